@@ -1,0 +1,27 @@
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  glib-2.0>=2.68 yaml-0.1 libevent_core libevent_extra sqlite3>=3.34 jansson libpcap libxml-2.0 ncursesw)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(REMOVE_ITEM sources ${cli_sources})
+
+add_library(satrun_core STATIC ${sources})
+target_include_directories(satrun_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(satrun_core PUBLIC _GNU_SOURCE
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
+  SATRUN_VERSION="${PROJECT_VERSION}" SATRUN_PLUGIN_DIR="${SATRUN_PLUGIN_DIR}" SATRUN_DATA_DIR="${SATRUN_DATA_DIR}")
+target_link_libraries(satrun_core PUBLIC satrun_sdk PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads
+  ${CMAKE_DL_LIBS} m)
+
+# A folder with files to embed, such as a page's style sheet, says so in its own embed.cmake.
+file(GLOB embeds CONFIGURE_DEPENDS */embed.cmake)
+foreach(embed ${embeds})
+  include(${embed})
+endforeach()
+
+add_executable(satrun ${cli_sources})
+target_link_libraries(satrun PRIVATE satrun_core)
+set_target_properties(satrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+install(TARGETS satrun)

@@ -1,0 +1,53 @@
+#include "cli/cli.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+__attribute__((weak)) extern const Subcommand demo_subcommand, init_subcommand, check_subcommand, run_subcommand,
+    resume_subcommand, send_subcommand, monitor_subcommand, console_subcommand, report_subcommand, compare_subcommand,
+    rejudge_subcommand, learn_subcommand, generate_subcommand, decode_subcommand, import_subcommand, sim_subcommand,
+    plugin_subcommand;
+
+static const Subcommand *const SUBCOMMANDS[] = {
+    &demo_subcommand,    &init_subcommand,    &check_subcommand,    &run_subcommand,    &resume_subcommand,
+    &send_subcommand,    &monitor_subcommand, &console_subcommand,  &report_subcommand, &compare_subcommand,
+    &rejudge_subcommand, &learn_subcommand,   &generate_subcommand, &decode_subcommand, &import_subcommand,
+    &sim_subcommand,     &plugin_subcommand,
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("satrun sends a procedure's commands to satellites and judges each by its telemetry.\n\n"
+          "Usage: satrun SUBCOMMAND [ARGUMENT]...\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++)
+        if (SUBCOMMANDS[i])
+            fprintf(stream, "  %-9s %s\n", SUBCOMMANDS[i]->name, SUBCOMMANDS[i]->summary);
+    fputs("\nStart with 'satrun demo'. 'satrun SUBCOMMAND --help' gives options and examples.\n"
+          "Exit status: 0 nothing failed; 1 something failed; 2 input refused, nothing sent.\n",
+          stream);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set follows the user's locale: numbers in files always have a decimal point. */
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_REFUSED;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return EXIT_CLEAN;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("satrun " SATRUN_VERSION);
+        return EXIT_CLEAN;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++)
+        if (SUBCOMMANDS[i] && g_str_equal(argv[1], SUBCOMMANDS[i]->name)) {
+            g_auto(GStrv) arguments = g_strdupv(argv + 1);
+            return SUBCOMMANDS[i]->main(SUBCOMMANDS[i], &arguments);
+        }
+    return cli_fail(EXIT_REFUSED, "no subcommand '%s'. See 'satrun --help'.", argv[1]);
+}
