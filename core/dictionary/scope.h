@@ -1,0 +1,33 @@
+/* The `satellite` column: which satellites a row is for, and which rows make up one satellite's dictionary. */
+#pragma once
+
+#include "input/cell.h"
+
+/* The ids of all satellites of a campaign, those that --only leaves out too. It lives as long as the Input. */
+typedef struct Roster Roster;
+
+Roster *roster_new(Input *input);
+/* False if the id is there already. */
+bool roster_add(Roster *roster, const char *id);
+
+/* The ids of one cell; NULL for a blank one, which means every satellite. It lives as long as the Input. */
+typedef struct Scope Scope;
+
+/* An id that the roster lacks is a fault. A NULL roster knows every id. */
+bool scope_read(Roster *roster, Cell cell, const Scope **scope);
+bool scope_includes(const Scope *scope, const char *id);
+
+/* The rows of one dictionary file. */
+typedef struct ScopedRows ScopedRows;
+
+ScopedRows *scoped_rows_new(Roster *roster);
+void scoped_rows_free(ScopedRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScopedRows, scoped_rows_free)
+
+/* Borrows `row`, which is the caller's own type. False, with the row left out, after a fault in the cell. */
+bool scoped_rows_add(ScopedRows *rows, Cell satellite, void *row);
+
+/* The rows for one satellite (NULL: for one without rows of its own), once all are added. Its own rows replace, and
+ * stand in the place of, the blank rows that `hash` and `equal` find to be about the same thing; these take rows.
+ * Satellites that are named by the same rows get the same array, so key what is built from it by its address. */
+const GPtrArray *scoped_rows_for(ScopedRows *rows, const char *id, GHashFunc hash, GEqualFunc equal);

@@ -1,0 +1,31 @@
+/* The one writer of CSV. What it writes opens rightly in Excel, and table.h reads it back the same. */
+#pragma once
+
+#include "codec/basics.h"
+
+#include <stdio.h>
+
+/* Appends one cell, quoted if need be, without a separator. Text that a spreadsheet would run as a formula gets a
+ * leading apostrophe, which table.h takes off again; numbers stay as they are. Invalid UTF-8 is replaced. */
+void csv_append_cell(GString *out, const char *text, char separator);
+
+typedef struct CsvOut CsvOut;
+
+/* Starts a file with a byte-order mark. It replaces `path` only when csv_out_finish succeeds. */
+CsvOut *csv_out_create(const char *path, GError **error);
+/* Writes to a stream that stays the caller's. The mark is for spreadsheets; other programs trip over it. */
+CsvOut *csv_out_stream(FILE *stream, bool byte_order_mark);
+/* Flushes, and reports any failure to write since the start. */
+bool csv_out_finish(CsvOut *out, GError **error);
+/* Discards a file that was not finished. */
+void csv_out_free(CsvOut *out);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvOut, csv_out_free)
+
+/* Each adds one cell to the current row. NULL text is blank. */
+void csv_out_text(CsvOut *out, const char *text);
+void csv_out_format(CsvOut *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* As "12 34" or "0x07", which no spreadsheet takes for a number. */
+void csv_out_hex(CsvOut *out, Bytes bytes);
+void csv_out_end_row(CsvOut *out);
+/* A whole row of texts. */
+void csv_out_row(CsvOut *out, const char *const *texts, size_t count);
