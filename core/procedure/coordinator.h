@@ -1,0 +1,19 @@
+/* What satellites settle among themselves: sync, lock and abort_all. It is pure: events in, orders out. */
+#pragma once
+
+#include "judge/event.h"
+#include "procedure/order.h"
+#include "procedure/plan.h"
+
+typedef struct Coordinator Coordinator;
+
+/* `give` gets each order, for one satellite, from within the coordinator's calls. */
+Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, const Order *order), void *context);
+void coordinator_free(Coordinator *coordinator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coordinator, coordinator_free)
+
+/* Enters a satellite that takes part, with its RunnerSetup.position. Enter all of them before the first event, and on
+ * a resume leave out those that had finished. */
+void coordinator_enter(Coordinator *coordinator, int satellite, const char *position);
+/* Takes every event of the run. */
+void coordinator_event(Coordinator *coordinator, const Event *event);

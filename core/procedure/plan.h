@@ -1,0 +1,25 @@
+/* A procedure, checked and compiled for each satellite of a campaign. */
+#pragma once
+
+#include "dictionary/campaign.h"
+
+typedef struct Plan Plan;
+
+/* A command that needs the operator's yes, or an option in its place. */
+typedef struct {
+    const char *command; /* the name that --allow takes */
+    Place place;         /* the first row that sends it */
+    bool hazardous;      /* otherwise it is unconfigured, and --learn stands for the yes */
+    bool in_cleanup;     /* so it must be settled before the run starts */
+} Approval;
+
+/* Reads the procedure at `path` and the files that it calls. Faults go to `input`, and a plan with faults must not run.
+ * With a NULL path the plan has no steps, and every criterion in the command dictionaries is checked all the same.
+ * Call host_verify afterwards. The campaign and the input must outlive the plan. */
+Plan *plan_load(Input *input, const Campaign *campaign, const char *path);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+const Approval *plan_approvals(const Plan *plan, size_t *count);
+/* The first `prompt` row, which an unattended run cannot answer, or NULL. */
+const Place *plan_first_prompt(const Plan *plan);

@@ -1,0 +1,85 @@
+/* Runs a plan on one satellite. It is pure: packets, replies, orders and times go in; events and commands come out.
+ *
+ * Its driver works in turns. It reads the clock, feeds in all that came before that time (from each socket in the order
+ * of arrival; later things may be fed too), then calls runner_advance with that time. Only runner_advance closes a
+ * window, starts a step or sends. It is due when runner_deadline has passed, which feeding can bring forward. */
+#pragma once
+
+#include "judge/event.h"
+#include "procedure/order.h"
+#include "procedure/plan.h"
+
+typedef struct Runner Runner;
+
+/* A command as an adapter framed it. The bytes stay valid until the port's next call for this satellite. */
+typedef struct {
+    Bytes wire;
+    uint64_t sequence;
+} Framed;
+
+/* `link` is an index into the satellite's links. */
+typedef struct {
+    void *context;
+    /* Frames a command and keeps it, without sending it. EVENT_INTENT follows. */
+    bool (*frame)(void *context, int link, uint32_t id, Bytes data, Framed *framed, GError **error);
+    /* Hands the framed command to its link, once. Returns the clock, read just before the first byte could leave,
+     * or -1 if the link is down and nothing left. runner_delivered follows, from within this call or later. */
+    Nanos (*transmit)(void *context, int link);
+    /* The step is over and its command is still undelivered: no more of its bytes may leave. */
+    void (*withdraw)(void *context, int link);
+} RunnerPorts;
+
+/* What a run was told. It must outlive its runners. */
+typedef struct {
+    bool attended;              /* questions can be answered */
+    bool learn;                 /* unconfigured commands go out without asking */
+    const char *const *allowed; /* commands that need no further yes; NULL-terminated, or NULL */
+    int most_failures_in_a_row; /* stops a satellite; 0 for no limit */
+    bool endless;               /* after the last row, keeps watching until ORDER_ABORT */
+} RunnerPolicy;
+
+typedef struct {
+    const Plan *plan;
+    const Satellite *satellite;
+    const RunnerPolicy *policy;
+    RunnerPorts ports;
+    EventSink events;
+    /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row). */
+    GHashTable *only_rows;
+    /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
+    const char *position;
+    /* Set when the satellite's worker died: the step at `position` is an error for this reason, and only cleanup runs.
+     * From the second death on, cleanup is sent without judging, and the driver should not read telemetry. From the
+     * third, the cleanup row at `position` is given up as well. */
+    const char *death;
+    int deaths;
+} RunnerSetup;
+
+/* Fails if `position` does not fit the plan. Links start as down. */
+Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error);
+void runner_free(Runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
+
+/* For a satellite that no worker can serve: emits `death` as an error, not_run for all that is left, cleanup included,
+ * and EVENT_FINISHED. It uses neither the ports nor any plugin. */
+void runner_abandon(const RunnerSetup *setup, Nanos now);
+
+/* `at` is when the thing came, not when it was read. */
+void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at);
+/* Telemetry that came at or shortly before `at` was lost, for instance by the kernel. */
+void runner_loss(Runner *runner, int link, Nanos at);
+/* Whether the link can take commands; for a link that only has telemetry, whether that is connected. The runner emits
+ * EVENT_LINK and the alarm. Going down makes an undelivered command's delivery unknown. */
+void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
+/* DELIVERY_SENT once the last byte has left, where the protocol has no reply; otherwise the reply. DELIVERY_NOT_SENT or
+ * DELIVERY_UNKNOWN if the socket failed. One for another sequence is ignored. `text` may be NULL. */
+void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);
+/* Answers one EVENT_INTENT, in order: it is in the record, or `failure` says why not. After a failure the satellite
+ * stops, and only cleanup commands still go out. */
+void runner_committed(Runner *runner, const char *failure);
+void runner_order(Runner *runner, const Order *order, Nanos at);
+
+void runner_advance(Runner *runner, Nanos now);
+/* Cheap enough to ask after each packet. NANOS_NEVER if only news can move it. */
+Nanos runner_deadline(const Runner *runner);
+bool runner_finished(const Runner *runner);
