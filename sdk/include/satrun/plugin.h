@@ -1,0 +1,319 @@
+/* The contract between satrun and a plugin. Valid C99 and C++. A plugin links to nothing of satrun.
+ *
+ * Unless a comment says otherwise:
+ * - An argument is borrowed for the call, and whoever allocates frees.
+ * - An instance (`self`) is called from one thread. Many instances of one descriptor may be open at once.
+ * - Text is UTF-8 and ends with a NUL. Data is a pointer and a size.
+ * - Times are nanoseconds on one monotonic clock. A plugin opens no socket, reads no clock and never blocks.
+ * - A struct that starts with `struct_size` only grows at its end; whoever makes it sets that member. The others
+ *   stand in arrays or in other structs, and never change.
+ * - A call returns SATRUN_OK, or gives a reason and returns SATRUN_FAILED: `return satrun_fail(host, ...)`.
+ * - `open` may run only to check the user's input, in a process that then ends. When it fails, it frees what it
+ *   made, and `close` is not called. */
+#ifndef SATRUN_PLUGIN_H
+#define SATRUN_PLUGIN_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* satrun loads a plugin that has its major number, and a minor number no higher than its own. */
+#define SATRUN_ABI_MAJOR 1
+#define SATRUN_ABI_MINOR 0
+
+typedef int32_t SatrunStatus;
+enum { SATRUN_OK = 0, SATRUN_FAILED = 1 };
+
+#define SATRUN_SECOND INT64_C(1000000000)
+/* The most data in one message or from one transform, and the longest frame in a stream. */
+#define SATRUN_MAX_MESSAGE (UINT32_C(64) << 20)
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} SatrunBytes;
+
+enum { SATRUN_NO_VALUE, SATRUN_INT, SATRUN_UINT, SATRUN_REAL, SATRUN_TEXT, SATRUN_BYTES, SATRUN_LABEL };
+
+typedef struct {
+    uint32_t type;
+    int64_t integer;  /* INT; UINT, cast; the raw number of a LABEL */
+    double number;    /* REAL. satrun also fills it in for INT, UINT and LABEL, and with NaN for the rest. */
+    SatrunBytes text; /* TEXT, BYTES, and the name of a LABEL; no NUL at the end */
+} SatrunValue;
+
+enum { SATRUN_SCALAR = 1, SATRUN_LIST, SATRUN_MAPPING };
+
+/* A node of the user's YAML. satrun/options.h reads it. A tree lives until the instance that got it is closed. */
+typedef struct SatrunOption SatrunOption;
+struct SatrunOption {
+    uint32_t struct_size;
+    uint32_t kind;
+    const char *key;           /* in a mapping, its key; otherwise that of the nearest mapping entry above */
+    const char *text;          /* a scalar's text; otherwise "" */
+    const SatrunOption *first; /* the first item of a list or mapping, or NULL */
+    const SatrunOption *next;  /* the next item of the parent, or NULL */
+};
+
+enum { SATRUN_TELEMETRY = 1, SATRUN_COMMAND, SATRUN_REPLY };
+
+typedef struct {
+    uint32_t struct_size;
+    uint32_t kind;
+    uint32_t satellite; /* SatrunSatellite.index */
+    uint32_t id;        /* packet_id or command_id; a reply has its command's, if the protocol repeats it */
+    uint64_t sequence;  /* a command's $sequence, which its reply repeats */
+    int64_t time;       /* when its first frame came */
+    SatrunBytes data;
+    uint32_t refusal;   /* of a reply: 0 if the command was accepted, otherwise the front end's code */
+    const char *reason; /* of a refusal: the code in words, or NULL */
+} SatrunMessage;
+
+enum {
+    SATRUN_JUNK_BYTES,   /* bytes that were no frame, or had a wrong checksum */
+    SATRUN_STRAY_FRAMES, /* good frames for somebody else */
+    SATRUN_LATE_COPIES,  /* messages that were dropped as repeated or overtaken */
+    SATRUN_INCOMPLETE    /* messages that were dropped for a missing frame, or for their size */
+};
+
+/* What satrun offers to one instance. It lives from `open` to `close`. Call it only while satrun calls you. */
+typedef struct SatrunHost SatrunHost;
+struct SatrunHost {
+    uint32_t struct_size;
+    const SatrunOption *plugin_options; /* a mapping, perhaps empty, from the campaign's `plugins` list */
+    const char *folder;                 /* absolute: the folder of the file that uses this instance */
+    const char *plugin_folder;          /* absolute: the folder of the file that holds `plugin_options` */
+
+    /* Gives the reason for a SATRUN_FAILED. `about` is the option at fault, or NULL. */
+    void (*explain)(const SatrunHost *host, const SatrunOption *about, const char *reason);
+    /* In an adapter's `encode`: one frame, which is one datagram on UDP. In a transform: more of the result. */
+    void (*emit)(const SatrunHost *host, const uint8_t *data, size_t size);
+
+    /* The rest is for an adapter's `receive`, `connected` and `tick`. */
+    void (*deliver)(const SatrunHost *host, const SatrunMessage *message);
+    /* Sends a frame of the adapter's own at once: a log-in, a keep-alive, an acknowledgement. */
+    void (*send)(const SatrunHost *host, uint32_t channel, const uint8_t *data, size_t size);
+    /* With SATRUN_LOGS_IN, no command uses a channel until it is ready. `reason` says why not, or is NULL. */
+    void (*set_ready)(const SatrunHost *host, uint32_t channel, uint32_t ready, const char *reason);
+    /* Says that telemetry of this satellite was lost, so that nothing is claimed to have held across the hole. */
+    void (*lost)(const SatrunHost *host, uint32_t satellite);
+    void (*count)(const SatrunHost *host, uint32_t counter, uint64_t amount);
+};
+
+/* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
+typedef struct {
+    const char *name;    /* as users write it: letters, digits, `-` and `_` */
+    const char *summary; /* one line */
+    const char *usage;   /* its options or setting, a line for each; NULL if it has none */
+    const char *example; /* a setting that `open` accepts, or an adapter's options as YAML; NULL for none */
+} SatrunAbout;
+
+/* Adapters
+ *
+ * One instance serves all the satellites whose links share sockets. Each socket or file is a channel, numbered from
+ * 0. satrun keeps the bytes of a stream that the adapter has not consumed, so an adapter needs no buffer for them. */
+
+enum {
+    SATRUN_GROUND = 1, /* encodes commands; delivers replies and telemetry */
+    SATRUN_FRONT_END,  /* delivers commands; encodes replies and telemetry: for the simulator and for tests */
+    SATRUN_RECORDING   /* `satrun decode`: gets one satellite, and delivers every satellite's telemetry as its own */
+};
+
+#define SATRUN_NO_CHANNEL UINT32_MAX
+
+typedef struct {
+    uint32_t struct_size;
+    uint32_t index;              /* 0 for the first that is added, then 1, ... */
+    const SatrunOption *options; /* a mapping, perhaps empty */
+    uint32_t command_channel;    /* either may be SATRUN_NO_CHANNEL, and both may be the same */
+    uint32_t telemetry_channel;
+    int64_t stale_after;
+} SatrunSatellite;
+
+enum {
+    SATRUN_TELLS_APART = 1, /* other satellites may be added; the adapter refuses two with one identity */
+    SATRUN_REPLIES = 2,     /* each command gets a reply */
+    SATRUN_LOGS_IN = 4      /* after `connected`, a channel waits for `set_ready` */
+};
+
+/* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
+typedef struct {
+    uint32_t struct_size;
+    uint32_t flags;
+    uint32_t max_id;
+    uint32_t max_data; /* bytes in a command */
+} SatrunLinkTraits;
+
+typedef struct {
+    uint32_t struct_size;
+    uint32_t channel;
+    int64_t time; /* when the first of these bytes came */
+    SatrunBytes bytes;
+    uint32_t datagram; /* 1: these bytes are the rest of a datagram, so no more will follow them */
+} SatrunInput;
+
+enum { SATRUN_HAS_FRONT_END = 1 };
+
+typedef struct {
+    uint32_t struct_size;
+    uint32_t flags;
+    SatrunAbout about;
+    SatrunStatus (*open)(const SatrunHost *host, uint32_t role, void **self);
+    void (*close)(void *self);
+    /* Called for every satellite before any of the calls below. Refuses bad or unknown options. */
+    SatrunStatus (*add_satellite)(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits);
+    /* Takes one frame, or some junk, from the start of the input, and sets `consumed` to its size. It is called
+     * again with the rest. 0 asks for more bytes; in a datagram, it drops the rest as junk. Junk is no failure. */
+    SatrunStatus (*receive)(void *self, const SatrunInput *input, size_t *consumed);
+    /* Emits the frames of one message. satrun may never send them. A command comes with a `sequence` that rises by
+     * one for each of its satellite's commands, across `resume` too: replace it with the number that the frames
+     * hold, if that differs. Failing refuses only this message. */
+    SatrunStatus (*encode)(void *self, SatrunMessage *message);
+    /* Optional. A channel has come up (1) or gone down (0). satrun has dropped its unconsumed bytes. */
+    SatrunStatus (*connected)(void *self, uint32_t channel, uint32_t up, int64_t time);
+    /* Optional. Called after each `connected`, and at the time that it last asked for in `next` (preset: never). */
+    SatrunStatus (*tick)(void *self, int64_t time, int64_t *next);
+} SatrunAdapter;
+
+/* Rules
+ *
+ * An instance judges one criterion, in one window after another: `begin`, any number of `sample` and `gap`, and
+ * `end` if the window lasts that long. Each call says how the rule stands now; satrun applies the criterion's
+ * `when` to that. A rule that cannot tell yet says UNDECIDED, which neither passes nor breaks anything. */
+
+typedef int32_t SatrunVerdict;
+enum { SATRUN_UNDECIDED = 0, SATRUN_FALSE, SATRUN_TRUE, SATRUN_CANNOT_JUDGE };
+
+typedef struct {
+    uint32_t struct_size;
+    const char *setting;       /* the criterion's `value`; "" if blank */
+    const char *const *inputs; /* the names in its `parameter` */
+    uint32_t input_count;
+    const char *const *arguments; /* the names of the command's arguments */
+    uint32_t argument_count;
+} SatrunRuleSetup;
+
+enum {
+    SATRUN_NEEDS_BASELINE = 1, /* it is relative: `begin` must have a value of each input */
+    SATRUN_DECIDES_AT_END = 2  /* only `end` can say TRUE, so a step lasts its whole window */
+};
+
+/* satrun makes it, empty, and the rule amends it. */
+typedef struct {
+    uint32_t struct_size;
+    uint32_t flags;
+    /* Parameters that the setting names, which live until `close`. Their readings follow those of `inputs`. */
+    const char *const *more_inputs;
+    uint32_t more_input_count;
+} SatrunRuleTraits;
+
+typedef struct {
+    SatrunValue value; /* converted; SATRUN_NO_VALUE if there is none, or it is stale */
+    int64_t time;      /* when its packet came */
+    uint32_t fresh;    /* 1 if it came in the packet that this call is about */
+} SatrunReading;
+
+typedef struct {
+    uint32_t struct_size;
+    int64_t time;                  /* the window's start in `begin`; the packet's time in `sample` */
+    const SatrunReading *readings; /* the newest of each input; in `begin`, the baselines */
+    uint32_t reading_count;
+    const SatrunValue *arguments; /* in the order of SatrunRuleSetup.arguments */
+    uint32_t argument_count;
+} SatrunSample;
+
+typedef struct {
+    uint32_t struct_size;
+    SatrunAbout about;
+    uint32_t example_inputs; /* how many names in `parameter` go with `about.example` */
+    SatrunStatus (*open)(const SatrunHost *host, const SatrunRuleSetup *setup, SatrunRuleTraits *traits, void **self);
+    void (*close)(void *self);
+    /* Forgets the last window. The verdict is on the baselines alone: it decides `if`, `end` and `before`, and a
+     * command is proven only by a rule that was FALSE, here or later, and then TRUE. */
+    SatrunStatus (*begin)(void *self, const SatrunSample *baseline, SatrunVerdict *verdict);
+    /* A packet has brought at least one input. */
+    SatrunStatus (*sample)(void *self, const SatrunSample *sample, SatrunVerdict *verdict);
+    /* Optional. Packets were lost, or none came for too long. `verdict` is preset to the last one, as in `end`. */
+    SatrunStatus (*gap)(void *self, int64_t time, SatrunVerdict *verdict);
+    /* Optional without SATRUN_DECIDES_AT_END. */
+    SatrunStatus (*end)(void *self, int64_t time, SatrunVerdict *verdict);
+    /* Writes the reason for the last verdict, wanted and seen, as `snprintf` would. Called only when it is needed. */
+    void (*describe)(void *self, char *text, size_t size);
+} SatrunRule;
+
+/* Conversions: `name(setting)` in a dictionary. The result depends on nothing but the setting and the input. */
+typedef struct {
+    uint32_t struct_size;
+    SatrunAbout about;
+    SatrunStatus (*open)(const SatrunHost *host, const char *setting, void **self);
+    void (*close)(void *self);
+    /* Gives an INT, UINT or REAL. Outside the formula's range it gives a REAL that is NaN, and does not fail. */
+    SatrunStatus (*convert)(void *self, const SatrunValue *raw, SatrunValue *value);
+    /* Optional: for commands' arguments and the simulator. Fails if no raw number gives `value`. */
+    SatrunStatus (*invert)(void *self, const SatrunValue *value, SatrunValue *raw);
+} SatrunConversion;
+
+/* Transforms: `name` or `name(setting)` in a procedure. Each call emits its result. Failing refuses that command. */
+typedef struct {
+    uint32_t struct_size;
+    SatrunAbout about;
+    SatrunStatus (*open)(const SatrunHost *host, const char *setting, void **self);
+    void (*close)(void *self);
+    SatrunStatus (*apply)(void *self, uint32_t command_id, SatrunBytes data);
+    /* Optional: for the simulator and for tests. Fails if `apply` cannot have made `data`. */
+    SatrunStatus (*undo)(void *self, uint32_t command_id, SatrunBytes data);
+} SatrunTransform;
+
+/* Constant, like all that it points to. Each list is NULL, or ends with a NULL. */
+typedef struct {
+    uint32_t struct_size;
+    uint16_t abi_major, abi_minor;
+    const char *name;
+    const char *version;
+    const char *usage; /* the options that it takes in the `plugins` list, a line for each; NULL if it takes none */
+    const SatrunAdapter *const *adapters;
+    const SatrunRule *const *rules;
+    const SatrunConversion *const *conversions;
+    const SatrunTransform *const *transforms;
+} SatrunPlugin;
+
+/* The first three members of a SatrunPlugin. */
+#define SATRUN_PLUGIN_HEAD sizeof(SatrunPlugin), SATRUN_ABI_MAJOR, SATRUN_ABI_MINOR
+
+/* The one function that a plugin exports. It gets satrun's ABI version, and returns its descriptor, or NULL to
+ * refuse. Most plugins just return the descriptor: satrun compares the versions, and names both if they clash. */
+__attribute__((visibility("default"))) const SatrunPlugin *satrun_plugin_entry(uint32_t abi_major, uint32_t abi_minor);
+
+/* Defines that function. */
+#define SATRUN_EXPORT(descriptor) \
+    const SatrunPlugin *satrun_plugin_entry(uint32_t abi_major, uint32_t abi_minor) \
+    { \
+        (void)abi_major; \
+        (void)abi_minor; \
+        return &(descriptor); \
+    }
+
+/* Gives a reason, formatted as by `printf`, that blames `option`. Returns SATRUN_FAILED. */
+__attribute__((format(printf, 3, 4))) static inline SatrunStatus
+satrun_fail_at(const SatrunHost *host, const SatrunOption *option, const char *format, ...)
+{
+    char reason[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    host->explain(host, option, reason);
+    return SATRUN_FAILED;
+}
+
+#define satrun_fail(host, ...) satrun_fail_at(host, NULL, __VA_ARGS__)
+
+#ifdef __cplusplus
+}
+#endif
+#endif
