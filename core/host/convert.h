@@ -1,0 +1,17 @@
+/* Plugins' conversions and transforms. A use loads its plugin into the calling process at its first call, and keeps
+ * one instance. Errors name the plugin. */
+#pragma once
+
+#include "codec/value.h"
+#include "host/host.h"
+
+/* Gives a number, which may be NaN. False is the plugin's fault. */
+bool plugin_convert(PluginUse *use, Value raw, Value *value, GError **error);
+/* False too if there is no inverse, or no raw number for `value`. The result may need rounding. */
+bool plugin_invert(PluginUse *use, Value value, Value *raw, GError **error);
+/* The same for `check` and `run` while they load: the plugin runs in a child process, at the cost of a fork. */
+bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **error);
+
+/* Each replaces the contents of `data`, unless it fails. */
+bool plugin_transform(PluginUse *use, uint32_t command_id, GByteArray *data, GError **error);
+bool plugin_untransform(PluginUse *use, uint32_t command_id, GByteArray *data, GError **error);

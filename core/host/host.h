@@ -1,0 +1,100 @@
+/* Finds plugins and checks each use of them, without ever loading one into the calling process:
+ *     host_new, host_load_list, any number of host_use_*, host_verify.
+ * The wrappers (adapter.h, rule.h, convert.h) then load a plugin in whichever process first calls them. */
+#pragma once
+
+#include "input/yaml.h"
+
+#include <satrun/plugin.h>
+
+typedef enum { PLUGIN_ADAPTER, PLUGIN_RULE, PLUGIN_CONVERSION, PLUGIN_TRANSFORM, PLUGIN_KINDS } PluginKind;
+
+/* "adapter", ..., and NULL. */
+extern const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1];
+
+typedef struct Host Host;
+/* One use of something that a plugin offers, with its setting. It lives as long as the Host. */
+typedef struct PluginUse PluginUse;
+
+/* Faults go to `input`, which owns the Host. */
+Host *host_new(Input *input);
+/* For `run`, before anything is loaded: a plugin that crashes, hangs or exits at load gets a warning in place of a
+ * fault. Its uses, and those of names that no healthy plugin offers, then have a plugin_use_failure. */
+void host_tolerate_crashes(Host *host);
+
+/* A bundled or installed name, or a path (it has a `/` or ends in .so) relative to `place`. `options` may be NULL. */
+void host_load(Host *host, Place place, const char *name, const Node *options);
+/* A campaign's `plugins`, or NULL: each item is a name or path, or {name: ..., options: {...}}. */
+void host_load_list(Host *host, const Node *list);
+/* For commands without a campaign: a name that no loaded plugin offers loads the installed plugin that does. */
+void host_load_on_demand(Host *host);
+
+/* Each of the next four gives NULL after a fault: no plugin offers `name`. They copy their strings.
+ * Equal uses of a rule, conversion or transform give one pointer. */
+
+typedef struct {
+    const Node *options; /* or NULL */
+    /* Either may be NULL. Links that have an equal text here share that socket, so they must have one adapter,
+     * which must tell them apart: host_verify sees to both. */
+    const char *command_address, *telemetry_address;
+    Nanos stale_after;
+} AdapterSetup;
+
+typedef struct {
+    const char *setting;
+    const char *const *inputs;
+    size_t input_count;
+    const char *const *arguments;
+    size_t argument_count;
+} RuleSetup;
+
+/* One for each link of each satellite. A link with no address at all is checked as a recording, for `decode`. */
+PluginUse *host_use_adapter(Host *host, Place place, const char *name, AdapterSetup setup);
+PluginUse *host_use_rule(Host *host, Place place, const char *name, RuleSetup setup);
+PluginUse *host_use_conversion(Host *host, Place place, const char *name, const char *setting);
+PluginUse *host_use_transform(Host *host, Place place, const char *name, const char *setting);
+/* Built-in names of a kind, ending with NULL, which "did you mean" should know too. They are borrowed. */
+void host_set_builtins(Host *host, PluginKind kind, const char *const *names);
+
+/* Opens, in a child process, each use that it has not seen yet, and reports refusals as faults at their places.
+ * A call costs a fork for each plugin with new uses, so register many and call it once. */
+void host_verify(Host *host);
+
+/* What host_verify has learnt. All zeros before that, and for a use that was refused or has a failure. */
+typedef struct {
+    bool verified;
+    /* An adapter */
+    bool tells_apart, replies, logs_in, has_front_end;
+    uint32_t max_id, max_data;
+    /* A rule. `inputs` are those of its RuleSetup, then those that its setting names. */
+    bool needs_baseline, decides_at_end;
+    const char *const *inputs;
+    size_t input_count;
+    /* A conversion or transform */
+    bool has_inverse;
+} PluginTraits;
+
+const PluginTraits *plugin_use_traits(const PluginUse *use);
+const char *plugin_use_name(const PluginUse *use);
+/* NULL, or why this use cannot work, as in "plugin acme.so crashed (SIGSEGV) while loading". Its wrappers fail so. */
+const char *plugin_use_failure(const PluginUse *use);
+
+typedef struct {
+    PluginKind kind;
+    const char *name, *summary, *usage, *example; /* "" where there is none */
+} PluginOffer;
+
+typedef struct {
+    const char *path;    /* absolute */
+    const char *name;    /* its own; its file's if it failed */
+    const char *version; /* "" if it failed */
+    const char *usage;
+    const char *failure; /* NULL, or why it could not be loaded */
+    const PluginOffer *offers;
+    size_t offer_count;
+} PluginInfo;
+
+/* The PluginInfo of each plugin that was loaded, in order. A run with a failure among them must not exit with 0. */
+const GPtrArray *host_plugins(const Host *host);
+/* The PluginInfo of each installed plugin, by name. */
+const GPtrArray *host_installed(Host *host);

@@ -1,0 +1,19 @@
+/* Notes which plugin a process is inside, so that the plugin can be named when the process crashes, hangs or exits. */
+#pragma once
+
+#include "host/host.h"
+
+/* Plain data, all zeros at first. It means the same to a process that shares the Host through fork. */
+typedef struct {
+    volatile uint32_t plugin; /* 0: none; otherwise 1 more than its index in host_plugins */
+} Presence;
+
+/* From now on this process keeps its note in `slot`, which may lie in shared memory. */
+void presence_place(Presence *slot);
+/* The plugin that the owner of `slot` is inside, or NULL. */
+const PluginInfo *presence_plugin(const Host *host, const Presence *slot);
+/* "crashed (SIGSEGV)" or "called exit(0)", for a status from waitpid. The caller frees it. */
+char *presence_describe_end(int wait_status);
+/* For commands that call plugins in their own process: a plugin that exits or crashes is named on standard error,
+ * and the exit status is not 0. `host` must live for as long as plugins are called. */
+void presence_guard_process(const Host *host);
