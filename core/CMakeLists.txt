@@ -16,6 +16,7 @@ target_link_libraries(satrun_core PUBLIC satrun_sdk PkgConfig::LIBRARIES ${CSV_L
   ${CMAKE_DL_LIBS} m)
 
 # A folder with files to embed, such as a page's style sheet, says so in its own embed.cmake.
+include(embed.cmake)
 file(GLOB embeds CONFIGURE_DEPENDS */embed.cmake)
 foreach(embed ${embeds})
   include(${embed})

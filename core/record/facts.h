@@ -1,0 +1,52 @@
+/* What a record says about its run, besides the events. */
+#pragma once
+
+#include "codec/basics.h"
+
+#define RECORD_FILE "run.db"
+
+typedef struct {
+    const char *id;
+    bool left_out; /* in the campaign, but not in this run */
+    /* Its dictionary's commands, for coverage; NULL-terminated, or NULL. Equal lists are stored once. */
+    const char *const *commands;
+} RecordedSatellite;
+
+typedef struct {
+    const char *path;   /* as the Input knew it, so relative to the sitting's folder */
+    Bytes bytes;        /* for the writer. A reader leaves it empty: see record_input. */
+    const char *sha256; /* set by the record */
+} RecordedInput;
+
+typedef struct {
+    const char *name, *version, *path;
+    const char *sha256; /* if NULL, the writer hashes the file at `path` */
+} RecordedPlugin;
+
+/* One start of satrun: the run's first, or a resume. */
+typedef struct {
+    const char *command_line;
+    const char *campaign, *procedure; /* as given, so relative to `folder`; `procedure` may be NULL */
+    const char *const *options;       /* whatever a resume needs, in the caller's own words; NULL-terminated, or NULL */
+    const RecordedInput *inputs;
+    size_t input_count;
+    const RecordedPlugin *plugins;
+    size_t plugin_count;
+
+    /* Set by the writer. */
+    const char *version, *user, *host, *boot_id;
+    const char *folder; /* the working folder, absolute */
+} Sitting;
+
+typedef struct {
+    const char *id; /* a UUID, set by the writer */
+    bool simulated;
+    const char *rejudged_from;           /* the id of the run whose recording was judged again, or NULL */
+    const RecordedSatellite *satellites; /* all of the campaign's: Event.satellite is an index */
+    size_t satellite_count;
+} RunFacts;
+
+/* As lower-case hex. The caller frees it. */
+char *record_hash(Bytes bytes);
+/* Differs after each reboot; "" if the system does not tell. The caller frees it. */
+char *record_boot_id(void);

@@ -1,0 +1,38 @@
+/* Reads a run's record: finished, interrupted or still being written. It changes nothing and never holds a writer up. */
+#pragma once
+
+#include "judge/event.h"
+#include "record/facts.h"
+
+typedef struct Record Record;
+
+/* Refuses a file that is not a record, or has a newer format. The reader sees the events committed before this call. */
+Record *record_open(const char *folder, GError **error);
+void record_free(Record *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
+
+/* These live as long as the reader. There is at least one sitting; the oldest is first. */
+const RunFacts *record_facts(const Record *record);
+const Sitting *record_sittings(const Record *record, size_t *count);
+/* The index of the satellite with this id, or NO_SATELLITE. */
+int record_find_satellite(const Record *record, const char *id);
+/* Whether a process was writing the record when it was opened. */
+bool record_is_live(const Record *record);
+/* 0 if there is no event. */
+int64_t record_last_sequence(const Record *record);
+
+/* An input file as it was when the run read it. */
+GBytes *record_input(Record *record, const RecordedInput *input, GError **error);
+
+typedef uint32_t EventKinds;
+#define EVENT_BIT(kind) (UINT32_C(1) << (kind))
+#define ALL_EVENTS UINT32_MAX
+
+/* The event is borrowed for the call. Its `satellite` is a valid index, or NO_SATELLITE. */
+typedef void (*EventVisitor)(void *context, int64_t sequence, const Event *event);
+
+/* Visits the events of these kinds in order, in constant memory. */
+bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error);
+/* Visits the events with these sequence numbers, in the order given. */
+bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVisitor visit, void *context,
+                 GError **error);

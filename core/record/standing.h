@@ -1,0 +1,23 @@
+/* Where a recorded run stands: what it takes to resume it, or to repeat what did not pass. */
+#pragma once
+
+#include "record/reader.h"
+
+typedef struct {
+    char *position; /* the newest, or NULL */
+    bool finished;
+    /* GINT_TO_POINTER(row) of each result other than pass, unproven and unjudged that no later attempt replaced, and of
+     * each intent without a result. */
+    GHashTable *failed_rows;
+} SatelliteStanding;
+
+typedef struct {
+    bool ended;    /* the last sitting recorded its end */
+    Nanos last_at; /* the latest time in the record */
+    SatelliteStanding *satellites; /* as in RunFacts */
+    size_t satellite_count;
+} Standing;
+
+Standing *standing_read(Record *record, GError **error);
+void standing_free(Standing *standing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standing, standing_free)

@@ -1,0 +1,27 @@
+/* Writes a run's record. A thread of its own brings commits to the disk within a second. The process may fork at any
+ * time; a child must neither use nor free the writer. */
+#pragma once
+
+#include "judge/event.h"
+#include "record/facts.h"
+
+typedef struct RecordWriter RecordWriter;
+
+/* Starts a record in `folder`, which must exist. Fails if one is there. Ignores SIGXFSZ from now on, so that a limit on
+ * file size is a failure like any other. */
+RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sitting *sitting, GError **error);
+/* Adds a sitting to the record in `folder`. Fails if another process is writing it. */
+RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error);
+
+const char *record_run_id(const RecordWriter *writer);
+
+/* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and
+ * returns 0 for, the kinds that are not recorded. A failure shows at the next commit. */
+int64_t record_append(RecordWriter *writer, const Event *event);
+/* Makes the group outlive the process, all of it or none. Nearly free if the group is empty. A group with a hazardous
+ * intent is on the disk when this returns.
+ * After one failure nothing more is written and every commit fails with the first cause, so a record has no holes. */
+bool record_commit(RecordWriter *writer, GError **error);
+
+/* Commits, leaves the record as one self-contained file, and frees the writer, whatever the result. */
+bool record_close(RecordWriter *writer, GError **error);
