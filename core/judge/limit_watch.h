@@ -1,0 +1,23 @@
+/* Watches the limits on every packet of one link of one satellite. It is pure, and emits EVENT_ALARM, named
+ * `PACKET.name`, and EVENT_TREND. NULL stands for a watch without limits, and every function takes it. */
+#pragma once
+
+#include "dictionary/limits.h"
+#include "judge/event.h"
+
+typedef struct LimitWatch LimitWatch;
+
+/* Starts with the default set. NULL if `limits` is. It borrows its arguments; `link` may be NULL. */
+LimitWatch *limit_watch_new(const Telemetry *telemetry, const Limits *limits, EventSink sink, int satellite,
+                            const char *link);
+void limit_watch_free(LimitWatch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LimitWatch, limit_watch_free)
+
+/* Judges a packet that came at `time`. True if it raised an alarm, which a warning is not. */
+bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time);
+/* Judges later packets by another set (see limits_require_set). */
+void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time);
+/* What stands raised for the parameter. False if it has no limits in the present set. */
+bool limit_watch_state(const LimitWatch *watch, const Parameter *parameter, LimitState *state);
+/* Emits the trends that are still open. Call it when the satellite finishes. */
+void limit_watch_flush(LimitWatch *watch);

@@ -1,0 +1,57 @@
+/* Traffic in files: reads pcap, pcapng and raw byte streams, and writes pcap. */
+#pragma once
+
+#include "codec/basics.h"
+
+#include <sys/socket.h>
+
+/* An IPv4 address stands in the form ::ffff:a.b.c.d. */
+typedef struct {
+    uint8_t address[16];
+    uint16_t port;
+} CaptureEnd;
+
+/* From an AF_INET or AF_INET6 address. */
+CaptureEnd capture_end(const struct sockaddr *address);
+
+typedef enum {
+    CAPTURE_DATAGRAM, /* one UDP datagram */
+    CAPTURE_OPENED,   /* a TCP connection was opened from `from` to `to`; no data */
+    CAPTURE_STREAM,   /* the next bytes of a TCP stream, in order, or of a raw file, which has no time or ends */
+    CAPTURE_CLOSED,   /* that connection ended; no data */
+} CaptureKind;
+
+typedef struct {
+    CaptureKind kind;
+    Nanos time; /* UTC since 1970 */
+    CaptureEnd from, to;
+    Bytes data;
+    bool after_gap; /* when read: some of this stream's bytes before these are missing */
+} CaptureItem;
+
+typedef struct CaptureReader CaptureReader;
+
+/* Tells the format from the first bytes. `path` may be a pipe, or "-" for standard input. */
+CaptureReader *capture_open(const char *path, GError **error);
+void capture_reader_free(CaptureReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureReader, capture_reader_free)
+
+/* Whether it is a raw byte stream. */
+bool capture_is_raw(const CaptureReader *reader);
+/* The next item, valid until the next call. False at the end; `error` is then set if the file is cut or damaged. */
+bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error);
+/* How many datagrams were left out so far because the file holds only a part of them. */
+size_t capture_partial_count(const CaptureReader *reader);
+
+typedef struct CaptureWriter CaptureWriter;
+
+/* A new pcap file with nanosecond times. It never replaces a file. */
+CaptureWriter *capture_create(const char *path, GError **error);
+/* Writes what is left in the buffer, without saying whether that worked. */
+void capture_writer_free(CaptureWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureWriter, capture_writer_free)
+
+/* Adds an item to the buffer. Stream bytes may be of any size; they read back in pieces of the same time. */
+void capture_write(CaptureWriter *writer, const CaptureItem *item);
+/* Hands the buffer to the kernel. False if any write has failed since the start. */
+bool capture_flush(CaptureWriter *writer, GError **error);
