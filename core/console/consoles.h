@@ -1,0 +1,52 @@
+/* All that an operator sees of a run and does to it: standard output, questions at the terminal, the control socket
+ * and the web console. A subcommand goes through these calls in order:
+ *
+ *     consoles_new       before the run's folder is made, so that a busy port refuses the run
+ *     consoles_attended  for RunnerPolicy.attended
+ *     consoles_attach    before the supervisor runs
+ *     consoles_detach    once it has run, and before it is freed
+ *     consoles_print     the summary, once the reports are written
+ *     consoles_free
+ *
+ * From consoles_attach on, standard output is the consoles' alone. SIGPIPE, SIGTSTP, SIGTTIN and SIGTTOU are ignored
+ * from then on, because a run that is suspended cannot make a satellite safe. */
+#pragma once
+
+#include "codec/basics.h"
+
+typedef struct Consoles Consoles;
+typedef struct Supervisor Supervisor;
+
+/* Zero is the default. It owns its text: declare it with g_auto. */
+typedef struct {
+    gboolean web;
+    char *web_listen;
+} ConsoleOptions;
+
+void console_options_clear(ConsoleOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
+
+/* Entries for a subcommand's GOptionEntry array; `options` points to its ConsoleOptions. */
+/* clang-format off */
+#define CONSOLE_OPTION_ENTRIES(options) \
+    {"web", 0, 0, G_OPTION_ARG_NONE, &(options)->web, "Serve a web console, on a free port of 127.0.0.1", NULL}, \
+    {"web-listen", 0, 0, G_OPTION_ARG_STRING, &(options)->web_listen, "Serve the web console here", "[ADDRESS:]PORT"}
+/* clang-format on */
+
+/* Fails if the web console cannot listen. */
+Consoles *consoles_new(const ConsoleOptions *options, GError **error);
+/* Waits for standard output to take what is left, but not for a reader that has stopped reading. */
+void consoles_free(Consoles *consoles);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Consoles, consoles_free)
+
+/* Whether someone can answer questions: standard input and output are a terminal, or there is a web console. */
+bool consoles_attended(const Consoles *consoles);
+
+/* Starts watching the supervisor. What `folder`'s record already holds is shown too, as a resumed run needs.
+ * `title` names the run: its procedure, or its command. */
+void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *folder, const char *title);
+/* Tells every console that the run is over, and puts the terminal back as it was. */
+void consoles_detach(Consoles *consoles);
+
+/* Prints whole lines of safe text on standard output, in order with the run's own. It never blocks. */
+void consoles_print(Consoles *consoles, const char *lines);
