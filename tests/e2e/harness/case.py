@@ -1,0 +1,76 @@
+"""The base of end-to-end tests: a scratch folder, and processes and front ends that end with the test."""
+import itertools
+import re
+import shutil
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+
+from .front_end import FrontEnd
+from .ports import free_port
+from .program import PROGRAM, SOURCE, Process
+
+
+class Case(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix='satrun-test-')
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        self._run_numbers = itertools.count(1)
+
+    def write(self, name, content):
+        """Writes bytes as they are, or text as UTF-8 without its indentation and leading line break."""
+        if isinstance(content, str):
+            content = textwrap.dedent(content).lstrip('\n').encode()
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return path
+
+    def copy_examples(self):
+        """Copies configs/ and procedures/ here."""
+        for name in ('configs', 'procedures'):
+            shutil.copytree(SOURCE / name, self.folder / name)
+
+    def move_to_free_ports(self, name):
+        """Replaces each loopback port in a file with a free one."""
+        path = self.folder / name
+        address = re.compile(r'(?<=127\.0\.0\.1:)\d+')
+        text = path.read_text(encoding='utf-8')
+        moved = {port: str(free_port()) for port in set(address.findall(text))}
+        path.write_text(address.sub(lambda found: moved[found[0]], text), encoding='utf-8')
+
+    def spawn(self, *command, **options):
+        """Starts any program in the scratch folder. The options are those of Process."""
+        process = Process(command, **{'cwd': self.folder, **options})
+        self.addCleanup(process.close)
+        return process
+
+    def start(self, *arguments, **options):
+        return self.spawn(PROGRAM, *arguments, **options)
+
+    def satrun(self, *arguments, status=None, **options):
+        """Runs satrun to its end."""
+        return self.start(*arguments, **options).wait(status)
+
+    def start_run(self, *arguments, **options):
+        """Starts a subcommand that takes --out, with a new folder for it."""
+        folder = self.folder / f'run-{next(self._run_numbers)}'
+        return self.start(*arguments, '--out', folder, folder=folder, **options)
+
+    def run_procedure(self, campaign, procedure, *arguments, status=None, **options):
+        return self.start_run('run', campaign, procedure, *arguments, **options).wait(status)
+
+    def simulator(self, campaign, *arguments):
+        """Starts `satrun sim`, and returns once it listens."""
+        process = self.start('sim', campaign, *arguments)
+        process.wait_for_output('Ready')
+        return process
+
+    def front_end(self, **options):
+        front = FrontEnd(**options)
+        self.addCleanup(front.close)
+        return front

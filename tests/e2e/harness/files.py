@@ -1,0 +1,21 @@
+"""Making satrun's input and reading its output."""
+import csv
+import json
+
+
+def campaign(links, plugins=('frame500',), **keys):
+    """A campaign's text. `links` maps each satellite's id to its link, or to its links by name.
+
+    `keys` go to every satellite, beside commands.csv and telemetry.csv: `limits='limits.csv'`.
+    """
+    satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv', **keys,
+                   'links': {'umbilical': own} if 'adapter' in own else own} for name, own in links.items()]
+    # JSON is YAML too.
+    return json.dumps({'plugins': [str(plugin) for plugin in plugins], 'satellites': satellites},
+                      indent=1, ensure_ascii=False)
+
+
+def read_csv(path):
+    """The rows, each a dict by header."""
+    with open(path, encoding='utf-8-sig', newline='') as file:
+        return list(csv.DictReader(file))

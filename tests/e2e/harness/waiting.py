@@ -1,0 +1,16 @@
+"""Tests wait for conditions, never for fixed times, so that a loaded machine only makes them slower."""
+import time
+
+PATIENCE_S = 120
+
+
+def wait_until(condition, what='the condition', patience_s=PATIENCE_S):
+    """Returns the first true result of `condition()`."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        result = condition()
+        if result:
+            return result
+        if time.monotonic() > deadline:
+            raise AssertionError(f'waited {patience_s} s in vain for {what}')
+        time.sleep(0.01)
