@@ -53,6 +53,10 @@ void field_range(const Field *field, Wide *least, Wide *greatest);
 /* The raw value; no value if the field ends beyond `data`. Text and bytes point into `data`; text ends at a NUL. */
 Value field_read(const Field *field, Bytes data);
 
+/* The two halves of reading a number: its bits, from data that holds the field, and the raw value that they mean. */
+uint64_t field_bits(const Field *field, Bytes data);
+Value field_value(const Field *field, uint64_t bits);
+
 /* Whether the field can hold `raw`. Nothing is cut or rounded into range: an integer field takes only whole numbers,
  * a float any number within its range, a string text no longer than itself, and bytes exactly their length. */
 bool field_accepts(const Field *field, Value raw, GError **error);
