@@ -1,0 +1,52 @@
+/* A campaign: the satellites, their dictionaries and their links. All of it lives as long as the Input. */
+#pragma once
+
+#include "dictionary/commands.h"
+#include "dictionary/endpoint.h"
+#include "dictionary/limits.h"
+#include "dictionary/telemetry.h"
+#include "host/host.h"
+
+typedef struct {
+    const char *name;
+    const AdapterUse *adapter;
+    Endpoint command;   /* where to connect or send */
+    Endpoint telemetry; /* where to listen; over TCP, where to connect */
+    Nanos stale_after, lag;
+    Place place;
+} Link;
+
+/* Satellites that the files treat alike share their dictionaries: equal pointers mean equal contents. */
+typedef struct {
+    size_t index; /* in Campaign.satellites */
+    const char *id;
+    const Telemetry *telemetry;
+    const Commands *commands;
+    const Limits *limits; /* NULL without a limits file */
+    Link *links;          /* the first is the default */
+    size_t link_count;
+    Place place;
+} Satellite;
+
+typedef struct {
+    const char *path;
+    Host *host;
+    Roster *roster;
+    Satellite *satellites; /* those that --only leaves */
+    size_t satellite_count;
+} Campaign;
+
+typedef struct {
+    char **only;    /* ids, ending with NULL; NULL for all */
+    char *encoding; /* replaces the campaign's; may be NULL */
+} CampaignOptions;
+
+/* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so
+ * that a procedure can be checked in the same go, but a satellite's dictionaries and a link's adapter may be NULL.
+ * Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */
+Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options);
+
+/* NULL if there is none. */
+const Satellite *campaign_find(const Campaign *campaign, const char *id);
+/* The index of a link, or -1. */
+int satellite_find_link(const Satellite *satellite, const char *name);

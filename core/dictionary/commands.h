@@ -1,0 +1,55 @@
+/* The command dictionary: commands.csv with arguments.csv. All of it lives as long as the Input. */
+#pragma once
+
+#include "dictionary/arguments.h"
+#include "dictionary/criterion_spec.h"
+#include "dictionary/scope.h"
+
+#define COMMAND_DEFAULT_TIMEOUT (10 * NANOS_PER_SECOND)
+
+typedef struct {
+    const char *name;
+    uint32_t id;
+    Bytes data; /* before arguments are written over it */
+    bool hazardous;
+    Nanos timeout;
+    Arguments arguments;
+    const CriterionSpec *criteria; /* its own, without those of `*` */
+    size_t criterion_count;
+    const char *description;
+    Place place; /* of its first row */
+} Command;
+
+/* The commands of one satellite, or of several that the files treat alike. */
+typedef struct {
+    const char *path;
+    const Command *items; /* in the file's order */
+    size_t count;
+    const CriterionSpec *common; /* the criteria of `*` */
+    size_t common_count;
+    GHashTable *by_name;
+    GHashTable *by_id; /* to a GPtrArray of Command */
+} Commands;
+
+/* The two files as read, for all satellites. */
+typedef struct CommandFiles CommandFiles;
+
+/* `arguments_path` may be NULL. NULL if commands.csv cannot be read at all; other faults leave out only the part at
+ * fault, so that one mistake does not cause more messages. */
+CommandFiles *command_files_load(Input *input, Place from, const char *commands_path, const char *arguments_path,
+                                 Roster *roster, Host *host);
+/* Satellites that are named by the same rows get the same pointer. */
+const Commands *command_files_for(CommandFiles *files, const char *satellite);
+
+/* NULL if there is none. */
+const Command *commands_find(const Commands *commands, const char *name);
+/* The command that a cell names. NULL after a fault, with a hint. */
+const Command *commands_resolve(const Commands *commands, Cell name);
+
+/* Adds to `found`, unless it is there, each hazardous Command that this id and data spell out: the data starts with
+ * that command's own, bits of its arguments aside. Ask this of every send, a named command's too: arguments can turn
+ * an ordinary command into a hazardous one. */
+void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found);
+
+/* The command that this id and data most fully spell out, or NULL. See argument_read for its values. */
+const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data);

@@ -1,0 +1,18 @@
+/* An address as a campaign writes it: tcp://host:port or udp://host:port. Nothing here asks the network. */
+#pragma once
+
+#include "input/cell.h"
+
+typedef enum { TRANSPORT_NONE, TRANSPORT_TCP, TRANSPORT_UDP } Transport;
+
+typedef struct {
+    Transport transport; /* TRANSPORT_NONE: the link has no such side */
+    const char *host;    /* a name in lower case or an address in its shortest form; IPv6 without brackets */
+    uint16_t port;
+    const char *interface; /* from `?interface=`: the local address on which to join a multicast group; or NULL */
+    const char *text;      /* in one spelling, so that equal endpoints have equal text; NULL for none */
+} Endpoint;
+
+/* Its strings live as long as the Input. */
+Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port);
+bool endpoint_read(Cell cell, Endpoint *endpoint);
