@@ -3,6 +3,7 @@
  * A blank cell is no fault: the reader returns true and leaves the result alone, so put the default there first. */
 #pragma once
 
+#include "codec/value.h"
 #include "input/input.h"
 
 typedef struct {
@@ -36,6 +37,9 @@ const char *cell_keep(Cell cell);
 bool cell_integer(Cell cell, int64_t least, int64_t most, int64_t *value);
 /* A finite number. */
 bool cell_number(Cell cell, double *value);
+/* A number with every digit kept. Set `whole` if it is meant for an integer field: that refuses what a spreadsheet
+ * leaves of a long integer, 1.23457E+11. */
+bool cell_value(Cell cell, bool whole, Value *value);
 /* Seconds, not negative. */
 bool cell_seconds(Cell cell, Nanos *value);
 
@@ -45,6 +49,8 @@ enum { NUMERAL_SIZE = 96 };
 bool cell_numeral(Cell cell, char numeral[NUMERAL_SIZE]);
 /* Whether the text is meant as a number, even one that cell_numeral would refuse as ambiguous. Reports nothing. */
 bool cell_is_numeric(Cell cell);
+/* The point or comma, if the text is a number in which that can only be the decimal mark; else 0. */
+char cell_decimal_mark(Cell cell);
 
 /* One of `words`, which are in lower case and end with NULL; in any letter case, or in Chinese (see keywords.h). */
 bool cell_keyword(Cell cell, const char *const *words, int *index);

@@ -63,7 +63,7 @@ void input_forbid_disk(Input *input);
 typedef struct {
     Input *input;
     const char *wrong, *best;
-    size_t length, distance;
+    size_t length, distance, offers;
 } Hint;
 
 Hint hint_start(Input *input, const char *wrong);
@@ -73,3 +73,5 @@ bool hint_offer(Hint *hint, const char *name);
 const char *hint_text(const Hint *hint);
 /* The same, among the keys of a table, which are strings. */
 const char *hint_among_keys(Input *input, const char *wrong, GHashTable *names);
+/* The same, among words that end with NULL. */
+const char *hint_among_words(Input *input, const char *wrong, const char *const *words);

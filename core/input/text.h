@@ -1,4 +1,4 @@
-/* Users' text on its way to a terminal. Returned strings are the caller's to free. */
+/* Users' text, as it comes in and on its way to a terminal. Returned strings are the caller's to free. */
 #pragma once
 
 #include "codec/basics.h"
@@ -12,5 +12,14 @@ size_t text_width(const char *text);
 char *text_fit(const char *text, size_t width);
 /* Appends bytes as "12 AB". */
 void text_append_hex(GString *out, Bytes bytes);
-/* Cuts white space of any script from both ends, in place. Returns the new start. */
+
+/* These take valid UTF-8. */
+
+/* Whether the first character is white space of any script, or invisible. */
+bool text_is_space(const char *text);
+/* Cuts such characters from both ends, in place. Returns the new start. */
 char *text_trim(char *text, size_t length);
+/* The ASCII character that the first one stands for, as a full-width digit or bracket does; else '?'. */
+char text_ascii(const char *text);
+/* Whether a spreadsheet would take the text for a formula, apostrophes and spaces before it aside. */
+bool text_is_formula(const char *text);

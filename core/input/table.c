@@ -1,0 +1,349 @@
+#include "input/table.h"
+
+#include "input/keywords.h"
+#include "input/records.h"
+#include "input/text.h"
+
+#include <string.h>
+
+enum { MOST_TITLE_LINES = 100, MOST_HEADER_LINES = 20, NO_COLUMN = -1 };
+
+struct Table {
+    Records records;
+    Row row;
+    TableLayout layout;
+    size_t column_count;
+    char *converted;
+    const char **texts;
+    int *column_of_field;
+    bool *is_nameless;
+    bool ended;
+};
+
+/* A line that might be the header, under one separator. */
+typedef struct {
+    size_t offset;
+    unsigned line;
+    char separator;
+    size_t known, unknown;
+} Candidate;
+
+static Place place_at(const Table *table, unsigned line)
+{
+    return (Place){table->row.place.file, line};
+}
+
+static unsigned line_of_offset(const char *text, size_t offset)
+{
+    unsigned line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    return line;
+}
+
+static bool decode(Table *table, Bytes bytes)
+{
+    Input *input = table->row.input;
+    const char *raw = (const char *)bytes.data, *encoding = input_encoding(input);
+    if (g_str_has_prefix(raw, "PK\3\4") || g_str_has_prefix(raw, "\xD0\xCF\x11\xE0")) {
+        input_fault(input, place_at(table, 1),
+                    "this is a workbook (.xlsx, .xls or .ods), not CSV text; use the spreadsheet's Save As to "
+                    "write it as CSV UTF-8");
+        return false;
+    }
+    const char *text = raw, *end = raw;
+    size_t size = bytes.size, read = bytes.size;
+    if (strcmp(encoding, "UTF-8") != 0)
+        text = table->converted = g_convert(raw, (gssize)bytes.size, "UTF-8", encoding, &read, &size, NULL);
+    bool converted = text && read == bytes.size;
+    if (!converted || !g_utf8_validate_len(text, size, &end)) {
+        unsigned line = converted ? line_of_offset(text, end - text) : line_of_offset(raw, read);
+        input_fault(input, place_at(table, line),
+                    "this is not %s text; name the file's character set (such as GB18030, UTF-16 or CP1252) with "
+                    "the campaign's `encoding` or with --encoding, or save the file as %s",
+                    encoding, encoding);
+        return false;
+    }
+    table->layout.text = text;
+    table->layout.size = size;
+    return true;
+}
+
+static int find_column(const Table *table, const char *header)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (keyword_matches(header, table->row.columns[i].name))
+            return (int)i;
+    return NO_COLUMN;
+}
+
+static bool is_note(const char *header)
+{
+    return text_ascii(header) == '#';
+}
+
+static Candidate weigh_line(Table *table, size_t offset, unsigned line, char separator)
+{
+    Candidate candidate = {.offset = offset, .line = line, .separator = separator};
+    Records *records = &table->records;
+    records_seek(records, offset, line, separator);
+    if (records_next(records, MOST_HEADER_LINES) != RECORD_READ)
+        return candidate;
+    for (size_t i = 0; i < records->count; i++) {
+        if (find_column(table, records->fields[i]) != NO_COLUMN)
+            candidate.known++;
+        else if (records->fields[i][0] && !is_note(records->fields[i]))
+            candidate.unknown++;
+    }
+    return candidate;
+}
+
+/* The header is the first line that is mostly names of columns or, failing that, the one with most of them: a title
+ * such as "Satellite: A" may hold one. The separator is the one under which that is so. */
+static Candidate find_header(Table *table)
+{
+    const char *text = table->layout.text;
+    size_t offset = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+    char separators[] = ",;\t ";
+    const char *stated = text + offset + (text[offset] == '"');
+    bool is_stated = g_ascii_strncasecmp(stated, "sep=", 4) == 0 && g_ascii_ispunct(stated[4]) && stated[4] != '"';
+    separators[3] = is_stated ? stated[4] : '\0';
+
+    Candidate best = {0};
+    for (unsigned line = 1; text[offset] && line <= MOST_TITLE_LINES + 1; line++) {
+        for (const char *separator = separators; *separator; separator++) {
+            Candidate next = weigh_line(table, offset, line, *separator);
+            if (next.known > best.known || (next.known == best.known && next.unknown < best.unknown))
+                best = next;
+        }
+        if (best.known >= 2 && best.known >= best.unknown)
+            break;
+        offset += records_line_length(text + offset);
+    }
+    return best;
+}
+
+static void report_no_header(const Table *table)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < table->column_count; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", table->row.columns[i].name);
+    const char *text = table->layout.text;
+    g_autofree char *first = g_strndup(text, MIN(strcspn(text, "\r\n"), 60));
+    input_fault(table->row.input, place_at(table, 1),
+                "no header (the file starts with '%s'): a line must name the columns, with commas, semicolons or "
+                "tabs between them; they can be %s",
+                first, names->str);
+}
+
+static void report_unknown_column(const Table *table, Place place, const char *header)
+{
+    Input *input = table->row.input;
+    Hint hint = hint_start(input, header);
+    for (size_t i = 0; i < table->column_count; i++)
+        hint_offer(&hint, table->row.columns[i].name);
+    const char *advice = hint.best ? hint_text(&hint) : "; start its header with # to keep it as a note";
+    if (!g_str_is_ascii(header) && strcmp(input_encoding(input), "UTF-8") != 0)
+        advice = "; check that the file is in the stated `encoding`, or start the header with # to keep it as a note";
+    input_fault(input, place, "unknown column '%.200s'%s", header, advice);
+}
+
+/* False if rows cannot be read by it. An unknown column is a fault, but the others can still be checked. */
+static bool read_header(Table *table)
+{
+    const Records *records = &table->records;
+    Place place = place_at(table, records->line);
+    table->column_of_field = g_new(int, records->count);
+    table->is_nameless = g_new(bool, records->count);
+    g_autofree bool *present = g_new0(bool, table->column_count);
+    bool usable = true;
+    for (size_t i = 0; i < records->count; i++) {
+        const char *header = records->fields[i];
+        int column = table->column_of_field[i] = find_column(table, header);
+        table->is_nameless[i] = !header[0];
+        if (column == NO_COLUMN) {
+            if (header[0] && !is_note(header))
+                report_unknown_column(table, place, header);
+            continue;
+        }
+        if (present[column]) {
+            input_fault(table->row.input, place, "column '%s' stands twice", header);
+            usable = false;
+        }
+        present[column] = true;
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->row.columns[i].required && !present[i]) {
+            input_fault(table->row.input, place, "column '%s' is missing", table->row.columns[i].name);
+            usable = false;
+        }
+    }
+    return usable;
+}
+
+static void describe_header(Table *table, char separator)
+{
+    TableLayout *layout = &table->layout;
+    layout->separator = separator;
+    layout->header_start = table->records.start;
+    layout->header_end = table->records.end;
+    layout->field_count = table->records.count;
+    layout->column_of_field = table->column_of_field;
+    const char *last = layout->text + layout->header_end - 1;
+    if (*last == '\r')
+        layout->line_end = "\r";
+    else
+        layout->line_end = *last == '\n' && last[-1] == '\r' ? "\r\n" : "\n";
+}
+
+/* Its cells hold free text, in which 1.5 or #N/A says nothing about the file. */
+static bool is_prose(const Table *table, int column)
+{
+    static const char *const PROSE[] = {"step", "description", "unit", NULL};
+    return column == NO_COLUMN || g_strv_contains(PROSE, table->row.columns[column].name);
+}
+
+/* Notes which decimal marks a cell uses, in lists too. In a lone f(1,5) the comma may be meant for a bar. */
+static void find_decimal_marks(const char *text, bool *point, bool *comma)
+{
+    if (!strpbrk(text, ".,") || (strchr(text, '(') && !strpbrk(text, "|=")))
+        return;
+    while (*text) {
+        char item[NUMERAL_SIZE] = "";
+        size_t length = strcspn(text, "|=()");
+        if (length < sizeof item) {
+            memcpy(item, text, length);
+            char mark = cell_decimal_mark((Cell){.text = text_trim(item, length)});
+            *point |= mark == '.';
+            *comma |= mark == ',';
+        }
+        text += length + (text[length] != '\0');
+    }
+}
+
+/* One number that can only have a decimal comma decides it. Without any clear number, semicolons imply one. */
+static bool uses_decimal_comma(Table *table)
+{
+    Records *records = &table->records;
+    char separator = table->layout.separator;
+    const char *rows = table->layout.text + table->layout.header_end;
+    if (separator != ';' && !strchr(rows, separator == ',' ? '"' : ','))
+        return false;
+    unsigned first_line = records->next_line;
+    bool point = false, comma = false;
+    while (!comma && records_next(records, G_MAXUINT) == RECORD_READ)
+        for (size_t i = 0; i < MIN(records->count, table->layout.field_count); i++)
+            if (!is_prose(table, table->column_of_field[i]))
+                find_decimal_marks(records->fields[i], &point, &comma);
+    records_seek(records, table->layout.header_end, first_line, separator);
+    return comma || (separator == ';' && !point);
+}
+
+Table *table_open(Input *input, Place from, const char *path, const Column *columns, size_t count)
+{
+    const InputFile *file = input_read(input, from, path);
+    if (!file)
+        return NULL;
+    g_autoptr(Table) table = g_new0(Table, 1);
+    table->column_count = count;
+    table->texts = g_new(const char *, count);
+    table->row = (Row){.input = input, .place = {file->path, 0}, .columns = columns, .texts = table->texts};
+    bool decoded = decode(table, file->bytes);
+    records_init(&table->records, table->layout.text);
+    if (!decoded)
+        return NULL;
+
+    Candidate header = find_header(table);
+    if (!header.known) {
+        report_no_header(table);
+        return NULL;
+    }
+    weigh_line(table, header.offset, header.line, header.separator);
+    if (!read_header(table))
+        return NULL;
+    describe_header(table, header.separator);
+    table->row.decimal_comma = table->layout.decimal_comma = uses_decimal_comma(table);
+    return g_steal_pointer(&table);
+}
+
+void table_free(Table *table)
+{
+    if (!table)
+        return;
+    records_clear(&table->records);
+    g_free(table->converted);
+    g_free((void *)table->texts);
+    g_free(table->column_of_field);
+    g_free(table->is_nameless);
+    g_free(table);
+}
+
+static bool is_spreadsheet_error(const char *text)
+{
+    static const char *const ERRORS[] = {"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", NULL};
+    return text[0] == '#' && g_strv_contains(ERRORS, text);
+}
+
+/* Sorts the record's fields into columns. False if it is empty, or after a fault. */
+static bool fill_row(Table *table)
+{
+    const Records *records = &table->records;
+    Row *row = &table->row;
+    for (size_t i = 0; i < table->column_count; i++)
+        table->texts[i] = "";
+    bool filled = false, sound = true;
+    for (size_t i = 0; i < records->count; i++) {
+        const char *text = records->fields[i];
+        if (!text[0])
+            continue;
+        if (i >= table->layout.field_count || table->is_nameless[i]) {
+            input_fault(row->input, row->place,
+                        "'%.200s' stands in column %zu, which has no header; a cell that holds the separator needs "
+                        "double quotes around it",
+                        text, i + 1);
+            return false;
+        }
+        int column = table->column_of_field[i];
+        if (column == NO_COLUMN)
+            continue;
+        table->texts[column] = text;
+        filled = true;
+        if (is_spreadsheet_error(text) && !is_prose(table, column))
+            sound = cell_fault(row_cell(row, column), "a spreadsheet's error stands in place of the value; type "
+                                                      "an apostrophe before text that starts with @, =, + or -");
+    }
+    for (size_t i = 0; filled && i < table->column_count; i++)
+        if (row->columns[i].required && !table->texts[i][0])
+            sound = cell_require(row_cell(row, (int)i));
+    return filled && sound;
+}
+
+const Row *table_next(Table *table)
+{
+    while (table && !table->ended) {
+        RecordStatus status = records_next(&table->records, G_MAXUINT);
+        Row *row = &table->row;
+        row->place.line = table->records.line;
+        row->start = table->records.start;
+        row->end = table->records.end;
+        table->ended = status != RECORD_READ;
+        if (status == RECORD_UNCLOSED_QUOTE)
+            input_fault(row->input, row->place,
+                        "unclosed quote: a cell that starts with \" must end with one, and any inside it are doubled");
+        else if (status == RECORD_TOO_WIDE)
+            input_fault(row->input, row->place, "the row has more than %d cells", RECORD_MOST_FIELDS);
+        else if (status == RECORD_READ && fill_row(table))
+            return row;
+    }
+    return NULL;
+}
+
+const TableLayout *table_layout(const Table *table)
+{
+    return &table->layout;
+}
+
+const char *table_field(const Table *table, size_t field)
+{
+    return field < table->records.count ? table->records.fields[field] : "";
+}

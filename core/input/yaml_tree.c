@@ -1,0 +1,290 @@
+#include "input/yaml_tree.h"
+
+#include "input/text.h"
+
+#include <string.h>
+#include <yaml.h>
+
+typedef struct {
+    Node node;
+    size_t size;  /* nodes that a walk meets, through aliases too */
+    size_t depth; /* of the deepest of them */
+    bool merges;  /* it is the key << */
+} Built;
+
+typedef struct {
+    Input *input;
+    const InputFile *file;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    GHashTable *anchors;
+    size_t size;
+} Reader;
+
+static Place event_place(const Reader *reader)
+{
+    return (Place){reader->file->path, reader->event.start_mark.line + 1};
+}
+
+static void report_syntax(const Reader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    const char *text = (const char *)reader->file->bytes.data;
+    Place place = {reader->file->path, parser->problem_mark.line + 1};
+    if (parser->error == YAML_READER_ERROR) {
+        for (size_t i = 0; i < MIN(parser->problem_offset, reader->file->bytes.size); i++)
+            place.line += text[i] == '\n';
+        input_fault(reader->input, place, "not UTF-8 text (%s); save it as UTF-8, as `encoding` is for the CSV files",
+                    parser->problem);
+        return;
+    }
+    const char *advice = strchr(text, '\t') ? "; note that YAML is indented with spaces, never tabs" : "";
+    if (parser->context)
+        input_fault(reader->input, place, "not valid YAML: %s, %s that starts on line %zu%s", parser->problem,
+                    parser->context, parser->context_mark.line + 1, advice);
+    else
+        input_fault(reader->input, place, "not valid YAML: %s%s", parser->problem, advice);
+}
+
+static bool advance(Reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return true;
+    report_syntax(reader);
+    return false;
+}
+
+static Built *read_node(Reader *reader, size_t depth);
+
+static bool read_scalar(Reader *reader, Built *built)
+{
+    static const char *const NULLS[] = {"~", "null", "Null", "NULL", NULL};
+    char *text = (char *)reader->event.data.scalar.value;
+    size_t length = reader->event.data.scalar.length;
+    if (!g_utf8_validate_len(text, length, NULL)) {
+        input_fault(reader->input, built->node.place, "a value holds a NUL or is not valid text");
+        return false;
+    }
+    bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (plain)
+        text = text_trim(text, length);
+    built->merges = plain && strcmp(text, "<<") == 0;
+    built->node.text = plain && g_strv_contains(NULLS, text) ? "" : input_intern(reader->input, text);
+    return true;
+}
+
+static const Node *const *keep_nodes(Input *input, GPtrArray *nodes)
+{
+    return input_own(input, g_memdup2(nodes->pdata, nodes->len * sizeof(Node *)), g_free);
+}
+
+typedef struct {
+    GPtrArray *keys, *values;
+    GHashTable *key_by_text;
+} Pairs;
+
+/* The earlier key of that name, if there is one; then nothing is added. */
+static const Node *pairs_add(Pairs *pairs, const Node *key, const Node *value)
+{
+    const Node *earlier = g_hash_table_lookup(pairs->key_by_text, key->text);
+    if (!earlier) {
+        g_hash_table_insert(pairs->key_by_text, (char *)key->text, (Node *)key);
+        g_ptr_array_add(pairs->keys, (Node *)key);
+        g_ptr_array_add(pairs->values, (Node *)value);
+    }
+    return earlier;
+}
+
+/* A map's own keys win, and then those of the earlier source. */
+static void pairs_merge(Input *input, Pairs *pairs, const Node *value)
+{
+    bool is_list = value->kind == NODE_LIST;
+    for (size_t i = 0; i < (is_list ? value->count : 1); i++) {
+        const Node *source = is_list ? value->items[i] : value;
+        if (!node_expect(input, source, "<<", NODE_MAP))
+            continue;
+        for (size_t j = 0; j < source->count; j++)
+            pairs_add(pairs, source->keys[j], source->items[j]);
+    }
+}
+
+/* `children` holds keys and values in turn. */
+static void build_map(Input *input, Node *map, const GPtrArray *children)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    g_autoptr(GHashTable) key_by_text = g_hash_table_new(g_str_hash, g_str_equal);
+    Pairs pairs = {keys, values, key_by_text};
+    const Node *merged = NULL;
+    for (guint i = 0; i + 1 < children->len; i += 2) {
+        const Built *key = children->pdata[i];
+        const Node *value = children->pdata[i + 1], *earlier = NULL;
+        if (key->node.kind != NODE_SCALAR)
+            input_fault(input, key->node.place, "a key must be plain text");
+        else if (key->merges && !merged)
+            merged = value;
+        else if ((earlier = key->merges ? merged : pairs_add(&pairs, &key->node, value)))
+            input_fault(input, key->node.place, "key '%s' stands twice; it is also on line %u", key->node.text,
+                        earlier->place.line);
+    }
+    if (merged)
+        pairs_merge(input, &pairs, merged);
+    map->count = keys->len;
+    map->keys = keep_nodes(input, keys);
+    map->items = keep_nodes(input, values);
+}
+
+static bool read_children(Reader *reader, Built *built, size_t depth)
+{
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    for (;;) {
+        if (!advance(reader))
+            return false;
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT || reader->event.type == YAML_MAPPING_END_EVENT)
+            break;
+        Built *child = read_node(reader, depth + 1);
+        if (!child)
+            return false;
+        built->size += child->size;
+        built->depth = MAX(built->depth, child->depth + 1);
+        g_ptr_array_add(children, child);
+    }
+    if (built->node.kind == NODE_MAP) {
+        build_map(reader->input, &built->node, children);
+    } else {
+        built->node.count = children->len;
+        built->node.items = keep_nodes(reader->input, children);
+    }
+    return true;
+}
+
+static bool is_within_limits(Reader *reader, const Built *built, size_t depth)
+{
+    reader->size += built->size;
+    if (depth + built->depth > YAML_MAX_DEPTH)
+        input_fault(reader->input, event_place(reader), "nested more than %d deep", YAML_MAX_DEPTH);
+    else if (reader->size > YAML_MAX_NODES)
+        input_fault(reader->input, event_place(reader), "more than %d keys and values, with aliases spelt out",
+                    YAML_MAX_NODES);
+    else
+        return true;
+    return false;
+}
+
+static Built *read_alias(Reader *reader, size_t depth)
+{
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    Built *built = g_hash_table_lookup(reader->anchors, name);
+    if (!built)
+        input_fault(reader->input, event_place(reader), "alias '*%s' follows no finished anchor of that name%s", name,
+                    hint_among_keys(reader->input, name, reader->anchors));
+    return built && is_within_limits(reader, built, depth) ? built : NULL;
+}
+
+/* Reads the node that starts with the current event. */
+static Built *read_node(Reader *reader, size_t depth)
+{
+    const yaml_event_t *event = &reader->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, depth);
+    Built *built = input_own(reader->input, g_new(Built, 1), g_free);
+    *built = (Built){.node = {.place = event_place(reader), .text = ""}, .size = 1, .depth = 1};
+    const yaml_char_t *anchor = NULL;
+    if (event->type == YAML_SCALAR_EVENT) {
+        anchor = event->data.scalar.anchor;
+    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
+        anchor = event->data.sequence_start.anchor;
+        built->node.kind = NODE_LIST;
+    } else {
+        anchor = event->data.mapping_start.anchor;
+        built->node.kind = NODE_MAP;
+    }
+    const char *name = anchor ? input_keep(reader->input, (const char *)anchor) : NULL;
+    if (!is_within_limits(reader, built, depth) ||
+        !(built->node.kind == NODE_SCALAR ? read_scalar(reader, built) : read_children(reader, built, depth)))
+        return NULL;
+    if (name)
+        g_hash_table_insert(reader->anchors, (char *)name, built);
+    return built;
+}
+
+static const Node *read_stream(Reader *reader)
+{
+    const Node *root = NULL;
+    while (reader->event.type != YAML_STREAM_END_EVENT) {
+        bool document_starts = reader->event.type == YAML_DOCUMENT_START_EVENT;
+        if (!advance(reader))
+            return NULL;
+        if (!document_starts)
+            continue;
+        const Built *built = read_node(reader, 0);
+        if (!built)
+            return NULL;
+        if (built->node.kind == NODE_SCALAR && !built->node.text[0])
+            continue;
+        if (root)
+            input_fault(reader->input, built->node.place, "a second YAML document starts here; remove the ---");
+        else
+            root = &built->node;
+    }
+    if (!root)
+        input_fault(reader->input, (Place){reader->file->path, 1}, "the file is empty");
+    return root;
+}
+
+const Node *node_load(Input *input, Place from, const char *path)
+{
+    const InputFile *file = input_read(input, from, path);
+    if (!file)
+        return NULL;
+    g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    Reader reader = {.input = input, .file = file, .anchors = anchors};
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, file->bytes.data, file->bytes.size);
+    const Node *root = read_stream(&reader);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return root;
+}
+
+const Node *node_get(const Node *map, const char *key)
+{
+    for (size_t i = 0; map && map->kind == NODE_MAP && i < map->count; i++)
+        if (strcmp(map->keys[i]->text, key) == 0)
+            return map->items[i];
+    return NULL;
+}
+
+bool node_expect(Input *input, const Node *node, const char *key, NodeKind kind)
+{
+    static const char *const KINDS[] = {"a single value", "a list", "a mapping (key: value)"};
+    if (node->kind == kind)
+        return true;
+    if (node->kind == NODE_SCALAR)
+        return cell_fault((Cell){input, node->place, key, node->text, false}, "%s is needed", KINDS[kind]);
+    input_fault(input, node->place, "%s: %s is needed, not %s", key, KINDS[kind], KINDS[node->kind]);
+    return false;
+}
+
+void node_check_keys(Input *input, const Node *map, const char *const *known)
+{
+    for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {
+        const Node *key = map->keys[i];
+        if (g_strv_contains(known, key->text))
+            continue;
+        const char *hint = hint_among_words(input, key->text, known);
+        g_autofree char *choices = g_strjoinv(", ", (char **)known);
+        input_fault(input, key->place, "unknown key '%s'%s%s", key->text, *hint ? hint : "; the keys here are ",
+                    *hint ? "" : choices);
+    }
+}
+
+Cell node_cell(Input *input, const Node *map, const char *key)
+{
+    const Node *node = node_get(map, key);
+    if (!node)
+        return (Cell){input, map ? map->place : NOWHERE, key, "", false};
+    node_expect(input, node, key, NODE_SCALAR);
+    return (Cell){input, node->place, key, node->text, false};
+}
