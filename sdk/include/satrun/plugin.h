@@ -146,7 +146,8 @@ typedef struct {
     uint32_t struct_size;
     uint32_t flags;
     uint32_t max_id;
-    uint32_t max_data; /* bytes in a command */
+    uint32_t max_data;     /* bytes in a command */
+    uint32_t header_bytes; /* at the start of a message's data, which `encode` may fill in */
 } SatrunLinkTraits;
 
 typedef struct {

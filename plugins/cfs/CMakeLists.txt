@@ -1,0 +1,2 @@
+satrun_plugin(cfs)
+target_sources(cfs PRIVATE ../ccsds/space_packet.c ../ccsds/history.c)
