@@ -67,17 +67,17 @@ static void align(Decimal *left, Decimal *right)
     fine->exponent = coarse->exponent;
 }
 
-static Order order_of(Wide left, Wide right)
+static Ordering order_of(Wide left, Wide right)
 {
     return (left > right) - (left < right);
 }
 
-Order decimal_compare(Decimal left, Decimal right)
+Ordering decimal_compare(Decimal left, Decimal right)
 {
-    Order sign = order_of(left.digits, 0);
+    Ordering sign = order_of(left.digits, 0);
     if (sign != order_of(right.digits, 0) || !sign)
         return order_of(left.digits, right.digits);
-    Order size = order_of(decimal_width(left.digits) + left.exponent, decimal_width(right.digits) + right.exponent);
+    Ordering size = order_of(decimal_width(left.digits) + left.exponent, decimal_width(right.digits) + right.exponent);
     if (size)
         return size * sign;
     align(&left, &right);

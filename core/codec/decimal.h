@@ -25,7 +25,7 @@ int decimal_width(Wide digits);
 /* The same number without zeros at the end of its digits. */
 Decimal decimal_trim(Decimal number);
 
-Order decimal_compare(Decimal left, Decimal right);
+Ordering decimal_compare(Decimal left, Decimal right);
 /* Each cuts off what goes beyond 37 digits or so. */
 Decimal decimal_add(Decimal left, Decimal right);
 Decimal decimal_multiply(Decimal left, Decimal right);

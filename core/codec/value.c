@@ -36,14 +36,14 @@ bool value_to_integer(Value value, Wide *integer)
     return whole.kind == VALUE_INTEGER;
 }
 
-static Order compare_bytes(Bytes left, Bytes right)
+static Ordering compare_bytes(Bytes left, Bytes right)
 {
     size_t common = MIN(left.size, right.size);
     int difference = common ? memcmp(left.data, right.data, common) : 0;
     return difference ? (difference > 0) - (difference < 0) : (left.size > right.size) - (left.size < right.size);
 }
 
-Order value_compare(Value left, Value right)
+Ordering value_compare(Value left, Value right)
 {
     if (left.kind == VALUE_INTEGER && right.kind == VALUE_INTEGER)
         return (left.integer > right.integer) - (left.integer < right.integer);
@@ -106,6 +106,6 @@ Value value_negate(Value value)
 
 Value value_abs(Value value)
 {
-    Order sign = value_compare(value, value_integer(0));
+    Ordering sign = value_compare(value, value_integer(0));
     return sign == ORDER_LESS || sign == ORDER_UNORDERED ? value_negate(value) : value;
 }

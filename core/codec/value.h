@@ -22,7 +22,7 @@ typedef struct {
     };
 } Value;
 
-typedef enum { ORDER_LESS = -1, ORDER_EQUAL, ORDER_GREATER, ORDER_UNORDERED } Order;
+typedef enum { ORDER_LESS = -1, ORDER_EQUAL, ORDER_GREATER, ORDER_UNORDERED } Ordering;
 
 static inline Value value_none(void)
 {
@@ -76,7 +76,7 @@ bool value_parse(const char *text, Value *value);
 
 /* Exact, whatever the kinds of number. Text and bytes compare byte by byte, with each other too.
  * Unordered: NaN, no value, or a number against text. */
-Order value_compare(Value left, Value right);
+Ordering value_compare(Value left, Value right);
 /* Equal, or both NaN, or both no value: for noticing that something changed. */
 bool value_same(Value left, Value right);
 
