@@ -1,0 +1,60 @@
+/* One socket on an event loop, which carries bytes and knows no wire format. */
+#pragma once
+
+#include "judge/event.h"
+#include "link/capture.h"
+#include "link/socket.h"
+
+struct event_base;
+
+typedef struct Channel Channel;
+
+/* Follows one message out. It is the sender's, and must stay in place until the message has left or been withdrawn. */
+typedef struct {
+    void *owner;
+    bool confirm; /* report DELIVERY_SENT too, and not only failures */
+    uint64_t end; /* the channel's own */
+} Receipt;
+
+/* All but `sent` are called from the loop alone. None may free its Channel, except `changed` when an accepted connection
+ * has ended. `lost` and `sent` may be NULL. */
+typedef struct {
+    /* A datagram, or the next bytes of a stream, and when they came on the run's clock. */
+    void (*received)(void *context, Bytes bytes, Nanos at);
+    /* A channel starts as down, and UDP comes up on the loop's first pass. Down is also told when the first attempt to
+     * connect fails. */
+    void (*changed)(void *context, bool up, const char *why, Nanos at);
+    /* The kernel dropped datagrams that came between these times. */
+    void (*lost)(void *context, Nanos from, Nanos to);
+    /* DELIVERY_SENT, DELIVERY_NOT_SENT or DELIVERY_UNKNOWN, for a message with a receipt. */
+    void (*sent)(void *context, Receipt *receipt, Delivery delivery, const char *why);
+} ChannelEvents;
+
+/* Each keeps `events` and `site`, and takes over `socket`. */
+
+/* Connects over TCP, and again whenever the connection is lost. Nothing unsent is carried over to a new connection. */
+Channel *channel_connect(struct event_base *base, const Site *site, const ChannelEvents *events, void *context);
+/* For a socket from socket_accept. */
+Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);
+/* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. */
+Channel *channel_datagrams(struct event_base *base, int socket, const Site *to, const ChannelEvents *events,
+                           void *context);
+void channel_free(Channel *channel);
+
+/* From now on all that passes is also written there. An empty datagram from port 0 stands for dropped ones. */
+void channel_record(Channel *channel, CaptureWriter *writer);
+
+bool channel_is_up(const Channel *channel);
+/* Sends frames that stand end to end in `bytes`, one to a datagram on UDP. What the socket cannot take yet is copied
+ * and follows in order. `receipt` may be NULL. The channel must be up. */
+void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t count, Receipt *receipt);
+/* The bytes that wait for the socket. */
+size_t channel_backlog(const Channel *channel);
+/* Sees that no more of the message leaves. If the peer has only a part of it, that takes a reset of the connection. */
+void channel_withdraw(Channel *channel, Receipt *receipt);
+
+typedef struct {
+    uint64_t bytes_in, bytes_out, dropped, connections;
+} ChannelCounters;
+
+ChannelCounters channel_counters(const Channel *channel);

@@ -1,0 +1,27 @@
+/* The run's clock, and the kernel's receive times carried over to it. */
+#pragma once
+
+#include "codec/basics.h"
+
+#include <sys/time.h>
+
+/* Sets the clock to UTC, or to `earliest` if that is later. Processes forked afterwards share the setting. */
+void clock_start(Nanos earliest);
+Nanos clock_now(void);
+/* A span as libevent wants it, rounded up. A negative one is 0. */
+struct timeval clock_span(Nanos span);
+
+/* The kernel stamps packets by the wall clock, which may be stepped while they wait. One Arrivals follows one socket. */
+typedef struct {
+    Nanos lead;       /* of the wall clock over the run's, when the last packet came */
+    Nanos not_before; /* no packet that is still to be read came earlier */
+} Arrivals;
+
+/* Both clocks, read together after a read from a socket. */
+typedef struct {
+    Nanos now, lead;
+} ClockReading;
+
+ClockReading clock_read(void);
+/* When the socket's next packet came, on the run's clock. */
+Nanos arrivals_place(Arrivals *arrivals, Nanos stamp, ClockReading reading);

@@ -1,0 +1,40 @@
+/* Opens sockets for endpoints. Each is non-blocking and stamps what it receives. A failure gives -1. */
+#pragma once
+
+#include "dictionary/endpoint.h"
+
+#include <netinet/in.h>
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} Address;
+
+enum { SITE_MOST_ADDRESSES = 4 };
+
+/* An endpoint whose host has been looked up. */
+typedef struct {
+    Endpoint endpoint;
+    Address addresses[SITE_MOST_ADDRESSES]; /* IPv4 first. TCP tries each in turn; all else uses the first. */
+    size_t count;
+    bool one_to_many; /* broadcast or multicast, so that many sockets can receive the same datagrams */
+} Site;
+
+/* May wait for a name server. */
+bool site_resolve(Site *site, const Endpoint *endpoint, GError **error);
+bool site_is_loopback(const Site *site);
+/* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
+char *address_text(const Address *address);
+
+/* UDP: a socket that receives what is sent to the site. TCP: one that listens there. */
+int socket_listen(const Site *site, GError **error);
+/* A UDP socket from which to send to the site. */
+int socket_sender(const Site *site, GError **error);
+/* A TCP socket that has started to connect; errno tells why not. */
+int socket_connect(const Address *address);
+/* The next connection to a listening socket, if one waits. */
+int socket_accept(int listener);
+
+/* Linux starts stamping a little after the first socket asks for it. With such a socket open, this waits for that. */
+void socket_await_stamps(void);

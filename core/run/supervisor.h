@@ -1,0 +1,61 @@
+/* Runs a plan on a campaign's satellites, in worker processes. The calling process keeps the record and never loads a
+ * plugin. The order of calls:
+ *
+ *     supervisor_new      takes the ports and the satellites; nothing is sent yet
+ *     supervisor_restore  for a resume
+ *     supervisor_observe  any number
+ *     supervisor_begin    with the record
+ *     supervisor_ask      any number
+ *     supervisor_run      or supervisor_cancel
+ *     supervisor_free
+ *
+ * From supervisor_begin on, SIGINT and SIGTERM stop the run through its cleanup, a second one stops it at once, and
+ * SIGHUP and SIGPIPE are ignored. The run's clock is clock_now, of link/clock.h. */
+#pragma once
+
+#include "procedure/runner.h"
+#include "record/standing.h"
+#include "record/writer.h"
+
+struct event_base;
+
+typedef struct Supervisor Supervisor;
+
+/* All that it points to must outlive the supervisor. */
+typedef struct {
+    const Campaign *campaign;
+    const Plan *plan;
+    const RunnerPolicy *policy;   /* may change until supervisor_run */
+    GHashTable *const *only_rows; /* NULL, or RunnerSetup.only_rows for each satellite */
+    const char *traffic_folder;   /* if set, all traffic is kept there */
+    bool listen_only;             /* claims no satellite, and opens no socket that only commands need */
+} SupervisorSetup;
+
+/* Starts the run's clock. Fails if a host is unknown, a port or a satellite is taken, or descriptors are too few. */
+Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error);
+void supervisor_free(Supervisor *supervisor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
+
+/* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
+bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error);
+
+const Campaign *supervisor_campaign(const Supervisor *supervisor);
+/* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */
+struct event_base *supervisor_base(const Supervisor *supervisor);
+
+/* The observer gets every event from the loop, in the record's order and after the record has it. */
+void supervisor_observe(Supervisor *supervisor, EventSink observer);
+/* May be called from any callback on the loop, an observer's too; its effects reach observers later. Answers come back
+ * as EVENT_ANSWER, watches as EVENT_VALUE, and all the operator's other orders as EVENT_ORDER. */
+void supervisor_order(Supervisor *supervisor, const Order *order);
+
+/* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. `record` stays the caller's to close; NULL keeps none. */
+void supervisor_begin(Supervisor *supervisor, RecordWriter *record);
+/* Puts a question about the whole run, and turns the loop until it is answered. `choices` ends with NULL.
+ * Returns the index of the choice, or -1 if the run was told to stop. */
+int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices);
+/* Ends a run before anything was sent. */
+void supervisor_cancel(Supervisor *supervisor, const char *why);
+/* Turns the loop until every satellite has finished and EVENT_RUN_ENDED is out. False if the record could not be
+ * written, or if a second signal left cleanup undone. */
+bool supervisor_run(Supervisor *supervisor, GError **error);
