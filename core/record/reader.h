@@ -1,4 +1,5 @@
-/* Reads a run's record: finished, interrupted or still being written. It changes nothing and never holds a writer up. */
+/* Reads a run's record: finished, interrupted or still being written. It changes nothing and never holds a writer up.
+ */
 #pragma once
 
 #include "judge/event.h"

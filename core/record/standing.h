@@ -12,8 +12,8 @@ typedef struct {
 } SatelliteStanding;
 
 typedef struct {
-    bool ended;    /* the last sitting recorded its end */
-    Nanos last_at; /* the latest time in the record */
+    bool ended;                    /* the last sitting recorded its end */
+    Nanos last_at;                 /* the latest time in the record */
     SatelliteStanding *satellites; /* as in RunFacts */
     size_t satellite_count;
 } Standing;

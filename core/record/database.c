@@ -1,0 +1,131 @@
+#include "record/database.h"
+
+#include "record/event_fields.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { BUSY_MILLISECONDS = 5000 };
+
+/* `events` has no index, so that a commit touches little more than its last page. */
+static const char TABLES[] =
+    "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT);"
+    "CREATE TABLE satellites (satellite INTEGER PRIMARY KEY, id TEXT NOT NULL, left_out INTEGER NOT NULL,"
+    " dictionary INTEGER NOT NULL);"
+    "CREATE TABLE commands (dictionary INTEGER NOT NULL, command TEXT NOT NULL);"
+    "CREATE TABLE sittings (sitting INTEGER PRIMARY KEY, version TEXT, user TEXT, host TEXT, boot_id TEXT,"
+    " folder TEXT, command_line TEXT, campaign TEXT, procedure TEXT);"
+    "CREATE TABLE options (sitting INTEGER NOT NULL, option TEXT NOT NULL);"
+    "CREATE TABLE inputs (sitting INTEGER NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL);"
+    "CREATE TABLE contents (sha256 TEXT PRIMARY KEY, bytes BLOB NOT NULL);"
+    "CREATE TABLE plugins (sitting INTEGER NOT NULL, name TEXT, version TEXT, path TEXT, sha256 TEXT);";
+
+static const char VIEWS[] =
+    "CREATE VIEW log AS SELECT sequence, strftime('%Y-%m-%d %H:%M:%f', at / 1e9, 'unixepoch') AS utc,"
+    " satellites.id AS satellite, kind, attempt, step, round, action, command, link, name, status, delivery, text,"
+    " expected, baseline, observed, elapsed / 1e6 AS elapsed_ms, number, data"
+    " FROM events LEFT JOIN satellites USING (satellite);"
+    "CREATE VIEW results AS SELECT sequence, utc, satellite, attempt, step, round, action, command, status AS verdict,"
+    " delivery, text AS reason, elapsed_ms, nullif(number, 0) AS replaces FROM log WHERE kind = 'result';"
+    "CREATE VIEW sent AS SELECT sequence, utc, satellite, attempt, step, command, link, hex(data) AS bytes"
+    " FROM log WHERE kind = 'intent';"
+    "CREATE VIEW alarms AS SELECT sequence, utc, satellite, name, status, text FROM log WHERE kind = 'alarm';";
+
+sqlite3 *database_open(const char *path, int flags, const char *parameters, GError **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *whole = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    g_autofree char *escaped = g_uri_escape_string(whole, "/", FALSE);
+    g_autofree char *uri = g_strconcat("file://", escaped, "?", parameters, NULL);
+    g_autoptr(sqlite3) database = NULL;
+    if (sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        fail(error, "%s: %s", path, g_strerror(sqlite3_system_errno(database)));
+        return NULL;
+    }
+    sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
+    return g_steal_pointer(&database);
+}
+
+/* SQLite says "disk I/O error" whatever the system said, and a failed commit leaves the cause with the log file. */
+static int system_cause(sqlite3 *database)
+{
+    int cause = 0;
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (!cause)
+        sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? cause : sqlite3_system_errno(database);
+}
+
+bool database_fail(sqlite3 *database, GError **error)
+{
+    int code = sqlite3_errcode(database);
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_cause(database) : 0;
+    return fail(error, "%s: %s", sqlite3_db_filename(database, "main"),
+                cause ? g_strerror(cause) : sqlite3_errmsg(database));
+}
+
+bool database_run(sqlite3 *database, const char *sql, GError **error)
+{
+    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK || database_fail(database, error);
+}
+
+sqlite3_stmt *database_prepare(sqlite3 *database, const char *sql, GError **error)
+{
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
+        database_fail(database, error);
+    return statement;
+}
+
+bool database_number(sqlite3 *database, const char *sql, int64_t *number, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = database_prepare(database, sql, error);
+    if (!query)
+        return false;
+    if (sqlite3_step(query) != SQLITE_ROW)
+        return database_fail(database, error);
+    *number = sqlite3_column_int64(query, 0);
+    return true;
+}
+
+char *database_event_columns(void)
+{
+    GString *columns = g_string_new("kind, satellite");
+    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
+        g_string_append_printf(columns, ", [%s]", EVENT_FIELDS[i].name);
+    return g_string_free(columns, FALSE);
+}
+
+bool database_create_tables(sqlite3 *database, GError **error)
+{
+    static const char *const TYPES[] = {
+        [MEMBER_INTEGER] = "INTEGER", [MEMBER_REAL] = "REAL", [MEMBER_TEXT] = "TEXT", [MEMBER_BYTES] = "BLOB"};
+    g_autoptr(GString) sql = g_string_new(TABLES);
+    g_string_append(sql, "CREATE TABLE events (sequence INTEGER PRIMARY KEY, kind TEXT, satellite INTEGER");
+    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
+        g_string_append_printf(sql, ", [%s] %s", EVENT_FIELDS[i].name, TYPES[EVENT_FIELDS[i].type]);
+    g_string_append_printf(sql, ");%sPRAGMA application_id = %d; PRAGMA user_version = %d", VIEWS, RECORD_APPLICATION,
+                           RECORD_FORMAT);
+    return database_run(database, sql->str, error);
+}
+
+bool database_check_format(sqlite3 *database, GError **error)
+{
+    const char *path = sqlite3_db_filename(database, "main");
+    int64_t application = 0, format = 0;
+    g_autoptr(GError) cause = NULL;
+    if (!database_number(database, "PRAGMA application_id", &application, &cause) &&
+        sqlite3_errcode(database) != SQLITE_NOTADB)
+        return fail(error, "%s", cause->message);
+    if (application != RECORD_APPLICATION)
+        return fail(error, "%s is not the record of a satrun run", path);
+    if (!database_number(database, "PRAGMA user_version", &format, error))
+        return false;
+    if (format > RECORD_FORMAT)
+        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path,
+                    format, SATRUN_VERSION, RECORD_FORMAT);
+    return true;
+}
