@@ -3,7 +3,7 @@
  * The wrappers (adapter.h, rule.h, convert.h) then load a plugin in whichever process first calls them. */
 #pragma once
 
-#include "input/yaml.h"
+#include "input/yaml_tree.h"
 
 #include <satrun/plugin.h>
 
@@ -66,10 +66,12 @@ typedef struct {
     /* An adapter */
     bool tells_apart, replies, logs_in, has_front_end;
     uint32_t max_id, max_data;
+    uint64_t identity; /* the satellite's, if the adapter tells satellites apart */
     /* A rule. `inputs` are those of its RuleSetup, then those that its setting names. */
     bool needs_baseline, decides_at_end;
     const char *const *inputs;
     size_t input_count;
+    const char *const *labels; /* texts that its setting compares inputs with; ends with NULL */
     /* A conversion or transform */
     bool has_inverse;
 } PluginTraits;

@@ -8,8 +8,9 @@
 typedef struct Rule Rule;
 
 /* RULE_CANNOT_JUDGE is the rule's own verdict, as after a gap. RULE_FAULT is the plugin's failure or nonsense, and
- * lasts until the next rule_begin. Both make the step an `error`. */
-typedef enum { RULE_UNDECIDED, RULE_FALSE, RULE_TRUE, RULE_CANNOT_JUDGE, RULE_FAULT } RuleVerdict;
+ * lasts until the next rule_begin. Both make the step an `error`.
+ * RULE_NOT_A_NUMBER is false, but breaks `never` too, and makes an `if` an `error`. */
+typedef enum { RULE_UNDECIDED, RULE_FALSE, RULE_TRUE, RULE_CANNOT_JUDGE, RULE_FAULT, RULE_NOT_A_NUMBER } RuleVerdict;
 
 typedef struct {
     Value value;       /* converted; an enum's raw number; none if there is none, or it is stale */

@@ -51,6 +51,7 @@ static SatrunStatus frame500_add_satellite(void *self, const SatrunSatellite *sa
         satrun_option_uint(host, satellite->options, "satellite", 0, UINT16_MAX, &identity))
         return SATRUN_FAILED;
     traits->flags = SATRUN_TELLS_APART | SATRUN_REPLIES;
+    traits->identity = identity;
     traits->max_id = UINT16_MAX;
     traits->max_data = DATA_SIZE * UINT16_MAX;
     return satrun_messages_add(messages, satellite, identity);

@@ -148,6 +148,7 @@ typedef struct {
     uint32_t max_id;
     uint32_t max_data;     /* bytes in a command */
     uint32_t header_bytes; /* at the start of a message's data, which `encode` may fill in */
+    uint64_t identity;     /* with SATRUN_TELLS_APART: a number that stands for this satellite on the wire */
 } SatrunLinkTraits;
 
 typedef struct {
@@ -188,7 +189,13 @@ typedef struct {
  * `when` to that. A rule that cannot tell yet says UNDECIDED, which neither passes nor breaks anything. */
 
 typedef int32_t SatrunVerdict;
-enum { SATRUN_UNDECIDED = 0, SATRUN_FALSE, SATRUN_TRUE, SATRUN_CANNOT_JUDGE };
+enum {
+    SATRUN_UNDECIDED = 0,
+    SATRUN_FALSE,
+    SATRUN_TRUE,
+    SATRUN_CANNOT_JUDGE, /* makes the step an error */
+    SATRUN_NOT_A_NUMBER  /* an input is NaN: like FALSE, but it breaks `never` too, and is no answer to an `if` */
+};
 
 typedef struct {
     uint32_t struct_size;
@@ -211,6 +218,9 @@ typedef struct {
     /* Parameters that the setting names, which live until `close`. Their readings follow those of `inputs`. */
     const char *const *more_inputs;
     uint32_t more_input_count;
+    /* Texts that the setting compares inputs with, which live as long: satrun refuses a misspelt enum label. */
+    const char *const *labels;
+    uint32_t label_count;
 } SatrunRuleTraits;
 
 typedef struct {
@@ -281,6 +291,8 @@ typedef struct {
     const SatrunRule *const *rules;
     const SatrunConversion *const *conversions;
     const SatrunTransform *const *transforms;
+    /* Optional. Refuses bad `plugin_options` when the plugin is listed, even if nothing uses it. */
+    SatrunStatus (*check_options)(const SatrunHost *host);
 } SatrunPlugin;
 
 /* The first three members of a SatrunPlugin. */
