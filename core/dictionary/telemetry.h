@@ -46,6 +46,7 @@ struct Packet {
 typedef struct {
     const Packet *const *packets;
     size_t packet_count;
+    const void *kin; /* equal for dictionaries in which every name has the same indexes */
 } Telemetry;
 
 /* Loading. All of it lives as long as the Input. */

@@ -1,0 +1,115 @@
+/* Finds where a parameter's values stand in one packet. */
+#include "dictionary/placement.h"
+
+/* Numbers of bits, and counts, are negative where the packet does not give them. */
+enum { UNKNOWN = -1 };
+
+typedef struct {
+    int64_t start, length, count;
+} Extent;
+
+typedef struct {
+    int64_t end, value;
+} Pivot;
+
+static int64_t work_out(const Amount *amount, const Pivot *pivots, Bytes data)
+{
+    int64_t origin = amount->origin == FROM_ZERO         ? 0
+                     : amount->origin == FROM_PACKET_END ? 8 * (int64_t)data.size
+                     : amount->origin == FROM_PIVOT_END  ? pivots[amount->pivot].end
+                                                         : pivots[amount->pivot].value;
+    Wide result = (Wide)origin * amount->factor + amount->constant;
+    return origin < 0 || result < 0 || result > FIELD_MOST_BITS ? UNKNOWN : (int64_t)result;
+}
+
+static bool find_extent(const Layout *layout, const Pivot *pivots, Bytes data, Extent *extent)
+{
+    *extent = (Extent){work_out(&layout->offset, pivots, data), work_out(&layout->length, pivots, data),
+                       work_out(&layout->count, pivots, data)};
+    if (layout->length.origin == FROM_PACKET_END)
+        extent->length -= extent->start;
+    if (extent->start < 0 || extent->length < 0 || extent->count < 0 ||
+        extent->start + extent->length > FIELD_MOST_BITS)
+        return false;
+    const char *column;
+    return !field_fault(&(Field){extent->start, extent->length, layout->field.type, layout->field.order}, &column);
+}
+
+static int64_t start_of(const Layout *layout, Extent extent, int64_t nth)
+{
+    return layout->offsets ? layout->offsets[nth] : extent.start + nth * layout->step;
+}
+
+static size_t count_held(const Layout *layout, Extent extent, Bytes data)
+{
+    int64_t last_start = MIN(8 * (int64_t)data.size, FIELD_MOST_BITS) - extent.length;
+    if (!extent.count || extent.start > last_start)
+        return 0;
+    if (start_of(layout, extent, extent.count - 1) <= last_start)
+        return extent.count;
+    int64_t held = 1, beyond = extent.count;
+    while (beyond - held > 1) {
+        int64_t middle = (held + beyond) / 2;
+        *(start_of(layout, extent, middle - 1) <= last_start ? &held : &beyond) = middle;
+    }
+    return held;
+}
+
+static Field field_of(const Layout *layout, Extent extent, size_t nth)
+{
+    return (Field){start_of(layout, extent, (int64_t)nth), extent.length, layout->field.type, layout->field.order};
+}
+
+static Pivot find_pivot(const Layout *layout, const Pivot *before, Bytes data)
+{
+    Extent extent;
+    if (!find_extent(layout, before, data, &extent))
+        return (Pivot){UNKNOWN, UNKNOWN};
+    Pivot pivot = {start_of(layout, extent, extent.count - 1) + extent.length, UNKNOWN};
+    if (field_is_integer(&layout->field) && count_held(layout, extent, data)) {
+        Field field = field_of(layout, extent, 0);
+        Wide value = field_read(&field, data).integer;
+        pivot.value = value > INT64_MAX ? UNKNOWN : (int64_t)value;
+    }
+    return pivot;
+}
+
+/* Returns how many values the packet holds. If `nth` is one of them, `field` is where it stands. */
+static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *field)
+{
+    const Placement *placement = parameter->placement;
+    if (!placement) {
+        *field = parameter->field;
+        return field_end(field) <= data.size;
+    }
+    Pivot pivots[MOST_PIVOTS];
+    for (uint32_t i = 0; i < placement->pivot_count; i++)
+        pivots[i] = find_pivot(&g_array_index(placement->pivots, Layout, i), pivots, data);
+    Extent extent;
+    if (!find_extent(&placement->layout, pivots, data, &extent))
+        return 0;
+    size_t count = count_held(&placement->layout, extent, data);
+    if (nth < count)
+        *field = field_of(&placement->layout, extent, nth);
+    return count;
+}
+
+size_t parameter_count(const Parameter *parameter, Bytes data)
+{
+    Field field;
+    return locate(parameter, data, 0, &field);
+}
+
+bool parameter_field(const Parameter *parameter, Bytes data, size_t nth, Field *field)
+{
+    return nth < locate(parameter, data, nth, field) && field->bit_length;
+}
+
+Value parameter_raw(const Parameter *parameter, Bytes data, size_t nth)
+{
+    Field field;
+    if (nth >= locate(parameter, data, nth, &field))
+        return value_none();
+    /* To the codec, no length means "to the end". */
+    return field_read(&field, field.bit_length ? data : (Bytes){data.data, field_end(&field)});
+}
