@@ -94,20 +94,10 @@ uint64_t field_bits(const Field *field, Bytes data)
     return is_swapped(field) ? swap_words(field, bits) : bits & mask_of(field);
 }
 
-typedef union {
-    uint32_t bits;
-    float real;
-} Single;
-
-typedef union {
-    uint64_t bits;
-    double real;
-} Double;
-
 Value field_value(const Field *field, uint64_t bits)
 {
     if (field->type == FIELD_FLOAT)
-        return field->bit_length == 32 ? value_from_float((Single){bits}.real) : value_real((Double){bits}.real);
+        return field->bit_length == 32 ? value_from_float((SingleBits){bits}.real) : value_real((DoubleBits){bits}.real);
     unsigned spare = 64 - field->bit_length;
     return value_integer(field->type == FIELD_INT ? (Wide)((int64_t)(bits << spare) >> spare) : (Wide)bits);
 }
@@ -162,8 +152,8 @@ bool field_accepts(const Field *field, Value raw, GError **error)
 static uint64_t bits_of(const Field *field, Value raw)
 {
     if (field->type == FIELD_FLOAT)
-        return field->bit_length == 32 ? (Single){.real = (float)value_to_double(raw)}.bits
-                                       : (Double){.real = value_to_double(raw)}.bits;
+        return field->bit_length == 32 ? (SingleBits){.real = (float)value_to_double(raw)}.bits
+                                       : (DoubleBits){.real = value_to_double(raw)}.bits;
     Wide whole = 0;
     value_to_integer(raw, &whole);
     return (uint64_t)whole & mask_of(field);

@@ -53,6 +53,16 @@ void field_range(const Field *field, Wide *least, Wide *greatest);
 /* The raw value; no value if the field ends beyond `data`. Text and bytes point into `data`; text ends at a NUL. */
 Value field_read(const Field *field, Bytes data);
 
+typedef union {
+    uint32_t bits;
+    float real;
+} SingleBits;
+
+typedef union {
+    uint64_t bits;
+    double real;
+} DoubleBits;
+
 /* The two halves of reading a number: its bits, from data that holds the field, and the raw value that they mean. */
 uint64_t field_bits(const Field *field, Bytes data);
 Value field_value(const Field *field, uint64_t bits);

@@ -45,6 +45,3 @@ const char *conversion_label(const Conversion *conversion, Value raw);
 const Label *conversion_find_label(const Conversion *conversion, const char *name);
 /* "; did you mean 'SAFE'?", or "". */
 const char *conversion_label_hint(const Conversion *conversion, Input *input, const char *wrong);
-
-/* A number in a cell, with every digit. Like the readers of input/cell.h, it leaves `value` alone if blank. */
-bool cell_value(Cell cell, Value *value);

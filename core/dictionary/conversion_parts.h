@@ -8,6 +8,7 @@ enum { POLY_MOST_TERMS = 16, FAULT_SIZE = 320 };
 
 typedef struct {
     Value raw, value;
+    double rough_raw, rough_value;
 } TablePoint;
 
 struct Conversion {

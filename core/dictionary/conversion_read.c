@@ -4,14 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool cell_value(Cell cell, Value *value)
-{
-    char numeral[NUMERAL_SIZE];
-    if (!cell_numeral(cell, numeral))
-        return false;
-    return !numeral[0] || value_parse(numeral, value) || cell_fault(cell, "this number is too large");
-}
-
 /* A conversion with `size` bytes after it, in one block. */
 static Conversion *conversion_new(Input *input, ConversionKind kind, size_t count, size_t size, void **extra)
 {
@@ -39,7 +31,7 @@ static Conversion *read_poly(Cell inside)
     bool good = true;
     for (size_t i = 0; i < list.count; i++) {
         Value term = value_none();
-        good &= cell_value(list.items[i], &term) && decimal_from_value(term, &terms[i]);
+        good &= cell_value(list.items[i], false, &term) && decimal_from_value(term, &terms[i]);
         rough_terms[i] = value_to_double(term);
         poly->count = terms[i].digits ? i + 1 : poly->count;
     }
@@ -59,9 +51,11 @@ static bool read_points(Cell inside, const CellList *list, TablePoint *points)
     for (size_t i = 0; i < list->count; i++) {
         Cell raw = cell_with(inside, list->names[i]), value = list->items[i];
         if (cell_given(raw) && cell_given(value))
-            good &= cell_value(raw, &points[i].raw) && cell_value(value, &points[i].value);
+            good &= cell_value(raw, false, &points[i].raw) && cell_value(value, false, &points[i].value);
         else
             good = cell_fault(inside, "each point is raw=value");
+        points[i].rough_raw = value_to_double(points[i].raw);
+        points[i].rough_value = value_to_double(points[i].value);
     }
     if (!good)
         return false;
@@ -89,7 +83,7 @@ static Conversion *read_table(Cell inside)
 static bool read_whole(Cell cell, Wide *number)
 {
     Value value = value_integer(*number);
-    return cell_value(cell, &value) && (value_to_integer(value, number) || cell_fault(cell, "not a whole number"));
+    return cell_value(cell, true, &value) && (value_to_integer(value, number) || cell_fault(cell, "not a whole number"));
 }
 
 /* `3`, `1..5`, `..0` or `6..` */

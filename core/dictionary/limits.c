@@ -93,7 +93,7 @@ static void read_row(LimitsFile *file, const Row *row)
                              &read.limit.red_high};
     for (int i = 0, lower = -1; i < BOUNDS; i++) {
         Cell cell = row_cell(row, RED_LOW + i);
-        if (!cell_given(cell) || !cell_value(cell, bounds[i]))
+        if (!cell_given(cell) || !cell_value(cell, false, bounds[i]))
             continue;
         if (lower >= 0 && value_compare(*bounds[i], *bounds[lower]) == ORDER_LESS)
             cell_fault(cell, "it is below %s, which is %s", COLUMNS[RED_LOW + lower].name, row->texts[RED_LOW + lower]);

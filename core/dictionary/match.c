@@ -20,7 +20,7 @@ static const bool HOLDS[][4] = {
 static bool read_raw(Cell cell, const Field *field, Value *raw)
 {
     if (field_is_number(field))
-        return cell_value(cell, raw);
+        return cell_value(cell, field_is_integer(field), raw);
     *raw = field->type == FIELD_STRING ? value_text(cell_keep(cell), strlen(cell.text)) : value_bytes((Bytes){0});
     return field->type == FIELD_STRING || cell_hex(cell, &raw->bytes);
 }

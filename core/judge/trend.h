@@ -5,6 +5,8 @@
 #include "dictionary/telemetry.h"
 #include "judge/event.h"
 
+#include <math.h>
+
 /* Where the EVENT_TREND of some series go. */
 typedef struct {
     EventSink sink;
@@ -23,7 +25,21 @@ typedef struct {
 /* How long a span lasts that starts at `time`. */
 Nanos trend_span(const TrendFeed *feed, Nanos time);
 
+/* The rare part of trend_add. */
+void trend_turn(Trend *trend, const TrendFeed *feed, const Parameter *parameter, Nanos time, double value);
+
 /* Adds a value, after emitting the span before it if that is over. Values that are not finite are left out. */
-void trend_add(Trend *trend, const TrendFeed *feed, const Parameter *parameter, Nanos time, double value);
+static inline void trend_add(Trend *trend, const TrendFeed *feed, const Parameter *parameter, Nanos time, double value)
+{
+    if (!trend->open || time >= trend->due || !isfinite(value)) {
+        trend_turn(trend, feed, parameter, time, value);
+        return;
+    }
+    trend->low = MIN(trend->low, value);
+    trend->high = MAX(trend->high, value);
+    trend->last = value;
+    trend->end = MAX(trend->end, time);
+}
+
 /* Emits the open span, if there is one. Call it when the watch ends. */
 void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter);

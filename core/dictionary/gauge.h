@@ -1,0 +1,115 @@
+/* The quick decoder, for live limits and for statistics. It estimates a converted value in doubles, with a bound on
+ * the error. Wherever that leaves any doubt, the exact conversion decides, so both give the same answers. */
+#pragma once
+
+#include "dictionary/limits.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Eight bytes of a packet, taken as one number. */
+typedef struct {
+    uint32_t byte;
+    bool little_endian;
+} Window;
+
+enum { WINDOW_SIZE = 8 };
+
+/* From a field's bits to a double. A narrow integer has at most 52 bits. */
+typedef enum { GAUGE_NARROW, GAUGE_WIDE, GAUGE_SINGLE, GAUGE_DOUBLE } GaugeForm;
+
+typedef struct {
+    double low, high;
+} Band;
+
+typedef struct {
+    const Parameter *parameter;
+    const Limit *limit;      /* or NULL */
+    const Conversion *curve; /* NULL if the raw value is the converted one */
+    uint64_t mask, sign;     /* of the field's bits; `sign` is 0 unless they are a signed integer */
+    Window window;           /* holds the field, unless `awkward`, `shift` bits up */
+    uint8_t shift, form;
+    bool awkward;
+    double precision;   /* bounds the error of a raw value's double and of the steps after it, relative to their size */
+    double floor;       /* added to a size, since numbers near 0 lose precision */
+    Band inside, reach; /* estimates within `inside` are surely within limits; those beyond `reach` surely are not */
+} Gauge;
+
+/* The true value lies within `slack` of `value`. Without a curve the slack is 0: estimates are then in the order of
+ * the true values, and the bands allow for the rest. */
+typedef struct {
+    double value, slack;
+} Estimate;
+
+/* False for what cannot be estimated: text, bytes, plugins' conversions, and fields that move or repeat. */
+bool gauge_init(Gauge *gauge, const Parameter *parameter, const Limit *limit);
+/* Reads the field from another window, if that holds it. */
+bool gauge_use_window(Gauge *gauge, Window window);
+
+static inline uint64_t window_read(Window window, const uint8_t *data)
+{
+    uint64_t word;
+    memcpy(&word, data + window.byte, sizeof word);
+    return window.little_endian ? GUINT64_FROM_LE(word) : GUINT64_FROM_BE(word);
+}
+
+/* False if the packet does not hold the field. */
+static inline bool gauge_read(const Gauge *gauge, Bytes data, uint64_t *bits)
+{
+    if (!gauge->awkward && gauge->window.byte + WINDOW_SIZE <= data.size)
+        *bits = window_read(gauge->window, data.data) >> gauge->shift & gauge->mask;
+    else if (field_end(&gauge->parameter->field) <= data.size)
+        *bits = field_bits(&gauge->parameter->field, data);
+    else
+        return false;
+    return true;
+}
+
+/* Its value is NaN where only the exact conversion can tell. */
+Estimate gauge_convert(const Gauge *gauge, double raw);
+
+static inline Estimate gauge_estimate(const Gauge *gauge, uint64_t bits)
+{
+    double raw;
+    if (gauge->form == GAUGE_SINGLE)
+        raw = (SingleBits){bits}.real;
+    else if (gauge->form == GAUGE_DOUBLE)
+        raw = (DoubleBits){bits}.real;
+    else if (gauge->form == GAUGE_NARROW || gauge->sign)
+        raw = (double)(int64_t)((bits ^ gauge->sign) - gauge->sign);
+    else
+        raw = (double)bits;
+    return gauge->curve ? gauge_convert(gauge, raw) : (Estimate){raw, 0};
+}
+
+static inline bool gauge_surely_inside(const Gauge *gauge, Estimate estimate)
+{
+    return estimate.value - estimate.slack > gauge->inside.low && estimate.value + estimate.slack < gauge->inside.high;
+}
+
+static inline bool gauge_surely_outside(const Gauge *gauge, Estimate estimate)
+{
+    return estimate.value + estimate.slack < gauge->reach.low || estimate.value - estimate.slack > gauge->reach.high;
+}
+
+Value gauge_exact(const Gauge *gauge, uint64_t bits);
+
+/* The same steps for many packets at once, with vector instructions. */
+
+enum { BATCH_SIZE = 64 };
+
+/* The least or the greatest value so far. */
+typedef struct {
+    uint64_t bits;
+    Estimate estimate;
+} Extreme;
+
+typedef struct {
+    double sum;
+    unsigned outside;
+} BatchSummary;
+
+/* Takes the gauge's window in each packet. True if estimates settle it: every value is finite, is surely inside or
+ * outside the limits, and is surely no new extreme. Only then does `summary` count. */
+bool gauge_summarise(const Gauge *gauge, const uint64_t windows[BATCH_SIZE], const Extreme *least,
+                     const Extreme *greatest, BatchSummary *summary);

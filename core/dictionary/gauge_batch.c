@@ -1,0 +1,167 @@
+/* A gauge's steps for a batch of packets, four at a time. The one source is compiled for each instruction set. */
+#include "dictionary/conversion_parts.h"
+#include "dictionary/gauge.h"
+
+enum { LANES = 4, VECTORS = BATCH_SIZE / LANES };
+
+typedef double Reals __attribute__((vector_size(8 * LANES)));
+typedef uint64_t Words __attribute__((vector_size(8 * LANES)));
+typedef uint64_t LooseWords __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+typedef uint32_t Halves __attribute__((vector_size(4 * LANES)));
+typedef float Singles __attribute__((vector_size(4 * LANES)));
+
+typedef struct {
+    Words bits[VECTORS];
+    Reals values[VECTORS], slacks[VECTORS];
+} Batch;
+
+#define STEP static inline __attribute__((always_inline))
+#define EACH_VECTOR(i) _Pragma("GCC unroll 4") for (int i = 0; (i) < VECTORS; (i)++)
+/* Set in the last place of 2^52, a number of up to 52 bits becomes a double without an instruction for that. */
+#define EXACT_REALS(words, offset) ((Reals)((words) ^ UINT64_C(0x4330000000000000)) - (0x1p52 + (double)(offset)))
+#define ANY(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
+
+STEP void read_raws(const Gauge *gauge, const LooseWords *windows, Batch *batch)
+{
+    const uint64_t mask = gauge->mask, sign = gauge->sign;
+    const Words shift = (Words){0} + gauge->shift;
+#define EACH_RAW(formula) \
+    EACH_VECTOR(i) \
+    { \
+        Words bits = batch->bits[i] = windows[i] >> shift & mask; \
+        batch->values[i] = (formula); \
+    }
+    if (gauge->form == GAUGE_NARROW)
+        EACH_RAW(EXACT_REALS(bits ^ sign, (int64_t)sign))
+    else if (gauge->form == GAUGE_WIDE)
+        EACH_RAW(EXACT_REALS((bits ^ sign) >> 32, sign >> 32) * 0x1p32 + EXACT_REALS(bits & UINT32_MAX, 0))
+    else if (gauge->form == GAUGE_SINGLE)
+        EACH_RAW(__builtin_convertvector((Singles) __builtin_convertvector(bits, Halves), Reals))
+    else
+        EACH_RAW((Reals)bits)
+}
+
+STEP void convert_poly(const Gauge *gauge, const double *terms, size_t count, Batch *batch)
+{
+    const double floor = gauge->floor, precision = gauge->precision;
+    EACH_VECTOR(i)
+    {
+        Reals raw = batch->values[i], raw_size = (Reals)((Words)raw & INT64_MAX) + floor;
+        Reals value = (Reals){0} + terms[count - 1], size = (Reals){0} + fabs(terms[count - 1]);
+        for (size_t power = count - 1; power--;) {
+            value = value * raw + terms[power];
+            size = size * raw_size + fabs(terms[power]);
+        }
+        batch->values[i] = value;
+        batch->slacks[i] = (size + floor) * precision;
+    }
+}
+
+STEP void convert(const Gauge *gauge, Batch *batch)
+{
+    const Conversion *curve = gauge->curve;
+    if (curve->kind == CONVERSION_TABLE)
+        for (int i = 0; i < BATCH_SIZE; i++) {
+            Estimate estimate = gauge_convert(gauge, batch->values[i / LANES][i % LANES]);
+            batch->values[i / LANES][i % LANES] = estimate.value;
+            batch->slacks[i / LANES][i % LANES] = estimate.slack;
+        }
+    /* With the usual lengths spelt out, the compiler keeps the terms in registers. */
+    else if (curve->count == 2)
+        convert_poly(gauge, (double[]){curve->rough_terms[0], curve->rough_terms[1]}, 2, batch);
+    else if (curve->count == 3)
+        convert_poly(gauge, (double[]){curve->rough_terms[0], curve->rough_terms[1], curve->rough_terms[2]}, 3, batch);
+    else
+        convert_poly(gauge, curve->rough_terms, curve->count, batch);
+}
+
+/* Where each raw value has an estimate of its own, a tie with an extreme is that extreme. */
+STEP bool within_distinct_extremes(const Batch *batch, const Extreme *least, const Extreme *greatest)
+{
+    const double low = least->estimate.value, high = greatest->estimate.value;
+    Words beyond = {0};
+    EACH_VECTOR(i)
+    {
+        beyond |= (Words)(batch->values[i] < low) | (Words)(batch->values[i] > high);
+    }
+    return !ANY(beyond);
+}
+
+STEP bool within_extremes(const Batch *batch, bool curved, const Extreme *least, const Extreme *greatest)
+{
+    const double low = least->estimate.value + least->estimate.slack;
+    const double high = greatest->estimate.value - greatest->estimate.slack;
+    Words within = ~(Words){0};
+    EACH_VECTOR(i)
+    {
+        Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
+        Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
+        within &= ((Words)(lower > low) | (Words)(batch->bits[i] == least->bits)) &
+                  ((Words)(upper < high) | (Words)(batch->bits[i] == greatest->bits));
+    }
+    return !ANY(~within);
+}
+
+STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, unsigned *count)
+{
+    const Band inside = gauge->inside, reach = gauge->reach;
+    Words sure = ~(Words){0}, counts = {0};
+    EACH_VECTOR(i)
+    {
+        Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
+        Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
+        Words outside = (Words)(upper < reach.low) | (Words)(lower > reach.high);
+        sure &= outside | ((Words)(lower > inside.low) & (Words)(upper < inside.high));
+        counts -= outside;
+    }
+    *count = counts[0] + counts[1] + counts[2] + counts[3];
+    return !ANY(~sure);
+}
+
+STEP double add_up(const Batch *batch)
+{
+    const Reals *values = batch->values;
+    Reals sum = {0};
+    for (int i = 0; i < VECTORS; i += 4)
+        sum += (values[i] + values[i + 1]) + (values[i + 2] + values[i + 3]);
+    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
+STEP bool summarise(const Gauge *gauge, const uint64_t *windows, const Extreme *least, const Extreme *greatest,
+                    BatchSummary *summary)
+{
+    Batch batch;
+    read_raws(gauge, (const LooseWords *)windows, &batch);
+    bool settled;
+    summary->outside = 0;
+    if (gauge->curve) {
+        convert(gauge, &batch);
+        settled = within_extremes(&batch, true, least, greatest) &&
+                  (!gauge->limit || count_outside(gauge, &batch, true, &summary->outside));
+    } else {
+        settled = (gauge->form == GAUGE_WIDE ? within_extremes(&batch, false, least, greatest)
+                                             : within_distinct_extremes(&batch, least, greatest)) &&
+                  (!gauge->limit || count_outside(gauge, &batch, false, &summary->outside));
+    }
+    summary->sum = add_up(&batch);
+    return settled && isfinite(summary->sum);
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static bool summarise_avx2(const Gauge *gauge, const uint64_t *windows,
+                                                           const Extreme *least, const Extreme *greatest,
+                                                           BatchSummary *summary)
+{
+    return summarise(gauge, windows, least, greatest, summary);
+}
+#endif
+
+bool gauge_summarise(const Gauge *gauge, const uint64_t windows[BATCH_SIZE], const Extreme *least,
+                     const Extreme *greatest, BatchSummary *summary)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return summarise_avx2(gauge, windows, least, greatest, summary);
+#endif
+    return summarise(gauge, windows, least, greatest, summary);
+}

@@ -1,0 +1,259 @@
+/* Packets of one kind are gathered in batches, turned so that each window's words lie side by side. A batch that a
+ * gauge cannot settle is taken again value by value, and only the doubtful values are converted exactly. */
+#include "dictionary/tally.h"
+#include "dictionary/gauge.h"
+
+/* Rows that are a power of two apart would compete for a few places in the cache. */
+enum { ROW_SIZE = BATCH_SIZE + 8 };
+
+typedef struct {
+    Gauge gauge;
+    size_t row; /* of its window */
+    Extreme least, greatest;
+    uint64_t count, numbers, outside;
+    long double sum;
+    Value exact_least, exact_greatest; /* of the values that had no estimate */
+    /* A value that sits on a bound, or outside a table, is likely to come again. */
+    uint64_t remembered_bits;
+    Value remembered;
+} Series;
+
+typedef struct {
+    Series *series;                        /* by parameter */
+    GPtrArray *windowed, *awkward, *exact; /* those series again, by how they are read */
+    GArray *windows;                       /* the first rows of `words`; each awkward series has one more */
+    uint64_t *words;
+    size_t gathered; /* packets in the batch */
+    size_t size;     /* how many bytes each of them holds, up to `reach` */
+    size_t reach;    /* where the last window ends */
+    uint8_t *padded; /* `reach` bytes, for a packet that has fewer */
+} Sheet;
+
+struct Tally {
+    const Limits *limits;
+    size_t set, packet_count;
+    Sheet **sheets; /* by packet; NULL until one comes */
+};
+
+Tally *tally_new(const Telemetry *telemetry, const Limits *limits, size_t set)
+{
+    Tally *tally = g_new(Tally, 1);
+    *tally = (Tally){limits, set, telemetry->packet_count, g_new0(Sheet *, telemetry->packet_count)};
+    return tally;
+}
+
+void tally_free(Tally *tally)
+{
+    for (size_t i = 0; i < tally->packet_count; i++) {
+        Sheet *sheet = tally->sheets[i];
+        if (!sheet)
+            continue;
+        g_free(sheet->series);
+        g_ptr_array_unref(sheet->windowed);
+        g_ptr_array_unref(sheet->awkward);
+        g_ptr_array_unref(sheet->exact);
+        g_array_unref(sheet->windows);
+        g_free(sheet->words);
+        g_free(sheet->padded);
+        g_free(sheet);
+    }
+    g_free(tally->sheets);
+    g_free(tally);
+}
+
+static int compare_windows(const void *left, const void *right)
+{
+    Window a = (*(Series *const *)left)->gauge.window, b = (*(Series *const *)right)->gauge.window;
+    return a.little_endian != b.little_endian ? a.little_endian - b.little_endian : (a.byte > b.byte) - (a.byte < b.byte);
+}
+
+/* Neighbouring fields share a window. */
+static void assign_rows(Sheet *sheet)
+{
+    g_ptr_array_sort(sheet->windowed, compare_windows);
+    GArray *windows = sheet->windows;
+    for (guint i = 0; i < sheet->windowed->len; i++) {
+        Series *series = sheet->windowed->pdata[i];
+        if (!i || !gauge_use_window(&series->gauge, g_array_index(windows, Window, windows->len - 1)))
+            g_array_append_val(windows, series->gauge.window);
+        series->row = windows->len - 1;
+        sheet->reach = MAX(sheet->reach, series->gauge.window.byte + WINDOW_SIZE);
+    }
+    for (guint i = 0; i < sheet->awkward->len; i++) {
+        Series *series = sheet->awkward->pdata[i];
+        series->row = windows->len + i;
+        sheet->reach = MAX(sheet->reach, field_end(&series->gauge.parameter->field));
+    }
+}
+
+static Sheet *sheet_new(const Tally *tally, const Packet *packet)
+{
+    Sheet *sheet = g_new(Sheet, 1);
+    *sheet = (Sheet){
+                     .series = g_new0(Series, packet->parameter_count),
+                     .windowed = g_ptr_array_new(),
+                     .awkward = g_ptr_array_new(),
+                     .exact = g_ptr_array_new(),
+                     .windows = g_array_new(FALSE, FALSE, sizeof(Window))};
+    for (size_t i = 0; i < packet->parameter_count; i++) {
+        const Parameter *parameter = &packet->parameters[i];
+        Series *series = &sheet->series[i];
+        series->least.estimate.value = INFINITY;
+        series->greatest.estimate.value = -INFINITY;
+        bool quick = gauge_init(&series->gauge, parameter, limits_of_parameter(tally->limits, tally->set, parameter));
+        g_ptr_array_add(!quick ? sheet->exact : series->gauge.awkward ? sheet->awkward : sheet->windowed, series);
+    }
+    assign_rows(sheet);
+    sheet->words = g_new(uint64_t, (sheet->windows->len + sheet->awkward->len) * ROW_SIZE);
+    sheet->padded = g_malloc0(sheet->reach);
+    return sheet;
+}
+
+static Value outermost(Value known, Value other, Ordering direction)
+{
+    return known.kind == VALUE_NONE || value_compare(other, known) == direction ? other : known;
+}
+
+static void add_exact(Series *series, Value value)
+{
+    series->count++;
+    series->outside += series->gauge.limit && limit_check(series->gauge.limit, value) != LIMIT_OK;
+    if (!value_is_number(value) || value_is_nan(value))
+        return;
+    series->numbers++;
+    series->sum += value_to_double(value);
+    series->exact_least = outermost(series->exact_least, value, ORDER_LESS);
+    series->exact_greatest = outermost(series->exact_greatest, value, ORDER_GREATER);
+}
+
+static Value exact_value(Series *series, uint64_t bits)
+{
+    if (series->remembered.kind == VALUE_NONE || series->remembered_bits != bits) {
+        series->remembered_bits = bits;
+        series->remembered = gauge_exact(&series->gauge, bits);
+    }
+    return series->remembered;
+}
+
+static inline void offer_extreme(const Gauge *gauge, Extreme *extreme, Extreme offer, Ordering direction)
+{
+    double lead = (offer.estimate.value - extreme->estimate.value) * direction;
+    double doubt = offer.estimate.slack + extreme->estimate.slack;
+    if (lead > doubt || (lead >= -doubt && offer.bits != extreme->bits &&
+                         value_compare(gauge_exact(gauge, offer.bits), gauge_exact(gauge, extreme->bits)) == direction))
+        *extreme = offer;
+}
+
+static void add_one_by_one(Series *series, const uint64_t *windows, size_t count)
+{
+    const Gauge *gauge = &series->gauge;
+    long double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = windows[i] >> gauge->shift & gauge->mask;
+        Estimate estimate = gauge_estimate(gauge, bits);
+        if (!isfinite(estimate.value + estimate.slack)) {
+            add_exact(series, exact_value(series, bits));
+            continue;
+        }
+        series->count++;
+        series->numbers++;
+        sum += estimate.value;
+        offer_extreme(gauge, &series->least, (Extreme){bits, estimate}, ORDER_LESS);
+        offer_extreme(gauge, &series->greatest, (Extreme){bits, estimate}, ORDER_GREATER);
+        if (gauge->limit && !gauge_surely_inside(gauge, estimate))
+            series->outside += gauge_surely_outside(gauge, estimate) ||
+                               limit_check(gauge->limit, exact_value(series, bits)) != LIMIT_OK;
+    }
+    series->sum += sum;
+}
+
+static bool has_extremes(const Series *series)
+{
+    return isfinite(series->least.estimate.value);
+}
+
+static void empty_batch(Sheet *sheet, const GPtrArray *list)
+{
+    for (guint i = 0; i < list->len; i++) {
+        Series *series = list->pdata[i];
+        if (sheet->size < sheet->reach && field_end(&series->gauge.parameter->field) > sheet->size)
+            continue;
+        const uint64_t *windows = sheet->words + series->row * ROW_SIZE;
+        BatchSummary summary;
+        if (sheet->gathered == BATCH_SIZE && has_extremes(series) &&
+            gauge_summarise(&series->gauge, windows, &series->least, &series->greatest, &summary)) {
+            series->count += BATCH_SIZE;
+            series->numbers += BATCH_SIZE;
+            series->sum += summary.sum;
+            series->outside += summary.outside;
+        } else {
+            add_one_by_one(series, windows, sheet->gathered);
+        }
+    }
+}
+
+static void settle(Sheet *sheet)
+{
+    if (!sheet->gathered)
+        return;
+    empty_batch(sheet, sheet->windowed);
+    empty_batch(sheet, sheet->awkward);
+    sheet->gathered = 0;
+}
+
+static void gather(Sheet *sheet, Bytes data)
+{
+    size_t size = MIN(data.size, sheet->reach);
+    if (size != sheet->size || sheet->gathered == BATCH_SIZE)
+        settle(sheet);
+    sheet->size = size;
+    if (size < sheet->reach)
+        data = (Bytes){size ? memcpy(sheet->padded, data.data, size) : sheet->padded, sheet->reach};
+    uint64_t *word = sheet->words + sheet->gathered++;
+    const Window *window = (const Window *)sheet->windows->data;
+    for (size_t i = 0, count = sheet->windows->len; i < count; i++, word += ROW_SIZE)
+        *word = window_read(window[i], data.data);
+    for (guint i = 0; i < sheet->awkward->len; i++, word += ROW_SIZE)
+        *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->gauge.parameter->field, data);
+}
+
+bool tally_add(Tally *tally, const Packet *packet, Bytes data, GError **error)
+{
+    Sheet *sheet = tally->sheets[packet->index];
+    if (!sheet)
+        sheet = tally->sheets[packet->index] = sheet_new(tally, packet);
+    if (sheet->reach)
+        gather(sheet, data);
+    for (guint i = 0; i < sheet->exact->len; i++) {
+        Series *series = sheet->exact->pdata[i];
+        const Parameter *parameter = series->gauge.parameter;
+        for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
+            Reading reading = parameter_read(parameter, data, nth);
+            if (reading.fault)
+                return fail(error, "%s.%s: %s", packet->name, parameter->name, reading.fault);
+            add_exact(series, reading.value);
+        }
+    }
+    return true;
+}
+
+Statistics tally_statistics(Tally *tally, const Parameter *parameter)
+{
+    Sheet *sheet = tally->sheets[parameter->packet->index];
+    if (!sheet)
+        return (Statistics){0};
+    settle(sheet);
+    const Series *series = &sheet->series[parameter->index];
+    Statistics statistics = {series->count, series->exact_least, series->exact_greatest, value_none(), series->outside};
+    if (has_extremes(series)) {
+        statistics.least = outermost(statistics.least, gauge_exact(&series->gauge, series->least.bits), ORDER_LESS);
+        statistics.greatest =
+            outermost(statistics.greatest, gauge_exact(&series->gauge, series->greatest.bits), ORDER_GREATER);
+    }
+    if (series->numbers) {
+        /* Rounding in the sum must not put the mean of a steady 3.3 beside 3.3. */
+        Value mean = value_real((double)(series->sum / series->numbers));
+        statistics.mean = outermost(outermost(mean, statistics.least, ORDER_GREATER), statistics.greatest, ORDER_LESS);
+    }
+    return statistics;
+}

@@ -1,0 +1,269 @@
+#include "judge/limit_watch.h"
+#include "dictionary/gauge.h"
+#include "judge/trend.h"
+
+/* A value that hovers at a bound would fill the record. After so many rises, a parameter has to stay back for a
+ * trend's span before its state falls. A rise is never held back. */
+enum { PROMPT_RISES = 8 };
+
+typedef struct {
+    Gauge gauge;
+    Trend trend;
+    uint64_t bits;               /* of the last packet, if `repeatable`... */
+    double value;                /* ...and what they came to */
+    uint32_t runs[LIMIT_STATES]; /* packets in a row that were at least this bad, up to the persistence */
+    uint32_t rises;
+    Nanos upheld; /* when a packet last bore out `raised` */
+    uint8_t raised, seen;
+    bool quick, repeatable;
+} Watched;
+
+typedef struct {
+    size_t count;
+    Watched items[];
+} WatchedPacket;
+
+struct LimitWatch {
+    const Telemetry *telemetry;
+    const Limits *limits;
+    size_t set;
+    const char *link;
+    TrendFeed feed;
+    WatchedPacket **packets; /* NULL until a packet comes, and so is each of them */
+};
+
+LimitWatch *limit_watch_new(const Telemetry *telemetry, const Limits *limits, EventSink sink, int satellite,
+                            const char *link)
+{
+    if (!limits)
+        return NULL;
+    LimitWatch *watch = g_new(LimitWatch, 1);
+    TrendFeed feed = {sink, satellite, 0, limits_count(limits, LIMITS_DEFAULT_SET)};
+    *watch = (LimitWatch){telemetry, limits, LIMITS_DEFAULT_SET, link, feed, NULL};
+    return watch;
+}
+
+static size_t packets_known(const LimitWatch *watch)
+{
+    return watch && watch->packets ? watch->telemetry->packet_count : 0;
+}
+
+void limit_watch_free(LimitWatch *watch)
+{
+    if (!watch)
+        return;
+    for (size_t i = 0; i < packets_known(watch); i++)
+        g_free(watch->packets[i]);
+    g_free(watch->packets);
+    g_free(watch);
+}
+
+static WatchedPacket *watched_packet_new(const LimitWatch *watch, const Packet *packet)
+{
+    size_t count;
+    const Limit *const *limits = limits_of_packet(watch->limits, watch->set, packet, &count);
+    WatchedPacket *watched = g_malloc0(sizeof *watched + count * sizeof(Watched));
+    watched->count = count;
+    for (size_t i = 0; i < count; i++)
+        watched->items[i].quick =
+            gauge_init(&watched->items[i].gauge, &packet->parameters[limits[i]->parameter], limits[i]);
+    return watched;
+}
+
+static int compare_parameter(const void *parameter, const void *item)
+{
+    const Parameter *other = ((const Watched *)item)->gauge.parameter;
+    return ((const Parameter *)parameter > other) - ((const Parameter *)parameter < other);
+}
+
+static Watched *find_item(const WatchedPacket *watched, const Parameter *parameter)
+{
+    return watched ? bsearch(parameter, watched->items, watched->count, sizeof(Watched), compare_parameter) : NULL;
+}
+
+/* The packet's worst value, the first of them if several are as bad. */
+static Reading worst_reading(const Watched *item, Bytes data)
+{
+    const Parameter *parameter = item->gauge.parameter;
+    Reading reading = {0};
+    for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
+        reading = parameter_read(parameter, data, nth);
+        if (limit_check(item->gauge.limit, reading.value) == item->seen)
+            break;
+    }
+    return reading;
+}
+
+static void append_breach(GString *text, const Watched *item, Value value)
+{
+    const Limit *limit = item->gauge.limit;
+    bool red = item->raised == LIMIT_ALARM;
+    Value low = red ? limit->red_low : limit->yellow_low, high = red ? limit->red_high : limit->yellow_high;
+    bool below = value_compare(value, low) == ORDER_LESS;
+    if (!below && value_compare(value, high) != ORDER_GREATER) {
+        g_string_append(text, " is out of limits");
+        return;
+    }
+    g_string_append_printf(text, " is %s the %s limit of ", below ? "below" : "above", red ? "red" : "yellow");
+    parameter_append_value(text, item->gauge.parameter, below ? low : high);
+}
+
+static void emit_state(const LimitWatch *watch, const Watched *item, Nanos time, const char *text)
+{
+    g_autofree char *name = parameter_full_name(item->gauge.parameter);
+    const char *status = item->raised == LIMIT_OK ? "cleared" : LIMIT_STATE_NAMES[item->raised];
+    watch->feed.sink.emit(watch->feed.sink.context, &(Event){.kind = EVENT_ALARM,
+                                                             .satellite = watch->feed.satellite,
+                                                             .at = time,
+                                                             .link = watch->link,
+                                                             .name = name,
+                                                             .status = status,
+                                                             .text = text});
+}
+
+static void announce(const LimitWatch *watch, const Watched *item, Bytes data, Nanos time)
+{
+    Reading reading = worst_reading(item, data);
+    g_autoptr(GString) text = g_string_new(NULL);
+    parameter_append_value(text, item->gauge.parameter, reading.value);
+    if (item->raised == LIMIT_OK)
+        g_string_append(text, " is within limits again");
+    else
+        append_breach(text, item, reading.value);
+    if (item->raised != LIMIT_OK && item->gauge.limit->persistence > 1)
+        g_string_append_printf(text, " (%u packets in a row)", item->gauge.limit->persistence);
+    if (watch->set != LIMITS_DEFAULT_SET)
+        g_string_append_printf(text, ", in set %s", limits_set_name(watch->limits, watch->set));
+    if (reading.fault)
+        g_string_append_printf(text, ": %s", reading.fault);
+    emit_state(watch, item, time, text->str);
+}
+
+/* Takes one more packet, whose state is `seen`. True if an alarm rises. */
+static bool follow(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+{
+    uint32_t persistence = item->gauge.limit->persistence;
+    LimitState persistent = LIMIT_OK;
+    for (LimitState state = LIMIT_WARNING; state < LIMIT_STATES; state++) {
+        item->runs[state] = item->seen >= state ? MIN(item->runs[state] + 1, persistence) : 0;
+        persistent = item->runs[state] == persistence ? state : persistent;
+    }
+    bool rises = persistent > item->raised;
+    if (item->seen >= item->raised)
+        item->upheld = time;
+    bool falls = item->seen < item->raised &&
+                 (item->rises <= PROMPT_RISES || time - item->upheld >= trend_span(&watch->feed, time));
+    if (!rises && !falls)
+        return false;
+    item->raised = rises ? persistent : item->seen;
+    item->rises += rises && item->rises <= PROMPT_RISES;
+    announce(watch, item, data, time);
+    return rises && item->raised == LIMIT_ALARM;
+}
+
+/* Each of these two sets `seen`, or returns false if the packet says nothing of the parameter. */
+
+static inline bool see_by_gauge(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+{
+    uint64_t bits;
+    if (!gauge_read(&item->gauge, data, &bits))
+        return false;
+    Estimate estimate = gauge_estimate(&item->gauge, bits);
+    if (gauge_surely_inside(&item->gauge, estimate)) {
+        item->seen = LIMIT_OK;
+        item->value = estimate.value;
+        item->repeatable = false;
+    } else if (!item->repeatable || bits != item->bits) {
+        Value value = gauge_exact(&item->gauge, bits);
+        item->seen = limit_check(item->gauge.limit, value);
+        item->value = value_to_double(value);
+        item->bits = bits;
+        item->repeatable = true;
+    }
+    trend_add(&item->trend, &watch->feed, item->gauge.parameter, time, item->value);
+    return true;
+}
+
+static bool see_exactly(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+{
+    const Parameter *parameter = item->gauge.parameter;
+    size_t count = parameter_count(parameter, data);
+    for (size_t nth = 0; nth < count; nth++) {
+        Value value = parameter_read(parameter, data, nth).value;
+        LimitState state = limit_check(item->gauge.limit, value);
+        item->seen = nth ? MAX(item->seen, state) : state;
+        trend_add(&item->trend, &watch->feed, parameter, time, value_to_double(value));
+    }
+    return count;
+}
+
+bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time)
+{
+    if (!watch)
+        return false;
+    if (!watch->packets) {
+        watch->packets = g_new0(WatchedPacket *, watch->telemetry->packet_count);
+        watch->feed.since = time;
+    }
+    WatchedPacket *watched = watch->packets[packet->index];
+    if (!watched)
+        watched = watch->packets[packet->index] = watched_packet_new(watch, packet);
+    bool alarm = false;
+    for (Watched *item = watched->items; item < watched->items + watched->count; item++) {
+        bool seen = item->quick ? see_by_gauge(watch, item, data, time) : see_exactly(watch, item, data, time);
+        if (seen && (item->seen || item->raised || item->runs[LIMIT_WARNING]))
+            alarm |= follow(watch, item, data, time);
+    }
+    return alarm;
+}
+
+/* What stands raised stays so until a packet says otherwise. Packets count towards the bounds that they were judged by. */
+static void carry_over(const LimitWatch *watch, Watched *before, Watched *after, Nanos time)
+{
+    if (after && after->gauge.limit == before->gauge.limit) {
+        *after = *before;
+    } else if (after) {
+        after->trend = before->trend;
+        after->raised = before->raised;
+    } else {
+        trend_flush(&before->trend, &watch->feed, before->gauge.parameter);
+        if (before->raised != LIMIT_OK) {
+            before->raised = LIMIT_OK;
+            emit_state(watch, before, time, "it has no limits in the new set");
+        }
+    }
+}
+
+void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time)
+{
+    if (!watch)
+        return;
+    watch->set = set;
+    watch->feed.series = limits_count(watch->limits, set);
+    for (size_t i = 0; i < packets_known(watch); i++) {
+        g_autofree WatchedPacket *before = watch->packets[i];
+        if (!before)
+            continue;
+        watch->packets[i] = watched_packet_new(watch, watch->telemetry->packets[i]);
+        for (Watched *item = before->items; item < before->items + before->count; item++)
+            carry_over(watch, item, find_item(watch->packets[i], item->gauge.parameter), time);
+    }
+}
+
+bool limit_watch_state(const LimitWatch *watch, const Parameter *parameter, LimitState *state)
+{
+    if (!watch || !limits_of_parameter(watch->limits, watch->set, parameter))
+        return false;
+    const Watched *item = watch->packets ? find_item(watch->packets[parameter->packet->index], parameter) : NULL;
+    *state = item ? item->raised : LIMIT_OK;
+    return true;
+}
+
+void limit_watch_flush(LimitWatch *watch)
+{
+    for (size_t i = 0; i < packets_known(watch); i++)
+        for (size_t nth = 0; watch->packets[i] && nth < watch->packets[i]->count; nth++) {
+            Watched *item = &watch->packets[i]->items[nth];
+            trend_flush(&item->trend, &watch->feed, item->gauge.parameter);
+        }
+}

@@ -1,0 +1,46 @@
+#include "judge/trend.h"
+
+/* A value that does not move needs fewer spans, but some, since a killed run loses the open one. */
+enum { STEADY_SPANS = 8 };
+
+Nanos trend_span(const TrendFeed *feed, Nanos time)
+{
+    /* One feed gives at most 100 spans a second at first, and in the end one in 5 s, up to 720 series. */
+    Nanos series = (Nanos)feed->series;
+    Nanos shortest = MAX(NANOS_PER_SECOND, series * 10 * NANOS_PER_MILLI);
+    Nanos longest = CLAMP(series * 5, 30, 3600) * NANOS_PER_SECOND;
+    return MAX(shortest, MIN((time - feed->since) / 8, longest));
+}
+
+void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter)
+{
+    if (!trend->open)
+        return;
+    trend->open = false;
+    g_autofree char *name = parameter_full_name(parameter);
+    feed->sink.emit(feed->sink.context, &(Event){.kind = EVENT_TREND,
+                                                 .satellite = feed->satellite,
+                                                 .at = trend->start,
+                                                 .elapsed = trend->end - trend->start,
+                                                 .name = name,
+                                                 .unit = parameter->unit[0] ? parameter->unit : NULL,
+                                                 .value = trend->last,
+                                                 .low = trend->low,
+                                                 .high = trend->high});
+}
+
+void trend_turn(Trend *trend, const TrendFeed *feed, const Parameter *parameter, Nanos time, double value)
+{
+    if (!isfinite(value))
+        return;
+    Nanos span = trend_span(feed, time);
+    bool steady = trend->open && trend->low == value && trend->high == value;
+    /* A span does not reach across a silence, which a plot should show. */
+    if (steady && time - trend->end < span && time - trend->start < STEADY_SPANS * span) {
+        trend->end = time;
+        trend->due = time + span;
+        return;
+    }
+    trend_flush(trend, feed, parameter);
+    *trend = (Trend){time, time, time + span, value, value, value, true};
+}
