@@ -3,10 +3,10 @@
 
 #include "codec/field.h"
 #include "dictionary/conversion.h"
-#include "input/cell.h"
+#include "input/table.h"
 
-/* The most data that one command carries. */
-enum { COMMAND_MAX_DATA = 64 << 20 };
+/* An argument with a length ends within this many bytes. */
+enum { ARGUMENTS_MAX_END = 1 << 20 };
 
 typedef struct {
     const char *name;
@@ -15,12 +15,26 @@ typedef struct {
     Value min, max;               /* converted values; no value where blank */
     Value fallback, fallback_raw; /* the `default`; no value if the argument must be given */
     Place place;
+    bool faulty; /* its row was refused: only the name and the place hold */
 } Argument;
 
 typedef struct {
     const Argument *items;
     size_t count;
 } Arguments;
+
+/* The columns that describe an argument, for a table of Column. */
+/* clang-format off */
+#define ARGUMENT_COLUMNS {"argument", true}, {"bit_offset", true}, {"bit_length", false}, {"type", true}, \
+    {"byte_order", false}, {"conversion", false}, {"min", false}, {"max", false}, {"default", false}
+/* clang-format on */
+
+/* Reads those cells, with which the row's columns must start. */
+void argument_from_row(const Row *row, Host *host, Argument *argument);
+
+/* Refuses arguments that share a name or a bit. Returns a mask of `size` bytes with the bits that they write, which
+ * lives as long as the Input. */
+const uint8_t *arguments_lay_out(const Arguments *arguments, Input *input, size_t size);
 
 /* The index of an argument, or -1. */
 int arguments_find(const Arguments *arguments, const char *name);
@@ -29,6 +43,7 @@ int arguments_find(const Arguments *arguments, const char *name);
 typedef struct {
     Bytes data;
     const Value *values; /* converted, defaults included, by the argument's index; an enum's is its label */
+    const Value *raws;   /* the same before conversion */
 } Encoded;
 
 /* Writes a cell such as `level=3|mode=SAFE` over `data`. False after faults, which name `command`. */

@@ -7,9 +7,11 @@
 #include "dictionary/telemetry.h"
 #include "host/host.h"
 
+enum { CAMPAIGN_MAX_SATELLITES = 10000, SATELLITE_MAX_LINKS = 32 };
+
 typedef struct {
     const char *name;
-    const AdapterUse *adapter;
+    PluginUse *adapter;
     Endpoint command;   /* where to connect or send */
     Endpoint telemetry; /* where to listen; over TCP, where to connect */
     Nanos stale_after, lag;
@@ -39,11 +41,12 @@ typedef struct {
 typedef struct {
     char **only;    /* ids, ending with NULL; NULL for all */
     char *encoding; /* replaces the campaign's; may be NULL */
+    bool tolerate_crashes; /* see host_tolerate_crashes */
 } CampaignOptions;
 
 /* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so
  * that a procedure can be checked in the same go, but a satellite's dictionaries and a link's adapter may be NULL.
- * Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */
+ * Call host_verify afterwards. Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */
 Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options);
 
 /* NULL if there is none. */

@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     uint32_t id;
     Bytes data; /* before arguments are written over it */
+    const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
     bool hazardous;
     Nanos timeout;
     Arguments arguments;
@@ -31,19 +32,23 @@ typedef struct {
     GHashTable *by_id; /* to a GPtrArray of Command */
 } Commands;
 
+/* Those of commands.csv. */
+enum { COMMAND_COLUMN_COUNT = 7 + CRITERION_COLUMN_COUNT };
+extern const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT];
+
 /* The two files as read, for all satellites. */
 typedef struct CommandFiles CommandFiles;
 
-/* `arguments_path` may be NULL. NULL if commands.csv cannot be read at all; other faults leave out only the part at
+/* `arguments_path` may be NULL. NULL if a file cannot be read at all; other faults leave out only the part at
  * fault, so that one mistake does not cause more messages. */
 CommandFiles *command_files_load(Input *input, Place from, const char *commands_path, const char *arguments_path,
                                  Roster *roster, Host *host);
-/* Satellites that are named by the same rows get the same pointer. */
+/* Satellites that are named by the same rows get the same pointer. NULL for NULL. */
 const Commands *command_files_for(CommandFiles *files, const char *satellite);
 
 /* NULL if there is none. */
 const Command *commands_find(const Commands *commands, const char *name);
-/* The command that a cell names. NULL after a fault, with a hint. */
+/* The command that a cell names. NULL after a fault, with a hint; and, without one, if `commands` is NULL. */
 const Command *commands_resolve(const Commands *commands, Cell name);
 
 /* Adds to `found`, unless it is there, each hazardous Command that this id and data spell out: the data starts with

@@ -39,6 +39,12 @@ bool roster_add(Roster *roster, const char *id)
     return g_hash_table_add(roster->ids, (char *)input_intern(roster->input, id));
 }
 
+bool roster_require(const Roster *roster, Cell id)
+{
+    return g_hash_table_contains(roster->ids, id.text) ||
+           cell_fault(id, "the campaign has no such satellite%s", hint_among_keys(id.input, id.text, roster->ids));
+}
+
 static void scope_free(void *object)
 {
     g_hash_table_unref(((Scope *)object)->ids);
@@ -55,11 +61,8 @@ bool scope_read(Roster *roster, Cell cell, const Scope **scope)
     Scope *read = input_own(cell.input, g_new(Scope, 1), scope_free);
     read->ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < ids.count; i++) {
-        const char *id = input_intern(cell.input, ids.items[i].text);
-        if (roster && !g_hash_table_contains(roster->ids, id))
-            sound = cell_fault(ids.items[i], "the campaign has no such satellite%s",
-                               hint_among_keys(cell.input, id, roster->ids));
-        g_hash_table_add(read->ids, (char *)id);
+        sound &= !roster || roster_require(roster, ids.items[i]);
+        g_hash_table_add(read->ids, (char *)input_intern(cell.input, ids.items[i].text));
     }
     if (roster && sound)
         g_hash_table_insert(roster->scope_by_text, (char *)cell_keep(cell), read);

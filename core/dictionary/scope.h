@@ -9,6 +9,8 @@ typedef struct Roster Roster;
 Roster *roster_new(Input *input);
 /* False if the id is there already. */
 bool roster_add(Roster *roster, const char *id);
+/* An id that the roster lacks is a fault. */
+bool roster_require(const Roster *roster, Cell id);
 
 /* The ids of one cell; NULL for a blank one, which means every satellite. It lives as long as the Input. */
 typedef struct Scope Scope;
