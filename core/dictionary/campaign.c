@@ -245,6 +245,12 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     return campaign;
 }
 
+void campaign_options_clear(CampaignOptions *options)
+{
+    g_clear_pointer(&options->only, g_strfreev);
+    g_clear_pointer(&options->encoding, g_free);
+}
+
 const Satellite *campaign_find(const Campaign *campaign, const char *id)
 {
     for (size_t i = 0; i < campaign->satellite_count; i++)

@@ -44,6 +44,17 @@ typedef struct {
     bool tolerate_crashes; /* see host_tolerate_crashes */
 } CampaignOptions;
 
+/* For options that the command line filled. */
+void campaign_options_clear(CampaignOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignOptions, campaign_options_clear)
+
+/* --only and --encoding, for a table of GOptionEntry. Ids are taken as bytes, so that they work in any locale. */
+/* clang-format off */
+#define CAMPAIGN_OPTION_ENTRIES(options) \
+    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).only, "Only this satellite; may be repeated", "SATELLITE"}, \
+    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, "Character set of the CSV files", "CHARSET"}
+/* clang-format on */
+
 /* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so
  * that a procedure can be checked in the same go, but a satellite's dictionaries and a link's adapter may be NULL.
  * Call host_verify afterwards. Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */

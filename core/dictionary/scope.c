@@ -39,6 +39,11 @@ bool roster_add(Roster *roster, const char *id)
     return g_hash_table_add(roster->ids, (char *)input_intern(roster->input, id));
 }
 
+size_t roster_size(const Roster *roster)
+{
+    return g_hash_table_size(roster->ids);
+}
+
 bool roster_require(const Roster *roster, Cell id)
 {
     return g_hash_table_contains(roster->ids, id.text) ||

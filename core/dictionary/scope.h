@@ -9,6 +9,7 @@ typedef struct Roster Roster;
 Roster *roster_new(Input *input);
 /* False if the id is there already. */
 bool roster_add(Roster *roster, const char *id);
+size_t roster_size(const Roster *roster);
 /* An id that the roster lacks is a fault. */
 bool roster_require(const Roster *roster, Cell id);
 

@@ -77,5 +77,7 @@ bool cell_list(Cell cell, CellList *list);
 /* `name=value|name=value`: splits each item at its first `=`. A value may be blank, or stand in double quotes to
  * keep its spaces, bars and brackets. Names may repeat. */
 bool cell_pairs(Cell cell, CellList *list);
+/* Adds one item to such a list, in quotes if it needs them. */
+void cell_append_pair(GString *out, const char *name, const char *value);
 /* `name(inside)`, or a bare `name`: gives two items, the name and all that is inside, which may be blank. */
 bool cell_call(Cell cell, CellList *list);

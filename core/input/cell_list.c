@@ -115,6 +115,17 @@ bool cell_pairs(Cell cell, CellList *list)
     return true;
 }
 
+void cell_append_pair(GString *out, const char *name, const char *value)
+{
+    g_string_append_printf(out, "%s%s=", out->len ? "|" : "", name);
+    size_t length = strlen(value);
+    bool plain = !*find_mark((char *)value, "|()\"") &&
+                 (!length || (!text_is_space(value) && !text_is_space(g_utf8_prev_char(value + length))));
+    g_autoptr(GString) quoted = g_string_new(value);
+    g_string_replace(quoted, "\"", "\"\"", 0);
+    g_string_append_printf(out, plain ? "%s" : "\"%s\"", quoted->str);
+}
+
 bool cell_call(Cell cell, CellList *list)
 {
     char *text = list_start(cell, list), *rest = NULL;
