@@ -79,13 +79,13 @@ static Stream *start(Streams *streams, Flow flow, uint32_t sequence)
     return stream;
 }
 
-static void hold(Streams *streams, Stream *stream, Segment header, Bytes data)
+static void hold(Streams *streams, Stream *stream, const Segment *header, Bytes data)
 {
     Segment *segment = g_malloc(sizeof *segment + data.size);
-    *segment = header;
+    *segment = *header;
     memcpy(segment->data, data.data, data.size);
     GList *before = stream->held.tail;
-    while (before && ahead(((Segment *)before->data)->sequence, header.sequence) > 0)
+    while (before && ahead(((Segment *)before->data)->sequence, header->sequence) > 0)
         before = before->prev;
     g_queue_insert_after(&stream->held, before, segment);
     streams->held_bytes += sizeof *segment + data.size;
@@ -116,7 +116,7 @@ void streams_add(Streams *streams, Flow flow, Bytes segment, Nanos time)
     if (!stream || (stream->closed && data.size && ahead(sequence, stream->next) >= 0))
         stream = start(streams, flow, sequence);
     if (!stream->closed)
-        hold(streams, stream, (Segment){sequence, closes, time, data.size}, data);
+        hold(streams, stream, &(Segment){sequence, closes, time, data.size}, data);
 }
 
 void streams_end(Streams *streams)

@@ -104,7 +104,7 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
     }
 }
 
-static void add_notes(const Player *player, const CaptureReader *reader, const char *path, GString *notes)
+static void add_notes(const Player *player, const CaptureReader *reader, const char *path, GPtrArray *notes)
 {
     const struct {
         uint64_t count;
@@ -119,10 +119,10 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
     };
     for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
         if (losses[i].count)
-            g_string_append_printf(notes, "%s: %s: %" G_GUINT64_FORMAT "\n", path, losses[i].what, losses[i].count);
+            g_ptr_array_add(notes, g_strdup_printf("%s: %s: %" G_GUINT64_FORMAT, path, losses[i].what, losses[i].count));
 }
 
-bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GString *notes, GError **error)
+bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GPtrArray *notes, GError **error)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL);
     g_autoptr(GError) damage = NULL;
@@ -133,7 +133,7 @@ bool playback_run(const Playback *playback, CaptureReader *reader, const char *p
     while (player.by_age.length)
         remove_source(&player, g_queue_peek_head(&player.by_age));
     if (damage)
-        g_string_append_printf(notes, "%s\n", damage->message);
+        g_ptr_array_add(notes, g_strdup(damage->message));
     add_notes(&player, reader, path, notes);
     if (player.error)
         g_propagate_error(played ? error : NULL, player.error);

@@ -16,6 +16,6 @@ typedef struct {
     void *context;
 } Playback;
 
-/* Adds a line to `notes` for each way in which the capture was damaged or cut short.
+/* Adds a new string to `notes` for each way in which the capture was damaged or cut short.
  * False for a plugin's fault, or if `packet` stopped it. */
-bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GString *notes, GError **error);
+bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GPtrArray *notes, GError **error);
