@@ -54,13 +54,12 @@ bool endpoint_read(Cell cell, Endpoint *endpoint)
 
     guint64 port = 0;
     g_autofree char *host = spell_host(rest);
-    struct in_addr local;
     if (!g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT16_MAX, &port, NULL))
         return cell_fault(cell, "the port is not a number from 1 to 65535");
     if (!host)
         return cell_fault(cell, "'%s' is no host name, IPv4 address or [IPv6] address", rest);
-    if (interface && (transport != TRANSPORT_UDP || inet_pton(AF_INET, interface, &local) != 1))
-        return cell_fault(cell, "interface is for udp:// and takes a local IPv4 address");
+    if (interface && (transport != TRANSPORT_UDP || !interface[0]))
+        return cell_fault(cell, "interface is for udp:// and takes a local interface's name or address");
     *endpoint = endpoint_make(cell.input, transport, host, port);
     endpoint->interface = interface ? input_intern(cell.input, interface) : NULL;
     return true;

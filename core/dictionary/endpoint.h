@@ -9,7 +9,7 @@ typedef struct {
     Transport transport; /* TRANSPORT_NONE: the link has no such side */
     const char *host;    /* a name in lower case or an address in its shortest form; IPv6 without brackets */
     uint16_t port;
-    const char *interface; /* from `?interface=`: the local address on which to join a multicast group; or NULL */
+    const char *interface; /* from `?interface=`: the name or address of the one for a multicast group; or NULL */
     const char *text;      /* in one spelling, so that equal endpoints have equal text; NULL for none */
 } Endpoint;
 

@@ -123,6 +123,19 @@ static Candidate find_header(Table *table)
     return best;
 }
 
+/* Sorting a whole sheet moves its header down among the rows, and those above it would pass for titles. */
+static void warn_of_rows_above(Table *table, Candidate header)
+{
+    size_t offset = 0;
+    for (unsigned line = 1; line < header.line; line++) {
+        size_t filled = weigh_line(table, offset, line, header.separator).unknown;
+        if (filled >= 3 && 2 * filled >= header.known)
+            input_warning(table->row.input, place_at(table, line),
+                          "this looks like a row, but is skipped as a title: the header is on line %u", header.line);
+        offset += records_line_length(table->layout.text + offset);
+    }
+}
+
 static void report_no_header(const Table *table)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -258,6 +271,7 @@ Table *table_open(Input *input, Place from, const char *path, const Column *colu
         report_no_header(table);
         return NULL;
     }
+    warn_of_rows_above(table, header);
     weigh_line(table, header.offset, header.line, header.separator);
     if (!read_header(table))
         return NULL;

@@ -26,6 +26,21 @@ static Place event_place(const Reader *reader)
     return (Place){reader->file->path, reader->event.start_mark.line + 1};
 }
 
+/* These look like the characters that YAML wants, so libyaml's message alone leaves people puzzled. */
+static const char *syntax_advice(const char *text)
+{
+    static const char *const LOOKALIKES[][2] = {
+        {"\t", "; note that YAML is indented with spaces, never tabs"},
+        {"\u00A0", "; the file has a no-break space, which YAML does not take for a space"},
+        {"\u3000", "; the file has a full-width space, which YAML does not take for a space"},
+        {"：", "; the file has a full-width colon, which YAML does not take for a colon"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKALIKES); i++)
+        if (strstr(text, LOOKALIKES[i][0]))
+            return LOOKALIKES[i][1];
+    return "";
+}
+
 static void report_syntax(const Reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -38,7 +53,7 @@ static void report_syntax(const Reader *reader)
                     parser->problem);
         return;
     }
-    const char *advice = strchr(text, '\t') ? "; note that YAML is indented with spaces, never tabs" : "";
+    const char *advice = syntax_advice(text);
     if (parser->context)
         input_fault(reader->input, place, "not valid YAML: %s, %s that starts on line %zu%s", parser->problem,
                     parser->context, parser->context_mark.line + 1, advice);

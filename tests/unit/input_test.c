@@ -141,6 +141,7 @@ static void yaml_faults_have_places(void)
     const char *const cases[][2] = {
         {"a: 1\nb: 2\na: 3\n", "y:3: key 'a' stands twice; it is also on line 1"},
         {"a:\n\tb: 1\n", "never tabs"},
+        {"a:\u00A01\nb: 2\n", "no-break space"},
         {"a: &a [*a]\n", "y:1: alias '*a'"},
         {"a: 1\n---\nb: 2\n", "y:3: a second YAML document"},
         {"a: 1\nb: \xBC\xD3\n", "y:2: not UTF-8"},

@@ -54,6 +54,7 @@ static void faults_name_their_cause(void)
         {"A,1\n", "t.csv:1: no header (the file starts with 'A,1')"},
         {"command,vlaue\nA,1\n", "t.csv:1: unknown column 'vlaue'; did you mean 'value'?"},
         {"command,value,Value\n", "t.csv:1: column 'Value' stands twice"},
+        {"A,1,x\ncommand,value,description\n", "t.csv:1: warning: this looks like a row"},
         {"value\n1\n", "t.csv:1: column 'command' is missing"},
         {"command,value\n,1\n", "t.csv:2: command: a value is needed"},
         {"command,value\nA,1,5\n", "t.csv:2: '5' stands in column 3, which has no header"},
