@@ -6,7 +6,8 @@
 #include <string.h>
 
 static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "defaults", "satellites", NULL};
-static const char *const SATELLITE_KEYS[] = {"id", "commands", "arguments", "telemetry", "limits", "links", "vars", NULL};
+static const char *const SATELLITE_KEYS[] = {"id",     "commands", "arguments", "telemetry",
+                                             "limits", "links",    "vars",      NULL};
 static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "stale_after_s", "lag_s", "options", NULL};
 
 typedef struct {

@@ -39,8 +39,8 @@ typedef struct {
 } Campaign;
 
 typedef struct {
-    char **only;    /* ids, ending with NULL; NULL for all */
-    char *encoding; /* replaces the campaign's; may be NULL */
+    char **only;           /* ids, ending with NULL; NULL for all */
+    char *encoding;        /* replaces the campaign's; may be NULL */
     bool tolerate_crashes; /* see host_tolerate_crashes */
 } CampaignOptions;
 

@@ -52,7 +52,8 @@ static const Node *fill_scalar(const Filling *filling, const Node *node)
         bool braced = at[0] == '$' && at[1] == '{';
         size_t length = at[0] == '$' ? strspn(at + 1 + braced, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") : 0;
         g_autofree char *name = length ? g_strndup(at + 1 + braced, length) : NULL;
-        const Node *value = name && (!braced || at[2 + length] == '}') ? g_hash_table_lookup(filling->vars, name) : NULL;
+        const Node *value =
+            name && (!braced || at[2 + length] == '}') ? g_hash_table_lookup(filling->vars, name) : NULL;
         if (value)
             g_string_append(text, value->text);
         else

@@ -10,7 +10,7 @@
 typedef struct {
     const char *name;
     uint32_t id;
-    Bytes data; /* before arguments are written over it */
+    Bytes data;                   /* before arguments are written over it */
     const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
     bool hazardous;
     Nanos timeout;

@@ -218,10 +218,10 @@ static void attach_arguments(Input *input, Command *command, const GPtrArray *ro
 }
 
 /* Someone who changes one argument for one satellite may not mean to drop the others. */
-static void warn_of_dropped_arguments(const CommandFiles *files, const Commands *commands)
+static void warn_of_dropped_arguments(const CommandFiles *files, const GPtrArray *rows, const Commands *commands)
 {
     const GPtrArray *shared = scoped_rows_for(files->arguments, NULL, hash_row, same_command);
-    for (guint i = 0; i < shared->len; i++) {
+    for (guint i = 0; rows != shared && i < shared->len; i++) {
         const ArgumentRow *row = shared->pdata[i];
         const Command *command = commands_find(commands, row->command);
         if (command && arguments_find(&command->arguments, row->argument.name) < 0)
@@ -266,7 +266,7 @@ static Commands *build_commands(const CommandFiles *files, Selection selection)
             attach_arguments(files->input, command, argument_rows);
         index_command(commands, command);
     }
-    warn_of_dropped_arguments(files, commands);
+    warn_of_dropped_arguments(files, selection.argument_rows, commands);
     return commands;
 }
 

@@ -19,4 +19,5 @@ enum { CRITERION_COLUMN_COUNT = 5 };
 bool criterion_spec_read(const Row *row, int first_column, CriterionSpec *spec);
 
 /* One of the five as a Cell again: CRITERION_CELL(input, spec, tolerance). */
-#define CRITERION_CELL(input, spec, column) ((Cell){input, (spec)->place, #column, (spec)->column, (spec)->decimal_comma})
+#define CRITERION_CELL(input, spec, column) \
+    ((Cell){input, (spec)->place, #column, (spec)->column, (spec)->decimal_comma})

@@ -9,7 +9,8 @@ static const char *const SCHEMES[] = {[TRANSPORT_TCP] = "tcp://", [TRANSPORT_UDP
 
 Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port)
 {
-    g_autofree char *text = g_strdup_printf(strchr(host, ':') ? "%s[%s]:%u" : "%s%s:%u", SCHEMES[transport], host, port);
+    g_autofree char *text =
+        g_strdup_printf(strchr(host, ':') ? "%s[%s]:%u" : "%s%s:%u", SCHEMES[transport], host, port);
     return (Endpoint){transport, input_intern(input, host), port, NULL, input_intern(input, text)};
 }
 

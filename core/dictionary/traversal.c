@@ -205,7 +205,8 @@ size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions 
         const Step *step = steps->pdata[i];
         /* Under --only too, a blank cell would mean every satellite of the campaign. */
         const char *ids = step->count == roster_size(campaign->roster) ? "" : step->ids->str;
-        const char *cells[] = {ids, step->command->name, step->arguments, step->link, "warn", step->command->description};
+        const char *cells[] = {ids,    step->command->name,       step->arguments, step->link,
+                               "warn", step->command->description};
         g_string_append_printf(out, "%u", i + 1);
         for (size_t j = 0; j < G_N_ELEMENTS(cells); j++)
             csv_append_cell(g_string_append_c(out, ','), cells[j], ',');

@@ -11,7 +11,7 @@ typedef enum { RECORD_READ, RECORD_END, RECORD_UNCLOSED_QUOTE, RECORD_TOO_WIDE }
 
 typedef struct {
     struct csv_parser parser;
-    const char *text; /* ends with a NUL, and holds no other */
+    const char *text;  /* ends with a NUL, and holds no other */
     size_t start, end; /* of the last record */
     unsigned line, next_line;
     size_t count, room;

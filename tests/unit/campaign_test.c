@@ -36,14 +36,14 @@ static const char *messages_of(Input *input)
 static void a_roster_takes_a_line_for_each_satellite(void)
 {
     g_autoptr(Input) input = input_new();
-    const Campaign *campaign =
-        load(input,
-             DEFAULTS "- {id: A, vars: {n: 1}}\n"
-                      "- {id: B, vars: {n: 2}, links: {rf: {adapter: frame500, telemetry: 'udp://[0::1]:9',\n"
-                      "                                     options: {satellite: 2}}, main: {lag_s: 0.5}}}\n"
-                      "- {id: C, commands: '${id}.csv', links: {main: null, rf: {adapter: frame500,\n"
-                      "                                         command: 'TCP://LocalHost:9', options: {satellite: 3}}}}\n",
-             NULL);
+    const Campaign *campaign = load(
+        input,
+        DEFAULTS "- {id: A, vars: {n: 1}}\n"
+                 "- {id: B, vars: {n: 2}, links: {rf: {adapter: frame500, telemetry: 'udp://[0::1]:9',\n"
+                 "                                     options: {satellite: 2}}, main: {lag_s: 0.5}}}\n"
+                 "- {id: C, commands: '${id}.csv', links: {main: null, rf: {adapter: frame500,\n"
+                 "                                         command: 'TCP://LocalHost:9', options: {satellite: 3}}}}\n",
+        NULL);
     ASSERT_TEXT(messages_of(input), "");
     CU_ASSERT_EQUAL_FATAL(campaign->satellite_count, 3);
     const Satellite *a = campaign->satellites, *b = campaign_find(campaign, "B"), *c = &campaign->satellites[2];

@@ -42,8 +42,8 @@ static void numbers(void)
         {"18446744073709551615", "18446744073709551615"}, {"1,234", "!ambiguous"}, {"0,5", "!with a point"},
         {"1.234.567", "!not a number"}, {"1 2", "!not a number"}, {"3 V", "!f:1: c '3 V': not a number"},
         {"nan", "!not a number"}, {"1e", "!not a number"}, {".", "!not a number"}, {"1e999", "!too large"});
-    TRY(read_value, true, {"0,5", "0.5"}, {"0.5", "0.5"}, {"1,234", "1.234"}, {"0.234", "0.234"},
-        {"1.234,5", "1234.5"}, {"1,5E-01", "0.15"}, {"1.234", "!ambiguous"}, {"1,234,567", "!not a number"});
+    TRY(read_value, true, {"0,5", "0.5"}, {"0.5", "0.5"}, {"1,234", "1.234"}, {"0.234", "0.234"}, {"1.234,5", "1234.5"},
+        {"1,5E-01", "0.15"}, {"1.234", "!ambiguous"}, {"1,234,567", "!not a number"});
 }
 
 static bool read_integer(Cell cell, GString *out)
@@ -87,8 +87,8 @@ static bool read_hex(Cell cell, GString *out)
 static void hex_data(void)
 {
     TRY(read_hex, false, {"a501Ff", "A5 01 FF"}, {"0x00 0x1e\n02", "00 1E 02"}, {"1E05", "1E 05"},
-        {"1.00E+05", "!a spreadsheet may"}, {"100", "!odd number of hex digits; a spreadsheet"},
-        {"1 2", "!odd number"}, {"0x", "!not hex"}, {"GG", "!not hex"});
+        {"1.00E+05", "!a spreadsheet may"}, {"100", "!odd number of hex digits; a spreadsheet"}, {"1 2", "!odd number"},
+        {"0x", "!not hex"}, {"GG", "!not hex"});
 }
 
 static bool read_keyword(Cell cell, GString *out)

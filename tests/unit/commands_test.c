@@ -155,8 +155,12 @@ static void bytes_spell_out_commands(void)
         uint32_t id;
         const char *data, *hazard, *command;
     } CASES[] = {
-        {1, "A5 07 01", "FIRE", "FIRE"}, {1, "A5 09 01 FF", "FIRE", "FIRE"}, {1, "A5 07 02", "", "POKE"},
-        {1, "A5 07", "", "POKE"},            {2, "A5 07 01", "", ""},            {3, "05", "CUT", "CUT"},
+        {1, "A5 07 01", "FIRE", "FIRE"},
+        {1, "A5 09 01 FF", "FIRE", "FIRE"},
+        {1, "A5 07 02", "", "POKE"},
+        {1, "A5 07", "", "POKE"},
+        {2, "A5 07 01", "", ""},
+        {3, "05", "CUT", "CUT"},
         {3, "06", "", ""},
     };
     g_autoptr(Input) input = input_new();

@@ -119,8 +119,8 @@ static void layout_gives_each_rows_bytes(void)
 static void formulas_stay_text_and_numbers_stay_numbers(void)
 {
     static const char *const CASES[][2] = {
-        {"=1+1", "'=1+1"}, {"@volts", "'@volts"}, {"-5|5", "'-5|5"},      {"\t+1", "\"'\t+1\""},
-        {"-3.5", "-3.5"},  {"-1e-09", "-1e-09"},  {"a;=b", "\"a;=b\""},   {"5\"", "\"5\"\"\""},
+        {"=1+1", "'=1+1"}, {"@volts", "'@volts"}, {"-5|5", "'-5|5"},    {"\t+1", "\"'\t+1\""},
+        {"-3.5", "-3.5"},  {"-1e-09", "-1e-09"},  {"a;=b", "\"a;=b\""}, {"5\"", "\"5\"\"\""},
         {"-1+2", "'-1+2"}, {"a,b", "\"a,b\""},    {"a\xFF", "a\uFFFD"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
