@@ -64,6 +64,15 @@ static bool refuse_sharing(const PluginUse *use, GError **error)
                 use->shared_address ? use->shared_address : "a socket");
 }
 
+static const char *stream_address(const PluginUse *use)
+{
+    const char *addresses[] = {use->link.command_address, use->link.telemetry_address};
+    for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
+        if (addresses[i] && g_str_has_prefix(addresses[i], "tcp://"))
+            return addresses[i];
+    return NULL;
+}
+
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error)
 {
@@ -80,6 +89,10 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
         return false;
     if (satellite.index && !(member.traits.flags & SATRUN_TELLS_APART))
         return refuse_sharing(use, error);
+    const char *stream = stream_address(use);
+    if (stream && member.traits.flags & SATRUN_NEEDS_DATAGRAMS)
+        return fail(error, "%s cannot find the ends of its frames in a stream such as %s; use udp://", use->label,
+                    stream);
     g_array_append_val(adapter->members, member);
     adapter->logs_in |= (member.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
     if (command_channel != SATRUN_NO_CHANNEL)

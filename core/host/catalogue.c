@@ -2,7 +2,7 @@
 #include "host/instance.h"
 
 /* A refusal or "", the name, version and usage, and the offers. Byte strings, as a plugin's text may be invalid. */
-#define CATALOGUE "(ayayayaya(uayayayay))"
+#define CATALOGUE "(ayayayaya(uuayayayay))"
 
 static const char *or_blank(const char *text)
 {
@@ -15,16 +15,18 @@ static void send_catalogue(Child *child, void *context)
     g_autoptr(GError) error = NULL;
     const SatrunPlugin *descriptor = library_load(plugin, &error) ? plugin->descriptor : &(SatrunPlugin){0};
     GVariantBuilder offers;
-    g_variant_builder_init(&offers, G_VARIANT_TYPE("a(uayayayay)"));
+    g_variant_builder_init(&offers, G_VARIANT_TYPE("a(uuayayayay)"));
     for (PluginKind kind = 0; !error && kind < PLUGIN_KINDS; kind++) {
         for (size_t i = 0; library_item(plugin, kind, i); i++) {
-            const SatrunAbout *about = library_about(library_item(plugin, kind, i), kind);
-            g_variant_builder_add(&offers, "(u^ay^ay^ay^ay)", kind, about->name, or_blank(about->summary),
+            const void *item = library_item(plugin, kind, i);
+            const SatrunAbout *about = library_about(item, kind);
+            uint32_t inputs = kind == PLUGIN_RULE ? ((const SatrunRule *)item)->example_inputs : 0;
+            g_variant_builder_add(&offers, "(uu^ay^ay^ay^ay)", kind, inputs, about->name, or_blank(about->summary),
                                   or_blank(about->usage), or_blank(about->example));
         }
     }
     child_send(child,
-               g_variant_new("(^ay^ay^ay^aya(uayayayay))", error ? error->message : "", or_blank(descriptor->name),
+               g_variant_new("(^ay^ay^ay^aya(uuayayayay))", error ? error->message : "", or_blank(descriptor->name),
                              or_blank(descriptor->version), or_blank(descriptor->usage), &offers));
 }
 
@@ -37,7 +39,7 @@ static void take_catalogue(Input *input, PluginInfo *info, GVariant *catalogue)
 {
     const char *refusal, *name, *version, *usage, *summary, *example;
     g_autoptr(GVariantIter) items = NULL;
-    g_variant_get(catalogue, "(^&ay^&ay^&ay^&aya(uayayayay))", &refusal, &name, &version, &usage, &items);
+    g_variant_get(catalogue, "(^&ay^&ay^&ay^&aya(uuayayayay))", &refusal, &name, &version, &usage, &items);
     if (refusal[0]) {
         info->failure = input_own(input, g_strdup_printf("plugin %s %s", info->path, refusal), g_free);
         return;
@@ -47,10 +49,11 @@ static void take_catalogue(Input *input, PluginInfo *info, GVariant *catalogue)
     info->usage = keep_valid(input, usage);
     PluginOffer *offers = input_own(input, g_new(PluginOffer, g_variant_iter_n_children(items) + 1), g_free);
     info->offers = offers;
-    for (uint32_t kind; g_variant_iter_next(items, "(u^&ay^&ay^&ay^&ay)", &kind, &name, &summary, &usage, &example);)
+    for (uint32_t kind, inputs;
+         g_variant_iter_next(items, "(uu^&ay^&ay^&ay^&ay)", &kind, &inputs, &name, &summary, &usage, &example);)
         offers[info->offer_count++] =
-            (PluginOffer){kind % PLUGIN_KINDS, keep_valid(input, name), keep_valid(input, summary),
-                          keep_valid(input, usage), keep_valid(input, example)};
+            (PluginOffer){kind % PLUGIN_KINDS,      keep_valid(input, name),    keep_valid(input, summary),
+                          keep_valid(input, usage), keep_valid(input, example), inputs};
 }
 
 static void note_crash(Host *host, Plugin *plugin, const char *ending)

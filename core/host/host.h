@@ -64,7 +64,7 @@ void host_verify(Host *host);
 typedef struct {
     bool verified;
     /* An adapter */
-    bool tells_apart, replies, logs_in, has_front_end;
+    bool tells_apart, replies, logs_in, needs_datagrams, has_front_end;
     uint32_t max_id, max_data;
     uint64_t identity; /* the satellite's, if the adapter tells satellites apart */
     /* A rule. `inputs` are those of its RuleSetup, then those that its setting names. */
@@ -84,6 +84,7 @@ const char *plugin_use_failure(const PluginUse *use);
 typedef struct {
     PluginKind kind;
     const char *name, *summary, *usage, *example; /* "" where there is none */
+    uint32_t example_inputs;                      /* of a rule */
 } PluginOffer;
 
 typedef struct {

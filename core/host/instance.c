@@ -61,18 +61,27 @@ void instance_clear(Instance *instance, void (*close)(void *self))
     }
 }
 
+static bool misbehaved(const Instance *instance, const char *what, GError **error)
+{
+    g_set_error(error, SATRUN_ERROR, PLUGIN_MISBEHAVED, "%s: plugin %s %s", instance->use->label,
+                instance->use->plugin->file, what);
+    return false;
+}
+
 bool instance_nonsense(Instance *instance, const char *what, GError **error)
 {
     if (!instance->nonsense)
         instance->nonsense = what;
-    return fail(error, "%s: plugin %s %s", instance->use->label, instance->use->plugin->file, instance->nonsense);
+    return misbehaved(instance, instance->nonsense, error);
 }
 
 bool instance_failed(Instance *instance, SatrunStatus status, GError **error)
 {
     if (instance->nonsense || status != SATRUN_FAILED)
         return instance_nonsense(instance, "returned an unknown status", error);
-    g_autofree char *reason = g_utf8_make_valid(instance->reason[0] ? instance->reason : "failed without a reason", -1);
+    if (!instance->reason[0])
+        return misbehaved(instance, "failed without a reason", error);
+    g_autofree char *reason = g_utf8_make_valid(instance->reason, -1);
     return fail(error, "%s: %s (plugin %s)", instance->use->label, reason, instance->use->plugin->file);
 }
 

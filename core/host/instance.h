@@ -41,6 +41,9 @@ static inline Instance *instance_of(const SatrunHost *services)
         (status_ == SATRUN_OK && !(instance)->nonsense) || instance_failed(instance, status_, error); \
     })
 
+/* The code of an error that is no proper refusal: nonsense, or a failure without a reason. */
+enum { PLUGIN_MISBEHAVED = 1000 };
+
 /* Each sets the error, and returns false. */
 bool instance_failed(Instance *instance, SatrunStatus status, GError **error);
 bool instance_nonsense(Instance *instance, const char *what, GError **error);

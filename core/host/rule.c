@@ -5,7 +5,7 @@
 enum { MOST_INPUTS = 4096, LONGEST_REASON = 1024 };
 
 struct Rule {
-    Instance instance;
+    Instance instance; /* first: a Rule is its Instance */
     const SatrunRule *calls;
     SatrunRuleTraits traits;
     SatrunSample sample;

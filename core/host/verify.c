@@ -148,6 +148,7 @@ static void take_finding(Input *input, PluginUse *use, GVariant *finding)
         use->traits = (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
                                      .replies = flags & SATRUN_REPLIES,
                                      .logs_in = flags & SATRUN_LOGS_IN,
+                                     .needs_datagrams = flags & SATRUN_NEEDS_DATAGRAMS,
                                      .has_front_end = optional_part,
                                      .max_id = max_id,
                                      .max_data = max_data,

@@ -136,9 +136,10 @@ typedef struct {
 } SatrunSatellite;
 
 enum {
-    SATRUN_TELLS_APART = 1, /* other satellites may be added; the adapter refuses two with one identity */
-    SATRUN_REPLIES = 2,     /* each command gets a reply */
-    SATRUN_LOGS_IN = 4      /* after `connected`, a channel waits for `set_ready` */
+    SATRUN_TELLS_APART = 1,    /* other satellites may be added; the adapter refuses two with one identity */
+    SATRUN_REPLIES = 2,        /* each command gets a reply */
+    SATRUN_LOGS_IN = 4,        /* after `connected`, a channel waits for `set_ready` */
+    SATRUN_NEEDS_DATAGRAMS = 8 /* its frames do not say where they end, so satrun refuses a tcp:// address */
 };
 
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */

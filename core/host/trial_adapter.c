@@ -1,0 +1,254 @@
+/* The conformance checks of adapters. */
+#include "host/trial_link.h"
+
+#define NO_FRONT_END "it cannot play a front end"
+
+enum { MESSAGE_ID = 1, REFUSAL_CODE = 3, PLAIN_SIZE = 12, JUNK_ROUNDS = 1500 };
+
+static const char *const KIND_NAMES[] = {
+    [SATRUN_TELEMETRY] = "packet", [SATRUN_COMMAND] = "command", [SATRUN_REPLY] = "reply"};
+
+static uint32_t last_kind(const Trial *trial)
+{
+    return trial->use->traits.replies ? SATRUN_REPLY : SATRUN_COMMAND;
+}
+
+static bool link_cycle(Trial *trial, GError **error)
+{
+    g_auto(TrialLink) link = {0};
+    if (!trial_link_open(&link, trial, false, error))
+        return false;
+    Adapter *adapter = link.ground.adapter;
+    for (int i = 0; i < 3 && adapter_next_tick(adapter) != NANOS_NEVER; i++)
+        if (!adapter_tick(adapter, link.now = adapter_next_tick(adapter), error))
+            return false;
+    const SatrunMessage command = {
+        .kind = SATRUN_COMMAND, .id = MESSAGE_ID, .data = {(uint8_t[PLAIN_SIZE]){0}, PLAIN_SIZE}};
+    Frames frames;
+    g_autoptr(GError) refusal = NULL;
+    adapter_encode(adapter, &command, &frames, &refusal);
+    return trial_refused_properly(refusal, error) &&
+           adapter_connected(adapter, COMMAND_CHANNEL, false, link.now, error) &&
+           adapter_connected(adapter, COMMAND_CHANNEL, true, link.now, error);
+}
+
+static bool check_life_cycle(Trial *trial, GError **error)
+{
+    return trial_without_leaks(trial, link_cycle, error);
+}
+
+/* Whether the adapter takes `copies` links with these options. */
+static bool takes_links(const PluginUse *use, int copies, GError **refusal)
+{
+    g_autoptr(Adapter) adapter = adapter_open(use, SATRUN_GROUND, &(AdapterEvents){0}, NULL, refusal);
+    for (int i = 0; adapter && i < copies; i++)
+        if (!adapter_add(adapter, use, COMMAND_CHANNEL, TELEMETRY_CHANNEL, refusal))
+            return false;
+    return adapter != NULL;
+}
+
+/* Puts junk in place of each option in turn, however deep it lies. */
+static bool survives_junk_options(const PluginUse *use, const SatrunOption *first, GError **error)
+{
+    static const char *const texts[] = {"", "-1", "0", "99999999999999999999", "%s%n", NULL};
+    for (SatrunOption *option = (SatrunOption *)first; option; option = (SatrunOption *)option->next) {
+        const SatrunOption saved = *option;
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+            g_autoptr(GError) refusal = NULL;
+            option->kind = texts[i] ? SATRUN_SCALAR : SATRUN_LIST;
+            option->text = texts[i] ? texts[i] : "";
+            option->first = NULL;
+            takes_links(use, 1, &refusal);
+            if (!trial_refused_properly(refusal, error))
+                return false;
+        }
+        *option = saved;
+        if (!survives_junk_options(use, option->first, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_bad_options(Trial *trial, GError **error)
+{
+    g_autoptr(GError) unknown = NULL;
+    g_autoptr(GError) twins = NULL;
+    PluginUse *use = trial->use;
+    if (!survives_junk_options(use, use->options->first, error))
+        return false;
+    if (takes_links(use, 2, &twins))
+        return fail(error, "it takes two satellites with the same options, and cannot tell them apart");
+    PluginUse *stranger = trial_use(trial, "no_such_option: 1");
+    ((SatrunOption *)stranger->options->first)->next = use->options->first;
+    if (takes_links(stranger, 1, &unknown))
+        return fail(error, "it accepts an unknown option; a typing error would go unnoticed");
+    return trial_refused_properly(twins, error) && trial_refused_properly(unknown, error);
+}
+
+/* The adapter may fill in its header, and pad with zeros. */
+static bool same_data(SatrunBytes sent, SatrunBytes got, size_t header_bytes)
+{
+    for (size_t i = header_bytes; i < got.size; i++)
+        if (got.data[i] != (i < sent.size ? sent.data[i] : 0))
+            return false;
+    return got.size >= sent.size;
+}
+
+static bool check_arrival(const End *receiver, const SatrunMessage *sent, GError **error)
+{
+    const char *kind = KIND_NAMES[sent->kind];
+    if (receiver->messages->len != 1)
+        return fail(error, "a %s of %zu bytes is delivered %u times", kind, sent->data.size, receiver->messages->len);
+    const SatrunMessage *got = &g_array_index(receiver->messages, SatrunMessage, 0);
+    if (got->kind != sent->kind || (sent->kind != SATRUN_REPLY && got->id != sent->id))
+        return fail(error, "a %s with id %u is delivered as a %s with id %u", kind, sent->id, KIND_NAMES[got->kind],
+                    got->id);
+    if (sent->kind != SATRUN_TELEMETRY && got->sequence != sent->sequence)
+        return fail(error, "a %s with sequence %" G_GUINT64_FORMAT " is delivered with %" G_GUINT64_FORMAT, kind,
+                    sent->sequence, got->sequence);
+    if (!got->refusal != !sent->refusal)
+        return fail(error, "a reply that %s is delivered as one that does not", sent->refusal ? "refuses" : "accepts");
+    return sent->kind == SATRUN_REPLY ||
+           same_data(sent->data, got->data, adapter_link_traits(receiver->adapter, 0)->header_bytes) ||
+           fail(error, "a %s of %zu bytes is delivered with other data", kind, sent->data.size);
+}
+
+/* Sends a message across, in pieces of which the first ends at `cut`, or frame by frame if that is 0.
+ * `size` is what it took on the wire; 0 if the adapter refused it. */
+static bool carry(TrialLink *link, SatrunMessage *message, size_t cut, size_t *size, GError **error)
+{
+    End *receiver = trial_link_receiver(link, message->kind);
+    g_autoptr(GError) refusal = NULL;
+    Frames frames;
+    *size = 0;
+    if (!adapter_encode(trial_link_sender(link, message->kind)->adapter, message, &frames, &refusal))
+        return trial_refused_properly(refusal, error);
+    *size = frames.bytes.size;
+    cut = MIN(cut, *size);
+    if (message->kind == SATRUN_COMMAND)
+        message->sequence = frames.sequence;
+    g_array_set_size(receiver->messages, 0);
+    bool fed = cut ? trial_link_feed(link, message->kind, (Bytes){frames.bytes.data, cut}, error) &&
+                         trial_link_feed(link, message->kind, (Bytes){frames.bytes.data + cut, *size - cut}, error)
+                   : trial_link_feed_frames(link, message->kind, &frames, error);
+    return fed && check_arrival(receiver, message, error);
+}
+
+/* As `carry`, with a new message. A reply answers a command that goes first. */
+static bool carry_new(Trial *trial, TrialLink *link, uint32_t kind, size_t data_size, size_t cut, size_t *size,
+                      GError **error)
+{
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    trial_fill_randomly(trial, data, data_size);
+    SatrunMessage message = {
+        .kind = kind == SATRUN_REPLY ? SATRUN_COMMAND : kind, .id = MESSAGE_ID, .data = {data->data, data->len}};
+    if (!carry(link, &message, kind == SATRUN_REPLY ? 0 : cut, size, error))
+        return false;
+    if (kind != SATRUN_REPLY || !*size)
+        return true;
+    message.kind = SATRUN_REPLY;
+    message.data = (SatrunBytes){0};
+    message.refusal = g_rand_boolean(trial->random) ? REFUSAL_CODE : 0;
+    return carry(link, &message, cut, size, error);
+}
+
+static bool round_trips(Trial *trial, bool datagrams, GError **error)
+{
+    static const size_t sizes[] = {0, 1, 2, 7, PLAIN_SIZE, 255, 256, 499, 500, 501, 1000, 4000, 20000};
+    g_auto(TrialLink) link = {0};
+    if (!trial_link_open(&link, trial, datagrams, error))
+        return false;
+    for (uint32_t kind = SATRUN_TELEMETRY; kind <= last_kind(trial); kind++) {
+        size_t carried = 0, size;
+        for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++, carried += size)
+            if (!carry_new(trial, &link, kind, sizes[i], 0, &size, error))
+                return false;
+        if (!carried)
+            return fail(error, "it refuses to encode a %s of any size", KIND_NAMES[kind]);
+    }
+    return true;
+}
+
+static bool check_round_trips(Trial *trial, GError **error)
+{
+    trial->skipped = trial->use->traits.has_front_end ? NULL : NO_FRONT_END;
+    return trial->skipped || (round_trips(trial, true, error) &&
+                              (trial->use->traits.needs_datagrams || round_trips(trial, false, error)));
+}
+
+static bool check_cut_streams(Trial *trial, GError **error)
+{
+    static const size_t sizes[] = {PLAIN_SIZE, 700};
+    const PluginTraits *traits = &trial->use->traits;
+    trial->skipped = !traits->has_front_end ? NO_FRONT_END : traits->needs_datagrams ? "it needs datagrams" : NULL;
+    g_auto(TrialLink) link = {0};
+    if (trial->skipped || !trial_link_open(&link, trial, false, error))
+        return trial->skipped != NULL;
+    for (uint32_t kind = SATRUN_TELEMETRY; kind <= last_kind(trial); kind++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+            for (size_t cut = 1, size = 2; cut < size; cut++) {
+                if (!carry_new(trial, &link, kind, sizes[i], cut, &size, error)) {
+                    g_prefix_error(error, "cut after byte %zu, ", cut);
+                    return false;
+                }
+            }
+        }
+    }
+    return true;
+}
+
+/* Random bytes, or a good frame with some bytes changed, perhaps cut short. */
+static void make_junk(Trial *trial, TrialLink *link, uint32_t kind, GByteArray *junk)
+{
+    GRand *random = trial->random;
+    trial_fill_randomly(trial, junk, g_rand_int_range(random, 1, g_rand_boolean(random) ? 30 : 1200));
+    Adapter *sender =
+        trial_link_sender(link, kind)->adapter ? trial_link_sender(link, kind)->adapter : link->ground.adapter;
+    const SatrunMessage message = {.kind = link->front.adapter ? kind : SATRUN_COMMAND,
+                                   .id = MESSAGE_ID,
+                                   .data = {junk->data, kind == SATRUN_REPLY ? 0 : junk->len}};
+    Frames frames;
+    if (g_rand_int_range(random, 0, 4) == 0 || !adapter_encode(sender, &message, &frames, NULL))
+        return;
+    g_byte_array_append(g_byte_array_set_size(junk, 0), frames.bytes.data, frames.sizes[0]);
+    for (int changes = g_rand_int_range(random, 0, 3); changes; changes--)
+        junk->data[g_rand_int_range(random, 0, MIN(junk->len, 32))] =
+            g_rand_boolean(random) ? 0xFF : g_rand_int(random);
+    if (g_rand_boolean(random))
+        g_byte_array_set_size(junk, g_rand_int_range(random, 0, junk->len));
+}
+
+static bool survives_junk(Trial *trial, bool datagrams, GError **error)
+{
+    g_auto(TrialLink) link = {0};
+    g_autoptr(GByteArray) junk = g_byte_array_new();
+    if (!trial_link_open(&link, trial, datagrams, error))
+        return false;
+    for (int round = 0; round < JUNK_ROUNDS; round++) {
+        uint32_t kind = SATRUN_TELEMETRY + round % last_kind(trial);
+        if (!trial_link_receiver(&link, kind)->adapter)
+            continue;
+        make_junk(trial, &link, kind, junk);
+        if (!trial_link_feed(&link, kind, (Bytes){junk->data, junk->len}, error))
+            return false;
+    }
+    size_t size;
+    link.now += 2 * trial->use->link.stale_after;
+    if (!datagrams || !link.front.adapter || carry_new(trial, &link, SATRUN_TELEMETRY, PLAIN_SIZE, 0, &size, error))
+        return true;
+    g_prefix_error(error, "after junk, ");
+    return false;
+}
+
+static bool check_junk(Trial *trial, GError **error)
+{
+    return survives_junk(trial, true, error) &&
+           (trial->use->traits.needs_datagrams || survives_junk(trial, false, error));
+}
+
+const TrialCheck ADAPTER_CHECKS[] = {{"life cycle", check_life_cycle},
+                                     {"bad options", check_bad_options},
+                                     {"round trips", check_round_trips},
+                                     {"streams cut at every byte", check_cut_streams},
+                                     {"junk", check_junk},
+                                     {NULL, NULL}};

@@ -1,0 +1,107 @@
+/* A stand-in for satrun, for a plugin's own unit tests: it keeps what the plugin gives it. */
+#ifndef SATRUN_TESTING_H
+#define SATRUN_TESTING_H
+
+#include <satrun/plugin.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Unlike `assert`, it works in a release build too. */
+#define SATRUN_EXPECT(condition) satrun_expect(!!(condition), #condition, __FILE__, __LINE__)
+
+static inline void satrun_expect(int holds, const char *condition, const char *file, int line)
+{
+    if (!holds) {
+        fprintf(stderr, "%s:%d: expected %s\n", file, line, condition);
+        exit(EXIT_FAILURE);
+    }
+}
+
+enum { SATRUN_BENCH_BYTES = 1 << 17 };
+
+typedef struct {
+    SatrunHost host; /* give this to `open` */
+    SatrunOption no_options;
+    char reason[512];
+    uint8_t output[SATRUN_BENCH_BYTES]; /* all that was emitted or sent */
+    size_t output_size;
+    SatrunMessage message; /* the last that was delivered */
+    uint8_t message_data[SATRUN_BENCH_BYTES];
+    unsigned message_count, losses;
+    uint32_t ready;
+    uint64_t counters[SATRUN_INCOMPLETE + 1];
+} SatrunBench;
+
+static inline void satrun_bench_explain(const SatrunHost *host, const SatrunOption *about, const char *reason)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    (void)about;
+    snprintf(bench->reason, sizeof bench->reason, "%s", reason);
+}
+
+static inline void satrun_bench_emit(const SatrunHost *host, const uint8_t *data, size_t size)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    SATRUN_EXPECT(size <= SATRUN_BENCH_BYTES - bench->output_size);
+    if (size)
+        memcpy(bench->output + bench->output_size, data, size);
+    bench->output_size += size;
+}
+
+static inline void satrun_bench_deliver(const SatrunHost *host, const SatrunMessage *message)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    SATRUN_EXPECT(message->data.size <= SATRUN_BENCH_BYTES);
+    if (message->data.size)
+        memcpy(bench->message_data, message->data.data, message->data.size);
+    bench->message = *message;
+    bench->message.data.data = bench->message_data;
+    bench->message_count++;
+}
+
+static inline void satrun_bench_send(const SatrunHost *host, uint32_t channel, const uint8_t *data, size_t size)
+{
+    (void)channel;
+    satrun_bench_emit(host, data, size);
+}
+
+static inline void satrun_bench_set_ready(const SatrunHost *host, uint32_t channel, uint32_t ready, const char *reason)
+{
+    (void)channel, (void)reason;
+    ((SatrunBench *)host)->ready = ready;
+}
+
+static inline void satrun_bench_lost(const SatrunHost *host, uint32_t satellite)
+{
+    (void)satellite;
+    ((SatrunBench *)host)->losses++;
+}
+
+static inline void satrun_bench_count(const SatrunHost *host, uint32_t counter, uint64_t amount)
+{
+    SATRUN_EXPECT(counter <= SATRUN_INCOMPLETE);
+    ((SatrunBench *)host)->counters[counter] += amount;
+}
+
+/* Empties the bench, and returns its host. */
+static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
+{
+    const SatrunOption no_options = {sizeof(SatrunOption), SATRUN_MAPPING, "options", "", NULL, NULL};
+    const SatrunHost host = {sizeof(SatrunHost),
+                             &bench->no_options,
+                             "/",
+                             "/",
+                             satrun_bench_explain,
+                             satrun_bench_emit,
+                             satrun_bench_deliver,
+                             satrun_bench_send,
+                             satrun_bench_set_ready,
+                             satrun_bench_lost,
+                             satrun_bench_count};
+    memset(bench, 0, sizeof *bench);
+    bench->no_options = no_options;
+    bench->host = host;
+    return &bench->host;
+}
+
+#endif
