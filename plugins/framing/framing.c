@@ -1,0 +1,338 @@
+/* The adapter framing: speaks any protocol whose frames the campaign lays out in YAML. */
+#include "protocol.h"
+
+#include <satrun/options.h>
+
+#define BIT(kind) (1U << (kind))
+
+/* For replies without a sequence, which answer a satellite's newest command. */
+typedef struct {
+    bool waiting;
+    uint32_t id;
+    uint64_t sequence;
+} NewestCommand;
+
+typedef struct {
+    SatrunMessages messages;
+    Protocol protocol;
+    unsigned unlike[LAST_KIND + 1]; /* for each kind, those that it cannot be taken for */
+    int first_byte;                 /* of every frame, or -1 */
+    SatrunMap channels;             /* an unsigned for each: the kinds that are meant for this end */
+    SatrunMap newest;               /* a NewestCommand for each identity */
+    uint32_t sole_identity;         /* for frames without a satellite field */
+    uint8_t *buffer;                /* room for one frame; NULL until the first satellite brings the protocol */
+} Framing;
+
+static SatrunStatus framing_open(const SatrunHost *host, uint32_t role, void **self)
+{
+    Framing *framing = calloc(1, sizeof *framing);
+    if (!framing)
+        return satrun_fail(host, "out of memory");
+    framing->messages.host = host;
+    framing->messages.role = role;
+    *self = framing;
+    return SATRUN_OK;
+}
+
+static void framing_close(void *self)
+{
+    Framing *framing = self;
+    satrun_messages_clear(&framing->messages);
+    satrun_map_clear(&framing->channels);
+    satrun_map_clear(&framing->newest);
+    free(framing->buffer);
+    free(framing);
+}
+
+static SatrunStatus adopt_protocol(Framing *framing, const Protocol *protocol)
+{
+    const Layout *layouts = protocol->layouts;
+    const Layout *incoming = &layouts[framing->messages.role == SATRUN_FRONT_END ? SATRUN_COMMAND : SATRUN_TELEMETRY];
+    size_t max_data = 0;
+    memcpy(&framing->protocol, protocol, sizeof *protocol);
+    framing->messages.fragment_size = incoming->max_data;
+    framing->messages.number_bits = incoming->keep_late_copies ? 0 : incoming->slots[SEQUENCE].bits;
+    framing->first_byte = incoming->pattern[0];
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+        const Layout *layout = &layouts[kind];
+        for (unsigned other = FIRST_KIND; other <= LAST_KIND; other++)
+            framing->unlike[kind] |= layouts_differ(layout, &layouts[other]) ? BIT(other) : 0;
+        if (layout->present &&
+            (!layout->header_size || layout->checked[0] != UINT8_MAX || layout->pattern[0] != framing->first_byte))
+            framing->first_byte = -1;
+        max_data = layout->max_data > max_data ? layout->max_data : max_data;
+    }
+    framing->buffer = malloc(MAX_OVERHEAD + max_data);
+    return framing->buffer ? SATRUN_OK : satrun_fail(framing->messages.host, "out of memory");
+}
+
+/* `option` is a protocol, or the name of one in the plugin's options. */
+static SatrunStatus take_protocol(Framing *framing, const SatrunOption *option)
+{
+    const SatrunHost *host = framing->messages.host;
+    const SatrunOption *definition =
+        option->kind == SATRUN_SCALAR ? satrun_option(host->plugin_options, option->text) : option;
+    Protocol protocol;
+    if (!definition)
+        return satrun_fail_at(host, option, "protocol '%s' is not among the options of framing in the plugins list",
+                              option->text);
+    if (protocol_read(host, definition, &protocol))
+        return SATRUN_FAILED;
+    if (!framing->buffer)
+        return adopt_protocol(framing, &protocol);
+    if (memcmp((const uint8_t *)&protocol, (const uint8_t *)&framing->protocol, sizeof protocol) != 0)
+        return satrun_fail_at(host, option, "another link on the same socket has another protocol");
+    return SATRUN_OK;
+}
+
+static SatrunStatus read_identity(const Framing *framing, const SatrunOption *options, SatrunLinkTraits *traits,
+                                  uint64_t *identity)
+{
+    const SatrunHost *host = framing->messages.host;
+    uint64_t most = UINT64_MAX;
+    traits->flags |= SATRUN_TELLS_APART;
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+        const Layout *layout = &framing->protocol.layouts[kind];
+        if (layout_has(layout, SATELLITE))
+            most &= layout->slots[SATELLITE].mask;
+        else if (layout->present)
+            traits->flags &= ~SATRUN_TELLS_APART;
+    }
+    const SatrunOption *given = satrun_option(options, "satellite");
+    if (most == UINT64_MAX && given)
+        return satrun_fail_at(host, given, "option satellite is given, but the protocol has no satellite field");
+    if (most != UINT64_MAX && framing->messages.role != SATRUN_RECORDING && satrun_require(host, options, "satellite"))
+        return SATRUN_FAILED;
+    return satrun_option_uint(host, options, "satellite", 0, most, identity);
+}
+
+static SatrunStatus expect_on_channel(Framing *framing, uint32_t channel, unsigned kind)
+{
+    const SatrunHost *host = framing->messages.host;
+    if (channel == SATRUN_NO_CHANNEL)
+        return SATRUN_OK;
+    unsigned *kinds = satrun_map_find(&framing->channels, channel);
+    if (!kinds)
+        kinds = satrun_map_add(&framing->channels, channel, sizeof *kinds);
+    if (!kinds)
+        return satrun_fail(host, "out of memory");
+    if (!framing->protocol.layouts[kind].present)
+        return SATRUN_OK;
+    if (*kinds & ~BIT(kind) & ~framing->unlike[kind])
+        return satrun_fail(host, "replies and telemetry share a socket, so a kind or constant before their data must "
+                                 "tell them apart");
+    *kinds |= BIT(kind);
+    return SATRUN_OK;
+}
+
+static SatrunStatus add_channels(Framing *framing, const SatrunSatellite *satellite)
+{
+    const SatrunMessages *messages = &framing->messages;
+    const uint32_t channels[] = {
+        [SATRUN_TELEMETRY] = satellite->telemetry_channel, [SATRUN_COMMAND] = satellite->command_channel};
+    unsigned last_needed = messages->role == SATRUN_RECORDING ? SATRUN_TELEMETRY : SATRUN_COMMAND;
+    for (unsigned kind = SATRUN_TELEMETRY; kind <= last_needed; kind++) {
+        if (channels[kind] != SATRUN_NO_CHANNEL && !framing->protocol.layouts[kind].present)
+            return satrun_fail(messages->host, "the link has a %s address, but the protocol has no such frame",
+                               KIND_NAMES[kind]);
+    }
+    if (messages->role == SATRUN_FRONT_END)
+        return expect_on_channel(framing, satellite->command_channel, SATRUN_COMMAND);
+    if (messages->role == SATRUN_GROUND && expect_on_channel(framing, satellite->command_channel, SATRUN_REPLY))
+        return SATRUN_FAILED;
+    return expect_on_channel(framing, satellite->telemetry_channel, SATRUN_TELEMETRY);
+}
+
+/* The most data in one message. */
+static size_t capacity(const Layout *layout)
+{
+    uint64_t by_index = layout->slots[INDEX].mask + 1 - layout->first_index, by_count = layout->slots[COUNT].mask;
+    uint64_t frames = by_count && by_count < by_index ? by_count : by_index;
+    return frames * layout->max_data < SATRUN_MAX_MESSAGE ? frames * layout->max_data : SATRUN_MAX_MESSAGE;
+}
+
+static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
+{
+    static const char *const keys[] = {"protocol", "satellite", NULL};
+    Framing *framing = self;
+    const SatrunHost *host = framing->messages.host;
+    const Layout *layouts = framing->protocol.layouts;
+    uint64_t identity = 0;
+    if (satrun_check_keys(host, satellite->options, keys) || satrun_require(host, satellite->options, "protocol") ||
+        take_protocol(framing, satrun_option(satellite->options, "protocol")) ||
+        read_identity(framing, satellite->options, traits, &identity) || add_channels(framing, satellite) ||
+        satrun_messages_add(&framing->messages, satellite, identity))
+        return SATRUN_FAILED;
+    if (!satrun_map_add(&framing->newest, identity, sizeof(NewestCommand)))
+        return satrun_fail(host, "out of memory");
+    framing->sole_identity = identity;
+    traits->flags |= layouts[SATRUN_REPLY].present ? SATRUN_REPLIES : 0;
+    traits->identity = identity;
+    traits->max_id = layouts[SATRUN_COMMAND].slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
+    traits->max_data = capacity(&layouts[SATRUN_COMMAND]);
+    return SATRUN_OK;
+}
+
+/* Fills in what a reply does not repeat. False if it answers nothing that is waiting. */
+static bool match_reply(Framing *framing, SatrunFrame *frame)
+{
+    const Layout *layout = &framing->protocol.layouts[SATRUN_REPLY];
+    NewestCommand *command = satrun_map_find(&framing->newest, frame->identity);
+    if (!command)
+        return false;
+    if (!layout_has(layout, ID))
+        frame->id = command->id;
+    if (layout_has(layout, SEQUENCE))
+        return true;
+    if (!command->waiting || frame->id != command->id)
+        return false;
+    command->waiting = false;
+    frame->number = command->sequence;
+    return true;
+}
+
+static void take_frame(Framing *framing, SatrunFrame *frame, bool expected, const SatrunInput *input)
+{
+    if (!layout_has(&framing->protocol.layouts[frame->kind], SATELLITE))
+        frame->identity = framing->sole_identity;
+    if (expected && (frame->kind != SATRUN_REPLY || match_reply(framing, frame)))
+        satrun_messages_take(&framing->messages, frame, input);
+    else
+        framing->messages.host->count(framing->messages.host, SATRUN_STRAY_FRAMES, 1);
+}
+
+static SatrunStatus framing_receive(void *self, const SatrunInput *input, size_t *consumed)
+{
+    Framing *framing = self;
+    const SatrunHost *host = framing->messages.host;
+    const unsigned *known = satrun_map_find(&framing->channels, input->channel);
+    unsigned expected = known ? *known : 0;
+    bool may_grow = false;
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
+        const Layout *layout = &framing->protocol.layouts[kind];
+        bool wanted = expected & BIT(kind), endless = !input->datagram && layout_needs_datagrams(layout);
+        if (wanted && endless)
+            return satrun_fail(host, "%s frames have no length and no fixed size, so they can come only over UDP",
+                               KIND_NAMES[kind]);
+        /* Other kinds are read too, to be skipped whole, unless they could be taken for what is expected. */
+        if (!layout->present || endless || (!wanted && (expected & ~framing->unlike[kind])))
+            continue;
+        SatrunFrame frame;
+        FrameState state = layout_read(layout, input->bytes, &frame, consumed);
+        if (state == FRAME_GOOD) {
+            frame.kind = kind;
+            take_frame(framing, &frame, wanted, input);
+            return SATRUN_OK;
+        }
+        may_grow |= state == FRAME_SHORT;
+    }
+    /* A datagram is never searched: with a weak checksum or none, that would find frames that nobody sent. */
+    if (may_grow || input->datagram)
+        return SATRUN_OK;
+    if (framing->first_byte >= 0)
+        return satrun_skip_junk(host, input->bytes, framing->first_byte, consumed);
+    *consumed = 1;
+    host->count(host, SATRUN_JUNK_BYTES, 1);
+    return SATRUN_OK;
+}
+
+static SatrunStatus check_fit(const SatrunHost *host, const Layout *layout, const SatrunMessage *message)
+{
+    size_t size = message->data.size,
+           last = size > layout->max_data && layout->max_data ? size % layout->max_data : size;
+    if (!layout->present)
+        return satrun_fail(host, "the protocol has no %s frame", KIND_NAMES[message->kind]);
+    if (message->id > layout->slots[ID].mask && (message->kind != SATRUN_REPLY || layout_has(layout, ID)))
+        return satrun_fail(host, "id %" PRIu32 " does not fit in %u bits", message->id, layout->slots[ID].bits);
+    if (size > capacity(layout))
+        return satrun_fail(host, "%zu bytes of data are more than the %zu that fit", size, capacity(layout));
+    if ((last || !size) && (int64_t)last + layout->length_bias < 0)
+        return satrun_fail(host, "the length field cannot count fewer than %" PRId64 " bytes of data",
+                           -layout->length_bias);
+    return SATRUN_OK;
+}
+
+static SatrunStatus framing_encode(void *self, SatrunMessage *message)
+{
+    Framing *framing = self;
+    const SatrunHost *host = framing->messages.host;
+    const Layout *layout = &framing->protocol.layouts[message->kind];
+    SatrunMember *member = satrun_messages_member(&framing->messages, message->satellite);
+    if (check_fit(host, layout, message))
+        return SATRUN_FAILED;
+    if (message->kind == SATRUN_TELEMETRY)
+        message->sequence = ++member->next_number;
+    if (layout_has(layout, SEQUENCE))
+        message->sequence &= layout->slots[SEQUENCE].mask;
+    if (message->kind == SATRUN_COMMAND)
+        *(NewestCommand *)satrun_map_find(&framing->newest, member->identity) =
+            (NewestCommand){true, message->id, message->sequence};
+
+    size_t size = message->data.size, full = layout->max_data;
+    SatrunFrame frame = {.identity = member->identity,
+                         .id = message->id,
+                         .number = message->sequence,
+                         .count = size ? (size + full - 1) / full : 1,
+                         .refusal = message->refusal};
+    for (size_t done = 0; frame.index < frame.count; frame.index++, done += full) {
+        if (size)
+            frame.data = (SatrunBytes){message->data.data + done, size - done < full ? size - done : full};
+        host->emit(host, framing->buffer, layout_write(layout, &frame, framing->buffer));
+    }
+    return SATRUN_OK;
+}
+
+static SatrunStatus framing_connected(void *self, uint32_t channel, uint32_t up, int64_t time)
+{
+    (void)time;
+    if (!up)
+        satrun_messages_forget(&((Framing *)self)->messages, channel);
+    return SATRUN_OK;
+}
+
+static SatrunStatus check_options(const SatrunHost *host)
+{
+    Protocol protocol;
+    for (const SatrunOption *definition = host->plugin_options->first; definition; definition = definition->next) {
+        if (protocol_read(host, definition, &protocol))
+            return SATRUN_FAILED;
+    }
+    return SATRUN_OK;
+}
+
+static const SatrunAdapter adapter = {
+    .struct_size = sizeof adapter,
+    .flags = SATRUN_HAS_FRONT_END,
+    .about = {.name = "framing",
+              .summary = "frames that the campaign lays out in YAML",
+              .usage =
+                  "protocol: byte_order and lists of fields, or the name of such a mapping in the plugin's options\n"
+                  "satellite: its number in the frames, if they have one",
+              .example = "satellite: 1\n"
+                         "protocol:\n"
+                         "  frame:\n"
+                         "    - {field: sync, bits: 16, value: 0xA55A}\n"
+                         "    - {field: kind, bits: 8, command: 1, reply: 2, telemetry: 3}\n"
+                         "    - {field: status, bits: 8}\n"
+                         "    - {field: satellite, bits: 8}\n"
+                         "    - {field: id, bits: 16}\n"
+                         "    - {field: sequence, bits: 32}\n"
+                         "    - {field: index, bits: 16}\n"
+                         "    - {field: count, bits: 16}\n"
+                         "    - {field: length, bits: 16}\n"
+                         "    - {field: data, max_bytes: 256}\n"
+                         "    - {field: checksum, type: crc32}"},
+    .open = framing_open,
+    .close = framing_close,
+    .add_satellite = framing_add_satellite,
+    .receive = framing_receive,
+    .encode = framing_encode,
+    .connected = framing_connected,
+};
+
+static const SatrunAdapter *const adapters[] = {&adapter, NULL};
+static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD,   .name = "framing",
+                                    .version = "1.0.0",   .usage = "NAME: a protocol, which links then name",
+                                    .adapters = adapters, .check_options = check_options};
+
+SATRUN_EXPORT(plugin)

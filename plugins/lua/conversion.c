@@ -1,0 +1,108 @@
+/* The conversion lua: an expression, or a script's function, of the raw value x. */
+#include "formula.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Binary arithmetic makes 330 * 0.01 into 3.3000000000000003. At 15 digits it is the 3.3 that a person writes. */
+static double round_to_decimal(double number)
+{
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    double size = fabs(number);
+    if (!(size >= 1e-15 && size < 1e15))
+        return number;
+    int decimals = 14;
+    while (decimals < 22 && size * powers[decimals] < 1e14)
+        decimals++;
+    while (size * powers[decimals] >= 1e15)
+        decimals--;
+    double rounded = rint(number * powers[decimals]) / powers[decimals];
+    return fabs(rounded - number) <= size * 1e-14 ? rounded : number;
+}
+
+/* False leaves an error on the stack. */
+static bool calculate(Formula *formula, const SatrunValue *raw)
+{
+    for (size_t i = 0; i < formula->binding_count; i++) {
+        if (!formula_set(formula, &formula->bindings[i], raw))
+            return false;
+    }
+    return formula_call(formula, 1);
+}
+
+/* Nil is what a look-up outside its table gives. */
+static SatrunStatus read_result(const Formula *formula, SatrunValue *value)
+{
+    lua_State *lua = formula->sandbox.lua;
+    *value = wide_read(lua, -1);
+    if (value->type == SATRUN_REAL)
+        value->number = round_to_decimal(value->number);
+    if (value->type != SATRUN_NO_VALUE)
+        return SATRUN_OK;
+    *value = (SatrunValue){.type = SATRUN_REAL, .number = NAN};
+    if (lua_isnil(lua, -1))
+        return SATRUN_OK;
+    return satrun_fail(formula->host, "it must give a number, but gives a %s", luaL_typename(lua, -1));
+}
+
+/* A formula may be for numbers or for bytes, and need not cover every value: one trial that works is enough. */
+static SatrunStatus try_out(Formula *formula)
+{
+    static const uint8_t bytes[256];
+    static const SatrunValue trials[] = {{.type = SATRUN_BYTES, .text = {bytes, sizeof bytes}},
+                                         {.type = SATRUN_INT, .integer = 1000},
+                                         {.type = SATRUN_INT, .integer = 100},
+                                         {.type = SATRUN_INT, .integer = 0},
+                                         {.type = SATRUN_INT, .integer = 1}};
+    SatrunValue value;
+    if (!formula->binding_count)
+        return satrun_fail(formula->host, "it does not use x, the raw value");
+    bool works = false, made = formula_restart(formula);
+    for (size_t i = 0; made && i < sizeof trials / sizeof trials[0]; i++) {
+        if (!calculate(formula, &trials[i]))
+            continue;
+        if (trials[i].type == SATRUN_INT && read_result(formula, &value))
+            return SATRUN_FAILED;
+        works = true;
+    }
+    return works ? SATRUN_OK : satrun_fail(formula->host, "%s", sandbox_error(&formula->sandbox, -1));
+}
+
+static SatrunStatus conversion_open(const SatrunHost *host, const char *setting, void **self)
+{
+    Formula *formula = calloc(1, sizeof *formula);
+    if (!formula)
+        return satrun_fail(host, "out of memory");
+    if (formula_open(formula, host, setting, NULL) || try_out(formula)) {
+        formula_free(formula);
+        return SATRUN_FAILED;
+    }
+    *self = formula;
+    return SATRUN_OK;
+}
+
+static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, SatrunValue *value)
+{
+    Formula *formula = self;
+    *value = (SatrunValue){.type = SATRUN_REAL, .number = NAN};
+    if (raw->type == SATRUN_NO_VALUE || (raw->type == SATRUN_REAL && isnan(raw->number)))
+        return SATRUN_OK;
+    if (calculate(formula, raw))
+        return read_result(formula, value);
+    /* An error, such as x // 0, means that x is outside the formula's range. */
+    if (!formula->sandbox.exhausted)
+        return SATRUN_OK;
+    return satrun_fail(formula->host, "%s", sandbox_error(&formula->sandbox, -1));
+}
+
+const SatrunConversion formula_conversion = {
+    .struct_size = sizeof formula_conversion,
+    .about = {.name = "lua",
+              .summary = "a Lua expression or script of the raw value",
+              .usage = "EXPRESSION: with x, the raw value\nFILE.lua: a script that returns a function, which reads x",
+              .example = "1 / (1.03e-3 + 2.39e-4 * ln(x)) - 273.15"},
+    .open = conversion_open,
+    .close = formula_free,
+    .convert = conversion_convert,
+};
