@@ -1,0 +1,6 @@
+satrun_embed(CONSOLE_PAGE ${CMAKE_CURRENT_LIST_DIR}/page/index.html)
+satrun_embed(CONSOLE_STYLE ${CMAKE_CURRENT_LIST_DIR}/page/console.css)
+satrun_embed(CONSOLE_SCRIPT ${CMAKE_CURRENT_LIST_DIR}/page/console.js)
+satrun_embed(CONSOLE_PARTS ${CMAKE_CURRENT_LIST_DIR}/page/parts.js)
+satrun_embed(CONSOLE_CHARTS ${CMAKE_CURRENT_LIST_DIR}/page/charts.js)
+satrun_embed(CONSOLE_ICON ${CMAKE_CURRENT_LIST_DIR}/page/icon.svg)
