@@ -1,51 +1,20 @@
-/* What the subcommands that command satellites share: their options, loading, and a run from start to summary. */
+/* What the subcommands that command satellites share: loading, and a run from start to summary. */
 #pragma once
 
-#include "console/consoles.h"
+#include "cli/launch_options.h"
 #include "run/supervisor.h"
 
-/* Zero is the default. It owns its text: declare it with g_auto. */
-typedef struct {
-    char *out;
-    char **only, **allow;
-    gboolean learn, record;
-    char *failed;
-    int most_failures;
-    char *encoding;
-    ConsoleOptions consoles;
-} LaunchOptions;
-
-void launch_options_clear(LaunchOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
-
-/* Entries for a subcommand's GOptionEntry array; `options` points to its LaunchOptions. Each list includes the last. */
-/* clang-format off */
-#define APPROVAL_OPTION_ENTRIES(options) \
-    {"allow", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options)->allow, "Send this hazardous command without asking", \
-     "COMMAND"}, \
-    {"learn", 0, 0, G_OPTION_ARG_NONE, &(options)->learn, "Send commands that have no criteria, and propose some", \
-     NULL}, \
-    CONSOLE_OPTION_ENTRIES(&(options)->consoles)
-#define SEND_OPTION_ENTRIES(options) \
-    {"out", 0, 0, G_OPTION_ARG_FILENAME, &(options)->out, "The run's folder (default: satrun-runs/DATE-TIME)", "DIR"}, \
-    {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
-    {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Also keep all traffic, in DIR/traffic", NULL}, \
-    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
-    APPROVAL_OPTION_ENTRIES(options)
-#define RUN_OPTION_ENTRIES(options) \
-    {"failed", 0, 0, G_OPTION_ARG_FILENAME, &(options)->failed, "Repeat only what did not pass in this run", "DIR"}, \
-    {"max-failures", 0, 0, G_OPTION_ARG_INT, &(options)->most_failures, "Stop a satellite after N failures in a row", \
-     "N"}, \
-    SEND_OPTION_ENTRIES(options)
-/* clang-format on */
+/* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
+#define TYPED_PROCEDURE "command line"
 
 /* Start from zeros, set `options`, and declare it with g_auto. */
 typedef struct {
-    const LaunchOptions *options;
+    LaunchOptions *options;
     Input *input; /* launch_load makes one, unless it is set */
     Campaign *campaign;
     Plan *plan;
     const char *procedure;
+    Consoles *consoles;
 
     /* May be set between launch_load and launch_run, when the campaign's endpoints may be replaced too. */
     bool simulated;
@@ -59,3 +28,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 bool launch_load(Launch *launch, const char *campaign, const char *procedure);
 /* Runs it in a new folder, writes the reports and prints the summary. Returns the exit status. */
 int launch_run(Launch *launch);
+
+/* Whether an option stands for the operator's yes. */
+bool launch_has_approval(const Launch *launch, const Approval *approval);
+
+/* How a resumed run goes on. All but the first are indexes into REBOOT_CHOICES. */
+typedef enum { REBOOT_ASK = -1, REBOOT_CONTINUE, REBOOT_HOLD, REBOOT_CLEANUP } Reboot;
+extern const char *const REBOOT_CHOICES[];
+#define REBOOT_WARNING \
+    "The machine has restarted, so the record may lack commands that went out in the run's last second."
+
+/* Like launch_run, for the run in `folder`. It frees `record`, its reader, before the run goes on. */
+int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Reboot reboot);

@@ -16,8 +16,8 @@ typedef struct {
     uint64_t end; /* the channel's own */
 } Receipt;
 
-/* All but `sent` are called from the loop alone. None may free its Channel, except `changed` when an accepted connection
- * has ended. `lost` and `sent` may be NULL. */
+/* All but `sent` are called from the loop alone. None may free its Channel, except `changed` when an accepted
+ * connection has ended. `lost` may be NULL, and so may `sent` if no receipts are used. */
 typedef struct {
     /* A datagram, or the next bytes of a stream, and when they came on the run's clock. */
     void (*received)(void *context, Bytes bytes, Nanos at);
@@ -36,7 +36,8 @@ typedef struct {
 Channel *channel_connect(struct event_base *base, const Site *site, const ChannelEvents *events, void *context);
 /* For a socket from socket_accept. */
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);
-/* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. */
+/* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. If the socket has already
+ * overflowed, what waits in it is thrown away. */
 Channel *channel_datagrams(struct event_base *base, int socket, const Site *to, const ChannelEvents *events,
                            void *context);
 void channel_free(Channel *channel);
@@ -54,7 +55,7 @@ size_t channel_backlog(const Channel *channel);
 void channel_withdraw(Channel *channel, Receipt *receipt);
 
 typedef struct {
-    uint64_t bytes_in, bytes_out, dropped, connections;
+    uint64_t dropped, connections;
 } ChannelCounters;
 
 ChannelCounters channel_counters(const Channel *channel);

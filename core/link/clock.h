@@ -11,17 +11,23 @@ Nanos clock_now(void);
 /* A span as libevent wants it, rounded up. A negative one is 0. */
 struct timeval clock_span(Nanos span);
 
-/* The kernel stamps packets by the wall clock, which may be stepped while they wait. One Arrivals follows one socket. */
+/* The kernel stamps packets by the wall clock, which may be stepped while they wait. One Arrivals follows one socket.
+ */
 typedef struct {
     Nanos lead;       /* of the wall clock over the run's, when the last packet came */
     Nanos not_before; /* no packet that is still to be read came earlier */
 } Arrivals;
 
-/* Both clocks, read together after a read from a socket. */
+/* Both clocks, read together. */
 typedef struct {
     Nanos now, lead;
 } ClockReading;
 
 ClockReading clock_read(void);
-/* When the socket's next packet came, on the run's clock. */
+/* When the socket's next packet came, on the run's clock. `reading` was taken after the packet was read. */
 Nanos arrivals_place(Arrivals *arrivals, Nanos stamp, ClockReading reading);
+/* The socket was empty at some time after this reading. */
+void arrivals_idle(Arrivals *arrivals, ClockReading reading);
+
+/* A packet is stamped a little before it reaches its socket. */
+#define ARRIVALS_SLACK (10 * NANOS_PER_MILLI)

@@ -18,7 +18,8 @@ typedef struct {
     Endpoint endpoint;
     Address addresses[SITE_MOST_ADDRESSES]; /* IPv4 first. TCP tries each in turn; all else uses the first. */
     size_t count;
-    bool one_to_many; /* broadcast or multicast, so that many sockets can receive the same datagrams */
+    unsigned interface; /* its index, for multicast; 0 leaves the choice to the routing table */
+    bool one_to_many;   /* broadcast or multicast, so that many sockets can receive the same datagrams */
 } Site;
 
 /* May wait for a name server. */
@@ -27,14 +28,30 @@ bool site_is_loopback(const Site *site);
 /* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
 char *address_text(const Address *address);
 
-/* UDP: a socket that receives what is sent to the site. TCP: one that listens there. */
+/* UDP: a socket that receives what is sent to the site. TCP: one that listens there. After a failure errno has the
+ * cause too. */
 int socket_listen(const Site *site, GError **error);
 /* A UDP socket from which to send to the site. */
 int socket_sender(const Site *site, GError **error);
-/* A TCP socket that has started to connect; errno tells why not. */
+/* A TCP socket that has started to connect; errno tells why not. It resets on close. */
 int socket_connect(const Address *address);
 /* The next connection to a listening socket, if one waits. */
 int socket_accept(int listener);
+/* Whether closing a TCP socket, or the death of the process, drops what the kernel has not delivered yet. */
+void socket_reset_on_close(int socket, bool reset);
 
-/* Linux starts stamping a little after the first socket asks for it. With such a socket open, this waits for that. */
-void socket_await_stamps(void);
+/* Linux starts stamping a little after the first socket asks for it, and stops when the last is closed. This waits for
+ * the start, and returns a socket to keep open. */
+int socket_hold_stamps(void);
+
+typedef struct {
+    Nanos wall;     /* when it came, by the wall clock; 0 if the kernel does not say */
+    uint32_t drops; /* all the datagrams that the socket had dropped by then */
+} Stamps;
+
+/* Room for a message's msg_control. */
+typedef struct {
+    _Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(struct timespec)) + CMSG_SPACE(sizeof(uint32_t))];
+} StampSpace;
+
+Stamps socket_stamps(struct msghdr *message);

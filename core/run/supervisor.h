@@ -27,7 +27,6 @@ typedef struct {
     const Plan *plan;
     const RunnerPolicy *policy;   /* may change until supervisor_run */
     GHashTable *const *only_rows; /* NULL, or RunnerSetup.only_rows for each satellite */
-    const char *traffic_folder;   /* if set, all traffic is kept there */
     bool listen_only;             /* claims no satellite, and opens no socket that only commands need */
 } SupervisorSetup;
 
@@ -39,14 +38,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
 /* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
 bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error);
 
+/* Makes the workers write all traffic to pcap files in `folder`, which must exist and outlive the supervisor. */
+void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);
+
 const Campaign *supervisor_campaign(const Supervisor *supervisor);
 /* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */
 struct event_base *supervisor_base(const Supervisor *supervisor);
 
 /* The observer gets every event from the loop, in the record's order and after the record has it. */
 void supervisor_observe(Supervisor *supervisor, EventSink observer);
-/* May be called from any callback on the loop, an observer's too; its effects reach observers later. Answers come back
- * as EVENT_ANSWER, watches as EVENT_VALUE, and all the operator's other orders as EVENT_ORDER. */
+/* From supervisor_begin on. May be called from any callback on the loop, an observer's too; its effects reach observers
+ * later. Answers come back as EVENT_ANSWER, watches as EVENT_VALUE, and all the operator's other orders as EVENT_ORDER.
+ */
 void supervisor_order(Supervisor *supervisor, const Order *order);
 
 /* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. `record` stays the caller's to close; NULL keeps none. */

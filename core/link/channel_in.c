@@ -1,0 +1,136 @@
+/* Reading. One call takes all that came before it, and little more, so that a flood cannot hold the loop. */
+#include "link/channel_private.h"
+
+#include <errno.h>
+#include <linux/sock_diag.h>
+#include <sys/ioctl.h>
+
+enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
+
+/* One for all channels. Only the pages that data has reached take memory. */
+static struct {
+    struct mmsghdr messages[BATCH];
+    struct iovec vectors[BATCH];
+    Address senders[BATCH];
+    StampSpace stamps[BATCH];
+    uint8_t data[BATCH][LARGEST_DATAGRAM];
+} space;
+
+static struct msghdr *prepare(int slot)
+{
+    space.vectors[slot] = (struct iovec){space.data[slot], LARGEST_DATAGRAM};
+    space.messages[slot].msg_hdr = (struct msghdr){.msg_name = &space.senders[slot],
+                                                   .msg_namelen = sizeof(Address),
+                                                   .msg_iov = &space.vectors[slot],
+                                                   .msg_iovlen = 1,
+                                                   .msg_control = &space.stamps[slot],
+                                                   .msg_controllen = sizeof(StampSpace)};
+    return &space.messages[slot].msg_hdr;
+}
+
+static int receive_batch(int socket)
+{
+    /* The kernel changes only the headers that it fills, and a stream uses the first. */
+    static int used = BATCH;
+    for (int slot = 0; slot < MAX(used, 1); slot++)
+        prepare(slot);
+    used = recvmmsg(socket, space.messages, BATCH, 0, NULL);
+    return used;
+}
+
+static Nanos arrival(Channel *channel, Stamps stamps, ClockReading reading)
+{
+    return arrivals_place(&channel->arrivals, stamps.wall ? stamps.wall : reading.now + reading.lead, reading);
+}
+
+static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
+{
+    Bytes bytes = {space.data[slot], size};
+    if (channel->capture && size > 0) {
+        CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
+        CaptureKind kind = channel->stream ? CAPTURE_STREAM : CAPTURE_DATAGRAM;
+        channel_capture(channel, (CaptureItem){kind, at, from, channel->here, bytes, false});
+    }
+    channel->events->received(channel->context, bytes, at);
+}
+
+void channel_read_stream(Channel *channel)
+{
+    ClockReading start = clock_read();
+    for (int left = 1, reads = 0; left > 0; reads++) {
+        struct msghdr *message = prepare(0);
+        ssize_t size = recvmsg(channel->socket, message, 0);
+        if (size <= 0) {
+            if (size == 0 || errno != EAGAIN)
+                channel_break(channel, size == 0 ? "the front end closed the connection" : g_strerror(errno));
+            return;
+        }
+        hand_on(channel, 0, size, arrival(channel, socket_stamps(message), clock_read()));
+        if (size < LARGEST_DATAGRAM) {
+            arrivals_idle(&channel->arrivals, start);
+            return;
+        }
+        /* A stream's stamps are those of its newest bytes, so it is their number that bounds the call. */
+        if (reads == 0)
+            ioctl(channel->socket, FIONREAD, &left);
+        else
+            left -= (int)size;
+    }
+}
+
+static uint32_t count_drops(int socket)
+{
+    uint32_t counts[SK_MEMINFO_VARS] = {0};
+    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, counts, &(socklen_t){sizeof counts});
+    return counts[SK_MEMINFO_DROPS];
+}
+
+static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
+{
+    int32_t more = (int32_t)(drops - channel->drops);
+    if (more <= 0)
+        return;
+    channel->drops = drops;
+    channel->counters.dropped += more;
+    CaptureEnd nobody = channel->here;
+    nobody.port = 0;
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, channel->here, {0}, false});
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, channel->here, {0}, false});
+    if (channel->events->lost)
+        channel->events->lost(channel->context, from, to);
+}
+
+void channel_read_datagrams(Channel *channel)
+{
+    ClockReading start = clock_read(), reading = start;
+    int count, total = 0;
+    do {
+        count = receive_batch(channel->socket);
+        reading = clock_read();
+        for (int slot = 0; slot < count; slot++, total++) {
+            Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
+            Nanos previous = channel->arrivals.not_before, at = arrival(channel, stamps, reading);
+            if (stamps.drops)
+                notice_drops(channel, stamps.drops, previous, at);
+            hand_on(channel, slot, space.messages[slot].msg_len, at);
+        }
+    } while (count == BATCH && channel->arrivals.not_before <= start.now);
+    if (count == BATCH)
+        return;
+    /* Only a later datagram would bring news of drops at the end of a backlog, and none may come. */
+    if (total > 1)
+        notice_drops(channel, count_drops(channel->socket), channel->arrivals.not_before, reading.now);
+    arrivals_idle(&channel->arrivals, start);
+}
+
+void channel_forget_overflow(Channel *channel)
+{
+    if (count_drops(channel->socket) == 0)
+        return;
+    ClockReading start = clock_read();
+    while (receive_batch(channel->socket) == BATCH &&
+           socket_stamps(&space.messages[BATCH - 1].msg_hdr).wall < start.now + start.lead) {
+    }
+    channel->drops = count_drops(channel->socket);
+    arrivals_idle(&channel->arrivals, start);
+}

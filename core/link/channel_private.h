@@ -1,0 +1,48 @@
+/* What a channel's three parts share: its life, what comes in, and what goes out. */
+#pragma once
+
+#include "link/channel.h"
+#include "link/clock.h"
+
+#include <event2/event.h>
+
+struct Channel {
+    const ChannelEvents *events;
+    void *context;
+    const Site *site; /* where it connects or sends; NULL if it only listens */
+    bool stream;
+    int socket; /* -1 between connections */
+    struct event *readable, *writable, *timer;
+
+    bool up, down_told;
+    const char *failure; /* why the connection must end; the loop sees to that */
+    size_t attempt;      /* the index of the address being tried */
+
+    Arrivals arrivals;
+    uint32_t drops; /* the socket's own count, when last seen */
+
+    GQueue waiting; /* messages that have not wholly left */
+    size_t backlog; /* the bytes of them that have not */
+    /* Bytes, over all connections: so far, when this connection began, and at the last withdrawn message's end. */
+    uint64_t written, first_out, withdrawn;
+
+    CaptureWriter *capture;
+    CaptureEnd here, there;
+    ChannelCounters counters;
+};
+
+/* Ends a TCP connection on the loop's next pass. `why` must be static. */
+void channel_break(Channel *channel, const char *why);
+void channel_capture(Channel *channel, CaptureItem item);
+
+void channel_read_stream(Channel *channel);
+void channel_read_datagrams(Channel *channel);
+/* Empties a socket that overflowed before anyone read it. */
+void channel_forget_overflow(Channel *channel);
+
+/* Sends what waits, as far as the socket takes it. */
+void channel_write(Channel *channel);
+/* Forgets what waits. With a `why`, its senders are told. */
+void channel_drop_waiting(Channel *channel, const char *why);
+/* Resets the connection if the peer has still not acknowledged what was withdrawn. */
+void channel_check_withdrawn(Channel *channel);

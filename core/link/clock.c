@@ -1,0 +1,78 @@
+#include "link/clock.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* Slewing moves both clocks alike, so only a step changes the lead. Less than this is the time between two readings. */
+#define LEAST_STEP INT64_C(10000)
+
+static Nanos origin, lead;
+
+static Nanos read_clock(clockid_t id)
+{
+    struct timespec time;
+    clock_gettime(id, &time);
+    return time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
+}
+
+Nanos clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC) + origin;
+}
+
+/* The best of several tries, because the process can be put aside between two readings. */
+static Nanos measure_lead(void)
+{
+    Nanos best = 0, narrowest = NANOS_NEVER;
+    for (int i = 0; i < 4; i++) {
+        Nanos before = clock_now(), wall = read_clock(CLOCK_REALTIME), width = clock_now() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = wall - before - width / 2;
+        }
+    }
+    return best;
+}
+
+void clock_start(Nanos earliest)
+{
+    origin += measure_lead();
+    Nanos behind = earliest - clock_now();
+    origin += MAX(behind, 0);
+    lead = measure_lead();
+}
+
+struct timeval clock_span(Nanos span)
+{
+    int64_t micros = (MAX(span, 0) + 999) / 1000;
+    return (struct timeval){micros / G_USEC_PER_SEC, micros % G_USEC_PER_SEC};
+}
+
+ClockReading clock_read(void)
+{
+    Nanos now = clock_now();
+    if (llabs(read_clock(CLOCK_REALTIME) - now - lead) > LEAST_STEP)
+        lead = measure_lead();
+    return (ClockReading){now, lead};
+}
+
+/* How far a time lies outside the span in which the packet must have come. */
+static Nanos misfit(const Arrivals *arrivals, Nanos at, Nanos now)
+{
+    return MAX(0, MAX(arrivals->not_before - at, at - now));
+}
+
+Nanos arrivals_place(Arrivals *arrivals, Nanos stamp, ClockReading reading)
+{
+    /* After a step, the packets that waited through it come first. They end with the first that fits the new lead
+     * better. */
+    if (misfit(arrivals, stamp - reading.lead, reading.now) < misfit(arrivals, stamp - arrivals->lead, reading.now))
+        arrivals->lead = reading.lead;
+    arrivals->not_before = MAX(arrivals->not_before, MIN(stamp - arrivals->lead, reading.now));
+    return arrivals->not_before;
+}
+
+void arrivals_idle(Arrivals *arrivals, ClockReading reading)
+{
+    *arrivals = (Arrivals){reading.lead, MAX(arrivals->not_before, reading.now - ARRIVALS_SLACK)};
+}

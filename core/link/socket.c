@@ -1,0 +1,243 @@
+#include "link/socket.h"
+
+#include "link/clock.h"
+
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+/* The kernel gives no more than net.core.rmem_max, and uses the memory only while datagrams wait. */
+enum { RECEIVE_BUFFER = 16 << 20 };
+
+static bool set_option(int socket, int level, int name, int value)
+{
+    return setsockopt(socket, level, name, &value, sizeof value) == 0;
+}
+
+/* Closes the socket, keeps errno and gives -1. */
+static int discard(int socket)
+{
+    int cause = errno;
+    if (socket >= 0)
+        close(socket);
+    errno = cause;
+    return -1;
+}
+
+static int open_socket(int family, int type)
+{
+    int opened = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return opened >= 0 && set_option(opened, SOL_SOCKET, SO_TIMESTAMPNS, 1) ? opened : discard(opened);
+}
+
+static bool is_multicast(const Address *address)
+{
+    return address->any.sa_family == AF_INET ? IN_MULTICAST(ntohl(address->v4.sin_addr.s_addr))
+                                             : IN6_IS_ADDR_MULTICAST(&address->v6.sin6_addr);
+}
+
+/* Only the routing table knows. Connecting a UDP socket sends nothing, and is denied for a broadcast address. */
+static bool is_broadcast(const Address *address)
+{
+    int probe = open_socket(address->any.sa_family, SOCK_DGRAM);
+    bool denied = probe >= 0 && connect(probe, &address->any, sizeof *address) != 0 && errno == EACCES;
+    discard(probe);
+    return denied || (address->any.sa_family == AF_INET && address->v4.sin_addr.s_addr == INADDR_BROADCAST);
+}
+
+/* The index of the interface that has this name or address, or 0. */
+static unsigned find_interface(const char *text)
+{
+    struct ifaddrs *all = NULL;
+    unsigned index = if_nametoindex(text);
+    if (index || getifaddrs(&all) != 0)
+        return index;
+    for (const struct ifaddrs *one = all; one && !index; one = one->ifa_next) {
+        char host[NI_MAXHOST];
+        if (one->ifa_addr &&
+            getnameinfo(one->ifa_addr, sizeof(Address), host, sizeof host, NULL, 0, NI_NUMERICHOST) == 0 &&
+            g_str_equal(g_strdelimit(host, "%", '\0'), text))
+            index = if_nametoindex(one->ifa_name);
+    }
+    freeifaddrs(all);
+    return index;
+}
+
+static void take_addresses(Site *site, const struct addrinfo *found, int family)
+{
+    for (; found && site->count < SITE_MOST_ADDRESSES; found = found->ai_next)
+        if (found->ai_family == family)
+            memcpy(&site->addresses[site->count++], found->ai_addr, found->ai_addrlen);
+}
+
+bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
+{
+    *site = (Site){.endpoint = *endpoint};
+    g_autofree char *port = g_strdup_printf("%u", endpoint->port);
+    struct addrinfo *found;
+    int status = getaddrinfo(endpoint->host, port, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
+    if (status != 0)
+        return fail(error, "cannot find the host of %s: %s", endpoint->text, gai_strerror(status));
+    take_addresses(site, found, AF_INET);
+    take_addresses(site, found, AF_INET6);
+    freeaddrinfo(found);
+
+    Address *first = &site->addresses[0];
+    site->one_to_many = endpoint->transport == TRANSPORT_UDP && (is_multicast(first) || is_broadcast(first));
+    if (!endpoint->interface)
+        return true;
+    site->interface = find_interface(endpoint->interface);
+    if (first->any.sa_family == AF_INET6 && is_multicast(first))
+        first->v6.sin6_scope_id = site->interface;
+    return site->interface || fail(error, "%s: this machine has no interface %s", endpoint->text, endpoint->interface);
+}
+
+bool site_is_loopback(const Site *site)
+{
+    const Address *address = &site->addresses[0];
+    if (is_multicast(address))
+        return site->interface && site->interface == if_nametoindex("lo");
+    return address->any.sa_family == AF_INET ? ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
+                                             : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+}
+
+char *address_text(const Address *address)
+{
+    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    getnameinfo(&address->any, sizeof *address, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(address->any.sa_family == AF_INET ? "%s:%s" : "[%s]:%s", host, port);
+}
+
+static bool join_group(int socket, const Site *site)
+{
+    const Address *group = &site->addresses[0];
+    struct group_req request = {.gr_interface = site->interface};
+    memcpy(&request.gr_group, group, sizeof *group);
+    bool v4 = group->any.sa_family == AF_INET;
+    int level = v4 ? IPPROTO_IP : IPPROTO_IPV6;
+    /* By default a socket also hears the group on any interface where another program has joined it. */
+    return set_option(socket, level, v4 ? IP_MULTICAST_ALL : IPV6_MULTICAST_ALL, 0) &&
+           setsockopt(socket, level, MCAST_JOIN_GROUP, &request, sizeof request) == 0;
+}
+
+static bool listen_for_datagrams(int socket, const Site *site)
+{
+    const Address *address = &site->addresses[0];
+    /* Two sockets on one unicast port would each miss what the other got. */
+    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, site->one_to_many) &&
+           set_option(socket, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER) &&
+           set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) && bind(socket, &address->any, sizeof *address) == 0 &&
+           (!is_multicast(address) || join_group(socket, site));
+}
+
+/* Its connections inherit its options. */
+static bool listen_for_connections(int socket, const Address *address)
+{
+    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1) && set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1) &&
+           bind(socket, &address->any, sizeof *address) == 0 && listen(socket, SOMAXCONN) == 0;
+}
+
+int socket_accept(int listener)
+{
+    return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
+int socket_listen(const Site *site, GError **error)
+{
+    bool tcp = site->endpoint.transport == TRANSPORT_TCP;
+    int socket = open_socket(site->addresses[0].any.sa_family, tcp ? SOCK_STREAM : SOCK_DGRAM);
+    if (socket >= 0 && (tcp ? listen_for_connections(socket, &site->addresses[0]) : listen_for_datagrams(socket, site)))
+        return socket;
+    int cause = errno;
+    fail(error, "cannot listen on %s: %s%s", site->endpoint.text, g_strerror(cause),
+         cause == EADDRINUSE      ? ". Is another run, or a monitor, using that port?"
+         : cause == EADDRNOTAVAIL ? ". Give an address of this machine, not the front end's."
+                                  : "");
+    errno = cause;
+    return discard(socket);
+}
+
+static bool choose_interface(int socket, const Site *site)
+{
+    if (site->addresses[0].any.sa_family == AF_INET6)
+        return set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)site->interface);
+    struct ip_mreqn request = {.imr_ifindex = (int)site->interface};
+    return setsockopt(socket, IPPROTO_IP, IP_MULTICAST_IF, &request, sizeof request) == 0;
+}
+
+/* It stays unconnected: on a connected socket, the ICMP error for one datagram would keep the next from leaving. */
+int socket_sender(const Site *site, GError **error)
+{
+    int socket = open_socket(site->addresses[0].any.sa_family, SOCK_DGRAM);
+    if (socket >= 0 && set_option(socket, SOL_SOCKET, SO_BROADCAST, site->one_to_many) &&
+        choose_interface(socket, site))
+        return socket;
+    fail(error, "cannot open a socket for %s: %s", site->endpoint.text, g_strerror(errno));
+    return discard(socket);
+}
+
+void socket_reset_on_close(int socket, bool reset)
+{
+    setsockopt(socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = reset}, sizeof(struct linger));
+}
+
+int socket_connect(const Address *address)
+{
+    static const struct {
+        int level, name, value;
+    } OPTIONS[] = {
+        {IPPROTO_TCP, TCP_NODELAY, 1},
+        /* What cannot leave yet stays with us, where it can be withdrawn. */
+        {IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1},
+        /* A peer that has vanished is noticed within ten seconds. */
+        {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, 5},
+        {IPPROTO_TCP, TCP_KEEPINTVL, 1},
+        {IPPROTO_TCP, TCP_KEEPCNT, 5},
+    };
+    int socket = open_socket(address->any.sa_family, SOCK_STREAM);
+    if (socket < 0)
+        return -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++)
+        set_option(socket, OPTIONS[i].level, OPTIONS[i].name, OPTIONS[i].value);
+    socket_reset_on_close(socket, true);
+    return connect(socket, &address->any, sizeof *address) == 0 || errno == EINPROGRESS ? socket : discard(socket);
+}
+
+Stamps socket_stamps(struct msghdr *message)
+{
+    Stamps stamps = {0};
+    for (struct cmsghdr *item = CMSG_FIRSTHDR(message); item; item = CMSG_NXTHDR(message, item))
+        if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_TIMESTAMPNS) {
+            struct timespec time;
+            memcpy(&time, CMSG_DATA(item), sizeof time);
+            stamps.wall = time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
+        } else if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SO_RXQ_OVFL) {
+            memcpy(&stamps.drops, CMSG_DATA(item), sizeof stamps.drops);
+        }
+    return stamps;
+}
+
+/* Until stamping is on, a datagram is stamped only when it is read. */
+static bool stamped_on_arrival(int socket, const Address *self)
+{
+    sendto(socket, "", 0, 0, &self->any, sizeof *self);
+    ClockReading sent = clock_read();
+    StampSpace space;
+    struct msghdr message = {.msg_control = &space, .msg_controllen = sizeof space};
+    return recvmsg(socket, &message, 0) == 0 && socket_stamps(&message).wall < sent.now + sent.lead;
+}
+
+int socket_hold_stamps(void)
+{
+    Address self = {.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    socklen_t size = sizeof self;
+    int socket = open_socket(AF_INET, SOCK_DGRAM);
+    if (socket >= 0 && bind(socket, &self.any, size) == 0 && getsockname(socket, &self.any, &size) == 0)
+        for (int tries = 0; tries < 500 && !stamped_on_arrival(socket, &self); tries++)
+            g_usleep(1000);
+    return socket;
+}

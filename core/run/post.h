@@ -1,0 +1,34 @@
+/* What passes between the supervisor and a worker: packed events on a socket pair, and a little shared memory.
+ * A worker sends its events. It gets orders, and the answers to its intents, in the shape of events too. */
+#pragma once
+
+#include "host/presence.h"
+#include "judge/event.h"
+#include "procedure/order.h"
+
+#include <sys/types.h>
+
+/* Appends what waits in the socket, up to a limit, and never blocks. Returns as `recv` does. */
+ssize_t post_receive(int socket, GByteArray *inbox);
+/* Takes the whole events out of `inbox`. False if it holds something else. */
+bool post_deliver(GByteArray *inbox, EventSink sink);
+
+Event post_from_order(const Order *order);
+Order post_to_order(const Event *event);
+
+/* Shared, so that the supervisor can still read it when the worker has died. All zeros at first. */
+typedef struct {
+    Presence presence;
+    volatile uint32_t beats;
+    char last_words[1024]; /* why the worker gave up, or "" */
+
+    /* The worker's stream of events, from offset `start` to `end`. */
+    volatile uint64_t start, end;
+    uint8_t outbox[1 << 16];
+} Vitals;
+
+/* For the worker. Both wait for the supervisor if they must, and end the process if that is gone. */
+void post_queue(Vitals *vitals, int socket, Bytes bytes);
+void post_flush(Vitals *vitals, int socket);
+/* For the supervisor: what a dead worker had queued beyond the `received` bytes that came through the socket. */
+Bytes post_unsent(const Vitals *vitals, uint64_t received);

@@ -1,0 +1,474 @@
+#include "run/supervisor.h"
+
+#include "link/clock.h"
+#include "procedure/coordinator.h"
+#include "record/event_pack.h"
+#include "run/claims.h"
+#include "run/keeper.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* For the record, the consoles and their clients, and the loops themselves. */
+enum { SPARE_DESCRIPTORS = 32 };
+/* `timeout` and `sudo` pass one signal on twice: to the process, and to its group. */
+#define SIGNAL_ECHO (100 * NANOS_PER_MILLI)
+
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
+
+/* Orders that are recorded as such. */
+static const char *const ORDER_NAMES[ORDER_KIND_COUNT] = {
+    [ORDER_PAUSE] = "pause",
+    [ORDER_STEP] = "step",
+    [ORDER_CONTINUE] = "continue",
+    [ORDER_ABORT] = "abort",
+    [ORDER_ACKNOWLEDGE] = "acknowledge",
+};
+
+struct Supervisor {
+    SupervisorSetup setup;
+    const char *traffic_folder;
+    Layout *layout;
+    Claims *claims;
+    int stamps;
+    struct event_base *base;
+    struct event *settler, *watchdog, *signals[G_N_ELEMENTS(STOP_SIGNALS)];
+
+    KeeperEvents keeper_events;
+    GPtrArray *keepers;
+    Keeper **keeper_of; /* by satellite */
+    Progress *progress;
+    size_t busy_keepers;
+    Coordinator *coordinator;
+    GArray *observers;
+
+    RecordWriter *record;
+    GError *record_failure;
+    bool resumed;
+
+    /* Since the last commit. */
+    GByteArray *taken, *showing;
+    GArray *intents;
+    GPtrArray *posted;
+
+    /* The question about the whole run that is open, if `choices` is set. */
+    const char *const *choices;
+    int64_t question;
+    int choice;
+
+    char *stopped; /* why, or NULL */
+    Nanos signalled_at;
+    GString *undone; /* set by a second signal */
+    int undone_satellite;
+};
+
+static size_t satellite_count(const Supervisor *supervisor)
+{
+    return supervisor->setup.campaign->satellite_count;
+}
+
+static void note_position(Progress *progress, const char *position)
+{
+    progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
+}
+
+static void note_intent(Supervisor *supervisor, const Event *intent)
+{
+    int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
+                                   intent->link ? intent->link : "");
+    if (link >= 0)
+        supervisor->progress[intent->satellite].commands[link] = (LastCommand){true, (uint64_t)intent->number};
+}
+
+static void note_undone(Supervisor *supervisor, const Event *result)
+{
+    if (!result->command || g_strcmp0(result->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0)
+        return;
+    if (result->satellite == supervisor->undone_satellite)
+        g_string_append(supervisor->undone, ", ");
+    else
+        g_string_append_printf(supervisor->undone, "\n  %s was not sent ",
+                               supervisor->setup.campaign->satellites[result->satellite].id);
+    g_string_append(supervisor->undone, result->command);
+    supervisor->undone_satellite = result->satellite;
+}
+
+static void take(void *context, const Event *event)
+{
+    Supervisor *supervisor = context;
+    if (supervisor->record)
+        record_append(supervisor->record, event);
+    event_pack(supervisor->taken, event);
+    event_active(supervisor->settler, 0, 0);
+    if (event->satellite == NO_SATELLITE)
+        return;
+    Progress *progress = &supervisor->progress[event->satellite];
+    if (event->position)
+        note_position(progress, event->position);
+    if (event->kind == EVENT_INTENT) {
+        note_intent(supervisor, event);
+        g_array_append_val(supervisor->intents, event->satellite);
+    }
+    if (event->kind == EVENT_RESULT && supervisor->undone)
+        note_undone(supervisor, event);
+    progress->finished |= event->kind == EVENT_FINISHED;
+}
+
+static void announce(Supervisor *supervisor, Event event)
+{
+    event.satellite = NO_SATELLITE;
+    event.at = clock_now();
+    take(supervisor, &event);
+}
+
+static void post(Supervisor *supervisor, const Event *message)
+{
+    Keeper *keeper = supervisor->keeper_of[message->satellite];
+    if (!supervisor->progress[message->satellite].finished && keeper_post(keeper, message))
+        g_ptr_array_add(supervisor->posted, keeper);
+}
+
+static void pass_on(void *context, const Order *order)
+{
+    Supervisor *supervisor = context;
+    Event message = post_from_order(order);
+    bool to_all = order->satellite == NO_SATELLITE;
+    int end = to_all ? (int)satellite_count(supervisor) : order->satellite + 1;
+    for (message.satellite = to_all ? 0 : order->satellite; message.satellite < end; message.satellite++)
+        post(supervisor, &message);
+    event_active(supervisor->settler, 0, 0);
+}
+
+static void stop(Supervisor *supervisor, const char *why)
+{
+    if (!supervisor->stopped)
+        supervisor->stopped = g_strdup(why);
+}
+
+static void commit(Supervisor *supervisor)
+{
+    if (!supervisor->record || supervisor->record_failure ||
+        record_commit(supervisor->record, &supervisor->record_failure))
+        return;
+    const char *why = supervisor->record_failure->message;
+    stop(supervisor, why);
+    announce(supervisor, (Event){.kind = EVENT_ALARM, .name = "record", .status = "alarm", .text = why});
+    pass_on(supervisor, &(Order){.kind = ORDER_ABORT, .satellite = NO_SATELLITE, .reason = why});
+}
+
+static void show(void *context, const Event *event)
+{
+    Supervisor *supervisor = context;
+    if (supervisor->coordinator)
+        coordinator_event(supervisor->coordinator, event);
+    for (size_t i = 0; i < supervisor->observers->len; i++) {
+        EventSink observer = g_array_index(supervisor->observers, EventSink, i);
+        observer.emit(observer.context, event);
+    }
+}
+
+/* Runs after all the workers that were ready have been read, so that their intents share one commit. */
+static void settle(void *context)
+{
+    Supervisor *supervisor = context;
+    commit(supervisor);
+    Event answer = {.kind = EVENT_INTENT,
+                    .text = supervisor->record_failure ? supervisor->record_failure->message : NULL};
+    for (size_t i = 0; i < supervisor->intents->len; i++) {
+        answer.satellite = g_array_index(supervisor->intents, int, i);
+        post(supervisor, &answer);
+    }
+    g_array_set_size(supervisor->intents, 0);
+    for (size_t i = 0; i < supervisor->posted->len; i++)
+        keeper_flush(supervisor->posted->pdata[i]);
+    g_ptr_array_set_size(supervisor->posted, 0);
+
+    /* Observers give orders, which make more events. */
+    GByteArray *committed = supervisor->taken;
+    supervisor->taken = supervisor->showing;
+    supervisor->showing = committed;
+    post_deliver(committed, (EventSink){show, supervisor});
+}
+
+static void on_settler(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    settle(context);
+}
+
+static void on_keeper_done(void *context)
+{
+    Supervisor *supervisor = context;
+    supervisor->busy_keepers--;
+}
+
+static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    Supervisor *supervisor = context;
+    for (size_t i = 0; i < supervisor->keepers->len; i++)
+        keeper_watch(supervisor->keepers->pdata[i]);
+}
+
+static void close_question(Supervisor *supervisor, const char *status, const char *user, const char *reason)
+{
+    announce(
+        supervisor,
+        (Event){.kind = EVENT_ANSWER, .number = supervisor->question, .status = status, .name = user, .text = reason});
+    supervisor->choices = NULL;
+}
+
+static void take_answer(Supervisor *supervisor, const Order *order)
+{
+    for (int i = 0; order->question == supervisor->question && supervisor->choices && supervisor->choices[i]; i++)
+        if (g_strcmp0(order->subject, supervisor->choices[i]) == 0) {
+            supervisor->choice = i;
+            close_question(supervisor, order->subject, order->user, order->reason);
+        }
+}
+
+void supervisor_order(Supervisor *supervisor, const Order *order)
+{
+    if (order->satellite < NO_SATELLITE || order->satellite >= (int)satellite_count(supervisor))
+        return;
+    if (ORDER_NAMES[order->kind])
+        take(supervisor, &(Event){EVENT_ORDER, order->satellite, clock_now(), .status = ORDER_NAMES[order->kind],
+                                  .name = order->user, .text = order->reason, .expected = order->subject});
+    if (order->kind == ORDER_ABORT && order->satellite == NO_SATELLITE)
+        stop(supervisor, order->reason && order->reason[0] ? order->reason : "aborted by the operator");
+    if (order->kind == ORDER_ANSWER && order->satellite == NO_SATELLITE)
+        take_answer(supervisor, order);
+    else if (order->kind != ORDER_ACKNOWLEDGE)
+        pass_on(supervisor, order);
+}
+
+static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *context)
+{
+    Supervisor *supervisor = context;
+    if (!supervisor->signalled_at) {
+        supervisor->signalled_at = clock_now();
+        supervisor_order(supervisor,
+                         &(Order){ORDER_ABORT, NO_SATELLITE, .user = g_get_user_name(),
+                                  .reason = number == SIGINT ? "interrupted (SIGINT)" : "terminated (SIGTERM)"});
+    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_keepers > 0) {
+        supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
+        for (size_t i = 0; i < supervisor->keepers->len; i++)
+            keeper_abandon(supervisor->keepers->pdata[i], "a second signal stopped the run at once");
+    }
+}
+
+static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
+{
+    size_t wanted = SPARE_DESCRIPTORS + supervisor->layout->port_count + supervisor->layout->station_count;
+    for (size_t i = 0; i < satellite_count(supervisor); i++)
+        wanted += supervisor->setup.campaign->satellites[i].link_count;
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_max >= wanted ||
+           fail(error,
+                "too few file descriptors: this campaign needs %zu, and the limit on open files (ulimit -Hn) is %zu",
+                wanted, (size_t)limit.rlim_max);
+}
+
+static void add_keepers(Supervisor *supervisor)
+{
+    supervisor->keeper_events = (KeeperEvents){supervisor, take, settle, on_keeper_done};
+    for (size_t i = 0; i < supervisor->layout->station_count; i++) {
+        const Station *station = &supervisor->layout->stations[i];
+        WorkerSetup setup = {.run = &supervisor->setup,
+                             .traffic_folder = supervisor->traffic_folder,
+                             .station = station,
+                             .progress = supervisor->progress};
+        Keeper *keeper = keeper_new(supervisor->base, &setup, &supervisor->keeper_events);
+        g_ptr_array_add(supervisor->keepers, keeper);
+        for (size_t s = 0; s < station->satellites->len; s++)
+            supervisor->keeper_of[((const Satellite *)station->satellites->pdata[s])->index] = keeper;
+    }
+}
+
+Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
+{
+    const Campaign *campaign = setup->campaign;
+    g_autoptr(Supervisor) supervisor = g_new(Supervisor, 1);
+    *supervisor = (Supervisor){.setup = *setup,
+                               .stamps = -1,
+                               .keepers = g_ptr_array_new_with_free_func((GDestroyNotify)keeper_free),
+                               .keeper_of = g_new(Keeper *, campaign->satellite_count),
+                               .progress = g_new0(Progress, campaign->satellite_count),
+                               .observers = g_array_new(false, false, sizeof(EventSink)),
+                               .taken = g_byte_array_new(),
+                               .showing = g_byte_array_new(),
+                               .intents = g_array_new(false, false, sizeof(int)),
+                               .posted = g_ptr_array_new(),
+                               .undone_satellite = NO_SATELLITE};
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
+    clock_start(0);
+    if (!(supervisor->layout = layout_new(campaign, setup->listen_only, error)) ||
+        !reserve_descriptors(supervisor, error))
+        return NULL;
+    supervisor->base = worker_new_loop();
+    if (!supervisor->base) {
+        fail(error, "cannot make an event loop");
+        return NULL;
+    }
+    supervisor->settler = event_new(supervisor->base, -1, 0, on_settler, supervisor);
+    supervisor->watchdog = event_new(supervisor->base, -1, EV_PERSIST, on_watchdog, supervisor);
+    supervisor->stamps = socket_hold_stamps();
+    if (!(supervisor->claims = claims_take(supervisor->layout, error)) || !layout_open(supervisor->layout, error))
+        return NULL;
+    return g_steal_pointer(&supervisor);
+}
+
+void supervisor_free(Supervisor *supervisor)
+{
+    if (!supervisor)
+        return;
+    g_ptr_array_unref(supervisor->keepers);
+    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
+        g_clear_pointer(&supervisor->signals[i], event_free);
+    g_clear_pointer(&supervisor->settler, event_free);
+    g_clear_pointer(&supervisor->watchdog, event_free);
+    g_clear_pointer(&supervisor->base, event_base_free);
+    g_clear_pointer(&supervisor->coordinator, coordinator_free);
+    layout_free(supervisor->layout);
+    claims_free(supervisor->claims);
+    if (supervisor->stamps >= 0)
+        close(supervisor->stamps);
+    for (size_t i = 0; i < satellite_count(supervisor); i++) {
+        if (supervisor->progress[i].position)
+            g_string_free(supervisor->progress[i].position, true);
+        g_free(supervisor->progress[i].commands);
+    }
+    if (supervisor->undone)
+        g_string_free(supervisor->undone, true);
+    g_clear_error(&supervisor->record_failure);
+    g_array_unref(supervisor->observers);
+    g_array_unref(supervisor->intents);
+    g_ptr_array_unref(supervisor->posted);
+    g_byte_array_unref(supervisor->taken);
+    g_byte_array_unref(supervisor->showing);
+    g_free(supervisor->keeper_of);
+    g_free(supervisor->progress);
+    g_free(supervisor->stopped);
+    g_free(supervisor);
+}
+
+static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    Supervisor *supervisor = context;
+    if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
+        note_intent(supervisor, event);
+    if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
+        supervisor->question = event->number;
+}
+
+bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error)
+{
+    supervisor->resumed = true;
+    clock_start(standing->last_at + 1);
+    for (size_t i = 0; i < satellite_count(supervisor); i++) {
+        supervisor->progress[i].finished = standing->satellites[i].finished;
+        if (standing->satellites[i].position)
+            note_position(&supervisor->progress[i], standing->satellites[i].position);
+    }
+    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_QUESTION), restore_event, supervisor, error);
+}
+
+void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)
+{
+    supervisor->traffic_folder = folder;
+}
+
+const Campaign *supervisor_campaign(const Supervisor *supervisor)
+{
+    return supervisor->setup.campaign;
+}
+
+struct event_base *supervisor_base(const Supervisor *supervisor)
+{
+    return supervisor->base;
+}
+
+void supervisor_observe(Supervisor *supervisor, EventSink observer)
+{
+    g_array_append_val(supervisor->observers, observer);
+}
+
+void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
+{
+    supervisor->record = record;
+    add_keepers(supervisor);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    /* A parent may have left it ignored, and then no worker's status could be read. */
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
+        supervisor->signals[i] = evsignal_new(supervisor->base, STOP_SIGNALS[i], on_signal, supervisor);
+        event_add(supervisor->signals[i], NULL);
+    }
+    announce(supervisor,
+             (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED, .name = g_get_user_name()});
+    const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
+    for (size_t i = 0; i < plugins->len; i++) {
+        const PluginInfo *plugin = plugins->pdata[i];
+        if (plugin->failure)
+            announce(supervisor,
+                     (Event){.kind = EVENT_ALARM, .name = plugin->name, .status = "alarm", .text = plugin->failure});
+    }
+    settle(supervisor);
+}
+
+int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices)
+{
+    g_autofree char *listed = g_strjoinv("|", (char **)choices);
+    supervisor->choices = choices;
+    announce(
+        supervisor,
+        (Event){
+            .kind = EVENT_QUESTION, .number = ++supervisor->question, .name = kind, .text = text, .expected = listed});
+    while (supervisor->choices && !supervisor->stopped)
+        event_base_loop(supervisor->base, EVLOOP_ONCE);
+    if (supervisor->choices)
+        close_question(supervisor, "withdrawn", NULL, NULL);
+    return supervisor->stopped ? -1 : supervisor->choice;
+}
+
+static void end_run(Supervisor *supervisor)
+{
+    announce(supervisor, (Event){.kind = EVENT_RUN_ENDED,
+                                 .status = supervisor->stopped ? "stopped" : "complete",
+                                 .text = supervisor->stopped});
+    settle(supervisor);
+}
+
+void supervisor_cancel(Supervisor *supervisor, const char *why)
+{
+    stop(supervisor, why);
+    end_run(supervisor);
+}
+
+bool supervisor_run(Supervisor *supervisor, GError **error)
+{
+    settle(supervisor);
+    supervisor->coordinator = coordinator_new(supervisor->setup.plan, pass_on, supervisor);
+    for (size_t i = 0; i < satellite_count(supervisor); i++) {
+        const Progress *progress = &supervisor->progress[i];
+        if (!progress->finished)
+            coordinator_enter(supervisor->coordinator, (int)i, progress->position ? progress->position->str : NULL);
+    }
+    supervisor->busy_keepers = supervisor->keepers->len;
+    for (size_t i = 0; i < supervisor->keepers->len; i++)
+        keeper_start(supervisor->keepers->pdata[i]);
+    event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
+    while (supervisor->busy_keepers > 0)
+        event_base_loop(supervisor->base, EVLOOP_ONCE);
+    end_run(supervisor);
+
+    if (supervisor->record_failure)
+        return fail(error, "the run was stopped: %s%s%s", supervisor->record_failure->message,
+                    supervisor->undone ? "; " : "", supervisor->undone ? supervisor->undone->str : "");
+    return !supervisor->undone || fail(error, "%s", supervisor->undone->str);
+}

@@ -1,0 +1,249 @@
+#include "link/clock.h"
+#include "record/event_pack.h"
+#include "run/worker_private.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define BEAT_PERIOD NANOS_PER_SECOND
+#define COUNTER_PERIOD (60 * NANOS_PER_SECOND)
+/* libevent may take no more ready sockets than this in one pass. */
+enum { SOCKETS_IN_A_PASS = 32 };
+
+struct event_base *worker_new_loop(void)
+{
+    struct event_config *config = event_config_new();
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events)
+{
+    const GString *position = setup->progress[satellite->index].position;
+    return (RunnerSetup){.plan = setup->run->plan,
+                         .satellite = satellite,
+                         .policy = setup->run->policy,
+                         .events = events,
+                         .only_rows = setup->run->only_rows ? setup->run->only_rows[satellite->index] : NULL,
+                         .position = position ? position->str : NULL,
+                         .death = setup->death,
+                         .deaths = setup->deaths};
+}
+
+void worker_give_up(Worker *worker, const char *why)
+{
+    g_strlcpy(worker->setup->vitals->last_words, why, sizeof worker->setup->vitals->last_words);
+    capture_writer_free(worker->capture);
+    _exit(EXIT_FAILURE);
+}
+
+static void emit(Worker *worker, const Event *event)
+{
+    g_byte_array_set_size(worker->packed, 0);
+    event_pack(worker->packed, event);
+    post_queue(worker->setup->vitals, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
+}
+
+void seat_emit(const Seat *seat, Event event)
+{
+    event.satellite = (int)seat->satellite->index;
+    event.at = clock_now();
+    emit(seat->worker, &event);
+}
+
+static void on_runner_event(void *context, const Event *event)
+{
+    Seat *seat = context;
+    if (event->kind == EVENT_FINISHED)
+        wiring_count(seat, true);
+    /* Where the protocol has no reply, a command counts as sent although the kernel may still be repeating it. */
+    if (event->kind == EVENT_RESULT && !verdict_is_clean(verdict_named(event->status)) &&
+        g_strcmp0(event->delivery, delivery_name(DELIVERY_SENT)) == 0)
+        wiring_withdraw(seat);
+    emit(seat->worker, event);
+}
+
+static int compare_seat(const void *index, const void *seat)
+{
+    return *(const int *)index - (int)((const Seat *)seat)->satellite->index;
+}
+
+static void on_message(void *context, const Event *message)
+{
+    Worker *worker = context;
+    Seat *seat = bsearch(&message->satellite, worker->seats, worker->seat_count, sizeof(Seat), compare_seat);
+    if (!seat || !seat->runner)
+        return;
+    if (message->kind == EVENT_INTENT) {
+        runner_committed(seat->runner, message->text);
+    } else {
+        Order order = post_to_order(message);
+        runner_order(seat->runner, &order, clock_now());
+    }
+    seat_touch(seat);
+}
+
+/* Whether it read anything. */
+static bool read_messages(Worker *worker)
+{
+    ssize_t size = post_receive(worker->socket, worker->inbox);
+    if (size == 0 || (size < 0 && errno != EAGAIN) || !post_deliver(worker->inbox, (EventSink){on_message, worker}))
+        worker_give_up(worker, "the worker lost touch with its supervisor");
+    return size > 0;
+}
+
+static void on_supervisor(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    read_messages(context);
+}
+
+static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    Worker *worker = context;
+    worker->timer_at = NANOS_NEVER;
+}
+
+/* The timer is only ever brought forward, because waking once in vain costs less than moving it for each step. */
+static void sleep_until(Worker *worker, Nanos due, Nanos now)
+{
+    if (due < worker->timer_at) {
+        struct timeval span = clock_span(due - now);
+        evtimer_add(worker->timer, &span);
+        worker->timer_at = due;
+    }
+    event_base_loop(worker->base, EVLOOP_ONCE);
+}
+
+/* Feeds in all that came before `now`, then advances the runners that are due. */
+static void take_turn(Worker *worker, Nanos now)
+{
+    for (size_t pass = 0; pass <= (worker->setup->station->ports->len + 1) / SOCKETS_IN_A_PASS; pass++)
+        event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+    worker->earliest = NANOS_NEVER;
+    for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
+        if (seat->deadline <= now) {
+            runner_advance(seat->runner, now);
+            worker->setup->vitals->beats++;
+            seat->deadline = runner_deadline(seat->runner);
+            if (runner_finished(seat->runner)) {
+                g_clear_pointer(&seat->runner, runner_free);
+                seat->deadline = NANOS_NEVER;
+                worker->unfinished--;
+            }
+        }
+        worker->earliest = MIN(worker->earliest, seat->deadline);
+    }
+}
+
+static void tell_capture_failure(Worker *worker, const GError *error)
+{
+    g_autofree char *text = g_strdup_printf("traffic is not being kept: %s", error->message);
+    for (size_t i = 0; i < worker->seat_count; i++)
+        if (worker->seats[i].runner)
+            seat_emit(&worker->seats[i],
+                      (Event){.kind = EVENT_ALARM, .name = "traffic", .status = "alarm", .text = text});
+}
+
+static void serve(Worker *worker)
+{
+    Vitals *vitals = worker->setup->vitals;
+    bool capturing = worker->capture;
+    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; vitals->beats++) {
+        Nanos now = clock_now(), tick_at = wiring_tick(worker->wiring, now);
+        if (worker->earliest <= now) {
+            take_turn(worker, now);
+            post_flush(vitals, worker->socket);
+        } else {
+            post_flush(vitals, worker->socket);
+            sleep_until(worker, MIN(MIN(worker->earliest, tick_at), now + BEAT_PERIOD), clock_now());
+        }
+        if (now >= count_at) {
+            count_at = now + COUNTER_PERIOD;
+            for (size_t i = 0; i < worker->seat_count; i++)
+                if (worker->seats[i].runner)
+                    wiring_count(&worker->seats[i], false);
+        }
+        g_autoptr(GError) error = NULL;
+        if (capturing && !(capturing = capture_flush(worker->capture, &error)))
+            tell_capture_failure(worker, error);
+    }
+}
+
+/* Named after the worker's first satellite. A later worker of the station adds a number. */
+static bool open_capture(Worker *worker, GError **error)
+{
+    g_autofree char *stem = g_strdelimit(g_strdup(worker->seats[0].satellite->id), "/.", '_');
+    for (int number = 1;; number++) {
+        g_free(worker->capture_name);
+        worker->capture_name =
+            number > 1 ? g_strdup_printf("%s.%d.pcap", stem, number) : g_strconcat(stem, ".pcap", NULL);
+        g_autofree char *path = g_build_filename(worker->setup->traffic_folder, worker->capture_name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return (worker->capture = capture_create(path, error));
+    }
+}
+
+static void add_seats(Worker *worker)
+{
+    const GPtrArray *satellites = worker->setup->station->satellites;
+    worker->seat_count = satellites->len;
+    worker->seats = g_new(Seat, satellites->len);
+    for (size_t i = 0, routes = 0; i < satellites->len; i++) {
+        const Satellite *satellite = satellites->pdata[i];
+        worker->seats[i] = (Seat){worker, satellite, routes, NULL, NANOS_NEVER};
+        routes += satellite->link_count;
+    }
+}
+
+static void start_runners(Worker *worker)
+{
+    for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
+        if (worker->setup->progress[seat->satellite->index].finished)
+            continue;
+        RunnerSetup setup = worker_runner_setup(worker->setup, seat->satellite, (EventSink){on_runner_event, seat});
+        setup.ports = wiring_ports(seat);
+        g_autoptr(GError) error = NULL;
+        seat->runner = runner_new(&setup, clock_now(), &error);
+        if (!seat->runner)
+            worker_give_up(worker, error->message);
+        wiring_introduce(seat);
+        seat_touch(seat);
+        worker->unfinished++;
+        worker->setup->vitals->beats++;
+    }
+}
+
+void worker_main(const WorkerSetup *setup, int socket)
+{
+    Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
+    presence_place(&setup->vitals->presence);
+    worker.base = worker_new_loop();
+    if (!worker.base)
+        worker_give_up(&worker, "the worker could not make its event loop");
+    worker.inbox = g_byte_array_new();
+    worker.packed = g_byte_array_new();
+    worker.timer = evtimer_new(worker.base, on_timer, &worker);
+    event_add(event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker), NULL);
+    add_seats(&worker);
+
+    g_autoptr(GError) error = NULL;
+    if (setup->traffic_folder)
+        open_capture(&worker, &error);
+    worker.wiring = wiring_new(&worker);
+    start_runners(&worker);
+    if (error)
+        tell_capture_failure(&worker, error);
+    /* Orders that were given before the start hold from the first row on. */
+    while (read_messages(&worker)) {
+    }
+    serve(&worker);
+
+    wiring_close(worker.wiring);
+    capture_writer_free(worker.capture);
+    fflush(stdout);
+    _exit(EXIT_SUCCESS);
+}
