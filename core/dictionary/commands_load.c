@@ -71,11 +71,14 @@ static void read_command_row(CommandFiles *files, const Row *row)
 
     bool hazardous = false;
     cell_yes_no(row_cell(row, HAZARDOUS), &hazardous);
-    if (hazardous && g_str_equal(read->command, "*"))
+    bool is_common = g_str_equal(read->command, "*");
+    if (is_common && (read->names_id || read->data.size || read->timeout != BLANK))
+        input_warning(files->input, row->place, "command '*': only its criteria count, not an id, data or a timeout");
+    if (is_common && hazardous)
         cell_fault(row_cell(row, HAZARDOUS), "the rows of * hold only criteria; mark each command itself");
     if (hazardous)
         g_hash_table_add(files->hazardous, (char *)read->command);
-    if (!g_str_equal(read->command, "*"))
+    if (!is_common)
         g_hash_table_add(files->names, (char *)read->command);
     scoped_rows_add(files->commands, row_cell(row, SATELLITE), read);
 }

@@ -98,7 +98,7 @@ bool cell_pairs(Cell cell, CellList *list)
         char *equals = find_mark(rest, "=|");
         bool is_pair = text_ascii(equals) == '=';
         const char *name = cut(rest, equals, &rest), *value = NULL;
-        if (!is_pair || !*name)
+        if (!rest || !is_pair || !*name)
             return list_fault(list, cell, "write name=value for each item, with | between them");
         rest += strspn(rest, " ");
         if (*rest == '"') {

@@ -53,9 +53,11 @@ static bool decode(Table *table, Bytes bytes)
     }
     const char *text = raw, *end = raw;
     size_t size = bytes.size, read = bytes.size;
-    if (strcmp(encoding, "UTF-8") != 0)
+    bool converted = true;
+    if (strcmp(encoding, "UTF-8") != 0) {
         text = table->converted = g_convert(raw, (gssize)bytes.size, "UTF-8", encoding, &read, &size, NULL);
-    bool converted = text && read == bytes.size;
+        converted = text && read == bytes.size;
+    }
     if (!converted || !g_utf8_validate_len(text, size, &end)) {
         unsigned line = converted ? line_of_offset(text, end - text) : line_of_offset(raw, read);
         input_fault(input, place_at(table, line),

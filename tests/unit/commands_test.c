@@ -67,6 +67,7 @@ static void faults_in_the_files(void)
         {"Y", "", "c:3: command 'Y': none of its rows has a command_id"},
         {"X,,,,A", "", "own rows replace"},
         {"Y,2,,,a", "", "c:3: satellite 'a': the campaign has no such satellite; did you mean 'A'?"},
+        {"*,,,5", "", "c:3: warning: command '*': only its criteria count"},
         {"*,,,,,yes", "", "c:3: hazardous 'yes'"},
         {"", "Z,n,0,8,uint", "a:2: command 'Z': c has no such command"},
         {"", "X,n,0,,uint", "a:2: bit_length: an integer has 1 to 64 bits"},
