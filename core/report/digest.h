@@ -1,0 +1,116 @@
+/* What one pass over a record keeps for the reports: about a hundred bytes for each result, whose texts stay in the
+ * record until they are written out. */
+#pragma once
+
+#include "record/reader.h"
+#include "report/report.h"
+#include "report/watched.h"
+
+typedef struct Step Step;
+
+/* A parameter whose values may be compared between satellites and between runs. */
+typedef struct {
+    const char *name, *unit;
+    bool free_running; /* on each satellite it only ever rose, like a clock */
+    bool fell;
+} Quantity;
+
+/* An event that belongs to an attempt's result. */
+typedef struct {
+    int64_t sequence;
+    const Quantity *quantity; /* NULL unless it is a finding with a number that can be compared */
+    double value;
+    float room; /* the width of the range that the criterion allows, or 0 */
+} Part;
+
+/* A result, or an intent that has none, which counts as an error. */
+typedef struct {
+    int64_t sequence, intent; /* of its result and its intent, or 0 */
+    int64_t number;
+    Step *step;
+    float seconds; /* since its window opened */
+    float blind;   /* for how much of that time no packet could have shown the effect */
+    uint32_t first_part, part_count;
+    int satellite;
+    Verdict verdict : 8;
+    bool sent : 1, compared : 1, replaces : 1, replaced : 1;
+} Attempt;
+
+typedef struct {
+    int64_t sequence;
+    int satellite;
+    const Quantity *quantity; /* as in Part */
+    double value;
+} Sample;
+
+/* A row of the procedure, on all satellites and in all rounds. */
+struct Step {
+    int64_t row;
+    const char *label, *place, *action, *command, *description;
+    size_t index;
+    const Attempt **attempts; /* by satellite, then in order */
+    size_t attempt_count;
+    GArray *samples; /* NULL unless it is a `record` row */
+    Step *next;
+};
+
+/* A satellite that the reports cover. */
+typedef struct {
+    int satellite;
+    const char *id;
+    GArray *attempts;
+    int64_t verdicts[VERDICT_COUNT];
+    int64_t alarms;
+    bool complete;
+    const char *stopped; /* why it gave up, or NULL */
+} Unit;
+
+typedef struct {
+    Nanos from, to;
+} Gap;
+
+typedef struct {
+    Record *record;
+    const RunFacts *facts;
+    int only; /* the one satellite that is covered, or NO_SATELLITE */
+    Unit *units;
+    size_t unit_count;
+    GPtrArray *steps; /* in the procedure's order */
+    GArray *parts;
+    Watched *watched;
+    Nanos start, end;
+    GArray *gaps;
+    Outcome outcome;       /* without a summary */
+    const char *shortfall; /* why the run counts as cut short, or NULL */
+    GError *error;         /* the first failure to read the record again */
+
+    GStringChunk *texts;
+    GHashTable *quantities;
+    const Attempt **by_step;
+} Digest;
+
+/* The record must outlive the digest. */
+Digest *digest_read(Record *record, int only, GError **error);
+void digest_free(Digest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+
+/* Counts the attempts that no other replaced. */
+void digest_count(const Step *step, int64_t verdicts[VERDICT_COUNT]);
+/* Its label and command. The caller frees it. */
+char *digest_step_name(const Step *step);
+/* "" for NO_SATELLITE. */
+const char *digest_id(const Digest *digest, int satellite);
+/* Which verdict stands for several: from 1 for a pass up to a fail. */
+int digest_gravity(Verdict verdict);
+/* The sequence number that stands for an attempt. */
+int64_t digest_key(const Attempt *attempt);
+
+/* These read the record again, and leave a failure in `error`. */
+
+void digest_pick(Digest *digest, const GArray *sequences, EventVisitor visit, void *context);
+/* Visits the unit's rows of results.csv. */
+void digest_each_result(Digest *digest, const Unit *unit, EventSink sink);
+/* Copies of the attempt's intent and parts, and last its result; empty after a failure. */
+GPtrArray *digest_events(Digest *digest, const Attempt *attempt);
+/* False, with the failure, if the record could not be read again. */
+bool digest_check(const Digest *digest, GError **error);

@@ -1,0 +1,155 @@
+#include "report/measure.h"
+
+#include "report/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Makes the median absolute deviation of a normal distribution its standard deviation. */
+#define MAD_TO_DEVIATION 1.4826
+/* Differences below these shares of the value, or of the criterion's range, do not matter. */
+#define SHARE_OF_VALUE 0.05
+#define SHARE_OF_ROOM 0.1
+/* Nor does a response that takes less than half as long again, or less than this many seconds longer. */
+#define SHARE_OF_TIME 0.5
+#define LEAST_SECONDS 0.1
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+static int compare_reals(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_reals);
+    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+}
+
+static double median_of(const Measure *measures, size_t count, size_t member, double *scratch)
+{
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = G_STRUCT_MEMBER(double, &measures[i], member);
+    return median(scratch, count);
+}
+
+Measure measure_typical(const Measure *measures, size_t count)
+{
+    Measure typical = measures[count / 2];
+    if (count == 1)
+        return typical;
+    g_autofree double *scratch = g_new(double, count);
+    typical.earliest = median_of(measures, count, offsetof(Measure, earliest), scratch);
+    typical.room = median_of(measures, count, offsetof(Measure, room), scratch);
+    typical.noise = median_of(measures, count, offsetof(Measure, noise), scratch);
+    typical.value = median_of(measures, count, offsetof(Measure, value), scratch);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = fabs(scratch[i] - typical.value);
+    typical.noise = fmax(typical.noise, MAD_TO_DEVIATION * median(scratch, count));
+    return typical;
+}
+
+static int compare_kinds(const Measure *left, const Measure *right)
+{
+    if (left->quantity != right->quantity)
+        return g_strcmp0(left->quantity ? left->quantity->name : NULL, right->quantity ? right->quantity->name : NULL);
+    return COMPARE((uintptr_t)left->family, (uintptr_t)right->family);
+}
+
+bool measure_is_like(const Measure *left, const Measure *right)
+{
+    return compare_kinds(left, right) == 0;
+}
+
+static int compare_measures(const void *left, const void *right)
+{
+    const Measure *a = left, *b = right;
+    int order = compare_kinds(a, b);
+    return order ? order : a->satellite != b->satellite ? a->satellite - b->satellite : COMPARE(a->value, b->value);
+}
+
+static void add(const Digest *digest, GArray *measures, Measure measure)
+{
+    measure.family = digest->facts->satellites[measure.satellite].commands;
+    if (!measure.quantity || !measure.quantity->free_running)
+        g_array_append_val(measures, measure);
+}
+
+static void add_attempt(const Digest *digest, GArray *measures, const Attempt *attempt)
+{
+    double earliest = isnan(attempt->blind) ? 0 : fmax(attempt->seconds - attempt->blind, 0);
+    if (attempt->sent)
+        add(digest, measures,
+            (Measure){
+                .satellite = attempt->satellite, .attempt = attempt, .value = attempt->seconds, .earliest = earliest});
+    for (uint32_t i = 0; i < attempt->part_count; i++) {
+        const Part *part = &g_array_index(digest->parts, Part, attempt->first_part + i);
+        if (part->quantity)
+            add(digest, measures,
+                (Measure){part->quantity, attempt->satellite, .attempt = attempt, .value = part->value,
+                          .room = part->room});
+    }
+}
+
+GArray *measures_of(const Digest *digest, const Step *step)
+{
+    GArray *measures = g_array_new(FALSE, FALSE, sizeof(Measure));
+    for (size_t i = 0; i < step->attempt_count; i++) {
+        if (step->attempts[i]->verdict == VERDICT_PASS)
+            add_attempt(digest, measures, step->attempts[i]);
+    }
+    for (guint i = 0; step->samples && i < step->samples->len; i++) {
+        const Sample *sample = &g_array_index(step->samples, Sample, i);
+        if (sample->quantity)
+            add(digest, measures, (Measure){sample->quantity, sample->satellite, .value = sample->value});
+    }
+    g_array_sort(measures, compare_measures);
+
+    Measure *all = (Measure *)measures->data;
+    guint count = 0;
+    for (guint first = 0, end = 0; first < measures->len; first = end) {
+        while (end < measures->len && all[end].satellite == all[first].satellite &&
+               measure_is_like(&all[first], &all[end]))
+            end++;
+        all[count++] = measure_typical(&all[first], end - first);
+    }
+    return g_array_set_size(measures, count);
+}
+
+double measure_resolution(const Measure *measure)
+{
+    if (!measure->quantity)
+        return fmax(SHARE_OF_TIME * measure->value, LEAST_SECONDS);
+    return fmax(SHARE_OF_VALUE * fabs(measure->value), SHARE_OF_ROOM * measure->room);
+}
+
+bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations)
+{
+    double distance = fabs(measure->value - typical->value);
+    if (distance <= deviations * typical->noise)
+        return false;
+    if (measure->quantity) {
+        /* A raw reading flickers by a count. */
+        bool flicker = distance <= 1 && measure->value == rint(measure->value);
+        return !flicker && distance > measure_resolution(typical);
+    }
+    /* Where in its period the telemetry happened to be must not decide. */
+    const Measure *quick = measure->value < typical->value ? measure : typical;
+    const Measure *slow = quick == measure ? typical : measure;
+    return slow->earliest - quick->value > measure_resolution(quick);
+}
+
+const char *measure_name(const Measure *measure)
+{
+    return measure->quantity ? measure->quantity->name : "response time";
+}
+
+char *measure_text(const Measure *measure)
+{
+    if (!measure->quantity)
+        return g_strdup(words_span(measure->value * NANOS_PER_SECOND).text);
+    const char *unit = measure->quantity->unit;
+    return g_strconcat(words_number(measure->value).text, *unit ? " " : "", unit, NULL);
+}

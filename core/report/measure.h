@@ -1,0 +1,33 @@
+/* The values and response times of the steps that passed, and when one stands apart from others. */
+#pragma once
+
+#include "report/digest.h"
+
+/* One quantity of one step on one satellite, as medians over its rounds. */
+typedef struct {
+    const Quantity *quantity; /* NULL for the response time, in seconds */
+    int satellite;
+    const void *family;     /* the same for satellites with the same commands */
+    const Attempt *attempt; /* the round in the middle; NULL for a recorded value */
+    double value;
+    double earliest; /* a response came between this and `value` */
+    double noise;    /* the spread over its rounds, as a standard deviation */
+    double room;     /* as in Part */
+} Measure;
+
+/* Sorted by quantity's name, family and satellite. */
+GArray *measures_of(const Digest *digest, const Step *step);
+/* Whether two measures of one step can be compared. */
+bool measure_is_like(const Measure *left, const Measure *right);
+
+/* The middle of `count` like measures; `noise` also covers the spread between them. */
+Measure measure_typical(const Measure *measures, size_t count);
+/* Whether `measure` is more than `deviations` times the noise from `typical`, and far enough to matter. */
+bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations);
+/* The least difference from this measure that matters. */
+double measure_resolution(const Measure *measure);
+
+/* "POWER.volts" or "response time". */
+const char *measure_name(const Measure *measure);
+/* The value with its unit. The caller frees it. */
+char *measure_text(const Measure *measure);

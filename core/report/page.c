@@ -1,0 +1,211 @@
+#include "report/page_parts.h"
+
+#include <string.h>
+
+extern const char REPORT_STYLE[];
+
+enum { CONCERNS_IN_VIEW = 5 };
+
+typedef struct {
+    const char *anchor, *title;
+    void (*write)(Page *page);
+    bool wanted;
+} Section;
+
+const char *page_sign(const char *kind)
+{
+    static const char *const SIGNS[][2] = {
+        {"pass", "✓"},    {"unproven", "?"}, {"unjudged", "○"}, {"fail", "✕"},    {"error", "!"},
+        {"not_run", "–"}, {"skipped", "»"},  {"alarm", "▲"},    {"warning", "△"}, {"odd", "◆"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(SIGNS); i++) {
+        if (strcmp(kind, SIGNS[i][0]) == 0)
+            return SIGNS[i][1];
+    }
+    return "";
+}
+
+void page_badge(Draft *out, const char *kind)
+{
+    Verdict verdict = verdict_named(kind);
+    markup(out, "<b class=\"badge %s\">%s %s</b>", kind, page_sign(kind),
+           verdict == VERDICT_COUNT ? kind : words_verdict(verdict));
+}
+
+void page_table(Draft *out, const char *style, const char *headings)
+{
+    g_auto(GStrv) list = g_strsplit(headings, "|", -1);
+    markup(out, "<table class=\"%s\"><thead><tr>", style);
+    for (char **heading = list; *heading; heading++)
+        markup(out, **heading == '>' ? "<th class=\"n\">%s" : "<th>%s", *heading + (**heading == '>'));
+    markup(out, "</thead>\n");
+}
+
+static void write_head(const Page *page, const char *subject)
+{
+    markup(page->out,
+           "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+           "<title>%s: %s</title>\n<style>\n",
+           attention_headline(page->digest), subject);
+    g_string_append(draft_text(page->out), REPORT_STYLE);
+    markup(page->out, "</style></head>\n<body>\n");
+}
+
+static void write_title(const Page *page, const Sitting *sitting, const char *subject)
+{
+    const Digest *digest = page->digest;
+    Words start = words_time(digest->start);
+    start.text[strcspn(start.text, ".")] = '\0';
+    markup(page->out, "<header><h1><small>Test report</small> %s", subject);
+    if (digest->facts->simulated)
+        markup(page->out, " <mark>Simulated satellites</mark>");
+    if (digest->facts->rejudged_from)
+        markup(page->out, " <mark>Re-judged from a recording</mark>");
+    markup(page->out, "</h1><p>%s · %s UTC · %s · %s on %s</p></header>\n",
+           words_counted(digest->unit_count, "satellite").text, start.text,
+           words_span(digest->end - digest->start).text, sitting->user, sitting->host);
+}
+
+static void write_count(Draft *out, const char *kind, const char *word, int64_t count)
+{
+    if (count)
+        markup(out, "<li><i class=\"sign %s\">%s</i><b>%s</b> %s", kind, page_sign(kind), words_count(count).text,
+               word);
+}
+
+static void write_outcome(const Page *page)
+{
+    const Digest *digest = page->digest;
+    const Outcome *outcome = &digest->outcome;
+    markup(page->out, "<div id=\"outcome\" class=\"%s\"><strong>%s</strong><ul>",
+           outcome_is_clean(outcome) ? "clean" : "unclean", attention_headline(digest));
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        write_count(page->out, verdict_name(verdict), words_verdict(verdict), outcome->verdicts[verdict]);
+    write_count(page->out, "alarm", outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
+    write_count(page->out, "warning", outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
+    markup(page->out, "</ul>");
+    if (digest->shortfall)
+        markup(page->out, "<p><b>Cut short.</b> %s</p>", digest->shortfall);
+    Nanos unwatched = 0;
+    for (guint i = 0; i < digest->gaps->len; i++)
+        unwatched += g_array_index(digest->gaps, Gap, i).to - g_array_index(digest->gaps, Gap, i).from;
+    if (digest->gaps->len)
+        markup(page->out, "<p><b>Resumed.</b> The record has <a href=\"#sources\">%s</a>, %s in all.</p>",
+               words_counted(digest->gaps->len, "gap").text, words_span(unwatched).text);
+    markup(page->out, "</div>\n");
+}
+
+static void write_concerns(Draft *out, const GArray *concerns, guint first, guint end)
+{
+    markup(out, "<table class=\"concerns\">");
+    for (guint i = first; i < end; i++) {
+        const Concern *concern = &g_array_index(concerns, Concern, i);
+        markup(out, "<tr><td>");
+        page_badge(out, concern->kind);
+        markup(out, "<td><a href=\"#%s\">%s</a><td>%s<td>%s\n", concern->anchor, concern->subject, concern->who,
+               concern->text);
+    }
+    markup(out, "</table>");
+}
+
+static void write_attention(Draft *out, const Attention *attention)
+{
+    guint count = attention->concerns->len, in_view = count > CONCERNS_IN_VIEW + 1 ? CONCERNS_IN_VIEW : count;
+    if (!count)
+        return;
+    markup(out, "<section id=\"attention\"><h2>Needs attention</h2>");
+    write_concerns(out, attention->concerns, 0, in_view);
+    if (count > in_view) {
+        markup(out, "<details><summary>%s more, all set out below</summary>",
+               words_count(attention->total - in_view).text);
+        write_concerns(out, attention->concerns, in_view, count);
+        markup(out, "</details>");
+    }
+    markup(out, "</section>\n");
+}
+
+static void write_signatures(Page *page)
+{
+    static const char *const ROLES[] = {"Test conductor", "Reviewer", "Quality assurance"};
+    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.</p>", page->digest->facts->id,
+           attention_headline(page->digest), page->digest->facts->simulated ? ", on simulated satellites" : "");
+    page_table(page->out, "signatures", "Role|Name|Date|Signature");
+    for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
+        markup(page->out, "<tr><td>%s<td><td><td>", ROLES[i]);
+    markup(page->out, "</table>");
+}
+
+static bool has_samples(const Digest *digest)
+{
+    for (guint i = 0; i < digest->steps->len; i++) {
+        if (((const Step *)digest->steps->pdata[i])->samples)
+            return true;
+    }
+    return false;
+}
+
+static void write_sections(Page *page)
+{
+    const Watched *watched = page->digest->watched;
+    const Section sections[] = {
+        {"odd", "The odd one out", page_oddities, page->oddities->len},
+        {"alarms", "Alarms", page_alarms, true},
+        {"steps", "Steps", page_steps, true},
+        {"samples", "Recorded values", page_samples, has_samples(page->digest)},
+        {"trends", "Trends", page_trends, watched->trends.all->len},
+        {"satellites", "Satellites", page_satellites, page->digest->unit_count > 1},
+        {"links", "Link health", page_links, watched->links.all->len},
+        {"coverage", "Coverage", page_coverage, true},
+        {"actions", "Operator actions", page_actions, true},
+        {"log", "Log", page_log, watched->logged},
+        {"sources", "Inputs and plugins", page_sources, true},
+        {"signatures", "Sign-off", write_signatures, true},
+    };
+    markup(page->out, "<nav>");
+    for (const Section *section = sections; section < sections + G_N_ELEMENTS(sections); section++) {
+        if (section->wanted)
+            markup(page->out, "<a href=\"#%s\">%s</a>", section->anchor, section->title);
+    }
+    markup(page->out, "</nav>\n");
+    for (const Section *section = sections; section < sections + G_N_ELEMENTS(sections); section++) {
+        if (!section->wanted)
+            continue;
+        markup(page->out, "<section id=\"%s\"><h2>%s</h2>\n", section->anchor, section->title);
+        section->write(page);
+        markup(page->out, "</section>\n");
+    }
+}
+
+static char *subject_of(const Digest *digest, const Sitting *sitting)
+{
+    g_autofree char *name = g_path_get_basename(sitting->procedure ? sitting->procedure : sitting->campaign);
+    return g_strconcat(name, digest->only == NO_SATELLITE ? "" : " on ", digest_id(digest, digest->only), NULL);
+}
+
+bool page_write(Digest *digest, const GArray *oddities, const Attention *attention, const char *path, GError **error)
+{
+    g_autoptr(Draft) out = draft_create(path, error);
+    if (!out)
+        return false;
+    g_autoptr(GHashTable) odd = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < oddities->len; i++)
+        g_hash_table_add(odd, GSIZE_TO_POINTER(g_array_index(oddities, Oddity, i).key));
+    Page page = {out, digest, oddities, odd, shown};
+    page_choose_attempts(&page);
+
+    size_t count;
+    const Sitting *sitting = record_sittings(digest->record, &count);
+    g_autofree char *subject = subject_of(digest, sitting);
+    write_head(&page, subject);
+    write_title(&page, sitting, subject);
+    write_outcome(&page);
+    write_attention(out, attention);
+    page_matrix(&page);
+    write_sections(&page);
+    markup(out, "<footer>Made by satrun %s from the record of run %s. Times are UTC.</footer>\n</body></html>\n",
+           SATRUN_VERSION, digest->facts->id);
+    return digest_check(digest, error) && draft_finish(out, error);
+}

@@ -1,0 +1,95 @@
+#include "report/page_parts.h"
+
+/* What became of a command on one satellite. A later state outweighs an earlier one. */
+typedef enum { NEVER_SENT, UNPROVEN, PROVED, FAILED, STATE_COUNT } State;
+
+static const char *const STATE_KINDS[STATE_COUNT] = {"not_run", "unproven", "pass", "fail"};
+static const char *const STATE_WORDS[STATE_COUNT] = {"never sent", "unproven", "proved", "failed"};
+static const State ORDER[STATE_COUNT] = {PROVED, UNPROVEN, FAILED, NEVER_SENT};
+
+typedef struct {
+    const char *command;
+    int64_t satellites[STATE_COUNT];
+} Coverage;
+
+static State state_of(const Attempt *attempt)
+{
+    if (attempt->verdict == VERDICT_FAIL || attempt->verdict == VERDICT_ERROR)
+        return !attempt->sent && !attempt->replaces ? NEVER_SENT : attempt->replaced ? UNPROVEN : FAILED;
+    return attempt->verdict == VERDICT_PASS ? PROVED : attempt->sent ? UNPROVEN : NEVER_SENT;
+}
+
+static void cover_unit(const Digest *digest, const Unit *unit, GHashTable *by_name, GPtrArray *all)
+{
+    g_autoptr(GHashTable) states = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < unit->attempts->len; i++) {
+        const Attempt *attempt = &g_array_index(unit->attempts, Attempt, i);
+        if (state_of(attempt) > (State)GPOINTER_TO_INT(g_hash_table_lookup(states, attempt->step->command)))
+            g_hash_table_insert(states, (void *)attempt->step->command, GINT_TO_POINTER(state_of(attempt)));
+    }
+    for (const char *const *name = digest->facts->satellites[unit->satellite].commands; *name; name++) {
+        Coverage *coverage = g_hash_table_lookup(by_name, *name);
+        if (!coverage) {
+            coverage = g_new0(Coverage, 1);
+            coverage->command = *name;
+            g_hash_table_insert(by_name, (void *)*name, coverage);
+            g_ptr_array_add(all, coverage);
+        }
+        coverage->satellites[GPOINTER_TO_INT(g_hash_table_lookup(states, *name))]++;
+    }
+}
+
+/* A command counts as proved only if it was on every satellite that has it. */
+static State overall(const Coverage *coverage)
+{
+    const int64_t *count = coverage->satellites;
+    if (count[FAILED])
+        return FAILED;
+    if (count[UNPROVEN] || (count[PROVED] && count[NEVER_SENT]))
+        return UNPROVEN;
+    return count[PROVED] ? PROVED : NEVER_SENT;
+}
+
+static void write_commands(Draft *out, const GPtrArray *all, State state, int64_t count)
+{
+    markup(out, "<tr><th><i class=\"sign %s\">%s</i>%s<td class=\"n\">%s<td class=\"names\">", STATE_KINDS[state],
+           page_sign(STATE_KINDS[state]), STATE_WORDS[state], words_count(count).text);
+    const char *separator = "";
+    for (guint i = 0; i < all->len; i++) {
+        const Coverage *coverage = all->pdata[i];
+        if (overall(coverage) != state)
+            continue;
+        markup(out, "%s%s", separator, coverage->command);
+        separator = ", ";
+        g_autoptr(GString) split = g_string_new(NULL);
+        int parts = 0;
+        for (const State *part = ORDER; part < ORDER + STATE_COUNT; part++) {
+            if (coverage->satellites[*part])
+                g_string_append_printf(split, "%s%s on %s", parts++ ? ", " : "", STATE_WORDS[*part],
+                                       words_count(coverage->satellites[*part]).text);
+        }
+        if (parts > 1)
+            markup(out, " <small>(%s)</small>", split->str);
+    }
+    markup(out, "\n");
+}
+
+void page_coverage(Page *page)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < page->digest->unit_count; i++)
+        cover_unit(page->digest, &page->digest->units[i], by_name, all);
+    int64_t counts[STATE_COUNT] = {0};
+    for (guint i = 0; i < all->len; i++)
+        counts[overall(all->pdata[i])]++;
+    markup(page->out, "<p>%s of %s in the dictionary proved%s.</p><div class=\"bar\">",
+           words_count(counts[PROVED]).text, words_counted(all->len, "command").text,
+           page->digest->unit_count > 1 ? " on every satellite" : "");
+    for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
+        markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", STATE_KINDS[*state], counts[*state]);
+    markup(page->out, "</div><table>");
+    for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
+        write_commands(page->out, all, *state, counts[*state]);
+    markup(page->out, "</table>");
+}

@@ -1,0 +1,171 @@
+/* A row for each satellite and a column for each step. Neighbouring steps share a column when there are too many, and
+ * the clean satellites of a fleet share rows; a cell shows the gravest of what it covers. */
+#include "report/page_parts.h"
+
+#include <string.h>
+
+enum { MOST_COLUMNS = 48, MOST_SINGLE_ROWS = 24 };
+
+typedef struct {
+    GPtrArray *steps;  /* those with results */
+    size_t *column_of; /* by Step.index */
+    size_t per_column, count;
+} Columns;
+
+typedef struct {
+    const Unit *unit;
+    size_t alike;               /* how many satellites it stands for */
+    char gravity[MOST_COLUMNS]; /* twice the verdict's, and one more if it stands apart */
+    const Attempt *example[MOST_COLUMNS];
+    bool own; /* it has something to look into */
+} Row;
+
+static void fill_row(const Page *page, const Columns *columns, Row *row)
+{
+    row->own = row->unit->alarms || !row->unit->complete;
+    for (guint i = 0; i < row->unit->attempts->len; i++) {
+        const Attempt *attempt = &g_array_index(row->unit->attempts, Attempt, i);
+        bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt)));
+        char gravity = 2 * digest_gravity(attempt->verdict) + odd;
+        size_t column = columns->column_of[attempt->step->index];
+        row->own |= odd || !verdict_is_clean(attempt->verdict);
+        if (!attempt->replaced && gravity > row->gravity[column]) {
+            row->gravity[column] = gravity;
+            row->example[column] = attempt;
+        }
+    }
+}
+
+static GArray *make_rows(const Page *page, const Columns *columns)
+{
+    const Digest *digest = page->digest;
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    guint shared = 0; /* such rows come first */
+    for (size_t i = 0; i < digest->unit_count; i++) {
+        Row row = {.unit = &digest->units[i], .alike = 1};
+        fill_row(page, columns, &row);
+        if (row.own || digest->unit_count <= MOST_SINGLE_ROWS) {
+            g_array_append_val(rows, row);
+            continue;
+        }
+        guint same = 0;
+        while (same < shared && memcmp(g_array_index(rows, Row, same).gravity, row.gravity, MOST_COLUMNS) != 0)
+            same++;
+        if (same < shared)
+            g_array_index(rows, Row, same).alike++;
+        else
+            g_array_insert_val(rows, shared++, row);
+    }
+    return rows;
+}
+
+static void write_headings(Draft *out, const Columns *columns)
+{
+    markup(out, "<thead><tr><td>");
+    for (size_t first = 0; first < columns->steps->len; first += columns->per_column) {
+        const Step *step = columns->steps->pdata[first];
+        g_autofree char *name = digest_step_name(step);
+        if (columns->per_column == 1)
+            markup(out, "<th title=\"%s\"><span>%s</span>", name,
+                   *step->command && strcmp(step->label, step->place) == 0 ? step->command : step->label);
+        else
+            markup(out, "<th title=\"from %s\"><span>%zu–%zu</span>", name, first + 1,
+                   MIN(first + columns->per_column, (size_t)columns->steps->len));
+    }
+    markup(out, "</thead>\n");
+}
+
+static void write_row(const Page *page, const Row *row, size_t count)
+{
+    if (row->alike > 1)
+        markup(page->out, "<tr><th><a href=\"#satellites\">%s</a>", words_counted(row->alike, "satellite").text);
+    else
+        markup(page->out, "<tr><th>%s%s", row->unit->alarms ? "▲ " : "", row->unit->id);
+    for (size_t column = 0; column < count; column++) {
+        const Attempt *example = row->example[column];
+        const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : verdict_name(example->verdict);
+        if (g_hash_table_contains(page->shown, example))
+            markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", kind, digest_key(example),
+                   page_sign(kind));
+        else
+            markup(page->out, "<td class=\"%s\">%s", kind, page_sign(kind));
+    }
+    markup(page->out, "\n");
+}
+
+static void write_legend(Draft *out, const Columns *columns)
+{
+    static const char *const LEGEND[][2] = {
+        {"pass", "pass"},         {"odd", "pass, but stands apart"},
+        {"unproven", "unproven"}, {"unjudged", "unjudged"},
+        {"fail", "fail"},         {"error", "error"},
+        {"not_run", "not run"},   {"skipped", "skipped"},
+    };
+    markup(out, "<p class=\"legend\">");
+    for (size_t i = 0; i < G_N_ELEMENTS(LEGEND); i++)
+        markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", LEGEND[i][0], page_sign(LEGEND[i][0]), LEGEND[i][1]);
+    if (columns->per_column > 1)
+        markup(out, "<span>A cell shows the gravest of %s.</span>", words_counted(columns->per_column, "step").text);
+    markup(out, "</p>");
+}
+
+void page_matrix(Page *page)
+{
+    const GPtrArray *all = page->digest->steps;
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        if (((const Step *)all->pdata[i])->attempt_count)
+            g_ptr_array_add(steps, all->pdata[i]);
+    }
+    if (!steps->len)
+        return;
+    g_autofree size_t *column_of = g_new(size_t, all->len);
+    Columns columns = {steps, column_of, .per_column = (steps->len - 1) / MOST_COLUMNS + 1};
+    columns.count = (steps->len - 1) / columns.per_column + 1;
+    for (guint i = 0; i < steps->len; i++)
+        column_of[((const Step *)steps->pdata[i])->index] = i / columns.per_column;
+
+    g_autoptr(GArray) rows = make_rows(page, &columns);
+    markup(page->out, "<section id=\"matrix\"><h2>Steps by satellite</h2><div><table>");
+    write_headings(page->out, &columns);
+    for (guint i = 0; i < rows->len; i++)
+        write_row(page, &g_array_index(rows, Row, i), columns.count);
+    markup(page->out, "</table></div>");
+    write_legend(page->out, &columns);
+    markup(page->out, "</section>\n");
+}
+
+void page_satellites(Page *page)
+{
+    page_table(page->out, "", "Satellite|>Pass|>Unproven|>Unjudged|>Fail|>Error|>Not run|>Skipped|>Alarms|End");
+    for (const Unit *unit = page->digest->units; unit < page->digest->units + page->digest->unit_count; unit++) {
+        markup(page->out, "<tr><th>%s", unit->id);
+        for (Verdict verdict = 0; verdict <= VERDICT_COUNT; verdict++) {
+            int64_t count = verdict == VERDICT_COUNT ? unit->alarms : unit->verdicts[verdict];
+            markup(page->out, "<td class=\"n%s\">%s", verdict_is_clean(verdict) ? "" : " bad",
+                   count ? words_count(count).text : "");
+        }
+        markup(page->out, "<td>%s%s\n",
+               unit->complete  ? "complete"
+               : unit->stopped ? "stopped: "
+                               : "not finished",
+               unit->complete ? "" : unit->stopped);
+    }
+    markup(page->out, "</table>");
+}
+
+void page_oddities(Page *page)
+{
+    markup(page->out, "<p>These did not fail, but differ from the other satellites with the same commands.</p>");
+    page_table(page->out, "", "Satellite|Step|Difference");
+    for (guint i = 0; i < page->oddities->len; i++) {
+        const Oddity *oddity = &g_array_index(page->oddities, Oddity, i);
+        markup(page->out, "<tr><th>%s<td>", digest_id(page->digest, oddity->satellite));
+        if (oddity->key)
+            markup(page->out, "<a href=\"#r%" PRId64 "\">%s</a>", oddity->key, oddity->step);
+        else
+            markup(page->out, "<a href=\"#samples\">%s</a>", oddity->step);
+        markup(page->out, "<td>%s\n", oddity->text);
+    }
+    markup(page->out, "</table>");
+}

@@ -1,0 +1,298 @@
+#include "input/text.h"
+#include "report/page_parts.h"
+#include "report/plot.h"
+
+#include <math.h>
+#include <string.h>
+
+/* These keep a page quick to open. Whatever failed is written out beyond them. */
+enum { MOST_ROUTINE = 1500, MOST_COMPARED = 500, MOST_PLOTS = 1000, MOST_SAMPLES = 1000 };
+/* A step of more results than this shows a few of them, and its counts for the rest. */
+enum { MOST_IN_FULL = 60, EXAMPLES = 5 };
+enum { MOST_BYTES = 600, LEAST_FOLDED = 8 };
+
+static bool must_show(const Page *page, const Attempt *attempt)
+{
+    return (!verdict_is_clean(attempt->verdict) && attempt->verdict != VERDICT_NOT_RUN) || attempt->replaced ||
+           attempt->replaces || g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt)));
+}
+
+void page_choose_attempts(Page *page)
+{
+    const GPtrArray *steps = page->digest->steps;
+    size_t share = MAX(MOST_ROUTINE / MAX(steps->len, 1), 1), routine = 0, compared = 0, unproven = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        size_t allowed = step->attempt_count <= MIN(share, MOST_IN_FULL) ? share : MIN(share, EXAMPLES);
+        for (size_t k = 0; k < step->attempt_count; k++) {
+            const Attempt *attempt = step->attempts[k];
+            if (must_show(page, attempt) || (attempt->compared && compared++ < MOST_COMPARED) ||
+                (k < allowed && routine++ < MOST_ROUTINE) ||
+                (attempt->verdict == VERDICT_UNPROVEN && unproven++ < MOST_ROUTINE))
+                g_hash_table_add(page->shown, (void *)attempt);
+        }
+    }
+}
+
+/* Frames are often mostly padding, so a long run of one byte stands as that byte and a count. */
+static void write_bytes(Draft *out, Bytes bytes)
+{
+    size_t at = 0;
+    for (int written = 0; at < bytes.size && written < MOST_BYTES; written++) {
+        size_t run = 1;
+        while (at + run < bytes.size && bytes.data[at + run] == bytes.data[at])
+            run++;
+        text_append_hex(draft_text(out), (Bytes){bytes.data + at, 1});
+        markup(out, run < LEAST_FOLDED ? " " : "<i>×%zu</i> ", run);
+        at += run < LEAST_FOLDED ? 1 : run;
+    }
+    if (at < bytes.size)
+        markup(out, "<i>and %s more in the record</i>", words_count(bytes.size - at).text);
+}
+
+static void write_delivery(Draft *out, const Event *intent, const Event *result)
+{
+    markup(out, "<tr><td colspan=\"5\" class=\"sent\">%s%s on %s at %s · <b>%s</b>%s%s<br><code>",
+           intent->status ? "Hazardous: " : "", words_counted(intent->data.size, "byte").text, intent->link,
+           words_time(intent->at).text, result->delivery, result->observed && *result->observed ? ": " : "",
+           result->observed);
+    write_bytes(out, intent->data);
+    markup(out, "</code>");
+}
+
+static void write_finding(Draft *out, const Event *finding)
+{
+    bool met = g_strcmp0(finding->status, "met") == 0;
+    const char *sign = met ? "✓" : g_strcmp0(finding->status, "unmet") == 0 ? "✕" : "?";
+    markup(out, "<tr><td>%s<td>%s<td>%s<td class=\"%s\">%s %s<td class=\"n\">%s", finding->name, finding->baseline,
+           finding->expected, met ? "met" : "bad", sign, finding->observed,
+           finding->elapsed < 0 ? "" : words_span(finding->elapsed).text);
+}
+
+static size_t count_kind(const GPtrArray *events, EventKind kind)
+{
+    size_t count = 0;
+    for (guint i = 0; i < events->len; i++)
+        count += ((const Event *)events->pdata[i])->kind == kind;
+    return count;
+}
+
+static void write_comparisons(Draft *out, const GPtrArray *events)
+{
+    g_autoptr(GString) same = g_string_new(NULL);
+    markup(out, "<tr><td colspan=\"5\">");
+    page_table(out, "compared", "Watched parameter|Before|After|Finding");
+    for (guint i = 0; i < events->len; i++) {
+        const Event *event = events->pdata[i];
+        if (event->kind != EVENT_COMPARISON)
+            continue;
+        if (g_strcmp0(event->status, "same") == 0)
+            g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", event->name ? event->name : "",
+                                   event->observed ? event->observed : "");
+        else
+            markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s",
+                   g_strcmp0(event->status, "changed") == 0 ? "changed" : "aside", event->name, event->baseline,
+                   event->observed, event->status);
+    }
+    if (same->len)
+        markup(out, "<tr class=\"aside\"><td colspan=\"4\">Unchanged: %s", same->str);
+    markup(out, "</table>");
+}
+
+static void write_series(Draft *out, const GPtrArray *events, const Event *series, const Attempt *attempt)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
+    g_array_append_vals(points, series->data.data, series->data.size / sizeof(SeriesPoint));
+    Plot plot = {series->name,
+                 series->unit,
+                 &(PlotLine){.points = points},
+                 1,
+                 attempt->seconds,
+                 attempt->intent ? "command" : "start",
+                 .low = NAN,
+                 .high = NAN};
+    for (guint i = 0; i < events->len; i++) {
+        const Event *finding = events->pdata[i];
+        if (finding->kind == EVENT_FINDING && g_strcmp0(finding->name, series->name) == 0) {
+            plot.low = fmax(plot.low, finding->low);
+            plot.high = fmin(plot.high, finding->high);
+        }
+    }
+    plot_write(out, &plot);
+}
+
+static void write_plots(Draft *out, const GPtrArray *events, const Attempt *attempt, size_t *plots)
+{
+    markup(out, "<tr><td colspan=\"5\"><div class=\"plots\">");
+    if (*plots >= MOST_PLOTS)
+        markup(out, "<small>Not plotted, for the page's size: see this satellite's own report.</small>");
+    for (guint i = 0, allowed = *plots < MOST_PLOTS; allowed && i < events->len; i++) {
+        if (((const Event *)events->pdata[i])->kind == EVENT_SERIES) {
+            write_series(out, events, events->pdata[i], attempt);
+            ++*plots;
+        }
+    }
+    markup(out, "</div>");
+}
+
+/* The cell at the left, which spans all of the attempt's rows. */
+static void write_verdict(const Page *page, const Attempt *attempt, const Event *result, size_t rows)
+{
+    Draft *out = page->out;
+    markup(out, "<tbody id=\"r%" PRId64 "\" class=\"%s\">", digest_key(attempt), attempt->replaced ? "replaced" : "");
+    markup(out, "<tr><th rowspan=\"%zu\">%s ", rows + 1, digest_id(page->digest, attempt->satellite));
+    page_badge(out, verdict_name(attempt->verdict));
+    if (g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt))))
+        page_badge(out, "odd");
+    markup(out, "<small>");
+    if (result->round && *result->round)
+        markup(out, "round %s · ", result->round);
+    if (attempt->verdict != VERDICT_NOT_RUN)
+        markup(out, "%s", words_span(result->elapsed).text);
+    markup(out, "%s</small>",
+           attempt->replaced   ? " · replaced by a later attempt"
+           : attempt->replaces ? " · at the operator's wish"
+                               : "");
+}
+
+static void write_attempt(const Page *page, const Attempt *attempt, size_t *plots)
+{
+    g_autoptr(GPtrArray) events = digest_events(page->digest, attempt);
+    if (!events->len)
+        return;
+    const Event *result = events->pdata[events->len - 1];
+    size_t findings = count_kind(events, EVENT_FINDING);
+    bool reasoned = attempt->verdict != VERDICT_PASS || !findings;
+    bool plotted = !verdict_is_clean(attempt->verdict) && count_kind(events, EVENT_SERIES);
+    write_verdict(page, attempt, result, reasoned + findings + (attempt->intent != 0) + attempt->compared + plotted);
+    if (reasoned)
+        markup(page->out, "<tr><td colspan=\"5\" class=\"reason\">%s", result->text);
+    for (guint i = 0; i < events->len; i++) {
+        if (((const Event *)events->pdata[i])->kind == EVENT_FINDING)
+            write_finding(page->out, events->pdata[i]);
+    }
+    if (attempt->intent)
+        write_delivery(page->out, events->pdata[0], result);
+    if (attempt->compared)
+        write_comparisons(page->out, events);
+    if (plotted)
+        write_plots(page->out, events, attempt, plots);
+    markup(page->out, "</tbody>\n");
+}
+
+/* Results that are only counted. */
+typedef struct {
+    int64_t verdicts[VERDICT_COUNT], count;
+    float quickest, slowest;
+    const Step *first, *last;
+} Rest;
+
+static void add_to_rest(Rest *rest, const Attempt *attempt)
+{
+    rest->count++;
+    rest->first = rest->first ? rest->first : attempt->step;
+    rest->last = attempt->step;
+    if (!rest->verdicts[attempt->verdict]++ && attempt->verdict == VERDICT_PASS)
+        rest->quickest = attempt->seconds;
+    if (attempt->verdict == VERDICT_PASS) {
+        rest->quickest = fminf(rest->quickest, attempt->seconds);
+        rest->slowest = fmaxf(rest->slowest, attempt->seconds);
+    }
+}
+
+static void write_rest(Draft *out, Rest *rest, bool whole_steps)
+{
+    if (!rest->count)
+        return;
+    g_autoptr(GString) counts = g_string_new(NULL);
+    words_append_verdicts(counts, rest->verdicts);
+    if (whole_steps)
+        markup(out, "<p class=\"rest\">From %s to %s: %s", rest->first->label, rest->last->label, counts->str);
+    else
+        markup(out, "<p class=\"rest\">Besides these: %s", counts->str);
+    if (rest->verdicts[VERDICT_PASS])
+        markup(out, "; passes took %s to %s", words_span(rest->quickest * (double)NANOS_PER_SECOND).text,
+               words_span(rest->slowest * (double)NANOS_PER_SECOND).text);
+    markup(out, ". Each is in results.csv.</p>\n");
+    *rest = (Rest){0};
+}
+
+static void write_step(const Page *page, const Step *step, size_t *plots)
+{
+    Draft *out = page->out;
+    markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, step->action, step->command,
+           strcmp(step->label, step->place) == 0 ? "" : step->place);
+    if (*step->description)
+        markup(out, "<p>%s</p>", step->description);
+    page_table(out, "attempts", "Satellite|Parameter|Baseline|Expected|Observed|>Delay");
+    Rest rest = {0};
+    for (size_t i = 0; i < step->attempt_count; i++) {
+        if (g_hash_table_contains(page->shown, step->attempts[i]))
+            write_attempt(page, step->attempts[i], plots);
+        else
+            add_to_rest(&rest, step->attempts[i]);
+    }
+    markup(out, "</table>");
+    write_rest(out, &rest, false);
+    markup(out, "</article>\n");
+}
+
+static bool is_shown(const Page *page, const Step *step)
+{
+    for (size_t i = 0; i < step->attempt_count; i++) {
+        if (g_hash_table_contains(page->shown, step->attempts[i]))
+            return true;
+    }
+    return false;
+}
+
+void page_steps(Page *page)
+{
+    Rest rest = {0};
+    size_t plots = 0;
+    if (!g_hash_table_size(page->shown))
+        markup(page->out, "<p>No step has a result.</p>");
+    for (guint i = 0; i < page->digest->steps->len; i++) {
+        const Step *step = page->digest->steps->pdata[i];
+        if (is_shown(page, step)) {
+            write_rest(page->out, &rest, true);
+            write_step(page, step, &plots);
+            continue;
+        }
+        for (size_t k = 0; k < step->attempt_count; k++)
+            add_to_rest(&rest, step->attempts[k]);
+    }
+    write_rest(page->out, &rest, true);
+}
+
+static void write_sample(void *context, G_GNUC_UNUSED int64_t sequence, const Event *sample)
+{
+    const Page *page = context;
+    markup(page->out, "<tr><td>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n", sample->step, sample->round,
+           digest_id(page->digest, sample->satellite), sample->name, sample->observed, words_time(sample->at).text);
+}
+
+void page_samples(Page *page)
+{
+    Digest *digest = page->digest;
+    size_t rows = 0, left_out = 0;
+    for (guint i = 0; i < digest->steps->len; i++)
+        rows += ((const Step *)digest->steps->pdata[i])->samples != NULL;
+    size_t share = MAX(MOST_SAMPLES / MAX(rows, 1), 1);
+    g_autoptr(GArray) sequences = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (guint i = 0; i < digest->steps->len; i++) {
+        const GArray *samples = ((const Step *)digest->steps->pdata[i])->samples;
+        for (guint k = 0; samples && k < samples->len; k++) {
+            if (k < share && sequences->len < MOST_SAMPLES)
+                g_array_append_val(sequences, g_array_index(samples, Sample, k).sequence);
+            else
+                left_out++;
+        }
+    }
+    page_table(page->out, "", "Step|Round|Satellite|Parameter|Value|Time");
+    digest_pick(digest, sequences, write_sample, page);
+    markup(page->out, "</table>");
+    if (left_out)
+        markup(page->out, "<p class=\"rest\">%s more are in the trends and in the record.</p>",
+               words_count(left_out).text);
+}

@@ -1,0 +1,120 @@
+#include "report/tables.h"
+
+#include "input/csv_out.h"
+#include "report/markup.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const Unit *unit;
+    CsvOut *csv;
+    Draft *junit;
+} Tables;
+
+static const char *const COLUMNS[] = {"satellite", "step",       "round", "action", "command", "verdict",    "delivery",
+                                      "reason",    "elapsed_ms", "utc",   "link",   "place",   "description"};
+
+static void write_row(const Tables *tables, const Event *result)
+{
+    Words elapsed = words_decimal((double)result->elapsed / NANOS_PER_MILLI), utc = words_time(result->at);
+    const char *delivery = result->delivery ? result->delivery : delivery_name(DELIVERY_NOT_SENT);
+    const char *cells[G_N_ELEMENTS(COLUMNS)] = {
+        tables->unit->id, result->step, result->round, result->action, result->command, result->status,     delivery,
+        result->text,     elapsed.text, utc.text,      result->link,   result->place,   result->description};
+    csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
+}
+
+static void write_case(const Tables *tables, const Event *result)
+{
+    static const char *const ELEMENTS[VERDICT_COUNT + 1] = {
+        [VERDICT_FAIL] = "failure",    [VERDICT_ERROR] = "error", [VERDICT_NOT_RUN] = "skipped",
+        [VERDICT_SKIPPED] = "skipped", [VERDICT_COUNT] = "error",
+    };
+    Draft *out = tables->junit;
+    Verdict verdict = verdict_named(result->status);
+    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step,
+           result->command ? result->command : result->action);
+    if (result->round && *result->round)
+        markup(out, " (round %s)", result->round);
+    markup(out, "\" time=\"%.3f\"", (double)result->elapsed / NANOS_PER_SECOND);
+    if (verdict == VERDICT_PASS)
+        markup(out, "/>\n");
+    else if (verdict_is_clean(verdict))
+        markup(out, "><system-out>%s: %s</system-out></testcase>\n", result->status, result->text);
+    else
+        markup(out, "><%s message=\"%s\">%s: %s</%s></testcase>\n", ELEMENTS[verdict], result->text, result->status,
+               result->text, ELEMENTS[verdict]);
+}
+
+static void write_result(void *tables, const Event *result)
+{
+    write_row(tables, result);
+    write_case(tables, result);
+}
+
+static void write_counts(Draft *out, const int64_t verdicts[VERDICT_COUNT])
+{
+    int64_t total = 0;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        total += verdicts[verdict];
+    markup(out, " tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64 "\"", total, verdicts[VERDICT_FAIL],
+           verdicts[VERDICT_ERROR]);
+}
+
+/* CI counts only failures and errors, so a run that is not clean for another reason gets an error of its own. */
+static bool needs_own_case(const Outcome *outcome)
+{
+    return !outcome_is_clean(outcome) && !outcome->verdicts[VERDICT_FAIL] && !outcome->verdicts[VERDICT_ERROR];
+}
+
+static void write_own_case(Draft *out, const Digest *digest)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    words_append_verdicts(counts, digest->outcome.verdicts);
+    markup(out,
+           "<testsuite name=\"satrun\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n"
+           "<testcase classname=\"satrun\" name=\"the run as a whole\"><error message=\"%s; %s. %s\"/></testcase>\n"
+           "</testsuite>\n",
+           counts->str, words_counted(digest->outcome.alarms, "alarm").text, digest->shortfall);
+}
+
+static void write_suite(Digest *digest, Tables *tables)
+{
+    const Unit *unit = tables->unit;
+    Words start = words_time(digest->start);
+    start.text[sizeof "2027-01-31" - 1] = 'T';
+    start.text[sizeof "2027-01-31T14:05:09" - 1] = '\0';
+    markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", unit->id, start.text);
+    write_counts(tables->junit, unit->verdicts);
+    markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
+           unit->verdicts[VERDICT_NOT_RUN] + unit->verdicts[VERDICT_SKIPPED]);
+    digest_each_result(digest, unit, (EventSink){write_result, tables});
+    if (unit->alarms || !unit->complete)
+        markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(unit->alarms, "alarm").text,
+               unit->complete ? "." : ". It did not finish.", unit->stopped);
+    markup(tables->junit, "</testsuite>\n");
+}
+
+bool tables_write(Digest *digest, const char *folder, GError **error)
+{
+    g_autofree char *csv_path = g_build_filename(folder, "results.csv", NULL);
+    g_autofree char *junit_path = g_build_filename(folder, "junit.xml", NULL);
+    g_autoptr(CsvOut) csv = csv_out_create(csv_path, error);
+    g_autoptr(Draft) junit = csv ? draft_create(junit_path, error) : NULL;
+    if (!junit)
+        return false;
+    csv_out_row(csv, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    Outcome counted = digest->outcome;
+    counted.verdicts[VERDICT_ERROR] += needs_own_case(&digest->outcome);
+    markup(junit, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"satrun %s\" time=\"%.3f\"",
+           digest->facts->id, (double)(digest->end - digest->start) / NANOS_PER_SECOND);
+    write_counts(junit, counted.verdicts);
+    markup(junit, ">\n");
+    for (size_t i = 0; i < digest->unit_count; i++)
+        write_suite(digest, &(Tables){&digest->units[i], csv, junit});
+    if (needs_own_case(&digest->outcome))
+        write_own_case(junit, digest);
+    markup(junit, "</testsuites>\n");
+    return digest_check(digest, error) && csv_out_finish(csv, error) && draft_finish(junit, error);
+}
