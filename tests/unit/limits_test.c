@@ -1,0 +1,199 @@
+#include "judge/limit_watch.h"
+#include "judge/trend.h"
+#include "support/loaded.h"
+#include "support/suite.h"
+
+#define HEADER "parameter,red_low,yellow_low,yellow_high,red_high,persistence,set,satellite\n"
+
+static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,count\n"
+                                "P,1,volts,0,8,uint,poly(0|0.1),V\nP,1,gauge,8,8,uint,table(0=0|10=1)\n"
+                                "P,1,cells,16,8,uint,,,3\nP,1,single,0,32,float\nP,1,name,0,8,string\n";
+
+typedef struct {
+    Input *input;
+    const Telemetry *telemetry;
+    const Limits *limits;
+    LimitWatch *watch;
+    GString *alarms;
+    GArray *trends; /* of Event, without their texts */
+    Nanos time;
+} Bench;
+
+static void collect(void *context, const Event *event)
+{
+    Bench *bench = context;
+    if (event->kind == EVENT_TREND)
+        g_array_append_val(bench->trends, *event);
+    else
+        g_string_append_printf(bench->alarms, "%s %s: %s\n", event->status, event->name, event->text);
+}
+
+static void bench_start(Bench *bench, const char *limits)
+{
+    Input *input = input_new();
+    *bench = (Bench){input, telemetry_for(telemetry_from(input, TELEMETRY), "A"), .alarms = g_string_new(NULL),
+                     .trends = g_array_new(FALSE, FALSE, sizeof(Event))};
+    bench->limits = limits_for(limits_from(input, limits), "A", bench->telemetry);
+    bench->watch = limit_watch_new(bench->telemetry, bench->limits, (EventSink){collect, bench}, 0, "main");
+}
+
+static void bench_clear(Bench *bench)
+{
+    limit_watch_free(bench->watch);
+    g_string_free(bench->alarms, TRUE);
+    g_array_unref(bench->trends);
+    input_free(bench->input);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_clear)
+
+/* What a packet, a tenth of a second after the last, gives rise to. */
+static const char *feed(Bench *bench, Bytes data)
+{
+    g_string_truncate(bench->alarms, 0);
+    bench->time += NANOS_PER_SECOND / 10;
+    bool alarm = limit_watch_packet(bench->watch, bench->telemetry->packets[0], data, bench->time);
+    CU_ASSERT_EQUAL(alarm, g_str_has_prefix(bench->alarms->str, "alarm"));
+    return bench->alarms->str;
+}
+
+static void a_bound_itself_is_within_limits(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "volts,0.3,0.6,3.3,3.4\n");
+    ASSERT_TEXT(feed(&bench, BYTES(33)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(6)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(34)), "warning P.volts: 3.4 V is above the yellow limit of 3.3 V\n");
+    ASSERT_TEXT(feed(&bench, BYTES(3)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(2)), "alarm P.volts: 0.2 V is below the red limit of 0.3 V\n");
+    ASSERT_TEXT(feed(&bench, BYTES(2)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(10)), "cleared P.volts: 1 V is within limits again\n");
+    ASSERT_CONTAINS(feed(&bench, BYTES(2)), "alarm");
+}
+
+static void a_float_is_the_decimal_that_it_stands_for(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "single,,,,0.1\n");
+    ASSERT_TEXT(feed(&bench, BYTES(0x3D, 0xCC, 0xCC, 0xCD)), "");
+    ASSERT_CONTAINS(feed(&bench, BYTES(0x3D, 0xCC, 0xCC, 0xCE)), "alarm");
+}
+
+static void persistence_counts_packets_in_a_row(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "gauge,,,0.5,0.8,3\n");
+    const uint8_t quiet[] = {9, 9, 0, 9, 6};
+    for (size_t i = 0; i < sizeof quiet; i++)
+        ASSERT_TEXT(feed(&bench, BYTES(0, quiet[i])), "");
+    ASSERT_CONTAINS(feed(&bench, BYTES(0, 9)), "warning");
+    ASSERT_TEXT(feed(&bench, BYTES(0)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(0, 9)), "");
+    ASSERT_TEXT(feed(&bench, BYTES(0, 11)), "alarm P.gauge: not a number is out of limits (3 packets in a row)\n");
+}
+
+static void every_value_in_a_packet_is_seen(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "cells,2,3\n");
+    ASSERT_TEXT(feed(&bench, BYTES(0, 0, 2, 1, 5)), "alarm P.cells: 1 is below the red limit of 2\n");
+}
+
+static const char *red_high(const Bench *bench, const char *set_name, const char *parameter)
+{
+    size_t set = 0;
+    CU_ASSERT(limits_find_set(bench->limits, set_name, &set));
+    const Limit *limit = limits_of_parameter(bench->limits, set, telemetry_parameter(bench->telemetry, parameter));
+    return limit ? shown(limit->red_high) : "none";
+}
+
+static void sets_and_satellites_inherit(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "volts,,,,1\ngauge,,,,2\nvolts,,,,3,,hot\nsingle,,,,4,,hot\n"
+                               "volts,,,,5,,,A\ngauge,,,,6,,,A\nsingle,,,,7,,hot,A\nvolts,,,,8,,cold,B\n");
+    const char *cases[][3] = {{"", "volts", "5"},    {"Default", "single", "none"}, {"hot", "volts", "3"},
+                              {"hot", "gauge", "6"}, {"hot", "single", "7"},        {"cold", "volts", "5"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        ASSERT_TEXT(red_high(&bench, cases[i][0], cases[i][1]), cases[i][2]);
+    size_t set;
+    CU_ASSERT_FALSE(limits_require_set(bench.limits, (Cell){bench.input, NOWHERE, "value", "hott", false}, &set));
+    ASSERT_CONTAINS(messages_of(bench.input), "did you mean 'hot'");
+}
+
+static void another_set_judges_from_the_next_packet(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "volts,,,,3\nvolts,,,,6,,hot\ncells,,,,1,,hot\n");
+    ASSERT_CONTAINS(feed(&bench, BYTES(40, 0, 9)), "alarm P.volts");
+    limit_watch_choose_set(bench.watch, 1, bench.time);
+    ASSERT_CONTAINS(feed(&bench, BYTES(40)), "cleared P.volts");
+    ASSERT_CONTAINS(feed(&bench, BYTES(40, 0, 9)), "alarm P.cells: 9 is above the red limit of 1, in set hot");
+    LimitState state;
+    CU_ASSERT(limit_watch_state(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state) &&
+              state == LIMIT_ALARM);
+    limit_watch_choose_set(bench.watch, LIMITS_DEFAULT_SET, bench.time);
+    ASSERT_CONTAINS(bench.alarms->str, "cleared P.cells");
+    CU_ASSERT_FALSE(limit_watch_state(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state));
+    ASSERT_CONTAINS(feed(&bench, BYTES(40)), "alarm P.volts");
+}
+
+static void a_hovering_value_does_not_fill_the_record(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "volts,,,3,5\n");
+    int events = 0;
+    for (int i = 0; i < 10000; i++)
+        events += feed(&bench, BYTES(30 + i % 2))[0] != '\0';
+    CU_ASSERT(events >= 16 && events < 20);
+    ASSERT_CONTAINS(feed(&bench, BYTES(51)), "alarm");
+    for (int i = 0; i < 1000 && !feed(&bench, BYTES(0))[0]; i++) {
+    }
+    ASSERT_CONTAINS(bench.alarms->str, "cleared");
+}
+
+static void a_spike_survives_a_day_of_thinning(void)
+{
+    enum { DAY = 864000, SPIKE = 500001 };
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "volts,,,,99\ngauge,,,,99\n");
+    for (int i = 1; i <= DAY; i++)
+        limit_watch_packet(bench.watch, bench.telemetry->packets[0], BYTES(i == SPIKE ? 200 : 30 + i % 3, 5),
+                           i * NANOS_PER_SECOND / 10);
+    limit_watch_flush(bench.watch);
+    int spikes = 0, steady = 0;
+    for (guint i = 0; i < bench.trends->len; i++) {
+        const Event *span = &g_array_index(bench.trends, Event, i);
+        Nanos after_start = SPIKE * NANOS_PER_SECOND / 10 - span->at;
+        spikes += span->high == 20 && span->low == 3 && after_start >= 0 && after_start <= span->elapsed;
+        steady += span->high == 0.5;
+    }
+    CU_ASSERT_EQUAL(spikes, 1);
+    CU_ASSERT(bench.trends->len < 3400 && steady > 0 && steady < 400);
+    TrendFeed crowded = {.series = 5000};
+    CU_ASSERT_EQUAL(trend_span(&crowded, DAY * NANOS_PER_SECOND), 3600 * NANOS_PER_SECOND);
+}
+
+static void faults_name_their_line_column_and_value(void)
+{
+    g_autoptr(GString) many = g_string_new(NULL);
+    for (int i = 0; i < 256; i++)
+        g_string_append_printf(many, "volts,1,,,,,s%d\n", i);
+    const char *cases[][2] = {
+        {"vlots,1", "did you mean 'volts'"},          {"name,1", "limits need a number"},
+        {"volts,5,,,4", ":2: red_high '4'"},          {"volts,x", ":2: red_low 'x'"},
+        {"volts,1,,,,0", ":2: persistence '0'"},      {many->str, "at most 256 sets"},
+        {"volts,1\nP.volts,2", ":3: parameter 'P.volts'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(HEADER, cases[i][0], NULL);
+        g_auto(Bench) bench;
+        bench_start(&bench, text);
+        ASSERT_CONTAINS(messages_of(bench.input), cases[i][1]);
+    }
+}
+
+SUITE(TEST(a_bound_itself_is_within_limits), TEST(a_float_is_the_decimal_that_it_stands_for),
+      TEST(persistence_counts_packets_in_a_row), TEST(every_value_in_a_packet_is_seen),
+      TEST(sets_and_satellites_inherit), TEST(another_set_judges_from_the_next_packet),
+      TEST(a_hovering_value_does_not_fill_the_record), TEST(a_spike_survives_a_day_of_thinning),
+      TEST(faults_name_their_line_column_and_value))
