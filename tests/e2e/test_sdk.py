@@ -1,0 +1,121 @@
+"""`satrun plugin`, the installed SDK and the ABI, as a vendor meets them."""
+import shlex
+import shutil
+import unittest
+
+from harness import BUILD, SANITIZED, SOURCE, Case
+
+PLUGINS = BUILD / 'tests' / 'plugins'
+KINDS = ('adapter', 'rule', 'conversion', 'transform')
+BUILD_PATIENCE_S = 300
+
+
+class Conformance(Case):
+    def test_list_shows_versions_and_options(self):
+        listing = self.satrun('plugin', 'list', status=0).stdout
+        for text in ('Plugin ABI 1.', 'frame500 1.0.0', 'adapter cfs:', 'secondary_header: true'):
+            self.assertIn(text, listing)
+
+    def test_list_names_a_broken_plugin_and_goes_on(self):
+        shutil.copy(PLUGINS / 'exit_at_load.so', self.folder / 'a.so')
+        listing = self.satrun('plugin', 'list', status=1, env={'SATRUN_PLUGIN_PATH': str(self.folder)}).stdout
+        self.assertRegex(listing, r'(?s)BROKEN: .*a\.so called exit\(0\).*frame500')
+
+    def test_healthy_plugins_conform(self):
+        for plugin in ('frame500', 'ccsds', 'cfs', PLUGINS / 'moody.so', PLUGINS / 'frozen.so'):
+            with self.subTest(plugin):
+                self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)
+        self.satrun('plugin', 'test', 'ccsds', '--example', 'ccsds={crc: true, secondary_header: true}', status=0)
+
+    def test_each_flaw_is_found(self):
+        flaws = {
+            'mood: log in connected': None,
+            'mood: overread in receive': 'adapter moody: (streams|junk).*(SIGSEGV|exit|more bytes)',
+            'mood: hurry in receive': 'adapter moody: streams cut at every byte: cut after byte 1, ',
+            'mood: lie in receive': 'adapter moody: round trips: a reply that refuses',
+            'mood: exit in encode': r'adapter moody: round trips: called exit\(',
+            'mood: nonsense in tick': 'adapter moody: life cycle: .*not in the future',
+            'lie in begin': 'rule moody: missing and odd values: it says TRUE',
+            'remember in begin': 'rule moody: one window after another: .*must forget',
+            'abort in gap': r'rule moody: missing and odd values: crashed \(SIGABRT\)',
+            'lie in invert': 'conversion moody: round trips: raw 1 gives',
+            'mumble in convert': 'conversion moody: .*without a reason',
+            'lie in undo': 'transform moody: round trips: `undo` does not give back',
+        }
+        if not SANITIZED:
+            flaws['leak in open'] = 'transform moody: life cycle: about 1.. bytes leak'
+        for example, finding in flaws.items():
+            with self.subTest(example):
+                # The four items share a name, so those of another kind refuse the example.
+                output = self.satrun('plugin', 'test', PLUGINS / 'moody.so', '--example', f'moody={example}').stdout
+                if finding:
+                    self.assertRegex(output, f'FAILED +{finding}')
+                else:
+                    self.assertNotIn('FAILED  adapter', output)
+
+    def test_what_cannot_load_or_is_asked_wrongly_is_no_success(self):
+        self.assertIn('ABI 2.0', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)
+        self.assertIn('absent.so', self.satrun('plugin', 'test', 'absent.so', status=2).stderr)
+        self.assertIn('acme=1', self.satrun('plugin', 'test', 'cfs', '--example', 'acme=1', status=2).stderr)
+        self.satrun('plugin', 'test', 'frame500', '--example', 'frame500=satellite: x', status=1)
+        self.satrun('plugin', 'remove', 'cfs', status=2)
+
+
+class Abi(Case):
+    def test_layout_is_that_of_the_frozen_header(self):
+        frozen, current = (self.spawn(PLUGINS / f'layout_{name}').wait(0).stdout for name in ('frozen', 'current'))
+        self.assertIn('SatrunMessage.sequence 16 8', frozen)
+        self.assertEqual(current, frozen)
+
+    def test_each_header_stands_alone_in_c99_and_cxx(self):
+        languages = [('c', 'c99')] + ([('c++', 'c++11')] if shutil.which('c++') else [])
+        for header in sorted((SOURCE / 'sdk/include/satrun').glob('*.h')):
+            source = self.write('user.c', f'#include <satrun/{header.name}>\n')
+            for language, standard in languages:
+                with self.subTest(header=header.name, language=language):
+                    self.spawn('cc' if language == 'c' else 'c++', '-x', language, f'-std={standard}', '-pedantic',
+                               '-Wall', '-Wextra', '-Werror', '-fsyntax-only', f'-I{SOURCE}/sdk/include', source).wait(0)
+
+
+class Templates(Case):
+    def tool(self, *command, **options):
+        return self.spawn(*command, **options).wait(0, BUILD_PATIENCE_S).stdout
+
+    def test_each_kind_builds_and_passes_on_an_installation_that_was_moved(self):
+        self.tool('cmake', '--install', BUILD, '--prefix', self.folder / 'first')
+        prefix = (self.folder / 'first').rename(self.folder / 'moved here')
+        program = prefix / 'bin/satrun'
+        for kind in KINDS:
+            with self.subTest(kind):
+                name = f'my-{kind}'
+                self.assertIn(str(prefix), self.tool(program, 'plugin', 'new', kind, name))
+                self.tool('cmake', '-S', name, '-B', f'{name}/b', f'-DCMAKE_PREFIX_PATH={prefix}', '-DCMAKE_C_FLAGS=-Werror')
+                self.tool('cmake', '--build', f'{name}/b')
+                self.assertIn('0 tests failed out of 2', self.tool('ctest', '--test-dir', f'{name}/b', '--output-on-failure'))
+                self.tool('cmake', '--install', f'{name}/b')
+                self.assertIn(f'{kind} {name}:', self.tool(program, 'plugin', 'list'))
+
+    def test_pkg_config_is_enough(self):
+        self.satrun('plugin', 'new', 'transform', 'acme', status=0)
+        folder = next(BUILD.glob('lib*/**/satrun.pc')).parent
+        flags = self.tool('pkg-config', '--cflags', 'satrun', env={'PKG_CONFIG_PATH': str(folder)})
+        self.tool('cc', '-shared', '-fPIC', *shlex.split(flags), 'acme/acme.c', '-o', 'acme.so')
+        self.satrun('plugin', 'test', 'acme.so', status=0)
+
+    @unittest.skipUnless(shutil.which('rpmbuild'), 'needs rpmbuild')
+    def test_spec_builds_a_package_that_needs_the_abi(self):
+        self.satrun('plugin', 'new', 'rule', 'acme', status=0)
+        self.tool('tar', 'czf', 'acme.tar.gz', 'acme')
+        self.tool('rpmbuild', '-tb', '--nodeps', '--define', f'_topdir {self.folder}/rpm', '--define', f'_dbpath {self.folder}/db',
+                  'acme.tar.gz', env={'CMAKE_PREFIX_PATH': str(BUILD)})
+        package = next(self.folder.glob('rpm/RPMS/*/satrun-plugin-acme-0*.rpm'))
+        contents = self.tool('rpm', '--dbpath', self.folder / 'db', '-qp', '--requires', '--list', package)
+        self.assertIn('satrun-plugin-abi(1)', contents)
+        self.assertIn('/satrun/plugins/acme.so', contents)
+
+    def test_new_refuses_bad_names_and_keeps_what_is_there(self):
+        kept = self.write('acme/acme.c', 'mine')
+        for kind, name in (('rule', 'acme'), ('rule', '../up'), ('rule', 'a"b'), ('rule', ''), ('filter', 'fine')):
+            self.satrun('plugin', 'new', kind, name, status=2)
+        self.assertEqual(kept.read_text(), 'mine')
+        self.assertEqual([path.name for path in self.folder.iterdir()], ['acme'])

@@ -1,0 +1,74 @@
+/* Fuzzes an adapter through the host, which checks all that it delivers.
+ * An input is a byte that picks the role and the options, then pieces: a byte of flags, a 16-bit size, the bytes. */
+#pragma once
+
+#include "host/adapter.h"
+
+#include <satrun/bytes.h>
+#include <satrun/crc.h>
+#include <stdlib.h>
+
+/* With FUZZ_MEND_CRC a piece gets its CRC-16, which a fuzzer would never find. */
+enum { FUZZ_TELEMETRY_SIDE = 1, FUZZ_DATAGRAM = 2, FUZZ_RECONNECT = 4, FUZZ_MEND_CRC = 8, FUZZ_LONG_PAUSE = 16 };
+enum { FUZZ_MOST_VARIANTS = 8 };
+
+/* The target defines these. Each variant is a link's options as YAML; the list ends with NULL. */
+extern const char *const FUZZ_ADAPTER, *const FUZZ_VARIANTS[];
+
+static Input *fuzz_input;
+static PluginUse *fuzz_uses[FUZZ_MOST_VARIANTS];
+static size_t fuzz_use_count;
+
+/* Reads every byte, for the sanitizer's sake. */
+static void fuzz_on_message(void *sum, const SatrunMessage *message)
+{
+    *(unsigned *)sum += satrun_crc16(message->data.data, message->data.size);
+}
+
+static Adapter *fuzz_open(const PluginUse *use, uint32_t role, unsigned *sum)
+{
+    Adapter *adapter = adapter_open(use, role, &(AdapterEvents){.message = fuzz_on_message}, sum, NULL);
+    if (!adapter || !adapter_add(adapter, use, 0, role == SATRUN_RECORDING ? 0 : 1, NULL))
+        abort();
+    return adapter;
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    fuzz_input = input_new();
+    Host *host = host_new(fuzz_input);
+    host_load_on_demand(host);
+    for (const char *const *options = FUZZ_VARIANTS; *options; options++) {
+        input_supply(fuzz_input, *options, (Bytes){(const uint8_t *)*options, strlen(*options)});
+        AdapterSetup setup = {.options = node_load(fuzz_input, NOWHERE, *options),
+                              .stale_after = 10 * NANOS_PER_SECOND};
+        fuzz_uses[fuzz_use_count++] = host_use_adapter(host, NOWHERE, FUZZ_ADAPTER, setup);
+    }
+    if (!input_report(fuzz_input))
+        abort();
+    /* The fuzzer sees only the code that is loaded by now. */
+    adapter_free(fuzz_open(fuzz_uses[0], SATRUN_GROUND, NULL));
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!size)
+        return 0;
+    unsigned sum = 0;
+    g_autoptr(Adapter) adapter = fuzz_open(fuzz_uses[data[0] / 3 % fuzz_use_count], SATRUN_GROUND + data[0] % 3, &sum);
+    Nanos now = 0;
+    for (size_t at = 1, length; at + 3 <= size; at += 3 + length) {
+        unsigned flags = data[at], channel = flags & FUZZ_TELEMETRY_SIDE;
+        length = MIN(satrun_get_be(data + at + 1, 2), size - at - 3);
+        g_autofree uint8_t *piece = g_memdup2(data + at + 3, length);
+        if (flags & FUZZ_MEND_CRC && length > 2)
+            satrun_put_be(piece + length - 2, 2, satrun_crc16(piece, length - 2));
+        now += flags & FUZZ_LONG_PAUSE ? 11 * NANOS_PER_SECOND : 1;
+        if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, channel, false, now, NULL)) ||
+            !adapter_receive(adapter, channel, flags & FUZZ_DATAGRAM, (Bytes){piece, length}, now, NULL))
+            abort();
+    }
+    return 0;
+}

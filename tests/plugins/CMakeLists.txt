@@ -1,0 +1,26 @@
+# Plugins for tests. They land in this folder of the build, where no satrun looks for them unasked.
+function(test_plugin name headers)
+  add_library(test_plugin_${name} MODULE ${ARGN})
+  target_include_directories(test_plugin_${name} PRIVATE ${headers})
+  set_target_properties(test_plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  add_dependencies(test_plugins test_plugin_${name})
+endfunction()
+
+add_custom_target(test_plugins)
+set(current ${CMAKE_SOURCE_DIR}/sdk/include)
+set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi-1.0)
+set(moody moody.c moody_adapter.c misdeeds.c)
+test_plugin(moody ${current} ${moody})
+test_plugin(frozen ${frozen} ${moody})
+
+foreach(flaw crash_at_load exit_at_load hang_at_load no_entry refuses next_major next_minor small_struct no_function)
+  test_plugin(${flaw} ${current} unloadable.c misdeeds.c)
+  target_compile_definitions(test_plugin_${flaw} PRIVATE FLAW="${flaw}")
+endforeach()
+target_compile_definitions(test_plugin_no_entry PRIVATE satrun_plugin_entry=misspelt_entry)
+
+foreach(headers current frozen)
+  add_executable(layout_${headers} layout.c)
+  target_include_directories(layout_${headers} PRIVATE ${${headers}})
+  add_dependencies(test_plugins layout_${headers})
+endforeach()
