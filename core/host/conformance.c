@@ -86,12 +86,13 @@ static Trial *prepare_trials(Host *host, const PluginInfo *plugin, const char *c
         bool known = false;
         for (Trial *trial = trials; trial->offer; trial++) {
             const char *text = example_for(*examples, trial->offer->name);
+            text = text ? text : example_for(*examples, PLUGIN_KIND_NAMES[trial->offer->kind]);
             trial->example = text ? text : trial->example;
             known |= text != NULL;
         }
         if (!known)
-            input_fault(host->input, NOWHERE, "--example '%s': wanted NAME=TEXT, with a name that the plugin offers",
-                        *examples);
+            input_fault(host->input, NOWHERE,
+                        "--example '%s': wanted NAME=TEXT, with a name or kind that the plugin offers", *examples);
     }
     for (Trial *trial = trials; trial->offer; trial++)
         trial->use = trial_use(trial, trial->example);

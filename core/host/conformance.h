@@ -9,7 +9,7 @@
 typedef struct {
     const char *plugin;          /* a path, or an installed name */
     const char *options;         /* YAML for the plugin's own options, or NULL */
-    const char *const *examples; /* NAME=TEXT to replace the example of NAME; ends with NULL, or is NULL */
+    const char *const *examples; /* NAME=TEXT to replace the example of that name or kind; ends with NULL, or is NULL */
 } ConformanceRequest;
 
 typedef enum { CONFORMS, DOES_NOT_CONFORM, CANNOT_BE_TESTED } Conformance;

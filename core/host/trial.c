@@ -3,19 +3,33 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-enum { CYCLES = 40, SMALLEST_BLOCK = 16 };
+enum { CYCLES = 40, SMALLEST_BLOCK = 16, LARGEST_CACHED = 1032, CACHED_OF_A_SIZE = 16 };
+
+/* Freed blocks in glibc's cache count as in use, so the cache is filled first: then it is the same each time. */
+static size_t heap_in_use(void)
+{
+    for (size_t size = 24; size <= LARGEST_CACHED; size += SMALLEST_BLOCK) {
+        void *volatile blocks[CACHED_OF_A_SIZE];
+        for (size_t i = 0; i < CACHED_OF_A_SIZE; i++)
+            blocks[i] = malloc(size);
+        for (size_t i = 0; i < CACHED_OF_A_SIZE; i++)
+            free(blocks[i]);
+    }
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
 
 bool trial_without_leaks(Trial *trial, bool (*cycle)(Trial *trial, GError **error), GError **error)
 {
     /* Caches fill in the first rounds. A leak goes on. */
     size_t growth = 0;
     for (int round = 0; round < 4; round++) {
-        struct mallinfo2 before = mallinfo2();
+        size_t before = heap_in_use();
         for (int i = 0; i < CYCLES; i++)
             if (!cycle(trial, error))
                 return false;
-        struct mallinfo2 after = mallinfo2();
-        growth = after.uordblks + after.hblkhd - MIN(before.uordblks + before.hblkhd, after.uordblks + after.hblkhd);
+        size_t after = heap_in_use();
+        growth = after - MIN(before, after);
         if (growth < CYCLES * SMALLEST_BLOCK)
             return true;
     }

@@ -190,6 +190,9 @@ static bool check_transform_round_trips(Trial *trial, GError **error)
     for (size_t size = 0; size < 5000; size += size < 70 ? 1 : size) {
         g_autoptr(GError) refusal = NULL;
         trial_fill_randomly(trial, plain, size);
+        /* A last byte that looks like a common fill could not be told from it. */
+        if (size)
+            plain->data[size - 1] = 0x17;
         g_byte_array_append(g_byte_array_set_size(data, 0), plain->data, plain->len);
         bool done = plugin_transform(trial->use, 1, data, &refusal);
         if (!trial_refused_properly(refusal, error) ||

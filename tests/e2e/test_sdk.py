@@ -26,10 +26,10 @@ class Conformance(Case):
             with self.subTest(plugin):
                 self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)
         self.satrun('plugin', 'test', 'ccsds', '--example', 'ccsds={crc: true, secondary_header: true}', status=0)
+        self.satrun('plugin', 'test', PLUGINS / 'moody.so', '--example=adapter=mood: log in connected', status=0)
 
     def test_each_flaw_is_found(self):
         flaws = {
-            'mood: log in connected': None,
             'mood: overread in receive': 'adapter moody: (streams|junk).*(SIGSEGV|exit|more bytes)',
             'mood: hurry in receive': 'adapter moody: streams cut at every byte: cut after byte 1, ',
             'mood: lie in receive': 'adapter moody: round trips: a reply that refuses',
@@ -46,12 +46,9 @@ class Conformance(Case):
             flaws['leak in open'] = 'transform moody: life cycle: about 1.. bytes leak'
         for example, finding in flaws.items():
             with self.subTest(example):
-                # The four items share a name, so those of another kind refuse the example.
-                output = self.satrun('plugin', 'test', PLUGINS / 'moody.so', '--example', f'moody={example}').stdout
-                if finding:
-                    self.assertRegex(output, f'FAILED +{finding}')
-                else:
-                    self.assertNotIn('FAILED  adapter', output)
+                kind = finding.split()[0]
+                tested = self.satrun('plugin', 'test', PLUGINS / 'moody.so', f'--example={kind}={example}', status=1)
+                self.assertRegex(tested.stdout, f'FAILED +{finding}')
 
     def test_what_cannot_load_or_is_asked_wrongly_is_no_success(self):
         self.assertIn('ABI 2.0', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)
@@ -68,13 +65,13 @@ class Abi(Case):
         self.assertEqual(current, frozen)
 
     def test_each_header_stands_alone_in_c99_and_cxx(self):
-        languages = [('c', 'c99')] + ([('c++', 'c++11')] if shutil.which('c++') else [])
+        languages = [('cc', 'c', 'c99')] + ([('c++', 'c++', 'c++11')] if shutil.which('c++') else [])
         for header in sorted((SOURCE / 'sdk/include/satrun').glob('*.h')):
             source = self.write('user.c', f'#include <satrun/{header.name}>\n')
-            for language, standard in languages:
+            for compiler, language, standard in languages:
                 with self.subTest(header=header.name, language=language):
-                    self.spawn('cc' if language == 'c' else 'c++', '-x', language, f'-std={standard}', '-pedantic',
-                               '-Wall', '-Wextra', '-Werror', '-fsyntax-only', f'-I{SOURCE}/sdk/include', source).wait(0)
+                    self.spawn(compiler, '-x', language, f'-std={standard}', '-pedantic', '-Wall', '-Wextra', '-Werror',
+                               '-fsyntax-only', f'-I{SOURCE}/sdk/include', source).wait(0)
 
 
 class Templates(Case):
@@ -89,9 +86,11 @@ class Templates(Case):
             with self.subTest(kind):
                 name = f'my-{kind}'
                 self.assertIn(str(prefix), self.tool(program, 'plugin', 'new', kind, name))
-                self.tool('cmake', '-S', name, '-B', f'{name}/b', f'-DCMAKE_PREFIX_PATH={prefix}', '-DCMAKE_C_FLAGS=-Werror')
+                self.tool('cmake', '-S', name, '-B', f'{name}/b', f'-DCMAKE_PREFIX_PATH={prefix}',
+                          '-DCMAKE_C_FLAGS=-Werror')
                 self.tool('cmake', '--build', f'{name}/b')
-                self.assertIn('0 tests failed out of 2', self.tool('ctest', '--test-dir', f'{name}/b', '--output-on-failure'))
+                tested = self.tool('ctest', '--test-dir', f'{name}/b', '--output-on-failure')
+                self.assertIn('0 tests failed out of 2', tested)
                 self.tool('cmake', '--install', f'{name}/b')
                 self.assertIn(f'{kind} {name}:', self.tool(program, 'plugin', 'list'))
 
@@ -106,8 +105,8 @@ class Templates(Case):
     def test_spec_builds_a_package_that_needs_the_abi(self):
         self.satrun('plugin', 'new', 'rule', 'acme', status=0)
         self.tool('tar', 'czf', 'acme.tar.gz', 'acme')
-        self.tool('rpmbuild', '-tb', '--nodeps', '--define', f'_topdir {self.folder}/rpm', '--define', f'_dbpath {self.folder}/db',
-                  'acme.tar.gz', env={'CMAKE_PREFIX_PATH': str(BUILD)})
+        self.tool('rpmbuild', '-tb', '--nodeps', '--define', f'_topdir {self.folder}/rpm',
+                  '--define', f'_dbpath {self.folder}/db', 'acme.tar.gz', env={'CMAKE_PREFIX_PATH': str(BUILD)})
         package = next(self.folder.glob('rpm/RPMS/*/satrun-plugin-acme-0*.rpm'))
         contents = self.tool('rpm', '--dbpath', self.folder / 'db', '-qp', '--requires', '--list', package)
         self.assertIn('satrun-plugin-abi(1)', contents)
