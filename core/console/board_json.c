@@ -33,14 +33,17 @@ static json_t *lane_json(const Board *board, size_t index)
         if (lane->counts[verdict])
             json_object_set_new_nocheck(counts, verdict_name(verdict), message_new_number(lane->counts[verdict]));
     char cells[BOARD_COLUMNS];
-    for (size_t i = 0; i < board->column_count; i++)
+    size_t length = 0;
+    for (size_t i = 0; i < board->column_count; i++) {
         cells[i] = CELL_LETTERS[lane->cells[i]];
-    return json_pack(
-        "{s:i, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "id", message_new_text(lane->id),
-        "state", message_new_text(lane->question.choices ? "asking" : lane->state), "finished", lane->finished, "step",
-        label_json(&lane->label, true), "progress", fmin(fmax(lane->progress, 0), 1), "until",
-        message_new_number(lane->question.choices ? 0 : lane->until), "heard", message_new_number(lane->heard),
-        "counts", counts, "cells", json_stringn_nocheck(cells, board->column_count));
+        length = lane->cells[i] ? i + 1 : length;
+    }
+    return json_pack("{s:i, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "id",
+                     message_new_text(lane->id), "state",
+                     message_new_text(lane->question.choices ? "asking" : lane->state), "finished", lane->finished,
+                     "step", label_json(&lane->label, true), "progress", fmin(fmax(lane->progress, 0), 1), "until",
+                     message_new_number(lane->question.choices ? 0 : lane->until), "heard",
+                     message_new_number(lane->heard), "counts", counts, "cells", json_stringn_nocheck(cells, length));
 }
 
 static json_t *run_json(const Board *board)

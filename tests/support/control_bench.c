@@ -1,0 +1,62 @@
+#include "support/control_bench.h"
+
+#include "link/clock.h"
+
+#include <event2/event.h>
+#include <signal.h>
+
+static void write_down(void *context, const Order *order)
+{
+    static const char *const KINDS[ORDER_KIND_COUNT] = {
+        [ORDER_ANSWER] = "answer",     [ORDER_PAUSE] = "pause",     [ORDER_STEP] = "step",
+        [ORDER_CONTINUE] = "continue", [ORDER_ABORT] = "abort",     [ORDER_ACKNOWLEDGE] = "acknowledge",
+        [ORDER_WATCH] = "watch",       [ORDER_UNWATCH] = "unwatch",
+    };
+    g_string_append_printf(context, "%s %d %d %s %s %s\n", KINDS[order->kind], order->satellite, (int)order->question,
+                           order->subject ?: "-", order->user ?: "-", order->reason ?: "-");
+}
+
+static const Telemetry *load_telemetry(Input *input)
+{
+    g_autoptr(GString) text = g_string_new("packet,packet_id,parameter,bit_offset,bit_length,type\n"
+                                           "POWER,1,volts,0,8,uint\nPOWER,1,amps,8,8,uint\n");
+    for (int i = 0; i < 100; i++)
+        g_string_append_printf(text, "MANY,2,p%d,%d,8,uint\n", i, 8 * i);
+    input_supply(input, "telemetry.csv", (Bytes){(const uint8_t *)text->str, text->len});
+    return telemetry_for(telemetry_load(input, NOWHERE, "telemetry.csv", NULL, NULL), NULL);
+}
+
+ControlBench *control_bench_new(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    clock_start(0);
+    ControlBench *bench = g_new0(ControlBench, 1);
+    bench->input = input_new();
+    const Telemetry *telemetry = load_telemetry(bench->input);
+    bench->satellites[0] = (Satellite){.index = 0, .id = "A", .telemetry = telemetry};
+    bench->satellites[1] = (Satellite){.index = 1, .id = "B", .telemetry = telemetry};
+    bench->campaign = (Campaign){.satellites = bench->satellites, .satellite_count = 2};
+    bench->base = event_base_new();
+    bench->board = board_new(&bench->campaign, "title");
+    bench->orders = g_string_new(NULL);
+    bench->control =
+        control_new(&(ControlSetup){&bench->campaign, bench->board, bench->base, write_down, bench->orders});
+    return bench;
+}
+
+void control_bench_free(ControlBench *bench)
+{
+    control_free(bench->control);
+    board_free(bench->board);
+    event_base_free(bench->base);
+    input_free(bench->input);
+    g_string_free(bench->orders, TRUE);
+    g_free(bench);
+}
+
+void control_bench_ask(ControlBench *bench)
+{
+    board_apply(
+        bench->board,
+        &(Event){.kind = EVENT_QUESTION, .number = 7, .name = "hazardous", .text = "Fire?", .expected = "yes|no"});
+}

@@ -1,0 +1,23 @@
+/* A control interface on satellites A and B, whose orders are written down instead of given. */
+#pragma once
+
+#include "console/control.h"
+#include "console/message.h"
+
+typedef struct {
+    Input *input;
+    Satellite satellites[2];
+    Campaign campaign;
+    struct event_base *base;
+    Board *board;
+    Control *control;
+    GString *orders; /* a line for each: kind, satellite, question, subject, user and reason */
+} ControlBench;
+
+/* Both have the parameters POWER.volts and POWER.amps, and MANY.p0 to MANY.p99. */
+ControlBench *control_bench_new(void);
+void control_bench_free(ControlBench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControlBench, control_bench_free)
+
+/* Satellite A asks question 7, with the choices yes and no. */
+void control_bench_ask(ControlBench *bench);

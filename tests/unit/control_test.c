@@ -1,0 +1,201 @@
+#include "console/backlog.h"
+#include "console/control_socket.h"
+#include "support/control_bench.h"
+#include "support/suite.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+static const Requester OPERATOR = {.user = "li"};
+
+/* Requests are written with apostrophes for quotes. */
+static json_t *ask(ControlBench *bench, const Requester *requester, const char *request)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(request), "'", '"');
+    g_string_truncate(bench->orders, 0);
+    return control_request_text(bench->control, requester, text, strlen(text));
+}
+
+static void expect_orders(ControlBench *bench, const Requester *requester, const char *request, const char *orders)
+{
+    g_autoptr(json_t) reply = ask(bench, requester, request);
+    ASSERT_TEXT(message_text(reply, "error"), "");
+    ASSERT_TEXT(bench->orders->str, orders);
+}
+
+static void expect_refusal(ControlBench *bench, const Requester *requester, const char *request, const char *why)
+{
+    g_autoptr(json_t) reply = ask(bench, requester, request);
+    ASSERT_CONTAINS(message_text(reply, "error"), why);
+    ASSERT_TEXT(bench->orders->str, "");
+}
+
+static void gives_orders_in_the_users_name(void)
+{
+    static const char *const CASES[][2] = {
+        {"{'request':'pause','satellite':'B','reason':'door open'}", "pause 1 0 - li door open\n"},
+        {"{'request':'step','satellite':'A'}", "step 0 0 - li -\n"},
+        {"{'request':'continue','satellite':null}", "continue -1 0 - li -\n"},
+        {"{'request':'abort','satellite':null}", "abort -1 0 - li -\n"},
+        {"{'request':'acknowledge','satellite':'A','alarm':'volts'}", "acknowledge 0 0 volts li -\n"},
+    };
+    g_autoptr(ControlBench) bench = control_bench_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        expect_orders(bench, &OPERATOR, CASES[i][0], CASES[i][1]);
+        expect_refusal(bench, &(Requester){0}, CASES[i][0], "may only watch");
+    }
+}
+
+static void refuses_what_is_unclear(void)
+{
+    static const char *const CASES[][2] = {
+        {"{'request':'abort'}", "'satellite' must be"},
+        {"{'request':'abort','satellite':0}", "'satellite' must be"},
+        {"{'request':'abort','satellite':''}", "no satellite"},
+        {"{'request':'abort','satellite':null,'satelite':'A'}", "no member 'satelite'"},
+        {"{'request':'abort','satellite':'A','satellite':null}", "duplicate"},
+        {"{'request':'abort','satellite':'A','user':'someone'}", "no member 'user'"},
+        {"{'request':'acknowledge','satellite':'A','alarm':5}", "'alarm' must be text"},
+        {"{'request':'proceed','satellite':'A'}", "unknown request"},
+        {"{'request':'search','text':'a b c d e f g h i'}", "at most 8 words"},
+        {"{'request':'watch','satellite':'A','parameters':'volts'}", "needs a connection"},
+        {"[]", "unknown request"},
+        {"\xFF", "not JSON"},
+        {"", "not JSON"},
+    };
+    g_autoptr(ControlBench) bench = control_bench_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
+        expect_refusal(bench, &OPERATOR, CASES[i][0], CASES[i][1]);
+}
+
+#define ANSWER(satellite, question, choice) \
+    "{'request':'answer','satellite':" satellite ",'question':'" question "','choice':'" choice "'}"
+
+static void only_the_first_fitting_answer_counts(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    control_bench_ask(bench);
+    expect_refusal(bench, &(Requester){0}, ANSWER("'A'", "7", "yes"), "may only watch");
+    expect_refusal(bench, &OPERATOR, ANSWER("'B'", "7", "yes"), "no longer waiting");
+    expect_refusal(bench, &OPERATOR, ANSWER("null", "7", "yes"), "no longer waiting");
+    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "6", "yes"), "no longer waiting");
+    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7x", "yes"), "number");
+    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7", "y"), "yes|no");
+    expect_orders(bench, &OPERATOR, ANSWER("'A'", "7", "no"), "answer 0 7 no li -\n");
+    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7", "yes"), "no longer waiting");
+}
+
+static void note_type(void *types, Update *update)
+{
+    g_string_append(types, message_text(update->json, "type"));
+}
+
+static void watches_end_with_their_console(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    g_autoptr(GString) types = g_string_new(NULL);
+    Requester watcher = {.subscription = control_subscribe(bench->control, note_type, types)};
+    expect_orders(bench, &watcher, "{'request':'watch','satellite':null,'parameters':'volts'}",
+                  "watch 0 0 POWER.volts - -\nwatch 1 0 POWER.volts - -\n");
+    expect_refusal(bench, &watcher, "{'request':'watch','satellite':null,'parameters':'amps|ohms'}", "'ohms'");
+    g_autoptr(GString) many = g_string_new("{'request':'watch','satellite':null,'parameters':'");
+    for (int i = 0; i < CONTROL_MOST_WATCHED / 2; i++)
+        g_string_append(many, "p1|");
+    expect_refusal(bench, &watcher, g_string_append(many, "p1'}")->str, "can watch 2000");
+    expect_orders(bench, &watcher, "{'request':'watch','satellite':'B','parameters':'amps'}",
+                  "watch 1 0 POWER.amps - -\nunwatch 0 0 POWER.volts - -\nunwatch 1 0 POWER.volts - -\n");
+    control_publish(bench->control);
+    ASSERT_TEXT(types->str, "snapshotupdate");
+    g_string_truncate(bench->orders, 0);
+    control_unsubscribe(watcher.subscription);
+    ASSERT_TEXT(bench->orders->str, "unwatch 1 0 POWER.amps - -\n");
+}
+
+static void searches_names_by_words(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    g_autoptr(json_t) one = ask(bench, &OPERATOR, "{'request':'search','text':'VOLT pow'}");
+    g_autofree char *text = message_print(json_object_get(one, "names"));
+    ASSERT_TEXT(text, "[\"POWER.volts\"]");
+    g_autoptr(json_t) many = ask(bench, &OPERATOR, "{'request':'search','text':''}");
+    CU_ASSERT_EQUAL(json_array_size(json_object_get(many, "names")), CONTROL_MOST_FOUND);
+}
+
+static void turn(const ControlBench *bench)
+{
+    for (int i = 0; i < 4; i++)
+        event_base_loop(bench->base, EVLOOP_NONBLOCK);
+}
+
+/* Reads all that has come. */
+static bool is_dropped(int fd)
+{
+    char bytes[65536];
+    ssize_t count;
+    while ((count = read(fd, bytes, sizeof bytes)) > 0) {
+    }
+    return count == 0 || errno != EAGAIN;
+}
+
+static void the_socket_is_private_in_a_folder_of_any_length(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    g_autofree char *name = g_strnfill(200, 'x');
+    g_autofree char *path = g_build_filename(scratch_path(name), "control.sock", NULL);
+    g_mkdir(scratch_path(name), 0777);
+    g_file_set_contents(path, "left behind", -1, NULL);
+    mode_t mask = umask(0);
+    ControlSocket *server = control_socket_new(bench->control, bench->base, scratch_path(name), NULL);
+    umask(mask);
+    GStatBuf status;
+    CU_ASSERT_FATAL(server && g_stat(path, &status) == 0);
+    CU_ASSERT_EQUAL(status.st_mode, S_IFSOCK | 0600);
+
+    int fd = control_socket_connect(scratch_path(name));
+    dprintf(fd, "nonsense\n{\"request\":\"pause\",\"satellite\":\"A\"}\n");
+    turn(bench);
+    g_autofree char *order = g_strdup_printf("pause 0 0 - %s -\n", g_get_user_name());
+    ASSERT_TEXT(bench->orders->str, order);
+    CU_ASSERT_FALSE(is_dropped(fd));
+    control_socket_free(server);
+    CU_ASSERT(is_dropped(fd));
+    CU_ASSERT_FALSE(g_file_test(path, G_FILE_TEST_EXISTS));
+    close(fd);
+}
+
+static void drops_consoles_that_are_slow_wordy_or_too_many(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    ControlSocket *server = control_socket_new(bench->control, bench->base, scratch_path("."), NULL);
+    int fds[CONTROL_MOST_CONSOLES + 1];
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
+        fds[i] = control_socket_connect(scratch_path("."));
+        turn(bench);
+        CU_ASSERT_EQUAL(is_dropped(fds[i]), i == CONTROL_MOST_CONSOLES);
+    }
+    for (size_t i = 3; i < G_N_ELEMENTS(fds); i++)
+        close(fds[i]);
+    int wordy = fds[0], slow = fds[1], quick = fds[2];
+    dprintf(wordy, "%*s", CONTROL_LONGEST_REQUEST, "");
+    turn(bench);
+    CU_ASSERT(is_dropped(wordy));
+
+    enum { TEXT_SIZE = 10000 };
+    g_autofree char *text = g_strnfill(TEXT_SIZE, 'x');
+    for (int i = 0; i < 2 * BACKLOG_MOST_BYTES / TEXT_SIZE; i++) {
+        board_apply(bench->board, &(Event){.kind = EVENT_QUESTION, .text = text, .expected = "ok"});
+        control_publish(bench->control);
+        turn(bench);
+        CU_ASSERT_FALSE(is_dropped(quick));
+    }
+    CU_ASSERT(is_dropped(slow));
+    control_socket_free(server);
+    for (size_t i = 0; i < 3; i++)
+        close(fds[i]);
+}
+
+SUITE(TEST(gives_orders_in_the_users_name), TEST(refuses_what_is_unclear), TEST(only_the_first_fitting_answer_counts),
+      TEST(watches_end_with_their_console), TEST(searches_names_by_words),
+      TEST(the_socket_is_private_in_a_folder_of_any_length), TEST(drops_consoles_that_are_slow_wordy_or_too_many))
