@@ -1,5 +1,6 @@
 #include "link/clock.h"
 
+#include <event2/event.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -48,6 +49,15 @@ struct timeval clock_span(Nanos span)
     return (struct timeval){micros / G_USEC_PER_SEC, micros % G_USEC_PER_SEC};
 }
 
+struct event_base *clock_new_loop(void)
+{
+    struct event_config *config = event_config_new();
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
 ClockReading clock_read(void)
 {
     Nanos now = clock_now();
@@ -65,8 +75,10 @@ static Nanos misfit(const Arrivals *arrivals, Nanos at, Nanos now)
 Nanos arrivals_place(Arrivals *arrivals, Nanos stamp, ClockReading reading)
 {
     /* After a step, the packets that waited through it come first. They end with the first that fits the new lead
-     * better. */
-    if (misfit(arrivals, stamp - reading.lead, reading.now) < misfit(arrivals, stamp - arrivals->lead, reading.now))
+     * better, or that by the new lead has only just come. */
+    Nanos anew = stamp - reading.lead;
+    if (misfit(arrivals, anew, reading.now) < misfit(arrivals, stamp - arrivals->lead, reading.now) ||
+        (anew <= reading.now && anew > reading.now - ARRIVALS_SLACK))
         arrivals->lead = reading.lead;
     arrivals->not_before = MAX(arrivals->not_before, MIN(stamp - arrivals->lead, reading.now));
     return arrivals->not_before;

@@ -10,6 +10,8 @@ void clock_start(Nanos earliest);
 Nanos clock_now(void);
 /* A span as libevent wants it, rounded up. A negative one is 0. */
 struct timeval clock_span(Nanos span);
+/* An event loop whose timers are as precise as the clock. NULL if descriptors have run out. */
+struct event_base *clock_new_loop(void);
 
 /* The kernel stamps packets by the wall clock, which may be stepped while they wait. One Arrivals follows one socket.
  */

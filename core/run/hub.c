@@ -88,7 +88,7 @@ static void settle_telemetry(Wire *wire)
     g_autofree char *name = g_strconcat("telemetry of link ", wire->seat->satellite->links[wire->link].name, NULL);
     seat_emit(wire->seat, (Event){.kind = EVENT_ALARM,
                                   .name = name,
-                                  .status = jack->why ? "alarm" : "cleared",
+                                  .status = jack->why ? "warning" : "cleared",
                                   .text = jack->why ? jack->why : "connected again"});
 }
 

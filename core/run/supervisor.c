@@ -309,7 +309,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
     if (!(supervisor->layout = layout_new(campaign, setup->listen_only, error)) ||
         !reserve_descriptors(supervisor, error))
         return NULL;
-    supervisor->base = worker_new_loop();
+    supervisor->base = clock_new_loop();
     if (!supervisor->base) {
         fail(error, "cannot make an event loop");
         return NULL;

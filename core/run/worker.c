@@ -12,15 +12,6 @@
 /* libevent may take no more ready sockets than this in one pass. */
 enum { SOCKETS_IN_A_PASS = 32 };
 
-struct event_base *worker_new_loop(void)
-{
-    struct event_config *config = event_config_new();
-    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
-    struct event_base *base = event_base_new_with_config(config);
-    event_config_free(config);
-    return base;
-}
-
 RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events)
 {
     const GString *position = setup->progress[satellite->index].position;
@@ -221,7 +212,7 @@ void worker_main(const WorkerSetup *setup, int socket)
 {
     Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
     presence_place(&setup->vitals->presence);
-    worker.base = worker_new_loop();
+    worker.base = clock_new_loop();
     if (!worker.base)
         worker_give_up(&worker, "the worker could not make its event loop");
     worker.inbox = g_byte_array_new();

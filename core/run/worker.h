@@ -33,6 +33,3 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satel
 
 /* `socket` leads to the supervisor. The process ends with status 0 once all its satellites have finished. */
 G_NORETURN void worker_main(const WorkerSetup *setup, int socket);
-
-/* A loop with a precise timer, as the supervisor and the workers need. NULL if descriptors have run out. */
-struct event_base *worker_new_loop(void);
