@@ -1,4 +1,4 @@
-/* The fields of an Event besides `kind` and `satellite`. Packing, the record's columns and JSON all follow this table.
+/* The fields of an Event besides `kind` and `satellite`. Packing and the record's columns follow this table.
  */
 #pragma once
 

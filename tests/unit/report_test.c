@@ -1,0 +1,310 @@
+#include "report/compare.h"
+#include "report/report.h"
+#include "report/words.h"
+#include "support/story.h"
+#include "support/suite.h"
+
+#include <libxml/parser.h>
+#include <math.h>
+
+typedef struct {
+    Outcome outcome;
+    char *csv, *junit, *page;
+} Reports;
+
+static void reports_clear(Reports *reports)
+{
+    outcome_clear(&reports->outcome);
+    g_free(reports->csv);
+    g_free(reports->junit);
+    g_free(reports->page);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reports, reports_clear)
+
+static char *read_file(const Story *story, const char *name)
+{
+    g_autofree char *path = g_build_filename(story->folder, name, NULL);
+    char *text = NULL;
+    CU_ASSERT_FATAL(g_file_get_contents(path, &text, NULL, NULL));
+    return text;
+}
+
+static Reports reports_of(const Story *story)
+{
+    Reports reports = {0};
+    CU_ASSERT(report_write(story->folder, NULL, &reports.outcome, NULL));
+    reports.csv = read_file(story, "results.csv");
+    reports.junit = read_file(story, "junit.xml");
+    reports.page = read_file(story, REPORT_PAGE);
+    xmlDoc *document = xmlReadDoc((const xmlChar *)reports.junit, NULL, NULL, 0);
+    CU_ASSERT_PTR_NOT_NULL(document);
+    xmlFreeDoc(document);
+    CU_ASSERT(g_utf8_validate(reports.page, -1, NULL) && g_utf8_validate(reports.csv, -1, NULL));
+    /* CI is red exactly when the exit status is. */
+    CU_ASSERT_EQUAL(outcome_is_clean(&reports.outcome),
+                    !strstr(reports.junit, "<failure") && !strstr(reports.junit, "<error"));
+    return reports;
+}
+
+static Reports end_and_report(Story *story)
+{
+    story_end(story);
+    return reports_of(story);
+}
+
+static int occurrences(const char *text, const char *wanted)
+{
+    g_auto(GStrv) parts = g_strsplit(text, wanted, -1);
+    return (int)g_strv_length(parts) - 1;
+}
+
+static void rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page(void)
+{
+    Story story = story_begin("rows", 2);
+    story_step(&story, (Scene){1, 1, "ON", .volts = 28, .seconds = 0.0125});
+    int64_t first = story_step(&story, (Scene){0, 1, "ON", VERDICT_FAIL, .seconds = 1, .reason = "first try"});
+    story_step(&story, (Scene){1, 2, "OFF", VERDICT_UNPROVEN, .reason = "was off"});
+    story_step(&story, (Scene){0, 1, "ON", .replaces = first});
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT(g_regex_match_simple("description\nSAT-0,step 1,,send,ON,pass,accepted,.*\n"
+                                   "SAT-1,step 1,,send,ON,pass,accepted,,12.500,2027-01-15 08:00:00.003,.*\n"
+                                   "SAT-1,step 2,,send,OFF,unproven,accepted,was off,.*\n$",
+                                   reports.csv, 0, 0));
+    CU_ASSERT(outcome_is_clean(&reports.outcome) && occurrences(reports.junit, "<testcase") == 3);
+    ASSERT_CONTAINS(reports.outcome.summary, "Nothing failed: 2 pass, 1 unproven");
+    ASSERT_CONTAINS(reports.page, "first try");
+    ASSERT_CONTAINS(reports.page, "replaced by a later attempt");
+    ASSERT_CONTAINS(reports.page, "EB 90 00<i>×9</i> 07");
+    ASSERT_CONTAINS(reports.page, "1 of 4 commands in the dictionary proved");
+    ASSERT_CONTAINS(reports.page, "PING, BURN");
+    ASSERT_CONTAINS(reports.page, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+static void each_verdict_gives_its_exit_status(void)
+{
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        Story story = story_begin(verdict_name(verdict), 1);
+        story_step(&story, (Scene){0, 1, "ON", .verdict = verdict});
+        g_auto(Reports) reports = end_and_report(&story);
+        CU_ASSERT_EQUAL(outcome_is_clean(&reports.outcome), verdict <= VERDICT_UNJUDGED);
+        CU_ASSERT_EQUAL(occurrences(reports.junit, "<failure"), verdict == VERDICT_FAIL);
+        CU_ASSERT_EQUAL(occurrences(reports.page, "<figure"), verdict == VERDICT_FAIL);
+        CU_ASSERT_EQUAL(occurrences(reports.outcome.summary, "Passed"), verdict == VERDICT_PASS);
+    }
+}
+
+static void an_alarm_is_never_clean_and_a_warning_is(void)
+{
+    static const char *const LEVELS[] = {"warning", "alarm"};
+    for (int red = 0; red < 2; red++) {
+        Story story = story_begin(LEVELS[red], 1);
+        story_step(&story, (Scene){.row = 1});
+        story_add(&story, (Event){EVENT_ALARM, .name = "POWER.volts", .status = LEVELS[red], .text = "too high"});
+        story_add(&story, (Event){EVENT_ALARM, .name = "POWER.volts", .status = "cleared"});
+        g_auto(Reports) reports = end_and_report(&story);
+        CU_ASSERT_EQUAL(outcome_is_clean(&reports.outcome), !red);
+        ASSERT_CONTAINS(reports.outcome.summary, "SAT-0, POWER.volts: too high");
+    }
+}
+
+static void a_run_that_was_cut_short_is_never_clean(void)
+{
+    static const char *const ENDINGS[][3] = {
+        {"complete", NULL, "interrupted"},
+        {"complete", "stopped", "The run was stopped"},
+        {"stopped", "complete", "SAT-0 stopped early"},
+        {NULL, "complete", "SAT-0 stopped early"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
+        Story story = story_begin(words_counted(i, "ending").text, 1);
+        story_step(&story, (Scene){.row = 1});
+        if (ENDINGS[i][0])
+            story_add(&story, (Event){EVENT_FINISHED, .status = ENDINGS[i][0]});
+        if (ENDINGS[i][1])
+            story_add(&story, (Event){EVENT_RUN_ENDED, NO_SATELLITE, .status = ENDINGS[i][1]});
+        story_break_off(&story);
+        g_auto(Reports) reports = reports_of(&story);
+        CU_ASSERT_FALSE(outcome_is_clean(&reports.outcome));
+        ASSERT_CONTAINS(reports.page, ENDINGS[i][2]);
+    }
+}
+
+static void an_intent_without_a_result_is_an_error_until_it_gets_one(void)
+{
+    Story story = story_begin("intent", 1);
+    Event step = {EVENT_INTENT, .attempt = 1, .row = 1, .step = "burn", .action = "send", .command = "BURN"};
+    story_add(&story, step);
+    record_commit(story.writer, NULL);
+    g_auto(Reports) live = reports_of(&story);
+    ASSERT_CONTAINS(live.outcome.summary, "still going on");
+    story_break_off(&story);
+    g_auto(Reports) killed = reports_of(&story);
+    ASSERT_CONTAINS(killed.csv, "SAT-0,burn,,send,BURN,error,unknown,");
+
+    story.now += 90 * NANOS_PER_SECOND;
+    story_resume(&story);
+    step.kind = EVENT_RESULT;
+    step.status = "error";
+    story_add(&story, step);
+    g_auto(Reports) resumed = end_and_report(&story);
+    CU_ASSERT(resumed.outcome.verdicts[VERDICT_ERROR] == 1 && !resumed.outcome.cut_short);
+    ASSERT_CONTAINS(resumed.page, "1 gap</a>, 90 s in all");
+}
+
+static void text_stays_text_in_every_field(void)
+{
+    const char *bad = "=1+1</style><img src=x onerror=\"a\">&\x1B[2J\xFF\xEF\xBF\xBF]]>%s%n";
+    Story story = story_begin("text", 1);
+    const EventKind kinds[] = {EVENT_INTENT,   EVENT_FINDING, EVENT_SERIES, EVENT_COMPARISON, EVENT_RESULT,
+                               EVENT_SAMPLE,   EVENT_TREND,   EVENT_ALARM,  EVENT_LINK,       EVENT_COUNTER,
+                               EVENT_QUESTION, EVENT_ANSWER,  EVENT_ORDER,  EVENT_NOTE,       EVENT_STOPPED};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        story_add(&story,
+                  (Event){kinds[i], .attempt = 1, .row = 1, .place = bad, .step = bad, .action = bad, .command = bad,
+                          .round = bad, .link = bad, .name = bad, .status = bad, .delivery = bad, .text = bad,
+                          .description = bad, .expected = bad, .baseline = bad, .observed = bad, .unit = bad});
+        story_add(&story, (Event){.kind = kinds[i], .value = NAN, .low = -1e308, .high = 1e308});
+    }
+    story_break_off(&story);
+    g_auto(Reports) reports = reports_of(&story);
+    CU_ASSERT(!strstr(reports.page, "<img") && !strstr(reports.page, "=\"a\"") && !strchr(reports.page, '\x1B'));
+    CU_ASSERT(occurrences(reports.page, "&lt;img src=x") > 30 && !strstr(reports.page, "nan"));
+    CU_ASSERT(!strstr(reports.csv, ",=") && !strstr(reports.csv, ",\"="));
+    CU_ASSERT(strstr(reports.outcome.summary, "[2J") && !strchr(reports.outcome.summary, '\x1B'));
+}
+
+static void a_long_run_summarises_passes_and_keeps_failures_and_spikes(void)
+{
+    Story story = story_begin("long", 1);
+    for (int row = 1; row <= 20000; row++) {
+        bool fails = row % 1000 == 0;
+        story_step(&story,
+                   (Scene){0, row, "ON", fails ? VERDICT_FAIL : VERDICT_PASS, .reason = fails ? "too low" : NULL});
+        story_add(&story, (Event){EVENT_TREND, .name = "T", .low = 20, .high = row == 12345 ? 987 : 21});
+    }
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT(occurrences(reports.csv, "\n") == 20001 && strlen(reports.page) < 2 << 20);
+    CU_ASSERT_EQUAL(occurrences(reports.page, "class=\"reason\">too low"), 20);
+    ASSERT_CONTAINS(reports.page, "From step 19001 to step 19999: 999 pass");
+    ASSERT_CONTAINS(strstr(reports.page, "id=\"trends\""), ">1000</text>");
+}
+
+/* Returns the summary of a run in which all satellites but the last do `usual`. */
+static char *summary_with(const char *name, Scene usual, Scene last)
+{
+    Story story = story_begin(name, 3);
+    for (int satellite = 0; satellite < 3; satellite++) {
+        Scene scene = satellite == 2 ? last : usual;
+        scene.satellite = satellite;
+        scene.row = 1;
+        scene.command = "ON";
+        scene.volts += 0.01 * satellite;
+        story_step(&story, scene);
+    }
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT(outcome_is_clean(&reports.outcome));
+    return g_steal_pointer(&reports.outcome.summary);
+}
+
+static void the_odd_one_out_is_named(void)
+{
+    g_autofree char *value = summary_with("value", (Scene){.volts = 28}, (Scene){.volts = 22});
+    ASSERT_CONTAINS(value, "SAT-2, step 1 ON: POWER.volts is 22.02 V; the median of 3 satellites is 28 V");
+    g_autofree char *slow =
+        summary_with("slow", (Scene){.seconds = 0.2, .blind = 0.1}, (Scene){.seconds = 2, .blind = 0.1});
+    ASSERT_CONTAINS(slow, "SAT-2, step 1 ON: response time is 2 s");
+}
+
+static void phase_counters_and_small_differences_are_not_odd(void)
+{
+    g_autofree char *phase =
+        summary_with("phase", (Scene){.seconds = 0.1, .blind = 2}, (Scene){.seconds = 2.1, .blind = 2});
+    g_autofree char *counter =
+        summary_with("counter", (Scene){.volts = 5, .incomparable = true}, (Scene){.volts = 900, .incomparable = true});
+    g_autofree char *small = summary_with("small", (Scene){.volts = 28}, (Scene){.volts = 27.5});
+    CU_ASSERT(!strstr(phase, "SAT-2") && !strstr(counter, "SAT-2") && !strstr(small, "SAT-2"));
+
+    Story story = story_begin("clock", 3);
+    for (int i = 0; i < 9; i++)
+        story_step(&story, (Scene){i % 3, 1 + i / 3, .volts = (i % 3 == 2 ? 5000 : 100) + i});
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT_PTR_NULL(strstr(reports.outcome.summary, "SAT-2"));
+}
+
+static void noise_alone_is_seldom_odd(void)
+{
+    static const int SIZES[] = {3, 5, 20};
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
+        Story story = story_begin(words_counted(SIZES[i], "unit").text, SIZES[i]);
+        for (int k = 0; k < 300 * SIZES[i]; k++) {
+            double noise = sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
+            story_step(&story, (Scene){k % SIZES[i], 1 + k / SIZES[i], "ON", .volts = 25 + 0.3 * noise,
+                                       .seconds = 0.05 + g_rand_double(random), .blind = 1});
+        }
+        g_auto(Reports) reports = end_and_report(&story);
+        CU_ASSERT(occurrences(reports.outcome.summary, "the median") <= 1);
+    }
+}
+
+static void one_satellite_has_its_own_page(void)
+{
+    Story story = story_begin("own", 4);
+    for (int satellite = 0; satellite < 4; satellite++)
+        story_step(&story, (Scene){satellite, 1, "ON", satellite ? VERDICT_PASS : VERDICT_FAIL,
+                                   .volts = satellite == 3 ? 21 : 28});
+    story_end(&story);
+    g_auto(Outcome) outcome = {0};
+    CU_ASSERT(report_write(story.folder, "SAT-3", &outcome, NULL) && outcome_is_clean(&outcome));
+    g_autofree char *page = read_file(&story, "report-SAT-3.html");
+    CU_ASSERT(strstr(page, "POWER.volts is 21 V") && !strstr(page, "SAT-0"));
+    g_autoptr(GError) error = NULL;
+    CU_ASSERT_FALSE(report_write(story.folder, "SAT-9", &(Outcome){0}, &error));
+    ASSERT_CONTAINS(error->message, "'SAT-9' took no part");
+}
+
+static void link_counts_add_up_over_sittings(void)
+{
+    Story story = story_begin("links", 1);
+    const Event count = {EVENT_COUNTER, .number = 700, .link = "umbilical", .name = "packets"};
+    story_add(&story, count);
+    story_add(&story, count);
+    story_break_off(&story);
+    story_resume(&story);
+    story_add(&story, count);
+    g_auto(Reports) reports = end_and_report(&story);
+    ASSERT_CONTAINS(reports.page, "packets 1,400");
+}
+
+static void two_runs_are_compared(void)
+{
+    Story before = story_begin("before", 2), after = story_begin("after", 3);
+    for (int satellite = 0; satellite < 2; satellite++) {
+        story_step(&before, (Scene){satellite, 1, "ON", .volts = 28, .seconds = 0.1});
+        story_step(&before, (Scene){satellite, 2, "OFF", .volts = 25});
+    }
+    story_step(&after, (Scene){0, 1, "ON", .volts = 28.1, .seconds = 3});
+    story_step(&after, (Scene){1, 1, "ON", .volts = 22, .seconds = 0.12});
+    story_step(&after, (Scene){0, 2, "OFF", .verdict = VERDICT_FAIL});
+    story_end(&before);
+    story_end(&after);
+    bool worse = false;
+    g_autofree char *text = compare_runs(before.folder, after.folder, &worse, NULL);
+    CU_ASSERT(worse);
+    ASSERT_CONTAINS(text, "not compared: 1 satellite");
+    ASSERT_CONTAINS(text, "  SAT-0, step 2 OFF: pass -> fail\n  SAT-1, step 2 OFF: pass -> no result\n");
+    ASSERT_CONTAINS(
+        text, "  SAT-0, step 1 ON: response time 100 ms -> 3 s\n  SAT-1, step 1 ON: POWER.volts 28 V -> 22 V\n\n");
+    g_autofree char *same = compare_runs(before.folder, before.folder, &worse, NULL);
+    CU_ASSERT_FALSE(worse);
+    ASSERT_CONTAINS(same, "0 verdicts changed. 0 of 8 values");
+}
+
+SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page),
+      TEST(each_verdict_gives_its_exit_status), TEST(an_alarm_is_never_clean_and_a_warning_is),
+      TEST(a_run_that_was_cut_short_is_never_clean), TEST(an_intent_without_a_result_is_an_error_until_it_gets_one),
+      TEST(text_stays_text_in_every_field), TEST(a_long_run_summarises_passes_and_keeps_failures_and_spikes),
+      TEST(the_odd_one_out_is_named), TEST(phase_counters_and_small_differences_are_not_odd),
+      TEST(noise_alone_is_seldom_odd), TEST(one_satellite_has_its_own_page), TEST(link_counts_add_up_over_sittings),
+      TEST(two_runs_are_compared))
