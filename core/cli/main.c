@@ -1,7 +1,9 @@
 #include "cli/cli.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 __attribute__((weak)) extern const Subcommand demo_subcommand, init_subcommand, check_subcommand, run_subcommand,
     resume_subcommand, send_subcommand, monitor_subcommand, console_subcommand, report_subcommand, compare_subcommand,
@@ -28,8 +30,18 @@ static void print_usage(FILE *stream)
           stream);
 }
 
+/* Otherwise a socket could become standard output, and log lines would go to a front end. */
+static void fill_standard_descriptors(void)
+{
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO) {
+    }
+    close(descriptor);
+}
+
 int main(int argc, char **argv)
 {
+    fill_standard_descriptors();
     /* Only the character set follows the user's locale: numbers in files always have a decimal point. */
     setlocale(LC_CTYPE, "");
     if (argc < 2) {

@@ -15,7 +15,8 @@ typedef enum {
                          status: "hazardous" if it is. Nothing is sent until this is in the record. */
     EVENT_FINDING,    /* One criterion. name: its parameter; status: "met", "unmet" or "unknown"; expected, baseline,
                          observed: in words, with units; value: the observed number or NaN; low, high: thresholds or
-                         NaN; unit; elapsed: from the window's start to the deciding packet, or -1 */
+                         NaN; unit; elapsed: from the window's start to the deciding packet, or -1; number: 1 if its value
+                         cannot be set against other satellites' */
     EVENT_PACKET,     /* name: the packet; link; status: "baseline" or "deciding"; at: when it came; data, which is left
                          out if the satellite's previous attempt gave the same packet (same name, link and time) */
     EVENT_SERIES,     /* For a step that did not pass. name: a parameter; unit; data: SeriesPoint[] */
@@ -25,13 +26,15 @@ typedef enum {
                          elapsed: the delay that was seen */
     EVENT_RESULT,     /* The step's fields, link, description; status: the verdict; delivery; text: the reason;
                          observed: the front end's reply; at: the step's end; elapsed: since its window opened;
-                         number: the attempt that this one replaces at the operator's wish, or 0 */
+                         number: the attempt that this one replaces at the operator's wish, or 0; value: the seconds between
+                         the deciding packet and the one of its kind before it (0 for an event packet), or NaN */
 
     /* What is watched besides. */
-    EVENT_SAMPLE,  /* A `record` row: the step's fields; name, unit, observed; value, or NaN */
-    EVENT_TREND,   /* A guarded or limited parameter from `at` for `elapsed`. name, unit; low, high; value: the last */
-    EVENT_ALARM,   /* name: what it is about; status: "warning", "alarm" or "cleared"; text */
-    EVENT_LINK,    /* link; status: "up" or "down"; text: why */
+    EVENT_SAMPLE, /* A `record` row: the step's fields; name, unit, observed; value, or NaN; number: as in EVENT_FINDING
+                   */
+    EVENT_TREND,  /* A guarded or limited parameter from `at` for `elapsed`. name, unit; low, high; value: the last */
+    EVENT_ALARM,  /* name: what it is about; status: "warning", "alarm" or "cleared"; text */
+    EVENT_LINK,   /* link; status: "up" or "down"; text: why */
     EVENT_COUNTER, /* link; name: what is counted; number: the count since the worker started */
     EVENT_NOTE,    /* text: a guard set or ended, a limit set chosen, cleanup started... */
 

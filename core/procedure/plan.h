@@ -1,7 +1,7 @@
 /* A procedure, checked and compiled for each satellite of a campaign. */
 #pragma once
 
-#include "dictionary/campaign.h"
+#include "procedure/step.h"
 
 typedef struct Plan Plan;
 
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Reads the procedure at `path` and the files that it calls. Faults go to `input`, and a plan with faults must not run.
  * With a NULL path the plan has no steps, and every criterion in the command dictionaries is checked all the same.
- * Call host_verify afterwards. The campaign and the input must outlive the plan. */
+ * It ends with host_verify. The campaign and the input must outlive the plan. */
 Plan *plan_load(Input *input, const Campaign *campaign, const char *path);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
@@ -23,3 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 const Approval *plan_approvals(const Plan *plan, size_t *count);
 /* The first `prompt` row, which an unattended run cannot answer, or NULL. */
 const Place *plan_first_prompt(const Plan *plan);
+
+const Program *plan_program(const Plan *plan);
+/* By row: how the satellite with this index carries out each instruction. NULL for a row that it does not have, or
+ * that needs no dictionary. */
+const Step *const *plan_steps(const Plan *plan, size_t satellite);
+const Campaign *plan_campaign(const Plan *plan);

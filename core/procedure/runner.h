@@ -55,6 +55,9 @@ typedef struct {
     int deaths;
 } RunnerSetup;
 
+/* Whether a run can go on from `position` with this plan, which may have been loaded from changed files. */
+bool runner_position_fits(const Plan *plan, const Satellite *satellite, const char *position, GError **error);
+
 /* Fails if `position` does not fit the plan. Links start as down. */
 Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error);
 void runner_free(Runner *runner);

@@ -1,0 +1,204 @@
+#include "judge/criterion_compile.h"
+
+#include "judge/criterion_check.h"
+#include "judge/operand.h"
+
+#include <string.h>
+
+/* A rule as it waits for its plugin to name the rest of its inputs. */
+typedef struct {
+    CriterionScope scope;
+    CriterionSpec spec;
+    Criterion *criterion;
+} UnboundRule;
+
+#define INPUT_NEW(input, type, count) ((type *)input_own(input, g_new0(type, count), g_free))
+
+static const char *keep_name(Input *input, const Parameter *parameter)
+{
+    g_autofree char *name = parameter_full_name(parameter);
+    return input_intern(input, name);
+}
+
+static bool compile_builtin(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion,
+                            GString *wanted)
+{
+    Cell cell = CRITERION_CELL(scope->input, spec, parameter);
+    const Parameter *subject = cell_require(cell) ? telemetry_require_parameter(scope->telemetry, cell) : NULL;
+    if (!subject)
+        return false;
+    criterion->inputs = INPUT_NEW(scope->input, const Parameter *, 3);
+    criterion->inputs[criterion->input_count++] = subject;
+    criterion->name = keep_name(scope->input, subject);
+    return operands_read(scope, spec, criterion, wanted) && criterion_check_timing(scope, spec, criterion);
+}
+
+static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion, GString *wanted)
+{
+    g_auto(CellList) listed = {0};
+    Cell tolerance = CRITERION_CELL(scope->input, spec, tolerance);
+    if (!cell_list(CRITERION_CELL(scope->input, spec, parameter), &listed))
+        return false;
+    RuleSetup setup = {.setting = spec->value,
+                       .input_count = listed.count,
+                       .argument_count = scope->command ? scope->command->arguments.count : 0};
+    g_autofree const char **names = g_new(const char *, setup.input_count + setup.argument_count + 1);
+    RuleReading *arguments = INPUT_NEW(scope->input, RuleReading, setup.argument_count + 1);
+    for (size_t i = 0; i < listed.count; i++) {
+        names[i] = listed.items[i].text;
+        telemetry_require_parameter(scope->telemetry, listed.items[i]);
+    }
+    for (size_t i = 0; i < setup.argument_count; i++) {
+        Operand operand = operand_of_argument(scope, i);
+        names[listed.count + i] = scope->command->arguments.items[i].name;
+        arguments[i] = (RuleReading){.value = operand.value, .label = operand.label};
+    }
+    setup.inputs = names;
+    setup.arguments = names + listed.count;
+    criterion->arguments = arguments;
+    criterion->rule = host_use_rule(scope->host, spec->place, spec->method, setup);
+    if (!criterion->rule || (cell_given(tolerance) && !cell_fault(tolerance, "a plugin's rule takes none")))
+        return false;
+    g_string_append_printf(wanted, "%s%s%s", spec->method, *spec->value ? " " : "", spec->value);
+    UnboundRule unbound = {*scope, *spec, criterion};
+    g_ptr_array_add(scope->unbound, g_memdup2(&unbound, sizeof unbound));
+    return true;
+}
+
+static void bind_rule(const UnboundRule *unbound)
+{
+    const CriterionScope *scope = &unbound->scope;
+    Criterion *criterion = unbound->criterion;
+    const PluginTraits *traits = plugin_use_traits(criterion->rule);
+    Cell value = CRITERION_CELL(scope->input, &unbound->spec, value);
+    g_autoptr(GString) name = g_string_new(NULL);
+    criterion->name = unbound->spec.parameter;
+    criterion->inputs = INPUT_NEW(scope->input, const Parameter *, traits->input_count + 1);
+    if (traits->verified && traits->input_count == 0)
+        cell_fault(value, "this rule has no parameter to judge");
+    for (size_t i = 0; i < traits->input_count; i++) {
+        /* Those in the `parameter` cell have had their faults. */
+        const Parameter *input = strstr(unbound->spec.parameter, traits->inputs[i])
+                                     ? telemetry_parameter(scope->telemetry, traits->inputs[i])
+                                     : NULL;
+        if (!input && !(input = telemetry_require_parameter(scope->telemetry, cell_with(value, traits->inputs[i]))))
+            return;
+        criterion->inputs[criterion->input_count++] = input;
+        g_string_append_printf(name, "%s%s", i ? "|" : "", keep_name(scope->input, input));
+        criterion->name = input_intern(scope->input, name->str);
+    }
+    criterion_check_timing(scope, &unbound->spec, criterion);
+    criterion_check_labels(scope, &unbound->spec, criterion);
+}
+
+void criteria_bind_rules(GPtrArray *unbound)
+{
+    for (guint i = 0; i < unbound->len; i++) {
+        bind_rule(unbound->pdata[i]);
+        g_free(unbound->pdata[i]);
+    }
+    g_ptr_array_set_size(unbound, 0);
+}
+
+static Method method_of(Input *input, const CriterionSpec *spec)
+{
+    int index = cell_find_keyword(CRITERION_CELL(input, spec, method), METHOD_NAMES);
+    return index < 0 ? METHOD_RULE : (Method)index;
+}
+
+static const Criterion *compile(const CriterionScope *scope, const CriterionSpec *spec)
+{
+    static const When USUAL[] = {[TRIAL_PRESENT] = WHEN_BEFORE, [TRIAL_GUARD] = WHEN_ALWAYS};
+    int when = USUAL[scope->kind];
+    bool sound = cell_keyword(CRITERION_CELL(scope->input, spec, when), WHEN_NAMES, &when);
+    if (!cell_require(CRITERION_CELL(scope->input, spec, method)))
+        return NULL;
+    Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
+    *criterion = (Criterion){.place = spec->place, .method = method_of(scope->input, spec), .when = when};
+
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    if (when != WHEN_AFTER && when != WHEN_BEFORE)
+        g_string_printf(wanted, "%s ", WHEN_NAMES[when]);
+    sound &= (criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion, wanted);
+    if (when == WHEN_BEFORE && scope->kind == TRIAL_SEND)
+        g_string_append(wanted, " beforehand");
+    criterion->wanted = input_intern(scope->input, wanted->str);
+    return sound && (criterion->rule || criterion_check_reach(scope, spec, criterion)) ? criterion : NULL;
+}
+
+typedef struct {
+    Criteria criteria;
+    bool judged, has_none;
+} Gathered;
+
+static void gather(const CriterionScope *scope, const CriterionSpec *spec, Gathered *gathered)
+{
+    Cell method = CRITERION_CELL(scope->input, spec, method);
+    if (method_of(scope->input, spec) == METHOD_NONE) {
+        gathered->has_none = true;
+        if (scope->kind != TRIAL_SEND)
+            cell_fault(method, "only a command can have no criterion");
+        else if (*spec->parameter || *spec->value || *spec->tolerance)
+            cell_fault(method, "it takes no parameter, value or tolerance");
+        return;
+    }
+    const Criterion *criterion = compile(scope, spec);
+    if (criterion)
+        gathered->criteria.items[gathered->criteria.count++] = criterion;
+    gathered->judged |= !criterion || criterion->when != WHEN_BEFORE;
+}
+
+/* A precondition says nothing of what the command does, so it replaces only a precondition. */
+static bool replaces(const Criterion *own, const Criterion *common)
+{
+    return !own->rule && !common->rule && own->inputs[0] == common->inputs[0] &&
+           (own->when == WHEN_BEFORE) == (common->when == WHEN_BEFORE);
+}
+
+Criteria criteria_compile(const CriterionScope *scope, const Commands *commands, const CriterionSpec *rows,
+                          size_t count, bool *configured)
+{
+    size_t of_command = scope->command ? scope->command->criterion_count : 0;
+    size_t common = commands ? commands->common_count : 0;
+    Gathered gathered = {.criteria.items = INPUT_NEW(scope->input, const Criterion *, of_command + count + common + 1)};
+    for (size_t i = 0; i < of_command + count; i++)
+        gather(scope, i < of_command ? &scope->command->criteria[i] : &rows[i - of_command], &gathered);
+    if (configured)
+        *configured = gathered.judged || gathered.has_none;
+
+    Criteria *criteria = &gathered.criteria;
+    size_t own = criteria->count;
+    for (size_t i = 0; i < common && gathered.judged && !gathered.has_none; i++) {
+        size_t last = criteria->count;
+        gather(scope, &commands->common[i], &gathered);
+        for (size_t mine = 0; mine < own && last < criteria->count; mine++)
+            if (replaces(criteria->items[mine], criteria->items[last]))
+                criteria->count = last;
+    }
+    return *criteria;
+}
+
+Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
+{
+    g_auto(CellList) listed = {0};
+    if (!cell_require(parameters) || !cell_list(parameters, &listed))
+        return (Criteria){0};
+    Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count), 0};
+    for (size_t i = 0; i < listed.count; i++) {
+        const Parameter **inputs = INPUT_NEW(scope->input, const Parameter *, 1);
+        if (!(*inputs = telemetry_require_parameter(scope->telemetry, listed.items[i])))
+            continue;
+        Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
+        *criterion = (Criterion){.place = parameters.place,
+                                 .method = METHOD_NONE,
+                                 .when = WHEN_BEFORE,
+                                 .inputs = inputs,
+                                 .input_count = 1,
+                                 .name = keep_name(scope->input, *inputs),
+                                 .wanted = "a value"};
+        CriterionSpec spec = {parameters.place, listed.items[i].text, "", "", "", "", false};
+        if (criterion_check_timing(scope, &spec, criterion))
+            criteria.items[criteria.count++] = criterion;
+    }
+    return criteria;
+}

@@ -1,0 +1,25 @@
+/* From a criterion's cells to a Criterion, with every fault reported at its place. */
+#pragma once
+
+#include "judge/criterion.h"
+
+typedef struct {
+    Input *input;
+    Host *host;
+    const Telemetry *telemetry;
+    TrialKind kind;
+    const Command *command; /* whose arguments `$name` means, or NULL */
+    const Encoded *encoded; /* those arguments' values; NULL while a command is checked without a row */
+    /* Collects each Criterion of a plugin's rule, for criterion_bind_rule once host_verify has run. */
+    GPtrArray *unbound;
+} CriterionScope;
+
+/* The criteria of a step: the command's, those of its `rows`, and those of `*` in `commands`, which may be NULL.
+ * A `none` gives no criterion. Faulty ones are left out. `configured` may be NULL; it tells whether there is a `none`,
+ * or any criterion but a `before`. */
+Criteria criteria_compile(const CriterionScope *scope, const Commands *commands, const CriterionSpec *rows,
+                          size_t count, bool *configured);
+/* For `record`: one criterion for each listed parameter, which any present value satisfies. */
+Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters);
+/* Finishes the rules in `unbound`, which name some of their inputs themselves, and empties it. */
+void criteria_bind_rules(GPtrArray *unbound);

@@ -1,0 +1,176 @@
+#include "judge/judge.h"
+
+enum { SPARE_RULES = 8, REMEMBERED_PACKETS = 4 };
+
+typedef struct {
+    int link;
+    const Parameter *parameter;
+    bool changed, met;
+} Effect;
+
+typedef struct {
+    Latest *latest;
+    Nanos quiet_from; /* when the lag of every command so far has passed */
+} Channel;
+
+typedef struct {
+    const PluginUse *use;
+    Rule *rule;
+} SpareRule;
+
+typedef struct {
+    const Packet *packet;
+    int link;
+    Nanos at;
+    int64_t attempt;
+} GivenPacket;
+
+struct Judge {
+    const Satellite *satellite;
+    Channel *channels;
+    Snapshot *received;
+    Nanos newest;        /* of any packet or command */
+    Nanos command_ended; /* the end of the last `send` */
+    GArray *effects;
+    SpareRule rules[SPARE_RULES];
+    GivenPacket given[REMEMBERED_PACKETS];
+    unsigned next_rule, next_given;
+};
+
+Judge *judge_new(const Satellite *satellite)
+{
+    Judge *judge = g_new(Judge, 1);
+    *judge = (Judge){.satellite = satellite,
+                     .channels = g_new(Channel, satellite->link_count),
+                     .newest = -NANOS_NEVER,
+                     .command_ended = -NANOS_NEVER,
+                     .effects = g_array_new(FALSE, FALSE, sizeof(Effect))};
+    for (size_t i = 0; i < satellite->link_count; i++)
+        judge->channels[i] = (Channel){latest_new(satellite->telemetry), -NANOS_NEVER};
+    return judge;
+}
+
+void judge_free(Judge *judge)
+{
+    snapshot_release(judge->received);
+    for (size_t i = 0; i < judge->satellite->link_count; i++)
+        latest_free(judge->channels[i].latest);
+    for (size_t i = 0; i < SPARE_RULES; i++)
+        g_clear_pointer(&judge->rules[i].rule, rule_free);
+    g_array_unref(judge->effects);
+    g_free(judge->channels);
+    g_free(judge);
+}
+
+const Satellite *judge_satellite(const Judge *judge)
+{
+    return judge->satellite;
+}
+
+const Latest *judge_latest(const Judge *judge, int link)
+{
+    return judge->channels[link].latest;
+}
+
+Snapshot *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
+{
+    const Packet *packet = telemetry_identify(judge->satellite->telemetry, id, data);
+    snapshot_release(judge->received);
+    judge->received = packet ? latest_store(judge->channels[link].latest, packet, data, at) : NULL;
+    judge->newest = MAX(judge->newest, at);
+    return judge->received;
+}
+
+Nanos judge_next_instant(const Judge *judge, Nanos now)
+{
+    return MAX(now, judge->newest + 1);
+}
+
+Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
+{
+    return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
+}
+
+Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, bool settled)
+{
+    Nanos stale_after = judge_stale_after(judge, link, parameter->packet);
+    Snapshot *snapshot = latest_with(judge->channels[link].latest, parameter);
+    if (!snapshot || stale_after == 0 || now - snapshot->at > stale_after)
+        return NULL;
+    return !settled || snapshot->at >= judge_settled_from(judge, link, parameter) ? snapshot : NULL;
+}
+
+void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended)
+{
+    const Link *links = judge->satellite->links;
+    /* Either link may be the slow one: the one that carries the command, or the one that shows its effects. */
+    for (size_t i = 0; i < judge->satellite->link_count; i++) {
+        Nanos lag = MAX(links[i].lag, link < 0 ? 0 : links[link].lag);
+        judge->channels[i].quiet_from = MAX(judge->channels[i].quiet_from, sent + lag);
+    }
+    judge->command_ended = ended;
+    judge->newest = MAX(judge->newest, sent);
+    g_array_set_size(judge->effects, 0);
+}
+
+void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool changed, bool met)
+{
+    Effect effect = {link, parameter, changed, met};
+    g_array_append_val(judge->effects, effect);
+}
+
+Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter)
+{
+    for (guint i = 0; i < judge->effects->len; i++) {
+        const Effect *effect = &g_array_index(judge->effects, Effect, i);
+        if (effect->parameter == parameter && effect->link == link && effect->changed)
+            return judge->command_ended;
+    }
+    return MAX(judge->command_ended, judge->channels[link].quiet_from);
+}
+
+bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter)
+{
+    for (guint i = 0; i < judge->effects->len; i++) {
+        const Effect *effect = &g_array_index(judge->effects, Effect, i);
+        if (effect->parameter == parameter && (effect->link != link || !effect->met))
+            return true;
+    }
+    return false;
+}
+
+Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error)
+{
+    for (size_t i = 0; i < SPARE_RULES; i++)
+        if (judge->rules[i].use == use && judge->rules[i].rule)
+            return g_steal_pointer(&judge->rules[i].rule);
+    return rule_open(use, error);
+}
+
+void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule)
+{
+    SpareRule *spare = &judge->rules[judge->next_rule++ % SPARE_RULES];
+    g_clear_pointer(&spare->rule, rule_free);
+    *spare = (SpareRule){use, rule};
+}
+
+void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const Snapshot *snapshot)
+{
+    event.kind = EVENT_PACKET;
+    event.name = snapshot->packet->name;
+    event.link = judge->satellite->links[link].name;
+    event.at = snapshot->at;
+    event.data = snapshot->data;
+    for (size_t i = 0; i < REMEMBERED_PACKETS; i++) {
+        const GivenPacket *given = &judge->given[i];
+        if (given->packet != snapshot->packet || given->link != link || given->at != snapshot->at)
+            continue;
+        if (given->attempt == event.attempt)
+            return;
+        if (given->attempt == event.attempt - 1)
+            event.data = (Bytes){0};
+    }
+    judge->given[judge->next_given++ % REMEMBERED_PACKETS] =
+        (GivenPacket){snapshot->packet, link, snapshot->at, event.attempt};
+    sink.emit(sink.context, &event);
+}

@@ -1,0 +1,43 @@
+/* What is known of one satellite between steps: its newest packets, and how far its last command's effects have
+ * settled. Like the trials that are held before it, it is pure. */
+#pragma once
+
+#include "dictionary/campaign.h"
+#include "host/rule.h"
+#include "judge/event.h"
+#include "judge/latest.h"
+
+typedef struct Judge Judge;
+
+Judge *judge_new(const Satellite *satellite);
+/* Its trials must have been freed. */
+void judge_free(Judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
+
+const Satellite *judge_satellite(const Judge *judge);
+const Latest *judge_latest(const Judge *judge, int link);
+/* Keeps a packet, which is then borrowed until the next call. NULL for one that the dictionary does not know. */
+Snapshot *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at);
+/* The earliest time from `now` on that lies after every packet and command so far: where a new window can open. */
+Nanos judge_next_instant(const Judge *judge, Nanos now);
+
+/* How long a packet on this link speaks for the present; 0 for an event packet. */
+Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
+/* The newest packet with the parameter, unless it is an event, stale at `now` or, if that is asked for, not settled. */
+Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, bool settled);
+
+/* A command went out on `link` at `sent`, and its step ended at `ended`. With a link of -1 it may have been any. */
+void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended);
+/* What that step saw, on `link`, of a parameter in its criteria: whether it changed, and whether it came right. */
+void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool changed, bool met);
+/* From when on a packet shows all that the last command did to the parameter or, with NULL, to any. */
+Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter);
+/* Whether the last command was to change the parameter, and this link has yet to show that. */
+bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter);
+
+/* Opening a rule can take longer than a step, so instances are kept for the next. NULL if the plugin fails. */
+Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error);
+void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule);
+
+/* Emits EVENT_PACKET from `event`, without the bytes if the attempt before gave them. */
+void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const Snapshot *snapshot);

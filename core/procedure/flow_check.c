@@ -1,0 +1,76 @@
+/* Every satellite meets the syncs in one order, and holds at most one lock, during which it waits for nobody. So the
+ * satellite that is furthest behind can always go on. */
+#include "procedure/flow_check.h"
+
+typedef struct {
+    Input *input;
+    const Program *program;
+    const char *satellite;
+    bool in_if, in_cleanup;
+} Walk;
+
+static bool same_lock(const Instruction *first, const Instruction *second)
+{
+    return first && second ? g_str_equal(first->value, second->value) : first == second;
+}
+
+static const Instruction *walk_rows(Walk walk, int row, int end, const Instruction *held);
+
+static const Instruction *walk_block(Walk walk, int row, const Instruction *held)
+{
+    const Instruction *opener = &walk.program->rows[row];
+    walk.in_if |= opener->action == ACTION_IF;
+    const Instruction *taken = walk_rows(walk, row + 1, opener->otherwise ? opener->otherwise : opener->target, held);
+    const Instruction *other = opener->otherwise ? walk_rows(walk, opener->otherwise + 1, opener->target, held) : held;
+    if (!same_lock(taken, other))
+        input_fault(walk.input, opener->place,
+                    "this %s leaves the lock '%s' held on one way through it and not on another",
+                    ACTION_NAMES[opener->action], (taken ? taken : other)->value);
+    return taken;
+}
+
+static const Instruction *walk_row(Walk walk, const Instruction *instruction, const Instruction *held)
+{
+    Cell value = INSTRUCTION_CELL(walk.input, instruction, value);
+    if (action_opens_block(instruction->action))
+        return walk_block(walk, (int)(instruction - walk.program->rows), held);
+    if (instruction->action == ACTION_CALL && instruction->target)
+        return walk_rows(walk, instruction->target, walk.program->rows[instruction->target].last, held);
+    if (instruction->action == ACTION_SYNC && (walk.in_if || walk.in_cleanup || held)) {
+        input_fault(walk.input, instruction->place, "a sync cannot stand inside %s, where others might never reach it",
+                    held         ? "a lock"
+                    : walk.in_if ? "an if"
+                                 : "cleanup");
+    } else if (instruction->action == ACTION_LOCK) {
+        if (held && !(walk.in_cleanup && same_lock(held, instruction)))
+            cell_fault(value, "locks do not nest, and '%s' is held since %s", held->value, held->where);
+        return instruction;
+    } else if (instruction->action == ACTION_UNLOCK) {
+        if (held && (!cell_given(value) || same_lock(held, instruction)))
+            return NULL;
+        /* After a stop, cleanup may find a lock that the whole procedure would have released. */
+        if (!walk.in_cleanup)
+            cell_fault(value, "this lock is not held here");
+    }
+    return held;
+}
+
+/* Gives the `lock` row that is in force after the rows before `end`. */
+static const Instruction *walk_rows(Walk walk, int row, int end, const Instruction *held)
+{
+    for (; row < end; row++) {
+        const Instruction *instruction = &walk.program->rows[row];
+        walk.in_cleanup |= instruction->in_cleanup;
+        if (scope_includes(instruction->scope, walk.satellite))
+            held = walk_row(walk, instruction, held);
+        if (action_opens_block(instruction->action))
+            row = instruction->target;
+    }
+    return held;
+}
+
+void flow_check(Input *input, const Program *program, const char *satellite)
+{
+    if (!program->broken && (program->has_sync || program->has_lock))
+        walk_rows((Walk){input, program, satellite, false, false}, 1, program->rows[1].last, NULL);
+}

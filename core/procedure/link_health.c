@@ -1,0 +1,186 @@
+#include "procedure/link_health.h"
+
+#include "codec/duration.h"
+
+/* A connection that is back within two tries is a warning. One that is not, is an alarm. */
+#define LOST_AFTER (2 * NANOS_PER_SECOND)
+#define HEARD_EVERY (NANOS_PER_SECOND / 2)
+
+typedef struct {
+    const Packet *packet;
+    bool stale;
+} Periodic;
+
+typedef struct {
+    bool up, told, flagged;
+    char *why;
+    Nanos lost_from;  /* when being down becomes an alarm */
+    Nanos heard_told; /* the time in the last EVENT_HEARD */
+    Nanos quiet_from; /* when every periodic packet so far will be stale */
+    bool silent;
+    GArray *periodic; /* each kind that has come, if the satellite has limits */
+    size_t stale_count;
+} State;
+
+struct LinkHealth {
+    const Judge *judge;
+    const Satellite *satellite;
+    EventSink sink;
+    size_t limit_set;
+    Nanos due; /* nothing can go stale or be lost before this */
+    State states[];
+};
+
+LinkHealth *link_health_new(const Judge *judge, EventSink sink)
+{
+    const Satellite *satellite = judge_satellite(judge);
+    LinkHealth *health = g_malloc(sizeof *health + satellite->link_count * sizeof(State));
+    *health = (LinkHealth){judge, satellite, sink, LIMITS_DEFAULT_SET, NANOS_NEVER};
+    for (size_t i = 0; i < satellite->link_count; i++)
+        health->states[i] = (State){.lost_from = NANOS_NEVER,
+                                    .heard_told = -NANOS_NEVER,
+                                    .quiet_from = -NANOS_NEVER,
+                                    .periodic = g_array_new(FALSE, FALSE, sizeof(Periodic))};
+    return health;
+}
+
+void link_health_free(LinkHealth *health)
+{
+    for (size_t i = 0; i < health->satellite->link_count; i++) {
+        g_free(health->states[i].why);
+        g_array_unref(health->states[i].periodic);
+    }
+    g_free(health);
+}
+
+bool link_health_is_up(const LinkHealth *health, int link)
+{
+    return health->states[link].up;
+}
+
+const char *link_health_why(const LinkHealth *health, int link)
+{
+    return health->states[link].why ? health->states[link].why : "it has not connected";
+}
+
+static void emit(const LinkHealth *health, int link, Event event)
+{
+    event.satellite = (int)health->satellite->index;
+    event.link = health->satellite->links[link].name;
+    health->sink.emit(health->sink.context, &event);
+}
+
+static void emit_alarm(const LinkHealth *health, int link, const char *subject, const char *status, const char *text,
+                       Nanos at)
+{
+    g_autofree char *name = g_strdup_printf("%s %s", subject, health->satellite->links[link].name);
+    emit(health, link, (Event){EVENT_ALARM, .at = at, .name = name, .status = status, .text = text});
+}
+
+void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at)
+{
+    State *state = &health->states[link];
+    if (state->told && state->up == up)
+        return;
+    g_free(state->why);
+    state->why = up ? NULL : g_strdup(why);
+    emit(health, link, (Event){EVENT_LINK, .at = at, .status = up ? "up" : "down", .text = why});
+    if (up ? state->flagged : state->up)
+        emit_alarm(health, link, "link", up ? "cleared" : "warning", up ? "it is back" : why, at);
+    state->flagged = !up && state->up;
+    state->lost_from = state->flagged ? at + LOST_AFTER : NANOS_NEVER;
+    health->due = MIN(health->due, state->lost_from);
+    state->up = up;
+    state->told = true;
+}
+
+static void emit_staleness(const LinkHealth *health, int link, const Packet *packet, bool stale, Nanos at)
+{
+    g_autofree char *subject = g_strconcat(packet ? packet->name : "telemetry", " on", NULL);
+    g_autoptr(GString) text = g_string_new(stale ? "it is stale" : "it has come again");
+    if (stale && packet)
+        duration_append(g_string_append(text, ", so its limits are unwatched: none came for "),
+                        judge_stale_after(health->judge, link, packet));
+    else if (stale)
+        g_string_append(text, ": every packet has stopped coming");
+    emit_alarm(health, link, subject, stale ? "alarm" : "cleared", text->str, at);
+}
+
+void link_health_packet(LinkHealth *health, int link, const Snapshot *snapshot)
+{
+    State *state = &health->states[link];
+    if (snapshot->at - state->heard_told >= HEARD_EVERY) {
+        state->heard_told = snapshot->at;
+        emit(health, link, (Event){EVENT_HEARD, .at = snapshot->at});
+    }
+    Nanos stale_after = judge_stale_after(health->judge, link, snapshot->packet);
+    if (stale_after == 0)
+        return;
+    state->quiet_from = MAX(state->quiet_from, snapshot->at + stale_after + 1);
+    health->due = MIN(health->due, snapshot->at + stale_after + 1);
+    if (state->silent)
+        emit_staleness(health, link, NULL, state->silent = false, snapshot->at);
+
+    if (health->satellite->limits && snapshot->interval < 0 &&
+        latest_of(judge_latest(health->judge, link), snapshot->packet) == snapshot)
+        g_array_append_vals(state->periodic, &(Periodic){snapshot->packet, false}, 1);
+    for (guint i = 0; state->stale_count && i < state->periodic->len; i++) {
+        Periodic *periodic = &g_array_index(state->periodic, Periodic, i);
+        if (periodic->packet == snapshot->packet && periodic->stale) {
+            state->stale_count--;
+            emit_staleness(health, link, periodic->packet, periodic->stale = false, snapshot->at);
+        }
+    }
+}
+
+void link_health_choose_limits(LinkHealth *health, size_t set)
+{
+    health->limit_set = set;
+    health->due = -NANOS_NEVER;
+}
+
+/* True if the time has come. If not, the health is due again by then. */
+static bool has_come(LinkHealth *health, Nanos time, Nanos now)
+{
+    if (time > now)
+        health->due = MIN(health->due, time);
+    return time <= now;
+}
+
+static void review_packets(LinkHealth *health, int link, Nanos now)
+{
+    State *state = &health->states[link];
+    for (guint i = 0; i < state->periodic->len; i++) {
+        Periodic *periodic = &g_array_index(state->periodic, Periodic, i);
+        size_t limits;
+        limits_of_packet(health->satellite->limits, health->limit_set, periodic->packet, &limits);
+        Nanos stale_from = latest_of(judge_latest(health->judge, link), periodic->packet)->at +
+                           judge_stale_after(health->judge, link, periodic->packet) + 1;
+        if (limits && !periodic->stale && has_come(health, stale_from, now)) {
+            state->stale_count++;
+            emit_staleness(health, link, periodic->packet, periodic->stale = true, stale_from);
+        }
+    }
+}
+
+void link_health_advance(LinkHealth *health, Nanos now)
+{
+    if (now < health->due)
+        return;
+    health->due = NANOS_NEVER;
+    for (int link = 0; link < (int)health->satellite->link_count; link++) {
+        State *state = &health->states[link];
+        if (has_come(health, state->lost_from, now)) {
+            emit_alarm(health, link, "link", "alarm", link_health_why(health, link), state->lost_from);
+            state->lost_from = NANOS_NEVER;
+        }
+        if (!state->silent && state->quiet_from != -NANOS_NEVER && has_come(health, state->quiet_from, now))
+            emit_staleness(health, link, NULL, state->silent = true, state->quiet_from);
+        review_packets(health, link, now);
+    }
+}
+
+Nanos link_health_deadline(const LinkHealth *health)
+{
+    return health->due;
+}

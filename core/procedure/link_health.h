@@ -1,0 +1,20 @@
+/* Tells of a satellite's links, and raises the alarms for a lost link and for stale telemetry. */
+#pragma once
+
+#include "judge/judge.h"
+
+typedef struct LinkHealth LinkHealth;
+
+LinkHealth *link_health_new(const Judge *judge, EventSink sink);
+void link_health_free(LinkHealth *health);
+
+bool link_health_is_up(const LinkHealth *health, int link);
+/* Why a link is down, in words. */
+const char *link_health_why(const LinkHealth *health, int link);
+void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at);
+void link_health_packet(LinkHealth *health, int link, const Snapshot *snapshot);
+/* Packets with limits in this set raise an alarm of their own when they go stale. */
+void link_health_choose_limits(LinkHealth *health, size_t set);
+
+void link_health_advance(LinkHealth *health, Nanos now);
+Nanos link_health_deadline(const LinkHealth *health);

@@ -1,0 +1,48 @@
+/* Where a satellite stands in its program: all that must survive the death of its process. */
+#pragma once
+
+#include "procedure/program.h"
+
+typedef enum {
+    PHASE_AT,     /* nothing of the row can have happened */
+    PHASE_OPEN,   /* its command may have gone out, or its window has opened */
+    PHASE_FAILED, /* it has a result, and the operator is to say how to go on */
+    PHASE_DONE
+} Phase;
+
+/* A `call` or a `repeat` that the row is inside. */
+typedef struct {
+    int row;
+    int64_t round; /* from 1 */
+    Nanos started; /* when the round did; it is not kept */
+} Frame;
+
+typedef struct {
+    int row;
+    Phase phase;
+    bool stopped;
+    int64_t serial;   /* the last number given to an attempt, a question or a request */
+    int64_t attempt;  /* the row's newest, unless it is PHASE_AT */
+    int failures;     /* in a row */
+    int limits, lock; /* the rows that are in force, or 0 */
+    int depth;
+    Frame frames[PROGRAM_MOST_DEPTH];
+} Position;
+
+#define POSITION_START ((Position){.row = 1})
+
+/* Replaces the text of `out`. `guards` are the rows of those in force. */
+void position_write(GString *out, const Program *program, const Position *position, const int *guards,
+                    size_t guard_count);
+/* Appends the guards' rows to `guards`, which may be NULL. NULL text is the start. */
+bool position_read(const char *text, const Program *program, Position *position, GArray *guards, GError **error);
+
+/* Negative if `first` comes earlier in the program's course, as strcmp would say. */
+int position_compare(const Position *first, const Position *second);
+/* Whether the satellite has the row, and every call and block around it. */
+bool position_is_for(const Position *position, const Program *program, const char *satellite);
+bool position_in_cleanup(const Position *position, const Program *program);
+/* Appends the rounds of its loops, as "3.2". */
+void position_append_round(GString *out, const Position *position, const Program *program);
+/* How much of the program lies behind it, from 0 to 1. */
+double position_share(const Position *position, const Program *program);

@@ -1,0 +1,270 @@
+#include "procedure/program.h"
+
+#include "procedure/instruction.h"
+
+#include <string.h>
+
+typedef enum { UNMEASURED, MEASURING, MEASURED } Measured;
+
+typedef struct {
+    const char *path;
+    Place from;
+    int first; /* 0 if it could not be read */
+    Measured measured;
+    int depth;
+    double rows; /* with its calls written out */
+} File;
+
+typedef struct {
+    Input *input;
+    Roster *roster;
+    GArray *rows;
+    GPtrArray *files;
+    GHashTable *by_path;  /* to File */
+    GHashTable *by_call;  /* a `call`'s row to File */
+    size_t folder_length; /* of the top file's path, which labels leave out */
+    bool broken;          /* its blocks or calls cannot be followed */
+
+    /* The file being read. */
+    int block, depth, cleanup;
+    GArray *criteria; /* of the last instruction */
+} Loader;
+
+static Instruction *row_at(const Loader *loader, int row)
+{
+    return &g_array_index(loader->rows, Instruction, row);
+}
+
+static int last_row(const Loader *loader)
+{
+    return (int)loader->rows->len - 1;
+}
+
+static void refuse(Loader *loader, Place place, const char *message)
+{
+    input_fault(loader->input, place, "%s", message);
+    loader->broken = true;
+}
+
+static File *file_for(Loader *loader, Place from, const char *path)
+{
+    g_autofree char *key = g_canonicalize_filename(path, NULL);
+    File *file = g_hash_table_lookup(loader->by_path, key);
+    if (!file) {
+        file = g_memdup2(&(File){.path = path, .from = from}, sizeof *file);
+        g_ptr_array_add(loader->files, file);
+        g_hash_table_insert(loader->by_path, g_steal_pointer(&key), file);
+    }
+    return file;
+}
+
+static void attach_criteria(Loader *loader)
+{
+    Instruction *last = row_at(loader, last_row(loader));
+    if (!loader->criteria->len)
+        return;
+    last->criterion_count = loader->criteria->len;
+    last->criteria = input_own(
+        loader->input, g_memdup2(loader->criteria->data, last->criterion_count * sizeof *last->criteria), g_free);
+    g_array_set_size(loader->criteria, 0);
+}
+
+static void close_block(Loader *loader, Instruction *end, int row, bool has_criterion)
+{
+    Instruction *opener = row_at(loader, loader->block);
+    if (has_criterion && opener->action == ACTION_IF)
+        input_fault(loader->input, end->place, "a criterion on end ends a repeat, but this ends the if of line %u",
+                    opener->place.line);
+    opener->target = row;
+    if (opener->otherwise)
+        row_at(loader, opener->otherwise)->target = row;
+    end->target = loader->block;
+    loader->block = opener->block;
+    loader->depth--;
+}
+
+static void place_in_blocks(Loader *loader, Instruction *instruction, int row, bool has_criterion)
+{
+    Action action = instruction->action;
+    Instruction *opener = row_at(loader, loader->block);
+    instruction->block = loader->block;
+    if (action_opens_block(action)) {
+        loader->block = row;
+        if (++loader->depth == PROGRAM_MOST_DEPTH + 1)
+            refuse(loader, instruction->place, "blocks nest more than 32 deep");
+    } else if (action == ACTION_END && !loader->block) {
+        refuse(loader, instruction->place, "this end has no repeat or if above it");
+    } else if (action == ACTION_END) {
+        close_block(loader, instruction, row, has_criterion);
+    } else if (action == ACTION_ELSE && (!loader->block || opener->action != ACTION_IF || opener->otherwise)) {
+        refuse(loader, instruction->place, "this else has no if of its own above it");
+    } else if (action == ACTION_ELSE) {
+        opener->otherwise = row;
+    } else if (action == ACTION_CLEANUP && (loader->block || loader->cleanup)) {
+        refuse(loader, instruction->place, "a file has one cleanup, outside every repeat and if");
+    } else if (action == ACTION_CLEANUP) {
+        loader->cleanup = row;
+    }
+    instruction->in_cleanup = loader->cleanup != 0;
+}
+
+static void append(Loader *loader, Instruction *instruction)
+{
+    const char *path = instruction->place.file;
+    const File *top = loader->files->pdata[0];
+    if (path && strncmp(path, top->path, loader->folder_length) == 0)
+        path += loader->folder_length;
+    g_autofree char *where = g_strdup_printf("%s:%u", path ? path : "", instruction->place.line);
+    instruction->where = input_keep(loader->input, where);
+    if (!instruction->label || !*instruction->label)
+        instruction->label = instruction->where;
+    attach_criteria(loader);
+    g_array_append_val(loader->rows, *instruction);
+}
+
+static void add_row(Loader *loader, const File *file, const Row *row)
+{
+    Instruction instruction;
+    ScopedCriterion criterion;
+    if (!instruction_read(row, loader->roster, &instruction, &criterion))
+        return;
+    bool has_criterion = criterion.spec.place.line != 0;
+    if (instruction.action != ACTION_AND) {
+        place_in_blocks(loader, &instruction, last_row(loader) + 1, has_criterion);
+        append(loader, &instruction);
+    } else if (last_row(loader) < file->first ||
+               (row_at(loader, last_row(loader))->action != ACTION_SEND && !loader->criteria->len)) {
+        input_fault(loader->input, row->place, "an and must follow a send, or a row that has a criterion");
+        return;
+    }
+    if (has_criterion)
+        g_array_append_val(loader->criteria, criterion);
+    if (instruction.action == ACTION_CALL && *instruction.value)
+        g_hash_table_insert(loader->by_call, GINT_TO_POINTER(last_row(loader)),
+                            file_for(loader, row->place, input_path(loader->input, row->place, instruction.value)));
+}
+
+static void read_file(Loader *loader, File *file)
+{
+    size_t faults = input_fault_count(loader->input);
+    g_autoptr(Table) table = file->path ? procedure_table_open(loader->input, file->from, file->path) : NULL;
+    file->first = last_row(loader) + 1;
+    loader->block = loader->depth = loader->cleanup = 0;
+    for (const Row *row; loader->rows->len <= PROGRAM_MOST_ROWS && (row = table_next(table));)
+        add_row(loader, file, row);
+    for (; loader->block; loader->block = row_at(loader, loader->block)->block)
+        refuse(loader, row_at(loader, loader->block)->place, "this block has no end");
+    if (table && last_row(loader) < file->first && input_fault_count(loader->input) == faults)
+        input_fault(loader->input, (Place){file->path, 0}, "the procedure has no steps");
+
+    append(loader, &(Instruction){.action = ACTION_RETURN, .place = {file->path, 0}});
+    for (int row = file->first; row <= last_row(loader); row++) {
+        row_at(loader, row)->last = last_row(loader);
+        row_at(loader, row)->cleanup = loader->cleanup ? loader->cleanup : last_row(loader);
+    }
+}
+
+static int depth_of(const Loader *loader, const Instruction *instruction)
+{
+    int depth = 0;
+    for (int block = instruction->block; block; block = row_at(loader, block)->block)
+        depth++;
+    return depth;
+}
+
+/* Follows a file's calls, to find cycles, how deep and how long it is, and how many steps come before each row. */
+static void measure(Loader *loader, File *file, int calls_above)
+{
+    double steps = 0;
+    file->measured = MEASURING;
+    for (int row = file->first; row <= row_at(loader, file->first)->last && !loader->broken; row++) {
+        Instruction *instruction = row_at(loader, row);
+        File *callee = g_hash_table_lookup(loader->by_call, GINT_TO_POINTER(row));
+        instruction->steps_before = steps;
+        if (callee && callee->measured == MEASURING) {
+            cell_fault(INSTRUCTION_CELL(loader->input, instruction, value), "this procedure calls itself");
+            loader->broken = true;
+            return;
+        }
+        if (callee && callee->measured == UNMEASURED && calls_above < PROGRAM_MOST_DEPTH)
+            measure(loader, callee, calls_above + 1);
+        int depth = depth_of(loader, instruction) + (callee ? 1 + callee->depth : 0);
+        file->depth = MAX(file->depth, depth);
+        file->rows += 1 + (callee ? callee->rows : 0);
+        if (!loader->broken && calls_above + file->depth > PROGRAM_MOST_DEPTH)
+            refuse(loader, instruction->place, "blocks and calls nest more than 32 deep");
+        if (!loader->broken && file->rows > PROGRAM_MOST_ROWS)
+            refuse(loader, instruction->place, "with its calls written out, the procedure has over 2,000,000 rows");
+
+        const Instruction *opener = row_at(loader, instruction->target);
+        if (callee) {
+            instruction->target = callee->first;
+            steps += row_at(loader, row_at(loader, callee->first)->last)->steps_before;
+        } else if (instruction->action == ACTION_END && opener->action == ACTION_REPEAT) {
+            steps = opener->steps_before + (steps - opener->steps_before) * (double)opener->rounds;
+        } else {
+            steps += instruction->action <= ACTION_WAIT;
+        }
+    }
+    file->measured = MEASURED;
+}
+
+static void check_unguards(Input *input, const Program *program)
+{
+    g_autoptr(GHashTable) guards = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const Instruction *row = program->rows + 1; row <= program->rows + program->count; row++)
+        if (row->action == ACTION_GUARD)
+            g_hash_table_add(guards, (char *)row->label);
+    for (const Instruction *row = program->rows + 1; row <= program->rows + program->count; row++)
+        if (row->action == ACTION_UNGUARD && *row->value && !g_hash_table_contains(guards, row->value))
+            cell_fault(INSTRUCTION_CELL(input, row, value), "no guard has this step%s",
+                       hint_among_keys(input, row->value, guards));
+}
+
+static Program *finish(Loader *loader)
+{
+    Program *program = input_own(loader->input, g_new0(Program, 1), g_free);
+    program->count = last_row(loader);
+    program->rows = input_own(loader->input, g_array_steal(loader->rows, NULL), g_free);
+    for (Instruction *row = program->rows + 1; row <= program->rows + program->count; row++) {
+        if (loader->broken)
+            row->block = row->target = 0;
+        program->has_sync |= row->action == ACTION_SYNC;
+        program->has_lock |= row->action == ACTION_LOCK || row->action == ACTION_UNLOCK;
+        program->shape =
+            program->shape * 31 + row->action + (row->action == ACTION_SEND ? g_str_hash(row->command) : 0);
+    }
+    program->broken = loader->broken;
+    return program;
+}
+
+const Program *program_load(Input *input, const char *path, Roster *roster)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, TRUE, sizeof(Instruction));
+    g_autoptr(GArray) criteria = g_array_new(FALSE, FALSE, sizeof(ScopedCriterion));
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    Loader loader = {.input = input,
+                     .roster = roster,
+                     .rows = g_array_set_size(rows, 1),
+                     .files = files,
+                     .by_path = by_path,
+                     .by_call = by_call,
+                     .folder_length = slash ? slash + 1 - path : 0,
+                     .criteria = criteria};
+    if (path)
+        file_for(&loader, NOWHERE, input_keep(input, path));
+    else
+        g_ptr_array_add(files, g_new0(File, 1));
+    for (guint i = 0; i < files->len && i < PROGRAM_MOST_FILES; i++)
+        read_file(&loader, files->pdata[i]);
+    if (files->len > PROGRAM_MOST_FILES)
+        refuse(&loader, ((File *)files->pdata[PROGRAM_MOST_FILES])->from, "the procedure calls over 10,000 files");
+    measure(&loader, files->pdata[0], 0);
+
+    const Program *program = finish(&loader);
+    check_unguards(input, program);
+    return program;
+}

@@ -1,0 +1,192 @@
+#include "procedure/step.h"
+
+#include "judge/criterion_compile.h"
+
+#include <string.h>
+
+bool instruction_is_plain(const Instruction *instruction)
+{
+    return instruction->action == ACTION_SEND && !instruction->criterion_count && !instruction->timeout &&
+           !(*instruction->arguments | *instruction->link | *instruction->judge_link | *instruction->transform |
+             *instruction->command_id | *instruction->data | *instruction->watch);
+}
+
+static bool link_has(const Link *link, bool telemetry)
+{
+    return (telemetry ? link->telemetry : link->command).transport != TRANSPORT_NONE;
+}
+
+/* The link that the cell names, or -1 if it is blank or at fault. */
+static int named_link(const Satellite *satellite, Cell cell)
+{
+    int link = cell_given(cell) ? satellite_find_link(satellite, cell.text) : -1;
+    if (cell_given(cell) && link < 0) {
+        Hint hint = hint_start(cell.input, cell.text);
+        for (size_t i = 0; i < satellite->link_count; i++)
+            hint_offer(&hint, satellite->links[i].name);
+        cell_fault(cell, "satellite %s has no such link%s", satellite->id, hint_text(&hint));
+    }
+    return link;
+}
+
+/* `link` if it has that side, or with a link of -1 the first that has. 0 after a fault. */
+static int link_with(const Satellite *satellite, Cell cell, int link, bool telemetry)
+{
+    const char *side = telemetry ? "telemetry" : "command";
+    for (int i = 0; i < (int)satellite->link_count; i++)
+        if ((link < 0 || link == i) && link_has(&satellite->links[i], telemetry))
+            return i;
+    if (link >= 0)
+        cell_fault(cell, "this link of %s has no %s address", satellite->id, side);
+    else if (satellite->link_count)
+        input_fault(cell.input, cell.place, "no link of %s has a %s address", satellite->id, side);
+    return 0;
+}
+
+static void choose_links(const StepScope *scope, const Instruction *instruction, Step *step)
+{
+    const Satellite *satellite = scope->satellite;
+    Cell own_cell = INSTRUCTION_CELL(scope->input, instruction, link);
+    Cell judge_cell = INSTRUCTION_CELL(scope->input, instruction, judge_link);
+    int own = named_link(satellite, own_cell), judge = named_link(satellite, judge_cell);
+    if (instruction->action == ACTION_SEND)
+        own = step->trial.link = link_with(satellite, own_cell, own, false);
+    if (judge < 0 && own >= 0 && satellite->link_count && link_has(&satellite->links[own], true))
+        judge = own;
+    bool reads = step->trial.criteria.count || step->unconfigured || judge >= 0;
+    step->trial.judge_link = reads ? link_with(satellite, judge_cell, judge, true) : step->trial.link;
+}
+
+static void compile_criteria(const StepScope *scope, const Instruction *instruction, CriterionScope criteria,
+                             Step *step)
+{
+    g_autofree CriterionSpec *specs = g_new(CriterionSpec, instruction->criterion_count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < instruction->criterion_count; i++)
+        if (scope_includes(instruction->criteria[i].scope, scope->satellite->id))
+            specs[count++] = instruction->criteria[i].spec;
+    bool is_send = instruction->action == ACTION_SEND, configured;
+    step->trial.criteria =
+        criteria_compile(&criteria, is_send ? scope->satellite->commands : NULL, specs, count, &configured);
+    step->unconfigured = is_send && !configured;
+}
+
+static bool spell_out(const StepScope *scope, const Instruction *instruction, Step *step)
+{
+    Cell name = INSTRUCTION_CELL(scope->input, instruction, command);
+    Cell arguments = INSTRUCTION_CELL(scope->input, instruction, arguments);
+    int64_t id = 0;
+    bool sound = cell_integer(INSTRUCTION_CELL(scope->input, instruction, command_id), 0, UINT32_MAX, &id);
+    sound &= cell_hex(INSTRUCTION_CELL(scope->input, instruction, data), &step->data);
+    if (cell_given(name) && commands_find(scope->satellite->commands, name.text))
+        sound = cell_fault(name, "the dictionary has this command: leave out command_id and data, or use another name");
+    if (cell_given(arguments))
+        sound = cell_fault(arguments, "a command that is spelled out has none");
+    g_autofree char *number = g_strdup_printf("0x%04X", (unsigned)id);
+    step->id = id;
+    step->command = cell_given(name) ? name.text : input_intern(scope->input, number);
+    return sound;
+}
+
+static bool look_up(const StepScope *scope, const Instruction *instruction, CriterionScope *criteria, Step *step)
+{
+    Cell data = INSTRUCTION_CELL(scope->input, instruction, data);
+    if (cell_given(data))
+        cell_fault(data, "it needs a command_id; a dictionary's command takes arguments");
+    if (!*instruction->command)
+        return false;
+    const Command *command =
+        commands_resolve(scope->satellite->commands, INSTRUCTION_CELL(scope->input, instruction, command));
+    if (!command)
+        return false;
+    Encoded *encoded = input_own(scope->input, g_new0(Encoded, 1), g_free);
+    bool sound = arguments_encode(&command->arguments, command->name, command->data,
+                                  INSTRUCTION_CELL(scope->input, instruction, arguments), encoded);
+    criteria->command = command;
+    criteria->encoded = sound ? encoded : NULL;
+    step->command = command->name;
+    step->description = command->description;
+    step->id = command->id;
+    step->data = encoded->data;
+    step->trial.timeout = command->timeout;
+    return sound;
+}
+
+static void find_hazards(const StepScope *scope, const Command *command, Step *step)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    if (command && command->hazardous)
+        g_ptr_array_add(found, (Command *)command);
+    commands_find_hazards(scope->satellite->commands, step->id, step->data, found);
+    if (found->len)
+        step->hazards = input_own(scope->input, g_new(const char *, found->len), g_free);
+    for (guint i = 0; i < found->len; i++)
+        step->hazards[step->hazard_count++] = ((const Command *)found->pdata[i])->name;
+}
+
+static void read_transforms(const StepScope *scope, Cell cell, Step *step)
+{
+    g_auto(CellList) list = {0};
+    if (!cell_given(cell) || !cell_list(cell, &list))
+        return;
+    step->transforms = input_own(scope->input, g_new(PluginUse *, list.count), g_free);
+    for (size_t i = 0; i < list.count; i++) {
+        g_auto(CellList) call = {0};
+        if (cell_call(list.items[i], &call))
+            step->transforms[step->transform_count++] =
+                host_use_transform(scope->host, cell.place, call.items[0].text, call.items[1].text);
+    }
+}
+
+static void read_watch(const StepScope *scope, Cell cell, Step *step)
+{
+    g_auto(CellList) list = {0};
+    if (!cell_given(cell) || !cell_list(cell, &list))
+        return;
+    step->watch = input_own(scope->input, g_new(const Packet *, list.count), g_free);
+    for (size_t i = 0; i < list.count; i++)
+        step->watch[step->watch_count++] = telemetry_require_packet(scope->satellite->telemetry, list.items[i]);
+}
+
+static void compile_send(const StepScope *scope, const Instruction *instruction, CriterionScope criteria, Step *step)
+{
+    read_transforms(scope, INSTRUCTION_CELL(scope->input, instruction, transform), step);
+    read_watch(scope, INSTRUCTION_CELL(scope->input, instruction, watch), step);
+    if (!scope->satellite->commands)
+        return;
+    bool spelled_out = *instruction->command_id;
+    if (spelled_out ? spell_out(scope, instruction, step) : look_up(scope, instruction, &criteria, step))
+        find_hazards(scope, criteria.command, step);
+    if (spelled_out || criteria.command)
+        compile_criteria(scope, instruction, criteria, step);
+}
+
+const Step *step_compile(const StepScope *scope, const Instruction *instruction)
+{
+    static const TrialKind KINDS[ACTION_COUNT] = {[ACTION_CHECK] = TRIAL_CHECK,
+                                                  [ACTION_GUARD] = TRIAL_GUARD,
+                                                  [ACTION_IF] = TRIAL_PRESENT,
+                                                  [ACTION_END] = TRIAL_PRESENT,
+                                                  [ACTION_RECORD] = TRIAL_PRESENT};
+    Step *step = input_own(scope->input, g_new(Step, 1), g_free);
+    *step =
+        (Step){.trial = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT}, .description = ""};
+    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, step->trial.kind,
+                               .unbound = scope->unbound};
+    if (instruction->action == ACTION_LIMITS) {
+        limits_require_set(scope->satellite->limits, INSTRUCTION_CELL(scope->input, instruction, value),
+                           &step->limit_set);
+        return step;
+    }
+    if (instruction->action == ACTION_SEND)
+        compile_send(scope, instruction, criteria, step);
+    else if (instruction->action == ACTION_RECORD)
+        step->trial.criteria =
+            criteria_for_recording(&criteria, INSTRUCTION_CELL(scope->input, instruction, parameter));
+    else
+        compile_criteria(scope, instruction, criteria, step);
+    choose_links(scope, instruction, step);
+    if (instruction->timeout)
+        step->trial.timeout = instruction->timeout;
+    return step;
+}
