@@ -1,10 +1,9 @@
 #include "cli/cli.h"
 #include "dictionary/traversal.h"
+#include "input/text.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* In the campaign's own encoding, since that is how the procedure will be read. */
 static bool deliver(const char *text, const char *encoding, const char *path, GError **error)

@@ -43,11 +43,9 @@ bool cell_value(Cell cell, bool whole, Value *value);
 /* Seconds, not negative. */
 bool cell_seconds(Cell cell, Nanos *value);
 
+/* No number is written with this many characters. */
 enum { NUMERAL_SIZE = 96 };
-/* The number as C writes it (ASCII, a decimal point, no grouping; or 0x hex, perhaps signed), for a reader that must
- * keep every digit. "" for a blank cell. */
-bool cell_numeral(Cell cell, char numeral[NUMERAL_SIZE]);
-/* Whether the text is meant as a number, even one that cell_numeral would refuse as ambiguous. Reports nothing. */
+/* Whether the text is meant as a number, even one that cell_value would refuse as ambiguous. Reports nothing. */
 bool cell_is_numeric(Cell cell);
 /* The point or comma, if the text is a number in which that can only be the decimal mark; else 0. */
 char cell_decimal_mark(Cell cell);

@@ -118,15 +118,6 @@ static bool numeral_read(Cell cell, bool whole, Numeral *numeral)
     return true;
 }
 
-bool cell_numeral(Cell cell, char numeral[NUMERAL_SIZE])
-{
-    Numeral read = {0};
-    if (cell_given(cell) && !numeral_read(cell, false, &read))
-        return false;
-    g_strlcpy(numeral, read.text, NUMERAL_SIZE);
-    return true;
-}
-
 /* Most cells of a large dictionary are a few plain digits. */
 static bool read_plain_digits(const char *text, int64_t *value)
 {

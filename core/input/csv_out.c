@@ -1,20 +1,13 @@
 #include "input/csv_out.h"
 
+#include "input/draft.h"
 #include "input/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { FLUSH_SIZE = 1 << 16 };
 
 struct CsvOut {
-    FILE *stream;
-    char *path, *temporary; /* NULL for the caller's stream */
-    GString *pending;
+    Draft *draft;
     bool row_begun;
-    int failure; /* the first errno */
 };
 
 /* A signed number, with either decimal mark: a spreadsheet can make nothing else of it. */
@@ -47,76 +40,37 @@ void csv_append_cell(GString *out, const char *text, char separator)
         g_string_append_c(out, '"');
 }
 
-CsvOut *csv_out_stream(FILE *stream, bool byte_order_mark)
-{
-    CsvOut *out = g_new0(CsvOut, 1);
-    out->stream = stream;
-    out->pending = g_string_new(byte_order_mark ? "\xEF\xBB\xBF" : "");
-    return out;
-}
-
 CsvOut *csv_out_create(const char *path, GError **error)
 {
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (!stream) {
-        fail(error, "cannot write '%s': %s", path, g_strerror(errno));
+    Draft *draft = draft_create(path, error);
+    if (!draft)
         return NULL;
-    }
-    CsvOut *out = csv_out_stream(stream, true);
-    out->path = g_strdup(path);
-    out->temporary = g_steal_pointer(&temporary);
+    g_string_append(draft_text(draft), BYTE_ORDER_MARK);
+    CsvOut *out = g_new0(CsvOut, 1);
+    out->draft = draft;
     return out;
-}
-
-static void note(CsvOut *out, bool succeeded)
-{
-    if (!succeeded && !out->failure)
-        out->failure = errno;
-}
-
-static void write_pending(CsvOut *out)
-{
-    note(out, fwrite(out->pending->str, 1, out->pending->len, out->stream) == out->pending->len);
-    g_string_truncate(out->pending, 0);
 }
 
 bool csv_out_finish(CsvOut *out, GError **error)
 {
-    write_pending(out);
-    note(out, fflush(out->stream) == 0);
-    if (out->temporary) {
-        note(out, fclose(g_steal_pointer(&out->stream)) == 0);
-        note(out, !out->failure && rename(out->temporary, out->path) == 0);
-    }
-    if (out->failure)
-        return fail(error, "cannot write %s: %s", out->path ? out->path : "the output", g_strerror(out->failure));
-    g_clear_pointer(&out->temporary, g_free);
-    return true;
+    return draft_finish(out->draft, error);
 }
 
 void csv_out_free(CsvOut *out)
 {
-    if (!out)
-        return;
-    if (out->temporary && out->stream)
-        fclose(out->stream);
-    if (out->temporary)
-        unlink(out->temporary);
-    g_string_free(out->pending, TRUE);
-    g_free(out->path);
-    g_free(out->temporary);
+    if (out)
+        draft_free(out->draft);
     g_free(out);
 }
 
 void csv_out_text(CsvOut *out, const char *text)
 {
+    GString *pending = draft_text(out->draft);
     if (out->row_begun)
-        g_string_append_c(out->pending, ',');
+        g_string_append_c(pending, ',');
     out->row_begun = true;
     if (text && text[0])
-        csv_append_cell(out->pending, text, ',');
+        csv_append_cell(pending, text, ',');
 }
 
 void csv_out_format(CsvOut *out, const char *format, ...)
@@ -131,15 +85,13 @@ void csv_out_format(CsvOut *out, const char *format, ...)
 void csv_out_hex(CsvOut *out, Bytes bytes)
 {
     csv_out_text(out, bytes.size == 1 ? "0x" : "");
-    text_append_hex(out->pending, bytes);
+    text_append_hex(draft_text(out->draft), bytes);
 }
 
 void csv_out_end_row(CsvOut *out)
 {
-    g_string_append_c(out->pending, '\n');
+    g_string_append_c(draft_text(out->draft), '\n');
     out->row_begun = false;
-    if (out->pending->len >= FLUSH_SIZE)
-        write_pending(out);
 }
 
 void csv_out_row(CsvOut *out, const char *const *texts, size_t count)

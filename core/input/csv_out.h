@@ -3,8 +3,6 @@
 
 #include "codec/basics.h"
 
-#include <stdio.h>
-
 /* Appends one cell, quoted if need be, without a separator. Text that a spreadsheet would run as a formula gets a
  * leading apostrophe, which table.h takes off again; numbers stay as they are. Invalid UTF-8 is replaced. */
 void csv_append_cell(GString *out, const char *text, char separator);
@@ -13,9 +11,7 @@ typedef struct CsvOut CsvOut;
 
 /* Starts a file with a byte-order mark. It replaces `path` only when csv_out_finish succeeds. */
 CsvOut *csv_out_create(const char *path, GError **error);
-/* Writes to a stream that stays the caller's. The mark is for spreadsheets; other programs trip over it. */
-CsvOut *csv_out_stream(FILE *stream, bool byte_order_mark);
-/* Flushes, and reports any failure to write since the start. */
+/* Puts the file in place, or reports the first failure to write since the start. */
 bool csv_out_finish(CsvOut *out, GError **error);
 /* Discards a file that was not finished. */
 void csv_out_free(CsvOut *out);

@@ -105,7 +105,7 @@ static Candidate weigh_line(Table *table, size_t offset, unsigned line, char sep
 static Candidate find_header(Table *table)
 {
     const char *text = table->layout.text;
-    size_t offset = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     char separators[] = ",;\t ";
     const char *stated = text + offset + (text[offset] == '"');
     bool is_stated = g_ascii_strncasecmp(stated, "sep=", 4) == 0 && g_ascii_ispunct(stated[4]) && stated[4] != '"';

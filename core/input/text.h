@@ -3,6 +3,8 @@
 
 #include "codec/basics.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* One line of valid UTF-8: controls, direction overrides and invalid bytes are spelt out, as in \x1B. */
 char *text_safe(const char *text);
 void text_append_safe(GString *out, const char *text);

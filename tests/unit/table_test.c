@@ -168,13 +168,13 @@ static void what_is_written_reads_back(void)
 
 static void a_failed_write_is_reported(void)
 {
-    FILE *full = fopen("/dev/full", "w");
-    g_autoptr(CsvOut) out = csv_out_stream(full, false);
+    const char *path = scratch_path("folder");
+    g_autoptr(CsvOut) out = csv_out_create(path, NULL);
     g_autoptr(GError) error = NULL;
     csv_out_format(out, "%d", 1);
+    g_mkdir_with_parents(path, 0700);
     CU_ASSERT_FALSE_FATAL(csv_out_finish(out, &error));
-    ASSERT_CONTAINS(error->message, "No space");
-    fclose(full);
+    ASSERT_CONTAINS(error->message, "Is a directory");
 }
 
 SUITE(TEST(ordinary_forms_read_alike), TEST(faults_name_their_cause), TEST(stated_encodings_are_converted),
