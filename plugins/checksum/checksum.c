@@ -20,7 +20,7 @@ static SatrunStatus coder_open(const SatrunHost *host, const char *setting, cons
     if (*setting && !usual)
         return satrun_fail(host, "it takes no setting");
     if (*setting && strcasecmp(setting, usual) != 0 && strcasecmp(setting, other) != 0)
-        return satrun_fail(host, "the setting must be %s or %s", usual, other);
+        return satrun_fail(host, "the setting must be '%s' or '%s'", usual, other);
     Coder *coder = calloc(1, sizeof *coder);
     if (!coder)
         return satrun_fail(host, "out of memory");

@@ -167,6 +167,8 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
         return satrun_fail(host, "out of memory");
     framing->sole_identity = identity;
     traits->flags |= layouts[SATRUN_REPLY].present ? SATRUN_REPLIES : 0;
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
+        traits->flags |= layout_needs_datagrams(&layouts[kind]) ? SATRUN_NEEDS_DATAGRAMS : 0;
     traits->identity = identity;
     traits->max_id = layouts[SATRUN_COMMAND].slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
     traits->max_data = capacity(&layouts[SATRUN_COMMAND]);
@@ -211,6 +213,7 @@ static SatrunStatus framing_receive(void *self, const SatrunInput *input, size_t
     for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
         const Layout *layout = &framing->protocol.layouts[kind];
         bool wanted = expected & BIT(kind), endless = !input->datagram && layout_needs_datagrams(layout);
+        /* satrun refuses tcp:// for such frames, but a file to decode can be a stream too. */
         if (wanted && endless)
             return satrun_fail(host, "%s frames have no length and no fixed size, so they can come only over UDP",
                                KIND_NAMES[kind]);

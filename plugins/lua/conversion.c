@@ -4,23 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Binary arithmetic makes 330 * 0.01 into 3.3000000000000003. At 15 digits it is the 3.3 that a person writes. */
-static double round_to_decimal(double number)
-{
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    double size = fabs(number);
-    if (!(size >= 1e-15 && size < 1e15))
-        return number;
-    int decimals = 14;
-    while (decimals < 22 && size * powers[decimals] < 1e14)
-        decimals++;
-    while (size * powers[decimals] >= 1e15)
-        decimals--;
-    double rounded = rint(number * powers[decimals]) / powers[decimals];
-    return fabs(rounded - number) <= size * 1e-14 ? rounded : number;
-}
-
 /* False leaves an error on the stack. */
 static bool calculate(Formula *formula, const SatrunValue *raw)
 {
@@ -36,8 +19,6 @@ static SatrunStatus read_result(const Formula *formula, SatrunValue *value)
 {
     lua_State *lua = formula->sandbox.lua;
     *value = wide_read(lua, -1);
-    if (value->type == SATRUN_REAL)
-        value->number = round_to_decimal(value->number);
     if (value->type != SATRUN_NO_VALUE)
         return SATRUN_OK;
     *value = (SatrunValue){.type = SATRUN_REAL, .number = NAN};
