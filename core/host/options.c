@@ -27,7 +27,10 @@ const SatrunOption *options_from_node(Host *host, Place place, const Node *node)
 {
     static const Node empty = {.kind = NODE_MAP, .text = ""};
     bool blank = !node || (node->kind == NODE_SCALAR && !node->text[0]);
-    bool usable = !blank && node_expect(host->input, node, "options", NODE_MAP);
+    bool usable = !blank && node->kind == NODE_MAP;
+    /* The text is not repeated, as it may be a key. */
+    if (!blank && !usable)
+        input_fault(host->input, node->place, "options: wanted a mapping, as in {name: value}");
     PlacedOption *root = g_new(PlacedOption, 1);
     g_ptr_array_add(host->option_blocks, root);
     fill(host, root, usable ? node : &empty, "options", usable ? node->place : place);

@@ -63,6 +63,7 @@ static void each_way_not_to_load_has_its_message(void)
         {"[{name: frame500, options: {satellite: 1}}]", "takes no options"},
         {"[{name: " MOODY ", options: {mood: bad}}]", "wanted DEED in PLACE"},
         {"[{name: " MOODY ", options: {mood: abort in open}}]", "crashed (SIGABRT)"},
+        {"[{name: frame500, options: 5}]", "options: wanted a mapping"},
         {"frame500", "plugins"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

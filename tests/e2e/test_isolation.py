@@ -1,0 +1,93 @@
+"""A broken plugin costs only the satellites that use it, and never looks like success."""
+from harness import BUILD, Case, campaign, free_port
+
+PLUGINS = BUILD / 'tests' / 'plugins'
+MOODY = PLUGINS / 'moody.so'
+
+
+class Isolation(Case):
+    def prepare(self, plugin=MOODY, link=None, conversion='', step=',,,'):
+        """GOOD and BAD each get one command. BAD has the link, the conversion and the step's cells that are given."""
+        links = {}
+        for name in ('GOOD', 'BAD'):
+            front = self.front_end()
+            craft = front.satellite(1, {0x10: bytes(1)})
+            craft.on(1, lambda command, craft=craft: craft.add(0x10, 0))
+            links[name] = front.link(1)
+        self.write('campaign.yaml', campaign({**links, **({'BAD': link} if link else {})}, ('frame500', plugin)))
+        self.write('telemetry.csv', f'''
+            satellite,packet,packet_id,parameter,bit_offset,bit_length,type,conversion
+            ,OBC,0x10,count,0,8,uint,
+            BAD,OBC,0x10,count,0,8,uint,{conversion}
+            ''')
+        self.write('commands.csv', 'command,command_id,parameter,method,value\nGO,1,count,gt,0\n')
+        self.write('steps.csv', f'satellite,command,transform,parameter,method,value\nGOOD,GO,,,,\nBAD,GO,{step}\n')
+
+    def assert_only_bad_suffers(self, *words):
+        run = self.run_procedure('campaign.yaml', 'steps.csv', status=1)
+        self.assertEqual((run.verdicts('GOOD'), run.verdicts('BAD')[:1]), (['pass'], ['error']), run.transcript())
+        for word in words:
+            self.assertIn(word, run.results('BAD')[0]['reason'])
+        self.assertTrue((run.folder / 'report.html').exists())
+
+    @staticmethod
+    def link(adapter, **options):
+        return {'adapter': adapter, 'command': f'udp://127.0.0.1:{free_port()}', 'lag_s': 0, 'options': options,
+                'telemetry': f'udp://127.0.0.1:{free_port()}'}
+
+    def test_plugin_that_ends_while_loading(self):
+        for name, ending in (('crash_at_load.so', 'SIGSEGV'), ('exit_at_load.so', 'exit(0)')):
+            with self.subTest(name):
+                self.prepare(PLUGINS / name, self.link('acme'))
+                self.assertIn(ending, self.satrun('check', 'campaign.yaml', 'steps.csv', status=2).stderr)
+                self.assert_only_bad_suffers(name, ending)
+
+    def test_plugin_that_nobody_needs_is_still_no_success(self):
+        self.prepare(PLUGINS / 'exit_at_load.so')
+        run = self.run_procedure('campaign.yaml', 'steps.csv', status=1)
+        self.assertEqual(run.verdicts(), ['pass', 'pass'])
+        self.assertIn('exit_at_load.so', run.stderr)
+
+    def test_adapter(self):
+        for mood, ending in (('abort in open', 'SIGABRT'), ('exit in connected', 'exit(0)'),
+                             ('crash in connected', 'SIGSEGV'), ('nonsense in tick', 'not in the future')):
+            with self.subTest(mood):
+                self.prepare(link=self.link('moody', mood=mood))
+                self.assert_only_bad_suffers('moody.so', ending)
+
+    def test_rule(self):
+        for mood, ending in (('crash in sample', 'SIGSEGV'), ('exit in begin', 'exit(0)'), ('hang in sample', ''),
+                             ('nonsense in sample', 'unknown verdict'), ('abort in open', 'SIGABRT')):
+            with self.subTest(mood):
+                self.prepare(step=f',count,moody,{mood}')
+                self.assert_only_bad_suffers('moody.so', ending)
+
+    def test_conversion(self):
+        for mood, ending in (('abort in convert', 'SIGABRT'), ('nonsense in convert', 'no number'),
+                             ('exit in open', 'exit(0)')):
+            with self.subTest(mood):
+                self.prepare(conversion=f'moody({mood})')
+                self.assert_only_bad_suffers('moody.so', ending)
+
+    def test_transform(self):
+        for mood, ending in (('exit in apply', 'exit(0)'), ('fail in apply', 'not in the mood')):
+            with self.subTest(mood):
+                self.prepare(step=f'moody({mood}),,,')
+                self.assert_only_bad_suffers('moody.so', ending)
+
+    def test_plugin_built_on_frozen_headers_judges_a_step(self):
+        self.prepare(PLUGINS / 'frozen.so', step='moody,count,moody,')
+        self.assertEqual(self.run_procedure('campaign.yaml', 'steps.csv', status=0).verdicts(), ['pass', 'pass'])
+
+    def test_decode_does_not_take_an_exit_for_success(self):
+        self.write('packets.bin', bytes.fromhex('0810 c001 0000 05'))
+        for mood, ending in (('exit in convert', 'called exit'), ('abort in convert', 'SIGABRT'),
+                             ('nonsense in convert', 'no number')):
+            with self.subTest(mood):
+                self.write('telemetry.csv', f'''
+                    packet,packet_id,parameter,bit_offset,bit_length,type,conversion
+                    OBC,0x10,count,48,8,uint,moody({mood})
+                    ''')
+                decoding = self.satrun('decode', 'telemetry.csv', 'packets.bin', '--plugin', MOODY)
+                self.assertNotEqual(decoding.status, 0)
+                self.assertRegex(decoding.stderr, f'moody.so.*{ending}')
