@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     const Command *command;
     const char *arguments, *link;
-    GString *ids;
-    size_t count;
+    GPtrArray *groups;
+    size_t count; /* of their satellites */
 } Step;
 
 typedef struct {
@@ -40,7 +40,7 @@ static void group_free(void *object)
 
 static void step_free(void *object)
 {
-    g_string_free(((Step *)object)->ids, TRUE);
+    g_ptr_array_unref(((Step *)object)->groups);
     g_free(object);
 }
 
@@ -182,11 +182,11 @@ static void add_steps(Traversal *traversal, const Group *group)
         Step *step = g_hash_table_lookup(traversal->step_by_cells, cells);
         if (!step) {
             step = g_new(Step, 1);
-            *step = (Step){command, arguments, group->link, g_string_new(NULL), 0};
+            *step = (Step){command, arguments, group->link, g_ptr_array_new(), 0};
             g_ptr_array_add(traversal->steps, step);
             g_hash_table_insert(traversal->step_by_cells, g_steal_pointer(&cells), step);
         }
-        add_ids(step->ids, group->ids->str);
+        g_ptr_array_add(step->groups, (Group *)group);
         step->count += group->count;
     }
 }
@@ -204,9 +204,11 @@ size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions 
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
         /* Under --only too, a blank cell would mean every satellite of the campaign. */
-        const char *ids = step->count == roster_size(campaign->roster) ? "" : step->ids->str;
-        const char *cells[] = {ids,    step->command->name,       step->arguments, step->link,
-                               "warn", step->command->description};
+        g_autoptr(GString) ids = g_string_new(NULL);
+        for (guint j = 0; step->count < roster_size(campaign->roster) && j < step->groups->len; j++)
+            add_ids(ids, ((const Group *)step->groups->pdata[j])->ids->str);
+        const char *cells[] = {ids->str, step->command->name,       step->arguments, step->link,
+                               "warn",   step->command->description};
         g_string_append_printf(out, "%u", i + 1);
         for (size_t j = 0; j < G_N_ELEMENTS(cells); j++)
             csv_append_cell(g_string_append_c(out, ','), cells[j], ',');
