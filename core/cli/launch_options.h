@@ -20,17 +20,18 @@ typedef struct {
 void launch_options_clear(LaunchOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
 
-/* Entries for a subcommand's GOptionEntry array; `options` points to its LaunchOptions. Each list includes the last. */
+/* Entries for a subcommand's GOptionEntry array; `options` points to its LaunchOptions. Each list includes the last.
+ * Names are taken as file names, which GLib leaves as they are in any locale. */
 /* clang-format off */
 #define APPROVAL_OPTION_ENTRIES(options) \
-    {"allow", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options)->allow, "Send this hazardous command without asking", \
+    {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->allow, "Send this hazardous command without asking", \
      "COMMAND"}, \
     {"learn", 0, 0, G_OPTION_ARG_NONE, &(options)->learn, "Send commands that have no criteria, and propose some", \
      NULL}, \
     CONSOLE_OPTION_ENTRIES(&(options)->consoles)
 #define SEND_OPTION_ENTRIES(options) \
     {"out", 0, 0, G_OPTION_ARG_FILENAME, &(options)->out, "The run's folder (default: satrun-runs/DATE-TIME)", "DIR"}, \
-    {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
+    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
     {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Also keep all traffic, in DIR/traffic", NULL}, \
     {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
     APPROVAL_OPTION_ENTRIES(options)

@@ -102,7 +102,7 @@ static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
 
 void channel_read_datagrams(Channel *channel)
 {
-    ClockReading start = clock_read(), reading = start;
+    ClockReading start = clock_read(), reading;
     int count, total = 0;
     do {
         count = receive_batch(channel->socket);

@@ -6,7 +6,7 @@
 /* Sets of indexes. Each is named by its lowest member. */
 static size_t *sets_new(size_t count)
 {
-    size_t *sets = g_new(size_t, count);
+    size_t *sets = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++)
         sets[i] = i;
     return sets;
