@@ -1,0 +1,169 @@
+/* What counts as evidence, as a baseline and as proof. */
+#include "support/play.h"
+#include "support/suite.h"
+
+/* The first packets come before the command. */
+#define GO "action,command,delay_s\nwait,,0.2\nsend,GO"
+#define TWO "command,on_fail\nFIRST,warn\nSECOND,warn"
+#define CHECK "action,command,parameter,method,value,when,timeout_s,on_fail\n"
+
+static void a_reason_tells_the_whole_story(void)
+{
+    const Played *played = PLAY("GO,volts,gt,3.3", GO, "0 set volts=2; GO+0.5 set volts=291");
+    ASSERT_CONTAINS(played->log->str,
+                    "fail POWER.volts: wanted > 3.3 V; 0.02 V before; 2.91 V at the end of 1 s (10 packets)\n");
+}
+
+static void a_pass_ends_the_step_at_once(void)
+{
+    const Played *played = PLAY("GO,level,eq,1", GO, "GO+0.01 emit POWER level=1");
+    ASSERT_VERDICTS(played, "pass");
+    CU_ASSERT_DOUBLE_EQUAL(played->finished, 0.21, 1e-6);
+}
+
+static void the_window_ends_at_its_timeout(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+1 emit POWER level=1"), "pass");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+1.000001 emit POWER level=1"), "fail");
+}
+
+static void a_cached_value_is_no_evidence(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO mute"), "error");
+    ASSERT_VERDICTS(PLAY(NULL, CHECK "check,,level,eq,0,,1\ncheck,,level,eq,0,,1", "0.06 mute"), "pass error");
+}
+
+static void what_was_already_true_is_unproven(void)
+{
+    const Played *played = PLAY("GO,level,eq,0", GO, NULL);
+    ASSERT_VERDICTS(played, "unproven");
+    CU_ASSERT_TRUE(played->finished >= 1.2);
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.5 set level=1"), "fail");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.5 emit POWER level=1"), "pass");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.4 mute", .link = "lag_s: 2"), "error");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.6 mute", .link = "lag_s: 2"), "unproven");
+}
+
+static void after_criteria_hold_together(void)
+{
+    const char *both = "GO,level,eq,1\nGO,mode,eq,1";
+    ASSERT_VERDICTS(PLAY(both, GO, "GO+0.01 emit POWER level=1; GO+0.2 set mode=1"), "fail");
+    ASSERT_VERDICTS(PLAY(both, GO, "GO set level=1; GO+0.2 set mode=1"), "pass");
+    ASSERT_VERDICTS(
+        PLAY(both, GO, "GO set level=1; GO+0.1 mute POWER; GO+0.8 set mode=1", .link = "stale_after_s: 0.3"), "error");
+}
+
+static void once_needs_one_packet_that_meets_all(void)
+{
+    const char *both = "GO,code,eq,1,once\nGO,detail,eq,2,once";
+    ASSERT_VERDICTS(PLAY(both, GO, "GO+0.1 emit EVENT code=1; GO+0.2 emit EVENT detail=2"), "fail");
+    ASSERT_VERDICTS(PLAY(both, GO, "0.1 emit EVENT code=1 detail=2; GO+0.1 emit EVENT code=1 detail=2"), "pass");
+    ASSERT_VERDICTS(PLAY(both, GO, "0.1 emit EVENT code=1 detail=2"), "error");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0,once", GO, NULL), "unproven");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0,once", GO, "0 mute; GO unmute"), "pass");
+    ASSERT_VERDICTS(PLAY("GO,code,eq,$sequence,once", GO "\nsend,GO", "GO+0.1 emit EVENT code=1"), "pass fail");
+}
+
+static void always_lasts_the_window_and_needs_unbroken_telemetry(void)
+{
+    const char *commands = "GO,accepted,inc,1\nGO,faults,eq,0,always";
+    const Played *played = PLAY(commands, GO, "GO add accepted=1");
+    ASSERT_VERDICTS(played, "pass");
+    CU_ASSERT_TRUE(played->finished >= 1.2);
+    ASSERT_VERDICTS(PLAY(commands, GO, "GO add accepted=1; GO+0.9 emit POWER faults=1"), "fail");
+    ASSERT_VERDICTS(PLAY(commands, GO, "GO add accepted=1; GO+0.5 lose"), "error");
+    ASSERT_VERDICTS(
+        PLAY(commands, GO, "GO add accepted=1; GO+0.2 mute POWER; GO+0.7 unmute", .link = "stale_after_s: 0.3"),
+        "error");
+}
+
+static void never_breaks_at_once_and_needs_no_evidence(void)
+{
+    const char *commands = "GO,accepted,inc,1\nGO,code,eq,1,never\nGO,detail,eq,2,never";
+    ASSERT_VERDICTS(PLAY(commands, GO, "GO emit EVENT code=1; GO emit EVENT detail=2; GO add accepted=1"), "pass");
+    ASSERT_VERDICTS(PLAY(commands, GO, "GO emit EVENT code=1 detail=2; GO add accepted=1"), "fail");
+    ASSERT_VERDICTS(PLAY(commands, GO, "GO+0.01 lose; GO add accepted=1"), "error");
+    ASSERT_VERDICTS(PLAY("GO,code,eq,1,never", GO, "GO mute"), "error");
+}
+
+static void a_check_of_never_alone_watches_its_whole_window(void)
+{
+    const char *procedure = CHECK "check,,code,eq,1,never,1";
+    ASSERT_VERDICTS(PLAY(NULL, procedure, "0.9 emit EVENT code=1"), "fail");
+    ASSERT_VERDICTS(PLAY(NULL, procedure, NULL), "pass");
+    ASSERT_VERDICTS(PLAY(NULL, procedure, "0 mute"), "error");
+}
+
+static void a_precondition_holds_the_command_back(void)
+{
+    const char *commands = "GO,volts,gt,3,before\nGO,level,eq,1";
+    const Played *played = PLAY(commands, GO, "GO set level=1");
+    ASSERT_VERDICTS(played, "fail");
+    ASSERT_TEXT(played->sent->str, "");
+    ASSERT_VERDICTS(PLAY(commands, GO, "0 set volts=301; GO set level=1"), "pass");
+}
+
+static void no_baseline_no_command(void)
+{
+    const Played *played = PLAY("GO,accepted,inc,1", GO, "0.06 mute", .link = "stale_after_s: 0.1");
+    ASSERT_VERDICTS(played, "error");
+    ASSERT_TEXT(played->sent->str, "");
+    ASSERT_CONTAINS(played->log->str, "no baseline: the newest OBC packet on main was 1.15 s old");
+}
+
+static void a_short_packet_says_nothing_of_what_it_lacks(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,faults,eq,0", GO, "0 set faults=3; GO mute; GO emit POWER cut=17"), "error");
+    ASSERT_VERDICTS(PLAY("GO,faults,inc,1", GO, "0.16 mute; 0.17 emit POWER cut=17; GO emit POWER faults=1"), "pass");
+}
+
+static void delivery_is_needed(void)
+{
+    const Played *played = PLAY("GO,level,eq,1", GO, "GO refuse; GO emit POWER level=1");
+    ASSERT_VERDICTS(played, "error");
+    ASSERT_TEXT(played->deliveries->str, "refused");
+    played = PLAY("GO,level,eq,1", GO, "GO ignore; GO set level=1");
+    ASSERT_VERDICTS(played, "error");
+    ASSERT_CONTAINS(played->log->str, "withdrawn");
+    played = PLAY("GO,level,eq,1", GO, "GO ignore; GO+0.1 down; GO+0.2 up");
+    ASSERT_TEXT(played->deliveries->str, "unknown");
+    ASSERT_TEXT(played->sent->str, "GO");
+    ASSERT_TEXT(PLAY("GO,level,eq,1", GO, "0 down")->deliveries->str, "not_sent");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "0 down; 1 up; GO set level=1"), "pass");
+    ASSERT_VERDICTS(PLAY("GO,,none", GO, NULL), "unjudged");
+}
+
+static void one_commands_effect_is_not_credited_to_the_next(void)
+{
+    const char *script = "FIRST set level=1; FIRST+0.7 add accepted=1";
+    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1\nSECOND,accepted,inc,1", TWO, script, .link = "lag_s: 0.8"), "pass fail");
+    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1", CHECK "send,FIRST\ncheck,,accepted,eq,0,,1", script, .link = "lag_s: 0.8"),
+                    "pass fail");
+    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1\nSECOND,level,eq,1", TWO, "FIRST+1.5 set level=1", .link = "lag_s: 2"),
+                    "fail unproven");
+}
+
+static void lag_costs_nothing_where_it_protects_nothing(void)
+{
+    const Played *played =
+        PLAY("FIRST,accepted,inc,1\nSECOND,accepted,inc,1\nSECOND,faults,unchanged\nGO,level,eq,1", TWO "\nGO",
+             "FIRST add accepted=1; SECOND add accepted=1; GO set level=1", .link = "lag_s: 2");
+    ASSERT_VERDICTS(played, "pass pass pass");
+    CU_ASSERT_TRUE(played->finished < 1);
+}
+
+static void common_criteria_join_the_others(void)
+{
+    const char *commands = "*,accepted,inc,1\nFIRST,level,eq,1\nSECOND,accepted,eq,0\nGO,,none";
+    ASSERT_VERDICTS(PLAY(commands, TWO "\nGO", "0 set accepted=5; FIRST set level=1; SECOND set accepted=0"),
+                    "fail pass unjudged");
+}
+
+SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), TEST(the_window_ends_at_its_timeout),
+      TEST(a_cached_value_is_no_evidence), TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
+      TEST(once_needs_one_packet_that_meets_all), TEST(always_lasts_the_window_and_needs_unbroken_telemetry),
+      TEST(never_breaks_at_once_and_needs_no_evidence), TEST(a_check_of_never_alone_watches_its_whole_window),
+      TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),
+      TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed),
+      TEST(one_commands_effect_is_not_credited_to_the_next), TEST(lag_costs_nothing_where_it_protects_nothing),
+      TEST(common_criteria_join_the_others))
