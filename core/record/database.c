@@ -23,12 +23,14 @@ static const char TABLES[] =
 static const char VIEWS[] =
     "CREATE VIEW log AS SELECT sequence, strftime('%Y-%m-%d %H:%M:%f', at / 1e9, 'unixepoch') AS utc,"
     " satellites.id AS satellite, kind, attempt, step, round, action, command, link, name, status, delivery, text,"
-    " expected, baseline, observed, elapsed / 1e6 AS elapsed_ms, number, data"
+    " expected, baseline, observed, value, elapsed / 1e6 AS elapsed_ms, number, data"
     " FROM events LEFT JOIN satellites USING (satellite);"
     "CREATE VIEW results AS SELECT sequence, utc, satellite, attempt, step, round, action, command, status AS verdict,"
     " delivery, text AS reason, elapsed_ms, nullif(number, 0) AS replaces FROM log WHERE kind = 'result';"
     "CREATE VIEW sent AS SELECT sequence, utc, satellite, attempt, step, command, link, hex(data) AS bytes"
     " FROM log WHERE kind = 'intent';"
+    "CREATE VIEW samples AS SELECT sequence, utc, satellite, step, round, name AS parameter, observed, value"
+    " FROM log WHERE kind = 'sample';"
     "CREATE VIEW alarms AS SELECT sequence, utc, satellite, name, status, text FROM log WHERE kind = 'alarm';";
 
 sqlite3 *database_open(const char *path, int flags, const char *parameters, GError **error)

@@ -13,8 +13,9 @@
 
 G_STATIC_ASSERT(EVENT_KIND_COUNT <= 32);
 
-/* Events are read in spans of this many, because an open transaction keeps the writer's log from being emptied. */
-enum { SPAN = 16384 };
+/* Events are read in spans of this many: an open transaction keeps the writer's log from being emptied, and a span
+ * that fits SQLite's cache is counted and read for the price of one. */
+enum { SPAN = 2048 };
 enum { COLUMN_SEQUENCE, COLUMN_KIND, COLUMN_SATELLITE, COLUMN_FIELDS };
 
 struct Record {

@@ -15,8 +15,8 @@ typedef struct {
 
 struct Decoded {
     DecodedSetup setup;
-    Tally *tally;       /* for statistics */
-    GArray **headings;  /* otherwise: by packet, once one has come */
+    Tally *tally;      /* for statistics */
+    GArray **headings; /* otherwise: by packet, once one has come */
     GString *out, *cell;
 };
 

@@ -8,7 +8,6 @@
 /* What is known of a satellite in mid-record. */
 typedef struct {
     Unit *unit; /* NULL if it is not covered */
-    Step *step; /* its latest */
     Attempt intended;
     GArray *parts; /* since its last result */
     bool compared;
@@ -19,7 +18,6 @@ typedef struct {
     Digest *digest;
     Track *tracks;
     GHashTable *steps; /* by row */
-    Step head;
     bool ended;
     const char *stopped;
 } Pass;
@@ -29,29 +27,24 @@ static const char *keep(Digest *digest, const char *text)
     return text && *text ? g_string_chunk_insert_const(digest->texts, text) : "";
 }
 
-/* Rows are numbered file by file, so a called file's steps find their place by what ran before them. */
-static Step *step_of(Pass *pass, Track *track, const Event *event)
+static Step *step_of(Pass *pass, const Event *event)
 {
+    Digest *digest = pass->digest;
     Step *step = g_hash_table_lookup(pass->steps, GSIZE_TO_POINTER(event->row));
     if (!step) {
-        Digest *digest = pass->digest;
-        Step *before = track->step;
-        while (before->next && before->next->row > before->row && before->next->row < event->row)
-            before = before->next;
         step = g_new(Step, 1);
         *step = (Step){event->row,
                        keep(digest, event->step),
                        keep(digest, event->place),
                        keep(digest, event->action),
                        keep(digest, event->command),
-                       "",
-                       .next = before->next};
-        before->next = step;
+                       .description = ""};
+        g_ptr_array_add(digest->steps, step);
         g_hash_table_insert(pass->steps, GSIZE_TO_POINTER(event->row), step);
     }
     if (event->description && !*step->description)
-        step->description = keep(pass->digest, event->description);
-    return track->step = step;
+        step->description = keep(digest, event->description);
+    return step;
 }
 
 static const Quantity *quantity_of(Digest *digest, Track *track, const Event *event)
@@ -110,7 +103,7 @@ static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event 
     give_up_intent(track);
     track->intended = (Attempt){.intent = sequence,
                                 .number = event->attempt,
-                                .step = step_of(pass, track, event),
+                                .step = step_of(pass, event),
                                 .satellite = event->satellite,
                                 .verdict = VERDICT_ERROR,
                                 .sent = true};
@@ -134,7 +127,7 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
     Attempt attempt = {
         .sequence = sequence,
         .number = event->attempt,
-        .step = step_of(pass, track, event),
+        .step = step_of(pass, event),
         .seconds = (double)event->elapsed / NANOS_PER_SECOND,
         .blind = event->value,
         .first_part = parts->len,
@@ -159,7 +152,7 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
 
 static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
-    Step *step = step_of(pass, track, event);
+    Step *step = step_of(pass, event);
     if (!step->samples)
         step->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     Sample sample = {sequence, event->satellite, quantity_of(pass->digest, track, event), event->value};
@@ -225,7 +218,7 @@ static void start_tracks(Pass *pass)
         Unit *unit = &digest->units[digest->unit_count++];
         *unit = (Unit){.satellite = i, .id = satellite->id, .attempts = g_array_new(FALSE, FALSE, sizeof(Attempt))};
         pass->tracks[i] = (Track){.unit = unit,
-                                  .step = &pass->head,
+
                                   .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
                                   .latest = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     }
@@ -246,6 +239,37 @@ static size_t end_track(Digest *digest, Track *track)
     return track->unit->attempts->len;
 }
 
+static int compare_rows(gconstpointer left, gconstpointer right, G_GNUC_UNUSED void *unused)
+{
+    int64_t a = ((const Step *)left)->row, b = ((const Step *)right)->row;
+    return (a > b) - (a < b);
+}
+
+static void sort_file(G_GNUC_UNUSED void *name, void *steps, G_GNUC_UNUSED void *unused)
+{
+    g_queue_sort(steps, compare_rows, NULL);
+}
+
+/* Steps come in the order of their first results, which puts a called file's where it was called. Each file's own
+ * steps then swap places until they are in the order of its rows. */
+static void order_steps(GPtrArray *steps)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    g_autofree GQueue **file_at = g_new(GQueue *, steps->len);
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = steps->pdata[i];
+        const char *colon = strrchr(step->place, ':');
+        g_autofree char *name = g_strndup(step->place, colon ? colon - step->place : 0);
+        if (!g_hash_table_contains(files, name))
+            g_hash_table_insert(files, g_strdup(name), g_queue_new());
+        file_at[i] = g_hash_table_lookup(files, name);
+        g_queue_push_tail(file_at[i], step);
+    }
+    g_hash_table_foreach(files, sort_file, NULL);
+    for (guint i = 0; i < steps->len; i++)
+        steps->pdata[i] = g_queue_pop_head(file_at[i]);
+}
+
 static void list_steps(Pass *pass)
 {
     Digest *digest = pass->digest;
@@ -253,9 +277,10 @@ static void list_steps(Pass *pass)
     for (size_t i = 0; i < digest->unit_count; i++)
         total += end_track(digest, &pass->tracks[digest->units[i].satellite]);
     const Attempt **slice = digest->by_step = g_new(const Attempt *, total + 1);
-    for (Step *step = pass->head.next; step; step = step->next) {
-        step->index = digest->steps->len;
-        g_ptr_array_add(digest->steps, step);
+    order_steps(digest->steps);
+    for (guint i = 0; i < digest->steps->len; i++) {
+        Step *step = digest->steps->pdata[i];
+        step->index = i;
         step->attempts = slice;
         slice += step->attempt_count;
         step->attempt_count = 0;

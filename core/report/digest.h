@@ -51,7 +51,6 @@ struct Step {
     const Attempt **attempts; /* by satellite, then in order */
     size_t attempt_count;
     GArray *samples; /* NULL unless it is a `record` row */
-    Step *next;
 };
 
 /* A satellite that the reports cover. */

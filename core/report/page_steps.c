@@ -17,13 +17,19 @@ static bool must_show(const Page *page, const Attempt *attempt)
            attempt->replaces || g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt)));
 }
 
+/* How many of a step's `count` routine results are written out, given its share of the page. */
+static size_t routine_of(size_t count, size_t share)
+{
+    return MIN(share, count <= MOST_IN_FULL ? count : EXAMPLES);
+}
+
 void page_choose_attempts(Page *page)
 {
     const GPtrArray *steps = page->digest->steps;
     size_t share = MAX(MOST_ROUTINE / MAX(steps->len, 1), 1), routine = 0, compared = 0, unproven = 0;
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
-        size_t allowed = step->attempt_count <= MIN(share, MOST_IN_FULL) ? share : MIN(share, EXAMPLES);
+        size_t allowed = routine_of(step->attempt_count, share);
         for (size_t k = 0; k < step->attempt_count; k++) {
             const Attempt *attempt = step->attempts[k];
             if (must_show(page, attempt) || (attempt->compared && compared++ < MOST_COMPARED) ||
@@ -125,7 +131,7 @@ static void write_plots(Draft *out, const GPtrArray *events, const Attempt *atte
 {
     markup(out, "<tr><td colspan=\"5\"><div class=\"plots\">");
     if (*plots >= MOST_PLOTS)
-        markup(out, "<small>Not plotted, for the page's size: see this satellite's own report.</small>");
+        markup(out, "<small>Not plotted, for the page's size: the points are in the record.</small>");
     for (guint i = 0, allowed = *plots < MOST_PLOTS; allowed && i < events->len; i++) {
         if (((const Event *)events->pdata[i])->kind == EVENT_SERIES) {
             write_series(out, events, events->pdata[i], attempt);
@@ -283,7 +289,7 @@ void page_samples(Page *page)
     for (guint i = 0; i < digest->steps->len; i++) {
         const GArray *samples = ((const Step *)digest->steps->pdata[i])->samples;
         for (guint k = 0; samples && k < samples->len; k++) {
-            if (k < share && sequences->len < MOST_SAMPLES)
+            if (k < routine_of(samples->len, share) && sequences->len < MOST_SAMPLES)
                 g_array_append_val(sequences, g_array_index(samples, Sample, k).sequence);
             else
                 left_out++;

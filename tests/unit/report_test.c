@@ -81,6 +81,20 @@ static void rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page
     ASSERT_CONTAINS(reports.page, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
+static void steps_are_in_the_order_of_the_procedure(void)
+{
+    /* Row 9 is in a called file, and row 2 is for the second satellite alone. */
+    static const int RESULTS[][2] = {{0, 1}, {0, 9}, {0, 3}, {0, 9}, {0, 4}, {1, 1}, {1, 9}, {1, 2}, {1, 3}};
+    Story story = story_begin("order", 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(RESULTS); i++) {
+        int row = RESULTS[i][1];
+        story_add(&story, (Event){EVENT_RESULT, RESULTS[i][0], .row = row, .place = row == 9 ? "b.csv:2" : "a.csv:2",
+                                  .step = words_count(row).text, .status = "pass"});
+    }
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT(g_regex_match_simple("<h3>1 .*<h3>9 .*<h3>2 .*<h3>3 .*<h3>4 ", reports.page, G_REGEX_DOTALL, 0));
+}
+
 static void each_verdict_gives_its_exit_status(void)
 {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
@@ -302,9 +316,9 @@ static void two_runs_are_compared(void)
 }
 
 SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page),
-      TEST(each_verdict_gives_its_exit_status), TEST(an_alarm_is_never_clean_and_a_warning_is),
-      TEST(a_run_that_was_cut_short_is_never_clean), TEST(an_intent_without_a_result_is_an_error_until_it_gets_one),
-      TEST(text_stays_text_in_every_field), TEST(a_long_run_summarises_passes_and_keeps_failures_and_spikes),
-      TEST(the_odd_one_out_is_named), TEST(phase_counters_and_small_differences_are_not_odd),
-      TEST(noise_alone_is_seldom_odd), TEST(one_satellite_has_its_own_page), TEST(link_counts_add_up_over_sittings),
-      TEST(two_runs_are_compared))
+      TEST(steps_are_in_the_order_of_the_procedure), TEST(each_verdict_gives_its_exit_status),
+      TEST(an_alarm_is_never_clean_and_a_warning_is), TEST(a_run_that_was_cut_short_is_never_clean),
+      TEST(an_intent_without_a_result_is_an_error_until_it_gets_one), TEST(text_stays_text_in_every_field),
+      TEST(a_long_run_summarises_passes_and_keeps_failures_and_spikes), TEST(the_odd_one_out_is_named),
+      TEST(phase_counters_and_small_differences_are_not_odd), TEST(noise_alone_is_seldom_odd),
+      TEST(one_satellite_has_its_own_page), TEST(link_counts_add_up_over_sittings), TEST(two_runs_are_compared))
