@@ -10,31 +10,13 @@
     (first), (first)*10, (first)*100, (first)*1000, (first)*10000, (first)*100000, (first)*1000000, \
         (first)*10000000, (first)*100000000
 
-static const Wide POWERS[DECIMAL_DIGITS + 1] = {
+const Wide TENS[DECIMAL_DIGITS + 1] = {
     TEN_POWERS((Wide)1), TEN_POWERS((Wide)1000000000), TEN_POWERS(E18), TEN_POWERS(E18 * 1000000000),
     (E18) * (E18),       (E18) * (E18)*10,             (E18) * (E18)*100};
 
-Wide decimal_power(int n)
-{
-    return POWERS[n];
-}
-
 static Magnitude power_of_five(int n)
 {
-    return (Magnitude)POWERS[n] >> n;
-}
-
-static int bit_width(Magnitude number)
-{
-    uint64_t high = number >> 64;
-    return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)number | 1);
-}
-
-int decimal_width(Wide digits)
-{
-    Magnitude size = wide_magnitude(digits) | 1;
-    int guess = bit_width(size) * 1233 >> 12; /* 1233 / 4096 is just under log10(2) */
-    return guess + (size >= (Magnitude)POWERS[guess]);
+    return (Magnitude)TENS[n] >> n;
 }
 
 Decimal decimal_trim(Decimal number)
@@ -55,15 +37,15 @@ Decimal decimal_trim(Decimal number)
 }
 
 /* Gives both one exponent. Where that takes too many digits, the finer one loses its last. */
-static void align(Decimal *left, Decimal *right)
+static inline void align(Decimal *left, Decimal *right)
 {
     Decimal *coarse = left->exponent > right->exponent ? left : right, *fine = coarse == left ? right : left;
     int gap = coarse->exponent - fine->exponent;
     int raise = MIN(gap, DECIMAL_DIGITS - decimal_width(coarse->digits)), cut = gap - raise;
-    coarse->digits *= POWERS[raise];
+    coarse->digits *= TENS[raise];
     coarse->exponent -= raise;
     if (cut)
-        fine->digits = cut > DECIMAL_DIGITS ? 0 : fine->digits / POWERS[cut];
+        fine->digits = cut > DECIMAL_DIGITS ? 0 : fine->digits / TENS[cut];
     fine->exponent = coarse->exponent;
 }
 
@@ -91,7 +73,7 @@ Decimal decimal_add(Decimal left, Decimal right)
     align(&left, &right);
     Wide sum;
     if (__builtin_add_overflow(left.digits, right.digits, &sum) ||
-        wide_magnitude(sum) >= (Magnitude)POWERS[DECIMAL_DIGITS])
+        wide_magnitude(sum) >= (Magnitude)TENS[DECIMAL_DIGITS])
         return (Decimal){left.digits / 10 + right.digits / 10, left.exponent + 1};
     return (Decimal){sum, left.exponent};
 }
@@ -110,7 +92,7 @@ static Magnitude multiply_and_cut(Magnitude left, Magnitude right, int cut)
         limbs[i + 2] = carry;
     }
     for (; cut > 0; cut -= 19) {
-        Magnitude rest = 0, divisor = POWERS[MIN(cut, 19)];
+        Magnitude rest = 0, divisor = TENS[MIN(cut, 19)];
         for (int i = 3; i >= 0; i--) {
             rest = rest << 64 | limbs[i];
             limbs[i] = rest / divisor;
@@ -124,7 +106,7 @@ Decimal decimal_multiply(Decimal left, Decimal right)
 {
     Decimal product = {0, left.exponent + right.exponent};
     if (!__builtin_mul_overflow(left.digits, right.digits, &product.digits) &&
-        wide_magnitude(product.digits) < (Magnitude)POWERS[DECIMAL_DIGITS])
+        wide_magnitude(product.digits) < (Magnitude)TENS[DECIMAL_DIGITS])
         return product;
     int cut = decimal_width(left.digits) + decimal_width(right.digits) - DECIMAL_DIGITS;
     Wide size = (Wide)multiply_and_cut(wide_magnitude(left.digits), wide_magnitude(right.digits), cut);
@@ -140,8 +122,8 @@ Decimal decimal_divide(Decimal left, Decimal nonzero)
     Wide rest = left.digits % right.digits;
     /* Long division, as many digits at a time as there is room for. */
     for (int room; rest && (room = DECIMAL_DIGITS - MAX(decimal_width(quotient.digits), decimal_width(rest))) > 0;) {
-        rest *= POWERS[room];
-        quotient = (Decimal){quotient.digits * POWERS[room] + rest / right.digits, quotient.exponent - room};
+        rest *= TENS[room];
+        quotient = (Decimal){quotient.digits * TENS[room] + rest / right.digits, quotient.exponent - room};
         rest %= right.digits;
     }
     return decimal_trim(quotient);
@@ -164,7 +146,7 @@ double decimal_to_double(Decimal number)
         return number.digits < 0 ? -real : real;
     }
     char text[VALUE_NUMBER_SIZE];
-    size_t length = value_format_number(value_integer(number.digits), text);
+    size_t length = value_format_integer(number.digits, text);
     g_snprintf(text + length, sizeof text - length, "e%d", number.exponent);
     return g_ascii_strtod(text, NULL);
 }

@@ -18,10 +18,23 @@ static inline Magnitude wide_magnitude(Wide number)
     return number < 0 ? -(Magnitude)number : (Magnitude)number;
 }
 
-/* 10^n, for n up to DECIMAL_DIGITS. */
-Wide decimal_power(int n);
+/* The powers of ten. */
+extern const Wide TENS[DECIMAL_DIGITS + 1];
+
+static inline int bit_width(Magnitude number)
+{
+    uint64_t high = number >> 64;
+    return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)number | 1);
+}
+
 /* How many digits it takes to write; 1 for zero. */
-int decimal_width(Wide digits);
+static inline int decimal_width(Wide digits)
+{
+    Magnitude size = wide_magnitude(digits) | 1;
+    int guess = bit_width(size) * 1233 >> 12; /* 1233 / 4096 is just under log10(2) */
+    return guess + (size >= (Magnitude)TENS[guess]);
+}
+
 /* The same number without zeros at the end of its digits. */
 Decimal decimal_trim(Decimal number);
 

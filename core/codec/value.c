@@ -14,7 +14,7 @@ Value value_decimal(Wide digits, int exponent)
         return value_integer(digits);
     Decimal number = decimal_trim((Decimal){digits, exponent});
     if (number.exponent >= 0 && decimal_width(number.digits) + number.exponent <= DECIMAL_DIGITS)
-        return value_integer(number.digits * decimal_power(number.exponent));
+        return value_integer(number.digits * TENS[number.exponent]);
     return decimal_to_real(number);
 }
 

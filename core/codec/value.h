@@ -94,6 +94,7 @@ Value value_abs(Value value);
 
 /* Writes the shortest text that reads back as this number ("3.3", "1e-09", "nan", "-inf"), and returns its length. */
 size_t value_format_number(Value value, char text[VALUE_NUMBER_SIZE]);
+size_t value_format_integer(Wide integer, char text[VALUE_NUMBER_SIZE]);
 /* Appends a number as above, bytes as upper-case hex, and text as valid UTF-8 in which control characters and stray
  * bytes stand as \xNN. Appends nothing for no value. */
 void value_append(GString *out, Value value);

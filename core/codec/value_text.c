@@ -36,7 +36,7 @@ static int parse_sign(const char **at)
 static size_t parse_digits(const char **at, bool fraction, Decimal *number)
 {
     const char *start = *at;
-    const Wide full = decimal_power(DECIMAL_DIGITS - 1);
+    const Wide full = TENS[DECIMAL_DIGITS - 1];
     for (; is_digit(**at) && *at - start < MOST_EXPONENT; ++*at) {
         bool room = number->digits < full;
         number->digits = room ? number->digits * 10 + (**at - '0') : number->digits;
@@ -90,9 +90,9 @@ static char *write_magnitude(char *at, Magnitude size, int width)
 {
     const int low_width = 19;
     if (size >> 64 || width > low_width) {
-        Magnitude high = size / (Magnitude)decimal_power(low_width);
+        Magnitude high = size / (Magnitude)TENS[low_width];
         write_digits(at + width - low_width, high, width - low_width);
-        write_digits(at + width, size - high * decimal_power(low_width), low_width);
+        write_digits(at + width, size - high * TENS[low_width], low_width);
     } else {
         write_digits(at + width, size, width);
     }
@@ -129,21 +129,27 @@ static char *write_decimal(char *at, Decimal number)
     return at;
 }
 
+size_t value_format_integer(Wide integer, char text[VALUE_NUMBER_SIZE])
+{
+    *text = '-';
+    char *end = write_magnitude(text + (integer < 0), wide_magnitude(integer), decimal_width(integer));
+    *end = '\0';
+    return end - text;
+}
+
 size_t value_format_number(Value value, char text[VALUE_NUMBER_SIZE])
 {
+    if (value.kind == VALUE_INTEGER)
+        return value_format_integer(value.integer, text);
     Decimal number;
     if (!decimal_from_value(value, &number)) {
         double real = value_to_double(value);
         return g_strlcpy(text, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf", VALUE_NUMBER_SIZE);
     }
-    char *at = text;
-    *at = '-';
-    if (value.kind == VALUE_INTEGER)
-        at = write_magnitude(at + (number.digits < 0), wide_magnitude(number.digits), decimal_width(number.digits));
-    else
-        at = write_decimal(at + (signbit(value.real) != 0), decimal_trim(number));
-    *at = '\0';
-    return at - text;
+    *text = '-';
+    char *end = write_decimal(text + (signbit(value.real) != 0), decimal_trim(number));
+    *end = '\0';
+    return end - text;
 }
 
 static void append_hex(GString *out, uint8_t byte)

@@ -41,7 +41,7 @@ typedef struct {
     double value, slack;
 } Estimate;
 
-/* False for what cannot be estimated: text, bytes, plugins' conversions, and fields that move or repeat. */
+/* Always sets `parameter` and `limit`. False for what cannot be estimated: text, bytes, plugins' conversions, and fields that move or repeat. */
 bool gauge_init(Gauge *gauge, const Parameter *parameter, const Limit *limit);
 /* Reads the field from another window, if that holds it. */
 bool gauge_use_window(Gauge *gauge, Window window);
@@ -68,6 +68,12 @@ static inline bool gauge_read(const Gauge *gauge, Bytes data, uint64_t *bits)
 /* Its value is NaN where only the exact conversion can tell. */
 Estimate gauge_convert(const Gauge *gauge, double raw);
 
+/* The raw value of an integer field. */
+static inline Wide gauge_integer(const Gauge *gauge, uint64_t bits)
+{
+    return (Wide)(bits ^ gauge->sign) - gauge->sign;
+}
+
 static inline Estimate gauge_estimate(const Gauge *gauge, uint64_t bits)
 {
     double raw;
@@ -76,7 +82,7 @@ static inline Estimate gauge_estimate(const Gauge *gauge, uint64_t bits)
     else if (gauge->form == GAUGE_DOUBLE)
         raw = (DoubleBits){bits}.real;
     else if (gauge->form == GAUGE_NARROW || gauge->sign)
-        raw = (double)(int64_t)((bits ^ gauge->sign) - gauge->sign);
+        raw = (double)(int64_t)gauge_integer(gauge, bits);
     else
         raw = (double)bits;
     return gauge->curve ? gauge_convert(gauge, raw) : (Estimate){raw, 0};

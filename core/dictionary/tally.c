@@ -22,6 +22,7 @@ typedef struct {
     Series *series;                        /* by parameter */
     GPtrArray *windowed, *awkward, *exact; /* those series again, by how they are read */
     GArray *windows;                       /* the first rows of `words`; each awkward series has one more */
+    size_t big_endian_count; /* of `windows`, where they come first */
     uint64_t *words;
     size_t gathered; /* packets in the batch */
     size_t size;     /* how many bytes each of them holds, up to `reach` */
@@ -77,6 +78,7 @@ static void assign_rows(Sheet *sheet)
         if (!i || !gauge_use_window(&series->gauge, g_array_index(windows, Window, windows->len - 1)))
             g_array_append_val(windows, series->gauge.window);
         series->row = windows->len - 1;
+        sheet->big_endian_count = series->gauge.window.little_endian ? sheet->big_endian_count : windows->len;
         sheet->reach = MAX(sheet->reach, series->gauge.window.byte + WINDOW_SIZE);
     }
     for (guint i = 0; i < sheet->awkward->len; i++) {
@@ -201,6 +203,14 @@ static void settle(Sheet *sheet)
     sheet->gathered = 0;
 }
 
+static inline uint64_t *copy_windows(const Window *windows, size_t count, bool little_endian, const uint8_t *data, uint64_t *word)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, word += ROW_SIZE)
+        *word = window_read((Window){windows[i].byte, little_endian}, data);
+    return word;
+}
+
 static void gather(Sheet *sheet, Bytes data)
 {
     size_t size = MIN(data.size, sheet->reach);
@@ -211,8 +221,8 @@ static void gather(Sheet *sheet, Bytes data)
         data = (Bytes){size ? memcpy(sheet->padded, data.data, size) : sheet->padded, sheet->reach};
     uint64_t *word = sheet->words + sheet->gathered++;
     const Window *window = (const Window *)sheet->windows->data;
-    for (size_t i = 0, count = sheet->windows->len; i < count; i++, word += ROW_SIZE)
-        *word = window_read(window[i], data.data);
+    word = copy_windows(window, sheet->big_endian_count, false, data.data, word);
+    word = copy_windows(window + sheet->big_endian_count, sheet->windows->len - sheet->big_endian_count, true, data.data, word);
     for (guint i = 0; i < sheet->awkward->len; i++, word += ROW_SIZE)
         *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->gauge.parameter->field, data);
 }

@@ -1,4 +1,5 @@
 #include "report/decoded.h"
+#include "dictionary/gauge.h"
 #include "dictionary/tally.h"
 #include "input/csv_out.h"
 
@@ -10,8 +11,14 @@ enum { FLUSH_SIZE = 64 << 10 };
 /* What is the same in each row of a parameter. */
 typedef struct {
     GString *names; /* ",packet,parameter," */
-    const Limit *limit;
+    Gauge gauge;
+    bool is_number; /* the gauge reads it, and it has no labels */
 } Heading;
+
+typedef struct {
+    char text[VALUE_NUMBER_SIZE];
+    size_t length;
+} Digits;
 
 struct Decoded {
     DecodedSetup setup;
@@ -75,8 +82,10 @@ static const Heading *headings_of(Decoded *decoded, const Packet *packet)
         g_array_set_clear_func(*headings, heading_clear);
         for (size_t i = 0; i < packet->parameter_count; i++) {
             const Parameter *parameter = &packet->parameters[i];
-            Heading heading = {g_string_new(","),
-                               limits_of_parameter(decoded->setup.limits, decoded->setup.set, parameter)};
+            const Limit *limit = limits_of_parameter(decoded->setup.limits, decoded->setup.set, parameter);
+            Heading heading = {.names = g_string_new(",")};
+            heading.is_number = gauge_init(&heading.gauge, parameter, limit) &&
+                                conversion_kind(parameter->conversion) != CONVERSION_ENUM;
             append_names(heading.names, parameter);
             g_array_append_val(*headings, heading);
         }
@@ -94,43 +103,64 @@ static void append_value(Decoded *decoded, Value value)
     csv_append_cell(decoded->out, decoded->cell->str, ',');
 }
 
-/* Where `size` more bytes can be written. Most rows are numbers alone, for which GString's own calls cost too much. */
-static char *room_for(GString *out, size_t size)
+/* Writes a row's first three cells, and returns where they end, with room for two numbers after that. Most rows are
+ * numbers alone, for which GString's own calls would cost more than all the rest. */
+static char *start_row(GString *out, const Digits *index, const Heading *heading)
 {
-    size_t used = out->len;
+    size_t used = out->len, size = heading->names->len + 4 * (size_t)VALUE_NUMBER_SIZE;
     if (used + size >= out->allocated_len)
         g_string_truncate(g_string_set_size(out, used + size), used);
-    return out->str + used;
+    memcpy(out->str + used, index->text, sizeof index->text);
+    return mempcpy(out->str + used + index->length, heading->names->str, heading->names->len);
 }
 
-static void append_row(Decoded *decoded, Bytes index, const Heading *heading, const Reading *reading, bool converted)
+static inline void end_row(Decoded *decoded, const Limit *limit, const Value *value)
 {
-    GString *out = decoded->out;
-    char *at = room_for(out, heading->names->len + 3 * (size_t)VALUE_NUMBER_SIZE);
-    memcpy(at, index.data, VALUE_NUMBER_SIZE);
-    at = mempcpy(at + index.size, heading->names->str, heading->names->len);
-    if (value_is_number(reading->raw) && !reading->label) {
-        char raw[VALUE_NUMBER_SIZE];
-        size_t length = value_format_number(reading->raw, raw);
-        memcpy(at, raw, sizeof raw);
-        at[length] = ',';
-        at += length + 1;
-        memcpy(at, raw, sizeof raw);
-        out->len = at - out->str + (converted ? value_format_number(reading->value, at) : length);
-    } else {
-        out->len = at - out->str;
-        append_value(decoded, reading->raw);
-        g_string_append_c(out, ',');
-        if (reading->label)
-            csv_append_cell(out, reading->label, ',');
-        else
-            append_value(decoded, reading->value);
-    }
     if (decoded->setup.limits)
+        g_string_append(g_string_append_c(decoded->out, ','), limit ? LIMIT_STATE_NAMES[limit_check(limit, *value)] : "");
+    g_string_append_c(decoded->out, '\n');
+}
+
+static void append_number_row(Decoded *decoded, const Digits *index, const Heading *heading, uint64_t bits)
+{
+    const Gauge *gauge = &heading->gauge;
+    const Field *field = &gauge->parameter->field;
+    char *first = start_row(decoded->out, index, heading);
+    Value value = field_is_integer(field) ? value_integer(gauge_integer(gauge, bits)) : field_value(field, bits);
+    size_t length = field_is_integer(field) ? value_format_integer(value.integer, first)
+                                            : value_format_number(value, first);
+    char *second = first + length + 1;
+    second[-1] = ',';
+    if (gauge->curve) {
+        value = conversion_apply(gauge->curve, value, NULL);
+        length = value_format_number(value, second);
+    } else {
+        memcpy(second, first, length);
+    }
+    decoded->out->len = second + length - decoded->out->str;
+    end_row(decoded, gauge->limit, &value);
+}
+
+static bool append_rows(Decoded *decoded, const Digits *index, const Heading *heading, Bytes data, GError **error)
+{
+    const Parameter *parameter = heading->gauge.parameter;
+    GString *out = decoded->out;
+    for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
+        Reading reading = parameter_read(parameter, data, nth);
+        if (reading.fault)
+            return fail(error, "%s.%s in packet %s: %s", parameter->packet->name, parameter->name, index->text,
+                        reading.fault);
+        const char *end = start_row(out, index, heading);
+        out->len = end - out->str;
+        append_value(decoded, reading.raw);
         g_string_append_c(out, ',');
-    if (heading->limit)
-        g_string_append(out, LIMIT_STATE_NAMES[limit_check(heading->limit, reading->value)]);
-    g_string_append_c(out, '\n');
+        if (reading.label)
+            csv_append_cell(out, reading.label, ',');
+        else
+            append_value(decoded, reading.value);
+        end_row(decoded, heading->gauge.limit, &reading.value);
+    }
+    return true;
 }
 
 bool decoded_add(Decoded *decoded, uint64_t index, const Packet *packet, Bytes data, GError **error)
@@ -138,18 +168,14 @@ bool decoded_add(Decoded *decoded, uint64_t index, const Packet *packet, Bytes d
     if (decoded->tally)
         return tally_add(decoded->tally, packet, data, error);
     const Heading *headings = headings_of(decoded, packet);
-    char digits[VALUE_NUMBER_SIZE];
-    Bytes index_text = {(uint8_t *)digits, value_format_number(value_integer(index), digits)};
-    for (size_t i = 0; i < packet->parameter_count; i++) {
-        const Parameter *parameter = &packet->parameters[i];
-        for (size_t nth = 0; !nth || parameter->placement; nth++) {
-            Reading reading = parameter_read(parameter, data, nth);
-            if (reading.raw.kind == VALUE_NONE)
-                break;
-            if (reading.fault)
-                return fail(error, "%s.%s in packet %s: %s", packet->name, parameter->name, digits, reading.fault);
-            append_row(decoded, index_text, &headings[i], &reading, parameter->conversion);
-        }
+    Digits digits;
+    digits.length = value_format_integer(index, digits.text);
+    for (const Heading *heading = headings; heading < headings + packet->parameter_count; heading++) {
+        uint64_t bits;
+        if (heading->is_number && gauge_read(&heading->gauge, data, &bits))
+            append_number_row(decoded, &digits, heading, bits);
+        else if (!append_rows(decoded, &digits, heading, data, error))
+            return false;
     }
     return flush_from(decoded, FLUSH_SIZE, error);
 }

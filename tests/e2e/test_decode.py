@@ -1,0 +1,175 @@
+"""`satrun decode` on captures that are built here, byte by byte."""
+import csv
+import io
+import random
+import struct
+from decimal import Decimal
+
+from harness import BUILD, Case, Message, frames
+
+TELEMETRY = '''
+    satellite,packet,packet_id,parameter,bit_offset,bit_length,type,conversion
+    ,HK,5,volts,48,16,uint,poly(0|0.01)
+    B,HK,5,volts,48,16,uint,poly(1|0.01)
+    ,HK,5,mode,64,8,uint,"enum(0=OFF|1=ON, HOT)"
+    ,HK,5,note,72,,string,
+'''
+ETHERNET, RAW_IP = 1, 101
+UDP, TCP = 17, 6
+FIN, SYN, ACK = 1, 2, 16
+
+
+def packet(data, apid=5):
+    return struct.pack('>HHH', apid, 0xC000, len(data) - 1) + data
+
+
+def volts(raw, tail=b''):
+    return packet(struct.pack('>H', raw) + tail)
+
+
+def udp(data, port=1235):
+    return struct.pack('>HHHH', 999, port, 8 + len(data), 0) + data
+
+
+def tcp(sequence, data=b'', flags=ACK, ports=(7002, 40000)):
+    return ipv4(struct.pack('>HHIIBBHHH', *ports, sequence % 2**32, 0, 0x50, flags, 0, 0, 0) + data, TCP)
+
+
+def ipv4(payload, protocol=UDP, offset=0, more=False, number=1):
+    return struct.pack('>BBHHHBBH', 0x45, 0, 20 + len(payload), number, more << 13 | offset // 8, 64, protocol,
+                       0) + bytes([127, 0, 0, 1]) * 2 + payload
+
+
+def ipv6(payload, protocol=UDP):
+    return struct.pack('>IHBB', 6 << 28, len(payload), protocol, 64) + (bytes(15) + b'\1') * 2 + payload
+
+
+def pcap(records, link=RAW_IP, order='<'):
+    return struct.pack(order + 'IHHiIII', 0xA1B2C3D4, 2, 4, 0, 0, 65535, link) + b''.join(
+        struct.pack(order + 'IIII', 1, 0, len(record), len(record)) + record for record in records)
+
+
+def pcapng(records):
+    def block(kind, body):
+        body += bytes(-len(body) % 4)
+        return struct.pack('<II', kind, len(body) + 12) + body + struct.pack('<I', len(body) + 12)
+    return (block(0x0A0D0D0A, struct.pack('<IHHq', 0x1A2B3C4D, 1, 0, -1)) + block(1, struct.pack('<HHI', RAW_IP, 0, 0))
+            + b''.join(block(6, struct.pack('<5I', 0, 0, 0, len(record), len(record)) + record) for record in records))
+
+
+class Decode(Case):
+    def decode(self, capture, *flags, telemetry=TELEMETRY, status=0):
+        self.write('telemetry.csv', telemetry)
+        self.write('capture', capture)
+        self.last = self.satrun('decode', 'telemetry.csv', 'capture', *flags, status=status)
+        return list(csv.DictReader(io.StringIO(self.last.stdout)))
+
+    def raws(self, capture, *flags):
+        return [int(row['raw']) for row in self.decode(capture, *flags) if row['parameter'] == 'volts']
+
+    def test_rows_count_every_packet_and_keep_text_as_text(self):
+        self.decode(volts(330, b'\x01=1+1\x1b') + packet(b'?', apid=9) + volts(7))
+        self.assertEqual(self.last.stdout.splitlines(), [
+            'packet_index,packet,parameter,raw,value', '0,HK,volts,330,3.3', '0,HK,mode,1,"ON, HOT"',
+            "0,HK,note,'=1+1\\x1B,'=1+1\\x1B", '2,HK,volts,7,0.07'])
+        self.assertEqual(self.last.stderr, '')
+
+    def test_values_are_those_of_decimal_arithmetic(self):
+        chance = random.Random(1)
+        samples = [(chance.getrandbits(64), chance.uniform(-1, 1) * 10**chance.randint(-20, 20)) for _ in range(300)]
+        rows = self.decode(b''.join(packet(struct.pack('<Qd', *sample)) for sample in samples), telemetry='''
+            packet,packet_id,parameter,bit_offset,bit_length,type,byte_order,conversion
+            P,5,wide,48,64,uint,le,poly(-273.15|0.001)
+            P,5,real,112,64,float,le,
+        ''')
+        self.assertEqual([Decimal(row['value']) for row in rows], [
+            value for wide, real in samples for value in (Decimal(wide) / 1000 - Decimal('273.15'), Decimal(repr(real)))])
+
+    def test_statistics_with_a_satellites_rows_and_a_limit_set(self):
+        self.write('limits.csv', 'parameter,set,yellow_high\nvolts,,3.3\nvolts,hot,5\n')
+        capture = b''.join(volts(raw) for raw in (300, 330, 331, 439) * 50)
+        self.decode(capture, '--stats', '--limits', 'limits.csv')
+        self.assertEqual(self.last.stdout.splitlines()[0], 'packet,parameter,count,min,max,mean,out_of_limits')
+        for flags, wanted in (((), (200, 3, 4.39, 3.5, 100)), (('--satellite', 'B', '--set', 'hot'), (200, 4, 5.39, 4.5, 50))):
+            first, second, _ = self.decode(capture, '--stats', '--limits', 'limits.csv', *flags)
+            self.assertEqual(tuple(round(float(cell), 9) for cell in list(first.values())[2:]), wanted)
+            self.assertEqual(list(second.values()), ['HK', 'mode', '0', '', '', '', '0'])
+        self.assertEqual([row['limit'] for row in self.decode(capture, '--limits', 'limits.csv')[1:3]], ['ok', 'warning'])
+
+    def test_each_kind_of_frame(self):
+        four, six, macs = ipv4(udp(volts(7))), ipv6(udp(volts(7))), bytes(12)
+        captures = {
+            'padded Ethernet': pcap([macs + b'\x08\x06' + four, macs + b'\x08\x00' + four + bytes(9)], ETHERNET),
+            'two VLAN tags': pcap([macs + bytes.fromhex('88A8 0001 8100 0002 86DD') + six], ETHERNET),
+            'Linux cooked': pcap([bytes(14) + b'\x08\x00' + four], 113),
+            'Linux cooked 2': pcap([b'\x86\xDD' + bytes(18) + six], 276),
+            'loopback': pcap([b'\2\0\0\0' + four], 0),
+            'big-endian file': pcap([four], order='>'),
+            'IPv6 options': pcap([ipv6(bytes([UDP, 0]) + bytes(6) + udp(volts(7)), 0)]),
+            'pcapng': pcapng([four]),
+        }
+        for name, capture in captures.items():
+            with self.subTest(name):
+                self.assertEqual(self.raws(capture), [7])
+                self.assertEqual(self.last.stderr, '')
+
+    def test_the_port_is_the_destination(self):
+        capture = pcap([ipv4(udp(volts(1), 1234)), ipv4(udp(volts(2) + volts(3)))])
+        self.assertEqual(self.raws(capture), [1, 2, 3])
+        self.assertEqual(self.raws(capture, '--port', 1235), [2, 3])
+        self.assertEqual(self.raws(capture, '--port', 999), [])
+        self.assertIn('none of the 0 packets', self.last.stderr)
+
+    def test_fragments_are_joined_in_any_order(self):
+        one, two, lost = (udp(volts(raw, bytes(30))) for raw in (1, 2, 3))
+        capture = pcap([ipv4(one[32:], offset=32), ipv4(lost[:16], more=True, number=2), ipv4(one[:16], more=True),
+                        ipv6(struct.pack('>BBHI', UDP, 0, 1, 9) + two[:24], 44), ipv4(one[16:32], offset=16, more=True),
+                        ipv6(struct.pack('>BBHI', UDP, 0, 24, 9) + two[24:], 44), ipv4(udp(volts(4)))[:-1]])
+        self.assertEqual(self.raws(capture), [1, 2])
+        self.assertIn('only in part: 2', self.last.stderr)
+
+    def test_tcp_is_put_in_order_and_taken_once(self):
+        stream, start = b''.join(volts(raw) for raw in range(5)), 2**32 - 10
+        opening = [tcp(77, flags=SYN, ports=(40000, 7002)), tcp(start - 1, flags=SYN | ACK)]
+        pieces = [tcp(start + low, stream[low:high]) for low, high in ((0, 5), (20, 40), (0, 12), (5, 12), (10, 20))]
+        rest = [tcp(78, volts(99), ports=(40000, 7002)), *pieces, tcp(start + 40, flags=FIN), pieces[1]]
+        self.assertEqual(self.raws(pcap(opening + rest)), [0, 1, 2, 3, 4])
+        self.assertEqual(self.raws(pcap(rest)), [])
+        self.assertEqual(self.raws(pcap(rest), '--port', 7002), [0, 1, 2, 3, 4])
+
+    def test_bytes_are_not_joined_across_a_gap(self):
+        self.assertEqual(self.raws(pcap([tcp(0, volts(1) + volts(2)[:7]), tcp(16, volts(3))]), '--port', 7002), [1, 3])
+        self.assertIn('gaps in TCP streams: 1', self.last.stderr)
+
+    def test_a_cut_capture_is_decoded_up_to_the_cut(self):
+        for capture in (volts(1) + volts(2), pcap([ipv4(udp(volts(raw))) for raw in (1, 2)])):
+            self.assertEqual(self.raws(capture[:-1]), [1])
+            self.assertRegex(self.last.stderr, 'capture.* cut short')
+
+    def test_another_adapter_by_name_or_path(self):
+        capture = b''.join(frame for satellite in (1, 2)
+                           for frame in frames(Message(3, satellite, 5, 1, bytes(7) + bytes([satellite]) + bytes(600))))
+        self.write('options.yaml', 'satellite: 1')
+        self.assertEqual(self.raws(capture, '--adapter', 'frame500', '--option', 'satellite=2'), [2])
+        self.assertEqual(self.raws(capture, '--adapter', next(BUILD.glob('lib*/**/frame500.so')),
+                                   '--options', 'options.yaml'), [1])
+
+    def test_standard_input_and_another_encoding(self):
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length\n电源,5,电压,48,16\n'.encode('gb18030'))
+        with open(self.write('capture', pcap([ipv4(udp(volts(7)))])), 'rb') as capture:
+            run = self.satrun('decode', 'telemetry.csv', '-', '--encoding', 'GB18030', stdin=capture, status=0)
+        self.assertIn('0,电源,电压,7,7', run.stdout)
+
+    def test_bad_input_is_refused(self):
+        for capture, flags, cause in ((b'', ['--adapter', 'ccsd'], 'ccsds'), (b'', ['--port', '70000'], '70000'),
+                                      (b'', ['--port', '1'], 'no ports'), (b'', ['--option', 'x'], 'KEY=VALUE'),
+                                      (b'', ['--set', 'hot'], 'hot'), (pcap([], 105), [], '802.11')):
+            with self.subTest(cause):
+                self.assertEqual(self.decode(capture, *flags, status=2), [])
+                self.assertIn(cause, self.last.stderr)
+        self.assertIn('missing.bin', self.satrun('decode', 'telemetry.csv', 'missing.bin', status=2).stderr)
+
+    def test_a_full_disk_is_a_failure(self):
+        self.decode(volts(1))
+        with open('/dev/full', 'wb') as full:
+            self.assertIn('No space', self.satrun('decode', 'telemetry.csv', 'capture', stdout=full, status=1).stderr)
