@@ -64,7 +64,8 @@ static bool load(Input *input, const Flags *flags, const char *path, DecodedSetu
     if (!input_fault_count(input) && !setup->telemetry->packet_count)
         input_fault(input, (Place){path, 0}, "no row applies; if they name satellites, choose one with --satellite");
     if (flags->limits)
-        setup->limits = limits_for(limits_load(input, NOWHERE, flags->limits, NULL), flags->satellite, setup->telemetry);
+        setup->limits =
+            limits_for(limits_load(input, NOWHERE, flags->limits, NULL), flags->satellite, setup->telemetry);
     limits_require_set(setup->limits, flag_cell(input, "--set", flags->set), &setup->set);
     host_verify(host);
     presence_guard_process(host);
@@ -110,8 +111,9 @@ static int decode_capture(const char *path, DecodedSetup setup, Playback playbac
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (!decoding.known)
-        cli_fail(EXIT_CLEAN, "%s: the dictionary knows none of the %" G_GUINT64_FORMAT " packets found; check --adapter%s",
-                 path, decoding.packets, capture_is_raw(reader) ? "" : " and --port");
+        cli_fail(EXIT_CLEAN,
+                 "%s: the dictionary knows none of the %" G_GUINT64_FORMAT " packets found; check --adapter%s", path,
+                 decoding.packets, capture_is_raw(reader) ? "" : " and --port");
     return EXIT_CLEAN;
 }
 
@@ -120,7 +122,8 @@ static int decode_main(const Subcommand *self, char ***arguments)
     g_auto(Flags) flags = {0};
     const GOptionEntry options[] = {
         {"stats", 0, 0, G_OPTION_ARG_NONE, &flags.statistics, "Print statistics for each parameter", NULL},
-        {"adapter", 0, 0, G_OPTION_ARG_FILENAME, &flags.adapter, "The adapter, or its .so file (default: ccsds)", "NAME"},
+        {"adapter", 0, 0, G_OPTION_ARG_FILENAME, &flags.adapter, "The adapter, or its .so file (default: ccsds)",
+         "NAME"},
         {"option", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.options, "An option of the adapter", "KEY=VALUE"},
         {"options", 0, 0, G_OPTION_ARG_FILENAME, &flags.options_file, "The adapter's options, as YAML", "FILE"},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.plugins, "Load a plugin that is not installed", "FILE"},

@@ -7,12 +7,13 @@
 
 #define E18 ((Wide)1000000000000000000)
 #define TEN_POWERS(first) \
-    (first), (first)*10, (first)*100, (first)*1000, (first)*10000, (first)*100000, (first)*1000000, \
-        (first)*10000000, (first)*100000000
+    (first), (first)*10, (first)*100, (first)*1000, (first)*10000, (first)*100000, (first)*1000000, (first)*10000000, \
+        (first)*100000000
 
-const Wide TENS[DECIMAL_DIGITS + 1] = {
-    TEN_POWERS((Wide)1), TEN_POWERS((Wide)1000000000), TEN_POWERS(E18), TEN_POWERS(E18 * 1000000000),
-    (E18) * (E18),       (E18) * (E18)*10,             (E18) * (E18)*100};
+const Wide TENS[DECIMAL_DIGITS + 1] = {TEN_POWERS((Wide)1), TEN_POWERS((Wide)1000000000),
+                                       TEN_POWERS(E18),     TEN_POWERS(E18 * 1000000000),
+                                       (E18) * (E18),       (E18) * (E18)*10,
+                                       (E18) * (E18)*100};
 
 static Magnitude power_of_five(int n)
 {

@@ -80,24 +80,27 @@ static size_t span_byte(const Field *field, Span span, size_t nth)
 uint64_t field_bits(const Field *field, Bytes data)
 {
     Span span = span_of(field);
-    uint64_t bits;
-    if (span.count <= sizeof bits && span.first + sizeof bits <= data.size) {
-        memcpy(&bits, data.data + span.first, sizeof bits);
-        bits = is_little_endian(field) ? GUINT64_FROM_LE(bits) : GUINT64_FROM_BE(bits) >> (64 - 8 * span.count);
-        bits >>= span.shift;
-    } else {
-        unsigned __int128 all = 0;
-        for (size_t nth = span.count; nth--;)
-            all = all << 8 | data.data[span_byte(field, span, nth)];
-        bits = all >> span.shift;
-    }
+    const uint8_t *first = data.data + span.first;
+    uint64_t word = 0, bits;
+    if (span.first + sizeof word <= data.size)
+        memcpy(&word, first, sizeof word);
+    else
+        memcpy(&word, first, span.count);
+    bool nine = span.count > sizeof word;
+    if (is_little_endian(field))
+        bits = GUINT64_FROM_LE(word) >> span.shift | (nine ? (uint64_t)first[8] << (64 - span.shift) : 0);
+    else if (nine)
+        bits = GUINT64_FROM_BE(word) << (8 - span.shift) | first[8] >> span.shift;
+    else
+        bits = GUINT64_FROM_BE(word) >> (64 - 8 * span.count + span.shift);
     return is_swapped(field) ? swap_words(field, bits) : bits & mask_of(field);
 }
 
 Value field_value(const Field *field, uint64_t bits)
 {
     if (field->type == FIELD_FLOAT)
-        return field->bit_length == 32 ? value_from_float((SingleBits){bits}.real) : value_real((DoubleBits){bits}.real);
+        return field->bit_length == 32 ? value_from_float((SingleBits){bits}.real)
+                                       : value_real((DoubleBits){bits}.real);
     unsigned spare = 64 - field->bit_length;
     return value_integer(field->type == FIELD_INT ? (Wide)((int64_t)(bits << spare) >> spare) : (Wide)bits);
 }

@@ -83,7 +83,8 @@ static Conversion *read_table(Cell inside)
 static bool read_whole(Cell cell, Wide *number)
 {
     Value value = value_integer(*number);
-    return cell_value(cell, true, &value) && (value_to_integer(value, number) || cell_fault(cell, "not a whole number"));
+    return cell_value(cell, true, &value) &&
+           (value_to_integer(value, number) || cell_fault(cell, "not a whole number"));
 }
 
 /* `3`, `1..5`, `..0` or `6..` */

@@ -14,11 +14,17 @@ bool gauge_use_window(Gauge *gauge, Window window)
     return true;
 }
 
-/* The first bound that a value meets on its way out, moved by as much as an estimate could be off. */
-static double widen(const Gauge *gauge, Value yellow, Value red, double blank, int direction)
+/* Moves a bound by as much as an estimate could be off. */
+static double widen(const Gauge *gauge, Value bound, double blank, int direction)
 {
-    double bound = value_to_double(yellow.kind == VALUE_NONE ? red : yellow);
-    return isnan(bound) ? blank : bound + direction * (fabs(bound) + gauge->floor) * gauge->precision;
+    double rough = value_to_double(bound);
+    return isnan(rough) ? blank : rough + direction * (fabs(rough) + gauge->floor) * gauge->precision;
+}
+
+static Fence fence_between(const Gauge *gauge, Value low, Value high)
+{
+    return (Fence){{widen(gauge, low, -INFINITY, 1), widen(gauge, high, INFINITY, -1)},
+                   {widen(gauge, low, -INFINITY, -1), widen(gauge, high, INFINITY, 1)}};
 }
 
 bool gauge_init(Gauge *gauge, const Parameter *parameter, const Limit *limit)
@@ -41,10 +47,9 @@ bool gauge_init(Gauge *gauge, const Parameter *parameter, const Limit *limit)
     gauge->precision = (double)steps * (gauge->form == GAUGE_SINGLE ? FLT_EPSILON : 8 * DBL_EPSILON);
     gauge->floor = gauge->form == GAUGE_SINGLE ? FLT_MIN : 0x1p-900;
     if (limit) {
-        gauge->inside = (Band){widen(gauge, limit->yellow_low, limit->red_low, -INFINITY, 1),
-                               widen(gauge, limit->yellow_high, limit->red_high, INFINITY, -1)};
-        gauge->reach = (Band){widen(gauge, limit->yellow_low, limit->red_low, -INFINITY, -1),
-                              widen(gauge, limit->yellow_high, limit->red_high, INFINITY, 1)};
+        gauge->first = fence_between(gauge, limit->yellow_low.kind == VALUE_NONE ? limit->red_low : limit->yellow_low,
+                                     limit->yellow_high.kind == VALUE_NONE ? limit->red_high : limit->yellow_high);
+        gauge->red = fence_between(gauge, limit->red_low, limit->red_high);
     }
     return true;
 }

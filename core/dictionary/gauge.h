@@ -22,6 +22,11 @@ typedef struct {
     double low, high;
 } Band;
 
+/* Estimates within `inside` are surely within a pair of bounds, and those beyond `reach` are surely not. */
+typedef struct {
+    Band inside, reach;
+} Fence;
+
 typedef struct {
     const Parameter *parameter;
     const Limit *limit;      /* or NULL */
@@ -30,18 +35,19 @@ typedef struct {
     Window window;           /* holds the field, unless `awkward`, `shift` bits up */
     uint8_t shift, form;
     bool awkward;
-    double precision;   /* bounds the error of a raw value's double and of the steps after it, relative to their size */
-    double floor;       /* added to a size, since numbers near 0 lose precision */
-    Band inside, reach; /* estimates within `inside` are surely within limits; those beyond `reach` surely are not */
+    double precision; /* bounds the error of a raw value's double and of the steps after it, relative to their size */
+    double floor;     /* added to a size, since numbers near 0 lose precision */
+    Fence first, red; /* the first bounds that a value meets on its way out, and the red ones */
 } Gauge;
 
 /* The true value lies within `slack` of `value`. Without a curve the slack is 0: estimates are then in the order of
- * the true values, and the bands allow for the rest. */
+ * the true values, and the fences allow for the rest. */
 typedef struct {
     double value, slack;
 } Estimate;
 
-/* Always sets `parameter` and `limit`. False for what cannot be estimated: text, bytes, plugins' conversions, and fields that move or repeat. */
+/* Always sets `parameter` and `limit`. False for what cannot be estimated: text, bytes, plugins' conversions, and
+ * fields that move or repeat. */
 bool gauge_init(Gauge *gauge, const Parameter *parameter, const Limit *limit);
 /* Reads the field from another window, if that holds it. */
 bool gauge_use_window(Gauge *gauge, Window window);
@@ -88,14 +94,26 @@ static inline Estimate gauge_estimate(const Gauge *gauge, uint64_t bits)
     return gauge->curve ? gauge_convert(gauge, raw) : (Estimate){raw, 0};
 }
 
-static inline bool gauge_surely_inside(const Gauge *gauge, Estimate estimate)
+static inline bool fence_surely_holds(const Fence *fence, Estimate estimate)
 {
-    return estimate.value - estimate.slack > gauge->inside.low && estimate.value + estimate.slack < gauge->inside.high;
+    return (estimate.value - estimate.slack > fence->inside.low) &
+           (estimate.value + estimate.slack < fence->inside.high);
 }
 
-static inline bool gauge_surely_outside(const Gauge *gauge, Estimate estimate)
+static inline bool fence_surely_broken(const Fence *fence, Estimate estimate)
 {
-    return estimate.value + estimate.slack < gauge->reach.low || estimate.value - estimate.slack > gauge->reach.high;
+    return (estimate.value + estimate.slack < fence->reach.low) | (estimate.value - estimate.slack > fence->reach.high);
+}
+
+/* For a gauge with a limit. False if only the exact value can tell. */
+static inline bool gauge_check(const Gauge *gauge, Estimate estimate, LimitState *state)
+{
+    *state = LIMIT_OK;
+    if (fence_surely_holds(&gauge->first, estimate))
+        return true;
+    *state = fence_surely_broken(&gauge->red, estimate) ? LIMIT_ALARM : LIMIT_WARNING;
+    return *state == LIMIT_ALARM ||
+           (fence_surely_broken(&gauge->first, estimate) && fence_surely_holds(&gauge->red, estimate));
 }
 
 Value gauge_exact(const Gauge *gauge, uint64_t bits);

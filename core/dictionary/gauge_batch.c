@@ -104,7 +104,7 @@ STEP bool within_extremes(const Batch *batch, bool curved, const Extreme *least,
 
 STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, unsigned *count)
 {
-    const Band inside = gauge->inside, reach = gauge->reach;
+    const Band inside = gauge->first.inside, reach = gauge->first.reach;
     Words sure = ~(Words){0}, counts = {0};
     EACH_VECTOR(i)
     {

@@ -10,9 +10,9 @@
 const char *const LIMIT_STATE_NAMES[LIMIT_STATES] = {"ok", "warning", "alarm"};
 
 enum { SATELLITE, PARAMETER, SET, RED_LOW, YELLOW_LOW, YELLOW_HIGH, RED_HIGH, PERSISTENCE };
-static const Column COLUMNS[] = {{"satellite", false},  {"parameter", true},    {"set", false},
-                                 {"red_low", false},    {"yellow_low", false},  {"yellow_high", false},
-                                 {"red_high", false},   {"persistence", false}};
+static const Column COLUMNS[] = {{"satellite", false}, {"parameter", true},   {"set", false},
+                                 {"red_low", false},   {"yellow_low", false}, {"yellow_high", false},
+                                 {"red_high", false},  {"persistence", false}};
 enum { BOUNDS = 4, MOST_SETS = 256, UNRESOLVED = INT32_MAX };
 
 typedef struct {

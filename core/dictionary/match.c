@@ -161,7 +161,8 @@ static char *signature_of(const Packet *packet)
         const Match *match = &packet->match[i];
         const Field *field = &packet->parameters[match->parameter].field;
         g_autofree char *raw = value_to_text(match->raw);
-        parts[i] = g_strdup_printf("%u %u %d %d %s", field->bit_offset, field->bit_length, field->order, match->method, raw);
+        parts[i] =
+            g_strdup_printf("%u %u %d %d %s", field->bit_offset, field->bit_length, field->order, match->method, raw);
     }
     qsort(parts, packet->match_count, sizeof *parts, compare_texts);
     parts[packet->match_count] = g_strdup_printf("%u", packet->id);

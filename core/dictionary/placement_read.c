@@ -21,7 +21,8 @@ bool placement_read(PlacementCells cells, Parameter *parameter)
     Field *field = &parameter->field;
     int64_t offset = 0, length = 0;
     bool fixed_offset = is_plain(cells.offset), fixed_length = is_plain(cells.length);
-    bool good = cell_require(cells.offset) && (!fixed_offset || cell_integer(cells.offset, 0, FIELD_MOST_BITS, &offset));
+    bool good =
+        cell_require(cells.offset) && (!fixed_offset || cell_integer(cells.offset, 0, FIELD_MOST_BITS, &offset));
     if (field_is_number(field))
         good &= cell_require(cells.length) && cell_integer(cells.length, 0, FIELD_MOST_BITS, &length);
     else if (fixed_length)
@@ -33,9 +34,9 @@ bool placement_read(PlacementCells cells, Parameter *parameter)
     if (fixed_offset && length && !cell_given(cells.count) && !cell_given(cells.step))
         return true;
     Placement *placement = input_own(cells.offset.input, g_new0(Placement, 1), g_free);
-    placement->cells =
-        (PlacementCells){cell_with(cells.offset, cell_keep(cells.offset)), cell_with(cells.length, cell_keep(cells.length)),
-                         cell_with(cells.count, cell_keep(cells.count)), cell_with(cells.step, cell_keep(cells.step))};
+    placement->cells = (PlacementCells){
+        cell_with(cells.offset, cell_keep(cells.offset)), cell_with(cells.length, cell_keep(cells.length)),
+        cell_with(cells.count, cell_keep(cells.count)), cell_with(cells.step, cell_keep(cells.step))};
     parameter->placement = placement;
     return true;
 }

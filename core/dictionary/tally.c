@@ -22,7 +22,7 @@ typedef struct {
     Series *series;                        /* by parameter */
     GPtrArray *windowed, *awkward, *exact; /* those series again, by how they are read */
     GArray *windows;                       /* the first rows of `words`; each awkward series has one more */
-    size_t big_endian_count; /* of `windows`, where they come first */
+    size_t big_endian_count;               /* of `windows`, where they come first */
     uint64_t *words;
     size_t gathered; /* packets in the batch */
     size_t size;     /* how many bytes each of them holds, up to `reach` */
@@ -65,7 +65,8 @@ void tally_free(Tally *tally)
 static int compare_windows(const void *left, const void *right)
 {
     Window a = (*(Series *const *)left)->gauge.window, b = (*(Series *const *)right)->gauge.window;
-    return a.little_endian != b.little_endian ? a.little_endian - b.little_endian : (a.byte > b.byte) - (a.byte < b.byte);
+    return a.little_endian != b.little_endian ? a.little_endian - b.little_endian
+                                              : (a.byte > b.byte) - (a.byte < b.byte);
 }
 
 /* Neighbouring fields share a window. */
@@ -91,8 +92,7 @@ static void assign_rows(Sheet *sheet)
 static Sheet *sheet_new(const Tally *tally, const Packet *packet)
 {
     Sheet *sheet = g_new(Sheet, 1);
-    *sheet = (Sheet){
-                     .series = g_new0(Series, packet->parameter_count),
+    *sheet = (Sheet){.series = g_new0(Series, packet->parameter_count),
                      .windowed = g_ptr_array_new(),
                      .awkward = g_ptr_array_new(),
                      .exact = g_ptr_array_new(),
@@ -162,9 +162,10 @@ static void add_one_by_one(Series *series, const uint64_t *windows, size_t count
         sum += estimate.value;
         offer_extreme(gauge, &series->least, (Extreme){bits, estimate}, ORDER_LESS);
         offer_extreme(gauge, &series->greatest, (Extreme){bits, estimate}, ORDER_GREATER);
-        if (gauge->limit && !gauge_surely_inside(gauge, estimate))
-            series->outside += gauge_surely_outside(gauge, estimate) ||
-                               limit_check(gauge->limit, exact_value(series, bits)) != LIMIT_OK;
+        LimitState state = LIMIT_OK;
+        if (gauge->limit && !gauge_check(gauge, estimate, &state))
+            state = limit_check(gauge->limit, exact_value(series, bits));
+        series->outside += state != LIMIT_OK;
     }
     series->sum += sum;
 }
@@ -203,7 +204,8 @@ static void settle(Sheet *sheet)
     sheet->gathered = 0;
 }
 
-static inline uint64_t *copy_windows(const Window *windows, size_t count, bool little_endian, const uint8_t *data, uint64_t *word)
+static inline uint64_t *copy_windows(const Window *windows, size_t count, bool little_endian, const uint8_t *data,
+                                     uint64_t *word)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++, word += ROW_SIZE)
@@ -222,7 +224,8 @@ static void gather(Sheet *sheet, Bytes data)
     uint64_t *word = sheet->words + sheet->gathered++;
     const Window *window = (const Window *)sheet->windows->data;
     word = copy_windows(window, sheet->big_endian_count, false, data.data, word);
-    word = copy_windows(window + sheet->big_endian_count, sheet->windows->len - sheet->big_endian_count, true, data.data, word);
+    word = copy_windows(window + sheet->big_endian_count, sheet->windows->len - sheet->big_endian_count, true,
+                        data.data, word);
     for (guint i = 0; i < sheet->awkward->len; i++, word += ROW_SIZE)
         *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->gauge.parameter->field, data);
 }

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t runs[LIMIT_STATES]; /* packets in a row that were at least this bad, up to the persistence */
     uint32_t rises;
     Nanos upheld; /* when a packet last bore out `raised` */
-    uint8_t raised, seen;
+    LimitState raised, seen;
     bool quick, repeatable;
 } Watched;
 
@@ -169,8 +169,9 @@ static inline bool see_by_gauge(const LimitWatch *watch, Watched *item, Bytes da
     if (!gauge_read(&item->gauge, data, &bits))
         return false;
     Estimate estimate = gauge_estimate(&item->gauge, bits);
-    if (gauge_surely_inside(&item->gauge, estimate)) {
-        item->seen = LIMIT_OK;
+    LimitState state;
+    if (gauge_check(&item->gauge, estimate, &state)) {
+        item->seen = state;
         item->value = estimate.value;
         item->repeatable = false;
     } else if (!item->repeatable || bits != item->bits) {
@@ -211,13 +212,14 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
     bool alarm = false;
     for (Watched *item = watched->items; item < watched->items + watched->count; item++) {
         bool seen = item->quick ? see_by_gauge(watch, item, data, time) : see_exactly(watch, item, data, time);
-        if (seen && (item->seen || item->raised || item->runs[LIMIT_WARNING]))
+        if (seen && (item->seen | item->raised | item->runs[LIMIT_WARNING]))
             alarm |= follow(watch, item, data, time);
     }
     return alarm;
 }
 
-/* What stands raised stays so until a packet says otherwise. Packets count towards the bounds that they were judged by. */
+/* What stands raised stays so until a packet says otherwise. Packets count towards the bounds that they were judged by.
+ */
 static void carry_over(const LimitWatch *watch, Watched *before, Watched *after, Nanos time)
 {
     if (after && after->gauge.limit == before->gauge.limit) {

@@ -119,7 +119,8 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
     };
     for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
         if (losses[i].count)
-            g_ptr_array_add(notes, g_strdup_printf("%s: %s: %" G_GUINT64_FORMAT, path, losses[i].what, losses[i].count));
+            g_ptr_array_add(notes,
+                            g_strdup_printf("%s: %s: %" G_GUINT64_FORMAT, path, losses[i].what, losses[i].count));
 }
 
 bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GPtrArray *notes, GError **error)

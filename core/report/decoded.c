@@ -117,7 +117,8 @@ static char *start_row(GString *out, const Digits *index, const Heading *heading
 static inline void end_row(Decoded *decoded, const Limit *limit, const Value *value)
 {
     if (decoded->setup.limits)
-        g_string_append(g_string_append_c(decoded->out, ','), limit ? LIMIT_STATE_NAMES[limit_check(limit, *value)] : "");
+        g_string_append(g_string_append_c(decoded->out, ','),
+                        limit ? LIMIT_STATE_NAMES[limit_check(limit, *value)] : "");
     g_string_append_c(decoded->out, '\n');
 }
 
@@ -127,8 +128,8 @@ static void append_number_row(Decoded *decoded, const Digits *index, const Headi
     const Field *field = &gauge->parameter->field;
     char *first = start_row(decoded->out, index, heading);
     Value value = field_is_integer(field) ? value_integer(gauge_integer(gauge, bits)) : field_value(field, bits);
-    size_t length = field_is_integer(field) ? value_format_integer(value.integer, first)
-                                            : value_format_number(value, first);
+    size_t length =
+        field_is_integer(field) ? value_format_integer(value.integer, first) : value_format_number(value, first);
     char *second = first + length + 1;
     second[-1] = ',';
     if (gauge->curve) {

@@ -82,19 +82,21 @@ class Decode(Case):
             P,5,wide,48,64,uint,le,poly(-273.15|0.001)
             P,5,real,112,64,float,le,
         ''')
-        self.assertEqual([Decimal(row['value']) for row in rows], [
-            value for wide, real in samples for value in (Decimal(wide) / 1000 - Decimal('273.15'), Decimal(repr(real)))])
+        wanted = [(Decimal(wide) / 1000 - Decimal('273.15'), Decimal(repr(real))) for wide, real in samples]
+        self.assertEqual([Decimal(row['value']) for row in rows], [value for pair in wanted for value in pair])
 
     def test_statistics_with_a_satellites_rows_and_a_limit_set(self):
         self.write('limits.csv', 'parameter,set,yellow_high\nvolts,,3.3\nvolts,hot,5\n')
         capture = b''.join(volts(raw) for raw in (300, 330, 331, 439) * 50)
         self.decode(capture, '--stats', '--limits', 'limits.csv')
         self.assertEqual(self.last.stdout.splitlines()[0], 'packet,parameter,count,min,max,mean,out_of_limits')
-        for flags, wanted in (((), (200, 3, 4.39, 3.5, 100)), (('--satellite', 'B', '--set', 'hot'), (200, 4, 5.39, 4.5, 50))):
+        for flags, wanted in (([], (200, 3, 4.39, 3.5, 100)),
+                              (['--satellite', 'B', '--set', 'hot'], (200, 4, 5.39, 4.5, 50))):
             first, second, _ = self.decode(capture, '--stats', '--limits', 'limits.csv', *flags)
             self.assertEqual(tuple(round(float(cell), 9) for cell in list(first.values())[2:]), wanted)
             self.assertEqual(list(second.values()), ['HK', 'mode', '0', '', '', '', '0'])
-        self.assertEqual([row['limit'] for row in self.decode(capture, '--limits', 'limits.csv')[1:3]], ['ok', 'warning'])
+        rows = self.decode(capture, '--limits', 'limits.csv')
+        self.assertEqual([row['limit'] for row in rows[1:3]], ['ok', 'warning'])
 
     def test_each_kind_of_frame(self):
         four, six, macs = ipv4(udp(volts(7))), ipv6(udp(volts(7))), bytes(12)
@@ -147,15 +149,16 @@ class Decode(Case):
             self.assertRegex(self.last.stderr, 'capture.* cut short')
 
     def test_another_adapter_by_name_or_path(self):
-        capture = b''.join(frame for satellite in (1, 2)
-                           for frame in frames(Message(3, satellite, 5, 1, bytes(7) + bytes([satellite]) + bytes(600))))
-        self.write('options.yaml', 'satellite: 1')
-        self.assertEqual(self.raws(capture, '--adapter', 'frame500', '--option', 'satellite=2'), [2])
-        self.assertEqual(self.raws(capture, '--adapter', next(BUILD.glob('lib*/**/frame500.so')),
-                                   '--options', 'options.yaml'), [1])
+        capture = b''.join(frames(Message(3, 2, 5, 1, bytes(7) + b'\x09' + bytes(600))))
+        self.assertEqual(self.raws(capture, '--adapter', 'frame500', '--option', 'satellite=2'), [9])
+        self.assertEqual(self.raws(capture, '--adapter', next(BUILD.glob('lib*/**/frame500.so'))), [9])
+        self.write('options.yaml', 'satelite: 2')
+        self.decode(capture, '--adapter', 'frame500', '--options', 'options.yaml', status=2)
+        self.assertRegex(self.last.stderr, 'options.yaml:1: .*satelite')
 
     def test_standard_input_and_another_encoding(self):
-        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length\n电源,5,电压,48,16\n'.encode('gb18030'))
+        dictionary = 'packet,packet_id,parameter,bit_offset,bit_length\n电源,5,电压,48,16\n'
+        self.write('telemetry.csv', dictionary.encode('gb18030'))
         with open(self.write('capture', pcap([ipv4(udp(volts(7)))])), 'rb') as capture:
             run = self.satrun('decode', 'telemetry.csv', '-', '--encoding', 'GB18030', stdin=capture, status=0)
         self.assertIn('0,电源,电压,7,7', run.stdout)

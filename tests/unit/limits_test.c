@@ -179,9 +179,12 @@ static void faults_name_their_line_column_and_value(void)
     for (int i = 0; i < 256; i++)
         g_string_append_printf(many, "volts,1,,,,,s%d\n", i);
     const char *cases[][2] = {
-        {"vlots,1", "did you mean 'volts'"},          {"name,1", "limits need a number"},
-        {"volts,5,,,4", ":2: red_high '4'"},          {"volts,x", ":2: red_low 'x'"},
-        {"volts,1,,,,0", ":2: persistence '0'"},      {many->str, "at most 256 sets"},
+        {"vlots,1", "did you mean 'volts'"},
+        {"name,1", "limits need a number"},
+        {"volts,5,,,4", ":2: red_high '4'"},
+        {"volts,x", ":2: red_low 'x'"},
+        {"volts,1,,,,0", ":2: persistence '0'"},
+        {many->str, "at most 256 sets"},
         {"volts,1\nP.volts,2", ":3: parameter 'P.volts'"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -1,4 +1,5 @@
 /* The quick decoder must give the answers of the exact one, on random layouts and on values that crowd the bounds. */
+#include "dictionary/gauge.h"
 #include "dictionary/tally.h"
 #include "support/loaded.h"
 #include "support/suite.h"
@@ -71,11 +72,19 @@ static char *limits_at_values(const Packet *packet, const Traffic *traffic)
 static void check_parameter(Statistics got, const Parameter *parameter, const Limit *limit, const Traffic *traffic)
 {
     Statistics wanted = {0};
+    Gauge gauge;
+    CU_ASSERT(gauge_init(&gauge, parameter, limit));
+    int wrong_states = 0;
     long double sum = 0, size = 0, numbers = 0;
     for (size_t i = 0; i < PACKETS; i++) {
         Value value = parameter_read(parameter, packet_number(traffic, i), 0).value;
         wanted.count += value.kind != VALUE_NONE;
         wanted.outside += limit && limit_check(limit, value) != LIMIT_OK;
+        uint64_t bits;
+        LimitState state;
+        if (limit && gauge_read(&gauge, packet_number(traffic, i), &bits) &&
+            gauge_check(&gauge, gauge_estimate(&gauge, bits), &state))
+            wrong_states += state != limit_check(limit, value);
         if (isnan(value_to_double(value)))
             continue;
         wanted.least = value_compare(wanted.least, value) == ORDER_LESS ? wanted.least : value;
@@ -84,6 +93,7 @@ static void check_parameter(Statistics got, const Parameter *parameter, const Li
         size += fabs(value_to_double(value)) + 1;
         numbers++;
     }
+    CU_ASSERT_EQUAL(wrong_states, 0);
     CU_ASSERT_EQUAL(got.count, wanted.count);
     CU_ASSERT_EQUAL(got.outside, wanted.outside);
     CU_ASSERT(value_same(got.least, wanted.least));

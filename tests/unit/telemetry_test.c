@@ -80,7 +80,8 @@ static void fields_follow_a_length_from_the_packet(void)
     g_autoptr(Input) input = input_new();
     const Telemetry *telemetry = load(input, HEADER "P,1,n-1,0,8\nP,1,data,8,8*n-1-8,bytes\nP,1,size,after(data),8\n"
                                                     "P,1,name,after(size),size*8,string\nP,1,last,after(name)+4,4\n");
-    ASSERT_TEXT(values_of(input, telemetry, BYTES(3, 0xAA, 0xBB, 1, 'x', 0x17)), "n-1=3 data=AABB size=1 name=x last=7");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(3, 0xAA, 0xBB, 1, 'x', 0x17)),
+                "n-1=3 data=AABB size=1 name=x last=7");
     ASSERT_TEXT(values_of(input, telemetry, BYTES(1, 0, 0x17)), "n-1=1 data= size=0 name= last=7");
     ASSERT_TEXT(values_of(input, telemetry, BYTES(0, 0, 0x17)), "n-1=0");
     ASSERT_TEXT(values_of(input, telemetry, BYTES(200, 0, 0x17)), "n-1=200");
