@@ -1,0 +1,42 @@
+/* One simulated satellite. It is pure: commands and times go in; packets come out. */
+#pragma once
+
+#include "sim/scenario.h"
+
+typedef struct Model Model;
+
+typedef struct {
+    Nanos period;  /* between two packets of one kind */
+    double speed;  /* how many seconds of the scenario pass in one */
+    uint32_t seed; /* for noise and packet loss */
+} ModelSettings;
+
+#define MODEL_DEFAULTS ((ModelSettings){.period = 100 * NANOS_PER_MILLI, .speed = 1, .seed = 1})
+
+/* Called from within model_advance alone. */
+typedef struct {
+    void *context;
+    void (*packet)(void *context, uint32_t id, Bytes data);
+    /* The satellite's front ends drop their connections, and take none for this long. */
+    void (*hang_up)(void *context, Nanos outage);
+} ModelPorts;
+
+/* A command as it reached the front end. */
+typedef struct {
+    uint32_t id;
+    Bytes data;
+    uint64_t sequence;
+    bool replied; /* the protocol has a reply; without one, a refusal shows as the command's `never` events */
+} Uplink;
+
+/* The scenario must be complete, and outlive the model. */
+Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSettings settings, ModelPorts ports,
+                 Nanos now);
+void model_free(Model *model);
+
+/* Returns 0 if the command is accepted, otherwise the code of its refusal. It acts in a later model_advance. */
+uint32_t model_command(Model *model, const Uplink *uplink, Nanos now);
+/* Does all that is due. Periods that were missed are not made up. */
+void model_advance(Model *model, Nanos now);
+/* When model_advance is next due. */
+Nanos model_deadline(const Model *model);

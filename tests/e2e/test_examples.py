@@ -1,0 +1,35 @@
+"""The shipped campaigns and procedures, against `satrun sim`. examples_test.c runs the long ones at full length."""
+from harness import Case, read_csv
+
+
+class Examples(Case):
+    def rehearse(self, config, procedure, *options, status=0):
+        self.copy_examples()
+        campaign = f'configs/{config}/campaign.yaml'
+        self.move_to_free_ports(campaign)
+        self.simulator(campaign, '--period', '0.05', *options)
+        return self.run_procedure(campaign, procedure, status=status)
+
+    def test_the_traversal_proves_every_command_but_the_hazardous_one(self):
+        run = self.rehearse('demo', 'procedures/traversal.csv')
+        self.assertEqual(set(run.verdicts()), {'pass'})
+        known = {row['command'] for row in read_csv(self.folder / 'configs/demo/commands.csv')}
+        self.assertEqual(known - {row['command'] for row in run.results()}, {'*', 'DEPLOY_ARRAY'})
+
+    def test_one_round_of_the_health_check(self):
+        self.assertEqual(self.rehearse('demo', 'procedures/health-check.csv').verdicts(), ['pass'] * 6 * 3)
+
+    def test_the_battery_cycle_at_speed_with_a_weak_cell(self):
+        run = self.rehearse('demo', 'procedures/battery-cycle.csv', '--speed', '5000',
+                            '--scenario', 'configs/demo/weak-cell.sim.csv', status=1)
+        self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 12)
+        weak = {row['step']: row['verdict'] for row in run.results('SAT-B')}
+        self.assertEqual((weak['cell3'], weak['load-off']), ('fail', 'pass'))
+
+    def test_a_batch_of_twenty(self):
+        self.assertEqual(self.rehearse('fleet', 'procedures/batch.csv').verdicts(), ['pass'] * 15 * 20)
+
+    def test_the_campaign_in_chinese(self):
+        run = self.rehearse('chinese', 'configs/chinese/测试细则.csv')
+        self.assertEqual(run.verdicts('试验一号'), ['pass'] * 6)
+        self.assertEqual(run.results()[0]['command'], '空指令')

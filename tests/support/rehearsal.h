@@ -1,0 +1,53 @@
+/* A whole run in virtual time: the product's runners and coordinator against the simulator's models, with a queue of
+ * timed packets in place of sockets. Hours take a fraction of a second, and the same setup gives the same result. */
+#pragma once
+
+#include "procedure/runner.h"
+#include "sim/model.h"
+
+enum { REHEARSAL_MOST_COPIES = 4 };
+
+typedef struct {
+    const char *campaign, *procedure;
+    const char *scenario; /* or NULL */
+    ModelSettings model;  /* MODEL_DEFAULTS if its period is 0 */
+    RunnerPolicy policy;
+    Nanos latency; /* of each packet, command and reply */
+
+    /* Optional. */
+    EventSink events;
+    /* Gives the delay of each copy of a packet that arrives, and returns how many do. It gets the events' context. */
+    size_t (*carry)(void *context, int satellite, Nanos delays[REHEARSAL_MOST_COPIES]);
+} RehearsalSetup;
+
+typedef struct {
+    int satellite;
+    const char *step, *command, *reason; /* "" where there is none */
+    Verdict verdict;
+    Nanos at; /* since the start */
+} Outcome;
+
+typedef struct Rehearsal Rehearsal;
+
+/* NULL, after printing the faults, if the input is refused. */
+Rehearsal *rehearsal_new(const RehearsalSetup *setup);
+void rehearsal_free(Rehearsal *rehearsal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rehearsal, rehearsal_free)
+
+/* Goes on until every satellite has finished, which gives true, or until this long after the start. */
+bool rehearsal_run(Rehearsal *rehearsal, Nanos until);
+/* Gives an order now. */
+void rehearsal_order(Rehearsal *rehearsal, Order order);
+
+/* The time since the start. */
+Nanos rehearsal_elapsed(const Rehearsal *rehearsal);
+/* Each Outcome so far, in order. */
+const GArray *rehearsal_outcomes(const Rehearsal *rehearsal);
+/* A satellite's first outcome of that step, or NULL. */
+const Outcome *rehearsal_find(const Rehearsal *rehearsal, int satellite, const char *step);
+/* These two are lists with spaces between, which last as long as the rehearsal: a satellite's verdicts, and the
+ * commands that left for it ("?" for one that the dictionary lacks). */
+const char *rehearsal_verdicts(const Rehearsal *rehearsal, int satellite);
+const char *rehearsal_sent(const Rehearsal *rehearsal, int satellite);
+/* How many alarms rose; warnings do not count. */
+size_t rehearsal_alarms(const Rehearsal *rehearsal, int satellite);
