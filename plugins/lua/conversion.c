@@ -4,6 +4,23 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { REMEMBERED = 256 };
+
+typedef struct {
+    uint32_t raw_type, type; /* SATRUN_NO_VALUE while it is empty */
+    int64_t raw;
+    union {
+        int64_t integer;
+        double number;
+    };
+} Result;
+
+/* Telemetry seldom strays far from its last value, so most packets find their result without entering Lua. */
+typedef struct {
+    Formula formula;
+    Result results[REMEMBERED]; /* by the low bits of a raw integer */
+} Conversion;
+
 /* False leaves an error on the stack. */
 static bool calculate(Formula *formula, const SatrunValue *raw)
 {
@@ -52,7 +69,7 @@ static SatrunStatus try_out(Formula *formula)
 
 static SatrunStatus conversion_open(const SatrunHost *host, const char *setting, void **self)
 {
-    Formula *formula = calloc(1, sizeof *formula);
+    Formula *formula = calloc(1, sizeof(Conversion));
     if (!formula)
         return satrun_fail(host, "out of memory");
     if (formula_open(formula, host, setting, NULL) || try_out(formula)) {
@@ -63,9 +80,8 @@ static SatrunStatus conversion_open(const SatrunHost *host, const char *setting,
     return SATRUN_OK;
 }
 
-static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, SatrunValue *value)
+static SatrunStatus convert_afresh(Formula *formula, const SatrunValue *raw, SatrunValue *value)
 {
-    Formula *formula = self;
     *value = (SatrunValue){.type = SATRUN_REAL, .number = NAN};
     if (raw->type == SATRUN_NO_VALUE || (raw->type == SATRUN_REAL && isnan(raw->number)))
         return SATRUN_OK;
@@ -75,6 +91,24 @@ static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, Satru
     if (!formula->sandbox.exhausted)
         return SATRUN_OK;
     return satrun_fail(formula->host, "%s", sandbox_error(&formula->sandbox, -1));
+}
+
+static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, SatrunValue *value)
+{
+    Conversion *conversion = self;
+    if (raw->type != SATRUN_INT && raw->type != SATRUN_UINT)
+        return convert_afresh(&conversion->formula, raw, value);
+    Result *result = &conversion->results[(uint64_t)raw->integer % REMEMBERED];
+    if (result->raw_type != raw->type || result->raw != raw->integer) {
+        if (convert_afresh(&conversion->formula, raw, value))
+            return SATRUN_FAILED;
+        *result = (Result){raw->type, value->type, raw->integer, {value->integer}};
+        if (value->type == SATRUN_REAL)
+            result->number = value->number;
+    }
+    /* Only the member that goes with the type counts. */
+    *value = (SatrunValue){.type = result->type, .integer = result->integer, .number = result->number};
+    return SATRUN_OK;
 }
 
 const SatrunConversion formula_conversion = {

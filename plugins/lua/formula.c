@@ -89,7 +89,7 @@ bool formula_set(Formula *formula, const Binding *binding, const SatrunValue *va
         lua_pushnumber(lua, value->number);
     } else if (value->type == SATRUN_UINT) {
         wide_push(lua, value->integer);
-    } else if (value->type == SATRUN_INT || (value->type == SATRUN_LABEL && binding->meets_number)) {
+    } else if (value->type == SATRUN_INT) {
         lua_pushinteger(lua, value->integer);
     } else if (value->type == SATRUN_NO_VALUE) {
         lua_pushnil(lua);

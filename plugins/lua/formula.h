@@ -20,6 +20,8 @@ typedef struct {
     uint32_t index;       /* among the inputs or the arguments */
     int upvalue;
     bool meets_number, meets_text; /* it is compared with such a literal */
+    BindingKind peer_kind;         /* of what else it is compared with; BINDING_CONSTANT for nothing */
+    uint32_t peer_index;
 } Binding;
 
 /* What stays on the Lua stack. The maker runs a script's top level, and gives the function for each packet. */

@@ -109,7 +109,7 @@ static void bind_free_name(Compiler *compiler, Token *token, Span head, const ch
         token->binding = bind(compiler, token, BINDING_CONSTANT, "", head, 0);
     else if (called)
         compiler_fail(compiler, token, "there is no function '%s' here", compiler_keep_text(compiler, token->text));
-    else if (!setup && span_among(token->text, "x raw"))
+    else if (!setup && span_among(token->text, "x X raw"))
         token->binding = bind(compiler, token, BINDING_INPUT, "", head, 0);
     else if (setup && !listed && span_is(token->text, "elapsed_s"))
         token->binding = bind(compiler, token, BINDING_ELAPSED, "", head, 0);

@@ -106,6 +106,19 @@ static SatrunStatus rule_open(const SatrunHost *host, const SatrunRuleSetup *set
     return SATRUN_OK;
 }
 
+static const SatrunValue *value_of(BindingKind kind, uint32_t index, const SatrunSample *sample)
+{
+    return kind == BINDING_ARGUMENT ? &sample->arguments[index] : &sample->readings[index].value;
+}
+
+static bool is_compared_with_number(const Binding *binding, const SatrunSample *sample)
+{
+    if (binding->meets_number || binding->peer_kind == BINDING_CONSTANT || binding->peer_kind == BINDING_ELAPSED)
+        return binding->meets_number;
+    uint32_t type = value_of(binding->peer_kind, binding->peer_index, sample)->type;
+    return type == SATRUN_INT || type == SATRUN_UINT || type == SATRUN_REAL;
+}
+
 /* Sets every binding, so that the reason can show them all, and judges if each has a usable value. */
 static SatrunVerdict judge(Rule *rule, const SatrunSample *sample, bool opening)
 {
@@ -116,16 +129,20 @@ static SatrunVerdict judge(Rule *rule, const SatrunSample *sample, bool opening)
     for (const Binding *binding = formula->bindings; binding < formula->bindings + formula->binding_count; binding++) {
         if (binding->kind == BINDING_BASELINE && !opening)
             continue;
-        const SatrunValue *value = binding->kind == BINDING_ELAPSED    ? &elapsed
-                                   : binding->kind == BINDING_ARGUMENT ? &sample->arguments[binding->index]
-                                                                       : &sample->readings[binding->index].value;
+        const SatrunValue *value =
+            binding->kind == BINDING_ELAPSED ? &elapsed : value_of(binding->kind, binding->index, sample);
+        SatrunValue raw;
+        if (value->type >= SATRUN_TEXT && is_compared_with_number(binding, sample)) {
+            if (value->type != SATRUN_LABEL || binding->meets_text)
+                return remark(rule, SATRUN_CANNOT_JUDGE, "%s is text, but is compared with a number", binding->name);
+            raw = (SatrunValue){.type = SATRUN_INT, .integer = value->integer};
+            value = &raw;
+        }
         bool missing = value->type == SATRUN_NO_VALUE, nan = value->type == SATRUN_REAL && isnan(value->number);
         if (!formula_set(formula, binding, value))
             return lua_failed(rule);
         if (binding->kind == BINDING_BASELINE && (missing || nan))
             return remark(rule, SATRUN_CANNOT_JUDGE, "%s has no number for a baseline", binding->name);
-        if (binding->meets_number && (value->type == SATRUN_TEXT || value->type == SATRUN_BYTES))
-            return remark(rule, SATRUN_CANNOT_JUDGE, "%s is text, but is compared with a number", binding->name);
         if (nan || (missing && verdict == SATRUN_TRUE))
             verdict = nan ? SATRUN_NOT_A_NUMBER : SATRUN_UNDECIDED;
     }

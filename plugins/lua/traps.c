@@ -69,18 +69,59 @@ static void add_label(const Compiler *compiler, const Token *literal)
     lua_pop(lua, 1);
 }
 
-/* To Lua a label is never equal to a number, and a misspelt label is never equal to anything. */
-static void note_comparison(Compiler *compiler, const Token *name, const Token *literal)
+static bool same_source(const Binding *one, const Binding *other)
 {
-    Binding *binding = reading_of(compiler, name);
+    bool parameters = (one->kind == BINDING_INPUT || one->kind == BINDING_BASELINE) &&
+                      (other->kind == BINDING_INPUT || other->kind == BINDING_BASELINE);
+    return one->index == other->index && (parameters || one->kind == other->kind);
+}
+
+/* To Lua a label is never equal to a number, and a misspelt label is never equal to anything. */
+static void note_comparison(Compiler *compiler, const Token *name, const Token *other)
+{
+    const Binding *binding = reading_of(compiler, name), *peer = reading_of(compiler, other);
     if (!binding)
         return;
-    binding->meets_number |= literal->kind == TOKEN_NUMBER;
-    binding->meets_text |= literal->kind == TOKEN_STRING;
+    /* A parameter and its baseline must be in the same form. */
+    for (Binding *each = compiler->bindings; each < compiler->bindings + compiler->binding_count; each++) {
+        if (!same_source(each, binding))
+            continue;
+        each->meets_number |= other->kind == TOKEN_NUMBER;
+        each->meets_text |= other->kind == TOKEN_STRING;
+        if (peer && !same_source(peer, binding)) {
+            each->peer_kind = peer->kind;
+            each->peer_index = peer->index;
+        }
+    }
     if (binding->meets_number && binding->meets_text)
         compiler_fail(compiler, name, "'%s' is compared with both text and a number", binding->name);
-    if (literal->kind == TOKEN_STRING)
-        add_label(compiler, literal);
+    if (other->kind == TOKEN_STRING)
+        add_label(compiler, other);
+}
+
+static bool take_peers_form(const Compiler *compiler, Binding *binding)
+{
+    const Binding wanted = {.kind = binding->peer_kind, .index = binding->peer_index};
+    for (const Binding *peer = compiler->bindings; peer < compiler->bindings + compiler->binding_count; peer++) {
+        if (!binding->meets_number && peer->meets_number && same_source(peer, &wanted))
+            return binding->meets_number = true;
+    }
+    return false;
+}
+
+static void note_comparisons(Compiler *compiler)
+{
+    for (const Token *token = compiler->tokens + 1; token->kind != TOKEN_END; token++) {
+        if (!token_is(token, COMPARISONS))
+            continue;
+        const Token *left = token - 1, *right = token + 1 + token_is(token + 1, "-");
+        while (left->kind == TOKEN_DROPPED)
+            left--;
+        if (!token_is(left - 1, "# ..") && !token_is(right + 1, ": ..")) {
+            note_comparison(compiler, left, right);
+            note_comparison(compiler, right, left);
+        }
+    }
 }
 
 void compiler_check_meaning(Compiler *compiler)
@@ -94,14 +135,12 @@ void compiler_check_meaning(Compiler *compiler)
     for (const Token *token = compiler->tokens + 1; token->kind != TOKEN_END; token++) {
         if (token_is(token, "and or not if elseif while return ( , ="))
             check_condition(compiler, token);
-        if (!token_is(token, COMPARISONS))
-            continue;
-        const Token *left = token - 1, *right = token + 1 + token_is(token + 1, "-");
-        while (left->kind == TOKEN_DROPPED)
-            left--;
-        if (!token_is(left - 1, "# ..") && !token_is(right + 1, ": ..")) {
-            note_comparison(compiler, left, right);
-            note_comparison(compiler, right, left);
-        }
+    }
+    note_comparisons(compiler);
+    /* Names that are compared with each other take the same form too. */
+    for (bool spreading = true; spreading;) {
+        spreading = false;
+        for (Binding *each = compiler->bindings; each < compiler->bindings + compiler->binding_count; each++)
+            spreading |= take_peers_form(compiler, each);
     }
 }

@@ -29,7 +29,8 @@ static void try_rule(Host *host, const char *setting)
     static RuleReading readings[200];
     for (size_t i = 0; i < G_N_ELEMENTS(readings); i++)
         readings[i] = (RuleReading){.value = value_integer(i % 2 ? UINT64_MAX : i), .label = i % 3 == 2 ? "ON" : NULL};
-    g_autoptr(Rule) rule = rule_open(host_use_rule(host, NOWHERE, "lua", (RuleSetup){setting, names, 1, names, 1}), NULL);
+    g_autoptr(Rule) rule =
+        rule_open(host_use_rule(host, NOWHERE, "lua", (RuleSetup){setting, names, 1, names, 1}), NULL);
     if (rule) {
         g_assert(rule_begin(rule, 0, readings, readings) != RULE_FAULT);
         g_assert(rule_sample(rule, 1, readings + 1) != RULE_FAULT);

@@ -13,6 +13,10 @@ static void expressions_judge_each_packet(void)
         {"", "v - before(v) == $level", "5 25 26", "FTF", "before(v) = 5"},
         {"", "state == $mode", "OFF=0 ON=5", "FT", "state = \"ON\", $mode = \"ON\""},
         {"", "state != 1", "ON=1 OFF=0", "FT", NULL},
+        {"", "state ~= before(state) and state == 1", "ON=1 ON=1", "FF", NULL},
+        {"", "state ~= $level", "ON=20 OFF=0", "FT", NULL},
+        {"", "a ~= b and b == 1", "ON=1,ON=1 OFF=0,ON=1", "FT", NULL},
+        {"", "state ~= 'OFF' and state ~= $level", "ON=1", "C", "compared with a number"},
         {"", "state:sub(1, 2) == 'OK' || elapsed_s > 1.5", "no OK! no", "FTT", NULL},
         {"", "max(max, type) == 7", "7,3", "T", "max = 7, type = 3"},
         {"", "@pi > pi and math.floor(@pi) == 4", "4.5", "T", NULL},
@@ -182,7 +186,7 @@ static void conversions_give_numbers(void)
     /* The Steinhart-Hart coefficients of a 10 kilohm thermistor, which has that resistance at 25 degrees. */
     check_conversion("round(1 / (1.129148e-3 + 2.34125e-4 * ln(x) + 8.76741e-8 * ln(x)^3) - 273.15, 2)",
                      value_integer(10000), "25", false);
-    check_conversion("iif(((x .gt. 4) .AND. (x .lt. 3811)), LN(x/100), 999)", value_integer(100), "0", false);
+    check_conversion("iif(((x .gt. 4) .AND. (x .lt. 3811)), LN(X/100), 999)", value_integer(100), "0", false);
     check_conversion("iif(((x .gt. 4) .AND. (x .lt. 3811)), LN(x/100), 999)", value_integer(0), "999", false);
     check_conversion("raw * 0.01", value_integer(330), "3.3", false);
     check_conversion("log10(x) + x // 999", value_integer(1000), "4", false);
@@ -203,6 +207,19 @@ static void conversions_give_nan_outside_their_range(void)
     check_conversion("x > 0 and 1 or 0", value_real(NAN), "nan", false);
 }
 
+/* These share their low bits, by which results are remembered. */
+static void a_remembered_result_is_never_that_of_another_value(void)
+{
+    const Wide raws[] = {0, 256, 0, -256, (Wide)UINT64_MAX - 255, -256, 256, 256};
+    g_auto(PluginBench) bench = bench_start("[lua]");
+    PluginUse *use = host_use_conversion(bench.host, bench.place, "lua", "x > 256 and 0.5 or x + 1");
+    for (size_t i = 0; i < G_N_ELEMENTS(raws); i++) {
+        Value value = value_none();
+        plugin_convert(use, value_integer(raws[i]), &value, NULL);
+        CU_ASSERT(value_same(value, raws[i] > 256 ? value_real(0.5) : value_integer(raws[i] + 1)));
+    }
+}
+
 static void bad_conversions_are_refused(void)
 {
     check_conversion("x > 9e9 and y or x", value_integer(1), "unknown name 'y'", true);
@@ -217,4 +234,5 @@ static void bad_conversions_are_refused(void)
 SUITE(TEST(expressions_judge_each_packet), TEST(not_a_number_satisfies_nothing), TEST(integers_are_exact_at_64_bits),
       TEST(mistakes_are_refused_at_load), TEST(every_free_name_is_asked_for_even_in_a_dead_branch),
       TEST(scripts_keep_state_for_one_window), TEST(too_many_names_are_refused), TEST(conversions_give_numbers),
-      TEST(conversions_give_nan_outside_their_range), TEST(bad_conversions_are_refused))
+      TEST(conversions_give_nan_outside_their_range), TEST(a_remembered_result_is_never_that_of_another_value),
+      TEST(bad_conversions_are_refused))
