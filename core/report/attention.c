@@ -69,6 +69,17 @@ static void add_steps(Attention *attention, Digest *digest, Verdict first, Verdi
     }
 }
 
+/* A step's `on_fail` repeats its reason as an alarm or a warning. */
+static bool is_listed(const Attention *attention, const char *text)
+{
+    for (guint i = 0; i < attention->concerns->len; i++) {
+        const Concern *concern = &g_array_index(attention->concerns, Concern, i);
+        if (verdict_named(concern->kind) != VERDICT_COUNT && g_strcmp0(concern->text, text) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_alarms(Attention *attention, const Digest *digest, bool red)
 {
     const WatchList *list = &digest->watched->alarms;
@@ -83,7 +94,9 @@ static void add_alarms(Attention *attention, const Digest *digest, bool red)
             }
         }
         g_autofree char *who = names_end(&names);
-        Concern *concern = example ? add_concern(attention, red ? "alarm" : "warning") : NULL;
+        if (!example || is_listed(attention, example->text))
+            continue;
+        Concern *concern = add_concern(attention, red ? "alarm" : "warning");
         if (concern)
             *concern =
                 (Concern){concern->kind, g_strdup(example->key.name), g_strdup(who), g_strdup(example->text), "alarms"};

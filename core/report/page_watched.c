@@ -126,15 +126,16 @@ void page_alarms(Page *page)
 void page_links(Page *page)
 {
     const GPtrArray *all = page->digest->watched->links.all;
-    page_table(page->out, "", "Satellite|Link|>Times lost|>Down for|Counts");
+    page_table(page->out, "", "Satellite|Link|>Times lost|>Down for|Counts, other than 0");
     for (guint i = 0; i < all->len; i++) {
         const LinkHistory *link = all->pdata[i];
         markup(page->out, "<tr><th>%s<td>%s<td class=\"n%s\">%s<td class=\"n bad\">%s<td>",
                digest_id(page->digest, link->key.satellite), link->key.name, link->losses ? " bad" : "",
                words_count(link->losses).text, link->downtime ? words_span(link->downtime).text : "");
-        for (guint k = 0; k < link->counts->len; k++) {
+        for (guint k = 0, shown = 0; k < link->counts->len; k++) {
             const LinkCount *count = &g_array_index(link->counts, LinkCount, k);
-            markup(page->out, "%s%s %s", k ? " · " : "", count->name, words_count(count->total).text);
+            if (count->total)
+                markup(page->out, "%s%s %s", shown++ ? " · " : "", count->name, words_count(count->total).text);
         }
         markup(page->out, "\n");
     }
