@@ -16,6 +16,7 @@ void screen_free(Screen *screen)
     json_decref(screen->view);
     g_array_unref(screen->items);
     g_clear_pointer(&screen->prompt, prompt_free);
+    json_decref(screen->order);
     g_free(screen->notice);
     g_free(screen);
 }
@@ -104,7 +105,7 @@ static void open_question(Screen *screen)
     prompt_follow(screen->prompt, questions);
 }
 
-static void give_order(Screen *screen, const char *order, bool all, json_t *requests)
+static void offer_order(Screen *screen, const char *order, bool all)
 {
     const char *id = all ? NULL : selected_id(screen), *whom = id ? id : "all satellites";
     if (!all && !id) {
@@ -116,12 +117,12 @@ static void give_order(Screen *screen, const char *order, bool all, json_t *requ
         screen->prompt = prompt_for_order(order, id, text, clock_now());
         return;
     }
-    json_t *request = json_pack("{s:s, s:s?}", "request", order, "satellite", id);
+    screen->order = json_pack("{s:s, s:s?}", "request", order, "satellite", id);
     const Item *item = screen_selected_item(screen);
     if (!all && screen->in_items && item->kind == ITEM_ALARM && g_str_equal(order, "acknowledge"))
-        json_object_set(request, "alarm", json_object_get(item->json, "name"));
-    json_array_append_new(requests, request);
-    notify(screen, "Sent '%s' to %s.", order, whom);
+        json_object_set(screen->order, "alarm", json_object_get(item->json, "name"));
+    const char *alarm = message_text(screen->order, "alarm");
+    notify(screen, "Enter to %s %s%s%s; Esc to go back.", order, whom, *alarm ? " " : "", alarm);
 }
 
 static void type_in_prompt(Screen *screen, int key, json_t *requests)
@@ -143,31 +144,49 @@ static void type_in_prompt(Screen *screen, int key, json_t *requests)
     }
 }
 
-bool screen_key(Screen *screen, int key, json_t *requests)
+/* An answer typed without opening its question must not be taken for orders: the s of "yes" would be a step. So an
+ * order is one letter, pressed alone, and then Enter. */
+static void take_letter(Screen *screen, int key, bool alone)
 {
     static const struct {
         char key;
         const char *order;
     } ORDERS[] = {{'p', "pause"}, {'s', "step"}, {'c', "continue"}, {'x', "abort"}, {'a', "acknowledge"}};
+    for (size_t i = 0; alone && i < G_N_ELEMENTS(ORDERS); i++)
+        if (key == ORDERS[i].key || key == g_ascii_toupper(ORDERS[i].key)) {
+            offer_order(screen, ORDERS[i].order, key != ORDERS[i].key);
+            return;
+        }
+    screen->typing_until = clock_now() + NANOS_PER_SECOND;
+    notify(screen, "That was no order. To answer a question, press Enter first.");
+}
+
+bool screen_key(Screen *screen, int key, json_t *requests)
+{
     if (screen->prompt) {
         type_in_prompt(screen, key, requests);
         return true;
     }
     g_clear_pointer(&screen->notice, g_free);
-    if (key == 'q' || key == 'Q' || key == WINDOW_INTERRUPT)
+    g_autoptr(json_t) order = g_steal_pointer(&screen->order);
+    bool alone = !order && clock_now() >= screen->typing_until;
+    if (key == WINDOW_INTERRUPT || (alone && (key == 'q' || key == 'Q')))
         return false;
     if (key == '\t')
         screen->in_items = !screen->in_items && screen->items->len;
     Scroll *list = screen->in_items ? &screen->item_list : &screen->satellite_list;
     size_t count = screen->in_items ? screen->items->len : json_array_size(view_satellites(screen->view));
-    if (scroll_key(list, key))
+    if ((alone || key < 0) && scroll_key(list, key)) {
         scroll_fit(list, (int)count, list->shown);
-    if (!screen->connected)
+    } else if (!screen->connected) {
         return true;
-    if (key == '\n' || key == '\r')
+    } else if (key == '\n' && order) {
+        json_array_append(requests, order);
+        notify(screen, "Sent '%s'.", message_text(order, "request"));
+    } else if (key == '\n') {
         open_question(screen);
-    for (size_t i = 0; i < G_N_ELEMENTS(ORDERS); i++)
-        if (key == ORDERS[i].key || key == g_ascii_toupper(ORDERS[i].key))
-            give_order(screen, ORDERS[i].order, key != ORDERS[i].key, requests);
+    } else if (key >= ' ') {
+        take_letter(screen, key, alone);
+    }
     return true;
 }

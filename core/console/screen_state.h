@@ -19,7 +19,9 @@ struct Screen {
     Scroll satellite_list, item_list;
     bool in_items; /* the keys move in the lower list */
     Prompt *prompt;
-    char *notice; /* what came of the last key */
+    json_t *order;      /* a request that waits for Enter */
+    Nanos typing_until; /* until then, letters are taken for stray text */
+    char *notice;       /* what came of the last key */
     bool connected;
 };
 

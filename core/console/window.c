@@ -19,7 +19,7 @@ static void set_colours(void)
                                               [TONE_ASKING] = COLOR_CYAN};
     if (g_getenv("NO_COLOR") || start_color() == ERR || use_default_colors() == ERR)
         return;
-    for (short tone = TONE_GOOD; tone < TONE_COUNT; tone++)
+    for (Tone tone = TONE_GOOD; tone < TONE_COUNT; tone++)
         init_pair(tone, COLOURS[tone], -1);
 }
 

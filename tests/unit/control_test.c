@@ -149,7 +149,7 @@ static void the_socket_is_private_in_a_folder_of_any_length(void)
     mode_t mask = umask(0);
     ControlSocket *server = control_socket_new(bench->control, bench->base, scratch_path(name), NULL);
     umask(mask);
-    GStatBuf status;
+    GStatBuf status = {0};
     CU_ASSERT_FATAL(server && g_stat(path, &status) == 0);
     CU_ASSERT_EQUAL(status.st_mode, S_IFSOCK | 0600);
 

@@ -40,7 +40,7 @@ async function send(request) {
   const reply = await fetch(address, {method: 'POST', body: JSON.stringify(request)})
     .then((response) => response.json())
     .catch(() => ({error: 'the run does not answer'}));
-  announce(reply.error ? `Not done: ${reply.error}.` : '');
+  if (view?.run.state === 'running') announce(reply.error ? `Not done: ${reply.error}.` : '');
   return reply;
 }
 

@@ -1,0 +1,62 @@
+#include "console/monitor.h"
+#include "cli/cli.h"
+
+#include <limits.h>
+#include <math.h>
+
+static int watch_campaign(Input *input, const Campaign *campaign, char **patterns, const MonitorOptions *options)
+{
+    g_autoptr(Plan) plan = plan_load(input, campaign, NULL);
+    g_autoptr(Monitor) monitor = input_fault_count(input) ? NULL : monitor_new(input, campaign, patterns);
+    if (!input_report(input))
+        return EXIT_REFUSED;
+
+    g_autoptr(GError) error = NULL;
+    const RunnerPolicy policy = {.endless = true};
+    const SupervisorSetup setup = {.campaign = campaign, .plan = plan, .policy = &policy, .listen_only = true};
+    g_autoptr(Supervisor) supervisor = supervisor_new(&setup, &error);
+    if (!supervisor)
+        return cli_fail(EXIT_REFUSED, "%s", error->message);
+    return monitor_run(monitor, supervisor, options, &error) ? EXIT_CLEAN : cli_fail(EXIT_FAILED, "%s", error->message);
+}
+
+static int monitor_main(const Subcommand *self, char ***arguments)
+{
+    g_auto(CampaignOptions) choice = {0};
+    gboolean plain = FALSE;
+    double every = NAN;
+    int count = 0;
+    const GOptionEntry entries[] = {
+        CAMPAIGN_OPTION_ENTRIES(choice),
+        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, "Print lines, even on a terminal", NULL},
+        {"every", 0, 0, G_OPTION_ARG_DOUBLE, &every, "Print lines this often (default: 1)", "SECONDS"},
+        {"count", 0, 0, G_OPTION_ARG_INT, &count, "Print lines N times, then end", "N"},
+        {0},
+    };
+    if (!cli_parse(self, entries, arguments))
+        return EXIT_REFUSED;
+    if (every < 0.1 || every > 86400 || count < 0)
+        return cli_fail(EXIT_REFUSED, "--every takes 0.1 to 86400 seconds, and --count is not negative");
+    const MonitorOptions options = {.plain = plain || count || !isnan(every),
+                                    .every = isnan(every) ? NANOS_PER_SECOND : (Nanos)(every * NANOS_PER_SECOND),
+                                    .count = count};
+
+    g_autoptr(Input) input = input_new();
+    Campaign *campaign = campaign_load(input, (*arguments)[1], &choice);
+    if (campaign)
+        return watch_campaign(input, campaign, *arguments + 2, &options);
+    input_report(input);
+    return EXIT_REFUSED;
+}
+
+const Subcommand monitor_subcommand = {
+    .name = "monitor",
+    .operands = "CAMPAIGN [PARAMETER]...",
+    .summary = "Shows live values with their age and limit state, and sends nothing",
+    .examples = "  satrun monitor campaign.yaml\n"
+                "  satrun monitor campaign.yaml POWER 'THERMAL.*_temp' --only SAT-A\n"
+                "  satrun monitor campaign.yaml bus_volts --every 10 >> volts.log\n",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .main = monitor_main,
+};
