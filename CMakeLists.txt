@@ -3,6 +3,7 @@ project(satrun VERSION 0.1.0 LANGUAGES C)
 
 option(SATRUN_TESTS "Build the tests" OFF)
 option(SATRUN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SATRUN_FUZZ "Build the fuzz targets for libFuzzer; needs Clang" OFF)
 option(SATRUN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,6 +17,9 @@ add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${SATRUN_WERROR}>:-
 if(SATRUN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(SATRUN_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(GNUInstallDirs)

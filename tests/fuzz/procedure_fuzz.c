@@ -1,0 +1,63 @@
+/* The input is a procedure, which is compiled for two satellites and, if it is accepted, run without any telemetry. */
+#include "procedure/runner.h"
+
+#include <string.h>
+
+enum { MOST_TURNS = 50 };
+
+static const char *const FILES[][2] = {
+    {"campaign.yaml", "satellites:\n"
+                      "- {id: A, commands: c.csv, arguments: a.csv, telemetry: t.csv, limits: l.csv, links: {}}\n"
+                      "- {id: B, commands: c.csv, arguments: a.csv, telemetry: t.csv, links: {}}\n"},
+    {"t.csv", "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,stale_after_s\n"
+              "P,1,n,0,8,counter\nP,1,v,8,12,int,poly(1|0.5)\nP,1,e,20,4,uint,enum(0=OFF|1=ON)\nP,1,f,24,32,float\n"
+              "P,1,s,56,32,string\nP,1,b,88,16,bytes\nP,1,t,104,8,uint,table(0=1|9=2)\nE,2,code,0,8,uint,,0\n"},
+    {"c.csv",
+     "command,command_id,hazardous,parameter,method,value\n*,,,n,inc,1\nGO,1,,e,eq,$to\nNEW,2\nFIRE,3,yes,,none\n"},
+    {"a.csv", "command,argument,bit_offset,bit_length,type,conversion,default\nGO,to,0,8,uint,enum(0=OFF|1=ON),ON\n"},
+    {"l.csv", "parameter,set,red_high\nv,,5\nv,hot,9\n"},
+    {"inner.csv", "action,command\n,GO\ncleanup\n,GO\n"},
+};
+
+static void check_position(void *context, const Event *event)
+{
+    const RunnerSetup *setup = context;
+    g_assert(!event->position || runner_position_fits(setup->plan, setup->satellite, event->position, NULL));
+}
+
+static void run(const Plan *plan, const Satellite *satellite)
+{
+    RunnerSetup setup = {plan, satellite, &(RunnerPolicy){.learn = true}, .events = {check_position, &setup}};
+    g_autoptr(Runner) runner = runner_new(&setup, 1, NULL);
+    for (int turn = 0; turn < MOST_TURNS && runner_deadline(runner) < NANOS_NEVER / 2; turn++)
+        runner_advance(runner, runner_deadline(runner));
+    setup.death = "its worker died";
+    runner_abandon(&setup, 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static Link link = {.name = "main",
+                        .command.transport = TRANSPORT_TCP,
+                        .telemetry.transport = TRANSPORT_UDP,
+                        .stale_after = NANOS_PER_SECOND};
+    g_autoptr(Input) loading = input_new();
+    g_autoptr(Input) input = input_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++)
+        input_supply(i + 1 < G_N_ELEMENTS(FILES) ? loading : input, FILES[i][0],
+                     (Bytes){(const uint8_t *)FILES[i][1], strlen(FILES[i][1])});
+    input_supply(input, "procedure.csv", (Bytes){data, size});
+    input_forbid_disk(input);
+
+    /* The links are put in afterwards, as checking an adapter would cost a process for each input. */
+    Campaign *campaign = campaign_load(loading, "campaign.yaml", NULL);
+    campaign->host = host_new(input);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        campaign->satellites[i].links = &link;
+        campaign->satellites[i].link_count = 1;
+    }
+    g_autoptr(Plan) plan = plan_load(input, campaign, "procedure.csv");
+    for (size_t i = 0; i < campaign->satellite_count && !input_fault_count(input); i++)
+        run(plan, &campaign->satellites[i]);
+    return 0;
+}
