@@ -84,7 +84,7 @@ class Simulator(Case):
         self.assertEqual(self.run_procedure('campaign.yaml', 'procedure.csv').verdicts(), ['pass'])
 
     def test_a_scenario_gives_an_unconfigured_command_its_effect(self):
-        self.write('campaign.sim.csv', 'command_id,data,action,parameter,value\n9,AB,add,level,42\n')
+        self.write('campaign.sim.csv', 'command_id,data,action,parameter,value\n,,set,level,2\n9,AB,add,level,40\n')
         self.write('procedure.csv', '''
             action,command_id,data,timeout_s,parameter,method,value
             send,9,AB CD,0.5,,,
