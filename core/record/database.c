@@ -118,10 +118,9 @@ bool database_check_format(sqlite3 *database, GError **error)
 {
     const char *path = sqlite3_db_filename(database, "main");
     int64_t application = 0, format = 0;
-    g_autoptr(GError) cause = NULL;
-    if (!database_number(database, "PRAGMA application_id", &application, &cause) &&
+    if (!database_number(database, "PRAGMA application_id", &application, NULL) &&
         sqlite3_errcode(database) != SQLITE_NOTADB)
-        return fail(error, "%s", cause->message);
+        return database_fail(database, error);
     if (application != RECORD_APPLICATION)
         return fail(error, "%s is not the record of a satrun run", path);
     if (!database_number(database, "PRAGMA user_version", &format, error))

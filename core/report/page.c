@@ -118,8 +118,7 @@ static void write_attention(Draft *out, const Attention *attention)
     markup(out, "<section id=\"attention\"><h2>Needs attention</h2>");
     write_concerns(out, attention->concerns, 0, in_view);
     if (count > in_view) {
-        markup(out, "<details><summary>%s more, all set out below</summary>",
-               words_count(attention->total - in_view).text);
+        markup(out, "<details><summary>%s more</summary>", words_count(attention->total - in_view).text);
         write_concerns(out, attention->concerns, in_view, count);
         markup(out, "</details>");
     }

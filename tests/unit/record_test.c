@@ -249,6 +249,7 @@ static void assert_refused(const char *folder, const char *words)
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open(folder, &error);
     g_autoptr(Standing) standing = record ? standing_read(record, &error) : NULL;
+    CU_ASSERT_PTR_NULL(standing);
     ASSERT_CONTAINS(error ? error->message : "", words);
 }
 
