@@ -58,8 +58,12 @@ static bool check_bad_settings(Trial *trial, GError **error)
             return false;
     }
     g_autoptr(GError) refusal = NULL;
-    return !open_and_close(trial_use(trial, ")?( no=such||setting"), &refusal) ||
-           fail(error, "it accepts a setting that means nothing; a typing error would go unnoticed");
+    if (!open_and_close(trial_use(trial, ")?( no=such||setting"), &refusal))
+        return true;
+    /* A setting may be free text, if the item says that it has one. */
+    trial->skipped = "it takes any text as its setting";
+    return trial->offer->usage[0] ||
+           fail(error, "its usage names no setting, yet it accepts one; a typing error would go unnoticed");
 }
 
 typedef enum { WINDOW_RISING, WINDOW_STEADY, WINDOW_EMPTY, WINDOW_ODD } WindowKind;
