@@ -39,7 +39,7 @@ static int generate_main(const Subcommand *self, char ***arguments)
     g_autoptr(Input) input = input_new();
     const Campaign *campaign = campaign_load(input, (*arguments)[1], &chosen);
     if (campaign)
-        host_verify(campaign->host);
+        campaign_verify(campaign);
     g_autoptr(GString) text = g_string_new(NULL);
     size_t steps = 0;
     if (input_fault_count(input) == 0)

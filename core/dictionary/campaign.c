@@ -252,6 +252,21 @@ void campaign_options_clear(CampaignOptions *options)
     g_clear_pointer(&options->encoding, g_free);
 }
 
+void campaign_verify(const Campaign *campaign)
+{
+    host_verify(campaign->host);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        const Satellite *satellite = &campaign->satellites[i];
+        Commands *commands = (Commands *)satellite->commands;
+        for (size_t link = 0; commands && link < satellite->link_count; link++) {
+            const PluginUse *adapter = satellite->links[link].adapter;
+            const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
+            commands->own_bytes |= traits->own_bytes;
+            commands->least_data = MAX(commands->least_data, traits->least_data);
+        }
+    }
+}
+
 const Satellite *campaign_find(const Campaign *campaign, const char *id)
 {
     for (size_t i = 0; i < campaign->satellite_count; i++)

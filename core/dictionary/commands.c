@@ -22,12 +22,15 @@ static bool is_constant(const Argument *argument)
 }
 
 /* How many of the command's bits are fixed, if `data` has all of them right; otherwise -1. */
-static int64_t count_spelt_bits(const Command *command, Bytes data)
+static int64_t count_spelt_bits(const Commands *commands, const Command *command, Bytes data)
 {
     int64_t count = 0;
     for (size_t i = 0; i < command->data.size; i++) {
         uint8_t fixed = command->argument_bits ? ~command->argument_bits[i] : 0xFF;
-        if (fixed && (i >= data.size || ((data.data[i] ^ command->data.data[i]) & fixed)))
+        if (i < 64 && commands->own_bytes >> i & 1)
+            continue;
+        uint8_t sent = i < data.size ? data.data[i] : 0;
+        if (fixed && (i >= MAX(data.size, commands->least_data) || ((sent ^ command->data.data[i]) & fixed)))
             return -1;
         count += __builtin_popcount(fixed);
     }
@@ -48,7 +51,8 @@ void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GP
     const GPtrArray *sharing = commands ? g_hash_table_lookup(commands->by_id, GUINT_TO_POINTER(id)) : NULL;
     for (guint i = 0; sharing && i < sharing->len; i++) {
         Command *command = sharing->pdata[i];
-        if (command->hazardous && count_spelt_bits(command, data) >= 0 && !g_ptr_array_find(found, command, NULL))
+        if (command->hazardous && count_spelt_bits(commands, command, data) >= 0 &&
+            !g_ptr_array_find(found, command, NULL))
             g_ptr_array_add(found, command);
     }
 }
@@ -71,7 +75,7 @@ const Command *commands_identify(const Commands *commands, uint32_t id, Bytes da
     int64_t best_score = -1;
     for (guint i = 0; sharing && i < sharing->len; i++) {
         const Command *command = sharing->pdata[i];
-        int64_t bits = count_spelt_bits(command, data);
+        int64_t bits = count_spelt_bits(commands, command, data);
         /* The right size counts for more than any number of bits. */
         int64_t score = bits >= 0 && has_size(command, data.size) ? bits + (INT64_C(1) << 40) : bits;
         if (score > best_score) {

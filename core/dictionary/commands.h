@@ -30,6 +30,9 @@ typedef struct {
     size_t common_count;
     GHashTable *by_name;
     GHashTable *by_id; /* to a GPtrArray of Command */
+    /* What the adapters of all who use these commands do to their data; see campaign_verify and SatrunLinkTraits. */
+    uint64_t own_bytes;
+    size_t least_data;
 } Commands;
 
 /* Those of commands.csv. */
@@ -52,8 +55,8 @@ const Command *commands_find(const Commands *commands, const char *name);
 const Command *commands_resolve(const Commands *commands, Cell name);
 
 /* Adds to `found`, unless it is there, each hazardous Command that this id and data spell out: the data starts with
- * that command's own, bits of its arguments aside. Ask this of every send, a named command's too: arguments can turn
- * an ordinary command into a hazardous one. */
+ * that command's own, bits of its arguments and bytes that an adapter overwrites aside. Ask this of every send, a named
+ * command's too: arguments can turn an ordinary command into a hazardous one. */
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found);
 
 /* The command that this id and data most fully spell out, or NULL. See argument_read for its values. */

@@ -78,8 +78,9 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
 {
     const SatrunSatellite satellite = {sizeof satellite, adapter->members->len, use->options,
                                        command_channel,  telemetry_channel,     use->link.stale_after};
-    Member member = {.traits = {sizeof member.traits, 0, UINT32_MAX, SATRUN_MAX_MESSAGE, 0, 0},
-                     .telemetry_channel = telemetry_channel};
+    Member member = {
+        .traits = {.struct_size = sizeof member.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
+        .telemetry_channel = telemetry_channel};
     if (use->failure)
         return fail(error, "%s", use->failure);
     if (satellite.index && !(adapter_link_traits(adapter, 0)->flags & SATRUN_TELLS_APART))

@@ -108,22 +108,32 @@ static void send_inverse(Child *child, void *context)
                g_variant_new("(^ayuxd)", error ? error->message : "", result.type, result.integer, result.number));
 }
 
-bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **error)
+/* NULL if the plugin ended its process. That is remembered, so that a hang is waited for once. */
+static GVariant *ask_inverse(PluginUse *use, Value value)
 {
-    if (use->failure)
-        return fail(error, "%s", use->failure);
     g_autofree char *ending = NULL;
     g_autoptr(GPtrArray) messages = child_run(send_inverse, &(Inversion){use, value}, INVERSE, &ending);
-    if (messages->len != 1) {
-        /* Remembered, so that a hang is waited for once. */
-        g_autofree char *text = g_strdup_printf("plugin %s %s in the inverse of %s", use->plugin->info.path,
-                                                ending ? ending : "misbehaved", use->label);
-        use->failure = g_intern_string(text);
+    if (messages->len == 1)
+        return g_variant_ref(messages->pdata[0]);
+    g_autofree char *text = g_strdup_printf("plugin %s %s in the inverse of %s", use->plugin->info.path,
+                                            ending ? ending : "misbehaved", use->label);
+    use->failure = g_intern_string(text);
+    return NULL;
+}
+
+bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **error)
+{
+    if (!use->inverses)
+        use->inverses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_variant_unref);
+    g_autofree char *key = value_to_text(value);
+    GVariant *answer = g_hash_table_lookup(use->inverses, key);
+    if (!answer && !use->failure && (answer = ask_inverse(use, value)))
+        g_hash_table_insert(use->inverses, g_steal_pointer(&key), answer);
+    if (!answer)
         return fail(error, "%s", use->failure);
-    }
     const char *refusal;
     SatrunValue result = {0};
-    g_variant_get(messages->pdata[0], "(^&ayuxd)", &refusal, &result.type, &result.integer, &result.number);
+    g_variant_get(answer, "(^&ayuxd)", &refusal, &result.type, &result.integer, &result.number);
     return number_from_plugin(result, raw) || fail(error, "%s", refusal);
 }
 

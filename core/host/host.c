@@ -13,6 +13,7 @@ static void use_free(void *data)
     PluginUse *use = data;
     plugin_use_close(use);
     g_array_unref(use->places);
+    g_clear_pointer(&use->inverses, g_hash_table_unref);
     g_free(use);
 }
 

@@ -60,13 +60,15 @@ void host_set_builtins(Host *host, PluginKind kind, const char *const *names);
  * A call costs a fork for each plugin with new uses, so register many and call it once. */
 void host_verify(Host *host);
 
-/* What host_verify has learnt. All zeros before that, and for a use that was refused or has a failure. */
+/* What host_verify has learnt. All zeros before that, and for a use that was refused or has a failure,
+ * except that a rule with a failure has the inputs of its RuleSetup. */
 typedef struct {
     bool verified;
     /* An adapter */
     bool tells_apart, replies, logs_in, needs_datagrams, has_front_end;
-    uint32_t max_id, max_data;
-    uint64_t identity; /* the satellite's, if the adapter tells satellites apart */
+    uint32_t max_id, max_data, least_data;
+    uint64_t own_bytes; /* as in SatrunLinkTraits */
+    uint64_t identity;  /* the satellite's, if the adapter tells satellites apart */
     /* A rule. `inputs` are those of its RuleSetup, then those that its setting names. */
     bool needs_baseline, decides_at_end;
     const char *const *inputs;

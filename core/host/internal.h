@@ -29,7 +29,8 @@ struct PluginUse {
     bool examined;
     GArray *places;
     PluginTraits traits;
-    Instance *instance; /* a conversion's or transform's, once it is open */
+    Instance *instance;   /* a conversion's or transform's, once it is open */
+    GHashTable *inverses; /* the answers of child processes, by the value's text */
     RuleSetup rule;
     AdapterSetup link;
     const SatrunOption *options;
@@ -57,7 +58,10 @@ const char *host_folder(Host *host, Place place);
 /* A fault or, where crashes are tolerated, a warning. */
 void host_report_crash(Host *host, Place place, const char *text);
 
-/* use.c: the first of the links that share sockets with this one. */
+/* use.c */
+
+void plugin_use_fail(PluginUse *use, const char *failure);
+/* The first of the links that share sockets with this one. */
 PluginUse *plugin_use_group(PluginUse *use);
 
 /* catalogue.c: each asks the plugin in a child process. */

@@ -18,6 +18,13 @@ const char *plugin_use_failure(const PluginUse *use)
     return use->failure;
 }
 
+void plugin_use_fail(PluginUse *use, const char *failure)
+{
+    static const char *const none[] = {NULL};
+    use->failure = failure;
+    use->traits = (PluginTraits){.inputs = use->rule.inputs, .input_count = use->rule.input_count, .labels = none};
+}
+
 static const char *nearest_name(Host *host, PluginKind kind, const char *name)
 {
     Hint hint = hint_start(host->input, name);
@@ -131,6 +138,8 @@ static PluginUse *use_shared(Host *host, Place place, PluginKind kind, const cha
         use->rule =
             (RuleSetup){use->setting, keep_names(host->input, setup.inputs, setup.input_count), setup.input_count,
                         keep_names(host->input, setup.arguments, setup.argument_count), setup.argument_count};
+        if (use->failure)
+            plugin_use_fail(use, use->failure);
         g_hash_table_insert(host->uses_by_key, g_strdup(key->str), use);
     }
     return use;

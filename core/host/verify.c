@@ -3,9 +3,9 @@
 #include "host/internal.h"
 #include "host/rule.h"
 
-/* A refusal or "", its file and line; flags, max_id, max_data, identity; whether it has an inverse or a front end; a
- * rule's inputs and labels. */
-#define FINDING "(ayayuuuutbaayaay)"
+/* A refusal or "", its file and line; flags, max_id, max_data, least_data, identity, own_bytes; whether it has an
+ * inverse or a front end; a rule's inputs and labels. */
+#define FINDING "(ayayuuuuuttbaayaay)"
 
 /* A plugin that ends its process gets a new one for the remaining uses, until it has cost this much. */
 enum { CRASH_COST = 1, HANG_COST = 50, ALLOWANCE = 100 };
@@ -27,9 +27,10 @@ static void send_finding(Child *child, const PluginUse *use, const GError *error
     Place blamed = use->plugin->blamed;
     use->plugin->blamed = NOWHERE;
     child_send(child,
-               g_variant_new("(^ay^ayuuuutb@aay@aay)", error ? error->message : "", blamed.file ? blamed.file : "",
-                             blamed.line, found.link.flags, found.link.max_id, found.link.max_data, found.link.identity,
-                             found.optional_part, found.inputs ? found.inputs : g_variant_new_bytestring_array(NULL, 0),
+               g_variant_new("(^ay^ayuuuuuttb@aay@aay)", error ? error->message : "", blamed.file ? blamed.file : "",
+                             blamed.line, found.link.flags, found.link.max_id, found.link.max_data,
+                             found.link.least_data, found.link.identity, found.link.own_bytes, found.optional_part,
+                             found.inputs ? found.inputs : g_variant_new_bytestring_array(NULL, 0),
                              found.labels ? found.labels : g_variant_new_bytestring_array(NULL, 0)));
 }
 
@@ -131,13 +132,13 @@ static const char *const *join_names(Input *input, const char *const *first, con
 static void take_finding(Input *input, PluginUse *use, GVariant *finding)
 {
     const char *refusal, *file;
-    uint32_t line, flags, max_id, max_data;
-    uint64_t identity;
+    uint32_t line, flags, max_id, max_data, least_data;
+    uint64_t identity, own_bytes;
     gboolean optional_part;
     g_autofree const char **inputs = NULL;
     g_autofree const char **labels = NULL;
-    g_variant_get(finding, "(^&ay^&ayuuuutb^a&ay^a&ay)", &refusal, &file, &line, &flags, &max_id, &max_data, &identity,
-                  &optional_part, &inputs, &labels);
+    g_variant_get(finding, "(^&ay^&ayuuuuuttb^a&ay^a&ay)", &refusal, &file, &line, &flags, &max_id, &max_data,
+                  &least_data, &identity, &own_bytes, &optional_part, &inputs, &labels);
     if (refusal[0]) {
         use->refusal = input_keep(input, refusal);
         for (size_t i = 0; i < (file[0] ? 1 : use->places->len); i++)
@@ -152,7 +153,9 @@ static void take_finding(Input *input, PluginUse *use, GVariant *finding)
                                      .has_front_end = optional_part,
                                      .max_id = max_id,
                                      .max_data = max_data,
-                                     .identity = identity};
+                                     .least_data = MIN(least_data, SATRUN_MAX_MESSAGE),
+                                     .identity = identity,
+                                     .own_bytes = own_bytes};
     } else if (use->kind == PLUGIN_RULE) {
         use->traits.needs_baseline = flags & SATRUN_NEEDS_BASELINE;
         use->traits.decides_at_end = flags & SATRUN_DECIDES_AT_END;
@@ -171,7 +174,7 @@ static void fail_uses(Host *host, Batch uses, const char *ending)
         PluginUse *use = uses.uses[i];
         PluginInfo *info = &use->plugin->info;
         char *text = g_strdup_printf("plugin %s %s while opening %s", info->path, ending, use->label);
-        use->failure = input_own(host->input, text, g_free);
+        plugin_use_fail(use, input_own(host->input, text, g_free));
         info->failure = info->failure ? info->failure : use->failure;
         host_report_crash(host, g_array_index(use->places, Place, 0), use->failure);
     }

@@ -87,6 +87,10 @@ static void bind_rule(const UnboundRule *unbound)
         g_string_append_printf(name, "%s%s", i ? "|" : "", keep_name(scope->input, input));
         criterion->name = input_intern(scope->input, name->str);
     }
+    /* A crashed plugin has named no inputs. Its rule never opens, so any parameter gives the error a place. */
+    if (!criterion->input_count && plugin_use_failure(criterion->rule) && scope->telemetry &&
+        scope->telemetry->packet_count)
+        criterion->inputs[criterion->input_count++] = scope->telemetry->packets[0]->parameters;
     criterion_check_timing(scope, &unbound->spec, criterion);
     criterion_check_labels(scope, &unbound->spec, criterion);
 }

@@ -214,6 +214,7 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) approved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Compiler compiler = {plan, {input, campaign->host, NULL, unbound}, .plain = plain, .approved = approved};
+    campaign_verify(campaign);
     compile_satellites(&compiler);
     host_verify(campaign->host);
     criteria_bind_rules(unbound);

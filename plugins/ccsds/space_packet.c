@@ -64,6 +64,8 @@ SatrunStatus space_packet_add_satellite(void *self, const SatrunSatellite *satel
     traits->max_id = IDLE_APID - 1;
     traits->max_data = MOST_DATA - (link->crc ? CRC_SIZE : 0);
     traits->header_bytes = HEADER;
+    traits->own_bytes = link->cfs ? 1 << (CFS_CHECKSUM - HEADER) : 0;
+    traits->least_data = link->cfs ? 2 : !link->crc;
     return SATRUN_OK;
 }
 

@@ -62,6 +62,10 @@ class Isolation(Case):
                 self.prepare(step=f',count,moody,{mood}')
                 self.assert_only_bad_suffers('moody.so', ending)
 
+    def test_missing_rule_that_would_have_named_its_own_inputs(self):
+        self.prepare(PLUGINS / 'crash_at_load.so', step=',,acme,count > 0')
+        self.assert_only_bad_suffers('crash_at_load.so', 'SIGSEGV')
+
     def test_conversion(self):
         for mood, ending in (('abort in convert', 'SIGABRT'), ('nonsense in convert', 'no number'),
                              ('exit in open', 'exit(0)')):

@@ -3,7 +3,7 @@ import shlex
 import shutil
 import unittest
 
-from harness import BUILD, SANITIZED, SOURCE, Case
+from harness import BUILD, SANITIZED, SOURCE, Case, campaign, free_port
 
 PLUGINS = BUILD / 'tests' / 'plugins'
 KINDS = ('adapter', 'rule', 'conversion', 'transform')
@@ -56,6 +56,21 @@ class Conformance(Case):
         self.assertIn('acme=1', self.satrun('plugin', 'test', 'cfs', '--example', 'acme=1', status=2).stderr)
         self.satrun('plugin', 'test', 'frame500', '--example', 'frame500=satellite: x', status=1)
         self.satrun('plugin', 'remove', 'cfs', status=2)
+
+
+class Hazards(Case):
+    def test_bytes_that_an_adapter_fills_in_do_not_disguise_a_command(self):
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,1,count,48,8,uint\n')
+        for adapter, listed, spelt, hazardous in (('cfs', '02 00', '02 FF', True), ('cfs', '02 00', '02', True),
+                                                  ('cfs', '02 00', '03 00', False), ('ccsds', '00', '', True),
+                                                  ('ccsds', '02 00', '02 FF', False)):
+            with self.subTest(adapter=adapter, spelt=spelt):
+                link = {'adapter': adapter, 'command': f'udp://127.0.0.1:{free_port()}'}
+                self.write('campaign.yaml', campaign({'A': link}, [adapter]))
+                self.write('commands.csv', f'command,command_id,data,hazardous,method\nFIRE,5,{listed},yes,none\n')
+                self.write('steps.csv', f'command_id,data,method\n5,{spelt},none\n')
+                checked = self.satrun('check', 'campaign.yaml', 'steps.csv', status=0)
+                self.assertEqual('FIRE' in checked.stdout + checked.stderr, hazardous, checked.transcript())
 
 
 class Abi(Case):

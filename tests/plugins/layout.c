@@ -31,6 +31,7 @@ static const struct {
     MEMBER(SatrunSatellite, stale_after),
     MEMBER(SatrunLinkTraits, struct_size), MEMBER(SatrunLinkTraits, flags), MEMBER(SatrunLinkTraits, max_id),
     MEMBER(SatrunLinkTraits, max_data), MEMBER(SatrunLinkTraits, header_bytes), MEMBER(SatrunLinkTraits, identity),
+    MEMBER(SatrunLinkTraits, own_bytes), MEMBER(SatrunLinkTraits, least_data),
     MEMBER(SatrunInput, struct_size), MEMBER(SatrunInput, channel), MEMBER(SatrunInput, time),
     MEMBER(SatrunInput, bytes), MEMBER(SatrunInput, datagram),
     MEMBER(SatrunAdapter, struct_size), MEMBER(SatrunAdapter, flags), MEMBER(SatrunAdapter, about),

@@ -156,17 +156,20 @@ static void a_reply_is_found_after_junk_however_the_stream_is_cut(void)
     CU_ASSERT_EQUAL(adapter_counters(wire.adapter).junk_bytes, 300 * (stream->len - 1));
 }
 
-static void a_recording_takes_every_satellite(void)
+static void a_recording_takes_every_satellite_unless_it_names_one(void)
 {
     g_auto(Wire) wire = wire_open("frame500", SATRUN_RECORDING, "[{}]");
     ASSERT_TEXT(wire_stream(&wire, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
     ASSERT_TEXT(wire_stream(&wire, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
     wire_stream(&wire, 0, LITERAL("\xEB\x90\x03"));
     CU_ASSERT_EQUAL(adapter_leftover(wire.adapter, 0), 3);
+    g_auto(Wire) named = wire_open("frame500", SATRUN_RECORDING, "[satellite: 6]");
+    ASSERT_TEXT(wire_stream(&named, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})), "");
+    ASSERT_TEXT(wire_stream(&named, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
 }
 
 SUITE(TEST(crc_agrees_with_its_definition), TEST(commands_are_split_and_numbered_across_a_resume),
       TEST(frames_go_to_their_satellite_from_its_own_socket), TEST(fragments_join_in_any_order_with_the_first_time),
       TEST(impossible_and_old_fragments_make_no_packet), TEST(a_flood_of_unfinished_messages_leaves_room_for_good_ones),
       TEST(late_copies_are_dropped_up_to_the_limits), TEST(a_reply_is_found_after_junk_however_the_stream_is_cut),
-      TEST(a_recording_takes_every_satellite))
+      TEST(a_recording_takes_every_satellite_unless_it_names_one))

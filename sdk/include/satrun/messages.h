@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 #include <satrun/map.h>
-#include <satrun/plugin.h>
+#include <satrun/options.h>
 #include <string.h>
 
 enum {
@@ -56,6 +56,7 @@ typedef struct {
     unsigned number_bits; /* the width of message numbers; 0 if late copies cannot be told */
     SatrunMap by_identity, by_index, series;
     size_t partial_bytes;
+    int takes_all;
 } SatrunMessages;
 
 /* The satellite that a message to encode is for. */
@@ -64,7 +65,7 @@ static inline SatrunMember *satrun_messages_member(const SatrunMessages *message
     return *(SatrunMember **)satrun_map_find(&messages->by_index, index);
 }
 
-/* For `add_satellite`. Refuses an identity that is taken. */
+/* For `add_satellite`. Refuses an identity that is taken. A recording without the option `satellite` takes all. */
 static inline SatrunStatus satrun_messages_add(SatrunMessages *messages, const SatrunSatellite *satellite,
                                                uint32_t identity)
 {
@@ -74,6 +75,7 @@ static inline SatrunStatus satrun_messages_add(SatrunMessages *messages, const S
     void *entry = satrun_map_add(&messages->by_index, satellite->index, sizeof(SatrunMember *));
     if (!member || !entry)
         return satrun_fail(messages->host, "out of memory");
+    messages->takes_all = messages->role == SATRUN_RECORDING && !satrun_option(satellite->options, "satellite");
     member->index = satellite->index;
     member->identity = identity;
     member->command_channel = satellite->command_channel;
@@ -204,9 +206,11 @@ static inline int satrun_series_is_late(const SatrunMessages *messages, const Sa
 static inline const SatrunMember *satrun_messages_owner(const SatrunMessages *messages, const SatrunFrame *frame,
                                                         uint32_t channel)
 {
+    const SatrunMember *member = messages->takes_all
+                                     ? satrun_messages_member(messages, 0)
+                                     : (const SatrunMember *)satrun_map_find(&messages->by_identity, frame->identity);
     if (messages->role == SATRUN_RECORDING)
-        return frame->kind == SATRUN_TELEMETRY ? satrun_messages_member(messages, 0) : NULL;
-    const SatrunMember *member = (const SatrunMember *)satrun_map_find(&messages->by_identity, frame->identity);
+        return frame->kind == SATRUN_TELEMETRY ? member : NULL;
     if (!member || (messages->role == SATRUN_FRONT_END) != (frame->kind == SATRUN_COMMAND))
         return NULL;
     int its_channel =

@@ -121,7 +121,7 @@ typedef struct {
 enum {
     SATRUN_GROUND = 1, /* encodes commands; delivers replies and telemetry */
     SATRUN_FRONT_END,  /* delivers commands; encodes replies and telemetry: for the simulator and for tests */
-    SATRUN_RECORDING   /* `satrun decode`: gets one satellite, and delivers every satellite's telemetry as its own */
+    SATRUN_RECORDING   /* `satrun decode`: gets one satellite; unless its options name one, all telemetry is its own */
 };
 
 #define SATRUN_NO_CHANNEL UINT32_MAX
@@ -150,6 +150,9 @@ typedef struct {
     uint32_t max_data;     /* bytes in a command */
     uint32_t header_bytes; /* at the start of a message's data, which `encode` may fill in */
     uint64_t identity;     /* with SATRUN_TELLS_APART: a number that stands for this satellite on the wire */
+    /* So that satrun knows a hazardous command by the bytes that will really go out: */
+    uint64_t own_bytes;  /* bit n is set if `encode` overwrites byte n of a command's data */
+    uint32_t least_data; /* `encode` pads a command's data with zeros to this size */
 } SatrunLinkTraits;
 
 typedef struct {

@@ -80,6 +80,8 @@ typedef struct {
     uint32_t max_data;
     uint32_t header_bytes;
     uint64_t identity;
+    uint64_t own_bytes;
+    uint32_t least_data;
 } SatrunLinkTraits;
 typedef struct {
     uint32_t struct_size;
