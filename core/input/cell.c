@@ -17,7 +17,7 @@ bool cell_fault(Cell cell, const char *format, ...)
     size_t shown = strnlen(cell.text, LONGEST_QUOTE);
     while (shown && (cell.text[shown] & 0xC0) == 0x80)
         shown--;
-    if (cell_given(cell))
+    if (cell_given(cell) && !cell_is_secret(cell))
         input_fault(cell.input, cell.place, "%s '%.*s%s': %s", cell.column, (int)shown, cell.text,
                     cell.text[shown] ? "..." : "", message);
     else

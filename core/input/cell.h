@@ -26,6 +26,12 @@ static inline Cell cell_with(Cell cell, const char *text)
     return cell;
 }
 
+/* A transform is where a user may paste a key, so no fault quotes one. */
+static inline bool cell_is_secret(Cell cell)
+{
+    return g_str_has_suffix(cell.column, "transform");
+}
+
 /* Reports "column 'text': message" and returns false. */
 bool cell_fault(Cell cell, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A blank cell is a fault. */

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { SHORTEST_KEY = 32 }; /* in hex digits */
+
 void cell_list_clear(CellList *list)
 {
     g_free(list->items);
@@ -138,6 +140,9 @@ bool cell_call(Cell cell, CellList *list)
             return list_fault(list, cell, "write name(...), with nothing after the closing bracket");
         inside = text_trim(rest, last - rest);
     }
+    /* The caller quotes a name that it does not know. */
+    if (cell_is_secret(cell) && strlen(name) >= SHORTEST_KEY)
+        return list_fault(list, cell, "that is too long for a name: write name or name(...), and never a key");
     list_add(list, cell, "", name);
     list_add(list, cell, "", inside);
     return true;

@@ -69,9 +69,10 @@ static SatrunStatus try_out(Formula *formula)
 
 static SatrunStatus conversion_open(const SatrunHost *host, const char *setting, void **self)
 {
-    Formula *formula = calloc(1, sizeof(Conversion));
-    if (!formula)
+    Conversion *conversion = calloc(1, sizeof *conversion);
+    if (!conversion)
         return satrun_fail(host, "out of memory");
+    Formula *formula = &conversion->formula;
     if (formula_open(formula, host, setting, NULL) || try_out(formula)) {
         formula_free(formula);
         return SATRUN_FAILED;

@@ -18,7 +18,8 @@ static uint32_t find_name(const char *const *names, uint32_t count, Span name)
 }
 
 /* The variable is the name with `prefix`, which keeps it apart from the script's own variables where that is needed. */
-static int bind(Compiler *compiler, const Token *token, BindingKind kind, const char *prefix, Span name, uint32_t index)
+static int binding_for(Compiler *compiler, const Token *token, BindingKind kind, const char *prefix, Span name,
+                       uint32_t index)
 {
     const char *variable = compiler_push_variable(compiler, prefix, name);
     for (size_t i = 0; i < compiler->binding_count; i++) {
@@ -59,7 +60,7 @@ static void bind_parameter(Compiler *compiler, Token *token, BindingKind kind, c
         name = (Span){formula->inputs[position - 1], strlen(formula->inputs[position - 1])};
     }
     uint32_t index = find_name(formula->inputs, formula->input_count, name);
-    token->binding = bind(compiler, token, kind, prefix, name, index);
+    token->binding = binding_for(compiler, token, kind, prefix, name, index);
     if (index == formula->input_count)
         formula->inputs[formula->input_count++] = compiler->bindings[token->binding].name;
 }
@@ -70,7 +71,7 @@ static void bind_argument(Compiler *compiler, Token *token)
     uint32_t index = find_name(setup->arguments, setup->argument_count, token->text);
     if (index == setup->argument_count)
         compiler_fail(compiler, token, "the command has no argument '%s'", compiler_keep_text(compiler, token->text));
-    token->binding = bind(compiler, token, BINDING_ARGUMENT, "argument__", token->text, index);
+    token->binding = binding_for(compiler, token, BINDING_ARGUMENT, "argument__", token->text, index);
 }
 
 static void bind_baseline(Compiler *compiler, Token *before)
@@ -91,7 +92,7 @@ static void bind_member(Compiler *compiler, const Token *token, Span module)
     lua_pushlstring(lua, module.start + module.length + 1, token->text.length - module.length - 1);
     if (lua_gettable(lua, -2) == LUA_TNIL)
         compiler_fail(compiler, token, "there is no '%s' here", compiler_keep_text(compiler, token->text));
-    bind(compiler, token, BINDING_CONSTANT, "", module, 0);
+    binding_for(compiler, token, BINDING_CONSTANT, "", module, 0);
 }
 
 static void bind_free_name(Compiler *compiler, Token *token, Span head, const char *variable)
@@ -106,13 +107,13 @@ static void bind_free_name(Compiler *compiler, Token *token, Span head, const ch
     else if (dotted && type == LUA_TTABLE && !listed)
         bind_member(compiler, token, head);
     else if (!dotted && (called ? type == LUA_TFUNCTION : !listed && (type == LUA_TNUMBER || type == LUA_TUSERDATA)))
-        token->binding = bind(compiler, token, BINDING_CONSTANT, "", head, 0);
+        token->binding = binding_for(compiler, token, BINDING_CONSTANT, "", head, 0);
     else if (called)
         compiler_fail(compiler, token, "there is no function '%s' here", compiler_keep_text(compiler, token->text));
     else if (!setup && span_among(token->text, "x X raw"))
-        token->binding = bind(compiler, token, BINDING_INPUT, "", head, 0);
+        token->binding = binding_for(compiler, token, BINDING_INPUT, "", head, 0);
     else if (setup && !listed && span_is(token->text, "elapsed_s"))
-        token->binding = bind(compiler, token, BINDING_ELAPSED, "", head, 0);
+        token->binding = binding_for(compiler, token, BINDING_ELAPSED, "", head, 0);
     else
         bind_parameter(compiler, token, BINDING_INPUT, type == LUA_TNIL ? "" : "parameter__");
 }
@@ -136,7 +137,7 @@ static void bind_number(Compiler *compiler, Token *token)
     uint64_t number;
     if (satrun_parse_uint(lua_pushlstring(compiler->lua, token->text.start, token->text.length), &number) &&
         number > INT64_MAX)
-        token->binding = bind(compiler, token, BINDING_CONSTANT, "number__", token->text, 0);
+        token->binding = binding_for(compiler, token, BINDING_CONSTANT, "number__", token->text, 0);
 }
 
 void compiler_bind_names(Compiler *compiler)

@@ -221,13 +221,12 @@ static void rule_describe(void *self, char *text, size_t size)
     FILE *out = size ? fmemopen(text, size, "w") : NULL;
     if (!out)
         return;
-    fprintf(out, "wanted %.200s", formula->setting);
     if (rule->remark[0])
-        fprintf(out, "; %s", rule->remark);
+        fprintf(out, "%s; ", rule->remark);
     if (lua_type(lua, SLOT_REASON) == LUA_TSTRING)
-        fprintf(out, "; %s", lua_tostring(lua, SLOT_REASON));
+        fprintf(out, "%s; ", lua_tostring(lua, SLOT_REASON));
     for (size_t i = 0; i < formula->binding_count; i++) {
-        fputs(i ? ", " : "; ", out);
+        fputs(i ? ", " : "", out);
         write_binding(out, lua, &formula->bindings[i]);
     }
     fclose(out);

@@ -47,8 +47,9 @@ static void check_condition(Compiler *compiler, const Token *opener)
         }
     }
     /* In `condition and x or y`, x is a value and no condition. */
+    bool is_verdict = token->kind == TOKEN_END && token_is(opener, "and or") && compiler->setup;
     if (reading &&
-        (token_is(opener, "not") || token_is(token, "and then") ||
+        (is_verdict || token_is(opener, "not") || token_is(token, "and then") ||
          (token_is(token, "or") && !token_is(opener, "and")) || (token_is(opener, "while") && token_is(token, "do"))))
         compiler_fail(compiler, token - 1,
                       "'%s' is used as a condition, but even 0 counts as true: compare it, as in "

@@ -154,16 +154,3 @@ bool band_has(const Band *band, const SatrunValue *value, const SatrunValue *arg
         return true;
     return band->form != BAND_LABEL && band_has_number(band, number_of(value));
 }
-
-Phrase band_phrase(const Band *band)
-{
-    Phrase phrase;
-    if (!strchr(band->word, '$') || isnan(band->low))
-        snprintf(phrase.text, sizeof phrase.text, "%s", band->word);
-    else if (band->form == BAND_VALUE)
-        snprintf(phrase.text, sizeof phrase.text, "%.60s (%.22s)", band->word, number_phrase(band->low).text);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "%.60s (%.22s..%.22s)", band->word, number_phrase(band->low).text,
-                 number_phrase(band->high).text);
-    return phrase;
-}

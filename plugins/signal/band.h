@@ -9,7 +9,7 @@ typedef long double Number;
 
 /* Short text that is returned by value, for reasons. */
 typedef struct {
-    char text[112];
+    char text[48];
 } Phrase;
 
 /* NaN for text and for no value; a label's raw number. */
@@ -39,5 +39,3 @@ SatrunStatus band_parse(const SatrunHost *host, const SatrunRuleSetup *setup, co
 bool band_bind(Band *band, const SatrunValue *arguments);
 bool band_has_number(const Band *band, Number number);
 bool band_has(const Band *band, const SatrunValue *value, const SatrunValue *arguments);
-/* As it was written, with its bounds if they come from arguments. */
-Phrase band_phrase(const Band *band);

@@ -80,18 +80,14 @@ static SatrunVerdict stay_add(Signal *signal, const SatrunSample *sample)
 static void stay_describe(Signal *signal)
 {
     const Stay *stay = (Stay *)signal;
-    signal_say(signal, "wanted %s for ", band_phrase(&signal->bands[0]).text);
-    if (stay->wanted_span)
-        signal_say(signal, "%.6g s", seconds(stay->wanted_span));
-    else
-        signal_say(signal, "%" PRIu64 " packets in a row", stay->wanted_packets);
     if (stay->seen && signal->packets)
-        signal_say(signal, "; it was %s at %.6g s", signal_value(signal).text, seconds(signal->time - signal->start));
+        signal_say(signal, "it was %s at %.6g s", signal_value(signal).text,
+                   shown_seconds(signal->time - signal->start));
     else if (stay->seen)
-        signal_say(signal, "; it was %s before", signal_value(signal).text);
+        signal_say(signal, "it was %s before", signal_value(signal).text);
     if (stay->packets)
-        signal_say(signal, ", having held for %.6g s and %" PRIu64 " packet%s", seconds(signal->time - stay->since),
-                   stay->packets, stay->packets == 1 ? "" : "s");
+        signal_say(signal, ", having held for %.6g s and %" PRIu64 " packet%s",
+                   shown_seconds(signal->time - stay->since), stay->packets, stay->packets == 1 ? "" : "s");
     if (stay->packets && !isnan(stay->stray) && !signal->label[0])
         signal_say(signal, " since it was %s", number_phrase(stay->stray).text);
 }
@@ -185,18 +181,18 @@ static void sequence_describe(Signal *signal)
 {
     const Sequence *sequence = (Sequence *)signal;
     size_t oldest = sequence->changes > TRAIL ? sequence->changes - TRAIL : 0;
-    for (size_t i = 0; i < signal->band_count; i++)
-        signal_say(signal, "%s%s", i ? " > " : "wanted ", band_phrase(&signal->bands[i]).text);
     for (size_t i = oldest; i < sequence->changes; i++) {
         const char *label = sequence->trail[i % TRAIL].label;
         int64_t time = sequence->trail[i % TRAIL].time;
         signal_say(signal, "%s%s",
                    i > oldest ? ", "
-                   : oldest   ? "; saw ..., "
-                              : "; saw ",
+                   : oldest   ? "it was ..., "
+                              : "it was ",
                    label[0] ? label : number_phrase(sequence->trail[i % TRAIL].number).text);
-        signal_say(signal, time < 0 ? " before" : " at %.6g s", seconds(time));
+        signal_say(signal, time < 0 ? " before" : " at %.6g s", shown_seconds(time));
     }
+    if (sequence->changes == 1 && signal->packets)
+        signal_say(signal, ", and never left that state");
 }
 
 static const SignalType sequence_type = {
@@ -258,13 +254,12 @@ static SatrunVerdict spread_add(Signal *signal, const SatrunSample *sample)
 static void spread_describe(Signal *signal)
 {
     const Spread *spread = (Spread *)signal;
-    signal_say(signal, "wanted a spread of at most %s", number_phrase(spread->limit).text);
     if (spread->known)
-        signal_say(signal, "; it was %.9Lg, from %s = %s to %s = %s", spread->high - spread->low,
+        signal_say(signal, "the spread was %.9Lg, from %s = %s to %s = %s", spread->high - spread->low,
                    signal->inputs[spread->lowest], number_phrase(spread->low).text, signal->inputs[spread->highest],
                    number_phrase(spread->high).text);
     else if (signal->verdict != SATRUN_NOT_A_NUMBER)
-        signal_say(signal, "; not every parameter had a value");
+        signal_say(signal, "not every parameter had a value");
 }
 
 static const SignalType spread_type = {

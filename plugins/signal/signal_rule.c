@@ -121,7 +121,7 @@ static SatrunVerdict vet_inputs(Signal *signal, const SatrunSample *sample)
         else if (value->type == SATRUN_REAL &&
                  (signal->type->numeric ? !isfinite(value->number) : isnan(value->number)))
             return remark(signal, SATRUN_NOT_A_NUMBER, "%s was not a number at %.6g s", signal->inputs[i],
-                          seconds(sample->time - signal->start));
+                          shown_seconds(sample->time - signal->start));
         else if (value->type == SATRUN_BYTES || (value->type == SATRUN_TEXT && signal->type->numeric))
             return remark(signal, SATRUN_CANNOT_JUDGE, "%s holds text or bytes, not a number", signal->inputs[i]);
     }
@@ -208,7 +208,7 @@ SatrunStatus signal_gap(void *self, int64_t time, SatrunVerdict *verdict)
     if (!is_final(signal)) {
         signal->had_gap = true;
         signal->verdict = remark(signal, signal->whole_window ? SATRUN_CANNOT_JUDGE : SATRUN_UNDECIDED,
-                                 "the telemetry has a gap at %.6g s", seconds(time - signal->start));
+                                 "the telemetry has a gap at %.6g s", shown_seconds(time - signal->start));
         if (!signal->whole_window)
             signal->type->restart(signal);
     }
@@ -222,10 +222,10 @@ static SatrunVerdict conclude_whole(Signal *signal, int64_t end)
     if (signal->packets < MIN_PACKETS || signal->time == signal->first_time)
         return remark(signal, SATRUN_CANNOT_JUDGE, "it needs at least %d packets, at different times", MIN_PACKETS);
     double usual = seconds(signal->time - signal->first_time) / (double)(signal->packets - 1);
-    double silence = fmax(seconds(signal->longest_silence), seconds(end - signal->time));
-    if (silence > 2 * usual && silence > seconds(end - signal->start) / 5)
-        return remark(signal, SATRUN_CANNOT_JUDGE, "the telemetry has a gap of %.6g s in a window of %.6g s", silence,
-                      seconds(end - signal->start));
+    int64_t silence = end - signal->time > signal->longest_silence ? end - signal->time : signal->longest_silence;
+    if (seconds(silence) > 2 * usual && silence > (end - signal->start) / 5)
+        return remark(signal, SATRUN_CANNOT_JUDGE, "the telemetry has a gap of %.6g s in a window of %.6g s",
+                      shown_seconds(silence), shown_seconds(end - signal->start));
     return signal->type->conclude(signal, end);
 }
 
@@ -270,7 +270,16 @@ void signal_describe(void *self, char *text, size_t size)
     signal->room = size;
     signal->type->describe(signal);
     if (signal->remark[0])
-        signal_say(signal, "; %s", signal->remark);
+        signal_say(signal, "%s%s", signal->text > text ? "; " : "", signal->remark);
+    if (signal->text == text)
+        signal_say(signal, "too few values have come");
+    for (const Band *band = signal->bands; band < signal->bands + signal->band_count; band++) {
+        if (!strchr(band->word, '$') || isnan(band->low))
+            continue;
+        signal_say(signal, "; %s is %s", band->word, number_phrase(band->low).text);
+        if (band->form != BAND_VALUE)
+            signal_say(signal, "..%s", number_phrase(band->high).text);
+    }
 }
 
 static const SatrunRule *const rules[] = {&slope_rule, &monotonic_rule, &integral_rule, &settles_rule,

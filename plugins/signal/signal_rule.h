@@ -22,7 +22,7 @@ typedef struct {
     SatrunVerdict (*add)(Signal *signal, const SatrunSample *sample);
     /* For a window that is judged whole, and that its packets have covered. */
     SatrunVerdict (*conclude)(Signal *signal, int64_t end);
-    /* Says, with signal_say, what was wanted and what was seen. */
+    /* Says, with signal_say, what was seen, if anything was. satrun says what was wanted. */
     void (*describe)(Signal *signal);
 } SignalType;
 
@@ -64,6 +64,13 @@ SatrunStatus signal_read_number(const Signal *signal, const char *what, const ch
 static inline double seconds(int64_t span)
 {
     return (double)span / (double)SATRUN_SECOND;
+}
+
+/* To the millisecond, for reasons. */
+static inline double shown_seconds(int64_t span)
+{
+    int64_t millisecond = SATRUN_SECOND / 1000;
+    return seconds((span + millisecond / 2) / millisecond * millisecond);
 }
 
 __attribute__((format(printf, 2, 3))) void signal_say(Signal *signal, const char *format, ...);

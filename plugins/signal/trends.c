@@ -129,13 +129,10 @@ static SatrunVerdict slope_conclude(Signal *signal, int64_t end)
 static void slope_describe(Signal *signal)
 {
     const Slope *slope = (Slope *)signal;
-    signal_say(signal, "wanted a slope of %s per %s", band_phrase(&signal->bands[0]).text, slope->unit->name);
-    if (slope->span)
-        signal_say(signal, " over %.6g s", seconds(slope->span));
     if (slope->total.time_time > 0)
-        signal_say(signal, "; it was %.6g per %s from %.6g s to %.6g s, ending at %s", slope_result(slope),
-                   slope->unit->name, seconds(slope->total.since - signal->start),
-                   seconds(signal->time - signal->start), signal_value(signal).text);
+        signal_say(signal, "the slope was %.6g per %s from %.6g s to %.6g s, ending at %s", slope_result(slope),
+                   slope->unit->name, shown_seconds(slope->total.since - signal->start),
+                   shown_seconds(signal->time - signal->start), signal_value(signal).text);
 }
 
 static const SignalType slope_type = {
@@ -215,15 +212,12 @@ static SatrunVerdict monotonic_conclude(Signal *signal, int64_t end)
 static void monotonic_describe(Signal *signal)
 {
     const Monotonic *rule = (Monotonic *)signal;
-    signal_say(signal, "wanted it %s throughout", rule->sign > 0 ? "rising" : "falling");
-    if (rule->tolerance > 0)
-        signal_say(signal, " (tolerance %s)", number_phrase(rule->tolerance).text);
     if (rule->turned)
-        signal_say(signal, "; it turned back from %s at %.6g s to %s at %.6g s", number_phrase(rule->furthest).text,
-                   seconds(rule->furthest_time - signal->start), signal_value(signal).text,
-                   seconds(signal->time - signal->start));
+        signal_say(signal, "it turned back from %s at %.6g s to %s at %.6g s", number_phrase(rule->furthest).text,
+                   shown_seconds(rule->furthest_time - signal->start), signal_value(signal).text,
+                   shown_seconds(signal->time - signal->start));
     else if (rule->started)
-        signal_say(signal, "; it went %sfrom %s to %s", signal->verdict == SATRUN_FALSE ? "only " : "",
+        signal_say(signal, "it went %sfrom %s to %s", signal->verdict == SATRUN_FALSE ? "only " : "",
                    number_phrase(rule->first).text, signal_value(signal).text);
 }
 
@@ -294,9 +288,8 @@ static SatrunVerdict integral_conclude(Signal *signal, int64_t end)
 static void integral_describe(Signal *signal)
 {
     const Integral *integral = (Integral *)signal;
-    signal_say(signal, "wanted an integral of %s (value x %s); it was %.6g over %.6g s",
-               band_phrase(&signal->bands[0]).text, integral->unit->name, integral_result(integral),
-               seconds(integral->reached - signal->start));
+    signal_say(signal, "the integral was %.6g (value x %s) over %.6g s", integral_result(integral),
+               integral->unit->name, shown_seconds(integral->reached - signal->start));
 }
 
 static const SignalType integral_type = {

@@ -116,7 +116,8 @@ static void check_window(Rule *rule, const RuleCase *test, Nanos start)
         g_string_append_c(seen, letters[play_event(rule, events[i], i == 0, start + llround(seconds * 1e9))]);
     }
     ASSERT_TEXT(seen->str, wanted);
-    ASSERT_CONTAINS(rule_reason(rule), test->reason ? test->reason : "wanted");
+    if (test->reason)
+        ASSERT_CONTAINS(rule_reason(rule), test->reason);
 }
 
 void bench_check_rule(const char *plugin, const char *name, const RuleCase *cases, size_t count)

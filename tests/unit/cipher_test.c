@@ -66,10 +66,9 @@ static void sm4_gcm_gives_its_published_vector_where_it_is_offered(void)
 
 static void key_files_are_read_as_people_save_them(void)
 {
-    static const char *const texts[] = {KEY "\n", "\xEF\xBB\xBF" KEY "\r\n", "0x" KEY,
+    static const char *const texts[] = {(KEY "\n"), ("\xEF\xBB\xBF" KEY "\r\n"), ("0x" KEY),
                                         "FE FF E9 92 86 65 73 1C\n6D 6A 8F 94 67 30 83 08\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        unlink(scratch_path("uplink.key"));
         scratch_file("uplink.key", texts[i]);
         g_auto(PluginBench) bench = bench_start("[{name: cipher, options: {key_file: uplink.key}}]");
         ASSERT_TEXT(bench_transform(&bench, "aes-gcm", AAD, true, SEALED), PLAIN);

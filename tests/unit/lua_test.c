@@ -26,7 +26,7 @@ static void expressions_judge_each_packet(void)
         {"", "v > 1", "1 2 gap 0", "FTTF", NULL},
         {"", "v ~= 1", "text", "C", "v is text"},
         {"", "v == 1 or v // 0 > 1", "1 2 1", "TCC", "lua:1: attempt to"},
-        {"", "v == 1 or v + 1", "1 2", "TC", "must give true or false, but gives a number"},
+        {"", "v == 1 or (v + 1) .. ''", "1 2", "TC", "must give true or false, but gives a string"},
     };
     CHECK_RULE("lua", "lua", cases);
 }
@@ -70,6 +70,7 @@ static void mistakes_are_refused_at_load(void)
         {"", "v - 3", NULL, NULL, "true or false"},
         {"", "flag and v > 3", NULL, NULL, "'flag' is used as a condition"},
         {"", "v > 3 or (flags & 4) and v > 1", NULL, NULL, "'flags' is used as a condition"},
+        {"", "v > 3 and flag", NULL, NULL, "'flag' is used as a condition"},
         {"", "not flag", NULL, NULL, "used as a condition"},
         {"", "v == 'ON' or v == 1", NULL, NULL, "both text and a number"},
         {"", "v = 3", NULL, NULL, "write == to compare"},

@@ -12,7 +12,7 @@ static void bands_include_their_bounds_exactly(void)
         {"v", "0x10..|1", "- 15 16", "UFT", NULL},
         {"v", "3.3+-0.1|1", "- 3.19999999 3.2 3.4 3.40000001", "UFTTF", NULL},
         {"v", "0,7±0,1|1", "- 0.6 0.8 0.81", "UTTF", NULL},
-        {"v", "$level+/-1|1", "- 18 19 21 22", "UFTTF", "wanted $level+/-1 (19..21)"},
+        {"v", "$level+/-1|1", "- 18 19 21 22", "UFTTF", "$level+/-1 is 19..21"},
         {"v", "$mode|1", "- OFF=1 ON=7 1", "UFTT", NULL},
         {"v", "ON|1", "- OFF=0 ON=1 ON ONE 1", "UFTTFF", NULL},
         {"v", "18446744073709551614|1", "- 18446744073709551615 18446744073709551614", "UFT", NULL},
@@ -63,7 +63,7 @@ static void sequence_wants_each_state_in_order(void)
 {
     static const RuleCase cases[] = {
         {"v", "OFF|WARM|ON", "OFF=0 OFF=0 WARM=1 WARM=1 ON=2 ON=2 OFF=0", "FFFFTTF", NULL},
-        {"v", "OFF|WARM|ON", "OFF=0 ON=2 end", "FFF", "wanted OFF > WARM > ON; saw OFF before, ON at 1 s"},
+        {"v", "OFF|WARM|ON", "OFF=0 ON=2 end", "FFF", "it was OFF before, ON at 1 s"},
         {"v", "1|2|3", "1 2 9 3", "FFFF", "9 at 2 s"},
         {"v", "1|2|3", "- 2 3", "UFF", NULL},
         {"v", "1|2|1|3", "1 2 1 2 1 3", "FFFFFT", NULL},
@@ -73,7 +73,7 @@ static void sequence_wants_each_state_in_order(void)
         {"v", "0..5|3..9", "4 4 4 6", "FFFT", NULL},
         {"v", "1|2|3", "1 2 nan 3", "FFNF", NULL},
         {"v", "1|2|3", "1 2 gap 3 end", "FFUUC", "gap at 2 s"},
-        {"v", "1|2", "0 1 0 1 0 1 0 1 0 1 0", "FFFFFFFFFFF", "saw ..., 1 at 3 s"},
+        {"v", "1|2", "0 1 0 1 0 1 0 1 0 1 0", "FFFFFFFFFFF", "it was ..., 1 at 3 s"},
         {"v", "1", NULL, NULL, "BAND|BAND"},
         {"v", "1|1", NULL, NULL, "follows itself"},
         {"v", "1|*", NULL, NULL, "between two states"},
@@ -94,7 +94,7 @@ static void labels_go_to_satrun_to_be_checked(void)
 static void spread_names_the_extremes(void)
 {
     static const RuleCase cases[] = {
-        {"a|b|c", "0.05", "4.1,4.15,4.12 4.1,4.11,4.1501", "TF", "it was 0.0501, from a = 4.1 to c = 4.1501"},
+        {"a|b|c", "0.05", "4.1,4.15,4.12 4.1,4.11,4.1501", "TF", "spread was 0.0501, from a = 4.1 to c = 4.1501"},
         {"a|b|c", "0.05", "4,4,- 4,4,4 4,nan,4 4,-,4 end", "UTNUF", NULL},
         {"a|b", "0.05", "-,- 4,- end", "UUC", "not every parameter had a value"},
         {"a|b", "1", "18446744073709551615,18446744073709551613", "F", NULL},
@@ -108,8 +108,8 @@ static void spread_names_the_extremes(void)
 static void slope_fits_a_line(void)
 {
     static const RuleCase cases[] = {
-        {"v", "1..2", "99 1 3 5 end", "UUUUT", "it was 2 per s from 1 s to 3 s"},
-        {"v", "1..2", "0 1 3 5.1 end", "UUUUF", "it was 2.05 per s"},
+        {"v", "1..2", "99 1 3 5 end", "UUUUT", "slope was 2 per s from 1 s to 3 s"},
+        {"v", "1..2", "0 1 3 5.1 end", "UUUUF", "slope was 2.05 per s"},
         {"v", "60+-1|unit=min", "0 1 2 3 end", "UUUUT", "60 per min"},
         {"v", "1..2", "0 1 2 end", "UUUC", "at least 3 packets"},
         {"v", "..2", "0 1@1 1@1 1@1 end", "UUUUC", "different times"},
@@ -145,9 +145,9 @@ static void monotonic_needs_movement(void)
 static void integral_covers_the_window_or_is_an_error(void)
 {
     static const RuleCase cases[] = {
-        {"v", "8..8", "99 1 2 3 end", "UUUUT", "it was 8 over 4 s"},
+        {"v", "8..8", "99 1 2 3 end", "UUUUT", "was 8 (value x s) over 4 s"},
         {"v", "8.01..", "99 1 2 3 end", "UUUUF", NULL},
-        {"v", "1.9..2.1|unit=h", "2 2@900 2@1800 2@2700 end@3600", "UUUUT", "(value x h); it was 2 over 3600 s"},
+        {"v", "1.9..2.1|unit=h", "2 2@900 2@1800 2@2700 end@3600", "UUUUT", "was 2 (value x h) over 3600 s"},
         {"v", "0..99", "1 1 1 gap 1 end", "UUUCCC", "gap at 3 s"},
         {"v", "0..99", "1 1 1 1 1@9 1 1 end", "UUUUUUUC", "a gap of 6 s"},
         {"v", "0..99", "1 1@7 1 1 end", "UUUUC", "a gap of 7 s"},

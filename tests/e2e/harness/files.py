@@ -11,8 +11,8 @@ def campaign(links, plugins=('frame500',), **keys):
     satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv', **keys,
                    'links': {'umbilical': own} if 'adapter' in own else own} for name, own in links.items()]
     # JSON is YAML too.
-    return json.dumps({'plugins': [str(plugin) for plugin in plugins], 'satellites': satellites},
-                      indent=1, ensure_ascii=False)
+    return json.dumps({'plugins': list(plugins), 'satellites': satellites},
+                      indent=1, ensure_ascii=False, default=str)
 
 
 def read_csv(path):

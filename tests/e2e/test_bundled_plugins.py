@@ -1,0 +1,214 @@
+"""The plugins checksum, cipher, signal, lua and framing in real runs."""
+import binascii
+import struct
+
+from harness import BUILD, SOURCE, Case, campaign, free_port
+
+KEY = '8d3f61c09be24a75f01c5ed7a9364b28'
+HOUSEKEEPING = 0x10
+HEAT, SET, LOAD = 1, 2, 3
+
+TELEMETRY = '''
+    packet,packet_id,parameter,bit_offset,bit_length,type,conversion
+    HK,0x10,mode,0,8,uint,enum(0=OFF|1=WARMUP|2=ON)
+    HK,0x10,level,8,8,uint,
+    HK,0x10,cell1,16,16,uint,poly(0|0.01)
+    HK,0x10,cell2,32,16,uint,lua(x * 0.01)
+    HK,0x10,温度,48,16,uint,lua(1 / (1.129148e-3 + 2.34125e-4 * ln(x) + 8.76741e-8 * ln(x)^3) - 273.15)
+    HK,0x10,ratio,64,32,float,
+    SLOW,0x11,relay,0,8,uint,
+'''
+COMMANDS = '''
+    command,command_id,data,timeout_s,parameter,method,value
+    HEAT,1,,20,mode,sequence,OFF|WARMUP|ON
+    SET,2,00,20,,lua,level == $to and level > before(level)
+    LOAD,3,313233343536373839,20,,none,
+'''
+ARGUMENTS = '''
+    command,argument,bit_offset,bit_length,type
+    SET,to,0,8,uint
+'''
+
+
+class PluginCase(Case):
+    def setUp(self):
+        super().setUp()
+        for name, text in (('telemetry', TELEMETRY), ('commands', COMMANDS), ('arguments', ARGUMENTS)):
+            self.write(f'{name}.csv', text)
+        self.front = self.front_end()
+        self.craft = self.front.satellite(1, {HOUSEKEEPING: struct.pack('>BBHHHf', 0, 0, 410, 415, 10000, 1)})
+        self.craft.on(SET, lambda command: self.craft.put(HOUSEKEEPING, 1, command.data))
+        self.write_campaign()
+
+    def write_campaign(self, link=None, adapter='frame500', cipher=None):
+        plugins = [adapter, 'signal', 'lua', 'checksum', {'name': 'cipher', 'options': cipher or {}}]
+        self.write('campaign.yaml', campaign({'A': link or self.front.link(1)}, plugins, arguments='arguments.csv'))
+
+    def run_steps(self, text, status, **options):
+        self.write('procedure.csv', text)
+        return self.run_procedure('campaign.yaml', 'procedure.csv', status=status, **options)
+
+
+class Rules(PluginCase):
+    def test_rules_judge_commands_and_checks(self):
+        def warm_up(_):
+            for mode in (1, 2):
+                self.craft.put(HOUSEKEEPING, 0, bytes([mode]))
+                self.craft.emit(HOUSEKEEPING)
+        self.craft.on(HEAT, warm_up)
+        self.write('steady.lua', '''
+            local seen = 0
+            return function()
+                seen = seen + 1
+                if seen < 3 then return undecided end
+                return $1 == 7
+            end
+        ''')
+        run = self.run_steps('''
+            action,command,arguments,parameter,method,value,timeout_s
+            send,HEAT,,,,,
+            send,SET,to=7,,,,
+            and,,,level,holds,$to|3,
+            check,,,cell1|cell2,spread,0.05,20
+            check,,,温度,settles,25+-0.01|0.2,20
+            check,,,cell2,slope,-0.1..0.1|over_s=0.2,20
+            check,,,,lua,abs(HK.温度 - 25) < 0.01 and cell2 == 4.15 and mode == "ON",20
+            check,,,level,lua,steady.lua,20
+        ''', status=0)
+        self.assertEqual(run.verdicts(), ['pass'] * 7)
+
+    def test_a_failure_says_what_was_seen(self):
+        run = self.run_steps('''
+            action,parameter,method,value,timeout_s,on_fail
+            check,cell1|cell2,spread,0.04,2,warn
+            check,,lua,cell1 > cell2,2,warn
+            check,level,monotonic,rising,3,warn
+        ''', status=1)
+        self.assertEqual(run.verdicts()[:2], ['fail', 'fail'])
+        self.assertIn(run.verdicts()[2], ('fail', 'error'))
+        reasons = [row['reason'] for row in run.results()]
+        self.assertIn('from cell1 = 4.1 to cell2 = 4.15', reasons[0])
+        self.assertIn('cell1 = 4.1, cell2 = 4.15', reasons[1])
+        self.assertIn('from 0 to 0', reasons[2])
+
+    def test_an_integral_is_an_error_when_telemetry_stops(self):
+        self.craft.on(LOAD, lambda _: self.front.later(0.5, lambda: setattr(self.craft, 'silent', True)))
+        run = self.run_steps('''
+            command,parameter,method,value,timeout_s
+            LOAD,cell1,integral,0..100,4
+        ''', status=1)
+        self.assertEqual(run.verdicts(), ['error'])
+
+    def test_not_a_number_breaks_never(self):
+        run = self.run_steps('''
+            action,method,value,when,timeout_s
+            check,lua,level / level > 5,never,20
+        ''', status=1)
+        self.assertEqual(run.verdicts(), ['fail'])
+
+    def test_a_value_from_before_the_command_is_no_evidence(self):
+        self.craft.packets[0x11] = bytearray(b'\x01')
+
+        def set_and_drop_relay(command):
+            self.craft.put(HOUSEKEEPING, 1, command.data)
+            del self.craft.packets[0x11]
+        self.craft.on(SET, set_and_drop_relay)
+        run = self.run_steps('''
+            action,command,arguments,parameter,method,value,timeout_s
+            check,,,relay,eq,1,20
+            send,SET,to=7,,lua,level == 7 and relay == 1,2
+        ''', status=1)
+        self.assertEqual(run.verdicts(), ['pass', 'error'])
+
+    def test_misspelt_names_are_refused_before_anything_is_sent(self):
+        run = self.run_steps('''
+            command,parameter,method,value
+            LOAD,,lua,true or levle > 0
+            LOAD,,lua,mode ~= "WARMPU"
+            LOAD,mode,holds,OM|3
+        ''', status=2)
+        self.assertRegex(run.stderr, r"procedure.csv:2: .*levle.*did you mean 'level'")
+        self.assertRegex(run.stderr, r'procedure.csv:3: .*WARMPU')
+        self.assertRegex(run.stderr, r'procedure.csv:4: .*OM')
+        self.assertEqual(self.craft.commands, [])
+
+
+class Transforms(PluginCase):
+    def assert_key_is_nowhere(self, run):
+        files = [path.read_bytes() for path in self.folder.glob('run-*/**/*') if path.is_file()]
+        for content in [(run.stdout + run.stderr).encode(), *files]:
+            for form in (KEY.encode(), KEY.upper().encode(), bytes.fromhex(KEY), bytes.fromhex(KEY).hex(' ').encode()):
+                self.assertNotIn(form, content)
+
+    def test_transforms_apply_from_left_to_right(self):
+        self.run_steps('''
+            command,transform
+            LOAD,crc16
+            LOAD,sum8|crc32(le)
+            LOAD,randomise|cltu
+        ''', status=0)
+        crc16, chained, cltu = (command.data for command in self.craft.commands)
+        self.assertEqual(crc16, b'123456789\x29\xB1')
+        self.assertEqual(chained, b'123456789\xDD' + struct.pack('<I', binascii.crc32(b'123456789\xDD')))
+        self.assertEqual((cltu[:4].hex(), len(cltu)), ('eb90ce0b', 26))
+
+    def test_nonces_differ_across_runs_and_the_key_is_recorded_nowhere(self):
+        self.write('uplink.key', KEY + '\n')
+        self.write_campaign(cipher={'key_file': 'uplink.key'})
+        for _ in range(2):
+            self.assert_key_is_nowhere(self.run_steps('command,transform\nLOAD,aes-gcm\nLOAD,aes-gcm\n', status=0))
+        self.assertEqual([len(command.data) for command in self.craft.commands], [12 + 9 + 16] * 4)
+        self.assertEqual(len({command.data[:12] for command in self.craft.commands}), 4)
+
+    def test_a_pasted_key_stops_the_run_and_is_not_shown(self):
+        for transform in (f'aes-gcm({KEY})', f'aes-gcm(key_file={KEY})', f'crc16|aes-gcm(key_env={KEY})',
+                          f'aes-gmc({KEY})', f'aes-gcm({KEY}', f'aes-gcm {KEY}'):
+            with self.subTest(transform):
+                self.assert_key_is_nowhere(self.run_steps(f'command,transform\nLOAD,{transform}\n', status=2))
+        self.write_campaign(cipher={'key_file': KEY})
+        self.assert_key_is_nowhere(self.run_steps('command\nLOAD\n', status=2))
+
+
+class Framing(PluginCase):
+    def write_framing_campaign(self, example, link):
+        """The example joins the campaign's JSON, which is YAML too, in a block of its own."""
+        protocol = (SOURCE / 'plugins/framing/examples' / example).read_text().replace('\n', '\n        ')
+        satellites = campaign({'A': {**link, 'adapter': 'framing'}}, arguments='arguments.csv').replace('\n', '')
+        self.write('campaign.yaml', f'''plugins:
+  - signal
+  - lua
+  - checksum
+  - cipher
+  - name: framing
+    options:
+      mine:
+        {protocol}
+{satellites[satellites.index('"satellites"'):-1]}
+''')
+
+    def test_it_speaks_to_a_frame500_front_end(self):
+        self.write_framing_campaign('frame500.yaml', self.front.link(1, options={'protocol': 'mine', 'satellite': 1}))
+        self.craft.on(LOAD, status=9)
+        run = self.run_steps('command,arguments\nSET,to=5\nLOAD,\n', status=1)
+        self.assertEqual([(row['verdict'], row['delivery']) for row in run.results()],
+                         [('pass', 'accepted'), ('error', 'refused')])
+
+    def test_the_simulator_plays_a_serial_bridge_that_takes_encrypted_commands(self):
+        address = f'tcp://127.0.0.1:{free_port()}'
+        self.write_framing_campaign('serial-bridge.yaml', {'command': address, 'telemetry': address, 'lag_s': 0.2,
+                                                           'options': {'protocol': 'mine'}})
+        self.write('uplink.key', KEY)
+        self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value\n'
+                                   'SET,2,00,20,level,eq,$to\n')
+        self.write('procedure.csv', 'command,arguments,transform\nSET,to=5,crc16|aes-gcm(key_file=uplink.key)\n')
+        self.simulator('campaign.yaml', '--transform', 'crc16|aes-gcm(key_file=uplink.key)')
+        run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
+        self.assertEqual([(row['verdict'], row['delivery']) for row in run.results()], [('pass', 'accepted')])
+
+
+class Conformance(Case):
+    def test_each_plugin_conforms(self):
+        for name in ('checksum', 'cipher', 'signal', 'lua', 'framing'):
+            with self.subTest(name):
+                path, = BUILD.glob(f'lib*/**/{name}.so')
+                self.assertIn('conforms', self.satrun('plugin', 'test', path, status=0).stdout)
