@@ -47,9 +47,9 @@ static void rule_describe(void *self, char *text, size_t size)
 {
     const Agreement *agreement = self;
     if (agreement->verdict == SATRUN_UNDECIDED)
-        snprintf(text, size, "wanted a difference of at most %g; one value is missing", agreement->limit);
+        snprintf(text, size, "one value is missing");
     else
-        snprintf(text, size, "wanted a difference of at most %g; it is %g", agreement->limit, agreement->difference);
+        snprintf(text, size, "they differ by %g", agreement->difference);
 }
 
 static const SatrunRule rule = {

@@ -257,7 +257,7 @@ typedef struct {
     SatrunStatus (*gap)(void *self, int64_t time, SatrunVerdict *verdict);
     /* Optional without SATRUN_DECIDES_AT_END. */
     SatrunStatus (*end)(void *self, int64_t time, SatrunVerdict *verdict);
-    /* Writes the reason for the last verdict, wanted and seen, as `snprintf` would. Called only when it is needed. */
+    /* Writes what it saw for the last verdict, as `snprintf` would; satrun says what was wanted. Called on demand. */
     void (*describe)(void *self, char *text, size_t size);
 } SatrunRule;
 
