@@ -31,6 +31,7 @@ Board *board_new(const Campaign *campaign, const char *title)
 {
     size_t count = campaign->satellite_count;
     Board *board = g_new0(Board, 1);
+    board->campaign = campaign;
     board->title = g_strdup(title);
     KEEP(board->state, "running");
     board->lanes = g_new0(Lane, count + 1);
@@ -160,16 +161,22 @@ static void on_heard(G_GNUC_UNUSED Board *board, Lane *lane, const Event *event)
     lane->heard = MAX(lane->heard, event->at);
 }
 
+static void on_stopped(G_GNUC_UNUSED Board *board, Lane *lane, G_GNUC_UNUSED const Event *event)
+{
+    lane->stopped_at = lane->label;
+    lane->progress_at_stop = lane->progress;
+}
+
+/* Where a satellite stopped says more than the last row of its cleanup. */
 static void on_finished(Board *board, Lane *lane, const Event *event)
 {
     close_question(board, lane);
     KEEP(lane->state, event->status);
     lane->finished = true;
     lane->until = 0;
-    if (g_str_equal(lane->state, "complete")) {
-        lane->progress = 1;
-        lane->label = (StepLabel){0};
-    }
+    bool complete = g_str_equal(lane->state, "complete");
+    lane->progress = complete ? 1 : lane->progress_at_stop;
+    lane->label = complete ? (StepLabel){0} : lane->stopped_at;
 }
 
 static Alarm *find_alarm(const Lane *lane, const char *name)
@@ -193,6 +200,12 @@ static void drop_settled_alarms(Board *board, Lane *lane)
     board->changed |= PART_ALARMS;
 }
 
+static uint64_t link_bit(const Board *board, const Lane *lane, const char *link)
+{
+    int index = link && lane->id ? satellite_find_link(&board->campaign->satellites[lane - board->lanes], link) : -1;
+    return UINT64_C(1) << (index + 1) % 64;
+}
+
 static void raise_alarm(Board *board, Lane *lane, const Event *event, const char *name)
 {
     Alarm *alarm = find_alarm(lane, name);
@@ -213,8 +226,7 @@ static void raise_alarm(Board *board, Lane *lane, const Event *event, const char
         alarm->at = event->at;
         KEEP(alarm->text, event->text);
     }
-    alarm->raised++;
-    alarm->active = true;
+    alarm->active |= link_bit(board, lane, event->link);
     alarm->acknowledged = false;
     board->changed |= PART_ALARMS;
 }
@@ -228,7 +240,7 @@ static void on_alarm(Board *board, Lane *lane, const Event *event)
     }
     Alarm *alarm = find_alarm(lane, name);
     if (alarm) {
-        alarm->active = false;
+        alarm->active &= ~link_bit(board, lane, event->link);
         drop_settled_alarms(board, lane);
     }
 }
@@ -285,7 +297,7 @@ static void on_resumed(Board *board, Lane *lane, G_GNUC_UNUSED const Event *even
 {
     close_question(board, lane);
     for (guint i = 0; i < lane->alarms->len; i++)
-        ((Alarm *)lane->alarms->pdata[i])->active = false;
+        ((Alarm *)lane->alarms->pdata[i])->active = 0;
     drop_settled_alarms(board, lane);
 }
 
@@ -321,7 +333,7 @@ void board_apply(Board *board, const Event *event)
         [EVENT_ALARM] = {on_alarm, false},        [EVENT_QUESTION] = {on_question, false},
         [EVENT_ANSWER] = {on_answer, false},      [EVENT_FINISHED] = {on_finished, false},
         [EVENT_PROGRESS] = {on_progress, false},  [EVENT_HEARD] = {on_heard, false},
-        [EVENT_VALUE] = {on_value, false},
+        [EVENT_VALUE] = {on_value, false},        [EVENT_STOPPED] = {on_stopped, false},
     };
     if (event->kind <= EVENT_RUN_ENDED)
         apply_to_run(board, event);

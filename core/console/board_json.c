@@ -91,12 +91,11 @@ static json_t *alarms_json(const Board *board)
         const Alarm *alarm = alarms->pdata[i];
         unacknowledged += !alarm->acknowledged;
         if (i < BOARD_LISTED_ALARMS)
-            json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b}", "satellite",
+            json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:b, s:b}", "satellite",
                                                   id_or_null(alarm->satellite), "name", message_new_text(alarm->name),
                                                   "level", alarm->red ? "alarm" : "warning", "text",
                                                   message_new_text(alarm->text), "at", message_new_number(alarm->at),
-                                                  "raised", message_new_number(alarm->raised), "active", alarm->active,
-                                                  "acknowledged", alarm->acknowledged));
+                                                  "active", alarm->active != 0, "acknowledged", alarm->acknowledged));
     }
     return json_pack("{s:i, s:i, s:o}", "count", (int)alarms->len, "unacknowledged", unacknowledged, "list", list);
 }

@@ -18,8 +18,8 @@ typedef struct {
     char *name;
     char text[SENTENCE_SIZE];
     Nanos at;
-    int64_t raised;
-    bool red, active, acknowledged;
+    uint64_t active; /* a bit for each link on which it has not cleared */
+    bool red, acknowledged;
 } Alarm;
 
 typedef struct {
@@ -57,6 +57,8 @@ typedef struct {
     char state[WORD_SIZE];
     StepLabel label;
     double progress;
+    StepLabel stopped_at;
+    double progress_at_stop;
     Nanos until, heard;
     int64_t counts[VERDICT_COUNT];
     uint8_t cells[BOARD_COLUMNS];
@@ -82,6 +84,7 @@ typedef enum {
 } BoardPart;
 
 struct Board {
+    const Campaign *campaign;
     char *title;
     char state[WORD_SIZE], why[SENTENCE_SIZE];
     Nanos started;

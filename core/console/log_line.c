@@ -55,6 +55,8 @@ static LogWeight word_alarm(GString *out, const Event *event)
     add(out, " ", event->status);
     if (event->name && !(event->text && strstr(event->text, event->name)))
         add(out, " ", event->name);
+    if (event->link && event->name && !g_str_has_suffix(event->name, event->link))
+        add(out, " on ", event->link);
     add(out, ": ", event->text);
     return g_strcmp0(event->status, "alarm") == 0     ? LOG_TROUBLE
            : g_strcmp0(event->status, "warning") == 0 ? LOG_WARNING

@@ -91,7 +91,7 @@ static char *place_in_list(const Scroll *list, size_t count)
 {
     if ((size_t)list->shown == count)
         return g_strdup("");
-    return g_strdup_printf("  [%d-%d of %zu]", list->first + 1, list->first + list->shown, count);
+    return g_strdup_printf("[%d-%d of %zu]  ", list->first + 1, list->first + list->shown, count);
 }
 
 static void draw_items(Screen *screen, int first, int lines)
@@ -99,7 +99,7 @@ static void draw_items(Screen *screen, int first, int lines)
     Scroll *list = &screen->item_list;
     scroll_fit(list, (int)screen->items->len, lines - 1);
     g_autofree char *place = place_in_list(list, screen->items->len);
-    g_autofree char *heading = g_strconcat("QUESTIONS, ALARMS AND FAILURES", place, NULL);
+    g_autofree char *heading = g_strconcat(place, "QUESTIONS, ALARMS AND FAILURES", NULL);
     window_put(first, TONE_QUIET, false, heading);
     for (int i = list->first; i < list->first + list->shown; i++) {
         Tone tone;
@@ -117,7 +117,7 @@ static void draw_satellites(Screen *screen, int lines)
     g_autofree char *totals = view_totals(screen->view, &tone);
     g_autofree char *place = place_in_list(list, json_array_size(satellites));
     g_autofree char *head =
-        g_strdup_printf("%s%s  %s", totals, place, message_text(json_object_get(screen->view, "run"), "title"));
+        g_strdup_printf("%s%s  %s", place, totals, message_text(json_object_get(screen->view, "run"), "title"));
     window_put(0, tone, true, head);
 
     ViewTable table = view_table(screen->view, window_width());

@@ -60,7 +60,7 @@ static void add_fitted(const Terminal *terminal, GString *out, Tone tone, const 
 /* Where not all fit, those that need the operator come first. Returns the number of lines. */
 static size_t add_satellites(const Terminal *terminal, GString *out, size_t width, size_t room)
 {
-    static const Tone PRECEDENCE[] = {TONE_ASKING, TONE_TROUBLE, TONE_WARNING, TONE_PLAIN, TONE_GOOD};
+    static const Tone PRECEDENCE[] = {TONE_TROUBLE, TONE_ASKING, TONE_WARNING, TONE_PLAIN, TONE_GOOD};
     const json_t *satellites = view_satellites(terminal->view);
     size_t count = json_array_size(satellites), shown = 0;
     bool all_fit = count < room;

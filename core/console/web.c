@@ -132,15 +132,19 @@ static void on_update(void *context, Update *update)
         send_event(stream, update_text(update));
 }
 
-static void on_stream_closed(G_GNUC_UNUSED struct evhttp_connection *connection, void *data)
+static void stream_end(Stream *stream)
 {
-    Stream *stream = data;
     control_unsubscribe(stream->subscription);
     g_queue_remove(&stream->web->streams, stream);
-    /* When a connection fails, libevent leaves its unfinished request to whoever was answering it. */
-    if (!evhttp_request_get_connection(stream->request))
-        evhttp_request_free(stream->request);
+    evhttp_connection_set_closecb(stream->connection, NULL, NULL);
+    /* This also frees the request of a connection that has failed, which libevent leaves to whoever answers it. */
+    evhttp_send_reply_end(stream->request);
     g_free(stream);
+}
+
+static void on_stream_closed(G_GNUC_UNUSED struct evhttp_connection *connection, void *stream)
+{
+    stream_end(stream);
 }
 
 /* The parameters to watch come with the address, so that they end with the stream and return with it. */
@@ -307,6 +311,8 @@ void web_start(Web *web, Control *control, struct event_base *base)
 
 void web_stop(Web *web)
 {
+    for (Stream *stream; (stream = g_queue_peek_head(&web->streams));)
+        stream_end(stream);
     Nanos deadline = backlog_deadline();
     for (const GList *link = web->connections.head; link; link = link->next)
         if (is_open(link->data))

@@ -33,7 +33,10 @@ ControlBench *control_bench_new(void)
     ControlBench *bench = g_new0(ControlBench, 1);
     bench->input = input_new();
     const Telemetry *telemetry = load_telemetry(bench->input);
-    bench->satellites[0] = (Satellite){.index = 0, .id = "A", .telemetry = telemetry};
+    bench->links[0].name = "umbilical";
+    bench->links[1].name = "radio";
+    bench->satellites[0] =
+        (Satellite){.index = 0, .id = "A", .telemetry = telemetry, .links = bench->links, .link_count = 2};
     bench->satellites[1] = (Satellite){.index = 1, .id = "B", .telemetry = telemetry};
     bench->campaign = (Campaign){.satellites = bench->satellites, .satellite_count = 2};
     bench->base = event_base_new();

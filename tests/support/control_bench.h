@@ -6,6 +6,7 @@
 
 typedef struct {
     Input *input;
+    Link links[2];
     Satellite satellites[2];
     Campaign campaign;
     struct event_base *base;
@@ -14,7 +15,7 @@ typedef struct {
     GString *orders; /* a line for each: kind, satellite, question, subject, user and reason */
 } ControlBench;
 
-/* Both have the parameters POWER.volts and POWER.amps, and MANY.p0 to MANY.p99. */
+/* A has the links umbilical and radio. Both have the parameters POWER.volts and POWER.amps, and MANY.p0 to MANY.p99. */
 ControlBench *control_bench_new(void);
 void control_bench_free(ControlBench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControlBench, control_bench_free)

@@ -149,6 +149,19 @@ static void an_alarm_stays_until_cleared_and_acknowledged(void)
     finish();
 }
 
+static void an_alarm_clears_only_once_it_has_on_every_link(void)
+{
+    start();
+    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "alarm");
+    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "alarm");
+    APPLY(EVENT_ORDER, 0, .status = "acknowledge");
+    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "cleared");
+    CU_ASSERT_EQUAL(json_array_size(alarms()), 1);
+    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "cleared");
+    CU_ASSERT_EQUAL(json_array_size(alarms()), 0);
+    finish();
+}
+
 static void a_flood_of_warnings_is_bounded_and_hides_no_alarm(void)
 {
     start();
@@ -213,6 +226,6 @@ static void updates_add_up_to_the_snapshot(void)
 SUITE(TEST(follows_a_satellite_through_its_steps), TEST(tells_only_what_changed),
       TEST(a_later_pass_does_not_hide_a_failure_unless_it_replaces_it),
       TEST(a_long_procedure_folds_and_keeps_its_one_failure), TEST(keeps_the_newest_failures),
-      TEST(an_alarm_stays_until_cleared_and_acknowledged), TEST(a_flood_of_warnings_is_bounded_and_hides_no_alarm),
-      TEST(queues_questions_oldest_first), TEST(a_spike_between_two_updates_survives),
-      TEST(updates_add_up_to_the_snapshot))
+      TEST(an_alarm_stays_until_cleared_and_acknowledged), TEST(an_alarm_clears_only_once_it_has_on_every_link),
+      TEST(a_flood_of_warnings_is_bounded_and_hides_no_alarm), TEST(queues_questions_oldest_first),
+      TEST(a_spike_between_two_updates_survives), TEST(updates_add_up_to_the_snapshot))

@@ -238,11 +238,11 @@ export class Plot {
         if (point.value === null) return;
         const x = toX(point.at), y = toY(point.value);
         if (!i || points[i - 1].value === null) pen.moveTo(x - 1, y);
+        /* By way of the extremes between two updates, so that a spike is not lost. */
+        const before = points[i - 1]?.value ?? point.value;
+        if (point.low < Math.min(before, point.value)) pen.lineTo(x, toY(point.low));
+        if (point.high > Math.max(before, point.value)) pen.lineTo(x, toY(point.high));
         pen.lineTo(x, y);
-        /* The extremes between two updates, so that a spike is not lost. */
-        pen.moveTo(x, toY(point.low));
-        pen.lineTo(x, toY(point.high));
-        pen.moveTo(x, y);
       });
       pen.stroke();
     }

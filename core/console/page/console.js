@@ -12,6 +12,7 @@ const token = location.hash.slice(1);
 const user = find('user', HTMLInputElement), search = find('search', HTMLInputElement);
 const reason = find('reason', HTMLInputElement), dialog = find('dialog', HTMLDialogElement);
 const target = find('target', HTMLSelectElement), plotted = find('plotted', HTMLSelectElement);
+const whom = find('whom', HTMLSelectElement);
 const matrix = new Matrix(find('matrix', HTMLCanvasElement));
 
 /** @type {View} set by the first message, which is a snapshot */
@@ -22,8 +23,8 @@ let rows = [];
 const plots = new Map();
 /** @type {EventSource | undefined} */
 let stream;
-/** @type {Question | undefined} the one in the dialog */
-let asked;
+/** @type {Question[]} those in the dialog */
+let asked = [];
 
 /** @param {string} text */
 function announce(text) {
@@ -53,9 +54,9 @@ async function send(request) {
 function ask(title, text, choices, choose) {
   part('dialog-title').textContent = title;
   part('dialog-text').textContent = text;
-  part('whom').replaceChildren();
+  part('several').hidden = true;
   reason.value = '';
-  asked = undefined;
+  asked = [];
   part('choices').replaceChildren(...choices.map((choice) => {
     const element = button(choice, '', () => {
       dialog.close();
@@ -69,21 +70,21 @@ function ask(title, text, choices, choose) {
   dialog.showModal();
 }
 
-/** @param {Question[]} group satellites that ask the same */
+/** @param {Question[]} group satellites that ask the same, the oldest first */
 function answer(group) {
-  const [first] = group, together = make('input', '');
-  together.type = 'checkbox';
-  const title = `${whose(first)} asks${first.step && ` at ${first.step}`}`;
+  const [first] = group, several = group.length > 1;
+  const title = `${several ? `${group.length} satellites ask` : `${whose(first)} asks`}${first.step && ` at ${first.step}`}`;
   ask(title, first.text, first.choices.split('|'), async (choice) => {
     const why = reason.value;
-    for (const {satellite, question} of together.checked ? group : [first]) {
+    for (const {satellite, question} of group.filter((one) => ['', whose(one)].includes(whom.value))) {
       await send({request: 'answer', satellite, question, choice, reason: why});
     }
   });
-  asked = first;
-  if (group.length > 1) {
-    part('whom').append(make('label', '', together, ` Give the same answer to ${group.slice(1).map(whose).join(', ')}`));
-  }
+  asked = group;
+  whom.replaceChildren(new Option(`All ${group.length} of them`, ''),
+    ...group.map(whose).sort().map((id) => new Option(`${id} alone`, id)));
+  whom.value = whose(first);
+  part('several').hidden = !several;
 }
 
 /** @param {string} request */
@@ -109,8 +110,8 @@ function showQuestions() {
     [make('b', '', whose(group[0])), group.length > 1 ? `and ${group.length - 1} more` : '',
       make('bdi', 'quiet', group[0].step), tag('asking', group[0].kind)],
     group[0].text, button('Answer…', 'acting', () => answer(group)))));
-  const waiting = view.questions.some((one) => one.satellite === asked?.satellite && one.question === asked.question);
-  if (asked && !waiting) dialog.close();
+  const waiting = new Set(view.questions.map((one) => `${one.question} ${one.satellite}`));
+  if (asked.length && !asked.some((one) => waiting.has(`${one.question} ${one.satellite}`))) dialog.close();
 }
 
 /**
@@ -126,8 +127,7 @@ function showAlarms() {
   find('acknowledge', HTMLButtonElement).disabled = !unacknowledged;
   const entries = list.map((alarm) => {
     const tone = alarm.acknowledged ? 'quiet' : alarm.level === 'alarm' ? 'trouble' : 'warning';
-    const remarks = [timeOfDay(alarm.at), alarm.raised === '1' ? '' : `${alarm.raised} times`,
-      alarm.active ? '' : 'cleared', alarm.acknowledged ? 'acknowledged' : ''].filter(Boolean).join(', ');
+    const remarks = `${timeOfDay(alarm.at)}${alarm.acknowledged ? ', acknowledged' : alarm.active ? '' : ', cleared'}`;
     const acknowledge = () => send({request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
     return entry([tag(tone, alarm.level), make('b', '', whose(alarm)), make('span', 'quiet', remarks)],
       alarm.text.includes(alarm.name) ? alarm.text : `${alarm.name}: ${alarm.text}`,
@@ -200,6 +200,7 @@ function listSatellites() {
     });
     return row;
   });
+  part('fleet').hidden = rows.length <= 10;
   part('satellites').append(...rows.map((row) => row.element));
   for (const select of [target, plotted]) {
     select.append(new Option('All satellites', ''), ...view.satellites.map(({id}) => new Option(id, id)));

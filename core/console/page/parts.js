@@ -4,7 +4,7 @@
  * @typedef {{index: number, id: string, state: string, finished: boolean, step: string, progress: number,
  *     until: string, heard: string, counts: Record<string, string>, cells: string}} Satellite
  * @typedef {{satellite: ?string, question: string, kind: string, step: string, text: string, choices: string}} Question
- * @typedef {{satellite: ?string, name: string, level: string, text: string, at: string, raised: string,
+ * @typedef {{satellite: ?string, name: string, level: string, text: string, at: string,
  *     active: boolean, acknowledged: boolean}} Alarm
  * @typedef {{count: number, unacknowledged: number, list: Alarm[]}} Alarms
  * @typedef {{satellite: string, verdict: string, step: string, reason: string, at: string}} Failure
@@ -88,13 +88,16 @@ export const whose = (item) => item.satellite ?? 'Run';
 export const tag = (tone, text) => make('span', `tag ${tone}`, text);
 
 /**
- * An entry of a list: a heading line, the text below it, and perhaps a button beside them.
+ * An entry of a list: a heading line, perhaps with a button, and the text below it. A click shows all of a long one.
  * @param {(Node | string)[]} heading
  * @param {string} text
  * @param {...Node} beside
  */
 export function entry(heading, text, ...beside) {
-  return make('li', '', make('div', '', make('p', '', ...heading), make('bdi', '', text)), ...beside);
+  const body = make('bdi', '', text);
+  body.tabIndex = -1;
+  body.title = text;
+  return make('li', '', make('p', '', ...heading), ...beside, body);
 }
 
 /** @type {Record<string, string>} */
