@@ -82,11 +82,19 @@ static double room_of(const Event *finding)
     return room > 0 ? MIN(room, G_MAXFLOAT) : 0;
 }
 
+static double travel_of(const Event *finding)
+{
+    char *end = NULL;
+    double baseline = finding->baseline ? g_ascii_strtod(finding->baseline, &end) : NAN;
+    return end != finding->baseline && isfinite(baseline) ? fabs(finding->value - baseline) : INFINITY;
+}
+
 static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
     Part part = {.sequence = sequence};
     if (event->kind == EVENT_FINDING)
-        part = (Part){sequence, quantity_of(pass->digest, track, event), event->value, room_of(event)};
+        part =
+            (Part){sequence, quantity_of(pass->digest, track, event), event->value, room_of(event), travel_of(event)};
     track->compared |= event->kind == EVENT_COMPARISON;
     g_array_append_val(track->parts, part);
 }

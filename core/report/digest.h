@@ -20,7 +20,8 @@ typedef struct {
     int64_t sequence;
     const Quantity *quantity; /* NULL unless it is a finding with a number that can be compared */
     double value;
-    float room; /* the width of the range that the criterion allows, or 0 */
+    float room;   /* the width of the range that the criterion allows, or 0 */
+    float travel; /* how far it is from its baseline; infinite without one */
 } Part;
 
 /* A result, or an intent that has none, which counts as an error. */

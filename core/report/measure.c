@@ -43,6 +43,7 @@ Measure measure_typical(const Measure *measures, size_t count)
     g_autofree double *scratch = g_new(double, count);
     typical.earliest = median_of(measures, count, offsetof(Measure, earliest), scratch);
     typical.room = median_of(measures, count, offsetof(Measure, room), scratch);
+    typical.blur = median_of(measures, count, offsetof(Measure, blur), scratch);
     typical.noise = median_of(measures, count, offsetof(Measure, noise), scratch);
     typical.value = median_of(measures, count, offsetof(Measure, value), scratch);
     for (size_t i = 0; i < count; i++)
@@ -77,6 +78,13 @@ static void add(const Digest *digest, GArray *measures, Measure measure)
         g_array_append_val(measures, measure);
 }
 
+/* A step that took several packets may have ended on a ramp, where each packet shows another value. */
+static double blur_of(const Attempt *attempt, const Part *part)
+{
+    bool waited = attempt->blind > 0 && attempt->seconds > 1.5 * attempt->blind;
+    return waited ? 2 * part->travel * attempt->blind / attempt->seconds : 0;
+}
+
 static void add_attempt(const Digest *digest, GArray *measures, const Attempt *attempt)
 {
     double earliest = isnan(attempt->blind) ? 0 : fmax(attempt->seconds - attempt->blind, 0);
@@ -89,7 +97,7 @@ static void add_attempt(const Digest *digest, GArray *measures, const Attempt *a
         if (part->quantity)
             add(digest, measures,
                 (Measure){part->quantity, attempt->satellite, .attempt = attempt, .value = part->value,
-                          .room = part->room});
+                          .room = part->room, .blur = blur_of(attempt, part)});
     }
 }
 
@@ -133,7 +141,7 @@ bool measure_stands_apart(const Measure *measure, const Measure *typical, double
     if (measure->quantity) {
         /* A raw reading flickers by a count. */
         bool flicker = distance <= 1 && measure->value == rint(measure->value);
-        return !flicker && distance > measure_resolution(typical);
+        return !flicker && distance > measure_resolution(typical) && distance > fmin(measure->blur, typical->blur);
     }
     /* Where in its period the telemetry happened to be must not decide. */
     const Measure *quick = measure->value < typical->value ? measure : typical;

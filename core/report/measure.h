@@ -13,6 +13,7 @@ typedef struct {
     double earliest; /* a response came between this and `value` */
     double noise;    /* the spread over its rounds, as a standard deviation */
     double room;     /* as in Part */
+    double blur;     /* how much the moment at which it was sampled may account for */
 } Measure;
 
 /* Sorted by quantity's name, family and satellite. */

@@ -104,8 +104,8 @@ static void write_concerns(Draft *out, const GArray *concerns, guint first, guin
         const Concern *concern = &g_array_index(concerns, Concern, i);
         markup(out, "<tr><td>");
         page_badge(out, concern->kind);
-        markup(out, "<td><a href=\"#%s\">%s</a><td>%s<td>%s\n", concern->anchor, concern->subject, concern->who,
-               concern->text);
+        markup(out, "<td><a href=\"#%s\">%s</a><td>%s<td><div class=\"brief\">%s</div>\n", concern->anchor,
+               concern->subject, concern->who, concern->text);
     }
     markup(out, "</table>");
 }

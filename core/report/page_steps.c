@@ -105,7 +105,8 @@ static void write_comparisons(Draft *out, const GPtrArray *events)
     markup(out, "</table>");
 }
 
-static void write_series(Draft *out, const GPtrArray *events, const Event *series, const Attempt *attempt)
+/* Draws the series if `met` says whether all criteria on its parameter were met. */
+static bool write_series(Draft *out, const GPtrArray *events, const Event *series, const Attempt *attempt, bool met)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
     g_array_append_vals(points, series->data.data, series->data.size / sizeof(SeriesPoint));
@@ -117,25 +118,31 @@ static void write_series(Draft *out, const GPtrArray *events, const Event *serie
                  attempt->intent ? "command" : "start",
                  .low = NAN,
                  .high = NAN};
+    bool all_met = true;
     for (guint i = 0; i < events->len; i++) {
         const Event *finding = events->pdata[i];
         if (finding->kind == EVENT_FINDING && g_strcmp0(finding->name, series->name) == 0) {
             plot.low = fmax(plot.low, finding->low);
             plot.high = fmin(plot.high, finding->high);
+            all_met &= g_strcmp0(finding->status, "met") == 0;
         }
     }
-    plot_write(out, &plot);
+    if (all_met == met)
+        plot_write(out, &plot);
+    return all_met == met;
 }
 
+/* What went wrong comes first. */
 static void write_plots(Draft *out, const GPtrArray *events, const Attempt *attempt, size_t *plots)
 {
+    bool allowed = *plots < MOST_PLOTS;
     markup(out, "<tr><td colspan=\"5\"><div class=\"plots\">");
-    if (*plots >= MOST_PLOTS)
+    if (!allowed)
         markup(out, "<small>Not plotted, for the page's size: the points are in the record.</small>");
-    for (guint i = 0, allowed = *plots < MOST_PLOTS; allowed && i < events->len; i++) {
-        if (((const Event *)events->pdata[i])->kind == EVENT_SERIES) {
-            write_series(out, events, events->pdata[i], attempt);
-            ++*plots;
+    for (int met = 0; allowed && met < 2; met++) {
+        for (guint i = 0; i < events->len; i++) {
+            if (((const Event *)events->pdata[i])->kind == EVENT_SERIES)
+                *plots += write_series(out, events, events->pdata[i], attempt, met);
         }
     }
     markup(out, "</div>");

@@ -115,7 +115,8 @@ void page_alarms(Page *page)
         const AlarmHistory *history = all->pdata[i];
         markup(page->out, "<tr><td>");
         page_badge(page->out, history->alarms ? "alarm" : "warning");
-        markup(page->out, "<th>%s<td>%s<td class=\"t\">%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td>%s\n",
+        markup(page->out,
+               "<th>%s<td>%s<td class=\"t\">%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"t\">%s\n",
                digest_id(page->digest, history->key.satellite), history->key.name, words_time(history->first_at).text,
                history->text, words_count(history->alarms).text, words_count(history->warnings).text,
                history->standing ? "not cleared" : "cleared");

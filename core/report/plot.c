@@ -13,16 +13,18 @@ enum { COLUMN_WIDTH = 2, COLUMNS = (RIGHT - LEFT) / COLUMN_WIDTH + 1, MOST_DOTS 
 typedef struct {
     double least, greatest;
     double from, to; /* in the picture */
+    bool fractions;  /* some value is not a whole number */
 } Axis;
 
 typedef struct {
-    int count;
-    SeriesPoint low, high;
+    double x; /* 0 while it is empty */
+    double top, bottom;
 } Column;
 
 static void cover(Axis *axis, double value)
 {
     if (isfinite(value)) {
+        axis->fractions |= value != rint(value);
         axis->least = fmin(axis->least, CLAMP(value, -GREATEST, GREATEST));
         axis->greatest = fmax(axis->greatest, CLAMP(value, -GREATEST, GREATEST));
     }
@@ -53,7 +55,7 @@ static double tick_step(double range)
 
 static void write_axes(Draft *out, const Axis *x, const Axis *y)
 {
-    double step = tick_step(y->greatest - y->least), first = ceil(y->least / step);
+    double step = fmax(tick_step(y->greatest - y->least), y->fractions ? 0 : 1), first = ceil(y->least / step);
     for (int i = 0; (first + i) * step <= y->greatest; i++) {
         double value = (first + i) * step + 0.0;
         markup(out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text class=\"y\" x=\"%d\" y=\"%.1f\">%.7g</text>", LEFT,
@@ -98,57 +100,58 @@ static void write_marks(Draft *out, const Plot *plot, const Axis *x, const Axis 
         write_threshold(out, y, plot->low, plot->unit, isfinite(plot->high) ? 12 : -4);
 }
 
-/* Returns how many points could be drawn. */
-static int fill_columns(Column *columns, const GArray *points, const Axis *x)
+/* Leaves the columns that have a point at the start, in the picture's measures. Returns how many they are. */
+static int fill_columns(Column *columns, const GArray *points, const Axis *x, const Axis *y)
 {
-    int total = 0;
     for (guint i = 0; i < points->len; i++) {
         SeriesPoint point = g_array_index(points, SeriesPoint, i);
         if (!isfinite(point.seconds) || !isfinite(point.value))
             continue;
-        Column *column = &columns[(int)(place(x, point.seconds) - LEFT) / COLUMN_WIDTH];
-        if (!column->count || point.value < column->low.value)
-            column->low = point;
-        if (!column->count || point.value > column->high.value)
-            column->high = point;
-        column->count++;
-        total++;
+        double across = place(x, point.seconds), down = place(y, point.value);
+        Column *column = &columns[(int)(across - LEFT) / COLUMN_WIDTH];
+        *column = column->x ? (Column){column->x, fmin(column->top, down), fmax(column->bottom, down)}
+                            : (Column){across, down, down};
     }
-    return total;
+    int count = 0;
+    for (int i = 0; i < COLUMNS; i++) {
+        if (columns[i].x)
+            columns[count++] = columns[i];
+    }
+    return count;
 }
 
-static void write_path(Draft *out, const Column *columns, bool cloud, const Axis *x, const Axis *y)
+/* Along the greatest values and, if the least differ, back along those. */
+static void write_outline(Draft *out, const Column *columns, int count, bool spread)
 {
-    const char *move = "M";
-    for (const Column *column = columns; column < columns + COLUMNS; column++) {
-        if (!column->count)
-            continue;
-        bool rising = column->low.seconds <= column->high.seconds;
-        SeriesPoint first = rising ? column->low : column->high, second = rising ? column->high : column->low;
-        markup(out, "%s%.0f %.1f", move, place(x, first.seconds), place(y, first.value));
-        if (cloud || first.value != second.value)
-            markup(out, "V%.1f", place(y, second.value));
-        move = cloud ? "M" : "L";
-    }
+    for (int i = 0; i < count; i++)
+        markup(out, "%s%.0f %.1f", i ? "L" : "M", columns[i].x, columns[i].top);
+    for (int i = count; spread && i-- > 0;)
+        markup(out, "L%.0f %.1f", columns[i].x, columns[i].bottom);
 }
 
 static void write_line(Draft *out, const PlotLine *line, int number, const Axis *x, const Axis *y)
 {
     Column columns[COLUMNS] = {0};
-    int count = fill_columns(columns, line->points, x);
-    markup(out, "<path class=\"%s c%d\" d=\"", line->cloud ? "cloud" : "line", number);
-    write_path(out, columns, line->cloud, x, y);
-    markup(out, "\"/>");
-    if (count <= MOST_DOTS && !line->cloud) {
-        markup(out, "<path class=\"dots c%d\" d=\"", number);
-        write_path(out, columns, true, x, y);
+    int count = fill_columns(columns, line->points, x, y);
+    bool spread = false;
+    for (int i = 0; i < count; i++)
+        spread |= columns[i].top != columns[i].bottom;
+    if (!line->cloud) {
+        markup(out, "<path class=\"line%s c%d\" d=\"", spread ? " band" : "", number);
+        write_outline(out, columns, count, spread);
+        markup(out, "\"/>");
+    }
+    if (line->cloud || (!spread && count <= MOST_DOTS)) {
+        markup(out, "<path class=\"%s c%d\" d=\"", line->cloud ? "cloud" : "dots", number);
+        for (int i = 0; i < count; i++)
+            markup(out, "M%.0f %.1fV%.1f", columns[i].x, columns[i].top, columns[i].bottom);
         markup(out, "\"/>");
     }
 }
 
 void plot_write(Draft *out, const Plot *plot)
 {
-    Axis x = {0, 0, LEFT, RIGHT}, y = {INFINITY, -INFINITY, BOTTOM, TOP};
+    Axis x = {0, 0, LEFT, RIGHT, false}, y = {INFINITY, -INFINITY, BOTTOM, TOP, false};
     cover(&x, plot->end);
     cover(&y, plot->low);
     cover(&y, plot->high);

@@ -225,6 +225,9 @@ static void the_odd_one_out_is_named(void)
 {
     g_autofree char *value = summary_with("value", (Scene){.volts = 28}, (Scene){.volts = 22});
     ASSERT_CONTAINS(value, "SAT-2, step 1 ON: POWER.volts is 22.02 V; the median of 3 satellites is 28 V");
+    g_autofree char *late = summary_with("late", (Scene){.volts = 28, .seconds = 2, .blind = 0.1},
+                                         (Scene){.volts = 22, .seconds = 2, .blind = 0.1});
+    ASSERT_CONTAINS(late, "POWER.volts is 22.02 V");
     g_autofree char *slow =
         summary_with("slow", (Scene){.seconds = 0.2, .blind = 0.1}, (Scene){.seconds = 2, .blind = 0.1});
     ASSERT_CONTAINS(slow, "SAT-2, step 1 ON: response time is 2 s");
@@ -237,7 +240,10 @@ static void phase_counters_and_small_differences_are_not_odd(void)
     g_autofree char *counter =
         summary_with("counter", (Scene){.volts = 5, .incomparable = true}, (Scene){.volts = 900, .incomparable = true});
     g_autofree char *small = summary_with("small", (Scene){.volts = 28}, (Scene){.volts = 27.5});
-    CU_ASSERT(!strstr(phase, "SAT-2") && !strstr(counter, "SAT-2") && !strstr(small, "SAT-2"));
+    g_autofree char *ramp = summary_with("ramp", (Scene){.volts = 20.1, .seconds = 1, .blind = 0.2},
+                                         (Scene){.volts = 24, .seconds = 1.1, .blind = 0.2});
+    CU_ASSERT(!strstr(ramp, "SAT-2") && !strstr(phase, "SAT-2") && !strstr(counter, "SAT-2") &&
+              !strstr(small, "SAT-2"));
 
     Story story = story_begin("clock", 3);
     for (int i = 0; i < 9; i++)
