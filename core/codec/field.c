@@ -40,7 +40,7 @@ const char *field_fault(const Field *field, const char **column)
 
 static uint64_t mask_of(const Field *field)
 {
-    return UINT64_MAX >> (64 - field->bit_length);
+    return field->bit_length < 64 ? (UINT64_C(1) << field->bit_length) - 1 : UINT64_MAX;
 }
 
 void field_range(const Field *field, Wide *least, Wide *greatest)

@@ -16,7 +16,7 @@ typedef struct {
 } Batch;
 
 #define STEP static inline __attribute__((always_inline))
-#define EACH_VECTOR(i) _Pragma("GCC unroll 4") for (int i = 0; (i) < VECTORS; (i)++)
+#define EACH_VECTOR _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
 /* Set in the last place of 2^52, a number of up to 52 bits becomes a double without an instruction for that. */
 #define EXACT_REALS(words, offset) ((Reals)((words) ^ UINT64_C(0x4330000000000000)) - (0x1p52 + (double)(offset)))
 #define ANY(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
@@ -26,7 +26,7 @@ STEP void read_raws(const Gauge *gauge, const LooseWords *windows, Batch *batch)
     const uint64_t mask = gauge->mask, sign = gauge->sign;
     const Words shift = (Words){0} + gauge->shift;
 #define EACH_RAW(formula) \
-    EACH_VECTOR(i) \
+    EACH_VECTOR \
     { \
         Words bits = batch->bits[i] = windows[i] >> shift & mask; \
         batch->values[i] = (formula); \
@@ -44,7 +44,7 @@ STEP void read_raws(const Gauge *gauge, const LooseWords *windows, Batch *batch)
 STEP void convert_poly(const Gauge *gauge, const double *terms, size_t count, Batch *batch)
 {
     const double floor = gauge->floor, precision = gauge->precision;
-    EACH_VECTOR(i)
+    EACH_VECTOR
     {
         Reals raw = batch->values[i], raw_size = (Reals)((Words)raw & INT64_MAX) + floor;
         Reals value = (Reals){0} + terms[count - 1], size = (Reals){0} + fabs(terms[count - 1]);
@@ -80,7 +80,7 @@ STEP bool within_distinct_extremes(const Batch *batch, const Extreme *least, con
 {
     const double low = least->estimate.value, high = greatest->estimate.value;
     Words beyond = {0};
-    EACH_VECTOR(i)
+    EACH_VECTOR
     {
         beyond |= (Words)(batch->values[i] < low) | (Words)(batch->values[i] > high);
     }
@@ -92,7 +92,7 @@ STEP bool within_extremes(const Batch *batch, bool curved, const Extreme *least,
     const double low = least->estimate.value + least->estimate.slack;
     const double high = greatest->estimate.value - greatest->estimate.slack;
     Words within = ~(Words){0};
-    EACH_VECTOR(i)
+    EACH_VECTOR
     {
         Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
         Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
@@ -106,7 +106,7 @@ STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, uns
 {
     const Band inside = gauge->first.inside, reach = gauge->first.reach;
     Words sure = ~(Words){0}, counts = {0};
-    EACH_VECTOR(i)
+    EACH_VECTOR
     {
         Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
         Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];

@@ -184,6 +184,23 @@ static void report_twins(Input *input, const Telemetry *telemetry)
     }
 }
 
+/* A row whose packet is misspelt would make a packet without a match, which takes all that the others leave. */
+static void report_misspellings(Input *input, const Telemetry *telemetry)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < telemetry->packet_count; i++) {
+        const Packet *packet = telemetry->packets[i];
+        g_autofree char *plain = g_utf8_normalize(packet->name, -1, G_NORMALIZE_ALL);
+        g_autofree char *folded = g_utf8_casefold(plain, -1);
+        char *key = g_strdup_printf("%u %s", packet->id, folded);
+        const Packet *other = g_hash_table_lookup(seen, key);
+        g_hash_table_insert(seen, key, (void *)packet);
+        if (other && !other->match_count != !packet->match_count)
+            input_fault(input, packet->place, "packet '%s': line %u spells it '%s'; use one spelling", packet->name,
+                        other->place.line, other->name);
+    }
+}
+
 static void identifier_free(void *object)
 {
     Identifier *identifier = object;
@@ -195,6 +212,7 @@ static void identifier_free(void *object)
 const Identifier *identifier_new(Input *input, const Telemetry *telemetry)
 {
     report_twins(input, telemetry);
+    report_misspellings(input, telemetry);
     size_t count = telemetry->packet_count;
     Candidate *candidates = g_new(Candidate, count + 1);
     for (uint32_t i = 0; i < count; i++) {

@@ -96,7 +96,7 @@ static Sheet *sheet_new(const Tally *tally, const Packet *packet)
                      .windowed = g_ptr_array_new(),
                      .awkward = g_ptr_array_new(),
                      .exact = g_ptr_array_new(),
-                     .windows = g_array_new(FALSE, FALSE, sizeof(Window))};
+                     .windows = g_array_sized_new(FALSE, FALSE, sizeof(Window), 1)};
     for (size_t i = 0; i < packet->parameter_count; i++) {
         const Parameter *parameter = &packet->parameters[i];
         Series *series = &sheet->series[i];

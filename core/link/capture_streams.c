@@ -105,11 +105,11 @@ void streams_add(Streams *streams, Flow flow, Bytes segment, Nanos time)
     Bytes data = bytes_after(segment, header);
     Stream *stream = g_hash_table_lookup(streams->by_flow, &flow);
     if (opens && (!stream || stream->closed || stream->first != sequence)) {
-        stream = start(streams, flow, sequence);
         streams->has_opened = !(flags & TCP_FLAG_ACK);
         streams->opened = (CaptureItem){.kind = CAPTURE_OPENED, .time = time, .from = flow.from, .to = flow.to};
         if (streams->has_opened)
             forget(streams, (Flow){flow.to, flow.from});
+        stream = start(streams, flow, sequence);
     }
     if (!data.size && !closes)
         return;

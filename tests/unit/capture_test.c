@@ -43,6 +43,7 @@ static void what_is_written_reads_back(void)
         {CAPTURE_OPENED, TIME + 9, own, front, {0}, false},
         {CAPTURE_STREAM, TIME + 10, front, own, BYTES(8), false},
         {CAPTURE_CLOSED, TIME + 11, front, own, {0}, false},
+        {CAPTURE_OPENED, TIME + 12, own, own, {0}, false},
     };
     g_autoptr(CaptureReader) reader = capture_open(write_items("all.pcap", items, G_N_ELEMENTS(items)), NULL);
     g_autoptr(GError) error = NULL;

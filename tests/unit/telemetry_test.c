@@ -186,6 +186,7 @@ static void faults_name_their_line_column_and_value(void)
         {"P,1,a,0,8\nQ,1,b,0,8", "no match tells them apart"},
         {"P,1,a,0,8,,,,a=1\nQ,1,b,0,8,,,,b=1", "no match tells them apart"},
         {"P,1,a,0,8,,,,a=1\nP,1,b,8,8,,,,a=2", ":3: match 'a=2'"},
+        {"P,1,a,0,8,,,,a=1\np,1,b,8,8", ":3: packet 'p': line 2 spells it 'P'"},
         {"P,1,a,0,8,,,,a=256", "never be true"},
         {"P,1,a,0,8,,,,a", "service=3"},
         {"P,1,kind,0,8,,,,kinds=1", "did you mean 'kind'"},
