@@ -32,6 +32,7 @@ file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/${SATRUN_DATA_DIR})
 foreach(folder configs procedures)
   file(CREATE_LINK ${CMAKE_SOURCE_DIR}/${folder} ${CMAKE_BINARY_DIR}/${SATRUN_DATA_DIR}/${folder} SYMBOLIC)
 endforeach()
+install(DIRECTORY configs procedures DESTINATION ${SATRUN_DATA_DIR})
 
 add_subdirectory(sdk)
 add_subdirectory(core)

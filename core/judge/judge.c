@@ -29,8 +29,8 @@ struct Judge {
     const Satellite *satellite;
     Channel *channels;
     Snapshot *received;
-    Nanos newest;        /* of any packet or command */
-    Nanos command_ended; /* the end of the last `send` */
+    Nanos newest;                      /* of any packet or command */
+    Nanos earliest[SETTLING_FULL + 1]; /* by Settling: no packet before this is settled, whatever the lag */
     GArray *effects;
     SpareRule rules[SPARE_RULES];
     GivenPacket given[REMEMBERED_PACKETS];
@@ -43,7 +43,7 @@ Judge *judge_new(const Satellite *satellite)
     *judge = (Judge){.satellite = satellite,
                      .channels = g_new(Channel, satellite->link_count),
                      .newest = -NANOS_NEVER,
-                     .command_ended = -NANOS_NEVER,
+                     .earliest = {-NANOS_NEVER, -NANOS_NEVER, -NANOS_NEVER},
                      .effects = g_array_new(FALSE, FALSE, sizeof(Effect))};
     for (size_t i = 0; i < satellite->link_count; i++)
         judge->channels[i] = (Channel){latest_new(satellite->telemetry), -NANOS_NEVER};
@@ -91,16 +91,16 @@ Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
     return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
 }
 
-Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, bool settled)
+Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling)
 {
     Nanos stale_after = judge_stale_after(judge, link, parameter->packet);
     Snapshot *snapshot = latest_with(judge->channels[link].latest, parameter);
     if (!snapshot || stale_after == 0 || now - snapshot->at > stale_after)
         return NULL;
-    return !settled || snapshot->at >= judge_settled_from(judge, link, parameter) ? snapshot : NULL;
+    return snapshot->at >= judge_settled_from(judge, link, parameter, settling) ? snapshot : NULL;
 }
 
-void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended)
+void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet)
 {
     const Link *links = judge->satellite->links;
     /* Either link may be the slow one: the one that carries the command, or the one that shows its effects. */
@@ -108,7 +108,8 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended)
         Nanos lag = MAX(links[i].lag, link < 0 ? 0 : links[link].lag);
         judge->channels[i].quiet_from = MAX(judge->channels[i].quiet_from, sent + lag);
     }
-    judge->command_ended = ended;
+    judge->earliest[SETTLING_BRIEF] = by_packet ? ended : sent;
+    judge->earliest[SETTLING_FULL] = ended;
     judge->newest = MAX(judge->newest, sent);
     g_array_set_size(judge->effects, 0);
 }
@@ -119,14 +120,16 @@ void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool 
     g_array_append_val(judge->effects, effect);
 }
 
-Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter)
+Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling)
 {
+    if (settling == SETTLING_NONE)
+        return -NANOS_NEVER;
     for (guint i = 0; i < judge->effects->len; i++) {
         const Effect *effect = &g_array_index(judge->effects, Effect, i);
         if (effect->parameter == parameter && effect->link == link && effect->changed)
-            return judge->command_ended;
+            return judge->earliest[settling];
     }
-    return MAX(judge->command_ended, judge->channels[link].quiet_from);
+    return MAX(judge->earliest[settling], judge->channels[link].quiet_from);
 }
 
 bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter)

@@ -9,6 +9,13 @@
 
 typedef struct Judge Judge;
 
+/* How sure a reader must be that a packet shows all that the last command did. */
+typedef enum {
+    SETTLING_NONE,
+    SETTLING_BRIEF, /* for safing, which cannot wait for a packet after a step that no packet decided */
+    SETTLING_FULL
+} Settling;
+
 Judge *judge_new(const Satellite *satellite);
 /* Its trials must have been freed. */
 void judge_free(Judge *judge);
@@ -23,15 +30,16 @@ Nanos judge_next_instant(const Judge *judge, Nanos now);
 
 /* How long a packet on this link speaks for the present; 0 for an event packet. */
 Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
-/* The newest packet with the parameter, unless it is an event, stale at `now` or, if that is asked for, not settled. */
-Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, bool settled);
+/* The newest packet with the parameter, unless it is an event, stale at `now` or not settled enough. */
+Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
 
-/* A command went out on `link` at `sent`, and its step ended at `ended`. With a link of -1 it may have been any. */
-void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended);
+/* A command went out on `link` at `sent`, and its step ended at `ended`, with a packet that decided it or without.
+ * With a link of -1 it may have been any. */
+void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet);
 /* What that step saw, on `link`, of a parameter in its criteria: whether it changed, and whether it came right. */
 void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool changed, bool met);
 /* From when on a packet shows all that the last command did to the parameter or, with NULL, to any. */
-Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter);
+Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling);
 /* Whether the last command was to change the parameter, and this link has yet to show that. */
 bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter);
 

@@ -103,11 +103,11 @@ static const RuleReading *rule_readings(Probe *probe, Nanos at, const Snapshot *
     return probe->readings;
 }
 
-void probe_take_baseline(Probe *probe, Nanos now, bool settled)
+void probe_take_baseline(Probe *probe, Nanos now, Settling settling)
 {
     for (size_t i = 0; i < probe->criterion->input_count; i++) {
         ProbeInput *input = &probe->inputs[i];
-        Snapshot *present = judge_present(probe->judge, probe->link, input->parameter, now, settled);
+        Snapshot *present = judge_present(probe->judge, probe->link, input->parameter, now, settling);
         if (!present)
             held_clear(&input->baseline);
         else if (present != input->baseline.from)

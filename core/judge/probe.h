@@ -50,8 +50,8 @@ typedef struct {
 void probe_init(Probe *probe, const Criterion *criterion, Judge *judge, int link);
 void probe_clear(Probe *probe);
 
-/* Takes the present values as baselines. One that is missing, or not settled though that is asked for, has no value. */
-void probe_take_baseline(Probe *probe, Nanos now, bool settled);
+/* Takes the present values as baselines. One that is missing, or not settled enough, has no value. */
+void probe_take_baseline(Probe *probe, Nanos now, Settling settling);
 /* Whether every input that is judged has a baseline. */
 bool probe_has_baseline(const Probe *probe);
 /* Forgets all evidence, and judges the baselines alone. */

@@ -81,7 +81,7 @@ bool trial_can_reopen(const Trial *trial)
 void trial_reopen(Trial *trial, Nanos at)
 {
     trial->reopened = trial->delivery_known = true;
-    trial->decided = false;
+    trial->decided = trial->by_packet = false;
     trial->losses = 0;
     trial->interval = -1;
     g_clear_pointer(&trial->cut, g_free);
@@ -159,6 +159,7 @@ void trial_packet(Trial *trial, int link, Snapshot *snapshot)
     trial->heard = MAX(trial->heard, snapshot->at);
     take_evidence(trial, snapshot);
     trial_decide_early(trial, snapshot->at);
+    trial->by_packet = trial->decided;
     if (trial->decided)
         trial->interval = snapshot->packet->stale_after == 0 ? 0 : snapshot->interval;
 }
@@ -202,7 +203,7 @@ static void end(Trial *trial, Nanos at)
         return;
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
     judge_note_command(trial->judge, trial->setup.link, trial->sent,
-                       trial->decided_at > trial->opened ? trial->decided_at : at);
+                       trial->decided_at > trial->opened ? trial->decided_at : at, trial->by_packet);
     for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++) {
         bool met = probe->criterion->when > WHEN_ONCE || trial_standing(trial, probe, trial->decided_at) == TRUTH_TRUE;
         for (size_t i = 0; i < probe->criterion->input_count; i++)

@@ -1,7 +1,8 @@
 /* A trial before its window: what it waits for, and what holds its command back. */
 #include "judge/trial_state.h"
 
-bool trial_needs_settled(const Trial *trial, const Probe *probe)
+/* Whether the probe's baseline counts only once it has settled. */
+static bool needs_settled(const Trial *trial, const Probe *probe)
 {
     const Criterion *criterion = probe->criterion;
     if (trial->setup.kind != TRIAL_SEND)
@@ -21,7 +22,7 @@ static bool could_take_credit(const Trial *trial, const Probe *probe, const Para
 
 static bool waits_to_settle(const Trial *trial, const Probe *probe, const ProbeInput *input)
 {
-    return trial_needs_settled(trial, probe) || probe->criterion->when == WHEN_BEFORE ||
+    return needs_settled(trial, probe) || probe->criterion->when == WHEN_BEFORE ||
            (input->stale_after && could_take_credit(trial, probe, input->parameter));
 }
 
@@ -32,7 +33,8 @@ Nanos trial_lag_until(const Trial *trial)
         for (size_t i = 0; i < probe->criterion->input_count; i++) {
             const ProbeInput *input = &probe->inputs[i];
             if (waits_to_settle(trial, probe, input))
-                until = MAX(until, judge_settled_from(trial->judge, trial->setup.judge_link, input->parameter));
+                until = MAX(until,
+                            judge_settled_from(trial->judge, trial->setup.judge_link, input->parameter, SETTLING_FULL));
         }
     return until;
 }
@@ -51,7 +53,7 @@ bool trial_is_ready(const Trial *trial, Nanos now)
             bool reference = i >= criterion_subjects(probe->criterion) && probe->criterion->when != WHEN_AFTER;
             if (input->stale_after && (needs_baseline(probe) || wants_proof || reference) &&
                 !judge_present(trial->judge, trial->setup.judge_link, input->parameter, now,
-                               waits_to_settle(trial, probe, input)))
+                               waits_to_settle(trial, probe, input) ? SETTLING_FULL : SETTLING_NONE))
                 return false;
         }
     }
@@ -60,7 +62,8 @@ bool trial_is_ready(const Trial *trial, Nanos now)
 
 void trial_start_probe(Trial *trial, Probe *probe, Nanos now)
 {
-    probe_take_baseline(probe, now, trial_needs_settled(trial, probe));
+    Settling settling = trial->setup.safing ? SETTLING_BRIEF : SETTLING_FULL;
+    probe_take_baseline(probe, now, needs_settled(trial, probe) ? settling : SETTLING_NONE);
     probe_begin(probe, now);
     probe->blind = needs_baseline(probe) && !probe_has_baseline(probe);
 }

@@ -16,7 +16,7 @@ struct Trial {
     size_t losses; /* in the window */
 
     /* What the criteria say. A decision stands, though a command's trial still waits for its delivery. */
-    bool decided;
+    bool decided, by_packet;
     Nanos decided_at;
     Nanos interval; /* the deciding packet's, or -1 */
     Verdict verdict;
@@ -37,8 +37,6 @@ static inline bool trial_was_delivered(const Trial *trial)
     return trial->delivery == DELIVERY_SENT || trial->delivery == DELIVERY_ACCEPTED;
 }
 
-/* Whether the probe's baseline counts only once it has settled. */
-bool trial_needs_settled(const Trial *trial, const Probe *probe);
 /* How a criterion stands at `at`, as its `when` sees it. */
 Truth trial_standing(const Trial *trial, const Probe *probe, Nanos at);
 /* The first decision stands. */

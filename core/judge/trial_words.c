@@ -152,6 +152,20 @@ static void append_delivery(GString *out, const Trial *trial)
         g_string_append_printf(out, ": %s", trial->reply);
 }
 
+/* Where the criteria are at fault, the reason keeps to those that are. */
+static bool tells(const Trial *trial, const Probe *probe, Truth standing)
+{
+    if (probe->blind || probe->broken || probe->fault)
+        return true;
+    if (!trial->was_opened || trial->delivery == DELIVERY_REFUSED)
+        return false;
+    bool undelivered = trial->setup.kind == TRIAL_SEND && !trial_was_delivered(trial);
+    if (verdict_is_clean(trial->verdict) || trial->cause || trial->cut || trial->losses || trial->setup.safing ||
+        undelivered)
+        return true;
+    return standing != TRUTH_TRUE && !trial->by_packet;
+}
+
 void trial_append_reason(GString *out, const Trial *trial)
 {
     if (trial->cut)
@@ -164,10 +178,8 @@ void trial_append_reason(GString *out, const Trial *trial)
 
     static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};
     for (size_t i = 0; i < G_N_ELEMENTS(WORST_FIRST); i++)
-        for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++) {
-            /* Before the window, a criterion that did not hold the step back has nothing to tell. */
-            bool tells = trial->was_opened || probe->blind || probe->criterion->when == WHEN_BEFORE;
-            if (tells && trial_standing(trial, probe, trial->decided_at) == WORST_FIRST[i])
+        for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)
+            if (trial_standing(trial, probe, trial->decided_at) == WORST_FIRST[i] &&
+                tells(trial, probe, WORST_FIRST[i]))
                 append_probe(new_sentence(out), trial, probe);
-        }
 }

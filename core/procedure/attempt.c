@@ -182,7 +182,7 @@ static bool observe_before(Runner *runner)
 static bool await_lag(Runner *runner)
 {
     const Step *step = runner_step(runner);
-    Nanos until = step->unconfigured ? judge_settled_from(runner->judge, step->trial.judge_link, NULL)
+    Nanos until = step->unconfigured ? judge_settled_from(runner->judge, step->trial.judge_link, NULL, SETTLING_FULL)
                                      : trial_lag_until(runner->trial);
     if (runner->now < until && !is_urgent(runner))
         return tell_waiting(runner, "settling", until);

@@ -57,7 +57,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     runner->viewer = viewer_new(runner->judge, runner->limits, setup->events);
     /* A command may have gone out just before the interruption. */
     if (setup->position)
-        judge_note_command(runner->judge, -1, now, now);
+        judge_note_command(runner->judge, -1, now, now, false);
     for (guint i = 0; i < guards->len && !position.stopped && !setup->death; i++)
         guards_add(runner, g_array_index(guards, int, i));
     return runner;

@@ -48,7 +48,7 @@ static void cleanups_run_from_the_inside_out(void)
     scratch_file("inner.csv", "action,command\n,BAD\n,NOOP\ncleanup\n,BAD\n,NOOP");
     const Played *played = RUN("call,,inner.csv\ncall,,inner.csv\ncleanup\n,BAD\n,SAFE", "");
     ASSERT_SENT(played, "BAD BAD NOOP BAD SAFE");
-    ASSERT_VERDICTS(played, "fail not_run fail error not_run not_run not_run not_run fail pass");
+    ASSERT_VERDICTS(played, "fail not_run fail pass not_run not_run not_run not_run fail pass");
 }
 
 static void safing_waits_for_nothing_after_a_stop(void)
@@ -56,6 +56,8 @@ static void safing_waits_for_nothing_after_a_stop(void)
     const Played *played = RUN(",BAD\ncleanup\nprompt,,Sure?\n,NOOP", "BAD mute", .link = "lag_s: 5", ATTENDED);
     ASSERT_TEXT(played->deliveries->str, "accepted accepted");
     CU_ASSERT_DOUBLE_EQUAL(played->last_sent, 1.05, 1e-6);
+    ASSERT_VERDICTS(RUN(",BAD\ncleanup\n,NOOP\n,NOOP", "", .link = "lag_s: 0.9"), "fail pass pass");
+    ASSERT_VERDICTS(RUN(",BAD\ncleanup\n,NOOP", "", .link = "lag_s: 1.1"), "fail error");
     ASSERT_SENT(RUN(",BAD\ncleanup\n,COLD\n,SAFE", ""), "BAD SAFE");
     ASSERT_SENT(RUN(",BAD\ncleanup\n,COLD\n,SAFE", "BAD mute", .link = "stale_after_s: 0.3"), "BAD COLD SAFE");
 }
