@@ -53,6 +53,8 @@ Ordering value_compare(Value left, Value right)
     double a = value_to_double(left), b = value_to_double(right);
     if (a != b)
         return a < b ? ORDER_LESS : a > b ? ORDER_GREATER : ORDER_UNORDERED;
+    if (left.kind == right.kind && left.digits == right.digits && left.exponent == right.exponent)
+        return ORDER_EQUAL;
     Decimal x, y;
     return decimal_from_value(left, &x) && decimal_from_value(right, &y) ? decimal_compare(x, y) : ORDER_EQUAL;
 }

@@ -151,6 +151,8 @@ class Decode(Case):
     def test_another_adapter_by_name_or_path(self):
         capture = b''.join(frames(Message(3, 2, 5, 1, bytes(7) + b'\x09' + bytes(600))))
         self.assertEqual(self.raws(capture, '--adapter', 'frame500', '--option', 'satellite=2'), [9])
+        self.assertEqual(self.raws(capture, '--adapter', 'frame500', '--option', 'satellite=1'), [])
+        self.assertIn('for another satellite', self.last.stderr)
         self.assertEqual(self.raws(capture, '--adapter', next(BUILD.glob('lib*/**/frame500.so'))), [9])
         self.write('options.yaml', 'satelite: 2')
         self.decode(capture, '--adapter', 'frame500', '--options', 'options.yaml', status=2)
