@@ -156,7 +156,7 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
     static const char *const keys[] = {"protocol", "satellite", NULL};
     Framing *framing = self;
     const SatrunHost *host = framing->messages.host;
-    const Layout *layouts = framing->protocol.layouts;
+    const Layout *layouts = framing->protocol.layouts, *command = &layouts[SATRUN_COMMAND];
     uint64_t identity = 0;
     if (satrun_check_keys(host, satellite->options, keys) || satrun_require(host, satellite->options, "protocol") ||
         take_protocol(framing, satrun_option(satellite->options, "protocol")) ||
@@ -170,8 +170,9 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
     for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
         traits->flags |= layout_needs_datagrams(&layouts[kind]) ? SATRUN_NEEDS_DATAGRAMS : 0;
     traits->identity = identity;
-    traits->max_id = layouts[SATRUN_COMMAND].slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
-    traits->max_data = capacity(&layouts[SATRUN_COMMAND]);
+    traits->max_id = command->slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
+    traits->max_data = capacity(command);
+    traits->least_data = command->padded && !command->pad && !layout_has(command, LENGTH) ? command->max_data : 0;
     return SATRUN_OK;
 }
 

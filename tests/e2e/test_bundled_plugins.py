@@ -85,6 +85,7 @@ class Rules(PluginCase):
             check,level,monotonic,rising,3,warn
         ''', status=1)
         self.assertEqual(run.verdicts()[:2], ['fail', 'fail'])
+        # On a loaded machine the packets may not cover the window.
         self.assertIn(run.verdicts()[2], ('fail', 'error'))
         reasons = [row['reason'] for row in run.results()]
         self.assertIn('from cell1 = 4.1 to cell2 = 4.15', reasons[0])

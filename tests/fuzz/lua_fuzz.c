@@ -2,7 +2,10 @@
 #include "host/convert.h"
 #include "host/rule.h"
 
-static Input *loaded;
+/* A Host keeps every use, but a new one costs a fork. */
+enum { USES_OF_A_HOST = 1000 };
+
+static Input *loaded, *current;
 
 static Host *host_with_lua(Input *input)
 {
@@ -45,8 +48,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A made-up path must not be read. */
     if (g_str_has_suffix(lower, ".lua"))
         return 0;
-    g_autoptr(Input) input = input_new();
-    Host *host = host_with_lua(input);
+    static Host *host;
+    static unsigned uses;
+    if (uses++ % USES_OF_A_HOST == 0) {
+        g_clear_pointer(&current, input_free);
+        host = host_with_lua(current = input_new());
+    }
     Value value;
     try_rule(host, setting);
     plugin_convert(host_use_conversion(host, NOWHERE, "lua", setting), value_integer(UINT64_MAX), &value, NULL);
