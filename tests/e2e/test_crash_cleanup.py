@@ -1,0 +1,93 @@
+"""When a plugin takes its worker down, the cleanup still goes out."""
+import contextlib
+import socket
+import threading
+
+from harness import BUILD, PATIENCE_S, free_port
+from harness.fleet import MARK, NOOP, SAFE, FleetCase
+
+PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'moody.so')
+COMMAND, REPLY, HELLO, WELCOME, KEEP_ALIVE = range(2, 7)
+
+
+class MoodyFrontEnd:
+    """Speaks the moody adapter's protocol: accepts each command and log-in, and lists the kinds of all its frames."""
+
+    def __init__(self, case, mood):
+        self.kinds = []
+        self._listener = socket.create_server(('127.0.0.1', free_port()))
+        case.links['A'] = {'adapter': 'moody', 'command': f'tcp://127.0.0.1:{self._listener.getsockname()[1]}',
+                           'options': {'mood': mood}}
+        thread = threading.Thread(target=self._serve, daemon=True)
+        thread.start()
+        case.addCleanup(self._listener.close)
+        case.addCleanup(thread.join, PATIENCE_S)
+        case.addCleanup(self._listener.shutdown, socket.SHUT_RDWR)
+
+    def _serve(self):
+        with contextlib.suppress(OSError):
+            while True:
+                connection = self._listener.accept()[0]
+                with contextlib.suppress(ConnectionError), connection, connection.makefile('rb') as stream:
+                    while head := stream.read(5):
+                        kind, command_id, sequence, _, length = head
+                        stream.read(length)
+                        self.kinds.append(kind)
+                        if kind in (COMMAND, HELLO):
+                            connection.sendall(bytes([kind + 1, command_id, sequence, 0, 0]))
+
+
+class CrashCleanup(FleetCase):
+    def blamed(self, procedure, word):
+        run = self.launch(procedure, plugins=PLUGINS).wait(1)
+        reasons = [row['reason'] for row in run.results() if row['verdict'] == 'error']
+        self.assertTrue(reasons and 'moody' in reasons[0] and word in reasons[0], run.results())
+        return run
+
+    def test_cleanup_goes_out_after_one_death(self):
+        craft = self.craft()
+        for deed, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung')):
+            with self.subTest(deed):
+                craft.commands.clear()
+                run = self.blamed(f'''
+                    action,command,parameter,method,value
+                    ,NOOP,,,
+                    check,,count,moody,{deed} in sample
+                    ,NOOP,,,
+                    cleanup,,,,
+                    ,MARK,,,
+                    ''', word)
+                self.assertEqual(run.verdicts(), ['pass', 'error', 'not_run', 'unjudged'])
+                self.assertEqual(craft.command_ids(), [NOOP, MARK])
+
+    def test_result_just_before_a_crash_is_kept(self):
+        craft = self.craft()
+        run = self.blamed('command,transform\nNOOP,\nMARK,moody(crash in apply)\n', 'SIGSEGV')
+        self.assertEqual((run.verdicts(), craft.command_ids()), (['pass', 'error'], [NOOP]))
+
+    def test_cleanup_row_that_always_crashes_is_passed_over(self):
+        craft = self.craft()
+        self.blamed('action,command,transform\n,NOOP,\ncleanup,,\n,MARK,moody(crash in apply)\n,SAFE,\n', 'SIGSEGV')
+        self.assertEqual(craft.command_ids(), [NOOP, SAFE])
+
+    def with_adapter(self, mood, word):
+        front = MoodyFrontEnd(self, mood)
+        run = self.blamed('action,command,timeout_s\n,MARK,\ncleanup,,\n' + ',MARK,3\n' * 3, word)
+        return run, front.kinds.count(COMMAND)
+
+    def test_adapter_that_cannot_take_a_reply_still_sends_all_the_cleanup(self):
+        for mood, word in (('crash in receive', 'SIGSEGV'), ('fail in receive', 'not in the mood')):
+            with self.subTest(mood):
+                self.assertEqual(self.with_adapter(mood, word)[1], 4)
+
+    def test_adapter_that_can_send_nothing_is_given_up(self):
+        for mood in ('crash in connected', 'crash in encode'):
+            with self.subTest(mood):
+                run, sent = self.with_adapter(mood, 'SIGSEGV')
+                self.assertEqual(([row['command'] for row in run.results()].count('MARK'), sent), (4, 0))
+
+    def test_log_in_comes_before_the_first_command(self):
+        front = MoodyFrontEnd(self, 'log in connected')
+        self.launch('command,delay_s\nMARK,3\nMARK,\n', plugins=PLUGINS).wait(0)
+        self.assertEqual(front.kinds[0], HELLO)
+        self.assertIn(KEEP_ALIVE, front.kinds)

@@ -1,0 +1,192 @@
+"""Links of every kind, and what goes wrong on them."""
+import contextlib
+import select
+import socket
+import struct
+import threading
+
+from harness import PATIENCE_S, Message, frames, free_port, wait_until
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, stalled
+from harness.frame500 import TELEMETRY
+
+TWO_NOOPS = 'command\nNOOP\nNOOP\n'
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET6) as probe:
+        probe.bind(('::1', 0))
+        return True
+    return False
+
+
+def counter(run, name):
+    return [event['number'] for event in events(run.folder, 'counter') if event['name'] == name][-1]
+
+
+class Kinds(FleetCase):
+    def one_to_many(self, host, suffix=''):
+        """Two satellites, each in its own worker, hear the same datagrams. Only the first obeys."""
+        fronts = [self.front_end(telemetry_host=host) for _ in range(2)]
+        fronts[1].telemetry_port = fronts[0].telemetry_port
+        address = f'udp://{host}:{fronts[0].telemetry_port}{suffix}'
+        self.craft('A', fronts[0], telemetry=address)
+        deaf = self.craft('B', fronts[1], telemetry=address)
+        deaf.on(NOOP)
+        run = self.launch('satellite,command,timeout_s\nA,NOOP,\nB,NOOP,3\n')
+        deaf.wait_for_commands()
+        run.wait(1)
+        self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass'], ['fail']))
+
+    def test_broadcast(self):
+        self.one_to_many('127.255.255.255')
+
+    def test_multicast(self):
+        self.one_to_many('239.255.77.1', '?interface=127.0.0.1')
+
+    def test_unknown_interface_is_refused(self):
+        self.craft(telemetry=f'udp://239.255.77.1:{free_port()}?interface=127.9.9.9')
+        self.assertIn('no interface 127.9.9.9', self.launch(TWO_NOOPS).wait(2).stderr)
+
+    def test_host_name(self):
+        front = self.front_end()
+        self.craft(front=front, command=f'tcp://localhost:{front.command_port}',
+                   telemetry=f'udp://localhost:{front.telemetry_port}')
+        self.assertEqual(self.launch(TWO_NOOPS).wait(0).verdicts(), ['pass'] * 2)
+
+    def test_commands_and_telemetry_share_one_connection(self):
+        front = self.front_end()
+        front.send_datagram = front.send_stream
+        for name in 'AB':
+            self.craft(name, front, telemetry=f'tcp://127.0.0.1:{front.command_port}')
+        run = self.launch(TWO_NOOPS).wait(0)
+        self.assertEqual((run.verdicts(), front.connections_seen), (['pass'] * 4, 1))
+
+    def test_telemetry_on_a_connection_of_its_own(self):
+        front, downlink = self.front_end(), self.front_end()
+        front.send_datagram = downlink.send_stream
+        self.craft(front=front, telemetry=f'tcp://127.0.0.1:{downlink.command_port}')
+        self.assertEqual(self.launch(TWO_NOOPS).wait(0).verdicts(), ['pass'] * 2)
+
+    def test_udp_commands_over_ipv6(self):
+        if not has_ipv6():
+            self.skipTest('no IPv6 on loopback')
+        uplink = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
+        self.addCleanup(uplink.close)
+        uplink.bind(('::1', 0))
+        uplink.settimeout(PATIENCE_S)
+        downlink = free_port()
+        self.links['A'] = {'adapter': 'ccsds', 'command': f'udp://[::1]:{uplink.getsockname()[1]}',
+                           'telemetry': f'udp://[::1]:{downlink}', 'stale_after_s': 60}
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,16,mode,48,8,uint\n')
+        self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value,when\n'
+                                   'GO,5,AB,60,mode,eq,9,once\n')
+        run = self.launch('command\nGO\n', plugins=['ccsds'])
+        self.assertEqual(uplink.recv(100)[6:], b'\xAB')
+        uplink.sendto(struct.pack('>HHHB', 16, 0xC000, 0, 9), ('::1', downlink))
+        self.assertEqual([(row['verdict'], row['delivery']) for row in run.wait(0).results()], [('pass', 'sent')])
+
+    def test_satellites_share_a_worker_only_when_they_share_a_socket(self):
+        front = self.front_end()
+        crafts = [self.craft('A', front), self.craft('B', front), self.craft('C')]
+        run = self.launch('command\nDEAD\n')
+        for craft in crafts:
+            craft.wait_for_commands()
+        self.assertEqual(len(children(run.pid)), 2)
+
+    def test_large_upload_arrives_whole(self):
+        craft = self.craft()
+        data = bytes(range(251)) * 8000
+        self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{data.hex()},60,none\n')
+        self.launch('command\nLOAD\n').wait(0)
+        self.assertTrue(craft.commands[0].data == data)
+
+    def test_recorded_traffic_can_be_decoded(self):
+        craft = self.craft()
+        run = self.launch(TWO_NOOPS, '--record').wait(0)
+        decoded = self.satrun('decode', 'telemetry.csv', run.folder / 'traffic' / 'A.pcap', '--adapter', 'frame500',
+                              '--port', craft.front.telemetry_port, status=0)
+        counts = [line.split(',')[-1] for line in decoded.stdout.splitlines() if ',count,' in line]
+        self.assertEqual(sorted(set(counts)), ['0', '1', '2'])
+
+
+class Faults(FleetCase):
+    def test_front_end_that_starts_late(self):
+        craft = self.craft(front=self.front_end(listening=False))
+        run = self.launch(TWO_NOOPS)
+        run.wait_for_output('refused')
+        craft.front.listen()
+        self.assertEqual(run.wait().verdicts(), ['pass'] * 2)
+
+    def test_front_end_that_restarts_gets_nothing_twice(self):
+        craft = self.craft()
+        craft.on(DEAD, lambda command: craft.front.stop_listening(), status=None)
+        run = self.launch('command,timeout_s,on_fail\nDEAD,3,warn\nNOOP,,\n')
+        craft.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        craft.front.listen()
+        self.assertEqual([(row['verdict'], row['delivery']) for row in run.wait(1).results()],
+                         [('error', 'unknown'), ('pass', 'accepted')])
+        self.assertEqual((craft.command_ids(), counter(run, 'connections')), ([DEAD, NOOP], 2))
+
+    def test_front_end_that_never_reads_is_reset(self):
+        listener = socket.socket()
+        self.addCleanup(listener.close)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        listener.bind(('127.0.0.1', free_port()))
+        listener.listen()
+        listener.settimeout(PATIENCE_S)
+        self.craft(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+        size = 1_000_000
+        self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{"A5" * size},3,none\n')
+        run = self.launch('action,command,on_fail,delay_s\nsend,LOAD,warn,\nwait,,,600\n')
+        with listener.accept()[0] as connection:
+            hang_up = select.poll()
+            hang_up.register(connection, select.POLLHUP)
+            self.assertTrue(hang_up.poll(PATIENCE_S * 1000))
+            taken = 0
+            with self.assertRaises(ConnectionResetError):
+                while data := connection.recv(size):
+                    taken += len(data)
+        self.assertLess(taken, size / 10)
+        self.wait_for_events(run, 'result')
+        self.assertEqual([(row['status'], row['delivery']) for row in events(run.folder, 'result')],
+                         [('error', 'unknown')])
+
+    def test_port_in_use_is_refused_before_anything_is_sent(self):
+        first, second = self.craft('A'), self.craft('B')
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as taken:
+            taken.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            taken.bind(('127.0.0.1', second.front.telemetry_port))
+            run = self.launch(TWO_NOOPS).wait(2)
+        self.assertIn(f'{second.front.telemetry_port}: Address already in use', run.stderr)
+        self.assertEqual((first.front.connections_seen, run.folder.exists()), (0, False))
+
+    def test_always_does_not_hold_across_drops_at_the_end_of_a_backlog(self):
+        craft = self.craft()
+        run = self.launch('command,parameter,method,value,when,timeout_s\nNOOP,mode,eq,0,always,8\n')
+        craft.wait_for_commands()
+        craft.wait_rounds(3)
+        with stalled(run):
+            craft.silent = True
+            for _ in range(600):
+                craft.front.send_datagram(bytes(60000))
+        self.assertEqual(run.wait(1).verdicts(), ['error'])
+        self.assertGreater(counter(run, 'dropped by the kernel'), 0)
+
+    def test_flood_does_not_hold_up_a_quiet_satellite(self):
+        loud, done = self.craft('LOUD'), threading.Event()
+        self.craft('QUIET')
+        frame = frames(Message(TELEMETRY, 99, HOUSEKEEPING, 1, bytes(2)))[0]
+
+        def flood():
+            for _ in range(2_000_000):
+                if done.is_set():
+                    return
+                loud.front.send_datagram(frame)
+        flooder = threading.Thread(target=flood)
+        self.addCleanup(flooder.join)
+        self.addCleanup(done.set)
+        flooder.start()
+        run = self.launch('command\n' + 'NOOP\n' * 5)
+        wait_until(lambda: run.status is not None, 'the run to end')
+        self.assertEqual(run.verdicts('QUIET'), ['pass'] * 5)

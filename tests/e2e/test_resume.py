@@ -1,0 +1,137 @@
+"""Killing a run, and carrying it on."""
+import contextlib
+import os
+import random
+import signal
+import sqlite3
+
+from harness import wait_until
+from harness.fleet import DEAD, MARK, NOOP, SAFE, FleetCase, children, events
+
+CUT_OFF = 'action,command,on_fail\n,NOOP,\n,DEAD,warn\n,NOOP,\ncleanup,,\n,SAFE,\n'
+KILLS = int(os.environ.get('SATRUN_KILLS', 20))
+
+
+class Resuming(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.craft()
+
+    def killed_run(self):
+        run = self.launch(CUT_OFF)
+        self.sat.wait_for_commands(2)
+        self.kill(run)
+        return run
+
+    def assert_carried_on(self, resumed):
+        self.assertEqual(resumed.wait(1).verdicts(), ['pass', 'error', 'pass', 'pass'])
+        self.assertEqual([(command.id, command.number) for command in self.sat.commands],
+                         [(NOOP, 1), (DEAD, 2), (NOOP, 3), (SAFE, 4)])
+
+    def change_record(self, run, statement):
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute(statement)
+
+    def test_goes_on_from_any_folder_and_only_once(self):
+        run = self.killed_run()
+        self.assert_carried_on(self.resume(run, cwd='/'))
+        self.assertIn('has finished', self.resume(run).wait(2).stderr)
+
+    def test_running_run_is_refused(self):
+        run = self.launch(CUT_OFF)
+        self.sat.wait_for_commands(2)
+        self.assertIn('still going', self.resume(run).wait(2).stderr)
+
+    def test_options_hold(self):
+        other = self.craft('B')
+        self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('data,', 'hazardous,')
+                   .replace(f'SAFE,{SAFE},', f'SAFE,{SAFE},yes').replace(',00,', ',,'))
+        run = self.launch(CUT_OFF, '--only', 'A', '--allow', 'SAFE', '--record')
+        self.sat.wait_for_commands(2)
+        self.kill(run)
+        self.assert_carried_on(self.resume(run))
+        self.assertEqual(other.commands, [])
+        self.assertEqual(sorted(os.listdir(run.folder / 'traffic')), ['A.2.pcap', 'A.pcap'])
+
+    def test_changed_input_is_refused_unless_told(self):
+        run = self.killed_run()
+        self.write('procedure.csv', CUT_OFF.replace('\n', '\n,MARK,\n', 1))
+        self.assertIn('procedure.csv: has changed', self.resume(run).wait(2).stderr)
+        # With a row put in above, the run would go on at a command that it has already sent.
+        self.resume(run, '--inputs', 'current').wait(2)
+        self.assert_carried_on(self.resume(run, '--inputs', 'recorded'))
+
+    def test_corrected_dictionary_can_be_used(self):
+        run = self.killed_run()
+        commands = self.folder / 'commands.csv'
+        commands.write_text(commands.read_text().replace(f'SAFE,{SAFE},', f'SAFE,{SAFE},5A'))
+        self.assert_carried_on(self.resume(run, '--inputs', 'current'))
+        self.assertEqual(self.sat.commands[-1].data, b'\x5A')
+
+    def test_after_a_reboot_it_must_be_told_how_to_go_on(self):
+        run = self.killed_run()
+        self.change_record(run, "UPDATE sittings SET boot_id = 'earlier'")
+        self.assertIn('--after-reboot', self.resume(run).wait(2).stderr)
+        self.resume(run, '--after-reboot', 'cleanup').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
+
+    def test_clock_never_runs_back(self):
+        run = self.killed_run()
+        self.change_record(run, f'UPDATE events SET at = at + {3600 * 10**9}')
+        self.assert_carried_on(self.resume(run))
+        self.assertGreater(events(run.folder, 'run_resumed')[0]['at'], events(run.folder, 'intent')[1]['at'])
+
+
+class RandomKills(FleetCase):
+    """Each command carries its own number, so a second send or a lost result shows."""
+
+    def setUp(self):
+        super().setUp()
+        self.random = random.Random(1)
+        shared = self.front_end()
+        self.crafts = {'A': self.craft('A', shared), 'B': self.craft('B', shared), 'C': self.craft('C')}
+
+    def launch_numbered(self, steps):
+        rows = ''.join(f'{number},,{MARK},{number:08X},none,warn,60\n' for number in range(steps))
+        return self.launch(f'step,action,command_id,data,method,on_fail,timeout_s\n{rows},cleanup,,,,,\n'
+                           f'{steps},,{MARK},{steps:08X},none,,60\n')
+
+    def wait_a_while(self, run):
+        """Until some commands later, unless the run ends first."""
+        craft = self.crafts['C']
+        goal = len(craft.commands) + self.random.randint(1, 20)
+        wait_until(lambda: len(craft.commands) >= goal or run.status is not None, 'more commands')
+
+    def assert_accounted_for(self, run, steps):
+        for name, craft in self.crafts.items():
+            got = [int.from_bytes(command.data, 'big') for command in craft.commands]
+            self.assertEqual(got, sorted(set(got)), 'each command goes at most once, in order')
+            rows = [row for row in run.results(name) if row['action'] == 'send']
+            self.assertEqual(sorted(int(row['step']) for row in rows), list(range(steps + 1)))
+            accepted, unknown = ({int(row['step']) for row in rows if row['delivery'] == delivery}
+                                 for delivery in ('accepted', 'unknown'))
+            self.assertLessEqual(accepted, set(got))
+            self.assertLessEqual(set(got), accepted | unknown)
+
+    def test_supervisor(self):
+        steps = KILLS * 100
+        run = self.launch_numbered(steps)
+        for _ in range(KILLS):
+            self.wait_a_while(run)
+            self.kill(run)
+            if events(run.folder, 'run_ended'):
+                self.satrun('report', run.folder)
+                break
+            run = self.resume(run)
+        self.assert_accounted_for(run.wait(), steps)
+
+    def test_worker(self):
+        steps = 300
+        for _ in range(KILLS // 4):
+            for craft in self.crafts.values():
+                craft.commands.clear()
+            run = self.launch_numbered(steps)
+            self.wait_a_while(run)
+            with contextlib.suppress(ProcessLookupError, IndexError):
+                os.kill(self.random.choice(children(run.pid)), signal.SIGKILL)
+            self.assert_accounted_for(run.wait(), steps)

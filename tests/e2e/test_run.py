@@ -1,0 +1,194 @@
+"""Starting and stopping a run, and the faults of the machine that it runs on."""
+import os
+import resource
+import signal
+import time
+
+from harness import campaign, read_csv, wait_until
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, stalled
+
+WAITS_THEN_SAFE = 'action,command,delay_s\n,NOOP,\nwait,,600\n,NOOP,\ncleanup,,\n,SAFE,\n'
+
+
+def limited(which, soft, hard):
+    return {'preexec_fn': lambda: resource.setrlimit(which, (soft, hard))}
+
+
+class Starting(FleetCase):
+    def test_each_run_gets_a_folder_of_its_own(self):
+        self.craft()
+        self.launch('command\nNOOP\n').wait(0)
+        for _ in range(2):
+            self.satrun('run', 'campaign.yaml', 'procedure.csv', status=0)
+        self.assertEqual(len(list(self.folder.glob('satrun-runs/*/results.csv'))), 2)
+
+    def test_earlier_run_is_kept(self):
+        craft = self.craft()
+        folder = self.launch('command\nNOOP\n').wait(0).folder
+        again = self.satrun('run', 'campaign.yaml', 'procedure.csv', '--out', folder, status=2)
+        self.assertIn('never overwritten', again.stderr)
+        self.assertEqual(craft.command_ids(), [NOOP])
+
+    def test_only(self):
+        first, second = self.craft('A'), self.craft('B')
+        self.launch('command\nNOOP\n', '--only', 'B').wait(0)
+        self.assertEqual((first.command_ids(), second.command_ids()), ([], [NOOP]))
+
+    def test_unattended_run_that_needs_answers_is_refused(self):
+        craft = self.craft()
+        self.write('commands.csv', 'command,command_id,hazardous,method\nFIRE,1,yes,none\nNEW,2,,\n')
+        run = self.launch('action,command,description\n,FIRE,\n,NEW,\nprompt,,Ready?\n', '--allow', 'FIER').wait(2)
+        for words in ("procedure.csv:2: command 'FIRE'", "procedure.csv:3: command 'NEW'", 'procedure.csv:4:',
+                      "--allow 'FIER': no such command; did you mean 'FIRE'?"):
+            self.assertIn(words, run.stderr)
+        self.assertEqual(craft.front.connections_seen, 0)
+
+    def test_a_satellite_takes_one_run_at_a_time_whatever_it_is_called(self):
+        craft = self.craft('A')
+        neighbour = self.craft('B', craft.front)
+        first = self.launch('command\nDEAD\n', '--only', 'A')
+        craft.wait_for_commands()
+        for link in self.links.values():
+            del link['telemetry']
+        self.links = {'OTHER': self.links['A'], 'B': self.links['B']}
+        self.assertIn('already commanding OTHER', self.launch('command\nMARK\n').wait(2).stderr)
+        self.launch('command\nMARK\n', '--only', 'B').wait(0)
+        self.kill(first)
+        self.launch('command\nMARK\n').wait(0)
+        self.assertEqual((craft.command_ids(), neighbour.command_ids()), ([DEAD, MARK], [MARK, MARK]))
+
+    def test_too_few_descriptors(self):
+        crafts = [self.craft(f'S{i}') for i in range(12)]
+        refused = self.launch('command\nNOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 24)).wait(2)
+        self.assertIn('too few file descriptors', refused.stderr)
+        self.assertEqual(sum(craft.front.connections_seen for craft in crafts), 0)
+        self.launch('command\nNOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 200)).wait(0)
+
+    def test_failed_repeats_only_what_did_not_pass(self):
+        good, bad = self.craft('A'), self.craft('B')
+        bad.on(MARK, status=7)
+        procedure = 'action,command\n,NOOP\n,MARK\n,NOOP\ncleanup,\n,MARK\n'
+        first = self.launch(procedure).wait(1)
+        bad.on(MARK)
+        del good.commands[:], bad.commands[:]
+        self.assertIn('procedure.csv', self.launch(procedure + ',MARK\n', '--failed', first.folder).wait(2).stderr)
+        second = self.launch(procedure, '--failed', first.folder).wait(0)
+        self.assertEqual((good.command_ids(), bad.command_ids()), ([], [MARK, NOOP, MARK]))
+        self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
+
+    def test_max_failures(self):
+        self.craft().on(MARK, status=7)
+        run = self.launch('command,on_fail\n' + 'MARK,warn\n' * 4, '--max-failures', 2).wait(1)
+        self.assertEqual(run.verdicts(), ['error', 'error', 'not_run', 'not_run'])
+
+
+class Sending(FleetCase):
+    def send(self, *arguments, **keys):
+        self.write('campaign.yaml', campaign(self.links, **keys))
+        return self.start_run('send', 'campaign.yaml', *arguments)
+
+    def test_command_is_judged(self):
+        self.craft()
+        self.assertEqual(self.send('NOOP').wait(0).verdicts(), ['pass'])
+        self.assertEqual(self.send('DEAD', '--timeout', 2).wait(1).verdicts(), ['fail'])
+
+    def test_arguments_reach_the_satellite_as_typed(self):
+        craft = self.craft()
+        self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type\n'
+                                    'MARK,level,0,8,int\nMARK,note,8,,string\n')
+        self.send('MARK', 'level=-2', 'note=a|b, (c', arguments='arguments.csv').wait(0)
+        self.assertEqual(craft.commands[0].data, b'\xFEa|b, (c')
+        self.assertIn('NAME=VALUE', self.send('MARK', '3', arguments='arguments.csv').wait(2).stderr)
+
+    def test_several_satellites_must_be_chosen(self):
+        first, second = self.craft('A'), self.craft('B')
+        self.assertIn('--all', self.send('NOOP').wait(2).stderr)
+        self.send('NOOP', '--only', 'B').wait(0)
+        self.send('MARK', '--all').wait(0)
+        self.assertEqual((first.command_ids(), second.command_ids()), ([MARK], [NOOP, MARK]))
+
+
+class Stopping(FleetCase):
+    def waiting_run(self, **options):
+        run = self.launch(WAITS_THEN_SAFE, **options)
+        wait_until(lambda: self.sat.commands, 'the first command')
+        self.wait_for_events(run, 'result')
+        return run
+
+    def setUp(self):
+        super().setUp()
+        self.sat = self.craft()
+
+    def test_signal_to_the_whole_group_runs_the_cleanup(self):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with self.subTest(number):
+                self.sat.commands.clear()
+                self.sat.put(HOUSEKEEPING, 1, b'\0')
+                run = self.waiting_run()
+                os.killpg(run.pid, number)
+                self.assertEqual(run.wait(1).verdicts(), ['pass', 'not_run', 'pass'])
+                self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_second_signal_stops_at_once_and_says_what_is_undone(self):
+        run = self.launch('action,command\n,DEAD\ncleanup,\n,DEAD\n,SAFE\n')
+        self.sat.wait_for_commands(1)
+        workers = children(run.pid)
+        run.send_signal(signal.SIGINT)
+        self.sat.wait_for_commands(2)
+        self.sat.wait_rounds(10)
+        run.send_signal(signal.SIGINT)
+        self.assertIn('A was not sent SAFE', run.wait(1).stderr)
+        self.assertEqual((run.verdicts()[-1], self.sat.command_ids()), ('not_run', [DEAD, DEAD]))
+        self.assertFalse(any(map(is_alive, workers)))
+
+    def test_hang_up_changes_nothing(self):
+        run = self.launch('command\nDEAD\nNOOP\n')
+        self.sat.wait_for_commands()
+        os.killpg(run.pid, signal.SIGHUP)
+        self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+        self.assertEqual(run.wait(0).verdicts(), ['pass', 'pass'])
+
+    def test_stopping_the_whole_family_is_no_hang(self):
+        run = self.launch('command\nDEAD\nNOOP\n')
+        self.sat.wait_for_commands()
+        with stalled(run):
+            self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+            time.sleep(6)
+        self.assertEqual(run.wait(0).verdicts(), ['pass', 'pass'])
+
+    def test_killed_worker_is_replaced_for_the_cleanup(self):
+        run = self.waiting_run()
+        os.kill(children(run.pid)[0], signal.SIGKILL)
+        rows = run.wait(1).results()
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+        self.assertEqual([command.number for command in self.sat.commands], [1, 2])
+        self.assertTrue(any(row['verdict'] == 'error' and 'SIGKILL' in row['reason'] for row in rows), rows)
+
+    def test_closed_or_blocked_output_does_not_stop_the_run(self):
+        procedure = 'step,command,on_fail\n' + f'{"long" * 50},MARK,warn\n' * 600
+        self.sat.on(MARK, status=7)
+        for closed in (True, False):
+            with self.subTest(closed=closed):
+                reading, writing = os.pipe()
+                self.addCleanup(os.close, writing)
+                if closed:
+                    os.close(reading)
+                else:
+                    self.addCleanup(os.close, reading)
+                self.assertEqual(len(self.launch(procedure, stdout=writing).wait(1).results()), 600)
+
+    def test_no_standard_streams_at_all(self):
+        run = self.launch('command\nNOOP\n', preexec_fn=lambda: os.closerange(0, 3))
+        self.assertEqual(run.wait(0).verdicts(), ['pass'])
+
+    def test_full_record_lets_only_cleanup_out(self):
+        size = 400_000
+        run = self.launch('action,command,value\nrepeat,,100000\n,MARK,\nend,,\ncleanup,,\n,SAFE,\n',
+                          **limited(resource.RLIMIT_FSIZE, size, size)).wait(1)
+        self.assertRegex(run.stderr, '(?i)file too large')
+        *marks, last = self.sat.command_ids()
+        self.assertEqual((set(marks), last), ({MARK}, SAFE))
+        self.assertEqual(len(events(run.folder, 'intent')), len(marks))
+        self.satrun('report', run.folder)
+        self.assertGreaterEqual([row['verdict'] for row in read_csv(run.folder / 'results.csv')].count('unjudged'),
+                                len(marks) - 1)
