@@ -5,9 +5,6 @@
 #include "link/channel.h"
 #include "run/worker_private.h"
 
-/* How far a station's workers withdraw from what may be killing them. See RunnerSetup.deaths. */
-enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3 };
-
 enum { LINK_COUNTERS = 8 };
 
 /* An adapter, with the ports and links that it serves. */

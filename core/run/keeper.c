@@ -16,7 +16,7 @@ enum {
     /* Seconds without a heartbeat. Outside a plugin, the likeliest cause is a machine under load. */
     SILENCE_IN_A_PLUGIN = 5,
     SILENCE_ELSEWHERE = 30,
-    /* From its fourth death on, a station gets a new worker only while cleanup commands still go out. */
+    /* From its fourth death on, a station gets a new worker only while its cleanup gets on. */
     DEATHS_WITHOUT_PROGRESS = 4,
     MOST_DEATHS = 100,
 };
@@ -37,8 +37,8 @@ struct Keeper {
     uint64_t received;
     uint32_t beats;
     int silence;
-    int idle_deaths; /* workers in a row that died without an intent */
-    bool garbled;
+    int idle_deaths; /* workers in a row that died with no command sent and no row passed over */
+    bool garbled, reaped;
 };
 
 Keeper *keeper_new(struct event_base *base, const WorkerSetup *setup, const KeeperEvents *events)
@@ -98,7 +98,9 @@ static void on_event(void *context, const Event *event)
     const GPtrArray *satellites = keeper->setup.station->satellites;
     keeper->garbled |= event->satellite < 0 || !bsearch(&event->satellite, satellites->pdata, satellites->len,
                                                         sizeof(void *), compare_satellite);
-    if (keeper->garbled)
+    /* An intent that is read after its worker's end was never answered, so its command did not leave. Without it, a
+     * cleanup command can still go. */
+    if (keeper->garbled || (event->kind == EVENT_INTENT && keeper->reaped))
         return;
     if (event->kind == EVENT_INTENT)
         keeper->idle_deaths = 0;
@@ -133,6 +135,7 @@ static int kill_worker(const Keeper *keeper)
 
 static void take_last_events(Keeper *keeper)
 {
+    keeper->reaped = true;
     while (receive(keeper) > 0) {
     }
     Bytes unsent = post_unsent(keeper->setup.vitals, keeper->received);
@@ -168,6 +171,10 @@ static void on_worker_end(Keeper *keeper, bool hung)
     int status = kill_worker(keeper);
     take_last_events(keeper);
     set_death(keeper, describe_death(keeper, status, hung));
+    keeper->setup.earlier_culprit = keeper->setup.culprit;
+    keeper->setup.culprit = keeper->setup.vitals->advancing;
+    if (keeper->setup.culprit && keeper->setup.deaths >= DEATHS_TO_PASS_OVER_A_ROW)
+        keeper->idle_deaths = 0;
     forget_worker(keeper);
     keeper->events->settle(keeper->events->context);
     g_byte_array_set_size(keeper->outbox, 0);
@@ -266,7 +273,7 @@ static bool fork_worker(Keeper *keeper, const int pair[2])
     keeper->readable = event_new(keeper->base, pair[0], EV_READ | EV_PERSIST, on_readable, keeper);
     keeper->writable = event_new(keeper->base, pair[0], EV_WRITE, on_writable, keeper);
     keeper->received = keeper->beats = keeper->silence = 0;
-    keeper->garbled = false;
+    keeper->garbled = keeper->reaped = false;
     event_add(keeper->readable, NULL);
     write_outbox(keeper);
 

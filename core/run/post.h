@@ -20,7 +20,8 @@ Order post_to_order(const Event *event);
 typedef struct {
     Presence presence;
     volatile uint32_t beats;
-    char last_words[1024]; /* why the worker gave up, or "" */
+    volatile uint32_t advancing; /* 1 more than the index of the satellite whose runner is being advanced, or 0 */
+    char last_words[1024];       /* why the worker gave up, or "" */
 
     /* The worker's stream of events, from offset `start` to `end`. */
     volatile uint64_t start, end;

@@ -12,6 +12,16 @@
 /* libevent may take no more ready sockets than this in one pass. */
 enum { SOCKETS_IN_A_PASS = 32 };
 
+/* Only the satellite that the worker died in loses its cleanup row. If the row then killed it in another satellite too,
+ * the rest would fare no better. */
+static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
+{
+    uint32_t self = satellite->index + 1;
+    bool spreads = setup->culprit && setup->earlier_culprit && setup->culprit != setup->earlier_culprit;
+    bool blamed = self == setup->culprit || (spreads && self != setup->earlier_culprit);
+    return blamed ? setup->deaths : MIN(setup->deaths, DEATHS_TO_PASS_OVER_A_ROW - 1);
+}
+
 RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events)
 {
     const GString *position = setup->progress[satellite->index].position;
@@ -22,7 +32,7 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satel
                          .only_rows = setup->run->only_rows ? setup->run->only_rows[satellite->index] : NULL,
                          .position = position ? position->str : NULL,
                          .death = setup->death,
-                         .deaths = setup->deaths};
+                         .deaths = deaths_of(setup, satellite)};
 }
 
 void worker_give_up(Worker *worker, const char *why)
@@ -114,11 +124,14 @@ static void take_turn(Worker *worker, Nanos now)
 {
     for (size_t pass = 0; pass <= (worker->setup->station->ports->len + 1) / SOCKETS_IN_A_PASS; pass++)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+    Vitals *vitals = worker->setup->vitals;
     worker->earliest = NANOS_NEVER;
     for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
         if (seat->deadline <= now) {
+            vitals->advancing = seat->satellite->index + 1;
             runner_advance(seat->runner, now);
-            worker->setup->vitals->beats++;
+            vitals->advancing = 0;
+            vitals->beats++;
             seat->deadline = runner_deadline(seat->runner);
             if (runner_finished(seat->runner)) {
                 g_clear_pointer(&seat->runner, runner_free);

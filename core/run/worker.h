@@ -11,6 +11,9 @@ typedef struct {
     uint64_t sequence;
 } LastCommand;
 
+/* How far a station's workers withdraw from what may be killing them. See RunnerSetup.deaths. */
+enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3, DEATHS_TO_PASS_OVER_A_ROW = 3 };
+
 /* What the supervisor knows of a satellite, and a new worker goes on from. */
 typedef struct {
     GString *position; /* NULL at the top */
@@ -25,6 +28,7 @@ typedef struct {
     const Progress *progress; /* for each satellite of the campaign */
     const char *death;        /* how the station's last worker ended, or NULL */
     int deaths;
+    uint32_t culprit, earlier_culprit; /* Vitals.advancing at the last death, and at the one before */
     Vitals *vitals;
 } WorkerSetup;
 

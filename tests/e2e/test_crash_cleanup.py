@@ -4,7 +4,7 @@ import socket
 import threading
 
 from harness import BUILD, PATIENCE_S, free_port
-from harness.fleet import MARK, NOOP, SAFE, FleetCase
+from harness.fleet import MARK, NOOP, FleetCase
 
 PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'moody.so')
 COMMAND, REPLY, HELLO, WELCOME, KEEP_ALIVE = range(2, 7)
@@ -67,8 +67,24 @@ class CrashCleanup(FleetCase):
 
     def test_cleanup_row_that_always_crashes_is_passed_over(self):
         craft = self.craft()
-        self.blamed('action,command,transform\n,NOOP,\ncleanup,,\n,MARK,moody(crash in apply)\n,SAFE,\n', 'SIGSEGV')
-        self.assertEqual(craft.command_ids(), [NOOP, SAFE])
+        self.blamed('action,command,transform\n,NOOP,\ncleanup,,\n,SAFE,moody(crash in apply)\n,MARK,\n', 'SIGSEGV')
+        self.assertEqual(craft.command_ids(), [NOOP, MARK])
+
+    def test_neighbours_in_the_worker_lose_no_cleanup_command(self):
+        front = self.front_end()
+        crafts = [self.craft(name, front) for name in 'ABC']
+        for crashing in ('B', 'A|B|C'):
+            with self.subTest(crashing):
+                for craft in crafts:
+                    craft.commands.clear()
+                self.blamed(f'''
+                    satellite,action,command,transform
+                    ,,DEAD,moody(crash in apply)
+                    ,cleanup,,
+                    {crashing},,SAFE,moody(crash in apply)
+                    ,,MARK,
+                    ''', 'SIGSEGV')
+                self.assertEqual([craft.command_ids() for craft in crafts], [[MARK]] * 3)
 
     def with_adapter(self, mood, word):
         front = MoodyFrontEnd(self, mood)

@@ -62,11 +62,11 @@ class FleetCase(Case):
             HK,{HOUSEKEEPING},mode,8,8,uint
             ''')
         self.write('commands.csv', f'''
-            command,command_id,data,timeout_s,parameter,method,value
-            NOOP,{NOOP},,60,count,inc,1
-            SAFE,{SAFE},,60,mode,eq,9
-            DEAD,{DEAD},,60,mode,eq,77
-            MARK,{MARK},00,60,,none,
+            command,command_id,data,timeout_s,parameter,method,value,when
+            NOOP,{NOOP},,60,count,inc,1,
+            SAFE,{SAFE},,60,mode,eq,9,once
+            DEAD,{DEAD},,60,mode,eq,77,
+            MARK,{MARK},00,60,,none,,
             ''')
 
     def craft(self, name='A', front=None, **link):
