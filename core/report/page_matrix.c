@@ -1,5 +1,5 @@
 /* A row for each satellite and a column for each step. Neighbouring steps share a column when there are too many, and
- * the clean satellites of a fleet share rows; a cell shows the gravest of what it covers. */
+ * a fleet's satellites share rows where alike; a cell shows the gravest of what it covers. */
 #include "report/page_parts.h"
 
 #include <string.h>
@@ -36,7 +36,13 @@ static void fill_row(const Page *page, const Columns *columns, Row *row)
     }
 }
 
-static GArray *make_rows(const Page *page, const Columns *columns)
+static bool look_alike(const Row *left, const Row *right)
+{
+    return !left->unit->alarms == !right->unit->alarms && memcmp(left->gravity, right->gravity, MOST_COLUMNS) == 0;
+}
+
+/* With `crowded`, satellites in trouble share rows too. */
+static GArray *make_rows(const Page *page, const Columns *columns, bool crowded)
 {
     const Digest *digest = page->digest;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
@@ -44,12 +50,12 @@ static GArray *make_rows(const Page *page, const Columns *columns)
     for (size_t i = 0; i < digest->unit_count; i++) {
         Row row = {.unit = &digest->units[i], .alike = 1};
         fill_row(page, columns, &row);
-        if (row.own || digest->unit_count <= MOST_SINGLE_ROWS) {
+        if ((row.own && !crowded) || digest->unit_count <= MOST_SINGLE_ROWS) {
             g_array_append_val(rows, row);
             continue;
         }
         guint same = 0;
-        while (same < shared && memcmp(g_array_index(rows, Row, same).gravity, row.gravity, MOST_COLUMNS) != 0)
+        while (same < shared && !look_alike(&g_array_index(rows, Row, same), &row))
             same++;
         if (same < shared)
             g_array_index(rows, Row, same).alike++;
@@ -77,10 +83,11 @@ static void write_headings(Draft *out, const Columns *columns)
 
 static void write_row(const Page *page, const Row *row, size_t count)
 {
+    markup(page->out, "<tr><th>%s", row->unit->alarms ? "▲ " : "");
     if (row->alike > 1)
-        markup(page->out, "<tr><th><a href=\"#satellites\">%s</a>", words_counted(row->alike, "satellite").text);
+        markup(page->out, "<a href=\"#satellites\">%s</a>", words_counted(row->alike, "satellite").text);
     else
-        markup(page->out, "<tr><th>%s%s", row->unit->alarms ? "▲ " : "", row->unit->id);
+        markup(page->out, "%s", row->unit->id);
     for (size_t column = 0; column < count; column++) {
         const Attempt *example = row->example[column];
         const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : verdict_name(example->verdict);
@@ -125,7 +132,11 @@ void page_matrix(Page *page)
     for (guint i = 0; i < steps->len; i++)
         column_of[((const Step *)steps->pdata[i])->index] = i / columns.per_column;
 
-    g_autoptr(GArray) rows = make_rows(page, &columns);
+    g_autoptr(GArray) rows = make_rows(page, &columns, false);
+    if (rows->len > MOST_SINGLE_ROWS) {
+        g_array_unref(rows);
+        rows = make_rows(page, &columns, true);
+    }
     markup(page->out, "<section id=\"matrix\"><h2>Steps by satellite</h2><div><table>");
     write_headings(page->out, &columns);
     for (guint i = 0; i < rows->len; i++)

@@ -268,6 +268,25 @@ static void noise_alone_is_seldom_odd(void)
     }
 }
 
+static void a_fleet_shares_rows_of_the_matrix(void)
+{
+    static const struct {
+        int failing;
+        const char *clean, *others;
+    } FLEETS[] = {{2, ">198 satellites</a><td class=\"pass\">", "<th>SAT-1<td class=\"fail\">"},
+                  {150, ">50 satellites</a><td class=\"pass\">", ">150 satellites</a><td class=\"fail\">"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(FLEETS); i++) {
+        Story story = story_begin(words_counted(i, "fleet").text, 200);
+        for (int satellite = 0; satellite < 200; satellite++)
+            story_step(&story,
+                       (Scene){satellite, 1, .verdict = satellite < FLEETS[i].failing ? VERDICT_FAIL : VERDICT_PASS});
+        g_auto(Reports) reports = end_and_report(&story);
+        ASSERT_CONTAINS(reports.page, FLEETS[i].clean);
+        ASSERT_CONTAINS(reports.page, FLEETS[i].others);
+        CU_ASSERT_EQUAL(occurrences(reports.page, "<figure"), FLEETS[i].failing);
+    }
+}
+
 static void one_satellite_has_its_own_page(void)
 {
     Story story = story_begin("own", 4);
@@ -327,4 +346,5 @@ SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page)
       TEST(an_intent_without_a_result_is_an_error_until_it_gets_one), TEST(text_stays_text_in_every_field),
       TEST(a_long_run_summarises_passes_and_keeps_failures_and_spikes), TEST(the_odd_one_out_is_named),
       TEST(phase_counters_and_small_differences_are_not_odd), TEST(noise_alone_is_seldom_odd),
-      TEST(one_satellite_has_its_own_page), TEST(link_counts_add_up_over_sittings), TEST(two_runs_are_compared))
+      TEST(a_fleet_shares_rows_of_the_matrix), TEST(one_satellite_has_its_own_page),
+      TEST(link_counts_add_up_over_sittings), TEST(two_runs_are_compared))
