@@ -7,6 +7,7 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The kernel gives no more than net.core.rmem_max, and uses the memory only while datagrams wait. */
@@ -25,6 +26,15 @@ static int discard(int socket)
         close(socket);
     errno = cause;
     return -1;
+}
+
+size_t socket_raise_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_max;
 }
 
 static int open_socket(int family, int type)

@@ -28,6 +28,9 @@ bool site_is_loopback(const Site *site);
 /* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
 char *address_text(const Address *address);
 
+/* Raises the limit on open descriptors as far as this process may, and returns it. */
+size_t socket_raise_limit(void);
+
 /* UDP: a socket that receives what is sent to the site. TCP: one that listens there. After a failure errno has the
  * cause too. */
 int socket_listen(const Site *site, GError **error);

@@ -8,7 +8,6 @@
 
 #include <event2/event.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* For the record, the consoles and their clients, and the loops themselves. */
@@ -262,14 +261,11 @@ static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
     size_t wanted = SPARE_DESCRIPTORS + supervisor->layout->port_count + supervisor->layout->station_count;
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         wanted += supervisor->setup.campaign->satellites[i].link_count;
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_max >= wanted ||
+    size_t limit = socket_raise_limit();
+    return limit >= wanted ||
            fail(error,
                 "too few file descriptors: this campaign needs %zu, and the limit on open files (ulimit -Hn) is %zu",
-                wanted, (size_t)limit.rlim_max);
+                wanted, limit);
 }
 
 static void add_keepers(Supervisor *supervisor)

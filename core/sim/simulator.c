@@ -176,6 +176,7 @@ static void open_ports(Simulator *simulator, Input *input, const Campaign *campa
 
 Simulator *simulator_open(Input *input, const Campaign *campaign, const Scenario *scenario, SimulatorSettings settings)
 {
+    socket_raise_limit();
     g_autoptr(Simulator) simulator = g_new(Simulator, 1);
     *simulator = (Simulator){.settings = settings,
                              .base = clock_new_loop(),

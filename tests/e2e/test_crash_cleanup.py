@@ -67,7 +67,13 @@ class CrashCleanup(FleetCase):
 
     def test_cleanup_row_that_always_crashes_is_passed_over(self):
         craft = self.craft()
-        self.blamed('action,command,transform\n,NOOP,\ncleanup,,\n,SAFE,moody(crash in apply)\n,MARK,\n', 'SIGSEGV')
+        self.blamed('''
+            action,command,transform,timeout_s
+            ,NOOP,,
+            cleanup,,,
+            ,SAFE,moody(crash in apply),
+            ,MARK,,3
+            ''', 'SIGSEGV')
         self.assertEqual(craft.command_ids(), [NOOP, MARK])
 
     def test_neighbours_in_the_worker_lose_no_cleanup_command(self):
@@ -78,11 +84,11 @@ class CrashCleanup(FleetCase):
                 for craft in crafts:
                     craft.commands.clear()
                 self.blamed(f'''
-                    satellite,action,command,transform
-                    ,,DEAD,moody(crash in apply)
-                    ,cleanup,,
-                    {crashing},,SAFE,moody(crash in apply)
-                    ,,MARK,
+                    satellite,action,command,transform,timeout_s
+                    ,,DEAD,moody(crash in apply),
+                    ,cleanup,,,
+                    {crashing},,SAFE,moody(crash in apply),
+                    ,,MARK,,3
                     ''', 'SIGSEGV')
                 self.assertEqual([craft.command_ids() for craft in crafts], [[MARK]] * 3)
 
