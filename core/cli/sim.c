@@ -94,6 +94,9 @@ static const GPtrArray *load_transforms(Input *input, Host *host, const char *te
 /* NULL after faults. */
 static Simulator *open_simulator(Input *input, const Campaign *campaign, const SimOptions *options)
 {
+    campaign_verify(campaign);
+    if (input_fault_count(input) > 0)
+        return NULL;
     presence_guard_process(campaign->host);
     const Scenario *scenario = load_scenario(input, campaign, options);
     SimulatorSettings settings = {.model = {(Nanos)(options->period * NANOS_PER_SECOND), options->speed, options->seed},
@@ -112,7 +115,7 @@ static int sim_main(const Subcommand *self, char ***arguments)
     check_range(input, "--period", options.period, 0.001, 3600);
     check_range(input, "--speed", options.speed, 0.001, 1e6);
     const Campaign *campaign = campaign_load(input, (*arguments)[1], &options.campaign);
-    g_autoptr(Simulator) simulator = input_fault_count(input) == 0 ? open_simulator(input, campaign, &options) : NULL;
+    g_autoptr(Simulator) simulator = campaign ? open_simulator(input, campaign, &options) : NULL;
     if (!input_report(input))
         return EXIT_REFUSED;
 
