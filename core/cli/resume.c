@@ -145,7 +145,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
 const Subcommand resume_subcommand = {
     .name = "resume",
     .operands = "DIR",
-    .summary = "Carries on an interrupted run, without sending anything twice",
+    .summary = "Carry on an interrupted run, without sending anything twice",
     .examples = "  satrun resume satrun-runs/2027-03-01-093000\n"
                 "  satrun resume runs/vacuum --inputs recorded\n"
                 "  satrun resume runs/vacuum --after-reboot cleanup\n",

@@ -14,7 +14,7 @@ static int run_main(const Subcommand *self, char ***arguments)
 const Subcommand run_subcommand = {
     .name = "run",
     .operands = "CAMPAIGN PROCEDURE",
-    .summary = "Runs a procedure on all satellites at once, and judges each step",
+    .summary = "Run a procedure on all satellites at once, and judge each step",
     .examples = "  satrun run campaign.yaml health.csv\n"
                 "  satrun run campaign.yaml deploy.csv --only SAT-A --allow DEPLOY_PANELS --out runs/deploy\n"
                 "  satrun run campaign.yaml traversal.csv --failed runs/monday\n",

@@ -69,7 +69,7 @@ static int send_main(const Subcommand *self, char ***arguments)
 const Subcommand send_subcommand = {
     .name = "send",
     .operands = "CAMPAIGN COMMAND [NAME=VALUE]...",
-    .summary = "Sends one command and judges it",
+    .summary = "Send one command and judge it",
     .examples = "  satrun send campaign.yaml NOOP --only SAT-A\n"
                 "  satrun send campaign.yaml SET_HEATER zone=2 state=ON --all\n",
     .least_operands = 2,

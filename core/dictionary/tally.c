@@ -204,11 +204,11 @@ static void settle(Sheet *sheet)
     sheet->gathered = 0;
 }
 
-static inline uint64_t *copy_windows(const Window *windows, size_t count, bool little_endian, const uint8_t *data,
-                                     uint64_t *word)
+static inline uint64_t *copy_windows(const Window *windows, size_t first, size_t end, bool little_endian,
+                                     const uint8_t *data, uint64_t *word)
 {
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++, word += ROW_SIZE)
+    for (size_t i = first; i < end; i++, word += ROW_SIZE)
         *word = window_read((Window){windows[i].byte, little_endian}, data);
     return word;
 }
@@ -222,10 +222,9 @@ static void gather(Sheet *sheet, Bytes data)
     if (size < sheet->reach)
         data = (Bytes){size ? memcpy(sheet->padded, data.data, size) : sheet->padded, sheet->reach};
     uint64_t *word = sheet->words + sheet->gathered++;
-    const Window *window = (const Window *)sheet->windows->data;
-    word = copy_windows(window, sheet->big_endian_count, false, data.data, word);
-    word = copy_windows(window + sheet->big_endian_count, sheet->windows->len - sheet->big_endian_count, true,
-                        data.data, word);
+    const Window *windows = (const Window *)sheet->windows->data;
+    word = copy_windows(windows, 0, sheet->big_endian_count, false, data.data, word);
+    word = copy_windows(windows, sheet->big_endian_count, sheet->windows->len, true, data.data, word);
     for (guint i = 0; i < sheet->awkward->len; i++, word += ROW_SIZE)
         *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->gauge.parameter->field, data);
 }

@@ -5,7 +5,11 @@ foreach(source ${targets})
   string(REGEX REPLACE "_fuzz$" "" parser ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  # One folder below the build's root, as the program is, a target finds the plugins. Two must not: each unknown
+  # name would cost them a process for every plugin, to look for a hint.
+  if(NOT parser MATCHES "^(campaign|procedure)$")
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  endif()
   if(SATRUN_FUZZ)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   else()
