@@ -262,7 +262,7 @@ static void on_question(Board *board, Lane *lane, const Event *event)
     lane->question = (Question){.number = event->number,
                                 .kind = g_strdup(event->name),
                                 .text = g_strdup(event->text),
-                                .choices = g_strdup(event->expected),
+                                .choices = g_strdup(event->expected ? event->expected : ""),
                                 .at = event->at};
     keep_label(&lane->question.label, event);
     board->changed |= PART_QUESTIONS;

@@ -27,6 +27,7 @@ struct Web {
     Door door;
     Control *control;
     struct evhttp *http;
+    struct event *sweep;
     GQueue connections; /* each a bufferevent that this holds a reference to, oldest first */
     GQueue streams;
     int64_t second;
@@ -272,22 +273,32 @@ static bool is_stream(const Web *web, const struct bufferevent *connection)
     return false;
 }
 
-/* libevent 2.1 sets no limit on connections, and they must not use up the run's descriptors. A newcomer pushes out the
- * oldest that is not a console's stream, so idle connections cannot lock the operator out either. */
-static struct bufferevent *on_connection(struct event_base *base, void *data)
+static void release_closed(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
 {
     Web *web = data;
     for (GList *link = web->connections.head, *next; link; link = next) {
         next = link->next;
-        struct bufferevent *connection = link->data;
-        if (is_open(connection) && web->connections.length >= MOST_CONNECTIONS && !is_stream(web, connection))
-            bufferevent_trigger_event(connection, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
-        if (!is_open(connection)) {
-            bufferevent_decref(connection);
+        if (!is_open(link->data)) {
+            bufferevent_decref(link->data);
             g_queue_delete_link(&web->connections, link);
         }
     }
-    struct bufferevent *connection = bufferevent_socket_new(base, -1, 0);
+}
+
+/* libevent 2.1 neither limits connections nor says when one ends, and they must not use up the run's descriptors. A
+ * newcomer pushes out the oldest that is not a console's stream, so idle ones cannot lock the operator out either. */
+static struct bufferevent *on_connection(struct event_base *base, void *data)
+{
+    Web *web = data;
+    release_closed(-1, 0, web);
+    if (web->connections.length >= MOST_CONNECTIONS) {
+        GList *oldest = web->connections.head;
+        while (is_stream(web, oldest->data))
+            oldest = oldest->next;
+        bufferevent_trigger_event(oldest->data, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
+    }
+    /* It owns its descriptor, which must stay open for as long as the reference below keeps its events alive. */
+    struct bufferevent *connection = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     /* libevent goes on reading while it answers. */
     bufferevent_setwatermark(connection, EV_READ, 0, 2 * (size_t)(LONGEST_HEADERS + CONTROL_LONGEST_REQUEST));
     bufferevent_incref(connection);
@@ -298,6 +309,8 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
 void web_start(Web *web, Control *control, struct event_base *base)
 {
     web->control = control;
+    web->sweep = event_new(base, -1, EV_PERSIST, release_closed, web);
+    event_add(web->sweep, &(struct timeval){.tv_sec = 1});
     web->http = evhttp_new(base);
     evhttp_set_gencb(web->http, on_request, web);
     evhttp_set_bevcb(web->http, on_connection, web);
@@ -318,6 +331,6 @@ void web_stop(Web *web)
         if (is_open(link->data))
             backlog_flush(link->data, deadline);
     g_clear_pointer(&web->http, evhttp_free);
-    for (struct bufferevent *connection; (connection = g_queue_pop_head(&web->connections));)
-        bufferevent_decref(connection);
+    release_closed(-1, 0, web);
+    g_clear_pointer(&web->sweep, event_free);
 }

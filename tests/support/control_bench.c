@@ -2,6 +2,7 @@
 
 #include "link/clock.h"
 
+#include <arpa/inet.h>
 #include <event2/event.h>
 #include <signal.h>
 
@@ -62,4 +63,25 @@ void control_bench_ask(ControlBench *bench)
     board_apply(
         bench->board,
         &(Event){.kind = EVENT_QUESTION, .number = 7, .name = "hazardous", .text = "Fire?", .expected = "yes|no"});
+}
+
+void control_bench_turn(const ControlBench *bench)
+{
+    for (int i = 0; i < 4; i++)
+        event_base_loop(bench->base, EVLOOP_NONBLOCK);
+}
+
+int control_bench_browse(const Web *web)
+{
+    g_autofree char *url = web_address(web, false);
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons(g_ascii_strtoull(strrchr(url, ':') + 1, NULL, 10)),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    /* Closing resets the connection, so that used ports do not pile up. */
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        g_error("cannot reach the web console");
+    evutil_make_socket_nonblocking(fd);
+    return fd;
 }

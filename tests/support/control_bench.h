@@ -3,6 +3,7 @@
 
 #include "console/control.h"
 #include "console/message.h"
+#include "console/web.h"
 
 typedef struct {
     Input *input;
@@ -22,3 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControlBench, control_bench_free)
 
 /* Satellite A asks question 7, with the choices yes and no. */
 void control_bench_ask(ControlBench *bench);
+/* Lets the servers deal with what has come. */
+void control_bench_turn(const ControlBench *bench);
+/* A connection to a web console on loopback, which never blocks. */
+int control_bench_browse(const Web *web);

@@ -4,8 +4,8 @@
 #include "support/suite.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <glib/gstdio.h>
+#include <poll.h>
 #include <unistd.h>
 
 static const Requester OPERATOR = {.user = "li"};
@@ -123,12 +123,6 @@ static void searches_names_by_words(void)
     CU_ASSERT_EQUAL(json_array_size(json_object_get(many, "names")), CONTROL_MOST_FOUND);
 }
 
-static void turn(const ControlBench *bench)
-{
-    for (int i = 0; i < 4; i++)
-        event_base_loop(bench->base, EVLOOP_NONBLOCK);
-}
-
 /* Reads all that has come. */
 static bool is_dropped(int fd)
 {
@@ -155,7 +149,7 @@ static void the_socket_is_private_in_a_folder_of_any_length(void)
 
     int fd = control_socket_connect(scratch_path(name));
     dprintf(fd, "nonsense\n{\"request\":\"pause\",\"satellite\":\"A\"}\n");
-    turn(bench);
+    control_bench_turn(bench);
     g_autofree char *order = g_strdup_printf("pause 0 0 - %s -\n", g_get_user_name());
     ASSERT_TEXT(bench->orders->str, order);
     CU_ASSERT_FALSE(is_dropped(fd));
@@ -165,6 +159,21 @@ static void the_socket_is_private_in_a_folder_of_any_length(void)
     close(fd);
 }
 
+static void expect_only_the_slow_one_dropped(ControlBench *bench, int slow, int quick)
+{
+    /* Well beyond the backlog, since the kernel holds some megabytes too. */
+    enum { TEXT_SIZE = 10000, UPDATES = 6 * BACKLOG_MOST_BYTES / TEXT_SIZE };
+    g_autofree char *text = g_strnfill(TEXT_SIZE, 'x');
+    for (int i = 0; i < UPDATES; i++) {
+        board_apply(bench->board, &(Event){.kind = EVENT_QUESTION, .text = text, .expected = "ok"});
+        control_publish(bench->control);
+        control_bench_turn(bench);
+        CU_ASSERT_FALSE(is_dropped(quick));
+    }
+    while (!is_dropped(slow))
+        CU_ASSERT_FATAL(poll(&(struct pollfd){.fd = slow, .events = POLLIN}, 1, 60000) == 1);
+}
+
 static void drops_consoles_that_are_slow_wordy_or_too_many(void)
 {
     g_autoptr(ControlBench) bench = control_bench_new();
@@ -172,30 +181,54 @@ static void drops_consoles_that_are_slow_wordy_or_too_many(void)
     int fds[CONTROL_MOST_CONSOLES + 1];
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
         fds[i] = control_socket_connect(scratch_path("."));
-        turn(bench);
+        control_bench_turn(bench);
         CU_ASSERT_EQUAL(is_dropped(fds[i]), i == CONTROL_MOST_CONSOLES);
     }
     for (size_t i = 3; i < G_N_ELEMENTS(fds); i++)
         close(fds[i]);
     int wordy = fds[0], slow = fds[1], quick = fds[2];
     dprintf(wordy, "%*s", CONTROL_LONGEST_REQUEST, "");
-    turn(bench);
+    control_bench_turn(bench);
     CU_ASSERT(is_dropped(wordy));
 
-    enum { TEXT_SIZE = 10000 };
-    g_autofree char *text = g_strnfill(TEXT_SIZE, 'x');
-    for (int i = 0; i < 2 * BACKLOG_MOST_BYTES / TEXT_SIZE; i++) {
-        board_apply(bench->board, &(Event){.kind = EVENT_QUESTION, .text = text, .expected = "ok"});
-        control_publish(bench->control);
-        turn(bench);
-        CU_ASSERT_FALSE(is_dropped(quick));
-    }
-    CU_ASSERT(is_dropped(slow));
+    expect_only_the_slow_one_dropped(bench, slow, quick);
     control_socket_free(server);
     for (size_t i = 0; i < 3; i++)
         close(fds[i]);
 }
 
-SUITE(TEST(gives_orders_in_the_users_name), TEST(refuses_what_is_unclear), TEST(only_the_first_fitting_answer_counts),
-      TEST(watches_end_with_their_console), TEST(searches_names_by_words),
-      TEST(the_socket_is_private_in_a_folder_of_any_length), TEST(drops_consoles_that_are_slow_wordy_or_too_many))
+static int watch_in_browser(const ControlBench *bench, const Web *web)
+{
+    g_autofree char *address = web_address(web, false);
+    int fd = control_bench_browse(web);
+    dprintf(fd, "GET /events?token=%s&parameters=volts HTTP/1.1\r\nHost: localhost\r\n\r\n", strchr(address, '#') + 1);
+    while (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 1) == 0)
+        control_bench_turn(bench);
+    return fd;
+}
+
+static void drops_a_slow_browser_and_holds_a_watcher_to_its_rate(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    Web *web = web_new(NULL, NULL);
+    web_start(web, bench->control, bench->base);
+    int slow = watch_in_browser(bench, web), quick = watch_in_browser(bench, web);
+    expect_only_the_slow_one_dropped(bench, slow, quick);
+    ASSERT_CONTAINS(bench->orders->str, "unwatch 0 0 POWER.volts");
+    char status[sizeof "HTTP/1.1 429"] = "";
+    for (int i = 0; i < 1000 && !strstr(status, "429"); i++) {
+        int fd = watch_in_browser(bench, web);
+        CU_ASSERT(read(fd, status, sizeof status - 1) > 0);
+        close(fd);
+    }
+    ASSERT_TEXT(status, "HTTP/1.1 429");
+    web_stop(web);
+    web_free(web);
+    close(slow);
+    close(quick);
+}
+
+SUITE(TEST(drops_a_slow_browser_and_holds_a_watcher_to_its_rate), TEST(gives_orders_in_the_users_name),
+      TEST(refuses_what_is_unclear), TEST(only_the_first_fitting_answer_counts), TEST(watches_end_with_their_console),
+      TEST(searches_names_by_words), TEST(the_socket_is_private_in_a_folder_of_any_length),
+      TEST(drops_consoles_that_are_slow_wordy_or_too_many))

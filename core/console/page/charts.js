@@ -229,8 +229,9 @@ export class Plot {
     for (const mark of marks) pen.fillText(String(mark), left - 6, toY(mark));
     pen.fillStyle = colour('line');
     for (const mark of marks) pen.fillRect(left, Math.round(toY(mark)), right - left, 1);
-    pen.lineWidth = 1.5;
-    pen.lineJoin = pen.lineCap = 'round';
+    /* Hairlines are many times cheaper to draw, which a fleet needs. */
+    pen.lineWidth = lines.length > LINE_COLOURS.length ? 1 / devicePixelRatio : 1.5;
+    pen.lineJoin = 'bevel';
     for (const {points, paint} of lines) {
       pen.strokeStyle = paint;
       pen.beginPath();
