@@ -1,5 +1,6 @@
 #include "input/table.h"
 
+#include "input/charset.h"
 #include "input/keywords.h"
 #include "input/records.h"
 #include "input/text.h"
@@ -33,41 +34,21 @@ static Place place_at(const Table *table, unsigned line)
     return (Place){table->row.place.file, line};
 }
 
-static unsigned line_of_offset(const char *text, size_t offset)
-{
-    unsigned line = 1;
-    for (size_t i = 0; i < offset; i++)
-        line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
-    return line;
-}
-
 static bool decode(Table *table, Bytes bytes)
 {
     Input *input = table->row.input;
-    const char *raw = (const char *)bytes.data, *encoding = input_encoding(input);
+    const char *raw = (const char *)bytes.data;
     if (g_str_has_prefix(raw, "PK\3\4") || g_str_has_prefix(raw, "\xD0\xCF\x11\xE0")) {
         input_fault(input, place_at(table, 1),
                     "this is a workbook (.xlsx, .xls or .ods), not CSV text; use the spreadsheet's Save As to "
                     "write it as CSV UTF-8");
         return false;
     }
-    const char *text = raw, *end = raw;
-    size_t size = bytes.size, read = bytes.size;
-    bool converted = true;
-    if (strcmp(encoding, "UTF-8") != 0) {
-        text = table->converted = g_convert(raw, (gssize)bytes.size, "UTF-8", encoding, &read, &size, NULL);
-        converted = text && read == bytes.size;
-    }
-    if (!converted || !g_utf8_validate_len(text, size, &end)) {
-        unsigned line = converted ? line_of_offset(text, end - text) : line_of_offset(raw, read);
-        input_fault(input, place_at(table, line),
-                    "this is not %s text; name the file's character set (such as GB18030, UTF-16 or CP1252) with "
-                    "the campaign's `encoding` or with --encoding, or save the file as %s",
-                    encoding, encoding);
+    Bytes text;
+    if (!charset_decode(input, table->row.place.file, bytes, &text, &table->converted))
         return false;
-    }
-    table->layout.text = text;
-    table->layout.size = size;
+    table->layout.text = (const char *)text.data;
+    table->layout.size = text.size;
     return true;
 }
 

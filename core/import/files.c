@@ -1,0 +1,62 @@
+/* Finds a dictionary's files, and has them read. */
+#include "import/model.h"
+
+#include <string.h>
+
+enum { MOST_FOLDER_DEPTH = 8 };
+
+/* With `home`, takes only the files in subfolders of that name. */
+static void gather(Input *input, const ImportFormat *format, const char *folder, const char *home, int depth,
+                   GPtrArray *paths)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, &error);
+    if (!entries)
+        input_fault(input, NOWHERE, "%s", error->message);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (name[0] == '.')
+            continue;
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            if (!home && format->wants(path))
+                g_ptr_array_add(paths, (char *)input_keep(input, path));
+        } else if (home && depth < MOST_FOLDER_DEPTH) {
+            gather(input, format, path, g_str_equal(name, home) ? NULL : home, depth + 1, paths);
+        }
+    }
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GPtrArray *import_find_files(Input *input, const ImportFormat *format, const char *path)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        if (input_read(input, NOWHERE, path))
+            g_ptr_array_add(paths, (char *)input_keep(input, path));
+        return paths;
+    }
+    if (format->home)
+        gather(input, format, path, format->home, 0, paths);
+    if (!paths->len)
+        gather(input, format, path, NULL, 0, paths);
+    if (!paths->len)
+        input_fault(input, (Place){input_keep(input, path), 0}, "this folder has no %s", format->wanted);
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+void import_read(Import *import, const ImportFormat *format, const GPtrArray *paths)
+{
+    format->read(import, paths);
+    if (import->packets->len || import->commands->len || input_fault_count(import->input))
+        return;
+    for (guint i = 0; i < import->losses->len; i++) {
+        const Loss *loss = &g_array_index(import->losses, Loss, i);
+        input_warning(import->input, loss->place, "%s", loss->text);
+    }
+    input_fault(import->input, (Place){paths->pdata[0], 0}, "there is no packet or command to import");
+}
