@@ -196,8 +196,9 @@ static bool go_on_after_reboot(Start *start, Reboot reboot, GError **error)
             start->supervisor, "reboot",
             REBOOT_WARNING " Continue where the record ends, hold there, or run only the cleanup?", REBOOT_CHOICES);
     if (reboot == REBOOT_HOLD || reboot == REBOOT_CLEANUP)
-        supervisor_order(start->supervisor, &(Order){reboot == REBOOT_HOLD ? ORDER_PAUSE : ORDER_ABORT, NO_SATELLITE,
-                                                     .user = g_get_user_name(), .reason = "the machine was restarted"});
+        supervisor_order(start->supervisor,
+                         &(Order){reboot == REBOOT_HOLD ? ORDER_PAUSE : ORDER_ABORT, NO_SATELLITE,
+                                  .user = g_get_user_name(), .reason = "the record may be incomplete"});
     return reboot != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
 }
 
@@ -215,19 +216,29 @@ static int summarise(const Start *start, int status)
     return status == EXIT_CLEAN && !(written && outcome_is_clean(&outcome)) ? EXIT_FAILED : status;
 }
 
+static void mark_record_failure(void *mark, const Event *event)
+{
+    if (event->kind == EVENT_ALARM && event->satellite == NO_SATELLITE && g_str_equal(event->name, RECORD_ALARM))
+        g_file_set_contents(mark, "", 0, NULL);
+}
+
 static int carry_out(Start *start, Reboot reboot)
 {
     Launch *launch = start->launch;
     consoles_attach(launch->consoles, start->supervisor, start->folder,
                     launch->title ? launch->title : launch->procedure);
+    g_autofree char *mark = g_build_filename(start->folder, UNRECORDED_MARK, NULL);
+    supervisor_observe(start->supervisor, (EventSink){mark_record_failure, mark});
     supervisor_begin(start->supervisor, start->record);
     g_autoptr(GError) error = NULL;
-    int status = EXIT_CLEAN;
+    int status;
     if (!approve_cleanup(start, &error) || !go_on_after_reboot(start, reboot, &error)) {
         supervisor_cancel(start->supervisor, error->message);
         status = EXIT_REFUSED;
-    } else if (!supervisor_run(start->supervisor, &error)) {
-        status = EXIT_FAILED;
+    } else {
+        if (record_commit(start->record, NULL))
+            g_unlink(mark);
+        status = supervisor_run(start->supervisor, &error) ? EXIT_CLEAN : EXIT_FAILED;
     }
     consoles_detach(launch->consoles);
     if (!record_close(start->record, error ? NULL : &error))
@@ -249,11 +260,20 @@ int launch_run(Launch *launch)
     return carry_out(&start, REBOOT_CONTINUE);
 }
 
+/* Once the satellites are claimed no other resume can move the run on, but one may have done so since it was read. */
+static bool check_unmoved(const char *folder, const Record *read, GError **error)
+{
+    g_autoptr(Record) present = record_open(folder, error);
+    return present && (record_last_sequence(present) == record_last_sequence(read) ||
+                       fail(error, "the run in %s was resumed meanwhile", folder));
+}
+
 int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Reboot reboot)
 {
     g_auto(Start) start = {.launch = launch, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
-    bool ready = prepare(&start, &error) && supervisor_restore(start.supervisor, *record, standing, &error);
+    bool ready = prepare(&start, &error) && check_unmoved(folder, *record, &error) &&
+                 supervisor_restore(start.supervisor, *record, standing, &error);
     g_clear_pointer(record, record_free);
     if (!ready || !open_record(&start, NULL, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);

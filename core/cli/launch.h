@@ -35,8 +35,9 @@ bool launch_has_approval(const Launch *launch, const Approval *approval);
 /* How a resumed run goes on. All but the first are indexes into REBOOT_CHOICES. */
 typedef enum { REBOOT_ASK = -1, REBOOT_CONTINUE, REBOOT_HOLD, REBOOT_CLEANUP } Reboot;
 extern const char *const REBOOT_CHOICES[];
-#define REBOOT_WARNING \
-    "The machine has restarted, so the record may lack commands that went out in the run's last second."
+#define REBOOT_WARNING "The record may lack the last commands that went out: the machine restarted, or writing failed."
+/* An empty file in the run's folder, which fits where a record no longer does: cleanup went out unrecorded. */
+#define UNRECORDED_MARK "record-incomplete"
 
 /* Like launch_run, for the run in `folder`. It frees `record`, its reader, before the run goes on. */
 int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Reboot reboot);

@@ -8,7 +8,7 @@ typedef enum { INPUTS_UNCHANGED = -1, INPUTS_RECORDED, INPUTS_CURRENT } InputCho
 static const char *const INPUT_CHOICES[] = {"recorded", "current", NULL};
 
 typedef struct {
-    const char *name; /* the folder, as it was typed */
+    const char *name, *folder; /* as it was typed, and absolute */
     Record *record;
     const Sitting *last;
     const Standing *standing;
@@ -90,7 +90,8 @@ static bool check_fit(const Past *past, const Launch *launch, GError **error)
 static bool settle_reboot(const Past *past, const Launch *launch, int *reboot, GError **error)
 {
     g_autofree char *boot_id = record_boot_id();
-    if (*reboot == REBOOT_ASK && g_strcmp0(boot_id, past->last->boot_id) == 0)
+    g_autofree char *mark = g_build_filename(past->folder, UNRECORDED_MARK, NULL);
+    if (*reboot == REBOOT_ASK && g_strcmp0(boot_id, past->last->boot_id) == 0 && !g_file_test(mark, G_FILE_TEST_EXISTS))
         *reboot = REBOOT_CONTINUE;
     return *reboot != REBOOT_ASK || consoles_attended(launch->consoles) ||
            fail(error, REBOOT_WARNING " Check the satellites, then give --after-reboot continue, hold or cleanup.");
@@ -129,8 +130,8 @@ static int resume_main(const Subcommand *self, char ***arguments)
 
     size_t count;
     const Sitting *sittings = record_sittings(record, &count);
-    Past past = {name, record, &sittings[count - 1], standing, (InputChoice)inputs};
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
+    Past past = {name, folder, record, &sittings[count - 1], standing, (InputChoice)inputs};
     g_auto(Launch) launch = {.options = &options, .input = input_new()};
     if (!check_interrupted(&past, &error) || !launch_options_restore(&options, past.last->options, &error) ||
         !enter_folder(&past, &error) || !supply_inputs(&past, launch.input, &error))

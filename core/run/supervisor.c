@@ -1,10 +1,5 @@
-#include "run/supervisor.h"
-
 #include "link/clock.h"
-#include "procedure/coordinator.h"
-#include "record/event_pack.h"
-#include "run/claims.h"
-#include "run/keeper.h"
+#include "run/supervisor_private.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -15,7 +10,7 @@ enum { SPARE_DESCRIPTORS = 32 };
 /* `timeout` and `sudo` pass one signal on twice: to the process, and to its group. */
 #define SIGNAL_ECHO (100 * NANOS_PER_MILLI)
 
-static const int STOP_SIGNALS[] = {SIGINT, SIGTERM};
+static const int STOP_SIGNALS[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM};
 
 /* Orders that are recorded as such. */
 static const char *const ORDER_NAMES[ORDER_KIND_COUNT] = {
@@ -26,174 +21,9 @@ static const char *const ORDER_NAMES[ORDER_KIND_COUNT] = {
     [ORDER_ACKNOWLEDGE] = "acknowledge",
 };
 
-struct Supervisor {
-    SupervisorSetup setup;
-    const char *traffic_folder;
-    Layout *layout;
-    Claims *claims;
-    int stamps;
-    struct event_base *base;
-    struct event *settler, *watchdog, *signals[G_N_ELEMENTS(STOP_SIGNALS)];
-
-    KeeperEvents keeper_events;
-    GPtrArray *keepers;
-    Keeper **keeper_of; /* by satellite */
-    Progress *progress;
-    size_t busy_keepers;
-    Coordinator *coordinator;
-    GArray *observers;
-
-    RecordWriter *record;
-    GError *record_failure;
-    bool resumed;
-
-    /* Since the last commit. */
-    GByteArray *taken, *showing;
-    GArray *intents;
-    GPtrArray *posted;
-
-    /* The question about the whole run that is open, if `choices` is set. */
-    const char *const *choices;
-    int64_t question;
-    int choice;
-
-    char *stopped; /* why, or NULL */
-    Nanos signalled_at;
-    GString *undone; /* set by a second signal */
-    int undone_satellite;
-};
-
-static size_t satellite_count(const Supervisor *supervisor)
-{
-    return supervisor->setup.campaign->satellite_count;
-}
-
-static void note_position(Progress *progress, const char *position)
-{
-    progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
-}
-
-static void note_intent(Supervisor *supervisor, const Event *intent)
-{
-    int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
-                                   intent->link ? intent->link : "");
-    if (link >= 0)
-        supervisor->progress[intent->satellite].commands[link] = (LastCommand){true, (uint64_t)intent->number};
-}
-
-static void note_undone(Supervisor *supervisor, const Event *result)
-{
-    if (!result->command || g_strcmp0(result->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0)
-        return;
-    if (result->satellite == supervisor->undone_satellite)
-        g_string_append(supervisor->undone, ", ");
-    else
-        g_string_append_printf(supervisor->undone, "\n  %s was not sent ",
-                               supervisor->setup.campaign->satellites[result->satellite].id);
-    g_string_append(supervisor->undone, result->command);
-    supervisor->undone_satellite = result->satellite;
-}
-
-static void take(void *context, const Event *event)
-{
-    Supervisor *supervisor = context;
-    if (supervisor->record)
-        record_append(supervisor->record, event);
-    event_pack(supervisor->taken, event);
-    event_active(supervisor->settler, 0, 0);
-    if (event->satellite == NO_SATELLITE)
-        return;
-    Progress *progress = &supervisor->progress[event->satellite];
-    if (event->position)
-        note_position(progress, event->position);
-    if (event->kind == EVENT_INTENT) {
-        note_intent(supervisor, event);
-        g_array_append_val(supervisor->intents, event->satellite);
-    }
-    if (event->kind == EVENT_RESULT && supervisor->undone)
-        note_undone(supervisor, event);
-    progress->finished |= event->kind == EVENT_FINISHED;
-}
-
-static void announce(Supervisor *supervisor, Event event)
-{
-    event.satellite = NO_SATELLITE;
-    event.at = clock_now();
-    take(supervisor, &event);
-}
-
-static void post(Supervisor *supervisor, const Event *message)
-{
-    Keeper *keeper = supervisor->keeper_of[message->satellite];
-    if (!supervisor->progress[message->satellite].finished && keeper_post(keeper, message))
-        g_ptr_array_add(supervisor->posted, keeper);
-}
-
-static void pass_on(void *context, const Order *order)
-{
-    Supervisor *supervisor = context;
-    Event message = post_from_order(order);
-    bool to_all = order->satellite == NO_SATELLITE;
-    int end = to_all ? (int)satellite_count(supervisor) : order->satellite + 1;
-    for (message.satellite = to_all ? 0 : order->satellite; message.satellite < end; message.satellite++)
-        post(supervisor, &message);
-    event_active(supervisor->settler, 0, 0);
-}
-
-static void stop(Supervisor *supervisor, const char *why)
-{
-    if (!supervisor->stopped)
-        supervisor->stopped = g_strdup(why);
-}
-
-static void commit(Supervisor *supervisor)
-{
-    if (!supervisor->record || supervisor->record_failure ||
-        record_commit(supervisor->record, &supervisor->record_failure))
-        return;
-    const char *why = supervisor->record_failure->message;
-    stop(supervisor, why);
-    announce(supervisor, (Event){.kind = EVENT_ALARM, .name = "record", .status = "alarm", .text = why});
-    pass_on(supervisor, &(Order){.kind = ORDER_ABORT, .satellite = NO_SATELLITE, .reason = why});
-}
-
-static void show(void *context, const Event *event)
-{
-    Supervisor *supervisor = context;
-    if (supervisor->coordinator)
-        coordinator_event(supervisor->coordinator, event);
-    for (size_t i = 0; i < supervisor->observers->len; i++) {
-        EventSink observer = g_array_index(supervisor->observers, EventSink, i);
-        observer.emit(observer.context, event);
-    }
-}
-
-/* Runs after all the workers that were ready have been read, so that their intents share one commit. */
-static void settle(void *context)
-{
-    Supervisor *supervisor = context;
-    commit(supervisor);
-    Event answer = {.kind = EVENT_INTENT,
-                    .text = supervisor->record_failure ? supervisor->record_failure->message : NULL};
-    for (size_t i = 0; i < supervisor->intents->len; i++) {
-        answer.satellite = g_array_index(supervisor->intents, int, i);
-        post(supervisor, &answer);
-    }
-    g_array_set_size(supervisor->intents, 0);
-    for (size_t i = 0; i < supervisor->posted->len; i++)
-        keeper_flush(supervisor->posted->pdata[i]);
-    g_ptr_array_set_size(supervisor->posted, 0);
-
-    /* Observers give orders, which make more events. */
-    GByteArray *committed = supervisor->taken;
-    supervisor->taken = supervisor->showing;
-    supervisor->showing = committed;
-    post_deliver(committed, (EventSink){show, supervisor});
-}
-
 static void on_settler(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
-    settle(context);
+    relay_settle(context);
 }
 
 static void on_keeper_done(void *context)
@@ -211,7 +41,7 @@ static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
 
 static void close_question(Supervisor *supervisor, const char *status, const char *user, const char *reason)
 {
-    announce(
+    relay_announce(
         supervisor,
         (Event){.kind = EVENT_ANSWER, .number = supervisor->question, .status = status, .name = user, .text = reason});
     supervisor->choices = NULL;
@@ -231,14 +61,14 @@ void supervisor_order(Supervisor *supervisor, const Order *order)
     if (order->satellite < NO_SATELLITE || order->satellite >= (int)satellite_count(supervisor))
         return;
     if (ORDER_NAMES[order->kind])
-        take(supervisor, &(Event){EVENT_ORDER, order->satellite, clock_now(), .status = ORDER_NAMES[order->kind],
-                                  .name = order->user, .text = order->reason, .expected = order->subject});
+        relay_take(supervisor, &(Event){EVENT_ORDER, order->satellite, clock_now(), .status = ORDER_NAMES[order->kind],
+                                        .name = order->user, .text = order->reason, .expected = order->subject});
     if (order->kind == ORDER_ABORT && order->satellite == NO_SATELLITE)
-        stop(supervisor, order->reason && order->reason[0] ? order->reason : "aborted by the operator");
+        relay_note_stop(supervisor, order->reason && order->reason[0] ? order->reason : "aborted by the operator");
     if (order->kind == ORDER_ANSWER && order->satellite == NO_SATELLITE)
         take_answer(supervisor, order);
     else if (order->kind != ORDER_ACKNOWLEDGE)
-        pass_on(supervisor, order);
+        relay_order(supervisor, order);
 }
 
 static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *context)
@@ -270,7 +100,7 @@ static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
 
 static void add_keepers(Supervisor *supervisor)
 {
-    supervisor->keeper_events = (KeeperEvents){supervisor, take, settle, on_keeper_done};
+    supervisor->keeper_events = (KeeperEvents){supervisor, relay_take, relay_settle, on_keeper_done};
     for (size_t i = 0; i < supervisor->layout->station_count; i++) {
         const Station *station = &supervisor->layout->stations[i];
         WorkerSetup setup = {.run = &supervisor->setup,
@@ -356,7 +186,7 @@ static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const E
 {
     Supervisor *supervisor = context;
     if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
-        note_intent(supervisor, event);
+        relay_note_intent(supervisor, event);
     if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
         supervisor->question = event->number;
 }
@@ -368,7 +198,7 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
         supervisor->progress[i].finished = standing->satellites[i].finished;
         if (standing->satellites[i].position)
-            note_position(&supervisor->progress[i], standing->satellites[i].position);
+            relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
     }
     return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_QUESTION), restore_event, supervisor, error);
 }
@@ -405,23 +235,24 @@ void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
         supervisor->signals[i] = evsignal_new(supervisor->base, STOP_SIGNALS[i], on_signal, supervisor);
         event_add(supervisor->signals[i], NULL);
     }
-    announce(supervisor,
-             (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED, .name = g_get_user_name()});
+    relay_announce(supervisor, (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
+                                       .name = g_get_user_name()});
     const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
     for (size_t i = 0; i < plugins->len; i++) {
         const PluginInfo *plugin = plugins->pdata[i];
         if (plugin->failure)
-            announce(supervisor,
-                     (Event){.kind = EVENT_ALARM, .name = plugin->name, .status = "alarm", .text = plugin->failure});
+            relay_announce(
+                supervisor,
+                (Event){.kind = EVENT_ALARM, .name = plugin->name, .status = "alarm", .text = plugin->failure});
     }
-    settle(supervisor);
+    relay_settle(supervisor);
 }
 
 int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices)
 {
     g_autofree char *listed = g_strjoinv("|", (char **)choices);
     supervisor->choices = choices;
-    announce(
+    relay_announce(
         supervisor,
         (Event){
             .kind = EVENT_QUESTION, .number = ++supervisor->question, .name = kind, .text = text, .expected = listed});
@@ -434,22 +265,22 @@ int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, c
 
 static void end_run(Supervisor *supervisor)
 {
-    announce(supervisor, (Event){.kind = EVENT_RUN_ENDED,
-                                 .status = supervisor->stopped ? "stopped" : "complete",
-                                 .text = supervisor->stopped});
-    settle(supervisor);
+    relay_announce(supervisor, (Event){.kind = EVENT_RUN_ENDED,
+                                       .status = supervisor->stopped ? "stopped" : "complete",
+                                       .text = supervisor->stopped});
+    relay_settle(supervisor);
 }
 
 void supervisor_cancel(Supervisor *supervisor, const char *why)
 {
-    stop(supervisor, why);
+    relay_note_stop(supervisor, why);
     end_run(supervisor);
 }
 
 bool supervisor_run(Supervisor *supervisor, GError **error)
 {
-    settle(supervisor);
-    supervisor->coordinator = coordinator_new(supervisor->setup.plan, pass_on, supervisor);
+    relay_settle(supervisor);
+    supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
         const Progress *progress = &supervisor->progress[i];
         if (!progress->finished)

@@ -21,6 +21,9 @@ struct event_base;
 
 typedef struct Supervisor Supervisor;
 
+/* The name of the EVENT_ALARM that observers get when the record cannot be written. */
+#define RECORD_ALARM "record"
+
 /* All that it points to must outlive the supervisor. */
 typedef struct {
     const Campaign *campaign;

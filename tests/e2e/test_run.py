@@ -1,7 +1,9 @@
 """Starting and stopping a run, and the faults of the machine that it runs on."""
+import fcntl
 import os
 import resource
 import signal
+import termios
 import time
 
 from harness import campaign, read_csv, wait_until
@@ -80,6 +82,36 @@ class Starting(FleetCase):
         self.craft().on(MARK, status=7)
         run = self.launch('command,on_fail\n' + 'MARK,warn\n' * 4, '--max-failures', 2).wait(1)
         self.assertEqual(run.verdicts(), ['error', 'error', 'not_run', 'not_run'])
+
+
+class Approving(FleetCase):
+    def asked_about_cleanup(self):
+        """Starts a run of two satellites on a terminal, and returns the run and the keyboard once it asks."""
+        self.crafts = [self.craft('A'), self.craft('B')]
+        self.write('commands.csv', f'command,command_id,hazardous,method\nMARK,{MARK},,none\nSAFE,{SAFE},yes,none\n')
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        run = self.launch('action,command\n,MARK\ncleanup,\n,SAFE\n', stdin=terminal, stdout=terminal,
+                          preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.close(terminal)
+        shown = b''
+        while b'Allow it' not in shown:
+            shown += os.read(keyboard, 4096)
+        self.assertEqual([craft.front.connections_seen for craft in self.crafts], [0, 0])
+        return run, keyboard
+
+    def test_cleanup_is_approved_once_for_all(self):
+        run, keyboard = self.asked_about_cleanup()
+        os.write(keyboard, b'yes\n')
+        run.wait(0)
+        self.assertEqual([craft.command_ids() for craft in self.crafts], [[MARK, SAFE]] * 2)
+        self.assertEqual([answer['status'] for answer in events(run.folder, 'answer')], ['yes'])
+
+    def test_nothing_is_sent_after_a_no(self):
+        run, keyboard = self.asked_about_cleanup()
+        os.write(keyboard, b'no\n')
+        self.assertIn('SAFE was not approved', run.wait(2).stderr)
+        self.assertEqual([craft.commands for craft in self.crafts], [[], []])
 
 
 class Sending(FleetCase):
@@ -192,3 +224,4 @@ class Stopping(FleetCase):
         self.satrun('report', run.folder)
         self.assertGreaterEqual([row['verdict'] for row in read_csv(run.folder / 'results.csv')].count('unjudged'),
                                 len(marks) - 1)
+        self.assertIn('may lack the last commands', self.resume(run).wait(2).stderr)

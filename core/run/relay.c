@@ -1,0 +1,128 @@
+/* The way of every event: into the record, then to the worker that waits for that, then to those who watch. */
+#include "link/clock.h"
+#include "record/event_pack.h"
+#include "run/supervisor_private.h"
+
+#include <event2/event.h>
+
+void relay_note_position(Progress *progress, const char *position)
+{
+    progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
+}
+
+void relay_note_intent(Supervisor *supervisor, const Event *intent)
+{
+    int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
+                                   intent->link ? intent->link : "");
+    if (link >= 0)
+        supervisor->progress[intent->satellite].commands[link] = (LastCommand){true, (uint64_t)intent->number};
+}
+
+static void note_undone(Supervisor *supervisor, const Event *result)
+{
+    if (!result->command || g_strcmp0(result->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0)
+        return;
+    if (result->satellite == supervisor->undone_satellite)
+        g_string_append(supervisor->undone, ", ");
+    else
+        g_string_append_printf(supervisor->undone, "\n  %s was not sent ",
+                               supervisor->setup.campaign->satellites[result->satellite].id);
+    g_string_append(supervisor->undone, result->command);
+    supervisor->undone_satellite = result->satellite;
+}
+
+void relay_take(void *context, const Event *event)
+{
+    Supervisor *supervisor = context;
+    if (supervisor->record)
+        record_append(supervisor->record, event);
+    event_pack(supervisor->taken, event);
+    event_active(supervisor->settler, 0, 0);
+    if (event->satellite == NO_SATELLITE)
+        return;
+    Progress *progress = &supervisor->progress[event->satellite];
+    if (event->position)
+        relay_note_position(progress, event->position);
+    if (event->kind == EVENT_INTENT) {
+        relay_note_intent(supervisor, event);
+        g_array_append_val(supervisor->intents, event->satellite);
+    }
+    if (event->kind == EVENT_RESULT && supervisor->undone)
+        note_undone(supervisor, event);
+    progress->finished |= event->kind == EVENT_FINISHED;
+}
+
+void relay_announce(Supervisor *supervisor, Event event)
+{
+    event.satellite = NO_SATELLITE;
+    event.at = clock_now();
+    relay_take(supervisor, &event);
+}
+
+static void post(Supervisor *supervisor, const Event *message)
+{
+    Keeper *keeper = supervisor->keeper_of[message->satellite];
+    if (!supervisor->progress[message->satellite].finished && keeper_post(keeper, message))
+        g_ptr_array_add(supervisor->posted, keeper);
+}
+
+void relay_order(void *context, const Order *order)
+{
+    Supervisor *supervisor = context;
+    Event message = post_from_order(order);
+    bool to_all = order->satellite == NO_SATELLITE;
+    int end = to_all ? (int)satellite_count(supervisor) : order->satellite + 1;
+    for (message.satellite = to_all ? 0 : order->satellite; message.satellite < end; message.satellite++)
+        post(supervisor, &message);
+    event_active(supervisor->settler, 0, 0);
+}
+
+void relay_note_stop(Supervisor *supervisor, const char *why)
+{
+    if (!supervisor->stopped)
+        supervisor->stopped = g_strdup(why);
+}
+
+static void commit(Supervisor *supervisor)
+{
+    if (!supervisor->record || supervisor->record_failure ||
+        record_commit(supervisor->record, &supervisor->record_failure))
+        return;
+    const char *why = supervisor->record_failure->message;
+    relay_note_stop(supervisor, why);
+    relay_announce(supervisor, (Event){.kind = EVENT_ALARM, .name = RECORD_ALARM, .status = "alarm", .text = why});
+    relay_order(supervisor, &(Order){.kind = ORDER_ABORT, .satellite = NO_SATELLITE, .reason = why});
+}
+
+static void show(void *context, const Event *event)
+{
+    Supervisor *supervisor = context;
+    if (supervisor->coordinator)
+        coordinator_event(supervisor->coordinator, event);
+    for (size_t i = 0; i < supervisor->observers->len; i++) {
+        EventSink observer = g_array_index(supervisor->observers, EventSink, i);
+        observer.emit(observer.context, event);
+    }
+}
+
+void relay_settle(void *context)
+{
+    Supervisor *supervisor = context;
+    commit(supervisor);
+    Event answer = {.kind = EVENT_INTENT,
+                    .text = supervisor->record_failure ? supervisor->record_failure->message : NULL};
+    for (size_t i = 0; i < supervisor->intents->len; i++) {
+        answer.satellite = g_array_index(supervisor->intents, int, i);
+        post(supervisor, &answer);
+    }
+    g_array_set_size(supervisor->intents, 0);
+    for (size_t i = 0; i < supervisor->posted->len; i++)
+        keeper_flush(supervisor->posted->pdata[i]);
+    g_ptr_array_set_size(supervisor->posted, 0);
+
+    /* Observers give orders, which make more events. */
+    GByteArray *committed = supervisor->taken;
+    supervisor->taken = supervisor->showing;
+    supervisor->showing = committed;
+    post_deliver(committed, (EventSink){show, supervisor});
+}

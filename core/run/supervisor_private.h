@@ -1,0 +1,67 @@
+/* What the supervisor's life (supervisor.c) and its flow of events (relay.c) share. */
+#pragma once
+
+#include "procedure/coordinator.h"
+#include "run/claims.h"
+#include "run/keeper.h"
+
+enum { STOP_SIGNAL_COUNT = 2 };
+
+struct Supervisor {
+    SupervisorSetup setup;
+    const char *traffic_folder;
+    Layout *layout;
+    Claims *claims;
+    int stamps;
+    struct event_base *base;
+    struct event *settler, *watchdog, *signals[STOP_SIGNAL_COUNT];
+
+    KeeperEvents keeper_events;
+    GPtrArray *keepers;
+    Keeper **keeper_of; /* by satellite */
+    Progress *progress;
+    size_t busy_keepers;
+    Coordinator *coordinator;
+    GArray *observers;
+
+    RecordWriter *record;
+    GError *record_failure;
+    bool resumed;
+
+    /* Since the last commit. */
+    GByteArray *taken, *showing;
+    GArray *intents;
+    GPtrArray *posted;
+
+    /* The question about the whole run that is open, if `choices` is set. */
+    const char *const *choices;
+    int64_t question;
+    int choice;
+
+    char *stopped; /* why, or NULL */
+    Nanos signalled_at;
+    GString *undone; /* set by a second signal */
+    int undone_satellite;
+};
+
+static inline size_t satellite_count(const Supervisor *supervisor)
+{
+    return supervisor->setup.campaign->satellite_count;
+}
+
+/* A `context` is the Supervisor. */
+
+/* Adds an event to the open group, which the loop will settle. */
+void relay_take(void *context, const Event *event);
+/* The same for an event of the whole run, at this moment. */
+void relay_announce(Supervisor *supervisor, Event event);
+/* Queues an order for the workers that it concerns. */
+void relay_order(void *context, const Order *order);
+/* Commits the group, answers its intents, and shows it. The loop calls it after reading all the workers that were
+ * ready, so that their intents share one commit. */
+void relay_settle(void *context);
+
+void relay_note_position(Progress *progress, const char *position);
+void relay_note_intent(Supervisor *supervisor, const Event *intent);
+/* The first reason stands. */
+void relay_note_stop(Supervisor *supervisor, const char *why);
