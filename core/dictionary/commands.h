@@ -36,7 +36,17 @@ typedef struct {
 } Commands;
 
 /* Those of commands.csv. */
-enum { COMMAND_COLUMN_COUNT = 7 + CRITERION_COLUMN_COUNT };
+enum {
+    COLUMN_SATELLITE,
+    COLUMN_COMMAND,
+    COLUMN_COMMAND_ID,
+    COLUMN_DATA,
+    COLUMN_HAZARDOUS,
+    COLUMN_TIMEOUT,
+    COLUMN_DESCRIPTION,
+    COLUMN_CRITERION,
+    COMMAND_COLUMN_COUNT = COLUMN_CRITERION + CRITERION_COLUMN_COUNT
+};
 extern const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT];
 
 /* The two files as read, for all satellites. */

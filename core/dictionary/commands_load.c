@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { SATELLITE, COMMAND, COMMAND_ID, DATA, HAZARDOUS, TIMEOUT, DESCRIPTION, CRITERION };
-
 const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT] = {
     {"satellite", false}, {"command", true},    {"command_id", false},  {"data", false},
     {"hazardous", false}, {"timeout_s", false}, {"description", false}, CRITERION_COLUMNS,
@@ -58,29 +56,30 @@ static gboolean same_command(const void *left, const void *right)
 static void read_command_row(CommandFiles *files, const Row *row)
 {
     CommandRow *read = input_own(files->input, g_new0(CommandRow, 1), g_free);
-    read->command = input_intern(files->input, strcmp(row->texts[COMMAND], "＊") ? row->texts[COMMAND] : "*");
+    read->command =
+        input_intern(files->input, strcmp(row->texts[COLUMN_COMMAND], "＊") ? row->texts[COLUMN_COMMAND] : "*");
     read->id = read->timeout = BLANK;
-    read->names_id = cell_given(row_cell(row, COMMAND_ID));
-    read->is_own = cell_given(row_cell(row, SATELLITE));
-    read->description = cell_keep(row_cell(row, DESCRIPTION));
-    read->has_criterion = criterion_spec_read(row, CRITERION, &read->criterion);
-    cell_integer(row_cell(row, COMMAND_ID), 0, UINT32_MAX, &read->id);
-    cell_hex(row_cell(row, DATA), &read->data);
-    if (cell_seconds(row_cell(row, TIMEOUT), &read->timeout) && read->timeout == 0)
-        cell_fault(row_cell(row, TIMEOUT), "must be more than 0");
+    read->names_id = cell_given(row_cell(row, COLUMN_COMMAND_ID));
+    read->is_own = cell_given(row_cell(row, COLUMN_SATELLITE));
+    read->description = cell_keep(row_cell(row, COLUMN_DESCRIPTION));
+    read->has_criterion = criterion_spec_read(row, COLUMN_CRITERION, &read->criterion);
+    cell_integer(row_cell(row, COLUMN_COMMAND_ID), 0, UINT32_MAX, &read->id);
+    cell_hex(row_cell(row, COLUMN_DATA), &read->data);
+    if (cell_seconds(row_cell(row, COLUMN_TIMEOUT), &read->timeout) && read->timeout == 0)
+        cell_fault(row_cell(row, COLUMN_TIMEOUT), "must be more than 0");
 
     bool hazardous = false;
-    cell_yes_no(row_cell(row, HAZARDOUS), &hazardous);
+    cell_yes_no(row_cell(row, COLUMN_HAZARDOUS), &hazardous);
     bool is_common = g_str_equal(read->command, "*");
     if (is_common && (read->names_id || read->data.size || read->timeout != BLANK))
         input_warning(files->input, row->place, "command '*': only its criteria count, not an id, data or a timeout");
     if (is_common && hazardous)
-        cell_fault(row_cell(row, HAZARDOUS), "the rows of * hold only criteria; mark each command itself");
+        cell_fault(row_cell(row, COLUMN_HAZARDOUS), "the rows of * hold only criteria; mark each command itself");
     if (hazardous)
         g_hash_table_add(files->hazardous, (char *)read->command);
     if (!is_common)
         g_hash_table_add(files->names, (char *)read->command);
-    scoped_rows_add(files->commands, row_cell(row, SATELLITE), read);
+    scoped_rows_add(files->commands, row_cell(row, COLUMN_SATELLITE), read);
 }
 
 static void read_argument_row(CommandFiles *files, const Row *row, Host *host)

@@ -182,6 +182,21 @@ Criteria criteria_compile(const CriterionScope *scope, const Commands *commands,
     return *criteria;
 }
 
+Criteria criteria_join(Input *input, Criteria first, Criteria second)
+{
+    Criteria joined = {INPUT_NEW(input, const Criterion *, first.count + second.count + 1), 0};
+    for (size_t i = 0; i < first.count; i++)
+        joined.items[joined.count++] = first.items[i];
+    for (size_t i = 0; i < second.count; i++) {
+        bool replaced = false;
+        for (size_t mine = 0; mine < first.count; mine++)
+            replaced |= replaces(first.items[mine], second.items[i]);
+        if (!replaced)
+            joined.items[joined.count++] = second.items[i];
+    }
+    return joined;
+}
+
 Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
 {
     g_auto(CellList) listed = {0};

@@ -19,6 +19,8 @@ typedef struct {
  * or any criterion but a `before`. */
 Criteria criteria_compile(const CriterionScope *scope, const Commands *commands, const CriterionSpec *rows,
                           size_t count, bool *configured);
+/* The first, and those of the second that none of the first replaces, as a command's own do those of `*`. */
+Criteria criteria_join(Input *input, Criteria first, Criteria second);
 /* For `record`: one criterion for each listed parameter, which any present value satisfies. */
 Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters);
 /* Finishes the rules in `unbound`, which name some of their inputs themselves, and empties it. */

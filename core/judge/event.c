@@ -8,6 +8,7 @@ static const char *const KINDS[EVENT_KIND_COUNT] = {
     [EVENT_FINDING] = "finding",
     [EVENT_PACKET] = "packet",
     [EVENT_SERIES] = "series",
+    [EVENT_OBSERVED] = "observed",
     [EVENT_COMPARISON] = "comparison",
     [EVENT_PROPOSAL] = "proposal",
     [EVENT_RESULT] = "result",

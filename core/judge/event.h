@@ -20,10 +20,16 @@ typedef enum {
     EVENT_PACKET,     /* name: the packet; link; status: "baseline" or "deciding"; at: when it came; data, which is left
                          out if the satellite's previous attempt gave the same packet (same name, link and time) */
     EVENT_SERIES,     /* For a step that did not pass. name: a parameter; unit; data: SeriesPoint[] */
-    EVENT_COMPARISON, /* For an unconfigured command. command; name: a parameter; baseline, observed: before and after,
-                         in words; status: "changed", "same", or why the change was set aside */
-    EVENT_PROPOSAL,   /* command; name: a parameter; status: a method; expected: its value; value: the rank, best 1;
-                         elapsed: the delay that was seen */
+    EVENT_OBSERVED,   /* An unconfigured command was watched to the end; the next two kinds are about it. command; name:
+                         the same, unless it is spelled out; place: in its dictionary; number: its id; data: its own,
+                         without arguments; status: "hazardous" if it is */
+    EVENT_COMPARISON, /* command; name: a parameter; baseline, observed: before and after, in words; status: "changed",
+                         "same", or why the change was set aside; the last value as a number in value, as a criterion
+                         spells it in expected, and as the `$argument` that it equals in text */
+    EVENT_PROPOSAL,   /* One wording of a change, the likeliest first. command; name: a parameter; status: a method;
+                         expected: its value; observed: its tolerance; text: its `when`; low, high: its range; value: the
+                         rank, best 1; elapsed: the delay that was seen; number: a timeout; description: see
+                         learn/lessons.h */
     EVENT_RESULT,     /* The step's fields, link, description; status: the verdict; delivery; text: the reason;
                          observed: the front end's reply; at: the step's end; elapsed: since its window opened;
                          number: the attempt that this one replaces at the operator's wish, or 0; value: the seconds between
@@ -36,7 +42,8 @@ typedef enum {
     EVENT_ALARM,  /* name: what it is about; status: "warning", "alarm" or "cleared"; text */
     EVENT_LINK,   /* link; status: "up" or "down"; text: why */
     EVENT_COUNTER, /* link; name: what is counted; number: the count since the worker started */
-    EVENT_NOTE,    /* text: a guard set or ended, a limit set chosen, cleanup started... */
+    EVENT_NOTE,    /* text: a guard set or ended, a limit set chosen, cleanup started... expected: set if the operator
+                      confirmed criteria; see RunnerSetup.learnt */
 
     /* The operator. `satellite` may be NO_SATELLITE. */
     EVENT_QUESTION, /* number: its id within the satellite; name: its kind; text; expected: the choices, `a|b`;

@@ -43,6 +43,8 @@ static bool conclude_trial(Runner *runner)
     runner->delivery = trial_delivery(runner->trial);
     if (is_blind(runner))
         result.status = verdict_name(VERDICT_ERROR);
+    if (learning_report(runner, &result))
+        return outcome_conclude(runner, &result) && runner_turn_to(runner, learning_ask);
     if (!branches || verdict == VERDICT_ERROR)
         return outcome_conclude(runner, &result);
     /* The operator had it judged again, and that must replace its error. */
@@ -93,6 +95,7 @@ static bool await_commit(Runner *runner)
         return runner_turn_to(runner, await_readiness);
     }
     trial_open(runner->trial, sent, runner->sequence);
+    learning_open(runner, sent);
     if (runner->early_delivery.known)
         trial_delivered(runner->trial, runner->early_delivery.delivery, runner->reason->str, sent);
     return open_window(runner, sent);
@@ -187,6 +190,8 @@ static bool await_lag(Runner *runner)
     if (runner->now < until && !is_urgent(runner))
         return tell_waiting(runner, "settling", until);
     runner->until = runner->now + step->trial.timeout;
+    if (step->unconfigured)
+        learning_observe(runner);
     return runner_turn_to(runner, step->unconfigured ? observe_before : await_readiness);
 }
 
@@ -244,6 +249,7 @@ static bool await_approval(Runner *runner)
 bool attempt_begin(Runner *runner)
 {
     static const char *const CHOICES[] = {[YES] = "yes", [NO] = "no", [ABORT] = "abort", NULL};
+    learning_apply(runner);
     const Step *step = runner_step(runner);
     const char *hazard = unapproved_hazard(runner);
     bool unconfigured = step->unconfigured && !runner->setup.policy->learn && !is_allowed(runner, step->command);

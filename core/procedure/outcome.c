@@ -56,6 +56,7 @@ bool outcome_conclude(Runner *runner, Event *result)
                 !runner_in_cleanup(runner);
     result->number = runner->replaces;
     runner->replaces = 0;
+    learning_drop(runner);
     position->phase = asks ? PHASE_FAILED : PHASE_DONE;
     if (failed || verdict_is_clean(verdict))
         position->failures = failed ? position->failures + 1 : 0;

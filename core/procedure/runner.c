@@ -43,6 +43,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .guard_rows = g_array_new(FALSE, FALSE, sizeof(int)),
                        .guards = g_ptr_array_new(),
                        .activity = flow_recover,
+                       .started = now,
                        .now = now,
                        .stirred = true,
                        .death = setup->death,
@@ -55,6 +56,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                                             (int)satellite->index, satellite->links[i].name);
     runner->health = link_health_new(runner->judge, setup->events);
     runner->viewer = viewer_new(runner->judge, runner->limits, setup->events);
+    learning_restore(runner, setup->learnt);
     /* A command may have gone out just before the interruption. */
     if (setup->position)
         judge_note_command(runner->judge, -1, now, now, false);
@@ -66,6 +68,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
 void runner_free(Runner *runner)
 {
     g_clear_pointer(&runner->trial, trial_free);
+    learning_free(runner);
     guards_free(runner);
     viewer_free(runner->viewer);
     link_health_free(runner->health);
@@ -100,6 +103,7 @@ void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at
         return;
     if (runner->trial)
         trial_packet(runner->trial, link, snapshot);
+    learning_packet(runner, link, snapshot);
     guards_packet(runner, link, snapshot);
     limit_watch_packet(runner->limits[link], snapshot->packet, snapshot->data, at);
     link_health_packet(runner->health, link, snapshot);
@@ -198,6 +202,7 @@ static void interrupt(Runner *runner)
     g_autofree char *why = g_steal_pointer(&runner->stopped_for);
     tell_question_withdrawn(runner);
     attempt_interrupt(runner, why);
+    learning_drop(runner);
     g_clear_pointer(&runner->trial, trial_free);
     if (!runner->position.lock) /* it may be waiting for one */
         flow_release_lock(runner);

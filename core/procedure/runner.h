@@ -48,6 +48,8 @@ typedef struct {
     GHashTable *only_rows;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
     const char *position;
+    /* The criteria that the operator confirmed earlier: a line for the `expected` of each EVENT_NOTE, or NULL. */
+    const char *learnt;
     /* Set when the satellite's worker died: the step at `position` is an error for this reason, and only cleanup runs.
      * From the second death on, cleanup is sent without judging, and the driver should not read telemetry. From the
      * third, the cleanup row at `position` is given up as well. */

@@ -4,6 +4,7 @@
  *   attempt.c    takes a row that sends or judges from its start to its result
  *   outcome.c    what a result leads to: going on, asking, or stopping
  *   guards.c     the guards in force
+ *   learning.c   observes unconfigured commands, and judges them by what the operator confirms
  *   leave_out.c  the rows that a stop leaves out
  *   tell.c       events and questions */
 #pragma once
@@ -19,6 +20,7 @@ typedef bool (*Activity)(Runner *runner);
 enum { NO_ANSWER = -1 };
 
 typedef struct Guard Guard;
+typedef struct Learning Learning;
 
 struct Runner {
     RunnerSetup setup;
@@ -28,6 +30,7 @@ struct Runner {
     LimitWatch **limits; /* by link */
     LinkHealth *health;
     Viewer *viewer;
+    Learning *learning; /* NULL until it is needed */
 
     Position position;
     bool position_is_news; /* a resumed run must not do the last row again */
@@ -35,7 +38,7 @@ struct Runner {
     GPtrArray *guards; /* in the order of guard_rows */
 
     Activity activity; /* NULL once it has finished */
-    Nanos now, wake;
+    Nanos started, now, wake;
     Nanos until;        /* the end of the activity's own wait */
     bool stirred;       /* there is news for the activity */
     bool wants_packets; /* any packet is such news */
@@ -142,6 +145,20 @@ void guards_packet(Runner *runner, int link, Snapshot *snapshot);
 void guards_loss(Runner *runner, int link, Nanos at);
 void guards_advance(Runner *runner);
 Nanos guards_deadline(const Runner *runner);
+
+/* learning.c */
+void learning_restore(Runner *runner, const char *learnt);
+void learning_free(Runner *runner);
+/* Gives the present row the criteria that were confirmed for its command, if there are any. */
+void learning_apply(Runner *runner);
+/* Starts to observe for the present row. The next three do nothing unless it does. */
+void learning_observe(Runner *runner);
+void learning_open(Runner *runner, Nanos sent);
+void learning_packet(Runner *runner, int link, Snapshot *snapshot);
+void learning_drop(Runner *runner);
+/* Tells what was observed, and adds to the result's reason. True if learning_ask should follow the result. */
+bool learning_report(Runner *runner, Event *result);
+bool learning_ask(Runner *runner);
 
 /* leave_out.c */
 /* Gives not_run for the rest of the present file up to its cleanup, and moves there. */

@@ -148,6 +148,30 @@ static void read_watch(const StepScope *scope, Cell cell, Step *step)
         step->watch[step->watch_count++] = telemetry_require_packet(scope->satellite->telemetry, list.items[i]);
 }
 
+static bool names_missing_argument(const Command *command, const char *value)
+{
+    return *value == '$' && g_ascii_strcasecmp(value, "$sequence") != 0 &&
+           (!command || arguments_find(&command->arguments, value + 1) < 0);
+}
+
+/* A plugin's rule in `*` can be set up only now, before the plugins are verified. */
+static void prepare_learning(const StepScope *scope, CriterionScope criteria, Step *step)
+{
+    const Commands *commands = scope->satellite->commands;
+    if (criteria.command) {
+        Command *bare = input_own(scope->input, g_memdup2(criteria.command, sizeof *bare), g_free);
+        bare->criterion_count = 0;
+        step->definition = criteria.command = bare;
+    }
+    g_autofree CriterionSpec *specs = g_new(CriterionSpec, commands->common_count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < commands->common_count; i++)
+        if (!names_missing_argument(criteria.command, commands->common[i].value))
+            specs[count++] = commands->common[i];
+    step->encoded = criteria.encoded;
+    step->common = criteria_compile(&criteria, NULL, specs, count, NULL);
+}
+
 static void compile_send(const StepScope *scope, const Instruction *instruction, CriterionScope criteria, Step *step)
 {
     read_transforms(scope, INSTRUCTION_CELL(scope->input, instruction, transform), step);
@@ -159,6 +183,8 @@ static void compile_send(const StepScope *scope, const Instruction *instruction,
         find_hazards(scope, criteria.command, step);
     if (spelled_out || criteria.command)
         compile_criteria(scope, instruction, criteria, step);
+    if (step->unconfigured)
+        prepare_learning(scope, criteria, step);
 }
 
 const Step *step_compile(const StepScope *scope, const Instruction *instruction)

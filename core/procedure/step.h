@@ -18,6 +18,10 @@ typedef struct {
     const char **hazards; /* the hazardous commands that it is or spells out */
     size_t hazard_count;
     bool unconfigured;
+    /* For one that is unconfigured. */
+    const Command *definition; /* without its criteria; NULL if it is spelled out */
+    const Encoded *encoded;
+    Criteria common;      /* those of `*`, which join any that are learnt */
     const Packet **watch; /* none stands for all */
     size_t watch_count;
     const char *description; /* the dictionary's, or "" */

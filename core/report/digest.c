@@ -1,5 +1,6 @@
 #include "report/digest.h"
 
+#include "report/proposals.h"
 #include "report/words.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ typedef struct {
     Digest *digest;
     Track *tracks;
     GHashTable *steps; /* by row */
-    bool ended;
+    bool ended, observed;
     const char *stopped;
 } Pass;
 
@@ -202,6 +203,7 @@ static void take(void *context, int64_t sequence, const Event *event)
     Pass *pass = context;
     Track *track = event->satellite == NO_SATELLITE ? NULL : &pass->tracks[event->satellite];
     take_time(pass, event);
+    pass->observed |= event->kind == EVENT_OBSERVED;
     if (track && !track->unit)
         return;
     if (track && TAKERS[event->kind])
@@ -350,6 +352,8 @@ Digest *digest_read(Record *record, int only, GError **error)
     Pass pass = {.digest = digest, .tracks = tracks, .steps = steps};
     start_tracks(&pass);
     bool read = record_each(record, ALL_EVENTS & ~EVENT_BIT(EVENT_PACKET), take, &pass, error);
+    if (read && pass.observed)
+        read = (digest->lessons = proposals_read(record, error)) != NULL;
     list_steps(&pass);
     watched_end(digest->watched, digest->end);
     g_autofree char *shortfall = shortfall_of(&pass);
@@ -368,6 +372,7 @@ void digest_free(Digest *digest)
     g_ptr_array_unref(digest->steps);
     g_array_unref(digest->parts);
     watched_free(digest->watched);
+    g_clear_pointer(&digest->lessons, lessons_free);
     g_array_unref(digest->gaps);
     g_clear_error(&digest->error);
     g_string_chunk_free(digest->texts);

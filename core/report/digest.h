@@ -6,6 +6,7 @@
 #include "report/report.h"
 #include "report/watched.h"
 
+typedef struct Lessons Lessons;
 typedef struct Step Step;
 
 /* A parameter whose values may be compared between satellites and between runs. */
@@ -78,6 +79,7 @@ typedef struct {
     GPtrArray *steps; /* in the procedure's order */
     GArray *parts;
     Watched *watched;
+    Lessons *lessons; /* NULL if no command was observed */
     Nanos start, end;
     GArray *gaps;
     Outcome outcome;       /* without a summary */

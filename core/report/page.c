@@ -152,6 +152,7 @@ static void write_sections(Page *page)
         {"odd", "The odd one out", page_oddities, page->oddities->len},
         {"alarms", "Alarms", page_alarms, true},
         {"steps", "Steps", page_steps, true},
+        {"proposals", "Proposed criteria", page_proposals, page->digest->lessons != NULL},
         {"samples", "Recorded values", page_samples, has_samples(page->digest)},
         {"trends", "Trends", page_trends, watched->trends.all->len},
         {"satellites", "Satellites", page_satellites, page->digest->unit_count > 1},

@@ -28,6 +28,7 @@ void page_matrix(Page *page);
 void page_satellites(Page *page);
 void page_oddities(Page *page);
 void page_steps(Page *page);
+void page_proposals(Page *page);
 void page_samples(Page *page);
 void page_trends(Page *page);
 void page_alarms(Page *page);

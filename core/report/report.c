@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/page.h"
+#include "report/proposals.h"
 #include "report/tables.h"
 #include "report/words.h"
 
@@ -39,6 +40,8 @@ static char *summarise(const Digest *digest, const Attention *attention, const c
         out, "%s: %s (%s, %s%s)", attention_headline(digest), counts,
         words_counted(digest->unit_count, digest->facts->simulated ? "simulated satellite" : "satellite").text,
         words_span(digest->end - digest->start).text, digest->facts->rejudged_from ? ", re-judged" : "");
+    if (digest->lessons)
+        words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");
     if (page)
         words_append_line(out, "Report: %s", page);
     return g_string_free(out, FALSE);
@@ -87,8 +90,9 @@ bool report_write(const char *folder, const char *satellite, Outcome *outcome, G
     }
     g_auto(Attention) attention = attention_gather(digest, oddities);
     g_autofree char *page = page_path(folder, satellite);
-    bool written =
-        (satellite || tables_write(digest, folder, error)) && page_write(digest, oddities, &attention, page, error);
+    bool written = (satellite || (tables_write(digest, folder, error) &&
+                                  proposals_write(digest->lessons, digest->facts, folder, error))) &&
+                   page_write(digest, oddities, &attention, page, error);
     *outcome = digest->outcome;
     outcome->summary = summarise(digest, &attention, written ? page : NULL);
     return written;

@@ -10,6 +10,14 @@ void relay_note_position(Progress *progress, const char *position)
     progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
 }
 
+void relay_note_learnt(Progress *progress, const Event *event)
+{
+    if (event->kind != EVENT_NOTE || !event->expected)
+        return;
+    progress->learnt = progress->learnt ? progress->learnt : g_string_new(NULL);
+    g_string_append_printf(progress->learnt, "%s\n", event->expected);
+}
+
 void relay_note_intent(Supervisor *supervisor, const Event *intent)
 {
     int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
@@ -43,6 +51,7 @@ void relay_take(void *context, const Event *event)
     Progress *progress = &supervisor->progress[event->satellite];
     if (event->position)
         relay_note_position(progress, event->position);
+    relay_note_learnt(progress, event);
     if (event->kind == EVENT_INTENT) {
         relay_note_intent(supervisor, event);
         g_array_append_val(supervisor->intents, event->satellite);

@@ -166,6 +166,8 @@ void supervisor_free(Supervisor *supervisor)
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
         if (supervisor->progress[i].position)
             g_string_free(supervisor->progress[i].position, true);
+        if (supervisor->progress[i].learnt)
+            g_string_free(supervisor->progress[i].learnt, true);
         g_free(supervisor->progress[i].commands);
     }
     if (supervisor->undone)
@@ -187,6 +189,8 @@ static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const E
     Supervisor *supervisor = context;
     if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
         relay_note_intent(supervisor, event);
+    if (event->satellite != NO_SATELLITE)
+        relay_note_learnt(&supervisor->progress[event->satellite], event);
     if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
         supervisor->question = event->number;
 }
@@ -200,7 +204,8 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *
         if (standing->satellites[i].position)
             relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
     }
-    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_QUESTION), restore_event, supervisor, error);
+    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_NOTE),
+                       restore_event, supervisor, error);
 }
 
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)

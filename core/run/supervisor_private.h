@@ -62,6 +62,7 @@ void relay_order(void *context, const Order *order);
 void relay_settle(void *context);
 
 void relay_note_position(Progress *progress, const char *position);
+void relay_note_learnt(Progress *progress, const Event *event);
 void relay_note_intent(Supervisor *supervisor, const Event *intent);
 /* The first reason stands. */
 void relay_note_stop(Supervisor *supervisor, const char *why);

@@ -25,12 +25,14 @@ static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
 RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events)
 {
     const GString *position = setup->progress[satellite->index].position;
+    const GString *learnt = setup->progress[satellite->index].learnt;
     return (RunnerSetup){.plan = setup->run->plan,
                          .satellite = satellite,
                          .policy = setup->run->policy,
                          .events = events,
                          .only_rows = setup->run->only_rows ? setup->run->only_rows[satellite->index] : NULL,
                          .position = position ? position->str : NULL,
+                         .learnt = learnt ? learnt->str : NULL,
                          .death = setup->death,
                          .deaths = deaths_of(setup, satellite)};
 }

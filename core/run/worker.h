@@ -17,6 +17,7 @@ enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3, DEATHS_TO_P
 /* What the supervisor knows of a satellite, and a new worker goes on from. */
 typedef struct {
     GString *position; /* NULL at the top */
+    GString *learnt;   /* see RunnerSetup; NULL if there is none */
     bool finished;
     LastCommand *commands; /* for each link */
 } Progress;

@@ -28,6 +28,7 @@ typedef struct {
     uint8_t packets[PACKETS][PACKET_SIZE];
     bool muted[PACKETS], down, full;
     char *position;
+    GString *learnt;
     uint32_t framed;
     uint64_t sequence;
     int64_t question;
@@ -48,6 +49,7 @@ struct Stage {
     char **statements;
     GQueue cues;
     Coordinator *coordinator;
+    EventSink events;
 };
 
 static Played results[PLAY_MOST_SATELLITES];
@@ -128,6 +130,7 @@ static void start_runner(Actor *actor)
     g_clear_pointer(&actor->runner, runner_free);
     g_autofree char *position = g_strdup(actor->position);
     actor->setup.position = position;
+    actor->setup.learnt = actor->learnt->str;
     actor->intents = 0;
     actor->runner = runner_new(&actor->setup, actor->stage->now, NULL);
     runner_link(actor->runner, 0, !actor->down, "unplugged", actor->stage->now);
@@ -227,6 +230,8 @@ static void take_event(void *context, const Event *event)
         g_free(actor->position);
         actor->position = g_strdup(event->position);
     }
+    if (event->kind == EVENT_NOTE && event->expected)
+        g_string_append_printf(actor->learnt, "%s\n", event->expected);
     actor->intents += event->kind == EVENT_INTENT;
     if (event->kind == EVENT_QUESTION)
         actor->question = event->number;
@@ -247,6 +252,8 @@ static void take_event(void *context, const Event *event)
     for (size_t i = 0; event_is_recorded(event->kind) && i < G_N_ELEMENTS(texts); i++)
         g_string_append_printf(played->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
                                i + 1 < G_N_ELEMENTS(texts) ? "" : "\n");
+    if (actor->stage->events.emit)
+        actor->stage->events.emit(actor->stage->events.context, event);
     coordinator_event(actor->stage->coordinator, event);
 }
 
@@ -306,7 +313,7 @@ static const char *write_files(Script script)
 static void run(const Plan *plan, const Script *script)
 {
     g_auto(GStrv) statements = g_strsplit(script->script ? script->script : "", ";", -1);
-    Stage stage = {START, .count = MAX(script->satellites, 1), .statements = statements};
+    Stage stage = {START, .count = MAX(script->satellites, 1), .statements = statements, .events = script->events};
     g_autoptr(Coordinator) coordinator = stage.coordinator = coordinator_new(plan, give, &stage);
     for (int i = 0; i < stage.count; i++) {
         Actor *actor = &stage.actors[i];
@@ -316,7 +323,8 @@ static void run(const Plan *plan, const Script *script)
                           &script->policy,
                           {actor, frame, transmit, withdraw},
                           .events = {take_event, actor}},
-                         .played = &results[i]};
+                         .played = &results[i],
+                         .learnt = g_string_new(NULL)};
         coordinator_enter(coordinator, i, NULL);
         start_runner(actor);
         trigger(actor, NULL);
@@ -329,6 +337,7 @@ static void run(const Plan *plan, const Script *script)
     for (int i = 0; i < stage.count; i++) {
         runner_free(stage.actors[i].runner);
         g_free(stage.actors[i].position);
+        g_string_free(stage.actors[i].learnt, TRUE);
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const char *limits; /* with its header, or NULL */
     int satellites;     /* A, B...; 0 for one */
     RunnerPolicy policy;
+    EventSink events; /* optional */
 } Script;
 
 enum { PLAY_MOST_SATELLITES = 3 };

@@ -1,0 +1,46 @@
+/* What a command did to one parameter, told from its trace. */
+#pragma once
+
+#include "learn/trace.h"
+
+typedef enum {
+    FINDING_CHANGED,
+    FINDING_SAME,
+    /* It moves by itself. */
+    FINDING_CLOCK,
+    FINDING_DRIFT,
+    FINDING_NOISE,
+    FINDING_RESTLESS,
+    /* It gives no criterion. */
+    FINDING_UNSETTLED,
+    FINDING_NO_EVENT,
+    FINDING_DETAIL,
+    /* Nothing can be said either way. */
+    FINDING_TOO_FEW,
+    FINDING_SURPLUS,
+    FINDING_COUNT
+} Finding;
+
+/* The status of an EVENT_COMPARISON, by Finding. */
+extern const char *const FINDING_WORDS[FINDING_COUNT];
+
+/* In the order in which they tell most about a command. */
+typedef enum { SHAPE_STATE, SHAPE_LEVEL, SHAPE_COUNT, SHAPE_RUN, SHAPE_PULSE, SHAPE_EVENT } Shape;
+
+typedef struct {
+    Finding finding;
+    /* The rest is for FINDING_CHANGED. */
+    Shape shape;
+    size_t arrival; /* the first value in the trace that shows it */
+    bool exact;     /* it came to one value and stayed there */
+    bool slight;    /* as a slow counter, a drift or a restless state would also look */
+    Band band;      /* raw values that cover where it came to, and not where it was; NaN for none */
+} Change;
+
+Change change_find(const Trace *trace);
+
+/* Whether its name or unit speaks of time, or it is a packet's sequence count or checksum. */
+bool parameter_sounds_like_clock(const Parameter *parameter);
+bool parameter_sounds_like_counter(const Parameter *parameter);
+/* Whether it is a physical quantity, as opposed to a state or a count. */
+bool parameter_is_measured(const Parameter *parameter);

@@ -1,0 +1,315 @@
+#include "learn/lessons.h"
+
+#include "input/text.h"
+#include "learn/wording.h"
+
+/* One way to word what a command does to a parameter. */
+typedef struct {
+    CriterionSpec criterion;
+    Band band;
+    Nanos delay, timeout;
+    int seen;
+    int met_already; /* times when nothing changed, as it held from the start */
+} Claim;
+
+/* A parameter over the whole run. */
+typedef struct {
+    int changed, moved_alone;
+    guint commands; /* that it was proposed for */
+} Habit;
+
+/* A parameter under one command. */
+typedef struct {
+    GArray *claims;
+    Habit *habit;
+    int compared;
+    double rank;
+    bool covered, slight;
+    /* While concluding. */
+    const Claim *chosen;
+    bool generic;
+} Candidate;
+
+typedef struct {
+    Lesson lesson;
+    GHashTable *by_name;
+    GPtrArray *candidates;
+} Study;
+
+struct Lessons {
+    GStringChunk *texts;
+    GPtrArray *all;
+    GHashTable *by_key, *by_name, *by_satellite; /* to Study */
+    GHashTable *habits;
+};
+
+static void candidate_free(void *candidate)
+{
+    g_array_unref(((Candidate *)candidate)->claims);
+    g_free(candidate);
+}
+
+static void study_free(void *object)
+{
+    Study *study = object;
+    g_array_unref(study->lesson.satellites);
+    g_array_unref(study->lesson.proposals);
+    g_hash_table_unref(study->by_name);
+    g_ptr_array_unref(study->candidates);
+    g_free(study);
+}
+
+Lessons *lessons_new(void)
+{
+    Lessons *lessons = g_new(Lessons, 1);
+    *lessons = (Lessons){g_string_chunk_new(4096),
+                         g_ptr_array_new_with_free_func(study_free),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(NULL, NULL),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+    return lessons;
+}
+
+void lessons_free(Lessons *lessons)
+{
+    g_hash_table_unref(lessons->habits);
+    g_hash_table_unref(lessons->by_satellite);
+    g_hash_table_unref(lessons->by_name);
+    g_hash_table_unref(lessons->by_key);
+    g_ptr_array_unref(lessons->all);
+    g_string_chunk_free(lessons->texts);
+    g_free(lessons);
+}
+
+static char *keep(Lessons *lessons, const char *text)
+{
+    return g_string_chunk_insert_const(lessons->texts, text ? text : "");
+}
+
+bool lesson_is_about(const Lesson *lesson, uint32_t id, Bytes data)
+{
+    return lesson->id == id && value_same(value_bytes(lesson->data), value_bytes(data));
+}
+
+static bool names_another(const Lessons *lessons, const char *name, const Event *event)
+{
+    const Lesson *lesson = g_hash_table_lookup(lessons->by_name, name);
+    return lesson && !lesson_is_about(lesson, event->number, event->data);
+}
+
+static Study *study_new(Lessons *lessons, const Event *event)
+{
+    char *name = keep(lessons, event->command);
+    for (int i = 2; !event->name && names_another(lessons, name, event); i++) {
+        g_autofree char *numbered = g_strdup_printf("%s_%d", keep(lessons, event->command), i);
+        name = keep(lessons, numbered);
+    }
+    const char *data = event->data.size ? (const char *)event->data.data : "";
+    Study *study = g_new(Study, 1), *namesake = g_hash_table_lookup(lessons->by_name, name);
+    *study = (Study){{name,
+                      event->number,
+                      {(uint8_t *)g_string_chunk_insert_len(lessons->texts, data, event->data.size), event->data.size},
+                      .spelled_out = !event->name,
+                      .hazardous = event->status != NULL,
+                      .shares_name = namesake != NULL,
+                      .satellites = g_array_new(FALSE, FALSE, sizeof(int)),
+                      .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal))},
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     g_ptr_array_new_with_free_func(candidate_free)};
+    if (namesake)
+        namesake->lesson.shares_name = true;
+    g_hash_table_insert(lessons->by_name, name, study);
+    g_ptr_array_add(lessons->all, study);
+    return study;
+}
+
+/* The study that an event belongs to, or NULL. */
+static Study *follow(Lessons *lessons, const Event *event)
+{
+    if (event->kind != EVENT_OBSERVED)
+        return (Study *)lessons_latest(lessons, event->satellite);
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_string_printf(key, "%s\n%s\n%u\n", keep(lessons, event->place), keep(lessons, event->command),
+                    (unsigned)event->number);
+    text_append_hex(key, event->data);
+    Study *study = g_hash_table_lookup(lessons->by_key, key->str);
+    if (!study)
+        g_hash_table_insert(lessons->by_key, keep(lessons, key->str), study = study_new(lessons, event));
+    g_hash_table_insert(lessons->by_satellite, GINT_TO_POINTER(event->satellite), study);
+    return study;
+}
+
+static Habit *habit_of(Lessons *lessons, const char *parameter)
+{
+    Habit *habit = g_hash_table_lookup(lessons->habits, parameter);
+    if (!habit)
+        g_hash_table_insert(lessons->habits, keep(lessons, parameter), habit = g_new0(Habit, 1));
+    return habit;
+}
+
+static void note_sending(Lesson *lesson, int satellite)
+{
+    guint index = 0;
+    while (index < lesson->satellites->len && g_array_index(lesson->satellites, int, index) < satellite)
+        index++;
+    if (index == lesson->satellites->len || g_array_index(lesson->satellites, int, index) != satellite)
+        g_array_insert_val(lesson->satellites, index, satellite);
+    lesson->sent++;
+}
+
+static bool is_range(const Claim *claim)
+{
+    return g_str_equal(claim->criterion.method, METHOD_NAMES[METHOD_BETWEEN]);
+}
+
+/* Ranges that overlap are one claim, and so are an argument's tolerances. */
+static bool absorb(Lessons *lessons, Claim *claim, const Claim *other)
+{
+    CriterionSpec *mine = &claim->criterion;
+    if (mine->method != other->criterion.method || mine->when != other->criterion.when ||
+        (is_range(claim) ? band_gap(claim->band, other->band) > 0 : mine->value != other->criterion.value))
+        return false;
+    if (is_range(claim)) {
+        claim->band = (Band){MIN(claim->band.low, other->band.low), MAX(claim->band.high, other->band.high)};
+        g_autofree char *value = wording_band(claim->band);
+        mine->value = keep(lessons, value);
+    }
+    if (g_ascii_strtod(other->criterion.tolerance, NULL) > g_ascii_strtod(mine->tolerance, NULL))
+        mine->tolerance = other->criterion.tolerance;
+    claim->delay = MAX(claim->delay, other->delay);
+    claim->timeout = MAX(claim->timeout, other->timeout);
+    claim->seen++;
+    return true;
+}
+
+void lessons_take_proposals(Lessons *lessons, const Event *event)
+{
+    Study *study = follow(lessons, event);
+    if (event->kind == EVENT_OBSERVED)
+        note_sending(&study->lesson, event->satellite);
+    if (event->kind != EVENT_PROPOSAL || !study || !event->name)
+        return;
+    Candidate *candidate = g_hash_table_lookup(study->by_name, event->name);
+    if (!candidate) {
+        candidate = g_new(Candidate, 1);
+        *candidate = (Candidate){g_array_new(FALSE, FALSE, sizeof(Claim)), habit_of(lessons, event->name),
+                                 .rank = event->value, .covered = true, .slight = true};
+        candidate->habit->commands++;
+        g_hash_table_insert(study->by_name, keep(lessons, event->name), candidate);
+        g_ptr_array_add(study->candidates, candidate);
+    }
+    candidate->covered &= g_strcmp0(event->description, PROPOSAL_COVERED) == 0;
+    candidate->slight &= g_strcmp0(event->description, PROPOSAL_SLIGHT) == 0;
+    Claim claim = {{NOWHERE, keep(lessons, event->name), keep(lessons, event->status), keep(lessons, event->expected),
+                    keep(lessons, event->observed), keep(lessons, event->text), false},
+                   {event->low, event->high},
+                   event->elapsed,
+                   event->number,
+                   .seen = 1};
+    for (guint i = 0; i < candidate->claims->len; i++)
+        if (absorb(lessons, &g_array_index(candidate->claims, Claim, i), &claim))
+            return;
+    g_array_append_val(candidate->claims, claim);
+}
+
+static bool held_already(const Claim *claim, const Event *comparison)
+{
+    const CriterionSpec *criterion = &claim->criterion;
+    if (*criterion->when)
+        return false;
+    if (is_range(claim))
+        return band_holds(claim->band, comparison->value);
+    return g_str_equal(criterion->method, METHOD_NAMES[METHOD_EQ]) &&
+           (g_strcmp0(criterion->value, comparison->expected) == 0 ||
+            g_strcmp0(criterion->value, comparison->text) == 0);
+}
+
+void lessons_take_comparisons(Lessons *lessons, const Event *event)
+{
+    Study *study = follow(lessons, event);
+    Finding finding = 0;
+    while (finding < FINDING_TOO_FEW && g_strcmp0(event->status, FINDING_WORDS[finding]) != 0)
+        finding++;
+    if (event->kind != EVENT_COMPARISON || !study || !event->name || finding == FINDING_TOO_FEW)
+        return;
+    if (finding == FINDING_CHANGED)
+        habit_of(lessons, event->name)->changed++;
+    else if (finding >= FINDING_CLOCK && finding <= FINDING_RESTLESS)
+        habit_of(lessons, event->name)->moved_alone++;
+    Candidate *candidate = g_hash_table_lookup(study->by_name, event->name);
+    if (!candidate)
+        return;
+    candidate->compared++;
+    for (guint i = 0; finding != FINDING_CHANGED && i < candidate->claims->len; i++) {
+        Claim *claim = &g_array_index(candidate->claims, Claim, i);
+        claim->met_already += held_already(claim, event);
+    }
+}
+
+const GPtrArray *lessons_all(const Lessons *lessons)
+{
+    return lessons->all;
+}
+
+Lesson *lessons_latest(const Lessons *lessons, int satellite)
+{
+    return g_hash_table_lookup(lessons->by_satellite, GINT_TO_POINTER(satellite));
+}
+
+/* The first claim that held four times in five: one faulty satellite must not undo what the others show. */
+static const Claim *choose(const Candidate *candidate)
+{
+    const Habit *habit = candidate->habit;
+    for (guint i = 0; i < candidate->claims->len; i++) {
+        const Claim *claim = &g_array_index(candidate->claims, Claim, i);
+        /* What moves by itself does so about as often before a command as after it. */
+        if (candidate->slight && habit->moved_alone >= MIN(claim->seen, 2) && 4 * habit->moved_alone >= habit->changed)
+            continue;
+        if (5 * (claim->seen + claim->met_already) >= 4 * candidate->compared)
+            return claim;
+    }
+    return NULL;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *first = *(Candidate *const *)left, *second = *(Candidate *const *)right;
+    if (first->covered != second->covered)
+        return first->covered - second->covered;
+    if (first->generic != second->generic)
+        return first->generic - second->generic;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+void lessons_conclude(Lessons *lessons, Lesson *lesson)
+{
+    GPtrArray *candidates = ((Study *)lesson)->candidates;
+    for (guint i = 0; i < candidates->len; i++) {
+        Candidate *candidate = candidates->pdata[i];
+        candidate->chosen = choose(candidate);
+        candidate->generic = 2 * candidate->habit->commands > lessons->all->len + 1;
+    }
+    g_ptr_array_sort(candidates, compare_candidates);
+    g_array_set_size(lesson->proposals, 0);
+    lesson->timeout = 0;
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = candidates->pdata[i];
+        if (!candidate->chosen)
+            continue;
+        lesson->timeout = MAX(lesson->timeout, candidate->chosen->timeout);
+        /* The criteria of `*` join only a command that has one of its own. */
+        Proposal proposal = {candidate->chosen->criterion, candidate->chosen->delay, candidate->chosen->seen};
+        if (!candidate->covered || !lesson->proposals->len)
+            g_array_append_val(lesson->proposals, proposal);
+    }
+}
+
+void proposal_append(GString *out, const CriterionSpec *criterion)
+{
+    g_string_append(out, criterion->parameter);
+    const char *const parts[] = {criterion->method, criterion->value, criterion->tolerance, criterion->when};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i])
+            g_string_append_printf(out, i == 2 ? " ± %s" : " %s", parts[i]);
+}

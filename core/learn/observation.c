@@ -1,0 +1,295 @@
+#include "learn/observation.h"
+
+#include "judge/method.h"
+#include "learn/lessons.h"
+#include "learn/occurrence.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_PROPOSED = 32, MOST_OF_AN_EVENT = 3 };
+/* Of each finding. With 50,000 parameters, more would swell the record and help no reader. */
+enum { MOST_COMPARED = 250 };
+
+struct Observation {
+    ObservationSetup setup;
+    const Telemetry *telemetry;
+    Nanos sent, closes;
+    /* By packet. */
+    Reel **reels;
+    bool *watched;
+    bool *expected; /* it may be a periodic one that is slower than the window */
+};
+
+typedef struct {
+    const Parameter *parameter;
+    Change change;
+    GArray *wordings;
+    const Snapshot *packet; /* the first that shows it */
+    bool covered;
+} Sighting;
+
+typedef struct {
+    const Observation *observation;
+    const Sent *sent;
+    GArray *findings; /* a byte for each watched parameter, in order */
+    GArray *changes;  /* a Sighting for each that changed */
+} Survey;
+
+Observation *observation_new(const ObservationSetup *setup, Nanos now)
+{
+    const Telemetry *telemetry = judge_satellite(setup->judge)->telemetry;
+    size_t count = telemetry->packet_count;
+    Observation *observation = g_new(Observation, 1);
+    *observation = (Observation){
+        *setup, telemetry, NANOS_NEVER, NANOS_NEVER, g_new0(Reel *, count), g_new0(bool, count), g_new0(bool, count)};
+    for (size_t i = 0; i < setup->watch_count; i++)
+        observation->watched[setup->watch[i]->index] = true;
+    for (size_t i = 0; i < count; i++) {
+        Snapshot *newest = latest_of(judge_latest(setup->judge, setup->link), telemetry->packets[i]);
+        Nanos stale_after = judge_stale_after(setup->judge, setup->link, telemetry->packets[i]);
+        observation->watched[i] |= !setup->watch_count;
+        observation->expected[i] = now - (newest ? newest->at : setup->listening_since) < stale_after;
+        if (newest && observation->expected[i] &&
+            newest->at >= judge_settled_from(setup->judge, setup->link, NULL, SETTLING_FULL))
+            observation_packet(observation, setup->link, newest);
+    }
+    return observation;
+}
+
+void observation_free(Observation *observation)
+{
+    for (size_t i = 0; i < observation->telemetry->packet_count; i++)
+        g_clear_pointer(&observation->reels[i], reel_free);
+    g_free(observation->reels);
+    g_free(observation->watched);
+    g_free(observation->expected);
+    g_free(observation);
+}
+
+void observation_open(Observation *observation, Nanos sent, Nanos closes)
+{
+    observation->sent = sent;
+    observation->closes = closes;
+}
+
+void observation_packet(Observation *observation, int link, Snapshot *snapshot)
+{
+    Reel **reel = &observation->reels[snapshot->packet->index];
+    if (link != observation->setup.link || !observation->watched[snapshot->packet->index] ||
+        snapshot->at >= observation->closes)
+        return;
+    *reel = *reel ? *reel : reel_new();
+    reel_add(*reel, snapshot->at < observation->sent ? SIDE_BEFORE : SIDE_AFTER, snapshot);
+}
+
+/* Whether a criterion of `*` asks for this change already. */
+static bool is_covered(const Survey *survey, const Trace *trace, const Change *change)
+{
+    const Criteria *common = &survey->observation->setup.common;
+    Reading now = trace_reading(trace, change->arrival), baseline = trace_reading(trace, 0);
+    for (size_t i = 0; i < common->count; i++) {
+        const Criterion *criterion = common->items[i];
+        if (criterion->rule || criterion->inputs[0] != trace->parameter || criterion->when > WHEN_ONCE)
+            continue;
+        Operand operands[] = {criterion->operands[0], criterion->operands[1]};
+        if (operands->kind == OPERAND_SEQUENCE)
+            operands->value = value_integer(survey->sent->sequence);
+        bool had = change->shape != SHAPE_EVENT && !criterion_is_relative(criterion) &&
+                   method_holds(criterion, &baseline, &baseline, operands);
+        if (!had && method_holds(criterion, &now, &baseline, operands))
+            return true;
+    }
+    return false;
+}
+
+/* With `following`, only an argument or $sequence will do. */
+static Finding note_change(Survey *survey, const Trace *trace, Change change, bool following)
+{
+    g_autoptr(GArray) wordings = wordings_of(trace, &change, survey->sent);
+    if (!wordings->len || (following && !g_array_index(wordings, Wording, 0).follows))
+        return change.shape == SHAPE_EVENT ? FINDING_DETAIL : FINDING_UNSETTLED;
+    Sighting sighting = {trace->parameter, change, g_steal_pointer(&wordings), trace->packets[change.arrival],
+                         is_covered(survey, trace, &change)};
+    g_array_append_val(survey->changes, sighting);
+    return FINDING_CHANGED;
+}
+
+static void survey_periodic(Survey *survey, const Packet *packet, const Reel *reel, uint8_t *findings)
+{
+    const Snapshot *pulse = NULL;
+    for (size_t i = 0; i < packet->parameter_count; i++) {
+        Trace trace;
+        trace_read(&trace, reel, &packet->parameters[i]);
+        Change change = change_find(&trace);
+        /* One packet must meet all `once` criteria of its kind together. */
+        if (change.finding == FINDING_CHANGED && change.shape == SHAPE_PULSE) {
+            pulse = pulse ? pulse : trace.packets[change.arrival];
+            change.finding = pulse == trace.packets[change.arrival] ? FINDING_CHANGED : FINDING_SURPLUS;
+        }
+        findings[i] = change.finding == FINDING_CHANGED ? note_change(survey, &trace, change, false) : change.finding;
+    }
+}
+
+static void survey_occurrence(Survey *survey, const Packet *packet, const Reel *reel, uint8_t *findings)
+{
+    const Telemetry *telemetry = survey->observation->telemetry;
+    const Snapshot *event = reel ? occurrence_find(reel, telemetry) : NULL;
+    bool is_stream = event && packet->stale_after != 0 && reel->sides[SIDE_AFTER].count > 1;
+    size_t most = is_stream ? 1 : MOST_OF_AN_EVENT, told = 0;
+    memset(findings, event ? FINDING_DETAIL : FINDING_NO_EVENT, packet->parameter_count);
+    /* If nothing tells it from others of its kind, a fixed part of its header still shows that it came. */
+    for (int pass = 0; event && pass < 2 && !told; pass++)
+        for (size_t i = 0; i < packet->parameter_count && !(pass && told); i++) {
+            Trace trace;
+            const Parameter *parameter = &packet->parameters[i];
+            trace_read(&trace, reel, parameter);
+            Change change = {FINDING_CHANGED, SHAPE_EVENT, trace.before, .exact = true, .band = {NAN, NAN}};
+            while (change.arrival < trace.count && trace.packets[change.arrival] != event)
+                change.arrival++;
+            if (change.arrival == trace.count || (is_stream && trace_changes(&trace, 0, trace.count)))
+                continue;
+            bool tells = told < most && occurrence_is_told_by(parameter, pass ? &(Telemetry){0} : telemetry);
+            findings[i] = note_change(survey, &trace, change, !tells);
+            told += findings[i] == FINDING_CHANGED;
+        }
+}
+
+static void survey_packet(Survey *survey, const Packet *packet)
+{
+    const Observation *observation = survey->observation;
+    const Reel *reel = observation->reels[packet->index];
+    size_t first = survey->findings->len;
+    uint8_t *findings = (uint8_t *)g_array_set_size(survey->findings, first + packet->parameter_count)->data + first;
+    bool has_baseline = reel && reel->sides[SIDE_BEFORE].count;
+    bool started = reel && reel->sides[SIDE_AFTER].count > 1;
+    if (packet->stale_after == 0 || (!has_baseline && (started || !observation->expected[packet->index])))
+        survey_occurrence(survey, packet, reel, findings);
+    else
+        survey_periodic(survey, packet, reel, findings);
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+    const Sighting *first = left, *second = right;
+    int grades[2];
+    for (int i = 0; i < 2; i++) {
+        const Sighting *sighting = i ? second : first;
+        grades[i] = g_array_index(sighting->wordings, Wording, 0).follows ? -1 : (int)sighting->change.shape;
+    }
+    if (grades[0] != grades[1])
+        return grades[0] - grades[1];
+    return (first->packet->at > second->packet->at) - (first->packet->at < second->packet->at);
+}
+
+/* The next time, the effect may just miss a packet, and everything may take twice as long. */
+static Nanos timeout_for(const Observation *observation, const Sighting *sighting)
+{
+    const Link *link = &judge_satellite(observation->setup.judge)->links[observation->setup.link];
+    Nanos period = sighting->change.shape == SHAPE_EVENT ? 0 : MAX(sighting->packet->interval, 0);
+    Nanos timeout = MAX(2 * (sighting->packet->at - observation->sent + period), link->lag);
+    return MAX((timeout + NANOS_PER_SECOND - 1) / NANOS_PER_SECOND, 1) * NANOS_PER_SECOND;
+}
+
+static void propose(const Observation *observation, const Sighting *sighting, EventSink sink, Event event)
+{
+    g_autofree char *name = parameter_full_name(sighting->parameter);
+    g_hash_table_add(observation->setup.proposed, (Parameter *)sighting->parameter);
+    event.kind = EVENT_PROPOSAL;
+    event.name = name;
+    event.text = sighting->change.shape >= SHAPE_PULSE ? WHEN_NAMES[WHEN_ONCE] : NULL;
+    event.description = sighting->covered ? PROPOSAL_COVERED : sighting->change.slight ? PROPOSAL_SLIGHT : NULL;
+    event.elapsed = sighting->packet->at - observation->sent;
+    event.number = timeout_for(observation, sighting);
+    for (guint i = 0; i < sighting->wordings->len; i++) {
+        const Wording *wording = &g_array_index(sighting->wordings, Wording, i);
+        event.status = METHOD_NAMES[wording->method];
+        event.expected = wording->value;
+        event.observed = wording->tolerance;
+        event.low = wording->band.low;
+        event.high = wording->band.high;
+        sink.emit(sink.context, &event);
+    }
+}
+
+static void compare(const Survey *survey, const Parameter *parameter, Finding finding, EventSink sink, Event event)
+{
+    Trace trace;
+    trace_read(&trace, survey->observation->reels[parameter->packet->index], parameter);
+    size_t first = trace.before;
+    for (guint i = 0; finding == FINDING_CHANGED && i < survey->changes->len; i++) {
+        const Sighting *sighting = &g_array_index(survey->changes, Sighting, i);
+        if (sighting->parameter == parameter && sighting->change.shape != SHAPE_PULSE)
+            first = sighting->change.arrival;
+    }
+    Reading last = trace.count > first ? trace_reading(&trace, trace.count - 1) : (Reading){0};
+    Band band = finding == FINDING_NOISE && trace_is_finite(&trace, 0, trace.count)
+                    ? trace_convert(&trace, trace_band(&trace, 0, trace.count))
+                    : (Band){NAN, NAN};
+    g_autofree char *name = parameter_full_name(parameter), *constant = wording_constant(parameter, last);
+    g_autofree char *before = trace_describe(&trace, 0, trace.before);
+    g_autofree char *after = trace_describe(&trace, first, trace.count);
+    g_autofree char *argument = wording_argument(parameter, last, band, survey->sent);
+    event.kind = EVENT_COMPARISON;
+    event.name = name;
+    event.status = FINDING_WORDS[finding];
+    event.baseline = before;
+    event.observed = after;
+    event.expected = constant;
+    event.text = argument;
+    event.value = value_to_double(last.value);
+    sink.emit(sink.context, &event);
+}
+
+static void compare_all(const Survey *survey, EventSink sink, Event event)
+{
+    const Observation *observation = survey->observation;
+    const uint8_t *findings = (const uint8_t *)survey->findings->data;
+    size_t counts[FINDING_COUNT] = {0}, unlisted = 0;
+    g_autoptr(GHashTable) surplus = g_hash_table_new(NULL, NULL);
+    for (guint i = MOST_PROPOSED; i < survey->changes->len; i++)
+        g_hash_table_add(surplus, (Parameter *)g_array_index(survey->changes, Sighting, i).parameter);
+    for (size_t i = 0; i < observation->telemetry->packet_count; i++) {
+        const Packet *packet = observation->telemetry->packets[i];
+        for (size_t p = 0; observation->watched[i] && p < packet->parameter_count; p++) {
+            const Parameter *parameter = &packet->parameters[p];
+            Finding finding = g_hash_table_contains(surplus, parameter) ? FINDING_SURPLUS : *findings;
+            findings++;
+            bool silent = !observation->reels[i];
+            if (g_hash_table_contains(observation->setup.proposed, parameter) ||
+                ((!silent || finding == FINDING_NO_EVENT) && counts[finding]++ < MOST_COMPARED))
+                compare(survey, parameter, finding, sink, event);
+            else
+                unlisted++;
+        }
+    }
+    g_autofree char *rest = g_strdup_printf("%zu more", unlisted);
+    event.kind = EVENT_COMPARISON;
+    event.name = rest;
+    event.status = "not listed";
+    if (unlisted)
+        sink.emit(sink.context, &event);
+}
+
+static void clear_sighting(void *sighting)
+{
+    g_array_unref(((Sighting *)sighting)->wordings);
+}
+
+void observation_report(const Observation *observation, const Sent *sent, EventSink sink, Event event)
+{
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, 1);
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Sighting));
+    g_array_set_clear_func(changes, clear_sighting);
+    Survey survey = {observation, sent, findings, changes};
+    for (size_t i = 0; i < observation->telemetry->packet_count; i++)
+        if (observation->watched[i])
+            survey_packet(&survey, observation->telemetry->packets[i]);
+    g_array_sort(changes, compare_sightings);
+    for (guint i = 0; i < MIN(changes->len, MOST_PROPOSED); i++) {
+        Event ranked = event;
+        ranked.value = i + 1;
+        propose(observation, &g_array_index(changes, Sighting, i), sink, ranked);
+    }
+    compare_all(&survey, sink, event);
+}

@@ -1,0 +1,233 @@
+#include "codec/duration.h"
+#include "judge/criterion_compile.h"
+#include "learn/lessons.h"
+#include "learn/observation.h"
+#include "procedure/runner_state.h"
+
+/* What the operator confirmed, as a GVariant: a command's key, its timeout and its criteria. */
+#define LEARNT_TYPE "(sxa(sssss))"
+
+struct Learning {
+    Observation *observation;
+    GHashTable *proposed;
+    Lessons *lessons;
+    Lesson *lesson; /* that the attempt at hand added to */
+    bool quiet;     /* the operator wants no more questions about proposals */
+
+    Input *input;          /* owns the compiled steps */
+    GHashTable *confirmed; /* from a command's key to a LEARNT_TYPE */
+    GHashTable *compiled;  /* from the plan's Step to its learnt one */
+    const Step **steps;    /* takes the place of the plan's, which other satellites share */
+};
+
+static void confirm(Learning *learning, const char *line)
+{
+    GVariant *learnt = g_variant_parse(G_VARIANT_TYPE(LEARNT_TYPE), line, NULL, NULL, NULL);
+    char *key;
+    if (!learnt)
+        return;
+    g_variant_get_child(learnt, 0, "s", &key);
+    g_hash_table_insert(learning->confirmed, key, learnt);
+}
+
+static Learning *learning_of(Runner *runner)
+{
+    if (runner->learning)
+        return runner->learning;
+    Learning *learning = runner->learning = g_new(Learning, 1);
+    *learning = (Learning){
+        .proposed = g_hash_table_new(NULL, NULL),
+        .lessons = lessons_new(),
+        .input = input_new(),
+        .confirmed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_variant_unref),
+        .compiled = g_hash_table_new(NULL, NULL),
+    };
+    return learning;
+}
+
+void learning_restore(Runner *runner, const char *learnt)
+{
+    g_auto(GStrv) lines = g_strsplit(learnt ? learnt : "", "\n", -1);
+    for (char **line = lines; *line; line++)
+        confirm(learning_of(runner), *line);
+}
+
+void learning_free(Runner *runner)
+{
+    Learning *learning = runner->learning;
+    learning_drop(runner);
+    if (!learning)
+        return;
+    g_hash_table_unref(learning->proposed);
+    g_hash_table_unref(learning->confirmed);
+    g_hash_table_unref(learning->compiled);
+    lessons_free(learning->lessons);
+    input_free(learning->input);
+    g_free((void *)learning->steps);
+    g_free(learning);
+}
+
+static Bytes data_of(const Step *step)
+{
+    return step->definition ? step->definition->data : step->data;
+}
+
+static char *key_of(const Step *step)
+{
+    g_autofree char *data = value_to_text(value_bytes(data_of(step)));
+    return g_strdup_printf("%s %u %s", step->command, step->id, data);
+}
+
+/* NULL if the criteria do not suit this row. */
+static const Step *compile(const Runner *runner, const Step *step, GVariant *learnt)
+{
+    Input *input = runner->learning->input;
+    g_autoptr(GVariant) rows = g_variant_get_child_value(learnt, 2);
+    size_t count = g_variant_n_children(rows), faults = input_fault_count(input);
+    g_autofree CriterionSpec *specs = g_new0(CriterionSpec, count + 1);
+    for (size_t i = 0; i < count; i++)
+        g_variant_get_child(rows, i, "(&s&s&s&s&s)", &specs[i].parameter, &specs[i].method, &specs[i].value,
+                            &specs[i].tolerance, &specs[i].when);
+    CriterionScope scope = {
+        input, NULL, runner->setup.satellite->telemetry, TRIAL_SEND, step->definition, .encoded = step->encoded};
+    for (size_t i = 0; i < count; i++)
+        if (!g_strv_contains(METHOD_NAMES, specs[i].method))
+            return NULL;
+    Criteria own = criteria_compile(&scope, NULL, specs, count, NULL);
+    if (input_fault_count(input) != faults)
+        return NULL;
+
+    Step *learnt_step = input_own(input, g_memdup2(step, sizeof *step), g_free);
+    learnt_step->unconfigured = false;
+    learnt_step->trial.criteria = criteria_join(input, criteria_join(input, step->trial.criteria, own), step->common);
+    if (!runner_instruction(runner)->timeout)
+        g_variant_get_child(learnt, 1, "x", &learnt_step->trial.timeout);
+    return learnt_step;
+}
+
+void learning_apply(Runner *runner)
+{
+    Learning *learning = runner->learning;
+    const Step *step = runner_step(runner);
+    g_autofree char *key = learning && step->unconfigured ? key_of(step) : NULL;
+    GVariant *learnt = key ? g_hash_table_lookup(learning->confirmed, key) : NULL;
+    if (!learnt)
+        return;
+    if (!g_hash_table_contains(learning->compiled, step))
+        g_hash_table_insert(learning->compiled, (Step *)step, (Step *)compile(runner, step, learnt));
+    const Step *compiled = g_hash_table_lookup(learning->compiled, step);
+    if (!learning->steps)
+        runner->steps = learning->steps = g_memdup2(runner->steps, (runner->program->count + 1) * sizeof(Step *));
+    learning->steps[runner->position.row] = compiled ? compiled : step;
+}
+
+void learning_observe(Runner *runner)
+{
+    const Step *step = runner_step(runner);
+    ObservationSetup setup = {
+        runner->judge,   step->trial.judge_link,       step->watch, step->watch_count, step->common,
+        runner->started, learning_of(runner)->proposed};
+    learning_drop(runner);
+    runner->learning->observation = observation_new(&setup, runner->now);
+}
+
+void learning_open(Runner *runner, Nanos sent)
+{
+    if (runner->learning && runner->learning->observation)
+        observation_open(runner->learning->observation, sent, sent + runner_step(runner)->trial.timeout + 1);
+}
+
+void learning_packet(Runner *runner, int link, Snapshot *snapshot)
+{
+    if (runner->learning && runner->learning->observation)
+        observation_packet(runner->learning->observation, link, snapshot);
+}
+
+void learning_drop(Runner *runner)
+{
+    if (runner->learning)
+        g_clear_pointer(&runner->learning->observation, observation_free);
+}
+
+static void take(void *context, const Event *event)
+{
+    Runner *runner = context;
+    Event told = *event;
+    tell(runner, &told);
+    lessons_take_proposals(runner->learning->lessons, &told);
+    lessons_take_comparisons(runner->learning->lessons, &told);
+}
+
+static void append_proposals(GString *out, const Lesson *lesson)
+{
+    for (guint i = 0; i < lesson->proposals->len; i++)
+        proposal_append(g_string_append(out, i ? "; " : ""), &g_array_index(lesson->proposals, Proposal, i).criterion);
+}
+
+bool learning_report(Runner *runner, Event *result)
+{
+    Learning *learning = runner->learning;
+    const Step *step = runner_step(runner);
+    if (!learning || !learning->observation || verdict_named(result->status) != VERDICT_UNJUDGED ||
+        runner->position.stopped || runner->now < runner->until)
+        return false;
+    const Command *command = step->definition;
+    g_autofree char *place =
+        g_strdup_printf("%s:%u", runner->setup.satellite->commands->path, command ? command->place.line : 0);
+    take(runner, &(Event){EVENT_OBSERVED, .attempt = result->attempt, .place = place, .command = step->command,
+                          .name = command ? command->name : NULL, .number = step->id, .data = data_of(step),
+                          .status = (command ? command->hazardous : step->hazard_count) ? "hazardous" : NULL});
+    observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence},
+                       (EventSink){take, runner}, (Event){.attempt = result->attempt, .command = step->command});
+    learning->lesson = lessons_latest(learning->lessons, (int)runner->setup.satellite->index);
+    lessons_conclude(learning->lessons, learning->lesson);
+    bool proposes = learning->lesson->proposals->len;
+    g_string_append(runner->reason, g_str_has_suffix(runner->reason->str, ".") ? " " : ". ");
+    append_proposals(g_string_append(runner->reason, proposes ? "Proposed: " : "Nothing to propose"), learning->lesson);
+    result->text = runner->reason->str;
+    return proposes && runner->setup.policy->attended && !learning->quiet && !runner_in_cleanup(runner);
+}
+
+static void accept_lesson(Runner *runner)
+{
+    const Lesson *lesson = runner->learning->lesson;
+    g_autofree char *key = key_of(runner_step(runner));
+    GVariantBuilder rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(sssss)"));
+    for (guint i = 0; i < lesson->proposals->len; i++) {
+        const CriterionSpec *spec = &g_array_index(lesson->proposals, Proposal, i).criterion;
+        g_variant_builder_add(&rows, "(sssss)", spec->parameter, spec->method, spec->value, spec->tolerance,
+                              spec->when);
+    }
+    g_autoptr(GVariant) learnt = g_variant_ref_sink(g_variant_new(LEARNT_TYPE, key, lesson->timeout, &rows));
+    g_autofree char *line = g_variant_print(learnt, FALSE);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s is judged from now on by ", runner_step(runner)->command);
+    append_proposals(text, lesson);
+    confirm(runner->learning, line);
+    tell(runner, &(Event){EVENT_NOTE, .text = text->str, .expected = line});
+}
+
+enum { ACCEPT, LATER, QUIET };
+
+static bool await_confirmation(Runner *runner)
+{
+    if (runner->answer == NO_ANSWER)
+        return tell_waiting(runner, "asking", NANOS_NEVER);
+    if (runner->answer == ACCEPT)
+        accept_lesson(runner);
+    runner->learning->quiet = runner->answer == QUIET;
+    return runner_turn_to(runner, flow_end_row);
+}
+
+bool learning_ask(Runner *runner)
+{
+    static const char *const CHOICES[] = {[ACCEPT] = "accept", [LATER] = "later", [QUIET] = "quiet", NULL};
+    const Lesson *lesson = runner->learning->lesson;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "Judge %s in the rest of this run by ", runner_step(runner)->command);
+    append_proposals(text, lesson);
+    duration_append(g_string_append(text, ", within "), lesson->timeout);
+    g_string_append(text, "? With later it is observed again; quiet also ends these questions.");
+    tell_question(runner, "proposal", CHOICES, text->str);
+    return runner_turn_to(runner, await_confirmation);
+}
