@@ -19,7 +19,7 @@ const char *const FINDING_WORDS[FINDING_COUNT] = {
 /* A state may pass through others on its way, and a count may rise in parts. */
 enum { MOST_STAGES = 3 };
 /* Fewer values than this say little about how wide the noise is. */
-enum { ENOUGH_VALUES = 8 };
+enum { ENOUGH_VALUES = 10 };
 /* In widths of the noise: the gap that makes a step if it came at once, and if it came by degrees. */
 static const double SUDDEN_GAP = 0.75, GRADUAL_GAP = 3;
 

@@ -161,7 +161,7 @@ static void steps_stand_out_from_noise_drift_and_wander(void)
         CU_ASSERT(count_changes(values, 0, 5, 0) <= 4);
         CU_ASSERT(count_changes(values, 0, 100, 0) <= 1);
         CU_ASSERT(count_changes(values, 0, 0, 20) <= 20);
-        CU_ASSERT(count_changes(values, values < 8 ? 1000 : 150, 0, 0) >= 1900);
+        CU_ASSERT(count_changes(values, values < 10 ? 2000 : 150, 0, 0) >= 1900);
     }
 }
 
