@@ -242,6 +242,7 @@ static void follow_questions(Terminal *terminal)
     if (terminal->prompt || !json_array_size(questions))
         return;
     terminal->prompt = prompt_for_question(json_array_get(questions, 0), clock_now());
+    prompt_follow(terminal->prompt, questions);
     event_active(terminal->stillness, EV_TIMEOUT, 0);
 }
 

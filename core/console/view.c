@@ -86,7 +86,9 @@ static char *id_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 
 static char *state_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 {
-    return g_strdup(message_text(satellite, "state"));
+    /* What is awaited must survive the narrow column. */
+    const char *state = message_text(satellite, "state");
+    return g_str_has_prefix(state, "awaiting ") ? g_strconcat(strchr(state, ' ') + 1, "?", NULL) : g_strdup(state);
 }
 
 static char *step_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)

@@ -45,11 +45,23 @@ class Questions(Operated):
         self.prepare('command\nFIRE\n', *(f'S{number:03}' for number in range(200)))
         terminal = Tmux(self, 60, 16)
         self.start_in(terminal)
-        screen = terminal.wait_for('200 questions', 'more, which', 'Type yes')
+        screen = terminal.wait_for('200 questions', 'more, which', 'Enter. 200')
         self.assertEqual(screen.count('SATELLITE'), 1)
         terminal.enter('all yes')
         terminal.wait_for('status 0')
         self.assertEqual([craft.command_ids() for craft in self.craft.values()], [[FIRE]] * 200)
+
+    def test_the_runs_own_question_and_the_choices_after_a_failure(self):
+        self.prepare('action,command,on_fail\nsend,DEAD,pause\ncleanup,,\nsend,FIRE,\n', 'A')
+        terminal = Tmux(self, 120)
+        self.start_in(terminal)
+        terminal.wait_for('Run asks', 'FIRE', 'Type yes')
+        self.assertEqual(self.craft['A'].commands, [])
+        terminal.enter('yes')
+        terminal.wait_for_row('Type', 'skip')
+        terminal.enter('skip known fault')
+        terminal.wait_for('status 1')
+        self.assertEqual(self.verdicts()['A'][-2:], ['skipped', 'pass'])
 
     def test_a_terminal_without_escapes_can_answer(self):
         self.prepare('command\nFIRE\n', 'A')

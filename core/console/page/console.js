@@ -1,6 +1,6 @@
 /* The web console: follows the run's updates, and sends the operator's requests. */
 import {Matrix, Plot} from './charts.js';
-import {Row, button, count, entry, find, make, part, seconds, span, tag, timeOfDay, whose} from './parts.js';
+import {Row, button, count, entry, fillList, find, make, part, seconds, span, tag, timeOfDay, whose} from './parts.js';
 
 /** @typedef {import('./parts.js').View} View */
 /** @typedef {import('./parts.js').Message} Message */
@@ -106,26 +106,18 @@ function showQuestions() {
     groups.set(key, [...groups.get(key) ?? [], one]);
   }
   part('asking').hidden = !groups.size;
-  part('questions').replaceChildren(...[...groups.values()].map((group) => entry(
+  fillList('questions', [...groups.values()], (group) => entry(
     [make('b', '', whose(group[0])), group.length > 1 ? `and ${group.length - 1} more` : '',
       make('bdi', 'quiet', group[0].step), tag('asking', group[0].kind)],
-    group[0].text, button('Answer…', 'acting', () => answer(group)))));
+    group[0].text, button('Answer…', 'acting', () => answer(group))));
   const waiting = new Set(view.questions.map((one) => `${one.question} ${one.satellite}`));
   if (asked.length && !asked.some((one) => waiting.has(`${one.question} ${one.satellite}`))) dialog.close();
-}
-
-/**
- * @param {string} id
- * @param {HTMLElement[]} entries
- */
-function showList(id, entries) {
-  part(id).replaceChildren(...entries.length ? entries : [make('li', 'quiet', 'None.')]);
 }
 
 function showAlarms() {
   const {list, count: all, unacknowledged} = view.alarms;
   find('acknowledge', HTMLButtonElement).disabled = !unacknowledged;
-  const entries = list.map((alarm) => {
+  fillList('alarms', list, (alarm) => {
     const tone = alarm.acknowledged ? 'quiet' : alarm.level === 'alarm' ? 'trouble' : 'warning';
     const remarks = `${timeOfDay(alarm.at)}${alarm.acknowledged ? ', acknowledged' : alarm.active ? '' : ', cleared'}`;
     const acknowledge = () => send({request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
@@ -133,13 +125,13 @@ function showAlarms() {
       alarm.text.includes(alarm.name) ? alarm.text : `${alarm.name}: ${alarm.text}`,
       ...alarm.acknowledged ? [] : [button('Acknowledge', 'acting', acknowledge)]);
   });
-  showList('alarms', all > list.length ? [...entries, make('li', 'quiet', `and ${all - list.length} more`)] : entries);
+  part('more-alarms').textContent = all > list.length ? `and ${all - list.length} more` : '';
 }
 
 function showFailures() {
-  showList('failures', view.failures.map((failure) => entry(
+  fillList('failures', view.failures, (failure) => entry(
     [tag('trouble', failure.verdict), make('b', '', whose(failure)), make('bdi', '', failure.step),
-      make('span', 'quiet', timeOfDay(failure.at))], failure.reason)));
+      make('span', 'quiet', timeOfDay(failure.at))], failure.reason));
 }
 
 function showTotals() {

@@ -100,6 +100,24 @@ export function entry(heading, text, ...beside) {
   return make('li', '', make('p', '', ...heading), ...beside, body);
 }
 
+/**
+ * An item that has not changed keeps its entry, so that an update takes away neither a click nor the focus.
+ * @template Item
+ * @param {string} id
+ * @param {Item[]} items
+ * @param {(item: Item) => HTMLElement} render
+ */
+export function fillList(id, items, render) {
+  const list = part(id), wanted = new Map(items.map((item) => [JSON.stringify(item), item]));
+  const kept = new Map([...list.children].map((child) => [child.getAttribute('data-item') ?? '', child]));
+  for (const [key, child] of kept) if (!wanted.has(key)) child.remove();
+  [...wanted].forEach(([key, item], i) => {
+    const child = kept.get(key) ?? render(item);
+    child.setAttribute('data-item', key);
+    if (list.children[i] !== child) list.insertBefore(child, list.children[i] ?? null);
+  });
+}
+
 /** @type {Record<string, string>} */
 const STATE_TONES = {asking: 'asking', paused: 'warning', stopped: 'warning', complete: 'good', starting: 'quiet'};
 
