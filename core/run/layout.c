@@ -132,7 +132,7 @@ Layout *layout_new(const Campaign *campaign, bool listen_only, GError **error)
 {
     g_autoptr(Layout) layout = g_new0(Layout, 1);
     layout->sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    layout->stations = g_new(Station, campaign->satellite_count);
+    layout->stations = g_new0(Station, campaign->satellite_count);
     Builder builder = {layout, listen_only};
     g_autofree size_t *sets = sets_new(campaign->satellite_count);
     if (!join_satellites(&builder, campaign, sets, error))
