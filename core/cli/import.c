@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { MOST_LOSSES_SHOWN = 200 };
+enum { MOST_LOSSES_SHOWN = 200, LAST_APID = 2046 };
 
 static const ImportFormat *const FORMATS[] = {&XTCE_FORMAT, &COSMOS_FORMAT, &MIB_FORMAT};
 
@@ -40,10 +40,11 @@ static void print_summary(const ImportSummary *summary, const char *folder)
         puts("Everything was carried over.");
 }
 
-static int convert(const ImportFormat *format, const char *path, const char *encoding, const char *folder)
+static int convert(const ImportFormat *format, const char *path, const char *encoding, int apid, const char *folder)
 {
     g_autoptr(Input) input = input_new();
     g_autoptr(Import) import = import_new(input);
+    import_assume_apid(import, apid);
     if (encoding)
         input_set_encoding(input, NOWHERE, encoding);
     g_autoptr(GPtrArray) paths = import_find_files(input, format, path);
@@ -76,17 +77,21 @@ static int import_main(const Subcommand *self, char ***arguments)
 {
     g_autofree char *folder = NULL;
     g_autofree char *encoding = NULL;
+    int apid = -1;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "The folder to write into", "DIR"},
         {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Character set of COSMOS or MIB files", "CHARSET"},
+        {"apid", 0, 0, G_OPTION_ARG_INT, &apid, "For packets and commands whose definition names no APID", "N"},
         {0}};
     if (!cli_parse(self, options, arguments))
         return EXIT_REFUSED;
     if (!folder)
         return cli_fail(EXIT_REFUSED, "say where to write, with --out DIR");
+    if (apid < -1 || apid > LAST_APID)
+        return cli_fail(EXIT_REFUSED, "--apid %d: an APID is from 0 to %d", apid, LAST_APID);
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
         if (g_ascii_strcasecmp((*arguments)[1], FORMATS[i]->name) == 0) {
-            int status = convert(FORMATS[i], (*arguments)[2], encoding, folder);
+            int status = convert(FORMATS[i], (*arguments)[2], encoding, apid, folder);
             return status == EXIT_CLEAN ? confirm(folder) : status;
         }
     return cli_fail(EXIT_REFUSED, "unknown format '%s'; use xtce, cosmos or mib", (*arguments)[1]);

@@ -50,8 +50,10 @@ static void settle_command(Import *import, Definition *command, bool space_packe
                     "and its data is the whole command",
                     command->name);
     } else if (command->secondary_header != secondary_header) {
-        import_lose(import, command->place, "%s needs a link with secondary_header: %s, unlike most commands",
-                    command->name, secondary_header ? "false" : "true");
+        import_lose(import, command->place,
+                    "%s is not sent until you give it command_id %d, and a link with secondary_header: %s",
+                    command->name, (int)command->id, secondary_header ? "false" : "true");
+        command->id = import->spare_id++;
     }
 }
 

@@ -39,9 +39,8 @@ static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *r
         item->length = amount_fixed(0);
         item->to_end = true;
     }
-    if (item->at.anchor != AT_START || item->step || item->length.of ||
-        (item->to_end && (!is_last || item->length.constant)))
-        return spoil(packer, item, item->flaw ? item->flaw : "its size or place varies");
+    if (item->at.anchor != AT_START || item->length.of || (item->to_end && (!is_last || item->length.constant)))
+        return spoil(packer, item, "its size or place varies");
     const char *flaw = item_flaw(import, item);
     Field field = item_field(item);
     if (flaw || field_end(&field) >= ARGUMENTS_MAX_END)
@@ -103,8 +102,12 @@ static bool read_header(const Packer *packer)
     if (!layout_has_primary_header(command) || !whole || end < PRIMARY_HEADER_BITS || !(names_apid || says_command))
         return false;
     command->id = header_apid(&header);
+    bool is_version_0 = header.bytes[0] >> 5 == 0;
+    if (command->id < 0 && is_version_0)
+        command->id = packer->import->assumed_apid;
     if (command->id < 0)
-        definition_spoil(command, "its primary header has no fixed APID, or a version other than 0");
+        definition_spoil(command,
+                         is_version_0 ? "it has no fixed APID; --apid gives it one" : "its packet version is not 0");
     else
         note_header_losses(packer, &header);
     command->secondary_header = header.bytes[0] & SECONDARY_HEADER_FLAG;
@@ -160,6 +163,11 @@ void import_add_command(Import *import, Definition *command)
 {
     g_autofree Value *raws = g_new0(Value, command->items->len + 1);
     const Packer packer = {import, command, raws};
+    for (guint i = 0; i < command->items->len && !command->flaw; i++) {
+        const Item *item = command->items->pdata[i];
+        if (item->flaw || item->step)
+            spoil(&packer, item, item->flaw ? item->flaw : "the number of its values varies");
+    }
     /* Backwards, since the last argument can take the default from the one that holds its size. */
     for (guint i = command->items->len; i-- && !command->flaw;)
         settle_item(&packer, command->items->pdata[i], i + 1 == command->items->len, &raws[i]);
@@ -231,4 +239,19 @@ void command_lose_precondition(Import *import, Definition *command, Place place,
     command->hazardous = true;
     import_lose(import, place, "%s is marked hazardous, as a condition for sending it is left out: %s", command->name,
                 why);
+}
+
+int64_t command_fix_counter(Import *import, const Definition *command, Item *counter)
+{
+    Value raw = counter->fallback && !counter->flaw ? item_raw(import, counter, counter->fallback) : value_none();
+    bool has_own = raw.kind == VALUE_INTEGER && raw.integer >= !counter->fixed && raw.integer <= IMPORT_MAX_ELEMENTS;
+    int64_t times = has_own ? (int64_t)raw.integer : 1;
+    if (!has_own && counter->fixed)
+        counter->flaw = "it is no count of up to 4,096";
+    if (!counter->fixed)
+        import_lose(import, counter->place, "%s of %s is fixed at %d: the length of a command cannot vary",
+                    counter->name, command->name, (int)times);
+    counter->fixed = true;
+    counter->fallback = has_own ? counter->fallback : "1";
+    return times;
 }

@@ -251,8 +251,27 @@ static GArray *tidy_states(Import *import, const Item *item, GArray *states, con
     return tidy;
 }
 
+/* Under a signed code, gives each state the bits of its number. False if one is a range that reaches below 0. */
+static bool recode_states(const Item *item, GArray *states)
+{
+    Wide half = (Wide)1 << (item->length.constant - 1);
+    bool is_sign_magnitude = value_to_double(item_converted(item, value_integer(half))) == 0;
+    for (guint i = 0; i < states->len; i++) {
+        State *state = &g_array_index(states, State, i);
+        if (state->low < 0 && state->low != state->high)
+            return false;
+        if (state->low < 0)
+            state->low = state->high = is_sign_magnitude ? half - state->low : 2 * half - 1 + state->low;
+    }
+    return true;
+}
+
 void item_convert_states(Import *import, Item *item, Place place, GArray *states, const State *other)
 {
+    if (item->decoding && item->parsed && recode_states(item, states)) {
+        item->conversion = item->decoding = NULL;
+        item->parsed = NULL;
+    }
     if (item->conversion) {
         import_lose(import, place, "the labels of %s are left out: it has a conversion too", item->name);
         return;

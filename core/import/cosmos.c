@@ -95,9 +95,12 @@ static void add_structure(Cosmos *cosmos, const CosmosLine *line)
         if (!copy.deleted)
             cosmos_add_item(cosmos, &copy);
     }
-    packet->head_bits = MAX(packet->head_bits, offset + size);
     packet->definition->hazardous |= part->definition->hazardous;
-    cosmos->item = NULL;
+    cosmos->item = cosmos_add_item(
+        cosmos, &(CosmosItem){.item = {.name = cosmos_word(line, 0), .place = line->place, .type = FIELD_BYTES},
+                              .offset = offset,
+                              .size = size,
+                              .is_structure = true});
 }
 
 static void mark_hazardous(Cosmos *cosmos, const CosmosLine *line)
@@ -131,12 +134,7 @@ static void add_response(Cosmos *cosmos, const CosmosLine *line)
 
 static void lose_code(Cosmos *cosmos, const CosmosLine *line)
 {
-    Definition *definition = cosmos->packet->definition;
-    const char *what = import_text(cosmos->import, "%s %s", line->keyword, cosmos_word(line, 0));
-    if (g_str_equal(line->keyword, "VALIDATOR"))
-        command_lose_precondition(cosmos->import, definition, line->place, what);
-    else
-        import_lose(cosmos->import, line->place, "%s of %s is left out", what, definition->name);
+    import_lose(cosmos->import, line->place, "%s %s of %s is left out", line->keyword, cosmos_word(line, 0), cosmos->packet->definition->name);
 }
 
 typedef void Handler(Cosmos *cosmos, const CosmosLine *line);

@@ -22,6 +22,7 @@ typedef struct {
     State any;
     const char *lost_conversion;
     Place conversion_place;
+    bool is_structure; /* stands for the items before it, and is a field itself only if its size varies */
     bool is_array, is_little, is_hazardous, required, deleted;
 } CosmosItem;
 

@@ -154,8 +154,7 @@ static void place_array(const Placer *placer, const CosmosItem *source, Item ite
         layout_add(import, definition, &cursor,
                    &(Item){.name = item.name,
                            .description = item.description,
-                           .place = item.place,
-                           .type = FIELD_BYTES,
+                           .place = item.place, .flaw = item.flaw, .type = FIELD_BYTES,
                            .length = amount_fixed(source->array_size),
                            .to_end = source->array_size <= 0});
     }
@@ -170,6 +169,8 @@ static void place(Placer *placer, const CosmosItem *source)
     Definition *definition = placer->packet->definition;
     Item item = source->item;
     definition->hazardous |= source->is_hazardous;
+    if (source->is_structure && !source->sizer)
+        return;
     if (item.flaw && !source->size) {
         import_lose(placer->import, item.place, "%s is left out of %s: %s", item.name, definition->name, item.flaw);
         return;

@@ -19,6 +19,8 @@ extern const ImportFormat XTCE_FORMAT, COSMOS_FORMAT, MIB_FORMAT;
 
 /* The Input gives the character set of text files, and must outlive the Import. */
 Import *import_new(Input *input);
+/* The APID of those space packets and commands for which the dictionary names none. */
+void import_assume_apid(Import *import, int apid);
 void import_free(Import *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)
 

@@ -205,23 +205,6 @@ static Item *add_element(const Walk *walk, const MibRow *row, const char *suffix
     return layout_add(mib->import, walk->command, &(Position){AT_START, NULL, offset}, &item);
 }
 
-/* A command's layout is fixed in satrun, so a counter keeps one value: its own, or else 1. */
-static int64_t fix_counter(const Walk *walk, Item *counter)
-{
-    Import *import = walk->mib->import;
-    Value raw = counter->fallback && !counter->flaw ? item_raw(import, counter, counter->fallback) : value_none();
-    bool has_own = raw.kind == VALUE_INTEGER && raw.integer >= !counter->fixed && raw.integer <= IMPORT_MAX_ELEMENTS;
-    int64_t times = has_own ? (int64_t)raw.integer : 1;
-    if (!has_own && counter->fixed)
-        counter->flaw = "it is no count of up to 4,096";
-    if (!counter->fixed)
-        import_lose(import, counter->place, "%s of %s is fixed at %d: the length of a command cannot vary",
-                    counter->name, walk->command->name, (int)times);
-    counter->fixed = true;
-    counter->fallback = has_own ? counter->fallback : "1";
-    return times;
-}
-
 static void add_elements(Walk *walk, guint from, guint end, const char *suffix, int depth)
 {
     const Mib *mib = walk->mib;
@@ -234,7 +217,7 @@ static void add_elements(Walk *walk, guint from, guint end, const char *suffix, 
         const MibRow *first = walk->rows->pdata[i + 1], *last = walk->rows->pdata[i + size];
         int64_t bits = mib_integer(mib, last, CDF_BIT, 0) + mib_integer(mib, last, CDF_ELLEN, 0) -
                        mib_integer(mib, first, CDF_BIT, 0);
-        int64_t times = fix_counter(walk, item);
+        int64_t times = command_fix_counter(mib->import, walk->command, item);
         /* CDF_BIT counts each group once. */
         walk->shift -= bits;
         for (int64_t round = 0; round < times && import_step(mib->import, row->place, depth); round++) {

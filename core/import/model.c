@@ -33,8 +33,14 @@ Import *import_new(Input *input)
         .signatures = g_hash_table_new(g_str_hash, g_str_equal),
         .items_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         .spare_id = IMPORT_FIRST_SPARE_ID,
+        .assumed_apid = -1,
     };
     return import;
+}
+
+void import_assume_apid(Import *import, int apid)
+{
+    import->assumed_apid = apid;
 }
 
 void import_free(Import *import)

@@ -109,7 +109,7 @@ struct Import {
     GPtrArray *packets, *commands; /* those that were added */
     GArray *losses;
     GHashTable *loss_texts, *loss_kinds, *conversions, *signatures, *items_by_name;
-    int64_t spare_id;
+    int64_t spare_id, assumed_apid; /* the latter is -1 for none */
     bool command_crc;
 };
 
@@ -196,6 +196,8 @@ void import_add_command(Import *import, Definition *command);
 const char *expectation_flaw(Import *import, const Expectation *expectation);
 /* An expectation that any packet of this kind meets. False if it has no field for that. */
 bool expectation_of_arrival(const Definition *packet, const char *when, Expectation *expectation);
+/* A command's layout is fixed in satrun, so the count of a repeated group keeps one value: its own, or else 1. */
+int64_t command_fix_counter(Import *import, const Definition *command, Item *counter);
 /* For a precondition that cannot be checked: lists it, and has the operator asked. */
 void command_lose_precondition(Import *import, Definition *command, Place place, const char *why);
 

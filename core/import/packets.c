@@ -125,13 +125,15 @@ static bool has_alternatives(const Definition *packet, const Condition *conditio
 }
 
 /* The APID, or else the value of the first integer that the packet is known by, or else 0. */
-static void find_id(Definition *packet)
+static void find_id(const Import *import, Definition *packet)
 {
     PrimaryHeader header = {0};
+    bool takes_any_apid = true;
     int64_t first = -1;
     for (guint i = 0; i < packet->conditions->len; i++) {
         const Condition *condition = &g_array_index(packet->conditions, Condition, i);
         Value raw;
+        takes_any_apid &= !is_apid_part(condition->item);
         if (!is_equality(condition) || !value_parse(condition->raw, &raw) || has_alternatives(packet, condition))
             continue;
         header_learn(&header, condition->item, raw);
@@ -141,8 +143,11 @@ static void find_id(Definition *packet)
     }
     packet->space_packet = layout_has_primary_header(packet) && header.bytes[0] >> 5 == 0;
     packet->id = packet->space_packet ? header_apid(&header) : MAX(first, 0);
+    if (packet->id < 0 && takes_any_apid && !packet->is_fallback)
+        packet->id = import->assumed_apid;
     if (packet->id < 0)
-        definition_spoil(packet, "it is not tied to one APID");
+        definition_spoil(packet, takes_any_apid && !packet->is_fallback ? "it names no APID; --apid gives it one"
+                                                                        : "it is not tied to one APID");
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -183,7 +188,7 @@ static void identify(Import *import, Definition *packet)
             g_array_remove_index(packet->conditions, i);
     }
     if (packet->id < 0)
-        find_id(packet);
+        find_id(import, packet);
     const char *signature = write_match(import, packet);
     const Definition *twin = g_hash_table_lookup(import->signatures, signature);
     if (twin)

@@ -134,9 +134,8 @@ Element *xtce_resolve(Xtce *xtce, XtceKind kind, const Element *from, const char
     if (found)
         found->seen = true;
     else if (required)
-        input_fault(xtce->import->input, from->place,
-                    "%s '%s': nothing has that name; if another file defines it, import their folder", attribute,
-                    path ? path : "");
+        import_lose(xtce->import, from->place, "%s '%s' names nothing; if another file defines it, import their folder",
+                    attribute, path ? path : "");
     return found;
 }
 
@@ -190,7 +189,7 @@ static void find_roles(Xtce *xtce, const Element *container)
 {
     g_autoptr(GPtrArray) chain = g_ptr_array_new();
     xtce_container_chain(xtce, (Element *)container, chain);
-    for (guint i = 1; i < chain->len; i++) {
+    for (guint i = 1; i < chain->len && chain->pdata[i]; i++) {
         Role *base = ((Element *)chain->pdata[i])->data;
         if (base)
             base->height = MAX(base->height, i);

@@ -50,7 +50,7 @@ typedef struct {
 
 /* xtce.c */
 
-/* What the attribute of `from` names. NULL, with a fault if `required`, if there is none. */
+/* What the attribute of `from` names. NULL if there is none, which is listed if it is `required`. */
 Element *xtce_resolve(Xtce *xtce, XtceKind kind, const Element *from, const char *attribute, bool required);
 /* The target of a parameterRef; its parameter is NULL if there is none. */
 Target xtce_target(Xtce *xtce, const Element *from);
@@ -98,7 +98,7 @@ void builder_clear(Builder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 /* Lays out the entries of the containers, which are listed from the most specific to its last base. */
 void builder_add_containers(Builder *builder, const GPtrArray *chain);
-/* Appends a container and its bases. */
+/* Appends a container and its bases. If one is missing, the chain ends with NULL. */
 void xtce_container_chain(Xtce *xtce, Element *container, GPtrArray *chain);
 /* The container that an element's containerRef names. */
 Element *xtce_container(Xtce *xtce, const Element *from);
@@ -112,7 +112,7 @@ typedef struct {
     const char *value;    /* initial or assigned */
     const Element *entry; /* may give an array's dimensions */
     int depth;
-    bool assigned, raw; /* whether the value is the only one allowed, and whether it is unconverted */
+    bool assigned; /* the value is the only one allowed */
 } Subject;
 
 void builder_add_value(Builder *builder, Subject subject, Element *type);
@@ -120,6 +120,8 @@ void builder_add_value(Builder *builder, Subject subject, Element *type);
 Item *builder_find(const Builder *builder, Target target);
 /* Reads the FixedValue or DynamicValue in `holder`. NULL, or why it cannot be. */
 const char *builder_amount(Builder *builder, Element *holder, Amount *amount);
+/* The same for a count, which in a command becomes a fixed one. */
+const char *builder_count(Builder *builder, Element *holder, Amount *count);
 /* Stands for what cannot be laid out; nothing after it has a known place. */
 void builder_give_up(Builder *builder, const Element *node, const char *name, const char *why);
 

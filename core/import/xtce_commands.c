@@ -3,14 +3,18 @@
 
 #include <string.h>
 
-static void command_chain(Xtce *xtce, Element *command, GPtrArray *chain)
+/* False if a base is missing. */
+static bool command_chain(Xtce *xtce, Element *command, GPtrArray *chain)
 {
     while (command && import_step(xtce->import, command->place, (int)chain->len)) {
         command->seen = true;
         g_ptr_array_add(chain, command);
         const Element *base = xml_child(command, "BaseMetaCommand");
-        command = base ? xtce_resolve(xtce, XTCE_COMMAND, base, "metaCommandRef", true) : NULL;
+        if (!base)
+            return true;
+        command = xtce_resolve(xtce, XTCE_COMMAND, base, "metaCommandRef", true);
     }
+    return false;
 }
 
 /* Containers inside commands often share a name, so a base command's own is tried first. It is also the base of a
@@ -84,7 +88,8 @@ void xtce_read_command(Xtce *xtce, Element *command)
     builder.assignments = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) commands = g_ptr_array_new();
     g_autoptr(GPtrArray) containers = g_ptr_array_new();
-    command_chain(xtce, command, commands);
+    if (!command_chain(xtce, command, commands))
+        definition_spoil(builder.definition, "its base command is not defined");
     for (guint i = commands->len; i--;) {
         read_significance(&builder, commands->pdata[i]);
         read_arguments(&builder, commands->pdata[i]);

@@ -63,6 +63,14 @@ const char *builder_amount(Builder *builder, Element *holder, Amount *amount)
     return NULL;
 }
 
+const char *builder_count(Builder *builder, Element *holder, Amount *count)
+{
+    const char *flaw = builder_amount(builder, holder, count);
+    if (!flaw && count->of && builder->arguments)
+        *count = amount_fixed(count->factor * command_fix_counter(builder->import, builder->definition, count->of) + count->constant);
+    return flaw;
+}
+
 static Item *add_item(Builder *builder, const Item *model)
 {
     Item *item = layout_add(builder->import, builder->definition, &builder->cursor, model);
@@ -120,6 +128,24 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
         builder->cursor.anchor = AT_UNKNOWN;
 }
 
+/* In a command, a parameter has the value that the containers are restricted to. */
+static void give_value(const Builder *builder, Subject subject, const Element *type, Item *item)
+{
+    const char *value = subject.value ? subject.value : xtce_type_attribute(builder->xtce, type, "initialValue");
+    item->fallback = xtce_value(builder->import, item, value);
+    item->fixed = subject.assigned;
+    for (guint i = 0; i < builder->restrictions->len; i++) {
+        const Comparison *each = &g_array_index(builder->restrictions, Comparison, i);
+        if (each->target.parameter != subject.owner || !g_str_equal(each->target.name, subject.name) ||
+            each->sign[0] != '=' || !each->value || each->alternative)
+            continue;
+        value = xtce_value(builder->import, item, each->value);
+        item->fallback = each->calibrated ? value : item_converted_text(builder->import, item, value);
+        item->fixed = true;
+    }
+    item->identifies = item->fixed;
+}
+
 static void add_simple(Builder *builder, Subject subject, Element *type)
 {
     Item item = *xtce_simple_type(builder->xtce, type, subject.name);
@@ -131,13 +157,8 @@ static void add_simple(Builder *builder, Subject subject, Element *type)
     item.scope = xtce_scope(subject.owner);
     item.source = subject.owner;
     item.place = subject.owner->place;
-    if (builder->arguments) {
-        const char *value = subject.value ? subject.value : xtce_type_attribute(builder->xtce, type, "initialValue");
-        item.fallback = xtce_value(builder->import, &item, value);
-        item.fixed = item.identifies = subject.assigned;
-        if (subject.raw)
-            item.fallback = item_converted_text(builder->import, &item, item.fallback);
-    }
+    if (builder->arguments)
+        give_value(builder, subject, type, &item);
     if (item_is_number(&item))
         add_item(builder, &item);
     else
@@ -165,7 +186,7 @@ static void add_members(Builder *builder, Subject whole, const Element *type)
     }
 }
 
-static void add_dimension(Builder *builder, Subject subject, Element *element, const Element *dimension)
+static void add_dimension(Builder *builder, Subject subject, Element *element, Element *dimension)
 {
     if (!dimension) {
         builder_add_value(builder, subject, element);
@@ -174,12 +195,13 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, c
     Amount low = amount_fixed(0), count = low;
     Element *from = xml_child(dimension, "StartingIndex");
     const char *flaw = from ? builder_amount(builder, from, &low) : NULL;
-    flaw = flaw ? flaw : builder_amount(builder, xml_child(dimension, "EndingIndex"), &count);
+    bool is_size = xml_is(dimension, "Size");
+    flaw = flaw ? flaw : builder_count(builder, is_size ? dimension : xml_child(dimension, "EndingIndex"), &count);
     if (flaw || low.of) {
         builder_give_up(builder, dimension, subject.name, flaw ? flaw : "its first index varies");
         return;
     }
-    count.constant += 1 - low.constant;
+    count.constant += is_size ? 0 : 1 - low.constant;
     subject.depth++;
     Definition *definition = builder->definition;
     if (count.of || count.constant > IMPORT_MAX_ELEMENTS) {
@@ -200,7 +222,8 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, c
 static void add_array(Builder *builder, Subject subject, const Element *type)
 {
     Element *of_type = xml_child(type, "DimensionList"), *of_entry = xml_child(subject.entry, "DimensionList");
-    const Element *dimension = xml_child(of_entry ? of_entry : of_type, "Dimension");
+    const Element *list = of_entry ? of_entry : of_type;
+    Element *dimension = xml_child(list, "Dimension") ?: xml_child(list, "Size");
     xml_see_all(of_type);
     subject.entry = NULL;
     subject.value = NULL;
@@ -212,8 +235,12 @@ static void add_array(Builder *builder, Subject subject, const Element *type)
 
 void builder_add_value(Builder *builder, Subject subject, Element *type)
 {
-    if (!type || !import_step(builder->import, type->place, subject.depth))
+    if (!import_step(builder->import, subject.owner->place, subject.depth))
         return;
+    if (!type) {
+        builder_give_up(builder, subject.owner, subject.name, "its type is not defined");
+        return;
+    }
     bool is_array = g_str_has_prefix(type->name, "Array"), is_aggregate = g_str_has_prefix(type->name, "Aggregate");
     if ((is_array || is_aggregate) && subject.assigned) {
         builder_give_up(builder, subject.owner, subject.name, "satrun cannot assign a whole array or aggregate");

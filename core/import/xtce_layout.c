@@ -38,8 +38,11 @@ void xtce_container_chain(Xtce *xtce, Element *container, GPtrArray *chain)
         container->seen = true;
         g_ptr_array_add(chain, container);
         const Element *base = xml_child(container, "BaseContainer");
-        container = base ? xtce_container(xtce, base) : NULL;
+        if (!base)
+            return;
+        container = xtce_container(xtce, base);
     }
+    g_ptr_array_add(chain, NULL);
 }
 
 static void add_entries(Builder *builder, const Element *container, Position start, int depth);
@@ -54,19 +57,6 @@ static void add_container_entry(Builder *builder, Element *entry, int depth)
         add_entries(builder, chain->pdata[i], start, depth + 1);
 }
 
-/* In a command, a parameter has the value that the containers are restricted to. */
-static void assign_by_restriction(const Builder *builder, Subject *subject)
-{
-    for (guint i = 0; i < builder->restrictions->len; i++) {
-        const Comparison *each = &g_array_index(builder->restrictions, Comparison, i);
-        if (each->target.parameter == subject->owner && each->sign[0] == '=' && each->value && !each->alternative) {
-            subject->value = each->value;
-            subject->assigned = true;
-            subject->raw = !each->calibrated;
-        }
-    }
-}
-
 static void add_parameter_entry(Builder *builder, Element *entry, int depth)
 {
     Target target = xtce_target(builder->xtce, entry);
@@ -75,9 +65,8 @@ static void add_parameter_entry(Builder *builder, Element *entry, int depth)
         parameter ? xtce_resolve(builder->xtce, XTCE_PARAMETER_TYPE, parameter, "parameterTypeRef", false) : NULL;
     if (parameter)
         parameter->seen = true;
-    if (!type || target.name != xtce_name(parameter)) {
-        builder_give_up(builder, entry, target.name,
-                        parameter && !type ? "its type is not defined" : "there is no such parameter");
+    if (!parameter || target.name != xtce_name(parameter)) {
+        builder_give_up(builder, entry, target.name, "there is no such parameter");
         return;
     }
     Subject subject = {.owner = parameter,
@@ -85,10 +74,7 @@ static void add_parameter_entry(Builder *builder, Element *entry, int depth)
                        .description = xtce_description(parameter),
                        .entry = entry,
                        .depth = depth};
-    if (builder->arguments) {
-        subject.value = xml_attribute(parameter, "initialValue");
-        assign_by_restriction(builder, &subject);
-    }
+    subject.value = xml_attribute(parameter, "initialValue");
     builder_add_value(builder, subject, type);
 }
 
@@ -101,8 +87,8 @@ static void add_argument_entry(Builder *builder, Element *entry, int depth)
         argument ? xtce_resolve(builder->xtce, XTCE_ARGUMENT_TYPE, argument, "argumentTypeRef", false) : NULL;
     if (argument && !type)
         type = xtce_resolve(builder->xtce, XTCE_PARAMETER_TYPE, argument, "argumentTypeRef", false);
-    if (!type) {
-        builder_give_up(builder, entry, name, argument ? "its type is not defined" : "there is no such argument");
+    if (!argument) {
+        builder_give_up(builder, entry, name, "there is no such argument");
         return;
     }
     argument->data = builder->definition;
@@ -199,6 +185,23 @@ static int settled_by_restrictions(const Builder *builder, Item *item, const cha
     return item->fixed && item->fallback && !item->conversion ? xtce_is_same_value(item->fallback, raw) : -1;
 }
 
+/* A parameter that no packet carries, such as a setting of the mission, keeps its initial value. */
+static bool read_setting(Builder *builder, const Comparison *comparison, Amount *presence)
+{
+    Element *parameter = comparison->target.parameter;
+    const Element *type = xtce_resolve(builder->xtce, XTCE_PARAMETER_TYPE, parameter, "parameterTypeRef", false);
+    const char *value =
+        xml_attribute_or(parameter, "initialValue", xtce_type_attribute(builder->xtce, type, "initialValue"));
+    const char *source = xml_attribute_or(xml_child(parameter, "ParameterProperties"), "dataSource", "telemetered");
+    if (!value || g_str_equal(source, "telemetered") || !comparison->value || !comparison->calibrated ||
+        strpbrk(comparison->sign, "<>"))
+        return false;
+    import_lose(builder->import, comparison->node->place, "%s is taken to keep its initial value, %s",
+                comparison->target.name, value);
+    *presence = amount_fixed(xtce_is_same_value(value, comparison->value) == (comparison->sign[0] == '='));
+    return true;
+}
+
 /* An IncludeCondition as a count of 0 or 1. That works if it is settled, or asks for a one-bit flag to be set. */
 static const char *read_presence(Builder *builder, Element *criteria, Amount *presence)
 {
@@ -208,6 +211,8 @@ static const char *read_presence(Builder *builder, Element *criteria, Amount *pr
     if (flaw || comparisons->len != 1)
         return beyond;
     const Comparison *comparison = (const Comparison *)comparisons->data;
+    if (!builder_find(builder, comparison->target))
+        return read_setting(builder, comparison, presence) ? NULL : beyond;
     Condition test;
     if (xtce_raw_condition(builder->import, comparison, builder_find(builder, comparison->target), &test) ||
         strpbrk(test.sign, "<>"))
@@ -228,7 +233,7 @@ static const char *read_count(Builder *builder, Element *entry, Amount *count, A
     const char *flaw = condition ? read_presence(builder, condition, &presence) : NULL;
     xml_see_all(condition);
     if (!flaw && repeat)
-        flaw = builder_amount(builder, xml_child(repeat, "Count"), count);
+        flaw = builder_count(builder, xml_child(repeat, "Count"), count);
     if (!flaw && offset && offset->child)
         flaw = builder_amount(builder, offset, gap);
     if (!flaw && (gap->of || (repeat && presence.of)))
@@ -278,6 +283,11 @@ static void add_entry(Builder *builder, Element *entry, Position start, int dept
 
 static void add_entries(Builder *builder, const Element *container, Position start, int depth)
 {
+    if (!container) {
+        builder->cursor.anchor = AT_UNKNOWN;
+        if (builder->arguments)
+            definition_spoil(builder->definition, "one of its containers is not defined");
+    }
     const Element *list = xml_child(container, "EntryList");
     for (Element *entry = list ? list->child : NULL; entry && import_step(builder->import, entry->place, depth);
          entry = entry->next) {
