@@ -134,7 +134,8 @@ static void add_response(Cosmos *cosmos, const CosmosLine *line)
 
 static void lose_code(Cosmos *cosmos, const CosmosLine *line)
 {
-    import_lose(cosmos->import, line->place, "%s %s of %s is left out", line->keyword, cosmos_word(line, 0), cosmos->packet->definition->name);
+    import_lose(cosmos->import, line->place, "%s %s of %s is left out", line->keyword, cosmos_word(line, 0),
+                cosmos->packet->definition->name);
 }
 
 typedef void Handler(Cosmos *cosmos, const CosmosLine *line);

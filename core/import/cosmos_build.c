@@ -154,7 +154,9 @@ static void place_array(const Placer *placer, const CosmosItem *source, Item ite
         layout_add(import, definition, &cursor,
                    &(Item){.name = item.name,
                            .description = item.description,
-                           .place = item.place, .flaw = item.flaw, .type = FIELD_BYTES,
+                           .place = item.place,
+                           .flaw = item.flaw,
+                           .type = FIELD_BYTES,
                            .length = amount_fixed(source->array_size),
                            .to_end = source->array_size <= 0});
     }

@@ -75,6 +75,8 @@ Value item_raw(Import *import, const Item *item, const char *text);
 Value item_converted(const Item *item, Value raw);
 /* The same from text to text; a string or bytes stay as they are. NULL if that is not known. */
 const char *item_converted_text(Import *import, const Item *item, const char *raw);
+/* Whether its values fall as the raw ones rise, around `raw`. */
+bool item_falls(const Item *item, Value raw);
 /* Whether its values differ from its raw numbers. An enum's do not. */
 bool item_is_calibrated(const Item *item);
 

@@ -168,9 +168,12 @@ static const char *add_check(const Mib *mib, const MibRow *checks, const MibRow 
     if ((mib_text(row, OCP_LVALU)[0] && !value_is_number(low)) ||
         (mib_text(row, OCP_HVALU)[0] && !value_is_number(high)))
         return "its values do not convert";
+    if (!value_is_number(low) && !value_is_number(high))
+        return "it has no values";
     bool is_status = !mib_text(row, OCP_HVALU)[0] &&
                      (conversion_kind(item->parsed) == CONVERSION_ENUM || item->length.constant == 1);
-    bool falls = mib_letter(checks, OCF_INTER, 'U') == 'U' && value_compare(low, high) == ORDER_GREATER;
+    bool falls = mib_letter(checks, OCF_INTER, 'U') == 'U' && mib_letter(checks, OCF_CODIN, 'R') != 'A' &&
+                 item_falls(item, mib_number(mib, row, value_is_number(low) ? OCP_LVALU : OCP_HVALU, 'D'));
     Value *least = &bounds->values[type == 'H' ? RED_LOW : YELLOW_LOW],
           *most = &bounds->values[type == 'H' ? RED_HIGH : YELLOW_HIGH];
     if (least->kind == VALUE_NONE && most->kind == VALUE_NONE) {

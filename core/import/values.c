@@ -170,6 +170,13 @@ Value item_converted(const Item *item, Value raw)
     return isfinite(value_to_double(value)) ? value : value_none();
 }
 
+bool item_falls(const Item *item, Value raw)
+{
+    Value one = value_integer(1), here = item_converted(item, raw);
+    return value_compare(here, item_converted(item, value_add(raw, one))) == ORDER_GREATER ||
+           value_compare(here, item_converted(item, value_subtract(raw, one))) == ORDER_LESS;
+}
+
 const char *item_converted_text(Import *import, const Item *item, const char *raw)
 {
     Value value;

@@ -118,8 +118,7 @@ const char *xtce_raw_condition(Import *import, const Comparison *comparison, Ite
     if (raw.kind == VALUE_NONE || (item->decoding && (!comparison->calibrated || strpbrk(condition->sign, "<>"))))
         return import_text(import, "no raw value of %s stands for '%s'", name, comparison->value);
     condition->raw = import_number(import, raw);
-    Ordering slope = value_compare(item_converted(item, raw), item_converted(item, value_add(raw, value_integer(1))));
-    for (size_t i = 0; slope == ORDER_GREATER && i < G_N_ELEMENTS(SIGNS); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(SIGNS) && item_falls(item, raw); i++)
         if (g_str_equal(SIGNS[i].sign, comparison->sign))
             condition->sign = SIGNS[i].mirrored;
     return NULL;

@@ -67,7 +67,8 @@ const char *builder_count(Builder *builder, Element *holder, Amount *count)
 {
     const char *flaw = builder_amount(builder, holder, count);
     if (!flaw && count->of && builder->arguments)
-        *count = amount_fixed(count->factor * command_fix_counter(builder->import, builder->definition, count->of) + count->constant);
+        *count = amount_fixed(count->factor * command_fix_counter(builder->import, builder->definition, count->of) +
+                              count->constant);
     return flaw;
 }
 

@@ -90,9 +90,9 @@ void xtce_read_valid_ranges(Xtce *xtce, Element *type, Item *item)
         const char *flag = "validRangeAppliesToCalibrated";
         bool is_raw = !xml_flag(set ? set : node, flag, xml_flag(type, flag, true));
         Range range = {valid_end(xtce, node, item, true, is_raw), valid_end(xtce, node, item, false, is_raw)};
-        bool falls = is_raw && value_compare(item_converted(item, value_integer(0)),
-                                             item_converted(item, value_integer(1))) == ORDER_GREATER;
-        if (falls || (is_raw && value_compare(range.least, range.most) == ORDER_GREATER))
+        bool exclusive;
+        Value raw = read_end(xtce, node, range.least.kind != VALUE_NONE, &exclusive);
+        if (is_raw && item_falls(item, raw))
             range = (Range){range.most, range.least};
         g_array_append_val(ranges, range);
     }

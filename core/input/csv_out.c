@@ -73,21 +73,6 @@ void csv_out_text(CsvOut *out, const char *text)
         csv_append_cell(pending, text, ',');
 }
 
-void csv_out_format(CsvOut *out, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
-    csv_out_text(out, text);
-}
-
-void csv_out_hex(CsvOut *out, Bytes bytes)
-{
-    csv_out_text(out, bytes.size == 1 ? "0x" : "");
-    text_append_hex(draft_text(out->draft), bytes);
-}
-
 void csv_out_end_row(CsvOut *out)
 {
     g_string_append_c(draft_text(out->draft), '\n');

@@ -17,11 +17,8 @@ bool csv_out_finish(CsvOut *out, GError **error);
 void csv_out_free(CsvOut *out);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvOut, csv_out_free)
 
-/* Each adds one cell to the current row. NULL text is blank. */
+/* Adds one cell to the current row. NULL text is blank. */
 void csv_out_text(CsvOut *out, const char *text);
-void csv_out_format(CsvOut *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* As "12 34" or "0x07", which no spreadsheet takes for a number. */
-void csv_out_hex(CsvOut *out, Bytes bytes);
 void csv_out_end_row(CsvOut *out);
 /* A whole row of texts. */
 void csv_out_row(CsvOut *out, const char *const *texts, size_t count);

@@ -149,7 +149,7 @@ static void what_is_written_reads_back(void)
     for (unsigned i = 0; i < 5000; i++) {
         g_ptr_array_add(texts, random_text(random));
         csv_out_text(out, texts->pdata[i]);
-        csv_out_hex(out, (Bytes){(const uint8_t *)"\x00\x1E\x05", 1 + i % 3});
+        csv_out_text(out, (const char *[]){"0x00", "00 1E", "00 1E 05"}[i % 3]);
         csv_out_end_row(out);
     }
     CU_ASSERT_FALSE(g_file_test(path, G_FILE_TEST_EXISTS));
@@ -171,7 +171,7 @@ static void a_failed_write_is_reported(void)
     const char *path = scratch_path("folder");
     g_autoptr(CsvOut) out = csv_out_create(path, NULL);
     g_autoptr(GError) error = NULL;
-    csv_out_format(out, "%d", 1);
+    csv_out_text(out, "new");
     g_mkdir_with_parents(path, 0700);
     CU_ASSERT_FALSE_FATAL(csv_out_finish(out, &error));
     ASSERT_CONTAINS(error->message, "Is a directory");

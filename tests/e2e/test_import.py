@@ -1,0 +1,213 @@
+"""`satrun import`. What it writes is tried on packets with `satrun decode`."""
+import csv
+import io
+import struct
+
+from harness import SOURCE, Case, read_csv
+
+SEEDS = SOURCE / 'tests/fuzz/seeds'
+HEADER = '''
+    <SequenceContainer name="P"><EntryList>
+      <ParameterRefEntry parameterRef="flags"/><ParameterRefEntry parameterRef="apid"/>
+      <ParameterRefEntry parameterRef="rest"/>{entries}
+    </EntryList></SequenceContainer>
+'''
+
+
+def packet(apid, data):
+    return struct.pack('>HHH', 0x0800 | apid, 0xC000, len(data) - 1) + data
+
+
+def xtce(encodings, entries=None, types='', containers=''):
+    """One packet without an APID, which has a parameter for each encoding."""
+    sizes = {'flags': 5, 'apid': 11, 'rest': 32}
+    every = {**{name: f'<IntegerDataEncoding sizeInBits="{bits}"/>' for name, bits in sizes.items()}, **encodings}
+    types += ''.join(f'<FloatParameterType name="{name}">{text}</FloatParameterType>' for name, text in every.items())
+    parameters = ''.join(f'<Parameter name="{name}" parameterTypeRef="{name}"/>' for name in every)
+    entries = entries or ''.join(f'<ParameterRefEntry parameterRef="{name}"/>' for name in encodings)
+    return (f'<SpaceSystem name="S"><TelemetryMetaData><ParameterTypeSet>{types}</ParameterTypeSet>'
+            f'<ParameterSet>{parameters}</ParameterSet><ContainerSet>{HEADER.format(entries=entries)}{containers}'
+            '</ContainerSet></TelemetryMetaData></SpaceSystem>')
+
+
+class Importing(Case):
+    def convert(self, kind, path, *options, status=0):
+        return self.satrun('import', kind, str(path), '--out', 'out', *options, status=status)
+
+    def table(self, name, *columns):
+        return [tuple(row[column] for column in columns) for row in read_csv(self.folder / 'out' / f'{name}.csv')]
+
+    def decoded(self, data):
+        self.write('packets.bin', data)
+        values = {}
+        for row in csv.DictReader(io.StringIO(self.satrun('decode', 'out/telemetry.csv', 'packets.bin',
+                                                          status=0).stdout)):
+            values.setdefault(f"{row['packet']}.{row['parameter']}", []).append(row['value'])
+        return {name: ' '.join(each) for name, each in values.items()}
+
+    def assert_values(self, data, wanted):
+        values = self.decoded(data)
+        self.assertEqual({name: values.get(name) for name in wanted}, wanted)
+
+    def assert_refused(self, kind, name, text, message):
+        self.assertIn(message, self.convert(kind, self.write(name, text), status=2).stderr)
+        self.assertFalse((self.folder / 'out').exists())
+
+
+class Xtce(Importing):
+    def test_packets(self):
+        run = self.convert('xtce', SEEDS / 'xtce/mission.xml')
+        self.assertIn('mission.xml:55: parameter unplaced is left out', run.stderr)
+        self.assertIn('Not carried over, or changed: 1.', run.stdout)
+        self.assertEqual(self.table('not_imported', 'line'), [('55',)])
+        self.assert_values(
+            packet(5, bytes.fromhex('00 2C01 00 81')) + packet(5, bytes.fromhex('02 0000 00 05 1E FC 00 03 02 0708'
+                                                                                '02 6869 FFFF 2A')),
+            {'HK.volts': '4', 'HK.mode': 'A|B', 'LONG.mode': 'BUSY', 'LONG.cells[0].heat': '10',
+             'LONG.cells[0].trim': '-3', 'LONG.cells[1].heat': '-5', 'LONG.sample': '7 8', 'LONG.note': 'hi',
+             'LONG.sum': '42'})
+        self.assertEqual(self.table('limits', 'parameter', 'red_low', 'yellow_low', 'yellow_high', 'red_high',
+                                    'persistence')[:2],
+                         [('LONG.volts', '', '3', '5', '6', '2'), ('LONG.n', '1', '', '', '8', '1')])
+
+    def test_commands(self):
+        self.convert('xtce', SEEDS / 'xtce/mission.xml')
+        self.assertEqual(
+            self.table('commands', 'command', 'command_id', 'data', 'hazardous', 'timeout_s', 'parameter', 'method',
+                       'value', 'when'),
+            [('SET', '33', '0x07', '', '62.5', 'LONG.n', 'inc', '1', ''),
+             ('SET', '', '', '', '', 'LONG.cells[1].trim', 'eq', '-3', 'never'),
+             ('SET', '', '', '', '', 'LONG.n', 'lt', '4', 'before'),
+             ('FIRE', '33', '0x09', 'yes', '', '', '', '', '')])
+        self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'min', 'max', 'default'),
+                         [('level', '8', '1', '9', '3')])
+        self.assertIn('secondary_header: true', (self.folder / 'out/campaign.yaml').read_text())
+
+    def test_a_lost_constraint_makes_a_command_hazardous(self):
+        text = (SEEDS / 'xtce/mission.xml').read_text().replace('<Comparison parameterRef="n"',
+                                                                '<Comparison parameterRef="unplaced"')
+        self.assertIn('SET is marked hazardous', self.convert('xtce', self.write('m.xml', text)).stderr)
+        self.assertEqual(self.table('commands', 'command', 'hazardous')[0], ('SET', 'yes'))
+
+    def test_number_codes(self):
+        double = ('<DefaultCalibrator><PolynomialCalibrator><Term exponent="1" coefficient="2"/>'
+                  '</PolynomialCalibrator></DefaultCalibrator>')
+        cases = {
+            'short': ('<FloatDataEncoding encoding="MILSTD_1750A"/>', '9FFFFF04', -12.000002),
+            'long': ('<FloatDataEncoding encoding="MILSTD_1750A" sizeInBits="48"/>', 'A00000FF0000', -0.375),
+            'half': ('<FloatDataEncoding sizeInBits="16"/>', 'C500', -5),
+            'single': ('<FloatDataEncoding byteOrder="1,0,3,2"/>', '00003FC0', 1.5),
+            'digits': ('<IntegerDataEncoding encoding="packedBCD" sizeInBits="16"/>', '1984', 1984),
+            'signed': (f'<IntegerDataEncoding encoding="signMagnitude">{double}</IntegerDataEncoding>', '83', -6),
+        }
+        self.convert('xtce', self.write('m.xml', xtce({name: case[0] for name, case in cases.items()})), '--apid', '7')
+        values = self.decoded(packet(7, bytes.fromhex(''.join(case[1] for case in cases.values()))))
+        for name, case in cases.items():
+            self.assertAlmostEqual(float(values[f'P.{name}']), case[2], places=5, msg=name)
+
+    def test_what_is_lost_takes_along_what_depends_on_it(self):
+        contextual = ('<UnitSet><Unit>V</Unit></UnitSet><IntegerDataEncoding><ContextCalibratorList>'
+                      '<ContextCalibrator/></ContextCalibratorList></IntegerDataEncoding><DefaultAlarm>'
+                      '<StaticAlarmRanges><WarningRange minInclusive="1"/></StaticAlarmRanges><Novelty a="1"/>'
+                      '</DefaultAlarm>')
+        run = self.convert('xtce', self.write('m.xml', xtce({'a': contextual, 'b': '', 'c': '<IntegerDataEncoding/>'})))
+        for words in ('a keeps its raw value', 'the limits of a are left out', 'Novelty of a is left out',
+                      'b is left out', 'c is left out of P: it follows something of unknown size', '--apid'):
+            self.assertIn(words, run.stderr)
+        self.assertEqual(self.table('telemetry', 'packet_id', 'parameter', 'unit')[3:], [('65536', 'a', 'raw')])
+        self.assertEqual(self.table('limits', 'parameter'), [])
+
+    def test_refusals(self):
+        again = '<ContainerRefEntry containerRef="C{}"/>'
+        doubling = ''.join(f'<SequenceContainer name="C{i}"><EntryList>{again.format(i + 1) * 2}</EntryList>'
+                           '</SequenceContainer>' for i in range(40)) + '<SequenceContainer name="C40"/>'
+        for text, message in (
+                ('<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><SpaceSystem name="&e;"/>', 'm.xml:1: a DOCTYPE'),
+                ('<SpaceSystem name="S">\n<A></SpaceSystem>', 'm.xml:2: not well-formed'),
+                ('', 'm.xml:1: not'),
+                ('<html/>', 'not XTCE'),
+                ('<SpaceSystem name="S"/>', 'no packet or command'),
+                ('<SpaceSystem>' * 101 + '</SpaceSystem>' * 101, 'more than 100 deep'),
+                (xtce({}, '<ContainerRefEntry containerRef="P"/><ContainerRefEntry containerRef="P"/>',
+                      containers='<SequenceContainer name="Q"><BaseContainer containerRef="P"/></SequenceContainer>'),
+                 'refers to itself'),
+                (xtce({}, again.format(0), containers=doubling), 'more than 2000000')):
+            with self.subTest(message):
+                self.assert_refused('xtce', 'm.xml', text, message)
+
+    def test_nothing_is_overwritten(self):
+        mine = self.write('out/limits.csv', 'mine')
+        self.assertIn('limits.csv', self.convert('xtce', SEEDS / 'xtce/mission.xml', status=2).stderr)
+        self.assertEqual(list(mine.parent.iterdir()), [mine])
+        self.assertEqual(mine.read_text(), 'mine')
+
+
+class Cosmos(Importing):
+    def test_packets(self):
+        self.write('plugin/targets/SAT/cmd_tlm/all.txt', (SEEDS / 'cosmos/target.txt').read_bytes())
+        self.write('plugin/plugin.txt', 'TARGET SAT SAT')
+        self.assertIn('all.txt:19: TWICE is left out', self.convert('cosmos', 'plugin').stderr)
+        self.assert_values(packet(5, bytes.fromhex('2F F1 04 FEFF 0100 02 6869 06 FFFF 2A')),
+                           {'HK.BITS': '18', 'HK.MODE': 'BAD', 'HK.CELL[0]': '-2', 'HK.CELL[1]': '1', 'HK.NAME': 'hi',
+                            'HK.VOLTS': '4', 'HK.SUM': '42'})
+        self.assertEqual(self.table('limits', 'parameter', 'set', 'red_low', 'yellow_low', 'yellow_high', 'red_high'),
+                         [('HK.MODE', '', '', '', '0', '0'), ('HK.SIZE', '', '1', '2', '9', '19'),
+                          ('HK.VOLTS', '', '1', '2', '5', '6'), ('HK.VOLTS', 'COLD', '0', '1', '5', '6')])
+
+    def test_commands(self):
+        self.convert('cosmos', SEEDS / 'cosmos/target.txt')
+        self.assertEqual(self.table('commands', 'command', 'command_id', 'data', 'hazardous', 'when'),
+                         [('ARM', '33', '0x07', 'yes', 'once')])
+        self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'byte_order', 'conversion', 'default'),
+                         [('HOW', '8', '', 'enum(0=DRY|1=LIVE)', 'DRY'), ('LEVEL', '16', 'le', 'poly(0|0.01)', '2.5'),
+                          ('KEY', '32', '', '', 'AB 00 00')])
+
+    def test_segments(self):
+        self.convert('cosmos', self.write('t.txt', '''
+            TELEMETRY T P BIG_ENDIAN
+              ID_ITEM APID 5 11 UINT 1
+              ARRAY_ITEM X 48 8 UINT 24
+                SEG_POLY_READ_CONVERSION 50 0 0 1
+                SEG_POLY_READ_CONVERSION 10 1 -2
+        '''))
+        self.assert_values(packet(1, bytes([0, 49, 50])), {'P.X[0]': '1', 'P.X[1]': '-97', 'P.X[2]': '2500'})
+
+    def test_refusals(self):
+        start = 'COMMAND T C BIG_ENDIAN\n'
+        for text, message in ((start + '<%= render "_header.txt" %>', 't.txt:2: this is embedded Ruby'),
+                              (start + 'HAZARDUS', "t.txt:2: unknown keyword 'HAZARDUS'"),
+                              (start + 'APPEND_PARAMETER A 8 UINT 0 1', 't.txt:2: APPEND_PARAMETER takes 6'),
+                              (start + 'APPEND_PARAMETER A 8 UINT 0 1 0\nSTATE ON 1 HAZARD', 't.txt:3: STATE'),
+                              (start.encode() + b'# \xB0C', '--encoding')):
+            with self.subTest(message):
+                self.assert_refused('cosmos', 't.txt', text, message)
+
+
+class Mib(Importing):
+    def setUp(self):
+        super().setUp()
+        for table in ('pid.dat\n' + (SEEDS / 'mib/tables').read_text()).split('\n='):
+            name, rows = table.split('\n', 1)
+            self.write(f'mib/{name.upper()}', rows.replace('\n', '\r\n').replace('Bus', 'Bus °').encode('latin-1'))
+        self.imported = self.convert('mib', 'mib', '--encoding', 'ISO-8859-1')
+
+    def test_packets(self):
+        self.assert_values(packet(9, bytes.fromhex('10 03 19 00 0001 32 F2 0A')) +
+                           packet(9, bytes.fromhex('10 03 19 00 0002 02 FF00 0164 00000001 80')),
+                           {'HK.VOLTS': '5 9', 'HK.MODE': 'ON', 'SPID_101.TRIM': '-1 3', 'SPID_101.VOLTS': '10 0',
+                            'SPID_101.TIME': '1.5'})
+        self.assertIn(('VOLTS', 'Bus °'), self.table('telemetry', 'parameter', 'description'))
+        self.assertEqual(self.table('limits', 'parameter', 'red_low', 'red_high')[0], ('HK.VOLTS', '1', '9'))
+
+    def test_commands(self):
+        self.assertIn('CDF.DAT:2: COUNT of FIRE is fixed at 2', self.imported.stderr)
+        self.assertEqual(self.table('commands', 'command_id', 'data', 'hazardous', 'timeout_s')[0],
+                         ('9', '18 08 01 10 02', 'yes', '30'))
+        self.assertEqual(self.table('commands', 'parameter', 'value', 'when'),
+                         [('SPID_102.command_sequence', '$sequence', 'once'),
+                          ('SPID_103.command_sequence', '$sequence', 'never'),
+                          ('HK.MODE', 'ON', ''), ('HK.MODE', 'OFF', 'before')])
+        self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'default'),
+                         [('UNIT[0]', '40', 'LEFT'), ('UNIT[1]', '48', 'LEFT'), ('POWER', '56', '16')])
+        self.write('p.csv', 'command,arguments\nFIRE,POWER=5\n')
+        self.assertIn('POWER', self.satrun('check', 'out/campaign.yaml', 'p.csv', status=2).stderr)
