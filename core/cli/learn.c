@@ -133,10 +133,11 @@ static int review(Desk *desk, const GPtrArray *all)
         Lesson *lesson = all->pdata[i];
         if (!show(desk, lesson))
             continue;
-        if (!review_lesson(desk, texts, lesson))
-            break;
+        bool goes_on = review_lesson(desk, texts, lesson);
         if (lesson->proposals->len)
             g_ptr_array_add(accepted, lesson);
+        if (!goes_on)
+            break;
     }
     if (!accepted->len) {
         say("Nothing was written.");

@@ -5,7 +5,7 @@
 const char *const FINDING_WORDS[FINDING_COUNT] = {
     [FINDING_CHANGED] = "changed",
     [FINDING_SAME] = "same",
-    [FINDING_CLOCK] = "a clock or a free-running counter",
+    [FINDING_CLOCK] = "runs by itself",
     [FINDING_DRIFT] = "drift",
     [FINDING_NOISE] = "noise",
     [FINDING_RESTLESS] = "changes by itself",
@@ -16,7 +16,7 @@ const char *const FINDING_WORDS[FINDING_COUNT] = {
     [FINDING_SURPLUS] = "changed, but others tell more",
 };
 
-/* A state may pass through others on its way, and a count may rise in parts. */
+/* A state may pass through others on its way. */
 enum { MOST_STAGES = 3 };
 /* Fewer values than this say little about how wide the noise is. */
 enum { ENOUGH_VALUES = 10 };
@@ -71,6 +71,14 @@ bool parameter_is_measured(const Parameter *parameter)
 {
     return !is_state(parameter) && parameter->field.type != FIELD_COUNTER &&
            (parameter->field.type == FIELD_FLOAT || parameter->conversion || *parameter->unit);
+}
+
+static size_t first_change(const Trace *trace)
+{
+    size_t index = trace->before;
+    while (trace->keys[index] == trace->keys[0])
+        index++;
+    return index;
 }
 
 /* Where the values from after the command start to be the last one. */
@@ -166,9 +174,7 @@ static Change find_in_moving(const Trace *trace)
 
 static Change find_pulse(const Trace *trace, size_t changes)
 {
-    size_t arrival = trace->before;
-    while (trace->keys[arrival] == trace->keys[0])
-        arrival++;
+    size_t arrival = first_change(trace);
     bool slight = fabs(trace->raws[arrival] - trace->raws[0]) <= 2;
     if (changes == 2 && !parameter_is_measured(trace->parameter))
         return (Change){FINDING_CHANGED, SHAPE_PULSE, arrival, true, slight || is_state(trace->parameter), NO_BAND};
@@ -189,9 +195,9 @@ static Change find_move(const Trace *trace, size_t changes)
     if (parameter_sounds_like_clock(parameter) && step > 0 && (step == 1 || step < from / 4 || changes > 1))
         return (Change){.finding = FINDING_CLOCK};
     if (parameter_sounds_like_counter(parameter) && !measured) {
-        change.shape = changes > MOST_STAGES ? SHAPE_RUN : SHAPE_COUNT;
-        while (change.shape == SHAPE_RUN && trace->keys[change.arrival - 1] != trace->keys[0])
-            change.arrival--;
+        /* Of several rises, the later ones may have other causes. */
+        change.shape = changes > 1 && to != 0 ? SHAPE_RUN : SHAPE_COUNT;
+        change.arrival = change.shape == SHAPE_RUN ? first_change(trace) : change.arrival;
         change.slight = to != 0;
         return change;
     }

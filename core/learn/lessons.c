@@ -257,19 +257,22 @@ Lesson *lessons_latest(const Lessons *lessons, int satellite)
     return g_hash_table_lookup(lessons->by_satellite, GINT_TO_POINTER(satellite));
 }
 
-/* The first claim that held four times in five: one faulty satellite must not undo what the others show. */
+/* The first of the claims that held most often. Four times in five will do: one faulty satellite must not undo what the
+ * others show. */
 static const Claim *choose(const Candidate *candidate)
 {
     const Habit *habit = candidate->habit;
+    const Claim *best = NULL;
     for (guint i = 0; i < candidate->claims->len; i++) {
         const Claim *claim = &g_array_index(candidate->claims, Claim, i);
-        /* What moves by itself does so about as often before a command as after it. */
-        if (candidate->slight && habit->moved_alone >= MIN(claim->seen, 2) && 4 * habit->moved_alone >= habit->changed)
+        /* What moves by itself does so before commands too. One late effect among many proves nothing. */
+        if (candidate->slight && habit->moved_alone >= MIN(claim->seen, 2) && 16 * habit->moved_alone >= habit->changed)
             continue;
-        if (5 * (claim->seen + claim->met_already) >= 4 * candidate->compared)
-            return claim;
+        int held = claim->seen + claim->met_already;
+        if (5 * held >= 4 * candidate->compared && (!best || held > best->seen + best->met_already))
+            best = claim;
     }
-    return NULL;
+    return best;
 }
 
 static int compare_candidates(const void *left, const void *right)

@@ -212,16 +212,13 @@ static void propose(const Observation *observation, const Sighting *sighting, Ev
     }
 }
 
-static void compare(const Survey *survey, const Parameter *parameter, Finding finding, EventSink sink, Event event)
+/* `change` may be NULL. */
+static void compare(const Survey *survey, const Parameter *parameter, Finding finding, const Change *change,
+                    EventSink sink, Event event)
 {
     Trace trace;
     trace_read(&trace, survey->observation->reels[parameter->packet->index], parameter);
-    size_t first = trace.before;
-    for (guint i = 0; finding == FINDING_CHANGED && i < survey->changes->len; i++) {
-        const Sighting *sighting = &g_array_index(survey->changes, Sighting, i);
-        if (sighting->parameter == parameter && sighting->change.shape != SHAPE_PULSE)
-            first = sighting->change.arrival;
-    }
+    size_t first = change && change->shape != SHAPE_PULSE ? change->arrival : trace.before;
     Reading last = trace.count > first ? trace_reading(&trace, trace.count - 1) : (Reading){0};
     Band band = finding == FINDING_NOISE && trace_is_finite(&trace, 0, trace.count)
                     ? trace_convert(&trace, trace_band(&trace, 0, trace.count))
@@ -246,19 +243,25 @@ static void compare_all(const Survey *survey, EventSink sink, Event event)
     const Observation *observation = survey->observation;
     const uint8_t *findings = (const uint8_t *)survey->findings->data;
     size_t counts[FINDING_COUNT] = {0}, unlisted = 0;
-    g_autoptr(GHashTable) surplus = g_hash_table_new(NULL, NULL);
-    for (guint i = MOST_PROPOSED; i < survey->changes->len; i++)
-        g_hash_table_add(surplus, (Parameter *)g_array_index(survey->changes, Sighting, i).parameter);
+    for (guint i = 0; i < survey->changes->len; i++) {
+        const Sighting *sighting = &g_array_index(survey->changes, Sighting, i);
+        if (i < MOST_COMPARED)
+            compare(survey, sighting->parameter, i < MOST_PROPOSED ? FINDING_CHANGED : FINDING_SURPLUS,
+                    &sighting->change, sink, event);
+        else
+            unlisted++;
+    }
     for (size_t i = 0; i < observation->telemetry->packet_count; i++) {
         const Packet *packet = observation->telemetry->packets[i];
         for (size_t p = 0; observation->watched[i] && p < packet->parameter_count; p++) {
             const Parameter *parameter = &packet->parameters[p];
-            Finding finding = g_hash_table_contains(surplus, parameter) ? FINDING_SURPLUS : *findings;
-            findings++;
+            Finding finding = *findings++;
+            if (finding == FINDING_CHANGED)
+                continue;
             bool silent = !observation->reels[i];
             if (g_hash_table_contains(observation->setup.proposed, parameter) ||
                 ((!silent || finding == FINDING_NO_EVENT) && counts[finding]++ < MOST_COMPARED))
-                compare(survey, parameter, finding, sink, event);
+                compare(survey, parameter, finding, NULL, sink, event);
             else
                 unlisted++;
         }

@@ -128,7 +128,7 @@ static void add_followers(GArray *wordings, const Parameter *parameter, Reading 
 static void add_move(GArray *wordings, const Trace *trace, const Change *change)
 {
     const Parameter *parameter = trace->parameter;
-    Reading from = trace_reading(trace, 0), to = trace_reading(trace, trace->count - 1);
+    Reading from = trace_reading(trace, 0), to = trace_reading(trace, change->arrival);
     Wide step = to.raw.integer - from.raw.integer, range = (Wide)1 << parameter->field.bit_length;
     if (parameter->field.type == FIELD_COUNTER && ABS(step) > range / 2)
         step += step < 0 ? range : -range;

@@ -37,6 +37,7 @@ static void each_kind_of_change_has_its_criterion(void)
     ASSERT_TEXT(LEARN(ONCE, "0 set accepted=255; GO add accepted=1"), "OBC.accepted inc 1");
     ASSERT_TEXT(LEARN(ONCE, "0 set accepted=200; GO set accepted=0"), "OBC.accepted eq 0");
     ASSERT_TEXT(LEARN(ONCE, "GO set name=idle volts=330"), "OBC.name eq idle; POWER.volts eq 3.3");
+    ASSERT_TEXT(LEARN(ONCE, "GO add accepted=1; GO+0.7 add accepted=1"), "OBC.accepted inc_min 1");
     ASSERT_TEXT(LEARN(ONCE, "GO set name=$1"), "OBC.name eq \"$1\"");
     ASSERT_TEXT(LEARN(ONCE, "GO+0.2 emit POWER heater=1"), "POWER.heater eq ON once");
     ASSERT_TEXT(LEARN(ONCE, "GO+0.2 emit EVENT code=7 detail=9"), "EVENT.code eq 7 once; EVENT.detail eq 9 once");
@@ -150,7 +151,6 @@ static int count_changes(size_t values, double step, double slope, double wander
         }
         found += change_find(&trace).finding == FINDING_CHANGED;
     }
-    printf("\n    %zu values, step %g, slope %g, wander %g: %d", values, step, slope, wander, found);
     return found;
 }
 
