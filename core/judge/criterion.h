@@ -76,6 +76,12 @@ static inline bool criterion_is_relative(const Criterion *criterion)
     return criterion->method >= METHOD_INC && criterion->method <= METHOD_UNCHANGED;
 }
 
+/* Whether it tells what its command is to bring about, as opposed to what must hold before or meanwhile. */
+static inline bool criterion_is_effect(const Criterion *criterion)
+{
+    return criterion->when <= WHEN_ONCE && criterion->method != METHOD_UNCHANGED;
+}
+
 /* How many of its inputs are judged, as opposed to compared with. */
 static inline size_t criterion_subjects(const Criterion *criterion)
 {

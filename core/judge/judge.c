@@ -5,12 +5,13 @@ enum { SPARE_RULES = 8, REMEMBERED_PACKETS = 4 };
 typedef struct {
     int link;
     const Parameter *parameter;
-    bool changed, met;
-} Effect;
+} Change;
 
 typedef struct {
     Latest *latest;
     Nanos quiet_from; /* when the lag of every command so far has passed */
+    GHashTable *due;  /* from a parameter to its judge_effects_due */
+    Nanos all_due;    /* the same for any other */
 } Channel;
 
 typedef struct {
@@ -31,7 +32,7 @@ struct Judge {
     Snapshot *received;
     Nanos newest;                      /* of any packet or command */
     Nanos earliest[SETTLING_FULL + 1]; /* by Settling: no packet before this is settled, whatever the lag */
-    GArray *effects;
+    GArray *changes;
     SpareRule rules[SPARE_RULES];
     GivenPacket given[REMEMBERED_PACKETS];
     unsigned next_rule, next_given;
@@ -44,20 +45,23 @@ Judge *judge_new(const Satellite *satellite)
                      .channels = g_new(Channel, satellite->link_count),
                      .newest = -NANOS_NEVER,
                      .earliest = {-NANOS_NEVER, -NANOS_NEVER, -NANOS_NEVER},
-                     .effects = g_array_new(FALSE, FALSE, sizeof(Effect))};
+                     .changes = g_array_new(FALSE, FALSE, sizeof(Change))};
     for (size_t i = 0; i < satellite->link_count; i++)
-        judge->channels[i] = (Channel){latest_new(satellite->telemetry), -NANOS_NEVER};
+        judge->channels[i] = (Channel){latest_new(satellite->telemetry), -NANOS_NEVER,
+                                       g_hash_table_new_full(NULL, NULL, NULL, g_free), -NANOS_NEVER};
     return judge;
 }
 
 void judge_free(Judge *judge)
 {
     snapshot_release(judge->received);
-    for (size_t i = 0; i < judge->satellite->link_count; i++)
+    for (size_t i = 0; i < judge->satellite->link_count; i++) {
         latest_free(judge->channels[i].latest);
+        g_hash_table_unref(judge->channels[i].due);
+    }
     for (size_t i = 0; i < SPARE_RULES; i++)
         g_clear_pointer(&judge->rules[i].rule, rule_free);
-    g_array_unref(judge->effects);
+    g_array_unref(judge->changes);
     g_free(judge->channels);
     g_free(judge);
 }
@@ -107,39 +111,47 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by
     for (size_t i = 0; i < judge->satellite->link_count; i++) {
         Nanos lag = MAX(links[i].lag, link < 0 ? 0 : links[link].lag);
         judge->channels[i].quiet_from = MAX(judge->channels[i].quiet_from, sent + lag);
+        if (link < 0)
+            judge->channels[i].all_due = judge->channels[i].quiet_from;
     }
     judge->earliest[SETTLING_BRIEF] = by_packet ? ended : sent;
     judge->earliest[SETTLING_FULL] = ended;
     judge->newest = MAX(judge->newest, sent);
-    g_array_set_size(judge->effects, 0);
+    g_array_set_size(judge->changes, 0);
 }
 
-void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool changed, bool met)
+void judge_note_change(Judge *judge, int link, const Parameter *parameter)
 {
-    Effect effect = {link, parameter, changed, met};
-    g_array_append_val(judge->effects, effect);
+    Change change = {link, parameter};
+    g_array_append_val(judge->changes, change);
+}
+
+void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter)
+{
+    for (int link = 0; link < (int)judge->satellite->link_count; link++) {
+        Channel *channel = &judge->channels[link];
+        if (link != shown_on)
+            g_hash_table_insert(channel->due, (Parameter *)parameter, g_memdup2(&channel->quiet_from, sizeof(Nanos)));
+    }
 }
 
 Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling)
 {
     if (settling == SETTLING_NONE)
         return -NANOS_NEVER;
-    for (guint i = 0; i < judge->effects->len; i++) {
-        const Effect *effect = &g_array_index(judge->effects, Effect, i);
-        if (effect->parameter == parameter && effect->link == link && effect->changed)
+    for (guint i = 0; i < judge->changes->len; i++) {
+        const Change *change = &g_array_index(judge->changes, Change, i);
+        if (change->parameter == parameter && change->link == link)
             return judge->earliest[settling];
     }
     return MAX(judge->earliest[settling], judge->channels[link].quiet_from);
 }
 
-bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter)
+Nanos judge_effects_due(const Judge *judge, int link, const Parameter *parameter)
 {
-    for (guint i = 0; i < judge->effects->len; i++) {
-        const Effect *effect = &g_array_index(judge->effects, Effect, i);
-        if (effect->parameter == parameter && (effect->link != link || !effect->met))
-            return true;
-    }
-    return false;
+    const Channel *channel = &judge->channels[link];
+    const Nanos *due = g_hash_table_lookup(channel->due, parameter);
+    return due ? MAX(*due, channel->all_due) : channel->all_due;
 }
 
 Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error)

@@ -34,14 +34,16 @@ Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
 Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
 
 /* A command went out on `link` at `sent`, and its step ended at `ended`, with a packet that decided it or without.
- * With a link of -1 it may have been any. */
+ * With a link of -1 it may have been any, with any effect. */
 void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet);
-/* What that step saw, on `link`, of a parameter in its criteria: whether it changed, and whether it came right. */
-void judge_note_effect(Judge *judge, int link, const Parameter *parameter, bool changed, bool met);
+/* That step saw a parameter in its criteria change on `link`. */
+void judge_note_change(Judge *judge, int link, const Parameter *parameter);
+/* That command was to act on the parameter. `shown_on` is the link that has shown it do so, or -1. */
+void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter);
 /* From when on a packet shows all that the last command did to the parameter or, with NULL, to any. */
 Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling);
-/* Whether the last command was to change the parameter, and this link has yet to show that. */
-bool judge_effect_is_due(const Judge *judge, int link, const Parameter *parameter);
+/* From when on this link shows all that commands so far were to do to the parameter, and were not seen to. */
+Nanos judge_effects_due(const Judge *judge, int link, const Parameter *parameter);
 
 /* Opening a rule can take longer than a step, so instances are kept for the next. NULL if the plugin fails. */
 Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error);

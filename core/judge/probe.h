@@ -44,7 +44,10 @@ typedef struct {
     bool seen_false;         /* or, for `once`, no baseline met it */
     bool tried, met, proven; /* for `once`: there was evidence; some met it; that is proof */
     bool broken;
-    Held deciding; /* for `once`: the evidence that met it */
+    Nanos due;           /* when earlier commands' effects on its inputs have all shown */
+    bool doubtful;       /* it started before then, so what it sees may be their doing */
+    bool false_once_due; /* it was false on evidence from after then */
+    Held deciding;       /* for `once`: the evidence that met it */
 } Probe;
 
 void probe_init(Probe *probe, const Criterion *criterion, Judge *judge, int link);

@@ -195,6 +195,22 @@ void trial_delivered(Trial *trial, Delivery delivery, const char *text, Nanos at
         trial_decide(trial, VERDICT_ERROR, trial->delivered_at, NULL);
 }
 
+static void note_effects(const Trial *trial, const Probe *probe)
+{
+    bool sure = !probe->doubtful && !probe->blind;
+    bool met = trial_standing(trial, probe, trial->decided_at) == TRUTH_TRUE;
+    for (size_t i = 0; i < probe->criterion->input_count; i++) {
+        const ProbeInput *input = &probe->inputs[i];
+        if (sure && input->changed)
+            judge_note_change(trial->judge, probe->link, input->parameter);
+        /* Two events that differ are no change of state. */
+        bool shown = sure && (met || (input->changed && input->stale_after));
+        if (criterion_is_effect(probe->criterion) && i < criterion_subjects(probe->criterion) &&
+            trial->delivery != DELIVERY_REFUSED)
+            judge_note_effect(trial->judge, shown ? probe->link : -1, input->parameter);
+    }
+}
+
 static void end(Trial *trial, Nanos at)
 {
     trial->stage = STAGE_OVER;
@@ -204,12 +220,8 @@ static void end(Trial *trial, Nanos at)
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
     judge_note_command(trial->judge, trial->setup.link, trial->sent,
                        trial->decided_at > trial->opened ? trial->decided_at : at, trial->by_packet);
-    for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++) {
-        bool met = probe->criterion->when > WHEN_ONCE || trial_standing(trial, probe, trial->decided_at) == TRUTH_TRUE;
-        for (size_t i = 0; i < probe->criterion->input_count; i++)
-            judge_note_effect(trial->judge, trial->setup.judge_link, probe->inputs[i].parameter,
-                              probe->inputs[i].changed, met);
-    }
+    for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)
+        note_effects(trial, probe);
 }
 
 bool trial_advance(Trial *trial, Nanos now)

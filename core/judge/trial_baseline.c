@@ -12,29 +12,35 @@ static bool needs_settled(const Trial *trial, const Probe *probe)
     return criterion_is_relative(criterion) && criterion->method != METHOD_UNCHANGED;
 }
 
-/* An absolute criterion does not wait for the lag. Yet if the command before was to change this very parameter and
- * has not been seen to, its late effect would pass for this command's. */
-static bool could_take_credit(const Trial *trial, const Probe *probe, const Parameter *parameter)
+static Settling settling_to_await(const Trial *trial, const Probe *probe)
 {
-    return probe->criterion->when <= WHEN_ONCE && probe->criterion->method != METHOD_UNCHANGED &&
-           judge_effect_is_due(trial->judge, trial->setup.judge_link, parameter);
+    return needs_settled(trial, probe) || probe->criterion->when == WHEN_BEFORE ? SETTLING_FULL : SETTLING_NONE;
 }
 
-static bool waits_to_settle(const Trial *trial, const Probe *probe, const ProbeInput *input)
+/* No other command can give the number of this one. */
+static Nanos effects_due(const Probe *probe, const ProbeInput *input)
 {
-    return needs_settled(trial, probe) || probe->criterion->when == WHEN_BEFORE ||
-           (input->stale_after && could_take_credit(trial, probe, input->parameter));
+    bool is_own = probe->criterion->operands[0].kind == OPERAND_SEQUENCE;
+    return is_own ? -NANOS_NEVER : judge_effects_due(probe->judge, probe->link, input->parameter);
+}
+
+/* An absolute criterion does not wait for the lag. Yet if an earlier command was to change this very parameter and
+ * has not been seen to, its late effect would pass for this command's. */
+static Nanos effects_to_await(const Trial *trial, const Probe *probe, const ProbeInput *input)
+{
+    bool could_take_credit = trial->setup.kind == TRIAL_SEND && criterion_is_effect(probe->criterion);
+    return could_take_credit ? effects_due(probe, input) : -NANOS_NEVER;
 }
 
 Nanos trial_lag_until(const Trial *trial)
 {
     Nanos until = -NANOS_NEVER;
     for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)
-        for (size_t i = 0; i < probe->criterion->input_count; i++) {
-            const ProbeInput *input = &probe->inputs[i];
-            if (waits_to_settle(trial, probe, input))
-                until = MAX(until,
-                            judge_settled_from(trial->judge, trial->setup.judge_link, input->parameter, SETTLING_FULL));
+        for (const ProbeInput *input = probe->inputs; input < probe->inputs + probe->criterion->input_count; input++) {
+            Nanos settled =
+                judge_settled_from(trial->judge, probe->link, input->parameter, settling_to_await(trial, probe));
+            Nanos due = effects_to_await(trial, probe, input);
+            until = MAX(until, MAX(settled, due));
         }
     return until;
 }
@@ -51,9 +57,10 @@ bool trial_is_ready(const Trial *trial, Nanos now)
         for (size_t i = 0; i < probe->criterion->input_count; i++) {
             const ProbeInput *input = &probe->inputs[i];
             bool reference = i >= criterion_subjects(probe->criterion) && probe->criterion->when != WHEN_AFTER;
-            if (input->stale_after && (needs_baseline(probe) || wants_proof || reference) &&
-                !judge_present(trial->judge, trial->setup.judge_link, input->parameter, now,
-                               waits_to_settle(trial, probe, input) ? SETTLING_FULL : SETTLING_NONE))
+            const Snapshot *present =
+                judge_present(trial->judge, probe->link, input->parameter, now, settling_to_await(trial, probe));
+            bool wanted = input->stale_after && (needs_baseline(probe) || wants_proof || reference);
+            if (present ? present->at < effects_to_await(trial, probe, input) : wanted)
                 return false;
         }
     }
@@ -66,6 +73,13 @@ void trial_start_probe(Trial *trial, Probe *probe, Nanos now)
     probe_take_baseline(probe, now, needs_settled(trial, probe) ? settling : SETTLING_NONE);
     probe_begin(probe, now);
     probe->blind = needs_baseline(probe) && !probe_has_baseline(probe);
+    probe->due = -NANOS_NEVER;
+    probe->doubtful = false;
+    for (const ProbeInput *input = probe->inputs; input < probe->inputs + probe->criterion->input_count; input++) {
+        Nanos due = effects_due(probe, input);
+        probe->due = MAX(probe->due, due);
+        probe->doubtful |= (input->baseline.from ? input->baseline.from->at : now) < due;
+    }
 }
 
 /* A rule may need some packets before it can tell. Only a command cannot wait for those. */

@@ -54,15 +54,29 @@ static Truth group_truth(const Trial *trial, size_t group)
     return truth;
 }
 
+static void note_false(Probe *probe)
+{
+    probe->seen_false = true;
+    probe->false_once_due |= probe_heard(probe) >= probe->due;
+}
+
 static void apply_once(const Trial *trial, Probe *probe, Truth truth)
 {
     probe->tried |= truth == TRUTH_FALSE;
-    probe->seen_false |= truth == TRUTH_FALSE;
+    if (truth == TRUTH_FALSE && !probe->proven)
+        note_false(probe);
     if (truth != TRUTH_TRUE || probe->proven)
         return;
     probe->met = true;
     probe->proven = probe->seen_false || trial->setup.kind != TRIAL_SEND;
     held_set(&probe->deciding, probe->inputs->newest.from, probe->inputs->newest.reading);
+}
+
+/* What must hold on every packet cannot pass one over, as when the value to compare with has gone stale. */
+static void require_truth(Trial *trial, const Probe *probe)
+{
+    if (probe->in_packet && probe->now == TRUTH_UNKNOWN && !probe->rule && !probe->blind)
+        trial_decide(trial, VERDICT_ERROR, trial->heard, "A packet could not be judged");
 }
 
 static void apply_to_group(Trial *trial, size_t group)
@@ -76,8 +90,8 @@ static void apply_to_group(Trial *trial, size_t group)
             apply_once(trial, probe, truth);
         else if (truth == TRUTH_TRUE)
             probe->broken = true;
-        else if (truth == TRUTH_UNKNOWN && probe->in_packet && probe->now == TRUTH_UNKNOWN && !probe->rule)
-            trial_decide(trial, VERDICT_ERROR, trial->heard, "A packet could not be judged");
+        else if (truth == TRUTH_UNKNOWN)
+            require_truth(trial, probe);
     }
 }
 
@@ -89,10 +103,14 @@ void trial_apply_whens(Trial *trial)
             continue;
         if (when == WHEN_ONCE || when == WHEN_NEVER) {
             apply_to_group(trial, probe->group);
+        } else if (trial->setup.kind == TRIAL_PRESENT && probe_sees_nan(probe) && probe->rule) {
+            trial_decide(trial, VERDICT_ERROR, trial->heard, NULL);
         } else if (probe->now == TRUTH_FALSE) {
-            probe->seen_false = true;
+            note_false(probe);
             probe->broken |= when == WHEN_BEFORE ? probe->at_baseline == TRUTH_UNKNOWN
                                                  : when == WHEN_ALWAYS || probe->criterion->method == METHOD_UNCHANGED;
+        } else if (when == WHEN_ALWAYS) {
+            require_truth(trial, probe);
         }
         probe->fresh = false;
     }
@@ -101,6 +119,7 @@ void trial_apply_whens(Trial *trial)
 /* What the criteria come to, all together. */
 typedef struct {
     bool any_false, any_unknown, any_blind, proof;
+    bool own_proof;     /* that no earlier command can have given */
     bool awaits_effect; /* it has an `after` or a `once` */
     bool forbids;       /* it has a `never` */
     bool lasts_window;
@@ -118,7 +137,9 @@ static Tally tally_up(const Trial *trial, Nanos at)
         Truth standing = trial_standing(trial, probe, at);
         tally.any_false |= standing == TRUTH_FALSE;
         tally.any_unknown |= standing == TRUTH_UNKNOWN;
-        tally.proof |= probe->proven || (when == WHEN_AFTER && probe->seen_false);
+        bool proof = probe->proven || ((when == WHEN_AFTER || when == WHEN_ALWAYS) && probe->seen_false);
+        tally.proof |= proof;
+        tally.own_proof |= proof && (!probe->doubtful || probe->false_once_due);
         tally.awaits_effect |= when <= WHEN_ONCE;
         tally.forbids |= when == WHEN_NEVER;
         tally.lasts_window |= when == WHEN_ALWAYS || (probe->rule && probe->at_baseline != TRUTH_TRUE &&
@@ -127,6 +148,16 @@ static Tally tally_up(const Trial *trial, Nanos at)
     /* With nothing to wait for, a `never` would pass before anything could break it. */
     tally.lasts_window |= tally.forbids && !tally.awaits_effect;
     return tally;
+}
+
+static void decide_satisfied(Trial *trial, const Tally *tally, Nanos at)
+{
+    if (trial->setup.kind != TRIAL_SEND || tally->own_proof)
+        trial_decide(trial, VERDICT_PASS, at, NULL);
+    else
+        trial_decide(trial, VERDICT_UNPROVEN, at,
+                     tally->proof ? "An earlier command may have caused this"
+                                  : "Nothing shows that the command worked");
 }
 
 void trial_decide_early(Trial *trial, Nanos at)
@@ -146,7 +177,7 @@ void trial_decide_early(Trial *trial, Nanos at)
     if (tally.any_blind)
         trial_decide(trial, VERDICT_ERROR, at, NULL);
     else if (trial->setup.kind != TRIAL_SEND || tally.proof)
-        trial_decide(trial, VERDICT_PASS, at, NULL);
+        decide_satisfied(trial, &tally, at);
     else if (!tally.awaits_effect)
         trial_decide(trial, VERDICT_UNJUDGED, at, "No criterion judges this command");
 }
@@ -181,8 +212,6 @@ void trial_decide_at_close(Trial *trial)
         trial_decide(trial, VERDICT_ERROR, at, NULL);
     else if (is_send ? !tally.proof && fell_silent(trial) : trial->heard == NOT_HEARD)
         trial_decide(trial, VERDICT_ERROR, at, "The satellite fell silent");
-    else if (is_send && !tally.proof)
-        trial_decide(trial, VERDICT_UNPROVEN, at, "Nothing shows that the command worked");
     else
-        trial_decide(trial, VERDICT_PASS, at, NULL);
+        decide_satisfied(trial, &tally, at);
 }

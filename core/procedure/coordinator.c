@@ -164,6 +164,14 @@ static void stop_the_others(Coordinator *coordinator, const Event *cause)
     }
 }
 
+void coordinator_recall(Coordinator *coordinator, int satellite, const char *position)
+{
+    Position read;
+    position_read(position, coordinator->program, &read, NULL, NULL);
+    if (read.stops_all)
+        stop_the_others(coordinator, &(Event){.satellite = satellite, .text = "the run was interrupted just then"});
+}
+
 void coordinator_event(Coordinator *coordinator, const Event *event)
 {
     if (event->satellite == NO_SATELLITE)

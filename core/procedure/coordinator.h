@@ -15,5 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coordinator, coordinator_free)
 /* Enters a satellite that takes part, with its RunnerSetup.position. Enter all of them before the first event, and on
  * a resume leave out those that had finished. */
 void coordinator_enter(Coordinator *coordinator, int satellite, const char *position);
+/* Gives an abort_all again, if the satellite at `position` had called for one. On a resume, call it for each satellite,
+ * finished or not, once orders can be given and before an intent is answered. */
+void coordinator_recall(Coordinator *coordinator, int satellite, const char *position);
 /* Takes every event of the run. */
 void coordinator_event(Coordinator *coordinator, const Event *event);

@@ -287,11 +287,28 @@ bool flow_end_row(Runner *runner)
     return runner_turn_to(runner, await_delay);
 }
 
+static bool is_within_chosen_row(const Runner *runner, int row)
+{
+    while (row && !g_hash_table_contains(runner->setup.only_rows, GINT_TO_POINTER(row)))
+        row = runner->program->rows[row].block;
+    return row;
+}
+
+/* An `if` that was an error ran nothing, so all that is inside it has yet to pass. */
+bool flow_is_chosen(const Runner *runner, int row)
+{
+    if (!runner->setup.only_rows || is_within_chosen_row(runner, row))
+        return true;
+    for (int i = 0; i < runner->position.depth; i++)
+        if (is_within_chosen_row(runner, runner->position.frames[i].row))
+            return true;
+    return false;
+}
+
 static bool is_wanted(const Runner *runner, const Instruction *instruction)
 {
-    GHashTable *only = runner->setup.only_rows;
-    if (only && instruction->action <= ACTION_CHECK && !runner_in_cleanup(runner) &&
-        !g_hash_table_contains(only, GINT_TO_POINTER(runner->position.row)))
+    if (instruction->action <= ACTION_CHECK && !flow_is_chosen(runner, runner->position.row) &&
+        !runner_in_cleanup(runner))
         return false;
     return scope_includes(instruction->scope, runner->setup.satellite->id);
 }

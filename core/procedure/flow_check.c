@@ -22,6 +22,9 @@ static const Instruction *walk_block(Walk walk, int row, const Instruction *held
     walk.in_if |= opener->action == ACTION_IF;
     const Instruction *taken = walk_rows(walk, row + 1, opener->otherwise ? opener->otherwise : opener->target, held);
     const Instruction *other = opener->otherwise ? walk_rows(walk, opener->otherwise + 1, opener->target, held) : held;
+    /* An `if` in error runs neither branch. */
+    if (same_lock(taken, other) && (opener->on_fail >= ON_FAIL_PAUSE || walk.in_cleanup))
+        other = held;
     if (!same_lock(taken, other))
         input_fault(walk.input, opener->place,
                     "this %s leaves the lock '%s' held on one way through it and not on another",

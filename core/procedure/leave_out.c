@@ -4,8 +4,7 @@ static void leave_out_rows(Runner *runner, int from, int end, const char *round)
 
 static void leave_out_step(Runner *runner, int row, const char *round)
 {
-    GHashTable *only = runner->setup.only_rows;
-    if (only && !runner->program->rows[row].in_cleanup && !g_hash_table_contains(only, GINT_TO_POINTER(row)))
+    if (!runner->program->rows[row].in_cleanup && !flow_is_chosen(runner, row))
         return;
     Event result = tell_about_row(runner, EVENT_RESULT, row);
     result.attempt = ++runner->position.serial;

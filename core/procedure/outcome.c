@@ -33,6 +33,7 @@ void outcome_fail(Runner *runner, Event *result, OnFail policy)
     bool stops = (policy <= ON_FAIL_PAUSE || too_many) && !runner->position.stopped && !in_last_cleanup(runner);
     /* One event carries both the failure and the stop, so that no resumed run can have the one without the other. */
     runner->position.stopped |= stops;
+    runner->position.stops_all |= policy == ON_FAIL_ABORT_ALL;
     tell_with_position(runner, result);
 
     g_autofree char *what =

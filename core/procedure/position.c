@@ -11,9 +11,10 @@ static void append_number(GString *out, int64_t number, char after)
 void position_write(GString *out, const Program *program, const Position *position, const int *guards,
                     size_t guard_count)
 {
-    const int64_t head[] = {program->shape,   position->row,     position->phase,    position->stopped,
-                            position->serial, position->attempt, position->failures, position->limits,
-                            position->lock,   position->depth};
+    const int64_t head[] = {
+        program->shape,   position->row,     position->phase,    position->stopped + 2 * position->stops_all,
+        position->serial, position->attempt, position->failures, position->limits,
+        position->lock,   position->depth};
     g_string_truncate(out, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(head); i++)
         append_number(out, head[i], ' ');
@@ -59,7 +60,9 @@ bool position_read(const char *text, const Program *program, Position *position,
     read_number(&reader, program->shape, program->shape);
     position->row = read_number(&reader, 1, program->count);
     position->phase = read_number(&reader, PHASE_AT, PHASE_DONE);
-    position->stopped = read_number(&reader, 0, 1);
+    int64_t stops = read_number(&reader, 0, 3);
+    position->stopped = stops & 1;
+    position->stops_all = stops & 2;
     position->serial = read_number(&reader, 0, INT64_MAX / 2);
     position->attempt = read_number(&reader, 0, position->serial);
     position->failures = read_number(&reader, 0, INT32_MAX);

@@ -21,6 +21,7 @@ typedef struct {
     int row;
     Phase phase;
     bool stopped;
+    bool stops_all;   /* the others must stop too, though they may not have heard yet */
     int64_t serial;   /* the last number given to an attempt, a question or a request */
     int64_t attempt;  /* the row's newest, unless it is PHASE_AT */
     int failures;     /* in a row */

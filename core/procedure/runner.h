@@ -44,7 +44,8 @@ typedef struct {
     const RunnerPolicy *policy;
     RunnerPorts ports;
     EventSink events;
-    /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row). */
+    /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row), or that of an
+     * `if` around it. */
     GHashTable *only_rows;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
     const char *position;

@@ -108,6 +108,8 @@ bool flow_end_row(Runner *runner);
 bool flow_branch(Runner *runner, bool truth);
 /* The row that follows the present one once that is done. */
 int flow_next_row(const Runner *runner);
+/* Whether RunnerSetup.only_rows lets a send or check run. */
+bool flow_is_chosen(const Runner *runner, int row);
 void flow_release_lock(Runner *runner);
 
 /* attempt.c */

@@ -294,6 +294,9 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     supervisor->busy_keepers = supervisor->keepers->len;
     for (size_t i = 0; i < supervisor->keepers->len; i++)
         keeper_start(supervisor->keepers->pdata[i]);
+    for (size_t i = 0; i < satellite_count(supervisor); i++)
+        if (supervisor->progress[i].position)
+            coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
     while (supervisor->busy_keepers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);

@@ -1,14 +1,13 @@
 #include "support/play.h"
 
-#include "procedure/coordinator.h"
 #include "support/suite.h"
+#include "support/theatre.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define START (1000 * NANOS_PER_SECOND)
 #define PERIOD (100 * NANOS_PER_MILLI)
-#define GIVE_UP (START + 600 * NANOS_PER_SECOND)
+#define GIVE_UP (600 * NANOS_PER_SECOND)
 
 static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,stale_after_s\n"
                                 "POWER,0,level,0,8,uint\nPOWER,0,heater,8,8,uint,enum(0=OFF|1=ON)\n"
@@ -18,45 +17,22 @@ static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_lengt
                                 "EVENT,2,code,0,8,uint,,,0\nEVENT,2,detail,8,8,uint\n";
 enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
 
-typedef struct Stage Stage;
-
 typedef struct {
-    Stage *stage;
-    RunnerSetup setup;
-    Runner *runner;
+    Seat *seat;
+    const Script *script;
+    char **statements;
     Played *played;
     uint8_t packets[PACKETS][PACKET_SIZE];
-    bool muted[PACKETS], down, full;
-    char *position;
-    GString *learnt;
-    uint32_t framed;
-    uint64_t sequence;
+    bool muted[PACKETS];
     int64_t question;
-    int intents;
     Delivery reply;
 } Actor;
 
-typedef struct {
-    Nanos at;
-    Actor *actor;
-    char **words;
-} Cue;
-
-struct Stage {
-    Nanos now;
-    Actor actors[PLAY_MOST_SATELLITES];
-    int count;
-    char **statements;
-    GQueue cues;
-    Coordinator *coordinator;
-    EventSink events;
-};
-
 static Played results[PLAY_MOST_SATELLITES];
 
-static double seconds(const Stage *stage)
+static double seconds(const Seat *seat)
 {
-    return (double)(stage->now - START) / NANOS_PER_SECOND;
+    return (double)(theatre_now(seat->theatre) - THEATRE_START) / NANOS_PER_SECOND;
 }
 
 static void append_word(GString *list, const char *word)
@@ -64,29 +40,25 @@ static void append_word(GString *list, const char *word)
     g_string_append_printf(list, "%s%s", list->len ? " " : "", word);
 }
 
-static int cue_order(const void *first, const void *second, G_GNUC_UNUSED void *data)
+static void perform(Actor *actor, const char *verb, char **words);
+
+static void take_cue(Seat *seat, Bytes text)
 {
-    return ((const Cue *)first)->at <= ((const Cue *)second)->at ? -1 : 1;
+    g_auto(GStrv) words = g_strsplit((const char *)text.data, " ", -1);
+    perform(seat->context, words[0], words + 1);
 }
 
-static void schedule(Actor *actor, Nanos at, const char *words)
+static void schedule(Actor *actor, Nanos delay, const char *words)
 {
-    Cue cue = {at, actor, g_strsplit(words, " ", -1)};
-    g_queue_insert_sorted(&actor->stage->cues, g_memdup2(&cue, sizeof cue), cue_order, NULL);
-}
-
-static void cue_free(void *cue)
-{
-    g_strfreev(((Cue *)cue)->words);
-    g_free(cue);
+    theatre_cue(actor->seat, delay, take_cue, (Bytes){(const uint8_t *)words, strlen(words) + 1});
 }
 
 /* Schedules the statements for this command or, with NULL, those for a time. */
 static void trigger(Actor *actor, const char *command)
 {
-    for (char **each = actor->stage->statements; *each; each++) {
+    for (char **each = actor->statements; *each; each++) {
         const char *statement = g_strstrip(*each);
-        if (!*statement || (statement[1] == ':' && statement[0] != *actor->setup.satellite->id))
+        if (!*statement || (statement[1] == ':' && statement[0] != *actor->seat->satellite->id))
             continue;
         statement += statement[1] == ':' ? 2 : 0;
         size_t length = command ? strlen(command) : 0;
@@ -94,7 +66,7 @@ static void trigger(Actor *actor, const char *command)
                     : !g_ascii_isdigit(*statement))
             continue;
         double delay = statement[length] == ' ' ? 0 : g_ascii_strtod(statement + length, NULL);
-        schedule(actor, actor->stage->now + llround(delay * NANOS_PER_SECOND), strchr(statement, ' ') + 1);
+        schedule(actor, llround(delay * NANOS_PER_SECOND), strchr(statement, ' ') + 1);
     }
 }
 
@@ -103,7 +75,7 @@ static void write_values(const Actor *actor, uint8_t packets[PACKETS][PACKET_SIZ
 {
     for (; *words; words++) {
         g_auto(GStrv) pair = g_strsplit(*words, "=", 2);
-        const Parameter *parameter = telemetry_parameter(actor->setup.satellite->telemetry, pair[0]);
+        const Parameter *parameter = telemetry_parameter(actor->seat->satellite->telemetry, pair[0]);
         Value value = value_real(NAN);
         if (!parameter) {
             *size = strtoul(pair[1], NULL, 10);
@@ -122,18 +94,7 @@ static void write_values(const Actor *actor, uint8_t packets[PACKETS][PACKET_SIZ
 
 static uint32_t packet_id(const Actor *actor, const char *name)
 {
-    return telemetry_packet(actor->setup.satellite->telemetry, name)->id;
-}
-
-static void start_runner(Actor *actor)
-{
-    g_clear_pointer(&actor->runner, runner_free);
-    g_autofree char *position = g_strdup(actor->position);
-    actor->setup.position = position;
-    actor->setup.learnt = actor->learnt->str;
-    actor->intents = 0;
-    actor->runner = runner_new(&actor->setup, actor->stage->now, NULL);
-    runner_link(actor->runner, 0, !actor->down, "unplugged", actor->stage->now);
+    return telemetry_packet(actor->seat->satellite->telemetry, name)->id;
 }
 
 static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
@@ -145,7 +106,7 @@ static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
         uint8_t copy[PACKETS][PACKET_SIZE];
         uint32_t id = packet_id(actor, words[0]);
         write_values(actor, memcpy(copy, actor->packets, sizeof copy), words + 1, false, &size);
-        runner_packet(actor->runner, 0, id, (Bytes){copy[id], size}, actor->stage->now);
+        runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size}, theatre_now(actor->seat->theatre));
     } else if (g_str_has_suffix(verb, "mute")) {
         for (uint32_t id = 0; id < PACKETS; id++)
             if (!words[0] || id == packet_id(actor, words[0]))
@@ -153,8 +114,9 @@ static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
     } else if (g_str_equal(verb, "tick")) {
         for (uint32_t id = 0; id < PERIODIC; id++)
             if (!actor->muted[id])
-                runner_packet(actor->runner, 0, id, (Bytes){actor->packets[id], size}, actor->stage->now);
-        schedule(actor, actor->stage->now + PERIOD, "tick");
+                runner_packet(actor->seat->runner, 0, id, (Bytes){actor->packets[id], size},
+                              theatre_now(actor->seat->theatre));
+        schedule(actor, PERIOD, "tick");
     } else {
         return false;
     }
@@ -168,75 +130,57 @@ static void perform(Actor *actor, const char *verb, char **words)
                                          [ORDER_STEP] = "step",
                                          [ORDER_CONTINUE] = "continue",
                                          [ORDER_ABORT] = "abort"};
-    Nanos now = actor->stage->now;
+    Nanos now = theatre_now(actor->seat->theatre);
     for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
         if (g_str_equal(verb, ORDERS[kind])) {
-            runner_order(actor->runner, &(Order){kind, .question = actor->question, .subject = words[0]}, now);
+            runner_order(actor->seat->runner, &(Order){kind, .question = actor->question, .subject = words[0]}, now);
             return;
         }
     if (g_str_equal(verb, "lose")) {
-        runner_loss(actor->runner, 0, now);
+        runner_loss(actor->seat->runner, 0, now);
     } else if (g_str_equal(verb, "up") || g_str_equal(verb, "down")) {
-        actor->down = *verb == 'd';
-        runner_link(actor->runner, 0, !actor->down, "unplugged", now);
+        theatre_set_link(actor->seat, 0, *verb == 'u', "unplugged");
     } else if (g_str_equal(verb, "refuse") || g_str_equal(verb, "ignore")) {
         actor->reply = *verb == 'r' ? DELIVERY_REFUSED : DELIVERY_UNKNOWN;
     } else if (g_str_equal(verb, "reply")) {
         if (actor->reply != DELIVERY_UNKNOWN)
-            runner_delivered(actor->runner, 0, actor->sequence, actor->reply, NULL, now);
-    } else if (g_str_equal(verb, "restart") || g_str_equal(verb, "die")) {
-        actor->setup.death = *verb == 'd' ? "the plugin crashed" : NULL;
-        actor->setup.deaths += *verb == 'd';
-        start_runner(actor);
+            theatre_reply(actor->seat, 0, 0, actor->reply);
+    } else if (g_str_equal(verb, "restart")) {
+        theatre_resume(actor->seat->theatre);
+    } else if (g_str_equal(verb, "die")) {
+        theatre_kill_worker(actor->seat, "the plugin crashed");
     } else if (g_str_equal(verb, "full")) {
-        actor->full = true;
+        actor->seat->record_failure = "the disk is full";
     } else {
         CU_ASSERT_TRUE(perform_on_telemetry(actor, verb, words));
     }
 }
 
-static bool frame(void *context, G_GNUC_UNUSED int link, uint32_t id, Bytes data, Framed *framed,
-                  G_GNUC_UNUSED GError **error)
+static void transmit(Seat *seat, G_GNUC_UNUSED int link, uint32_t id, G_GNUC_UNUSED Bytes data)
 {
-    Actor *actor = context;
-    actor->framed = id;
-    *framed = (Framed){data, ++actor->sequence};
-    return true;
-}
-
-static Nanos transmit(void *context, G_GNUC_UNUSED int link)
-{
-    Actor *actor = context;
-    const Command *command = commands_identify(actor->setup.satellite->commands, actor->framed, (Bytes){0});
+    Actor *actor = seat->context;
+    const Command *command = commands_identify(seat->satellite->commands, id, (Bytes){0});
     const char *name = command ? command->name : "?";
     append_word(actor->played->sent, name);
-    actor->played->last_sent = seconds(actor->stage);
+    actor->played->last_sent = seconds(seat);
     actor->reply = DELIVERY_ACCEPTED;
     trigger(actor, name);
-    schedule(actor, actor->stage->now + NANOS_PER_MILLI, "reply");
-    return actor->stage->now;
+    schedule(actor, NANOS_PER_MILLI, "reply");
 }
 
-static void withdraw(void *context, G_GNUC_UNUSED int link)
+static void withdrawn(Seat *seat)
 {
-    g_string_append(((Actor *)context)->played->log, "withdrawn\n");
+    g_string_append(((Actor *)seat->context)->played->log, "withdrawn\n");
 }
 
-static void take_event(void *context, const Event *event)
+static void take_event(Seat *seat, const Event *event)
 {
-    Actor *actor = context;
+    Actor *actor = seat->context;
     Played *played = actor->played;
-    if (event->position) {
-        g_free(actor->position);
-        actor->position = g_strdup(event->position);
-    }
-    if (event->kind == EVENT_NOTE && event->expected)
-        g_string_append_printf(actor->learnt, "%s\n", event->expected);
-    actor->intents += event->kind == EVENT_INTENT;
     if (event->kind == EVENT_QUESTION)
         actor->question = event->number;
     if (event->kind == EVENT_FINISHED)
-        played->finished = seconds(actor->stage);
+        played->finished = seconds(seat);
     if (event->kind == EVENT_RESULT) {
         append_word(played->verdicts, event->status);
         append_word(played->deliveries, event->delivery);
@@ -252,36 +196,8 @@ static void take_event(void *context, const Event *event)
     for (size_t i = 0; event_is_recorded(event->kind) && i < G_N_ELEMENTS(texts); i++)
         g_string_append_printf(played->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
                                i + 1 < G_N_ELEMENTS(texts) ? "" : "\n");
-    if (actor->stage->events.emit)
-        actor->stage->events.emit(actor->stage->events.context, event);
-    coordinator_event(actor->stage->coordinator, event);
-}
-
-static void give(void *context, const Order *order)
-{
-    Stage *stage = context;
-    runner_order(stage->actors[order->satellite].runner, order, stage->now);
-}
-
-/* Gives the time of the next thing to happen, or NANOS_NEVER once all have finished. */
-static Nanos take_turn(Stage *stage)
-{
-    while (((Cue *)g_queue_peek_head(&stage->cues))->at <= stage->now) {
-        Cue *cue = g_queue_pop_head(&stage->cues);
-        perform(cue->actor, cue->words[0], cue->words + 1);
-        cue_free(cue);
-    }
-    for (Actor *actor = stage->actors; actor < stage->actors + stage->count; actor++) {
-        if (runner_deadline(actor->runner) <= stage->now)
-            runner_advance(actor->runner, stage->now);
-        for (; actor->intents; actor->intents--)
-            runner_committed(actor->runner, actor->full ? "the disk is full" : NULL);
-    }
-    Nanos next = NANOS_NEVER;
-    for (const Actor *actor = stage->actors; actor < stage->actors + stage->count; actor++)
-        if (!runner_finished(actor->runner))
-            next = MIN(next, MIN(runner_deadline(actor->runner), ((Cue *)g_queue_peek_head(&stage->cues))->at));
-    return MAX(next, stage->now);
+    if (actor->script->events.emit)
+        actor->script->events.emit(actor->script->events.context, event);
 }
 
 static const char *write_files(Script script)
@@ -313,32 +229,19 @@ static const char *write_files(Script script)
 static void run(const Plan *plan, const Script *script)
 {
     g_auto(GStrv) statements = g_strsplit(script->script ? script->script : "", ";", -1);
-    Stage stage = {START, .count = MAX(script->satellites, 1), .statements = statements, .events = script->events};
-    g_autoptr(Coordinator) coordinator = stage.coordinator = coordinator_new(plan, give, &stage);
-    for (int i = 0; i < stage.count; i++) {
-        Actor *actor = &stage.actors[i];
-        *actor = (Actor){&stage,
-                         {plan,
-                          &plan_campaign(plan)->satellites[i],
-                          &script->policy,
-                          {actor, frame, transmit, withdraw},
-                          .events = {take_event, actor}},
-                         .played = &results[i],
-                         .learnt = g_string_new(NULL)};
-        coordinator_enter(coordinator, i, NULL);
-        start_runner(actor);
-        trigger(actor, NULL);
-        schedule(actor, START + PERIOD / 2, "tick");
+    g_autoptr(GHashTable) only = script->only_row ? g_hash_table_new(NULL, NULL) : NULL;
+    if (only)
+        g_hash_table_add(only, GINT_TO_POINTER(script->only_row));
+    g_autoptr(Theatre) theatre = theatre_new(&(TheatreSetup){plan, &script->policy, only, script->record_delay,
+                                                             transmit, take_event, .withdrawn = withdrawn});
+    Actor actors[PLAY_MOST_SATELLITES];
+    for (int i = 0; i < MAX(script->satellites, 1); i++) {
+        actors[i] = (Actor){theatre_seat(theatre, i), script, statements, .played = &results[i]};
+        actors[i].seat->context = &actors[i];
+        trigger(&actors[i], NULL);
+        schedule(&actors[i], PERIOD / 2, "tick");
     }
-    while (stage.now < GIVE_UP)
-        stage.now = take_turn(&stage);
-    CU_ASSERT_EQUAL(stage.now, NANOS_NEVER);
-    g_queue_clear_full(&stage.cues, cue_free);
-    for (int i = 0; i < stage.count; i++) {
-        runner_free(stage.actors[i].runner);
-        g_free(stage.actors[i].position);
-        g_string_free(stage.actors[i].learnt, TRUE);
-    }
+    CU_ASSERT_TRUE(theatre_run(theatre, GIVE_UP));
 }
 
 const Played *play(Script script)

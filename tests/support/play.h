@@ -20,7 +20,9 @@ typedef struct {
     const char *limits; /* with its header, or NULL */
     int satellites;     /* A, B...; 0 for one */
     RunnerPolicy policy;
-    EventSink events; /* optional */
+    EventSink events;   /* optional */
+    int only_row;       /* as if it alone had failed in an earlier run; 0 for all */
+    Nanos record_delay; /* see TheatreSetup */
 } Script;
 
 enum { PLAY_MOST_SATELLITES = 3 };

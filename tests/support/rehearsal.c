@@ -1,86 +1,46 @@
 #include "support/rehearsal.h"
 
-#include "procedure/coordinator.h"
+#include "support/theatre.h"
 
 #include <string.h>
 
-/* Like the run's real clock, this one is far from 0. */
-#define START (INT64_C(1800000000) * NANOS_PER_SECOND)
-
-typedef enum {
-    ITEM_PACKET,
-    ITEM_COMMAND,
-    ITEM_REPLY,
-    ITEM_COMMITTED,
-    ITEM_ORDER,
-    ITEM_LINK_DOWN,
-    ITEM_LINK_UP
-} ItemKind;
-
-typedef struct Player Player;
-
-/* Something on its way. Its data follows it in memory. */
+/* One satellite. */
 typedef struct {
-    Nanos at;
-    ItemKind kind;
-    Player *player;
-    int link;
-    uint32_t id;
-    uint64_t sequence;
-    Delivery delivery;
-    Order order;
-    Bytes data;
-    uint64_t serial;
-} Item;
-
-/* One satellite, with its ground side. */
-struct Player {
     Rehearsal *rehearsal;
-    const Satellite *satellite;
+    Seat *seat;
     Model *model;
-    RunnerSetup setup;
-    Runner *runner;
-    bool connected;
-    uint32_t framed_id;
-    GByteArray *framed;
-    uint64_t sequence;
+    Nanos wake; /* when the model is next looked at */
     GString *verdicts, *sent;
     size_t alarms;
-};
+} Player;
 
 struct Rehearsal {
     RehearsalSetup setup;
     Input *input;
     const Campaign *campaign;
     Plan *plan;
-    Coordinator *coordinator;
+    Theatre *theatre;
     GPtrArray *players;
-    GSequence *queue;
     GArray *outcomes;
-    uint64_t serial;
-    Nanos now;
 };
 
-static int compare_items(const void *left, const void *right, void *unused G_GNUC_UNUSED)
-{
-    const Item *a = left, *b = right;
-    if (a->at != b->at)
-        return a->at < b->at ? -1 : 1;
-    return a->serial < b->serial ? -1 : 1;
-}
+/* A packet or a command on its way. */
+typedef struct {
+    int link;
+    uint32_t id;
+    uint64_t sequence;
+    size_t size;
+    uint8_t data[];
+} Parcel;
 
-static void post(Player *player, Nanos delay, Item item)
+static void post(Player *player, Happening cue, int link, uint32_t id, Bytes data)
 {
-    Rehearsal *rehearsal = player->rehearsal;
-    Item *copy = g_malloc(sizeof item + item.data.size);
-    *copy = item;
-    copy->at = rehearsal->now + delay;
-    copy->player = player;
-    copy->serial = rehearsal->serial++;
-    copy->data.data = (const uint8_t *)(copy + 1);
-    if (item.data.size > 0)
-        memcpy(copy + 1, item.data.data, item.data.size);
-    g_sequence_insert_sorted(rehearsal->queue, copy, compare_items, NULL);
+    g_autofree Parcel *parcel = g_malloc(sizeof *parcel + data.size);
+    *parcel = (Parcel){link, id, player->seat->sequence, data.size};
+    if (data.size)
+        memcpy(parcel->data, data.data, data.size);
+    theatre_cue(player->seat, player->rehearsal->setup.latency, cue,
+                (Bytes){(const uint8_t *)parcel, sizeof *parcel + data.size});
 }
 
 static void add_word(GString *list, const char *word)
@@ -88,62 +48,72 @@ static void add_word(GString *list, const char *word)
     g_string_append_printf(list, "%s%s", list->len ? " " : "", word);
 }
 
+static void take_packet(Seat *seat, Bytes bytes)
+{
+    const Parcel *parcel = (const Parcel *)bytes.data;
+    runner_packet(seat->runner, parcel->link, parcel->id, (Bytes){parcel->data, parcel->size},
+                  theatre_now(seat->theatre));
+}
+
 static void on_packet(void *context, uint32_t id, Bytes data)
 {
     Player *player = context;
-    const RehearsalSetup *setup = &player->rehearsal->setup;
-    for (size_t link = 0; link < player->satellite->link_count; link++) {
-        if (player->satellite->links[link].telemetry.transport == TRANSPORT_NONE)
-            continue;
-        Nanos delays[REHEARSAL_MOST_COPIES] = {setup->latency};
-        size_t copies = setup->carry ? setup->carry(setup->events.context, player->satellite->index, delays) : 1;
-        for (size_t i = 0; i < copies; i++)
-            post(player, delays[i], (Item){.kind = ITEM_PACKET, .link = link, .id = id, .data = data});
-    }
+    const Satellite *satellite = player->seat->satellite;
+    for (size_t link = 0; link < satellite->link_count; link++)
+        if (satellite->links[link].telemetry.transport != TRANSPORT_NONE)
+            post(player, take_packet, (int)link, id, data);
+}
+
+static void set_links(Seat *seat, Bytes up)
+{
+    for (size_t link = 0; link < seat->satellite->link_count; link++)
+        theatre_set_link(seat, (int)link, *up.data, "the front end hung up");
 }
 
 static void on_hang_up(void *context, Nanos outage)
 {
-    post(context, 0, (Item){.kind = ITEM_LINK_DOWN});
-    post(context, outage, (Item){.kind = ITEM_LINK_UP});
-}
-
-static bool on_frame(void *context, int link G_GNUC_UNUSED, uint32_t id, Bytes data, Framed *framed,
-                     GError **error G_GNUC_UNUSED)
-{
     Player *player = context;
-    player->framed_id = id;
-    g_byte_array_append(g_byte_array_set_size(player->framed, 0), data.data, data.size);
-    *framed = (Framed){{player->framed->data, player->framed->len}, ++player->sequence};
-    return true;
+    theatre_cue(player->seat, 0, set_links, BYTES_OF((uint8_t){false}));
+    theatre_cue(player->seat, outage, set_links, BYTES_OF((uint8_t){true}));
 }
 
-static bool has_replies(const Player *player, int link)
+static void advance_model(Seat *seat, G_GNUC_UNUSED Bytes nothing)
 {
-    return plugin_use_traits(player->satellite->links[link].adapter)->replies;
+    Player *player = seat->context;
+    Nanos now = theatre_now(seat->theatre);
+    model_advance(player->model, now);
+    Nanos deadline = model_deadline(player->model);
+    if (deadline == NANOS_NEVER || (now < player->wake && player->wake <= deadline))
+        return;
+    player->wake = MAX(deadline, now);
+    theatre_cue(seat, player->wake - now, advance_model, (Bytes){0});
 }
 
-static Nanos on_transmit(void *context, int link)
+static bool has_replies(const Seat *seat, int link)
 {
-    Player *player = context;
-    if (!player->connected)
-        return -1;
-    Item item = {.kind = ITEM_COMMAND,
-                 .link = link,
-                 .id = player->framed_id,
-                 .sequence = player->sequence,
-                 .data = {player->framed->data, player->framed->len}};
-    const Command *command = commands_identify(player->satellite->commands, item.id, item.data);
+    return plugin_use_traits(seat->satellite->links[link].adapter)->replies;
+}
+
+static void take_command(Seat *seat, Bytes bytes)
+{
+    Player *player = seat->context;
+    const Parcel *parcel = (const Parcel *)bytes.data;
+    Uplink uplink = {parcel->id, {parcel->data, parcel->size}, parcel->sequence, has_replies(seat, parcel->link)};
+    bool refused = model_command(player->model, &uplink, theatre_now(seat->theatre));
+    if (uplink.replied && parcel->sequence == seat->sequence)
+        theatre_reply(seat, player->rehearsal->setup.latency, parcel->link,
+                      refused ? DELIVERY_REFUSED : DELIVERY_ACCEPTED);
+    advance_model(seat, (Bytes){0});
+}
+
+static void on_transmit(Seat *seat, int link, uint32_t id, Bytes data)
+{
+    Player *player = seat->context;
+    const Command *command = commands_identify(seat->satellite->commands, id, data);
     add_word(player->sent, command ? command->name : "?");
-    post(player, player->rehearsal->setup.latency, item);
-    if (!has_replies(player, link))
-        post(player, 0, (Item){.kind = ITEM_REPLY, .link = link, .sequence = item.sequence, .delivery = DELIVERY_SENT});
-    return player->rehearsal->now;
-}
-
-/* A command leaves whole and at once, so there is never a part to hold back. */
-static void on_withdraw(void *context G_GNUC_UNUSED, int link G_GNUC_UNUSED)
-{
+    post(player, take_command, link, id, data);
+    if (!has_replies(seat, link))
+        theatre_reply(seat, 0, link, DELIVERY_SENT);
 }
 
 static const char *keep(const Rehearsal *rehearsal, const char *text)
@@ -151,12 +121,10 @@ static const char *keep(const Rehearsal *rehearsal, const char *text)
     return input_keep(rehearsal->input, text ? text : "");
 }
 
-static void on_event(void *context, const Event *event)
+static void on_event(Seat *seat, const Event *event)
 {
-    Player *player = context;
+    Player *player = seat->context;
     Rehearsal *rehearsal = player->rehearsal;
-    if (event->kind == EVENT_INTENT)
-        post(player, 0, (Item){.kind = ITEM_COMMITTED});
     if (event->kind == EVENT_ALARM && g_str_equal(event->status, "alarm"))
         player->alarms++;
     if (event->kind == EVENT_RESULT) {
@@ -165,140 +133,34 @@ static void on_event(void *context, const Event *event)
                            keep(rehearsal, event->command),
                            keep(rehearsal, event->text),
                            verdict_named(event->status),
-                           event->at - START};
+                           event->at - THEATRE_START};
         g_array_append_val(rehearsal->outcomes, outcome);
         add_word(player->verdicts, event->status);
-    }
-    if (rehearsal->setup.events.emit)
-        rehearsal->setup.events.emit(rehearsal->setup.events.context, event);
-    coordinator_event(rehearsal->coordinator, event);
-}
-
-void rehearsal_order(Rehearsal *rehearsal, Order order)
-{
-    const char **texts[] = {&order.subject, &order.user, &order.reason};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        if (*texts[i])
-            *texts[i] = keep(rehearsal, *texts[i]);
-    for (guint i = 0; i < rehearsal->players->len; i++)
-        if (order.satellite == NO_SATELLITE || order.satellite == (int)i)
-            post(rehearsal->players->pdata[i], 0, (Item){.kind = ITEM_ORDER, .order = order});
-}
-
-static void on_order(void *context, const Order *order)
-{
-    rehearsal_order(context, *order);
-}
-
-static void take_command(const Item *item)
-{
-    Player *player = item->player;
-    Uplink uplink = {item->id, item->data, item->sequence, has_replies(player, item->link)};
-    Delivery delivery = model_command(player->model, &uplink, item->at) ? DELIVERY_REFUSED : DELIVERY_ACCEPTED;
-    if (uplink.replied)
-        post(player, player->rehearsal->setup.latency,
-             (Item){.kind = ITEM_REPLY, .link = item->link, .sequence = item->sequence, .delivery = delivery});
-}
-
-static void deliver(const Item *item)
-{
-    Player *player = item->player;
-    switch (item->kind) {
-    case ITEM_PACKET:
-        runner_packet(player->runner, item->link, item->id, item->data, item->at);
-        break;
-    case ITEM_COMMAND:
-        take_command(item);
-        break;
-    case ITEM_REPLY:
-        if (player->connected)
-            runner_delivered(player->runner, item->link, item->sequence, item->delivery, NULL, item->at);
-        break;
-    case ITEM_COMMITTED:
-        runner_committed(player->runner, NULL);
-        break;
-    case ITEM_ORDER:
-        runner_order(player->runner, &item->order, item->at);
-        break;
-    default:
-        player->connected = item->kind == ITEM_LINK_UP;
-        for (size_t link = 0; link < player->satellite->link_count; link++)
-            runner_link(player->runner, link, player->connected, "the front end hung up", item->at);
-    }
-}
-
-static Nanos next_arrival(const Rehearsal *rehearsal)
-{
-    GSequenceIter *first = g_sequence_get_begin_iter(rehearsal->queue);
-    return g_sequence_iter_is_end(first) ? NANOS_NEVER : ((const Item *)g_sequence_get(first))->at;
-}
-
-static void take_turn(Rehearsal *rehearsal)
-{
-    while (next_arrival(rehearsal) <= rehearsal->now) {
-        GSequenceIter *first = g_sequence_get_begin_iter(rehearsal->queue);
-        g_autofree Item *item = g_sequence_get(first);
-        g_sequence_remove(first);
-        if (!runner_finished(item->player->runner))
-            deliver(item);
-    }
-    for (guint i = 0; i < rehearsal->players->len; i++) {
-        Player *player = rehearsal->players->pdata[i];
-        if (runner_finished(player->runner))
-            continue;
-        if (runner_deadline(player->runner) <= rehearsal->now)
-            runner_advance(player->runner, rehearsal->now);
-        model_advance(player->model, rehearsal->now);
     }
 }
 
 bool rehearsal_run(Rehearsal *rehearsal, Nanos until)
 {
-    while (true) {
-        Nanos next = next_arrival(rehearsal);
-        bool finished = true;
-        for (guint i = 0; i < rehearsal->players->len; i++) {
-            const Player *player = rehearsal->players->pdata[i];
-            if (runner_finished(player->runner))
-                continue;
-            finished = false;
-            next = MIN(next, MIN(runner_deadline(player->runner), model_deadline(player->model)));
-        }
-        if (finished)
-            return true;
-        rehearsal->now = MAX(rehearsal->now, MIN(next, START + until));
-        if (next > START + until)
-            return false;
-        take_turn(rehearsal);
-    }
+    return theatre_run(rehearsal->theatre, until);
 }
 
-static void add_player(Rehearsal *rehearsal, const Scenario *scenario, const Satellite *satellite)
+static void add_player(Rehearsal *rehearsal, const Scenario *scenario, Seat *seat)
 {
-    Player *player = g_new(Player, 1);
+    Player *player = seat->context = g_new(Player, 1);
     ModelPorts ports = {player, on_packet, on_hang_up};
     *player = (Player){.rehearsal = rehearsal,
-                       .satellite = satellite,
-                       .model = model_new(scenario, satellite, rehearsal->setup.model, ports, START),
-                       .setup = {.plan = rehearsal->plan,
-                                 .satellite = satellite,
-                                 .policy = &rehearsal->setup.policy,
-                                 .ports = {player, on_frame, on_transmit, on_withdraw},
-                                 .events = {on_event, player}},
-                       .framed = g_byte_array_sized_new(1),
+                       .seat = seat,
+                       .model = model_new(scenario, seat->satellite, rehearsal->setup.model, ports, THEATRE_START),
                        .verdicts = g_string_new(NULL),
                        .sent = g_string_new(NULL)};
     g_ptr_array_add(rehearsal->players, player);
-    player->runner = runner_new(&player->setup, START, NULL);
-    post(player, 0, (Item){.kind = ITEM_LINK_UP});
+    advance_model(seat, (Bytes){0});
 }
 
 static void player_free(void *pointer)
 {
     Player *player = pointer;
-    runner_free(player->runner);
     model_free(player->model);
-    g_byte_array_unref(player->framed);
     g_string_free(player->verdicts, true);
     g_string_free(player->sent, true);
     g_free(player);
@@ -324,9 +186,7 @@ Rehearsal *rehearsal_new(const RehearsalSetup *setup)
     *rehearsal = (Rehearsal){.setup = *setup,
                              .input = input_new(),
                              .players = g_ptr_array_new_with_free_func(player_free),
-                             .queue = g_sequence_new(NULL),
-                             .outcomes = g_array_new(false, false, sizeof(Outcome)),
-                             .now = START};
+                             .outcomes = g_array_new(false, false, sizeof(Outcome))};
     if (setup->model.period == 0)
         rehearsal->setup.model = MODEL_DEFAULTS;
     const Scenario *scenario = load(rehearsal);
@@ -334,26 +194,18 @@ Rehearsal *rehearsal_new(const RehearsalSetup *setup)
         input_report(rehearsal->input);
         return NULL;
     }
-    rehearsal->coordinator = coordinator_new(rehearsal->plan, on_order, rehearsal);
+    rehearsal->theatre = theatre_new(
+        &(TheatreSetup){rehearsal->plan, &rehearsal->setup.policy, .transmit = on_transmit, .emitted = on_event});
     for (size_t i = 0; i < rehearsal->campaign->satellite_count; i++)
-        coordinator_enter(rehearsal->coordinator, i, NULL);
-    for (size_t i = 0; i < rehearsal->campaign->satellite_count; i++)
-        add_player(rehearsal, scenario, &rehearsal->campaign->satellites[i]);
+        add_player(rehearsal, scenario, theatre_seat(rehearsal->theatre, i));
     return g_steal_pointer(&rehearsal);
-}
-
-static void free_item(void *item, void *unused G_GNUC_UNUSED)
-{
-    g_free(item);
 }
 
 void rehearsal_free(Rehearsal *rehearsal)
 {
     g_ptr_array_unref(rehearsal->players);
-    g_sequence_foreach(rehearsal->queue, free_item, NULL);
-    g_sequence_free(rehearsal->queue);
     g_array_unref(rehearsal->outcomes);
-    g_clear_pointer(&rehearsal->coordinator, coordinator_free);
+    g_clear_pointer(&rehearsal->theatre, theatre_free);
     g_clear_pointer(&rehearsal->plan, plan_free);
     input_free(rehearsal->input);
     g_free(rehearsal);
@@ -361,7 +213,7 @@ void rehearsal_free(Rehearsal *rehearsal)
 
 Nanos rehearsal_elapsed(const Rehearsal *rehearsal)
 {
-    return rehearsal->now - START;
+    return theatre_now(rehearsal->theatre) - THEATRE_START;
 }
 
 const GArray *rehearsal_outcomes(const Rehearsal *rehearsal)

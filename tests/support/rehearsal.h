@@ -5,19 +5,12 @@
 #include "procedure/runner.h"
 #include "sim/model.h"
 
-enum { REHEARSAL_MOST_COPIES = 4 };
-
 typedef struct {
     const char *campaign, *procedure;
     const char *scenario; /* or NULL */
     ModelSettings model;  /* MODEL_DEFAULTS if its period is 0 */
     RunnerPolicy policy;
     Nanos latency; /* of each packet, command and reply */
-
-    /* Optional. */
-    EventSink events;
-    /* Gives the delay of each copy of a packet that arrives, and returns how many do. It gets the events' context. */
-    size_t (*carry)(void *context, int satellite, Nanos delays[REHEARSAL_MOST_COPIES]);
 } RehearsalSetup;
 
 typedef struct {
@@ -36,8 +29,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rehearsal, rehearsal_free)
 
 /* Goes on until every satellite has finished, which gives true, or until this long after the start. */
 bool rehearsal_run(Rehearsal *rehearsal, Nanos until);
-/* Gives an order now. */
-void rehearsal_order(Rehearsal *rehearsal, Order order);
 
 /* The time since the start. */
 Nanos rehearsal_elapsed(const Rehearsal *rehearsal);

@@ -143,6 +143,31 @@ static void abort_all_stops_the_others(void)
     CU_ASSERT_TRUE(played[1].last_sent < 2);
 }
 
+static void abort_all_outlives_a_kill(void)
+{
+    for (int millis = 1000; millis < 1200; millis += 7) {
+        g_autofree char *script = g_strdup_printf(WORKS "A:BAD+1.%03d restart", millis % 1000);
+        const Played *played = PLAY(COMMANDS, HEADER ",BAD,,,,abort_all,,A\nwait,,,,,,30\n,NOOP\ncleanup\n,SAFE,,,,,,B",
+                                    script, .satellites = 2, .record_delay = 10 * NANOS_PER_MILLI);
+        CU_ASSERT_PTR_NULL(strstr(played[1].sent->str, "NOOP"));
+    }
+}
+
+static void a_lock_cannot_hang_on_an_if_that_may_run_neither_branch(void)
+{
+#define UNLOCKING(policy) "lock,,rf\nif,,0,mode,eq," policy "\nunlock\nelse\nunlock\nend\nsync\n,SAFE"
+    ASSERT_VERDICTS(RUN(UNLOCKING("warn"), "0 mute", .satellites = 2), "refused");
+    ASSERT_VERDICTS(RUN(UNLOCKING("abort"), "", .satellites = 2), "pass");
+}
+
+static void repeating_what_failed(void)
+{
+#define NESTED ",FIRE\nif,,0,mode,eq\nrepeat,,2\n,NOOP\nend\nend\n,BAD\ncleanup\n,SAFE"
+    ASSERT_SENT(RUN(NESTED, "", .only_row = 4), "NOOP NOOP SAFE");
+    ASSERT_SENT(RUN(NESTED, "", .only_row = 2), "NOOP NOOP SAFE");
+    ASSERT_SENT(RUN(NESTED, "", .only_row = 7), "BAD SAFE");
+}
+
 static void limits_and_links_raise_alarms(void)
 {
     const char *limits = "parameter,set,red_high\ntemp,,30\ntemp,hot,60";
@@ -196,5 +221,6 @@ SUITE(TEST(loops_and_branches), TEST(an_if_without_a_number_runs_neither_branch)
       TEST(a_broken_guard_stops_at_once), TEST(guards_end), TEST(hazardous_commands_need_a_yes),
       TEST(the_operator_decides_after_a_failure), TEST(pausing_and_stepping), TEST(sync_waits_for_the_slow_alone),
       TEST(a_lock_is_released_after_its_holders_cleanup), TEST(abort_all_stops_the_others),
-      TEST(limits_and_links_raise_alarms), TEST(going_on_never_resends),
+      TEST(abort_all_outlives_a_kill), TEST(a_lock_cannot_hang_on_an_if_that_may_run_neither_branch),
+      TEST(repeating_what_failed), TEST(limits_and_links_raise_alarms), TEST(going_on_never_resends),
       TEST(a_restart_at_any_moment_sends_nothing_twice), TEST(a_workers_death_is_an_error_and_safing_follows))

@@ -77,6 +77,21 @@ static void always_lasts_the_window_and_needs_unbroken_telemetry(void)
         "error");
 }
 
+static void always_is_proof_if_its_baseline_was_false(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1,always", GO, "GO set level=1"), "pass");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,0,always", GO, NULL), "unproven");
+}
+
+static void no_packet_escapes_because_its_reference_is_stale(void)
+{
+    const char *script = "0.1 mute OBC; 0.6 emit POWER level=9; 0.7 unmute", *link = "stale_after_s: 0.3";
+    ASSERT_VERDICTS(PLAY(NULL, CHECK "check,,level,le,@mode,always,1", script, .link = link), "error");
+    ASSERT_VERDICTS(
+        PLAY(NULL, "action,parameter,method,value,delay_s\nguard,level,le,@mode\nwait,,,,2", script, .link = link),
+        "fail");
+}
+
 static void never_breaks_at_once_and_needs_no_evidence(void)
 {
     const char *commands = "GO,accepted,inc,1\nGO,code,eq,1,never\nGO,detail,eq,2,never";
@@ -143,6 +158,33 @@ static void one_commands_effect_is_not_credited_to_the_next(void)
                     "fail unproven");
 }
 
+static void an_effect_stays_due_past_other_commands(void)
+{
+    const char *commands = "FIRST,level,eq,1\nGO,,none\nSECOND,level,eq,1",
+               *three = "command,on_fail\nFIRST,warn\nGO\nSECOND,warn";
+    ASSERT_VERDICTS(PLAY(commands, three, "FIRST+1.5 set level=1", .link = "lag_s: 2"), "fail unjudged unproven");
+    ASSERT_VERDICTS(PLAY(commands, three, "FIRST mute; FIRST set level=1; SECOND unmute", .link = "lag_s: 2"),
+                    "error unjudged unproven");
+    ASSERT_VERDICTS(
+        PLAY("FIRST,code,eq,1,once\nSECOND,code,eq,1,once", TWO, "FIRST+1.5 emit EVENT code=1", .link = "lag_s: 2"),
+        "error error");
+    ASSERT_VERDICTS(PLAY(commands, TWO, "FIRST+0.1 restart; FIRST+0.5 set level=1", .link = "lag_s: 2"),
+                    "error unproven");
+}
+
+static void safing_takes_no_credit_for_the_command_before(void)
+{
+    const char *commands = "FIRST,level,eq,1\nSECOND,level,eq,1", *safing = "command,action\nFIRST\n,cleanup\nSECOND";
+    const Played *played = PLAY(commands, safing, "FIRST+1.5 set level=1", .link = "lag_s: 2");
+    ASSERT_VERDICTS(played, "fail unproven");
+    CU_ASSERT_TRUE(played->finished < 1.7);
+    ASSERT_VERDICTS(PLAY(commands, safing, "SECOND+0.5 set level=1", .link = "lag_s: 1.2"), "fail pass");
+    ASSERT_VERDICTS(PLAY(commands, safing, "FIRST refuse; SECOND set level=1", .link = "lag_s: 2"), "error pass");
+    ASSERT_VERDICTS(PLAY("FIRST,code,eq,$sequence,once\nSECOND,code,eq,$sequence,once", safing,
+                         "SECOND emit EVENT code=2", .link = "lag_s: 2"),
+                    "error pass");
+}
+
 static void lag_costs_nothing_where_it_protects_nothing(void)
 {
     const Played *played =
@@ -166,4 +208,6 @@ SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), 
       TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),
       TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed),
       TEST(one_commands_effect_is_not_credited_to_the_next), TEST(lag_costs_nothing_where_it_protects_nothing),
-      TEST(common_criteria_join_the_others))
+      TEST(common_criteria_join_the_others), TEST(an_effect_stays_due_past_other_commands),
+      TEST(safing_takes_no_credit_for_the_command_before), TEST(always_is_proof_if_its_baseline_was_false),
+      TEST(no_packet_escapes_because_its_reference_is_stale))
