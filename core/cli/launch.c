@@ -2,13 +2,11 @@
 #include "cli/launch.h"
 
 #include "cli/cli.h"
-#include "report/report.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
 
 #define RUNS_FOLDER "satrun-runs"
-#define TRAFFIC_FOLDER "traffic"
 
 const char *const REBOOT_CHOICES[] = {"continue", "hold", "cleanup", NULL};
 
@@ -61,29 +59,10 @@ static bool prepare(Start *start, GError **error)
     return start->supervisor;
 }
 
-static bool make_folder(const char *path, GError **error)
-{
-    return g_mkdir_with_parents(path, 0777) == 0 ||
-           fail(error, "cannot make the folder %s: %s", path, g_strerror(errno));
-}
-
-static bool check_unused(const char *folder, GError **error)
-{
-    static const char *const NAMES[] = {RECORD_FILE, REPORT_PAGE,     "results.csv",
-                                        "junit.xml", "proposals.csv", TRAFFIC_FOLDER};
-    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return fail(error, "%s already has %s, and an earlier run is never overwritten: choose another --out",
-                        folder, NAMES[i]);
-    }
-    return true;
-}
-
 /* Runs that start in the same second get folders of their own. */
 static char *make_dated_folder(GError **error)
 {
-    if (!make_folder(RUNS_FOLDER, error))
+    if (!launch_make_folder(RUNS_FOLDER, error))
         return NULL;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *stem = g_date_time_format(now, RUNS_FOLDER "/%Y-%m-%d-%H%M%S");
@@ -98,76 +77,17 @@ static char *make_dated_folder(GError **error)
     }
 }
 
-static char *command_line(void)
+/* Starts the record, or carries it on. */
+static bool open_record(Start *start, bool is_new, GError **error)
 {
-    g_autofree char *words = NULL;
-    size_t size = 0;
-    g_file_get_contents("/proc/self/cmdline", &words, &size, NULL);
-    for (size_t i = 0; i + 1 < size; i++)
-        if (words[i] == '\0')
-            words[i] = ' ';
-    return g_utf8_make_valid(words ? words : "satrun", -1);
-}
-
-/* With `facts` it starts the record; without, it carries it on. */
-static bool open_record(Start *start, const RunFacts *facts, GError **error)
-{
-    const Launch *launch = start->launch;
-    const GPtrArray *files = input_files(launch->input), *loaded = host_plugins(launch->campaign->host);
-    g_autofree RecordedInput *inputs = g_new(RecordedInput, files->len);
-    for (size_t i = 0; i < files->len; i++) {
-        const InputFile *file = files->pdata[i];
-        inputs[i] = (RecordedInput){.path = file->path, .bytes = file->bytes};
-    }
-    g_autofree RecordedPlugin *plugins = g_new(RecordedPlugin, loaded->len);
-    for (size_t i = 0; i < loaded->len; i++) {
-        const PluginInfo *plugin = loaded->pdata[i];
-        plugins[i] = (RecordedPlugin){.name = plugin->name, .version = plugin->version, .path = plugin->path};
-    }
-    g_autofree char *typed = command_line();
-    g_auto(GStrv) options = launch_options_save(launch->options);
-    Sitting sitting = {.command_line = typed,
-                       .campaign = launch->campaign->path,
-                       .procedure = launch->procedure,
-                       .options = (const char *const *)options,
-                       .inputs = inputs,
-                       .input_count = files->len,
-                       .plugins = plugins,
-                       .plugin_count = loaded->len};
-    if (launch->options->record) {
+    if (start->launch->options->record) {
         start->traffic = g_build_filename(start->folder, TRAFFIC_FOLDER, NULL);
         supervisor_keep_traffic(start->supervisor, start->traffic);
-        if (!make_folder(start->traffic, error))
+        if (!launch_make_folder(start->traffic, error))
             return false;
     }
-    start->record =
-        facts ? record_create(start->folder, facts, &sitting, error) : record_continue(start->folder, &sitting, error);
+    start->record = (is_new ? launch_create_record : launch_continue_record)(start->launch, start->folder, error);
     return start->record;
-}
-
-static const char **command_names(const Commands *commands)
-{
-    const char **names = g_new0(const char *, commands->count + 1);
-    for (size_t i = 0; i < commands->count; i++)
-        names[i] = commands->items[i].name;
-    return names;
-}
-
-static bool create_record(Start *start, GError **error)
-{
-    const Campaign *campaign = start->launch->campaign;
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autofree RecordedSatellite *satellites = g_new(RecordedSatellite, campaign->satellite_count);
-    for (size_t i = 0; i < campaign->satellite_count; i++) {
-        const Commands *commands = campaign->satellites[i].commands;
-        if (!g_hash_table_contains(lists, commands))
-            g_hash_table_insert(lists, (void *)commands, command_names(commands));
-        satellites[i] =
-            (RecordedSatellite){.id = campaign->satellites[i].id, .commands = g_hash_table_lookup(lists, commands)};
-    }
-    RunFacts facts = {
-        .simulated = start->launch->simulated, .satellites = satellites, .satellite_count = campaign->satellite_count};
-    return open_record(start, &facts, error);
 }
 
 static bool approve_cleanup(Start *start, GError **error)
@@ -202,20 +122,6 @@ static bool go_on_after_reboot(Start *start, Reboot reboot, GError **error)
     return reboot != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
 }
 
-static int summarise(const Start *start, int status)
-{
-    g_auto(Outcome) outcome = {0};
-    g_autoptr(GError) error = NULL;
-    bool written = report_write(start->folder, NULL, &outcome, &error);
-    if (outcome.summary)
-        consoles_print(start->launch->consoles, outcome.summary);
-    g_clear_pointer(&start->launch->consoles, consoles_free);
-    if (!written)
-        cli_fail(EXIT_FAILED, "%s\nOnce that is mended, 'satrun report %s' writes the reports.", error->message,
-                 start->folder);
-    return status == EXIT_CLEAN && !(written && outcome_is_clean(&outcome)) ? EXIT_FAILED : status;
-}
-
 static void mark_record_failure(void *mark, const Event *event)
 {
     if (event->kind == EVENT_ALARM && event->satellite == NO_SATELLITE && g_str_equal(event->name, RECORD_ALARM))
@@ -244,7 +150,7 @@ static int carry_out(Start *start, Reboot reboot)
     if (!record_close(start->record, error ? NULL : &error))
         status = MAX(status, EXIT_FAILED);
     g_clear_pointer(&start->supervisor, supervisor_free);
-    status = summarise(start, status);
+    status = launch_summarise(launch, start->folder, status);
     return error ? cli_fail(status, "%s", error->message) : status;
 }
 
@@ -253,9 +159,9 @@ int launch_run(Launch *launch)
     const char *out = launch->options->out;
     g_auto(Start) start = {.launch = launch};
     g_autoptr(GError) error = NULL;
-    if ((!out || check_unused(out, &error)) && prepare(&start, &error))
+    if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
-    if (error || !make_folder(start.folder, &error) || !create_record(&start, &error))
+    if (error || !launch_make_folder(start.folder, &error) || !open_record(&start, true, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     return carry_out(&start, REBOOT_CONTINUE);
 }
@@ -275,7 +181,7 @@ int launch_resume(Launch *launch, const char *folder, Record **record, const Sta
     bool ready = prepare(&start, &error) && check_unmoved(folder, *record, &error) &&
                  supervisor_restore(start.supervisor, *record, standing, &error);
     g_clear_pointer(record, record_free);
-    if (!ready || !open_record(&start, NULL, &error))
+    if (!ready || !open_record(&start, false, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     return carry_out(&start, reboot);
 }

@@ -91,11 +91,21 @@ static void load_plan(Launch *launch, const Record *earlier)
         check_allowed(launch, *name);
 }
 
+void launch_read(Launch *launch, const char *campaign, const char *procedure, const Record *earlier)
+{
+    const LaunchOptions *options = launch->options;
+    launch->procedure = input_keep(launch->input, procedure);
+    launch->campaign = campaign_load(
+        launch->input, campaign,
+        &(CampaignOptions){.only = options->only, .encoding = options->encoding, .tolerate_crashes = true});
+    if (launch->campaign)
+        load_plan(launch, earlier);
+}
+
 bool launch_load(Launch *launch, const char *campaign, const char *procedure)
 {
     LaunchOptions *options = launch->options;
     launch->input = launch->input ? launch->input : input_new();
-    launch->procedure = input_keep(launch->input, procedure);
     if (options->most_failures < 0)
         input_fault(launch->input, NOWHERE, "--max-failures %d: must not be negative", options->most_failures);
 
@@ -106,11 +116,7 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
     if (error)
         return cli_fail(false, "%s", error->message);
 
-    launch->campaign = campaign_load(
-        launch->input, campaign,
-        &(CampaignOptions){.only = options->only, .encoding = options->encoding, .tolerate_crashes = true});
-    if (launch->campaign)
-        load_plan(launch, earlier);
+    launch_read(launch, campaign, procedure, earlier);
     launch->consoles = consoles_new(&options->consoles, &error);
     if (error)
         input_fault(launch->input, NOWHERE, "%s", error->message);

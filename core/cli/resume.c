@@ -61,10 +61,8 @@ static bool supply_inputs(const Past *past, Input *input, GError **error)
             check_unchanged(input, file->path, file->sha256, "give --inputs recorded or --inputs current");
         if (past->inputs == INPUTS_CURRENT && !typed)
             continue;
-        g_autoptr(GBytes) bytes = record_input(past->record, file, error);
-        if (!bytes)
+        if (!launch_supply(input, past->record, file, error))
             return false;
-        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
     }
     for (size_t i = 0; past->inputs != INPUTS_CURRENT && i < past->last->plugin_count; i++)
         check_unchanged(input, past->last->plugins[i].path, past->last->plugins[i].sha256, "give --inputs current");

@@ -83,18 +83,29 @@ static void take_addresses(Site *site, const struct addrinfo *found, int family)
             memcpy(&site->addresses[site->count++], found->ai_addr, found->ai_addrlen);
 }
 
-bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
+static bool look_up(Site *site, const Endpoint *endpoint, int flags, GError **error)
 {
     *site = (Site){.endpoint = *endpoint};
     g_autofree char *port = g_strdup_printf("%u", endpoint->port);
-    struct addrinfo *found;
-    int status = getaddrinfo(endpoint->host, port, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
+    struct addrinfo *found, hints = {.ai_flags = flags, .ai_socktype = SOCK_DGRAM};
+    int status = getaddrinfo(endpoint->host, port, &hints, &found);
     if (status != 0)
         return fail(error, "cannot find the host of %s: %s", endpoint->text, gai_strerror(status));
     take_addresses(site, found, AF_INET);
     take_addresses(site, found, AF_INET6);
     freeaddrinfo(found);
+    return true;
+}
 
+void site_spell_out(Site *site, const Endpoint *endpoint)
+{
+    look_up(site, endpoint, AI_NUMERICHOST, NULL);
+}
+
+bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
+{
+    if (!look_up(site, endpoint, 0, error))
+        return false;
     Address *first = &site->addresses[0];
     site->one_to_many = endpoint->transport == TRANSPORT_UDP && (is_multicast(first) || is_broadcast(first));
     if (!endpoint->interface)

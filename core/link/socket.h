@@ -24,6 +24,8 @@ typedef struct {
 
 /* May wait for a name server. */
 bool site_resolve(Site *site, const Endpoint *endpoint, GError **error);
+/* The same for a host that is an address, without a look at the network. Any other host gets no address. */
+void site_spell_out(Site *site, const Endpoint *endpoint);
 bool site_is_loopback(const Site *site);
 /* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
 char *address_text(const Address *address);

@@ -1,4 +1,3 @@
-#include "host/convert.h"
 #include "procedure/runner_state.h"
 
 static bool await_readiness(Runner *runner);
@@ -26,10 +25,8 @@ static bool conclude_trial(Runner *runner)
     Verdict verdict = trial_verdict(runner->trial);
     abandon_undelivered(runner);
     if (action == ACTION_RECORD) {
-        Event step = tell_about_row(runner, EVENT_SAMPLE, runner->position.row);
-        if (!trial_report_samples(runner->trial, runner->setup.events, step))
-            tell(runner, &(Event){EVENT_ALARM, .name = step.step, .status = "warning",
-                                  .text = "a value to record did not come"});
+        step_report_samples(runner->trial, runner->setup.events,
+                            tell_about_row(runner, EVENT_SAMPLE, runner->position.row));
         runner->position.phase = PHASE_DONE;
         return runner_turn_to(runner, flow_end_row);
     }
@@ -104,14 +101,10 @@ static bool await_commit(Runner *runner)
 static bool frame_command(Runner *runner, Framed *framed, GError **error)
 {
     const Step *step = runner_step(runner);
-    g_autoptr(GByteArray) transformed = step->transform_count ? g_byte_array_new() : NULL;
-    if (transformed)
-        g_byte_array_append(transformed, step->data.data, step->data.size);
-    for (size_t i = 0; i < step->transform_count; i++)
-        if (!plugin_transform(step->transforms[i], step->id, transformed, error))
-            return false;
-    Bytes data = transformed ? (Bytes){transformed->data, transformed->len} : step->data;
-    return runner->setup.ports.frame(runner->setup.ports.context, step->trial.link, step->id, data, framed, error);
+    g_autoptr(GByteArray) transformed = NULL;
+    Bytes data;
+    return step_payload(step, &transformed, &data, error) &&
+           runner->setup.ports.frame(runner->setup.ports.context, step->trial.link, step->id, data, framed, error);
 }
 
 static bool announce_intent(Runner *runner)

@@ -1,58 +1,42 @@
-#include "judge/trend.h"
+#include "judge/guard.h"
 #include "procedure/runner_state.h"
 
-struct Guard {
-    int row;
-    const TrialSetup *setup;
-    Trial *trial;
-    Nanos wake, give_up; /* while it waits to open */
+typedef struct {
+    Guard *guard;
     bool armed;
-    TrendFeed feed;
-    Trend trends[]; /* of each criterion's first input */
-};
+} Posted;
+
+static Posted *posted_at(const Runner *runner, guint index)
+{
+    return runner->guards->pdata[index];
+}
+
+static int row_at(const Runner *runner, guint index)
+{
+    return g_array_index(runner->guard_rows, int, index);
+}
 
 void guards_add(Runner *runner, int row)
 {
     for (guint i = 0; i < runner->guard_rows->len; i++)
-        if (g_array_index(runner->guard_rows, int, i) == row)
+        if (row_at(runner, i) == row)
             return;
-    const TrialSetup *setup = &runner->steps[row]->trial;
-    Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
-    *guard = (Guard){row,
-                     setup,
-                     trial_new(runner->judge, setup),
-                     runner->now,
-                     NANOS_NEVER,
-                     false,
-                     {runner->setup.events, (int)runner->setup.satellite->index, runner->now, setup->criteria.count}};
+    Posted posted = {guard_new(runner->judge, &runner->steps[row]->trial, runner->setup.events, runner->now), false};
     g_array_append_val(runner->guard_rows, row);
-    g_ptr_array_add(runner->guards, guard);
+    g_ptr_array_add(runner->guards, g_memdup2(&posted, sizeof posted));
 }
 
 static Guard *take_guard(Runner *runner, guint index)
 {
-    Guard *guard = g_ptr_array_steal_index(runner->guards, index);
+    g_autofree Posted *posted = g_ptr_array_steal_index(runner->guards, index);
     g_array_remove_index(runner->guard_rows, index);
-    return guard;
-}
-
-static void guard_free(Guard *guard)
-{
-    trial_free(guard->trial);
-    g_free(guard);
-}
-
-static void guard_end(Guard *guard)
-{
-    for (size_t i = 0; i < guard->setup->criteria.count; i++)
-        trend_flush(&guard->trends[i], &guard->feed, guard->setup->criteria.items[i]->inputs[0]);
-    guard_free(guard);
+    return posted->guard;
 }
 
 void guards_end(Runner *runner, const char *label)
 {
     for (guint i = runner->guards->len; i-- > 0;) {
-        const char *own = runner->program->rows[g_array_index(runner->guard_rows, int, i)].label;
+        const char *own = runner->program->rows[row_at(runner, i)].label;
         if (label && !g_str_equal(label, own))
             continue;
         guard_end(take_guard(runner, i));
@@ -69,7 +53,7 @@ void guards_free(Runner *runner)
 bool guards_are_armed(const Runner *runner)
 {
     for (guint i = 0; i < runner->guards->len; i++)
-        if (!((const Guard *)runner->guards->pdata[i])->armed)
+        if (!posted_at(runner, i)->armed)
             return false;
     return true;
 }
@@ -77,66 +61,38 @@ bool guards_are_armed(const Runner *runner)
 void guards_packet(Runner *runner, int link, Snapshot *snapshot)
 {
     for (guint i = 0; i < runner->guards->len; i++) {
-        Guard *guard = runner->guards->pdata[i];
-        trial_packet(guard->trial, link, snapshot);
-        runner->stirred |= !guard->armed;
-        for (size_t each = 0; link == guard->setup->judge_link && each < guard->setup->criteria.count; each++) {
-            const Parameter *parameter = guard->setup->criteria.items[each]->inputs[0];
-            size_t count = parameter->packet == snapshot->packet ? parameter_count(parameter, snapshot->data) : 0;
-            for (size_t nth = 0; nth < count; nth++)
-                trend_add(&guard->trends[each], &guard->feed, parameter, snapshot->at,
-                          value_to_double(parameter_read(parameter, snapshot->data, nth).value));
-        }
+        guard_packet(posted_at(runner, i)->guard, link, snapshot);
+        runner->stirred |= !posted_at(runner, i)->armed;
     }
 }
 
 void guards_loss(Runner *runner, int link, Nanos at)
 {
     for (guint i = 0; i < runner->guards->len; i++)
-        trial_loss(((Guard *)runner->guards->pdata[i])->trial, link, at);
-}
-
-static void open_when_ready(const Runner *runner, Guard *guard)
-{
-    guard->wake = trial_lag_until(guard->trial);
-    if (runner->now < guard->wake)
-        return;
-    if (guard->give_up == NANOS_NEVER) {
-        const Packet *packet = guard->setup->criteria.items[0]->inputs[0]->packet;
-        guard->give_up = runner->now + judge_stale_after(runner->judge, guard->setup->judge_link, packet);
-    }
-    guard->wake = guard->give_up;
-    if (runner->now < guard->give_up && !trial_is_ready(guard->trial, runner->now))
-        return;
-    guard->wake = NANOS_NEVER;
-    if (trial_prepare(guard->trial, runner->now))
-        trial_open(guard->trial, judge_next_instant(runner->judge, runner->now), 0);
+        trial_loss(guard_trial(posted_at(runner, i)->guard), link, at);
 }
 
 static void report_broken(Runner *runner, guint index)
 {
+    int row = row_at(runner, index);
     Guard *guard = take_guard(runner, index);
-    const Instruction *instruction = &runner->program->rows[guard->row];
-    Event result = tell_about_row(runner, EVENT_RESULT, guard->row);
+    Event result = tell_about_row(runner, EVENT_RESULT, row);
     result.attempt = ++runner->position.serial;
-    trial_report(guard->trial, runner->setup.events, &result, g_string_assign(runner->reason, "The guard broke"));
-    result.status = verdict_name(VERDICT_FAIL);
+    guard_report(guard, &result, runner->reason);
     guard_end(guard);
-    outcome_fail(runner, &result, instruction->on_fail);
+    outcome_fail(runner, &result, runner->program->rows[row].on_fail);
 }
 
 void guards_advance(Runner *runner)
 {
     for (guint i = 0; i < runner->guards->len;) {
-        Guard *guard = runner->guards->pdata[i];
-        if (guard->wake != NANOS_NEVER)
-            open_when_ready(runner, guard);
-        if (trial_advance(guard->trial, runner->now)) {
+        Posted *posted = posted_at(runner, i);
+        if (guard_advance(posted->guard, runner->now)) {
             report_broken(runner, i);
             continue;
         }
-        if (!guard->armed && (guard->armed = trial_has_evidence(guard->trial)))
-            tell_note(runner, "guard %s is in force", runner->program->rows[guard->row].label);
+        if (!posted->armed && (posted->armed = trial_has_evidence(guard_trial(posted->guard))))
+            tell_note(runner, "guard %s is in force", runner->program->rows[row_at(runner, i)].label);
         i++;
     }
 }
@@ -145,8 +101,7 @@ Nanos guards_deadline(const Runner *runner)
 {
     Nanos deadline = NANOS_NEVER;
     for (guint i = 0; i < runner->guards->len; i++) {
-        const Guard *guard = runner->guards->pdata[i];
-        Nanos own = MIN(guard->wake, trial_deadline(guard->trial));
+        Nanos own = guard_deadline(posted_at(runner, i)->guard);
         deadline = MIN(deadline, own);
     }
     return deadline;

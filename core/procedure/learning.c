@@ -1,11 +1,8 @@
 #include "codec/duration.h"
-#include "judge/criterion_compile.h"
 #include "learn/lessons.h"
 #include "learn/observation.h"
+#include "procedure/learnt.h"
 #include "procedure/runner_state.h"
-
-/* What the operator confirmed, as a GVariant: a command's key, its timeout and its criteria. */
-#define LEARNT_TYPE "(sxa(sssss))"
 
 struct Learning {
     Observation *observation;
@@ -14,21 +11,9 @@ struct Learning {
     Lesson *lesson; /* that the attempt at hand added to */
     bool quiet;     /* the operator wants no more questions about proposals */
 
-    Input *input;          /* owns the compiled steps */
-    GHashTable *confirmed; /* from a command's key to a LEARNT_TYPE */
-    GHashTable *compiled;  /* from the plan's Step to its learnt one */
-    const Step **steps;    /* takes the place of the plan's, which other satellites share */
+    Learnt *learnt;
+    const Step **steps; /* takes the place of the plan's, which other satellites share */
 };
-
-static void confirm(Learning *learning, const char *line)
-{
-    GVariant *learnt = g_variant_parse(G_VARIANT_TYPE(LEARNT_TYPE), line, NULL, NULL, NULL);
-    char *key;
-    if (!learnt)
-        return;
-    g_variant_get_child(learnt, 0, "s", &key);
-    g_hash_table_insert(learning->confirmed, key, learnt);
-}
 
 static Learning *learning_of(Runner *runner)
 {
@@ -38,9 +23,7 @@ static Learning *learning_of(Runner *runner)
     *learning = (Learning){
         .proposed = g_hash_table_new(NULL, NULL),
         .lessons = lessons_new(),
-        .input = input_new(),
-        .confirmed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_variant_unref),
-        .compiled = g_hash_table_new(NULL, NULL),
+        .learnt = learnt_new(runner->setup.satellite),
     };
     return learning;
 }
@@ -49,7 +32,7 @@ void learning_restore(Runner *runner, const char *learnt)
 {
     g_auto(GStrv) lines = g_strsplit(learnt ? learnt : "", "\n", -1);
     for (char **line = lines; *line; line++)
-        confirm(learning_of(runner), *line);
+        learnt_confirm(learning_of(runner)->learnt, *line);
 }
 
 void learning_free(Runner *runner)
@@ -59,66 +42,22 @@ void learning_free(Runner *runner)
     if (!learning)
         return;
     g_hash_table_unref(learning->proposed);
-    g_hash_table_unref(learning->confirmed);
-    g_hash_table_unref(learning->compiled);
     lessons_free(learning->lessons);
-    input_free(learning->input);
+    learnt_free(learning->learnt);
     g_free((void *)learning->steps);
     g_free(learning);
-}
-
-static Bytes data_of(const Step *step)
-{
-    return step->definition ? step->definition->data : step->data;
-}
-
-static char *key_of(const Step *step)
-{
-    g_autofree char *data = value_to_text(value_bytes(data_of(step)));
-    return g_strdup_printf("%s %u %s", step->command, step->id, data);
-}
-
-/* NULL if the criteria do not suit this row. */
-static const Step *compile(const Runner *runner, const Step *step, GVariant *learnt)
-{
-    Input *input = runner->learning->input;
-    g_autoptr(GVariant) rows = g_variant_get_child_value(learnt, 2);
-    size_t count = g_variant_n_children(rows), faults = input_fault_count(input);
-    g_autofree CriterionSpec *specs = g_new0(CriterionSpec, count + 1);
-    for (size_t i = 0; i < count; i++)
-        g_variant_get_child(rows, i, "(&s&s&s&s&s)", &specs[i].parameter, &specs[i].method, &specs[i].value,
-                            &specs[i].tolerance, &specs[i].when);
-    CriterionScope scope = {
-        input, NULL, runner->setup.satellite->telemetry, TRIAL_SEND, step->definition, .encoded = step->encoded};
-    for (size_t i = 0; i < count; i++)
-        if (!g_strv_contains(METHOD_NAMES, specs[i].method))
-            return NULL;
-    Criteria own = criteria_compile(&scope, NULL, specs, count, NULL);
-    if (input_fault_count(input) != faults)
-        return NULL;
-
-    Step *learnt_step = input_own(input, g_memdup2(step, sizeof *step), g_free);
-    learnt_step->unconfigured = false;
-    learnt_step->trial.criteria = criteria_join(input, criteria_join(input, step->trial.criteria, own), step->common);
-    if (!runner_instruction(runner)->timeout)
-        g_variant_get_child(learnt, 1, "x", &learnt_step->trial.timeout);
-    return learnt_step;
 }
 
 void learning_apply(Runner *runner)
 {
     Learning *learning = runner->learning;
     const Step *step = runner_step(runner);
-    g_autofree char *key = learning && step->unconfigured ? key_of(step) : NULL;
-    GVariant *learnt = key ? g_hash_table_lookup(learning->confirmed, key) : NULL;
-    if (!learnt)
+    const Step *compiled = learning ? learnt_step(learning->learnt, step, runner_instruction(runner)) : step;
+    if (compiled == step)
         return;
-    if (!g_hash_table_contains(learning->compiled, step))
-        g_hash_table_insert(learning->compiled, (Step *)step, (Step *)compile(runner, step, learnt));
-    const Step *compiled = g_hash_table_lookup(learning->compiled, step);
     if (!learning->steps)
         runner->steps = learning->steps = g_memdup2(runner->steps, (runner->program->count + 1) * sizeof(Step *));
-    learning->steps[runner->position.row] = compiled ? compiled : step;
+    learning->steps[runner->position.row] = compiled;
 }
 
 void learning_observe(Runner *runner)
@@ -175,7 +114,7 @@ bool learning_report(Runner *runner, Event *result)
     g_autofree char *place =
         g_strdup_printf("%s:%u", runner->setup.satellite->commands->path, command ? command->place.line : 0);
     take(runner, &(Event){EVENT_OBSERVED, .attempt = result->attempt, .place = place, .command = step->command,
-                          .name = command ? command->name : NULL, .number = step->id, .data = data_of(step),
+                          .name = command ? command->name : NULL, .number = step->id, .data = learnt_data(step),
                           .status = (command ? command->hazardous : step->hazard_count) ? "hazardous" : NULL});
     observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence},
                        (EventSink){take, runner}, (Event){.attempt = result->attempt, .command = step->command});
@@ -191,7 +130,7 @@ bool learning_report(Runner *runner, Event *result)
 static void accept_lesson(Runner *runner)
 {
     const Lesson *lesson = runner->learning->lesson;
-    g_autofree char *key = key_of(runner_step(runner));
+    g_autofree char *key = learnt_key(runner_step(runner));
     GVariantBuilder rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(sssss)"));
     for (guint i = 0; i < lesson->proposals->len; i++) {
         const CriterionSpec *spec = &g_array_index(lesson->proposals, Proposal, i).criterion;
@@ -203,7 +142,7 @@ static void accept_lesson(Runner *runner)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s is judged from now on by ", runner_step(runner)->command);
     append_proposals(text, lesson);
-    confirm(runner->learning, line);
+    learnt_confirm(runner->learning->learnt, line);
     tell(runner, &(Event){EVENT_NOTE, .text = text->str, .expected = line});
 }
 

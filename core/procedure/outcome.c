@@ -35,12 +35,9 @@ void outcome_fail(Runner *runner, Event *result, OnFail policy)
     runner->position.stopped |= stops;
     runner->position.stops_all |= policy == ON_FAIL_ABORT_ALL;
     tell_with_position(runner, result);
+    step_raise_alarm(runner->setup.events, result, policy);
 
-    g_autofree char *what =
-        g_strdup_printf("%s %s", g_str_equal(result->action, "guard") ? "guard" : "step", result->step);
-    if (policy > ON_FAIL_PAUSE)
-        tell(runner, &(Event){EVENT_ALARM, .name = what, .status = policy == ON_FAIL_ALARM ? "alarm" : "warning",
-                              .text = result->text});
+    g_autofree char *what = step_title(result);
     g_autofree char *why = too_many ? g_strdup_printf("%d steps in a row failed", most)
                                     : g_strdup_printf("%s ended with %s", what, result->status);
     if (stops || policy == ON_FAIL_ABORT_ALL)

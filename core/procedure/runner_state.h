@@ -19,7 +19,6 @@ typedef bool (*Activity)(Runner *runner);
 
 enum { NO_ANSWER = -1 };
 
-typedef struct Guard Guard;
 typedef struct Learning Learning;
 
 struct Runner {

@@ -1,5 +1,6 @@
 #include "procedure/step.h"
 
+#include "host/convert.h"
 #include "judge/criterion_compile.h"
 
 #include <string.h>
@@ -215,4 +216,38 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
     if (instruction->timeout)
         step->trial.timeout = instruction->timeout;
     return step;
+}
+
+bool step_payload(const Step *step, GByteArray **transformed, Bytes *data, GError **error)
+{
+    *data = step->data;
+    if (!step->transform_count)
+        return true;
+    *transformed = g_byte_array_append(g_byte_array_new(), step->data.data, step->data.size);
+    for (size_t i = 0; i < step->transform_count; i++)
+        if (!plugin_transform(step->transforms[i], step->id, *transformed, error))
+            return false;
+    *data = (Bytes){(*transformed)->data, (*transformed)->len};
+    return true;
+}
+
+char *step_title(const Event *result)
+{
+    return g_strdup_printf("%s %s", g_str_equal(result->action, "guard") ? "guard" : "step", result->step);
+}
+
+void step_raise_alarm(EventSink sink, const Event *result, OnFail policy)
+{
+    if (policy <= ON_FAIL_PAUSE)
+        return;
+    g_autofree char *title = step_title(result);
+    sink.emit(sink.context, &(Event){EVENT_ALARM, result->satellite, result->at, .name = title,
+                                     .status = policy == ON_FAIL_ALARM ? "alarm" : "warning", .text = result->text});
+}
+
+void step_report_samples(const Trial *trial, EventSink sink, Event step)
+{
+    if (!trial_report_samples(trial, sink, step))
+        sink.emit(sink.context, &(Event){EVENT_ALARM, step.satellite, step.at, .name = step.step, .status = "warning",
+                                         .text = "a value to record did not come"});
 }

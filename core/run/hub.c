@@ -85,7 +85,7 @@ static void settle_telemetry(Wire *wire)
     tell_loss(wire, wire->hub->now);
     if (!wire->command || wire->command == jack)
         return;
-    g_autofree char *name = g_strconcat("telemetry of link ", wire->seat->satellite->links[wire->link].name, NULL);
+    g_autofree char *name = g_strconcat(TELEMETRY_ALARM, wire->seat->satellite->links[wire->link].name, NULL);
     seat_emit(wire->seat, (Event){.kind = EVENT_ALARM,
                                   .name = name,
                                   .status = jack->why ? "warning" : "cleared",

@@ -57,13 +57,16 @@ static const Site *site_of(const Layout *layout, const Endpoint *endpoint)
     return g_hash_table_lookup(layout->sites, endpoint->text);
 }
 
-static bool resolve(Layout *layout, const Endpoint *endpoint, GError **error)
+static Site *add_site(Layout *layout, const Endpoint *endpoint)
 {
-    if (!endpoint || site_of(layout, endpoint))
-        return true;
     Site *site = g_new(Site, 1);
     g_hash_table_insert(layout->sites, (char *)endpoint->text, site);
-    return site_resolve(site, endpoint, error);
+    return site;
+}
+
+static bool resolve(Layout *layout, const Endpoint *endpoint, GError **error)
+{
+    return !endpoint || site_of(layout, endpoint) || site_resolve(add_site(layout, endpoint), endpoint, error);
 }
 
 /* Joins the satellites that must share a socket: one TCP address, or one unicast port to listen on. */
@@ -90,7 +93,7 @@ static int find_port(const Builder *builder, Station *station, GHashTable **know
     if (!endpoint)
         return NO_PORT;
     Port port = {endpoint->transport == TRANSPORT_TCP ? PORT_CONNECTS : udp_role, site_of(builder->layout, endpoint),
-                 -1, 0};
+                 .socket = -1};
     size_t index = first_seen(known[port.role], port.site, station->ports->len);
     if (index == station->ports->len)
         g_array_append_val(station->ports, port);
@@ -124,15 +127,41 @@ static void group_ports(Station *station)
         if (route->command != NO_PORT && route->telemetry != NO_PORT)
             sets_join(sets, route->command, route->telemetry);
     }
-    for (size_t i = 0; i < station->ports->len; i++)
-        station_port(station, i)->group = sets_find(sets, i);
+    g_autofree uint32_t *sizes = g_new0(uint32_t, station->ports->len);
+    for (size_t i = 0; i < station->ports->len; i++) {
+        Port *port = station_port(station, i);
+        port->group = sets_find(sets, i);
+        port->channel = sizes[port->group]++;
+    }
+}
+
+static Layout *layout_empty(size_t most_stations)
+{
+    Layout *layout = g_new0(Layout, 1);
+    layout->sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    layout->stations = g_new0(Station, most_stations);
+    return layout;
+}
+
+static void add_station(Layout *layout)
+{
+    layout->stations[layout->station_count++] =
+        (Station){g_ptr_array_new(), g_array_new(false, false, sizeof(Port)), g_array_new(false, false, sizeof(Route))};
+}
+
+static void add_ports(const Builder *builder)
+{
+    Layout *layout = builder->layout;
+    for (size_t i = 0; i < layout->station_count; i++) {
+        add_routes(builder, &layout->stations[i]);
+        group_ports(&layout->stations[i]);
+        layout->port_count += layout->stations[i].ports->len;
+    }
 }
 
 Layout *layout_new(const Campaign *campaign, bool listen_only, GError **error)
 {
-    g_autoptr(Layout) layout = g_new0(Layout, 1);
-    layout->sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    layout->stations = g_new0(Station, campaign->satellite_count);
+    g_autoptr(Layout) layout = layout_empty(campaign->satellite_count);
     Builder builder = {layout, listen_only};
     g_autofree size_t *sets = sets_new(campaign->satellite_count);
     if (!join_satellites(&builder, campaign, sets, error))
@@ -142,16 +171,50 @@ Layout *layout_new(const Campaign *campaign, bool listen_only, GError **error)
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         size_t index = first_seen(stations, GSIZE_TO_POINTER(sets_find(sets, i)), layout->station_count);
         if (index == layout->station_count)
-            layout->stations[layout->station_count++] = (Station){
-                g_ptr_array_new(), g_array_new(false, false, sizeof(Port)), g_array_new(false, false, sizeof(Route))};
+            add_station(layout);
         g_ptr_array_add(layout->stations[index].satellites, &campaign->satellites[i]);
     }
-    for (size_t i = 0; i < layout->station_count; i++) {
-        add_routes(&builder, &layout->stations[i]);
-        group_ports(&layout->stations[i]);
-        layout->port_count += layout->stations[i].ports->len;
-    }
+    add_ports(&builder);
     return g_steal_pointer(&layout);
+}
+
+Layout *layout_offline(const Satellite *satellites, size_t count)
+{
+    Layout *layout = layout_empty(1);
+    add_station(layout);
+    for (const Satellite *satellite = satellites; satellite < satellites + count; satellite++) {
+        g_ptr_array_add(layout->stations->satellites, (Satellite *)satellite);
+        for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
+            const Endpoint *sides[] = {&link->command, &link->telemetry};
+            for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+                if (sides[i]->transport != TRANSPORT_NONE && !site_of(layout, sides[i]))
+                    site_spell_out(add_site(layout, sides[i]), sides[i]);
+        }
+    }
+    add_ports(&(Builder){layout, false});
+    return layout;
+}
+
+static uint32_t channel_of(const Station *station, int port)
+{
+    return port == NO_PORT ? SATRUN_NO_CHANNEL : station_port(station, port)->channel;
+}
+
+Adapter *station_open_adapter(const Station *station, size_t group, const AdapterEvents *events, void *context,
+                              GError **error)
+{
+    g_autoptr(Adapter) adapter = NULL;
+    for (size_t i = 0; i < station->routes->len; i++) {
+        const Route *route = station_route(station, i);
+        if (route_port(route) == NO_PORT || station_port(station, route_port(route))->group != group)
+            continue;
+        const PluginUse *use = route->satellite->links[route->link].adapter;
+        adapter = adapter ? adapter : adapter_open(use, SATRUN_GROUND, events, context, error);
+        if (!adapter || !adapter_add(adapter, use, channel_of(station, route->command),
+                                     channel_of(station, route->telemetry), error))
+            return NULL;
+    }
+    return g_steal_pointer(&adapter);
 }
 
 /* The workers of a run that was killed just now take a moment to let go of their ports. */

@@ -21,7 +21,7 @@ static void add_jacks(Wiring *wiring, Worker *worker)
             *hub = (Hub){.worker = worker, .jacks = g_ptr_array_new(), .wires = g_ptr_array_new()};
             g_ptr_array_add(wiring->hubs, hub);
         }
-        wiring->jacks[i] = (Jack){.port = port, .hub = hub, .number = hub->jacks->len};
+        wiring->jacks[i] = (Jack){.port = port, .hub = hub, .number = port->channel};
         g_ptr_array_add(hub->jacks, &wiring->jacks[i]);
     }
 }
@@ -43,28 +43,17 @@ static void add_wire(Wiring *wiring, Seat *seat, const Route *route, Wire *wire)
     g_ptr_array_add(wire->hub->wires, wire);
 }
 
-static uint32_t channel_number(const Jack *jack)
-{
-    return jack ? jack->number : SATRUN_NO_CHANNEL;
-}
-
 static Adapter *open_adapter(Hub *hub, GError **error)
 {
-    g_autoptr(Adapter) adapter =
-        adapter_open(adapter_use(hub->wires->pdata[0]), SATRUN_GROUND, &HUB_EVENTS, hub, error);
-    for (size_t i = 0; adapter && i < hub->wires->len; i++) {
-        const Wire *wire = hub->wires->pdata[i];
-        if (!adapter_add(adapter, adapter_use(wire), channel_number(wire->command), channel_number(wire->telemetry),
-                         error))
-            return NULL;
-    }
+    size_t group = ((const Jack *)hub->jacks->pdata[0])->port->group;
+    Adapter *adapter = station_open_adapter(hub->worker->setup->station, group, &HUB_EVENTS, hub, error);
     for (size_t i = 0; adapter && i < hub->wires->len; i++) {
         const Wire *wire = hub->wires->pdata[i];
         LastCommand last = hub->worker->setup->progress[wire->seat->satellite->index].commands[wire->link];
         if (last.known)
             adapter_resume_after(adapter, wire->number, last.sequence);
     }
-    return g_steal_pointer(&adapter);
+    return adapter;
 }
 
 static void open_channels(Hub *hub)
@@ -143,7 +132,7 @@ static void tell_capture(const Wire *wire, const char *file)
     g_autofree char *text = g_strdup_printf("the traffic of link %s is kept in %s", link, file);
     seat_emit(wire->seat, (Event){.kind = EVENT_NOTE,
                                   .link = link,
-                                  .name = "traffic",
+                                  .name = TRAFFIC_NOTE,
                                   .status = file,
                                   .expected = command,
                                   .observed = telemetry,

@@ -58,6 +58,18 @@ void seat_emit(const Seat *seat, Event event)
     emit(seat->worker, &event);
 }
 
+/* The evidence reaches the file before its verdict reaches the record, with a mark that tells silence from a file that
+ * was cut. A failure shows at the end of the turn. */
+static void secure_evidence(const Worker *worker, const Event *event)
+{
+    if (!worker->capture || !(event->kind == EVENT_RESULT || event->kind == EVENT_SAMPLE ||
+                              event->kind == EVENT_ALARM || event->kind == EVENT_FINISHED))
+        return;
+    CaptureEnd nobody = capture_end((struct sockaddr *)&(struct sockaddr_in){.sin_family = AF_INET});
+    capture_write(worker->capture, &(CaptureItem){CAPTURE_DATAGRAM, event->at + 1, .from = nobody, .to = nobody});
+    capture_flush(worker->capture, NULL);
+}
+
 static void on_runner_event(void *context, const Event *event)
 {
     Seat *seat = context;
@@ -67,6 +79,7 @@ static void on_runner_event(void *context, const Event *event)
     if (event->kind == EVENT_RESULT && !verdict_is_clean(verdict_named(event->status)) &&
         g_strcmp0(event->delivery, delivery_name(DELIVERY_SENT)) == 0)
         wiring_withdraw(seat);
+    secure_evidence(seat->worker, event);
     emit(seat->worker, event);
 }
 
@@ -151,7 +164,7 @@ static void tell_capture_failure(Worker *worker, const GError *error)
     for (size_t i = 0; i < worker->seat_count; i++)
         if (worker->seats[i].runner)
             seat_emit(&worker->seats[i],
-                      (Event){.kind = EVENT_ALARM, .name = "traffic", .status = "alarm", .text = text});
+                      (Event){.kind = EVENT_ALARM, .name = TRAFFIC_NOTE, .status = "alarm", .text = text});
 }
 
 static void serve(Worker *worker)

@@ -5,6 +5,11 @@
 #include "run/post.h"
 #include "run/supervisor.h"
 
+/* The name of the notes that say where a link's traffic is kept, and of the alarm if it is not. */
+#define TRAFFIC_NOTE "traffic"
+/* With a link's name: the alarm for its telemetry connection, where that does not carry its commands too. */
+#define TELEMETRY_ALARM "telemetry of link "
+
 /* The last command that was framed on a link. */
 typedef struct {
     bool known;

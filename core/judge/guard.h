@@ -1,0 +1,21 @@
+/* One guard in force: its trial, which opens once what it reads has settled, and the trends of its parameters. */
+#pragma once
+
+#include "judge/trial.h"
+
+typedef struct Guard Guard;
+
+/* It borrows `setup`. The trends go to `sink`. */
+Guard *guard_new(Judge *judge, const TrialSetup *setup, EventSink sink, Nanos now);
+/* Emits the trends that are still open, and frees it. */
+void guard_end(Guard *guard);
+void guard_free(Guard *guard);
+
+Trial *guard_trial(const Guard *guard);
+void guard_packet(Guard *guard, int link, Snapshot *snapshot);
+/* All that came before `now` has been fed. True if it has broken. */
+bool guard_advance(Guard *guard, Nanos now);
+/* While it waits to open, a packet may make it due as well. */
+Nanos guard_deadline(const Guard *guard);
+/* As trial_report, for a guard that has broken. It replaces the text of `reason`. */
+void guard_report(const Guard *guard, Event *result, GString *reason);

@@ -1,0 +1,76 @@
+/* What a recorded run did and when, boiled down to the cues that judging it again must follow. */
+#pragma once
+
+#include "procedure/plan.h"
+#include "record/reader.h"
+
+typedef enum {
+    CUE_NOTHING,
+    CUE_COMMAND, /* a command that may have gone out, and has no window to judge */
+    CUE_WINDOW,  /* an attempt to judge again */
+    CUE_REOPEN,  /* the same, where the operator had the last command judged again */
+    CUE_CARRY,   /* a result that no trial can change */
+    CUE_SAMPLE,  /* a `record` row */
+    CUE_GUARD,
+    CUE_UNGUARD,
+    CUE_LIMITS,
+    CUE_LEARN, /* the operator confirmed criteria */
+    CUE_LOSS,  /* a telemetry connection went down or came back */
+    CUE_KIND_COUNT
+} CueKind;
+
+typedef struct {
+    CueKind kind;
+    int row; /* for CUE_LOSS, the link */
+    Nanos at, ended;
+    /* Sequence numbers in the record, or 0. A guard's `event` is the result with which it broke. */
+    int64_t intent, event;
+    guint first_part, part_count; /* in Script.parts */
+    uint64_t sequence;            /* $sequence */
+    Delivery delivery;
+    bool safing;
+    bool stopped; /* a stop ended the window or the guard */
+    bool gave_up; /* it may have stopped waiting for its baselines */
+} Cue;
+
+/* One satellite's time in one worker. */
+typedef struct {
+    int recorded; /* the satellite's index in the record */
+    const Satellite *satellite;
+    const char **addresses; /* for each link, where commands went and where telemetry came; NULL for none */
+    GArray *cues;
+    Nanos start;
+    Nanos due;    /* a whole recording lasts until then at least */
+    Nanos finish; /* NANOS_NEVER if it did not */
+    bool resumed;
+} Stint;
+
+/* One worker's capture. */
+typedef struct {
+    const char *file; /* NULL if there is none */
+    int64_t first_event;
+    size_t sitting;
+    GPtrArray *stints;
+} Reel;
+
+typedef struct {
+    GPtrArray *reels;      /* in the order of their first events */
+    GArray *parts;         /* sequence numbers of findings and the like, which stay with their results */
+    int64_t *last_attempt; /* by the record's satellites */
+    GStringChunk *texts;
+} Script;
+
+/* `plans` has one for each sitting. Fails if one does not fit the run. */
+Script *script_read(Record *record, const Plan *const *plans, GError **error);
+void script_free(Script *script);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
+
+/* The kinds of which script_keeps may be true. */
+#define SCRIPT_KEPT_KINDS \
+    (EVENT_BIT(EVENT_RUN_STARTED) | EVENT_BIT(EVENT_RUN_RESUMED) | EVENT_BIT(EVENT_RUN_ENDED) | \
+     EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_LINK) | EVENT_BIT(EVENT_COUNTER) | EVENT_BIT(EVENT_NOTE) | \
+     EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ANSWER) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_SYNC) | \
+     EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED))
+
+/* Whether such an event holds whatever the dictionaries say, so that it is carried over as it is. */
+bool script_keeps(const Event *event);
