@@ -1,6 +1,8 @@
 /* A trial's life: its window opens, evidence and the delivery come in, and it ends. */
 #include "judge/trial_state.h"
 
+#define STALL (100 * NANOS_PER_MILLI)
+
 static bool counts_together(const Criterion *first, const Criterion *second)
 {
     if (first->when != second->when || (first->when != WHEN_ONCE && first->when != WHEN_NEVER))
@@ -56,7 +58,7 @@ static void open_window(Trial *trial, Nanos at)
     trial->stage = STAGE_OPEN;
     trial->opened = at;
     trial->closes = trial->setup.kind == TRIAL_GUARD ? NANOS_NEVER : at + trial->setup.timeout;
-    trial->heard = NOT_HEARD;
+    trial->heard = trial->lost = NOT_HEARD;
     for (Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)
         probe_begin(probe, at);
     note_baselines(trial);
@@ -82,7 +84,6 @@ void trial_reopen(Trial *trial, Nanos at)
 {
     trial->reopened = trial->delivery_known = true;
     trial->decided = trial->by_packet = false;
-    trial->losses = 0;
     trial->interval = -1;
     g_clear_pointer(&trial->cut, g_free);
     for (Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)
@@ -145,6 +146,14 @@ static void take_evidence(Trial *trial, Snapshot *snapshot)
     }
 }
 
+/* Bytes that wait in a TCP socket all get the time of the newest. So when a window is found still open well after its
+ * end, a packet that seems to be from later may have come within it. */
+static bool may_be_misdated(const Trial *trial, const Snapshot *snapshot)
+{
+    const Link *link = &judge_satellite(trial->judge)->links[trial->setup.judge_link];
+    return link->telemetry.transport == TRANSPORT_TCP && snapshot->at - STALL > trial->closes;
+}
+
 void trial_packet(Trial *trial, int link, Snapshot *snapshot)
 {
     if (trial->stage != STAGE_OPEN || trial->decided || link != trial->setup.judge_link)
@@ -154,6 +163,8 @@ void trial_packet(Trial *trial, int link, Snapshot *snapshot)
         return;
     }
     look_for_gap(trial, snapshot->at);
+    if (may_be_misdated(trial, snapshot))
+        trial_loss(trial, link, trial->closes);
     if (trial->decided || snapshot->at > trial->closes)
         return;
     trial->heard = MAX(trial->heard, snapshot->at);
@@ -169,7 +180,7 @@ void trial_loss(Trial *trial, int link, Nanos at)
     if (trial->stage != STAGE_OPEN || trial->decided || link != trial->setup.judge_link || at < trial->opened ||
         at > trial->closes)
         return;
-    trial->losses++;
+    trial->lost = MAX(trial->lost, at);
     for (Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++) {
         if (!probe->proven)
             probe_gap(probe, at);

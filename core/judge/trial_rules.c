@@ -27,10 +27,12 @@ Truth trial_standing(const Trial *trial, const Probe *probe, Nanos at)
     case WHEN_BEFORE:
         return probe->at_baseline == TRUTH_UNKNOWN ? on_evidence(probe) : probe->at_baseline;
     case WHEN_NEVER:
-        return trial->losses ? TRUTH_UNKNOWN : TRUTH_TRUE;
+        return trial_had_loss(trial) ? TRUTH_UNKNOWN : TRUTH_TRUE;
     case WHEN_ONCE:
-        return probe->met ? TRUTH_TRUE : probe->tried ? TRUTH_FALSE : TRUTH_UNKNOWN;
+        return probe->met ? TRUTH_TRUE : probe->tried && !trial_had_loss(trial) ? TRUTH_FALSE : TRUTH_UNKNOWN;
     default:
+        if (probe->now == TRUTH_FALSE && probe_heard(probe) < trial->lost)
+            return TRUTH_UNKNOWN;
         return probe->now == TRUTH_TRUE && at >= probe_stale_from(probe) ? TRUTH_UNKNOWN : on_evidence(probe);
     }
 }
@@ -107,7 +109,7 @@ void trial_apply_whens(Trial *trial)
             trial_decide(trial, VERDICT_ERROR, trial->heard, NULL);
         } else if (probe->now == TRUTH_FALSE) {
             note_false(probe);
-            probe->broken |= when == WHEN_BEFORE ? probe->at_baseline == TRUTH_UNKNOWN
+            probe->broken |= when == WHEN_BEFORE ? probe->at_baseline == TRUTH_UNKNOWN && !probe->blind
                                                  : when == WHEN_ALWAYS || probe->criterion->method == METHOD_UNCHANGED;
         } else if (when == WHEN_ALWAYS) {
             require_truth(trial, probe);

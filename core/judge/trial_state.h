@@ -12,8 +12,8 @@ struct Trial {
     Stage stage;
     bool was_opened, reopened;
     Nanos sent, opened, closes, ended;
-    Nanos heard;   /* when any packet last came in the window */
-    size_t losses; /* in the window */
+    Nanos heard; /* when any packet last came in the window */
+    Nanos lost;  /* when telemetry was last lost in it, or NOT_HEARD */
 
     /* What the criteria say. A decision stands, though a command's trial still waits for its delivery. */
     bool decided, by_packet;
@@ -35,6 +35,11 @@ struct Trial {
 static inline bool trial_was_delivered(const Trial *trial)
 {
     return trial->delivery == DELIVERY_SENT || trial->delivery == DELIVERY_ACCEPTED;
+}
+
+static inline bool trial_had_loss(const Trial *trial)
+{
+    return trial->was_opened && trial->lost != NOT_HEARD;
 }
 
 /* How a criterion stands at `at`, as its `when` sees it. */

@@ -160,8 +160,8 @@ static bool tells(const Trial *trial, const Probe *probe, Truth standing)
     if (!trial->was_opened || trial->delivery == DELIVERY_REFUSED)
         return false;
     bool undelivered = trial->setup.kind == TRIAL_SEND && !trial_was_delivered(trial);
-    if (verdict_is_clean(trial->verdict) || trial->cause || trial->cut || trial->losses || trial->setup.safing ||
-        undelivered)
+    if (verdict_is_clean(trial->verdict) || trial->cause || trial->cut || trial_had_loss(trial) ||
+        trial->setup.safing || undelivered)
         return true;
     return standing != TRUTH_TRUE && !trial->by_packet;
 }
@@ -173,7 +173,7 @@ void trial_append_reason(GString *out, const Trial *trial)
     append_delivery(out, trial);
     if (trial->cause)
         g_string_append(new_sentence(out), trial->cause);
-    if (trial->losses)
+    if (trial_had_loss(trial))
         g_string_append_printf(new_sentence(out), "Telemetry was lost on %s", link_name(trial));
 
     static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};

@@ -71,9 +71,11 @@ static void open_channels(Hub *hub)
         jack->deaf = worker->setup->deaths >= DEATHS_TO_IGNORE_TELEMETRY;
     }
     for (size_t i = 0; i < hub->wires->len; i++) {
-        const Wire *wire = hub->wires->pdata[i];
+        Wire *wire = hub->wires->pdata[i];
         if (wire->command && (logs_in || worker->setup->deaths < DEATHS_TO_IGNORE_REPLIES))
             wire->command->deaf = false;
+        else /* the next safing command must not wait for a reply that nobody reads */
+            wire->receipt.confirm = true;
     }
 }
 

@@ -107,6 +107,9 @@ static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
         uint32_t id = packet_id(actor, words[0]);
         write_values(actor, memcpy(copy, actor->packets, sizeof copy), words + 1, false, &size);
         runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size}, theatre_now(actor->seat->theatre));
+    } else if (g_str_equal(verb, "stall")) {
+        Nanos later = theatre_now(actor->seat->theatre) + 10 * PERIOD;
+        runner_packet(actor->seat->runner, 0, 0, (Bytes){actor->packets[0], size}, later);
     } else if (g_str_has_suffix(verb, "mute")) {
         for (uint32_t id = 0; id < PACKETS; id++)
             if (!words[0] || id == packet_id(actor, words[0]))
@@ -215,14 +218,14 @@ static const char *write_files(Script script)
     scratch_file("commands.csv", commands->str);
     scratch_file("telemetry.csv", TELEMETRY);
     scratch_file("limits.csv", script.limits ? script.limits : "parameter,red_high\n");
-    g_autoptr(GString) campaign = g_string_new("plugins: [frame500]\nsatellites:\n");
+    g_autoptr(GString) campaign = g_string_new("plugins: [frame500, signal]\nsatellites:\n");
     for (int i = 0; i < MAX(script.satellites, 1); i++)
         g_string_append_printf(
             campaign,
             "- {id: %c, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
-            "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: 'udp://127.0.0.1:2', %s, "
+            "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
             "options: {satellite: %d}}}}\n",
-            'A' + i, script.link ? script.link : "lag_s: 0", i + 1);
+            'A' + i, script.over_tcp ? "tcp" : "udp", script.link ? script.link : "lag_s: 0", i + 1);
     return scratch_file("campaign.yaml", campaign->str);
 }
 

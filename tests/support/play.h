@@ -7,7 +7,8 @@
  * a command, for each time that it arrives. The verbs:
  *   set NAME=RAW...   add NAME=RAW...   emit PACKET [NAME=RAW | cut=BYTES]...   mute [PACKET]   unmute
  *   lose   down   up   refuse   ignore (these two answer the command at hand, if given without a delay)
- *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written) */
+ *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
+ *   stall (the runner is not advanced until it has read a packet that came a second later) */
 #pragma once
 
 #include "procedure/runner.h"
@@ -23,6 +24,7 @@ typedef struct {
     EventSink events;   /* optional */
     int only_row;       /* as if it alone had failed in an earlier run; 0 for all */
     Nanos record_delay; /* see TheatreSetup */
+    bool over_tcp;      /* the telemetry */
 } Script;
 
 enum { PLAY_MOST_SATELLITES = 3 };

@@ -109,6 +109,52 @@ static void a_check_of_never_alone_watches_its_whole_window(void)
     ASSERT_VERDICTS(PLAY(NULL, procedure, "0 mute"), "error");
 }
 
+static void what_was_lost_may_have_met_the_criterion(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.1 emit EVENT code=2; GO+0.2 lose"), "error");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+0.5 mute; GO+0.6 lose"), "error");
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+0.6 lose"), "fail");
+}
+
+static void a_stall_hides_when_a_stream_brought_its_packets(void)
+{
+    const char *procedure = CHECK "check,,level,eq,0,always,1", *script = "0.5 set level=1; 0.5 stall";
+    ASSERT_VERDICTS(PLAY(NULL, procedure, script, .over_tcp = true), "error");
+    ASSERT_VERDICTS(PLAY(NULL, procedure, "0.5 stall"), "pass");
+}
+
+static void safing_does_not_fail_by_undoing_its_own_precondition(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,level,eq,1,before\nGO,code,eq,1,once", "command,action\n,cleanup\nGO",
+                         "0 mute; GO unmute; GO+0.2 emit EVENT code=1"),
+                    "pass");
+}
+
+static void a_rule_takes_each_when(void)
+{
+#define SPREAD(when) "GO,accepted,inc,1\nGO,level|faults,spread,1," when
+#define SPIKE "GO+0.1 emit POWER level=5; GO+0.3 add accepted=1"
+    ASSERT_VERDICTS(PLAY(SPREAD("after"), GO, SPIKE), "pass");
+    ASSERT_VERDICTS(PLAY(SPREAD("always"), GO, SPIKE), "fail");
+    ASSERT_VERDICTS(PLAY(SPREAD("never"), GO, "0 set level=3;" SPIKE), "pass");
+    ASSERT_VERDICTS(PLAY(SPREAD("never"), GO, SPIKE), "fail");
+    ASSERT_VERDICTS(PLAY(SPREAD("once"), GO, "0 set faults=5;" SPIKE), "pass");
+    ASSERT_VERDICTS(PLAY(SPREAD("once"), GO, "0 set faults=9;" SPIKE), "fail");
+    ASSERT_TEXT(PLAY(SPREAD("before"), GO, "0 set faults=9")->sent->str, "");
+    ASSERT_VERDICTS(PLAY(NULL, "action,parameter,method,value,delay_s\nguard,level|faults,spread,1\nwait,,,,2",
+                         "1 emit POWER level=5"),
+                    "fail");
+}
+
+static void an_if_waits_for_a_rule_that_needs_several_packets(void)
+{
+    const char *procedure = CHECK "if,,rate,holds,0|3,,1,warn\nsend,FIRST\nelse\nsend,SECOND\nend";
+    const char *commands = "FIRST,,none\nSECOND,,none";
+    ASSERT_TEXT(PLAY(commands, procedure, NULL)->sent->str, "FIRST");
+    ASSERT_TEXT(PLAY(commands, procedure, "0.1 set rate=1")->sent->str, "SECOND");
+    ASSERT_VERDICTS(PLAY(commands, procedure, "0.1 set rate=nan"), "error");
+}
+
 static void a_precondition_holds_the_command_back(void)
 {
     const char *commands = "GO,volts,gt,3,before\nGO,level,eq,1";
@@ -207,7 +253,9 @@ SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), 
       TEST(never_breaks_at_once_and_needs_no_evidence), TEST(a_check_of_never_alone_watches_its_whole_window),
       TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),
       TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed),
-      TEST(one_commands_effect_is_not_credited_to_the_next), TEST(lag_costs_nothing_where_it_protects_nothing),
-      TEST(common_criteria_join_the_others), TEST(an_effect_stays_due_past_other_commands),
-      TEST(safing_takes_no_credit_for_the_command_before), TEST(always_is_proof_if_its_baseline_was_false),
-      TEST(no_packet_escapes_because_its_reference_is_stale))
+      TEST(what_was_lost_may_have_met_the_criterion), TEST(a_stall_hides_when_a_stream_brought_its_packets),
+      TEST(safing_does_not_fail_by_undoing_its_own_precondition), TEST(a_rule_takes_each_when),
+      TEST(an_if_waits_for_a_rule_that_needs_several_packets), TEST(one_commands_effect_is_not_credited_to_the_next),
+      TEST(lag_costs_nothing_where_it_protects_nothing), TEST(common_criteria_join_the_others),
+      TEST(an_effect_stays_due_past_other_commands), TEST(safing_takes_no_credit_for_the_command_before),
+      TEST(always_is_proof_if_its_baseline_was_false), TEST(no_packet_escapes_because_its_reference_is_stale))

@@ -1,0 +1,86 @@
+/* Runs random worlds until SATRUN_TRUST_STEPS steps have been judged. SATRUN_TRUST_SEED runs one world instead, and
+ * shows its files and its course. */
+#include "world.h"
+
+#include "support/suite.h"
+
+#include <stdlib.h>
+
+enum { USUAL_STEPS = 20000 };
+/* Many times what the longest world takes. */
+#define DEADLOCK (20000 * NANOS_PER_SECOND)
+
+static void run_plan(World *world, const Plan *plan)
+{
+    g_autoptr(Theatre) theatre = world->theatre =
+        theatre_new(&(TheatreSetup){plan, &world->policy, NULL, world->record_delay, craft_take_command, oracle_emitted,
+                                    .recorded = mishaps_recorded});
+    for (int i = 0; i < world->craft_count; i++) {
+        Craft *craft = &world->craft[i];
+        *craft = (Craft){.world = world, .seat = theatre_seat(theatre, i)};
+        craft->seat->context = craft;
+        craft_start(craft);
+        mishaps_start(craft);
+    }
+    if (!theatre_run(theatre, DEADLOCK))
+        oracle_object(world->craft, "the run never ends");
+    for (int i = 0; i < world->craft_count; i++)
+        craft_clear(&world->craft[i]);
+}
+
+static void run_world(guint32 seed, bool verbose, Totals *totals)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(Input) input = input_new();
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    World world = {seed, random, verbose, totals, .lines = lines, .input = input, .all_stopped = NANOS_NEVER};
+    const Campaign *campaign = campaign_load(input, invent_campaign(&world), NULL);
+    g_autoptr(Plan) plan = plan_load(input, campaign, invent_procedure(&world));
+    totals->worlds++;
+    if (input_fault_count(input)) {
+        g_autofree char *messages = input_messages(input);
+        g_print("seed %u is refused:\n%s", seed, messages);
+        totals->wrongs++;
+    } else {
+        run_plan(&world, plan);
+    }
+}
+
+static size_t steps_in(const Totals *totals)
+{
+    size_t steps = 0;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        steps += verdict == VERDICT_NOT_RUN ? 0 : totals->verdicts[verdict];
+    return steps;
+}
+
+static void print_totals(const Totals *totals)
+{
+    g_print("%zu steps (%zu on healthy satellites) in %zu runs; %zu commands (%zu with no effect), %zu packets, %zu "
+            "reboots, %zu resumes, %zu dead workers\n",
+            steps_in(totals), totals->healthy_steps, totals->worlds, totals->commands, totals->duds, totals->packets,
+            totals->reboots, totals->resumes, totals->deaths);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        g_print("%s %zu%s", verdict_name(verdict), totals->verdicts[verdict],
+                verdict + 1 < VERDICT_COUNT ? ", " : "\n");
+    g_print("misled by a reboot %zu, by an unannounced change %zu, by a once with no baseline %zu; wrong %zu\n",
+            totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_NO_BASELINE],
+            totals->wrongs);
+}
+
+static void random_runs_give_no_wrong_verdict(void)
+{
+    const char *seed = g_getenv("SATRUN_TRUST_SEED"), *steps = g_getenv("SATRUN_TRUST_STEPS");
+    size_t wanted = steps ? strtoul(steps, NULL, 10) : USUAL_STEPS;
+    Totals totals = {0};
+    if (seed)
+        run_world(strtoul(seed, NULL, 10), true, &totals);
+    while (!seed && !totals.wrongs && steps_in(&totals) < wanted)
+        run_world(totals.worlds + 1, false, &totals);
+    print_totals(&totals);
+    CU_ASSERT_EQUAL(totals.wrongs, 0);
+    for (Verdict verdict = 0; !seed && verdict < VERDICT_COUNT; verdict++)
+        CU_ASSERT_TRUE(totals.verdicts[verdict] > 0);
+}
+
+SUITE(TEST(random_runs_give_no_wrong_verdict))
