@@ -8,8 +8,6 @@
 
 #define RUNS_FOLDER "satrun-runs"
 
-const char *const REBOOT_CHOICES[] = {"continue", "hold", "cleanup", NULL};
-
 /* One start of a run. */
 typedef struct {
     Launch *launch;
@@ -109,41 +107,19 @@ static bool approve_cleanup(Start *start, GError **error)
     return true;
 }
 
-static bool go_on_after_reboot(Start *start, Reboot reboot, GError **error)
-{
-    if (reboot == REBOOT_ASK)
-        reboot = (Reboot)supervisor_ask(
-            start->supervisor, "reboot",
-            REBOOT_WARNING " Continue where the record ends, hold there, or run only the cleanup?", REBOOT_CHOICES);
-    if (reboot == REBOOT_HOLD || reboot == REBOOT_CLEANUP)
-        supervisor_order(start->supervisor,
-                         &(Order){reboot == REBOOT_HOLD ? ORDER_PAUSE : ORDER_ABORT, NO_SATELLITE,
-                                  .user = g_get_user_name(), .reason = "the record may be incomplete"});
-    return reboot != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
-}
-
-static void mark_record_failure(void *mark, const Event *event)
-{
-    if (event->kind == EVENT_ALARM && event->satellite == NO_SATELLITE && g_str_equal(event->name, RECORD_ALARM))
-        g_file_set_contents(mark, "", 0, NULL);
-}
-
-static int carry_out(Start *start, Reboot reboot)
+static int carry_out(Start *start, Doubt *doubt)
 {
     Launch *launch = start->launch;
     consoles_attach(launch->consoles, start->supervisor, start->folder,
                     launch->title ? launch->title : launch->procedure);
-    g_autofree char *mark = g_build_filename(start->folder, UNRECORDED_MARK, NULL);
-    supervisor_observe(start->supervisor, (EventSink){mark_record_failure, mark});
+    doubt_follow(doubt, start->supervisor, start->folder);
     supervisor_begin(start->supervisor, start->record);
     g_autoptr(GError) error = NULL;
     int status;
-    if (!approve_cleanup(start, &error) || !go_on_after_reboot(start, reboot, &error)) {
+    if (!approve_cleanup(start, &error) || !doubt_settle(doubt, start->supervisor, &start->policy, &error)) {
         supervisor_cancel(start->supervisor, error->message);
         status = EXIT_REFUSED;
     } else {
-        if (record_commit(start->record, NULL))
-            g_unlink(mark);
         status = supervisor_run(start->supervisor, &error) ? EXIT_CLEAN : EXIT_FAILED;
     }
     consoles_detach(launch->consoles);
@@ -163,7 +139,8 @@ int launch_run(Launch *launch)
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
     if (error || !launch_make_folder(start.folder, &error) || !open_record(&start, true, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
-    return carry_out(&start, REBOOT_CONTINUE);
+    g_auto(Doubt) doubt = {.choice = REBOOT_CONTINUE};
+    return carry_out(&start, &doubt);
 }
 
 /* Once the satellites are claimed no other resume can move the run on, but one may have done so since it was read. */
@@ -174,7 +151,7 @@ static bool check_unmoved(const char *folder, const Record *read, GError **error
                        fail(error, "the run in %s was resumed meanwhile", folder));
 }
 
-int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Reboot reboot)
+int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Doubt *doubt)
 {
     g_auto(Start) start = {.launch = launch, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
@@ -183,5 +160,5 @@ int launch_resume(Launch *launch, const char *folder, Record **record, const Sta
     g_clear_pointer(record, record_free);
     if (!ready || !open_record(&start, false, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
-    return carry_out(&start, reboot);
+    return carry_out(&start, doubt);
 }

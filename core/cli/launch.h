@@ -1,8 +1,8 @@
 /* What the subcommands that command satellites share: loading, and a run from start to summary. */
 #pragma once
 
+#include "cli/launch_doubt.h"
 #include "cli/launch_options.h"
-#include "run/supervisor.h"
 
 /* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
 #define TYPED_PROCEDURE "command line"
@@ -46,12 +46,5 @@ bool launch_supply(Input *input, Record *record, const RecordedInput *file, GErr
 /* Whether an option stands for the operator's yes. */
 bool launch_has_approval(const Launch *launch, const Approval *approval);
 
-/* How a resumed run goes on. All but the first are indexes into REBOOT_CHOICES. */
-typedef enum { REBOOT_ASK = -1, REBOOT_CONTINUE, REBOOT_HOLD, REBOOT_CLEANUP } Reboot;
-extern const char *const REBOOT_CHOICES[];
-#define REBOOT_WARNING "The record may lack the last commands that went out: the machine restarted, or writing failed."
-/* An empty file in the run's folder, which fits where a record no longer does: cleanup went out unrecorded. */
-#define UNRECORDED_MARK "record-incomplete"
-
 /* Like launch_run, for the run in `folder`. It frees `record`, its reader, before the run goes on. */
-int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Reboot reboot);
+int launch_resume(Launch *launch, const char *folder, Record **record, const Standing *standing, Doubt *doubt);

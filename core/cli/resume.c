@@ -85,14 +85,15 @@ static bool check_fit(const Past *past, const Launch *launch, GError **error)
     return true;
 }
 
-static bool settle_reboot(const Past *past, const Launch *launch, int *reboot, GError **error)
+static bool find_doubt(const Past *past, const Launch *launch, Doubt *doubt, GError **error)
 {
-    g_autofree char *boot_id = record_boot_id();
-    g_autofree char *mark = g_build_filename(past->folder, UNRECORDED_MARK, NULL);
-    if (*reboot == REBOOT_ASK && g_strcmp0(boot_id, past->last->boot_id) == 0 && !g_file_test(mark, G_FILE_TEST_EXISTS))
-        *reboot = REBOOT_CONTINUE;
-    return *reboot != REBOOT_ASK || consoles_attended(launch->consoles) ||
-           fail(error, REBOOT_WARNING " Check the satellites, then give --after-reboot continue, hold or cleanup.");
+    if (!doubt_find(doubt, past->folder, past->last->boot_id, launch->plan, past->standing, error))
+        return false;
+    return doubt->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
+           fail(error,
+                "%s%sTo say which steps to skip, resume at a terminal or with --web. Otherwise give --after-reboot "
+                "cleanup, or --after-reboot continue, which may send them again.",
+                doubt->text ? doubt->text : "", doubt->text ? "\n" : "");
 }
 
 static bool enter_folder(const Past *past, GError **error)
@@ -109,7 +110,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
     const GOptionEntry entries[] = {
         {"inputs", 0, 0, G_OPTION_ARG_STRING, &inputs_word, "Which to use if files have changed", "recorded|current"},
         {"after-reboot", 0, 0, G_OPTION_ARG_STRING, &reboot_word, "How to go on, without being asked",
-         "continue|hold|cleanup"},
+         "review|continue|cleanup"},
         APPROVAL_OPTION_ENTRIES(&options),
         {0},
     };
@@ -136,9 +137,10 @@ static int resume_main(const Subcommand *self, char ***arguments)
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     if (!launch_load(&launch, input_keep(launch.input, past.last->campaign), past.last->procedure))
         return EXIT_REFUSED;
-    if (!check_fit(&past, &launch, &error) || !settle_reboot(&past, &launch, &reboot, &error))
+    g_auto(Doubt) doubt = {.choice = (Reboot)reboot};
+    if (!check_fit(&past, &launch, &error) || !find_doubt(&past, &launch, &doubt, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
-    return launch_resume(&launch, folder, &record, standing, (Reboot)reboot);
+    return launch_resume(&launch, folder, &record, standing, &doubt);
 }
 
 const Subcommand resume_subcommand = {

@@ -201,7 +201,8 @@ void channel_free(Channel *channel)
 {
     if (!channel)
         return;
-    if (channel->stream && channel_is_up(channel) && g_queue_is_empty(&channel->waiting))
+    if (channel->stream && channel_is_up(channel) && g_queue_is_empty(&channel->waiting) &&
+        channel_await_withdrawn(channel))
         socket_reset_on_close(channel->socket, false);
     channel_drop_waiting(channel, NULL);
     close_socket(channel);

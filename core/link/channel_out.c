@@ -156,8 +156,22 @@ void channel_withdraw(Channel *channel, Receipt *receipt)
     evtimer_add(channel->timer, &ACKNOWLEDGEMENT_TIME);
 }
 
+static bool holds_withdrawn(const Channel *channel)
+{
+    return channel->withdrawn > channel->written - held_by_kernel(channel, SIOCOUTQ);
+}
+
 void channel_check_withdrawn(Channel *channel)
 {
-    if (channel->withdrawn > channel->written - held_by_kernel(channel, SIOCOUTQ))
+    if (holds_withdrawn(channel))
         channel_break(channel, RESET);
+}
+
+bool channel_await_withdrawn(const Channel *channel)
+{
+    enum { LOOK_MICROSECONDS = 5000 };
+    for (long waited = 0; waited < ACKNOWLEDGEMENT_TIME.tv_usec && holds_withdrawn(channel);
+         waited += LOOK_MICROSECONDS)
+        g_usleep(LOOK_MICROSECONDS);
+    return !holds_withdrawn(channel);
 }

@@ -46,3 +46,5 @@ void channel_write(Channel *channel);
 void channel_drop_waiting(Channel *channel, const char *why);
 /* Resets the connection if the peer has still not acknowledged what was withdrawn. */
 void channel_check_withdrawn(Channel *channel);
+/* Blocks for the time that the peer may take over that. False if it did not acknowledge. */
+bool channel_await_withdrawn(const Channel *channel);

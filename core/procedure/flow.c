@@ -158,7 +158,7 @@ static bool run_unguard(Runner *runner)
     return go_on_for_good(runner);
 }
 
-static void choose_limits(Runner *runner)
+void flow_choose_limits(Runner *runner)
 {
     size_t set = runner->steps[runner->position.limits]->limit_set;
     for (size_t link = 0; link < runner->setup.satellite->link_count; link++)
@@ -170,7 +170,7 @@ static void choose_limits(Runner *runner)
 static bool run_limits(Runner *runner)
 {
     runner->position.limits = runner->position.row;
-    choose_limits(runner);
+    flow_choose_limits(runner);
     return go_on_for_good(runner);
 }
 
@@ -249,12 +249,12 @@ static bool run_prompt(Runner *runner)
 }
 
 static const Activity RUN[ACTION_COUNT] = {
-    [ACTION_SEND] = attempt_begin,   [ACTION_CHECK] = attempt_begin, [ACTION_IF] = attempt_begin,
-    [ACTION_RECORD] = attempt_begin, [ACTION_WAIT] = run_wait,       [ACTION_GUARD] = run_guard,
-    [ACTION_UNGUARD] = run_unguard,  [ACTION_PROMPT] = run_prompt,   [ACTION_LIMITS] = run_limits,
-    [ACTION_SYNC] = run_sync,        [ACTION_LOCK] = run_lock,       [ACTION_UNLOCK] = run_unlock,
-    [ACTION_REPEAT] = run_repeat,    [ACTION_END] = run_end,         [ACTION_ELSE] = run_else,
-    [ACTION_CALL] = run_call,        [ACTION_CLEANUP] = run_cleanup, [ACTION_RETURN] = run_return,
+    [ACTION_SEND] = doubt_begin_send, [ACTION_CHECK] = attempt_begin, [ACTION_IF] = attempt_begin,
+    [ACTION_RECORD] = attempt_begin,  [ACTION_WAIT] = run_wait,       [ACTION_GUARD] = run_guard,
+    [ACTION_UNGUARD] = run_unguard,   [ACTION_PROMPT] = run_prompt,   [ACTION_LIMITS] = run_limits,
+    [ACTION_SYNC] = run_sync,         [ACTION_LOCK] = run_lock,       [ACTION_UNLOCK] = run_unlock,
+    [ACTION_REPEAT] = run_repeat,     [ACTION_END] = run_end,         [ACTION_ELSE] = run_else,
+    [ACTION_CALL] = run_call,         [ACTION_CLEANUP] = run_cleanup, [ACTION_RETURN] = run_return,
 };
 
 int flow_next_row(const Runner *runner)
@@ -321,14 +321,26 @@ static bool is_signpost(const Runner *runner, const Instruction *instruction)
     return instruction->action >= ACTION_REPEAT && !instruction->criterion_count;
 }
 
-/* A worker's death is the error of the step that it was at. Safing that has not gone out is still sent, unless it may
- * be what keeps killing the worker. */
+static bool may_have_sent(const Runner *runner)
+{
+    return runner->position.phase == PHASE_OPEN && runner_instruction(runner)->action == ACTION_SEND &&
+           runner->position.attempt != runner->setup.unsent;
+}
+
+/* Safing that has not gone out is still sent after a worker's death, unless it may be what keeps killing the worker. */
+static bool survives_death(const Runner *runner)
+{
+    const Position *position = &runner->position;
+    bool unsent = position->phase == PHASE_OPEN && position->attempt == runner->setup.unsent;
+    return (position->phase == PHASE_AT || unsent) && runner_in_cleanup(runner) && runner->setup.deaths < 3;
+}
+
+/* A worker's death is the error of the step that it was at. */
 static bool tell_of_death(Runner *runner)
 {
     const Instruction *instruction = runner_instruction(runner);
     const char *death = g_steal_pointer(&runner->death);
-    bool sent = runner->position.phase == PHASE_OPEN && instruction->action == ACTION_SEND;
-    bool still_to_do = runner->position.phase == PHASE_AT && runner_in_cleanup(runner) && runner->setup.deaths < 3;
+    bool sent = may_have_sent(runner), still_to_do = survives_death(runner);
     if (!runner->position.lock)
         flow_release_lock(runner);
     runner->position.stopped = true;
@@ -368,11 +380,9 @@ bool flow_begin_row(Runner *runner)
 bool flow_recover(Runner *runner)
 {
     Position *position = &runner->position;
-    if (position->limits)
-        choose_limits(runner);
-    bool sent = runner_instruction(runner)->action == ACTION_SEND;
+    bool sent = may_have_sent(runner);
     if (runner->death && position->phase == PHASE_OPEN)
-        return tell_of_death(runner);
+        return survives_death(runner) ? runner_turn_to(runner, flow_begin_row) : tell_of_death(runner);
     if (position->phase == PHASE_OPEN)
         return outcome_conclude_as(runner, VERDICT_ERROR, sent ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT,
                                    "Cut off in its window: the run was interrupted%s",

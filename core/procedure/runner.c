@@ -57,6 +57,9 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     runner->health = link_health_new(runner->judge, setup->events);
     runner->viewer = viewer_new(runner->judge, runner->limits, setup->events);
     learning_restore(runner, setup->learnt);
+    /* Packets can come before the first turn. */
+    if (position.limits)
+        flow_choose_limits(runner);
     /* A command may have gone out just before the interruption. */
     if (setup->position)
         judge_note_command(runner->judge, -1, now, now, false);

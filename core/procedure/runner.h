@@ -29,12 +29,16 @@ typedef struct {
     void (*withdraw)(void *context, int link);
 } RunnerPorts;
 
+/* The answer that ends a satellite's questions about commands in doubt. */
+#define DOUBT_SETTLED "send"
+
 /* What a run was told. It must outlive its runners. */
 typedef struct {
     bool attended;              /* questions can be answered */
     bool learn;                 /* unconfigured commands go out without asking */
     const char *const *allowed; /* commands that need no further yes; NULL-terminated, or NULL */
     int most_failures_in_a_row; /* stops a satellite; 0 for no limit */
+    bool in_doubt;              /* the record may lack commands that went out after `position`: each is asked about */
     bool endless;               /* after the last row, keeps watching until ORDER_ABORT */
 } RunnerPolicy;
 
@@ -56,6 +60,7 @@ typedef struct {
      * third, the cleanup row at `position` is given up as well. */
     const char *death;
     int deaths;
+    int64_t unsent; /* an attempt whose intent the dead worker gave, but whose command it did not send; or 0 */
 } RunnerSetup;
 
 /* Whether a run can go on from `position` with this plan, which may have been loaded from changed files. */

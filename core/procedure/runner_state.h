@@ -2,6 +2,7 @@
  *   runner.c     takes what the driver feeds it, and drives the activities
  *   flow.c       goes from row to row
  *   attempt.c    takes a row that sends or judges from its start to its result
+ *   doubt.c      asks about commands that may have gone out unrecorded
  *   outcome.c    what a result leads to: going on, asking, or stopping
  *   guards.c     the guards in force
  *   learning.c   observes unconfigured commands, and judges them by what the operator confirms
@@ -43,10 +44,11 @@ struct Runner {
     bool wants_packets; /* any packet is such news */
     bool paused, may_step;
     bool abandoned;
-    const char *death; /* until a result has told of it */
-    char *stop_wanted; /* why, until it is acted on */
-    char *stopped_for; /* why, until the stop has ended the activity */
-    const char *shown; /* the state in the last EVENT_PROGRESS of this row */
+    bool doubt_settled; /* the operator has said where to go on */
+    const char *death;  /* until a result has told of it */
+    char *stop_wanted;  /* why, until it is acted on */
+    char *stopped_for;  /* why, until the stop has ended the activity */
+    const char *shown;  /* the state in the last EVENT_PROGRESS of this row */
 
     /* The attempt at hand. */
     Trial *trial;
@@ -110,6 +112,11 @@ int flow_next_row(const Runner *runner);
 /* Whether RunnerSetup.only_rows lets a send or check run. */
 bool flow_is_chosen(const Runner *runner, int row);
 void flow_release_lock(Runner *runner);
+/* Puts the position's limit set in force. */
+void flow_choose_limits(Runner *runner);
+
+/* doubt.c */
+bool doubt_begin_send(Runner *runner);
 
 /* attempt.c */
 bool attempt_begin(Runner *runner);

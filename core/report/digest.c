@@ -109,7 +109,9 @@ static void give_up_intent(Track *track)
 
 static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
-    give_up_intent(track);
+    /* An attempt whose command could not leave gives its intent again. */
+    if (track->intended.number != event->attempt)
+        give_up_intent(track);
     track->intended = (Attempt){.intent = sequence,
                                 .number = event->attempt,
                                 .step = step_of(pass, event),

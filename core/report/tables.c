@@ -10,6 +10,7 @@ typedef struct {
     const Unit *unit;
     CsvOut *csv;
     Draft *junit;
+    bool left_out_is_error;
 } Tables;
 
 static const char *const COLUMNS[] = {"satellite", "step",       "round", "action", "command", "verdict",    "delivery",
@@ -33,6 +34,8 @@ static void write_case(const Tables *tables, const Event *result)
     };
     Draft *out = tables->junit;
     Verdict verdict = verdict_named(result->status);
+    if (tables->left_out_is_error && !verdict_is_clean(verdict))
+        verdict = VERDICT_ERROR;
     markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step,
            result->command ? result->command : result->action);
     if (result->round && *result->round)
@@ -53,19 +56,29 @@ static void write_result(void *tables, const Event *result)
     write_case(tables, result);
 }
 
-static void write_counts(Draft *out, const int64_t verdicts[VERDICT_COUNT])
+static int64_t count_left_out(const int64_t verdicts[VERDICT_COUNT])
 {
-    int64_t total = 0;
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        total += verdicts[verdict];
-    markup(out, " tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64 "\"", total, verdicts[VERDICT_FAIL],
-           verdicts[VERDICT_ERROR]);
+    return verdicts[VERDICT_NOT_RUN] + verdicts[VERDICT_SKIPPED];
 }
 
-/* CI counts only failures and errors, so a run that is not clean for another reason gets an error of its own. */
-static bool needs_own_case(const Outcome *outcome)
+static void write_counts(const Tables *tables, const int64_t verdicts[VERDICT_COUNT])
+{
+    int64_t total = 0, errors = verdicts[VERDICT_ERROR] + (tables->left_out_is_error ? count_left_out(verdicts) : 0);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        total += verdicts[verdict];
+    markup(tables->junit, " tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64 "\"", total,
+           verdicts[VERDICT_FAIL], errors);
+}
+
+/* CI counts only failures and errors. So the steps that such a run left out become errors, or else it gets its own. */
+static bool would_look_clean(const Outcome *outcome)
 {
     return !outcome_is_clean(outcome) && !outcome->verdicts[VERDICT_FAIL] && !outcome->verdicts[VERDICT_ERROR];
+}
+
+static bool needs_own_case(const Outcome *outcome)
+{
+    return would_look_clean(outcome) && !count_left_out(outcome->verdicts);
 }
 
 static void write_own_case(Draft *out, const Digest *digest)
@@ -86,9 +99,9 @@ static void write_suite(Digest *digest, Tables *tables)
     start.text[sizeof "2027-01-31" - 1] = 'T';
     start.text[sizeof "2027-01-31T14:05:09" - 1] = '\0';
     markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", unit->id, start.text);
-    write_counts(tables->junit, unit->verdicts);
+    write_counts(tables, unit->verdicts);
     markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
-           unit->verdicts[VERDICT_NOT_RUN] + unit->verdicts[VERDICT_SKIPPED]);
+           tables->left_out_is_error ? 0 : count_left_out(unit->verdicts));
     digest_each_result(digest, unit, (EventSink){write_result, tables});
     if (unit->alarms || !unit->complete)
         markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(unit->alarms, "alarm").text,
@@ -109,10 +122,11 @@ bool tables_write(Digest *digest, const char *folder, GError **error)
     counted.verdicts[VERDICT_ERROR] += needs_own_case(&digest->outcome);
     markup(junit, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"satrun %s\" time=\"%.3f\"",
            digest->facts->id, (double)(digest->end - digest->start) / NANOS_PER_SECOND);
-    write_counts(junit, counted.verdicts);
+    Tables tables = {NULL, csv, junit, would_look_clean(&digest->outcome)};
+    write_counts(&tables, counted.verdicts);
     markup(junit, ">\n");
-    for (size_t i = 0; i < digest->unit_count; i++)
-        write_suite(digest, &(Tables){&digest->units[i], csv, junit});
+    for (tables.unit = digest->units; tables.unit < digest->units + digest->unit_count; tables.unit++)
+        write_suite(digest, &tables);
     if (needs_own_case(&digest->outcome))
         write_own_case(junit, digest);
     markup(junit, "</testsuites>\n");

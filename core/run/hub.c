@@ -219,6 +219,7 @@ static Nanos transmit(void *context, int link)
         return -1;
     Nanos now = clock_now();
     wire->commands++;
+    seat_note_unsent(wire->seat, 0);
     channel_send(wire->command->channel, (Bytes){wire->bytes->data, wire->bytes->len}, (void *)wire->sizes->data,
                  wire->sizes->len, &wire->receipt);
     return now;

@@ -2,6 +2,7 @@
 
 #include "link/clock.h"
 #include "record/event_pack.h"
+#include "run/pulse.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -13,9 +14,6 @@
 #include <unistd.h>
 
 enum {
-    /* Seconds without a heartbeat. Outside a plugin, the likeliest cause is a machine under load. */
-    SILENCE_IN_A_PLUGIN = 5,
-    SILENCE_ELSEWHERE = 30,
     /* From its fourth death on, a station gets a new worker only while its cleanup gets on. */
     DEATHS_WITHOUT_PROGRESS = 4,
     MOST_DEATHS = 100,
@@ -35,10 +33,9 @@ struct Keeper {
     int socket;
     struct event *readable, *writable;
     uint64_t received;
-    uint32_t beats;
-    int silence;
+    Pulse pulse;
     int idle_deaths; /* workers in a row that died with no command sent and no row passed over */
-    bool garbled, reaped;
+    bool garbled;
 };
 
 Keeper *keeper_new(struct event_base *base, const WorkerSetup *setup, const KeeperEvents *events)
@@ -46,18 +43,32 @@ Keeper *keeper_new(struct event_base *base, const WorkerSetup *setup, const Keep
     Keeper *keeper = g_new(Keeper, 1);
     *keeper = (Keeper){
         .base = base, .events = events, .setup = *setup, .inbox = g_byte_array_new(), .outbox = g_byte_array_new()};
+    keeper->setup.unsent = g_new0(int64_t, setup->station->satellites->len);
     return keeper;
 }
 
-static const Satellite *next_unfinished(const Keeper *keeper, size_t *index)
+static size_t seat_count(const Keeper *keeper)
 {
-    const GPtrArray *satellites = keeper->setup.station->satellites;
-    while (*index < satellites->len) {
-        const Satellite *satellite = satellites->pdata[(*index)++];
-        if (!keeper->setup.progress[satellite->index].finished)
-            return satellite;
-    }
-    return NULL;
+    return keeper->setup.station->satellites->len;
+}
+
+static size_t vitals_size(const Keeper *keeper)
+{
+    return sizeof(Vitals) + seat_count(keeper) * sizeof(int64_t);
+}
+
+/* seat_count if there is none. */
+static size_t next_unfinished(const Keeper *keeper, size_t seat)
+{
+    Satellite *const *satellites = (Satellite **)keeper->setup.station->satellites->pdata;
+    while (seat < seat_count(keeper) && keeper->setup.progress[satellites[seat]->index].finished)
+        seat++;
+    return seat;
+}
+
+static bool all_finished(const Keeper *keeper)
+{
+    return next_unfinished(keeper, 0) == seat_count(keeper);
 }
 
 static void finish(Keeper *keeper)
@@ -75,10 +86,9 @@ static void set_death(Keeper *keeper, char *death)
 
 static void abandon_satellites(Keeper *keeper)
 {
-    size_t index = 0;
-    for (const Satellite *satellite; (satellite = next_unfinished(keeper, &index));) {
+    for (size_t seat = 0; (seat = next_unfinished(keeper, seat)) < seat_count(keeper); seat++) {
         RunnerSetup setup =
-            worker_runner_setup(&keeper->setup, satellite, (EventSink){keeper->events->take, keeper->events->context});
+            worker_runner_setup(&keeper->setup, seat, (EventSink){keeper->events->take, keeper->events->context});
         /* The events that follow replace the position. */
         g_autofree char *position = g_strdup(setup.position);
         setup.position = position;
@@ -98,9 +108,7 @@ static void on_event(void *context, const Event *event)
     const GPtrArray *satellites = keeper->setup.station->satellites;
     keeper->garbled |= event->satellite < 0 || !bsearch(&event->satellite, satellites->pdata, satellites->len,
                                                         sizeof(void *), compare_satellite);
-    /* An intent that is read after its worker's end was never answered, so its command did not leave. Without it, a
-     * cleanup command can still go. */
-    if (keeper->garbled || (event->kind == EVENT_INTENT && keeper->reaped))
+    if (keeper->garbled)
         return;
     if (event->kind == EVENT_INTENT)
         keeper->idle_deaths = 0;
@@ -135,12 +143,13 @@ static int kill_worker(const Keeper *keeper)
 
 static void take_last_events(Keeper *keeper)
 {
-    keeper->reaped = true;
     while (receive(keeper) > 0) {
     }
     Bytes unsent = post_unsent(keeper->setup.vitals, keeper->received);
     g_byte_array_append(keeper->inbox, unsent.data, unsent.size);
     deliver(keeper);
+    for (size_t seat = 0; seat < seat_count(keeper); seat++)
+        keeper->setup.unsent[seat] = keeper->setup.vitals->unsent[seat];
 }
 
 static void forget_worker(Keeper *keeper)
@@ -148,7 +157,7 @@ static void forget_worker(Keeper *keeper)
     event_free(keeper->readable);
     event_free(keeper->writable);
     close(keeper->socket);
-    munmap(keeper->setup.vitals, sizeof(Vitals));
+    munmap(keeper->setup.vitals, vitals_size(keeper));
     g_byte_array_set_size(keeper->inbox, 0);
     keeper->pid = 0;
 }
@@ -159,7 +168,7 @@ static char *describe_death(const Keeper *keeper, int status, bool hung)
     if (vitals->last_words[0])
         return g_utf8_make_valid(vitals->last_words, (gssize)strnlen(vitals->last_words, sizeof vitals->last_words));
     g_autofree char *end = keeper->garbled ? g_strdup("sent nonsense")
-                           : hung          ? g_strdup_printf("hung for %d s and was killed", keeper->silence)
+                           : hung          ? g_strdup_printf("hung for %d s and was killed", keeper->pulse.silence)
                                            : presence_describe_end(status);
     const PluginInfo *plugin = presence_plugin(keeper->setup.run->campaign->host, &vitals->presence);
     return plugin ? g_strdup_printf("plugin %s (%s) %s", plugin->name, plugin->path, end)
@@ -179,8 +188,7 @@ static void on_worker_end(Keeper *keeper, bool hung)
     keeper->events->settle(keeper->events->context);
     g_byte_array_set_size(keeper->outbox, 0);
 
-    bool finished = !next_unfinished(keeper, &(size_t){0});
-    if (finished && status != 0)
+    if (all_finished(keeper) && status != 0)
         keeper->events->take(keeper->events->context, &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(), .name = "worker",
                                                                .status = "alarm", .text = keeper->death});
     if (++keeper->idle_deaths >= DEATHS_WITHOUT_PROGRESS || keeper->setup.deaths >= MOST_DEATHS)
@@ -272,8 +280,9 @@ static bool fork_worker(Keeper *keeper, const int pair[2])
     keeper->socket = pair[0];
     keeper->readable = event_new(keeper->base, pair[0], EV_READ | EV_PERSIST, on_readable, keeper);
     keeper->writable = event_new(keeper->base, pair[0], EV_WRITE, on_writable, keeper);
-    keeper->received = keeper->beats = keeper->silence = 0;
-    keeper->garbled = keeper->reaped = false;
+    keeper->received = 0;
+    keeper->pulse = (Pulse){0};
+    keeper->garbled = false;
     event_add(keeper->readable, NULL);
     write_outbox(keeper);
 
@@ -290,7 +299,7 @@ static bool fork_worker(Keeper *keeper, const int pair[2])
     close(pair[1]);
     if (keeper->pid > 0)
         /* Later workers get no view of it. */
-        madvise(keeper->setup.vitals, sizeof(Vitals), MADV_DONTFORK);
+        madvise(keeper->setup.vitals, vitals_size(keeper), MADV_DONTFORK);
     else
         forget_worker(keeper);
     errno = cause;
@@ -300,18 +309,20 @@ static bool fork_worker(Keeper *keeper, const int pair[2])
 static bool spawn(Keeper *keeper)
 {
     int pair[2];
-    keeper->setup.vitals = mmap(NULL, sizeof(Vitals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    keeper->setup.vitals = mmap(NULL, vitals_size(keeper), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (keeper->setup.vitals == MAP_FAILED)
         return false;
+    for (size_t seat = 0; seat < seat_count(keeper); seat++)
+        keeper->setup.vitals->unsent[seat] = keeper->setup.unsent[seat];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0)
         return fork_worker(keeper, pair);
-    munmap(keeper->setup.vitals, sizeof(Vitals));
+    munmap(keeper->setup.vitals, vitals_size(keeper));
     return false;
 }
 
 void keeper_start(Keeper *keeper)
 {
-    if (!next_unfinished(keeper, &(size_t){0})) {
+    if (all_finished(keeper)) {
         finish(keeper);
     } else if (!spawn(keeper)) {
         set_death(keeper, g_strconcat("no worker process could be started: ", g_strerror(errno), NULL));
@@ -321,12 +332,7 @@ void keeper_start(Keeper *keeper)
 
 void keeper_watch(Keeper *keeper)
 {
-    if (!keeper->pid)
-        return;
-    const Vitals *vitals = keeper->setup.vitals;
-    keeper->silence = vitals->beats == keeper->beats ? keeper->silence + 1 : 0;
-    keeper->beats = vitals->beats;
-    if (keeper->silence >= (vitals->presence.plugin ? SILENCE_IN_A_PLUGIN : SILENCE_ELSEWHERE))
+    if (keeper->pid && pulse_has_stopped(&keeper->pulse, keeper->pid, keeper->setup.vitals))
         on_worker_end(keeper, true);
 }
 
@@ -351,6 +357,7 @@ void keeper_free(Keeper *keeper)
     }
     g_byte_array_unref(keeper->inbox);
     g_byte_array_unref(keeper->outbox);
+    g_free(keeper->setup.unsent);
     g_free(keeper->death);
     g_free(keeper);
 }

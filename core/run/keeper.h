@@ -15,7 +15,7 @@ typedef struct {
     void (*done)(void *context);
 } KeeperEvents;
 
-/* `setup` is copied, and its last three members are the keeper's to set. `events` is kept. */
+/* `setup` is copied, and its members from `death` on are the keeper's to set. `events` is kept. */
 Keeper *keeper_new(struct event_base *base, const WorkerSetup *setup, const KeeperEvents *events);
 /* Kills the worker, if there is one. */
 void keeper_free(Keeper *keeper);

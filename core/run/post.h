@@ -16,7 +16,7 @@ bool post_deliver(GByteArray *inbox, EventSink sink);
 Event post_from_order(const Order *order);
 Order post_to_order(const Event *event);
 
-/* Shared, so that the supervisor can still read it when the worker has died. All zeros at first. */
+/* Shared, so that the supervisor can still read it when the worker has died. */
 typedef struct {
     Presence presence;
     volatile uint32_t beats;
@@ -26,6 +26,8 @@ typedef struct {
     /* The worker's stream of events, from offset `start` to `end`. */
     volatile uint64_t start, end;
     uint8_t outbox[1 << 16];
+
+    volatile int64_t unsent[]; /* RunnerSetup.unsent, for each of the station's satellites */
 } Vitals;
 
 /* For the worker. Both wait for the supervisor if they must, and end the process if that is gone. */

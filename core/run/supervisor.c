@@ -2,24 +2,10 @@
 #include "run/supervisor_private.h"
 
 #include <event2/event.h>
-#include <signal.h>
 #include <unistd.h>
 
 /* For the record, the consoles and their clients, and the loops themselves. */
 enum { SPARE_DESCRIPTORS = 32 };
-/* `timeout` and `sudo` pass one signal on twice: to the process, and to its group. */
-#define SIGNAL_ECHO (100 * NANOS_PER_MILLI)
-
-static const int STOP_SIGNALS[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM};
-
-/* Orders that are recorded as such. */
-static const char *const ORDER_NAMES[ORDER_KIND_COUNT] = {
-    [ORDER_PAUSE] = "pause",
-    [ORDER_STEP] = "step",
-    [ORDER_CONTINUE] = "continue",
-    [ORDER_ABORT] = "abort",
-    [ORDER_ACKNOWLEDGE] = "acknowledge",
-};
 
 static void on_settler(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
@@ -37,53 +23,6 @@ static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
     Supervisor *supervisor = context;
     for (size_t i = 0; i < supervisor->keepers->len; i++)
         keeper_watch(supervisor->keepers->pdata[i]);
-}
-
-static void close_question(Supervisor *supervisor, const char *status, const char *user, const char *reason)
-{
-    relay_announce(
-        supervisor,
-        (Event){.kind = EVENT_ANSWER, .number = supervisor->question, .status = status, .name = user, .text = reason});
-    supervisor->choices = NULL;
-}
-
-static void take_answer(Supervisor *supervisor, const Order *order)
-{
-    for (int i = 0; order->question == supervisor->question && supervisor->choices && supervisor->choices[i]; i++)
-        if (g_strcmp0(order->subject, supervisor->choices[i]) == 0) {
-            supervisor->choice = i;
-            close_question(supervisor, order->subject, order->user, order->reason);
-        }
-}
-
-void supervisor_order(Supervisor *supervisor, const Order *order)
-{
-    if (order->satellite < NO_SATELLITE || order->satellite >= (int)satellite_count(supervisor))
-        return;
-    if (ORDER_NAMES[order->kind])
-        relay_take(supervisor, &(Event){EVENT_ORDER, order->satellite, clock_now(), .status = ORDER_NAMES[order->kind],
-                                        .name = order->user, .text = order->reason, .expected = order->subject});
-    if (order->kind == ORDER_ABORT && order->satellite == NO_SATELLITE)
-        relay_note_stop(supervisor, order->reason && order->reason[0] ? order->reason : "aborted by the operator");
-    if (order->kind == ORDER_ANSWER && order->satellite == NO_SATELLITE)
-        take_answer(supervisor, order);
-    else if (order->kind != ORDER_ACKNOWLEDGE)
-        relay_order(supervisor, order);
-}
-
-static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *context)
-{
-    Supervisor *supervisor = context;
-    if (!supervisor->signalled_at) {
-        supervisor->signalled_at = clock_now();
-        supervisor_order(supervisor,
-                         &(Order){ORDER_ABORT, NO_SATELLITE, .user = g_get_user_name(),
-                                  .reason = number == SIGINT ? "interrupted (SIGINT)" : "terminated (SIGTERM)"});
-    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_keepers > 0) {
-        supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
-        for (size_t i = 0; i < supervisor->keepers->len; i++)
-            keeper_abandon(supervisor->keepers->pdata[i], "a second signal stopped the run at once");
-    }
 }
 
 static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
@@ -128,6 +67,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .showing = g_byte_array_new(),
                                .intents = g_array_new(false, false, sizeof(int)),
                                .posted = g_ptr_array_new(),
+                               .aborted = g_hash_table_new(NULL, NULL),
                                .undone_satellite = NO_SATELLITE};
     for (size_t i = 0; i < campaign->satellite_count; i++)
         supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
@@ -153,7 +93,7 @@ void supervisor_free(Supervisor *supervisor)
     if (!supervisor)
         return;
     g_ptr_array_unref(supervisor->keepers);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         g_clear_pointer(&supervisor->signals[i], event_free);
     g_clear_pointer(&supervisor->settler, event_free);
     g_clear_pointer(&supervisor->watchdog, event_free);
@@ -176,6 +116,7 @@ void supervisor_free(Supervisor *supervisor)
     g_array_unref(supervisor->observers);
     g_array_unref(supervisor->intents);
     g_ptr_array_unref(supervisor->posted);
+    g_hash_table_unref(supervisor->aborted);
     g_byte_array_unref(supervisor->taken);
     g_byte_array_unref(supervisor->showing);
     g_free(supervisor->keeper_of);
@@ -187,12 +128,11 @@ void supervisor_free(Supervisor *supervisor)
 static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     Supervisor *supervisor = context;
+    orders_recall(supervisor, event);
     if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
         relay_note_intent(supervisor, event);
     if (event->satellite != NO_SATELLITE)
         relay_note_learnt(&supervisor->progress[event->satellite], event);
-    if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
-        supervisor->question = event->number;
 }
 
 bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error)
@@ -204,8 +144,8 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *
         if (standing->satellites[i].position)
             relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
     }
-    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_NOTE),
-                       restore_event, supervisor, error);
+    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_NOTE) | RECALLED_KINDS, restore_event,
+                       supervisor, error);
 }
 
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)
@@ -232,14 +172,7 @@ void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
 {
     supervisor->record = record;
     add_keepers(supervisor);
-    signal(SIGHUP, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
-    /* A parent may have left it ignored, and then no worker's status could be read. */
-    signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
-        supervisor->signals[i] = evsignal_new(supervisor->base, STOP_SIGNALS[i], on_signal, supervisor);
-        event_add(supervisor->signals[i], NULL);
-    }
+    orders_take_signals(supervisor);
     relay_announce(supervisor, (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
                                        .name = g_get_user_name()});
     const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
@@ -251,21 +184,6 @@ void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
                 (Event){.kind = EVENT_ALARM, .name = plugin->name, .status = "alarm", .text = plugin->failure});
     }
     relay_settle(supervisor);
-}
-
-int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices)
-{
-    g_autofree char *listed = g_strjoinv("|", (char **)choices);
-    supervisor->choices = choices;
-    relay_announce(
-        supervisor,
-        (Event){
-            .kind = EVENT_QUESTION, .number = ++supervisor->question, .name = kind, .text = text, .expected = listed});
-    while (supervisor->choices && !supervisor->stopped)
-        event_base_loop(supervisor->base, EVLOOP_ONCE);
-    if (supervisor->choices)
-        close_question(supervisor, "withdrawn", NULL, NULL);
-    return supervisor->stopped ? -1 : supervisor->choice;
 }
 
 static void end_run(Supervisor *supervisor)
@@ -291,6 +209,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
         if (!progress->finished)
             coordinator_enter(supervisor->coordinator, (int)i, progress->position ? progress->position->str : NULL);
     }
+    orders_repeat_aborts(supervisor);
     supervisor->busy_keepers = supervisor->keepers->len;
     for (size_t i = 0; i < supervisor->keepers->len; i++)
         keeper_start(supervisor->keepers->pdata[i]);

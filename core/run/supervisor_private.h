@@ -1,4 +1,4 @@
-/* What the supervisor's life (supervisor.c) and its flow of events (relay.c) share. */
+/* What the supervisor's life (supervisor.c), its flow of events (relay.c) and its orders (orders.c) share. */
 #pragma once
 
 #include "procedure/coordinator.h"
@@ -38,7 +38,8 @@ struct Supervisor {
     int64_t question;
     int choice;
 
-    char *stopped; /* why, or NULL */
+    GHashTable *aborted; /* in earlier sittings: GINT_TO_POINTER of a satellite, or of NO_SATELLITE for all */
+    char *stopped;       /* why, or NULL */
     Nanos signalled_at;
     GString *undone; /* set by a second signal */
     int undone_satellite;
@@ -66,3 +67,10 @@ void relay_note_learnt(Progress *progress, const Event *event);
 void relay_note_intent(Supervisor *supervisor, const Event *intent);
 /* The first reason stands. */
 void relay_note_stop(Supervisor *supervisor, const char *why);
+
+void orders_take_signals(Supervisor *supervisor);
+/* For the record's events of these kinds. A kill may have come between an abort and the satellites' stopping. */
+#define RECALLED_KINDS \
+    (EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_RUN_ENDED))
+void orders_recall(Supervisor *supervisor, const Event *event);
+void orders_repeat_aborts(Supervisor *supervisor);

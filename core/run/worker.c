@@ -22,8 +22,9 @@ static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
     return blamed ? setup->deaths : MIN(setup->deaths, DEATHS_TO_PASS_OVER_A_ROW - 1);
 }
 
-RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events)
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink events)
 {
+    const Satellite *satellite = setup->station->satellites->pdata[seat];
     const GString *position = setup->progress[satellite->index].position;
     const GString *learnt = setup->progress[satellite->index].learnt;
     return (RunnerSetup){.plan = setup->run->plan,
@@ -34,6 +35,7 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satel
                          .position = position ? position->str : NULL,
                          .learnt = learnt ? learnt->str : NULL,
                          .death = setup->death,
+                         .unsent = setup->unsent[seat],
                          .deaths = deaths_of(setup, satellite)};
 }
 
@@ -73,6 +75,8 @@ static void secure_evidence(const Worker *worker, const Event *event)
 static void on_runner_event(void *context, const Event *event)
 {
     Seat *seat = context;
+    if (event->kind == EVENT_INTENT)
+        seat_note_unsent(seat, event->attempt);
     if (event->kind == EVENT_FINISHED)
         wiring_count(seat, true);
     /* Where the protocol has no reply, a command counts as sent although the kernel may still be repeating it. */
@@ -223,7 +227,8 @@ static void start_runners(Worker *worker)
     for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
         if (worker->setup->progress[seat->satellite->index].finished)
             continue;
-        RunnerSetup setup = worker_runner_setup(worker->setup, seat->satellite, (EventSink){on_runner_event, seat});
+        RunnerSetup setup =
+            worker_runner_setup(worker->setup, seat - worker->seats, (EventSink){on_runner_event, seat});
         setup.ports = wiring_ports(seat);
         g_autoptr(GError) error = NULL;
         seat->runner = runner_new(&setup, clock_now(), &error);

@@ -35,11 +35,12 @@ typedef struct {
     const char *death;        /* how the station's last worker ended, or NULL */
     int deaths;
     uint32_t culprit, earlier_culprit; /* Vitals.advancing at the last death, and at the one before */
+    int64_t *unsent;                   /* Vitals.unsent at the last death */
     Vitals *vitals;
 } WorkerSetup;
 
-/* The RunnerSetup of one of the station's satellites, but for its ports. */
-RunnerSetup worker_runner_setup(const WorkerSetup *setup, const Satellite *satellite, EventSink events);
+/* The RunnerSetup of the station's satellite with this index, but for its ports. */
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink events);
 
 /* `socket` leads to the supervisor. The process ends with status 0 once all its satellites have finished. */
 G_NORETURN void worker_main(const WorkerSetup *setup, int socket);

@@ -40,6 +40,11 @@ static inline void seat_touch(Seat *seat)
     seat->worker->earliest = MIN(seat->worker->earliest, seat->deadline);
 }
 
+static inline void seat_note_unsent(const Seat *seat, int64_t attempt)
+{
+    seat->worker->setup->vitals->unsent[seat - seat->worker->seats] = attempt;
+}
+
 /* Stamps the event with the satellite and the time, and sends it. */
 void seat_emit(const Seat *seat, Event event);
 /* Leaves it to a new worker to run the cleanup. */

@@ -64,7 +64,7 @@ class Operated(Case):
 
     def attach(self):
         wait_until((self.folder / 'out' / 'control.sock').exists, 'the control socket')
-        return ControlClient(self)
+        return ControlClient(self, self.folder / 'out')
 
     def verdicts(self):
         """Waits for the run's results, and gives them by satellite."""
@@ -81,11 +81,11 @@ class Operated(Case):
 class ControlClient:
     """A script on the control socket."""
 
-    def __init__(self, case):
+    def __init__(self, case, folder):
         self._socket = socket.socket(socket.AF_UNIX)
         case.addCleanup(self._socket.close)
         self._socket.settimeout(PATIENCE_S)
-        wait_until(lambda: self._socket.connect_ex(str(case.folder / 'out' / 'control.sock')) == 0, 'a connection')
+        wait_until(lambda: self._socket.connect_ex(str(folder / 'control.sock')) == 0, 'a connection')
         self._lines = self._socket.makefile('rb')
         case.addCleanup(self._lines.close)
         self.view, self.satellites = {}, {}

@@ -1,10 +1,13 @@
 """When a plugin takes its worker down, the cleanup still goes out."""
 import contextlib
+import os
+import signal
 import socket
 import threading
+import time
 
-from harness import BUILD, PATIENCE_S, free_port
-from harness.fleet import MARK, NOOP, FleetCase
+from harness import BUILD, PATIENCE_S, free_port, wait_until
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, state, stop
 
 PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'moody.so')
 COMMAND, REPLY, HELLO, WELCOME, KEEP_ALIVE = range(2, 7)
@@ -46,7 +49,7 @@ class CrashCleanup(FleetCase):
 
     def test_cleanup_goes_out_after_one_death(self):
         craft = self.craft()
-        for deed, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung')):
+        for deed, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung'), ('spin', 'hung')):
             with self.subTest(deed):
                 craft.commands.clear()
                 run = self.blamed(f'''
@@ -59,6 +62,32 @@ class CrashCleanup(FleetCase):
                     ''', word)
                 self.assertEqual(run.verdicts(), ['pass', 'error', 'not_run', 'unjudged'])
                 self.assertEqual(craft.command_ids(), [NOOP, MARK])
+
+    def test_worker_that_is_not_let_run_inside_a_plugin_has_not_hung(self):
+        craft = self.craft()
+        run = self.launch('command,transform\nNOOP,\nMARK,moody(stop in apply)\n', plugins=PLUGINS)
+        craft.wait_for_commands()
+        worker = children(run.pid)[0]
+        wait_until(lambda: state(worker) == 'T', 'the worker to stand still')
+        time.sleep(8)
+        os.kill(worker, signal.SIGCONT)
+        self.assertEqual(run.wait(0).verdicts(), ['pass', 'unjudged'])
+
+    def test_safing_that_was_recorded_but_had_not_left_still_goes(self):
+        craft = self.craft()
+        run = self.launch('action,command\n,DEAD\ncleanup,\n,SAFE\n')
+        craft.wait_for_commands()
+        worker = children(run.pid)[0]
+        stop(run.pid)
+        craft.put(HOUSEKEEPING, 1, bytes([77]))
+        craft.wait_rounds(50)
+        stop(worker)
+        run.send_signal(signal.SIGCONT)
+        craft.wait_rounds(10)
+        os.kill(worker, signal.SIGKILL)
+        rows = run.wait(1).results()
+        self.assertEqual(craft.command_ids(), [DEAD, SAFE])
+        self.assertEqual([row['delivery'] for row in rows if row['command'] == 'SAFE'], ['accepted'])
 
     def test_result_just_before_a_crash_is_kept(self):
         craft = self.craft()

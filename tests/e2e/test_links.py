@@ -1,12 +1,14 @@
 """Links of every kind, and what goes wrong on them."""
 import contextlib
+import ctypes
 import select
+import signal
 import socket
 import struct
 import threading
 
 from harness import PATIENCE_S, Message, frames, free_port, wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, stalled
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, stalled, stop
 from harness.frame500 import TELEMETRY
 
 TWO_NOOPS = 'command\nNOOP\nNOOP\n'
@@ -151,6 +153,37 @@ class Faults(FleetCase):
         self.wait_for_events(run, 'result')
         self.assertEqual([(row['status'], row['delivery']) for row in events(run.folder, 'result')],
                          [('error', 'unknown')])
+
+    def test_lost_command_is_not_repeated_by_the_kernel_after_the_run(self):
+        attach_filter, detach_filter = 26, 27
+        with socket.create_server(('127.0.0.1', free_port())) as listener:
+            listener.settimeout(PATIENCE_S)
+            craft = self.craft(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+            run = self.launch('action,command,parameter,method,value,timeout_s\ncheck,,mode,eq,1,60\n,MARK,,,,1\n')
+            with listener.accept()[0] as connection:
+                drop_all = ctypes.create_string_buffer(struct.pack('HBBI', 0x06, 0, 0, 0))
+                program = struct.pack('HP', 1, ctypes.addressof(drop_all))
+                connection.setsockopt(socket.SOL_SOCKET, attach_filter, program)
+                craft.put(HOUSEKEEPING, 1, b'\x01')
+                self.assertEqual(run.wait(1).results()[1]['delivery'], 'unknown')
+                connection.setsockopt(socket.SOL_SOCKET, detach_filter, 0)
+                connection.settimeout(5)
+                with self.assertRaises((socket.timeout, ConnectionResetError)):
+                    connection.recv(1000)
+
+    def test_link_lost_between_the_intent_and_the_send_is_no_error(self):
+        craft = self.craft()
+        run = self.launch('command\nDEAD\nMARK\n')
+        craft.wait_for_commands()
+        stop(run.pid)
+        craft.put(HOUSEKEEPING, 1, bytes([77]))
+        craft.wait_rounds(25)
+        craft.front.stop_listening()
+        craft.wait_rounds(10)
+        run.send_signal(signal.SIGCONT)
+        self.wait_for_events(run, 'link', 2)
+        craft.front.listen()
+        self.assertEqual((run.wait().verdicts(), craft.command_ids()), (['pass', 'unjudged'], [DEAD, MARK]))
 
     def test_port_in_use_is_refused_before_anything_is_sent(self):
         first, second = self.craft('A'), self.craft('B')

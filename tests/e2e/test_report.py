@@ -98,6 +98,15 @@ class Records(Case):
                          [('ON', 'pass'), ('OFF', 'fail'), ('ON', 'not_run')])
         self.assertIn('<figure>', (self.folder / 'report.html').read_text(encoding='utf-8'))
 
+    def test_a_newer_format_is_refused_and_left_alone(self):
+        with contextlib.closing(sqlite3.connect(self.folder / 'run.db')) as record:
+            record.executescript((SOURCE / 'tests/e2e/format_1.sql').read_text(encoding='utf-8'))
+            record.execute('PRAGMA user_version = 99')
+        before = (self.folder / 'run.db').read_bytes()
+        for words in ('report .', 'resume .', 'compare . .', 'learn .', 'run --failed .'):
+            self.assertRegex(self.satrun(*words.split(), status=2).stderr, 'has format 99.*use a newer satrun')
+        self.assertEqual([path.read_bytes() for path in self.folder.iterdir()], [before])
+
     def test_a_folder_without_a_record_is_refused(self):
         self.assertIn('not the folder of a run', self.satrun('report', '.', status=2).stderr)
         self.assertIn('not the folder of a run', self.satrun('compare', '.', '.', status=2).stderr)

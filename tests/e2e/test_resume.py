@@ -6,7 +6,8 @@ import signal
 import sqlite3
 
 from harness import wait_until
-from harness.fleet import DEAD, MARK, NOOP, SAFE, FleetCase, children, events
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, stop
+from operated import ControlClient
 
 CUT_OFF = 'action,command,on_fail\n,NOOP,\n,DEAD,warn\n,NOOP,\ncleanup,,\n,SAFE,\n'
 KILLS = int(os.environ.get('SATRUN_KILLS', 20))
@@ -74,6 +75,68 @@ class Resuming(FleetCase):
         self.assertIn('--after-reboot', self.resume(run).wait(2).stderr)
         self.resume(run, '--after-reboot', 'cleanup').wait(1)
         self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
+
+    def power_cut(self):
+        """A run that has sent three of its commands, and whose record knows of the first."""
+        run = self.launch('step,action,command,value\n,repeat,,2\nping,,NOOP,\n,end,,\n'
+                          'long,,DEAD,\n,cleanup,,\n,,SAFE,\n')
+        self.sat.wait_for_commands(3)
+        self.kill(run)
+        self.change_record(run, f"DELETE FROM events WHERE sequence > {events(run.folder, 'result')[0]['sequence']}")
+        self.change_record(run, "UPDATE sittings SET boot_id = 'earlier'")
+        return run
+
+    def answer(self, run, *choices):
+        """Answers the next questions, and gives their texts."""
+        console, asked = ControlClient(self, run.folder), []
+        for choice in choices:
+            question = console.wait_until(lambda: next((q for q in console.view['questions'] if q not in asked), None))
+            asked.append(question)
+            self.assertIsNone(console.request('answer', satellite=question['satellite'], question=question['question'],
+                                              choice=choice))
+        return [question['text'] for question in asked]
+
+    def test_operator_is_told_what_is_in_doubt_and_says_where_to_go_on(self):
+        run = self.power_cut()
+        self.assertIn('A: the steps after ping (round 1)', self.resume(run).wait(2).stderr)
+        self.resume(run, '--after-reboot', 'review').wait(2)
+        self.sat.on(DEAD, lambda command: self.sat.put(HOUSEKEEPING, 1, bytes([77])))
+        resumed = self.resume(run, '--web')
+        resumed.wait_for_output('Web console')
+        texts = self.answer(run, 'review', 'skip', 'send')
+        self.assertEqual([text.split()[0] for text in texts[1:]], ['NOOP', 'DEAD'])
+        self.assertEqual(resumed.wait(1).verdicts(), ['pass', 'skipped', 'pass', 'pass'])
+        self.assertEqual(self.sat.command_ids(), [NOOP, NOOP, DEAD, DEAD, SAFE])
+        self.assertFalse((run.folder / 'record-incomplete').exists())
+
+    def test_doubt_outlasts_a_resume_that_did_not_settle_it(self):
+        run = self.power_cut()
+        resumed = self.resume(run, '--web', '--after-reboot', 'review')
+        resumed.wait_for_output('may have gone out already')
+        self.kill(resumed)
+        self.assertIn('In doubt', self.resume(run).wait(2).stderr)
+        self.assertEqual(self.sat.command_ids(), [NOOP, NOOP, DEAD])
+
+    def test_abort_holds_though_the_kill_came_before_the_stop(self):
+        run = self.launch(CUT_OFF)
+        self.sat.wait_for_commands(2)
+        stop(children(run.pid)[0])
+        run.send_signal(signal.SIGINT)
+        self.wait_for_events(run, 'order')
+        self.kill(run)
+        self.resume(run).wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
+
+    def test_limit_set_holds_from_the_first_packet(self):
+        self.write('limits.csv', 'parameter,set,red_high\nmode,,5\nmode,safe,50\n')
+        self.craft('B', self.front_end(period_s=0.002))
+        run = self.launch('action,command,value,on_fail\nlimits,,safe,\n,SAFE,,\n,DEAD,,warn\n',
+                          tables={'limits': 'limits.csv'})
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'intent', 4)
+        self.kill(run)
+        self.resume(run).wait(1)
+        self.assertEqual([alarm for alarm in events(run.folder, 'alarm') if 'mode' in alarm['name']], [])
 
     def test_clock_never_runs_back(self):
         run = self.killed_run()

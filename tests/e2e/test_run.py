@@ -74,7 +74,8 @@ class Starting(FleetCase):
         bad.on(MARK)
         del good.commands[:], bad.commands[:]
         self.assertIn('procedure.csv', self.launch(procedure + ',MARK\n', '--failed', first.folder).wait(2).stderr)
-        second = self.launch(procedure, '--failed', first.folder).wait(0)
+        self.write('procedure.csv', procedure)
+        second = self.start_run('run', '--failed', first.folder, cwd='/').wait(0)
         self.assertEqual((good.command_ids(), bad.command_ids()), ([], [MARK, NOOP, MARK]))
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
 
@@ -160,6 +161,8 @@ class Stopping(FleetCase):
                 os.killpg(run.pid, number)
                 self.assertEqual(run.wait(1).verdicts(), ['pass', 'not_run', 'pass'])
                 self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+                junit = (run.folder / 'junit.xml').read_text()
+                self.assertEqual([junit.count(text) for text in ('<testcase', '<error', 'errors="1"')], [3, 1, 2])
 
     def test_second_signal_stops_at_once_and_says_what_is_undone(self):
         run = self.launch('action,command\n,DEAD\ncleanup,\n,DEAD\n,SAFE\n')

@@ -12,6 +12,8 @@ set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi-1.0)
 set(moody moody.c moody_adapter.c misdeeds.c)
 test_plugin(moody ${current} ${moody})
 test_plugin(frozen ${frozen} ${moody})
+test_plugin(clock_step ${current} clock_step.c)
+target_compile_definitions(test_plugin_clock_step PRIVATE _GNU_SOURCE)
 
 foreach(flaw crash_at_load exit_at_load hang_at_load no_entry refuses next_major next_minor small_struct no_function)
   test_plugin(${flaw} ${current} unloadable.c misdeeds.c)

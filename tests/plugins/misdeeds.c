@@ -38,6 +38,10 @@ SatrunStatus mood_act(const Mood *mood, const char *place)
         exit(0);
     while (mood_is(mood, "hang", place))
         sleep(1);
+    if (mood_is(mood, "stop", place))
+        raise(SIGSTOP);
+    for (volatile unsigned turns = 0; mood_is(mood, "spin", place); turns++) {
+    }
     if (mood_is(mood, "leak", place) && (leaked = malloc(100)))
         leaked = NULL;
     if (mood_is(mood, "fail", place))

@@ -43,6 +43,11 @@ def stalled(process):
         os.killpg(process.pid, signal.SIGCONT)
 
 
+def stop(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: state(pid) == 'T', 'the process to stop')
+
+
 def events(folder, kind):
     """The record's events of one kind so far, each a dict by column."""
     with contextlib.closing(sqlite3.connect(f'file:{folder}/run.db?mode=ro', uri=True)) as record:
@@ -79,9 +84,9 @@ class FleetCase(Case):
         self.links[name] = front.link(craft.number, **{'stale_after_s': 60, **link})
         return craft
 
-    def launch(self, procedure, *arguments, plugins=('frame500',), **options):
+    def launch(self, procedure, *arguments, plugins=('frame500',), tables=None, **options):
         """Starts a run of this procedure's text on the satellites so far."""
-        self.write('campaign.yaml', campaign(self.links, plugins))
+        self.write('campaign.yaml', campaign(self.links, plugins, **tables or {}))
         self.write('procedure.csv', procedure)
         return self.start_run('run', 'campaign.yaml', 'procedure.csv', *arguments, **options)
 

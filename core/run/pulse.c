@@ -1,0 +1,43 @@
+#include "run/pulse.h"
+
+#include <time.h>
+
+#define PATIENCE_WITH_A_PLUGIN (5 * NANOS_PER_SECOND)
+enum {
+    /* Whatever the cause, its guards are unwatched meanwhile. */
+    LONGEST_SILENCE_S = 30,
+    /* A fifth of a processor is enough to get on with. */
+    ENOUGH_SHARE = 5,
+};
+
+/* Whether it is ready to run, stopped, or waiting for the disk: proc(5). */
+static bool depends_on_the_machine(pid_t worker)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", worker);
+    g_autofree char *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    return name_end && strchr("RTtD", name_end[2]);
+}
+
+static Nanos processor_time(pid_t worker)
+{
+    clockid_t clock;
+    struct timespec time = {0};
+    if (clock_getcpuclockid(worker, &clock) == 0)
+        clock_gettime(clock, &time);
+    return time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
+}
+
+bool pulse_has_stopped(Pulse *pulse, pid_t worker, const Vitals *vitals)
+{
+    if (vitals->beats != pulse->beats) {
+        *pulse = (Pulse){.beats = vitals->beats};
+        return false;
+    }
+    Nanos processor = processor_time(worker), ran = pulse->processor ? processor - pulse->processor : 0;
+    pulse->processor = processor;
+    pulse->own_fault +=
+        depends_on_the_machine(worker) ? CLAMP(ran * ENOUGH_SHARE, 0, NANOS_PER_SECOND) : NANOS_PER_SECOND;
+    return ++pulse->silence >= LONGEST_SILENCE_S ||
+           (vitals->presence.plugin && pulse->own_fault >= PATIENCE_WITH_A_PLUGIN);
+}
