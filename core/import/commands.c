@@ -53,6 +53,8 @@ static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *r
     }
     if (item->unconverted || (item->conversion && !item->parsed))
         take_raw_values(import, item);
+    if (item->fallback && !item->fallback[0])
+        import_lose_kind(import, item->place, "an empty default is left out, so a procedure must give this argument");
     flaw = item_try_as_argument(import, item, raw);
     if (!flaw)
         return true;

@@ -70,6 +70,7 @@ void *import_alloc(Import *import, size_t size)
 
 const char *import_copy(Import *import, const char *text, size_t length)
 {
+    import->text_size += length;
     return g_string_chunk_insert_len(import->texts, text, (gssize)length);
 }
 
@@ -122,6 +123,9 @@ bool import_step(Import *import, Place place, int depth)
         return false;
     if (depth > IMPORT_MAX_DEPTH) {
         input_fault(import->input, place, "this refers to itself, or nests more than %d deep", IMPORT_MAX_DEPTH);
+        import->steps = IMPORT_MAX_STEPS + 1;
+    } else if (import->text_size > IMPORT_MAX_TEXT) {
+        input_fault(import->input, place, "the dictionary has more than 1 GiB of text when it is spelt out");
         import->steps = IMPORT_MAX_STEPS + 1;
     } else if (++import->steps > IMPORT_MAX_STEPS) {
         input_fault(import->input, place, "the dictionary has more than %d fields and references when it is spelt out",

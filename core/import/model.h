@@ -7,6 +7,7 @@
 enum {
     IMPORT_MAX_DEPTH = 64,      /* of anything that nests or inherits */
     IMPORT_MAX_STEPS = 2000000, /* fields and references, with all repeats spelt out */
+    IMPORT_MAX_TEXT = 1 << 30,  /* bytes of names and cells, likewise */
     IMPORT_MAX_ELEMENTS = 4096, /* of an array that gets a row for each */
     IMPORT_LONGEST_TIMEOUT_S = 315360000,
     IMPORT_FIRST_SPARE_ID = 65536 /* beyond the ids of the bundled adapters */
@@ -105,7 +106,7 @@ struct Import {
     Input *trial; /* takes the faults of cells that are tried before they are written */
     GStringChunk *texts;
     GPtrArray *blocks, *definitions;
-    size_t block_room, steps;
+    size_t block_room, steps, text_size;
     GPtrArray *packets, *commands; /* those that were added */
     GArray *losses;
     GHashTable *loss_texts, *loss_kinds, *conversions, *signatures, *items_by_name;
@@ -124,7 +125,7 @@ const char *import_number(Import *import, Value number);
 void import_lose(Import *import, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The same for what has no bearing on a verdict: listed at its first place, with how many there are. */
 void import_lose_kind(Import *import, Place place, const char *kind);
-/* Counts a step at a depth of nesting. False, with a fault, beyond either limit, and from then on. */
+/* Counts a step at a depth of nesting. False, with a fault, beyond any limit, and from then on. */
 bool import_step(Import *import, Place place, int depth);
 /* The first fault in `trial`, without its place. Starts a new trial. */
 const char *import_trial_fault(Import *import);
@@ -183,6 +184,8 @@ int64_t header_apid(const PrimaryHeader *header);
 /* packets.c */
 
 void packet_require(Definition *packet, Item *item, const char *sign, const char *raw);
+/* Where the conditions offer several APIDs, keeps one, and names the packet after it. Returns how many there were. */
+guint packet_choose_apid(Import *import, Definition *packet, guint choice);
 /* Drops and lists what satrun cannot read, finds the id, and keeps the packet for writing. */
 void import_add_packet(Import *import, Definition *packet);
 /* The Items of the added packets that had this name in the source. NULL for none. */

@@ -115,6 +115,27 @@ static bool is_apid_part(const Item *item)
            item->at.bits + item->length.constant <= APID_OFFSET + APID_BITS;
 }
 
+guint packet_choose_apid(Import *import, Definition *packet, guint choice)
+{
+    guint choices = 0, kept = 0;
+    const char *apid = NULL;
+    for (guint i = 0; i < packet->conditions->len; i++) {
+        Condition condition = g_array_index(packet->conditions, Condition, i);
+        if (is_equality(&condition) && is_apid_part(condition.item) && condition.item->length.constant == APID_BITS) {
+            if (choices++ != choice)
+                continue;
+            apid = condition.raw;
+        }
+        g_array_index(packet->conditions, Condition, kept++) = condition;
+    }
+    g_array_set_size(packet->conditions, kept);
+    if (choices > 1) {
+        import_lose(import, packet->place, "%s becomes a packet for each of its APIDs", packet->name);
+        packet->name = import_text(import, "%s_%s", packet->name, apid);
+    }
+    return choices;
+}
+
 static bool has_alternatives(const Definition *packet, const Condition *condition)
 {
     const Condition *all = (const Condition *)packet->conditions->data;

@@ -109,7 +109,9 @@ static void on_error(void *context, const xmlError *error)
 Element *xml_read(Import *import, const char *path)
 {
     const InputFile *file = input_read(import->input, NOWHERE, path);
-    if (!file)
+    if (file && !file->bytes.size)
+        input_fault(import->input, (Place){path, 0}, "the file is empty");
+    if (!file || !file->bytes.size)
         return NULL;
     xmlSAXHandler events = {.initialized = XML_SAX2_MAGIC,
                             .startElementNs = on_start,

@@ -160,7 +160,8 @@ Target xtce_target(Xtce *xtce, const Element *from)
     return (Target){NULL, reference};
 }
 
-static void read_packet(Xtce *xtce, Element *container, bool is_base)
+/* A container that allows several APIDs becomes a packet for each. Returns how many it allows. */
+static guint read_packet(Xtce *xtce, Element *container, bool is_base, guint choice)
 {
     g_auto(Builder) builder = {0};
     builder_start(&builder, xtce, container);
@@ -168,10 +169,12 @@ static void read_packet(Xtce *xtce, Element *container, bool is_base)
     xtce_container_chain(xtce, container, chain);
     builder_add_containers(&builder, chain);
     xtce_restrict_packet(&builder);
+    guint choices = packet_choose_apid(xtce->import, builder.definition, choice);
     builder.definition->is_fallback = is_base;
     import_add_packet(xtce->import, builder.definition);
-    if (!is_base || !builder.definition->flaw)
+    if (choices <= 1 && (!is_base || !builder.definition->flaw))
         g_hash_table_insert(xtce->packets, container, builder.definition);
+    return choices;
 }
 
 typedef struct {
@@ -219,7 +222,8 @@ static void read_packets(Xtce *xtce)
         const Role *role = &g_array_index(roles, Role, i);
         bool is_part = role->included && !xml_child(role->container, "BaseContainer");
         if (!xml_flag(role->container, "abstract", false) && !is_part)
-            read_packet(xtce, role->container, role->height > 0);
+            for (guint choice = 0, choices = 1; choice < choices; choice++)
+                choices = read_packet(xtce, role->container, role->height > 0, choice);
         else if (!role->height && !role->included)
             import_lose(xtce->import, role->container->place,
                         "container %s is left out: it is abstract, and no packet derives from it",

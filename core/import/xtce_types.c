@@ -248,16 +248,16 @@ static void read_boolean(Xtce *xtce, const Element *type, Item *item)
 
 static const char *read_unit(Xtce *xtce, const Element *type)
 {
-    const char *text = NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
     XML_EACH (unit, xtce_type_child(xtce, type, "UnitSet"), "Unit") {
         const char *name = unit->text, *power = xml_attribute_or(unit, "power", "1");
         if (!name || !name[0] || g_str_equal(xml_attribute_or(unit, "form", ""), "raw"))
             continue;
+        g_string_append(text->len ? g_string_append_c(text, ' ') : text, name);
         if (g_ascii_strtod(power, NULL) != 1)
-            name = import_text(xtce->import, "%s^%s", name, power);
-        text = text ? import_text(xtce->import, "%s %s", text, name) : name;
+            g_string_append_printf(text, "^%s", power);
     }
-    return text;
+    return import_copy(xtce->import, text->str, text->len);
 }
 
 static void read_text_encoding(Xtce *xtce, const Element *type, const Element *encoding, Item *item)

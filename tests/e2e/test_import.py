@@ -70,6 +70,15 @@ class Xtce(Importing):
                                     'persistence')[:2],
                          [('LONG.volts', '', '3', '5', '6', '2'), ('LONG.n', '1', '', '', '8', '1')])
 
+    def test_a_choice_of_apids(self):
+        either = ''.join('<Condition><ParameterInstanceRef parameterRef="apid"/><ComparisonOperator>=='
+                         f'</ComparisonOperator><Value>{apid}</Value></Condition>' for apid in (3, 4))
+        self.convert('xtce', self.write('m.xml', xtce({'a': '<IntegerDataEncoding/>'}, containers=(
+            '<SequenceContainer name="Q"><BaseContainer containerRef="P"><RestrictionCriteria><BooleanExpression>'
+            f'<ORedConditions>{either}</ORedConditions></BooleanExpression></RestrictionCriteria></BaseContainer>'
+            '</SequenceContainer>'))))
+        self.assert_values(packet(3, b'\x01') + packet(4, b'\x02'), {'Q_3.a': '1', 'Q_4.a': '2'})
+
     def test_commands(self):
         self.convert('xtce', SEEDS / 'xtce/mission.xml')
         self.assertEqual(
@@ -124,7 +133,7 @@ class Xtce(Importing):
         for text, message in (
                 ('<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><SpaceSystem name="&e;"/>', 'm.xml:1: a DOCTYPE'),
                 ('<SpaceSystem name="S">\n<A></SpaceSystem>', 'm.xml:2: not well-formed'),
-                ('', 'm.xml:1: not'),
+                ('', 'm.xml: the file is empty'),
                 ('<html/>', 'not XTCE'),
                 ('<SpaceSystem name="S"/>', 'no packet or command'),
                 ('<SpaceSystem>' * 101 + '</SpaceSystem>' * 101, 'more than 100 deep'),
