@@ -7,7 +7,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/satrun/pl
 
 # Both package files find the installation from their own place, so that it can be moved.
 include(CMakePackageConfigHelpers)
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/satrun)
+# Not in the library folder: CMake on Debian does not search lib64, where an RPM puts it.
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/satrun)
 set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pkgconfig_to_prefix /${pkgconfig_dir} /)
 string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})

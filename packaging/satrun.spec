@@ -1,0 +1,94 @@
+# The check section fails if these or the version differ from the program's.
+%global abi_major 1
+%global abi_minor 0
+
+Name:           satrun
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Automated test runner for satellites on the ground
+License:        Apache-2.0
+Source0:        %{name}-%{version}.tar.gz
+
+BuildRequires:  cmake >= 3.20
+BuildRequires:  gawk
+BuildRequires:  gcc
+BuildRequires:  libcsv-devel
+BuildRequires:  make
+BuildRequires:  pkgconfig
+BuildRequires:  pkgconfig(glib-2.0) >= 2.68
+BuildRequires:  pkgconfig(jansson)
+BuildRequires:  pkgconfig(libcrypto) >= 3.0
+BuildRequires:  pkgconfig(libevent)
+BuildRequires:  pkgconfig(libpcap)
+BuildRequires:  pkgconfig(libxml-2.0)
+BuildRequires:  pkgconfig(lua) >= 5.4
+BuildRequires:  pkgconfig(ncursesw)
+BuildRequires:  pkgconfig(sqlite3) >= 3.34
+BuildRequires:  pkgconfig(yaml-0.1)
+
+# For CSV files in GB18030 and other character sets.
+Requires:       glibc-gconv-extra%{?_isa}
+Provides:       satrun-plugin-abi(%{abi_major}) = %{abi_major}.%{abi_minor}
+
+# Nothing links to a plugin.
+%global __provides_exclude_from ^%{_libdir}/satrun/
+
+%description
+satrun sends a procedure's commands to satellites through their front ends,
+and judges each by its telemetry. This package has the program, the bundled
+plugins, example campaigns and the manual.
+
+%package devel
+Summary:        SDK for satrun plugins
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Recommends:     cmake
+Recommends:     gcc
+Recommends:     make
+
+%description devel
+Headers, a CMake package, a pkg-config file and the templates of
+"satrun plugin new", for writing adapters, rules, conversions and transforms.
+
+%prep
+%setup -q
+
+%build
+# Plain commands, as Debian's rpm has no CMake macros.
+%set_build_flags
+cmake -S . -B rpm-build -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib}
+cmake --build rpm-build %{?_smp_mflags}
+
+%install
+DESTDIR="%{buildroot}" cmake --install rpm-build
+rm "%{buildroot}%{_datadir}/doc/satrun/LICENSE"
+
+%check
+satrun="%{buildroot}%{_bindir}/satrun"
+test "$("$satrun" --version)" = "satrun %{version}"
+"$satrun" plugin list >plugins.txt
+grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
+"$satrun" check configs/demo/campaign.yaml procedures/demo.csv
+
+%files
+%license LICENSE
+%doc %{_datadir}/doc/satrun/
+%{_bindir}/satrun
+%{_libdir}/satrun/
+%dir %{_datadir}/satrun
+%{_datadir}/satrun/configs/
+%{_datadir}/satrun/procedures/
+%dir %{_datadir}/bash-completion
+%dir %{_datadir}/bash-completion/completions
+%{_datadir}/bash-completion/completions/satrun
+%{_mandir}/man1/satrun.1*
+
+%files devel
+%{_includedir}/satrun/
+%{_libdir}/pkgconfig/satrun.pc
+%dir %{_datadir}/cmake
+%{_datadir}/cmake/satrun/
+%{_datadir}/satrun/templates/
+
+%changelog
+* Fri Jan 01 2027 satrun maintainers - 0.1.0-1
+- First package; CHANGELOG.md lists the program's changes

@@ -1,0 +1,51 @@
+"""The manual page and the completion say what the program's own help does."""
+import re
+import shutil
+import unittest
+
+from harness import BUILD, PROGRAM, SOURCE, Case
+
+
+class Help(Case):
+    def options_by_subcommand(self):
+        names = re.findall(r'(?m)^  ([a-z]+) ', self.satrun('--help', status=0).stdout)
+        self.assertIn('run', names)
+        return {name: re.findall(r'(?m)^  (?:-., )?(--[\w-]+)', self.satrun(name, '--help', status=0).stdout)
+                for name in names}
+
+    def complete(self, *words):
+        script = '''source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                    _satrun "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
+        shell = self.spawn('bash', '-c', script, SOURCE / 'packaging/completion.bash', PROGRAM, *words).wait(0)
+        self.assertEqual(shell.stderr, '')
+        return shell.stdout.split()
+
+    @unittest.skipUnless(shutil.which('groff'), 'needs groff')
+    def test_manual_has_each_option_under_its_subcommand(self):
+        page = self.spawn('groff', '-man', '-ww', '-Tascii', '-P-cbou', '-rLL=200n',
+                          BUILD / 'share/man/man1/satrun.1').wait(0)
+        self.assertEqual(page.stderr, '')
+        sections = dict(re.findall(r'(?ms)^   (\w+)\n(.*?)(?=^ {0,3}\w)', page.stdout))
+        for name, options in self.options_by_subcommand().items():
+            self.assertEqual(['--help', *re.findall(r'(?m)^ +(?:-., )?(--[\w-]+)', sections[name])], options)
+        self.assertIn('satrun run [OPTION]... CAMPAIGN PROCEDURE', sections['run'])
+        self.assertRegex(page.stdout, r'EXIT STATUS\s+0 nothing failed')
+
+    def test_completion_knows_each_subcommand_and_option(self):
+        known = self.options_by_subcommand()
+        self.assertEqual(self.complete(''), [*known, '--help', '--version'])
+        for name, options in known.items():
+            self.assertEqual(self.complete(name, '--'), options)
+
+    def test_completion_offers_choices_and_leaves_files_to_bash(self):
+        for words, offered in ((('resume', '--inputs', ''), 'recorded current'),
+                               (('resume', '--inputs', '=', 'r'), 'recorded'),
+                               (('plugin', ''), 'list new test'), (('plugin', 'new', 'r'), 'rule'),
+                               (('plugin', 'test', ''), ''), (('run', ''), ''), (('run', '--out', ''), ''),
+                               (('unknown', '-'), '')):
+            with self.subTest(words):
+                self.assertEqual(self.complete(*words), offered.split())
+
+    def test_spec_has_the_programs_version(self):
+        version = self.satrun('--version', status=0).stdout.split()[1]
+        self.assertRegex((SOURCE / 'packaging/satrun.spec').read_text(), rf'Version: +{re.escape(version)}\n')

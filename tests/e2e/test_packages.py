@@ -1,0 +1,96 @@
+"""Each way of installing gives a satrun that runs its demo, and builds and loads a plugin, with the source gone."""
+import os
+import re
+import shutil
+import tarfile
+import unittest
+from pathlib import Path
+
+from harness import SANITIZED, SOURCE, Case
+
+BUILD_PATIENCE_S = 800
+# These builds are about files and paths, so they need no optimiser.
+QUICK = {'CFLAGS': '-O0'}
+
+
+@unittest.skipIf(SANITIZED, 'packages are never sanitized; the plain build tests them')
+class Installed(Case):
+    def tool(self, *command, **options):
+        return self.spawn(*command, **options).wait(0, BUILD_PATIENCE_S).stdout
+
+    def assert_runs(self, prefix):
+        out = self.folder / f'demo-{len(os.listdir(self.folder))}'
+        self.tool(prefix / 'bin/satrun', 'demo', '--out', out)
+        self.assertTrue((out / 'report.html').exists())
+        listing = self.tool(prefix / 'bin/satrun', 'plugin', 'list')
+        for plugin in (SOURCE / 'plugins').glob('*/CMakeLists.txt'):
+            self.assertRegex(listing, rf'\({re.escape(str(prefix))}/.*/{plugin.parent.name}\.so\)')
+        for pattern in ('man/man1/satrun.1*', 'bash-completion/completions/satrun', 'doc/satrun/docs/porting.md',
+                        'doc/satrun/plugins/framing/examples/*.yaml', 'satrun/configs/chinese/指令.csv'):
+            self.assertTrue(list(prefix.glob(f'share/{pattern}')), pattern)
+
+    def assert_takes_a_plugin(self, prefix):
+        program = prefix / 'bin/satrun'
+        self.tool(program, 'plugin', 'new', 'adapter', 'acme')
+        self.tool('cmake', '-S', 'acme', '-B', 'acme/build', f'-DCMAKE_PREFIX_PATH={prefix}')
+        self.tool('cmake', '--build', 'acme/build')
+        self.tool('cmake', '--install', 'acme/build')
+        shutil.rmtree(self.folder / 'acme')
+        self.assertRegex(self.tool(program, 'plugin', 'list'), rf'acme 0.1.0 \({re.escape(str(prefix))}/')
+        self.tool(program, 'plugin', 'test', 'acme')
+
+    def skip_without(self, *programs):
+        for program in programs:
+            if not shutil.which(program):
+                self.skipTest(f'{program} is absent: packaging/bootstrap install package')
+
+    def test_rpms(self):
+        self.skip_without('rpmbuild')
+        built = self.tool(SOURCE / 'packaging/build-rpm', "the site's rpms", env=QUICK).splitlines()
+        main, devel, source = (next(path for path in built if re.match(pattern, Path(path).name)) for pattern in
+                               (r'satrun-\d.*(?<!src)\.rpm', r'satrun-devel-\d', r'.*\.src\.rpm'))
+        root = self.folder / 'root'
+        rpm = ('rpm', '--dbpath', self.folder / 'database')
+        self.assertIn('satrun-plugin-abi(1) = 1.', self.tool(*rpm, '-qp', '--provides', main))
+        self.assertIn('glibc-gconv-extra', self.tool(*rpm, '-qp', '--requires', main))
+
+        # Only root may use --root, as it calls chroot.
+        place = ('--root', root) if os.geteuid() == 0 else ('--badreloc', '--relocate', f'/={root}', *rpm[1:])
+        self.tool('rpm', '--install', '--nodeps', '--noscripts', *place, main)
+        self.assert_runs(root / 'usr')
+        self.assertIn('satrun-devel', self.spawn(root / 'usr/bin/satrun', 'plugin', 'new', 'rule', 'a').wait(2).stderr)
+        self.tool('rpm', '--install', '--nodeps', '--noscripts', *place, devel)
+        self.assert_takes_a_plugin(root / 'usr')
+
+        self.tool(*rpm, '--install', '--nodeps', '--define', f'_topdir {self.folder}/sources', source)
+        with tarfile.open(next(self.folder.glob('sources/SOURCES/*.tar.gz'))) as sources:
+            names = {name.split('/', 1)[1] for name in sources.getnames()}
+        self.assertLessEqual({'core/cli/main.c', 'packaging/build-rpm', 'LICENSE'}, names)
+        self.assertFalse([name for name in names if name.startswith(('build', '.git/'))])
+
+    def test_clone_installed_elsewhere_and_its_deb(self):
+        self.skip_without('git')
+        if not (SOURCE / '.git').exists():
+            self.skipTest('this source is no git checkout')
+        clone, build = self.folder / 'a clone', self.folder / 'a build'
+        self.tool('git', 'clone', '--quiet', SOURCE.as_uri(), clone)
+        self.tool('cmake', '-S', clone, '-B', build, '-DCMAKE_BUILD_TYPE=None', env=QUICK)
+        self.tool('cmake', '--build', build, '--parallel', os.cpu_count())
+        self.tool('cmake', '--install', build, '--prefix', 'first')
+        prefix = (self.folder / 'first').rename(self.folder / 'moved here')
+        debian = shutil.which('dpkg-shlibdeps') and Path('/etc/debian_version').exists()
+        deb = debian and self.tool(clone / 'packaging/build-deb', 'some debs', build).strip()
+        shutil.rmtree(clone)
+        shutil.rmtree(build)
+
+        self.assert_runs(prefix)
+        self.assert_takes_a_plugin(prefix)
+        with self.subTest('.deb'):
+            if not deb:
+                self.skipTest('a .deb needs Debian and dpkg-dev')
+            fields = self.tool('dpkg-deb', '--field', deb, 'Depends', 'Provides')
+            for name in ('libcsv3', 'liblua5.4', 'satrun-plugin-abi-1'):
+                self.assertIn(name, fields)
+            self.tool('dpkg-deb', '--extract', deb, 'root')
+            self.assert_runs(self.folder / 'root/usr')
+            self.assert_takes_a_plugin(self.folder / 'root/usr')
