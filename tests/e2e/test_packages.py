@@ -47,6 +47,8 @@ class Installed(Case):
     def test_rpms(self):
         self.skip_without('rpmbuild')
         built = self.tool(SOURCE / 'packaging/build-rpm', "the site's rpms", env=QUICK).splitlines()
+        # rpm itself cannot open a path with a quote in it.
+        built = [shutil.move(path, self.folder) for path in built]
         main, devel, source = (next(path for path in built if re.match(pattern, Path(path).name)) for pattern in
                                (r'satrun-\d.*(?<!src)\.rpm', r'satrun-devel-\d', r'.*\.src\.rpm'))
         root = self.folder / 'root'
