@@ -73,7 +73,7 @@ static void check_same_procedure(const Launch *launch, const Record *earlier, si
     const GPtrArray *files = input_files(launch->input);
     for (size_t i = first_file; i < files->len; i++) {
         const InputFile *file = files->pdata[i];
-        if (!was_read(&sittings[count - 1], file))
+        if (!host_has_read(launch->campaign->host, file) && !was_read(&sittings[count - 1], file))
             input_fault(launch->input, (Place){file->path, 0},
                         "--failed needs the procedure as it was in %s, and this file differs", launch->options->failed);
     }

@@ -206,6 +206,7 @@ static RecordWriter *create_record(const Job *job, GError **error)
 
 static int carry_out(Job *job)
 {
+    presence_guard_process(plan_campaign(job->plans[0])->host);
     g_autoptr(GError) error = NULL;
     g_autoptr(Script) script = script_read(job->record, job->plans, &error);
     RecordWriter *writer = script && launch_make_folder(job->out, &error) ? create_record(job, &error) : NULL;
@@ -214,7 +215,6 @@ static int carry_out(Job *job)
     socket_raise_limit();
     g_autofree char *traffic = g_build_filename(job->name, TRAFFIC_FOLDER, NULL);
     g_autoptr(GString) changes = g_string_new(NULL);
-    presence_guard_process(plan_campaign(job->plans[0])->host);
     rejudge_run(&(Rejudging){job->record, traffic, script, job->plans, job->recorded_plans, writer}, changes, &error);
     record_close(writer, error ? NULL : &error);
     if (error)

@@ -125,7 +125,12 @@ static int sim_main(const Subcommand *self, char ***arguments)
            campaign->satellite_count == 1 ? "" : "s");
     fflush(stdout);
     g_autoptr(GError) error = NULL;
-    return simulator_run(simulator, &error) ? EXIT_CLEAN : cli_fail(EXIT_FAILED, "%s", error->message);
+    bool served = simulator_run(simulator, &error);
+    /* A signal to the whole group comes a second time, from the process that watches the plugins. */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    return served ? EXIT_CLEAN : cli_fail(EXIT_FAILED, "%s", error->message);
 }
 
 const Subcommand sim_subcommand = {

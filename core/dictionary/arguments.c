@@ -1,5 +1,7 @@
 #include "dictionary/arguments.h"
 
+#include "host/convert.h"
+
 #include <string.h>
 
 /* As in ARGUMENT_COLUMNS. */
@@ -42,7 +44,8 @@ static bool bound_fault(const Argument *argument, Cell cell, const char *words, 
     return cell_fault(cell, "%s of %s", words, text);
 }
 
-static bool accept_value(const Argument *argument, Cell cell, Value *value, Value *raw)
+/* Sets `failure` if a plugin's crash leaves the raw value unknown, and that must not refuse the run. */
+static bool accept_value(const Argument *argument, Cell cell, Value *value, Value *raw, const char **failure)
 {
     Value parsed = value_none();
     if (!parse_value(argument, cell, &parsed))
@@ -52,8 +55,13 @@ static bool accept_value(const Argument *argument, Cell cell, Value *value, Valu
     if (value_compare(parsed, argument->max) == ORDER_GREATER)
         return bound_fault(argument, cell, "above the max", argument->max);
     g_autoptr(GError) error = NULL;
-    if (!conversion_invert(argument->conversion, &argument->field, parsed, raw, &error))
-        return cell_fault(cell, "%s", error->message);
+    if (!conversion_invert(argument->conversion, &argument->field, parsed, raw, &error)) {
+        if (!g_error_matches(error, SATRUN_ERROR, PLUGIN_LOST))
+            return cell_fault(cell, "%s", error->message);
+        input_warning(cell.input, cell.place, "%s", error->message);
+        *failure = input_intern(cell.input, error->message);
+        *raw = value_integer(0);
+    }
     *value = labelled(argument, parsed);
     return true;
 }
@@ -97,7 +105,8 @@ void argument_from_row(const Row *row, Host *host, Argument *argument)
     if (value_compare(argument->min, argument->max) == ORDER_GREATER)
         sound = bound_fault(argument, row_cell(row, LEAST), "above the max", argument->max);
     if (sound && cell_given(fallback))
-        sound = accept_value(argument, fallback, &argument->fallback, &argument->fallback_raw);
+        sound =
+            accept_value(argument, fallback, &argument->fallback, &argument->fallback_raw, &argument->fallback_failure);
     argument->faulty = !sound;
 }
 
@@ -157,7 +166,7 @@ static void report_unknown(const Arguments *arguments, const char *command, Cell
 
 /* Fills `values` and `raws` with what the cell gives, and `given` with which those are. */
 static bool read_given(const Arguments *arguments, const char *command, const CellList *pairs, Cell cell, bool *given,
-                       Value *values, Value *raws)
+                       Value *values, Value *raws, const char **failure)
 {
     bool sound = true;
     for (size_t i = 0; i < pairs->count; i++) {
@@ -173,7 +182,7 @@ static bool read_given(const Arguments *arguments, const char *command, const Ce
             value.column = column;
             given[index] = true;
             const Argument *argument = &arguments->items[index];
-            sound &= !argument->faulty && accept_value(argument, value, &values[index], &raws[index]);
+            sound &= !argument->faulty && accept_value(argument, value, &values[index], &raws[index], failure);
         }
     }
     return sound;
@@ -205,20 +214,22 @@ bool arguments_encode(const Arguments *arguments, const char *command, Bytes dat
     Value *values = input_own(cell.input, g_new0(Value, 2 * arguments->count), g_free);
     Value *raws = values + arguments->count;
     g_autofree bool *given = g_new0(bool, arguments->count);
-    bool sound = read_given(arguments, command, &pairs, cell, given, values, raws);
+    const char *failure = NULL;
+    bool sound = read_given(arguments, command, &pairs, cell, given, values, raws, &failure);
     for (size_t i = 0; i < arguments->count; i++) {
         const Argument *argument = &arguments->items[i];
         if (given[i])
             continue;
         values[i] = argument->fallback;
         raws[i] = argument->fallback_raw;
+        failure = failure ? failure : argument->fallback_failure;
         if (argument->faulty)
             sound = false;
         else if (argument->fallback.kind == VALUE_NONE)
             sound = cell_fault(cell, "%s needs '%s', which has no default", command, argument->name);
     }
     if (sound)
-        *encoded = (Encoded){write_over(arguments, raws, data, cell.input), values, raws};
+        *encoded = (Encoded){write_over(arguments, raws, data, cell.input), values, raws, failure};
     return sound;
 }
 

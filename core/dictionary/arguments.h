@@ -14,6 +14,7 @@ typedef struct {
     const Conversion *conversion; /* NULL for none */
     Value min, max;               /* converted values; no value where blank */
     Value fallback, fallback_raw; /* the `default`; no value if the argument must be given */
+    const char *fallback_failure; /* as in Encoded */
     Place place;
     bool faulty; /* its row was refused: only the name and the place hold */
 } Argument;
@@ -44,6 +45,7 @@ typedef struct {
     Bytes data;
     const Value *values; /* converted, defaults included, by the argument's index; an enum's is its label */
     const Value *raws;   /* the same before conversion */
+    const char *failure; /* NULL, or the tolerated crash of a plugin that has left `data` unfit to send */
 } Encoded;
 
 /* Writes a cell such as `level=3|mode=SAFE` over `data`. False after faults, which name `command`. */

@@ -252,6 +252,23 @@ void campaign_options_clear(CampaignOptions *options)
     g_clear_pointer(&options->encoding, g_free);
 }
 
+static void note_padding(Input *input, Commands *commands, Padding padding)
+{
+    size_t count = commands->padding_count;
+    for (size_t i = 0; i < count; i++) {
+        const Padding *known = &commands->paddings[i];
+        if (known->size == padding.size && known->byte == padding.byte && known->to_multiple == padding.to_multiple)
+            return;
+    }
+    if (!padding.size)
+        return;
+    Padding *paddings = input_own(input, g_new(Padding, count + 1), g_free);
+    for (size_t i = 0; i <= count; i++)
+        paddings[i] = i < count ? commands->paddings[i] : padding;
+    commands->paddings = paddings;
+    commands->padding_count++;
+}
+
 void campaign_verify(const Campaign *campaign)
 {
     host_verify(campaign->host);
@@ -262,7 +279,7 @@ void campaign_verify(const Campaign *campaign)
             const PluginUse *adapter = satellite->links[link].adapter;
             const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
             commands->own_bytes |= traits->own_bytes;
-            commands->least_data = MAX(commands->least_data, traits->least_data);
+            note_padding(host_input(campaign->host), commands, traits->padding);
         }
     }
 }

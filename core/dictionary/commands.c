@@ -29,8 +29,7 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
         uint8_t fixed = command->argument_bits ? ~command->argument_bits[i] : 0xFF;
         if (i < 64 && commands->own_bytes >> i & 1)
             continue;
-        uint8_t sent = i < data.size ? data.data[i] : 0;
-        if (fixed && (i >= MAX(data.size, commands->least_data) || ((sent ^ command->data.data[i]) & fixed)))
+        if (fixed && (i >= data.size || ((data.data[i] ^ command->data.data[i]) & fixed)))
             return -1;
         count += __builtin_popcount(fixed);
     }
@@ -46,13 +45,28 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
     return count;
 }
 
+/* Whether `data` is the command, as it stands or as an adapter pads it. */
+static bool spells(const Commands *commands, const Command *command, Bytes data)
+{
+    bool spelt = count_spelt_bits(commands, command, data) >= 0;
+    for (size_t i = 0; !spelt && i < commands->padding_count; i++) {
+        const Padding *padding = &commands->paddings[i];
+        size_t units = padding->to_multiple ? (data.size + padding->size - 1) / padding->size : 1;
+        size_t size = MAX(data.size, MAX(units, 1) * padding->size);
+        g_autofree uint8_t *padded = memset(g_malloc(size), padding->byte, size);
+        if (data.size)
+            memcpy(padded, data.data, data.size);
+        spelt = count_spelt_bits(commands, command, (Bytes){padded, size}) >= 0;
+    }
+    return spelt;
+}
+
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found)
 {
     const GPtrArray *sharing = commands ? g_hash_table_lookup(commands->by_id, GUINT_TO_POINTER(id)) : NULL;
     for (guint i = 0; sharing && i < sharing->len; i++) {
         Command *command = sharing->pdata[i];
-        if (command->hazardous && count_spelt_bits(commands, command, data) >= 0 &&
-            !g_ptr_array_find(found, command, NULL))
+        if (command->hazardous && spells(commands, command, data) && !g_ptr_array_find(found, command, NULL))
             g_ptr_array_add(found, command);
     }
 }

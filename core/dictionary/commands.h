@@ -32,7 +32,8 @@ typedef struct {
     GHashTable *by_id; /* to a GPtrArray of Command */
     /* What the adapters of all who use these commands do to their data; see campaign_verify and SatrunLinkTraits. */
     uint64_t own_bytes;
-    size_t least_data;
+    const Padding *paddings;
+    size_t padding_count;
 } Commands;
 
 /* Those of commands.csv. */

@@ -117,7 +117,10 @@ static GVariant *ask_inverse(PluginUse *use, Value value)
         return g_variant_ref(messages->pdata[0]);
     g_autofree char *text = g_strdup_printf("plugin %s %s in the inverse of %s", use->plugin->info.path,
                                             ending ? ending : "misbehaved", use->label);
-    use->failure = g_intern_string(text);
+    plugin_use_fail(use, g_intern_string(text));
+    use->examined = true;
+    PluginInfo *info = &use->plugin->info;
+    info->failure = info->failure ? info->failure : use->failure;
     return NULL;
 }
 
@@ -129,8 +132,11 @@ bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **er
     GVariant *answer = g_hash_table_lookup(use->inverses, key);
     if (!answer && !use->failure && (answer = ask_inverse(use, value)))
         g_hash_table_insert(use->inverses, g_steal_pointer(&key), answer);
-    if (!answer)
-        return fail(error, "%s", use->failure);
+    if (!answer) {
+        bool tolerated = !use->plugin || use->plugin->host->tolerant;
+        g_set_error_literal(error, SATRUN_ERROR, tolerated ? PLUGIN_LOST : 0, use->failure);
+        return false;
+    }
     const char *refusal;
     SatrunValue result = {0};
     g_variant_get(answer, "(^&ayuxd)", &refusal, &result.type, &result.integer, &result.number);

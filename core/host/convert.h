@@ -9,7 +9,9 @@
 bool plugin_convert(PluginUse *use, Value raw, Value *value, GError **error);
 /* False too if there is no inverse, or no raw number for `value`. The result may need rounding. */
 bool plugin_invert(PluginUse *use, Value value, Value *raw, GError **error);
-/* The same for `check` and `run` while they load: the plugin runs in a child, at a fork for each new value. */
+/* The same for `check` and `run` while they load: the plugin runs in a child, at a fork for each new value.
+ * The error has the code PLUGIN_LOST if the plugin crashed and the Host tolerates that. */
+enum { PLUGIN_LOST = 1001 };
 bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **error);
 
 /* Each replaces the contents of `data`, unless it fails. */

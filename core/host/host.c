@@ -26,6 +26,7 @@ static void host_free(void *data)
     g_clear_pointer(&host->installed, g_ptr_array_unref);
     g_hash_table_unref(host->uses_by_key);
     g_hash_table_unref(host->links_by_address);
+    g_hash_table_unref(host->files);
     g_hash_table_unref(host->known);
     g_free(host);
 }
@@ -36,6 +37,7 @@ Host *host_new(Input *input)
     *host = (Host){
         .input = input,
         .known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+        .files = g_hash_table_new(NULL, NULL),
         .loaded = g_ptr_array_new(),
         .option_blocks = g_ptr_array_new_with_free_func(g_free),
         .uses = g_ptr_array_new_with_free_func(use_free),
@@ -43,6 +45,11 @@ Host *host_new(Input *input)
         .links_by_address = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return input_own(input, host, host_free);
+}
+
+Input *host_input(const Host *host)
+{
+    return host->input;
 }
 
 void host_tolerate_crashes(Host *host)
@@ -65,6 +72,11 @@ const GPtrArray *host_plugins(const Host *host)
     return host->loaded;
 }
 
+bool host_has_read(const Host *host, const InputFile *file)
+{
+    return g_hash_table_contains(host->files, file);
+}
+
 void host_report_crash(Host *host, Place place, const char *text)
 {
     (host->tolerant ? input_warning : input_fault)(host->input, place, "%s", text);
@@ -84,6 +96,7 @@ static Plugin *know(Host *host, const char *path)
         return plugin;
     plugin = g_new0(Plugin, 1);
     path = input_keep(host->input, path);
+    plugin->host = host;
     plugin->file = strrchr(path, '/') + 1;
     plugin->info = (PluginInfo){.path = path, .name = plugin->file, .version = "", .usage = ""};
     g_hash_table_insert(host->known, (char *)path, plugin);

@@ -18,6 +18,7 @@ typedef struct PluginUse PluginUse;
 
 /* Faults go to `input`, which owns the Host. */
 Host *host_new(Input *input);
+Input *host_input(const Host *host);
 /* For `run`, before anything is loaded: a plugin that crashes, hangs or exits at load gets a warning in place of a
  * fault. Its uses, and those of names that no healthy plugin offers, then have a plugin_use_failure. */
 void host_tolerate_crashes(Host *host);
@@ -59,6 +60,15 @@ void host_set_builtins(Host *host, PluginKind kind, const char *const *names);
 /* Opens, in a child process, each use that it has not seen yet, and reports refusals as faults at their places.
  * A call costs a fork for each plugin with new uses, so register many and call it once. */
 void host_verify(Host *host);
+/* The files that plugins read as they open become the Input's. Whether this is one of those. */
+bool host_has_read(const Host *host, const InputFile *file);
+
+/* How an adapter fills up a command's data; see SatrunLinkTraits. */
+typedef struct {
+    uint32_t size;
+    uint8_t byte;
+    bool to_multiple;
+} Padding;
 
 /* What host_verify has learnt. All zeros before that, and for a use that was refused or has a failure,
  * except that a rule with a failure has the inputs of its RuleSetup. */
@@ -66,7 +76,8 @@ typedef struct {
     bool verified;
     /* An adapter */
     bool tells_apart, replies, logs_in, needs_datagrams, has_front_end;
-    uint32_t max_id, max_data, least_data;
+    uint32_t max_id, max_data;
+    Padding padding;
     uint64_t own_bytes; /* as in SatrunLinkTraits */
     uint64_t identity;  /* the satellite's, if the adapter tells satellites apart */
     /* A rule. `inputs` are those of its RuleSetup, then those that its setting names. */

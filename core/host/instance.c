@@ -25,6 +25,21 @@ static void emit(const SatrunHost *services, const uint8_t *data, size_t size)
     }
 }
 
+static SatrunStatus read_file(const SatrunHost *services, const SatrunOption *about, const char *name,
+                              size_t most_bytes, SatrunBytes *bytes)
+{
+    const PluginUse *use = instance_of(services)->use;
+    Input *input = use->plugin->host->input;
+    Place from = about ? option_place(about) : use->places ? g_array_index(use->places, Place, 0) : NOWHERE;
+    g_autoptr(GError) error = NULL;
+    const InputFile *file =
+        input_read_plain(input, input_path(input, from, name), MIN(most_bytes, SATRUN_MAX_FILE), &error);
+    if (!file)
+        return satrun_fail_at(services, about, "%s", error->message);
+    *bytes = (SatrunBytes){file->bytes.data, file->bytes.size};
+    return SATRUN_OK;
+}
+
 void instance_prepare(Instance *instance, const PluginUse *use)
 {
     *instance = (Instance){
@@ -33,7 +48,8 @@ void instance_prepare(Instance *instance, const PluginUse *use)
                      .folder = use->folder,
                      .plugin_folder = use->plugin->folder,
                      .explain = explain,
-                     .emit = emit},
+                     .emit = emit,
+                     .read_file = read_file},
         .use = use,
     };
 }

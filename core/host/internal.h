@@ -9,6 +9,7 @@ enum { PLUGIN_PATIENCE_S = 10 };
 
 typedef struct {
     PluginInfo info; /* first: a PluginInfo is its Plugin */
+    Host *host;
     const char *file;
     bool crashed;    /* `info.failure` is a crash, hang or exit, not a refusal */
     uint32_t number; /* for Presence; 0 unless it is in host_plugins */
@@ -45,6 +46,7 @@ struct Host {
     GPtrArray *loaded, *installed, *uses;
     GPtrArray *option_blocks; /* not the Input's, as they must outlive the instances */
     GHashTable *uses_by_key, *links_by_address;
+    GHashTable *files; /* each InputFile that a plugin has read */
     const char *const *builtins[PLUGIN_KINDS];
 };
 
@@ -103,6 +105,7 @@ static inline uint32_t presence_enter(const Plugin *plugin)
 {
     uint32_t outer = presence_slot->plugin;
     presence_slot->plugin = plugin ? plugin->number : 0;
+    presence_slot->entries++;
     return outer;
 }
 

@@ -2,16 +2,13 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static Presence own_slot;
 Presence *presence_slot = &own_slot;
-
-static const int FATAL_SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-static struct sigaction earlier_actions[NSIG];
-static const Host *guarded_host;
-static pid_t guarded_process;
 
 void presence_place(Presence *slot)
 {
@@ -33,40 +30,67 @@ char *presence_describe_end(int wait_status)
                 : g_strdup_printf("crashed (signal %d)", WTERMSIG(wait_status));
 }
 
-/* Safe in a signal handler. False if no plugin is to blame. */
-static bool name_culprit(const char *deed, const char *detail)
+/* Passes signals on until the child ends. True if it was killed for staying in one call of a plugin. */
+static bool await_end(pid_t child, const sigset_t *signals, int *status)
 {
-    if (!presence_slot->plugin || getpid() != guarded_process)
-        return false;
-    const PluginInfo *plugin = presence_plugin(guarded_host, presence_slot);
-    const char *parts[] = {"satrun: plugin ", plugin ? plugin->path : "?", deed, detail, "\n"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts) && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0; i++) {
+    uint32_t entries = 0;
+    /* Ticks are counted, not time, which also passes while both processes are stopped. */
+    for (int ticks = 0; waitpid(child, status, WNOHANG) == 0;) {
+        siginfo_t info;
+        int number = sigtimedwait(signals, &info, &(struct timespec){.tv_sec = 1});
+        /* What comes from the terminal has reached the child too. */
+        if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+            kill(child, number);
+        if (number < 0)
+            ticks = presence_slot->plugin && presence_slot->entries == entries ? ticks + 1 : 0;
+        entries = number < 0 ? presence_slot->entries : entries;
+        if (ticks == PLUGIN_PATIENCE_S) {
+            kill(child, SIGKILL);
+            waitpid(child, status, 0);
+            return true;
+        }
     }
-    return true;
+    return false;
 }
 
-static void on_fatal_signal(int number)
+G_NORETURN static void watch(const Host *host, pid_t child, const sigset_t *signals)
 {
-    name_culprit(" crashed with SIG", sigabbrev_np(number));
-    sigaction(number, &earlier_actions[number], NULL);
-    raise(number);
-}
-
-static void on_exit_call(void)
-{
-    if (name_culprit(" called exit", ""))
+    int status = 0;
+    bool hung = await_end(child, signals, &status);
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    const PluginInfo *plugin = presence_plugin(host, presence_slot);
+    if (hung || (plugin && !(number && sigismember(signals, number)))) {
+        fprintf(stderr, "satrun: plugin %s %s\n", plugin ? plugin->path : "?",
+                hung ? "hung" : presence_describe_end(status));
         _exit(EXIT_FAILURE);
+    }
+    if (number) {
+        signal(number, SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, signals, NULL);
+        raise(number);
+    }
+    _exit(number ? EXIT_FAILURE : WEXITSTATUS(status));
 }
 
 void presence_guard_process(const Host *host)
 {
-    bool first = guarded_process == 0;
-    guarded_host = host;
-    guarded_process = getpid();
-    if (!first)
-        return;
-    atexit(on_exit_call);
-    const struct sigaction action = {.sa_handler = on_fatal_signal};
-    for (size_t i = 0; i < G_N_ELEMENTS(FATAL_SIGNALS); i++)
-        sigaction(FATAL_SIGNALS[i], &action, &earlier_actions[FATAL_SIGNALS[i]]);
+    static const int awaited[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t signals, earlier;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
+        sigaddset(&signals, awaited[i]);
+    sigprocmask(SIG_BLOCK, &signals, &earlier);
+    /* If it were inherited as ignored, the child's status would be lost. */
+    signal(SIGCHLD, SIG_DFL);
+    fflush(NULL);
+    pid_t parent = getpid();
+    presence_place(mmap(NULL, sizeof(Presence), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    pid_t child = presence_slot == MAP_FAILED ? -1 : fork();
+    if (child > 0)
+        watch(host, child, &signals);
+    if (child < 0)
+        perror("satrun: cannot start a process for the plugins");
+    if (child < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(EXIT_FAILURE);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
 }

@@ -5,7 +5,8 @@
 
 /* Plain data, all zeros at first. It means the same to a process that shares the Host through fork. */
 typedef struct {
-    volatile uint32_t plugin; /* 0: none; otherwise 1 more than its index in host_plugins */
+    volatile uint32_t plugin;  /* 0: none; otherwise 1 more than its index in host_plugins */
+    volatile uint32_t entries; /* rises with each call into a plugin, and each from it */
 } Presence;
 
 /* From now on this process keeps its note in `slot`, which may lie in shared memory. */
@@ -14,6 +15,7 @@ void presence_place(Presence *slot);
 const PluginInfo *presence_plugin(const Host *host, const Presence *slot);
 /* "crashed (SIGSEGV)" or "called exit(0)", for a status from waitpid. The caller frees it. */
 char *presence_describe_end(int wait_status);
-/* For commands that call plugins in their own process: a plugin that exits or crashes is named on standard error,
- * and the exit status is not 0. `host` must live for as long as plugins are called. */
+/* For commands that call plugins in their own process. It returns in a child, while this process watches and ends as
+ * that does: a plugin that crashes, hangs or exits is named on standard error, and the exit status is 1.
+ * Call it once, after the last plugin is listed and before any thread is started. */
 void presence_guard_process(const Host *host);

@@ -1,9 +1,7 @@
 /* The conformance checks of adapters. */
 #include "host/trial_link.h"
 
-#define NO_FRONT_END "it cannot play a front end"
-
-enum { MESSAGE_ID = 1, REFUSAL_CODE = 3, PLAIN_SIZE = 12, JUNK_ROUNDS = 1500 };
+enum { MESSAGE_ID = 1, REFUSAL_CODE = 3, PLAIN_SIZE = 12, JUNK_ROUNDS = 1500, LONGEST_CUT_FRAME = 2048 };
 
 static const char *const KIND_NAMES[] = {
     [SATRUN_TELEMETRY] = "packet", [SATRUN_COMMAND] = "command", [SATRUN_REPLY] = "reply"};
@@ -85,11 +83,11 @@ static bool check_bad_options(Trial *trial, GError **error)
     return trial_refused_properly(twins, error) && trial_refused_properly(unknown, error);
 }
 
-/* The adapter may fill in its header, and pad with zeros. */
-static bool same_data(SatrunBytes sent, SatrunBytes got, size_t header_bytes)
+/* The adapter may fill in its header, and pad. */
+static bool same_data(SatrunBytes sent, SatrunBytes got, const SatrunLinkTraits *traits)
 {
-    for (size_t i = header_bytes; i < got.size; i++)
-        if (got.data[i] != (i < sent.size ? sent.data[i] : 0))
+    for (size_t i = traits->header_bytes; i < got.size; i++)
+        if (got.data[i] != (i < sent.size ? sent.data[i] : traits->pad))
             return false;
     return got.size >= sent.size;
 }
@@ -108,8 +106,7 @@ static bool check_arrival(const End *receiver, const SatrunMessage *sent, GError
                     sent->sequence, got->sequence);
     if (!got->refusal != !sent->refusal)
         return fail(error, "a reply that %s is delivered as one that does not", sent->refusal ? "refuses" : "accepts");
-    return sent->kind == SATRUN_REPLY ||
-           same_data(sent->data, got->data, adapter_link_traits(receiver->adapter, 0)->header_bytes) ||
+    return sent->kind == SATRUN_REPLY || same_data(sent->data, got->data, adapter_link_traits(receiver->adapter, 0)) ||
            fail(error, "a %s of %zu bytes is delivered with other data", kind, sent->data.size);
 }
 
@@ -134,7 +131,7 @@ static bool carry(TrialLink *link, SatrunMessage *message, size_t cut, size_t *s
     return fed && check_arrival(receiver, message, error);
 }
 
-/* As `carry`, with a new message. A reply answers a command that goes first. */
+/* As `carry`, with a new message. A reply answers a command that goes first, and no command is left unanswered. */
 static bool carry_new(Trial *trial, TrialLink *link, uint32_t kind, size_t data_size, size_t cut, size_t *size,
                       GError **error)
 {
@@ -144,12 +141,13 @@ static bool carry_new(Trial *trial, TrialLink *link, uint32_t kind, size_t data_
         .kind = kind == SATRUN_REPLY ? SATRUN_COMMAND : kind, .id = MESSAGE_ID, .data = {data->data, data->len}};
     if (!carry(link, &message, kind == SATRUN_REPLY ? 0 : cut, size, error))
         return false;
-    if (kind != SATRUN_REPLY || !*size)
+    if (kind == SATRUN_TELEMETRY || !trial->use->traits.replies || !*size)
         return true;
     message.kind = SATRUN_REPLY;
     message.data = (SatrunBytes){0};
     message.refusal = g_rand_boolean(trial->random) ? REFUSAL_CODE : 0;
-    return carry(link, &message, cut, size, error);
+    return kind == SATRUN_REPLY ? carry(link, &message, cut, size, error)
+                                : carry(link, &message, 0, &(size_t){0}, error);
 }
 
 static bool round_trips(Trial *trial, bool datagrams, GError **error)
@@ -171,16 +169,68 @@ static bool round_trips(Trial *trial, bool datagrams, GError **error)
 
 static bool check_round_trips(Trial *trial, GError **error)
 {
-    trial->skipped = trial->use->traits.has_front_end ? NULL : NO_FRONT_END;
+    trial->skipped = trial->use->traits.has_front_end ? NULL : "it cannot play a front end";
     return trial->skipped || (round_trips(trial, true, error) &&
                               (trial->use->traits.needs_datagrams || round_trips(trial, false, error)));
+}
+
+/* What a new instance makes of a stream that comes in two pieces, in words. NULL if it fails. */
+static char *digest_stream(Trial *trial, uint32_t kind, const GByteArray *stream, size_t cut, GError **error)
+{
+    g_auto(TrialLink) link = {0};
+    if (!trial_link_open(&link, trial, false, error) ||
+        !trial_link_feed(&link, kind, (Bytes){stream->data, cut}, error) ||
+        !trial_link_feed(&link, kind, (Bytes){stream->data + cut, stream->len - cut}, error))
+        return NULL;
+    const Adapter *adapter = link.ground.adapter;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < link.ground.messages->len; i++) {
+        SatrunBytes data = g_array_index(link.ground.messages, SatrunMessage, i).data;
+        g_checksum_update(sum, data.data, (gssize)data.size);
+    }
+    return g_strdup_printf("%u messages (hash %.8s), %" G_GUINT64_FORMAT " stray frames and %zu bytes left over",
+                           link.ground.messages->len, g_checksum_get_string(sum),
+                           adapter_counters(adapter).stray_frames,
+                           adapter_leftover(adapter, kind == SATRUN_REPLY ? COMMAND_CHANNEL : TELEMETRY_CHANNEL));
+}
+
+/* Without a front end, commands are the only good frames to be had. */
+static bool cut_own_commands(Trial *trial, GError **error)
+{
+    g_auto(TrialLink) link = {0};
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    g_autoptr(GByteArray) stream = g_byte_array_new();
+    if (!trial_link_open(&link, trial, false, error))
+        return false;
+    for (int i = 0; i < 2; i++) {
+        trial_fill_randomly(trial, data, PLAIN_SIZE);
+        const SatrunMessage command = {.kind = SATRUN_COMMAND, .id = MESSAGE_ID, .data = {data->data, data->len}};
+        Frames frames;
+        Bytes bytes = adapter_encode(link.ground.adapter, &command, &frames, NULL) ? frames.bytes
+                                                                                   : (Bytes){data->data, data->len};
+        g_byte_array_append(stream, bytes.data, MIN(bytes.size, LONGEST_CUT_FRAME));
+    }
+    const uint32_t kinds[] = {SATRUN_TELEMETRY, SATRUN_REPLY};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *whole = digest_stream(trial, kinds[i], stream, stream->len, error);
+        for (size_t cut = 1; whole && cut < stream->len; cut++) {
+            g_autofree char *parted = digest_stream(trial, kinds[i], stream, cut, error);
+            if (g_strcmp0(whole, parted) != 0)
+                return parted && fail(error, "cut after byte %zu, a stream gives %s, but uncut %s", cut, parted, whole);
+        }
+        if (!whole)
+            return false;
+    }
+    return true;
 }
 
 static bool check_cut_streams(Trial *trial, GError **error)
 {
     static const size_t sizes[] = {PLAIN_SIZE, 700};
     const PluginTraits *traits = &trial->use->traits;
-    trial->skipped = !traits->has_front_end ? NO_FRONT_END : traits->needs_datagrams ? "it needs datagrams" : NULL;
+    trial->skipped = traits->needs_datagrams ? "it needs datagrams" : NULL;
+    if (!trial->skipped && !traits->has_front_end)
+        return cut_own_commands(trial, error);
     g_auto(TrialLink) link = {0};
     if (trial->skipped || !trial_link_open(&link, trial, false, error))
         return trial->skipped != NULL;

@@ -3,9 +3,9 @@
 #include "host/internal.h"
 #include "host/rule.h"
 
-/* A refusal or "", its file and line; flags, max_id, max_data, least_data, identity, own_bytes; whether it has an
- * inverse or a front end; a rule's inputs and labels. */
-#define FINDING "(ayayuuuuuttbaayaay)"
+/* A refusal or "", its file and line; flags, max_id, max_data, least_data, pad, identity, own_bytes; whether it has
+ * an inverse or a front end; a rule's inputs and labels; the path and bytes of each file that was newly read. */
+#define FINDING "(ayayuuuuuyttbaayaaya(ayay))"
 
 /* A plugin that ends its process gets a new one for the remaining uses, until it has cost this much. */
 enum { CRASH_COST = 1, HANG_COST = 50, ALLOWANCE = 100 };
@@ -22,16 +22,43 @@ typedef struct {
     GVariant *inputs, *labels; /* floating, or NULL */
 } Finding;
 
+/* In a child: how many of the Input's files the parent has. */
+static size_t files_known;
+
+static GVariant *newly_read_files(const Input *input)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayay)"));
+    while (files_known < input_files(input)->len) {
+        const InputFile *file = input_files(input)->pdata[files_known++];
+        g_variant_builder_add(&list, "(^ay@ay)", file->path,
+                              g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, file->bytes.data, file->bytes.size, 1));
+    }
+    return g_variant_builder_end(&list);
+}
+
+/* Workers then open the plugin with the very bytes that were checked and recorded. */
+static void adopt_files(Host *host, GVariantIter *files)
+{
+    const char *path;
+    GVariant *content;
+    while (g_variant_iter_next(files, "(^&ay@ay)", &path, &content)) {
+        input_supply(host->input, path, (Bytes){g_variant_get_data(content), g_variant_get_size(content)});
+        g_hash_table_add(host->files, (InputFile *)input_read(host->input, NOWHERE, path));
+        g_variant_unref(content);
+    }
+}
+
 static void send_finding(Child *child, const PluginUse *use, const GError *error, Finding found)
 {
     Place blamed = use->plugin->blamed;
     use->plugin->blamed = NOWHERE;
-    child_send(child,
-               g_variant_new("(^ay^ayuuuuuttb@aay@aay)", error ? error->message : "", blamed.file ? blamed.file : "",
-                             blamed.line, found.link.flags, found.link.max_id, found.link.max_data,
-                             found.link.least_data, found.link.identity, found.link.own_bytes, found.optional_part,
-                             found.inputs ? found.inputs : g_variant_new_bytestring_array(NULL, 0),
-                             found.labels ? found.labels : g_variant_new_bytestring_array(NULL, 0)));
+    child_send(child, g_variant_new("(^ay^ayuuuuuyttb@aay@aay@a(ayay))", error ? error->message : "",
+                                    blamed.file ? blamed.file : "", blamed.line, found.link.flags, found.link.max_id,
+                                    found.link.max_data, found.link.least_data, found.link.pad, found.link.identity,
+                                    found.link.own_bytes, found.optional_part,
+                                    found.inputs ? found.inputs : g_variant_new_bytestring_array(NULL, 0),
+                                    found.labels ? found.labels : g_variant_new_bytestring_array(NULL, 0),
+                                    newly_read_files(use->plugin->host->input)));
 }
 
 static size_t job_size(Batch batch)
@@ -105,6 +132,7 @@ static void examine_function(Child *child, PluginUse *use)
 
 static void examine_batch(Child *child, void *context)
 {
+    files_known = input_files(((Batch *)context)->uses[0]->plugin->host->input)->len;
     for (Batch rest = *(Batch *)context; rest.count;) {
         Batch job = {rest.uses, job_size(rest)};
         if (job.uses[0]->kind == PLUGIN_ADAPTER)
@@ -133,12 +161,15 @@ static void take_finding(Input *input, PluginUse *use, GVariant *finding)
 {
     const char *refusal, *file;
     uint32_t line, flags, max_id, max_data, least_data;
+    uint8_t pad;
     uint64_t identity, own_bytes;
+    g_autoptr(GVariantIter) files = NULL;
     gboolean optional_part;
     g_autofree const char **inputs = NULL;
     g_autofree const char **labels = NULL;
-    g_variant_get(finding, "(^&ay^&ayuuuuuttb^a&ay^a&ay)", &refusal, &file, &line, &flags, &max_id, &max_data,
-                  &least_data, &identity, &own_bytes, &optional_part, &inputs, &labels);
+    g_variant_get(finding, "(^&ay^&ayuuuuuyttb^a&ay^a&aya(ayay))", &refusal, &file, &line, &flags, &max_id, &max_data,
+                  &least_data, &pad, &identity, &own_bytes, &optional_part, &inputs, &labels, &files);
+    adopt_files(use->plugin->host, files);
     if (refusal[0]) {
         use->refusal = input_keep(input, refusal);
         for (size_t i = 0; i < (file[0] ? 1 : use->places->len); i++)
@@ -146,16 +177,17 @@ static void take_finding(Input *input, PluginUse *use, GVariant *finding)
                         file[0] ? (Place){input_intern(input, file), line} : g_array_index(use->places, Place, i), "%s",
                         refusal);
     } else if (use->kind == PLUGIN_ADAPTER) {
-        use->traits = (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
-                                     .replies = flags & SATRUN_REPLIES,
-                                     .logs_in = flags & SATRUN_LOGS_IN,
-                                     .needs_datagrams = flags & SATRUN_NEEDS_DATAGRAMS,
-                                     .has_front_end = optional_part,
-                                     .max_id = max_id,
-                                     .max_data = max_data,
-                                     .least_data = MIN(least_data, SATRUN_MAX_MESSAGE),
-                                     .identity = identity,
-                                     .own_bytes = own_bytes};
+        use->traits =
+            (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
+                           .replies = flags & SATRUN_REPLIES,
+                           .logs_in = flags & SATRUN_LOGS_IN,
+                           .needs_datagrams = flags & SATRUN_NEEDS_DATAGRAMS,
+                           .has_front_end = optional_part,
+                           .max_id = max_id,
+                           .max_data = max_data,
+                           .padding = {MIN(least_data, SATRUN_MAX_MESSAGE), pad, flags & SATRUN_PADS_TO_MULTIPLE},
+                           .identity = identity,
+                           .own_bytes = own_bytes};
     } else if (use->kind == PLUGIN_RULE) {
         use->traits.needs_baseline = flags & SATRUN_NEEDS_BASELINE;
         use->traits.decides_at_end = flags & SATRUN_DECIDES_AT_END;

@@ -250,7 +250,8 @@ static InputFile *read_from_disk(Input *input, const char *path)
     return data ? file_new(input, path, data, size) : NULL;
 }
 
-const InputFile *input_read(Input *input, Place from, const char *path)
+/* NULL with errno set. */
+static const InputFile *read_once(Input *input, const char *path)
 {
     InputFile *file = g_hash_table_lookup(input->file_by_path, path);
     if (file)
@@ -261,12 +262,33 @@ const InputFile *input_read(Input *input, Place from, const char *path)
     if (file) {
         g_hash_table_insert(input->file_by_path, (char *)file->path, file);
         g_ptr_array_add(input->files, file);
-    } else if (errno == EFBIG) {
-        input_fault(input, from, "cannot read '%s': it is larger than %d MiB", path, INPUT_MAX_FILE_SIZE >> 20);
-    } else {
-        input_fault(input, from, "cannot read '%s': %s", path, g_strerror(errno));
     }
     return file;
+}
+
+const InputFile *input_read(Input *input, Place from, const char *path)
+{
+    const InputFile *file = read_once(input, path);
+    if (!file && errno == EFBIG)
+        input_fault(input, from, "cannot read '%s': it is larger than %d MiB", path, INPUT_MAX_FILE_SIZE >> 20);
+    else if (!file)
+        input_fault(input, from, "cannot read '%s': %s", path, g_strerror(errno));
+    return file;
+}
+
+const InputFile *input_read_plain(Input *input, const char *path, size_t most, GError **error)
+{
+    struct stat status;
+    bool held = g_hash_table_contains(input->file_by_path, path) || g_hash_table_contains(input->supplied, path);
+    bool unfit = !held && stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || (size_t)status.st_size > most);
+    const InputFile *file = unfit ? NULL : read_once(input, path);
+    if (file && file->bytes.size <= most)
+        return file;
+    if (file || unfit)
+        fail(error, "%s must be a plain file of at most %zu KiB", path, most >> 10);
+    else
+        fail(error, "cannot read %s: %s", path, g_strerror(errno));
+    return NULL;
 }
 
 const GPtrArray *input_files(const Input *input)

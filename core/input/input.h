@@ -47,6 +47,8 @@ typedef struct {
 
 /* Reads a file or pipe once; later calls give the same bytes. NULL after a fault at `from`, which named the file. */
 const InputFile *input_read(Input *input, Place from, const char *path);
+/* The same for a plain file of at most `most` bytes, but a failure is the caller's to report. */
+const InputFile *input_read_plain(Input *input, const char *path, size_t most, GError **error);
 /* The InputFile of each file read so far, in order. */
 const GPtrArray *input_files(const Input *input);
 /* The path that `name` means when it is written in `from.file`. */

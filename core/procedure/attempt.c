@@ -101,6 +101,10 @@ static bool await_commit(Runner *runner)
 static bool frame_command(Runner *runner, Framed *framed, GError **error)
 {
     const Step *step = runner_step(runner);
+    const char *failure =
+        runner_in_cleanup(runner) ? step->failure : plan_failure(runner->setup.plan, runner->setup.satellite->index);
+    if (failure)
+        return fail(error, "%s", failure);
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;
     return step_payload(step, &transformed, &data, error) &&
@@ -110,7 +114,7 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
 static bool announce_intent(Runner *runner)
 {
     g_autoptr(GError) error = NULL;
-    Framed framed;
+    Framed framed = {0};
     if (!frame_command(runner, &framed, &error))
         return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, "Not sent: %s", error->message);
     /* Consoles hear of the window now, as another message after the command would cost its reply time. */

@@ -6,8 +6,9 @@
 struct Plan {
     const Campaign *campaign;
     const Program *program;
-    GPtrArray *profiles; /* arrays of Step by row, each shared by the satellites that the files treat alike */
-    const Step ***steps; /* by satellite */
+    GPtrArray *profiles;  /* arrays of Step by row, each shared by the satellites that the files treat alike */
+    const Step ***steps;  /* by satellite */
+    GHashTable *failures; /* by profile */
     GArray *approvals;
     const Place *first_prompt;
 };
@@ -56,6 +57,8 @@ static void compile_row(Compiler *compiler, int row, bool in_cleanup)
     if (!compiler->steps[row])
         compiler->steps[row] = step_for(compiler, instruction);
     const Step *step = compiler->steps[row];
+    if (step->failure)
+        g_hash_table_insert(compiler->plan->failures, compiler->steps, (char *)step->failure);
     for (size_t i = 0; i < step->hazard_count; i++)
         note_approval(compiler, (Approval){step->hazards[i], instruction->place, true, in_cleanup});
     if (step->unconfigured)
@@ -208,6 +211,7 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
                    .program = program_load(input, path, campaign->roster),
                    .profiles = g_ptr_array_new_with_free_func(g_free),
                    .steps = g_new0(const Step **, campaign->satellite_count + 1),
+                   .failures = g_hash_table_new(NULL, NULL),
                    .approvals = g_array_new(FALSE, FALSE, sizeof(Approval))};
 
     g_autoptr(GPtrArray) unbound = g_ptr_array_new();
@@ -227,6 +231,7 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
 void plan_free(Plan *plan)
 {
     g_ptr_array_unref(plan->profiles);
+    g_hash_table_unref(plan->failures);
     g_array_unref(plan->approvals);
     g_free(plan->steps);
     g_free(plan);
@@ -251,6 +256,11 @@ const Program *plan_program(const Plan *plan)
 const Step *const *plan_steps(const Plan *plan, size_t satellite)
 {
     return plan->steps[satellite];
+}
+
+const char *plan_failure(const Plan *plan, size_t satellite)
+{
+    return g_hash_table_lookup(plan->failures, plan->steps[satellite]);
 }
 
 const Campaign *plan_campaign(const Plan *plan)

@@ -28,4 +28,6 @@ const Program *plan_program(const Plan *plan);
 /* By row: how the satellite with this index carries out each instruction. NULL for a row that it does not have, or
  * that needs no dictionary. */
 const Step *const *plan_steps(const Plan *plan, size_t satellite);
+/* NULL, or the failure of one of this satellite's steps. Its cleanup may be among them, so it must not begin. */
+const char *plan_failure(const Plan *plan, size_t satellite);
 const Campaign *plan_campaign(const Plan *plan);

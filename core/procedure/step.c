@@ -109,6 +109,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
     step->description = command->description;
     step->id = command->id;
     step->data = encoded->data;
+    step->failure = encoded->failure;
     step->trial.timeout = command->timeout;
     return sound;
 }

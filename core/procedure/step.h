@@ -13,6 +13,7 @@ typedef struct {
     const char *command; /* its name; for one that is spelled out, the row's name for it or its id */
     uint32_t id;
     Bytes data;
+    const char *failure; /* NULL, or why `data` could not be made */
     PluginUse **transforms;
     size_t transform_count;
     const char **hazards; /* the hazardous commands that it is or spells out */

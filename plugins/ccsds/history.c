@@ -3,7 +3,7 @@
 #include <satrun/bytes.h>
 
 /* Hashes are odd, so they equal no other mark. */
-enum { SKIPPED = 2, MOST_OVERTAKEN = 64 };
+enum { SKIPPED = 2, MOST_OVERTAKEN = 64, MOST_AT_ZERO = 4 };
 
 static uint32_t hash_packet(SatrunBytes packet)
 {
@@ -24,9 +24,11 @@ Arrival history_add(History *history, SatrunBytes packet, int64_t time, int64_t 
     unsigned ahead = (count - history->count) & COUNT_MASK, behind = (history->count - count) & COUNT_MASK;
     uint32_t hash = hash_packet(packet), *mark = &history->marks[count % HISTORY_DEPTH];
 
-    /* Some senders leave the count at 0. Their equal packets are news, not copies. */
+    /* Some senders leave the count at 0, and their equal packets are news. Until that shows, those are copies. */
     history->counts |= count != 0;
-    if (history->started && history->counts && time - history->time <= stale_after &&
+    history->zeros += !history->counts && history->zeros <= MOST_AT_ZERO;
+    bool numbered = history->counts || history->zeros <= MOST_AT_ZERO;
+    if (history->started && numbered && time - history->time <= stale_after &&
         ((*mark == hash && behind < HISTORY_DEPTH) || (*mark == SKIPPED && behind <= MOST_OVERTAKEN)))
         return PACKET_LATE;
 

@@ -10,6 +10,7 @@ enum { COUNT_MASK = 0x3FFF, HISTORY_DEPTH = 1024 };
 /* Of one APID. All zeros at first. */
 typedef struct {
     bool started, counts;
+    uint8_t zeros; /* packets before the count left 0 */
     uint16_t count;
     int64_t time;
     uint32_t marks[HISTORY_DEPTH]; /* by sequence count: a packet's hash, or that the count was skipped */

@@ -1,16 +1,10 @@
 /* The adapter framing: speaks any protocol whose frames the campaign lays out in YAML. */
 #include "protocol.h"
+#include "replies.h"
 
 #include <satrun/options.h>
 
 #define BIT(kind) (1U << (kind))
-
-/* For replies without a sequence, which answer a satellite's newest command. */
-typedef struct {
-    bool waiting;
-    uint32_t id;
-    uint64_t sequence;
-} NewestCommand;
 
 typedef struct {
     SatrunMessages messages;
@@ -18,9 +12,10 @@ typedef struct {
     unsigned unlike[LAST_KIND + 1]; /* for each kind, those that it cannot be taken for */
     int first_byte;                 /* of every frame, or -1 */
     SatrunMap channels;             /* an unsigned for each: the kinds that are meant for this end */
-    SatrunMap newest;               /* a NewestCommand for each identity */
-    uint32_t sole_identity;         /* for frames without a satellite field */
-    uint8_t *buffer;                /* room for one frame; NULL until the first satellite brings the protocol */
+    SatrunMap newest;               /* for each identity, the id of its last command */
+    Replies replies;
+    uint32_t sole_identity; /* for frames without a satellite field */
+    uint8_t *buffer;        /* room for one frame; NULL until the first satellite brings the protocol */
 } Framing;
 
 static SatrunStatus framing_open(const SatrunHost *host, uint32_t role, void **self)
@@ -40,6 +35,7 @@ static void framing_close(void *self)
     satrun_messages_clear(&framing->messages);
     satrun_map_clear(&framing->channels);
     satrun_map_clear(&framing->newest);
+    replies_clear(&framing->replies);
     free(framing->buffer);
     free(framing);
 }
@@ -163,7 +159,7 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
         read_identity(framing, satellite->options, traits, &identity) || add_channels(framing, satellite) ||
         satrun_messages_add(&framing->messages, satellite, identity))
         return SATRUN_FAILED;
-    if (!satrun_map_add(&framing->newest, identity, sizeof(NewestCommand)))
+    if (!satrun_map_add(&framing->newest, identity, sizeof(uint32_t)))
         return satrun_fail(host, "out of memory");
     framing->sole_identity = identity;
     traits->flags |= layouts[SATRUN_REPLY].present ? SATRUN_REPLIES : 0;
@@ -172,33 +168,39 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
     traits->identity = identity;
     traits->max_id = command->slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
     traits->max_data = capacity(command);
-    traits->least_data = command->padded && !command->pad && !layout_has(command, LENGTH) ? command->max_data : 0;
+    if (command->padded && !layout_has(command, LENGTH)) {
+        traits->flags |= SATRUN_PADS_TO_MULTIPLE;
+        traits->least_data = command->max_data;
+        traits->pad = command->pad;
+    }
     return SATRUN_OK;
 }
 
-/* Fills in what a reply does not repeat. False if it answers nothing that is waiting. */
-static bool match_reply(Framing *framing, SatrunFrame *frame)
+/* Fills in what a reply does not repeat. False if it is not known to answer a command. */
+static bool match_reply(Framing *framing, SatrunFrame *frame, uint32_t channel)
 {
     const Layout *layout = &framing->protocol.layouts[SATRUN_REPLY];
-    NewestCommand *command = satrun_map_find(&framing->newest, frame->identity);
-    if (!command)
+    const uint32_t *newest_id = satrun_map_find(&framing->newest, frame->identity);
+    if (!newest_id || !(layout_has(layout, SEQUENCE) || replies_match(&framing->replies, channel, frame)))
         return false;
     if (!layout_has(layout, ID))
-        frame->id = command->id;
-    if (layout_has(layout, SEQUENCE))
-        return true;
-    if (!command->waiting || frame->id != command->id)
-        return false;
-    command->waiting = false;
-    frame->number = command->sequence;
+        frame->id = *newest_id;
     return true;
+}
+
+static bool note_command(Framing *framing, const SatrunMember *member, const SatrunMessage *command)
+{
+    const Layout *reply = &framing->protocol.layouts[SATRUN_REPLY];
+    *(uint32_t *)satrun_map_find(&framing->newest, member->identity) = command->id;
+    return !reply->present || layout_has(reply, SEQUENCE) ||
+           replies_expect(&framing->replies, member, command->id & reply->slots[ID].mask, command->sequence);
 }
 
 static void take_frame(Framing *framing, SatrunFrame *frame, bool expected, const SatrunInput *input)
 {
     if (!layout_has(&framing->protocol.layouts[frame->kind], SATELLITE))
         frame->identity = framing->sole_identity;
-    if (expected && (frame->kind != SATRUN_REPLY || match_reply(framing, frame)))
+    if (expected && (frame->kind != SATRUN_REPLY || match_reply(framing, frame, input->channel)))
         satrun_messages_take(&framing->messages, frame, input);
     else
         framing->messages.host->count(framing->messages.host, SATRUN_STRAY_FRAMES, 1);
@@ -268,9 +270,8 @@ static SatrunStatus framing_encode(void *self, SatrunMessage *message)
         message->sequence = ++member->next_number;
     if (layout_has(layout, SEQUENCE))
         message->sequence &= layout->slots[SEQUENCE].mask;
-    if (message->kind == SATRUN_COMMAND)
-        *(NewestCommand *)satrun_map_find(&framing->newest, member->identity) =
-            (NewestCommand){true, message->id, message->sequence};
+    if (message->kind == SATRUN_COMMAND && !note_command(framing, member, message))
+        return satrun_fail(host, "out of memory");
 
     size_t size = message->data.size, full = layout->max_data;
     SatrunFrame frame = {.identity = member->identity,
@@ -288,9 +289,12 @@ static SatrunStatus framing_encode(void *self, SatrunMessage *message)
 
 static SatrunStatus framing_connected(void *self, uint32_t channel, uint32_t up, int64_t time)
 {
+    Framing *framing = self;
     (void)time;
-    if (!up)
-        satrun_messages_forget(&((Framing *)self)->messages, channel);
+    if (!up) {
+        satrun_messages_forget(&framing->messages, channel);
+        replies_forget(&framing->replies, channel);
+    }
     return SATRUN_OK;
 }
 

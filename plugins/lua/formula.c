@@ -1,36 +1,14 @@
 #include "formula.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 typedef struct {
     Formula *formula;
-    const char *setting;
+    const char *setting, *source;
     const SatrunRuleSetup *setup;
 } Request;
-
-/* Pushes the buffer that holds the text. */
-static const char *read_script(lua_State *lua, const SatrunHost *host, const char *name)
-{
-    const char *path = name[0] == '/' ? name : lua_pushfstring(lua, "%s/%s", host->folder, name);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        luaL_error(lua, "cannot read %s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_KIB * 1024L)
-        luaL_error(lua, "%s must be a plain file of at most %d KiB", path, MAX_SOURCE_KIB);
-    char *text = lua_newuserdatauv(lua, status.st_size + 1, 0);
-    FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(text, 1, status.st_size, file) : 0;
-    if (!file || fclose(file) != 0 || size != (size_t)status.st_size)
-        luaL_error(lua, "cannot read %s: %s", path, strerror(errno));
-    text[size] = '\0';
-    if (strlen(text) != size)
-        luaL_error(lua, "%s is not UTF-8 text; save it as UTF-8", path);
-    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
-}
 
 static int load_protected(lua_State *lua)
 {
@@ -41,11 +19,22 @@ static int load_protected(lua_State *lua)
     wide_install(lua);
     formula->setting = lua_pushstring(lua, request->setting);
     lua_setfield(lua, SLOT_STORE, "setting");
-    formula_compile(formula, formula->is_script ? read_script(lua, formula->host, formula->setting) : formula->setting,
-                    request->setup);
+    formula_compile(formula, formula->is_script ? request->source : formula->setting, request->setup);
     lua_insert(lua, SLOT_MAKER);
     lua_settop(lua, SLOT_MAKER);
     return SLOT_MAKER;
+}
+
+static SatrunStatus read_script(const SatrunHost *host, const char *name, const char **source)
+{
+    SatrunBytes bytes;
+    if (host->read_file(host, NULL, name, MAX_SOURCE_KIB * 1024UL, &bytes))
+        return SATRUN_FAILED;
+    const char *text = (const char *)bytes.data;
+    if (strlen(text) != bytes.size)
+        return satrun_fail(host, "%s is not UTF-8 text; save it as UTF-8", name);
+    *source = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+    return SATRUN_OK;
 }
 
 SatrunStatus formula_open(Formula *formula, const SatrunHost *host, const char *setting, const SatrunRuleSetup *setup)
@@ -56,11 +45,13 @@ SatrunStatus formula_open(Formula *formula, const SatrunHost *host, const char *
                            MAX_SOURCE_KIB);
     formula->host = host;
     formula->is_script = length > 4 && strcasecmp(setting + length - 4, ".lua") == 0;
+    Request request = {.formula = formula, .setting = setting, .setup = setup};
+    if (formula->is_script && read_script(host, setting, &request.source))
+        return SATRUN_FAILED;
     if (!sandbox_open(&formula->sandbox))
         return satrun_fail(host, "out of memory");
     lua_State *lua = formula->sandbox.lua;
     lua_pushcfunction(lua, load_protected);
-    Request request = {formula, setting, setup};
     lua_pushlightuserdata(lua, &request);
     if (!sandbox_call(&formula->sandbox, 1, SLOT_MAKER))
         return satrun_fail(host, "%s", sandbox_error(&formula->sandbox, -1));

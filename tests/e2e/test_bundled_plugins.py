@@ -1,8 +1,10 @@
 """The plugins checksum, cipher, signal, lua and framing in real runs."""
 import binascii
+import os
+import signal
 import struct
 
-from harness import BUILD, SOURCE, Case, campaign, free_port
+from harness import BUILD, SOURCE, Case, campaign, free_port, wait_until
 
 KEY = '8d3f61c09be24a75f01c5ed7a9364b28'
 HOUSEKEEPING = 0x10
@@ -91,6 +93,25 @@ class Rules(PluginCase):
         self.assertIn('from cell1 = 4.1 to cell2 = 4.15', reasons[0])
         self.assertIn('cell1 = 4.1, cell2 = 4.15', reasons[1])
         self.assertIn('from 0 to 0', reasons[2])
+        self.assertEqual([reason.count('wanted') for reason in reasons[:2]], [1, 1])
+
+    def test_a_script_is_recorded_and_resume_notices_a_change(self):
+        self.write('rules/idle.lua', 'return function() return level == 0 end')
+        self.write('procedure.csv', 'action,command,on_fail,value,method\n,HEAT,warn,,\ncheck,,,rules/idle.lua,lua\n')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        self.craft.wait_for_commands(1)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        self.write('rules/idle.lua', 'return function() return level == "misspelt')
+        wait_until(lambda: 'idle.lua: has changed' in self.satrun('resume', run.folder, status=2).stderr, 'a refusal')
+        self.satrun('resume', run.folder, '--inputs', 'recorded')
+        self.assertEqual(run.verdicts()[-1], 'pass')
+
+    def test_failed_steps_can_be_repeated_with_a_mended_script(self):
+        self.write('idle.lua', 'return function() return level == 1 end')
+        run = self.run_steps('action,value,method,timeout_s\ncheck,idle.lua,lua,2\n', status=1)
+        self.write('idle.lua', 'return function() return level == 0 end')
+        self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', run.folder, status=0)
 
     def test_an_integral_is_an_error_when_telemetry_stops(self):
         self.craft.on(LOAD, lambda _: self.front.later(0.5, lambda: setattr(self.craft, 'silent', True)))

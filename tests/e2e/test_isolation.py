@@ -8,10 +8,11 @@ MOODY = PLUGINS / 'moody.so'
 class Isolation(Case):
     def prepare(self, plugin=MOODY, link=None, conversion='', step=',,,'):
         """GOOD and BAD each get one command. BAD has the link, the conversion and the step's cells that are given."""
-        links = {}
+        links = self.links = {}
+        self.crafts = {}
         for name in ('GOOD', 'BAD'):
             front = self.front_end()
-            craft = front.satellite(1, {0x10: bytes(1)})
+            craft = self.crafts[name] = front.satellite(1, {0x10: bytes(1)})
             craft.on(1, lambda command, craft=craft: craft.add(0x10, 0))
             links[name] = front.link(1)
         self.write('campaign.yaml', campaign({**links, **({'BAD': link} if link else {})}, ('frame500', plugin)))
@@ -73,6 +74,26 @@ class Isolation(Case):
                 self.prepare(conversion=f'moody({mood})')
                 self.assert_only_bad_suffers('moody.so', ending)
 
+    def test_inverse_that_ends_while_arguments_are_encoded(self):
+        for default, given in (('', 'level=1'), ('1', '')):
+            with self.subTest(default=default):
+                self.prepare()
+                self.write('campaign.yaml', campaign(self.links, ('frame500', MOODY), arguments='arguments.csv'))
+                self.write('commands.csv', 'command,command_id,parameter,method,value\nGO,1,count,gt,0\nSET,2,,none,\n')
+                self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type,conversion,default\n'
+                                            f'SET,level,0,8,uint,moody(abort in invert),{default}\n')
+                self.write('steps.csv', f'action,satellite,command,arguments\n,,GO,\ncleanup,,,\n,BAD,SET,{given}\n'
+                                        ',BAD,GO,\n')
+                self.assertIn('SIGABRT', self.satrun('check', 'campaign.yaml', 'steps.csv', status=2).stderr)
+                self.assert_only_bad_suffers('moody.so', 'SIGABRT', 'Not sent')
+                # Only the part of its cleanup that could be made.
+                self.assertEqual(self.crafts['BAD'].command_ids(), [1])
+
+    def test_sim_does_not_take_an_exit_for_success(self):
+        self.prepare()
+        self.write('campaign.yaml', campaign({'BAD': self.link('moody', mood='vanish in encode')}, [MOODY]))
+        self.assertIn('moody.so called exit(0)', self.satrun('sim', 'campaign.yaml', status=1).stderr)
+
     def test_transform(self):
         for mood, ending in (('exit in apply', 'exit(0)'), ('fail in apply', 'not in the mood')):
             with self.subTest(mood):
@@ -86,7 +107,8 @@ class Isolation(Case):
     def test_decode_does_not_take_an_exit_for_success(self):
         self.write('packets.bin', bytes.fromhex('0810 c001 0000 05'))
         for mood, ending in (('exit in convert', 'called exit'), ('abort in convert', 'SIGABRT'),
-                             ('nonsense in convert', 'no number')):
+                             ('nonsense in convert', 'no number'), ('vanish in convert', 'called exit'),
+                             ('hang in convert', 'hung')):
             with self.subTest(mood):
                 self.write('telemetry.csv', f'''
                     packet,packet_id,parameter,bit_offset,bit_length,type,conversion

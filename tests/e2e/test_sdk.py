@@ -1,4 +1,5 @@
 """`satrun plugin`, the installed SDK and the ABI, as a vendor meets them."""
+import re
 import shlex
 import shutil
 import unittest
@@ -50,6 +51,14 @@ class Conformance(Case):
                 tested = self.satrun('plugin', 'test', PLUGINS / 'moody.so', f'--example={kind}={example}', status=1)
                 self.assertRegex(tested.stdout, f'FAILED +{finding}')
 
+    def test_an_adapter_that_plays_no_front_end_still_gets_cut_streams_and_junk(self):
+        plugin = PLUGINS / 'ground_only.so'
+        skipped = re.findall('skipped +(.*)', self.satrun('plugin', 'test', plugin, status=0).stdout)
+        self.assertEqual(skipped, ['adapter moody: round trips: it cannot play a front end'])
+        for deed, check in (('hurry', 'streams cut at every byte: cut after'), ('overread', 'junk')):
+            tested = self.satrun('plugin', 'test', plugin, f'--example=adapter=mood: {deed} in receive', status=1)
+            self.assertRegex(tested.stdout, f'FAILED +adapter moody: {check}')
+
     def test_what_cannot_load_or_is_asked_wrongly_is_no_success(self):
         self.assertIn('ABI 2.0', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)
         self.assertIn('absent.so', self.satrun('plugin', 'test', 'absent.so', status=2).stderr)
@@ -71,6 +80,24 @@ class Hazards(Case):
                 self.write('steps.csv', f'command_id,data,method\n5,{spelt},none\n')
                 checked = self.satrun('check', 'campaign.yaml', 'steps.csv', status=0)
                 self.assertEqual('FIRE' in checked.stdout + checked.stderr, hazardous, checked.transcript())
+
+    def test_nor_does_the_padding_of_framing(self):
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,1,count,0,8,uint\n')
+        self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type,min,max\nCUT,code,8,8,uint,0,0\n')
+        self.write('commands.csv', 'command,command_id,data,hazardous,method\nFIRE,5,02 FF,yes,none\n'
+                                   'LONG,6,01 02 03 04 05 00,yes,none\nCUT,7,03,yes,none\n')
+        fields = [{'field': name, 'bits': 8} for name in ('id', 'sequence', 'index', 'count')]
+        for pad, spelt, hazards in ((0xFF, '5,02', ['FIRE']), (0, '5,02', []), (0, '6,01 02 03 04 05', ['LONG']),
+                                    (0, '7,03', ['CUT']), (0xFF, '7,03', [])):
+            with self.subTest(pad=pad, spelt=spelt):
+                protocol = {'frame': [*fields, {'field': 'data', 'bytes': 4, 'pad': pad}]}
+                link = {'adapter': 'framing', 'command': f'udp://127.0.0.1:{free_port()}',
+                        'options': {'protocol': protocol}}
+                self.write('campaign.yaml', campaign({'A': link}, ['framing'], arguments='arguments.csv'))
+                self.write('steps.csv', f'command_id,data,method\n{spelt},none\n')
+                checked = self.satrun('check', 'campaign.yaml', 'steps.csv', status=0)
+                self.assertEqual([name for name in ('FIRE', 'LONG', 'CUT') if name in checked.stdout + checked.stderr],
+                                 hazards)
 
 
 class Abi(Case):

@@ -14,6 +14,8 @@ test_plugin(moody ${current} ${moody})
 test_plugin(frozen ${frozen} ${moody})
 test_plugin(clock_step ${current} clock_step.c)
 target_compile_definitions(test_plugin_clock_step PRIVATE _GNU_SOURCE)
+test_plugin(ground_only ${current} ${moody})
+target_compile_definitions(test_plugin_ground_only PRIVATE ADAPTER_FLAGS=0)
 
 foreach(flaw crash_at_load exit_at_load hang_at_load no_entry refuses next_major next_minor small_struct no_function)
   test_plugin(${flaw} ${current} unloadable.c misdeeds.c)

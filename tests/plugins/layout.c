@@ -23,7 +23,7 @@ static const struct {
     MEMBER(SatrunHost, struct_size), MEMBER(SatrunHost, plugin_options), MEMBER(SatrunHost, folder),
     MEMBER(SatrunHost, plugin_folder), MEMBER(SatrunHost, explain), MEMBER(SatrunHost, emit),
     MEMBER(SatrunHost, deliver), MEMBER(SatrunHost, send), MEMBER(SatrunHost, set_ready), MEMBER(SatrunHost, lost),
-    MEMBER(SatrunHost, count),
+    MEMBER(SatrunHost, count), MEMBER(SatrunHost, read_file),
     FIXED(SatrunAbout), MEMBER(SatrunAbout, name), MEMBER(SatrunAbout, summary), MEMBER(SatrunAbout, usage),
     MEMBER(SatrunAbout, example),
     MEMBER(SatrunSatellite, struct_size), MEMBER(SatrunSatellite, index), MEMBER(SatrunSatellite, options),
@@ -31,7 +31,7 @@ static const struct {
     MEMBER(SatrunSatellite, stale_after),
     MEMBER(SatrunLinkTraits, struct_size), MEMBER(SatrunLinkTraits, flags), MEMBER(SatrunLinkTraits, max_id),
     MEMBER(SatrunLinkTraits, max_data), MEMBER(SatrunLinkTraits, header_bytes), MEMBER(SatrunLinkTraits, identity),
-    MEMBER(SatrunLinkTraits, own_bytes), MEMBER(SatrunLinkTraits, least_data),
+    MEMBER(SatrunLinkTraits, own_bytes), MEMBER(SatrunLinkTraits, least_data), MEMBER(SatrunLinkTraits, pad),
     MEMBER(SatrunInput, struct_size), MEMBER(SatrunInput, channel), MEMBER(SatrunInput, time),
     MEMBER(SatrunInput, bytes), MEMBER(SatrunInput, datagram),
     MEMBER(SatrunAdapter, struct_size), MEMBER(SatrunAdapter, flags), MEMBER(SatrunAdapter, about),
@@ -66,6 +66,7 @@ static const struct {
     CONSTANT(SATRUN_FALSE), CONSTANT(SATRUN_TRUE), CONSTANT(SATRUN_CANNOT_JUDGE), CONSTANT(SATRUN_NOT_A_NUMBER),
     CONSTANT(SATRUN_NEEDS_BASELINE), CONSTANT(SATRUN_DECIDES_AT_END), CONSTANT(SATRUN_ABI_MAJOR),
     CONSTANT(SATRUN_SECOND), CONSTANT(SATRUN_MAX_MESSAGE), CONSTANT(SATRUN_NO_CHANNEL),
+    CONSTANT(SATRUN_PADS_TO_MULTIPLE),
 };
 /* clang-format on */
 

@@ -36,6 +36,8 @@ SatrunStatus mood_act(const Mood *mood, const char *place)
         abort();
     if (mood_is(mood, "exit", place))
         exit(0);
+    if (mood_is(mood, "vanish", place))
+        _exit(0);
     while (mood_is(mood, "hang", place))
         sleep(1);
     if (mood_is(mood, "stop", place))

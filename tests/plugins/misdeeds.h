@@ -15,8 +15,8 @@ typedef struct {
 /* Refuses an order that is not "" or "DEED in PLACE", and then carries out one for "open". */
 SatrunStatus mood_set(Mood *mood, const SatrunHost *host, const SatrunOption *about, const char *order);
 bool mood_is(const Mood *mood, const char *deed, const char *place);
-/* Does what was ordered for this place: crash, abort, hang, spin, stop (until SIGCONT), exit, leak, fail, mumble
- * (fail without a reason) or babble (an unknown status). */
+/* Does what was ordered for this place: crash, abort, hang, spin, stop (until SIGCONT), exit, vanish (_exit), leak,
+ * fail, mumble (fail without a reason) or babble (an unknown status). */
 SatrunStatus mood_act(const Mood *mood, const char *place);
 
 extern const SatrunAdapter MOODY_ADAPTER;

@@ -2,6 +2,10 @@
  * length, one byte each, and the data. With "log in connected" it logs in, and sends a keep-alive each second. */
 #include "misdeeds.h"
 
+#ifndef ADAPTER_FLAGS
+#define ADAPTER_FLAGS SATRUN_HAS_FRONT_END
+#endif
+
 enum { KIND, ID, SEQUENCE, REFUSAL, LENGTH, DATA };
 enum { HELLO = SATRUN_REPLY + 1, WELCOME, KEEP_ALIVE };
 
@@ -67,6 +71,8 @@ static void take(Link *link, const SatrunInput *input)
     if (message.kind < HELLO && (message.kind == SATRUN_COMMAND) == (link->role == SATRUN_FRONT_END) &&
         (message.kind != SATRUN_REPLY || link->role == SATRUN_GROUND))
         host->deliver(host, &message);
+    else if (message.kind == SATRUN_COMMAND)
+        host->count(host, SATRUN_STRAY_FRAMES, 1);
 }
 
 static SatrunStatus receive(void *self, const SatrunInput *input, size_t *consumed)
@@ -126,7 +132,7 @@ static SatrunStatus tick(void *self, int64_t time, int64_t *next)
 }
 
 const SatrunAdapter MOODY_ADAPTER = {sizeof MOODY_ADAPTER,
-                                     SATRUN_HAS_FRONT_END,
+                                     ADAPTER_FLAGS,
                                      {.name = "moody"},
                                      link_open,
                                      link_close,

@@ -79,10 +79,18 @@ static void repeated_and_overtaken_packets_are_no_news(void)
     CU_ASSERT(delivers(&wire, 11, 2));
 }
 
-static void a_restart_a_wrap_and_a_constant_count_are_news(void)
+static void copies_of_the_first_packet_are_no_news_until_the_count_proves_constant(void)
 {
     g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
-    CU_ASSERT(delivers(&wire, 0, 1) && delivers(&wire, 0, 1));
+    for (int i = 1; i <= 300; i++)
+        CU_ASSERT_EQUAL(delivers(&wire, 0, 1), i == 1 || i > 4);
+    CU_ASSERT(delivers(&wire, 1, 1) && !delivers(&wire, 1, 1));
+}
+
+static void a_restart_and_a_wrap_are_news(void)
+{
+    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
+    CU_ASSERT(delivers(&wire, 0, 2) && delivers(&wire, 0, 1));
     CU_ASSERT(delivers(&wire, 1, 1) && delivers(&wire, 2, 1));
     CU_ASSERT(delivers(&wire, 0, 9) && delivers(&wire, 1, 1));
     for (unsigned step = 1; step <= 10; step += 9) {
@@ -122,6 +130,7 @@ static void a_front_end_gives_back_the_dictionarys_data(void)
 
 SUITE(TEST(commands_get_their_headers), TEST(a_command_that_does_not_fit_is_refused),
       TEST(a_datagram_may_hold_several_packets_and_fill), TEST(a_stream_recovers_from_junk_however_it_is_cut),
-      TEST(repeated_and_overtaken_packets_are_no_news), TEST(a_restart_a_wrap_and_a_constant_count_are_news),
+      TEST(repeated_and_overtaken_packets_are_no_news),
+      TEST(copies_of_the_first_packet_are_no_news_until_the_count_proves_constant), TEST(a_restart_and_a_wrap_are_news),
       TEST(options_change_what_counts), TEST(a_recording_counts_every_packet),
       TEST(a_front_end_gives_back_the_dictionarys_data))

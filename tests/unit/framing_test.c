@@ -129,6 +129,32 @@ static void it_speaks_a_little_endian_serial_protocol(void)
     ASSERT_CONTAINS(wire_encode(&wire, 256, LITERAL("")), "does not fit in 8 bits");
 }
 
+static void a_late_reply_without_a_number_is_not_the_next_commands(void)
+{
+    const Bytes accepts = LITERAL("\x21\x07\x06\x20"), refuses = LITERAL("\x21\x07\x00\x26");
+    const struct {
+        Bytes first, second;
+        const char *outcome;
+    } cases[] = {
+        {accepts, refuses, ""}, {refuses, accepts, ""}, {accepts, accepts, "R0 id=7 seq=6 size=0 t=0 refusal=0;"}};
+    g_auto(Wire) wire = open_example("serial-bridge", SATRUN_GROUND);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        wire_encode(&wire, 7, LITERAL(""));
+        wire_encode(&wire, 7, LITERAL(""));
+        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, cases[i].first), "");
+        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, cases[i].second), cases[i].outcome);
+    }
+
+    /* A lost reply casts no doubt on other ids, nor on a new connection. */
+    wire_encode(&wire, 7, LITERAL(""));
+    wire_encode(&wire, 8, LITERAL(""));
+    ASSERT_CONTAINS(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x08\x06\x2F")), "id=8 seq=8");
+    CU_ASSERT(adapter_connected(wire.adapter, WIRE_COMMANDS, false, 0, NULL) &&
+              adapter_connected(wire.adapter, WIRE_COMMANDS, true, 0, NULL));
+    wire_encode(&wire, 7, LITERAL(""));
+    ASSERT_CONTAINS(wire_stream(&wire, WIRE_COMMANDS, accepts), "id=7 seq=9");
+}
+
 static void a_front_end_never_refuses_with_the_status_that_accepts(void)
 {
     g_auto(Wire) front = open_example("serial-bridge", SATRUN_FRONT_END);
@@ -253,6 +279,7 @@ static void links_share_a_named_protocol(void)
 }
 
 SUITE(TEST(it_speaks_frame500_byte_for_byte), TEST(it_speaks_a_little_endian_serial_protocol),
+      TEST(a_late_reply_without_a_number_is_not_the_next_commands),
       TEST(a_front_end_never_refuses_with_the_status_that_accepts), TEST(it_speaks_space_packets),
       TEST(a_datagram_can_end_a_frame), TEST(fragments_may_count_from_one_and_be_short),
       TEST(bad_protocols_are_refused), TEST(a_header_has_a_limit), TEST(links_share_a_named_protocol))

@@ -32,6 +32,8 @@ enum { SATRUN_OK = 0, SATRUN_FAILED = 1 };
 #define SATRUN_SECOND INT64_C(1000000000)
 /* The most data in one message or from one transform, and the longest frame in a stream. */
 #define SATRUN_MAX_MESSAGE (UINT32_C(64) << 20)
+/* The most that `read_file` reads. */
+#define SATRUN_MAX_FILE (UINT32_C(4) << 20)
 
 typedef struct {
     const uint8_t *data;
@@ -103,6 +105,12 @@ struct SatrunHost {
     /* Says that telemetry of this satellite was lost, so that nothing is claimed to have held across the hole. */
     void (*lost)(const SatrunHost *host, uint32_t satellite);
     void (*count)(const SatrunHost *host, uint32_t counter, uint64_t amount);
+
+    /* For `open` and `add_satellite`: reads a file, such as a script or a table, as one of the run's inputs. It goes
+     * into the record, so never read a secret with this. `about` is the option that names it, or NULL for a setting.
+     * The bytes, and a NUL after them, live until `close`. On failure the reason is already given. */
+    SatrunStatus (*read_file)(const SatrunHost *host, const SatrunOption *about, const char *name, size_t most_bytes,
+                              SatrunBytes *bytes);
 };
 
 /* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
@@ -136,10 +144,11 @@ typedef struct {
 } SatrunSatellite;
 
 enum {
-    SATRUN_TELLS_APART = 1,    /* other satellites may be added; the adapter refuses two with one identity */
-    SATRUN_REPLIES = 2,        /* each command gets a reply */
-    SATRUN_LOGS_IN = 4,        /* after `connected`, a channel waits for `set_ready` */
-    SATRUN_NEEDS_DATAGRAMS = 8 /* its frames do not say where they end, so satrun refuses a tcp:// address */
+    SATRUN_TELLS_APART = 1,      /* other satellites may be added; the adapter refuses two with one identity */
+    SATRUN_REPLIES = 2,          /* each command gets a reply */
+    SATRUN_LOGS_IN = 4,          /* after `connected`, a channel waits for `set_ready` */
+    SATRUN_NEEDS_DATAGRAMS = 8,  /* its frames do not say where they end, so satrun refuses a tcp:// address */
+    SATRUN_PADS_TO_MULTIPLE = 16 /* longer data is padded too, to a multiple of `least_data` */
 };
 
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
@@ -152,7 +161,8 @@ typedef struct {
     uint64_t identity;     /* with SATRUN_TELLS_APART: a number that stands for this satellite on the wire */
     /* So that satrun knows a hazardous command by the bytes that will really go out: */
     uint64_t own_bytes;  /* bit n is set if `encode` overwrites byte n of a command's data */
-    uint32_t least_data; /* `encode` pads a command's data with zeros to this size */
+    uint32_t least_data; /* `encode` pads a command's data to this size */
+    uint8_t pad;         /* with this byte */
 } SatrunLinkTraits;
 
 typedef struct {

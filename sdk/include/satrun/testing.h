@@ -30,6 +30,7 @@ typedef struct {
     unsigned message_count, losses;
     uint32_t ready;
     uint64_t counters[SATRUN_INCOMPLETE + 1];
+    const char *file; /* the text that `read_file` gives for any name; set it after satrun_bench_start */
 } SatrunBench;
 
 static inline void satrun_bench_explain(const SatrunHost *host, const SatrunOption *about, const char *reason)
@@ -83,6 +84,17 @@ static inline void satrun_bench_count(const SatrunHost *host, uint32_t counter, 
     ((SatrunBench *)host)->counters[counter] += amount;
 }
 
+static inline SatrunStatus satrun_bench_read_file(const SatrunHost *host, const SatrunOption *about, const char *name,
+                                                  size_t most_bytes, SatrunBytes *bytes)
+{
+    const char *text = ((const SatrunBench *)host)->file;
+    if (!text || strlen(text) > most_bytes)
+        return satrun_fail_at(host, about, "cannot read %s", name);
+    bytes->data = (const uint8_t *)text;
+    bytes->size = strlen(text);
+    return SATRUN_OK;
+}
+
 /* Empties the bench, and returns its host. */
 static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
 {
@@ -97,7 +109,8 @@ static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
                              satrun_bench_send,
                              satrun_bench_set_ready,
                              satrun_bench_lost,
-                             satrun_bench_count};
+                             satrun_bench_count,
+                             satrun_bench_read_file};
     memset(bench, 0, sizeof *bench);
     bench->no_options = no_options;
     bench->host = host;

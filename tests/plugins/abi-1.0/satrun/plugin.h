@@ -55,6 +55,8 @@ struct SatrunHost {
     void (*set_ready)(const SatrunHost *host, uint32_t channel, uint32_t ready, const char *reason);
     void (*lost)(const SatrunHost *host, uint32_t satellite);
     void (*count)(const SatrunHost *host, uint32_t counter, uint64_t amount);
+    SatrunStatus (*read_file)(const SatrunHost *host, const SatrunOption *about, const char *name, size_t most_bytes,
+                              SatrunBytes *bytes);
 };
 typedef struct {
     const char *name;
@@ -72,7 +74,13 @@ typedef struct {
     uint32_t telemetry_channel;
     int64_t stale_after;
 } SatrunSatellite;
-enum { SATRUN_TELLS_APART = 1, SATRUN_REPLIES = 2, SATRUN_LOGS_IN = 4, SATRUN_NEEDS_DATAGRAMS = 8 };
+enum {
+    SATRUN_TELLS_APART = 1,
+    SATRUN_REPLIES = 2,
+    SATRUN_LOGS_IN = 4,
+    SATRUN_NEEDS_DATAGRAMS = 8,
+    SATRUN_PADS_TO_MULTIPLE = 16
+};
 typedef struct {
     uint32_t struct_size;
     uint32_t flags;
@@ -82,6 +90,7 @@ typedef struct {
     uint64_t identity;
     uint64_t own_bytes;
     uint32_t least_data;
+    uint8_t pad;
 } SatrunLinkTraits;
 typedef struct {
     uint32_t struct_size;
