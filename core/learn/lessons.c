@@ -12,10 +12,19 @@ typedef struct {
     int met_already; /* times when nothing changed, as it held from the start */
 } Claim;
 
+/* When a parameter changed after commands, on the first satellite where it did. */
+typedef struct {
+    int satellite, beats;
+    int64_t sending; /* the satellite's number of the last one */
+    Nanos at, period;
+    bool broken;
+} Rhythm;
+
 /* A parameter over the whole run. */
 typedef struct {
     int changed, moved_alone;
     guint commands; /* that it was proposed for */
+    Rhythm rhythm;
 } Habit;
 
 /* A parameter under one command. */
@@ -41,6 +50,7 @@ struct Lessons {
     GPtrArray *all;
     GHashTable *by_key, *by_name, *by_satellite; /* to Study */
     GHashTable *habits;
+    GHashTable *sendings; /* how many each satellite has had */
 };
 
 static void candidate_free(void *candidate)
@@ -67,12 +77,14 @@ Lessons *lessons_new(void)
                          g_hash_table_new(g_str_hash, g_str_equal),
                          g_hash_table_new(g_str_hash, g_str_equal),
                          g_hash_table_new(NULL, NULL),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+                         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                         g_hash_table_new(NULL, NULL)};
     return lessons;
 }
 
 void lessons_free(Lessons *lessons)
 {
+    g_hash_table_unref(lessons->sendings);
     g_hash_table_unref(lessons->habits);
     g_hash_table_unref(lessons->by_satellite);
     g_hash_table_unref(lessons->by_name);
@@ -158,6 +170,23 @@ static void note_sending(Lesson *lesson, int satellite)
     lesson->sent++;
 }
 
+static void note_beat(Rhythm *rhythm, const Event *proposal, int64_t sending)
+{
+    if (rhythm->beats && (rhythm->satellite != proposal->satellite || rhythm->sending == sending))
+        return;
+    Nanos at = proposal->at + proposal->elapsed, period = at - rhythm->at;
+    bool follows_each = rhythm->beats > 0 && sending == rhythm->sending + 1;
+    bool uneven = rhythm->beats > 1 && ABS(period - rhythm->period) > period / 40;
+    *rhythm =
+        (Rhythm){proposal->satellite, rhythm->beats + 1, sending, at, period, rhythm->broken || follows_each || uneven};
+}
+
+/* A slow clock whose period is a multiple of the steps' length never ticks before a command. */
+static bool keeps_time(const Rhythm *rhythm)
+{
+    return rhythm->beats >= 4 && !rhythm->broken;
+}
+
 static bool is_range(const Claim *claim)
 {
     return g_str_equal(claim->criterion.method, METHOD_NAMES[METHOD_BETWEEN]);
@@ -186,8 +215,12 @@ static bool absorb(Lessons *lessons, Claim *claim, const Claim *other)
 void lessons_take_proposals(Lessons *lessons, const Event *event)
 {
     Study *study = follow(lessons, event);
-    if (event->kind == EVENT_OBSERVED)
+    void *satellite = GINT_TO_POINTER(event->satellite);
+    size_t sendings = GPOINTER_TO_SIZE(g_hash_table_lookup(lessons->sendings, satellite));
+    if (event->kind == EVENT_OBSERVED) {
         note_sending(&study->lesson, event->satellite);
+        g_hash_table_insert(lessons->sendings, satellite, GSIZE_TO_POINTER(sendings + 1));
+    }
     if (event->kind != EVENT_PROPOSAL || !study || !event->name)
         return;
     Candidate *candidate = g_hash_table_lookup(study->by_name, event->name);
@@ -199,6 +232,7 @@ void lessons_take_proposals(Lessons *lessons, const Event *event)
         g_hash_table_insert(study->by_name, keep(lessons, event->name), candidate);
         g_ptr_array_add(study->candidates, candidate);
     }
+    note_beat(&candidate->habit->rhythm, event, sendings);
     candidate->covered &= g_strcmp0(event->description, PROPOSAL_COVERED) == 0;
     candidate->slight &= g_strcmp0(event->description, PROPOSAL_SLIGHT) == 0;
     Claim claim = {{NOWHERE, keep(lessons, event->name), keep(lessons, event->status), keep(lessons, event->expected),
@@ -267,6 +301,8 @@ static const Claim *choose(const Candidate *candidate)
         const Claim *claim = &g_array_index(candidate->claims, Claim, i);
         /* What moves by itself does so before commands too. One late effect among many proves nothing. */
         if (candidate->slight && habit->moved_alone >= MIN(claim->seen, 2) && 16 * habit->moved_alone >= habit->changed)
+            continue;
+        if (candidate->slight && claim->seen == 1 && keeps_time(&habit->rhythm))
             continue;
         int held = claim->seen + claim->met_already;
         if (5 * held >= 4 * candidate->compared && (!best || held > best->seen + best->met_already))

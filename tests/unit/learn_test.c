@@ -60,6 +60,15 @@ static void a_slow_counter_gives_itself_away_before_another_command(void)
     ASSERT_TEXT(learn((Script){"GO\nOTHER", procedure, .script = "1.5 add accepted=1; 4.5 add accepted=1"}), "");
 }
 
+static void a_counter_that_ticks_in_step_with_the_commands_is_a_clock(void)
+{
+    Script script = {"GO\nB\nC\nD\nREST", "command\nGO\nREST\nB\nREST\nC\nREST\nD\n",
+                     .script = "1.5 add accepted=1; 5.5 add accepted=1; 9.5 add accepted=1; 13.5 add accepted=1"};
+    ASSERT_TEXT(learn(script), "");
+    script.script = "1.5 add accepted=1; 5.1 add accepted=1; 9.8 add accepted=1; 13.5 add accepted=1";
+    ASSERT_TEXT(learn(script), "OBC.accepted inc 1");
+}
+
 static void repeats_and_other_satellites_drop_coincidences(void)
 {
     ASSERT_TEXT(LEARN(TWICE, "GO add accepted=1; 1.5 emit EVENT code=3"), "OBC.accepted inc 1");
@@ -190,6 +199,7 @@ static void a_reel_stays_small_and_keeps_a_lone_pulse(void)
 
 SUITE(TEST(each_kind_of_change_has_its_criterion), TEST(what_also_happens_before_is_left_out),
       TEST(a_slow_counter_gives_itself_away_before_another_command),
+      TEST(a_counter_that_ticks_in_step_with_the_commands_is_a_clock),
       TEST(repeats_and_other_satellites_drop_coincidences), TEST(what_every_command_must_do_is_not_proposed_twice),
       TEST(confirmed_criteria_judge_later_steps), TEST(confirming_lifts_no_safeguard),
       TEST(cleanup_waits_neither_for_observing_nor_for_an_answer), TEST(a_refused_command_teaches_nothing),
