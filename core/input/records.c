@@ -106,6 +106,8 @@ RecordStatus records_next(Records *records, unsigned most_lines)
             csv_parse(&records->parser, "\n", 1, take_field, take_end, records);
             break;
         }
+        if (records->end + length - records->start > RECORD_MOST_BYTES)
+            return records->end == records->start ? RECORD_TOO_LONG : RECORD_UNCLOSED_QUOTE;
         csv_parse(&records->parser, line, length, take_field, take_end, records);
         records->end += length;
         records->next_line++;

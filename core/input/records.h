@@ -5,9 +5,12 @@
 
 #include <csv.h>
 
-enum { RECORD_MOST_FIELDS = 16384 }; /* as in Excel */
+enum {
+    RECORD_MOST_FIELDS = 16384, /* as in Excel */
+    RECORD_MOST_BYTES = 16 << 20,
+};
 
-typedef enum { RECORD_READ, RECORD_END, RECORD_UNCLOSED_QUOTE, RECORD_TOO_WIDE } RecordStatus;
+typedef enum { RECORD_READ, RECORD_END, RECORD_UNCLOSED_QUOTE, RECORD_TOO_WIDE, RECORD_TOO_LONG } RecordStatus;
 
 typedef struct {
     struct csv_parser parser;

@@ -1,9 +1,11 @@
 #include "input/table.h"
 
 #include "input/charset.h"
+#include "input/hex_column.h"
 #include "input/keywords.h"
 #include "input/records.h"
 #include "input/text.h"
+#include "input/titles.h"
 
 #include <string.h>
 
@@ -18,6 +20,9 @@ struct Table {
     const char **texts;
     int *column_of_field;
     bool *is_nameless;
+    int hex_index; /* of the column of hex data, or NO_COLUMN */
+    HexColumn hex;
+    GPtrArray *composed; /* the row's cells that text_compose changed; NULL if the file can have none */
     bool ended;
 };
 
@@ -81,8 +86,8 @@ static Candidate weigh_line(Table *table, size_t offset, unsigned line, char sep
     return candidate;
 }
 
-/* The header is the first line that is mostly names of columns or, failing that, the one with most of them: a title
- * such as "Satellite: A" may hold one. The separator is the one under which that is so. */
+/* The header is the first line that is only names of columns or, failing that, the one with most of them: a title
+ * such as "Satellite,A" may hold some. The separator is the one under which that is so. */
 static Candidate find_header(Table *table)
 {
     const char *text = table->layout.text;
@@ -99,24 +104,11 @@ static Candidate find_header(Table *table)
             if (next.known > best.known || (next.known == best.known && next.unknown < best.unknown))
                 best = next;
         }
-        if (best.known >= 2 && best.known >= best.unknown)
+        if (best.known >= 2 && best.unknown == 0)
             break;
         offset += records_line_length(text + offset);
     }
     return best;
-}
-
-/* Sorting a whole sheet moves its header down among the rows, and those above it would pass for titles. */
-static void warn_of_rows_above(Table *table, Candidate header)
-{
-    size_t offset = 0;
-    for (unsigned line = 1; line < header.line; line++) {
-        size_t filled = weigh_line(table, offset, line, header.separator).unknown;
-        if (filled >= 3 && 2 * filled >= header.known)
-            input_warning(table->row.input, place_at(table, line),
-                          "this looks like a row, but is skipped as a title: the header is on line %u", header.line);
-        offset += records_line_length(table->layout.text + offset);
-    }
 }
 
 static void report_no_header(const Table *table)
@@ -254,11 +246,14 @@ Table *table_open(Input *input, Place from, const char *path, const Column *colu
         report_no_header(table);
         return NULL;
     }
-    warn_of_rows_above(table, header);
     weigh_line(table, header.offset, header.line, header.separator);
     if (!read_header(table))
         return NULL;
     describe_header(table, header.separator);
+    titles_check(&table->records, &table->layout, &table->row);
+    weigh_line(table, header.offset, header.line, header.separator);
+    table->hex_index = find_column(table, "data");
+    table->composed = text_may_compose(table->layout.text) ? g_ptr_array_new_with_free_func(g_free) : NULL;
     table->row.decimal_comma = table->layout.decimal_comma = uses_decimal_comma(table);
     return g_steal_pointer(&table);
 }
@@ -268,6 +263,8 @@ void table_free(Table *table)
     if (!table)
         return;
     records_clear(&table->records);
+    hex_column_clear(&table->hex);
+    g_clear_pointer(&table->composed, g_ptr_array_unref);
     g_free(table->converted);
     g_free((void *)table->texts);
     g_free(table->column_of_field);
@@ -281,6 +278,15 @@ static bool is_spreadsheet_error(const char *text)
     return text[0] == '#' && g_strv_contains(ERRORS, text);
 }
 
+static const char *compose(Table *table, const char *text)
+{
+    if (!text_may_compose(text))
+        return text;
+    char *composed = text_compose(text);
+    g_ptr_array_add(table->composed, composed);
+    return composed;
+}
+
 /* Sorts the record's fields into columns. False if it is empty, or after a fault. */
 static bool fill_row(Table *table)
 {
@@ -288,6 +294,8 @@ static bool fill_row(Table *table)
     Row *row = &table->row;
     for (size_t i = 0; i < table->column_count; i++)
         table->texts[i] = "";
+    if (table->composed)
+        g_ptr_array_set_size(table->composed, 0);
     bool filled = false, sound = true;
     for (size_t i = 0; i < records->count; i++) {
         const char *text = records->fields[i];
@@ -303,7 +311,7 @@ static bool fill_row(Table *table)
         int column = table->column_of_field[i];
         if (column == NO_COLUMN)
             continue;
-        table->texts[column] = text;
+        table->texts[column] = table->composed ? compose(table, text) : text;
         filled = true;
         if (is_spreadsheet_error(text) && !is_prose(table, column))
             sound = cell_fault(row_cell(row, column), "a spreadsheet's error stands in place of the value; type "
@@ -312,6 +320,8 @@ static bool fill_row(Table *table)
     for (size_t i = 0; filled && i < table->column_count; i++)
         if (row->columns[i].required && !table->texts[i][0])
             sound = cell_require(row_cell(row, (int)i));
+    if (table->hex_index != NO_COLUMN)
+        hex_column_add(&table->hex, row_cell(row, table->hex_index));
     return filled && sound;
 }
 
@@ -329,7 +339,11 @@ const Row *table_next(Table *table)
                         "unclosed quote: a cell that starts with \" must end with one, and any inside it are doubled");
         else if (status == RECORD_TOO_WIDE)
             input_fault(row->input, row->place, "the row has more than %d cells", RECORD_MOST_FIELDS);
-        else if (status == RECORD_READ && fill_row(table))
+        else if (status == RECORD_TOO_LONG)
+            input_fault(row->input, row->place, "the row is longer than %d MiB", RECORD_MOST_BYTES >> 20);
+        else if (status == RECORD_END)
+            hex_column_check(&table->hex);
+        else if (fill_row(table))
             return row;
     }
     return NULL;

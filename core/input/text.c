@@ -119,6 +119,29 @@ char text_ascii(const char *text)
     return text_is_space(text) ? ' ' : '?';
 }
 
+bool text_may_compose(const char *text)
+{
+    /* Only characters from U+0300 on combine, and the common Chinese ones, U+4000 to U+9FFF, never do. */
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+        if (*at >= 0xCC && (*at < 0xE4 || *at > 0xE9))
+            return true;
+    return false;
+}
+
+char *text_compose(const char *text)
+{
+    /* GLib's time grows with the square of the length, so it gets one item of a list at a time, and no endless one. */
+    const size_t longest_item = 1024;
+    GString *out = g_string_new(NULL);
+    while (*text) {
+        size_t length = strcspn(text + 1, "|") + 1;
+        g_autofree char *item = length > longest_item ? NULL : g_utf8_normalize(text, (gssize)length, G_NORMALIZE_NFC);
+        g_string_append_len(out, item ? item : text, item ? -1 : (gssize)length);
+        text += length;
+    }
+    return g_string_free(out, FALSE);
+}
+
 bool text_is_formula(const char *text)
 {
     text += strspn(text, "' \t\r\n");

@@ -23,5 +23,9 @@ bool text_is_space(const char *text);
 char *text_trim(char *text, size_t length);
 /* The ASCII character that the first one stands for, as a full-width digit or bracket does; else '?'. */
 char text_ascii(const char *text);
+/* The text with each letter and its accents as one character (NFC), since both forms look alike. */
+char *text_compose(const char *text);
+/* False if text_compose is sure to change nothing. It is much quicker. */
+bool text_may_compose(const char *text);
 /* Whether a spreadsheet would take the text for a formula, apostrophes and spaces before it aside. */
 bool text_is_formula(const char *text);

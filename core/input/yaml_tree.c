@@ -81,11 +81,17 @@ static bool read_scalar(Reader *reader, Built *built)
         input_fault(reader->input, built->node.place, "a value holds a NUL or is not valid text");
         return false;
     }
+    if (length > YAML_MAX_SCALAR) {
+        input_fault(reader->input, built->node.place, "a value is longer than %d KiB", YAML_MAX_SCALAR >> 10);
+        return false;
+    }
     bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (plain)
         text = text_trim(text, length);
     built->merges = plain && strcmp(text, "<<") == 0;
     built->node.text = plain && g_strv_contains(NULLS, text) ? "" : input_intern(reader->input, text);
+    built->size = node_weight(&built->node);
+    reader->size += built->size - 1;
     return true;
 }
 
@@ -261,6 +267,11 @@ const Node *node_load(Input *input, Place from, const char *path)
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return root;
+}
+
+size_t node_weight(const Node *node)
+{
+    return 1 + strlen(node->text) / YAML_NODE_BYTES;
 }
 
 const Node *node_get(const Node *map, const char *key)

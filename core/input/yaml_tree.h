@@ -3,7 +3,7 @@
 
 #include "input/cell.h"
 
-enum { YAML_MAX_DEPTH = 32, YAML_MAX_NODES = 2000000 };
+enum { YAML_MAX_DEPTH = 32, YAML_MAX_NODES = 2000000, YAML_NODE_BYTES = 128, YAML_MAX_SCALAR = 64 << 10 };
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 
@@ -20,6 +20,8 @@ struct Node {
 /* The tree lives as long as the Input. NULL after a fault that leaves no tree. */
 const Node *node_load(Input *input, Place from, const char *path);
 
+/* What a node counts towards YAML_MAX_NODES, without its children: long text counts as several. */
+size_t node_weight(const Node *node);
 /* NULL if `map` is NULL, is no map or lacks the key. */
 const Node *node_get(const Node *map, const char *key);
 /* Whether `node`, the value of `key`, is of that kind. If not, a fault. */
