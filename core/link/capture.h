@@ -40,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureReader, capture_reader_free)
 bool capture_is_raw(const CaptureReader *reader);
 /* The next item, valid until the next call. False at the end; `error` is then set if the file is cut or damaged. */
 bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error);
+/* After that error: whether the file merely ends too soon, so that nothing in it is left unread. */
+bool capture_is_cut_short(const CaptureReader *reader);
 /* How many datagrams were left out so far because the file holds only a part of them. */
 size_t capture_partial_count(const CaptureReader *reader);
 

@@ -18,7 +18,7 @@ struct CaptureReader {
     Fragments *fragments;
     Streams *streams;
     size_t cut_datagrams;
-    bool ended;
+    bool ended, cut_short;
     GError *damage; /* given at the end, once the streams have given all that they hold */
 };
 
@@ -81,6 +81,11 @@ bool capture_is_raw(const CaptureReader *reader)
     return !reader->pcap;
 }
 
+bool capture_is_cut_short(const CaptureReader *reader)
+{
+    return reader->cut_short;
+}
+
 size_t capture_partial_count(const CaptureReader *reader)
 {
     return reader->cut_datagrams + fragments_incomplete(reader->fragments);
@@ -103,6 +108,18 @@ static bool read_datagram(CaptureReader *reader, IpPacket *packet, Nanos time, C
     return true;
 }
 
+static void note_damage(CaptureReader *reader)
+{
+    reader->cut_short = feof(reader->file);
+    if (reader->cut_short)
+        fail(&reader->damage, "%s is cut short: %s", reader->path, pcap_geterr(reader->pcap));
+    else
+        fail(&reader->damage,
+             "%s cannot be read to its end: %s. If it holds several interfaces, save one of them: "
+             "tshark -r FILE -Y frame.interface_id==N -F pcap -w NEW",
+             reader->path, pcap_geterr(reader->pcap));
+}
+
 /* True if the next frame ends a datagram. A TCP segment goes to the streams. */
 static bool read_frame(CaptureReader *reader, CaptureItem *item)
 {
@@ -111,7 +128,7 @@ static bool read_frame(CaptureReader *reader, CaptureItem *item)
     int status = pcap_next_ex(reader->pcap, &header, &frame);
     if (status != 1) {
         if (status != PCAP_ERROR_BREAK)
-            fail(&reader->damage, "%s is cut short or damaged: %s", reader->path, pcap_geterr(reader->pcap));
+            note_damage(reader);
         reader->ended = true;
         streams_end(reader->streams);
         return false;

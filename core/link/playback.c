@@ -16,7 +16,7 @@ typedef struct {
     GHashTable *sources;
     GQueue by_age; /* the one that was used longest ago is last */
     GError *error;
-    uint64_t leftover, junk, stray, incomplete, gaps;
+    uint64_t leftover, junk, stray, incomplete, late, gaps;
 } Player;
 
 static void take_message(void *context, const SatrunMessage *message)
@@ -34,6 +34,7 @@ static void close_adapter(Player *player, Source *source)
     player->junk += counters.junk_bytes;
     player->stray += counters.stray_frames;
     player->incomplete += counters.incomplete;
+    player->late += counters.late_copies;
     player->leftover += adapter_leftover(source->adapter, 0);
     g_clear_pointer(&source->adapter, adapter_free);
 }
@@ -114,6 +115,7 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
         {player->junk, "bytes skipped that the adapter could not use"},
         {player->stray, "frames skipped that are for another satellite"},
         {player->incomplete, "packets dropped that lack a part"},
+        {player->late, "packets dropped as late copies"},
         {player->gaps, "gaps in TCP streams"},
         {capture_partial_count(reader), "datagrams skipped that were captured only in part"},
     };
@@ -133,8 +135,10 @@ bool playback_run(const Playback *playback, CaptureReader *reader, const char *p
         played = play(&player, &item, capture_is_raw(reader), error);
     while (player.by_age.length)
         remove_source(&player, g_queue_peek_head(&player.by_age));
-    if (damage)
+    if (damage && capture_is_cut_short(reader))
         g_ptr_array_add(notes, g_strdup(damage->message));
+    else if (damage)
+        player.error = g_steal_pointer(&damage);
     add_notes(&player, reader, path, notes);
     if (player.error)
         g_propagate_error(played ? error : NULL, player.error);

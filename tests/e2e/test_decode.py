@@ -49,11 +49,11 @@ def pcap(records, link=RAW_IP, order='<'):
         struct.pack(order + 'IIII', 1, 0, len(record), len(record)) + record for record in records)
 
 
-def pcapng(records):
+def pcapng(records, link=RAW_IP):
     def block(kind, body):
         body += bytes(-len(body) % 4)
         return struct.pack('<II', kind, len(body) + 12) + body + struct.pack('<I', len(body) + 12)
-    return (block(0x0A0D0D0A, struct.pack('<IHHq', 0x1A2B3C4D, 1, 0, -1)) + block(1, struct.pack('<HHI', RAW_IP, 0, 0))
+    return (block(0x0A0D0D0A, struct.pack('<IHHq', 0x1A2B3C4D, 1, 0, -1)) + block(1, struct.pack('<HHI', link, 0, 0))
             + b''.join(block(6, struct.pack('<5I', 0, 0, 0, len(record), len(record)) + record) for record in records))
 
 
@@ -147,6 +147,30 @@ class Decode(Case):
         for capture in (volts(1) + volts(2), pcap([ipv4(udp(volts(raw))) for raw in (1, 2)])):
             self.assertEqual(self.raws(capture[:-1]), [1])
             self.assertRegex(self.last.stderr, 'capture.* cut short')
+
+    def test_a_capture_that_cannot_be_read_to_its_end_gives_no_statistics(self):
+        frame = ipv4(udp(volts(1)))
+        capture = pcapng([frame]) + pcapng([bytes(12) + b'\x08\x00' + frame], ETHERNET)
+        self.assertEqual(self.decode(capture, '--stats', status=1), [])
+        self.assertIn('cannot be read to its end', self.last.stderr)
+        self.assertEqual(self.raws(pcapng([frame, frame])[:-9]), [1])
+
+    def test_only_so_many_datagrams_wait_for_fragments(self):
+        whole = udp(volts(1, bytes(30)))
+        for waiting, wanted in ((256, [1]), (257, [])):
+            firsts = [ipv4(whole[:16], more=True, number=number) for number in range(waiting)]
+            self.assertEqual(self.raws(pcap([*firsts, ipv4(whole[16:], offset=16, number=0)])), wanted)
+
+    def test_only_so_many_segments_wait_for_a_missing_one(self):
+        for waiting, late in ((4096, [2]), (4097, [])):
+            later = [tcp(16 + 8 * nth, volts(3)) for nth in range(waiting)]
+            capture = pcap([tcp(0, volts(1)), *later, tcp(8, volts(2))])
+            self.assertEqual(self.raws(capture, '--port', 7002), [1, *late] + [3] * waiting)
+
+    def test_late_copies_are_counted(self):
+        capture = b''.join(frames(Message(3, 2, 5, 1, bytes(8))))
+        self.assertEqual(self.raws(capture * 2, '--adapter', 'frame500'), [0])
+        self.assertIn('late copies: 1', self.last.stderr)
 
     def test_another_adapter_by_name_or_path(self):
         capture = b''.join(frames(Message(3, 2, 5, 1, bytes(7) + b'\x09' + bytes(600))))
