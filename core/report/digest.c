@@ -210,13 +210,6 @@ static void take(void *context, int64_t sequence, const Event *event)
         return;
     if (track && TAKERS[event->kind])
         TAKERS[event->kind](pass, track, sequence, event);
-    if (event->kind == EVENT_ALARM) {
-        bool alarm = g_strcmp0(event->status, "alarm") == 0;
-        pass->digest->outcome.alarms += alarm;
-        pass->digest->outcome.warnings += g_strcmp0(event->status, "warning") == 0;
-        if (track)
-            track->unit->alarms += alarm;
-    }
     watched_take(pass->digest->watched, event, pass->digest->start);
 }
 
@@ -280,6 +273,18 @@ static void order_steps(GPtrArray *steps)
     g_hash_table_foreach(files, sort_file, NULL);
     for (guint i = 0; i < steps->len; i++)
         steps->pdata[i] = g_queue_pop_head(file_at[i]);
+}
+
+static void count_alarms(Pass *pass)
+{
+    const GPtrArray *all = pass->digest->watched->alarms.all;
+    for (guint i = 0; i < all->len; i++) {
+        const AlarmHistory *history = all->pdata[i];
+        pass->digest->outcome.alarms += history->alarms;
+        pass->digest->outcome.warnings += history->warnings;
+        if (history->key.satellite != NO_SATELLITE)
+            pass->tracks[history->key.satellite].unit->alarms += history->alarms;
+    }
 }
 
 static void list_steps(Pass *pass)
@@ -357,6 +362,7 @@ Digest *digest_read(Record *record, int only, GError **error)
     if (read && pass.observed)
         read = (digest->lessons = proposals_read(record, error)) != NULL;
     list_steps(&pass);
+    count_alarms(&pass);
     watched_end(digest->watched, digest->end);
     g_autofree char *shortfall = shortfall_of(&pass);
     digest->outcome.cut_short = shortfall != NULL;

@@ -119,7 +119,7 @@ void page_alarms(Page *page)
                "<th>%s<td>%s<td class=\"t\">%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"t\">%s\n",
                digest_id(page->digest, history->key.satellite), history->key.name, words_time(history->first_at).text,
                history->text, words_count(history->alarms).text, words_count(history->warnings).text,
-               history->standing ? "not cleared" : "cleared");
+               g_hash_table_size(history->level_by_link) ? "not cleared" : "cleared");
     }
     markup(page->out, "</table>");
 }

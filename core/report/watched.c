@@ -114,6 +114,18 @@ static void take_action(Watched *watched, const Event *event, G_GNUC_UNUSED Nano
     g_ptr_array_add(watched->actions, event_copy(event));
 }
 
+static void alarm_free(void *history)
+{
+    g_hash_table_unref(((AlarmHistory *)history)->level_by_link);
+    g_free(history);
+}
+
+static gboolean is_as_bad(G_GNUC_UNUSED void *link, void *level, void *wanted)
+{
+    return GPOINTER_TO_INT(level) >= GPOINTER_TO_INT(wanted);
+}
+
+/* What two links show at once has happened once. */
 static void take_alarm(Watched *watched, const Event *event, Nanos start)
 {
     AlarmHistory *history = entry_of(watched, &watched->alarms, event->satellite, event->name, sizeof *history);
@@ -122,9 +134,16 @@ static void take_alarm(Watched *watched, const Event *event, Nanos start)
         history->text = keep(watched, event->text);
         history->first_at = event->at;
     }
-    history->alarms += alarm;
-    history->warnings += warning;
-    history->standing = alarm || warning;
+    if (!history->level_by_link)
+        history->level_by_link = g_hash_table_new(NULL, NULL);
+    char *link = (char *)keep(watched, event->link);
+    g_hash_table_remove(history->level_by_link, link);
+    if (!g_hash_table_find(history->level_by_link, is_as_bad, GINT_TO_POINTER(1 + alarm))) {
+        history->alarms += alarm;
+        history->warnings += warning;
+    }
+    if (alarm || warning)
+        g_hash_table_insert(history->level_by_link, link, GINT_TO_POINTER(1 + alarm));
     take_log(watched, event, start);
 }
 
@@ -226,7 +245,7 @@ Watched *watched_new(void)
 {
     Watched *watched = g_new(Watched, 1);
     *watched = (Watched){.trends = list_new(trend_free),
-                         .alarms = list_new(g_free),
+                         .alarms = list_new(alarm_free),
                          .links = list_new(link_free),
                          .actions = g_ptr_array_new_with_free_func(g_free),
                          .log = g_ptr_array_new_with_free_func(g_free),

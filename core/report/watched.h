@@ -30,8 +30,8 @@ typedef struct {
     WatchKey key;
     int64_t alarms, warnings;
     Nanos first_at;
-    const char *text; /* of the first alarm, or else the first warning */
-    bool standing;
+    const char *text;          /* of the first alarm, or else the first warning */
+    GHashTable *level_by_link; /* where it stands: 1 for a warning, 2 for an alarm */
 } AlarmHistory;
 
 typedef struct {
