@@ -24,7 +24,7 @@ static void check_allowed(const Launch *launch, const char *name)
         const Commands *commands = campaign->satellites[i].commands;
         if (!commands || commands_find(commands, name))
             return;
-        for (size_t c = 0; commands != previous && c < commands->count && hint_offer(&hint, commands->items[c].name);
+        for (size_t c = 0; commands != previous && c < commands->count && hint_offer(&hint, commands->items[c]->name);
              c++) {
         }
         previous = commands;

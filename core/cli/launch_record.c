@@ -72,7 +72,7 @@ static const char **command_names(const Commands *commands)
 {
     const char **names = g_new0(const char *, commands->count + 1);
     for (size_t i = 0; i < commands->count; i++)
-        names[i] = commands->items[i].name;
+        names[i] = commands->items[i]->name;
     return names;
 }
 

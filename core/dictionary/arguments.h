@@ -26,7 +26,7 @@ typedef struct {
 
 /* The columns that describe an argument, for a table of Column. */
 /* clang-format off */
-#define ARGUMENT_COLUMNS {"argument", true}, {"bit_offset", true}, {"bit_length", false}, {"type", true}, \
+#define ARGUMENT_COLUMNS {"argument", true}, {"bit_offset", true}, {"bit_length", false}, {"type", false}, \
     {"byte_order", false}, {"conversion", false}, {"min", false}, {"max", false}, {"default", false}
 /* clang-format on */
 

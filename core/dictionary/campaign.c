@@ -15,11 +15,19 @@ typedef struct {
     Campaign *campaign;
     GHashTable *command_files, *telemetry_files, *limits_files; /* by path; NULL where unreadable */
     GHashTable *listeners;                                      /* the first Link on each UDP port */
+    GHashTable *udp_addresses;                                  /* the first Endpoint with each text */
 } Loader;
 
 static bool is_null(const Node *node)
 {
     return !node || (node->kind == NODE_SCALAR && !node->text[0]);
+}
+
+/* In the form that the cells of CSV files have. A path stays as it is written. */
+static const char *keep_name(Input *input, const char *name)
+{
+    g_autofree char *composed = text_compose(name);
+    return input_intern(input, composed);
 }
 
 static bool is_every_address(const Endpoint *endpoint)
@@ -42,6 +50,21 @@ static void check_listener(Loader *loader, const Link *link)
                     link->telemetry.text, first->telemetry.text, first->place.line);
 }
 
+/* Equal addresses get one socket, which has one interface. */
+static void check_interface(Loader *loader, const Link *link, const Endpoint *endpoint)
+{
+    if (endpoint->transport != TRANSPORT_UDP)
+        return;
+    const Endpoint *first = g_hash_table_lookup(loader->udp_addresses, endpoint->text);
+    if (!first)
+        g_hash_table_insert(loader->udp_addresses, (char *)endpoint->text, (Endpoint *)endpoint);
+    else if (g_strcmp0(first->interface, endpoint->interface) != 0)
+        input_fault(loader->input, link->place,
+                    "interface '%s': another link has %s with %s; give both the same, or use another port",
+                    endpoint->interface ? endpoint->interface : "", endpoint->text,
+                    first->interface ? first->interface : "none");
+}
+
 static void read_link(Loader *loader, const Node *node, Link *link)
 {
     Input *input = loader->input;
@@ -56,11 +79,13 @@ static void read_link(Loader *loader, const Node *node, Link *link)
     cell_seconds(node_cell(input, node, "lag_s"), &link->lag);
 
     Cell command = node_cell(input, node, "command"), telemetry = node_cell(input, node, "telemetry");
-    endpoint_read(command, &link->command);
-    endpoint_read(telemetry, &link->telemetry);
+    endpoint_read(command, false, &link->command);
+    endpoint_read(telemetry, true, &link->telemetry);
     if (!cell_given(command) && !cell_given(telemetry))
         input_fault(input, link->place, "link '%s': needs a command address, a telemetry address or both", link->name);
     check_listener(loader, link);
+    check_interface(loader, link, &link->command);
+    check_interface(loader, link, &link->telemetry);
 
     Cell adapter = node_cell(input, node, "adapter");
     const Node *options = node_get(node, "options");
@@ -83,8 +108,8 @@ static void read_links(Loader *loader, const Node *node, const Node *own, Satell
         if (is_null(links->items[i]))
             continue;
         Link *link = &satellite->links[satellite->link_count++];
-        link->name = links->keys[i]->text;
-        link->place = node_get(own_links, link->name) ? links->items[i]->place : satellite->place;
+        link->name = keep_name(loader->input, links->keys[i]->text);
+        link->place = node_get(own_links, links->keys[i]->text) ? links->items[i]->place : satellite->place;
         read_link(loader, links->items[i], link);
     }
     if (satellite->link_count == 0 || links->count > SATELLITE_MAX_LINKS)
@@ -153,6 +178,7 @@ static const char *enrol(Loader *loader, const Node *node)
     Cell id = node_cell(loader->input, node, "id");
     if (!cell_require(id))
         return NULL;
+    id.text = keep_name(loader->input, id.text);
     g_autofree char *safe = text_safe(id.text);
     if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
         cell_fault(id, "an id cannot hold | or a control character");
@@ -241,7 +267,8 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     g_autoptr(GHashTable) telemetry_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) listeners = g_hash_table_new(g_direct_hash, g_direct_equal);
-    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners};
+    g_autoptr(GHashTable) udp_addresses = g_hash_table_new(g_str_hash, g_str_equal);
+    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, udp_addresses};
     read_satellites(&loader, list, &defaults, chosen.only);
     return campaign;
 }

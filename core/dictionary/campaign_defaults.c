@@ -75,7 +75,8 @@ static const Node *fill_scalar(const Filling *filling, const Node *node)
 
 static const Node *fill(const Filling *filling, const Node *node)
 {
-    if (++filling->defaults->nodes > YAML_MAX_NODES)
+    filling->defaults->nodes += node_weight(node);
+    if (filling->defaults->nodes > YAML_MAX_NODES)
         return node;
     if (node->kind == NODE_SCALAR)
         return strchr(node->text, '$') ? fill_scalar(filling, node) : node;

@@ -3,16 +3,36 @@
 
 const Command *commands_find(const Commands *commands, const char *name)
 {
-    return commands ? g_hash_table_lookup(commands->by_name, name) : NULL;
+    void *number = NULL;
+    return commands && g_hash_table_lookup_extended(commands->numbers, name, NULL, &number)
+               ? commands->by_number[GPOINTER_TO_SIZE(number)]
+               : NULL;
 }
 
 const Command *commands_resolve(const Commands *commands, Cell name)
 {
     const Command *command = commands_find(commands, name.text);
-    if (commands && !command)
-        cell_fault(name, "%s has no such command%s", commands->path,
-                   hint_among_keys(name.input, name.text, commands->by_name));
-    return command;
+    if (!commands || command)
+        return command;
+    Hint hint = hint_start(name.input, name.text);
+    for (size_t i = 0; i < commands->count && hint_offer(&hint, commands->items[i]->name); i++) {
+    }
+    cell_fault(name, "%s has no such command%s", commands->path, hint_text(&hint));
+    return NULL;
+}
+
+/* Where that id starts in `by_id`. */
+static size_t find_id(const Commands *commands, uint32_t id)
+{
+    size_t low = 0, high = commands->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (commands->by_id[middle]->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 /* Such as a function code that the dictionary gives as an argument with only one value. */
@@ -63,11 +83,12 @@ static bool spells(const Commands *commands, const Command *command, Bytes data)
 
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found)
 {
-    const GPtrArray *sharing = commands ? g_hash_table_lookup(commands->by_id, GUINT_TO_POINTER(id)) : NULL;
-    for (guint i = 0; sharing && i < sharing->len; i++) {
-        Command *command = sharing->pdata[i];
-        if (command->hazardous && spells(commands, command, data) && !g_ptr_array_find(found, command, NULL))
-            g_ptr_array_add(found, command);
+    for (size_t i = commands ? find_id(commands, id) : 0; commands && i < commands->count; i++) {
+        const Command *command = commands->by_id[i];
+        if (command->id != id || !command->hazardous)
+            break;
+        if (spells(commands, command, data) && !g_ptr_array_find(found, command, NULL))
+            g_ptr_array_add(found, (Command *)command);
     }
 }
 
@@ -84,15 +105,14 @@ static bool has_size(const Command *command, size_t size)
 
 const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data)
 {
-    const GPtrArray *sharing = g_hash_table_lookup(commands->by_id, GUINT_TO_POINTER(id));
     const Command *best = NULL;
     int64_t best_score = -1;
-    for (guint i = 0; sharing && i < sharing->len; i++) {
-        const Command *command = sharing->pdata[i];
+    for (size_t i = find_id(commands, id); i < commands->count && commands->by_id[i]->id == id; i++) {
+        const Command *command = commands->by_id[i];
         int64_t bits = count_spelt_bits(commands, command, data);
         /* The right size counts for more than any number of bits. */
         int64_t score = bits >= 0 && has_size(command, data.size) ? bits + (INT64_C(1) << 40) : bits;
-        if (score > best_score) {
+        if (score > best_score || (best && score == best_score && command->number < best->number)) {
             best = command;
             best_score = score;
         }

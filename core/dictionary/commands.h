@@ -7,8 +7,12 @@
 
 #define COMMAND_DEFAULT_TIMEOUT (10 * NANOS_PER_SECOND)
 
+enum { COMMANDS_MOST_COMMON = 256, ARGUMENTS_MOST = 16384 };
+
+/* Satellites that have no rows of their own for a command share it. */
 typedef struct {
     const char *name;
+    size_t number; /* one for each name in the file, from 0 */
     uint32_t id;
     Bytes data;                   /* before arguments are written over it */
     const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
@@ -24,12 +28,14 @@ typedef struct {
 /* The commands of one satellite, or of several that the files treat alike. */
 typedef struct {
     const char *path;
-    const Command *items; /* in the file's order */
+    const Command **items; /* in the file's order */
     size_t count;
     const CriterionSpec *common; /* the criteria of `*` */
     size_t common_count;
-    GHashTable *by_name;
-    GHashTable *by_id; /* to a GPtrArray of Command */
+    GHashTable *numbers; /* of all names in the file */
+    size_t number_count;
+    const Command **by_number; /* NULL for one that only other satellites have */
+    const Command **by_id;     /* `items` again, by rising id, and the hazardous ones of an id first */
     /* What the adapters of all who use these commands do to their data; see campaign_verify and SatrunLinkTraits. */
     uint64_t own_bytes;
     const Padding *paddings;

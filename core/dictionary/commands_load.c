@@ -1,6 +1,7 @@
 /* Reads commands.csv and arguments.csv, and builds each satellite's Commands from their rows. */
 #include "dictionary/commands.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT] = {
@@ -14,20 +15,27 @@ static const Column ARGUMENT_FILE_COLUMNS[] = {
 enum { ARGUMENT_SATELLITE = 9, ARGUMENT_COMMAND };
 
 enum { BLANK = -1 };
+#define COMMON_NUMBER SIZE_MAX
 
-/* Both kinds of row start with the command's name, which is interned. */
+/* Both kinds of row start with this. */
 typedef struct {
-    const char *command;
+    const char *command; /* interned */
+    size_t number;
+    bool is_own;
+} RowHead;
+
+typedef struct {
+    RowHead head;
     int64_t id;
     Bytes data;
     Nanos timeout;
     const char *description;
     CriterionSpec criterion; /* its place is set in any case */
-    bool has_criterion, names_id, is_own;
+    bool has_criterion, names_id;
 } CommandRow;
 
 typedef struct {
-    const char *command;
+    RowHead head;
     Argument argument;
 } ArgumentRow;
 
@@ -39,28 +47,37 @@ struct CommandFiles {
     Input *input;
     const char *path;
     ScopedRows *commands, *arguments;
-    GHashTable *names, *hazardous; /* of the commands in any row */
+    GHashTable *names, *hazardous; /* of the commands in any row; the first gives their numbers */
+    const Command **shared;        /* by number: what the blank rows make, once a satellite has needed it */
+    const Commands *sharer;        /* the first to take the blank rows of `*` */
     GHashTable *built;             /* Commands by Selection, as GBytes */
 };
 
 static guint hash_row(const void *row)
 {
-    return g_direct_hash(*(const char *const *)row);
+    return g_direct_hash(((const RowHead *)row)->command);
 }
 
 static gboolean same_command(const void *left, const void *right)
 {
-    return *(const char *const *)left == *(const char *const *)right;
+    return ((const RowHead *)left)->command == ((const RowHead *)right)->command;
+}
+
+static size_t number_of(CommandFiles *files, const char *interned_name)
+{
+    if (!g_hash_table_contains(files->names, interned_name))
+        g_hash_table_insert(files->names, (char *)interned_name, GSIZE_TO_POINTER(g_hash_table_size(files->names)));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(files->names, interned_name));
 }
 
 static void read_command_row(CommandFiles *files, const Row *row)
 {
     CommandRow *read = input_own(files->input, g_new0(CommandRow, 1), g_free);
-    read->command =
+    read->head.command =
         input_intern(files->input, strcmp(row->texts[COLUMN_COMMAND], "＊") ? row->texts[COLUMN_COMMAND] : "*");
     read->id = read->timeout = BLANK;
     read->names_id = cell_given(row_cell(row, COLUMN_COMMAND_ID));
-    read->is_own = cell_given(row_cell(row, COLUMN_SATELLITE));
+    read->head.is_own = cell_given(row_cell(row, COLUMN_SATELLITE));
     read->description = cell_keep(row_cell(row, COLUMN_DESCRIPTION));
     read->has_criterion = criterion_spec_read(row, COLUMN_CRITERION, &read->criterion);
     cell_integer(row_cell(row, COLUMN_COMMAND_ID), 0, UINT32_MAX, &read->id);
@@ -70,15 +87,14 @@ static void read_command_row(CommandFiles *files, const Row *row)
 
     bool hazardous = false;
     cell_yes_no(row_cell(row, COLUMN_HAZARDOUS), &hazardous);
-    bool is_common = g_str_equal(read->command, "*");
+    bool is_common = g_str_equal(read->head.command, "*");
     if (is_common && (read->names_id || read->data.size || read->timeout != BLANK))
         input_warning(files->input, row->place, "command '*': only its criteria count, not an id, data or a timeout");
     if (is_common && hazardous)
         cell_fault(row_cell(row, COLUMN_HAZARDOUS), "the rows of * hold only criteria; mark each command itself");
     if (hazardous)
-        g_hash_table_add(files->hazardous, (char *)read->command);
-    if (!is_common)
-        g_hash_table_add(files->names, (char *)read->command);
+        g_hash_table_add(files->hazardous, (char *)read->head.command);
+    read->head.number = is_common ? COMMON_NUMBER : number_of(files, read->head.command);
     scoped_rows_add(files->commands, row_cell(row, COLUMN_SATELLITE), read);
 }
 
@@ -86,11 +102,16 @@ static void read_argument_row(CommandFiles *files, const Row *row, Host *host)
 {
     ArgumentRow *read = input_own(files->input, g_new0(ArgumentRow, 1), g_free);
     Cell command = row_cell(row, ARGUMENT_COMMAND);
-    read->command = input_intern(files->input, command.text);
-    if (!g_hash_table_contains(files->names, command.text))
+    read->head.command = input_intern(files->input, command.text);
+    bool is_known = g_hash_table_contains(files->names, command.text);
+    if (!is_known)
         cell_fault(command, "%s has no such command%s", files->path,
                    hint_among_keys(files->input, command.text, files->names));
     argument_from_row(row, host, &read->argument);
+    if (!is_known)
+        return;
+    read->head.number = number_of(files, read->head.command);
+    read->head.is_own = cell_given(row_cell(row, ARGUMENT_SATELLITE));
     scoped_rows_add(files->arguments, row_cell(row, ARGUMENT_SATELLITE), read);
 }
 
@@ -102,15 +123,16 @@ static void command_files_free(void *object)
     g_hash_table_unref(files->names);
     g_hash_table_unref(files->hazardous);
     g_hash_table_unref(files->built);
+    g_free((void *)files->shared);
     g_free(files);
 }
 
 static void commands_free(void *object)
 {
     Commands *commands = object;
-    g_hash_table_unref(commands->by_name);
-    g_hash_table_unref(commands->by_id);
-    g_free((Command *)commands->items);
+    g_free((void *)commands->items);
+    g_free((void *)commands->by_number);
+    g_free((void *)commands->by_id);
     g_free(commands);
 }
 
@@ -137,19 +159,22 @@ CommandFiles *command_files_load(Input *input, Place from, const char *commands_
         read_command_row(files, row);
     for (const Row *row; (row = table_next(arguments));)
         read_argument_row(files, row, host);
+    files->shared = g_new0(const Command *, g_hash_table_size(files->names));
     return arguments_path && !arguments ? NULL : files;
 }
 
-/* From a command's name to a GPtrArray of its rows. */
-static GHashTable *group_rows(const GPtrArray *rows)
+/* From a command's name to a GPtrArray of its rows, for those that are not `ready`, which is by number. */
+static GHashTable *group_rows(const GPtrArray *rows, const Command *const *ready)
 {
-    GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < rows->len; i++) {
-        char *command = *(char **)rows->pdata[i];
-        GPtrArray *group = g_hash_table_lookup(groups, command);
+        RowHead *row = rows->pdata[i];
+        if (row->number != COMMON_NUMBER && ready[row->number])
+            continue;
+        GPtrArray *group = g_hash_table_lookup(groups, row->command);
         if (!group)
-            g_hash_table_insert(groups, command, group = g_ptr_array_new());
-        g_ptr_array_add(group, rows->pdata[i]);
+            g_hash_table_insert(groups, (char *)row->command, group = g_ptr_array_new());
+        g_ptr_array_add(group, row);
     }
     return groups;
 }
@@ -165,23 +190,23 @@ static const CriterionSpec *gather_criteria(Input *input, const GPtrArray *rows,
     return criteria;
 }
 
-static void report_conflict(Input *input, const CommandRow *row, const char *column)
+static void report_conflict(Input *input, const CommandRow *row, int column, Value value)
 {
-    input_fault(input, row->criterion.place,
-                "command '%s': its %s differs from that of an earlier row; give it once, or alike on each row",
-                row->command, column);
+    g_autofree char *text = value_to_text(value);
+    cell_fault((Cell){input, row->criterion.place, COMMAND_COLUMNS[column].name, text, false},
+               "an earlier row of %s has another; give it once, or alike on each row", row->head.command);
 }
 
 /* Adds a row's cells to those of the command's earlier rows. */
 static void merge_row(Input *input, CommandRow *merged, const CommandRow *row)
 {
     if (row->id != BLANK && merged->id != BLANK && row->id != merged->id)
-        report_conflict(input, row, "command_id");
+        report_conflict(input, row, COLUMN_COMMAND_ID, value_integer(row->id));
     if (row->timeout != BLANK && merged->timeout != BLANK && row->timeout != merged->timeout)
-        report_conflict(input, row, "timeout_s");
+        report_conflict(input, row, COLUMN_TIMEOUT, value_decimal(row->timeout, -9));
     if (row->data.size && merged->data.size &&
         value_compare(value_bytes(row->data), value_bytes(merged->data)) != ORDER_EQUAL)
-        report_conflict(input, row, "data");
+        report_conflict(input, row, COLUMN_DATA, value_bytes(row->data));
     merged->names_id |= row->names_id;
     merged->id = merged->id == BLANK ? row->id : merged->id;
     merged->timeout = merged->timeout == BLANK ? row->timeout : merged->timeout;
@@ -189,29 +214,36 @@ static void merge_row(Input *input, CommandRow *merged, const CommandRow *row)
     merged->description = merged->description[0] ? merged->description : row->description;
 }
 
-static Command build_command(const CommandFiles *files, const GPtrArray *rows)
+static Command *build_command(const CommandFiles *files, const GPtrArray *rows)
 {
     CommandRow merged = *(const CommandRow *)rows->pdata[0];
     for (guint i = 1; i < rows->len; i++)
         merge_row(files->input, &merged, rows->pdata[i]);
     if (!merged.names_id)
         input_fault(files->input, merged.criterion.place, "command '%s': none of its rows has a command_id%s",
-                    merged.command, merged.is_own ? "; a satellite's own rows replace the others whole" : "");
-    Command command = {
-        .name = merged.command,
+                    merged.head.command, merged.head.is_own ? "; a satellite's own rows replace the others whole" : "");
+    Command *command = input_own(files->input, g_new(Command, 1), g_free);
+    *command = (Command){
+        .name = merged.head.command,
+        .number = merged.head.number,
         .id = (uint32_t)merged.id,
         .data = merged.data,
-        .hazardous = g_hash_table_contains(files->hazardous, merged.command),
+        .hazardous = g_hash_table_contains(files->hazardous, merged.head.command),
         .timeout = merged.timeout == BLANK ? COMMAND_DEFAULT_TIMEOUT : merged.timeout,
         .description = merged.description,
         .place = merged.criterion.place,
     };
-    command.criteria = gather_criteria(files->input, rows, &command.criterion_count);
+    command->criteria = gather_criteria(files->input, rows, &command->criterion_count);
     return command;
 }
 
 static void attach_arguments(Input *input, Command *command, const GPtrArray *rows)
 {
+    if (rows->len > ARGUMENTS_MOST) {
+        input_fault(input, ((const ArgumentRow *)rows->pdata[ARGUMENTS_MOST])->argument.place,
+                    "command '%s': it has more than %d arguments", command->name, ARGUMENTS_MOST);
+        return;
+    }
     Argument *arguments = input_own(input, g_new(Argument, rows->len), g_free);
     for (guint i = 0; i < rows->len; i++)
         arguments[i] = ((const ArgumentRow *)rows->pdata[i])->argument;
@@ -225,49 +257,89 @@ static void warn_of_dropped_arguments(const CommandFiles *files, const GPtrArray
     const GPtrArray *shared = scoped_rows_for(files->arguments, NULL, hash_row, same_command);
     for (guint i = 0; rows != shared && i < shared->len; i++) {
         const ArgumentRow *row = shared->pdata[i];
-        const Command *command = commands_find(commands, row->command);
-        if (command && arguments_find(&command->arguments, row->argument.name) < 0)
+        const Command *command = commands->by_number[row->head.number];
+        if (command && command != files->shared[row->head.number] &&
+            arguments_find(&command->arguments, row->argument.name) < 0)
             input_warning(files->input, command->arguments.items[0].place,
                           "command '%s': a satellite's own rows replace all its arguments, so it has no '%s' there",
-                          row->command, row->argument.name);
+                          row->head.command, row->argument.name);
     }
 }
 
-static void index_command(Commands *commands, Command *command)
+static int compare_ids(const void *left, const void *right)
 {
-    g_hash_table_insert(commands->by_name, (char *)command->name, command);
-    GPtrArray *sharing = g_hash_table_lookup(commands->by_id, GUINT_TO_POINTER(command->id));
-    if (!sharing)
-        g_hash_table_insert(commands->by_id, GUINT_TO_POINTER(command->id), sharing = g_ptr_array_new());
-    g_ptr_array_add(sharing, command);
+    const Command *a = *(const Command *const *)left, *b = *(const Command *const *)right;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    return a->hazardous != b->hazardous ? b->hazardous - a->hazardous
+                                        : (a->number > b->number) - (a->number < b->number);
 }
 
-static Commands *build_commands(const CommandFiles *files, Selection selection)
+static void forget_own(const GPtrArray *rows, const Command **by_number)
 {
-    g_autoptr(GHashTable) command_groups = group_rows(selection.command_rows);
-    g_autoptr(GHashTable) argument_groups = group_rows(selection.argument_rows);
-    Command *items = g_new(Command, g_hash_table_size(command_groups));
-    Commands *commands = g_new0(Commands, 1);
-    commands->path = files->path;
-    commands->items = items;
-    commands->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    commands->by_id = g_hash_table_new_full(g_direct_hash, g_direct_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < rows->len; i++) {
+        const RowHead *row = rows->pdata[i];
+        if (row->is_own && row->number != COMMON_NUMBER)
+            by_number[row->number] = NULL;
+    }
+}
+
+static const Command *make_command(const CommandFiles *files, const GPtrArray *rows, const GPtrArray *argument_rows)
+{
+    Command *command = build_command(files, rows);
+    if (argument_rows)
+        attach_arguments(files->input, command, argument_rows);
+    if (!((const RowHead *)rows->pdata[0])->is_own &&
+        !(argument_rows && ((const RowHead *)argument_rows->pdata[0])->is_own))
+        files->shared[command->number] = command;
+    return command;
+}
+
+static void gather_common(CommandFiles *files, const GPtrArray *rows, Commands *commands)
+{
+    const CommandRow *first = rows->pdata[0];
+    if (rows->len > COMMANDS_MOST_COMMON) {
+        input_fault(files->input, first->criterion.place, "command '*': it has more than %d rows",
+                    COMMANDS_MOST_COMMON);
+    } else if (!first->head.is_own && files->sharer) {
+        commands->common = files->sharer->common;
+        commands->common_count = files->sharer->common_count;
+    } else {
+        commands->common = gather_criteria(files->input, rows, &commands->common_count);
+        files->sharer = first->head.is_own ? files->sharer : commands;
+    }
+}
+
+static Commands *build_commands(CommandFiles *files, Selection selection)
+{
+    size_t numbers = g_hash_table_size(files->names);
+    g_autofree const Command **ready = g_memdup2((const void *)files->shared, numbers * sizeof *ready);
+    forget_own(selection.command_rows, ready);
+    forget_own(selection.argument_rows, ready);
+    g_autoptr(GHashTable) command_groups = group_rows(selection.command_rows, ready);
+    g_autoptr(GHashTable) argument_groups = group_rows(selection.argument_rows, ready);
+    Commands *commands = g_new(Commands, 1);
+    *commands = (Commands){.path = files->path,
+                           .items = g_new(const Command *, numbers),
+                           .numbers = files->names,
+                           .number_count = numbers,
+                           .by_number = g_new0(const Command *, numbers)};
     for (guint i = 0; i < selection.command_rows->len; i++) {
-        const CommandRow *row = selection.command_rows->pdata[i];
-        const GPtrArray *rows = g_hash_table_lookup(command_groups, row->command);
-        if (rows->pdata[0] != row)
+        const RowHead *row = selection.command_rows->pdata[i];
+        if (row->number == COMMON_NUMBER || commands->by_number[row->number])
             continue;
-        if (g_str_equal(row->command, "*")) {
-            commands->common = gather_criteria(files->input, rows, &commands->common_count);
-            continue;
-        }
-        Command *command = &items[commands->count++];
-        *command = build_command(files, rows);
-        const GPtrArray *argument_rows = g_hash_table_lookup(argument_groups, row->command);
-        if (argument_rows)
-            attach_arguments(files->input, command, argument_rows);
-        index_command(commands, command);
+        const Command *command = ready[row->number];
+        if (!command)
+            command = make_command(files, g_hash_table_lookup(command_groups, row->command),
+                                   g_hash_table_lookup(argument_groups, row->command));
+        commands->items[commands->count++] = commands->by_number[row->number] = command;
     }
+    const GPtrArray *common_rows = g_hash_table_lookup(command_groups, input_intern(files->input, "*"));
+    if (common_rows)
+        gather_common(files, common_rows, commands);
+    commands->by_id = g_memdup2((const void *)commands->items, commands->count * sizeof *commands->by_id);
+    if (commands->count)
+        qsort((void *)commands->by_id, commands->count, sizeof *commands->by_id, compare_ids);
     warn_of_dropped_arguments(files, selection.argument_rows, commands);
     return commands;
 }

@@ -146,10 +146,14 @@ bool conversion_range(const Conversion *conversion, const Field *field, Value *l
     if (!field_is_integer(field) || conversion_kind(conversion) == CONVERSION_PLUGIN)
         return false;
     if (is_curve(conversion)) {
-        Search search = search_raw(conversion, field, value_none());
-        *least = search.least;
-        *greatest = search.greatest;
-        return search.value.kind != VALUE_NONE;
+        TableRange own = {0}, *range = conversion->kind == CONVERSION_TABLE ? conversion->range : &own;
+        if (range->field.bit_length != field->bit_length || range->field.type != field->type) {
+            Search search = search_raw(conversion, field, value_none());
+            *range = (TableRange){*field, search.value.kind != VALUE_NONE, search.least, search.greatest};
+        }
+        *least = range->least;
+        *greatest = range->greatest;
+        return range->exists;
     }
     *least = *greatest = value_integer(0);
     field_range(field, &least->integer, &greatest->integer);

@@ -11,6 +11,12 @@ typedef struct {
     double rough_raw, rough_value;
 } TablePoint;
 
+typedef struct {
+    Field field; /* that it was last asked for */
+    bool exists;
+    Value least, greatest;
+} TableRange;
+
 struct Conversion {
     ConversionKind kind;
     size_t count;
@@ -23,6 +29,8 @@ struct Conversion {
     union {
         const double *rough_terms; /* `terms` as doubles */
         char *fault;               /* the plugin's latest, in FAULT_SIZE bytes */
+        GHashTable *by_name;       /* of a long enum: the first Label with each name, in any letter case */
+        TableRange *range;         /* a table's, which takes a walk over all its points */
     };
 };
 

@@ -77,6 +77,7 @@ static Conversion *read_table(Cell inside)
     Conversion *table =
         conversion_new(inside.input, CONVERSION_TABLE, list.count, list.count * sizeof(TablePoint), &points);
     table->points = points;
+    table->range = input_own(inside.input, g_new0(TableRange, 1), g_free);
     return read_points(inside, &list, points) ? table : NULL;
 }
 
@@ -129,6 +130,30 @@ static bool read_labels(Cell inside, const CellList *list, Label *labels)
     return true;
 }
 
+static guint hash_name(const void *name)
+{
+    guint hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + g_ascii_tolower(*at);
+    return hash;
+}
+
+static gboolean alike_names(const void *left, const void *right)
+{
+    return g_ascii_strcasecmp(left, right) == 0;
+}
+
+static void index_labels(Input *input, Conversion *conversion)
+{
+    const size_t most_searched = 32;
+    if (conversion->count <= most_searched)
+        return;
+    conversion->by_name =
+        input_own(input, g_hash_table_new(hash_name, alike_names), (GDestroyNotify)g_hash_table_unref);
+    for (size_t i = conversion->count; i--;)
+        g_hash_table_insert(conversion->by_name, (char *)conversion->labels[i].name, (Label *)&conversion->labels[i]);
+}
+
 static Conversion *read_enum(Cell inside)
 {
     g_auto(CellList) list = {0};
@@ -138,7 +163,10 @@ static Conversion *read_enum(Cell inside)
     Conversion *conversion =
         conversion_new(inside.input, CONVERSION_ENUM, list.count, list.count * sizeof(Label), &labels);
     conversion->labels = labels;
-    return read_labels(inside, &list, labels) ? conversion : NULL;
+    if (!read_labels(inside, &list, labels))
+        return NULL;
+    index_labels(inside.input, conversion);
+    return conversion;
 }
 
 static const char *const BUILTIN_NAMES[] = {"poly", "table", "enum", NULL};

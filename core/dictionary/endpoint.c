@@ -22,8 +22,10 @@ static char *spell_host(const char *host)
         g_autofree char *inside = g_strndup(host + 1, length - 2);
         struct in6_addr address;
         char text[INET6_ADDRSTRLEN];
-        return inet_pton(AF_INET6, inside, &address) == 1 ? g_strdup(inet_ntop(AF_INET6, &address, text, sizeof text))
-                                                          : NULL;
+        if (inet_pton(AF_INET6, inside, &address) != 1)
+            return NULL;
+        return g_strdup(IN6_IS_ADDR_V4MAPPED(&address) ? inet_ntop(AF_INET, &address.s6_addr32[3], text, sizeof text)
+                                                       : inet_ntop(AF_INET6, &address, text, sizeof text));
     }
     /* The resolver would read 10.0.0.010 as octal, and 10.1 as 10.0.0.1. */
     struct in_addr address;
@@ -34,7 +36,13 @@ static char *spell_host(const char *host)
     return g_ascii_strdown(g_ascii_strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, -1);
 }
 
-bool endpoint_read(Cell cell, Endpoint *endpoint)
+/* Linux takes the address that means "all" for loopback when it is a destination. */
+static const char *as_destination(const char *host)
+{
+    return g_str_equal(host, "0.0.0.0") ? "127.0.0.1" : g_str_equal(host, "::") ? "::1" : host;
+}
+
+bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
 {
     if (!cell_given(cell))
         return true;
@@ -61,7 +69,8 @@ bool endpoint_read(Cell cell, Endpoint *endpoint)
         return cell_fault(cell, "'%s' is no host name, IPv4 address or [IPv6] address", rest);
     if (interface && (transport != TRANSPORT_UDP || !interface[0]))
         return cell_fault(cell, "interface is for udp:// and takes a local interface's name or address");
-    *endpoint = endpoint_make(cell.input, transport, host, port);
+    bool listens = udp_listens && transport == TRANSPORT_UDP;
+    *endpoint = endpoint_make(cell.input, transport, listens ? host : as_destination(host), port);
     endpoint->interface = interface ? input_intern(cell.input, interface) : NULL;
     return true;
 }

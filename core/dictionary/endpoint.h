@@ -15,4 +15,5 @@ typedef struct {
 
 /* Its strings live as long as the Input. */
 Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port);
-bool endpoint_read(Cell cell, Endpoint *endpoint);
+/* `udp_listens`: a udp:// address is one to listen on, not one to send to. */
+bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint);

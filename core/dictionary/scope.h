@@ -27,7 +27,8 @@ ScopedRows *scoped_rows_new(Roster *roster);
 void scoped_rows_free(ScopedRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScopedRows, scoped_rows_free)
 
-/* Borrows `row`, which is the caller's own type. False, with the row left out, after a fault in the cell. */
+/* Borrows `row`, which is the caller's own type. False, with the row left out, after a fault in the cell.
+ * An id that the roster lacks gets a warning, or is a fault if it looks like a slip for one that it has. */
 bool scoped_rows_add(ScopedRows *rows, Cell satellite, void *row);
 
 /* The rows for one satellite (NULL: for one without rows of its own), once all are added. Its own rows replace, and

@@ -20,13 +20,19 @@ const Packet *telemetry_packet(const Telemetry *telemetry, const char *name)
     return names_find_packet(names_of(telemetry), name, &index) ? telemetry->packets[index] : NULL;
 }
 
+/* Each dot costs a lookup, so none is tried in a name that is too long to be PACKET.name. */
+static const char *first_dot(const char *name)
+{
+    return strlen(name) > 2 * TELEMETRY_LONGEST_NAME + 1 ? NULL : strchr(name, '.');
+}
+
 /* How many parameters the name may mean. A full name comes before a bare one that looks the same, so that every
  * parameter can be named. */
 static size_t find_meanings(const Telemetry *telemetry, const char *name, Slot *found)
 {
     const Names *names = names_of(telemetry);
     size_t count = 0;
-    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+    for (const char *dot = first_dot(name); dot; dot = strchr(dot + 1, '.')) {
         g_autofree char *packet = g_strndup(name, dot - name);
         Slot slot;
         if (names_find_packet(names, packet, &slot.packet) &&
@@ -79,7 +85,7 @@ static bool report_lack(Cell cell, const Packet *packet, const char *name)
 static void report_unknown(const Telemetry *telemetry, Cell cell)
 {
     Slot slot;
-    for (const char *dot = strchr(cell.text, '.'); dot; dot = strchr(dot + 1, '.')) {
+    for (const char *dot = first_dot(cell.text); dot; dot = strchr(dot + 1, '.')) {
         g_autofree char *prefix = g_strndup(cell.text, dot - cell.text);
         const Packet *packet = telemetry_packet(telemetry, prefix);
         if (names_find_parameter(names_of(telemetry), dot + 1, &slot) == 1) {
@@ -125,7 +131,11 @@ const Packet *telemetry_require_packet(const Telemetry *telemetry, Cell cell)
 const Parameter *site_parameter(const PacketSite *site, const char *name)
 {
     uint32_t index;
-    return names_find_in_packet(site->names, name, site->packet->index, &index) ? &site->parameters[index] : NULL;
+    size_t length = strlen(site->packet->name);
+    bool is_full = strncmp(name, site->packet->name, length) == 0 && name[length] == '.';
+    bool found = names_find_in_packet(site->names, name, site->packet->index, &index) ||
+                 (is_full && names_find_in_packet(site->names, name + length + 1, site->packet->index, &index));
+    return found ? &site->parameters[index] : NULL;
 }
 
 bool site_lacks(const PacketSite *site, Cell cell, const char *name)

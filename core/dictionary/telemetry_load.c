@@ -62,6 +62,12 @@ static const char *keep_optional(Cell cell)
     return cell_given(cell) ? cell_keep(cell) : "";
 }
 
+static bool is_name(Cell cell)
+{
+    return strlen(cell.text) <= TELEMETRY_LONGEST_NAME ||
+           cell_fault(cell, "a name has at most %d bytes", TELEMETRY_LONGEST_NAME);
+}
+
 static bool read_field(const Row *row, Parameter *parameter)
 {
     int type = FIELD_UINT, order = FIELD_BE;
@@ -297,6 +303,8 @@ TelemetryFile *telemetry_load(Input *input, Place from, const char *path, Roster
                             .dictionaries = g_hash_table_new(NULL, NULL)};
     for (const Row *row; (row = table_next(table));) {
         file->decimal_comma = row->decimal_comma;
+        if (!is_name(row_cell(row, PACKET)) || !is_name(row_cell(row, PARAMETER)))
+            continue;
         Definition definition = read_definition(row, host);
         if (!cell_given(row_cell(row, SATELLITE))) {
             add_definition(file, &file->blank, &definition);

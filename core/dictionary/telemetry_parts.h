@@ -5,6 +5,8 @@
 #include "dictionary/telemetry.h"
 
 /* The order in which packets are tried, by id. */
+enum { TELEMETRY_LONGEST_NAME = 1024 }; /* in bytes */
+
 typedef struct Identifier Identifier;
 
 typedef struct {

@@ -174,7 +174,7 @@ static const char *admit(const Traversal *traversal, const Commands *commands, c
 static void add_steps(Traversal *traversal, const Group *group)
 {
     for (size_t i = 0; i < group->commands->count; i++) {
-        const Command *command = &group->commands->items[i];
+        const Command *command = group->commands->items[i];
         const char *arguments = admit(traversal, group->commands, command);
         if (!arguments)
             continue;

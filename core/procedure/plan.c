@@ -151,7 +151,7 @@ static void check_dictionary(const StepScope *scope)
     CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, TRIAL_SEND,
                                .unbound = scope->unbound};
     for (size_t i = 0; commands && i < commands->count; i++) {
-        criteria.command = &commands->items[i];
+        criteria.command = commands->items[i];
         criteria_compile(&criteria, commands, NULL, 0, NULL);
     }
 }

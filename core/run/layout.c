@@ -64,20 +64,40 @@ static Site *add_site(Layout *layout, const Endpoint *endpoint)
     return site;
 }
 
-static bool resolve(Layout *layout, const Endpoint *endpoint, GError **error)
+/* The campaign's check that satellites on one address can be told apart goes by how the address is written. */
+static bool require_one_spelling(GHashTable *by_address, Site *site, GError **error)
 {
-    return !endpoint || site_of(layout, endpoint) || site_resolve(add_site(layout, endpoint), endpoint, error);
+    for (size_t i = 0; i < (site->endpoint.transport == TRANSPORT_TCP ? site->count : 1); i++) {
+        g_autofree char *address = address_text(&site->addresses[i]);
+        char *key = g_strdup_printf("%d %s", site->endpoint.transport, address);
+        const Site *other = g_hash_table_lookup(by_address, key);
+        g_hash_table_insert(by_address, key, site);
+        if (other && other != site)
+            return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text, site->endpoint.text,
+                        address);
+    }
+    return true;
+}
+
+static bool resolve(Layout *layout, GHashTable *by_address, const Endpoint *endpoint, GError **error)
+{
+    if (!endpoint || site_of(layout, endpoint))
+        return true;
+    Site *site = add_site(layout, endpoint);
+    return site_resolve(site, endpoint, error) && require_one_spelling(by_address, site, error);
 }
 
 /* Joins the satellites that must share a socket: one TCP address, or one unicast port to listen on. */
 static bool join_satellites(const Builder *builder, const Campaign *campaign, size_t *sets, GError **error)
 {
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < campaign->satellite_count; i++)
         for (size_t l = 0; l < campaign->satellites[i].link_count; l++) {
             const Link *link = &campaign->satellites[i].links[l];
             const Endpoint *command = command_endpoint(builder, link), *telemetry = telemetry_endpoint(link);
-            if (!resolve(builder->layout, command, error) || !resolve(builder->layout, telemetry, error))
+            if (!resolve(builder->layout, by_address, command, error) ||
+                !resolve(builder->layout, by_address, telemetry, error))
                 return false;
             if (command && command->transport == TRANSPORT_TCP)
                 sets_join(sets, i, first_seen(users, site_of(builder->layout, command), i));

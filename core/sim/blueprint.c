@@ -169,8 +169,7 @@ static void announce(const Act *act, Filter awaited, Filter shown)
 
 static Act act_of(const Blueprint *blueprint, const Received *received, const Stage *stage, bool rejected)
 {
-    return (Act){blueprint, received, stage, blueprint->criteria[received->command - blueprint->commands->items],
-                 rejected};
+    return (Act){blueprint, received, stage, blueprint->criteria[received->command->number], rejected};
 }
 
 void blueprint_enact(const Blueprint *blueprint, const Received *received, const Stage *stage)
@@ -243,7 +242,8 @@ static void start_parameters(const Blueprint *blueprint)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_parameter = g_hash_table_new(NULL, NULL);
-    for (const Criteria *own = blueprint->criteria; own < blueprint->criteria + blueprint->commands->count; own++)
+    for (const Criteria *own = blueprint->criteria; own < blueprint->criteria + blueprint->commands->number_count;
+         own++)
         for (size_t i = 0; i < own->count; i++) {
             const Criterion *criterion = own->items[i];
             if (!is_built_in(criterion) || is_on_event(criterion) || selects_packet(subject_of(criterion)))
@@ -274,15 +274,15 @@ const Blueprint *blueprint_new(Input *input, Host *host, const Satellite *satell
     *blueprint = (Blueprint){.telemetry = satellite->telemetry,
                              .commands = commands,
                              .limits = satellite->limits,
-                             .criteria = input_own(input, g_new0(Criteria, commands->count + 1), g_free),
+                             .criteria = input_own(input, g_new0(Criteria, commands->number_count + 1), g_free),
                              .initial = input_own(input, state_new(satellite->telemetry), (GDestroyNotify)state_free)};
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(g_free);
     CriterionScope scope = {
         .input = input, .host = host, .telemetry = satellite->telemetry, .kind = TRIAL_SEND, .unbound = rules};
     for (size_t i = 0; i < commands->count; i++) {
-        scope.command = &commands->items[i];
-        blueprint->criteria[i] = criteria_compile(&scope, commands, NULL, 0, NULL);
-        warn_of_rules(input, blueprint->criteria[i]);
+        scope.command = commands->items[i];
+        blueprint->criteria[scope.command->number] = criteria_compile(&scope, commands, NULL, 0, NULL);
+        warn_of_rules(input, blueprint->criteria[scope.command->number]);
     }
     rest_parameters(blueprint);
     start_parameters(blueprint);

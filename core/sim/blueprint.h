@@ -9,7 +9,7 @@ typedef struct {
     const Telemetry *telemetry;
     const Commands *commands;
     const Limits *limits;
-    Criteria *criteria; /* by the command's index, with those of `*` */
+    Criteria *criteria; /* by the command's number, with those of `*` */
     /* Within limits; the first command that sets a parameter has something to change; `before` criteria hold. */
     State *initial;
 } Blueprint;

@@ -187,7 +187,8 @@ SatrunStatus space_packet_receive(void *self, const SatrunInput *input, size_t *
     return SATRUN_OK;
 }
 
-/* Commands take one count for all APIDs, which the standard allows, so that an acknowledgement names one command. */
+/* A count belongs to one APID, but a command may carry any "packet name" in its place. One number for all APIDs makes
+ * an acknowledgement name one command. */
 static bool number_message(Link *link, SatrunMessage *message)
 {
     if (message->kind == SATRUN_TELEMETRY) {

@@ -52,7 +52,7 @@ static void a_roster_takes_a_line_for_each_satellite(void)
     CU_ASSERT(b->index == 1 && b->links->lag == 500 * NANOS_PER_MILLI && satellite_find_link(b, "rf") == 1);
     ASSERT_TEXT(b->links[0].command.text, "tcp://127.0.0.2:7001");
     ASSERT_TEXT(b->links[1].telemetry.text, "udp://[::1]:9");
-    CU_ASSERT(c->link_count == 1 && c->links->telemetry.transport == TRANSPORT_NONE && c->commands->items->id == 3);
+    CU_ASSERT(c->link_count == 1 && c->links->telemetry.transport == TRANSPORT_NONE && c->commands->items[0]->id == 3);
     ASSERT_TEXT(c->links->command.text, "tcp://127.0.0.1:9");
 }
 

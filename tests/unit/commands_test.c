@@ -35,7 +35,7 @@ static void rows_join_into_commands(void)
     const Commands *commands = command_files_for(files, "A");
     ASSERT_TEXT(messages_of(input), "");
     CU_ASSERT_EQUAL_FATAL(commands->count, 2);
-    const Command *on = commands_find(commands, "ON"), *unconfigured = &commands->items[1];
+    const Command *on = commands_find(commands, "ON"), *unconfigured = commands->items[1];
     CU_ASSERT(on->id == 16 && on->data.size == 1 && on->timeout == 3 * NANOS_PER_SECOND && on->criterion_count == 2);
     CU_ASSERT_EQUAL(on->criteria[1].place.line, 5);
     CU_ASSERT(unconfigured->criterion_count == 0 && unconfigured->timeout == 10 * NANOS_PER_SECOND);
@@ -53,16 +53,16 @@ static void own_rows_replace_blank_rows_but_not_the_hazard(void)
     const Commands *own = command_files_for(files, "A"), *shared = command_files_for(files, "C");
     CU_ASSERT_PTR_EQUAL(command_files_for(files, "B"), own);
     CU_ASSERT_PTR_EQUAL(command_files_for(files, "D"), shared);
-    CU_ASSERT(own->count == 2 && own->items[0].id == 9 && own->items[0].data.size == 0 && own->items[0].hazardous);
-    CU_ASSERT(shared->items[0].id == 1 && !shared->items[1].hazardous);
+    CU_ASSERT(own->count == 2 && own->items[0]->id == 9 && own->items[0]->data.size == 0 && own->items[0]->hazardous);
+    CU_ASSERT(shared->items[0]->id == 1 && !shared->items[1]->hazardous);
 }
 
 static void faults_in_the_files(void)
 {
     static const char *const CASES[][3] = {
-        {"X,2", "", "c:3: command 'X': its command_id differs"},
-        {"X,,02", "", "c:3: command 'X': its data differs"},
-        {"X,,,2", "", "c:3: command 'X': its timeout_s differs"},
+        {"X,2", "", "c:3: command_id '2': an earlier row of X has another"},
+        {"X,,02", "", "c:3: data '02': an earlier row"},
+        {"X,,,2", "", "c:3: timeout_s '2': an earlier row"},
         {"Y,2,,0", "", "c:3: timeout_s '0': must be more than 0"},
         {"Y", "", "c:3: command 'Y': none of its rows has a command_id"},
         {"X,,,,A", "", "own rows replace"},
@@ -97,7 +97,7 @@ static const Command *load_set(Input *input)
                                "SET,trim,24,8,int,,,,,-1\n"
                                "SET,tag,32,16,string,,,,,a\n"
                                "SET,rest,48,,bytes,,,,,EE\n");
-    return command_files_for(files, "A")->items;
+    return command_files_for(files, "A")->items[0];
 }
 
 static void arguments_are_written_over_the_data_or_refused(void)
