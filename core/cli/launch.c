@@ -139,6 +139,10 @@ int launch_run(Launch *launch)
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
     if (error || !launch_make_folder(start.folder, &error) || !open_record(&start, true, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
+    if (!out) {
+        g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
+        consoles_print(launch->consoles, line);
+    }
     g_auto(Doubt) doubt = {.choice = REBOOT_CONTINUE};
     return carry_out(&start, &doubt);
 }

@@ -18,6 +18,7 @@ typedef struct {
     const char *arguments, *link;
     GPtrArray *groups;
     size_t count; /* of their satellites */
+    size_t rank;  /* steps go out in this order, and then in the dictionary's */
 } Step;
 
 typedef struct {
@@ -182,13 +183,51 @@ static void add_steps(Traversal *traversal, const Group *group)
         Step *step = g_hash_table_lookup(traversal->step_by_cells, cells);
         if (!step) {
             step = g_new(Step, 1);
-            *step = (Step){command, arguments, group->link, g_ptr_array_new(), 0};
+            *step = (Step){command, arguments, group->link, g_ptr_array_new(), 0, traversal->steps->len};
             g_ptr_array_add(traversal->steps, step);
             g_hash_table_insert(traversal->step_by_cells, g_steal_pointer(&cells), step);
         }
         g_ptr_array_add(step->groups, (Group *)group);
         step->count += group->count;
     }
+}
+
+static char *state_key(const CriterionSpec *spec)
+{
+    return g_strconcat(spec->parameter, "\n", spec->value, NULL);
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    size_t first = (*(Step *const *)a)->rank, second = (*(Step *const *)b)->rank;
+    return (first > second) - (first < second);
+}
+
+/* A command that needs what one command switches on and a later one off, goes between the two. A hazardous one stays
+ * behind its interlock. */
+static void order_steps(GPtrArray *steps)
+{
+    g_autoptr(GHashTable) last_setter = g_hash_table_new(g_str_hash, g_str_equal);              /* by parameter */
+    g_autoptr(GHashTable) maker = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL); /* by state_key */
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = steps->pdata[i];
+        const Command *command = step->command;
+        for (const CriterionSpec *spec = command->criteria; spec < command->criteria + command->criterion_count;
+             spec++) {
+            if (!keyword_matches(spec->method, "eq"))
+                continue;
+            g_autofree char *key = state_key(spec);
+            const Step *needed = g_hash_table_lookup(maker, key);
+            if (!*spec->when || keyword_matches(spec->when, "after")) {
+                g_hash_table_insert(last_setter, (char *)spec->parameter, step);
+                g_hash_table_insert(maker, g_steal_pointer(&key), step);
+            } else if (keyword_matches(spec->when, "before") && !command->hazardous && needed &&
+                       needed != g_hash_table_lookup(last_setter, spec->parameter)) {
+                step->rank = needed->rank;
+            }
+        }
+    }
+    g_ptr_array_sort(steps, compare_ranks);
 }
 
 size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions options, GString *out)
@@ -199,6 +238,7 @@ size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions 
     Traversal traversal = {input, options, steps, step_by_cells};
     for (guint i = 0; i < groups->len; i++)
         add_steps(&traversal, groups->pdata[i]);
+    order_steps(steps);
 
     g_string_append(out, "step,satellite,command,arguments,link,on_fail,description\n");
     for (guint i = 0; i < steps->len; i++) {

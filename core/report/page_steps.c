@@ -119,17 +119,23 @@ static bool write_series(Draft *out, const GPtrArray *events, const Event *serie
                  .low = NAN,
                  .high = NAN};
     bool all_met = true;
+    const Event *last_series = NULL; /* each criterion on the parameter has one */
     for (guint i = 0; i < events->len; i++) {
-        const Event *finding = events->pdata[i];
-        if (finding->kind == EVENT_FINDING && g_strcmp0(finding->name, series->name) == 0) {
-            plot.low = fmax(plot.low, finding->low);
-            plot.high = fmin(plot.high, finding->high);
-            all_met &= g_strcmp0(finding->status, "met") == 0;
+        const Event *event = events->pdata[i];
+        if (g_strcmp0(event->name, series->name) != 0)
+            continue;
+        if (event->kind == EVENT_SERIES)
+            last_series = event;
+        if (event->kind == EVENT_FINDING) {
+            plot.low = fmax(plot.low, event->low);
+            plot.high = fmin(plot.high, event->high);
+            all_met &= g_strcmp0(event->status, "met") == 0;
         }
     }
-    if (all_met == met)
+    bool drawn = all_met == met && series == last_series;
+    if (drawn)
         plot_write(out, &plot);
-    return all_met == met;
+    return drawn;
 }
 
 /* What went wrong comes first. */

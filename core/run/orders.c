@@ -99,8 +99,6 @@ void orders_recall(Supervisor *supervisor, const Event *event)
         supervisor->question = event->number;
     else if (event->kind == EVENT_ORDER && g_strcmp0(event->status, ORDER_NAMES[ORDER_ABORT]) == 0)
         g_hash_table_add(supervisor->aborted, GINT_TO_POINTER(event->satellite));
-    else if (event->kind == EVENT_STOPPED && g_strcmp0(event->status, "all") == 0)
-        g_hash_table_add(supervisor->aborted, GINT_TO_POINTER(NO_SATELLITE));
     else if (event->kind == EVENT_RUN_ENDED) /* it was called off before any satellite went on */
         g_hash_table_remove_all(supervisor->aborted);
 }

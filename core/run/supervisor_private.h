@@ -70,7 +70,6 @@ void relay_note_stop(Supervisor *supervisor, const char *why);
 
 void orders_take_signals(Supervisor *supervisor);
 /* For the record's events of these kinds. A kill may have come between an abort and the satellites' stopping. */
-#define RECALLED_KINDS \
-    (EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_RUN_ENDED))
+#define RECALLED_KINDS (EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_RUN_ENDED))
 void orders_recall(Supervisor *supervisor, const Event *event);
 void orders_repeat_aborts(Supervisor *supervisor);

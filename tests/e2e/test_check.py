@@ -93,6 +93,19 @@ class Generate(Files):
         self.assertEqual(steps['SET']['arguments'], 'volts=1.2|mode=SAFE|key=0000')
         self.assertEqual(steps['加热']['description'], "'=1+1")
 
+    def test_a_command_comes_while_its_precondition_holds(self):
+        self.write_campaign()
+        self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type\n')
+        self.write('commands.csv', '''
+            command,command_id,hazardous,parameter,method,value,when
+            ON,1,,level,eq,1,
+            OFF,2,,level,eq,0,
+            USE,3,,level,eq,1,before
+            FIRE,4,yes,level,eq,1,before
+            STOW,5,,level,eq,0,before
+            ''')
+        self.assertEqual(list(self.steps('--hazardous')), ['ON', 'USE', 'OFF', 'FIRE', 'STOW'])
+
     def test_options_choose_the_commands_and_satellites(self):
         self.write_campaign()
         steps = self.steps('--hazardous', '--configured', '--only', 'A')

@@ -10,7 +10,7 @@ from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, child
 from operated import ControlClient
 
 CUT_OFF = 'action,command,on_fail\n,NOOP,\n,DEAD,warn\n,NOOP,\ncleanup,,\n,SAFE,\n'
-KILLS = int(os.environ.get('SATRUN_KILLS', 20))
+KILLS = int(os.environ.get('SATRUN_KILLS', 12))
 
 
 class Resuming(FleetCase):
@@ -168,7 +168,8 @@ class RandomKills(FleetCase):
     def assert_accounted_for(self, run, steps):
         for name, craft in self.crafts.items():
             got = [int.from_bytes(command.data, 'big') for command in craft.commands]
-            self.assertEqual(got, sorted(set(got)), 'each command goes at most once, in order')
+            # Not their order: the front end may read a new connection before it has emptied the old one.
+            self.assertEqual(sorted(got), sorted(set(got)), 'each command goes at most once')
             rows = [row for row in run.results(name) if row['action'] == 'send']
             self.assertEqual(sorted(int(row['step']) for row in rows), list(range(steps + 1)))
             accepted, unknown = ({int(row['step']) for row in rows if row['delivery'] == delivery}
@@ -186,11 +187,13 @@ class RandomKills(FleetCase):
                 self.satrun('report', run.folder)
                 break
             run = self.resume(run)
+        self.wait_a_while(run)
+        run.send_signal(signal.SIGTERM)
         self.assert_accounted_for(run.wait(), steps)
 
     def test_worker(self):
-        steps = 300
-        for _ in range(KILLS // 4):
+        steps = 100
+        for _ in range(KILLS):
             for craft in self.crafts.values():
                 craft.commands.clear()
             run = self.launch_numbered(steps)

@@ -21,7 +21,8 @@ class Starting(FleetCase):
         self.craft()
         self.launch('command\nNOOP\n').wait(0)
         for _ in range(2):
-            self.satrun('run', 'campaign.yaml', 'procedure.csv', status=0)
+            said = self.satrun('run', 'campaign.yaml', 'procedure.csv', status=0).stdout
+            self.assertTrue(said.startswith('Folder: satrun-runs/'), said)
         self.assertEqual(len(list(self.folder.glob('satrun-runs/*/results.csv'))), 2)
 
     def test_earlier_run_is_kept(self):
@@ -78,6 +79,11 @@ class Starting(FleetCase):
         second = self.start_run('run', '--failed', first.folder, cwd='/').wait(0)
         self.assertEqual((good.command_ids(), bad.command_ids()), ([], [MARK, NOOP, MARK]))
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
+
+    def test_two_criteria_on_a_parameter_share_a_plot(self):
+        self.craft()
+        run = self.launch('action,parameter,method,value,timeout_s\ncheck,mode,gt,1,3\nand,mode,lt,5,\n').wait(1)
+        self.assertEqual((run.folder / 'report.html').read_text().count('<figure'), 1)
 
     def test_max_failures(self):
         self.craft().on(MARK, status=7)
