@@ -260,7 +260,9 @@ static inline void satrun_messages_take(SatrunMessages *messages, const SatrunFr
 {
     const SatrunMember *owner = satrun_messages_owner(messages, frame, input->channel);
     if (!owner) {
-        messages->host->count(messages->host, SATRUN_STRAY_FRAMES, 1);
+        /* A run's own recording holds the front end's replies too. */
+        if (messages->role != SATRUN_RECORDING || frame->kind != SATRUN_REPLY)
+            messages->host->count(messages->host, SATRUN_STRAY_FRAMES, 1);
         return;
     }
     SatrunMessage message = {sizeof(SatrunMessage), frame->kind, owner->index,   frame->id, frame->number,
