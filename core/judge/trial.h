@@ -7,6 +7,9 @@
 #include "judge/criterion.h"
 #include "judge/judge.h"
 
+/* In the reason of a trial that had a hole in its evidence, before the link's name. */
+#define TRIAL_LOSS_WORDS "Telemetry was lost on "
+
 typedef struct Trial Trial;
 
 typedef struct {

@@ -174,7 +174,7 @@ void trial_append_reason(GString *out, const Trial *trial)
     if (trial->cause)
         g_string_append(new_sentence(out), trial->cause);
     if (trial_had_loss(trial))
-        g_string_append_printf(new_sentence(out), "Telemetry was lost on %s", link_name(trial));
+        g_string_append_printf(new_sentence(out), TRIAL_LOSS_WORDS "%s", link_name(trial));
 
     static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};
     for (size_t i = 0; i < G_N_ELEMENTS(WORST_FIRST); i++)

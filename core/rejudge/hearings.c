@@ -16,7 +16,7 @@ typedef struct {
     Nanos cut_at;    /* or 0 */
     const char *cut; /* why it never opened */
     bool other_bytes;
-    bool told_delivery;
+    bool told_end;
 } Hearing;
 
 static bool is_command(const Hearing *hearing)
@@ -253,8 +253,8 @@ static Nanos waits_until(const Replay *replay, const Hearing *hearing)
 static Nanos ends_at(const Hearing *hearing)
 {
     const Cue *cue = hearing->cue;
-    bool undelivered = trial_awaits_delivery(live_trial(hearing)) && !hearing->told_delivery;
-    return cue->stopped || undelivered ? cue->ended : NANOS_NEVER;
+    bool has_news = cue->stopped || cue->lost || trial_awaits_delivery(live_trial(hearing));
+    return has_news && !hearing->told_end ? cue->ended : NANOS_NEVER;
 }
 
 static void take_reply(void *context, G_GNUC_UNUSED int64_t sequence, const Event *result)
@@ -276,7 +276,10 @@ static void advance(Replay *replay, Hearing *hearing)
         return;
     }
     if (ends) {
-        hearing->told_delivery = true;
+        int link = hearing->step->trial.judge_link;
+        hearing->told_end = true;
+        if (hearing->cue->lost && replay->setup.stint->satellite->links[link].telemetry.transport == TRANSPORT_TCP)
+            trial_loss(live_trial(hearing), link, hearing->cue->ended);
         replay_pick(replay, hearing->cue->event, take_reply, hearing);
     }
     hearing->over = trial_advance(live_trial(hearing), replay->now);

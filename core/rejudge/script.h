@@ -30,6 +30,7 @@ typedef struct {
     Delivery delivery;
     bool safing;
     bool stopped; /* a stop ended the window or the guard */
+    bool lost;    /* telemetry was lost, which over TCP a stall of the worker is enough for */
     bool gave_up; /* it may have stopped waiting for its baselines */
 } Cue;
 

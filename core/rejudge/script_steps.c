@@ -3,6 +3,8 @@
 #include "rejudge/script_pass.h"
 #include "run/worker.h"
 
+#include <string.h>
+
 bool pass_has_row(Pass *pass, int64_t row)
 {
     const Satellite *satellite = pass->track->stint->satellite;
@@ -83,6 +85,7 @@ static void fill_in_result(Pass *pass, Cue *cue, Action action)
     cue->at = result->at - result->elapsed;
     cue->stopped = erred && track->stopped_at && result->at == MAX(track->stopped_at, cue->at);
     cue->gave_up = erred;
+    cue->lost = erred && result->text && strstr(result->text, TRIAL_LOSS_WORDS);
     track->stint->due = MAX(track->stint->due, result->at);
 }
 

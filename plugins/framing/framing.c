@@ -200,6 +200,9 @@ static void take_frame(Framing *framing, SatrunFrame *frame, bool expected, cons
 {
     if (!layout_has(&framing->protocol.layouts[frame->kind], SATELLITE))
         frame->identity = framing->sole_identity;
+    /* A run's own recording holds the front end's replies too. */
+    if (frame->kind == SATRUN_REPLY && framing->messages.role == SATRUN_RECORDING)
+        return;
     if (expected && (frame->kind != SATRUN_REPLY || match_reply(framing, frame, input->channel)))
         satrun_messages_take(&framing->messages, frame, input);
     else

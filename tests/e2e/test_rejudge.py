@@ -108,9 +108,9 @@ class Unchanged(Recorded):
         self.assert_same(resumed)
 
     def test_worker_that_died(self):
-        run = self.launch('action,command,transform\n,NOOP,\n,MARK,moody(crash in apply)\ncleanup,,\n,SAFE,\n',
+        run = self.launch('action,command,transform\n,NOOP,\n,MARK,moody(crash in apply)\ncleanup,,\n,MARK,\n',
                           '--record', plugins=MOODY).wait(1)
-        self.assertEqual(run.verdicts(), ['pass', 'error', 'pass'])
+        self.assertEqual(run.verdicts(), ['pass', 'error', 'unjudged'])
         self.assert_same(run)
 
     def test_second_link_with_telemetry_over_tcp_that_drops(self):
