@@ -1,0 +1,158 @@
+/* front_end PORT FRONT_ENDS SATELLITES PACKETS PERIOD_MS BROADCAST PAYLOADS
+ *
+ * Plays frame500 front ends, far quicker than the simulator. Each satellite sends the packets 1 to PACKETS once a
+ * period, filled from the file PAYLOADS; the first four bytes count its commands. With a period of 0, packet 1 follows
+ * each command at once. For each line on standard input, it prints how many commands have come, and the median and
+ * the 99th percentile of the microseconds from news of one command to the next command. */
+#include "helper.h"
+
+#include <sys/epoll.h>
+
+enum { IDLE_PERIOD_MS = 50, LONGEST_WAIT_US = 1000000, MOST_EVENTS = 64, BACKLOG_FRAMES = 64 };
+
+typedef struct {
+    struct sockaddr_in listener;
+    unsigned commands, messages;
+    int64_t news_at; /* when the newest count first went out, or 0 */
+} Craft;
+
+typedef struct Peer {
+    void (*serve)(struct Peer *peer);
+    int socket;
+    size_t size;
+    uint8_t data[BACKLOG_FRAMES * FRAME_SIZE];
+} Peer;
+
+static struct {
+    long craft_count, packets, period_ms, commands, timed;
+    int poll, out;
+    Craft *crafts;
+    SatrunBytes payloads;
+    unsigned waits[LONGEST_WAIT_US + 1]; /* how often each came */
+} site;
+
+static void watch(int socket, void (*serve)(Peer *peer))
+{
+    Peer *peer = zeroed(1, sizeof *peer);
+    peer->serve = serve;
+    peer->socket = socket;
+    checked(epoll_ctl(site.poll, EPOLL_CTL_ADD, socket, &(struct epoll_event){EPOLLIN, {peer}}), "epoll_ctl");
+}
+
+static void send_packet(long index, unsigned id)
+{
+    Craft *craft = &site.crafts[index];
+    uint8_t frame[FRAME_SIZE];
+    memcpy(frame + AT_DATA, site.payloads.data + (size_t)craft->messages * FRAME_ROOM % site.payloads.size, FRAME_ROOM);
+    satrun_put_be(frame + AT_DATA, 4, craft->commands);
+    finish_frame(frame, (Header){TELEMETRY, index + 1, id, ++craft->messages, FRAME_ROOM});
+    if (id == 1 && !craft->news_at)
+        craft->news_at = microseconds();
+    checked(sendto(site.out, frame, FRAME_SIZE, 0, (struct sockaddr *)&craft->listener, sizeof craft->listener),
+            "send");
+}
+
+static void obey(int socket, const uint8_t *command)
+{
+    Header header = {REPLY, satrun_get_be(command + AT_SATELLITE, 2), satrun_get_be(command + AT_ID, 2),
+                     satrun_get_be(command + AT_NUMBER, 4), 0};
+    if (header.satellite < 1 || header.satellite > site.craft_count || satrun_crc16(command, FRAME_SIZE) != 0)
+        errx(1, "a bad command frame");
+    if (satrun_get_be(command + AT_INDEX, 2) + 1 < satrun_get_be(command + AT_COUNT, 2))
+        return;
+    Craft *craft = &site.crafts[header.satellite - 1];
+    if (craft->commands && craft->news_at) {
+        int64_t wait = microseconds() - craft->news_at;
+        site.waits[wait < LONGEST_WAIT_US ? wait : LONGEST_WAIT_US]++;
+        site.timed++;
+    }
+    craft->news_at = 0;
+    craft->commands++;
+    site.commands++;
+    uint8_t reply[FRAME_SIZE] = {0};
+    finish_frame(reply, header);
+    send(socket, reply, FRAME_SIZE, MSG_NOSIGNAL);
+    if (!site.period_ms)
+        send_packet(header.satellite - 1, 1);
+}
+
+static void serve_client(Peer *peer)
+{
+    ssize_t got = read(peer->socket, peer->data + peer->size, sizeof peer->data - peer->size);
+    if (got <= 0) {
+        close(peer->socket);
+        free(peer);
+        return;
+    }
+    const uint8_t *frame = peer->data;
+    for (peer->size += got; peer->size >= FRAME_SIZE; peer->size -= FRAME_SIZE, frame += FRAME_SIZE)
+        obey(peer->socket, frame);
+    memmove(peer->data, frame, peer->size);
+}
+
+static void serve_listener(Peer *peer)
+{
+    watch(checked(accept(peer->socket, NULL, NULL), "accept"), serve_client);
+}
+
+static int percentile(long percent)
+{
+    int wait = 0;
+    for (long seen = site.waits[0]; seen * 100 < site.timed * percent;)
+        seen += site.waits[++wait];
+    return wait;
+}
+
+static void serve_question(Peer *peer)
+{
+    if (read(peer->socket, peer->data, 1) <= 0)
+        exit(0);
+    dprintf(STDOUT_FILENO, "%ld %d %d\n", site.commands, percentile(50), percentile(99));
+}
+
+static void open_front_end(struct sockaddr_in address)
+{
+    int listener = open_socket(SOCK_STREAM, IPPROTO_TCP, TCP_NODELAY, 1);
+    checked(bind(listener, (struct sockaddr *)&address, sizeof address), "bind");
+    checked(listen(listener, SOMAXCONN), "listen");
+    watch(listener, serve_listener);
+}
+
+/* The satellites are spread evenly over the milliseconds of a period. */
+static void send_periodic(long millisecond)
+{
+    long period = site.period_ms ? site.period_ms : IDLE_PERIOD_MS;
+    for (long index = millisecond % period; index < site.craft_count; index += period)
+        for (unsigned id = 1; id <= site.packets; id++)
+            send_packet(index, id);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 8)
+        errx(2, "usage: front_end PORT FRONT_ENDS SATELLITES PACKETS PERIOD_MS BROADCAST PAYLOADS");
+    alarm(LIFETIME_S);
+    long port = number(argv[1]), front_ends = number(argv[2]);
+    site.craft_count = number(argv[3]);
+    site.packets = number(argv[4]);
+    site.period_ms = number(argv[5]);
+    site.payloads = map_file(argv[7]);
+    site.poll = checked(epoll_create1(0), "epoll_create1");
+    site.out = open_socket(SOCK_DGRAM, SOL_SOCKET, SO_BROADCAST, 1);
+    site.crafts = zeroed(site.craft_count, sizeof *site.crafts);
+    for (long i = 0; i < site.craft_count; i++)
+        site.crafts[i].listener = loopback(number(argv[6]) ? EVERYONE : i % front_ends, port);
+    for (long i = 0; i < front_ends; i++)
+        open_front_end(loopback(i, port));
+    watch(STDIN_FILENO, serve_question);
+
+    for (long millisecond = microseconds() / 1000;;) {
+        struct epoll_event events[MOST_EVENTS];
+        for (int count = epoll_wait(site.poll, events, MOST_EVENTS, 1); count-- > 0;) {
+            Peer *peer = events[count].data.ptr;
+            peer->serve(peer);
+        }
+        for (long now = microseconds() / 1000; millisecond < now; millisecond++)
+            send_periodic(millisecond);
+    }
+}

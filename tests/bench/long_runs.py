@@ -1,0 +1,59 @@
+"""Measures of runs with very many steps."""
+import time
+from pathlib import Path
+
+import inputs
+from fleets import Site, demand_passes, start_run
+from links import recorded_packets
+from programs import cost, satrun
+
+SATELLITES = 100
+
+
+def record_figures(random, steps):
+    """The run is killed in a wait before its last round, and resumed."""
+    inputs.write_procedure(*inputs.pings(steps // SATELLITES - 1), {'action': 'sync'}, inputs.wait(3), *inputs.pings(1),
+                           inputs.wait(0.5))
+    with Site(random, SATELLITES, 2) as site:
+        with start_run('--record') as run:
+            run.wait_until(lambda: site.heard().commands == steps - SATELLITES)
+            time.sleep(1)
+            yield 'CPU of the run with --record, s', run.cpu_s()
+        with satrun('resume', 'out') as run:
+            run.wait_until(lambda: site.heard().commands == steps)
+            yield 'CPU of resume up to its first commands, s', run.cpu_s()
+            run.finish()
+    yield 'size of the record, MB', Path('out/run.db').stat().st_size / 1e6
+    yield 'CPU of report, s', cost(satrun('report', 'out')).cpu_s
+    demand_passes(steps)
+    yield 'CPU of rejudge with its reports, s', cost(satrun('rejudge', 'out', '--out', 'again')).cpu_s
+    demand_passes(steps, 'again')
+
+
+def records(scale, random):
+    """`resume`, `report` and `rejudge`: 10,000 steps"""
+    return record_figures(random, 10_000 * scale)
+
+
+def million(scale, random):
+    """the same for 100,000 steps"""
+    return record_figures(random, 100_000 * scale)
+
+
+def soak(scale, random):
+    """memory and descriptors through 100,000 steps and 2 million packets, with limits and a guard"""
+    steps, rounds = 100_000 * scale, 1000 * scale
+    inputs.write_procedure({'action': 'guard', 'parameter': 'k1_p1', 'method': 'between', 'value': '-5000|5000'},
+                           *inputs.pings(rounds), {'action': 'sync'}, inputs.wait(1))
+    samples = []
+    # A command takes a period, in which each satellite sends 20 packets.
+    with Site(random, SATELLITES, 4, packets=20, period_ms=20) as site, start_run() as run:
+        for tenths in range(2, 11):
+            run.wait_until(lambda: site.heard().commands >= steps * tenths // 10)
+            samples.append((run.memory_kb() / 1000, run.descriptors()))
+        run.finish()
+    demand_passes(steps)
+    yield 'packets taken', recorded_packets()
+    for name, series in zip(('memory, MB,', 'descriptors'), zip(*samples)):
+        yield f'{name} after a fifth of the steps', series[0]
+        yield f'{name} at most from then on', max(series)
