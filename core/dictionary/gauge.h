@@ -74,6 +74,11 @@ static inline bool gauge_read(const Gauge *gauge, Bytes data, uint64_t *bits)
 /* Its value is NaN where only the exact conversion can tell. */
 Estimate gauge_convert(const Gauge *gauge, double raw);
 
+static inline bool gauge_is_float(const Gauge *gauge)
+{
+    return gauge->form == GAUGE_SINGLE || gauge->form == GAUGE_DOUBLE;
+}
+
 /* The raw value of an integer field. */
 static inline Wide gauge_integer(const Gauge *gauge, uint64_t bits)
 {
@@ -130,10 +135,10 @@ typedef struct {
 
 typedef struct {
     double sum;
-    unsigned outside;
+    unsigned numbers, outside;
 } BatchSummary;
 
-/* Takes the gauge's window in each packet. True if estimates settle it: every value is finite, is surely inside or
- * outside the limits, and is surely no new extreme. Only then does `summary` count. */
+/* Takes the gauge's window in each packet. True if estimates settle it: every raw value is not-a-number, or gives one
+ * that is finite, surely inside or outside the limits, and surely no new extreme. Only then does `summary` count. */
 bool gauge_summarise(const Gauge *gauge, const uint64_t windows[BATCH_SIZE], const Extreme *least,
                      const Extreme *greatest, BatchSummary *summary);

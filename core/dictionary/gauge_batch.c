@@ -12,6 +12,7 @@ typedef float Singles __attribute__((vector_size(4 * LANES)));
 
 typedef struct {
     Words bits[VECTORS];
+    Words holes[VECTORS]; /* where the raw value is not a number; read only in a batch that is `holed` */
     Reals values[VECTORS], slacks[VECTORS];
 } Batch;
 
@@ -19,6 +20,8 @@ typedef struct {
 #define EACH_VECTOR _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
 /* Set in the last place of 2^52, a number of up to 52 bits becomes a double without an instruction for that. */
 #define EXACT_REALS(words, offset) ((Reals)((words) ^ UINT64_C(0x4330000000000000)) - (0x1p52 + (double)(offset)))
+#define HOLES(i) (holed ? batch->holes[i] : (Words){0})
+#define TOTAL(lanes) (((lanes)[0] + (lanes)[1]) + ((lanes)[2] + (lanes)[3]))
 #define ANY(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
 
 STEP void read_raws(const Gauge *gauge, const LooseWords *windows, Batch *batch)
@@ -39,6 +42,17 @@ STEP void read_raws(const Gauge *gauge, const LooseWords *windows, Batch *batch)
         EACH_RAW(__builtin_convertvector((Singles) __builtin_convertvector(bits, Halves), Reals))
     else
         EACH_RAW((Reals)bits)
+}
+
+STEP unsigned find_holes(Batch *batch)
+{
+    Words counts = {0};
+    EACH_VECTOR
+    {
+        batch->holes[i] = ~(Words)(batch->values[i] <= INFINITY);
+        counts -= batch->holes[i];
+    }
+    return TOTAL(counts);
 }
 
 STEP void convert_poly(const Gauge *gauge, const double *terms, size_t count, Batch *batch)
@@ -87,7 +101,7 @@ STEP bool within_distinct_extremes(const Batch *batch, const Extreme *least, con
     return !ANY(beyond);
 }
 
-STEP bool within_extremes(const Batch *batch, bool curved, const Extreme *least, const Extreme *greatest)
+STEP bool within_extremes(const Batch *batch, bool curved, bool holed, const Extreme *least, const Extreme *greatest)
 {
     const double low = least->estimate.value + least->estimate.slack;
     const double high = greatest->estimate.value - greatest->estimate.slack;
@@ -96,13 +110,13 @@ STEP bool within_extremes(const Batch *batch, bool curved, const Extreme *least,
     {
         Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
         Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
-        within &= ((Words)(lower > low) | (Words)(batch->bits[i] == least->bits)) &
-                  ((Words)(upper < high) | (Words)(batch->bits[i] == greatest->bits));
+        within &= HOLES(i) | (((Words)(lower > low) | (Words)(batch->bits[i] == least->bits)) &
+                              ((Words)(upper < high) | (Words)(batch->bits[i] == greatest->bits)));
     }
     return !ANY(~within);
 }
 
-STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, unsigned *count)
+STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, bool holed, unsigned *count)
 {
     const Band inside = gauge->first.inside, reach = gauge->first.reach;
     Words sure = ~(Words){0}, counts = {0};
@@ -110,21 +124,40 @@ STEP bool count_outside(const Gauge *gauge, const Batch *batch, bool curved, uns
     {
         Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
         Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
-        Words outside = (Words)(upper < reach.low) | (Words)(lower > reach.high);
+        Words outside = HOLES(i) | (Words)(upper < reach.low) | (Words)(lower > reach.high);
         sure &= outside | ((Words)(lower > inside.low) & (Words)(upper < inside.high));
         counts -= outside;
     }
-    *count = counts[0] + counts[1] + counts[2] + counts[3];
+    *count = TOTAL(counts);
     return !ANY(~sure);
 }
 
-STEP double add_up(const Batch *batch)
+STEP double add_up(Batch *batch, bool holed)
 {
-    const Reals *values = batch->values;
+    Reals *values = batch->values;
+    for (int i = 0; holed && i < VECTORS; i++)
+        values[i] = (Reals)((Words)values[i] & ~batch->holes[i]);
     Reals sum = {0};
     for (int i = 0; i < VECTORS; i += 4)
         sum += (values[i] + values[i + 1]) + (values[i + 2] + values[i + 3]);
-    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+    return TOTAL(sum);
+}
+
+STEP bool settle(const Gauge *gauge, Batch *batch, bool holed, const Extreme *least, const Extreme *greatest,
+                 BatchSummary *summary)
+{
+    bool settled;
+    if (gauge->curve) {
+        convert(gauge, batch);
+        settled = within_extremes(batch, true, holed, least, greatest) &&
+                  (!gauge->limit || count_outside(gauge, batch, true, holed, &summary->outside));
+    } else {
+        settled = (gauge->form == GAUGE_WIDE ? within_extremes(batch, false, holed, least, greatest)
+                                             : within_distinct_extremes(batch, least, greatest)) &&
+                  (!gauge->limit || count_outside(gauge, batch, false, holed, &summary->outside));
+    }
+    summary->sum = add_up(batch, holed);
+    return settled && isfinite(summary->sum);
 }
 
 STEP bool summarise(const Gauge *gauge, const uint64_t *windows, const Extreme *least, const Extreme *greatest,
@@ -132,19 +165,10 @@ STEP bool summarise(const Gauge *gauge, const uint64_t *windows, const Extreme *
 {
     Batch batch;
     read_raws(gauge, (const LooseWords *)windows, &batch);
-    bool settled;
-    summary->outside = 0;
-    if (gauge->curve) {
-        convert(gauge, &batch);
-        settled = within_extremes(&batch, true, least, greatest) &&
-                  (!gauge->limit || count_outside(gauge, &batch, true, &summary->outside));
-    } else {
-        settled = (gauge->form == GAUGE_WIDE ? within_extremes(&batch, false, least, greatest)
-                                             : within_distinct_extremes(&batch, least, greatest)) &&
-                  (!gauge->limit || count_outside(gauge, &batch, false, &summary->outside));
-    }
-    summary->sum = add_up(&batch);
-    return settled && isfinite(summary->sum);
+    unsigned holes = gauge_is_float(gauge) ? find_holes(&batch) : 0;
+    *summary = (BatchSummary){.numbers = BATCH_SIZE - holes};
+    return holes ? settle(gauge, &batch, true, least, greatest, summary)
+                 : settle(gauge, &batch, false, least, greatest, summary);
 }
 
 #ifdef __x86_64__

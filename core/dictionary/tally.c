@@ -6,6 +6,15 @@
 /* Rows that are a power of two apart would compete for a few places in the cache. */
 enum { ROW_SIZE = BATCH_SIZE + 8 };
 
+enum { RECALLED = 256 };
+
+/* A raw value that has been counted, so that it is no new extreme. */
+typedef struct {
+    uint64_t bits;
+    double number; /* its converted value */
+    bool known, outside;
+} Recall;
+
 typedef struct {
     Gauge gauge;
     size_t row; /* of its window */
@@ -16,6 +25,7 @@ typedef struct {
     /* A value that sits on a bound, or outside a table, is likely to come again. */
     uint64_t remembered_bits;
     Value remembered;
+    Recall *recalls; /* by their low bits, for a number in a fixed place that a plugin converts */
 } Series;
 
 typedef struct {
@@ -49,6 +59,8 @@ void tally_free(Tally *tally)
         Sheet *sheet = tally->sheets[i];
         if (!sheet)
             continue;
+        for (guint s = 0; s < sheet->exact->len; s++)
+            g_free(((Series *)sheet->exact->pdata[s])->recalls);
         g_free(sheet->series);
         g_ptr_array_unref(sheet->windowed);
         g_ptr_array_unref(sheet->awkward);
@@ -103,6 +115,10 @@ static Sheet *sheet_new(const Tally *tally, const Packet *packet)
         series->least.estimate.value = INFINITY;
         series->greatest.estimate.value = -INFINITY;
         bool quick = gauge_init(&series->gauge, parameter, limits_of_parameter(tally->limits, tally->set, parameter));
+        /* Until a float has extremes, they are not-a-number, which no value ties with. */
+        series->least.bits = series->greatest.bits = series->gauge.mask;
+        if (!quick && !parameter->placement && field_is_number(&parameter->field))
+            series->recalls = g_new0(Recall, RECALLED);
         g_ptr_array_add(!quick ? sheet->exact : series->gauge.awkward ? sheet->awkward : sheet->windowed, series);
     }
     assign_rows(sheet);
@@ -183,10 +199,10 @@ static void empty_batch(Sheet *sheet, const GPtrArray *list)
             continue;
         const uint64_t *windows = sheet->words + series->row * ROW_SIZE;
         BatchSummary summary;
-        if (sheet->gathered == BATCH_SIZE && has_extremes(series) &&
+        if (sheet->gathered == BATCH_SIZE && (has_extremes(series) || gauge_is_float(&series->gauge)) &&
             gauge_summarise(&series->gauge, windows, &series->least, &series->greatest, &summary)) {
             series->count += BATCH_SIZE;
-            series->numbers += BATCH_SIZE;
+            series->numbers += summary.numbers;
             series->sum += summary.sum;
             series->outside += summary.outside;
         } else {
@@ -229,6 +245,48 @@ static void gather(Sheet *sheet, Bytes data)
         *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->gauge.parameter->field, data);
 }
 
+static bool read_exact(Series *series, Bytes data, size_t nth, Value *value, GError **error)
+{
+    const Parameter *parameter = series->gauge.parameter;
+    Reading reading = parameter_read(parameter, data, nth);
+    if (reading.fault)
+        return fail(error, "%s.%s: %s", parameter->packet->name, parameter->name, reading.fault);
+    add_exact(series, *value = reading.value);
+    return true;
+}
+
+static bool add_each(Series *series, Bytes data, GError **error)
+{
+    Value value;
+    for (size_t nth = 0, count = parameter_count(series->gauge.parameter, data); nth < count; nth++)
+        if (!read_exact(series, data, nth, &value, error))
+            return false;
+    return true;
+}
+
+/* Telemetry seldom strays far, so most values have been converted before. */
+static bool add_recalled(Series *series, Bytes data, GError **error)
+{
+    const Field *field = &series->gauge.parameter->field;
+    if (field_end(field) > data.size)
+        return true;
+    uint64_t bits = field_bits(field, data), outside = series->outside;
+    Recall *recall = &series->recalls[bits % RECALLED];
+    if (!recall->known || recall->bits != bits) {
+        Value value = value_none();
+        bool read = read_exact(series, data, 0, &value, error);
+        *recall = (Recall){bits, value_to_double(value), read, series->outside > outside};
+        return read;
+    }
+    series->count++;
+    series->outside += recall->outside;
+    if (!isnan(recall->number)) {
+        series->numbers++;
+        series->sum += recall->number;
+    }
+    return true;
+}
+
 bool tally_add(Tally *tally, const Packet *packet, Bytes data, GError **error)
 {
     Sheet *sheet = tally->sheets[packet->index];
@@ -238,13 +296,8 @@ bool tally_add(Tally *tally, const Packet *packet, Bytes data, GError **error)
         gather(sheet, data);
     for (guint i = 0; i < sheet->exact->len; i++) {
         Series *series = sheet->exact->pdata[i];
-        const Parameter *parameter = series->gauge.parameter;
-        for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
-            Reading reading = parameter_read(parameter, data, nth);
-            if (reading.fault)
-                return fail(error, "%s.%s: %s", packet->name, parameter->name, reading.fault);
-            add_exact(series, reading.value);
-        }
+        if (!(series->recalls ? add_recalled : add_each)(series, data, error))
+            return false;
     }
     return true;
 }
