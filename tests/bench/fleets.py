@@ -24,13 +24,15 @@ class Heard(NamedTuple):
     commands: int
     median_us: int
     p99_us: int
+    longest_us: int
 
 
-def write_site(random, satellites, front_ends, packets, broadcast=False):
-    """A campaign with packets of 200 parameters, 50 of them with limits. Returns its port."""
+def write_site(random, satellites, front_ends, packets, broadcast=False, limits=False):
+    """A campaign with packets of 200 parameters, of which 50 may have limits. Returns its port."""
     port, fields = free_port(), inputs.layout(random)
     inputs.write_dictionary([fields] * max(packets, 1), counter=True)
-    inputs.write_campaign(inputs.frame500_links(port, satellites, front_ends, broadcast), limits='limits.csv')
+    inputs.write_campaign(inputs.frame500_links(port, satellites, front_ends, broadcast),
+                          **{'limits': 'limits.csv'} if limits else {})
     Path('payloads.bin').write_bytes(b''.join(inputs.payload(fields, random, healthy=True)[:500] for _ in range(101)))
     return port
 
@@ -38,8 +40,8 @@ def write_site(random, satellites, front_ends, packets, broadcast=False):
 class Site:
     """A campaign, and its front ends for the length of a `with` block."""
 
-    def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False):
-        self.port = write_site(random, satellites, front_ends, packets, broadcast)
+    def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False, limits=False):
+        self.port = write_site(random, satellites, front_ends, packets, broadcast, limits)
         self._job = helper('front_end', self.port, front_ends, satellites, packets, period_ms, int(broadcast),
                            'payloads.bin', stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
@@ -84,12 +86,13 @@ def turnaround(scale, random):
         own, bare = (statistics.median(getattr(heard, member) for heard in side) for side in zip(*rounds))
         yield f'{name}, µs', own
         yield f'{name}, times a bare client', own / bare
+    yield 'longest, µs', statistics.median(own.longest_us for own, _ in rounds)
 
 
-def paced_run(random, satellites, front_ends, broadcast=False, rounds=ROUNDS):
+def paced_run(random, satellites, front_ends, rounds=ROUNDS, **site_options):
     """Each satellite sends 4 packets 10 times a second, so a command takes 0.1 s at least."""
     inputs.write_procedure(*inputs.pings(rounds))
-    with Site(random, satellites, front_ends, 4, 100, broadcast) as site, start_run() as run:
+    with Site(random, satellites, front_ends, 4, 100, **site_options) as site, start_run() as run:
         run.wait_until(lambda: site.heard().commands >= satellites * rounds // 2)
         memory_kb = run.memory_kb()
         spent = run.finish()
@@ -97,8 +100,8 @@ def paced_run(random, satellites, front_ends, broadcast=False, rounds=ROUNDS):
     return spent, memory_kb
 
 
-def paced_figures(random, satellites, front_ends):
-    spent, memory_kb = paced_run(random, satellites, front_ends)
+def paced_figures(random, satellites, front_ends, **site_options):
+    spent, memory_kb = paced_run(random, satellites, front_ends, **site_options)
     yield 'CPU, s', spent.cpu_s
     yield 'time with start-up and reports, times the least', spent.wall_s / LEAST_S
     yield 'memory for each satellite, kB', memory_kb / satellites
@@ -114,11 +117,16 @@ def stations(scale, random):
     return paced_figures(random, 25 * scale, 25 * scale)
 
 
+def limits(scale, random):
+    """the fleet's run with 200 limits on each satellite"""
+    return paced_figures(random, 100 * scale, 10, limits=True)
+
+
 def broadcast(scale, random):
-    """the same for 3 s, with all telemetry on one broadcast port"""
+    """3 s of such a run, with all telemetry on one broadcast port"""
     for name, satellites, front_ends in (('50 satellites on 5 front ends', 50 * scale, 5),
                                          ('5 satellites, each with its own', 5 * scale, 5 * scale)):
-        yield f'CPU for {name}, s', paced_run(random, satellites, front_ends, True, 30)[0].cpu_s
+        yield f'CPU for {name}, s', paced_run(random, satellites, front_ends, 30, broadcast=True)[0].cpu_s
 
 
 def upload(scale, random):
@@ -154,7 +162,7 @@ def drain(stream):
 def attach_consoles(run):
     """Reads the web console's stream as a browser would, and returns the terminal console's job."""
     def address():
-        return re.search(r'(http://127\.0\.0\.1:\d+)/\S*token=(\w+)', Path('log').read_text())
+        return re.search(r'(http://127\.0\.0\.1:\d+)/#(\w+)', Path('log').read_text())
     run.wait_until(lambda: address() and Path('out/control.sock').exists())
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     drain(direct.open('{}/events?token={}&parameters=k1_p0'.format(*address().groups())))

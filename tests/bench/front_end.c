@@ -2,8 +2,8 @@
  *
  * Plays frame500 front ends, far quicker than the simulator. Each satellite sends the packets 1 to PACKETS once a
  * period, filled from the file PAYLOADS; the first four bytes count its commands. With a period of 0, packet 1 follows
- * each command at once. For each line on standard input, it prints how many commands have come, and the median and
- * the 99th percentile of the microseconds from news of one command to the next command. */
+ * each command at once. For each line on standard input, it prints how many commands have come, and the median, the
+ * 99th percentile and the most of the microseconds from news of one command to the next command. */
 #include "helper.h"
 
 #include <sys/epoll.h>
@@ -107,7 +107,7 @@ static void serve_question(Peer *peer)
 {
     if (read(peer->socket, peer->data, 1) <= 0)
         exit(0);
-    dprintf(STDOUT_FILENO, "%ld %d %d\n", site.commands, percentile(50), percentile(99));
+    dprintf(STDOUT_FILENO, "%ld %d %d %d\n", site.commands, percentile(50), percentile(99), percentile(100));
 }
 
 static void open_front_end(struct sockaddr_in address)

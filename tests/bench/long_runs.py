@@ -47,7 +47,7 @@ def soak(scale, random):
                            *inputs.pings(rounds), {'action': 'sync'}, inputs.wait(1))
     samples = []
     # A command takes a period, in which each satellite sends 20 packets.
-    with Site(random, SATELLITES, 4, packets=20, period_ms=20) as site, start_run() as run:
+    with Site(random, SATELLITES, 4, packets=20, period_ms=20, limits=True) as site, start_run() as run:
         for tenths in range(2, 11):
             run.wait_until(lambda: site.heard().commands >= steps * tenths // 10)
             samples.append((run.memory_kb() / 1000, run.descriptors()))

@@ -45,19 +45,20 @@ class Job:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.communicate()
 
-    def _complaint(self):
-        words = ' '.join(self.process.args[1:])
-        return f'`{words}` ended with {self.process.returncode}: {self._errors.read_text(errors="replace")[:1000]}'
+    def _demand_status(self, status):
+        if self.process.poll() != status:
+            raise Failure(f'`{" ".join(self.process.args[1:])}` ended with {self.process.returncode}. '
+                          + self._errors.read_text(errors='replace')[:1000])
 
     def finish(self, status=0):
         _, ending, usage = os.wait4(self.process.pid, 0)
         self.process.returncode = os.waitstatus_to_exitcode(ending)
-        demand(self.process.returncode == status, self._complaint())
+        self._demand_status(status)
         return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - self._start)
 
     def wait_until(self, condition):
         while not condition():
-            demand(self.process.poll() is None, self._complaint())
+            self._demand_status(None)
             time.sleep(0.02)
 
     def _total(self, read):
