@@ -68,12 +68,23 @@ bool cell_yes_no(Cell cell, bool *value)
     return true;
 }
 
+/* Without a branch, since data is too random to predict. In ASCII, letters have bit 6 set. */
+static unsigned hex_digit(char digit)
+{
+    return (digit & 0xF) + 9 * (digit >> 6);
+}
+
 /* Appends the bytes of one word and moves past it. NULL, or why it is no hex data. */
 static const char *read_hex_word(const char **text, GByteArray *bytes)
 {
     const char *at = *text;
     if (at[0] == '0' && (at[1] == 'x' || at[1] == 'X') && g_ascii_isxdigit(at[2]))
         at += 2;
+    /* An upload has megabytes of plain digits, which need none of the care below. */
+    size_t pairs = strspn(at, "0123456789abcdefABCDEF") / 2;
+    g_byte_array_set_size(bytes, bytes->len + pairs);
+    for (size_t i = bytes->len - pairs; i < bytes->len; i++, at += 2)
+        bytes->data[i] = hex_digit(at[0]) << 4 | hex_digit(at[1]);
     int high = -1;
     for (; *at && !text_is_space(at); at = g_utf8_next_char(at)) {
         int digit = g_ascii_xdigit_value(text_ascii(at));
