@@ -98,6 +98,14 @@ class Decode(Case):
         rows = self.decode(capture, '--limits', 'limits.csv')
         self.assertEqual([row['limit'] for row in rows[1:3]], ['ok', 'warning'])
 
+    def test_statistics_of_a_plugins_conversion_with_values_that_come_again(self):
+        telemetry = TELEMETRY.replace('poly(0|0.01)', 'lua(x > 0 and x / 100 or nan)')
+        self.write('limits.csv', 'parameter,yellow_high\nvolts,3.3\n')
+        # 300 and 556 have the same low byte.
+        capture = b''.join(volts(raw) for raw in (300, 300, 556, 556, 0, 288) * 50) + packet(b'1')
+        first, *_ = self.decode(capture, '--stats', '--limits', 'limits.csv', telemetry=telemetry)
+        self.assertEqual([round(float(cell), 9) for cell in list(first.values())[2:]], [300, 2.88, 5.56, 4, 150])
+
     def test_each_kind_of_frame(self):
         four, six, macs = ipv4(udp(volts(7))), ipv6(udp(volts(7))), bytes(12)
         captures = {

@@ -124,6 +124,30 @@ static void statistics_are_those_of_the_exact_values(void)
     }
 }
 
+/* The first two batches hold nothing else, and the later ones hold some. */
+static void not_a_number_is_counted_but_no_extreme(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = telemetry_for(
+        telemetry_from(input, "packet,packet_id,parameter,bit_offset,bit_length,type,byte_order,conversion\n"
+                              "P,1,plain,0,32,float,le,\nP,1,curved,0,32,float,le,poly(1|2)\n"),
+        NULL);
+    const Limits *limits = limits_for(limits_from(input, "parameter,red_high\nplain,2.5\ncurved,6\n"), NULL, telemetry);
+    g_autoptr(Tally) tally = tally_new(telemetry, limits, LIMITS_DEFAULT_SET);
+    for (int i = 0; i < 10 * BATCH_SIZE; i++) {
+        uint32_t bits = GUINT32_TO_LE((SingleBits){.real = i < 2 * BATCH_SIZE || i % 4 == 1 ? NAN : i % 4}.bits);
+        tally_add(tally, telemetry->packets[0], (Bytes){(const uint8_t *)&bits, sizeof bits}, NULL);
+    }
+    for (int curved = 0; curved < 2; curved++) {
+        Statistics got = tally_statistics(tally, &telemetry->packets[0]->parameters[curved]);
+        CU_ASSERT_EQUAL(got.count, 10 * BATCH_SIZE);
+        CU_ASSERT_EQUAL(got.outside, 6 * BATCH_SIZE);
+        ASSERT_TEXT(shown(got.least), curved ? "1" : "0");
+        ASSERT_TEXT(shown(got.greatest), curved ? "7" : "3");
+        CU_ASSERT_DOUBLE_EQUAL(value_to_double(got.mean), curved ? 13.0 / 3 : 5.0 / 3, 1e-12);
+    }
+}
+
 static void a_steady_value_is_its_own_mean(void)
 {
     g_autoptr(Input) input = input_new();
@@ -135,4 +159,5 @@ static void a_steady_value_is_its_own_mean(void)
     ASSERT_TEXT(shown(tally_statistics(tally, telemetry->packets[0]->parameters).mean), "0.1");
 }
 
-SUITE(TEST(statistics_are_those_of_the_exact_values), TEST(a_steady_value_is_its_own_mean))
+SUITE(TEST(statistics_are_those_of_the_exact_values), TEST(not_a_number_is_counted_but_no_extreme),
+      TEST(a_steady_value_is_its_own_mean))
