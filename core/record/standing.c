@@ -47,7 +47,9 @@ Standing *standing_read(Record *record, GError **error)
     g_autofree GHashTable **unclean = g_new(GHashTable *, count);
     for (size_t i = 0; i < count; i++)
         unclean[i] = g_hash_table_new(NULL, NULL);
-    bool read = record_each(record, ALL_EVENTS, note, &(Reading){standing, unclean}, error);
+    /* Most events are details of a result or a plot. */
+    EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
+    bool read = record_each(record, ALL_EVENTS & ~details, note, &(Reading){standing, unclean}, error);
     for (size_t i = 0; i < count; i++) {
         standing->satellites[i].failed_rows = g_hash_table_new(NULL, NULL);
         g_hash_table_foreach(unclean[i], add_row, standing->satellites[i].failed_rows);
