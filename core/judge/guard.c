@@ -14,7 +14,7 @@ struct Guard {
 Guard *guard_new(Judge *judge, const TrialSetup *setup, EventSink sink, Nanos now)
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
-    TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count};
+    TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count, 0};
     *guard = (Guard){judge, setup, trial_new(judge, setup), now, NANOS_NEVER, feed};
     return guard;
 }

@@ -33,12 +33,12 @@ struct LimitWatch {
 };
 
 LimitWatch *limit_watch_new(const Telemetry *telemetry, const Limits *limits, EventSink sink, int satellite,
-                            const char *link)
+                            const char *link, size_t fleet_size)
 {
     if (!limits)
         return NULL;
     LimitWatch *watch = g_new(LimitWatch, 1);
-    TrendFeed feed = {sink, satellite, 0, limits_count(limits, LIMITS_DEFAULT_SET)};
+    TrendFeed feed = {sink, satellite, 0, limits_count(limits, LIMITS_DEFAULT_SET), fleet_size};
     *watch = (LimitWatch){telemetry, limits, LIMITS_DEFAULT_SET, link, feed, NULL};
     return watch;
 }

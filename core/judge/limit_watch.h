@@ -9,7 +9,7 @@ typedef struct LimitWatch LimitWatch;
 
 /* Starts with the default set. NULL if `limits` is. It borrows its arguments; `link` may be NULL. */
 LimitWatch *limit_watch_new(const Telemetry *telemetry, const Limits *limits, EventSink sink, int satellite,
-                            const char *link);
+                            const char *link, size_t fleet_size);
 void limit_watch_free(LimitWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LimitWatch, limit_watch_free)
 

@@ -2,6 +2,8 @@
 
 /* A value that does not move needs fewer spans, but some, since a killed run loses the open one. */
 enum { STEADY_SPANS = 8 };
+/* In a larger fleet, the first spans would cost the record more than the steps do. */
+enum { FEEDS_AT_FULL_RATE = 50 };
 
 Nanos trend_span(const TrendFeed *feed, Nanos time)
 {
@@ -9,7 +11,8 @@ Nanos trend_span(const TrendFeed *feed, Nanos time)
     Nanos series = (Nanos)feed->series;
     Nanos shortest = MAX(NANOS_PER_SECOND, series * 10 * NANOS_PER_MILLI);
     Nanos longest = CLAMP(series * 5, 30, 3600) * NANOS_PER_SECOND;
-    return MAX(shortest, MIN((time - feed->since) / 8, longest));
+    Nanos crowded = shortest * (Nanos)feed->peers / FEEDS_AT_FULL_RATE;
+    return MAX(shortest, MIN(MAX(crowded, (time - feed->since) / 8), longest));
 }
 
 void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter)

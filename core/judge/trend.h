@@ -1,5 +1,5 @@
 /* Thins a parameter's values to spans that keep their extremes, so that spikes survive and the record grows slowly.
- * Spans are short at first, and lengthen with the age of the watch and with the number of series. */
+ * Spans are short at first, and lengthen with the age of the watch and with the number of series and satellites. */
 #pragma once
 
 #include "dictionary/telemetry.h"
@@ -13,6 +13,7 @@ typedef struct {
     int satellite;
     Nanos since;   /* when watching began */
     size_t series; /* how many share this feed */
+    size_t peers;  /* how many such feeds share the record; 0 if that does not matter */
 } TrendFeed;
 
 /* One series. All zeros at first. */

@@ -52,8 +52,9 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .round = g_string_new(NULL),
                        .reason = g_string_new(NULL)};
     for (size_t i = 0; i < satellite->link_count; i++)
-        runner->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, setup->events,
-                                            (int)satellite->index, satellite->links[i].name);
+        runner->limits[i] =
+            limit_watch_new(satellite->telemetry, satellite->limits, setup->events, (int)satellite->index,
+                            satellite->links[i].name, plan_campaign(setup->plan)->satellite_count);
     runner->health = link_health_new(runner->judge, setup->events);
     runner->viewer = viewer_new(runner->judge, runner->limits, setup->events);
     learning_restore(runner, setup->learnt);

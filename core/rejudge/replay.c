@@ -15,8 +15,9 @@ Replay *replay_new(const ReplaySetup *setup)
                        .sentries = g_ptr_array_new(),
                        .reason = g_string_new(NULL)};
     for (size_t i = 0; i < satellite->link_count; i++)
-        replay->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, setup->events,
-                                            (int)satellite->index, satellite->links[i].name);
+        replay->limits[i] =
+            limit_watch_new(satellite->telemetry, satellite->limits, setup->events, (int)satellite->index,
+                            satellite->links[i].name, plan_campaign(setup->plan)->satellite_count);
     replay->health = link_health_new(replay->judge, setup->events);
     /* A command may have gone out just before the interruption. */
     if (setup->stint->resumed)

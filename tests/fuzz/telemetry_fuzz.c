@@ -36,7 +36,7 @@ static void check_parameter(const Parameter *parameter, const Limit *limit, Byte
 static void use(const Telemetry *telemetry, const Limits *limits, Bytes data)
 {
     g_autoptr(Tally) tally = tally_new(telemetry, limits, LIMITS_DEFAULT_SET);
-    g_autoptr(LimitWatch) watch = limit_watch_new(telemetry, limits, (EventSink){ignore, NULL}, 0, NULL);
+    g_autoptr(LimitWatch) watch = limit_watch_new(telemetry, limits, (EventSink){ignore, NULL}, 0, NULL, 1);
     for (size_t i = 0; i < telemetry->packet_count; i++) {
         const Packet *packet = telemetry->packets[i];
         if (packet->size > 1 << 16)

@@ -34,7 +34,7 @@ static void bench_start(Bench *bench, const char *limits)
     *bench = (Bench){input, telemetry_for(telemetry_from(input, TELEMETRY), "A"), .alarms = g_string_new(NULL),
                      .trends = g_array_new(FALSE, FALSE, sizeof(Event))};
     bench->limits = limits_for(limits_from(input, limits), "A", bench->telemetry);
-    bench->watch = limit_watch_new(bench->telemetry, bench->limits, (EventSink){collect, bench}, 0, "main");
+    bench->watch = limit_watch_new(bench->telemetry, bench->limits, (EventSink){collect, bench}, 0, "main", 1);
 }
 
 static void bench_clear(Bench *bench)
@@ -171,6 +171,9 @@ static void a_spike_survives_a_day_of_thinning(void)
     CU_ASSERT(bench.trends->len < 3400 && steady > 0 && steady < 400);
     TrendFeed crowded = {.series = 5000};
     CU_ASSERT_EQUAL(trend_span(&crowded, DAY * NANOS_PER_SECOND), 3600 * NANOS_PER_SECOND);
+    CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 200, .peers = 50}, 0), 2 * NANOS_PER_SECOND);
+    CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 200, .peers = 1000}, 0), 40 * NANOS_PER_SECOND);
+    CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 1, .peers = 10000}, 0), 30 * NANOS_PER_SECOND);
 }
 
 static void faults_name_their_line_column_and_value(void)
