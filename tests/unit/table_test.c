@@ -59,6 +59,7 @@ static void faults_name_their_cause(void)
         {"command,vlaue\nA,1\n", "t.csv:1: unknown column 'vlaue'; did you mean 'value'?"},
         {"command,value,Value\n", "t.csv:1: column 'Value' stands twice"},
         {"A,1,x\ncommand,value,description\n", "t.csv:1: this looks like a row, but the header is on line 2"},
+        {"Plan,Heater,B\ncommand,value,description\nA\nB,2\n", "3:A=0;4:B=2;t.csv:1: warning: skipped as a title"},
         {"A,1\ncommand,value\nD,2\n", "t.csv:1: this looks like a row"},
         {"Heater test,rev B,May\ncommand,value,description\nA,1,x\n", "3:A=1;t.csv:1: warning: skipped as a title"},
         {"value\n1\n", "t.csv:1: column 'command' is missing"},
