@@ -29,10 +29,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SimOptions, sim_options_clear)
 static bool parse(const Subcommand *self, char ***arguments, SimOptions *options)
 {
     const GOptionEntry entries[] = {
-        {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->ignore, "Accept this command and do nothing",
+        {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->ignore, "Accept this command and do nothing",
          "[SATELLITE:]COMMAND"},
-        {"refuse", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->refuse, "Refuse this command", "[SATELLITE:]COMMAND"},
-        {"delay", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->delay, "Let this command act late",
+        {"refuse", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->refuse, "Refuse this command", "[SATELLITE:]COMMAND"},
+        {"delay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->delay, "Let this command act late",
          "[SATELLITE:]COMMAND=SECONDS"},
         {"scenario", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->scenarios,
          "Values, noise, ramps and faults, besides those in NAME.sim.csv for NAME.yaml", "FILE"},
@@ -40,9 +40,10 @@ static bool parse(const Subcommand *self, char ***arguments, SimOptions *options
          "SECONDS"},
         {"speed", 0, 0, G_OPTION_ARG_DOUBLE, &options->speed, "Run ramps, clocks and delays N times as fast", "N"},
         {"seed", 0, 0, G_OPTION_ARG_INT, &options->seed, "For noise and packet loss (default: 1)", "N"},
-        {"transform", 0, 0, G_OPTION_ARG_STRING, &options->transform, "Undo what a procedure's `transform` does",
+        {"transform", 0, 0, G_OPTION_ARG_FILENAME, &options->transform, "Undo what a procedure's `transform` does",
          "LIST"},
-        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->campaign.only, "Simulate only this satellite", "SATELLITE"},
+        {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->campaign.only, "Simulate only this satellite",
+         "SATELLITE"},
         {"encoding", 0, 0, G_OPTION_ARG_STRING, &options->campaign.encoding, "The character set of the CSV files",
          "NAME"},
         {"any-address", 0, 0, G_OPTION_ARG_NONE, &options->any_address, "Listen and send beyond loopback too", NULL},

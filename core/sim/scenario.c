@@ -58,11 +58,14 @@ typedef struct {
     GPtrArray *ids; /* of its satellites */
 } Group;
 
+enum { MOST_CUES = 1000000 };
+
 struct Scenario {
     Input *input;
     const Campaign *campaign;
     GPtrArray *groups;
     Group **group_of; /* by the satellite's index */
+    size_t cue_count;
 };
 
 static void check_reach(Cell cell, const Parameter *parameter, Value value)
@@ -177,6 +180,13 @@ static bool group_is_in(const Group *group, const Scope *scope)
     return false;
 }
 
+static size_t count_items(Cell cell)
+{
+    g_auto(CellList) list = {0};
+    cell_list(cell, &list);
+    return MAX(list.count, 1);
+}
+
 static void add_row(Scenario *scenario, const Row *row)
 {
     size_t faults = input_fault_count(scenario->input);
@@ -189,9 +199,17 @@ static void add_row(Scenario *scenario, const Row *row)
     read_trigger(row, &cue);
     read_form(row, &cue);
     bool sound = input_fault_count(scenario->input) == faults;
-    for (guint i = 0; sound && i < scenario->groups->len; i++) {
+    size_t cues =
+        count_items(row_cell(row, COMMAND)) * count_items(row_cell(row, action < CUE_EMIT ? PARAMETER : PACKET));
+    for (guint i = 0; sound && i < scenario->groups->len && scenario->cue_count <= MOST_CUES; i++) {
         Group *group = scenario->groups->pdata[i];
-        if (group_is_in(group, cue.scope))
+        if (!group_is_in(group, cue.scope))
+            continue;
+        scenario->cue_count += cues;
+        if (scenario->cue_count > MOST_CUES)
+            input_fault(scenario->input, row->place, "with its lists written out, the scenario has over %d rows",
+                        MOST_CUES);
+        else
             add_commands(&group->script, row, cue);
     }
 }

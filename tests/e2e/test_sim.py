@@ -68,6 +68,10 @@ class Simulator(Case):
         self.assertEqual(run.verdicts('B'), ['fail', 'error'])
         self.assertEqual([row['delivery'] for row in run.results('B')], ['accepted', 'refused'])
 
+    def test_names_in_options_are_utf8_in_any_locale(self):
+        refused = self.satrun('sim', 'campaign.yaml', '--ignore', '加热', env={'LC_ALL': 'C'}, status=2)
+        self.assertIn("'加热': commands.csv has no such command", refused.stderr)
+
     def test_a_command_acts_late(self):
         first = self.rehearse('--delay', 'A:RAISE=0.7', status=0).results('A')[0]
         self.assertGreaterEqual(float(first['elapsed_ms']), 700)

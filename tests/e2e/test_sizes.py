@@ -115,6 +115,14 @@ class StatedLimits(Capped):
         self.assert_limit(32, 'more than 32 deep', lambda depth: {
             'procedure': 'action,value,command\n' + 'repeat,1\n' * depth + ',,C0\n' + 'end\n' * depth})
 
+    def test_rows_of_a_scenario(self):
+        """A last row at fault keeps the simulator from starting."""
+        self.check()
+        for packets, refused in ((1000, False), (1001, True)):
+            self.write('campaign.sim.csv', f'command,action,packet\n{"C0|" * 999}C0,emit,{"P0|" * (packets - 1)}P0\n,x')
+            said = self.satrun('sim', 'campaign.yaml', status=2, preexec_fn=cap).stderr
+            self.assertEqual('over 1000000 rows' in said, refused)
+
     def test_calls_that_multiply(self):
         files = {f'f{n}': 'action,value\n' + f'call,f{n + 1}.csv\n' * 10 for n in range(20)}
         said = self.check(2, procedure='action,value\ncall,f0.csv\n', f20='command\nC0\n', **files)
