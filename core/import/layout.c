@@ -171,8 +171,10 @@ bool header_learn(PrimaryHeader *header, const Item *item, Value raw)
         !field_accepts(&field, raw, NULL))
         return false;
     field_write(&field, raw, header->bytes);
+    Wide least, all_ones;
     field.type = FIELD_UINT;
-    field_write(&field, value_integer(((Wide)1 << field.bit_length) - 1), header->known);
+    field_range(&field, &least, &all_ones);
+    field_write(&field, value_integer(all_ones), header->known);
     return true;
 }
 

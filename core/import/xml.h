@@ -33,4 +33,4 @@ const char *xml_child_text(const Element *node, const char *name);
 /* Marks all of it, for what has been listed whole. */
 void xml_see_all(Element *node);
 
-#define XML_EACH(each, parent, name) for (Element *each = xml_child(parent, name); each; (each) = xml_next(each))
+#define XML_EACH(each, parent, name) for (Element * (each) = xml_child(parent, name); each; (each) = xml_next(each))

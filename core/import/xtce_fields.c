@@ -116,7 +116,7 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
     if (terminator[strspn(terminator, "0")])
         item.flaw = is_open || builder->arguments ? "its TerminationChar is not NUL" : item.flaw;
     if (terminator[strspn(terminator, "0")] && !item.flaw)
-        import_lose(builder->import, end->place, "%s ends at a NUL, not at its TerminationChar", item.name);
+        import_lose(builder->import, encoding->place, "%s ends at a NUL, not at its TerminationChar", item.name);
     if (leading) {
         add_sized_text(builder, item, leading);
         return;
