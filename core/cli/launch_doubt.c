@@ -1,7 +1,5 @@
 #include "cli/launch_doubt.h"
 
-#include "procedure/position.h"
-
 #include <glib/gstdio.h>
 
 #define MARK_FILE "record-incomplete"
@@ -16,19 +14,24 @@ void doubt_clear(Doubt *doubt)
     g_clear_pointer(&doubt->unsettled, g_hash_table_unref);
 }
 
-static void append_steps(GString *text, const Program *program, const char *satellite, const char *position_text)
+static char *describe(const Campaign *campaign, const Standing *standing)
 {
-    Position position;
-    position_read(position_text, program, &position, NULL, NULL);
-    g_autoptr(GString) round = g_string_new(NULL);
-    position_append_round(round, &position, program);
-    g_string_append_printf(text, " %s: the steps %s %s", satellite, position.phase == PHASE_AT ? "from" : "after",
-                           program->rows[position.row].label);
-    g_string_append_printf(text, round->len ? " (round %s)." : "%s.", round->str);
+    GString *text = g_string_new(
+        "Commands may have gone out unrecorded, as the machine restarted or writing failed. In doubt are ");
+    size_t count = 0;
+    for (size_t i = 0; i < standing->satellite_count; i++) {
+        const GString *last = standing->satellites[i].last_command;
+        if (!standing->satellites[i].finished && ++count <= MOST_NAMED)
+            g_string_append_printf(text, "%s%s's %s%s", count > 1 ? "; " : "", campaign->satellites[i].id,
+                                   last->len ? "after " : "from the first", last->str);
+    }
+    if (count > MOST_NAMED)
+        g_string_append_printf(text, "; and those of %zu more satellites, which a review names", count - MOST_NAMED);
+    return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Plan *plan, const Standing *standing,
-                GError **error)
+bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Campaign *campaign,
+                const Standing *standing, GError **error)
 {
     g_autofree char *present_boot = record_boot_id();
     g_autofree char *mark = g_build_filename(folder, MARK_FILE, NULL);
@@ -37,22 +40,11 @@ bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Pla
         doubt->choice = doubt->choice == REBOOT_ASK ? REBOOT_CONTINUE : doubt->choice;
         return true;
     }
-    GString *text =
-        g_string_new("The record may lack the last commands that went out: the machine restarted, or writing failed. "
-                     "In doubt are, for");
+    doubt->text = describe(campaign, standing);
     doubt->unsettled = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < standing->satellite_count; i++) {
-        if (standing->satellites[i].finished)
-            continue;
-        g_hash_table_add(doubt->unsettled, GINT_TO_POINTER(i));
-        if (g_hash_table_size(doubt->unsettled) <= MOST_NAMED)
-            append_steps(text, plan_program(plan), plan_campaign(plan)->satellites[i].id,
-                         standing->satellites[i].position);
-    }
-    if (g_hash_table_size(doubt->unsettled) > MOST_NAMED)
-        g_string_append_printf(text, " A review names those of %u more.",
-                               g_hash_table_size(doubt->unsettled) - MOST_NAMED);
-    doubt->text = g_string_free(text, false);
+    for (size_t i = 0; i < standing->satellite_count; i++)
+        if (!standing->satellites[i].finished)
+            g_hash_table_add(doubt->unsettled, GINT_TO_POINTER(i));
     /* The new sitting will have the present boot id. */
     return marked || g_file_set_contents(mark, "", 0, error);
 }

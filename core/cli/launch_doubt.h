@@ -21,8 +21,8 @@ void doubt_clear(Doubt *doubt);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Doubt, doubt_clear)
 
 /* For a resume. `boot_id` is that of the last sitting. Without any doubt, REBOOT_ASK becomes REBOOT_CONTINUE. */
-bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Plan *plan, const Standing *standing,
-                GError **error);
+bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Campaign *campaign,
+                const Standing *standing, GError **error);
 /* Keeps the folder's mark up to date, for as long as the supervisor runs. */
 void doubt_follow(Doubt *doubt, Supervisor *supervisor, const char *folder);
 /* Asks if it must, and acts on the choice. False if the run was stopped instead. */

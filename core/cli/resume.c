@@ -87,7 +87,7 @@ static bool check_fit(const Past *past, const Launch *launch, GError **error)
 
 static bool find_doubt(const Past *past, const Launch *launch, Doubt *doubt, GError **error)
 {
-    if (!doubt_find(doubt, past->folder, past->last->boot_id, launch->plan, past->standing, error))
+    if (!doubt_find(doubt, past->folder, past->last->boot_id, launch->campaign, past->standing, error))
         return false;
     return doubt->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
            fail(error,

@@ -29,6 +29,11 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
         g_free(satellite->position);
         satellite->position = g_strdup(event->position);
     }
+    if (event->kind == EVENT_INTENT) {
+        g_string_printf(satellite->last_command, "%s at step %s", event->command, event->step);
+        if (event->round)
+            g_string_append_printf(satellite->last_command, " (round %s)", event->round);
+    }
     satellite->finished |= event->kind == EVENT_FINISHED;
     if (event->kind == EVENT_INTENT || event->kind == EVENT_RESULT)
         note_attempt(reading->unclean[event->satellite], event);
@@ -45,8 +50,10 @@ Standing *standing_read(Record *record, GError **error)
     g_autoptr(Standing) standing = g_new(Standing, 1);
     *standing = (Standing){.satellites = g_new0(SatelliteStanding, count), .satellite_count = count};
     g_autofree GHashTable **unclean = g_new(GHashTable *, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         unclean[i] = g_hash_table_new(NULL, NULL);
+        standing->satellites[i].last_command = g_string_new(NULL);
+    }
     /* Most events are details of a result or a plot. */
     EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
     bool read = record_each(record, ALL_EVENTS & ~details, note, &(Reading){standing, unclean}, error);
@@ -64,6 +71,7 @@ void standing_free(Standing *standing)
         return;
     for (size_t i = 0; i < standing->satellite_count; i++) {
         g_free(standing->satellites[i].position);
+        g_string_free(standing->satellites[i].last_command, true);
         g_hash_table_unref(standing->satellites[i].failed_rows);
     }
     g_free(standing->satellites);

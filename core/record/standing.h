@@ -4,7 +4,8 @@
 #include "record/reader.h"
 
 typedef struct {
-    char *position; /* the newest, or NULL */
+    char *position;        /* the newest, or NULL */
+    GString *last_command; /* in words, with its step; empty if there is none */
     bool finished;
     /* GINT_TO_POINTER(row) of each result other than pass, unproven and unjudged that no later attempt replaced, and of
      * each intent without a result. */

@@ -98,7 +98,7 @@ class Resuming(FleetCase):
 
     def test_operator_is_told_what_is_in_doubt_and_says_where_to_go_on(self):
         run = self.power_cut()
-        self.assertIn('A: the steps after ping (round 1)', self.resume(run).wait(2).stderr)
+        self.assertIn("A's after NOOP at step ping (round 1)", self.resume(run).wait(2).stderr)
         self.resume(run, '--after-reboot', 'review').wait(2)
         self.sat.on(DEAD, lambda command: self.sat.put(HOUSEKEEPING, 1, bytes([77])))
         resumed = self.resume(run, '--web')

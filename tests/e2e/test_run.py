@@ -233,4 +233,4 @@ class Stopping(FleetCase):
         self.satrun('report', run.folder)
         self.assertGreaterEqual([row['verdict'] for row in read_csv(run.folder / 'results.csv')].count('unjudged'),
                                 len(marks) - 1)
-        self.assertIn('may lack the last commands', self.resume(run).wait(2).stderr)
+        self.assertIn('may have gone out unrecorded', self.resume(run).wait(2).stderr)
