@@ -8,6 +8,9 @@
 
 /* Makes the median absolute deviation of a normal distribution its standard deviation. */
 #define MAD_TO_DEVIATION 1.4826
+/* The same for their upper quartile, which needs more values to be safe from the odd ones. */
+#define QUARTILE_TO_DEVIATION 0.8693
+enum { LEAST_FOR_QUARTILE = 8 };
 /* Differences below these shares of the value, or of the criterion's range, do not matter. */
 #define SHARE_OF_VALUE 0.05
 #define SHARE_OF_ROOM 0.1
@@ -48,7 +51,11 @@ Measure measure_typical(const Measure *measures, size_t count)
     typical.value = median_of(measures, count, offsetof(Measure, value), scratch);
     for (size_t i = 0; i < count; i++)
         scratch[i] = fabs(scratch[i] - typical.value);
-    typical.noise = fmax(typical.noise, MAD_TO_DEVIATION * median(scratch, count));
+    double spread = MAD_TO_DEVIATION * median(scratch, count);
+    /* Most readings of a noisy value are alike if it is coarse, or stops at zero. */
+    if (spread == 0 && count >= LEAST_FOR_QUARTILE)
+        spread = QUARTILE_TO_DEVIATION * scratch[(count - 1) * 3 / 4];
+    typical.noise = fmax(typical.noise, spread);
     return typical;
 }
 

@@ -268,6 +268,17 @@ static void noise_alone_is_seldom_odd(void)
     }
 }
 
+static void noise_that_stops_at_zero_is_not_odd(void)
+{
+    static const double VOLTS[] = {0, 0, 0, 0, 0, 0, 0, 0.8, 1.2, 0.8, 1.6, 25};
+    Story story = story_begin("clipped", G_N_ELEMENTS(VOLTS));
+    for (size_t i = 0; i < G_N_ELEMENTS(VOLTS); i++)
+        story_step(&story, (Scene){(int)i, 1, "ON", .volts = VOLTS[i]});
+    g_auto(Reports) reports = end_and_report(&story);
+    CU_ASSERT_EQUAL(occurrences(reports.outcome.summary, "the median"), 1);
+    ASSERT_CONTAINS(reports.outcome.summary, "SAT-11");
+}
+
 static void a_fleet_shares_rows_of_the_matrix(void)
 {
     static const struct {
@@ -346,5 +357,5 @@ SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page)
       TEST(an_intent_without_a_result_is_an_error_until_it_gets_one), TEST(text_stays_text_in_every_field),
       TEST(a_long_run_summarises_passes_and_keeps_failures_and_spikes), TEST(the_odd_one_out_is_named),
       TEST(phase_counters_and_small_differences_are_not_odd), TEST(noise_alone_is_seldom_odd),
-      TEST(a_fleet_shares_rows_of_the_matrix), TEST(one_satellite_has_its_own_page),
-      TEST(link_counts_add_up_over_sittings), TEST(two_runs_are_compared))
+      TEST(noise_that_stops_at_zero_is_not_odd), TEST(a_fleet_shares_rows_of_the_matrix),
+      TEST(one_satellite_has_its_own_page), TEST(link_counts_add_up_over_sittings), TEST(two_runs_are_compared))
