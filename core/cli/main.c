@@ -5,10 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-__attribute__((weak)) extern const Subcommand demo_subcommand, init_subcommand, check_subcommand, run_subcommand,
-    resume_subcommand, send_subcommand, monitor_subcommand, console_subcommand, report_subcommand, compare_subcommand,
-    rejudge_subcommand, learn_subcommand, generate_subcommand, decode_subcommand, import_subcommand, sim_subcommand,
-    plugin_subcommand;
+extern const Subcommand demo_subcommand, init_subcommand, check_subcommand, run_subcommand, resume_subcommand,
+    send_subcommand, monitor_subcommand, console_subcommand, report_subcommand, compare_subcommand, rejudge_subcommand,
+    learn_subcommand, generate_subcommand, decode_subcommand, import_subcommand, sim_subcommand, plugin_subcommand;
 
 static const Subcommand *const SUBCOMMANDS[] = {
     &demo_subcommand,    &init_subcommand,    &check_subcommand,    &run_subcommand,    &resume_subcommand,
@@ -23,8 +22,7 @@ static void print_usage(FILE *stream)
           "Usage: satrun SUBCOMMAND [ARGUMENT]...\n\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++)
-        if (SUBCOMMANDS[i])
-            fprintf(stream, "  %-9s %s\n", SUBCOMMANDS[i]->name, SUBCOMMANDS[i]->summary);
+        fprintf(stream, "  %-9s %s\n", SUBCOMMANDS[i]->name, SUBCOMMANDS[i]->summary);
     fputs("\nStart with 'satrun demo'. 'satrun SUBCOMMAND --help' gives options and examples.\n"
           "Exit status: 0 nothing failed; 1 something failed; 2 input refused, nothing sent.\n",
           stream);
@@ -57,7 +55,7 @@ int main(int argc, char **argv)
         return EXIT_CLEAN;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++)
-        if (SUBCOMMANDS[i] && g_str_equal(argv[1], SUBCOMMANDS[i]->name)) {
+        if (g_str_equal(argv[1], SUBCOMMANDS[i]->name)) {
             g_auto(GStrv) arguments = g_strdupv(argv + 1);
             return SUBCOMMANDS[i]->main(SUBCOMMANDS[i], &arguments);
         }

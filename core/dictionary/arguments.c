@@ -232,8 +232,3 @@ bool arguments_encode(const Arguments *arguments, const char *command, Bytes dat
         *encoded = (Encoded){write_over(arguments, raws, data, cell.input), values, raws, failure};
     return sound;
 }
-
-Value argument_read(const Argument *argument, Bytes data)
-{
-    return labelled(argument, conversion_apply(argument->conversion, field_read(&argument->field, data), NULL));
-}

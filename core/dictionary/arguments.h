@@ -50,6 +50,3 @@ typedef struct {
 
 /* Writes a cell such as `level=3|mode=SAFE` over `data`. False after faults, which name `command`. */
 bool arguments_encode(const Arguments *arguments, const char *command, Bytes data, Cell cell, Encoded *encoded);
-
-/* The converted value that a command's data holds; no value if the data is too short. Text points into `data`. */
-Value argument_read(const Argument *argument, Bytes data);

@@ -76,5 +76,5 @@ const Command *commands_resolve(const Commands *commands, Cell name);
  * command's too: arguments can turn an ordinary command into a hazardous one. */
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found);
 
-/* The command that this id and data most fully spell out, or NULL. See argument_read for its values. */
+/* The command that this id and data most fully spell out, or NULL. */
 const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data);

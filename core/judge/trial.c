@@ -268,11 +268,6 @@ void trial_cut(Trial *trial, Nanos at, const char *why)
     end(trial, at);
 }
 
-bool trial_is_open(const Trial *trial)
-{
-    return trial->stage == STAGE_OPEN;
-}
-
 bool trial_has_evidence(const Trial *trial)
 {
     for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++)

@@ -50,7 +50,6 @@ Nanos trial_deadline(const Trial *trial);
 /* Ends it as an `error`, unless it is over. */
 void trial_cut(Trial *trial, Nanos at, const char *why);
 
-bool trial_is_open(const Trial *trial);
 /* Whether its command has gone out, and nothing is known of its delivery. */
 bool trial_awaits_delivery(const Trial *trial);
 /* Whether every periodic packet that it judges has come in the window. */

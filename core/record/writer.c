@@ -17,7 +17,6 @@ struct RecordWriter {
     sqlite3 *database;
     sqlite3_stmt *begin, *insert, *commit;
     Flusher *flusher;
-    char *run_id;
     int64_t sequence;
     bool in_group, hazardous;
     GError *failure;
@@ -36,7 +35,6 @@ static void writer_free(RecordWriter *writer)
         close(writer->folder);
     }
     g_clear_error(&writer->failure);
-    g_free(writer->run_id);
     g_free(writer);
 }
 
@@ -104,8 +102,9 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
     }
     close(file);
 
+    g_autofree char *id = g_uuid_string_random();
     RunFacts named = *facts;
-    named.id = writer->run_id = g_uuid_string_random();
+    named.id = id;
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     if (writer->database && begin_sitting(writer, error) && database_create_tables(writer->database, error) &&
         facts_store_run(writer->database, &named, error) && start_sitting(writer, sitting, error))
@@ -115,15 +114,6 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
     return NULL;
 }
 
-static bool read_run_id(RecordWriter *writer, GError **error)
-{
-    LoadedFacts facts;
-    bool loaded = facts_load(writer->database, &facts, error);
-    writer->run_id = g_strdup(facts.run->id);
-    g_ptr_array_unref(facts.blocks);
-    return loaded;
-}
-
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, RECORD_FILE, NULL);
@@ -131,15 +121,10 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
     if (!writer)
         return NULL;
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
-    if (writer->database && database_check_format(writer->database, error) && read_run_id(writer, error) &&
-        begin_sitting(writer, error) && start_sitting(writer, sitting, error))
+    if (writer->database && database_check_format(writer->database, error) && begin_sitting(writer, error) &&
+        start_sitting(writer, sitting, error))
         return g_steal_pointer(&writer);
     return NULL;
-}
-
-const char *record_run_id(const RecordWriter *writer)
-{
-    return writer->run_id;
 }
 
 static void execute(RecordWriter *writer, sqlite3_stmt *statement)

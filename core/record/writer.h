@@ -13,8 +13,6 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
 /* Adds a sitting to the record in `folder`. Fails if another process is writing it. */
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error);
 
-const char *record_run_id(const RecordWriter *writer);
-
 /* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and
  * returns 0 for, the kinds that are not recorded. A failure shows at the next commit. */
 int64_t record_append(RecordWriter *writer, const Event *event);

@@ -146,7 +146,7 @@ static void encoded_values_read_back(void)
         CU_ASSERT_FATAL(arguments_encode(&set->arguments, set->name, set->data, cell_of(input, text), &encoded));
         CU_ASSERT(encoded.values[0].kind == VALUE_TEXT && encoded.raws[0].kind == VALUE_INTEGER);
         for (size_t i = 0; i < set->arguments.count; i++)
-            CU_ASSERT(value_same(argument_read(&set->arguments.items[i], encoded.data), encoded.values[i]));
+            CU_ASSERT(value_same(field_read(&set->arguments.items[i].field, encoded.data), encoded.raws[i]));
     }
 }
 
