@@ -93,7 +93,7 @@ static inline Estimate gauge_estimate(const Gauge *gauge, uint64_t bits)
     else if (gauge->form == GAUGE_DOUBLE)
         raw = (DoubleBits){bits}.real;
     else if (gauge->form == GAUGE_NARROW || gauge->sign)
-        raw = (double)(int64_t)gauge_integer(gauge, bits);
+        raw = (double)(int64_t)((bits ^ gauge->sign) - gauge->sign);
     else
         raw = (double)bits;
     return gauge->curve ? gauge_convert(gauge, raw) : (Estimate){raw, 0};

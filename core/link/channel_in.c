@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
+/* Buffers that are a power of two apart would compete for a few places in the cache. */
+enum { STAGGER = 576 };
 
 /* One for all channels. Only the pages that data has reached take memory. */
 static struct {
@@ -13,7 +15,7 @@ static struct {
     struct iovec vectors[BATCH];
     Address senders[BATCH];
     StampSpace stamps[BATCH];
-    uint8_t data[BATCH][LARGEST_DATAGRAM];
+    uint8_t data[BATCH][LARGEST_DATAGRAM + STAGGER];
 } space;
 
 static struct msghdr *prepare(int slot)
@@ -28,13 +30,16 @@ static struct msghdr *prepare(int slot)
     return &space.messages[slot].msg_hdr;
 }
 
-static int receive_batch(int socket)
+static int receive_batch(const Channel *channel)
 {
     /* The kernel changes only the headers that it fills, and a stream uses the first. */
     static int used = BATCH;
     for (int slot = 0; slot < MAX(used, 1); slot++)
         prepare(slot);
-    used = recvmmsg(socket, space.messages, BATCH, 0, NULL);
+    /* Only a capture needs the senders, which cost the kernel a copy each. */
+    for (int slot = 0; slot < BATCH; slot++)
+        space.messages[slot].msg_hdr.msg_name = channel->capture ? &space.senders[slot] : NULL;
+    used = recvmmsg(channel->socket, space.messages, BATCH, 0, NULL);
     return used;
 }
 
@@ -105,7 +110,7 @@ void channel_read_datagrams(Channel *channel)
     ClockReading start = clock_read(), reading;
     int count, total = 0;
     do {
-        count = receive_batch(channel->socket);
+        count = receive_batch(channel);
         reading = clock_read();
         for (int slot = 0; slot < count; slot++, total++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
@@ -128,7 +133,7 @@ void channel_forget_overflow(Channel *channel)
     if (count_drops(channel->socket) == 0)
         return;
     ClockReading start = clock_read();
-    while (receive_batch(channel->socket) == BATCH &&
+    while (receive_batch(channel) == BATCH &&
            socket_stamps(&space.messages[BATCH - 1].msg_hdr).wall < start.now + start.lead) {
     }
     channel->drops = count_drops(channel->socket);

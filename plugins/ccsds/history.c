@@ -5,17 +5,33 @@
 /* Hashes are odd, so they equal no other mark. */
 enum { SKIPPED = 2, MOST_OVERTAKEN = 64, MOST_AT_ZERO = 4 };
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return (hash ^ hash >> 32 ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+static uint64_t mix_word(uint64_t hash, const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return mix(hash, word);
+}
+
+/* In four lanes, since each multiplication of one lane waits for the one before. */
 static uint32_t hash_packet(SatrunBytes packet)
 {
-    const uint64_t mixer = UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t hash = 0, word;
-    size_t at = 0;
-    for (; at + sizeof word <= packet.size; at += sizeof word) {
-        memcpy(&word, packet.data + at, sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * mixer;
+    const uint8_t *at = packet.data, *end = at + packet.size;
+    uint64_t a = 1, b = 2, c = 3, d = 4;
+    for (; end - at >= 32; at += 32) {
+        a = mix_word(a, at);
+        b = mix_word(b, at + 8);
+        c = mix_word(c, at + 16);
+        d = mix_word(d, at + 24);
     }
-    hash = (hash ^ hash >> 32 ^ satrun_get_le(packet.data + at, packet.size - at)) * mixer;
-    return (uint32_t)(hash >> 32) | 1;
+    uint64_t hash = mix(mix(mix(mix(0, a), b), c), d);
+    for (; end - at >= 8; at += 8)
+        hash = mix_word(hash, at);
+    return (uint32_t)(mix(hash, satrun_get_le(at, end - at)) >> 32) | 1;
 }
 
 Arrival history_add(History *history, SatrunBytes packet, int64_t time, int64_t stale_after)
