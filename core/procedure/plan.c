@@ -2,6 +2,7 @@
 
 #include "judge/criterion_compile.h"
 #include "procedure/flow_check.h"
+#include "procedure/reuse.h"
 
 struct Plan {
     const Campaign *campaign;
@@ -13,11 +14,20 @@ struct Plan {
     const Place *first_prompt;
 };
 
+/* What was last compiled without a fault, and for whom. */
+typedef struct {
+    const Satellite *satellite;
+    const Step *step;
+    Criteria criteria; /* of a dictionary's command, which has no step */
+} Precedent;
+
 typedef struct {
     Plan *plan;
     StepScope scope;
     const Step **steps;
-    GHashTable *plain;    /* the profile's steps that send a command by name alone */
+    GHashTable *plain;    /* a Precedent for each command that is sent by name alone */
+    GHashTable *checked;  /* a Precedent for each Command */
+    Precedent *by_row;    /* for the other rows */
     GHashTable *approved; /* a key for each of plan->approvals */
     uint8_t *visited;     /* by a file's first row: 1 once it was compiled outside cleanup, 2 inside */
     bool has_step;
@@ -31,17 +41,26 @@ static void note_approval(Compiler *compiler, Approval approval)
         g_array_append_val(approvals, approval);
 }
 
-static const Step *step_for(Compiler *compiler, const Instruction *instruction)
+static Precedent *precedent_in(GHashTable *table, const void *key)
 {
-    if (!instruction_is_plain(instruction))
-        return step_compile(&compiler->scope, instruction);
-    const Step *step = g_hash_table_lookup(compiler->plain, instruction->command);
-    if (step)
-        return step;
+    Precedent *precedent = g_hash_table_lookup(table, key);
+    if (!precedent)
+        g_hash_table_insert(table, (void *)key, precedent = g_new0(Precedent, 1));
+    return precedent;
+}
+
+static const Step *step_for(Compiler *compiler, int row)
+{
+    const Instruction *instruction = &compiler->plan->program->rows[row];
+    const Satellite *satellite = compiler->scope.satellite;
+    Precedent *last = instruction_is_plain(instruction) ? precedent_in(compiler->plain, instruction->command)
+                                                        : &compiler->by_row[row];
+    if (last->step && (last->satellite == satellite || step_suits(last->step, instruction, last->satellite, satellite)))
+        return last->step;
     size_t faults = input_fault_count(compiler->scope.input);
-    step = step_compile(&compiler->scope, instruction);
+    const Step *step = step_compile(&compiler->scope, instruction);
     if (input_fault_count(compiler->scope.input) == faults) /* or else each such row must get its message */
-        g_hash_table_insert(compiler->plain, (char *)instruction->command, (Step *)step);
+        *last = (Precedent){.satellite = satellite, .step = step};
     return step;
 }
 
@@ -55,7 +74,7 @@ static void compile_row(Compiler *compiler, int row, bool in_cleanup)
     if (action != ACTION_SEND && action != ACTION_RECORD && action != ACTION_LIMITS && !instruction->criterion_count)
         return;
     if (!compiler->steps[row])
-        compiler->steps[row] = step_for(compiler, instruction);
+        compiler->steps[row] = step_for(compiler, row);
     const Step *step = compiler->steps[row];
     if (step->failure)
         g_hash_table_insert(compiler->plan->failures, compiler->steps, (char *)step->failure);
@@ -109,7 +128,6 @@ static const Step **compile_profile(Compiler *compiler)
     compiler->visited = visited;
     compiler->steps = g_new0(const Step *, program->count + 1);
     g_ptr_array_add(compiler->plan->profiles, compiler->steps);
-    g_hash_table_remove_all(compiler->plain);
     /* Where calls cannot be followed, every file is still checked. */
     for (int first = 1; first <= (program->broken ? program->count : 1); first = program->rows[first].last + 1)
         compile_file(compiler, first, false);
@@ -145,14 +163,21 @@ static char *profile_key(const Satellite *satellite, const GPtrArray *scopes)
     return g_string_free(key, FALSE);
 }
 
-static void check_dictionary(const StepScope *scope)
+static void check_dictionary(Compiler *compiler)
 {
+    const StepScope *scope = &compiler->scope;
     const Commands *commands = scope->satellite->commands;
     CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, TRIAL_SEND,
                                .unbound = scope->unbound};
     for (size_t i = 0; commands && i < commands->count; i++) {
         criteria.command = commands->items[i];
-        criteria_compile(&criteria, commands, NULL, 0, NULL);
+        Precedent *last = precedent_in(compiler->checked, criteria.command);
+        if (last->satellite && criteria_suit(last->criteria, last->satellite, scope->satellite))
+            continue;
+        size_t faults = input_fault_count(scope->input);
+        Criteria compiled = criteria_compile(&criteria, commands, NULL, 0, NULL);
+        if (input_fault_count(scope->input) == faults)
+            *last = (Precedent){.satellite = scope->satellite, .criteria = compiled};
     }
 }
 
@@ -166,7 +191,7 @@ static void compile_satellites(Compiler *compiler)
         const Satellite *satellite = compiler->scope.satellite = &plan->campaign->satellites[i];
         if (g_hash_table_add(checked,
                              g_strdup_printf("%p %p", (void *)satellite->telemetry, (void *)satellite->commands)))
-            check_dictionary(&compiler->scope);
+            check_dictionary(compiler);
         g_autofree char *key = profile_key(satellite, scopes);
         plan->steps[i] = g_hash_table_lookup(profiles, key);
         if (!plan->steps[i]) {
@@ -215,9 +240,16 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
                    .approvals = g_array_new(FALSE, FALSE, sizeof(Approval))};
 
     g_autoptr(GPtrArray) unbound = g_ptr_array_new();
-    g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) plain = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree Precedent *by_row = g_new0(Precedent, plan->program->count + 1);
     g_autoptr(GHashTable) approved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Compiler compiler = {plan, {input, campaign->host, NULL, unbound}, .plain = plain, .approved = approved};
+    Compiler compiler = {plan,
+                         {input, campaign->host, NULL, unbound},
+                         .plain = plain,
+                         .checked = checked,
+                         .by_row = by_row,
+                         .approved = approved};
     campaign_verify(campaign);
     compile_satellites(&compiler);
     host_verify(campaign->host);

@@ -130,6 +130,15 @@ class StatedLimits(Capped):
 
 
 class Growth(Capped):
+    def test_a_fleet_whose_satellites_all_have_rows_of_their_own(self):
+        self.check(
+            campaign=fleet(1000, 'limits: limits.csv'),
+            telemetry=TELEMETRY + rows(',P{packet},{packet},p{n},{offset},8\n', 3000)
+            + rows('S{n},P0,0,p0,0,9\n', 1000),
+            commands=COMMANDS + rows(',C{n},{n},p{n},eq,1\n', 3000) + rows('S{n},C1,1,p1,eq,2\n', 1000),
+            limits='satellite,parameter,red_high\n' + rows(',p{n},9\n', 3000) + rows('S{n},p0,{n}\n', 1000),
+            procedure='command\n' + rows('C{n}\n', 3000))
+
     def test_long_enums_and_tables_with_many_criteria(self):
         self.check(telemetry=TELEMETRY + f',P,0,p0,0,32,enum({rows("{n}=L{n}|", 100000)[:-1]})\n'
                    f',P,0,p1,0,32,table({rows("{n}={n}|", 100000)[:-1]})\n',
