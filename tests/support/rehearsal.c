@@ -125,6 +125,8 @@ static void on_event(Seat *seat, const Event *event)
 {
     Player *player = seat->context;
     Rehearsal *rehearsal = player->rehearsal;
+    if (rehearsal->setup.events.emit)
+        rehearsal->setup.events.emit(rehearsal->setup.events.context, event);
     if (event->kind == EVENT_ALARM && g_str_equal(event->status, "alarm"))
         player->alarms++;
     if (event->kind == EVENT_RESULT) {

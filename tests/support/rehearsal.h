@@ -10,7 +10,8 @@ typedef struct {
     const char *scenario; /* or NULL */
     ModelSettings model;  /* MODEL_DEFAULTS if its period is 0 */
     RunnerPolicy policy;
-    Nanos latency; /* of each packet, command and reply */
+    Nanos latency;    /* of each packet, command and reply */
+    EventSink events; /* optional */
 } RehearsalSetup;
 
 typedef struct {
