@@ -28,7 +28,7 @@ struct Flusher {
     GMutex mutex;
     GCond changed;
     Move move;
-    bool stopping;
+    bool started, stopping;
 };
 
 /* Held while a thread is inside a library, whose locks a forked child would otherwise inherit for ever. */
@@ -81,6 +81,8 @@ static void *work(void *context)
 {
     Flusher *flusher = context;
     g_mutex_lock(&flusher->mutex);
+    flusher->started = true;
+    g_cond_broadcast(&flusher->changed);
     while (!flusher->stopping) {
         if (flusher->move != MOVE_WANTED)
             g_cond_wait_until(&flusher->changed, &flusher->mutex, g_get_monotonic_time() + SYNC_MICROSECONDS);
@@ -114,6 +116,11 @@ static bool start_thread(Flusher *flusher, GError **error)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     flusher->thread = g_thread_try_new("record", work, flusher, error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* A thread's start takes locks of the libraries too, and `busy` does not cover it. */
+    g_mutex_lock(&flusher->mutex);
+    while (flusher->thread && !flusher->started)
+        g_cond_wait(&flusher->changed, &flusher->mutex);
+    g_mutex_unlock(&flusher->mutex);
     return flusher->thread != NULL;
 }
 

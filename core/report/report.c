@@ -28,8 +28,8 @@ static char *summarise(const Digest *digest, const Attention *attention, const c
     guint shown = MIN(attention->concerns->len, MOST_IN_SUMMARY);
     for (guint i = 0; i < shown; i++) {
         const Concern *concern = &g_array_index(attention->concerns, Concern, i);
-        words_append_line(out, "  %-8s %s, %s: %s", concern->kind, concern->who, concern->subject,
-                          concern->text ? concern->text : "");
+        words_append_line(out, "  %-8s %s%s%s: %s", concern->kind, concern->who, *concern->who ? ", " : "",
+                          concern->subject, concern->text ? concern->text : "");
     }
     if (attention->total > shown)
         words_append_line(out, "  and %s more in the report", words_count(attention->total - shown).text);
