@@ -210,7 +210,7 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
     if (!watched)
         watched = watch->packets[packet->index] = watched_packet_new(watch, packet);
     bool alarm = false;
-    for (Watched *item = watched->items; item < watched->items + watched->count; item++) {
+    for (Watched *item = watched->items, *end = item + watched->count; item < end; item++) {
         bool seen = item->quick ? see_by_gauge(watch, item, data, time) : see_exactly(watch, item, data, time);
         if (seen && (item->seen | item->raised | item->runs[LIMIT_WARNING]))
             alarm |= follow(watch, item, data, time);

@@ -39,6 +39,8 @@ sqlite3 *database_open(const char *path, int flags, const char *parameters, GErr
     g_autofree char *whole = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
     g_autofree char *escaped = g_uri_escape_string(whole, "/", FALSE);
     g_autofree char *uri = g_strconcat("file://", escaped, "?", parameters, NULL);
+    /* Keeping statistics takes a lock for each allocation. Only the process's first call can turn them off. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     g_autoptr(sqlite3) database = NULL;
     if (sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         fail(error, "%s: %s", path, g_strerror(sqlite3_system_errno(database)));

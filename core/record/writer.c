@@ -18,6 +18,7 @@ struct RecordWriter {
     sqlite3_stmt *begin, *insert, *commit;
     Flusher *flusher;
     int64_t sequence;
+    uint32_t blank; /* a bit for each of EVENT_FIELDS that `insert` holds as unused */
     bool in_group, hazardous;
     GError *failure;
 };
@@ -161,7 +162,11 @@ int64_t record_append(RecordWriter *writer, const Event *event)
     writer->hazardous |= event->kind == EVENT_INTENT && g_strcmp0(event->status, "hazardous") == 0;
     sqlite3_bind_text(writer->insert, 1, event_kind_name(event->kind), -1, SQLITE_STATIC);
     sqlite3_bind_int(writer->insert, 2, event->satellite);
-    for (int i = 0; i < EVENT_FIELD_COUNT && !writer->failure; i++) {
+    for (int i = 0; i < EVENT_FIELD_COUNT; i++) {
+        uint32_t unused = event_uses(event, &EVENT_FIELDS[i]) ? 0 : 1U << i;
+        if (writer->blank & unused || writer->failure)
+            continue;
+        writer->blank = (writer->blank & ~(1U << i)) | unused;
         if (bind_field(writer->insert, i + 3, event, &EVENT_FIELDS[i]) != SQLITE_OK)
             database_fail(writer->database, &writer->failure);
     }
