@@ -110,8 +110,11 @@ bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
     site->one_to_many = endpoint->transport == TRANSPORT_UDP && (is_multicast(first) || is_broadcast(first));
     if (!endpoint->interface)
         return true;
+    if (!is_multicast(first))
+        return fail(error, "%s: only a multicast group takes an interface; give an address on that interface's network",
+                    endpoint->text);
     site->interface = find_interface(endpoint->interface);
-    if (first->any.sa_family == AF_INET6 && is_multicast(first))
+    if (first->any.sa_family == AF_INET6)
         first->v6.sin6_scope_id = site->interface;
     return site->interface || fail(error, "%s: this machine has no interface %s", endpoint->text, endpoint->interface);
 }
@@ -137,11 +140,15 @@ static bool join_group(int socket, const Site *site)
     const Address *group = &site->addresses[0];
     struct group_req request = {.gr_interface = site->interface};
     memcpy(&request.gr_group, group, sizeof *group);
-    bool v4 = group->any.sa_family == AF_INET;
-    int level = v4 ? IPPROTO_IP : IPPROTO_IPV6;
-    /* By default a socket also hears the group on any interface where another program has joined it. */
-    return set_option(socket, level, v4 ? IP_MULTICAST_ALL : IPV6_MULTICAST_ALL, 0) &&
-           setsockopt(socket, level, MCAST_JOIN_GROUP, &request, sizeof request) == 0;
+    int level = group->any.sa_family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6;
+    return setsockopt(socket, level, MCAST_JOIN_GROUP, &request, sizeof request) == 0;
+}
+
+/* By default a socket also hears groups that any other socket of the machine has joined, on any interface. */
+static bool ignore_other_groups(int socket, const Address *address)
+{
+    return set_option(socket, IPPROTO_IP, IP_MULTICAST_ALL, 0) &&
+           (address->any.sa_family == AF_INET || set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0));
 }
 
 static bool listen_for_datagrams(int socket, const Site *site)
@@ -150,8 +157,8 @@ static bool listen_for_datagrams(int socket, const Site *site)
     /* Two sockets on one unicast port would each miss what the other got. */
     return set_option(socket, SOL_SOCKET, SO_REUSEADDR, site->one_to_many) &&
            set_option(socket, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER) &&
-           set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) && bind(socket, &address->any, sizeof *address) == 0 &&
-           (!is_multicast(address) || join_group(socket, site));
+           set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) && ignore_other_groups(socket, address) &&
+           bind(socket, &address->any, sizeof *address) == 0 && (!is_multicast(address) || join_group(socket, site));
 }
 
 /* Its connections inherit its options. */

@@ -49,6 +49,20 @@ class Kinds(FleetCase):
         self.craft(telemetry=f'udp://239.255.77.1:{free_port()}?interface=127.9.9.9')
         self.assertIn('no interface 127.9.9.9', self.launch(TWO_NOOPS).wait(2).stderr)
 
+    def test_interface_is_refused_where_it_would_be_ignored(self):
+        self.craft(telemetry=f'udp://127.255.255.255:{free_port()}?interface=lo')
+        self.assertIn('only a multicast group', self.launch(TWO_NOOPS).wait(2).stderr)
+
+    def test_group_that_another_program_joined_is_not_heard(self):
+        group = '239.255.77.2'
+        front = self.front_end(telemetry_host=group)
+        self.craft(front=front, telemetry=f'udp://0.0.0.0:{front.telemetry_port}')
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+            other.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP,
+                             socket.inet_aton(group) + socket.inet_aton('127.0.0.1'))
+            run = self.launch('action,parameter,method,value,timeout_s\ncheck,mode,eq,0,2\n').wait()
+        self.assertEqual(run.verdicts(), ['error'])
+
     def test_host_name(self):
         front = self.front_end()
         self.craft(front=front, command=f'tcp://localhost:{front.command_port}',
