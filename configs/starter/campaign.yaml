@@ -9,8 +9,8 @@ satellites:
     links:
       umbilical:
         adapter: frame500
-        command: tcp://127.0.0.1:7101    # where to connect
-        telemetry: udp://127.0.0.1:7102  # where to listen
+        command: tcp://127.0.0.1:7101    # the front end's address
+        telemetry: udp://127.0.0.1:7102  # an address of this machine
         stale_after_s: 10                # older telemetry says nothing about now
-        lag_s: 2                         # how long a command's effects can take to show in every packet
+        lag_s: 2                         # the longest delay until all telemetry reflects a command
         options: {satellite: 1}

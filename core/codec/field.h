@@ -1,4 +1,4 @@
-/* The one codec: reads and writes bit fields, for telemetry, arguments, `decode` and the simulator. */
+/* Reads and writes the bit fields of packets and commands. */
 #pragma once
 
 #include "codec/value.h"
@@ -7,8 +7,8 @@ typedef enum { FIELD_UINT, FIELD_INT, FIELD_COUNTER, FIELD_FLOAT, FIELD_STRING, 
 
 /* For the number 0xAABBCCDD. The swapped orders take 32, 48 or 64 bits at a whole byte. */
 typedef enum {
-    FIELD_BE,         /* AA BB CC DD; bit 0 is the top bit of byte 0, and the offset is the field's top bit */
-    FIELD_LE,         /* DD CC BB AA; bit 0 is the lowest bit of byte 0, and the offset is the field's lowest bit */
+    FIELD_BE,         /* AA BB CC DD; offsets count down from each byte's top bit, and name the field's top one */
+    FIELD_LE,         /* DD CC BB AA; offsets count up from each byte's lowest bit, and name the field's lowest */
     FIELD_BE_SWAPPED, /* CC DD AA BB: big-endian 16-bit words, the lowest first */
     FIELD_LE_SWAPPED, /* BB AA DD CC: little-endian 16-bit words, the highest first */
 } FieldOrder;

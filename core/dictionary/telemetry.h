@@ -61,7 +61,7 @@ const Telemetry *telemetry_for(TelemetryFile *file, const char *satellite);
 
 /* Names. A NULL dictionary has none, and reports no further fault. */
 
-/* `PACKET.name`, or `name` where that is unique. NULL if unknown or ambiguous. */
+/* Takes a full name, or one without its `PACKET.`. NULL if unknown or ambiguous. */
 const Parameter *telemetry_parameter(const Telemetry *telemetry, const char *name);
 const Packet *telemetry_packet(const Telemetry *telemetry, const char *name);
 /* The same for the text of a cell. NULL after a fault, which offers the nearest name or lists the candidates. */

@@ -23,7 +23,7 @@ Input *host_input(const Host *host);
  * fault. Its uses, and those of names that no healthy plugin offers, then have a plugin_use_failure. */
 void host_tolerate_crashes(Host *host);
 
-/* A bundled or installed name, or a path (it has a `/` or ends in .so) relative to `place`. `options` may be NULL. */
+/* With a `/` or .so in it, the name is a path from `place`; any other is searched for. `options` may be NULL. */
 void host_load(Host *host, Place place, const char *name, const Node *options);
 /* A campaign's `plugins`, or NULL: each item is a name or path, or {name: ..., options: {...}}. */
 void host_load_list(Host *host, const Node *list);

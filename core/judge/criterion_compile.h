@@ -10,7 +10,7 @@ typedef struct {
     TrialKind kind;
     const Command *command; /* whose arguments `$name` means, or NULL */
     const Encoded *encoded; /* those arguments' values; NULL while a command is checked without a row */
-    /* Collects each Criterion of a plugin's rule, for criterion_bind_rule once host_verify has run. */
+    /* Collects each Criterion of a plugin's rule, for criteria_bind_rules once host_verify has run. */
     GPtrArray *unbound;
 } CriterionScope;
 

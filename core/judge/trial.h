@@ -1,4 +1,4 @@
-/* Judges one step by the verdict rules. It opens no socket and reads no clock.
+/* Judges one step by the verdict rules. Packets and times are handed to it.
  *
  * A trial waits for trial_lag_until and then for trial_is_ready, takes its baselines in trial_prepare, and opens its
  * window. It is then fed until trial_advance says that it is over. */

@@ -87,7 +87,7 @@ static bool resolve(Layout *layout, GHashTable *by_address, const Endpoint *endp
     return site_resolve(site, endpoint, error) && require_one_spelling(by_address, site, error);
 }
 
-/* Joins the satellites that must share a socket: one TCP address, or one unicast port to listen on. */
+/* Joins satellites that connect to the same TCP address, or listen on the same unicast port. */
 static bool join_satellites(const Builder *builder, const Campaign *campaign, size_t *sets, GError **error)
 {
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
