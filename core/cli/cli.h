@@ -10,7 +10,7 @@ struct Subcommand {
     const char *name;
     const char *operands; /* as usage shows them: "CAMPAIGN [PROCEDURE]" */
     const char *summary;  /* one line */
-    const char *examples; /* lines for the end of --help */
+    const char *examples; /* whole lines, indented, for the end of --help */
     int least_operands, most_operands;
     /* `arguments` starts with the subcommand's name and is the caller's to free. Returns the exit status. */
     int (*main)(const Subcommand *self, char ***arguments);

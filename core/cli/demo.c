@@ -133,8 +133,8 @@ const Subcommand demo_subcommand = {
     .name = "demo",
     .operands = "",
     .summary = "Test three simulated satellites, and write a report",
-    .examples = "satrun demo\n"
-                "satrun demo --faults\n"
-                "satrun demo --web --record --out first-run",
+    .examples = "  satrun demo\n"
+                "  satrun demo --faults\n"
+                "  satrun demo --web --record --out first-run\n",
     .main = demo_main,
 };

@@ -1,19 +1,12 @@
 #include "cli/cli.h"
 #include "host/paths.h"
+#include "input/folder.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 static const char *const FILES[] = {"campaign.yaml", "telemetry.csv", "commands.csv",
                                     "arguments.csv", "limits.csv",    "procedure.csv"};
-
-static bool is_free(const char *folder, const char *name, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    struct stat status;
-    return lstat(path, &status) != 0 || fail(error, "%s is there already; nothing was written", path);
-}
 
 static bool copy_file(const char *folder, const char *name, GError **error)
 {
@@ -32,10 +25,10 @@ static bool copy_file(const char *folder, const char *name, GError **error)
 static bool write_campaign(const char *folder, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++)
-        if (!is_free(folder, FILES[i], error))
+        if (!folder_lacks(folder, FILES[i], error))
             return false;
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail(error, "cannot create the folder %s: %s", folder, g_strerror(errno));
+    if (!folder_make(folder, error))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++)
         if (!copy_file(folder, FILES[i], error))
             return false;
@@ -61,7 +54,7 @@ const Subcommand init_subcommand = {
     .name = "init",
     .operands = "DIR",
     .summary = "Write a small campaign to start from; it overwrites nothing",
-    .examples = "satrun init my-satellite",
+    .examples = "  satrun init my-satellite\n",
     .least_operands = 1,
     .most_operands = 1,
     .main = init_main,

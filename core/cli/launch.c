@@ -2,6 +2,7 @@
 #include "cli/launch.h"
 
 #include "cli/cli.h"
+#include "input/folder.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -60,7 +61,7 @@ static bool prepare(Start *start, GError **error)
 /* Runs that start in the same second get folders of their own. */
 static char *make_dated_folder(GError **error)
 {
-    if (!launch_make_folder(RUNS_FOLDER, error))
+    if (!folder_make(RUNS_FOLDER, error))
         return NULL;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *stem = g_date_time_format(now, RUNS_FOLDER "/%Y-%m-%d-%H%M%S");
@@ -81,7 +82,7 @@ static bool open_record(Start *start, bool is_new, GError **error)
     if (start->launch->options->record) {
         start->traffic = g_build_filename(start->folder, TRAFFIC_FOLDER, NULL);
         supervisor_keep_traffic(start->supervisor, start->traffic);
-        if (!launch_make_folder(start->traffic, error))
+        if (!folder_make(start->traffic, error))
             return false;
     }
     start->record = (is_new ? launch_create_record : launch_continue_record)(start->launch, start->folder, error);
@@ -137,7 +138,7 @@ int launch_run(Launch *launch)
     g_autoptr(GError) error = NULL;
     if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
-    if (error || !launch_make_folder(start.folder, &error) || !open_record(&start, true, &error))
+    if (error || !folder_make(start.folder, &error) || !open_record(&start, true, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     if (!out) {
         g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);

@@ -35,7 +35,6 @@ int launch_run(Launch *launch);
 
 /* Parts of that. */
 bool launch_check_unused(const char *folder, GError **error);
-bool launch_make_folder(const char *path, GError **error);
 RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error);
 RecordWriter *launch_continue_record(const Launch *launch, const char *folder, GError **error);
 /* Writes the reports and prints the summary. Returns `status`, or a worse one. */

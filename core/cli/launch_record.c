@@ -1,27 +1,18 @@
 /* A run's folder: its record, the inputs that this keeps, and its reports. */
 #include "cli/cli.h"
 #include "cli/launch.h"
+#include "input/folder.h"
 #include "report/report.h"
 
-#include <errno.h>
 #include <stdio.h>
-
-bool launch_make_folder(const char *path, GError **error)
-{
-    return g_mkdir_with_parents(path, 0777) == 0 ||
-           fail(error, "cannot make the folder %s: %s", path, g_strerror(errno));
-}
 
 bool launch_check_unused(const char *folder, GError **error)
 {
     static const char *const NAMES[] = {RECORD_FILE, REPORT_PAGE,     "results.csv",
                                         "junit.xml", "proposals.csv", TRAFFIC_FOLDER};
-    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return fail(error, "%s already has %s, and an earlier run is never overwritten: choose another --out",
-                        folder, NAMES[i]);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (!folder_lacks(folder, NAMES[i], error))
+            return false;
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/launch.h"
 #include "host/presence.h"
+#include "input/folder.h"
 #include "link/socket.h"
 
 #include <errno.h>
@@ -209,7 +210,7 @@ static int carry_out(Job *job)
     presence_guard_process(plan_campaign(job->plans[0])->host);
     g_autoptr(GError) error = NULL;
     g_autoptr(Script) script = script_read(job->record, job->plans, &error);
-    RecordWriter *writer = script && launch_make_folder(job->out, &error) ? create_record(job, &error) : NULL;
+    RecordWriter *writer = script && folder_make(job->out, &error) ? create_record(job, &error) : NULL;
     if (!writer)
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     socket_raise_limit();

@@ -1,5 +1,7 @@
 #include "console/web_door.h"
 
+#include "link/socket.h"
+
 #include <errno.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
@@ -36,47 +38,31 @@ static char *local_address(int fd, int *port)
     return bracketed(mapped ? host + strlen("::ffff:") : host);
 }
 
-static int listen_on(const char *host, const char *port, GError **error)
-{
-    struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int failure = getaddrinfo(host, port, &hints, &found);
-    if (failure) {
-        fail(error, "--web-listen: cannot find '%s': %s", host, gai_strerror(failure));
-        return -1;
-    }
-    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || evutil_make_listen_socket_reuseable(fd) < 0 || bind(fd, found->ai_addr, found->ai_addrlen) < 0 ||
-        listen(fd, SOMAXCONN) < 0) {
-        fail(error, "the web console cannot listen on port %s of %s: %s", port, host, g_strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        fd = -1;
-    }
-    freeaddrinfo(found);
-    return fd;
-}
-
 bool door_open(Door *door, const char *listen, GError **error)
 {
     const char *colon = strrchr(listen, ':'), *port = colon ? colon + 1 : listen;
     g_autofree char *given = colon ? g_ascii_strdown(listen, colon - listen) : g_strdup("127.0.0.1");
     const char *host = g_strstrip(g_strdelimit(given, "[]", ' '));
-    if (!*host || !g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, NULL, NULL))
+    guint64 number;
+    if (!*host || !g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, &number, NULL))
         return fail(error, "--web-listen wants a port or ADDRESS:PORT, such as 127.0.0.1:8080, not '%s'", listen);
     if (!draw_token(door->acting_token, error) || !draw_token(door->watching_token, error))
         return false;
-    door->socket = listen_on(host, port, error);
-    if (door->socket < 0)
+    Site site;
+    Endpoint endpoint = {.transport = TRANSPORT_TCP, .host = host, .port = number, .text = listen};
+    door->socket = site_resolve(&site, &endpoint, error) ? socket_listen(&site, error) : -1;
+    if (door->socket < 0) {
+        g_prefix_error(error, "--web-listen: ");
         return false;
+    }
     g_autofree char *address = local_address(door->socket, &door->port);
-    door->exposed = !g_str_has_prefix(address, "127.") && !g_str_equal(address, "[::1]");
+    door->exposed = !site_is_loopback(&site);
     bool everywhere = g_str_equal(address, "0.0.0.0") || g_str_equal(address, "[::]");
     door->host = everywhere ? g_ascii_strdown(g_get_host_name(), -1) : bracketed(host);
     return true;
 }
 
-/* Any port will do, since a tunnel may change it. It is the name that gives away a site that resolves to this machine.
- */
+/* Any port will do, since a tunnel may change it. The name gives away a site that resolves to this machine. */
 static bool is_own_host(const Door *door, struct evhttp_request *request, const char *host)
 {
     const char *colon = strrchr(host, ':');

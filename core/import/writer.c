@@ -2,9 +2,8 @@
 #include "import/meaning.h"
 #include "input/csv_out.h"
 #include "input/draft.h"
+#include "input/folder.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 16 };
@@ -213,13 +212,6 @@ static bool write_sheet(Sheet sheet, const SheetKind *kind, const char *folder, 
     return csv_out_finish(out, error);
 }
 
-static bool refuse_to_overwrite(const char *folder, const char *name, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    GStatBuf status;
-    return g_lstat(path, &status) != 0 || fail(error, "'%s' exists; choose another folder, or remove it", path);
-}
-
 static int compare_losses(const void *left, const void *right)
 {
     Place a = ((const Loss *)left)->place, b = ((const Loss *)right)->place;
@@ -230,12 +222,10 @@ static int compare_losses(const void *left, const void *right)
 bool import_write(Import *import, const char *folder, ImportSummary *summary, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(SHEETS); i++)
-        if (!refuse_to_overwrite(folder, SHEETS[i].file, error))
+        if (!folder_lacks(folder, SHEETS[i].file, error))
             return false;
-    if (!refuse_to_overwrite(folder, IMPORT_CAMPAIGN, error))
+    if (!folder_lacks(folder, IMPORT_CAMPAIGN, error) || !folder_make(folder, error))
         return false;
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail(error, "cannot make '%s': %s", folder, g_strerror(errno));
 
     const char *campaign = import_plan_campaign(import);
     g_array_sort(import->losses, compare_losses);
