@@ -112,7 +112,8 @@ class Simulator(Case):
         self.assertTrue(all(50 <= packet[7] <= 150 for packet in first))
 
     def test_it_keeps_to_loopback(self):
-        self.write('campaign.yaml', campaign({'A': self.link(1, command=f'tcp://0.0.0.0:{self.command_port}')}))
+        # The simulator would only listen at this address, which no machine has, so nothing can be sent to it.
+        self.write('campaign.yaml', campaign({'A': self.link(1, command=f'tcp://192.0.2.1:{self.command_port}')}))
         self.assertIn('--any-address', self.satrun('sim', 'campaign.yaml', status=2).stderr)
 
     def test_a_port_in_use_is_named(self):
