@@ -29,7 +29,8 @@ static void check_allowed(const Launch *launch, const char *name)
         }
         previous = commands;
     }
-    input_fault(launch->input, NOWHERE, "--allow '%s': no such command%s", name, hint_text(&hint));
+    if (previous)
+        input_fault(launch->input, NOWHERE, "--allow '%s': no such command%s", name, hint_text(&hint));
 }
 
 static void check_unattended(const Launch *launch)
