@@ -101,7 +101,7 @@ static RuleVerdict give_sample(Rule *rule, SatrunStatus (*call)(void *, const Sa
         return RULE_FAULT;
     for (size_t i = 0; i < rule->sample.reading_count; i++)
         rule->readings[i] = (SatrunReading){value_for_plugin(readings[i].value, readings[i].label), readings[i].time,
-                                            readings[i].fresh};
+                                            readings[i].fresh, readings[i].wrapped};
     rule->sample.time = time;
     rule->verdict = SATRUN_UNDECIDED;
     (void)INSTANCE_CALL(&rule->instance, &rule->fault, call(rule->instance.self, &rule->sample, &rule->verdict));

@@ -17,6 +17,7 @@ typedef struct {
     const char *label; /* an enum's label, or NULL */
     Nanos time;        /* when its packet came */
     bool fresh;        /* it came in this packet */
+    bool wrapped;      /* a counter has passed the end of its range since the last value */
 } RuleReading;
 
 Rule *rule_open(const PluginUse *use, GError **error);

@@ -73,7 +73,7 @@ static void fill_readings(RuleReading *readings, size_t count, WindowKind kind, 
     for (size_t i = 0; i < count; i++) {
         Value value =
             kind == WINDOW_ODD ? odd_value(packet + i) : value_integer(1 + (kind == WINDOW_RISING ? packet + i : 0));
-        readings[i] = (RuleReading){kind == WINDOW_EMPTY ? value_none() : value, NULL, time, packet > 0};
+        readings[i] = (RuleReading){kind == WINDOW_EMPTY ? value_none() : value, NULL, time, packet > 0, false};
     }
 }
 

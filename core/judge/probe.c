@@ -95,10 +95,11 @@ static const RuleReading *rule_readings(Probe *probe, Nanos at, const Snapshot *
         const ProbeInput *input = &probe->inputs[i];
         const Held *held = &input->newest;
         probe->readings[i] = (RuleReading){0};
-        if (is_current(input, at))
-            probe->readings[i] = (RuleReading){held->reading.value, held->reading.label, held->from->at,
-                                               held->from == fresh &&
-                                                   (nth == 0 || nth < parameter_count(input->parameter, fresh->data))};
+        if (!is_current(input, at))
+            continue;
+        bool is_fresh = held->from == fresh && (nth == 0 || nth < parameter_count(input->parameter, fresh->data));
+        probe->readings[i] = (RuleReading){held->reading.value, held->reading.label, held->from->at, is_fresh,
+                                           is_fresh && input->wrapped};
     }
     return probe->readings;
 }
@@ -173,12 +174,20 @@ static void plot(const Probe *probe, ProbeInput *input, const Held *held)
     series_add(&input->series, probe->span, (SeriesPoint){seconds, value_to_double(held->reading.value)});
 }
 
+static bool has_wrapped(const Field *field, Value from, Value to)
+{
+    return field->type == FIELD_COUNTER &&
+           (MAX(from.integer, to.integer) - MIN(from.integer, to.integer)) >> (field->bit_length - 1) != 0;
+}
+
 static void take_evidence(Probe *probe, ProbeInput *input, Snapshot *snapshot, size_t nth)
 {
     Reading reading = parameter_read(input->parameter, snapshot->data, nth);
     note_fault(probe, reading.fault);
     if (input->newest.from && !input->changed)
         input->changed = !value_same(reading.raw, input->newest.reading.raw);
+    input->wrapped =
+        input->newest.from && has_wrapped(&input->parameter->field, input->newest.reading.raw, reading.raw);
     if (input->heard == NOT_HEARD && input->baseline.from)
         plot(probe, input, &input->baseline);
     held_set(&input->newest, snapshot, reading);

@@ -15,6 +15,7 @@ typedef struct {
     Held newest;  /* the baseline until there is evidence */
     Nanos heard;  /* when its newest evidence came; NOT_HEARD before any */
     bool changed; /* the evidence showed it change */
+    bool wrapped; /* a counter that did so on the way to `newest` */
     Series series;
 } ProbeInput;
 

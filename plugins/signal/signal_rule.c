@@ -193,9 +193,23 @@ static void take_packet(Signal *signal, const SatrunSample *sample)
     signal->verdict = verdict;
 }
 
+/* What comes now cannot be joined to what came before. */
+static void interrupt(Signal *signal, const char *why, int64_t time)
+{
+    if (is_final(signal))
+        return;
+    signal->had_gap = true;
+    signal->verdict = remark(signal, signal->whole_window ? SATRUN_CANNOT_JUDGE : SATRUN_UNDECIDED, "%s at %.6g s", why,
+                             shown_seconds(time - signal->start));
+    if (!signal->whole_window)
+        signal->type->restart(signal);
+}
+
 SatrunStatus signal_sample(void *self, const SatrunSample *sample, SatrunVerdict *verdict)
 {
     Signal *signal = self;
+    if (signal->type->follows_steps && signal->packets && sample->readings[0].wrapped)
+        interrupt(signal, "the counter wrapped or was reset", sample->time);
     if (!is_final(signal))
         take_packet(signal, sample);
     *verdict = signal->verdict;
@@ -205,13 +219,7 @@ SatrunStatus signal_sample(void *self, const SatrunSample *sample, SatrunVerdict
 SatrunStatus signal_gap(void *self, int64_t time, SatrunVerdict *verdict)
 {
     Signal *signal = self;
-    if (!is_final(signal)) {
-        signal->had_gap = true;
-        signal->verdict = remark(signal, signal->whole_window ? SATRUN_CANNOT_JUDGE : SATRUN_UNDECIDED,
-                                 "the telemetry has a gap at %.6g s", shown_seconds(time - signal->start));
-        if (!signal->whole_window)
-            signal->type->restart(signal);
-    }
+    interrupt(signal, "the telemetry has a gap", time);
     *verdict = signal->verdict;
     return SATRUN_OK;
 }

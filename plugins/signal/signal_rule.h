@@ -13,6 +13,7 @@ typedef struct {
     const char *form; /* of its setting, for messages */
     bool numeric;     /* text and infinity are no input for it */
     bool many_inputs;
+    bool follows_steps; /* so a counter's wrap would mislead it */
     SatrunStatus (*configure)(Signal *signal, const SatrunRuleSetup *setup);
     /* Forgets every packet: when a window opens and, unless it is judged whole, after NaN or a gap. */
     void (*restart)(Signal *signal);

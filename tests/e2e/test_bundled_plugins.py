@@ -18,6 +18,7 @@ TELEMETRY = '''
     HK,0x10,cell2,32,16,uint,lua(x * 0.01)
     HK,0x10,温度,48,16,uint,lua(1 / (1.129148e-3 + 2.34125e-4 * ln(x) + 8.76741e-8 * ln(x)^3) - 273.15)
     HK,0x10,ratio,64,32,float,
+    HK,0x10,ticks,8,8,counter,poly(0|0.5)
     SLOW,0x11,relay,0,8,uint,
 '''
 COMMANDS = '''
@@ -120,6 +121,20 @@ class Rules(PluginCase):
             LOAD,cell1,integral,0..100,4
         ''', status=1)
         self.assertEqual(run.verdicts(), ['error'])
+
+    def test_the_wrap_of_a_counter_is_no_falling_slope(self):
+        def wrap(_):
+            for value in (250, 255, 255, 4):
+                self.craft.put(HOUSEKEEPING, 1, bytes([value]))
+                self.craft.emit(HOUSEKEEPING)
+        self.craft.put(HOUSEKEEPING, 1, bytes([250]))
+        self.craft.on(LOAD, wrap)
+        run = self.run_steps('''
+            command,parameter,method,value,timeout_s
+            LOAD,ticks,slope,..0,4
+        ''', status=1)
+        self.assertEqual(run.verdicts(), ['error'])
+        self.assertIn('wrapped or was reset', run.results()[0]['reason'])
 
     def test_not_a_number_breaks_never(self):
         run = self.run_steps('''

@@ -43,6 +43,7 @@ static const struct {
     MEMBER(SatrunRuleTraits, struct_size), MEMBER(SatrunRuleTraits, flags), MEMBER(SatrunRuleTraits, more_inputs),
     MEMBER(SatrunRuleTraits, more_input_count), MEMBER(SatrunRuleTraits, labels), MEMBER(SatrunRuleTraits, label_count),
     FIXED(SatrunReading), MEMBER(SatrunReading, value), MEMBER(SatrunReading, time), MEMBER(SatrunReading, fresh),
+    MEMBER(SatrunReading, wrapped),
     MEMBER(SatrunSample, struct_size), MEMBER(SatrunSample, time), MEMBER(SatrunSample, readings),
     MEMBER(SatrunSample, reading_count), MEMBER(SatrunSample, arguments), MEMBER(SatrunSample, argument_count),
     MEMBER(SatrunRule, struct_size), MEMBER(SatrunRule, about), MEMBER(SatrunRule, example_inputs),

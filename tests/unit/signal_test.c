@@ -174,7 +174,7 @@ static void eight_hours_cost_no_memory_and_no_digits(void)
         rule_begin(rule, 0, readings, readings);
         size_t before = mallinfo2().uordblks;
         for (Nanos time = step; time < end; time += step)
-            rule_sample(rule, time, &(RuleReading){value_real(1e6 + (double)time / 1e12), NULL, time, true});
+            rule_sample(rule, time, &(RuleReading){value_real(1e6 + (double)time / 1e12), NULL, time, true, false});
         CU_ASSERT_EQUAL(mallinfo2().uordblks, before);
         ASSERT_TEXT(rule_end(rule, end) == RULE_TRUE ? "" : rule_reason(rule), "");
     }

@@ -241,6 +241,7 @@ typedef struct {
     SatrunValue value; /* converted; SATRUN_NO_VALUE if there is none, or it is stale */
     int64_t time;      /* when its packet came */
     uint32_t fresh;    /* 1 if it came in the packet that this call is about */
+    uint32_t wrapped;  /* 1 if it is a counter's, and over half its range from the last: a wrap, or a reset */
 } SatrunReading;
 
 typedef struct {

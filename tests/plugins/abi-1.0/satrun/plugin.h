@@ -135,6 +135,7 @@ typedef struct {
     SatrunValue value;
     int64_t time;
     uint32_t fresh;
+    uint32_t wrapped;
 } SatrunReading;
 typedef struct {
     uint32_t struct_size;
