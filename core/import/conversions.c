@@ -218,7 +218,7 @@ void item_convert_points(Import *import, Item *item, Place place, GArray *points
     convert(import, item, place, import_copy(import, text->str, text->len));
 }
 
-static int compare_states(const void *left, const void *right)
+int state_compare(const void *left, const void *right)
 {
     Wide a = ((const State *)left)->low, b = ((const State *)right)->low;
     return (a > b) - (a < b);
@@ -233,7 +233,7 @@ static void add_other(GArray *states, const State *other, Wide low, Wide high)
 /* In order and without overlaps, with `other` in the gaps. */
 static GArray *tidy_states(Import *import, const Item *item, GArray *states, const State *other)
 {
-    g_array_sort(states, compare_states);
+    g_array_sort(states, state_compare);
     GArray *tidy = g_array_new(FALSE, FALSE, sizeof(State));
     Wide next = item->type == FIELD_UINT ? 0 : INT64_MIN;
     for (guint i = 0; i < states->len; i++) {

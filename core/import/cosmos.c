@@ -50,7 +50,8 @@ static CosmosPacket *find_packet(Cosmos *cosmos, bool is_command, const CosmosLi
     CosmosPacket *packet = g_hash_table_lookup(cosmos->packets_by_key, key);
     if (!packet)
         input_fault(cosmos->import->input, line->place,
-                    "%s: no earlier line defines %s; files are read in the order of their names", line->keyword, key);
+                    "%s: no earlier line defines %s; files are read in the order of their names, or of target.txt",
+                    line->keyword, key);
     return packet;
 }
 
@@ -152,6 +153,8 @@ static const struct {
     {" SELECT_COMMAND SELECT_TELEMETRY ", select_packet, false},
     {" SELECT_ITEM SELECT_PARAMETER DELETE_ITEM DELETE_PARAMETER ", select_item, true},
     {" STRUCTURE APPEND_STRUCTURE ", add_structure, true},
+    {" MACRO_APPEND_START ", cosmos_start_macro, true},
+    {" MACRO_APPEND_END ", cosmos_end_macro, true},
     {" HAZARDOUS RESTRICTED DISABLED ", mark_hazardous, true},
     {" VIRTUAL SUBPACKET ACCESSOR TEMPLATE TEMPLATE_FILE TEMPLATE_BASE64 ", omit_packet, true},
     {" RESPONSE ERROR_RESPONSE ", add_response, true},
@@ -179,8 +182,7 @@ static void handle(Cosmos *cosmos, const CosmosLine *line)
     if (strstr(NOTES, word))
         import_lose_kind(import, line->place, import_text(import, "%s is left out", line->keyword));
     else if (!strstr(IMPLIED, word) && !cosmos_modify_item(cosmos, line))
-        input_fault(import->input, line->place, "unknown keyword '%s'%s", line->keyword,
-                    g_str_has_prefix(line->keyword, "MACRO_APPEND") ? "; spell out the items that it repeats" : "");
+        input_fault(import->input, line->place, "unknown keyword '%s'", line->keyword);
 }
 
 static void read_file(Cosmos *cosmos, const char *path)
@@ -200,15 +202,19 @@ static void read_file(Cosmos *cosmos, const char *path)
         if (!cosmos_skip_to(&file, end))
             input_fault(cosmos->import->input, line.place, "%s has no %s", line.keyword, end);
     }
+    if (cosmos->macro.packet)
+        input_fault(cosmos->import->input, cosmos->macro.place, "MACRO_APPEND_START has no MACRO_APPEND_END");
+    cosmos->macro.packet = NULL;
 }
 
 static void read_cosmos(Import *import, const GPtrArray *paths)
 {
     g_autoptr(GPtrArray) packets = g_ptr_array_new_with_free_func(packet_free);
     g_autoptr(GHashTable) packets_by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    Cosmos cosmos = {import, packets, packets_by_key, NULL, NULL};
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
+    Cosmos cosmos = {.import = import, .packets = packets, .packets_by_key = packets_by_key};
+    g_autoptr(GPtrArray) ordered = cosmos_order_files(import, paths);
+    for (guint i = 0; i < ordered->len; i++) {
+        const char *path = ordered->pdata[i];
         g_autofree char *name = g_path_get_basename(path);
         if (paths->len > 1 && name[0] == '_')
             import_lose(import, (Place){path, 1}, "this file is left out: COSMOS reads it only through embedded Ruby");

@@ -23,7 +23,7 @@ typedef struct {
     const char *lost_conversion;
     Place conversion_place;
     bool is_structure; /* stands for the items before it, and is a field itself only if its size varies */
-    bool is_array, is_little, is_hazardous, required, deleted;
+    bool is_array, is_little, is_appended, is_hazardous, required, deleted;
 } CosmosItem;
 
 typedef struct {
@@ -48,8 +48,18 @@ typedef struct {
     Place place;
 } CosmosResponse;
 
+/* An open MACRO_APPEND_START. */
+typedef struct {
+    const CosmosPacket *packet; /* NULL if there is none */
+    Place place;
+    guint first_item;
+    int64_t first, last;
+    const char *format;
+} CosmosMacro;
+
 typedef struct {
     Import *import;
+    CosmosMacro macro;
     GPtrArray *packets;
     GHashTable *packets_by_key;
     CosmosPacket *packet;
@@ -86,6 +96,16 @@ void cosmos_define_item(Cosmos *cosmos, const CosmosLine *line);
 CosmosItem *cosmos_add_item(Cosmos *cosmos, const CosmosItem *model);
 /* False unless the keyword is one that modifies an item. */
 bool cosmos_modify_item(Cosmos *cosmos, const CosmosLine *line);
+
+/* cosmos_macro.c */
+
+void cosmos_start_macro(Cosmos *cosmos, const CosmosLine *line);
+void cosmos_end_macro(Cosmos *cosmos, const CosmosLine *line);
+
+/* cosmos_target.c */
+
+/* Where a target.txt names files, those of its target, in that order. The others stay as they are. */
+GPtrArray *cosmos_order_files(Import *import, const GPtrArray *paths);
 
 /* cosmos_build.c */
 

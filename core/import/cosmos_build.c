@@ -32,9 +32,13 @@ static void invert_conversion(Import *import, const CosmosItem *source, Item *it
 
 static void add_limits(Import *import, const GArray *all, Item *item)
 {
+    /* Whether limits are enabled, and their persistence, belong to the item: its last line settles them for all sets.
+     */
+    const CosmosLimits *last = &g_array_index(all, CosmosLimits, all->len - 1);
     for (guint i = all->len; i--;) {
         CosmosLimits limits = g_array_index(all, CosmosLimits, i);
-        if (!limits.enabled) {
+        limits.bounds.persistence = last->bounds.persistence;
+        if (!last->enabled) {
             import_lose(import, limits.place, "these limits of %s are left out: they are DISABLED", item->name);
             continue;
         }
@@ -43,6 +47,24 @@ static void add_limits(Import *import, const GArray *all, Item *item)
                 item_exclusive_limit(import, item, limits.place, limits.bounds.values[b], b <= YELLOW_LOW);
         item_add_bounds(import, item, limits.place, limits.bounds);
     }
+}
+
+/* A state replaces an earlier one of its name. */
+static void add_states(Import *import, const CosmosItem *source, Item *item)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    State *all = (State *)source->states->data;
+    for (guint i = 0; i < source->states->len; i++)
+        g_hash_table_insert(latest, g_ascii_strup(all[i].label, -1), &all[i]);
+    g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(State));
+    for (guint i = 0; i < source->states->len; i++) {
+        g_autofree char *key = g_ascii_strup(all[i].label, -1);
+        if (g_hash_table_lookup(latest, key) == &all[i])
+            g_array_append_val(states, all[i]);
+        else
+            import_lose(import, all[i].place, "this state %s is left out: it is defined again", all[i].label);
+    }
+    item_convert_states(import, item, item->place, states, source->any.label ? &source->any : NULL);
 }
 
 static void give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command)
@@ -54,7 +76,7 @@ static void give_meaning(Import *import, const CosmosItem *source, Item *item, b
     else if (source->segments)
         item_convert_segments(import, item, source->conversion_place, source->segments);
     if (source->states && item_is_number(item))
-        item_convert_states(import, item, item->place, source->states, source->any.label ? &source->any : NULL);
+        add_states(import, source, item);
     if (source->limits && !item->bounds)
         add_limits(import, source->limits, item);
     if (source->is_array && is_command)

@@ -86,11 +86,11 @@ void cosmos_define_item(Cosmos *cosmos, const CosmosLine *line)
     const CosmosPacket *packet = cosmos->packet;
     bool is_parameter = strstr(line->keyword, "PARAMETER"), is_id = strstr(line->keyword, "ID_");
     CosmosItem read = {.item = {.name = cosmos_word(line, 0), .place = line->place},
-                       .is_array = strstr(line->keyword, "ARRAY")};
+                       .is_array = strstr(line->keyword, "ARRAY"),
+                       .is_appended = strstr(line->keyword, "APPEND")};
     Item *item = &read.item;
     guint at = 1;
-    read.offset =
-        strstr(line->keyword, "APPEND") ? packet->head_bits + packet->tail_bits : cosmos_integer(import, line, at++);
+    read.offset = read.is_appended ? packet->head_bits + packet->tail_bits : cosmos_integer(import, line, at++);
     read.size = item->length.constant = cosmos_integer(import, line, at++);
     read_type(import, line, at++, item);
     if (read.is_array) {

@@ -5,7 +5,7 @@
 
 enum { MOST_FOLDER_DEPTH = 8 };
 
-/* With `home`, takes only the files in subfolders of that name. */
+/* With `home`, takes only the files below subfolders of that name. */
 static void gather(Input *input, const ImportFormat *format, const char *folder, const char *home, int depth,
                    GPtrArray *paths)
 {
@@ -20,8 +20,8 @@ static void gather(Input *input, const ImportFormat *format, const char *folder,
         if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (!home && format->wants(path))
                 g_ptr_array_add(paths, (char *)input_keep(input, path));
-        } else if (home && depth < MOST_FOLDER_DEPTH) {
-            gather(input, format, path, g_str_equal(name, home) ? NULL : home, depth + 1, paths);
+        } else if (depth < MOST_FOLDER_DEPTH) {
+            gather(input, format, path, g_strcmp0(name, home) == 0 ? NULL : home, depth + 1, paths);
         }
     }
 }
@@ -41,8 +41,10 @@ GPtrArray *import_find_files(Input *input, const ImportFormat *format, const cha
     }
     if (format->home)
         gather(input, format, path, format->home, 0, paths);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *name = g_path_get_basename(whole);
     if (!paths->len)
-        gather(input, format, path, NULL, 0, paths);
+        gather(input, format, path, NULL, g_strcmp0(name, format->home) == 0 ? 0 : MOST_FOLDER_DEPTH, paths);
     if (!paths->len)
         input_fault(input, (Place){input_keep(input, path), 0}, "this folder has no %s", format->wanted);
     g_ptr_array_sort(paths, compare_paths);

@@ -52,6 +52,8 @@ typedef struct {
     Place place;
 } State;
 
+/* For sorting, by their lowest numbers. */
+int state_compare(const void *left, const void *right);
 /* Sorts the States. Their levels become limits. `other` is for all other numbers, and may be NULL. */
 void item_convert_states(Import *import, Item *item, Place place, GArray *states, const State *other);
 /* Limits on raw numbers that give each State, in order, its level. */

@@ -183,16 +183,18 @@ typedef struct {
     const Mib *mib;
     Definition *command;
     const GPtrArray *rows;
-    int64_t shift; /* from an element's CDF_BIT to its place: the header, and the repeats so far */
+    int64_t end; /* elements follow each other without gaps: CDF_BIT only gives their order */
 } Walk;
 
-static Item *add_element(const Walk *walk, const MibRow *row, const char *suffix)
+static Item *add_element(Walk *walk, const MibRow *row, const char *suffix)
 {
     const Mib *mib = walk->mib;
-    int64_t offset = walk->shift + mib_integer(mib, row, CDF_BIT, 0), bits = mib_integer(mib, row, CDF_ELLEN, 0);
+    int64_t offset = walk->end, bits = mib_integer(mib, row, CDF_ELLEN, 0);
     char type = mib_letter(row, CDF_ELTYPE, 'A');
-    if (type == 'A')
+    if (type == 'A') {
+        walk->end += bits;
         return add_constant(mib, walk->command, row, offset, bits, number_or_zero(mib, row, CDF_VALUE, 'H'));
+    }
     MibRow *parameter = mib_find(mib, CPC, mib_text(row, CDF_PNAME));
     Item item = parameter ? *command_parameter(mib, parameter)
                           : (Item){.name = mib_text(row, CDF_PNAME), .flaw = "cpc.dat does not define it"};
@@ -200,9 +202,12 @@ static Item *add_element(const Walk *walk, const MibRow *row, const char *suffix
     item.place = row->place;
     item.fixed = type == 'F';
     if (!item.flaw && bits && bits != item.length.constant)
-        item.flaw = "its CDF_ELLEN differs from the length of its type";
+        import_lose(mib->import, row->place, "%s has the length of its type, not its CDF_ELLEN", item.name);
     read_value(mib, row, parameter, &item);
-    return layout_add(mib->import, walk->command, &(Position){AT_START, NULL, offset}, &item);
+    walk->end += item.length.constant;
+    Item *placed = layout_add(mib->import, walk->command, &(Position){AT_START, NULL, offset}, &item);
+    mib_check_order(placed);
+    return placed;
 }
 
 static void add_elements(Walk *walk, guint from, guint end, const char *suffix, int depth)
@@ -214,18 +219,23 @@ static void add_elements(Walk *walk, guint from, guint end, const char *suffix, 
         int64_t size = CLAMP(mib_integer(mib, row, CDF_GRPSIZE, 0), 0, (int64_t)(end - i - 1));
         if (!size)
             continue;
-        const MibRow *first = walk->rows->pdata[i + 1], *last = walk->rows->pdata[i + size];
-        int64_t bits = mib_integer(mib, last, CDF_BIT, 0) + mib_integer(mib, last, CDF_ELLEN, 0) -
-                       mib_integer(mib, first, CDF_BIT, 0);
         int64_t times = command_fix_counter(mib->import, walk->command, item);
-        /* CDF_BIT counts each group once. */
-        walk->shift -= bits;
-        for (int64_t round = 0; round < times && import_step(mib->import, row->place, depth); round++) {
-            walk->shift += bits;
+        for (int64_t round = 0; round < times && import_step(mib->import, row->place, depth); round++)
             add_elements(walk, i + 1, i + 1 + size,
                          times > 1 ? import_text(mib->import, "%s[%d]", suffix, (int)round) : suffix, depth + 1);
-        }
         i += size;
+    }
+}
+
+static void list_gaps(const Mib *mib, const GPtrArray *rows)
+{
+    int64_t end = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const MibRow *row = rows->pdata[i];
+        int64_t start = mib_integer(mib, row, CDF_BIT, 0);
+        if (start != end)
+            import_lose(mib->import, row->place, "this element follows the one before it, whatever its CDF_BIT says");
+        end = start + mib_integer(mib, row, CDF_ELLEN, 0);
     }
 }
 
@@ -243,6 +253,7 @@ static void read_command(const Mib *mib, const MibRow *row)
         import_lose(import, row->place, "the default set %s of %s is left out", mib_text(row, CCF_DEFSET),
                     command->name);
     g_autoptr(GPtrArray) rows = mib_sorted(mib, CDF, command->name, CDF_BIT);
+    list_gaps(mib, rows);
     add_elements(&(Walk){mib, command, rows, add_header(mib, row, command)}, 0, rows->len, "", 0);
     mib_add_checks(mib, row, command);
     import_add_command(import, command);

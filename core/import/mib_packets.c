@@ -68,8 +68,7 @@ static Item *add_parameter(const Mib *mib, Definition *packet, Position *cursor,
     Item unknown = {.name = mib_text(from, field), .flaw = "pcf.dat does not define it"};
     Item *item = layout_add(mib->import, packet, cursor, row ? mib_parameter(mib, row) : &unknown);
     item->place = from->place;
-    if (item->order == FIELD_LE && (item->at.bits % 8 || item->length.constant % 8))
-        item->flaw = "it is little-endian, but not whole bytes";
+    mib_check_order(item);
     return item;
 }
 
@@ -100,12 +99,15 @@ typedef struct {
 static Item *add_element(Walk *walk, const MibRow *row)
 {
     walk->cursor.bits += mib_integer(walk->mib, row, VPD_OFFSET, 0);
-    Position start = walk->cursor;
+    /* Padding comes before the value. Of a deduced parameter, only the padded width is known. */
+    MibRow *parameter = mib_find(walk->mib, PCF, mib_text(row, VPD_NAME));
+    int64_t width = mib_integer(walk->mib, parameter, PCF_WIDTH, 0);
+    int64_t padding = parameter ? width - mib_parameter(walk->mib, parameter)->length.constant : 0;
+    Position end = {walk->cursor.anchor, walk->cursor.item, walk->cursor.bits + width};
+    walk->cursor.bits += MAX(padding, 0);
     Item *item = add_parameter(walk->mib, walk->packet, &walk->cursor, row, VPD_NAME);
-    /* The next element starts after the padded width, which is also all that is known of a deduced parameter. */
-    int64_t width = mib_integer(walk->mib, item->source, PCF_WIDTH, 0);
-    if (width > item->length.constant)
-        walk->cursor = (Position){start.anchor, start.item, start.bits + width};
+    if (padding > 0)
+        walk->cursor = end;
     if (mib_letter(row, VPD_CHOICE, 'N') == 'Y') {
         import_lose(walk->mib->import, row->place, "the rest of %s is left out: %s chooses its structure",
                     walk->packet->name, item->name);

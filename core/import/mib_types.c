@@ -84,6 +84,12 @@ void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item)
         read_time(mib->import, row, pfc, item);
 }
 
+void mib_check_order(Item *item)
+{
+    if (item->order == FIELD_LE && (item->at.bits % 8 || item->length.constant % 8))
+        item->flaw = "it is little-endian, but not whole bytes";
+}
+
 void mib_read_curve(const Mib *mib, const MibRow *curve, MibTable points, bool extended, Item *item)
 {
     char radix = (char)(mib_letter(curve, CAF_RAWFMT, 'U') == 'U' ? mib_letter(curve, CAF_RADIX, 'D') : 'D');
@@ -134,7 +140,10 @@ static void read_calibration(const Mib *mib, const MibRow *row, Item *item)
     } else if (labels && (mib_letter(row, PCF_CATEG, 'N') == 'S' || !(curve || power || logarithm))) {
         read_labels(mib, labels, item);
     } else if (curve) {
-        mib_read_curve(mib, curve, CAP, mib_letter(row, PCF_INTER, mib_letter(curve, CAF_INTER, 'F')) == 'P', item);
+        /* PCF_INTER counts only in old databases, whose curves lack the column. */
+        bool is_old = curve->count <= CAF_INTER;
+        mib_read_curve(mib, curve, CAP, mib_letter(is_old ? row : curve, is_old ? PCF_INTER : CAF_INTER, 'F') == 'P',
+                       item);
     } else if (power) {
         Polynomial polynomial = read_coefficients(mib, power);
         item_convert_polynomial(import, item, power->place, &polynomial);
@@ -157,36 +166,79 @@ static Value check_value(const Mib *mib, const MibRow *checks, const MibRow *row
     return mib_letter(checks, OCF_INTER, 'U') == 'U' ? item_converted(item, value) : value;
 }
 
-/* A row gives a low and a high limit. Of a status, several rows may each give one expected value. */
-static const char *add_check(const Mib *mib, const MibRow *checks, const MibRow *row, const Item *item, Bounds *bounds)
+static const char *add_limits(const Mib *mib, const MibRow *checks, const MibRow *row, const Item *item, Value *least,
+                              Value *most)
 {
-    char type = mib_letter(row, OCP_TYPE, 'S');
-    if (mib_text(row, OCP_RLCHK)[0] || (type != 'S' && type != 'H'))
-        return type == 'S' || type == 'H' ? "another parameter says when it applies"
-                                          : "it is neither a soft nor a hard limit";
     Value low = check_value(mib, checks, row, OCP_LVALU, item), high = check_value(mib, checks, row, OCP_HVALU, item);
     if ((mib_text(row, OCP_LVALU)[0] && !value_is_number(low)) ||
         (mib_text(row, OCP_HVALU)[0] && !value_is_number(high)))
         return "its values do not convert";
     if (!value_is_number(low) && !value_is_number(high))
         return "it has no values";
-    bool is_status = !mib_text(row, OCP_HVALU)[0] &&
-                     (conversion_kind(item->parsed) == CONVERSION_ENUM || item->length.constant == 1);
+    if (least->kind != VALUE_NONE || most->kind != VALUE_NONE)
+        return "an earlier row has that level";
     bool falls = mib_letter(checks, OCF_INTER, 'U') == 'U' && mib_letter(checks, OCF_CODIN, 'R') != 'A' &&
                  item_falls(item, mib_number(mib, row, value_is_number(low) ? OCP_LVALU : OCP_HVALU, 'D'));
+    *least = falls ? high : low;
+    *most = falls ? low : high;
+    return NULL;
+}
+
+/* Each row of a status gives one of the values that it may have: a number, or a label with all its numbers. */
+static const char *add_expected(const Mib *mib, const MibRow *checks, const MibRow *row, const Item *item,
+                                GArray *expected)
+{
+    size_t count = 0, before = expected->len;
+    const Label *labels = conversion_labels(item->parsed, &count);
+    for (size_t i = 0; i < count && mib_letter(checks, OCF_CODIN, 'R') == 'A'; i++)
+        if (g_ascii_strcasecmp(labels[i].name, mib_text(row, OCP_LVALU)) == 0)
+            g_array_append_vals(expected, &(State){.low = labels[i].low, .high = labels[i].high}, 1);
+    if (expected->len > before)
+        return NULL;
+    Wide number;
+    if (!value_to_integer(check_value(mib, checks, row, OCP_LVALU, item), &number))
+        return "its value is no state";
+    g_array_append_vals(expected, &(State){.low = number, .high = number}, 1);
+    return NULL;
+}
+
+/* False, setting nothing, if the States leave a gap. */
+static bool bound_expected(GArray *expected, Value *least, Value *most)
+{
+    g_array_sort(expected, state_compare);
+    const State *all = (const State *)expected->data;
+    Wide high = all[0].high;
+    for (guint i = 1; i < expected->len; i++) {
+        if (all[i].low > high + 1)
+            return false;
+        high = MAX(high, all[i].high);
+    }
+    *least = value_integer(all[0].low);
+    *most = value_integer(high);
+    return true;
+}
+
+static void read_level(const Mib *mib, const MibRow *checks, const GPtrArray *rows, const Item *item, char type,
+                       Bounds *bounds)
+{
     Value *least = &bounds->values[type == 'H' ? RED_LOW : YELLOW_LOW],
           *most = &bounds->values[type == 'H' ? RED_HIGH : YELLOW_HIGH];
-    if (least->kind == VALUE_NONE && most->kind == VALUE_NONE) {
-        *least = falls ? high : low;
-        *most = falls || is_status ? low : high;
-    } else if (is_status && value_same(low, value_add(*most, value_integer(1)))) {
-        *most = low;
-    } else if (is_status && value_same(*least, value_add(low, value_integer(1)))) {
-        *least = low;
-    } else {
-        return is_status ? "the expected states form no range" : "an earlier row has that level";
+    g_autoptr(GArray) expected = g_array_new(FALSE, FALSE, sizeof(State));
+    for (guint i = 0; i < rows->len; i++) {
+        const MibRow *row = rows->pdata[i];
+        if (mib_letter(row, OCP_TYPE, 'S') != type)
+            continue;
+        bool is_status = conversion_kind(item->parsed) == CONVERSION_ENUM ||
+                         (item->length.constant == 1 && !mib_text(row, OCP_HVALU)[0]);
+        const char *flaw = mib_text(row, OCP_RLCHK)[0] ? "another parameter says when it applies"
+                           : is_status                 ? add_expected(mib, checks, row, item, expected)
+                                                       : add_limits(mib, checks, row, item, least, most);
+        if (flaw)
+            import_lose(mib->import, row->place, "this check of %s is left out: %s", item->name, flaw);
     }
-    return NULL;
+    if (expected->len && !bound_expected(expected, least, most))
+        import_lose(mib->import, checks->place, "the %s check of %s is left out: the expected states form no range",
+                    type == 'H' ? "hard" : "soft", item->name);
 }
 
 static void read_checks(const Mib *mib, Item *item)
@@ -198,10 +250,12 @@ static void read_checks(const Mib *mib, Item *item)
     g_autoptr(GPtrArray) rows = mib_sorted(mib, OCP, item->name, OCP_POS);
     for (guint i = 0; i < rows->len; i++) {
         const MibRow *row = rows->pdata[i];
-        const char *flaw = add_check(mib, checks, row, item, &bounds);
-        if (flaw)
-            import_lose(mib->import, row->place, "this check of %s is left out: %s", item->name, flaw);
+        if (mib_letter(row, OCP_TYPE, 'S') != 'S' && mib_letter(row, OCP_TYPE, 'S') != 'H')
+            import_lose(mib->import, row->place, "this check of %s is left out: it is neither a soft nor a hard limit",
+                        item->name);
     }
+    read_level(mib, checks, rows, item, 'S', &bounds);
+    read_level(mib, checks, rows, item, 'H', &bounds);
     item_add_bounds(mib->import, item, checks->place, bounds);
 }
 

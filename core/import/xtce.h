@@ -71,6 +71,10 @@ Element *xtce_encoding(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
 
+/* xtce_math.c */
+
+void xtce_read_math(Import *import, Element *calibrator, Item *item);
+
 /* xtce_ranges.c */
 
 void xtce_read_alarms(Xtce *xtce, Element *type, Item *item);

@@ -170,7 +170,8 @@ static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
     Element *calibrator = xml_child(encoding, "DefaultCalibrator"),
             *contexts = xml_child(encoding, "ContextCalibratorList");
     Element *polynomial = xml_child(calibrator, "PolynomialCalibrator"),
-            *spline = xml_child(calibrator, "SplineCalibrator");
+            *spline = xml_child(calibrator, "SplineCalibrator"),
+            *math = xml_child(calibrator, "MathOperationCalibrator");
     if (contexts && contexts->child) {
         item_keep_raw(xtce->import, item, contexts->place,
                       "its ContextCalibratorList makes the conversion depend on other parameters");
@@ -179,6 +180,8 @@ static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
         read_polynomial(xtce, polynomial, item);
     } else if (spline) {
         read_spline(xtce, spline, item);
+    } else if (math) {
+        xtce_read_math(xtce->import, math, item);
     } else if (calibrator && calibrator->child) {
         const Element *kind = calibrator->child;
         while (kind->next)

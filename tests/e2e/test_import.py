@@ -12,6 +12,7 @@ HEADER = '''
       <ParameterRefEntry parameterRef="rest"/>{entries}
     </EntryList></SequenceContainer>
 '''
+HOUSEKEEPING = 'TELEMETRY T P BIG_ENDIAN\nID_ITEM APID 5 11 UINT 1\nITEM MODE 48 8 UINT\n'
 
 
 def packet(apid, data):
@@ -114,6 +115,23 @@ class Xtce(Importing):
         for name, case in cases.items():
             self.assertAlmostEqual(float(values[f'P.{name}']), case[2], places=5, msg=name)
 
+    def test_math_operations(self):
+        def encoding(words):
+            tokens = ''.join('<ThisParameterOperand/>' if word == 'x' else f'<ValueOperand>{word}</ValueOperand>'
+                             if word[-1].isdigit() else f'<Operator>{word}</Operator>' for word in words.split())
+            return (f'<IntegerDataEncoding sizeInBits="32"><DefaultCalibrator><MathOperationCalibrator>{tokens}'
+                    '</MathOperationCalibrator></DefaultCalibrator></IntegerDataEncoding>')
+        cases = {'line': ('x -2 - 4 /', 8, 2.5), 'square': ('-3 x ^', 2, 9), 'decades': ('x log 1/x', 100, 0.5),
+                 'cube': ('x x * x * 1e27 /', 10**9, 1), 'growth': ('x ln e^x', 7, 7), 'angle': ('x acos', 1, 0),
+                 'unknown': ('x x!', 4, 4), 'lacking': ('x +', 5, 5), 'spare': ('x 1', 6, 6)}
+        self.convert('xtce', self.write('m.xml', xtce({name: encoding(case[0]) for name, case in cases.items()})),
+                     '--apid', '7')
+        values = self.decoded(packet(7, b''.join(struct.pack('>I', case[1]) for case in cases.values())))
+        for name, case in cases.items():
+            self.assertAlmostEqual(float(values[f'P.{name}']), case[2], msg=name)
+        self.assertEqual([name for name, unit in self.table('telemetry', 'parameter', 'unit') if unit == 'raw'],
+                         ['unknown', 'lacking', 'spare'])
+
     def test_what_is_lost_takes_along_what_depends_on_it(self):
         contextual = ('<UnitSet><Unit>V</Unit></UnitSet><IntegerDataEncoding><ContextCalibratorList>'
                       '<ContextCalibrator/></ContextCalibratorList></IntegerDataEncoding><DefaultAlarm>'
@@ -181,12 +199,52 @@ class Cosmos(Importing):
         '''))
         self.assert_values(packet(1, bytes([0, 49, 50])), {'P.X[0]': '1', 'P.X[1]': '-97', 'P.X[2]': '2500'})
 
+    def test_macros(self):
+        self.convert('cosmos', self.write('t.txt', HOUSEKEEPING + '''
+            MACRO_APPEND_START 10 9 "%s_%02d"
+              APPEND_ITEM V 8 UINT
+                POLY_READ_CONVERSION 0 2
+            MACRO_APPEND_END
+            APPEND_ITEM LAST 8 UINT
+        '''))
+        self.assert_values(packet(1, bytes([0, 1, 2, 3])), {'P.V_10': '2', 'P.V_09': '4', 'P.V': None, 'P.LAST': '3'})
+
+    def test_later_lines_replace_states_and_settle_limits(self):
+        self.convert('cosmos', self.write('t.txt', HOUSEKEEPING + '''
+              STATE ON 1
+              STATE ON 2
+            APPEND_ITEM V 32 FLOAT
+              LIMITS DEFAULT 1 DISABLED 1 2 3 4
+              LIMITS HOT 3 ENABLED 5 6 7 8
+        '''))
+        self.assertIn(('MODE', 'enum(2=ON)'), self.table('telemetry', 'parameter', 'conversion'))
+        self.assertEqual(self.table('limits', 'set', 'persistence'), [('', '3'), ('HOT', '3')])
+
+    def test_subfolders_of_cmd_tlm_are_read(self):
+        self.write('T/cmd_tlm/a.txt', 'COMMAND T C BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1')
+        self.write('T/cmd_tlm/site/a.txt', 'SELECT_COMMAND T C\nHAZARDOUS')
+        self.convert('cosmos', 'T/cmd_tlm')
+        self.assertEqual(self.table('commands', 'command', 'hazardous'), [('C', 'yes')])
+
+    def test_target_txt_chooses_and_orders_the_files(self):
+        self.write('T/cmd_tlm/a.txt', 'SELECT_TELEMETRY T P\nSELECT_ITEM MODE\nSTATE ON 1')
+        self.write('T/cmd_tlm/b.txt', HOUSEKEEPING)
+        self.write('T/cmd_tlm/old.txt', HOUSEKEEPING.replace('48 8', '56 8'))
+        self.write('T/target.txt', 'TELEMETRY gone.txt')
+        self.assertIn('target.txt:1: TELEMETRY: cmd_tlm has no', self.convert('cosmos', 'T', status=2).stderr)
+        self.write('T/target.txt', 'IGNORE_ITEM APID\nTELEMETRY b.txt\nTELEMETRY a.txt\nCOMMANDS b.txt')
+        self.assertIn('old.txt:1: this file is left out', self.convert('cosmos', 'T').stderr)
+        self.assert_values(packet(1, bytes([1, 0])), {'P.MODE': 'ON'})
+
     def test_refusals(self):
         start = 'COMMAND T C BIG_ENDIAN\n'
         for text, message in ((start + '<%= render "_header.txt" %>', 't.txt:2: this is embedded Ruby'),
                               (start + 'HAZARDUS', "t.txt:2: unknown keyword 'HAZARDUS'"),
                               (start + 'APPEND_PARAMETER A 8 UINT 0 1', 't.txt:2: APPEND_PARAMETER takes 6'),
                               (start + 'APPEND_PARAMETER A 8 UINT 0 1 0\nSTATE ON 1 HAZARD', 't.txt:3: STATE'),
+                              (start + 'MACRO_APPEND_START 1 2', 't.txt:2: MACRO_APPEND_START has no'),
+                              (start + 'MACRO_APPEND_END', 't.txt:2: MACRO_APPEND_END has no'),
+                              (start + 'MACRO_APPEND_START 1 2 %s%', 'needs one %s'),
                               (start.encode() + b'# \xB0C', '--encoding')):
             with self.subTest(message):
                 self.assert_refused('cosmos', 't.txt', text, message)
@@ -220,3 +278,36 @@ class Mib(Importing):
                          [('UNIT[0]', '40', 'LEFT'), ('UNIT[1]', '48', 'LEFT'), ('POWER', '56', '16')])
         self.write('p.csv', 'command,arguments\nFIRE,POWER=5\n')
         self.assertIn('POWER', self.satrun('check', 'out/campaign.yaml', 'p.csv', status=2).stderr)
+
+
+class MibRules(Importing):
+    def convert_tables(self, **tables):
+        """Rows end with a semicolon, and their fields with a comma."""
+        for name, rows in {'pid': '0,0,9,0,0,1,,,1,6', **tables}.items():
+            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
+        return self.convert('mib', 'mib')
+
+    def test_padding_comes_before_the_value(self):
+        self.convert_tables(pcf='N,,,,3,4,16;V,,,,3,0,8;DEDUCED,,,,11,0,8;LAST,,,,3,4',
+                            vpd='1,1,N,1;1,2,V;1,3,DEDUCED;1,4,LAST')
+        self.assert_values(packet(9, bytes.fromhex('FF02 F1 F2 FF 07')),
+                           {'SPID_1.N': '2', 'SPID_1.V': '1 2', 'SPID_1.LAST': '7'})
+
+    def test_the_curve_says_whether_it_is_extended(self):
+        self.convert_tables(pcf='A,,,,3,4,,,,N,R,OPEN,F;B,,,,3,4,,,,N,R,SHUT,P;C,,,,3,4,,,,N,R,OLD,P',
+                            plf='A,1,6,0;B,1,6,0;C,1,6,0', caf='OPEN,,R,U,D,,2,P;SHUT,,R,U,D,,2,;OLD,,R,U,D,,2',
+                            cap='OPEN,0,0;OPEN,1,2;SHUT,0,0;SHUT,1,2;OLD,0,0;OLD,1,2')
+        self.assert_values(packet(9, b'\x05'), {'SPID_1.A': '10', 'SPID_1.B': 'nan', 'SPID_1.C': '10'})
+
+    def test_expected_states(self):
+        run = self.convert_tables(pcf='A,,,,2,8,,,,S,R,T;B,,,,2,8,,,,S,R,T', plf='A,1,6,0;B,1,6,0', txf='T,,U,3',
+                                  txp='T,0,0,OFF;T,1,3,WARM;T,4,4,ON', ocf='A,1,3,C,A;B,1,2,C,A',
+                                  ocp='A,1,H,ON,0;A,2,H,OFF;A,3,H,WARM;B,1,H,OFF;B,2,H,ON')
+        self.assertEqual(self.table('limits', 'parameter', 'red_low', 'red_high'), [('SPID_1.A', '0', '4')])
+        self.assertIn('the hard check of B is left out', run.stderr)
+
+    def test_command_elements_follow_each_other(self):
+        run = self.convert_tables(ccf='GO,,,,N', cpc='P,,3,12,U,D,,N', cdf='GO,F,,8,0,0,P,R,258;GO,A,,8,32,0,,R,FF')
+        self.assertEqual(self.table('commands', 'data'), [('01 02 FF',)])
+        self.assertIn('cdf.dat:1: P has the length of its type', run.stderr)
+        self.assertIn('cdf.dat:2: this element follows', run.stderr)
