@@ -9,16 +9,15 @@ import inputs
 from harness import read_csv
 from programs import cost, demand, helper, median_cpu_ms, satrun
 
-DISTINCT_PACKETS = 2000
 
-
-def write_packets(random, count, group=inputs.MIXED, order='be', conversion=inputs.polynomial, nan_share=0):
-    """packets.bin and its dictionary. Returns the packets that it repeats."""
+def write_packets(random, count, group=inputs.MIXED, order='be', conversion=inputs.polynomial, nan_share=0,
+                  distinct=2000):
+    """packets.bin and its dictionary. Returns the `distinct` packets that it repeats."""
     fields = inputs.layout(random, group)
     inputs.write_dictionary([fields], order, conversion)
     packets = [inputs.space_packet(1, number, inputs.payload(fields, random, order, nan_share=nan_share))
-               for number in range(DISTINCT_PACKETS)]
-    Path('packets.bin').write_bytes(b''.join(packets) * (count // DISTINCT_PACKETS))
+               for number in range(distinct)]
+    Path('packets.bin').write_bytes(b''.join(packets) * (count // distinct))
     return packets
 
 
@@ -53,7 +52,9 @@ def layouts(scale, random):
     for name, count, options in [('little-endian', 50_000, {'order': 'le'}),
                                  ('60 fields of 64 bits', 50_000, {'group': inputs.WIDE}),
                                  ('one float in 20 not a number', 50_000, {'nan_share': 0.05}),
-                                 ('Lua in place of polynomials, 10,000 packets', 10_000, {'conversion': formula})]:
+                                 ('Lua in place of polynomials, 10,000 packets', 10_000, {'conversion': formula}),
+                                 ('the same, with 10 values of each parameter', 10_000,
+                                  {'conversion': formula, 'distinct': 10})]:
         write_packets(random, count * scale, **options)
         own, bare = decode_beside_loop(count * scale, options.get('order', 'be'))
         yield name, own / bare
@@ -68,9 +69,9 @@ def pcap_record(packet):
 def csv_output(scale, random):
     """`decode` to full CSV: 10,000 packets, 2 million rows"""
     count, raw_ip = 10_000 * scale, 101
-    records = b''.join(map(pcap_record, write_packets(random, count)))
-    Path('packets.pcap').write_bytes(
-        struct.pack('<IHH4I', 0xA1B2C3D4, 2, 4, 0, 0, 65535, raw_ip) + records * (count // DISTINCT_PACKETS))
+    packets = write_packets(random, count)
+    Path('packets.pcap').write_bytes(struct.pack('<IHH4I', 0xA1B2C3D4, 2, 4, 0, 0, 65535, raw_ip)
+                                     + b''.join(map(pcap_record, packets)) * (count // len(packets)))
     for name, path in ('a raw stream', 'packets.bin'), ('a pcap file', 'packets.pcap'):
         yield f'CPU from {name}, ms', cost(satrun('decode', 'telemetry.csv', path)).cpu_s * 1000
 
