@@ -8,7 +8,7 @@
 
 #include <sys/epoll.h>
 
-enum { IDLE_PERIOD_MS = 50, LONGEST_WAIT_US = 1000000, MOST_EVENTS = 64, BACKLOG_FRAMES = 64 };
+enum { IDLE_PERIOD_MS = 50, LONGEST_WAIT_US = 1000000, MOST_EVENTS = 256, BACKLOG_FRAMES = 64 };
 
 typedef struct {
     struct sockaddr_in listener;
@@ -146,13 +146,15 @@ int main(int argc, char **argv)
         open_front_end(loopback(i, port));
     watch(STDIN_FILENO, serve_question);
 
+    /* When it is behind, it still takes commands between one millisecond's packets and the next. */
     for (long millisecond = microseconds() / 1000;;) {
+        bool due = millisecond < microseconds() / 1000;
+        if (due)
+            send_periodic(millisecond++);
         struct epoll_event events[MOST_EVENTS];
-        for (int count = epoll_wait(site.poll, events, MOST_EVENTS, 1); count-- > 0;) {
+        for (int count = epoll_wait(site.poll, events, MOST_EVENTS, due ? 0 : 1); count-- > 0;) {
             Peer *peer = events[count].data.ptr;
             peer->serve(peer);
         }
-        for (long now = microseconds() / 1000; millisecond < now; millisecond++)
-            send_periodic(millisecond);
     }
 }
