@@ -32,6 +32,13 @@ void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter
                                                  .high = trend->high});
 }
 
+/* First spans are up to a half shorter, since a whole fleet's would otherwise end at once and hold up the workers. */
+static Nanos head_start(const TrendFeed *feed, const Parameter *parameter, Nanos span)
+{
+    enum { PHASES = 1024, STRIDE = 633 };
+    return span / 2 / PHASES * (Nanos)(((size_t)feed->satellite + parameter->packet->index) * STRIDE % PHASES);
+}
+
 void trend_turn(Trend *trend, const TrendFeed *feed, const Parameter *parameter, Nanos time, double value)
 {
     if (!isfinite(value))
@@ -44,6 +51,7 @@ void trend_turn(Trend *trend, const TrendFeed *feed, const Parameter *parameter,
         trend->due = time + span;
         return;
     }
+    Nanos due = time + span - (trend->open ? 0 : head_start(feed, parameter, span));
     trend_flush(trend, feed, parameter);
-    *trend = (Trend){time, time, time + span, value, value, value, true};
+    *trend = (Trend){time, time, due, value, value, value, true};
 }

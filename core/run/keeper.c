@@ -17,6 +17,7 @@ enum {
     /* From its fourth death on, a station gets a new worker only while its cleanup gets on. */
     DEATHS_WITHOUT_PROGRESS = 4,
     MOST_DEATHS = 100,
+    EVENT_BUFFER = 4 << 20,
 };
 
 struct Keeper {
@@ -277,6 +278,8 @@ G_NORETURN static void become_worker(const Keeper *keeper, int socket, pid_t sup
 /* Takes over both ends of the pair. */
 static bool fork_worker(Keeper *keeper, const int pair[2])
 {
+    /* A worker that has to wait for its supervisor reads no telemetry, so a burst of events needs room. */
+    setsockopt(pair[1], SOL_SOCKET, SO_SNDBUF, &(int){EVENT_BUFFER}, sizeof(int));
     keeper->socket = pair[0];
     keeper->readable = event_new(keeper->base, pair[0], EV_READ | EV_PERSIST, on_readable, keeper);
     keeper->writable = event_new(keeper->base, pair[0], EV_WRITE, on_writable, keeper);

@@ -176,6 +176,21 @@ static void a_spike_survives_a_day_of_thinning(void)
     CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 1, .peers = 10000}, 0), 30 * NANOS_PER_SECOND);
 }
 
+static void first_spans_of_a_fleet_end_at_different_times(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = telemetry_for(
+        telemetry_from(input, "packet,packet_id,parameter,bit_offset,bit_length,type\nP,1,a,0,8,uint\n"), NULL);
+    int by_tenth[10] = {0};
+    for (int satellite = 0; satellite < 50; satellite++) {
+        Trend trend = {0};
+        trend_add(&trend, &(TrendFeed){.satellite = satellite}, telemetry->packets[0]->parameters, 0, 1);
+        by_tenth[(trend.due - 1) * 10 / NANOS_PER_SECOND]++;
+    }
+    for (int tenth = 0; tenth < 10; tenth++)
+        CU_ASSERT(tenth < 5 ? by_tenth[tenth] == 0 : by_tenth[tenth] <= 12);
+}
+
 static void faults_name_their_line_column_and_value(void)
 {
     g_autoptr(GString) many = g_string_new(NULL);
@@ -202,4 +217,4 @@ SUITE(TEST(a_bound_itself_is_within_limits), TEST(a_float_is_the_decimal_that_it
       TEST(persistence_counts_packets_in_a_row), TEST(every_value_in_a_packet_is_seen),
       TEST(sets_and_satellites_inherit), TEST(another_set_judges_from_the_next_packet),
       TEST(a_hovering_value_does_not_fill_the_record), TEST(a_spike_survives_a_day_of_thinning),
-      TEST(faults_name_their_line_column_and_value))
+      TEST(first_spans_of_a_fleet_end_at_different_times), TEST(faults_name_their_line_column_and_value))
