@@ -102,14 +102,12 @@ static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
     size_t size = PACKET_SIZE;
     if (g_str_equal(verb, "set") || g_str_equal(verb, "add")) {
         write_values(actor, actor->packets, words, *verb == 'a', &size);
-    } else if (g_str_equal(verb, "emit")) {
+    } else if (g_str_has_prefix(verb, "emit")) {
+        Nanos offset = llround(g_ascii_strtod(verb + strlen("emit"), NULL) * NANOS_PER_SECOND);
         uint8_t copy[PACKETS][PACKET_SIZE];
         uint32_t id = packet_id(actor, words[0]);
         write_values(actor, memcpy(copy, actor->packets, sizeof copy), words + 1, false, &size);
-        runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size}, theatre_now(actor->seat->theatre));
-    } else if (g_str_equal(verb, "stall")) {
-        Nanos later = theatre_now(actor->seat->theatre) + 10 * PERIOD;
-        runner_packet(actor->seat->runner, 0, 0, (Bytes){actor->packets[0], size}, later);
+        runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size}, theatre_now(actor->seat->theatre) + offset);
     } else if (g_str_has_suffix(verb, "mute")) {
         for (uint32_t id = 0; id < PACKETS; id++)
             if (!words[0] || id == packet_id(actor, words[0]))

@@ -8,7 +8,7 @@
  *   set NAME=RAW...   add NAME=RAW...   emit PACKET [NAME=RAW | cut=BYTES]...   mute [PACKET]   unmute
  *   lose   down   up   refuse   ignore (these two answer the command at hand, if given without a delay)
  *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
- *   stall (the runner is not advanced until it has read a packet that came a second later) */
+ * `emit-0.5` dates its packet earlier, like one that was slow to be read; `emit+1` later, as after a stall. */
 #pragma once
 
 #include "procedure/runner.h"

@@ -22,7 +22,7 @@ void append_state(GString *out, const Slot *slot, int value)
 Nanos invent_timeout(const World *world)
 {
     Nanos enough = world->most_lag + MILLIS(500);
-    return world->healthy || chance(world, 0.5) ? enough : MILLIS(1 + pick(world, (int)(enough / MILLIS(1))));
+    return world->healthy || chance(world, 0.5) ? enough : MILLIS(1 + pick(world, (int)(world->most_lag / MILLIS(1))));
 }
 
 static void invent_conditions(World *world)
@@ -35,7 +35,7 @@ static void invent_conditions(World *world)
     world->trouble = world->healthy ? 0 : g_rand_double_range(world->random, 0.05, 0.6);
     world->strictness = STRICTNESSES[pick(world, 3)];
     world->craft_count = 1 + pick(world, MOST_CRAFT);
-    world->link_count = chance(world, 0.3) ? MOST_LINKS : 1;
+    world->link_count = chance(world, 0.5) ? MOST_LINKS : 1;
     world->record_delay = 1 + time_below(world, MILLIS(1) / 5);
     world->least_lag = NANOS_NEVER;
     for (int i = 0; i < world->link_count; i++) {

@@ -92,7 +92,12 @@ static const char *invent_scope(Pen pen)
 static void write_command(Pen pen, bool ends_cleanup)
 {
     World *world = pen.world;
-    int id = pick(world, COMMANDS), value = pick(world, STATE_VALUES);
+    /* It is a command like the last that can take the credit for it. */
+    if (chance(world, 0.6)) {
+        world->last_command = pick(world, COMMANDS);
+        world->last_argument = pick(world, STATE_VALUES);
+    }
+    int id = world->last_command, value = world->last_argument;
     const Deed *deed = &world->deeds[id];
     Cells cells = {ends_cleanup ? NULL : invent_scope(pen), text_of(pen, "C%d", id),
                    .delay = chance(world, 0.1) ? time_below(world, world->most_lag) : 0};
@@ -111,6 +116,8 @@ static int write_comparison(Pen pen, Action action, const char *when)
     World *world = pen.world;
     Line line = {action, .slot = pick(world, STATES), .value = 1 + pick(world, STATE_VALUES - 1),
                  .below = chance(world, 0.5)};
+    if (world->deeds[world->last_command].state != NO_SLOT && chance(world, 0.7))
+        line.slot = world->deeds[world->last_command].state;
     if (action == ACTION_GUARD) {
         line.value = LOCKED_OUT;
         line.below = true;

@@ -106,7 +106,7 @@ struct World {
     Deed deeds[COMMANDS];
     GArray *lines;
     File files[MOST_FILES];
-    int file_count;
+    int file_count, last_command, last_argument;
     RunnerPolicy policy;
 
     Input *input;

@@ -27,6 +27,13 @@ static void the_window_ends_at_its_timeout(void)
     ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+1.000001 emit POWER level=1"), "fail");
 }
 
+static void what_counts_is_when_a_packet_came(void)
+{
+    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.01 emit-0.02 EVENT code=1"), "error");
+    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.99 emit+0.02 EVENT code=1"), "error");
+    ASSERT_VERDICTS(PLAY("GO,level,inc,1", GO, "GO set level=1; GO+0.01 emit-0.02 POWER"), "fail");
+}
+
 static void a_cached_value_is_no_evidence(void)
 {
     ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO mute"), "error");
@@ -118,9 +125,9 @@ static void what_was_lost_may_have_met_the_criterion(void)
 
 static void a_stall_hides_when_a_stream_brought_its_packets(void)
 {
-    const char *procedure = CHECK "check,,level,eq,0,always,1", *script = "0.5 set level=1; 0.5 stall";
+    const char *procedure = CHECK "check,,level,eq,0,always,1", *script = "0.5 emit+1 POWER level=1";
     ASSERT_VERDICTS(PLAY(NULL, procedure, script, .over_tcp = true), "error");
-    ASSERT_VERDICTS(PLAY(NULL, procedure, "0.5 stall"), "pass");
+    ASSERT_VERDICTS(PLAY(NULL, procedure, script), "pass");
 }
 
 static void safing_does_not_fail_by_undoing_its_own_precondition(void)
@@ -253,9 +260,10 @@ SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), 
       TEST(never_breaks_at_once_and_needs_no_evidence), TEST(a_check_of_never_alone_watches_its_whole_window),
       TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),
       TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed),
-      TEST(what_was_lost_may_have_met_the_criterion), TEST(a_stall_hides_when_a_stream_brought_its_packets),
-      TEST(safing_does_not_fail_by_undoing_its_own_precondition), TEST(a_rule_takes_each_when),
-      TEST(an_if_waits_for_a_rule_that_needs_several_packets), TEST(one_commands_effect_is_not_credited_to_the_next),
-      TEST(lag_costs_nothing_where_it_protects_nothing), TEST(common_criteria_join_the_others),
-      TEST(an_effect_stays_due_past_other_commands), TEST(safing_takes_no_credit_for_the_command_before),
-      TEST(always_is_proof_if_its_baseline_was_false), TEST(no_packet_escapes_because_its_reference_is_stale))
+      TEST(what_counts_is_when_a_packet_came), TEST(what_was_lost_may_have_met_the_criterion),
+      TEST(a_stall_hides_when_a_stream_brought_its_packets), TEST(safing_does_not_fail_by_undoing_its_own_precondition),
+      TEST(a_rule_takes_each_when), TEST(an_if_waits_for_a_rule_that_needs_several_packets),
+      TEST(one_commands_effect_is_not_credited_to_the_next), TEST(lag_costs_nothing_where_it_protects_nothing),
+      TEST(common_criteria_join_the_others), TEST(an_effect_stays_due_past_other_commands),
+      TEST(safing_takes_no_credit_for_the_command_before), TEST(always_is_proof_if_its_baseline_was_false),
+      TEST(no_packet_escapes_because_its_reference_is_stale))
