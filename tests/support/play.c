@@ -15,6 +15,7 @@ static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_lengt
                                 "POWER,0,rate,40,32,float\nPOWER,0,ticks,72,64,uint\nPOWER,0,faults,136,8,uint\n"
                                 "OBC,1,accepted,0,8,counter\nOBC,1,mode,8,8,uint\nOBC,1,name,16,32,string\n"
                                 "EVENT,2,code,0,8,uint,,,0\nEVENT,2,detail,8,8,uint\n";
+static const char RELAY[] = ", relay: {adapter: frame500, telemetry: 'udp://127.0.0.1:3', options: {satellite: 1}}";
 enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     char **statements;
     Played *played;
     uint8_t packets[PACKETS][PACKET_SIZE];
+    uint8_t relayed[PACKETS][PACKET_SIZE];
     bool muted[PACKETS];
     int64_t question;
     Delivery reply;
@@ -117,7 +119,12 @@ static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
             if (!actor->muted[id])
                 runner_packet(actor->seat->runner, 0, id, (Bytes){actor->packets[id], size},
                               theatre_now(actor->seat->theatre));
+        for (uint32_t id = 0; id < PERIODIC && actor->script->relay; id++)
+            runner_packet(actor->seat->runner, 1, id, (Bytes){actor->relayed[id], size},
+                          theatre_now(actor->seat->theatre));
         schedule(actor, PERIOD, "tick");
+    } else if (g_str_equal(verb, "relay")) {
+        memcpy(actor->relayed, actor->packets, sizeof actor->packets);
     } else {
         return false;
     }
@@ -222,8 +229,9 @@ static const char *write_files(Script script)
             campaign,
             "- {id: %c, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
             "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
-            "options: {satellite: %d}}}}\n",
-            'A' + i, script.over_tcp ? "tcp" : "udp", script.link ? script.link : "lag_s: 0", i + 1);
+            "options: {satellite: %d}}%s}}\n",
+            'A' + i, script.over_tcp ? "tcp" : "udp", script.link ? script.link : "lag_s: 0", i + 1,
+            script.relay ? RELAY : "");
     return scratch_file("campaign.yaml", campaign->str);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     int only_row;       /* as if it alone had failed in an earlier run; 0 for all */
     Nanos record_delay; /* see TheatreSetup */
     bool over_tcp;      /* the telemetry */
+    bool relay;         /* a second link, `relay`, shows the values as they were at the last use of that verb */
 } Script;
 
 enum { PLAY_MOST_SATELLITES = 3 };

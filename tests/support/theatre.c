@@ -227,7 +227,7 @@ Theatre *theatre_new(const TheatreSetup *setup)
     *theatre = (Theatre){*setup, g_new(Ground, campaign->satellite_count), campaign->satellite_count,
                          .items = g_sequence_new(NULL), .now = THEATRE_START};
     for (size_t i = 0; i < theatre->count; i++)
-        theatre->grounds[i] = (Ground){.seat = {theatre, &campaign->satellites[i]},
+        theatre->grounds[i] = (Ground){.seat = {.theatre = theatre, .satellite = &campaign->satellites[i]},
                                        .framed = g_byte_array_sized_new(1),
                                        .learnt = g_string_new(NULL)};
     theatre_resume(theatre);

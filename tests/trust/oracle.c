@@ -310,8 +310,8 @@ void oracle_emitted(Seat *seat, const Event *event)
     if (event->kind == EVENT_RESULT)
         check_result(oracle, event, line_of(oracle, event));
     if (event->kind == EVENT_ANSWER) {
-        oracle->may_resend = g_str_equal(event->status, "resend");
-        oracle->approved = oracle->may_resend || g_str_equal(event->status, "yes");
+        oracle->may_resend = g_strcmp0(event->status, "resend") == 0;
+        oracle->approved = oracle->may_resend || g_strcmp0(event->status, "yes") == 0;
     }
     for (int file = 0; event->kind == EVENT_FINISHED && file < MOST_FILES; file++)
         forbid(oracle, oracle->owed[file], "it finished without a cleanup");

@@ -238,6 +238,14 @@ static void safing_takes_no_credit_for_the_command_before(void)
                     "error pass");
 }
 
+static void each_link_settles_by_itself(void)
+{
+    const char *script = "FIRST set level=1; FIRST+0.5 relay", *commands = "FIRST,level,eq,1\nSECOND,level,eq,1";
+#define RELAYED "command,judge_link,action,parameter,method,value\nFIRST\n"
+    ASSERT_VERDICTS(PLAY(commands, RELAYED ",relay,check,level,eq,0", script, .relay = true), "pass fail");
+    ASSERT_VERDICTS(PLAY(commands, RELAYED "SECOND,relay", script, .relay = true), "pass unproven");
+}
+
 static void lag_costs_nothing_where_it_protects_nothing(void)
 {
     const Played *played =
@@ -259,7 +267,7 @@ SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), 
       TEST(once_needs_one_packet_that_meets_all), TEST(always_lasts_the_window_and_needs_unbroken_telemetry),
       TEST(never_breaks_at_once_and_needs_no_evidence), TEST(a_check_of_never_alone_watches_its_whole_window),
       TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),
-      TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed),
+      TEST(a_short_packet_says_nothing_of_what_it_lacks), TEST(delivery_is_needed), TEST(each_link_settles_by_itself),
       TEST(what_counts_is_when_a_packet_came), TEST(what_was_lost_may_have_met_the_criterion),
       TEST(a_stall_hides_when_a_stream_brought_its_packets), TEST(safing_does_not_fail_by_undoing_its_own_precondition),
       TEST(a_rule_takes_each_when), TEST(an_if_waits_for_a_rule_that_needs_several_packets),
