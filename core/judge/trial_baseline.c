@@ -50,6 +50,14 @@ static bool needs_baseline(const Probe *probe)
     return probe->criterion->when == WHEN_BEFORE || criterion_is_relative(probe->criterion);
 }
 
+/* A baseline should show the effects that were due. The packet may never come again, so this is for one more lag. */
+static bool awaits_newer(const Trial *trial, const Probe *probe, const ProbeInput *input, const Snapshot *present,
+                         Nanos now)
+{
+    Nanos due = effects_to_await(trial, probe, input);
+    return present->at < due && now < due + judge_satellite(trial->judge)->links[probe->link].lag;
+}
+
 bool trial_is_ready(const Trial *trial, Nanos now)
 {
     for (const Probe *probe = trial->probes; probe < trial->probes + trial->count; probe++) {
@@ -60,7 +68,7 @@ bool trial_is_ready(const Trial *trial, Nanos now)
             const Snapshot *present =
                 judge_present(trial->judge, probe->link, input->parameter, now, settling_to_await(trial, probe));
             bool wanted = input->stale_after && (needs_baseline(probe) || wants_proof || reference);
-            if (present ? present->at < effects_to_await(trial, probe, input) : wanted)
+            if (present ? awaits_newer(trial, probe, input, present, now) : wanted)
                 return false;
         }
     }
@@ -74,12 +82,11 @@ void trial_start_probe(Trial *trial, Probe *probe, Nanos now)
     probe_begin(probe, now);
     probe->blind = needs_baseline(probe) && !probe_has_baseline(probe);
     probe->due = -NANOS_NEVER;
-    probe->doubtful = false;
     for (const ProbeInput *input = probe->inputs; input < probe->inputs + probe->criterion->input_count; input++) {
         Nanos due = effects_due(probe, input);
         probe->due = MAX(probe->due, due);
-        probe->doubtful |= (input->baseline.from ? input->baseline.from->at : now) < due;
     }
+    probe->doubtful = now < probe->due;
 }
 
 /* A rule may need some packets before it can tell. Only a command cannot wait for those. */

@@ -27,9 +27,10 @@ struct Oracle {
     Craft *craft;
     World *world;
     Heard heard[MOST_LINKS][PERIODIC + 1];
-    Nanos unannounced[SLOTS]; /* the last change that a step could take for its own */
-    Nanos mistaken[SLOTS];    /* the last that can come after a step saw the slot settle */
-    Nanos rebooted;
+    Nanos unannounced[SLOTS];               /* the last change that a step could take for its own */
+    Nanos mistaken[SLOTS];                  /* the last that can come after a step saw the slot settle */
+    Excuse causes[SLOTS];                   /* of those */
+    Nanos commanded[SLOTS], changed[SLOTS]; /* the last command that changed it: when it went out, and took effect */
 
     const Line *intended;
     char *intent; /* its step and round */
@@ -129,6 +130,12 @@ void oracle_command(Oracle *oracle, const Deed *deed, Fate fate)
     *sent = (Sent){deed, line, fate, now_in(world), NANOS_NEVER, .boots = oracle->craft->boots};
     for (int slot = 0; slot < SLOTS; slot++) {
         const Stamp *baseline = present(oracle, line->judge_link, slot);
+        /* Every effect has had its lag, yet no packet has shown the last. */
+        if (slot == deed->state && deed->told != TOLD_CHANGED && baseline && baseline->made <= oracle->changed[slot] &&
+            sent->sent >= oracle->commanded[slot] + world->lags[line->judge_link]) {
+            sent->muddled |= deed->judged & 1U << slot;
+            oracle->causes[slot] = EXCUSE_OLD_BASELINE;
+        }
         if (oracle->unannounced[slot] >= (baseline ? baseline->made : sent->sent - world->most_lag))
             sent->muddled |= deed->judged & 1U << slot;
     }
@@ -145,6 +152,10 @@ void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command)
     bool unannounced =
         slot == deed->state &&
         (deed->told == TOLD_NOT || (deed->told == TOLD_AT_LEAST && oracle->craft->destined[slot] >= deed->value));
+    oracle->commanded[slot] = sent->sent;
+    oracle->changed[slot] = at;
+    if (unannounced || slot == FAULTS)
+        oracle->causes[slot] = EXCUSE_UNANNOUNCED;
     if (by_command)
         sent->first_effect = MIN(sent->first_effect, at);
     if (muddled || unannounced || slot == FAULTS)
@@ -157,9 +168,10 @@ void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command)
 void oracle_reboot(Oracle *oracle)
 {
     oracle->world->totals->reboots++;
-    oracle->rebooted = now_in(oracle->world) + oracle->world->most_lag;
-    for (int slot = 0; slot < SLOTS; slot++)
-        oracle->unannounced[slot] = oracle->mistaken[slot] = oracle->rebooted;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        oracle->unannounced[slot] = oracle->mistaken[slot] = now_in(oracle->world) + oracle->world->most_lag;
+        oracle->causes[slot] = EXCUSE_REBOOT;
+    }
 }
 
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at)
@@ -194,20 +206,13 @@ static void object_unless(const Oracle *oracle, Excuse excuse, const Event *resu
         oracle_object(oracle->craft, "step %s is %s, but %s: %s", result->step, result->status, truth, result->text);
 }
 
-static Excuse cause_of_muddle(const Oracle *oracle, Nanos opened)
-{
-    const World *world = oracle->world;
-    return !world->sloppy || oracle->rebooted > opened - world->stale_after - world->most_lag ? EXCUSE_REBOOT
-                                                                                              : EXCUSE_UNANNOUNCED;
-}
-
 static Excuse excuse_for(const Oracle *oracle, unsigned slots)
 {
     const Sent *sent = &oracle->last;
     if (sent->boots != oracle->craft->boots)
         return EXCUSE_REBOOT;
     if (sent->muddled & slots)
-        return (sent->muddled & slots) == 1U << FAULTS ? EXCUSE_UNANNOUNCED : cause_of_muddle(oracle, sent->sent);
+        return oracle->causes[g_bit_nth_lsf(sent->muddled & slots, -1)];
     return sent->lacked_baseline && slots & 1U << sent->deed->state ? EXCUSE_NO_BASELINE : NO_EXCUSE;
 }
 
@@ -258,8 +263,8 @@ static void check_reading(const Oracle *oracle, const Event *result, Verdict ver
     bool holds = (oracle->craft->destined[line->slot] < line->value) == line->below;
     Nanos opened = result->at - result->elapsed;
     if (verdict == (holds ? VERDICT_FAIL : VERDICT_PASS))
-        object_unless(oracle, may_mislead(oracle, line->slot, opened) ? cause_of_muddle(oracle, opened) : NO_EXCUSE,
-                      result, "the settled value says otherwise");
+        object_unless(oracle, may_mislead(oracle, line->slot, opened) ? oracle->causes[line->slot] : NO_EXCUSE, result,
+                      "the settled value says otherwise");
 }
 
 static void check_result(Oracle *oracle, const Event *result, const Line *line)

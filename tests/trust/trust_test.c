@@ -63,9 +63,10 @@ static void print_totals(const Totals *totals)
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         g_print("%s %zu%s", verdict_name(verdict), totals->verdicts[verdict],
                 verdict + 1 < VERDICT_COUNT ? ", " : "\n");
-    g_print("misled by a reboot %zu, by an unannounced change %zu, by a once with no baseline %zu; wrong %zu\n",
-            totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_NO_BASELINE],
-            totals->wrongs);
+    g_print("misled by a reboot %zu, by an unannounced change %zu, by an old baseline %zu, by a once with no baseline "
+            "%zu; wrong %zu\n",
+            totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_OLD_BASELINE],
+            totals->excused[EXCUSE_NO_BASELINE], totals->wrongs);
 }
 
 static void random_runs_give_no_wrong_verdict(void)

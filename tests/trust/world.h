@@ -52,7 +52,14 @@ typedef struct {
     bool has_cleanup;
 } File;
 
-typedef enum { EXCUSE_REBOOT, EXCUSE_UNANNOUNCED, EXCUSE_NO_BASELINE, EXCUSE_COUNT, NO_EXCUSE = -1 } Excuse;
+typedef enum {
+    EXCUSE_REBOOT,
+    EXCUSE_UNANNOUNCED,
+    EXCUSE_OLD_BASELINE,
+    EXCUSE_NO_BASELINE,
+    EXCUSE_COUNT,
+    NO_EXCUSE = -1
+} Excuse;
 
 typedef struct {
     size_t worlds, commands, packets, resumes, deaths, reboots, duds, healthy_steps, wrongs;

@@ -216,8 +216,10 @@ static void an_effect_stays_due_past_other_commands(void)
     const char *commands = "FIRST,level,eq,1\nGO,,none\nSECOND,level,eq,1",
                *three = "command,on_fail\nFIRST,warn\nGO\nSECOND,warn";
     ASSERT_VERDICTS(PLAY(commands, three, "FIRST+1.5 set level=1", .link = "lag_s: 2"), "fail unjudged unproven");
-    ASSERT_VERDICTS(PLAY(commands, three, "FIRST mute; FIRST set level=1; SECOND unmute", .link = "lag_s: 2"),
-                    "error unjudged unproven");
+    const Played *played =
+        PLAY("FIRST,level,eq,1,once\nSECOND,level,eq,2,once", TWO, "0 mute; 0 emit POWER; SECOND emit POWER level=2");
+    ASSERT_VERDICTS(played, "error pass");
+    CU_ASSERT_TRUE(played->finished < 1.1);
     ASSERT_VERDICTS(
         PLAY("FIRST,code,eq,1,once\nSECOND,code,eq,1,once", TWO, "FIRST+1.5 emit EVENT code=1", .link = "lag_s: 2"),
         "error error");
