@@ -35,7 +35,7 @@ static bool read_argument(const CriterionScope *scope, Cell cell, const Paramete
 {
     const char *name = cell.text + 1;
     const Arguments *arguments = scope->command ? &scope->command->arguments : &(Arguments){0};
-    int index = arguments_find(arguments, name);
+    int index = scope->command ? arguments_find(arguments, name) : -1;
     if (index < 0 && g_ascii_strcasecmp(name, "sequence") == 0) {
         operand->kind = OPERAND_SEQUENCE;
         return scope->kind == TRIAL_SEND ? check_same_kind(cell, subject, &(Field){.type = FIELD_UINT})

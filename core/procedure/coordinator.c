@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     bool running, stopped;
-    GString *position; /* the newest, where the plan has a sync; empty at the start */
+    GString *position; /* the newest, if the plan has a sync; empty at the start */
     int64_t request;   /* what ORDER_PROCEED must answer */
     Meeting *meeting;  /* where it waits */
     const char *lock;  /* what it holds or wants */
@@ -92,8 +92,7 @@ void coordinator_enter(Coordinator *coordinator, int satellite, const char *posi
     Position read;
     position_read(position, coordinator->program, &read, NULL, NULL);
     *member = (Member){.running = true, .stopped = read.stopped};
-    if (coordinator->program->has_sync)
-        member->position = g_string_new(position);
+    member->position = g_string_new(position);
     if (read.lock)
         join_queue(coordinator, member, read.lock);
 }
@@ -177,7 +176,7 @@ void coordinator_event(Coordinator *coordinator, const Event *event)
     if (event->satellite == NO_SATELLITE)
         return;
     Member *member = &coordinator->members[event->satellite];
-    if (event->position && member->position)
+    if (event->position && coordinator->program->has_sync)
         g_string_assign(member->position, event->position);
 
     if (event->kind == EVENT_STOPPED) {
