@@ -36,6 +36,8 @@ const char *xtce_scope(const Element *node)
 const char *xtce_description(const Element *node)
 {
     const char *brief = xml_attribute_or(node, "shortDescription", "");
+    /* Not in the schema, but missions write it. */
+    brief = brief[0] ? brief : xml_child_text(node, "ShortDescription") ?: "";
     const char *text = brief[0] ? brief : xml_child_text(node, "LongDescription");
     return text && text[0] ? text : NULL;
 }

@@ -71,8 +71,14 @@ Element *xtce_encoding(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
 
+/* Of a PolynomialCalibrator. False if one is faulty. */
+bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial);
+
 /* xtce_math.c */
 
+/* Follows contexts that test only one parameter's raw value. That becomes the item's source: the conversion is right
+ * for no other. `fallback` is the DefaultCalibrator, or NULL. */
+void xtce_read_contexts(Xtce *xtce, Element *list, const Element *fallback, Item *item);
 void xtce_read_math(Import *import, Element *calibrator, Item *item);
 
 /* xtce_ranges.c */

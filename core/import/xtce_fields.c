@@ -154,6 +154,8 @@ static void add_simple(Builder *builder, Subject subject, Element *type)
         import_lose(builder->import, subject.owner->place, "%s keeps its raw value, as %s does", subject.name,
                     item.name);
     item.name = subject.name;
+    if (item.source && !item.unconverted && (item.source != subject.owner || subject.name != xtce_name(subject.owner)))
+        item_keep_raw(builder->import, &item, subject.owner->place, "another parameter selects its calibrator");
     item.description = subject.description ? subject.description : item.description;
     item.scope = xtce_scope(subject.owner);
     item.source = subject.owner;

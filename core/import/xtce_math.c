@@ -1,7 +1,7 @@
-/* XTCE's MathOperationCalibrator, which is in postfix notation, as a formula. */
+/* The XTCE calibrators that become formulas: math operations, which are in postfix notation, and contexts. */
 #include "import/xtce.h"
 
-enum { MOST_TOKENS = 100 };
+enum { MOST_TOKENS = 100, MOST_FORMULA_BYTES = 60000 };
 
 /* Each becomes: before, the first operand, between and the second operand if it takes two, and after. */
 static const struct {
@@ -31,13 +31,18 @@ static bool apply(Import *import, const char *name, GPtrArray *stack)
     return false;
 }
 
+static const char *raw_formula(Import *import, const Item *item)
+{
+    return item->decoding ? import_text(import, "(%s)", item->decoding) : "x";
+}
+
 /* All operands are made floats, since Lua's integers would wrap. */
 static bool push(Import *import, const Element *node, const Item *item, GPtrArray *stack)
 {
     const char *text = node->text ? node->text : "";
     Value value;
     if (xml_is(node, "ThisParameterOperand"))
-        text = item->decoding ? import_text(import, "(%s)", item->decoding) : "x";
+        text = raw_formula(import, item);
     else if (xml_is(node, "ValueOperand") && value_parse(text, &value))
         text = import_number(import, value);
     else
@@ -61,4 +66,55 @@ void xtce_read_math(Import *import, Element *calibrator, Item *item)
         item_keep_raw(import, item, calibrator->place, "its MathOperationCalibrator does not leave one number");
     else
         item_convert_formula(import, item, stack->pdata[0]);
+}
+
+static bool append_polynomial(Import *import, const Element *calibrator, const char *x, GString *formula)
+{
+    Polynomial polynomial = {0};
+    if (!xtce_read_terms(xml_child(calibrator, "PolynomialCalibrator"), &polynomial) || !polynomial.count)
+        return false;
+    g_string_append(formula, polynomial_formula(import, &polynomial, x));
+    return true;
+}
+
+/* A parameter has no calibrated value yet when its own context is tested, so useCalibratedValue makes no difference. */
+static bool append_match(Xtce *xtce, Element *match, const char *x, Item *item, GString *formula)
+{
+    g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(Comparison));
+    if (xtce_read_criteria(xtce, match, comparisons))
+        return false;
+    for (guint i = 0; i < comparisons->len; i++) {
+        const Comparison *each = &g_array_index(comparisons, Comparison, i);
+        Value value;
+        item->source = item->source ? item->source : each->target.parameter;
+        if (each->target.parameter != item->source || each->target.name != xtce_name(each->target.parameter) ||
+            each->alternative || !each->value || !value_parse(each->value, &value))
+            return false;
+        g_string_append_printf(formula, "%s %s %s and ", x, each->sign[0] == '=' ? "==" : each->sign,
+                               import_number(xtce->import, value));
+    }
+    return comparisons->len > 0;
+}
+
+void xtce_read_contexts(Xtce *xtce, Element *list, const Element *fallback, Item *item)
+{
+    Import *import = xtce->import;
+    const char *x = raw_formula(import, item);
+    g_autoptr(GString) formula = g_string_new(NULL);
+    bool sound = true;
+    XML_EACH (context, list, "ContextCalibrator") {
+        sound = sound && append_match(xtce, xml_child(context, "ContextMatch"), x, item, formula) &&
+                append_polynomial(import, xml_child(context, "Calibrator"), x, formula);
+        g_string_append(formula, " or ");
+    }
+    if (fallback)
+        sound = sound && append_polynomial(import, fallback, x, formula);
+    else
+        g_string_append(formula, x);
+    xml_see_all(list);
+    if (sound && formula->len <= MOST_FORMULA_BYTES)
+        item_convert_formula(import, item, formula->str);
+    else
+        item_keep_raw(import, item, list->place,
+                      "its ContextCalibratorList is more than polynomials for ranges of its own raw value");
 }

@@ -126,18 +126,23 @@ static void read_number_encoding(Xtce *xtce, const Element *encoding, Item *item
     }
 }
 
-static void read_polynomial(Xtce *xtce, Element *calibrator, Item *item)
+bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial)
 {
-    Polynomial polynomial = {0};
     bool sound = true;
     XML_EACH (term, calibrator, "Term") {
         Value power;
         Wide whole;
         sound &= value_parse(xml_attribute_or(term, "exponent", ""), &power) && value_to_integer(power, &whole) &&
                  whole >= 0 && is_modest(whole) &&
-                 polynomial_add(&polynomial, whole, xml_attribute(term, "coefficient"));
+                 polynomial_add(polynomial, whole, xml_attribute(term, "coefficient"));
     }
-    if (sound)
+    return sound;
+}
+
+static void read_polynomial(Xtce *xtce, Element *calibrator, Item *item)
+{
+    Polynomial polynomial = {0};
+    if (xtce_read_terms(calibrator, &polynomial))
         item_convert_polynomial(xtce->import, item, calibrator->place, &polynomial);
     else
         item_keep_raw(xtce->import, item, calibrator->place, "its polynomial needs numbers, and powers from 0 to 15");
@@ -173,9 +178,7 @@ static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
             *spline = xml_child(calibrator, "SplineCalibrator"),
             *math = xml_child(calibrator, "MathOperationCalibrator");
     if (contexts && contexts->child) {
-        item_keep_raw(xtce->import, item, contexts->place,
-                      "its ContextCalibratorList makes the conversion depend on other parameters");
-        xml_see_all(contexts);
+        xtce_read_contexts(xtce, contexts, calibrator, item);
     } else if (polynomial) {
         read_polynomial(xtce, polynomial, item);
     } else if (spline) {

@@ -132,6 +132,19 @@ class Xtce(Importing):
         self.assertEqual([name for name, unit in self.table('telemetry', 'parameter', 'unit') if unit == 'raw'],
                          ['unknown', 'lacking', 'spare'])
 
+    def test_contexts_on_the_own_raw_value(self):
+        def context(sign, slope):
+            return ('<ContextCalibrator><ContextMatch><Comparison parameterRef="own" '
+                    f'comparisonOperator="{sign}" value="10"/></ContextMatch><Calibrator><PolynomialCalibrator>'
+                    f'<Term exponent="1" coefficient="{slope}"/></PolynomialCalibrator></Calibrator>'
+                    '</ContextCalibrator>')
+        encoding = (f'<IntegerDataEncoding><ContextCalibratorList>{context("==", 2)}{context(">=", -3)}'
+                    '</ContextCalibratorList></IntegerDataEncoding>')
+        run = self.convert('xtce', self.write('m.xml', xtce({'own': encoding, 'other': encoding})), '--apid', '7')
+        self.assertIn('other keeps its raw value', run.stderr)
+        self.assert_values(b''.join(packet(7, bytes([raw, 10])) for raw in (9, 10, 11)),
+                           {'P.own': '9 20 -33', 'P.other': '10 10 10'})
+
     def test_what_is_lost_takes_along_what_depends_on_it(self):
         contextual = ('<UnitSet><Unit>V</Unit></UnitSet><IntegerDataEncoding><ContextCalibratorList>'
                       '<ContextCalibrator/></ContextCalibratorList></IntegerDataEncoding><DefaultAlarm>'
