@@ -188,6 +188,8 @@ static const char *add_limits(const Mib *mib, const MibRow *checks, const MibRow
 static const char *add_expected(const Mib *mib, const MibRow *checks, const MibRow *row, const Item *item,
                                 GArray *expected)
 {
+    if (mib_text(row, OCP_HVALU)[0])
+        import_lose_kind(mib->import, row->place, "OCP_HVALU is left out: a status has only expected values");
     size_t count = 0, before = expected->len;
     const Label *labels = conversion_labels(item->parsed, &count);
     for (size_t i = 0; i < count && mib_letter(checks, OCF_CODIN, 'R') == 'A'; i++)

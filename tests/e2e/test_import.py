@@ -317,6 +317,7 @@ class MibRules(Importing):
                                   txp='T,0,0,OFF;T,1,3,WARM;T,4,4,ON', ocf='A,1,3,C,A;B,1,2,C,A',
                                   ocp='A,1,H,ON,0;A,2,H,OFF;A,3,H,WARM;B,1,H,OFF;B,2,H,ON')
         self.assertEqual(self.table('limits', 'parameter', 'red_low', 'red_high'), [('SPID_1.A', '0', '4')])
+        self.assertIn('ocp.dat:1: OCP_HVALU is left out', run.stderr)
         self.assertIn('the hard check of B is left out', run.stderr)
 
     def test_command_elements_follow_each_other(self):
