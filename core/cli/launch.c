@@ -138,7 +138,7 @@ int launch_run(Launch *launch)
     g_autoptr(GError) error = NULL;
     if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
-    if (error || !folder_make(start.folder, &error) || !open_record(&start, true, &error))
+    if (!start.folder || !folder_make(start.folder, &error) || !open_record(&start, true, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     if (!out) {
         g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);

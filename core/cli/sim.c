@@ -117,7 +117,7 @@ static int sim_main(const Subcommand *self, char ***arguments)
     check_range(input, "--speed", options.speed, 0.001, 1e6);
     const Campaign *campaign = campaign_load(input, (*arguments)[1], &options.campaign);
     g_autoptr(Simulator) simulator = campaign ? open_simulator(input, campaign, &options) : NULL;
-    if (!input_report(input))
+    if (!input_report(input) || !simulator)
         return EXIT_REFUSED;
 
     simulator_stop_on(simulator, SIGINT);

@@ -112,7 +112,9 @@ const Label *conversion_find_label(const Conversion *conversion, const char *nam
 {
     size_t count;
     const Label *labels = conversion_labels(conversion, &count), *alike = NULL;
-    if (labels && conversion->by_name) {
+    if (!labels)
+        return NULL;
+    if (conversion->by_name) {
         const Label *first = g_hash_table_lookup(conversion->by_name, name);
         if (!first || !strcmp(first->name, name))
             return first;

@@ -112,7 +112,7 @@ static void append(Loader *loader, Instruction *instruction)
 {
     const char *path = instruction->place.file;
     const File *top = loader->files->pdata[0];
-    if (path && strncmp(path, top->path, loader->folder_length) == 0)
+    if (path && top->path && strncmp(path, top->path, loader->folder_length) == 0)
         path += loader->folder_length;
     g_autofree char *where = g_strdup_printf("%s:%u", path ? path : "", instruction->place.line);
     instruction->where = input_keep(loader->input, where);
