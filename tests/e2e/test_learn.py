@@ -137,7 +137,8 @@ class AtATerminal(Learning):
         shell = terminal.tmux('display-message', '-p', '#{pane_pid}')
         os.kill(children(int(shell))[0], signal.SIGKILL)
         terminal.wait_for('status 137')
-        terminal.enter('reset; satrun resume run; echo "resumed $?"')
+        terminal = Tmux(self, 120, 40)  # the old screen still shows the question
+        terminal.enter('satrun resume run; echo "resumed $?"')
         terminal.wait_for('Go on?', 'Type')
         terminal.enter('continue')
         terminal.wait_for('resumed 0')
