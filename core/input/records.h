@@ -7,7 +7,7 @@
 
 enum {
     RECORD_MOST_FIELDS = 16384, /* as in Excel */
-    RECORD_MOST_BYTES = 16 << 20,
+    RECORD_MOST_BYTES = 64 << 20,
 };
 
 typedef enum { RECORD_READ, RECORD_END, RECORD_UNCLOSED_QUOTE, RECORD_TOO_WIDE, RECORD_TOO_LONG } RecordStatus;

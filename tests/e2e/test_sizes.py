@@ -50,7 +50,7 @@ class StatedLimits(Capped):
             self.assertIn(message, self.satrun('check', 'hole.yaml', status=2, preexec_fn=cap).stderr)
 
     def test_row_size(self):
-        self.assert_limit(16 * MIB, 'procedure.csv:2: the row is longer than 16 MiB',
+        self.assert_limit(64 * MIB, 'procedure.csv:2: the row is longer than 64 MiB',
                           lambda size: {'procedure': 'command,description\nC0,' + 'x' * (size - 4) + '\n'})
 
     def test_cells_in_a_row(self):
