@@ -1,4 +1,4 @@
-"""The manual page and the completion say what the program's own help does."""
+"""The manual page and the completion say what the program's own help does, and the manual's links lead somewhere."""
 import re
 import shutil
 import unittest
@@ -49,3 +49,23 @@ class Help(Case):
     def test_spec_has_the_programs_version(self):
         version = self.satrun('--version', status=0).stdout.split()[1]
         self.assertRegex((SOURCE / 'packaging/satrun.spec').read_text(), rf'Version: +{re.escape(version)}\n')
+
+
+def anchors(page):
+    headings = re.findall(r'(?m)^#+ (.*)', page.read_text(encoding='utf-8'))
+    return [re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-') for heading in headings]
+
+
+class Pages(unittest.TestCase):
+    def test_relative_links_resolve_and_reach_every_page(self):
+        pages, reached = {*SOURCE.glob('docs/*.md')}, set()
+        for page in [SOURCE / 'README.md', *pages]:
+            prose = re.sub(r'(?s)```.*?```|`[^`]*`', '', page.read_text(encoding='utf-8'))
+            for path, anchor in re.findall(r'\]\((?!\w+:)([^)#]*)#?([^)]*)\)', prose):
+                target = page.parent / path if path else page
+                reached.add(target)
+                with self.subTest(page=page.name, link=f'{path}#{anchor}'):
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
+        self.assertEqual(pages - reached, set())
