@@ -138,8 +138,13 @@ int launch_run(Launch *launch)
     g_autoptr(GError) error = NULL;
     if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
-    if (!start.folder || !folder_make(start.folder, &error) || !open_record(&start, true, &error))
+    if (!start.folder || !folder_make(start.folder, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
+    if (!open_record(&start, true, &error)) {
+        g_autofree char *record = g_build_filename(start.folder, RECORD_FILE, NULL);
+        bool taken_by_another_run = g_file_test(record, G_FILE_TEST_EXISTS);
+        return cli_fail(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
+    }
     if (!out) {
         g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
         consoles_print(launch->consoles, line);

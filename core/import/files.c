@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_FOLDER_DEPTH = 8 };
+enum { MOST_FOLDER_DEPTH = 8, NO_SUBFOLDERS = MOST_FOLDER_DEPTH + 1 };
 
 /* With `home`, takes only the files below subfolders of that name. */
 static void gather(Input *input, const ImportFormat *format, const char *folder, const char *home, int depth,
@@ -22,6 +22,9 @@ static void gather(Input *input, const ImportFormat *format, const char *folder,
                 g_ptr_array_add(paths, (char *)input_keep(input, path));
         } else if (depth < MOST_FOLDER_DEPTH) {
             gather(input, format, path, g_strcmp0(name, home) == 0 ? NULL : home, depth + 1, paths);
+        } else if (depth == MOST_FOLDER_DEPTH && !home) {
+            input_fault(input, (Place){input_keep(input, path), 0}, "folders nest more than %d deep",
+                        MOST_FOLDER_DEPTH);
         }
     }
 }
@@ -44,7 +47,7 @@ GPtrArray *import_find_files(Input *input, const ImportFormat *format, const cha
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *name = g_path_get_basename(whole);
     if (!paths->len)
-        gather(input, format, path, NULL, g_strcmp0(name, format->home) == 0 ? 0 : MOST_FOLDER_DEPTH, paths);
+        gather(input, format, path, NULL, g_strcmp0(name, format->home) == 0 ? 0 : NO_SUBFOLDERS, paths);
     if (!paths->len)
         input_fault(input, (Place){input_keep(input, path), 0}, "this folder has no %s", format->wanted);
     g_ptr_array_sort(paths, compare_paths);

@@ -239,6 +239,11 @@ class Cosmos(Importing):
         self.convert('cosmos', 'T/cmd_tlm')
         self.assertEqual(self.table('commands', 'command', 'hazardous'), [('C', 'yes')])
 
+    def test_folders_too_deep_to_read_are_refused(self):
+        self.write('T/cmd_tlm/a.txt', 'COMMAND T C BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1')
+        self.write('T/cmd_tlm/' + 'site/' * 9 + 'a.txt', 'SELECT_COMMAND T C\nHAZARDOUS')
+        self.assertIn('folders nest more than 8 deep', self.convert('cosmos', 'T/cmd_tlm', status=2).stderr)
+
     def test_target_txt_chooses_and_orders_the_files(self):
         self.write('T/cmd_tlm/a.txt', 'SELECT_TELEMETRY T P\nSELECT_ITEM MODE\nSTATE ON 1')
         self.write('T/cmd_tlm/b.txt', HOUSEKEEPING)

@@ -222,6 +222,11 @@ class Stopping(FleetCase):
         run = self.launch('command\nNOOP\n', preexec_fn=lambda: os.closerange(0, 3))
         self.assertEqual(run.wait(0).verdicts(), ['pass'])
 
+    def test_record_that_cannot_be_started_fails_the_run(self):
+        run = self.launch('command\nNOOP\n', **limited(resource.RLIMIT_FSIZE, 2000, 2000)).wait(1)
+        self.assertRegex(run.stderr, '(?i)file too large')
+        self.assertEqual(self.sat.command_ids(), [])
+
     def test_full_record_lets_only_cleanup_out(self):
         size = 400_000
         run = self.launch('action,command,value\nrepeat,,100000\n,MARK,\nend,,\ncleanup,,\n,SAFE,\n',
