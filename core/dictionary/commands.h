@@ -7,6 +7,12 @@
 
 #define COMMAND_DEFAULT_TIMEOUT (10 * NANOS_PER_SECOND)
 
+/* Whether this is `*`, the name whose criteria join all others. A Chinese keyboard types it at full width. */
+static inline bool command_name_is_common(const char *name)
+{
+    return g_str_equal(name, "*") || g_str_equal(name, "＊");
+}
+
 enum { COMMANDS_MOST_COMMON = 256, ARGUMENTS_MOST = 16384 };
 
 /* Satellites that have no rows of their own for a command share it. */

@@ -73,8 +73,8 @@ static size_t number_of(CommandFiles *files, const char *interned_name)
 static void read_command_row(CommandFiles *files, const Row *row)
 {
     CommandRow *read = input_own(files->input, g_new0(CommandRow, 1), g_free);
-    read->head.command =
-        input_intern(files->input, strcmp(row->texts[COLUMN_COMMAND], "＊") ? row->texts[COLUMN_COMMAND] : "*");
+    read->head.command = input_intern(
+        files->input, command_name_is_common(row->texts[COLUMN_COMMAND]) ? "*" : row->texts[COLUMN_COMMAND]);
     read->id = read->timeout = BLANK;
     read->names_id = cell_given(row_cell(row, COLUMN_COMMAND_ID));
     read->head.is_own = cell_given(row_cell(row, COLUMN_SATELLITE));

@@ -1,4 +1,5 @@
 /* What can be settled only when all packets and commands are known. */
+#include "dictionary/commands.h"
 #include "import/model.h"
 
 #include <string.h>
@@ -16,7 +17,7 @@ static void settle_names(Import *import, const GPtrArray *definitions)
     for (guint i = 0; i < definitions->len; i++) {
         Definition *definition = definitions->pdata[i];
         const char *given = definition->name;
-        if (!g_hash_table_contains(shared, given) && given[0] && !g_str_equal(given, "*"))
+        if (!g_hash_table_contains(shared, given) && given[0] && !command_name_is_common(given))
             continue;
         definition->name = import_text(import, "%s_%s", definition->scope, given);
         while (!g_hash_table_add(taken, (char *)definition->name))

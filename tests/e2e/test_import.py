@@ -239,6 +239,11 @@ class Cosmos(Importing):
         self.convert('cosmos', 'T/cmd_tlm')
         self.assertEqual(self.table('commands', 'command', 'hazardous'), [('C', 'yes')])
 
+    def test_no_command_takes_the_name_of_the_common_criteria(self):
+        self.write('T/cmd_tlm/a.txt', 'COMMAND T ＊ BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1\nHAZARDOUS')
+        self.convert('cosmos', 'T/cmd_tlm')
+        self.assertEqual(self.table('commands', 'command', 'hazardous'), [('T_＊', 'yes')])
+
     def test_folders_too_deep_to_read_are_refused(self):
         self.write('T/cmd_tlm/a.txt', 'COMMAND T C BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1')
         self.write('T/cmd_tlm/' + 'site/' * 9 + 'a.txt', 'SELECT_COMMAND T C\nHAZARDOUS')
