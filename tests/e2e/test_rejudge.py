@@ -232,7 +232,8 @@ class Corrected(Recorded):
                 self.assertEqual(sorted(self.rejudge(run, '--procedure', 'new.csv').verdicts()), verdicts)
 
     def test_plugin_that_exits_is_no_success(self):
-        run = self.record(',check,,count,eq,0,,,,\n', plugins=MOODY).wait(0)
+        # The first check waits for a packet, which the rule then has as its baseline.
+        run = self.record(',check,,count,lt,5,,,,\n,check,,count,eq,0,,,,\n', plugins=MOODY).wait(0)
         self.correct('procedure.csv', 'eq,0', 'moody,exit in sample')
         self.assertIn('called exit', self.rejudge(run, '--procedure', 'procedure.csv', status=1).stderr)
 
