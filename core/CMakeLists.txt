@@ -3,7 +3,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(REMOVE_ITEM sources ${cli_sources})
 

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "console/client.h"
+#include "tui/client.h"
 
 static int console_main(const Subcommand *self, char ***arguments)
 {

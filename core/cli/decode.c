@@ -1,7 +1,7 @@
 #include "cli/cli.h"
-#include "host/presence.h"
-#include "link/playback.h"
-#include "report/decoded.h"
+#include "decode/capture_packets.h"
+#include "decode/output.h"
+#include "plugin/active_plugin.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static bool load(Input *input, const Flags *flags, const char *path, DecodedSetu
             limits_for(limits_load(input, NOWHERE, flags->limits, NULL), flags->satellite, setup->telemetry);
     limits_require_set(setup->limits, flag_cell(input, "--set", flags->set), &setup->set);
     host_verify(host);
-    presence_guard_process(host);
+    active_plugin_guard_process(host);
     return input_report(input);
 }
 

@@ -1,8 +1,8 @@
 #include "cli/cli.h"
-#include "cli/launch.h"
-#include "host/paths.h"
+#include "launch/launch.h"
 #include "link/clock.h"
 #include "link/socket.h"
+#include "plugin/paths.h"
 #include "sim/simulator.h"
 
 #include <errno.h>
@@ -25,8 +25,8 @@ static char *own_host(void)
 static bool can_listen(Input *input, Transport transport, const char *host, uint16_t port)
 {
     Endpoint endpoint = endpoint_make(input, transport, host, port);
-    Site site;
-    int socket = site_resolve(&site, &endpoint, NULL) ? socket_listen(&site, NULL) : -1;
+    ResolvedEndpoint site;
+    int socket = endpoint_resolve(&site, &endpoint, NULL) ? socket_listen(&site, NULL) : -1;
     return socket >= 0 && close(socket) == 0;
 }
 

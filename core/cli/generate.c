@@ -1,5 +1,5 @@
+#include "procedure/generate.h"
 #include "cli/cli.h"
-#include "dictionary/traversal.h"
 #include "input/text.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
-#include "host/paths.h"
 #include "input/folder.h"
+#include "plugin/paths.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "cli/cli.h"
-#include "cli/launch_options.h"
-#include "cli/learn_desk.h"
+#include "editor/dictionary_editor.h"
 #include "input/text.h"
-#include "report/proposals.h"
-#include "report/words.h"
+#include "launch/options.h"
+#include "report/format.h"
+#include "report/proposals_output.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,21 +26,21 @@ static void say(const char *format, ...)
 }
 
 /* Whether there is anything to accept. */
-static bool show(const Desk *desk, const Lesson *lesson)
+static bool show(const Editor *editor, const ProposedCommand *proposed_command)
 {
-    Fit fit = desk_fit(desk, lesson);
-    g_autofree char *ids = proposals_satellites(lesson, desk->facts, ", ");
-    if (fit != FIT_OPEN || !lesson->proposals->len) {
-        say("%s on %s %s.", lesson->command, ids, fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit]);
+    Fit fit = editor_fit(editor, proposed_command);
+    g_autofree char *ids = proposals_satellites(proposed_command, editor->facts, ", ");
+    if (fit != FIT_OPEN || !proposed_command->proposals->len) {
+        say("%s on %s %s.", proposed_command->command, ids, fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit]);
         return false;
     }
-    say("%s on %s, with a timeout of %s:", lesson->command, ids, words_span(lesson->timeout).text);
-    for (guint i = 0; i < lesson->proposals->len; i++) {
-        const Proposal *proposal = &g_array_index(lesson->proposals, Proposal, i);
+    say("%s on %s, with a timeout of %s:", proposed_command->command, ids, words_span(proposed_command->timeout).text);
+    for (guint i = 0; i < proposed_command->proposals->len; i++) {
+        const Proposal *proposal = &g_array_index(proposed_command->proposals, Proposal, i);
         g_autoptr(GString) text = g_string_new(NULL);
         proposal_append(text, &proposal->criterion);
-        say("  %s  (seen %d of %s, within %s)", text->str, proposal->seen, words_counted(lesson->sent, "time").text,
-            words_span(proposal->delay).text);
+        say("  %s  (seen %d of %s, within %s)", text->str, proposal->seen,
+            words_counted(proposed_command->sent, "time").text, words_span(proposal->delay).text);
     }
     return true;
 }
@@ -73,13 +73,13 @@ static void edit(Input *texts, CriterionSpec *spec)
         *cells[i] = ask_for_cell(texts, COMMAND_COLUMNS[COLUMN_CRITERION + i].name, *cells[i]);
 }
 
-static void edit_timeout(Input *texts, Lesson *lesson)
+static void edit_timeout(Input *texts, ProposedCommand *proposed_command)
 {
-    g_autofree char *proposed = value_to_text(value_decimal(lesson->timeout, -9));
+    g_autofree char *proposed = value_to_text(value_decimal(proposed_command->timeout, -9));
     for (Nanos timeout = 0;; say("    Give a number of seconds above 0.")) {
         const char *typed = ask_for_cell(texts, "timeout_s", proposed);
         if (cell_seconds((Cell){texts, NOWHERE, "timeout_s", typed, false}, &timeout) && timeout) {
-            lesson->timeout = timeout;
+            proposed_command->timeout = timeout;
             return;
         }
     }
@@ -101,41 +101,41 @@ static Choice choose(Input *texts, const Proposal *proposal)
 }
 
 /* Leaves in the lesson what was accepted. False if the person quits. */
-static bool review_lesson(const Desk *desk, Input *texts, Lesson *lesson)
+static bool review_lesson(const Editor *editor, Input *texts, ProposedCommand *proposed_command)
 {
-    g_autoptr(GArray) offered = g_array_copy(lesson->proposals);
+    g_autoptr(GArray) offered = g_array_copy(proposed_command->proposals);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
-    g_ptr_array_add(alone, lesson);
+    g_ptr_array_add(alone, proposed_command);
     Choice choice = ACCEPT;
-    g_array_set_size(lesson->proposals, 0);
+    g_array_set_size(proposed_command->proposals, 0);
     for (guint i = 0; i < offered->len && choice != QUIT;) {
         Proposal proposal = g_array_index(offered, Proposal, i);
         choice = choose(texts, &proposal);
         if (choice == EDIT)
             edit(texts, &proposal.criterion);
         if (choice <= EDIT)
-            g_array_append_val(lesson->proposals, proposal);
-        if (choice <= EDIT && !desk_try(desk, alone))
-            g_array_set_size(lesson->proposals, lesson->proposals->len - 1);
+            g_array_append_val(proposed_command->proposals, proposal);
+        if (choice <= EDIT && !editor_try(editor, alone))
+            g_array_set_size(proposed_command->proposals, proposed_command->proposals->len - 1);
         else
             i++;
     }
-    if (choice != QUIT && lesson->proposals->len)
-        edit_timeout(texts, lesson);
+    if (choice != QUIT && proposed_command->proposals->len)
+        edit_timeout(texts, proposed_command);
     return choice != QUIT;
 }
 
-static int review(Desk *desk, const GPtrArray *all)
+static int review(Editor *editor, const GPtrArray *all)
 {
     g_autoptr(Input) texts = input_new();
     g_autoptr(GPtrArray) accepted = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
-        Lesson *lesson = all->pdata[i];
-        if (!show(desk, lesson))
+        ProposedCommand *proposed_command = all->pdata[i];
+        if (!show(editor, proposed_command))
             continue;
-        bool goes_on = review_lesson(desk, texts, lesson);
-        if (lesson->proposals->len)
-            g_ptr_array_add(accepted, lesson);
+        bool goes_on = review_lesson(editor, texts, proposed_command);
+        if (proposed_command->proposals->len)
+            g_ptr_array_add(accepted, proposed_command);
         if (!goes_on)
             break;
     }
@@ -144,55 +144,55 @@ static int review(Desk *desk, const GPtrArray *all)
         return EXIT_CLEAN;
     }
     /* The files may have been edited while the person thought. */
-    if (!desk_load(desk))
+    if (!editor_load(editor))
         return EXIT_REFUSED;
     for (guint i = 0; i < accepted->len; i++)
-        if (desk_fit(desk, accepted->pdata[i]) != FIT_OPEN)
-            show(desk, accepted->pdata[i]);
-    return desk_write(desk, accepted) ? EXIT_CLEAN : EXIT_REFUSED;
+        if (editor_fit(editor, accepted->pdata[i]) != FIT_OPEN)
+            show(editor, accepted->pdata[i]);
+    return editor_write(editor, accepted) ? EXIT_CLEAN : EXIT_REFUSED;
 }
 
-static int list(const Desk *desk, const GPtrArray *all)
+static int list(const Editor *editor, const GPtrArray *all)
 {
     bool open = false;
     for (guint i = 0; i < all->len; i++)
-        open |= show(desk, all->pdata[i]);
+        open |= show(editor, all->pdata[i]);
     if (open)
         say("Nothing was written. Review them at a terminal, or give --accept COMMAND.");
     return EXIT_CLEAN;
 }
 
-static void pick(const Desk *desk, const GPtrArray *all, const char *name, Input *faults, GPtrArray *picked)
+static void pick(const Editor *editor, const GPtrArray *all, const char *name, Input *faults, GPtrArray *picked)
 {
     Hint hint = hint_start(faults, name);
     const char *why = NULL;
     bool usable = false;
     for (guint i = 0; i < all->len; i++) {
-        Lesson *lesson = all->pdata[i];
-        hint_offer(&hint, lesson->command);
-        if (!g_str_equal(lesson->command, name))
+        ProposedCommand *proposed_command = all->pdata[i];
+        hint_offer(&hint, proposed_command->command);
+        if (!g_str_equal(proposed_command->command, name))
             continue;
-        Fit fit = desk_fit(desk, lesson);
-        bool open = fit == FIT_OPEN && lesson->proposals->len;
+        Fit fit = editor_fit(editor, proposed_command);
+        bool open = fit == FIT_OPEN && proposed_command->proposals->len;
         usable |= open || fit == FIT_DONE;
         why = fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit];
         if (open)
-            g_ptr_array_add(picked, lesson);
-        else if (fit == FIT_DONE || lesson->shares_name)
-            show(desk, lesson);
+            g_ptr_array_add(picked, proposed_command);
+        else if (fit == FIT_DONE || proposed_command->shares_name)
+            show(editor, proposed_command);
     }
     if (!usable)
         input_fault(faults, NOWHERE, "--accept '%s': it %s%s", name, why ? why : "was not observed in this run",
                     why ? "" : hint_text(&hint));
 }
 
-static int accept_named(const Desk *desk, const GPtrArray *all, char **names)
+static int accept_named(const Editor *editor, const GPtrArray *all, char **names)
 {
     g_autoptr(Input) faults = input_new();
     g_autoptr(GPtrArray) picked = g_ptr_array_new();
     for (; *names; names++)
-        pick(desk, all, *names, faults, picked);
-    return input_report(faults) && desk_write(desk, picked) ? EXIT_CLEAN : EXIT_REFUSED;
+        pick(editor, all, *names, faults, picked);
+    return input_report(faults) && editor_write(editor, picked) ? EXIT_CLEAN : EXIT_REFUSED;
 }
 
 static int learn_main(const Subcommand *self, char ***arguments)
@@ -209,13 +209,13 @@ static int learn_main(const Subcommand *self, char ***arguments)
         return EXIT_REFUSED;
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open((*arguments)[1], &error);
-    g_autoptr(Lessons) lessons = record ? proposals_read(record, &error) : NULL;
+    g_autoptr(Proposals) proposed_commands = record ? proposals_read(record, &error) : NULL;
     size_t count = 0;
-    const Sitting *sittings = lessons ? record_sittings(record, &count) : NULL;
+    const Sitting *sittings = proposed_commands ? record_sittings(record, &count) : NULL;
     g_auto(LaunchOptions) options = {0};
-    if (!lessons || !launch_options_restore(&options, sittings[count - 1].options, &error))
+    if (!proposed_commands || !launch_options_restore(&options, sittings[count - 1].options, &error))
         return cli_fail(EXIT_REFUSED, "%s", error->message);
-    const GPtrArray *all = lessons_all(lessons);
+    const GPtrArray *all = proposals_commands(proposed_commands);
     if (!all->len && !names) {
         say("This run observed no command that lacks criteria.");
         return EXIT_CLEAN;
@@ -224,12 +224,12 @@ static int learn_main(const Subcommand *self, char ***arguments)
     if (!campaign && chdir(last->folder) != 0)
         return cli_fail(EXIT_REFUSED, "cannot enter %s, where the run was started: %s. Give --campaign.", last->folder,
                         g_strerror(errno));
-    g_auto(Desk) desk = {record_facts(record), campaign ? campaign : last->campaign, .encoding = options.encoding};
-    if (!desk_load(&desk))
+    g_auto(Editor) editor = {record_facts(record), campaign ? campaign : last->campaign, .encoding = options.encoding};
+    if (!editor_load(&editor))
         return EXIT_REFUSED;
     if (names)
-        return accept_named(&desk, all, names);
-    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? review(&desk, all) : list(&desk, all);
+        return accept_named(&editor, all, names);
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? review(&editor, all) : list(&editor, all);
 }
 
 const Subcommand learn_subcommand = {

@@ -1,4 +1,4 @@
-#include "console/monitor.h"
+#include "tui/monitor.h"
 #include "cli/cli.h"
 
 #include <limits.h>

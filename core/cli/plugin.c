@@ -1,8 +1,8 @@
 #include "cli/cli.h"
-#include "host/conformance.h"
-#include "host/paths.h"
-#include "host/scaffold.h"
+#include "conformance/conformance.h"
+#include "conformance/templates.h"
 #include "input/text.h"
+#include "plugin/paths.h"
 
 static int plugin_new(const char *kind_name, const char *name)
 {

@@ -1,9 +1,9 @@
 #include "rejudge/rejudge.h"
 #include "cli/cli.h"
-#include "cli/launch.h"
-#include "host/presence.h"
 #include "input/folder.h"
+#include "launch/launch.h"
 #include "link/socket.h"
+#include "plugin/active_plugin.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -207,16 +207,16 @@ static RecordWriter *create_record(const Job *job, GError **error)
 
 static int carry_out(Job *job)
 {
-    presence_guard_process(plan_campaign(job->plans[0])->host);
+    active_plugin_guard_process(plan_campaign(job->plans[0])->host);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Script) script = script_read(job->record, job->plans, &error);
-    RecordWriter *writer = script && folder_make(job->out, &error) ? create_record(job, &error) : NULL;
+    g_autoptr(Schedule) schedule = schedule_read(job->record, job->plans, &error);
+    RecordWriter *writer = schedule && folder_make(job->out, &error) ? create_record(job, &error) : NULL;
     if (!writer)
         return cli_fail(EXIT_REFUSED, "%s", error->message);
     socket_raise_limit();
     g_autofree char *traffic = g_build_filename(job->name, TRAFFIC_FOLDER, NULL);
     g_autoptr(GString) changes = g_string_new(NULL);
-    rejudge_run(&(Rejudging){job->record, traffic, script, job->plans, job->recorded_plans, writer}, changes, &error);
+    rejudge_run(&(Rejudging){job->record, traffic, schedule, job->plans, job->recorded_plans, writer}, changes, &error);
     record_close(writer, error ? NULL : &error);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "cli/launch.h"
+#include "launch/launch.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@ typedef struct {
     const char *name, *folder; /* as it was typed, and absolute */
     Record *record;
     const Sitting *last;
-    const Standing *standing;
+    const RunProgress *standing;
     InputChoice inputs;
 } Past;
 
@@ -77,7 +77,7 @@ static bool check_fit(const Past *past, const Launch *launch, GError **error)
         if (facts->satellite_count != campaign->satellite_count ||
             !g_str_equal(facts->satellites[i].id, campaign->satellites[i].id))
             return fail(error, "%s no longer lists the run's satellites in their order", campaign->path);
-        const SatelliteStanding *standing = &past->standing->satellites[i];
+        const SatelliteProgress *standing = &past->standing->satellites[i];
         if (standing->position && !standing->finished &&
             !runner_position_fits(launch->plan, &campaign->satellites[i], standing->position, error))
             return false;
@@ -123,7 +123,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
                                        choose("--after-reboot", reboot_word, REBOOT_CHOICES, &reboot, &error)
                                    ? record_open(name, &error)
                                    : NULL;
-    g_autoptr(Standing) standing = record ? standing_read(record, &error) : NULL;
+    g_autoptr(RunProgress) standing = record ? run_progress_read(record, &error) : NULL;
     if (!standing)
         return cli_fail(EXIT_REFUSED, "%s", error->message);
 

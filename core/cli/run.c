@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "cli/launch.h"
+#include "launch/launch.h"
 
 /* The campaign and the procedure of the run that --failed names. */
 static bool recall_files(const char *folder, char **campaign, char **procedure, GError **error)

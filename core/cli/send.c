@@ -1,7 +1,7 @@
 /* One command, as a procedure of one row. */
 #include "cli/cli.h"
-#include "cli/launch.h"
 #include "input/csv_out.h"
+#include "launch/launch.h"
 
 /* The cell for words such as level=3. A value that would be read as more than one is quoted. NULL, after
  * saying why, for any other word. */

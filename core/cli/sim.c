@@ -1,6 +1,6 @@
 #include "cli/cli.h"
-#include "host/presence.h"
 #include "link/clock.h"
+#include "plugin/active_plugin.h"
 #include "sim/simulator.h"
 
 #include <signal.h>
@@ -98,7 +98,7 @@ static Simulator *open_simulator(Input *input, const Campaign *campaign, const S
     campaign_verify(campaign);
     if (input_fault_count(input) > 0)
         return NULL;
-    presence_guard_process(campaign->host);
+    active_plugin_guard_process(campaign->host);
     const Scenario *scenario = load_scenario(input, campaign, options);
     SimulatorSettings settings = {.model = {(Nanos)(options->period * NANOS_PER_SECOND), options->speed, options->seed},
                                   .any_address = options->any_address,

@@ -1,6 +1,6 @@
 #include "dictionary/arguments.h"
 
-#include "host/convert.h"
+#include "plugin/convert.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* From raw values to converted ones and to labels. */
-#include "dictionary/conversion_parts.h"
-#include "host/convert.h"
+#include "dictionary/conversion_private.h"
+#include "plugin/convert.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "codec/field.h"
-#include "host/host.h"
 #include "input/cell.h"
+#include "plugin/host.h"
 
 typedef struct Conversion Conversion;
 

@@ -1,7 +1,7 @@
 /* From converted values back to raw ones. A field's raw values are cut into stretches on which the conversion only
  * rises or only falls; each stretch is then searched with the forward conversion, so the two cannot disagree. */
-#include "dictionary/conversion_parts.h"
-#include "host/convert.h"
+#include "dictionary/conversion_private.h"
+#include "plugin/convert.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Reads the `conversion` column. */
-#include "dictionary/conversion_parts.h"
+#include "dictionary/conversion_private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The `match` column: tells apart the packets that share an id. */
-#include "dictionary/telemetry_parts.h"
+#include "dictionary/telemetry_private.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Fields that move, stretch or repeat: the form that placement_read.c makes and placement.c follows. */
 #pragma once
 
-#include "dictionary/telemetry_parts.h"
+#include "dictionary/telemetry_private.h"
 
 /* A pivot is a field that others depend on. They are worked out in order, once for each reading. */
 enum { MOST_PIVOTS = 1024 };

@@ -1,6 +1,6 @@
 /* Finds packets and parameters by name, and reads and words their values. */
-#include "dictionary/conversion_parts.h"
-#include "dictionary/telemetry_parts.h"
+#include "dictionary/conversion_private.h"
+#include "dictionary/telemetry_private.h"
 
 #include <string.h>
 

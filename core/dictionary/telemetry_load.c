@@ -1,5 +1,5 @@
 /* Reads telemetry.csv. The blank rows make one set of packets; a satellite copies only those that its rows touch. */
-#include "dictionary/telemetry_parts.h"
+#include "dictionary/telemetry_private.h"
 #include "input/table.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "dictionary/commands.h"
 #include "dictionary/telemetry.h"
-#include "host/rule.h"
+#include "plugin/rule.h"
 
 typedef enum {
     METHOD_EQ,
@@ -62,11 +62,11 @@ typedef struct {
 
 /* What a step does with its criteria. */
 typedef enum {
-    TRIAL_SEND,
-    TRIAL_CHECK,
-    TRIAL_PRESENT, /* judges the present value, as `if`, `end` and `record` do */
-    TRIAL_GUARD
-} TrialKind;
+    JUDGEMENT_SEND,
+    JUDGEMENT_CHECK,
+    JUDGEMENT_PRESENT, /* judges the present value, as `if`, `end` and `record` do */
+    JUDGEMENT_GUARD
+} JudgementKind;
 
 /* Whether it compares with the baseline. */
 static inline bool criterion_is_relative(const Criterion *criterion)

@@ -6,16 +6,16 @@ bool criterion_check_timing(const CriterionScope *scope, const CriterionSpec *sp
 {
     Cell when = CRITERION_CELL(scope->input, spec, when), method = CRITERION_CELL(scope->input, spec, method);
     bool present = criterion->when == WHEN_BEFORE, relative = criterion_is_relative(criterion);
-    if (scope->kind == TRIAL_PRESENT && !present)
+    if (scope->kind == JUDGEMENT_PRESENT && !present)
         return cell_fault(when, "this row judges the present value, so leave it blank");
-    if (scope->kind == TRIAL_GUARD && criterion->when != WHEN_ALWAYS && criterion->when != WHEN_NEVER)
+    if (scope->kind == JUDGEMENT_GUARD && criterion->when != WHEN_ALWAYS && criterion->when != WHEN_NEVER)
         return cell_fault(when, "a guard judges every packet, so it takes only always or never");
     if (present && relative)
         return cell_fault(method, "it compares two values, but this criterion judges the present one alone");
     if (present && criterion->operands[0].kind == OPERAND_SEQUENCE)
         return cell_fault(when, "the command has no $sequence yet");
     if (criterion->rule && plugin_use_traits(criterion->rule)->decides_at_end &&
-        (present || scope->kind == TRIAL_GUARD))
+        (present || scope->kind == JUDGEMENT_GUARD))
         return cell_fault(method, "it decides at the end of a window, and this criterion has none");
 
     size_t needing_baseline = present ? criterion->input_count : relative ? criterion_subjects(criterion) : 0;

@@ -112,7 +112,7 @@ static Method method_of(Input *input, const CriterionSpec *spec)
 
 static const Criterion *compile(const CriterionScope *scope, const CriterionSpec *spec)
 {
-    static const When USUAL[] = {[TRIAL_PRESENT] = WHEN_BEFORE, [TRIAL_GUARD] = WHEN_ALWAYS};
+    static const When USUAL[] = {[JUDGEMENT_PRESENT] = WHEN_BEFORE, [JUDGEMENT_GUARD] = WHEN_ALWAYS};
     int when = USUAL[scope->kind];
     bool sound = cell_keyword(CRITERION_CELL(scope->input, spec, when), WHEN_NAMES, &when);
     if (!cell_require(CRITERION_CELL(scope->input, spec, method)))
@@ -124,7 +124,7 @@ static const Criterion *compile(const CriterionScope *scope, const CriterionSpec
     if (when != WHEN_AFTER && when != WHEN_BEFORE)
         g_string_printf(wanted, "%s ", WHEN_NAMES[when]);
     sound &= (criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion, wanted);
-    if (when == WHEN_BEFORE && scope->kind == TRIAL_SEND)
+    if (when == WHEN_BEFORE && scope->kind == JUDGEMENT_SEND)
         g_string_append(wanted, " beforehand");
     criterion->wanted = input_intern(scope->input, wanted->str);
     return sound && (criterion->rule || criterion_check_reach(scope, spec, criterion)) ? criterion : NULL;
@@ -140,7 +140,7 @@ static void gather(const CriterionScope *scope, const CriterionSpec *spec, Gathe
     Cell method = CRITERION_CELL(scope->input, spec, method);
     if (method_of(scope->input, spec) == METHOD_NONE) {
         gathered->has_none = true;
-        if (scope->kind != TRIAL_SEND)
+        if (scope->kind != JUDGEMENT_SEND)
             cell_fault(method, "only a command can have no criterion");
         else if (*spec->parameter || *spec->value || *spec->tolerance)
             cell_fault(method, "it takes no parameter, value or tolerance");

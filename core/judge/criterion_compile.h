@@ -7,7 +7,7 @@ typedef struct {
     Input *input;
     Host *host;
     const Telemetry *telemetry;
-    TrialKind kind;
+    JudgementKind kind;
     const Command *command; /* whose arguments `$name` means, or NULL */
     const Encoded *encoded; /* those arguments' values; NULL while a command is checked without a row */
     /* Collects each Criterion of a plugin's rule, for criteria_bind_rules once host_verify has run. */

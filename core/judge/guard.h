@@ -1,21 +1,21 @@
-/* One guard in force: its trial, which opens once what it reads has settled, and the trends of its parameters. */
+/* One guard in force: its judgement, which opens once what it reads has settled, and the trends of its parameters. */
 #pragma once
 
-#include "judge/trial.h"
+#include "judge/judgement.h"
 
 typedef struct Guard Guard;
 
 /* It borrows `setup`. The trends go to `sink`. */
-Guard *guard_new(Judge *judge, const TrialSetup *setup, EventSink sink, Nanos now);
+Guard *guard_new(Judge *judge, const JudgementSetup *setup, EventSink sink, Nanos now);
 /* Emits the trends that are still open, and frees it. */
 void guard_end(Guard *guard);
 void guard_free(Guard *guard);
 
-Trial *guard_trial(const Guard *guard);
-void guard_packet(Guard *guard, int link, Snapshot *snapshot);
+Judgement *guard_judgement(const Guard *guard);
+void guard_packet(Guard *guard, int link, CachedPacket *cached);
 /* All that came before `now` has been fed. True if it has broken. */
 bool guard_advance(Guard *guard, Nanos now);
 /* While it waits to open, a packet may make it due as well. */
 Nanos guard_deadline(const Guard *guard);
-/* As trial_report, for a guard that has broken. It replaces the text of `reason`. */
+/* As judgement_report, for a guard that has broken. It replaces the text of `reason`. */
 void guard_report(const Guard *guard, Event *result, GString *reason);

@@ -8,11 +8,11 @@ typedef struct {
 } Change;
 
 typedef struct {
-    Latest *latest;
+    PacketCache *cache;
     Nanos quiet_from; /* when the lag of every command so far has passed */
     GHashTable *due;  /* from a parameter to its judge_effects_due */
     Nanos all_due;    /* the same for any other */
-} Channel;
+} LinkState;
 
 typedef struct {
     const PluginUse *use;
@@ -28,8 +28,8 @@ typedef struct {
 
 struct Judge {
     const Satellite *satellite;
-    Channel *channels;
-    Snapshot *received;
+    LinkState *links;
+    CachedPacket *received;
     Nanos newest;                      /* of any packet or command */
     Nanos earliest[SETTLING_FULL + 1]; /* by Settling: no packet before this is settled, whatever the lag */
     GArray *changes;
@@ -42,27 +42,27 @@ Judge *judge_new(const Satellite *satellite)
 {
     Judge *judge = g_new(Judge, 1);
     *judge = (Judge){.satellite = satellite,
-                     .channels = g_new(Channel, satellite->link_count),
+                     .links = g_new(LinkState, satellite->link_count),
                      .newest = -NANOS_NEVER,
                      .earliest = {-NANOS_NEVER, -NANOS_NEVER, -NANOS_NEVER},
                      .changes = g_array_new(FALSE, FALSE, sizeof(Change))};
     for (size_t i = 0; i < satellite->link_count; i++)
-        judge->channels[i] = (Channel){latest_new(satellite->telemetry), -NANOS_NEVER,
-                                       g_hash_table_new_full(NULL, NULL, NULL, g_free), -NANOS_NEVER};
+        judge->links[i] = (LinkState){packet_cache_new(satellite->telemetry), -NANOS_NEVER,
+                                      g_hash_table_new_full(NULL, NULL, NULL, g_free), -NANOS_NEVER};
     return judge;
 }
 
 void judge_free(Judge *judge)
 {
-    snapshot_release(judge->received);
+    cached_packet_release(judge->received);
     for (size_t i = 0; i < judge->satellite->link_count; i++) {
-        latest_free(judge->channels[i].latest);
-        g_hash_table_unref(judge->channels[i].due);
+        packet_cache_free(judge->links[i].cache);
+        g_hash_table_unref(judge->links[i].due);
     }
     for (size_t i = 0; i < SPARE_RULES; i++)
         g_clear_pointer(&judge->rules[i].rule, rule_free);
     g_array_unref(judge->changes);
-    g_free(judge->channels);
+    g_free(judge->links);
     g_free(judge);
 }
 
@@ -71,16 +71,16 @@ const Satellite *judge_satellite(const Judge *judge)
     return judge->satellite;
 }
 
-const Latest *judge_latest(const Judge *judge, int link)
+const PacketCache *judge_cache(const Judge *judge, int link)
 {
-    return judge->channels[link].latest;
+    return judge->links[link].cache;
 }
 
-Snapshot *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
+CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
 {
     const Packet *packet = telemetry_identify(judge->satellite->telemetry, id, data);
-    snapshot_release(judge->received);
-    judge->received = packet ? latest_store(judge->channels[link].latest, packet, data, at) : NULL;
+    cached_packet_release(judge->received);
+    judge->received = packet ? packet_cache_store(judge->links[link].cache, packet, data, at) : NULL;
     judge->newest = MAX(judge->newest, at);
     return judge->received;
 }
@@ -95,13 +95,13 @@ Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
     return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
 }
 
-Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling)
+CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling)
 {
     Nanos stale_after = judge_stale_after(judge, link, parameter->packet);
-    Snapshot *snapshot = latest_with(judge->channels[link].latest, parameter);
-    if (!snapshot || stale_after == 0 || now - snapshot->at > stale_after)
+    CachedPacket *cached = packet_cache_with(judge->links[link].cache, parameter);
+    if (!cached || stale_after == 0 || now - cached->at > stale_after)
         return NULL;
-    return snapshot->at >= judge_settled_from(judge, link, parameter, settling) ? snapshot : NULL;
+    return cached->at >= judge_settled_from(judge, link, parameter, settling) ? cached : NULL;
 }
 
 void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet)
@@ -110,9 +110,9 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by
     /* Either link may be the slow one: the one that carries the command, or the one that shows its effects. */
     for (size_t i = 0; i < judge->satellite->link_count; i++) {
         Nanos lag = MAX(links[i].lag, link < 0 ? 0 : links[link].lag);
-        judge->channels[i].quiet_from = MAX(judge->channels[i].quiet_from, sent + lag);
+        judge->links[i].quiet_from = MAX(judge->links[i].quiet_from, sent + lag);
         if (link < 0)
-            judge->channels[i].all_due = judge->channels[i].quiet_from;
+            judge->links[i].all_due = judge->links[i].quiet_from;
     }
     judge->earliest[SETTLING_BRIEF] = by_packet ? ended : sent;
     judge->earliest[SETTLING_FULL] = ended;
@@ -129,9 +129,9 @@ void judge_note_change(Judge *judge, int link, const Parameter *parameter)
 void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter)
 {
     for (int link = 0; link < (int)judge->satellite->link_count; link++) {
-        Channel *channel = &judge->channels[link];
+        LinkState *state = &judge->links[link];
         if (link != shown_on)
-            g_hash_table_insert(channel->due, (Parameter *)parameter, g_memdup2(&channel->quiet_from, sizeof(Nanos)));
+            g_hash_table_insert(state->due, (Parameter *)parameter, g_memdup2(&state->quiet_from, sizeof(Nanos)));
     }
 }
 
@@ -144,14 +144,14 @@ Nanos judge_settled_from(const Judge *judge, int link, const Parameter *paramete
         if (change->parameter == parameter && change->link == link)
             return judge->earliest[settling];
     }
-    return MAX(judge->earliest[settling], judge->channels[link].quiet_from);
+    return MAX(judge->earliest[settling], judge->links[link].quiet_from);
 }
 
 Nanos judge_effects_due(const Judge *judge, int link, const Parameter *parameter)
 {
-    const Channel *channel = &judge->channels[link];
-    const Nanos *due = g_hash_table_lookup(channel->due, parameter);
-    return due ? MAX(*due, channel->all_due) : channel->all_due;
+    const LinkState *state = &judge->links[link];
+    const Nanos *due = g_hash_table_lookup(state->due, parameter);
+    return due ? MAX(*due, state->all_due) : state->all_due;
 }
 
 Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error)
@@ -169,16 +169,16 @@ void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule)
     *spare = (SpareRule){use, rule};
 }
 
-void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const Snapshot *snapshot)
+void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const CachedPacket *cached)
 {
     event.kind = EVENT_PACKET;
-    event.name = snapshot->packet->name;
+    event.name = cached->packet->name;
     event.link = judge->satellite->links[link].name;
-    event.at = snapshot->at;
-    event.data = snapshot->data;
+    event.at = cached->at;
+    event.data = cached->data;
     for (size_t i = 0; i < REMEMBERED_PACKETS; i++) {
         const GivenPacket *given = &judge->given[i];
-        if (given->packet != snapshot->packet || given->link != link || given->at != snapshot->at)
+        if (given->packet != cached->packet || given->link != link || given->at != cached->at)
             continue;
         if (given->attempt == event.attempt)
             return;
@@ -186,6 +186,6 @@ void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, cons
             event.data = (Bytes){0};
     }
     judge->given[judge->next_given++ % REMEMBERED_PACKETS] =
-        (GivenPacket){snapshot->packet, link, snapshot->at, event.attempt};
+        (GivenPacket){cached->packet, link, cached->at, event.attempt};
     sink.emit(sink.context, &event);
 }

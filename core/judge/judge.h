@@ -1,11 +1,11 @@
 /* What is known of one satellite between steps: its newest packets, and how far its last command's effects have
- * settled. Like the trials that are held before it, it is pure. */
+ * settled. Like the judgements that are held before it, it is pure. */
 #pragma once
 
-#include "dictionary/campaign.h"
-#include "host/rule.h"
-#include "judge/event.h"
-#include "judge/latest.h"
+#include "campaign/campaign.h"
+#include "event/event.h"
+#include "judge/packet_cache.h"
+#include "plugin/rule.h"
 
 typedef struct Judge Judge;
 
@@ -17,21 +17,21 @@ typedef enum {
 } Settling;
 
 Judge *judge_new(const Satellite *satellite);
-/* Its trials must have been freed. */
+/* Its judgements must have been freed. */
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
 const Satellite *judge_satellite(const Judge *judge);
-const Latest *judge_latest(const Judge *judge, int link);
+const PacketCache *judge_cache(const Judge *judge, int link);
 /* Keeps a packet, which is then borrowed until the next call. NULL for one that the dictionary does not know. */
-Snapshot *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at);
+CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at);
 /* The earliest time from `now` on that lies after every packet and command so far: where a new window can open. */
 Nanos judge_next_instant(const Judge *judge, Nanos now);
 
 /* How long a packet on this link speaks for the present; 0 for an event packet. */
 Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
 /* The newest packet with the parameter, unless it is an event, stale at `now` or not settled enough. */
-Snapshot *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
+CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
 
 /* A command went out on `link` at `sent`, and its step ended at `ended`, with a packet that decided it or without.
  * With a link of -1 it may have been any, with any effect. */
@@ -50,4 +50,4 @@ Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error);
 void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule);
 
 /* Emits EVENT_PACKET from `event`, without the bytes if the attempt before gave them. */
-void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const Snapshot *snapshot);
+void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const CachedPacket *cached);

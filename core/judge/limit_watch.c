@@ -1,5 +1,5 @@
 #include "judge/limit_watch.h"
-#include "dictionary/gauge.h"
+#include "dictionary/quick_decode.h"
 #include "judge/trend.h"
 
 /* A value that hovers at a bound would fill the record. After so many rises, a parameter has to stay back for a
@@ -7,7 +7,7 @@
 enum { PROMPT_RISES = 8 };
 
 typedef struct {
-    Gauge gauge;
+    QuickDecoder quick_decoder;
     Trend trend;
     uint64_t bits;               /* of the last packet, if `repeatable`... */
     double value;                /* ...and what they came to */
@@ -16,11 +16,11 @@ typedef struct {
     Nanos upheld; /* when a packet last bore out `raised` */
     LimitState raised, seen;
     bool quick, repeatable;
-} Watched;
+} WatchedParameter;
 
 typedef struct {
     size_t count;
-    Watched items[];
+    WatchedParameter items[];
 } WatchedPacket;
 
 struct LimitWatch {
@@ -62,41 +62,42 @@ static WatchedPacket *watched_packet_new(const LimitWatch *watch, const Packet *
 {
     size_t count;
     const Limit *const *limits = limits_of_packet(watch->limits, watch->set, packet, &count);
-    WatchedPacket *watched = g_malloc0(sizeof *watched + count * sizeof(Watched));
+    WatchedPacket *watched = g_malloc0(sizeof *watched + count * sizeof(WatchedParameter));
     watched->count = count;
     for (size_t i = 0; i < count; i++)
         watched->items[i].quick =
-            gauge_init(&watched->items[i].gauge, &packet->parameters[limits[i]->parameter], limits[i]);
+            quick_decoder_init(&watched->items[i].quick_decoder, &packet->parameters[limits[i]->parameter], limits[i]);
     return watched;
 }
 
 static int compare_parameter(const void *parameter, const void *item)
 {
-    const Parameter *other = ((const Watched *)item)->gauge.parameter;
+    const Parameter *other = ((const WatchedParameter *)item)->quick_decoder.parameter;
     return ((const Parameter *)parameter > other) - ((const Parameter *)parameter < other);
 }
 
-static Watched *find_item(const WatchedPacket *watched, const Parameter *parameter)
+static WatchedParameter *find_item(const WatchedPacket *watched, const Parameter *parameter)
 {
-    return watched ? bsearch(parameter, watched->items, watched->count, sizeof(Watched), compare_parameter) : NULL;
+    return watched ? bsearch(parameter, watched->items, watched->count, sizeof(WatchedParameter), compare_parameter)
+                   : NULL;
 }
 
 /* The packet's worst value, the first of them if several are as bad. */
-static Reading worst_reading(const Watched *item, Bytes data)
+static Reading worst_reading(const WatchedParameter *item, Bytes data)
 {
-    const Parameter *parameter = item->gauge.parameter;
+    const Parameter *parameter = item->quick_decoder.parameter;
     Reading reading = {0};
     for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
         reading = parameter_read(parameter, data, nth);
-        if (limit_check(item->gauge.limit, reading.value) == item->seen)
+        if (limit_check(item->quick_decoder.limit, reading.value) == item->seen)
             break;
     }
     return reading;
 }
 
-static void append_breach(GString *text, const Watched *item, Value value)
+static void append_breach(GString *text, const WatchedParameter *item, Value value)
 {
-    const Limit *limit = item->gauge.limit;
+    const Limit *limit = item->quick_decoder.limit;
     bool red = item->raised == LIMIT_ALARM;
     Value low = red ? limit->red_low : limit->yellow_low, high = red ? limit->red_high : limit->yellow_high;
     bool below = value_compare(value, low) == ORDER_LESS;
@@ -105,12 +106,12 @@ static void append_breach(GString *text, const Watched *item, Value value)
         return;
     }
     g_string_append_printf(text, " is %s the %s limit of ", below ? "below" : "above", red ? "red" : "yellow");
-    parameter_append_value(text, item->gauge.parameter, below ? low : high);
+    parameter_append_value(text, item->quick_decoder.parameter, below ? low : high);
 }
 
-static void emit_state(const LimitWatch *watch, const Watched *item, Nanos time, const char *text)
+static void emit_state(const LimitWatch *watch, const WatchedParameter *item, Nanos time, const char *text)
 {
-    g_autofree char *name = parameter_full_name(item->gauge.parameter);
+    g_autofree char *name = parameter_full_name(item->quick_decoder.parameter);
     const char *status = item->raised == LIMIT_OK ? "cleared" : LIMIT_STATE_NAMES[item->raised];
     watch->feed.sink.emit(watch->feed.sink.context, &(Event){.kind = EVENT_ALARM,
                                                              .satellite = watch->feed.satellite,
@@ -121,17 +122,17 @@ static void emit_state(const LimitWatch *watch, const Watched *item, Nanos time,
                                                              .text = text});
 }
 
-static void announce(const LimitWatch *watch, const Watched *item, Bytes data, Nanos time)
+static void announce(const LimitWatch *watch, const WatchedParameter *item, Bytes data, Nanos time)
 {
     Reading reading = worst_reading(item, data);
     g_autoptr(GString) text = g_string_new(NULL);
-    parameter_append_value(text, item->gauge.parameter, reading.value);
+    parameter_append_value(text, item->quick_decoder.parameter, reading.value);
     if (item->raised == LIMIT_OK)
         g_string_append(text, " is within limits again");
     else
         append_breach(text, item, reading.value);
-    if (item->raised != LIMIT_OK && item->gauge.limit->persistence > 1)
-        g_string_append_printf(text, " (%u packets in a row)", item->gauge.limit->persistence);
+    if (item->raised != LIMIT_OK && item->quick_decoder.limit->persistence > 1)
+        g_string_append_printf(text, " (%u packets in a row)", item->quick_decoder.limit->persistence);
     if (watch->set != LIMITS_DEFAULT_SET)
         g_string_append_printf(text, ", in set %s", limits_set_name(watch->limits, watch->set));
     if (reading.fault)
@@ -140,9 +141,9 @@ static void announce(const LimitWatch *watch, const Watched *item, Bytes data, N
 }
 
 /* Takes one more packet, whose state is `seen`. True if an alarm rises. */
-static bool follow(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+static bool follow(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
-    uint32_t persistence = item->gauge.limit->persistence;
+    uint32_t persistence = item->quick_decoder.limit->persistence;
     LimitState persistent = LIMIT_OK;
     for (LimitState state = LIMIT_WARNING; state < LIMIT_STATES; state++) {
         item->runs[state] = item->seen >= state ? MIN(item->runs[state] + 1, persistence) : 0;
@@ -163,35 +164,35 @@ static bool follow(const LimitWatch *watch, Watched *item, Bytes data, Nanos tim
 
 /* Each of these two sets `seen`, or returns false if the packet says nothing of the parameter. */
 
-static inline bool see_by_gauge(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+static inline bool see_by_quick_decoder(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
     uint64_t bits;
-    if (!gauge_read(&item->gauge, data, &bits))
+    if (!quick_decoder_read(&item->quick_decoder, data, &bits))
         return false;
-    Estimate estimate = gauge_estimate(&item->gauge, bits);
+    Estimate estimate = quick_decoder_estimate(&item->quick_decoder, bits);
     LimitState state;
-    if (gauge_check(&item->gauge, estimate, &state)) {
+    if (quick_decoder_check(&item->quick_decoder, estimate, &state)) {
         item->seen = state;
         item->value = estimate.value;
         item->repeatable = false;
     } else if (!item->repeatable || bits != item->bits) {
-        Value value = gauge_exact(&item->gauge, bits);
-        item->seen = limit_check(item->gauge.limit, value);
+        Value value = quick_decoder_exact(&item->quick_decoder, bits);
+        item->seen = limit_check(item->quick_decoder.limit, value);
         item->value = value_to_double(value);
         item->bits = bits;
         item->repeatable = true;
     }
-    trend_add(&item->trend, &watch->feed, item->gauge.parameter, time, item->value);
+    trend_add(&item->trend, &watch->feed, item->quick_decoder.parameter, time, item->value);
     return true;
 }
 
-static bool see_exactly(const LimitWatch *watch, Watched *item, Bytes data, Nanos time)
+static bool see_exactly(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
-    const Parameter *parameter = item->gauge.parameter;
+    const Parameter *parameter = item->quick_decoder.parameter;
     size_t count = parameter_count(parameter, data);
     for (size_t nth = 0; nth < count; nth++) {
         Value value = parameter_read(parameter, data, nth).value;
-        LimitState state = limit_check(item->gauge.limit, value);
+        LimitState state = limit_check(item->quick_decoder.limit, value);
         item->seen = nth ? MAX(item->seen, state) : state;
         trend_add(&item->trend, &watch->feed, parameter, time, value_to_double(value));
     }
@@ -210,8 +211,8 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
     if (!watched)
         watched = watch->packets[packet->index] = watched_packet_new(watch, packet);
     bool alarm = false;
-    for (Watched *item = watched->items, *end = item + watched->count; item < end; item++) {
-        bool seen = item->quick ? see_by_gauge(watch, item, data, time) : see_exactly(watch, item, data, time);
+    for (WatchedParameter *item = watched->items, *end = item + watched->count; item < end; item++) {
+        bool seen = item->quick ? see_by_quick_decoder(watch, item, data, time) : see_exactly(watch, item, data, time);
         if (seen && (item->seen | item->raised | item->runs[LIMIT_WARNING]))
             alarm |= follow(watch, item, data, time);
     }
@@ -220,15 +221,15 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
 
 /* What stands raised stays so until a packet says otherwise. Packets count towards the bounds that they were judged by.
  */
-static void carry_over(const LimitWatch *watch, Watched *before, Watched *after, Nanos time)
+static void carry_over(const LimitWatch *watch, WatchedParameter *before, WatchedParameter *after, Nanos time)
 {
-    if (after && after->gauge.limit == before->gauge.limit) {
+    if (after && after->quick_decoder.limit == before->quick_decoder.limit) {
         *after = *before;
     } else if (after) {
         after->trend = before->trend;
         after->raised = before->raised;
     } else {
-        trend_flush(&before->trend, &watch->feed, before->gauge.parameter);
+        trend_flush(&before->trend, &watch->feed, before->quick_decoder.parameter);
         if (before->raised != LIMIT_OK) {
             before->raised = LIMIT_OK;
             emit_state(watch, before, time, "it has no limits in the new set");
@@ -247,8 +248,8 @@ void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time)
         if (!before)
             continue;
         watch->packets[i] = watched_packet_new(watch, watch->telemetry->packets[i]);
-        for (Watched *item = before->items; item < before->items + before->count; item++)
-            carry_over(watch, item, find_item(watch->packets[i], item->gauge.parameter), time);
+        for (WatchedParameter *item = before->items; item < before->items + before->count; item++)
+            carry_over(watch, item, find_item(watch->packets[i], item->quick_decoder.parameter), time);
     }
 }
 
@@ -256,7 +257,8 @@ bool limit_watch_state(const LimitWatch *watch, const Parameter *parameter, Limi
 {
     if (!watch || !limits_of_parameter(watch->limits, watch->set, parameter))
         return false;
-    const Watched *item = watch->packets ? find_item(watch->packets[parameter->packet->index], parameter) : NULL;
+    const WatchedParameter *item =
+        watch->packets ? find_item(watch->packets[parameter->packet->index], parameter) : NULL;
     *state = item ? item->raised : LIMIT_OK;
     return true;
 }
@@ -265,7 +267,7 @@ void limit_watch_flush(LimitWatch *watch)
 {
     for (size_t i = 0; i < packets_known(watch); i++)
         for (size_t nth = 0; watch->packets[i] && nth < watch->packets[i]->count; nth++) {
-            Watched *item = &watch->packets[i]->items[nth];
-            trend_flush(&item->trend, &watch->feed, item->gauge.parameter);
+            WatchedParameter *item = &watch->packets[i]->items[nth];
+            trend_flush(&item->trend, &watch->feed, item->quick_decoder.parameter);
         }
 }

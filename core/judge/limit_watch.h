@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dictionary/limits.h"
-#include "judge/event.h"
+#include "event/event.h"
 
 typedef struct LimitWatch LimitWatch;
 

@@ -38,8 +38,8 @@ static bool read_argument(const CriterionScope *scope, Cell cell, const Paramete
     int index = scope->command ? arguments_find(arguments, name) : -1;
     if (index < 0 && g_ascii_strcasecmp(name, "sequence") == 0) {
         operand->kind = OPERAND_SEQUENCE;
-        return scope->kind == TRIAL_SEND ? check_same_kind(cell, subject, &(Field){.type = FIELD_UINT})
-                                         : cell_fault(cell, "only a send has a sequence number");
+        return scope->kind == JUDGEMENT_SEND ? check_same_kind(cell, subject, &(Field){.type = FIELD_UINT})
+                                             : cell_fault(cell, "only a send has a sequence number");
     }
     if (index < 0) {
         Hint hint = hint_start(scope->input, name);

@@ -1,7 +1,7 @@
 /* A parameter's values in one window, for a plot: bounded in size, with every spike kept. */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 
 /* All zeros at first. */
 typedef struct {

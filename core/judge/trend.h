@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dictionary/telemetry.h"
-#include "judge/event.h"
+#include "event/event.h"
 
 #include <math.h>
 

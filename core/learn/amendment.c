@@ -21,19 +21,20 @@ static char *localise(const char *text, bool decimal_comma)
 
 GStrv amendment_cells(const Amendment *amendment, size_t index, bool decimal_comma)
 {
-    const Lesson *lesson = amendment->lesson;
-    const CriterionSpec *spec = &g_array_index(lesson->proposals, Proposal, index).criterion;
+    const ProposedCommand *proposed_command = amendment->proposed_command;
+    const CriterionSpec *spec = &g_array_index(proposed_command->proposals, Proposal, index).criterion;
     bool defines = !index && !amendment->line;
-    g_autofree char *id = g_strdup_printf("0x%04X", lesson->id);
-    g_autofree char *timeout = value_to_text(value_decimal(lesson->timeout, -9));
+    g_autofree char *id = g_strdup_printf("0x%04X", proposed_command->id);
+    g_autofree char *timeout = value_to_text(value_decimal(proposed_command->timeout, -9));
     /* A spreadsheet would take one byte alone for a number. */
-    g_autoptr(GString) data = g_string_new(lesson->data.size == 1 ? "0x" : "");
-    text_append_hex(data, lesson->data);
+    g_autoptr(GString) data = g_string_new(proposed_command->data.size == 1 ? "0x" : "");
+    text_append_hex(data, proposed_command->data);
     const char *const texts[COMMAND_COLUMN_COUNT] = {[COLUMN_SATELLITE] = amendment->satellites,
-                                                     [COLUMN_COMMAND] = lesson->command,
+                                                     [COLUMN_COMMAND] = proposed_command->command,
                                                      [COLUMN_COMMAND_ID] = defines ? id : NULL,
                                                      [COLUMN_DATA] = defines ? data->str : NULL,
-                                                     [COLUMN_HAZARDOUS] = defines && lesson->hazardous ? "yes" : NULL,
+                                                     [COLUMN_HAZARDOUS] =
+                                                         defines && proposed_command->hazardous ? "yes" : NULL,
                                                      [COLUMN_TIMEOUT] = index ? NULL : timeout,
                                                      [COLUMN_CRITERION] = spec->parameter,
                                                      spec->method,
@@ -66,7 +67,7 @@ static void add_missing_columns(Rewrite *rewrite, const GArray *amendments)
     bool missing[COMMAND_COLUMN_COUNT] = {0};
     for (guint i = 0; i < amendments->len; i++) {
         const Amendment *amendment = &g_array_index(amendments, Amendment, i);
-        for (guint row = 0; row < amendment->lesson->proposals->len; row++) {
+        for (guint row = 0; row < amendment->proposed_command->proposals->len; row++) {
             g_auto(GStrv) cells = amendment_cells(amendment, row, false);
             for (int column = 0; column < COMMAND_COLUMN_COUNT; column++)
                 missing[column] |= *cells[column] != '\0';
@@ -107,7 +108,7 @@ static void replace_row(Rewrite *rewrite, const Row *row, char **cells)
 /* Each goes on a new line, so the text that follows brings the last line's end. */
 static void add_rows(Rewrite *rewrite, const Amendment *amendment, size_t first)
 {
-    for (size_t i = first; i < amendment->lesson->proposals->len; i++) {
+    for (size_t i = first; i < amendment->proposed_command->proposals->len; i++) {
         g_auto(GStrv) cells = amendment_cells(amendment, i, rewrite->layout->decimal_comma);
         g_string_append(rewrite->out, rewrite->layout->line_end);
         write_row(rewrite, cells, false);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "dictionary/commands.h"
-#include "learn/lessons.h"
+#include "learn/proposals.h"
 
 typedef struct {
-    const Lesson *lesson;
+    const ProposedCommand *proposed_command;
     unsigned line;          /* of the command's first row in the file; 0 if its rows are all new */
     const char *satellites; /* the `satellite` cell of a new command */
 } Amendment;

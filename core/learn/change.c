@@ -2,18 +2,18 @@
 
 #include <math.h>
 
-const char *const FINDING_WORDS[FINDING_COUNT] = {
-    [FINDING_CHANGED] = "changed",
-    [FINDING_SAME] = "same",
-    [FINDING_CLOCK] = "runs by itself",
-    [FINDING_DRIFT] = "drift",
-    [FINDING_NOISE] = "noise",
-    [FINDING_RESTLESS] = "changes by itself",
-    [FINDING_UNSETTLED] = "did not settle",
-    [FINDING_NO_EVENT] = "no new event",
-    [FINDING_DETAIL] = "a header or a detail of the event",
-    [FINDING_TOO_FEW] = "too few packets",
-    [FINDING_SURPLUS] = "changed, but others tell more",
+const char *const CHANGE_WORDS[CHANGE_COUNT] = {
+    [CHANGE_CHANGED] = "changed",
+    [CHANGE_SAME] = "same",
+    [CHANGE_CLOCK] = "runs by itself",
+    [CHANGE_DRIFT] = "drift",
+    [CHANGE_NOISE] = "noise",
+    [CHANGE_RESTLESS] = "changes by itself",
+    [CHANGE_UNSETTLED] = "did not settle",
+    [CHANGE_NO_EVENT] = "no new event",
+    [CHANGE_DETAIL] = "a header or a detail of the event",
+    [CHANGE_TOO_FEW] = "too few packets",
+    [CHANGE_SURPLUS] = "changed, but others tell more",
 };
 
 /* A state may pass through others on its way. */
@@ -124,8 +124,8 @@ static Change find_noisy_pulse(const Trace *trace, Band before, double noise, do
     /* One value alone may be a glitch. */
     if (gap > 2 * GRADUAL_GAP * noise * doubt && arrival + 2 < trace->count &&
         band_holds(band, trace->raws[arrival + 1]) && band_holds(widen(before, noise), trace->raws[trace->count - 1]))
-        return (Change){FINDING_CHANGED, SHAPE_PULSE, arrival, .band = band};
-    return (Change){.finding = FINDING_NOISE};
+        return (Change){CHANGE_CHANGED, SHAPE_PULSE, arrival, .band = band};
+    return (Change){.kind = CHANGE_NOISE};
 }
 
 /* How far it would have gone by the value at `index`, had it kept its course from before the command. */
@@ -152,23 +152,23 @@ static Change find_step(const Trace *trace)
     bool sudden = jump >= gap && jump > 1.5 * trace_largest_jump(trace, 0, trace->before);
     double drift = drift_until(trace, tail) * (level.low > before.high ? 1 : -1);
     if (gap - MAX(drift, 0) <= (sudden ? SUDDEN_GAP : GRADUAL_GAP) * noise * doubt)
-        return (Change){.finding = band_width(before) ? FINDING_DRIFT : FINDING_UNSETTLED};
+        return (Change){.kind = band_width(before) ? CHANGE_DRIFT : CHANGE_UNSETTLED};
     /* A ramp covers as much ground in each quarter, however steep it is. */
     if (!sudden && trace_changes(trace, tail, trace->count) && trace_is_monotonic(trace, tail - 1, trace->count) &&
         band_width(trace_band(trace, tail - 1, trace->count)) * 8 > gap)
-        return (Change){.finding = FINDING_UNSETTLED};
+        return (Change){.kind = CHANGE_UNSETTLED};
     Band band = band_around(level, noise, gap);
-    return (Change){FINDING_CHANGED, SHAPE_LEVEL, first_within(trace, band), .band = band};
+    return (Change){CHANGE_CHANGED, SHAPE_LEVEL, first_within(trace, band), .band = band};
 }
 
 static Change find_in_moving(const Trace *trace)
 {
     const Parameter *parameter = trace->parameter;
     if (is_state(parameter) || !trace_is_finite(trace, 0, trace->count))
-        return (Change){.finding = FINDING_RESTLESS};
+        return (Change){.kind = CHANGE_RESTLESS};
     bool one_way = trace_is_monotonic(trace, 0, trace->before), measured = parameter_is_measured(parameter);
     if (parameter->field.type == FIELD_COUNTER || (one_way && (!measured || parameter_sounds_like_clock(parameter))))
-        return (Change){.finding = FINDING_CLOCK};
+        return (Change){.kind = CHANGE_CLOCK};
     return find_step(trace);
 }
 
@@ -177,9 +177,9 @@ static Change find_pulse(const Trace *trace, size_t changes)
     size_t arrival = first_change(trace);
     bool slight = fabs(trace->raws[arrival] - trace->raws[0]) <= 2;
     if (changes == 2 && !parameter_is_measured(trace->parameter))
-        return (Change){FINDING_CHANGED, SHAPE_PULSE, arrival, true, slight || is_state(trace->parameter), NO_BAND};
+        return (Change){CHANGE_CHANGED, SHAPE_PULSE, arrival, true, slight || is_state(trace->parameter), NO_BAND};
     if (is_state(trace->parameter) || !trace_is_finite(trace, 0, trace->count))
-        return (Change){.finding = FINDING_UNSETTLED};
+        return (Change){.kind = CHANGE_UNSETTLED};
     return find_step(trace);
 }
 
@@ -188,12 +188,12 @@ static Change find_move(const Trace *trace, size_t changes)
 {
     const Parameter *parameter = trace->parameter;
     double from = trace->raws[0], to = trace->raws[trace->count - 1], step = to - from;
-    Change change = {FINDING_CHANGED, SHAPE_STATE, final_run(trace), true, true, NO_BAND};
+    Change change = {CHANGE_CHANGED, SHAPE_STATE, final_run(trace), true, true, NO_BAND};
     if (is_state(parameter) || !trace_is_finite(trace, 0, trace->count))
-        return changes <= MOST_STAGES ? change : (Change){.finding = FINDING_UNSETTLED};
+        return changes <= MOST_STAGES ? change : (Change){.kind = CHANGE_UNSETTLED};
     bool measured = parameter_is_measured(parameter);
     if (parameter_sounds_like_clock(parameter) && step > 0 && (step == 1 || step < from / 4 || changes > 1))
-        return (Change){.finding = FINDING_CLOCK};
+        return (Change){.kind = CHANGE_CLOCK};
     if (parameter_sounds_like_counter(parameter) && !measured) {
         /* Of several rises, the later ones may have other causes. */
         change.shape = changes > 1 && to != 0 ? SHAPE_RUN : SHAPE_COUNT;
@@ -204,7 +204,7 @@ static Change find_move(const Trace *trace, size_t changes)
     if (changes > 1 && (measured || changes > MOST_STAGES))
         return find_step(trace);
     if (measured && fabs(step) <= least_step(trace))
-        return (Change){.finding = FINDING_DRIFT};
+        return (Change){.kind = CHANGE_DRIFT};
     change.slight = fabs(step) <= 2 * least_step(trace);
     if (measured) {
         change.shape = SHAPE_LEVEL;
@@ -216,14 +216,14 @@ static Change find_move(const Trace *trace, size_t changes)
 Change change_find(const Trace *trace)
 {
     if (!trace->before || trace->before == trace->count)
-        return (Change){.finding = FINDING_TOO_FEW};
+        return (Change){.kind = CHANGE_TOO_FEW};
     if (trace_changes(trace, 0, trace->before))
         return find_in_moving(trace);
     size_t changes = trace_changes(trace, trace->before - 1, trace->count);
     if (!changes)
-        return (Change){.finding = FINDING_SAME};
+        return (Change){.kind = CHANGE_SAME};
     /* After one packet alone, a clock looks like anything else. */
     if (trace->before < 2)
-        return (Change){.finding = FINDING_TOO_FEW};
+        return (Change){.kind = CHANGE_TOO_FEW};
     return trace->keys[trace->count - 1] == trace->keys[0] ? find_pulse(trace, changes) : find_move(trace, changes);
 }

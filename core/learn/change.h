@@ -4,32 +4,32 @@
 #include "learn/trace.h"
 
 typedef enum {
-    FINDING_CHANGED,
-    FINDING_SAME,
+    CHANGE_CHANGED,
+    CHANGE_SAME,
     /* It moves by itself. */
-    FINDING_CLOCK,
-    FINDING_DRIFT,
-    FINDING_NOISE,
-    FINDING_RESTLESS,
+    CHANGE_CLOCK,
+    CHANGE_DRIFT,
+    CHANGE_NOISE,
+    CHANGE_RESTLESS,
     /* It gives no criterion. */
-    FINDING_UNSETTLED,
-    FINDING_NO_EVENT,
-    FINDING_DETAIL,
+    CHANGE_UNSETTLED,
+    CHANGE_NO_EVENT,
+    CHANGE_DETAIL,
     /* Nothing can be said either way. */
-    FINDING_TOO_FEW,
-    FINDING_SURPLUS,
-    FINDING_COUNT
-} Finding;
+    CHANGE_TOO_FEW,
+    CHANGE_SURPLUS,
+    CHANGE_COUNT
+} ChangeKind;
 
 /* The status of an EVENT_COMPARISON, by Finding. */
-extern const char *const FINDING_WORDS[FINDING_COUNT];
+extern const char *const CHANGE_WORDS[CHANGE_COUNT];
 
 /* In the order in which they tell most about a command. */
 typedef enum { SHAPE_STATE, SHAPE_LEVEL, SHAPE_COUNT, SHAPE_RUN, SHAPE_PULSE, SHAPE_EVENT } Shape;
 
 typedef struct {
-    Finding finding;
-    /* The rest is for FINDING_CHANGED. */
+    ChangeKind kind;
+    /* The rest is for CHANGE_CHANGED. */
     Shape shape;
     size_t arrival; /* the first value in the trace that shows it */
     bool exact;     /* it came to one value and stayed there */

@@ -1,8 +1,8 @@
 #include "learn/observation.h"
 
 #include "judge/method.h"
-#include "learn/lessons.h"
 #include "learn/occurrence.h"
+#include "learn/proposals.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@ struct Observation {
     const Telemetry *telemetry;
     Nanos sent, closes;
     /* By packet. */
-    Reel **reels;
+    PacketHistory **histories;
     bool *watched;
     bool *expected; /* it may be a periodic one that is slower than the window */
 };
@@ -25,15 +25,15 @@ typedef struct {
     const Parameter *parameter;
     Change change;
     GArray *wordings;
-    const Snapshot *packet; /* the first that shows it */
+    const CachedPacket *packet; /* the first that shows it */
     bool covered;
 } Sighting;
 
 typedef struct {
     const Observation *observation;
     const Sent *sent;
-    GArray *findings; /* a byte for each watched parameter, in order */
-    GArray *changes;  /* a Sighting for each that changed */
+    GArray *kinds;   /* a byte for each watched parameter, in order */
+    GArray *changes; /* a Sighting for each that changed */
 } Survey;
 
 Observation *observation_new(const ObservationSetup *setup, Nanos now)
@@ -41,12 +41,17 @@ Observation *observation_new(const ObservationSetup *setup, Nanos now)
     const Telemetry *telemetry = judge_satellite(setup->judge)->telemetry;
     size_t count = telemetry->packet_count;
     Observation *observation = g_new(Observation, 1);
-    *observation = (Observation){
-        *setup, telemetry, NANOS_NEVER, NANOS_NEVER, g_new0(Reel *, count), g_new0(bool, count), g_new0(bool, count)};
+    *observation = (Observation){*setup,
+                                 telemetry,
+                                 NANOS_NEVER,
+                                 NANOS_NEVER,
+                                 g_new0(PacketHistory *, count),
+                                 g_new0(bool, count),
+                                 g_new0(bool, count)};
     for (size_t i = 0; i < setup->watch_count; i++)
         observation->watched[setup->watch[i]->index] = true;
     for (size_t i = 0; i < count; i++) {
-        Snapshot *newest = latest_of(judge_latest(setup->judge, setup->link), telemetry->packets[i]);
+        CachedPacket *newest = packet_cache_of(judge_cache(setup->judge, setup->link), telemetry->packets[i]);
         Nanos stale_after = judge_stale_after(setup->judge, setup->link, telemetry->packets[i]);
         observation->watched[i] |= !setup->watch_count;
         observation->expected[i] = now - (newest ? newest->at : setup->listening_since) < stale_after;
@@ -60,8 +65,8 @@ Observation *observation_new(const ObservationSetup *setup, Nanos now)
 void observation_free(Observation *observation)
 {
     for (size_t i = 0; i < observation->telemetry->packet_count; i++)
-        g_clear_pointer(&observation->reels[i], reel_free);
-    g_free(observation->reels);
+        g_clear_pointer(&observation->histories[i], packet_history_free);
+    g_free(observation->histories);
     g_free(observation->watched);
     g_free(observation->expected);
     g_free(observation);
@@ -73,14 +78,14 @@ void observation_open(Observation *observation, Nanos sent, Nanos closes)
     observation->closes = closes;
 }
 
-void observation_packet(Observation *observation, int link, Snapshot *snapshot)
+void observation_packet(Observation *observation, int link, CachedPacket *cached)
 {
-    Reel **reel = &observation->reels[snapshot->packet->index];
-    if (link != observation->setup.link || !observation->watched[snapshot->packet->index] ||
-        snapshot->at >= observation->closes)
+    PacketHistory **history = &observation->histories[cached->packet->index];
+    if (link != observation->setup.link || !observation->watched[cached->packet->index] ||
+        cached->at >= observation->closes)
         return;
-    *reel = *reel ? *reel : reel_new();
-    reel_add(*reel, snapshot->at < observation->sent ? SIDE_BEFORE : SIDE_AFTER, snapshot);
+    *history = *history ? *history : packet_history_new();
+    packet_history_add(*history, cached->at < observation->sent ? SIDE_BEFORE : SIDE_AFTER, cached);
 }
 
 /* Whether a criterion of `*` asks for this change already. */
@@ -104,69 +109,69 @@ static bool is_covered(const Survey *survey, const Trace *trace, const Change *c
 }
 
 /* With `following`, only an argument or $sequence will do. */
-static Finding note_change(Survey *survey, const Trace *trace, Change change, bool following)
+static ChangeKind note_change(Survey *survey, const Trace *trace, Change change, bool following)
 {
     g_autoptr(GArray) wordings = wordings_of(trace, &change, survey->sent);
     if (!wordings->len || (following && !g_array_index(wordings, Wording, 0).follows))
-        return change.shape == SHAPE_EVENT ? FINDING_DETAIL : FINDING_UNSETTLED;
+        return change.shape == SHAPE_EVENT ? CHANGE_DETAIL : CHANGE_UNSETTLED;
     Sighting sighting = {trace->parameter, change, g_steal_pointer(&wordings), trace->packets[change.arrival],
                          is_covered(survey, trace, &change)};
     g_array_append_val(survey->changes, sighting);
-    return FINDING_CHANGED;
+    return CHANGE_CHANGED;
 }
 
-static void survey_periodic(Survey *survey, const Packet *packet, const Reel *reel, uint8_t *findings)
+static void survey_periodic(Survey *survey, const Packet *packet, const PacketHistory *history, uint8_t *kinds)
 {
-    const Snapshot *pulse = NULL;
+    const CachedPacket *pulse = NULL;
     for (size_t i = 0; i < packet->parameter_count; i++) {
         Trace trace;
-        trace_read(&trace, reel, &packet->parameters[i]);
+        trace_read(&trace, history, &packet->parameters[i]);
         Change change = change_find(&trace);
         /* One packet must meet all `once` criteria of its kind together. */
-        if (change.finding == FINDING_CHANGED && change.shape == SHAPE_PULSE) {
+        if (change.kind == CHANGE_CHANGED && change.shape == SHAPE_PULSE) {
             pulse = pulse ? pulse : trace.packets[change.arrival];
-            change.finding = pulse == trace.packets[change.arrival] ? FINDING_CHANGED : FINDING_SURPLUS;
+            change.kind = pulse == trace.packets[change.arrival] ? CHANGE_CHANGED : CHANGE_SURPLUS;
         }
-        findings[i] = change.finding == FINDING_CHANGED ? note_change(survey, &trace, change, false) : change.finding;
+        kinds[i] = change.kind == CHANGE_CHANGED ? note_change(survey, &trace, change, false) : change.kind;
     }
 }
 
-static void survey_occurrence(Survey *survey, const Packet *packet, const Reel *reel, uint8_t *findings)
+static void survey_occurrence(Survey *survey, const Packet *packet, const PacketHistory *history, uint8_t *kinds)
 {
     const Telemetry *telemetry = survey->observation->telemetry;
-    const Snapshot *event = reel ? occurrence_find(reel, telemetry) : NULL;
-    bool is_stream = event && packet->stale_after != 0 && reel->sides[SIDE_AFTER].count > 1;
+    const CachedPacket *event = history ? occurrence_find(history, telemetry) : NULL;
+    bool is_stream = event && packet->stale_after != 0 && history->sides[SIDE_AFTER].count > 1;
     size_t most = is_stream ? 1 : MOST_OF_AN_EVENT, told = 0;
-    memset(findings, event ? FINDING_DETAIL : FINDING_NO_EVENT, packet->parameter_count);
+    memset(kinds, event ? CHANGE_DETAIL : CHANGE_NO_EVENT, packet->parameter_count);
     /* If nothing tells it from others of its kind, a fixed part of its header still shows that it came. */
     for (int pass = 0; event && pass < 2 && !told; pass++)
         for (size_t i = 0; i < packet->parameter_count && !(pass && told); i++) {
             Trace trace;
             const Parameter *parameter = &packet->parameters[i];
-            trace_read(&trace, reel, parameter);
-            Change change = {FINDING_CHANGED, SHAPE_EVENT, trace.before, .exact = true, .band = {NAN, NAN}};
+            trace_read(&trace, history, parameter);
+            Change change = {CHANGE_CHANGED, SHAPE_EVENT, trace.before, .exact = true, .band = {NAN, NAN}};
             while (change.arrival < trace.count && trace.packets[change.arrival] != event)
                 change.arrival++;
             if (change.arrival == trace.count || (is_stream && trace_changes(&trace, 0, trace.count)))
                 continue;
             bool tells = told < most && occurrence_is_told_by(parameter, pass ? &(Telemetry){0} : telemetry);
-            findings[i] = note_change(survey, &trace, change, !tells);
-            told += findings[i] == FINDING_CHANGED;
+            kinds[i] = note_change(survey, &trace, change, !tells);
+            told += kinds[i] == CHANGE_CHANGED;
         }
 }
 
 static void survey_packet(Survey *survey, const Packet *packet)
 {
     const Observation *observation = survey->observation;
-    const Reel *reel = observation->reels[packet->index];
-    size_t first = survey->findings->len;
-    uint8_t *findings = (uint8_t *)g_array_set_size(survey->findings, first + packet->parameter_count)->data + first;
-    bool has_baseline = reel && reel->sides[SIDE_BEFORE].count;
-    bool started = reel && reel->sides[SIDE_AFTER].count > 1;
+    const PacketHistory *history = observation->histories[packet->index];
+    size_t first = survey->kinds->len;
+    uint8_t *kinds = (uint8_t *)g_array_set_size(survey->kinds, first + packet->parameter_count)->data + first;
+    bool has_baseline = history && history->sides[SIDE_BEFORE].count;
+    bool started = history && history->sides[SIDE_AFTER].count > 1;
     if (packet->stale_after == 0 || (!has_baseline && (started || !observation->expected[packet->index])))
-        survey_occurrence(survey, packet, reel, findings);
+        survey_occurrence(survey, packet, history, kinds);
     else
-        survey_periodic(survey, packet, reel, findings);
+        survey_periodic(survey, packet, history, kinds);
 }
 
 static int compare_sightings(const void *left, const void *right)
@@ -213,14 +218,14 @@ static void propose(const Observation *observation, const Sighting *sighting, Ev
 }
 
 /* `change` may be NULL. */
-static void compare(const Survey *survey, const Parameter *parameter, Finding finding, const Change *change,
+static void compare(const Survey *survey, const Parameter *parameter, ChangeKind kind, const Change *change,
                     EventSink sink, Event event)
 {
     Trace trace;
-    trace_read(&trace, survey->observation->reels[parameter->packet->index], parameter);
+    trace_read(&trace, survey->observation->histories[parameter->packet->index], parameter);
     size_t first = change && change->shape != SHAPE_PULSE ? change->arrival : trace.before;
     Reading last = trace.count > first ? trace_reading(&trace, trace.count - 1) : (Reading){0};
-    Band band = finding == FINDING_NOISE && trace_is_finite(&trace, 0, trace.count)
+    Band band = kind == CHANGE_NOISE && trace_is_finite(&trace, 0, trace.count)
                     ? trace_convert(&trace, trace_band(&trace, 0, trace.count))
                     : (Band){NAN, NAN};
     g_autofree char *name = parameter_full_name(parameter), *constant = wording_constant(parameter, last);
@@ -229,7 +234,7 @@ static void compare(const Survey *survey, const Parameter *parameter, Finding fi
     g_autofree char *argument = wording_argument(parameter, last, band, survey->sent);
     event.kind = EVENT_COMPARISON;
     event.name = name;
-    event.status = FINDING_WORDS[finding];
+    event.status = CHANGE_WORDS[kind];
     event.baseline = before;
     event.observed = after;
     event.expected = constant;
@@ -241,13 +246,13 @@ static void compare(const Survey *survey, const Parameter *parameter, Finding fi
 static void compare_all(const Survey *survey, EventSink sink, Event event)
 {
     const Observation *observation = survey->observation;
-    const uint8_t *findings = (const uint8_t *)survey->findings->data;
-    size_t counts[FINDING_COUNT] = {0}, unlisted = 0;
+    const uint8_t *kinds = (const uint8_t *)survey->kinds->data;
+    size_t counts[CHANGE_COUNT] = {0}, unlisted = 0;
     for (guint i = 0; i < survey->changes->len; i++) {
         const Sighting *sighting = &g_array_index(survey->changes, Sighting, i);
         if (i < MOST_COMPARED)
-            compare(survey, sighting->parameter, i < MOST_PROPOSED ? FINDING_CHANGED : FINDING_SURPLUS,
-                    &sighting->change, sink, event);
+            compare(survey, sighting->parameter, i < MOST_PROPOSED ? CHANGE_CHANGED : CHANGE_SURPLUS, &sighting->change,
+                    sink, event);
         else
             unlisted++;
     }
@@ -255,13 +260,13 @@ static void compare_all(const Survey *survey, EventSink sink, Event event)
         const Packet *packet = observation->telemetry->packets[i];
         for (size_t p = 0; observation->watched[i] && p < packet->parameter_count; p++) {
             const Parameter *parameter = &packet->parameters[p];
-            Finding finding = *findings++;
-            if (finding == FINDING_CHANGED)
+            ChangeKind kind = *kinds++;
+            if (kind == CHANGE_CHANGED)
                 continue;
-            bool silent = !observation->reels[i];
+            bool silent = !observation->histories[i];
             if (g_hash_table_contains(observation->setup.proposed, parameter) ||
-                ((!silent || finding == FINDING_NO_EVENT) && counts[finding]++ < MOST_COMPARED))
-                compare(survey, parameter, finding, NULL, sink, event);
+                ((!silent || kind == CHANGE_NO_EVENT) && counts[kind]++ < MOST_COMPARED))
+                compare(survey, parameter, kind, NULL, sink, event);
             else
                 unlisted++;
         }
@@ -281,10 +286,10 @@ static void clear_sighting(void *sighting)
 
 void observation_report(const Observation *observation, const Sent *sent, EventSink sink, Event event)
 {
-    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, 1);
+    g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, 1);
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Sighting));
     g_array_set_clear_func(changes, clear_sighting);
-    Survey survey = {observation, sent, findings, changes};
+    Survey survey = {observation, sent, kinds, changes};
     for (size_t i = 0; i < observation->telemetry->packet_count; i++)
         if (observation->watched[i])
             survey_packet(&survey, observation->telemetry->packets[i]);

@@ -26,17 +26,17 @@ bool occurrence_is_told_by(const Parameter *parameter, const Telemetry *telemetr
            !is_header(parameter, telemetry);
 }
 
-const Snapshot *occurrence_find(const Reel *reel, const Telemetry *telemetry)
+const CachedPacket *occurrence_find(const PacketHistory *history, const Telemetry *telemetry)
 {
-    const Strip *before = &reel->sides[SIDE_BEFORE], *after = &reel->sides[SIDE_AFTER];
+    const Strip *before = &history->sides[SIDE_BEFORE], *after = &history->sides[SIDE_AFTER];
     if (!after->count || before->seen > before->count)
         return NULL;
     const Packet *packet = strip_packet(after, 0)->packet;
     size_t count = before->count + after->count;
-    uint64_t marks[SIDE_COUNT * REEL_MOST_FRAMES] = {0};
+    uint64_t marks[SIDE_COUNT * PACKET_HISTORY_MOST_FRAMES] = {0};
     for (size_t i = 0; before->count && i < packet->parameter_count; i++) {
         Trace trace;
-        trace_read(&trace, reel, &packet->parameters[i]);
+        trace_read(&trace, history, &packet->parameters[i]);
         /* What differs in each of many events makes none of them new. */
         bool scatters = trace.before > 3 && trace_changes(&trace, 0, trace.before) == trace.before - 1;
         if (trace.count == count && !scatters && occurrence_is_told_by(trace.parameter, telemetry))

@@ -4,7 +4,7 @@
 #include "learn/change.h"
 
 /* The first packet after the command that is like none before it, or NULL. */
-const Snapshot *occurrence_find(const Reel *reel, const Telemetry *telemetry);
+const CachedPacket *occurrence_find(const PacketHistory *history, const Telemetry *telemetry);
 
 /* Whether a parameter tells one such packet from another, as an event's code does and a time stamp does not. */
 bool occurrence_is_told_by(const Parameter *parameter, const Telemetry *telemetry);

@@ -10,7 +10,7 @@ static double raw_of(const Field *field, uint64_t bits)
     return field->bit_length == 32 ? (SingleBits){.bits = bits}.real : (DoubleBits){.bits = bits}.real;
 }
 
-static void append(Trace *trace, const Snapshot *packet)
+static void append(Trace *trace, const CachedPacket *packet)
 {
     const Parameter *parameter = trace->parameter;
     size_t values = parameter_count(parameter, packet->data), index = trace->count;
@@ -34,14 +34,14 @@ static void append(Trace *trace, const Snapshot *packet)
     trace->packets[trace->count++] = packet;
 }
 
-void trace_read(Trace *trace, const Reel *reel, const Parameter *parameter)
+void trace_read(Trace *trace, const PacketHistory *history, const Parameter *parameter)
 {
     trace->parameter = parameter;
     trace->before = trace->count = 0;
-    for (Side side = 0; reel && side < SIDE_COUNT; side++) {
+    for (Side side = 0; history && side < SIDE_COUNT; side++) {
         trace->before = trace->count;
-        for (size_t i = 0; i < reel->sides[side].count; i++)
-            append(trace, strip_packet(&reel->sides[side], i));
+        for (size_t i = 0; i < history->sides[side].count; i++)
+            append(trace, strip_packet(&history->sides[side], i));
     }
 }
 

@@ -1,21 +1,21 @@
-/* One parameter's raw values in a reel: first those from before the command, then those from after it. */
+/* One parameter's raw values in a packet history: first those from before the command, then those from after it. */
 #pragma once
 
-#include "learn/reel.h"
+#include "learn/packet_history.h"
 
 typedef struct {
     const Parameter *parameter;
     size_t before, count;
-    const Snapshot *packets[SIDE_COUNT * REEL_MOST_FRAMES];
-    uint64_t keys[SIDE_COUNT * REEL_MOST_FRAMES]; /* equal for values that a criterion cannot tell apart */
-    double raws[SIDE_COUNT * REEL_MOST_FRAMES];   /* NaN for text and bytes */
+    const CachedPacket *packets[SIDE_COUNT * PACKET_HISTORY_MOST_FRAMES];
+    uint64_t keys[SIDE_COUNT * PACKET_HISTORY_MOST_FRAMES]; /* equal for values that a criterion cannot tell apart */
+    double raws[SIDE_COUNT * PACKET_HISTORY_MOST_FRAMES];   /* NaN for text and bytes */
 } Trace;
 
 typedef struct {
     double low, high;
 } Band;
 
-void trace_read(Trace *trace, const Reel *reel, const Parameter *parameter);
+void trace_read(Trace *trace, const PacketHistory *history, const Parameter *parameter);
 Reading trace_reading(const Trace *trace, size_t index);
 
 /* These take the values from `first` up to `end`. */

@@ -165,7 +165,8 @@ void channel_break(Channel *channel, const char *why)
     event_active(channel->timer, EV_TIMEOUT, 0);
 }
 
-static Channel *channel_new(struct event_base *base, const Site *site, const ChannelEvents *events, void *context)
+static Channel *channel_new(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+                            void *context)
 {
     Channel *channel = g_new(Channel, 1);
     *channel = (Channel){.events = events, .context = context, .site = site, .socket = -1};
@@ -174,7 +175,8 @@ static Channel *channel_new(struct event_base *base, const Site *site, const Cha
     return channel;
 }
 
-Channel *channel_connect(struct event_base *base, const Site *site, const ChannelEvents *events, void *context)
+Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+                         void *context)
 {
     Channel *channel = channel_new(base, site, events, context);
     channel->stream = true;
@@ -188,7 +190,7 @@ Channel *channel_accepted(struct event_base *base, int socket, const ChannelEven
     return channel;
 }
 
-Channel *channel_datagrams(struct event_base *base, int socket, const Site *to, const ChannelEvents *events,
+Channel *channel_datagrams(struct event_base *base, int socket, const ResolvedEndpoint *to, const ChannelEvents *events,
                            void *context)
 {
     Channel *channel = channel_new(base, to, events, context);

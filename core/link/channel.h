@@ -1,8 +1,8 @@
 /* One socket on an event loop, which carries bytes and knows no wire format. */
 #pragma once
 
-#include "judge/event.h"
-#include "link/capture.h"
+#include "capture/capture.h"
+#include "event/event.h"
 #include "link/socket.h"
 
 struct event_base;
@@ -33,12 +33,13 @@ typedef struct {
 /* Each keeps `events` and `site`, and takes over `socket`. */
 
 /* Connects over TCP, and again whenever the connection is lost. Nothing unsent is carried over to a new connection. */
-Channel *channel_connect(struct event_base *base, const Site *site, const ChannelEvents *events, void *context);
+Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+                         void *context);
 /* For a socket from socket_accept. */
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);
 /* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. If the socket has already
  * overflowed, what waits in it is thrown away. */
-Channel *channel_datagrams(struct event_base *base, int socket, const Site *to, const ChannelEvents *events,
+Channel *channel_datagrams(struct event_base *base, int socket, const ResolvedEndpoint *to, const ChannelEvents *events,
                            void *context);
 void channel_free(Channel *channel);
 

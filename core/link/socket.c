@@ -76,16 +76,16 @@ static unsigned find_interface(const char *text)
     return index;
 }
 
-static void take_addresses(Site *site, const struct addrinfo *found, int family)
+static void take_addresses(ResolvedEndpoint *site, const struct addrinfo *found, int family)
 {
     for (; found && site->count < SITE_MOST_ADDRESSES; found = found->ai_next)
         if (found->ai_family == family)
             memcpy(&site->addresses[site->count++], found->ai_addr, found->ai_addrlen);
 }
 
-static bool look_up(Site *site, const Endpoint *endpoint, int flags, GError **error)
+static bool look_up(ResolvedEndpoint *site, const Endpoint *endpoint, int flags, GError **error)
 {
-    *site = (Site){.endpoint = *endpoint};
+    *site = (ResolvedEndpoint){.endpoint = *endpoint};
     g_autofree char *port = g_strdup_printf("%u", endpoint->port);
     struct addrinfo *found, hints = {.ai_flags = flags, .ai_socktype = SOCK_DGRAM};
     int status = getaddrinfo(endpoint->host, port, &hints, &found);
@@ -97,12 +97,12 @@ static bool look_up(Site *site, const Endpoint *endpoint, int flags, GError **er
     return true;
 }
 
-void site_spell_out(Site *site, const Endpoint *endpoint)
+void endpoint_spell_out(ResolvedEndpoint *site, const Endpoint *endpoint)
 {
     look_up(site, endpoint, AI_NUMERICHOST, NULL);
 }
 
-bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
+bool endpoint_resolve(ResolvedEndpoint *site, const Endpoint *endpoint, GError **error)
 {
     if (!look_up(site, endpoint, 0, error))
         return false;
@@ -119,7 +119,7 @@ bool site_resolve(Site *site, const Endpoint *endpoint, GError **error)
     return site->interface || fail(error, "%s: this machine has no interface %s", endpoint->text, endpoint->interface);
 }
 
-bool site_is_loopback(const Site *site)
+bool site_is_loopback(const ResolvedEndpoint *site)
 {
     const Address *address = &site->addresses[0];
     if (is_multicast(address))
@@ -135,7 +135,7 @@ char *address_text(const Address *address)
     return g_strdup_printf(address->any.sa_family == AF_INET ? "%s:%s" : "[%s]:%s", host, port);
 }
 
-static bool join_group(int socket, const Site *site)
+static bool join_group(int socket, const ResolvedEndpoint *site)
 {
     const Address *group = &site->addresses[0];
     struct group_req request = {.gr_interface = site->interface};
@@ -151,7 +151,7 @@ static bool ignore_other_groups(int socket, const Address *address)
            (address->any.sa_family == AF_INET || set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0));
 }
 
-static bool listen_for_datagrams(int socket, const Site *site)
+static bool listen_for_datagrams(int socket, const ResolvedEndpoint *site)
 {
     const Address *address = &site->addresses[0];
     /* Two sockets on one unicast port would each miss what the other got. */
@@ -173,7 +173,7 @@ int socket_accept(int listener)
     return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
-int socket_listen(const Site *site, GError **error)
+int socket_listen(const ResolvedEndpoint *site, GError **error)
 {
     bool tcp = site->endpoint.transport == TRANSPORT_TCP;
     int socket = open_socket(site->addresses[0].any.sa_family, tcp ? SOCK_STREAM : SOCK_DGRAM);
@@ -188,7 +188,7 @@ int socket_listen(const Site *site, GError **error)
     return discard(socket);
 }
 
-static bool choose_interface(int socket, const Site *site)
+static bool choose_interface(int socket, const ResolvedEndpoint *site)
 {
     if (site->addresses[0].any.sa_family == AF_INET6)
         return set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)site->interface);
@@ -197,7 +197,7 @@ static bool choose_interface(int socket, const Site *site)
 }
 
 /* It stays unconnected: on a connected socket, the ICMP error for one datagram would keep the next from leaving. */
-int socket_sender(const Site *site, GError **error)
+int socket_sender(const ResolvedEndpoint *site, GError **error)
 {
     int socket = open_socket(site->addresses[0].any.sa_family, SOCK_DGRAM);
     if (socket >= 0 && set_option(socket, SOL_SOCKET, SO_BROADCAST, site->one_to_many) &&

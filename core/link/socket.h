@@ -1,7 +1,7 @@
 /* Opens sockets for endpoints. Each is non-blocking and stamps what it receives. A failure gives -1. */
 #pragma once
 
-#include "dictionary/endpoint.h"
+#include "campaign/endpoint.h"
 
 #include <netinet/in.h>
 
@@ -20,13 +20,13 @@ typedef struct {
     size_t count;
     unsigned interface; /* its index, for multicast; 0 leaves the choice to the routing table */
     bool one_to_many;   /* broadcast or multicast, so that many sockets can receive the same datagrams */
-} Site;
+} ResolvedEndpoint;
 
 /* May wait for a name server. */
-bool site_resolve(Site *site, const Endpoint *endpoint, GError **error);
+bool endpoint_resolve(ResolvedEndpoint *site, const Endpoint *endpoint, GError **error);
 /* The same for a host that is an address, without a look at the network. Any other host gets no address. */
-void site_spell_out(Site *site, const Endpoint *endpoint);
-bool site_is_loopback(const Site *site);
+void endpoint_spell_out(ResolvedEndpoint *site, const Endpoint *endpoint);
+bool site_is_loopback(const ResolvedEndpoint *site);
 /* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
 char *address_text(const Address *address);
 
@@ -35,9 +35,9 @@ size_t socket_raise_limit(void);
 
 /* UDP: a socket that receives what is sent to the site. TCP: one that listens there. After a failure errno has the
  * cause too. */
-int socket_listen(const Site *site, GError **error);
+int socket_listen(const ResolvedEndpoint *site, GError **error);
 /* A UDP socket from which to send to the site. */
-int socket_sender(const Site *site, GError **error);
+int socket_sender(const ResolvedEndpoint *site, GError **error);
 /* A TCP socket that has started to connect; errno tells why not. It resets on close. */
 int socket_connect(const Address *address);
 /* The next connection to a listening socket, if one waits. */

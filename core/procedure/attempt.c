@@ -1,4 +1,4 @@
-#include "procedure/runner_state.h"
+#include "procedure/runner_private.h"
 
 static bool await_readiness(Runner *runner);
 
@@ -15,17 +15,17 @@ static bool is_blind(const Runner *runner)
 
 static void abandon_undelivered(Runner *runner)
 {
-    if (trial_awaits_delivery(runner->trial))
-        runner->setup.ports.withdraw(runner->setup.ports.context, runner_step(runner)->trial.link);
+    if (judgement_awaits_delivery(runner->judgement))
+        runner->setup.ports.withdraw(runner->setup.ports.context, runner_step(runner)->judgement.link);
 }
 
-static bool conclude_trial(Runner *runner)
+static bool conclude_judgement(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
-    Verdict verdict = trial_verdict(runner->trial);
+    Verdict verdict = judgement_verdict(runner->judgement);
     abandon_undelivered(runner);
     if (action == ACTION_RECORD) {
-        step_report_samples(runner->trial, runner->setup.events,
+        step_report_samples(runner->judgement, runner->setup.events,
                             tell_about_row(runner, EVENT_SAMPLE, runner->position.row));
         runner->position.phase = PHASE_DONE;
         return runner_turn_to(runner, flow_end_row);
@@ -36,8 +36,8 @@ static bool conclude_trial(Runner *runner)
 
     Event result = outcome_begin_result(runner);
     g_string_assign(runner->reason, is_blind(runner) ? "Its telemetry was not read, as a plugin kept failing" : "");
-    trial_report(runner->trial, runner->setup.events, &result, runner->reason);
-    runner->delivery = trial_delivery(runner->trial);
+    judgement_report(runner->judgement, runner->setup.events, &result, runner->reason);
+    runner->delivery = judgement_delivery(runner->judgement);
     if (is_blind(runner))
         result.status = verdict_name(VERDICT_ERROR);
     if (learning_report(runner, &result))
@@ -53,17 +53,17 @@ static bool conclude_trial(Runner *runner)
 
 static bool await_verdict(Runner *runner)
 {
-    if (!trial_advance(runner->trial, runner->now))
+    if (!judgement_advance(runner->judgement, runner->now))
         return tell_waiting(runner, "judging", runner->until);
-    if (runner_step(runner)->unconfigured && trial_verdict(runner->trial) == VERDICT_UNJUDGED &&
+    if (runner_step(runner)->unconfigured && judgement_verdict(runner->judgement) == VERDICT_UNJUDGED &&
         !runner->position.stopped && runner->now < runner->until)
         return tell_waiting(runner, "observing", runner->until);
-    return conclude_trial(runner);
+    return conclude_judgement(runner);
 }
 
 static bool open_window(Runner *runner, Nanos at)
 {
-    runner->until = at + runner_step(runner)->trial.timeout + 1;
+    runner->until = at + runner_step(runner)->judgement.timeout + 1;
     return runner_turn_to(runner, await_verdict);
 }
 
@@ -76,13 +76,13 @@ static void mark_open(Runner *runner)
 
 static bool await_commit(Runner *runner)
 {
-    const RunnerPorts *ports = &runner->setup.ports;
-    int link = runner_step(runner)->trial.link;
+    const RunnerSender *ports = &runner->setup.ports;
+    int link = runner_step(runner)->judgement.link;
     if (runner->uncommitted)
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
-    if (!trial_prepare(runner->trial, runner->now))
-        return conclude_trial(runner);
+    if (!judgement_prepare(runner->judgement, runner->now))
+        return conclude_judgement(runner);
     runner->early_delivery.known = false;
     runner->transmitting = true;
     Nanos sent = link_health_is_up(runner->health, link) ? ports->transmit(ports->context, link) : -1;
@@ -91,10 +91,10 @@ static bool await_commit(Runner *runner)
         link_health_set(runner->health, link, false, "it went down", runner->now);
         return runner_turn_to(runner, await_readiness);
     }
-    trial_open(runner->trial, sent, runner->sequence);
+    judgement_open(runner->judgement, sent, runner->sequence);
     learning_open(runner, sent);
     if (runner->early_delivery.known)
-        trial_delivered(runner->trial, runner->early_delivery.delivery, runner->reason->str, sent);
+        judgement_delivered(runner->judgement, runner->early_delivery.delivery, runner->reason->str, sent);
     return open_window(runner, sent);
 }
 
@@ -108,7 +108,7 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;
     return step_payload(step, &transformed, &data, error) &&
-           runner->setup.ports.frame(runner->setup.ports.context, step->trial.link, step->id, data, framed, error);
+           runner->setup.ports.frame(runner->setup.ports.context, step->judgement.link, step->id, data, framed, error);
 }
 
 static bool announce_intent(Runner *runner)
@@ -118,7 +118,7 @@ static bool announce_intent(Runner *runner)
     if (!frame_command(runner, &framed, &error))
         return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, "Not sent: %s", error->message);
     /* Consoles hear of the window now, as another message after the command would cost its reply time. */
-    tell_waiting(runner, "judging", runner->now + runner_step(runner)->trial.timeout);
+    tell_waiting(runner, "judging", runner->now + runner_step(runner)->judgement.timeout);
     mark_open(runner);
     Event intent = tell_about_row(runner, EVENT_INTENT, runner->position.row);
     intent.attempt = runner->position.attempt;
@@ -133,18 +133,18 @@ static bool announce_intent(Runner *runner)
 
 static bool proceed(Runner *runner)
 {
-    const TrialSetup *setup = &runner_step(runner)->trial;
+    const JudgementSetup *setup = &runner_step(runner)->judgement;
     if (is_send(runner) && !link_health_is_up(runner->health, setup->link))
         return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, "Not sent: link %s is down: %s",
                                    runner->setup.satellite->links[setup->link].name,
                                    link_health_why(runner->health, setup->link));
-    if (!trial_prepare(runner->trial, runner->now))
-        return conclude_trial(runner);
+    if (!judgement_prepare(runner->judgement, runner->now))
+        return conclude_judgement(runner);
     if (is_send(runner))
         return announce_intent(runner);
     Nanos at = judge_next_instant(runner->judge, runner->now);
-    trial_open(runner->trial, at, 0);
-    if (setup->kind == TRIAL_CHECK) {
+    judgement_open(runner->judgement, at, 0);
+    if (setup->kind == JUDGEMENT_CHECK) {
         mark_open(runner);
         tell_position(runner);
     }
@@ -158,7 +158,7 @@ static bool is_urgent(const Runner *runner)
 
 static bool await_readiness(Runner *runner)
 {
-    const TrialSetup *setup = &runner_step(runner)->trial;
+    const JudgementSetup *setup = &runner_step(runner)->judgement;
     if (runner_is_held(runner) || !guards_are_armed(runner)) {
         runner->give_up = NANOS_NEVER;
         return tell_waiting(runner, runner_is_held(runner) ? "paused" : "arming guards", NANOS_NEVER);
@@ -166,7 +166,8 @@ static bool await_readiness(Runner *runner)
     if (runner->give_up == NANOS_NEVER)
         runner->give_up = runner->now + setup->timeout;
     bool linked = !is_send(runner) || link_health_is_up(runner->health, setup->link);
-    if (runner->now >= runner->give_up || (linked && (is_urgent(runner) || trial_is_ready(runner->trial, runner->now))))
+    if (runner->now >= runner->give_up ||
+        (linked && (is_urgent(runner) || judgement_is_ready(runner->judgement, runner->now))))
         return proceed(runner);
     runner->wants_packets = true;
     return tell_waiting(runner, linked ? "awaiting telemetry" : "connecting", runner->give_up);
@@ -182,11 +183,12 @@ static bool observe_before(Runner *runner)
 static bool await_lag(Runner *runner)
 {
     const Step *step = runner_step(runner);
-    Nanos until = step->unconfigured ? judge_settled_from(runner->judge, step->trial.judge_link, NULL, SETTLING_FULL)
-                                     : trial_lag_until(runner->trial);
+    Nanos until = step->unconfigured
+                      ? judge_settled_from(runner->judge, step->judgement.judge_link, NULL, SETTLING_FULL)
+                      : judgement_lag_until(runner->judgement);
     if (runner->now < until && !is_urgent(runner))
         return tell_waiting(runner, "settling", until);
-    runner->until = runner->now + step->trial.timeout;
+    runner->until = runner->now + step->judgement.timeout;
     if (step->unconfigured)
         learning_observe(runner);
     return runner_turn_to(runner, step->unconfigured ? observe_before : await_readiness);
@@ -194,15 +196,15 @@ static bool await_lag(Runner *runner)
 
 bool attempt_repeat(Runner *runner)
 {
-    TrialSetup setup = runner_step(runner)->trial;
+    JudgementSetup setup = runner_step(runner)->judgement;
     setup.safing = is_send(runner) && runner_in_cleanup(runner);
     if (is_blind(runner) && !is_send(runner))
         return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
                                    "Telemetry was not read, as a plugin kept failing");
     if (is_blind(runner))
         setup.criteria.count = 0;
-    g_clear_pointer(&runner->trial, trial_free);
-    runner->trial = trial_new(runner->judge, &setup);
+    g_clear_pointer(&runner->judgement, judgement_free);
+    runner->judgement = judgement_new(runner->judge, &setup);
     runner->give_up = NANOS_NEVER;
     return runner_turn_to(runner, await_lag);
 }
@@ -212,7 +214,7 @@ bool attempt_judge_again(Runner *runner)
     Nanos at = judge_next_instant(runner->judge, runner->now);
     mark_open(runner);
     tell_position(runner);
-    trial_reopen(runner->trial, at);
+    judgement_reopen(runner->judgement, at);
     return open_window(runner, at);
 }
 
@@ -272,13 +274,13 @@ bool attempt_begin(Runner *runner)
 
 void attempt_interrupt(Runner *runner, const char *why)
 {
-    if (runner->position.phase != PHASE_OPEN || !runner->trial)
+    if (runner->position.phase != PHASE_OPEN || !runner->judgement)
         return;
     if (runner->activity != await_verdict) {
         outcome_conclude_as(runner, VERDICT_NOT_RUN, DELIVERY_NOT_SENT, "Not sent: %s", why);
         return;
     }
     g_autofree char *reason = g_strdup_printf("Cut off in its window: %s", why);
-    trial_cut(runner->trial, runner->now, reason);
-    conclude_trial(runner);
+    judgement_cut(runner->judgement, runner->now, reason);
+    conclude_judgement(runner);
 }

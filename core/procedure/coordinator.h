@@ -1,7 +1,7 @@
 /* What satellites settle among themselves: sync, lock and abort_all. It is pure: events in, orders out. */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 #include "procedure/order.h"
 #include "procedure/plan.h"
 

@@ -1,8 +1,8 @@
-#include "procedure/runner_state.h"
+#include "procedure/runner_private.h"
 
 static bool go_to(Runner *runner, int row)
 {
-    g_clear_pointer(&runner->trial, trial_free);
+    g_clear_pointer(&runner->judgement, judgement_free);
     runner->position.row = row;
     runner->position.phase = PHASE_AT;
     runner->replaces = 0;
@@ -281,7 +281,7 @@ static bool await_delay(Runner *runner)
 
 bool flow_end_row(Runner *runner)
 {
-    g_clear_pointer(&runner->trial, trial_free);
+    g_clear_pointer(&runner->judgement, judgement_free);
     runner->may_step = false;
     runner->until = runner->now + runner_instruction(runner)->delay;
     return runner_turn_to(runner, await_delay);

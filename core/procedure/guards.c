@@ -1,5 +1,5 @@
 #include "judge/guard.h"
-#include "procedure/runner_state.h"
+#include "procedure/runner_private.h"
 
 typedef struct {
     Guard *guard;
@@ -21,7 +21,8 @@ void guards_add(Runner *runner, int row)
     for (guint i = 0; i < runner->guard_rows->len; i++)
         if (row_at(runner, i) == row)
             return;
-    Posted posted = {guard_new(runner->judge, &runner->steps[row]->trial, runner->setup.events, runner->now), false};
+    Posted posted = {guard_new(runner->judge, &runner->steps[row]->judgement, runner->setup.events, runner->now),
+                     false};
     g_array_append_val(runner->guard_rows, row);
     g_ptr_array_add(runner->guards, g_memdup2(&posted, sizeof posted));
 }
@@ -58,10 +59,10 @@ bool guards_are_armed(const Runner *runner)
     return true;
 }
 
-void guards_packet(Runner *runner, int link, Snapshot *snapshot)
+void guards_packet(Runner *runner, int link, CachedPacket *cached)
 {
     for (guint i = 0; i < runner->guards->len; i++) {
-        guard_packet(posted_at(runner, i)->guard, link, snapshot);
+        guard_packet(posted_at(runner, i)->guard, link, cached);
         runner->stirred |= !posted_at(runner, i)->armed;
     }
 }
@@ -69,7 +70,7 @@ void guards_packet(Runner *runner, int link, Snapshot *snapshot)
 void guards_loss(Runner *runner, int link, Nanos at)
 {
     for (guint i = 0; i < runner->guards->len; i++)
-        trial_loss(guard_trial(posted_at(runner, i)->guard), link, at);
+        judgement_loss(guard_judgement(posted_at(runner, i)->guard), link, at);
 }
 
 static void report_broken(Runner *runner, guint index)
@@ -91,7 +92,7 @@ void guards_advance(Runner *runner)
             report_broken(runner, i);
             continue;
         }
-        if (!posted->armed && (posted->armed = trial_has_evidence(guard_trial(posted->guard))))
+        if (!posted->armed && (posted->armed = judgement_has_evidence(guard_judgement(posted->guard))))
             tell_note(runner, "guard %s is in force", runner->program->rows[row_at(runner, i)].label);
         i++;
     }

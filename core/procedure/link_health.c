@@ -106,29 +106,29 @@ static void emit_staleness(const LinkHealth *health, int link, const Packet *pac
     emit_alarm(health, link, subject, stale ? "alarm" : "cleared", text->str, at);
 }
 
-void link_health_packet(LinkHealth *health, int link, const Snapshot *snapshot)
+void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached)
 {
     State *state = &health->states[link];
-    if (snapshot->at - state->heard_told >= HEARD_EVERY) {
-        state->heard_told = snapshot->at;
-        emit(health, link, (Event){EVENT_HEARD, .at = snapshot->at});
+    if (cached->at - state->heard_told >= HEARD_EVERY) {
+        state->heard_told = cached->at;
+        emit(health, link, (Event){EVENT_HEARD, .at = cached->at});
     }
-    Nanos stale_after = judge_stale_after(health->judge, link, snapshot->packet);
+    Nanos stale_after = judge_stale_after(health->judge, link, cached->packet);
     if (stale_after == 0)
         return;
-    state->quiet_from = MAX(state->quiet_from, snapshot->at + stale_after + 1);
-    health->due = MIN(health->due, snapshot->at + stale_after + 1);
+    state->quiet_from = MAX(state->quiet_from, cached->at + stale_after + 1);
+    health->due = MIN(health->due, cached->at + stale_after + 1);
     if (state->silent)
-        emit_staleness(health, link, NULL, state->silent = false, snapshot->at);
+        emit_staleness(health, link, NULL, state->silent = false, cached->at);
 
-    if (health->satellite->limits && snapshot->interval < 0 &&
-        latest_of(judge_latest(health->judge, link), snapshot->packet) == snapshot)
-        g_array_append_vals(state->periodic, &(Periodic){snapshot->packet, false}, 1);
+    if (health->satellite->limits && cached->interval < 0 &&
+        packet_cache_of(judge_cache(health->judge, link), cached->packet) == cached)
+        g_array_append_vals(state->periodic, &(Periodic){cached->packet, false}, 1);
     for (guint i = 0; state->stale_count && i < state->periodic->len; i++) {
         Periodic *periodic = &g_array_index(state->periodic, Periodic, i);
-        if (periodic->packet == snapshot->packet && periodic->stale) {
+        if (periodic->packet == cached->packet && periodic->stale) {
             state->stale_count--;
-            emit_staleness(health, link, periodic->packet, periodic->stale = false, snapshot->at);
+            emit_staleness(health, link, periodic->packet, periodic->stale = false, cached->at);
         }
     }
 }
@@ -154,7 +154,7 @@ static void review_packets(LinkHealth *health, int link, Nanos now)
         Periodic *periodic = &g_array_index(state->periodic, Periodic, i);
         size_t limits;
         limits_of_packet(health->satellite->limits, health->limit_set, periodic->packet, &limits);
-        Nanos stale_from = latest_of(judge_latest(health->judge, link), periodic->packet)->at +
+        Nanos stale_from = packet_cache_of(judge_cache(health->judge, link), periodic->packet)->at +
                            judge_stale_after(health->judge, link, periodic->packet) + 1;
         if (limits && !periodic->stale && has_come(health, stale_from, now)) {
             state->stale_count++;

@@ -12,7 +12,7 @@ bool link_health_is_up(const LinkHealth *health, int link);
 /* Why a link is down, in words. */
 const char *link_health_why(const LinkHealth *health, int link);
 void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at);
-void link_health_packet(LinkHealth *health, int link, const Snapshot *snapshot);
+void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached);
 /* Packets with limits in this set raise an alarm of their own when they go stale. */
 void link_health_choose_limits(LinkHealth *health, size_t set);
 

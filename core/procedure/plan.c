@@ -2,7 +2,7 @@
 
 #include "judge/criterion_compile.h"
 #include "procedure/flow_check.h"
-#include "procedure/reuse.h"
+#include "procedure/step_sharing.h"
 
 struct Plan {
     const Campaign *campaign;
@@ -167,7 +167,7 @@ static void check_dictionary(Compiler *compiler)
 {
     const StepScope *scope = &compiler->scope;
     const Commands *commands = scope->satellite->commands;
-    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, TRIAL_SEND,
+    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, JUDGEMENT_SEND,
                                .unbound = scope->unbound};
     for (size_t i = 0; commands && i < commands->count; i++) {
         criteria.command = commands->items[i];
@@ -216,7 +216,7 @@ static void check_against_adapters(Input *input, const Plan *plan)
                 continue;
             for (int row = 1; row <= plan->program->count; row++) {
                 const Step *step = plan->steps[i][row];
-                if (step && step->command && step->trial.link == link &&
+                if (step && step->command && step->judgement.link == link &&
                     (step->id > traits->max_id || step->data.size > traits->max_data))
                     input_fault(input, plan->program->rows[row].place,
                                 "command %s has the id %u and %zu bytes of data, but the adapter %s takes ids up to %u "

@@ -1,4 +1,4 @@
-#include "procedure/runner_state.h"
+#include "procedure/runner_private.h"
 
 /* Rows that take no time must not keep a worker from its sockets and its heartbeat. */
 enum { MOST_MOVES_IN_A_TURN = 2000 };
@@ -56,7 +56,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
             limit_watch_new(satellite->telemetry, satellite->limits, setup->events, (int)satellite->index,
                             satellite->links[i].name, plan_campaign(setup->plan)->satellite_count);
     runner->health = link_health_new(runner->judge, setup->events);
-    runner->viewer = viewer_new(runner->judge, runner->limits, setup->events);
+    runner->live_values = live_values_new(runner->judge, runner->limits, setup->events);
     learning_restore(runner, setup->learnt);
     /* Packets can come before the first turn. */
     if (position.limits)
@@ -71,10 +71,10 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
 
 void runner_free(Runner *runner)
 {
-    g_clear_pointer(&runner->trial, trial_free);
+    g_clear_pointer(&runner->judgement, judgement_free);
     learning_free(runner);
     guards_free(runner);
-    viewer_free(runner->viewer);
+    live_values_free(runner->live_values);
     link_health_free(runner->health);
     for (size_t i = 0; i < runner->setup.satellite->link_count; i++)
         limit_watch_free(runner->limits[i]);
@@ -102,29 +102,29 @@ void runner_abandon(const RunnerSetup *setup, Nanos now)
 
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at)
 {
-    Snapshot *snapshot = runner->activity ? judge_receive(runner->judge, link, id, packet, at) : NULL;
-    if (!snapshot)
+    CachedPacket *cached = runner->activity ? judge_receive(runner->judge, link, id, packet, at) : NULL;
+    if (!cached)
         return;
-    if (runner->trial)
-        trial_packet(runner->trial, link, snapshot);
-    learning_packet(runner, link, snapshot);
-    guards_packet(runner, link, snapshot);
-    limit_watch_packet(runner->limits[link], snapshot->packet, snapshot->data, at);
-    link_health_packet(runner->health, link, snapshot);
-    viewer_packet(runner->viewer, link, snapshot);
+    if (runner->judgement)
+        judgement_packet(runner->judgement, link, cached);
+    learning_packet(runner, link, cached);
+    guards_packet(runner, link, cached);
+    limit_watch_packet(runner->limits[link], cached->packet, cached->data, at);
+    link_health_packet(runner->health, link, cached);
+    live_values_packet(runner->live_values, link, cached);
     runner->stirred |= runner->wants_packets;
 }
 
 void runner_loss(Runner *runner, int link, Nanos at)
 {
-    if (runner->trial)
-        trial_loss(runner->trial, link, at);
+    if (runner->judgement)
+        judgement_loss(runner->judgement, link, at);
     guards_loss(runner, link, at);
 }
 
 static bool sends_on(const Runner *runner, int link)
 {
-    return runner->trial && runner_step(runner)->command && runner_step(runner)->trial.link == link;
+    return runner->judgement && runner_step(runner)->command && runner_step(runner)->judgement.link == link;
 }
 
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
@@ -142,7 +142,7 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
     if (!sends_on(runner, link) || sequence != runner->sequence)
         return;
     if (!runner->transmitting) {
-        trial_delivered(runner->trial, delivery, text, at);
+        judgement_delivered(runner->judgement, delivery, text, at);
     } else if (!runner->early_delivery.known) {
         runner->early_delivery.known = true;
         runner->early_delivery.delivery = delivery;
@@ -187,10 +187,10 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
         break;
     }
     case ORDER_WATCH:
-        viewer_watch(runner->viewer, order->subject);
+        live_values_watch(runner->live_values, order->subject);
         break;
     case ORDER_UNWATCH:
-        viewer_unwatch(runner->viewer, order->subject);
+        live_values_unwatch(runner->live_values, order->subject);
         break;
     case ORDER_PROCEED:
         if (order->question == runner->request)
@@ -207,7 +207,7 @@ static void interrupt(Runner *runner)
     tell_question_withdrawn(runner);
     attempt_interrupt(runner, why);
     learning_drop(runner);
-    g_clear_pointer(&runner->trial, trial_free);
+    g_clear_pointer(&runner->judgement, judgement_free);
     if (!runner->position.lock) /* it may be waiting for one */
         flow_release_lock(runner);
     runner->request = 0;
@@ -221,7 +221,7 @@ void runner_advance(Runner *runner, Nanos now)
     runner->now = MAX(runner->now, now);
     runner->stirred = false;
     link_health_advance(runner->health, runner->now);
-    viewer_advance(runner->viewer, runner->now);
+    live_values_advance(runner->live_values, runner->now);
     if (runner->activity == flow_recover)
         flow_recover(runner);
     for (int moves = 0; moves < MOST_MOVES_IN_A_TURN; moves++) {
@@ -246,9 +246,9 @@ Nanos runner_deadline(const Runner *runner)
         return NANOS_NEVER;
     if (runner->stirred)
         return runner->now;
-    const Nanos times[] = {runner->wake, runner->trial ? trial_deadline(runner->trial) : NANOS_NEVER,
+    const Nanos times[] = {runner->wake, runner->judgement ? judgement_deadline(runner->judgement) : NANOS_NEVER,
                            guards_deadline(runner), link_health_deadline(runner->health),
-                           viewer_deadline(runner->viewer)};
+                           live_values_deadline(runner->live_values)};
     Nanos deadline = NANOS_NEVER;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         deadline = MIN(deadline, times[i]);

@@ -5,7 +5,7 @@
  * window, starts a step or sends. It is due when runner_deadline has passed, which feeding can bring forward. */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 #include "procedure/order.h"
 #include "procedure/plan.h"
 
@@ -27,7 +27,7 @@ typedef struct {
     Nanos (*transmit)(void *context, int link);
     /* The step is over and its command is still undelivered: no more of its bytes may leave. */
     void (*withdraw)(void *context, int link);
-} RunnerPorts;
+} RunnerSender;
 
 /* The answer that ends a satellite's questions about commands in doubt. */
 #define DOUBT_SETTLED "send"
@@ -46,7 +46,7 @@ typedef struct {
     const Plan *plan;
     const Satellite *satellite;
     const RunnerPolicy *policy;
-    RunnerPorts ports;
+    RunnerSender ports;
     EventSink events;
     /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row), or that of an
      * `if` around it. */

@@ -1,7 +1,7 @@
 #include "procedure/step.h"
 
-#include "host/convert.h"
 #include "judge/criterion_compile.h"
+#include "plugin/convert.h"
 
 #include <string.h>
 
@@ -51,11 +51,11 @@ static void choose_links(const StepScope *scope, const Instruction *instruction,
     Cell judge_cell = INSTRUCTION_CELL(scope->input, instruction, judge_link);
     int own = named_link(satellite, own_cell), judge = named_link(satellite, judge_cell);
     if (instruction->action == ACTION_SEND)
-        own = step->trial.link = link_with(satellite, own_cell, own, false);
+        own = step->judgement.link = link_with(satellite, own_cell, own, false);
     if (judge < 0 && own >= 0 && satellite->link_count && link_has(&satellite->links[own], true))
         judge = own;
-    bool reads = step->trial.criteria.count || step->unconfigured || judge >= 0;
-    step->trial.judge_link = reads ? link_with(satellite, judge_cell, judge, true) : step->trial.link;
+    bool reads = step->judgement.criteria.count || step->unconfigured || judge >= 0;
+    step->judgement.judge_link = reads ? link_with(satellite, judge_cell, judge, true) : step->judgement.link;
 }
 
 static void compile_criteria(const StepScope *scope, const Instruction *instruction, CriterionScope criteria,
@@ -67,7 +67,7 @@ static void compile_criteria(const StepScope *scope, const Instruction *instruct
         if (scope_includes(instruction->criteria[i].scope, scope->satellite->id))
             specs[count++] = instruction->criteria[i].spec;
     bool is_send = instruction->action == ACTION_SEND, configured;
-    step->trial.criteria =
+    step->judgement.criteria =
         criteria_compile(&criteria, is_send ? scope->satellite->commands : NULL, specs, count, &configured);
     step->unconfigured = is_send && !configured;
 }
@@ -110,7 +110,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
     step->id = command->id;
     step->data = encoded->data;
     step->failure = encoded->failure;
-    step->trial.timeout = command->timeout;
+    step->judgement.timeout = command->timeout;
     return sound;
 }
 
@@ -191,15 +191,15 @@ static void compile_send(const StepScope *scope, const Instruction *instruction,
 
 const Step *step_compile(const StepScope *scope, const Instruction *instruction)
 {
-    static const TrialKind KINDS[ACTION_COUNT] = {[ACTION_CHECK] = TRIAL_CHECK,
-                                                  [ACTION_GUARD] = TRIAL_GUARD,
-                                                  [ACTION_IF] = TRIAL_PRESENT,
-                                                  [ACTION_END] = TRIAL_PRESENT,
-                                                  [ACTION_RECORD] = TRIAL_PRESENT};
+    static const JudgementKind KINDS[ACTION_COUNT] = {[ACTION_CHECK] = JUDGEMENT_CHECK,
+                                                      [ACTION_GUARD] = JUDGEMENT_GUARD,
+                                                      [ACTION_IF] = JUDGEMENT_PRESENT,
+                                                      [ACTION_END] = JUDGEMENT_PRESENT,
+                                                      [ACTION_RECORD] = JUDGEMENT_PRESENT};
     Step *step = input_own(scope->input, g_new(Step, 1), g_free);
-    *step =
-        (Step){.trial = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT}, .description = ""};
-    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, step->trial.kind,
+    *step = (Step){.judgement = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT},
+                   .description = ""};
+    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, step->judgement.kind,
                                .unbound = scope->unbound};
     if (instruction->action == ACTION_LIMITS) {
         limits_require_set(scope->satellite->limits, INSTRUCTION_CELL(scope->input, instruction, value),
@@ -209,13 +209,13 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
     if (instruction->action == ACTION_SEND)
         compile_send(scope, instruction, criteria, step);
     else if (instruction->action == ACTION_RECORD)
-        step->trial.criteria =
+        step->judgement.criteria =
             criteria_for_recording(&criteria, INSTRUCTION_CELL(scope->input, instruction, parameter));
     else
         compile_criteria(scope, instruction, criteria, step);
     choose_links(scope, instruction, step);
     if (instruction->timeout)
-        step->trial.timeout = instruction->timeout;
+        step->judgement.timeout = instruction->timeout;
     return step;
 }
 
@@ -246,9 +246,9 @@ void step_raise_alarm(EventSink sink, const Event *result, OnFail policy)
                                      .status = policy == ON_FAIL_ALARM ? "alarm" : "warning", .text = result->text});
 }
 
-void step_report_samples(const Trial *trial, EventSink sink, Event step)
+void step_report_samples(const Judgement *judgement, EventSink sink, Event step)
 {
-    if (!trial_report_samples(trial, sink, step))
+    if (!judgement_report_samples(judgement, sink, step))
         sink.emit(sink.context, &(Event){EVENT_ALARM, step.satellite, step.at, .name = step.step, .status = "warning",
                                          .text = "a value to record did not come"});
 }

@@ -1,12 +1,12 @@
 /* An instruction as one kind of satellite carries it out, with every name resolved. It lives as long as the Input. */
 #pragma once
 
-#include "dictionary/campaign.h"
-#include "judge/trial.h"
+#include "campaign/campaign.h"
+#include "judge/judgement.h"
 #include "procedure/program.h"
 
 typedef struct {
-    TrialSetup trial; /* `safing` is the runner's to set */
+    JudgementSetup judgement; /* `safing` is the runner's to set */
     size_t limit_set;
 
     /* A send */
@@ -48,4 +48,4 @@ char *step_title(const Event *result);
 /* Emits the alarm or the warning, if any, that `policy` asks for after a result that failed. */
 void step_raise_alarm(EventSink sink, const Event *result, OnFail policy);
 /* Emits the samples of a `record` row, and a warning if one has no value. */
-void step_report_samples(const Trial *trial, EventSink sink, Event step);
+void step_report_samples(const Judgement *judgement, EventSink sink, Event step);

@@ -1,6 +1,6 @@
 #include "record/database.h"
 
-#include "record/event_fields.h"
+#include "event/fields.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "record/reader.h"
 
-#include "record/event_fields.h"
+#include "event/fields.h"
 #include "record/facts_store.h"
 
 #include <errno.h>

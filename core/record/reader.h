@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 #include "record/facts.h"
 
 typedef struct Record Record;

@@ -1,6 +1,6 @@
 #include "record/writer.h"
 
-#include "record/event_fields.h"
+#include "event/fields.h"
 #include "record/facts_store.h"
 #include "record/flusher.h"
 

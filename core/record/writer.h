@@ -2,7 +2,7 @@
  * time; a child must neither use nor free the writer. */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 #include "record/facts.h"
 
 typedef struct RecordWriter RecordWriter;

@@ -1,38 +1,38 @@
-/* Goes through the record, and carries its events over. Each brings its satellite's tape up to its time, so that what
- * is judged again takes its place among them. */
+/* Goes through the record, and carries its events over. Each brings its satellite's capture player up to its time, so
+ * that what is judged again takes its place among them. */
 #include "rejudge/rejudge.h"
 
 #include "rejudge/replay.h"
-#include "report/words.h"
+#include "report/format.h"
 
 enum { MOST_CHANGES_SHOWN = 20, EVENTS_IN_A_COMMIT = 20000 };
 
 typedef struct Driver Driver;
-typedef struct Deck Deck;
+typedef struct OpenCapture OpenCapture;
 
 /* One of the record's satellites. */
 typedef struct {
     Driver *driver;
     const Satellite *satellite;
-    Deck *deck; /* NULL between stints, as are the others */
-    const Stint *stint;
+    OpenCapture *open; /* NULL between worker lifetimes, as are the others */
+    const WorkerLifetime *lifetime;
     Replay *replay;
-    Framer *framer;
-} Unit;
+    CommandCheck *command_check;
+} RejudgedSatellite;
 
-/* A reel that is being played. */
-struct Deck {
+/* A capture file that is being played. */
+struct OpenCapture {
     Driver *driver;
-    const Reel *reel;
-    Tape *tape;
+    const CaptureFile *capture;
+    CapturePlayer *player;
     size_t playing;
 };
 
 struct Driver {
     const Rejudging *setup;
-    Unit *units;
+    RejudgedSatellite *units;
     size_t unit_count;
-    guint next_reel;
+    guint next_capture_file;
     int64_t changes;
     GString *shown;
     GError *error;
@@ -47,7 +47,7 @@ static void append(Driver *driver, const Event *event)
 /* The new record has the satellites in the order of its own campaign. */
 static void emit(void *context, const Event *event)
 {
-    const Unit *unit = context;
+    const RejudgedSatellite *unit = context;
     Event own = *event;
     own.satellite = (int)unit->satellite->index;
     if (event_is_recorded(own.kind))
@@ -56,7 +56,7 @@ static void emit(void *context, const Event *event)
 
 static void note_change(void *context, const Event *result, const char *was, const char *is)
 {
-    const Unit *unit = context;
+    const RejudgedSatellite *unit = context;
     if (unit->driver->changes++ >= MOST_CHANGES_SHOWN)
         return;
     g_autofree char *title = step_title(result);
@@ -65,98 +65,99 @@ static void note_change(void *context, const Event *result, const char *was, con
                       result->round ? ", round " : "", result->round ? result->round : "", was, is);
 }
 
-static Unit *unit_on(const Deck *deck, size_t stint)
+static RejudgedSatellite *unit_on(const OpenCapture *open, size_t lifetime)
 {
-    return &deck->driver->units[((const Stint *)deck->reel->stints->pdata[stint])->recorded];
+    return &open->driver->units[((const WorkerLifetime *)open->capture->lifetimes->pdata[lifetime])->recorded];
 }
 
-static void on_packet(void *context, size_t stint, int link, const SatrunMessage *message)
+static void on_packet(void *context, size_t lifetime, int link, const SatrunMessage *message)
 {
-    const Unit *unit = unit_on(context, stint);
-    if (unit->deck == context)
+    const RejudgedSatellite *unit = unit_on(context, lifetime);
+    if (unit->open == context)
         replay_packet(unit->replay, link, message);
 }
 
-static void on_loss(void *context, size_t stint, int link, Nanos at)
+static void on_loss(void *context, size_t lifetime, int link, Nanos at)
 {
-    const Unit *unit = unit_on(context, stint);
-    if (unit->deck == context)
+    const RejudgedSatellite *unit = unit_on(context, lifetime);
+    if (unit->open == context)
         replay_loss(unit->replay, link, at);
 }
 
-static void end_stint(Unit *unit)
+static void end_worker_lifetime(RejudgedSatellite *unit)
 {
-    Deck *deck = unit->deck;
-    if (!deck)
+    OpenCapture *open = unit->open;
+    if (!open)
         return;
-    tape_play(deck->tape, unit->stint->finish);
+    capture_player_play(open->player, unit->lifetime->finish);
     g_clear_pointer(&unit->replay, replay_end);
-    g_clear_pointer(&unit->framer, framer_free);
-    unit->deck = NULL;
-    if (--deck->playing == 0) {
-        tape_free(deck->tape);
-        g_free(deck);
+    g_clear_pointer(&unit->command_check, command_check_free);
+    unit->open = NULL;
+    if (--open->playing == 0) {
+        capture_player_free(open->player);
+        g_free(open);
     }
 }
 
-static void end_stints(Driver *driver)
+static void end_worker_lifetimes(Driver *driver)
 {
     for (size_t i = 0; i < driver->unit_count; i++)
-        end_stint(&driver->units[i]);
+        end_worker_lifetime(&driver->units[i]);
 }
 
-static void begin_reel(Driver *driver, const Reel *reel)
+static void begin_capture_file(Driver *driver, const CaptureFile *capture)
 {
     const Rejudging *setup = driver->setup;
-    const Plan *plan = setup->plans[reel->sitting], *recorded = setup->recorded_plans[reel->sitting];
-    Deck *deck = g_new(Deck, 1);
-    *deck = (Deck){driver, reel, NULL, reel->stints->len};
-    deck->tape = tape_open(setup->traffic, reel, (TapeEvents){on_packet, on_loss, deck});
-    for (guint i = 0; i < reel->stints->len; i++) {
-        const Stint *stint = reel->stints->pdata[i];
-        Unit *unit = unit_on(deck, i);
-        end_stint(unit);
-        unit->deck = deck;
-        unit->stint = stint;
-        unit->framer = plan == recorded ? NULL : framer_new(plan, recorded, stint->satellite->id);
-        unit->replay = replay_new(&(ReplaySetup){stint, deck->tape, plan, unit->framer, setup->record,
-                                                 setup->script->parts, &setup->script->last_attempt[stint->recorded],
-                                                 (EventSink){emit, unit}, note_change, &driver->error});
+    const Plan *plan = setup->plans[capture->sitting], *recorded = setup->recorded_plans[capture->sitting];
+    OpenCapture *open = g_new(OpenCapture, 1);
+    *open = (OpenCapture){driver, capture, NULL, capture->lifetimes->len};
+    open->player = capture_player_open(setup->traffic, capture, (CapturePlayerEvents){on_packet, on_loss, open});
+    for (guint i = 0; i < capture->lifetimes->len; i++) {
+        const WorkerLifetime *lifetime = capture->lifetimes->pdata[i];
+        RejudgedSatellite *unit = unit_on(open, i);
+        end_worker_lifetime(unit);
+        unit->open = open;
+        unit->lifetime = lifetime;
+        unit->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
+        unit->replay = replay_new(&(ReplaySetup){
+            lifetime, open->player, plan, unit->command_check, setup->record, setup->schedule->parts,
+            &setup->schedule->last_attempt[lifetime->recorded], (EventSink){emit, unit}, note_change, &driver->error});
     }
 }
 
-static void begin_reels(Driver *driver, int64_t sequence)
+static void begin_capture_files(Driver *driver, int64_t sequence)
 {
-    const GPtrArray *reels = driver->setup->script->reels;
-    while (driver->next_reel < reels->len && ((const Reel *)reels->pdata[driver->next_reel])->first_event <= sequence)
-        begin_reel(driver, reels->pdata[driver->next_reel++]);
+    const GPtrArray *captures = driver->setup->schedule->captures;
+    while (driver->next_capture_file < captures->len &&
+           ((const CaptureFile *)captures->pdata[driver->next_capture_file])->first_event <= sequence)
+        begin_capture_file(driver, captures->pdata[driver->next_capture_file++]);
 }
 
-static void catch_up(const Unit *unit, Nanos now)
+static void catch_up(const RejudgedSatellite *unit, Nanos now)
 {
-    if (!unit->deck)
+    if (!unit->open)
         return;
-    tape_play(unit->deck->tape, now);
+    capture_player_play(unit->open->player, now);
     replay_advance(unit->replay, now);
 }
 
 static void carry(void *context, int64_t sequence, const Event *event)
 {
     Driver *driver = context;
-    begin_reels(driver, sequence);
-    if (driver->error || !script_keeps(event))
+    begin_capture_files(driver, sequence);
+    if (driver->error || !schedule_keeps(event))
         return;
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED)
-        end_stints(driver);
+        end_worker_lifetimes(driver);
     if (event->satellite == NO_SATELLITE) {
         for (size_t i = 0; i < driver->unit_count; i++)
             catch_up(&driver->units[i], event->at);
         append(driver, event);
         return;
     }
-    Unit *unit = &driver->units[event->satellite];
+    RejudgedSatellite *unit = &driver->units[event->satellite];
     if (event->kind == EVENT_FINISHED)
-        end_stint(unit);
+        end_worker_lifetime(unit);
     catch_up(unit, event->at);
     emit(unit, event);
 }
@@ -177,15 +178,15 @@ static void summarise(const Driver *driver, GString *summary)
 bool rejudge_run(const Rejudging *rejudging, GString *summary, GError **error)
 {
     const RunFacts *facts = record_facts(rejudging->record);
-    g_autofree Unit *units = g_new(Unit, facts->satellite_count);
+    g_autofree RejudgedSatellite *units = g_new(RejudgedSatellite, facts->satellite_count);
     g_autoptr(GString) shown = g_string_new(NULL);
     Driver driver = {rejudging, units, facts->satellite_count, .shown = shown};
     for (size_t i = 0; i < facts->satellite_count; i++)
-        units[i] =
-            (Unit){&driver, .satellite = campaign_find(plan_campaign(rejudging->plans[0]), facts->satellites[i].id)};
-    bool read = record_each(rejudging->record, SCRIPT_KEPT_KINDS, carry, &driver, error);
-    begin_reels(&driver, INT64_MAX);
-    end_stints(&driver);
+        units[i] = (RejudgedSatellite){
+            &driver, .satellite = campaign_find(plan_campaign(rejudging->plans[0]), facts->satellites[i].id)};
+    bool read = record_each(rejudging->record, SCHEDULE_KEPT_KINDS, carry, &driver, error);
+    begin_capture_files(&driver, INT64_MAX);
+    end_worker_lifetimes(&driver);
     if (driver.error)
         g_propagate_error(read ? error : NULL, driver.error);
     if (read && !driver.error)

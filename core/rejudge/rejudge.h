@@ -2,12 +2,12 @@
 #pragma once
 
 #include "record/writer.h"
-#include "rejudge/script.h"
+#include "rejudge/schedule.h"
 
 typedef struct {
     Record *record;
     const char *traffic; /* the folder of its captures */
-    const Script *script;
+    const Schedule *schedule;
     /* For each sitting: the plan to judge by, and the one that it had, which is NULL if it can no longer be loaded. */
     const Plan *const *plans, *const *recorded_plans;
     RecordWriter *writer; /* whose satellites are those of the plans */

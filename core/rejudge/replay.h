@@ -1,18 +1,19 @@
-/* Judges one stint again. Like a runner it is pure, but it follows cues where a runner follows a procedure. */
+/* Judges one worker lifetime again. Like a runner it is pure, but it follows entries where a runner follows a
+ * procedure. */
 #pragma once
 
-#include "rejudge/framer.h"
-#include "rejudge/tape.h"
+#include "rejudge/capture_player.h"
+#include "rejudge/command_check.h"
 
 typedef struct Replay Replay;
 
 typedef struct {
-    const Stint *stint;
-    const Tape *tape;
+    const WorkerLifetime *lifetime;
+    const CapturePlayer *player;
     const Plan *plan;
-    Framer *framer; /* NULL if the plan is the run's own */
+    CommandCheck *command_check; /* NULL if the plan is the run's own */
     Record *record;
-    const GArray *parts;   /* the script's */
+    const GArray *parts;   /* the schedule's */
     int64_t *last_attempt; /* for the results of guards that used to hold */
     EventSink events;
     /* Hears of each verdict that is not the recorded one. Its context is that of `events`. */
@@ -25,5 +26,6 @@ Replay *replay_new(const ReplaySetup *setup);
 void replay_packet(Replay *replay, int link, const SatrunMessage *message);
 void replay_loss(Replay *replay, int link, Nanos at);
 void replay_advance(Replay *replay, Nanos now);
-/* Once the tape has been played up to the stint's finish: gives the results that are left, and frees it. */
+/* Once the capture player has been played up to the worker lifetime's finish: gives the results that are left, and
+ * frees it. */
 void replay_end(Replay *replay);

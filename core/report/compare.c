@@ -1,8 +1,8 @@
 #include "report/compare.h"
 
-#include "report/attention.h"
+#include "report/concerns.h"
+#include "report/format.h"
 #include "report/measure.h"
-#include "report/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 enum { NO_RESULT = -1 };
 
 typedef struct {
-    const Digest *before, *after;
+    const RunSummary *before, *after;
     int *earlier; /* for each satellite of `after`, its index in `before` or NO_SATELLITE */
     GString *verdicts, *moves;
     int64_t results, measures, changed, moved;
@@ -23,9 +23,9 @@ typedef struct {
 /* Returns how many satellites are in both runs. Two runs of one satellite each are compared whatever its id. */
 static size_t pair_satellites(Comparison *comparison)
 {
-    const Digest *before = comparison->before, *after = comparison->after;
+    const RunSummary *before = comparison->before, *after = comparison->after;
     size_t count = 0;
-    for (const Unit *unit = after->units; unit < after->units + after->unit_count; unit++) {
+    for (const SatelliteSummary *unit = after->units; unit < after->units + after->unit_count; unit++) {
         int earlier = before->unit_count == 1 && after->unit_count == 1
                           ? before->units->satellite
                           : record_find_satellite(before->record, unit->id);
@@ -38,12 +38,12 @@ static size_t pair_satellites(Comparison *comparison)
 
 /* Steps are known by their label or, lacking one, by what they do, so that a new row shifts nothing. Where several are
  * alike, the first is paired with the first. Returns the keys in the order of the steps. */
-static GPtrArray *step_keys(const Digest *digest)
+static GPtrArray *step_keys(const RunSummary *summary)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < digest->steps->len; i++) {
-        const Step *step = digest->steps->pdata[i];
+    for (guint i = 0; i < summary->steps->len; i++) {
+        const StepSummary *step = summary->steps->pdata[i];
         char *key = g_strjoin("\n", strcmp(step->label, step->place) == 0 ? "" : step->label, step->action,
                               step->command, NULL);
         int count = GPOINTER_TO_INT(g_hash_table_lookup(seen, key));
@@ -54,16 +54,16 @@ static GPtrArray *step_keys(const Digest *digest)
 }
 
 /* The gravest verdict of the step on each satellite. */
-static int *verdicts_of(const Digest *digest, const Step *step)
+static int *verdicts_of(const RunSummary *summary, const StepSummary *step)
 {
-    int *verdicts = g_new(int, digest->facts->satellite_count);
-    for (size_t i = 0; i < digest->facts->satellite_count; i++)
+    int *verdicts = g_new(int, summary->facts->satellite_count);
+    for (size_t i = 0; i < summary->facts->satellite_count; i++)
         verdicts[i] = NO_RESULT;
     for (size_t i = 0; step && i < step->attempt_count; i++) {
-        const Attempt *attempt = step->attempts[i];
+        const AttemptSummary *attempt = step->attempts[i];
         int *verdict = &verdicts[attempt->satellite];
         if (!attempt->replaced &&
-            (*verdict == NO_RESULT || digest_gravity(attempt->verdict) > digest_gravity(*verdict)))
+            (*verdict == NO_RESULT || run_summary_gravity(attempt->verdict) > run_summary_gravity(*verdict)))
             *verdict = attempt->verdict;
     }
     return verdicts;
@@ -75,12 +75,13 @@ static const char *verdict_words(int verdict)
 }
 
 /* Either step may be NULL. */
-static void compare_verdicts(Comparison *comparison, const Step *before, const Step *after, const char *name)
+static void compare_verdicts(Comparison *comparison, const StepSummary *before, const StepSummary *after,
+                             const char *name)
 {
     g_autofree int *old = verdicts_of(comparison->before, before);
     g_autofree int *new = verdicts_of(comparison->after, after);
     for (size_t i = 0; i < comparison->after->unit_count; i++) {
-        const Unit *unit = &comparison->after->units[i];
+        const SatelliteSummary *unit = &comparison->after->units[i];
         if (comparison->earlier[unit->satellite] == NO_SATELLITE)
             continue;
         int was = old[comparison->earlier[unit->satellite]], is = new[unit->satellite];
@@ -99,7 +100,8 @@ static char *measure_key(const Measure *measure, int satellite)
     return g_strdup_printf("%d %s", satellite, measure_name(measure));
 }
 
-static void compare_measures(Comparison *comparison, const Step *before, const Step *after, const char *name)
+static void compare_measures(Comparison *comparison, const StepSummary *before, const StepSummary *after,
+                             const char *name)
 {
     g_autoptr(GArray) old = measures_of(comparison->before, before);
     g_autoptr(GArray) new = measures_of(comparison->after, after);
@@ -121,14 +123,14 @@ static void compare_measures(Comparison *comparison, const Step *before, const S
         comparison->moved++;
         g_autofree char *from = measure_text(was);
         g_autofree char *to = measure_text(is);
-        words_append_line(comparison->moves, "  %s, %s: %s %s -> %s", digest_id(comparison->after, is->satellite), name,
-                          measure_name(is), from, to);
+        words_append_line(comparison->moves, "  %s, %s: %s %s -> %s", run_summary_id(comparison->after, is->satellite),
+                          name, measure_name(is), from, to);
     }
 }
 
-static void compare_steps(Comparison *comparison, const Step *before, const Step *after)
+static void compare_steps(Comparison *comparison, const StepSummary *before, const StepSummary *after)
 {
-    g_autofree char *name = digest_step_name(after ? after : before);
+    g_autofree char *name = run_summary_step_name(after ? after : before);
     compare_verdicts(comparison, before, after, name);
     if (before && after)
         compare_measures(comparison, before, after, name);
@@ -151,28 +153,28 @@ static void compare_all_steps(Comparison *comparison)
     }
 }
 
-static void describe_run(GString *out, const char *role, const char *folder, const Digest *digest, size_t paired)
+static void describe_run(GString *out, const char *role, const char *folder, const RunSummary *summary, size_t paired)
 {
-    g_autofree char *counts = attention_counts(&digest->outcome);
-    words_append_line(out, "%-7s %s, %s UTC%s: %s%s", role, folder, words_time(digest->start).text,
-                      digest->facts->simulated ? ", simulated" : "", counts, digest->shortfall ? "; cut short" : "");
-    if (digest->unit_count > paired)
+    g_autofree char *counts = concerns_counts(&summary->outcome);
+    words_append_line(out, "%-7s %s, %s UTC%s: %s%s", role, folder, words_time(summary->start).text,
+                      summary->facts->simulated ? ", simulated" : "", counts, summary->shortfall ? "; cut short" : "");
+    if (summary->unit_count > paired)
         words_append_line(out, "        not compared: %s in this run alone",
-                          words_counted(digest->unit_count - paired, "satellite").text);
+                          words_counted(summary->unit_count - paired, "satellite").text);
 }
 
-static Digest *read_run(const char *folder, Record **record, GError **error)
+static RunSummary *read_run(const char *folder, Record **record, GError **error)
 {
     *record = record_open(folder, error);
-    return *record ? digest_read(*record, NO_SATELLITE, error) : NULL;
+    return *record ? run_summary_read(*record, NO_SATELLITE, error) : NULL;
 }
 
 char *compare_runs(const char *before, const char *after, bool *worse, GError **error)
 {
     g_autoptr(Record) old_record = NULL;
     g_autoptr(Record) new_record = NULL;
-    g_autoptr(Digest) old = read_run(before, &old_record, error);
-    g_autoptr(Digest) new = old ? read_run(after, &new_record, error) : NULL;
+    g_autoptr(RunSummary) old = read_run(before, &old_record, error);
+    g_autoptr(RunSummary) new = old ? read_run(after, &new_record, error) : NULL;
     if (!new)
         return NULL;
     g_autofree int *earlier = g_new(int, new->facts->satellite_count);

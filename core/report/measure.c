@@ -1,6 +1,6 @@
 #include "report/measure.h"
 
-#include "report/words.h"
+#include "report/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,47 +78,47 @@ static int compare_measures(const void *left, const void *right)
     return order ? order : a->satellite != b->satellite ? a->satellite - b->satellite : COMPARE(a->value, b->value);
 }
 
-static void add(const Digest *digest, GArray *measures, Measure measure)
+static void add(const RunSummary *summary, GArray *measures, Measure measure)
 {
-    measure.family = digest->facts->satellites[measure.satellite].commands;
+    measure.family = summary->facts->satellites[measure.satellite].commands;
     if (!measure.quantity || !measure.quantity->free_running)
         g_array_append_val(measures, measure);
 }
 
 /* A step that took several packets may have ended on a ramp, where each packet shows another value. */
-static double blur_of(const Attempt *attempt, const Part *part)
+static double blur_of(const AttemptSummary *attempt, const Part *part)
 {
     bool waited = attempt->blind > 0 && attempt->seconds > 1.5 * attempt->blind;
     return waited ? 2 * part->travel * attempt->blind / attempt->seconds : 0;
 }
 
-static void add_attempt(const Digest *digest, GArray *measures, const Attempt *attempt)
+static void add_attempt(const RunSummary *summary, GArray *measures, const AttemptSummary *attempt)
 {
     double earliest = isnan(attempt->blind) ? 0 : fmax(attempt->seconds - attempt->blind, 0);
     if (attempt->sent)
-        add(digest, measures,
+        add(summary, measures,
             (Measure){
                 .satellite = attempt->satellite, .attempt = attempt, .value = attempt->seconds, .earliest = earliest});
     for (uint32_t i = 0; i < attempt->part_count; i++) {
-        const Part *part = &g_array_index(digest->parts, Part, attempt->first_part + i);
+        const Part *part = &g_array_index(summary->parts, Part, attempt->first_part + i);
         if (part->quantity)
-            add(digest, measures,
+            add(summary, measures,
                 (Measure){part->quantity, attempt->satellite, .attempt = attempt, .value = part->value,
                           .room = part->room, .blur = blur_of(attempt, part)});
     }
 }
 
-GArray *measures_of(const Digest *digest, const Step *step)
+GArray *measures_of(const RunSummary *summary, const StepSummary *step)
 {
     GArray *measures = g_array_new(FALSE, FALSE, sizeof(Measure));
     for (size_t i = 0; i < step->attempt_count; i++) {
         if (step->attempts[i]->verdict == VERDICT_PASS)
-            add_attempt(digest, measures, step->attempts[i]);
+            add_attempt(summary, measures, step->attempts[i]);
     }
     for (guint i = 0; step->samples && i < step->samples->len; i++) {
         const Sample *sample = &g_array_index(step->samples, Sample, i);
         if (sample->quantity)
-            add(digest, measures, (Measure){sample->quantity, sample->satellite, .value = sample->value});
+            add(summary, measures, (Measure){sample->quantity, sample->satellite, .value = sample->value});
     }
     g_array_sort(measures, compare_measures);
 

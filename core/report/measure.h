@@ -1,14 +1,14 @@
 /* The values and response times of the steps that passed, and when one stands apart from others. */
 #pragma once
 
-#include "report/digest.h"
+#include "report/run_summary.h"
 
 /* One quantity of one step on one satellite, as medians over its rounds. */
 typedef struct {
     const Quantity *quantity; /* NULL for the response time, in seconds */
     int satellite;
-    const void *family;     /* the same for satellites with the same commands */
-    const Attempt *attempt; /* the round in the middle; NULL for a recorded value */
+    const void *family;            /* the same for satellites with the same commands */
+    const AttemptSummary *attempt; /* the round in the middle; NULL for a recorded value */
     double value;
     double earliest; /* a response came between this and `value` */
     double noise;    /* the spread over its rounds, as a standard deviation */
@@ -17,7 +17,7 @@ typedef struct {
 } Measure;
 
 /* Sorted by quantity's name, family and satellite. */
-GArray *measures_of(const Digest *digest, const Step *step);
+GArray *measures_of(const RunSummary *summary, const StepSummary *step);
 /* Whether two measures of one step can be compared. */
 bool measure_is_like(const Measure *left, const Measure *right);
 

@@ -1,4 +1,4 @@
-#include "report/page_parts.h"
+#include "report/page_sections.h"
 
 #include <string.h>
 
@@ -48,24 +48,24 @@ static void write_head(const Page *page, const char *subject)
            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
            "<title>%s: %s</title>\n<style>\n",
-           attention_headline(page->digest), subject);
+           concerns_headline(page->summary), subject);
     g_string_append(draft_text(page->out), REPORT_STYLE);
     markup(page->out, "</style></head>\n<body>\n");
 }
 
 static void write_title(const Page *page, const Sitting *sitting, const char *subject)
 {
-    const Digest *digest = page->digest;
-    Words start = words_time(digest->start);
+    const RunSummary *summary = page->summary;
+    Words start = words_time(summary->start);
     start.text[strcspn(start.text, ".")] = '\0';
     markup(page->out, "<header><h1><small>Test report</small> %s", subject);
-    if (digest->facts->simulated)
+    if (summary->facts->simulated)
         markup(page->out, " <mark>Simulated satellites</mark>");
-    if (digest->facts->rejudged_from)
+    if (summary->facts->rejudged_from)
         markup(page->out, " <mark>Re-judged from a recording</mark>");
     markup(page->out, "</h1><p>%s · %s UTC · %s · %s on %s</p></header>\n",
-           words_counted(digest->unit_count, "satellite").text, start.text,
-           words_span(digest->end - digest->start).text, sitting->user, sitting->host);
+           words_counted(summary->unit_count, "satellite").text, start.text,
+           words_span(summary->end - summary->start).text, sitting->user, sitting->host);
 }
 
 static void write_count(Draft *out, const char *kind, const char *word, int64_t count)
@@ -77,27 +77,27 @@ static void write_count(Draft *out, const char *kind, const char *word, int64_t 
 
 static void write_outcome(const Page *page)
 {
-    const Digest *digest = page->digest;
-    const Outcome *outcome = &digest->outcome;
+    const RunSummary *summary = page->summary;
+    const Outcome *outcome = &summary->outcome;
     markup(page->out, "<div id=\"outcome\" class=\"%s\"><strong>%s</strong><ul>",
-           outcome_is_clean(outcome) ? "clean" : "unclean", attention_headline(digest));
+           outcome_is_clean(outcome) ? "clean" : "unclean", concerns_headline(summary));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         write_count(page->out, verdict_name(verdict), words_verdict(verdict), outcome->verdicts[verdict]);
     write_count(page->out, "alarm", outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
     write_count(page->out, "warning", outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
     markup(page->out, "</ul>");
-    if (digest->shortfall)
-        markup(page->out, "<p><b>Cut short.</b> %s</p>", digest->shortfall);
+    if (summary->shortfall)
+        markup(page->out, "<p><b>Cut short.</b> %s</p>", summary->shortfall);
     Nanos unwatched = 0;
-    for (guint i = 0; i < digest->gaps->len; i++)
-        unwatched += g_array_index(digest->gaps, Gap, i).to - g_array_index(digest->gaps, Gap, i).from;
-    if (digest->gaps->len)
+    for (guint i = 0; i < summary->gaps->len; i++)
+        unwatched += g_array_index(summary->gaps, Gap, i).to - g_array_index(summary->gaps, Gap, i).from;
+    if (summary->gaps->len)
         markup(page->out, "<p><b>Resumed.</b> The record has <a href=\"#sources\">%s</a>, %s in all.</p>",
-               words_counted(digest->gaps->len, "gap").text, words_span(unwatched).text);
+               words_counted(summary->gaps->len, "gap").text, words_span(unwatched).text);
     markup(page->out, "</div>\n");
 }
 
-static void write_concerns(Draft *out, const GArray *concerns, guint first, guint end)
+static void write_concern_list(Draft *out, const GArray *concerns, guint first, guint end)
 {
     markup(out, "<table class=\"concerns\">");
     for (guint i = first; i < end; i++) {
@@ -110,16 +110,16 @@ static void write_concerns(Draft *out, const GArray *concerns, guint first, guin
     markup(out, "</table>");
 }
 
-static void write_attention(Draft *out, const Attention *attention)
+static void write_concerns(Draft *out, const Concerns *concerns)
 {
-    guint count = attention->concerns->len, in_view = count > CONCERNS_IN_VIEW + 1 ? CONCERNS_IN_VIEW : count;
+    guint count = concerns->concerns->len, in_view = count > CONCERNS_IN_VIEW + 1 ? CONCERNS_IN_VIEW : count;
     if (!count)
         return;
     markup(out, "<section id=\"attention\"><h2>Needs attention</h2>");
-    write_concerns(out, attention->concerns, 0, in_view);
+    write_concern_list(out, concerns->concerns, 0, in_view);
     if (count > in_view) {
-        markup(out, "<details><summary>%s more</summary>", words_count(attention->total - in_view).text);
-        write_concerns(out, attention->concerns, in_view, count);
+        markup(out, "<details><summary>%s more</summary>", words_count(concerns->total - in_view).text);
+        write_concern_list(out, concerns->concerns, in_view, count);
         markup(out, "</details>");
     }
     markup(out, "</section>\n");
@@ -128,18 +128,18 @@ static void write_attention(Draft *out, const Attention *attention)
 static void write_signatures(Page *page)
 {
     static const char *const ROLES[] = {"Test conductor", "Reviewer", "Quality assurance"};
-    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.</p>", page->digest->facts->id,
-           attention_headline(page->digest), page->digest->facts->simulated ? ", on simulated satellites" : "");
+    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.</p>", page->summary->facts->id,
+           concerns_headline(page->summary), page->summary->facts->simulated ? ", on simulated satellites" : "");
     page_table(page->out, "signatures", "Role|Name|Date|Signature");
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
         markup(page->out, "<tr><td>%s<td><td><td>", ROLES[i]);
     markup(page->out, "</table>");
 }
 
-static bool has_samples(const Digest *digest)
+static bool has_samples(const RunSummary *summary)
 {
-    for (guint i = 0; i < digest->steps->len; i++) {
-        if (((const Step *)digest->steps->pdata[i])->samples)
+    for (guint i = 0; i < summary->steps->len; i++) {
+        if (((const StepSummary *)summary->steps->pdata[i])->samples)
             return true;
     }
     return false;
@@ -147,19 +147,19 @@ static bool has_samples(const Digest *digest)
 
 static void write_sections(Page *page)
 {
-    const Watched *watched = page->digest->watched;
+    const Timeline *timeline = page->summary->timeline;
     const Section sections[] = {
-        {"odd", "The odd one out", page_oddities, page->oddities->len},
+        {"odd", "The odd one out", page_outliers, page->outliers->len},
         {"alarms", "Alarms", page_alarms, true},
         {"steps", "Steps", page_steps, true},
-        {"proposals", "Proposed criteria", page_proposals, page->digest->lessons != NULL},
-        {"samples", "Recorded values", page_samples, has_samples(page->digest)},
-        {"trends", "Trends", page_trends, watched->trends.all->len},
-        {"satellites", "Satellites", page_satellites, page->digest->unit_count > 1},
-        {"links", "Link health", page_links, watched->links.all->len},
+        {"proposals", "Proposed criteria", page_proposals, page->summary->proposed_commands != NULL},
+        {"samples", "Recorded values", page_samples, has_samples(page->summary)},
+        {"trends", "Trends", page_trends, timeline->trends.all->len},
+        {"satellites", "Satellites", page_satellites, page->summary->unit_count > 1},
+        {"links", "Link health", page_links, timeline->links.all->len},
         {"coverage", "Coverage", page_coverage, true},
         {"actions", "Operator actions", page_actions, true},
-        {"log", "Log", page_log, watched->logged},
+        {"log", "Log", page_log, timeline->logged},
         {"sources", "Inputs and plugins", page_sources, true},
         {"signatures", "Sign-off", write_signatures, true},
     };
@@ -178,34 +178,34 @@ static void write_sections(Page *page)
     }
 }
 
-static char *subject_of(const Digest *digest, const Sitting *sitting)
+static char *subject_of(const RunSummary *summary, const Sitting *sitting)
 {
     g_autofree char *name = g_path_get_basename(sitting->procedure ? sitting->procedure : sitting->campaign);
-    return g_strconcat(name, digest->only == NO_SATELLITE ? "" : " on ", digest_id(digest, digest->only), NULL);
+    return g_strconcat(name, summary->only == NO_SATELLITE ? "" : " on ", run_summary_id(summary, summary->only), NULL);
 }
 
-bool page_write(Digest *digest, const GArray *oddities, const Attention *attention, const char *path, GError **error)
+bool page_write(RunSummary *summary, const GArray *outliers, const Concerns *concerns, const char *path, GError **error)
 {
     g_autoptr(Draft) out = draft_create(path, error);
     if (!out)
         return false;
     g_autoptr(GHashTable) odd = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < oddities->len; i++)
-        g_hash_table_add(odd, GSIZE_TO_POINTER(g_array_index(oddities, Oddity, i).key));
-    Page page = {out, digest, oddities, odd, shown};
+    for (guint i = 0; i < outliers->len; i++)
+        g_hash_table_add(odd, GSIZE_TO_POINTER(g_array_index(outliers, Outlier, i).key));
+    Page page = {out, summary, outliers, odd, shown};
     page_choose_attempts(&page);
 
     size_t count;
-    const Sitting *sitting = record_sittings(digest->record, &count);
-    g_autofree char *subject = subject_of(digest, sitting);
+    const Sitting *sitting = record_sittings(summary->record, &count);
+    g_autofree char *subject = subject_of(summary, sitting);
     write_head(&page, subject);
     write_title(&page, sitting, subject);
     write_outcome(&page);
-    write_attention(out, attention);
+    write_concerns(out, concerns);
     page_matrix(&page);
     write_sections(&page);
     markup(out, "<footer>Made by satrun %s from the record of run %s. Times are UTC.</footer>\n</body></html>\n",
-           SATRUN_VERSION, digest->facts->id);
-    return digest_check(digest, error) && draft_finish(out, error);
+           SATRUN_VERSION, summary->facts->id);
+    return run_summary_check(summary, error) && draft_finish(out, error);
 }

@@ -1,6 +1,7 @@
 /* report.html: one file that needs no script and no network. */
 #pragma once
 
-#include "report/attention.h"
+#include "report/concerns.h"
 
-bool page_write(Digest *digest, const GArray *oddities, const Attention *attention, const char *path, GError **error);
+bool page_write(RunSummary *summary, const GArray *outliers, const Concerns *concerns, const char *path,
+                GError **error);

@@ -1,4 +1,4 @@
-#include "report/page_parts.h"
+#include "report/page_sections.h"
 
 /* What became of a command on one satellite. A later state outweighs an earlier one. */
 typedef enum { NEVER_SENT, UNPROVEN, PROVED, FAILED, STATE_COUNT } State;
@@ -12,22 +12,22 @@ typedef struct {
     int64_t satellites[STATE_COUNT];
 } Coverage;
 
-static State state_of(const Attempt *attempt)
+static State state_of(const AttemptSummary *attempt)
 {
     if (attempt->verdict == VERDICT_FAIL || attempt->verdict == VERDICT_ERROR)
         return !attempt->sent && !attempt->replaces ? NEVER_SENT : attempt->replaced ? UNPROVEN : FAILED;
     return attempt->verdict == VERDICT_PASS ? PROVED : attempt->sent ? UNPROVEN : NEVER_SENT;
 }
 
-static void cover_unit(const Digest *digest, const Unit *unit, GHashTable *by_name, GPtrArray *all)
+static void cover_unit(const RunSummary *summary, const SatelliteSummary *unit, GHashTable *by_name, GPtrArray *all)
 {
     g_autoptr(GHashTable) states = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < unit->attempts->len; i++) {
-        const Attempt *attempt = &g_array_index(unit->attempts, Attempt, i);
+        const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
         if (state_of(attempt) > (State)GPOINTER_TO_INT(g_hash_table_lookup(states, attempt->step->command)))
             g_hash_table_insert(states, (void *)attempt->step->command, GINT_TO_POINTER(state_of(attempt)));
     }
-    for (const char *const *name = digest->facts->satellites[unit->satellite].commands; *name; name++) {
+    for (const char *const *name = summary->facts->satellites[unit->satellite].commands; *name; name++) {
         Coverage *coverage = g_hash_table_lookup(by_name, *name);
         if (!coverage) {
             coverage = g_new0(Coverage, 1);
@@ -78,14 +78,14 @@ void page_coverage(Page *page)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < page->digest->unit_count; i++)
-        cover_unit(page->digest, &page->digest->units[i], by_name, all);
+    for (size_t i = 0; i < page->summary->unit_count; i++)
+        cover_unit(page->summary, &page->summary->units[i], by_name, all);
     int64_t counts[STATE_COUNT] = {0};
     for (guint i = 0; i < all->len; i++)
         counts[overall(all->pdata[i])]++;
     markup(page->out, "<p>%s of %s in the dictionary proved%s.</p><div class=\"bar\">",
            words_count(counts[PROVED]).text, words_counted(all->len, "command").text,
-           page->digest->unit_count > 1 ? " on every satellite" : "");
+           page->summary->unit_count > 1 ? " on every satellite" : "");
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
         markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", STATE_KINDS[*state], counts[*state]);
     markup(page->out, "</div><table>");

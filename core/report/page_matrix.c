@@ -1,6 +1,6 @@
 /* A row for each satellite and a column for each step. Neighbouring steps share a column when there are too many, and
  * a fleet's satellites share rows where alike; a cell shows the gravest of what it covers. */
-#include "report/page_parts.h"
+#include "report/page_sections.h"
 
 #include <string.h>
 
@@ -13,10 +13,10 @@ typedef struct {
 } Columns;
 
 typedef struct {
-    const Unit *unit;
+    const SatelliteSummary *unit;
     size_t alike;               /* how many satellites it stands for */
     char gravity[MOST_COLUMNS]; /* twice the verdict's, and one more if it stands apart */
-    const Attempt *example[MOST_COLUMNS];
+    const AttemptSummary *example[MOST_COLUMNS];
     bool own; /* it has something to look into */
 } Row;
 
@@ -24,9 +24,9 @@ static void fill_row(const Page *page, const Columns *columns, Row *row)
 {
     row->own = row->unit->alarms || !row->unit->complete;
     for (guint i = 0; i < row->unit->attempts->len; i++) {
-        const Attempt *attempt = &g_array_index(row->unit->attempts, Attempt, i);
-        bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt)));
-        char gravity = 2 * digest_gravity(attempt->verdict) + odd;
+        const AttemptSummary *attempt = &g_array_index(row->unit->attempts, AttemptSummary, i);
+        bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt)));
+        char gravity = 2 * run_summary_gravity(attempt->verdict) + odd;
         size_t column = columns->column_of[attempt->step->index];
         row->own |= odd || !verdict_is_clean(attempt->verdict);
         if (!attempt->replaced && gravity > row->gravity[column]) {
@@ -44,13 +44,13 @@ static bool look_alike(const Row *left, const Row *right)
 /* With `crowded`, satellites in trouble share rows too. */
 static GArray *make_rows(const Page *page, const Columns *columns, bool crowded)
 {
-    const Digest *digest = page->digest;
+    const RunSummary *summary = page->summary;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
     guint shared = 0; /* such rows come first */
-    for (size_t i = 0; i < digest->unit_count; i++) {
-        Row row = {.unit = &digest->units[i], .alike = 1};
+    for (size_t i = 0; i < summary->unit_count; i++) {
+        Row row = {.unit = &summary->units[i], .alike = 1};
         fill_row(page, columns, &row);
-        if ((row.own && !crowded) || digest->unit_count <= MOST_SINGLE_ROWS) {
+        if ((row.own && !crowded) || summary->unit_count <= MOST_SINGLE_ROWS) {
             g_array_append_val(rows, row);
             continue;
         }
@@ -69,8 +69,8 @@ static void write_headings(Draft *out, const Columns *columns)
 {
     markup(out, "<thead><tr><td>");
     for (size_t first = 0; first < columns->steps->len; first += columns->per_column) {
-        const Step *step = columns->steps->pdata[first];
-        g_autofree char *name = digest_step_name(step);
+        const StepSummary *step = columns->steps->pdata[first];
+        g_autofree char *name = run_summary_step_name(step);
         if (columns->per_column == 1)
             markup(out, "<th title=\"%s\"><span>%s</span>", name,
                    *step->command && strcmp(step->label, step->place) == 0 ? step->command : step->label);
@@ -89,10 +89,10 @@ static void write_row(const Page *page, const Row *row, size_t count)
     else
         markup(page->out, "%s", row->unit->id);
     for (size_t column = 0; column < count; column++) {
-        const Attempt *example = row->example[column];
+        const AttemptSummary *example = row->example[column];
         const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : verdict_name(example->verdict);
         if (g_hash_table_contains(page->shown, example))
-            markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", kind, digest_key(example),
+            markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", kind, run_summary_key(example),
                    page_sign(kind));
         else
             markup(page->out, "<td class=\"%s\">%s", kind, page_sign(kind));
@@ -118,10 +118,10 @@ static void write_legend(Draft *out, const Columns *columns)
 
 void page_matrix(Page *page)
 {
-    const GPtrArray *all = page->digest->steps;
+    const GPtrArray *all = page->summary->steps;
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
-        if (((const Step *)all->pdata[i])->attempt_count)
+        if (((const StepSummary *)all->pdata[i])->attempt_count)
             g_ptr_array_add(steps, all->pdata[i]);
     }
     if (!steps->len)
@@ -130,7 +130,7 @@ void page_matrix(Page *page)
     Columns columns = {steps, column_of, .per_column = (steps->len - 1) / MOST_COLUMNS + 1};
     columns.count = (steps->len - 1) / columns.per_column + 1;
     for (guint i = 0; i < steps->len; i++)
-        column_of[((const Step *)steps->pdata[i])->index] = i / columns.per_column;
+        column_of[((const StepSummary *)steps->pdata[i])->index] = i / columns.per_column;
 
     g_autoptr(GArray) rows = make_rows(page, &columns, false);
     if (rows->len > MOST_SINGLE_ROWS) {
@@ -149,7 +149,8 @@ void page_matrix(Page *page)
 void page_satellites(Page *page)
 {
     page_table(page->out, "", "Satellite|>Pass|>Unproven|>Unjudged|>Fail|>Error|>Not run|>Skipped|>Alarms|End");
-    for (const Unit *unit = page->digest->units; unit < page->digest->units + page->digest->unit_count; unit++) {
+    for (const SatelliteSummary *unit = page->summary->units; unit < page->summary->units + page->summary->unit_count;
+         unit++) {
         markup(page->out, "<tr><th>%s", unit->id);
         for (Verdict verdict = 0; verdict <= VERDICT_COUNT; verdict++) {
             int64_t count = verdict == VERDICT_COUNT ? unit->alarms : unit->verdicts[verdict];
@@ -165,18 +166,18 @@ void page_satellites(Page *page)
     markup(page->out, "</table>");
 }
 
-void page_oddities(Page *page)
+void page_outliers(Page *page)
 {
     markup(page->out, "<p>These did not fail, but differ from the other satellites with the same commands.</p>");
     page_table(page->out, "", "Satellite|Step|Difference");
-    for (guint i = 0; i < page->oddities->len; i++) {
-        const Oddity *oddity = &g_array_index(page->oddities, Oddity, i);
-        markup(page->out, "<tr><th>%s<td>", digest_id(page->digest, oddity->satellite));
-        if (oddity->key)
-            markup(page->out, "<a href=\"#r%" PRId64 "\">%s</a>", oddity->key, oddity->step);
+    for (guint i = 0; i < page->outliers->len; i++) {
+        const Outlier *outlier = &g_array_index(page->outliers, Outlier, i);
+        markup(page->out, "<tr><th>%s<td>", run_summary_id(page->summary, outlier->satellite));
+        if (outlier->key)
+            markup(page->out, "<a href=\"#r%" PRId64 "\">%s</a>", outlier->key, outlier->step);
         else
-            markup(page->out, "<a href=\"#samples\">%s</a>", oddity->step);
-        markup(page->out, "<td>%s\n", oddity->text);
+            markup(page->out, "<a href=\"#samples\">%s</a>", outlier->step);
+        markup(page->out, "<td>%s\n", outlier->text);
     }
     markup(page->out, "</table>");
 }

@@ -1,5 +1,5 @@
 /* Who ran what: all that a reviewer needs to tell which files and code gave these verdicts. */
-#include "report/page_parts.h"
+#include "report/page_sections.h"
 
 #include <string.h>
 
@@ -38,15 +38,15 @@ static void write_files(Draft *out, const Sitting *sitting, const Sitting *befor
 
 void page_sources(Page *page)
 {
-    const Digest *digest = page->digest;
+    const RunSummary *summary = page->summary;
     Draft *out = page->out;
     size_t count;
-    const Sitting *sittings = record_sittings(digest->record, &count);
-    markup(out, "<p>Run <code>%s</code>, from %s to %s. Hashes are SHA-256.", digest->facts->id,
-           words_time(digest->start).text, words_time(digest->end).text);
-    if (digest->facts->rejudged_from)
+    const Sitting *sittings = record_sittings(summary->record, &count);
+    markup(out, "<p>Run <code>%s</code>, from %s to %s. Hashes are SHA-256.", summary->facts->id,
+           words_time(summary->start).text, words_time(summary->end).text);
+    if (summary->facts->rejudged_from)
         markup(out, " Nothing was sent: these verdicts come from the recording of run <code>%s</code>.",
-               digest->facts->rejudged_from);
+               summary->facts->rejudged_from);
     markup(out, "</p><table>");
     for (size_t i = 0; i < count; i++) {
         markup(out, "<tr><th>%s<td colspan=\"2\">by %s on %s, in %s, with satrun %s<br><code>%s</code>\n",
@@ -54,8 +54,8 @@ void page_sources(Page *page)
                sittings[i].command_line);
         write_files(out, &sittings[i], i ? &sittings[i - 1] : NULL);
     }
-    for (guint i = 0; i < digest->gaps->len; i++) {
-        const Gap *gap = &g_array_index(digest->gaps, Gap, i);
+    for (guint i = 0; i < summary->gaps->len; i++) {
+        const Gap *gap = &g_array_index(summary->gaps, Gap, i);
         markup(out, "<tr><th>Gap<td colspan=\"2\">Nothing was recorded from %s to %s (%s).\n",
                words_time(gap->from).text, words_time(gap->to).text, words_span(gap->to - gap->from).text);
     }

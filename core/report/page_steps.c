@@ -1,5 +1,5 @@
 #include "input/text.h"
-#include "report/page_parts.h"
+#include "report/page_sections.h"
 #include "report/plot.h"
 
 #include <math.h>
@@ -11,10 +11,10 @@ enum { MOST_ROUTINE = 1500, MOST_COMPARED = 500, MOST_PLOTS = 1000, MOST_SAMPLES
 enum { MOST_IN_FULL = 60, EXAMPLES = 5 };
 enum { MOST_BYTES = 600, LEAST_FOLDED = 8 };
 
-static bool must_show(const Page *page, const Attempt *attempt)
+static bool must_show(const Page *page, const AttemptSummary *attempt)
 {
     return (!verdict_is_clean(attempt->verdict) && attempt->verdict != VERDICT_NOT_RUN) || attempt->replaced ||
-           attempt->replaces || g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt)));
+           attempt->replaces || g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt)));
 }
 
 /* How many of a step's `count` routine results are written out, given its share of the page. */
@@ -25,13 +25,13 @@ static size_t routine_of(size_t count, size_t share)
 
 void page_choose_attempts(Page *page)
 {
-    const GPtrArray *steps = page->digest->steps;
+    const GPtrArray *steps = page->summary->steps;
     size_t share = MAX(MOST_ROUTINE / MAX(steps->len, 1), 1), routine = 0, compared = 0, unproven = 0;
     for (guint i = 0; i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
+        const StepSummary *step = steps->pdata[i];
         size_t allowed = routine_of(step->attempt_count, share);
         for (size_t k = 0; k < step->attempt_count; k++) {
-            const Attempt *attempt = step->attempts[k];
+            const AttemptSummary *attempt = step->attempts[k];
             if (must_show(page, attempt) || (attempt->compared && compared++ < MOST_COMPARED) ||
                 (k < allowed && routine++ < MOST_ROUTINE) ||
                 (attempt->verdict == VERDICT_UNPROVEN && unproven++ < MOST_ROUTINE))
@@ -106,7 +106,8 @@ static void write_comparisons(Draft *out, const GPtrArray *events)
 }
 
 /* Draws the series if `met` says whether all criteria on its parameter were met. */
-static bool write_series(Draft *out, const GPtrArray *events, const Event *series, const Attempt *attempt, bool met)
+static bool write_series(Draft *out, const GPtrArray *events, const Event *series, const AttemptSummary *attempt,
+                         bool met)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
     g_array_append_vals(points, series->data.data, series->data.size / sizeof(SeriesPoint));
@@ -139,7 +140,7 @@ static bool write_series(Draft *out, const GPtrArray *events, const Event *serie
 }
 
 /* What went wrong comes first. */
-static void write_plots(Draft *out, const GPtrArray *events, const Attempt *attempt, size_t *plots)
+static void write_plots(Draft *out, const GPtrArray *events, const AttemptSummary *attempt, size_t *plots)
 {
     bool allowed = *plots < MOST_PLOTS;
     markup(out, "<tr><td colspan=\"5\"><div class=\"plots\">");
@@ -155,13 +156,14 @@ static void write_plots(Draft *out, const GPtrArray *events, const Attempt *atte
 }
 
 /* The cell at the left, which spans all of the attempt's rows. */
-static void write_verdict(const Page *page, const Attempt *attempt, const Event *result, size_t rows)
+static void write_verdict(const Page *page, const AttemptSummary *attempt, const Event *result, size_t rows)
 {
     Draft *out = page->out;
-    markup(out, "<tbody id=\"r%" PRId64 "\" class=\"%s\">", digest_key(attempt), attempt->replaced ? "replaced" : "");
-    markup(out, "<tr><th rowspan=\"%zu\">%s ", rows + 1, digest_id(page->digest, attempt->satellite));
+    markup(out, "<tbody id=\"r%" PRId64 "\" class=\"%s\">", run_summary_key(attempt),
+           attempt->replaced ? "replaced" : "");
+    markup(out, "<tr><th rowspan=\"%zu\">%s ", rows + 1, run_summary_id(page->summary, attempt->satellite));
     page_badge(out, verdict_name(attempt->verdict));
-    if (g_hash_table_contains(page->odd, GSIZE_TO_POINTER(digest_key(attempt))))
+    if (g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt))))
         page_badge(out, "odd");
     markup(out, "<small>");
     if (result->round && *result->round)
@@ -174,9 +176,9 @@ static void write_verdict(const Page *page, const Attempt *attempt, const Event 
                                : "");
 }
 
-static void write_attempt(const Page *page, const Attempt *attempt, size_t *plots)
+static void write_attempt(const Page *page, const AttemptSummary *attempt, size_t *plots)
 {
-    g_autoptr(GPtrArray) events = digest_events(page->digest, attempt);
+    g_autoptr(GPtrArray) events = run_summary_events(page->summary, attempt);
     if (!events->len)
         return;
     const Event *result = events->pdata[events->len - 1];
@@ -203,10 +205,10 @@ static void write_attempt(const Page *page, const Attempt *attempt, size_t *plot
 typedef struct {
     int64_t verdicts[VERDICT_COUNT], count;
     float quickest, slowest;
-    const Step *first, *last;
+    const StepSummary *first, *last;
 } Rest;
 
-static void add_to_rest(Rest *rest, const Attempt *attempt)
+static void add_to_rest(Rest *rest, const AttemptSummary *attempt)
 {
     rest->count++;
     rest->first = rest->first ? rest->first : attempt->step;
@@ -236,7 +238,7 @@ static void write_rest(Draft *out, Rest *rest, bool whole_steps)
     *rest = (Rest){0};
 }
 
-static void write_step(const Page *page, const Step *step, size_t *plots)
+static void write_step(const Page *page, const StepSummary *step, size_t *plots)
 {
     Draft *out = page->out;
     markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, step->action, step->command,
@@ -256,7 +258,7 @@ static void write_step(const Page *page, const Step *step, size_t *plots)
     markup(out, "</article>\n");
 }
 
-static bool is_shown(const Page *page, const Step *step)
+static bool is_shown(const Page *page, const StepSummary *step)
 {
     for (size_t i = 0; i < step->attempt_count; i++) {
         if (g_hash_table_contains(page->shown, step->attempts[i]))
@@ -271,8 +273,8 @@ void page_steps(Page *page)
     size_t plots = 0;
     if (!g_hash_table_size(page->shown))
         markup(page->out, "<p>No step has a result.</p>");
-    for (guint i = 0; i < page->digest->steps->len; i++) {
-        const Step *step = page->digest->steps->pdata[i];
+    for (guint i = 0; i < page->summary->steps->len; i++) {
+        const StepSummary *step = page->summary->steps->pdata[i];
         if (is_shown(page, step)) {
             write_rest(page->out, &rest, true);
             write_step(page, step, &plots);
@@ -288,19 +290,20 @@ static void write_sample(void *context, G_GNUC_UNUSED int64_t sequence, const Ev
 {
     const Page *page = context;
     markup(page->out, "<tr><td>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n", sample->step, sample->round,
-           digest_id(page->digest, sample->satellite), sample->name, sample->observed, words_time(sample->at).text);
+           run_summary_id(page->summary, sample->satellite), sample->name, sample->observed,
+           words_time(sample->at).text);
 }
 
 void page_samples(Page *page)
 {
-    Digest *digest = page->digest;
+    RunSummary *summary = page->summary;
     size_t rows = 0, left_out = 0;
-    for (guint i = 0; i < digest->steps->len; i++)
-        rows += ((const Step *)digest->steps->pdata[i])->samples != NULL;
+    for (guint i = 0; i < summary->steps->len; i++)
+        rows += ((const StepSummary *)summary->steps->pdata[i])->samples != NULL;
     size_t share = MAX(MOST_SAMPLES / MAX(rows, 1), 1);
     g_autoptr(GArray) sequences = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (guint i = 0; i < digest->steps->len; i++) {
-        const GArray *samples = ((const Step *)digest->steps->pdata[i])->samples;
+    for (guint i = 0; i < summary->steps->len; i++) {
+        const GArray *samples = ((const StepSummary *)summary->steps->pdata[i])->samples;
         for (guint k = 0; samples && k < samples->len; k++) {
             if (k < routine_of(samples->len, share) && sequences->len < MOST_SAMPLES)
                 g_array_append_val(sequences, g_array_index(samples, Sample, k).sequence);
@@ -309,7 +312,7 @@ void page_samples(Page *page)
         }
     }
     page_table(page->out, "", "Step|Round|Satellite|Parameter|Value|Time");
-    digest_pick(digest, sequences, write_sample, page);
+    run_summary_pick(summary, sequences, write_sample, page);
     markup(page->out, "</table>");
     if (left_out)
         markup(page->out, "<p class=\"rest\">%s more are in the trends and in the record.</p>",

@@ -1,6 +1,6 @@
 #include "report/plot.h"
 
-#include "report/words.h"
+#include "report/format.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Plots as inline SVG, which needs no script and prints. */
 #pragma once
 
-#include "report/digest.h"
 #include "report/markup.h"
+#include "report/run_summary.h"
 
 /* The style sheet has this many colours and dashes. */
 enum { PLOT_MOST_LINES = 6 };

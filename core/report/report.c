@@ -1,9 +1,9 @@
 #include "report/report.h"
 
+#include "report/format.h"
 #include "report/page.h"
-#include "report/proposals.h"
+#include "report/proposals_output.h"
 #include "report/tables.h"
-#include "report/words.h"
 
 enum { MOST_IN_SUMMARY = 8 };
 
@@ -22,25 +22,25 @@ bool outcome_is_clean(const Outcome *outcome)
 }
 
 /* `page` is NULL if it could not be written. */
-static char *summarise(const Digest *digest, const Attention *attention, const char *page)
+static char *summarise(const RunSummary *summary, const Concerns *concerns, const char *page)
 {
     GString *out = g_string_new(NULL);
-    guint shown = MIN(attention->concerns->len, MOST_IN_SUMMARY);
+    guint shown = MIN(concerns->concerns->len, MOST_IN_SUMMARY);
     for (guint i = 0; i < shown; i++) {
-        const Concern *concern = &g_array_index(attention->concerns, Concern, i);
+        const Concern *concern = &g_array_index(concerns->concerns, Concern, i);
         words_append_line(out, "  %-8s %s%s%s: %s", concern->kind, concern->who, *concern->who ? ", " : "",
                           concern->subject, concern->text ? concern->text : "");
     }
-    if (attention->total > shown)
-        words_append_line(out, "  and %s more in the report", words_count(attention->total - shown).text);
-    if (digest->shortfall)
-        words_append_line(out, "Cut short. %s", digest->shortfall);
-    g_autofree char *counts = attention_counts(&digest->outcome);
+    if (concerns->total > shown)
+        words_append_line(out, "  and %s more in the report", words_count(concerns->total - shown).text);
+    if (summary->shortfall)
+        words_append_line(out, "Cut short. %s", summary->shortfall);
+    g_autofree char *counts = concerns_counts(&summary->outcome);
     words_append_line(
-        out, "%s: %s (%s, %s%s)", attention_headline(digest), counts,
-        words_counted(digest->unit_count, digest->facts->simulated ? "simulated satellite" : "satellite").text,
-        words_span(digest->end - digest->start).text, digest->facts->rejudged_from ? ", re-judged" : "");
-    if (digest->lessons)
+        out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,
+        words_counted(summary->unit_count, summary->facts->simulated ? "simulated satellite" : "satellite").text,
+        words_span(summary->end - summary->start).text, summary->facts->rejudged_from ? ", re-judged" : "");
+    if (summary->proposed_commands)
         words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");
     if (page)
         words_append_line(out, "Report: %s", page);
@@ -63,11 +63,11 @@ static bool choose_satellite(const Record *record, const char *id, int *only, GE
            fail(error, "satellite '%s' took no part in this run", id);
 }
 
-static void keep_own(GArray *oddities, int satellite)
+static void keep_own(GArray *outliers, int satellite)
 {
-    for (guint i = oddities->len; i-- > 0;) {
-        if (g_array_index(oddities, Oddity, i).satellite != satellite)
-            g_array_remove_index(oddities, i);
+    for (guint i = outliers->len; i-- > 0;) {
+        if (g_array_index(outliers, Outlier, i).satellite != satellite)
+            g_array_remove_index(outliers, i);
     }
 }
 
@@ -77,23 +77,23 @@ bool report_write(const char *folder, const char *satellite, Outcome *outcome, G
     int only;
     if (!record || !choose_satellite(record, satellite, &only, error))
         return false;
-    g_autoptr(Digest) digest = digest_read(record, NO_SATELLITE, error);
-    if (!digest)
+    g_autoptr(RunSummary) summary = run_summary_read(record, NO_SATELLITE, error);
+    if (!summary)
         return false;
     /* One satellite's page still says where it stood apart from the others. */
-    g_autoptr(GArray) oddities = odd_find(digest);
+    g_autoptr(GArray) outliers = outliers_find(summary);
     if (satellite) {
-        keep_own(oddities, only);
-        digest_free(digest);
-        if (!(digest = digest_read(record, only, error)))
+        keep_own(outliers, only);
+        run_summary_free(summary);
+        if (!(summary = run_summary_read(record, only, error)))
             return false;
     }
-    g_auto(Attention) attention = attention_gather(digest, oddities);
+    g_auto(Concerns) concerns = concerns_gather(summary, outliers);
     g_autofree char *page = page_path(folder, satellite);
-    bool written = (satellite || (tables_write(digest, folder, error) &&
-                                  proposals_write(digest->lessons, digest->facts, folder, error))) &&
-                   page_write(digest, oddities, &attention, page, error);
-    *outcome = digest->outcome;
-    outcome->summary = summarise(digest, &attention, written ? page : NULL);
+    bool written = (satellite || (tables_write(summary, folder, error) &&
+                                  proposals_write(summary->proposed_commands, summary->facts, folder, error))) &&
+                   page_write(summary, outliers, &concerns, page, error);
+    *outcome = summary->outcome;
+    outcome->summary = summarise(summary, &concerns, written ? page : NULL);
     return written;
 }

@@ -1,7 +1,7 @@
 /* A run's reports, all made from its record. */
 #pragma once
 
-#include "judge/event.h"
+#include "event/event.h"
 
 #define REPORT_PAGE "report.html"
 
@@ -9,7 +9,7 @@ typedef struct {
     int64_t verdicts[VERDICT_COUNT]; /* the rows of results.csv */
     int64_t alarms, warnings;
     bool cut_short; /* stopped, killed or still running */
-    /* For a terminal: the outcome, the first things that need attention, and where the page is. Ends with a newline. */
+    /* For a terminal: the outcome, the first things that need concerns, and where the page is. Ends with a newline. */
     char *summary;
 } Outcome;
 

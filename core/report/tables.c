@@ -1,13 +1,13 @@
 #include "report/tables.h"
 
 #include "input/csv_out.h"
+#include "report/format.h"
 #include "report/markup.h"
-#include "report/words.h"
 
 #include <inttypes.h>
 
 typedef struct {
-    const Unit *unit;
+    const SatelliteSummary *unit;
     CsvOut *csv;
     Draft *junit;
     bool left_out_is_error;
@@ -81,35 +81,35 @@ static bool needs_own_case(const Outcome *outcome)
     return would_look_clean(outcome) && !count_left_out(outcome->verdicts);
 }
 
-static void write_own_case(Draft *out, const Digest *digest)
+static void write_own_case(Draft *out, const RunSummary *summary)
 {
     g_autoptr(GString) counts = g_string_new(NULL);
-    words_append_verdicts(counts, digest->outcome.verdicts);
+    words_append_verdicts(counts, summary->outcome.verdicts);
     markup(out,
            "<testsuite name=\"satrun\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n"
            "<testcase classname=\"satrun\" name=\"the run as a whole\"><error message=\"%s; %s. %s\"/></testcase>\n"
            "</testsuite>\n",
-           counts->str, words_counted(digest->outcome.alarms, "alarm").text, digest->shortfall);
+           counts->str, words_counted(summary->outcome.alarms, "alarm").text, summary->shortfall);
 }
 
-static void write_suite(Digest *digest, Tables *tables)
+static void write_suite(RunSummary *summary, Tables *tables)
 {
-    const Unit *unit = tables->unit;
-    Words start = words_time(digest->start);
+    const SatelliteSummary *unit = tables->unit;
+    Words start = words_time(summary->start);
     start.text[sizeof "2027-01-31" - 1] = 'T';
     start.text[sizeof "2027-01-31T14:05:09" - 1] = '\0';
     markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", unit->id, start.text);
     write_counts(tables, unit->verdicts);
     markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
            tables->left_out_is_error ? 0 : count_left_out(unit->verdicts));
-    digest_each_result(digest, unit, (EventSink){write_result, tables});
+    run_summary_each_result(summary, unit, (EventSink){write_result, tables});
     if (unit->alarms || !unit->complete)
         markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(unit->alarms, "alarm").text,
                unit->complete ? "." : ". It did not finish.", unit->stopped);
     markup(tables->junit, "</testsuite>\n");
 }
 
-bool tables_write(Digest *digest, const char *folder, GError **error)
+bool tables_write(RunSummary *summary, const char *folder, GError **error)
 {
     g_autofree char *csv_path = g_build_filename(folder, "results.csv", NULL);
     g_autofree char *junit_path = g_build_filename(folder, "junit.xml", NULL);
@@ -118,17 +118,17 @@ bool tables_write(Digest *digest, const char *folder, GError **error)
     if (!junit)
         return false;
     csv_out_row(csv, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    Outcome counted = digest->outcome;
-    counted.verdicts[VERDICT_ERROR] += needs_own_case(&digest->outcome);
+    Outcome counted = summary->outcome;
+    counted.verdicts[VERDICT_ERROR] += needs_own_case(&summary->outcome);
     markup(junit, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"satrun %s\" time=\"%.3f\"",
-           digest->facts->id, (double)(digest->end - digest->start) / NANOS_PER_SECOND);
-    Tables tables = {NULL, csv, junit, would_look_clean(&digest->outcome)};
+           summary->facts->id, (double)(summary->end - summary->start) / NANOS_PER_SECOND);
+    Tables tables = {NULL, csv, junit, would_look_clean(&summary->outcome)};
     write_counts(&tables, counted.verdicts);
     markup(junit, ">\n");
-    for (tables.unit = digest->units; tables.unit < digest->units + digest->unit_count; tables.unit++)
-        write_suite(digest, &tables);
-    if (needs_own_case(&digest->outcome))
-        write_own_case(junit, digest);
+    for (tables.unit = summary->units; tables.unit < summary->units + summary->unit_count; tables.unit++)
+        write_suite(summary, &tables);
+    if (needs_own_case(&summary->outcome))
+        write_own_case(junit, summary);
     markup(junit, "</testsuites>\n");
-    return digest_check(digest, error) && csv_out_finish(csv, error) && draft_finish(junit, error);
+    return run_summary_check(summary, error) && csv_out_finish(csv, error) && draft_finish(junit, error);
 }

@@ -1,7 +1,7 @@
 /* The reports that programs read. */
 #pragma once
 
-#include "report/digest.h"
+#include "report/run_summary.h"
 
 /* Writes results.csv and junit.xml, in one reading of the results. */
-bool tables_write(Digest *digest, const char *folder, GError **error);
+bool tables_write(RunSummary *summary, const char *folder, GError **error);

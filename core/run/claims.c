@@ -16,17 +16,17 @@ static void close_socket(void *socket)
 }
 
 /* What a campaign calls the satellite does not matter: the front end knows it by this. */
-static char *claim_name(const Route *route, const Site *site)
+static char *claim_name(const LinkSpec *link_spec, const ResolvedEndpoint *site)
 {
     g_autofree char *address = address_text(&site->addresses[0]);
-    uint64_t identity = plugin_use_traits(route->satellite->links[route->link].adapter)->identity;
+    uint64_t identity = plugin_use_traits(link_spec->satellite->links[link_spec->link].adapter)->identity;
     return g_strdup_printf("satrun/%s/%s/%" PRIx64, site->endpoint.transport == TRANSPORT_TCP ? "tcp" : "udp", address,
                            identity);
 }
 
-static bool claim(Claims *claims, const Route *route, const Site *site, GError **error)
+static bool claim(Claims *claims, const LinkSpec *link_spec, const ResolvedEndpoint *site, GError **error)
 {
-    g_autofree char *name = claim_name(route, site);
+    g_autofree char *name = claim_name(link_spec, site);
     if (g_hash_table_contains(claims->sockets, name))
         return true;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -39,21 +39,21 @@ static bool claim(Claims *claims, const Route *route, const Site *site, GError *
             return true;
     }
     if (errno == EADDRINUSE)
-        return fail(error, "another run on this machine is already commanding %s at %s", route->satellite->id,
+        return fail(error, "another run on this machine is already commanding %s at %s", link_spec->satellite->id,
                     site->endpoint.text);
-    return fail(error, "cannot claim %s: %s", route->satellite->id, g_strerror(errno));
+    return fail(error, "cannot claim %s: %s", link_spec->satellite->id, g_strerror(errno));
 }
 
-Claims *claims_take(const Layout *layout, GError **error)
+Claims *claims_take(const Topology *topology, GError **error)
 {
     Claims *claims = g_new(Claims, 1);
     claims->sockets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_socket);
-    for (size_t i = 0; i < layout->station_count; i++) {
-        const Station *station = &layout->stations[i];
-        for (size_t r = 0; r < station->routes->len; r++) {
-            const Route *route = station_route(station, r);
-            if (route->command != NO_PORT &&
-                !claim(claims, route, station_port(station, route->command)->site, error)) {
+    for (size_t i = 0; i < topology->worker_spec_count; i++) {
+        const WorkerSpec *worker_spec = &topology->worker_specs[i];
+        for (size_t r = 0; r < worker_spec->links->len; r++) {
+            const LinkSpec *link_spec = worker_spec_link(worker_spec, r);
+            if (link_spec->command != NO_CHANNEL &&
+                !claim(claims, link_spec, worker_spec_channel(worker_spec, link_spec->command)->site, error)) {
                 claims_free(claims);
                 return NULL;
             }

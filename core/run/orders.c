@@ -59,10 +59,10 @@ static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *co
         supervisor_order(supervisor,
                          &(Order){ORDER_ABORT, NO_SATELLITE, .user = g_get_user_name(),
                                   .reason = number == SIGINT ? "interrupted (SIGINT)" : "terminated (SIGTERM)"});
-    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_keepers > 0) {
+    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_managers > 0) {
         supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
-        for (size_t i = 0; i < supervisor->keepers->len; i++)
-            keeper_abandon(supervisor->keepers->pdata[i], "a second signal stopped the run at once");
+        for (size_t i = 0; i < supervisor->managers->len; i++)
+            worker_manager_abandon(supervisor->managers->pdata[i], "a second signal stopped the run at once");
     }
 }
 

@@ -1,6 +1,6 @@
 /* The way of every event: into the record, then to the worker that waits for that, then to those who watch. */
+#include "event/pack.h"
 #include "link/clock.h"
-#include "record/event_pack.h"
 #include "run/supervisor_private.h"
 
 #include <event2/event.h>
@@ -70,9 +70,9 @@ void relay_announce(Supervisor *supervisor, Event event)
 
 static void post(Supervisor *supervisor, const Event *message)
 {
-    Keeper *keeper = supervisor->keeper_of[message->satellite];
-    if (!supervisor->progress[message->satellite].finished && keeper_post(keeper, message))
-        g_ptr_array_add(supervisor->posted, keeper);
+    WorkerManager *manager = supervisor->manager_of[message->satellite];
+    if (!supervisor->progress[message->satellite].finished && worker_manager_post(manager, message))
+        g_ptr_array_add(supervisor->posted, manager);
 }
 
 void relay_order(void *context, const Order *order)
@@ -126,7 +126,7 @@ void relay_settle(void *context)
     }
     g_array_set_size(supervisor->intents, 0);
     for (size_t i = 0; i < supervisor->posted->len; i++)
-        keeper_flush(supervisor->posted->pdata[i]);
+        worker_manager_flush(supervisor->posted->pdata[i]);
     g_ptr_array_set_size(supervisor->posted, 0);
 
     /* Observers give orders, which make more events. */

@@ -12,22 +12,22 @@ static void on_settler(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short
     relay_settle(context);
 }
 
-static void on_keeper_done(void *context)
+static void on_worker_manager_done(void *context)
 {
     Supervisor *supervisor = context;
-    supervisor->busy_keepers--;
+    supervisor->busy_managers--;
 }
 
 static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
     Supervisor *supervisor = context;
-    for (size_t i = 0; i < supervisor->keepers->len; i++)
-        keeper_watch(supervisor->keepers->pdata[i]);
+    for (size_t i = 0; i < supervisor->managers->len; i++)
+        worker_manager_watch(supervisor->managers->pdata[i]);
 }
 
 static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
 {
-    size_t wanted = SPARE_DESCRIPTORS + supervisor->layout->port_count + supervisor->layout->station_count;
+    size_t wanted = SPARE_DESCRIPTORS + supervisor->topology->channel_count + supervisor->topology->worker_spec_count;
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         wanted += supervisor->setup.campaign->satellites[i].link_count;
     size_t limit = socket_raise_limit();
@@ -37,19 +37,19 @@ static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
                 wanted, limit);
 }
 
-static void add_keepers(Supervisor *supervisor)
+static void add_worker_managers(Supervisor *supervisor)
 {
-    supervisor->keeper_events = (KeeperEvents){supervisor, relay_take, relay_settle, on_keeper_done};
-    for (size_t i = 0; i < supervisor->layout->station_count; i++) {
-        const Station *station = &supervisor->layout->stations[i];
+    supervisor->manager_events = (WorkerManagerEvents){supervisor, relay_take, relay_settle, on_worker_manager_done};
+    for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
+        const WorkerSpec *worker_spec = &supervisor->topology->worker_specs[i];
         WorkerSetup setup = {.run = &supervisor->setup,
                              .traffic_folder = supervisor->traffic_folder,
-                             .station = station,
+                             .worker_spec = worker_spec,
                              .progress = supervisor->progress};
-        Keeper *keeper = keeper_new(supervisor->base, &setup, &supervisor->keeper_events);
-        g_ptr_array_add(supervisor->keepers, keeper);
-        for (size_t s = 0; s < station->satellites->len; s++)
-            supervisor->keeper_of[((const Satellite *)station->satellites->pdata[s])->index] = keeper;
+        WorkerManager *manager = worker_manager_new(supervisor->base, &setup, &supervisor->manager_events);
+        g_ptr_array_add(supervisor->managers, manager);
+        for (size_t s = 0; s < worker_spec->satellites->len; s++)
+            supervisor->manager_of[((const Satellite *)worker_spec->satellites->pdata[s])->index] = manager;
     }
 }
 
@@ -59,8 +59,8 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
     g_autoptr(Supervisor) supervisor = g_new(Supervisor, 1);
     *supervisor = (Supervisor){.setup = *setup,
                                .stamps = -1,
-                               .keepers = g_ptr_array_new_with_free_func((GDestroyNotify)keeper_free),
-                               .keeper_of = g_new(Keeper *, campaign->satellite_count),
+                               .managers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_manager_free),
+                               .manager_of = g_new(WorkerManager *, campaign->satellite_count),
                                .progress = g_new0(Progress, campaign->satellite_count),
                                .observers = g_array_new(false, false, sizeof(EventSink)),
                                .taken = g_byte_array_new(),
@@ -72,7 +72,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
     for (size_t i = 0; i < campaign->satellite_count; i++)
         supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
     clock_start(0);
-    if (!(supervisor->layout = layout_new(campaign, setup->listen_only, error)) ||
+    if (!(supervisor->topology = topology_new(campaign, setup->listen_only, error)) ||
         !reserve_descriptors(supervisor, error))
         return NULL;
     supervisor->base = clock_new_loop();
@@ -83,7 +83,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
     supervisor->settler = event_new(supervisor->base, -1, 0, on_settler, supervisor);
     supervisor->watchdog = event_new(supervisor->base, -1, EV_PERSIST, on_watchdog, supervisor);
     supervisor->stamps = socket_hold_stamps();
-    if (!(supervisor->claims = claims_take(supervisor->layout, error)) || !layout_open(supervisor->layout, error))
+    if (!(supervisor->claims = claims_take(supervisor->topology, error)) || !topology_open(supervisor->topology, error))
         return NULL;
     return g_steal_pointer(&supervisor);
 }
@@ -92,14 +92,14 @@ void supervisor_free(Supervisor *supervisor)
 {
     if (!supervisor)
         return;
-    g_ptr_array_unref(supervisor->keepers);
+    g_ptr_array_unref(supervisor->managers);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         g_clear_pointer(&supervisor->signals[i], event_free);
     g_clear_pointer(&supervisor->settler, event_free);
     g_clear_pointer(&supervisor->watchdog, event_free);
     g_clear_pointer(&supervisor->base, event_base_free);
     g_clear_pointer(&supervisor->coordinator, coordinator_free);
-    layout_free(supervisor->layout);
+    topology_free(supervisor->topology);
     claims_free(supervisor->claims);
     if (supervisor->stamps >= 0)
         close(supervisor->stamps);
@@ -119,7 +119,7 @@ void supervisor_free(Supervisor *supervisor)
     g_hash_table_unref(supervisor->aborted);
     g_byte_array_unref(supervisor->taken);
     g_byte_array_unref(supervisor->showing);
-    g_free(supervisor->keeper_of);
+    g_free(supervisor->manager_of);
     g_free(supervisor->progress);
     g_free(supervisor->stopped);
     g_free(supervisor);
@@ -135,7 +135,7 @@ static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const E
         relay_note_learnt(&supervisor->progress[event->satellite], event);
 }
 
-bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error)
+bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error)
 {
     supervisor->resumed = true;
     clock_start(standing->last_at + 1);
@@ -171,7 +171,7 @@ void supervisor_observe(Supervisor *supervisor, EventSink observer)
 void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
 {
     supervisor->record = record;
-    add_keepers(supervisor);
+    add_worker_managers(supervisor);
     orders_take_signals(supervisor);
     relay_announce(supervisor, (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
                                        .name = g_get_user_name()});
@@ -210,14 +210,14 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
             coordinator_enter(supervisor->coordinator, (int)i, progress->position ? progress->position->str : NULL);
     }
     orders_repeat_aborts(supervisor);
-    supervisor->busy_keepers = supervisor->keepers->len;
-    for (size_t i = 0; i < supervisor->keepers->len; i++)
-        keeper_start(supervisor->keepers->pdata[i]);
+    supervisor->busy_managers = supervisor->managers->len;
+    for (size_t i = 0; i < supervisor->managers->len; i++)
+        worker_manager_start(supervisor->managers->pdata[i]);
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         if (supervisor->progress[i].position)
             coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
-    while (supervisor->busy_keepers > 0)
+    while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);
     end_run(supervisor);
 

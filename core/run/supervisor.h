@@ -14,7 +14,7 @@
 #pragma once
 
 #include "procedure/runner.h"
-#include "record/standing.h"
+#include "record/progress.h"
 #include "record/writer.h"
 
 struct event_base;
@@ -39,7 +39,7 @@ void supervisor_free(Supervisor *supervisor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
 
 /* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
-bool supervisor_restore(Supervisor *supervisor, Record *record, const Standing *standing, GError **error);
+bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error);
 
 /* Makes the workers write all traffic to pcap files in `folder`, which must exist and outlive the supervisor. */
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);

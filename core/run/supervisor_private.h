@@ -3,24 +3,24 @@
 
 #include "procedure/coordinator.h"
 #include "run/claims.h"
-#include "run/keeper.h"
+#include "run/worker_manager.h"
 
 enum { STOP_SIGNAL_COUNT = 2 };
 
 struct Supervisor {
     SupervisorSetup setup;
     const char *traffic_folder;
-    Layout *layout;
+    Topology *topology;
     Claims *claims;
     int stamps;
     struct event_base *base;
     struct event *settler, *watchdog, *signals[STOP_SIGNAL_COUNT];
 
-    KeeperEvents keeper_events;
-    GPtrArray *keepers;
-    Keeper **keeper_of; /* by satellite */
+    WorkerManagerEvents manager_events;
+    GPtrArray *managers;
+    WorkerManager **manager_of; /* by satellite */
     Progress *progress;
-    size_t busy_keepers;
+    size_t busy_managers;
     Coordinator *coordinator;
     GArray *observers;
 

@@ -1,5 +1,5 @@
+#include "event/pack.h"
 #include "link/clock.h"
-#include "record/event_pack.h"
 #include "run/worker_private.h"
 
 #include <errno.h>
@@ -24,7 +24,7 @@ static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
 
 RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink events)
 {
-    const Satellite *satellite = setup->station->satellites->pdata[seat];
+    const Satellite *satellite = setup->worker_spec->satellites->pdata[seat];
     const GString *position = setup->progress[satellite->index].position;
     const GString *learnt = setup->progress[satellite->index].learnt;
     return (RunnerSetup){.plan = setup->run->plan,
@@ -41,7 +41,7 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink
 
 void worker_give_up(Worker *worker, const char *why)
 {
-    g_strlcpy(worker->setup->vitals->last_words, why, sizeof worker->setup->vitals->last_words);
+    g_strlcpy(worker->setup->shared_state->last_words, why, sizeof worker->setup->shared_state->last_words);
     capture_writer_free(worker->capture);
     _exit(EXIT_FAILURE);
 }
@@ -50,10 +50,10 @@ static void emit(Worker *worker, const Event *event)
 {
     g_byte_array_set_size(worker->packed, 0);
     event_pack(worker->packed, event);
-    post_queue(worker->setup->vitals, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
+    post_queue(worker->setup->shared_state, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
 }
 
-void seat_emit(const Seat *seat, Event event)
+void satellite_emit(const WorkerSatellite *seat, Event event)
 {
     event.satellite = (int)seat->satellite->index;
     event.at = clock_now();
@@ -74,28 +74,29 @@ static void secure_evidence(const Worker *worker, const Event *event)
 
 static void on_runner_event(void *context, const Event *event)
 {
-    Seat *seat = context;
+    WorkerSatellite *seat = context;
     if (event->kind == EVENT_INTENT)
-        seat_note_unsent(seat, event->attempt);
+        satellite_note_unsent(seat, event->attempt);
     if (event->kind == EVENT_FINISHED)
-        wiring_count(seat, true);
+        worker_links_count(seat, true);
     /* Where the protocol has no reply, a command counts as sent although the kernel may still be repeating it. */
     if (event->kind == EVENT_RESULT && !verdict_is_clean(verdict_named(event->status)) &&
         g_strcmp0(event->delivery, delivery_name(DELIVERY_SENT)) == 0)
-        wiring_withdraw(seat);
+        worker_links_withdraw(seat);
     secure_evidence(seat->worker, event);
     emit(seat->worker, event);
 }
 
-static int compare_seat(const void *index, const void *seat)
+static int compare_satellite(const void *index, const void *seat)
 {
-    return *(const int *)index - (int)((const Seat *)seat)->satellite->index;
+    return *(const int *)index - (int)((const WorkerSatellite *)seat)->satellite->index;
 }
 
 static void on_message(void *context, const Event *message)
 {
     Worker *worker = context;
-    Seat *seat = bsearch(&message->satellite, worker->seats, worker->seat_count, sizeof(Seat), compare_seat);
+    WorkerSatellite *seat = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
+                                    sizeof(WorkerSatellite), compare_satellite);
     if (!seat || !seat->runner)
         return;
     if (message->kind == EVENT_INTENT) {
@@ -104,7 +105,7 @@ static void on_message(void *context, const Event *message)
         Order order = post_to_order(message);
         runner_order(seat->runner, &order, clock_now());
     }
-    seat_touch(seat);
+    satellite_touch(seat);
 }
 
 /* Whether it read anything. */
@@ -141,16 +142,16 @@ static void sleep_until(Worker *worker, Nanos due, Nanos now)
 /* Feeds in all that came before `now`, then advances the runners that are due. */
 static void take_turn(Worker *worker, Nanos now)
 {
-    for (size_t pass = 0; pass <= (worker->setup->station->ports->len + 1) / SOCKETS_IN_A_PASS; pass++)
+    for (size_t pass = 0; pass <= (worker->setup->worker_spec->ports->len + 1) / SOCKETS_IN_A_PASS; pass++)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-    Vitals *vitals = worker->setup->vitals;
+    SharedState *shared_state = worker->setup->shared_state;
     worker->earliest = NANOS_NEVER;
-    for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
+    for (WorkerSatellite *seat = worker->satellites; seat < worker->satellites + worker->satellite_count; seat++) {
         if (seat->deadline <= now) {
-            vitals->advancing = seat->satellite->index + 1;
+            shared_state->advancing = seat->satellite->index + 1;
             runner_advance(seat->runner, now);
-            vitals->advancing = 0;
-            vitals->beats++;
+            shared_state->advancing = 0;
+            shared_state->beats++;
             seat->deadline = runner_deadline(seat->runner);
             if (runner_finished(seat->runner)) {
                 g_clear_pointer(&seat->runner, runner_free);
@@ -165,30 +166,30 @@ static void take_turn(Worker *worker, Nanos now)
 static void tell_capture_failure(Worker *worker, const GError *error)
 {
     g_autofree char *text = g_strdup_printf("traffic is not being kept: %s", error->message);
-    for (size_t i = 0; i < worker->seat_count; i++)
-        if (worker->seats[i].runner)
-            seat_emit(&worker->seats[i],
-                      (Event){.kind = EVENT_ALARM, .name = TRAFFIC_NOTE, .status = "alarm", .text = text});
+    for (size_t i = 0; i < worker->satellite_count; i++)
+        if (worker->satellites[i].runner)
+            satellite_emit(&worker->satellites[i],
+                           (Event){.kind = EVENT_ALARM, .name = TRAFFIC_NOTE, .status = "alarm", .text = text});
 }
 
 static void serve(Worker *worker)
 {
-    Vitals *vitals = worker->setup->vitals;
+    SharedState *shared_state = worker->setup->shared_state;
     bool capturing = worker->capture;
-    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; vitals->beats++) {
-        Nanos now = clock_now(), tick_at = wiring_tick(worker->wiring, now);
+    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; shared_state->beats++) {
+        Nanos now = clock_now(), tick_at = worker_links_tick(worker->worker_links, now);
         if (worker->earliest <= now) {
             take_turn(worker, now);
-            post_flush(vitals, worker->socket);
+            post_flush(shared_state, worker->socket);
         } else {
-            post_flush(vitals, worker->socket);
+            post_flush(shared_state, worker->socket);
             sleep_until(worker, MIN(MIN(worker->earliest, tick_at), now + BEAT_PERIOD), clock_now());
         }
         if (now >= count_at) {
             count_at = now + COUNTER_PERIOD;
-            for (size_t i = 0; i < worker->seat_count; i++)
-                if (worker->seats[i].runner)
-                    wiring_count(&worker->seats[i], false);
+            for (size_t i = 0; i < worker->satellite_count; i++)
+                if (worker->satellites[i].runner)
+                    worker_links_count(&worker->satellites[i], false);
         }
         g_autoptr(GError) error = NULL;
         if (capturing && !(capturing = capture_flush(worker->capture, &error)))
@@ -196,10 +197,10 @@ static void serve(Worker *worker)
     }
 }
 
-/* Named after the worker's first satellite. A later worker of the station adds a number. */
+/* Named after the worker's first satellite. A later worker of the worker spec adds a number. */
 static bool open_capture(Worker *worker, GError **error)
 {
-    g_autofree char *stem = g_strdelimit(g_strdup(worker->seats[0].satellite->id), "/.", '_');
+    g_autofree char *stem = g_strdelimit(g_strdup(worker->satellites[0].satellite->id), "/.", '_');
     for (int number = 1;; number++) {
         g_free(worker->capture_name);
         worker->capture_name =
@@ -210,41 +211,41 @@ static bool open_capture(Worker *worker, GError **error)
     }
 }
 
-static void add_seats(Worker *worker)
+static void add_satellites(Worker *worker)
 {
-    const GPtrArray *satellites = worker->setup->station->satellites;
-    worker->seat_count = satellites->len;
-    worker->seats = g_new(Seat, satellites->len);
-    for (size_t i = 0, routes = 0; i < satellites->len; i++) {
+    const GPtrArray *satellites = worker->setup->worker_spec->satellites;
+    worker->satellite_count = satellites->len;
+    worker->satellites = g_new(WorkerSatellite, satellites->len);
+    for (size_t i = 0, links = 0; i < satellites->len; i++) {
         const Satellite *satellite = satellites->pdata[i];
-        worker->seats[i] = (Seat){worker, satellite, routes, NULL, NANOS_NEVER};
-        routes += satellite->link_count;
+        worker->satellites[i] = (WorkerSatellite){worker, satellite, links, NULL, NANOS_NEVER};
+        links += satellite->link_count;
     }
 }
 
 static void start_runners(Worker *worker)
 {
-    for (Seat *seat = worker->seats; seat < worker->seats + worker->seat_count; seat++) {
+    for (WorkerSatellite *seat = worker->satellites; seat < worker->satellites + worker->satellite_count; seat++) {
         if (worker->setup->progress[seat->satellite->index].finished)
             continue;
         RunnerSetup setup =
-            worker_runner_setup(worker->setup, seat - worker->seats, (EventSink){on_runner_event, seat});
-        setup.ports = wiring_ports(seat);
+            worker_runner_setup(worker->setup, seat - worker->satellites, (EventSink){on_runner_event, seat});
+        setup.ports = worker_links_ports(seat);
         g_autoptr(GError) error = NULL;
         seat->runner = runner_new(&setup, clock_now(), &error);
         if (!seat->runner)
             worker_give_up(worker, error->message);
-        wiring_introduce(seat);
-        seat_touch(seat);
+        worker_links_introduce(seat);
+        satellite_touch(seat);
         worker->unfinished++;
-        worker->setup->vitals->beats++;
+        worker->setup->shared_state->beats++;
     }
 }
 
 void worker_main(const WorkerSetup *setup, int socket)
 {
     Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
-    presence_place(&setup->vitals->presence);
+    active_plugin_place(&setup->shared_state->active_plugin);
     worker.base = clock_new_loop();
     if (!worker.base)
         worker_give_up(&worker, "the worker could not make its event loop");
@@ -252,12 +253,12 @@ void worker_main(const WorkerSetup *setup, int socket)
     worker.packed = g_byte_array_new();
     worker.timer = evtimer_new(worker.base, on_timer, &worker);
     event_add(event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker), NULL);
-    add_seats(&worker);
+    add_satellites(&worker);
 
     g_autoptr(GError) error = NULL;
     if (setup->traffic_folder)
         open_capture(&worker, &error);
-    worker.wiring = wiring_new(&worker);
+    worker.worker_links = worker_links_new(&worker);
     start_runners(&worker);
     if (error)
         tell_capture_failure(&worker, error);
@@ -266,7 +267,7 @@ void worker_main(const WorkerSetup *setup, int socket)
     }
     serve(&worker);
 
-    wiring_close(worker.wiring);
+    worker_links_close(worker.worker_links);
     capture_writer_free(worker.capture);
     fflush(stdout);
     _exit(EXIT_SUCCESS);

@@ -1,9 +1,9 @@
-/* A worker process: one event loop that serves a station's links and drives its satellites' runners. */
+/* A worker process: one event loop that serves a worker spec's links and drives its satellites' runners. */
 #pragma once
 
-#include "run/layout.h"
-#include "run/post.h"
 #include "run/supervisor.h"
+#include "run/topology.h"
+#include "run/worker_messages.h"
 
 /* The name of the notes that say where a link's traffic is kept, and of the alarm if it is not. */
 #define TRAFFIC_NOTE "traffic"
@@ -16,7 +16,7 @@ typedef struct {
     uint64_t sequence;
 } LastCommand;
 
-/* How far a station's workers withdraw from what may be killing them. See RunnerSetup.deaths. */
+/* How far a worker spec's workers withdraw from what may be killing them. See RunnerSetup.deaths. */
 enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3, DEATHS_TO_PASS_OVER_A_ROW = 3 };
 
 /* What the supervisor knows of a satellite, and a new worker goes on from. */
@@ -30,16 +30,16 @@ typedef struct {
 typedef struct {
     const SupervisorSetup *run;
     const char *traffic_folder; /* or NULL */
-    const Station *station;
+    const WorkerSpec *worker_spec;
     const Progress *progress; /* for each satellite of the campaign */
-    const char *death;        /* how the station's last worker ended, or NULL */
+    const char *death;        /* how the worker spec's last worker ended, or NULL */
     int deaths;
-    uint32_t culprit, earlier_culprit; /* Vitals.advancing at the last death, and at the one before */
-    int64_t *unsent;                   /* Vitals.unsent at the last death */
-    Vitals *vitals;
+    uint32_t culprit, earlier_culprit; /* SharedState.advancing at the last death, and at the one before */
+    int64_t *unsent;                   /* SharedState.unsent at the last death */
+    SharedState *shared_state;
 } WorkerSetup;
 
-/* The RunnerSetup of the station's satellite with this index, but for its ports. */
+/* The RunnerSetup of the worker spec's satellite with this index, but for its ports. */
 RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink events);
 
 /* `socket` leads to the supervisor. The process ends with status 0 once all its satellites have finished. */

@@ -84,7 +84,7 @@ static void change_parameter(Model *model, const Cue *cue, const Received *recei
 {
     State *state = model->stage.state;
     Nanos now = model->stage.now;
-    Value given = cue->goal ? blueprint_operand(cue->goal, 0, received, &model->stage).value : value_none();
+    Value given = cue->goal ? behaviour_operand(cue->goal, 0, received, &model->stage).value : value_none();
     Value present = state_get(state, cue->parameter, now);
     Nanos end = MAX(after(model, now, cue->duration), now + 1);
     if (cue->action == CUE_SET)
@@ -108,7 +108,7 @@ static void reboot(Model *model, Nanos back)
     model->silent_until = MAX(model->silent_until, back);
     model->deaf_until = back;
     state_free(model->stage.state);
-    model->stage.state = state_copy(model->script->blueprint->initial);
+    model->stage.state = state_copy(model->script->behaviour->initial);
     for (GList *link = model->jobs.head, *next; link; link = next) {
         const Job *job = link->data;
         next = link->next;
@@ -161,9 +161,9 @@ static void do_job(Model *model, const Job *job)
     if (job->kind == JOB_CUE)
         play(model, job->cue, &job->received);
     else if (job->kind == JOB_ENACT)
-        blueprint_enact(model->script->blueprint, &job->received, &model->stage);
+        behaviour_enact(model->script->behaviour, &job->received, &model->stage);
     else
-        blueprint_reject(model->script->blueprint, &job->received, &model->stage);
+        behaviour_reject(model->script->behaviour, &job->received, &model->stage);
 }
 
 static void beat(Model *model, Nanos now)
@@ -273,7 +273,7 @@ Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSett
                      .satellite = satellite,
                      .settings = settings,
                      .ports = ports,
-                     .stage = {.state = state_copy(script->blueprint->initial),
+                     .stage = {.state = state_copy(script->behaviour->initial),
                                .random = g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed)),
                                .packet = g_byte_array_new(),
                                .send = send_rendered,

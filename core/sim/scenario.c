@@ -86,7 +86,7 @@ static const Criterion *read_goal(Cell value, const Telemetry *telemetry, const 
     goal->inputs[goal->input_count++] = cue->parameter;
     CriterionScope scope = {.input = value.input,
                             .telemetry = telemetry,
-                            .kind = cue->trigger == ON_START ? TRIAL_CHECK : TRIAL_SEND,
+                            .kind = cue->trigger == ON_START ? JUDGEMENT_CHECK : JUDGEMENT_SEND,
                             .command = cue->command};
     CriterionSpec spec = {value.place, goal->name, METHOD_NAMES[goal->method], value.text, "", "", value.decimal_comma};
     g_autoptr(GString) words = g_string_new(NULL);
@@ -98,7 +98,7 @@ static const Criterion *read_goal(Cell value, const Telemetry *telemetry, const 
 /* Adds a cue for each parameter or packet that the row names, or one if it names none. */
 static void add_subjects(Script *script, const Row *row, Cue cue)
 {
-    const Telemetry *telemetry = script->blueprint->telemetry;
+    const Telemetry *telemetry = script->behaviour->telemetry;
     Cell subjects = row_cell(row, cue.action < CUE_EMIT ? PARAMETER : PACKET);
     g_auto(CellList) list = {0};
     if (!cell_given(subjects))
@@ -126,7 +126,7 @@ static void add_commands(Script *script, const Row *row, Cue cue)
     for (size_t i = 0; i < list.count; i++) {
         bool any = g_str_equal(list.items[i].text, "*");
         cue.trigger = any ? ON_ANY_COMMAND : ON_COMMAND;
-        cue.command = any ? NULL : commands_resolve(script->blueprint->commands, list.items[i]);
+        cue.command = any ? NULL : commands_resolve(script->behaviour->commands, list.items[i]);
         if (any || cue.command)
             add_subjects(script, row, cue);
     }
@@ -250,14 +250,14 @@ static Group *group_for(Scenario *scenario, const Satellite *satellite)
 {
     for (guint i = 0; i < scenario->groups->len; i++) {
         Group *group = scenario->groups->pdata[i];
-        const Blueprint *known = group->script.blueprint;
+        const Behaviour *known = group->script.behaviour;
         if (known->telemetry == satellite->telemetry && known->commands == satellite->commands &&
             known->limits == satellite->limits)
             return group;
     }
     Input *input = scenario->input;
     Group *group = g_new(Group, 1);
-    group->script.blueprint = blueprint_new(input, scenario->campaign->host, satellite);
+    group->script.behaviour = behaviour_new(input, scenario->campaign->host, satellite);
     group->script.cues = input_own(input, g_array_new(false, false, sizeof(Cue)), (GDestroyNotify)g_array_unref);
     group->ids = input_own(input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     g_ptr_array_add(scenario->groups, group);

@@ -1,7 +1,7 @@
-/* How a campaign's satellites behave: their blueprints, and the cues that scenario files and options add. */
+/* How a campaign's satellites behave: their behaviours, and the cues that scenario files and options add. */
 #pragma once
 
-#include "sim/blueprint.h"
+#include "sim/behaviour.h"
 
 typedef enum {
     /* On a parameter. */
@@ -47,7 +47,7 @@ typedef struct {
 
 /* For all satellites that have the same dictionaries. */
 typedef struct {
-    const Blueprint *blueprint;
+    const Behaviour *behaviour;
     GArray *cues;
 } Script;
 

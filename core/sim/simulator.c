@@ -1,8 +1,8 @@
 #include "sim/simulator.h"
 
-#include "host/convert.h"
 #include "link/clock.h"
-#include "sim/port.h"
+#include "plugin/convert.h"
+#include "sim/front_end.h"
 
 #include <event2/event.h>
 
@@ -96,9 +96,9 @@ static void on_failure(void *context, const GError *error)
     event_base_loopbreak(simulator->base);
 }
 
-static bool resolve(const Simulator *simulator, const Endpoint *endpoint, Site *site, GError **error)
+static bool resolve(const Simulator *simulator, const Endpoint *endpoint, ResolvedEndpoint *site, GError **error)
 {
-    if (!site_resolve(site, endpoint, error))
+    if (!endpoint_resolve(site, endpoint, error))
         return false;
     return simulator->settings.any_address || site_is_loopback(site) ||
            fail(error, "%s is not on loopback, so simulated data could reach real equipment; --any-address allows it",
@@ -112,7 +112,7 @@ static Seat take_seat(Simulator *simulator, Input *input, const Link *link, cons
     Port *port = g_hash_table_lookup(simulator->ports, endpoint->text);
     if (!port) {
         g_autoptr(GError) error = NULL;
-        Site site;
+        ResolvedEndpoint site;
         if (!resolve(simulator, endpoint, &site, &error)) {
             input_fault(input, link->place, "%s", error->message);
             return (Seat){0};

@@ -2,7 +2,7 @@
  * An input is a byte that picks the role and the options, then pieces: a byte of flags, a 16-bit size, the bytes. */
 #pragma once
 
-#include "host/adapter.h"
+#include "plugin/adapter.h"
 
 #include <satrun/bytes.h>
 #include <satrun/crc.h>

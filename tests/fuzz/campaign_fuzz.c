@@ -1,5 +1,5 @@
 /* A campaign and its dictionaries: the input is the files below, with a form feed between them. */
-#include "dictionary/campaign.h"
+#include "campaign/campaign.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The capture reader, with its frames, fragments and streams. */
-#include "link/capture.h"
+#include "capture/capture.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Each line of the input is a request, and then a message that a text console takes in. */
-#include "console/view.h"
 #include "support/control_bench.h"
+#include "tui/view.h"
 
 static void print_update(G_GNUC_UNUSED void *context, Update *update)
 {

@@ -1,6 +1,6 @@
 /* The text of a Lua expression, as a rule and as a conversion. */
-#include "host/convert.h"
-#include "host/rule.h"
+#include "plugin/convert.h"
+#include "plugin/rule.h"
 
 /* A Host keeps every use, but a new one costs a fork. */
 enum { USES_OF_A_HOST = 1000 };

@@ -1,5 +1,5 @@
 /* An input is telemetry.csv, limits.csv and a packet, with a form feed between them. */
-#include "dictionary/tally.h"
+#include "decode/statistics.h"
 #include "judge/limit_watch.h"
 
 #include <string.h>
@@ -18,7 +18,8 @@ static void ignore(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Event *event
 }
 
 /* The quick decoder must agree with the exact one. */
-static void check_parameter(const Parameter *parameter, const Limit *limit, Bytes data, Statistics got, size_t packets)
+static void check_parameter(const Parameter *parameter, const Limit *limit, Bytes data, ParameterStatistics got,
+                            size_t packets)
 {
     size_t count = parameter_count(parameter, data), outside = 0;
     for (size_t nth = 0; nth < count; nth++) {
@@ -35,7 +36,7 @@ static void check_parameter(const Parameter *parameter, const Limit *limit, Byte
 
 static void use(const Telemetry *telemetry, const Limits *limits, Bytes data)
 {
-    g_autoptr(Tally) tally = tally_new(telemetry, limits, LIMITS_DEFAULT_SET);
+    g_autoptr(Statistics) statistics = statistics_new(telemetry, limits, LIMITS_DEFAULT_SET);
     g_autoptr(LimitWatch) watch = limit_watch_new(telemetry, limits, (EventSink){ignore, NULL}, 0, NULL, 1);
     for (size_t i = 0; i < telemetry->packet_count; i++) {
         const Packet *packet = telemetry->packets[i];
@@ -47,10 +48,10 @@ static void use(const Telemetry *telemetry, const Limits *limits, Bytes data)
         limit_watch_packet(watch, packet, data, 0);
         const size_t packets = data.size % 2 ? 1 : 130; /* enough for a whole batch after the first */
         for (size_t n = 0; n < packets; n++)
-            tally_add(tally, packet, data, NULL);
+            statistics_add(statistics, packet, data, NULL);
         for (const Parameter *each = packet->parameters; each < packet->parameters + packet->parameter_count; each++)
             check_parameter(each, limits_of_parameter(limits, LIMITS_DEFAULT_SET, each), data,
-                            tally_statistics(tally, each), packets);
+                            statistics_statistics(statistics, each), packets);
     }
     size_t set;
     if (limits_find_set(limits, "hot", &set))

@@ -41,17 +41,17 @@ ControlBench *control_bench_new(void)
     bench->satellites[1] = (Satellite){.index = 1, .id = "B", .telemetry = telemetry};
     bench->campaign = (Campaign){.satellites = bench->satellites, .satellite_count = 2};
     bench->base = event_base_new();
-    bench->board = board_new(&bench->campaign, "title");
+    bench->live_state = live_state_new(&bench->campaign, "title");
     bench->orders = g_string_new(NULL);
     bench->control =
-        control_new(&(ControlSetup){&bench->campaign, bench->board, bench->base, write_down, bench->orders});
+        control_new(&(ControlSetup){&bench->campaign, bench->live_state, bench->base, write_down, bench->orders});
     return bench;
 }
 
 void control_bench_free(ControlBench *bench)
 {
     control_free(bench->control);
-    board_free(bench->board);
+    live_state_free(bench->live_state);
     event_base_free(bench->base);
     input_free(bench->input);
     g_string_free(bench->orders, TRUE);
@@ -60,8 +60,8 @@ void control_bench_free(ControlBench *bench)
 
 void control_bench_ask(ControlBench *bench)
 {
-    board_apply(
-        bench->board,
+    live_state_apply(
+        bench->live_state,
         &(Event){.kind = EVENT_QUESTION, .number = 7, .name = "hazardous", .text = "Fire?", .expected = "yes|no"});
 }
 

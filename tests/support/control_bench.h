@@ -1,9 +1,9 @@
 /* A control interface on satellites A and B, whose orders are written down instead of given. */
 #pragma once
 
-#include "console/control.h"
-#include "console/message.h"
-#include "console/web.h"
+#include "control/control.h"
+#include "control/message.h"
+#include "web/web.h"
 
 typedef struct {
     Input *input;
@@ -11,7 +11,7 @@ typedef struct {
     Satellite satellites[2];
     Campaign campaign;
     struct event_base *base;
-    Board *board;
+    LiveState *live_state;
     Control *control;
     GString *orders; /* a line for each: kind, satellite, question, subject, user and reason */
 } ControlBench;

@@ -1,9 +1,9 @@
 /* Uses the bundled plugins as the program does: through the Host, and from their real files. */
 #pragma once
 
-#include "host/adapter.h"
-#include "host/convert.h"
-#include "host/rule.h"
+#include "plugin/adapter.h"
+#include "plugin/convert.h"
+#include "plugin/rule.h"
 
 typedef struct {
     Input *input;

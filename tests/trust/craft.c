@@ -53,8 +53,8 @@ static void carry(const Radio *radio, const uint8_t *frame)
     Nanos longest = world->lags[radio->index] / 2;
     memcpy(datagram.bytes, frame, sizeof datagram.bytes);
     for (int copies = chance(world, world->loss) ? 0 : 1 + chance(world, world->loss); copies > 0; copies--)
-        theatre_cue(radio->craft->seat, world->loss ? time_below(world, longest) : longest - 1, take_datagram,
-                    BYTES_OF(datagram));
+        virtual_ground_cue(radio->craft->seat, world->loss ? time_below(world, longest) : longest - 1, take_datagram,
+                           BYTES_OF(datagram));
 }
 
 static void send_packet(Craft *craft, int packet)
@@ -84,7 +84,7 @@ static void tick(Seat *seat, Bytes data)
     if (runner_finished(seat->runner) && !craft->world->disturbed)
         return;
     send_packet(craft, packet);
-    theatre_cue(seat, craft->world->periods[packet], tick, data);
+    virtual_ground_cue(seat, craft->world->periods[packet], tick, data);
 }
 
 static void take_effect(Seat *seat, Bytes data)
@@ -110,7 +110,7 @@ static void change(Craft *craft, int slot, int value, Nanos delay, bool by_comma
     if (slot == CODE || effect.value != craft->destined[slot])
         oracle_change(craft->oracle, slot, craft->changed[slot], by_command);
     craft->destined[slot] = effect.value;
-    theatre_cue(craft->seat, craft->changed[slot] - now, take_effect, BYTES_OF(effect));
+    virtual_ground_cue(craft->seat, craft->changed[slot] - now, take_effect, BYTES_OF(effect));
 }
 
 static void bring_about(Craft *craft, int slot, int value)
@@ -148,8 +148,8 @@ void craft_take_command(Seat *seat, int link, uint32_t id, Bytes data)
     if (fate != FATE_DUD && fate != FATE_REFUSED)
         carry_out(craft, &world->deeds[id], data, fate);
     if (fate != FATE_UNANSWERED)
-        theatre_reply(seat, 1 + time_below(world, chance(world, 0.8) ? NANOS_PER_MILLI : world->lags[link]), link,
-                      fate == FATE_REFUSED ? DELIVERY_REFUSED : DELIVERY_ACCEPTED);
+        virtual_ground_reply(seat, 1 + time_below(world, chance(world, 0.8) ? NANOS_PER_MILLI : world->lags[link]),
+                             link, fate == FATE_REFUSED ? DELIVERY_REFUSED : DELIVERY_ACCEPTED);
 }
 
 void craft_reboot(Craft *craft)
@@ -182,7 +182,7 @@ void craft_start(Craft *craft)
     for (int i = 0; i < FAULTS; i++)
         craft->values[i] = craft->destined[i] = pick(world, i < STATES ? LOCKED_OUT : 1 << world->slots[i].bits);
     for (int packet = 0; packet < PERIODIC; packet++)
-        theatre_cue(craft->seat, time_below(world, world->periods[packet]), tick, BYTES_OF(packet));
+        virtual_ground_cue(craft->seat, time_below(world, world->periods[packet]), tick, BYTES_OF(packet));
 }
 
 void craft_clear(Craft *craft)

@@ -4,24 +4,24 @@
 
 static void take_order(Seat *seat, Bytes data)
 {
-    runner_order(seat->runner, (const Order *)data.data, theatre_now(seat->theatre));
+    runner_order(seat->runner, (const Order *)data.data, virtual_ground_now(seat->virtual_ground));
 }
 
 static void give_order(Craft *craft, Nanos delay, Order order)
 {
-    theatre_cue(craft->seat, delay, take_order, BYTES_OF(order));
+    virtual_ground_cue(craft->seat, delay, take_order, BYTES_OF(order));
 }
 
 static void mend_link(Seat *seat, Bytes link)
 {
-    theatre_set_link(seat, *(const int *)link.data, true, NULL);
+    virtual_ground_set_link(seat, *(const int *)link.data, true, NULL);
 }
 
 static void cut_link(Craft *craft)
 {
     int link = pick(craft->world, craft->world->link_count);
-    theatre_set_link(craft->seat, link, false, "it was cut");
-    theatre_cue(craft->seat, time_below(craft->world, SECONDS(3)), mend_link, BYTES_OF(link));
+    virtual_ground_set_link(craft->seat, link, false, "it was cut");
+    virtual_ground_cue(craft->seat, time_below(craft->world, SECONDS(3)), mend_link, BYTES_OF(link));
 }
 
 static void fall_silent(Craft *craft)
@@ -40,7 +40,7 @@ static void kill_run(Seat *seat, G_GNUC_UNUSED Bytes nothing)
 {
     World *world = ((Craft *)seat->context)->world;
     world->totals->resumes++;
-    theatre_resume(world->theatre);
+    virtual_ground_resume(world->virtual_ground);
     for (int i = 0; i < world->craft_count; i++)
         craft_forget(&world->craft[i]);
 }
@@ -49,10 +49,10 @@ static void kill_worker(Seat *seat, G_GNUC_UNUSED Bytes nothing)
 {
     Craft *craft = seat->context;
     craft->world->totals->deaths++;
-    theatre_kill_worker(seat, "its worker died");
+    virtual_ground_kill_worker(seat, "its worker died");
     craft_forget(craft);
     if (chance(craft->world, 0.6))
-        theatre_cue(seat, time_below(craft->world, SECONDS(1)), kill_worker, (Bytes){0});
+        virtual_ground_cue(seat, time_below(craft->world, SECONDS(1)), kill_worker, (Bytes){0});
 }
 
 static void disturb(Craft *craft)
@@ -91,7 +91,7 @@ static void strike(Seat *seat, G_GNUC_UNUSED Bytes nothing)
 
 void mishaps_start(Craft *craft)
 {
-    theatre_cue(craft->seat, time_below(craft->world, SECONDS(10)), strike, (Bytes){0});
+    virtual_ground_cue(craft->seat, time_below(craft->world, SECONDS(10)), strike, (Bytes){0});
 }
 
 static void answer(Craft *craft, const Event *question)
@@ -113,6 +113,6 @@ void mishaps_recorded(Seat *seat, const Event *event)
     if (event->kind == EVENT_QUESTION)
         answer(craft, event);
     if (world->disturbed && chance(world, event->kind == EVENT_STOPPED ? 0.3 : 0.005))
-        theatre_cue(seat, time_below(world, 3 * world->record_delay), chance(world, 0.9) ? kill_run : kill_worker,
-                    (Bytes){0});
+        virtual_ground_cue(seat, time_below(world, 3 * world->record_delay),
+                           chance(world, 0.9) ? kill_run : kill_worker, (Bytes){0});
 }

@@ -55,7 +55,7 @@ void oracle_object(const Craft *craft, const char *format, ...)
     va_end(arguments);
     if (world->totals->wrongs++ < MOST_OBJECTIONS_SHOWN)
         g_print("seed %u, satellite %s, %.6f s: %s\n", world->seed, craft->seat->satellite->id,
-                (double)(now_in(world) - THEATRE_START) / NANOS_PER_SECOND, text);
+                (double)(now_in(world) - VIRTUAL_GROUND_START) / NANOS_PER_SECOND, text);
 }
 
 static void forbid(const Oracle *oracle, bool happened, const char *what)
@@ -304,7 +304,7 @@ void oracle_emitted(Seat *seat, const Event *event)
     Oracle *oracle = ((Craft *)seat->context)->oracle;
     Nanos now = now_in(oracle->world);
     if (oracle->world->verbose && event->position)
-        g_print("%s %.6f %s %s %s %s\n", seat->satellite->id, (double)(now - THEATRE_START) / NANOS_PER_SECOND,
+        g_print("%s %.6f %s %s %s %s\n", seat->satellite->id, (double)(now - VIRTUAL_GROUND_START) / NANOS_PER_SECOND,
                 event_kind_name(event->kind), event->step ? event->step : "", event->status ? event->status : "",
                 event->text ? event->text : "");
     if (event->kind == EVENT_INTENT)

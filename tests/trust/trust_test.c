@@ -12,17 +12,17 @@ enum { USUAL_STEPS = 20000 };
 
 static void run_plan(World *world, const Plan *plan)
 {
-    g_autoptr(Theatre) theatre = world->theatre =
-        theatre_new(&(TheatreSetup){plan, &world->policy, NULL, world->record_delay, craft_take_command, oracle_emitted,
-                                    .recorded = mishaps_recorded});
+    g_autoptr(VirtualGround) virtual_ground = world->virtual_ground =
+        virtual_ground_new(&(VirtualGroundSetup){plan, &world->policy, NULL, world->record_delay, craft_take_command,
+                                                 oracle_emitted, .recorded = mishaps_recorded});
     for (int i = 0; i < world->craft_count; i++) {
         Craft *craft = &world->craft[i];
-        *craft = (Craft){.world = world, .seat = theatre_seat(theatre, i)};
+        *craft = (Craft){.world = world, .seat = virtual_ground_seat(virtual_ground, i)};
         craft->seat->context = craft;
         craft_start(craft);
         mishaps_start(craft);
     }
-    if (!theatre_run(theatre, DEADLOCK))
+    if (!virtual_ground_run(virtual_ground, DEADLOCK))
         oracle_object(world->craft, "the run never ends");
     for (int i = 0; i < world->craft_count; i++)
         craft_clear(&world->craft[i]);

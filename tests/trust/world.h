@@ -5,8 +5,8 @@
  *   oracle.c    holds each command and verdict against what really happened, with none of the judge's code */
 #pragma once
 
-#include "host/adapter.h"
-#include "support/theatre.h"
+#include "plugin/adapter.h"
+#include "support/virtual_ground.h"
 
 enum { MOST_CRAFT = 3, MOST_LINKS = 2, MOST_FILES = 6, LOCKS = 2, COMMANDS = 8, PERIODIC = 3, EVENTS = PERIODIC };
 
@@ -117,7 +117,7 @@ struct World {
     RunnerPolicy policy;
 
     Input *input;
-    Theatre *theatre;
+    VirtualGround *virtual_ground;
     Craft craft[MOST_CRAFT];
     Nanos all_stopped; /* when an abort_all was recorded, or NANOS_NEVER */
     const Craft *holders[LOCKS];
@@ -140,7 +140,7 @@ static inline Nanos time_below(const World *world, Nanos most)
 
 static inline Nanos now_in(const World *world)
 {
-    return theatre_now(world->theatre);
+    return virtual_ground_now(world->virtual_ground);
 }
 
 /* These supply their files to the Input, and give the path to load. */

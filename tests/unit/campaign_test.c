@@ -1,4 +1,4 @@
-#include "dictionary/campaign.h"
+#include "campaign/campaign.h"
 #include "support/suite.h"
 
 #define DEFAULTS \

@@ -1,5 +1,5 @@
-#include "link/capture.h"
-#include "support/loaded.h"
+#include "capture/capture.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #include <arpa/inet.h>

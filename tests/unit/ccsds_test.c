@@ -1,5 +1,5 @@
+#include "support/adapter_bench.h"
 #include "support/suite.h"
-#include "support/wire.h"
 
 #define FIRST "\x08\x10\xC0\x01\x00\x01\xAA\xBB"
 #define SECOND "\x08\x11\xC0\x01\x00\x00\xCC"

@@ -1,9 +1,9 @@
 /* What the text consoles are made of: the prompt, rows, log lines and the writer. */
-#include "console/log_line.h"
-#include "console/output.h"
-#include "console/prompt.h"
 #include "input/text.h"
 #include "support/suite.h"
+#include "tui/log_line.h"
+#include "tui/output.h"
+#include "tui/prompt.h"
 
 #include <unistd.h>
 

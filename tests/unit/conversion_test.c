@@ -1,4 +1,4 @@
-#include "support/loaded.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #include <math.h>

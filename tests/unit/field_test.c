@@ -1,4 +1,4 @@
-#include "support/loaded.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 static const char *read_as(Field field, Bytes data)

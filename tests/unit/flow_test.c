@@ -1,5 +1,5 @@
 /* Blocks, guards, cleanup, the operator, several satellites, and going on after an interruption. */
-#include "support/play.h"
+#include "support/scripted_run.h"
 #include "support/suite.h"
 
 #define COMMANDS \

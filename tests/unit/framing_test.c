@@ -1,6 +1,6 @@
+#include "support/adapter_bench.h"
 #include "support/plugin_bench.h"
 #include "support/suite.h"
-#include "support/wire.h"
 
 /* Appends a link, with a protocol from the plugin's examples, to a YAML list. */
 static void add_link(GString *links, const char *example, const char *more_options)

@@ -1,5 +1,5 @@
+#include "support/adapter_bench.h"
 #include "support/suite.h"
-#include "support/wire.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

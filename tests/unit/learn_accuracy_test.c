@@ -1,7 +1,7 @@
 /* Learns 200 random simulated commands, each sent once to one satellite. LEARN_SEED picks another world. */
-#include "support/rehearsal.h"
+#include "support/collected_proposals.h"
+#include "support/simulated_run.h"
 #include "support/suite.h"
-#include "support/taught.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -151,14 +151,14 @@ static bool is_right(const Truth *truth, const CriterionSpec *spec)
     return low < truth->to && truth->to < high && (truth->from < low || truth->from > high);
 }
 
-static void score(const World *world, const Lessons *lessons, guint32 seed)
+static void score(const World *world, const Proposals *proposed_commands, guint32 seed)
 {
     int proposed = 0, right = 0, effects = g_hash_table_size(world->truths);
-    for (guint i = 0; i < lessons_all(lessons)->len; i++) {
-        const Lesson *lesson = lessons_all(lessons)->pdata[i];
-        for (guint k = 0; k < lesson->proposals->len; k++, proposed++) {
-            const CriterionSpec *spec = &g_array_index(lesson->proposals, Proposal, k).criterion;
-            g_autofree char *key = g_strconcat(lesson->command, " ", spec->parameter, NULL);
+    for (guint i = 0; i < proposals_commands(proposed_commands)->len; i++) {
+        const ProposedCommand *proposed_command = proposals_commands(proposed_commands)->pdata[i];
+        for (guint k = 0; k < proposed_command->proposals->len; k++, proposed++) {
+            const CriterionSpec *spec = &g_array_index(proposed_command->proposals, Proposal, k).criterion;
+            g_autofree char *key = g_strconcat(proposed_command->command, " ", spec->parameter, NULL);
             right += is_right(g_hash_table_lookup(world->truths, key), spec);
         }
     }
@@ -182,18 +182,18 @@ static void random_commands_among_noisy_parameters(void)
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     World world = {random, telemetry, scenario, arguments, procedure, commands, .truths = truths};
     const char *campaign = build(&world);
-    RehearsalSetup setup = {campaign,
-                            scratch_file("procedure.csv", procedure->str),
-                            scratch_file("scenario.csv", scenario->str),
-                            {100 * NANOS_PER_MILLI, 1, seed},
-                            {.learn = true},
-                            5 * NANOS_PER_MILLI,
-                            .events = taught_sink(events)};
-    g_autoptr(Rehearsal) rehearsal = rehearsal_new(&setup);
-    CU_ASSERT_FATAL(rehearsal && rehearsal_run(rehearsal, 2 * SECONDS * NANOS_PER_SECOND));
-    g_autoptr(Lessons) lessons = taught_lessons(events);
-    CU_ASSERT_EQUAL(lessons_all(lessons)->len, COMMANDS);
-    score(&world, lessons, seed);
+    SimulatedRunSetup setup = {campaign,
+                               scratch_file("procedure.csv", procedure->str),
+                               scratch_file("scenario.csv", scenario->str),
+                               {100 * NANOS_PER_MILLI, 1, seed},
+                               {.learn = true},
+                               5 * NANOS_PER_MILLI,
+                               .events = taught_sink(events)};
+    g_autoptr(SimulatedRun) simulated_run = simulated_run_new(&setup);
+    CU_ASSERT_FATAL(simulated_run && simulated_run_run(simulated_run, 2 * SECONDS * NANOS_PER_SECOND));
+    g_autoptr(Proposals) proposed_commands = taught_lessons(events);
+    CU_ASSERT_EQUAL(proposals_commands(proposed_commands)->len, COMMANDS);
+    score(&world, proposed_commands, seed);
 }
 
 SUITE(TEST(random_commands_among_noisy_parameters))

@@ -1,8 +1,8 @@
 #include "learn/change.h"
-#include "support/loaded.h"
-#include "support/play.h"
+#include "support/collected_proposals.h"
+#include "support/from_text.h"
+#include "support/scripted_run.h"
 #include "support/suite.h"
-#include "support/taught.h"
 
 #include <math.h>
 
@@ -19,12 +19,13 @@ static const char *learn(Script script)
     script.policy.learn = true;
     script.events = taught_sink(events);
     play(script);
-    g_autoptr(Lessons) lessons = taught_lessons(events);
-    CU_ASSERT_TRUE_FATAL(lessons_all(lessons)->len > 0);
-    const Lesson *lesson = lessons_all(lessons)->pdata[0];
+    g_autoptr(Proposals) proposed_commands = taught_lessons(events);
+    CU_ASSERT_TRUE_FATAL(proposals_commands(proposed_commands)->len > 0);
+    const ProposedCommand *proposed_command = proposals_commands(proposed_commands)->pdata[0];
     g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; i < lesson->proposals->len; i++)
-        proposal_append(g_string_append(out, i ? "; " : ""), &g_array_index(lesson->proposals, Proposal, i).criterion);
+    for (guint i = 0; i < proposed_command->proposals->len; i++)
+        proposal_append(g_string_append(out, i ? "; " : ""),
+                        &g_array_index(proposed_command->proposals, Proposal, i).criterion);
     g_strlcpy(text, out->str, sizeof text);
     return text;
 }
@@ -152,20 +153,20 @@ static int count_changes(size_t values, double step, double slope, double wander
     Trace trace = {telemetry_parameter(telemetry_for(telemetry_from(input, text), NULL), "volts"), values,
                    .count = 2 * values};
     int found = 0;
-    for (int trial = 0; trial < 2000; trial++) {
+    for (int judgement = 0; judgement < 2000; judgement++) {
         double level = 0;
         for (size_t i = 0; i < trace.count; i++) {
             level += slope + wander * gaussian(random) + (i == values + values / 5 ? step : 0);
             trace.keys[i] = (int64_t)(trace.raws[i] = round(level + 10 * gaussian(random)));
         }
-        found += change_find(&trace).finding == FINDING_CHANGED;
+        found += change_find(&trace).kind == CHANGE_CHANGED;
     }
     return found;
 }
 
 static void steps_stand_out_from_noise_drift_and_wander(void)
 {
-    for (size_t values = 3; values <= REEL_MOST_SPREAD; values *= 2) {
+    for (size_t values = 3; values <= PACKET_HISTORY_MOST_SPREAD; values *= 2) {
         CU_ASSERT(count_changes(values, 0, 0, 0) <= 1);
         CU_ASSERT(count_changes(values, 0, 5, 0) <= 4);
         CU_ASSERT(count_changes(values, 0, 100, 0) <= 1);
@@ -174,27 +175,27 @@ static void steps_stand_out_from_noise_drift_and_wander(void)
     }
 }
 
-static void a_reel_stays_small_and_keeps_a_lone_pulse(void)
+static void a_packet_history_stays_small_and_keeps_a_lone_pulse(void)
 {
     g_autoptr(Input) input = input_new();
     const char *text = "packet,packet_id,parameter,bit_offset,bit_length,type\nHK,1,n,0,8,uint\nHK,1,flag,8,8,uint\n";
     const Telemetry *telemetry = telemetry_for(telemetry_from(input, text), NULL);
-    Latest *latest = latest_new(telemetry);
-    Reel *reel = reel_new();
+    PacketCache *cache = packet_cache_new(telemetry);
+    PacketHistory *history = packet_history_new();
     for (int i = 0; i < 200000; i++) {
-        Snapshot *snapshot = latest_store(latest, telemetry->packets[0], BYTES(i, i == 123457), i);
-        reel_add(reel, i < 100000 ? SIDE_BEFORE : SIDE_AFTER, snapshot);
-        snapshot_release(snapshot);
+        CachedPacket *cached_packet = packet_cache_store(cache, telemetry->packets[0], BYTES(i, i == 123457), i);
+        packet_history_add(history, i < 100000 ? SIDE_BEFORE : SIDE_AFTER, cached_packet);
+        cached_packet_release(cached_packet);
     }
     Trace trace;
-    trace_read(&trace, reel, telemetry_parameter(telemetry, "flag"));
+    trace_read(&trace, history, telemetry_parameter(telemetry, "flag"));
     Change change = change_find(&trace);
-    CU_ASSERT(change.finding == FINDING_CHANGED && change.shape == SHAPE_PULSE);
+    CU_ASSERT(change.kind == CHANGE_CHANGED && change.shape == SHAPE_PULSE);
     CU_ASSERT_EQUAL(trace.packets[change.arrival]->at, 123457);
-    trace_read(&trace, reel, telemetry_parameter(telemetry, "n"));
-    CU_ASSERT_NOT_EQUAL(change_find(&trace).finding, FINDING_CHANGED);
-    reel_free(reel);
-    latest_free(latest);
+    trace_read(&trace, history, telemetry_parameter(telemetry, "n"));
+    CU_ASSERT_NOT_EQUAL(change_find(&trace).kind, CHANGE_CHANGED);
+    packet_history_free(history);
+    packet_cache_free(cache);
 }
 
 SUITE(TEST(each_kind_of_change_has_its_criterion), TEST(what_also_happens_before_is_left_out),
@@ -203,4 +204,4 @@ SUITE(TEST(each_kind_of_change_has_its_criterion), TEST(what_also_happens_before
       TEST(repeats_and_other_satellites_drop_coincidences), TEST(what_every_command_must_do_is_not_proposed_twice),
       TEST(confirmed_criteria_judge_later_steps), TEST(confirming_lifts_no_safeguard),
       TEST(cleanup_waits_neither_for_observing_nor_for_an_answer), TEST(a_refused_command_teaches_nothing),
-      TEST(steps_stand_out_from_noise_drift_and_wander), TEST(a_reel_stays_small_and_keeps_a_lone_pulse))
+      TEST(steps_stand_out_from_noise_drift_and_wander), TEST(a_packet_history_stays_small_and_keeps_a_lone_pulse))

@@ -1,6 +1,6 @@
 #include "judge/limit_watch.h"
 #include "judge/trend.h"
-#include "support/loaded.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #define HEADER "parameter,red_low,yellow_low,yellow_high,red_high,persistence,set,satellite\n"

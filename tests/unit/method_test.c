@@ -1,5 +1,5 @@
 /* Each built-in method below, at and above its threshold. */
-#include "support/play.h"
+#include "support/scripted_run.h"
 #include "support/suite.h"
 
 /* `criterion` is parameter,method,value,when,tolerance. Each of `afters` is what a command sets. */

@@ -1,5 +1,5 @@
 /* The simulator's model, seen through the judge. */
-#include "support/rehearsal.h"
+#include "support/simulated_run.h"
 #include "support/suite.h"
 
 #define SECOND NANOS_PER_SECOND
@@ -47,14 +47,15 @@ static char *verdicts_of(const char *procedure, const char *scenario)
         g_strconcat("action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n", procedure, NULL);
     g_autofree char *cues =
         g_strconcat("command,nth,delay_s,action,parameter,value,duration_s,packet\n", scenario, NULL);
-    RehearsalSetup setup = {.campaign = scratch_path("campaign.yaml"),
-                            .procedure = scratch_file("p.csv", rows),
-                            .scenario = scratch_file("s.csv", cues),
-                            .latency = NANOS_PER_MILLI};
-    g_autoptr(Rehearsal) rehearsal = rehearsal_new(&setup);
-    if (!rehearsal || !rehearsal_run(rehearsal, 3600 * SECOND))
+    SimulatedRunSetup setup = {.campaign = scratch_path("campaign.yaml"),
+                               .procedure = scratch_file("p.csv", rows),
+                               .scenario = scratch_file("s.csv", cues),
+                               .latency = NANOS_PER_MILLI};
+    g_autoptr(SimulatedRun) simulated_run = simulated_run_new(&setup);
+    if (!simulated_run || !simulated_run_run(simulated_run, 3600 * SECOND))
         return g_strdup("no end");
-    return g_strconcat(rehearsal_verdicts(rehearsal, 0), rehearsal_alarms(rehearsal, 0) ? " alarm" : "", NULL);
+    return g_strconcat(simulated_run_verdicts(simulated_run, 0), simulated_run_alarms(simulated_run, 0) ? " alarm" : "",
+                       NULL);
 }
 
 static void expect(const char *procedure, const char *scenario, const char *wanted, const char *about)

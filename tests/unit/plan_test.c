@@ -1,6 +1,6 @@
 /* Procedures and criteria that are refused before anything is sent. */
 #include "procedure/program.h"
-#include "support/play.h"
+#include "support/scripted_run.h"
 #include "support/suite.h"
 
 #define HEADER "action,value,command,parameter,method,when,tolerance,satellite,on_fail,link,command_id,timeout_s\n"

@@ -1,8 +1,8 @@
+#include "event/fields.h"
+#include "event/pack.h"
 #include "record/database.h"
-#include "record/event_fields.h"
-#include "record/event_pack.h"
-#include "record/standing.h"
-#include "support/story.h"
+#include "record/progress.h"
+#include "support/made_up_record.h"
 #include "support/suite.h"
 
 #include <errno.h>
@@ -117,17 +117,17 @@ static int64_t file_size(const char *folder, const char *name)
 
 static void recorded_events_come_back(void)
 {
-    Story story = story_begin("odd ?#% folder", 2);
+    MadeUpRecord made_up_record = made_up_record_begin("odd ?#% folder", 2);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int i = 0; i < 20000; i++) {
         Event event = random_event(random);
-        CU_ASSERT_EQUAL(record_append(story.writer, &event), i + 2);
+        CU_ASSERT_EQUAL(record_append(made_up_record.writer, &event), i + 2);
     }
-    CU_ASSERT_EQUAL(record_append(story.writer, &(Event){.kind = EVENT_PROGRESS}), 0);
-    story_break_off(&story);
-    CU_ASSERT_EQUAL(count_events(story.folder, ALL_EVENTS), 20001);
-    CU_ASSERT(file_size(story.folder, "run.db-wal") < 0 && file_size(story.folder, "run.db-shm") < 0);
-    g_autoptr(Record) record = record_open(story.folder, NULL);
+    CU_ASSERT_EQUAL(record_append(made_up_record.writer, &(Event){.kind = EVENT_PROGRESS}), 0);
+    made_up_record_break_off(&made_up_record);
+    CU_ASSERT_EQUAL(count_events(made_up_record.folder, ALL_EVENTS), 20001);
+    CU_ASSERT(file_size(made_up_record.folder, "run.db-wal") < 0 && file_size(made_up_record.folder, "run.db-shm") < 0);
+    g_autoptr(Record) record = record_open(made_up_record.folder, NULL);
     g_rand_set_seed(random, 2);
     CU_ASSERT(record_each(record, ALL_EVENTS, expect_random, random, NULL));
 }
@@ -163,17 +163,17 @@ static void facts_come_back(void)
 
 static void a_live_record_is_read_and_has_one_writer(void)
 {
-    Story story = story_begin("live", 1);
-    CU_ASSERT(record_commit(story.writer, NULL));
-    story_add(&story, (Event){EVENT_NOTE, .text = "not committed"});
-    g_autoptr(Record) record = record_open(story.folder, NULL);
+    MadeUpRecord made_up_record = made_up_record_begin("live", 1);
+    CU_ASSERT(record_commit(made_up_record.writer, NULL));
+    made_up_record_add(&made_up_record, (Event){EVENT_NOTE, .text = "not committed"});
+    g_autoptr(Record) record = record_open(made_up_record.folder, NULL);
     CU_ASSERT(record_is_live(record) && record_last_sequence(record) == 1);
     g_autoptr(GError) error = NULL;
-    CU_ASSERT_PTR_NULL(record_continue(story.folder, &(Sitting){0}, &error));
+    CU_ASSERT_PTR_NULL(record_continue(made_up_record.folder, &(Sitting){0}, &error));
     ASSERT_CONTAINS(error->message, "still going on");
-    story_break_off(&story);
-    CU_ASSERT_PTR_NULL(record_create(story.folder, &(RunFacts){0}, &(Sitting){0}, NULL));
-    CU_ASSERT_EQUAL(count_events(story.folder, EVENT_BIT(EVENT_NOTE)), 1);
+    made_up_record_break_off(&made_up_record);
+    CU_ASSERT_PTR_NULL(record_create(made_up_record.folder, &(RunFacts){0}, &(Sitting){0}, NULL));
+    CU_ASSERT_EQUAL(count_events(made_up_record.folder, EVENT_BIT(EVENT_NOTE)), 1);
 }
 
 static void a_killed_writer_loses_nothing_that_it_committed(void)
@@ -181,20 +181,21 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     const char *folder = scratch_path("killed");
     pid_t child = fork();
     if (child == 0) {
-        Story story = story_begin("killed", 2);
-        story_step(&story, (Scene){.row = 1, .verdict = VERDICT_FAIL});
-        int64_t failed = story_step(&story, (Scene){.row = 2, .verdict = VERDICT_FAIL});
-        story_step(&story, (Scene){.row = 2, .replaces = failed});
-        story_step(&story, (Scene){.row = 3, .command = "ON"});
-        story_add(&story, (Event){EVENT_INTENT, .attempt = 9, .row = 4, .status = "hazardous", .position = "at 4"});
-        story_add(&story, (Event){EVENT_FINISHED, .satellite = 1});
-        record_commit(story.writer, NULL);
-        story_add(&story, (Event){EVENT_POSITION, .position = "at 5"});
+        MadeUpRecord made_up_record = made_up_record_begin("killed", 2);
+        made_up_record_step(&made_up_record, (Scene){.row = 1, .verdict = VERDICT_FAIL});
+        int64_t failed = made_up_record_step(&made_up_record, (Scene){.row = 2, .verdict = VERDICT_FAIL});
+        made_up_record_step(&made_up_record, (Scene){.row = 2, .replaces = failed});
+        made_up_record_step(&made_up_record, (Scene){.row = 3, .command = "ON"});
+        made_up_record_add(&made_up_record,
+                           (Event){EVENT_INTENT, .attempt = 9, .row = 4, .status = "hazardous", .position = "at 4"});
+        made_up_record_add(&made_up_record, (Event){EVENT_FINISHED, .satellite = 1});
+        record_commit(made_up_record.writer, NULL);
+        made_up_record_add(&made_up_record, (Event){EVENT_POSITION, .position = "at 5"});
         raise(SIGKILL);
     }
     waitpid(child, NULL, 0);
     g_autoptr(Record) record = record_open(folder, NULL);
-    g_autoptr(Standing) standing = standing_read(record, NULL);
+    g_autoptr(RunProgress) standing = run_progress_read(record, NULL);
     CU_ASSERT(!record_is_live(record) && !standing->ended);
     CU_ASSERT(!standing->satellites[0].finished && standing->satellites[1].finished);
     ASSERT_TEXT(standing->satellites[0].position, "at 4");
@@ -204,50 +205,50 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     int64_t last = record_last_sequence(record);
     g_clear_pointer(&record, record_free);
 
-    Story story = {.folder = folder};
-    story_resume(&story);
-    CU_ASSERT_EQUAL(record_append(story.writer, &(Event){.kind = EVENT_NOTE}), last + 2);
-    story_break_off(&story);
+    MadeUpRecord made_up_record = {.folder = folder};
+    made_up_record_resume(&made_up_record);
+    CU_ASSERT_EQUAL(record_append(made_up_record.writer, &(Event){.kind = EVENT_NOTE}), last + 2);
+    made_up_record_break_off(&made_up_record);
 }
 
 static void a_failure_names_its_cause_and_keeps_what_was_committed(void)
 {
-    Story story = story_begin("limited", 1);
+    MadeUpRecord made_up_record = made_up_record_begin("limited", 1);
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 19, before.rlim_max});
     g_autoptr(GError) error = NULL;
     int64_t committed = -1;
     do {
-        story_add(&story, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
-    } while (++committed < 1000 && record_commit(story.writer, &error));
+        made_up_record_add(&made_up_record, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+    } while (++committed < 1000 && record_commit(made_up_record.writer, &error));
     setrlimit(RLIMIT_FSIZE, &before);
     ASSERT_CONTAINS(error ? error->message : "", g_strerror(EFBIG));
-    story_add(&story, (Event){.kind = EVENT_PACKET});
-    CU_ASSERT_FALSE(record_commit(story.writer, NULL));
-    CU_ASSERT_FALSE(record_close(story.writer, NULL));
-    CU_ASSERT(committed > 10 && count_events(story.folder, EVENT_BIT(EVENT_PACKET)) == committed);
+    made_up_record_add(&made_up_record, (Event){.kind = EVENT_PACKET});
+    CU_ASSERT_FALSE(record_commit(made_up_record.writer, NULL));
+    CU_ASSERT_FALSE(record_close(made_up_record.writer, NULL));
+    CU_ASSERT(committed > 10 && count_events(made_up_record.folder, EVENT_BIT(EVENT_PACKET)) == committed);
 }
 
 static void the_log_stays_short_under_constant_writes(void)
 {
     enum { COMMITS = 25000, MOST_BYTES = 140 << 20 };
-    Story story = story_begin("constant", 1);
+    MadeUpRecord made_up_record = made_up_record_begin("constant", 1);
     for (int i = 0; i < COMMITS; i++) {
-        story_add(&story, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
-        CU_ASSERT(record_commit(story.writer, NULL));
+        made_up_record_add(&made_up_record, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+        CU_ASSERT(record_commit(made_up_record.writer, NULL));
     }
     /* Each commit wrote at least three pages, so without checkpoints it would be twice this. */
-    CU_ASSERT(file_size(story.folder, "run.db-wal") < MOST_BYTES);
-    story_break_off(&story);
-    CU_ASSERT_EQUAL(count_events(story.folder, EVENT_BIT(EVENT_PACKET)), COMMITS);
+    CU_ASSERT(file_size(made_up_record.folder, "run.db-wal") < MOST_BYTES);
+    made_up_record_break_off(&made_up_record);
+    CU_ASSERT_EQUAL(count_events(made_up_record.folder, EVENT_BIT(EVENT_PACKET)), COMMITS);
 }
 
 static void assert_refused(const char *folder, const char *words)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open(folder, &error);
-    g_autoptr(Standing) standing = record ? standing_read(record, &error) : NULL;
+    g_autoptr(RunProgress) standing = record ? run_progress_read(record, &error) : NULL;
     CU_ASSERT_PTR_NULL(standing);
     ASSERT_CONTAINS(error ? error->message : "", words);
 }
@@ -263,12 +264,12 @@ static void other_files_are_refused(void)
         {"DELETE FROM sittings", "damaged"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(EDITS); i++) {
-        Story story = story_begin(EDITS[i][0], 1);
-        story_end(&story);
-        g_autofree char *path = g_build_filename(story.folder, RECORD_FILE, NULL);
+        MadeUpRecord made_up_record = made_up_record_begin(EDITS[i][0], 1);
+        made_up_record_end(&made_up_record);
+        g_autofree char *path = g_build_filename(made_up_record.folder, RECORD_FILE, NULL);
         g_autoptr(sqlite3) database = database_open(path, SQLITE_OPEN_READWRITE, "", NULL);
         CU_ASSERT(database_run(database, EDITS[i][0], NULL));
-        assert_refused(story.folder, EDITS[i][1]);
+        assert_refused(made_up_record.folder, EDITS[i][1]);
     }
     assert_refused(scratch_path("nowhere"), "is not the folder of a run");
     g_autofree char *folder = g_path_get_dirname(scratch_file(RECORD_FILE, "satellite,step,verdict\nA,1,pass\n"));

@@ -1,4 +1,4 @@
-#include "support/loaded.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #define HEADER "packet,packet_id,parameter,bit_offset,bit_length,type,count,bit_step,match\n"

@@ -1,5 +1,5 @@
 #include "codec/field.h"
-#include "support/loaded.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #include <math.h>

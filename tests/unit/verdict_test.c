@@ -1,5 +1,5 @@
 /* What counts as evidence, as a baseline and as proof. */
-#include "support/play.h"
+#include "support/scripted_run.h"
 #include "support/suite.h"
 
 /* The first packets come before the command. */
@@ -7,7 +7,7 @@
 #define TWO "command,on_fail\nFIRST,warn\nSECOND,warn"
 #define CHECK "action,command,parameter,method,value,when,timeout_s,on_fail\n"
 
-static void a_reason_tells_the_whole_story(void)
+static void a_reason_tells_the_whole_made_up_record(void)
 {
     const Played *played = PLAY("GO,volts,gt,3.3", GO, "0 set volts=2; GO+0.5 set volts=291");
     ASSERT_CONTAINS(played->log->str,
@@ -264,8 +264,9 @@ static void common_criteria_join_the_others(void)
                     "fail pass unjudged");
 }
 
-SUITE(TEST(a_reason_tells_the_whole_story), TEST(a_pass_ends_the_step_at_once), TEST(the_window_ends_at_its_timeout),
-      TEST(a_cached_value_is_no_evidence), TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
+SUITE(TEST(a_reason_tells_the_whole_made_up_record), TEST(a_pass_ends_the_step_at_once),
+      TEST(the_window_ends_at_its_timeout), TEST(a_cached_value_is_no_evidence),
+      TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
       TEST(once_needs_one_packet_that_meets_all), TEST(always_lasts_the_window_and_needs_unbroken_telemetry),
       TEST(never_breaks_at_once_and_needs_no_evidence), TEST(a_check_of_never_alone_watches_its_whole_window),
       TEST(a_precondition_holds_the_command_back), TEST(no_baseline_no_command),

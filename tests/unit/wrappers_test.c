@@ -1,9 +1,9 @@
 /* The wrappers around plugins. They run on the plugin that was built on frozen headers, so they prove the ABI too. */
-#include "host/convert.h"
-#include "host/presence.h"
-#include "host/rule.h"
+#include "plugin/active_plugin.h"
+#include "plugin/convert.h"
+#include "plugin/rule.h"
+#include "support/adapter_bench.h"
 #include "support/suite.h"
-#include "support/wire.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -157,7 +157,7 @@ static void conversions_and_transforms_name_their_faults(void)
 }
 
 /* Converts a value in a child, and says how that ended. */
-static char *convert_in_child(Host *host, const char *setting, Presence *slot)
+static char *convert_in_child(Host *host, const char *setting, ActivePlugin *slot)
 {
     PluginUse *use = host_use_conversion(host, NOWHERE, "moody", setting);
     int status = 0;
@@ -165,25 +165,25 @@ static char *convert_in_child(Host *host, const char *setting, Presence *slot)
     pid_t pid = fork();
     if (pid == 0) {
         if (slot)
-            presence_place(slot);
+            active_plugin_place(slot);
         else
-            presence_guard_process(host);
+            active_plugin_guard_process(host);
         plugin_convert(use, value_integer(1), &(Value){0}, NULL);
         _exit(7);
     }
     waitpid(pid, &status, 0);
-    return presence_describe_end(status);
+    return active_plugin_describe_end(status);
 }
 
 static void the_plugin_is_known_after_its_process_has_ended(void)
 {
     g_autoptr(Input) input = input_new();
     Host *host = host_with_plugin(input);
-    Presence *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ActivePlugin *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     g_autofree char *well = convert_in_child(host, "", slot);
-    CU_ASSERT_PTR_NULL(presence_plugin(host, slot));
+    CU_ASSERT_PTR_NULL(active_plugin_plugin(host, slot));
     g_autofree char *crashed = convert_in_child(host, "abort in convert", slot);
-    CU_ASSERT(presence_plugin(host, slot) == host_plugins(host)->pdata[0]);
+    CU_ASSERT(active_plugin_plugin(host, slot) == host_plugins(host)->pdata[0]);
     g_autofree char *guarded = convert_in_child(host, "exit in convert", NULL);
     ASSERT_TEXT(well, "called exit(7)");
     ASSERT_TEXT(crashed, "crashed (SIGABRT)");

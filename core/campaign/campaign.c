@@ -1,0 +1,328 @@
+#include "campaign/campaign.h"
+
+#include "campaign/campaign_defaults.h"
+#include "input/text.h"
+
+#include <string.h>
+
+static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "defaults", "satellites", NULL};
+static const char *const SATELLITE_KEYS[] = {"id",     "commands", "arguments", "telemetry",
+                                             "limits", "links",    "vars",      NULL};
+static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "stale_after_s", "lag_s", "options", NULL};
+
+typedef struct {
+    Input *input;
+    Campaign *campaign;
+    GHashTable *command_files, *telemetry_files, *limits_files; /* by path; NULL where unreadable */
+    GHashTable *listeners;                                      /* the first Link on each UDP port */
+    GHashTable *udp_addresses;                                  /* the first Endpoint with each text */
+} Loader;
+
+static bool is_null(const Node *node)
+{
+    return !node || (node->kind == NODE_SCALAR && !node->text[0]);
+}
+
+/* In the form that the cells of CSV files have. A path stays as it is written. */
+static const char *keep_name(Input *input, const char *name)
+{
+    g_autofree char *composed = text_compose(name);
+    return input_intern(input, composed);
+}
+
+static bool is_every_address(const Endpoint *endpoint)
+{
+    return g_str_equal(endpoint->host, "0.0.0.0") || g_str_equal(endpoint->host, "::");
+}
+
+/* The host sees to links with equal addresses. One on every address would also hear, or lose, another's packets. */
+static void check_listener(Loader *loader, const Link *link)
+{
+    if (link->telemetry.transport != TRANSPORT_UDP)
+        return;
+    const Link *first = g_hash_table_lookup(loader->listeners, GUINT_TO_POINTER(link->telemetry.port));
+    if (!first)
+        g_hash_table_insert(loader->listeners, GUINT_TO_POINTER(link->telemetry.port), (Link *)link);
+    else if (!g_str_equal(first->telemetry.host, link->telemetry.host) &&
+             (is_every_address(&first->telemetry) || is_every_address(&link->telemetry)))
+        input_fault(loader->input, link->place,
+                    "telemetry '%s': overlaps '%s' on line %u; write one address for both, or use another port",
+                    link->telemetry.text, first->telemetry.text, first->place.line);
+}
+
+/* Equal addresses get one socket, which has one interface. */
+static void check_interface(Loader *loader, const Link *link, const Endpoint *endpoint)
+{
+    if (endpoint->transport != TRANSPORT_UDP)
+        return;
+    const Endpoint *first = g_hash_table_lookup(loader->udp_addresses, endpoint->text);
+    if (!first)
+        g_hash_table_insert(loader->udp_addresses, (char *)endpoint->text, (Endpoint *)endpoint);
+    else if (g_strcmp0(first->interface, endpoint->interface) != 0)
+        input_fault(loader->input, link->place,
+                    "interface '%s': another link has %s with %s; give both the same, or use another port",
+                    endpoint->interface ? endpoint->interface : "", endpoint->text,
+                    first->interface ? first->interface : "none");
+}
+
+static void read_link(Loader *loader, const Node *node, Link *link)
+{
+    Input *input = loader->input;
+    link->stale_after = 10 * NANOS_PER_SECOND;
+    link->lag = 2 * NANOS_PER_SECOND;
+    if (!node_expect(input, node, link->name, NODE_MAP))
+        return;
+    node_check_keys(input, node, LINK_KEYS);
+    Cell stale_after = node_cell(input, node, "stale_after_s");
+    if (cell_seconds(stale_after, &link->stale_after) && link->stale_after == 0)
+        cell_fault(stale_after, "must be more than 0");
+    cell_seconds(node_cell(input, node, "lag_s"), &link->lag);
+
+    Cell command = node_cell(input, node, "command"), telemetry = node_cell(input, node, "telemetry");
+    endpoint_read(command, false, &link->command);
+    endpoint_read(telemetry, true, &link->telemetry);
+    if (!cell_given(command) && !cell_given(telemetry))
+        input_fault(input, link->place, "link '%s': needs a command address, a telemetry address or both", link->name);
+    check_listener(loader, link);
+    check_interface(loader, link, &link->command);
+    check_interface(loader, link, &link->telemetry);
+
+    Cell adapter = node_cell(input, node, "adapter");
+    const Node *options = node_get(node, "options");
+    AdapterSetup setup = {is_null(options) ? NULL : options, link->command.text, link->telemetry.text,
+                          link->stale_after};
+    bool has_usable_options = !setup.options || node_expect(input, options, "options", NODE_MAP);
+    if (cell_require(adapter) && has_usable_options && (link->command.text || link->telemetry.text))
+        link->adapter = host_use_adapter(loader->campaign->host, link->place, adapter.text, setup);
+}
+
+/* `own` is the satellite as it is written, without the defaults. */
+static void read_links(Loader *loader, const Node *node, const Node *own, Satellite *satellite)
+{
+    const Node *links = node_get(node, "links"), *own_links = node_get(own, "links");
+    if (!is_null(links) && !node_expect(loader->input, links, "links", NODE_MAP))
+        return;
+    satellite->links = input_own(loader->input, g_new0(Link, links ? links->count : 0), g_free);
+    for (size_t i = 0; links && i < MIN(links->count, SATELLITE_MAX_LINKS); i++) {
+        /* This is how a satellite goes without one of the default links. */
+        if (is_null(links->items[i]))
+            continue;
+        Link *link = &satellite->links[satellite->link_count++];
+        link->name = keep_name(loader->input, links->keys[i]->text);
+        link->place = node_get(own_links, links->keys[i]->text) ? links->items[i]->place : satellite->place;
+        read_link(loader, links->items[i], link);
+    }
+    if (satellite->link_count == 0 || links->count > SATELLITE_MAX_LINKS)
+        input_fault(loader->input, satellite->place, "links: satellite '%s' needs from 1 to %d", satellite->id,
+                    SATELLITE_MAX_LINKS);
+}
+
+/* NULL if the key is absent. */
+static const char *path_in(Cell cell)
+{
+    return cell_given(cell) ? input_path(cell.input, cell.place, cell.text) : NULL;
+}
+
+static const Commands *load_commands(Loader *loader, const Node *node, const char *id)
+{
+    Cell commands = node_cell(loader->input, node, "commands");
+    const char *path = path_in(commands), *arguments = path_in(node_cell(loader->input, node, "arguments"));
+    if (!cell_require(commands))
+        return NULL;
+    g_autofree char *both = g_strjoin("\n", path, arguments, NULL);
+    void *files = NULL;
+    if (!g_hash_table_lookup_extended(loader->command_files, both, NULL, &files)) {
+        const Campaign *campaign = loader->campaign;
+        files = command_files_load(loader->input, commands.place, path, arguments, campaign->roster, campaign->host);
+        g_hash_table_insert(loader->command_files, (char *)input_keep(loader->input, both), files);
+    }
+    return command_files_for(files, id);
+}
+
+static const Telemetry *load_telemetry(Loader *loader, Cell cell, const char *id)
+{
+    const char *path = path_in(cell);
+    if (!cell_require(cell))
+        return NULL;
+    void *file = NULL;
+    if (!g_hash_table_lookup_extended(loader->telemetry_files, path, NULL, &file)) {
+        file = telemetry_load(loader->input, cell.place, path, loader->campaign->roster, loader->campaign->host);
+        g_hash_table_insert(loader->telemetry_files, (char *)path, file);
+    }
+    return telemetry_for(file, id);
+}
+
+static const Limits *load_limits(Loader *loader, Cell cell, const Satellite *satellite)
+{
+    const char *path = path_in(cell);
+    void *file = NULL;
+    if (path && !g_hash_table_lookup_extended(loader->limits_files, path, NULL, &file)) {
+        file = limits_load(loader->input, cell.place, path, loader->campaign->roster);
+        g_hash_table_insert(loader->limits_files, (char *)path, file);
+    }
+    return limits_for(file, satellite->id, satellite->telemetry);
+}
+
+static void load_dictionaries(Loader *loader, const Node *node, Satellite *satellite)
+{
+    satellite->commands = load_commands(loader, node, satellite->id);
+    satellite->telemetry = load_telemetry(loader, node_cell(loader->input, node, "telemetry"), satellite->id);
+    satellite->limits = load_limits(loader, node_cell(loader->input, node, "limits"), satellite);
+}
+
+/* The id, or NULL after a fault. */
+static const char *enrol(Loader *loader, const Node *node)
+{
+    if (!node_expect(loader->input, node, "satellites", NODE_MAP))
+        return NULL;
+    Cell id = node_cell(loader->input, node, "id");
+    if (!cell_require(id))
+        return NULL;
+    id.text = keep_name(loader->input, id.text);
+    g_autofree char *safe = text_safe(id.text);
+    if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
+        cell_fault(id, "an id cannot hold | or a control character");
+    else if (!roster_add(loader->campaign->roster, id.text))
+        cell_fault(id, "another satellite has that id");
+    else
+        return id.text;
+    return NULL;
+}
+
+static void read_satellites(Loader *loader, const Node *list, Defaults *defaults, char **only)
+{
+    Campaign *campaign = loader->campaign;
+    g_autofree const char **ids = g_new(const char *, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        ids[i] = enrol(loader, list->items[i]);
+    for (char **id = only; id && *id; id++)
+        roster_require(campaign->roster, (Cell){loader->input, {campaign->path, 0}, "--only", *id, false});
+
+    campaign->satellites = input_own(loader->input, g_new0(Satellite, list->count), g_free);
+    for (size_t i = 0; i < list->count; i++) {
+        if (!ids[i])
+            continue;
+        const Node *node = defaults_apply(defaults, list->items[i]);
+        if (!node)
+            return;
+        node_check_keys(loader->input, node, SATELLITE_KEYS);
+        Satellite satellite = {.index = campaign->satellite_count, .id = ids[i], .place = node->place};
+        /* A satellite that --only leaves out still sends telemetry, so its addresses are checked all the same. */
+        read_links(loader, node, list->items[i], &satellite);
+        if (only && *only && !g_strv_contains((const char *const *)only, satellite.id))
+            continue;
+        load_dictionaries(loader, node, &satellite);
+        campaign->satellites[campaign->satellite_count++] = satellite;
+    }
+}
+
+static const Node *read_defaults(Input *input, const Node *root)
+{
+    const Node *defaults = node_get(root, "defaults");
+    if (is_null(defaults) || !node_expect(input, defaults, "defaults", NODE_MAP))
+        return NULL;
+    if (node_get(defaults, "id"))
+        cell_fault(node_cell(input, defaults, "id"), "each satellite needs its own, so it cannot be a default");
+    return defaults;
+}
+
+static const Node *read_satellite_list(Input *input, const Node *root)
+{
+    const Node *list = node_get(root, "satellites");
+    if (!is_null(list) && !node_expect(input, list, "satellites", NODE_LIST))
+        return NULL;
+    if (list && list->count >= 1 && list->count <= CAMPAIGN_MAX_SATELLITES)
+        return list;
+    input_fault(input, list ? list->place : root->place, "satellites: a list of 1 to %d is needed",
+                CAMPAIGN_MAX_SATELLITES);
+    return NULL;
+}
+
+Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options)
+{
+    CampaignOptions chosen = options ? *options : (CampaignOptions){0};
+    const Node *root = node_load(input, NOWHERE, path);
+    if (!root || !node_expect(input, root, "the campaign", NODE_MAP))
+        return NULL;
+    node_check_keys(input, root, CAMPAIGN_KEYS);
+    Cell encoding = node_cell(input, root, "encoding");
+    if (chosen.encoding)
+        input_set_encoding(input, NOWHERE, chosen.encoding);
+    else if (cell_given(encoding))
+        input_set_encoding(input, encoding.place, encoding.text);
+
+    Host *host = host_new(input);
+    if (chosen.tolerate_crashes)
+        host_tolerate_crashes(host);
+    const Node *plugins = node_get(root, "plugins");
+    host_load_list(host, is_null(plugins) ? NULL : plugins);
+
+    Defaults defaults = {.input = input, .defaults = read_defaults(input, root)};
+    const Node *list = read_satellite_list(input, root);
+    if (!list)
+        return NULL;
+    Campaign *campaign = input_own(input, g_new0(Campaign, 1), g_free);
+    *campaign = (Campaign){.path = input_intern(input, path), .host = host, .roster = roster_new(input)};
+    g_autoptr(GHashTable) command_files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) telemetry_files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) listeners = g_hash_table_new(g_direct_hash, g_direct_equal);
+    g_autoptr(GHashTable) udp_addresses = g_hash_table_new(g_str_hash, g_str_equal);
+    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, udp_addresses};
+    read_satellites(&loader, list, &defaults, chosen.only);
+    return campaign;
+}
+
+void campaign_options_clear(CampaignOptions *options)
+{
+    g_clear_pointer(&options->only, g_strfreev);
+    g_clear_pointer(&options->encoding, g_free);
+}
+
+static void note_padding(Input *input, Commands *commands, Padding padding)
+{
+    size_t count = commands->padding_count;
+    for (size_t i = 0; i < count; i++) {
+        const Padding *known = &commands->paddings[i];
+        if (known->size == padding.size && known->byte == padding.byte && known->to_multiple == padding.to_multiple)
+            return;
+    }
+    if (!padding.size)
+        return;
+    Padding *paddings = input_own(input, g_new(Padding, count + 1), g_free);
+    for (size_t i = 0; i <= count; i++)
+        paddings[i] = i < count ? commands->paddings[i] : padding;
+    commands->paddings = paddings;
+    commands->padding_count++;
+}
+
+void campaign_verify(const Campaign *campaign)
+{
+    host_verify(campaign->host);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        const Satellite *satellite = &campaign->satellites[i];
+        Commands *commands = (Commands *)satellite->commands;
+        for (size_t link = 0; commands && link < satellite->link_count; link++) {
+            const PluginUse *adapter = satellite->links[link].adapter;
+            const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
+            commands->own_bytes |= traits->own_bytes;
+            note_padding(host_input(campaign->host), commands, traits->padding);
+        }
+    }
+}
+
+const Satellite *campaign_find(const Campaign *campaign, const char *id)
+{
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        if (g_str_equal(campaign->satellites[i].id, id))
+            return &campaign->satellites[i];
+    return NULL;
+}
+
+int satellite_find_link(const Satellite *satellite, const char *name)
+{
+    for (size_t i = 0; i < satellite->link_count; i++)
+        if (g_str_equal(satellite->links[i].name, name))
+            return (int)i;
+    return -1;
+}

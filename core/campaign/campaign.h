@@ -1,0 +1,69 @@
+/* A campaign: the satellites, their dictionaries and their links. All of it lives as long as the Input. */
+#pragma once
+
+#include "campaign/endpoint.h"
+#include "dictionary/commands.h"
+#include "dictionary/limits.h"
+#include "dictionary/telemetry.h"
+#include "plugin/host.h"
+
+enum { CAMPAIGN_MAX_SATELLITES = 10000, SATELLITE_MAX_LINKS = 32 };
+
+typedef struct {
+    const char *name;
+    PluginUse *adapter;
+    Endpoint command;   /* where to connect or send */
+    Endpoint telemetry; /* where to listen; over TCP, where to connect */
+    Nanos stale_after, lag;
+    Place place;
+} Link;
+
+/* Satellites that the files treat alike share their dictionaries: equal pointers mean equal contents. */
+typedef struct {
+    size_t index; /* in Campaign.satellites */
+    const char *id;
+    const Telemetry *telemetry;
+    const Commands *commands;
+    const Limits *limits; /* NULL without a limits file */
+    Link *links;          /* the first is the default */
+    size_t link_count;
+    Place place;
+} Satellite;
+
+typedef struct {
+    const char *path;
+    Host *host;
+    Roster *roster;
+    Satellite *satellites; /* those that --only leaves */
+    size_t satellite_count;
+} Campaign;
+
+typedef struct {
+    char **only;           /* ids, ending with NULL; NULL for all */
+    char *encoding;        /* replaces the campaign's; may be NULL */
+    bool tolerate_crashes; /* see host_tolerate_crashes */
+} CampaignOptions;
+
+/* For options that the command line filled. */
+void campaign_options_clear(CampaignOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignOptions, campaign_options_clear)
+
+/* --only and --encoding, for a table of GOptionEntry. Ids are taken as bytes, so that they work in any locale. */
+/* clang-format off */
+#define CAMPAIGN_OPTION_ENTRIES(options) \
+    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).only, "Only this satellite; may be repeated", "SATELLITE"}, \
+    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, "Character set of the CSV files", "CHARSET"}
+/* clang-format on */
+
+/* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so
+ * that a procedure can be checked in the same go, but a satellite's dictionaries and a link's adapter may be NULL.
+ * Call campaign_verify afterwards. Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */
+Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options);
+
+/* Calls host_verify, and tells the command dictionaries what their adapters do to data, which hazards depend on. */
+void campaign_verify(const Campaign *campaign);
+
+/* NULL if there is none. */
+const Satellite *campaign_find(const Campaign *campaign, const char *id);
+/* The index of a link, or -1. */
+int satellite_find_link(const Satellite *satellite, const char *name);

@@ -1,0 +1,76 @@
+#include "campaign/endpoint.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#define INTERFACE_KEY "?interface="
+
+static const char *const SCHEMES[] = {[TRANSPORT_TCP] = "tcp://", [TRANSPORT_UDP] = "udp://"};
+
+Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port)
+{
+    g_autofree char *text =
+        g_strdup_printf(strchr(host, ':') ? "%s[%s]:%u" : "%s%s:%u", SCHEMES[transport], host, port);
+    return (Endpoint){transport, input_intern(input, host), port, NULL, input_intern(input, text)};
+}
+
+/* One spelling for each host, so that a shared address is seen to be shared. NULL if it is neither address nor name. */
+static char *spell_host(const char *host)
+{
+    size_t length = strlen(host);
+    if (length > 2 && host[0] == '[' && host[length - 1] == ']') {
+        g_autofree char *inside = g_strndup(host + 1, length - 2);
+        struct in6_addr address;
+        char text[INET6_ADDRSTRLEN];
+        if (inet_pton(AF_INET6, inside, &address) != 1)
+            return NULL;
+        return g_strdup(IN6_IS_ADDR_V4MAPPED(&address) ? inet_ntop(AF_INET, &address.s6_addr32[3], text, sizeof text)
+                                                       : inet_ntop(AF_INET6, &address, text, sizeof text));
+    }
+    /* The resolver would read 10.0.0.010 as octal, and 10.1 as 10.0.0.1. */
+    struct in_addr address;
+    if (!host[strspn(host, "0123456789.")] || inet_aton(host, &address))
+        return inet_pton(AF_INET, host, &address) == 1 ? g_strdup(host) : NULL;
+    if (host[strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_")])
+        return NULL;
+    return g_ascii_strdown(g_ascii_strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, -1);
+}
+
+/* Linux takes the address that means "all" for loopback when it is a destination. */
+static const char *as_destination(const char *host)
+{
+    return g_str_equal(host, "0.0.0.0") ? "127.0.0.1" : g_str_equal(host, "::") ? "::1" : host;
+}
+
+bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
+{
+    if (!cell_given(cell))
+        return true;
+    Transport transport = TRANSPORT_NONE;
+    for (Transport each = TRANSPORT_TCP; each <= TRANSPORT_UDP; each++)
+        if (g_ascii_strncasecmp(cell.text, SCHEMES[each], strlen(SCHEMES[each])) == 0)
+            transport = each;
+    g_autofree char *rest = g_strdup(transport ? cell.text + strlen(SCHEMES[transport]) : "");
+    char *interface = strstr(rest, INTERFACE_KEY);
+    if (interface) {
+        *interface = '\0';
+        interface += strlen(INTERFACE_KEY);
+    }
+    char *colon = strrchr(rest, ':');
+    if (!colon)
+        return cell_fault(cell, "write tcp://HOST:PORT or udp://HOST:PORT");
+    *colon = '\0';
+
+    guint64 port = 0;
+    g_autofree char *host = spell_host(rest);
+    if (!g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT16_MAX, &port, NULL))
+        return cell_fault(cell, "the port is not a number from 1 to 65535");
+    if (!host)
+        return cell_fault(cell, "'%s' is no host name, IPv4 address or [IPv6] address", rest);
+    if (interface && (transport != TRANSPORT_UDP || !interface[0]))
+        return cell_fault(cell, "interface is for udp:// and takes a local interface's name or address");
+    bool listens = udp_listens && transport == TRANSPORT_UDP;
+    *endpoint = endpoint_make(cell.input, transport, listens ? host : as_destination(host), port);
+    endpoint->interface = interface ? input_intern(cell.input, interface) : NULL;
+    return true;
+}

@@ -1,0 +1,62 @@
+#include "conformance/check.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+enum { CYCLES = 40, SMALLEST_BLOCK = 16, LARGEST_CACHED = 1032, CACHED_OF_A_SIZE = 16 };
+
+/* Freed blocks in glibc's cache count as in use, so the cache is filled first: then it is the same each time. */
+static size_t heap_in_use(void)
+{
+    for (size_t size = 24; size <= LARGEST_CACHED; size += SMALLEST_BLOCK) {
+        void *volatile blocks[CACHED_OF_A_SIZE];
+        for (size_t i = 0; i < CACHED_OF_A_SIZE; i++)
+            blocks[i] = malloc(size);
+        for (size_t i = 0; i < CACHED_OF_A_SIZE; i++)
+            free(blocks[i]);
+    }
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+bool check_without_leaks(CheckedItem *item, bool (*cycle)(CheckedItem *item, GError **error), GError **error)
+{
+    /* Caches fill in the first rounds. A leak goes on. */
+    size_t growth = 0;
+    for (int round = 0; round < 4; round++) {
+        size_t before = heap_in_use();
+        for (int i = 0; i < CYCLES; i++)
+            if (!cycle(item, error))
+                return false;
+        size_t after = heap_in_use();
+        growth = after - MIN(before, after);
+        if (growth < CYCLES * SMALLEST_BLOCK)
+            return true;
+    }
+    return fail(error, "about %zu bytes leak from each open to its close", growth / CYCLES);
+}
+
+Bytes check_fenced(Bytes bytes)
+{
+    static uint8_t *fence;
+    if (!fence) {
+        uint8_t *start = mmap(NULL, 2 * CHECK_MOST_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        fence = start + CHECK_MOST_BYTES;
+        if (start == MAP_FAILED || mprotect(fence, CHECK_MOST_BYTES, PROT_NONE) != 0)
+            g_error("no memory for a test");
+    }
+    size_t size = MIN(bytes.size, CHECK_MOST_BYTES);
+    return (Bytes){size ? memcpy(fence - size, bytes.data, size) : fence, size};
+}
+
+void check_fill_randomly(CheckedItem *item, GByteArray *bytes, size_t size)
+{
+    g_byte_array_set_size(bytes, size);
+    for (size_t i = 0; i < size; i++)
+        bytes->data[i] = g_rand_int(item->random);
+}
+
+bool check_refused_properly(const GError *refusal, GError **error)
+{
+    return !refusal || refusal->code != PLUGIN_MISBEHAVED || fail(error, "%s", refusal->message);
+}

@@ -1,0 +1,291 @@
+#include "control/control.h"
+
+#include "control/message.h"
+#include "control/parameter_names.h"
+#include "link/clock.h"
+
+#include <event2/event.h>
+
+struct Control {
+    ControlSetup setup;
+    struct event *tick;
+    Nanos published;
+    GQueue subscriptions;
+    GPtrArray *names; /* made at the first search */
+};
+
+struct Subscription {
+    Control *control;
+    UpdateReceiver receive;
+    void *context;
+    GArray *watches; /* Watch */
+};
+
+typedef struct {
+    int satellite;
+    char *parameter;
+} Watch;
+
+const char *update_text(Update *update)
+{
+    if (!update->text)
+        update->text = message_print(update->json);
+    return update->text;
+}
+
+static void update_clear(Update *update)
+{
+    json_decref(update->json);
+    g_free(update->text);
+}
+
+void control_publish(Control *control)
+{
+    control->published = clock_now();
+    Update update = {.json = live_state_changes(control->setup.live, control->published)};
+    for (GList *link = control->subscriptions.head, *next; link; link = next) {
+        next = link->next;
+        Subscription *subscription = link->data;
+        subscription->receive(subscription->context, &update);
+    }
+    update_clear(&update);
+}
+
+static void on_tick(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
+{
+    Control *control = data;
+    if (live_state_has_changes(control->setup.live) || clock_now() - control->published > 900 * NANOS_PER_MILLI)
+        control_publish(control);
+}
+
+Control *control_new(const ControlSetup *setup)
+{
+    Control *control = g_new0(Control, 1);
+    control->setup = *setup;
+    control->tick = event_new(setup->base, -1, EV_PERSIST, on_tick, control);
+    return control;
+}
+
+void control_free(Control *control)
+{
+    event_free(control->tick);
+    g_clear_pointer(&control->names, g_ptr_array_unref);
+    g_free(control);
+}
+
+static void watch_clear(void *data)
+{
+    g_free(((Watch *)data)->parameter);
+}
+
+static GArray *watches_new(void)
+{
+    GArray *watches = g_array_new(FALSE, FALSE, sizeof(Watch));
+    g_array_set_clear_func(watches, watch_clear);
+    return watches;
+}
+
+static void order_watches(const Control *control, const GArray *watches, OrderKind kind)
+{
+    for (guint i = 0; i < watches->len; i++) {
+        const Watch *watch = &g_array_index(watches, Watch, i);
+        Order order = {.kind = kind, .satellite = watch->satellite, .subject = watch->parameter};
+        control->setup.order(control->setup.context, &order);
+    }
+}
+
+Subscription *control_subscribe(Control *control, UpdateReceiver receive, void *context)
+{
+    Subscription *subscription = g_new(Subscription, 1);
+    *subscription = (Subscription){control, receive, context, watches_new()};
+    if (g_queue_is_empty(&control->subscriptions)) {
+        /* An update costs more with each satellite, so a large fleet gets fewer. */
+        Nanos period = (200 + (Nanos)control->setup.campaign->satellite_count) * NANOS_PER_MILLI;
+        struct timeval span = clock_span(MIN(period, NANOS_PER_SECOND));
+        event_add(control->tick, &span);
+    }
+    g_queue_push_tail(&control->subscriptions, subscription);
+    Update snapshot = {.json = live_state_snapshot(control->setup.live, clock_now())};
+    receive(context, &snapshot);
+    update_clear(&snapshot);
+    return subscription;
+}
+
+void control_unsubscribe(Subscription *subscription)
+{
+    Control *control = subscription->control;
+    order_watches(control, subscription->watches, ORDER_UNWATCH);
+    g_array_unref(subscription->watches);
+    g_queue_remove(&control->subscriptions, subscription);
+    g_free(subscription);
+    if (g_queue_is_empty(&control->subscriptions))
+        event_del(control->tick);
+}
+
+/* A request on its way through. */
+typedef struct {
+    Control *control;
+    const Requester *requester;
+    const json_t *request;
+    json_t *reply;
+    Order order;
+} Call;
+
+/* `satellite` is never optional, so that a slip cannot widen an order to the whole fleet. */
+static bool read_satellite(Call *call, GError **error)
+{
+    const json_t *id = json_object_get(call->request, "satellite");
+    call->order.satellite = NO_SATELLITE;
+    if (json_is_null(id))
+        return true;
+    if (!json_is_string(id))
+        return fail(error, "'satellite' must be an id, or null for all");
+    const Campaign *campaign = call->control->setup.campaign;
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        if (g_str_equal(campaign->satellites[i].id, json_string_value(id))) {
+            call->order.satellite = (int)i;
+            return true;
+        }
+    return fail(error, "no satellite '%s' is in this run", json_string_value(id));
+}
+
+static bool give_order(Call *call, G_GNUC_UNUSED GError **error)
+{
+    const char *reason = message_text(call->request, "reason");
+    call->order.user = call->requester->user;
+    call->order.reason = *reason ? reason : NULL;
+    call->control->setup.order(call->control->setup.context, &call->order);
+    return true;
+}
+
+static bool answer(Call *call, GError **error)
+{
+    Order *order = &call->order;
+    order->subject = message_text(call->request, "choice");
+    if (!g_ascii_string_to_signed(message_text(call->request, "question"), 10, 0, INT64_MAX, &order->question, NULL))
+        return fail(error, "'question' must be the question's number, as text");
+    return live_state_take_question(call->control->setup.live, order->satellite, order->question, order->subject,
+                                    error) &&
+           give_order(call, error);
+}
+
+static bool acknowledge(Call *call, GError **error)
+{
+    call->order.subject = json_string_value(json_object_get(call->request, "alarm"));
+    return give_order(call, error);
+}
+
+static bool add_watches(const Call *call, const char *name, GArray *watches, GError **error)
+{
+    const Campaign *campaign = call->control->setup.campaign;
+    guint before = watches->len;
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        if (call->order.satellite != NO_SATELLITE && call->order.satellite != (int)i)
+            continue;
+        const Parameter *parameter = telemetry_parameter(campaign->satellites[i].telemetry, name);
+        if (parameter)
+            g_array_append_vals(watches, &(Watch){(int)i, parameter_full_name(parameter)}, 1);
+    }
+    if (watches->len > CONTROL_MOST_WATCHED)
+        return fail(error, "a console can watch %d values; choose one satellite, or fewer parameters",
+                    CONTROL_MOST_WATCHED);
+    return watches->len > before || fail(error, "no parameter is called '%s'", name);
+}
+
+static bool watch(Call *call, GError **error)
+{
+    Subscription *subscription = call->requester->subscription;
+    if (!subscription)
+        return fail(error, "'watch' needs a connection that gets updates");
+    g_autoptr(GArray) watches = watches_new();
+    g_auto(GStrv) names = g_strsplit(message_text(call->request, "parameters"), "|", -1);
+    for (char **name = names; *name; name++)
+        if (!add_watches(call, *name, watches, error))
+            return false;
+    order_watches(call->control, watches, ORDER_WATCH);
+    order_watches(call->control, subscription->watches, ORDER_UNWATCH);
+    g_array_unref(subscription->watches);
+    subscription->watches = g_steal_pointer(&watches);
+    return true;
+}
+
+static bool search(Call *call, GError **error)
+{
+    enum { MOST_WORDS = 8 };
+    Control *control = call->control;
+    g_auto(GStrv) words = g_strsplit(message_text(call->request, "text"), " ", -1);
+    if (g_strv_length(words) > MOST_WORDS)
+        return fail(error, "a search has at most %d words", MOST_WORDS);
+    if (!control->names)
+        control->names = catalogue_names(control->setup.campaign);
+    json_t *found = json_array();
+    for (guint i = 0; i < control->names->len && json_array_size(found) < CONTROL_MOST_FOUND; i++)
+        if (catalogue_matches(control->names->pdata[i], words))
+            json_array_append_new(found, message_new_text(control->names->pdata[i]));
+    json_object_set_new(call->reply, "names", found);
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    bool (*carry_out)(Call *call, GError **error);
+    OrderKind order;        /* ORDER_WATCH for those that change nothing in the run */
+    const char *members[5]; /* besides `request` */
+} RequestKind;
+
+static const RequestKind REQUESTS[] = {
+    {"answer", answer, ORDER_ANSWER, {"satellite", "question", "choice", "reason"}},
+    {"pause", give_order, ORDER_PAUSE, {"satellite", "reason"}},
+    {"step", give_order, ORDER_STEP, {"satellite", "reason"}},
+    {"continue", give_order, ORDER_CONTINUE, {"satellite", "reason"}},
+    {"abort", give_order, ORDER_ABORT, {"satellite", "reason"}},
+    {"acknowledge", acknowledge, ORDER_ACKNOWLEDGE, {"satellite", "alarm", "reason"}},
+    {"watch", watch, ORDER_WATCH, {"satellite", "parameters"}},
+    {"search", search, ORDER_WATCH, {"text"}},
+};
+
+static bool check_members(const RequestKind *kind, const json_t *request, GError **error)
+{
+    for (void *at = json_object_iter((json_t *)request); at; at = json_object_iter_next((json_t *)request, at)) {
+        const char *key = json_object_iter_key(at);
+        if (!g_str_equal(key, "request") && !g_strv_contains(kind->members, key))
+            return fail(error, "'%s' has no member '%s'", kind->name, key);
+        if (!g_str_equal(key, "satellite") && !json_is_string(json_object_iter_value(at)))
+            return fail(error, "'%s' must be text", key);
+    }
+    return true;
+}
+
+static bool carry_out(Call *call, GError **error)
+{
+    const char *name = message_text(call->request, "request");
+    const RequestKind *kind = REQUESTS;
+    while (!g_str_equal(kind->name, name))
+        if (++kind == REQUESTS + G_N_ELEMENTS(REQUESTS))
+            return fail(error, "unknown request '%s'", name);
+    if (kind->order != ORDER_WATCH && !call->requester->user)
+        return fail(error, "this console may only watch");
+    call->order.kind = kind->order;
+    return check_members(kind, call->request, error) &&
+           (!g_strv_contains(kind->members, "satellite") || read_satellite(call, error)) &&
+           kind->carry_out(call, error);
+}
+
+json_t *control_request(Control *control, const Requester *requester, const json_t *request)
+{
+    g_autoptr(GError) error = NULL;
+    Call call = {control, requester, request, json_pack("{s:s}", "type", "reply"), {0}};
+    if (!carry_out(&call, &error))
+        json_object_set_new(call.reply, "error", message_new_text(error->message));
+    return call.reply;
+}
+
+json_t *control_request_text(Control *control, const Requester *requester, const char *text, size_t length)
+{
+    json_error_t fault;
+    g_autoptr(json_t) request = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
+    if (request)
+        return control_request(control, requester, request);
+    g_autofree char *message = g_strconcat("not JSON: ", fault.text, NULL);
+    return json_pack("{s:s, s:o}", "type", "reply", "error", message_new_text(message));
+}

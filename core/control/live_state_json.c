@@ -1,0 +1,204 @@
+#include "control/live_state_private.h"
+
+#include "control/message.h"
+
+#include <math.h>
+
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *id_or_null(const char *id)
+{
+    return id ? message_new_text(id) : json_null();
+}
+
+/* "12 HEATER_ON (round 3)" */
+static json_t *label_json(const StepLabel *label, bool with_round)
+{
+    g_autoptr(GString) text = g_string_new(label->step);
+    g_string_append(text, " ");
+    g_string_append(text, *label->command ? label->command : label->action);
+    if (with_round && *label->round)
+        g_string_append_printf(text, " (round %s)", label->round);
+    return message_new_text(g_strstrip(text->str));
+}
+
+static json_t *live_satellite_json(const LiveState *live, size_t index)
+{
+    const LiveSatellite *satellite_state = &live->satellites[index];
+    json_t *counts = json_object();
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        if (satellite_state->counts[verdict])
+            json_object_set_new_nocheck(counts, verdict_name(verdict),
+                                        message_new_number(satellite_state->counts[verdict]));
+    char cells[LIVE_STATE_COLUMNS];
+    size_t length = 0;
+    for (size_t i = 0; i < live->column_count; i++) {
+        cells[i] = CELL_LETTERS[satellite_state->cells[i]];
+        length = satellite_state->cells[i] ? i + 1 : length;
+    }
+    return json_pack("{s:i, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "id",
+                     message_new_text(satellite_state->id), "state",
+                     message_new_text(satellite_state->question.choices ? "asking" : satellite_state->state),
+                     "finished", satellite_state->finished, "step", label_json(&satellite_state->label, true),
+                     "progress", fmin(fmax(satellite_state->progress, 0), 1), "until",
+                     message_new_number(satellite_state->question.choices ? 0 : satellite_state->until), "heard",
+                     message_new_number(satellite_state->heard), "counts", counts, "cells",
+                     json_stringn_nocheck(cells, length));
+}
+
+static json_t *run_json(const LiveState *live)
+{
+    return json_pack("{s:o, s:o, s:o, s:o}", "title", message_new_text(live->title), "state",
+                     message_new_text(live->state), "why", message_new_text(live->why), "started",
+                     message_new_number(live->started));
+}
+
+static json_t *columns_json(const LiveState *live)
+{
+    json_t *steps = json_array();
+    for (size_t i = 0; i < live->column_count; i++)
+        json_array_append_new(steps, live->columns[i].used ? label_json(&live->columns[i].label, false) : json_null());
+    return json_pack("{s:o, s:o}", "rows", message_new_number(INT64_C(1) << live->fold), "steps", steps);
+}
+
+static int alarm_urgency(const ListedAlarm *alarm)
+{
+    return 2 * !alarm->acknowledged + alarm->red;
+}
+
+static int compare_times(Nanos a, Nanos b)
+{
+    return (a > b) - (a < b);
+}
+
+static int most_urgent_first(const void *left, const void *right)
+{
+    const ListedAlarm *a = *(ListedAlarm *const *)left, *b = *(ListedAlarm *const *)right;
+    int order = alarm_urgency(b) - alarm_urgency(a);
+    return order ? order : compare_times(b->at, a->at);
+}
+
+static json_t *alarms_json(const LiveState *live)
+{
+    g_autoptr(GPtrArray) alarms = g_ptr_array_new();
+    for (size_t i = 0; i <= live->satellite_count; i++)
+        g_ptr_array_extend(alarms, live->satellites[i].alarms, NULL, NULL);
+    g_ptr_array_sort(alarms, most_urgent_first);
+    json_t *list = json_array();
+    int unacknowledged = 0;
+    for (guint i = 0; i < alarms->len; i++) {
+        const ListedAlarm *alarm = alarms->pdata[i];
+        unacknowledged += !alarm->acknowledged;
+        if (i < LIVE_STATE_LISTED_ALARMS)
+            json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:b, s:b}", "satellite",
+                                                  id_or_null(alarm->satellite), "name", message_new_text(alarm->name),
+                                                  "level", alarm->red ? "alarm" : "warning", "text",
+                                                  message_new_text(alarm->text), "at", message_new_number(alarm->at),
+                                                  "active", alarm->active != 0, "acknowledged", alarm->acknowledged));
+    }
+    return json_pack("{s:i, s:i, s:o}", "count", (int)alarms->len, "unacknowledged", unacknowledged, "list", list);
+}
+
+static int oldest_question_first(const void *left, const void *right)
+{
+    return compare_times((*(LiveSatellite *const *)left)->question.at, (*(LiveSatellite *const *)right)->question.at);
+}
+
+static json_t *questions_json(const LiveState *live)
+{
+    g_autoptr(GPtrArray) asking = g_ptr_array_new();
+    for (size_t i = 0; i <= live->satellite_count; i++)
+        if (live->satellites[i].question.choices)
+            g_ptr_array_add(asking, &live->satellites[i]);
+    g_ptr_array_sort(asking, oldest_question_first);
+    json_t *list = json_array();
+    for (guint i = 0; i < asking->len; i++) {
+        const LiveSatellite *satellite_state = asking->pdata[i];
+        const OpenQuestion *question = &satellite_state->question;
+        json_array_append_new(
+            list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", id_or_null(satellite_state->id),
+                            "question", message_new_number(question->number), "kind", message_new_text(question->kind),
+                            "step", label_json(&question->label, true), "text", message_new_text(question->text),
+                            "choices", message_new_text(question->choices), "at", message_new_number(question->at)));
+    }
+    return list;
+}
+
+static json_t *failures_json(const LiveState *live)
+{
+    json_t *list = json_array();
+    for (size_t back = 1; back <= MIN(live->failure_count, LIVE_STATE_FAILURES); back++) {
+        const Failure *failure = &live->failures[(live->failure_count - back) % LIVE_STATE_FAILURES];
+        json_array_append_new(
+            list, json_pack("{s:o, s:s, s:o, s:o, s:o}", "satellite", id_or_null(failure->satellite), "verdict",
+                            verdict_name(failure->verdict), "step", label_json(&failure->label, true), "reason",
+                            message_new_text(failure->reason), "at", message_new_number(failure->at)));
+    }
+    return list;
+}
+
+static json_t *take_samples(LiveState *live)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < live->satellite_count; i++) {
+        GHashTableIter samples;
+        void *name, *data;
+        g_hash_table_iter_init(&samples, live->satellites[i].samples);
+        while (g_hash_table_iter_next(&samples, &name, &data)) {
+            const Sample *sample = data;
+            json_array_append_new(list,
+                                  json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite",
+                                            message_new_text(live->satellites[i].id), "parameter",
+                                            message_new_text(name), "text", message_new_text(sample->text), "unit",
+                                            message_new_text(sample->unit), "limit", message_new_text(sample->limit),
+                                            "at", message_new_number(sample->at), "value", real_or_null(sample->value),
+                                            "low", real_or_null(sample->low), "high", real_or_null(sample->high)));
+            g_hash_table_iter_remove(&samples);
+        }
+    }
+    return list;
+}
+
+static json_t *live_state_json(const LiveState *live, Nanos now, bool whole)
+{
+    static const struct {
+        LiveStatePart part;
+        const char *key;
+        json_t *(*make)(const LiveState *live);
+    } PARTS[] = {
+        {PART_RUN, "run", run_json},
+        {PART_COLUMNS, "columns", columns_json},
+        {PART_ALARMS, "alarms", alarms_json},
+        {PART_QUESTIONS, "questions", questions_json},
+        {PART_FAILURES, "failures", failures_json},
+    };
+    json_t *satellites = json_array();
+    for (size_t i = 0; i < live->satellite_count; i++)
+        if (whole || live->satellites[i].changed)
+            json_array_append_new(satellites, live_satellite_json(live, i));
+    json_t *message = json_pack("{s:s, s:o, s:o}", "type", whole ? "snapshot" : "update", "now",
+                                message_new_number(now), "satellites", satellites);
+    for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
+        if (whole || live->changed & PARTS[i].part)
+            json_object_set_new(message, PARTS[i].key, PARTS[i].make(live));
+    return message;
+}
+
+json_t *live_state_snapshot(const LiveState *live, Nanos now)
+{
+    return live_state_json(live, now, true);
+}
+
+json_t *live_state_changes(LiveState *live, Nanos now)
+{
+    json_t *message = live_state_json(live, now, false);
+    if (live->changed & PART_SAMPLES)
+        json_object_set_new(message, "values", take_samples(live));
+    for (size_t i = 0; i < live->satellite_count; i++)
+        live->satellites[i].changed = false;
+    live->changed = 0;
+    return message;
+}

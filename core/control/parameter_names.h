@@ -1,0 +1,10 @@
+/* The names of a campaign's parameters. */
+#pragma once
+
+#include "campaign/campaign.h"
+
+/* Each `PACKET.name` once, in the dictionaries' order. The array owns them. */
+GPtrArray *catalogue_names(const Campaign *campaign);
+
+/* Whether the name holds every word of `words`, in any order and letter case. */
+bool catalogue_matches(const char *name, char *const *words);

@@ -1,0 +1,193 @@
+/* A quick decoder's steps for a batch of packets, four at a time. The one source is compiled for each instruction set.
+ */
+#include "dictionary/conversion_private.h"
+#include "dictionary/quick_decode.h"
+
+enum { LANES = 4, VECTORS = BATCH_SIZE / LANES };
+
+typedef double Reals __attribute__((vector_size(8 * LANES)));
+typedef uint64_t Words __attribute__((vector_size(8 * LANES)));
+typedef uint64_t LooseWords __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+typedef uint32_t Halves __attribute__((vector_size(4 * LANES)));
+typedef float Singles __attribute__((vector_size(4 * LANES)));
+
+typedef struct {
+    Words bits[VECTORS];
+    Words holes[VECTORS]; /* where the raw value is not a number; read only in a batch that is `holed` */
+    Reals values[VECTORS], slacks[VECTORS];
+} Batch;
+
+#define STEP static inline __attribute__((always_inline))
+#define EACH_VECTOR _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
+/* Set in the last place of 2^52, a number of up to 52 bits becomes a double without an instruction for that. */
+#define EXACT_REALS(words, offset) ((Reals)((words) ^ UINT64_C(0x4330000000000000)) - (0x1p52 + (double)(offset)))
+#define HOLES(i) (holed ? batch->holes[i] : (Words){0})
+#define TOTAL(lanes) (((lanes)[0] + (lanes)[1]) + ((lanes)[2] + (lanes)[3]))
+#define ANY(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
+
+STEP void read_raws(const QuickDecoder *quick_decoder, const LooseWords *windows, Batch *batch)
+{
+    const uint64_t mask = quick_decoder->mask, sign = quick_decoder->sign;
+    const Words shift = (Words){0} + quick_decoder->shift;
+#define EACH_RAW(formula) \
+    EACH_VECTOR \
+    { \
+        Words bits = batch->bits[i] = windows[i] >> shift & mask; \
+        batch->values[i] = (formula); \
+    }
+    if (quick_decoder->form == QUICK_DECODER_NARROW)
+        EACH_RAW(EXACT_REALS(bits ^ sign, (int64_t)sign))
+    else if (quick_decoder->form == QUICK_DECODER_WIDE)
+        EACH_RAW(EXACT_REALS((bits ^ sign) >> 32, sign >> 32) * 0x1p32 + EXACT_REALS(bits & UINT32_MAX, 0))
+    else if (quick_decoder->form == QUICK_DECODER_SINGLE)
+        EACH_RAW(__builtin_convertvector((Singles) __builtin_convertvector(bits, Halves), Reals))
+    else
+        EACH_RAW((Reals)bits)
+}
+
+STEP unsigned find_holes(Batch *batch)
+{
+    Words counts = {0};
+    EACH_VECTOR
+    {
+        batch->holes[i] = ~(Words)(batch->values[i] <= INFINITY);
+        counts -= batch->holes[i];
+    }
+    return TOTAL(counts);
+}
+
+STEP void convert_poly(const QuickDecoder *quick_decoder, const double *terms, size_t count, Batch *batch)
+{
+    const double floor = quick_decoder->floor, precision = quick_decoder->precision;
+    EACH_VECTOR
+    {
+        Reals raw = batch->values[i], raw_size = (Reals)((Words)raw & INT64_MAX) + floor;
+        Reals value = (Reals){0} + terms[count - 1], size = (Reals){0} + fabs(terms[count - 1]);
+        for (size_t power = count - 1; power--;) {
+            value = value * raw + terms[power];
+            size = size * raw_size + fabs(terms[power]);
+        }
+        batch->values[i] = value;
+        batch->slacks[i] = (size + floor) * precision;
+    }
+}
+
+STEP void convert(const QuickDecoder *quick_decoder, Batch *batch)
+{
+    const Conversion *curve = quick_decoder->curve;
+    if (curve->kind == CONVERSION_TABLE)
+        for (int i = 0; i < BATCH_SIZE; i++) {
+            Estimate estimate = quick_decoder_convert(quick_decoder, batch->values[i / LANES][i % LANES]);
+            batch->values[i / LANES][i % LANES] = estimate.value;
+            batch->slacks[i / LANES][i % LANES] = estimate.slack;
+        }
+    /* With the usual lengths spelt out, the compiler keeps the terms in registers. */
+    else if (curve->count == 2)
+        convert_poly(quick_decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1]}, 2, batch);
+    else if (curve->count == 3)
+        convert_poly(quick_decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1], curve->rough_terms[2]}, 3,
+                     batch);
+    else
+        convert_poly(quick_decoder, curve->rough_terms, curve->count, batch);
+}
+
+/* Where each raw value has an estimate of its own, a tie with an extreme is that extreme. */
+STEP bool within_distinct_extremes(const Batch *batch, const Extreme *least, const Extreme *greatest)
+{
+    const double low = least->estimate.value, high = greatest->estimate.value;
+    Words beyond = {0};
+    EACH_VECTOR
+    {
+        beyond |= (Words)(batch->values[i] < low) | (Words)(batch->values[i] > high);
+    }
+    return !ANY(beyond);
+}
+
+STEP bool within_extremes(const Batch *batch, bool curved, bool holed, const Extreme *least, const Extreme *greatest)
+{
+    const double low = least->estimate.value + least->estimate.slack;
+    const double high = greatest->estimate.value - greatest->estimate.slack;
+    Words within = ~(Words){0};
+    EACH_VECTOR
+    {
+        Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
+        Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
+        within &= HOLES(i) | (((Words)(lower > low) | (Words)(batch->bits[i] == least->bits)) &
+                              ((Words)(upper < high) | (Words)(batch->bits[i] == greatest->bits)));
+    }
+    return !ANY(~within);
+}
+
+STEP bool count_outside(const QuickDecoder *quick_decoder, const Batch *batch, bool curved, bool holed, unsigned *count)
+{
+    const Band inside = quick_decoder->first.inside, reach = quick_decoder->first.reach;
+    Words sure = ~(Words){0}, counts = {0};
+    EACH_VECTOR
+    {
+        Reals lower = curved ? batch->values[i] - batch->slacks[i] : batch->values[i];
+        Reals upper = curved ? batch->values[i] + batch->slacks[i] : batch->values[i];
+        Words outside = HOLES(i) | (Words)(upper < reach.low) | (Words)(lower > reach.high);
+        sure &= outside | ((Words)(lower > inside.low) & (Words)(upper < inside.high));
+        counts -= outside;
+    }
+    *count = TOTAL(counts);
+    return !ANY(~sure);
+}
+
+STEP double add_up(Batch *batch, bool holed)
+{
+    Reals *values = batch->values;
+    for (int i = 0; holed && i < VECTORS; i++)
+        values[i] = (Reals)((Words)values[i] & ~batch->holes[i]);
+    Reals sum = {0};
+    for (int i = 0; i < VECTORS; i += 4)
+        sum += (values[i] + values[i + 1]) + (values[i + 2] + values[i + 3]);
+    return TOTAL(sum);
+}
+
+STEP bool settle(const QuickDecoder *quick_decoder, Batch *batch, bool holed, const Extreme *least,
+                 const Extreme *greatest, BatchSummary *summary)
+{
+    bool settled;
+    if (quick_decoder->curve) {
+        convert(quick_decoder, batch);
+        settled = within_extremes(batch, true, holed, least, greatest) &&
+                  (!quick_decoder->limit || count_outside(quick_decoder, batch, true, holed, &summary->outside));
+    } else {
+        settled = (quick_decoder->form == QUICK_DECODER_WIDE ? within_extremes(batch, false, holed, least, greatest)
+                                                             : within_distinct_extremes(batch, least, greatest)) &&
+                  (!quick_decoder->limit || count_outside(quick_decoder, batch, false, holed, &summary->outside));
+    }
+    summary->sum = add_up(batch, holed);
+    return settled && isfinite(summary->sum);
+}
+
+STEP bool summarise(const QuickDecoder *quick_decoder, const uint64_t *windows, const Extreme *least,
+                    const Extreme *greatest, BatchSummary *summary)
+{
+    Batch batch;
+    read_raws(quick_decoder, (const LooseWords *)windows, &batch);
+    unsigned holes = quick_decoder_is_float(quick_decoder) ? find_holes(&batch) : 0;
+    *summary = (BatchSummary){.numbers = BATCH_SIZE - holes};
+    return holes ? settle(quick_decoder, &batch, true, least, greatest, summary)
+                 : settle(quick_decoder, &batch, false, least, greatest, summary);
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static bool summarise_avx2(const QuickDecoder *quick_decoder, const uint64_t *windows,
+                                                           const Extreme *least, const Extreme *greatest,
+                                                           BatchSummary *summary)
+{
+    return summarise(quick_decoder, windows, least, greatest, summary);
+}
+#endif
+
+bool quick_decoder_summarise(const QuickDecoder *quick_decoder, const uint64_t windows[BATCH_SIZE],
+                             const Extreme *least, const Extreme *greatest, BatchSummary *summary)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return summarise_avx2(quick_decoder, windows, least, greatest, summary);
+#endif
+    return summarise(quick_decoder, windows, least, greatest, summary);
+}

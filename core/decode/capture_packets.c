@@ -1,0 +1,146 @@
+/* Each UDP port and each TCP stream gets an adapter of its own, so that their frames are never mixed. */
+#include "decode/capture_packets.h"
+#include "capture/capture_private.h"
+#include "plugin/adapter.h"
+
+enum { MOST_SOURCES = 4096 };
+
+typedef struct {
+    Flow flow;        /* first, as it is the key */
+    Adapter *adapter; /* NULL until there are bytes for it */
+    GList link;       /* in Player.by_age */
+} Source;
+
+typedef struct {
+    const Playback *playback;
+    GHashTable *sources;
+    GQueue by_age; /* the one that was used longest ago is last */
+    GError *error;
+    uint64_t leftover, junk, stray, incomplete, late, gaps;
+} Player;
+
+static void take_message(void *context, const SatrunMessage *message)
+{
+    Player *player = context;
+    if (!player->error)
+        player->playback->packet(player->playback->context, message, &player->error);
+}
+
+static void close_adapter(Player *player, Source *source)
+{
+    if (!source->adapter)
+        return;
+    AdapterCounters counters = adapter_counters(source->adapter);
+    player->junk += counters.junk_bytes;
+    player->stray += counters.stray_frames;
+    player->incomplete += counters.incomplete;
+    player->late += counters.late_copies;
+    player->leftover += adapter_leftover(source->adapter, 0);
+    g_clear_pointer(&source->adapter, adapter_free);
+}
+
+static void remove_source(Player *player, Source *source)
+{
+    close_adapter(player, source);
+    g_queue_unlink(&player->by_age, &source->link);
+    g_hash_table_remove(player->sources, source);
+}
+
+static Source *find_source(Player *player, Flow flow, bool add)
+{
+    Source *source = g_queue_peek_head(&player->by_age);
+    if (source && flow_equal(source, &flow))
+        return source;
+    source = g_hash_table_lookup(player->sources, &flow);
+    if (source) {
+        g_queue_unlink(&player->by_age, &source->link);
+    } else if (add) {
+        if (player->by_age.length == MOST_SOURCES)
+            remove_source(player, g_queue_peek_tail(&player->by_age));
+        source = g_new(Source, 1);
+        *source = (Source){flow, NULL, {source, NULL, NULL}};
+        g_hash_table_add(player->sources, source);
+    }
+    if (source)
+        g_queue_push_head_link(&player->by_age, &source->link);
+    return source;
+}
+
+static bool feed(Player *player, Source *source, const CaptureItem *item, GError **error)
+{
+    const PluginUse *use = player->playback->adapter;
+    if (item->after_gap) {
+        player->gaps++;
+        close_adapter(player, source);
+    }
+    if (!source->adapter) {
+        source->adapter = adapter_open(use, SATRUN_RECORDING, &(AdapterEvents){.message = take_message}, player, error);
+        if (!source->adapter || !adapter_add(source->adapter, use, 0, 0, error) ||
+            !adapter_connected(source->adapter, 0, true, item->time, error))
+            return false;
+    }
+    return adapter_receive(source->adapter, 0, item->kind == CAPTURE_DATAGRAM, item->data, item->time, error);
+}
+
+static bool play(Player *player, const CaptureItem *item, bool raw, GError **error)
+{
+    int port = player->playback->port;
+    Flow flow = {item->from, item->to};
+    Source *source;
+    switch (item->kind) {
+    case CAPTURE_DATAGRAM:
+        return (port != ANY_PORT && port != item->to.port) ||
+               feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
+    case CAPTURE_OPENED:
+        if (port == ANY_PORT || port == item->to.port)
+            close_adapter(player, find_source(player, (Flow){item->to, item->from}, true));
+        return true;
+    case CAPTURE_STREAM:
+        source = find_source(player, flow, raw || port == item->from.port);
+        return !source || feed(player, source, item, error);
+    default:
+        if ((source = find_source(player, flow, false)))
+            remove_source(player, source);
+        return true;
+    }
+}
+
+static void add_notes(const Player *player, const CaptureReader *reader, const char *path, GPtrArray *notes)
+{
+    const struct {
+        uint64_t count;
+        const char *what;
+    } losses[] = {
+        {player->leftover, "cut short in a packet; bytes left over"},
+        {player->junk, "bytes skipped that the adapter could not use"},
+        {player->stray, "frames skipped that are for another satellite"},
+        {player->incomplete, "packets dropped that lack a part"},
+        {player->late, "packets dropped as late copies"},
+        {player->gaps, "gaps in TCP streams"},
+        {capture_partial_count(reader), "datagrams skipped that were captured only in part"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
+        if (losses[i].count)
+            g_ptr_array_add(notes,
+                            g_strdup_printf("%s: %s: %" G_GUINT64_FORMAT, path, losses[i].what, losses[i].count));
+}
+
+bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GPtrArray *notes, GError **error)
+{
+    g_autoptr(GHashTable) sources = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL);
+    g_autoptr(GError) damage = NULL;
+    Player player = {.playback = playback, .sources = sources};
+    bool played = true;
+    for (CaptureItem item; played && !player.error && capture_next(reader, &item, &damage);)
+        played = play(&player, &item, capture_is_raw(reader), error);
+    while (player.by_age.length)
+        remove_source(&player, g_queue_peek_head(&player.by_age));
+    if (damage && capture_is_cut_short(reader))
+        g_ptr_array_add(notes, g_strdup(damage->message));
+    else if (damage)
+        player.error = g_steal_pointer(&damage);
+    add_notes(&player, reader, path, notes);
+    if (player.error)
+        g_propagate_error(played ? error : NULL, player.error);
+    return played && !player.error;
+}

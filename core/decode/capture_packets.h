@@ -1,0 +1,21 @@
+/* Plays a capture through an adapter, and hands on the packets in it. */
+#pragma once
+
+#include "capture/capture.h"
+#include "plugin/host.h"
+
+enum { ANY_PORT = -1 };
+
+typedef struct {
+    const PluginUse *adapter;
+    /* The port that UDP goes to, or that TCP comes from. With ANY_PORT: all UDP, and what servers send on the TCP
+     * connections whose opening is in the capture. */
+    int port;
+    /* Takes each packet, whether telemetry or not. False stops the playback. */
+    bool (*packet)(void *context, const SatrunMessage *message, GError **error);
+    void *context;
+} Playback;
+
+/* Adds a new string to `notes` for each way in which the capture was damaged or cut short.
+ * False for a plugin's fault, or if `packet` stopped it. */
+bool playback_run(const Playback *playback, CaptureReader *reader, const char *path, GPtrArray *notes, GError **error);

@@ -1,7 +1,0 @@
-/* `satrun plugin new`: a working plugin from the SDK's templates. */
-#pragma once
-
-#include "host/host.h"
-
-/* Writes the folder `name`, which must not exist yet. */
-bool scaffold_write(PluginKind kind, const char *name, GError **error);

@@ -1,0 +1,276 @@
+/* Turns a finished COSMOS packet into the model's. */
+#include "import/cosmos/cosmos.h"
+
+#include <string.h>
+
+/* A write conversion gives the raw value, and satrun wants the opposite. Only a straight line has one for sure. */
+static void invert_conversion(Import *import, const CosmosItem *source, Item *item)
+{
+    const Polynomial *line = (const Polynomial *)source->segments->data;
+    Value one = value_integer(1), least, most;
+    if (source->segments->len > 1 || line->count != 2 || value_to_double(line->terms[1]) == 0 || source->states) {
+        item_keep_raw(import, item, source->conversion_place,
+                      "its write conversion is not a straight line, or it has states too");
+        return;
+    }
+    Value slope = value_real(value_to_double(value_divide(one, line->terms[1])));
+    if (value_same(value_multiply(slope, line->terms[1]), one)) {
+        Polynomial inverse = {.terms = {value_multiply(value_negate(line->terms[0]), slope), slope}, .count = 2};
+        item_convert_polynomial(import, item, source->conversion_place, &inverse);
+        return;
+    }
+    /* No decimal is exactly a third, but a table can rise by one in three. */
+    if (!item->least || !item->most || !value_parse(item->least, &least) || !value_parse(item->most, &most)) {
+        least = value_integer(INT32_MIN);
+        most = value_integer(INT32_MAX);
+    }
+    Point ends[] = {{value_add(line->terms[0], value_multiply(line->terms[1], least)), least},
+                    {value_add(line->terms[0], value_multiply(line->terms[1], most)), most}};
+    g_autoptr(GArray) points = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Point)), ends, 2);
+    item_convert_points(import, item, source->conversion_place, points, CURVE_LINES);
+}
+
+static void add_limits(Import *import, const GArray *all, Item *item)
+{
+    /* Whether limits are enabled, and their persistence, belong to the item: its last line settles them for all sets.
+     */
+    const CosmosLimits *last = &g_array_index(all, CosmosLimits, all->len - 1);
+    for (guint i = all->len; i--;) {
+        CosmosLimits limits = g_array_index(all, CosmosLimits, i);
+        limits.bounds.persistence = last->bounds.persistence;
+        if (!last->enabled) {
+            import_lose(import, limits.place, "these limits of %s are left out: they are DISABLED", item->name);
+            continue;
+        }
+        for (int b = 0; b < BOUND_COUNT; b++)
+            limits.bounds.values[b] =
+                item_exclusive_limit(import, item, limits.place, limits.bounds.values[b], b <= YELLOW_LOW);
+        item_add_bounds(import, item, limits.place, limits.bounds);
+    }
+}
+
+/* A state replaces an earlier one of its name. */
+static void add_states(Import *import, const CosmosItem *source, Item *item)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    State *all = (State *)source->states->data;
+    for (guint i = 0; i < source->states->len; i++)
+        g_hash_table_insert(latest, g_ascii_strup(all[i].label, -1), &all[i]);
+    g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(State));
+    for (guint i = 0; i < source->states->len; i++) {
+        g_autofree char *key = g_ascii_strup(all[i].label, -1);
+        if (g_hash_table_lookup(latest, key) == &all[i])
+            g_array_append_val(states, all[i]);
+        else
+            import_lose(import, all[i].place, "this state %s is left out: it is defined again", all[i].label);
+    }
+    item_convert_states(import, item, item->place, states, source->any.label ? &source->any : NULL);
+}
+
+static void give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command)
+{
+    if (source->lost_conversion)
+        item_keep_raw(import, item, source->conversion_place, source->lost_conversion);
+    else if (source->segments && is_command)
+        invert_conversion(import, source, item);
+    else if (source->segments)
+        item_convert_segments(import, item, source->conversion_place, source->segments);
+    if (source->states && item_is_number(item))
+        add_states(import, source, item);
+    if (source->limits && !item->bounds)
+        add_limits(import, source->limits, item);
+    if (source->is_array && is_command)
+        item->fallback = item_is_number(item) ? item_converted_text(import, item, "0") : NULL;
+    else if (is_command && !item->fixed && item->fallback && conversion_kind(item->parsed) == CONVERSION_ENUM)
+        item->fallback = item_converted_text(import, item, item->fallback) ?: item->fallback;
+    if (source->required && !item->fixed)
+        item->fallback = NULL;
+    /* A blank cell would mean that there is no default, and COSMOS pads with zeros. */
+    if (item->type == FIELD_BYTES && item->fallback && source->size > 0 && source->size <= 8 * IMPORT_MAX_ELEMENTS) {
+        g_autoptr(GString) padded = g_string_new(item->fallback + (g_str_has_prefix(item->fallback, "0x") ? 2 : 0));
+        while ((int64_t)(padded->len + 1) / 3 < source->size / 8)
+            g_string_append(padded, padded->len ? " 00" : "00");
+        item->fallback = import_text(import, "%s%s", padded->len == 2 ? "0x" : "", padded->str);
+    }
+}
+
+/* COSMOS places a little-endian bit field by its top bit, counted as for big-endian, and reads on into the bytes
+ * before it. satrun places it by its lowest bit, counted from each byte's lowest. */
+static void place_little_endian(Item *item, int64_t *bits)
+{
+    int64_t size = item->length.constant, within = *bits & 7;
+    bool is_whole = within == 0 && (size == 8 || size == 16 || size == 32 || size == 64);
+    if (!item_is_number(item) || within + size <= 8)
+        return;
+    item->order = FIELD_LE;
+    if (item_is_integer(item) && !is_whole)
+        *bits += 7 - 2 * within - (size - 1);
+}
+
+typedef struct {
+    Import *import;
+    const CosmosPacket *packet;
+    GHashTable *placed; /* from a CosmosItem to its Item */
+    int64_t moved_from; /* what COSMOS places from this offset on follows an item of variable size */
+    Position moved_to;
+} Placer;
+
+static Position position_of(const Placer *placer, int64_t offset)
+{
+    if (offset < 0)
+        return (Position){AT_PACKET_END, NULL, offset};
+    if (offset < placer->moved_from)
+        return (Position){AT_START, NULL, offset};
+    Position position = placer->moved_to;
+    position.bits += offset - placer->moved_from;
+    return position;
+}
+
+static Item *place_one(const Placer *placer, const CosmosItem *source, Item item, Position *cursor)
+{
+    Position at = *cursor;
+    if (source->is_little)
+        place_little_endian(&item, &at.bits);
+    Item *placed = layout_add(placer->import, placer->packet->definition, cursor, &item);
+    placed->at = at;
+    return placed;
+}
+
+static void place_variable(Placer *placer, const CosmosItem *source, Item item, Position cursor)
+{
+    Definition *definition = placer->packet->definition;
+    Amount bits = source->sized;
+    bits.of = g_hash_table_lookup(placer->placed, g_hash_table_lookup(placer->packet->items_by_name, source->sizer));
+    guint first = definition->items->len;
+    Position start = cursor;
+    bool sound = bits.of && !bits.of->unconverted && !item_is_calibrated(bits.of);
+    if (source->is_array) {
+        place_one(placer, source, item, &cursor);
+        sound = sound && source->size > 0 && bits.factor % source->size == 0 && bits.constant % source->size == 0 &&
+                layout_repeat(definition, first, start, &cursor,
+                              (Amount){bits.of, bits.factor / source->size, bits.constant / source->size}, 0);
+    } else {
+        item.length = bits;
+        place_one(placer, source, item, &cursor);
+        sound &= !item_is_number(&item);
+    }
+    if (!sound)
+        layout_abandon(definition, first, &cursor, "satrun cannot follow its VARIABLE_BIT_SIZE");
+    placer->moved_from = source->offset + MAX(source->is_array ? source->array_size : source->size, 0);
+    placer->moved_to = cursor;
+}
+
+static void place_array(const Placer *placer, const CosmosItem *source, Item item, Position cursor)
+{
+    Import *import = placer->import;
+    Definition *definition = placer->packet->definition;
+    int64_t count = source->size > 0 ? source->array_size / source->size : 0;
+    if (count > IMPORT_MAX_ELEMENTS && !placer->packet->is_command) {
+        Position start = cursor;
+        place_one(placer, source, item, &cursor);
+        if (!layout_repeat(definition, definition->items->len - 1, start, &cursor, amount_fixed(count), 0))
+            layout_abandon(definition, definition->items->len - 1, &cursor, "it is too large");
+    } else if (count <= 0 || count > IMPORT_MAX_ELEMENTS) {
+        import_lose(import, item.place, "the array %s becomes bytes: it is too long, or fills the rest of the packet",
+                    item.name);
+        layout_add(import, definition, &cursor,
+                   &(Item){.name = item.name,
+                           .description = item.description,
+                           .place = item.place,
+                           .flaw = item.flaw,
+                           .type = FIELD_BYTES,
+                           .length = amount_fixed(source->array_size),
+                           .to_end = source->array_size <= 0});
+    }
+    for (int64_t i = 0; i < count && count <= IMPORT_MAX_ELEMENTS && import_step(import, item.place, 0); i++) {
+        item.name = import_text(import, "%s[%d]", source->item.name, (int)i);
+        place_one(placer, source, item, &cursor);
+    }
+}
+
+static void place(Placer *placer, const CosmosItem *source)
+{
+    Definition *definition = placer->packet->definition;
+    Item item = source->item;
+    definition->hazardous |= source->is_hazardous;
+    if (source->is_structure && !source->sizer)
+        return;
+    if (item.flaw && !source->size) {
+        import_lose(placer->import, item.place, "%s is left out of %s: %s", item.name, definition->name, item.flaw);
+        return;
+    }
+    give_meaning(placer->import, source, &item, placer->packet->is_command);
+    Position cursor = position_of(placer, source->offset);
+    if (source->sizer) {
+        place_variable(placer, source, item, cursor);
+    } else if (source->is_array) {
+        place_array(placer, source, item, cursor);
+    } else {
+        item.to_end = source->size <= 0 && !item_is_number(&item);
+        Item *placed = place_one(placer, source, item, &cursor);
+        g_hash_table_insert(placer->placed, (void *)source, placed);
+        if (source->id)
+            packet_require(definition, placed, "=", source->id);
+    }
+}
+
+/* A command is as long as its definition, even where parameters were deleted from its end. */
+static void pad_command(const Placer *placer)
+{
+    Definition *definition = placer->packet->definition;
+    int64_t end = 0, whole = (placer->packet->head_bits + placer->packet->tail_bits + 7) / 8 * 8;
+    bool is_open = false;
+    for (guint i = 0; i < definition->items->len; i++)
+        is_open |= ((const Item *)definition->items->pdata[i])->to_end ||
+                   ((const Item *)definition->items->pdata[i])->length.of;
+    for (guint i = 0; i < definition->items->len && !is_open; i++) {
+        Item *item = definition->items->pdata[i];
+        if (item->at.anchor == AT_PACKET_END)
+            item->at = (Position){AT_START, NULL, whole + item->at.bits};
+        end = MAX(end, item->at.bits + item->length.constant);
+    }
+    if (!is_open && end <= whole - 8)
+        layout_add(placer->import, definition, &(Position){AT_START, NULL, whole - 8},
+                   &(Item){.name = "padding",
+                           .place = definition->place,
+                           .length = amount_fixed(8),
+                           .fixed = true,
+                           .fallback = "0"});
+}
+
+static void add_responses(const Cosmos *cosmos, const CosmosPacket *command)
+{
+    for (guint i = 0; i < command->responses->len; i++) {
+        const CosmosResponse *response = &g_array_index(command->responses, CosmosResponse, i);
+        const CosmosPacket *packet = g_hash_table_lookup(cosmos->packets_by_key, response->key);
+        Expectation arrival;
+        if (packet && expectation_of_arrival(packet->definition, response->when, &arrival))
+            g_array_append_val(command->definition->expectations, arrival);
+        else
+            import_lose(cosmos->import, response->place, "this response is left out: %s is not recognised",
+                        response->key);
+    }
+}
+
+void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
+{
+    Definition *definition = packet->definition;
+    if (packet->omitted || packet->is_part) {
+        import_lose(cosmos->import, definition->place, "%s%s %s is left out: %s",
+                    definition->hazardous ? "hazardous " : "", packet->is_command ? "command" : "packet",
+                    definition->name, packet->omitted ? packet->omitted : "it is only ever a part of others");
+        return;
+    }
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    Placer placer = {cosmos->import, packet, placed, INT64_MAX, {0}};
+    for (guint i = 0; i < packet->items->len && import_step(cosmos->import, definition->place, 0); i++)
+        if (!((const CosmosItem *)packet->items->pdata[i])->deleted)
+            place(&placer, packet->items->pdata[i]);
+    if (!packet->is_command) {
+        import_add_packet(cosmos->import, definition);
+        return;
+    }
+    pad_command(&placer);
+    add_responses(cosmos, packet);
+    import_add_command(cosmos->import, definition);
+}

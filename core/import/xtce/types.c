@@ -1,0 +1,307 @@
+/* XTCE's simple types: encodings, calibrators and enumerations. */
+#include "import/xtce/xtce.h"
+
+#include <string.h>
+
+static Element *base_of(Xtce *xtce, const Element *type)
+{
+    if (!xml_attribute(type, "baseType"))
+        return NULL;
+    return xtce_resolve(xtce, xml_is(type->parent, "ArgumentTypeSet") ? XTCE_ARGUMENT_TYPE : XTCE_PARAMETER_TYPE, type,
+                        "baseType", true);
+}
+
+Element *xtce_type_child(Xtce *xtce, const Element *type, const char *name)
+{
+    Element *child = NULL;
+    for (int depth = 0; type && !(child = xml_child(type, name)) && depth < IMPORT_MAX_DEPTH; depth++)
+        type = base_of(xtce, type);
+    return child;
+}
+
+const char *xtce_type_attribute(Xtce *xtce, const Element *type, const char *name)
+{
+    const char *text = NULL;
+    for (int depth = 0; type && !(text = xml_attribute(type, name)) && depth < IMPORT_MAX_DEPTH; depth++)
+        type = base_of(xtce, type);
+    return text;
+}
+
+Element *xtce_encoding(Xtce *xtce, const Element *type)
+{
+    for (int depth = 0; type && depth < IMPORT_MAX_DEPTH; depth++, type = base_of(xtce, type)) {
+        const Element *time = xml_child(type, "Encoding");
+        for (Element *child = (time ? time : type)->child; child; child = child->next)
+            if (g_str_has_suffix(child->name, "DataEncoding")) {
+                child->seen = true;
+                return child;
+            }
+    }
+    return NULL;
+}
+
+/* The significance of each byte in turn, as in "3,2,1,0". */
+static char *spell_order(FieldOrder order, int64_t bytes)
+{
+    GString *text = g_string_new(NULL);
+    for (int64_t i = 0; i < bytes && bytes <= 8; i++) {
+        int64_t significance[] = {[FIELD_BE] = bytes - 1 - i,
+                                  [FIELD_LE] = i,
+                                  [FIELD_BE_SWAPPED] = i ^ 1,
+                                  [FIELD_LE_SWAPPED] = (bytes - 1 - i) ^ 1};
+        g_string_append_printf(text, "%s%d", i ? "," : "", (int)significance[order]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool read_byte_order(const Element *encoding, Item *item)
+{
+    g_autoptr(GString) order = g_string_new(xml_attribute_or(encoding, "byteOrder", ""));
+    g_string_replace(order, " ", "", 0);
+    XML_EACH (byte, xml_child(encoding, "ByteOrderList"), "Byte")
+        g_string_append_printf(order, "%s%s", order->len ? "," : "", xml_attribute_or(byte, "byteSignificance", "?"));
+    if (!order->len || g_str_equal(order->str, "mostSignificantByteFirst"))
+        return true;
+    item->order = FIELD_LE;
+    if (g_str_equal(order->str, "leastSignificantByteFirst"))
+        return true;
+    for (int each = FIELD_BE; each <= FIELD_LE_SWAPPED; each++) {
+        g_autofree char *spelt = spell_order(each, (item->length.constant + 7) / 8);
+        item->order = each;
+        if (g_str_equal(spelt, order->str))
+            return true;
+    }
+    item->order = FIELD_BE;
+    return false;
+}
+
+enum { PLAIN = -1 };
+
+/* With the spellings of XTCE 1.1, and those that missions use. */
+static const struct {
+    const char *name;
+    FieldType type;
+    int code;
+} ENCODINGS[] = {
+    {"unsigned", FIELD_UINT, PLAIN},
+    {"twosComplement", FIELD_INT, PLAIN},
+    {"twosCompliment", FIELD_INT, PLAIN},
+    {"signed", FIELD_INT, PLAIN},
+    {"signMagnitude", FIELD_UINT, CODE_SIGN_MAGNITUDE},
+    {"onesComplement", FIELD_UINT, CODE_ONES_COMPLEMENT},
+    {"onesCompliment", FIELD_UINT, CODE_ONES_COMPLEMENT},
+    {"BCD", FIELD_UINT, CODE_BCD},
+    {"packedBCD", FIELD_UINT, CODE_PACKED_BCD},
+    {"IEEE754_1985", FIELD_FLOAT, PLAIN},
+    {"IEEE754", FIELD_FLOAT, PLAIN},
+    {"IEEE-754", FIELD_FLOAT, PLAIN},
+    {"MILSTD_1750A", FIELD_UINT, CODE_MIL_1750A},
+    {"MIL-1750A", FIELD_UINT, CODE_MIL_1750A},
+};
+
+static void read_number_encoding(Xtce *xtce, const Element *encoding, Item *item)
+{
+    Import *import = xtce->import;
+    bool is_float = xml_is(encoding, "FloatDataEncoding");
+    int64_t bits = xtce_integer(xtce, encoding, xml_attribute(encoding, "sizeInBits"), is_float ? 32 : 8);
+    item->length = amount_fixed(bits);
+    const char *name = xml_attribute_or(encoding, "encoding", is_float ? "IEEE754" : "unsigned");
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(ENCODINGS) && g_ascii_strcasecmp(ENCODINGS[i].name, name) != 0)
+        i++;
+    if (!read_byte_order(encoding, item)) {
+        item_keep_raw(import, item, encoding->place, "satrun has no such byte order");
+    } else if (bits > 1 && g_str_equal(xml_attribute_or(encoding, "bitOrder", ""), "leastSignificantBitFirst")) {
+        item_keep_raw(import, item, encoding->place, "its bitOrder is leastSignificantBitFirst");
+    } else if (bits > 64) {
+        item_keep_raw(import, item, encoding->place, "it has more than 64 bits");
+        item->type = FIELD_BYTES;
+    } else if (i == G_N_ELEMENTS(ENCODINGS)) {
+        item_keep_raw(import, item, encoding->place, import_text(import, "satrun cannot read the encoding %s", name));
+    } else if (ENCODINGS[i].code != PLAIN || (ENCODINGS[i].type == FIELD_FLOAT && bits == 16)) {
+        item_decode(import, item, encoding->place,
+                    ENCODINGS[i].code == PLAIN ? CODE_HALF : (NumberCode)ENCODINGS[i].code);
+    } else {
+        item->type = ENCODINGS[i].type;
+    }
+}
+
+bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial)
+{
+    bool sound = true;
+    XML_EACH (term, calibrator, "Term") {
+        Value power;
+        Wide whole;
+        sound &= value_parse(xml_attribute_or(term, "exponent", ""), &power) && value_to_integer(power, &whole) &&
+                 whole >= 0 && is_modest(whole) &&
+                 polynomial_add(polynomial, whole, xml_attribute(term, "coefficient"));
+    }
+    return sound;
+}
+
+static void read_polynomial(Xtce *xtce, Element *calibrator, Item *item)
+{
+    Polynomial polynomial = {0};
+    if (xtce_read_terms(calibrator, &polynomial))
+        item_convert_polynomial(xtce->import, item, calibrator->place, &polynomial);
+    else
+        item_keep_raw(xtce->import, item, calibrator->place, "its polynomial needs numbers, and powers from 0 to 15");
+}
+
+static void read_spline(Xtce *xtce, Element *calibrator, Item *item)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(Point));
+    int64_t order = xtce_integer(xtce, calibrator, xml_attribute(calibrator, "order"), 1);
+    bool extended = xml_flag(calibrator, "extrapolate", false), sound = order == 1 || (order == 0 && !extended);
+    XML_EACH (node, calibrator, "SplinePoint") {
+        Point point = {0};
+        sound &= value_parse(xml_attribute_or(node, "raw", ""), &point.raw) &&
+                 value_parse(xml_attribute_or(node, "calibrated", ""), &point.value) &&
+                 xtce_integer(xtce, node, xml_attribute(node, "order"), 1) <= 1;
+        g_array_append_val(points, point);
+    }
+    if (sound)
+        item_convert_points(xtce->import, item, calibrator->place, points,
+                            order == 0 ? CURVE_STEPS
+                            : extended ? CURVE_EXTENDED_LINES
+                                       : CURVE_LINES);
+    else
+        item_keep_raw(xtce->import, item, calibrator->place,
+                      "its SplineCalibrator is not one of straight lines between numbers");
+}
+
+static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
+{
+    Element *calibrator = xml_child(encoding, "DefaultCalibrator"),
+            *contexts = xml_child(encoding, "ContextCalibratorList");
+    Element *polynomial = xml_child(calibrator, "PolynomialCalibrator"),
+            *spline = xml_child(calibrator, "SplineCalibrator"),
+            *math = xml_child(calibrator, "MathOperationCalibrator");
+    if (contexts && contexts->child) {
+        xtce_read_contexts(xtce, contexts, calibrator, item);
+    } else if (polynomial) {
+        read_polynomial(xtce, polynomial, item);
+    } else if (spline) {
+        read_spline(xtce, spline, item);
+    } else if (math) {
+        xtce_read_math(xtce->import, math, item);
+    } else if (calibrator && calibrator->child) {
+        const Element *kind = calibrator->child;
+        while (kind->next)
+            kind = kind->next;
+        item_keep_raw(xtce->import, item, kind->place, import_text(xtce->import, "satrun has no %s", kind->name));
+    }
+    if (item->unconverted)
+        xml_see_all(calibrator);
+}
+
+static void read_time_scale(Xtce *xtce, const Element *type, Item *item)
+{
+    const Element *time = xtce_type_child(xtce, type, "Encoding");
+    if (!time)
+        return;
+    item->unit = xml_attribute_or(time, "units", "seconds");
+    const char *offset = xml_attribute_or(time, "offset", "0"), *scale = xml_attribute_or(time, "scale", "1");
+    Polynomial line = {0};
+    if (g_str_equal(offset, "0") && g_str_equal(scale, "1"))
+        return;
+    if (item_is_calibrated(item) || !polynomial_add(&line, 0, offset) || !polynomial_add(&line, 1, scale))
+        item_keep_raw(xtce->import, item, time->place, "its scale and offset cannot be applied");
+    else
+        item_convert_polynomial(xtce->import, item, time->place, &line);
+}
+
+static void read_enumeration(Xtce *xtce, Element *type, const Element *list, Item *item)
+{
+    const Element *alarm = xtce_type_child(xtce, type, "DefaultAlarm");
+    g_autoptr(GHashTable) levels = g_hash_table_new(g_str_hash, g_str_equal);
+    XML_EACH (each, xml_child(alarm, "EnumerationAlarmList"), "EnumerationAlarm")
+        g_hash_table_insert(
+            levels, (char *)xml_attribute_or(each, "enumerationLabel", xml_attribute_or(each, "enumerationValue", "")),
+            (char *)xml_attribute_or(each, "alarmLevel", "normal"));
+    g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(State));
+    XML_EACH (node, list, "Enumeration") {
+        State state = {.label = xml_attribute_or(node, "label", ""), .place = node->place};
+        const char *level = g_hash_table_lookup(levels, state.label), *number = xml_attribute_or(node, "value", "");
+        state.level = xtce_level(level ? level : xml_attribute_or(alarm, "defaultAlarmLevel", "normal"));
+        Value low, high;
+        if (value_parse(number, &low) && value_parse(xml_attribute_or(node, "maxValue", number), &high) &&
+            value_to_integer(low, &state.low) && value_to_integer(high, &state.high))
+            g_array_append_val(states, state);
+        else
+            import_lose(xtce->import, node->place, "the label '%s' of %s is left out: '%s' is no whole number",
+                        state.label, item->name, number);
+    }
+    item_convert_states(xtce->import, item, list->place, states, NULL);
+    if (item->bounds)
+        ((Bounds *)item->bounds)->persistence =
+            MAX(xtce_integer(xtce, alarm, xml_attribute(alarm, "minViolations"), 1), 1);
+}
+
+static void read_boolean(Xtce *xtce, const Element *type, Item *item)
+{
+    const char *zero = xtce_type_attribute(xtce, type, "zeroStringValue");
+    const char *one = xtce_type_attribute(xtce, type, "oneStringValue");
+    State other = {1, 1, one ? one : "True", LEVEL_GREEN, type->place};
+    g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(State));
+    g_array_append_vals(states, &(State){0, 0, zero ? zero : "False", LEVEL_GREEN, type->place}, 1);
+    /* Telemetry is true unless it is 0; a command sends 1. */
+    bool only_one = item->length.constant == 1 || xml_is(type, "BooleanArgumentType");
+    if (only_one)
+        g_array_append_val(states, other);
+    item_convert_states(xtce->import, item, type->place, states, only_one ? NULL : &other);
+}
+
+static const char *read_unit(Xtce *xtce, const Element *type)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    XML_EACH (unit, xtce_type_child(xtce, type, "UnitSet"), "Unit") {
+        const char *name = unit->text, *power = xml_attribute_or(unit, "power", "1");
+        if (!name || !name[0] || g_str_equal(xml_attribute_or(unit, "form", ""), "raw"))
+            continue;
+        g_string_append(text->len ? g_string_append_c(text, ' ') : text, name);
+        if (g_ascii_strtod(power, NULL) != 1)
+            g_string_append_printf(text, "^%s", power);
+    }
+    return import_copy(xtce->import, text->str, text->len);
+}
+
+static void read_text_encoding(Xtce *xtce, const Element *type, const Element *encoding, Item *item)
+{
+    const char *charset = xml_attribute_or(encoding, "encoding", "UTF-8");
+    bool is_text = xml_is(encoding, "StringDataEncoding");
+    bool is_wide = g_str_has_prefix(charset, "UTF-16") || g_str_has_prefix(charset, "UTF-32");
+    item->type = is_text && !is_wide ? FIELD_STRING : FIELD_BYTES;
+    if (is_wide)
+        item_keep_raw(xtce->import, item, encoding->place, import_text(xtce->import, "its text is %s", charset));
+    else if (!g_str_has_prefix(type->name, "String") && !g_str_has_prefix(type->name, "Binary"))
+        item_keep_raw(xtce->import, item, encoding->place,
+                      import_text(xtce->import, "its %s has a %s", type->name, encoding->name));
+}
+
+const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
+{
+    if (type->data)
+        return type->data;
+    Item *item = type->data = import_alloc(xtce->import, sizeof *item);
+    *item = (Item){.name = name, .unit = read_unit(xtce, type), .description = xtce_description(type)};
+    const Element *encoding = xtce_encoding(xtce, type), *labels = xtce_type_child(xtce, type, "EnumerationList");
+    if (!encoding) {
+        item->flaw = import_text(xtce->import, "its type %s has no encoding", xtce_name(type));
+    } else if (xml_is(encoding, "IntegerDataEncoding") || xml_is(encoding, "FloatDataEncoding")) {
+        read_number_encoding(xtce, encoding, item);
+        read_calibrator(xtce, encoding, item);
+        read_time_scale(xtce, type, item);
+        if (labels)
+            read_enumeration(xtce, type, labels, item);
+        else if (g_str_has_prefix(type->name, "Boolean"))
+            read_boolean(xtce, type, item);
+    } else {
+        read_text_encoding(xtce, type, encoding, item);
+    }
+    if (xml_is(type->parent, "ArgumentTypeSet"))
+        xtce_read_valid_ranges(xtce, type, item);
+    else
+        xtce_read_alarms(xtce, type, item);
+    return item;
+}

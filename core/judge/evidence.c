@@ -1,0 +1,265 @@
+#include "judge/evidence.h"
+
+#include "judge/method.h"
+
+void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link)
+{
+    *evidence = (Evidence){.criterion = criterion, .judge = judge, .link = link};
+    evidence->inputs = g_new(EvidenceInput, criterion->input_count);
+    for (size_t i = 0; i < criterion->input_count; i++) {
+        const Parameter *parameter = criterion->inputs[i];
+        evidence->inputs[i] = (EvidenceInput){.parameter = parameter,
+                                              .stale_after = judge_stale_after(judge, link, parameter->packet),
+                                              .heard = NOT_HEARD};
+    }
+    if (criterion->method == METHOD_RULE) {
+        g_autoptr(GError) error = NULL;
+        evidence->readings = g_new(RuleReading, criterion->input_count);
+        evidence->rule = judge_borrow_rule(judge, criterion->rule, &error);
+        evidence->fault = error ? g_strdup(error->message) : NULL;
+    }
+}
+
+void evidence_clear(Evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        kept_reading_clear(&evidence->inputs[i].baseline);
+        kept_reading_clear(&evidence->inputs[i].newest);
+        series_clear(&evidence->inputs[i].series);
+    }
+    kept_reading_clear(&evidence->deciding);
+    if (evidence->rule)
+        judge_return_rule(evidence->judge, evidence->criterion->rule, evidence->rule);
+    g_free(evidence->readings);
+    g_free(evidence->inputs);
+    g_free(evidence->fault);
+}
+
+static void note_fault(Evidence *evidence, const char *fault)
+{
+    if (fault && !evidence->fault)
+        evidence->fault = g_strdup(fault);
+}
+
+static bool is_current(const EvidenceInput *input, Nanos at)
+{
+    return input->newest.from && (input->stale_after == 0 || at - input->newest.from->at <= input->stale_after);
+}
+
+bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2])
+{
+    for (size_t i = 0; i < method_operands(evidence->criterion->method); i++) {
+        operands[i] = evidence->criterion->operands[i];
+        if (operands[i].kind == OPERAND_SEQUENCE) {
+            operands[i].value = value_integer(evidence->sequence);
+        } else if (operands[i].kind == OPERAND_INPUT) {
+            const EvidenceInput *input = &evidence->inputs[operands[i].input];
+            if (!is_current(input, at))
+                return false;
+            operands[i].value = input->newest.reading.value;
+            operands[i].label = input->newest.reading.label;
+        }
+    }
+    return true;
+}
+
+static Truth method_truth(const Evidence *evidence, Nanos at)
+{
+    const EvidenceInput *subject = evidence->inputs;
+    Operand operands[2];
+    if (!subject->newest.from || !evidence_operands(evidence, at, operands) ||
+        (criterion_is_relative(evidence->criterion) && !subject->baseline.from))
+        return TRUTH_UNKNOWN;
+    return method_holds(evidence->criterion, &subject->newest.reading, &subject->baseline.reading, operands)
+               ? TRUTH_TRUE
+               : TRUTH_FALSE;
+}
+
+static Truth rule_truth(Evidence *evidence, RuleVerdict verdict)
+{
+    if (verdict == RULE_CANNOT_JUDGE || verdict == RULE_FAULT)
+        note_fault(evidence, rule_reason(evidence->rule));
+    evidence->rule_saw_nan = verdict == RULE_NOT_A_NUMBER;
+    if (verdict == RULE_FALSE || evidence->rule_saw_nan)
+        return TRUTH_FALSE;
+    return verdict == RULE_TRUE ? TRUTH_TRUE : TRUTH_UNKNOWN;
+}
+
+static bool rule_can_run(const Evidence *evidence)
+{
+    return evidence->rule && (!criterion_is_relative(evidence->criterion) || evidence_has_baseline(evidence));
+}
+
+static const RuleReading *rule_readings(Evidence *evidence, Nanos at, const CachedPacket *fresh, size_t nth)
+{
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        const EvidenceInput *input = &evidence->inputs[i];
+        const KeptReading *kept = &input->newest;
+        evidence->readings[i] = (RuleReading){0};
+        if (!is_current(input, at))
+            continue;
+        bool is_fresh = kept->from == fresh && (nth == 0 || nth < parameter_count(input->parameter, fresh->data));
+        evidence->readings[i] = (RuleReading){kept->reading.value, kept->reading.label, kept->from->at, is_fresh,
+                                              is_fresh && input->wrapped};
+    }
+    return evidence->readings;
+}
+
+void evidence_take_baseline(Evidence *evidence, Nanos now, Settling settling)
+{
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        EvidenceInput *input = &evidence->inputs[i];
+        CachedPacket *present = judge_present(evidence->judge, evidence->link, input->parameter, now, settling);
+        if (!present)
+            kept_reading_clear(&input->baseline);
+        else if (present != input->baseline.from)
+            kept_reading_set(&input->baseline, present, parameter_read_last(input->parameter, present->data));
+    }
+}
+
+bool evidence_has_baseline(const Evidence *evidence)
+{
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
+        if (!evidence->inputs[i].baseline.from)
+            return false;
+    return true;
+}
+
+void evidence_begin(Evidence *evidence, Nanos opened)
+{
+    evidence->opened = opened;
+    evidence->packets = 0;
+    evidence->now = TRUTH_UNKNOWN;
+    if (evidence->rule || evidence->criterion->method != METHOD_RULE)
+        g_clear_pointer(&evidence->fault, g_free);
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        EvidenceInput *input = &evidence->inputs[i];
+        kept_reading_set(&input->newest, input->baseline.from, input->baseline.reading);
+        note_fault(evidence, input->baseline.reading.fault);
+        input->heard = NOT_HEARD;
+        input->changed = false;
+        input->series.count = 0;
+    }
+    evidence->at_baseline = TRUTH_UNKNOWN;
+    if (evidence->criterion->method != METHOD_RULE) {
+        evidence->at_baseline = method_truth(evidence, opened);
+    } else if (rule_can_run(evidence)) {
+        const RuleReading *baselines = rule_readings(evidence, opened, NULL, 0);
+        Truth truth =
+            rule_truth(evidence, rule_begin(evidence->rule, opened, baselines, evidence->criterion->arguments));
+        if (evidence_has_baseline(evidence))
+            evidence->at_baseline = truth;
+    }
+}
+
+static size_t values_of(const EvidenceInput *input, const CachedPacket *cached)
+{
+    bool overtaken = input->newest.from && input->newest.from->at > cached->at;
+    if (input->parameter->packet != cached->packet || overtaken)
+        return 0;
+    return parameter_count(input->parameter, cached->data);
+}
+
+size_t evidence_values_in(const Evidence *evidence, const CachedPacket *cached)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        size_t count = values_of(&evidence->inputs[i], cached);
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+static void plot(const Evidence *evidence, EvidenceInput *input, const KeptReading *kept)
+{
+    double seconds = (double)(kept->from->at - evidence->opened) / NANOS_PER_SECOND;
+    series_add(&input->series, evidence->span, (SeriesPoint){seconds, value_to_double(kept->reading.value)});
+}
+
+static bool has_wrapped(const Field *field, Value from, Value to)
+{
+    return field->type == FIELD_COUNTER &&
+           (MAX(from.integer, to.integer) - MIN(from.integer, to.integer)) >> (field->bit_length - 1) != 0;
+}
+
+static void take_evidence(Evidence *evidence, EvidenceInput *input, CachedPacket *cached, size_t nth)
+{
+    Reading reading = parameter_read(input->parameter, cached->data, nth);
+    note_fault(evidence, reading.fault);
+    if (input->newest.from && !input->changed)
+        input->changed = !value_same(reading.raw, input->newest.reading.raw);
+    input->wrapped =
+        input->newest.from && has_wrapped(&input->parameter->field, input->newest.reading.raw, reading.raw);
+    if (input->heard == NOT_HEARD && input->baseline.from)
+        plot(evidence, input, &input->baseline);
+    kept_reading_set(&input->newest, cached, reading);
+    input->heard = cached->at;
+    plot(evidence, input, &input->newest);
+}
+
+bool evidence_observe(Evidence *evidence, CachedPacket *cached, size_t nth)
+{
+    const Criterion *criterion = evidence->criterion;
+    if (evidence->rule && evidence->packets && cached->at >= evidence_stale_from(evidence))
+        evidence_gap(evidence, cached->at);
+    bool subject = false, reference = false;
+    for (size_t i = 0; i < criterion->input_count; i++)
+        if (nth < values_of(&evidence->inputs[i], cached)) {
+            take_evidence(evidence, &evidence->inputs[i], cached, nth);
+            *(i < criterion_subjects(criterion) ? &subject : &reference) = true;
+        }
+    /* Only `after` follows its reference: the others judge each piece of evidence once, as things then stood. */
+    if (!subject && !(reference && evidence->packets && criterion->when == WHEN_AFTER))
+        return false;
+    evidence->packets += subject && nth == 0;
+
+    if (criterion->method != METHOD_RULE) {
+        evidence->now = method_truth(evidence, cached->at);
+    } else if (rule_can_run(evidence)) {
+        const RuleReading *readings = rule_readings(evidence, cached->at, cached, nth);
+        evidence->now = rule_truth(evidence, rule_sample(evidence->rule, cached->at, readings));
+    }
+    return true;
+}
+
+void evidence_gap(Evidence *evidence, Nanos at)
+{
+    if (rule_can_run(evidence))
+        evidence->now = rule_truth(evidence, rule_gap(evidence->rule, at));
+}
+
+void evidence_end(Evidence *evidence, Nanos at)
+{
+    if (!rule_can_run(evidence) || !evidence->packets)
+        return;
+    if (at >= evidence_stale_from(evidence))
+        evidence_gap(evidence, at);
+    evidence->now = rule_truth(evidence, rule_end(evidence->rule, at));
+}
+
+Nanos evidence_heard(const Evidence *evidence)
+{
+    Nanos heard = NANOS_NEVER;
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
+        heard = MIN(heard, evidence->inputs[i].heard);
+    return heard;
+}
+
+Nanos evidence_stale_from(const Evidence *evidence)
+{
+    Nanos from = NANOS_NEVER;
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++) {
+        const EvidenceInput *input = &evidence->inputs[i];
+        if (input->stale_after)
+            from = MIN(from, MAX(input->heard, evidence->opened) + input->stale_after + 1);
+    }
+    return from;
+}
+
+bool evidence_sees_nan(const Evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->criterion->input_count; i++)
+        if (value_is_nan(evidence->inputs[i].newest.reading.value))
+            return true;
+    return evidence->rule_saw_nan;
+}

@@ -1,0 +1,80 @@
+/* One criterion during one judgement: its baseline, its newest evidence, and whether it is true of them.
+ * What its `when` makes of that is the judgement's business. */
+#pragma once
+
+#include "judge/criterion.h"
+#include "judge/judge.h"
+#include "judge/series.h"
+
+typedef enum { TRUTH_UNKNOWN, TRUTH_FALSE, TRUTH_TRUE } Truth;
+
+typedef struct {
+    const Parameter *parameter;
+    Nanos stale_after; /* 0 for an event */
+    KeptReading baseline;
+    KeptReading newest; /* the baseline until there is evidence */
+    Nanos heard;        /* when its newest evidence came; NOT_HEARD before any */
+    bool changed;       /* the evidence showed it change */
+    bool wrapped;       /* a counter that did so on the way to `newest` */
+    Series series;
+} EvidenceInput;
+
+#define NOT_HEARD (-NANOS_NEVER)
+
+typedef struct {
+    const Criterion *criterion;
+    Judge *judge;
+    int link;
+    EvidenceInput *inputs;
+    Rule *rule;
+    RuleReading *readings;
+    uint64_t sequence;
+    Nanos opened;
+    double span; /* the window's length in seconds, or 0 */
+
+    Truth at_baseline, now;
+    bool rule_saw_nan;
+    size_t packets; /* how many were evidence */
+    char *fault;    /* why it cannot be judged */
+
+    /* The judgement's notes. */
+    size_t group;            /* the first of the evidence that count together with this one */
+    bool in_packet;          /* the packet at hand is evidence for it */
+    bool fresh;              /* it has just been judged anew */
+    bool blind;              /* its command went out without the baseline that it needs */
+    bool seen_false;         /* or, for `once`, no baseline met it */
+    bool tried, met, proven; /* for `once`: there was evidence; some met it; that is proof */
+    bool broken;
+    Nanos due;            /* when earlier commands' effects on its inputs have all shown */
+    bool doubtful;        /* it started before then, so what it sees may be their doing */
+    bool false_once_due;  /* it was false on evidence from after then */
+    KeptReading deciding; /* for `once`: the evidence that met it */
+} Evidence;
+
+void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link);
+void evidence_clear(Evidence *evidence);
+
+/* Takes the present values as baselines. One that is missing, or not settled enough, has no value. */
+void evidence_take_baseline(Evidence *evidence, Nanos now, Settling settling);
+/* Whether every input that is judged has a baseline. */
+bool evidence_has_baseline(const Evidence *evidence);
+/* Forgets all evidence, and judges the baselines alone. */
+void evidence_begin(Evidence *evidence, Nanos opened);
+
+/* The most values that the packet holds of any of its inputs. */
+size_t evidence_values_in(const Evidence *evidence, const CachedPacket *cached);
+/* Judges the packet's values number `nth`. True if they were evidence, or changed what the evidence is compared with.
+ */
+bool evidence_observe(Evidence *evidence, CachedPacket *cached, size_t nth);
+/* Telemetry was lost. */
+void evidence_gap(Evidence *evidence, Nanos at);
+void evidence_end(Evidence *evidence, Nanos at);
+
+/* When the least recent of its judged inputs last came in the window, or NOT_HEARD. */
+Nanos evidence_heard(const Evidence *evidence);
+/* When one of its judged inputs will have been silent in the window for longer than it may, or NANOS_NEVER. */
+Nanos evidence_stale_from(const Evidence *evidence);
+/* Whether a value that it judges or compares with is not a number. */
+bool evidence_sees_nan(const Evidence *evidence);
+/* The operands as they stand at `at`. False if one has no value. */
+bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2]);

@@ -1,0 +1,292 @@
+/* A judgement's life: its window opens, evidence and the delivery come in, and it ends. */
+#include "judge/judgement_private.h"
+
+#define STALL (100 * NANOS_PER_MILLI)
+
+static bool counts_together(const Criterion *first, const Criterion *second)
+{
+    if (first->when != second->when || (first->when != WHEN_ONCE && first->when != WHEN_NEVER))
+        return false;
+    const Criterion *both[] = {first, second};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        for (size_t input = 0; input < criterion_subjects(both[i]); input++)
+            if (both[i]->inputs[input]->packet != first->inputs[0]->packet)
+                return false;
+    return true;
+}
+
+Judgement *judgement_new(Judge *judge, const JudgementSetup *setup)
+{
+    const Criterion **criteria = setup->criteria.items;
+    Judgement *judgement = g_malloc(sizeof *judgement + setup->criteria.count * sizeof(Evidence));
+    *judgement = (Judgement){.judge = judge, .setup = *setup, .count = setup->criteria.count, .interval = -1};
+    for (size_t i = 0; i < judgement->count; i++) {
+        Evidence *evidence = &judgement->evidence[i];
+        evidence_init(evidence, criteria[i], judge, setup->judge_link);
+        evidence->span = setup->kind == JUDGEMENT_GUARD ? 0 : (double)setup->timeout / NANOS_PER_SECOND;
+        while (evidence->group < i && !counts_together(criteria[evidence->group], criteria[i]))
+            evidence->group++;
+    }
+    return judgement;
+}
+
+void judgement_free(Judgement *judgement)
+{
+    for (size_t i = 0; i < judgement->count; i++)
+        evidence_clear(&judgement->evidence[i]);
+    g_free(judgement->cut);
+    g_free(judgement->reply);
+    g_free(judgement);
+}
+
+/* For `once`, it is proof enough that no baseline met it. One that cannot be judged may have. */
+static void note_baselines(Judgement *judgement)
+{
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        if (evidence->packets)
+            continue;
+        bool is_once = evidence->criterion->when == WHEN_ONCE;
+        evidence->seen_false = false;
+        for (const Evidence *member = judgement->evidence; member < judgement->evidence + judgement->count; member++)
+            if (member->group == evidence->group)
+                evidence->seen_false |=
+                    member->at_baseline == TRUTH_FALSE || (is_once && !evidence_has_baseline(member));
+    }
+}
+
+static void open_window(Judgement *judgement, Nanos at)
+{
+    judgement->stage = STAGE_OPEN;
+    judgement->opened = at;
+    judgement->closes = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : at + judgement->setup.timeout;
+    judgement->heard = judgement->lost = NOT_HEARD;
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        evidence_begin(evidence, at);
+    note_baselines(judgement);
+    judgement_decide_early(judgement, at);
+}
+
+void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
+{
+    judgement->was_opened = true;
+    judgement->sent = at;
+    judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
+    for (size_t i = 0; i < judgement->count; i++)
+        judgement->evidence[i].sequence = sequence;
+    open_window(judgement, at);
+}
+
+bool judgement_can_reopen(const Judgement *judgement)
+{
+    return judgement->was_opened && judgement->delivery != DELIVERY_NOT_SENT && judgement->delivery != DELIVERY_REFUSED;
+}
+
+void judgement_reopen(Judgement *judgement, Nanos at)
+{
+    judgement->reopened = judgement->delivery_known = true;
+    judgement->decided = judgement->by_packet = false;
+    judgement->interval = -1;
+    g_clear_pointer(&judgement->cut, g_free);
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        evidence->broken = evidence->tried = false;
+    open_window(judgement, at);
+}
+
+static bool needs_unbroken_telemetry(const Judgement *judgement, const Evidence *evidence)
+{
+    return !evidence->blind && (evidence->criterion->when == WHEN_ALWAYS || judgement->setup.kind == JUDGEMENT_GUARD);
+}
+
+static Nanos gap_from(const Judgement *judgement)
+{
+    Nanos from = NANOS_NEVER;
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        if (needs_unbroken_telemetry(judgement, evidence))
+            from = MIN(from, evidence_stale_from(evidence));
+    return from;
+}
+
+static void look_for_gap(Judgement *judgement, Nanos at)
+{
+    Nanos from = gap_from(judgement);
+    if (from <= MIN(at, judgement->closes))
+        judgement_decide(judgement, VERDICT_ERROR, from, NULL);
+}
+
+/* The packet was still on its way through the socket when the window opened. */
+static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
+{
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        bool untouched = !judgement->reopened && evidence->criterion->when != WHEN_BEFORE;
+        for (size_t i = 0; i < evidence->criterion->input_count; i++)
+            untouched &= evidence->inputs[i].heard == NOT_HEARD;
+        if (untouched && evidence_values_in(evidence, cached))
+            judgement_start_evidence(judgement, evidence, judgement->opened);
+    }
+    note_baselines(judgement);
+}
+
+static void take_evidence(Judgement *judgement, CachedPacket *cached)
+{
+    size_t values = 0;
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        size_t own = evidence_values_in(evidence, cached);
+        values = MAX(values, own);
+        evidence->in_packet = false;
+    }
+    for (size_t nth = 0; nth < values; nth++) {
+        for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+            /* A rule's reason is about its last sample, so one that has been met sees no more. */
+            evidence->fresh = !(evidence->rule && evidence->proven) && evidence_observe(evidence, cached, nth);
+            evidence->in_packet |= evidence->fresh;
+        }
+        judgement_apply_whens(judgement);
+        for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
+             evidence++)
+            if (evidence->broken)
+                values = 0;
+    }
+}
+
+/* Bytes that wait in a TCP socket all get the time of the newest. So when a window is found still open well after its
+ * end, a packet that seems to be from later may have come within it. */
+static bool may_be_misdated(const Judgement *judgement, const CachedPacket *cached)
+{
+    const Link *link = &judge_satellite(judgement->judge)->links[judgement->setup.judge_link];
+    return link->telemetry.transport == TRANSPORT_TCP && cached->at - STALL > judgement->closes;
+}
+
+void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
+{
+    if (judgement->stage != STAGE_OPEN || judgement->decided || link != judgement->setup.judge_link)
+        return;
+    if (cached->at < judgement->opened) {
+        take_late_baseline(judgement, cached);
+        return;
+    }
+    look_for_gap(judgement, cached->at);
+    if (may_be_misdated(judgement, cached))
+        judgement_loss(judgement, link, judgement->closes);
+    if (judgement->decided || cached->at > judgement->closes)
+        return;
+    judgement->heard = MAX(judgement->heard, cached->at);
+    take_evidence(judgement, cached);
+    judgement_decide_early(judgement, cached->at);
+    judgement->by_packet = judgement->decided;
+    if (judgement->decided)
+        judgement->interval = cached->packet->stale_after == 0 ? 0 : cached->interval;
+}
+
+void judgement_loss(Judgement *judgement, int link, Nanos at)
+{
+    if (judgement->stage != STAGE_OPEN || judgement->decided || link != judgement->setup.judge_link ||
+        at < judgement->opened || at > judgement->closes)
+        return;
+    judgement->lost = MAX(judgement->lost, at);
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        if (!evidence->proven)
+            evidence_gap(evidence, at);
+        if (needs_unbroken_telemetry(judgement, evidence) || evidence->criterion->when == WHEN_NEVER || evidence->fault)
+            judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+    }
+}
+
+bool judgement_awaits_delivery(const Judgement *judgement)
+{
+    return judgement->was_opened && judgement->setup.kind == JUDGEMENT_SEND && !judgement->delivery_known;
+}
+
+void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at)
+{
+    if (judgement->stage != STAGE_OPEN || !judgement_awaits_delivery(judgement) || at > judgement->closes)
+        return;
+    judgement->delivery_known = true;
+    judgement->delivery = delivery;
+    judgement->delivered_at = MAX(at, judgement->opened);
+    judgement->reply = text && *text ? g_strdup(text) : NULL;
+    if (!judgement_was_delivered(judgement))
+        judgement_decide(judgement, VERDICT_ERROR, judgement->delivered_at, NULL);
+}
+
+static void note_effects(const Judgement *judgement, const Evidence *evidence)
+{
+    bool sure = !evidence->doubtful && !evidence->blind;
+    bool met = judgement_standing(judgement, evidence, judgement->decided_at) == TRUTH_TRUE;
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        const EvidenceInput *input = &evidence->inputs[i];
+        if (sure && input->changed)
+            judge_note_change(judgement->judge, evidence->link, input->parameter);
+        /* Two events that differ are no change of state. */
+        bool shown = sure && (met || (input->changed && input->stale_after));
+        if (criterion_is_effect(evidence->criterion) && i < criterion_subjects(evidence->criterion) &&
+            judgement->delivery != DELIVERY_REFUSED)
+            judge_note_effect(judgement->judge, shown ? evidence->link : -1, input->parameter);
+    }
+}
+
+static void end(Judgement *judgement, Nanos at)
+{
+    judgement->stage = STAGE_OVER;
+    judgement->ended = at;
+    if (judgement->delivery == DELIVERY_NOT_SENT)
+        return;
+    /* The packet that decided it counts as coming after the step, even if the reply came later still. */
+    judge_note_command(judgement->judge, judgement->setup.link, judgement->sent,
+                       judgement->decided_at > judgement->opened ? judgement->decided_at : at, judgement->by_packet);
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        note_effects(judgement, evidence);
+}
+
+bool judgement_advance(Judgement *judgement, Nanos now)
+{
+    if (judgement->stage != STAGE_OPEN)
+        return judgement->stage == STAGE_OVER;
+    look_for_gap(judgement, now);
+    if (!judgement->decided && now > judgement->closes)
+        judgement_decide_at_close(judgement);
+    if (judgement->decided && !judgement_awaits_delivery(judgement))
+        end(judgement, MAX(judgement->decided_at, judgement->delivered_at));
+    else if (now > judgement->closes)
+        end(judgement, judgement->closes);
+    return judgement->stage == STAGE_OVER;
+}
+
+Nanos judgement_deadline(const Judgement *judgement)
+{
+    if (judgement->stage != STAGE_OPEN)
+        return NANOS_NEVER;
+    if (judgement->decided)
+        return judgement_awaits_delivery(judgement) ? judgement->closes + 1 : -NANOS_NEVER;
+    return MIN(gap_from(judgement), judgement->closes + 1);
+}
+
+void judgement_cut(Judgement *judgement, Nanos at, const char *why)
+{
+    if (judgement_advance(judgement, at))
+        return;
+    at = MAX(at, judgement->opened);
+    judgement->cut = g_strdup(why);
+    judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+    end(judgement, at);
+}
+
+bool judgement_has_evidence(const Judgement *judgement)
+{
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
+            if (evidence->inputs[i].stale_after && evidence->inputs[i].heard == NOT_HEARD)
+                return false;
+    return judgement->was_opened;
+}
+
+Verdict judgement_verdict(const Judgement *judgement)
+{
+    bool undelivered =
+        judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !judgement_was_delivered(judgement);
+    return undelivered || judgement->cut ? VERDICT_ERROR : judgement->verdict;
+}
+
+Delivery judgement_delivery(const Judgement *judgement)
+{
+    return judgement->delivery;
+}

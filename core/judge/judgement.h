@@ -1,0 +1,66 @@
+/* Judges one step by the verdict rules. Packets and times are handed to it.
+ *
+ * A judgement waits for judgement_lag_until and then for judgement_is_ready, takes its baselines in judgement_prepare,
+ * and opens its window. It is then fed until judgement_advance says that it is over. */
+#pragma once
+
+#include "judge/criterion.h"
+#include "judge/judge.h"
+
+/* In the reason of a judgement that had a hole in its evidence, before the link's name. */
+#define JUDGEMENT_LOSS_WORDS "Telemetry was lost on "
+
+typedef struct Judgement Judgement;
+
+typedef struct {
+    JudgementKind kind;
+    Criteria criteria;
+    int link;       /* that carries the command */
+    int judge_link; /* whose telemetry counts */
+    Nanos timeout;  /* not for a guard, which has no end */
+    bool safing;    /* the command goes out even without its baselines */
+} JudgementSetup;
+
+Judgement *judgement_new(Judge *judge, const JudgementSetup *setup);
+void judgement_free(Judgement *judgement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judgement, judgement_free)
+
+/* When what it reads can have settled. */
+Nanos judgement_lag_until(const Judgement *judgement);
+/* Whether it has every baseline that it waits for. */
+bool judgement_is_ready(const Judgement *judgement, Nanos now);
+/* Takes the baselines; a later call takes them again. False if that ends the judgement, so that nothing may be sent. */
+bool judgement_prepare(Judgement *judgement, Nanos now);
+/* Opens the window. `sequence` is the command's, if there is one. */
+void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence);
+/* Whether it had a command that may have arrived, so that judgement_reopen can tell something new. */
+bool judgement_can_reopen(const Judgement *judgement);
+/* Opens another window on the same command and baselines. */
+void judgement_reopen(Judgement *judgement, Nanos at);
+
+/* Each may be called at any stage, and brings judgement_deadline forward if it decides something. */
+void judgement_packet(Judgement *judgement, int link, CachedPacket *cached);
+void judgement_loss(Judgement *judgement, int link, Nanos at);
+/* Only the first delivery of an open judgement counts. `text` may be NULL. */
+void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at);
+
+/* All that came before `now` has been fed. True if the judgement is over. */
+bool judgement_advance(Judgement *judgement, Nanos now);
+Nanos judgement_deadline(const Judgement *judgement);
+/* Ends it as an `error`, unless it is over. */
+void judgement_cut(Judgement *judgement, Nanos at, const char *why);
+
+/* Whether its command has gone out, and nothing is known of its delivery. */
+bool judgement_awaits_delivery(const Judgement *judgement);
+/* Whether every periodic packet that it judges has come in the window. */
+bool judgement_has_evidence(const Judgement *judgement);
+
+/* For a judgement that is over. That of JUDGEMENT_PRESENT passes if its criteria are true, and fails if they are false.
+ */
+Verdict judgement_verdict(const Judgement *judgement);
+Delivery judgement_delivery(const Judgement *judgement);
+/* Emits its findings, packets and series, with the satellite and attempt of `result`. It fills in that event's verdict,
+ * delivery, reply, times and reason, which it appends to `reason`, and leaves emitting it to the caller. */
+void judgement_report(const Judgement *judgement, EventSink sink, Event *result, GString *reason);
+/* Emits an EVENT_SAMPLE, with the step's fields of `step`, for each baseline. False if one has no value. */
+bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event step);

@@ -1,0 +1,55 @@
+/* A judgement's insides, shared by the files that prepare, decide and word it. */
+#pragma once
+
+#include "judge/evidence.h"
+#include "judge/judgement.h"
+
+typedef enum { STAGE_WAITING, STAGE_OPEN, STAGE_OVER } Stage;
+
+struct Judgement {
+    Judge *judge;
+    JudgementSetup setup;
+    Stage stage;
+    bool was_opened, reopened;
+    Nanos sent, opened, closes, ended;
+    Nanos heard; /* when any packet last came in the window */
+    Nanos lost;  /* when telemetry was last lost in it, or NOT_HEARD */
+
+    /* What the criteria say. A decision stands, though a command's judgement still waits for its delivery. */
+    bool decided, by_packet;
+    Nanos decided_at;
+    Nanos interval; /* the deciding packet's, or -1 */
+    Verdict verdict;
+    const char *cause; /* what the criteria alone do not tell, or NULL */
+    char *cut;         /* why it was ended from outside */
+
+    Delivery delivery;
+    bool delivery_known;
+    Nanos delivered_at;
+    char *reply;
+
+    size_t count;
+    Evidence evidence[];
+};
+
+static inline bool judgement_was_delivered(const Judgement *judgement)
+{
+    return judgement->delivery == DELIVERY_SENT || judgement->delivery == DELIVERY_ACCEPTED;
+}
+
+static inline bool judgement_had_loss(const Judgement *judgement)
+{
+    return judgement->was_opened && judgement->lost != NOT_HEARD;
+}
+
+/* How a criterion stands at `at`, as its `when` sees it. */
+Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, Nanos at);
+/* The first decision stands. */
+void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, const char *cause);
+/* Applies each criterion's `when` to the evidence that are fresh. */
+void judgement_apply_whens(Judgement *judgement);
+/* Decides what can be decided before the window closes. */
+void judgement_decide_early(Judgement *judgement, Nanos at);
+void judgement_decide_at_close(Judgement *judgement);
+/* Takes one evidence's baseline, and judges that. */
+void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now);

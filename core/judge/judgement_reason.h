@@ -1,0 +1,8 @@
+/* A finished judgement's reason: enough for an engineer to act on without opening anything else. */
+#pragma once
+
+#include "judge/judgement_private.h"
+
+void judgement_append_reason(GString *out, const Judgement *judgement);
+/* The value of its first input that the criterion was judged by, or NULL. */
+const KeptReading *evidence_shown(const Evidence *evidence);

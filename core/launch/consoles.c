@@ -1,0 +1,162 @@
+#include "launch/consoles.h"
+
+#include "control/control_socket.h"
+#include "input/text.h"
+#include "record/reader.h"
+#include "run/supervisor.h"
+#include "tui/terminal.h"
+#include "web/web.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define PATIENCE_WITH_READER (5 * NANOS_PER_SECOND)
+
+struct Consoles {
+    Output *output;
+    Web *web; /* NULL without --web */
+    GString *line;
+
+    /* While attached. */
+    const Campaign *campaign;
+    LiveState *live_state;
+    Control *control;
+    ControlSocket *socket; /* NULL if the folder cannot hold one */
+    Terminal *terminal;    /* NULL if standard output is none */
+};
+
+void console_options_clear(ConsoleOptions *options)
+{
+    g_clear_pointer(&options->web_listen, g_free);
+}
+
+Consoles *consoles_new(const ConsoleOptions *options, GError **error)
+{
+    Web *web = NULL;
+    if (options->web || options->web_listen) {
+        web = web_new(options->web_listen, error);
+        if (!web)
+            return NULL;
+    }
+    Consoles *consoles = g_new0(Consoles, 1);
+    consoles->web = web;
+    consoles->output = output_new(STDOUT_FILENO);
+    consoles->line = g_string_new(NULL);
+    return consoles;
+}
+
+void consoles_free(Consoles *consoles)
+{
+    consoles_detach(consoles);
+    g_clear_pointer(&consoles->web, web_free);
+    output_free(consoles->output, PATIENCE_WITH_READER);
+    g_string_free(consoles->line, TRUE);
+    g_free(consoles);
+}
+
+bool consoles_attended(const Consoles *consoles)
+{
+    return consoles->web || (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
+}
+
+void consoles_print(Consoles *consoles, const char *lines)
+{
+    if (consoles->terminal) {
+        g_autofree char *text = g_strchomp(g_strdup(lines));
+        terminal_log(consoles->terminal, LOG_NOTABLE, text);
+    } else {
+        output_write(consoles->output, lines);
+    }
+}
+
+static void on_event(void *context, const Event *event)
+{
+    Consoles *consoles = context;
+    if (!consoles->live_state)
+        return;
+    live_state_apply(consoles->live_state, event);
+    const char *id = event->satellite == NO_SATELLITE ? NULL : consoles->campaign->satellites[event->satellite].id;
+    LogWeight weight = log_line(g_string_truncate(consoles->line, 0), event, id);
+    if (weight == LOG_NOTHING)
+        return;
+    if (consoles->terminal)
+        terminal_log(consoles->terminal, weight, consoles->line->str);
+    else
+        output_offer(consoles->output, g_string_append_c(consoles->line, '\n')->str);
+}
+
+static void give_order(void *supervisor, const Order *order)
+{
+    supervisor_order(supervisor, order);
+}
+
+/* The run goes on without whatever could not be had. */
+static void warn(Consoles *consoles, const char *loss, GError **error)
+{
+    g_autofree char *why = text_safe((*error)->message);
+    g_autofree char *line = g_strdup_printf("%s: %s\n", loss, why);
+    consoles_print(consoles, line);
+    g_clear_error(error);
+}
+
+static void recall_event(void *live_state, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    live_state_apply(live_state, event);
+}
+
+static bool recall(const Consoles *consoles, const char *folder, GError **error)
+{
+    const EventKinds kinds = EVENT_BIT(EVENT_RUN_STARTED) | EVENT_BIT(EVENT_RUN_RESUMED) | EVENT_BIT(EVENT_RESULT) |
+                             EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_FINISHED);
+    g_autoptr(Record) record = record_open(folder, error);
+    return record && record_each(record, kinds, recall_event, consoles->live_state, error);
+}
+
+static void announce_web(Consoles *consoles)
+{
+    g_autofree char *acting = web_address(consoles->web, true);
+    g_autofree char *watching = web_address(consoles->web, false);
+    g_autofree char *lines = g_strdup_printf(
+        "Web console:   %s\nWatching only: %s\n%s", acting, watching,
+        web_is_exposed(consoles->web) ? "It is not encrypted: whoever can read this network can take a token.\n" : "");
+    consoles_print(consoles, lines);
+}
+
+void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *folder, const char *title)
+{
+    static const int IGNORED[] = {SIGPIPE, SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < G_N_ELEMENTS(IGNORED); i++)
+        signal(IGNORED[i], SIG_IGN);
+
+    g_autoptr(GError) error = NULL;
+    struct event_base *base = supervisor_base(supervisor);
+    consoles->campaign = supervisor_campaign(supervisor);
+    consoles->live_state = live_state_new(consoles->campaign, title);
+    if (!recall(consoles, folder, &error))
+        warn(consoles, "Consoles will not show earlier results", &error);
+    consoles->control =
+        control_new(&(ControlSetup){consoles->campaign, consoles->live_state, base, give_order, supervisor});
+    consoles->socket = control_socket_new(consoles->control, base, folder, &error);
+    if (!consoles->socket)
+        warn(consoles, "'satrun console' will not reach this run", &error);
+    if (consoles->web) {
+        web_start(consoles->web, consoles->control, base);
+        announce_web(consoles);
+    }
+    if (isatty(STDOUT_FILENO))
+        consoles->terminal = terminal_new(consoles->control, base, consoles->output);
+    supervisor_observe(supervisor, (EventSink){on_event, consoles});
+}
+
+void consoles_detach(Consoles *consoles)
+{
+    if (!consoles->control)
+        return;
+    g_clear_pointer(&consoles->terminal, terminal_free);
+    control_publish(consoles->control);
+    g_clear_pointer(&consoles->socket, control_socket_free);
+    if (consoles->web)
+        web_stop(consoles->web);
+    g_clear_pointer(&consoles->control, control_free);
+    g_clear_pointer(&consoles->live_state, live_state_free);
+}

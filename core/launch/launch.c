@@ -1,0 +1,174 @@
+/* A loaded run, from its folder and record to its summary. */
+#include "launch/launch.h"
+
+#include "cli/cli.h"
+#include "input/folder.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#define RUNS_FOLDER "satrun-runs"
+
+/* One start of a run. */
+typedef struct {
+    Launch *launch;
+    char *folder, *traffic;
+    GPtrArray *allowed, *rows;
+    RunnerPolicy policy;
+    Supervisor *supervisor;
+    RecordWriter *record;
+} Start;
+
+static void start_clear(Start *start)
+{
+    supervisor_free(start->supervisor);
+    g_clear_pointer(&start->rows, g_ptr_array_unref);
+    g_clear_pointer(&start->allowed, g_ptr_array_unref);
+    g_free(start->traffic);
+    g_free(start->folder);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Start, start_clear)
+
+static void allow(Start *start, const char *command)
+{
+    g_ptr_array_insert(start->allowed, 0, (char *)command);
+    start->policy.allowed = (const char *const *)start->allowed->pdata;
+}
+
+/* Takes the ports and the satellites. */
+static bool prepare(Start *start, GError **error)
+{
+    const Launch *launch = start->launch;
+    const LaunchOptions *options = launch->options;
+    start->policy = (RunnerPolicy){.attended = consoles_attended(launch->consoles),
+                                   .learn = options->learn,
+                                   .most_failures_in_a_row = options->most_failures};
+    start->allowed = g_ptr_array_new();
+    g_ptr_array_add(start->allowed, NULL);
+    for (char **name = options->allow; name && *name; name++)
+        allow(start, *name);
+    start->rows = launch_options_rows(options, launch->campaign);
+    start->supervisor =
+        supervisor_new(&(SupervisorSetup){.campaign = launch->campaign,
+                                          .plan = launch->plan,
+                                          .policy = &start->policy,
+                                          .only_rows = start->rows ? (GHashTable **)start->rows->pdata : NULL},
+                       error);
+    return start->supervisor;
+}
+
+/* Runs that start in the same second get folders of their own. */
+static char *make_dated_folder(GError **error)
+{
+    if (!folder_make(RUNS_FOLDER, error))
+        return NULL;
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *stem = g_date_time_format(now, RUNS_FOLDER "/%Y-%m-%d-%H%M%S");
+    for (int number = 1;; number++) {
+        g_autofree char *folder = number == 1 ? g_strdup(stem) : g_strdup_printf("%s-%d", stem, number);
+        if (g_mkdir(folder, 0777) == 0)
+            return g_steal_pointer(&folder);
+        if (errno != EEXIST) {
+            fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
+            return NULL;
+        }
+    }
+}
+
+/* Starts the record, or carries it on. */
+static bool open_record(Start *start, bool is_new, GError **error)
+{
+    if (start->launch->options->record) {
+        start->traffic = g_build_filename(start->folder, TRAFFIC_FOLDER, NULL);
+        supervisor_keep_traffic(start->supervisor, start->traffic);
+        if (!folder_make(start->traffic, error))
+            return false;
+    }
+    start->record = (is_new ? launch_create_record : launch_continue_record)(start->launch, start->folder, error);
+    return start->record;
+}
+
+static bool approve_cleanup(Start *start, GError **error)
+{
+    size_t count;
+    const Approval *approvals = plan_approvals(start->launch->plan, &count);
+    for (const Approval *approval = approvals; approval < approvals + count; approval++) {
+        if (!approval->in_cleanup || launch_has_approval(start->launch, approval))
+            continue;
+        g_autofree char *text = g_strdup_printf(
+            "The cleanup sends %s (%s:%u), which %s. It cannot wait for an answer then. Allow it for this run?",
+            approval->command, approval->place.file, approval->place.line,
+            approval->hazardous ? "is hazardous" : "has no criterion");
+        if (supervisor_ask(start->supervisor, approval->hazardous ? "hazardous" : "unconfigured", text,
+                           (const char *const[]){"yes", "no", NULL}) != 0)
+            return fail(error, "nothing was sent, because the cleanup command %s was not approved", approval->command);
+        allow(start, approval->command);
+    }
+    return true;
+}
+
+static int carry_out(Start *start, Doubt *doubt)
+{
+    Launch *launch = start->launch;
+    consoles_attach(launch->consoles, start->supervisor, start->folder,
+                    launch->title ? launch->title : launch->procedure);
+    doubt_follow(doubt, start->supervisor, start->folder);
+    supervisor_begin(start->supervisor, start->record);
+    g_autoptr(GError) error = NULL;
+    int status;
+    if (!approve_cleanup(start, &error) || !doubt_settle(doubt, start->supervisor, &start->policy, &error)) {
+        supervisor_cancel(start->supervisor, error->message);
+        status = EXIT_REFUSED;
+    } else {
+        status = supervisor_run(start->supervisor, &error) ? EXIT_CLEAN : EXIT_FAILED;
+    }
+    consoles_detach(launch->consoles);
+    if (!record_close(start->record, error ? NULL : &error))
+        status = MAX(status, EXIT_FAILED);
+    g_clear_pointer(&start->supervisor, supervisor_free);
+    status = launch_summarise(launch, start->folder, status);
+    return error ? cli_fail(status, "%s", error->message) : status;
+}
+
+int launch_run(Launch *launch)
+{
+    const char *out = launch->options->out;
+    g_auto(Start) start = {.launch = launch};
+    g_autoptr(GError) error = NULL;
+    if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
+        start.folder = out ? g_strdup(out) : make_dated_folder(&error);
+    if (!start.folder || !folder_make(start.folder, &error))
+        return cli_fail(EXIT_REFUSED, "%s", error->message);
+    if (!open_record(&start, true, &error)) {
+        g_autofree char *record = g_build_filename(start.folder, RECORD_FILE, NULL);
+        bool taken_by_another_run = g_file_test(record, G_FILE_TEST_EXISTS);
+        return cli_fail(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
+    }
+    if (!out) {
+        g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
+        consoles_print(launch->consoles, line);
+    }
+    g_auto(Doubt) doubt = {.choice = REBOOT_CONTINUE};
+    return carry_out(&start, &doubt);
+}
+
+/* Once the satellites are claimed no other resume can move the run on, but one may have done so since it was read. */
+static bool check_unmoved(const char *folder, const Record *read, GError **error)
+{
+    g_autoptr(Record) present = record_open(folder, error);
+    return present && (record_last_sequence(present) == record_last_sequence(read) ||
+                       fail(error, "the run in %s was resumed meanwhile", folder));
+}
+
+int launch_resume(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt)
+{
+    g_auto(Start) start = {.launch = launch, .folder = g_strdup(folder)};
+    g_autoptr(GError) error = NULL;
+    bool ready = prepare(&start, &error) && check_unmoved(folder, *record, &error) &&
+                 supervisor_restore(start.supervisor, *record, standing, &error);
+    g_clear_pointer(record, record_free);
+    if (!ready || !open_record(&start, false, &error))
+        return cli_fail(EXIT_REFUSED, "%s", error->message);
+    return carry_out(&start, doubt);
+}

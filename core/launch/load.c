@@ -1,0 +1,127 @@
+/* Loads a run's input, and refuses what cannot run. */
+#include "cli/cli.h"
+#include "launch/launch.h"
+
+void launch_clear(Launch *launch)
+{
+    g_clear_pointer(&launch->consoles, consoles_free);
+    g_clear_pointer(&launch->plan, plan_free);
+    g_clear_pointer(&launch->input, input_free);
+}
+
+bool launch_has_approval(const Launch *launch, const Approval *approval)
+{
+    const char *const *allowed = (const char *const *)launch->options->allow;
+    return approval->hazardous ? allowed && g_strv_contains(allowed, approval->command) : launch->options->learn;
+}
+
+static void check_allowed(const Launch *launch, const char *name)
+{
+    const Campaign *campaign = launch->campaign;
+    Hint hint = hint_start(launch->input, name);
+    const Commands *previous = NULL;
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        const Commands *commands = campaign->satellites[i].commands;
+        if (!commands || commands_find(commands, name))
+            return;
+        for (size_t c = 0; commands != previous && c < commands->count && hint_offer(&hint, commands->items[c]->name);
+             c++) {
+        }
+        previous = commands;
+    }
+    if (previous)
+        input_fault(launch->input, NOWHERE, "--allow '%s': no such command%s", name, hint_text(&hint));
+}
+
+static void check_unattended(const Launch *launch)
+{
+    size_t count;
+    const Approval *approvals = plan_approvals(launch->plan, &count);
+    for (const Approval *approval = approvals; approval < approvals + count; approval++) {
+        if (launch_has_approval(launch, approval))
+            continue;
+        if (approval->hazardous)
+            input_fault(launch->input, approval->place,
+                        "command '%s' is hazardous, and nobody is there to confirm it: give --allow %s, or run at a "
+                        "terminal or with --web",
+                        approval->command, approval->command);
+        else
+            input_fault(launch->input, approval->place,
+                        "command '%s' has no criterion, and nobody is there to confirm it: add one, give --learn, or "
+                        "run at a terminal or with --web",
+                        approval->command);
+    }
+    const Place *prompt = plan_first_prompt(launch->plan);
+    if (prompt)
+        input_fault(launch->input, *prompt,
+                    "action 'prompt': nobody is there to answer: run at a terminal or with --web");
+}
+
+static bool was_read(const Sitting *sitting, const InputFile *file)
+{
+    g_autofree char *hash = record_hash(file->bytes);
+    for (size_t i = 0; i < sitting->input_count; i++)
+        if (g_str_equal(sitting->inputs[i].sha256, hash))
+            return true;
+    return false;
+}
+
+/* Steps are known by their rows, so in another procedure the wrong ones would be repeated. */
+static void check_same_procedure(const Launch *launch, const Record *earlier, size_t first_file)
+{
+    size_t count;
+    const Sitting *sittings = record_sittings(earlier, &count);
+    const GPtrArray *files = input_files(launch->input);
+    for (size_t i = first_file; i < files->len; i++) {
+        const InputFile *file = files->pdata[i];
+        if (!host_has_read(launch->campaign->host, file) && !was_read(&sittings[count - 1], file))
+            input_fault(launch->input, (Place){file->path, 0},
+                        "--failed needs the procedure as it was in %s, and this file differs", launch->options->failed);
+    }
+}
+
+static void load_plan(Launch *launch, const Record *earlier)
+{
+    size_t first_file = input_files(launch->input)->len;
+    if (g_str_equal(launch->procedure, TYPED_PROCEDURE))
+        input_set_encoding(launch->input, NOWHERE, "UTF-8");
+    launch->plan = plan_load(launch->input, launch->campaign, launch->procedure);
+    if (earlier)
+        check_same_procedure(launch, earlier, first_file);
+    for (char **name = launch->options->allow; name && *name; name++)
+        check_allowed(launch, *name);
+}
+
+void launch_read(Launch *launch, const char *campaign, const char *procedure, const Record *earlier)
+{
+    const LaunchOptions *options = launch->options;
+    launch->procedure = input_keep(launch->input, procedure);
+    launch->campaign = campaign_load(
+        launch->input, campaign,
+        &(CampaignOptions){.only = options->only, .encoding = options->encoding, .tolerate_crashes = true});
+    if (launch->campaign)
+        load_plan(launch, earlier);
+}
+
+bool launch_load(Launch *launch, const char *campaign, const char *procedure)
+{
+    LaunchOptions *options = launch->options;
+    launch->input = launch->input ? launch->input : input_new();
+    if (options->most_failures < 0)
+        input_fault(launch->input, NOWHERE, "--max-failures %d: must not be negative", options->most_failures);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Record) earlier = options->failed ? record_open(options->failed, &error) : NULL;
+    if (earlier && launch_options_choose_failed(options, earlier, &error) && !options->rows[0])
+        fail(&error, "nothing is left to repeat: every step of the run in %s passed", options->failed);
+    if (error)
+        return cli_fail(false, "%s", error->message);
+
+    launch_read(launch, campaign, procedure, earlier);
+    launch->consoles = consoles_new(&options->consoles, &error);
+    if (error)
+        input_fault(launch->input, NOWHERE, "%s", error->message);
+    else if (launch->plan && !consoles_attended(launch->consoles))
+        check_unattended(launch);
+    return input_report(launch->input);
+}

@@ -1,0 +1,53 @@
+/* The options of a run, as they are typed and as the record keeps them for a resume. */
+#pragma once
+
+#include "campaign/campaign.h"
+#include "launch/consoles.h"
+#include "record/reader.h"
+
+/* Zero is the default. It owns its text: declare it with g_auto. */
+typedef struct {
+    char *out;
+    char **only, **allow;
+    gboolean learn, record;
+    char *failed;
+    int most_failures;
+    char *encoding;
+    char **rows; /* what --failed comes to, for each satellite: "3,5,8:ID" */
+    ConsoleOptions consoles;
+} LaunchOptions;
+
+void launch_options_clear(LaunchOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
+
+/* Entries for a subcommand's GOptionEntry array; `options` points to its LaunchOptions. Each list includes the last.
+ * Names are taken as file names, which GLib leaves as they are in any locale. */
+/* clang-format off */
+#define APPROVAL_OPTION_ENTRIES(options) \
+    {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->allow, "Send this hazardous command without asking", \
+     "COMMAND"}, \
+    {"learn", 0, 0, G_OPTION_ARG_NONE, &(options)->learn, "Send commands that have no criteria, and propose some", \
+     NULL}, \
+    CONSOLE_OPTION_ENTRIES(&(options)->consoles)
+#define SEND_OPTION_ENTRIES(options) \
+    {"out", 0, 0, G_OPTION_ARG_FILENAME, &(options)->out, "The run's folder (default: satrun-runs/DATE-TIME)", "DIR"}, \
+    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
+    {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Also keep all traffic, in DIR/traffic", NULL}, \
+    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
+    APPROVAL_OPTION_ENTRIES(options)
+#define RUN_OPTION_ENTRIES(options) \
+    {"failed", 0, 0, G_OPTION_ARG_FILENAME, &(options)->failed, "Repeat only what did not pass in this run", "DIR"}, \
+    {"max-failures", 0, 0, G_OPTION_ARG_INT, &(options)->most_failures, "Stop a satellite after N failures in a row", \
+     "N"}, \
+    SEND_OPTION_ENTRIES(options)
+/* clang-format on */
+
+/* The options that hold for a resume too, as words for the record. The caller frees them. */
+char **launch_options_save(const LaunchOptions *options);
+/* Adds saved words to the options. */
+bool launch_options_restore(LaunchOptions *options, const char *const *words, GError **error);
+
+/* Turns `failed` into `only` and `rows`, which is empty if nothing is left to repeat. */
+bool launch_options_choose_failed(LaunchOptions *options, Record *earlier, GError **error);
+/* SupervisorSetup.only_rows, or NULL if all rows run. */
+GPtrArray *launch_options_rows(const LaunchOptions *options, const Campaign *campaign);

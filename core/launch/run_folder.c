@@ -1,0 +1,111 @@
+/* A run's folder: its record, the inputs that this keeps, and its reports. */
+#include "cli/cli.h"
+#include "input/folder.h"
+#include "launch/launch.h"
+#include "report/report.h"
+
+#include <stdio.h>
+
+bool launch_check_unused(const char *folder, GError **error)
+{
+    static const char *const NAMES[] = {RECORD_FILE, REPORT_PAGE,     "results.csv",
+                                        "junit.xml", "proposals.csv", TRAFFIC_FOLDER};
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (!folder_lacks(folder, NAMES[i], error))
+            return false;
+    return true;
+}
+
+static char *command_line(void)
+{
+    g_autofree char *words = NULL;
+    size_t size = 0;
+    g_file_get_contents("/proc/self/cmdline", &words, &size, NULL);
+    for (size_t i = 0; i + 1 < size; i++)
+        if (words[i] == '\0')
+            words[i] = ' ';
+    return g_utf8_make_valid(words ? words : "satrun", -1);
+}
+
+/* With `facts` it starts the record; without, it carries it on. */
+static RecordWriter *open_record(const Launch *launch, const char *folder, const RunFacts *facts, GError **error)
+{
+    const GPtrArray *files = input_files(launch->input), *loaded = host_plugins(launch->campaign->host);
+    g_autofree RecordedInput *inputs = g_new(RecordedInput, files->len);
+    for (size_t i = 0; i < files->len; i++) {
+        const InputFile *file = files->pdata[i];
+        inputs[i] = (RecordedInput){.path = file->path, .bytes = file->bytes};
+    }
+    g_autofree RecordedPlugin *plugins = g_new(RecordedPlugin, loaded->len);
+    for (size_t i = 0; i < loaded->len; i++) {
+        const PluginInfo *plugin = loaded->pdata[i];
+        plugins[i] = (RecordedPlugin){.name = plugin->name, .version = plugin->version, .path = plugin->path};
+    }
+    g_autofree char *typed = command_line();
+    g_auto(GStrv) options = launch_options_save(launch->options);
+    Sitting sitting = {.command_line = typed,
+                       .campaign = launch->campaign->path,
+                       .procedure = launch->procedure,
+                       .options = (const char *const *)options,
+                       .inputs = inputs,
+                       .input_count = files->len,
+                       .plugins = plugins,
+                       .plugin_count = loaded->len};
+    return facts ? record_create(folder, facts, &sitting, error) : record_continue(folder, &sitting, error);
+}
+
+RecordWriter *launch_continue_record(const Launch *launch, const char *folder, GError **error)
+{
+    return open_record(launch, folder, NULL, error);
+}
+
+static const char **command_names(const Commands *commands)
+{
+    const char **names = g_new0(const char *, commands->count + 1);
+    for (size_t i = 0; i < commands->count; i++)
+        names[i] = commands->items[i]->name;
+    return names;
+}
+
+RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error)
+{
+    const Campaign *campaign = launch->campaign;
+    g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree RecordedSatellite *satellites = g_new(RecordedSatellite, campaign->satellite_count);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        const Commands *commands = campaign->satellites[i].commands;
+        if (!g_hash_table_contains(lists, commands))
+            g_hash_table_insert(lists, (void *)commands, command_names(commands));
+        satellites[i] =
+            (RecordedSatellite){.id = campaign->satellites[i].id, .commands = g_hash_table_lookup(lists, commands)};
+    }
+    RunFacts facts = {.simulated = launch->simulated,
+                      .rejudged_from = launch->rejudged_from,
+                      .satellites = satellites,
+                      .satellite_count = campaign->satellite_count};
+    return open_record(launch, folder, &facts, error);
+}
+
+bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error)
+{
+    g_autoptr(GBytes) bytes = record_input(record, file, error);
+    if (bytes)
+        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
+    return bytes != NULL;
+}
+
+int launch_summarise(Launch *launch, const char *folder, int status)
+{
+    g_auto(Outcome) outcome = {0};
+    g_autoptr(GError) error = NULL;
+    bool written = report_write(folder, NULL, &outcome, &error);
+    if (outcome.summary && launch->consoles)
+        consoles_print(launch->consoles, outcome.summary);
+    else if (outcome.summary)
+        fputs(outcome.summary, stdout);
+    g_clear_pointer(&launch->consoles, consoles_free);
+    if (!written)
+        cli_fail(EXIT_FAILED, "%s\nOnce that is mended, 'satrun report %s' writes the reports.", error->message,
+                 folder);
+    return status == EXIT_CLEAN && !(written && outcome_is_clean(&outcome)) ? EXIT_FAILED : status;
+}

@@ -1,0 +1,287 @@
+#include "plugin/adapter_private.h"
+
+static void channel_clear(void *data)
+{
+    g_clear_pointer(&((Channel *)data)->waiting, g_byte_array_unref);
+}
+
+static Channel *channel_at(Adapter *adapter, uint32_t channel)
+{
+    if (channel >= adapter->channels->len)
+        g_array_set_size(adapter->channels, channel + 1);
+    return &g_array_index(adapter->channels, Channel, channel);
+}
+
+Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *events, void *context, GError **error)
+{
+    Instance loaded;
+    if (!instance_init(&loaded, use, error))
+        return NULL;
+    g_autoptr(Adapter) adapter = g_new(Adapter, 1);
+    *adapter = (Adapter){
+        .instance = loaded,
+        .calls = loaded.item,
+        .role = role,
+        .events = *events,
+        .context = context,
+        .members = g_array_new(FALSE, FALSE, sizeof(Member)),
+        .channels = g_array_new(FALSE, TRUE, sizeof(Channel)),
+        .receiving = SATRUN_NO_CHANNEL,
+        .earliest = INT64_MAX,
+        .latest = INT64_MIN,
+        .next_tick = NANOS_NEVER,
+    };
+    g_array_set_clear_func(adapter->channels, channel_clear);
+    Instance *instance = &adapter->instance;
+    adapter_offer_services(&instance->services);
+    if (role == SATRUN_FRONT_END && !(adapter->calls->flags & SATRUN_HAS_FRONT_END))
+        fail(error, "%s cannot play a front end (plugin %s)", use->label, use->plugin->file);
+    else
+        instance->opened =
+            INSTANCE_CALL(instance, error, adapter->calls->open(&instance->services, role, &instance->self));
+    return instance->opened ? g_steal_pointer(&adapter) : NULL;
+}
+
+void adapter_free(Adapter *adapter)
+{
+    if (!adapter)
+        return;
+    instance_clear(&adapter->instance, adapter->calls->close);
+    g_array_unref(adapter->members);
+    g_array_unref(adapter->channels);
+    g_clear_error(&adapter->fault);
+    g_free(adapter);
+}
+
+const SatrunLinkTraits *adapter_link_traits(const Adapter *adapter, uint32_t satellite)
+{
+    return &g_array_index(adapter->members, Member, satellite).traits;
+}
+
+static bool refuse_sharing(const PluginUse *use, GError **error)
+{
+    return fail(error, "%s does not tell satellites apart, so this link cannot share %s with another", use->label,
+                use->shared_address ? use->shared_address : "a socket");
+}
+
+static const char *stream_address(const PluginUse *use)
+{
+    const char *addresses[] = {use->link.command_address, use->link.telemetry_address};
+    for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
+        if (addresses[i] && g_str_has_prefix(addresses[i], "tcp://"))
+            return addresses[i];
+    return NULL;
+}
+
+bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
+                 GError **error)
+{
+    const SatrunSatellite satellite = {sizeof satellite, adapter->members->len, use->options,
+                                       command_channel,  telemetry_channel,     use->link.stale_after};
+    Member member = {
+        .traits = {.struct_size = sizeof member.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
+        .telemetry_channel = telemetry_channel};
+    if (use->failure)
+        return fail(error, "%s", use->failure);
+    if (satellite.index && !(adapter_link_traits(adapter, 0)->flags & SATRUN_TELLS_APART))
+        return refuse_sharing(use, error);
+    Instance *instance = &adapter->instance;
+    if (!INSTANCE_CALL(instance, error, adapter->calls->add_satellite(instance->self, &satellite, &member.traits)))
+        return false;
+    if (satellite.index && !(member.traits.flags & SATRUN_TELLS_APART))
+        return refuse_sharing(use, error);
+    const char *stream = stream_address(use);
+    if (stream && member.traits.flags & SATRUN_NEEDS_DATAGRAMS)
+        return fail(error, "%s cannot find the ends of its frames in a stream such as %s; use udp://", use->label,
+                    stream);
+    g_array_append_val(adapter->members, member);
+    adapter->logs_in |= (member.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
+    if (command_channel != SATRUN_NO_CHANNEL)
+        channel_at(adapter, command_channel);
+    if (telemetry_channel != SATRUN_NO_CHANNEL)
+        channel_at(adapter, telemetry_channel);
+    return true;
+}
+
+void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last)
+{
+    g_array_index(adapter->members, Member, satellite).last_sequence = last;
+}
+
+/* Lets the plugin use its link. False if it is broken. */
+static bool start_listening(Adapter *adapter, uint32_t channel, Nanos time)
+{
+    adapter->earliest = MIN(adapter->earliest, time);
+    adapter->latest = MAX(adapter->latest, time);
+    adapter->receiving = channel;
+    return adapter->listening = !adapter->fault;
+}
+
+static bool stop_listening(Adapter *adapter, GError **error)
+{
+    adapter->listening = false;
+    return !adapter->fault || fail(error, "%s", adapter->fault->message);
+}
+
+/* Offers `bytes` until the plugin wants more, and returns how many it took. */
+static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const Mark *marks, size_t mark_count)
+{
+    Instance *instance = &adapter->instance;
+    size_t at = 0, mark = 0;
+    while (at < bytes.size) {
+        while (mark + 1 < mark_count && marks[mark + 1].offset <= at)
+            mark++;
+        const SatrunInput input = {
+            sizeof input, adapter->receiving, marks[mark].time, {bytes.data + at, bytes.size - at}, datagram};
+        size_t consumed = 0;
+        if (!INSTANCE_CALL(instance, &adapter->fault, adapter->calls->receive(instance->self, &input, &consumed)))
+            return bytes.size;
+        if (consumed > bytes.size - at || (!consumed && bytes.size - at > SATRUN_MAX_MESSAGE)) {
+            instance_nonsense(instance, consumed ? "consumed more bytes than it was given" : "never consumes its input",
+                              &adapter->fault);
+            return bytes.size;
+        }
+        if (!consumed)
+            break;
+        at += consumed;
+    }
+    return at;
+}
+
+static void channel_keep(Channel *channel, Bytes bytes, Nanos time)
+{
+    if (!channel->waiting)
+        channel->waiting = g_byte_array_new();
+    /* With no mark to spare, bytes in the middle count as older than they are, which never makes them evidence. */
+    channel->mark_count = MIN(channel->mark_count, CHANNEL_MARKS - 1);
+    channel->marks[channel->mark_count++] = (Mark){channel->waiting->len, time};
+    g_byte_array_append(channel->waiting, bytes.data, bytes.size);
+}
+
+static void channel_drop(Channel *channel, size_t size)
+{
+    if (!size)
+        return;
+    g_byte_array_remove_range(channel->waiting, 0, size);
+    size_t kept = 0;
+    for (size_t i = 0; channel->waiting->len && i < channel->mark_count; i++)
+        if (i + 1 == channel->mark_count || channel->marks[i + 1].offset > size)
+            channel->marks[kept++] = (Mark){MAX(channel->marks[i].offset, size) - size, channel->marks[i].time};
+    channel->mark_count = kept;
+}
+
+bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error)
+{
+    Channel *stream = channel_at(adapter, channel);
+    if (!start_listening(adapter, channel, time) || !bytes.size)
+        return stop_listening(adapter, error);
+    if (!datagram && stream->mark_count) {
+        channel_keep(stream, bytes, time);
+        Bytes all = {stream->waiting->data, stream->waiting->len};
+        channel_drop(stream, offer(adapter, false, all, stream->marks, stream->mark_count));
+        return stop_listening(adapter, error);
+    }
+    size_t taken = offer(adapter, datagram, bytes, &(Mark){0, time}, 1);
+    if (datagram)
+        adapter->counters.junk_bytes += bytes.size - taken;
+    else if (taken < bytes.size)
+        channel_keep(stream, (Bytes){bytes.data + taken, bytes.size - taken}, time);
+    return stop_listening(adapter, error);
+}
+
+size_t adapter_leftover(const Adapter *adapter, uint32_t channel)
+{
+    const Channel *stream =
+        channel < adapter->channels->len ? &g_array_index(adapter->channels, Channel, channel) : NULL;
+    return stream && stream->waiting ? stream->waiting->len : 0;
+}
+
+bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, GError **error)
+{
+    Instance *instance = &adapter->instance;
+    Channel *stream = channel_at(adapter, channel);
+    adapter->counters.junk_bytes += adapter_leftover(adapter, channel);
+    channel_drop(stream, adapter_leftover(adapter, channel));
+    stream->up = up;
+    stream->logged_in = false;
+    if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->connected)
+        (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->connected(instance->self, channel, up, time));
+    return adapter_tick(adapter, time, error);
+}
+
+bool adapter_ready(const Adapter *adapter, uint32_t channel)
+{
+    const Channel *stream =
+        channel < adapter->channels->len ? &g_array_index(adapter->channels, Channel, channel) : NULL;
+    return stream && stream->up && (stream->logged_in || !adapter->logs_in);
+}
+
+Nanos adapter_next_tick(const Adapter *adapter)
+{
+    return adapter->next_tick;
+}
+
+bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
+{
+    Instance *instance = &adapter->instance;
+    Nanos next = NANOS_NEVER;
+    if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->tick &&
+        INSTANCE_CALL(instance, &adapter->fault, adapter->calls->tick(instance->self, time, &next)) && next <= time)
+        instance_nonsense(instance, "asked for a tick that is not in the future", &adapter->fault);
+    adapter->next_tick = adapter->fault ? NANOS_NEVER : MIN(next, NANOS_NEVER);
+    return stop_listening(adapter, error);
+}
+
+static bool check_limits(const Adapter *adapter, const SatrunMessage *message, GError **error)
+{
+    const SatrunLinkTraits *traits = adapter_link_traits(adapter, message->satellite);
+    const char *label = adapter->instance.use->label;
+    if (message->id > traits->max_id)
+        return fail(error, "%s takes ids up to %u, not %u", label, traits->max_id, message->id);
+    if (message->kind == SATRUN_COMMAND && message->data.size > traits->max_data)
+        return fail(error, "%s takes commands of up to %u bytes, not %zu", label, traits->max_data, message->data.size);
+    return true;
+}
+
+bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error)
+{
+    Instance *instance = &adapter->instance;
+    Member *member = &g_array_index(adapter->members, Member, message->satellite);
+    if (adapter->fault)
+        return fail(error, "%s", adapter->fault->message);
+    if (!check_limits(adapter, message, error))
+        return false;
+    SatrunMessage numbered = {.struct_size = sizeof numbered,
+                              .kind = message->kind,
+                              .satellite = message->satellite,
+                              .id = message->id,
+                              .data = message->data};
+    if (message->kind == SATRUN_COMMAND)
+        numbered.sequence = ++member->last_sequence;
+    if (message->kind == SATRUN_REPLY) {
+        numbered.sequence = message->sequence;
+        numbered.refusal = message->refusal;
+    }
+    instance_start_output(instance);
+    bool encoded = INSTANCE_CALL(instance, error, adapter->calls->encode(instance->self, &numbered));
+    instance->emitting = false;
+    if (encoded && !instance->output->len)
+        encoded = instance_nonsense(instance, "encoded a message as no bytes at all", error);
+    if (instance->nonsense)
+        instance_nonsense(instance, NULL, &adapter->fault);
+    *frames = (Frames){{instance->output->data, instance->output->len},
+                       (const size_t *)instance->frame_sizes->data,
+                       instance->frame_sizes->len,
+                       numbered.sequence};
+    return encoded;
+}
+
+bool adapter_broken(const Adapter *adapter)
+{
+    return adapter->fault != NULL;
+}
+
+AdapterCounters adapter_counters(const Adapter *adapter)
+{
+    return adapter->counters;
+}

@@ -1,0 +1,67 @@
+/* An adapter, loaded into the calling process, for all the links that share sockets. The caller numbers those
+ * sockets from 0 as its channels. Nothing is allocated for a packet.
+ * A false return, other than from adapter_encode, is the plugin's fault; the error names it, and every later call
+ * fails alike. */
+#pragma once
+
+#include "plugin/host.h"
+
+typedef struct Adapter Adapter;
+
+/* Called from within adapter_receive, adapter_connected and adapter_tick, and must not call this Adapter: queue
+ * whatever follows from them. All but `message` may be NULL. */
+typedef struct {
+    /* SATRUN_GROUND gets TELEMETRY and REPLY, and SATRUN_FRONT_END gets COMMAND. SATRUN_RECORDING gets TELEMETRY,
+     * and COMMAND for any other packet, which counts but is not to be decoded. The message is borrowed. */
+    void (*message)(void *context, const SatrunMessage *message);
+    /* A frame of the adapter's own, to be sent at once. */
+    void (*send)(void *context, uint32_t channel, Bytes frame);
+    /* A log-in has succeeded, or failed or lapsed. `reason` may be NULL. */
+    void (*ready)(void *context, uint32_t channel, bool ready, const char *reason);
+    /* Some of this satellite's telemetry was lost. */
+    void (*lost)(void *context, uint32_t satellite);
+} AdapterEvents;
+
+/* `use` is that of any of its links, which must still be added. `events` is copied. */
+Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *events, void *context, GError **error);
+void adapter_free(Adapter *adapter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
+
+/* Adds a link, before any call below. Satellites are numbered from 0 as they are added. Either channel may be
+ * SATRUN_NO_CHANNEL, and both may be the same. A recording has one link, with both 0. */
+bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
+                 GError **error);
+/* For `resume`: the satellite's commands go on after `last`, a sequence that adapter_encode gave before. */
+void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last);
+
+/* Bytes that came at `time`: a whole datagram, or a piece of a stream, cut anywhere. */
+bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error);
+/* How many bytes of a stream wait for the rest of their frame: at the end of a file, it was cut short. */
+size_t adapter_leftover(const Adapter *adapter, uint32_t channel);
+/* A channel has come up or gone down. Call it for UDP too, once the socket is open. */
+bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, GError **error);
+/* Whether commands may use the channel: it is up and, if the adapter logs in, has done so. */
+bool adapter_ready(const Adapter *adapter, uint32_t channel);
+/* When adapter_tick is due, or NANOS_NEVER. Only adapter_connected and adapter_tick change it. */
+Nanos adapter_next_tick(const Adapter *adapter);
+bool adapter_tick(Adapter *adapter, Nanos time, GError **error);
+
+/* Valid until the next adapter_encode. */
+typedef struct {
+    Bytes bytes;         /* all frames, end to end, for a stream */
+    const size_t *sizes; /* of each frame, for datagrams */
+    size_t count;
+    uint64_t sequence; /* a command's $sequence, which its reply repeats */
+} Frames;
+
+/* Sends nothing. To withdraw a command, drop its frames; its number is not used again. Of `message` it reads
+ * kind, satellite, id and data, and of a reply sequence and refusal too.
+ * False if the adapter refuses this message; or for a fault, if adapter_broken. */
+bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error);
+bool adapter_broken(const Adapter *adapter);
+
+typedef struct {
+    uint64_t junk_bytes, stray_frames, late_copies, incomplete;
+} AdapterCounters;
+
+AdapterCounters adapter_counters(const Adapter *adapter);

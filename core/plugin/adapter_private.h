@@ -1,0 +1,44 @@
+/* The inside of an Adapter, for adapter.c, which calls the plugin, and adapter_services.c, which the plugin calls. */
+#pragma once
+
+#include "plugin/adapter.h"
+#include "plugin/instance.h"
+
+enum { CHANNEL_MARKS = 8 };
+
+/* Bytes from `offset` on came at `time`. */
+typedef struct {
+    size_t offset;
+    Nanos time;
+} Mark;
+
+typedef struct {
+    bool up, logged_in;
+    GByteArray *waiting; /* bytes of a stream that the plugin has not consumed; NULL until there are any */
+    Mark marks[CHANNEL_MARKS];
+    size_t mark_count;
+} Channel;
+
+typedef struct {
+    SatrunLinkTraits traits;
+    uint32_t telemetry_channel;
+    uint64_t last_sequence;
+} Member;
+
+struct Adapter {
+    Instance instance; /* first: an Instance of an adapter is its Adapter */
+    const SatrunAdapter *calls;
+    uint32_t role;
+    AdapterEvents events;
+    void *context;
+    GArray *members, *channels;
+    bool logs_in;
+    bool listening;         /* the plugin may deliver, send and so on */
+    uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
+    Nanos earliest, latest; /* of all times that it was given */
+    Nanos next_tick;
+    AdapterCounters counters;
+    GError *fault;
+};
+
+void adapter_offer_services(SatrunHost *services);

@@ -1,0 +1,106 @@
+/* What an adapter calls. Nothing that it says reaches the rest of satrun unchecked. */
+#include "plugin/adapter_private.h"
+
+/* Calls one of the caller's events, which is satrun's own code again. */
+#define NOTIFY(adapter, event, ...) \
+    do { \
+        uint32_t outer_ = active_plugin_enter(NULL); \
+        if ((adapter)->events.event) \
+            (adapter)->events.event((adapter)->context, __VA_ARGS__); \
+        active_plugin_leave(outer_); \
+    } while (0)
+
+/* NULL if the plugin has no business to call now, or if `sound` is false. */
+static Adapter *admit(const SatrunHost *services, bool sound, const char *otherwise)
+{
+    Adapter *adapter = (Adapter *)services;
+    if (!adapter->listening)
+        instance_nonsense(&adapter->instance, "used a link outside receive, connected and tick", NULL);
+    else if (!sound)
+        instance_nonsense(&adapter->instance, otherwise, NULL);
+    return adapter->instance.nonsense ? NULL : adapter;
+}
+
+static const char *flaw_of(const Adapter *adapter, const SatrunMessage *message)
+{
+    static const unsigned kinds[] = {
+        [SATRUN_GROUND] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_REPLY,
+        [SATRUN_FRONT_END] = 1 << SATRUN_COMMAND,
+        [SATRUN_RECORDING] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_COMMAND,
+    };
+    if (!message || message->struct_size < sizeof *message)
+        return "delivered a message without its struct_size";
+    if (message->kind > SATRUN_REPLY || !(kinds[adapter->role] & 1U << message->kind))
+        return "delivered a kind of message that its role does not have";
+    if (message->satellite >= adapter->members->len)
+        return "delivered a message for a satellite that it was not given";
+    if (message->data.size > SATRUN_MAX_MESSAGE || (message->data.size && !message->data.data))
+        return "delivered data of an impossible size";
+    if (message->time < adapter->earliest || message->time > adapter->latest)
+        return "delivered a message with a time at which nothing came";
+    return NULL;
+}
+
+static void deliver(const SatrunHost *services, const SatrunMessage *message)
+{
+    const char *flaw = flaw_of((const Adapter *)services, message);
+    Adapter *adapter = admit(services, !flaw, flaw);
+    if (!adapter || flaw)
+        return;
+    /* Only a link's own telemetry socket gives evidence. */
+    if (adapter->role == SATRUN_GROUND && message->kind == SATRUN_TELEMETRY &&
+        adapter->receiving != SATRUN_NO_CHANNEL &&
+        adapter->receiving != g_array_index(adapter->members, Member, message->satellite).telemetry_channel)
+        adapter->counters.stray_frames++;
+    else
+        NOTIFY(adapter, message, message);
+}
+
+static void send_frame(const SatrunHost *services, uint32_t channel, const uint8_t *data, size_t size)
+{
+    bool sound = channel < ((const Adapter *)services)->channels->len && data && size <= SATRUN_MAX_MESSAGE;
+    Adapter *adapter = admit(services, sound, "sent on an unknown channel, or bytes of an impossible size");
+    if (adapter)
+        NOTIFY(adapter, send, channel, (Bytes){data, size});
+}
+
+static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t ready, const char *reason)
+{
+    Adapter *adapter =
+        admit(services, channel < ((const Adapter *)services)->channels->len, "named an unknown channel");
+    if (!adapter)
+        return;
+    g_autofree char *valid = reason ? g_utf8_make_valid(reason, -1) : NULL;
+    g_array_index(adapter->channels, Channel, channel).logged_in = ready;
+    NOTIFY(adapter, ready, channel, ready, valid);
+}
+
+static void lost(const SatrunHost *services, uint32_t satellite)
+{
+    Adapter *adapter =
+        admit(services, satellite < ((const Adapter *)services)->members->len, "named an unknown satellite");
+    if (adapter)
+        NOTIFY(adapter, lost, satellite);
+}
+
+static void count(const SatrunHost *services, uint32_t counter, uint64_t amount)
+{
+    Adapter *adapter = admit(services, counter <= SATRUN_INCOMPLETE, "named an unknown counter");
+    if (!adapter || counter > SATRUN_INCOMPLETE)
+        return;
+    AdapterCounters *counters = &adapter->counters;
+    uint64_t *const totals[] = {[SATRUN_JUNK_BYTES] = &counters->junk_bytes,
+                                [SATRUN_STRAY_FRAMES] = &counters->stray_frames,
+                                [SATRUN_LATE_COPIES] = &counters->late_copies,
+                                [SATRUN_INCOMPLETE] = &counters->incomplete};
+    *totals[counter] += amount;
+}
+
+void adapter_offer_services(SatrunHost *services)
+{
+    services->deliver = deliver;
+    services->send = send_frame;
+    services->set_ready = set_ready;
+    services->lost = lost;
+    services->count = count;
+}

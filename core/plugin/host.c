@@ -1,0 +1,257 @@
+/* The plugins that a Host knows: finding their files, and loading lists of them. */
+#include "plugin/internal.h"
+#include "plugin/paths.h"
+
+#include <stdlib.h>
+
+#define SUFFIX ".so"
+
+const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1] = {"adapter", "rule", "conversion", "transform", NULL};
+
+static void use_free(void *data)
+{
+    PluginUse *use = data;
+    plugin_use_close(use);
+    g_array_unref(use->places);
+    g_clear_pointer(&use->inverses, g_hash_table_unref);
+    g_free(use);
+}
+
+static void host_free(void *data)
+{
+    Host *host = data;
+    g_ptr_array_unref(host->uses);
+    g_ptr_array_unref(host->option_blocks);
+    g_ptr_array_unref(host->loaded);
+    g_clear_pointer(&host->installed, g_ptr_array_unref);
+    g_hash_table_unref(host->uses_by_key);
+    g_hash_table_unref(host->links_by_address);
+    g_hash_table_unref(host->files);
+    g_hash_table_unref(host->known);
+    g_free(host);
+}
+
+Host *host_new(Input *input)
+{
+    Host *host = g_new(Host, 1);
+    *host = (Host){
+        .input = input,
+        .known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+        .files = g_hash_table_new(NULL, NULL),
+        .loaded = g_ptr_array_new(),
+        .option_blocks = g_ptr_array_new_with_free_func(g_free),
+        .uses = g_ptr_array_new_with_free_func(use_free),
+        .uses_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .links_by_address = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    return input_own(input, host, host_free);
+}
+
+Input *host_input(const Host *host)
+{
+    return host->input;
+}
+
+void host_tolerate_crashes(Host *host)
+{
+    host->tolerant = true;
+}
+
+void host_load_on_demand(Host *host)
+{
+    host->on_demand = true;
+}
+
+void host_set_builtins(Host *host, PluginKind kind, const char *const *names)
+{
+    host->builtins[kind] = names;
+}
+
+const GPtrArray *host_plugins(const Host *host)
+{
+    return host->loaded;
+}
+
+bool host_has_read(const Host *host, const InputFile *file)
+{
+    return g_hash_table_contains(host->files, file);
+}
+
+void host_report_crash(Host *host, Place place, const char *text)
+{
+    (host->tolerant ? input_warning : input_fault)(host->input, place, "%s", text);
+}
+
+const char *host_folder(Host *host, Place place)
+{
+    g_autofree char *folder = g_path_get_dirname(place.file ? place.file : "");
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    return input_intern(host->input, absolute);
+}
+
+static Plugin *know(Host *host, const char *path)
+{
+    Plugin *plugin = g_hash_table_lookup(host->known, path);
+    if (plugin)
+        return plugin;
+    plugin = g_new0(Plugin, 1);
+    path = input_keep(host->input, path);
+    plugin->host = host;
+    plugin->file = strrchr(path, '/') + 1;
+    plugin->info = (PluginInfo){.path = path, .name = plugin->file, .version = "", .usage = ""};
+    g_hash_table_insert(host->known, (char *)path, plugin);
+    catalogue_read(host, plugin);
+    return plugin;
+}
+
+/* The path of each installed plugin by its name. An earlier folder hides a later one. */
+static GHashTable *installed_paths(void)
+{
+    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_auto(GStrv) folders = paths_plugin_folders();
+    for (size_t i = g_strv_length(folders); i-- > 0;) {
+        g_autoptr(GDir) folder = g_dir_open(folders[i], 0, NULL);
+        for (const char *file; folder && (file = g_dir_read_name(folder));)
+            if (g_str_has_suffix(file, SUFFIX))
+                g_hash_table_insert(paths, g_strndup(file, strlen(file) - strlen(SUFFIX)),
+                                    g_canonicalize_filename(file, folders[i]));
+    }
+    return paths;
+}
+
+const GPtrArray *host_installed(Host *host)
+{
+    if (!host->installed) {
+        g_autoptr(GHashTable) paths = installed_paths();
+        g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(paths), (GCompareFunc)strcmp);
+        host->installed = g_ptr_array_new();
+        for (GList *name = names; name; name = name->next)
+            g_ptr_array_add(host->installed, know(host, g_hash_table_lookup(paths, name->data)));
+    }
+    return host->installed;
+}
+
+const PluginOffer *plugin_offer(const Plugin *plugin, PluginKind kind, const char *name)
+{
+    const PluginOffer *offers = plugin->info.offers;
+    for (size_t i = 0; i < plugin->info.offer_count; i++)
+        if (offers[i].kind == kind && (!name || g_ascii_strcasecmp(offers[i].name, name) == 0))
+            return &offers[i];
+    return NULL;
+}
+
+static Plugin *find_offer(const GPtrArray *plugins, PluginKind kind, const char *name)
+{
+    for (size_t i = 0; i < plugins->len; i++)
+        if (plugin_offer(plugins->pdata[i], kind, name))
+            return plugins->pdata[i];
+    return NULL;
+}
+
+static bool is_path(const char *name)
+{
+    return strchr(name, '/') || g_str_has_suffix(name, SUFFIX);
+}
+
+/* NULL after a fault. */
+static Plugin *locate(Host *host, Place place, const char *name)
+{
+    if (is_path(name)) {
+        const char *given = input_path(host->input, place, name);
+        char path[PATH_MAX];
+        if (realpath(given, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return know(host, path);
+        input_fault(host->input, place, "plugin '%s': there is no file %s", name, given);
+        return NULL;
+    }
+    g_autoptr(GHashTable) paths = installed_paths();
+    const char *path = g_hash_table_lookup(paths, name);
+    if (path)
+        return know(host, path);
+    const char *hint = hint_among_keys(host->input, name, paths);
+    input_fault(host->input, place, "plugin '%s' is not installed%s", name,
+                hint[0] ? hint : "; see 'satrun plugin list', or give its path, as in ./NAME.so");
+    return NULL;
+}
+
+static void admit(Host *host, Place place, Plugin *plugin, const Node *options)
+{
+    const PluginInfo *info = &plugin->info;
+    if (plugin->number) {
+        if (options)
+            input_fault(host->input, place, "plugin %s is listed twice; give its options once", plugin->file);
+        return;
+    }
+    for (size_t i = 0; i < info->offer_count; i++) {
+        const Plugin *rival = find_offer(host->loaded, info->offers[i].kind, info->offers[i].name);
+        if (rival)
+            input_fault(host->input, place, "%s '%s' is offered by both %s and %s",
+                        PLUGIN_KIND_NAMES[info->offers[i].kind], info->offers[i].name, rival->info.path, info->path);
+    }
+    g_ptr_array_add(host->loaded, plugin);
+    plugin->number = host->loaded->len;
+    plugin->folder = host_folder(host, place);
+    plugin->options = options_from_node(host, place, options);
+    if (plugin->crashed)
+        host_report_crash(host, place, info->failure);
+    else if (info->failure)
+        input_fault(host->input, place, "%s", info->failure);
+    else if (plugin->options->first && !info->usage[0])
+        input_fault(host->input, place, "plugin %s takes no options here, such as '%s'; an adapter's go under its link",
+                    info->name, plugin->options->first->key);
+    else if (plugin->options->first)
+        catalogue_check_options(host, place, plugin);
+}
+
+void host_load(Host *host, Place place, const char *name, const Node *options)
+{
+    Plugin *plugin = locate(host, place, name);
+    if (plugin)
+        admit(host, place, plugin, options);
+}
+
+void host_load_list(Host *host, const Node *list)
+{
+    static const char *const keys[] = {"name", "options", NULL};
+    if (!list || (list->kind == NODE_SCALAR && !list->text[0]) || !node_expect(host->input, list, "plugins", NODE_LIST))
+        return;
+    for (size_t i = 0; i < list->count; i++) {
+        const Node *item = list->items[i];
+        Cell name = {.input = host->input, .place = item->place, .column = "plugins", .text = item->text};
+        if (item->kind == NODE_MAP) {
+            node_check_keys(host->input, item, keys);
+            name = node_cell(host->input, item, "name");
+        }
+        if (cell_require(name))
+            host_load(host, name.place, name.text, node_get(item, "options"));
+    }
+}
+
+static Plugin *find_on_demand(Host *host, Place place, PluginKind kind, const char **name)
+{
+    if (is_path(*name)) {
+        Plugin *plugin = locate(host, place, *name);
+        const PluginOffer *offer = plugin ? plugin_offer(plugin, kind, NULL) : NULL;
+        if (offer)
+            *name = offer->name;
+        return plugin;
+    }
+    /* Most plugins are named after what they offer, which saves asking them all. */
+    g_autoptr(GHashTable) paths = installed_paths();
+    const char *path = g_hash_table_lookup(paths, *name);
+    Plugin *namesake = path ? know(host, path) : NULL;
+    if (namesake && (namesake->info.failure || plugin_offer(namesake, kind, *name)))
+        return namesake;
+    return find_offer(host_installed(host), kind, *name);
+}
+
+Plugin *host_provider(Host *host, Place place, PluginKind kind, const char **name)
+{
+    Plugin *plugin = find_offer(host->loaded, kind, *name);
+    if (plugin || !host->on_demand)
+        return plugin;
+    plugin = find_on_demand(host, place, kind, name);
+    if (plugin)
+        admit(host, place, plugin, NULL);
+    return find_offer(host->loaded, kind, *name);
+}

@@ -1,0 +1,135 @@
+#include "plugin/instance.h"
+
+#include <math.h>
+
+/* Frames add to a message's size. */
+#define MOST_OUTPUT (4 * (size_t)SATRUN_MAX_MESSAGE)
+
+static void explain(const SatrunHost *services, const SatrunOption *about, const char *reason)
+{
+    Instance *instance = instance_of(services);
+    g_strlcpy(instance->reason, reason ? reason : "", sizeof instance->reason);
+    instance->use->plugin->blamed = about ? option_place(about) : NOWHERE;
+}
+
+static void emit(const SatrunHost *services, const uint8_t *data, size_t size)
+{
+    Instance *instance = instance_of(services);
+    if (!instance->emitting) {
+        instance_nonsense(instance, "emitted bytes when none were asked for", NULL);
+    } else if ((size && !data) || size > MOST_OUTPUT - instance->output->len) {
+        instance_nonsense(instance, "emitted bytes of an impossible size", NULL);
+    } else if (size) {
+        g_byte_array_append(instance->output, data, size);
+        g_array_append_val(instance->frame_sizes, size);
+    }
+}
+
+static SatrunStatus read_file(const SatrunHost *services, const SatrunOption *about, const char *name,
+                              size_t most_bytes, SatrunBytes *bytes)
+{
+    const PluginUse *use = instance_of(services)->use;
+    Input *input = use->plugin->host->input;
+    Place from = about ? option_place(about) : use->places ? g_array_index(use->places, Place, 0) : NOWHERE;
+    g_autoptr(GError) error = NULL;
+    const InputFile *file =
+        input_read_plain(input, input_path(input, from, name), MIN(most_bytes, SATRUN_MAX_FILE), &error);
+    if (!file)
+        return satrun_fail_at(services, about, "%s", error->message);
+    *bytes = (SatrunBytes){file->bytes.data, file->bytes.size};
+    return SATRUN_OK;
+}
+
+void instance_prepare(Instance *instance, const PluginUse *use)
+{
+    *instance = (Instance){
+        .services = {.struct_size = sizeof(SatrunHost),
+                     .plugin_options = use->plugin->options,
+                     .folder = use->folder,
+                     .plugin_folder = use->plugin->folder,
+                     .explain = explain,
+                     .emit = emit,
+                     .read_file = read_file},
+        .use = use,
+    };
+}
+
+bool instance_init(Instance *instance, const PluginUse *use, GError **error)
+{
+    const void *item = library_find(use, error);
+    if (!item)
+        return false;
+    instance_prepare(instance, use);
+    instance->item = item;
+    return true;
+}
+
+void instance_clear(Instance *instance, void (*close)(void *self))
+{
+    if (instance->opened) {
+        uint32_t outer = active_plugin_enter(instance->use->plugin);
+        close(instance->self);
+        active_plugin_leave(outer);
+    }
+    if (instance->output) {
+        g_byte_array_unref(instance->output);
+        g_array_unref(instance->frame_sizes);
+    }
+}
+
+static bool misbehaved(const Instance *instance, const char *what, GError **error)
+{
+    g_set_error(error, SATRUN_ERROR, PLUGIN_MISBEHAVED, "%s: plugin %s %s", instance->use->label,
+                instance->use->plugin->file, what);
+    return false;
+}
+
+bool instance_nonsense(Instance *instance, const char *what, GError **error)
+{
+    if (!instance->nonsense)
+        instance->nonsense = what;
+    return misbehaved(instance, instance->nonsense, error);
+}
+
+bool instance_failed(Instance *instance, SatrunStatus status, GError **error)
+{
+    if (instance->nonsense || status != SATRUN_FAILED)
+        return instance_nonsense(instance, "returned an unknown status", error);
+    if (!instance->reason[0])
+        return misbehaved(instance, "failed without a reason", error);
+    g_autofree char *reason = g_utf8_make_valid(instance->reason, -1);
+    return fail(error, "%s: %s (plugin %s)", instance->use->label, reason, instance->use->plugin->file);
+}
+
+void instance_start_output(Instance *instance)
+{
+    if (!instance->output) {
+        instance->output = g_byte_array_new();
+        instance->frame_sizes = g_array_new(FALSE, FALSE, sizeof(size_t));
+    }
+    g_byte_array_set_size(instance->output, 0);
+    g_array_set_size(instance->frame_sizes, 0);
+    instance->emitting = true;
+}
+
+SatrunValue value_for_plugin(Value value, const char *label)
+{
+    SatrunValue result = {.type = SATRUN_NO_VALUE, .number = NAN};
+    if (value.kind == VALUE_TEXT || value.kind == VALUE_BYTES) {
+        result.type = value.kind == VALUE_TEXT ? SATRUN_TEXT : SATRUN_BYTES;
+        result.text = (SatrunBytes){value.bytes.data, value.bytes.size};
+    } else if (value.kind == VALUE_INTEGER && value.integer >= INT64_MIN && value.integer <= UINT64_MAX) {
+        bool large = value.integer > INT64_MAX;
+        result.type = large ? SATRUN_UINT : SATRUN_INT;
+        result.integer = (int64_t)value.integer;
+        result.number = large ? (double)(uint64_t)value.integer : (double)result.integer;
+    } else if (value.kind != VALUE_NONE) {
+        result.type = SATRUN_REAL;
+        result.number = value_to_double(value);
+    }
+    if (label && (result.type == SATRUN_INT || result.type == SATRUN_UINT)) {
+        result.type = SATRUN_LABEL;
+        result.text = (SatrunBytes){(const uint8_t *)label, strlen(label)};
+    }
+    return result;
+}

@@ -1,0 +1,305 @@
+#include "rejudge/capture_player.h"
+
+#include "capture/capture.h"
+#include "run/topology.h"
+
+#include <string.h>
+
+/* One adapter. */
+typedef struct {
+    CapturePlayer *player;
+    Adapter *adapter;
+    GPtrArray *links; /* by the adapter's numbers for satellites */
+} PlayedAdapter;
+
+/* A port that something can come in on. */
+typedef struct {
+    const ChannelSpec *port;
+    CaptureEnd end;
+    Nanos newest;
+    GPtrArray *readers; /* the link specs whose telemetry it carries */
+} PlayedChannel;
+
+/* An item that waits for those of other ports, which the worker may have read later although they came earlier. */
+typedef struct {
+    Nanos turn;
+    uint64_t left; /* items after it in the file */
+    const PlayedChannel *inlet;
+    CaptureItem item;
+    uint8_t data[];
+} Waiting;
+
+struct CapturePlayer {
+    CapturePlayerEvents events;
+    Satellite *satellites; /* copies, with the recorded addresses */
+    size_t satellite_count;
+    Input *input;
+    Topology *topology;
+    PlayedAdapter *heads;  /* by group */
+    PlayedChannel *inlets; /* by port */
+    GHashTable *ports;     /* a GPtrArray of inlets for each port number */
+    CaptureReader *reader;
+    GSequence *held;
+    uint64_t count;
+    Nanos disorder; /* the most by which an item's time is earlier than one before it */
+    Nanos newest, now, end;
+    GError *damage;
+};
+
+static size_t worker_lifetime_of(const CapturePlayer *player, const LinkSpec *link_spec)
+{
+    return link_spec->satellite - player->satellites;
+}
+
+static void on_message(void *context, const SatrunMessage *message)
+{
+    const PlayedAdapter *head = context;
+    const LinkSpec *link_spec = head->links->pdata[message->satellite];
+    if (message->kind == SATRUN_TELEMETRY)
+        head->player->events.packet(head->player->events.context, worker_lifetime_of(head->player, link_spec),
+                                    link_spec->link, message);
+}
+
+static void tell_loss(const CapturePlayer *player, const LinkSpec *link_spec)
+{
+    player->events.loss(player->events.context, worker_lifetime_of(player, link_spec), link_spec->link, player->now);
+}
+
+static void on_lost(void *context, uint32_t satellite)
+{
+    const PlayedAdapter *head = context;
+    tell_loss(head->player, head->links->pdata[satellite]);
+}
+
+static void break_off(CapturePlayer *player, GError *error)
+{
+    g_clear_error(&player->damage);
+    player->damage = error;
+    player->end = MIN(player->end, player->now);
+    g_clear_pointer(&player->reader, capture_reader_free);
+    g_sequence_remove_range(g_sequence_get_begin_iter(player->held), g_sequence_get_end_iter(player->held));
+}
+
+/* The campaign's addresses may have changed since, so only their transport is taken from it. */
+static Endpoint recorded_endpoint(Input *input, Endpoint now, const char *address)
+{
+    const char *colon = address ? strrchr(address, ':') : NULL;
+    if (!colon || now.transport == TRANSPORT_NONE)
+        return (Endpoint){0};
+    g_autofree char *host = g_strstrip(g_strdelimit(g_strndup(address, colon - address), "[]", ' '));
+    return endpoint_make(input, now.transport, host, g_ascii_strtoull(colon + 1, NULL, 10));
+}
+
+static void lay_out(CapturePlayer *player, const CaptureFile *capture)
+{
+    player->satellite_count = capture->lifetimes->len;
+    player->satellites = g_new(Satellite, player->satellite_count);
+    for (size_t i = 0; i < player->satellite_count; i++) {
+        const WorkerLifetime *lifetime = capture->lifetimes->pdata[i];
+        Satellite *copy = &player->satellites[i];
+        *copy = *lifetime->satellite;
+        copy->links = input_own(player->input, g_memdup2(copy->links, copy->link_count * sizeof(Link)), g_free);
+        for (size_t l = 0; l < copy->link_count; l++) {
+            Link *link = &copy->links[l];
+            link->command = recorded_endpoint(player->input, link->command, lifetime->addresses[2 * l]);
+            link->telemetry = recorded_endpoint(player->input, link->telemetry, lifetime->addresses[2 * l + 1]);
+        }
+    }
+    player->topology = topology_offline(player->satellites, player->satellite_count);
+}
+
+static void add_inlet(CapturePlayer *player, size_t index)
+{
+    const ChannelSpec *port = worker_spec_channel(player->topology->worker_specs, index);
+    player->inlets[index] =
+        (PlayedChannel){port, capture_end(&port->site->addresses[0].any), .readers = g_ptr_array_new()};
+    player->heads[index] = (PlayedAdapter){player, NULL, g_ptr_array_new()};
+    void *number = GINT_TO_POINTER(port->site->endpoint.port);
+    if (!g_hash_table_contains(player->ports, number))
+        g_hash_table_insert(player->ports, number, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(player->ports, number), &player->inlets[index]);
+}
+
+static bool wire_up(CapturePlayer *player, GError **error)
+{
+    const WorkerSpec *worker_spec = player->topology->worker_specs;
+    player->heads = g_new(PlayedAdapter, worker_spec->ports->len);
+    player->inlets = g_new(PlayedChannel, worker_spec->ports->len);
+    for (size_t i = 0; i < worker_spec->ports->len; i++)
+        add_inlet(player, i);
+    for (size_t i = 0; i < worker_spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+        int port = link_spec_channel(link_spec);
+        if (port != NO_CHANNEL)
+            g_ptr_array_add(player->heads[worker_spec_channel(worker_spec, port)->group].links, (LinkSpec *)link_spec);
+        if (link_spec->telemetry != NO_CHANNEL)
+            g_ptr_array_add(player->inlets[link_spec->telemetry].readers, (LinkSpec *)link_spec);
+    }
+    static const AdapterEvents EVENTS = {.message = on_message, .lost = on_lost};
+    for (size_t i = 0; i < worker_spec->ports->len; i++) {
+        const ChannelSpec *port = worker_spec_channel(worker_spec, i);
+        PlayedAdapter *head = &player->heads[port->group];
+        if (!head->adapter &&
+            !(head->adapter = worker_spec_open_adapter(worker_spec, port->group, &EVENTS, head, error)))
+            return false;
+        if (port->role != CHANNEL_CONNECTS &&
+            !adapter_connected(head->adapter, port->channel, true, player->now, error))
+            return false;
+    }
+    return true;
+}
+
+/* Reads the file once, for what must be known before it is played. */
+static void survey(CapturePlayer *player, const char *path)
+{
+    g_autoptr(CaptureReader) reader = capture_open(path, &player->damage);
+    if (!reader)
+        return;
+    for (CaptureItem item; !capture_is_raw(reader) && capture_next(reader, &item, &player->damage);) {
+        if (item.after_gap) {
+            fail(&player->damage, "%s lacks a part of a TCP stream", path);
+            break;
+        }
+        player->end = MAX(player->end, item.time);
+        player->disorder = MAX(player->disorder, player->end - item.time);
+        player->count++;
+    }
+    player->reader = capture_open(path, NULL);
+}
+
+CapturePlayer *capture_player_open(const char *folder, const CaptureFile *capture, CapturePlayerEvents events)
+{
+    CapturePlayer *player = g_new(CapturePlayer, 1);
+    *player = (CapturePlayer){.events = events,
+                              .input = input_new(),
+                              .ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+                              .held = g_sequence_new(g_free),
+                              .now = ((const WorkerLifetime *)capture->lifetimes->pdata[0])->start};
+    if (capture->file) {
+        g_autofree char *name = g_path_get_basename(capture->file), *path = g_build_filename(folder, name, NULL);
+        survey(player, path);
+    }
+    lay_out(player, capture);
+    GError *error = NULL;
+    if (!wire_up(player, &error))
+        break_off(player, error);
+    return player;
+}
+
+void capture_player_free(CapturePlayer *player)
+{
+    for (size_t i = 0; i < player->topology->channel_count; i++) {
+        g_clear_pointer(&player->heads[i].adapter, adapter_free);
+        g_ptr_array_unref(player->heads[i].links);
+        g_ptr_array_unref(player->inlets[i].readers);
+    }
+    g_clear_pointer(&player->reader, capture_reader_free);
+    g_clear_error(&player->damage);
+    g_sequence_free(player->held);
+    g_hash_table_unref(player->ports);
+    topology_free(player->topology);
+    input_free(player->input);
+    g_free(player->satellites);
+    g_free(player->heads);
+    g_free(player->inlets);
+    g_free(player);
+}
+
+/* A host with several addresses may have been reached by another than the first, so the port alone can do. */
+static PlayedChannel *find_inlet(const CapturePlayer *player, ChannelRole role, CaptureEnd end)
+{
+    const GPtrArray *inlets = g_hash_table_lookup(player->ports, GINT_TO_POINTER(end.port));
+    PlayedChannel *only = NULL;
+    size_t count = 0;
+    for (guint i = 0; inlets && i < inlets->len; i++) {
+        PlayedChannel *inlet = inlets->pdata[i];
+        if (inlet->port->role != role)
+            continue;
+        if (memcmp(inlet->end.address, end.address, sizeof end.address) == 0)
+            return inlet;
+        only = inlet;
+        count++;
+    }
+    return count == 1 ? only : NULL;
+}
+
+static PlayedChannel *inlet_for(const CapturePlayer *player, const CaptureItem *item)
+{
+    if (item->kind != CAPTURE_DATAGRAM)
+        return find_inlet(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
+    /* A socket that only sends has no port yet when the worker notes its address. */
+    bool is_command = item->from.port == 0 && item->data.size > 0;
+    return is_command ? NULL : find_inlet(player, CHANNEL_LISTENS, item->to);
+}
+
+static int compare_turns(const void *one, const void *other, G_GNUC_UNUSED void *context)
+{
+    const Waiting *a = one, *b = other;
+    if (a->turn != b->turn)
+        return a->turn < b->turn ? -1 : 1;
+    return a->left > b->left ? -1 : 1;
+}
+
+static void read_item(CapturePlayer *player)
+{
+    CaptureItem item;
+    if (!player->count || !capture_next(player->reader, &item, NULL)) {
+        g_clear_pointer(&player->reader, capture_reader_free);
+        return;
+    }
+    player->count--;
+    player->newest = MAX(player->newest, item.time);
+    PlayedChannel *inlet = inlet_for(player, &item);
+    if (!inlet)
+        return;
+    inlet->newest = MAX(inlet->newest, item.time);
+    Waiting *held = g_malloc(sizeof *held + item.data.size);
+    *held = (Waiting){inlet->newest, player->count, inlet, item};
+    held->item.data.data = item.data.size ? memcpy(held->data, item.data.data, item.data.size) : held->data;
+    g_sequence_insert_sorted(player->held, held, compare_turns, NULL);
+}
+
+static bool play_item(CapturePlayer *player, const PlayedChannel *inlet, const CaptureItem *item, GError **error)
+{
+    const ChannelSpec *port = inlet->port;
+    Adapter *adapter = player->heads[port->group].adapter;
+    player->now = item->time;
+    if (adapter_next_tick(adapter) <= item->time && !adapter_tick(adapter, item->time, error))
+        return false;
+    if (item->kind == CAPTURE_OPENED || item->kind == CAPTURE_CLOSED)
+        return adapter_connected(adapter, port->channel, item->kind == CAPTURE_OPENED, item->time, error);
+    if (item->data.size)
+        return adapter_receive(adapter, port->channel, item->kind == CAPTURE_DATAGRAM, item->data, item->time, error);
+    /* The mark of a hole. */
+    for (guint i = 0; i < inlet->readers->len; i++)
+        tell_loss(player, inlet->readers->pdata[i]);
+    return true;
+}
+
+void capture_player_play(CapturePlayer *player, Nanos until)
+{
+    for (;;) {
+        GSequenceIter *first = g_sequence_get_begin_iter(player->held);
+        const Waiting *held = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+        Nanos next = held ? MIN(held->turn, until) : until;
+        GError *error = NULL;
+        if (player->reader && player->newest - player->disorder < next)
+            read_item(player);
+        else if (next == until)
+            return;
+        else if (play_item(player, held->inlet, &held->item, &error))
+            g_sequence_remove(first);
+        else
+            break_off(player, error);
+    }
+}
+
+Nanos capture_player_end(const CapturePlayer *player)
+{
+    return player->end;
+}
+
+const char *capture_player_damage(const CapturePlayer *player)
+{
+    return player->damage ? player->damage->message : NULL;
+}

@@ -1,0 +1,309 @@
+/* A step that takes longer to decide than it did in the run goes on beside the checks that followed it. */
+#include "rejudge/replay_private.h"
+
+#include <math.h>
+
+#define OTHER_BYTES "These inputs would send other bytes than the run did"
+
+typedef struct {
+    Replay *replay;
+    const ScheduleEntry *entry;
+    const Step *step;
+    Judgement *judgement; /* NULL for a result that is carried over */
+    Judgement *stand_in;  /* for a command that `judgement` would have held back: sees when its effects have settled */
+    bool waits, over;
+    Nanos give_up;   /* while it waits */
+    Nanos cut_at;    /* or 0 */
+    const char *cut; /* why it never opened */
+    bool other_bytes;
+    bool told_end;
+} ReplayAttempt;
+
+static bool is_command(const ReplayAttempt *attempt)
+{
+    return attempt->judgement && attempt->step->command;
+}
+
+static Judgement *live_judgement(const ReplayAttempt *attempt)
+{
+    return attempt->stand_in ? attempt->stand_in : attempt->judgement;
+}
+
+static void emit_as_it_is(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    EventSink sink = ((ReplayAttempt *)context)->replay->setup.events;
+    sink.emit(sink.context, event);
+}
+
+static void tell_intent(void *context, int64_t sequence, const Event *intent)
+{
+    ReplayAttempt *attempt = context;
+    CommandCheck *command_check = attempt->replay->setup.command_check;
+    attempt->other_bytes = command_check && attempt->judgement && !command_check_would_send(command_check, intent);
+    emit_as_it_is(context, sequence, intent);
+}
+
+static void tell_samples(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
+{
+    const ReplayAttempt *attempt = context;
+    step_report_samples(attempt->judgement, attempt->replay->setup.events, *recorded);
+}
+
+static void judge_result(const ReplayAttempt *attempt, Event *result)
+{
+    Replay *replay = attempt->replay;
+    const Event recorded = *result;
+    GString *reason = g_string_assign(replay->reason, attempt->cut ? attempt->cut : "");
+    Verdict verdict = attempt->cut ? VERDICT_ERROR : judgement_verdict(attempt->judgement);
+    bool held_back =
+        is_command(attempt) && !attempt->cut && judgement_delivery(attempt->judgement) == DELIVERY_NOT_SENT;
+    if (attempt->other_bytes)
+        g_string_prepend(reason, reason->len ? OTHER_BYTES ". " : OTHER_BYTES);
+    result->value = NAN;
+    result->satellite = (int)replay->setup.lifetime->satellite->index;
+    if (!attempt->cut)
+        judgement_report(attempt->judgement, replay->setup.events, result, reason);
+    if (held_back)
+        g_string_replace(reason, "Not sent", "It went out, though these inputs would have held it back", 1);
+    if (attempt->cut_at && !attempt->cut) {
+        result->elapsed += attempt->cut_at - result->at;
+        result->at = attempt->cut_at;
+    }
+    /* A condition passes by having an answer. */
+    if (attempt->step->judgement.kind == JUDGEMENT_PRESENT && verdict == VERDICT_FAIL)
+        verdict = VERDICT_PASS;
+    result->status = verdict_name(attempt->other_bytes ? VERDICT_ERROR : verdict);
+    result->delivery = recorded.delivery;
+    result->observed = recorded.observed;
+    if (g_strcmp0(result->status, recorded.status) != 0) {
+        g_string_append_printf(reason, "%sThe run said %s", reason->len ? ". " : "", recorded.status);
+        replay->setup.changed(replay->setup.events.context, result, recorded.status, result->status);
+    } else if (attempt->step->unconfigured && recorded.text) {
+        g_string_assign(reason, recorded.text); /* which has the proposals */
+    }
+    result->text = reason->str;
+}
+
+static void tell_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
+{
+    const ReplayAttempt *attempt = context;
+    Event result = *recorded;
+    if (attempt->judgement)
+        judge_result(attempt, &result);
+    replay_tell_result(attempt->replay, &result);
+}
+
+static void tell(Replay *replay, ReplayAttempt *attempt)
+{
+    const ScheduleEntry *entry = attempt->entry;
+    replay_pick(replay, entry->intent, tell_intent, attempt);
+    for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
+        replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
+    replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? tell_samples : tell_result, attempt);
+    if (is_command(attempt)) {
+        g_clear_pointer(&replay->last_command, judgement_free);
+        replay->last_command = g_steal_pointer(&attempt->judgement);
+        replay->last_was_other = attempt->other_bytes;
+    }
+    g_clear_pointer(&attempt->judgement, judgement_free);
+    g_clear_pointer(&attempt->stand_in, judgement_free);
+    g_free(attempt);
+}
+
+static void tell_what_is_over(Replay *replay)
+{
+    while (replay->attempts.head && ((ReplayAttempt *)replay->attempts.head->data)->over)
+        tell(replay, g_queue_pop_head(&replay->attempts));
+}
+
+static void cut(Replay *replay, ReplayAttempt *attempt, const char *why)
+{
+    Judgement *judgement = live_judgement(attempt);
+    attempt->over = true;
+    if (attempt->waits && attempt->entry->kind == ENTRY_SAMPLE && !replay->silent) {
+        judgement_prepare(judgement, replay->now);
+    } else if (attempt->waits) {
+        attempt->cut = why;
+    } else if (!judgement_advance(judgement, replay->now)) {
+        /* The run went on from the step's recorded end, so later steps take their baselines from there. */
+        judgement_cut(judgement, MIN(attempt->entry->ended, replay->now), why);
+        attempt->cut_at = attempt->stand_in ? 0 : replay->now;
+    }
+}
+
+void replay_attempts_cut(Replay *replay, const char *why)
+{
+    for (GList *each = replay->attempts.head; each; each = each->next)
+        if (!((ReplayAttempt *)each->data)->over)
+            cut(replay, each->data, why);
+    tell_what_is_over(replay);
+}
+
+static void note_command(Replay *replay, const ReplayAttempt *attempt, Nanos ended)
+{
+    judge_note_command(replay->judge, attempt->step->judgement.link, attempt->entry->at, ended, false);
+}
+
+/* Without it, one missing baseline would leave every later step without one, too. */
+static Judgement *make_stand_in(Replay *replay, JudgementSetup setup)
+{
+    g_autoptr(GPtrArray) usable = g_ptr_array_new();
+    for (size_t i = 0; i < setup.criteria.count; i++) {
+        JudgementSetup alone = setup;
+        alone.criteria = (Criteria){&setup.criteria.items[i], 1};
+        g_autoptr(Judgement) judgement = judgement_new(replay->judge, &alone);
+        if (judgement_prepare(judgement, replay->now))
+            g_ptr_array_add(usable, (Criterion *)setup.criteria.items[i]);
+    }
+    setup.criteria = (Criteria){(const Criterion **)usable->pdata, usable->len};
+    Judgement *judgement = judgement_new(replay->judge, &setup);
+    judgement_prepare(judgement, replay->now);
+    return judgement;
+}
+
+static bool was_delivered(const ScheduleEntry *entry)
+{
+    return entry->delivery == DELIVERY_SENT || entry->delivery == DELIVERY_ACCEPTED;
+}
+
+static void open_command(Replay *replay, ReplayAttempt *attempt)
+{
+    const ScheduleEntry *entry = attempt->entry;
+    JudgementSetup setup = attempt->step->judgement;
+    setup.safing = entry->safing;
+    attempt->judgement = judgement_new(replay->judge, &setup);
+    if (!judgement_prepare(attempt->judgement, entry->at))
+        attempt->stand_in = make_stand_in(replay, setup);
+    judgement_open(live_judgement(attempt), entry->at, entry->sequence);
+    if (was_delivered(entry))
+        judgement_delivered(live_judgement(attempt), entry->delivery, NULL, entry->at);
+}
+
+static void reopen_command(Replay *replay, ReplayAttempt *attempt)
+{
+    attempt->other_bytes = replay->last_was_other;
+    if (replay->last_command && judgement_can_reopen(replay->last_command)) {
+        attempt->judgement = g_steal_pointer(&replay->last_command);
+        judgement_reopen(attempt->judgement, attempt->entry->at);
+        return;
+    }
+    attempt->judgement = judgement_new(replay->judge, &attempt->step->judgement);
+    attempt->cut = "Its command had no window to open again";
+    attempt->over = true;
+}
+
+static void await_settling(Replay *replay, ReplayAttempt *attempt)
+{
+    /* A command that is not decided yet has told the judge nothing of its effects. */
+    const ReplayAttempt *first = g_queue_peek_head(&replay->attempts);
+    if (first && is_command(first) && !first->over)
+        note_command(replay, first, first->entry->ended);
+    attempt->judgement = judgement_new(replay->judge, &attempt->step->judgement);
+    attempt->waits = true;
+    Nanos settled = judgement_lag_until(attempt->judgement);
+    bool as_recorded = attempt->entry->gave_up && settled <= replay->now;
+    attempt->give_up = as_recorded ? replay->now : MAX(settled, replay->now) + attempt->step->judgement.timeout;
+}
+
+void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
+{
+    bool judges = entry->kind != ENTRY_CARRY && entry->kind != ENTRY_COMMAND;
+    ReplayAttempt *attempt = g_new(ReplayAttempt, 1);
+    *attempt = (ReplayAttempt){replay, entry, .over = !judges};
+    if (entry->kind != ENTRY_CARRY)
+        attempt->step = confirmed_step(replay->learnt, replay->steps[entry->row], &replay->program->rows[entry->row]);
+    if (entry->kind == ENTRY_REOPEN)
+        replay_attempts_cut(replay, "Not decided when the operator had it judged again");
+    else if (entry->kind != ENTRY_CARRY && entry->intent)
+        replay_attempts_cut(replay, "Not decided when the next command went out");
+
+    if (entry->kind == ENTRY_COMMAND)
+        note_command(replay, attempt, entry->at);
+    else if (judges && (replay->silent || !attempt->step->command))
+        await_settling(replay, attempt);
+    else if (judges)
+        (entry->kind == ENTRY_REOPEN ? reopen_command : open_command)(replay, attempt);
+    g_queue_push_tail(&replay->attempts, attempt);
+    if (replay->silent)
+        replay_attempts_cut(replay, "The recording ends before this step");
+}
+
+void replay_attempts_packet(Replay *replay, int link, CachedPacket *cached)
+{
+    for (GList *each = replay->attempts.head; each; each = each->next)
+        if (!((ReplayAttempt *)each->data)->over)
+            judgement_packet(live_judgement(each->data), link, cached);
+}
+
+void replay_attempts_loss(Replay *replay, int link, Nanos at)
+{
+    for (GList *each = replay->attempts.head; each; each = each->next)
+        if (!((ReplayAttempt *)each->data)->over)
+            judgement_loss(live_judgement(each->data), link, at);
+}
+
+static Nanos waits_until(const Replay *replay, const ReplayAttempt *attempt)
+{
+    Nanos settled = judgement_lag_until(attempt->judgement);
+    if (settled > replay->now)
+        return settled;
+    return judgement_is_ready(attempt->judgement, replay->now) ? replay->now : attempt->give_up;
+}
+
+/* When what the record says of the step's end comes into play: a stop, a refusal or a lost connection. */
+static Nanos ends_at(const ReplayAttempt *attempt)
+{
+    const ScheduleEntry *entry = attempt->entry;
+    bool has_news = entry->stopped || entry->lost || judgement_awaits_delivery(live_judgement(attempt));
+    return has_news && !attempt->told_end ? entry->ended : NANOS_NEVER;
+}
+
+static void take_reply(void *context, G_GNUC_UNUSED int64_t sequence, const Event *result)
+{
+    const ReplayAttempt *attempt = context;
+    judgement_delivered(live_judgement(attempt), attempt->entry->delivery, result->observed, attempt->entry->ended);
+}
+
+static void advance(Replay *replay, ReplayAttempt *attempt)
+{
+    if (attempt->waits && waits_until(replay, attempt) <= replay->now) {
+        attempt->waits = false;
+        if (judgement_prepare(attempt->judgement, replay->now))
+            judgement_open(attempt->judgement, replay->now, 0);
+    }
+    bool ends = ends_at(attempt) <= replay->now;
+    if (ends && attempt->entry->stopped) {
+        cut(replay, attempt, "Cut off in its window: the satellite was stopped");
+        return;
+    }
+    if (ends) {
+        int link = attempt->step->judgement.judge_link;
+        attempt->told_end = true;
+        if (attempt->entry->lost && replay->setup.lifetime->satellite->links[link].telemetry.transport == TRANSPORT_TCP)
+            judgement_loss(live_judgement(attempt), link, attempt->entry->ended);
+        replay_pick(replay, attempt->entry->event, take_reply, attempt);
+    }
+    attempt->over = judgement_advance(live_judgement(attempt), replay->now);
+}
+
+void replay_attempts_advance(Replay *replay)
+{
+    for (GList *each = replay->attempts.head; each; each = each->next)
+        if (!((ReplayAttempt *)each->data)->over)
+            advance(replay, each->data);
+    tell_what_is_over(replay);
+}
+
+Nanos replay_attempts_deadline(const Replay *replay)
+{
+    Nanos due = NANOS_NEVER;
+    for (const GList *each = replay->attempts.head; each; each = each->next) {
+        const ReplayAttempt *attempt = each->data;
+        if (attempt->over)
+            continue;
+        Nanos own = attempt->waits ? waits_until(replay, attempt) : judgement_deadline(live_judgement(attempt));
+        Nanos end = ends_at(attempt);
+        due = MIN(due, MIN(own, end));
+    }
+    return due;
+}

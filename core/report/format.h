@@ -1,0 +1,27 @@
+/* Times and numbers as the reports write them. Each returns its text by value: `words_count(n).text`. */
+#pragma once
+
+#include "event/event.h"
+
+typedef struct {
+    char text[64];
+} Words;
+
+/* "2027-01-31 14:05:09.250", in UTC. */
+Words words_time(Nanos at);
+/* "12 ms", "3.25 s", "2 h 05 min". */
+Words words_span(Nanos span);
+/* "12,345". */
+Words words_count(int64_t count);
+/* "1 alarm", "2 alarms". */
+Words words_counted(int64_t count, const char *noun);
+/* Six significant digits; whole numbers in full. */
+Words words_number(double number);
+/* With a point and three decimals. */
+Words words_decimal(double number);
+/* "not run" for not_run. */
+const char *words_verdict(Verdict verdict);
+/* "12 pass, 1 fail", appended. */
+void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT]);
+/* Appends one line that is safe for a terminal. */
+void words_append_line(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,391 @@
+#include "report/run_summary.h"
+
+#include "report/format.h"
+#include "report/proposals_output.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What is known of a satellite in mid-record. */
+typedef struct {
+    SatelliteSummary *unit; /* NULL if it is not covered */
+    AttemptSummary intended;
+    GArray *parts; /* since its last result */
+    bool compared;
+    GHashTable *latest; /* Quantity -> its last value */
+} Track;
+
+typedef struct {
+    RunSummary *summary;
+    Track *tracks;
+    GHashTable *steps; /* by row */
+    bool ended, observed;
+    const char *stopped;
+} Pass;
+
+static const char *keep(RunSummary *summary, const char *text)
+{
+    return text && *text ? g_string_chunk_insert_const(summary->texts, text) : "";
+}
+
+static StepSummary *step_of(Pass *pass, const Event *event)
+{
+    RunSummary *summary = pass->summary;
+    StepSummary *step = g_hash_table_lookup(pass->steps, GSIZE_TO_POINTER(event->row));
+    if (!step) {
+        step = g_new(StepSummary, 1);
+        *step = (StepSummary){event->row,
+                              keep(summary, event->step),
+                              keep(summary, event->place),
+                              keep(summary, event->action),
+                              keep(summary, event->command),
+                              .description = ""};
+        g_ptr_array_add(summary->steps, step);
+        g_hash_table_insert(pass->steps, GSIZE_TO_POINTER(event->row), step);
+    }
+    if (event->description && !*step->description)
+        step->description = keep(summary, event->description);
+    return step;
+}
+
+static const Quantity *quantity_of(RunSummary *summary, Track *track, const Event *event)
+{
+    if (event->number || !event->name || !isfinite(event->value))
+        return NULL;
+    Quantity *quantity = g_hash_table_lookup(summary->quantities, event->name);
+    if (!quantity) {
+        quantity = g_new(Quantity, 1);
+        *quantity = (Quantity){.name = keep(summary, event->name), .unit = keep(summary, event->unit)};
+        g_hash_table_insert(summary->quantities, (void *)quantity->name, quantity);
+    }
+    struct Latest {
+        double value;
+        int rises;
+    } *latest = g_hash_table_lookup(track->latest, quantity);
+    if (latest) {
+        quantity->fell |= event->value < latest->value;
+        latest->rises += event->value > latest->value;
+        quantity->free_running = !quantity->fell && (quantity->free_running || latest->rises >= 2);
+    } else {
+        latest = g_new0(struct Latest, 1);
+        g_hash_table_insert(track->latest, quantity, latest);
+    }
+    latest->value = event->value;
+    return quantity;
+}
+
+/* With one threshold, the range is taken to reach as far to the value's other side. */
+static double room_of(const Event *finding)
+{
+    double room = isnan(finding->low)    ? 2 * (finding->high - finding->value)
+                  : isnan(finding->high) ? 2 * (finding->value - finding->low)
+                                         : finding->high - finding->low;
+    return room > 0 ? MIN(room, G_MAXFLOAT) : 0;
+}
+
+static double travel_of(const Event *finding)
+{
+    char *end = NULL;
+    double baseline = finding->baseline ? g_ascii_strtod(finding->baseline, &end) : NAN;
+    return end != finding->baseline && isfinite(baseline) ? fabs(finding->value - baseline) : INFINITY;
+}
+
+static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *event)
+{
+    Part part = {.sequence = sequence};
+    if (event->kind == EVENT_FINDING)
+        part =
+            (Part){sequence, quantity_of(pass->summary, track, event), event->value, room_of(event), travel_of(event)};
+    track->compared |= event->kind == EVENT_COMPARISON;
+    g_array_append_val(track->parts, part);
+}
+
+static void give_up_intent(Track *track)
+{
+    if (track->intended.intent)
+        g_array_append_val(track->unit->attempts, track->intended);
+    track->intended.intent = 0;
+}
+
+static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event *event)
+{
+    /* An attempt whose command could not leave gives its intent again. */
+    if (track->intended.number != event->attempt)
+        give_up_intent(track);
+    track->intended = (AttemptSummary){.intent = sequence,
+                                       .number = event->attempt,
+                                       .step = step_of(pass, event),
+                                       .satellite = event->satellite,
+                                       .verdict = VERDICT_ERROR,
+                                       .sent = true};
+}
+
+static void mark_replaced(GArray *attempts, int64_t number)
+{
+    for (guint i = attempts->len; i-- > 0;) {
+        AttemptSummary *attempt = &g_array_index(attempts, AttemptSummary, i);
+        if (attempt->number == number) {
+            attempt->replaced = true;
+            return;
+        }
+    }
+}
+
+static void take_result(Pass *pass, Track *track, int64_t sequence, const Event *event)
+{
+    GArray *parts = pass->summary->parts;
+    Verdict verdict = verdict_named(event->status);
+    AttemptSummary attempt = {
+        .sequence = sequence,
+        .number = event->attempt,
+        .step = step_of(pass, event),
+        .seconds = (double)event->elapsed / NANOS_PER_SECOND,
+        .blind = event->value,
+        .first_part = parts->len,
+        .part_count = track->parts->len,
+        .satellite = event->satellite,
+        .verdict = verdict == VERDICT_COUNT ? VERDICT_ERROR : verdict,
+        .sent = event->delivery && strcmp(event->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0,
+        .compared = track->compared,
+        .replaces = event->number != 0,
+    };
+    if (track->intended.number == event->attempt) {
+        attempt.intent = track->intended.intent;
+        track->intended.intent = 0;
+    }
+    g_array_append_vals(parts, track->parts->data, track->parts->len);
+    g_array_set_size(track->parts, 0);
+    track->compared = false;
+    if (attempt.replaces)
+        mark_replaced(track->unit->attempts, event->number);
+    g_array_append_val(track->unit->attempts, attempt);
+}
+
+static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
+{
+    StepSummary *step = step_of(pass, event);
+    if (!step->samples)
+        step->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    Sample sample = {sequence, event->satellite, quantity_of(pass->summary, track, event), event->value};
+    g_array_append_val(step->samples, sample);
+}
+
+static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    if (event->kind == EVENT_FINISHED)
+        track->unit->complete = g_strcmp0(event->status, "complete") == 0;
+    else if (!track->unit->stopped)
+        track->unit->stopped = keep(pass->summary, event->text);
+}
+
+static void (*const TAKERS[EVENT_KIND_COUNT])(Pass *, Track *, int64_t, const Event *) = {
+    [EVENT_INTENT] = take_intent,   [EVENT_FINDING] = take_part,  [EVENT_SERIES] = take_part,
+    [EVENT_COMPARISON] = take_part, [EVENT_RESULT] = take_result, [EVENT_SAMPLE] = take_sample,
+    [EVENT_STOPPED] = take_stop,    [EVENT_FINISHED] = take_stop,
+};
+
+static void take_time(Pass *pass, const Event *event)
+{
+    RunSummary *summary = pass->summary;
+    if (event->kind == EVENT_RUN_RESUMED) {
+        Gap gap = {summary->end, MAX(summary->end, event->at)};
+        g_array_append_val(summary->gaps, gap);
+    }
+    if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED) {
+        pass->ended = event->kind == EVENT_RUN_ENDED;
+        pass->stopped = pass->ended && g_strcmp0(event->status, "complete") != 0 ? keep(summary, event->text) : NULL;
+    }
+    if (!summary->start)
+        summary->start = event->at;
+    summary->end = MAX(summary->end, event->at);
+}
+
+static void take(void *context, int64_t sequence, const Event *event)
+{
+    Pass *pass = context;
+    Track *track = event->satellite == NO_SATELLITE ? NULL : &pass->tracks[event->satellite];
+    take_time(pass, event);
+    pass->observed |= event->kind == EVENT_OBSERVED;
+    if (track && !track->unit)
+        return;
+    if (track && TAKERS[event->kind])
+        TAKERS[event->kind](pass, track, sequence, event);
+    timeline_take(pass->summary->timeline, event, pass->summary->start);
+}
+
+static void start_tracks(Pass *pass)
+{
+    RunSummary *summary = pass->summary;
+    for (int i = 0; i < (int)summary->facts->satellite_count; i++) {
+        const RecordedSatellite *satellite = &summary->facts->satellites[i];
+        if (summary->only == NO_SATELLITE ? satellite->left_out : summary->only != i)
+            continue;
+        SatelliteSummary *unit = &summary->units[summary->unit_count++];
+        *unit = (SatelliteSummary){
+            .satellite = i, .id = satellite->id, .attempts = g_array_new(FALSE, FALSE, sizeof(AttemptSummary))};
+        pass->tracks[i] = (Track){.unit = unit,
+
+                                  .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
+                                  .latest = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    }
+}
+
+/* Counts the verdicts, and each step's attempts. Returns how many attempts there are. */
+static size_t end_track(RunSummary *summary, Track *track)
+{
+    give_up_intent(track);
+    g_array_unref(track->parts);
+    g_hash_table_unref(track->latest);
+    for (guint i = 0; i < track->unit->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(track->unit->attempts, AttemptSummary, i);
+        track->unit->verdicts[attempt->verdict] += !attempt->replaced;
+        summary->outcome.verdicts[attempt->verdict] += !attempt->replaced;
+        attempt->step->attempt_count++;
+    }
+    return track->unit->attempts->len;
+}
+
+static int compare_rows(gconstpointer left, gconstpointer right, G_GNUC_UNUSED void *unused)
+{
+    int64_t a = ((const StepSummary *)left)->row, b = ((const StepSummary *)right)->row;
+    return (a > b) - (a < b);
+}
+
+static void sort_file(G_GNUC_UNUSED void *name, void *steps, G_GNUC_UNUSED void *unused)
+{
+    g_queue_sort(steps, compare_rows, NULL);
+}
+
+/* Steps come in the order of their first results, which puts a called file's where it was called. Each file's own
+ * steps then swap places until they are in the order of its rows. */
+static void order_steps(GPtrArray *steps)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    g_autofree GQueue **file_at = g_new(GQueue *, steps->len);
+    for (guint i = 0; i < steps->len; i++) {
+        StepSummary *step = steps->pdata[i];
+        const char *colon = strrchr(step->place, ':');
+        g_autofree char *name = g_strndup(step->place, colon ? colon - step->place : 0);
+        if (!g_hash_table_contains(files, name))
+            g_hash_table_insert(files, g_strdup(name), g_queue_new());
+        file_at[i] = g_hash_table_lookup(files, name);
+        g_queue_push_tail(file_at[i], step);
+    }
+    g_hash_table_foreach(files, sort_file, NULL);
+    for (guint i = 0; i < steps->len; i++)
+        steps->pdata[i] = g_queue_pop_head(file_at[i]);
+}
+
+static void count_alarms(Pass *pass)
+{
+    const GPtrArray *all = pass->summary->timeline->alarms.all;
+    for (guint i = 0; i < all->len; i++) {
+        const AlarmHistory *history = all->pdata[i];
+        pass->summary->outcome.alarms += history->alarms;
+        pass->summary->outcome.warnings += history->warnings;
+        if (history->key.satellite != NO_SATELLITE)
+            pass->tracks[history->key.satellite].unit->alarms += history->alarms;
+    }
+}
+
+static void list_steps(Pass *pass)
+{
+    RunSummary *summary = pass->summary;
+    size_t total = 0;
+    for (size_t i = 0; i < summary->unit_count; i++)
+        total += end_track(summary, &pass->tracks[summary->units[i].satellite]);
+    const AttemptSummary **slice = summary->by_step = g_new(const AttemptSummary *, total + 1);
+    order_steps(summary->steps);
+    for (guint i = 0; i < summary->steps->len; i++) {
+        StepSummary *step = summary->steps->pdata[i];
+        step->index = i;
+        step->attempts = slice;
+        slice += step->attempt_count;
+        step->attempt_count = 0;
+    }
+    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++) {
+        for (guint i = 0; i < unit->attempts->len; i++) {
+            const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
+            attempt->step->attempts[attempt->step->attempt_count++] = attempt;
+        }
+    }
+}
+
+static char *shortfall_of(const Pass *pass)
+{
+    const RunSummary *summary = pass->summary;
+    const SatelliteSummary *first = NULL;
+    int64_t count = 0;
+    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++) {
+        if (!unit->complete && !count++)
+            first = unit;
+    }
+    if (summary->only != NO_SATELLITE && !first)
+        return NULL;
+    if (!pass->ended && record_is_live(summary->record))
+        return g_strdup("The run is still going on.");
+    if (!pass->ended)
+        return g_strdup_printf("The run was interrupted: its record ends at %s UTC.", words_time(summary->end).text);
+    if (!first)
+        return pass->stopped ? g_strconcat("The run was stopped: ", pass->stopped, NULL) : NULL;
+    const char *why = first->stopped ? first->stopped : pass->stopped ? pass->stopped : "no reason was recorded";
+    if (count == 1)
+        return g_strdup_printf("%s stopped early: %s", first->id, why);
+    return g_strdup_printf("%s of %s stopped early. %s: %s", words_count(count).text,
+                           words_counted(summary->unit_count, "satellite").text, first->id, why);
+}
+
+static void step_free(void *step)
+{
+    g_clear_pointer(&((StepSummary *)step)->samples, g_array_unref);
+    g_free(step);
+}
+
+RunSummary *run_summary_read(Record *record, int only, GError **error)
+{
+    const RunFacts *facts = record_facts(record);
+    g_autoptr(RunSummary) summary = g_new(RunSummary, 1);
+    *summary = (RunSummary){.record = record,
+                            .facts = facts,
+                            .only = only,
+                            .units = g_new(SatelliteSummary, facts->satellite_count),
+                            .steps = g_ptr_array_new_with_free_func(step_free),
+                            .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
+                            .timeline = timeline_new(),
+                            .gaps = g_array_new(FALSE, FALSE, sizeof(Gap)),
+                            .texts = g_string_chunk_new(1 << 16),
+                            .quantities = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+    g_autofree Track *tracks = g_new0(Track, facts->satellite_count);
+    g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
+    Pass pass = {.summary = summary, .tracks = tracks, .steps = steps};
+    start_tracks(&pass);
+    bool read = record_each(record, ALL_EVENTS & ~EVENT_BIT(EVENT_PACKET), take, &pass, error);
+    if (read && pass.observed)
+        read = (summary->proposed_commands = proposals_read(record, error)) != NULL;
+    list_steps(&pass);
+    count_alarms(&pass);
+    timeline_end(summary->timeline, summary->end);
+    g_autofree char *shortfall = shortfall_of(&pass);
+    summary->outcome.cut_short = shortfall != NULL;
+    summary->shortfall = shortfall ? keep(summary, shortfall) : NULL;
+    return read ? g_steal_pointer(&summary) : NULL;
+}
+
+void run_summary_free(RunSummary *summary)
+{
+    if (!summary)
+        return;
+    for (size_t i = 0; i < summary->unit_count; i++)
+        g_array_unref(summary->units[i].attempts);
+    g_free(summary->units);
+    g_ptr_array_unref(summary->steps);
+    g_array_unref(summary->parts);
+    timeline_free(summary->timeline);
+    g_clear_pointer(&summary->proposed_commands, proposals_free);
+    g_array_unref(summary->gaps);
+    g_clear_error(&summary->error);
+    g_string_chunk_free(summary->texts);
+    g_hash_table_unref(summary->quantities);
+    g_free(summary->by_step);
+    g_free(summary);
+}

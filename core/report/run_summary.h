@@ -1,0 +1,118 @@
+/* What one pass over a record keeps for the reports: about a hundred bytes for each result, whose texts stay in the
+ * record until they are written out. */
+#pragma once
+
+#include "record/reader.h"
+#include "report/report.h"
+#include "report/timeline.h"
+
+typedef struct Proposals Proposals;
+typedef struct StepSummary StepSummary;
+
+/* A parameter whose values may be compared between satellites and between runs. */
+typedef struct {
+    const char *name, *unit;
+    bool free_running; /* on each satellite it only ever rose, like a clock */
+    bool fell;
+} Quantity;
+
+/* An event that belongs to an attempt's result. */
+typedef struct {
+    int64_t sequence;
+    const Quantity *quantity; /* NULL unless it is a finding with a number that can be compared */
+    double value;
+    float room;   /* the width of the range that the criterion allows, or 0 */
+    float travel; /* how far it is from its baseline; infinite without one */
+} Part;
+
+/* A result, or an intent that has none, which counts as an error. */
+typedef struct {
+    int64_t sequence, intent; /* of its result and its intent, or 0 */
+    int64_t number;
+    StepSummary *step;
+    float seconds; /* since its window opened */
+    float blind;   /* for how much of that time no packet could have shown the effect */
+    uint32_t first_part, part_count;
+    int satellite;
+    Verdict verdict : 8;
+    bool sent : 1, compared : 1, replaces : 1, replaced : 1;
+} AttemptSummary;
+
+typedef struct {
+    int64_t sequence;
+    int satellite;
+    const Quantity *quantity; /* as in Part */
+    double value;
+} Sample;
+
+/* A row of the procedure, on all satellites and in all rounds. */
+struct StepSummary {
+    int64_t row;
+    const char *label, *place, *action, *command, *description;
+    size_t index;
+    const AttemptSummary **attempts; /* by satellite, then in order */
+    size_t attempt_count;
+    GArray *samples; /* NULL unless it is a `record` row */
+};
+
+/* A satellite that the reports cover. */
+typedef struct {
+    int satellite;
+    const char *id;
+    GArray *attempts;
+    int64_t verdicts[VERDICT_COUNT];
+    int64_t alarms;
+    bool complete;
+    const char *stopped; /* why it gave up, or NULL */
+} SatelliteSummary;
+
+typedef struct {
+    Nanos from, to;
+} Gap;
+
+typedef struct {
+    Record *record;
+    const RunFacts *facts;
+    int only; /* the one satellite that is covered, or NO_SATELLITE */
+    SatelliteSummary *units;
+    size_t unit_count;
+    GPtrArray *steps; /* in the procedure's order */
+    GArray *parts;
+    Timeline *timeline;
+    Proposals *proposed_commands; /* NULL if no command was observed */
+    Nanos start, end;
+    GArray *gaps;
+    Outcome outcome;       /* without a summary */
+    const char *shortfall; /* why the run counts as cut short, or NULL */
+    GError *error;         /* the first failure to read the record again */
+
+    GStringChunk *texts;
+    GHashTable *quantities;
+    const AttemptSummary **by_step;
+} RunSummary;
+
+/* The record must outlive the run summary. */
+RunSummary *run_summary_read(Record *record, int only, GError **error);
+void run_summary_free(RunSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunSummary, run_summary_free)
+
+/* Counts the attempts that no other replaced. */
+void run_summary_count(const StepSummary *step, int64_t verdicts[VERDICT_COUNT]);
+/* Its label and command. The caller frees it. */
+char *run_summary_step_name(const StepSummary *step);
+/* "" for NO_SATELLITE. */
+const char *run_summary_id(const RunSummary *summary, int satellite);
+/* Which verdict stands for several: from 1 for a pass up to a fail. */
+int run_summary_gravity(Verdict verdict);
+/* The sequence number that stands for an attempt. */
+int64_t run_summary_key(const AttemptSummary *attempt);
+
+/* These read the record again, and leave a failure in `error`. */
+
+void run_summary_pick(RunSummary *summary, const GArray *sequences, EventVisitor visit, void *context);
+/* Visits the unit's rows of results.csv. */
+void run_summary_each_result(RunSummary *summary, const SatelliteSummary *unit, EventSink sink);
+/* Copies of the attempt's intent and parts, and last its result; empty after a failure. */
+GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt);
+/* False, with the failure, if the record could not be read again. */
+bool run_summary_check(const RunSummary *summary, GError **error);

@@ -1,0 +1,97 @@
+#include "event/pack.h"
+#include "report/run_summary.h"
+
+void run_summary_count(const StepSummary *step, int64_t verdicts[VERDICT_COUNT])
+{
+    for (size_t i = 0; i < step->attempt_count; i++)
+        verdicts[step->attempts[i]->verdict] += !step->attempts[i]->replaced;
+}
+
+char *run_summary_step_name(const StepSummary *step)
+{
+    return g_strconcat(step->label, " ", *step->command ? step->command : step->action, NULL);
+}
+
+const char *run_summary_id(const RunSummary *summary, int satellite)
+{
+    return satellite == NO_SATELLITE ? "" : summary->facts->satellites[satellite].id;
+}
+
+int run_summary_gravity(Verdict verdict)
+{
+    static const int GRAVITY[VERDICT_COUNT] = {
+        [VERDICT_PASS] = 1,    [VERDICT_UNJUDGED] = 2, [VERDICT_UNPROVEN] = 3, [VERDICT_NOT_RUN] = 4,
+        [VERDICT_SKIPPED] = 5, [VERDICT_ERROR] = 6,    [VERDICT_FAIL] = 7,
+    };
+    return GRAVITY[verdict];
+}
+
+int64_t run_summary_key(const AttemptSummary *attempt)
+{
+    return attempt->sequence ? attempt->sequence : attempt->intent;
+}
+
+void run_summary_pick(RunSummary *summary, const GArray *sequences, EventVisitor visit, void *context)
+{
+    if (!summary->error)
+        record_pick(summary->record, (const int64_t *)sequences->data, sequences->len, visit, context, &summary->error);
+}
+
+static Event cut_off(const Event *intent)
+{
+    Event result = *intent;
+    result.kind = EVENT_RESULT;
+    result.status = verdict_name(VERDICT_ERROR);
+    result.delivery = delivery_name(DELIVERY_UNKNOWN);
+    result.text = "the command may have gone out, and the record holds no result for it";
+    return result;
+}
+
+static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    const EventSink *sink = context;
+    Event result = event->kind == EVENT_INTENT ? cut_off(event) : *event;
+    sink->emit(sink->context, &result);
+}
+
+void run_summary_each_result(RunSummary *summary, const SatelliteSummary *unit, EventSink sink)
+{
+    g_autoptr(GArray) sequences = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), unit->attempts->len);
+    for (guint i = 0; i < unit->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
+        int64_t key = run_summary_key(attempt);
+        if (!attempt->replaced)
+            g_array_append_val(sequences, key);
+    }
+    run_summary_pick(summary, sequences, emit_result, &sink);
+}
+
+static void add_copy(void *events, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    g_ptr_array_add(events, event_copy(event));
+}
+
+GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt)
+{
+    g_autoptr(GArray) sequences = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    if (attempt->intent)
+        g_array_append_val(sequences, attempt->intent);
+    for (uint32_t i = 0; i < attempt->part_count; i++)
+        g_array_append_val(sequences, g_array_index(summary->parts, Part, attempt->first_part + i).sequence);
+    if (attempt->sequence)
+        g_array_append_val(sequences, attempt->sequence);
+    GPtrArray *events = g_ptr_array_new_with_free_func(g_free);
+    run_summary_pick(summary, sequences, add_copy, events);
+    if (events->len != sequences->len) {
+        g_ptr_array_set_size(events, 0);
+    } else if (!attempt->sequence) {
+        Event result = cut_off(events->pdata[0]);
+        add_copy(events, 0, &result);
+    }
+    return events;
+}
+
+bool run_summary_check(const RunSummary *summary, GError **error)
+{
+    return !summary->error || fail(error, "%s", summary->error->message);
+}

@@ -1,0 +1,287 @@
+#include "run/topology.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Sets of indexes. Each is named by its lowest member. */
+static size_t *sets_new(size_t count)
+{
+    size_t *sets = g_new0(size_t, count);
+    for (size_t i = 0; i < count; i++)
+        sets[i] = i;
+    return sets;
+}
+
+static size_t sets_find(size_t *sets, size_t member)
+{
+    while (sets[member] != member) {
+        sets[member] = sets[sets[member]];
+        member = sets[member];
+    }
+    return member;
+}
+
+static void sets_join(size_t *sets, size_t one, size_t other)
+{
+    size_t a = sets_find(sets, one), b = sets_find(sets, other);
+    sets[MAX(a, b)] = MIN(a, b);
+}
+
+/* The index that `key` has in the table. One that is new gets `fresh`. */
+static size_t first_seen(GHashTable *table, const void *key, size_t fresh)
+{
+    void *found;
+    if (g_hash_table_lookup_extended(table, key, NULL, &found))
+        return GPOINTER_TO_SIZE(found);
+    g_hash_table_insert(table, (void *)key, GSIZE_TO_POINTER(fresh));
+    return fresh;
+}
+
+typedef struct {
+    Topology *topology;
+    bool listen_only;
+} Builder;
+
+static const Endpoint *command_endpoint(const Builder *builder, const Link *link)
+{
+    return builder->listen_only || link->command.transport == TRANSPORT_NONE ? NULL : &link->command;
+}
+
+static const Endpoint *telemetry_endpoint(const Link *link)
+{
+    return link->telemetry.transport == TRANSPORT_NONE ? NULL : &link->telemetry;
+}
+
+static const ResolvedEndpoint *site_of(const Topology *topology, const Endpoint *endpoint)
+{
+    return g_hash_table_lookup(topology->sites, endpoint->text);
+}
+
+static ResolvedEndpoint *add_site(Topology *topology, const Endpoint *endpoint)
+{
+    ResolvedEndpoint *site = g_new(ResolvedEndpoint, 1);
+    g_hash_table_insert(topology->sites, (char *)endpoint->text, site);
+    return site;
+}
+
+/* The campaign's check that satellites on one address can be told apart goes by how the address is written. */
+static bool require_one_spelling(GHashTable *by_address, ResolvedEndpoint *site, GError **error)
+{
+    for (size_t i = 0; i < (site->endpoint.transport == TRANSPORT_TCP ? site->count : 1); i++) {
+        g_autofree char *address = address_text(&site->addresses[i]);
+        char *key = g_strdup_printf("%d %s", site->endpoint.transport, address);
+        const ResolvedEndpoint *other = g_hash_table_lookup(by_address, key);
+        g_hash_table_insert(by_address, key, site);
+        if (other && other != site)
+            return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text, site->endpoint.text,
+                        address);
+    }
+    return true;
+}
+
+static bool resolve(Topology *topology, GHashTable *by_address, const Endpoint *endpoint, GError **error)
+{
+    if (!endpoint || site_of(topology, endpoint))
+        return true;
+    ResolvedEndpoint *site = add_site(topology, endpoint);
+    return endpoint_resolve(site, endpoint, error) && require_one_spelling(by_address, site, error);
+}
+
+/* Joins satellites that connect to the same TCP address, or listen on the same unicast port. */
+static bool join_satellites(const Builder *builder, const Campaign *campaign, size_t *sets, GError **error)
+{
+    g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        for (size_t l = 0; l < campaign->satellites[i].link_count; l++) {
+            const Link *link = &campaign->satellites[i].links[l];
+            const Endpoint *command = command_endpoint(builder, link), *telemetry = telemetry_endpoint(link);
+            if (!resolve(builder->topology, by_address, command, error) ||
+                !resolve(builder->topology, by_address, telemetry, error))
+                return false;
+            if (command && command->transport == TRANSPORT_TCP)
+                sets_join(sets, i, first_seen(users, site_of(builder->topology, command), i));
+            if (telemetry && !site_of(builder->topology, telemetry)->one_to_many)
+                sets_join(sets, i, first_seen(users, site_of(builder->topology, telemetry), i));
+        }
+    return true;
+}
+
+static int find_channel(const Builder *builder, WorkerSpec *worker_spec, GHashTable **known, const Endpoint *endpoint,
+                        ChannelRole udp_role)
+{
+    if (!endpoint)
+        return NO_CHANNEL;
+    ChannelSpec port = {endpoint->transport == TRANSPORT_TCP ? CHANNEL_CONNECTS : udp_role,
+                        site_of(builder->topology, endpoint), .socket = -1};
+    size_t index = first_seen(known[port.role], port.site, worker_spec->ports->len);
+    if (index == worker_spec->ports->len)
+        g_array_append_val(worker_spec->ports, port);
+    return (int)index;
+}
+
+static void add_links(const Builder *builder, WorkerSpec *worker_spec)
+{
+    GHashTable *known[CHANNEL_ROLES];
+    for (int role = 0; role < CHANNEL_ROLES; role++)
+        known[role] = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < worker_spec->satellites->len; i++) {
+        const Satellite *satellite = worker_spec->satellites->pdata[i];
+        for (size_t l = 0; l < satellite->link_count; l++) {
+            const Link *link = &satellite->links[l];
+            LinkSpec link_spec = {.satellite = satellite, .link = (int)l};
+            link_spec.command =
+                find_channel(builder, worker_spec, known, command_endpoint(builder, link), CHANNEL_SENDS);
+            link_spec.telemetry = find_channel(builder, worker_spec, known, telemetry_endpoint(link), CHANNEL_LISTENS);
+            g_array_append_val(worker_spec->links, link_spec);
+        }
+    }
+    for (int role = 0; role < CHANNEL_ROLES; role++)
+        g_hash_table_unref(known[role]);
+}
+
+static void group_channels(WorkerSpec *worker_spec)
+{
+    g_autofree size_t *sets = sets_new(worker_spec->ports->len);
+    for (size_t i = 0; i < worker_spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+        if (link_spec->command != NO_CHANNEL && link_spec->telemetry != NO_CHANNEL)
+            sets_join(sets, link_spec->command, link_spec->telemetry);
+    }
+    g_autofree uint32_t *sizes = g_new0(uint32_t, worker_spec->ports->len);
+    for (size_t i = 0; i < worker_spec->ports->len; i++) {
+        ChannelSpec *port = worker_spec_channel(worker_spec, i);
+        port->group = sets_find(sets, i);
+        port->channel = sizes[port->group]++;
+    }
+}
+
+static Topology *topology_empty(size_t most_worker_specs)
+{
+    Topology *topology = g_new0(Topology, 1);
+    topology->sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    topology->worker_specs = g_new0(WorkerSpec, most_worker_specs);
+    return topology;
+}
+
+static void add_worker_spec(Topology *topology)
+{
+    topology->worker_specs[topology->worker_spec_count++] = (WorkerSpec){
+        g_ptr_array_new(), g_array_new(false, false, sizeof(ChannelSpec)), g_array_new(false, false, sizeof(LinkSpec))};
+}
+
+static void add_channels(const Builder *builder)
+{
+    Topology *topology = builder->topology;
+    for (size_t i = 0; i < topology->worker_spec_count; i++) {
+        add_links(builder, &topology->worker_specs[i]);
+        group_channels(&topology->worker_specs[i]);
+        topology->channel_count += topology->worker_specs[i].ports->len;
+    }
+}
+
+Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error)
+{
+    g_autoptr(Topology) topology = topology_empty(campaign->satellite_count);
+    Builder builder = {topology, listen_only};
+    g_autofree size_t *sets = sets_new(campaign->satellite_count);
+    if (!join_satellites(&builder, campaign, sets, error))
+        return NULL;
+
+    g_autoptr(GHashTable) worker_specs = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        size_t index = first_seen(worker_specs, GSIZE_TO_POINTER(sets_find(sets, i)), topology->worker_spec_count);
+        if (index == topology->worker_spec_count)
+            add_worker_spec(topology);
+        g_ptr_array_add(topology->worker_specs[index].satellites, &campaign->satellites[i]);
+    }
+    add_channels(&builder);
+    return g_steal_pointer(&topology);
+}
+
+Topology *topology_offline(const Satellite *satellites, size_t count)
+{
+    Topology *topology = topology_empty(1);
+    add_worker_spec(topology);
+    for (const Satellite *satellite = satellites; satellite < satellites + count; satellite++) {
+        g_ptr_array_add(topology->worker_specs->satellites, (Satellite *)satellite);
+        for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
+            const Endpoint *sides[] = {&link->command, &link->telemetry};
+            for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+                if (sides[i]->transport != TRANSPORT_NONE && !site_of(topology, sides[i]))
+                    endpoint_spell_out(add_site(topology, sides[i]), sides[i]);
+        }
+    }
+    add_channels(&(Builder){topology, false});
+    return topology;
+}
+
+static uint32_t channel_of(const WorkerSpec *worker_spec, int port)
+{
+    return port == NO_CHANNEL ? SATRUN_NO_CHANNEL : worker_spec_channel(worker_spec, port)->channel;
+}
+
+Adapter *worker_spec_open_adapter(const WorkerSpec *worker_spec, size_t group, const AdapterEvents *events,
+                                  void *context, GError **error)
+{
+    g_autoptr(Adapter) adapter = NULL;
+    for (size_t i = 0; i < worker_spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+        if (link_spec_channel(link_spec) == NO_CHANNEL ||
+            worker_spec_channel(worker_spec, link_spec_channel(link_spec))->group != group)
+            continue;
+        const PluginUse *use = link_spec->satellite->links[link_spec->link].adapter;
+        adapter = adapter ? adapter : adapter_open(use, SATRUN_GROUND, events, context, error);
+        if (!adapter || !adapter_add(adapter, use, channel_of(worker_spec, link_spec->command),
+                                     channel_of(worker_spec, link_spec->telemetry), error))
+            return NULL;
+    }
+    return g_steal_pointer(&adapter);
+}
+
+/* The workers of a run that was killed just now take a moment to let go of their ports. */
+static int listen_patiently(const ResolvedEndpoint *site, GError **error)
+{
+    for (int tries = 0; tries < 25; tries++) {
+        int socket = socket_listen(site, NULL);
+        if (socket >= 0)
+            return socket;
+        if (errno != EADDRINUSE)
+            break;
+        g_usleep(20000);
+    }
+    return socket_listen(site, error);
+}
+
+bool topology_open(Topology *topology, GError **error)
+{
+    for (size_t i = 0; i < topology->worker_spec_count; i++)
+        for (size_t p = 0; p < topology->worker_specs[i].ports->len; p++) {
+            ChannelSpec *port = worker_spec_channel(&topology->worker_specs[i], p);
+            if (port->role == CHANNEL_CONNECTS)
+                continue;
+            port->socket =
+                port->role == CHANNEL_LISTENS ? listen_patiently(port->site, error) : socket_sender(port->site, error);
+            if (port->socket < 0)
+                return false;
+        }
+    return true;
+}
+
+void topology_free(Topology *topology)
+{
+    if (!topology)
+        return;
+    for (size_t i = 0; i < topology->worker_spec_count; i++) {
+        WorkerSpec *worker_spec = &topology->worker_specs[i];
+        for (size_t p = 0; p < worker_spec->ports->len; p++)
+            if (worker_spec_channel(worker_spec, p)->socket >= 0)
+                close(worker_spec_channel(worker_spec, p)->socket);
+        g_ptr_array_unref(worker_spec->satellites);
+        g_array_unref(worker_spec->ports);
+        g_array_unref(worker_spec->links);
+    }
+    g_hash_table_unref(topology->sites);
+    g_free(topology->worker_specs);
+    g_free(topology);
+}

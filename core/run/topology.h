@@ -1,0 +1,66 @@
+/* Which satellites share a worker, and which of their links share a socket or an adapter. */
+#pragma once
+
+#include "campaign/campaign.h"
+#include "link/socket.h"
+#include "plugin/adapter.h"
+
+typedef enum { CHANNEL_LISTENS, CHANNEL_SENDS, CHANNEL_CONNECTS, CHANNEL_ROLES } ChannelRole;
+enum { NO_CHANNEL = -1 };
+
+typedef struct {
+    ChannelRole role;
+    const ResolvedEndpoint *site;
+    int socket;       /* for UDP, after topology_open; otherwise -1 */
+    size_t group;     /* the lowest index among the ports that one adapter serves together with this one */
+    uint32_t channel; /* that adapter's number for it */
+} ChannelSpec;
+
+/* One link of one satellite. */
+typedef struct {
+    const Satellite *satellite;
+    int link;
+    int command, telemetry; /* indexes into the worker spec's ports, or NO_CHANNEL */
+} LinkSpec;
+
+/* What one worker serves. */
+typedef struct {
+    GPtrArray *satellites;
+    GArray *ports;
+    GArray *links; /* one for each link, in the order of `satellites` */
+} WorkerSpec;
+
+typedef struct {
+    WorkerSpec *worker_specs;
+    size_t worker_spec_count, channel_count;
+    GHashTable *sites;
+} Topology;
+
+/* Looks up every host. With `listen_only`, links get no port that only commands need. */
+Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error);
+/* One worker spec for these satellites, whose hosts must be addresses. It asks nothing of the network. */
+Topology *topology_offline(const Satellite *satellites, size_t count);
+/* Opens the UDP sockets. */
+bool topology_open(Topology *topology, GError **error);
+void topology_free(Topology *topology);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
+
+static inline ChannelSpec *worker_spec_channel(const WorkerSpec *worker_spec, size_t index)
+{
+    return &g_array_index(worker_spec->ports, ChannelSpec, index);
+}
+
+static inline const LinkSpec *worker_spec_link(const WorkerSpec *worker_spec, size_t index)
+{
+    return &g_array_index(worker_spec->links, LinkSpec, index);
+}
+
+/* The port whose group's adapter serves the link spec, or NO_CHANNEL. */
+static inline int link_spec_channel(const LinkSpec *link_spec)
+{
+    return link_spec->command == NO_CHANNEL ? link_spec->telemetry : link_spec->command;
+}
+
+/* The adapter for a group of ports. It numbers the group's link specs in their order. */
+Adapter *worker_spec_open_adapter(const WorkerSpec *worker_spec, size_t group, const AdapterEvents *events,
+                                  void *context, GError **error);

@@ -1,0 +1,70 @@
+/* The parts that join a worker's channels, adapters and runners. worker links.c makes them, and worker adapter.c works
+ * them. */
+#pragma once
+
+#include "link/channel.h"
+#include "plugin/adapter.h"
+#include "run/worker_private.h"
+
+enum { LINK_COUNTERS = 8 };
+
+/* An adapter, with the ports and links that it serves. */
+typedef struct {
+    Worker *worker;
+    Adapter *adapter;            /* NULL if it could not be opened */
+    GPtrArray *channels, *links; /* by the adapter's numbers for channels and satellites */
+    char *failure;               /* why not */
+    Nanos now;                   /* the time of the adapter's present call */
+    bool unsettled;              /* a link may have gone up or down */
+} WorkerAdapter;
+
+/* A port, opened. */
+typedef struct {
+    const ChannelSpec *port;
+    WorkerAdapter *worker_adapter;
+    uint32_t number;
+    Channel *channel;
+    bool deaf; /* what comes in is thrown away */
+    bool was_up;
+    bool tried; /* it has come up, or failed to */
+    char *why;  /* it is not ready */
+} WorkerChannel;
+
+typedef enum { LINK_UNTOLD, LINK_UP, LINK_DOWN } LinkState;
+
+/* A link spec, opened. */
+typedef struct {
+    WorkerSatellite *seat;
+    int link;
+    WorkerAdapter *worker_adapter; /* NULL without a port */
+    uint32_t number;
+    WorkerChannel *command, *telemetry;
+    LinkState state;
+    bool telemetry_down;
+
+    /* The command that was last framed. */
+    GByteArray *bytes;
+    GArray *sizes;
+    uint32_t id;
+    uint64_t sequence;
+    Receipt receipt;
+
+    uint64_t packets, commands, told[LINK_COUNTERS];
+} WorkerLink;
+
+struct WorkerLinks {
+    GPtrArray *adapters;
+    WorkerChannel *channels;
+    WorkerLink *links;
+    size_t channel_count;
+    Nanos tick_at;
+};
+
+static inline WorkerLink *satellite_link(const WorkerSatellite *seat, size_t link)
+{
+    return &seat->worker->worker_links->links[seat->first_link + link];
+}
+
+/* Their contexts are a WorkerAdapter and a WorkerChannel. */
+extern const AdapterEvents WORKER_ADAPTER_EVENTS;
+extern const ChannelEvents WORKER_CHANNEL_EVENTS;

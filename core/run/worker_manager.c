@@ -1,0 +1,369 @@
+#include "run/worker_manager.h"
+
+#include "event/pack.h"
+#include "link/clock.h"
+#include "run/hang_check.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    /* From its fourth death on, a worker spec gets a new worker only while its cleanup gets on. */
+    DEATHS_WITHOUT_PROGRESS = 4,
+    MOST_DEATHS = 100,
+    EVENT_BUFFER = 4 << 20,
+};
+
+struct WorkerManager {
+    struct event_base *base;
+    const WorkerManagerEvents *events;
+    WorkerSetup setup;
+    char *death;
+    bool done;
+    GByteArray *inbox, *outbox;
+    bool flush_due;
+
+    /* Of the present worker. */
+    pid_t pid; /* 0 if there is none */
+    int socket;
+    struct event *readable, *writable;
+    uint64_t received;
+    HangCheck hang_check;
+    int idle_deaths; /* workers in a row that died with no command sent and no row passed over */
+    bool garbled;
+};
+
+WorkerManager *worker_manager_new(struct event_base *base, const WorkerSetup *setup, const WorkerManagerEvents *events)
+{
+    WorkerManager *manager = g_new(WorkerManager, 1);
+    *manager = (WorkerManager){
+        .base = base, .events = events, .setup = *setup, .inbox = g_byte_array_new(), .outbox = g_byte_array_new()};
+    manager->setup.unsent = g_new0(int64_t, setup->worker_spec->satellites->len);
+    return manager;
+}
+
+static size_t satellite_count(const WorkerManager *manager)
+{
+    return manager->setup.worker_spec->satellites->len;
+}
+
+static size_t shared_state_size(const WorkerManager *manager)
+{
+    return sizeof(SharedState) + satellite_count(manager) * sizeof(int64_t);
+}
+
+/* satellite_count if there is none. */
+static size_t next_unfinished(const WorkerManager *manager, size_t seat)
+{
+    Satellite *const *satellites = (Satellite **)manager->setup.worker_spec->satellites->pdata;
+    while (seat < satellite_count(manager) && manager->setup.progress[satellites[seat]->index].finished)
+        seat++;
+    return seat;
+}
+
+static bool all_finished(const WorkerManager *manager)
+{
+    return next_unfinished(manager, 0) == satellite_count(manager);
+}
+
+static void finish(WorkerManager *manager)
+{
+    manager->done = true;
+    manager->events->done(manager->events->context);
+}
+
+static void set_death(WorkerManager *manager, char *death)
+{
+    g_free(manager->death);
+    manager->setup.death = manager->death = death;
+    manager->setup.deaths++;
+}
+
+static void abandon_satellites(WorkerManager *manager)
+{
+    for (size_t seat = 0; (seat = next_unfinished(manager, seat)) < satellite_count(manager); seat++) {
+        RunnerSetup setup =
+            worker_runner_setup(&manager->setup, seat, (EventSink){manager->events->take, manager->events->context});
+        /* The events that follow replace the position. */
+        g_autofree char *position = g_strdup(setup.position);
+        setup.position = position;
+        runner_abandon(&setup, clock_now());
+    }
+    finish(manager);
+}
+
+static int compare_satellite(const void *index, const void *satellite)
+{
+    return *(const int *)index - (int)(*(const Satellite *const *)satellite)->index;
+}
+
+static void on_event(void *context, const Event *event)
+{
+    WorkerManager *manager = context;
+    const GPtrArray *satellites = manager->setup.worker_spec->satellites;
+    manager->garbled |= event->satellite < 0 || !bsearch(&event->satellite, satellites->pdata, satellites->len,
+                                                         sizeof(void *), compare_satellite);
+    if (manager->garbled)
+        return;
+    if (event->kind == EVENT_INTENT)
+        manager->idle_deaths = 0;
+    manager->events->take(manager->events->context, event);
+}
+
+static void deliver(WorkerManager *manager)
+{
+    if (!post_deliver(manager->inbox, (EventSink){on_event, manager}))
+        manager->garbled = true;
+}
+
+static ssize_t receive(WorkerManager *manager)
+{
+    ssize_t size = post_receive(manager->socket, manager->inbox);
+    if (size > 0) {
+        manager->received += size;
+        deliver(manager);
+    }
+    return size;
+}
+
+/* Returns the status from waitpid. A worker that is already on its way out keeps its own. */
+static int kill_worker(const WorkerManager *manager)
+{
+    int status = 0;
+    kill(manager->pid, SIGKILL);
+    while (waitpid(manager->pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+static void take_last_events(WorkerManager *manager)
+{
+    while (receive(manager) > 0) {
+    }
+    Bytes unsent = post_unsent(manager->setup.shared_state, manager->received);
+    g_byte_array_append(manager->inbox, unsent.data, unsent.size);
+    deliver(manager);
+    for (size_t seat = 0; seat < satellite_count(manager); seat++)
+        manager->setup.unsent[seat] = manager->setup.shared_state->unsent[seat];
+}
+
+static void forget_worker(WorkerManager *manager)
+{
+    event_free(manager->readable);
+    event_free(manager->writable);
+    close(manager->socket);
+    munmap(manager->setup.shared_state, shared_state_size(manager));
+    g_byte_array_set_size(manager->inbox, 0);
+    manager->pid = 0;
+}
+
+static char *describe_death(const WorkerManager *manager, int status, bool hung)
+{
+    const SharedState *shared_state = manager->setup.shared_state;
+    if (shared_state->last_words[0])
+        return g_utf8_make_valid(shared_state->last_words,
+                                 (gssize)strnlen(shared_state->last_words, sizeof shared_state->last_words));
+    g_autofree char *end = manager->garbled ? g_strdup("sent nonsense")
+                           : hung ? g_strdup_printf("hung for %d s and was killed", manager->hang_check.silence)
+                                  : active_plugin_describe_end(status);
+    const PluginInfo *plugin = active_plugin_plugin(manager->setup.run->campaign->host, &shared_state->active_plugin);
+    return plugin ? g_strdup_printf("plugin %s (%s) %s", plugin->name, plugin->path, end)
+                  : g_strconcat("the worker process ", end, NULL);
+}
+
+static void on_worker_end(WorkerManager *manager, bool hung)
+{
+    int status = kill_worker(manager);
+    take_last_events(manager);
+    set_death(manager, describe_death(manager, status, hung));
+    manager->setup.earlier_culprit = manager->setup.culprit;
+    manager->setup.culprit = manager->setup.shared_state->advancing;
+    if (manager->setup.culprit && manager->setup.deaths >= DEATHS_TO_PASS_OVER_A_ROW)
+        manager->idle_deaths = 0;
+    forget_worker(manager);
+    manager->events->settle(manager->events->context);
+    g_byte_array_set_size(manager->outbox, 0);
+
+    if (all_finished(manager) && status != 0)
+        manager->events->take(manager->events->context,
+                              &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(), .name = "worker", .status = "alarm",
+                                       .text = manager->death});
+    if (++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS)
+        abandon_satellites(manager);
+    else
+        worker_manager_start(manager);
+}
+
+static void on_readable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    WorkerManager *manager = context;
+    ssize_t size = receive(manager);
+    if (size == 0 || (size < 0 && errno != EAGAIN) || manager->garbled)
+        on_worker_end(manager, false);
+}
+
+static void on_writable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    worker_manager_flush(context);
+}
+
+static void write_outbox(WorkerManager *manager)
+{
+    if (manager->outbox->len == 0)
+        return;
+    ssize_t size = send(manager->socket, manager->outbox->data, manager->outbox->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (size < 0 && errno != EAGAIN)
+        return;
+    g_byte_array_remove_range(manager->outbox, 0, MAX(size, 0));
+    if (manager->outbox->len > 0)
+        event_add(manager->writable, NULL);
+}
+
+void worker_manager_flush(WorkerManager *manager)
+{
+    manager->flush_due = false;
+    if (manager->pid)
+        write_outbox(manager);
+}
+
+bool worker_manager_post(WorkerManager *manager, const Event *message)
+{
+    event_pack(manager->outbox, message);
+    bool first = !manager->flush_due;
+    manager->flush_due = true;
+    return first;
+}
+
+static int compare_descriptors(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* The supervisor's descriptors would keep its claims, its folder and other worker specs' ports taken. */
+static void close_all_but(const WorkerSpec *worker_spec, int socket)
+{
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
+    g_array_append_val(kept, socket);
+    for (size_t i = 0; i < worker_spec->ports->len; i++)
+        g_array_append_val(kept, worker_spec_channel(worker_spec, i)->socket);
+    g_array_sort(kept, compare_descriptors);
+    int next = STDERR_FILENO + 1;
+    for (size_t i = 0; i < kept->len; i++) {
+        int descriptor = g_array_index(kept, int, i);
+        if (descriptor > next)
+            close_range(next, descriptor - 1, 0);
+        next = MAX(next, descriptor + 1);
+    }
+    closefrom(next);
+}
+
+G_NORETURN static void become_worker(const WorkerManager *manager, int socket, pid_t supervisor, const sigset_t *mask)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != supervisor)
+        _exit(EXIT_FAILURE);
+    /* Ctrl-C reaches the whole process group, and it is for the supervisor to act on it. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    close_all_but(manager->setup.worker_spec, socket);
+    worker_main(&manager->setup, socket);
+}
+
+/* Takes over both ends of the pair. */
+static bool fork_worker(WorkerManager *manager, const int pair[2])
+{
+    /* A worker that has to wait for its supervisor reads no telemetry, so a burst of events needs room. */
+    setsockopt(pair[1], SOL_SOCKET, SO_SNDBUF, &(int){EVENT_BUFFER}, sizeof(int));
+    manager->socket = pair[0];
+    manager->readable = event_new(manager->base, pair[0], EV_READ | EV_PERSIST, on_readable, manager);
+    manager->writable = event_new(manager->base, pair[0], EV_WRITE, on_writable, manager);
+    manager->received = 0;
+    manager->hang_check = (HangCheck){0};
+    manager->garbled = false;
+    event_add(manager->readable, NULL);
+    write_outbox(manager);
+
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    fflush(NULL);
+    pid_t supervisor = getpid();
+    manager->pid = fork();
+    if (manager->pid == 0)
+        become_worker(manager, pair[1], supervisor, &mask);
+    int cause = errno;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    close(pair[1]);
+    if (manager->pid > 0)
+        /* Later workers get no view of it. */
+        madvise(manager->setup.shared_state, shared_state_size(manager), MADV_DONTFORK);
+    else
+        forget_worker(manager);
+    errno = cause;
+    return manager->pid;
+}
+
+static bool spawn(WorkerManager *manager)
+{
+    int pair[2];
+    manager->setup.shared_state =
+        mmap(NULL, shared_state_size(manager), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (manager->setup.shared_state == MAP_FAILED)
+        return false;
+    for (size_t seat = 0; seat < satellite_count(manager); seat++)
+        manager->setup.shared_state->unsent[seat] = manager->setup.unsent[seat];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0)
+        return fork_worker(manager, pair);
+    munmap(manager->setup.shared_state, shared_state_size(manager));
+    return false;
+}
+
+void worker_manager_start(WorkerManager *manager)
+{
+    if (all_finished(manager)) {
+        finish(manager);
+    } else if (!spawn(manager)) {
+        set_death(manager, g_strconcat("no worker process could be started: ", g_strerror(errno), NULL));
+        abandon_satellites(manager);
+    }
+}
+
+void worker_manager_watch(WorkerManager *manager)
+{
+    if (manager->pid && hang_check_has_stopped(&manager->hang_check, manager->pid, manager->setup.shared_state))
+        on_worker_end(manager, true);
+}
+
+void worker_manager_abandon(WorkerManager *manager, const char *why)
+{
+    if (manager->done)
+        return;
+    if (manager->pid) {
+        kill_worker(manager);
+        take_last_events(manager);
+        forget_worker(manager);
+    }
+    set_death(manager, g_strdup(why));
+    abandon_satellites(manager);
+}
+
+void worker_manager_free(WorkerManager *manager)
+{
+    if (manager->pid) {
+        kill_worker(manager);
+        forget_worker(manager);
+    }
+    g_byte_array_unref(manager->inbox);
+    g_byte_array_unref(manager->outbox);
+    g_free(manager->setup.unsent);
+    g_free(manager->death);
+    g_free(manager);
+}

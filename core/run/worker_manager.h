@@ -1,0 +1,31 @@
+/* The supervisor's side of a worker spec: starts its worker, carries its post, and replaces it when it dies or hangs.
+ */
+#pragma once
+
+#include "run/worker.h"
+
+typedef struct WorkerManager WorkerManager;
+
+typedef struct {
+    void *context;
+    /* Takes an event, and must note it in the satellite's Progress at once. */
+    void (*take)(void *context, const Event *event);
+    /* Deals with all the events taken so far, so that nothing that is meant for a dead worker reaches the next. */
+    void (*settle)(void *context);
+    /* The worker manager has no worker left, and will start none. */
+    void (*done)(void *context);
+} WorkerManagerEvents;
+
+/* `setup` is copied, and its members from `death` on are the worker manager's to set. `events` is kept. */
+WorkerManager *worker_manager_new(struct event_base *base, const WorkerSetup *setup, const WorkerManagerEvents *events);
+/* Kills the worker, if there is one. */
+void worker_manager_free(WorkerManager *manager);
+
+void worker_manager_start(WorkerManager *manager);
+/* Queues a message for the worker. True if it is the first since worker_manager_flush. */
+bool worker_manager_post(WorkerManager *manager, const Event *message);
+void worker_manager_flush(WorkerManager *manager);
+/* Call it once a second. Seconds in which the supervisor itself stood still then do not count against a worker. */
+void worker_manager_watch(WorkerManager *manager);
+/* Ends the worker at once, and gives up all that its satellites had left to do. */
+void worker_manager_abandon(WorkerManager *manager, const char *why);

@@ -1,0 +1,152 @@
+#include "tui/screen_private.h"
+
+#include "link/clock.h"
+
+enum { MOST_DETAIL_LINES = 6 };
+
+static char *item_text(const Screen *screen, const Item *item, Tone *tone)
+{
+    const json_t *json = item->json;
+    g_autofree char *age = view_span(message_number(screen->view, "now") - message_number(json, "at"));
+    const char *word = "QUESTION", *subject = message_text(json, "step"), *text = message_text(json, "text");
+    const char *remark = "";
+    *tone = TONE_ASKING;
+    if (item->kind == ITEM_FAILURE) {
+        word = message_text(json, "verdict");
+        text = message_text(json, "reason");
+        *tone = TONE_TROUBLE;
+    } else if (item->kind == ITEM_ALARM) {
+        bool red = g_str_equal(message_text(json, "level"), "alarm"), seen = message_flag(json, "acknowledged");
+        word = seen ? message_text(json, "level") : red ? "ALARM" : "WARNING";
+        remark = seen ? " (acknowledged)" : message_flag(json, "active") ? "" : " (cleared)";
+        subject = strstr(text, message_text(json, "name")) ? "" : message_text(json, "name");
+        *tone = seen ? TONE_QUIET : red ? TONE_TROUBLE : TONE_WARNING;
+    }
+    return g_strdup_printf("%-8s %6s %s%s%s%s: %s", word, age, view_whose(json), remark, *subject ? " " : "", subject,
+                           text);
+}
+
+static void put_lines(int first, const GPtrArray *lines, Tone tone)
+{
+    for (guint i = 0; i < lines->len; i++)
+        window_put(first + (int)i, tone, false, lines->pdata[i]);
+}
+
+static char *ending(const Screen *screen)
+{
+    const json_t *run = json_object_get(screen->view, "run");
+    const char *why = message_text(run, "why");
+    if (!view_is_over(screen->view))
+        return g_strdup("The connection is lost: the run was killed, or this console fell behind. Press q to leave.");
+    return g_strdup_printf("The run is over (%s%s%s). Press q to leave.", message_text(run, "state"), *why ? ": " : "",
+                           why);
+}
+
+/* Returns its first line. */
+static int draw_foot(Screen *screen)
+{
+    size_t width = window_width();
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    Tone tone = TONE_ASKING;
+    if (!screen->connected) {
+        g_autofree char *text = ending(screen);
+        view_wrap(lines, text, width);
+    } else if (screen_is_waiting(screen)) {
+        view_wrap(lines, "...", width);
+    } else if (screen->prompt) {
+        g_ptr_array_extend_and_steal(lines, prompt_lines(screen->prompt, width, MAX(window_height() - 1, 1)));
+        char *typed = g_ptr_array_steal_index(lines, lines->len - 1);
+        g_ptr_array_add(lines, g_strconcat(typed, "_", NULL));
+        g_free(typed);
+        g_ptr_array_insert(lines, 0, g_strdup("-- Esc goes back --"));
+    } else {
+        tone = TONE_QUIET;
+        view_wrap(lines, "p pause  s step  c continue  x abort  a acknowledge  (capitals: all satellites)", width);
+        view_wrap(lines, "Enter answer  Tab other list  arrows move  q leave (the run goes on)", width);
+    }
+    int first = window_height() - (int)lines->len;
+    put_lines(first, lines, tone);
+    if (screen->notice)
+        window_put(--first, TONE_WARNING, false, screen->notice);
+    return first;
+}
+
+/* The selected item in full, if one line cuts it. Returns the first line. */
+static int draw_detail(const Screen *screen, int end)
+{
+    if (!screen->in_items || screen->prompt)
+        return end;
+    Tone tone;
+    g_autofree char *text = item_text(screen, screen_selected_item(screen), &tone);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    view_wrap(lines, text, window_width());
+    if (lines->len < 2 || end < 2 * MOST_DETAIL_LINES)
+        return end;
+    g_ptr_array_set_size(lines, (int)MIN(lines->len, MOST_DETAIL_LINES));
+    put_lines(end - (int)lines->len, lines, TONE_PLAIN);
+    return end - (int)lines->len;
+}
+
+static char *place_in_list(const Scroll *list, size_t count)
+{
+    if ((size_t)list->shown == count)
+        return g_strdup("");
+    return g_strdup_printf("[%d-%d of %zu]  ", list->first + 1, list->first + list->shown, count);
+}
+
+static void draw_items(Screen *screen, int first, int lines)
+{
+    Scroll *list = &screen->item_list;
+    scroll_fit(list, (int)screen->items->len, lines - 1);
+    g_autofree char *place = place_in_list(list, screen->items->len);
+    g_autofree char *heading = g_strconcat(place, "QUESTIONS, ALARMS AND FAILURES", NULL);
+    window_put(first, TONE_QUIET, false, heading);
+    for (int i = list->first; i < list->first + list->shown; i++) {
+        Tone tone;
+        g_autofree char *text = item_text(screen, &g_array_index(screen->items, Item, i), &tone);
+        window_put(++first, tone, screen->in_items && i == list->selected, text);
+    }
+}
+
+static void draw_satellites(Screen *screen, int lines)
+{
+    const json_t *satellites = view_satellites(screen->view);
+    Scroll *list = &screen->satellite_list;
+    scroll_fit(list, (int)json_array_size(satellites), lines);
+    Tone tone;
+    g_autofree char *totals = view_totals(screen->view, &tone);
+    g_autofree char *place = place_in_list(list, json_array_size(satellites));
+    g_autofree char *head =
+        g_strdup_printf("%s%s  %s", place, totals, message_text(json_object_get(screen->view, "run"), "title"));
+    window_put(0, tone, true, head);
+
+    ViewTable table = view_table(screen->view, window_width());
+    g_autofree char *headings = view_row(&table, NULL);
+    if (lines >= 0)
+        window_put(1, TONE_QUIET, false, headings);
+    for (int i = list->first; i < list->first + list->shown; i++) {
+        const json_t *satellite = json_array_get(satellites, i);
+        g_autofree char *row = view_row(&table, satellite);
+        window_put(2 + i - list->first, view_satellite_tone(satellite), !screen->in_items && i == list->selected, row);
+    }
+}
+
+void screen_draw(Screen *screen)
+{
+    if (screen_is_waiting(screen) && clock_now() >= prompt_due(screen->prompt)) {
+        window_discard_keys();
+        prompt_show(screen->prompt);
+    }
+    window_erase();
+    int end = draw_detail(screen, draw_foot(screen));
+    int room = end - 2, satellites = (int)json_array_size(view_satellites(screen->view));
+    int wanted = screen->items->len ? (int)screen->items->len + 1 : 0;
+    int item_lines = MIN(wanted, MAX(room - satellites - 1, screen->in_items ? room / 2 : room / 3));
+    if (item_lines < 2)
+        item_lines = 0;
+    if (end > 0)
+        draw_satellites(screen, room - item_lines);
+    if (item_lines)
+        draw_items(screen, MIN(end - item_lines, 3 + satellites), item_lines);
+    window_show();
+}

@@ -1,0 +1,253 @@
+#include "tui/view.h"
+
+#include "input/text.h"
+
+void view_merge(json_t *view, json_t *message)
+{
+    const char *type = message_text(message, "type");
+    if (!g_str_equal(type, "snapshot") && !g_str_equal(type, "update"))
+        return;
+    json_t *known = json_object_get(view, "satellites"), *changed = json_object_get(message, "satellites");
+    g_autoptr(json_t) satellites = known ? json_incref(known) : json_copy(changed);
+    for (size_t i = 0; i < json_array_size(changed); i++) {
+        json_t *satellite = json_array_get(changed, i);
+        json_array_set(satellites, json_integer_value(json_object_get(satellite, "index")), satellite);
+    }
+    json_object_update(view, message);
+    json_object_set(view, "satellites", satellites);
+}
+
+const json_t *view_satellites(const json_t *view)
+{
+    return json_object_get(view, "satellites");
+}
+
+const json_t *view_questions(const json_t *view)
+{
+    return json_object_get(view, "questions");
+}
+
+const json_t *view_alarms(const json_t *view)
+{
+    return json_object_get(json_object_get(view, "alarms"), "list");
+}
+
+const json_t *view_failures(const json_t *view)
+{
+    return json_object_get(view, "failures");
+}
+
+bool view_is_over(const json_t *view)
+{
+    const json_t *run = json_object_get(view, "run");
+    return run && !g_str_equal(message_text(run, "state"), "running");
+}
+
+static int64_t count_of(const json_t *satellite, const char *verdict)
+{
+    return message_number(json_object_get(satellite, "counts"), verdict);
+}
+
+static int64_t failures_of(const json_t *satellite)
+{
+    return count_of(satellite, "fail") + count_of(satellite, "error");
+}
+
+Tone view_satellite_tone(const json_t *satellite)
+{
+    const char *state = message_text(satellite, "state");
+    if (g_str_equal(state, "asking"))
+        return TONE_ASKING;
+    if (failures_of(satellite))
+        return TONE_TROUBLE;
+    if (g_str_equal(state, "paused") || g_str_equal(state, "stopped") || count_of(satellite, "skipped"))
+        return TONE_WARNING;
+    return message_flag(satellite, "finished") ? TONE_GOOD : TONE_PLAIN;
+}
+
+char *view_span(Nanos span)
+{
+    long tenths = MAX(span, 0) / (NANOS_PER_SECOND / 10), seconds = tenths / 10, minutes = seconds / 60;
+    if (seconds < 10)
+        return g_strdup_printf("%ld.%lds", seconds, tenths % 10);
+    if (seconds < 60)
+        return g_strdup_printf("%lds", seconds);
+    if (minutes < 60)
+        return g_strdup_printf("%ldm%02lds", minutes, seconds % 60);
+    if (minutes < 24 * 60L)
+        return g_strdup_printf("%ldh%02ldm", minutes / 60, minutes % 60);
+    return g_strdup_printf("%ldd%02ldh", minutes / 60 / 24, minutes / 60 % 24);
+}
+
+static char *id_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    return g_strdup(message_text(satellite, "id"));
+}
+
+static char *state_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    /* What is awaited must survive the narrow column. */
+    const char *state = message_text(satellite, "state");
+    return g_str_has_prefix(state, "awaiting ") ? g_strconcat(strchr(state, ' ') + 1, "?", NULL) : g_strdup(state);
+}
+
+static char *step_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    return g_strdup(message_text(satellite, "step"));
+}
+
+static int percent_done(const json_t *satellite)
+{
+    double share = json_number_value(json_object_get(satellite, "progress"));
+    return (int)(100 * CLAMP(share, 0, 1));
+}
+
+static char *bar_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    int tenths = percent_done(satellite) / 10;
+    return g_strdup_printf("%.*s%.*s", tenths, "##########", 10 - tenths, "..........");
+}
+
+static char *done_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    return g_strdup_printf("%d%%", percent_done(satellite));
+}
+
+static char *left_cell(Nanos now, const json_t *satellite)
+{
+    Nanos until = message_number(satellite, "until");
+    return until ? view_span(until - now) : g_strdup("");
+}
+
+static char *age_cell(Nanos now, const json_t *satellite)
+{
+    Nanos heard = message_number(satellite, "heard");
+    return message_flag(satellite, "finished") ? g_strdup("") : heard ? view_span(now - heard) : g_strdup("none");
+}
+
+static char *count_cell(int64_t count)
+{
+    return count < 100000 ? g_strdup_printf("%d", (int)count) : g_strdup_printf("%" G_GINT64_FORMAT "k", count / 1000);
+}
+
+static char *passed_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    return count_cell(count_of(satellite, "pass"));
+}
+
+static char *failed_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
+{
+    return count_cell(failures_of(satellite));
+}
+
+enum { WIDTH_OF_IDS = 0, WIDTH_LEFT_OVER = 1000, WIDEST_STEP = 60 };
+
+typedef struct {
+    const char *heading;
+    char *(*make)(Nanos now, const json_t *satellite);
+    size_t width;
+    size_t needs; /* cells of the window beside the ids */
+    bool number;
+} TableColumn;
+
+static const TableColumn COLUMNS[] = {
+    {"SATELLITE", id_cell, WIDTH_OF_IDS, 0, false},
+    {"STATE", state_cell, 10, 22, false},
+    {"STEP", step_cell, WIDTH_LEFT_OVER, 34, false},
+    {"PROGRESS", bar_cell, 10, 80, false},
+    {"DONE", done_cell, 4, 0, true},
+    {"LEFT", left_cell, 6, 54, true},
+    {"TM AGE", age_cell, 6, 61, true},
+    {"PASS", passed_cell, 5, 46, true},
+    {"FAIL", failed_cell, 5, 0, true},
+};
+
+ViewTable view_table(const json_t *view, size_t width)
+{
+    size_t widest = strlen(COLUMNS[0].heading);
+    for (size_t i = 0; i < json_array_size(view_satellites(view)); i++) {
+        g_autofree char *id = text_safe(message_text(json_array_get(view_satellites(view), i), "id"));
+        widest = MAX(widest, text_width(id));
+    }
+    return (ViewTable){width, MIN(widest, width / 3), message_number(view, "now")};
+}
+
+static size_t left_over(const ViewTable *table)
+{
+    size_t room = table->width - table->id_width, left = room - 1;
+    for (const TableColumn *column = COLUMNS + 1; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
+        if (column->needs <= room && column->width != WIDTH_LEFT_OVER)
+            left -= column->width + 1;
+    return MIN(left, WIDEST_STEP);
+}
+
+char *view_row(const ViewTable *table, const json_t *satellite)
+{
+    g_autoptr(GString) row = g_string_new(NULL);
+    for (const TableColumn *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++) {
+        if (column->needs > table->width - table->id_width)
+            continue;
+        size_t width = column->width == WIDTH_OF_IDS      ? table->id_width
+                       : column->width == WIDTH_LEFT_OVER ? left_over(table)
+                                                          : column->width;
+        g_autofree char *text = satellite ? column->make(table->now, satellite) : g_strdup(column->heading);
+        g_autofree char *cell = column->number ? g_strdup_printf("%*s", (int)width, text) : text_fit(text, width);
+        g_string_append_printf(row, "%s%s", column == COLUMNS ? "" : " ", cell);
+    }
+    return text_fit(row->str, table->width);
+}
+
+static void add_count(GString *out, int64_t count, const char *one, const char *many)
+{
+    if (count)
+        g_string_append_printf(out, ", %" G_GINT64_FORMAT " %s", count, count == 1 ? one : many);
+}
+
+char *view_totals(const json_t *view, Tone *tone)
+{
+    const json_t *satellites = view_satellites(view);
+    int64_t passed = 0, failed = 0, unproven = 0, running = 0;
+    for (size_t i = 0; i < json_array_size(satellites); i++) {
+        const json_t *satellite = json_array_get(satellites, i);
+        running += !message_flag(satellite, "finished");
+        passed += count_of(satellite, "pass");
+        unproven += count_of(satellite, "unproven");
+        failed += failures_of(satellite);
+    }
+    int64_t alarms = json_integer_value(json_object_get(json_object_get(view, "alarms"), "unacknowledged"));
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%d of %zu running", (int)running, json_array_size(satellites));
+    add_count(out, (int64_t)json_array_size(view_questions(view)), "question", "questions");
+    add_count(out, alarms, "new alarm", "new alarms");
+    add_count(out, failed, "failed", "failed");
+    add_count(out, unproven, "unproven", "unproven");
+    add_count(out, passed, "passed", "passed");
+    *tone = failed || alarms ? TONE_TROUBLE : TONE_PLAIN;
+    return g_string_free(out, FALSE);
+}
+
+const char *view_whose(const json_t *item)
+{
+    const char *id = message_text(item, "satellite");
+    return *id ? id : "Run";
+}
+
+void view_wrap(GPtrArray *lines, const char *text, size_t width)
+{
+    g_autofree char *safe = text_safe(text);
+    const char *start = safe;
+    do {
+        const char *end = start, *space = NULL;
+        for (size_t used = 0; *end; end = g_utf8_next_char(end)) {
+            char one[8] = "";
+            used += text_width(g_utf8_strncpy(one, end, 1));
+            space = *end == ' ' ? end : space;
+            if (used > width && end > start)
+                break;
+        }
+        if (*end && space && space > start)
+            end = space;
+        g_ptr_array_add(lines, g_strndup(start, end - start));
+        start = end + (*end == ' ');
+    } while (*start);
+}

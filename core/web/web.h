@@ -1,0 +1,19 @@
+/* The web console: the control interface over HTTP, and the page that shows it. */
+#pragma once
+
+#include "control/control.h"
+
+typedef struct Web Web;
+
+/* Takes the port and draws the tokens. `listen` is `[ADDRESS:]PORT`, or NULL for a free port on loopback. */
+Web *web_new(const char *listen, GError **error);
+void web_free(Web *web);
+
+/* The page's address, with the token that lets its holder act, or the one for watching only. The caller frees it. */
+char *web_address(const Web *web, bool acting);
+/* Whether other machines can reach it. */
+bool web_is_exposed(const Web *web);
+
+void web_start(Web *web, Control *control, struct event_base *base);
+/* Gives the browsers a moment to take their last update, and closes the port. */
+void web_stop(Web *web);

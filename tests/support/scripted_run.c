@@ -1,0 +1,274 @@
+#include "support/scripted_run.h"
+
+#include "support/suite.h"
+#include "support/virtual_ground.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define PERIOD (100 * NANOS_PER_MILLI)
+#define GIVE_UP (600 * NANOS_PER_SECOND)
+
+static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,stale_after_s\n"
+                                "POWER,0,level,0,8,uint\nPOWER,0,heater,8,8,uint,enum(0=OFF|1=ON)\n"
+                                "POWER,0,volts,16,16,uint,poly(0|0.01),V\nPOWER,0,temp,32,8,int\n"
+                                "POWER,0,rate,40,32,float\nPOWER,0,ticks,72,64,uint\nPOWER,0,faults,136,8,uint\n"
+                                "OBC,1,accepted,0,8,counter\nOBC,1,mode,8,8,uint\nOBC,1,name,16,32,string\n"
+                                "EVENT,2,code,0,8,uint,,,0\nEVENT,2,detail,8,8,uint\n";
+static const char RELAY[] = ", relay: {adapter: frame500, telemetry: 'udp://127.0.0.1:3', options: {satellite: 1}}";
+enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
+
+typedef struct {
+    Seat *seat;
+    const Script *script;
+    char **statements;
+    Played *played;
+    uint8_t packets[PACKETS][PACKET_SIZE];
+    uint8_t relayed[PACKETS][PACKET_SIZE];
+    bool muted[PACKETS];
+    int64_t question;
+    Delivery reply;
+} Actor;
+
+static Played results[PLAY_MOST_SATELLITES];
+
+static double seconds(const Seat *seat)
+{
+    return (double)(virtual_ground_now(seat->virtual_ground) - VIRTUAL_GROUND_START) / NANOS_PER_SECOND;
+}
+
+static void append_word(GString *list, const char *word)
+{
+    g_string_append_printf(list, "%s%s", list->len ? " " : "", word);
+}
+
+static void perform(Actor *actor, const char *verb, char **words);
+
+static void take_cue(Seat *seat, Bytes text)
+{
+    g_auto(GStrv) words = g_strsplit((const char *)text.data, " ", -1);
+    perform(seat->context, words[0], words + 1);
+}
+
+static void schedule(Actor *actor, Nanos delay, const char *words)
+{
+    virtual_ground_cue(actor->seat, delay, take_cue, (Bytes){(const uint8_t *)words, strlen(words) + 1});
+}
+
+/* Schedules the statements for this command or, with NULL, those for a time. */
+static void trigger(Actor *actor, const char *command)
+{
+    for (char **each = actor->statements; *each; each++) {
+        const char *statement = g_strstrip(*each);
+        if (!*statement || (statement[1] == ':' && statement[0] != *actor->seat->satellite->id))
+            continue;
+        statement += statement[1] == ':' ? 2 : 0;
+        size_t length = command ? strlen(command) : 0;
+        if (command ? strncmp(statement, command, length) != 0 || !strchr("+ ", statement[length])
+                    : !g_ascii_isdigit(*statement))
+            continue;
+        double delay = statement[length] == ' ' ? 0 : g_ascii_strtod(statement + length, NULL);
+        schedule(actor, llround(delay * NANOS_PER_SECOND), strchr(statement, ' ') + 1);
+    }
+}
+
+static void write_values(const Actor *actor, uint8_t packets[PACKETS][PACKET_SIZE], char **words, bool add,
+                         size_t *size)
+{
+    for (; *words; words++) {
+        g_auto(GStrv) pair = g_strsplit(*words, "=", 2);
+        const Parameter *parameter = telemetry_parameter(actor->seat->satellite->telemetry, pair[0]);
+        Value value = value_real(NAN);
+        if (!parameter) {
+            *size = strtoul(pair[1], NULL, 10);
+            continue;
+        }
+        uint8_t *data = packets[parameter->packet->id];
+        if (parameter->field.type == FIELD_STRING)
+            value = value_text(pair[1], strlen(pair[1]));
+        else
+            value_parse(pair[1], &value);
+        if (add)
+            value.integer = (value.integer + field_read(&parameter->field, (Bytes){data, PACKET_SIZE}).integer) & 0xFF;
+        field_write(&parameter->field, value, data);
+    }
+}
+
+static uint32_t packet_id(const Actor *actor, const char *name)
+{
+    return telemetry_packet(actor->seat->satellite->telemetry, name)->id;
+}
+
+static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
+{
+    size_t size = PACKET_SIZE;
+    if (g_str_equal(verb, "set") || g_str_equal(verb, "add")) {
+        write_values(actor, actor->packets, words, *verb == 'a', &size);
+    } else if (g_str_has_prefix(verb, "emit")) {
+        Nanos offset = llround(g_ascii_strtod(verb + strlen("emit"), NULL) * NANOS_PER_SECOND);
+        uint8_t copy[PACKETS][PACKET_SIZE];
+        uint32_t id = packet_id(actor, words[0]);
+        write_values(actor, memcpy(copy, actor->packets, sizeof copy), words + 1, false, &size);
+        runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size},
+                      virtual_ground_now(actor->seat->virtual_ground) + offset);
+    } else if (g_str_has_suffix(verb, "mute")) {
+        for (uint32_t id = 0; id < PACKETS; id++)
+            if (!words[0] || id == packet_id(actor, words[0]))
+                actor->muted[id] = *verb == 'm';
+    } else if (g_str_equal(verb, "tick")) {
+        for (uint32_t id = 0; id < PERIODIC; id++)
+            if (!actor->muted[id])
+                runner_packet(actor->seat->runner, 0, id, (Bytes){actor->packets[id], size},
+                              virtual_ground_now(actor->seat->virtual_ground));
+        for (uint32_t id = 0; id < PERIODIC && actor->script->relay; id++)
+            runner_packet(actor->seat->runner, 1, id, (Bytes){actor->relayed[id], size},
+                          virtual_ground_now(actor->seat->virtual_ground));
+        schedule(actor, PERIOD, "tick");
+    } else if (g_str_equal(verb, "relay")) {
+        memcpy(actor->relayed, actor->packets, sizeof actor->packets);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void perform(Actor *actor, const char *verb, char **words)
+{
+    static const char *const ORDERS[] = {[ORDER_ANSWER] = "answer",
+                                         [ORDER_PAUSE] = "pause",
+                                         [ORDER_STEP] = "step",
+                                         [ORDER_CONTINUE] = "continue",
+                                         [ORDER_ABORT] = "abort"};
+    Nanos now = virtual_ground_now(actor->seat->virtual_ground);
+    for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
+        if (g_str_equal(verb, ORDERS[kind])) {
+            runner_order(actor->seat->runner, &(Order){kind, .question = actor->question, .subject = words[0]}, now);
+            return;
+        }
+    if (g_str_equal(verb, "lose")) {
+        runner_loss(actor->seat->runner, 0, now);
+    } else if (g_str_equal(verb, "up") || g_str_equal(verb, "down")) {
+        virtual_ground_set_link(actor->seat, 0, *verb == 'u', "unplugged");
+    } else if (g_str_equal(verb, "refuse") || g_str_equal(verb, "ignore")) {
+        actor->reply = *verb == 'r' ? DELIVERY_REFUSED : DELIVERY_UNKNOWN;
+    } else if (g_str_equal(verb, "reply")) {
+        if (actor->reply != DELIVERY_UNKNOWN)
+            virtual_ground_reply(actor->seat, 0, 0, actor->reply);
+    } else if (g_str_equal(verb, "restart")) {
+        virtual_ground_resume(actor->seat->virtual_ground);
+    } else if (g_str_equal(verb, "die")) {
+        virtual_ground_kill_worker(actor->seat, "the plugin crashed");
+    } else if (g_str_equal(verb, "full")) {
+        actor->seat->record_failure = "the disk is full";
+    } else {
+        CU_ASSERT_TRUE(perform_on_telemetry(actor, verb, words));
+    }
+}
+
+static void transmit(Seat *seat, G_GNUC_UNUSED int link, uint32_t id, G_GNUC_UNUSED Bytes data)
+{
+    Actor *actor = seat->context;
+    const Command *command = commands_identify(seat->satellite->commands, id, (Bytes){0});
+    const char *name = command ? command->name : "?";
+    append_word(actor->played->sent, name);
+    actor->played->last_sent = seconds(seat);
+    actor->reply = DELIVERY_ACCEPTED;
+    trigger(actor, name);
+    schedule(actor, NANOS_PER_MILLI, "reply");
+}
+
+static void withdrawn(Seat *seat)
+{
+    g_string_append(((Actor *)seat->context)->played->log, "withdrawn\n");
+}
+
+static void take_event(Seat *seat, const Event *event)
+{
+    Actor *actor = seat->context;
+    Played *played = actor->played;
+    if (event->kind == EVENT_QUESTION)
+        actor->question = event->number;
+    if (event->kind == EVENT_FINISHED)
+        played->finished = seconds(seat);
+    if (event->kind == EVENT_RESULT) {
+        append_word(played->verdicts, event->status);
+        append_word(played->deliveries, event->delivery);
+    }
+    const char *texts[] = {event_kind_name(event->kind),
+                           event->step,
+                           event->round,
+                           event->name,
+                           event->status,
+                           event->expected,
+                           event->observed,
+                           event->text};
+    for (size_t i = 0; event_is_recorded(event->kind) && i < G_N_ELEMENTS(texts); i++)
+        g_string_append_printf(played->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
+                               i + 1 < G_N_ELEMENTS(texts) ? "" : "\n");
+    if (actor->script->events.emit)
+        actor->script->events.emit(actor->script->events.context, event);
+}
+
+static const char *write_files(Script script)
+{
+    g_autoptr(GString) commands =
+        g_string_new("command_id,timeout_s,command,parameter,method,value,when,tolerance,hazardous\n");
+    g_auto(GStrv) lines = g_strsplit(script.commands ? script.commands : "SPARE,,none", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = g_strndup(*line, strcspn(*line, ","));
+        if (**line == '*')
+            g_string_append_printf(commands, ",,%s\n", *line);
+        else
+            g_string_append_printf(commands, "%u,1,%s\n", g_str_hash(name) % 0xFFFF, *line);
+    }
+    scratch_file("commands.csv", commands->str);
+    scratch_file("telemetry.csv", TELEMETRY);
+    scratch_file("limits.csv", script.limits ? script.limits : "parameter,red_high\n");
+    g_autoptr(GString) campaign = g_string_new("plugins: [frame500, signal]\nsatellites:\n");
+    for (int i = 0; i < MAX(script.satellites, 1); i++)
+        g_string_append_printf(
+            campaign,
+            "- {id: %c, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
+            "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
+            "options: {satellite: %d}}%s}}\n",
+            'A' + i, script.over_tcp ? "tcp" : "udp", script.link ? script.link : "lag_s: 0", i + 1,
+            script.relay ? RELAY : "");
+    return scratch_file("campaign.yaml", campaign->str);
+}
+
+static void run(const Plan *plan, const Script *script)
+{
+    g_auto(GStrv) statements = g_strsplit(script->script ? script->script : "", ";", -1);
+    g_autoptr(GHashTable) only = script->only_row ? g_hash_table_new(NULL, NULL) : NULL;
+    if (only)
+        g_hash_table_add(only, GINT_TO_POINTER(script->only_row));
+    g_autoptr(VirtualGround) virtual_ground = virtual_ground_new(&(VirtualGroundSetup){
+        plan, &script->policy, only, script->record_delay, transmit, take_event, .withdrawn = withdrawn});
+    Actor actors[PLAY_MOST_SATELLITES];
+    for (int i = 0; i < MAX(script->satellites, 1); i++) {
+        actors[i] = (Actor){virtual_ground_seat(virtual_ground, i), script, statements, .played = &results[i]};
+        actors[i].seat->context = &actors[i];
+        trigger(&actors[i], NULL);
+        schedule(&actors[i], PERIOD / 2, "tick");
+    }
+    CU_ASSERT_TRUE(virtual_ground_run(virtual_ground, GIVE_UP));
+}
+
+const Played *play(Script script)
+{
+    for (Played *played = results; played < results + PLAY_MOST_SATELLITES; played++) {
+        GString **texts[] = {&played->verdicts, &played->deliveries, &played->sent, &played->log};
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+            *texts[i] = *texts[i] ? g_string_truncate(*texts[i], 0) : g_string_new(NULL);
+    }
+    g_autoptr(Input) input = input_new();
+    const Campaign *campaign = campaign_load(input, write_files(script), NULL);
+    g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", script.procedure));
+    g_autofree char *messages = input_messages(input);
+    g_string_append(results->log, messages);
+    if (input_fault_count(input))
+        g_string_append(results->verdicts, "refused");
+    else
+        run(plan, &script);
+    return results;
+}

@@ -1,0 +1,43 @@
+/* Runs a procedure in virtual time against satellites that do exactly what a script says.
+ *
+ * Every 0.1 s they send POWER (level, heater OFF|ON, volts in 0.01 V, temp, rate, ticks, faults) and OBC (accepted,
+ * a counter; mode; name, a string). EVENT (code, detail) is an event packet. Commands are accepted after 1 ms.
+ *
+ * A script is statements between semicolons: `[SATELLITE:]WHEN[+SECONDS] VERB [WORD]...`. WHEN is a time in seconds, or
+ * a command, for each time that it arrives. The verbs:
+ *   set NAME=RAW...   add NAME=RAW...   emit PACKET [NAME=RAW | cut=BYTES]...   mute [PACKET]   unmute
+ *   lose   down   up   refuse   ignore (these two answer the command at hand, if given without a delay)
+ *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
+ * `emit-0.5` dates its packet earlier, like one that was slow to be read; `emit+1` later, as after a stall. */
+#pragma once
+
+#include "procedure/runner.h"
+
+typedef struct {
+    const char *commands;  /* lines of command,parameter,method,value,when,tolerance,hazardous; the timeout is 1 s */
+    const char *procedure; /* with its header */
+    const char *script;
+    const char *link;   /* YAML for the link's times; NULL for "lag_s: 0" */
+    const char *limits; /* with its header, or NULL */
+    int satellites;     /* A, B...; 0 for one */
+    RunnerPolicy policy;
+    EventSink events;   /* optional */
+    int only_row;       /* as if it alone had failed in an earlier run; 0 for all */
+    Nanos record_delay; /* see VirtualGroundSetup */
+    bool over_tcp;      /* the telemetry */
+    bool relay;         /* a second link, `relay`, shows the values as they were at the last use of that verb */
+} Script;
+
+enum { PLAY_MOST_SATELLITES = 3 };
+
+typedef struct {
+    GString *verdicts, *deliveries, *sent; /* with spaces between */
+    GString *log;                          /* a line for each result, alarm, question, sample and command */
+    double last_sent, finished;            /* in seconds */
+} Played;
+
+/* What each satellite did. It lasts until the next call. Input that is refused leaves its messages in the first log. */
+const Played *play(Script script);
+
+#define PLAY(commands, procedure, ...) play((Script){commands, procedure, .script = __VA_ARGS__})
+#define ASSERT_VERDICTS(played, wanted) ASSERT_TEXT((played)->verdicts->str, wanted)

@@ -1,8 +1,0 @@
-/* Collects a run's events about learning, and concludes them as the reports do. */
-#pragma once
-
-#include "learn/lessons.h"
-
-/* `events` is an array for g_free. */
-EventSink taught_sink(GPtrArray *events);
-Lessons *taught_lessons(const GPtrArray *events);

@@ -1,0 +1,61 @@
+/* A run's ground side in virtual time: the product's runners and coordinator, with a queue of timed cues in place of
+ * sockets, processes and the record. What the satellites do is up to its user. */
+#pragma once
+
+#include "procedure/runner.h"
+
+/* Like a run's real clock, this one is far from 0. */
+#define VIRTUAL_GROUND_START (INT64_C(1800000000) * NANOS_PER_SECOND)
+
+typedef struct VirtualGround VirtualGround;
+
+/* One satellite's place in the virtual ground. */
+typedef struct {
+    VirtualGround *virtual_ground;
+    const Satellite *satellite;
+    Runner *runner;
+    uint64_t sequence;              /* of the newest command */
+    bool down[SATELLITE_MAX_LINKS]; /* see virtual_ground_set_link */
+    int deaths;
+
+    /* Its user's to set. */
+    void *context;
+    const char *record_failure;
+} Seat;
+
+typedef struct {
+    const Plan *plan;
+    const RunnerPolicy *policy;
+    GHashTable *only_rows;
+    /* How long an event takes to be recorded, one after another, and an order to arrive. */
+    Nanos record_delay;
+
+    void (*transmit)(Seat *seat, int link, uint32_t id, Bytes data);
+    void (*emitted)(Seat *seat, const Event *event);
+    /* Optional. */
+    void (*withdrawn)(Seat *seat);
+    void (*recorded)(Seat *seat, const Event *event); /* gets those that have a position */
+} VirtualGroundSetup;
+
+/* Calls nothing before virtual_ground_run, so that the seats can be given their contexts. Links start as up. */
+VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup);
+void virtual_ground_free(VirtualGround *virtual_ground);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VirtualGround, virtual_ground_free)
+
+Seat *virtual_ground_seat(VirtualGround *virtual_ground, size_t satellite);
+Nanos virtual_ground_now(const VirtualGround *virtual_ground);
+/* Goes on until every satellite has finished, which gives true, or until this long after the start. */
+bool virtual_ground_run(VirtualGround *virtual_ground, Nanos until);
+
+/* After `delay`, calls `cue` with a copy of `data` that is aligned for any type. */
+typedef void (*Happening)(Seat *seat, Bytes data);
+void virtual_ground_cue(Seat *seat, Nanos delay, Happening cue, Bytes data);
+#define BYTES_OF(object) ((Bytes){(const uint8_t *)&(object), sizeof(object)})
+
+/* Answers the newest command after `delay`, unless its link is down by then. */
+void virtual_ground_reply(Seat *seat, Nanos delay, int link, Delivery delivery);
+void virtual_ground_set_link(Seat *seat, int link, bool up, const char *why);
+/* Kills the whole run, which loses all that is not yet recorded, and resumes it. */
+void virtual_ground_resume(VirtualGround *virtual_ground);
+/* Kills one satellite's worker, and starts another. */
+void virtual_ground_kill_worker(Seat *seat, const char *death);

@@ -1,0 +1,232 @@
+#include "support/control_bench.h"
+#include "support/suite.h"
+#include "tui/view.h"
+
+#include <math.h>
+
+static ControlBench *bench;
+static json_t *view;
+
+static void start(void)
+{
+    bench = control_bench_new();
+    view = json_object();
+    g_autoptr(json_t) snapshot = live_state_snapshot(bench->live_state, 0);
+    view_merge(view, snapshot);
+}
+
+/* Brings the view up to date as a console would, and demands that it then equals a fresh snapshot. */
+static void follow(void)
+{
+    g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
+    view_merge(view, changes);
+    g_autoptr(json_t) snapshot = live_state_snapshot(bench->live_state, 0);
+    static const char *const KEYS[] = {"run", "columns", "alarms", "questions", "failures"};
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
+        CU_ASSERT(json_equal(json_object_get(view, KEYS[i]), json_object_get(snapshot, KEYS[i])));
+    CU_ASSERT(json_equal(view_satellites(view), view_satellites(snapshot)));
+}
+
+static void finish(void)
+{
+    json_decref(view);
+    control_bench_free(bench);
+}
+
+#define APPLY(what, whose, ...) \
+    live_state_apply(bench->live_state, &(Event){.kind = (what), .satellite = (whose), __VA_ARGS__})
+
+static const json_t *satellite(size_t index)
+{
+    follow();
+    return json_array_get(view_satellites(view), index);
+}
+
+static int64_t count(size_t index, const char *verdict)
+{
+    return message_number(json_object_get(satellite(index), "counts"), verdict);
+}
+
+static const json_t *alarms(void)
+{
+    follow();
+    return view_alarms(view);
+}
+
+static void follows_a_satellite_through_its_steps(void)
+{
+    start();
+    const Nanos at = INT64_C(1798765432123456789);
+    APPLY(EVENT_PROGRESS, 1, .at = at, .elapsed = 5, .step = "s1", .command = "ON", .round = "2", .status = "judging",
+          .value = 0.25);
+    APPLY(EVENT_HEARD, 1, .at = at);
+    APPLY(EVENT_HEARD, 1, .at = at - 9);
+    ASSERT_TEXT(message_text(satellite(1), "step"), "s1 ON (round 2)");
+    ASSERT_TEXT(message_text(satellite(1), "until"), "1798765432123456794");
+    ASSERT_TEXT(message_text(satellite(1), "heard"), "1798765432123456789");
+    ASSERT_TEXT(message_text(satellite(0), "state"), "starting");
+    APPLY(EVENT_FINISHED, 1, .status = "complete");
+    CU_ASSERT(message_flag(satellite(1), "finished"));
+    CU_ASSERT_FALSE(view_is_over(view));
+    APPLY(EVENT_RUN_ENDED, NO_SATELLITE, .status = "stopped");
+    follow();
+    CU_ASSERT(view_is_over(view));
+    finish();
+}
+
+static void tells_only_what_changed(void)
+{
+    start();
+    APPLY(EVENT_INTENT, 1, .row = 1);
+    CU_ASSERT_FALSE(live_state_has_changes(bench->live_state));
+    APPLY(EVENT_HEARD, 1, .at = 5);
+    g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
+    CU_ASSERT_EQUAL(json_array_size(view_satellites(changes)), 1);
+    CU_ASSERT_PTR_NULL(view_alarms(changes));
+    CU_ASSERT_FALSE(live_state_has_changes(bench->live_state));
+    finish();
+}
+
+static void a_later_pass_does_not_hide_a_failure_unless_it_replaces_it(void)
+{
+    start();
+    APPLY(EVENT_RESULT, 0, .attempt = 1, .row = 1, .status = "fail");
+    APPLY(EVENT_RESULT, 0, .attempt = 2, .row = 1, .status = "pass");
+    APPLY(EVENT_RESULT, 0, .attempt = 3, .row = 2, .status = "error", .text = "no reply");
+    APPLY(EVENT_RESULT, 0, .attempt = 4, .row = 3, .status = "fail", .action = "guard");
+    ASSERT_TEXT(message_text(satellite(0), "cells"), "fef");
+    APPLY(EVENT_RESULT, 0, .attempt = 5, .number = 3, .row = 2, .status = "pass");
+    ASSERT_TEXT(message_text(satellite(0), "cells"), "fpf");
+    CU_ASSERT(count(0, "pass") == 2 && count(0, "fail") == 2 && count(0, "error") == 0);
+    ASSERT_TEXT(message_text(json_array_get(view_failures(view), 1), "reason"), "no reply");
+    finish();
+}
+
+static void a_long_procedure_folds_and_keeps_its_one_failure(void)
+{
+    start();
+    for (int row = 1; row <= 100000; row++)
+        APPLY(EVENT_RESULT, 0, .attempt = row, .row = row, .status = row == 777 ? "fail" : "pass");
+    const char *cells = message_text(satellite(0), "cells");
+    int64_t rows = message_number(json_object_get(view, "columns"), "rows");
+    CU_ASSERT_EQUAL(rows, 256);
+    CU_ASSERT_EQUAL(strlen(cells), 391);
+    CU_ASSERT_PTR_EQUAL(strchr(cells, 'f'), cells + 776 / rows);
+    CU_ASSERT_PTR_EQUAL(strrchr(cells, 'f'), cells + 776 / rows);
+    finish();
+}
+
+static void keeps_the_newest_failures(void)
+{
+    start();
+    for (int i = 1; i <= LIVE_STATE_FAILURES + 5; i++)
+        APPLY(EVENT_RESULT, 0, .at = i, .row = 1, .status = "fail", .text = "\xFF cut");
+    CU_ASSERT_EQUAL(count(0, "fail"), LIVE_STATE_FAILURES + 5);
+    CU_ASSERT_EQUAL(json_array_size(view_failures(view)), LIVE_STATE_FAILURES);
+    CU_ASSERT_EQUAL(message_number(json_array_get(view_failures(view), 0), "at"), LIVE_STATE_FAILURES + 5);
+    ASSERT_TEXT(message_text(json_array_get(view_failures(view), 0), "reason"), "\uFFFD cut");
+    finish();
+}
+
+static void an_alarm_stays_until_cleared_and_acknowledged(void)
+{
+    start();
+    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "alarm", .text = "red");
+    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "warning", .text = "yellow");
+    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "cleared");
+    APPLY(EVENT_ORDER, 1, .status = "acknowledge");
+    APPLY(EVENT_ORDER, 0, .status = "acknowledge", .expected = "amps");
+    APPLY(EVENT_ORDER, 0, .status = "pause");
+    ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "text"), "red");
+    CU_ASSERT_FALSE(message_flag(json_array_get(alarms(), 0), "active"));
+    APPLY(EVENT_ORDER, 0, .status = "acknowledge", .expected = "volts");
+    CU_ASSERT_EQUAL(json_array_size(alarms()), 0);
+
+    APPLY(EVENT_ALARM, 1, .name = "volts", .status = "warning");
+    APPLY(EVENT_ORDER, NO_SATELLITE, .status = "acknowledge");
+    CU_ASSERT(message_flag(json_array_get(alarms(), 0), "acknowledged"));
+    APPLY(EVENT_ALARM, 1, .name = "volts", .status = "alarm");
+    CU_ASSERT_FALSE(message_flag(json_array_get(alarms(), 0), "acknowledged"));
+    finish();
+}
+
+static void an_alarm_clears_only_once_it_has_on_every_link(void)
+{
+    start();
+    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "alarm");
+    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "alarm");
+    APPLY(EVENT_ORDER, 0, .status = "acknowledge");
+    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "cleared");
+    CU_ASSERT_EQUAL(json_array_size(alarms()), 1);
+    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "cleared");
+    CU_ASSERT_EQUAL(json_array_size(alarms()), 0);
+    finish();
+}
+
+static void a_flood_of_warnings_is_bounded_and_hides_no_alarm(void)
+{
+    start();
+    for (int i = 0; i < 1000; i++) {
+        g_autofree char *name = g_strdup_printf("p%d", i);
+        APPLY(EVENT_ALARM, 0, .at = i, .name = name, .status = i == 500 ? "alarm" : "warning", .text = name);
+    }
+    CU_ASSERT_EQUAL(json_array_size(alarms()), LIVE_STATE_SATELLITE_ALARMS + 1);
+    ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "text"), "p500");
+    finish();
+}
+
+static void queues_questions_oldest_first(void)
+{
+    start();
+    APPLY(EVENT_QUESTION, 1, .at = 10, .number = 1, .expected = "yes|no");
+    APPLY(EVENT_QUESTION, 0, .at = 20, .number = 1, .expected = "yes|no");
+    APPLY(EVENT_QUESTION, NO_SATELLITE, .at = 30, .number = 1, .expected = "yes|no");
+    ASSERT_TEXT(message_text(satellite(0), "state"), "asking");
+    ASSERT_TEXT(view_whose(json_array_get(view_questions(view), 0)), "B");
+    APPLY(EVENT_ANSWER, 1, .number = 1, .status = "withdrawn");
+    APPLY(EVENT_ANSWER, 0, .number = 2, .status = "yes");
+    follow();
+    CU_ASSERT_EQUAL(json_array_size(view_questions(view)), 2);
+    ASSERT_TEXT(view_whose(json_array_get(view_questions(view), 1)), "Run");
+    APPLY(EVENT_RUN_RESUMED, NO_SATELLITE, .name = "li");
+    follow();
+    CU_ASSERT_EQUAL(json_array_size(view_questions(view)), 0);
+    finish();
+}
+
+static void a_spike_between_two_updates_survives(void)
+{
+    start();
+    APPLY(EVENT_VALUE, 0, .name = "POWER.volts", .value = 9, .low = 1, .high = 99);
+    APPLY(EVENT_VALUE, 0, .name = "POWER.volts", .value = NAN, .low = 2, .high = 3, .observed = "not a number");
+    g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
+    const json_t *values = json_object_get(changes, "values"), *value = json_array_get(values, 0);
+    CU_ASSERT_EQUAL(json_array_size(values), 1);
+    CU_ASSERT(json_is_null(json_object_get(value, "value")));
+    CU_ASSERT_EQUAL(json_real_value(json_object_get(value, "low")), 1);
+    CU_ASSERT_EQUAL(json_real_value(json_object_get(value, "high")), 99);
+    finish();
+}
+
+static void updates_add_up_to_the_snapshot(void)
+{
+    static const char *const WORDS[] = {"pass", "fail", "error", "alarm", "warning", "cleared", "acknowledge", NULL};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    start();
+    for (int i = 0; i < 5000; i++) {
+        APPLY(g_rand_int_range(random, 0, EVENT_KIND_COUNT), g_rand_int_range(random, NO_SATELLITE, 2), .at = i,
+              .attempt = i, .number = g_rand_int_range(random, MAX(i - 20, 0), i + 1),
+              .row = g_rand_int_range(random, 0, i + 1), .name = WORDS[i % 3],
+              .status = WORDS[g_rand_int_range(random, 0, G_N_ELEMENTS(WORDS) - 1)], .expected = i % 2 ? "a|b" : NULL);
+        if (i % 11 == 0)
+            follow();
+    }
+    finish();
+}
+
+SUITE(TEST(follows_a_satellite_through_its_steps), TEST(tells_only_what_changed),
+      TEST(a_later_pass_does_not_hide_a_failure_unless_it_replaces_it),
+      TEST(a_long_procedure_folds_and_keeps_its_one_failure), TEST(keeps_the_newest_failures),
+      TEST(an_alarm_stays_until_cleared_and_acknowledged), TEST(an_alarm_clears_only_once_it_has_on_every_link),
+      TEST(a_flood_of_warnings_is_bounded_and_hides_no_alarm), TEST(queues_questions_oldest_first),
+      TEST(a_spike_between_two_updates_survives), TEST(updates_add_up_to_the_snapshot))
