@@ -9,18 +9,18 @@ import time
 from harness import BUILD, PATIENCE_S, free_port, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, state, stop
 
-PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'moody.so')
+PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
 COMMAND, REPLY, HELLO, WELCOME, KEEP_ALIVE = range(2, 7)
 
 
-class MoodyFrontEnd:
-    """Speaks the moody adapter's protocol: accepts each command and log-in, and lists the kinds of all its frames."""
+class FaultyFrontEnd:
+    """Speaks the faulty adapter's protocol: accepts each command and log-in, and lists the kinds of all its frames."""
 
-    def __init__(self, case, mood):
+    def __init__(self, case, fault):
         self.kinds = []
         self._listener = socket.create_server(('127.0.0.1', free_port()))
-        case.links['A'] = {'adapter': 'moody', 'command': f'tcp://127.0.0.1:{self._listener.getsockname()[1]}',
-                           'options': {'mood': mood}}
+        case.links['A'] = {'adapter': 'faulty', 'command': f'tcp://127.0.0.1:{self._listener.getsockname()[1]}',
+                           'options': {'fault': fault}}
         thread = threading.Thread(target=self._serve, daemon=True)
         thread.start()
         case.addCleanup(self._listener.close)
@@ -44,18 +44,18 @@ class CrashCleanup(FleetCase):
     def blamed(self, procedure, word):
         run = self.launch(procedure, plugins=PLUGINS).wait(1)
         reasons = [row['reason'] for row in run.results() if row['verdict'] == 'error']
-        self.assertTrue(reasons and 'moody' in reasons[0] and word in reasons[0], run.results())
+        self.assertTrue(reasons and 'faulty' in reasons[0] and word in reasons[0], run.results())
         return run
 
     def test_cleanup_goes_out_after_one_death(self):
         craft = self.craft()
-        for deed, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung'), ('spin', 'hung')):
-            with self.subTest(deed):
+        for kind, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung'), ('spin', 'hung')):
+            with self.subTest(kind):
                 craft.commands.clear()
                 run = self.blamed(f'''
                     action,command,parameter,method,value
                     ,NOOP,,,
-                    check,,count,moody,{deed} in sample
+                    check,,count,faulty,{kind} in sample
                     ,NOOP,,,
                     cleanup,,,,
                     ,MARK,,,
@@ -65,7 +65,7 @@ class CrashCleanup(FleetCase):
 
     def test_worker_that_is_not_let_run_inside_a_plugin_has_not_hung(self):
         craft = self.craft()
-        run = self.launch('command,transform\nNOOP,\nMARK,moody(stop in apply)\n', plugins=PLUGINS)
+        run = self.launch('command,transform\nNOOP,\nMARK,faulty(stop in apply)\n', plugins=PLUGINS)
         craft.wait_for_commands()
         worker = children(run.pid)[0]
         wait_until(lambda: state(worker) == 'T', 'the worker to stand still')
@@ -91,7 +91,7 @@ class CrashCleanup(FleetCase):
 
     def test_result_just_before_a_crash_is_kept(self):
         craft = self.craft()
-        run = self.blamed('command,transform\nNOOP,\nMARK,moody(crash in apply)\n', 'SIGSEGV')
+        run = self.blamed('command,transform\nNOOP,\nMARK,faulty(crash in apply)\n', 'SIGSEGV')
         self.assertEqual((run.verdicts(), craft.command_ids()), (['pass', 'error'], [NOOP]))
 
     def test_cleanup_row_that_always_crashes_is_passed_over(self):
@@ -100,7 +100,7 @@ class CrashCleanup(FleetCase):
             action,command,transform,timeout_s
             ,NOOP,,
             cleanup,,,
-            ,SAFE,moody(crash in apply),
+            ,SAFE,faulty(crash in apply),
             ,MARK,,3
             ''', 'SIGSEGV')
         self.assertEqual(craft.command_ids(), [NOOP, MARK])
@@ -114,31 +114,31 @@ class CrashCleanup(FleetCase):
                     craft.commands.clear()
                 self.blamed(f'''
                     satellite,action,command,transform,timeout_s
-                    ,,DEAD,moody(crash in apply),
+                    ,,DEAD,faulty(crash in apply),
                     ,cleanup,,,
-                    {crashing},,SAFE,moody(crash in apply),
+                    {crashing},,SAFE,faulty(crash in apply),
                     ,,MARK,,3
                     ''', 'SIGSEGV')
                 self.assertEqual([craft.command_ids() for craft in crafts], [[MARK]] * 3)
 
-    def with_adapter(self, mood, word):
-        front = MoodyFrontEnd(self, mood)
+    def with_adapter(self, fault, word):
+        front = FaultyFrontEnd(self, fault)
         run = self.blamed('action,command,timeout_s\n,MARK,\ncleanup,,\n' + ',MARK,3\n' * 3, word)
         return run, front.kinds.count(COMMAND)
 
     def test_adapter_that_cannot_take_a_reply_still_sends_all_the_cleanup(self):
-        for mood, word in (('crash in receive', 'SIGSEGV'), ('fail in receive', 'not in the mood')):
-            with self.subTest(mood):
-                self.assertEqual(self.with_adapter(mood, word)[1], 4)
+        for fault, word in (('crash in receive', 'SIGSEGV'), ('fail in receive', 'failing on purpose')):
+            with self.subTest(fault):
+                self.assertEqual(self.with_adapter(fault, word)[1], 4)
 
     def test_adapter_that_can_send_nothing_is_given_up(self):
-        for mood in ('crash in connected', 'crash in encode'):
-            with self.subTest(mood):
-                run, sent = self.with_adapter(mood, 'SIGSEGV')
+        for fault in ('crash in connected', 'crash in encode'):
+            with self.subTest(fault):
+                run, sent = self.with_adapter(fault, 'SIGSEGV')
                 self.assertEqual(([row['command'] for row in run.results()].count('MARK'), sent), (4, 0))
 
     def test_log_in_comes_before_the_first_command(self):
-        front = MoodyFrontEnd(self, 'log in connected')
+        front = FaultyFrontEnd(self, 'log in connected')
         self.launch('command,delay_s\nMARK,3\nMARK,\n', plugins=PLUGINS).wait(0)
         self.assertEqual(front.kinds[0], HELLO)
         self.assertIn(KEEP_ALIVE, front.kinds)

@@ -2,11 +2,11 @@
 from harness import BUILD, Case, campaign, free_port
 
 PLUGINS = BUILD / 'tests' / 'plugins'
-MOODY = PLUGINS / 'moody.so'
+FAULTY = PLUGINS / 'faulty.so'
 
 
 class Isolation(Case):
-    def prepare(self, plugin=MOODY, link=None, conversion='', step=',,,'):
+    def prepare(self, plugin=FAULTY, link=None, conversion='', step=',,,'):
         """GOOD and BAD each get one command. BAD has the link, the conversion and the step's cells that are given."""
         links = self.links = {}
         self.crafts = {}
@@ -50,70 +50,70 @@ class Isolation(Case):
         self.assertIn('exit_at_load.so', run.stderr)
 
     def test_adapter(self):
-        for mood, ending in (('abort in open', 'SIGABRT'), ('exit in connected', 'exit(0)'),
+        for fault, ending in (('abort in open', 'SIGABRT'), ('exit in connected', 'exit(0)'),
                              ('crash in connected', 'SIGSEGV'), ('nonsense in tick', 'not in the future')):
-            with self.subTest(mood):
-                self.prepare(link=self.link('moody', mood=mood))
-                self.assert_only_bad_suffers('moody.so', ending)
+            with self.subTest(fault):
+                self.prepare(link=self.link('faulty', fault=fault))
+                self.assert_only_bad_suffers('faulty.so', ending)
 
     def test_rule(self):
-        for mood, ending in (('crash in sample', 'SIGSEGV'), ('exit in begin', 'exit(0)'), ('hang in sample', ''),
+        for fault, ending in (('crash in sample', 'SIGSEGV'), ('exit in begin', 'exit(0)'), ('hang in sample', ''),
                              ('nonsense in sample', 'unknown verdict'), ('abort in open', 'SIGABRT')):
-            with self.subTest(mood):
-                self.prepare(step=f',count,moody,{mood}')
-                self.assert_only_bad_suffers('moody.so', ending)
+            with self.subTest(fault):
+                self.prepare(step=f',count,faulty,{fault}')
+                self.assert_only_bad_suffers('faulty.so', ending)
 
     def test_missing_rule_that_would_have_named_its_own_inputs(self):
         self.prepare(PLUGINS / 'crash_at_load.so', step=',,acme,count > 0')
         self.assert_only_bad_suffers('crash_at_load.so', 'SIGSEGV')
 
     def test_conversion(self):
-        for mood, ending in (('abort in convert', 'SIGABRT'), ('nonsense in convert', 'no number'),
+        for fault, ending in (('abort in convert', 'SIGABRT'), ('nonsense in convert', 'no number'),
                              ('exit in open', 'exit(0)')):
-            with self.subTest(mood):
-                self.prepare(conversion=f'moody({mood})')
-                self.assert_only_bad_suffers('moody.so', ending)
+            with self.subTest(fault):
+                self.prepare(conversion=f'faulty({fault})')
+                self.assert_only_bad_suffers('faulty.so', ending)
 
     def test_inverse_that_ends_while_arguments_are_encoded(self):
         for default, given in (('', 'level=1'), ('1', '')):
             with self.subTest(default=default):
                 self.prepare()
-                self.write('campaign.yaml', campaign(self.links, ('frame500', MOODY), arguments='arguments.csv'))
+                self.write('campaign.yaml', campaign(self.links, ('frame500', FAULTY), arguments='arguments.csv'))
                 self.write('commands.csv', 'command,command_id,parameter,method,value\nGO,1,count,gt,0\nSET,2,,none,\n')
                 self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type,conversion,default\n'
-                                            f'SET,level,0,8,uint,moody(abort in invert),{default}\n')
+                                            f'SET,level,0,8,uint,faulty(abort in invert),{default}\n')
                 self.write('steps.csv', f'action,satellite,command,arguments\n,,GO,\ncleanup,,,\n,BAD,SET,{given}\n'
                                         ',BAD,GO,\n')
                 self.assertIn('SIGABRT', self.satrun('check', 'campaign.yaml', 'steps.csv', status=2).stderr)
-                self.assert_only_bad_suffers('moody.so', 'SIGABRT', 'Not sent')
+                self.assert_only_bad_suffers('faulty.so', 'SIGABRT', 'Not sent')
                 # Only the part of its cleanup that could be made.
                 self.assertEqual(self.crafts['BAD'].command_ids(), [1])
 
     def test_sim_does_not_take_an_exit_for_success(self):
         self.prepare()
-        self.write('campaign.yaml', campaign({'BAD': self.link('moody', mood='vanish in encode')}, [MOODY]))
-        self.assertIn('moody.so called exit(0)', self.satrun('sim', 'campaign.yaml', status=1).stderr)
+        self.write('campaign.yaml', campaign({'BAD': self.link('faulty', fault='vanish in encode')}, [FAULTY]))
+        self.assertIn('faulty.so called exit(0)', self.satrun('sim', 'campaign.yaml', status=1).stderr)
 
     def test_transform(self):
-        for mood, ending in (('exit in apply', 'exit(0)'), ('fail in apply', 'not in the mood')):
-            with self.subTest(mood):
-                self.prepare(step=f'moody({mood}),,,')
-                self.assert_only_bad_suffers('moody.so', ending)
+        for fault, ending in (('exit in apply', 'exit(0)'), ('fail in apply', 'failing on purpose')):
+            with self.subTest(fault):
+                self.prepare(step=f'faulty({fault}),,,')
+                self.assert_only_bad_suffers('faulty.so', ending)
 
     def test_plugin_built_on_frozen_headers_judges_a_step(self):
-        self.prepare(PLUGINS / 'frozen.so', step='moody,count,moody,')
+        self.prepare(PLUGINS / 'frozen.so', step='faulty,count,faulty,')
         self.assertEqual(self.run_procedure('campaign.yaml', 'steps.csv', status=0).verdicts(), ['pass', 'pass'])
 
     def test_decode_does_not_take_an_exit_for_success(self):
         self.write('packets.bin', bytes.fromhex('0810 c001 0000 05'))
-        for mood, ending in (('exit in convert', 'called exit'), ('abort in convert', 'SIGABRT'),
+        for fault, ending in (('exit in convert', 'called exit'), ('abort in convert', 'SIGABRT'),
                              ('nonsense in convert', 'no number'), ('vanish in convert', 'called exit'),
                              ('hang in convert', 'hung')):
-            with self.subTest(mood):
+            with self.subTest(fault):
                 self.write('telemetry.csv', f'''
                     packet,packet_id,parameter,bit_offset,bit_length,type,conversion
-                    OBC,0x10,count,48,8,uint,moody({mood})
+                    OBC,0x10,count,48,8,uint,faulty({fault})
                     ''')
-                decoding = self.satrun('decode', 'telemetry.csv', 'packets.bin', '--plugin', MOODY)
+                decoding = self.satrun('decode', 'telemetry.csv', 'packets.bin', '--plugin', FAULTY)
                 self.assertNotEqual(decoding.status, 0)
-                self.assertRegex(decoding.stderr, f'moody.so.*{ending}')
+                self.assertRegex(decoding.stderr, f'faulty.so.*{ending}')

@@ -8,7 +8,7 @@ from harness.fleet import DEAD, HOUSEKEEPING, NOOP, SAFE, FleetCase, events, sta
 from operated import Operated
 
 COLUMNS = 'step,action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n'
-MOODY = ('frame500', BUILD / 'tests' / 'plugins' / 'moody.so')
+FAULTY = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
 
 
 class Rejudging:
@@ -108,8 +108,8 @@ class Unchanged(Recorded):
         self.assert_same(resumed)
 
     def test_worker_that_died(self):
-        run = self.launch('action,command,transform\n,NOOP,\n,MARK,moody(crash in apply)\ncleanup,,\n,MARK,\n',
-                          '--record', plugins=MOODY).wait(1)
+        run = self.launch('action,command,transform\n,NOOP,\n,MARK,faulty(crash in apply)\ncleanup,,\n,MARK,\n',
+                          '--record', plugins=FAULTY).wait(1)
         self.assertEqual(run.verdicts(), ['pass', 'error', 'unjudged'])
         self.assert_same(run)
 
@@ -233,8 +233,8 @@ class Corrected(Recorded):
 
     def test_plugin_that_exits_is_no_success(self):
         # The first check waits for a packet, which the rule then has as its baseline.
-        run = self.record(',check,,count,lt,5,,,,\n,check,,count,eq,0,,,,\n', plugins=MOODY).wait(0)
-        self.correct('procedure.csv', 'eq,0', 'moody,exit in sample')
+        run = self.record(',check,,count,lt,5,,,,\n,check,,count,eq,0,,,,\n', plugins=FAULTY).wait(0)
+        self.correct('procedure.csv', 'eq,0', 'faulty,exit in sample')
         self.assertIn('called exit', self.rejudge(run, '--procedure', 'procedure.csv', status=1).stderr)
 
 

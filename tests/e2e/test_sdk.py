@@ -23,41 +23,41 @@ class Conformance(Case):
         self.assertRegex(listing, r'(?s)BROKEN: .*a\.so called exit\(0\).*frame500')
 
     def test_healthy_plugins_conform(self):
-        for plugin in ('frame500', 'ccsds', 'cfs', PLUGINS / 'moody.so', PLUGINS / 'frozen.so'):
+        for plugin in ('frame500', 'ccsds', 'cfs', PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
             with self.subTest(plugin):
                 self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)
         self.satrun('plugin', 'test', 'ccsds', '--example', 'ccsds={crc: true, secondary_header: true}', status=0)
-        self.satrun('plugin', 'test', PLUGINS / 'moody.so', '--example=adapter=mood: log in connected', status=0)
+        self.satrun('plugin', 'test', PLUGINS / 'faulty.so', '--example=adapter=fault: log in connected', status=0)
 
     def test_each_flaw_is_found(self):
         flaws = {
-            'mood: overread in receive': 'adapter moody: (streams|junk).*(SIGSEGV|exit|more bytes)',
-            'mood: hurry in receive': 'adapter moody: streams cut at every byte: cut after byte 1, ',
-            'mood: lie in receive': 'adapter moody: round trips: a reply that refuses',
-            'mood: exit in encode': r'adapter moody: round trips: called exit\(',
-            'mood: nonsense in tick': 'adapter moody: life cycle: .*not in the future',
-            'lie in begin': 'rule moody: missing and odd values: it says TRUE',
-            'remember in begin': 'rule moody: one window after another: .*must forget',
-            'abort in gap': r'rule moody: missing and odd values: crashed \(SIGABRT\)',
-            'lie in invert': 'conversion moody: round trips: raw 1 gives',
-            'mumble in convert': 'conversion moody: .*without a reason',
-            'lie in undo': 'transform moody: round trips: `undo` does not give back',
+            'fault: overread in receive': 'adapter faulty: (streams|junk).*(SIGSEGV|exit|more bytes)',
+            'fault: hurry in receive': 'adapter faulty: streams cut at every byte: cut after byte 1, ',
+            'fault: lie in receive': 'adapter faulty: round trips: a reply that refuses',
+            'fault: exit in encode': r'adapter faulty: round trips: called exit\(',
+            'fault: nonsense in tick': 'adapter faulty: life cycle: .*not in the future',
+            'lie in begin': 'rule faulty: missing and odd values: it says TRUE',
+            'remember in begin': 'rule faulty: one window after another: .*must forget',
+            'abort in gap': r'rule faulty: missing and odd values: crashed \(SIGABRT\)',
+            'lie in invert': 'conversion faulty: round trips: raw 1 gives',
+            'fail_silently in convert': 'conversion faulty: .*without a reason',
+            'lie in undo': 'transform faulty: round trips: `undo` does not give back',
         }
         if not SANITIZED:
-            flaws['leak in open'] = 'transform moody: life cycle: about 1.. bytes leak'
+            flaws['leak in open'] = 'transform faulty: life cycle: about 1.. bytes leak'
         for example, finding in flaws.items():
             with self.subTest(example):
                 kind = finding.split()[0]
-                tested = self.satrun('plugin', 'test', PLUGINS / 'moody.so', f'--example={kind}={example}', status=1)
+                tested = self.satrun('plugin', 'test', PLUGINS / 'faulty.so', f'--example={kind}={example}', status=1)
                 self.assertRegex(tested.stdout, f'FAILED +{finding}')
 
     def test_an_adapter_that_plays_no_front_end_still_gets_cut_streams_and_junk(self):
         plugin = PLUGINS / 'ground_only.so'
         skipped = re.findall('skipped +(.*)', self.satrun('plugin', 'test', plugin, status=0).stdout)
-        self.assertEqual(skipped, ['adapter moody: round trips: it cannot play a front end'])
-        for deed, check in (('hurry', 'streams cut at every byte: cut after'), ('overread', 'junk')):
-            tested = self.satrun('plugin', 'test', plugin, f'--example=adapter=mood: {deed} in receive', status=1)
-            self.assertRegex(tested.stdout, f'FAILED +adapter moody: {check}')
+        self.assertEqual(skipped, ['adapter faulty: round trips: it cannot play a front end'])
+        for kind, check in (('hurry', 'streams cut at every byte: cut after'), ('overread', 'junk')):
+            tested = self.satrun('plugin', 'test', plugin, f'--example=adapter=fault: {kind} in receive', status=1)
+            self.assertRegex(tested.stdout, f'FAILED +adapter faulty: {check}')
 
     def test_what_cannot_load_or_is_asked_wrongly_is_no_success(self):
         self.assertIn('ABI 2.0', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)

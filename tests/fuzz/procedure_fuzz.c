@@ -10,13 +10,28 @@ static const char *const FILES[][2] = {
                       "- {id: A, commands: c.csv, arguments: a.csv, telemetry: t.csv, limits: l.csv, links: {}}\n"
                       "- {id: B, commands: c.csv, arguments: a.csv, telemetry: t.csv, links: {}}\n"},
     {"t.csv", "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,stale_after_s\n"
-              "P,1,n,0,8,counter\nP,1,v,8,12,int,poly(1|0.5)\nP,1,e,20,4,uint,enum(0=OFF|1=ON)\nP,1,f,24,32,float\n"
-              "P,1,s,56,32,string\nP,1,b,88,16,bytes\nP,1,t,104,8,uint,table(0=1|9=2)\nE,2,code,0,8,uint,,0\n"},
-    {"c.csv",
-     "command,command_id,hazardous,parameter,method,value\n*,,,n,inc,1\nGO,1,,e,eq,$to\nNEW,2\nFIRE,3,yes,,none\n"},
-    {"a.csv", "command,argument,bit_offset,bit_length,type,conversion,default\nGO,to,0,8,uint,enum(0=OFF|1=ON),ON\n"},
-    {"l.csv", "parameter,set,red_high\nv,,5\nv,hot,9\n"},
-    {"inner.csv", "action,command\n,GO\ncleanup\n,GO\n"},
+              "P,1,n,0,8,counter\n"
+              "P,1,v,8,12,int,poly(1|0.5)\n"
+              "P,1,e,20,4,uint,enum(0=OFF|1=ON)\n"
+              "P,1,f,24,32,float\n"
+              "P,1,s,56,32,string\n"
+              "P,1,b,88,16,bytes\n"
+              "P,1,t,104,8,uint,table(0=1|9=2)\n"
+              "E,2,code,0,8,uint,,0\n"},
+    {"c.csv", "command,command_id,hazardous,parameter,method,value\n"
+              "*,,,n,inc,1\n"
+              "GO,1,,e,eq,$to\n"
+              "NEW,2\n"
+              "FIRE,3,yes,,none\n"},
+    {"a.csv", "command,argument,bit_offset,bit_length,type,conversion,default\n"
+              "GO,to,0,8,uint,enum(0=OFF|1=ON),ON\n"},
+    {"l.csv", "parameter,set,red_high\n"
+              "v,,5\n"
+              "v,hot,9\n"},
+    {"inner.csv", "action,command\n"
+                  ",GO\n"
+                  "cleanup\n"
+                  ",GO\n"},
 };
 
 static void check_position(void *context, const Event *event)

@@ -1,5 +1,5 @@
 /* A plugin that cannot be loaded, for the reason that FLAW names. */
-#include "misdeeds.h"
+#include "faults.h"
 
 static bool has(const char *flaw)
 {
@@ -8,11 +8,11 @@ static bool has(const char *flaw)
 
 __attribute__((constructor)) static void on_load(void)
 {
-    static const Mood moods[] = {{NULL, "crash in load"}, {NULL, "exit in load"}, {NULL, "hang in load"}};
+    static const Fault faults[] = {{NULL, "crash in load"}, {NULL, "exit in load"}, {NULL, "hang in load"}};
     static const char *const flaws[] = {"crash_at_load", "exit_at_load", "hang_at_load"};
     for (size_t i = 0; i < sizeof flaws / sizeof *flaws; i++)
         if (has(flaws[i]))
-            mood_act(&moods[i], "load");
+            fault_inject(&faults[i], "load");
 }
 
 const SatrunPlugin *satrun_plugin_entry(uint32_t abi_major, uint32_t abi_minor)

@@ -3,7 +3,7 @@
 
 #include "plugin/adapter.h"
 
-enum { WIRE_COMMANDS, WIRE_TELEMETRY };
+enum { COMMAND_CHANNEL, TELEMETRY_CHANNEL };
 
 typedef struct {
     Input *input;
@@ -13,26 +13,26 @@ typedef struct {
     GString *log, *taken;
     GByteArray *data; /* of the last message */
     GError *error;
-} Wire;
+} AdapterBench;
 
 /* The path of a plugin of tests/plugins. */
 #define TEST_PLUGIN(name) BUILD_DIR "/tests/plugins/" name ".so"
 
 /* The tree of a YAML text, whose file is test.yaml the first time. */
-const Node *wire_yaml(Input *input, const char *text);
+const Node *adapter_bench_yaml(Input *input, const char *text);
 
 /* `adapter` is a name or a path. `links` is a YAML list with the options of each, all on the same two channels.
  * Telemetry is stale after 10 s. */
-Wire wire_open(const char *adapter, uint32_t role, const char *links);
-void wire_clear(Wire *wire);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wire, wire_clear)
+AdapterBench adapter_bench_open(const char *adapter, uint32_t role, const char *links);
+void adapter_bench_clear(AdapterBench *bench);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdapterBench, adapter_bench_clear)
 
 /* Each gives what has happened since the last: "T0 id=16 seq=1 size=2 t=5;" for telemetry of satellite 0, with time
  * in ms; "C..." and "R... refusal=3;" likewise; "send 0: 04 00;", "ready;", "lost 0;", "FAULT message". */
-const char *wire_datagram(Wire *wire, uint32_t channel, Bytes bytes);
-const char *wire_stream(Wire *wire, uint32_t channel, Bytes bytes);
-const char *wire_events(Wire *wire);
+const char *adapter_bench_datagram(AdapterBench *bench, uint32_t channel, Bytes bytes);
+const char *adapter_bench_stream(AdapterBench *bench, uint32_t channel, Bytes bytes);
+const char *adapter_bench_events(AdapterBench *bench);
 /* A command's bytes as "18 21 ...", or the error. */
-const char *wire_encode(Wire *wire, uint32_t id, Bytes data);
+const char *adapter_bench_encode(AdapterBench *bench, uint32_t id, Bytes data);
 
 #define LITERAL(text) ((Bytes){(const uint8_t *)(text), sizeof(text) - 1})

@@ -8,19 +8,19 @@ static void collect(void *events, const Event *event)
         g_ptr_array_add(events, event_copy(event));
 }
 
-EventSink taught_sink(GPtrArray *events)
+EventSink proposal_event_sink(GPtrArray *events)
 {
     return (EventSink){collect, events};
 }
 
-Proposals *taught_lessons(const GPtrArray *events)
+Proposals *proposals_from_events(const GPtrArray *events)
 {
-    Proposals *proposed_commands = proposals_new();
+    Proposals *proposed = proposals_new();
     for (guint i = 0; i < events->len; i++)
-        proposals_take(proposed_commands, events->pdata[i]);
+        proposals_take(proposed, events->pdata[i]);
     for (guint i = 0; i < events->len; i++)
-        proposals_take_comparisons(proposed_commands, events->pdata[i]);
-    for (guint i = 0; i < proposals_commands(proposed_commands)->len; i++)
-        proposals_conclude(proposed_commands, proposals_commands(proposed_commands)->pdata[i]);
-    return proposed_commands;
+        proposals_take_comparisons(proposed, events->pdata[i]);
+    for (guint i = 0; i < proposals_commands(proposed)->len; i++)
+        proposals_conclude(proposed, proposals_commands(proposed)->pdata[i]);
+    return proposed;
 }

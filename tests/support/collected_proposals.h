@@ -4,5 +4,5 @@
 #include "learn/proposals.h"
 
 /* `events` is an array for g_free. */
-EventSink taught_sink(GPtrArray *events);
-Proposals *taught_lessons(const GPtrArray *events);
+EventSink proposal_event_sink(GPtrArray *events);
+Proposals *proposals_from_events(const GPtrArray *events);

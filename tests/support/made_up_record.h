@@ -23,17 +23,17 @@ typedef struct {
     bool incomparable;
     int64_t replaces;
     const char *reason;
-} Scene;
+} MadeUpStep;
 
 /* Starts a run in a new scratch folder. Its satellites are SAT-0, SAT-1..., with the commands ON, OFF, PING and BURN.
  */
 MadeUpRecord made_up_record_begin(const char *name, int satellites);
 /* Fills in the time if the event has none. */
-void made_up_record_add(MadeUpRecord *made_up_record, Event event);
+void made_up_record_add(MadeUpRecord *made_up, Event event);
 /* Returns the attempt's number. */
-int64_t made_up_record_step(MadeUpRecord *made_up_record, Scene scene);
+int64_t made_up_record_step(MadeUpRecord *made_up, MadeUpStep step);
 /* Leaves the record as it is, like a run that was killed. */
-void made_up_record_break_off(MadeUpRecord *made_up_record);
-void made_up_record_resume(MadeUpRecord *made_up_record);
+void made_up_record_break_off(MadeUpRecord *made_up);
+void made_up_record_resume(MadeUpRecord *made_up);
 /* Lets each satellite and the run end as complete. */
-void made_up_record_end(MadeUpRecord *made_up_record);
+void made_up_record_end(MadeUpRecord *made_up);

@@ -85,7 +85,7 @@ static RuleReading read_value(char *text, Nanos time)
     return reading;
 }
 
-static RuleVerdict play_event(Rule *rule, const char *event, bool first, Nanos time)
+static RuleVerdict feed_event(Rule *rule, const char *event, bool first, Nanos time)
 {
     const RuleReading arguments[] = {{.value = value_integer(20)}, {.value = value_integer(1), .label = "ON"}};
     RuleReading readings[8] = {0};
@@ -113,7 +113,7 @@ static void check_window(Rule *rule, const RuleCase *test, Nanos start)
         seconds = at ? g_ascii_strtod(at + 1, NULL) : seconds + 1;
         if (at)
             *at = '\0';
-        g_string_append_c(seen, letters[play_event(rule, events[i], i == 0, start + llround(seconds * 1e9))]);
+        g_string_append_c(seen, letters[feed_event(rule, events[i], i == 0, start + llround(seconds * 1e9))]);
     }
     ASSERT_TEXT(seen->str, wanted);
     if (test->reason)

@@ -39,6 +39,6 @@ typedef struct {
 
 /* `parameters` has | between its names. */
 PluginUse *bench_use_rule(PluginBench *bench, const char *name, const char *parameters, const char *setting);
-/* Plays each case twice on one instance, since nothing may carry over from one window to the next. */
+/* Runs each case twice on one instance, since nothing may carry over from one window to the next. */
 void bench_check_rule(const char *plugin, const char *name, const RuleCase *cases, size_t count);
 #define CHECK_RULE(plugin, name, cases) bench_check_rule(plugin, name, cases, G_N_ELEMENTS(cases))

@@ -19,22 +19,22 @@ static const char RELAY[] = ", relay: {adapter: frame500, telemetry: 'udp://127.
 enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
 
 typedef struct {
-    Seat *seat;
-    const Script *script;
+    VirtualWorker *worker;
+    const ScriptedRun *setup;
     char **statements;
-    Played *played;
+    ScriptedResult *result;
     uint8_t packets[PACKETS][PACKET_SIZE];
     uint8_t relayed[PACKETS][PACKET_SIZE];
     bool muted[PACKETS];
     int64_t question;
     Delivery reply;
-} Actor;
+} ScriptedSatellite;
 
-static Played results[PLAY_MOST_SATELLITES];
+static ScriptedResult results[SCRIPTED_MOST_SATELLITES];
 
-static double seconds(const Seat *seat)
+static double seconds(const VirtualWorker *worker)
 {
-    return (double)(virtual_ground_now(seat->virtual_ground) - VIRTUAL_GROUND_START) / NANOS_PER_SECOND;
+    return (double)(virtual_ground_now(worker->ground) - VIRTUAL_GROUND_START) / NANOS_PER_SECOND;
 }
 
 static void append_word(GString *list, const char *word)
@@ -42,25 +42,26 @@ static void append_word(GString *list, const char *word)
     g_string_append_printf(list, "%s%s", list->len ? " " : "", word);
 }
 
-static void perform(Actor *actor, const char *verb, char **words);
+static void perform(ScriptedSatellite *scripted, const char *verb, char **words);
 
-static void take_cue(Seat *seat, Bytes text)
+static void take_statement(VirtualWorker *worker, Bytes text)
 {
     g_auto(GStrv) words = g_strsplit((const char *)text.data, " ", -1);
-    perform(seat->context, words[0], words + 1);
+    perform(worker->context, words[0], words + 1);
 }
 
-static void schedule(Actor *actor, Nanos delay, const char *words)
+static void schedule(ScriptedSatellite *scripted, Nanos delay, const char *words)
 {
-    virtual_ground_cue(actor->seat, delay, take_cue, (Bytes){(const uint8_t *)words, strlen(words) + 1});
+    virtual_ground_schedule(scripted->worker, delay, take_statement,
+                            (Bytes){(const uint8_t *)words, strlen(words) + 1});
 }
 
 /* Schedules the statements for this command or, with NULL, those for a time. */
-static void trigger(Actor *actor, const char *command)
+static void trigger(ScriptedSatellite *scripted, const char *command)
 {
-    for (char **each = actor->statements; *each; each++) {
+    for (char **each = scripted->statements; *each; each++) {
         const char *statement = g_strstrip(*each);
-        if (!*statement || (statement[1] == ':' && statement[0] != *actor->seat->satellite->id))
+        if (!*statement || (statement[1] == ':' && statement[0] != *scripted->worker->satellite->id))
             continue;
         statement += statement[1] == ':' ? 2 : 0;
         size_t length = command ? strlen(command) : 0;
@@ -68,16 +69,16 @@ static void trigger(Actor *actor, const char *command)
                     : !g_ascii_isdigit(*statement))
             continue;
         double delay = statement[length] == ' ' ? 0 : g_ascii_strtod(statement + length, NULL);
-        schedule(actor, llround(delay * NANOS_PER_SECOND), strchr(statement, ' ') + 1);
+        schedule(scripted, llround(delay * NANOS_PER_SECOND), strchr(statement, ' ') + 1);
     }
 }
 
-static void write_values(const Actor *actor, uint8_t packets[PACKETS][PACKET_SIZE], char **words, bool add,
-                         size_t *size)
+static void write_values(const ScriptedSatellite *scripted, uint8_t packets[PACKETS][PACKET_SIZE], char **words,
+                         bool add, size_t *size)
 {
     for (; *words; words++) {
         g_auto(GStrv) pair = g_strsplit(*words, "=", 2);
-        const Parameter *parameter = telemetry_parameter(actor->seat->satellite->telemetry, pair[0]);
+        const Parameter *parameter = telemetry_parameter(scripted->worker->satellite->telemetry, pair[0]);
         Value value = value_real(NAN);
         if (!parameter) {
             *size = strtoul(pair[1], NULL, 10);
@@ -94,105 +95,106 @@ static void write_values(const Actor *actor, uint8_t packets[PACKETS][PACKET_SIZ
     }
 }
 
-static uint32_t packet_id(const Actor *actor, const char *name)
+static uint32_t packet_id(const ScriptedSatellite *scripted, const char *name)
 {
-    return telemetry_packet(actor->seat->satellite->telemetry, name)->id;
+    return telemetry_packet(scripted->worker->satellite->telemetry, name)->id;
 }
 
-static bool perform_on_telemetry(Actor *actor, const char *verb, char **words)
+static bool perform_on_telemetry(ScriptedSatellite *scripted, const char *verb, char **words)
 {
     size_t size = PACKET_SIZE;
     if (g_str_equal(verb, "set") || g_str_equal(verb, "add")) {
-        write_values(actor, actor->packets, words, *verb == 'a', &size);
+        write_values(scripted, scripted->packets, words, *verb == 'a', &size);
     } else if (g_str_has_prefix(verb, "emit")) {
         Nanos offset = llround(g_ascii_strtod(verb + strlen("emit"), NULL) * NANOS_PER_SECOND);
         uint8_t copy[PACKETS][PACKET_SIZE];
-        uint32_t id = packet_id(actor, words[0]);
-        write_values(actor, memcpy(copy, actor->packets, sizeof copy), words + 1, false, &size);
-        runner_packet(actor->seat->runner, 0, id, (Bytes){copy[id], size},
-                      virtual_ground_now(actor->seat->virtual_ground) + offset);
+        uint32_t id = packet_id(scripted, words[0]);
+        write_values(scripted, memcpy(copy, scripted->packets, sizeof copy), words + 1, false, &size);
+        runner_packet(scripted->worker->runner, 0, id, (Bytes){copy[id], size},
+                      virtual_ground_now(scripted->worker->ground) + offset);
     } else if (g_str_has_suffix(verb, "mute")) {
         for (uint32_t id = 0; id < PACKETS; id++)
-            if (!words[0] || id == packet_id(actor, words[0]))
-                actor->muted[id] = *verb == 'm';
+            if (!words[0] || id == packet_id(scripted, words[0]))
+                scripted->muted[id] = *verb == 'm';
     } else if (g_str_equal(verb, "tick")) {
         for (uint32_t id = 0; id < PERIODIC; id++)
-            if (!actor->muted[id])
-                runner_packet(actor->seat->runner, 0, id, (Bytes){actor->packets[id], size},
-                              virtual_ground_now(actor->seat->virtual_ground));
-        for (uint32_t id = 0; id < PERIODIC && actor->script->relay; id++)
-            runner_packet(actor->seat->runner, 1, id, (Bytes){actor->relayed[id], size},
-                          virtual_ground_now(actor->seat->virtual_ground));
-        schedule(actor, PERIOD, "tick");
+            if (!scripted->muted[id])
+                runner_packet(scripted->worker->runner, 0, id, (Bytes){scripted->packets[id], size},
+                              virtual_ground_now(scripted->worker->ground));
+        for (uint32_t id = 0; id < PERIODIC && scripted->setup->relay; id++)
+            runner_packet(scripted->worker->runner, 1, id, (Bytes){scripted->relayed[id], size},
+                          virtual_ground_now(scripted->worker->ground));
+        schedule(scripted, PERIOD, "tick");
     } else if (g_str_equal(verb, "relay")) {
-        memcpy(actor->relayed, actor->packets, sizeof actor->packets);
+        memcpy(scripted->relayed, scripted->packets, sizeof scripted->packets);
     } else {
         return false;
     }
     return true;
 }
 
-static void perform(Actor *actor, const char *verb, char **words)
+static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
 {
     static const char *const ORDERS[] = {[ORDER_ANSWER] = "answer",
                                          [ORDER_PAUSE] = "pause",
                                          [ORDER_STEP] = "step",
                                          [ORDER_CONTINUE] = "continue",
                                          [ORDER_ABORT] = "abort"};
-    Nanos now = virtual_ground_now(actor->seat->virtual_ground);
+    Nanos now = virtual_ground_now(scripted->worker->ground);
     for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
         if (g_str_equal(verb, ORDERS[kind])) {
-            runner_order(actor->seat->runner, &(Order){kind, .question = actor->question, .subject = words[0]}, now);
+            runner_order(scripted->worker->runner, &(Order){kind, .question = scripted->question, .subject = words[0]},
+                         now);
             return;
         }
     if (g_str_equal(verb, "lose")) {
-        runner_loss(actor->seat->runner, 0, now);
+        runner_loss(scripted->worker->runner, 0, now);
     } else if (g_str_equal(verb, "up") || g_str_equal(verb, "down")) {
-        virtual_ground_set_link(actor->seat, 0, *verb == 'u', "unplugged");
+        virtual_ground_set_link(scripted->worker, 0, *verb == 'u', "unplugged");
     } else if (g_str_equal(verb, "refuse") || g_str_equal(verb, "ignore")) {
-        actor->reply = *verb == 'r' ? DELIVERY_REFUSED : DELIVERY_UNKNOWN;
+        scripted->reply = *verb == 'r' ? DELIVERY_REFUSED : DELIVERY_UNKNOWN;
     } else if (g_str_equal(verb, "reply")) {
-        if (actor->reply != DELIVERY_UNKNOWN)
-            virtual_ground_reply(actor->seat, 0, 0, actor->reply);
+        if (scripted->reply != DELIVERY_UNKNOWN)
+            virtual_ground_reply(scripted->worker, 0, 0, scripted->reply);
     } else if (g_str_equal(verb, "restart")) {
-        virtual_ground_resume(actor->seat->virtual_ground);
+        virtual_ground_resume(scripted->worker->ground);
     } else if (g_str_equal(verb, "die")) {
-        virtual_ground_kill_worker(actor->seat, "the plugin crashed");
+        virtual_ground_kill_worker(scripted->worker, "the plugin crashed");
     } else if (g_str_equal(verb, "full")) {
-        actor->seat->record_failure = "the disk is full";
+        scripted->worker->record_failure = "the disk is full";
     } else {
-        CU_ASSERT_TRUE(perform_on_telemetry(actor, verb, words));
+        CU_ASSERT_TRUE(perform_on_telemetry(scripted, verb, words));
     }
 }
 
-static void transmit(Seat *seat, G_GNUC_UNUSED int link, uint32_t id, G_GNUC_UNUSED Bytes data)
+static void transmit(VirtualWorker *worker, G_GNUC_UNUSED int link, uint32_t id, G_GNUC_UNUSED Bytes data)
 {
-    Actor *actor = seat->context;
-    const Command *command = commands_identify(seat->satellite->commands, id, (Bytes){0});
+    ScriptedSatellite *scripted = worker->context;
+    const Command *command = commands_identify(worker->satellite->commands, id, (Bytes){0});
     const char *name = command ? command->name : "?";
-    append_word(actor->played->sent, name);
-    actor->played->last_sent = seconds(seat);
-    actor->reply = DELIVERY_ACCEPTED;
-    trigger(actor, name);
-    schedule(actor, NANOS_PER_MILLI, "reply");
+    append_word(scripted->result->sent, name);
+    scripted->result->last_sent = seconds(worker);
+    scripted->reply = DELIVERY_ACCEPTED;
+    trigger(scripted, name);
+    schedule(scripted, NANOS_PER_MILLI, "reply");
 }
 
-static void withdrawn(Seat *seat)
+static void withdrawn(VirtualWorker *worker)
 {
-    g_string_append(((Actor *)seat->context)->played->log, "withdrawn\n");
+    g_string_append(((ScriptedSatellite *)worker->context)->result->log, "withdrawn\n");
 }
 
-static void take_event(Seat *seat, const Event *event)
+static void take_event(VirtualWorker *worker, const Event *event)
 {
-    Actor *actor = seat->context;
-    Played *played = actor->played;
+    ScriptedSatellite *scripted = worker->context;
+    ScriptedResult *result = scripted->result;
     if (event->kind == EVENT_QUESTION)
-        actor->question = event->number;
+        scripted->question = event->number;
     if (event->kind == EVENT_FINISHED)
-        played->finished = seconds(seat);
+        result->finished = seconds(worker);
     if (event->kind == EVENT_RESULT) {
-        append_word(played->verdicts, event->status);
-        append_word(played->deliveries, event->delivery);
+        append_word(result->verdicts, event->status);
+        append_word(result->deliveries, event->delivery);
     }
     const char *texts[] = {event_kind_name(event->kind),
                            event->step,
@@ -203,17 +205,17 @@ static void take_event(Seat *seat, const Event *event)
                            event->observed,
                            event->text};
     for (size_t i = 0; event_is_recorded(event->kind) && i < G_N_ELEMENTS(texts); i++)
-        g_string_append_printf(played->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
+        g_string_append_printf(result->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
                                i + 1 < G_N_ELEMENTS(texts) ? "" : "\n");
-    if (actor->script->events.emit)
-        actor->script->events.emit(actor->script->events.context, event);
+    if (scripted->setup->events.emit)
+        scripted->setup->events.emit(scripted->setup->events.context, event);
 }
 
-static const char *write_files(Script script)
+static const char *write_files(ScriptedRun setup)
 {
     g_autoptr(GString) commands =
         g_string_new("command_id,timeout_s,command,parameter,method,value,when,tolerance,hazardous\n");
-    g_auto(GStrv) lines = g_strsplit(script.commands ? script.commands : "SPARE,,none", "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(setup.commands ? setup.commands : "SPARE,,none", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autofree char *name = g_strndup(*line, strcspn(*line, ","));
         if (**line == '*')
@@ -223,52 +225,52 @@ static const char *write_files(Script script)
     }
     scratch_file("commands.csv", commands->str);
     scratch_file("telemetry.csv", TELEMETRY);
-    scratch_file("limits.csv", script.limits ? script.limits : "parameter,red_high\n");
+    scratch_file("limits.csv", setup.limits ? setup.limits : "parameter,red_high\n");
     g_autoptr(GString) campaign = g_string_new("plugins: [frame500, signal]\nsatellites:\n");
-    for (int i = 0; i < MAX(script.satellites, 1); i++)
+    for (int i = 0; i < MAX(setup.satellites, 1); i++)
         g_string_append_printf(
             campaign,
             "- {id: %c, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
             "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
             "options: {satellite: %d}}%s}}\n",
-            'A' + i, script.over_tcp ? "tcp" : "udp", script.link ? script.link : "lag_s: 0", i + 1,
-            script.relay ? RELAY : "");
+            'A' + i, setup.over_tcp ? "tcp" : "udp", setup.link ? setup.link : "lag_s: 0", i + 1,
+            setup.relay ? RELAY : "");
     return scratch_file("campaign.yaml", campaign->str);
 }
 
-static void run(const Plan *plan, const Script *script)
+static void run(const Plan *plan, const ScriptedRun *setup)
 {
-    g_auto(GStrv) statements = g_strsplit(script->script ? script->script : "", ";", -1);
-    g_autoptr(GHashTable) only = script->only_row ? g_hash_table_new(NULL, NULL) : NULL;
+    g_auto(GStrv) statements = g_strsplit(setup->script ? setup->script : "", ";", -1);
+    g_autoptr(GHashTable) only = setup->only_row ? g_hash_table_new(NULL, NULL) : NULL;
     if (only)
-        g_hash_table_add(only, GINT_TO_POINTER(script->only_row));
-    g_autoptr(VirtualGround) virtual_ground = virtual_ground_new(&(VirtualGroundSetup){
-        plan, &script->policy, only, script->record_delay, transmit, take_event, .withdrawn = withdrawn});
-    Actor actors[PLAY_MOST_SATELLITES];
-    for (int i = 0; i < MAX(script->satellites, 1); i++) {
-        actors[i] = (Actor){virtual_ground_seat(virtual_ground, i), script, statements, .played = &results[i]};
-        actors[i].seat->context = &actors[i];
-        trigger(&actors[i], NULL);
-        schedule(&actors[i], PERIOD / 2, "tick");
+        g_hash_table_add(only, GINT_TO_POINTER(setup->only_row));
+    g_autoptr(VirtualGround) ground = virtual_ground_new(&(VirtualGroundSetup){
+        plan, &setup->policy, only, setup->record_delay, transmit, take_event, .withdrawn = withdrawn});
+    ScriptedSatellite satellites[SCRIPTED_MOST_SATELLITES];
+    for (int i = 0; i < MAX(setup->satellites, 1); i++) {
+        satellites[i] = (ScriptedSatellite){virtual_ground_worker(ground, i), setup, statements, .result = &results[i]};
+        satellites[i].worker->context = &satellites[i];
+        trigger(&satellites[i], NULL);
+        schedule(&satellites[i], PERIOD / 2, "tick");
     }
-    CU_ASSERT_TRUE(virtual_ground_run(virtual_ground, GIVE_UP));
+    CU_ASSERT_TRUE(virtual_ground_run(ground, GIVE_UP));
 }
 
-const Played *play(Script script)
+const ScriptedResult *run_script(ScriptedRun setup)
 {
-    for (Played *played = results; played < results + PLAY_MOST_SATELLITES; played++) {
-        GString **texts[] = {&played->verdicts, &played->deliveries, &played->sent, &played->log};
+    for (ScriptedResult *result = results; result < results + SCRIPTED_MOST_SATELLITES; result++) {
+        GString **texts[] = {&result->verdicts, &result->deliveries, &result->sent, &result->log};
         for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
             *texts[i] = *texts[i] ? g_string_truncate(*texts[i], 0) : g_string_new(NULL);
     }
     g_autoptr(Input) input = input_new();
-    const Campaign *campaign = campaign_load(input, write_files(script), NULL);
-    g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", script.procedure));
+    const Campaign *campaign = campaign_load(input, write_files(setup), NULL);
+    g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", setup.procedure));
     g_autofree char *messages = input_messages(input);
     g_string_append(results->log, messages);
     if (input_fault_count(input))
         g_string_append(results->verdicts, "refused");
     else
-        run(plan, &script);
+        run(plan, &setup);
     return results;
 }

@@ -26,18 +26,18 @@ typedef struct {
     Nanos record_delay; /* see VirtualGroundSetup */
     bool over_tcp;      /* the telemetry */
     bool relay;         /* a second link, `relay`, shows the values as they were at the last use of that verb */
-} Script;
+} ScriptedRun;
 
-enum { PLAY_MOST_SATELLITES = 3 };
+enum { SCRIPTED_MOST_SATELLITES = 3 };
 
 typedef struct {
     GString *verdicts, *deliveries, *sent; /* with spaces between */
     GString *log;                          /* a line for each result, alarm, question, sample and command */
     double last_sent, finished;            /* in seconds */
-} Played;
+} ScriptedResult;
 
 /* What each satellite did. It lasts until the next call. Input that is refused leaves its messages in the first log. */
-const Played *play(Script script);
+const ScriptedResult *run_script(ScriptedRun setup);
 
-#define PLAY(commands, procedure, ...) play((Script){commands, procedure, .script = __VA_ARGS__})
-#define ASSERT_VERDICTS(played, wanted) ASSERT_TEXT((played)->verdicts->str, wanted)
+#define RUN_SCRIPT(commands, procedure, ...) run_script((ScriptedRun){commands, procedure, .script = __VA_ARGS__})
+#define ASSERT_VERDICTS(result, wanted) ASSERT_TEXT((result)->verdicts->str, wanted)

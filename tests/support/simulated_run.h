@@ -25,21 +25,21 @@ typedef struct SimulatedRun SimulatedRun;
 
 /* NULL, after printing the faults, if the input is refused. */
 SimulatedRun *simulated_run_new(const SimulatedRunSetup *setup);
-void simulated_run_free(SimulatedRun *simulated_run);
+void simulated_run_free(SimulatedRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimulatedRun, simulated_run_free)
 
 /* Goes on until every satellite has finished, which gives true, or until this long after the start. */
-bool simulated_run_run(SimulatedRun *simulated_run, Nanos until);
+bool simulated_run_run(SimulatedRun *run, Nanos until);
 
 /* The time since the start. */
-Nanos simulated_run_elapsed(const SimulatedRun *simulated_run);
+Nanos simulated_run_elapsed(const SimulatedRun *run);
 /* Each Outcome so far, in order. */
-const GArray *simulated_run_outcomes(const SimulatedRun *simulated_run);
+const GArray *simulated_run_outcomes(const SimulatedRun *run);
 /* A satellite's first outcome of that step, or NULL. */
-const Outcome *simulated_run_find(const SimulatedRun *simulated_run, int satellite, const char *step);
+const Outcome *simulated_run_find(const SimulatedRun *run, int satellite, const char *step);
 /* These two are lists with spaces between, which last as long as the simulated run: a satellite's verdicts, and the
  * commands that left for it ("?" for one that the dictionary lacks). */
-const char *simulated_run_verdicts(const SimulatedRun *simulated_run, int satellite);
-const char *simulated_run_sent(const SimulatedRun *simulated_run, int satellite);
+const char *simulated_run_verdicts(const SimulatedRun *run, int satellite);
+const char *simulated_run_sent(const SimulatedRun *run, int satellite);
 /* How many alarms rose; warnings do not count. */
-size_t simulated_run_alarms(const SimulatedRun *simulated_run, int satellite);
+size_t simulated_run_alarms(const SimulatedRun *run, int satellite);

@@ -9,63 +9,63 @@
 enum { MOST_TURNS_AT_ONE_TIME = 100000 };
 
 typedef struct {
-    Seat seat;
+    VirtualWorker worker;
     uint32_t framed_id;
     GByteArray *framed;
-    unsigned life; /* counts its runners: what was meant for one never reaches the next */
+    unsigned generation; /* counts its runners: what was meant for one never reaches the next */
 
     /* What the record holds. */
     char *position;
     GString *learnt;
     bool finished;
-} Ground;
+} Slot;
 
 typedef struct {
     Nanos at;
     uint64_t serial;
-    Ground *ground;
-    unsigned life; /* or 0 for any */
-    Happening cue;
+    Slot *slot;
+    unsigned generation; /* or 0 for any */
+    VirtualCallback callback;
     size_t size;
     max_align_t data[];
-} Item;
+} Call;
 
 struct VirtualGround {
     VirtualGroundSetup setup;
-    Ground *grounds;
+    Slot *slots;
     size_t count;
     Coordinator *coordinator;
-    GSequence *items;
+    GSequence *calls;
     uint64_t serial;
     GQueue unrecorded;
     Nanos now, record_due;
 };
 
-static int compare_items(const void *left, const void *right, G_GNUC_UNUSED void *unused)
+static int compare_calls(const void *left, const void *right, G_GNUC_UNUSED void *unused)
 {
-    const Item *a = left, *b = right;
+    const Call *a = left, *b = right;
     return (a->at != b->at ? a->at < b->at : a->serial < b->serial) ? -1 : 1;
 }
 
-static Item *post(Ground *ground, Nanos delay, Happening cue, Bytes data)
+static Call *schedule(Slot *slot, Nanos delay, VirtualCallback callback, Bytes data)
 {
-    VirtualGround *virtual_ground = ground->seat.virtual_ground;
-    Item *item = g_malloc(sizeof *item + data.size);
-    *item = (Item){virtual_ground->now + delay, virtual_ground->serial++, ground, 0, cue, data.size};
+    VirtualGround *ground = slot->worker.ground;
+    Call *call = g_malloc(sizeof *call + data.size);
+    *call = (Call){ground->now + delay, ground->serial++, slot, 0, callback, data.size};
     if (data.size)
-        memcpy(item->data, data.data, data.size);
-    g_sequence_insert_sorted(virtual_ground->items, item, compare_items, NULL);
-    return item;
+        memcpy(call->data, data.data, data.size);
+    g_sequence_insert_sorted(ground->calls, call, compare_calls, NULL);
+    return call;
 }
 
-void virtual_ground_cue(Seat *seat, Nanos delay, Happening cue, Bytes data)
+void virtual_ground_schedule(VirtualWorker *worker, Nanos delay, VirtualCallback callback, Bytes data)
 {
-    post((Ground *)seat, delay, cue, data);
+    schedule((Slot *)worker, delay, callback, data);
 }
 
-static void post_to_runner(Ground *ground, Nanos delay, Happening cue, Bytes data)
+static void schedule_for_runner(Slot *slot, Nanos delay, VirtualCallback callback, Bytes data)
 {
-    post(ground, delay, cue, data)->life = ground->life;
+    schedule(slot, delay, callback, data)->generation = slot->generation;
 }
 
 typedef struct {
@@ -74,245 +74,240 @@ typedef struct {
     Delivery delivery;
 } Reply;
 
-static void take_reply(Seat *seat, Bytes data)
+static void take_reply(VirtualWorker *worker, Bytes data)
 {
     const Reply *reply = (const Reply *)data.data;
-    if (!seat->down[reply->link])
-        runner_delivered(seat->runner, reply->link, reply->sequence, reply->delivery, NULL, seat->virtual_ground->now);
+    if (!worker->down[reply->link])
+        runner_delivered(worker->runner, reply->link, reply->sequence, reply->delivery, NULL, worker->ground->now);
 }
 
-void virtual_ground_reply(Seat *seat, Nanos delay, int link, Delivery delivery)
+void virtual_ground_reply(VirtualWorker *worker, Nanos delay, int link, Delivery delivery)
 {
-    Reply reply = {link, seat->sequence, delivery};
-    post_to_runner((Ground *)seat, delay, take_reply, BYTES_OF(reply));
+    Reply reply = {link, worker->sequence, delivery};
+    schedule_for_runner((Slot *)worker, delay, take_reply, BYTES_OF(reply));
 }
 
-void virtual_ground_set_link(Seat *seat, int link, bool up, const char *why)
+void virtual_ground_set_link(VirtualWorker *worker, int link, bool up, const char *why)
 {
-    seat->down[link] = !up;
-    runner_link(seat->runner, link, up, why, seat->virtual_ground->now);
+    worker->down[link] = !up;
+    runner_link(worker->runner, link, up, why, worker->ground->now);
 }
 
 static bool frame(void *context, G_GNUC_UNUSED int link, uint32_t id, Bytes data, Framed *framed,
                   G_GNUC_UNUSED GError **error)
 {
-    Ground *ground = context;
-    ground->framed_id = id;
-    g_byte_array_append(g_byte_array_set_size(ground->framed, 0), data.data, data.size);
-    *framed = (Framed){{ground->framed->data, ground->framed->len}, ++ground->seat.sequence};
+    Slot *slot = context;
+    slot->framed_id = id;
+    g_byte_array_append(g_byte_array_set_size(slot->framed, 0), data.data, data.size);
+    *framed = (Framed){{slot->framed->data, slot->framed->len}, ++slot->worker.sequence};
     return true;
 }
 
 static Nanos transmit(void *context, int link)
 {
-    Ground *ground = context;
-    VirtualGround *virtual_ground = ground->seat.virtual_ground;
-    if (ground->seat.down[link])
+    Slot *slot = context;
+    VirtualGround *ground = slot->worker.ground;
+    if (slot->worker.down[link])
         return -1;
-    virtual_ground->setup.transmit(&ground->seat, link, ground->framed_id,
-                                   (Bytes){ground->framed->data, ground->framed->len});
-    return virtual_ground->now;
+    ground->setup.transmit(&slot->worker, link, slot->framed_id, (Bytes){slot->framed->data, slot->framed->len});
+    return ground->now;
 }
 
 static void withdraw(void *context, G_GNUC_UNUSED int link)
 {
-    Seat *seat = context;
-    if (seat->virtual_ground->setup.withdrawn)
-        seat->virtual_ground->setup.withdrawn(seat);
+    VirtualWorker *worker = context;
+    if (worker->ground->setup.withdrawn)
+        worker->ground->setup.withdrawn(worker);
 }
 
 static void emit(void *context, const Event *event)
 {
-    Seat *seat = context;
-    VirtualGround *virtual_ground = seat->virtual_ground;
-    virtual_ground->setup.emitted(seat, event);
+    VirtualWorker *worker = context;
+    VirtualGround *ground = worker->ground;
+    ground->setup.emitted(worker, event);
     if (!event->position && !(event->kind == EVENT_NOTE && event->expected))
         return;
-    if (g_queue_is_empty(&virtual_ground->unrecorded))
-        virtual_ground->record_due = virtual_ground->now + virtual_ground->setup.record_delay;
-    g_queue_push_tail(&virtual_ground->unrecorded, event_copy(event));
+    if (g_queue_is_empty(&ground->unrecorded))
+        ground->record_due = ground->now + ground->setup.record_delay;
+    g_queue_push_tail(&ground->unrecorded, event_copy(event));
 }
 
-static void answer_intent(Seat *seat, G_GNUC_UNUSED Bytes data)
+static void answer_intent(VirtualWorker *worker, G_GNUC_UNUSED Bytes data)
 {
-    runner_committed(seat->runner, seat->record_failure);
+    runner_committed(worker->runner, worker->record_failure);
 }
 
-static void record_next(VirtualGround *virtual_ground)
+static void record_next(VirtualGround *ground)
 {
-    g_autofree Event *event = g_queue_pop_head(&virtual_ground->unrecorded);
-    Ground *ground = &virtual_ground->grounds[event->satellite];
-    virtual_ground->record_due = virtual_ground->now + virtual_ground->setup.record_delay;
+    g_autofree Event *event = g_queue_pop_head(&ground->unrecorded);
+    Slot *slot = &ground->slots[event->satellite];
+    ground->record_due = ground->now + ground->setup.record_delay;
     if (!event->position) {
-        g_string_append_printf(ground->learnt, "%s\n", event->expected);
+        g_string_append_printf(slot->learnt, "%s\n", event->expected);
         return;
     }
-    g_free(ground->position);
-    ground->position = g_strdup(event->position);
-    ground->finished |= event->kind == EVENT_FINISHED;
+    g_free(slot->position);
+    slot->position = g_strdup(event->position);
+    slot->finished |= event->kind == EVENT_FINISHED;
     if (event->kind == EVENT_INTENT)
-        post_to_runner(ground, virtual_ground->setup.record_delay, answer_intent, (Bytes){0});
-    if (virtual_ground->setup.recorded)
-        virtual_ground->setup.recorded(&ground->seat, event);
-    coordinator_event(virtual_ground->coordinator, event);
+        schedule_for_runner(slot, ground->setup.record_delay, answer_intent, (Bytes){0});
+    if (ground->setup.recorded)
+        ground->setup.recorded(&slot->worker, event);
+    coordinator_event(ground->coordinator, event);
 }
 
-static void take_order(Seat *seat, Bytes data)
+static void take_order(VirtualWorker *worker, Bytes data)
 {
-    runner_order(seat->runner, (const Order *)data.data, seat->virtual_ground->now);
+    runner_order(worker->runner, (const Order *)data.data, worker->ground->now);
 }
 
-static void give(void *context, const Order *order)
+static void give_order(void *context, const Order *order)
 {
-    VirtualGround *virtual_ground = context;
+    VirtualGround *ground = context;
     Order kept = *order;
     kept.reason = g_intern_string(order->reason);
-    post_to_runner(&virtual_ground->grounds[order->satellite], virtual_ground->setup.record_delay, take_order,
-                   BYTES_OF(kept));
+    schedule_for_runner(&ground->slots[order->satellite], ground->setup.record_delay, take_order, BYTES_OF(kept));
 }
 
-static void tell_of_links(Seat *seat, G_GNUC_UNUSED Bytes data)
+static void report_links(VirtualWorker *worker, G_GNUC_UNUSED Bytes data)
 {
-    for (size_t link = 0; link < seat->satellite->link_count; link++)
-        virtual_ground_set_link(seat, (int)link, !seat->down[link], NULL);
+    for (size_t link = 0; link < worker->satellite->link_count; link++)
+        virtual_ground_set_link(worker, (int)link, !worker->down[link], NULL);
 }
 
-static void start_runner(Ground *ground, const char *death)
+static void start_runner(Slot *slot, const char *death)
 {
-    Seat *seat = &ground->seat;
-    const VirtualGroundSetup *setup = &seat->virtual_ground->setup;
-    if (ground->finished)
+    VirtualWorker *worker = &slot->worker;
+    const VirtualGroundSetup *setup = &worker->ground->setup;
+    if (slot->finished)
         return;
-    g_clear_pointer(&seat->runner, runner_free);
-    ground->life++;
-    seat->deaths = death ? seat->deaths + 1 : 0;
-    seat->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
-                                             .satellite = seat->satellite,
-                                             .policy = setup->policy,
-                                             .ports = {ground, frame, transmit, withdraw},
-                                             .events = {emit, ground},
-                                             .only_rows = setup->only_rows,
-                                             .position = ground->position,
-                                             .learnt = ground->learnt->str,
-                                             .death = death,
-                                             .deaths = seat->deaths},
-                              seat->virtual_ground->now, NULL);
-    g_assert_nonnull(seat->runner);
-    post_to_runner(ground, 0, tell_of_links, (Bytes){0});
+    g_clear_pointer(&worker->runner, runner_free);
+    slot->generation++;
+    worker->deaths = death ? worker->deaths + 1 : 0;
+    worker->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
+                                               .satellite = worker->satellite,
+                                               .policy = setup->policy,
+                                               .ports = {slot, frame, transmit, withdraw},
+                                               .events = {emit, slot},
+                                               .only_rows = setup->only_rows,
+                                               .position = slot->position,
+                                               .learnt = slot->learnt->str,
+                                               .death = death,
+                                               .deaths = worker->deaths},
+                                worker->ground->now, NULL);
+    g_assert_nonnull(worker->runner);
+    schedule_for_runner(slot, 0, report_links, (Bytes){0});
 }
 
-void virtual_ground_resume(VirtualGround *virtual_ground)
+void virtual_ground_resume(VirtualGround *ground)
 {
-    g_queue_clear_full(&virtual_ground->unrecorded, g_free);
-    g_clear_pointer(&virtual_ground->coordinator, coordinator_free);
-    virtual_ground->coordinator = coordinator_new(virtual_ground->setup.plan, give, virtual_ground);
-    for (size_t i = 0; i < virtual_ground->count; i++) {
-        if (!virtual_ground->grounds[i].finished)
-            coordinator_enter(virtual_ground->coordinator, (int)i, virtual_ground->grounds[i].position);
-        start_runner(&virtual_ground->grounds[i], NULL);
+    g_queue_clear_full(&ground->unrecorded, g_free);
+    g_clear_pointer(&ground->coordinator, coordinator_free);
+    ground->coordinator = coordinator_new(ground->setup.plan, give_order, ground);
+    for (size_t i = 0; i < ground->count; i++) {
+        if (!ground->slots[i].finished)
+            coordinator_enter(ground->coordinator, (int)i, ground->slots[i].position);
+        start_runner(&ground->slots[i], NULL);
     }
-    for (size_t i = 0; i < virtual_ground->count; i++)
-        coordinator_recall(virtual_ground->coordinator, (int)i, virtual_ground->grounds[i].position);
+    for (size_t i = 0; i < ground->count; i++)
+        coordinator_recall(ground->coordinator, (int)i, ground->slots[i].position);
 }
 
-void virtual_ground_kill_worker(Seat *seat, const char *death)
+void virtual_ground_kill_worker(VirtualWorker *worker, const char *death)
 {
-    while (!g_queue_is_empty(&seat->virtual_ground->unrecorded))
-        record_next(seat->virtual_ground);
-    start_runner((Ground *)seat, death);
+    while (!g_queue_is_empty(&worker->ground->unrecorded))
+        record_next(worker->ground);
+    start_runner((Slot *)worker, death);
 }
 
 VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup)
 {
     const Campaign *campaign = plan_campaign(setup->plan);
-    VirtualGround *virtual_ground = g_new(VirtualGround, 1);
-    *virtual_ground = (VirtualGround){*setup, g_new(Ground, campaign->satellite_count), campaign->satellite_count,
-                                      .items = g_sequence_new(NULL), .now = VIRTUAL_GROUND_START};
-    for (size_t i = 0; i < virtual_ground->count; i++)
-        virtual_ground->grounds[i] =
-            (Ground){.seat = {.virtual_ground = virtual_ground, .satellite = &campaign->satellites[i]},
-                     .framed = g_byte_array_sized_new(1),
-                     .learnt = g_string_new(NULL)};
-    virtual_ground_resume(virtual_ground);
-    return virtual_ground;
+    VirtualGround *ground = g_new(VirtualGround, 1);
+    *ground = (VirtualGround){*setup, g_new(Slot, campaign->satellite_count), campaign->satellite_count,
+                              .calls = g_sequence_new(NULL), .now = VIRTUAL_GROUND_START};
+    for (size_t i = 0; i < ground->count; i++)
+        ground->slots[i] = (Slot){.worker = {.ground = ground, .satellite = &campaign->satellites[i]},
+                                  .framed = g_byte_array_sized_new(1),
+                                  .learnt = g_string_new(NULL)};
+    virtual_ground_resume(ground);
+    return ground;
 }
 
-static Item *next_item(const VirtualGround *virtual_ground)
+static Call *next_call(const VirtualGround *ground)
 {
-    GSequenceIter *first = g_sequence_get_begin_iter(virtual_ground->items);
+    GSequenceIter *first = g_sequence_get_begin_iter(ground->calls);
     return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 }
 
-static Item *take_item(VirtualGround *virtual_ground, Nanos until)
+static Call *take_call(VirtualGround *ground, Nanos until)
 {
-    Item *item = next_item(virtual_ground);
-    if (!item || item->at > until)
+    Call *call = next_call(ground);
+    if (!call || call->at > until)
         return NULL;
-    g_sequence_remove(g_sequence_get_begin_iter(virtual_ground->items));
-    return item;
+    g_sequence_remove(g_sequence_get_begin_iter(ground->calls));
+    return call;
 }
 
-void virtual_ground_free(VirtualGround *virtual_ground)
+void virtual_ground_free(VirtualGround *ground)
 {
-    for (Ground *ground = virtual_ground->grounds; ground < virtual_ground->grounds + virtual_ground->count; ground++) {
-        runner_free(ground->seat.runner);
-        g_byte_array_unref(ground->framed);
-        g_string_free(ground->learnt, TRUE);
-        g_free(ground->position);
+    for (Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++) {
+        runner_free(slot->worker.runner);
+        g_byte_array_unref(slot->framed);
+        g_string_free(slot->learnt, TRUE);
+        g_free(slot->position);
     }
-    for (Item *item; (item = take_item(virtual_ground, NANOS_NEVER));)
-        g_free(item);
-    g_sequence_free(virtual_ground->items);
-    g_queue_clear_full(&virtual_ground->unrecorded, g_free);
-    coordinator_free(virtual_ground->coordinator);
-    g_free(virtual_ground->grounds);
-    g_free(virtual_ground);
+    for (Call *call; (call = take_call(ground, NANOS_NEVER));)
+        g_free(call);
+    g_sequence_free(ground->calls);
+    g_queue_clear_full(&ground->unrecorded, g_free);
+    coordinator_free(ground->coordinator);
+    g_free(ground->slots);
+    g_free(ground);
 }
 
-Seat *virtual_ground_seat(VirtualGround *virtual_ground, size_t satellite)
+VirtualWorker *virtual_ground_worker(VirtualGround *ground, size_t satellite)
 {
-    return &virtual_ground->grounds[satellite].seat;
+    return &ground->slots[satellite].worker;
 }
 
-Nanos virtual_ground_now(const VirtualGround *virtual_ground)
+Nanos virtual_ground_now(const VirtualGround *ground)
 {
-    return virtual_ground->now;
+    return ground->now;
 }
 
-static void take_turn(VirtualGround *virtual_ground)
+static void take_turn(VirtualGround *ground)
 {
-    while (!g_queue_is_empty(&virtual_ground->unrecorded) && virtual_ground->record_due <= virtual_ground->now)
-        record_next(virtual_ground);
-    for (Item *item; (item = take_item(virtual_ground, virtual_ground->now)); g_free(item))
-        if (!item->life || item->life == item->ground->life)
-            item->cue(&item->ground->seat, (Bytes){(const uint8_t *)item->data, item->size});
-    for (Ground *ground = virtual_ground->grounds; ground < virtual_ground->grounds + virtual_ground->count; ground++)
-        if (runner_deadline(ground->seat.runner) <= virtual_ground->now)
-            runner_advance(ground->seat.runner, virtual_ground->now);
+    while (!g_queue_is_empty(&ground->unrecorded) && ground->record_due <= ground->now)
+        record_next(ground);
+    for (Call *call; (call = take_call(ground, ground->now)); g_free(call))
+        if (!call->generation || call->generation == call->slot->generation)
+            call->callback(&call->slot->worker, (Bytes){(const uint8_t *)call->data, call->size});
+    for (Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++)
+        if (runner_deadline(slot->worker.runner) <= ground->now)
+            runner_advance(slot->worker.runner, ground->now);
 }
 
-bool virtual_ground_run(VirtualGround *virtual_ground, Nanos until)
+bool virtual_ground_run(VirtualGround *ground, Nanos until)
 {
     for (int turns = 0; turns < MOST_TURNS_AT_ONE_TIME; turns++) {
-        const Item *item = next_item(virtual_ground);
-        Nanos next = MIN(item ? item->at : NANOS_NEVER,
-                         virtual_ground->unrecorded.length ? virtual_ground->record_due : NANOS_NEVER);
+        const Call *call = next_call(ground);
+        Nanos next = MIN(call ? call->at : NANOS_NEVER, ground->unrecorded.length ? ground->record_due : NANOS_NEVER);
         bool finished = true;
-        for (const Ground *ground = virtual_ground->grounds; ground < virtual_ground->grounds + virtual_ground->count;
-             ground++) {
-            Nanos deadline = runner_deadline(ground->seat.runner);
+        for (const Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++) {
+            Nanos deadline = runner_deadline(slot->worker.runner);
             next = MIN(next, deadline);
-            finished &= ground->finished;
+            finished &= slot->finished;
         }
         if (finished)
             return true;
-        if (next > virtual_ground->now) {
-            virtual_ground->now = MAX(virtual_ground->now, MIN(next, VIRTUAL_GROUND_START + until));
+        if (next > ground->now) {
+            ground->now = MAX(ground->now, MIN(next, VIRTUAL_GROUND_START + until));
             turns = 0;
         }
         if (next > VIRTUAL_GROUND_START + until)
             return false;
-        take_turn(virtual_ground);
+        take_turn(ground);
     }
     return false;
 }

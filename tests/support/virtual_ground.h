@@ -1,4 +1,4 @@
-/* A run's ground side in virtual time: the product's runners and coordinator, with a queue of timed cues in place of
+/* A run's ground side in virtual time: the product's runners and coordinator, with a queue of timed calls in place of
  * sockets, processes and the record. What the satellites do is up to its user. */
 #pragma once
 
@@ -9,9 +9,9 @@
 
 typedef struct VirtualGround VirtualGround;
 
-/* One satellite's place in the virtual ground. */
+/* What stands in for one satellite's worker process. */
 typedef struct {
-    VirtualGround *virtual_ground;
+    VirtualGround *ground;
     const Satellite *satellite;
     Runner *runner;
     uint64_t sequence;              /* of the newest command */
@@ -21,7 +21,7 @@ typedef struct {
     /* Its user's to set. */
     void *context;
     const char *record_failure;
-} Seat;
+} VirtualWorker;
 
 typedef struct {
     const Plan *plan;
@@ -30,32 +30,32 @@ typedef struct {
     /* How long an event takes to be recorded, one after another, and an order to arrive. */
     Nanos record_delay;
 
-    void (*transmit)(Seat *seat, int link, uint32_t id, Bytes data);
-    void (*emitted)(Seat *seat, const Event *event);
+    void (*transmit)(VirtualWorker *worker, int link, uint32_t id, Bytes data);
+    void (*emitted)(VirtualWorker *worker, const Event *event);
     /* Optional. */
-    void (*withdrawn)(Seat *seat);
-    void (*recorded)(Seat *seat, const Event *event); /* gets those that have a position */
+    void (*withdrawn)(VirtualWorker *worker);
+    void (*recorded)(VirtualWorker *worker, const Event *event); /* gets those that have a position */
 } VirtualGroundSetup;
 
-/* Calls nothing before virtual_ground_run, so that the seats can be given their contexts. Links start as up. */
+/* Calls nothing before virtual_ground_run, so that the workers can be given their contexts. Links start as up. */
 VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup);
-void virtual_ground_free(VirtualGround *virtual_ground);
+void virtual_ground_free(VirtualGround *ground);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VirtualGround, virtual_ground_free)
 
-Seat *virtual_ground_seat(VirtualGround *virtual_ground, size_t satellite);
-Nanos virtual_ground_now(const VirtualGround *virtual_ground);
+VirtualWorker *virtual_ground_worker(VirtualGround *ground, size_t satellite);
+Nanos virtual_ground_now(const VirtualGround *ground);
 /* Goes on until every satellite has finished, which gives true, or until this long after the start. */
-bool virtual_ground_run(VirtualGround *virtual_ground, Nanos until);
+bool virtual_ground_run(VirtualGround *ground, Nanos until);
 
-/* After `delay`, calls `cue` with a copy of `data` that is aligned for any type. */
-typedef void (*Happening)(Seat *seat, Bytes data);
-void virtual_ground_cue(Seat *seat, Nanos delay, Happening cue, Bytes data);
+/* After `delay`, calls `callback` with a copy of `data` that is aligned for any type. */
+typedef void (*VirtualCallback)(VirtualWorker *worker, Bytes data);
+void virtual_ground_schedule(VirtualWorker *worker, Nanos delay, VirtualCallback callback, Bytes data);
 #define BYTES_OF(object) ((Bytes){(const uint8_t *)&(object), sizeof(object)})
 
 /* Answers the newest command after `delay`, unless its link is down by then. */
-void virtual_ground_reply(Seat *seat, Nanos delay, int link, Delivery delivery);
-void virtual_ground_set_link(Seat *seat, int link, bool up, const char *why);
+void virtual_ground_reply(VirtualWorker *worker, Nanos delay, int link, Delivery delivery);
+void virtual_ground_set_link(VirtualWorker *worker, int link, bool up, const char *why);
 /* Kills the whole run, which loses all that is not yet recorded, and resumes it. */
-void virtual_ground_resume(VirtualGround *virtual_ground);
+void virtual_ground_resume(VirtualGround *ground);
 /* Kills one satellite's worker, and starts another. */
-void virtual_ground_kill_worker(Seat *seat, const char *death);
+void virtual_ground_kill_worker(VirtualWorker *worker, const char *death);

@@ -1,48 +1,48 @@
-/* Runs random worlds until SATRUN_TRUST_STEPS steps have been judged. SATRUN_TRUST_SEED runs one world instead, and
+/* Runs random runs until SATRUN_TRUST_STEPS steps have been judged. SATRUN_TRUST_SEED runs one run instead, and
  * shows its files and its course. */
-#include "world.h"
+#include "random_run.h"
 
 #include "support/suite.h"
 
 #include <stdlib.h>
 
 enum { USUAL_STEPS = 20000 };
-/* Many times what the longest world takes. */
+/* Many times what the longest run takes. */
 #define DEADLOCK (20000 * NANOS_PER_SECOND)
 
-static void run_plan(World *world, const Plan *plan)
+static void run_plan(RandomRun *run, const Plan *plan)
 {
-    g_autoptr(VirtualGround) virtual_ground = world->virtual_ground =
-        virtual_ground_new(&(VirtualGroundSetup){plan, &world->policy, NULL, world->record_delay, craft_take_command,
-                                                 oracle_emitted, .recorded = mishaps_recorded});
-    for (int i = 0; i < world->craft_count; i++) {
-        Craft *craft = &world->craft[i];
-        *craft = (Craft){.world = world, .seat = virtual_ground_seat(virtual_ground, i)};
-        craft->seat->context = craft;
-        craft_start(craft);
-        mishaps_start(craft);
+    g_autoptr(VirtualGround) ground = run->ground = virtual_ground_new(
+        &(VirtualGroundSetup){plan, &run->policy, NULL, run->record_delay, random_satellite_take_command,
+                              oracle_emitted, .recorded = disturbances_recorded});
+    for (int i = 0; i < run->satellite_count; i++) {
+        RandomSatellite *sat = &run->satellites[i];
+        *sat = (RandomSatellite){.run = run, .worker = virtual_ground_worker(ground, i)};
+        sat->worker->context = sat;
+        random_satellite_start(sat);
+        disturbances_start(sat);
     }
-    if (!virtual_ground_run(virtual_ground, DEADLOCK))
-        oracle_object(world->craft, "the run never ends");
-    for (int i = 0; i < world->craft_count; i++)
-        craft_clear(&world->craft[i]);
+    if (!virtual_ground_run(ground, DEADLOCK))
+        oracle_complain(run->satellites, "the run never ends");
+    for (int i = 0; i < run->satellite_count; i++)
+        random_satellite_clear(&run->satellites[i]);
 }
 
-static void run_world(guint32 seed, bool verbose, Totals *totals)
+static void run_seed(guint32 seed, bool verbose, Totals *totals)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(Input) input = input_new();
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
-    World world = {seed, random, verbose, totals, .lines = lines, .input = input, .all_stopped = NANOS_NEVER};
-    const Campaign *campaign = campaign_load(input, invent_campaign(&world), NULL);
-    g_autoptr(Plan) plan = plan_load(input, campaign, invent_procedure(&world));
-    totals->worlds++;
+    RandomRun run = {seed, random, verbose, totals, .lines = lines, .input = input, .all_stopped = NANOS_NEVER};
+    const Campaign *campaign = campaign_load(input, random_campaign(&run), NULL);
+    g_autoptr(Plan) plan = plan_load(input, campaign, random_procedure(&run));
+    totals->runs++;
     if (input_fault_count(input)) {
         g_autofree char *messages = input_messages(input);
         g_print("seed %u is refused:\n%s", seed, messages);
         totals->wrongs++;
     } else {
-        run_plan(&world, plan);
+        run_plan(&run, plan);
     }
 }
 
@@ -58,8 +58,8 @@ static void print_totals(const Totals *totals)
 {
     g_print("%zu steps (%zu on healthy satellites) in %zu runs; %zu commands (%zu with no effect), %zu packets, %zu "
             "reboots, %zu resumes, %zu dead workers\n",
-            steps_in(totals), totals->healthy_steps, totals->worlds, totals->commands, totals->duds, totals->packets,
-            totals->reboots, totals->resumes, totals->deaths);
+            steps_in(totals), totals->healthy_steps, totals->runs, totals->commands, totals->without_effect,
+            totals->packets, totals->reboots, totals->resumes, totals->deaths);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         g_print("%s %zu%s", verdict_name(verdict), totals->verdicts[verdict],
                 verdict + 1 < VERDICT_COUNT ? ", " : "\n");
@@ -75,9 +75,9 @@ static void random_runs_give_no_wrong_verdict(void)
     size_t wanted = steps ? strtoul(steps, NULL, 10) : USUAL_STEPS;
     Totals totals = {0};
     if (seed)
-        run_world(strtoul(seed, NULL, 10), true, &totals);
+        run_seed(strtoul(seed, NULL, 10), true, &totals);
     while (!seed && !totals.wrongs && steps_in(&totals) < wanted)
-        run_world(totals.worlds + 1, false, &totals);
+        run_seed(totals.runs + 1, false, &totals);
     print_totals(&totals);
     CU_ASSERT_EQUAL(totals.wrongs, 0);
     for (Verdict verdict = 0; !seed && verdict < VERDICT_COUNT; verdict++)

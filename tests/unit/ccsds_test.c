@@ -7,49 +7,51 @@
 #define COMMAND "\x18\x10\xC0\x09\x00\x01\x02\x3D"
 #define BOTH "T0 id=16 seq=1 size=8 t=0;T0 id=17 seq=1 size=7 t=0;"
 
-static const char *packet(Wire *wire, unsigned count, uint8_t content)
+static const char *packet(AdapterBench *bench, unsigned count, uint8_t content)
 {
     const uint8_t bytes[] = {0x08, 0x10, 0xC0 | count >> 8, count, 0, 0, content};
-    return wire_datagram(wire, WIRE_TELEMETRY, (Bytes){bytes, sizeof bytes});
+    return adapter_bench_datagram(bench, TELEMETRY_CHANNEL, (Bytes){bytes, sizeof bytes});
 }
 
-static bool delivers(Wire *wire, unsigned count, uint8_t content)
+static bool delivers(AdapterBench *bench, unsigned count, uint8_t content)
 {
-    return strchr(packet(wire, count, content), 'T');
+    return strchr(packet(bench, count, content), 'T');
 }
 
 static void commands_get_their_headers(void)
 {
-    g_auto(Wire) plain = wire_open("ccsds", SATRUN_GROUND, "[{}]");
-    g_auto(Wire) pus = wire_open("ccsds", SATRUN_GROUND, "[{secondary_header: true, crc: Yes}]");
-    g_auto(Wire) cfs = wire_open("cfs", SATRUN_GROUND, "[{}]");
-    ASSERT_TEXT(wire_encode(&plain, 0x721, LITERAL("\x01\x02")), "17 21 C0 01 00 01 01 02");
-    ASSERT_TEXT(wire_encode(&plain, 5, LITERAL("")), "10 05 C0 02 00 00 00");
+    g_auto(AdapterBench) plain = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
+    g_auto(AdapterBench) pus = adapter_bench_open("ccsds", SATRUN_GROUND, "[{secondary_header: true, crc: Yes}]");
+    g_auto(AdapterBench) cfs = adapter_bench_open("cfs", SATRUN_GROUND, "[{}]");
+    ASSERT_TEXT(adapter_bench_encode(&plain, 0x721, LITERAL("\x01\x02")), "17 21 C0 01 00 01 01 02");
+    ASSERT_TEXT(adapter_bench_encode(&plain, 5, LITERAL("")), "10 05 C0 02 00 00 00");
     adapter_resume_after(plain.adapter, 0, 0x3FFF);
-    ASSERT_TEXT(wire_encode(&plain, 5, LITERAL("\x07")), "10 05 C0 00 00 00 07");
-    ASSERT_TEXT(wire_encode(&pus, 33, LITERAL("\x29\x11")), "18 21 C0 01 00 03 29 11 37 98");
-    ASSERT_TEXT(wire_encode(&cfs, 0x82, LITERAL("\x01\x55\x10")), "18 82 C0 01 00 02 01 B7 10");
-    ASSERT_TEXT(wire_encode(&cfs, 0x82, LITERAL("\x01")), "18 82 C0 02 00 01 01 A7");
+    ASSERT_TEXT(adapter_bench_encode(&plain, 5, LITERAL("\x07")), "10 05 C0 00 00 00 07");
+    ASSERT_TEXT(adapter_bench_encode(&pus, 33, LITERAL("\x29\x11")), "18 21 C0 01 00 03 29 11 37 98");
+    ASSERT_TEXT(adapter_bench_encode(&cfs, 0x82, LITERAL("\x01\x55\x10")), "18 82 C0 01 00 02 01 B7 10");
+    ASSERT_TEXT(adapter_bench_encode(&cfs, 0x82, LITERAL("\x01")), "18 82 C0 02 00 01 01 A7");
 }
 
 static void a_command_that_does_not_fit_is_refused(void)
 {
     static const uint8_t data[65535];
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[crc: true]");
-    ASSERT_CONTAINS(wire_encode(&wire, 1, (Bytes){data, sizeof data - 1}), "10 01 C0 01 FF FF");
-    ASSERT_CONTAINS(wire_encode(&wire, 1, (Bytes){data, sizeof data}), "up to 65534 bytes");
-    ASSERT_CONTAINS(wire_encode(&wire, 0x7FF, LITERAL("x")), "ids up to 2046");
-    CU_ASSERT(!adapter_broken(wire.adapter));
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[crc: true]");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, (Bytes){data, sizeof data - 1}), "10 01 C0 01 FF FF");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, (Bytes){data, sizeof data}), "up to 65534 bytes");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 0x7FF, LITERAL("x")), "ids up to 2046");
+    CU_ASSERT(!adapter_broken(bench.adapter));
 }
 
 static void a_datagram_may_hold_several_packets_and_fill(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL(FIRST IDLE COMMAND SECOND "\0\0\0\0\0\0\0\0\0")), BOTH);
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL("\x08\x12\xC0\x01\x00\x05\xAA")), "");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL("\xE8\x12\xC0\x01\x00\x00\xAA")), "");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_COMMANDS, LITERAL("\x08\x12\xC0\x01\x00\x00\xAA")), "");
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).junk_bytes, 9 + 3 * 7);
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
+    ASSERT_TEXT(
+        adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL(FIRST IDLE COMMAND SECOND "\0\0\0\0\0\0\0\0\0")),
+        BOTH);
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("\x08\x12\xC0\x01\x00\x05\xAA")), "");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("\xE8\x12\xC0\x01\x00\x00\xAA")), "");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, COMMAND_CHANNEL, LITERAL("\x08\x12\xC0\x01\x00\x00\xAA")), "");
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).junk_bytes, 9 + 3 * 7);
 }
 
 static void a_stream_recovers_from_junk_however_it_is_cut(void)
@@ -57,75 +59,75 @@ static void a_stream_recovers_from_junk_however_it_is_cut(void)
     const Bytes stream = LITERAL("\xFFjunk\0\0\0\0\0\0\0\0" FIRST SECOND "\xFF\x01\x02\xC0\x00\xFF\xFF"
                                  "\x08\x10\xC0\x02\x00\x00\xDD");
     for (size_t piece = 1; piece <= stream.size; piece++) {
-        g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
+        g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
         g_autoptr(GString) seen = g_string_new(NULL);
         for (size_t at = 0; at < stream.size; at += piece)
-            g_string_append(
-                seen, wire_stream(&wire, WIRE_TELEMETRY, (Bytes){stream.data + at, MIN(piece, stream.size - at)}));
+            g_string_append(seen, adapter_bench_stream(&bench, TELEMETRY_CHANNEL,
+                                                       (Bytes){stream.data + at, MIN(piece, stream.size - at)}));
         ASSERT_TEXT(seen->str, BOTH "T0 id=16 seq=2 size=7 t=0;");
     }
 }
 
 static void repeated_and_overtaken_packets_are_no_news(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
-    CU_ASSERT(delivers(&wire, 0x3FFE, 1));
-    CU_ASSERT(!delivers(&wire, 0x3FFE, 1));
-    CU_ASSERT(delivers(&wire, 1, 2));
-    CU_ASSERT(!delivers(&wire, 0x3FFF, 3));
-    CU_ASSERT(!delivers(&wire, 0x3FFE, 1));
-    CU_ASSERT(delivers(&wire, 11, 2));
-    wire.now = 11 * NANOS_PER_SECOND;
-    CU_ASSERT(delivers(&wire, 11, 2));
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
+    CU_ASSERT(delivers(&bench, 0x3FFE, 1));
+    CU_ASSERT(!delivers(&bench, 0x3FFE, 1));
+    CU_ASSERT(delivers(&bench, 1, 2));
+    CU_ASSERT(!delivers(&bench, 0x3FFF, 3));
+    CU_ASSERT(!delivers(&bench, 0x3FFE, 1));
+    CU_ASSERT(delivers(&bench, 11, 2));
+    bench.now = 11 * NANOS_PER_SECOND;
+    CU_ASSERT(delivers(&bench, 11, 2));
 }
 
 static void copies_of_the_first_packet_are_no_news_until_the_count_proves_constant(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
     for (int i = 1; i <= 300; i++)
-        CU_ASSERT_EQUAL(delivers(&wire, 0, 1), i == 1 || i > 4);
-    CU_ASSERT(delivers(&wire, 1, 1) && !delivers(&wire, 1, 1));
+        CU_ASSERT_EQUAL(delivers(&bench, 0, 1), i == 1 || i > 4);
+    CU_ASSERT(delivers(&bench, 1, 1) && !delivers(&bench, 1, 1));
 }
 
 static void a_restart_and_a_wrap_are_news(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{}]");
-    CU_ASSERT(delivers(&wire, 0, 2) && delivers(&wire, 0, 1));
-    CU_ASSERT(delivers(&wire, 1, 1) && delivers(&wire, 2, 1));
-    CU_ASSERT(delivers(&wire, 0, 9) && delivers(&wire, 1, 1));
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
+    CU_ASSERT(delivers(&bench, 0, 2) && delivers(&bench, 0, 1));
+    CU_ASSERT(delivers(&bench, 1, 1) && delivers(&bench, 2, 1));
+    CU_ASSERT(delivers(&bench, 0, 9) && delivers(&bench, 1, 1));
     for (unsigned step = 1; step <= 10; step += 9) {
         unsigned delivered = 0;
         for (unsigned i = 0; i < 40000; i++)
-            delivered += delivers(&wire, (2 + i * step) % 0x4000, step);
+            delivered += delivers(&bench, (2 + i * step) % 0x4000, step);
         CU_ASSERT_EQUAL(delivered, 40000);
     }
 }
 
 static void options_change_what_counts(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_GROUND, "[{gap_free: true, keep_copies: true}]");
-    g_auto(Wire) checked = wire_open("ccsds", SATRUN_GROUND, "[telemetry_crc: true]");
-    CU_ASSERT(delivers(&wire, 5, 1) && delivers(&wire, 5, 1));
-    ASSERT_TEXT(packet(&wire, 6, 1), "T0 id=16 seq=6 size=7 t=0;");
-    ASSERT_TEXT(packet(&wire, 8, 1), "lost 0;T0 id=16 seq=8 size=7 t=0;");
-    ASSERT_TEXT(wire_datagram(&checked, WIRE_TELEMETRY, LITERAL(FIRST)), "");
-    ASSERT_TEXT(wire_datagram(&checked, WIRE_TELEMETRY, LITERAL("\x08\x10\xC0\x01\x00\x01\x93\xBD")),
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{gap_free: true, keep_copies: true}]");
+    g_auto(AdapterBench) checked = adapter_bench_open("ccsds", SATRUN_GROUND, "[telemetry_crc: true]");
+    CU_ASSERT(delivers(&bench, 5, 1) && delivers(&bench, 5, 1));
+    ASSERT_TEXT(packet(&bench, 6, 1), "T0 id=16 seq=6 size=7 t=0;");
+    ASSERT_TEXT(packet(&bench, 8, 1), "lost 0;T0 id=16 seq=8 size=7 t=0;");
+    ASSERT_TEXT(adapter_bench_datagram(&checked, TELEMETRY_CHANNEL, LITERAL(FIRST)), "");
+    ASSERT_TEXT(adapter_bench_datagram(&checked, TELEMETRY_CHANNEL, LITERAL("\x08\x10\xC0\x01\x00\x01\x93\xBD")),
                 "T0 id=16 seq=1 size=8 t=0;");
 }
 
 static void a_recording_counts_every_packet(void)
 {
-    g_auto(Wire) wire = wire_open("ccsds", SATRUN_RECORDING, "[{}]");
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_RECORDING, "[{}]");
     ASSERT_TEXT(
-        wire_stream(&wire, 0, LITERAL(FIRST FIRST IDLE COMMAND)),
+        adapter_bench_stream(&bench, 0, LITERAL(FIRST FIRST IDLE COMMAND)),
         "T0 id=16 seq=1 size=8 t=0;T0 id=16 seq=1 size=8 t=0;T0 id=2047 seq=0 size=7 t=0;C0 id=16 seq=9 size=8 t=0;");
 }
 
 static void a_front_end_gives_back_the_dictionarys_data(void)
 {
-    g_auto(Wire) wire = wire_open("cfs", SATRUN_FRONT_END, "[{}]");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_COMMANDS, LITERAL(COMMAND)), "C0 id=16 seq=9 size=2 t=0;");
-    CU_ASSERT(wire.data->data[0] == 2 && wire.data->data[1] == 0);
+    g_auto(AdapterBench) bench = adapter_bench_open("cfs", SATRUN_FRONT_END, "[{}]");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, COMMAND_CHANNEL, LITERAL(COMMAND)), "C0 id=16 seq=9 size=2 t=0;");
+    CU_ASSERT(bench.data->data[0] == 2 && bench.data->data[1] == 0);
 }
 
 SUITE(TEST(commands_get_their_headers), TEST(a_command_that_does_not_fit_is_refused),

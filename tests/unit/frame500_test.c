@@ -36,19 +36,20 @@ static Bytes frame(Header header)
     return (Bytes){bytes, SIZE};
 }
 
-static const char *fragment(Wire *wire, uint32_t number, uint16_t index, uint16_t count, uint16_t length)
+static const char *fragment(AdapterBench *bench, uint32_t number, uint16_t index, uint16_t count, uint16_t length)
 {
-    return wire_datagram(wire, WIRE_TELEMETRY, frame((Header){TELEMETRY, 0, 1, 16, number, index, count, length}));
+    return adapter_bench_datagram(bench, TELEMETRY_CHANNEL,
+                                  frame((Header){TELEMETRY, 0, 1, 16, number, index, count, length}));
 }
 
-static bool delivers(Wire *wire, uint32_t number)
+static bool delivers(AdapterBench *bench, uint32_t number)
 {
-    return fragment(wire, number, 0, 1, 4)[0] == 'T';
+    return fragment(bench, number, 0, 1, 4)[0] == 'T';
 }
 
-static Wire ground(void)
+static AdapterBench ground(void)
 {
-    return wire_open("frame500", SATRUN_GROUND, "[satellite: 1, satellite: 0x102]");
+    return adapter_bench_open("frame500", SATRUN_GROUND, "[satellite: 1, satellite: 0x102]");
 }
 
 static void crc_agrees_with_its_definition(void)
@@ -63,81 +64,82 @@ static void crc_agrees_with_its_definition(void)
 
 static void commands_are_split_and_numbered_across_a_resume(void)
 {
-    g_auto(Wire) wire = ground();
+    g_auto(AdapterBench) bench = ground();
     uint8_t data[501] = {[500] = 1};
     const SatrunMessage command = {.kind = SATRUN_COMMAND, .satellite = 1, .id = 7, .data = {data, sizeof data}};
     Frames frames;
-    CU_ASSERT_FATAL(adapter_encode(wire.adapter, &command, &frames, NULL));
+    CU_ASSERT_FATAL(adapter_encode(bench.adapter, &command, &frames, NULL));
     CU_ASSERT_FATAL(frames.count == 2 && frames.sizes[0] == SIZE && frames.sequence == 1);
     CU_ASSERT(memcmp(frames.bytes.data, frame((Header){COMMAND, 0, 0x102, 7, 1, 0, 2, 500}).data, SIZE) == 0);
     CU_ASSERT(memcmp(frames.bytes.data + SIZE, frame((Header){COMMAND, 0, 0x102, 7, 1, 1, 2, 1}).data, SIZE) == 0);
-    adapter_resume_after(wire.adapter, 1, UINT32_MAX);
-    CU_ASSERT(adapter_encode(wire.adapter, &command, &frames, NULL) && frames.sequence == 0);
-    ASSERT_CONTAINS(wire_encode(&wire, 0x10000, LITERAL("")), "ids up to 65535");
+    adapter_resume_after(bench.adapter, 1, UINT32_MAX);
+    CU_ASSERT(adapter_encode(bench.adapter, &command, &frames, NULL) && frames.sequence == 0);
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 0x10000, LITERAL("")), "ids up to 65535");
 }
 
 static void frames_go_to_their_satellite_from_its_own_socket(void)
 {
-    g_auto(Wire) wire = ground();
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, frame((Header){TELEMETRY, 0, 0x102, 9, 1, 0, 1, 3})),
+    g_auto(AdapterBench) bench = ground();
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, frame((Header){TELEMETRY, 0, 0x102, 9, 1, 0, 1, 3})),
                 "T1 id=9 seq=1 size=3 t=0;");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, frame((Header){TELEMETRY, 0, 3, 9, 2, 0, 1, 3})), "");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, frame((Header){COMMAND, 0, 1, 9, 3, 0, 1, 3})), "");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, frame((Header){TELEMETRY, 0, 1, 9, 4, 0, 1, 3})), "");
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).stray_frames, 3);
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, frame((Header){TELEMETRY, 0, 3, 9, 2, 0, 1, 3})), "");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, frame((Header){COMMAND, 0, 1, 9, 3, 0, 1, 3})), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, frame((Header){TELEMETRY, 0, 1, 9, 4, 0, 1, 3})), "");
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).stray_frames, 3);
 }
 
 static void fragments_join_in_any_order_with_the_first_time(void)
 {
-    g_auto(Wire) wire = ground();
-    wire.now = 5 * NANOS_PER_MILLI;
-    ASSERT_TEXT(fragment(&wire, 1, 2, 3, 7), "");
-    wire.now = 9 * NANOS_PER_MILLI;
-    ASSERT_TEXT(fragment(&wire, 2, 0, 2, 500), "");
-    ASSERT_TEXT(fragment(&wire, 1, 0, 3, 500), "");
-    ASSERT_TEXT(fragment(&wire, 1, 0, 3, 500), "");
-    ASSERT_TEXT(fragment(&wire, 1, 1, 3, 500), "T0 id=16 seq=1 size=1007 t=5;");
-    CU_ASSERT(wire.data->data[499] == 0 && wire.data->data[500] == 1 && wire.data->data[1006] == 2);
-    ASSERT_TEXT(fragment(&wire, 2, 1, 2, 0), "T0 id=16 seq=2 size=500 t=9;");
+    g_auto(AdapterBench) bench = ground();
+    bench.now = 5 * NANOS_PER_MILLI;
+    ASSERT_TEXT(fragment(&bench, 1, 2, 3, 7), "");
+    bench.now = 9 * NANOS_PER_MILLI;
+    ASSERT_TEXT(fragment(&bench, 2, 0, 2, 500), "");
+    ASSERT_TEXT(fragment(&bench, 1, 0, 3, 500), "");
+    ASSERT_TEXT(fragment(&bench, 1, 0, 3, 500), "");
+    ASSERT_TEXT(fragment(&bench, 1, 1, 3, 500), "T0 id=16 seq=1 size=1007 t=5;");
+    CU_ASSERT(bench.data->data[499] == 0 && bench.data->data[500] == 1 && bench.data->data[1006] == 2);
+    ASSERT_TEXT(fragment(&bench, 2, 1, 2, 0), "T0 id=16 seq=2 size=500 t=9;");
 }
 
 static void impossible_and_old_fragments_make_no_packet(void)
 {
-    g_auto(Wire) wire = ground();
-    ASSERT_TEXT(fragment(&wire, 1, 0, 0, 4), "");
-    ASSERT_TEXT(fragment(&wire, 2, 1, 1, 4), "");
-    ASSERT_TEXT(fragment(&wire, 3, 0, 1, 501), "");
-    ASSERT_TEXT(fragment(&wire, 4, 0, 2, 499), "");
-    ASSERT_TEXT(fragment(&wire, 4, 1, 2, 4), "");
-    wire.now = 11 * NANOS_PER_SECOND;
-    ASSERT_TEXT(fragment(&wire, 4, 0, 2, 500), "");
-    CU_ASSERT(adapter_connected(wire.adapter, WIRE_TELEMETRY, false, wire.now, NULL));
-    ASSERT_TEXT(fragment(&wire, 4, 1, 2, 4), "");
+    g_auto(AdapterBench) bench = ground();
+    ASSERT_TEXT(fragment(&bench, 1, 0, 0, 4), "");
+    ASSERT_TEXT(fragment(&bench, 2, 1, 1, 4), "");
+    ASSERT_TEXT(fragment(&bench, 3, 0, 1, 501), "");
+    ASSERT_TEXT(fragment(&bench, 4, 0, 2, 499), "");
+    ASSERT_TEXT(fragment(&bench, 4, 1, 2, 4), "");
+    bench.now = 11 * NANOS_PER_SECOND;
+    ASSERT_TEXT(fragment(&bench, 4, 0, 2, 500), "");
+    CU_ASSERT(adapter_connected(bench.adapter, TELEMETRY_CHANNEL, false, bench.now, NULL));
+    ASSERT_TEXT(fragment(&bench, 4, 1, 2, 4), "");
 }
 
 static void a_flood_of_unfinished_messages_leaves_room_for_good_ones(void)
 {
-    g_auto(Wire) wire = ground();
+    g_auto(AdapterBench) bench = ground();
     for (uint32_t number = 0; number < 200; number++)
-        wire_datagram(&wire, WIRE_TELEMETRY, frame((Header){TELEMETRY, 0, 1, number % 20, number, 0, UINT16_MAX, 500}));
-    CU_ASSERT(adapter_counters(wire.adapter).incomplete >= 196);
-    fragment(&wire, 300, 0, 2, 500);
-    ASSERT_CONTAINS(fragment(&wire, 300, 1, 2, 1), "size=501");
+        adapter_bench_datagram(&bench, TELEMETRY_CHANNEL,
+                               frame((Header){TELEMETRY, 0, 1, number % 20, number, 0, UINT16_MAX, 500}));
+    CU_ASSERT(adapter_counters(bench.adapter).incomplete >= 196);
+    fragment(&bench, 300, 0, 2, 500);
+    ASSERT_CONTAINS(fragment(&bench, 300, 1, 2, 1), "size=501");
 }
 
 static void late_copies_are_dropped_up_to_the_limits(void)
 {
-    g_auto(Wire) wire = ground();
-    CU_ASSERT(delivers(&wire, 100));
-    CU_ASSERT(!delivers(&wire, 100));
-    CU_ASSERT(!delivers(&wire, 100 - 1024U));
-    CU_ASSERT(delivers(&wire, 100 - 1025U));
-    CU_ASSERT(delivers(&wire, 5));
-    wire.now = 10 * NANOS_PER_SECOND;
-    CU_ASSERT(!delivers(&wire, 4));
-    wire.now++;
-    CU_ASSERT(delivers(&wire, 4));
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).late_copies, 3);
+    g_auto(AdapterBench) bench = ground();
+    CU_ASSERT(delivers(&bench, 100));
+    CU_ASSERT(!delivers(&bench, 100));
+    CU_ASSERT(!delivers(&bench, 100 - 1024U));
+    CU_ASSERT(delivers(&bench, 100 - 1025U));
+    CU_ASSERT(delivers(&bench, 5));
+    bench.now = 10 * NANOS_PER_SECOND;
+    CU_ASSERT(!delivers(&bench, 4));
+    bench.now++;
+    CU_ASSERT(delivers(&bench, 4));
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 3);
 }
 
 static void a_reply_is_found_after_junk_however_the_stream_is_cut(void)
@@ -145,27 +147,30 @@ static void a_reply_is_found_after_junk_however_the_stream_is_cut(void)
     g_autoptr(GByteArray) stream = g_byte_array_new();
     g_byte_array_append(stream, frame((Header){REPLY, 0, 1, 7, 8, 0, 1, 0}).data, 300);
     g_byte_array_append(stream, frame((Header){REPLY, 3, 1, 7, 9, 0, 1, 0}).data, SIZE);
-    g_auto(Wire) wire = ground();
+    g_auto(AdapterBench) bench = ground();
     for (size_t cut = 1; cut < stream->len; cut++) {
-        wire.now = NANOS_PER_MILLI;
-        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, (Bytes){stream->data, cut}), "");
-        wire.now = 2 * NANOS_PER_MILLI;
-        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, (Bytes){stream->data + cut, stream->len - cut}),
+        bench.now = NANOS_PER_MILLI;
+        ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, (Bytes){stream->data, cut}), "");
+        bench.now = 2 * NANOS_PER_MILLI;
+        ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, (Bytes){stream->data + cut, stream->len - cut}),
                     cut > 300 ? "R0 id=7 seq=9 size=0 t=1 refusal=3;" : "R0 id=7 seq=9 size=0 t=2 refusal=3;");
     }
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).junk_bytes, 300 * (stream->len - 1));
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).junk_bytes, 300 * (stream->len - 1));
 }
 
 static void a_recording_takes_every_satellite_unless_it_names_one(void)
 {
-    g_auto(Wire) wire = wire_open("frame500", SATRUN_RECORDING, "[{}]");
-    ASSERT_TEXT(wire_stream(&wire, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
-    ASSERT_TEXT(wire_stream(&wire, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
-    wire_stream(&wire, 0, LITERAL("\xEB\x90\x03"));
-    CU_ASSERT_EQUAL(adapter_leftover(wire.adapter, 0), 3);
-    g_auto(Wire) named = wire_open("frame500", SATRUN_RECORDING, "[satellite: 6]");
-    ASSERT_TEXT(wire_stream(&named, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})), "");
-    ASSERT_TEXT(wire_stream(&named, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})), "T0 id=9 seq=1 size=3 t=0;");
+    g_auto(AdapterBench) bench = adapter_bench_open("frame500", SATRUN_RECORDING, "[{}]");
+    ASSERT_TEXT(adapter_bench_stream(&bench, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})),
+                "T0 id=9 seq=1 size=3 t=0;");
+    ASSERT_TEXT(adapter_bench_stream(&bench, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})),
+                "T0 id=9 seq=1 size=3 t=0;");
+    adapter_bench_stream(&bench, 0, LITERAL("\xEB\x90\x03"));
+    CU_ASSERT_EQUAL(adapter_leftover(bench.adapter, 0), 3);
+    g_auto(AdapterBench) named = adapter_bench_open("frame500", SATRUN_RECORDING, "[satellite: 6]");
+    ASSERT_TEXT(adapter_bench_stream(&named, 0, frame((Header){TELEMETRY, 0, 5, 9, 1, 0, 1, 3})), "");
+    ASSERT_TEXT(adapter_bench_stream(&named, 0, frame((Header){TELEMETRY, 0, 6, 9, 1, 0, 1, 3})),
+                "T0 id=9 seq=1 size=3 t=0;");
 }
 
 SUITE(TEST(crc_agrees_with_its_definition), TEST(commands_are_split_and_numbered_across_a_resume),

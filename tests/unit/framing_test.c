@@ -13,24 +13,24 @@ static void add_link(GString *links, const char *example, const char *more_optio
     g_string_append_printf(links, "- protocol:\n    %s\n  %s\n", indented, more_options);
 }
 
-static Wire open_example(const char *example, uint32_t role)
+static AdapterBench open_example(const char *example, uint32_t role)
 {
     g_autoptr(GString) links = g_string_new(NULL);
     bool shared = strcmp(example, "frame500") == 0;
     add_link(links, example, shared ? "satellite: 1" : "");
     if (shared && role != SATRUN_RECORDING)
         add_link(links, example, "satellite: 0x102");
-    return wire_open("framing", role, links->str);
+    return adapter_bench_open("framing", role, links->str);
 }
 
-static Wire open_frame500(uint32_t role)
+static AdapterBench open_frame500(uint32_t role)
 {
-    return wire_open("frame500", role,
-                     role == SATRUN_RECORDING ? "[satellite: 1]" : "[satellite: 1, satellite: 0x102]");
+    return adapter_bench_open("frame500", role,
+                              role == SATRUN_RECORDING ? "[satellite: 1]" : "[satellite: 1, satellite: 0x102]");
 }
 
 /* Encodes a random message with both adapters, and adds its frames to `sent`. */
-static void encode_alike(Wire *ours, Wire *theirs, uint32_t kind, GRand *random, GPtrArray *sent)
+static void encode_alike(AdapterBench *ours, AdapterBench *theirs, uint32_t kind, GRand *random, GPtrArray *sent)
 {
     static const size_t sizes[] = {0, 1, 499, 500, 501, 1000, 1777};
     uint8_t data[1777];
@@ -53,9 +53,9 @@ static void encode_alike(Wire *ours, Wire *theirs, uint32_t kind, GRand *random,
 }
 
 /* True if that delivered something. */
-static bool receive_alike(Wire *ours, Wire *theirs, uint32_t channel, bool datagram, Bytes bytes)
+static bool receive_alike(AdapterBench *ours, AdapterBench *theirs, uint32_t channel, bool datagram, Bytes bytes)
 {
-    const char *(*receive)(Wire *, uint32_t, Bytes) = datagram ? wire_datagram : wire_stream;
+    const char *(*receive)(AdapterBench *, uint32_t, Bytes) = datagram ? adapter_bench_datagram : adapter_bench_stream;
     const char *wanted = receive(theirs, channel, bytes);
     ASSERT_TEXT(receive(ours, channel, bytes), wanted);
     CU_ASSERT(ours->data->len == theirs->data->len &&
@@ -67,8 +67,8 @@ static bool receive_alike(Wire *ours, Wire *theirs, uint32_t channel, bool datag
 static AdapterCounters compare_with_frame500(uint32_t role, uint32_t kind, uint32_t channel, bool datagram)
 {
     uint32_t far_role = kind == SATRUN_COMMAND ? SATRUN_GROUND : SATRUN_FRONT_END;
-    g_auto(Wire) our_sender = open_example("frame500", far_role), their_sender = open_frame500(far_role);
-    g_auto(Wire) ours = open_example("frame500", role), theirs = open_frame500(role);
+    g_auto(AdapterBench) our_sender = open_example("frame500", far_role), their_sender = open_frame500(far_role);
+    g_auto(AdapterBench) ours = open_example("frame500", role), theirs = open_frame500(role);
     g_autoptr(GRand) random = g_rand_new_with_seed(kind);
     g_autoptr(GPtrArray) sent = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     unsigned deliveries = 0;
@@ -95,38 +95,41 @@ static AdapterCounters compare_with_frame500(uint32_t role, uint32_t kind, uint3
 
 static void it_speaks_frame500_byte_for_byte(void)
 {
-    AdapterCounters counts = compare_with_frame500(SATRUN_GROUND, SATRUN_TELEMETRY, WIRE_TELEMETRY, true);
+    AdapterCounters counts = compare_with_frame500(SATRUN_GROUND, SATRUN_TELEMETRY, TELEMETRY_CHANNEL, true);
     CU_ASSERT(counts.late_copies > 100 && counts.incomplete > 10);
-    compare_with_frame500(SATRUN_GROUND, SATRUN_TELEMETRY, WIRE_TELEMETRY, false);
-    compare_with_frame500(SATRUN_RECORDING, SATRUN_TELEMETRY, WIRE_TELEMETRY, false);
-    compare_with_frame500(SATRUN_GROUND, SATRUN_REPLY, WIRE_COMMANDS, false);
-    compare_with_frame500(SATRUN_FRONT_END, SATRUN_COMMAND, WIRE_COMMANDS, false);
+    compare_with_frame500(SATRUN_GROUND, SATRUN_TELEMETRY, TELEMETRY_CHANNEL, false);
+    compare_with_frame500(SATRUN_RECORDING, SATRUN_TELEMETRY, TELEMETRY_CHANNEL, false);
+    compare_with_frame500(SATRUN_GROUND, SATRUN_REPLY, COMMAND_CHANNEL, false);
+    compare_with_frame500(SATRUN_FRONT_END, SATRUN_COMMAND, COMMAND_CHANNEL, false);
     /* A front end that echoes commands. */
-    CU_ASSERT(compare_with_frame500(SATRUN_GROUND, SATRUN_COMMAND, WIRE_COMMANDS, false).stray_frames > 0);
+    CU_ASSERT(compare_with_frame500(SATRUN_GROUND, SATRUN_COMMAND, COMMAND_CHANNEL, false).stray_frames > 0);
 }
 
 static void it_speaks_a_little_endian_serial_protocol(void)
 {
     /* The CRC-32 is zlib's, of 23 F1 02 00 68 69. */
     const Bytes telemetry = LITERAL("\x55\xAA\x23\xF1\x02\x00hi\x0E\x5F\xED\x76\r\n");
-    g_auto(Wire) wire = open_example("serial-bridge", SATRUN_GROUND);
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, LITERAL("\x55\x55\xAA\x01\x00\xFF\xFF")), "");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, (Bytes){telemetry.data, 7}), "");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, (Bytes){telemetry.data + 7, 7}), "T0 id=291 seq=0 size=2 t=0;");
-    CU_ASSERT(wire.data->len == 2 && memcmp(wire.data->data, "hi", 2) == 0);
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).junk_bytes, 7);
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL("\x55\xAA\x23\xF1\x02\x00hi\x0E\x5F\xED\x76\r\r")), "");
+    g_auto(AdapterBench) bench = open_example("serial-bridge", SATRUN_GROUND);
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("\x55\x55\xAA\x01\x00\xFF\xFF")), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, (Bytes){telemetry.data, 7}), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, (Bytes){telemetry.data + 7, 7}),
+                "T0 id=291 seq=0 size=2 t=0;");
+    CU_ASSERT(bench.data->len == 2 && memcmp(bench.data->data, "hi", 2) == 0);
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).junk_bytes, 7);
+    ASSERT_TEXT(
+        adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("\x55\xAA\x23\xF1\x02\x00hi\x0E\x5F\xED\x76\r\r")),
+        "");
 
     /* A reply without a number answers the newest command, once, if it has that command's id. */
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x07\x06\x20")), "");
-    ASSERT_TEXT(wire_encode(&wire, 7, LITERAL("\x01\xFE")), "AA 55 08 00 07 01 FE 0E");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x08\x06\x2F")), "");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x07\x06\x20\x21\x07\x06\x20")),
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x06\x20")), "");
+    ASSERT_TEXT(adapter_bench_encode(&bench, 7, LITERAL("\x01\xFE")), "AA 55 08 00 07 01 FE 0E");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x08\x06\x2F")), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x06\x20\x21\x07\x06\x20")),
                 "R0 id=7 seq=1 size=0 t=0 refusal=0;");
-    ASSERT_TEXT(wire_encode(&wire, 7, LITERAL("")), "AA 55 06 00 07 0D");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x07\x00\x26")),
+    ASSERT_TEXT(adapter_bench_encode(&bench, 7, LITERAL("")), "AA 55 06 00 07 0D");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x00\x26")),
                 "R0 id=7 seq=2 size=0 t=0 refusal=4294967295;");
-    ASSERT_CONTAINS(wire_encode(&wire, 256, LITERAL("")), "does not fit in 8 bits");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 256, LITERAL("")), "does not fit in 8 bits");
 }
 
 static void a_late_reply_without_a_number_is_not_the_next_commands(void)
@@ -137,28 +140,29 @@ static void a_late_reply_without_a_number_is_not_the_next_commands(void)
         const char *outcome;
     } cases[] = {
         {accepts, refuses, ""}, {refuses, accepts, ""}, {accepts, accepts, "R0 id=7 seq=6 size=0 t=0 refusal=0;"}};
-    g_auto(Wire) wire = open_example("serial-bridge", SATRUN_GROUND);
+    g_auto(AdapterBench) bench = open_example("serial-bridge", SATRUN_GROUND);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        wire_encode(&wire, 7, LITERAL(""));
-        wire_encode(&wire, 7, LITERAL(""));
-        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, cases[i].first), "");
-        ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, cases[i].second), cases[i].outcome);
+        adapter_bench_encode(&bench, 7, LITERAL(""));
+        adapter_bench_encode(&bench, 7, LITERAL(""));
+        ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, cases[i].first), "");
+        ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, cases[i].second), cases[i].outcome);
     }
 
     /* A lost reply casts no doubt on other ids, nor on a new connection. */
-    wire_encode(&wire, 7, LITERAL(""));
-    wire_encode(&wire, 8, LITERAL(""));
-    ASSERT_CONTAINS(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x21\x08\x06\x2F")), "id=8 seq=8");
-    CU_ASSERT(adapter_connected(wire.adapter, WIRE_COMMANDS, false, 0, NULL) &&
-              adapter_connected(wire.adapter, WIRE_COMMANDS, true, 0, NULL));
-    wire_encode(&wire, 7, LITERAL(""));
-    ASSERT_CONTAINS(wire_stream(&wire, WIRE_COMMANDS, accepts), "id=7 seq=9");
+    adapter_bench_encode(&bench, 7, LITERAL(""));
+    adapter_bench_encode(&bench, 8, LITERAL(""));
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x08\x06\x2F")), "id=8 seq=8");
+    CU_ASSERT(adapter_connected(bench.adapter, COMMAND_CHANNEL, false, 0, NULL) &&
+              adapter_connected(bench.adapter, COMMAND_CHANNEL, true, 0, NULL));
+    adapter_bench_encode(&bench, 7, LITERAL(""));
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, accepts), "id=7 seq=9");
 }
 
 static void a_front_end_never_refuses_with_the_status_that_accepts(void)
 {
-    g_auto(Wire) front = open_example("serial-bridge", SATRUN_FRONT_END);
-    ASSERT_TEXT(wire_stream(&front, WIRE_COMMANDS, LITERAL("\xAA\x55\x06\x00\x07\x0D")), "C0 id=7 seq=0 size=0 t=0;");
+    g_auto(AdapterBench) front = open_example("serial-bridge", SATRUN_FRONT_END);
+    ASSERT_TEXT(adapter_bench_stream(&front, COMMAND_CHANNEL, LITERAL("\xAA\x55\x06\x00\x07\x0D")),
+                "C0 id=7 seq=0 size=0 t=0;");
     for (uint32_t refusal = 0; refusal < 300; refusal++) {
         Frames frames;
         CU_ASSERT_FATAL(
@@ -169,37 +173,40 @@ static void a_front_end_never_refuses_with_the_status_that_accepts(void)
 
 static void it_speaks_space_packets(void)
 {
-    g_auto(Wire) wire = open_example("space-packets", SATRUN_GROUND);
-    ASSERT_TEXT(wire_encode(&wire, 0x521, LITERAL("abc")), "15 21 C0 01 00 02 61 62 63");
-    ASSERT_CONTAINS(wire_encode(&wire, 1, LITERAL("")), "fewer than 1 bytes");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY,
-                            LITERAL("\x0F\xFE\xFF\xFF\x00\x00x"
-                                    "\x07\xFE\xC0\x00\x00\x01yz"
-                                    "\x07\xFE\xFF\xFF\x00\x00x")),
+    g_auto(AdapterBench) bench = open_example("space-packets", SATRUN_GROUND);
+    ASSERT_TEXT(adapter_bench_encode(&bench, 0x521, LITERAL("abc")), "15 21 C0 01 00 02 61 62 63");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, LITERAL("")), "fewer than 1 bytes");
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL,
+                                     LITERAL("\x0F\xFE\xFF\xFF\x00\x00x"
+                                             "\x07\xFE\xC0\x00\x00\x01yz"
+                                             "\x07\xFE\xFF\xFF\x00\x00x")),
                 "T0 id=2046 seq=16383 size=1 t=0;T0 id=2046 seq=0 size=2 t=0;");
-    CU_ASSERT_EQUAL(adapter_counters(wire.adapter).late_copies, 1);
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 1);
 }
 
 static void a_datagram_can_end_a_frame(void)
 {
-    g_auto(Wire) wire = wire_open("framing", SATRUN_GROUND,
-                                  "[protocol: {frame: [{field: data}, {field: id, bits: 8}, "
-                                  "{field: sequence, bits: 8, late_copies: keep}]}]");
+    g_auto(AdapterBench) bench = adapter_bench_open("framing", SATRUN_GROUND,
+                                                    "[protocol: {frame: [{field: data}, {field: id, bits: 8}, "
+                                                    "{field: sequence, bits: 8, late_copies: keep}]}]");
     for (int copy = 0; copy < 2; copy++)
-        ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL("abc\x09\x05")), "T0 id=9 seq=5 size=3 t=0;");
-    ASSERT_TEXT(wire_datagram(&wire, WIRE_TELEMETRY, LITERAL("a")), "");
-    ASSERT_CONTAINS(wire_stream(&wire, WIRE_TELEMETRY, LITERAL("abc")), "only over UDP");
+        ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("abc\x09\x05")),
+                    "T0 id=9 seq=5 size=3 t=0;");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("a")), "");
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("abc")), "only over UDP");
 }
 
 static void fragments_may_count_from_one_and_be_short(void)
 {
-    g_auto(Wire) wire = wire_open("framing", SATRUN_GROUND,
-                                  "[protocol: {frame: [{field: sequence, bits: 8}, {field: index, bits: 2, first: 1}, "
-                                  "{field: count, bits: 2}, {field: length, bits: 4}, {field: data, max_bytes: 2}]}]");
-    ASSERT_TEXT(wire_encode(&wire, 0, LITERAL("abc")), "01 62 61 62 01 A1 63");
-    ASSERT_CONTAINS(wire_encode(&wire, 0, LITERAL("abcdefg")), "6");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, LITERAL("\x01\xA1z\x01\x62xy")), "T0 id=0 seq=1 size=3 t=0;");
-    CU_ASSERT(wire.data->len == 3 && memcmp(wire.data->data, "xyz", 3) == 0);
+    g_auto(AdapterBench) bench =
+        adapter_bench_open("framing", SATRUN_GROUND,
+                           "[protocol: {frame: [{field: sequence, bits: 8}, {field: index, bits: 2, first: 1}, "
+                           "{field: count, bits: 2}, {field: length, bits: 4}, {field: data, max_bytes: 2}]}]");
+    ASSERT_TEXT(adapter_bench_encode(&bench, 0, LITERAL("abc")), "01 62 61 62 01 A1 63");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 0, LITERAL("abcdefg")), "6");
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("\x01\xA1z\x01\x62xy")),
+                "T0 id=0 seq=1 size=3 t=0;");
+    CU_ASSERT(bench.data->len == 3 && memcmp(bench.data->data, "xyz", 3) == 0);
 }
 
 #define ID "{field: id, bits: 8}"
@@ -209,8 +216,9 @@ static void fragments_may_count_from_one_and_be_short(void)
 
 static void add_use(PluginBench *bench, const char *options)
 {
-    host_use_adapter(bench->host, bench->place, "framing",
-                     (AdapterSetup){wire_yaml(bench->input, options), "tcp://127.0.0.1:1", "tcp://127.0.0.1:1", 1});
+    host_use_adapter(
+        bench->host, bench->place, "framing",
+        (AdapterSetup){adapter_bench_yaml(bench->input, options), "tcp://127.0.0.1:1", "tcp://127.0.0.1:1", 1});
 }
 
 static void bad_protocols_are_refused(void)

@@ -188,10 +188,10 @@ static void random_commands_among_noisy_parameters(void)
                                {100 * NANOS_PER_MILLI, 1, seed},
                                {.learn = true},
                                5 * NANOS_PER_MILLI,
-                               .events = taught_sink(events)};
-    g_autoptr(SimulatedRun) simulated_run = simulated_run_new(&setup);
-    CU_ASSERT_FATAL(simulated_run && simulated_run_run(simulated_run, 2 * SECONDS * NANOS_PER_SECOND));
-    g_autoptr(Proposals) proposed_commands = taught_lessons(events);
+                               .events = proposal_event_sink(events)};
+    g_autoptr(SimulatedRun) run = simulated_run_new(&setup);
+    CU_ASSERT_FATAL(run && simulated_run_run(run, 2 * SECONDS * NANOS_PER_SECOND));
+    g_autoptr(Proposals) proposed_commands = proposals_from_events(events);
     CU_ASSERT_EQUAL(proposals_commands(proposed_commands)->len, COMMANDS);
     score(&world, proposed_commands, seed);
 }

@@ -7,21 +7,23 @@
 #include <math.h>
 
 /* Each sending takes 2 s, and goes out in the middle of them. */
-#define ONCE "command\nGO\n"
+#define ONCE \
+    "command\n" \
+    "GO\n"
 #define TWICE ONCE "GO\n"
 
 /* What is proposed for the first command. It lasts until the next call. */
-static const char *learn(Script script)
+static const char *learn(ScriptedRun script)
 {
     static char text[500];
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     script.commands = script.commands ? script.commands : "GO";
     script.policy.learn = true;
-    script.events = taught_sink(events);
-    play(script);
-    g_autoptr(Proposals) proposed_commands = taught_lessons(events);
-    CU_ASSERT_TRUE_FATAL(proposals_commands(proposed_commands)->len > 0);
-    const ProposedCommand *proposed_command = proposals_commands(proposed_commands)->pdata[0];
+    script.events = proposal_event_sink(events);
+    run_script(script);
+    g_autoptr(Proposals) proposed = proposals_from_events(events);
+    CU_ASSERT_TRUE_FATAL(proposals_commands(proposed)->len > 0);
+    const ProposedCommand *proposed_command = proposals_commands(proposed)->pdata[0];
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < proposed_command->proposals->len; i++)
         proposal_append(g_string_append(out, i ? "; " : ""),
@@ -30,7 +32,7 @@ static const char *learn(Script script)
     return text;
 }
 
-#define LEARN(procedure, ...) learn((Script){NULL, procedure, .script = __VA_ARGS__})
+#define LEARN(procedure, ...) learn((ScriptedRun){NULL, procedure, .script = __VA_ARGS__})
 
 static void each_kind_of_change_has_its_criterion(void)
 {
@@ -51,20 +53,44 @@ static void what_also_happens_before_is_left_out(void)
     ASSERT_TEXT(LEARN(ONCE, "0.5 emit EVENT code=1; 1.2 emit EVENT code=1; 1.4 emit EVENT code=2"),
                 "EVENT.code eq 2 once; EVENT.detail eq 0 once");
     ASSERT_TEXT(LEARN(ONCE, "0 set volts=330; GO set volts=331 ticks=1"), "");
-    ASSERT_TEXT(LEARN("command,watch\nGO,OBC\n", "GO set heater=1 mode=3"), "OBC.mode eq 3");
+    ASSERT_TEXT(LEARN("command,watch\n"
+                      "GO,OBC\n",
+                      "GO set heater=1 mode=3"),
+                "OBC.mode eq 3");
 }
 
 static void a_slow_counter_gives_itself_away_before_another_command(void)
 {
-    const char *procedure = "command\nGO\nOTHER\nOTHER\n";
-    ASSERT_TEXT(learn((Script){"GO\nOTHER", procedure, .script = "1.5 add accepted=1"}), "OBC.accepted inc 1");
-    ASSERT_TEXT(learn((Script){"GO\nOTHER", procedure, .script = "1.5 add accepted=1; 4.5 add accepted=1"}), "");
+    const char *procedure = "command\n"
+                            "GO\n"
+                            "OTHER\n"
+                            "OTHER\n";
+    ASSERT_TEXT(learn((ScriptedRun){"GO\n"
+                                    "OTHER",
+                                    procedure, .script = "1.5 add accepted=1"}),
+                "OBC.accepted inc 1");
+    ASSERT_TEXT(learn((ScriptedRun){"GO\n"
+                                    "OTHER",
+                                    procedure, .script = "1.5 add accepted=1; 4.5 add accepted=1"}),
+                "");
 }
 
 static void a_counter_that_ticks_in_step_with_the_commands_is_a_clock(void)
 {
-    Script script = {"GO\nB\nC\nD\nREST", "command\nGO\nREST\nB\nREST\nC\nREST\nD\n",
-                     .script = "1.5 add accepted=1; 5.5 add accepted=1; 9.5 add accepted=1; 13.5 add accepted=1"};
+    ScriptedRun script = {"GO\n"
+                          "B\n"
+                          "C\n"
+                          "D\n"
+                          "REST",
+                          "command\n"
+                          "GO\n"
+                          "REST\n"
+                          "B\n"
+                          "REST\n"
+                          "C\n"
+                          "REST\n"
+                          "D\n",
+                          .script = "1.5 add accepted=1; 5.5 add accepted=1; 9.5 add accepted=1; 13.5 add accepted=1"};
     ASSERT_TEXT(learn(script), "");
     script.script = "1.5 add accepted=1; 5.1 add accepted=1; 9.8 add accepted=1; 13.5 add accepted=1";
     ASSERT_TEXT(learn(script), "OBC.accepted inc 1");
@@ -82,7 +108,9 @@ static void repeats_and_other_satellites_drop_coincidences(void)
 
 static void what_every_command_must_do_is_not_proposed_twice(void)
 {
-    Script script = {"GO\n*,accepted,inc,1", ONCE, .script = "GO add accepted=1; GO set heater=1"};
+    ScriptedRun script = {"GO\n"
+                          "*,accepted,inc,1",
+                          ONCE, .script = "GO add accepted=1; GO set heater=1"};
     ASSERT_TEXT(learn(script), "POWER.heater eq ON");
     script.script = "GO add accepted=1";
     ASSERT_TEXT(learn(script), "OBC.accepted inc 1");
@@ -94,49 +122,63 @@ static void what_every_command_must_do_is_not_proposed_twice(void)
 
 static void confirmed_criteria_judge_later_steps(void)
 {
-    const char *commands = "GO\n*,accepted,inc,1";
-    const Played *played =
-        PLAY(commands, TWICE, "GO add level=1 accepted=1; 0 set level=20; 3 answer accept", ATTENDED);
-    ASSERT_VERDICTS(played, "unjudged pass");
-    ASSERT_CONTAINS(played->log->str, "Judge GO in the rest of this run by POWER.level inc 1, within 1 s?");
-    ASSERT_VERDICTS(PLAY(commands, TWICE, "GO add level=1; 0 set level=20; 3 answer accept", ATTENDED),
+    const char *commands = "GO\n"
+                           "*,accepted,inc,1";
+    const ScriptedResult *result =
+        RUN_SCRIPT(commands, TWICE, "GO add level=1 accepted=1; 0 set level=20; 3 answer accept", ATTENDED);
+    ASSERT_VERDICTS(result, "unjudged pass");
+    ASSERT_CONTAINS(result->log->str, "Judge GO in the rest of this run by POWER.level inc 1, within 1 s?");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, TWICE, "GO add level=1; 0 set level=20; 3 answer accept", ATTENDED),
                     "unjudged fail");
-    ASSERT_VERDICTS(PLAY("GO", ONCE "GO\nGO\n", "GO add accepted=1; 3 answer later; 6 answer accept", ATTENDED),
+    ASSERT_VERDICTS(RUN_SCRIPT("GO",
+                               ONCE "GO\n"
+                                    "GO\n",
+                               "GO add accepted=1; 3 answer later; 6 answer accept", ATTENDED),
                     "unjudged unjudged pass");
-    ASSERT_VERDICTS(PLAY("GO", TWICE, "GO add accepted=1; 3 answer quiet", ATTENDED), "unjudged unjudged");
-    ASSERT_VERDICTS(PLAY("GO", "action,command,delay_s\n,GO,\nwait,,2\n,GO,\n",
-                         "GO add accepted=1; 3 answer accept; 4 restart", ATTENDED),
+    ASSERT_VERDICTS(RUN_SCRIPT("GO", TWICE, "GO add accepted=1; 3 answer quiet", ATTENDED), "unjudged unjudged");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO",
+                               "action,command,delay_s\n"
+                               ",GO,\n"
+                               "wait,,2\n"
+                               ",GO,\n",
+                               "GO add accepted=1; 3 answer accept; 4 restart", ATTENDED),
                     "unjudged pass");
 }
 
 static void confirming_lifts_no_safeguard(void)
 {
     ASSERT_VERDICTS(
-        PLAY("GO,,,,,,yes", TWICE, "GO add accepted=1; 0.1 answer yes; 3 answer accept; 4 answer no", ATTENDED),
+        RUN_SCRIPT("GO,,,,,,yes", TWICE, "GO add accepted=1; 0.1 answer yes; 3 answer accept; 4 answer no", ATTENDED),
         "unjudged skipped");
-    const Played *played =
-        PLAY("GO,mode,eq,0,before", TWICE, "GO add accepted=1; 2.5 set mode=1; 3 answer accept", ATTENDED);
-    ASSERT_VERDICTS(played, "unjudged fail");
-    ASSERT_TEXT(played->sent->str, "GO");
+    const ScriptedResult *result =
+        RUN_SCRIPT("GO,mode,eq,0,before", TWICE, "GO add accepted=1; 2.5 set mode=1; 3 answer accept", ATTENDED);
+    ASSERT_VERDICTS(result, "unjudged fail");
+    ASSERT_TEXT(result->sent->str, "GO");
 }
 
 static void cleanup_waits_neither_for_observing_nor_for_an_answer(void)
 {
-    const char *procedure = "action,command\n,GO\ncleanup,\n,OFF\n,OFF\n";
+    const char *procedure = "action,command\n"
+                            ",GO\n"
+                            "cleanup,\n"
+                            ",OFF\n"
+                            ",OFF\n";
     const char *const scripts[] = {"GO set heater=1; 0.5 abort", "GO set heater=1; 1.5 abort",
                                    "GO set heater=1; 2.5 abort"};
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
-        const Played *played = PLAY("GO\nOFF", procedure, scripts[i], ATTENDED);
-        ASSERT_CONTAINS(played->sent->str, "OFF OFF");
-        CU_ASSERT(played->finished < i + 0.6);
+        const ScriptedResult *result = RUN_SCRIPT("GO\n"
+                                                  "OFF",
+                                                  procedure, scripts[i], ATTENDED);
+        ASSERT_CONTAINS(result->sent->str, "OFF OFF");
+        CU_ASSERT(result->finished < i + 0.6);
     }
 }
 
 static void a_refused_command_teaches_nothing(void)
 {
-    const Played *played = PLAY("GO", ONCE, "GO refuse; GO set heater=1", ATTENDED);
-    ASSERT_VERDICTS(played, "error");
-    CU_ASSERT_PTR_NULL(strstr(played->log->str, "proposal"));
+    const ScriptedResult *result = RUN_SCRIPT("GO", ONCE, "GO refuse; GO set heater=1", ATTENDED);
+    ASSERT_VERDICTS(result, "error");
+    CU_ASSERT_PTR_NULL(strstr(result->log->str, "proposal"));
 }
 
 static double gaussian(GRand *random)
@@ -149,7 +191,8 @@ static int count_changes(size_t values, double step, double slope, double wander
 {
     g_autoptr(Input) input = input_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(values);
-    const char *text = "packet,packet_id,parameter,bit_offset,bit_length,type,unit\nHK,1,volts,0,32,int,mV\n";
+    const char *text = "packet,packet_id,parameter,bit_offset,bit_length,type,unit\n"
+                       "HK,1,volts,0,32,int,mV\n";
     Trace trace = {telemetry_parameter(telemetry_for(telemetry_from(input, text), NULL), "volts"), values,
                    .count = 2 * values};
     int found = 0;
@@ -178,7 +221,9 @@ static void steps_stand_out_from_noise_drift_and_wander(void)
 static void a_packet_history_stays_small_and_keeps_a_lone_pulse(void)
 {
     g_autoptr(Input) input = input_new();
-    const char *text = "packet,packet_id,parameter,bit_offset,bit_length,type\nHK,1,n,0,8,uint\nHK,1,flag,8,8,uint\n";
+    const char *text = "packet,packet_id,parameter,bit_offset,bit_length,type\n"
+                       "HK,1,n,0,8,uint\n"
+                       "HK,1,flag,8,8,uint\n";
     const Telemetry *telemetry = telemetry_for(telemetry_from(input, text), NULL);
     PacketCache *cache = packet_cache_new(telemetry);
     PacketHistory *history = packet_history_new();

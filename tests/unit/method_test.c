@@ -12,7 +12,7 @@ static void expect(const char *criterion, const char *before, const char *afters
     for (char **value = values; *value; value++) {
         g_autofree char *script =
             g_strdup_printf("0 set %s; GO set %.*s=%s", before, (int)strcspn(before, "="), before, *value);
-        g_string_append_printf(got, " %s", PLAY(commands, "command\nGO", script)->verdicts->str);
+        g_string_append_printf(got, " %s", RUN_SCRIPT(commands, "command\nGO", script)->verdicts->str);
     }
     ASSERT_TEXT(got->str, wanted);
 }
@@ -53,7 +53,7 @@ static void counters_wrap(void)
     expect("accepted,inc_min,2", "accepted=200", "201 202 71 72 199", "fail pass pass fail fail");
     expect("accepted,dec_min,2", "accepted=1", "0 255 130 129 2", "fail pass pass fail fail");
     expect("level,inc,1", "level=255", "0", "fail");
-    ASSERT_CONTAINS(PLAY("GO,level,inc,1", "command\nGO", "0 set level=255; GO set level=0")->log->str,
+    ASSERT_CONTAINS(RUN_SCRIPT("GO,level,inc,1", "command\nGO", "0 set level=255; GO set level=0")->log->str,
                     "give it the type `counter`");
 }
 

@@ -24,8 +24,9 @@ static const char TELEMETRY[] = "packet,packet_id,match,parameter,bit_offset,bit
 static void write_campaign(const char *adapter, const char *criteria)
 {
     g_autofree char *campaign = g_strdup_printf(
-        "plugins: [%s]\nsatellites:\n- {id: A, commands: c.csv, arguments: a.csv, telemetry: t.csv, limits: l.csv, "
-        "links:\n"
+        "plugins: [%s]\n"
+        "satellites:\n"
+        "- {id: A, commands: c.csv, arguments: a.csv, telemetry: t.csv, limits: l.csv, links:\n"
         "  {main: {adapter: %s, command: 'tcp://127.0.0.1:1', telemetry: 'udp://127.0.0.1:2', lag_s: 0.2,\n"
         "          stale_after_s: 2%s}}}\n",
         adapter, adapter, g_str_equal(adapter, "frame500") ? ", options: {satellite: 1}" : "");
@@ -35,9 +36,12 @@ static void write_campaign(const char *adapter, const char *criteria)
     scratch_file("campaign.yaml", campaign);
     scratch_file("c.csv", commands);
     scratch_file("t.csv", TELEMETRY);
-    scratch_file("l.csv", "parameter,red_low,red_high\nvolts,2,9\n");
+    scratch_file("l.csv", "parameter,red_low,red_high\n"
+                          "volts,2,9\n");
     scratch_file("a.csv", "command,argument,bit_offset,bit_length,type,conversion,default\n"
-                          "GO,n,0,8,uint,,7\nGO,m,8,8,uint,enum(8=RUN|9=SAFE),SAFE\nGO,text,16,32,string,,abc\n");
+                          "GO,n,0,8,uint,,7\n"
+                          "GO,m,8,8,uint,enum(8=RUN|9=SAFE),SAFE\n"
+                          "GO,text,16,32,string,,abc\n");
 }
 
 /* The verdicts of a procedure, which the caller frees. */
@@ -45,17 +49,16 @@ static char *verdicts_of(const char *procedure, const char *scenario)
 {
     g_autofree char *rows =
         g_strconcat("action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n", procedure, NULL);
-    g_autofree char *cues =
+    g_autofree char *actions =
         g_strconcat("command,nth,delay_s,action,parameter,value,duration_s,packet\n", scenario, NULL);
     SimulatedRunSetup setup = {.campaign = scratch_path("campaign.yaml"),
                                .procedure = scratch_file("p.csv", rows),
-                               .scenario = scratch_file("s.csv", cues),
+                               .scenario = scratch_file("s.csv", actions),
                                .latency = NANOS_PER_MILLI};
-    g_autoptr(SimulatedRun) simulated_run = simulated_run_new(&setup);
-    if (!simulated_run || !simulated_run_run(simulated_run, 3600 * SECOND))
+    g_autoptr(SimulatedRun) run = simulated_run_new(&setup);
+    if (!run || !simulated_run_run(run, 3600 * SECOND))
         return g_strdup("no end");
-    return g_strconcat(simulated_run_verdicts(simulated_run, 0), simulated_run_alarms(simulated_run, 0) ? " alarm" : "",
-                       NULL);
+    return g_strconcat(simulated_run_verdicts(run, 0), simulated_run_alarms(run, 0) ? " alarm" : "", NULL);
 }
 
 static void expect(const char *procedure, const char *scenario, const char *wanted, const char *about)
@@ -69,62 +72,70 @@ static void expect(const char *procedure, const char *scenario, const char *want
 
 static void a_command_meets_its_criteria_unless_it_is_ignored(void)
 {
-    static const char *const CRITERIA[] = {
-        "level,eq,0,,",
-        "level,eq,500,,",
-        "level,ne,0,,",
-        "level,ne,5,,",
-        "level,gt,65534,,",
-        "level,lt,1,,",
-        "level,le,10,,",
-        "level,ge,10,,",
-        "level,between,3|4,,",
-        "level,inc,3,,",
-        "level,dec,300,,",
-        "level,inc_min,2,,",
-        "level,dec_min,2,,",
-        "level,changed,,,",
-        "level,eq,$n,,",
-        "level,inc,$n,,",
-        "count,inc,255,,",
-        "count,dec,1,,",
-        "count,changed,,,",
-        "volts,eq,3.3,,",
-        "volts,eq,5.5,0.5,",
-        "volts,ne,5.5,1,",
-        "volts,gt,8.9,,",
-        "volts,lt,2.1,,",
-        "volts,inc_min,0.014,,",
-        "volts,dec,0.5,,",
-        "temp,between,40|45,,",
-        "temp,lt,0,,",
-        "ratio,eq,0.1,,",
-        "ratio,gt,0,,",
-        "ratio,lt,-1e20,,",
-        "ratio,changed,,,",
-        "mode,eq,SAFE,,",
-        "mode,ne,SAFE,,",
-        "mode,changed,,,",
-        "mode,eq,$m,,",
-        "mode,eq,BUSY,,once",
-        "name,eq,ok,,",
-        "name,eq,$text,,",
-        "name,changed,,,",
-        "name,ne,ok,,",
-        "key,eq,BE EF,,",
-        "key,changed,,,",
-        "wide,eq,18446744073709551615,,",
-        "wide,gt,18446744073709551614,,",
-        "echo,eq,$sequence,,",
-        "ACK.sequence,eq,$sequence,,once",
-        "count,inc,1,,once",
-        "level,gt,100,,\nGO,,,level,lt,102,,",
-        "echo,eq,@level,,\nGO,,,level,eq,9,,",
-        "mode,eq,BUSY,,once\nGO,,,mode,eq,RUN,,",
-        "level,eq,1,,\nGO,,,volts,gt,8,,before",
-        "level,eq,1,,\nGO,,,echo,ge,5,,always\nGO,,,count,unchanged,,,",
-        "level,eq,1,,\nGO,,,mode,eq,SAFE,,never\nGO,,,NAK.sequence,eq,$sequence,,never",
-        "mode,eq,RUN,,\nGO,,,mode,eq,BUSY,,before"};
+    static const char *const CRITERIA[] = {"level,eq,0,,",
+                                           "level,eq,500,,",
+                                           "level,ne,0,,",
+                                           "level,ne,5,,",
+                                           "level,gt,65534,,",
+                                           "level,lt,1,,",
+                                           "level,le,10,,",
+                                           "level,ge,10,,",
+                                           "level,between,3|4,,",
+                                           "level,inc,3,,",
+                                           "level,dec,300,,",
+                                           "level,inc_min,2,,",
+                                           "level,dec_min,2,,",
+                                           "level,changed,,,",
+                                           "level,eq,$n,,",
+                                           "level,inc,$n,,",
+                                           "count,inc,255,,",
+                                           "count,dec,1,,",
+                                           "count,changed,,,",
+                                           "volts,eq,3.3,,",
+                                           "volts,eq,5.5,0.5,",
+                                           "volts,ne,5.5,1,",
+                                           "volts,gt,8.9,,",
+                                           "volts,lt,2.1,,",
+                                           "volts,inc_min,0.014,,",
+                                           "volts,dec,0.5,,",
+                                           "temp,between,40|45,,",
+                                           "temp,lt,0,,",
+                                           "ratio,eq,0.1,,",
+                                           "ratio,gt,0,,",
+                                           "ratio,lt,-1e20,,",
+                                           "ratio,changed,,,",
+                                           "mode,eq,SAFE,,",
+                                           "mode,ne,SAFE,,",
+                                           "mode,changed,,,",
+                                           "mode,eq,$m,,",
+                                           "mode,eq,BUSY,,once",
+                                           "name,eq,ok,,",
+                                           "name,eq,$text,,",
+                                           "name,changed,,,",
+                                           "name,ne,ok,,",
+                                           "key,eq,BE EF,,",
+                                           "key,changed,,,",
+                                           "wide,eq,18446744073709551615,,",
+                                           "wide,gt,18446744073709551614,,",
+                                           "echo,eq,$sequence,,",
+                                           "ACK.sequence,eq,$sequence,,once",
+                                           "count,inc,1,,once",
+                                           "level,gt,100,,\n"
+                                           "GO,,,level,lt,102,,",
+                                           "echo,eq,@level,,\n"
+                                           "GO,,,level,eq,9,,",
+                                           "mode,eq,BUSY,,once\n"
+                                           "GO,,,mode,eq,RUN,,",
+                                           "level,eq,1,,\n"
+                                           "GO,,,volts,gt,8,,before",
+                                           "level,eq,1,,\n"
+                                           "GO,,,echo,ge,5,,always\n"
+                                           "GO,,,count,unchanged,,,",
+                                           "level,eq,1,,\n"
+                                           "GO,,,mode,eq,SAFE,,never\n"
+                                           "GO,,,NAK.sequence,eq,$sequence,,never",
+                                           "mode,eq,RUN,,\n"
+                                           "GO,,,mode,eq,BUSY,,before"};
     for (size_t i = 0; i < G_N_ELEMENTS(CRITERIA); i++) {
         g_autofree char *rows = g_strconcat("GO,,,", CRITERIA[i], "\n", NULL);
         write_campaign("frame500", rows);
@@ -135,8 +146,11 @@ static void a_command_meets_its_criteria_unless_it_is_ignored(void)
 
 static void common_criteria_join_and_a_pulse_can_be_repeated(void)
 {
-    write_campaign("frame500", "*,,,count,inc,100,,\nGO,,,mode,eq,BUSY,,once\n");
-    expect(GO GO GO "check,,count,eq,44\ncheck,,mode,ne,BUSY\n", "", "pass pass pass pass pass", "");
+    write_campaign("frame500", "*,,,count,inc,100,,\n"
+                               "GO,,,mode,eq,BUSY,,once\n");
+    expect(GO GO GO "check,,count,eq,44\n"
+                    "check,,mode,ne,BUSY\n",
+           "", "pass pass pass pass pass", "");
 }
 
 static void commands_are_mistreated_as_told(void)
@@ -157,10 +171,14 @@ static void without_replies_a_refusal_is_an_event(void)
 static void ramps_start_and_stop(void)
 {
     write_campaign("frame500", "GO,,,count,inc,1,,\n");
-    const char *procedure =
-        GO "wait,,,,,,,50\ncheck,,level,between,495|510,before\n" GO
-           "wait,,,,,,,100\ncheck,,level,between,495|515,before\n" GO "wait,,,,,,,20\ncheck,,level,eq,7,before\n";
-    expect(procedure, "GO,1,,ramp,level,1000,100\nGO,2,,hold,level\nGO,3,,ramp,level,$n,10\n",
+    const char *procedure = GO "wait,,,,,,,50\n"
+                               "check,,level,between,495|510,before\n" GO "wait,,,,,,,100\n"
+                               "check,,level,between,495|515,before\n" GO "wait,,,,,,,20\n"
+                               "check,,level,eq,7,before\n";
+    expect(procedure,
+           "GO,1,,ramp,level,1000,100\n"
+           "GO,2,,hold,level\n"
+           "GO,3,,ramp,level,$n,10\n",
            "pass pass pass pass pass pass", "");
 }
 
@@ -174,17 +192,26 @@ static void a_scenario_replaces_the_effect_on_its_parameter(void)
 static void noise_stays_within_its_amplitude(void)
 {
     write_campaign("frame500", "GO,,,count,inc,1,,\n");
-    const char *noise = ",,,set,volts,5\n,,,noise,volts,0.1\n";
-    expect("check,,volts,between,4.9|5.1,always,60\ncheck,,volts,gt,5.08\ncheck,,volts,lt,4.92\n", noise,
-           "pass pass pass", "");
+    const char *noise = ",,,set,volts,5\n"
+                        ",,,noise,volts,0.1\n";
+    expect("check,,volts,between,4.9|5.1,always,60\n"
+           "check,,volts,gt,5.08\n"
+           "check,,volts,lt,4.92\n",
+           noise, "pass pass pass", "");
 }
 
 static void a_clock_wraps_and_a_reboot_restarts_it(void)
 {
     write_campaign("frame500", "GO,,,count,inc,1,,\n");
-    const char *procedure = GO "wait,,,,,,,30\ncheck,,clock,between,44|50,before\nwait,,,,,,,11\n"
-                               "check,,clock,between,10|20,before\ncheck,,count,eq,0\n" GO;
-    expect(procedure, ",,,clock,clock,10\n,,40,reboot,,,0.5\n", "pass pass pass pass pass", "");
+    const char *procedure = GO "wait,,,,,,,30\n"
+                               "check,,clock,between,44|50,before\n"
+                               "wait,,,,,,,11\n"
+                               "check,,clock,between,10|20,before\n"
+                               "check,,count,eq,0\n" GO;
+    expect(procedure,
+           ",,,clock,clock,10\n"
+           ",,40,reboot,,,0.5\n",
+           "pass pass pass pass pass", "");
 }
 
 static void faults_of_the_link_come_and_go(void)
@@ -200,8 +227,14 @@ static void packets_come_when_the_scenario_says(void)
     write_campaign("frame500", "GO,,,count,inc,1,,\n");
     const char *heard = "check,,ACK.sequence,eq,5,once,3\n";
     expect(heard, ",,,set,ACK.sequence,5\n", "error", "never: ");
-    expect(heard, ",,,set,ACK.sequence,5\n,,2,emit,,,,ACK\n", "pass", "emitted: ");
-    expect(heard, ",,,set,ACK.sequence,5\n,,,period,,,1,ACK\n", "pass", "periodic: ");
+    expect(heard,
+           ",,,set,ACK.sequence,5\n"
+           ",,2,emit,,,,ACK\n",
+           "pass", "emitted: ");
+    expect(heard,
+           ",,,set,ACK.sequence,5\n"
+           ",,,period,,,1,ACK\n",
+           "pass", "periodic: ");
 }
 
 SUITE(TEST(a_command_meets_its_criteria_unless_it_is_ignored), TEST(common_criteria_join_and_a_pulse_can_be_repeated),

@@ -5,18 +5,18 @@
 
 #define HEADER "action,value,command,parameter,method,when,tolerance,satellite,on_fail,link,command_id,timeout_s\n"
 
-static const Played *load(const char *rows)
+static const ScriptedResult *load(const char *rows)
 {
     g_autofree char *procedure = g_strconcat(HEADER, rows, NULL);
-    return PLAY("NOOP,accepted,inc,1", procedure, NULL, .satellites = 2);
+    return RUN_SCRIPT("NOOP,accepted,inc,1", procedure, NULL, .satellites = 2);
 }
 
 static void expect_refusals(const char *const (*cases)[2], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const Played *played = load(cases[i][0]);
-        ASSERT_VERDICTS(played, "refused");
-        ASSERT_CONTAINS(played->log->str, cases[i][1]);
+        const ScriptedResult *result = load(cases[i][0]);
+        ASSERT_VERDICTS(result, "refused");
+        ASSERT_CONTAINS(result->log->str, cases[i][1]);
     }
 }
 
@@ -42,7 +42,9 @@ static void criteria_that_cannot_work(void)
         {"check,1,,level,changed", "takes no value"},
         {"check,1,,code,inc", "event packet"},
         {"check,,,,none", "only a command"},
-        {"if,1,,level,inc\nend", "the present one alone"},
+        {"if,1,,level,inc\n"
+         "end",
+         "the present one alone"},
         {"guard,1,,level,eq,once", "always or never"},
     };
     expect_refusals(CASES, G_N_ELEMENTS(CASES));
@@ -50,9 +52,9 @@ static void criteria_that_cannot_work(void)
 
 static void a_criterion_that_cannot_be_false_gets_a_warning(void)
 {
-    const Played *played = load("check,0,,level,ge");
-    ASSERT_VERDICTS(played, "pass");
-    ASSERT_CONTAINS(played->log->str, "can never be false");
+    const ScriptedResult *result = load("check,0,,level,ge");
+    ASSERT_VERDICTS(result, "pass");
+    ASSERT_CONTAINS(result->log->str, "can never be false");
 }
 
 static void rows_that_make_no_sense(void)
@@ -70,30 +72,63 @@ static void rows_that_make_no_sense(void)
         {",1,,level,eq,,,,,,0x10000", "takes ids up to 65535"},
         {",,NOOP,,,,,,,,,0", "longer than 0 s"},
         {"guard,1,,level,eq,,,,pause", "cannot wait for the operator"},
-        {",,NOOP\nunguard,floor", "no guard has this step"},
-        {",,NOOP\nlimits,hot", "hot"},
+        {",,NOOP\n"
+         "unguard,floor",
+         "no guard has this step"},
+        {",,NOOP\n"
+         "limits,hot",
+         "hot"},
     };
     expect_refusals(CASES, G_N_ELEMENTS(CASES));
 }
 
 static void blocks_calls_and_deadlocks(void)
 {
-    scratch_file("back.csv", "action,value\ncall,procedure.csv");
-    scratch_file("meet.csv", "action\nsync");
+    scratch_file("back.csv", "action,value\n"
+                             "call,procedure.csv");
+    scratch_file("meet.csv", "action\n"
+                             "sync");
     static const char *const CASES[][2] = {
-        {"repeat,2\n,,NOOP", "procedure.csv:2: this block has no end"},
-        {",,NOOP\nend", "procedure.csv:3: this end has no"},
-        {"repeat,2\nelse\nend", "this else has no if"},
-        {"repeat,2\ncleanup\nend", "one cleanup"},
+        {"repeat,2\n"
+         ",,NOOP",
+         "procedure.csv:2: this block has no end"},
+        {",,NOOP\n"
+         "end",
+         "procedure.csv:3: this end has no"},
+        {"repeat,2\n"
+         "else\n"
+         "end",
+         "this else has no if"},
+        {"repeat,2\n"
+         "cleanup\n"
+         "end",
+         "one cleanup"},
         {"call,back.csv", "back.csv:2: value 'procedure.csv': this procedure calls itself"},
         {"call,missing.csv", "missing.csv"},
-        {"repeat,2,,,,,,A\n,,NOOP,,,,,B\nend", "this row is for B"},
-        {"if,1,,level,eq\ncall,meet.csv\nend", "meet.csv:2: a sync cannot stand inside an if"},
-        {"lock,rf\nsync", "inside a lock"},
-        {"cleanup\nsync", "inside cleanup"},
-        {"lock,rf\nlock,psu", "locks do not nest"},
-        {"repeat,2\nlock,rf\nend", "leaves the lock 'rf' held"},
-        {",,NOOP\nunlock,rf", "not held here"},
+        {"repeat,2,,,,,,A\n"
+         ",,NOOP,,,,,B\n"
+         "end",
+         "this row is for B"},
+        {"if,1,,level,eq\n"
+         "call,meet.csv\n"
+         "end",
+         "meet.csv:2: a sync cannot stand inside an if"},
+        {"lock,rf\n"
+         "sync",
+         "inside a lock"},
+        {"cleanup\n"
+         "sync",
+         "inside cleanup"},
+        {"lock,rf\n"
+         "lock,psu",
+         "locks do not nest"},
+        {"repeat,2\n"
+         "lock,rf\n"
+         "end",
+         "leaves the lock 'rf' held"},
+        {",,NOOP\n"
+         "unlock,rf",
+         "not held here"},
     };
     expect_refusals(CASES, G_N_ELEMENTS(CASES));
 }
@@ -107,8 +142,13 @@ static void nesting_and_length_have_limits(void)
 
     for (int i = 0; i < 30; i++) {
         g_autofree char *name = g_strdup_printf("twice%d.csv", i);
-        g_autofree char *text = g_strdup_printf("action,value\ncall,twice%d.csv\ncall,twice%d.csv", i + 1, i + 1);
-        scratch_file(name, i < 29 ? text : "command\nNOOP");
+        g_autofree char *text = g_strdup_printf("action,value\n"
+                                                "call,twice%d.csv\n"
+                                                "call,twice%d.csv",
+                                                i + 1, i + 1);
+        scratch_file(name, i < 29 ? text
+                                  : "command\n"
+                                    "NOOP");
     }
     ASSERT_CONTAINS(load("call,twice0.csv")->log->str, "over 2,000,000 rows");
 }

@@ -117,17 +117,17 @@ static int64_t file_size(const char *folder, const char *name)
 
 static void recorded_events_come_back(void)
 {
-    MadeUpRecord made_up_record = made_up_record_begin("odd ?#% folder", 2);
+    MadeUpRecord made_up = made_up_record_begin("odd ?#% folder", 2);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int i = 0; i < 20000; i++) {
         Event event = random_event(random);
-        CU_ASSERT_EQUAL(record_append(made_up_record.writer, &event), i + 2);
+        CU_ASSERT_EQUAL(record_append(made_up.writer, &event), i + 2);
     }
-    CU_ASSERT_EQUAL(record_append(made_up_record.writer, &(Event){.kind = EVENT_PROGRESS}), 0);
-    made_up_record_break_off(&made_up_record);
-    CU_ASSERT_EQUAL(count_events(made_up_record.folder, ALL_EVENTS), 20001);
-    CU_ASSERT(file_size(made_up_record.folder, "run.db-wal") < 0 && file_size(made_up_record.folder, "run.db-shm") < 0);
-    g_autoptr(Record) record = record_open(made_up_record.folder, NULL);
+    CU_ASSERT_EQUAL(record_append(made_up.writer, &(Event){.kind = EVENT_PROGRESS}), 0);
+    made_up_record_break_off(&made_up);
+    CU_ASSERT_EQUAL(count_events(made_up.folder, ALL_EVENTS), 20001);
+    CU_ASSERT(file_size(made_up.folder, "run.db-wal") < 0 && file_size(made_up.folder, "run.db-shm") < 0);
+    g_autoptr(Record) record = record_open(made_up.folder, NULL);
     g_rand_set_seed(random, 2);
     CU_ASSERT(record_each(record, ALL_EVENTS, expect_random, random, NULL));
 }
@@ -163,17 +163,17 @@ static void facts_come_back(void)
 
 static void a_live_record_is_read_and_has_one_writer(void)
 {
-    MadeUpRecord made_up_record = made_up_record_begin("live", 1);
-    CU_ASSERT(record_commit(made_up_record.writer, NULL));
-    made_up_record_add(&made_up_record, (Event){EVENT_NOTE, .text = "not committed"});
-    g_autoptr(Record) record = record_open(made_up_record.folder, NULL);
+    MadeUpRecord made_up = made_up_record_begin("live", 1);
+    CU_ASSERT(record_commit(made_up.writer, NULL));
+    made_up_record_add(&made_up, (Event){EVENT_NOTE, .text = "not committed"});
+    g_autoptr(Record) record = record_open(made_up.folder, NULL);
     CU_ASSERT(record_is_live(record) && record_last_sequence(record) == 1);
     g_autoptr(GError) error = NULL;
-    CU_ASSERT_PTR_NULL(record_continue(made_up_record.folder, &(Sitting){0}, &error));
+    CU_ASSERT_PTR_NULL(record_continue(made_up.folder, &(Sitting){0}, &error));
     ASSERT_CONTAINS(error->message, "still going on");
-    made_up_record_break_off(&made_up_record);
-    CU_ASSERT_PTR_NULL(record_create(made_up_record.folder, &(RunFacts){0}, &(Sitting){0}, NULL));
-    CU_ASSERT_EQUAL(count_events(made_up_record.folder, EVENT_BIT(EVENT_NOTE)), 1);
+    made_up_record_break_off(&made_up);
+    CU_ASSERT_PTR_NULL(record_create(made_up.folder, &(RunFacts){0}, &(Sitting){0}, NULL));
+    CU_ASSERT_EQUAL(count_events(made_up.folder, EVENT_BIT(EVENT_NOTE)), 1);
 }
 
 static void a_killed_writer_loses_nothing_that_it_committed(void)
@@ -181,16 +181,16 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     const char *folder = scratch_path("killed");
     pid_t child = fork();
     if (child == 0) {
-        MadeUpRecord made_up_record = made_up_record_begin("killed", 2);
-        made_up_record_step(&made_up_record, (Scene){.row = 1, .verdict = VERDICT_FAIL});
-        int64_t failed = made_up_record_step(&made_up_record, (Scene){.row = 2, .verdict = VERDICT_FAIL});
-        made_up_record_step(&made_up_record, (Scene){.row = 2, .replaces = failed});
-        made_up_record_step(&made_up_record, (Scene){.row = 3, .command = "ON"});
-        made_up_record_add(&made_up_record,
+        MadeUpRecord made_up = made_up_record_begin("killed", 2);
+        made_up_record_step(&made_up, (MadeUpStep){.row = 1, .verdict = VERDICT_FAIL});
+        int64_t failed = made_up_record_step(&made_up, (MadeUpStep){.row = 2, .verdict = VERDICT_FAIL});
+        made_up_record_step(&made_up, (MadeUpStep){.row = 2, .replaces = failed});
+        made_up_record_step(&made_up, (MadeUpStep){.row = 3, .command = "ON"});
+        made_up_record_add(&made_up,
                            (Event){EVENT_INTENT, .attempt = 9, .row = 4, .status = "hazardous", .position = "at 4"});
-        made_up_record_add(&made_up_record, (Event){EVENT_FINISHED, .satellite = 1});
-        record_commit(made_up_record.writer, NULL);
-        made_up_record_add(&made_up_record, (Event){EVENT_POSITION, .position = "at 5"});
+        made_up_record_add(&made_up, (Event){EVENT_FINISHED, .satellite = 1});
+        record_commit(made_up.writer, NULL);
+        made_up_record_add(&made_up, (Event){EVENT_POSITION, .position = "at 5"});
         raise(SIGKILL);
     }
     waitpid(child, NULL, 0);
@@ -205,43 +205,43 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     int64_t last = record_last_sequence(record);
     g_clear_pointer(&record, record_free);
 
-    MadeUpRecord made_up_record = {.folder = folder};
-    made_up_record_resume(&made_up_record);
-    CU_ASSERT_EQUAL(record_append(made_up_record.writer, &(Event){.kind = EVENT_NOTE}), last + 2);
-    made_up_record_break_off(&made_up_record);
+    MadeUpRecord made_up = {.folder = folder};
+    made_up_record_resume(&made_up);
+    CU_ASSERT_EQUAL(record_append(made_up.writer, &(Event){.kind = EVENT_NOTE}), last + 2);
+    made_up_record_break_off(&made_up);
 }
 
 static void a_failure_names_its_cause_and_keeps_what_was_committed(void)
 {
-    MadeUpRecord made_up_record = made_up_record_begin("limited", 1);
+    MadeUpRecord made_up = made_up_record_begin("limited", 1);
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 19, before.rlim_max});
     g_autoptr(GError) error = NULL;
     int64_t committed = -1;
     do {
-        made_up_record_add(&made_up_record, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
-    } while (++committed < 1000 && record_commit(made_up_record.writer, &error));
+        made_up_record_add(&made_up, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+    } while (++committed < 1000 && record_commit(made_up.writer, &error));
     setrlimit(RLIMIT_FSIZE, &before);
     ASSERT_CONTAINS(error ? error->message : "", g_strerror(EFBIG));
-    made_up_record_add(&made_up_record, (Event){.kind = EVENT_PACKET});
-    CU_ASSERT_FALSE(record_commit(made_up_record.writer, NULL));
-    CU_ASSERT_FALSE(record_close(made_up_record.writer, NULL));
-    CU_ASSERT(committed > 10 && count_events(made_up_record.folder, EVENT_BIT(EVENT_PACKET)) == committed);
+    made_up_record_add(&made_up, (Event){.kind = EVENT_PACKET});
+    CU_ASSERT_FALSE(record_commit(made_up.writer, NULL));
+    CU_ASSERT_FALSE(record_close(made_up.writer, NULL));
+    CU_ASSERT(committed > 10 && count_events(made_up.folder, EVENT_BIT(EVENT_PACKET)) == committed);
 }
 
 static void the_log_stays_short_under_constant_writes(void)
 {
     enum { COMMITS = 25000, MOST_BYTES = 140 << 20 };
-    MadeUpRecord made_up_record = made_up_record_begin("constant", 1);
+    MadeUpRecord made_up = made_up_record_begin("constant", 1);
     for (int i = 0; i < COMMITS; i++) {
-        made_up_record_add(&made_up_record, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
-        CU_ASSERT(record_commit(made_up_record.writer, NULL));
+        made_up_record_add(&made_up, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+        CU_ASSERT(record_commit(made_up.writer, NULL));
     }
     /* Each commit wrote at least three pages, so without checkpoints it would be twice this. */
-    CU_ASSERT(file_size(made_up_record.folder, "run.db-wal") < MOST_BYTES);
-    made_up_record_break_off(&made_up_record);
-    CU_ASSERT_EQUAL(count_events(made_up_record.folder, EVENT_BIT(EVENT_PACKET)), COMMITS);
+    CU_ASSERT(file_size(made_up.folder, "run.db-wal") < MOST_BYTES);
+    made_up_record_break_off(&made_up);
+    CU_ASSERT_EQUAL(count_events(made_up.folder, EVENT_BIT(EVENT_PACKET)), COMMITS);
 }
 
 static void assert_refused(const char *folder, const char *words)
@@ -264,12 +264,12 @@ static void other_files_are_refused(void)
         {"DELETE FROM sittings", "damaged"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(EDITS); i++) {
-        MadeUpRecord made_up_record = made_up_record_begin(EDITS[i][0], 1);
-        made_up_record_end(&made_up_record);
-        g_autofree char *path = g_build_filename(made_up_record.folder, RECORD_FILE, NULL);
+        MadeUpRecord made_up = made_up_record_begin(EDITS[i][0], 1);
+        made_up_record_end(&made_up);
+        g_autofree char *path = g_build_filename(made_up.folder, RECORD_FILE, NULL);
         g_autoptr(sqlite3) database = database_open(path, SQLITE_OPEN_READWRITE, "", NULL);
         CU_ASSERT(database_run(database, EDITS[i][0], NULL));
-        assert_refused(made_up_record.folder, EDITS[i][1]);
+        assert_refused(made_up.folder, EDITS[i][1]);
     }
     assert_refused(scratch_path("nowhere"), "is not the folder of a run");
     g_autofree char *folder = g_path_get_dirname(scratch_file(RECORD_FILE, "satellite,step,verdict\nA,1,pass\n"));

@@ -3,264 +3,339 @@
 #include "support/suite.h"
 
 /* The first packets come before the command. */
-#define GO "action,command,delay_s\nwait,,0.2\nsend,GO"
-#define TWO "command,on_fail\nFIRST,warn\nSECOND,warn"
+#define GO \
+    "action,command,delay_s\n" \
+    "wait,,0.2\n" \
+    "send,GO"
+#define TWO \
+    "command,on_fail\n" \
+    "FIRST,warn\n" \
+    "SECOND,warn"
 #define CHECK "action,command,parameter,method,value,when,timeout_s,on_fail\n"
 
 static void a_reason_tells_the_whole_made_up_record(void)
 {
-    const Played *played = PLAY("GO,volts,gt,3.3", GO, "0 set volts=2; GO+0.5 set volts=291");
-    ASSERT_CONTAINS(played->log->str,
+    const ScriptedResult *result = RUN_SCRIPT("GO,volts,gt,3.3", GO, "0 set volts=2; GO+0.5 set volts=291");
+    ASSERT_CONTAINS(result->log->str,
                     "fail POWER.volts: wanted > 3.3 V; 0.02 V before; 2.91 V at the end of 1 s (10 packets)\n");
 }
 
 static void a_pass_ends_the_step_at_once(void)
 {
-    const Played *played = PLAY("GO,level,eq,1", GO, "GO+0.01 emit POWER level=1");
-    ASSERT_VERDICTS(played, "pass");
-    CU_ASSERT_DOUBLE_EQUAL(played->finished, 0.21, 1e-6);
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,eq,1", GO, "GO+0.01 emit POWER level=1");
+    ASSERT_VERDICTS(result, "pass");
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.21, 1e-6);
 }
 
 static void the_window_ends_at_its_timeout(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+1 emit POWER level=1"), "pass");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+1.000001 emit POWER level=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "GO+1 emit POWER level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "GO+1.000001 emit POWER level=1"), "fail");
 }
 
 static void what_counts_is_when_a_packet_came(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.01 emit-0.02 EVENT code=1"), "error");
-    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.99 emit+0.02 EVENT code=1"), "error");
-    ASSERT_VERDICTS(PLAY("GO,level,inc,1", GO, "GO set level=1; GO+0.01 emit-0.02 POWER"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,eq,1,once", GO, "GO+0.01 emit-0.02 EVENT code=1"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,eq,1,once", GO, "GO+0.99 emit+0.02 EVENT code=1"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,inc,1", GO, "GO set level=1; GO+0.01 emit-0.02 POWER"), "fail");
 }
 
 static void a_cached_value_is_no_evidence(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO mute"), "error");
-    ASSERT_VERDICTS(PLAY(NULL, CHECK "check,,level,eq,0,,1\ncheck,,level,eq,0,,1", "0.06 mute"), "pass error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "GO mute"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL,
+                               CHECK "check,,level,eq,0,,1\n"
+                                     "check,,level,eq,0,,1",
+                               "0.06 mute"),
+                    "pass error");
 }
 
 static void what_was_already_true_is_unproven(void)
 {
-    const Played *played = PLAY("GO,level,eq,0", GO, NULL);
-    ASSERT_VERDICTS(played, "unproven");
-    CU_ASSERT_TRUE(played->finished >= 1.2);
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.5 set level=1"), "fail");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.5 emit POWER level=1"), "pass");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.4 mute", .link = "lag_s: 2"), "error");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0", GO, "GO+0.6 mute", .link = "lag_s: 2"), "unproven");
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,eq,0", GO, NULL);
+    ASSERT_VERDICTS(result, "unproven");
+    CU_ASSERT_TRUE(result->finished >= 1.2);
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "GO+0.5 set level=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "GO+0.5 emit POWER level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "GO+0.4 mute", .link = "lag_s: 2"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "GO+0.6 mute", .link = "lag_s: 2"), "unproven");
 }
 
 static void after_criteria_hold_together(void)
 {
-    const char *both = "GO,level,eq,1\nGO,mode,eq,1";
-    ASSERT_VERDICTS(PLAY(both, GO, "GO+0.01 emit POWER level=1; GO+0.2 set mode=1"), "fail");
-    ASSERT_VERDICTS(PLAY(both, GO, "GO set level=1; GO+0.2 set mode=1"), "pass");
+    const char *both = "GO,level,eq,1\n"
+                       "GO,mode,eq,1";
+    ASSERT_VERDICTS(RUN_SCRIPT(both, GO, "GO+0.01 emit POWER level=1; GO+0.2 set mode=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(both, GO, "GO set level=1; GO+0.2 set mode=1"), "pass");
     ASSERT_VERDICTS(
-        PLAY(both, GO, "GO set level=1; GO+0.1 mute POWER; GO+0.8 set mode=1", .link = "stale_after_s: 0.3"), "error");
+        RUN_SCRIPT(both, GO, "GO set level=1; GO+0.1 mute POWER; GO+0.8 set mode=1", .link = "stale_after_s: 0.3"),
+        "error");
 }
 
 static void once_needs_one_packet_that_meets_all(void)
 {
-    const char *both = "GO,code,eq,1,once\nGO,detail,eq,2,once";
-    ASSERT_VERDICTS(PLAY(both, GO, "GO+0.1 emit EVENT code=1; GO+0.2 emit EVENT detail=2"), "fail");
-    ASSERT_VERDICTS(PLAY(both, GO, "0.1 emit EVENT code=1 detail=2; GO+0.1 emit EVENT code=1 detail=2"), "pass");
-    ASSERT_VERDICTS(PLAY(both, GO, "0.1 emit EVENT code=1 detail=2"), "error");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0,once", GO, NULL), "unproven");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0,once", GO, "0 mute; GO unmute"), "pass");
-    ASSERT_VERDICTS(PLAY("GO,code,eq,$sequence,once", GO "\nsend,GO", "GO+0.1 emit EVENT code=1"), "pass fail");
+    const char *both = "GO,code,eq,1,once\n"
+                       "GO,detail,eq,2,once";
+    ASSERT_VERDICTS(RUN_SCRIPT(both, GO, "GO+0.1 emit EVENT code=1; GO+0.2 emit EVENT detail=2"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(both, GO, "0.1 emit EVENT code=1 detail=2; GO+0.1 emit EVENT code=1 detail=2"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(both, GO, "0.1 emit EVENT code=1 detail=2"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0,once", GO, NULL), "unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0,once", GO, "0 mute; GO unmute"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,eq,$sequence,once",
+                               GO "\n"
+                                  "send,GO",
+                               "GO+0.1 emit EVENT code=1"),
+                    "pass fail");
 }
 
 static void always_lasts_the_window_and_needs_unbroken_telemetry(void)
 {
-    const char *commands = "GO,accepted,inc,1\nGO,faults,eq,0,always";
-    const Played *played = PLAY(commands, GO, "GO add accepted=1");
-    ASSERT_VERDICTS(played, "pass");
-    CU_ASSERT_TRUE(played->finished >= 1.2);
-    ASSERT_VERDICTS(PLAY(commands, GO, "GO add accepted=1; GO+0.9 emit POWER faults=1"), "fail");
-    ASSERT_VERDICTS(PLAY(commands, GO, "GO add accepted=1; GO+0.5 lose"), "error");
+    const char *commands = "GO,accepted,inc,1\n"
+                           "GO,faults,eq,0,always";
+    const ScriptedResult *result = RUN_SCRIPT(commands, GO, "GO add accepted=1");
+    ASSERT_VERDICTS(result, "pass");
+    CU_ASSERT_TRUE(result->finished >= 1.2);
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "GO add accepted=1; GO+0.9 emit POWER faults=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "GO add accepted=1; GO+0.5 lose"), "error");
     ASSERT_VERDICTS(
-        PLAY(commands, GO, "GO add accepted=1; GO+0.2 mute POWER; GO+0.7 unmute", .link = "stale_after_s: 0.3"),
+        RUN_SCRIPT(commands, GO, "GO add accepted=1; GO+0.2 mute POWER; GO+0.7 unmute", .link = "stale_after_s: 0.3"),
         "error");
 }
 
 static void always_is_proof_if_its_baseline_was_false(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1,always", GO, "GO set level=1"), "pass");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,0,always", GO, NULL), "unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1,always", GO, "GO set level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0,always", GO, NULL), "unproven");
 }
 
 static void no_packet_escapes_because_its_reference_is_stale(void)
 {
     const char *script = "0.1 mute OBC; 0.6 emit POWER level=9; 0.7 unmute", *link = "stale_after_s: 0.3";
-    ASSERT_VERDICTS(PLAY(NULL, CHECK "check,,level,le,@mode,always,1", script, .link = link), "error");
-    ASSERT_VERDICTS(
-        PLAY(NULL, "action,parameter,method,value,delay_s\nguard,level,le,@mode\nwait,,,,2", script, .link = link),
-        "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, CHECK "check,,level,le,@mode,always,1", script, .link = link), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL,
+                               "action,parameter,method,value,delay_s\n"
+                               "guard,level,le,@mode\n"
+                               "wait,,,,2",
+                               script, .link = link),
+                    "fail");
 }
 
 static void never_breaks_at_once_and_needs_no_evidence(void)
 {
-    const char *commands = "GO,accepted,inc,1\nGO,code,eq,1,never\nGO,detail,eq,2,never";
-    ASSERT_VERDICTS(PLAY(commands, GO, "GO emit EVENT code=1; GO emit EVENT detail=2; GO add accepted=1"), "pass");
-    ASSERT_VERDICTS(PLAY(commands, GO, "GO emit EVENT code=1 detail=2; GO add accepted=1"), "fail");
-    ASSERT_VERDICTS(PLAY(commands, GO, "GO+0.01 lose; GO add accepted=1"), "error");
-    ASSERT_VERDICTS(PLAY("GO,code,eq,1,never", GO, "GO mute"), "error");
+    const char *commands = "GO,accepted,inc,1\n"
+                           "GO,code,eq,1,never\n"
+                           "GO,detail,eq,2,never";
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "GO emit EVENT code=1; GO emit EVENT detail=2; GO add accepted=1"),
+                    "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "GO emit EVENT code=1 detail=2; GO add accepted=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "GO+0.01 lose; GO add accepted=1"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,eq,1,never", GO, "GO mute"), "error");
 }
 
 static void a_check_of_never_alone_watches_its_whole_window(void)
 {
     const char *procedure = CHECK "check,,code,eq,1,never,1";
-    ASSERT_VERDICTS(PLAY(NULL, procedure, "0.9 emit EVENT code=1"), "fail");
-    ASSERT_VERDICTS(PLAY(NULL, procedure, NULL), "pass");
-    ASSERT_VERDICTS(PLAY(NULL, procedure, "0 mute"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, "0.9 emit EVENT code=1"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, NULL), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, "0 mute"), "error");
 }
 
 static void what_was_lost_may_have_met_the_criterion(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,code,eq,1,once", GO, "GO+0.1 emit EVENT code=2; GO+0.2 lose"), "error");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+0.5 mute; GO+0.6 lose"), "error");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "GO+0.6 lose"), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,eq,1,once", GO, "GO+0.1 emit EVENT code=2; GO+0.2 lose"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "GO+0.5 mute; GO+0.6 lose"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "GO+0.6 lose"), "fail");
 }
 
 static void a_stall_hides_when_a_stream_brought_its_packets(void)
 {
     const char *procedure = CHECK "check,,level,eq,0,always,1", *script = "0.5 emit+1 POWER level=1";
-    ASSERT_VERDICTS(PLAY(NULL, procedure, script, .over_tcp = true), "error");
-    ASSERT_VERDICTS(PLAY(NULL, procedure, script), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, script, .over_tcp = true), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, script), "pass");
 }
 
 static void safing_does_not_fail_by_undoing_its_own_precondition(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1,before\nGO,code,eq,1,once", "command,action\n,cleanup\nGO",
-                         "0 mute; GO unmute; GO+0.2 emit EVENT code=1"),
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1,before\n"
+                               "GO,code,eq,1,once",
+                               "command,action\n"
+                               ",cleanup\n"
+                               "GO",
+                               "0 mute; GO unmute; GO+0.2 emit EVENT code=1"),
                     "pass");
 }
 
 static void a_rule_takes_each_when(void)
 {
-#define SPREAD(when) "GO,accepted,inc,1\nGO,level|faults,spread,1," when
+#define SPREAD(when) \
+    "GO,accepted,inc,1\n" \
+    "GO,level|faults,spread,1," when
 #define SPIKE "GO+0.1 emit POWER level=5; GO+0.3 add accepted=1"
-    ASSERT_VERDICTS(PLAY(SPREAD("after"), GO, SPIKE), "pass");
-    ASSERT_VERDICTS(PLAY(SPREAD("always"), GO, SPIKE), "fail");
-    ASSERT_VERDICTS(PLAY(SPREAD("never"), GO, "0 set level=3;" SPIKE), "pass");
-    ASSERT_VERDICTS(PLAY(SPREAD("never"), GO, SPIKE), "fail");
-    ASSERT_VERDICTS(PLAY(SPREAD("once"), GO, "0 set faults=5;" SPIKE), "pass");
-    ASSERT_VERDICTS(PLAY(SPREAD("once"), GO, "0 set faults=9;" SPIKE), "fail");
-    ASSERT_TEXT(PLAY(SPREAD("before"), GO, "0 set faults=9")->sent->str, "");
-    ASSERT_VERDICTS(PLAY(NULL, "action,parameter,method,value,delay_s\nguard,level|faults,spread,1\nwait,,,,2",
-                         "1 emit POWER level=5"),
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("after"), GO, SPIKE), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("always"), GO, SPIKE), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("never"), GO, "0 set level=3;" SPIKE), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("never"), GO, SPIKE), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("once"), GO, "0 set faults=5;" SPIKE), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(SPREAD("once"), GO, "0 set faults=9;" SPIKE), "fail");
+    ASSERT_TEXT(RUN_SCRIPT(SPREAD("before"), GO, "0 set faults=9")->sent->str, "");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL,
+                               "action,parameter,method,value,delay_s\n"
+                               "guard,level|faults,spread,1\n"
+                               "wait,,,,2",
+                               "1 emit POWER level=5"),
                     "fail");
 }
 
 static void an_if_waits_for_a_rule_that_needs_several_packets(void)
 {
-    const char *procedure = CHECK "if,,rate,holds,0|3,,1,warn\nsend,FIRST\nelse\nsend,SECOND\nend";
-    const char *commands = "FIRST,,none\nSECOND,,none";
-    ASSERT_TEXT(PLAY(commands, procedure, NULL)->sent->str, "FIRST");
-    ASSERT_TEXT(PLAY(commands, procedure, "0.1 set rate=1")->sent->str, "SECOND");
-    ASSERT_VERDICTS(PLAY(commands, procedure, "0.1 set rate=nan"), "error");
+    const char *procedure = CHECK "if,,rate,holds,0|3,,1,warn\n"
+                                  "send,FIRST\n"
+                                  "else\n"
+                                  "send,SECOND\n"
+                                  "end";
+    const char *commands = "FIRST,,none\n"
+                           "SECOND,,none";
+    ASSERT_TEXT(RUN_SCRIPT(commands, procedure, NULL)->sent->str, "FIRST");
+    ASSERT_TEXT(RUN_SCRIPT(commands, procedure, "0.1 set rate=1")->sent->str, "SECOND");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, procedure, "0.1 set rate=nan"), "error");
 }
 
 static void a_precondition_holds_the_command_back(void)
 {
-    const char *commands = "GO,volts,gt,3,before\nGO,level,eq,1";
-    const Played *played = PLAY(commands, GO, "GO set level=1");
-    ASSERT_VERDICTS(played, "fail");
-    ASSERT_TEXT(played->sent->str, "");
-    ASSERT_VERDICTS(PLAY(commands, GO, "0 set volts=301; GO set level=1"), "pass");
+    const char *commands = "GO,volts,gt,3,before\n"
+                           "GO,level,eq,1";
+    const ScriptedResult *result = RUN_SCRIPT(commands, GO, "GO set level=1");
+    ASSERT_VERDICTS(result, "fail");
+    ASSERT_TEXT(result->sent->str, "");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "0 set volts=301; GO set level=1"), "pass");
 }
 
 static void no_baseline_no_command(void)
 {
-    const Played *played = PLAY("GO,accepted,inc,1", GO, "0.06 mute", .link = "stale_after_s: 0.1");
-    ASSERT_VERDICTS(played, "error");
-    ASSERT_TEXT(played->sent->str, "");
-    ASSERT_CONTAINS(played->log->str, "no baseline: the newest OBC packet on main was 1.15 s old");
+    const ScriptedResult *result = RUN_SCRIPT("GO,accepted,inc,1", GO, "0.06 mute", .link = "stale_after_s: 0.1");
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_TEXT(result->sent->str, "");
+    ASSERT_CONTAINS(result->log->str, "no baseline: the newest OBC packet on main was 1.15 s old");
 }
 
 static void a_short_packet_says_nothing_of_what_it_lacks(void)
 {
-    ASSERT_VERDICTS(PLAY("GO,faults,eq,0", GO, "0 set faults=3; GO mute; GO emit POWER cut=17"), "error");
-    ASSERT_VERDICTS(PLAY("GO,faults,inc,1", GO, "0.16 mute; 0.17 emit POWER cut=17; GO emit POWER faults=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,faults,eq,0", GO, "0 set faults=3; GO mute; GO emit POWER cut=17"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,faults,inc,1", GO, "0.16 mute; 0.17 emit POWER cut=17; GO emit POWER faults=1"),
+                    "pass");
 }
 
 static void delivery_is_needed(void)
 {
-    const Played *played = PLAY("GO,level,eq,1", GO, "GO refuse; GO emit POWER level=1");
-    ASSERT_VERDICTS(played, "error");
-    ASSERT_TEXT(played->deliveries->str, "refused");
-    played = PLAY("GO,level,eq,1", GO, "GO ignore; GO set level=1");
-    ASSERT_VERDICTS(played, "error");
-    ASSERT_CONTAINS(played->log->str, "withdrawn");
-    played = PLAY("GO,level,eq,1", GO, "GO ignore; GO+0.1 down; GO+0.2 up");
-    ASSERT_TEXT(played->deliveries->str, "unknown");
-    ASSERT_TEXT(played->sent->str, "GO");
-    ASSERT_TEXT(PLAY("GO,level,eq,1", GO, "0 down")->deliveries->str, "not_sent");
-    ASSERT_VERDICTS(PLAY("GO,level,eq,1", GO, "0 down; 1 up; GO set level=1"), "pass");
-    ASSERT_VERDICTS(PLAY("GO,,none", GO, NULL), "unjudged");
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,eq,1", GO, "GO refuse; GO emit POWER level=1");
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_TEXT(result->deliveries->str, "refused");
+    result = RUN_SCRIPT("GO,level,eq,1", GO, "GO ignore; GO set level=1");
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_CONTAINS(result->log->str, "withdrawn");
+    result = RUN_SCRIPT("GO,level,eq,1", GO, "GO ignore; GO+0.1 down; GO+0.2 up");
+    ASSERT_TEXT(result->deliveries->str, "unknown");
+    ASSERT_TEXT(result->sent->str, "GO");
+    ASSERT_TEXT(RUN_SCRIPT("GO,level,eq,1", GO, "0 down")->deliveries->str, "not_sent");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "0 down; 1 up; GO set level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none", GO, NULL), "unjudged");
 }
 
 static void one_commands_effect_is_not_credited_to_the_next(void)
 {
     const char *script = "FIRST set level=1; FIRST+0.7 add accepted=1";
-    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1\nSECOND,accepted,inc,1", TWO, script, .link = "lag_s: 0.8"), "pass fail");
-    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1", CHECK "send,FIRST\ncheck,,accepted,eq,0,,1", script, .link = "lag_s: 0.8"),
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,level,eq,1\n"
+                               "SECOND,accepted,inc,1",
+                               TWO, script, .link = "lag_s: 0.8"),
                     "pass fail");
-    ASSERT_VERDICTS(PLAY("FIRST,level,eq,1\nSECOND,level,eq,1", TWO, "FIRST+1.5 set level=1", .link = "lag_s: 2"),
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,level,eq,1",
+                               CHECK "send,FIRST\n"
+                                     "check,,accepted,eq,0,,1",
+                               script, .link = "lag_s: 0.8"),
+                    "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,level,eq,1\n"
+                               "SECOND,level,eq,1",
+                               TWO, "FIRST+1.5 set level=1", .link = "lag_s: 2"),
                     "fail unproven");
 }
 
 static void an_effect_stays_due_past_other_commands(void)
 {
-    const char *commands = "FIRST,level,eq,1\nGO,,none\nSECOND,level,eq,1",
-               *three = "command,on_fail\nFIRST,warn\nGO\nSECOND,warn";
-    ASSERT_VERDICTS(PLAY(commands, three, "FIRST+1.5 set level=1", .link = "lag_s: 2"), "fail unjudged unproven");
-    const Played *played =
-        PLAY("FIRST,level,eq,1,once\nSECOND,level,eq,2,once", TWO, "0 mute; 0 emit POWER; SECOND emit POWER level=2");
-    ASSERT_VERDICTS(played, "error pass");
-    CU_ASSERT_TRUE(played->finished < 1.1);
-    ASSERT_VERDICTS(
-        PLAY("FIRST,code,eq,1,once\nSECOND,code,eq,1,once", TWO, "FIRST+1.5 emit EVENT code=1", .link = "lag_s: 2"),
-        "error error");
-    ASSERT_VERDICTS(PLAY(commands, TWO, "FIRST+0.1 restart; FIRST+0.5 set level=1", .link = "lag_s: 2"),
+    const char *commands = "FIRST,level,eq,1\n"
+                           "GO,,none\n"
+                           "SECOND,level,eq,1",
+               *three = "command,on_fail\n"
+                        "FIRST,warn\n"
+                        "GO\n"
+                        "SECOND,warn";
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, three, "FIRST+1.5 set level=1", .link = "lag_s: 2"), "fail unjudged unproven");
+    const ScriptedResult *result = RUN_SCRIPT("FIRST,level,eq,1,once\n"
+                                              "SECOND,level,eq,2,once",
+                                              TWO, "0 mute; 0 emit POWER; SECOND emit POWER level=2");
+    ASSERT_VERDICTS(result, "error pass");
+    CU_ASSERT_TRUE(result->finished < 1.1);
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,code,eq,1,once\n"
+                               "SECOND,code,eq,1,once",
+                               TWO, "FIRST+1.5 emit EVENT code=1", .link = "lag_s: 2"),
+                    "error error");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, TWO, "FIRST+0.1 restart; FIRST+0.5 set level=1", .link = "lag_s: 2"),
                     "error unproven");
 }
 
 static void safing_takes_no_credit_for_the_command_before(void)
 {
-    const char *commands = "FIRST,level,eq,1\nSECOND,level,eq,1", *safing = "command,action\nFIRST\n,cleanup\nSECOND";
-    const Played *played = PLAY(commands, safing, "FIRST+1.5 set level=1", .link = "lag_s: 2");
-    ASSERT_VERDICTS(played, "fail unproven");
-    CU_ASSERT_TRUE(played->finished < 1.7);
-    ASSERT_VERDICTS(PLAY(commands, safing, "SECOND+0.5 set level=1", .link = "lag_s: 1.2"), "fail pass");
-    ASSERT_VERDICTS(PLAY(commands, safing, "FIRST refuse; SECOND set level=1", .link = "lag_s: 2"), "error pass");
-    ASSERT_VERDICTS(PLAY("FIRST,code,eq,$sequence,once\nSECOND,code,eq,$sequence,once", safing,
-                         "SECOND emit EVENT code=2", .link = "lag_s: 2"),
+    const char *commands = "FIRST,level,eq,1\n"
+                           "SECOND,level,eq,1",
+               *safing = "command,action\n"
+                         "FIRST\n"
+                         ",cleanup\n"
+                         "SECOND";
+    const ScriptedResult *result = RUN_SCRIPT(commands, safing, "FIRST+1.5 set level=1", .link = "lag_s: 2");
+    ASSERT_VERDICTS(result, "fail unproven");
+    CU_ASSERT_TRUE(result->finished < 1.7);
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, safing, "SECOND+0.5 set level=1", .link = "lag_s: 1.2"), "fail pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, safing, "FIRST refuse; SECOND set level=1", .link = "lag_s: 2"), "error pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,code,eq,$sequence,once\n"
+                               "SECOND,code,eq,$sequence,once",
+                               safing, "SECOND emit EVENT code=2", .link = "lag_s: 2"),
                     "error pass");
 }
 
 static void each_link_settles_by_itself(void)
 {
-    const char *script = "FIRST set level=1; FIRST+0.5 relay", *commands = "FIRST,level,eq,1\nSECOND,level,eq,1";
-#define RELAYED "command,judge_link,action,parameter,method,value\nFIRST\n"
-    ASSERT_VERDICTS(PLAY(commands, RELAYED ",relay,check,level,eq,0", script, .relay = true), "pass fail");
-    ASSERT_VERDICTS(PLAY(commands, RELAYED "SECOND,relay", script, .relay = true), "pass unproven");
+    const char *script = "FIRST set level=1; FIRST+0.5 relay", *commands = "FIRST,level,eq,1\n"
+                                                                           "SECOND,level,eq,1";
+#define RELAYED \
+    "command,judge_link,action,parameter,method,value\n" \
+    "FIRST\n"
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, RELAYED ",relay,check,level,eq,0", script, .relay = true), "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, RELAYED "SECOND,relay", script, .relay = true), "pass unproven");
 }
 
 static void lag_costs_nothing_where_it_protects_nothing(void)
 {
-    const Played *played =
-        PLAY("FIRST,accepted,inc,1\nSECOND,accepted,inc,1\nSECOND,faults,unchanged\nGO,level,eq,1", TWO "\nGO",
-             "FIRST add accepted=1; SECOND add accepted=1; GO set level=1", .link = "lag_s: 2");
-    ASSERT_VERDICTS(played, "pass pass pass");
-    CU_ASSERT_TRUE(played->finished < 1);
+    const ScriptedResult *result =
+        RUN_SCRIPT("FIRST,accepted,inc,1\n"
+                   "SECOND,accepted,inc,1\n"
+                   "SECOND,faults,unchanged\n"
+                   "GO,level,eq,1",
+                   TWO "\n"
+                       "GO",
+                   "FIRST add accepted=1; SECOND add accepted=1; GO set level=1", .link = "lag_s: 2");
+    ASSERT_VERDICTS(result, "pass pass pass");
+    CU_ASSERT_TRUE(result->finished < 1);
 }
 
 static void common_criteria_join_the_others(void)
 {
-    const char *commands = "*,accepted,inc,1\nFIRST,level,eq,1\nSECOND,accepted,eq,0\nGO,,none";
-    ASSERT_VERDICTS(PLAY(commands, TWO "\nGO", "0 set accepted=5; FIRST set level=1; SECOND set accepted=0"),
+    const char *commands = "*,accepted,inc,1\n"
+                           "FIRST,level,eq,1\n"
+                           "SECOND,accepted,eq,0\n"
+                           "GO,,none";
+    ASSERT_VERDICTS(RUN_SCRIPT(commands,
+                               TWO "\n"
+                                   "GO",
+                               "0 set accepted=5; FIRST set level=1; SECOND set accepted=0"),
                     "fail pass unjudged");
 }
 

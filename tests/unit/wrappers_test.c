@@ -23,7 +23,7 @@ static Host *host_with_plugin(Input *input)
 static Rule *open_rule(Input *input, const char *setting)
 {
     RuleSetup setup = {setting, (const char *[]){"volts"}, 1, (const char *[]){"step"}, 1};
-    return rule_open(host_use_rule(host_with_plugin(input), NOWHERE, "moody", setup), NULL);
+    return rule_open(host_use_rule(host_with_plugin(input), NOWHERE, "faulty", setup), NULL);
 }
 
 static const RuleReading *reading(Wide number)
@@ -37,30 +37,30 @@ static const RuleReading STEP = {.value = {.kind = VALUE_INTEGER, .integer = 5}}
 
 static void an_adapter_logs_in_and_keeps_alive(void)
 {
-    g_auto(Wire) wire = wire_open(FROZEN, SATRUN_GROUND, "[mood: log in connected]");
-    CU_ASSERT(adapter_connected(wire.adapter, WIRE_COMMANDS, true, 0, NULL));
-    ASSERT_TEXT(wire_events(&wire), "send 0: 04 00 00 00 00;");
-    CU_ASSERT(!adapter_ready(wire.adapter, WIRE_COMMANDS));
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, LITERAL("\x05\0\0\0\0\x03")), "ready;");
-    CU_ASSERT(adapter_ready(wire.adapter, WIRE_COMMANDS) && adapter_next_tick(wire.adapter) == NANOS_PER_SECOND);
-    CU_ASSERT(adapter_tick(wire.adapter, NANOS_PER_SECOND, NULL));
-    ASSERT_TEXT(wire_events(&wire), "send 0: 06 00 00 00 00;");
-    CU_ASSERT(adapter_connected(wire.adapter, WIRE_COMMANDS, false, NANOS_PER_SECOND, NULL));
-    CU_ASSERT(!adapter_ready(wire.adapter, WIRE_COMMANDS) && adapter_leftover(wire.adapter, WIRE_COMMANDS) == 0);
+    g_auto(AdapterBench) bench = adapter_bench_open(FROZEN, SATRUN_GROUND, "[fault: log in connected]");
+    CU_ASSERT(adapter_connected(bench.adapter, COMMAND_CHANNEL, true, 0, NULL));
+    ASSERT_TEXT(adapter_bench_events(&bench), "send 0: 04 00 00 00 00;");
+    CU_ASSERT(!adapter_ready(bench.adapter, COMMAND_CHANNEL));
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x05\0\0\0\0\x03")), "ready;");
+    CU_ASSERT(adapter_ready(bench.adapter, COMMAND_CHANNEL) && adapter_next_tick(bench.adapter) == NANOS_PER_SECOND);
+    CU_ASSERT(adapter_tick(bench.adapter, NANOS_PER_SECOND, NULL));
+    ASSERT_TEXT(adapter_bench_events(&bench), "send 0: 06 00 00 00 00;");
+    CU_ASSERT(adapter_connected(bench.adapter, COMMAND_CHANNEL, false, NANOS_PER_SECOND, NULL));
+    CU_ASSERT(!adapter_ready(bench.adapter, COMMAND_CHANNEL) && adapter_leftover(bench.adapter, COMMAND_CHANNEL) == 0);
 }
 
 static void a_frame_has_the_time_of_its_first_byte(void)
 {
-    g_auto(Wire) wire = wire_open(FROZEN, SATRUN_GROUND, "[{}]");
-    wire_stream(&wire, WIRE_TELEMETRY, LITERAL("\x01\x10\x01\x00\x14"));
+    g_auto(AdapterBench) bench = adapter_bench_open(FROZEN, SATRUN_GROUND, "[{}]");
+    adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("\x01\x10\x01\x00\x14"));
     for (int i = 1; i < 20; i++) {
-        wire.now += NANOS_PER_MILLI;
-        ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, LITERAL("x")), "");
+        bench.now += NANOS_PER_MILLI;
+        ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("x")), "");
     }
-    wire.now += NANOS_PER_MILLI;
-    ASSERT_TEXT(wire_stream(&wire, WIRE_TELEMETRY, LITERAL("x\x01\x11\x02\x00\x00")),
+    bench.now += NANOS_PER_MILLI;
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("x\x01\x11\x02\x00\x00")),
                 "T0 id=16 seq=1 size=20 t=0;T0 id=17 seq=2 size=0 t=20;");
-    ASSERT_TEXT(wire_stream(&wire, WIRE_COMMANDS, PACKET), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, PACKET), "");
 }
 
 static void an_adapters_nonsense_is_a_lasting_fault(void)
@@ -69,22 +69,22 @@ static void an_adapters_nonsense_is_a_lasting_fault(void)
         {"stranger in receive", "for a satellite that it was not given"},
         {"future in receive", "a time at which nothing came"},
         {"nonsense in receive", "consumed more bytes than it was given"},
-        {"babble in receive", "returned an unknown status"},
-        {"mumble in receive", "failed without a reason"},
-        {"fail in connected", "not in the mood (plugin frozen.so)"},
+        {"bad_status in receive", "returned an unknown status"},
+        {"fail_silently in receive", "failed without a reason"},
+        {"fail in connected", "failing on purpose (plugin frozen.so)"},
         {"nonsense in tick", "not in the future"},
         {"nonsense in encode", "no bytes at all"},
         {"send in encode", "used a link outside"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *links = g_strdup_printf("[mood: %s]", cases[i][0]);
-        g_auto(Wire) wire = wire_open(FROZEN, SATRUN_GROUND, links);
-        adapter_connected(wire.adapter, WIRE_TELEMETRY, true, 0, NULL);
-        wire_encode(&wire, 1, LITERAL(""));
-        ASSERT_CONTAINS(wire_datagram(&wire, WIRE_TELEMETRY, PACKET), cases[i][1]);
-        CU_ASSERT(adapter_broken(wire.adapter));
-        CU_ASSERT(g_str_has_prefix(wire_datagram(&wire, WIRE_TELEMETRY, PACKET), "FAULT"));
-        CU_ASSERT(g_str_has_prefix(wire_encode(&wire, 1, LITERAL("")), "FAULT"));
+        g_autofree char *links = g_strdup_printf("[fault: %s]", cases[i][0]);
+        g_auto(AdapterBench) bench = adapter_bench_open(FROZEN, SATRUN_GROUND, links);
+        adapter_connected(bench.adapter, TELEMETRY_CHANNEL, true, 0, NULL);
+        adapter_bench_encode(&bench, 1, LITERAL(""));
+        ASSERT_CONTAINS(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, PACKET), cases[i][1]);
+        CU_ASSERT(adapter_broken(bench.adapter));
+        CU_ASSERT(g_str_has_prefix(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, PACKET), "FAULT"));
+        CU_ASSERT(g_str_has_prefix(adapter_bench_encode(&bench, 1, LITERAL("")), "FAULT"));
     }
 }
 
@@ -109,7 +109,7 @@ static void a_rule_never_passes_early_or_by_nonsense(void)
     rule_begin(late, 0, reading(0), &STEP);
     CU_ASSERT_EQUAL(rule_sample(late, 1, reading(9)), RULE_UNDECIDED);
     CU_ASSERT_EQUAL(rule_end(late, 2), RULE_TRUE);
-    static const char *const settings[] = {"nonsense in sample", "fail in sample", "babble in sample"};
+    static const char *const settings[] = {"nonsense in sample", "fail in sample", "bad_status in sample"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autoptr(Rule) rule = open_rule(input, settings[i]);
         rule_begin(rule, 0, reading(0), &STEP);
@@ -122,7 +122,7 @@ static void a_rule_never_passes_early_or_by_nonsense(void)
 static void a_converted_value_is_the_decimal_that_was_meant(void)
 {
     g_autoptr(Input) input = input_new();
-    PluginUse *use = host_use_conversion(host_with_plugin(input), NOWHERE, "moody", "");
+    PluginUse *use = host_use_conversion(host_with_plugin(input), NOWHERE, "faulty", "");
     Value value, raw;
     for (int number = -5000; number < 5000; number++) {
         CU_ASSERT(plugin_convert(use, value_integer(number), &value, NULL) &&
@@ -140,13 +140,13 @@ static void conversions_and_transforms_name_their_faults(void)
     g_autoptr(GByteArray) data = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"ab", 2);
     GError *errors[3] = {0};
     Value value;
-    CU_ASSERT(plugin_transform(host_use_transform(host, NOWHERE, "moody", ""), 'c', data, NULL));
+    CU_ASSERT(plugin_transform(host_use_transform(host, NOWHERE, "faulty", ""), 'c', data, NULL));
     CU_ASSERT_FATAL(
-        !plugin_transform(host_use_transform(host, NOWHERE, "moody", "nonsense in apply"), 1, data, &errors[0]));
+        !plugin_transform(host_use_transform(host, NOWHERE, "faulty", "nonsense in apply"), 1, data, &errors[0]));
     CU_ASSERT(data->len == 3 && memcmp(data->data, "abc", 3) == 0);
-    CU_ASSERT_FATAL(!plugin_convert(host_use_conversion(host, NOWHERE, "moody", "nonsense in convert"),
+    CU_ASSERT_FATAL(!plugin_convert(host_use_conversion(host, NOWHERE, "faulty", "nonsense in convert"),
                                     value_integer(1), &value, &errors[1]));
-    CU_ASSERT_FATAL(!plugin_invert_isolated(host_use_conversion(host, NOWHERE, "moody", "abort in invert"),
+    CU_ASSERT_FATAL(!plugin_invert_isolated(host_use_conversion(host, NOWHERE, "faulty", "abort in invert"),
                                             value_integer(1), &value, &errors[2]));
     const char *const wanted[] = {"frozen.so emitted bytes of an impossible size",
                                   "frozen.so gave a result that is no number", "frozen.so crashed (SIGABRT)"};
@@ -159,7 +159,7 @@ static void conversions_and_transforms_name_their_faults(void)
 /* Converts a value in a child, and says how that ended. */
 static char *convert_in_child(Host *host, const char *setting, ActivePlugin *slot)
 {
-    PluginUse *use = host_use_conversion(host, NOWHERE, "moody", setting);
+    PluginUse *use = host_use_conversion(host, NOWHERE, "faulty", setting);
     int status = 0;
     fflush(NULL);
     pid_t pid = fork();

@@ -1,6 +1,6 @@
-/* The adapter `moody`, whose option `mood` says how it behaves. A frame is a kind, an id, a sequence, a refusal and a
+/* The adapter `faulty`, whose option `fault` says how it behaves. A frame is a kind, an id, a sequence, a refusal and a
  * length, one byte each, and the data. With "log in connected" it logs in, and sends a keep-alive each second. */
-#include "misdeeds.h"
+#include "faults.h"
 
 #ifndef ADAPTER_FLAGS
 #define ADAPTER_FLAGS SATRUN_HAS_FRONT_END
@@ -10,59 +10,59 @@ enum { KIND, ID, SEQUENCE, REFUSAL, LENGTH, DATA };
 enum { HELLO = SATRUN_REPLY + 1, WELCOME, KEEP_ALIVE };
 
 typedef struct {
-    Mood mood;
+    Fault fault;
     uint32_t role, channel;
     bool welcomed;
 } Link;
 
 static SatrunStatus link_open(const SatrunHost *host, uint32_t role, void **self)
 {
-    *self = memcpy(malloc(sizeof(Link)), &(Link){.mood.host = host, .role = role}, sizeof(Link));
+    *self = memcpy(malloc(sizeof(Link)), &(Link){.fault.host = host, .role = role}, sizeof(Link));
     return SATRUN_OK;
 }
 
 static void link_close(void *self)
 {
-    mood_act(self, "close");
+    fault_inject(self, "close");
     free(self);
 }
 
 static bool logs_in(const Link *link)
 {
-    return link->role == SATRUN_GROUND && mood_is(&link->mood, "log", "connected");
+    return link->role == SATRUN_GROUND && fault_is(&link->fault, "log", "connected");
 }
 
 static SatrunStatus add_satellite(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
 {
     Link *link = self;
     const SatrunOption *option = satellite->options->first;
-    bool known = option && strcmp(option->key, "mood") == 0;
-    SatrunStatus status = mood_set(&link->mood, link->mood.host, option, known ? option->text : option ? "?" : "");
+    bool known = option && strcmp(option->key, "fault") == 0;
+    SatrunStatus status = fault_set(&link->fault, link->fault.host, option, known ? option->text : option ? "?" : "");
     link->channel = satellite->command_channel;
     traits->flags = SATRUN_REPLIES | (logs_in(link) ? SATRUN_LOGS_IN : 0) |
-                    (mood_is(self, "datagrams", "traits") ? SATRUN_NEEDS_DATAGRAMS : 0);
+                    (fault_is(self, "datagrams", "traits") ? SATRUN_NEEDS_DATAGRAMS : 0);
     traits->max_id = traits->max_data = UINT8_MAX;
     return status;
 }
 
 static void say(const Link *link, uint8_t kind)
 {
-    link->mood.host->send(link->mood.host, link->channel, (uint8_t[DATA]){kind}, DATA);
+    link->fault.host->send(link->fault.host, link->channel, (uint8_t[DATA]){kind}, DATA);
 }
 
 static void take(Link *link, const SatrunInput *input)
 {
-    const SatrunHost *host = link->mood.host;
+    const SatrunHost *host = link->fault.host;
     const uint8_t *frame = input->bytes.data;
     const SatrunMessage message = {
         .struct_size = sizeof message,
         .kind = frame[KIND],
-        .satellite = mood_is(&link->mood, "stranger", "receive"),
+        .satellite = fault_is(&link->fault, "stranger", "receive"),
         .id = frame[ID],
         .sequence = frame[SEQUENCE],
-        .time = input->time + (mood_is(&link->mood, "future", "receive") ? SATRUN_SECOND : 0),
+        .time = input->time + (fault_is(&link->fault, "future", "receive") ? SATRUN_SECOND : 0),
         .data = {frame + DATA, frame[LENGTH]},
-        .refusal = frame[KIND] == SATRUN_REPLY && !mood_is(&link->mood, "lie", "receive") ? frame[REFUSAL] : 0,
+        .refusal = frame[KIND] == SATRUN_REPLY && !fault_is(&link->fault, "lie", "receive") ? frame[REFUSAL] : 0,
     };
     if (message.kind == HELLO && link->role == SATRUN_FRONT_END)
         say(link, WELCOME);
@@ -78,22 +78,22 @@ static void take(Link *link, const SatrunInput *input)
 static SatrunStatus receive(void *self, const SatrunInput *input, size_t *consumed)
 {
     SatrunBytes bytes = input->bytes;
-    bool whole =
-        bytes.size >= DATA && (bytes.size >= (size_t)DATA + bytes.data[LENGTH] || mood_is(self, "overread", "receive"));
+    bool whole = bytes.size >= DATA &&
+                 (bytes.size >= (size_t)DATA + bytes.data[LENGTH] || fault_is(self, "overread", "receive"));
     if (bytes.data[KIND] < SATRUN_TELEMETRY || bytes.data[KIND] > KEEP_ALIVE) {
         *consumed = 1;
     } else if (whole) {
         take(self, input);
-        *consumed = mood_is(self, "nonsense", "receive") ? bytes.size + 1 : (size_t)DATA + bytes.data[LENGTH];
-    } else if (mood_is(self, "hurry", "receive")) {
+        *consumed = fault_is(self, "nonsense", "receive") ? bytes.size + 1 : (size_t)DATA + bytes.data[LENGTH];
+    } else if (fault_is(self, "hurry", "receive")) {
         *consumed = bytes.size;
     }
-    return mood_act(self, "receive");
+    return fault_inject(self, "receive");
 }
 
 static SatrunStatus encode(void *self, SatrunMessage *message)
 {
-    const SatrunHost *host = ((Mood *)self)->host;
+    const SatrunHost *host = ((Fault *)self)->host;
     uint8_t frame[DATA + UINT8_MAX] = {message->kind, message->id, message->sequence, message->refusal,
                                        message->data.size};
     if (message->data.size > UINT8_MAX) {
@@ -103,10 +103,10 @@ static SatrunStatus encode(void *self, SatrunMessage *message)
     if (message->data.size)
         memcpy(frame + DATA, message->data.data, message->data.size);
     message->sequence = frame[SEQUENCE];
-    if (mood_is(self, "send", "encode"))
+    if (fault_is(self, "send", "encode"))
         say(self, KEEP_ALIVE);
-    host->emit(host, frame, mood_is(self, "nonsense", "encode") ? 0 : DATA + message->data.size);
-    return mood_act(self, "encode");
+    host->emit(host, frame, fault_is(self, "nonsense", "encode") ? 0 : DATA + message->data.size);
+    return fault_inject(self, "encode");
 }
 
 static SatrunStatus connected(void *self, uint32_t channel, uint32_t up, int64_t time)
@@ -118,7 +118,7 @@ static SatrunStatus connected(void *self, uint32_t channel, uint32_t up, int64_t
         if (up)
             say(link, HELLO);
     }
-    return mood_act(self, "connected");
+    return fault_inject(self, "connected");
 }
 
 static SatrunStatus tick(void *self, int64_t time, int64_t *next)
@@ -126,18 +126,18 @@ static SatrunStatus tick(void *self, int64_t time, int64_t *next)
     Link *link = self;
     if (logs_in(link) && link->welcomed)
         say(link, KEEP_ALIVE);
-    if (logs_in(link) || mood_is(self, "nonsense", "tick"))
+    if (logs_in(link) || fault_is(self, "nonsense", "tick"))
         *next = time + (logs_in(link) ? SATRUN_SECOND : 0);
-    return mood_act(self, "tick");
+    return fault_inject(self, "tick");
 }
 
-const SatrunAdapter MOODY_ADAPTER = {sizeof MOODY_ADAPTER,
-                                     ADAPTER_FLAGS,
-                                     {.name = "moody"},
-                                     link_open,
-                                     link_close,
-                                     add_satellite,
-                                     receive,
-                                     encode,
-                                     connected,
-                                     tick};
+const SatrunAdapter FAULTY_ADAPTER = {sizeof FAULTY_ADAPTER,
+                                      ADAPTER_FLAGS,
+                                      {.name = "faulty"},
+                                      link_open,
+                                      link_close,
+                                      add_satellite,
+                                      receive,
+                                      encode,
+                                      connected,
+                                      tick};

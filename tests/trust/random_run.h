@@ -1,14 +1,14 @@
 /* A random run whose truth is known:
- *   invent_*.c  make up its files
- *   craft.c     its satellites, and the way from them to the runners through the real frame500 adapter
- *   mishaps.c   lost links, reboots, kills and the operator
- *   oracle.c    holds each command and verdict against what really happened, with none of the judge's code */
+ *   random_*.c      make up its files
+ *   satellite.c     its satellites, and the way from them to the runners through the real frame500 adapter
+ *   disturbances.c  lost links, reboots, kills and the operator
+ *   oracle.c        holds each command and verdict against what really happened, with none of the judge's code */
 #pragma once
 
 #include "plugin/adapter.h"
 #include "support/virtual_ground.h"
 
-enum { MOST_CRAFT = 3, MOST_LINKS = 2, MOST_FILES = 6, LOCKS = 2, COMMANDS = 8, PERIODIC = 3, EVENTS = PERIODIC };
+enum { MOST_SATELLITES = 3, MOST_LINKS = 2, MOST_FILES = 6, LOCKS = 2, COMMANDS = 8, PERIODIC = 3, EVENTS = PERIODIC };
 
 /* The parameters, named p0, p1... States run from 0 to 7, and the first two kinds are in periodic packets. */
 enum { STATES = 4, ACCEPTED = STATES, COUNTERS = 3, FAULTS = ACCEPTED + COUNTERS, CODE, SEQUENCE, SLOTS, NO_SLOT = -1 };
@@ -24,18 +24,25 @@ typedef struct {
 } Slot;
 
 /* How the dictionary tells of a command's effect on a state. The last two leave some changes unannounced. */
-typedef enum { TOLD_EQ, TOLD_ARGUMENT, TOLD_ONCE, TOLD_CHANGED, TOLD_AT_LEAST, TOLD_NOT } Told;
+typedef enum {
+    DECLARED_EQ,
+    DECLARED_ARGUMENT,
+    DECLARED_ONCE,
+    DECLARED_CHANGED,
+    DECLARED_AT_LEAST,
+    DECLARED_NOT
+} Declared;
 
 /* What command number i, named Ci, really does. All of them add 1 to ACCEPTED. */
 typedef struct {
-    int state, value; /* TOLD_CHANGED moves it on by one instead */
-    Told told;
+    int state, value; /* DECLARED_CHANGED moves it on by one instead */
+    Declared declared;
     int counter, amount;
     bool reports;    /* it gives an event with i as its CODE, and its SEQUENCE */
     unsigned judged; /* a bit for each slot on which it has a criterion that can be proof */
     bool forbids_rejection, has_interlock, hazardous;
     Nanos timeout;
-} Deed;
+} CommandTruth;
 
 /* The row labelled with its index. */
 typedef struct {
@@ -62,12 +69,12 @@ typedef enum {
 } Excuse;
 
 typedef struct {
-    size_t worlds, commands, packets, resumes, deaths, reboots, duds, healthy_steps, wrongs;
+    size_t runs, commands, packets, resumes, deaths, reboots, without_effect, healthy_steps, wrongs;
     size_t verdicts[VERDICT_COUNT], excused[EXCUSE_COUNT];
 } Totals;
 
-typedef struct World World;
-typedef struct Craft Craft;
+typedef struct RandomRun RandomRun;
+typedef struct RandomSatellite RandomSatellite;
 typedef struct Oracle Oracle;
 
 /* What a packet carries behind its fields, for the oracle alone. */
@@ -77,100 +84,108 @@ typedef struct {
 } Stamp;
 
 typedef struct {
-    Craft *craft;
+    RandomSatellite *sat;
     int index;
     Adapter *front_end, *ground;
     Nanos silent_until;
-} Radio;
+} RandomLink;
 
-struct Craft {
-    World *world;
-    Seat *seat;
+struct RandomSatellite {
+    RandomRun *run;
+    VirtualWorker *worker;
     Oracle *oracle;
-    Radio radios[MOST_LINKS];
+    RandomLink links[MOST_LINKS];
     int values[SLOTS];
-    int destined[SLOTS];  /* the values once every effect under way has come */
-    Nanos changed[SLOTS]; /* when the last of those comes */
+    int final_values[SLOTS]; /* the values once every effect under way has come */
+    Nanos changed[SLOTS];    /* when the last of those comes */
     int boots;
 };
 
-typedef enum { FATE_WORKS, FATE_DUD, FATE_UNCOUNTED, FATE_HARMS, FATE_REFUSED, FATE_UNANSWERED, FATE_COUNT } Fate;
+typedef enum {
+    OUTCOME_WORKS,
+    OUTCOME_NO_EFFECT,
+    OUTCOME_UNCOUNTED,
+    OUTCOME_HARMS,
+    OUTCOME_REFUSED,
+    OUTCOME_UNANSWERED,
+    OUTCOME_COUNT
+} CommandOutcome;
 
-struct World {
+struct RandomRun {
     guint32 seed;
     GRand *random;
     bool verbose;
     Totals *totals;
 
-    bool healthy;   /* every command works, and every packet comes, in order */
-    bool sloppy;    /* its dictionary leaves some changes of state unannounced */
-    bool disturbed; /* there are kills, pauses and aborts */
+    bool healthy;    /* every command works, and every packet comes, in order */
+    bool incomplete; /* its dictionary leaves some changes of state unannounced */
+    bool disturbed;  /* there are kills, pauses and aborts */
     double loss, trouble, strictness;
-    int craft_count, link_count;
+    int satellite_count, link_count;
     Nanos lags[MOST_LINKS], least_lag, most_lag, stale_after, periods[PERIODIC], record_delay;
     size_t padding[PERIODIC + 1]; /* before the fields, so that some packets take two frames */
     Slot slots[SLOTS];
-    Deed deeds[COMMANDS];
+    CommandTruth commands[COMMANDS];
     GArray *lines;
     File files[MOST_FILES];
     int file_count, last_command, last_argument;
     RunnerPolicy policy;
 
     Input *input;
-    VirtualGround *virtual_ground;
-    Craft craft[MOST_CRAFT];
+    VirtualGround *ground;
+    RandomSatellite satellites[MOST_SATELLITES];
     Nanos all_stopped; /* when an abort_all was recorded, or NANOS_NEVER */
-    const Craft *holders[LOCKS];
+    const RandomSatellite *holders[LOCKS];
 };
 
-static inline bool chance(const World *world, double probability)
+static inline bool chance(const RandomRun *run, double probability)
 {
-    return g_rand_double(world->random) < probability;
+    return g_rand_double(run->random) < probability;
 }
 
-static inline int pick(const World *world, int count)
+static inline int pick(const RandomRun *run, int count)
 {
-    return g_rand_int_range(world->random, 0, count);
+    return g_rand_int_range(run->random, 0, count);
 }
 
-static inline Nanos time_below(const World *world, Nanos most)
+static inline Nanos time_below(const RandomRun *run, Nanos most)
 {
-    return (Nanos)(g_rand_double(world->random) * (double)most);
+    return (Nanos)(g_rand_double(run->random) * (double)most);
 }
 
-static inline Nanos now_in(const World *world)
+static inline Nanos now_in(const RandomRun *run)
 {
-    return virtual_ground_now(world->virtual_ground);
+    return virtual_ground_now(run->ground);
 }
 
 /* These supply their files to the Input, and give the path to load. */
-const char *invent_campaign(World *world);
-const char *invent_procedure(World *world);
-const char *supply_file(World *world, const char *name, const GString *text);
+const char *random_campaign(RandomRun *run);
+const char *random_procedure(RandomRun *run);
+const char *supply_file(RandomRun *run, const char *name, const GString *text);
 /* A state's value as a criterion spells it. */
 void append_state(GString *out, const Slot *slot, int value);
-/* Long enough for any effect to show, in a healthy world. */
-Nanos invent_timeout(const World *world);
+/* Long enough for any effect to show, in a healthy run. */
+Nanos random_timeout(const RandomRun *run);
 
-void craft_start(Craft *craft);
-void craft_clear(Craft *craft);
-void craft_take_command(Seat *seat, int link, uint32_t id, Bytes data);
-void craft_reboot(Craft *craft);
+void random_satellite_start(RandomSatellite *sat);
+void random_satellite_clear(RandomSatellite *sat);
+void random_satellite_take_command(VirtualWorker *worker, int link, uint32_t id, Bytes data);
+void random_satellite_reboot(RandomSatellite *sat);
 /* Its worker is new, and remembers no packet. */
-void craft_forget(Craft *craft);
+void random_satellite_forget(RandomSatellite *sat);
 
-void mishaps_start(Craft *craft);
-void mishaps_recorded(Seat *seat, const Event *event);
+void disturbances_start(RandomSatellite *sat);
+void disturbances_recorded(VirtualWorker *worker, const Event *event);
 
-Oracle *oracle_new(Craft *craft);
+Oracle *oracle_new(RandomSatellite *sat);
 void oracle_free(Oracle *oracle);
 /* Before the command has any effect. */
-void oracle_command(Oracle *oracle, const Deed *deed, Fate fate);
+void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome outcome);
 /* The last command, or with `by_command` false something else, will change a slot at `at`. */
 void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command);
 void oracle_reboot(Oracle *oracle);
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at);
 void oracle_forget(Oracle *oracle);
-void oracle_emitted(Seat *seat, const Event *event);
+void oracle_emitted(VirtualWorker *worker, const Event *event);
 void oracle_recorded(Oracle *oracle, const Event *event);
-void oracle_object(const Craft *craft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void oracle_complain(const RandomSatellite *sat, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,117 @@
+#include "random_run.h"
+
+#define SECONDS(count) ((count)*NANOS_PER_SECOND)
+
+static void take_order(VirtualWorker *worker, Bytes data)
+{
+    runner_order(worker->runner, (const Order *)data.data, virtual_ground_now(worker->ground));
+}
+
+static void give_order(RandomSatellite *sat, Nanos delay, Order order)
+{
+    virtual_ground_schedule(sat->worker, delay, take_order, BYTES_OF(order));
+}
+
+static void restore_link(VirtualWorker *worker, Bytes link)
+{
+    virtual_ground_set_link(worker, *(const int *)link.data, true, NULL);
+}
+
+static void cut_link(RandomSatellite *sat)
+{
+    int link = pick(sat->run, sat->run->link_count);
+    virtual_ground_set_link(sat->worker, link, false, "it was cut");
+    virtual_ground_schedule(sat->worker, time_below(sat->run, SECONDS(3)), restore_link, BYTES_OF(link));
+}
+
+static void fall_silent(RandomSatellite *sat)
+{
+    RandomRun *run = sat->run;
+    sat->links[pick(run, run->link_count)].silent_until = now_in(run) + time_below(run, 2 * run->stale_after);
+}
+
+static void overflow_socket(RandomSatellite *sat)
+{
+    runner_loss(sat->worker->runner, pick(sat->run, sat->run->link_count), now_in(sat->run));
+}
+
+static void kill_run(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    RandomRun *run = ((RandomSatellite *)worker->context)->run;
+    run->totals->resumes++;
+    virtual_ground_resume(run->ground);
+    for (int i = 0; i < run->satellite_count; i++)
+        random_satellite_forget(&run->satellites[i]);
+}
+
+static void kill_worker(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    RandomSatellite *sat = worker->context;
+    sat->run->totals->deaths++;
+    virtual_ground_kill_worker(worker, "its worker died");
+    random_satellite_forget(sat);
+    if (chance(sat->run, 0.6))
+        virtual_ground_schedule(worker, time_below(sat->run, SECONDS(1)), kill_worker, (Bytes){0});
+}
+
+static void disturb(RandomSatellite *sat)
+{
+    RandomRun *run = sat->run;
+    int which = pick(run, 100);
+    if (which == 0) {
+        sat->worker->record_failure = "the disk is full";
+    } else if (which < 3) {
+        kill_worker(sat->worker, (Bytes){0});
+    } else if (which < 5) {
+        give_order(sat, 0, (Order){.kind = ORDER_ABORT});
+    } else if (which < 50) {
+        kill_run(sat->worker, (Bytes){0});
+    } else {
+        give_order(sat, 0, (Order){.kind = ORDER_PAUSE});
+        give_order(sat, time_below(run, SECONDS(1)), (Order){.kind = ORDER_STEP});
+        give_order(sat, SECONDS(1) + time_below(run, SECONDS(1)), (Order){.kind = ORDER_CONTINUE});
+    }
+}
+
+static void disturb_at_random(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    static void (*const FAULTS_OF_HARDWARE[])(RandomSatellite *) = {
+        cut_link, cut_link, fall_silent, fall_silent, overflow_socket, random_satellite_reboot};
+    RandomSatellite *sat = worker->context;
+    RandomRun *run = sat->run;
+    if (chance(run, 0.5)) {
+        if (!run->healthy)
+            FAULTS_OF_HARDWARE[pick(run, G_N_ELEMENTS(FAULTS_OF_HARDWARE))](sat);
+    } else if (run->disturbed) {
+        disturb(sat);
+    }
+    disturbances_start(sat);
+}
+
+void disturbances_start(RandomSatellite *sat)
+{
+    virtual_ground_schedule(sat->worker, time_below(sat->run, SECONDS(10)), disturb_at_random, (Bytes){0});
+}
+
+static void answer(RandomSatellite *sat, const Event *question)
+{
+    RandomRun *run = sat->run;
+    g_auto(GStrv) choices = g_strsplit(question->expected, "|", -1);
+    int last = (int)g_strv_length(choices) - 1; /* which is to abort */
+    const char *choice = g_intern_string(choices[chance(run, 0.01) ? last : pick(run, last)]);
+    give_order(sat, time_below(run, SECONDS(1)),
+               (Order){ORDER_ANSWER, .question = question->number, .subject = choice});
+}
+
+/* Few kills at random times would fall between two events of one moment, so these are aimed. */
+void disturbances_recorded(VirtualWorker *worker, const Event *event)
+{
+    RandomSatellite *sat = worker->context;
+    RandomRun *run = sat->run;
+    oracle_recorded(sat->oracle, event);
+    if (event->kind == EVENT_QUESTION)
+        answer(sat, event);
+    if (run->disturbed && chance(run, event->kind == EVENT_STOPPED ? 0.3 : 0.005))
+        virtual_ground_schedule(worker, time_below(run, 3 * run->record_delay),
+                                chance(run, 0.9) ? kill_run : kill_worker, (Bytes){0});
+}
