@@ -1,25 +1,5 @@
+#include "launch/check.h"
 #include "cli/cli.h"
-#include "input/text.h"
-#include "procedure/plan.h"
-
-#include <stdio.h>
-
-static void print_summary(const Campaign *campaign, const Plan *plan, bool has_procedure)
-{
-    printf("No faults in the campaign (%zu satellite%s)%s.\n", campaign->satellite_count,
-           campaign->satellite_count == 1 ? "" : "s", has_procedure ? " or the procedure" : "");
-    size_t count = 0;
-    const Approval *approvals = plan_approvals(plan, &count);
-    for (size_t i = 0; i < count; i++) {
-        const Approval *approval = &approvals[i];
-        g_autofree char *note =
-            g_strdup_printf("%s:%u: note: %s %s", approval->place.file, approval->place.line, approval->command,
-                            approval->hazardous ? "is hazardous: a run asks, or needs --allow"
-                                                : "has no criteria: a run asks, or needs --learn");
-        g_autofree char *safe = text_safe(note);
-        puts(safe);
-    }
-}
 
 static int check_main(const Subcommand *self, char ***arguments)
 {
@@ -27,15 +7,7 @@ static int check_main(const Subcommand *self, char ***arguments)
     const GOptionEntry options[] = {CAMPAIGN_OPTION_ENTRIES(chosen), {0}};
     if (!cli_parse(self, options, arguments))
         return EXIT_REFUSED;
-    const char *procedure = (*arguments)[2];
-
-    g_autoptr(Input) input = input_new();
-    const Campaign *campaign = campaign_load(input, (*arguments)[1], &chosen);
-    g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, procedure) : NULL;
-    if (!input_report(input) || !campaign)
-        return EXIT_REFUSED;
-    print_summary(campaign, plan, procedure != NULL);
-    return EXIT_CLEAN;
+    return launch_check((*arguments)[1], (*arguments)[2], &chosen);
 }
 
 const Subcommand check_subcommand = {

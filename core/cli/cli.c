@@ -1,17 +1,5 @@
 #include "cli/cli.h"
 
-#include <stdio.h>
-
-int cli_fail(int status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "satrun: %s\n", message);
-    return status;
-}
-
 bool cli_parse(const Subcommand *subcommand, const GOptionEntry *options, char ***arguments)
 {
     g_autofree char *program = g_strconcat("satrun ", subcommand->name, NULL);
@@ -30,6 +18,6 @@ bool cli_parse(const Subcommand *subcommand, const GOptionEntry *options, char *
             return true;
         fail(&error, "usage: %s %s", program, subcommand->operands);
     }
-    cli_fail(EXIT_REFUSED, "%s\nSee '%s --help'.", error->message, program);
+    print_error(EXIT_REFUSED, "%s\nSee '%s --help'.", error->message, program);
     return false;
 }

@@ -1,9 +1,7 @@
 /* What a subcommand gives to main, and what main gives to it. */
 #pragma once
 
-#include "codec/basics.h"
-
-enum { EXIT_CLEAN = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 };
+#include "input/exit_status.h"
 
 typedef struct Subcommand Subcommand;
 struct Subcommand {
@@ -19,6 +17,3 @@ struct Subcommand {
 /* Takes the options out of `arguments`, which leaves the operands from index 1. Answers --help and exits.
  * False, after saying why, if an option or the number of operands is wrong. `options` may be NULL. */
 bool cli_parse(const Subcommand *subcommand, const GOptionEntry *options, char ***arguments);
-
-/* Prints "satrun: message" on standard error and returns `status`. */
-int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -11,7 +11,7 @@ static int compare_main(const Subcommand *self, char ***arguments)
     g_autoptr(GError) error = NULL;
     g_autofree char *text = compare_runs((*arguments)[1], (*arguments)[2], &worse, &error);
     if (!text)
-        return cli_fail(EXIT_REFUSED, "%s", error->message);
+        return print_error(EXIT_REFUSED, "%s", error->message);
     fputs(text, stdout);
     return worse ? EXIT_FAILED : EXIT_CLEAN;
 }

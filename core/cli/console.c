@@ -6,7 +6,7 @@ static int console_main(const Subcommand *self, char ***arguments)
     if (!cli_parse(self, NULL, arguments))
         return EXIT_REFUSED;
     g_autoptr(GError) error = NULL;
-    return client_run((*arguments)[1], &error) ? EXIT_CLEAN : cli_fail(EXIT_REFUSED, "%s", error->message);
+    return client_run((*arguments)[1], &error) ? EXIT_CLEAN : print_error(EXIT_REFUSED, "%s", error->message);
 }
 
 const Subcommand console_subcommand = {

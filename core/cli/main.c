@@ -59,5 +59,5 @@ int main(int argc, char **argv)
             g_auto(GStrv) arguments = g_strdupv(argv + 1);
             return SUBCOMMANDS[i]->main(SUBCOMMANDS[i], &arguments);
         }
-    return cli_fail(EXIT_REFUSED, "no subcommand '%s'. See 'satrun --help'.", argv[1]);
+    return print_error(EXIT_REFUSED, "no subcommand '%s'. See 'satrun --help'.", argv[1]);
 }

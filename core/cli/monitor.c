@@ -1,24 +1,8 @@
-#include "tui/monitor.h"
+#include "launch/monitor.h"
 #include "cli/cli.h"
 
 #include <limits.h>
 #include <math.h>
-
-static int watch_campaign(Input *input, const Campaign *campaign, char **patterns, const MonitorOptions *options)
-{
-    g_autoptr(Plan) plan = plan_load(input, campaign, NULL);
-    g_autoptr(Monitor) monitor = input_fault_count(input) ? NULL : monitor_new(input, campaign, patterns);
-    if (!input_report(input))
-        return EXIT_REFUSED;
-
-    g_autoptr(GError) error = NULL;
-    const RunnerPolicy policy = {.endless = true};
-    const SupervisorSetup setup = {.campaign = campaign, .plan = plan, .policy = &policy, .listen_only = true};
-    g_autoptr(Supervisor) supervisor = supervisor_new(&setup, &error);
-    if (!supervisor)
-        return cli_fail(EXIT_REFUSED, "%s", error->message);
-    return monitor_run(monitor, supervisor, options, &error) ? EXIT_CLEAN : cli_fail(EXIT_FAILED, "%s", error->message);
-}
 
 static int monitor_main(const Subcommand *self, char ***arguments)
 {
@@ -36,17 +20,11 @@ static int monitor_main(const Subcommand *self, char ***arguments)
     if (!cli_parse(self, entries, arguments))
         return EXIT_REFUSED;
     if (every < 0.1 || every > 86400 || count < 0)
-        return cli_fail(EXIT_REFUSED, "--every takes 0.1 to 86400 seconds, and --count is not negative");
+        return print_error(EXIT_REFUSED, "--every takes 0.1 to 86400 seconds, and --count is not negative");
     const MonitorOptions options = {.plain = plain || count || !isnan(every),
                                     .every = isnan(every) ? NANOS_PER_SECOND : (Nanos)(every * NANOS_PER_SECOND),
                                     .count = count};
-
-    g_autoptr(Input) input = input_new();
-    Campaign *campaign = campaign_load(input, (*arguments)[1], &choice);
-    if (campaign)
-        return watch_campaign(input, campaign, *arguments + 2, &options);
-    input_report(input);
-    return EXIT_REFUSED;
+    return launch_monitor((*arguments)[1], &choice, *arguments + 2, &options);
 }
 
 const Subcommand monitor_subcommand = {

@@ -19,7 +19,7 @@ static int report_main(const Subcommand *self, char ***arguments)
     if (outcome.summary)
         fputs(outcome.summary, stdout);
     if (!written)
-        return cli_fail(outcome.summary ? EXIT_FAILED : EXIT_REFUSED, "%s", error->message);
+        return print_error(outcome.summary ? EXIT_FAILED : EXIT_REFUSED, "%s", error->message);
     return outcome_is_clean(&outcome) ? EXIT_CLEAN : EXIT_FAILED;
 }
 

@@ -1,22 +1,5 @@
 #include "cli/cli.h"
-#include "launch/launch.h"
-
-/* The campaign and the procedure of the run that --failed names. */
-static bool recall_files(const char *folder, char **campaign, char **procedure, GError **error)
-{
-    g_autoptr(Record) record = record_open(folder, error);
-    if (!record)
-        return false;
-    size_t count;
-    const Sitting *sittings = record_sittings(record, &count), *last = &sittings[count - 1];
-    if (record_facts(record)->simulated || !last->procedure || g_str_equal(last->procedure, TYPED_PROCEDURE))
-        return fail(error, "the run in %s was a demo or a single command: name a campaign and a procedure", folder);
-    g_autofree char *here = g_get_current_dir();
-    bool same_folder = g_str_equal(here, last->folder);
-    *campaign = same_folder ? g_strdup(last->campaign) : g_canonicalize_filename(last->campaign, last->folder);
-    *procedure = same_folder ? g_strdup(last->procedure) : g_canonicalize_filename(last->procedure, last->folder);
-    return true;
-}
+#include "launch/procedure.h"
 
 static int run_main(const Subcommand *self, char ***arguments)
 {
@@ -24,14 +7,10 @@ static int run_main(const Subcommand *self, char ***arguments)
     const GOptionEntry entries[] = {RUN_OPTION_ENTRIES(&options), {0}};
     if (!cli_parse(self, entries, arguments))
         return EXIT_REFUSED;
-    g_autofree char *campaign = g_strdup((*arguments)[1]), *procedure = campaign ? g_strdup((*arguments)[2]) : NULL;
+    const char *campaign = (*arguments)[1], *procedure = campaign ? (*arguments)[2] : NULL;
     if (!procedure && (campaign || !options.failed))
-        return cli_fail(EXIT_REFUSED, "usage: satrun run %s\nSee 'satrun run --help'.", self->operands);
-    g_autoptr(GError) error = NULL;
-    if (!procedure && !recall_files(options.failed, &campaign, &procedure, &error))
-        return cli_fail(EXIT_REFUSED, "%s", error->message);
-    g_auto(Launch) launch = {.options = &options};
-    return launch_load(&launch, campaign, procedure) ? launch_run(&launch) : EXIT_REFUSED;
+        return print_error(EXIT_REFUSED, "usage: satrun run %s\nSee 'satrun run --help'.", self->operands);
+    return launch_procedure(&options, campaign, procedure);
 }
 
 const Subcommand run_subcommand = {

@@ -1,137 +1,32 @@
 #include "cli/cli.h"
-#include "link/clock.h"
-#include "plugin/active_plugin.h"
-#include "sim/simulator.h"
-
-#include <signal.h>
-#include <stdio.h>
-
-typedef struct {
-    char **scenarios, **ignore, **refuse, **delay;
-    char *transform;
-    double period, speed;
-    int seed;
-    gboolean any_address;
-    CampaignOptions campaign;
-} SimOptions;
-
-static void sim_options_clear(SimOptions *options)
-{
-    char **lists[] = {options->scenarios, options->ignore, options->refuse, options->delay, options->campaign.only};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_strfreev(lists[i]);
-    g_free(options->transform);
-    g_free(options->campaign.encoding);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SimOptions, sim_options_clear)
-
-static bool parse(const Subcommand *self, char ***arguments, SimOptions *options)
-{
-    const GOptionEntry entries[] = {
-        {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->ignore, "Accept this command and do nothing",
-         "[SATELLITE:]COMMAND"},
-        {"refuse", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->refuse, "Refuse this command", "[SATELLITE:]COMMAND"},
-        {"delay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->delay, "Let this command act late",
-         "[SATELLITE:]COMMAND=SECONDS"},
-        {"scenario", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->scenarios,
-         "Values, noise, ramps and faults, besides those in NAME.sim.csv for NAME.yaml", "FILE"},
-        {"period", 0, 0, G_OPTION_ARG_DOUBLE, &options->period, "Between two packets of a kind (default: 0.1)",
-         "SECONDS"},
-        {"speed", 0, 0, G_OPTION_ARG_DOUBLE, &options->speed, "Run ramps, clocks and delays N times as fast", "N"},
-        {"seed", 0, 0, G_OPTION_ARG_INT, &options->seed, "For noise and packet loss (default: 1)", "N"},
-        {"transform", 0, 0, G_OPTION_ARG_FILENAME, &options->transform, "Undo what a procedure's `transform` does",
-         "LIST"},
-        {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->campaign.only, "Simulate only this satellite",
-         "SATELLITE"},
-        {"encoding", 0, 0, G_OPTION_ARG_STRING, &options->campaign.encoding, "The character set of the CSV files",
-         "NAME"},
-        {"any-address", 0, 0, G_OPTION_ARG_NONE, &options->any_address, "Listen and send beyond loopback too", NULL},
-        {0}};
-    options->period = (double)MODEL_DEFAULTS.period / NANOS_PER_SECOND;
-    options->speed = MODEL_DEFAULTS.speed;
-    options->seed = MODEL_DEFAULTS.seed;
-    return cli_parse(self, entries, arguments);
-}
-
-static void check_range(Input *input, const char *option, double value, double least, double most)
-{
-    if (!(value >= least && value <= most))
-        input_fault(input, NOWHERE, "%s %g: must be from %g to %g", option, value, least, most);
-}
-
-static const Scenario *load_scenario(Input *input, const Campaign *campaign, const SimOptions *options)
-{
-    Scenario *scenario = scenario_new(input, campaign);
-    for (char **path = options->scenarios; path && *path; path++)
-        scenario_load(scenario, *path);
-    char **lists[] = {options->ignore, options->refuse, options->delay};
-    const CueAction actions[] = {CUE_IGNORE, CUE_REFUSE, CUE_DELAY};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (char **text = lists[i]; text && *text; text++)
-            scenario_mistreat(scenario, actions[i], *text);
-    return scenario;
-}
-
-static const GPtrArray *load_transforms(Input *input, Host *host, const char *text)
-{
-    GPtrArray *uses = input_own(input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    g_auto(CellList) list = {0};
-    cell_list((Cell){.input = input, .column = "--transform", .text = text ? text : ""}, &list);
-    for (size_t i = 0; i < list.count; i++) {
-        g_auto(CellList) call = {0};
-        if (cell_call(list.items[i], &call))
-            g_ptr_array_add(uses, host_use_transform(host, NOWHERE, call.items[0].text, call.items[1].text));
-    }
-    host_verify(host);
-    for (guint i = 0; i < uses->len; i++) {
-        const PluginUse *use = uses->pdata[i];
-        if (use && plugin_use_traits(use)->verified && !plugin_use_traits(use)->has_inverse)
-            input_fault(input, NOWHERE, "--transform '%s': its plugin cannot undo it", plugin_use_name(use));
-    }
-    return uses;
-}
-
-/* NULL after faults. */
-static Simulator *open_simulator(Input *input, const Campaign *campaign, const SimOptions *options)
-{
-    campaign_verify(campaign);
-    if (input_fault_count(input) > 0)
-        return NULL;
-    active_plugin_guard_process(campaign->host);
-    const Scenario *scenario = load_scenario(input, campaign, options);
-    SimulatorSettings settings = {.model = {(Nanos)(options->period * NANOS_PER_SECOND), options->speed, options->seed},
-                                  .any_address = options->any_address,
-                                  .transforms = load_transforms(input, campaign->host, options->transform)};
-    clock_start(0);
-    return input_fault_count(input) == 0 ? simulator_open(input, campaign, scenario, settings) : NULL;
-}
+#include "sim/serve.h"
 
 static int sim_main(const Subcommand *self, char ***arguments)
 {
-    g_auto(SimOptions) options = {0};
-    if (!parse(self, arguments, &options))
-        return EXIT_REFUSED;
-    g_autoptr(Input) input = input_new();
-    check_range(input, "--period", options.period, 0.001, 3600);
-    check_range(input, "--speed", options.speed, 0.001, 1e6);
-    const Campaign *campaign = campaign_load(input, (*arguments)[1], &options.campaign);
-    g_autoptr(Simulator) simulator = campaign ? open_simulator(input, campaign, &options) : NULL;
-    if (!input_report(input) || !simulator)
-        return EXIT_REFUSED;
-
-    simulator_stop_on(simulator, SIGINT);
-    simulator_stop_on(simulator, SIGTERM);
-    printf("Ready: simulating %zu satellite%s. Ctrl-C stops.\n", campaign->satellite_count,
-           campaign->satellite_count == 1 ? "" : "s");
-    fflush(stdout);
-    g_autoptr(GError) error = NULL;
-    bool served = simulator_run(simulator, &error);
-    /* A signal to the whole group comes a second time, from the process that watches the plugins. */
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
-    return served ? EXIT_CLEAN : cli_fail(EXIT_FAILED, "%s", error->message);
+    g_auto(SimOptions) options = {.period = (double)MODEL_DEFAULTS.period / NANOS_PER_SECOND,
+                                  .speed = MODEL_DEFAULTS.speed,
+                                  .seed = MODEL_DEFAULTS.seed};
+    const GOptionEntry entries[] = {
+        {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.ignore, "Accept this command and do nothing",
+         "[SATELLITE:]COMMAND"},
+        {"refuse", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.refuse, "Refuse this command", "[SATELLITE:]COMMAND"},
+        {"delay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.delay, "Let this command act late",
+         "[SATELLITE:]COMMAND=SECONDS"},
+        {"scenario", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.scenarios,
+         "Values, noise, ramps and faults, besides those in NAME.sim.csv for NAME.yaml", "FILE"},
+        {"period", 0, 0, G_OPTION_ARG_DOUBLE, &options.period, "Between two packets of a kind (default: 0.1)",
+         "SECONDS"},
+        {"speed", 0, 0, G_OPTION_ARG_DOUBLE, &options.speed, "Run ramps, clocks and delays N times as fast", "N"},
+        {"seed", 0, 0, G_OPTION_ARG_INT, &options.seed, "For noise and packet loss (default: 1)", "N"},
+        {"transform", 0, 0, G_OPTION_ARG_FILENAME, &options.transform, "Undo what a procedure's `transform` does",
+         "LIST"},
+        {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.campaign.only, "Simulate only this satellite",
+         "SATELLITE"},
+        {"encoding", 0, 0, G_OPTION_ARG_STRING, &options.campaign.encoding, "The character set of the CSV files",
+         "NAME"},
+        {"any-address", 0, 0, G_OPTION_ARG_NONE, &options.any_address, "Listen and send beyond loopback too", NULL},
+        {0}};
+    return cli_parse(self, entries, arguments) ? sim_serve((*arguments)[1], &options) : EXIT_REFUSED;
 }
 
 const Subcommand sim_subcommand = {

@@ -1,5 +1,7 @@
 #include "conformance/templates.h"
 
+#include "input/exit_status.h"
+#include "plugin/host.h"
 #include "plugin/paths.h"
 
 #include <errno.h>
@@ -14,7 +16,7 @@ static char *expand(const char *text, PluginKind kind, const char *name)
     return g_string_free(out, FALSE);
 }
 
-bool scaffold_write(PluginKind kind, const char *name, GError **error)
+static bool write_folder(PluginKind kind, const char *name, GError **error)
 {
     static const char *const files[][2] = {{"templates/@KIND@.c", "@NAME@/@NAME@.c"},
                                            {"templates/@KIND@_test.c", "@NAME@/@NAME@_test.c"},
@@ -44,4 +46,25 @@ bool scaffold_write(PluginKind kind, const char *name, GError **error)
             return false;
     }
     return true;
+}
+
+int templates_write(const char *kind_name, const char *name)
+{
+    PluginKind kind = 0;
+    while (kind < PLUGIN_KINDS && strcmp(PLUGIN_KIND_NAMES[kind], kind_name) != 0)
+        kind++;
+    if (kind == PLUGIN_KINDS)
+        return print_error(EXIT_REFUSED, "a plugin is an adapter, rule, conversion or transform, not '%s'", kind_name);
+    g_autoptr(GError) error = NULL;
+    if (!write_folder(kind, name, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    g_autofree char *prefix = paths_prefix();
+    g_autofree char *quoted = g_shell_quote(prefix);
+    printf("Wrote the folder %s. To build and test it:\n\n"
+           "  cmake -S %s -B %s/build -DCMAKE_PREFIX_PATH=%s\n"
+           "  cmake --build %s/build\n"
+           "  ctest --test-dir %s/build --output-on-failure\n\n"
+           "Then add ./%s/build/%s.so to a campaign's plugins.\n",
+           name, name, name, quoted, name, name, name, name);
+    return EXIT_CLEAN;
 }

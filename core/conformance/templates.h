@@ -1,7 +1,5 @@
 /* `satrun plugin new`: a working plugin from the SDK's templates. */
 #pragma once
 
-#include "plugin/host.h"
-
-/* Writes the folder `name`, which must not exist yet. */
-bool scaffold_write(PluginKind kind, const char *name, GError **error);
+/* Writes the folder `name`, which must not exist yet, and says how to build it. Returns the exit status. */
+int templates_write(const char *kind_name, const char *name);

@@ -1,6 +1,6 @@
 #include "editor/dictionary_editor.h"
 
-#include "cli/cli.h"
+#include "input/exit_status.h"
 #include "input/text.h"
 #include "learn/amendment.h"
 #include "report/proposals_output.h"
@@ -139,7 +139,8 @@ static GArray *revise(const Editor *editor, const GPtrArray *proposed_commands)
         Revision *revision = &g_array_index(revisions, Revision, i);
         g_autoptr(GError) error = NULL;
         if (!(revision->bytes = amendments_apply(revision->amendments, editor->input, revision->path, &error))) {
-            cli_fail(false, "nothing was written, as %s cannot take the criteria: %s", revision->path, error->message);
+            print_error(false, "nothing was written, as %s cannot take the criteria: %s", revision->path,
+                        error->message);
             return NULL;
         }
         Bytes bytes = {g_bytes_get_data(revision->bytes, NULL), g_bytes_get_size(revision->bytes)};
@@ -149,7 +150,7 @@ static GArray *revise(const Editor *editor, const GPtrArray *proposed_commands)
     }
     if (load(editor, trial))
         return g_steal_pointer(&revisions);
-    cli_fail(false, "nothing was written: with these criteria the campaign would have the faults above");
+    print_error(false, "nothing was written: with these criteria the campaign would have the faults above");
     return NULL;
 }
 
@@ -169,7 +170,7 @@ static bool put(const char *path, const void *data, size_t size, const struct st
     umask(mask);
     /* Only root can keep another user as its owner. */
     if (written && chown(path, like->st_uid, like->st_gid) != 0 && chown(path, -1, like->st_gid) != 0)
-        cli_fail(false, "%s could not keep its group: %s", path, g_strerror(errno));
+        print_error(false, "%s could not keep its group: %s", path, g_strerror(errno));
     return written;
 }
 
@@ -216,7 +217,7 @@ bool editor_write(const Editor *editor, const GPtrArray *proposed_commands)
         const Revision *revision = &g_array_index(revisions, Revision, i);
         g_autoptr(GError) error = NULL;
         if (!replace(revision, input_read(editor->input, NOWHERE, revision->path)->bytes, &error))
-            return cli_fail(false, "cannot write %s: %s", revision->path, error->message);
+            return print_error(false, "cannot write %s: %s", revision->path, error->message);
     }
     return revisions != NULL;
 }

@@ -1,4 +1,4 @@
-/* Puts lessons in the command dictionaries of a campaign as it is now, which may have changed since the run. */
+/* Puts proposals in the command dictionaries of a campaign as it is now, which may have changed since the run. */
 #pragma once
 
 #include "learn/proposals.h"
@@ -21,10 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Editor, editor_clear)
 bool editor_load(Editor *editor);
 
 typedef enum { FIT_OPEN, FIT_DONE, FIT_CHANGED } Fit;
-/* Whether the lesson's command lacks criteria, has some by now, or is no longer what was sent. */
+/* Whether the command lacks criteria, has some by now, or is no longer what was sent. */
 Fit editor_fit(const Editor *editor, const ProposedCommand *proposed_command);
 
-/* Whether the campaign would load with these lessons in it. */
+/* Whether the campaign would load with these proposals in it. */
 bool editor_try(const Editor *editor, const GPtrArray *proposed_commands);
 /* Writes them if so, and says what it did. */
 bool editor_write(const Editor *editor, const GPtrArray *proposed_commands);

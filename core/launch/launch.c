@@ -1,8 +1,8 @@
-/* A loaded run, from its folder and record to its summary. */
 #include "launch/launch.h"
 
-#include "cli/cli.h"
+#include "input/exit_status.h"
 #include "input/folder.h"
+#include "launch/run_folder.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -128,7 +128,7 @@ static int carry_out(Start *start, Doubt *doubt)
         status = MAX(status, EXIT_FAILED);
     g_clear_pointer(&start->supervisor, supervisor_free);
     status = launch_summarise(launch, start->folder, status);
-    return error ? cli_fail(status, "%s", error->message) : status;
+    return error ? print_error(status, "%s", error->message) : status;
 }
 
 int launch_run(Launch *launch)
@@ -139,11 +139,11 @@ int launch_run(Launch *launch)
     if ((!out || launch_check_unused(out, &error)) && prepare(&start, &error))
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
     if (!start.folder || !folder_make(start.folder, &error))
-        return cli_fail(EXIT_REFUSED, "%s", error->message);
+        return print_error(EXIT_REFUSED, "%s", error->message);
     if (!open_record(&start, true, &error)) {
         g_autofree char *record = g_build_filename(start.folder, RECORD_FILE, NULL);
         bool taken_by_another_run = g_file_test(record, G_FILE_TEST_EXISTS);
-        return cli_fail(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
+        return print_error(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
     }
     if (!out) {
         g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
@@ -161,7 +161,7 @@ static bool check_unmoved(const char *folder, const Record *read, GError **error
                        fail(error, "the run in %s was resumed meanwhile", folder));
 }
 
-int launch_resume(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt)
+int launch_continue(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt)
 {
     g_auto(Start) start = {.launch = launch, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
@@ -169,6 +169,6 @@ int launch_resume(Launch *launch, const char *folder, Record **record, const Run
                  supervisor_restore(start.supervisor, *record, standing, &error);
     g_clear_pointer(record, record_free);
     if (!ready || !open_record(&start, false, &error))
-        return cli_fail(EXIT_REFUSED, "%s", error->message);
+        return print_error(EXIT_REFUSED, "%s", error->message);
     return carry_out(&start, doubt);
 }

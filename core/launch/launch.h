@@ -1,49 +1,10 @@
-/* What the subcommands that command satellites share: loading, and a run from start to summary. */
+/* A loaded run, from its folder and record to its summary. */
 #pragma once
 
-#include "launch/options.h"
+#include "launch/load.h"
 #include "launch/unrecorded_commands.h"
 
-/* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
-#define TYPED_PROCEDURE "command line"
-#define TRAFFIC_FOLDER "traffic"
-
-/* Start from zeros, set `options`, and declare it with g_auto. */
-typedef struct {
-    LaunchOptions *options;
-    Input *input; /* launch_load makes one, unless it is set */
-    Campaign *campaign;
-    Plan *plan;
-    const char *procedure;
-    Consoles *consoles;
-
-    /* May be set between launch_load and launch_run, when the campaign's endpoints may be replaced too. */
-    bool simulated;
-    const char *rejudged_from;
-    const char *title; /* for the consoles; the procedure's path by default */
-} Launch;
-
-void launch_clear(Launch *launch);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
-
-/* False, after printing every fault, if the input is refused. */
-bool launch_load(Launch *launch, const char *campaign, const char *procedure);
-/* The part of that which reads the files. Faults go to the input. */
-void launch_read(Launch *launch, const char *campaign, const char *procedure, const Record *earlier);
 /* Runs it in a new folder, writes the reports and prints the summary. Returns the exit status. */
 int launch_run(Launch *launch);
-
-/* Parts of that. */
-bool launch_check_unused(const char *folder, GError **error);
-RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error);
-RecordWriter *launch_continue_record(const Launch *launch, const char *folder, GError **error);
-/* Writes the reports and prints the summary. Returns `status`, or a worse one. */
-int launch_summarise(Launch *launch, const char *folder, int status);
-/* Has the input read the record's copy of a file. */
-bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error);
-
-/* Whether an option stands for the operator's yes. */
-bool launch_has_approval(const Launch *launch, const Approval *approval);
-
 /* Like launch_run, for the run in `folder`. It frees `record`, its reader, before the run goes on. */
-int launch_resume(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt);
+int launch_continue(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt);

@@ -1,12 +1,20 @@
-/* Loads a run's input, and refuses what cannot run. */
-#include "cli/cli.h"
-#include "launch/launch.h"
+#include "launch/load.h"
+
+#include "input/exit_status.h"
 
 void launch_clear(Launch *launch)
 {
     g_clear_pointer(&launch->consoles, consoles_free);
     g_clear_pointer(&launch->plan, plan_free);
     g_clear_pointer(&launch->input, input_free);
+}
+
+bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error)
+{
+    g_autoptr(GBytes) bytes = record_input(record, file, error);
+    if (bytes)
+        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
+    return bytes != NULL;
 }
 
 bool launch_has_approval(const Launch *launch, const Approval *approval)
@@ -115,7 +123,7 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
     if (earlier && launch_options_choose_failed(options, earlier, &error) && !options->rows[0])
         fail(&error, "nothing is left to repeat: every step of the run in %s passed", options->failed);
     if (error)
-        return cli_fail(false, "%s", error->message);
+        return print_error(false, "%s", error->message);
 
     launch_read(launch, campaign, procedure, earlier);
     launch->consoles = consoles_new(&options->consoles, &error);

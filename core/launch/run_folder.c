@@ -1,7 +1,7 @@
-/* A run's folder: its record, the inputs that this keeps, and its reports. */
-#include "cli/cli.h"
+#include "launch/run_folder.h"
+
+#include "input/exit_status.h"
 #include "input/folder.h"
-#include "launch/launch.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -86,14 +86,6 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
     return open_record(launch, folder, &facts, error);
 }
 
-bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error)
-{
-    g_autoptr(GBytes) bytes = record_input(record, file, error);
-    if (bytes)
-        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
-    return bytes != NULL;
-}
-
 int launch_summarise(Launch *launch, const char *folder, int status)
 {
     g_auto(Outcome) outcome = {0};
@@ -105,7 +97,7 @@ int launch_summarise(Launch *launch, const char *folder, int status)
         fputs(outcome.summary, stdout);
     g_clear_pointer(&launch->consoles, consoles_free);
     if (!written)
-        cli_fail(EXIT_FAILED, "%s\nOnce that is mended, 'satrun report %s' writes the reports.", error->message,
-                 folder);
+        print_error(EXIT_FAILED, "%s\nOnce that is mended, 'satrun report %s' writes the reports.", error->message,
+                    folder);
     return status == EXIT_CLEAN && !(written && outcome_is_clean(&outcome)) ? EXIT_FAILED : status;
 }

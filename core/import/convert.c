@@ -1,0 +1,86 @@
+#include "import/convert.h"
+
+#include "import/import.h"
+#include "input/exit_status.h"
+#include "input/text.h"
+#include "procedure/plan.h"
+
+#include <stdio.h>
+
+enum { MOST_LOSSES_SHOWN = 200 };
+
+static const ImportFormat *const FORMATS[] = {&XTCE_FORMAT, &COSMOS_FORMAT, &MIB_FORMAT};
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_summary(const ImportSummary *summary, const char *folder)
+{
+    size_t places = 0;
+    for (size_t i = 0; i < summary->loss_count; i++) {
+        const Loss *loss = &summary->losses[i];
+        places += loss->others + 1;
+        if (i >= MOST_LOSSES_SHOWN)
+            continue;
+        g_autofree char *line = g_strdup_printf("%s:%u: %s", loss->place.file, loss->place.line, loss->text);
+        g_autofree char *safe = text_safe(line);
+        fprintf(stderr, loss->others ? "%s (and %zu more like it)\n" : "%s\n", safe, loss->others);
+    }
+    if (summary->loss_count > MOST_LOSSES_SHOWN)
+        fprintf(stderr, "satrun: only the first %d are shown\n", MOST_LOSSES_SHOWN);
+    g_autofree char *safe = text_safe(folder);
+    printf("Wrote %s: %zu packet%s with %zu parameter%s and %zu limit%s; %zu command%s (%zu hazardous) with %zu "
+           "argument%s and %zu criteri%s.\n",
+           safe, summary->packets, plural(summary->packets), summary->parameters, plural(summary->parameters),
+           summary->limits, plural(summary->limits), summary->commands, plural(summary->commands), summary->hazardous,
+           summary->arguments, plural(summary->arguments), summary->criteria, summary->criteria == 1 ? "on" : "a");
+    if (places)
+        printf("Not carried over, or changed: %zu. See %s there.\n", places, IMPORT_LOSSES);
+    else
+        puts("Everything was carried over.");
+}
+
+static int convert(const ImportFormat *format, const char *path, const char *encoding, int apid, const char *folder)
+{
+    g_autoptr(Input) input = input_new();
+    g_autoptr(Import) import = import_new(input);
+    import_assume_apid(import, apid);
+    if (encoding)
+        input_set_encoding(input, NOWHERE, encoding);
+    g_autoptr(GPtrArray) paths = import_find_files(input, format, path);
+    if (paths->len)
+        import_read(import, format, paths);
+    if (!input_report(input))
+        return EXIT_REFUSED;
+    ImportSummary summary;
+    g_autoptr(GError) error = NULL;
+    if (!import_write(import, folder, &summary, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    print_summary(&summary, folder);
+    return EXIT_CLEAN;
+}
+
+static int check_result(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, IMPORT_CAMPAIGN, NULL);
+    g_autoptr(Input) input = input_new();
+    const Campaign *campaign = campaign_load(input, path, NULL);
+    if (campaign)
+        plan_free(plan_load(input, campaign, NULL));
+    if (!input_fault_count(input))
+        return EXIT_CLEAN;
+    input_report(input);
+    return print_error(EXIT_FAILED, "the files are written, but do not pass `satrun check`: mend the rows above");
+}
+
+int import_convert(const char *format, const char *path, const char *encoding, int apid, const char *folder)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (g_ascii_strcasecmp(format, FORMATS[i]->name) == 0) {
+            int status = convert(FORMATS[i], path, encoding, apid, folder);
+            return status == EXIT_CLEAN ? check_result(folder) : status;
+        }
+    return print_error(EXIT_REFUSED, "unknown format '%s'; use xtce, cosmos or mib", format);
+}

@@ -1,0 +1,35 @@
+#include "launch/check.h"
+
+#include "input/exit_status.h"
+#include "input/text.h"
+#include "procedure/plan.h"
+
+#include <stdio.h>
+
+static void print_summary(const Campaign *campaign, const Plan *plan, bool has_procedure)
+{
+    printf("No faults in the campaign (%zu satellite%s)%s.\n", campaign->satellite_count,
+           campaign->satellite_count == 1 ? "" : "s", has_procedure ? " or the procedure" : "");
+    size_t count = 0;
+    const Approval *approvals = plan_approvals(plan, &count);
+    for (size_t i = 0; i < count; i++) {
+        const Approval *approval = &approvals[i];
+        g_autofree char *note =
+            g_strdup_printf("%s:%u: note: %s %s", approval->place.file, approval->place.line, approval->command,
+                            approval->hazardous ? "is hazardous: a run asks, or needs --allow"
+                                                : "has no criteria: a run asks, or needs --learn");
+        g_autofree char *safe = text_safe(note);
+        puts(safe);
+    }
+}
+
+int launch_check(const char *path, const char *procedure, const CampaignOptions *chosen)
+{
+    g_autoptr(Input) input = input_new();
+    const Campaign *campaign = campaign_load(input, path, chosen);
+    g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, procedure) : NULL;
+    if (!input_report(input) || !campaign)
+        return EXIT_REFUSED;
+    print_summary(campaign, plan, procedure != NULL);
+    return EXIT_CLEAN;
+}

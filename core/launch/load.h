@@ -1,0 +1,36 @@
+/* Loads a run's input, and refuses what cannot run. */
+#pragma once
+
+#include "launch/options.h"
+#include "procedure/plan.h"
+
+/* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
+#define TYPED_PROCEDURE "command line"
+
+/* Start from zeros, set `options`, and declare it with g_auto. */
+typedef struct {
+    LaunchOptions *options;
+    Input *input; /* launch_load makes one, unless it is set */
+    Campaign *campaign;
+    Plan *plan;
+    const char *procedure;
+    Consoles *consoles;
+
+    /* May be set between launch_load and launch_run, when the campaign's endpoints may be replaced too. */
+    bool simulated;
+    const char *rejudged_from;
+    const char *title; /* for the consoles; the procedure's path by default */
+} Launch;
+
+void launch_clear(Launch *launch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
+
+/* False, after printing every fault, if the input is refused. */
+bool launch_load(Launch *launch, const char *campaign, const char *procedure);
+/* The part of that which reads the files. Faults go to the input. */
+void launch_read(Launch *launch, const char *campaign, const char *procedure, const Record *earlier);
+/* Has the input read the record's copy of a file. */
+bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error);
+
+/* Whether an option stands for the operator's yes. */
+bool launch_has_approval(const Launch *launch, const Approval *approval);

@@ -1,0 +1,22 @@
+#include "launch/monitor.h"
+
+#include "input/exit_status.h"
+
+int launch_monitor(const char *path, const CampaignOptions *choice, char **patterns, const MonitorOptions *options)
+{
+    g_autoptr(Input) input = input_new();
+    const Campaign *campaign = campaign_load(input, path, choice);
+    g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, NULL) : NULL;
+    g_autoptr(Monitor) monitor = !campaign || input_fault_count(input) ? NULL : monitor_new(input, campaign, patterns);
+    if (!input_report(input) || !monitor)
+        return EXIT_REFUSED;
+
+    g_autoptr(GError) error = NULL;
+    const RunnerPolicy policy = {.endless = true};
+    const SupervisorSetup setup = {.campaign = campaign, .plan = plan, .policy = &policy, .listen_only = true};
+    g_autoptr(Supervisor) supervisor = supervisor_new(&setup, &error);
+    if (!supervisor)
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    return monitor_run(monitor, supervisor, options, &error) ? EXIT_CLEAN
+                                                             : print_error(EXIT_FAILED, "%s", error->message);
+}

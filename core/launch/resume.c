@@ -1,0 +1,116 @@
+#include "launch/resume.h"
+
+#include "input/exit_status.h"
+#include "launch/launch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name, *folder; /* as it was typed, and absolute */
+    Record *record;
+    const Sitting *last;
+    const RunProgress *standing;
+    InputChoice inputs;
+} InterruptedRun;
+
+static bool check_interrupted(const InterruptedRun *run, GError **error)
+{
+    const RunFacts *facts = record_facts(run->record);
+    if (record_is_live(run->record))
+        return fail(error, "the run in %s is still going", run->name);
+    bool unfinished = !run->standing->ended;
+    for (size_t i = 0; i < run->standing->satellite_count; i++)
+        unfinished |= !run->standing->satellites[i].finished;
+    if (!unfinished)
+        return fail(error, "the run in %s has finished; 'satrun run --failed' repeats what did not pass", run->name);
+    return !(facts->simulated || facts->rejudged_from) ||
+           fail(error, "the run in %s had no real links, so it cannot be resumed", run->name);
+}
+
+static void check_unchanged(Input *input, const char *path, const char *recorded_hash, const char *advice)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    bool readable = g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &text, &size, NULL);
+    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)text, size});
+    if (!readable || g_strcmp0(hash, recorded_hash) != 0)
+        input_fault(input, (Place){path, 0}, "%s since the run read it: %s", readable ? "has changed" : "has gone",
+                    advice);
+}
+
+/* Unless the current files are wanted, the run reads the record's copies, which cannot change under it. */
+static bool supply_inputs(const InterruptedRun *run, Input *input, GError **error)
+{
+    for (size_t i = 0; i < run->last->input_count; i++) {
+        const RecordedInput *file = &run->last->inputs[i];
+        bool typed = g_str_equal(file->path, TYPED_PROCEDURE);
+        if (run->inputs == INPUTS_UNCHANGED && !typed)
+            check_unchanged(input, file->path, file->sha256, "give --inputs recorded or --inputs current");
+        if (run->inputs == INPUTS_CURRENT && !typed)
+            continue;
+        if (!launch_supply(input, run->record, file, error))
+            return false;
+    }
+    for (size_t i = 0; run->inputs != INPUTS_CURRENT && i < run->last->plugin_count; i++)
+        check_unchanged(input, run->last->plugins[i].path, run->last->plugins[i].sha256, "give --inputs current");
+    return true;
+}
+
+static bool check_fit(const InterruptedRun *run, const Launch *launch, GError **error)
+{
+    const RunFacts *facts = record_facts(run->record);
+    const Campaign *campaign = launch->campaign;
+    for (size_t i = 0; i < MAX(facts->satellite_count, campaign->satellite_count); i++) {
+        if (facts->satellite_count != campaign->satellite_count ||
+            !g_str_equal(facts->satellites[i].id, campaign->satellites[i].id))
+            return fail(error, "%s no longer lists the run's satellites in their order", campaign->path);
+        const SatelliteProgress *standing = &run->standing->satellites[i];
+        if (standing->position && !standing->finished &&
+            !runner_position_fits(launch->plan, &campaign->satellites[i], standing->position, error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_doubt(const InterruptedRun *run, const Launch *launch, Doubt *doubt, GError **error)
+{
+    if (!doubt_find(doubt, run->folder, run->last->boot_id, launch->campaign, run->standing, error))
+        return false;
+    return doubt->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
+           fail(error,
+                "%s%sTo say which steps to skip, resume at a terminal or with --web. Otherwise give --after-reboot "
+                "cleanup, or --after-reboot continue, which may send them again.",
+                doubt->text ? doubt->text : "", doubt->text ? "\n" : "");
+}
+
+static bool enter_folder(const InterruptedRun *run, GError **error)
+{
+    return chdir(run->last->folder) == 0 || run->inputs == INPUTS_RECORDED ||
+           fail(error, "cannot enter %s, where the run was started: %s. With --inputs recorded it is not needed.",
+                run->last->folder, g_strerror(errno));
+}
+
+int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, Reboot reboot)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Record) record = record_open(name, &error);
+    g_autoptr(RunProgress) standing = record ? run_progress_read(record, &error) : NULL;
+    if (!standing)
+        return print_error(EXIT_REFUSED, "%s", error->message);
+
+    size_t count;
+    const Sitting *sittings = record_sittings(record, &count);
+    g_autofree char *folder = g_canonicalize_filename(name, NULL);
+    InterruptedRun run = {name, folder, record, &sittings[count - 1], standing, inputs};
+    g_auto(Launch) launch = {.options = options, .input = input_new()};
+    if (!check_interrupted(&run, &error) || !launch_options_restore(options, run.last->options, &error) ||
+        !enter_folder(&run, &error) || !supply_inputs(&run, launch.input, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    if (!launch_load(&launch, input_keep(launch.input, run.last->campaign), run.last->procedure))
+        return EXIT_REFUSED;
+    g_auto(Doubt) doubt = {.choice = reboot};
+    if (!check_fit(&run, &launch, &error) || !find_doubt(&run, &launch, &doubt, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    return launch_continue(&launch, folder, &record, standing, &doubt);
+}

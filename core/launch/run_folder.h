@@ -1,0 +1,13 @@
+/* A run's folder: its record, the inputs that this keeps, and its reports. */
+#pragma once
+
+#include "launch/load.h"
+#include "record/writer.h"
+
+#define TRAFFIC_FOLDER "traffic"
+
+bool launch_check_unused(const char *folder, GError **error);
+RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error);
+RecordWriter *launch_continue_record(const Launch *launch, const char *folder, GError **error);
+/* Writes the reports and prints the summary. Returns `status`, or a worse one. */
+int launch_summarise(Launch *launch, const char *folder, int status);

@@ -1,0 +1,54 @@
+#include "launch/send.h"
+
+#include "input/csv_out.h"
+#include "input/exit_status.h"
+#include "launch/launch.h"
+
+/* The cell for words such as level=3. A value that would be read as more than one is quoted. NULL, after
+ * saying why, for any other word. */
+static char *arguments_cell(char *const *words)
+{
+    g_autoptr(GString) cell = g_string_new(NULL);
+    for (; *words; words++) {
+        const char *value = strchr(*words, '=');
+        if (!value) {
+            print_error(EXIT_REFUSED, "write an argument as NAME=VALUE, not '%s'", *words);
+            return NULL;
+        }
+        value++;
+        const char *quote = value[0] != '"' && strpbrk(value, "|() ") ? "\"" : "";
+        g_string_append_printf(cell, "%s%.*s%s%s%s", cell->len ? "|" : "", (int)(value - *words), *words, quote, value,
+                               quote);
+    }
+    return g_strdup(cell->str);
+}
+
+static void supply_procedure(Input *input, const char *const *cells)
+{
+    g_autoptr(GString) text = g_string_new("step,command,arguments,link,transform,timeout_s\n1");
+    for (; *cells; cells++)
+        csv_append_cell(g_string_append_c(text, ','), *cells, ',');
+    input_supply(input, TYPED_PROCEDURE, (Bytes){(const uint8_t *)text->str, text->len});
+}
+
+static const char *or_blank(const char *text)
+{
+    return text ? text : "";
+}
+
+int launch_send(LaunchOptions *options, const SendRequest *request)
+{
+    g_autofree char *values = arguments_cell(request->arguments);
+    if (!values)
+        return EXIT_REFUSED;
+
+    g_auto(Launch) launch = {.options = options, .input = input_new(), .title = request->command};
+    supply_procedure(launch.input, (const char *[]){request->command, values, or_blank(request->link),
+                                                    or_blank(request->transform), or_blank(request->timeout), NULL});
+    if (!launch_load(&launch, request->campaign, TYPED_PROCEDURE))
+        return EXIT_REFUSED;
+    if (launch.campaign->satellite_count > 1 && !options->only && !request->all)
+        return print_error(EXIT_REFUSED, "%s has %zu satellites: choose with --only SATELLITE, or give --all",
+                           request->campaign, launch.campaign->satellite_count);
+    return launch_run(&launch);
+}
