@@ -171,7 +171,7 @@ static void load_dictionaries(Loader *loader, const Node *node, Satellite *satel
 }
 
 /* The id, or NULL after a fault. */
-static const char *enrol(Loader *loader, const Node *node)
+static const char *add_to_roster(Loader *loader, const Node *node)
 {
     if (!node_expect(loader->input, node, "satellites", NODE_MAP))
         return NULL;
@@ -194,7 +194,7 @@ static void read_satellites(Loader *loader, const Node *list, Defaults *defaults
     Campaign *campaign = loader->campaign;
     g_autofree const char **ids = g_new(const char *, list->count);
     for (size_t i = 0; i < list->count; i++)
-        ids[i] = enrol(loader, list->items[i]);
+        ids[i] = add_to_roster(loader, list->items[i]);
     for (char **id = only; id && *id; id++)
         roster_require(campaign->roster, (Cell){loader->input, {campaign->path, 0}, "--only", *id, false});
 

@@ -1,7 +1,7 @@
 /* Joins the fragments of IP packets. */
 #include "capture/capture_private.h"
 
-enum { MOST_PENDING = 256, UNIT = 8, PATIENCE_SECONDS = 30 };
+enum { MOST_PENDING = 256, UNIT = 8, MOST_WAIT_SECONDS = 30 };
 
 typedef struct {
     Flow flow;
@@ -43,7 +43,7 @@ static guint find_pending(Fragments *fragments, const IpPacket *packet, Nanos ti
 {
     GPtrArray *all = fragments->pending;
     /* Ids come round again, and a packet must not be made of two. */
-    while (all->len && time - ((Pending *)all->pdata[0])->since > PATIENCE_SECONDS * NANOS_PER_SECOND)
+    while (all->len && time - ((Pending *)all->pdata[0])->since > MOST_WAIT_SECONDS * NANOS_PER_SECOND)
         give_up_oldest(fragments);
     for (guint i = all->len; i--;) {
         const Pending *pending = all->pdata[i];

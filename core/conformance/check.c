@@ -1,5 +1,7 @@
 #include "conformance/check.h"
 
+#include "plugin/host_private.h"
+
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -59,4 +61,36 @@ void check_fill_randomly(CheckedItem *item, GByteArray *bytes, size_t size)
 bool check_refused_properly(const GError *refusal, GError **error)
 {
     return !refusal || refusal->code != PLUGIN_MISBEHAVED || fail(error, "%s", refusal->message);
+}
+
+enum { MOST_EXAMPLE_INPUTS = 26 };
+
+const Node *check_parse_yaml(Input *input, const char *origin, const char *text)
+{
+    static unsigned serial;
+    if (!text || !text[0])
+        return NULL;
+    g_autofree char *name = g_strdup_printf("%s #%u", origin, ++serial);
+    input_supply(input, name, (Bytes){(const uint8_t *)text, strlen(text)});
+    return node_load(input, NOWHERE, input_keep(input, name));
+}
+
+PluginUse *check_use(CheckedItem *item, const char *example)
+{
+    static const char *const inputs[MOST_EXAMPLE_INPUTS] = {"a", "b", "c", "d", "e", "f", "g", "h", "i",
+                                                            "j", "k", "l", "m", "n", "o", "p", "q", "r",
+                                                            "s", "t", "u", "v", "w", "x", "y", "z"};
+    Host *host = item->host;
+    const PluginOffer *offer = item->offer;
+    if (offer->kind == PLUGIN_ADAPTER) {
+        g_autofree char *address = g_strdup_printf("socket %u", host->uses->len);
+        AdapterSetup setup = {check_parse_yaml(host->input, "example", example), address, NULL, 10 * NANOS_PER_SECOND};
+        return host_use_adapter(host, NOWHERE, offer->name, setup);
+    }
+    if (offer->kind == PLUGIN_RULE) {
+        RuleSetup setup = {example, inputs, MIN(offer->example_inputs, MOST_EXAMPLE_INPUTS), NULL, 0};
+        return host_use_rule(host, NOWHERE, offer->name, setup);
+    }
+    return (offer->kind == PLUGIN_CONVERSION ? host_use_conversion : host_use_transform)(host, NOWHERE, offer->name,
+                                                                                         example);
 }

@@ -21,6 +21,8 @@ typedef struct {
 /* Each ends with a NULL name. */
 extern const Check ADAPTER_CHECKS[], RULE_CHECKS[], CONVERSION_CHECKS[], TRANSFORM_CHECKS[];
 
+/* NULL for blank text, and after a fault. */
+const Node *check_parse_yaml(Input *input, const char *origin, const char *text);
 /* A use of the item with another setting, or with other options as YAML. */
 PluginUse *check_use(CheckedItem *item, const char *example);
 /* Fails if `cycle` does, or if the heap grows with the number of cycles. */

@@ -78,7 +78,7 @@ static void fill_readings(RuleReading *readings, size_t count, WindowKind kind, 
 }
 
 /* Plays one window, and writes a digit for each verdict. A window of odd values has a gap too. */
-static bool play_window(CheckedItem *item, Rule *rule, WindowKind kind, Nanos start, GString *verdicts, GError **error)
+static bool feed_window(CheckedItem *item, Rule *rule, WindowKind kind, Nanos start, GString *verdicts, GError **error)
 {
     size_t count = item->use->traits.input_count, packets = kind == WINDOW_EMPTY ? 0 : WINDOW_PACKETS;
     g_autofree RuleReading *readings = g_new(RuleReading, count);
@@ -91,7 +91,7 @@ static bool play_window(CheckedItem *item, Rule *rule, WindowKind kind, Nanos st
                                                                             : rule_sample(rule, time, readings);
         const char *reason = rule_reason(rule);
         if (verdict == RULE_FAULT)
-            return (kind == WINDOW_ODD && !((Instance *)rule)->nonsense) || fail(error, "%s", reason);
+            return (kind == WINDOW_ODD && !((Instance *)rule)->violation) || fail(error, "%s", reason);
         if (verdict != RULE_UNDECIDED && !reason[0])
             return fail(error, "it gives a verdict, but `describe` gives no reason");
         g_string_append_c(verdicts, '0' + verdict);
@@ -105,8 +105,8 @@ static bool check_windows(CheckedItem *item, GError **error)
         g_autoptr(GString) fresh = g_string_new(NULL);
         g_autoptr(GString) reused = g_string_new(NULL);
         g_autoptr(Rule) rule = rule_open(item->use, error);
-        if (!rule || !play_window(item, rule, kind, 100 * NANOS_PER_SECOND, fresh, error) ||
-            !play_window(item, rule, kind, 200 * NANOS_PER_SECOND, reused, error))
+        if (!rule || !feed_window(item, rule, kind, 100 * NANOS_PER_SECOND, fresh, error) ||
+            !feed_window(item, rule, kind, 200 * NANOS_PER_SECOND, reused, error))
             return false;
         if (!g_string_equal(fresh, reused))
             return fail(error,
@@ -119,11 +119,11 @@ static bool check_odd_values(CheckedItem *item, GError **error)
 {
     g_autoptr(GString) verdicts = g_string_new(NULL);
     g_autoptr(Rule) rule = rule_open(item->use, error);
-    if (!rule || !play_window(item, rule, WINDOW_EMPTY, NANOS_PER_SECOND, verdicts, error))
+    if (!rule || !feed_window(item, rule, WINDOW_EMPTY, NANOS_PER_SECOND, verdicts, error))
         return false;
     if (item->use->traits.input_count && strchr(verdicts->str, '0' + RULE_TRUE))
         return fail(error, "it says TRUE without having seen any value");
-    return play_window(item, rule, WINDOW_ODD, 100 * NANOS_PER_SECOND, verdicts, error);
+    return feed_window(item, rule, WINDOW_ODD, 100 * NANOS_PER_SECOND, verdicts, error);
 }
 
 const Check RULE_CHECKS[] = {{"life cycle", check_life_cycle},

@@ -2,61 +2,30 @@
 
 #include "conformance/check.h"
 #include "input/text.h"
-
-enum { MOST_EXAMPLE_INPUTS = 26 };
+#include "plugin/child.h"
+#include "plugin/host_private.h"
 
 static const Check *const CHECKS[PLUGIN_KINDS] = {ADAPTER_CHECKS, RULE_CHECKS, CONVERSION_CHECKS, TRANSFORM_CHECKS};
-
-/* NULL for blank text, and after a fault. */
-static const Node *parse_yaml(Input *input, const char *origin, const char *text)
-{
-    static unsigned serial;
-    if (!text || !text[0])
-        return NULL;
-    g_autofree char *name = g_strdup_printf("%s #%u", origin, ++serial);
-    input_supply(input, name, (Bytes){(const uint8_t *)text, strlen(text)});
-    return node_load(input, NOWHERE, input_keep(input, name));
-}
-
-PluginUse *check_use(CheckedItem *item, const char *example)
-{
-    static const char *const inputs[MOST_EXAMPLE_INPUTS] = {"a", "b", "c", "d", "e", "f", "g", "h", "i",
-                                                            "j", "k", "l", "m", "n", "o", "p", "q", "r",
-                                                            "s", "t", "u", "v", "w", "x", "y", "z"};
-    Host *host = item->host;
-    const PluginOffer *offer = item->offer;
-    if (offer->kind == PLUGIN_ADAPTER) {
-        g_autofree char *address = g_strdup_printf("socket %u", host->uses->len);
-        AdapterSetup setup = {parse_yaml(host->input, "example", example), address, NULL, 10 * NANOS_PER_SECOND};
-        return host_use_adapter(host, NOWHERE, offer->name, setup);
-    }
-    if (offer->kind == PLUGIN_RULE) {
-        RuleSetup setup = {example, inputs, MIN(offer->example_inputs, MOST_EXAMPLE_INPUTS), NULL, 0};
-        return host_use_rule(host, NOWHERE, offer->name, setup);
-    }
-    return (offer->kind == PLUGIN_CONVERSION ? host_use_conversion : host_use_transform)(host, NOWHERE, offer->name,
-                                                                                         example);
-}
 
 typedef struct {
     CheckedItem item;
     const Check *check;
-} Attempt;
+} CheckJob;
 
-static void attempt_check(Child *child, void *context)
+static void check_in_child(Child *child, void *context)
 {
-    Attempt *attempt = context;
+    CheckJob *job = context;
     g_autoptr(GError) error = NULL;
-    attempt->item.random = g_rand_new_with_seed(1);
-    bool passed = attempt->check->run(&attempt->item, &error);
-    const char *remark = passed ? attempt->item.skipped : error->message;
+    job->item.random = g_rand_new_with_seed(1);
+    bool passed = job->check->run(&job->item, &error);
+    const char *remark = passed ? job->item.skipped : error->message;
     child_send(child, g_variant_new("(b^ay)", passed, remark ? remark : ""));
 }
 
 static bool run_check(const CheckedItem *item, const Check *check, FILE *out)
 {
     g_autofree char *ending = NULL;
-    g_autoptr(GPtrArray) results = child_run(attempt_check, &(Attempt){*item, check}, "(bay)", &ending);
+    g_autoptr(GPtrArray) results = child_run(check_in_child, &(CheckJob){*item, check}, "(bay)", &ending);
     gboolean passed = FALSE;
     const char *remark = ending ? ending : "misbehaved";
     if (results->len == 1)
@@ -76,14 +45,14 @@ static const char *example_for(const char *assignment, const char *name)
     return g_str_has_prefix(assignment, name) && assignment[strlen(name)] == '=' ? assignment + strlen(name) + 1 : NULL;
 }
 
-static CheckedItem *prepare_trials(Host *host, const PluginInfo *plugin, const char *const *examples)
+static CheckedItem *prepare_items(Host *host, const PluginInfo *plugin, const char *const *examples)
 {
-    CheckedItem *trials = g_new0(CheckedItem, plugin->offer_count + 1);
+    CheckedItem *items = g_new0(CheckedItem, plugin->offer_count + 1);
     for (size_t i = 0; i < plugin->offer_count; i++)
-        trials[i] = (CheckedItem){.host = host, .offer = &plugin->offers[i], .example = plugin->offers[i].example};
+        items[i] = (CheckedItem){.host = host, .offer = &plugin->offers[i], .example = plugin->offers[i].example};
     for (; examples && *examples; examples++) {
         bool known = false;
-        for (CheckedItem *item = trials; item->offer; item++) {
+        for (CheckedItem *item = items; item->offer; item++) {
             const char *text = example_for(*examples, item->offer->name);
             text = text ? text : example_for(*examples, PLUGIN_KIND_NAMES[item->offer->kind]);
             item->example = text ? text : item->example;
@@ -93,13 +62,13 @@ static CheckedItem *prepare_trials(Host *host, const PluginInfo *plugin, const c
             input_fault(host->input, NOWHERE,
                         "--example '%s': wanted NAME=TEXT, with a name or kind that the plugin offers", *examples);
     }
-    for (CheckedItem *item = trials; item->offer; item++)
+    for (CheckedItem *item = items; item->offer; item++)
         item->use = check_use(item, item->example);
-    return trials;
+    return items;
 }
 
 /* Returns how many checks failed. */
-static unsigned run_trial(const CheckedItem *item, FILE *out)
+static unsigned check_item(const CheckedItem *item, FILE *out)
 {
     if (!item->use->traits.verified) {
         g_autofree char *why = text_safe(item->use->failure ? item->use->failure : item->use->refusal);
@@ -118,10 +87,10 @@ Conformance conformance_test(ConformanceRequest request, FILE *out)
 {
     g_autoptr(Input) input = input_new();
     Host *host = host_new(input);
-    host_load(host, NOWHERE, request.plugin, parse_yaml(input, "--options", request.options));
+    host_load(host, NOWHERE, request.plugin, check_parse_yaml(input, "--options", request.options));
     const PluginInfo *plugin = host->loaded->len ? host->loaded->pdata[0] : NULL;
-    g_autofree CheckedItem *trials = plugin && !plugin->failure ? prepare_trials(host, plugin, request.examples) : NULL;
-    if (!input_report(input) || !trials)
+    g_autofree CheckedItem *items = plugin && !plugin->failure ? prepare_items(host, plugin, request.examples) : NULL;
+    if (!input_report(input) || !items)
         return plugin && plugin->failure ? DOES_NOT_CONFORM : CANNOT_BE_TESTED;
 
     g_autofree char *version = text_safe(plugin->version);
@@ -129,8 +98,8 @@ Conformance conformance_test(ConformanceRequest request, FILE *out)
             SATRUN_ABI_MINOR);
     host_verify(host);
     unsigned failures = 0;
-    for (const CheckedItem *item = trials; item->offer; item++)
-        failures += run_trial(item, out);
+    for (const CheckedItem *item = items; item->offer; item++)
+        failures += check_item(item, out);
     if (failures)
         fprintf(out, "%s does not conform: %u %s failed.\n", plugin->name, failures,
                 failures == 1 ? "check" : "checks");

@@ -10,22 +10,22 @@ typedef struct {
 
 typedef struct {
     int64_t end, value;
-} Pivot;
+} BaseField;
 
-static int64_t work_out(const Amount *amount, const Pivot *pivots, Bytes data)
+static int64_t work_out(const Amount *amount, const BaseField *bases, Bytes data)
 {
     int64_t origin = amount->origin == FROM_ZERO         ? 0
                      : amount->origin == FROM_PACKET_END ? 8 * (int64_t)data.size
-                     : amount->origin == FROM_PIVOT_END  ? pivots[amount->pivot].end
-                                                         : pivots[amount->pivot].value;
+                     : amount->origin == FROM_BASE_END   ? bases[amount->base].end
+                                                         : bases[amount->base].value;
     Wide result = (Wide)origin * amount->factor + amount->constant;
     return origin < 0 || result < 0 || result > FIELD_MOST_BITS ? UNKNOWN : (int64_t)result;
 }
 
-static bool find_extent(const Layout *layout, const Pivot *pivots, Bytes data, Extent *extent)
+static bool find_extent(const Layout *layout, const BaseField *bases, Bytes data, Extent *extent)
 {
-    *extent = (Extent){work_out(&layout->offset, pivots, data), work_out(&layout->length, pivots, data),
-                       work_out(&layout->count, pivots, data)};
+    *extent = (Extent){work_out(&layout->offset, bases, data), work_out(&layout->length, bases, data),
+                       work_out(&layout->count, bases, data)};
     if (layout->length.origin == FROM_PACKET_END)
         extent->length -= extent->start;
     if (extent->start < 0 || extent->length < 0 || extent->count < 0 ||
@@ -60,18 +60,18 @@ static Field field_of(const Layout *layout, Extent extent, size_t nth)
     return (Field){start_of(layout, extent, (int64_t)nth), extent.length, layout->field.type, layout->field.order};
 }
 
-static Pivot find_pivot(const Layout *layout, const Pivot *before, Bytes data)
+static BaseField find_base(const Layout *layout, const BaseField *before, Bytes data)
 {
     Extent extent;
     if (!find_extent(layout, before, data, &extent))
-        return (Pivot){UNKNOWN, UNKNOWN};
-    Pivot pivot = {start_of(layout, extent, extent.count - 1) + extent.length, UNKNOWN};
+        return (BaseField){UNKNOWN, UNKNOWN};
+    BaseField base = {start_of(layout, extent, extent.count - 1) + extent.length, UNKNOWN};
     if (field_is_integer(&layout->field) && count_held(layout, extent, data)) {
         Field field = field_of(layout, extent, 0);
         Wide value = field_read(&field, data).integer;
-        pivot.value = value > INT64_MAX ? UNKNOWN : (int64_t)value;
+        base.value = value > INT64_MAX ? UNKNOWN : (int64_t)value;
     }
-    return pivot;
+    return base;
 }
 
 /* Returns how many values the packet holds. If `nth` is one of them, `field` is where it stands. */
@@ -82,11 +82,11 @@ static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *
         *field = parameter->field;
         return field_end(field) <= data.size;
     }
-    Pivot pivots[MOST_PIVOTS];
-    for (uint32_t i = 0; i < placement->pivot_count; i++)
-        pivots[i] = find_pivot(&g_array_index(placement->pivots, Layout, i), pivots, data);
+    BaseField bases[MOST_BASE_FIELDS];
+    for (uint32_t i = 0; i < placement->base_count; i++)
+        bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data);
     Extent extent;
-    if (!find_extent(&placement->layout, pivots, data, &extent))
+    if (!find_extent(&placement->layout, bases, data, &extent))
         return 0;
     size_t count = count_held(&placement->layout, extent, data);
     if (nth < count)

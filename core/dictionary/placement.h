@@ -3,15 +3,15 @@
 
 #include "dictionary/telemetry_private.h"
 
-/* A pivot is a field that others depend on. They are worked out in order, once for each reading. */
-enum { MOST_PIVOTS = 1024 };
+/* A base field is a field that others depend on. They are worked out in order, once for each reading. */
+enum { MOST_BASE_FIELDS = 1024 };
 
-typedef enum { FROM_ZERO, FROM_PACKET_END, FROM_PIVOT_END, FROM_PIVOT_VALUE } Origin;
+typedef enum { FROM_ZERO, FROM_PACKET_END, FROM_BASE_END, FROM_BASE_VALUE } Origin;
 
 /* origin * factor + constant */
 typedef struct {
     Origin origin;
-    uint32_t pivot;
+    uint32_t base;
     int64_t factor, constant;
 } Amount;
 
@@ -25,6 +25,6 @@ typedef struct {
 struct Placement {
     PlacementCells cells; /* as written: a satellite's own rows may give the names in them another meaning */
     Layout layout;
-    const GArray *pivots; /* of Layout */
-    uint32_t pivot_count; /* how many of them come before it */
+    const GArray *bases; /* of Layout */
+    uint32_t base_count; /* how many of them come before it */
 };

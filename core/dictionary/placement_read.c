@@ -44,7 +44,7 @@ bool placement_read(PlacementCells cells, Parameter *parameter)
 typedef struct {
     const PacketSite *site;
     const Parameter *parameter; /* the one being resolved */
-    GArray *pivots;
+    GArray *bases;
     GHashTable *pivot_of; /* a Parameter's, plus 1 */
 } Resolver;
 
@@ -73,17 +73,17 @@ static const Parameter *find_earlier(const Resolver *resolver, Cell cell, const 
     return NULL;
 }
 
-static bool use_pivot(Resolver *resolver, Cell cell, const Parameter *other, Amount *amount)
+static bool use_base(Resolver *resolver, Cell cell, const Parameter *other, Amount *amount)
 {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(resolver->pivot_of, other));
     if (!number) {
-        if (resolver->pivots->len == MOST_PIVOTS)
-            return cell_fault(cell, "a packet has at most %d parameters that others depend on", MOST_PIVOTS);
+        if (resolver->bases->len == MOST_BASE_FIELDS)
+            return cell_fault(cell, "a packet has at most %d parameters that others depend on", MOST_BASE_FIELDS);
         Layout layout = layout_of(other);
-        number = g_array_append_val(resolver->pivots, layout)->len;
+        number = g_array_append_val(resolver->bases, layout)->len;
         g_hash_table_insert(resolver->pivot_of, (void *)other, GUINT_TO_POINTER(number));
     }
-    amount->pivot = number - 1;
+    amount->base = number - 1;
     return true;
 }
 
@@ -130,7 +130,7 @@ static bool read_amount(Resolver *resolver, Cell cell, bool is_length, Amount *a
 {
     g_autofree char *text = g_strdup(cell.text);
     const char *name = text;
-    *amount = (Amount){FROM_PIVOT_VALUE, 0, 1, 0};
+    *amount = (Amount){FROM_BASE_VALUE, 0, 1, 0};
     if (!site_parameter(resolver->site, name))
         amount->constant = cut_constant(text);
     if (is_length && (!text[0] || keyword_matches(text, "end"))) {
@@ -145,7 +145,7 @@ static bool read_amount(Resolver *resolver, Cell cell, bool is_length, Amount *a
     Amount count = layout_of(other).count;
     if (!field_is_integer(&other->field) || count.origin != FROM_ZERO || count.constant != 1)
         return cell_fault(cell, "'%s' must be an integer with a single value", name);
-    return use_pivot(resolver, cell, other, amount);
+    return use_base(resolver, cell, other, amount);
 }
 
 static bool read_offset_list(Cell cell, const PlacementCells *cells, Layout *layout)
@@ -190,8 +190,8 @@ static bool read_after(Resolver *resolver, Cell cell, const char *name, int64_t 
     int64_t least = before.field.bit_offset + least_span(&before) + gap;
     layout->field.bit_offset = CLAMP(least, 0, FIELD_MOST_BITS);
     if (before.length.origin != FROM_ZERO || before.count.origin != FROM_ZERO) {
-        layout->offset = (Amount){FROM_PIVOT_END, 0, 1, gap};
-        return use_pivot(resolver, cell, other, &layout->offset);
+        layout->offset = (Amount){FROM_BASE_END, 0, 1, gap};
+        return use_base(resolver, cell, other, &layout->offset);
     }
     /* What has a fixed size needs no pivot, so a long run of such fields costs nothing. */
     layout->offset = before.offset;
@@ -242,8 +242,8 @@ static bool read_repeats(Resolver *resolver, const PlacementCells *cells, Layout
 static void resolve(Resolver *resolver, Parameter *parameter)
 {
     Input *input = resolver->site->input;
-    if (!resolver->pivots) {
-        resolver->pivots = input_own(input, g_array_new(FALSE, FALSE, sizeof(Layout)), (GDestroyNotify)g_array_unref);
+    if (!resolver->bases) {
+        resolver->bases = input_own(input, g_array_new(FALSE, FALSE, sizeof(Layout)), (GDestroyNotify)g_array_unref);
         resolver->pivot_of = g_hash_table_new(NULL, NULL);
     }
     const PlacementCells *cells = &parameter->placement->cells;
@@ -259,7 +259,7 @@ static void resolve(Resolver *resolver, Parameter *parameter)
             return;
     }
     Placement *placement = input_own(input, g_new(Placement, 1), g_free);
-    *placement = (Placement){*cells, layout, resolver->pivots, resolver->pivots->len};
+    *placement = (Placement){*cells, layout, resolver->bases, resolver->bases->len};
     parameter->placement = placement;
     parameter->field = layout.field;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_PIVOTS = 1000 };
+enum { MOST_BASE_FIELDS = 1000 };
 
 void packet_require(Definition *packet, Item *item, const char *sign, const char *raw)
 {
@@ -65,11 +65,11 @@ static GPtrArray *settle_items(Import *import, Definition *packet)
     mark_references(packet);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *names = g_ptr_array_new();
-    guint pivots = 0;
+    guint bases = 0;
     for (guint i = 0; i < packet->items->len; i++) {
         Item *item = packet->items->pdata[i];
         const char *flaw = item_flaw(import, item);
-        if (!flaw && item->referenced && ++pivots > MOST_PIVOTS)
+        if (!flaw && item->referenced && ++bases > MOST_BASE_FIELDS)
             flaw = "its packet has too many fields that others depend on";
         if (flaw)
             import_lose(import, item->place, "%s is left out of %s: %s", item->name, packet->name, flaw);

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     size_t faults, warnings;
-} Tally;
+} MessageCounts;
 
 typedef struct {
     void *object;
@@ -34,8 +34,8 @@ struct Input {
     GStringChunk *strings;
     GArray *owned;
     GArray *messages;
-    GHashTable *said;    /* the lines of `messages`, which it owns */
-    GHashTable *tallies; /* by file */
+    GHashTable *lines;          /* the lines of `messages`, which it owns */
+    GHashTable *counts_by_file; /* by file */
     size_t fault_count;
     bool left_out;
     const char *encoding;
@@ -51,8 +51,8 @@ Input *input_new(void)
     input->strings = g_string_chunk_new(1 << 16);
     input->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
     input->messages = g_array_new(FALSE, FALSE, sizeof(Message));
-    input->said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    input->tallies = g_hash_table_new_full(g_direct_hash, g_direct_equal, NULL, g_free);
+    input->lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    input->counts_by_file = g_hash_table_new_full(g_direct_hash, g_direct_equal, NULL, g_free);
     input->encoding = "UTF-8";
     input->files = g_ptr_array_new();
     input->file_by_path = g_hash_table_new(g_str_hash, g_str_equal);
@@ -72,8 +72,8 @@ void input_free(Input *input)
     }
     g_array_unref(input->owned);
     g_array_unref(input->messages);
-    g_hash_table_unref(input->said);
-    g_hash_table_unref(input->tallies);
+    g_hash_table_unref(input->lines);
+    g_hash_table_unref(input->counts_by_file);
     g_ptr_array_unref(input->files);
     g_hash_table_unref(input->file_by_path);
     g_hash_table_unref(input->supplied);
@@ -99,21 +99,21 @@ void *input_own(Input *input, void *object, GDestroyNotify destroy)
     return object;
 }
 
-static Tally *tally_of(Input *input, const char *interned_file)
+static MessageCounts *counts_of(Input *input, const char *interned_file)
 {
-    Tally *tally = g_hash_table_lookup(input->tallies, interned_file);
-    if (!tally) {
-        tally = g_new0(Tally, 1);
-        g_hash_table_insert(input->tallies, (char *)interned_file, tally);
+    MessageCounts *counts = g_hash_table_lookup(input->counts_by_file, interned_file);
+    if (!counts) {
+        counts = g_new0(MessageCounts, 1);
+        g_hash_table_insert(input->counts_by_file, (char *)interned_file, counts);
     }
-    return tally;
+    return counts;
 }
 
 G_GNUC_PRINTF(4, 0) static void say(Input *input, Place place, bool is_fault, const char *format, va_list values)
 {
     place.file = place.file ? input_intern(input, place.file) : NULL;
-    Tally *tally = tally_of(input, place.file);
-    size_t *count = is_fault ? &tally->faults : &tally->warnings;
+    MessageCounts *counts = counts_of(input, place.file);
+    size_t *count = is_fault ? &counts->faults : &counts->warnings;
     if (*count >= (is_fault ? MOST_FAULTS_A_FILE : MOST_WARNINGS_A_FILE)) {
         input->left_out = true;
         return;
@@ -125,11 +125,11 @@ G_GNUC_PRINTF(4, 0) static void say(Input *input, Place place, bool is_fault, co
     g_string_append_vprintf(line, format, values);
 
     Message message = {place, text_safe(line->str)};
-    if (g_hash_table_contains(input->said, message.line)) {
+    if (g_hash_table_contains(input->lines, message.line)) {
         g_free(message.line);
         return;
     }
-    g_hash_table_add(input->said, message.line);
+    g_hash_table_add(input->lines, message.line);
     g_array_append_val(input->messages, message);
     ++*count;
 }

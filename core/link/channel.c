@@ -10,12 +10,6 @@ static const struct timeval ATTEMPT_TIME = {0, 800000};
 static void on_readable(evutil_socket_t socket, short what, void *context);
 static void on_writable(evutil_socket_t socket, short what, void *context);
 
-void channel_capture(Channel *channel, CaptureItem item)
-{
-    if (channel->capture)
-        capture_write(channel->capture, &item);
-}
-
 static void adopt(Channel *channel, int socket)
 {
     struct event_base *base = event_get_base(channel->timer);
@@ -46,8 +40,8 @@ static void come_up(Channel *channel)
 {
     Address local = local_address(channel->socket);
     channel->here = capture_end(&local.any);
-    if (channel->site)
-        channel->there = capture_end(&channel->site->addresses[channel->attempt].any);
+    if (channel->resolved)
+        channel->there = capture_end(&channel->resolved->addresses[channel->attempt].any);
     channel->up = true;
     channel->down_told = false;
     channel->first_out = channel->written;
@@ -67,7 +61,7 @@ static void tell_down(Channel *channel, const char *why)
         return;
     channel->down_told = true;
     g_autofree char *text =
-        channel->site ? g_strdup_printf("%s: %s", channel->site->endpoint.text, why) : g_strdup(why);
+        channel->resolved ? g_strdup_printf("%s: %s", channel->resolved->endpoint.text, why) : g_strdup(why);
     channel->events->changed(channel->context, false, text, clock_now());
 }
 
@@ -79,7 +73,7 @@ static void end_connection(Channel *channel)
     channel->attempt = 0;
     channel_capture(channel, (CaptureItem){CAPTURE_CLOSED, clock_now(), channel->here, channel->there, {0}, false});
     channel_drop_waiting(channel, why);
-    if (channel->site)
+    if (channel->resolved)
         evtimer_add(channel->timer, &RETRY_DELAY);
     tell_down(channel, why);
 }
@@ -87,7 +81,7 @@ static void end_connection(Channel *channel)
 static void end_attempt(Channel *channel, int cause)
 {
     close_socket(channel);
-    channel->attempt = (channel->attempt + 1) % channel->site->count;
+    channel->attempt = (channel->attempt + 1) % channel->resolved->count;
     if (channel->attempt == 0)
         tell_down(channel, g_strerror(cause));
     evtimer_add(channel->timer, channel->attempt ? &(struct timeval){0} : &RETRY_DELAY);
@@ -95,7 +89,7 @@ static void end_attempt(Channel *channel, int cause)
 
 static void start_attempt(Channel *channel)
 {
-    int socket = socket_connect(&channel->site->addresses[channel->attempt]);
+    int socket = socket_connect(&channel->resolved->addresses[channel->attempt]);
     if (socket < 0) {
         end_attempt(channel, errno);
         return;
@@ -157,28 +151,20 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
     }
 }
 
-void channel_break(Channel *channel, const char *why)
-{
-    if (channel->failure)
-        return;
-    channel->failure = why;
-    event_active(channel->timer, EV_TIMEOUT, 0);
-}
-
-static Channel *channel_new(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+static Channel *channel_new(struct event_base *base, const ResolvedEndpoint *resolved, const ChannelEvents *events,
                             void *context)
 {
     Channel *channel = g_new(Channel, 1);
-    *channel = (Channel){.events = events, .context = context, .site = site, .socket = -1};
+    *channel = (Channel){.events = events, .context = context, .resolved = resolved, .socket = -1};
     channel->timer = evtimer_new(base, on_timer, channel);
     event_active(channel->timer, EV_TIMEOUT, 0);
     return channel;
 }
 
-Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *resolved, const ChannelEvents *events,
                          void *context)
 {
-    Channel *channel = channel_new(base, site, events, context);
+    Channel *channel = channel_new(base, resolved, events, context);
     channel->stream = true;
     return channel;
 }
@@ -215,11 +201,6 @@ void channel_free(Channel *channel)
 void channel_record(Channel *channel, CaptureWriter *writer)
 {
     channel->capture = writer;
-}
-
-bool channel_is_up(const Channel *channel)
-{
-    return channel->up && !channel->failure;
 }
 
 ChannelCounters channel_counters(const Channel *channel)

@@ -30,10 +30,10 @@ typedef struct {
     void (*sent)(void *context, Receipt *receipt, Delivery delivery, const char *why);
 } ChannelEvents;
 
-/* Each keeps `events` and `site`, and takes over `socket`. */
+/* Each keeps `events` and `resolved`, and takes over `socket`. */
 
 /* Connects over TCP, and again whenever the connection is lost. Nothing unsent is carried over to a new connection. */
-Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *site, const ChannelEvents *events,
+Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *resolved, const ChannelEvents *events,
                          void *context);
 /* For a socket from socket_accept. */
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);

@@ -44,7 +44,7 @@ static size_t held_by_kernel(const Channel *channel, unsigned long request)
 static bool write_part(Channel *channel, Message *message)
 {
     Nanos now = channel->capture ? clock_now() : 0;
-    const struct sockaddr *to = channel->stream ? NULL : &channel->site->addresses[0].any;
+    const struct sockaddr *to = channel->stream ? NULL : &channel->resolved->addresses[0].any;
     ssize_t size = sendto(channel->socket, message->bytes.data, to ? *message->sizes : message->bytes.size,
                           MSG_NOSIGNAL, to, to ? sizeof(Address) : 0);
     if (size < 0)

@@ -9,7 +9,7 @@
 struct Channel {
     const ChannelEvents *events;
     void *context;
-    const ResolvedEndpoint *site; /* where it connects or sends; NULL if it only listens */
+    const ResolvedEndpoint *resolved; /* where it connects or sends; NULL if it only listens */
     bool stream;
     int socket; /* -1 between connections */
     struct event *readable, *writable, *timer;

@@ -76,54 +76,55 @@ static unsigned find_interface(const char *text)
     return index;
 }
 
-static void take_addresses(ResolvedEndpoint *site, const struct addrinfo *found, int family)
+static void take_addresses(ResolvedEndpoint *resolved, const struct addrinfo *found, int family)
 {
-    for (; found && site->count < SITE_MOST_ADDRESSES; found = found->ai_next)
+    for (; found && resolved->count < ENDPOINT_MOST_ADDRESSES; found = found->ai_next)
         if (found->ai_family == family)
-            memcpy(&site->addresses[site->count++], found->ai_addr, found->ai_addrlen);
+            memcpy(&resolved->addresses[resolved->count++], found->ai_addr, found->ai_addrlen);
 }
 
-static bool look_up(ResolvedEndpoint *site, const Endpoint *endpoint, int flags, GError **error)
+static bool look_up(ResolvedEndpoint *resolved, const Endpoint *endpoint, int flags, GError **error)
 {
-    *site = (ResolvedEndpoint){.endpoint = *endpoint};
+    *resolved = (ResolvedEndpoint){.endpoint = *endpoint};
     g_autofree char *port = g_strdup_printf("%u", endpoint->port);
     struct addrinfo *found, hints = {.ai_flags = flags, .ai_socktype = SOCK_DGRAM};
     int status = getaddrinfo(endpoint->host, port, &hints, &found);
     if (status != 0)
         return fail(error, "cannot find the host of %s: %s", endpoint->text, gai_strerror(status));
-    take_addresses(site, found, AF_INET);
-    take_addresses(site, found, AF_INET6);
+    take_addresses(resolved, found, AF_INET);
+    take_addresses(resolved, found, AF_INET6);
     freeaddrinfo(found);
     return true;
 }
 
-void endpoint_spell_out(ResolvedEndpoint *site, const Endpoint *endpoint)
+void endpoint_spell_out(ResolvedEndpoint *resolved, const Endpoint *endpoint)
 {
-    look_up(site, endpoint, AI_NUMERICHOST, NULL);
+    look_up(resolved, endpoint, AI_NUMERICHOST, NULL);
 }
 
-bool endpoint_resolve(ResolvedEndpoint *site, const Endpoint *endpoint, GError **error)
+bool endpoint_resolve(ResolvedEndpoint *resolved, const Endpoint *endpoint, GError **error)
 {
-    if (!look_up(site, endpoint, 0, error))
+    if (!look_up(resolved, endpoint, 0, error))
         return false;
-    Address *first = &site->addresses[0];
-    site->one_to_many = endpoint->transport == TRANSPORT_UDP && (is_multicast(first) || is_broadcast(first));
+    Address *first = &resolved->addresses[0];
+    resolved->one_to_many = endpoint->transport == TRANSPORT_UDP && (is_multicast(first) || is_broadcast(first));
     if (!endpoint->interface)
         return true;
     if (!is_multicast(first))
         return fail(error, "%s: only a multicast group takes an interface; give an address on that interface's network",
                     endpoint->text);
-    site->interface = find_interface(endpoint->interface);
+    resolved->interface = find_interface(endpoint->interface);
     if (first->any.sa_family == AF_INET6)
-        first->v6.sin6_scope_id = site->interface;
-    return site->interface || fail(error, "%s: this machine has no interface %s", endpoint->text, endpoint->interface);
+        first->v6.sin6_scope_id = resolved->interface;
+    return resolved->interface ||
+           fail(error, "%s: this machine has no interface %s", endpoint->text, endpoint->interface);
 }
 
-bool site_is_loopback(const ResolvedEndpoint *site)
+bool endpoint_is_loopback(const ResolvedEndpoint *resolved)
 {
-    const Address *address = &site->addresses[0];
+    const Address *address = &resolved->addresses[0];
     if (is_multicast(address))
-        return site->interface && site->interface == if_nametoindex("lo");
+        return resolved->interface && resolved->interface == if_nametoindex("lo");
     return address->any.sa_family == AF_INET ? ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
                                              : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }
@@ -135,10 +136,10 @@ char *address_text(const Address *address)
     return g_strdup_printf(address->any.sa_family == AF_INET ? "%s:%s" : "[%s]:%s", host, port);
 }
 
-static bool join_group(int socket, const ResolvedEndpoint *site)
+static bool join_group(int socket, const ResolvedEndpoint *resolved)
 {
-    const Address *group = &site->addresses[0];
-    struct group_req request = {.gr_interface = site->interface};
+    const Address *group = &resolved->addresses[0];
+    struct group_req request = {.gr_interface = resolved->interface};
     memcpy(&request.gr_group, group, sizeof *group);
     int level = group->any.sa_family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6;
     return setsockopt(socket, level, MCAST_JOIN_GROUP, &request, sizeof request) == 0;
@@ -151,14 +152,15 @@ static bool ignore_other_groups(int socket, const Address *address)
            (address->any.sa_family == AF_INET || set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0));
 }
 
-static bool listen_for_datagrams(int socket, const ResolvedEndpoint *site)
+static bool listen_for_datagrams(int socket, const ResolvedEndpoint *resolved)
 {
-    const Address *address = &site->addresses[0];
+    const Address *address = &resolved->addresses[0];
     /* Two sockets on one unicast port would each miss what the other got. */
-    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, site->one_to_many) &&
+    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, resolved->one_to_many) &&
            set_option(socket, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER) &&
            set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) && ignore_other_groups(socket, address) &&
-           bind(socket, &address->any, sizeof *address) == 0 && (!is_multicast(address) || join_group(socket, site));
+           bind(socket, &address->any, sizeof *address) == 0 &&
+           (!is_multicast(address) || join_group(socket, resolved));
 }
 
 /* Its connections inherit its options. */
@@ -173,14 +175,15 @@ int socket_accept(int listener)
     return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
-int socket_listen(const ResolvedEndpoint *site, GError **error)
+int socket_listen(const ResolvedEndpoint *resolved, GError **error)
 {
-    bool tcp = site->endpoint.transport == TRANSPORT_TCP;
-    int socket = open_socket(site->addresses[0].any.sa_family, tcp ? SOCK_STREAM : SOCK_DGRAM);
-    if (socket >= 0 && (tcp ? listen_for_connections(socket, &site->addresses[0]) : listen_for_datagrams(socket, site)))
+    bool tcp = resolved->endpoint.transport == TRANSPORT_TCP;
+    int socket = open_socket(resolved->addresses[0].any.sa_family, tcp ? SOCK_STREAM : SOCK_DGRAM);
+    if (socket >= 0 &&
+        (tcp ? listen_for_connections(socket, &resolved->addresses[0]) : listen_for_datagrams(socket, resolved)))
         return socket;
     int cause = errno;
-    fail(error, "cannot listen on %s: %s%s", site->endpoint.text, g_strerror(cause),
+    fail(error, "cannot listen on %s: %s%s", resolved->endpoint.text, g_strerror(cause),
          cause == EADDRINUSE      ? ". Is another run, or a monitor, using that port?"
          : cause == EADDRNOTAVAIL ? ". Give an address of this machine, not the front end's."
                                   : "");
@@ -188,22 +191,22 @@ int socket_listen(const ResolvedEndpoint *site, GError **error)
     return discard(socket);
 }
 
-static bool choose_interface(int socket, const ResolvedEndpoint *site)
+static bool choose_interface(int socket, const ResolvedEndpoint *resolved)
 {
-    if (site->addresses[0].any.sa_family == AF_INET6)
-        return set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)site->interface);
-    struct ip_mreqn request = {.imr_ifindex = (int)site->interface};
+    if (resolved->addresses[0].any.sa_family == AF_INET6)
+        return set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)resolved->interface);
+    struct ip_mreqn request = {.imr_ifindex = (int)resolved->interface};
     return setsockopt(socket, IPPROTO_IP, IP_MULTICAST_IF, &request, sizeof request) == 0;
 }
 
 /* It stays unconnected: on a connected socket, the ICMP error for one datagram would keep the next from leaving. */
-int socket_sender(const ResolvedEndpoint *site, GError **error)
+int socket_sender(const ResolvedEndpoint *resolved, GError **error)
 {
-    int socket = open_socket(site->addresses[0].any.sa_family, SOCK_DGRAM);
-    if (socket >= 0 && set_option(socket, SOL_SOCKET, SO_BROADCAST, site->one_to_many) &&
-        choose_interface(socket, site))
+    int socket = open_socket(resolved->addresses[0].any.sa_family, SOCK_DGRAM);
+    if (socket >= 0 && set_option(socket, SOL_SOCKET, SO_BROADCAST, resolved->one_to_many) &&
+        choose_interface(socket, resolved))
         return socket;
-    fail(error, "cannot open a socket for %s: %s", site->endpoint.text, g_strerror(errno));
+    fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, g_strerror(errno));
     return discard(socket);
 }
 

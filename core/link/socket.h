@@ -11,33 +11,33 @@ typedef union {
     struct sockaddr_in6 v6;
 } Address;
 
-enum { SITE_MOST_ADDRESSES = 4 };
+enum { ENDPOINT_MOST_ADDRESSES = 4 };
 
 /* An endpoint whose host has been looked up. */
 typedef struct {
     Endpoint endpoint;
-    Address addresses[SITE_MOST_ADDRESSES]; /* IPv4 first. TCP tries each in turn; all else uses the first. */
+    Address addresses[ENDPOINT_MOST_ADDRESSES]; /* IPv4 first. TCP tries each in turn; all else uses the first. */
     size_t count;
     unsigned interface; /* its index, for multicast; 0 leaves the choice to the routing table */
     bool one_to_many;   /* broadcast or multicast, so that many sockets can receive the same datagrams */
 } ResolvedEndpoint;
 
 /* May wait for a name server. */
-bool endpoint_resolve(ResolvedEndpoint *site, const Endpoint *endpoint, GError **error);
+bool endpoint_resolve(ResolvedEndpoint *resolved, const Endpoint *endpoint, GError **error);
 /* The same for a host that is an address, without a look at the network. Any other host gets no address. */
-void endpoint_spell_out(ResolvedEndpoint *site, const Endpoint *endpoint);
-bool site_is_loopback(const ResolvedEndpoint *site);
+void endpoint_spell_out(ResolvedEndpoint *resolved, const Endpoint *endpoint);
+bool endpoint_is_loopback(const ResolvedEndpoint *resolved);
 /* As "127.0.0.1:7001" or "[::1]:7001". The caller frees it. */
 char *address_text(const Address *address);
 
 /* Raises the limit on open descriptors as far as this process may, and returns it. */
 size_t socket_raise_limit(void);
 
-/* UDP: a socket that receives what is sent to the site. TCP: one that listens there. After a failure errno has the
+/* UDP: a socket that receives what is sent to the endpoint. TCP: one that listens there. After a failure errno has the
  * cause too. */
-int socket_listen(const ResolvedEndpoint *site, GError **error);
-/* A UDP socket from which to send to the site. */
-int socket_sender(const ResolvedEndpoint *site, GError **error);
+int socket_listen(const ResolvedEndpoint *resolved, GError **error);
+/* A UDP socket from which to send to the endpoint. */
+int socket_sender(const ResolvedEndpoint *resolved, GError **error);
 /* A TCP socket that has started to connect; errno tells why not. It resets on close. */
 int socket_connect(const Address *address);
 /* The next connection to a listening socket, if one waits. */

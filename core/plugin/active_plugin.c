@@ -1,4 +1,6 @@
-#include "plugin/internal.h"
+#include "plugin/active_plugin_private.h"
+#include "plugin/child.h"
+#include "plugin/host_private.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -44,7 +46,7 @@ static bool await_end(pid_t child, const sigset_t *signals, int *status)
         if (number < 0)
             ticks = active_plugin_slot->plugin && active_plugin_slot->entries == entries ? ticks + 1 : 0;
         entries = number < 0 ? active_plugin_slot->entries : entries;
-        if (ticks == PLUGIN_PATIENCE_S) {
+        if (ticks == PLUGIN_TIMEOUT_S) {
             kill(child, SIGKILL);
             waitpid(child, status, 0);
             return true;

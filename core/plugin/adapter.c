@@ -2,14 +2,14 @@
 
 static void channel_clear(void *data)
 {
-    g_clear_pointer(&((Channel *)data)->waiting, g_byte_array_unref);
+    g_clear_pointer(&((AdapterChannel *)data)->waiting, g_byte_array_unref);
 }
 
-static Channel *channel_at(Adapter *adapter, uint32_t channel)
+static AdapterChannel *channel_at(Adapter *adapter, uint32_t channel)
 {
     if (channel >= adapter->channels->len)
         g_array_set_size(adapter->channels, channel + 1);
-    return &g_array_index(adapter->channels, Channel, channel);
+    return &g_array_index(adapter->channels, AdapterChannel, channel);
 }
 
 Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *events, void *context, GError **error)
@@ -25,7 +25,7 @@ Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *
         .events = *events,
         .context = context,
         .members = g_array_new(FALSE, FALSE, sizeof(Member)),
-        .channels = g_array_new(FALSE, TRUE, sizeof(Channel)),
+        .channels = g_array_new(FALSE, TRUE, sizeof(AdapterChannel)),
         .receiving = SATRUN_NO_CHANNEL,
         .earliest = INT64_MAX,
         .latest = INT64_MIN,
@@ -124,21 +124,22 @@ static bool stop_listening(Adapter *adapter, GError **error)
 }
 
 /* Offers `bytes` until the plugin wants more, and returns how many it took. */
-static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const Mark *marks, size_t mark_count)
+static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const ArrivalTime *arrivals, size_t arrival_count)
 {
     Instance *instance = &adapter->instance;
     size_t at = 0, mark = 0;
     while (at < bytes.size) {
-        while (mark + 1 < mark_count && marks[mark + 1].offset <= at)
+        while (mark + 1 < arrival_count && arrivals[mark + 1].offset <= at)
             mark++;
         const SatrunInput input = {
-            sizeof input, adapter->receiving, marks[mark].time, {bytes.data + at, bytes.size - at}, datagram};
+            sizeof input, adapter->receiving, arrivals[mark].time, {bytes.data + at, bytes.size - at}, datagram};
         size_t consumed = 0;
         if (!INSTANCE_CALL(instance, &adapter->fault, adapter->calls->receive(instance->self, &input, &consumed)))
             return bytes.size;
         if (consumed > bytes.size - at || (!consumed && bytes.size - at > SATRUN_MAX_MESSAGE)) {
-            instance_nonsense(instance, consumed ? "consumed more bytes than it was given" : "never consumes its input",
-                              &adapter->fault);
+            instance_violation(instance,
+                               consumed ? "consumed more bytes than it was given" : "never consumes its input",
+                               &adapter->fault);
             return bytes.size;
         }
         if (!consumed)
@@ -148,40 +149,41 @@ static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const Mark *ma
     return at;
 }
 
-static void channel_keep(Channel *channel, Bytes bytes, Nanos time)
+static void channel_keep(AdapterChannel *channel, Bytes bytes, Nanos time)
 {
     if (!channel->waiting)
         channel->waiting = g_byte_array_new();
     /* With no mark to spare, bytes in the middle count as older than they are, which never makes them evidence. */
-    channel->mark_count = MIN(channel->mark_count, CHANNEL_MARKS - 1);
-    channel->marks[channel->mark_count++] = (Mark){channel->waiting->len, time};
+    channel->arrival_count = MIN(channel->arrival_count, MOST_ARRIVAL_TIMES - 1);
+    channel->arrivals[channel->arrival_count++] = (ArrivalTime){channel->waiting->len, time};
     g_byte_array_append(channel->waiting, bytes.data, bytes.size);
 }
 
-static void channel_drop(Channel *channel, size_t size)
+static void channel_drop(AdapterChannel *channel, size_t size)
 {
     if (!size)
         return;
     g_byte_array_remove_range(channel->waiting, 0, size);
     size_t kept = 0;
-    for (size_t i = 0; channel->waiting->len && i < channel->mark_count; i++)
-        if (i + 1 == channel->mark_count || channel->marks[i + 1].offset > size)
-            channel->marks[kept++] = (Mark){MAX(channel->marks[i].offset, size) - size, channel->marks[i].time};
-    channel->mark_count = kept;
+    for (size_t i = 0; channel->waiting->len && i < channel->arrival_count; i++)
+        if (i + 1 == channel->arrival_count || channel->arrivals[i + 1].offset > size)
+            channel->arrivals[kept++] =
+                (ArrivalTime){MAX(channel->arrivals[i].offset, size) - size, channel->arrivals[i].time};
+    channel->arrival_count = kept;
 }
 
 bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error)
 {
-    Channel *stream = channel_at(adapter, channel);
+    AdapterChannel *stream = channel_at(adapter, channel);
     if (!start_listening(adapter, channel, time) || !bytes.size)
         return stop_listening(adapter, error);
-    if (!datagram && stream->mark_count) {
+    if (!datagram && stream->arrival_count) {
         channel_keep(stream, bytes, time);
         Bytes all = {stream->waiting->data, stream->waiting->len};
-        channel_drop(stream, offer(adapter, false, all, stream->marks, stream->mark_count));
+        channel_drop(stream, offer(adapter, false, all, stream->arrivals, stream->arrival_count));
         return stop_listening(adapter, error);
     }
-    size_t taken = offer(adapter, datagram, bytes, &(Mark){0, time}, 1);
+    size_t taken = offer(adapter, datagram, bytes, &(ArrivalTime){0, time}, 1);
     if (datagram)
         adapter->counters.junk_bytes += bytes.size - taken;
     else if (taken < bytes.size)
@@ -191,15 +193,15 @@ bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes by
 
 size_t adapter_leftover(const Adapter *adapter, uint32_t channel)
 {
-    const Channel *stream =
-        channel < adapter->channels->len ? &g_array_index(adapter->channels, Channel, channel) : NULL;
+    const AdapterChannel *stream =
+        channel < adapter->channels->len ? &g_array_index(adapter->channels, AdapterChannel, channel) : NULL;
     return stream && stream->waiting ? stream->waiting->len : 0;
 }
 
 bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, GError **error)
 {
     Instance *instance = &adapter->instance;
-    Channel *stream = channel_at(adapter, channel);
+    AdapterChannel *stream = channel_at(adapter, channel);
     adapter->counters.junk_bytes += adapter_leftover(adapter, channel);
     channel_drop(stream, adapter_leftover(adapter, channel));
     stream->up = up;
@@ -211,8 +213,8 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
 
 bool adapter_ready(const Adapter *adapter, uint32_t channel)
 {
-    const Channel *stream =
-        channel < adapter->channels->len ? &g_array_index(adapter->channels, Channel, channel) : NULL;
+    const AdapterChannel *stream =
+        channel < adapter->channels->len ? &g_array_index(adapter->channels, AdapterChannel, channel) : NULL;
     return stream && stream->up && (stream->logged_in || !adapter->logs_in);
 }
 
@@ -227,7 +229,7 @@ bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
     Nanos next = NANOS_NEVER;
     if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->tick &&
         INSTANCE_CALL(instance, &adapter->fault, adapter->calls->tick(instance->self, time, &next)) && next <= time)
-        instance_nonsense(instance, "asked for a tick that is not in the future", &adapter->fault);
+        instance_violation(instance, "asked for a tick that is not in the future", &adapter->fault);
     adapter->next_tick = adapter->fault ? NANOS_NEVER : MIN(next, NANOS_NEVER);
     return stop_listening(adapter, error);
 }
@@ -266,9 +268,9 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
     bool encoded = INSTANCE_CALL(instance, error, adapter->calls->encode(instance->self, &numbered));
     instance->emitting = false;
     if (encoded && !instance->output->len)
-        encoded = instance_nonsense(instance, "encoded a message as no bytes at all", error);
-    if (instance->nonsense)
-        instance_nonsense(instance, NULL, &adapter->fault);
+        encoded = instance_violation(instance, "encoded a message as no bytes at all", error);
+    if (instance->violation)
+        instance_violation(instance, NULL, &adapter->fault);
     *frames = (Frames){{instance->output->data, instance->output->len},
                        (const size_t *)instance->frame_sizes->data,
                        instance->frame_sizes->len,

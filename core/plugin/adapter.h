@@ -65,3 +65,5 @@ typedef struct {
 } AdapterCounters;
 
 AdapterCounters adapter_counters(const Adapter *adapter);
+/* What the plugin said when the satellite was added. */
+const SatrunLinkTraits *adapter_link_traits(const Adapter *adapter, uint32_t satellite);

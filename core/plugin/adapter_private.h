@@ -4,20 +4,20 @@
 #include "plugin/adapter.h"
 #include "plugin/instance.h"
 
-enum { CHANNEL_MARKS = 8 };
+enum { MOST_ARRIVAL_TIMES = 8 };
 
 /* Bytes from `offset` on came at `time`. */
 typedef struct {
     size_t offset;
     Nanos time;
-} Mark;
+} ArrivalTime;
 
 typedef struct {
     bool up, logged_in;
     GByteArray *waiting; /* bytes of a stream that the plugin has not consumed; NULL until there are any */
-    Mark marks[CHANNEL_MARKS];
-    size_t mark_count;
-} Channel;
+    ArrivalTime arrivals[MOST_ARRIVAL_TIMES];
+    size_t arrival_count;
+} AdapterChannel;
 
 typedef struct {
     SatrunLinkTraits traits;

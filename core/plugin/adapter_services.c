@@ -15,13 +15,13 @@ static Adapter *admit(const SatrunHost *services, bool sound, const char *otherw
 {
     Adapter *adapter = (Adapter *)services;
     if (!adapter->listening)
-        instance_nonsense(&adapter->instance, "used a link outside receive, connected and tick", NULL);
+        instance_violation(&adapter->instance, "used a link outside receive, connected and tick", NULL);
     else if (!sound)
-        instance_nonsense(&adapter->instance, otherwise, NULL);
-    return adapter->instance.nonsense ? NULL : adapter;
+        instance_violation(&adapter->instance, otherwise, NULL);
+    return adapter->instance.violation ? NULL : adapter;
 }
 
-static const char *flaw_of(const Adapter *adapter, const SatrunMessage *message)
+static const char *violation_in(const Adapter *adapter, const SatrunMessage *message)
 {
     static const unsigned kinds[] = {
         [SATRUN_GROUND] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_REPLY,
@@ -43,7 +43,7 @@ static const char *flaw_of(const Adapter *adapter, const SatrunMessage *message)
 
 static void deliver(const SatrunHost *services, const SatrunMessage *message)
 {
-    const char *flaw = flaw_of((const Adapter *)services, message);
+    const char *flaw = violation_in((const Adapter *)services, message);
     Adapter *adapter = admit(services, !flaw, flaw);
     if (!adapter || flaw)
         return;
@@ -71,7 +71,7 @@ static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t rea
     if (!adapter)
         return;
     g_autofree char *valid = reason ? g_utf8_make_valid(reason, -1) : NULL;
-    g_array_index(adapter->channels, Channel, channel).logged_in = ready;
+    g_array_index(adapter->channels, AdapterChannel, channel).logged_in = ready;
     NOTIFY(adapter, ready, channel, ready, valid);
 }
 

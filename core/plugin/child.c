@@ -1,11 +1,14 @@
 /* Runs untrusted work in a child process. Each message is its size and a serialised GVariant; size 0 ends the work,
  * so that a plugin's exit(0) is told from success. */
-#include "plugin/internal.h"
+#include "plugin/child.h"
+
+#include "plugin/active_plugin.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -31,7 +34,7 @@ void child_send(Child *child, GVariant *message)
     send_bytes(child, g_variant_get_data(owned), g_variant_get_size(owned));
 }
 
-G_NORETURN static void be_child(int pipe, void (*work)(Child *child, void *context), void *context)
+G_NORETURN static void run_in_child(int pipe, void (*work)(Child *child, void *context), void *context)
 {
     static ActivePlugin own_slot;
     active_plugin_place(&own_slot);
@@ -44,12 +47,12 @@ G_NORETURN static void be_child(int pipe, void (*work)(Child *child, void *conte
     _exit(EXIT_SUCCESS);
 }
 
-typedef enum { READ_DONE, READ_ENDED, READ_TIMED_OUT } Reading;
+typedef enum { READ_DONE, READ_ENDED, READ_TIMED_OUT } ReadStatus;
 
-static Reading read_all(int pipe, void *buffer, size_t size)
+static ReadStatus read_all(int pipe, void *buffer, size_t size)
 {
     while (size) {
-        int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, PLUGIN_PATIENCE_S * 1000);
+        int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, PLUGIN_TIMEOUT_S * 1000);
         ssize_t got = ready > 0 ? read(pipe, buffer, size) : -1;
         if (ready == 0)
             return READ_TIMED_OUT;
@@ -61,11 +64,11 @@ static Reading read_all(int pipe, void *buffer, size_t size)
     return READ_DONE;
 }
 
-static Reading read_messages(int pipe, const char *type, GPtrArray *messages)
+static ReadStatus read_messages(int pipe, const char *type, GPtrArray *messages)
 {
     for (;;) {
         uint32_t size;
-        Reading reading = read_all(pipe, &size, sizeof size);
+        ReadStatus reading = read_all(pipe, &size, sizeof size);
         if (reading != READ_DONE || size == 0)
             return reading;
         if (size > LONGEST_MESSAGE)
@@ -87,19 +90,19 @@ GPtrArray *child_run(void (*work)(Child *child, void *context), void *context, c
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {
         close(ends[0]);
-        be_child(ends[1], work, context);
+        run_in_child(ends[1], work, context);
     }
     *ending = pid < 0 ? g_strdup_printf("got no process (%s)", g_strerror(errno)) : NULL;
     close(ends[1]);
     if (pid > 0) {
-        Reading reading = read_messages(ends[0], type, messages);
+        ReadStatus reading = read_messages(ends[0], type, messages);
         int status = 0;
         /* A process that is already ending keeps its own status. */
         kill(pid, SIGKILL);
         while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
         }
         if (reading == READ_TIMED_OUT)
-            *ending = g_strdup_printf(HUNG " (no answer in %d s)", PLUGIN_PATIENCE_S);
+            *ending = g_strdup_printf(HUNG " (no answer in %d s)", PLUGIN_TIMEOUT_S);
         else if (reading == READ_ENDED)
             *ending = active_plugin_describe_end(status);
     }

@@ -1,5 +1,7 @@
 #include "plugin/convert.h"
 
+#include "plugin/child.h"
+#include "plugin/host_private.h"
 #include "plugin/instance.h"
 
 #include <math.h>
@@ -79,7 +81,7 @@ static bool calculate(PluginUse *use, bool inverse, Value from, Value *to, GErro
     SatrunValue given = value_for_plugin(from, NULL), result = {0};
     return INSTANCE_CALL(use->instance, error, call(use->instance->self, &given, &result)) &&
            (number_from_plugin(result, to) ||
-            instance_nonsense(use->instance, "gave a result that is no number", error));
+            instance_violation(use->instance, "gave a result that is no number", error));
 }
 
 bool plugin_convert(PluginUse *use, Value raw, Value *value, GError **error)

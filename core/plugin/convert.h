@@ -17,3 +17,7 @@ bool plugin_invert_isolated(PluginUse *use, Value value, Value *raw, GError **er
 /* Each replaces the contents of `data`, unless it fails. */
 bool plugin_transform(PluginUse *use, uint32_t command_id, GByteArray *data, GError **error);
 bool plugin_untransform(PluginUse *use, uint32_t command_id, GByteArray *data, GError **error);
+
+/* For the Host, which verifies a use and frees it. */
+bool plugin_use_open(PluginUse *use, GError **error);
+void plugin_use_close(PluginUse *use);

@@ -1,12 +1,14 @@
 /* The plugins that a Host knows: finding their files, and loading lists of them. */
-#include "plugin/internal.h"
+#include "plugin/convert.h"
+#include "plugin/host_private.h"
+#include "plugin/offers.h"
+#include "plugin/options.h"
 #include "plugin/paths.h"
+#include "plugin/use.h"
 
 #include <stdlib.h>
 
 #define SUFFIX ".so"
-
-const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1] = {"adapter", "rule", "conversion", "transform", NULL};
 
 static void use_free(void *data)
 {
@@ -89,7 +91,7 @@ const char *host_folder(Host *host, Place place)
     return input_intern(host->input, absolute);
 }
 
-static Plugin *know(Host *host, const char *path)
+static Plugin *plugin_at_path(Host *host, const char *path)
 {
     Plugin *plugin = g_hash_table_lookup(host->known, path);
     if (plugin)
@@ -100,7 +102,7 @@ static Plugin *know(Host *host, const char *path)
     plugin->file = strrchr(path, '/') + 1;
     plugin->info = (PluginInfo){.path = path, .name = plugin->file, .version = "", .usage = ""};
     g_hash_table_insert(host->known, (char *)path, plugin);
-    catalogue_read(host, plugin);
+    offers_read(host->input, plugin);
     return plugin;
 }
 
@@ -126,18 +128,9 @@ const GPtrArray *host_installed(Host *host)
         g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(paths), (GCompareFunc)strcmp);
         host->installed = g_ptr_array_new();
         for (GList *name = names; name; name = name->next)
-            g_ptr_array_add(host->installed, know(host, g_hash_table_lookup(paths, name->data)));
+            g_ptr_array_add(host->installed, plugin_at_path(host, g_hash_table_lookup(paths, name->data)));
     }
     return host->installed;
-}
-
-const PluginOffer *plugin_offer(const Plugin *plugin, PluginKind kind, const char *name)
-{
-    const PluginOffer *offers = plugin->info.offers;
-    for (size_t i = 0; i < plugin->info.offer_count; i++)
-        if (offers[i].kind == kind && (!name || g_ascii_strcasecmp(offers[i].name, name) == 0))
-            return &offers[i];
-    return NULL;
 }
 
 static Plugin *find_offer(const GPtrArray *plugins, PluginKind kind, const char *name)
@@ -160,21 +153,21 @@ static Plugin *locate(Host *host, Place place, const char *name)
         const char *given = input_path(host->input, place, name);
         char path[PATH_MAX];
         if (realpath(given, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return know(host, path);
+            return plugin_at_path(host, path);
         input_fault(host->input, place, "plugin '%s': there is no file %s", name, given);
         return NULL;
     }
     g_autoptr(GHashTable) paths = installed_paths();
     const char *path = g_hash_table_lookup(paths, name);
     if (path)
-        return know(host, path);
+        return plugin_at_path(host, path);
     const char *hint = hint_among_keys(host->input, name, paths);
     input_fault(host->input, place, "plugin '%s' is not installed%s", name,
                 hint[0] ? hint : "; see 'satrun plugin list', or give its path, as in ./NAME.so");
     return NULL;
 }
 
-static void admit(Host *host, Place place, Plugin *plugin, const Node *options)
+static void add_to_loaded(Host *host, Place place, Plugin *plugin, const Node *options)
 {
     const PluginInfo *info = &plugin->info;
     if (plugin->number) {
@@ -183,15 +176,17 @@ static void admit(Host *host, Place place, Plugin *plugin, const Node *options)
         return;
     }
     for (size_t i = 0; i < info->offer_count; i++) {
-        const Plugin *rival = find_offer(host->loaded, info->offers[i].kind, info->offers[i].name);
-        if (rival)
+        const Plugin *other = find_offer(host->loaded, info->offers[i].kind, info->offers[i].name);
+        if (other)
             input_fault(host->input, place, "%s '%s' is offered by both %s and %s",
-                        PLUGIN_KIND_NAMES[info->offers[i].kind], info->offers[i].name, rival->info.path, info->path);
+                        PLUGIN_KIND_NAMES[info->offers[i].kind], info->offers[i].name, other->info.path, info->path);
     }
     g_ptr_array_add(host->loaded, plugin);
     plugin->number = host->loaded->len;
     plugin->folder = host_folder(host, place);
     plugin->options = options_from_node(host, place, options);
+    if (!info->failure && plugin->options->first && info->usage[0])
+        offers_check_options(host->input, place, plugin);
     if (plugin->crashed)
         host_report_crash(host, place, info->failure);
     else if (info->failure)
@@ -199,15 +194,13 @@ static void admit(Host *host, Place place, Plugin *plugin, const Node *options)
     else if (plugin->options->first && !info->usage[0])
         input_fault(host->input, place, "plugin %s takes no options here, such as '%s'; an adapter's go under its link",
                     info->name, plugin->options->first->key);
-    else if (plugin->options->first)
-        catalogue_check_options(host, place, plugin);
 }
 
 void host_load(Host *host, Place place, const char *name, const Node *options)
 {
     Plugin *plugin = locate(host, place, name);
     if (plugin)
-        admit(host, place, plugin, options);
+        add_to_loaded(host, place, plugin, options);
 }
 
 void host_load_list(Host *host, const Node *list)
@@ -239,9 +232,9 @@ static Plugin *find_on_demand(Host *host, Place place, PluginKind kind, const ch
     /* Most plugins are named after what they offer, which saves asking them all. */
     g_autoptr(GHashTable) paths = installed_paths();
     const char *path = g_hash_table_lookup(paths, *name);
-    Plugin *namesake = path ? know(host, path) : NULL;
-    if (namesake && (namesake->info.failure || plugin_offer(namesake, kind, *name)))
-        return namesake;
+    Plugin *same_name = path ? plugin_at_path(host, path) : NULL;
+    if (same_name && (same_name->info.failure || plugin_offer(same_name, kind, *name)))
+        return same_name;
     return find_offer(host_installed(host), kind, *name);
 }
 
@@ -252,6 +245,6 @@ Plugin *host_provider(Host *host, Place place, PluginKind kind, const char **nam
         return plugin;
     plugin = find_on_demand(host, place, kind, name);
     if (plugin)
-        admit(host, place, plugin, NULL);
+        add_to_loaded(host, place, plugin, NULL);
     return find_offer(host->loaded, kind, *name);
 }

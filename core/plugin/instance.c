@@ -1,5 +1,9 @@
 #include "plugin/instance.h"
 
+#include "plugin/host_private.h"
+#include "plugin/library.h"
+#include "plugin/options.h"
+
 #include <math.h>
 
 /* Frames add to a message's size. */
@@ -16,9 +20,9 @@ static void emit(const SatrunHost *services, const uint8_t *data, size_t size)
 {
     Instance *instance = instance_of(services);
     if (!instance->emitting) {
-        instance_nonsense(instance, "emitted bytes when none were asked for", NULL);
+        instance_violation(instance, "emitted bytes when none were asked for", NULL);
     } else if ((size && !data) || size > MOST_OUTPUT - instance->output->len) {
-        instance_nonsense(instance, "emitted bytes of an impossible size", NULL);
+        instance_violation(instance, "emitted bytes of an impossible size", NULL);
     } else if (size) {
         g_byte_array_append(instance->output, data, size);
         g_array_append_val(instance->frame_sizes, size);
@@ -84,17 +88,17 @@ static bool misbehaved(const Instance *instance, const char *what, GError **erro
     return false;
 }
 
-bool instance_nonsense(Instance *instance, const char *what, GError **error)
+bool instance_violation(Instance *instance, const char *what, GError **error)
 {
-    if (!instance->nonsense)
-        instance->nonsense = what;
-    return misbehaved(instance, instance->nonsense, error);
+    if (!instance->violation)
+        instance->violation = what;
+    return misbehaved(instance, instance->violation, error);
 }
 
 bool instance_failed(Instance *instance, SatrunStatus status, GError **error)
 {
-    if (instance->nonsense || status != SATRUN_FAILED)
-        return instance_nonsense(instance, "returned an unknown status", error);
+    if (instance->violation || status != SATRUN_FAILED)
+        return instance_violation(instance, "returned an unknown status", error);
     if (!instance->reason[0])
         return misbehaved(instance, "failed without a reason", error);
     g_autofree char *reason = g_utf8_make_valid(instance->reason, -1);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "codec/value.h"
-#include "plugin/internal.h"
+#include "plugin/active_plugin_private.h"
+#include "plugin/use.h"
 
 struct Instance {
     SatrunHost services; /* first: a plugin's `host` is its Instance */
@@ -13,7 +14,7 @@ struct Instance {
     bool emitting;
     GByteArray *output;
     GArray *frame_sizes;
-    const char *nonsense; /* the first rule of the ABI that it broke; it is never called again but to close it */
+    const char *violation; /* the first rule of the ABI that it broke; it is never called again but to close it */
     char reason[512];
 };
 
@@ -32,21 +33,21 @@ static inline Instance *instance_of(const SatrunHost *services)
 #define INSTANCE_CALL(instance, error, call) \
     ({ \
         SatrunStatus status_ = SATRUN_FAILED; \
-        if (!(instance)->nonsense) { \
+        if (!(instance)->violation) { \
             uint32_t outer_ = active_plugin_enter((instance)->use->plugin); \
             (instance)->reason[0] = '\0'; \
             status_ = (call); \
             active_plugin_leave(outer_); \
         } \
-        (status_ == SATRUN_OK && !(instance)->nonsense) || instance_failed(instance, status_, error); \
+        (status_ == SATRUN_OK && !(instance)->violation) || instance_failed(instance, status_, error); \
     })
 
-/* The code of an error that is no proper refusal: nonsense, or a failure without a reason. */
+/* The code of an error that is no proper refusal: a violation of the ABI, or a failure without a reason. */
 enum { PLUGIN_MISBEHAVED = 1000 };
 
 /* Each sets the error, and returns false. */
 bool instance_failed(Instance *instance, SatrunStatus status, GError **error);
-bool instance_nonsense(Instance *instance, const char *what, GError **error);
+bool instance_violation(Instance *instance, const char *what, GError **error);
 /* Empties the output, and lets the plugin emit until `emitting` is cleared. */
 void instance_start_output(Instance *instance);
 

@@ -1,4 +1,7 @@
-#include "plugin/internal.h"
+#include "plugin/library.h"
+
+#include "plugin/active_plugin_private.h"
+#include "plugin/use.h"
 
 #include <dlfcn.h>
 

@@ -1,15 +1,18 @@
-/* Learns what a plugin offers from a child process, so that a broken one costs the caller nothing. */
+#include "plugin/offers.h"
+
+#include "plugin/child.h"
 #include "plugin/instance.h"
+#include "plugin/library.h"
 
 /* A refusal or "", the name, version and usage, and the offers. Byte strings, as a plugin's text may be invalid. */
-#define CATALOGUE "(ayayayaya(uuayayayay))"
+#define OFFERS_TYPE "(ayayayaya(uuayayayay))"
 
 static const char *or_blank(const char *text)
 {
     return text ? text : "";
 }
 
-static void send_catalogue(Child *child, void *context)
+static void send_offers(Child *child, void *context)
 {
     Plugin *plugin = context;
     g_autoptr(GError) error = NULL;
@@ -35,11 +38,11 @@ static const char *keep_valid(Input *input, const char *text)
     return input_own(input, g_utf8_make_valid(text, -1), g_free);
 }
 
-static void take_catalogue(Input *input, PluginInfo *info, GVariant *catalogue)
+static void take_offers(Input *input, PluginInfo *info, GVariant *message)
 {
     const char *refusal, *name, *version, *usage, *summary, *example;
     g_autoptr(GVariantIter) items = NULL;
-    g_variant_get(catalogue, "(^&ay^&ay^&ay^&aya(uuayayayay))", &refusal, &name, &version, &usage, &items);
+    g_variant_get(message, "(^&ay^&ay^&ay^&aya(uuayayayay))", &refusal, &name, &version, &usage, &items);
     if (refusal[0]) {
         info->failure = input_own(input, g_strdup_printf("plugin %s %s", info->path, refusal), g_free);
         return;
@@ -56,22 +59,22 @@ static void take_catalogue(Input *input, PluginInfo *info, GVariant *catalogue)
                           keep_valid(input, usage), keep_valid(input, example), inputs};
 }
 
-static void note_crash(Host *host, Plugin *plugin, const char *ending)
+static void note_crash(Input *input, Plugin *plugin, const char *ending)
 {
     char *text = g_strdup_printf("plugin %s %s while loading", plugin->info.path, ending);
-    plugin->info.failure = input_own(host->input, text, g_free);
+    plugin->info.failure = input_own(input, text, g_free);
     plugin->info.offer_count = 0;
     plugin->crashed = true;
 }
 
-void catalogue_read(Host *host, Plugin *plugin)
+void offers_read(Input *input, Plugin *plugin)
 {
     g_autofree char *ending = NULL;
-    g_autoptr(GPtrArray) messages = child_run(send_catalogue, plugin, CATALOGUE, &ending);
+    g_autoptr(GPtrArray) messages = child_run(send_offers, plugin, OFFERS_TYPE, &ending);
     if (ending || messages->len != 1)
-        note_crash(host, plugin, ending ? ending : "misbehaved");
+        note_crash(input, plugin, ending ? ending : "misbehaved");
     else
-        take_catalogue(host->input, &plugin->info, messages->pdata[0]);
+        take_offers(input, &plugin->info, messages->pdata[0]);
 }
 
 static void send_options_refusal(Child *child, void *context)
@@ -87,17 +90,16 @@ static void send_options_refusal(Child *child, void *context)
         child_send(child, g_variant_new("(^ayu)", error->message, plugin->blamed.line));
 }
 
-void catalogue_check_options(Host *host, Place place, Plugin *plugin)
+void offers_check_options(Input *input, Place place, Plugin *plugin)
 {
     g_autofree char *ending = NULL;
     g_autoptr(GPtrArray) refusals = child_run(send_options_refusal, plugin, "(ayu)", &ending);
     if (ending) {
-        note_crash(host, plugin, ending);
-        host_report_crash(host, place, plugin->info.failure);
+        note_crash(input, plugin, ending);
     } else if (refusals->len) {
         const char *refusal;
         uint32_t line;
         g_variant_get(refusals->pdata[0], "(^&ayu)", &refusal, &line);
-        input_fault(host->input, (Place){place.file, line ? line : place.line}, "%s", refusal);
+        input_fault(input, (Place){place.file, line ? line : place.line}, "%s", refusal);
     }
 }

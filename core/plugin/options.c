@@ -1,5 +1,6 @@
-/* Gives a plugin the user's YAML as a tree of its own, whose nodes remember their places. */
-#include "plugin/internal.h"
+#include "plugin/options.h"
+
+#include "plugin/host_private.h"
 
 typedef struct {
     SatrunOption option; /* first: an option is its PlacedOption */

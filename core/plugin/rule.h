@@ -7,7 +7,7 @@
 
 typedef struct Rule Rule;
 
-/* RULE_CANNOT_JUDGE is the rule's own verdict, as after a gap. RULE_FAULT is the plugin's failure or nonsense, and
+/* RULE_CANNOT_JUDGE is the rule's own verdict, as after a gap. RULE_FAULT is the plugin's failure or violation, and
  * lasts until the next rule_begin. Both make the step an `error`.
  * RULE_NOT_A_NUMBER is false, but breaks `never` too, and makes an `if` an `error`. */
 typedef enum { RULE_UNDECIDED, RULE_FALSE, RULE_TRUE, RULE_CANNOT_JUDGE, RULE_FAULT, RULE_NOT_A_NUMBER } RuleVerdict;
@@ -34,3 +34,5 @@ RuleVerdict rule_gap(Rule *rule, Nanos time);
 RuleVerdict rule_end(Rule *rule, Nanos time);
 /* The reason for the last verdict, valid until the next call. It is made only when asked for. */
 const char *rule_reason(Rule *rule);
+/* What the plugin said when it was opened. */
+const SatrunRuleTraits *rule_traits(const Rule *rule);

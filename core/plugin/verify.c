@@ -1,7 +1,11 @@
 /* Opens each use in a child process, as a run would, and brings back its traits or the plugin's refusal. */
 #include "plugin/adapter.h"
-#include "plugin/internal.h"
+#include "plugin/child.h"
+#include "plugin/convert.h"
+#include "plugin/host_private.h"
+#include "plugin/library.h"
 #include "plugin/rule.h"
+#include "plugin/use.h"
 
 /* A refusal or "", its file and line; flags, max_id, max_data, least_data, pad, identity, own_bytes; whether it has
  * an inverse or a front end; a rule's inputs and labels; the path and bytes of each file that was newly read. */
@@ -20,7 +24,7 @@ typedef struct {
     SatrunLinkTraits link;
     bool optional_part;
     GVariant *inputs, *labels; /* floating, or NULL */
-} Finding;
+} UseResult;
 
 /* In a child: how many of the Input's files the parent has. */
 static size_t files_known;
@@ -48,7 +52,7 @@ static void adopt_files(Host *host, GVariantIter *files)
     }
 }
 
-static void send_finding(Child *child, const PluginUse *use, const GError *error, Finding found)
+static void send_result(Child *child, const PluginUse *use, const GError *error, UseResult found)
 {
     Place blamed = use->plugin->blamed;
     use->plugin->blamed = NOWHERE;
@@ -95,7 +99,7 @@ static void examine_links(Child *child, Batch job)
         uint32_t command = recording ? 0 : channel_of(channels, use->link.command_address);
         uint32_t telemetry = recording ? 0 : channel_of(channels, use->link.telemetry_address);
         g_autoptr(GError) error = NULL;
-        Finding found = {0};
+        UseResult found = {0};
         if (adapter && adapter_add(adapter, use, command, telemetry, &error)) {
             found.link = *adapter_link_traits(adapter, added++);
             found.optional_part = ((const SatrunAdapter *)library_find(use, NULL))->flags & SATRUN_HAS_FRONT_END;
@@ -103,7 +107,7 @@ static void examine_links(Child *child, Batch job)
         /* Before the last finding, so that a crash in `close` is laid on this job. */
         if (i + 1 == job.count)
             adapter_free(adapter);
-        send_finding(child, use, refusal ? refusal : error, found);
+        send_result(child, use, refusal ? refusal : error, found);
     }
 }
 
@@ -112,22 +116,22 @@ static void examine_rule(Child *child, const PluginUse *use)
     g_autoptr(GError) error = NULL;
     Rule *rule = rule_open(use, &error);
     const SatrunRuleTraits traits = rule ? *rule_traits(rule) : (SatrunRuleTraits){0};
-    Finding found = {.link.flags = traits.flags,
-                     .inputs = g_variant_new_bytestring_array(traits.more_inputs, traits.more_input_count),
-                     .labels = g_variant_new_bytestring_array(traits.labels, traits.label_count)};
+    UseResult found = {.link.flags = traits.flags,
+                       .inputs = g_variant_new_bytestring_array(traits.more_inputs, traits.more_input_count),
+                       .labels = g_variant_new_bytestring_array(traits.labels, traits.label_count)};
     rule_free(rule);
-    send_finding(child, use, error, found);
+    send_result(child, use, error, found);
 }
 
 static void examine_function(Child *child, PluginUse *use)
 {
     g_autoptr(GError) error = NULL;
     const void *item = plugin_use_open(use, &error) ? library_find(use, NULL) : NULL;
-    Finding found = {.optional_part =
-                         item && (use->kind == PLUGIN_CONVERSION ? !!((const SatrunConversion *)item)->invert
-                                                                 : !!((const SatrunTransform *)item)->undo)};
+    UseResult found = {.optional_part =
+                           item && (use->kind == PLUGIN_CONVERSION ? !!((const SatrunConversion *)item)->invert
+                                                                   : !!((const SatrunTransform *)item)->undo)};
     plugin_use_close(use);
-    send_finding(child, use, error, found);
+    send_result(child, use, error, found);
 }
 
 static void examine_batch(Child *child, void *context)
@@ -157,7 +161,7 @@ static const char *const *join_names(Input *input, const char *const *first, con
     return (const char *const *)names->pdata;
 }
 
-static void take_finding(Input *input, PluginUse *use, GVariant *finding)
+static void take_result(Input *input, PluginUse *use, GVariant *result)
 {
     const char *refusal, *file;
     uint32_t line, flags, max_id, max_data, least_data;
@@ -167,7 +171,7 @@ static void take_finding(Input *input, PluginUse *use, GVariant *finding)
     gboolean optional_part;
     g_autofree const char **inputs = NULL;
     g_autofree const char **labels = NULL;
-    g_variant_get(finding, "(^&ay^&ayuuuuuyttb^a&ay^a&aya(ayay))", &refusal, &file, &line, &flags, &max_id, &max_data,
+    g_variant_get(result, "(^&ay^&ayuuuuuyttb^a&ay^a&aya(ayay))", &refusal, &file, &line, &flags, &max_id, &max_data,
                   &least_data, &pad, &identity, &own_bytes, &optional_part, &inputs, &labels, &files);
     adopt_files(use->plugin->host, files);
     if (refusal[0]) {
@@ -216,11 +220,11 @@ static void verify_batch(Host *host, Batch rest)
 {
     for (unsigned cost = 0; rest.count;) {
         g_autofree char *ending = NULL;
-        g_autoptr(GPtrArray) findings = child_run(examine_batch, &rest, FINDING, &ending);
+        g_autoptr(GPtrArray) results = child_run(examine_batch, &rest, FINDING, &ending);
         size_t taken = 0;
-        for (size_t size; rest.count && taken + (size = job_size(rest)) <= findings->len;)
+        for (size_t size; rest.count && taken + (size = job_size(rest)) <= results->len;)
             for (; size; size--, rest.count--)
-                take_finding(host->input, *rest.uses++, findings->pdata[taken++]);
+                take_result(host->input, *rest.uses++, results->pdata[taken++]);
         if (!rest.count)
             return;
         cost += ending && child_hung(ending) ? HANG_COST : CRASH_COST;

@@ -100,7 +100,7 @@ static bool resolve(const Simulator *simulator, const Endpoint *endpoint, Resolv
 {
     if (!endpoint_resolve(site, endpoint, error))
         return false;
-    return simulator->settings.any_address || site_is_loopback(site) ||
+    return simulator->settings.any_address || endpoint_is_loopback(site) ||
            fail(error, "%s is not on loopback, so simulated data could reach real equipment; --any-address allows it",
                 endpoint->text);
 }

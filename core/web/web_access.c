@@ -48,15 +48,15 @@ bool web_access_open(WebAccess *web_access, const char *listen, GError **error)
         return fail(error, "--web-listen wants a port or ADDRESS:PORT, such as 127.0.0.1:8080, not '%s'", listen);
     if (!draw_token(web_access->acting_token, error) || !draw_token(web_access->watching_token, error))
         return false;
-    ResolvedEndpoint site;
+    ResolvedEndpoint resolved;
     Endpoint endpoint = {.transport = TRANSPORT_TCP, .host = host, .port = number, .text = listen};
-    web_access->socket = endpoint_resolve(&site, &endpoint, error) ? socket_listen(&site, error) : -1;
+    web_access->socket = endpoint_resolve(&resolved, &endpoint, error) ? socket_listen(&resolved, error) : -1;
     if (web_access->socket < 0) {
         g_prefix_error(error, "--web-listen: ");
         return false;
     }
     g_autofree char *address = local_address(web_access->socket, &web_access->port);
-    web_access->exposed = !site_is_loopback(&site);
+    web_access->exposed = !endpoint_is_loopback(&resolved);
     bool everywhere = g_str_equal(address, "0.0.0.0") || g_str_equal(address, "[::]");
     web_access->host = everywhere ? g_ascii_strdown(g_get_host_name(), -1) : bracketed(host);
     return true;

@@ -7,7 +7,7 @@
 
 /* All zeros at first. */
 typedef struct {
-    SatrunMap debts;       /* by satellite, and by id if replies have one */
+    SatrunMap unanswered;  /* by satellite, and by id if replies have one */
     SatrunMap connections; /* by channel: how many have ended, as a uint64_t */
 } Replies;
 

@@ -111,7 +111,7 @@ __attribute__((format(printf, 3, 4))) static SatrunVerdict remark(Signal *signal
 }
 
 /* TRUE if every input has a value that the rule can use, and otherwise the verdict. */
-static SatrunVerdict vet_inputs(Signal *signal, const SatrunSample *sample)
+static SatrunVerdict check_inputs(Signal *signal, const SatrunSample *sample)
 {
     SatrunVerdict verdict = SATRUN_TRUE;
     for (size_t i = 0; i < signal->input_count; i++) {
@@ -159,7 +159,7 @@ SatrunStatus signal_begin(void *self, const SatrunSample *baseline, SatrunVerdic
             signal->verdict = remark(signal, SATRUN_CANNOT_JUDGE, "with these arguments no value can be in that band");
     }
     if (!is_final(signal) && signal->type->baseline) {
-        signal->verdict = vet_inputs(signal, baseline);
+        signal->verdict = check_inputs(signal, baseline);
         if (signal->verdict == SATRUN_TRUE)
             signal->verdict = signal->type->baseline(signal, baseline);
     }
@@ -178,7 +178,7 @@ static void advance(Signal *signal, int64_t time)
 
 static void take_packet(Signal *signal, const SatrunSample *sample)
 {
-    SatrunVerdict verdict = vet_inputs(signal, sample);
+    SatrunVerdict verdict = check_inputs(signal, sample);
     if (verdict == SATRUN_UNDECIDED && !signal->type->many_inputs)
         return;
     advance(signal, sample->time);
@@ -289,9 +289,3 @@ void signal_describe(void *self, char *text, size_t size)
             signal_say(signal, "..%s", number_phrase(band->high).text);
     }
 }
-
-static const SatrunRule *const rules[] = {&slope_rule, &monotonic_rule, &integral_rule, &settles_rule,
-                                          &holds_rule, &sequence_rule,  &spread_rule,   NULL};
-static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD, .name = "signal", .version = "1.0.0", .rules = rules};
-
-SATRUN_EXPORT(plugin)

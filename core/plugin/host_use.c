@@ -1,0 +1,172 @@
+/* Registers what users' files ask of plugins. */
+#include "plugin/host_private.h"
+#include "plugin/options.h"
+#include "plugin/use.h"
+
+enum { LONGEST_SHOWN_SETTING = 80 };
+
+static const char *nearest_name(Host *host, PluginKind kind, const char *name)
+{
+    Hint hint = hint_start(host->input, name);
+    for (const char *const *builtin = host->builtins[kind]; builtin && *builtin; builtin++)
+        hint_offer(&hint, *builtin);
+    const GPtrArray *plugins = host_installed(host);
+    for (size_t i = 0; i < host->loaded->len + plugins->len; i++) {
+        const PluginInfo *info = i < host->loaded->len ? host->loaded->pdata[i] : plugins->pdata[i - host->loaded->len];
+        for (size_t k = 0; k < info->offer_count; k++)
+            if (info->offers[k].kind == kind)
+                hint_offer(&hint, info->offers[k].name);
+    }
+    return hint_text(&hint);
+}
+
+static void report_unknown(Host *host, Place place, PluginKind kind, const char *name)
+{
+    const char *word = kind == PLUGIN_RULE ? "method" : PLUGIN_KIND_NAMES[kind];
+    const GPtrArray *installed = host_installed(host);
+    for (size_t i = 0; i < installed->len; i++) {
+        const Plugin *plugin = installed->pdata[i];
+        if (plugin_offer(plugin, kind, name)) {
+            input_fault(host->input, place, "unknown %s '%s'; add '%.*s' to the campaign's plugins", word, name,
+                        (int)(strrchr(plugin->file, '.') - plugin->file), plugin->file);
+            return;
+        }
+    }
+    input_fault(host->input, place, "unknown %s '%s'%s", word, name, nearest_name(host, kind, name));
+}
+
+/* The failure of a plugin that might have offered a name that nobody offers. */
+static const char *tolerated_failure(const Host *host)
+{
+    for (size_t i = 0; host->tolerant && i < host->loaded->len; i++) {
+        const Plugin *plugin = host->loaded->pdata[i];
+        if (plugin->crashed)
+            return plugin->info.failure;
+    }
+    return NULL;
+}
+
+static const char *make_label(Input *input, PluginKind kind, const char *name, const char *setting)
+{
+    /* Users paste keys into the settings of transforms. */
+    setting = kind == PLUGIN_TRANSFORM ? "" : setting;
+    bool cut = g_utf8_strlen(setting, -1) > LONGEST_SHOWN_SETTING;
+    g_autofree char *shown = cut ? g_utf8_substring(setting, 0, LONGEST_SHOWN_SETTING) : g_strdup(setting);
+    const char *open = !setting[0] ? "" : kind == PLUGIN_RULE ? "' with value '" : "(";
+    const char *close = !setting[0] || kind == PLUGIN_RULE ? "" : ")";
+    char *label = g_strconcat(PLUGIN_KIND_NAMES[kind], " '", name, open, shown, cut ? "..." : "", close, "'", NULL);
+    return input_own(input, label, g_free);
+}
+
+static PluginUse *use_new(Host *host, Place place, PluginKind kind, const char *name, const char *setting)
+{
+    Plugin *plugin = host_provider(host, place, kind, &name);
+    const char *failure = plugin ? NULL : tolerated_failure(host);
+    if (!plugin && !failure) {
+        report_unknown(host, place, kind, name);
+        return NULL;
+    }
+    PluginUse *use = g_new(PluginUse, 1);
+    name = plugin ? plugin_offer(plugin, kind, name)->name : input_keep(host->input, name);
+    *use = (PluginUse){
+        .kind = kind,
+        .plugin = plugin,
+        .name = name,
+        .setting = input_keep(host->input, setting),
+        .label = make_label(host->input, kind, name, setting),
+        .folder = host_folder(host, place),
+        .examined = !plugin,
+        .places = g_array_new(FALSE, FALSE, sizeof(Place)),
+    };
+    if (failure)
+        use->failure = input_own(host->input, g_strdup_printf("%s is missing: %s", use->label, failure), g_free);
+    g_array_append_val(use->places, place);
+    g_ptr_array_add(host->uses, use);
+    return use;
+}
+
+static void append_names(GString *key, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(key, "%zu:%s", strlen(names[i]), names[i]);
+    g_string_append_c(key, '/');
+}
+
+static const char *const *keep_names(Input *input, const char *const *names, size_t count)
+{
+    const char **kept = input_own(input, g_new0(const char *, count + 1), g_free);
+    for (size_t i = 0; i < count; i++)
+        kept[i] = input_intern(input, names[i]);
+    return kept;
+}
+
+static PluginUse *use_shared(Host *host, Place place, PluginKind kind, const char *name, RuleSetup setup)
+{
+    /* The file counts, because a setting may name another file beside it. */
+    const char *parts[] = {PLUGIN_KIND_NAMES[kind], name, setup.setting ? setup.setting : "",
+                           place.file ? place.file : ""};
+    g_autoptr(GString) key = g_string_new(NULL);
+    append_names(key, parts, G_N_ELEMENTS(parts));
+    append_names(key, setup.inputs, setup.input_count);
+    append_names(key, setup.arguments, setup.argument_count);
+    PluginUse *use = g_hash_table_lookup(host->uses_by_key, key->str);
+    if (use) {
+        g_array_append_val(use->places, place);
+        if (use->refusal)
+            input_fault(host->input, place, "%s", use->refusal);
+    } else if ((use = use_new(host, place, kind, name, parts[2]))) {
+        use->rule =
+            (RuleSetup){use->setting, keep_names(host->input, setup.inputs, setup.input_count), setup.input_count,
+                        keep_names(host->input, setup.arguments, setup.argument_count), setup.argument_count};
+        if (use->failure)
+            plugin_use_fail(use, use->failure);
+        g_hash_table_insert(host->uses_by_key, g_strdup(key->str), use);
+    }
+    return use;
+}
+
+PluginUse *host_use_rule(Host *host, Place place, const char *name, RuleSetup setup)
+{
+    return use_shared(host, place, PLUGIN_RULE, name, setup);
+}
+
+PluginUse *host_use_conversion(Host *host, Place place, const char *name, const char *setting)
+{
+    return use_shared(host, place, PLUGIN_CONVERSION, name, (RuleSetup){.setting = setting});
+}
+
+PluginUse *host_use_transform(Host *host, Place place, const char *name, const char *setting)
+{
+    return use_shared(host, place, PLUGIN_TRANSFORM, name, (RuleSetup){.setting = setting});
+}
+
+/* Returns the address as the Host keeps it. */
+static const char *claim_address(Host *host, Place place, PluginUse *use, const char *address)
+{
+    if (!address)
+        return NULL;
+    address = input_intern(host->input, address);
+    PluginUse *first = g_hash_table_lookup(host->links_by_address, address);
+    if (!first) {
+        g_hash_table_insert(host->links_by_address, (char *)address, use);
+    } else if (strcmp(first->name, use->name) != 0) {
+        input_fault(host->input, place, "%s cannot share %s with %s on line %u", use->label, address, first->label,
+                    g_array_index(first->places, Place, 0).line);
+    } else if (plugin_use_group(first) != plugin_use_group(use)) {
+        plugin_use_group(use)->group = plugin_use_group(first);
+        use->shared_address = first->shared_address = address;
+    }
+    return address;
+}
+
+PluginUse *host_use_adapter(Host *host, Place place, const char *name, AdapterSetup setup)
+{
+    PluginUse *use = use_new(host, place, PLUGIN_ADAPTER, name, "");
+    if (!use)
+        return NULL;
+    use->options = options_from_node(host, place, setup.options);
+    use->link = setup;
+    use->link.command_address = claim_address(host, place, use, setup.command_address);
+    use->link.telemetry_address = claim_address(host, place, use, setup.telemetry_address);
+    return use;
+}
