@@ -25,21 +25,21 @@ typedef struct {
 #define TOTAL(lanes) (((lanes)[0] + (lanes)[1]) + ((lanes)[2] + (lanes)[3]))
 #define ANY(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
 
-STEP void read_raws(const QuickDecoder *quick_decoder, const LooseWords *windows, Batch *batch)
+STEP void read_raws(const QuickDecoder *decoder, const LooseWords *windows, Batch *batch)
 {
-    const uint64_t mask = quick_decoder->mask, sign = quick_decoder->sign;
-    const Words shift = (Words){0} + quick_decoder->shift;
+    const uint64_t mask = decoder->mask, sign = decoder->sign;
+    const Words shift = (Words){0} + decoder->shift;
 #define EACH_RAW(formula) \
     EACH_VECTOR \
     { \
         Words bits = batch->bits[i] = windows[i] >> shift & mask; \
         batch->values[i] = (formula); \
     }
-    if (quick_decoder->form == QUICK_DECODER_NARROW)
+    if (decoder->form == QUICK_DECODER_NARROW)
         EACH_RAW(EXACT_REALS(bits ^ sign, (int64_t)sign))
-    else if (quick_decoder->form == QUICK_DECODER_WIDE)
+    else if (decoder->form == QUICK_DECODER_WIDE)
         EACH_RAW(EXACT_REALS((bits ^ sign) >> 32, sign >> 32) * 0x1p32 + EXACT_REALS(bits & UINT32_MAX, 0))
-    else if (quick_decoder->form == QUICK_DECODER_SINGLE)
+    else if (decoder->form == QUICK_DECODER_SINGLE)
         EACH_RAW(__builtin_convertvector((Singles) __builtin_convertvector(bits, Halves), Reals))
     else
         EACH_RAW((Reals)bits)
@@ -56,9 +56,9 @@ STEP unsigned find_holes(Batch *batch)
     return TOTAL(counts);
 }
 
-STEP void convert_poly(const QuickDecoder *quick_decoder, const double *terms, size_t count, Batch *batch)
+STEP void convert_poly(const QuickDecoder *decoder, const double *terms, size_t count, Batch *batch)
 {
-    const double floor = quick_decoder->floor, precision = quick_decoder->precision;
+    const double floor = decoder->floor, precision = decoder->precision;
     EACH_VECTOR
     {
         Reals raw = batch->values[i], raw_size = (Reals)((Words)raw & INT64_MAX) + floor;
@@ -72,23 +72,23 @@ STEP void convert_poly(const QuickDecoder *quick_decoder, const double *terms, s
     }
 }
 
-STEP void convert(const QuickDecoder *quick_decoder, Batch *batch)
+STEP void convert(const QuickDecoder *decoder, Batch *batch)
 {
-    const Conversion *curve = quick_decoder->curve;
+    const Conversion *curve = decoder->curve;
     if (curve->kind == CONVERSION_TABLE)
         for (int i = 0; i < BATCH_SIZE; i++) {
-            Estimate estimate = quick_decoder_convert(quick_decoder, batch->values[i / LANES][i % LANES]);
+            Estimate estimate = quick_decoder_convert(decoder, batch->values[i / LANES][i % LANES]);
             batch->values[i / LANES][i % LANES] = estimate.value;
             batch->slacks[i / LANES][i % LANES] = estimate.slack;
         }
     /* With the usual lengths spelt out, the compiler keeps the terms in registers. */
     else if (curve->count == 2)
-        convert_poly(quick_decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1]}, 2, batch);
+        convert_poly(decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1]}, 2, batch);
     else if (curve->count == 3)
-        convert_poly(quick_decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1], curve->rough_terms[2]}, 3,
+        convert_poly(decoder, (double[]){curve->rough_terms[0], curve->rough_terms[1], curve->rough_terms[2]}, 3,
                      batch);
     else
-        convert_poly(quick_decoder, curve->rough_terms, curve->count, batch);
+        convert_poly(decoder, curve->rough_terms, curve->count, batch);
 }
 
 /* Where each raw value has an estimate of its own, a tie with an extreme is that extreme. */
@@ -118,9 +118,9 @@ STEP bool within_extremes(const Batch *batch, bool curved, bool holed, const Ext
     return !ANY(~within);
 }
 
-STEP bool count_outside(const QuickDecoder *quick_decoder, const Batch *batch, bool curved, bool holed, unsigned *count)
+STEP bool count_outside(const QuickDecoder *decoder, const Batch *batch, bool curved, bool holed, unsigned *count)
 {
-    const Band inside = quick_decoder->first.inside, reach = quick_decoder->first.reach;
+    const Band inside = decoder->first.inside, reach = decoder->first.reach;
     Words sure = ~(Words){0}, counts = {0};
     EACH_VECTOR
     {
@@ -145,49 +145,49 @@ STEP double add_up(Batch *batch, bool holed)
     return TOTAL(sum);
 }
 
-STEP bool settle(const QuickDecoder *quick_decoder, Batch *batch, bool holed, const Extreme *least,
-                 const Extreme *greatest, BatchSummary *summary)
+STEP bool settle(const QuickDecoder *decoder, Batch *batch, bool holed, const Extreme *least, const Extreme *greatest,
+                 BatchSummary *summary)
 {
     bool settled;
-    if (quick_decoder->curve) {
-        convert(quick_decoder, batch);
+    if (decoder->curve) {
+        convert(decoder, batch);
         settled = within_extremes(batch, true, holed, least, greatest) &&
-                  (!quick_decoder->limit || count_outside(quick_decoder, batch, true, holed, &summary->outside));
+                  (!decoder->limit || count_outside(decoder, batch, true, holed, &summary->outside));
     } else {
-        settled = (quick_decoder->form == QUICK_DECODER_WIDE ? within_extremes(batch, false, holed, least, greatest)
-                                                             : within_distinct_extremes(batch, least, greatest)) &&
-                  (!quick_decoder->limit || count_outside(quick_decoder, batch, false, holed, &summary->outside));
+        settled = (decoder->form == QUICK_DECODER_WIDE ? within_extremes(batch, false, holed, least, greatest)
+                                                       : within_distinct_extremes(batch, least, greatest)) &&
+                  (!decoder->limit || count_outside(decoder, batch, false, holed, &summary->outside));
     }
     summary->sum = add_up(batch, holed);
     return settled && isfinite(summary->sum);
 }
 
-STEP bool summarise(const QuickDecoder *quick_decoder, const uint64_t *windows, const Extreme *least,
-                    const Extreme *greatest, BatchSummary *summary)
+STEP bool summarise(const QuickDecoder *decoder, const uint64_t *windows, const Extreme *least, const Extreme *greatest,
+                    BatchSummary *summary)
 {
     Batch batch;
-    read_raws(quick_decoder, (const LooseWords *)windows, &batch);
-    unsigned holes = quick_decoder_is_float(quick_decoder) ? find_holes(&batch) : 0;
+    read_raws(decoder, (const LooseWords *)windows, &batch);
+    unsigned holes = quick_decoder_is_float(decoder) ? find_holes(&batch) : 0;
     *summary = (BatchSummary){.numbers = BATCH_SIZE - holes};
-    return holes ? settle(quick_decoder, &batch, true, least, greatest, summary)
-                 : settle(quick_decoder, &batch, false, least, greatest, summary);
+    return holes ? settle(decoder, &batch, true, least, greatest, summary)
+                 : settle(decoder, &batch, false, least, greatest, summary);
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2"))) static bool summarise_avx2(const QuickDecoder *quick_decoder, const uint64_t *windows,
+__attribute__((target("avx2"))) static bool summarise_avx2(const QuickDecoder *decoder, const uint64_t *windows,
                                                            const Extreme *least, const Extreme *greatest,
                                                            BatchSummary *summary)
 {
-    return summarise(quick_decoder, windows, least, greatest, summary);
+    return summarise(decoder, windows, least, greatest, summary);
 }
 #endif
 
-bool quick_decoder_summarise(const QuickDecoder *quick_decoder, const uint64_t windows[BATCH_SIZE],
-                             const Extreme *least, const Extreme *greatest, BatchSummary *summary)
+bool quick_decoder_summarise(const QuickDecoder *decoder, const uint64_t windows[BATCH_SIZE], const Extreme *least,
+                             const Extreme *greatest, BatchSummary *summary)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
-        return summarise_avx2(quick_decoder, windows, least, greatest, summary);
+        return summarise_avx2(decoder, windows, least, greatest, summary);
 #endif
-    return summarise(quick_decoder, windows, least, greatest, summary);
+    return summarise(decoder, windows, least, greatest, summary);
 }

@@ -11,7 +11,7 @@ enum { FLUSH_SIZE = 64 << 10 };
 /* What is the same in each row of a parameter. */
 typedef struct {
     GString *names; /* ",packet,parameter," */
-    QuickDecoder quick_decoder;
+    QuickDecoder decoder;
     bool is_number; /* the quick decoder reads it, and it has no labels */
 } Heading;
 
@@ -85,7 +85,7 @@ static const Heading *headings_of(Decoded *decoded, const Packet *packet)
             const Parameter *parameter = &packet->parameters[i];
             const Limit *limit = limits_of_parameter(decoded->setup.limits, decoded->setup.set, parameter);
             Heading heading = {.names = g_string_new(",")};
-            heading.is_number = quick_decoder_init(&heading.quick_decoder, parameter, limit) &&
+            heading.is_number = quick_decoder_init(&heading.decoder, parameter, limit) &&
                                 conversion_kind(parameter->conversion) != CONVERSION_ENUM;
             append_names(heading.names, parameter);
             g_array_append_val(*headings, heading);
@@ -125,28 +125,28 @@ static inline void end_row(Decoded *decoded, const Limit *limit, const Value *va
 
 static void append_number_row(Decoded *decoded, const Digits *index, const Heading *heading, uint64_t bits)
 {
-    const QuickDecoder *quick_decoder = &heading->quick_decoder;
-    const Field *field = &quick_decoder->parameter->field;
+    const QuickDecoder *decoder = &heading->decoder;
+    const Field *field = &decoder->parameter->field;
     char *first = start_row(decoded->out, index, heading);
     Value value =
-        field_is_integer(field) ? value_integer(quick_decoder_integer(quick_decoder, bits)) : field_value(field, bits);
+        field_is_integer(field) ? value_integer(quick_decoder_integer(decoder, bits)) : field_value(field, bits);
     size_t length =
         field_is_integer(field) ? value_format_integer(value.integer, first) : value_format_number(value, first);
     char *second = first + length + 1;
     second[-1] = ',';
-    if (quick_decoder->curve) {
-        value = conversion_apply(quick_decoder->curve, value, NULL);
+    if (decoder->curve) {
+        value = conversion_apply(decoder->curve, value, NULL);
         length = value_format_number(value, second);
     } else {
         memcpy(second, first, length);
     }
     decoded->out->len = second + length - decoded->out->str;
-    end_row(decoded, quick_decoder->limit, &value);
+    end_row(decoded, decoder->limit, &value);
 }
 
 static bool append_rows(Decoded *decoded, const Digits *index, const Heading *heading, Bytes data, GError **error)
 {
-    const Parameter *parameter = heading->quick_decoder.parameter;
+    const Parameter *parameter = heading->decoder.parameter;
     GString *out = decoded->out;
     for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
         Reading reading = parameter_read(parameter, data, nth);
@@ -161,7 +161,7 @@ static bool append_rows(Decoded *decoded, const Digits *index, const Heading *he
             csv_append_cell(out, reading.label, ',');
         else
             append_value(decoded, reading.value);
-        end_row(decoded, heading->quick_decoder.limit, &reading.value);
+        end_row(decoded, heading->decoder.limit, &reading.value);
     }
     return true;
 }
@@ -175,7 +175,7 @@ bool decoded_add(Decoded *decoded, uint64_t index, const Packet *packet, Bytes d
     digits.length = value_format_integer(index, digits.text);
     for (const Heading *heading = headings; heading < headings + packet->parameter_count; heading++) {
         uint64_t bits;
-        if (heading->is_number && quick_decoder_read(&heading->quick_decoder, data, &bits))
+        if (heading->is_number && quick_decoder_read(&heading->decoder, data, &bits))
             append_number_row(decoded, &digits, heading, bits);
         else if (!append_rows(decoded, &digits, heading, data, error))
             return false;
@@ -185,7 +185,7 @@ bool decoded_add(Decoded *decoded, uint64_t index, const Packet *packet, Bytes d
 
 static void append_statistics(Decoded *decoded, const Parameter *parameter)
 {
-    ParameterStatistics statistics = statistics_statistics(decoded->statistics, parameter);
+    ParameterStatistics statistics = statistics_of(decoded->statistics, parameter);
     const Value cells[] = {value_integer(statistics.count), statistics.least, statistics.greatest, statistics.mean,
                            value_integer(statistics.outside)};
     append_names(decoded->out, parameter);

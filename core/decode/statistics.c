@@ -6,17 +6,17 @@
 /* Rows that are a power of two apart would compete for a few places in the cache. */
 enum { ROW_SIZE = BATCH_SIZE + 8 };
 
-enum { RECALLED = 256 };
+enum { CACHE_SIZE = 256 };
 
 /* A raw value that has been counted, so that it is no new extreme. */
 typedef struct {
     uint64_t bits;
     double number; /* its converted value */
     bool known, outside;
-} Recall;
+} CachedValue;
 
 typedef struct {
-    QuickDecoder quick_decoder;
+    QuickDecoder decoder;
     size_t row; /* of its window */
     Extreme least, greatest;
     uint64_t count, numbers, outside;
@@ -25,110 +25,110 @@ typedef struct {
     /* A value that sits on a bound, or outside a table, is likely to come again. */
     uint64_t remembered_bits;
     Value remembered;
-    Recall *recalls; /* by their low bits, for a number in a fixed place that a plugin converts */
-} Series;
+    CachedValue *cache; /* by their low bits, for a number in a fixed place that a plugin converts */
+} Accumulator;
 
 typedef struct {
-    Series *series;                        /* by parameter */
-    GPtrArray *windowed, *awkward, *exact; /* those series again, by how they are read */
-    GArray *windows;                       /* the first rows of `words`; each awkward series has one more */
-    size_t big_endian_count;               /* of `windows`, where they come first */
+    Accumulator *series;                      /* by parameter */
+    GPtrArray *windowed, *windowless, *exact; /* those series again, by how they are read */
+    GArray *windows;                          /* the first rows of `words`; each series without one has one more */
+    size_t big_endian_count;                  /* of `windows`, where they come first */
     uint64_t *words;
     size_t gathered; /* packets in the batch */
     size_t size;     /* how many bytes each of them holds, up to `reach` */
     size_t reach;    /* where the last window ends */
     uint8_t *padded; /* `reach` bytes, for a packet that has fewer */
-} Sheet;
+} PacketBatch;
 
 struct Statistics {
     const Limits *limits;
     size_t set, packet_count;
-    Sheet **sheets; /* by packet; NULL until one comes */
+    PacketBatch **batches; /* by packet; NULL until one comes */
 };
 
 Statistics *statistics_new(const Telemetry *telemetry, const Limits *limits, size_t set)
 {
     Statistics *statistics = g_new(Statistics, 1);
-    *statistics = (Statistics){limits, set, telemetry->packet_count, g_new0(Sheet *, telemetry->packet_count)};
+    *statistics = (Statistics){limits, set, telemetry->packet_count, g_new0(PacketBatch *, telemetry->packet_count)};
     return statistics;
 }
 
 void statistics_free(Statistics *statistics)
 {
     for (size_t i = 0; i < statistics->packet_count; i++) {
-        Sheet *sheet = statistics->sheets[i];
-        if (!sheet)
+        PacketBatch *batch = statistics->batches[i];
+        if (!batch)
             continue;
-        for (guint s = 0; s < sheet->exact->len; s++)
-            g_free(((Series *)sheet->exact->pdata[s])->recalls);
-        g_free(sheet->series);
-        g_ptr_array_unref(sheet->windowed);
-        g_ptr_array_unref(sheet->awkward);
-        g_ptr_array_unref(sheet->exact);
-        g_array_unref(sheet->windows);
-        g_free(sheet->words);
-        g_free(sheet->padded);
-        g_free(sheet);
+        for (guint s = 0; s < batch->exact->len; s++)
+            g_free(((Accumulator *)batch->exact->pdata[s])->cache);
+        g_free(batch->series);
+        g_ptr_array_unref(batch->windowed);
+        g_ptr_array_unref(batch->windowless);
+        g_ptr_array_unref(batch->exact);
+        g_array_unref(batch->windows);
+        g_free(batch->words);
+        g_free(batch->padded);
+        g_free(batch);
     }
-    g_free(statistics->sheets);
+    g_free(statistics->batches);
     g_free(statistics);
 }
 
 static int compare_windows(const void *left, const void *right)
 {
-    Window a = (*(Series *const *)left)->quick_decoder.window, b = (*(Series *const *)right)->quick_decoder.window;
+    Window a = (*(Accumulator *const *)left)->decoder.window, b = (*(Accumulator *const *)right)->decoder.window;
     return a.little_endian != b.little_endian ? a.little_endian - b.little_endian
                                               : (a.byte > b.byte) - (a.byte < b.byte);
 }
 
 /* Neighbouring fields share a window. */
-static void assign_rows(Sheet *sheet)
+static void assign_rows(PacketBatch *batch)
 {
-    g_ptr_array_sort(sheet->windowed, compare_windows);
-    GArray *windows = sheet->windows;
-    for (guint i = 0; i < sheet->windowed->len; i++) {
-        Series *series = sheet->windowed->pdata[i];
-        if (!i || !quick_decoder_use_window(&series->quick_decoder, g_array_index(windows, Window, windows->len - 1)))
-            g_array_append_val(windows, series->quick_decoder.window);
+    g_ptr_array_sort(batch->windowed, compare_windows);
+    GArray *windows = batch->windows;
+    for (guint i = 0; i < batch->windowed->len; i++) {
+        Accumulator *series = batch->windowed->pdata[i];
+        if (!i || !quick_decoder_use_window(&series->decoder, g_array_index(windows, Window, windows->len - 1)))
+            g_array_append_val(windows, series->decoder.window);
         series->row = windows->len - 1;
-        sheet->big_endian_count = series->quick_decoder.window.little_endian ? sheet->big_endian_count : windows->len;
-        sheet->reach = MAX(sheet->reach, series->quick_decoder.window.byte + WINDOW_SIZE);
+        batch->big_endian_count = series->decoder.window.little_endian ? batch->big_endian_count : windows->len;
+        batch->reach = MAX(batch->reach, series->decoder.window.byte + WINDOW_SIZE);
     }
-    for (guint i = 0; i < sheet->awkward->len; i++) {
-        Series *series = sheet->awkward->pdata[i];
+    for (guint i = 0; i < batch->windowless->len; i++) {
+        Accumulator *series = batch->windowless->pdata[i];
         series->row = windows->len + i;
-        sheet->reach = MAX(sheet->reach, field_end(&series->quick_decoder.parameter->field));
+        batch->reach = MAX(batch->reach, field_end(&series->decoder.parameter->field));
     }
 }
 
-static Sheet *sheet_new(const Statistics *statistics, const Packet *packet)
+static PacketBatch *batch_new(const Statistics *statistics, const Packet *packet)
 {
-    Sheet *sheet = g_new(Sheet, 1);
-    *sheet = (Sheet){.series = g_new0(Series, packet->parameter_count),
-                     .windowed = g_ptr_array_new(),
-                     .awkward = g_ptr_array_new(),
-                     .exact = g_ptr_array_new(),
-                     .windows = g_array_sized_new(FALSE, FALSE, sizeof(Window), 1)};
+    PacketBatch *batch = g_new(PacketBatch, 1);
+    *batch = (PacketBatch){.series = g_new0(Accumulator, packet->parameter_count),
+                           .windowed = g_ptr_array_new(),
+                           .windowless = g_ptr_array_new(),
+                           .exact = g_ptr_array_new(),
+                           .windows = g_array_sized_new(FALSE, FALSE, sizeof(Window), 1)};
     for (size_t i = 0; i < packet->parameter_count; i++) {
         const Parameter *parameter = &packet->parameters[i];
-        Series *series = &sheet->series[i];
+        Accumulator *series = &batch->series[i];
         series->least.estimate.value = INFINITY;
         series->greatest.estimate.value = -INFINITY;
-        bool quick = quick_decoder_init(&series->quick_decoder, parameter,
+        bool quick = quick_decoder_init(&series->decoder, parameter,
                                         limits_of_parameter(statistics->limits, statistics->set, parameter));
         /* Until a float has extremes, they are not-a-number, which no value ties with. */
-        series->least.bits = series->greatest.bits = series->quick_decoder.mask;
+        series->least.bits = series->greatest.bits = series->decoder.mask;
         if (!quick && !parameter->placement && field_is_number(&parameter->field))
-            series->recalls = g_new0(Recall, RECALLED);
-        g_ptr_array_add(!quick                          ? sheet->exact
-                        : series->quick_decoder.awkward ? sheet->awkward
-                                                        : sheet->windowed,
+            series->cache = g_new0(CachedValue, CACHE_SIZE);
+        g_ptr_array_add(!quick                           ? batch->exact
+                        : series->decoder.fits_no_window ? batch->windowless
+                                                         : batch->windowed,
                         series);
     }
-    assign_rows(sheet);
-    sheet->words = g_new(uint64_t, (sheet->windows->len + sheet->awkward->len) * ROW_SIZE);
-    sheet->padded = g_malloc0(sheet->reach);
-    return sheet;
+    assign_rows(batch);
+    batch->words = g_new(uint64_t, (batch->windows->len + batch->windowless->len) * ROW_SIZE);
+    batch->padded = g_malloc0(batch->reach);
+    return batch;
 }
 
 static Value outermost(Value known, Value other, Ordering direction)
@@ -136,10 +136,10 @@ static Value outermost(Value known, Value other, Ordering direction)
     return known.kind == VALUE_NONE || value_compare(other, known) == direction ? other : known;
 }
 
-static void add_exact(Series *series, Value value)
+static void add_exact(Accumulator *series, Value value)
 {
     series->count++;
-    series->outside += series->quick_decoder.limit && limit_check(series->quick_decoder.limit, value) != LIMIT_OK;
+    series->outside += series->decoder.limit && limit_check(series->decoder.limit, value) != LIMIT_OK;
     if (!value_is_number(value) || value_is_nan(value))
         return;
     series->numbers++;
@@ -148,32 +148,32 @@ static void add_exact(Series *series, Value value)
     series->exact_greatest = outermost(series->exact_greatest, value, ORDER_GREATER);
 }
 
-static Value exact_value(Series *series, uint64_t bits)
+static Value exact_value(Accumulator *series, uint64_t bits)
 {
     if (series->remembered.kind == VALUE_NONE || series->remembered_bits != bits) {
         series->remembered_bits = bits;
-        series->remembered = quick_decoder_exact(&series->quick_decoder, bits);
+        series->remembered = quick_decoder_exact(&series->decoder, bits);
     }
     return series->remembered;
 }
 
-static inline void offer_extreme(const QuickDecoder *quick_decoder, Extreme *extreme, Extreme offer, Ordering direction)
+static inline void offer_extreme(const QuickDecoder *decoder, Extreme *extreme, Extreme offer, Ordering direction)
 {
     double lead = (offer.estimate.value - extreme->estimate.value) * direction;
     double doubt = offer.estimate.slack + extreme->estimate.slack;
     if (lead > doubt || (lead >= -doubt && offer.bits != extreme->bits &&
-                         value_compare(quick_decoder_exact(quick_decoder, offer.bits),
-                                       quick_decoder_exact(quick_decoder, extreme->bits)) == direction))
+                         value_compare(quick_decoder_exact(decoder, offer.bits),
+                                       quick_decoder_exact(decoder, extreme->bits)) == direction))
         *extreme = offer;
 }
 
-static void add_one_by_one(Series *series, const uint64_t *windows, size_t count)
+static void add_one_by_one(Accumulator *series, const uint64_t *windows, size_t count)
 {
-    const QuickDecoder *quick_decoder = &series->quick_decoder;
+    const QuickDecoder *decoder = &series->decoder;
     long double sum = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = windows[i] >> quick_decoder->shift & quick_decoder->mask;
-        Estimate estimate = quick_decoder_estimate(quick_decoder, bits);
+        uint64_t bits = windows[i] >> decoder->shift & decoder->mask;
+        Estimate estimate = quick_decoder_estimate(decoder, bits);
         if (!isfinite(estimate.value + estimate.slack)) {
             add_exact(series, exact_value(series, bits));
             continue;
@@ -181,48 +181,48 @@ static void add_one_by_one(Series *series, const uint64_t *windows, size_t count
         series->count++;
         series->numbers++;
         sum += estimate.value;
-        offer_extreme(quick_decoder, &series->least, (Extreme){bits, estimate}, ORDER_LESS);
-        offer_extreme(quick_decoder, &series->greatest, (Extreme){bits, estimate}, ORDER_GREATER);
+        offer_extreme(decoder, &series->least, (Extreme){bits, estimate}, ORDER_LESS);
+        offer_extreme(decoder, &series->greatest, (Extreme){bits, estimate}, ORDER_GREATER);
         LimitState state = LIMIT_OK;
-        if (quick_decoder->limit && !quick_decoder_check(quick_decoder, estimate, &state))
-            state = limit_check(quick_decoder->limit, exact_value(series, bits));
+        if (decoder->limit && !quick_decoder_check(decoder, estimate, &state))
+            state = limit_check(decoder->limit, exact_value(series, bits));
         series->outside += state != LIMIT_OK;
     }
     series->sum += sum;
 }
 
-static bool has_extremes(const Series *series)
+static bool has_extremes(const Accumulator *series)
 {
     return isfinite(series->least.estimate.value);
 }
 
-static void empty_batch(Sheet *sheet, const GPtrArray *list)
+static void empty_batch(PacketBatch *batch, const GPtrArray *list)
 {
     for (guint i = 0; i < list->len; i++) {
-        Series *series = list->pdata[i];
-        if (sheet->size < sheet->reach && field_end(&series->quick_decoder.parameter->field) > sheet->size)
+        Accumulator *series = list->pdata[i];
+        if (batch->size < batch->reach && field_end(&series->decoder.parameter->field) > batch->size)
             continue;
-        const uint64_t *windows = sheet->words + series->row * ROW_SIZE;
+        const uint64_t *windows = batch->words + series->row * ROW_SIZE;
         BatchSummary summary;
-        if (sheet->gathered == BATCH_SIZE && (has_extremes(series) || quick_decoder_is_float(&series->quick_decoder)) &&
-            quick_decoder_summarise(&series->quick_decoder, windows, &series->least, &series->greatest, &summary)) {
+        if (batch->gathered == BATCH_SIZE && (has_extremes(series) || quick_decoder_is_float(&series->decoder)) &&
+            quick_decoder_summarise(&series->decoder, windows, &series->least, &series->greatest, &summary)) {
             series->count += BATCH_SIZE;
             series->numbers += summary.numbers;
             series->sum += summary.sum;
             series->outside += summary.outside;
         } else {
-            add_one_by_one(series, windows, sheet->gathered);
+            add_one_by_one(series, windows, batch->gathered);
         }
     }
 }
 
-static void settle(Sheet *sheet)
+static void settle(PacketBatch *batch)
 {
-    if (!sheet->gathered)
+    if (!batch->gathered)
         return;
-    empty_batch(sheet, sheet->windowed);
-    empty_batch(sheet, sheet->awkward);
-    sheet->gathered = 0;
+    empty_batch(batch, batch->windowed);
+    empty_batch(batch, batch->windowless);
+    batch->gathered = 0;
 }
 
 static inline uint64_t *copy_windows(const Window *windows, size_t first, size_t end, bool little_endian,
@@ -234,25 +234,25 @@ static inline uint64_t *copy_windows(const Window *windows, size_t first, size_t
     return word;
 }
 
-static void gather(Sheet *sheet, Bytes data)
+static void gather(PacketBatch *batch, Bytes data)
 {
-    size_t size = MIN(data.size, sheet->reach);
-    if (size != sheet->size || sheet->gathered == BATCH_SIZE)
-        settle(sheet);
-    sheet->size = size;
-    if (size < sheet->reach)
-        data = (Bytes){size ? memcpy(sheet->padded, data.data, size) : sheet->padded, sheet->reach};
-    uint64_t *word = sheet->words + sheet->gathered++;
-    const Window *windows = (const Window *)sheet->windows->data;
-    word = copy_windows(windows, 0, sheet->big_endian_count, false, data.data, word);
-    word = copy_windows(windows, sheet->big_endian_count, sheet->windows->len, true, data.data, word);
-    for (guint i = 0; i < sheet->awkward->len; i++, word += ROW_SIZE)
-        *word = field_bits(&((const Series *)sheet->awkward->pdata[i])->quick_decoder.parameter->field, data);
+    size_t size = MIN(data.size, batch->reach);
+    if (size != batch->size || batch->gathered == BATCH_SIZE)
+        settle(batch);
+    batch->size = size;
+    if (size < batch->reach)
+        data = (Bytes){size ? memcpy(batch->padded, data.data, size) : batch->padded, batch->reach};
+    uint64_t *word = batch->words + batch->gathered++;
+    const Window *windows = (const Window *)batch->windows->data;
+    word = copy_windows(windows, 0, batch->big_endian_count, false, data.data, word);
+    word = copy_windows(windows, batch->big_endian_count, batch->windows->len, true, data.data, word);
+    for (guint i = 0; i < batch->windowless->len; i++, word += ROW_SIZE)
+        *word = field_bits(&((const Accumulator *)batch->windowless->pdata[i])->decoder.parameter->field, data);
 }
 
-static bool read_exact(Series *series, Bytes data, size_t nth, Value *value, GError **error)
+static bool read_exact(Accumulator *series, Bytes data, size_t nth, Value *value, GError **error)
 {
-    const Parameter *parameter = series->quick_decoder.parameter;
+    const Parameter *parameter = series->decoder.parameter;
     Reading reading = parameter_read(parameter, data, nth);
     if (reading.fault)
         return fail(error, "%s.%s: %s", parameter->packet->name, parameter->name, reading.fault);
@@ -260,67 +260,67 @@ static bool read_exact(Series *series, Bytes data, size_t nth, Value *value, GEr
     return true;
 }
 
-static bool add_each(Series *series, Bytes data, GError **error)
+static bool add_each(Accumulator *series, Bytes data, GError **error)
 {
     Value value;
-    for (size_t nth = 0, count = parameter_count(series->quick_decoder.parameter, data); nth < count; nth++)
+    for (size_t nth = 0, count = parameter_count(series->decoder.parameter, data); nth < count; nth++)
         if (!read_exact(series, data, nth, &value, error))
             return false;
     return true;
 }
 
 /* Telemetry seldom strays far, so most values have been converted before. */
-static bool add_recalled(Series *series, Bytes data, GError **error)
+static bool add_cached(Accumulator *series, Bytes data, GError **error)
 {
-    const Field *field = &series->quick_decoder.parameter->field;
+    const Field *field = &series->decoder.parameter->field;
     if (field_end(field) > data.size)
         return true;
     uint64_t bits = field_bits(field, data), outside = series->outside;
-    Recall *recall = &series->recalls[bits % RECALLED];
-    if (!recall->known || recall->bits != bits) {
+    CachedValue *cached = &series->cache[bits % CACHE_SIZE];
+    if (!cached->known || cached->bits != bits) {
         Value value = value_none();
         bool read = read_exact(series, data, 0, &value, error);
-        *recall = (Recall){bits, value_to_double(value), read, series->outside > outside};
+        *cached = (CachedValue){bits, value_to_double(value), read, series->outside > outside};
         return read;
     }
     series->count++;
-    series->outside += recall->outside;
-    if (!isnan(recall->number)) {
+    series->outside += cached->outside;
+    if (!isnan(cached->number)) {
         series->numbers++;
-        series->sum += recall->number;
+        series->sum += cached->number;
     }
     return true;
 }
 
 bool statistics_add(Statistics *statistics, const Packet *packet, Bytes data, GError **error)
 {
-    Sheet *sheet = statistics->sheets[packet->index];
-    if (!sheet)
-        sheet = statistics->sheets[packet->index] = sheet_new(statistics, packet);
-    if (sheet->reach)
-        gather(sheet, data);
-    for (guint i = 0; i < sheet->exact->len; i++) {
-        Series *series = sheet->exact->pdata[i];
-        if (!(series->recalls ? add_recalled : add_each)(series, data, error))
+    PacketBatch *batch = statistics->batches[packet->index];
+    if (!batch)
+        batch = statistics->batches[packet->index] = batch_new(statistics, packet);
+    if (batch->reach)
+        gather(batch, data);
+    for (guint i = 0; i < batch->exact->len; i++) {
+        Accumulator *series = batch->exact->pdata[i];
+        if (!(series->cache ? add_cached : add_each)(series, data, error))
             return false;
     }
     return true;
 }
 
-ParameterStatistics statistics_statistics(Statistics *statistics, const Parameter *parameter)
+ParameterStatistics statistics_of(Statistics *statistics, const Parameter *parameter)
 {
-    Sheet *sheet = statistics->sheets[parameter->packet->index];
-    if (!sheet)
+    PacketBatch *batch = statistics->batches[parameter->packet->index];
+    if (!batch)
         return (ParameterStatistics){0};
-    settle(sheet);
-    const Series *series = &sheet->series[parameter->index];
+    settle(batch);
+    const Accumulator *series = &batch->series[parameter->index];
     ParameterStatistics of_parameter = {series->count, series->exact_least, series->exact_greatest, value_none(),
                                         series->outside};
     if (has_extremes(series)) {
         of_parameter.least =
-            outermost(of_parameter.least, quick_decoder_exact(&series->quick_decoder, series->least.bits), ORDER_LESS);
-        of_parameter.greatest = outermost(
-            of_parameter.greatest, quick_decoder_exact(&series->quick_decoder, series->greatest.bits), ORDER_GREATER);
+            outermost(of_parameter.least, quick_decoder_exact(&series->decoder, series->least.bits), ORDER_LESS);
+        of_parameter.greatest = outermost(of_parameter.greatest,
+                                          quick_decoder_exact(&series->decoder, series->greatest.bits), ORDER_GREATER);
     }
     if (series->numbers) {
         /* Rounding in the sum must not put the mean of a steady 3.3 beside 3.3. */

@@ -19,4 +19,4 @@ typedef struct {
     uint64_t outside;            /* values beyond any bound, whatever the persistence */
 } ParameterStatistics;
 
-ParameterStatistics statistics_statistics(Statistics *statistics, const Parameter *parameter);
+ParameterStatistics statistics_of(Statistics *statistics, const Parameter *parameter);

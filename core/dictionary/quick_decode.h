@@ -32,9 +32,9 @@ typedef struct {
     const Limit *limit;      /* or NULL */
     const Conversion *curve; /* NULL if the raw value is the converted one */
     uint64_t mask, sign;     /* of the field's bits; `sign` is 0 unless they are a signed integer */
-    Window window;           /* holds the field, unless `awkward`, `shift` bits up */
+    Window window;           /* holds the field, unless `fits_no_window`, `shift` bits up */
     uint8_t shift, form;
-    bool awkward;
+    bool fits_no_window;
     double precision; /* bounds the error of a raw value's double and of the steps after it, relative to their size */
     double floor;     /* added to a size, since numbers near 0 lose precision */
     Fence first, red; /* the first bounds that a value meets on its way out, and the red ones */
@@ -48,9 +48,9 @@ typedef struct {
 
 /* Always sets `parameter` and `limit`. False for what cannot be estimated: text, bytes, plugins' conversions, and
  * fields that move or repeat. */
-bool quick_decoder_init(QuickDecoder *quick_decoder, const Parameter *parameter, const Limit *limit);
+bool quick_decoder_init(QuickDecoder *decoder, const Parameter *parameter, const Limit *limit);
 /* Reads the field from another window, if that holds it. */
-bool quick_decoder_use_window(QuickDecoder *quick_decoder, Window window);
+bool quick_decoder_use_window(QuickDecoder *decoder, Window window);
 
 static inline uint64_t window_read(Window window, const uint8_t *data)
 {
@@ -60,43 +60,43 @@ static inline uint64_t window_read(Window window, const uint8_t *data)
 }
 
 /* False if the packet does not hold the field. */
-static inline bool quick_decoder_read(const QuickDecoder *quick_decoder, Bytes data, uint64_t *bits)
+static inline bool quick_decoder_read(const QuickDecoder *decoder, Bytes data, uint64_t *bits)
 {
-    if (!quick_decoder->awkward && quick_decoder->window.byte + WINDOW_SIZE <= data.size)
-        *bits = window_read(quick_decoder->window, data.data) >> quick_decoder->shift & quick_decoder->mask;
-    else if (field_end(&quick_decoder->parameter->field) <= data.size)
-        *bits = field_bits(&quick_decoder->parameter->field, data);
+    if (!decoder->fits_no_window && decoder->window.byte + WINDOW_SIZE <= data.size)
+        *bits = window_read(decoder->window, data.data) >> decoder->shift & decoder->mask;
+    else if (field_end(&decoder->parameter->field) <= data.size)
+        *bits = field_bits(&decoder->parameter->field, data);
     else
         return false;
     return true;
 }
 
 /* Its value is NaN where only the exact conversion can tell. */
-Estimate quick_decoder_convert(const QuickDecoder *quick_decoder, double raw);
+Estimate quick_decoder_convert(const QuickDecoder *decoder, double raw);
 
-static inline bool quick_decoder_is_float(const QuickDecoder *quick_decoder)
+static inline bool quick_decoder_is_float(const QuickDecoder *decoder)
 {
-    return quick_decoder->form == QUICK_DECODER_SINGLE || quick_decoder->form == QUICK_DECODER_DOUBLE;
+    return decoder->form == QUICK_DECODER_SINGLE || decoder->form == QUICK_DECODER_DOUBLE;
 }
 
 /* The raw value of an integer field. */
-static inline Wide quick_decoder_integer(const QuickDecoder *quick_decoder, uint64_t bits)
+static inline Wide quick_decoder_integer(const QuickDecoder *decoder, uint64_t bits)
 {
-    return (Wide)(bits ^ quick_decoder->sign) - quick_decoder->sign;
+    return (Wide)(bits ^ decoder->sign) - decoder->sign;
 }
 
-static inline Estimate quick_decoder_estimate(const QuickDecoder *quick_decoder, uint64_t bits)
+static inline Estimate quick_decoder_estimate(const QuickDecoder *decoder, uint64_t bits)
 {
     double raw;
-    if (quick_decoder->form == QUICK_DECODER_SINGLE)
+    if (decoder->form == QUICK_DECODER_SINGLE)
         raw = (SingleBits){bits}.real;
-    else if (quick_decoder->form == QUICK_DECODER_DOUBLE)
+    else if (decoder->form == QUICK_DECODER_DOUBLE)
         raw = (DoubleBits){bits}.real;
-    else if (quick_decoder->form == QUICK_DECODER_NARROW || quick_decoder->sign)
-        raw = (double)(int64_t)((bits ^ quick_decoder->sign) - quick_decoder->sign);
+    else if (decoder->form == QUICK_DECODER_NARROW || decoder->sign)
+        raw = (double)(int64_t)((bits ^ decoder->sign) - decoder->sign);
     else
         raw = (double)bits;
-    return quick_decoder->curve ? quick_decoder_convert(quick_decoder, raw) : (Estimate){raw, 0};
+    return decoder->curve ? quick_decoder_convert(decoder, raw) : (Estimate){raw, 0};
 }
 
 static inline bool fence_surely_holds(const Fence *fence, Estimate estimate)
@@ -111,17 +111,17 @@ static inline bool fence_surely_broken(const Fence *fence, Estimate estimate)
 }
 
 /* For a quick decoder with a limit. False if only the exact value can tell. */
-static inline bool quick_decoder_check(const QuickDecoder *quick_decoder, Estimate estimate, LimitState *state)
+static inline bool quick_decoder_check(const QuickDecoder *decoder, Estimate estimate, LimitState *state)
 {
     *state = LIMIT_OK;
-    if (fence_surely_holds(&quick_decoder->first, estimate))
+    if (fence_surely_holds(&decoder->first, estimate))
         return true;
-    *state = fence_surely_broken(&quick_decoder->red, estimate) ? LIMIT_ALARM : LIMIT_WARNING;
+    *state = fence_surely_broken(&decoder->red, estimate) ? LIMIT_ALARM : LIMIT_WARNING;
     return *state == LIMIT_ALARM ||
-           (fence_surely_broken(&quick_decoder->first, estimate) && fence_surely_holds(&quick_decoder->red, estimate));
+           (fence_surely_broken(&decoder->first, estimate) && fence_surely_holds(&decoder->red, estimate));
 }
 
-Value quick_decoder_exact(const QuickDecoder *quick_decoder, uint64_t bits);
+Value quick_decoder_exact(const QuickDecoder *decoder, uint64_t bits);
 
 /* The same steps for many packets at once, with vector instructions. */
 
@@ -141,5 +141,5 @@ typedef struct {
 /* Takes the quick decoder's window in each packet. True if estimates settle it: every raw value is not-a-number, or
  * gives one that is finite, surely inside or outside the limits, and surely no new extreme. Only then does `summary`
  * count. */
-bool quick_decoder_summarise(const QuickDecoder *quick_decoder, const uint64_t windows[BATCH_SIZE],
-                             const Extreme *least, const Extreme *greatest, BatchSummary *summary);
+bool quick_decoder_summarise(const QuickDecoder *decoder, const uint64_t windows[BATCH_SIZE], const Extreme *least,
+                             const Extreme *greatest, BatchSummary *summary);

@@ -133,7 +133,7 @@ static GArray *revise(const Editor *editor, const GPtrArray *proposed_commands)
     g_array_set_clear_func(revisions, revision_clear);
     for (guint i = 0; i < proposed_commands->len; i++)
         gather(editor, proposed_commands->pdata[i], revisions);
-    g_autoptr(Input) trial = input_new();
+    g_autoptr(Input) revised = input_new();
     const GPtrArray *files = input_files(editor->input);
     for (guint i = 0; i < revisions->len; i++) {
         Revision *revision = &g_array_index(revisions, Revision, i);
@@ -146,9 +146,9 @@ static GArray *revise(const Editor *editor, const GPtrArray *proposed_commands)
         Bytes bytes = {g_bytes_get_data(revision->bytes, NULL), g_bytes_get_size(revision->bytes)};
         for (guint k = 0; k < files->len; k++)
             if (is_same_file(((const InputFile *)files->pdata[k])->path, revision->path))
-                input_supply(trial, ((const InputFile *)files->pdata[k])->path, bytes);
+                input_supply(revised, ((const InputFile *)files->pdata[k])->path, bytes);
     }
-    if (load(editor, trial))
+    if (load(editor, revised))
         return g_steal_pointer(&revisions);
     print_error(false, "nothing was written: with these criteria the campaign would have the faults above");
     return NULL;

@@ -12,9 +12,9 @@ typedef struct {
     Value *raws; /* of each item's fallback */
 } Packer;
 
-static bool spoil(const Packer *packer, const Item *item, const char *flaw)
+static bool leave_out(const Packer *packer, const Item *item, const char *flaw)
 {
-    definition_spoil(packer->command, import_text(packer->import, "%s: %s", item->name, flaw));
+    definition_leave_out(packer->command, import_text(packer->import, "%s: %s", item->name, flaw));
     return false;
 }
 
@@ -40,16 +40,16 @@ static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *r
         item->to_end = true;
     }
     if (item->at.anchor != AT_START || item->length.of || (item->to_end && (!is_last || item->length.constant)))
-        return spoil(packer, item, "its size or place varies");
+        return leave_out(packer, item, "its size or place varies");
     const char *flaw = item_flaw(import, item);
     Field field = item_field(item);
     if (flaw || field_end(&field) >= ARGUMENTS_MAX_END)
-        return spoil(packer, item, flaw ? flaw : "it ends beyond 1 MiB");
+        return leave_out(packer, item, flaw ? flaw : "it ends beyond 1 MiB");
     if (item->fixed) {
         bool is_blank = item->fallback && !item->fallback[0] && !item_is_number(item);
         *raw = is_blank ? value_text("", 0) : item_raw(import, item, item->fallback ?: "");
         return raw->kind != VALUE_NONE ||
-               spoil(packer, item, import_text(import, "'%s' is no value for it", item->fallback ?: ""));
+               leave_out(packer, item, import_text(import, "'%s' is no value for it", item->fallback ?: ""));
     }
     if (item->unconverted || (item->conversion && !item->parsed))
         take_raw_values(import, item);
@@ -62,7 +62,7 @@ static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *r
     const char *deeper = item_try_as_argument(import, item, raw);
     if (!deeper)
         import_lose(import, item->place, "argument %s loses its %s", item->name, flaw);
-    return !deeper || spoil(packer, item, deeper);
+    return !deeper || leave_out(packer, item, deeper);
 }
 
 static bool is_in_header(const Item *item)
@@ -108,8 +108,8 @@ static bool read_header(const Packer *packer)
     if (command->id < 0 && is_version_0)
         command->id = packer->import->assumed_apid;
     if (command->id < 0)
-        definition_spoil(command,
-                         is_version_0 ? "it has no fixed APID; --apid gives it one" : "its packet version is not 0");
+        definition_leave_out(command, is_version_0 ? "it has no fixed APID; --apid gives it one"
+                                                   : "its packet version is not 0");
     else
         note_header_losses(packer, &header);
     command->secondary_header = header.bytes[0] & SECONDARY_HEADER_FLAG;
@@ -156,9 +156,9 @@ static void pack(const Packer *packer, int64_t start)
     }
     g_ptr_array_set_size(command->items, (int)count);
     command->data = (Bytes){data, size};
-    arguments_lay_out(&(Arguments){arguments, count}, packer->import->trial, 0);
-    if (input_fault_count(packer->import->trial))
-        definition_spoil(command, import_trial_fault(packer->import));
+    arguments_lay_out(&(Arguments){arguments, count}, packer->import->scratch, 0);
+    if (input_fault_count(packer->import->scratch))
+        definition_leave_out(command, import_scratch_fault(packer->import));
 }
 
 void import_add_command(Import *import, Definition *command)
@@ -168,7 +168,7 @@ void import_add_command(Import *import, Definition *command)
     for (guint i = 0; i < command->items->len && !command->flaw; i++) {
         const Item *item = command->items->pdata[i];
         if (item->flaw || item->step)
-            spoil(&packer, item, item->flaw ? item->flaw : "the number of its values varies");
+            leave_out(&packer, item, item->flaw ? item->flaw : "the number of its values varies");
     }
     /* Backwards, since the last argument can take the default from the one that holds its size. */
     for (guint i = command->items->len; i-- && !command->flaw;)

@@ -22,8 +22,9 @@ static void convert(Import *import, Item *item, Place place, const char *text)
     }
     const Conversion *parsed = g_hash_table_lookup(import->conversions, text);
     Field field = {0, 64, FIELD_FLOAT, FIELD_BE};
-    if (!parsed && !conversion_read((Cell){import->trial, NOWHERE, "conversion", text, false}, &field, NULL, &parsed)) {
-        item_keep_raw(import, item, place, import_trial_fault(import));
+    if (!parsed &&
+        !conversion_read((Cell){import->scratch, NOWHERE, "conversion", text, false}, &field, NULL, &parsed)) {
+        item_keep_raw(import, item, place, import_scratch_fault(import));
         return;
     }
     g_hash_table_insert(import->conversions, (char *)text, (void *)parsed);

@@ -20,7 +20,7 @@ Import *import_new(Input *input)
     Import *import = g_new(Import, 1);
     *import = (Import){
         .input = input,
-        .trial = input_own(input, input_new(), (GDestroyNotify)input_free),
+        .scratch = input_own(input, input_new(), (GDestroyNotify)input_free),
         .texts = g_string_chunk_new(BLOCK_SIZE),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .definitions = g_ptr_array_new_with_free_func(definition_free),
@@ -134,10 +134,10 @@ bool import_step(Import *import, Place place, int depth)
     return import->steps <= IMPORT_MAX_STEPS;
 }
 
-const char *import_trial_fault(Import *import)
+const char *import_scratch_fault(Import *import)
 {
-    g_autofree char *messages = input_messages(import->trial);
-    import->trial = input_own(import->input, input_new(), (GDestroyNotify)input_free);
+    g_autofree char *messages = input_messages(import->scratch);
+    import->scratch = input_own(import->input, input_new(), (GDestroyNotify)input_free);
     const char *text = strchr(messages, ' ') + 1;
     return import_copy(import, text, strcspn(text, "\n"));
 }
@@ -178,7 +178,7 @@ Definition *definition_new(Import *import, Place place, const char *name, const 
     return definition;
 }
 
-void definition_spoil(Definition *definition, const char *flaw)
+void definition_leave_out(Definition *definition, const char *flaw)
 {
     definition->flaw = definition->flaw ? definition->flaw : flaw;
 }

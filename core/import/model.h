@@ -103,7 +103,7 @@ struct Definition {
 
 struct Import {
     Input *input;
-    Input *trial; /* takes the faults of cells that are tried before they are written */
+    Input *scratch; /* takes the faults of cells that are tried before they are written */
     GStringChunk *texts;
     GPtrArray *blocks, *definitions;
     size_t block_room, steps, text_size;
@@ -127,8 +127,8 @@ void import_lose(Import *import, Place place, const char *format, ...) G_GNUC_PR
 void import_lose_kind(Import *import, Place place, const char *kind);
 /* Counts a step at a depth of nesting. False, with a fault, beyond any limit, and from then on. */
 bool import_step(Import *import, Place place, int depth);
-/* The first fault in `trial`, without its place. Starts a new trial. */
-const char *import_trial_fault(Import *import);
+/* The first fault in `scratch`, without its place. Then empties it. */
+const char *import_scratch_fault(Import *import);
 /* A file as UTF-8 without a byte-order mark, which the caller may cut up. NULL after a fault. */
 char *import_read_text(Import *import, const char *path);
 /* Cuts the next line, without its end, off `rest`. NULL at the end. */
@@ -136,7 +136,7 @@ char *import_cut_line(char **rest);
 
 Definition *definition_new(Import *import, Place place, const char *name, const char *scope);
 /* Keeps the first reason. */
-void definition_spoil(Definition *definition, const char *flaw);
+void definition_leave_out(Definition *definition, const char *flaw);
 
 /* layout.c */
 

@@ -167,8 +167,8 @@ static void find_id(const Import *import, Definition *packet)
     if (packet->id < 0 && takes_any_apid && !packet->is_fallback)
         packet->id = import->assumed_apid;
     if (packet->id < 0)
-        definition_spoil(packet, takes_any_apid && !packet->is_fallback ? "it names no APID; --apid gives it one"
-                                                                        : "it is not tied to one APID");
+        definition_leave_out(packet, takes_any_apid && !packet->is_fallback ? "it names no APID; --apid gives it one"
+                                                                            : "it is not tied to one APID");
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -204,7 +204,7 @@ static void identify(Import *import, Definition *packet)
 {
     for (guint i = packet->conditions->len; i--;) {
         const char *flaw = condition_flaw(import, &g_array_index(packet->conditions, Condition, i));
-        definition_spoil(packet, flaw);
+        definition_leave_out(packet, flaw);
         if (flaw)
             g_array_remove_index(packet->conditions, i);
     }
@@ -213,7 +213,7 @@ static void identify(Import *import, Definition *packet)
     const char *signature = write_match(import, packet);
     const Definition *twin = g_hash_table_lookup(import->signatures, signature);
     if (twin)
-        definition_spoil(packet, import_text(import, "nothing tells it from %s", twin->name));
+        definition_leave_out(packet, import_text(import, "nothing tells it from %s", twin->name));
     if (!packet->flaw)
         g_hash_table_insert(import->signatures, (char *)signature, packet);
 }

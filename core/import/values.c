@@ -1,4 +1,4 @@
-/* Limits, ranges and single values of an item. */
+/* Limits and single values of an item. */
 #include "dictionary/arguments.h"
 #include "import/meaning.h"
 #include "input/text.h"
@@ -76,58 +76,6 @@ void item_limit_states(Import *import, Item *item, Place place, const GArray *st
     }
 }
 
-static bool is_within(const GArray *ranges, Wide number)
-{
-    for (guint i = 0; i < ranges->len; i++) {
-        const Range *range = &g_array_index(ranges, Range, i);
-        if (value_compare(value_integer(number), range->least) != ORDER_LESS &&
-            value_compare(value_integer(number), range->most) != ORDER_GREATER)
-            return true;
-    }
-    return false;
-}
-
-/* An enum takes only numbers that have a label, so labels can stand for several ranges. */
-static GArray *allowed_states(Import *import, const Item *item, Place place, const GArray *ranges)
-{
-    GArray *states = g_array_new(FALSE, FALSE, sizeof(State));
-    size_t count = 0;
-    const Label *labels = conversion_labels(item->parsed, &count);
-    for (size_t i = 0; i < count; i++)
-        if (is_within(ranges, labels[i].low) && is_within(ranges, labels[i].high))
-            g_array_append_vals(states, &(State){labels[i].low, labels[i].high, labels[i].name, LEVEL_GREEN, place}, 1);
-    for (guint i = 0; !item->conversion && item_is_integer(item) && i < ranges->len; i++) {
-        const Range *range = &g_array_index(ranges, Range, i);
-        State state = {.place = place};
-        if (!value_to_integer(range->least, &state.low) || !value_to_integer(range->most, &state.high))
-            return g_array_set_size(states, 0);
-        state.label = import_number(import, range->least);
-        if (state.high != state.low)
-            state.label = import_text(import, "%s to %s", state.label, import_number(import, range->most));
-        g_array_append_val(states, state);
-    }
-    return states;
-}
-
-void item_restrict(Import *import, Item *item, Place place, const GArray *ranges)
-{
-    if (!ranges->len || item->unconverted)
-        return;
-    if (ranges->len > 1 || conversion_kind(item->parsed) == CONVERSION_ENUM) {
-        g_autoptr(GArray) states = allowed_states(import, item, place, ranges);
-        if (states->len) {
-            item->conversion = NULL;
-            item_convert_states(import, item, place, states, NULL);
-            return;
-        }
-    }
-    if (ranges->len > 1)
-        import_lose(import, place, "%s takes only the first of its %u ranges", item->name, ranges->len);
-    const Range *range = (const Range *)ranges->data;
-    item->least = range->least.kind == VALUE_NONE ? NULL : import_number(import, range->least);
-    item->most = range->most.kind == VALUE_NONE ? NULL : import_number(import, range->most);
-}
-
 const char *item_try_as_argument(Import *import, const Item *item, Value *fallback_raw)
 {
     static const Column COLUMNS[] = {ARGUMENT_COLUMNS};
@@ -144,9 +92,9 @@ const char *item_try_as_argument(Import *import, const Item *item, Value *fallba
         return "its conversion has no inverse";
     texts[5] = item->conversion ? item->conversion : "";
     Argument argument;
-    argument_from_row(&(Row){.input = import->trial, .columns = COLUMNS, .texts = texts}, NULL, &argument);
+    argument_from_row(&(Row){.input = import->scratch, .columns = COLUMNS, .texts = texts}, NULL, &argument);
     *fallback_raw = argument.fallback_raw;
-    return argument.faulty ? import_trial_fault(import) : NULL;
+    return argument.faulty ? import_scratch_fault(import) : NULL;
 }
 
 Value item_raw(Import *import, const Item *item, const char *text)
@@ -157,11 +105,11 @@ Value item_raw(Import *import, const Item *item, const char *text)
         return label->low == label->high ? value_integer(label->low) : raw;
     if (item->unconverted)
         return raw;
-    Item trial = *item;
-    trial.least = trial.most = NULL;
-    trial.fallback = text;
-    trial.conversion = item_is_calibrated(item) ? item->conversion : NULL;
-    return item_try_as_argument(import, &trial, &raw) ? value_none() : raw;
+    Item as_argument = *item;
+    as_argument.least = as_argument.most = NULL;
+    as_argument.fallback = text;
+    as_argument.conversion = item_is_calibrated(item) ? item->conversion : NULL;
+    return item_try_as_argument(import, &as_argument, &raw) ? value_none() : raw;
 }
 
 Value item_converted(const Item *item, Value raw)

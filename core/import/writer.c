@@ -13,11 +13,11 @@ typedef struct {
     ImportSummary *counts;
     CsvOut *out;
     size_t columns;
-} Sheet;
+} CsvFile;
 
-static void put_row(const Sheet *sheet, const char *const *cells)
+static void put_row(const CsvFile *file, const char *const *cells)
 {
-    csv_out_row(sheet->out, cells, sheet->columns);
+    csv_out_row(file->out, cells, file->columns);
 }
 
 typedef char Numeral[VALUE_NUMBER_SIZE];
@@ -65,24 +65,24 @@ static const char *order_text(const Item *item)
 }
 
 /* Each row names its packet's id, so that the file can be sorted and filtered. */
-static void put_telemetry(const Sheet *sheet)
+static void put_telemetry(const CsvFile *file)
 {
-    Import *import = sheet->import;
+    Import *import = file->import;
     for (guint p = 0; p < import->packets->len; p++) {
         const Definition *packet = import->packets->pdata[p];
         for (guint i = 0; i < packet->items->len; i++) {
             const Item *item = packet->items->pdata[i];
             Numeral id, offset, length, count, step;
-            put_row(sheet, (const char *[]){
-                               packet->name, numeral(id, packet->id), item->name, offset_text(import, item, offset),
-                               length_text(import, item, length), FIELD_TYPE_NAMES[item->type], order_text(item),
-                               item->step ? amount_text(import, item->count, count) : NULL,
-                               item->step && item->step != item->length.constant ? numeral(step, item->step) : NULL,
-                               item->conversion, item->unconverted ? "raw" : item->unit, i ? NULL : packet->match,
-                               !i && packet->is_event ? "0" : NULL, item->description, i ? NULL : packet->description});
+            put_row(file, (const char *[]){
+                              packet->name, numeral(id, packet->id), item->name, offset_text(import, item, offset),
+                              length_text(import, item, length), FIELD_TYPE_NAMES[item->type], order_text(item),
+                              item->step ? amount_text(import, item->count, count) : NULL,
+                              item->step && item->step != item->length.constant ? numeral(step, item->step) : NULL,
+                              item->conversion, item->unconverted ? "raw" : item->unit, i ? NULL : packet->match,
+                              !i && packet->is_event ? "0" : NULL, item->description, i ? NULL : packet->description});
         }
-        sheet->counts->packets++;
-        sheet->counts->parameters += packet->items->len;
+        file->counts->packets++;
+        file->counts->parameters += packet->items->len;
     }
 }
 
@@ -91,33 +91,32 @@ static const char *full_name(Import *import, const Item *item)
     return import_text(import, "%s.%s", item->owner->name, item->name);
 }
 
-static void put_bounds(const Sheet *sheet, const Item *item, const Bounds *bounds)
+static void put_bounds(const CsvFile *file, const Item *item, const Bounds *bounds)
 {
     Numeral texts[BOUND_COUNT] = {""}, persistence;
     for (int i = 0; i < BOUND_COUNT; i++)
         if (bounds->values[i].kind != VALUE_NONE)
             value_format_number(bounds->values[i], texts[i]);
-    put_row(sheet,
-            (const char *[]){full_name(sheet->import, item), texts[RED_LOW], texts[YELLOW_LOW], texts[YELLOW_HIGH],
-                             texts[RED_HIGH], numeral(persistence, bounds->persistence), bounds->set});
-    sheet->counts->limits++;
+    put_row(file, (const char *[]){full_name(file->import, item), texts[RED_LOW], texts[YELLOW_LOW], texts[YELLOW_HIGH],
+                                   texts[RED_HIGH], numeral(persistence, bounds->persistence), bounds->set});
+    file->counts->limits++;
 }
 
-static void put_limits(const Sheet *sheet)
+static void put_limits(const CsvFile *file)
 {
-    for (guint p = 0; p < sheet->import->packets->len; p++) {
-        const Definition *packet = sheet->import->packets->pdata[p];
+    for (guint p = 0; p < file->import->packets->len; p++) {
+        const Definition *packet = file->import->packets->pdata[p];
         for (guint i = 0; i < packet->items->len; i++) {
             const Item *item = packet->items->pdata[i];
             for (const Bounds *bounds = item->bounds; bounds; bounds = bounds->next)
-                put_bounds(sheet, item, bounds);
+                put_bounds(file, item, bounds);
         }
     }
 }
 
-static void put_command(const Sheet *sheet, const Definition *command)
+static void put_command(const CsvFile *file, const Definition *command)
 {
-    Import *import = sheet->import;
+    Import *import = file->import;
     Numeral id;
     const char *cells[MOST_COLUMNS] = {command->name,
                                        numeral(id, command->id),
@@ -133,57 +132,57 @@ static void put_command(const Sheet *sheet, const Definition *command)
         const char *criterion[] = {full_name(import, expectation->item), expectation->method, value,
                                    expectation->tolerance, expectation->when};
         memcpy(&cells[5], criterion, sizeof criterion);
-        put_row(sheet, cells);
+        put_row(file, cells);
         cells[1] = cells[2] = cells[4] = cells[10] = NULL;
     }
     if (!command->expectations->len)
-        put_row(sheet, cells);
-    sheet->counts->criteria += command->expectations->len;
+        put_row(file, cells);
+    file->counts->criteria += command->expectations->len;
 }
 
-static void put_commands(const Sheet *sheet)
+static void put_commands(const CsvFile *file)
 {
-    for (guint i = 0; i < sheet->import->commands->len; i++) {
-        const Definition *command = sheet->import->commands->pdata[i];
-        put_command(sheet, command);
-        sheet->counts->commands++;
-        sheet->counts->hazardous += command->hazardous;
+    for (guint i = 0; i < file->import->commands->len; i++) {
+        const Definition *command = file->import->commands->pdata[i];
+        put_command(file, command);
+        file->counts->commands++;
+        file->counts->hazardous += command->hazardous;
     }
 }
 
-static void put_arguments(const Sheet *sheet)
+static void put_arguments(const CsvFile *file)
 {
-    for (guint c = 0; c < sheet->import->commands->len; c++) {
-        const Definition *command = sheet->import->commands->pdata[c];
+    for (guint c = 0; c < file->import->commands->len; c++) {
+        const Definition *command = file->import->commands->pdata[c];
         for (guint i = 0; i < command->items->len; i++) {
             const Item *item = command->items->pdata[i];
             Numeral offset, length;
-            put_row(sheet, (const char *[]){command->name, item->name, numeral(offset, item->at.bits),
-                                            length_text(sheet->import, item, length), FIELD_TYPE_NAMES[item->type],
-                                            order_text(item), item->conversion, item->least, item->most, item->fallback,
-                                            item->unit, item->description});
+            put_row(file, (const char *[]){command->name, item->name, numeral(offset, item->at.bits),
+                                           length_text(file->import, item, length), FIELD_TYPE_NAMES[item->type],
+                                           order_text(item), item->conversion, item->least, item->most, item->fallback,
+                                           item->unit, item->description});
         }
-        sheet->counts->arguments += command->items->len;
+        file->counts->arguments += command->items->len;
     }
 }
 
-static void put_losses(const Sheet *sheet)
+static void put_losses(const CsvFile *file)
 {
-    for (guint i = 0; i < sheet->import->losses->len; i++) {
-        const Loss *loss = &g_array_index(sheet->import->losses, Loss, i);
+    for (guint i = 0; i < file->import->losses->len; i++) {
+        const Loss *loss = &g_array_index(file->import->losses, Loss, i);
         Numeral line, places;
-        put_row(sheet, (const char *[]){loss->place.file, numeral(line, loss->place.line), loss->text,
-                                        numeral(places, (int64_t)loss->others + 1)});
+        put_row(file, (const char *[]){loss->place.file, numeral(line, loss->place.line), loss->text,
+                                       numeral(places, (int64_t)loss->others + 1)});
     }
 }
 
 typedef struct {
     const char *file;
-    void (*put)(const Sheet *sheet);
+    void (*put)(const CsvFile *file);
     const char *columns[MOST_COLUMNS];
-} SheetKind;
+} CsvFileKind;
 
-static const SheetKind SHEETS[] = {
+static const CsvFileKind CSV_FILES[] = {
     {"telemetry.csv",
      put_telemetry,
      {"packet", "packet_id", "parameter", "bit_offset", "bit_length", "type", "byte_order", "count", "bit_step",
@@ -200,15 +199,15 @@ static const SheetKind SHEETS[] = {
     {IMPORT_LOSSES, put_losses, {"file", "line", "what", "places"}},
 };
 
-static bool write_sheet(Sheet sheet, const SheetKind *kind, const char *folder, GError **error)
+static bool write_csv(CsvFile file, const CsvFileKind *kind, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, kind->file, NULL);
-    g_autoptr(CsvOut) out = sheet.out = csv_out_create(path, error);
+    g_autoptr(CsvOut) out = file.out = csv_out_create(path, error);
     if (!out)
         return false;
-    sheet.columns = g_strv_length((char **)kind->columns);
-    put_row(&sheet, kind->columns);
-    kind->put(&sheet);
+    file.columns = g_strv_length((char **)kind->columns);
+    put_row(&file, kind->columns);
+    kind->put(&file);
     return csv_out_finish(out, error);
 }
 
@@ -221,8 +220,8 @@ static int compare_losses(const void *left, const void *right)
 
 bool import_write(Import *import, const char *folder, ImportSummary *summary, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(SHEETS); i++)
-        if (!folder_lacks(folder, SHEETS[i].file, error))
+    for (size_t i = 0; i < G_N_ELEMENTS(CSV_FILES); i++)
+        if (!folder_lacks(folder, CSV_FILES[i].file, error))
             return false;
     if (!folder_lacks(folder, IMPORT_CAMPAIGN, error) || !folder_make(folder, error))
         return false;
@@ -230,8 +229,8 @@ bool import_write(Import *import, const char *folder, ImportSummary *summary, GE
     const char *campaign = import_plan_campaign(import);
     g_array_sort(import->losses, compare_losses);
     *summary = (ImportSummary){.losses = (const Loss *)import->losses->data, .loss_count = import->losses->len};
-    for (size_t i = 0; i < G_N_ELEMENTS(SHEETS); i++)
-        if (!write_sheet((Sheet){import, summary, NULL, 0}, &SHEETS[i], folder, error))
+    for (size_t i = 0; i < G_N_ELEMENTS(CSV_FILES); i++)
+        if (!write_csv((CsvFile){import, summary, NULL, 0}, &CSV_FILES[i], folder, error))
             return false;
     g_autofree char *path = g_build_filename(folder, IMPORT_CAMPAIGN, NULL);
     g_autoptr(Draft) draft = draft_create(path, error);

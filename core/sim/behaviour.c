@@ -57,7 +57,8 @@ static Operand operand_of_data(const Criterion *criterion, const Argument *argum
                  : (Operand){.value = conversion_apply(argument->conversion, raw, NULL)};
 }
 
-Operand behaviour_operand(const Criterion *criterion, size_t index, const Received *received, const Stage *stage)
+Operand behaviour_operand(const Criterion *criterion, size_t index, const Received *received,
+                          const Environment *environment)
 {
     Operand operand = criterion->operands[index];
     if (operand.argument)
@@ -66,123 +67,127 @@ Operand behaviour_operand(const Criterion *criterion, size_t index, const Receiv
         operand.value = received ? value_integer(received->sequence) : value_none();
     if (operand.kind == OPERAND_INPUT) {
         const Parameter *other = criterion->inputs[operand.input];
-        operand.value = state_get(stage->state, other, stage->now);
+        operand.value = state_get(environment->state, other, environment->now);
         operand.label = conversion_label(other->conversion, operand.value);
     }
     return operand;
 }
 
 /* Adds nothing if an operand has no value, as with an argument that the data is too short for. */
-static void add_wish(GArray *wishes, const Criterion *criterion, bool truth, const Received *received,
-                     const Stage *stage)
+static void add_goal(GArray *goals, const Criterion *criterion, bool truth, const Received *received,
+                     const Environment *environment)
 {
-    Wish wish = {.criterion = criterion, .truth = truth};
+    Goal goal = {.criterion = criterion, .truth = truth};
     for (size_t i = 0; i < method_operands(criterion->method); i++) {
-        wish.operands[i] = behaviour_operand(criterion, i, received, stage);
-        if (wish.operands[i].value.kind == VALUE_NONE)
+        goal.operands[i] = behaviour_operand(criterion, i, received, environment);
+        if (goal.operands[i].value.kind == VALUE_NONE)
             return;
     }
-    g_array_append_val(wishes, wish);
+    g_array_append_val(goals, goal);
 }
 
-static Value choose(const Behaviour *behaviour, const Parameter *parameter, const GArray *wishes, const Stage *stage)
+static Value choose(const Behaviour *behaviour, const Parameter *parameter, const GArray *goals,
+                    const Environment *environment)
 {
     return choice_make(&(Choice){.parameter = parameter,
-                                 .wishes = (const Wish *)wishes->data,
-                                 .wish_count = wishes->len,
+                                 .goals = (const Goal *)goals->data,
+                                 .goal_count = goals->len,
                                  .limit = limit_of(behaviour, parameter),
-                                 .limit_first = stage->state == behaviour->initial,
-                                 .present = state_get(stage->state, parameter, stage->now),
+                                 .limit_first = environment->state == behaviour->initial,
+                                 .present = state_get(environment->state, parameter, environment->now),
                                  .resting = state_get(behaviour->initial, parameter, 0)});
 }
 
-/* One command's criteria at work. */
+/* One command's criteria, while it runs. */
 typedef struct {
     const Behaviour *behaviour;
     const Received *received;
-    const Stage *stage;
+    const Environment *environment;
     Criteria criteria;
     bool rejected; /* `never` criteria are to come true */
-} Act;
+} Execution;
 
-static bool passes(const Act *act, size_t index, Filter filter)
+static bool passes(const Execution *execution, size_t index, Filter filter)
 {
-    const Criterion *criterion = act->criteria.items[index];
+    const Criterion *criterion = execution->criteria.items[index];
     return is_built_in(criterion) && filter(criterion) &&
-           !g_ptr_array_find((GPtrArray *)act->stage->spared, subject_of(criterion), NULL);
+           !g_ptr_array_find((GPtrArray *)execution->environment->excluded, subject_of(criterion), NULL);
 }
 
 /* The value for the parameter of criterion `index`. No value unless that is the first of its criteria to pass. */
-static Value value_for(const Act *act, size_t index, Filter filter)
+static Value value_for(const Execution *execution, size_t index, Filter filter)
 {
-    if (!passes(act, index, filter))
+    if (!passes(execution, index, filter))
         return value_none();
-    const Parameter *parameter = subject_of(act->criteria.items[index]);
-    g_autoptr(GArray) wishes = g_array_new(false, false, sizeof(Wish));
+    const Parameter *parameter = subject_of(execution->criteria.items[index]);
+    g_autoptr(GArray) goals = g_array_new(false, false, sizeof(Goal));
     /* `never` weighs least: several on one packet count together, so not each of them has to be false. */
     for (int never = 0; never < 2; never++)
-        for (size_t i = 0; i < act->criteria.count; i++) {
-            const Criterion *criterion = act->criteria.items[i];
-            if (!passes(act, i, filter) || subject_of(criterion) != parameter ||
+        for (size_t i = 0; i < execution->criteria.count; i++) {
+            const Criterion *criterion = execution->criteria.items[i];
+            if (!passes(execution, i, filter) || subject_of(criterion) != parameter ||
                 (criterion->when == WHEN_NEVER) != never)
                 continue;
             if (i < index)
                 return value_none();
-            add_wish(wishes, criterion, !never || act->rejected, act->received, act->stage);
+            add_goal(goals, criterion, !never || execution->rejected, execution->received, execution->environment);
         }
-    return choose(act->behaviour, parameter, wishes, act->stage);
+    return choose(execution->behaviour, parameter, goals, execution->environment);
 }
 
-static bool refers_to_others(const Act *act, size_t index)
+static bool refers_to_others(const Execution *execution, size_t index)
 {
-    return act->criteria.items[index]->input_count > 1;
+    return execution->criteria.items[index]->input_count > 1;
 }
 
 /* A parameter that is compared with another waits until that has its new value. */
-static void settle(const Act *act, Filter filter)
+static void settle(const Execution *execution, Filter filter)
 {
     for (int referring = 0; referring < 2; referring++)
-        for (size_t i = 0; i < act->criteria.count; i++) {
-            Value value = refers_to_others(act, i) == referring ? value_for(act, i, filter) : value_none();
-            if (value.kind != VALUE_NONE && act->criteria.items[i]->method != METHOD_UNCHANGED)
-                state_set(act->stage->state, subject_of(act->criteria.items[i]), value, act->stage->now);
+        for (size_t i = 0; i < execution->criteria.count; i++) {
+            Value value = refers_to_others(execution, i) == referring ? value_for(execution, i, filter) : value_none();
+            if (value.kind != VALUE_NONE && execution->criteria.items[i]->method != METHOD_UNCHANGED)
+                state_set(execution->environment->state, subject_of(execution->criteria.items[i]), value,
+                          execution->environment->now);
         }
 }
 
 /* Sends, once each, the packets of the criteria that pass `awaited`, with the values of those that pass `shown`. */
-static void announce(const Act *act, Filter awaited, Filter shown)
+static void announce(const Execution *execution, Filter awaited, Filter shown)
 {
-    const Stage *stage = act->stage;
+    const Environment *environment = execution->environment;
     g_autoptr(GPtrArray) sent = g_ptr_array_new();
-    for (size_t i = 0; i < act->criteria.count; i++) {
-        const Packet *packet = passes(act, i, awaited) ? subject_of(act->criteria.items[i])->packet : NULL;
+    for (size_t i = 0; i < execution->criteria.count; i++) {
+        const Packet *packet = passes(execution, i, awaited) ? subject_of(execution->criteria.items[i])->packet : NULL;
         if (!packet || g_ptr_array_find(sent, packet, NULL))
             continue;
         g_ptr_array_add(sent, (Packet *)packet);
-        state_render(stage->state, packet, stage->now, stage->random, stage->packet);
-        for (size_t j = 0; j < act->criteria.count; j++)
-            if (passes(act, j, shown) && subject_of(act->criteria.items[j])->packet == packet)
-                state_write(subject_of(act->criteria.items[j]), value_for(act, j, shown), stage->packet);
-        stage->send(stage->context, packet);
+        state_render(environment->state, packet, environment->now, environment->random, environment->packet);
+        for (size_t j = 0; j < execution->criteria.count; j++)
+            if (passes(execution, j, shown) && subject_of(execution->criteria.items[j])->packet == packet)
+                state_write(subject_of(execution->criteria.items[j]), value_for(execution, j, shown),
+                            environment->packet);
+        environment->send(environment->context, packet);
     }
 }
 
-static Act act_of(const Behaviour *behaviour, const Received *received, const Stage *stage, bool rejected)
+static Execution execution_of(const Behaviour *behaviour, const Received *received, const Environment *environment,
+                              bool rejected)
 {
-    return (Act){behaviour, received, stage, behaviour->criteria[received->command->number], rejected};
+    return (Execution){behaviour, received, environment, behaviour->criteria[received->command->number], rejected};
 }
 
-void behaviour_enact(const Behaviour *behaviour, const Received *received, const Stage *stage)
+void behaviour_execute(const Behaviour *behaviour, const Received *received, const Environment *environment)
 {
-    Act act = act_of(behaviour, received, stage, false);
-    settle(&act, is_lasting);
-    announce(&act, is_awaited, is_pulse);
+    Execution execution = execution_of(behaviour, received, environment, false);
+    settle(&execution, is_lasting);
+    announce(&execution, is_awaited, is_pulse);
 }
 
-void behaviour_reject(const Behaviour *behaviour, const Received *received, const Stage *stage)
+void behaviour_reject(const Behaviour *behaviour, const Received *received, const Environment *environment)
 {
-    Act act = act_of(behaviour, received, stage, true);
-    announce(&act, is_rejection, is_rejection);
+    Execution execution = execution_of(behaviour, received, environment, true);
+    announce(&execution, is_rejection, is_rejection);
 }
 
 static bool selects_packet(const Parameter *parameter)
@@ -194,7 +199,7 @@ static bool selects_packet(const Parameter *parameter)
 }
 
 /* Where a `dec` has room: halfway up the range. */
-static Value roomy(const Parameter *parameter, Value resting)
+static Value middle_of_range(const Parameter *parameter, Value resting)
 {
     Wide least, greatest;
     if (!field_is_integer(&parameter->field) || parameter->field.type == FIELD_COUNTER)
@@ -204,25 +209,26 @@ static Value roomy(const Parameter *parameter, Value resting)
 }
 
 /* `criteria` are all that the commands have on one parameter, in the dictionary's order. */
-static void start_parameter(const Behaviour *behaviour, const GPtrArray *criteria, const Stage *stage)
+static void start_parameter(const Behaviour *behaviour, const GPtrArray *criteria, const Environment *environment)
 {
     const Parameter *parameter = subject_of(criteria->pdata[0]);
-    g_autoptr(GArray) wishes = g_array_new(false, false, sizeof(Wish));
+    g_autoptr(GArray) goals = g_array_new(false, false, sizeof(Goal));
     for (guint i = 0; i < criteria->len; i++) {
         const Criterion *criterion = criteria->pdata[i];
         bool falls = criterion->method == METHOD_DEC || criterion->method == METHOD_DEC_MIN;
         if (falls && !limit_of(behaviour, parameter))
-            state_set(stage->state, parameter, roomy(parameter, state_get(stage->state, parameter, 0)), 0);
+            state_set(environment->state, parameter,
+                      middle_of_range(parameter, state_get(environment->state, parameter, 0)), 0);
         if (!criterion_is_relative(criterion) && criterion->when <= WHEN_ONCE &&
-            (wishes->len == 0 || is_pulse(criterion)))
-            add_wish(wishes, criterion, false, NULL, stage);
+            (goals->len == 0 || is_pulse(criterion)))
+            add_goal(goals, criterion, false, NULL, environment);
     }
     for (guint i = 0; i < criteria->len; i++) {
         const Criterion *criterion = criteria->pdata[i];
         if (!criterion_is_relative(criterion) && criterion->when > WHEN_ONCE)
-            add_wish(wishes, criterion, criterion->when != WHEN_NEVER, NULL, stage);
+            add_goal(goals, criterion, criterion->when != WHEN_NEVER, NULL, environment);
     }
-    state_set(stage->state, parameter, choose(behaviour, parameter, wishes, stage), 0);
+    state_set(environment->state, parameter, choose(behaviour, parameter, goals, environment), 0);
 }
 
 static void rest_parameters(const Behaviour *behaviour)
@@ -256,7 +262,7 @@ static void start_parameters(const Behaviour *behaviour)
             g_ptr_array_add(group, (Criterion *)criterion);
         }
     for (guint i = 0; i < groups->len; i++)
-        start_parameter(behaviour, groups->pdata[i], &(Stage){.state = behaviour->initial});
+        start_parameter(behaviour, groups->pdata[i], &(Environment){.state = behaviour->initial});
 }
 
 static void warn_of_rules(Input *input, Criteria criteria)

@@ -31,16 +31,17 @@ typedef struct {
     Nanos now;
     GRand *random;
     GByteArray *packet;
-    const GPtrArray *spared; /* each Parameter that is to be left alone */
+    const GPtrArray *excluded; /* each Parameter that is to be left alone */
     /* Sends what `packet` holds. */
     void (*send)(void *context, const Packet *kind);
     void *context;
-} Stage;
+} Environment;
 
 /* Gives the command its effects, and sends the packets that its event and `once` criteria wait for. */
-void behaviour_enact(const Behaviour *behaviour, const Received *received, const Stage *stage);
+void behaviour_execute(const Behaviour *behaviour, const Received *received, const Environment *environment);
 /* Sends the event packets that the command's `never` criteria warn of. */
-void behaviour_reject(const Behaviour *behaviour, const Received *received, const Stage *stage);
+void behaviour_reject(const Behaviour *behaviour, const Received *received, const Environment *environment);
 
 /* One of a criterion's operands, with the value that it has at present. `received` may be NULL. */
-Operand behaviour_operand(const Criterion *criterion, size_t index, const Received *received, const Stage *stage);
+Operand behaviour_operand(const Criterion *criterion, size_t index, const Received *received,
+                          const Environment *environment);

@@ -9,7 +9,7 @@ typedef struct {
     const Choice *choice;
     Reading baseline;
     Value best;
-    uint64_t fewest_misses; /* a bit for each wish that `best` does not meet, the weightiest on top */
+    uint64_t fewest_misses; /* a bit for each goal that `best` does not meet, the weightiest on top */
 } Search;
 
 static Reading reading_of_raw(const Parameter *parameter, Value raw)
@@ -30,10 +30,10 @@ static uint64_t misses_of(const Search *search, const Reading *reading)
 {
     const Choice *choice = search->choice;
     uint64_t misses = 0;
-    size_t count = MIN(choice->wish_count, MOST_WISHES);
-    for (const Wish *wish = choice->wishes; wish < choice->wishes + count; wish++)
+    size_t count = MIN(choice->goal_count, MOST_WISHES);
+    for (const Goal *goal = choice->goals; goal < choice->goals + count; goal++)
         misses =
-            misses << 1 | (method_holds(wish->criterion, reading, &search->baseline, wish->operands) != wish->truth);
+            misses << 1 | (method_holds(goal->criterion, reading, &search->baseline, goal->operands) != goal->truth);
     uint64_t excess = choice->limit ? limit_check(choice->limit, reading->value) : LIMIT_OK;
     return choice->limit_first ? excess << count | misses : misses << 2 | excess;
 }
@@ -79,66 +79,66 @@ static Value margin_of(Value bound, Value tolerance)
     return value_is_number(tolerance) ? value_add(tenth, tolerance) : tenth;
 }
 
-/* The value that a wish turns on. */
-static Value pivot_of(const Search *search, const Wish *wish, size_t operand)
+/* The value that a goal turns on. */
+static Value bound_of(const Search *search, const Goal *goal, size_t operand)
 {
-    Method method = wish->criterion->method;
+    Method method = goal->criterion->method;
     if (method == METHOD_INC || method == METHOD_INC_MIN)
-        return value_add(search->baseline.value, wish->operands[0].value);
+        return value_add(search->baseline.value, goal->operands[0].value);
     if (method == METHOD_DEC || method == METHOD_DEC_MIN)
-        return value_subtract(search->baseline.value, wish->operands[0].value);
+        return value_subtract(search->baseline.value, goal->operands[0].value);
     if (method_operands(method) == 0)
         return search->baseline.value;
-    return wish->operands[MIN(operand, method_operands(method) - 1)].value;
+    return goal->operands[MIN(operand, method_operands(method) - 1)].value;
 }
 
-static void try_aims(Search *search, const Wish *wish)
+static void try_aims(Search *search, const Goal *goal)
 {
-    Method method = wish->criterion->method;
+    Method method = goal->criterion->method;
     if (method == METHOD_BETWEEN)
-        try_value(search, halfway(wish->operands[0].value, wish->operands[1].value));
+        try_value(search, halfway(goal->operands[0].value, goal->operands[1].value));
     else if (method <= METHOD_NE || method > METHOD_BETWEEN)
-        try_value(search, pivot_of(search, wish, 0));
+        try_value(search, bound_of(search, goal, 0));
 }
 
-static void try_margins(Search *search, const Wish *wish)
+static void try_margins(Search *search, const Goal *goal)
 {
     for (size_t i = 0; i < 2; i++) {
-        Value pivot = pivot_of(search, wish, i);
-        try_value(search, value_add(pivot, margin_of(pivot, wish->criterion->tolerance)));
-        try_value(search, value_subtract(pivot, margin_of(pivot, wish->criterion->tolerance)));
+        Value bound = bound_of(search, goal, i);
+        try_value(search, value_add(bound, margin_of(bound, goal->criterion->tolerance)));
+        try_value(search, value_subtract(bound, margin_of(bound, goal->criterion->tolerance)));
     }
 }
 
 /* Between two bounds that are too close for margins. */
-static void try_gaps(Search *search, const Wish *wish)
+static void try_gaps(Search *search, const Goal *goal)
 {
     const Choice *choice = search->choice;
-    Value pivot = pivot_of(search, wish, 0);
-    for (size_t i = 0; i < MIN(choice->wish_count, MOST_WISHES); i++)
-        if (&choice->wishes[i] != wish)
-            try_value(search, halfway(pivot, pivot_of(search, &choice->wishes[i], 1)));
+    Value bound = bound_of(search, goal, 0);
+    for (size_t i = 0; i < MIN(choice->goal_count, MOST_WISHES); i++)
+        if (&choice->goals[i] != goal)
+            try_value(search, halfway(bound, bound_of(search, &choice->goals[i], 1)));
     if (choice->limit) {
         const Limit *limit = choice->limit;
         const Value bounds[] = {limit->yellow_low, limit->yellow_high, limit->red_low, limit->red_high};
         for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
             if (value_is_number(bounds[i]))
-                try_value(search, halfway(pivot, bounds[i]));
+                try_value(search, halfway(bound, bounds[i]));
     }
 }
 
-static void try_edges(Search *search, const Wish *wish)
+static void try_edges(Search *search, const Goal *goal)
 {
     for (size_t i = 0; i < 2; i++) {
-        try_value(search, pivot_of(search, wish, i));
-        try_neighbours(search, pivot_of(search, wish, i));
+        try_value(search, bound_of(search, goal, i));
+        try_neighbours(search, bound_of(search, goal, i));
     }
 }
 
-static void try_each_wish(Search *search, void (*attempt)(Search *, const Wish *))
+static void try_each_goal(Search *search, void (*attempt)(Search *, const Goal *))
 {
-    for (size_t i = 0; i < MIN(search->choice->wish_count, MOST_WISHES) && search->fewest_misses > 0; i++)
-        attempt(search, &search->choice->wishes[i]);
+    for (size_t i = 0; i < MIN(search->choice->goal_count, MOST_WISHES) && search->fewest_misses > 0; i++)
+        attempt(search, &search->choice->goals[i]);
 }
 
 Value choice_make(const Choice *choice)
@@ -146,7 +146,7 @@ Value choice_make(const Choice *choice)
     const Parameter *parameter = choice->parameter;
     Search search = {choice, reading_near(parameter, choice->present), choice->present, UINT64_MAX};
     try_reading(&search, search.baseline);
-    try_each_wish(&search, try_aims);
+    try_each_goal(&search, try_aims);
     try_value(&search, choice->resting);
     size_t label_count = 0;
     const Label *labels = conversion_labels(parameter->conversion, &label_count);
@@ -156,9 +156,9 @@ Value choice_make(const Choice *choice)
         try_value(&search, value_text("A", 1));
         try_value(&search, value_text("B", 1));
     } else if (label_count == 0) {
-        try_each_wish(&search, try_margins);
-        try_each_wish(&search, try_gaps);
-        try_each_wish(&search, try_edges);
+        try_each_goal(&search, try_margins);
+        try_each_goal(&search, try_gaps);
+        try_each_goal(&search, try_edges);
     }
     return search.best;
 }

@@ -8,14 +8,14 @@ typedef struct {
     const Criterion *criterion;
     Operand operands[2]; /* with their values filled in */
     bool truth;
-} Wish;
+} Goal;
 
 typedef struct {
     const Parameter *parameter;
-    const Wish *wishes; /* each outweighs all that follow it */
-    size_t wish_count;
+    const Goal *goals; /* each outweighs all that follow it */
+    size_t goal_count;
     const Limit *limit; /* or NULL */
-    bool limit_first;   /* it outweighs the wishes; otherwise they outweigh it */
+    bool limit_first;   /* it outweighs the goals; otherwise they outweigh it */
     Value present;      /* the baseline, which stays if nothing is better */
     Value resting;      /* the next best */
 } Choice;

@@ -13,14 +13,14 @@ typedef struct {
     const Link *link;
     void *owner;
     bool commands, telemetry;
-    Seat replies;
-} Occupant;
+    FrontEndSlot replies;
+} ServedLink;
 
-struct Port {
+struct FrontEnd {
     struct event_base *base;
-    ResolvedEndpoint site;
-    PortEvents events;
-    GArray *occupants;
+    ResolvedEndpoint resolved;
+    FrontEndEvents events;
+    GArray *links;
     GPtrArray *peers;
     struct event *listener; /* NULL on UDP, and during an outage */
     struct event *outage_timer;
@@ -29,23 +29,23 @@ struct Port {
 
 /* A TCP connection, or the UDP socket. Each has its own adapter, so that the streams of two clients never mix. */
 typedef struct {
-    Port *port;
+    FrontEnd *front_end;
     Channel *channel;
     Adapter *adapter;
     struct event *tick;
     GArray *inbox; /* SatrunMessage, each with its own copy of the data: an adapter must not be called as it delivers */
 } Peer;
 
-static Occupant *occupant_at(const Port *port, uint32_t number)
+static ServedLink *link_at(const FrontEnd *front_end, uint32_t number)
 {
-    return &g_array_index(port->occupants, Occupant, number);
+    return &g_array_index(front_end->links, ServedLink, number);
 }
 
 /* Passes on `error`, if it is set, and frees it. */
-static void report(const Port *port, GError *error)
+static void report(const FrontEnd *front_end, GError *error)
 {
     if (error)
-        port->events.failed(port->events.context, error);
+        front_end->events.failed(front_end->events.context, error);
     g_clear_error(&error);
 }
 
@@ -57,21 +57,21 @@ static void peer_send(Peer *peer, const SatrunMessage *message)
     Frames frames;
     if (adapter_encode(peer->adapter, message, &frames, &error))
         channel_send(peer->channel, frames.bytes, frames.sizes, frames.count, NULL);
-    report(peer->port, error);
+    report(peer->front_end, error);
 }
 
 static void answer(Peer *peer, SatrunMessage message)
 {
-    const Occupant *occupant = occupant_at(peer->port, message.satellite);
-    message.refusal = peer->port->events.command(occupant->owner, &message);
-    if (!plugin_use_traits(occupant->link->adapter)->replies)
+    const ServedLink *served = link_at(peer->front_end, message.satellite);
+    message.refusal = peer->front_end->events.command(served->owner, &message);
+    if (!plugin_use_traits(served->link->adapter)->replies)
         return;
     message.kind = SATRUN_REPLY;
     message.data = (SatrunBytes){0};
-    if (peer->port->site.endpoint.transport == TRANSPORT_TCP)
+    if (peer->front_end->resolved.endpoint.transport == TRANSPORT_TCP)
         peer_send(peer, &message);
-    else if (occupant->replies.port)
-        port_send(occupant->replies, message);
+    else if (served->replies.front_end)
+        front_end_send(served->replies, message);
 }
 
 static void on_message(void *context, const SatrunMessage *message)
@@ -98,11 +98,11 @@ static void on_received(void *context, Bytes bytes, Nanos at)
 {
     Peer *peer = context;
     GError *error = NULL;
-    adapter_receive(peer->adapter, 0, peer->port->site.endpoint.transport == TRANSPORT_UDP, bytes, at, &error);
+    adapter_receive(peer->adapter, 0, peer->front_end->resolved.endpoint.transport == TRANSPORT_UDP, bytes, at, &error);
     for (guint i = 0; i < peer->inbox->len; i++)
         answer(peer, g_array_index(peer->inbox, SatrunMessage, i));
     g_array_set_size(peer->inbox, 0);
-    report(peer->port, error);
+    report(peer->front_end, error);
 }
 
 static void schedule_tick(Peer *peer)
@@ -119,20 +119,20 @@ static void on_tick(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUS
     GError *error = NULL;
     if (adapter_tick(peer->adapter, clock_now(), &error))
         schedule_tick(peer);
-    report(peer->port, error);
+    report(peer->front_end, error);
 }
 
 static void on_changed(void *context, bool up, const char *why G_GNUC_UNUSED, Nanos at)
 {
     Peer *peer = context;
-    if (!up && peer->port->site.endpoint.transport == TRANSPORT_TCP) {
-        g_ptr_array_remove_fast(peer->port->peers, peer);
+    if (!up && peer->front_end->resolved.endpoint.transport == TRANSPORT_TCP) {
+        g_ptr_array_remove_fast(peer->front_end->peers, peer);
         return;
     }
     GError *error = NULL;
     if (adapter_connected(peer->adapter, 0, up, at, &error))
         schedule_tick(peer);
-    report(peer->port, error);
+    report(peer->front_end, error);
 }
 
 static void peer_free(void *pointer)
@@ -148,24 +148,24 @@ static void peer_free(void *pointer)
 static bool open_adapter(Peer *peer, GError **error)
 {
     static const AdapterEvents events = {.message = on_message, .send = on_own_frame};
-    const Port *port = peer->port;
-    peer->adapter = adapter_open(occupant_at(port, 0)->link->adapter, SATRUN_FRONT_END, &events, peer, error);
+    const FrontEnd *front_end = peer->front_end;
+    peer->adapter = adapter_open(link_at(front_end, 0)->link->adapter, SATRUN_FRONT_END, &events, peer, error);
     bool sound = peer->adapter != NULL;
-    for (guint i = 0; sound && i < port->occupants->len; i++) {
-        const Occupant *occupant = occupant_at(port, i);
-        sound = adapter_add(peer->adapter, occupant->link->adapter, occupant->commands ? 0 : SATRUN_NO_CHANNEL,
-                            occupant->telemetry ? 0 : SATRUN_NO_CHANNEL, error);
+    for (guint i = 0; sound && i < front_end->links->len; i++) {
+        const ServedLink *served = link_at(front_end, i);
+        sound = adapter_add(peer->adapter, served->link->adapter, served->commands ? 0 : SATRUN_NO_CHANNEL,
+                            served->telemetry ? 0 : SATRUN_NO_CHANNEL, error);
     }
     return sound;
 }
 
 /* Takes over `socket`. */
-static bool add_peer(Port *port, int socket, GError **error)
+static bool add_peer(FrontEnd *front_end, int socket, GError **error)
 {
     static const ChannelEvents events = {.received = on_received, .changed = on_changed};
     Peer *peer = g_new0(Peer, 1);
-    peer->port = port;
-    peer->tick = evtimer_new(port->base, on_tick, peer);
+    peer->front_end = front_end;
+    peer->tick = evtimer_new(front_end->base, on_tick, peer);
     peer->inbox = g_array_new(false, false, sizeof(SatrunMessage));
     g_array_set_clear_func(peer->inbox, clear_message);
     if (!open_adapter(peer, error)) {
@@ -173,11 +173,11 @@ static bool add_peer(Port *port, int socket, GError **error)
         close(socket);
         return false;
     }
-    const ResolvedEndpoint *to = occupant_at(port, 0)->commands ? NULL : &port->site;
-    peer->channel = port->site.endpoint.transport == TRANSPORT_TCP
-                        ? channel_accepted(port->base, socket, &events, peer)
-                        : channel_datagrams(port->base, socket, to, &events, peer);
-    g_ptr_array_add(port->peers, peer);
+    const ResolvedEndpoint *to = link_at(front_end, 0)->commands ? NULL : &front_end->resolved;
+    peer->channel = front_end->resolved.endpoint.transport == TRANSPORT_TCP
+                        ? channel_accepted(front_end->base, socket, &events, peer)
+                        : channel_datagrams(front_end->base, socket, to, &events, peer);
+    g_ptr_array_add(front_end->peers, peer);
     return true;
 }
 
@@ -190,94 +190,94 @@ static void on_connection(evutil_socket_t listener, short what G_GNUC_UNUSED, vo
     report(context, error);
 }
 
-bool port_open(Port *port, GError **error)
+bool front_end_open(FrontEnd *front_end, GError **error)
 {
-    bool datagrams = port->site.endpoint.transport == TRANSPORT_UDP;
-    bool sends = datagrams && !occupant_at(port, 0)->commands;
-    int socket = sends ? socket_sender(&port->site, error) : socket_listen(&port->site, error);
+    bool datagrams = front_end->resolved.endpoint.transport == TRANSPORT_UDP;
+    bool sends = datagrams && !link_at(front_end, 0)->commands;
+    int socket = sends ? socket_sender(&front_end->resolved, error) : socket_listen(&front_end->resolved, error);
     if (socket < 0)
         return false;
     if (datagrams)
-        return add_peer(port, socket, error);
-    port->listener = event_new(port->base, socket, EV_READ | EV_PERSIST, on_connection, port);
-    event_add(port->listener, NULL);
+        return add_peer(front_end, socket, error);
+    front_end->listener = event_new(front_end->base, socket, EV_READ | EV_PERSIST, on_connection, front_end);
+    event_add(front_end->listener, NULL);
     return true;
 }
 
-static void shut(Port *port)
+static void shut(FrontEnd *front_end)
 {
-    g_ptr_array_set_size(port->peers, 0);
-    if (!port->listener)
+    g_ptr_array_set_size(front_end->peers, 0);
+    if (!front_end->listener)
         return;
-    int socket = event_get_fd(port->listener);
-    g_clear_pointer(&port->listener, event_free);
+    int socket = event_get_fd(front_end->listener);
+    g_clear_pointer(&front_end->listener, event_free);
     close(socket);
 }
 
 /* Marks the start of an outage, and then its end. */
 static void on_outage(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
-    Port *port = context;
+    FrontEnd *front_end = context;
     GError *error = NULL;
-    struct timeval span = clock_span(port->outage);
-    if (port->listener) {
-        shut(port);
-        evtimer_add(port->outage_timer, &span);
+    struct timeval span = clock_span(front_end->outage);
+    if (front_end->listener) {
+        shut(front_end);
+        evtimer_add(front_end->outage_timer, &span);
     } else {
-        port_open(port, &error);
+        front_end_open(front_end, &error);
     }
-    report(port, error);
+    report(front_end, error);
 }
 
-void port_hang_up(Port *port, Nanos outage)
+void front_end_hang_up(FrontEnd *front_end, Nanos outage)
 {
-    if (!port->listener)
+    if (!front_end->listener)
         return;
-    port->outage = outage;
-    event_active(port->outage_timer, EV_TIMEOUT, 0);
+    front_end->outage = outage;
+    event_active(front_end->outage_timer, EV_TIMEOUT, 0);
 }
 
-void port_send(Seat seat, SatrunMessage message)
+void front_end_send(FrontEndSlot slot, SatrunMessage message)
 {
     message.struct_size = sizeof message;
-    message.satellite = seat.number;
-    for (guint i = 0; i < seat.port->peers->len; i++)
-        peer_send(seat.port->peers->pdata[i], &message);
+    message.satellite = slot.number;
+    for (guint i = 0; i < slot.front_end->peers->len; i++)
+        peer_send(slot.front_end->peers->pdata[i], &message);
 }
 
-Seat port_add(Port *port, const Link *link, void *owner)
+FrontEndSlot front_end_add(FrontEnd *front_end, const Link *link, void *owner)
 {
-    const char *own = port->site.endpoint.text;
-    Occupant occupant = {.link = link,
+    const char *own = front_end->resolved.endpoint.text;
+    ServedLink served = {.link = link,
                          .owner = owner,
                          .commands = g_strcmp0(link->command.text, own) == 0,
                          .telemetry = g_strcmp0(link->telemetry.text, own) == 0};
-    g_array_append_val(port->occupants, occupant);
-    return (Seat){port, port->occupants->len - 1};
+    g_array_append_val(front_end->links, served);
+    return (FrontEndSlot){front_end, front_end->links->len - 1};
 }
 
-void port_reply_through(Seat commands, Seat telemetry)
+void front_end_reply_through(FrontEndSlot commands, FrontEndSlot telemetry)
 {
-    occupant_at(commands.port, commands.number)->replies = telemetry;
+    link_at(commands.front_end, commands.number)->replies = telemetry;
 }
 
-Port *port_new(struct event_base *base, const ResolvedEndpoint *site, PortEvents events)
+FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolved, FrontEndEvents events)
 {
-    Port *port = g_new(Port, 1);
-    *port = (Port){.base = base,
-                   .site = *site,
-                   .events = events,
-                   .occupants = g_array_new(false, false, sizeof(Occupant)),
-                   .peers = g_ptr_array_new_with_free_func(peer_free),
-                   .outage_timer = evtimer_new(base, on_outage, port)};
-    return port;
+    FrontEnd *front_end = g_new(FrontEnd, 1);
+    *front_end = (FrontEnd){.base = base,
+                            .resolved = *resolved,
+                            .events = events,
+                            .links = g_array_new(false, false, sizeof(ServedLink)),
+                            .peers = g_ptr_array_new_with_free_func(peer_free),
+                            .outage_timer = evtimer_new(base, on_outage, front_end)};
+    return front_end;
 }
 
-void port_free(Port *port)
+void front_end_free(FrontEnd *front_end)
 {
-    shut(port);
-    event_free(port->outage_timer);
-    g_ptr_array_unref(port->peers);
-    g_array_unref(port->occupants);
-    g_free(port);
+    shut(front_end);
+    event_free(front_end->outage_timer);
+    g_ptr_array_unref(front_end->peers);
+    g_array_unref(front_end->links);
+    g_free(front_end);
 }

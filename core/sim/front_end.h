@@ -6,32 +6,32 @@
 
 struct event_base;
 
-typedef struct Port Port;
+typedef struct FrontEnd FrontEnd;
 
-/* A link's place at a port. */
+/* A link's place at a front end. */
 typedef struct {
-    Port *port;
+    FrontEnd *front_end;
     uint32_t number;
-} Seat;
+} FrontEndSlot;
 
 typedef struct {
-    /* Returns 0 or the code of a refusal. `owner` is that of the seat. */
+    /* Returns 0 or the code of a refusal. `owner` is that of the slot. */
     uint32_t (*command)(void *owner, const SatrunMessage *command);
-    /* The port cannot go on. */
+    /* The front end cannot go on. */
     void (*failed)(void *context, const GError *error);
     void *context;
-} PortEvents;
+} FrontEndEvents;
 
-Port *port_new(struct event_base *base, const ResolvedEndpoint *site, PortEvents events);
-void port_free(Port *port);
+FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolved, FrontEndEvents events);
+void front_end_free(FrontEnd *front_end);
 
-/* Seats a link before port_open. Which of its endpoints are the port's says what passes here. */
-Seat port_add(Port *port, const Link *link, void *owner);
-/* Names the seat through which replies go, as a port that takes commands over UDP cannot answer itself. */
-void port_reply_through(Seat commands, Seat telemetry);
-bool port_open(Port *port, GError **error);
+/* Adds a link before front_end_open. Which of its endpoints are the front end's says what passes here. */
+FrontEndSlot front_end_add(FrontEnd *front_end, const Link *link, void *owner);
+/* Names the slot through which replies go, as a front end that takes commands over UDP cannot answer itself. */
+void front_end_reply_through(FrontEndSlot commands, FrontEndSlot telemetry);
+bool front_end_open(FrontEnd *front_end, GError **error);
 
 /* Sends to all who listen. One who has stopped reading misses it. */
-void port_send(Seat seat, SatrunMessage message);
-/* Soon drops the port's TCP connections, and then takes none for `outage`. */
-void port_hang_up(Port *port, Nanos outage);
+void front_end_send(FrontEndSlot slot, SatrunMessage message);
+/* Soon drops the front end's TCP connections, and then takes none for `outage`. */
+void front_end_hang_up(FrontEnd *front_end, Nanos outage);

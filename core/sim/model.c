@@ -5,38 +5,39 @@
 /* Satellites take turns within a period, so that a fleet's packets do not all come in one burst. */
 enum { TURNS = 16 };
 
-typedef enum { JOB_CUE, JOB_ENACT, JOB_REJECT } JobKind;
+typedef enum { JOB_ACTION, JOB_EXECUTE, JOB_REJECT } JobKind;
 
 /* Something that is to happen. */
 typedef struct {
     Nanos at;
     JobKind kind;
-    const Cue *cue;    /* JOB_CUE */
-    GPtrArray *spared; /* JOB_ENACT: each Parameter that the command's cues move, which its criteria then do not */
+    const ScenarioAction *action; /* JOB_ACTION */
+    GPtrArray
+        *excluded;     /* JOB_EXECUTE: each Parameter that the command's actions move, which its criteria then do not */
     Received received; /* owns its data */
 } Job;
 
 typedef struct {
     Nanos period, next; /* `next` is NANOS_NEVER for an event packet */
-} Beat;
+} PacketTimer;
 
 struct Model {
-    const Script *script;
+    const GroupScenario *group;
     const Satellite *satellite;
     ModelSettings settings;
     ModelPorts ports;
-    Stage stage;
-    Beat *beats; /* by the packet's index */
-    Nanos next_beat;
+    Environment environment;
+    PacketTimer *timers; /* by the packet's index */
+    Nanos next_periodic;
     GQueue jobs;        /* by time, then in the order of their making */
-    uint32_t *triggers; /* how often each cue's command has come */
+    uint32_t *triggers; /* how often each action's command has come */
     Nanos silent_until, deaf_until, lossy_until;
     double loss;
 };
 
-static const Cue *cue_at(const Model *model, guint index)
+static const ScenarioAction *action_at(const Model *model, guint index)
 {
-    return &g_array_index(model->script->cues, Cue, index);
+    return &g_array_index(model->group->actions, ScenarioAction, index);
 }
 
 /* When a span of the scenario that starts at `start` ends. */
@@ -49,7 +50,7 @@ static Nanos after(const Model *model, Nanos start, Nanos span)
 static void job_free(void *pointer)
 {
     Job *job = pointer;
-    g_clear_pointer(&job->spared, g_ptr_array_unref);
+    g_clear_pointer(&job->excluded, g_ptr_array_unref);
     g_free((void *)job->received.data.data);
     g_free(job);
 }
@@ -66,40 +67,41 @@ static void plan_job(Model *model, Job job)
 static void send_rendered(void *context, const Packet *kind)
 {
     Model *model = context;
-    const Stage *stage = &model->stage;
-    if (stage->now < model->silent_until ||
-        (stage->now < model->lossy_until && g_rand_double(stage->random) < model->loss))
+    const Environment *environment = &model->environment;
+    if (environment->now < model->silent_until ||
+        (environment->now < model->lossy_until && g_rand_double(environment->random) < model->loss))
         return;
-    model->ports.packet(model->ports.context, kind->id, (Bytes){stage->packet->data, stage->packet->len});
+    model->ports.packet(model->ports.context, kind->id, (Bytes){environment->packet->data, environment->packet->len});
 }
 
 static void send_packet(Model *model, const Packet *packet)
 {
-    const Stage *stage = &model->stage;
-    state_render(stage->state, packet, stage->now, stage->random, stage->packet);
+    const Environment *environment = &model->environment;
+    state_render(environment->state, packet, environment->now, environment->random, environment->packet);
     send_rendered(model, packet);
 }
 
-static void change_parameter(Model *model, const Cue *cue, const Received *received)
+static void change_parameter(Model *model, const ScenarioAction *action, const Received *received)
 {
-    State *state = model->stage.state;
-    Nanos now = model->stage.now;
-    Value given = cue->goal ? behaviour_operand(cue->goal, 0, received, &model->stage).value : value_none();
-    Value present = state_get(state, cue->parameter, now);
-    Nanos end = MAX(after(model, now, cue->duration), now + 1);
-    if (cue->action == CUE_SET)
-        state_set(state, cue->parameter, given, now);
-    else if (cue->action == CUE_ADD && value_is_number(given))
-        state_set(state, cue->parameter, value_add(present, given), now);
-    else if (cue->action == CUE_RAMP && value_is_number(given))
-        state_move(state, cue->parameter,
+    State *state = model->environment.state;
+    Nanos now = model->environment.now;
+    Value given =
+        action->target ? behaviour_operand(action->target, 0, received, &model->environment).value : value_none();
+    Value present = state_get(state, action->parameter, now);
+    Nanos end = MAX(after(model, now, action->duration), now + 1);
+    if (action->kind == SCENARIO_SET)
+        state_set(state, action->parameter, given, now);
+    else if (action->kind == SCENARIO_ADD && value_is_number(given))
+        state_set(state, action->parameter, value_add(present, given), now);
+    else if (action->kind == SCENARIO_RAMP && value_is_number(given))
+        state_move(state, action->parameter,
                    value_to_double(value_subtract(given, present)) * NANOS_PER_SECOND / (double)(end - now), now, end);
-    else if (cue->action == CUE_HOLD)
-        state_move(state, cue->parameter, 0, now, now);
-    else if (cue->action == CUE_CLOCK)
-        state_move(state, cue->parameter, cue->amount * model->settings.speed, now, NANOS_NEVER);
-    else if (cue->action == CUE_NOISE)
-        state_noise(state, cue->parameter, cue->amount);
+    else if (action->kind == SCENARIO_HOLD)
+        state_move(state, action->parameter, 0, now, now);
+    else if (action->kind == SCENARIO_CLOCK)
+        state_move(state, action->parameter, action->amount * model->settings.speed, now, NANOS_NEVER);
+    else if (action->kind == SCENARIO_NOISE)
+        state_noise(state, action->parameter, action->amount);
 }
 
 /* Forgets all but the faults that the scenario has timed from the start. */
@@ -107,77 +109,77 @@ static void reboot(Model *model, Nanos back)
 {
     model->silent_until = MAX(model->silent_until, back);
     model->deaf_until = back;
-    state_free(model->stage.state);
-    model->stage.state = state_copy(model->script->behaviour->initial);
+    state_free(model->environment.state);
+    model->environment.state = state_copy(model->group->behaviour->initial);
     for (GList *link = model->jobs.head, *next; link; link = next) {
         const Job *job = link->data;
         next = link->next;
-        if (!job->cue || job->cue->trigger != ON_START) {
+        if (!job->action || job->action->trigger != ON_START) {
             job_free(link->data);
             g_queue_delete_link(&model->jobs, link);
         }
     }
-    for (guint i = 0; i < model->script->cues->len; i++) {
-        const Cue *cue = cue_at(model, i);
-        if (cue->trigger == ON_START && cue->parameter && cue->delay == 0 &&
-            scope_includes(cue->scope, model->satellite->id))
-            change_parameter(model, cue, NULL);
+    for (guint i = 0; i < model->group->actions->len; i++) {
+        const ScenarioAction *action = action_at(model, i);
+        if (action->trigger == ON_START && action->parameter && action->delay == 0 &&
+            scope_includes(action->scope, model->satellite->id))
+            change_parameter(model, action, NULL);
     }
 }
 
-static void play(Model *model, const Cue *cue, const Received *received)
+static void do_action(Model *model, const ScenarioAction *action, const Received *received)
 {
-    Nanos now = model->stage.now, end = after(model, now, cue->duration);
-    switch (cue->action) {
-    case CUE_EMIT:
-        send_packet(model, cue->packet);
+    Nanos now = model->environment.now, end = after(model, now, action->duration);
+    switch (action->kind) {
+    case SCENARIO_EMIT:
+        send_packet(model, action->packet);
         break;
-    case CUE_PERIOD:
-        model->beats[cue->packet->index] = (Beat){cue->duration, now};
-        model->next_beat = now;
+    case SCENARIO_PERIOD:
+        model->timers[action->packet->index] = (PacketTimer){action->duration, now};
+        model->next_periodic = now;
         break;
-    case CUE_SILENCE:
+    case SCENARIO_SILENCE:
         model->silent_until = end;
         break;
-    case CUE_LOSS:
-        model->loss = cue->amount;
+    case SCENARIO_LOSS:
+        model->loss = action->amount;
         model->lossy_until = end;
         break;
-    case CUE_REBOOT:
+    case SCENARIO_REBOOT:
         reboot(model, end);
         break;
-    case CUE_DISCONNECT:
+    case SCENARIO_DISCONNECT:
         model->ports.hang_up(model->ports.context, end - now);
         break;
     default:
-        change_parameter(model, cue, received);
+        change_parameter(model, action, received);
     }
 }
 
 static void do_job(Model *model, const Job *job)
 {
-    model->stage.now = job->at;
-    model->stage.spared = job->spared;
-    if (job->kind == JOB_CUE)
-        play(model, job->cue, &job->received);
-    else if (job->kind == JOB_ENACT)
-        behaviour_enact(model->script->behaviour, &job->received, &model->stage);
+    model->environment.now = job->at;
+    model->environment.excluded = job->excluded;
+    if (job->kind == JOB_ACTION)
+        do_action(model, job->action, &job->received);
+    else if (job->kind == JOB_EXECUTE)
+        behaviour_execute(model->group->behaviour, &job->received, &model->environment);
     else
-        behaviour_reject(model->script->behaviour, &job->received, &model->stage);
+        behaviour_reject(model->group->behaviour, &job->received, &model->environment);
 }
 
-static void beat(Model *model, Nanos now)
+static void send_periodic(Model *model, Nanos now)
 {
     const Telemetry *telemetry = model->satellite->telemetry;
-    model->stage.now = now;
-    model->next_beat = NANOS_NEVER;
+    model->environment.now = now;
+    model->next_periodic = NANOS_NEVER;
     for (size_t i = 0; i < telemetry->packet_count; i++) {
-        Beat *own = &model->beats[i];
+        PacketTimer *own = &model->timers[i];
         if (own->next <= now) {
             send_packet(model, telemetry->packets[i]);
             own->next += ((now - own->next) / own->period + 1) * own->period;
         }
-        model->next_beat = MIN(model->next_beat, own->next);
+        model->next_periodic = MIN(model->next_periodic, own->next);
     }
 }
 
@@ -193,47 +195,47 @@ void model_advance(Model *model, Nanos now)
         do_job(model, job);
         job_free(job);
     }
-    if (model->next_beat <= now)
-        beat(model, now);
+    if (model->next_periodic <= now)
+        send_periodic(model, now);
 }
 
 Nanos model_deadline(const Model *model)
 {
-    return MIN(next_job(model), model->next_beat);
+    return MIN(next_job(model), model->next_periodic);
 }
 
-static bool is_triggered(const Cue *cue, const Received *received)
+static bool is_triggered(const ScenarioAction *action, const Received *received)
 {
-    if (cue->trigger == ON_BYTES)
-        return cue->id == received->id && received->data.size >= cue->data.size &&
-               (cue->data.size == 0 || memcmp(received->data.data, cue->data.data, cue->data.size) == 0);
-    return cue->trigger == ON_ANY_COMMAND || (cue->trigger == ON_COMMAND && cue->command == received->command);
+    if (action->trigger == ON_BYTES)
+        return action->id == received->id && received->data.size >= action->data.size &&
+               (action->data.size == 0 || memcmp(received->data.data, action->data.data, action->data.size) == 0);
+    return action->trigger == ON_ANY_COMMAND || (action->trigger == ON_COMMAND && action->command == received->command);
 }
 
 /* What the scenario makes of one command. */
 typedef struct {
-    GPtrArray *cues;
+    GPtrArray *actions;
     uint32_t refusal;
     bool ignored;
     Nanos delay;
-} Treatment;
+} Response;
 
-static void treat(Model *model, const Received *received, Treatment *treatment)
+static void find_response(Model *model, const Received *received, Response *response)
 {
-    for (guint i = 0; i < model->script->cues->len; i++) {
-        const Cue *cue = cue_at(model, i);
-        if (!is_triggered(cue, received) || !scope_includes(cue->scope, model->satellite->id))
+    for (guint i = 0; i < model->group->actions->len; i++) {
+        const ScenarioAction *action = action_at(model, i);
+        if (!is_triggered(action, received) || !scope_includes(action->scope, model->satellite->id))
             continue;
-        if (cue->nth && ++model->triggers[i] != cue->nth)
+        if (action->nth && ++model->triggers[i] != action->nth)
             continue;
-        if (cue->action == CUE_IGNORE)
-            treatment->ignored = true;
-        else if (cue->action == CUE_REFUSE)
-            treatment->refusal = (uint32_t)cue->amount;
-        else if (cue->action == CUE_DELAY)
-            treatment->delay = cue->delay;
+        if (action->kind == SCENARIO_IGNORE)
+            response->ignored = true;
+        else if (action->kind == SCENARIO_REFUSE)
+            response->refusal = (uint32_t)action->amount;
+        else if (action->kind == SCENARIO_DELAY)
+            response->delay = action->delay;
         else
-            g_ptr_array_add(treatment->cues, (Cue *)cue);
+            g_ptr_array_add(response->actions, (ScenarioAction *)action);
     }
 }
 
@@ -241,23 +243,23 @@ uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
 {
     const Command *command = commands_identify(model->satellite->commands, uplink->id, uplink->data);
     Received received = {command, uplink->id, uplink->data, uplink->sequence};
-    g_autoptr(GPtrArray) cues = g_ptr_array_new();
-    Treatment treatment = {.cues = cues};
-    treat(model, &received, &treatment);
-    if (treatment.refusal && !uplink->replied && command)
-        plan_job(model, (Job){now, JOB_REJECT, .spared = g_ptr_array_new(), .received = received});
-    if (treatment.refusal || treatment.ignored || now < model->deaf_until)
-        return treatment.refusal;
+    g_autoptr(GPtrArray) actions = g_ptr_array_new();
+    Response response = {.actions = actions};
+    find_response(model, &received, &response);
+    if (response.refusal && !uplink->replied && command)
+        plan_job(model, (Job){now, JOB_REJECT, .excluded = g_ptr_array_new(), .received = received});
+    if (response.refusal || response.ignored || now < model->deaf_until)
+        return response.refusal;
 
-    Nanos start = after(model, now, treatment.delay);
-    GPtrArray *spared = command ? g_ptr_array_new() : NULL;
+    Nanos start = after(model, now, response.delay);
+    GPtrArray *excluded = command ? g_ptr_array_new() : NULL;
     if (command)
-        plan_job(model, (Job){start, JOB_ENACT, .spared = spared, .received = received});
-    for (guint i = 0; i < cues->len; i++) {
-        const Cue *cue = cues->pdata[i];
-        if (spared && cue->action < CUE_NOISE)
-            g_ptr_array_add(spared, (Parameter *)cue->parameter);
-        plan_job(model, (Job){after(model, start, cue->delay), JOB_CUE, cue, .received = received});
+        plan_job(model, (Job){start, JOB_EXECUTE, .excluded = excluded, .received = received});
+    for (guint i = 0; i < actions->len; i++) {
+        const ScenarioAction *action = actions->pdata[i];
+        if (excluded && action->kind < SCENARIO_NOISE)
+            g_ptr_array_add(excluded, (Parameter *)action->parameter);
+        plan_job(model, (Job){after(model, start, action->delay), JOB_ACTION, action, .received = received});
     }
     return 0;
 }
@@ -265,29 +267,29 @@ uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
 Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSettings settings, ModelPorts ports,
                  Nanos now)
 {
-    const Script *script = scenario_script(scenario, satellite);
+    const GroupScenario *group = scenario_for(scenario, satellite);
     const Telemetry *telemetry = satellite->telemetry;
     const uint32_t seed[] = {settings.seed, g_str_hash(satellite->id)};
     Model *model = g_new(Model, 1);
-    *model = (Model){.script = script,
+    *model = (Model){.group = group,
                      .satellite = satellite,
                      .settings = settings,
                      .ports = ports,
-                     .stage = {.state = state_copy(script->behaviour->initial),
-                               .random = g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed)),
-                               .packet = g_byte_array_new(),
-                               .send = send_rendered,
-                               .context = model},
-                     .beats = g_new(Beat, telemetry->packet_count),
-                     .next_beat = now + settings.period * (Nanos)(satellite->index % TURNS) / TURNS,
-                     .triggers = g_new0(uint32_t, script->cues->len)};
+                     .environment = {.state = state_copy(group->behaviour->initial),
+                                     .random = g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed)),
+                                     .packet = g_byte_array_new(),
+                                     .send = send_rendered,
+                                     .context = model},
+                     .timers = g_new(PacketTimer, telemetry->packet_count),
+                     .next_periodic = now + settings.period * (Nanos)(satellite->index % TURNS) / TURNS,
+                     .triggers = g_new0(uint32_t, group->actions->len)};
     for (size_t i = 0; i < telemetry->packet_count; i++)
-        model->beats[i] =
-            (Beat){settings.period, telemetry->packets[i]->stale_after == 0 ? NANOS_NEVER : model->next_beat};
-    for (guint i = 0; i < script->cues->len; i++) {
-        const Cue *cue = cue_at(model, i);
-        if (cue->trigger == ON_START && scope_includes(cue->scope, satellite->id))
-            plan_job(model, (Job){after(model, now, cue->delay), JOB_CUE, .cue = cue});
+        model->timers[i] = (PacketTimer){settings.period,
+                                         telemetry->packets[i]->stale_after == 0 ? NANOS_NEVER : model->next_periodic};
+    for (guint i = 0; i < group->actions->len; i++) {
+        const ScenarioAction *action = action_at(model, i);
+        if (action->trigger == ON_START && scope_includes(action->scope, satellite->id))
+            plan_job(model, (Job){after(model, now, action->delay), JOB_ACTION, .action = action});
     }
     return model;
 }
@@ -295,10 +297,10 @@ Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSett
 void model_free(Model *model)
 {
     g_queue_clear_full(&model->jobs, job_free);
-    state_free(model->stage.state);
-    g_rand_free(model->stage.random);
-    g_byte_array_unref(model->stage.packet);
-    g_free(model->beats);
+    state_free(model->environment.state);
+    g_rand_free(model->environment.random);
+    g_byte_array_unref(model->environment.packet);
+    g_free(model->timers);
     g_free(model->triggers);
     g_free(model);
 }

@@ -26,9 +26,9 @@ static const Column HEADERS[COLUMNS] = {{"satellite", false}, {"command", false}
                                         {"action", true},     {"parameter", false},  {"packet", false},
                                         {"value", false},     {"duration_s", false}, {"description", false}};
 
-static const char *const ACTION_NAMES[CUE_ACTIONS + 1] = {"set",    "add",        "ramp",   "hold",    "clock",
-                                                          "noise",  "emit",       "period", "silence", "loss",
-                                                          "reboot", "disconnect", "ignore", "refuse",  "delay"};
+static const char *const ACTION_NAMES[SCENARIO_ACTION_KINDS + 1] = {
+    "set",     "add",  "ramp",   "hold",       "clock",  "noise",  "emit", "period",
+    "silence", "loss", "reboot", "disconnect", "ignore", "refuse", "delay"};
 
 #define HAS(column) (1U << (column))
 
@@ -37,24 +37,24 @@ static const char *const ACTION_NAMES[CUE_ACTIONS + 1] = {"set",    "add",      
 static const struct {
     unsigned needs, takes;
     double least, most;
-} FORMS[CUE_ACTIONS] = {
-    [CUE_SET] = {.needs = HAS(PARAMETER) | HAS(VALUE)},
-    [CUE_ADD] = {.needs = HAS(PARAMETER) | HAS(VALUE)},
-    [CUE_RAMP] = {.needs = HAS(PARAMETER) | HAS(VALUE) | HAS(DURATION)},
-    [CUE_HOLD] = {.needs = HAS(PARAMETER)},
-    [CUE_CLOCK] = {.needs = HAS(PARAMETER) | HAS(VALUE), .least = -1e15, .most = 1e15},
-    [CUE_NOISE] = {.needs = HAS(PARAMETER) | HAS(VALUE), .most = 1e15},
-    [CUE_EMIT] = {.needs = HAS(PACKET)},
-    [CUE_PERIOD] = {.needs = HAS(PACKET) | HAS(DURATION)},
-    [CUE_SILENCE] = {.takes = HAS(DURATION)},
-    [CUE_LOSS] = {.needs = HAS(VALUE), .takes = HAS(DURATION), .most = 1},
-    [CUE_REBOOT] = {.takes = HAS(DURATION)},
-    [CUE_DISCONNECT] = {.takes = HAS(DURATION)},
-    [CUE_REFUSE] = {.takes = HAS(VALUE), .least = 1, .most = 255},
+} FORMS[SCENARIO_ACTION_KINDS] = {
+    [SCENARIO_SET] = {.needs = HAS(PARAMETER) | HAS(VALUE)},
+    [SCENARIO_ADD] = {.needs = HAS(PARAMETER) | HAS(VALUE)},
+    [SCENARIO_RAMP] = {.needs = HAS(PARAMETER) | HAS(VALUE) | HAS(DURATION)},
+    [SCENARIO_HOLD] = {.needs = HAS(PARAMETER)},
+    [SCENARIO_CLOCK] = {.needs = HAS(PARAMETER) | HAS(VALUE), .least = -1e15, .most = 1e15},
+    [SCENARIO_NOISE] = {.needs = HAS(PARAMETER) | HAS(VALUE), .most = 1e15},
+    [SCENARIO_EMIT] = {.needs = HAS(PACKET)},
+    [SCENARIO_PERIOD] = {.needs = HAS(PACKET) | HAS(DURATION)},
+    [SCENARIO_SILENCE] = {.takes = HAS(DURATION)},
+    [SCENARIO_LOSS] = {.needs = HAS(VALUE), .takes = HAS(DURATION), .most = 1},
+    [SCENARIO_REBOOT] = {.takes = HAS(DURATION)},
+    [SCENARIO_DISCONNECT] = {.takes = HAS(DURATION)},
+    [SCENARIO_REFUSE] = {.takes = HAS(VALUE), .least = 1, .most = 255},
 };
 
 typedef struct {
-    Script script;
+    GroupScenario shared;
     GPtrArray *ids; /* of its satellites */
 } Group;
 
@@ -65,7 +65,7 @@ struct Scenario {
     const Campaign *campaign;
     GPtrArray *groups;
     Group **group_of; /* by the satellite's index */
-    size_t cue_count;
+    size_t action_count;
 };
 
 static void check_reach(Cell cell, const Parameter *parameter, Value value)
@@ -77,98 +77,99 @@ static void check_reach(Cell cell, const Parameter *parameter, Value value)
 }
 
 /* A value is written as in a criterion, so it is read as one. */
-static const Criterion *read_goal(Cell value, const Telemetry *telemetry, const Cue *cue)
+static const Criterion *read_target(Cell value, const Telemetry *telemetry, const ScenarioAction *action)
 {
-    Criterion *goal = input_own(value.input, g_new(Criterion, 1), g_free);
-    *goal = (Criterion){.method = cue->action == CUE_ADD ? METHOD_INC : METHOD_EQ,
-                        .inputs = input_own(value.input, g_new(const Parameter *, 3), g_free),
-                        .name = cue->parameter->name};
-    goal->inputs[goal->input_count++] = cue->parameter;
+    Criterion *target = input_own(value.input, g_new(Criterion, 1), g_free);
+    *target = (Criterion){.method = action->kind == SCENARIO_ADD ? METHOD_INC : METHOD_EQ,
+                          .inputs = input_own(value.input, g_new(const Parameter *, 3), g_free),
+                          .name = action->parameter->name};
+    target->inputs[target->input_count++] = action->parameter;
     CriterionScope scope = {.input = value.input,
                             .telemetry = telemetry,
-                            .kind = cue->trigger == ON_START ? JUDGEMENT_CHECK : JUDGEMENT_SEND,
-                            .command = cue->command};
-    CriterionSpec spec = {value.place, goal->name, METHOD_NAMES[goal->method], value.text, "", "", value.decimal_comma};
+                            .kind = action->trigger == ON_START ? JUDGEMENT_CHECK : JUDGEMENT_SEND,
+                            .command = action->command};
+    CriterionSpec spec = {value.place, target->name, METHOD_NAMES[target->method], value.text,
+                          "",          "",           value.decimal_comma};
     g_autoptr(GString) words = g_string_new(NULL);
-    if (operands_read(&scope, &spec, goal, words) && cue->action != CUE_ADD)
-        check_reach(value, cue->parameter, goal->operands[0].value);
-    return goal;
+    if (operands_read(&scope, &spec, target, words) && action->kind != SCENARIO_ADD)
+        check_reach(value, action->parameter, target->operands[0].value);
+    return target;
 }
 
-/* Adds a cue for each parameter or packet that the row names, or one if it names none. */
-static void add_subjects(Script *script, const Row *row, Cue cue)
+/* Adds an action for each parameter or packet that the row names, or one if it names none. */
+static void add_subjects(GroupScenario *scenario, const Row *row, ScenarioAction action)
 {
-    const Telemetry *telemetry = script->behaviour->telemetry;
-    Cell subjects = row_cell(row, cue.action < CUE_EMIT ? PARAMETER : PACKET);
+    const Telemetry *telemetry = scenario->behaviour->telemetry;
+    Cell subjects = row_cell(row, action.kind < SCENARIO_EMIT ? PARAMETER : PACKET);
     g_auto(CellList) list = {0};
     if (!cell_given(subjects))
-        g_array_append_val(script->cues, cue);
+        g_array_append_val(scenario->actions, action);
     cell_list(subjects, &list);
     for (size_t i = 0; i < list.count; i++) {
-        if (cue.action >= CUE_EMIT)
-            cue.packet = telemetry_require_packet(telemetry, list.items[i]);
-        else if (!(cue.parameter = telemetry_require_parameter(telemetry, list.items[i])))
+        if (action.kind >= SCENARIO_EMIT)
+            action.packet = telemetry_require_packet(telemetry, list.items[i]);
+        else if (!(action.parameter = telemetry_require_parameter(telemetry, list.items[i])))
             continue;
-        else if (cue.action != CUE_SET && !field_is_number(&cue.parameter->field))
-            cell_fault(list.items[i], "%s needs a number", ACTION_NAMES[cue.action]);
-        else if (cue.action <= CUE_RAMP)
-            cue.goal = read_goal(row_cell(row, VALUE), telemetry, &cue);
-        g_array_append_val(script->cues, cue);
+        else if (action.kind != SCENARIO_SET && !field_is_number(&action.parameter->field))
+            cell_fault(list.items[i], "%s needs a number", ACTION_NAMES[action.kind]);
+        else if (action.kind <= SCENARIO_RAMP)
+            action.target = read_target(row_cell(row, VALUE), telemetry, &action);
+        g_array_append_val(scenario->actions, action);
     }
 }
 
-static void add_commands(Script *script, const Row *row, Cue cue)
+static void add_commands(GroupScenario *scenario, const Row *row, ScenarioAction action)
 {
     g_auto(CellList) list = {0};
     if (!cell_given(row_cell(row, COMMAND)))
-        add_subjects(script, row, cue);
+        add_subjects(scenario, row, action);
     cell_list(row_cell(row, COMMAND), &list);
     for (size_t i = 0; i < list.count; i++) {
         bool any = g_str_equal(list.items[i].text, "*");
-        cue.trigger = any ? ON_ANY_COMMAND : ON_COMMAND;
-        cue.command = any ? NULL : commands_resolve(script->behaviour->commands, list.items[i]);
-        if (any || cue.command)
-            add_subjects(script, row, cue);
+        action.trigger = any ? ON_ANY_COMMAND : ON_COMMAND;
+        action.command = any ? NULL : commands_resolve(scenario->behaviour->commands, list.items[i]);
+        if (any || action.command)
+            add_subjects(scenario, row, action);
     }
 }
 
-static void read_trigger(const Row *row, Cue *cue)
+static void read_trigger(const Row *row, ScenarioAction *action)
 {
     int64_t id = -1;
     cell_integer(row_cell(row, COMMAND_ID), 0, UINT32_MAX, &id);
-    cell_hex(row_cell(row, DATA), &cue->data);
-    cell_integer(row_cell(row, NTH), 1, INT32_MAX, &cue->nth);
-    cell_seconds(row_cell(row, DELAY), &cue->delay);
+    cell_hex(row_cell(row, DATA), &action->data);
+    cell_integer(row_cell(row, NTH), 1, INT32_MAX, &action->nth);
+    cell_seconds(row_cell(row, DELAY), &action->delay);
     bool named = cell_given(row_cell(row, COMMAND)), spelled = cell_given(row_cell(row, COMMAND_ID));
-    cue->id = id;
-    cue->trigger = spelled ? ON_BYTES : ON_START;
+    action->id = id;
+    action->trigger = spelled ? ON_BYTES : ON_START;
     if (named && spelled)
         cell_fault(row_cell(row, COMMAND_ID), "give this or a command, not both");
     if (!spelled && cell_given(row_cell(row, DATA)))
         cell_fault(row_cell(row, DATA), "needs a command_id");
-    if (!named && !spelled && (cue->nth || cue->action >= CUE_IGNORE))
-        cell_fault(row_cell(row, cue->nth ? NTH : ACTION), "needs a command; * stands for any");
-    if (cue->action == CUE_DELAY)
+    if (!named && !spelled && (action->nth || action->kind >= SCENARIO_IGNORE))
+        cell_fault(row_cell(row, action->nth ? NTH : ACTION), "needs a command; * stands for any");
+    if (action->kind == SCENARIO_DELAY)
         cell_require(row_cell(row, DELAY));
 }
 
-static void read_form(const Row *row, Cue *cue)
+static void read_form(const Row *row, ScenarioAction *action)
 {
-    unsigned needs = FORMS[cue->action].needs;
+    unsigned needs = FORMS[action->kind].needs;
     for (int column = PARAMETER; column <= DURATION; column++)
         if (needs & HAS(column))
             cell_require(row_cell(row, column));
-        else if (!(FORMS[cue->action].takes & HAS(column)) && cell_given(row_cell(row, column)))
-            cell_fault(row_cell(row, column), "%s takes none", ACTION_NAMES[cue->action]);
+        else if (!(FORMS[action->kind].takes & HAS(column)) && cell_given(row_cell(row, column)))
+            cell_fault(row_cell(row, column), "%s takes none", ACTION_NAMES[action->kind]);
 
     Cell duration = row_cell(row, DURATION), value = row_cell(row, VALUE);
-    bool lasts = cue->action == CUE_SILENCE || cue->action == CUE_LOSS;
-    cue->duration = lasts ? NANOS_NEVER : 0;
-    if (cell_seconds(duration, &cue->duration) && cell_given(duration) && cue->duration < NANOS_PER_MILLI)
+    bool lasts = action->kind == SCENARIO_SILENCE || action->kind == SCENARIO_LOSS;
+    action->duration = lasts ? NANOS_NEVER : 0;
+    if (cell_seconds(duration, &action->duration) && cell_given(duration) && action->duration < NANOS_PER_MILLI)
         cell_fault(duration, "must be at least 0.001");
-    double least = FORMS[cue->action].least, most = FORMS[cue->action].most;
-    cue->amount = least;
-    if (most > 0 && cell_number(value, &cue->amount) && (cue->amount < least || cue->amount > most))
+    double least = FORMS[action->kind].least, most = FORMS[action->kind].most;
+    action->amount = least;
+    if (most > 0 && cell_number(value, &action->amount) && (action->amount < least || action->amount > most))
         cell_fault(value, "must be from %g to %g", least, most);
 }
 
@@ -190,27 +191,27 @@ static size_t count_items(Cell cell)
 static void add_row(Scenario *scenario, const Row *row)
 {
     size_t faults = input_fault_count(scenario->input);
-    Cue cue = {0};
-    int action = 0;
-    scope_read(scenario->campaign->roster, row_cell(row, SATELLITE), &cue.scope);
-    if (!cell_keyword(row_cell(row, ACTION), ACTION_NAMES, &action))
+    ScenarioAction action = {0};
+    int kind = 0;
+    scope_read(scenario->campaign->roster, row_cell(row, SATELLITE), &action.scope);
+    if (!cell_keyword(row_cell(row, ACTION), ACTION_NAMES, &kind))
         return;
-    cue.action = action;
-    read_trigger(row, &cue);
-    read_form(row, &cue);
+    action.kind = kind;
+    read_trigger(row, &action);
+    read_form(row, &action);
     bool sound = input_fault_count(scenario->input) == faults;
-    size_t cues =
-        count_items(row_cell(row, COMMAND)) * count_items(row_cell(row, action < CUE_EMIT ? PARAMETER : PACKET));
-    for (guint i = 0; sound && i < scenario->groups->len && scenario->cue_count <= MOST_CUES; i++) {
+    size_t actions =
+        count_items(row_cell(row, COMMAND)) * count_items(row_cell(row, kind < SCENARIO_EMIT ? PARAMETER : PACKET));
+    for (guint i = 0; sound && i < scenario->groups->len && scenario->action_count <= MOST_CUES; i++) {
         Group *group = scenario->groups->pdata[i];
-        if (!group_is_in(group, cue.scope))
+        if (!group_is_in(group, action.scope))
             continue;
-        scenario->cue_count += cues;
-        if (scenario->cue_count > MOST_CUES)
+        scenario->action_count += actions;
+        if (scenario->action_count > MOST_CUES)
             input_fault(scenario->input, row->place, "with its lists written out, the scenario has over %d rows",
                         MOST_CUES);
         else
-            add_commands(&group->script, row, cue);
+            add_commands(&group->shared, row, action);
     }
 }
 
@@ -221,20 +222,20 @@ void scenario_load(Scenario *scenario, const char *path)
         add_row(scenario, row);
 }
 
-void scenario_mistreat(Scenario *scenario, CueAction action, const char *text)
+void scenario_add_option(Scenario *scenario, ScenarioActionKind kind, const char *text)
 {
     const char *texts[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++)
         texts[i] = "";
     g_autofree char *copy = g_strdup(text);
     char *colon = strchr(copy, ':'), *equals = strrchr(copy, '=');
-    texts[ACTION] = ACTION_NAMES[action];
+    texts[ACTION] = ACTION_NAMES[kind];
     texts[COMMAND] = copy;
-    if (action == CUE_DELAY && !equals) {
+    if (kind == SCENARIO_DELAY && !equals) {
         input_fault(scenario->input, NOWHERE, "--delay '%s': write COMMAND=SECONDS", text);
         return;
     }
-    if (action == CUE_DELAY) {
+    if (kind == SCENARIO_DELAY) {
         *equals = '\0';
         texts[DELAY] = equals + 1;
     }
@@ -250,15 +251,16 @@ static Group *group_for(Scenario *scenario, const Satellite *satellite)
 {
     for (guint i = 0; i < scenario->groups->len; i++) {
         Group *group = scenario->groups->pdata[i];
-        const Behaviour *known = group->script.behaviour;
+        const Behaviour *known = group->shared.behaviour;
         if (known->telemetry == satellite->telemetry && known->commands == satellite->commands &&
             known->limits == satellite->limits)
             return group;
     }
     Input *input = scenario->input;
     Group *group = g_new(Group, 1);
-    group->script.behaviour = behaviour_new(input, scenario->campaign->host, satellite);
-    group->script.cues = input_own(input, g_array_new(false, false, sizeof(Cue)), (GDestroyNotify)g_array_unref);
+    group->shared.behaviour = behaviour_new(input, scenario->campaign->host, satellite);
+    group->shared.actions =
+        input_own(input, g_array_new(false, false, sizeof(ScenarioAction)), (GDestroyNotify)g_array_unref);
     group->ids = input_own(input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     g_ptr_array_add(scenario->groups, group);
     return group;
@@ -289,7 +291,7 @@ Scenario *scenario_new(Input *input, const Campaign *campaign)
     return scenario;
 }
 
-const Script *scenario_script(const Scenario *scenario, const Satellite *satellite)
+const GroupScenario *scenario_for(const Scenario *scenario, const Satellite *satellite)
 {
-    return &scenario->group_of[satellite->index]->script;
+    return &scenario->group_of[satellite->index]->shared;
 }

@@ -1,55 +1,55 @@
-/* How a campaign's satellites behave: their behaviours, and the cues that scenario files and options add. */
+/* How a campaign's satellites behave: their behaviours, and the actions that scenario files and options add. */
 #pragma once
 
 #include "sim/behaviour.h"
 
 typedef enum {
     /* On a parameter. */
-    CUE_SET,
-    CUE_ADD,
-    CUE_RAMP,
-    CUE_HOLD,
-    CUE_CLOCK,
-    CUE_NOISE,
+    SCENARIO_SET,
+    SCENARIO_ADD,
+    SCENARIO_RAMP,
+    SCENARIO_HOLD,
+    SCENARIO_CLOCK,
+    SCENARIO_NOISE,
     /* On a packet. */
-    CUE_EMIT,
-    CUE_PERIOD,
+    SCENARIO_EMIT,
+    SCENARIO_PERIOD,
     /* On the satellite. */
-    CUE_SILENCE,
-    CUE_LOSS,
-    CUE_REBOOT,
-    CUE_DISCONNECT,
+    SCENARIO_SILENCE,
+    SCENARIO_LOSS,
+    SCENARIO_REBOOT,
+    SCENARIO_DISCONNECT,
     /* On the command that triggers it. */
-    CUE_IGNORE,
-    CUE_REFUSE,
-    CUE_DELAY,
-    CUE_ACTIONS
-} CueAction;
+    SCENARIO_IGNORE,
+    SCENARIO_REFUSE,
+    SCENARIO_DELAY,
+    SCENARIO_ACTION_KINDS
+} ScenarioActionKind;
 
-typedef enum { ON_START, ON_COMMAND, ON_ANY_COMMAND, ON_BYTES } CueTrigger;
+typedef enum { ON_START, ON_COMMAND, ON_ANY_COMMAND, ON_BYTES } ScenarioTrigger;
 
 /* One thing that happens, at the start or after a command. */
 typedef struct {
     const Scope *scope;
-    CueTrigger trigger;
+    ScenarioTrigger trigger;
     const Command *command; /* ON_COMMAND */
     uint32_t id;            /* ON_BYTES: a command of this id whose data starts with `data` */
     Bytes data;
     int64_t nth; /* only the nth such command, from 1; 0 for each */
     Nanos delay, duration;
 
-    CueAction action;
+    ScenarioActionKind kind;
     const Parameter *parameter;
     const Packet *packet;
-    const Criterion *goal; /* CUE_SET, CUE_ADD and CUE_RAMP: its operand is the row's `value` */
-    double amount;         /* the `value` of the other actions */
-} Cue;
+    const Criterion *target; /* SCENARIO_SET, SCENARIO_ADD and SCENARIO_RAMP: its operand is the row's `value` */
+    double amount;           /* the `value` of the other actions */
+} ScenarioAction;
 
 /* For all satellites that have the same dictionaries. */
 typedef struct {
     const Behaviour *behaviour;
-    GArray *cues;
-} Script;
+    GArray *actions;
+} GroupScenario;
 
 /* It lives as long as the Input, which gets all faults. */
 typedef struct Scenario Scenario;
@@ -59,7 +59,8 @@ typedef struct Scenario Scenario;
 Scenario *scenario_new(Input *input, const Campaign *campaign);
 /* Adds a file's rows, which act after those that are there already. */
 void scenario_load(Scenario *scenario, const char *path);
-/* Adds CUE_IGNORE or CUE_REFUSE for `[SATELLITE:]COMMAND`, or CUE_DELAY for `[SATELLITE:]COMMAND=SECONDS`. */
-void scenario_mistreat(Scenario *scenario, CueAction action, const char *text);
+/* Adds SCENARIO_IGNORE or SCENARIO_REFUSE for `[SATELLITE:]COMMAND`, or SCENARIO_DELAY for
+ * `[SATELLITE:]COMMAND=SECONDS`. */
+void scenario_add_option(Scenario *scenario, ScenarioActionKind kind, const char *text);
 
-const Script *scenario_script(const Scenario *scenario, const Satellite *satellite);
+const GroupScenario *scenario_for(const Scenario *scenario, const Satellite *satellite);

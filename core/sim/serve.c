@@ -29,10 +29,10 @@ static const Scenario *load_scenario(Input *input, const Campaign *campaign, con
     for (char **path = options->scenarios; path && *path; path++)
         scenario_load(scenario, *path);
     char **lists[] = {options->ignore, options->refuse, options->delay};
-    const CueAction actions[] = {CUE_IGNORE, CUE_REFUSE, CUE_DELAY};
+    const ScenarioActionKind kinds[] = {SCENARIO_IGNORE, SCENARIO_REFUSE, SCENARIO_DELAY};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (char **text = lists[i]; text && *text; text++)
-            scenario_mistreat(scenario, actions[i], *text);
+            scenario_add_option(scenario, kinds[i], *text);
     return scenario;
 }
 

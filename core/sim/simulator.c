@@ -6,62 +6,62 @@
 
 #include <event2/event.h>
 
-typedef struct Craft Craft;
+typedef struct SimSatellite SimSatellite;
 
-/* One link of one satellite. A seat's port is NULL where the link has no such side. */
+/* One link of one satellite. A slot's front end is NULL where the link has no such side. */
 typedef struct {
-    Craft *craft;
+    SimSatellite *simulated;
     bool replied;
-    Seat commands, telemetry;
-} Side;
+    FrontEndSlot commands, telemetry;
+} SimLink;
 
-struct Craft {
+struct SimSatellite {
     Simulator *simulator;
     Model *model;
     struct event *timer;
-    Side *sides;
-    size_t side_count;
+    SimLink *links;
+    size_t link_count;
 };
 
 struct Simulator {
     SimulatorSettings settings;
     struct event_base *base;
-    GHashTable *ports; /* by their endpoints' text */
-    GPtrArray *crafts, *signals;
+    GHashTable *front_ends; /* by their endpoints' text */
+    GPtrArray *satellites, *signals;
     GByteArray *plain; /* a command with its transforms undone */
     GError *failure;
 };
 
-static void schedule(Craft *craft)
+static void schedule(SimSatellite *simulated)
 {
-    struct timeval span = clock_span(model_deadline(craft->model) - clock_now());
-    evtimer_add(craft->timer, &span);
+    struct timeval span = clock_span(model_deadline(simulated->model) - clock_now());
+    evtimer_add(simulated->timer, &span);
 }
 
 static void on_due(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
-    Craft *craft = context;
-    model_advance(craft->model, clock_now());
-    schedule(craft);
+    SimSatellite *simulated = context;
+    model_advance(simulated->model, clock_now());
+    schedule(simulated);
 }
 
 static void on_packet(void *context, uint32_t id, Bytes data)
 {
-    const Craft *craft = context;
+    const SimSatellite *simulated = context;
     SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = id, .data = {data.data, data.size}};
-    for (size_t i = 0; i < craft->side_count; i++)
-        if (craft->sides[i].telemetry.port)
-            port_send(craft->sides[i].telemetry, message);
+    for (size_t i = 0; i < simulated->link_count; i++)
+        if (simulated->links[i].telemetry.front_end)
+            front_end_send(simulated->links[i].telemetry, message);
 }
 
 static void on_hang_up(void *context, Nanos outage)
 {
-    const Craft *craft = context;
-    for (const Side *side = craft->sides; side < craft->sides + craft->side_count; side++) {
-        if (side->commands.port)
-            port_hang_up(side->commands.port, outage);
-        if (side->telemetry.port)
-            port_hang_up(side->telemetry.port, outage);
+    const SimSatellite *simulated = context;
+    for (const SimLink *sim_link = simulated->links; sim_link < simulated->links + simulated->link_count; sim_link++) {
+        if (sim_link->commands.front_end)
+            front_end_hang_up(sim_link->commands.front_end, outage);
+        if (sim_link->telemetry.front_end)
+            front_end_hang_up(sim_link->telemetry.front_end, outage);
     }
 }
 
@@ -80,11 +80,12 @@ static Bytes undo_transforms(Simulator *simulator, uint32_t id, Bytes data)
 
 static uint32_t on_command(void *owner, const SatrunMessage *command)
 {
-    const Side *side = owner;
-    Bytes data = undo_transforms(side->craft->simulator, command->id, (Bytes){command->data.data, command->data.size});
-    Uplink uplink = {.id = command->id, .data = data, .sequence = command->sequence, .replied = side->replied};
-    uint32_t refusal = model_command(side->craft->model, &uplink, clock_now());
-    schedule(side->craft);
+    const SimLink *sim_link = owner;
+    Bytes data =
+        undo_transforms(sim_link->simulated->simulator, command->id, (Bytes){command->data.data, command->data.size});
+    Uplink uplink = {.id = command->id, .data = data, .sequence = command->sequence, .replied = sim_link->replied};
+    uint32_t refusal = model_command(sim_link->simulated->model, &uplink, clock_now());
+    schedule(sim_link->simulated);
     return refusal;
 }
 
@@ -96,80 +97,82 @@ static void on_failure(void *context, const GError *error)
     event_base_loopbreak(simulator->base);
 }
 
-static bool resolve(const Simulator *simulator, const Endpoint *endpoint, ResolvedEndpoint *site, GError **error)
+static bool resolve(const Simulator *simulator, const Endpoint *endpoint, ResolvedEndpoint *resolved, GError **error)
 {
-    if (!endpoint_resolve(site, endpoint, error))
+    if (!endpoint_resolve(resolved, endpoint, error))
         return false;
-    return simulator->settings.any_address || endpoint_is_loopback(site) ||
+    return simulator->settings.any_address || endpoint_is_loopback(resolved) ||
            fail(error, "%s is not on loopback, so simulated data could reach real equipment; --any-address allows it",
                 endpoint->text);
 }
 
-static Seat take_seat(Simulator *simulator, Input *input, const Link *link, const Endpoint *endpoint, Side *side)
+static FrontEndSlot take_slot(Simulator *simulator, Input *input, const Link *link, const Endpoint *endpoint,
+                              SimLink *sim_link)
 {
     if (endpoint->transport == TRANSPORT_NONE)
-        return (Seat){0};
-    Port *port = g_hash_table_lookup(simulator->ports, endpoint->text);
-    if (!port) {
+        return (FrontEndSlot){0};
+    FrontEnd *front_end = g_hash_table_lookup(simulator->front_ends, endpoint->text);
+    if (!front_end) {
         g_autoptr(GError) error = NULL;
-        ResolvedEndpoint site;
-        if (!resolve(simulator, endpoint, &site, &error)) {
+        ResolvedEndpoint resolved;
+        if (!resolve(simulator, endpoint, &resolved, &error)) {
             input_fault(input, link->place, "%s", error->message);
-            return (Seat){0};
+            return (FrontEndSlot){0};
         }
-        port = port_new(simulator->base, &site, (PortEvents){on_command, on_failure, simulator});
-        g_hash_table_insert(simulator->ports, (char *)endpoint->text, port);
+        front_end = front_end_new(simulator->base, &resolved, (FrontEndEvents){on_command, on_failure, simulator});
+        g_hash_table_insert(simulator->front_ends, (char *)endpoint->text, front_end);
     }
-    return port_add(port, link, side);
+    return front_end_add(front_end, link, sim_link);
 }
 
-static void add_side(Craft *craft, Input *input, const Link *link, Side *side)
+static void add_link(SimSatellite *simulated, Input *input, const Link *link, SimLink *sim_link)
 {
     const PluginTraits *traits = plugin_use_traits(link->adapter);
     if (!traits->has_front_end)
         input_fault(input, link->place, "adapter '%s' cannot play the front end, so it cannot be simulated",
                     plugin_use_name(link->adapter));
-    side->craft = craft;
-    side->replied = traits->replies;
-    side->commands = take_seat(craft->simulator, input, link, &link->command, side);
+    sim_link->simulated = simulated;
+    sim_link->replied = traits->replies;
+    sim_link->commands = take_slot(simulated->simulator, input, link, &link->command, sim_link);
     bool one_socket = g_strcmp0(link->command.text, link->telemetry.text) == 0;
-    side->telemetry = one_socket ? side->commands : take_seat(craft->simulator, input, link, &link->telemetry, side);
-    if (side->commands.port)
-        port_reply_through(side->commands, side->telemetry);
+    sim_link->telemetry =
+        one_socket ? sim_link->commands : take_slot(simulated->simulator, input, link, &link->telemetry, sim_link);
+    if (sim_link->commands.front_end)
+        front_end_reply_through(sim_link->commands, sim_link->telemetry);
 }
 
-static void add_craft(Simulator *simulator, Input *input, const Scenario *scenario, const Satellite *satellite,
-                      Nanos now)
+static void add_satellite(Simulator *simulator, Input *input, const Scenario *scenario, const Satellite *satellite,
+                          Nanos now)
 {
-    Craft *craft = g_new(Craft, 1);
-    ModelPorts ports = {craft, on_packet, on_hang_up};
-    *craft = (Craft){.simulator = simulator,
-                     .model = model_new(scenario, satellite, simulator->settings.model, ports, now),
-                     .timer = evtimer_new(simulator->base, on_due, craft),
-                     .sides = g_new0(Side, satellite->link_count),
-                     .side_count = satellite->link_count};
-    g_ptr_array_add(simulator->crafts, craft);
+    SimSatellite *simulated = g_new(SimSatellite, 1);
+    ModelPorts front_ends = {simulated, on_packet, on_hang_up};
+    *simulated = (SimSatellite){.simulator = simulator,
+                                .model = model_new(scenario, satellite, simulator->settings.model, front_ends, now),
+                                .timer = evtimer_new(simulator->base, on_due, simulated),
+                                .links = g_new0(SimLink, satellite->link_count),
+                                .link_count = satellite->link_count};
+    g_ptr_array_add(simulator->satellites, simulated);
     for (size_t i = 0; i < satellite->link_count; i++)
-        add_side(craft, input, &satellite->links[i], &craft->sides[i]);
-    schedule(craft);
+        add_link(simulated, input, &satellite->links[i], &simulated->links[i]);
+    schedule(simulated);
 }
 
-static void craft_free(void *pointer)
+static void satellite_free(void *pointer)
 {
-    Craft *craft = pointer;
-    model_free(craft->model);
-    event_free(craft->timer);
-    g_free(craft->sides);
-    g_free(craft);
+    SimSatellite *simulated = pointer;
+    model_free(simulated->model);
+    event_free(simulated->timer);
+    g_free(simulated->links);
+    g_free(simulated);
 }
 
-static void open_ports(Simulator *simulator, Input *input, const Campaign *campaign)
+static void open_front_ends(Simulator *simulator, Input *input, const Campaign *campaign)
 {
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, simulator->ports);
-    for (void *port; g_hash_table_iter_next(&iterator, NULL, &port);) {
+    g_hash_table_iter_init(&iterator, simulator->front_ends);
+    for (void *front_end; g_hash_table_iter_next(&iterator, NULL, &front_end);) {
         g_autoptr(GError) error = NULL;
-        if (!port_open(port, &error))
+        if (!front_end_open(front_end, &error))
             input_fault(input, (Place){campaign->path, 0}, "%s", error->message);
     }
 }
@@ -178,25 +181,26 @@ Simulator *simulator_open(Input *input, const Campaign *campaign, const Scenario
 {
     socket_raise_limit();
     g_autoptr(Simulator) simulator = g_new(Simulator, 1);
-    *simulator = (Simulator){.settings = settings,
-                             .base = clock_new_loop(),
-                             .ports = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)port_free),
-                             .crafts = g_ptr_array_new_with_free_func(craft_free),
-                             .signals = g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
-                             .plain = g_byte_array_new()};
+    *simulator =
+        (Simulator){.settings = settings,
+                    .base = clock_new_loop(),
+                    .front_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)front_end_free),
+                    .satellites = g_ptr_array_new_with_free_func(satellite_free),
+                    .signals = g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
+                    .plain = g_byte_array_new()};
     size_t faults = input_fault_count(input);
     Nanos now = clock_now();
     for (size_t i = 0; i < campaign->satellite_count; i++)
-        add_craft(simulator, input, scenario, &campaign->satellites[i], now);
+        add_satellite(simulator, input, scenario, &campaign->satellites[i], now);
     if (input_fault_count(input) == faults)
-        open_ports(simulator, input, campaign);
+        open_front_ends(simulator, input, campaign);
     return input_fault_count(input) == faults ? g_steal_pointer(&simulator) : NULL;
 }
 
 void simulator_free(Simulator *simulator)
 {
-    g_hash_table_unref(simulator->ports);
-    g_ptr_array_unref(simulator->crafts);
+    g_hash_table_unref(simulator->front_ends);
+    g_ptr_array_unref(simulator->satellites);
     g_ptr_array_unref(simulator->signals);
     g_byte_array_unref(simulator->plain);
     event_base_free(simulator->base);

@@ -19,11 +19,11 @@ typedef struct {
 typedef struct {
     GByteArray *bytes;
     GArray *drifts; /* or NULL */
-} Sheet;
+} PacketState;
 
 struct State {
     size_t count;
-    Sheet sheets[];
+    PacketState packets[];
 };
 
 static void grow(GByteArray *bytes, size_t size)
@@ -40,10 +40,10 @@ static Bytes view(const GByteArray *bytes)
 
 static State *state_allocate(size_t count)
 {
-    State *state = g_malloc0(sizeof(State) + count * sizeof(Sheet));
+    State *state = g_malloc0(sizeof(State) + count * sizeof(PacketState));
     state->count = count;
     for (size_t i = 0; i < count; i++)
-        state->sheets[i].bytes = g_byte_array_sized_new(1); /* so that even an empty packet has an address */
+        state->packets[i].bytes = g_byte_array_sized_new(1); /* so that even an empty packet has an address */
     return state;
 }
 
@@ -51,7 +51,7 @@ State *state_new(const Telemetry *telemetry)
 {
     State *state = state_allocate(telemetry->packet_count);
     for (size_t i = 0; i < telemetry->packet_count; i++) {
-        GByteArray *bytes = state->sheets[i].bytes;
+        GByteArray *bytes = state->packets[i].bytes;
         grow(bytes, telemetry->packets[i]->size);
         packet_write_match(telemetry->packets[i], bytes->data, bytes->len);
     }
@@ -62,15 +62,15 @@ State *state_copy(const State *state)
 {
     State *copy = state_allocate(state->count);
     for (size_t i = 0; i < state->count; i++)
-        g_byte_array_append(copy->sheets[i].bytes, state->sheets[i].bytes->data, state->sheets[i].bytes->len);
+        g_byte_array_append(copy->packets[i].bytes, state->packets[i].bytes->data, state->packets[i].bytes->len);
     return copy;
 }
 
 void state_free(State *state)
 {
     for (size_t i = 0; i < state->count; i++) {
-        g_byte_array_unref(state->sheets[i].bytes);
-        g_clear_pointer(&state->sheets[i].drifts, g_array_unref);
+        g_byte_array_unref(state->packets[i].bytes);
+        g_clear_pointer(&state->packets[i].drifts, g_array_unref);
     }
     g_free(state);
 }
@@ -142,24 +142,24 @@ static Value drift_raw(Drift *drift, double value)
     return raw;
 }
 
-static Drift *find_drift(const Sheet *sheet, const Parameter *parameter)
+static Drift *find_drift(const PacketState *packet_state, const Parameter *parameter)
 {
-    for (guint i = 0; sheet->drifts && i < sheet->drifts->len; i++)
-        if (g_array_index(sheet->drifts, Drift, i).parameter == parameter)
-            return &g_array_index(sheet->drifts, Drift, i);
+    for (guint i = 0; packet_state->drifts && i < packet_state->drifts->len; i++)
+        if (g_array_index(packet_state->drifts, Drift, i).parameter == parameter)
+            return &g_array_index(packet_state->drifts, Drift, i);
     return NULL;
 }
 
 static Drift *need_drift(State *state, const Parameter *parameter)
 {
-    Sheet *sheet = &state->sheets[parameter->packet->index];
-    if (!sheet->drifts)
-        sheet->drifts = g_array_new(false, false, sizeof(Drift));
-    if (!find_drift(sheet, parameter)) {
-        double present = value_to_double(parameter_read_last(parameter, view(sheet->bytes)).value);
-        g_array_append_vals(sheet->drifts, &(Drift){.parameter = parameter, .from = present}, 1);
+    PacketState *packet_state = &state->packets[parameter->packet->index];
+    if (!packet_state->drifts)
+        packet_state->drifts = g_array_new(false, false, sizeof(Drift));
+    if (!find_drift(packet_state, parameter)) {
+        double present = value_to_double(parameter_read_last(parameter, view(packet_state->bytes)).value);
+        g_array_append_vals(packet_state->drifts, &(Drift){.parameter = parameter, .from = present}, 1);
     }
-    return find_drift(sheet, parameter);
+    return find_drift(packet_state, parameter);
 }
 
 static double drift_value(const Drift *drift, Nanos now)
@@ -168,11 +168,11 @@ static double drift_value(const Drift *drift, Nanos now)
 }
 
 /* Brings the packet's bytes up to date with a drift. */
-static void catch_up(Sheet *sheet, Drift *drift, Nanos now)
+static void catch_up(PacketState *packet_state, Drift *drift, Nanos now)
 {
     if (drift->rate == 0)
         return;
-    write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now)), sheet->bytes);
+    write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now)), packet_state->bytes);
     if (now >= drift->end) {
         drift->from = drift_value(drift, now);
         drift->rate = 0;
@@ -181,21 +181,21 @@ static void catch_up(Sheet *sheet, Drift *drift, Nanos now)
 
 Value state_get(State *state, const Parameter *parameter, Nanos now)
 {
-    Sheet *sheet = &state->sheets[parameter->packet->index];
-    Drift *drift = find_drift(sheet, parameter);
+    PacketState *packet_state = &state->packets[parameter->packet->index];
+    Drift *drift = find_drift(packet_state, parameter);
     if (drift)
-        catch_up(sheet, drift, now);
-    return parameter_read_last(parameter, view(sheet->bytes)).value;
+        catch_up(packet_state, drift, now);
+    return parameter_read_last(parameter, view(packet_state->bytes)).value;
 }
 
 void state_set(State *state, const Parameter *parameter, Value value, Nanos now)
 {
-    Sheet *sheet = &state->sheets[parameter->packet->index];
-    state_write(parameter, value, sheet->bytes);
-    Drift *drift = find_drift(sheet, parameter);
+    PacketState *packet_state = &state->packets[parameter->packet->index];
+    state_write(parameter, value, packet_state->bytes);
+    Drift *drift = find_drift(packet_state, parameter);
     if (!drift)
         return;
-    drift->from = value_to_double(parameter_read_last(parameter, view(sheet->bytes)).value);
+    drift->from = value_to_double(parameter_read_last(parameter, view(packet_state->bytes)).value);
     drift->start = now;
     if (drift->end != NANOS_NEVER)
         drift->rate = 0;
@@ -215,13 +215,13 @@ void state_noise(State *state, const Parameter *parameter, double amplitude)
 
 void state_render(State *state, const Packet *packet, Nanos now, GRand *random, GByteArray *out)
 {
-    Sheet *sheet = &state->sheets[packet->index];
-    guint count = sheet->drifts ? sheet->drifts->len : 0;
+    PacketState *packet_state = &state->packets[packet->index];
+    guint count = packet_state->drifts ? packet_state->drifts->len : 0;
     for (guint i = 0; i < count; i++)
-        catch_up(sheet, &g_array_index(sheet->drifts, Drift, i), now);
-    g_byte_array_append(g_byte_array_set_size(out, 0), sheet->bytes->data, sheet->bytes->len);
+        catch_up(packet_state, &g_array_index(packet_state->drifts, Drift, i), now);
+    g_byte_array_append(g_byte_array_set_size(out, 0), packet_state->bytes->data, packet_state->bytes->len);
     for (guint i = 0; i < count; i++) {
-        Drift *drift = &g_array_index(sheet->drifts, Drift, i);
+        Drift *drift = &g_array_index(packet_state->drifts, Drift, i);
         if (drift->noise > 0) {
             double noise = g_rand_double_range(random, -drift->noise, drift->noise);
             write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now) + noise), out);

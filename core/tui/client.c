@@ -53,7 +53,7 @@ static bool take_keys(struct evbuffer *output, Screen *screen)
     return staying;
 }
 
-static void converse(int fd)
+static void run_screen(int fd)
 {
     g_autoptr(Screen) screen = screen_new();
     struct evbuffer *input = evbuffer_new(), *output = evbuffer_new();
@@ -84,7 +84,7 @@ bool client_run(const char *folder, GError **error)
     if (opened) {
         signal(SIGPIPE, SIG_IGN);
         clock_start(0);
-        converse(fd);
+        run_screen(fd);
         window_close();
     }
     close(fd);

@@ -124,7 +124,7 @@ bool output_is_idle(Output *output)
     return idle;
 }
 
-void output_free(Output *output, Nanos patience)
+void output_free(Output *output, Nanos timeout)
 {
     output_write(output, "");
     g_mutex_lock(&output->lock);
@@ -135,7 +135,7 @@ void output_free(Output *output, Nanos patience)
         if (pieces == seen)
             break;
         seen = pieces;
-        gint64 deadline = g_get_monotonic_time() + patience / 1000;
+        gint64 deadline = g_get_monotonic_time() + timeout / 1000;
         while (!output->done && g_cond_wait_until(&output->news, &output->lock, deadline)) {
         }
     }

@@ -9,8 +9,8 @@ enum { OUTPUT_MOST_WAITING = 4 << 20 };
 typedef struct Output Output;
 
 Output *output_new(int fd);
-/* Waits until all is written, or until nothing has been taken for `patience`. */
-void output_free(Output *output, Nanos patience);
+/* Waits until all is written, or until nothing has been taken for `timeout`. */
+void output_free(Output *output, Nanos timeout);
 
 void output_write(Output *output, const char *text);
 /* The same for a line that can be spared: it is left out, and counted in a later line, while too much is waiting. */

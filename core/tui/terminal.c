@@ -157,7 +157,7 @@ static void put_question(Terminal *terminal)
     draw(terminal, true);
 }
 
-static void on_stillness(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
+static void on_keyboard_idle(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
 {
     Terminal *terminal = data;
     if (!terminal->prompt || prompt_is_shown(terminal->prompt))
@@ -270,7 +270,7 @@ Terminal *terminal_new(Control *control, struct event_base *base, Output *output
     terminal->coloured = !terminal->dumb && !g_getenv("NO_COLOR");
     if (isatty(STDIN_FILENO)) {
         terminal->keys = event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_keys, terminal);
-        terminal->stillness = evtimer_new(base, on_stillness, terminal);
+        terminal->stillness = evtimer_new(base, on_keyboard_idle, terminal);
     }
     terminal->subscription = control_subscribe(control, on_update, terminal);
     return terminal;

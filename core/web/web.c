@@ -24,7 +24,7 @@ enum {
 extern const char CONSOLE_PAGE[], CONSOLE_STYLE[], CONSOLE_SCRIPT[], CONSOLE_PARTS[], CONSOLE_CHARTS[], CONSOLE_ICON[];
 
 struct Web {
-    WebAccess web_access;
+    WebAccess access;
     Control *control;
     struct evhttp *http;
     struct event *sweep;
@@ -47,32 +47,32 @@ typedef struct {
     struct evhttp_request *request;
     struct evkeyvalq query;
     Rights rights;
-} Visit;
+} HttpRequest;
 
 Web *web_new(const char *listen, GError **error)
 {
     g_autofree Web *web = g_new0(Web, 1);
-    return web_access_open(&web->web_access, listen ? listen : "0", error) ? g_steal_pointer(&web) : NULL;
+    return web_access_open(&web->access, listen ? listen : "0", error) ? g_steal_pointer(&web) : NULL;
 }
 
 void web_free(Web *web)
 {
-    if (web->web_access.socket >= 0)
-        close(web->web_access.socket);
-    g_free(web->web_access.host);
+    if (web->access.socket >= 0)
+        close(web->access.socket);
+    g_free(web->access.host);
     g_free(web);
 }
 
 char *web_address(const Web *web, bool acting)
 {
-    const WebAccess *web_access = &web->web_access;
-    return g_strdup_printf("http://%s:%d/#%s", web_access->host, web_access->port,
-                           acting ? web_access->acting_token : web_access->watching_token);
+    const WebAccess *access = &web->access;
+    return g_strdup_printf("http://%s:%d/#%s", access->host, access->port,
+                           acting ? access->acting_token : access->watching_token);
 }
 
 bool web_is_exposed(const Web *web)
 {
-    return web->web_access.exposed;
+    return web->access.exposed;
 }
 
 static void add_headers(struct evhttp_request *request, const char *type)
@@ -149,54 +149,54 @@ static void on_stream_closed(G_GNUC_UNUSED struct evhttp_connection *connection,
 }
 
 /* The parameters to watch come with the address, so that they end with the stream and return with it. */
-static void serve_events(Visit *visit)
+static void serve_events(HttpRequest *http)
 {
-    Web *web = visit->web;
+    Web *web = http->web;
     if (web->streams.length >= CONTROL_MOST_CONSOLES) {
-        refuse(visit->request, HTTP_SERVUNAVAIL, "too many consoles are open");
+        refuse(http->request, HTTP_SERVUNAVAIL, "too many consoles are open");
         return;
     }
     Stream *stream = g_new(Stream, 1);
-    *stream = (Stream){web, visit->request, evhttp_request_get_connection(visit->request), NULL};
+    *stream = (Stream){web, http->request, evhttp_request_get_connection(http->request), NULL};
     g_queue_push_tail(&web->streams, stream);
     evhttp_connection_set_closecb(stream->connection, on_stream_closed, stream);
-    add_headers(visit->request, "text/event-stream");
-    evhttp_send_reply_start(visit->request, HTTP_OK, NULL);
+    add_headers(http->request, "text/event-stream");
+    evhttp_send_reply_start(http->request, HTTP_OK, NULL);
     /* The browser says nothing more, so only writing can time out. */
     bufferevent_set_timeouts(evhttp_connection_get_bufferevent(stream->connection), NULL,
                              &(struct timeval){.tv_sec = BACKLOG_MOST_SECONDS});
     stream->subscription = control_subscribe(web->control, on_update, stream);
 
-    const char *satellite = evhttp_find_header(&visit->query, "satellite");
+    const char *satellite = evhttp_find_header(&http->query, "satellite");
     g_autoptr(json_t) watch = json_pack("{s:s, s:o, s:o}", "request", "watch", "satellite",
                                         satellite ? message_new_text(satellite) : json_null(), "parameters",
-                                        message_new_text(evhttp_find_header(&visit->query, "parameters")));
+                                        message_new_text(evhttp_find_header(&http->query, "parameters")));
     g_autoptr(json_t) reply = control_request(web->control, &(Requester){NULL, stream->subscription}, watch);
-    json_object_set_new(reply, "acting", json_boolean(visit->rights == RIGHTS_ACT));
+    json_object_set_new(reply, "acting", json_boolean(http->rights == RIGHTS_ACT));
     g_autofree char *text = message_print(reply);
     send_event(stream, text);
 }
 
 /* A token says nothing of who holds it, so the record gets the name that they gave, marked as such. */
-static char *user_of(Visit *visit)
+static char *user_of(HttpRequest *http)
 {
     char *address;
     uint16_t port;
-    evhttp_connection_get_peer(evhttp_request_get_connection(visit->request), &address, &port);
-    const char *given = evhttp_find_header(&visit->query, "user");
+    evhttp_connection_get_peer(evhttp_request_get_connection(http->request), &address, &port);
+    const char *given = evhttp_find_header(&http->query, "user");
     g_autofree char *name = g_utf8_make_valid(given && *given ? given : "unnamed", -1);
     g_autofree char *shortened = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
     return g_strdup_printf("%s (web, %s)", shortened, address);
 }
 
-static void serve_request(Visit *visit)
+static void serve_request(HttpRequest *http)
 {
-    struct evbuffer *body = evhttp_request_get_input_buffer(visit->request);
+    struct evbuffer *body = evhttp_request_get_input_buffer(http->request);
     const char *text = (const char *)evbuffer_pullup(body, -1);
-    g_autofree char *user = visit->rights == RIGHTS_ACT ? user_of(visit) : NULL;
-    g_autoptr(json_t) reply = control_request_text(visit->web->control, &(Requester){user, NULL}, text ? text : "",
-                                                   evbuffer_get_length(body));
-    send_json(visit->request, json_object_get(reply, "error") ? HTTP_BADREQUEST : HTTP_OK, reply);
+    g_autofree char *user = http->rights == RIGHTS_ACT ? user_of(http) : NULL;
+    g_autoptr(json_t) reply =
+        control_request_text(http->web->control, &(Requester){user, NULL}, text ? text : "", evbuffer_get_length(body));
+    send_json(http->request, json_object_get(reply, "error") ? HTTP_BADREQUEST : HTTP_OK, reply);
 }
 
 /* Snapshots and searches take the run's time, which someone who may only watch must not be able to use up. */
@@ -208,19 +208,19 @@ static bool is_within_rate(Web *web)
     return web->watcher_requests <= MOST_WATCHER_REQUESTS;
 }
 
-static void serve_with_token(Web *web, struct evhttp_request *request, void (*serve)(Visit *visit))
+static void serve_with_token(Web *web, struct evhttp_request *request, void (*serve)(HttpRequest *http))
 {
-    Visit visit = {.web = web, .request = request};
+    HttpRequest http = {.web = web, .request = request};
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-    evhttp_parse_query_str(query ? query : "", &visit.query);
-    visit.rights = web_access_rights(&web->web_access, evhttp_find_header(&visit.query, "token"));
-    if (visit.rights == RIGHTS_NONE)
+    evhttp_parse_query_str(query ? query : "", &http.query);
+    http.rights = web_access_rights(&web->access, evhttp_find_header(&http.query, "token"));
+    if (http.rights == RIGHTS_NONE)
         refuse(request, HTTP_FORBIDDEN, "the token is wrong; open the address that this run printed");
-    else if (visit.rights == RIGHTS_WATCH && !is_within_rate(web))
+    else if (http.rights == RIGHTS_WATCH && !is_within_rate(web))
         refuse(request, HTTP_TOO_MANY, "too many requests; try again in a second");
     else
-        serve(&visit);
-    evhttp_clear_headers(&visit.query);
+        serve(&http);
+    evhttp_clear_headers(&http.query);
 }
 
 static void on_request(struct evhttp_request *request, void *data)
@@ -229,7 +229,7 @@ static void on_request(struct evhttp_request *request, void *data)
     static const struct {
         enum evhttp_cmd_type method;
         const char *path, *type, *text;
-        void (*serve)(Visit *visit);
+        void (*serve)(HttpRequest *http);
     } ROUTES[] = {
         {EVHTTP_REQ_GET, "/", "text/html; charset=utf-8", CONSOLE_PAGE, NULL},
         {EVHTTP_REQ_GET, "/console.css", "text/css; charset=utf-8", CONSOLE_STYLE, NULL},
@@ -241,7 +241,7 @@ static void on_request(struct evhttp_request *request, void *data)
         {EVHTTP_REQ_POST, "/request", NULL, NULL, serve_request},
     };
     Web *web = data;
-    if (!web_access_admits(&web->web_access, request)) {
+    if (!web_access_admits(&web->access, request)) {
         refuse(request, HTTP_FORBIDDEN, "another host or origin is refused; open the address that this run printed");
         return;
     }
@@ -318,8 +318,8 @@ void web_start(Web *web, Control *control, struct event_base *base)
     evhttp_set_max_headers_size(web->http, LONGEST_HEADERS);
     evhttp_set_max_body_size(web->http, CONTROL_LONGEST_REQUEST);
     evhttp_set_timeout(web->http, BACKLOG_MOST_SECONDS);
-    if (evhttp_accept_socket(web->http, web->web_access.socket) == 0)
-        web->web_access.socket = -1;
+    if (evhttp_accept_socket(web->http, web->access.socket) == 0)
+        web->access.socket = -1;
 }
 
 void web_stop(Web *web)

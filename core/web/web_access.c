@@ -9,7 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-static bool draw_token(char *token, GError **error)
+static bool random_token(char *token, GError **error)
 {
     uint8_t bytes[TOKEN_LENGTH / 2];
     if (getentropy(bytes, sizeof bytes) < 0)
@@ -38,7 +38,7 @@ static char *local_address(int fd, int *port)
     return bracketed(mapped ? host + strlen("::ffff:") : host);
 }
 
-bool web_access_open(WebAccess *web_access, const char *listen, GError **error)
+bool web_access_open(WebAccess *access, const char *listen, GError **error)
 {
     const char *colon = strrchr(listen, ':'), *port = colon ? colon + 1 : listen;
     g_autofree char *given = colon ? g_ascii_strdown(listen, colon - listen) : g_strdup("127.0.0.1");
@@ -46,39 +46,39 @@ bool web_access_open(WebAccess *web_access, const char *listen, GError **error)
     guint64 number;
     if (!*host || !g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, &number, NULL))
         return fail(error, "--web-listen wants a port or ADDRESS:PORT, such as 127.0.0.1:8080, not '%s'", listen);
-    if (!draw_token(web_access->acting_token, error) || !draw_token(web_access->watching_token, error))
+    if (!random_token(access->acting_token, error) || !random_token(access->watching_token, error))
         return false;
     ResolvedEndpoint resolved;
     Endpoint endpoint = {.transport = TRANSPORT_TCP, .host = host, .port = number, .text = listen};
-    web_access->socket = endpoint_resolve(&resolved, &endpoint, error) ? socket_listen(&resolved, error) : -1;
-    if (web_access->socket < 0) {
+    access->socket = endpoint_resolve(&resolved, &endpoint, error) ? socket_listen(&resolved, error) : -1;
+    if (access->socket < 0) {
         g_prefix_error(error, "--web-listen: ");
         return false;
     }
-    g_autofree char *address = local_address(web_access->socket, &web_access->port);
-    web_access->exposed = !endpoint_is_loopback(&resolved);
+    g_autofree char *address = local_address(access->socket, &access->port);
+    access->exposed = !endpoint_is_loopback(&resolved);
     bool everywhere = g_str_equal(address, "0.0.0.0") || g_str_equal(address, "[::]");
-    web_access->host = everywhere ? g_ascii_strdown(g_get_host_name(), -1) : bracketed(host);
+    access->host = everywhere ? g_ascii_strdown(g_get_host_name(), -1) : bracketed(host);
     return true;
 }
 
 /* Any port will do, since a tunnel may change it. The name gives away a site that resolves to this machine. */
-static bool is_own_host(const WebAccess *web_access, struct evhttp_request *request, const char *host)
+static bool is_own_host(const WebAccess *access, struct evhttp_request *request, const char *host)
 {
     const char *colon = strrchr(host, ':');
     g_autofree char *name = g_ascii_strdown(host, colon && !strchr(colon, ']') ? colon - host : -1);
     int port;
     struct bufferevent *connection = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     g_autofree char *address = local_address(bufferevent_getfd(connection), &port);
-    const char *const names[] = {"localhost", "127.0.0.1", "[::1]", web_access->host, address, NULL};
+    const char *const names[] = {"localhost", "127.0.0.1", "[::1]", access->host, address, NULL};
     return g_strv_contains(names, name);
 }
 
-bool web_access_admits(const WebAccess *web_access, struct evhttp_request *request)
+bool web_access_admits(const WebAccess *access, struct evhttp_request *request)
 {
     const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
     const char *host = evhttp_find_header(headers, "Host"), *origin = evhttp_find_header(headers, "Origin");
-    if (!host || !is_own_host(web_access, request, host))
+    if (!host || !is_own_host(access, request, host))
         return false;
     g_autofree char *own_origin = g_strconcat("http://", host, NULL);
     return !origin || g_ascii_strcasecmp(origin, own_origin) == 0;
@@ -93,10 +93,10 @@ static bool is_token(const char *given, const char *token)
     return !difference;
 }
 
-Rights web_access_rights(const WebAccess *web_access, const char *token)
+Rights web_access_rights(const WebAccess *access, const char *token)
 {
     if (!token || strlen(token) != TOKEN_LENGTH)
         return RIGHTS_NONE;
-    bool acts = is_token(token, web_access->acting_token), watches = is_token(token, web_access->watching_token);
+    bool acts = is_token(token, access->acting_token), watches = is_token(token, access->watching_token);
     return acts ? RIGHTS_ACT : watches ? RIGHTS_WATCH : RIGHTS_NONE;
 }

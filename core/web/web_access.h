@@ -18,8 +18,8 @@ typedef struct {
 } WebAccess;
 
 /* After a success, the caller closes `socket` and frees `host`. */
-bool web_access_open(WebAccess *web_access, const char *listen, GError **error);
+bool web_access_open(WebAccess *access, const char *listen, GError **error);
 /* Whether the request names this server as its host, and comes from no other site's page. */
-bool web_access_admits(const WebAccess *web_access, struct evhttp_request *request);
+bool web_access_admits(const WebAccess *access, struct evhttp_request *request);
 /* `token` may be NULL. */
-Rights web_access_rights(const WebAccess *web_access, const char *token);
+Rights web_access_rights(const WebAccess *access, const char *token);

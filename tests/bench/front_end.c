@@ -14,7 +14,7 @@ typedef struct {
     struct sockaddr_in listener;
     unsigned commands, messages;
     int64_t news_at; /* when the newest count first went out, or 0 */
-} Craft;
+} Satellite;
 
 typedef struct Peer {
     void (*serve)(struct Peer *peer);
@@ -24,55 +24,57 @@ typedef struct Peer {
 } Peer;
 
 static struct {
-    long craft_count, packets, period_ms, commands, timed;
+    long satellite_count, packets, period_ms, commands, timed;
     int poll, out;
-    Craft *crafts;
+    Satellite *satellites;
     SatrunBytes payloads;
     unsigned waits[LONGEST_WAIT_US + 1]; /* how often each came */
-} site;
+} state;
 
 static void watch(int socket, void (*serve)(Peer *peer))
 {
     Peer *peer = zeroed(1, sizeof *peer);
     peer->serve = serve;
     peer->socket = socket;
-    checked(epoll_ctl(site.poll, EPOLL_CTL_ADD, socket, &(struct epoll_event){EPOLLIN, {peer}}), "epoll_ctl");
+    checked(epoll_ctl(state.poll, EPOLL_CTL_ADD, socket, &(struct epoll_event){EPOLLIN, {peer}}), "epoll_ctl");
 }
 
 static void send_packet(long index, unsigned id)
 {
-    Craft *craft = &site.crafts[index];
+    Satellite *satellite = &state.satellites[index];
     uint8_t frame[FRAME_SIZE];
-    memcpy(frame + AT_DATA, site.payloads.data + (size_t)craft->messages * FRAME_ROOM % site.payloads.size, FRAME_ROOM);
-    satrun_put_be(frame + AT_DATA, 4, craft->commands);
-    finish_frame(frame, (Header){TELEMETRY, index + 1, id, ++craft->messages, FRAME_ROOM});
-    if (id == 1 && !craft->news_at)
-        craft->news_at = microseconds();
-    checked(sendto(site.out, frame, FRAME_SIZE, 0, (struct sockaddr *)&craft->listener, sizeof craft->listener),
-            "send");
+    memcpy(frame + AT_DATA, state.payloads.data + (size_t)satellite->messages * FRAME_ROOM % state.payloads.size,
+           FRAME_ROOM);
+    satrun_put_be(frame + AT_DATA, 4, satellite->commands);
+    finish_frame(frame, (Header){TELEMETRY, index + 1, id, ++satellite->messages, FRAME_ROOM});
+    if (id == 1 && !satellite->news_at)
+        satellite->news_at = microseconds();
+    checked(
+        sendto(state.out, frame, FRAME_SIZE, 0, (struct sockaddr *)&satellite->listener, sizeof satellite->listener),
+        "send");
 }
 
-static void obey(int socket, const uint8_t *command)
+static void execute(int socket, const uint8_t *command)
 {
     Header header = {REPLY, satrun_get_be(command + AT_SATELLITE, 2), satrun_get_be(command + AT_ID, 2),
                      satrun_get_be(command + AT_NUMBER, 4), 0};
-    if (header.satellite < 1 || header.satellite > site.craft_count || satrun_crc16(command, FRAME_SIZE) != 0)
+    if (header.satellite < 1 || header.satellite > state.satellite_count || satrun_crc16(command, FRAME_SIZE) != 0)
         errx(1, "a bad command frame");
     if (satrun_get_be(command + AT_INDEX, 2) + 1 < satrun_get_be(command + AT_COUNT, 2))
         return;
-    Craft *craft = &site.crafts[header.satellite - 1];
-    if (craft->commands && craft->news_at) {
-        int64_t wait = microseconds() - craft->news_at;
-        site.waits[wait < LONGEST_WAIT_US ? wait : LONGEST_WAIT_US]++;
-        site.timed++;
+    Satellite *satellite = &state.satellites[header.satellite - 1];
+    if (satellite->commands && satellite->news_at) {
+        int64_t wait = microseconds() - satellite->news_at;
+        state.waits[wait < LONGEST_WAIT_US ? wait : LONGEST_WAIT_US]++;
+        state.timed++;
     }
-    craft->news_at = 0;
-    craft->commands++;
-    site.commands++;
+    satellite->news_at = 0;
+    satellite->commands++;
+    state.commands++;
     uint8_t reply[FRAME_SIZE] = {0};
     finish_frame(reply, header);
     send(socket, reply, FRAME_SIZE, MSG_NOSIGNAL);
-    if (!site.period_ms)
+    if (!state.period_ms)
         send_packet(header.satellite - 1, 1);
 }
 
@@ -86,7 +88,7 @@ static void serve_client(Peer *peer)
     }
     const uint8_t *frame = peer->data;
     for (peer->size += got; peer->size >= FRAME_SIZE; peer->size -= FRAME_SIZE, frame += FRAME_SIZE)
-        obey(peer->socket, frame);
+        execute(peer->socket, frame);
     memmove(peer->data, frame, peer->size);
 }
 
@@ -98,8 +100,8 @@ static void serve_listener(Peer *peer)
 static int percentile(long percent)
 {
     int wait = 0;
-    for (long seen = site.waits[0]; seen * 100 < site.timed * percent;)
-        seen += site.waits[++wait];
+    for (long seen = state.waits[0]; seen * 100 < state.timed * percent;)
+        seen += state.waits[++wait];
     return wait;
 }
 
@@ -107,7 +109,7 @@ static void serve_question(Peer *peer)
 {
     if (read(peer->socket, peer->data, 1) <= 0)
         exit(0);
-    dprintf(STDOUT_FILENO, "%ld %d %d %d\n", site.commands, percentile(50), percentile(99), percentile(100));
+    dprintf(STDOUT_FILENO, "%ld %d %d %d\n", state.commands, percentile(50), percentile(99), percentile(100));
 }
 
 static void open_front_end(struct sockaddr_in address)
@@ -121,9 +123,9 @@ static void open_front_end(struct sockaddr_in address)
 /* The satellites are spread evenly over the milliseconds of a period. */
 static void send_periodic(long millisecond)
 {
-    long period = site.period_ms ? site.period_ms : IDLE_PERIOD_MS;
-    for (long index = millisecond % period; index < site.craft_count; index += period)
-        for (unsigned id = 1; id <= site.packets; id++)
+    long period = state.period_ms ? state.period_ms : IDLE_PERIOD_MS;
+    for (long index = millisecond % period; index < state.satellite_count; index += period)
+        for (unsigned id = 1; id <= state.packets; id++)
             send_packet(index, id);
 }
 
@@ -133,15 +135,15 @@ int main(int argc, char **argv)
         errx(2, "usage: front_end PORT FRONT_ENDS SATELLITES PACKETS PERIOD_MS BROADCAST PAYLOADS");
     alarm(LIFETIME_S);
     long port = number(argv[1]), front_ends = number(argv[2]);
-    site.craft_count = number(argv[3]);
-    site.packets = number(argv[4]);
-    site.period_ms = number(argv[5]);
-    site.payloads = map_file(argv[7]);
-    site.poll = checked(epoll_create1(0), "epoll_create1");
-    site.out = open_socket(SOCK_DGRAM, SOL_SOCKET, SO_BROADCAST, 1);
-    site.crafts = zeroed(site.craft_count, sizeof *site.crafts);
-    for (long i = 0; i < site.craft_count; i++)
-        site.crafts[i].listener = loopback(number(argv[6]) ? EVERYONE : i % front_ends, port);
+    state.satellite_count = number(argv[3]);
+    state.packets = number(argv[4]);
+    state.period_ms = number(argv[5]);
+    state.payloads = map_file(argv[7]);
+    state.poll = checked(epoll_create1(0), "epoll_create1");
+    state.out = open_socket(SOCK_DGRAM, SOL_SOCKET, SO_BROADCAST, 1);
+    state.satellites = zeroed(state.satellite_count, sizeof *state.satellites);
+    for (long i = 0; i < state.satellite_count; i++)
+        state.satellites[i].listener = loopback(number(argv[6]) ? EVERYONE : i % front_ends, port);
     for (long i = 0; i < front_ends; i++)
         open_front_end(loopback(i, port));
     watch(STDIN_FILENO, serve_question);
@@ -152,7 +154,7 @@ int main(int argc, char **argv)
         if (due)
             send_periodic(millisecond++);
         struct epoll_event events[MOST_EVENTS];
-        for (int count = epoll_wait(site.poll, events, MOST_EVENTS, due ? 0 : 1); count-- > 0;) {
+        for (int count = epoll_wait(state.poll, events, MOST_EVENTS, due ? 0 : 1); count-- > 0;) {
             Peer *peer = events[count].data.ptr;
             peer->serve(peer);
         }

@@ -51,7 +51,7 @@ static void use(const Telemetry *telemetry, const Limits *limits, Bytes data)
             statistics_add(statistics, packet, data, NULL);
         for (const Parameter *each = packet->parameters; each < packet->parameters + packet->parameter_count; each++)
             check_parameter(each, limits_of_parameter(limits, LIMITS_DEFAULT_SET, each), data,
-                            statistics_statistics(statistics, each), packets);
+                            statistics_of(statistics, each), packets);
     }
     size_t set;
     if (limits_find_set(limits, "hot", &set))

@@ -120,7 +120,7 @@ static void statistics_are_those_of_the_exact_values(void)
         for (size_t i = 0; i < PACKETS; i++)
             statistics_add(statistics, packet, packet_number(traffic, i), NULL);
         for (const Parameter *parameter = packet->parameters; parameter < packet->parameters + PARAMETERS; parameter++)
-            check_parameter(statistics_statistics(statistics, parameter), parameter,
+            check_parameter(statistics_of(statistics, parameter), parameter,
                             limits_of_parameter(limits, LIMITS_DEFAULT_SET, parameter), traffic);
     }
 }
@@ -140,7 +140,7 @@ static void not_a_number_is_counted_but_no_extreme(void)
         statistics_add(statistics, telemetry->packets[0], (Bytes){(const uint8_t *)&bits, sizeof bits}, NULL);
     }
     for (int curved = 0; curved < 2; curved++) {
-        ParameterStatistics got = statistics_statistics(statistics, &telemetry->packets[0]->parameters[curved]);
+        ParameterStatistics got = statistics_of(statistics, &telemetry->packets[0]->parameters[curved]);
         CU_ASSERT_EQUAL(got.count, 10 * BATCH_SIZE);
         CU_ASSERT_EQUAL(got.outside, 6 * BATCH_SIZE);
         ASSERT_TEXT(shown(got.least), curved ? "1" : "0");
@@ -157,7 +157,7 @@ static void a_steady_value_is_its_own_mean(void)
     g_autoptr(Statistics) statistics = statistics_new(telemetry, NULL, LIMITS_DEFAULT_SET);
     for (int i = 0; i < 1000; i++)
         statistics_add(statistics, telemetry->packets[0], BYTES(0x3D, 0xCC, 0xCC, 0xCD), NULL);
-    ASSERT_TEXT(shown(statistics_statistics(statistics, telemetry->packets[0]->parameters).mean), "0.1");
+    ASSERT_TEXT(shown(statistics_of(statistics, telemetry->packets[0]->parameters).mean), "0.1");
 }
 
 SUITE(TEST(statistics_are_those_of_the_exact_values), TEST(not_a_number_is_counted_but_no_extreme),

@@ -175,7 +175,7 @@ static int64_t add_header(const Mib *mib, const MibRow *ccf, Definition *command
         end = MAX(end, offset + bits);
     }
     if (!rows->len && mib_text(ccf, CCF_PKTID)[0] && !mib_find(mib, TCP, mib_text(ccf, CCF_PKTID)))
-        definition_spoil(command, import_text(mib->import, "there is no header %s", mib_text(ccf, CCF_PKTID)));
+        definition_leave_out(command, import_text(mib->import, "there is no header %s", mib_text(ccf, CCF_PKTID)));
     return end;
 }
 

@@ -62,7 +62,7 @@ typedef struct {
     int64_t apid, subtype;
 } MibReport;
 
-/* mib.c */
+/* rows.c */
 
 /* The first row with that key, or NULL. The key is the first field, but for PLF the SPID. */
 MibRow *mib_find(const Mib *mib, MibTable table, const char *key);
@@ -79,7 +79,7 @@ bool mib_parse(const char *text, char radix, Value *value);
 /* The same, with a fault if it is none. */
 Value mib_number(const Mib *mib, const MibRow *row, guint field, char radix);
 
-/* mib_types.c */
+/* types.c */
 
 /* Fills in the type and length from the PTC in `field` and the PFC after it. */
 void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item);
@@ -90,10 +90,12 @@ void mib_read_curve(const Mib *mib, const MibRow *curve, MibTable points, bool e
 /* What all fields of a parameter of PCF share. */
 const Item *mib_parameter(const Mib *mib, MibRow *row);
 
+/* packets.c, commands.c */
+
 void mib_read_packets(Mib *mib);
 void mib_read_commands(Mib *mib);
 
-/* mib_checks.c */
+/* checks.c */
 
 /* Adds a command's pre-transmission checks and verification stages. */
 void mib_add_checks(const Mib *mib, const MibRow *row, Definition *command);

@@ -58,7 +58,7 @@ static void identify(const Mib *mib, const MibRow *pid, Definition *packet)
         if (offset >= 0 && bits > 0)
             require_field(mib, packet, NAMES[i], 8 * offset, bits, raw);
         else if (value_to_double(raw) > 0)
-            definition_spoil(packet, import_text(mib->import, "pic.dat does not say where its %s is", NAMES[i]));
+            definition_leave_out(packet, import_text(mib->import, "pic.dat does not say where its %s is", NAMES[i]));
     }
 }
 

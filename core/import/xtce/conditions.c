@@ -148,8 +148,8 @@ static void require_choice(Builder *builder, const Condition *choice, guint coun
             g_array_remove_index(packet->conditions, i);
     }
     if (narrows && !remains)
-        definition_spoil(packet,
-                         import_text(builder->import, "its conditions on %s exclude each other", choice->item->name));
+        definition_leave_out(
+            packet, import_text(builder->import, "its conditions on %s exclude each other", choice->item->name));
     for (guint c = 0; c < count && !narrows; c++)
         packet_require(packet, choice[c].item, choice[c].sign, choice[c].raw);
 }
@@ -163,7 +163,7 @@ void xtce_restrict_packet(Builder *builder)
         Condition condition;
         const char *flaw =
             xtce_raw_condition(builder->import, comparison, builder_find(builder, comparison->target), &condition);
-        definition_spoil(builder->definition, flaw);
+        definition_leave_out(builder->definition, flaw);
         if (!flaw)
             g_array_append_val(choice, condition);
         if (choice->len && (i + 1 == all->len || !comparison[1].alternative)) {

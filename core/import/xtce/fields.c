@@ -3,21 +3,6 @@
 
 #include <string.h>
 
-Item *builder_find(const Builder *builder, Target target)
-{
-    Item *item = g_hash_table_lookup(builder->latest, target.name);
-    if (!item || !target.parameter || item->source == target.parameter)
-        return item;
-    /* Another space system has a parameter of that name in this packet. */
-    const GPtrArray *items = builder->definition->items;
-    for (guint i = items->len; i--;) {
-        item = items->pdata[i];
-        if (item->source == target.parameter && g_str_equal(item->name, target.name))
-            return item;
-    }
-    return NULL;
-}
-
 void builder_give_up(Builder *builder, const Element *node, const char *name, const char *why)
 {
     layout_add(builder->import, builder->definition, &builder->cursor,

@@ -186,7 +186,7 @@ static int settled_by_restrictions(const Builder *builder, Item *item, const cha
 }
 
 /* A parameter that no packet carries, such as a setting of the mission, keeps its initial value. */
-static bool read_setting(Builder *builder, const Comparison *comparison, Amount *active_plugin)
+static bool read_setting(Builder *builder, const Comparison *comparison, Amount *included)
 {
     Element *parameter = comparison->target.parameter;
     const Element *type = xtce_resolve(builder->xtce, XTCE_PARAMETER_TYPE, parameter, "parameterTypeRef", false);
@@ -198,12 +198,12 @@ static bool read_setting(Builder *builder, const Comparison *comparison, Amount 
         return false;
     import_lose(builder->import, comparison->node->place, "%s is taken to keep its initial value, %s",
                 comparison->target.name, value);
-    *active_plugin = amount_fixed(xtce_is_same_value(value, comparison->value) == (comparison->sign[0] == '='));
+    *included = amount_fixed(xtce_is_same_value(value, comparison->value) == (comparison->sign[0] == '='));
     return true;
 }
 
 /* An IncludeCondition as a count of 0 or 1. That works if it is settled, or asks for a one-bit flag to be set. */
-static const char *read_active_plugin(Builder *builder, Element *criteria, Amount *active_plugin)
+static const char *read_include_condition(Builder *builder, Element *criteria, Amount *included)
 {
     g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(Comparison));
     const char *flaw = xtce_read_criteria(builder->xtce, criteria, comparisons);
@@ -212,14 +212,14 @@ static const char *read_active_plugin(Builder *builder, Element *criteria, Amoun
         return beyond;
     const Comparison *comparison = (const Comparison *)comparisons->data;
     if (!builder_find(builder, comparison->target))
-        return read_setting(builder, comparison, active_plugin) ? NULL : beyond;
+        return read_setting(builder, comparison, included) ? NULL : beyond;
     Condition test;
     if (xtce_raw_condition(builder->import, comparison, builder_find(builder, comparison->target), &test) ||
         strpbrk(test.sign, "<>"))
         return beyond;
     bool negated = test.sign[0] == '!';
     int equal = settled_by_restrictions(builder, test.item, test.raw);
-    *active_plugin = equal >= 0 ? amount_fixed(equal != negated) : (Amount){test.item, 1, 0};
+    *included = equal >= 0 ? amount_fixed(equal != negated) : (Amount){test.item, 1, 0};
     bool is_flag = test.item->type == FIELD_UINT && test.item->length.constant == 1 &&
                    xtce_is_same_value(test.raw, negated ? "0" : "1");
     return equal >= 0 || is_flag ? NULL : beyond;
@@ -229,17 +229,17 @@ static const char *read_count(Builder *builder, Element *entry, Amount *count, A
 {
     Element *repeat = xml_child(entry, "RepeatEntry"), *condition = xml_child(entry, "IncludeCondition");
     Element *offset = xml_child(repeat, "Offset");
-    Amount active_plugin = amount_fixed(1);
-    const char *flaw = condition ? read_active_plugin(builder, condition, &active_plugin) : NULL;
+    Amount included = amount_fixed(1);
+    const char *flaw = condition ? read_include_condition(builder, condition, &included) : NULL;
     xml_see_all(condition);
     if (!flaw && repeat)
         flaw = builder_count(builder, xml_child(repeat, "Count"), count);
     if (!flaw && offset && offset->child)
         flaw = builder_amount(builder, offset, gap);
-    if (!flaw && (gap->of || (repeat && active_plugin.of)))
+    if (!flaw && (gap->of || (repeat && included.of)))
         flaw = "the way that it repeats varies";
-    if (active_plugin.of || !active_plugin.constant)
-        *count = active_plugin;
+    if (included.of || !included.constant)
+        *count = included;
     return flaw;
 }
 
@@ -286,7 +286,7 @@ static void add_entries(Builder *builder, const Element *container, Position sta
     if (!container) {
         builder->cursor.anchor = AT_UNKNOWN;
         if (builder->arguments)
-            definition_spoil(builder->definition, "one of its containers is not defined");
+            definition_leave_out(builder->definition, "one of its containers is not defined");
     }
     const Element *list = xml_child(container, "EntryList");
     for (Element *entry = list ? list->child : NULL; entry && import_step(builder->import, entry->place, depth);
@@ -300,7 +300,7 @@ void builder_add_containers(Builder *builder, const GPtrArray *chain)
 {
     for (guint i = chain->len; i--;) {
         Element *criteria = xml_child(xml_child(chain->pdata[i], "BaseContainer"), "RestrictionCriteria");
-        definition_spoil(builder->definition, xtce_read_criteria(builder->xtce, criteria, builder->restrictions));
+        definition_leave_out(builder->definition, xtce_read_criteria(builder->xtce, criteria, builder->restrictions));
     }
     for (guint i = chain->len; i--;)
         add_entries(builder, chain->pdata[i], (Position){0}, 0);

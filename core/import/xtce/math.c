@@ -118,3 +118,16 @@ void xtce_read_contexts(Xtce *xtce, Element *list, const Element *fallback, Item
         item_keep_raw(import, item, list->place,
                       "its ContextCalibratorList is more than polynomials for ranges of its own raw value");
 }
+
+bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial)
+{
+    bool sound = true;
+    XML_EACH (term, calibrator, "Term") {
+        Value power;
+        Wide whole;
+        sound &= value_parse(xml_attribute_or(term, "exponent", ""), &power) && value_to_integer(power, &whole) &&
+                 whole >= 0 && is_modest(whole) &&
+                 polynomial_add(polynomial, whole, xml_attribute(term, "coefficient"));
+    }
+    return sound;
+}

@@ -3,33 +3,9 @@
 
 #include <string.h>
 
-static Element *base_of(Xtce *xtce, const Element *type)
-{
-    if (!xml_attribute(type, "baseType"))
-        return NULL;
-    return xtce_resolve(xtce, xml_is(type->parent, "ArgumentTypeSet") ? XTCE_ARGUMENT_TYPE : XTCE_PARAMETER_TYPE, type,
-                        "baseType", true);
-}
-
-Element *xtce_type_child(Xtce *xtce, const Element *type, const char *name)
-{
-    Element *child = NULL;
-    for (int depth = 0; type && !(child = xml_child(type, name)) && depth < IMPORT_MAX_DEPTH; depth++)
-        type = base_of(xtce, type);
-    return child;
-}
-
-const char *xtce_type_attribute(Xtce *xtce, const Element *type, const char *name)
-{
-    const char *text = NULL;
-    for (int depth = 0; type && !(text = xml_attribute(type, name)) && depth < IMPORT_MAX_DEPTH; depth++)
-        type = base_of(xtce, type);
-    return text;
-}
-
 Element *xtce_encoding(Xtce *xtce, const Element *type)
 {
-    for (int depth = 0; type && depth < IMPORT_MAX_DEPTH; depth++, type = base_of(xtce, type)) {
+    for (int depth = 0; type && depth < IMPORT_MAX_DEPTH; depth++, type = xtce_base_type(xtce, type)) {
         const Element *time = xml_child(type, "Encoding");
         for (Element *child = (time ? time : type)->child; child; child = child->next)
             if (g_str_has_suffix(child->name, "DataEncoding")) {
@@ -124,19 +100,6 @@ static void read_number_encoding(Xtce *xtce, const Element *encoding, Item *item
     } else {
         item->type = ENCODINGS[i].type;
     }
-}
-
-bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial)
-{
-    bool sound = true;
-    XML_EACH (term, calibrator, "Term") {
-        Value power;
-        Wide whole;
-        sound &= value_parse(xml_attribute_or(term, "exponent", ""), &power) && value_to_integer(power, &whole) &&
-                 whole >= 0 && is_modest(whole) &&
-                 polynomial_add(polynomial, whole, xml_attribute(term, "coefficient"));
-    }
-    return sound;
 }
 
 static void read_polynomial(Xtce *xtce, Element *calibrator, Item *item)

@@ -48,8 +48,10 @@ typedef struct {
     GHashTable *arguments, *assignments;
 } Builder;
 
-/* xtce.c */
+/* names.c */
 
+/* Notes the names that a SpaceSystem and those in it define. */
+void xtce_index_system(Xtce *xtce, Element *system);
 /* What the attribute of `from` names. NULL if there is none, which is listed if it is `required`. */
 Element *xtce_resolve(Xtce *xtce, XtceKind kind, const Element *from, const char *attribute, bool required);
 /* The target of a parameterRef; its parameter is NULL if there is none. */
@@ -60,35 +62,37 @@ const char *xtce_scope(const Element *node);
 const char *xtce_description(const Element *node);
 /* A modest whole number; else a fault, and the fallback. NULL text gives the fallback too. */
 int64_t xtce_integer(Xtce *xtce, const Element *node, const char *text, int64_t fallback);
-
-/* xtce_types.c */
-
+Element *xtce_base_type(Xtce *xtce, const Element *type);
 /* A child of the type, or else of its base type. */
 Element *xtce_type_child(Xtce *xtce, const Element *type, const char *name);
 const char *xtce_type_attribute(Xtce *xtce, const Element *type, const char *name);
+/* The item of this packet or command that the target is, or NULL. */
+Item *builder_find(const Builder *builder, Target target);
+
+/* types.c */
+
 /* The type's encoding element, or NULL. */
 Element *xtce_encoding(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
 
+/* math.c */
+
 /* Of a PolynomialCalibrator. False if one is faulty. */
 bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial);
-
-/* xtce_math.c */
-
 /* Follows contexts that test only one parameter's raw value. That becomes the item's source: the conversion is right
  * for no other. `fallback` is the DefaultCalibrator, or NULL. */
 void xtce_read_contexts(Xtce *xtce, Element *list, const Element *fallback, Item *item);
 void xtce_read_math(Import *import, Element *calibrator, Item *item);
 
-/* xtce_ranges.c */
+/* ranges.c */
 
 void xtce_read_alarms(Xtce *xtce, Element *type, Item *item);
 void xtce_read_valid_ranges(Xtce *xtce, Element *type, Item *item);
 /* A Level for an alarmLevel. */
 Level xtce_level(const char *name);
 
-/* xtce_conditions.c */
+/* conditions.c */
 
 /* Appends the Comparisons among the children of `criteria`, all of which must hold. NULL, or why they cannot be. */
 const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparisons);
@@ -101,7 +105,7 @@ void xtce_restrict_packet(Builder *builder);
 /* A value that XTCE wrote for the item, as a cell has it. */
 const char *xtce_value(Import *import, const Item *item, const char *text);
 
-/* xtce_layout.c */
+/* layout.c */
 
 void builder_start(Builder *builder, Xtce *xtce, const Element *owner);
 void builder_clear(Builder *builder);
@@ -113,7 +117,7 @@ void xtce_container_chain(Xtce *xtce, Element *container, GPtrArray *chain);
 /* The container that an element's containerRef names. */
 Element *xtce_container(Xtce *xtce, const Element *from);
 
-/* xtce_fields.c */
+/* fields.c */
 
 /* What is being placed: a parameter or argument, or a part of one. */
 typedef struct {
@@ -126,8 +130,6 @@ typedef struct {
 } Subject;
 
 void builder_add_value(Builder *builder, Subject subject, Element *type);
-/* The item of this packet or command that the target is, or NULL. */
-Item *builder_find(const Builder *builder, Target target);
 /* Reads the FixedValue or DynamicValue in `holder`. NULL, or why it cannot be. */
 const char *builder_amount(Builder *builder, Element *holder, Amount *amount);
 /* The same for a count, which in a command becomes a fixed one. */
@@ -135,7 +137,7 @@ const char *builder_count(Builder *builder, Element *holder, Amount *count);
 /* Stands for what cannot be laid out; nothing after it has a known place. */
 void builder_give_up(Builder *builder, const Element *node, const char *name, const char *why);
 
-/* xtce_commands.c, xtce_verifiers.c */
+/* commands.c, verifiers.c */
 
 void xtce_read_command(Xtce *xtce, Element *command);
 /* Adds the constraints and verifiers of a MetaCommand and its bases, which follow it in `chain`. */
