@@ -13,7 +13,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import PATIENCE_S, free_port, wait_until
+from harness import TIMEOUT_S, free_port, wait_until
 
 # Without these, Chromium calls its maker's hosts at every start.
 FLAGS = ['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
@@ -53,7 +53,7 @@ class Browser:
 
     def command(self, method, path, **body):
         """Any WebDriver command of this session."""
-        connection = http.client.HTTPConnection('127.0.0.1', self._port, timeout=2 * PATIENCE_S)
+        connection = http.client.HTTPConnection('127.0.0.1', self._port, timeout=2 * TIMEOUT_S)
         try:
             connection.request(method, self._session + path, json.dumps(body) if method == 'POST' else None)
             response = connection.getresponse()

@@ -39,8 +39,8 @@ class PluginCase(Case):
         for name, text in (('telemetry', TELEMETRY), ('commands', COMMANDS), ('arguments', ARGUMENTS)):
             self.write(f'{name}.csv', text)
         self.front = self.front_end()
-        self.craft = self.front.satellite(1, {HOUSEKEEPING: struct.pack('>BBHHHf', 0, 0, 410, 415, 10000, 1)})
-        self.craft.on(SET, lambda command: self.craft.put(HOUSEKEEPING, 1, command.data))
+        self.satellite = self.front.satellite(1, {HOUSEKEEPING: struct.pack('>BBHHHf', 0, 0, 410, 415, 10000, 1)})
+        self.satellite.on(SET, lambda command: self.satellite.put(HOUSEKEEPING, 1, command.data))
         self.write_campaign()
 
     def write_campaign(self, link=None, adapter='frame500', cipher=None):
@@ -56,9 +56,9 @@ class Rules(PluginCase):
     def test_rules_judge_commands_and_checks(self):
         def warm_up(_):
             for mode in (1, 2):
-                self.craft.put(HOUSEKEEPING, 0, bytes([mode]))
-                self.craft.emit(HOUSEKEEPING)
-        self.craft.on(HEAT, warm_up)
+                self.satellite.put(HOUSEKEEPING, 0, bytes([mode]))
+                self.satellite.emit(HOUSEKEEPING)
+        self.satellite.on(HEAT, warm_up)
         self.write('steady.lua', '''
             local seen = 0
             return function()
@@ -98,9 +98,11 @@ class Rules(PluginCase):
 
     def test_a_script_is_recorded_and_resume_notices_a_change(self):
         self.write('rules/idle.lua', 'return function() return level == 0 end')
-        self.write('procedure.csv', 'action,command,on_fail,value,method\n,HEAT,warn,,\ncheck,,,rules/idle.lua,lua\n')
+        self.write('procedure.csv', 'action,command,on_fail,value,method\n'
+                                    ',HEAT,warn,,\n'
+                                    'check,,,rules/idle.lua,lua\n')
         run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
-        self.craft.wait_for_commands(1)
+        self.satellite.wait_for_commands(1)
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         self.write('rules/idle.lua', 'return function() return level == "misspelt')
@@ -110,12 +112,13 @@ class Rules(PluginCase):
 
     def test_failed_steps_can_be_repeated_with_a_mended_script(self):
         self.write('idle.lua', 'return function() return level == 1 end')
-        run = self.run_steps('action,value,method,timeout_s\ncheck,idle.lua,lua,2\n', status=1)
+        run = self.run_steps('action,value,method,timeout_s\n'
+                             'check,idle.lua,lua,2\n', status=1)
         self.write('idle.lua', 'return function() return level == 0 end')
         self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', run.folder, status=0)
 
     def test_an_integral_is_an_error_when_telemetry_stops(self):
-        self.craft.on(LOAD, lambda _: self.front.later(0.5, lambda: setattr(self.craft, 'silent', True)))
+        self.satellite.on(LOAD, lambda _: self.front.later(0.5, lambda: setattr(self.satellite, 'silent', True)))
         run = self.run_steps('''
             command,parameter,method,value,timeout_s
             LOAD,cell1,integral,0..100,4
@@ -125,10 +128,10 @@ class Rules(PluginCase):
     def test_the_wrap_of_a_counter_is_no_falling_slope(self):
         def wrap(_):
             for value in (250, 255, 255, 4):
-                self.craft.put(HOUSEKEEPING, 1, bytes([value]))
-                self.craft.emit(HOUSEKEEPING)
-        self.craft.put(HOUSEKEEPING, 1, bytes([250]))
-        self.craft.on(LOAD, wrap)
+                self.satellite.put(HOUSEKEEPING, 1, bytes([value]))
+                self.satellite.emit(HOUSEKEEPING)
+        self.satellite.put(HOUSEKEEPING, 1, bytes([250]))
+        self.satellite.on(LOAD, wrap)
         run = self.run_steps('''
             command,parameter,method,value,timeout_s
             LOAD,ticks,slope,..0,4
@@ -144,12 +147,12 @@ class Rules(PluginCase):
         self.assertEqual(run.verdicts(), ['fail'])
 
     def test_a_value_from_before_the_command_is_no_evidence(self):
-        self.craft.packets[0x11] = bytearray(b'\x01')
+        self.satellite.packets[0x11] = bytearray(b'\x01')
 
         def set_and_drop_relay(command):
-            self.craft.put(HOUSEKEEPING, 1, command.data)
-            del self.craft.packets[0x11]
-        self.craft.on(SET, set_and_drop_relay)
+            self.satellite.put(HOUSEKEEPING, 1, command.data)
+            del self.satellite.packets[0x11]
+        self.satellite.on(SET, set_and_drop_relay)
         run = self.run_steps('''
             action,command,arguments,parameter,method,value,timeout_s
             check,,,relay,eq,1,20
@@ -167,7 +170,7 @@ class Rules(PluginCase):
         self.assertRegex(run.stderr, r"procedure.csv:2: .*levle.*did you mean 'level'")
         self.assertRegex(run.stderr, r'procedure.csv:3: .*WARMPU')
         self.assertRegex(run.stderr, r'procedure.csv:4: .*OM')
-        self.assertEqual(self.craft.commands, [])
+        self.assertEqual(self.satellite.commands, [])
 
 
 class Transforms(PluginCase):
@@ -184,7 +187,7 @@ class Transforms(PluginCase):
             LOAD,sum8|crc32(le)
             LOAD,randomise|cltu
         ''', status=0)
-        crc16, chained, cltu = (command.data for command in self.craft.commands)
+        crc16, chained, cltu = (command.data for command in self.satellite.commands)
         self.assertEqual(crc16, b'123456789\x29\xB1')
         self.assertEqual(chained, b'123456789\xDD' + struct.pack('<I', binascii.crc32(b'123456789\xDD')))
         self.assertEqual((cltu[:4].hex(), len(cltu)), ('eb90ce0b', 26))
@@ -193,17 +196,21 @@ class Transforms(PluginCase):
         self.write('uplink.key', KEY + '\n')
         self.write_campaign(cipher={'key_file': 'uplink.key'})
         for _ in range(2):
-            self.assert_key_is_nowhere(self.run_steps('command,transform\nLOAD,aes-gcm\nLOAD,aes-gcm\n', status=0))
-        self.assertEqual([len(command.data) for command in self.craft.commands], [12 + 9 + 16] * 4)
-        self.assertEqual(len({command.data[:12] for command in self.craft.commands}), 4)
+            self.assert_key_is_nowhere(self.run_steps('command,transform\n'
+                                                      'LOAD,aes-gcm\n'
+                                                      'LOAD,aes-gcm\n', status=0))
+        self.assertEqual([len(command.data) for command in self.satellite.commands], [12 + 9 + 16] * 4)
+        self.assertEqual(len({command.data[:12] for command in self.satellite.commands}), 4)
 
     def test_a_pasted_key_stops_the_run_and_is_not_shown(self):
         for transform in (f'aes-gcm({KEY})', f'aes-gcm(key_file={KEY})', f'crc16|aes-gcm(key_env={KEY})',
                           f'aes-gmc({KEY})', f'aes-gcm({KEY}', f'aes-gcm {KEY}'):
             with self.subTest(transform):
-                self.assert_key_is_nowhere(self.run_steps(f'command,transform\nLOAD,{transform}\n', status=2))
+                self.assert_key_is_nowhere(self.run_steps('command,transform\n'
+                                                          f'LOAD,{transform}\n', status=2))
         self.write_campaign(cipher={'key_file': KEY})
-        self.assert_key_is_nowhere(self.run_steps('command\nLOAD\n', status=2))
+        self.assert_key_is_nowhere(self.run_steps('command\n'
+                                                  'LOAD\n', status=2))
 
 
 class Framing(PluginCase):
@@ -225,8 +232,10 @@ class Framing(PluginCase):
 
     def test_it_speaks_to_a_frame500_front_end(self):
         self.write_framing_campaign('frame500.yaml', self.front.link(1, options={'protocol': 'mine', 'satellite': 1}))
-        self.craft.on(LOAD, status=9)
-        run = self.run_steps('command,arguments\nSET,to=5\nLOAD,\n', status=1)
+        self.satellite.on(LOAD, status=9)
+        run = self.run_steps('command,arguments\n'
+                             'SET,to=5\n'
+                             'LOAD,\n', status=1)
         self.assertEqual([(row['verdict'], row['delivery']) for row in run.results()],
                          [('pass', 'accepted'), ('error', 'refused')])
 
@@ -237,7 +246,8 @@ class Framing(PluginCase):
         self.write('uplink.key', KEY)
         self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value\n'
                                    'SET,2,00,20,level,eq,$to\n')
-        self.write('procedure.csv', 'command,arguments,transform\nSET,to=5,crc16|aes-gcm(key_file=uplink.key)\n')
+        self.write('procedure.csv', 'command,arguments,transform\n'
+                                    'SET,to=5,crc16|aes-gcm(key_file=uplink.key)\n')
         self.simulator('campaign.yaml', '--transform', 'crc16|aes-gcm(key_file=uplink.key)')
         run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
         self.assertEqual([(row['verdict'], row['delivery']) for row in run.results()], [('pass', 'accepted')])

@@ -52,7 +52,10 @@ class Files(Case):
 class Check(Files):
     def test_sound_files_pass_with_notes_on_what_a_run_will_ask(self):
         self.write_campaign()
-        self.write('procedure.csv', 'command\n加热\nFIRE\nNEW\n')
+        self.write('procedure.csv', 'command\n'
+                                    '加热\n'
+                                    'FIRE\n'
+                                    'NEW\n')
         said = self.satrun('check', 'campaign.yaml', 'procedure.csv', status=0).stdout
         self.assertIn('No faults in the campaign (2 satellites) or the procedure.', said)
         self.assertIn('procedure.csv:3: note: FIRE is hazardous', said)
@@ -62,7 +65,8 @@ class Check(Files):
         self.write_campaign()
         self.write('telemetry.csv', TELEMETRY + 'HK,1,wide,8,65,uint\n')
         self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type\nSTE,n,0,8,uint\n')
-        self.write('procedure.csv', 'command\nNWE\n')
+        self.write('procedure.csv', 'command\n'
+                                    'NWE\n')
         done = self.satrun('check', 'campaign.yaml', 'procedure.csv', '--only', 'C', '--only', 'A', status=2)
         places = [line.split(': ')[0] for line in done.stderr.splitlines()]
         self.assertEqual(places, ['arguments.csv:2', 'campaign.yaml', 'procedure.csv:2', 'telemetry.csv:3'])

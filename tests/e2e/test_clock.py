@@ -22,35 +22,38 @@ class Steps(FleetCase):
             'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'})
 
     def test_no_window_ends_and_nothing_goes_stale(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         for seconds in (DAY_S, -DAY_S):
             with self.subTest(seconds):
-                craft.commands.clear()
-                craft.put(HOUSEKEEPING, 1, b'\0')
-                run = self.launch_stepped('action,command,parameter,method,value\nguard,,mode,lt,99\n'
-                                          ',DEAD,,,\n,NOOP,,,\n')
-                craft.wait_for_commands()
+                satellite.commands.clear()
+                satellite.put(HOUSEKEEPING, 1, b'\0')
+                run = self.launch_stepped('action,command,parameter,method,value\n'
+                                          'guard,,mode,lt,99\n'
+                                          ',DEAD,,,\n'
+                                          ',NOOP,,,\n')
+                satellite.wait_for_commands()
                 self.set_clock(seconds)
-                craft.wait_rounds(10)
-                craft.put(HOUSEKEEPING, 1, bytes([77]))
+                satellite.wait_rounds(10)
+                satellite.put(HOUSEKEEPING, 1, bytes([77]))
                 self.assertEqual(run.wait(0).verdicts(), ['pass', 'pass'])
                 self.assertLess(max(float(row['elapsed_ms']) for row in run.results()), 60000)
 
     def test_packets_that_wait_through_a_step_keep_their_times(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         for seconds, in_time in ((DAY_S, True), (-DAY_S, True), (DAY_S, False), (-DAY_S, False)):
             with self.subTest(seconds=seconds, in_time=in_time):
-                craft.commands.clear()
-                craft.put(HOUSEKEEPING, 1, b'\0')
-                run = self.launch_stepped('command,timeout_s\nDEAD,4\n')
-                craft.wait_for_commands()
+                satellite.commands.clear()
+                satellite.put(HOUSEKEEPING, 1, b'\0')
+                run = self.launch_stepped('command,timeout_s\n'
+                                          'DEAD,4\n')
+                satellite.wait_for_commands()
                 window_ends = time.monotonic() + 4
-                craft.wait_rounds(3)
+                satellite.wait_rounds(3)
                 with stalled(run):
-                    craft.put(HOUSEKEEPING, 1, bytes([77 * in_time]))
-                    craft.wait_rounds(3)
+                    satellite.put(HOUSEKEEPING, 1, bytes([77 * in_time]))
+                    satellite.wait_rounds(3)
                     self.set_clock(seconds)
                     time.sleep(max(window_ends + 0.1 - time.monotonic(), 0))
-                    craft.put(HOUSEKEEPING, 1, bytes([77]))
-                    craft.wait_rounds(3)
+                    satellite.put(HOUSEKEEPING, 1, bytes([77]))
+                    satellite.wait_rounds(3)
                 self.assertEqual(run.wait().verdicts(), ['pass' if in_time else 'fail'])

@@ -4,7 +4,7 @@ import signal
 import unicodedata
 
 from harness import PROGRAM, wait_until
-from operated import ESCAPE, FIRE, HOLD, PING, SAFE, Operated
+from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
 from tmux import Tmux
 
 
@@ -12,7 +12,7 @@ def cells(text):
     return sum(2 if unicodedata.east_asian_width(letter) == 'W' else 1 for letter in text)
 
 
-class Console(Operated):
+class Console(ConsoleCase):
     def open_console(self):
         terminal = Tmux(self)
         terminal.enter('LC_ALL=C satrun console out; echo "status $?"')
@@ -23,7 +23,7 @@ class Console(Operated):
         self.prepare(HOLD.replace('soak', '高温浸泡'), '试验一号', 'B')
         run = self.start_procedure()
         console = self.open_console()
-        rows = [console.wait_for_row(name, '高温浸泡', '59m') for name in self.craft]
+        rows = [console.wait_for_row(name, '高温浸泡', '59m') for name in self.satellites]
         self.assertEqual(*(cells(row[:row.index('%')]) for row in rows))
         console.press('q')
         console.wait_for('status 0')
@@ -38,7 +38,7 @@ class Console(Operated):
         console.wait_for('Abort B?')
         console.enter('abort too hot')
         console.wait_for_row('B', 'stopped', 'soak')
-        self.assertEqual([craft.command_ids() for craft in self.craft.values()], [[PING], [PING, SAFE]])
+        self.assertEqual([satellite.command_ids() for satellite in self.satellites.values()], [[PING], [PING, SAFE]])
         console.press('X')
         console.wait_for('Abort all satellites?')
         console.enter('abort')
@@ -46,7 +46,11 @@ class Console(Operated):
         self.assertIn(('abort', getpass.getuser(), 'too hot'), self.operator_actions())
 
     def test_a_question_then_pause_single_step_and_continue(self):
-        self.prepare('step,command\none,FIRE\ntwo,PING\nthree,PING\nfour,PING\n', 'A')
+        self.prepare('step,command\n'
+                     'one,FIRE\n'
+                     'two,PING\n'
+                     'three,PING\n'
+                     'four,PING\n', 'A')
         self.start_procedure('--web')
         console = self.open_console()
         console.wait_for_row('QUESTION', 'A one FIRE')
@@ -59,7 +63,7 @@ class Console(Operated):
         stray.wait_for('No question is waiting')
         console.press('s', 'Enter')
         console.wait_for_row('A', 'paused', 'two')
-        self.assertEqual(self.craft['A'].command_ids(), [FIRE])
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
         console.press('C', 'Enter')
         console.wait_for('The run is over (complete)', '4 passed')
         self.assertEqual([action[0] for action in self.operator_actions()], ['pause', 'yes', 'step', 'continue'])
@@ -98,14 +102,14 @@ class Console(Operated):
         self.assertIn('is over or was interrupted', self.satrun('console', 'out', status=2).stderr)
 
 
-class Monitor(Operated):
+class Monitor(ConsoleCase):
     def setUp(self):
         super().setUp()
         self.prepare('', 'A', '试验')
 
     def test_lines_give_age_and_limit_state_and_nothing_is_sent(self):
         self.set_volts('A', 150)
-        self.craft['试验'].silent = True
+        self.satellites['试验'].silent = True
         monitor = self.start('monitor', 'campaign.yaml', 'vol*', '--every', '0.1')
         monitor.wait_for_output('warning  150 V')
         self.assertRegex(monitor.stdout, r'A +HK\.volts +\d+(\.\d)?s +warning +150 V\n.* 试验 +HK\.volts +- +none\n')
@@ -118,7 +122,7 @@ class Monitor(Operated):
         self.write('campaign.yaml', (self.folder / 'campaign.yaml').read_text('utf-8').replace(': 600', ': 1'))
         monitor = self.start('monitor', 'campaign.yaml', 'HK.volts', '--only', 'A', '--every', '0.1')
         monitor.wait_for_output('ok       28 V')
-        self.craft['A'].silent = True
+        self.satellites['A'].silent = True
         monitor.wait_for_output('stale    28 V')
 
     def test_ends_after_a_count_or_with_its_reader(self):
@@ -130,7 +134,7 @@ class Monitor(Operated):
         self.assertIn("did you mean 'volts'", self.satrun('monitor', 'campaign.yaml', 'vots', status=2).stderr)
 
     def test_a_table_on_a_terminal(self):
-        self.craft['A'].put(0x10, 2, ESCAPE.encode())
+        self.satellites['A'].put(0x10, 2, ESCAPE.encode())
         terminal = Tmux(self)
         terminal.enter('satrun monitor campaign.yaml; echo "status $?"')
         terminal.wait_for_row('A', 'HK.note', ']2;taken')

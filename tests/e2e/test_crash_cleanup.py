@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 
-from harness import BUILD, PATIENCE_S, free_port, wait_until
+from harness import BUILD, TIMEOUT_S, free_port, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, state, stop
 
 PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
@@ -24,7 +24,7 @@ class FaultyFrontEnd:
         thread = threading.Thread(target=self._serve, daemon=True)
         thread.start()
         case.addCleanup(self._listener.close)
-        case.addCleanup(thread.join, PATIENCE_S)
+        case.addCleanup(thread.join, TIMEOUT_S)
         case.addCleanup(self._listener.shutdown, socket.SHUT_RDWR)
 
     def _serve(self):
@@ -48,10 +48,10 @@ class CrashCleanup(FleetCase):
         return run
 
     def test_cleanup_goes_out_after_one_death(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         for kind, word in (('crash', 'SIGSEGV'), ('exit', 'exit(0)'), ('hang', 'hung'), ('spin', 'hung')):
             with self.subTest(kind):
-                craft.commands.clear()
+                satellite.commands.clear()
                 run = self.blamed(f'''
                     action,command,parameter,method,value
                     ,NOOP,,,
@@ -61,12 +61,14 @@ class CrashCleanup(FleetCase):
                     ,MARK,,,
                     ''', word)
                 self.assertEqual(run.verdicts(), ['pass', 'error', 'not_run', 'unjudged'])
-                self.assertEqual(craft.command_ids(), [NOOP, MARK])
+                self.assertEqual(satellite.command_ids(), [NOOP, MARK])
 
     def test_worker_that_is_not_let_run_inside_a_plugin_has_not_hung(self):
-        craft = self.craft()
-        run = self.launch('command,transform\nNOOP,\nMARK,faulty(stop in apply)\n', plugins=PLUGINS)
-        craft.wait_for_commands()
+        satellite = self.add_satellite()
+        run = self.launch('command,transform\n'
+                          'NOOP,\n'
+                          'MARK,faulty(stop in apply)\n', plugins=PLUGINS)
+        satellite.wait_for_commands()
         worker = children(run.pid)[0]
         wait_until(lambda: state(worker) == 'T', 'the worker to stand still')
         time.sleep(8)
@@ -74,28 +76,33 @@ class CrashCleanup(FleetCase):
         self.assertEqual(run.wait(0).verdicts(), ['pass', 'unjudged'])
 
     def test_safing_that_was_recorded_but_had_not_left_still_goes(self):
-        craft = self.craft()
-        run = self.launch('action,command\n,DEAD\ncleanup,\n,SAFE\n')
-        craft.wait_for_commands()
+        satellite = self.add_satellite()
+        run = self.launch('action,command\n'
+                          ',DEAD\n'
+                          'cleanup,\n'
+                          ',SAFE\n')
+        satellite.wait_for_commands()
         worker = children(run.pid)[0]
         stop(run.pid)
-        craft.put(HOUSEKEEPING, 1, bytes([77]))
-        craft.wait_rounds(50)
+        satellite.put(HOUSEKEEPING, 1, bytes([77]))
+        satellite.wait_rounds(50)
         stop(worker)
         run.send_signal(signal.SIGCONT)
-        craft.wait_rounds(10)
+        satellite.wait_rounds(10)
         os.kill(worker, signal.SIGKILL)
         rows = run.wait(1).results()
-        self.assertEqual(craft.command_ids(), [DEAD, SAFE])
+        self.assertEqual(satellite.command_ids(), [DEAD, SAFE])
         self.assertEqual([row['delivery'] for row in rows if row['command'] == 'SAFE'], ['accepted'])
 
     def test_result_just_before_a_crash_is_kept(self):
-        craft = self.craft()
-        run = self.blamed('command,transform\nNOOP,\nMARK,faulty(crash in apply)\n', 'SIGSEGV')
-        self.assertEqual((run.verdicts(), craft.command_ids()), (['pass', 'error'], [NOOP]))
+        satellite = self.add_satellite()
+        run = self.blamed('command,transform\n'
+                          'NOOP,\n'
+                          'MARK,faulty(crash in apply)\n', 'SIGSEGV')
+        self.assertEqual((run.verdicts(), satellite.command_ids()), (['pass', 'error'], [NOOP]))
 
     def test_cleanup_row_that_always_crashes_is_passed_over(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         self.blamed('''
             action,command,transform,timeout_s
             ,NOOP,,
@@ -103,15 +110,15 @@ class CrashCleanup(FleetCase):
             ,SAFE,faulty(crash in apply),
             ,MARK,,3
             ''', 'SIGSEGV')
-        self.assertEqual(craft.command_ids(), [NOOP, MARK])
+        self.assertEqual(satellite.command_ids(), [NOOP, MARK])
 
     def test_neighbours_in_the_worker_lose_no_cleanup_command(self):
         front = self.front_end()
-        crafts = [self.craft(name, front) for name in 'ABC']
+        satellites = [self.add_satellite(name, front) for name in 'ABC']
         for crashing in ('B', 'A|B|C'):
             with self.subTest(crashing):
-                for craft in crafts:
-                    craft.commands.clear()
+                for satellite in satellites:
+                    satellite.commands.clear()
                 self.blamed(f'''
                     satellite,action,command,transform,timeout_s
                     ,,DEAD,faulty(crash in apply),
@@ -119,11 +126,13 @@ class CrashCleanup(FleetCase):
                     {crashing},,SAFE,faulty(crash in apply),
                     ,,MARK,,3
                     ''', 'SIGSEGV')
-                self.assertEqual([craft.command_ids() for craft in crafts], [[MARK]] * 3)
+                self.assertEqual([satellite.command_ids() for satellite in satellites], [[MARK]] * 3)
 
     def with_adapter(self, fault, word):
         front = FaultyFrontEnd(self, fault)
-        run = self.blamed('action,command,timeout_s\n,MARK,\ncleanup,,\n' + ',MARK,3\n' * 3, word)
+        run = self.blamed('action,command,timeout_s\n'
+                          ',MARK,\n'
+                          'cleanup,,\n' + ',MARK,3\n' * 3, word)
         return run, front.kinds.count(COMMAND)
 
     def test_adapter_that_cannot_take_a_reply_still_sends_all_the_cleanup(self):
@@ -139,6 +148,8 @@ class CrashCleanup(FleetCase):
 
     def test_log_in_comes_before_the_first_command(self):
         front = FaultyFrontEnd(self, 'log in connected')
-        self.launch('command,delay_s\nMARK,3\nMARK,\n', plugins=PLUGINS).wait(0)
+        self.launch('command,delay_s\n'
+                    'MARK,3\n'
+                    'MARK,\n', plugins=PLUGINS).wait(0)
         self.assertEqual(front.kinds[0], HELLO)
         self.assertIn(KEEP_ALIVE, front.kinds)

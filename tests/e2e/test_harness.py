@@ -2,7 +2,7 @@
 import io
 import socket
 
-from harness import Case, Message, PATIENCE_S, frames, free_port
+from harness import Case, Message, TIMEOUT_S, frames, free_port
 from harness.frame500 import COMMAND, REPLY, messages
 
 
@@ -23,17 +23,17 @@ class Harness(Case):
 
     def test_a_scripted_satellite_replies_and_shows_the_effect(self):
         front = self.front_end()
-        craft = front.satellite(3, {0x10: bytes(2)})
-        craft.on(5, lambda command: craft.put(0x10, 1, command.data), status=9)
-        with socket.create_connection(('127.0.0.1', front.command_port), PATIENCE_S) as connection:
+        satellite = front.satellite(3, {0x10: bytes(2)})
+        satellite.on(5, lambda command: satellite.put(0x10, 1, command.data), status=9)
+        with socket.create_connection(('127.0.0.1', front.command_port), TIMEOUT_S) as connection:
             connection.sendall(frames(Message(COMMAND, 3, 5, 41, b'\x2A'))[0])
             with connection.makefile('rb') as stream:
                 self.assertEqual(next(messages(stream.read)), Message(REPLY, 3, 5, 41, b'', 9))
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as telemetry:
-            telemetry.settimeout(PATIENCE_S)
+            telemetry.settimeout(TIMEOUT_S)
             telemetry.bind(('127.0.0.1', front.telemetry_port))
             self.assertEqual(next(messages(telemetry.recv)).data, b'\x00\x2A')
-        self.assertEqual(craft.command_ids(), [5])
+        self.assertEqual(satellite.command_ids(), [5])
 
     def test_a_front_end_can_go_away(self):
         front = self.front_end()

@@ -299,7 +299,8 @@ class Mib(Importing):
                           ('HK.MODE', 'ON', ''), ('HK.MODE', 'OFF', 'before')])
         self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'default'),
                          [('UNIT[0]', '40', 'LEFT'), ('UNIT[1]', '48', 'LEFT'), ('POWER', '56', '16')])
-        self.write('p.csv', 'command,arguments\nFIRE,POWER=5\n')
+        self.write('p.csv', 'command,arguments\n'
+                            'FIRE,POWER=5\n')
         self.assertIn('POWER', self.satrun('check', 'out/campaign.yaml', 'p.csv', status=2).stderr)
 
 

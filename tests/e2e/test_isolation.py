@@ -9,11 +9,11 @@ class Isolation(Case):
     def prepare(self, plugin=FAULTY, link=None, conversion='', step=',,,'):
         """GOOD and BAD each get one command. BAD has the link, the conversion and the step's cells that are given."""
         links = self.links = {}
-        self.crafts = {}
+        self.satellites = {}
         for name in ('GOOD', 'BAD'):
             front = self.front_end()
-            craft = self.crafts[name] = front.satellite(1, {0x10: bytes(1)})
-            craft.on(1, lambda command, craft=craft: craft.add(0x10, 0))
+            satellite = self.satellites[name] = front.satellite(1, {0x10: bytes(1)})
+            satellite.on(1, lambda command, satellite=satellite: satellite.add(0x10, 0))
             links[name] = front.link(1)
         self.write('campaign.yaml', campaign({**links, **({'BAD': link} if link else {})}, ('frame500', plugin)))
         self.write('telemetry.csv', f'''
@@ -22,7 +22,9 @@ class Isolation(Case):
             BAD,OBC,0x10,count,0,8,uint,{conversion}
             ''')
         self.write('commands.csv', 'command,command_id,parameter,method,value\nGO,1,count,gt,0\n')
-        self.write('steps.csv', f'satellite,command,transform,parameter,method,value\nGOOD,GO,,,,\nBAD,GO,{step}\n')
+        self.write('steps.csv', 'satellite,command,transform,parameter,method,value\n'
+                                'GOOD,GO,,,,\n'
+                                f'BAD,GO,{step}\n')
 
     def assert_only_bad_suffers(self, *words):
         run = self.run_procedure('campaign.yaml', 'steps.csv', status=1)
@@ -51,14 +53,14 @@ class Isolation(Case):
 
     def test_adapter(self):
         for fault, ending in (('abort in open', 'SIGABRT'), ('exit in connected', 'exit(0)'),
-                             ('crash in connected', 'SIGSEGV'), ('nonsense in tick', 'not in the future')):
+                              ('crash in connected', 'SIGSEGV'), ('nonsense in tick', 'not in the future')):
             with self.subTest(fault):
                 self.prepare(link=self.link('faulty', fault=fault))
                 self.assert_only_bad_suffers('faulty.so', ending)
 
     def test_rule(self):
         for fault, ending in (('crash in sample', 'SIGSEGV'), ('exit in begin', 'exit(0)'), ('hang in sample', ''),
-                             ('nonsense in sample', 'unknown verdict'), ('abort in open', 'SIGABRT')):
+                              ('nonsense in sample', 'unknown verdict'), ('abort in open', 'SIGABRT')):
             with self.subTest(fault):
                 self.prepare(step=f',count,faulty,{fault}')
                 self.assert_only_bad_suffers('faulty.so', ending)
@@ -69,7 +71,7 @@ class Isolation(Case):
 
     def test_conversion(self):
         for fault, ending in (('abort in convert', 'SIGABRT'), ('nonsense in convert', 'no number'),
-                             ('exit in open', 'exit(0)')):
+                              ('exit in open', 'exit(0)')):
             with self.subTest(fault):
                 self.prepare(conversion=f'faulty({fault})')
                 self.assert_only_bad_suffers('faulty.so', ending)
@@ -82,12 +84,15 @@ class Isolation(Case):
                 self.write('commands.csv', 'command,command_id,parameter,method,value\nGO,1,count,gt,0\nSET,2,,none,\n')
                 self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type,conversion,default\n'
                                             f'SET,level,0,8,uint,faulty(abort in invert),{default}\n')
-                self.write('steps.csv', f'action,satellite,command,arguments\n,,GO,\ncleanup,,,\n,BAD,SET,{given}\n'
+                self.write('steps.csv', 'action,satellite,command,arguments\n'
+                                        ',,GO,\n'
+                                        'cleanup,,,\n'
+                                        f',BAD,SET,{given}\n'
                                         ',BAD,GO,\n')
                 self.assertIn('SIGABRT', self.satrun('check', 'campaign.yaml', 'steps.csv', status=2).stderr)
                 self.assert_only_bad_suffers('faulty.so', 'SIGABRT', 'Not sent')
                 # Only the part of its cleanup that could be made.
-                self.assertEqual(self.crafts['BAD'].command_ids(), [1])
+                self.assertEqual(self.satellites['BAD'].command_ids(), [1])
 
     def test_sim_does_not_take_an_exit_for_success(self):
         self.prepare()
@@ -107,8 +112,8 @@ class Isolation(Case):
     def test_decode_does_not_take_an_exit_for_success(self):
         self.write('packets.bin', bytes.fromhex('0810 c001 0000 05'))
         for fault, ending in (('exit in convert', 'called exit'), ('abort in convert', 'SIGABRT'),
-                             ('nonsense in convert', 'no number'), ('vanish in convert', 'called exit'),
-                             ('hang in convert', 'hung')):
+                              ('nonsense in convert', 'no number'), ('vanish in convert', 'called exit'),
+                              ('hang in convert', 'hung')):
             with self.subTest(fault):
                 self.write('telemetry.csv', f'''
                     packet,packet_id,parameter,bit_offset,bit_length,type,conversion

@@ -23,13 +23,13 @@ class Learning(FleetCase):
         self.dictionary = self.write('commands.csv', PLAIN)
 
     def heated(self, name='A'):
-        craft = self.craft(name, lag_s=0)
+        satellite = self.add_satellite(name, lag_s=0)
 
         def heat(command):
-            craft.put(HOUSEKEEPING, 1, b'\x01')
-            craft.add(HOUSEKEEPING, 0)
-        craft.on(HEAT, heat)
-        return craft
+            satellite.put(HOUSEKEEPING, 1, b'\x01')
+            satellite.add(HOUSEKEEPING, 0)
+        satellite.on(HEAT, heat)
+        return satellite
 
     def observe(self, procedure='action,command,parameter,method,value\ncheck,,count,ge,0\n,HEAT,,,\n', *arguments):
         self.heated()
@@ -61,7 +61,8 @@ class WritingBack(Learning):
         self.assertTrue(self.dictionary.is_symlink())
         self.assertEqual(target.stat().st_mode & 0o777, 0o664)
         self.assertEqual([path.read_text() for path in self.folder.glob('*.bak')], [PLAIN])
-        self.assertEqual(self.launch('command,timeout_s\nHEAT,60\n').wait(0).verdicts(), ['pass'])
+        self.assertEqual(self.launch('command,timeout_s\n'
+                                     'HEAT,60\n').wait(0).verdicts(), ['pass'])
 
     def test_the_rest_of_the_file_stays_as_it_was(self):
         run = self.observe()
@@ -85,14 +86,16 @@ class WritingBack(Learning):
     def test_a_satellite_with_rows_of_its_own_learns_apart(self):
         self.write('commands.csv', 'satellite,command,command_id,timeout_s,hazardous\n'
                    f',HEAT,{HEAT},1,yes\nB,HEAT,{NOOP},1,\n')
-        self.craft('B', lag_s=0)
-        self.accept(self.observe('command\nHEAT\n', '--allow', 'HEAT'))
+        self.add_satellite('B', lag_s=0)
+        self.accept(self.observe('command\n'
+                                 'HEAT\n', '--allow', 'HEAT'))
         self.assertEqual([(row['satellite'], row['hazardous'], row['parameter']) for row in read_csv(self.dictionary)],
                          [('', 'yes', 'HK.heater'), ('', '', 'HK.count'), ('B', '', 'HK.count')])
 
     def test_a_command_that_was_spelled_out_is_added_for_those_that_got_it(self):
-        self.craft('B')
-        run = self.observe(f'satellite,command,command_id,data,timeout_s\nA,WARM,{HEAT},AB,1\n')
+        self.add_satellite('B')
+        run = self.observe('satellite,command,command_id,data,timeout_s\n'
+                           f'A,WARM,{HEAT},AB,1\n')
         self.accept(run, command='WARM')
         for path, first in ((run.folder / 'proposals.csv', 0), (self.dictionary, 1)):
             row = read_csv(path)[first]
@@ -125,9 +128,13 @@ class AtATerminal(Learning):
         self.assertEqual(self.dictionary.read_text().splitlines()[1:], [f'HEAT;{HEAT};2,5;HK.heater;ne;OFF'])
 
     def test_what_is_confirmed_in_a_run_still_judges_after_a_resume(self):
-        craft = self.heated()
-        self.launch('action,delay_s\nwait,0.01\n').wait(0)
-        self.write('procedure.csv', 'action,command,timeout_s,description\n,HEAT,,\nprompt,,,Go on?\n,HEAT,60,\n')
+        satellite = self.heated()
+        self.launch('action,delay_s\n'
+                    'wait,0.01\n').wait(0)
+        self.write('procedure.csv', 'action,command,timeout_s,description\n'
+                                    ',HEAT,,\n'
+                                    'prompt,,,Go on?\n'
+                                    ',HEAT,60,\n')
         folder = self.folder / 'run'
         terminal = Tmux(self, 120, 40)
         terminal.enter('satrun run campaign.yaml procedure.csv --out run --learn; echo "status $?"')
@@ -143,4 +150,4 @@ class AtATerminal(Learning):
         terminal.enter('continue')
         terminal.wait_for('resumed 0')
         self.assertEqual([row['verdict'] for row in read_csv(folder / 'results.csv')], ['unjudged', 'pass'])
-        self.assertEqual(craft.command_ids(), [HEAT, HEAT])
+        self.assertEqual(satellite.command_ids(), [HEAT, HEAT])

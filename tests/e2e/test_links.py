@@ -7,11 +7,13 @@ import socket
 import struct
 import threading
 
-from harness import PATIENCE_S, Message, frames, free_port, wait_until
+from harness import TIMEOUT_S, Message, frames, free_port, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, stalled, stop
 from harness.frame500 import TELEMETRY
 
-TWO_NOOPS = 'command\nNOOP\nNOOP\n'
+TWO_NOOPS = ('command\n'
+             'NOOP\n'
+             'NOOP\n')
 
 
 def has_ipv6():
@@ -31,10 +33,12 @@ class Kinds(FleetCase):
         fronts = [self.front_end(telemetry_host=host) for _ in range(2)]
         fronts[1].telemetry_port = fronts[0].telemetry_port
         address = f'udp://{host}:{fronts[0].telemetry_port}{suffix}'
-        self.craft('A', fronts[0], telemetry=address)
-        deaf = self.craft('B', fronts[1], telemetry=address)
+        self.add_satellite('A', fronts[0], telemetry=address)
+        deaf = self.add_satellite('B', fronts[1], telemetry=address)
         deaf.on(NOOP)
-        run = self.launch('satellite,command,timeout_s\nA,NOOP,\nB,NOOP,3\n')
+        run = self.launch('satellite,command,timeout_s\n'
+                          'A,NOOP,\n'
+                          'B,NOOP,3\n')
         deaf.wait_for_commands()
         run.wait(1)
         self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass'], ['fail']))
@@ -46,41 +50,42 @@ class Kinds(FleetCase):
         self.one_to_many('239.255.77.1', '?interface=127.0.0.1')
 
     def test_unknown_interface_is_refused(self):
-        self.craft(telemetry=f'udp://239.255.77.1:{free_port()}?interface=127.9.9.9')
+        self.add_satellite(telemetry=f'udp://239.255.77.1:{free_port()}?interface=127.9.9.9')
         self.assertIn('no interface 127.9.9.9', self.launch(TWO_NOOPS).wait(2).stderr)
 
     def test_interface_is_refused_where_it_would_be_ignored(self):
-        self.craft(telemetry=f'udp://127.255.255.255:{free_port()}?interface=lo')
+        self.add_satellite(telemetry=f'udp://127.255.255.255:{free_port()}?interface=lo')
         self.assertIn('only a multicast group', self.launch(TWO_NOOPS).wait(2).stderr)
 
     def test_group_that_another_program_joined_is_not_heard(self):
         group = '239.255.77.2'
         front = self.front_end(telemetry_host=group)
-        self.craft(front=front, telemetry=f'udp://0.0.0.0:{front.telemetry_port}')
+        self.add_satellite(front=front, telemetry=f'udp://0.0.0.0:{front.telemetry_port}')
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
             other.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP,
                              socket.inet_aton(group) + socket.inet_aton('127.0.0.1'))
-            run = self.launch('action,parameter,method,value,timeout_s\ncheck,mode,eq,0,2\n').wait()
+            run = self.launch('action,parameter,method,value,timeout_s\n'
+                              'check,mode,eq,0,2\n').wait()
         self.assertEqual(run.verdicts(), ['error'])
 
     def test_host_name(self):
         front = self.front_end()
-        self.craft(front=front, command=f'tcp://localhost:{front.command_port}',
-                   telemetry=f'udp://localhost:{front.telemetry_port}')
+        self.add_satellite(front=front, command=f'tcp://localhost:{front.command_port}',
+                           telemetry=f'udp://localhost:{front.telemetry_port}')
         self.assertEqual(self.launch(TWO_NOOPS).wait(0).verdicts(), ['pass'] * 2)
 
     def test_commands_and_telemetry_share_one_connection(self):
         front = self.front_end()
         front.send_datagram = front.send_stream
         for name in 'AB':
-            self.craft(name, front, telemetry=f'tcp://127.0.0.1:{front.command_port}')
+            self.add_satellite(name, front, telemetry=f'tcp://127.0.0.1:{front.command_port}')
         run = self.launch(TWO_NOOPS).wait(0)
         self.assertEqual((run.verdicts(), front.connections_seen), (['pass'] * 4, 1))
 
     def test_telemetry_on_a_connection_of_its_own(self):
         front, downlink = self.front_end(), self.front_end()
         front.send_datagram = downlink.send_stream
-        self.craft(front=front, telemetry=f'tcp://127.0.0.1:{downlink.command_port}')
+        self.add_satellite(front=front, telemetry=f'tcp://127.0.0.1:{downlink.command_port}')
         self.assertEqual(self.launch(TWO_NOOPS).wait(0).verdicts(), ['pass'] * 2)
 
     def test_udp_commands_over_ipv6(self):
@@ -89,60 +94,65 @@ class Kinds(FleetCase):
         uplink = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
         self.addCleanup(uplink.close)
         uplink.bind(('::1', 0))
-        uplink.settimeout(PATIENCE_S)
+        uplink.settimeout(TIMEOUT_S)
         downlink = free_port()
         self.links['A'] = {'adapter': 'ccsds', 'command': f'udp://[::1]:{uplink.getsockname()[1]}',
                            'telemetry': f'udp://[::1]:{downlink}', 'stale_after_s': 60}
         self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,16,mode,48,8,uint\n')
         self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value,when\n'
                                    'GO,5,AB,60,mode,eq,9,once\n')
-        run = self.launch('command\nGO\n', plugins=['ccsds'])
+        run = self.launch('command\n'
+                          'GO\n', plugins=['ccsds'])
         self.assertEqual(uplink.recv(100)[6:], b'\xAB')
         uplink.sendto(struct.pack('>HHHB', 16, 0xC000, 0, 9), ('::1', downlink))
         self.assertEqual([(row['verdict'], row['delivery']) for row in run.wait(0).results()], [('pass', 'sent')])
 
     def test_satellites_share_a_worker_only_when_they_share_a_socket(self):
         front = self.front_end()
-        crafts = [self.craft('A', front), self.craft('B', front), self.craft('C')]
-        run = self.launch('command\nDEAD\n')
-        for craft in crafts:
-            craft.wait_for_commands()
+        satellites = [self.add_satellite('A', front), self.add_satellite('B', front), self.add_satellite('C')]
+        run = self.launch('command\n'
+                          'DEAD\n')
+        for satellite in satellites:
+            satellite.wait_for_commands()
         self.assertEqual(len(children(run.pid)), 2)
 
     def test_large_upload_arrives_whole(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         data = bytes(range(251)) * 8000
         self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{data.hex()},60,none\n')
-        self.launch('command\nLOAD\n').wait(0)
-        self.assertTrue(craft.commands[0].data == data)
+        self.launch('command\n'
+                    'LOAD\n').wait(0)
+        self.assertTrue(satellite.commands[0].data == data)
 
     def test_recorded_traffic_can_be_decoded(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         run = self.launch(TWO_NOOPS, '--record').wait(0)
         decoded = self.satrun('decode', 'telemetry.csv', run.folder / 'traffic' / 'A.pcap', '--adapter', 'frame500',
-                              '--port', craft.front.telemetry_port, status=0)
+                              '--port', satellite.front.telemetry_port, status=0)
         counts = [line.split(',')[-1] for line in decoded.stdout.splitlines() if ',count,' in line]
         self.assertEqual(sorted(set(counts)), ['0', '1', '2'])
 
 
 class Faults(FleetCase):
     def test_front_end_that_starts_late(self):
-        craft = self.craft(front=self.front_end(listening=False))
+        satellite = self.add_satellite(front=self.front_end(listening=False))
         run = self.launch(TWO_NOOPS)
         run.wait_for_output('refused')
-        craft.front.listen()
+        satellite.front.listen()
         self.assertEqual(run.wait().verdicts(), ['pass'] * 2)
 
     def test_front_end_that_restarts_gets_nothing_twice(self):
-        craft = self.craft()
-        craft.on(DEAD, lambda command: craft.front.stop_listening(), status=None)
-        run = self.launch('command,timeout_s,on_fail\nDEAD,3,warn\nNOOP,,\n')
-        craft.wait_for_commands()
+        satellite = self.add_satellite()
+        satellite.on(DEAD, lambda command: satellite.front.stop_listening(), status=None)
+        run = self.launch('command,timeout_s,on_fail\n'
+                          'DEAD,3,warn\n'
+                          'NOOP,,\n')
+        satellite.wait_for_commands()
         self.wait_for_events(run, 'result')
-        craft.front.listen()
+        satellite.front.listen()
         self.assertEqual([(row['verdict'], row['delivery']) for row in run.wait(1).results()],
                          [('error', 'unknown'), ('pass', 'accepted')])
-        self.assertEqual((craft.command_ids(), counter(run, 'connections')), ([DEAD, NOOP], 2))
+        self.assertEqual((satellite.command_ids(), counter(run, 'connections')), ([DEAD, NOOP], 2))
 
     def test_front_end_that_never_reads_is_reset(self):
         listener = socket.socket()
@@ -150,15 +160,17 @@ class Faults(FleetCase):
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         listener.bind(('127.0.0.1', free_port()))
         listener.listen()
-        listener.settimeout(PATIENCE_S)
-        self.craft(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+        listener.settimeout(TIMEOUT_S)
+        self.add_satellite(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
         size = 1_000_000
         self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{"A5" * size},3,none\n')
-        run = self.launch('action,command,on_fail,delay_s\nsend,LOAD,warn,\nwait,,,600\n')
+        run = self.launch('action,command,on_fail,delay_s\n'
+                          'send,LOAD,warn,\n'
+                          'wait,,,600\n')
         with listener.accept()[0] as connection:
             hang_up = select.poll()
             hang_up.register(connection, select.POLLHUP)
-            self.assertTrue(hang_up.poll(PATIENCE_S * 1000))
+            self.assertTrue(hang_up.poll(TIMEOUT_S * 1000))
             taken = 0
             with self.assertRaises(ConnectionResetError):
                 while data := connection.recv(size):
@@ -171,14 +183,16 @@ class Faults(FleetCase):
     def test_lost_command_is_not_repeated_by_the_kernel_after_the_run(self):
         attach_filter, detach_filter = 26, 27
         with socket.create_server(('127.0.0.1', free_port())) as listener:
-            listener.settimeout(PATIENCE_S)
-            craft = self.craft(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
-            run = self.launch('action,command,parameter,method,value,timeout_s\ncheck,,mode,eq,1,60\n,MARK,,,,1\n')
+            listener.settimeout(TIMEOUT_S)
+            satellite = self.add_satellite(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+            run = self.launch('action,command,parameter,method,value,timeout_s\n'
+                              'check,,mode,eq,1,60\n'
+                              ',MARK,,,,1\n')
             with listener.accept()[0] as connection:
                 drop_all = ctypes.create_string_buffer(struct.pack('HBBI', 0x06, 0, 0, 0))
                 program = struct.pack('HP', 1, ctypes.addressof(drop_all))
                 connection.setsockopt(socket.SOL_SOCKET, attach_filter, program)
-                craft.put(HOUSEKEEPING, 1, b'\x01')
+                satellite.put(HOUSEKEEPING, 1, b'\x01')
                 self.assertEqual(run.wait(1).results()[1]['delivery'], 'unknown')
                 connection.setsockopt(socket.SOL_SOCKET, detach_filter, 0)
                 connection.settimeout(5)
@@ -186,21 +200,23 @@ class Faults(FleetCase):
                     connection.recv(1000)
 
     def test_link_lost_between_the_intent_and_the_send_is_no_error(self):
-        craft = self.craft()
-        run = self.launch('command\nDEAD\nMARK\n')
-        craft.wait_for_commands()
+        satellite = self.add_satellite()
+        run = self.launch('command\n'
+                          'DEAD\n'
+                          'MARK\n')
+        satellite.wait_for_commands()
         stop(run.pid)
-        craft.put(HOUSEKEEPING, 1, bytes([77]))
-        craft.wait_rounds(25)
-        craft.front.stop_listening()
-        craft.wait_rounds(10)
+        satellite.put(HOUSEKEEPING, 1, bytes([77]))
+        satellite.wait_rounds(25)
+        satellite.front.stop_listening()
+        satellite.wait_rounds(10)
         run.send_signal(signal.SIGCONT)
         self.wait_for_events(run, 'link', 2)
-        craft.front.listen()
-        self.assertEqual((run.wait().verdicts(), craft.command_ids()), (['pass', 'unjudged'], [DEAD, MARK]))
+        satellite.front.listen()
+        self.assertEqual((run.wait().verdicts(), satellite.command_ids()), (['pass', 'unjudged'], [DEAD, MARK]))
 
     def test_port_in_use_is_refused_before_anything_is_sent(self):
-        first, second = self.craft('A'), self.craft('B')
+        first, second = self.add_satellite('A'), self.add_satellite('B')
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as taken:
             taken.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             taken.bind(('127.0.0.1', second.front.telemetry_port))
@@ -209,20 +225,21 @@ class Faults(FleetCase):
         self.assertEqual((first.front.connections_seen, run.folder.exists()), (0, False))
 
     def test_always_does_not_hold_across_drops_at_the_end_of_a_backlog(self):
-        craft = self.craft()
-        run = self.launch('command,parameter,method,value,when,timeout_s\nNOOP,mode,eq,0,always,8\n')
-        craft.wait_for_commands()
-        craft.wait_rounds(3)
+        satellite = self.add_satellite()
+        run = self.launch('command,parameter,method,value,when,timeout_s\n'
+                          'NOOP,mode,eq,0,always,8\n')
+        satellite.wait_for_commands()
+        satellite.wait_rounds(3)
         with stalled(run):
-            craft.silent = True
+            satellite.silent = True
             for _ in range(600):
-                craft.front.send_datagram(bytes(60000))
+                satellite.front.send_datagram(bytes(60000))
         self.assertEqual(run.wait(1).verdicts(), ['error'])
         self.assertGreater(counter(run, 'dropped by the kernel'), 0)
 
     def test_flood_does_not_hold_up_a_quiet_satellite(self):
-        loud, done = self.craft('LOUD'), threading.Event()
-        self.craft('QUIET')
+        loud, done = self.add_satellite('LOUD'), threading.Event()
+        self.add_satellite('QUIET')
         frame = frames(Message(TELEMETRY, 99, HOUSEKEEPING, 1, bytes(2)))[0]
 
         def flood():

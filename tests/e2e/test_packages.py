@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import SANITIZED, SOURCE, Case
 
-BUILD_PATIENCE_S = 800
+BUILD_TIMEOUT_S = 800
 # These builds are about files and paths, so they need no optimiser.
 QUICK = {'CFLAGS': '-O0'}
 
@@ -16,7 +16,7 @@ QUICK = {'CFLAGS': '-O0'}
 @unittest.skipIf(SANITIZED, 'packages are never sanitized; the plain build tests them')
 class Installed(Case):
     def tool(self, *command, **options):
-        return self.spawn(*command, **options).wait(0, BUILD_PATIENCE_S).stdout
+        return self.spawn(*command, **options).wait(0, BUILD_TIMEOUT_S).stdout
 
     def assert_runs(self, prefix):
         out = self.folder / f'demo-{len(os.listdir(self.folder))}'

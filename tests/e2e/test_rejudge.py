@@ -3,9 +3,9 @@ import os
 import shutil
 import signal
 
+from console_case import ConsoleCase
 from harness import BUILD, campaign
 from harness.fleet import DEAD, HOUSEKEEPING, NOOP, SAFE, FleetCase, events, stalled
-from operated import Operated
 
 COLUMNS = 'step,action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n'
 FAULTY = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
@@ -38,7 +38,7 @@ class Rejudging:
 class Recorded(Rejudging, FleetCase):
     def setUp(self):
         super().setUp()
-        self.sat = self.craft()
+        self.sat = self.add_satellite()
 
     def record(self, rows, *arguments, **options):
         return self.launch(COLUMNS + rows.replace(' ', ''), '--record', *arguments, **options)
@@ -49,8 +49,8 @@ class Recorded(Rejudging, FleetCase):
 
 class Unchanged(Recorded):
     def test_every_kind_of_step_on_shared_sockets(self):
-        self.craft('B', self.sat.front).on(NOOP, status=5)
-        self.craft('C').on(DEAD, status=None)
+        self.add_satellite('B', self.sat.front).on(NOOP, status=5)
+        self.add_satellite('C').on(DEAD, status=None)
         run = self.record('''\
             g,guard,,mode,lt,5,,,,warn
             ,repeat,,,,3,,,,
@@ -89,7 +89,10 @@ class Unchanged(Recorded):
         self.assert_same(run, '--campaign', 'configs/demo/campaign.yaml')
 
     def test_step_cut_off_by_a_stop_stays_an_error(self):
-        run = self.record(',,DEAD,,,,,,,\n,,NOOP,,,,,,,\n,cleanup,,,,,,,,\n,check,,mode,eq,77,,,,\n')
+        run = self.record(',,DEAD,,,,,,,\n'
+                          ',,NOOP,,,,,,,\n'
+                          ',cleanup,,,,,,,,\n'
+                          ',check,,mode,eq,77,,,,\n')
         self.sat.wait_for_commands(1)
         run.send_signal(signal.SIGINT)
         self.wait_for_events(run, 'stopped')
@@ -98,8 +101,11 @@ class Unchanged(Recorded):
         self.assert_same(run)
 
     def test_killed_and_resumed(self):
-        run = self.record('g,guard,,mode,lt,5,,,,warn\n,,NOOP,,,,,,,\n,,DEAD,,,,,,,warn\n'
-                          ',,NOOP,,,,,,,\n,,SAFE,,,,,,1,\n')
+        run = self.record('g,guard,,mode,lt,5,,,,warn\n'
+                          ',,NOOP,,,,,,,\n'
+                          ',,DEAD,,,,,,,warn\n'
+                          ',,NOOP,,,,,,,\n'
+                          ',,SAFE,,,,,,1,\n')
         self.sat.wait_for_commands(2)
         self.kill(run)
         self.assertEqual(self.rejudge(run, status=1).verdicts(), ['pass', 'error'])
@@ -108,7 +114,11 @@ class Unchanged(Recorded):
         self.assert_same(resumed)
 
     def test_worker_that_died(self):
-        run = self.launch('action,command,transform\n,NOOP,\n,MARK,faulty(crash in apply)\ncleanup,,\n,MARK,\n',
+        run = self.launch('action,command,transform\n'
+                          ',NOOP,\n'
+                          ',MARK,faulty(crash in apply)\n'
+                          'cleanup,,\n'
+                          ',MARK,\n',
                           '--record', plugins=FAULTY).wait(1)
         self.assertEqual(run.verdicts(), ['pass', 'error', 'unjudged'])
         self.assert_same(run)
@@ -153,9 +163,12 @@ class Unchanged(Recorded):
         self.assert_same(run.wait())
 
 
-class Operator(Rejudging, Operated):
+class Operator(Rejudging, ConsoleCase):
     def test_retries_and_limits(self):
-        self.prepare('command,on_fail\nDEAD,pause\nPING,\nDEAD,pause\n', 'A')
+        self.prepare('command,on_fail\n'
+                     'DEAD,pause\n'
+                     'PING,\n'
+                     'DEAD,pause\n', 'A')
         run = self.start_procedure('--record', '--web', '--web-listen', '127.0.0.1:0')
         client, asked = self.attach(), set()
         self.set_volts('A', 250)
@@ -164,7 +177,7 @@ class Operator(Rejudging, Operated):
             question = client.view['questions'][-1]
             asked.add(question['question'])
             if choice == 'judge':
-                self.craft['A'].add(0x10, 0)
+                self.satellites['A'].add(0x10, 0)
             self.assertIsNone(client.request('answer', satellite='A', question=question['question'], choice=choice,
                                              reason='as agreed'))
         self.assertIn('skipped', run.wait(1).verdicts())
@@ -179,7 +192,8 @@ class Operator(Rejudging, Operated):
 class Corrected(Recorded):
     def test_wrong_criterion_is_mended(self):
         self.correct('commands.csv', 'eq,9', 'eq,8')
-        run = self.record('s,,SAFE,,,,,1,,warn\n,,NOOP,,,,,,,\n').wait(1)
+        run = self.record('s,,SAFE,,,,,1,,warn\n'
+                          ',,NOOP,,,,,,,\n').wait(1)
         self.correct('commands.csv', 'eq,8', 'eq,9')
         self.write('procedure.csv', 'not this one')
         again = self.corrected(run, 0)
@@ -191,20 +205,24 @@ class Corrected(Recorded):
         self.correct('commands.csv', 'DEAD,', '*,,,,count,inc,1,\nDEAD,')
         self.sat.on(SAFE, lambda _: (self.sat.put(HOUSEKEEPING, 1, b'\x09'), self.sat.add(HOUSEKEEPING, 0)))
         self.sat.on(DEAD, lambda _: (self.sat.put(HOUSEKEEPING, 1, bytes([77])), self.sat.add(HOUSEKEEPING, 0)))
-        run = self.record(',,SAFE,,,,,,,\n,,DEAD,,,,,,,\n,,NOOP,,,,,,,\n').wait(0)
+        run = self.record(',,SAFE,,,,,,,\n'
+                          ',,DEAD,,,,,,,\n'
+                          ',,NOOP,,,,,,,\n').wait(0)
         self.correct('commands.csv', 'eq,9', 'eq,77')
         again = self.corrected(run, 1)
         self.assertEqual(again.verdicts(), ['error', 'pass', 'pass'])
         self.assertIn('next command went out', again.results()[0]['reason'])
 
     def test_whole_window_can_fail(self):
-        run = self.record(',,SAFE,,,,,1,1.5,\n,,NOOP,,,,,,,\n').wait(0)
+        run = self.record(',,SAFE,,,,,1,1.5,\n'
+                          ',,NOOP,,,,,,,\n').wait(0)
         self.correct('commands.csv', 'eq,9', 'eq,8')
         again = self.corrected(run, 1)
         self.assertEqual(again.verdicts(), ['fail', 'pass'])
 
     def test_other_bytes_are_no_pass(self):
-        run = self.record(',,SAFE,,,,,,,\n,,NOOP,,,,,,,\n').wait(0)
+        run = self.record(',,SAFE,,,,,,,\n'
+                          ',,NOOP,,,,,,,\n').wait(0)
         self.correct('commands.csv', f'SAFE,{SAFE},', f'SAFE,{SAFE},01')
         again = self.corrected(run, 1)
         self.assertEqual(again.verdicts(), ['error', 'pass'])
@@ -212,7 +230,8 @@ class Corrected(Recorded):
 
     def test_baseline_must_have_settled(self):
         self.links['A']['lag_s'] = 50
-        run = self.record(',,MARK,,,,,,,\n,,SAFE,,,,,,,\n').wait(0)
+        run = self.record(',,MARK,,,,,,,\n'
+                          ',,SAFE,,,,,,,\n').wait(0)
         self.correct('commands.csv', 'eq,9,once', 'inc,9,')
         again = self.corrected(run, 1)
         self.assertEqual(again.verdicts(), ['unjudged', 'error'])
@@ -233,14 +252,17 @@ class Corrected(Recorded):
 
     def test_plugin_that_exits_is_no_success(self):
         # The first check waits for a packet, which the rule then has as its baseline.
-        run = self.record(',check,,count,lt,5,,,,\n,check,,count,eq,0,,,,\n', plugins=FAULTY).wait(0)
+        run = self.record(',check,,count,lt,5,,,,\n'
+                          ',check,,count,eq,0,,,,\n', plugins=FAULTY).wait(0)
         self.correct('procedure.csv', 'eq,0', 'faulty,exit in sample')
         self.assertIn('called exit', self.rejudge(run, '--procedure', 'procedure.csv', status=1).stderr)
 
 
 class Damaged(Recorded):
     def test_no_cut_of_the_capture_gives_a_pass_without_evidence(self):
-        run = self.record('g,guard,,mode,lt,5,,,,\n,,NOOP,,,,,,,\n,check,,mode,eq,3,never,0.5,,\n').wait(0)
+        run = self.record('g,guard,,mode,lt,5,,,,\n'
+                          ',,NOOP,,,,,,,\n'
+                          ',check,,mode,eq,3,never,0.5,,\n').wait(0)
         path = run.folder / 'traffic' / 'A.pcap'
         whole, ends = path.read_bytes(), [24]
         while ends[-1] < len(whole):
@@ -256,7 +278,8 @@ class Damaged(Recorded):
         self.assertIn('A.pcap', (again.folder / 'report.html').read_text())
 
     def test_refusals(self):
-        plain = self.launch('command\nNOOP\n').wait(0)
+        plain = self.launch('command\n'
+                            'NOOP\n').wait(0)
         self.assertIn('--record', self.rejudge(plain, status=2).stderr)
         run = self.record(',,NOOP,,,,,,,\n').wait(0)
         self.assertIn('--out', self.satrun('rejudge', run.folder, status=2).stderr)

@@ -15,9 +15,10 @@ class Reports(Case):
         front = self.front_end()
         self.volts = {'A': 28, 'B': 28, 'C': 28, '<i>D/': 28}
         for number, name in enumerate(self.volts, 1):
-            craft = front.satellite(number, {0x10: bytes(1) + HOSTILE.encode().ljust(32, b'\0')})
-            craft.on(1, lambda command, craft=craft, name=name: craft.put(0x10, 0, bytes([self.volts[name]])))
-            craft.on(2, lambda command, craft=craft: craft.put(0x10, 0, bytes(1)))
+            satellite = front.satellite(number, {0x10: bytes(1) + HOSTILE.encode().ljust(32, b'\0')})
+            satellite.on(1, lambda command, satellite=satellite, name=name:
+                         satellite.put(0x10, 0, bytes([self.volts[name]])))
+            satellite.on(2, lambda command, satellite=satellite: satellite.put(0x10, 0, bytes(1)))
         self.write('campaign.yaml', campaign({name: {**front.link(number), 'lag_s': 0.1}
                                               for number, name in enumerate(self.volts, 1)}))
         self.write('telemetry.csv', '''

@@ -5,18 +5,23 @@ import random
 import signal
 import sqlite3
 
+from console_case import ControlClient
 from harness import wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, stop
-from operated import ControlClient
 
-CUT_OFF = 'action,command,on_fail\n,NOOP,\n,DEAD,warn\n,NOOP,\ncleanup,,\n,SAFE,\n'
+CUT_OFF = ('action,command,on_fail\n'
+           ',NOOP,\n'
+           ',DEAD,warn\n'
+           ',NOOP,\n'
+           'cleanup,,\n'
+           ',SAFE,\n')
 KILLS = int(os.environ.get('SATRUN_KILLS', 12))
 
 
 class Resuming(FleetCase):
     def setUp(self):
         super().setUp()
-        self.sat = self.craft()
+        self.sat = self.add_satellite()
 
     def killed_run(self):
         run = self.launch(CUT_OFF)
@@ -44,7 +49,7 @@ class Resuming(FleetCase):
         self.assertIn('still going', self.resume(run).wait(2).stderr)
 
     def test_options_hold(self):
-        other = self.craft('B')
+        other = self.add_satellite('B')
         self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('data,', 'hazardous,')
                    .replace(f'SAFE,{SAFE},', f'SAFE,{SAFE},yes').replace(',00,', ',,'))
         run = self.launch(CUT_OFF, '--only', 'A', '--allow', 'SAFE', '--record')
@@ -78,8 +83,13 @@ class Resuming(FleetCase):
 
     def power_cut(self):
         """A run that has sent three of its commands, and whose record knows of the first."""
-        run = self.launch('step,action,command,value\n,repeat,,2\nping,,NOOP,\n,end,,\n'
-                          'long,,DEAD,\n,cleanup,,\n,,SAFE,\n')
+        run = self.launch('step,action,command,value\n'
+                          ',repeat,,2\n'
+                          'ping,,NOOP,\n'
+                          ',end,,\n'
+                          'long,,DEAD,\n'
+                          ',cleanup,,\n'
+                          ',,SAFE,\n')
         self.sat.wait_for_commands(3)
         self.kill(run)
         self.change_record(run, f"DELETE FROM events WHERE sequence > {events(run.folder, 'result')[0]['sequence']}")
@@ -129,8 +139,11 @@ class Resuming(FleetCase):
 
     def test_limit_set_holds_from_the_first_packet(self):
         self.write('limits.csv', 'parameter,set,red_high\nmode,,5\nmode,safe,50\n')
-        self.craft('B', self.front_end(period_s=0.002))
-        run = self.launch('action,command,value,on_fail\nlimits,,safe,\n,SAFE,,\n,DEAD,,warn\n',
+        self.add_satellite('B', self.front_end(period_s=0.002))
+        run = self.launch('action,command,value,on_fail\n'
+                          'limits,,safe,\n'
+                          ',SAFE,,\n'
+                          ',DEAD,,warn\n',
                           tables={'limits': 'limits.csv'})
         self.sat.wait_for_commands()
         self.wait_for_events(run, 'intent', 4)
@@ -152,22 +165,24 @@ class RandomKills(FleetCase):
         super().setUp()
         self.random = random.Random(1)
         shared = self.front_end()
-        self.crafts = {'A': self.craft('A', shared), 'B': self.craft('B', shared), 'C': self.craft('C')}
+        self.satellites = {'A': self.add_satellite('A', shared), 'B': self.add_satellite('B', shared),
+                           'C': self.add_satellite('C')}
 
     def launch_numbered(self, steps):
         rows = ''.join(f'{number},,{MARK},{number:08X},none,warn,60\n' for number in range(steps))
-        return self.launch(f'step,action,command_id,data,method,on_fail,timeout_s\n{rows},cleanup,,,,,\n'
+        return self.launch('step,action,command_id,data,method,on_fail,timeout_s\n'
+                           f'{rows},cleanup,,,,,\n'
                            f'{steps},,{MARK},{steps:08X},none,,60\n')
 
     def wait_a_while(self, run):
         """Until some commands later, unless the run ends first."""
-        craft = self.crafts['C']
-        goal = len(craft.commands) + self.random.randint(1, 20)
-        wait_until(lambda: len(craft.commands) >= goal or run.status is not None, 'more commands')
+        satellite = self.satellites['C']
+        goal = len(satellite.commands) + self.random.randint(1, 20)
+        wait_until(lambda: len(satellite.commands) >= goal or run.status is not None, 'more commands')
 
     def assert_accounted_for(self, run, steps):
-        for name, craft in self.crafts.items():
-            got = [int.from_bytes(command.data, 'big') for command in craft.commands]
+        for name, satellite in self.satellites.items():
+            got = [int.from_bytes(command.data, 'big') for command in satellite.commands]
             # Not their order: the front end may read a new connection before it has emptied the old one.
             self.assertEqual(sorted(got), sorted(set(got)), 'each command goes at most once')
             rows = [row for row in run.results(name) if row['action'] == 'send']
@@ -194,8 +209,8 @@ class RandomKills(FleetCase):
     def test_worker(self):
         steps = 100
         for _ in range(KILLS):
-            for craft in self.crafts.values():
-                craft.commands.clear()
+            for satellite in self.satellites.values():
+                satellite.commands.clear()
             run = self.launch_numbered(steps)
             self.wait_a_while(run)
             with contextlib.suppress(ProcessLookupError, IndexError):

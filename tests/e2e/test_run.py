@@ -9,7 +9,12 @@ import time
 from harness import campaign, read_csv, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, stalled
 
-WAITS_THEN_SAFE = 'action,command,delay_s\n,NOOP,\nwait,,600\n,NOOP,\ncleanup,,\n,SAFE,\n'
+WAITS_THEN_SAFE = ('action,command,delay_s\n'
+                   ',NOOP,\n'
+                   'wait,,600\n'
+                   ',NOOP,\n'
+                   'cleanup,,\n'
+                   ',SAFE,\n')
 
 
 def limited(which, soft, hard):
@@ -18,59 +23,76 @@ def limited(which, soft, hard):
 
 class Starting(FleetCase):
     def test_each_run_gets_a_folder_of_its_own(self):
-        self.craft()
-        self.launch('command\nNOOP\n').wait(0)
+        self.add_satellite()
+        self.launch('command\n'
+                    'NOOP\n').wait(0)
         for _ in range(2):
             said = self.satrun('run', 'campaign.yaml', 'procedure.csv', status=0).stdout
             self.assertTrue(said.startswith('Folder: satrun-runs/'), said)
         self.assertEqual(len(list(self.folder.glob('satrun-runs/*/results.csv'))), 2)
 
     def test_earlier_run_is_kept(self):
-        craft = self.craft()
-        folder = self.launch('command\nNOOP\n').wait(0).folder
+        satellite = self.add_satellite()
+        folder = self.launch('command\n'
+                             'NOOP\n').wait(0).folder
         again = self.satrun('run', 'campaign.yaml', 'procedure.csv', '--out', folder, status=2)
         self.assertIn('never overwritten', again.stderr)
-        self.assertEqual(craft.command_ids(), [NOOP])
+        self.assertEqual(satellite.command_ids(), [NOOP])
 
     def test_only(self):
-        first, second = self.craft('A'), self.craft('B')
-        self.launch('command\nNOOP\n', '--only', 'B').wait(0)
+        first, second = self.add_satellite('A'), self.add_satellite('B')
+        self.launch('command\n'
+                    'NOOP\n', '--only', 'B').wait(0)
         self.assertEqual((first.command_ids(), second.command_ids()), ([], [NOOP]))
 
     def test_unattended_run_that_needs_answers_is_refused(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         self.write('commands.csv', 'command,command_id,hazardous,method\nFIRE,1,yes,none\nNEW,2,,\n')
-        run = self.launch('action,command,description\n,FIRE,\n,NEW,\nprompt,,Ready?\n', '--allow', 'FIER').wait(2)
+        run = self.launch('action,command,description\n'
+                          ',FIRE,\n'
+                          ',NEW,\n'
+                          'prompt,,Ready?\n', '--allow', 'FIER').wait(2)
         for words in ("procedure.csv:2: command 'FIRE'", "procedure.csv:3: command 'NEW'", 'procedure.csv:4:',
                       "--allow 'FIER': no such command; did you mean 'FIRE'?"):
             self.assertIn(words, run.stderr)
-        self.assertEqual(craft.front.connections_seen, 0)
+        self.assertEqual(satellite.front.connections_seen, 0)
 
     def test_a_satellite_takes_one_run_at_a_time_whatever_it_is_called(self):
-        craft = self.craft('A')
-        neighbour = self.craft('B', craft.front)
-        first = self.launch('command\nDEAD\n', '--only', 'A')
-        craft.wait_for_commands()
+        satellite = self.add_satellite('A')
+        neighbour = self.add_satellite('B', satellite.front)
+        first = self.launch('command\n'
+                            'DEAD\n', '--only', 'A')
+        satellite.wait_for_commands()
         for link in self.links.values():
             del link['telemetry']
         self.links = {'OTHER': self.links['A'], 'B': self.links['B']}
-        self.assertIn('already commanding OTHER', self.launch('command\nMARK\n').wait(2).stderr)
-        self.launch('command\nMARK\n', '--only', 'B').wait(0)
+        self.assertIn('already commanding OTHER', self.launch('command\n'
+                                                              'MARK\n').wait(2).stderr)
+        self.launch('command\n'
+                    'MARK\n', '--only', 'B').wait(0)
         self.kill(first)
-        self.launch('command\nMARK\n').wait(0)
-        self.assertEqual((craft.command_ids(), neighbour.command_ids()), ([DEAD, MARK], [MARK, MARK]))
+        self.launch('command\n'
+                    'MARK\n').wait(0)
+        self.assertEqual((satellite.command_ids(), neighbour.command_ids()), ([DEAD, MARK], [MARK, MARK]))
 
     def test_too_few_descriptors(self):
-        crafts = [self.craft(f'S{i}') for i in range(12)]
-        refused = self.launch('command\nNOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 24)).wait(2)
+        satellites = [self.add_satellite(f'S{i}') for i in range(12)]
+        refused = self.launch('command\n'
+                              'NOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 24)).wait(2)
         self.assertIn('too few file descriptors', refused.stderr)
-        self.assertEqual(sum(craft.front.connections_seen for craft in crafts), 0)
-        self.launch('command\nNOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 200)).wait(0)
+        self.assertEqual(sum(satellite.front.connections_seen for satellite in satellites), 0)
+        self.launch('command\n'
+                    'NOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 200)).wait(0)
 
     def test_failed_repeats_only_what_did_not_pass(self):
-        good, bad = self.craft('A'), self.craft('B')
+        good, bad = self.add_satellite('A'), self.add_satellite('B')
         bad.on(MARK, status=7)
-        procedure = 'action,command\n,NOOP\n,MARK\n,NOOP\ncleanup,\n,MARK\n'
+        procedure = ('action,command\n'
+                     ',NOOP\n'
+                     ',MARK\n'
+                     ',NOOP\n'
+                     'cleanup,\n'
+                     ',MARK\n')
         first = self.launch(procedure).wait(1)
         bad.on(MARK)
         del good.commands[:], bad.commands[:]
@@ -81,12 +103,14 @@ class Starting(FleetCase):
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
 
     def test_two_criteria_on_a_parameter_share_a_plot(self):
-        self.craft()
-        run = self.launch('action,parameter,method,value,timeout_s\ncheck,mode,gt,1,3\nand,mode,lt,5,\n').wait(1)
+        self.add_satellite()
+        run = self.launch('action,parameter,method,value,timeout_s\n'
+                          'check,mode,gt,1,3\n'
+                          'and,mode,lt,5,\n').wait(1)
         self.assertEqual((run.folder / 'report.html').read_text().count('<figure'), 1)
 
     def test_max_failures(self):
-        self.craft().on(MARK, status=7)
+        self.add_satellite().on(MARK, status=7)
         run = self.launch('command,on_fail\n' + 'MARK,warn\n' * 4, '--max-failures', 2).wait(1)
         self.assertEqual(run.verdicts(), ['error', 'error', 'not_run', 'not_run'])
 
@@ -94,31 +118,34 @@ class Starting(FleetCase):
 class Approving(FleetCase):
     def asked_about_cleanup(self):
         """Starts a run of two satellites on a terminal, and returns the run and the keyboard once it asks."""
-        self.crafts = [self.craft('A'), self.craft('B')]
+        self.satellites = [self.add_satellite('A'), self.add_satellite('B')]
         self.write('commands.csv', f'command,command_id,hazardous,method\nMARK,{MARK},,none\nSAFE,{SAFE},yes,none\n')
         keyboard, terminal = os.openpty()
         self.addCleanup(os.close, keyboard)
-        run = self.launch('action,command\n,MARK\ncleanup,\n,SAFE\n', stdin=terminal, stdout=terminal,
+        run = self.launch('action,command\n'
+                          ',MARK\n'
+                          'cleanup,\n'
+                          ',SAFE\n', stdin=terminal, stdout=terminal,
                           preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         os.close(terminal)
         shown = b''
         while b'Allow it' not in shown:
             shown += os.read(keyboard, 4096)
-        self.assertEqual([craft.front.connections_seen for craft in self.crafts], [0, 0])
+        self.assertEqual([satellite.front.connections_seen for satellite in self.satellites], [0, 0])
         return run, keyboard
 
     def test_cleanup_is_approved_once_for_all(self):
         run, keyboard = self.asked_about_cleanup()
         os.write(keyboard, b'yes\n')
         run.wait(0)
-        self.assertEqual([craft.command_ids() for craft in self.crafts], [[MARK, SAFE]] * 2)
+        self.assertEqual([satellite.command_ids() for satellite in self.satellites], [[MARK, SAFE]] * 2)
         self.assertEqual([answer['status'] for answer in events(run.folder, 'answer')], ['yes'])
 
     def test_nothing_is_sent_after_a_no(self):
         run, keyboard = self.asked_about_cleanup()
         os.write(keyboard, b'no\n')
         self.assertIn('SAFE was not approved', run.wait(2).stderr)
-        self.assertEqual([craft.commands for craft in self.crafts], [[], []])
+        self.assertEqual([satellite.commands for satellite in self.satellites], [[], []])
 
 
 class Sending(FleetCase):
@@ -127,20 +154,20 @@ class Sending(FleetCase):
         return self.start_run('send', 'campaign.yaml', *arguments)
 
     def test_command_is_judged(self):
-        self.craft()
+        self.add_satellite()
         self.assertEqual(self.send('NOOP').wait(0).verdicts(), ['pass'])
         self.assertEqual(self.send('DEAD', '--timeout', 2).wait(1).verdicts(), ['fail'])
 
     def test_arguments_reach_the_satellite_as_typed(self):
-        craft = self.craft()
+        satellite = self.add_satellite()
         self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type\n'
                                     'MARK,level,0,8,int\nMARK,note,8,,string\n')
         self.send('MARK', 'level=-2', 'note=a|b, (c', arguments='arguments.csv').wait(0)
-        self.assertEqual(craft.commands[0].data, b'\xFEa|b, (c')
+        self.assertEqual(satellite.commands[0].data, b'\xFEa|b, (c')
         self.assertIn('NAME=VALUE', self.send('MARK', '3', arguments='arguments.csv').wait(2).stderr)
 
     def test_several_satellites_must_be_chosen(self):
-        first, second = self.craft('A'), self.craft('B')
+        first, second = self.add_satellite('A'), self.add_satellite('B')
         self.assertIn('--all', self.send('NOOP').wait(2).stderr)
         self.send('NOOP', '--only', 'B').wait(0)
         self.send('MARK', '--all').wait(0)
@@ -156,7 +183,7 @@ class Stopping(FleetCase):
 
     def setUp(self):
         super().setUp()
-        self.sat = self.craft()
+        self.sat = self.add_satellite()
 
     def test_signal_to_the_whole_group_runs_the_cleanup(self):
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -171,7 +198,11 @@ class Stopping(FleetCase):
                 self.assertEqual([junit.count(text) for text in ('<testcase', '<error', 'errors="1"')], [3, 1, 2])
 
     def test_second_signal_stops_at_once_and_says_what_is_undone(self):
-        run = self.launch('action,command\n,DEAD\ncleanup,\n,DEAD\n,SAFE\n')
+        run = self.launch('action,command\n'
+                          ',DEAD\n'
+                          'cleanup,\n'
+                          ',DEAD\n'
+                          ',SAFE\n')
         self.sat.wait_for_commands(1)
         workers = children(run.pid)
         run.send_signal(signal.SIGINT)
@@ -183,14 +214,18 @@ class Stopping(FleetCase):
         self.assertFalse(any(map(is_alive, workers)))
 
     def test_hang_up_changes_nothing(self):
-        run = self.launch('command\nDEAD\nNOOP\n')
+        run = self.launch('command\n'
+                          'DEAD\n'
+                          'NOOP\n')
         self.sat.wait_for_commands()
         os.killpg(run.pid, signal.SIGHUP)
         self.sat.put(HOUSEKEEPING, 1, bytes([77]))
         self.assertEqual(run.wait(0).verdicts(), ['pass', 'pass'])
 
     def test_stopping_the_whole_family_is_no_hang(self):
-        run = self.launch('command\nDEAD\nNOOP\n')
+        run = self.launch('command\n'
+                          'DEAD\n'
+                          'NOOP\n')
         self.sat.wait_for_commands()
         with stalled(run):
             self.sat.put(HOUSEKEEPING, 1, bytes([77]))
@@ -219,17 +254,24 @@ class Stopping(FleetCase):
                 self.assertEqual(len(self.launch(procedure, stdout=writing).wait(1).results()), 600)
 
     def test_no_standard_streams_at_all(self):
-        run = self.launch('command\nNOOP\n', preexec_fn=lambda: os.closerange(0, 3))
+        run = self.launch('command\n'
+                          'NOOP\n', preexec_fn=lambda: os.closerange(0, 3))
         self.assertEqual(run.wait(0).verdicts(), ['pass'])
 
     def test_record_that_cannot_be_started_fails_the_run(self):
-        run = self.launch('command\nNOOP\n', **limited(resource.RLIMIT_FSIZE, 2000, 2000)).wait(1)
+        run = self.launch('command\n'
+                          'NOOP\n', **limited(resource.RLIMIT_FSIZE, 2000, 2000)).wait(1)
         self.assertRegex(run.stderr, '(?i)file too large')
         self.assertEqual(self.sat.command_ids(), [])
 
     def test_full_record_lets_only_cleanup_out(self):
         size = 400_000
-        run = self.launch('action,command,value\nrepeat,,100000\n,MARK,\nend,,\ncleanup,,\n,SAFE,\n',
+        run = self.launch('action,command,value\n'
+                          'repeat,,100000\n'
+                          ',MARK,\n'
+                          'end,,\n'
+                          'cleanup,,\n'
+                          ',SAFE,\n',
                           **limited(resource.RLIMIT_FSIZE, size, size)).wait(1)
         self.assertRegex(run.stderr, '(?i)file too large')
         *marks, last = self.sat.command_ids()

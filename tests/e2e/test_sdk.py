@@ -8,7 +8,7 @@ from harness import BUILD, SANITIZED, SOURCE, Case, campaign, free_port
 
 PLUGINS = BUILD / 'tests' / 'plugins'
 KINDS = ('adapter', 'rule', 'conversion', 'transform')
-BUILD_PATIENCE_S = 300
+BUILD_TIMEOUT_S = 300
 
 
 class Conformance(Case):
@@ -77,7 +77,8 @@ class Hazards(Case):
                 link = {'adapter': adapter, 'command': f'udp://127.0.0.1:{free_port()}'}
                 self.write('campaign.yaml', campaign({'A': link}, [adapter]))
                 self.write('commands.csv', f'command,command_id,data,hazardous,method\nFIRE,5,{listed},yes,none\n')
-                self.write('steps.csv', f'command_id,data,method\n5,{spelt},none\n')
+                self.write('steps.csv', 'command_id,data,method\n'
+                                        f'5,{spelt},none\n')
                 checked = self.satrun('check', 'campaign.yaml', 'steps.csv', status=0)
                 self.assertEqual('FIRE' in checked.stdout + checked.stderr, hazardous, checked.transcript())
 
@@ -94,7 +95,8 @@ class Hazards(Case):
                 link = {'adapter': 'framing', 'command': f'udp://127.0.0.1:{free_port()}',
                         'options': {'protocol': protocol}}
                 self.write('campaign.yaml', campaign({'A': link}, ['framing'], arguments='arguments.csv'))
-                self.write('steps.csv', f'command_id,data,method\n{spelt},none\n')
+                self.write('steps.csv', 'command_id,data,method\n'
+                                        f'{spelt},none\n')
                 checked = self.satrun('check', 'campaign.yaml', 'steps.csv', status=0)
                 self.assertEqual([name for name in ('FIRE', 'LONG', 'CUT') if name in checked.stdout + checked.stderr],
                                  hazards)
@@ -118,7 +120,7 @@ class Abi(Case):
 
 class Templates(Case):
     def tool(self, *command, **options):
-        return self.spawn(*command, **options).wait(0, BUILD_PATIENCE_S).stdout
+        return self.spawn(*command, **options).wait(0, BUILD_TIMEOUT_S).stdout
 
     def test_each_kind_builds_and_passes_on_an_installation_that_was_moved(self):
         self.tool('cmake', '--install', BUILD, '--prefix', self.folder / 'first')

@@ -2,7 +2,7 @@
 import signal
 import socket
 
-from harness import Case, Message, PATIENCE_S, campaign, frames, free_port
+from harness import Case, Message, TIMEOUT_S, campaign, frames, free_port
 from harness.frame500 import COMMAND, REPLY, messages
 
 
@@ -21,7 +21,9 @@ class Simulator(Case):
             RAISE,1,05 00,3,level,inc,5
             CLEAR,1,06 00,3,level,eq,0
             ''')
-        self.write('procedure.csv', 'command,on_fail\nRAISE,warn\nCLEAR,warn\n')
+        self.write('procedure.csv', 'command,on_fail\n'
+                                    'RAISE,warn\n'
+                                    'CLEAR,warn\n')
         self.write('campaign.yaml', campaign({'A': self.link(1), 'B': self.link(2)}))
 
     def link(self, number, **keys):
@@ -38,7 +40,7 @@ class Simulator(Case):
     def packets(self, *options, count):
         """The first packets of satellite A, as an independent receiver sees them."""
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as telemetry:
-            telemetry.settimeout(PATIENCE_S)
+            telemetry.settimeout(TIMEOUT_S)
             telemetry.bind(('127.0.0.1', self.telemetry_port))
             simulator = self.simulator('campaign.yaml', '--only', 'A', '--period', '0.01', *options)
             stream = messages(telemetry.recv)
@@ -80,11 +82,12 @@ class Simulator(Case):
         self.write('campaign.yaml', campaign({'A': self.link(1)}))
         self.write('faults.csv', 'command,action,duration_s\nRAISE,disconnect,0.2\n')
         self.simulator('campaign.yaml', '--scenario', 'faults.csv')
-        with socket.create_connection(('127.0.0.1', self.command_port), PATIENCE_S) as connection:
+        with socket.create_connection(('127.0.0.1', self.command_port), TIMEOUT_S) as connection:
             connection.sendall(frames(Message(COMMAND, 1, 1, 77, b'\x05\x00'))[0])
             with connection.makefile('rb') as stream:
                 self.assertEqual(list(messages(stream.read)), [Message(REPLY, 1, 1, 77)])
-        self.write('procedure.csv', 'command,timeout_s\nCLEAR,30\n')
+        self.write('procedure.csv', 'command,timeout_s\n'
+                                    'CLEAR,30\n')
         self.assertEqual(self.run_procedure('campaign.yaml', 'procedure.csv').verdicts(), ['pass'])
 
     def test_a_scenario_gives_an_unconfigured_command_its_effect(self):
@@ -101,7 +104,9 @@ class Simulator(Case):
 
     def test_transforms_are_undone(self):
         self.write('campaign.yaml', campaign({'A': self.link(1)}, plugins=['frame500', 'checksum']))
-        self.write('procedure.csv', 'command,transform\nRAISE,cltu\nCLEAR,\n')
+        self.write('procedure.csv', 'command,transform\n'
+                                    'RAISE,cltu\n'
+                                    'CLEAR,\n')
         self.assertEqual(self.rehearse('--transform', 'cltu', status=0).verdicts(), ['pass'] * 2)
 
     def test_the_seed_decides_the_noise(self):

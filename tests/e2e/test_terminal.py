@@ -4,15 +4,20 @@ import getpass
 import os
 import signal
 
-from operated import ESCAPE, FIRE, HOLD, PING, SAFE, Operated
+from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
 from tmux import Tmux
 
-ASKING = 'step,command\nping,PING\nfire,FIRE\nagain,FIRE\n'
+ASKING = ('step,command\n'
+          'ping,PING\n'
+          'fire,FIRE\n'
+          'again,FIRE\n')
 
 
-class Questions(Operated):
+class Questions(ConsoleCase):
     def test_each_question_names_its_satellite_and_the_others_go_on(self):
-        self.prepare('satellite,command\nA,FIRE\nB,PING\n', 'A', 'B')
+        self.prepare('satellite,command\n'
+                     'A,FIRE\n'
+                     'B,PING\n', 'A', 'B')
         terminal = Tmux(self)
         self.start_in(terminal)
         terminal.wait_for('A asks', 'Type yes')
@@ -25,38 +30,42 @@ class Questions(Operated):
 
     def test_keys_typed_ahead_and_a_stray_enter_confirm_nothing(self):
         self.prepare(ASKING, 'A')
-        self.craft['A'].silent = True
+        self.satellites['A'].silent = True
         terminal = Tmux(self)
         self.start_in(terminal)
         terminal.wait_for('SATELLITE')
         terminal.enter('yes\ryes')
-        self.craft['A'].silent = False
+        self.satellites['A'].silent = False
         terminal.wait_for('asks at fire')
         terminal.enter('\ry')
         terminal.wait_for('That is no answer')
-        self.assertEqual(self.craft['A'].command_ids(), [PING])
+        self.assertEqual(self.satellites['A'].command_ids(), [PING])
         terminal.enter('yes\ryes\ryes')
         terminal.wait_for('asks at again')
         terminal.press('C-c')
         terminal.wait_for('status 1')
-        self.assertEqual(self.craft['A'].command_ids(), [PING, FIRE])
+        self.assertEqual(self.satellites['A'].command_ids(), [PING, FIRE])
 
     def test_a_fleet_fits_a_small_window_and_takes_one_answer(self):
-        self.prepare('command\nFIRE\n', *(f'S{number:03}' for number in range(200)))
+        self.prepare('command\n'
+                     'FIRE\n', *(f'S{number:03}' for number in range(200)))
         terminal = Tmux(self, 60, 16)
         self.start_in(terminal)
         screen = terminal.wait_for('200 questions', 'more, which', 'Enter. 200')
         self.assertEqual(screen.count('SATELLITE'), 1)
         terminal.enter('all yes')
         terminal.wait_for('status 0')
-        self.assertEqual([craft.command_ids() for craft in self.craft.values()], [[FIRE]] * 200)
+        self.assertEqual([satellite.command_ids() for satellite in self.satellites.values()], [[FIRE]] * 200)
 
     def test_the_runs_own_question_and_the_choices_after_a_failure(self):
-        self.prepare('action,command,on_fail\nsend,DEAD,pause\ncleanup,,\nsend,FIRE,\n', 'A')
+        self.prepare('action,command,on_fail\n'
+                     'send,DEAD,pause\n'
+                     'cleanup,,\n'
+                     'send,FIRE,\n', 'A')
         terminal = Tmux(self, 120)
         self.start_in(terminal)
         terminal.wait_for('Run asks', 'FIRE', 'Type yes')
-        self.assertEqual(self.craft['A'].commands, [])
+        self.assertEqual(self.satellites['A'].commands, [])
         terminal.enter('yes')
         terminal.wait_for_row('Type', 'skip')
         terminal.enter('skip known fault')
@@ -64,7 +73,8 @@ class Questions(Operated):
         self.assertEqual(self.verdicts()['A'][-2:], ['skipped', 'pass'])
 
     def test_a_terminal_without_escapes_can_answer(self):
-        self.prepare('command\nFIRE\n', 'A')
+        self.prepare('command\n'
+                     'FIRE\n', 'A')
         terminal = Tmux(self)
         self.start_in(terminal, before='TERM=dumb ')
         self.assertNotIn('SATELLITE', terminal.wait_for('Type yes'))
@@ -72,11 +82,12 @@ class Questions(Operated):
         terminal.wait_for('status 0')
 
 
-class LiveLines(Operated):
+class LiveLines(ConsoleCase):
     def test_failures_stay_above_the_live_lines_as_text(self):
         self.prepare('step,action,parameter,method,value,timeout_s,on_fail,delay_s\n'
-                     'look,check,note,eq,fine,1,warn,\nsoak,wait,,,,,,3600\n', 'A')
-        self.craft['A'].put(0x10, 2, ESCAPE.encode())
+                     'look,check,note,eq,fine,1,warn,\n'
+                     'soak,wait,,,,,,3600\n', 'A')
+        self.satellites['A'].put(0x10, 2, ESCAPE.encode())
         terminal = Tmux(self, 120)
         self.start_in(terminal)
         terminal.wait_for('A fail look', ']2;taken', '1 failed')
@@ -99,7 +110,9 @@ class LiveLines(Operated):
         self.assertEqual(self.verdicts(), {'A': ['pass'] * 3})
 
     def test_a_background_job_runs_and_asks_once_it_is_in_front(self):
-        self.prepare('command\nPING\nFIRE\n', 'A')
+        self.prepare('command\n'
+                     'PING\n'
+                     'FIRE\n', 'A')
         terminal = Tmux(self)
         self.start_in(terminal, before='stty tostop; ', after=' &')
         script = self.attach()
@@ -111,18 +124,21 @@ class LiveLines(Operated):
         terminal.wait_for('status 0')
 
 
-class PlainLines(Operated):
+class PlainLines(ConsoleCase):
     def test_a_line_for_each_result_and_no_escapes(self):
         self.prepare('step,action,command,parameter,method,value,timeout_s\n'
-                     'ping,send,PING,,,,\nlook,check,,note,eq,fine,1\n', 'A')
-        self.craft['A'].put(0x10, 2, ESCAPE.encode())
+                     'ping,send,PING,,,,\n'
+                     'look,check,,note,eq,fine,1\n', 'A')
+        self.satellites['A'].put(0x10, 2, ESCAPE.encode())
         run = self.start_procedure().wait(1)
         self.assertRegex(run.stdout, r'(?m)^\d{4}-\d\d-\d\d [\d:.]{12} A pass ping PING$')
         self.assertRegex(run.stdout, 'A fail look check: .*taken')
         self.assertNotIn('\x1b', run.stdout)
 
     def test_output_that_is_blocked_or_closed_stops_nothing(self):
-        self.prepare('command\nPING\nPING\n', 'A')
+        self.prepare('command\n'
+                     'PING\n'
+                     'PING\n', 'A')
         for blocked in (True, False):
             with self.subTest(blocked=blocked):
                 reading, writing = os.pipe()
@@ -136,7 +152,7 @@ class PlainLines(Operated):
                 self.assertEqual(run.verdicts(), ['pass', 'pass'])
 
 
-class Scripts(Operated):
+class Scripts(ConsoleCase):
     def test_a_resumed_run_shows_its_earlier_results_and_alarms(self):
         self.prepare(HOLD, 'A')
         self.set_volts('A', 250)
@@ -154,4 +170,4 @@ class Scripts(Operated):
         self.assertIsNone(script.request('abort', satellite=None))
         script.wait_until(lambda: script.view['run']['state'] != 'running')
         resumed.wait(1)
-        self.assertEqual(self.craft['A'].command_ids(), [PING, SAFE])
+        self.assertEqual(self.satellites['A'].command_ids(), [PING, SAFE])

@@ -6,13 +6,13 @@ import socket
 from contextlib import closing
 
 from browser import open_browser
-from harness import PATIENCE_S, free_port, wait_until
-from operated import FIRE, HOLD, MARKUP, PING, SAFE, Operated
+from console_case import FIRE, HOLD, MARKUP, PING, SAFE, ConsoleCase
+from harness import TIMEOUT_S, free_port, wait_until
 
 ABORT = json.dumps({'request': 'abort', 'satellite': None})
 
 
-class Served(Operated):
+class Served(ConsoleCase):
     def serve(self, *arguments):
         self.run_process = self.start_procedure('--web', *arguments)
         self.run_process.wait_for_output('Watching only')
@@ -26,7 +26,7 @@ class Http(Served):
         self.prepare(HOLD, 'A')
 
     def open(self, path, body=None, **headers):
-        connection = http.client.HTTPConnection('127.0.0.1', int(self.port), timeout=PATIENCE_S)
+        connection = http.client.HTTPConnection('127.0.0.1', int(self.port), timeout=TIMEOUT_S)
         self.addCleanup(connection.close)
         connection.request('POST' if body else 'GET', path, body, headers)
         response = connection.getresponse()
@@ -35,7 +35,7 @@ class Http(Served):
 
     def test_only_the_right_token_host_and_origin_get_in(self):
         self.serve()
-        self.craft['A'].wait_for_commands()
+        self.satellites['A'].wait_for_commands()
         for token in ('', self.acting[:-1], self.acting + '0', 'f' * 32):
             self.assertEqual(self.open(f'/events?token={token}').status, 403)
             self.assertEqual(self.open(f'/request?token={token}', ABORT).status, 403)
@@ -47,7 +47,7 @@ class Http(Served):
         self.assertEqual(self.open(act).status, 404)
         self.assertEqual(self.open(act, 'x', **{'Content-Length': '8193'}).status, 413)
         self.assertIn("default-src 'none'", self.open('/').getheader('Content-Security-Policy'))
-        self.assertEqual(self.craft['A'].command_ids(), [PING])
+        self.assertEqual(self.satellites['A'].command_ids(), [PING])
 
         # As through a tunnel, which changes the port.
         reply = self.open(act + '&user=li', ABORT, Host='localhost:9', Origin='http://localhost:9')
@@ -61,7 +61,7 @@ class Http(Served):
         self.serve()
         streams = [self.open(f'/events?token={self.acting}') for _ in range(33)]
         self.assertEqual([stream.status for stream in streams], [200] * 32 + [503])
-        idle = [socket.create_connection(('127.0.0.1', self.port), PATIENCE_S) for _ in range(150)]
+        idle = [socket.create_connection(('127.0.0.1', self.port), TIMEOUT_S) for _ in range(150)]
         for connection in idle:
             self.addCleanup(connection.close)
         self.assertEqual(idle[0].recv(1), b'')
@@ -103,7 +103,7 @@ class Page(Served):
         page.click('#questions button')
         page.type('#reason', 'all clear\n')
         page.type('#whom', 'All')
-        self.assertEqual(self.craft['A'].commands, [])
+        self.assertEqual(self.satellites['A'].commands, [])
         self.choose('yes')
         page.wait_for_text('#totals', '2\npassed')
 
@@ -112,7 +112,7 @@ class Page(Served):
         page.wait_for_text('#dialog-title', 'Abort B?')
         self.choose('abort')
         page.wait_for_text('#satellites tr:nth-child(2)', 'stopped')
-        self.assertEqual([craft.command_ids() for craft in self.craft.values()], [[FIRE], [FIRE, SAFE]])
+        self.assertEqual([satellite.command_ids() for satellite in self.satellites.values()], [[FIRE], [FIRE, SAFE]])
         page.click('#satellites tr:nth-child(2)')
         page.click('[data-order=abort]')
         self.choose('abort')
@@ -122,8 +122,10 @@ class Page(Served):
         self.assertEqual(page.errors(), [])
 
     def test_alarms_failures_and_plots_with_markup_as_text(self):
-        self.prepare(f'step,action,command,on_fail,delay_s\n{MARKUP},send,DEAD,warn,\nsoak,wait,,,3600\n', '<b>A</b>')
-        self.craft['<b>A</b>'].put(0x10, 2, MARKUP.encode())
+        self.prepare('step,action,command,on_fail,delay_s\n'
+                     f'{MARKUP},send,DEAD,warn,\n'
+                     'soak,wait,,,3600\n', '<b>A</b>')
+        self.satellites['<b>A</b>'].put(0x10, 2, MARKUP.encode())
         self.set_volts('<b>A</b>', 250)
         self.serve()
         page = self.page
@@ -146,7 +148,8 @@ class Page(Served):
         self.assertEqual(page.errors(), [])
 
     def test_a_watcher_gets_no_controls_and_a_stranger_nothing(self):
-        self.prepare('command\nFIRE\n', 'A')
+        self.prepare('command\n'
+                     'FIRE\n', 'A')
         self.serve()
         self.visit(self.watching)
         self.page.wait_for_text('#watching', 'Watching only')

@@ -3,8 +3,8 @@
     class Power(Case):
         def test_switching_on(self):
             front = self.front_end()
-            craft = front.satellite(1, {0x10: bytes(4)})
-            craft.on(0x01, lambda command: craft.put(0x10, 0, b'\\x01'))
+            satellite = front.satellite(1, {0x10: bytes(4)})
+            satellite.on(0x01, lambda command: satellite.put(0x10, 0, b'\\x01'))
             self.write('campaign.yaml', campaign({'A': front.link(1)}))
             ...
             run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
@@ -16,7 +16,7 @@ from .frame500 import Message, frames
 from .front_end import FrontEnd, Satellite
 from .ports import free_port
 from .program import BUILD, PROGRAM, SANITIZED, SOURCE, Process
-from .waiting import PATIENCE_S, wait_until
+from .waiting import TIMEOUT_S, wait_until
 
-__all__ = ['BUILD', 'Case', 'FrontEnd', 'Message', 'PATIENCE_S', 'PROGRAM', 'Process', 'SANITIZED', 'SOURCE',
+__all__ = ['BUILD', 'Case', 'FrontEnd', 'Message', 'TIMEOUT_S', 'PROGRAM', 'Process', 'SANITIZED', 'SOURCE',
            'Satellite', 'campaign', 'frames', 'free_port', 'read_csv', 'wait_until']

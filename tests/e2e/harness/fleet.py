@@ -74,15 +74,15 @@ class FleetCase(Case):
             MARK,{MARK},00,60,,none,,
             ''')
 
-    def craft(self, name='A', front=None, **link):
+    def add_satellite(self, name='A', front=None, **link):
         """Adds a satellite, on a front end of its own unless one is given."""
         front = front or self.front_end(period_s=0.02)
-        craft = front.satellite(len(self.links) + 1, {HOUSEKEEPING: bytes(2)})
-        craft.front = front
-        craft.on(NOOP, lambda command: craft.add(HOUSEKEEPING, 0))
-        craft.on(SAFE, lambda command: craft.put(HOUSEKEEPING, 1, b'\x09'))
-        self.links[name] = front.link(craft.number, **{'stale_after_s': 60, **link})
-        return craft
+        satellite = front.satellite(len(self.links) + 1, {HOUSEKEEPING: bytes(2)})
+        satellite.front = front
+        satellite.on(NOOP, lambda command: satellite.add(HOUSEKEEPING, 0))
+        satellite.on(SAFE, lambda command: satellite.put(HOUSEKEEPING, 1, b'\x09'))
+        self.links[name] = front.link(satellite.number, **{'stale_after_s': 60, **link})
+        return satellite
 
     def launch(self, procedure, *arguments, plugins=('frame500',), tables=None, **options):
         """Starts a run of this procedure's text on the satellites so far."""

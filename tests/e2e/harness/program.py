@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .files import read_csv
-from .waiting import PATIENCE_S, wait_until
+from .waiting import TIMEOUT_S, wait_until
 
 SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get('SATRUN_BUILD', SOURCE / 'build')).resolve()
@@ -49,7 +49,7 @@ class Process:
     def send_signal(self, number):
         self._child.send_signal(number)
 
-    def wait(self, status=None, patience_s=PATIENCE_S):
+    def wait(self, status=None, patience_s=TIMEOUT_S):
         """Waits for the end, and demands `status` if one is given."""
         try:
             self._child.wait(patience_s)

@@ -1,10 +1,10 @@
 """Tests wait for conditions, never for fixed times, so that a loaded machine only makes them slower."""
 import time
 
-PATIENCE_S = 120
+TIMEOUT_S = 120
 
 
-def wait_until(condition, what='the condition', patience_s=PATIENCE_S):
+def wait_until(condition, what='the condition', patience_s=TIMEOUT_S):
     """Returns the first true result of `condition()`."""
     deadline = time.monotonic() + patience_s
     while True:

@@ -6,25 +6,29 @@ import socket
 import sqlite3
 from contextlib import closing, suppress
 
-from harness import PATIENCE_S, Case, campaign, read_csv, wait_until
+from harness import TIMEOUT_S, Case, campaign, read_csv, wait_until
 
 FIRE, PING, SAFE = 1, 2, 3
 MARKUP = '<img src=x onerror=alert(1)>'
 ESCAPE = '\x1b]2;taken\x07\x1b[2J'
-HOLD = 'step,action,command,delay_s\nfirst,send,PING,\nsoak,wait,,3600\n,cleanup,,\nlast,send,SAFE,\n'
+HOLD = ('step,action,command,delay_s\n'
+        'first,send,PING,\n'
+        'soak,wait,,3600\n'
+        ',cleanup,,\n'
+        'last,send,SAFE,\n')
 
 
-class Operated(Case):
+class ConsoleCase(Case):
     """FIRE (hazardous), PING and SAFE each add one to HK.count. DEAD does nothing. HK.volts is red above 200."""
 
     def prepare(self, procedure, *names):
         self.front = self.front_end(period_s=0.05 if len(names) < 10 else 0.5)
-        self.craft = {}
+        self.satellites = {}
         for number, name in enumerate(names, 1):
-            craft = self.craft[name] = self.front.satellite(number, {0x10: bytes([0, 28]) + bytes(64)})
+            satellite = self.satellites[name] = self.front.satellite(number, {0x10: bytes([0, 28]) + bytes(64)})
             for command in (FIRE, PING, SAFE):
-                craft.on(command, lambda _, craft=craft: craft.add(0x10, 0))
-        links = {name: self.front.link(craft.number, stale_after_s=600) for name, craft in self.craft.items()}
+                satellite.on(command, lambda _, satellite=satellite: satellite.add(0x10, 0))
+        links = {name: self.front.link(each.number, stale_after_s=600) for name, each in self.satellites.items()}
         self.write('campaign.yaml', campaign(links, limits='limits.csv'))
         self.write('telemetry.csv', '''
             packet,packet_id,parameter,bit_offset,bit_length,type,unit
@@ -43,7 +47,7 @@ class Operated(Case):
         self.write('procedure.csv', procedure)
 
     def set_volts(self, name, volts):
-        self.craft[name].put(0x10, 1, bytes([volts]))
+        self.satellites[name].put(0x10, 1, bytes([volts]))
 
     def start_procedure(self, *arguments, **options):
         run = self.start('run', 'campaign.yaml', 'procedure.csv', '--out', 'out', *arguments,
@@ -70,7 +74,7 @@ class Operated(Case):
         """Waits for the run's results, and gives them by satellite."""
         wait_until((self.folder / 'out' / 'results.csv').exists, 'results.csv')
         rows = read_csv(self.folder / 'out' / 'results.csv')
-        return {name: [row['verdict'] for row in rows if row['satellite'] == name] for name in self.craft}
+        return {name: [row['verdict'] for row in rows if row['satellite'] == name] for name in self.satellites}
 
     def operator_actions(self):
         """From the record: what was chosen or ordered, by whom and why."""
@@ -84,7 +88,7 @@ class ControlClient:
     def __init__(self, case, folder):
         self._socket = socket.socket(socket.AF_UNIX)
         case.addCleanup(self._socket.close)
-        self._socket.settimeout(PATIENCE_S)
+        self._socket.settimeout(TIMEOUT_S)
         wait_until(lambda: self._socket.connect_ex(str(folder / 'control.sock')) == 0, 'a connection')
         self._lines = self._socket.makefile('rb')
         case.addCleanup(self._lines.close)

@@ -1,4 +1,4 @@
-"""Slips that would give a wrong result without a word, and the sound input that looks like them."""
+"""Mistakes that would give a wrong result without a word, and the sound input that looks like them."""
 import socket
 
 from harness import campaign, free_port
@@ -7,7 +7,7 @@ from harness.fleet import HOUSEKEEPING, FleetCase
 COMMANDS = 'satellite,command,command_id,data,parameter,method,value\n'
 
 
-class Slips(FleetCase):
+class Mistakes(FleetCase):
     def check(self, status, links=None):
         link = {'adapter': 'frame500', 'command': 'tcp://127.0.0.1:9', 'options': {'satellite': 1}}
         self.write('campaign.yaml', campaign(links or {'FM-1': link}, ('frame500', 'ccsds')))
@@ -17,7 +17,8 @@ class Slips(FleetCase):
         self.write('commands.csv', COMMANDS + 'FM-1|FM-2,X,1,,,none\nFM-10,X,1,,,none\nEM-1,Y,2,,gone,eq,1\n')
         self.assertEqual(self.check(0), "commands.csv:2: warning: satellite 'FM-2', 'FM-10', 'EM-1': "
                                         'not in this campaign, so such rows are not used\n')
-        self.write('procedure.csv', 'satellite,command\nFM-1|FM-2,X\n')
+        self.write('procedure.csv', 'satellite,command\n'
+                                    'FM-1|FM-2,X\n')
         self.assertIn("procedure.csv:2: satellite 'FM-2'",
                       self.satrun('check', 'campaign.yaml', 'procedure.csv', status=2).stderr)
 
@@ -33,19 +34,22 @@ class Slips(FleetCase):
             self.assertEqual("commands.csv:2: data '12'" in self.check(status), status == 2)
 
     def test_own_rows_replace_a_name_whose_accent_is_written_apart(self):
-        craft = self.craft('E\u0301')
+        satellite = self.add_satellite('E\u0301')
         self.write('commands.csv', COMMANDS + ',R\u00E9glage,1,01,,none\n\u00C9,Re\u0301glage,1,02,,none\n')
-        self.launch('command\nR\u00E9glage\n').wait(0)
-        self.assertEqual([command.data for command in craft.commands], [b'\2'])
+        self.launch('command\n'
+                    'R\u00E9glage\n').wait(0)
+        self.assertEqual([command.data for command in satellite.commands], [b'\2'])
 
     def test_own_rows_reach_only_their_satellite(self):
         self.write('telemetry.csv', 'satellite,packet,packet_id,parameter,bit_offset,bit_length,conversion\n'
                    f',HK,{HOUSEKEEPING},mode,8,8\nB,HK,{HOUSEKEEPING},mode,8,8,poly(-1|1)\n')
         self.write('commands.csv', COMMANDS + ',X,7,01,,none\nC,X,7,02,,none\n')
-        crafts = [self.craft(name) for name in 'ABCD']
-        run = self.launch('action,command,parameter,method,value,when\nsend,X\ncheck,,mode,eq,0,before\n').wait(1)
+        satellites = [self.add_satellite(name) for name in 'ABCD']
+        run = self.launch('action,command,parameter,method,value,when\n'
+                          'send,X\n'
+                          'check,,mode,eq,0,before\n').wait(1)
         self.assertEqual([run.verdicts(name)[1] for name in 'ABCD'], ['pass', 'fail', 'pass', 'pass'])
-        self.assertEqual([craft.commands[0].data for craft in crafts], [b'\1', b'\1', b'\2', b'\1'])
+        self.assertEqual([satellite.commands[0].data for satellite in satellites], [b'\1', b'\1', b'\2', b'\1'])
 
     def test_a_match_may_name_its_parameter_in_full(self):
         self.write('commands.csv', 'command\n')
@@ -68,7 +72,8 @@ class Slips(FleetCase):
             self.skipTest('this machine has no second name for loopback')
         self.links = {id: {'adapter': 'ccsds', 'telemetry': f'tcp://{host}:{port}'}
                       for id, host in (('A', name), ('B', address))}
-        run = self.launch('action,parameter,method,value\ncheck,mode,eq,0\n', plugins=['ccsds']).wait(2)
+        run = self.launch('action,parameter,method,value\n'
+                          'check,mode,eq,0\n', plugins=['ccsds']).wait(2)
         self.assertIn('write it in one way', run.stderr)
 
     def test_one_group_on_two_interfaces(self):
@@ -77,9 +82,11 @@ class Slips(FleetCase):
         self.assertIn("interface 'eth2'", self.check(2, links))
 
     def test_an_alarm_on_two_links_counts_once(self):
-        self.craft('main')
-        self.craft('spare')
+        self.add_satellite('main')
+        self.add_satellite('spare')
         self.write('campaign.yaml', campaign({'A': self.links}, limits='limits.csv'))
         self.write('limits.csv', 'parameter,red_low\nmode,1\n')
-        self.write('procedure.csv', 'action,link,parameter,method,value\ncheck,main,mode,eq,0\ncheck,spare,mode,eq,0\n')
+        self.write('procedure.csv', 'action,link,parameter,method,value\n'
+                                    'check,main,mode,eq,0\n'
+                                    'check,spare,mode,eq,0\n')
         self.assertRegex(self.run_procedure('campaign.yaml', 'procedure.csv', status=1).stdout, r'\b1 alarm\b')
