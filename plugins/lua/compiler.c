@@ -61,7 +61,13 @@ static const char *push_source(const Compiler *compiler)
     for (const Token *token = compiler->tokens; token < compiler->tokens + compiler->token_count; token++) {
         luaL_addlstring(&buffer, token->blank.start, token->blank.length);
         luaL_addchar(&buffer, ' ');
-        if (token->binding >= 0) {
+        for (const Token *call = token->first_call; call; call = call->inner_call) {
+            luaL_addstring(&buffer, call->function);
+            luaL_addchar(&buffer, '(');
+        }
+        if (token->function) {
+            luaL_addstring(&buffer, token->is_unary ? "" : ",");
+        } else if (token->binding >= 0) {
             luaL_addstring(&buffer, compiler->bindings[token->binding].variable);
         } else if (token->kind == TOKEN_NAME || token->kind == TOKEN_FIELD) {
             add_name(&buffer, token->text, ".");
@@ -71,6 +77,9 @@ static const char *push_source(const Compiler *compiler)
         } else if (token->kind != TOKEN_DROPPED) {
             luaL_addlstring(&buffer, token->text.start, token->text.length);
         }
+        for (int i = 0; i < token->calls_ended; i++)
+            luaL_addchar(&buffer, ')');
+        luaL_addstring(&buffer, token->ends_statement ? ";" : "");
     }
     luaL_pushresult(&buffer);
     return lua_tostring(compiler->lua, -1);
@@ -138,8 +147,9 @@ static void find_free_names(const Compiler *compiler, const char *source)
 
 static void push_constant(const Compiler *compiler, const char *name)
 {
-    if (isdigit((unsigned char)name[0]))
-        wide_push(compiler->lua, strtoull(name, NULL, tolower(name[1]) == 'x' ? 16 : 10));
+    Exact number;
+    if (wide_parse(compiler->lua, name, 0, &number))
+        wide_push(compiler->lua, number);
     else
         lua_getfield(compiler->lua, compiler->library, name);
 }
@@ -192,6 +202,7 @@ void formula_compile(Formula *formula, const char *source, const SatrunRuleSetup
     find_free_names(&compiler, unbound);
     compiler_bind_names(&compiler);
     compiler_check_meaning(&compiler);
+    compiler_replace_operators(&compiler);
 
     const char *bound = push_source(&compiler);
     lua_pushliteral(lua, "");

@@ -11,7 +11,7 @@ typedef struct {
     Token *tokens;
     size_t token_count;
     int library, free_names; /* tables on the stack */
-    Binding bindings[MAX_BINDINGS];
+    Binding bindings[MAX_BINDINGS + WIDE_OPERATORS];
     size_t binding_count;
 } Compiler;
 
@@ -28,3 +28,5 @@ void compiler_bind_names(Compiler *compiler);
 /* Refuses what Lua would take, but never as the user means it. Before and after the names are bound. */
 void compiler_check_typing(const Compiler *compiler);
 void compiler_check_meaning(Compiler *compiler);
+/* Marks the operators that must become calls, and binds their functions. */
+void compiler_replace_operators(Compiler *compiler);

@@ -79,7 +79,7 @@ bool formula_set(Formula *formula, const Binding *binding, const SatrunValue *va
     if (value->type == SATRUN_REAL) {
         lua_pushnumber(lua, value->number);
     } else if (value->type == SATRUN_UINT) {
-        wide_push(lua, value->integer);
+        wide_push(lua, (uint64_t)value->integer);
     } else if (value->type == SATRUN_INT) {
         lua_pushinteger(lua, value->integer);
     } else if (value->type == SATRUN_NO_VALUE) {

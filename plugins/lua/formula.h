@@ -1,7 +1,7 @@
 /* An expression or a script, compiled. Each name that it does not define is a binding: a variable that C sets. */
 #pragma once
 
-#include "sandbox.h"
+#include "wide.h"
 
 enum { MAX_BINDINGS = 150, MAX_SOURCE_KIB = 64 };
 

@@ -2,7 +2,8 @@
 #include "compiler.h"
 
 #include <math.h>
-#include <satrun/options.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool span_is(Span span, const char *text)
 {
@@ -134,8 +135,8 @@ static void bind_name(Compiler *compiler, Token *token)
 
 static void bind_number(Compiler *compiler, Token *token)
 {
-    uint64_t number;
-    if (satrun_parse_uint(lua_pushlstring(compiler->lua, token->text.start, token->text.length), &number) &&
+    Exact number;
+    if (wide_parse(compiler->lua, lua_pushlstring(compiler->lua, token->text.start, token->text.length), 0, &number) &&
         number > INT64_MAX)
         token->binding = binding_for(compiler, token, BINDING_CONSTANT, "number__", token->text, 0);
 }
@@ -151,7 +152,7 @@ void compiler_bind_names(Compiler *compiler)
         for (uint32_t i = 0; i < setup->input_count; i++)
             formula->inputs[formula->input_count++] =
                 compiler_keep_text(compiler, (Span){setup->inputs[i], strlen(setup->inputs[i])});
-        /* The only full user data that a script can reach. */
+        /* The only full user data that a script can reach, wide numbers aside. */
         lua_newuserdatauv(lua, 0, 0);
     } else {
         lua_pushnumber(lua, NAN);

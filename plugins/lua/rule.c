@@ -38,13 +38,13 @@ static SatrunVerdict lua_failed(Rule *rule)
 static SatrunVerdict read_verdict(Rule *rule)
 {
     lua_State *lua = rule->formula.sandbox.lua;
-    int type = lua_type(lua, SLOT_VERDICT);
+    int type = wide_is(lua, SLOT_VERDICT) ? LUA_TNUMBER : lua_type(lua, SLOT_VERDICT);
     if (type == LUA_TBOOLEAN)
         return lua_toboolean(lua, SLOT_VERDICT) ? SATRUN_TRUE : SATRUN_FALSE;
     if (type == LUA_TUSERDATA)
         return SATRUN_UNDECIDED;
     return remark(rule, SATRUN_CANNOT_JUDGE, "it must give true or false, but gives %s%s", type == LUA_TNIL ? "" : "a ",
-                  lua_typename(lua, type == LUA_TLIGHTUSERDATA ? LUA_TNUMBER : type));
+                  lua_typename(lua, type));
 }
 
 /* `sqrt(-1) ~= 5` is true to Lua. The processor's flag shows that a NaN was made on the way. */
@@ -135,7 +135,7 @@ static SatrunVerdict judge(Rule *rule, const SatrunSample *sample, bool opening)
         if (value->type >= SATRUN_TEXT && is_compared_with_number(binding, sample)) {
             if (value->type != SATRUN_LABEL || binding->meets_text)
                 return remark(rule, SATRUN_CANNOT_JUDGE, "%s is text, but is compared with a number", binding->name);
-            raw = (SatrunValue){.type = SATRUN_INT, .integer = value->integer};
+            raw = (SatrunValue){.type = value->number > 0 ? SATRUN_UINT : SATRUN_INT, .integer = value->integer};
             value = &raw;
         }
         bool missing = value->type == SATRUN_NO_VALUE, nan = value->type == SATRUN_REAL && isnan(value->number);

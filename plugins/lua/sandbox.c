@@ -1,6 +1,7 @@
 #include "sandbox.h"
 
 #include "tokens.h"
+#include "wide.h"
 
 #include <lualib.h>
 #include <math.h>
@@ -20,11 +21,16 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     return block;
 }
 
-static void stop_running(lua_State *lua, lua_Debug *where)
+Sandbox *sandbox_of(lua_State *lua)
 {
     void *sandbox;
     lua_getallocf(lua, &sandbox);
-    ((Sandbox *)sandbox)->exhausted = true;
+    return sandbox;
+}
+
+static void stop_running(lua_State *lua, lua_Debug *where)
+{
+    sandbox_of(lua)->exhausted = true;
     lua_getinfo(lua, "Sl", where);
     luaL_error(lua, "%s:%d: stopped after %d steps for one packet", where->short_src, where->currentline, MAX_STEPS);
 }
@@ -104,8 +110,6 @@ static int function_round(lua_State *lua)
 {
     lua_Integer whole;
     bool to_whole = lua_gettop(lua) == 1;
-    if (to_whole && lua_isinteger(lua, 1))
-        return 1;
     double scale = pow(10, (double)luaL_optinteger(lua, 2, 0));
     double rounded = round(luaL_checknumber(lua, 1) * scale) / scale;
     if (to_whole && lua_numbertointeger(rounded, &whole))
@@ -136,14 +140,24 @@ void sandbox_push_library(lua_State *lua)
     static const luaL_Reg more_math[] = {{"min", function_min},     {"max", function_max},     {"ln", function_ln},
                                          {"log10", function_log10}, {"round", function_round}, {NULL, NULL}};
     push_module(lua, luaopen_base, "error ipairs next pairs select tonumber tostring type");
+    wide_adapt_functions(lua);
     push_module(lua, luaopen_math, "abs acos asin atan ceil cos deg exp floor fmod huge log modf pi rad sin sqrt tan");
     luaL_setfuncs(lua, more_math, 0);
+    wide_adapt_functions(lua);
     for (lua_pushnil(lua); lua_next(lua, -2);)
         lua_setfield(lua, -4, lua_tostring(lua, -2));
     lua_setfield(lua, -2, "math");
     push_module(lua, luaopen_string, "byte char format len lower reverse sub unpack upper");
+    wide_adapt_functions(lua);
     lua_setfield(lua, -2, "string");
     push_module(lua, luaopen_table, "concat insert remove sort unpack");
     lua_setfield(lua, -2, "table");
-    luaL_setfuncs(lua, (const luaL_Reg[]){{"iif", function_iif}, {"LN", function_ln}, {NULL, NULL}}, 0);
+    lua_getfield(lua, -1, "ln");
+    lua_setfield(lua, -2, "LN");
+    lua_pushcfunction(lua, function_iif);
+    lua_setfield(lua, -2, "iif");
+    for (size_t i = 0; i < WIDE_OPERATORS; i++) {
+        lua_pushcfunction(lua, WIDE_OPERATOR[i].function);
+        lua_setfield(lua, -2, WIDE_OPERATOR[i].variable);
+    }
 }

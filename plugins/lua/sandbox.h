@@ -11,21 +11,16 @@ typedef struct {
     lua_State *lua;
     size_t memory;
     bool counts_steps; /* counting halves Lua's speed, so it is only for code that can loop */
-    bool exhausted;    /* the last call ran out of steps or memory */
+    bool exhausted;    /* the last call ran out of steps, memory or an integer's bits */
 } Sandbox;
 
 /* `sandbox` is all zeros, and must not move afterwards. */
 bool sandbox_open(Sandbox *sandbox);
 void sandbox_close(Sandbox *sandbox);
+Sandbox *sandbox_of(lua_State *lua);
 /* Like lua_pcall, with a fresh allowance of steps. False leaves the error on the stack, for sandbox_error. */
 bool sandbox_call(Sandbox *sandbox, int arguments, int results);
 /* The text of the error at `index`. */
 const char *sandbox_error(const Sandbox *sandbox, int index);
 /* Pushes a table of all that formulas may use, by name. May raise an error. */
 void sandbox_push_library(lua_State *lua);
-
-/* Lua's integers are signed. Those from 2^63 up are light user data here, with operators that keep them exact. */
-void wide_install(lua_State *lua);
-void wide_push(lua_State *lua, uint64_t number);
-/* Gives an INT, UINT or REAL; SATRUN_NO_VALUE for what is no number. */
-SatrunValue wide_read(lua_State *lua, int index);

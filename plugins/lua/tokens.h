@@ -21,12 +21,21 @@ typedef struct {
     size_t length;
 } Span;
 
-typedef struct {
+typedef struct Token Token;
+struct Token {
     TokenKind kind;
     int binding; /* what it stands for, or -1 */
     Span blank;  /* the spaces and comments before it */
     Span text;   /* a name without its marks; an operator as Lua spells it */
-} Token;
+
+    /* Where operators become calls */
+    const char *function;    /* that stands in for this operator, or NULL */
+    const Token *first_call; /* the operator of the outermost call that starts at this token */
+    const Token *inner_call; /* of an operator: the next call that starts where its own does */
+    int calls_ended;         /* after this token */
+    bool ends_statement;     /* the bracket after those calls starts another, and must not call their result */
+    bool is_unary;
+};
 
 /* Fills `tokens` unless it is NULL, and returns their number. The first and the last are TOKEN_END. */
 size_t tokens_read(const char *source, Token *tokens);

@@ -7,7 +7,8 @@ enum { MAX_WORD = 80 };
 
 Number number_of(const SatrunValue *value)
 {
-    if (value->type == SATRUN_UINT)
+    /* Only `number` has the sign of a label's raw value. */
+    if (value->type == SATRUN_UINT || (value->type == SATRUN_LABEL && value->number > 0))
         return (uint64_t)value->integer;
     if (value->type == SATRUN_INT || value->type == SATRUN_LABEL)
         return value->integer;

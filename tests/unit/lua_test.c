@@ -59,6 +59,51 @@ static void integers_are_exact_at_64_bits(void)
     CHECK_RULE("lua", "lua", cases);
 }
 
+static void integers_never_wrap(void)
+{
+    static const RuleCase cases[] = {
+        {"", "v * v < 1000000 * 1000000", "3500000000 5000000000 5", "FFT", NULL},
+        {"", "v + 1 > v and v - 1 < v", "9223372036854775807 -9223372036854775808 18446744073709551615", "TTT", NULL},
+        {"", "-v == 9223372036854775808 and v // -1 == -v and abs(v) == -v", "-9223372036854775808", "T", NULL},
+        {"", "-v < 0 and math.abs(-v) == v and -v % 10 == 5", "18446744073709551615", "T", NULL},
+        {"", "v << 63 > 0 and (v << 70) >> 69 == 2 * v and -8 * v >> 1 == -4 * v", "1 3", "TT", NULL},
+        {"", "(v * v + 1) - v * v == 1 and v * v % 10 == 9 and sqrt(v * v) > 9e18", "9223372036854775807", "T", NULL},
+        {"", "v * v == 1e20 and v * v ~= 1e20 + 1e5 and v * v == 100000000000000000000", "10000000000", "T", NULL},
+        {"", "v * v > 0", "18446744073709551615", "C", "more than 127 bits"},
+        {"", "v << 127 > 0", "0 1", "FC", "more than 127 bits"},
+        {"", "1.0 * v * v * v > 6e57", "18446744073709551615", "T", NULL},
+        {"", "v < 0x10000000000000001", "18446744073709551615", "T", NULL},
+        {"", "v < 0x100000000000000000000000000000001", NULL, NULL, "more than 127 bits"},
+        {"", "v == tonumber('0xFFFFFFFFFFFFFFFF') and v == tonumber('ffffffffffffffff', 16)", "0xFFFFFFFFFFFFFFFF", "T",
+         NULL},
+        {"", "'9223372036854775807' + v > 0 and tostring(v << 64) .. '' == -v * -(1 << 64) .. ''", "1", "T", NULL},
+        {"", "floor(v) == v and round(v) == v and fmod(v, 10) == 5 and ~v == 0", "18446744073709551615", "T", NULL},
+        {"", "state > 0", "ALL=18446744073709551615", "T", NULL},
+        {"", "v << 64", NULL, NULL, "gives a number"},
+        {"", "sum.lua", "0 9223372036854775807 9223372036854775807", "FFT", "18446744073709551614"},
+    };
+    scratch_file("sum.lua", "local t = {sum = 0}\n"
+                            "return function()\n"
+                            "  local last <const> = t.sum + 0\n"
+                            "  (function(...) t['sum'] = last + ... end)(v, 5)\n"
+                            "  return t.sum > 1 << 63, '' .. t.sum\n"
+                            "end\n");
+    CHECK_RULE("lua", "lua", cases);
+}
+
+/* Operators become calls, which must group as Lua's own do. */
+static void operators_keep_their_precedence(void)
+{
+    static const RuleCase cases[] = {
+        {"", "-v ^ 2 == -9 and 2 ^ -v == 0.125 and - -v == 3 and 2 ^ v ^ 2 == 512", "3", "T", NULL},
+        {"", "10 - v - 2 == 5 and 100 // v // 2 == 16 and 2 + v * 4 == 14 and v * 4 % 5 * v == 6", "3", "T", NULL},
+        {"", "1 << v + 1 == 16 and v << 1 << 1 | 1 == 13 and 1 .. v + 1 == '14' and -v // 2 == -2", "3", "T", NULL},
+        {"", "#{v + 1, -v} * v == 6 and ({v - 1})[v - 2] * v == 6 and 1 + modf(v + 0.5) == 4", "3", "T", NULL},
+        {"", "v / 2 * v == 4.5 and before(v) * -before(v) == -9 and ('ab'):len() * v == 6", "3", "T", NULL},
+    };
+    CHECK_RULE("lua", "lua", cases);
+}
+
 static void mistakes_are_refused_at_load(void)
 {
     static const RuleCase cases[] = {
@@ -161,7 +206,11 @@ static void too_many_names_are_refused(void)
     g_autoptr(GString) sum = g_string_new("0 < 0");
     for (int i = 0; i <= 150; i++)
         g_string_append_printf(sum, " + p%d", i);
+    g_autofree char *longest = g_strndup(sum->str, sum->len - strlen(" + p150"));
     const RuleCase cases[] = {{"", sum->str, NULL, NULL, "more than 150"}};
+    g_auto(PluginBench) bench = bench_start("[lua]");
+    bench_use_rule(&bench, "lua", "", longest);
+    ASSERT_TEXT(bench_faults(&bench), "");
     CHECK_RULE("lua", "lua", cases);
 }
 
@@ -194,6 +243,11 @@ static void conversions_give_numbers(void)
     check_conversion("x - 1", value_integer(UINT64_MAX), "18446744073709551614", false);
     check_conversion("x * 1000000000 + 1", value_integer(1800000000), "1800000000000000001", false);
     check_conversion("string.unpack('<i2', x, 2)", value_bytes((Bytes){(const uint8_t *)"\0\xFE\xFF", 3}), "-2", false);
+    check_conversion("x * x", value_integer(UINT32_MAX), "18446744065119617025", false);
+    check_conversion("x * 1000000000000", value_integer(100000000), "100000000000000000000", false);
+    check_conversion("x * x", value_integer(UINT64_MAX), "more than 127 bits", true);
+    check_conversion("select(2, string.unpack('>b xI8', x))",
+                     value_bytes((Bytes){(const uint8_t *)"\1\0\x80\0\0\0\0\0\0\0", 10}), "9223372036854775808", false);
     scratch_file("gains.lua", "local gains = {1.5, 2.5}\nreturn function() return gains[x] end");
     check_conversion("gains.lua", value_integer(2), "2.5", false);
     check_conversion("gains.lua", value_integer(3), "nan", false);
@@ -233,7 +287,7 @@ static void bad_conversions_are_refused(void)
 }
 
 SUITE(TEST(expressions_judge_each_packet), TEST(not_a_number_satisfies_nothing), TEST(integers_are_exact_at_64_bits),
-      TEST(mistakes_are_refused_at_load), TEST(every_free_name_is_asked_for_even_in_a_dead_branch),
-      TEST(scripts_keep_state_for_one_window), TEST(too_many_names_are_refused), TEST(conversions_give_numbers),
-      TEST(conversions_give_nan_outside_their_range), TEST(a_remembered_result_is_never_that_of_another_value),
-      TEST(bad_conversions_are_refused))
+      TEST(integers_never_wrap), TEST(operators_keep_their_precedence), TEST(mistakes_are_refused_at_load),
+      TEST(every_free_name_is_asked_for_even_in_a_dead_branch), TEST(scripts_keep_state_for_one_window),
+      TEST(too_many_names_are_refused), TEST(conversions_give_numbers), TEST(conversions_give_nan_outside_their_range),
+      TEST(a_remembered_result_is_never_that_of_another_value), TEST(bad_conversions_are_refused))
