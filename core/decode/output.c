@@ -65,8 +65,8 @@ static bool flush_from(Decoded *decoded, size_t size, GError **error)
 
 static void append_names(GString *out, const Parameter *parameter)
 {
-    csv_append_cell(out, parameter->packet->name, ',');
-    csv_append_cell(g_string_append_c(out, ','), parameter->name, ',');
+    csv_append_report_cell(out, parameter->packet->name);
+    csv_append_report_cell(g_string_append_c(out, ','), parameter->name);
     g_string_append_c(out, ',');
 }
 
@@ -101,7 +101,7 @@ static void append_value(Decoded *decoded, Value value)
         return;
     }
     value_append(g_string_truncate(decoded->cell, 0), value);
-    csv_append_cell(decoded->out, decoded->cell->str, ',');
+    csv_append_report_cell(decoded->out, decoded->cell->str);
 }
 
 /* Writes a row's first three cells, and returns where they end, with room for two numbers after that. Most rows are
@@ -158,7 +158,7 @@ static bool append_rows(Decoded *decoded, const Digits *index, const Heading *he
         append_value(decoded, reading.raw);
         g_string_append_c(out, ',');
         if (reading.label)
-            csv_append_cell(out, reading.label, ',');
+            csv_append_report_cell(out, reading.label);
         else
             append_value(decoded, reading.value);
         end_row(decoded, heading->decoder.limit, &reading.value);

@@ -1,6 +1,7 @@
 /* Limits and single values of an item. */
 #include "dictionary/arguments.h"
 #include "import/meaning.h"
+#include "input/csv_out.h"
 #include "input/text.h"
 
 #include <math.h>
@@ -139,7 +140,7 @@ const char *item_converted_text(Import *import, const Item *item, const char *ra
 
 const char *import_hex(Import *import, Bytes bytes)
 {
-    g_autoptr(GString) text = g_string_new(bytes.size == 1 ? "0x" : "");
-    text_append_hex(text, bytes);
+    g_autoptr(GString) text = g_string_new(NULL);
+    csv_append_hex(text, bytes);
     return import_copy(import, text->str, text->len);
 }

@@ -202,7 +202,7 @@ static const CsvFileKind CSV_FILES[] = {
 static bool write_csv(CsvFile file, const CsvFileKind *kind, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, kind->file, NULL);
-    g_autoptr(CsvOut) out = file.out = csv_out_create(path, error);
+    g_autoptr(CsvOut) out = file.out = (kind->put == put_losses ? csv_out_create_report : csv_out_create)(path, error);
     if (!out)
         return false;
     file.columns = g_strv_length((char **)kind->columns);

@@ -1,5 +1,6 @@
 /* Bytes written in hex. */
 #include "input/cell.h"
+#include "input/hex_column.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -38,6 +39,9 @@ bool cell_hex(Cell cell, Bytes *bytes)
 {
     if (!cell_given(cell))
         return true;
+    /* Only the dictionary tells which cells of these columns are hex. The table itself notes those of `data`. */
+    if (g_str_equal(cell.column, "value") || g_str_equal(cell.column, "default"))
+        hex_column_add(cell);
     g_autoptr(GByteArray) read = g_byte_array_new();
     for (const char *at = cell.text; *at;) {
         if (text_is_space(at)) {

@@ -7,7 +7,7 @@
 
 struct CsvOut {
     Draft *draft;
-    bool row_begun;
+    bool row_begun, is_report;
 };
 
 /* A signed number, with either decimal mark: a spreadsheet can make nothing else of it. */
@@ -40,6 +40,35 @@ void csv_append_cell(GString *out, const char *text, char separator)
         g_string_append_c(out, '"');
 }
 
+void csv_append_report_cell(GString *out, const char *text)
+{
+    const char *at = text;
+    while (g_ascii_isprint(*at))
+        at++;
+    if (!*at) {
+        csv_append_cell(out, text, ',');
+        return;
+    }
+    g_autoptr(GString) safe = g_string_new(NULL);
+    for (at = text; *at;) {
+        size_t length = strcspn(at, "\t\r\n");
+        /* A carriage return alone would let the text after it hide the text before it. */
+        bool is_kept = !length && (*at != '\r' || at[1] == '\n');
+        g_autofree char *part = g_strndup(at, MAX(length, 1));
+        if (is_kept)
+            g_string_append(safe, part);
+        else
+            text_append_safe(safe, part);
+        at += MAX(length, 1);
+    }
+    csv_append_cell(out, safe->str, ',');
+}
+
+void csv_append_hex(GString *out, Bytes bytes)
+{
+    text_append_hex(g_string_append(out, bytes.size == 1 ? "0x" : ""), bytes);
+}
+
 CsvOut *csv_out_create(const char *path, GError **error)
 {
     Draft *draft = draft_create(path, error);
@@ -48,6 +77,14 @@ CsvOut *csv_out_create(const char *path, GError **error)
     g_string_append(draft_text(draft), BYTE_ORDER_MARK);
     CsvOut *out = g_new0(CsvOut, 1);
     out->draft = draft;
+    return out;
+}
+
+CsvOut *csv_out_create_report(const char *path, GError **error)
+{
+    CsvOut *out = csv_out_create(path, error);
+    if (out)
+        out->is_report = true;
     return out;
 }
 
@@ -69,7 +106,9 @@ void csv_out_text(CsvOut *out, const char *text)
     if (out->row_begun)
         g_string_append_c(pending, ',');
     out->row_begun = true;
-    if (text && text[0])
+    if (text && out->is_report)
+        csv_append_report_cell(pending, text);
+    else if (text)
         csv_append_cell(pending, text, ',');
 }
 

@@ -2,49 +2,76 @@
 
 #include <string.h>
 
-enum { FEWEST_WITNESSES = 2 };
+/* A bare cell has hex digits and nothing else: no 0x and no space. */
+typedef struct {
+    GHashTable *suspects; /* by line: a Cell that a spreadsheet could have shortened */
+    size_t widest;        /* of the bare cells */
+    unsigned widest_line;
+    unsigned damaged_line; /* of the first cell that was plainly taken for a number */
+    bool zeros_kept;       /* a cell of digits alone starts with 0 */
+} HexColumn;
 
-void hex_column_add(HexColumn *column, Cell cell)
+static void column_free(void *column)
+{
+    g_hash_table_unref(((HexColumn *)column)->suspects);
+    g_free(column);
+}
+
+static HexColumn *column_of(Cell cell)
+{
+    GHashTable **columns = input_hex_columns(cell.input);
+    if (!*columns)
+        *columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, column_free);
+    g_autofree char *key = g_strconcat(cell.column, " ", cell.place.file, NULL);
+    HexColumn *column = g_hash_table_lookup(*columns, key);
+    if (!column) {
+        column = g_new0(HexColumn, 1);
+        column->suspects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_hash_table_insert(*columns, g_steal_pointer(&key), column);
+    }
+    return column;
+}
+
+void hex_column_add(Cell cell)
 {
     const char *text = cell.text;
     size_t length = strlen(text);
-    if (!length)
+    bool is_bare = strspn(text, G_CSET_DIGITS "abcdefABCDEF") == length;
+    if (!length || (!is_bare && !strstr(text, "E+")))
         return;
-    if (strspn(text, G_CSET_DIGITS) == length) {
-        column->zeros_kept |= text[0] == '0' && length > 1;
-        if (length % 2) {
-            column->damaged_line = column->damaged_line ? column->damaged_line : cell.place.line;
-        } else if (!column->zeros_kept) {
-            column->suspects = column->suspects ? column->suspects : g_array_new(FALSE, FALSE, sizeof cell);
-            cell.text = cell_keep(cell);
-            g_array_append_val(column->suspects, cell);
-        }
-    } else if (strspn(text, G_CSET_DIGITS "abcdefABCDEF") == length) {
-        column->uneven |= column->witnesses++ && column->width != length;
-        column->padded |= g_str_has_prefix(text, "00");
-        column->width = length;
-    } else if (!column->damaged_line && strstr(text, "E+")) {
-        column->damaged_line = cell.place.line;
+    HexColumn *column = column_of(cell);
+    bool all_digits = strspn(text, G_CSET_DIGITS) == length;
+    column->zeros_kept |= all_digits && text[0] == '0' && length > 1;
+    if (is_bare && length > column->widest) {
+        column->widest = length;
+        column->widest_line = cell.place.line;
+    }
+    if (!is_bare || (all_digits && length % 2)) {
+        column->damaged_line = column->damaged_line ? column->damaged_line : cell.place.line;
+    } else if (all_digits && !column->zeros_kept) {
+        cell.text = input_intern(cell.input, text);
+        g_hash_table_insert(column->suspects, GUINT_TO_POINTER(cell.place.line), g_memdup2(&cell, sizeof cell));
     }
 }
 
-void hex_column_check(const HexColumn *column)
+static void check_suspect(const HexColumn *column, Cell cell)
 {
-    bool has_one_width = column->witnesses >= FEWEST_WITNESSES && column->padded && !column->uneven;
-    for (guint i = 0; column->suspects && !column->zeros_kept && i < column->suspects->len; i++) {
-        Cell cell = g_array_index(column->suspects, Cell, i);
-        if (has_one_width && strlen(cell.text) < column->width)
-            cell_fault(cell,
-                       "the cells with letters have %zu digits, so a spreadsheet may have dropped zeros in front; "
-                       "type it again with 0x in front",
-                       column->width);
-        else if (column->damaged_line)
-            cell_fault(cell, "it may have lost zeros in front, like that of line %u; type it again with 0x in front",
-                       column->damaged_line);
-    }
+    if (column->zeros_kept || (!column->damaged_line && strlen(cell.text) == column->widest))
+        return;
+    cell_fault(cell,
+               "a spreadsheet may have dropped zeros in front, since line %u is %s; type it again with 0x: 0x%.200s if "
+               "it is right, or with its zeros, such as 0x00%.200s",
+               column->damaged_line ? column->damaged_line : column->widest_line,
+               column->damaged_line ? "damaged" : "longer", cell.text, cell.text);
 }
 
-void hex_column_clear(HexColumn *column)
+void hex_columns_check(Input *input)
 {
-    g_clear_pointer(&column->suspects, g_array_unref);
+    g_autoptr(GHashTable) columns = g_steal_pointer(input_hex_columns(input));
+    g_autoptr(GList) all = columns ? g_hash_table_get_values(columns) : NULL;
+    for (const GList *column = all; column; column = column->next) {
+        g_autoptr(GList) suspects = g_hash_table_get_values(((const HexColumn *)column->data)->suspects);
+        for (const GList *suspect = suspects; suspect; suspect = suspect->next)
+            check_suspect(column->data, *(const Cell *)suspect->data);
+    }
 }

@@ -41,6 +41,7 @@ struct Input {
     const char *encoding;
     GPtrArray *files;
     GHashTable *file_by_path, *supplied;
+    GHashTable *hex_columns;
     bool disk_forbidden;
     int64_t hint_allowance;
 };
@@ -77,6 +78,7 @@ void input_free(Input *input)
     g_ptr_array_unref(input->files);
     g_hash_table_unref(input->file_by_path);
     g_hash_table_unref(input->supplied);
+    g_clear_pointer(&input->hex_columns, g_hash_table_unref);
     g_string_chunk_free(input->strings);
     g_free(input);
 }
@@ -97,6 +99,11 @@ void *input_own(Input *input, void *object, GDestroyNotify destroy)
     if (object)
         g_array_append_val(input->owned, owned);
     return object;
+}
+
+GHashTable **input_hex_columns(Input *input)
+{
+    return &input->hex_columns;
 }
 
 static MessageCounts *counts_of(Input *input, const char *interned_file)

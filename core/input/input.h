@@ -34,6 +34,9 @@ const char *input_intern(Input *input, const char *text);
 /* Makes the Input free `object` at its own end. Returns `object`. */
 void *input_own(Input *input, void *object, GDestroyNotify destroy);
 
+/* Where hex_column.c keeps what it has seen. */
+GHashTable **input_hex_columns(Input *input);
+
 /* The character set of the CSV files read from now on; UTF-8 at first. An unknown one is a fault at `place`. */
 void input_set_encoding(Input *input, Place place, const char *encoding);
 const char *input_encoding(const Input *input);

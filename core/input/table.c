@@ -20,8 +20,7 @@ struct Table {
     const char **texts;
     int *column_of_field;
     bool *is_nameless;
-    int hex_index; /* of the column of hex data, or NO_COLUMN */
-    HexColumn hex;
+    int hex_index;       /* of the column of hex data, or NO_COLUMN */
     GPtrArray *composed; /* the row's cells that text_compose changed; NULL if the file can have none */
     bool ended;
 };
@@ -263,7 +262,6 @@ void table_free(Table *table)
     if (!table)
         return;
     records_clear(&table->records);
-    hex_column_clear(&table->hex);
     g_clear_pointer(&table->composed, g_ptr_array_unref);
     g_free(table->converted);
     g_free((void *)table->texts);
@@ -321,7 +319,7 @@ static bool fill_row(Table *table)
         if (row->columns[i].required && !table->texts[i][0])
             sound = cell_require(row_cell(row, (int)i));
     if (table->hex_index != NO_COLUMN)
-        hex_column_add(&table->hex, row_cell(row, table->hex_index));
+        hex_column_add(row_cell(row, table->hex_index));
     return filled && sound;
 }
 
@@ -342,7 +340,7 @@ const Row *table_next(Table *table)
         else if (status == RECORD_TOO_LONG)
             input_fault(row->input, row->place, "the row is longer than %d MiB", RECORD_MOST_BYTES >> 20);
         else if (status == RECORD_END)
-            hex_column_check(&table->hex);
+            hex_columns_check(row->input);
         else if (fill_row(table))
             return row;
     }

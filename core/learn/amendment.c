@@ -26,9 +26,8 @@ GStrv amendment_cells(const Amendment *amendment, size_t index, bool decimal_com
     bool defines = !index && !amendment->line;
     g_autofree char *id = g_strdup_printf("0x%04X", proposed_command->id);
     g_autofree char *timeout = value_to_text(value_decimal(proposed_command->timeout, -9));
-    /* A spreadsheet would take one byte alone for a number. */
-    g_autoptr(GString) data = g_string_new(proposed_command->data.size == 1 ? "0x" : "");
-    text_append_hex(data, proposed_command->data);
+    g_autoptr(GString) data = g_string_new(NULL);
+    csv_append_hex(data, proposed_command->data);
     const char *const texts[COMMAND_COLUMN_COUNT] = {[COLUMN_SATELLITE] = amendment->satellites,
                                                      [COLUMN_COMMAND] = proposed_command->command,
                                                      [COLUMN_COMMAND_ID] = defines ? id : NULL,

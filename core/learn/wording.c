@@ -1,5 +1,7 @@
 #include "learn/wording.h"
 
+#include "input/csv_out.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,8 +24,11 @@ char *wording_constant(const Parameter *parameter, Reading reading)
         return isfinite(value_to_double(value)) ? value_to_text(value) : NULL;
     if (value.kind == VALUE_NONE || value.bytes.size > LONGEST_CONSTANT)
         return NULL;
-    if (parameter->field.type == FIELD_BYTES)
-        return value.bytes.size ? value_to_text(value) : NULL;
+    if (parameter->field.type == FIELD_BYTES) {
+        GString *hex = g_string_new(NULL);
+        csv_append_hex(hex, value.bytes);
+        return g_string_free(hex, !value.bytes.size);
+    }
     if (!is_printable(value.bytes))
         return NULL;
     g_autofree char *text = g_strndup(value.bytes.size ? (const char *)value.bytes.data : "", value.bytes.size);

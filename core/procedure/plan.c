@@ -1,5 +1,6 @@
 #include "procedure/plan.h"
 
+#include "input/hex_column.h"
 #include "judge/criterion_compile.h"
 #include "procedure/flow_check.h"
 #include "procedure/step_sharing.h"
@@ -255,6 +256,7 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
     host_verify(campaign->host);
     criteria_bind_rules(unbound);
     check_against_adapters(input, plan);
+    hex_columns_check(input);
     if (path && !compiler.has_step && input_fault_count(input) == 0)
         input_fault(input, (Place){input_keep(input, path), 0}, "the procedure has no steps for these satellites");
     return plan;

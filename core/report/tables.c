@@ -113,7 +113,7 @@ bool tables_write(RunSummary *summary, const char *folder, GError **error)
 {
     g_autofree char *csv_path = g_build_filename(folder, "results.csv", NULL);
     g_autofree char *junit_path = g_build_filename(folder, "junit.xml", NULL);
-    g_autoptr(CsvOut) csv = csv_out_create(csv_path, error);
+    g_autoptr(CsvOut) csv = csv_out_create_report(csv_path, error);
     g_autoptr(Draft) junit = csv ? draft_create(junit_path, error) : NULL;
     if (!junit)
         return false;

@@ -29,9 +29,36 @@ class Mistakes(FleetCase):
 
     def test_hex_data_that_its_column_shows_to_have_lost_zeros(self):
         for cells, status in ((('12', '00A5', '01B0'), 2), (('12', '100'), 2), (('12', '1.00E+05'), 2),
-                              (('12', '00A5', '01B0', '0013'), 0), (('12', 'A501', 'A502'), 0), (('12', '00A5'), 0)):
+                              (('12', '00A5', '01B0', '0013'), 0), (('12', 'A501'), 2), (('12', '1234'), 2),
+                              (('12', 'A5', '0x1234', '12 34'), 0)):
             self.write('commands.csv', COMMANDS + ''.join(f',C{cell},1,{cell},,none\n' for cell in cells))
             self.assertEqual("commands.csv:2: data '12'" in self.check(status), status == 2)
+
+    def test_hex_in_other_columns_that_may_have_lost_zeros(self):
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\n'
+                   'HK,1,n,0,16\nHK,1,tail,16,,bytes\n')
+        self.write('commands.csv', COMMANDS + ',X,1,,,none\n,Y,2,,,none\n')
+        link = {'adapter': 'frame500', 'command': 'tcp://127.0.0.1:9', 'telemetry': 'udp://127.0.0.1:9',
+                'options': {'satellite': 1}}
+        self.write('campaign.yaml', campaign({'FM-1': link}, arguments='arguments.csv'))
+        for short, status in (('12', 2), ('0x12', 0)):
+            self.write('arguments.csv', 'command,argument,bit_offset,bit_length,type,default\n'
+                       f'X,a,0,,bytes,{short}\nY,a,0,8,uint,10\nY,b,8,,bytes,A501\n')
+            self.write('procedure.csv', 'action,command_id,data,parameter,method,value\n'
+                       f'send,1,{short},tail,ne,A501\n'
+                       f'send,1,A501,tail,ne,{short}\n'
+                       'check,,,n,eq,10\n')
+            said = self.satrun('check', 'campaign.yaml', 'procedure.csv', status=status).stderr
+            self.assertEqual([line.split(" '12'")[0] for line in said.splitlines() if 'with 0x: 0x12 if' in line],
+                             ['arguments.csv:2: default', 'procedure.csv:2: data', 'procedure.csv:3: value']
+                             if status else [], said)
+            self.assertNotIn("'10'", said)
+
+    def test_control_characters_are_spelt_out_in_results(self):
+        self.craft()
+        self.write('commands.csv', COMMANDS + ',X,7,01,,none\n')
+        run = self.launch('command,description\nX,red\x1b[31m\n').wait(0)
+        self.assertEqual(run.results()[0]['description'], r'red\x1B[31m')
 
     def test_own_rows_replace_a_name_whose_accent_is_written_apart(self):
         satellite = self.add_satellite('E\u0301')

@@ -173,6 +173,21 @@ static void what_is_written_reads_back(void)
     CU_ASSERT_EQUAL(count, texts->len);
 }
 
+static void a_report_spells_out_control_characters(void)
+{
+    static const char *const CASES[][2] = {
+        {"x\x1B]0;title\a", "\"x\\x1B]0;title\\x07\""},
+        {"fail\rpass", "fail\\x0Dpass"},
+        {"two\r\nlines\n\tand 温度", "\"two\r\nlines\n\tand 温度\""},
+        {"=\xC2\x9B\x7F\xFF", "'=\\u009B\\x7F\\xFF"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GString) cell = g_string_new(NULL);
+        csv_append_report_cell(cell, CASES[i][0]);
+        ASSERT_TEXT(cell->str, CASES[i][1]);
+    }
+}
+
 static void a_failed_write_is_reported(void)
 {
     const char *path = scratch_path("folder");
@@ -187,4 +202,4 @@ static void a_failed_write_is_reported(void)
 SUITE(TEST(ordinary_forms_read_alike), TEST(faults_name_their_cause), TEST(stated_encodings_are_converted),
       TEST(too_wide_a_row_is_refused), TEST(layout_gives_each_rows_bytes),
       TEST(formulas_stay_text_and_numbers_stay_numbers), TEST(what_is_written_reads_back),
-      TEST(a_failed_write_is_reported))
+      TEST(a_report_spells_out_control_characters), TEST(a_failed_write_is_reported))
