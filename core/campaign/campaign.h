@@ -57,7 +57,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignOptions, campaign_options_clear)
 
 /* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so
  * that a procedure can be checked in the same go, but a satellite's dictionaries and a link's adapter may be NULL.
- * Call campaign_verify afterwards. Endpoints may be overwritten afterwards, as a rehearsal on free ports does. */
+ * Call campaign_verify afterwards. Endpoints may be overwritten afterwards, as a simulation on free ports does. */
 Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options);
 
 /* Calls host_verify, and tells the command dictionaries what their adapters do to data, which hazards depend on. */

@@ -3,8 +3,8 @@ import getpass
 import signal
 import unicodedata
 
-from harness import PROGRAM, wait_until
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
+from harness import PROGRAM, wait_until
 from tmux import Tmux
 
 
