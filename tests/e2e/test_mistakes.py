@@ -55,7 +55,7 @@ class Mistakes(FleetCase):
             self.assertNotIn("'10'", said)
 
     def test_control_characters_are_spelt_out_in_results(self):
-        self.craft()
+        self.add_satellite()
         self.write('commands.csv', COMMANDS + ',X,7,01,,none\n')
         run = self.launch('command,description\nX,red\x1b[31m\n').wait(0)
         self.assertEqual(run.results()[0]['description'], r'red\x1B[31m')
