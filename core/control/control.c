@@ -89,8 +89,8 @@ static void order_watches(const Control *control, const GArray *watches, OrderKi
 {
     for (guint i = 0; i < watches->len; i++) {
         const Watch *watch = &g_array_index(watches, Watch, i);
-        Order order = {.kind = kind, .satellite = watch->satellite, .subject = watch->parameter};
-        control->setup.order(control->setup.context, &order);
+        Order order = {.kind = kind, .subject = watch->parameter};
+        control->setup.order(control->setup.context, watch->satellite, &order);
     }
 }
 
@@ -128,6 +128,7 @@ typedef struct {
     const Requester *requester;
     const json_t *request;
     json_t *reply;
+    int satellite;
     Order order;
 } Call;
 
@@ -135,7 +136,7 @@ typedef struct {
 static bool read_satellite(Call *call, GError **error)
 {
     const json_t *id = json_object_get(call->request, "satellite");
-    call->order.satellite = NO_SATELLITE;
+    call->satellite = NO_SATELLITE;
     if (json_is_null(id))
         return true;
     if (!json_is_string(id))
@@ -143,7 +144,7 @@ static bool read_satellite(Call *call, GError **error)
     const Campaign *campaign = call->control->setup.campaign;
     for (size_t i = 0; i < campaign->satellite_count; i++)
         if (g_str_equal(campaign->satellites[i].id, json_string_value(id))) {
-            call->order.satellite = (int)i;
+            call->satellite = (int)i;
             return true;
         }
     return fail(error, "no satellite '%s' is in this run", json_string_value(id));
@@ -153,18 +154,19 @@ static bool give_order(Call *call, G_GNUC_UNUSED GError **error)
 {
     const char *reason = message_text(call->request, "reason");
     call->order.user = call->requester->user;
-    call->order.reason = *reason ? reason : NULL;
-    call->control->setup.order(call->control->setup.context, &call->order);
+    g_autoptr(GString) stated = *reason ? reason_add(NULL, CAUSE_STATED, reason) : NULL;
+    call->order.reason = reason_in(stated);
+    call->control->setup.order(call->control->setup.context, call->satellite, &call->order);
     return true;
 }
 
 static bool answer(Call *call, GError **error)
 {
     Order *order = &call->order;
-    order->subject = message_text(call->request, "choice");
+    order->choice = MAX(term_find(CHOICE_NAMES, message_text(call->request, "choice")), CHOICE_WITHDRAWN);
     if (!g_ascii_string_to_signed(message_text(call->request, "question"), 10, 0, INT64_MAX, &order->question, NULL))
         return fail(error, "'question' must be the question's number, as text");
-    return live_state_take_question(call->control->setup.live, order->satellite, order->question, order->subject,
+    return live_state_take_question(call->control->setup.live, call->satellite, order->question, order->choice,
                                     error) &&
            give_order(call, error);
 }
@@ -180,7 +182,7 @@ static bool add_watches(const Call *call, const char *name, GArray *watches, GEr
     const Campaign *campaign = call->control->setup.campaign;
     guint before = watches->len;
     for (size_t i = 0; i < campaign->satellite_count; i++) {
-        if (call->order.satellite != NO_SATELLITE && call->order.satellite != (int)i)
+        if (call->satellite != NO_SATELLITE && call->satellite != (int)i)
             continue;
         const Parameter *parameter = telemetry_parameter(campaign->satellites[i].telemetry, name);
         if (parameter)
@@ -274,7 +276,7 @@ static bool carry_out(Call *call, GError **error)
 json_t *control_request(Control *control, const Requester *requester, const json_t *request)
 {
     g_autoptr(GError) error = NULL;
-    Call call = {control, requester, request, json_pack("{s:s}", "type", "reply"), {0}};
+    Call call = {control, requester, request, .reply = json_pack("{s:s}", "type", "reply")};
     if (!carry_out(&call, &error))
         json_object_set_new(call.reply, "error", message_new_text(error->message));
     return call.reply;

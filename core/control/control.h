@@ -3,7 +3,6 @@
 #pragma once
 
 #include "control/live_state.h"
-#include "procedure/order.h"
 
 struct event_base;
 
@@ -21,7 +20,7 @@ typedef struct {
     const Campaign *campaign;
     LiveState *live; /* its owner applies the events */
     struct event_base *base;
-    void (*order)(void *context, const Order *order);
+    void (*order)(void *context, int satellite, const Order *order);
     void *context;
 } ControlSetup;
 

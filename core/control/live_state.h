@@ -24,7 +24,7 @@ void live_state_apply(LiveState *live, const Event *event);
 
 /* Takes a question out of the queue, so that only the first of two answers counts. Fails if it is not waiting, or does
  * not offer this choice. */
-bool live_state_take_question(LiveState *live, int satellite, int64_t number, const char *choice, GError **error);
+bool live_state_take_question(LiveState *live, int satellite, int64_t number, Choice choice, GError **error);
 
 /* Messages of the control interface: everything, or what has changed since the last live_state_changes. */
 json_t *live_state_snapshot(const LiveState *live, Nanos now);

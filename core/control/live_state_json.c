@@ -19,41 +19,46 @@ static json_t *label_json(const StepLabel *label, bool with_round)
 {
     g_autoptr(GString) text = g_string_new(label->step);
     g_string_append(text, " ");
-    g_string_append(text, *label->command ? label->command : label->action);
+    g_string_append(text, label->subject);
     if (with_round && *label->round)
         g_string_append_printf(text, " (round %s)", label->round);
     return message_new_text(g_strstrip(text->str));
 }
 
+static const char *state_name(const LiveSatellite *satellite)
+{
+    if (satellite->finished)
+        return ENDING_NAMES[satellite->ending];
+    return ACTIVITY_NAMES[satellite->question.choices ? ACTIVITY_ASKING : satellite->activity];
+}
+
 static json_t *live_satellite_json(const LiveState *live, size_t index)
 {
-    const LiveSatellite *satellite_state = &live->satellites[index];
+    const LiveSatellite *satellite = &live->satellites[index];
     json_t *counts = json_object();
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        if (satellite_state->counts[verdict])
-            json_object_set_new_nocheck(counts, verdict_name(verdict),
-                                        message_new_number(satellite_state->counts[verdict]));
+        if (satellite->counts[verdict])
+            json_object_set_new_nocheck(counts, VERDICT_NAMES[verdict], message_new_number(satellite->counts[verdict]));
     char cells[LIVE_STATE_COLUMNS];
     size_t length = 0;
     for (size_t i = 0; i < live->column_count; i++) {
-        cells[i] = CELL_LETTERS[satellite_state->cells[i]];
-        length = satellite_state->cells[i] ? i + 1 : length;
+        cells[i] = CELL_LETTERS[satellite->cells[i]];
+        length = satellite->cells[i] ? i + 1 : length;
     }
     return json_pack("{s:i, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "id",
-                     message_new_text(satellite_state->id), "state",
-                     message_new_text(satellite_state->question.choices ? "asking" : satellite_state->state),
-                     "finished", satellite_state->finished, "step", label_json(&satellite_state->label, true),
-                     "progress", fmin(fmax(satellite_state->progress, 0), 1), "until",
-                     message_new_number(satellite_state->question.choices ? 0 : satellite_state->until), "heard",
-                     message_new_number(satellite_state->heard), "counts", counts, "cells",
+                     message_new_text(satellite->id), "state", message_new_text(state_name(satellite)), "finished",
+                     satellite->finished, "step", label_json(&satellite->label, true), "progress",
+                     fmin(fmax(satellite->progress, 0), 1), "until",
+                     message_new_number(satellite->question.choices ? 0 : satellite->until), "heard",
+                     message_new_number(satellite->heard), "counts", counts, "cells",
                      json_stringn_nocheck(cells, length));
 }
 
 static json_t *run_json(const LiveState *live)
 {
     return json_pack("{s:o, s:o, s:o, s:o}", "title", message_new_text(live->title), "state",
-                     message_new_text(live->state), "why", message_new_text(live->why), "started",
-                     message_new_number(live->started));
+                     message_new_text(live->ended ? ENDING_NAMES[live->ending] : "running"), "why",
+                     message_new_text(live->why), "started", message_new_number(live->started));
 }
 
 static json_t *columns_json(const LiveState *live)
@@ -116,13 +121,15 @@ static json_t *questions_json(const LiveState *live)
     g_ptr_array_sort(asking, oldest_question_first);
     json_t *list = json_array();
     for (guint i = 0; i < asking->len; i++) {
-        const LiveSatellite *satellite_state = asking->pdata[i];
-        const OpenQuestion *question = &satellite_state->question;
-        json_array_append_new(
-            list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", id_or_null(satellite_state->id),
-                            "question", message_new_number(question->number), "kind", message_new_text(question->kind),
-                            "step", label_json(&question->label, true), "text", message_new_text(question->text),
-                            "choices", message_new_text(question->choices), "at", message_new_number(question->at)));
+        const LiveSatellite *satellite = asking->pdata[i];
+        const OpenQuestion *question = &satellite->question;
+        g_autofree char *choices = term_set_text(CHOICE_NAMES, question->choices);
+        json_array_append_new(list,
+                              json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", id_or_null(satellite->id),
+                                        "question", message_new_number(question->number), "kind",
+                                        message_new_text(QUESTION_NAMES[question->kind]), "step",
+                                        label_json(&question->label, true), "text", message_new_text(question->text),
+                                        "choices", message_new_text(choices), "at", message_new_number(question->at)));
     }
     return list;
 }
@@ -134,7 +141,7 @@ static json_t *failures_json(const LiveState *live)
         const Failure *failure = &live->failures[(live->failure_count - back) % LIVE_STATE_FAILURES];
         json_array_append_new(
             list, json_pack("{s:o, s:s, s:o, s:o, s:o}", "satellite", id_or_null(failure->satellite), "verdict",
-                            verdict_name(failure->verdict), "step", label_json(&failure->label, true), "reason",
+                            VERDICT_NAMES[failure->verdict], "step", label_json(&failure->label, true), "reason",
                             message_new_text(failure->reason), "at", message_new_number(failure->at)));
     }
     return list;

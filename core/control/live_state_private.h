@@ -6,11 +6,11 @@
 /* Longer text is cut: a console has no room for it, and the record has all of it. */
 enum { WORD_SIZE = 24, LABEL_SIZE = 96, SENTENCE_SIZE = 512 };
 
-/* A cell of the matrix is the worst verdict that it has seen, as an index into these letters. */
+/* A cell of the matrix is the verdict_gravity of the worst that it has seen, as an index into these letters. */
 #define CELL_LETTERS " pjunsef"
 
 typedef struct {
-    char step[LABEL_SIZE], action[WORD_SIZE], command[LABEL_SIZE], round[WORD_SIZE];
+    char step[LABEL_SIZE], subject[LABEL_SIZE], round[WORD_SIZE];
 } StepLabel;
 
 typedef struct {
@@ -24,7 +24,9 @@ typedef struct {
 
 typedef struct {
     int64_t number;
-    char *kind, *text, *choices; /* NULL if none is waiting */
+    QuestionKind kind;
+    char *text;
+    Choices choices; /* 0 if none is waiting */
     StepLabel label;
     Nanos at;
 } OpenQuestion;
@@ -38,7 +40,8 @@ typedef struct {
 } Failure;
 
 typedef struct {
-    char text[LABEL_SIZE], unit[WORD_SIZE], limit[WORD_SIZE];
+    char text[LABEL_SIZE], unit[WORD_SIZE];
+    const char *limit;
     double value, low, high;
     Nanos at;
 } Sample;
@@ -54,7 +57,8 @@ typedef struct {
 typedef struct {
     const char *id;
     bool changed, finished;
-    char state[WORD_SIZE];
+    Activity activity;
+    Ending ending; /* once it has finished */
     StepLabel label;
     double progress;
     StepLabel stopped_at;
@@ -86,7 +90,9 @@ typedef enum {
 struct LiveState {
     const Campaign *campaign;
     char *title;
-    char state[WORD_SIZE], why[SENTENCE_SIZE];
+    bool ended;
+    Ending ending;
+    char why[SENTENCE_SIZE];
     Nanos started;
     unsigned changed; /* LiveStatePart bits */
     LiveSatellite

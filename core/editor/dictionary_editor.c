@@ -3,7 +3,7 @@
 #include "input/exit_status.h"
 #include "input/text.h"
 #include "learn/amendment.h"
-#include "report/proposals_output.h"
+#include "report/proposals_read.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "input/exit_status.h"
 #include "input/text.h"
 #include "report/format.h"
-#include "report/proposals_output.h"
+#include "report/proposals_read.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -84,16 +84,16 @@ static void edit_timeout(Input *texts, ProposedCommand *proposed_command)
     }
 }
 
-typedef enum { ACCEPT, EDIT, REJECT, QUIT } Choice;
+typedef enum { ACCEPT, EDIT, REJECT, QUIT } ReviewChoice;
 
-static Choice choose(Input *texts, const Proposal *proposal)
+static ReviewChoice choose(Input *texts, const Proposal *proposal)
 {
     static const char *const WORDS[] = {"accept", "edit", "reject", "quit"};
     g_autoptr(GString) question = g_string_new(NULL);
     proposal_append(question, &proposal->criterion);
     g_string_append(question, ": accept, edit, reject or quit?");
     for (const char *typed; (typed = ask(texts, question->str));)
-        for (Choice choice = 0; *typed && choice <= QUIT; choice++)
+        for (ReviewChoice choice = 0; *typed && choice <= QUIT; choice++)
             if (g_ascii_strncasecmp(WORDS[choice], typed, strlen(typed)) == 0)
                 return choice;
     return QUIT;
@@ -105,7 +105,7 @@ static bool review_command(const Editor *editor, Input *texts, ProposedCommand *
     g_autoptr(GArray) offered = g_array_copy(proposed_command->proposals);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, proposed_command);
-    Choice choice = ACCEPT;
+    ReviewChoice choice = ACCEPT;
     g_array_set_size(proposed_command->proposals, 0);
     for (guint i = 0; i < offered->len && choice != QUIT;) {
         Proposal proposal = g_array_index(offered, Proposal, i);

@@ -1,100 +1,350 @@
-/* Everything that happens in a run, as one flat kind of fact. The record stores events, and reports and consoles are
- * views of them. A text that an event does not use is NULL, and a number that it does not use is 0. */
+/* Everything that happens in a run, as typed facts. The record stores events, and reports and consoles are views of
+ * them. A text that is not there is NULL. To add a field, add it here and in fields.c, and say what it is in
+ * docs/record.md. */
 #pragma once
 
-#include "codec/basics.h"
-
-typedef enum {
-    /* The run's own; `satellite` is NO_SATELLITE. */
-    EVENT_RUN_STARTED, /* name: the user */
-    EVENT_RUN_RESUMED, /* name: the user. The time since the event before it is a gap. */
-    EVENT_RUN_ENDED,   /* status: "complete" or "stopped"; text: why it stopped */
-
-    /* One attempt at a step. These share `attempt`, and EVENT_RESULT comes last. */
-    EVENT_INTENT,     /* About to send. The step's fields, link; data: the bytes for the wire; number: $sequence;
-                         status: "hazardous" if it is. Nothing is sent until this is in the record. */
-    EVENT_FINDING,    /* One criterion. name: its parameter; status: "met", "unmet" or "unknown"; expected, baseline,
-                         observed: in words, with units; value: the observed number or NaN; low, high: thresholds or
-                         NaN; unit; elapsed: from the window's start to the deciding packet, or -1; number: 1 if its value
-                         cannot be set against other satellites' */
-    EVENT_PACKET,     /* name: the packet; link; status: "baseline" or "deciding"; at: when it came; data, which is left
-                         out if the satellite's previous attempt gave the same packet (same name, link and time) */
-    EVENT_SERIES,     /* For a step that did not pass. name: a parameter; unit; data: SeriesPoint[] */
-    EVENT_OBSERVED,   /* An unconfigured command was watched to the end; the next two kinds are about it. command; name:
-                         the same, unless it is spelled out; place: in its dictionary; number: its id; data: its own,
-                         without arguments; status: "hazardous" if it is */
-    EVENT_COMPARISON, /* command; name: a parameter; baseline, observed: before and after, in words; status: "changed",
-                         "same", or why the change was set aside; the last value as a number in value, as a criterion
-                         spells it in expected, and as the `$argument` that it equals in text */
-    EVENT_PROPOSAL,   /* One wording of a change, the likeliest first. command; name: a parameter; status: a method;
-                         expected: its value; observed: its tolerance; text: its `when`; low, high: its range; value: the
-                         rank, best 1; elapsed: the delay that was seen; number: a timeout; description: see
-                         learn/lessons.h */
-    EVENT_RESULT,     /* The step's fields, link, description; status: the verdict; delivery; text: the reason;
-                         observed: the front end's reply; at: the step's end; elapsed: since its window opened;
-                         number: the attempt that this one replaces at the operator's wish, or 0; value: the seconds between
-                         the deciding packet and the one of its kind before it (0 for an event packet), or NaN */
-
-    /* What is watched besides. */
-    EVENT_SAMPLE, /* A `record` row: the step's fields; name, unit, observed; value, or NaN; number: as in EVENT_FINDING
-                   */
-    EVENT_TREND,  /* A guarded or limited parameter from `at` for `elapsed`. name, unit; low, high; value: the last */
-    EVENT_ALARM,  /* name: what it is about; status: "warning", "alarm" or "cleared"; text */
-    EVENT_LINK,   /* link; status: "up" or "down"; text: why */
-    EVENT_COUNTER, /* link; name: what is counted; number: the count since the worker started */
-    EVENT_NOTE,    /* text: a guard set or ended, a limit set chosen, cleanup started... expected: set if the operator
-                      confirmed criteria; see RunnerSetup.learnt */
-
-    /* The operator. `satellite` may be NO_SATELLITE. */
-    EVENT_QUESTION, /* number: its id within the satellite; name: its kind; text; expected: the choices, `a|b`;
-                       the step's fields */
-    EVENT_ANSWER,   /* number: the question; status: the choice, or "withdrawn"; name: the user; text: their reason */
-    EVENT_ORDER,    /* status: the order's name; name: the user; text: their reason; expected: its subject */
-
-    /* Between satellites; see procedure/coordinator.h. */
-    EVENT_SYNC,     /* row: the sync that was reached */
-    EVENT_LOCK,     /* name: the equipment; status: "wanted", "held" or "released" */
-    EVENT_STOPPED,  /* The satellite gave up its procedure. text: why; status: "all" if the others must stop too */
-    EVENT_POSITION, /* Carries `position` alone. */
-    EVENT_FINISHED, /* The satellite's last event. status: "complete" or "stopped" */
-
-    /* For consoles alone, and never recorded. */
-    EVENT_PROGRESS, /* The step's fields; status: what it is doing ("settling", "judging", "waiting", "paused"...);
-                       elapsed: the most that this can take, or 0; value: the share of the procedure done, 0 to 1 */
-    EVENT_HEARD,    /* At most twice a second. link; at: when its newest packet came */
-    EVENT_VALUE,    /* After ORDER_WATCH, at most ten a second for each parameter. name, unit, observed; value; low,
-                       high: the extremes since the last; status: "ok", "warning" or "alarm" where it has limits */
-    EVENT_KIND_COUNT
-} EventKind;
+#include "event/reason.h"
+#include "event/terms.h"
 
 enum { NO_SATELLITE = -1 };
 
+/* A row of the procedure, as one satellite met it. */
 typedef struct {
-    EventKind kind;
-    int satellite; /* its index in the campaign */
-    Nanos at, elapsed;
-    int64_t attempt; /* counts from 1 for each satellite, and carries on after a resume */
-    int64_t number;
-
-    /* The step's fields. */
-    int64_t row;       /* counts from 1 over the rows of all the procedure's files; the same for every satellite */
+    int64_t row;       /* counts from 1 over the rows of all the procedure's files; 0 for none */
     const char *place; /* file:line */
-    const char *step, *action, *command;
+    const char *label;
+    Action action;
+    const char *command, *link;
     const char *round; /* "3", or "3.2" in a nested loop; "4-10" for rounds that a stop left out */
+} StepRef;
 
-    const char *link, *name, *status, *delivery, *text, *description;
-    const char *expected, *baseline, *observed, *unit;
-    double value, low, high;
-    Bytes data;
+/* The run's own events have NO_SATELLITE. */
 
-    /* Where the satellite stands once this event is recorded. The newest one is all that a resumed runner needs. */
-    const char *position;
-} Event;
+typedef struct {
+    const char *user;
+} RunStart;
+
+typedef struct {
+    Ending ending;
+    Reason reason;
+} RunEnd;
+
+/* The events of one attempt at a step share `attempt`, which rises for each satellite. The Result comes last. */
+
+/* A command is about to go out. */
+typedef struct {
+    int64_t attempt;
+    StepRef step;
+    int64_t command_number; /* $sequence */
+    bool hazardous, safing;
+    Bytes bytes; /* for the wire */
+} Intent;
+
+/* A step's window has opened. */
+typedef struct {
+    int64_t attempt;
+    bool reopened; /* on the last command and its baselines, at the operator's wish */
+} WindowOpening;
+
+/* How one criterion stood. A number that is not there is NaN. */
+typedef struct {
+    int64_t attempt;
+    const char *parameter;
+    Truth truth;
+    Reason wanted;
+    const char *baseline, *observed, *unit; /* the first two with their unit or as labels */
+    double baseline_value, value, low, high;
+    Nanos delay;     /* from the window's start to the deciding packet, or -1 */
+    bool comparable; /* `value` can be set against other satellites' */
+} Finding;
+
+/* A packet that a verdict rests on. The event's time is when it came. */
+typedef struct {
+    int64_t attempt;
+    const char *packet, *link;
+    PacketRole role;
+    Bytes bytes; /* left out if the satellite's previous attempt gave the same packet */
+} EvidencePacket;
 
 /* In the machine's byte order. Seconds count from the window's start, so the baseline's are negative. */
 typedef struct {
     double seconds, value;
 } SeriesPoint;
+
+/* A parameter's values in a step that did not pass. */
+typedef struct {
+    int64_t attempt;
+    const char *parameter, *unit;
+    Bytes points; /* SeriesPoint[] */
+} PlottedSeries;
+
+/* A command without criteria was watched to the end. Its comparisons and proposals follow. */
+typedef struct {
+    int64_t attempt;
+    const char *command;
+    const char *place; /* in its dictionary */
+    int64_t command_id;
+    Bytes data; /* its own, without arguments */
+    bool spelled_out, hazardous;
+} Observed;
+
+typedef struct {
+    int64_t attempt;
+    const char *command, *parameter;
+    ChangeKind change;
+    const char *before, *after;
+    /* The last value: as a number, as a criterion spells it, and as the `$argument` that it equals. */
+    double value;
+    const char *constant, *argument;
+    int64_t not_listed; /* with CHANGE_NOT_LISTED: how many parameters this stands for */
+} ParameterComparison;
+
+/* One way to put a change as a criterion, the likeliest first. */
+typedef struct {
+    int64_t attempt;
+    const char *command, *parameter;
+    Method method;
+    const char *value, *tolerance;
+    When when;
+    double low, high; /* its range */
+    int64_t rank;     /* the best is 1 */
+    Nanos delay, timeout;
+    ProposalWeight weight;
+} ProposedCriterion;
+
+/* The event's time is the step's end. */
+typedef struct {
+    int64_t attempt;
+    StepRef step;
+    const char *description;
+    Verdict verdict;
+    Delivery delivery;
+    Reason reason;
+    const char *reply; /* the front end's */
+    Nanos elapsed;     /* since the window opened */
+    int64_t replaces;  /* the attempt that this one replaces at the operator's wish, or 0 */
+    /* Between the deciding packet and the one of its kind before it: 0 for an event packet, -1 if there is none. */
+    Nanos packet_interval;
+    bool cut_off, telemetry_lost; /* in its window */
+} Result;
+
+/* One value of a `record` row. */
+typedef struct {
+    StepRef step;
+    const char *parameter, *observed, *unit;
+    double value;
+    bool comparable;
+} RecordedValue;
+
+/* A guarded or limited parameter, from the event's time on. */
+typedef struct {
+    const char *parameter, *unit;
+    Nanos span;
+    double low, high, last;
+} TrendSpan;
+
+typedef struct {
+    AlarmSource source;
+    const char *name; /* which tells it from the satellite's other alarms, and by which it is acknowledged */
+    const char *link;
+    AlarmLevel level;
+    Reason reason;
+} Alarm;
+
+/* The name of the alarm from SOURCE_CAPTURE. */
+#define CAPTURE_ALARM "traffic"
+
+typedef struct {
+    const char *link;
+    bool up;
+    const char *why;
+} LinkChange;
+
+/* A telemetry connection went down or came back, which leaves a hole in the evidence. */
+typedef struct {
+    const char *link;
+} TelemetryLoss;
+
+typedef struct {
+    const char *link;
+    Counter counter;
+    int64_t count; /* since the worker started */
+} Count;
+
+/* A worker has started, and keeps this link's traffic. */
+typedef struct {
+    const char *link, *file, *command_address, *telemetry_address;
+    int64_t deaths; /* of the satellite's earlier workers since the run started or resumed */
+} CaptureStart;
+
+typedef struct {
+    Reason reason;
+} Note;
+
+/* A `guard`, `unguard` or `limits` row has taken effect. An `unguard` with row 0 ends all guards. */
+typedef struct {
+    int64_t row;
+} RowPassed;
+
+/* The operator confirmed criteria; see procedure/confirmed_criteria.h. */
+typedef struct {
+    const char *criteria;
+} Confirmation;
+
+typedef struct {
+    int64_t number; /* among the satellite's, or the run's */
+    QuestionKind kind;
+    StepRef step;
+    Reason text;
+    Choices choices;
+} Question;
+
+typedef struct {
+    int64_t question;
+    Choice choice;
+    const char *user;
+    Reason reason; /* the user's comment */
+} Answer;
+
+/* What the outside can tell a satellite's runner. */
+typedef struct {
+    OrderKind kind;
+    int64_t question;    /* to answer, or the request that may proceed */
+    Choice choice;       /* of an answer */
+    const char *subject; /* the parameter to watch, or the alarm to acknowledge: NULL for all */
+    const char *user;
+    Reason reason; /* the user's comment, or why the run itself gives the order */
+} Order;
+
+/* A satellite waits at a `sync`; see procedure/coordinator.h. */
+typedef struct {
+    int64_t row, request;
+} SyncRequest;
+
+typedef struct {
+    int64_t row, request;
+    const char *name;
+    LockState state;
+} LockChange;
+
+/* The satellite gave up its procedure. */
+typedef struct {
+    Reason reason;
+    bool all; /* the others must stop too */
+} Stop;
+
+/* The satellite's procedure is over. */
+typedef struct {
+    Ending ending;
+} Finish;
+
+typedef struct {
+    StepRef step;
+    Activity activity;
+    Nanos longest; /* that this can take, or 0 */
+    double share;  /* of the procedure that is done, from 0 to 1 */
+} Progress;
+
+/* At most twice a second. The event's time is when the link's newest packet came. */
+typedef struct {
+    const char *link;
+} Heard;
+
+/* After ORDER_WATCH, at most ten a second for each parameter. */
+typedef struct {
+    const char *link, *parameter, *observed, *unit;
+    double value, low, high; /* the extremes are those since the last */
+    bool limited;
+    AlarmLevel level;
+} LiveValue;
+
+/* From the supervisor to a worker: the record has the satellite's oldest open Intent, or cannot be written. */
+typedef struct {
+    Reason failure;
+} Commit;
+
+typedef enum {
+    EVENT_RUN_STARTED,
+    EVENT_RUN_RESUMED, /* The time since the event before it is a gap. */
+    EVENT_RUN_ENDED,
+    EVENT_INTENT,
+    EVENT_WINDOW,
+    EVENT_FINDING,
+    EVENT_PACKET,
+    EVENT_SERIES,
+    EVENT_OBSERVED,
+    EVENT_COMPARISON,
+    EVENT_PROPOSAL,
+    EVENT_RESULT,
+    EVENT_SAMPLE,
+    EVENT_TREND,
+    EVENT_ALARM,
+    EVENT_LINK,
+    EVENT_LOSS,
+    EVENT_COUNTER,
+    EVENT_CAPTURE,
+    EVENT_NOTE,
+    EVENT_GUARD,
+    EVENT_UNGUARD,
+    EVENT_LIMITS,
+    EVENT_CONFIRMED,
+    EVENT_QUESTION,
+    EVENT_ANSWER,
+    EVENT_ORDER,
+    EVENT_SYNC,
+    EVENT_LOCK,
+    EVENT_STOPPED,
+    EVENT_POSITION, /* Carries `position` alone. */
+    EVENT_FINISHED,
+    /* These are never recorded. */
+    EVENT_PROGRESS,
+    EVENT_HEARD,
+    EVENT_VALUE,
+    EVENT_COMMITTED,
+    EVENT_KIND_COUNT
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    int satellite; /* its index in the campaign, or NO_SATELLITE for the run or for all */
+    Nanos at;
+    /* Where the satellite stands after this event, or NULL. The newest one is all that a resumed runner needs. */
+    const char *position;
+    union {
+        RunStart run_started, run_resumed;
+        RunEnd run_ended;
+        Intent intent;
+        WindowOpening window;
+        Finding finding;
+        EvidencePacket packet;
+        PlottedSeries series;
+        Observed observed;
+        ParameterComparison comparison;
+        ProposedCriterion proposal;
+        Result result;
+        RecordedValue sample;
+        TrendSpan trend;
+        Alarm alarm;
+        LinkChange link;
+        TelemetryLoss loss;
+        Count counter;
+        CaptureStart capture;
+        Note note;
+        RowPassed guard, unguard, limits;
+        Confirmation confirmed;
+        Question question;
+        Answer answer;
+        Order order;
+        SyncRequest sync;
+        LockChange lock;
+        Stop stopped;
+        Finish finished;
+        Progress progress;
+        Heard heard;
+        LiveValue value;
+        Commit committed;
+    };
+} Event;
 
 /* An event and all that it points to are borrowed for the call. */
 typedef struct {
@@ -102,33 +352,30 @@ typedef struct {
     void *context;
 } EventSink;
 
-typedef enum {
-    VERDICT_PASS,
-    VERDICT_UNPROVEN,
-    VERDICT_UNJUDGED,
-    VERDICT_FAIL,
-    VERDICT_ERROR,
-    VERDICT_NOT_RUN,
-    VERDICT_SKIPPED,
-    VERDICT_COUNT
-} Verdict;
-
-typedef enum { DELIVERY_NOT_SENT, DELIVERY_SENT, DELIVERY_ACCEPTED, DELIVERY_REFUSED, DELIVERY_UNKNOWN } Delivery;
-
-/* These names are what the record and the reports hold. An unknown name gives the enum's COUNT. */
-const char *event_kind_name(EventKind kind);
-EventKind event_kind_named(const char *name);
-const char *verdict_name(Verdict verdict);
-Verdict verdict_named(const char *name);
-const char *delivery_name(Delivery delivery);
+static inline void sink_emit(EventSink sink, const Event *event)
+{
+    sink.emit(sink.context, event);
+}
 
 static inline bool event_is_recorded(EventKind kind)
 {
     return kind < EVENT_PROGRESS;
 }
 
-/* Whether the verdict leaves the exit status at 0. */
-static inline bool verdict_is_clean(Verdict verdict)
+/* A set of kinds. */
+typedef uint64_t EventKinds;
+#define EVENT_BIT(kind) (UINT64_C(1) << (kind))
+#define ALL_EVENTS UINT64_MAX
+G_STATIC_ASSERT(EVENT_KIND_COUNT <= 64);
+
+/* Its command, or else its action. */
+static inline const char *step_ref_subject(const StepRef *step)
 {
-    return verdict < VERDICT_FAIL;
+    return step->command ? step->command : ACTION_NAMES[step->action];
+}
+
+/* As consoles spell it: "ok", "warning", "alarm", or NULL where it has no limits. */
+static inline const char *live_value_limit_name(const LiveValue *value)
+{
+    return !value->limited ? NULL : value->level == LEVEL_CLEARED ? "ok" : LEVEL_NAMES[value->level];
 }

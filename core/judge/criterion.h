@@ -3,31 +3,9 @@
 
 #include "dictionary/commands.h"
 #include "dictionary/telemetry.h"
+#include "event/reason.h"
+#include "event/terms.h"
 #include "plugin/rule.h"
-
-typedef enum {
-    METHOD_EQ,
-    METHOD_NE,
-    METHOD_GT,
-    METHOD_GE,
-    METHOD_LT,
-    METHOD_LE,
-    METHOD_BETWEEN,
-    METHOD_INC,
-    METHOD_DEC,
-    METHOD_INC_MIN,
-    METHOD_DEC_MIN,
-    METHOD_CHANGED,
-    METHOD_UNCHANGED,
-    METHOD_NONE, /* with an input, as in a `record` row: true of any value */
-    METHOD_RULE
-} Method;
-
-typedef enum { WHEN_AFTER, WHEN_ONCE, WHEN_ALWAYS, WHEN_NEVER, WHEN_BEFORE } When;
-
-/* The columns' words, by Method and When; each list ends with NULL. */
-extern const char *const METHOD_NAMES[];
-extern const char *const WHEN_NAMES[];
 
 typedef enum { OPERAND_CONSTANT, OPERAND_INPUT, OPERAND_SEQUENCE } OperandKind;
 
@@ -52,7 +30,7 @@ typedef struct {
     PluginUse *rule;
     const RuleReading *arguments; /* for the rule */
     const char *name;             /* "POWER.volts" */
-    const char *wanted;           /* "> 3.3 V" */
+    Reason wanted; /* "> 3.3 V" */
 } Criterion;
 
 typedef struct {

@@ -88,9 +88,11 @@ bool criterion_check_reach(const CriterionScope *scope, const CriterionSpec *spe
         if (criterion->operands[i].kind != OPERAND_CONSTANT || criterion->operands[i].value.kind == VALUE_NONE)
             return true;
     Value first = criterion->operands[0].value, least, greatest;
-    if (operands == 2 && is_less(criterion->operands[1].value, first))
-        return cell_fault(cell, "%s can never be %s: give the lower bound first", criterion->name, criterion->wanted);
-    if (operands && !value_is_number(first) && parameter->field.bit_length && !parameter->placement &&
+    if (operands == 2 && is_less(criterion->operands[1].value, first)) {
+        g_autofree char *wanted = reason_words(criterion->wanted);
+        return cell_fault(cell, "%s can never be %s: give the lower bound first", criterion->name, wanted);
+    }
+if (operands && !value_is_number(first) && parameter->field.bit_length && !parameter->placement &&
         (first.bytes.size > parameter->field.bit_length / 8 ||
          (first.kind == VALUE_BYTES && first.bytes.size != parameter->field.bit_length / 8)))
         return cell_fault(cell, "%s has %u bytes, and this has %zu", criterion->name, parameter->field.bit_length / 8,

@@ -59,7 +59,8 @@ static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec,
     criterion->rule = host_use_rule(scope->host, spec->place, spec->method, setup);
     if (!criterion->rule || (cell_given(tolerance) && !cell_fault(tolerance, "a plugin's rule takes none")))
         return false;
-    g_string_append_printf(wanted, "%s%s%s", spec->method, *spec->value ? " " : "", spec->value);
+    g_autofree char *call = g_strconcat(spec->method, *spec->value ? " " : "", spec->value, NULL);
+reason_add(wanted, CAUSE_STATED, call);
     UnboundRule unbound = {*scope, *spec, criterion};
     g_ptr_array_add(scope->unbound, g_memdup2(&unbound, sizeof unbound));
     return true;
@@ -122,11 +123,11 @@ static const Criterion *compile(const CriterionScope *scope, const CriterionSpec
 
     g_autoptr(GString) wanted = g_string_new(NULL);
     if (when != WHEN_AFTER && when != WHEN_BEFORE)
-        g_string_printf(wanted, "%s ", WHEN_NAMES[when]);
+        reason_add(wanted, when == WHEN_ONCE ? CAUSE_WANT_ONCE : when == WHEN_ALWAYS ? CAUSE_WANT_ALWAYS : CAUSE_WANT_NEVER);
     sound &= (criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion, wanted);
     if (when == WHEN_BEFORE && scope->kind == JUDGEMENT_SEND)
-        g_string_append(wanted, " beforehand");
-    criterion->wanted = input_intern(scope->input, wanted->str);
+        reason_add(wanted, CAUSE_WANT_BEFOREHAND);
+    criterion->wanted.causes = input_intern(scope->input, wanted->str);
     return sound && (criterion->rule || criterion_check_reach(scope, spec, criterion)) ? criterion : NULL;
 }
 
@@ -203,6 +204,7 @@ Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
     if (!cell_require(parameters) || !cell_list(parameters, &listed))
         return (Criteria){0};
     Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count), 0};
+g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
     for (size_t i = 0; i < listed.count; i++) {
         const Parameter **inputs = INPUT_NEW(scope->input, const Parameter *, 1);
         if (!(*inputs = telemetry_require_parameter(scope->telemetry, listed.items[i])))
@@ -214,7 +216,7 @@ Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
                                  .inputs = inputs,
                                  .input_count = 1,
                                  .name = keep_name(scope->input, *inputs),
-                                 .wanted = "a value"};
+                                 .wanted = {input_intern(scope->input, wanted->str)}};
         CriterionSpec spec = {parameters.place, listed.items[i].text, "", "", "", "", false};
         if (criterion_check_timing(scope, &spec, criterion))
             criteria.items[criteria.count++] = criterion;

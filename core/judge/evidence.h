@@ -6,7 +6,7 @@
 #include "judge/judge.h"
 #include "judge/series.h"
 
-typedef enum { TRUTH_UNKNOWN, TRUTH_FALSE, TRUTH_TRUE } Truth;
+
 
 typedef struct {
     const Parameter *parameter;

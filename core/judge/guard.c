@@ -80,6 +80,7 @@ Nanos guard_deadline(const Guard *guard)
 
 void guard_report(const Guard *guard, Event *result, GString *reason)
 {
-    judgement_report(guard->judgement, guard->feed.sink, result, g_string_assign(reason, "The guard broke"));
-    result->status = verdict_name(VERDICT_FAIL);
+    reason_set(reason, CAUSE_GUARD_BROKE);
+    judgement_report(guard->judgement, guard->feed.sink, result, reason);
+    result->result.verdict = VERDICT_FAIL;
 }

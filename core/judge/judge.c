@@ -169,23 +169,18 @@ void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule)
     *spare = (SpareRule){use, rule};
 }
 
-void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const CachedPacket *cached)
+void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link, const CachedPacket *cached)
 {
-    event.kind = EVENT_PACKET;
-    event.name = cached->packet->name;
-    event.link = judge->satellite->links[link].name;
-    event.at = cached->at;
-    event.data = cached->data;
+    EvidencePacket packet = {attempt, cached->packet->name, judge->satellite->links[link].name, role, cached->data};
     for (size_t i = 0; i < REMEMBERED_PACKETS; i++) {
         const GivenPacket *given = &judge->given[i];
         if (given->packet != cached->packet || given->link != link || given->at != cached->at)
             continue;
-        if (given->attempt == event.attempt)
+        if (given->attempt == attempt)
             return;
-        if (given->attempt == event.attempt - 1)
-            event.data = (Bytes){0};
+        if (given->attempt == attempt - 1)
+            packet.bytes = (Bytes){0};
     }
-    judge->given[judge->next_given++ % REMEMBERED_PACKETS] =
-        (GivenPacket){cached->packet, link, cached->at, event.attempt};
-    sink.emit(sink.context, &event);
+    judge->given[judge->next_given++ % REMEMBERED_PACKETS] = (GivenPacket){cached->packet, link, cached->at, attempt};
+    sink_emit(sink, &(Event){EVENT_PACKET, (int)judge->satellite->index, cached->at, .packet = packet});
 }

@@ -49,5 +49,5 @@ Nanos judge_effects_due(const Judge *judge, int link, const Parameter *parameter
 Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error);
 void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule);
 
-/* Emits EVENT_PACKET from `event`, without the bytes if the attempt before gave them. */
-void judge_emit_packet(Judge *judge, EventSink sink, Event event, int link, const CachedPacket *cached);
+/* Emits EVENT_PACKET, without the bytes if the attempt before gave them. */
+void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link, const CachedPacket *cached);

@@ -19,7 +19,7 @@ Judgement *judgement_new(Judge *judge, const JudgementSetup *setup)
 {
     const Criterion **criteria = setup->criteria.items;
     Judgement *judgement = g_malloc(sizeof *judgement + setup->criteria.count * sizeof(Evidence));
-    *judgement = (Judgement){.judge = judge, .setup = *setup, .count = setup->criteria.count, .interval = -1};
+    *judgement = (Judgement){.judge = judge, .setup = *setup, .count = setup->criteria.count, .interval = -1, .cause = CAUSE_NONE};
     for (size_t i = 0; i < judgement->count; i++) {
         Evidence *evidence = &judgement->evidence[i];
         evidence_init(evidence, criteria[i], judge, setup->judge_link);
@@ -34,7 +34,7 @@ void judgement_free(Judgement *judgement)
 {
     for (size_t i = 0; i < judgement->count; i++)
         evidence_clear(&judgement->evidence[i]);
-    g_free(judgement->cut);
+    g_clear_pointer(&judgement->cut, reason_free);
     g_free(judgement->reply);
     g_free(judgement);
 }
@@ -68,7 +68,8 @@ static void open_window(Judgement *judgement, Nanos at)
 
 void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
 {
-    judgement->was_opened = true;
+    g_assert(judgement->stage == STAGE_WAITING);
+judgement->was_opened = true;
     judgement->sent = at;
     judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
     for (size_t i = 0; i < judgement->count; i++)
@@ -83,10 +84,11 @@ bool judgement_can_reopen(const Judgement *judgement)
 
 void judgement_reopen(Judgement *judgement, Nanos at)
 {
-    judgement->reopened = judgement->delivery_known = true;
+    g_assert(judgement->stage == STAGE_OVER && judgement_can_reopen(judgement));
+judgement->reopened = judgement->delivery_known = true;
     judgement->decided = judgement->by_packet = false;
     judgement->interval = -1;
-    g_clear_pointer(&judgement->cut, g_free);
+    g_clear_pointer(&judgement->cut, reason_free);
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         evidence->broken = evidence->tried = false;
     open_window(judgement, at);
@@ -110,7 +112,7 @@ static void look_for_gap(Judgement *judgement, Nanos at)
 {
     Nanos from = gap_from(judgement);
     if (from <= MIN(at, judgement->closes))
-        judgement_decide(judgement, VERDICT_ERROR, from, NULL);
+        judgement_decide(judgement, VERDICT_ERROR, from, CAUSE_NONE);
 }
 
 /* The packet was still on its way through the socket when the window opened. */
@@ -128,7 +130,8 @@ static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
 
 static void take_evidence(Judgement *judgement, CachedPacket *cached)
 {
-    size_t values = 0;
+    g_assert(cached->at >= judgement->opened && cached->at <= judgement->closes);
+size_t values = 0;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         size_t own = evidence_values_in(evidence, cached);
         values = MAX(values, own);
@@ -187,7 +190,7 @@ void judgement_loss(Judgement *judgement, int link, Nanos at)
         if (!evidence->proven)
             evidence_gap(evidence, at);
         if (needs_unbroken_telemetry(judgement, evidence) || evidence->criterion->when == WHEN_NEVER || evidence->fault)
-            judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     }
 }
 
@@ -204,8 +207,8 @@ void judgement_delivered(Judgement *judgement, Delivery delivery, const char *te
     judgement->delivery = delivery;
     judgement->delivered_at = MAX(at, judgement->opened);
     judgement->reply = text && *text ? g_strdup(text) : NULL;
-    if (!judgement_was_delivered(judgement))
-        judgement_decide(judgement, VERDICT_ERROR, judgement->delivered_at, NULL);
+    if (!delivery_succeeded(judgement->delivery))
+        judgement_decide(judgement, VERDICT_ERROR, judgement->delivered_at, CAUSE_NONE);
 }
 
 static void note_effects(const Judgement *judgement, const Evidence *evidence)
@@ -226,8 +229,9 @@ static void note_effects(const Judgement *judgement, const Evidence *evidence)
 
 static void end(Judgement *judgement, Nanos at)
 {
-    judgement->stage = STAGE_OVER;
-    judgement->ended = at;
+    g_assert(judgement->decided);
+judgement->stage = STAGE_OVER;
+judgement->ended = at;
     if (judgement->delivery == DELIVERY_NOT_SENT)
         return;
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
@@ -260,13 +264,13 @@ Nanos judgement_deadline(const Judgement *judgement)
     return MIN(gap_from(judgement), judgement->closes + 1);
 }
 
-void judgement_cut(Judgement *judgement, Nanos at, const char *why)
+void judgement_cut(Judgement *judgement, Nanos at, Reason why)
 {
     if (judgement_advance(judgement, at))
         return;
     at = MAX(at, judgement->opened);
-    judgement->cut = g_strdup(why);
-    judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+    judgement->cut = reason_append(NULL, why);
+    judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     end(judgement, at);
 }
 
@@ -281,8 +285,9 @@ bool judgement_has_evidence(const Judgement *judgement)
 
 Verdict judgement_verdict(const Judgement *judgement)
 {
-    bool undelivered =
-        judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !judgement_was_delivered(judgement);
+    g_assert(judgement->stage == STAGE_OVER);
+bool undelivered =
+        judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
     return undelivered || judgement->cut ? VERDICT_ERROR : judgement->verdict;
 }
 

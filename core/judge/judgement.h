@@ -1,14 +1,19 @@
 /* Judges one step by the verdict rules. Packets and times are handed to it.
  *
- * A judgement waits for judgement_lag_until and then for judgement_is_ready, takes its baselines in judgement_prepare,
- * and opens its window. It is then fed until judgement_advance says that it is over. */
+ *     WAITING --prepare--> WAITING --open--> OPEN --advance, cut--> OVER --reopen--> OPEN
+ *                     `--> OVER, if a precondition is false or a baseline is missing
+ *
+ * Its user waits for judgement_lag_until and then for judgement_is_ready, before it prepares and opens it.
+ *
+ * What must hold:
+ * - Only a packet that came while it was OPEN is evidence.
+ * - The first decision stands. A command's judgement stays OPEN after it, until the delivery is known.
+ * - Every judgement that is OVER has been decided.
+ * - A command is clean only if it was delivered, and no judgement is clean that was cut off. */
 #pragma once
 
 #include "judge/criterion.h"
 #include "judge/judge.h"
-
-/* In the reason of a judgement that had a hole in its evidence, before the link's name. */
-#define JUDGEMENT_LOSS_WORDS "Telemetry was lost on "
 
 typedef struct Judgement Judgement;
 
@@ -19,6 +24,7 @@ typedef struct {
     int judge_link; /* whose telemetry counts */
     Nanos timeout;  /* not for a guard, which has no end */
     bool safing;    /* the command goes out even without its baselines */
+bool went_out; /* for re-judging: the run sent it, whatever its preconditions say now */
 } JudgementSetup;
 
 Judgement *judgement_new(Judge *judge, const JudgementSetup *setup);
@@ -48,7 +54,7 @@ void judgement_delivered(Judgement *judgement, Delivery delivery, const char *te
 bool judgement_advance(Judgement *judgement, Nanos now);
 Nanos judgement_deadline(const Judgement *judgement);
 /* Ends it as an `error`, unless it is over. */
-void judgement_cut(Judgement *judgement, Nanos at, const char *why);
+void judgement_cut(Judgement *judgement, Nanos at, Reason why);
 
 /* Whether its command has gone out, and nothing is known of its delivery. */
 bool judgement_awaits_delivery(const Judgement *judgement);
@@ -59,8 +65,8 @@ bool judgement_has_evidence(const Judgement *judgement);
  */
 Verdict judgement_verdict(const Judgement *judgement);
 Delivery judgement_delivery(const Judgement *judgement);
-/* Emits its findings, packets and series, with the satellite and attempt of `result`. It fills in that event's verdict,
- * delivery, reply, times and reason, which it appends to `reason`, and leaves emitting it to the caller. */
+/* Emits its findings, packets and series for the attempt of `result`, an EVENT_RESULT. It fills in what that says of
+ * the verdict, adds its causes to `reason`, and leaves emitting it to the caller. */
 void judgement_report(const Judgement *judgement, EventSink sink, Event *result, GString *reason);
-/* Emits an EVENT_SAMPLE, with the step's fields of `step`, for each baseline. False if one has no value. */
-bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event step);
+/* Emits an EVENT_SAMPLE, like `sample`, for each baseline. False if one has no value. */
+bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event sample);

@@ -102,7 +102,8 @@ static bool lacks_precondition(const Judgement *judgement, const Evidence *evide
 
 bool judgement_prepare(Judgement *judgement, Nanos now)
 {
-    bool refused = false, unknown = false;
+    g_assert(judgement->stage == STAGE_WAITING);
+bool refused = false, unknown = false;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         judgement_start_evidence(judgement, evidence, now);
         bool is_precondition = evidence->criterion->when == WHEN_BEFORE;
@@ -120,7 +121,7 @@ bool judgement_prepare(Judgement *judgement, Nanos now)
     if (!refused && (!unknown || judgement->setup.safing))
         return true;
     judgement_decide(judgement, refused ? VERDICT_FAIL : VERDICT_ERROR, now,
-                     judgement->setup.kind == JUDGEMENT_SEND ? "Not sent" : NULL);
+                     judgement->setup.kind == JUDGEMENT_SEND ? CAUSE_NOT_SENT : CAUSE_NONE);
     judgement->stage = STAGE_OVER;
     judgement->ended = now;
     return false;

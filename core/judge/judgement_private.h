@@ -20,8 +20,8 @@ struct Judgement {
     Nanos decided_at;
     Nanos interval; /* the deciding packet's, or -1 */
     Verdict verdict;
-    const char *cause; /* what the criteria alone do not tell, or NULL */
-    char *cut;         /* why it was ended from outside */
+    Cause cause; /* what the criteria alone do not tell, or CAUSE_NONE */
+    GString *cut;         /* why it was ended from outside */
 
     Delivery delivery;
     bool delivery_known;
@@ -32,11 +32,6 @@ struct Judgement {
     Evidence evidence[];
 };
 
-static inline bool judgement_was_delivered(const Judgement *judgement)
-{
-    return judgement->delivery == DELIVERY_SENT || judgement->delivery == DELIVERY_ACCEPTED;
-}
-
 static inline bool judgement_had_loss(const Judgement *judgement)
 {
     return judgement->was_opened && judgement->lost != NOT_HEARD;
@@ -45,7 +40,7 @@ static inline bool judgement_had_loss(const Judgement *judgement)
 /* How a criterion stands at `at`, as its `when` sees it. */
 Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, Nanos at);
 /* The first decision stands. */
-void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, const char *cause);
+void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, Cause cause);
 /* Applies each criterion's `when` to the evidence that are fresh. */
 void judgement_apply_whens(Judgement *judgement);
 /* Decides what can be decided before the window closes. */

@@ -3,6 +3,6 @@
 
 #include "judge/judgement_private.h"
 
-void judgement_append_reason(GString *out, const Judgement *judgement);
+void judgement_add_reason(GString *out, const Judgement *judgement);
 /* The value of its first input that the criterion was judged by, or NULL. */
 const KeptReading *evidence_shown(const Evidence *evidence);

@@ -9,7 +9,7 @@ static bool is_comparable(const Criterion *criterion)
            !criterion_is_relative(criterion) && criterion->operands[0].kind == OPERAND_CONSTANT;
 }
 
-static void find_thresholds(const Judgement *judgement, const Evidence *evidence, Event *finding)
+static void find_thresholds(const Judgement *judgement, const Evidence *evidence, Finding *finding)
 {
     const Criterion *criterion = evidence->criterion;
     Operand operands[2];
@@ -33,90 +33,89 @@ static char *describe(const EvidenceInput *input, const KeptReading *kept)
     return kept && kept->from ? parameter_describe_value(input->parameter, kept->reading.value) : NULL;
 }
 
-static void emit_finding(const Judgement *judgement, const Evidence *evidence, EventSink sink, Event finding)
+static double number_of(const KeptReading *kept)
 {
-    static const char *const STATUSES[] = {[TRUTH_UNKNOWN] = "unknown", [TRUTH_FALSE] = "unmet", [TRUTH_TRUE] = "met"};
-    const KeptReading *shown = evidence_shown(evidence);
-    g_autofree char *baseline = describe(evidence->inputs, &evidence->inputs->baseline);
-    g_autofree char *observed = describe(evidence->inputs, shown);
-    finding.kind = EVENT_FINDING;
-    finding.name = evidence->criterion->name;
-    finding.status = STATUSES[judgement_standing(judgement, evidence, judgement->decided_at)];
-    finding.expected = evidence->criterion->wanted;
-    finding.baseline = baseline;
-    finding.observed = observed;
-    finding.unit = evidence->inputs->parameter->unit;
-    finding.value = shown ? value_to_double(shown->reading.value) : NAN;
-    finding.elapsed = shown && shown != &evidence->inputs->baseline ? MAX(shown->from->at - judgement->opened, -1) : -1;
-    finding.number = !is_comparable(evidence->criterion);
-    find_thresholds(judgement, evidence, &finding);
-    sink.emit(sink.context, &finding);
+    return kept && kept->from ? value_to_double(kept->reading.value) : NAN;
 }
 
-static void emit_packets(const Judgement *judgement, const Evidence *evidence, EventSink sink, Event event)
+static void emit_finding(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
+    const EvidenceInput *input = evidence->inputs;
+    const KeptReading *shown = evidence_shown(evidence);
+    g_autofree char *baseline = describe(input, &input->baseline), *observed = describe(input, shown);
+    Finding finding = {
+        .attempt = result->result.attempt,
+        .parameter = evidence->criterion->name,
+        .truth = judgement_standing(judgement, evidence, judgement->decided_at),
+        .wanted = evidence->criterion->wanted,
+        .baseline = baseline,
+        .observed = observed,
+        .unit = input->parameter->unit,
+        .baseline_value = input->baseline.reading.label ? NAN : number_of(&input->baseline),
+        .value = number_of(shown),
+        .delay = shown && shown != &input->baseline ? MAX(shown->from->at - judgement->opened, -1) : -1,
+        .comparable = is_comparable(evidence->criterion),
+    };
+    find_thresholds(judgement, evidence, &finding);
+    sink_emit(sink, &(Event){EVENT_FINDING, result->satellite, judgement->ended, .finding = finding});
+}
+
+static void emit_packets(const Judgement *judgement, const Evidence *evidence, EventSink sink, int64_t attempt)
+{
+    int link = judgement->setup.judge_link;
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
         const KeptReading *deciding = i == 0 ? evidence_shown(evidence) : &input->newest;
-        event.status = "baseline";
         if (input->baseline.from)
-            judge_emit_packet(judgement->judge, sink, event, judgement->setup.judge_link, input->baseline.from);
-        event.status = "deciding";
+            judge_emit_packet(judgement->judge, sink, attempt, PACKET_BASELINE, link, input->baseline.from);
         if (deciding && deciding->from && deciding->from != input->baseline.from)
-            judge_emit_packet(judgement->judge, sink, event, judgement->setup.judge_link, deciding->from);
+            judge_emit_packet(judgement->judge, sink, attempt, PACKET_DECIDING, link, deciding->from);
     }
 }
 
-static void emit_series(const Evidence *evidence, EventSink sink, Event event)
+static void emit_series(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
-    event.kind = EVENT_SERIES;
-    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
-         input++) {
+    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count; input++) {
         g_autofree char *name = parameter_full_name(input->parameter);
-        event.name = name;
-        event.unit = input->parameter->unit;
-        event.data = (Bytes){(const uint8_t *)input->series.points, input->series.count * sizeof(SeriesPoint)};
-        if (input->series.count)
-            sink.emit(sink.context, &event);
+        Bytes points = {(const uint8_t *)input->series.points, input->series.count * sizeof(SeriesPoint)};
+        PlottedSeries series = {result->result.attempt, name, input->parameter->unit, points};
+        if (points.size)
+            sink_emit(sink, &(Event){EVENT_SERIES, result->satellite, judgement->ended, .series = series});
     }
 }
 
-void judgement_report(const Judgement *judgement, EventSink sink, Event *result, GString *reason)
+void judgement_report(const Judgement *judgement, EventSink sink, Event *event, GString *reason)
 {
-    Verdict verdict = judgement_verdict(judgement);
-    Event detail = {.satellite = result->satellite, .attempt = result->attempt, .at = judgement->ended};
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
-         evidence++) {
-        emit_finding(judgement, evidence, sink, detail);
-        emit_packets(judgement, evidence, sink, detail);
-        if (verdict != VERDICT_PASS)
-            emit_series(evidence, sink, detail);
+    Result *result = &event->result;
+    result->verdict = judgement_verdict(judgement);
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        emit_finding(judgement, evidence, sink, event);
+        emit_packets(judgement, evidence, sink, result->attempt);
+        if (result->verdict != VERDICT_PASS)
+            emit_series(judgement, evidence, sink, event);
     }
-    judgement_append_reason(reason, judgement);
-    result->text = reason->str;
-    result->status = verdict_name(verdict);
-    result->delivery = delivery_name(judgement->delivery);
-    result->observed = judgement->reply;
-    result->at = judgement->ended;
+    judgement_add_reason(reason, judgement);
+    event->at = judgement->ended;
+    result->reason = reason_in(reason);
+    result->delivery = judgement->delivery;
+    result->reply = judgement->reply;
     result->elapsed = judgement->was_opened ? judgement->ended - judgement->opened : 0;
-    result->value = judgement->interval < 0 ? NAN : (double)judgement->interval / NANOS_PER_SECOND;
+    result->packet_interval = judgement->interval;
+    result->cut_off = judgement->cut != NULL;
+    result->telemetry_lost = judgement_had_loss(judgement);
 }
 
-bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event step)
+bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event event)
 {
     bool whole = true;
-    step.kind = EVENT_SAMPLE;
+    
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
         const EvidenceInput *input = evidence->inputs;
         g_autofree char *observed = parameter_describe_value(input->parameter, input->baseline.reading.value);
-        step.name = evidence->criterion->name;
-        step.unit = input->parameter->unit;
-        step.observed = observed;
-        step.value = value_to_double(input->baseline.reading.value);
-        step.number = !is_comparable(evidence->criterion);
-        sink.emit(sink.context, &step);
-        whole &= evidence_has_baseline(evidence);
+        event.sample = (RecordedValue){event.sample.step, evidence->criterion->name, observed, input->parameter->unit, value_to_double(input->baseline.reading.value), is_comparable(evidence->criterion)};
+        sink_emit(sink, &event);
+whole &= evidence_has_baseline(evidence);
     }
     return whole;
 }

@@ -1,7 +1,7 @@
 /* The verdict rules: what each `when` makes of the evidence, and what the criteria come to together. */
 #include "judge/judgement_private.h"
 
-void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, const char *cause)
+void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, Cause cause)
 {
     if (judgement->decided)
         return;
@@ -82,7 +82,7 @@ static void apply_once(const Judgement *judgement, Evidence *evidence, Truth tru
 static void require_truth(Judgement *judgement, const Evidence *evidence)
 {
     if (evidence->in_packet && evidence->now == TRUTH_UNKNOWN && !evidence->rule && !evidence->blind)
-        judgement_decide(judgement, VERDICT_ERROR, judgement->heard, "A packet could not be judged");
+        judgement_decide(judgement, VERDICT_ERROR, judgement->heard, CAUSE_PACKET_NOT_JUDGED);
 }
 
 static void apply_to_group(Judgement *judgement, size_t group)
@@ -111,7 +111,7 @@ void judgement_apply_whens(Judgement *judgement)
         if (when == WHEN_ONCE || when == WHEN_NEVER) {
             apply_to_group(judgement, evidence->group);
         } else if (judgement->setup.kind == JUDGEMENT_PRESENT && evidence_sees_nan(evidence) && evidence->rule) {
-            judgement_decide(judgement, VERDICT_ERROR, judgement->heard, NULL);
+            judgement_decide(judgement, VERDICT_ERROR, judgement->heard, CAUSE_NONE);
         } else if (evidence->now == TRUTH_FALSE) {
             note_false(evidence);
             evidence->broken |= when == WHEN_BEFORE
@@ -162,21 +162,21 @@ static Totals add_up(const Judgement *judgement, Nanos at)
 static void decide_satisfied(Judgement *judgement, const Totals *totals, Nanos at)
 {
     if (judgement->setup.kind != JUDGEMENT_SEND || totals->own_proof)
-        judgement_decide(judgement, VERDICT_PASS, at, NULL);
+        judgement_decide(judgement, VERDICT_PASS, at, CAUSE_NONE);
     else
         judgement_decide(judgement, VERDICT_UNPROVEN, at,
-                         totals->proof ? "An earlier command may have caused this"
-                                       : "Nothing shows that the command worked");
+                         totals->proof ? CAUSE_EARLIER_COMMAND
+                                       : CAUSE_NO_PROOF);
 }
 
 void judgement_decide_early(Judgement *judgement, Nanos at)
 {
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         if (evidence->fault && !evidence->blind)
-            judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         if (evidence->broken)
-            judgement_decide(judgement, VERDICT_FAIL, at, NULL);
+            judgement_decide(judgement, VERDICT_FAIL, at, CAUSE_NONE);
     if (judgement->decided || judgement->setup.kind == JUDGEMENT_GUARD)
         return;
 
@@ -184,11 +184,11 @@ void judgement_decide_early(Judgement *judgement, Nanos at)
     if (totals.any_false || totals.any_unknown || totals.lasts_window)
         return;
     if (totals.any_blind)
-        judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     else if (judgement->setup.kind != JUDGEMENT_SEND || totals.proof)
         decide_satisfied(judgement, &totals, at);
     else if (!totals.awaits_effect)
-        judgement_decide(judgement, VERDICT_UNJUDGED, at, "No criterion judges this command");
+        judgement_decide(judgement, VERDICT_UNJUDGED, at, CAUSE_NO_CRITERION);
 }
 
 /* Packets that were on their way when the command went out do not show that the satellite outlived it. */
@@ -216,11 +216,11 @@ void judgement_decide_at_close(Judgement *judgement)
     Totals totals = add_up(judgement, at);
     bool is_send = judgement->setup.kind == JUDGEMENT_SEND;
     if (totals.any_false && !totals.any_blind)
-        judgement_decide(judgement, VERDICT_FAIL, at, NULL);
+        judgement_decide(judgement, VERDICT_FAIL, at, CAUSE_NONE);
     else if (totals.any_unknown || totals.any_blind)
-        judgement_decide(judgement, VERDICT_ERROR, at, NULL);
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     else if (is_send ? !totals.proof && fell_silent(judgement) : judgement->heard == NOT_HEARD)
-        judgement_decide(judgement, VERDICT_ERROR, at, "The satellite fell silent");
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_FELL_SILENT);
     else
         decide_satisfied(judgement, &totals, at);
 }

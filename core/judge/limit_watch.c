@@ -7,7 +7,7 @@
 enum { PROMPT_RISES = 8 };
 
 typedef struct {
-    QuickDecoder quick_decoder;
+    QuickDecoder decoder;
     Trend trend;
     uint64_t bits;               /* of the last packet, if `repeatable`... */
     double value;                /* ...and what they came to */
@@ -66,13 +66,13 @@ static WatchedPacket *watched_packet_new(const LimitWatch *watch, const Packet *
     watched->count = count;
     for (size_t i = 0; i < count; i++)
         watched->items[i].quick =
-            quick_decoder_init(&watched->items[i].quick_decoder, &packet->parameters[limits[i]->parameter], limits[i]);
+            quick_decoder_init(&watched->items[i].decoder, &packet->parameters[limits[i]->parameter], limits[i]);
     return watched;
 }
 
 static int compare_parameter(const void *parameter, const void *item)
 {
-    const Parameter *other = ((const WatchedParameter *)item)->quick_decoder.parameter;
+    const Parameter *other = ((const WatchedParameter *)item)->decoder.parameter;
     return ((const Parameter *)parameter > other) - ((const Parameter *)parameter < other);
 }
 
@@ -85,65 +85,65 @@ static WatchedParameter *find_item(const WatchedPacket *watched, const Parameter
 /* The packet's worst value, the first of them if several are as bad. */
 static Reading worst_reading(const WatchedParameter *item, Bytes data)
 {
-    const Parameter *parameter = item->quick_decoder.parameter;
+    const Parameter *parameter = item->decoder.parameter;
     Reading reading = {0};
     for (size_t nth = 0, count = parameter_count(parameter, data); nth < count; nth++) {
         reading = parameter_read(parameter, data, nth);
-        if (limit_check(item->quick_decoder.limit, reading.value) == item->seen)
+        if (limit_check(item->decoder.limit, reading.value) == item->seen)
             break;
     }
     return reading;
 }
 
-static void append_breach(GString *text, const WatchedParameter *item, Value value)
+static AlarmLevel level_of(LimitState state)
 {
-    const Limit *limit = item->quick_decoder.limit;
+    return state == LIMIT_ALARM ? LEVEL_ALARM : state == LIMIT_WARNING ? LEVEL_WARNING : LEVEL_CLEARED;
+}
+
+static void add_breach(GString *reason, const WatchedParameter *item, Value value, const char *described)
+{
+    const Limit *limit = item->decoder.limit;
     bool red = item->raised == LIMIT_ALARM;
     Value low = red ? limit->red_low : limit->yellow_low, high = red ? limit->red_high : limit->yellow_high;
     bool below = value_compare(value, low) == ORDER_LESS;
     if (!below && value_compare(value, high) != ORDER_GREATER) {
-        g_string_append(text, " is out of limits");
+        reason_add(reason, CAUSE_OUT_OF_LIMITS, described);
         return;
     }
-    g_string_append_printf(text, " is %s the %s limit of ", below ? "below" : "above", red ? "red" : "yellow");
-    parameter_append_value(text, item->quick_decoder.parameter, below ? low : high);
+    static const Cause CAUSES[2][2] = {{CAUSE_ABOVE_YELLOW, CAUSE_ABOVE_RED}, {CAUSE_BELOW_YELLOW, CAUSE_BELOW_RED}};
+    g_autofree char *bound = parameter_describe_value(item->decoder.parameter, below ? low : high);
+    reason_add(reason, CAUSES[below][red], described, bound);
 }
 
-static void emit_state(const LimitWatch *watch, const WatchedParameter *item, Nanos time, const char *text)
+static void emit_state(const LimitWatch *watch, const WatchedParameter *item, Nanos time, const GString *reason)
 {
-    g_autofree char *name = parameter_full_name(item->quick_decoder.parameter);
-    const char *status = item->raised == LIMIT_OK ? "cleared" : LIMIT_STATE_NAMES[item->raised];
-    watch->feed.sink.emit(watch->feed.sink.context, &(Event){.kind = EVENT_ALARM,
-                                                             .satellite = watch->feed.satellite,
-                                                             .at = time,
-                                                             .link = watch->link,
-                                                             .name = name,
-                                                             .status = status,
-                                                             .text = text});
+    g_autofree char *name = parameter_full_name(item->decoder.parameter);
+    Alarm alarm = {SOURCE_LIMIT, name, watch->link, level_of(item->raised), reason_in(reason)};
+    sink_emit(watch->feed.sink, &(Event){EVENT_ALARM, watch->feed.satellite, time, .alarm = alarm});
 }
 
 static void announce(const LimitWatch *watch, const WatchedParameter *item, Bytes data, Nanos time)
 {
     Reading reading = worst_reading(item, data);
-    g_autoptr(GString) text = g_string_new(NULL);
-    parameter_append_value(text, item->quick_decoder.parameter, reading.value);
+    g_autofree char *value = parameter_describe_value(item->decoder.parameter, reading.value);
+    g_autoptr(GString) reason = g_string_new(NULL);
     if (item->raised == LIMIT_OK)
-        g_string_append(text, " is within limits again");
+        reason_add(reason, CAUSE_WITHIN_LIMITS, value);
     else
-        append_breach(text, item, reading.value);
-    if (item->raised != LIMIT_OK && item->quick_decoder.limit->persistence > 1)
-        g_string_append_printf(text, " (%u packets in a row)", item->quick_decoder.limit->persistence);
+        add_breach(reason, item, reading.value, value);
+    if (item->raised != LIMIT_OK && item->decoder.limit->persistence > 1)
+        reason_add(reason, CAUSE_PACKETS_IN_A_ROW, words_integer(item->decoder.limit->persistence).text);
     if (watch->set != LIMITS_DEFAULT_SET)
-        g_string_append_printf(text, ", in set %s", limits_set_name(watch->limits, watch->set));
+        reason_add(reason, CAUSE_IN_LIMIT_SET, limits_set_name(watch->limits, watch->set));
     if (reading.fault)
-        g_string_append_printf(text, ": %s", reading.fault);
-    emit_state(watch, item, time, text->str);
+        reason_add(reason, CAUSE_DETAIL, reading.fault);
+    emit_state(watch, item, time, reason);
 }
 
 /* Takes one more packet, whose state is `seen`. True if an alarm rises. */
 static bool follow(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
-    uint32_t persistence = item->quick_decoder.limit->persistence;
+    uint32_t persistence = item->decoder.limit->persistence;
     LimitState persistent = LIMIT_OK;
     for (LimitState state = LIMIT_WARNING; state < LIMIT_STATES; state++) {
         item->runs[state] = item->seen >= state ? MIN(item->runs[state] + 1, persistence) : 0;
@@ -167,32 +167,32 @@ static bool follow(const LimitWatch *watch, WatchedParameter *item, Bytes data, 
 static inline bool see_by_quick_decoder(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
     uint64_t bits;
-    if (!quick_decoder_read(&item->quick_decoder, data, &bits))
+    if (!quick_decoder_read(&item->decoder, data, &bits))
         return false;
-    Estimate estimate = quick_decoder_estimate(&item->quick_decoder, bits);
+    Estimate estimate = quick_decoder_estimate(&item->decoder, bits);
     LimitState state;
-    if (quick_decoder_check(&item->quick_decoder, estimate, &state)) {
+    if (quick_decoder_check(&item->decoder, estimate, &state)) {
         item->seen = state;
         item->value = estimate.value;
         item->repeatable = false;
     } else if (!item->repeatable || bits != item->bits) {
-        Value value = quick_decoder_exact(&item->quick_decoder, bits);
-        item->seen = limit_check(item->quick_decoder.limit, value);
+        Value value = quick_decoder_exact(&item->decoder, bits);
+        item->seen = limit_check(item->decoder.limit, value);
         item->value = value_to_double(value);
         item->bits = bits;
         item->repeatable = true;
     }
-    trend_add(&item->trend, &watch->feed, item->quick_decoder.parameter, time, item->value);
+    trend_add(&item->trend, &watch->feed, item->decoder.parameter, time, item->value);
     return true;
 }
 
 static bool see_exactly(const LimitWatch *watch, WatchedParameter *item, Bytes data, Nanos time)
 {
-    const Parameter *parameter = item->quick_decoder.parameter;
+    const Parameter *parameter = item->decoder.parameter;
     size_t count = parameter_count(parameter, data);
     for (size_t nth = 0; nth < count; nth++) {
         Value value = parameter_read(parameter, data, nth).value;
-        LimitState state = limit_check(item->quick_decoder.limit, value);
+        LimitState state = limit_check(item->decoder.limit, value);
         item->seen = nth ? MAX(item->seen, state) : state;
         trend_add(&item->trend, &watch->feed, parameter, time, value_to_double(value));
     }
@@ -223,16 +223,17 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
  */
 static void carry_over(const LimitWatch *watch, WatchedParameter *before, WatchedParameter *after, Nanos time)
 {
-    if (after && after->quick_decoder.limit == before->quick_decoder.limit) {
+    if (after && after->decoder.limit == before->decoder.limit) {
         *after = *before;
     } else if (after) {
         after->trend = before->trend;
         after->raised = before->raised;
     } else {
-        trend_flush(&before->trend, &watch->feed, before->quick_decoder.parameter);
+        trend_flush(&before->trend, &watch->feed, before->decoder.parameter);
         if (before->raised != LIMIT_OK) {
             before->raised = LIMIT_OK;
-            emit_state(watch, before, time, "it has no limits in the new set");
+            g_autoptr(GString) reason = reason_add(NULL, CAUSE_NO_LIMITS_NOW);
+emit_state(watch, before, time, reason);
         }
     }
 }
@@ -249,17 +250,17 @@ void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time)
             continue;
         watch->packets[i] = watched_packet_new(watch, watch->telemetry->packets[i]);
         for (WatchedParameter *item = before->items; item < before->items + before->count; item++)
-            carry_over(watch, item, find_item(watch->packets[i], item->quick_decoder.parameter), time);
+            carry_over(watch, item, find_item(watch->packets[i], item->decoder.parameter), time);
     }
 }
 
-bool limit_watch_state(const LimitWatch *watch, const Parameter *parameter, LimitState *state)
+bool limit_watch_level(const LimitWatch *watch, const Parameter *parameter, AlarmLevel *level)
 {
     if (!watch || !limits_of_parameter(watch->limits, watch->set, parameter))
         return false;
     const WatchedParameter *item =
         watch->packets ? find_item(watch->packets[parameter->packet->index], parameter) : NULL;
-    *state = item ? item->raised : LIMIT_OK;
+    *level = level_of(item ? item->raised : LIMIT_OK);
     return true;
 }
 
@@ -268,6 +269,6 @@ void limit_watch_flush(LimitWatch *watch)
     for (size_t i = 0; i < packets_known(watch); i++)
         for (size_t nth = 0; watch->packets[i] && nth < watch->packets[i]->count; nth++) {
             WatchedParameter *item = &watch->packets[i]->items[nth];
-            trend_flush(&item->trend, &watch->feed, item->quick_decoder.parameter);
+            trend_flush(&item->trend, &watch->feed, item->decoder.parameter);
         }
 }

@@ -18,6 +18,6 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
 /* Judges later packets by another set (see limits_require_set). */
 void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time);
 /* What stands raised for the parameter. False if it has no limits in the present set. */
-bool limit_watch_state(const LimitWatch *watch, const Parameter *parameter, LimitState *state);
+bool limit_watch_level(const LimitWatch *watch, const Parameter *parameter, AlarmLevel *level);
 /* Emits the trends that are still open. Call it when the satellite finishes. */
 void limit_watch_flush(LimitWatch *watch);

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-const char *const METHOD_NAMES[] = {"eq",  "ne",      "gt",      "ge",      "lt",        "le",   "between", "inc",
-                                    "dec", "inc_min", "dec_min", "changed", "unchanged", "none", NULL};
-const char *const WHEN_NAMES[] = {"after", "once", "always", "never", "before", NULL};
-
 static bool at_least(Value left, Value right)
 {
     Ordering order = value_compare(left, right);

@@ -132,41 +132,36 @@ static bool read_tolerance(Cell cell, Criterion *criterion, GString *wanted)
         return cell_fault(cell, "it applies only to eq, ne, inc and dec");
     if (!field_is_number(&criterion->inputs[0]->field) || criterion->operands[0].label)
         return cell_fault(cell, "it applies only to numbers");
-    append_amount(g_string_append(wanted, " ± "), criterion->inputs[0], criterion->tolerance);
+    g_autoptr(GString) amount = g_string_new(NULL);
+append_amount(amount, criterion->inputs[0], criterion->tolerance);
+reason_add(wanted, CAUSE_WANT_TOLERANCE, amount->str);
     return true;
 }
 
 bool operands_read(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion, GString *wanted)
 {
-    static const char *const WORDS[] = {"= ",
-                                        "≠ ",
-                                        "> ",
-                                        "≥ ",
-                                        "< ",
-                                        "≤ ",
-                                        "between ",
-                                        "up by ",
-                                        "down by ",
-                                        "up by at least ",
-                                        "down by at least ",
-                                        "a change",
-                                        "no change"};
-    Cell value = CRITERION_CELL(scope->input, spec, value);
+    G_STATIC_ASSERT(CAUSE_WANT_UNCHANGED - CAUSE_WANT_EQ == METHOD_UNCHANGED);
+Cell value = CRITERION_CELL(scope->input, spec, value);
     size_t count = method_operands(criterion->method);
     if (!field_is_number(&criterion->inputs[0]->field) && count && criterion->method > METHOD_NE)
         return cell_fault(CRITERION_CELL(scope->input, spec, method), "it needs a number, and %s is of type %s",
                           criterion->name, FIELD_TYPE_NAMES[criterion->inputs[0]->field.type]);
 
-    g_string_append(wanted, WORDS[criterion->method]);
+    Cause cause = CAUSE_WANT_EQ + criterion->method;
+    g_autoptr(GString) first = g_string_new(NULL), second = g_string_new(NULL);
     g_auto(CellList) bounds = {0};
     bool read = true;
-    if (count == 0)
+    if (count == 0) {
         read = !cell_given(value) || cell_fault(value, "%s takes no value", spec->method);
-    else if (count == 1)
-        read = read_operand(scope, value, criterion, 0, wanted);
-    else
+        reason_add(wanted, cause);
+    } else if (count == 1) {
+        read = read_operand(scope, value, criterion, 0, first);
+        reason_add(wanted, cause, first->str);
+    } else {
         read = cell_list(value, &bounds) && (bounds.count == 2 || cell_fault(value, "between takes low|high")) &&
-               read_operand(scope, bounds.items[0], criterion, 0, wanted) &&
-               read_operand(scope, bounds.items[1], criterion, 1, g_string_append(wanted, " and "));
-    return read_tolerance(CRITERION_CELL(scope->input, spec, tolerance), criterion, wanted) && read;
+               read_operand(scope, bounds.items[0], criterion, 0, first) &&
+               read_operand(scope, bounds.items[1], criterion, 1, second);
+        reason_add(wanted, cause, first->str, second->str);
+    }
+return read_tolerance(CRITERION_CELL(scope->input, spec, tolerance), criterion, wanted) && read;
 }

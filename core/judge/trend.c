@@ -21,15 +21,8 @@ void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter
         return;
     trend->open = false;
     g_autofree char *name = parameter_full_name(parameter);
-    feed->sink.emit(feed->sink.context, &(Event){.kind = EVENT_TREND,
-                                                 .satellite = feed->satellite,
-                                                 .at = trend->start,
-                                                 .elapsed = trend->end - trend->start,
-                                                 .name = name,
-                                                 .unit = parameter->unit[0] ? parameter->unit : NULL,
-                                                 .value = trend->last,
-                                                 .low = trend->low,
-                                                 .high = trend->high});
+    TrendSpan span = {name, *parameter->unit ? parameter->unit : NULL, trend->end - trend->start, trend->low, trend->high, trend->last};
+    sink_emit(feed->sink, &(Event){EVENT_TREND, feed->satellite, trend->start, .trend = span});
 }
 
 /* First spans are up to a half shorter, since a whole fleet's would otherwise end at once and hold up the workers. */

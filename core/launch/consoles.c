@@ -10,12 +10,13 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define PATIENCE_WITH_READER (5 * NANOS_PER_SECOND)
+#define READER_TIMEOUT (5 * NANOS_PER_SECOND)
 
 struct Consoles {
     Output *output;
     Web *web; /* NULL without --web */
     GString *line;
+    bool verbose;
 
     /* While attached. */
     const Campaign *campaign;
@@ -40,6 +41,7 @@ Consoles *consoles_new(const ConsoleOptions *options, GError **error)
     }
     Consoles *consoles = g_new0(Consoles, 1);
     consoles->web = web;
+    consoles->verbose = options->verbose;
     consoles->output = output_new(STDOUT_FILENO);
     consoles->line = g_string_new(NULL);
     return consoles;
@@ -49,7 +51,7 @@ void consoles_free(Consoles *consoles)
 {
     consoles_detach(consoles);
     g_clear_pointer(&consoles->web, web_free);
-    output_free(consoles->output, PATIENCE_WITH_READER);
+    output_free(consoles->output, READER_TIMEOUT);
     g_string_free(consoles->line, TRUE);
     g_free(consoles);
 }
@@ -76,7 +78,8 @@ static void on_event(void *context, const Event *event)
         return;
     live_state_apply(consoles->live_state, event);
     const char *id = event->satellite == NO_SATELLITE ? NULL : consoles->campaign->satellites[event->satellite].id;
-    LogWeight weight = log_line(g_string_truncate(consoles->line, 0), event, id);
+    LogWeight weight =
+        (consoles->verbose ? log_line_in_full : log_line)(g_string_truncate(consoles->line, 0), event, id);
     if (weight == LOG_NOTHING)
         return;
     if (consoles->terminal)
@@ -85,9 +88,9 @@ static void on_event(void *context, const Event *event)
         output_offer(consoles->output, g_string_append_c(consoles->line, '\n')->str);
 }
 
-static void give_order(void *supervisor, const Order *order)
+static void give_order(void *supervisor, int satellite, const Order *order)
 {
-    supervisor_order(supervisor, order);
+    supervisor_order(supervisor, satellite, order);
 }
 
 /* The run goes on without whatever could not be had. */

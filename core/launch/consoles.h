@@ -19,7 +19,7 @@ typedef struct Supervisor Supervisor;
 
 /* Zero is the default. It owns its text: declare it with g_auto. */
 typedef struct {
-    gboolean web;
+    gboolean web, verbose;
     char *web_listen;
 } ConsoleOptions;
 
@@ -29,6 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
 /* Entries for a subcommand's GOptionEntry array; `options` points to its ConsoleOptions. */
 /* clang-format off */
 #define CONSOLE_OPTION_ENTRIES(options) \
+    {"verbose", 0, 0, G_OPTION_ARG_NONE, &(options)->verbose, "Print every event, with all its fields", NULL}, \
     {"web", 0, 0, G_OPTION_ARG_NONE, &(options)->web, "Serve a web console, on a free port of 127.0.0.1", NULL}, \
     {"web-listen", 0, 0, G_OPTION_ARG_STRING, &(options)->web_listen, "Serve the web console here", "[ADDRESS:]PORT"}
 /* clang-format on */

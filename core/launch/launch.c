@@ -96,12 +96,12 @@ static bool approve_cleanup(Start *start, GError **error)
     for (const Approval *approval = approvals; approval < approvals + count; approval++) {
         if (!approval->in_cleanup || launch_has_approval(start->launch, approval))
             continue;
-        g_autofree char *text = g_strdup_printf(
-            "The cleanup sends %s (%s:%u), which %s. It cannot wait for an answer then. Allow it for this run?",
-            approval->command, approval->place.file, approval->place.line,
-            approval->hazardous ? "is hazardous" : "has no criterion");
-        if (supervisor_ask(start->supervisor, approval->hazardous ? "hazardous" : "unconfigured", text,
-                           (const char *const[]){"yes", "no", NULL}) != 0)
+        g_autofree char *place = g_strdup_printf("%s:%u", approval->place.file, approval->place.line);
+        g_autoptr(GString) text =
+            reason_add(NULL, approval->hazardous ? CAUSE_ASK_CLEANUP_HAZARDOUS : CAUSE_ASK_CLEANUP_UNCONFIGURED,
+                       approval->command, place);
+        if (supervisor_ask(start->supervisor, approval->hazardous ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED,
+                           reason_in(text), OFFER(YES) | OFFER(NO)) != CHOICE_YES)
             return fail(error, "nothing was sent, because the cleanup command %s was not approved", approval->command);
         allow(start, approval->command);
     }

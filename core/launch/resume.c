@@ -77,11 +77,12 @@ static bool find_doubt(const InterruptedRun *run, const Launch *launch, Doubt *d
 {
     if (!doubt_find(doubt, run->folder, run->last->boot_id, launch->campaign, run->standing, error))
         return false;
+    g_autofree char *text = reason_words(reason_in(doubt->text));
     return doubt->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
            fail(error,
                 "%s%sTo say which steps to skip, resume at a terminal or with --web. Otherwise give --after-reboot "
                 "cleanup, or --after-reboot continue, which may send them again.",
-                doubt->text ? doubt->text : "", doubt->text ? "\n" : "");
+                text, *text ? ".\n" : "");
 }
 
 static bool enter_folder(const InterruptedRun *run, GError **error)

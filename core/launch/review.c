@@ -3,7 +3,7 @@
 #include "editor/review.h"
 #include "input/exit_status.h"
 #include "launch/options.h"
-#include "report/proposals_output.h"
+#include "report/proposals_read.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -9,25 +9,32 @@ const char *const REBOOT_CHOICES[] = {"review", "continue", "cleanup", NULL};
 
 void doubt_clear(Doubt *doubt)
 {
-    g_free(doubt->text);
+    g_clear_pointer(&doubt->text, reason_free);
     g_free(doubt->mark);
     g_clear_pointer(&doubt->unsettled, g_hash_table_unref);
 }
 
-static char *describe(const Campaign *campaign, const RunProgress *standing)
+static GString *describe(const Campaign *campaign, const RunProgress *standing)
 {
-    GString *text = g_string_new(
-        "Commands may have gone out unrecorded, as the machine restarted or writing failed. In doubt are ");
+    GString *text = reason_add(NULL, CAUSE_COMMANDS_IN_DOUBT);
     size_t count = 0;
     for (size_t i = 0; i < standing->satellite_count; i++) {
-        const GString *last = standing->satellites[i].last_command;
-        if (!standing->satellites[i].finished && ++count <= MOST_NAMED)
-            g_string_append_printf(text, "%s%s's %s%s", count > 1 ? "; " : "", campaign->satellites[i].id,
-                                   last->len ? "after " : "from the first", last->str);
+        const Event *last = standing->satellites[i].last_intent;
+        if (standing->satellites[i].finished || ++count > MOST_NAMED)
+            continue;
+        if (count > 1)
+            reason_add(text, CAUSE_AND_ALSO);
+        if (!last)
+            reason_add(text, CAUSE_DOUBT_FROM_FIRST, campaign->satellites[i].id);
+        else
+            reason_add(text, CAUSE_DOUBT_AFTER, campaign->satellites[i].id, last->intent.step.command,
+                       last->intent.step.label);
+        if (last && last->intent.step.round)
+            reason_add(text, CAUSE_IN_ROUND, last->intent.step.round);
     }
     if (count > MOST_NAMED)
-        g_string_append_printf(text, "; and those of %zu more satellites, which a review names", count - MOST_NAMED);
-    return g_string_free(g_string_append_c(text, '.'), false);
+        reason_add(reason_add(text, CAUSE_AND_ALSO), CAUSE_DOUBT_OF_MORE, words_integer(count - MOST_NAMED).text);
+    return text;
 }
 
 bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Campaign *campaign,
@@ -52,14 +59,14 @@ bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Cam
 static bool settles(const Doubt *doubt, const Event *event)
 {
     if (event->kind == EVENT_ANSWER)
-        return g_strcmp0(event->status, DOUBT_SETTLED) == 0;
+        return event->answer.choice == CHOICE_SEND;
     return event->kind == EVENT_FINISHED || (event->kind == EVENT_INTENT && doubt->choice != REBOOT_REVIEW);
 }
 
 static void on_event(void *context, const Event *event)
 {
     Doubt *doubt = context;
-    if (event->kind == EVENT_ALARM && event->satellite == NO_SATELLITE && g_str_equal(event->name, RECORD_ALARM)) {
+    if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_RECORD) {
         doubt->record_failed = true;
         g_file_set_contents(doubt->mark, "", 0, NULL);
     }
@@ -78,14 +85,15 @@ void doubt_follow(Doubt *doubt, Supervisor *supervisor, const char *folder)
 bool doubt_settle(Doubt *doubt, Supervisor *supervisor, RunnerPolicy *policy, GError **error)
 {
     if (doubt->choice == REBOOT_ASK) {
-        g_autofree char *text = g_strconcat(
-            doubt->text, " Review them one by one, continue and so perhaps send them again, or run only the cleanup?",
-            NULL);
-        doubt->choice = (Reboot)supervisor_ask(supervisor, "reboot", text, REBOOT_CHOICES);
+        g_autoptr(GString) text = reason_add(reason_append(NULL, reason_in(doubt->text)), CAUSE_ASK_REVIEW);
+        Choice choice = supervisor_ask(supervisor, QUESTION_UNRECORDED_RUN, reason_in(text),
+                                       OFFER(REVIEW) | OFFER(CONTINUE) | OFFER(CLEANUP));
+        doubt->choice = term_find(REBOOT_CHOICES, CHOICE_NAMES[choice]);
     }
     policy->in_doubt = doubt->choice == REBOOT_REVIEW;
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_RECORD_IN_DOUBT);
     if (doubt->choice == REBOOT_CLEANUP)
-        supervisor_order(supervisor, &(Order){ORDER_ABORT, NO_SATELLITE, .user = g_get_user_name(),
-                                              .reason = "the record may be incomplete"});
+        supervisor_order(supervisor, NO_SATELLITE,
+                         &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
     return doubt->choice != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
 }

@@ -11,7 +11,7 @@ extern const char *const REBOOT_CHOICES[];
 /* Declare it with g_auto, and set `choice`. */
 typedef struct {
     Reboot choice;
-    char *text;            /* which steps are in doubt */
+    GString *text;         /* which steps are in doubt */
     GHashTable *unsettled; /* the satellites that have such steps, as GINT_TO_POINTER; NULL if there is no doubt */
     char *mark;
     bool record_failed;

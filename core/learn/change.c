@@ -2,20 +2,6 @@
 
 #include <math.h>
 
-const char *const CHANGE_WORDS[CHANGE_COUNT] = {
-    [CHANGE_CHANGED] = "changed",
-    [CHANGE_SAME] = "same",
-    [CHANGE_CLOCK] = "runs by itself",
-    [CHANGE_DRIFT] = "drift",
-    [CHANGE_NOISE] = "noise",
-    [CHANGE_RESTLESS] = "changes by itself",
-    [CHANGE_UNSETTLED] = "did not settle",
-    [CHANGE_NO_EVENT] = "no new event",
-    [CHANGE_DETAIL] = "a header or a detail of the event",
-    [CHANGE_TOO_FEW] = "too few packets",
-    [CHANGE_SURPLUS] = "changed, but others tell more",
-};
-
 /* A state may pass through others on its way. */
 enum { MOST_STAGES = 3 };
 /* Fewer values than this say little about how wide the noise is. */

@@ -1,28 +1,8 @@
 /* What a command did to one parameter, told from its trace. */
 #pragma once
 
+#include "event/terms.h"
 #include "learn/trace.h"
-
-typedef enum {
-    CHANGE_CHANGED,
-    CHANGE_SAME,
-    /* It moves by itself. */
-    CHANGE_CLOCK,
-    CHANGE_DRIFT,
-    CHANGE_NOISE,
-    CHANGE_RESTLESS,
-    /* It gives no criterion. */
-    CHANGE_UNSETTLED,
-    CHANGE_NO_EVENT,
-    CHANGE_DETAIL,
-    /* Nothing can be said either way. */
-    CHANGE_TOO_FEW,
-    CHANGE_SURPLUS,
-    CHANGE_COUNT
-} ChangeKind;
-
-/* The status of an EVENT_COMPARISON, by Finding. */
-extern const char *const CHANGE_WORDS[CHANGE_COUNT];
 
 /* In the order in which they tell most about a command. */
 typedef enum { SHAPE_STATE, SHAPE_LEVEL, SHAPE_COUNT, SHAPE_RUN, SHAPE_PULSE, SHAPE_EVENT } Shape;

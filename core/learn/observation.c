@@ -196,30 +196,41 @@ static Nanos timeout_for(const Observation *observation, const Sighting *sightin
     return MAX((timeout + NANOS_PER_SECOND - 1) / NANOS_PER_SECOND, 1) * NANOS_PER_SECOND;
 }
 
-static void propose(const Observation *observation, const Sighting *sighting, EventSink sink, Event event)
+static void propose(const Observation *observation, const Sighting *sighting, int64_t rank, EventSink sink, const Event *observed)
 {
     g_autofree char *name = parameter_full_name(sighting->parameter);
     g_hash_table_add(observation->setup.proposed, (Parameter *)sighting->parameter);
-    event.kind = EVENT_PROPOSAL;
-    event.name = name;
-    event.text = sighting->change.shape >= SHAPE_PULSE ? WHEN_NAMES[WHEN_ONCE] : NULL;
-    event.description = sighting->covered ? PROPOSAL_COVERED : sighting->change.slight ? PROPOSAL_SLIGHT : NULL;
-    event.elapsed = sighting->packet->at - observation->sent;
-    event.number = timeout_for(observation, sighting);
     for (guint i = 0; i < sighting->wordings->len; i++) {
         const Wording *wording = &g_array_index(sighting->wordings, Wording, i);
-        event.status = METHOD_NAMES[wording->method];
-        event.expected = wording->value;
-        event.observed = wording->tolerance;
-        event.low = wording->band.low;
-        event.high = wording->band.high;
-        sink.emit(sink.context, &event);
+        ProposedCriterion proposal = {
+            .attempt = observed->observed.attempt,
+            .command = observed->observed.command,
+            .parameter = name,
+            .method = wording->method,
+            .value = wording->value,
+            .tolerance = wording->tolerance,
+            .when = sighting->change.shape >= SHAPE_PULSE ? WHEN_ONCE : WHEN_AFTER,
+            .low = wording->band.low,
+            .high = wording->band.high,
+            .rank = rank,
+            .delay = sighting->packet->at - observation->sent,
+            .timeout = timeout_for(observation, sighting),
+            .weight = sighting->covered ? WEIGHT_COVERED : sighting->change.slight ? WEIGHT_SLIGHT : WEIGHT_FULL,
+        };
+        sink_emit(sink, &(Event){EVENT_PROPOSAL, observed->satellite, observed->at, .proposal = proposal});
     }
+}
+
+static void emit_comparison(EventSink sink, const Event *observed, ParameterComparison comparison)
+{
+    comparison.attempt = observed->observed.attempt;
+    comparison.command = observed->observed.command;
+    sink_emit(sink, &(Event){EVENT_COMPARISON, observed->satellite, observed->at, .comparison = comparison});
 }
 
 /* `change` may be NULL. */
 static void compare(const Survey *survey, const Parameter *parameter, ChangeKind kind, const Change *change,
-                    EventSink sink, Event event)
+                    EventSink sink, const Event *observed)
 {
     Trace trace;
     trace_read(&trace, survey->observation->histories[parameter->packet->index], parameter);
@@ -232,18 +243,10 @@ static void compare(const Survey *survey, const Parameter *parameter, ChangeKind
     g_autofree char *before = trace_describe(&trace, 0, trace.before);
     g_autofree char *after = trace_describe(&trace, first, trace.count);
     g_autofree char *argument = wording_argument(parameter, last, band, survey->sent);
-    event.kind = EVENT_COMPARISON;
-    event.name = name;
-    event.status = CHANGE_WORDS[kind];
-    event.baseline = before;
-    event.observed = after;
-    event.expected = constant;
-    event.text = argument;
-    event.value = value_to_double(last.value);
-    sink.emit(sink.context, &event);
+    emit_comparison(sink, observed, (ParameterComparison){.parameter = name, .change = kind, .before = before, .after = after, .value = value_to_double(last.value), .constant = constant, .argument = argument});
 }
 
-static void compare_all(const Survey *survey, EventSink sink, Event event)
+static void compare_all(const Survey *survey, EventSink sink, const Event *observed)
 {
     const Observation *observation = survey->observation;
     const uint8_t *kinds = (const uint8_t *)survey->kinds->data;
@@ -252,7 +255,7 @@ static void compare_all(const Survey *survey, EventSink sink, Event event)
         const Sighting *sighting = &g_array_index(survey->changes, Sighting, i);
         if (i < MOST_COMPARED)
             compare(survey, sighting->parameter, i < MOST_PROPOSED ? CHANGE_CHANGED : CHANGE_SURPLUS, &sighting->change,
-                    sink, event);
+                    sink, observed);
         else
             unlisted++;
     }
@@ -266,17 +269,13 @@ static void compare_all(const Survey *survey, EventSink sink, Event event)
             bool silent = !observation->histories[i];
             if (g_hash_table_contains(observation->setup.proposed, parameter) ||
                 ((!silent || kind == CHANGE_NO_EVENT) && counts[kind]++ < MOST_COMPARED))
-                compare(survey, parameter, kind, NULL, sink, event);
+                compare(survey, parameter, kind, NULL, sink, observed);
             else
                 unlisted++;
         }
     }
-    g_autofree char *rest = g_strdup_printf("%zu more", unlisted);
-    event.kind = EVENT_COMPARISON;
-    event.name = rest;
-    event.status = "not listed";
     if (unlisted)
-        sink.emit(sink.context, &event);
+emit_comparison(sink, observed, (ParameterComparison){.change = CHANGE_NOT_LISTED, .not_listed = (int64_t)unlisted});
 }
 
 static void clear_sighting(void *sighting)
@@ -284,7 +283,7 @@ static void clear_sighting(void *sighting)
     g_array_unref(((Sighting *)sighting)->wordings);
 }
 
-void observation_report(const Observation *observation, const Sent *sent, EventSink sink, Event event)
+void observation_report(const Observation *observation, const Sent *sent, EventSink sink, const Event *observed)
 {
     g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, 1);
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Sighting));
@@ -294,10 +293,7 @@ void observation_report(const Observation *observation, const Sent *sent, EventS
         if (observation->watched[i])
             survey_packet(&survey, observation->telemetry->packets[i]);
     g_array_sort(changes, compare_sightings);
-    for (guint i = 0; i < MIN(changes->len, MOST_PROPOSED); i++) {
-        Event ranked = event;
-        ranked.value = i + 1;
-        propose(observation, &g_array_index(changes, Sighting, i), sink, ranked);
-    }
-    compare_all(&survey, sink, event);
+    for (guint i = 0; i < MIN(changes->len, MOST_PROPOSED); i++)
+propose(observation, &g_array_index(changes, Sighting, i), i + 1, sink, observed);
+compare_all(&survey, sink, observed);
 }

@@ -6,312 +6,311 @@
 /* One way to word what a command does to a parameter. */
 typedef struct {
     CriterionSpec criterion;
-    Band band;
+Method method;
+When when;
+Band band;
     Nanos delay, timeout;
     int seen;
     int met_already; /* times when nothing changed, as it held from the start */
-} Claim;
+} CriterionOption;
 
 /* When a parameter changed after commands, on the first satellite where it did. */
 typedef struct {
-    int satellite, beats;
+    int satellite, changes;
     int64_t sending; /* the satellite's number of the last one */
     Nanos at, period;
     bool broken;
-} Rhythm;
+} Timing;
 
 /* A parameter over the whole run. */
 typedef struct {
     int changed, moved_alone;
     guint commands; /* that it was proposed for */
-    Rhythm rhythm;
-} Habit;
+    Timing timing;
+} ParameterHistory;
 
 /* A parameter under one command. */
 typedef struct {
-    GArray *claims;
-    Habit *habit;
+    GArray *options;
+    ParameterHistory *history;
     int compared;
-    double rank;
+    int64_t rank;
     bool covered, slight;
     /* While concluding. */
-    const Claim *chosen;
+    const CriterionOption *chosen;
     bool generic;
 } Candidate;
 
 typedef struct {
-    ProposedCommand proposed_command;
+    ProposedCommand command;
     GHashTable *by_name;
     GPtrArray *candidates;
-} Study;
+} CommandSightings;
 
 struct Proposals {
     GStringChunk *texts;
     GPtrArray *all;
-    GHashTable *by_key, *by_name, *by_satellite; /* to Study */
-    GHashTable *habits;
+    GHashTable *by_key, *by_name, *by_satellite; /* to CommandSightings */
+    GHashTable *histories;
     GHashTable *sendings; /* how many each satellite has had */
 };
 
 static void candidate_free(void *candidate)
 {
-    g_array_unref(((Candidate *)candidate)->claims);
+    g_array_unref(((Candidate *)candidate)->options);
     g_free(candidate);
 }
 
-static void study_free(void *object)
+static void sightings_free(void *object)
 {
-    Study *study = object;
-    g_array_unref(study->proposed_command.satellites);
-    g_array_unref(study->proposed_command.proposals);
-    g_hash_table_unref(study->by_name);
-    g_ptr_array_unref(study->candidates);
-    g_free(study);
+    CommandSightings *sightings = object;
+    g_array_unref(sightings->command.satellites);
+    g_array_unref(sightings->command.proposals);
+    g_hash_table_unref(sightings->by_name);
+    g_ptr_array_unref(sightings->candidates);
+    g_free(sightings);
 }
 
 Proposals *proposals_new(void)
 {
-    Proposals *proposed_commands = g_new(Proposals, 1);
-    *proposed_commands = (Proposals){g_string_chunk_new(4096),
-                                     g_ptr_array_new_with_free_func(study_free),
+    Proposals *proposals = g_new(Proposals, 1);
+    *proposals = (Proposals){g_string_chunk_new(4096),
+                                     g_ptr_array_new_with_free_func(sightings_free),
                                      g_hash_table_new(g_str_hash, g_str_equal),
                                      g_hash_table_new(g_str_hash, g_str_equal),
                                      g_hash_table_new(NULL, NULL),
                                      g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
                                      g_hash_table_new(NULL, NULL)};
-    return proposed_commands;
+    return proposals;
 }
 
-void proposals_free(Proposals *proposed_commands)
+void proposals_free(Proposals *proposals)
 {
-    g_hash_table_unref(proposed_commands->sendings);
-    g_hash_table_unref(proposed_commands->habits);
-    g_hash_table_unref(proposed_commands->by_satellite);
-    g_hash_table_unref(proposed_commands->by_name);
-    g_hash_table_unref(proposed_commands->by_key);
-    g_ptr_array_unref(proposed_commands->all);
-    g_string_chunk_free(proposed_commands->texts);
-    g_free(proposed_commands);
+    g_hash_table_unref(proposals->sendings);
+    g_hash_table_unref(proposals->histories);
+    g_hash_table_unref(proposals->by_satellite);
+    g_hash_table_unref(proposals->by_name);
+    g_hash_table_unref(proposals->by_key);
+    g_ptr_array_unref(proposals->all);
+    g_string_chunk_free(proposals->texts);
+    g_free(proposals);
 }
 
-static char *keep(Proposals *proposed_commands, const char *text)
+static char *keep(Proposals *proposals, const char *text)
 {
-    return g_string_chunk_insert_const(proposed_commands->texts, text ? text : "");
+    return g_string_chunk_insert_const(proposals->texts, text ? text : "");
 }
 
-bool proposed_command_is(const ProposedCommand *proposed_command, uint32_t id, Bytes data)
+bool proposed_command_is(const ProposedCommand *command, uint32_t id, Bytes data)
 {
-    return proposed_command->id == id && value_same(value_bytes(proposed_command->data), value_bytes(data));
+    return command->id == id && value_same(value_bytes(command->data), value_bytes(data));
 }
 
-static bool names_another(const Proposals *proposed_commands, const char *name, const Event *event)
+static bool names_another(const Proposals *proposals, const char *name, const Observed *observed)
 {
-    const ProposedCommand *proposed_command = g_hash_table_lookup(proposed_commands->by_name, name);
-    return proposed_command && !proposed_command_is(proposed_command, event->number, event->data);
+    const ProposedCommand *command = g_hash_table_lookup(proposals->by_name, name);
+    return command && !proposed_command_is(command, observed->command_id, observed->data);
 }
 
-static Study *study_new(Proposals *proposed_commands, const Event *event)
+static CommandSightings *sightings_new(Proposals *proposals, const Observed *observed)
 {
-    char *name = keep(proposed_commands, event->command);
-    for (int i = 2; !event->name && names_another(proposed_commands, name, event); i++) {
-        g_autofree char *numbered = g_strdup_printf("%s_%d", keep(proposed_commands, event->command), i);
-        name = keep(proposed_commands, numbered);
+    char *name = keep(proposals, observed->command);
+    for (int i = 2; observed->spelled_out && names_another(proposals, name, observed); i++) {
+        g_autofree char *numbered = g_strdup_printf("%s_%d", keep(proposals, observed->command), i);
+        name = keep(proposals, numbered);
     }
-    const char *data = event->data.size ? (const char *)event->data.data : "";
-    Study *study = g_new(Study, 1), *namesake = g_hash_table_lookup(proposed_commands->by_name, name);
-    *study = (Study){
-        {name,
-         event->number,
-         {(uint8_t *)g_string_chunk_insert_len(proposed_commands->texts, data, event->data.size), event->data.size},
-         .spelled_out = !event->name,
-         .hazardous = event->status != NULL,
-         .shares_name = namesake != NULL,
+    size_t size = observed->data.size;
+    const char *data = size ? (const char *)observed->data.data : "";
+    CommandSightings *sightings = g_new(CommandSightings, 1), *namesake = g_hash_table_lookup(proposals->by_name, name);
+    *sightings = (CommandSightings){{name, observed->command_id, {(uint8_t *)g_string_chunk_insert_len(proposals->texts, data, size), size},
+                      .spelled_out = observed->spelled_out,
+                      .hazardous = observed->hazardous,
+.shares_name = namesake != NULL,
          .satellites = g_array_new(FALSE, FALSE, sizeof(int)),
          .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal))},
         g_hash_table_new(g_str_hash, g_str_equal),
         g_ptr_array_new_with_free_func(candidate_free)};
     if (namesake)
-        namesake->proposed_command.shares_name = true;
-    g_hash_table_insert(proposed_commands->by_name, name, study);
-    g_ptr_array_add(proposed_commands->all, study);
-    return study;
+        namesake->command.shares_name = true;
+    g_hash_table_insert(proposals->by_name, name, sightings);
+    g_ptr_array_add(proposals->all, sightings);
+    return sightings;
 }
 
-/* The study that an event belongs to, or NULL. */
-static Study *follow(Proposals *proposed_commands, const Event *event)
+/* The sightings that an event belongs to, or NULL. */
+static CommandSightings *follow(Proposals *proposals, const Event *event)
 {
     if (event->kind != EVENT_OBSERVED)
-        return (Study *)proposals_latest(proposed_commands, event->satellite);
+        return (CommandSightings *)proposals_latest(proposals, event->satellite);
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s\n%s\n%u\n", keep(proposed_commands, event->place), keep(proposed_commands, event->command),
-                    (unsigned)event->number);
-    text_append_hex(key, event->data);
-    Study *study = g_hash_table_lookup(proposed_commands->by_key, key->str);
-    if (!study)
-        g_hash_table_insert(proposed_commands->by_key, keep(proposed_commands, key->str),
-                            study = study_new(proposed_commands, event));
-    g_hash_table_insert(proposed_commands->by_satellite, GINT_TO_POINTER(event->satellite), study);
-    return study;
+    g_string_printf(key, "%s\n%s\n%u\n", keep(proposals, event->observed.place), keep(proposals, event->observed.command),
+                    (unsigned)event->observed.command_id);
+    text_append_hex(key, event->observed.data);
+    CommandSightings *sightings = g_hash_table_lookup(proposals->by_key, key->str);
+    if (!sightings)
+        g_hash_table_insert(proposals->by_key, keep(proposals, key->str),
+                            sightings = sightings_new(proposals, &event->observed));
+    g_hash_table_insert(proposals->by_satellite, GINT_TO_POINTER(event->satellite), sightings);
+    return sightings;
 }
 
-static Habit *habit_of(Proposals *proposed_commands, const char *parameter)
+static ParameterHistory *history_of(Proposals *proposals, const char *parameter)
 {
-    Habit *habit = g_hash_table_lookup(proposed_commands->habits, parameter);
-    if (!habit)
-        g_hash_table_insert(proposed_commands->habits, keep(proposed_commands, parameter), habit = g_new0(Habit, 1));
-    return habit;
+    ParameterHistory *history = g_hash_table_lookup(proposals->histories, parameter);
+    if (!history)
+        g_hash_table_insert(proposals->histories, keep(proposals, parameter), history = g_new0(ParameterHistory, 1));
+    return history;
 }
 
-static void note_sending(ProposedCommand *proposed_command, int satellite)
+static void note_sending(ProposedCommand *command, int satellite)
 {
     guint index = 0;
-    while (index < proposed_command->satellites->len &&
-           g_array_index(proposed_command->satellites, int, index) < satellite)
+    while (index < command->satellites->len &&
+           g_array_index(command->satellites, int, index) < satellite)
         index++;
-    if (index == proposed_command->satellites->len ||
-        g_array_index(proposed_command->satellites, int, index) != satellite)
-        g_array_insert_val(proposed_command->satellites, index, satellite);
-    proposed_command->sent++;
+    if (index == command->satellites->len ||
+        g_array_index(command->satellites, int, index) != satellite)
+        g_array_insert_val(command->satellites, index, satellite);
+    command->sent++;
 }
 
-static void note_beat(Rhythm *rhythm, const Event *proposal, int64_t sending)
+static void note_change(Timing *timing, const Event *proposal, int64_t sending)
 {
-    if (rhythm->beats && (rhythm->satellite != proposal->satellite || rhythm->sending == sending))
+    if (timing->changes && (timing->satellite != proposal->satellite || timing->sending == sending))
         return;
-    Nanos at = proposal->at + proposal->elapsed, period = at - rhythm->at;
-    bool follows_each = rhythm->beats > 0 && sending == rhythm->sending + 1;
-    bool uneven = rhythm->beats > 1 && ABS(period - rhythm->period) > period / 40;
-    *rhythm =
-        (Rhythm){proposal->satellite, rhythm->beats + 1, sending, at, period, rhythm->broken || follows_each || uneven};
+    Nanos at = proposal->at + proposal->proposal.delay, period = at - timing->at;
+    bool follows_each = timing->changes > 0 && sending == timing->sending + 1;
+    bool uneven = timing->changes > 1 && ABS(period - timing->period) > period / 40;
+    *timing =
+        (Timing){proposal->satellite, timing->changes + 1, sending, at, period, timing->broken || follows_each || uneven};
 }
 
 /* A slow clock whose period is a multiple of the steps' length never ticks before a command. */
-static bool keeps_time(const Rhythm *rhythm)
+static bool keeps_time(const Timing *timing)
 {
-    return rhythm->beats >= 4 && !rhythm->broken;
+    return timing->changes >= 4 && !timing->broken;
 }
 
-static bool is_range(const Claim *claim)
+static bool is_range(const CriterionOption *option)
 {
-    return g_str_equal(claim->criterion.method, METHOD_NAMES[METHOD_BETWEEN]);
+    return option->method == METHOD_BETWEEN;
 }
 
-/* Ranges that overlap are one claim, and so are an argument's tolerances. */
-static bool absorb(Proposals *proposed_commands, Claim *claim, const Claim *other)
+/* Ranges that overlap are one option, and so are an argument's tolerances. */
+static bool absorb(Proposals *proposals, CriterionOption *option, const CriterionOption *other)
 {
-    CriterionSpec *mine = &claim->criterion;
-    if (mine->method != other->criterion.method || mine->when != other->criterion.when ||
-        (is_range(claim) ? band_gap(claim->band, other->band) > 0 : mine->value != other->criterion.value))
+    CriterionSpec *mine = &option->criterion;
+    if (option->method != other->method || option->when != other->when ||
+        (is_range(option) ? band_gap(option->band, other->band) > 0 : mine->value != other->criterion.value))
         return false;
-    if (is_range(claim)) {
-        claim->band = (Band){MIN(claim->band.low, other->band.low), MAX(claim->band.high, other->band.high)};
-        g_autofree char *value = wording_band(claim->band);
-        mine->value = keep(proposed_commands, value);
+    if (is_range(option)) {
+        option->band = (Band){MIN(option->band.low, other->band.low), MAX(option->band.high, other->band.high)};
+        g_autofree char *value = wording_band(option->band);
+        mine->value = keep(proposals, value);
     }
     if (g_ascii_strtod(other->criterion.tolerance, NULL) > g_ascii_strtod(mine->tolerance, NULL))
         mine->tolerance = other->criterion.tolerance;
-    claim->delay = MAX(claim->delay, other->delay);
-    claim->timeout = MAX(claim->timeout, other->timeout);
-    claim->seen++;
+    option->delay = MAX(option->delay, other->delay);
+    option->timeout = MAX(option->timeout, other->timeout);
+    option->seen++;
     return true;
 }
 
-void proposals_take(Proposals *proposed_commands, const Event *event)
+void proposals_take(Proposals *proposals, const Event *event)
 {
-    Study *study = follow(proposed_commands, event);
+    CommandSightings *sightings = follow(proposals, event);
     void *satellite = GINT_TO_POINTER(event->satellite);
-    size_t sendings = GPOINTER_TO_SIZE(g_hash_table_lookup(proposed_commands->sendings, satellite));
+    size_t sendings = GPOINTER_TO_SIZE(g_hash_table_lookup(proposals->sendings, satellite));
     if (event->kind == EVENT_OBSERVED) {
-        note_sending(&study->proposed_command, event->satellite);
-        g_hash_table_insert(proposed_commands->sendings, satellite, GSIZE_TO_POINTER(sendings + 1));
+        note_sending(&sightings->command, event->satellite);
+        g_hash_table_insert(proposals->sendings, satellite, GSIZE_TO_POINTER(sendings + 1));
     }
-    if (event->kind != EVENT_PROPOSAL || !study || !event->name)
+    const ProposedCriterion *proposal = &event->proposal;
+    if (event->kind != EVENT_PROPOSAL || !sightings || !proposal->parameter)
         return;
-    Candidate *candidate = g_hash_table_lookup(study->by_name, event->name);
+    Candidate *candidate = g_hash_table_lookup(sightings->by_name, proposal->parameter);
     if (!candidate) {
         candidate = g_new(Candidate, 1);
-        *candidate = (Candidate){g_array_new(FALSE, FALSE, sizeof(Claim)), habit_of(proposed_commands, event->name),
-                                 .rank = event->value, .covered = true, .slight = true};
-        candidate->habit->commands++;
-        g_hash_table_insert(study->by_name, keep(proposed_commands, event->name), candidate);
-        g_ptr_array_add(study->candidates, candidate);
+        *candidate = (Candidate){g_array_new(FALSE, FALSE, sizeof(CriterionOption)), history_of(proposals, proposal->parameter),
+                                 .rank = proposal->rank, .covered = true, .slight = true};
+        candidate->history->commands++;
+        g_hash_table_insert(sightings->by_name, keep(proposals, proposal->parameter), candidate);
+        g_ptr_array_add(sightings->candidates, candidate);
     }
-    note_beat(&candidate->habit->rhythm, event, sendings);
-    candidate->covered &= g_strcmp0(event->description, PROPOSAL_COVERED) == 0;
-    candidate->slight &= g_strcmp0(event->description, PROPOSAL_SLIGHT) == 0;
-    Claim claim = {{NOWHERE, keep(proposed_commands, event->name), keep(proposed_commands, event->status),
-                    keep(proposed_commands, event->expected), keep(proposed_commands, event->observed),
-                    keep(proposed_commands, event->text), false},
-                   {event->low, event->high},
-                   event->elapsed,
-                   event->number,
-                   .seen = 1};
-    for (guint i = 0; i < candidate->claims->len; i++)
-        if (absorb(proposed_commands, &g_array_index(candidate->claims, Claim, i), &claim))
+    note_change(&candidate->history->timing, event, sendings);
+    candidate->covered &= proposal->weight == WEIGHT_COVERED;
+    candidate->slight &= proposal->weight == WEIGHT_SLIGHT;
+    CriterionSpec criterion = {.parameter = keep(proposals, proposal->parameter),
+                               .method = METHOD_NAMES[proposal->method],
+                               .value = keep(proposals, proposal->value),
+                               .tolerance = keep(proposals, proposal->tolerance),
+                               .when = proposal->when == WHEN_AFTER ? "" : WHEN_NAMES[proposal->when]};
+    CriterionOption option = {criterion, proposal->method, proposal->when, {proposal->low, proposal->high}, proposal->delay, proposal->timeout, .seen = 1};
+for (guint i = 0; i < candidate->options->len; i++)
+        if (absorb(proposals, &g_array_index(candidate->options, CriterionOption, i), &option))
             return;
-    g_array_append_val(candidate->claims, claim);
+    g_array_append_val(candidate->options, option);
 }
 
-static bool held_already(const Claim *claim, const Event *comparison)
+static bool held_already(const CriterionOption *option, const ParameterComparison *comparison)
 {
-    const CriterionSpec *criterion = &claim->criterion;
-    if (*criterion->when)
+    const CriterionSpec *criterion = &option->criterion;
+    if (option->when != WHEN_AFTER)
         return false;
-    if (is_range(claim))
-        return band_holds(claim->band, comparison->value);
-    return g_str_equal(criterion->method, METHOD_NAMES[METHOD_EQ]) &&
-           (g_strcmp0(criterion->value, comparison->expected) == 0 ||
-            g_strcmp0(criterion->value, comparison->text) == 0);
+    if (is_range(option))
+        return band_holds(option->band, comparison->value);
+    return option->method == METHOD_EQ &&
+           (g_strcmp0(criterion->value, comparison->constant) == 0 ||
+            g_strcmp0(criterion->value, comparison->argument) == 0);
 }
 
-void proposals_take_comparisons(Proposals *proposed_commands, const Event *event)
+void proposals_take_comparisons(Proposals *proposals, const Event *event)
 {
-    Study *study = follow(proposed_commands, event);
-    ChangeKind kind = 0;
-    while (kind < CHANGE_TOO_FEW && g_strcmp0(event->status, CHANGE_WORDS[kind]) != 0)
-        kind++;
-    if (event->kind != EVENT_COMPARISON || !study || !event->name || kind == CHANGE_TOO_FEW)
+    CommandSightings *sightings = follow(proposals, event);
+    const ParameterComparison *comparison = &event->comparison;
+    if (event->kind != EVENT_COMPARISON || !sightings || !comparison->parameter || comparison->change >= CHANGE_TOO_FEW)
         return;
-    if (kind == CHANGE_CHANGED)
-        habit_of(proposed_commands, event->name)->changed++;
+    ChangeKind kind = comparison->change;
+if (kind == CHANGE_CHANGED)
+        history_of(proposals, comparison->parameter)->changed++;
     else if (kind >= CHANGE_CLOCK && kind <= CHANGE_RESTLESS)
-        habit_of(proposed_commands, event->name)->moved_alone++;
-    Candidate *candidate = g_hash_table_lookup(study->by_name, event->name);
+        history_of(proposals, comparison->parameter)->moved_alone++;
+    Candidate *candidate = g_hash_table_lookup(sightings->by_name, comparison->parameter);
     if (!candidate)
         return;
     candidate->compared++;
-    for (guint i = 0; kind != CHANGE_CHANGED && i < candidate->claims->len; i++) {
-        Claim *claim = &g_array_index(candidate->claims, Claim, i);
-        claim->met_already += held_already(claim, event);
+    for (guint i = 0; kind != CHANGE_CHANGED && i < candidate->options->len; i++) {
+        CriterionOption *option = &g_array_index(candidate->options, CriterionOption, i);
+        option->met_already += held_already(option, comparison);
     }
 }
 
-const GPtrArray *proposals_commands(const Proposals *proposed_commands)
+const GPtrArray *proposals_commands(const Proposals *proposals)
 {
-    return proposed_commands->all;
+    return proposals->all;
 }
 
-ProposedCommand *proposals_latest(const Proposals *proposed_commands, int satellite)
+ProposedCommand *proposals_latest(const Proposals *proposals, int satellite)
 {
-    return g_hash_table_lookup(proposed_commands->by_satellite, GINT_TO_POINTER(satellite));
+    return g_hash_table_lookup(proposals->by_satellite, GINT_TO_POINTER(satellite));
 }
 
-/* The first of the claims that held most often. Four times in five will do: one faulty satellite must not undo what the
+/* The first of the options that held most often. Four times in five will do: one faulty satellite must not undo what the
  * others show. */
-static const Claim *choose(const Candidate *candidate)
+static const CriterionOption *choose(const Candidate *candidate)
 {
-    const Habit *habit = candidate->habit;
-    const Claim *best = NULL;
-    for (guint i = 0; i < candidate->claims->len; i++) {
-        const Claim *claim = &g_array_index(candidate->claims, Claim, i);
+    const ParameterHistory *history = candidate->history;
+    const CriterionOption *best = NULL;
+    for (guint i = 0; i < candidate->options->len; i++) {
+        const CriterionOption *option = &g_array_index(candidate->options, CriterionOption, i);
         /* What moves by itself does so before commands too. One late effect among many proves nothing. */
-        if (candidate->slight && habit->moved_alone >= MIN(claim->seen, 2) && 16 * habit->moved_alone >= habit->changed)
+        if (candidate->slight && history->moved_alone >= MIN(option->seen, 2) && 16 * history->moved_alone >= history->changed)
             continue;
-        if (candidate->slight && claim->seen == 1 && keeps_time(&habit->rhythm))
+        if (candidate->slight && option->seen == 1 && keeps_time(&history->timing))
             continue;
-        int held = claim->seen + claim->met_already;
+        int held = option->seen + option->met_already;
         if (5 * held >= 4 * candidate->compared && (!best || held > best->seen + best->met_already))
-            best = claim;
+            best = option;
     }
     return best;
 }
@@ -326,26 +325,26 @@ static int compare_candidates(const void *left, const void *right)
     return (first->rank > second->rank) - (first->rank < second->rank);
 }
 
-void proposals_conclude(Proposals *proposed_commands, ProposedCommand *proposed_command)
+void proposals_conclude(Proposals *proposals, ProposedCommand *command)
 {
-    GPtrArray *candidates = ((Study *)proposed_command)->candidates;
+    GPtrArray *candidates = ((CommandSightings *)command)->candidates;
     for (guint i = 0; i < candidates->len; i++) {
         Candidate *candidate = candidates->pdata[i];
         candidate->chosen = choose(candidate);
-        candidate->generic = 2 * candidate->habit->commands > proposed_commands->all->len + 1;
+        candidate->generic = 2 * candidate->history->commands > proposals->all->len + 1;
     }
     g_ptr_array_sort(candidates, compare_candidates);
-    g_array_set_size(proposed_command->proposals, 0);
-    proposed_command->timeout = 0;
+    g_array_set_size(command->proposals, 0);
+    command->timeout = 0;
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *candidate = candidates->pdata[i];
         if (!candidate->chosen)
             continue;
-        proposed_command->timeout = MAX(proposed_command->timeout, candidate->chosen->timeout);
+        command->timeout = MAX(command->timeout, candidate->chosen->timeout);
         /* The criteria of `*` join only a command that has one of its own. */
         Proposal proposal = {candidate->chosen->criterion, candidate->chosen->delay, candidate->chosen->seen};
-        if (!candidate->covered || !proposed_command->proposals->len)
-            g_array_append_val(proposed_command->proposals, proposal);
+        if (!candidate->covered || !command->proposals->len)
+            g_array_append_val(command->proposals, proposal);
     }
 }
 

@@ -4,17 +4,13 @@
 #include "dictionary/criterion_spec.h"
 #include "event/event.h"
 
-/* Descriptions of an EVENT_PROPOSAL. */
-#define PROPOSAL_COVERED "covered" /* a criterion of `*` asks for it already */
-#define PROPOSAL_SLIGHT "slight"   /* it counts only if the parameter is not seen to move by itself */
-
 typedef struct {
     CriterionSpec criterion; /* numbers have a decimal point */
     Nanos delay;             /* the longest that was seen */
     int seen;                /* how many times */
 } Proposal;
 
-/* What was learnt of one command. Satellites whose dictionaries define it apart have a lesson each. */
+/* What was learnt of one command. Satellites whose dictionaries define it apart have one each. */
 typedef struct {
     const char *command; /* one that is spelled out gets a name that no other command has */
     uint32_t id;
@@ -28,24 +24,24 @@ typedef struct {
     Nanos timeout;
 } ProposedCommand;
 
-bool proposed_command_is(const ProposedCommand *proposed_command, uint32_t id, Bytes data);
+bool proposed_command_is(const ProposedCommand *command, uint32_t id, Bytes data);
 
 typedef struct Proposals Proposals;
 
 Proposals *proposals_new(void);
-void proposals_free(Proposals *proposed_commands);
+void proposals_free(Proposals *proposals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposals, proposals_free)
 
 /* Each takes a run's events in order, and ignores those that are not for it. Comparisons count only against proposals
  * that were taken before them, so with a whole record at hand, give all of it to the first and then to the second. */
-void proposals_take(Proposals *proposed_commands, const Event *event);
-void proposals_take_comparisons(Proposals *proposed_commands, const Event *event);
+void proposals_take(Proposals *proposals, const Event *event);
+void proposals_take_comparisons(Proposals *proposals, const Event *event);
 
 /* Each ProposedCommand, in the order of first sending. */
-const GPtrArray *proposals_commands(const Proposals *proposed_commands);
+const GPtrArray *proposals_commands(const Proposals *proposals);
 /* That of the satellite's last EVENT_OBSERVED, or NULL. */
-ProposedCommand *proposals_latest(const Proposals *proposed_commands, int satellite);
-void proposals_conclude(Proposals *proposed_commands, ProposedCommand *proposed_command);
+ProposedCommand *proposals_latest(const Proposals *proposals, int satellite);
+void proposals_conclude(Proposals *proposals, ProposedCommand *command);
 
 /* "POWER.heater eq ON", "POWER.amps eq $amps ± 0.1", "EVENT.code eq 7 once". */
 void proposal_append(GString *out, const CriterionSpec *criterion);

@@ -1,4 +1,18 @@
-#include "procedure/runner_private.h"
+/* An attempt goes through these states. A row that sends nothing leaves out the one in brackets.
+ *
+ *     await_lag -> await_readiness -> [await_commit] -> await_verdict -> its result
+ *
+ * A command goes out at most once, because:
+ * - Its intent carries PHASE_OPEN, and it leaves only once that intent is safe from the death of any process.
+ * - A runner that starts at PHASE_OPEN gives the row a result, and does not begin it again.
+ * - Only await_commit transmits, and it goes back to await_readiness only if no byte has left.
+ * - A command that is undelivered when its step ends is withdrawn. */
+#include "procedure/attempt.h"
+
+#include "procedure/emit.h"
+#include "procedure/guards.h"
+#include "procedure/learning.h"
+#include "procedure/result.h"
 
 static bool await_readiness(Runner *runner);
 
@@ -10,13 +24,13 @@ static bool is_send(const Runner *runner)
 /* After a second death, telemetry may be what kills the worker, and safing must get out before it does so again. */
 static bool is_blind(const Runner *runner)
 {
-    return runner->setup.deaths >= 2;
+    return runner->setup.deaths >= DEATHS_TO_IGNORE_TELEMETRY;
 }
 
 static void abandon_undelivered(Runner *runner)
 {
     if (judgement_awaits_delivery(runner->judgement))
-        runner->setup.ports.withdraw(runner->setup.ports.context, runner_step(runner)->judgement.link);
+        runner->setup.sender.withdraw(runner->setup.sender.context, runner_step(runner)->judgement.link);
 }
 
 static bool conclude_judgement(Runner *runner)
@@ -25,40 +39,50 @@ static bool conclude_judgement(Runner *runner)
     Verdict verdict = judgement_verdict(runner->judgement);
     abandon_undelivered(runner);
     if (action == ACTION_RECORD) {
-        step_report_samples(runner->judgement, runner->setup.events,
-                            tell_about_row(runner, EVENT_SAMPLE, runner->position.row));
+        Event sample = {EVENT_SAMPLE, (int)runner->setup.satellite->index, runner->now,
+                        .sample.step = emit_step_ref(runner, runner->position.row)};
+        step_report_samples(runner->judgement, runner->setup.events, sample);
         runner->position.phase = PHASE_DONE;
-        return runner_turn_to(runner, flow_end_row);
+        return runner_hand_back(runner);
     }
-    bool branches = action == ACTION_IF || action == ACTION_END;
-    if (branches && verdict != VERDICT_ERROR && !runner->replaces)
-        return flow_branch(runner, verdict == VERDICT_PASS);
+    bool branches = (action == ACTION_IF || action == ACTION_END) && verdict != VERDICT_ERROR;
+    if (branches)
+        runner->condition = verdict == VERDICT_PASS ? TRUTH_TRUE : TRUTH_FALSE;
+    if (branches && !runner->replaces)
+        return runner_hand_back(runner);
 
-    Event result = outcome_begin_result(runner);
-    g_string_assign(runner->reason, is_blind(runner) ? "Its telemetry was not read, as a plugin kept failing" : "");
-    judgement_report(runner->judgement, runner->setup.events, &result, runner->reason);
-    runner->delivery = judgement_delivery(runner->judgement);
+    Event event = result_begin(runner);
+    g_string_truncate(runner->reason, 0);
     if (is_blind(runner))
-        result.status = verdict_name(VERDICT_ERROR);
-    if (learning_report(runner, &result))
-        return outcome_conclude(runner, &result) && runner_turn_to(runner, learning_ask);
-    if (!branches || verdict == VERDICT_ERROR)
-        return outcome_conclude(runner, &result);
+        reason_add(runner->reason, CAUSE_TELEMETRY_UNREAD);
+    judgement_report(runner->judgement, runner->setup.events, &event, runner->reason);
+    if (is_blind(runner))
+        event.result.verdict = VERDICT_ERROR;
+    if (learning_report(runner, &event.result))
+        return result_conclude(runner, &event) && runner_turn_to(runner, learning_ask);
+    if (!branches)
+        return result_conclude(runner, &event);
     /* The operator had it judged again, and that must replace its error. */
-    result.status = verdict_name(VERDICT_PASS);
-    result.number = runner->replaces;
-    tell(runner, &result);
-    return flow_branch(runner, verdict == VERDICT_PASS);
+    event.result.verdict = VERDICT_PASS;
+    event.result.replaces = runner->replaces;
+    runner->position.phase = PHASE_AT;
+    emit(runner, &event);
+    return runner_hand_back(runner);
 }
 
 static bool await_verdict(Runner *runner)
 {
     if (!judgement_advance(runner->judgement, runner->now))
-        return tell_waiting(runner, "judging", runner->until);
+        return emit_waiting(runner, ACTIVITY_JUDGING, runner->until);
     if (runner_step(runner)->unconfigured && judgement_verdict(runner->judgement) == VERDICT_UNJUDGED &&
         !runner->position.stopped && runner->now < runner->until)
-        return tell_waiting(runner, "observing", runner->until);
+        return emit_waiting(runner, ACTIVITY_OBSERVING, runner->until);
     return conclude_judgement(runner);
+}
+
+static Event window_event(const Runner *runner, Nanos at, bool reopened)
+{
+    return (Event){EVENT_WINDOW, .at = at, .window = {runner->position.attempt, reopened}};
 }
 
 static bool open_window(Runner *runner, Nanos at)
@@ -76,25 +100,28 @@ static void mark_open(Runner *runner)
 
 static bool await_commit(Runner *runner)
 {
-    const RunnerSender *ports = &runner->setup.ports;
+    const RunnerSender *sender = &runner->setup.sender;
     int link = runner_step(runner)->judgement.link;
     if (runner->uncommitted)
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
     if (!judgement_prepare(runner->judgement, runner->now))
         return conclude_judgement(runner);
+    g_assert(runner->position.phase == PHASE_OPEN && !judgement_can_reopen(runner->judgement));
     runner->early_delivery.known = false;
     runner->transmitting = true;
-    Nanos sent = link_health_is_up(runner->health, link) ? ports->transmit(ports->context, link) : -1;
+    Nanos sent = link_health_is_up(runner->tracker->health, link) ? sender->transmit(sender->context, link) : -1;
     runner->transmitting = false;
     if (sent < 0) {
-        link_health_set(runner->health, link, false, "it went down", runner->now);
+        link_health_set(runner->tracker->health, link, false, "it went down", runner->now);
         return runner_turn_to(runner, await_readiness);
     }
     judgement_open(runner->judgement, sent, runner->sequence);
     learning_open(runner, sent);
     if (runner->early_delivery.known)
-        judgement_delivered(runner->judgement, runner->early_delivery.delivery, runner->reason->str, sent);
+        judgement_delivered(runner->judgement, runner->early_delivery.delivery, runner->early_delivery.reply, sent);
+    Event window = window_event(runner, sent, false);
+    emit(runner, &window);
     return open_window(runner, sent);
 }
 
@@ -108,46 +135,57 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;
     return step_payload(step, &transformed, &data, error) &&
-           runner->setup.ports.frame(runner->setup.ports.context, step->judgement.link, step->id, data, framed, error);
+           runner->setup.sender.frame(runner->setup.sender.context, step->judgement.link, step->id, data, framed,
+                                      error);
 }
 
 static bool announce_intent(Runner *runner)
 {
+    g_assert(!runner->position.stopped || runner_in_cleanup(runner));
     g_autoptr(GError) error = NULL;
     Framed framed = {0};
     if (!frame_command(runner, &framed, &error))
-        return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, "Not sent: %s", error->message);
+        return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
+                                  reason_add(reason_add(NULL, CAUSE_NOT_SENT), CAUSE_DETAIL, error->message));
     /* Consoles hear of the window now, as another message after the command would cost its reply time. */
-    tell_waiting(runner, "judging", runner->now + runner_step(runner)->judgement.timeout);
+    emit_waiting(runner, ACTIVITY_JUDGING, runner->now + runner_step(runner)->judgement.timeout);
     mark_open(runner);
-    Event intent = tell_about_row(runner, EVENT_INTENT, runner->position.row);
-    intent.attempt = runner->position.attempt;
-    intent.number = (int64_t)(runner->sequence = framed.sequence);
-    intent.data = framed.wire;
-    intent.status = runner_step(runner)->hazard_count ? "hazardous" : NULL;
+    runner->sequence = framed.sequence;
+    Intent intent = {.attempt = runner->position.attempt,
+                     .step = emit_step_ref(runner, runner->position.row),
+                     .command_number = (int64_t)framed.sequence,
+                     .hazardous = runner_step(runner)->hazard_count > 0,
+                     .safing = runner_in_cleanup(runner),
+                     .bytes = framed.wire};
     runner->uncommitted++;
-    runner->activity = await_commit;
-    tell_with_position(runner, &intent);
+    runner->state = await_commit;
+    emit_with_position(runner, &(Event){EVENT_INTENT, .intent = intent});
     return true;
 }
 
-static bool proceed(Runner *runner)
+static bool begin_send(Runner *runner)
 {
-    const JudgementSetup *setup = &runner_step(runner)->judgement;
-    if (is_send(runner) && !link_health_is_up(runner->health, setup->link))
-        return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, "Not sent: link %s is down: %s",
-                                   runner->setup.satellite->links[setup->link].name,
-                                   link_health_why(runner->health, setup->link));
+    int link = runner_step(runner)->judgement.link;
+    const LinkHealth *health = runner->tracker->health;
+    if (!link_health_is_up(health, link))
+        return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
+                                  reason_add(NULL, CAUSE_LINK_DOWN, runner->setup.satellite->links[link].name,
+                                             link_health_why(health, link)));
+    return judgement_prepare(runner->judgement, runner->now) ? announce_intent(runner) : conclude_judgement(runner);
+}
+
+static bool begin_reading(Runner *runner)
+{
+    Nanos at = judge_next_instant(runner->tracker->judge, runner->now);
+    /* An `if` has a result only to replace its error. */
+    if (runner_instruction(runner)->action == ACTION_CHECK || runner->replaces) {
+        mark_open(runner);
+        Event window = window_event(runner, at, false);
+        emit_with_position(runner, &window);
+    }
     if (!judgement_prepare(runner->judgement, runner->now))
         return conclude_judgement(runner);
-    if (is_send(runner))
-        return announce_intent(runner);
-    Nanos at = judge_next_instant(runner->judge, runner->now);
     judgement_open(runner->judgement, at, 0);
-    if (setup->kind == JUDGEMENT_CHECK) {
-        mark_open(runner);
-        tell_position(runner);
-    }
     return open_window(runner, at);
 }
 
@@ -159,24 +197,24 @@ static bool is_urgent(const Runner *runner)
 static bool await_readiness(Runner *runner)
 {
     const JudgementSetup *setup = &runner_step(runner)->judgement;
-    if (runner_is_held(runner) || !guards_are_armed(runner)) {
+    if (runner_is_paused(runner) || !guards_are_armed(runner)) {
         runner->give_up = NANOS_NEVER;
-        return tell_waiting(runner, runner_is_held(runner) ? "paused" : "arming guards", NANOS_NEVER);
+        return emit_waiting(runner, runner_is_paused(runner) ? ACTIVITY_PAUSED : ACTIVITY_ARMING_GUARDS, NANOS_NEVER);
     }
     if (runner->give_up == NANOS_NEVER)
         runner->give_up = runner->now + setup->timeout;
-    bool linked = !is_send(runner) || link_health_is_up(runner->health, setup->link);
+    bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
     if (runner->now >= runner->give_up ||
         (linked && (is_urgent(runner) || judgement_is_ready(runner->judgement, runner->now))))
-        return proceed(runner);
+        return is_send(runner) ? begin_send(runner) : begin_reading(runner);
     runner->wants_packets = true;
-    return tell_waiting(runner, linked ? "awaiting telemetry" : "connecting", runner->give_up);
+    return emit_waiting(runner, linked ? ACTIVITY_AWAITING_TELEMETRY : ACTIVITY_CONNECTING, runner->give_up);
 }
 
 static bool observe_before(Runner *runner)
 {
     if (runner->now < runner->until && !is_urgent(runner))
-        return tell_waiting(runner, "observing", runner->until);
+        return emit_waiting(runner, ACTIVITY_OBSERVING, runner->until);
     return runner_turn_to(runner, await_readiness);
 }
 
@@ -184,103 +222,50 @@ static bool await_lag(Runner *runner)
 {
     const Step *step = runner_step(runner);
     Nanos until = step->unconfigured
-                      ? judge_settled_from(runner->judge, step->judgement.judge_link, NULL, SETTLING_FULL)
+                      ? judge_settled_from(runner->tracker->judge, step->judgement.judge_link, NULL, SETTLING_FULL)
                       : judgement_lag_until(runner->judgement);
     if (runner->now < until && !is_urgent(runner))
-        return tell_waiting(runner, "settling", until);
+        return emit_waiting(runner, ACTIVITY_SETTLING, until);
     runner->until = runner->now + step->judgement.timeout;
     if (step->unconfigured)
         learning_observe(runner);
     return runner_turn_to(runner, step->unconfigured ? observe_before : await_readiness);
 }
 
-bool attempt_repeat(Runner *runner)
+bool attempt_begin(Runner *runner)
 {
     JudgementSetup setup = runner_step(runner)->judgement;
     setup.safing = is_send(runner) && runner_in_cleanup(runner);
     if (is_blind(runner) && !is_send(runner))
-        return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
-                                   "Telemetry was not read, as a plugin kept failing");
+        return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_TELEMETRY_UNREAD));
     if (is_blind(runner))
         setup.criteria.count = 0;
     g_clear_pointer(&runner->judgement, judgement_free);
-    runner->judgement = judgement_new(runner->judge, &setup);
+    runner->judgement = judgement_new(runner->tracker->judge, &setup);
     runner->give_up = NANOS_NEVER;
     return runner_turn_to(runner, await_lag);
 }
 
 bool attempt_judge_again(Runner *runner)
 {
-    Nanos at = judge_next_instant(runner->judge, runner->now);
+    Nanos at = judge_next_instant(runner->tracker->judge, runner->now);
     mark_open(runner);
-    tell_position(runner);
+    Event window = window_event(runner, at, true);
+    emit_with_position(runner, &window);
     judgement_reopen(runner->judgement, at);
     return open_window(runner, at);
 }
 
-static bool is_allowed(const Runner *runner, const char *command)
-{
-    return runner->setup.policy->allowed && g_strv_contains(runner->setup.policy->allowed, command);
-}
-
-static const char *unapproved_hazard(const Runner *runner)
-{
-    const Step *step = runner_step(runner);
-    for (size_t i = 0; i < step->hazard_count; i++)
-        if (!is_allowed(runner, step->hazards[i]))
-            return step->hazards[i];
-    return NULL;
-}
-
-enum { YES, NO, ABORT };
-
-static bool await_approval(Runner *runner)
-{
-    if (runner->answer == NO_ANSWER)
-        return tell_waiting(runner, "asking", NANOS_NEVER);
-    if (runner->answer == NO)
-        return outcome_conclude_as(runner, VERDICT_SKIPPED, DELIVERY_NOT_SENT, "The operator said no");
-    if (runner->answer == ABORT)
-        outcome_stop(runner, "the operator aborted it");
-    return runner_turn_to(runner, attempt_repeat);
-}
-
-bool attempt_begin(Runner *runner)
-{
-    static const char *const CHOICES[] = {[YES] = "yes", [NO] = "no", [ABORT] = "abort", NULL};
-    learning_apply(runner);
-    const Step *step = runner_step(runner);
-    const char *hazard = unapproved_hazard(runner);
-    bool unconfigured = step->unconfigured && !runner->setup.policy->learn && !is_allowed(runner, step->command);
-    /* Cleanup's approvals were settled before the run started. */
-    if ((!hazard && !unconfigured) || runner_in_cleanup(runner))
-        return attempt_repeat(runner);
-    if (!runner->setup.policy->attended)
-        return outcome_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
-                                   "Not sent: it needs a yes, and nobody can be asked");
-
-    const Instruction *instruction = runner_instruction(runner);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Send %s%s%s?", step->command, *instruction->arguments ? " " : "", instruction->arguments);
-    if (hazard && g_str_equal(hazard, step->command))
-        g_string_append(text, " It is hazardous.");
-    else if (hazard)
-        g_string_append_printf(text, " It spells out the hazardous command %s.", hazard);
-    if (step->unconfigured)
-        g_string_append(text, " It has no criteria, so its effects will be observed, not judged.");
-    tell_question(runner, hazard ? "hazardous" : "unconfigured", CHOICES, text->str);
-    return runner_turn_to(runner, await_approval);
-}
-
-void attempt_interrupt(Runner *runner, const char *why)
+void attempt_interrupt(Runner *runner, Reason why)
 {
     if (runner->position.phase != PHASE_OPEN || !runner->judgement)
         return;
-    if (runner->activity != await_verdict) {
-        outcome_conclude_as(runner, VERDICT_NOT_RUN, DELIVERY_NOT_SENT, "Not sent: %s", why);
+    if (runner->state != await_verdict) {
+        result_conclude_as(runner, VERDICT_NOT_RUN, DELIVERY_NOT_SENT,
+                           reason_append(reason_add(NULL, CAUSE_NOT_SENT_BECAUSE), why));
         return;
     }
-    g_autofree char *reason = g_strdup_printf("Cut off in its window: %s", why);
-    judgement_cut(runner->judgement, runner->now, reason);
+    g_autoptr(GString) reason = reason_append(reason_add(NULL, CAUSE_CUT_OFF), why);
+    judgement_cut(runner->judgement, runner->now, reason_in(reason));
     conclude_judgement(runner);
 }

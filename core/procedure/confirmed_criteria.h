@@ -9,13 +9,13 @@
 typedef struct ConfirmedCriteria ConfirmedCriteria;
 
 ConfirmedCriteria *confirmed_new(const Satellite *satellite);
-void confirmed_free(ConfirmedCriteria *learnt);
+void confirmed_free(ConfirmedCriteria *confirmed);
 
 /* A command's data, before its arguments are put in. */
 Bytes confirmed_data(const Step *step);
 /* The caller frees it. */
 char *confirmed_key(const Step *step);
 /* Takes a confirmation as g_variant_print wrote it, and ignores any other line. */
-void confirmed_add(ConfirmedCriteria *learnt, const char *line);
+void confirmed_add(ConfirmedCriteria *confirmed, const char *line);
 /* The step with what was confirmed for it, or `step` itself. */
-const Step *confirmed_step(ConfirmedCriteria *learnt, const Step *step, const Instruction *instruction);
+const Step *confirmed_step(ConfirmedCriteria *confirmed, const Step *step, const Instruction *instruction);

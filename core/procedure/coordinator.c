@@ -7,34 +7,34 @@ typedef struct {
     Position position;
     size_t missing;
     bool *awaited; /* by satellite */
-} Meeting;
+} SyncPoint;
 
 typedef struct {
     bool running, stopped;
     GString *position; /* the newest, if the plan has a sync; empty at the start */
     int64_t request;   /* what ORDER_PROCEED must answer */
-    Meeting *meeting;  /* where it waits */
+    SyncPoint *sync_point;  /* where it waits */
     const char *lock;  /* what it holds or wants */
 } Member;
 
 struct Coordinator {
     const Program *program;
     const Campaign *campaign;
-    void (*give)(void *context, const Order *order);
+    void (*give)(void *context, int satellite, const Order *order);
     void *context;
     Member *members;
-    GPtrArray *meetings;
+    GPtrArray *sync_points;
     GHashTable *queues; /* a lock's name to a GQueue of Member, whose head holds it */
 };
 
-static void meeting_free(void *data)
+static void sync_point_free(void *data)
 {
-    Meeting *meeting = data;
-    g_free(meeting->awaited);
-    g_free(meeting);
+    SyncPoint *sync_point = data;
+    g_free(sync_point->awaited);
+    g_free(sync_point);
 }
 
-Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, const Order *order), void *context)
+Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order), void *context)
 {
     Coordinator *coordinator = g_new(Coordinator, 1);
     *coordinator = (Coordinator){plan_program(plan),
@@ -42,7 +42,7 @@ Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, const
                                  give,
                                  context,
                                  g_new0(Member, plan_campaign(plan)->satellite_count),
-                                 g_ptr_array_new_with_free_func(meeting_free),
+                                 g_ptr_array_new_with_free_func(sync_point_free),
                                  g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free)};
     return coordinator;
 }
@@ -53,15 +53,14 @@ void coordinator_free(Coordinator *coordinator)
         if (coordinator->members[i].position)
             g_string_free(coordinator->members[i].position, TRUE);
     g_hash_table_unref(coordinator->queues);
-    g_ptr_array_unref(coordinator->meetings);
+    g_ptr_array_unref(coordinator->sync_points);
     g_free(coordinator->members);
     g_free(coordinator);
 }
 
 static void let_proceed(const Coordinator *coordinator, Member *member)
 {
-    Order order = {ORDER_PROCEED, (int)(member - coordinator->members), .question = member->request};
-    coordinator->give(coordinator->context, &order);
+    coordinator->give(coordinator->context, (int)(member - coordinator->members), &(Order){ORDER_PROCEED, .question = member->request});
 }
 
 /* True if it now holds the lock. */
@@ -104,62 +103,61 @@ static Position position_of(const Coordinator *coordinator, const Member *member
     return position;
 }
 
-/* One that left a loop early is past the meetings of its later rounds. */
-static bool is_awaited(const Coordinator *coordinator, const Meeting *meeting, const Member *member)
+/* One that left a loop early is past the syncs of its later rounds. */
+static bool is_awaited(const Coordinator *coordinator, const SyncPoint *sync_point, const Member *member)
 {
-    if (!member->running || member->stopped || member->meeting == meeting)
+    if (!member->running || member->stopped || member->sync_point == sync_point)
         return false;
     Position position = position_of(coordinator, member);
-    return position_compare(&position, &meeting->position) < 0 &&
-           position_is_for(&meeting->position, coordinator->program,
+    return position_compare(&position, &sync_point->position) < 0 &&
+           position_is_for(&sync_point->position, coordinator->program,
                            coordinator->campaign->satellites[member - coordinator->members].id);
 }
 
-static Meeting *meeting_at(Coordinator *coordinator, const Position *position)
+static SyncPoint *sync_point_at(Coordinator *coordinator, const Position *position)
 {
-    for (guint i = 0; i < coordinator->meetings->len; i++) {
-        Meeting *meeting = coordinator->meetings->pdata[i];
-        if (position_compare(&meeting->position, position) == 0)
-            return meeting;
+    for (guint i = 0; i < coordinator->sync_points->len; i++) {
+        SyncPoint *sync_point = coordinator->sync_points->pdata[i];
+        if (position_compare(&sync_point->position, position) == 0)
+            return sync_point;
     }
     size_t count = coordinator->campaign->satellite_count;
-    Meeting *meeting = g_new(Meeting, 1);
-    *meeting = (Meeting){*position, 0, g_new(bool, count)};
+    SyncPoint *sync_point = g_new(SyncPoint, 1);
+    *sync_point = (SyncPoint){*position, 0, g_new(bool, count)};
     for (size_t i = 0; i < count; i++)
-        meeting->missing += meeting->awaited[i] = is_awaited(coordinator, meeting, &coordinator->members[i]);
-    g_ptr_array_add(coordinator->meetings, meeting);
-    return meeting;
+        sync_point->missing += sync_point->awaited[i] = is_awaited(coordinator, sync_point, &coordinator->members[i]);
+    g_ptr_array_add(coordinator->sync_points, sync_point);
+    return sync_point;
 }
 
-static void review_meetings(Coordinator *coordinator, const Member *moved)
+static void review_sync_points(Coordinator *coordinator, const Member *moved)
 {
-    for (guint i = coordinator->meetings->len; i-- > 0;) {
-        Meeting *meeting = coordinator->meetings->pdata[i];
-        bool *awaited = &meeting->awaited[moved - coordinator->members];
-        if (*awaited && !is_awaited(coordinator, meeting, moved)) {
+    for (guint i = coordinator->sync_points->len; i-- > 0;) {
+        SyncPoint *sync_point = coordinator->sync_points->pdata[i];
+        bool *awaited = &sync_point->awaited[moved - coordinator->members];
+        if (*awaited && !is_awaited(coordinator, sync_point, moved)) {
             *awaited = false;
-            meeting->missing--;
+            sync_point->missing--;
         }
-        if (meeting->missing)
+        if (sync_point->missing)
             continue;
         for (size_t satellite = 0; satellite < coordinator->campaign->satellite_count; satellite++)
-            if (coordinator->members[satellite].meeting == meeting) {
-                coordinator->members[satellite].meeting = NULL;
+            if (coordinator->members[satellite].sync_point == sync_point) {
+                coordinator->members[satellite].sync_point = NULL;
                 let_proceed(coordinator, &coordinator->members[satellite]);
             }
-        g_ptr_array_remove_index_fast(coordinator->meetings, i);
+        g_ptr_array_remove_index_fast(coordinator->sync_points, i);
     }
 }
 
-static void stop_the_others(Coordinator *coordinator, const Event *cause)
+static void stop_the_others(Coordinator *coordinator, int satellite, Reason why)
 {
-    g_autofree char *reason = g_strdup_printf("satellite %s stopped all: %s",
-                                              coordinator->campaign->satellites[cause->satellite].id, cause->text);
-    for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
+    g_autoptr(GString) reason = reason_append(reason_add(NULL, CAUSE_STOPPED_ALL, coordinator->campaign->satellites[satellite].id), why);
+for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
         Member *member = &coordinator->members[i];
         if (!member->running || member->stopped)
             continue;
-        coordinator->give(coordinator->context, &(Order){ORDER_ABORT, i, .reason = reason});
+        coordinator->give(coordinator->context, i, &(Order){ORDER_ABORT, .reason = reason_in(reason)});
     }
 }
 
@@ -167,8 +165,9 @@ void coordinator_recall(Coordinator *coordinator, int satellite, const char *pos
 {
     Position read;
     position_read(position, coordinator->program, &read, NULL, NULL);
-    if (read.stops_all)
-        stop_the_others(coordinator, &(Event){.satellite = satellite, .text = "the run was interrupted just then"});
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_INTERRUPTED_THEN);
+if (read.stops_all)
+stop_the_others(coordinator, satellite, reason_in(why));
 }
 
 void coordinator_event(Coordinator *coordinator, const Event *event)
@@ -181,22 +180,22 @@ void coordinator_event(Coordinator *coordinator, const Event *event)
 
     if (event->kind == EVENT_STOPPED) {
         member->stopped = true;
-        member->meeting = NULL;
-        if (g_strcmp0(event->status, "all") == 0)
-            stop_the_others(coordinator, event);
+        member->sync_point = NULL;
+        if (event->stopped.all)
+stop_the_others(coordinator, event->satellite, event->stopped.reason);
     } else if (event->kind == EVENT_FINISHED) {
         member->running = false;
         leave_queue(coordinator, member);
     } else if (event->kind == EVENT_SYNC) {
         Position position = position_of(coordinator, member);
-        member->request = event->number;
-        member->meeting = meeting_at(coordinator, &position);
-    } else if (event->kind == EVENT_LOCK && !g_str_equal(event->status, "held")) {
+        member->request = event->sync.request;
+        member->sync_point = sync_point_at(coordinator, &position);
+    } else if (event->kind == EVENT_LOCK && event->lock.state != LOCK_HELD) {
         leave_queue(coordinator, member);
-        member->request = event->number;
-        if (g_str_equal(event->status, "wanted") && join_queue(coordinator, member, (int)event->row))
+        member->request = event->lock.request;
+        if (event->lock.state == LOCK_WANTED && join_queue(coordinator, member, (int)event->lock.row))
             let_proceed(coordinator, member);
     }
     if (event->position)
-        review_meetings(coordinator, member);
+        review_sync_points(coordinator, member);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "event/event.h"
-#include "procedure/order.h"
+
 #include "procedure/plan.h"
 
 typedef struct Coordinator Coordinator;
 
 /* `give` gets each order, for one satellite, from within the coordinator's calls. */
-Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, const Order *order), void *context);
+Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order), void *context);
 void coordinator_free(Coordinator *coordinator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coordinator, coordinator_free)
 

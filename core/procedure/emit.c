@@ -1,101 +1,57 @@
-#include "procedure/runner_private.h"
+#include "procedure/emit.h"
 
-Event tell_about_row(Runner *runner, EventKind kind, int row)
+static const char *present_round(Runner *runner)
 {
-    const Instruction *instruction = &runner->program->rows[row];
-    const Step *step = runner->steps[row];
-    const char *description = instruction->description && *instruction->description ? instruction->description
-                              : step                                                ? step->description
-                                                                                    : "";
     position_append_round(g_string_truncate(runner->round, 0), &runner->position, runner->program);
-    return (Event){
-        .kind = kind,
-        .satellite = (int)runner->setup.satellite->index,
-        .at = runner->now,
-        .row = row,
-        .place = instruction->where,
-        .step = instruction->label,
-        .action = instruction->action == ACTION_RETURN ? "end" : ACTION_NAMES[instruction->action],
-        .command = step ? step->command : NULL,
-        .round = runner->round->len ? runner->round->str : NULL,
-        .link =
-            step
-                ? runner->setup.satellite->links[step->command ? step->judgement.link : step->judgement.judge_link].name
-                : NULL,
-        .description = kind == EVENT_RESULT && *description ? description : NULL};
+    return runner->round->len ? runner->round->str : NULL;
 }
 
-void tell(Runner *runner, Event *event)
+StepRef emit_step_ref(Runner *runner, int row)
+{
+    return step_ref(runner->program, row, runner->steps[row], runner->setup.satellite, present_round(runner));
+}
+
+Event emit_blank_result(Runner *runner, int row)
+{
+    return step_blank_result(runner->program, row, runner->steps[row], runner->setup.satellite, present_round(runner), runner->now);
+}
+
+void emit(Runner *runner, Event *event)
 {
     event->satellite = (int)runner->setup.satellite->index;
     event->at = event->at ? event->at : runner->now;
-    runner->setup.events.emit(runner->setup.events.context, event);
+    sink_emit(runner->setup.events, event);
 }
 
-void tell_with_position(Runner *runner, Event *event)
+void emit_with_position(Runner *runner, Event *event)
 {
-    position_write(runner->position_text, runner->program, &runner->position, (const int *)runner->guard_rows->data,
-                   runner->guard_rows->len);
+    position_write(runner->position_text, runner->program, &runner->position);
+    for (guint i = 0; i < runner->tracker->guards->len; i++)
+        position_write_guard(runner->position_text, runner->program, tracker_guard(runner->tracker, i)->row);
     runner->position_is_news = false;
     event->position = runner->position_text->str;
-    tell(runner, event);
+    emit(runner, event);
 }
 
-void tell_position(Runner *runner)
+void emit_position(Runner *runner)
 {
-    tell_with_position(runner, &(Event){.kind = EVENT_POSITION});
+    emit_with_position(runner, &(Event){.kind = EVENT_POSITION});
 }
 
-void tell_note(Runner *runner, const char *format, ...)
+void emit_note_and_free(Runner *runner, GString *reason)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    tell(runner, &(Event){.kind = EVENT_NOTE, .text = text});
+    emit(runner, &(Event){EVENT_NOTE, .note = {reason_in(reason)}});
+    reason_free(reason);
 }
 
-bool tell_waiting(Runner *runner, const char *state, Nanos until)
+bool emit_waiting(Runner *runner, Activity activity, Nanos until)
 {
     runner->wake = until;
-    if (g_strcmp0(runner->shown, state) == 0)
+    if (runner->shown == activity)
         return false;
-    runner->shown = state;
-    Event progress = tell_about_row(runner, EVENT_PROGRESS, runner->position.row);
-    progress.status = state;
-    progress.elapsed = until == NANOS_NEVER ? 0 : until - runner->now;
-    progress.value = position_share(&runner->position, runner->program);
-    tell(runner, &progress);
+    runner->shown = activity;
+    Progress progress = {emit_step_ref(runner, runner->position.row), activity, until == NANOS_NEVER ? 0 : until - runner->now,
+                         position_share(&runner->position, runner->program)};
+    emit(runner, &(Event){EVENT_PROGRESS, .progress = progress});
     return false;
-}
-
-void tell_question(Runner *runner, const char *kind, const char *const *choices, const char *text)
-{
-    g_autofree char *listed = g_strjoinv("|", (char **)choices);
-    Event question = tell_about_row(runner, EVENT_QUESTION, runner->position.row);
-    question.number = runner->question = ++runner->position.serial;
-    question.name = kind;
-    question.text = text;
-    question.expected = listed;
-    runner->choices = choices;
-    runner->answer = NO_ANSWER;
-    tell_with_position(runner, &question);
-}
-
-void tell_answer(Runner *runner, const Order *order, Nanos at)
-{
-    for (int i = 0; runner->question && runner->question == order->question && runner->choices[i]; i++)
-        if (g_strcmp0(runner->choices[i], order->subject) == 0) {
-            tell(runner, &(Event){EVENT_ANSWER, .at = at, .number = runner->question, .name = order->user,
-                                  .status = order->subject, .text = order->reason});
-            runner->answer = i;
-            runner->question = 0;
-        }
-}
-
-void tell_question_withdrawn(Runner *runner)
-{
-    if (runner->question)
-        tell(runner, &(Event){EVENT_ANSWER, .number = runner->question, .status = "withdrawn"});
-    runner->question = 0;
 }

@@ -1,4 +1,15 @@
-#include "procedure/runner_private.h"
+#include "procedure/flow.h"
+
+#include "procedure/approval.h"
+#include "procedure/attempt.h"
+#include "procedure/emit.h"
+#include "procedure/guards.h"
+#include "procedure/not_run.h"
+#include "procedure/question.h"
+#include "procedure/result.h"
+#include "procedure/retry.h"
+#include "procedure/stop.h"
+#include "procedure/turns.h"
 
 static bool go_to(Runner *runner, int row)
 {
@@ -6,7 +17,8 @@ static bool go_to(Runner *runner, int row)
     runner->position.row = row;
     runner->position.phase = PHASE_AT;
     runner->replaces = 0;
-    runner->shown = NULL;
+    runner->condition = TRUTH_UNKNOWN;
+    runner->shown = ACTIVITY_STARTING;
     return runner_turn_to(runner, flow_begin_row);
 }
 
@@ -42,8 +54,8 @@ static bool run_repeat(Runner *runner)
 
 static bool await_next_round(Runner *runner)
 {
-    if (runner->now < runner->until && !runner->death)
-        return tell_waiting(runner, "waiting", runner->until);
+    if (runner->now < runner->until && !runner->death.causes)
+        return emit_waiting(runner, ACTIVITY_WAITING, runner->until);
     Frame *loop = top_frame(runner);
     *loop = (Frame){loop->row, loop->round + 1, runner->until};
     return go_to(runner, loop->row + 1);
@@ -78,7 +90,7 @@ static bool run_end(Runner *runner)
     return end->criterion_count ? attempt_begin(runner) : next_round(runner);
 }
 
-bool flow_branch(Runner *runner, bool truth)
+static bool take_branch(Runner *runner, bool truth)
 {
     const Instruction *instruction = runner_instruction(runner);
     runner->position_is_news = true;
@@ -86,7 +98,7 @@ bool flow_branch(Runner *runner, bool truth)
     runner->may_step = false;
     if (instruction->action == ACTION_END)
         return truth ? leave_loop(runner) : next_round(runner);
-    tell_note(runner, "the if of %s is %s", instruction->label, truth ? "true" : "false");
+    emit_note(runner, truth ? CAUSE_IF_TRUE : CAUSE_IF_FALSE, instruction->label);
     if (truth)
         return go_on(runner);
     return go_to(runner, (instruction->otherwise ? instruction->otherwise : instruction->target) + 1);
@@ -105,44 +117,32 @@ static bool run_call(Runner *runner)
 static bool run_cleanup(Runner *runner)
 {
     if (runner->position.depth == 0) {
-        guards_end(runner, NULL);
-        tell_note(runner, "cleanup has started");
+        guards_end(runner, 0);
+        emit_note(runner, CAUSE_CLEANUP_STARTED);
     }
     return go_on_for_good(runner);
 }
 
-void flow_release_lock(Runner *runner)
-{
-    const Instruction *instruction = runner_instruction(runner);
-    int row = runner->position.lock                ? runner->position.lock
-              : instruction->action == ACTION_LOCK ? runner->position.row
-                                                   : 0;
-    runner->position.lock = 0;
-    if (row)
-        tell_with_position(
-            runner, &(Event){EVENT_LOCK, .row = row, .name = runner->program->rows[row].value, .status = "released"});
-}
-
-static bool run_return(Runner *runner)
+static bool run_end_of_file(Runner *runner)
 {
     if (runner->position.depth)
         return go_to(runner, runner->position.frames[--runner->position.depth].row + 1);
     if (runner->setup.policy->endless && !runner->position.stopped)
-        return tell_waiting(runner, "watching", NANOS_NEVER);
-    guards_end(runner, NULL);
-    flow_release_lock(runner);
-    for (size_t link = 0; link < runner->setup.satellite->link_count; link++)
-        limit_watch_flush(runner->limits[link]);
-    tell_with_position(runner, &(Event){EVENT_FINISHED, .status = runner->position.stopped ? "stopped" : "complete"});
-    runner->activity = NULL;
+        return emit_waiting(runner, ACTIVITY_WATCHING, NANOS_NEVER);
+    guards_end(runner, 0);
+    turns_release_lock(runner);
+    tracker_flush(runner->tracker);
+    emit_with_position(
+        runner, &(Event){EVENT_FINISHED, .finished = {runner->position.stopped ? ENDING_STOPPED : ENDING_COMPLETE}});
+    runner->finished = true;
     return false;
 }
 
 static bool run_wait(Runner *runner)
 {
     runner->position.phase = PHASE_DONE;
-    tell_position(runner);
-    return flow_end_row(runner);
+    emit_position(runner);
+    return runner_hand_back(runner);
 }
 
 static bool run_guard(Runner *runner)
@@ -154,17 +154,14 @@ static bool run_guard(Runner *runner)
 
 static bool run_unguard(Runner *runner)
 {
-    guards_end(runner, runner_instruction(runner)->value);
+    guards_end(runner, runner->position.row);
     return go_on_for_good(runner);
 }
 
 void flow_choose_limits(Runner *runner)
 {
-    size_t set = runner->steps[runner->position.limits]->limit_set;
-    for (size_t link = 0; link < runner->setup.satellite->link_count; link++)
-        limit_watch_choose_set(runner->limits[link], set, runner->now);
-    link_health_choose_limits(runner->health, set);
-    tell_note(runner, "the limit set is now %s", limits_set_name(runner->setup.satellite->limits, set));
+    emit(runner, &(Event){EVENT_LIMITS, .limits = {runner->position.limits}});
+    emit_note(runner, CAUSE_LIMIT_SET, tracker_choose_limits(runner->tracker, runner->position.limits, runner->now));
 }
 
 static bool run_limits(Runner *runner)
@@ -174,96 +171,51 @@ static bool run_limits(Runner *runner)
     return go_on_for_good(runner);
 }
 
-static bool await_turn(Runner *runner)
-{
-    const Instruction *instruction = runner_instruction(runner);
-    if (runner->request)
-        return tell_waiting(runner, instruction->action == ACTION_LOCK ? "awaiting lock" : "awaiting sync",
-                            NANOS_NEVER);
-    if (instruction->action == ACTION_LOCK) {
-        runner->position.lock = runner->position.row;
-        tell_with_position(
-            runner, &(Event){EVENT_LOCK, .row = runner->position.row, .name = instruction->value, .status = "held"});
-    }
-    return go_on_for_good(runner);
-}
-
-static bool request_turn(Runner *runner, Event request)
-{
-    request.row = runner->position.row;
-    request.number = runner->request = ++runner->position.serial;
-    runner->activity = await_turn;
-    tell_with_position(runner, &request);
-    return true;
-}
-
-static bool run_sync(Runner *runner)
-{
-    return request_turn(runner, (Event){.kind = EVENT_SYNC});
-}
-
-static bool holds(const Runner *runner, const char *lock)
-{
-    return runner->position.lock && (!*lock || g_str_equal(runner->program->rows[runner->position.lock].value, lock));
-}
-
-static bool run_lock(Runner *runner)
-{
-    const char *lock = runner_instruction(runner)->value;
-    if (holds(runner, lock))
-        return go_on(runner);
-    if (runner->position.lock) /* a stop has led from inside one lock to a cleanup that takes another */
-        flow_release_lock(runner);
-    return request_turn(runner, (Event){EVENT_LOCK, .name = lock, .status = "wanted"});
-}
-
-static bool run_unlock(Runner *runner)
-{
-    if (holds(runner, runner_instruction(runner)->value))
-        flow_release_lock(runner);
-    return go_on_for_good(runner);
-}
-
 static bool await_prompt(Runner *runner)
 {
-    if (runner->answer == NO_ANSWER && !runner->position.stopped)
-        return tell_waiting(runner, "asking", NANOS_NEVER);
-    tell_question_withdrawn(runner);
-    if (runner->answer != NO_ANSWER && g_str_equal(runner->choices[runner->answer], "abort"))
-        outcome_stop(runner, "the operator aborted it");
+    if (runner->question && !runner->position.stopped)
+        return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
+    question_withdraw(runner);
+    if (runner->answer == CHOICE_ABORT)
+        stop_satellite_for(runner, CAUSE_OPERATOR_ABORTED);
     return go_on_for_good(runner);
 }
 
 static bool run_prompt(Runner *runner)
 {
-    static const char *const CHOICES[] = {"continue", "abort", NULL};
+
     const Instruction *prompt = runner_instruction(runner);
     const char *text = *prompt->value ? prompt->value : prompt->description;
     /* After a stop there may be nobody to answer, and the safing below must not wait. */
     if (runner->position.stopped) {
-        tell_note(runner, "after the stop, this was not asked: %s", text);
+        emit_note(runner, CAUSE_NOT_ASKED, text);
         return go_on(runner);
     }
-    tell_question(runner, "prompt", CHOICES, text);
+    g_autoptr(GString) question = reason_add(NULL, CAUSE_STATED, text);
+    question_ask(runner, QUESTION_PROMPT, OFFER(CONTINUE) | OFFER(ABORT), question);
     return runner_turn_to(runner, await_prompt);
 }
 
-static const Activity RUN[ACTION_COUNT] = {
-    [ACTION_SEND] = doubt_begin_send, [ACTION_CHECK] = attempt_begin, [ACTION_IF] = attempt_begin,
-    [ACTION_RECORD] = attempt_begin,  [ACTION_WAIT] = run_wait,       [ACTION_GUARD] = run_guard,
-    [ACTION_UNGUARD] = run_unguard,   [ACTION_PROMPT] = run_prompt,   [ACTION_LIMITS] = run_limits,
-    [ACTION_SYNC] = run_sync,         [ACTION_LOCK] = run_lock,       [ACTION_UNLOCK] = run_unlock,
-    [ACTION_REPEAT] = run_repeat,     [ACTION_END] = run_end,         [ACTION_ELSE] = run_else,
-    [ACTION_CALL] = run_call,         [ACTION_CLEANUP] = run_cleanup, [ACTION_RETURN] = run_return,
+static const RunnerState RUN[ACTION_COUNT] = {
+    [ACTION_SEND] = approval_begin_send,
+    [ACTION_CHECK] = attempt_begin,
+    [ACTION_IF] = attempt_begin,
+    [ACTION_RECORD] = attempt_begin,
+    [ACTION_WAIT] = run_wait,
+    [ACTION_GUARD] = run_guard,
+    [ACTION_UNGUARD] = run_unguard,
+    [ACTION_PROMPT] = run_prompt,
+    [ACTION_LIMITS] = run_limits,
+    [ACTION_SYNC] = turns_sync,
+    [ACTION_LOCK] = turns_lock,
+    [ACTION_UNLOCK] = turns_unlock,
+    [ACTION_REPEAT] = run_repeat,
+    [ACTION_END] = run_end,
+    [ACTION_ELSE] = run_else,
+    [ACTION_CALL] = run_call,
+    [ACTION_CLEANUP] = run_cleanup,
+    [ACTION_END_OF_FILE] = run_end_of_file,
 };
-
-int flow_next_row(const Runner *runner)
-{
-    const Instruction *instruction = runner_instruction(runner);
-    if (instruction->action == ACTION_END)
-        return runner->position.row;
-    return (action_opens_block(instruction->action) ? instruction->target : runner->position.row) + 1;
-}
 
 static bool await_delay(Runner *runner)
 {
@@ -271,15 +223,15 @@ static bool await_delay(Runner *runner)
     bool left_out = runner->position.stopped && !runner_in_cleanup(runner);
     if (left_out)
         return runner_turn_to(runner, flow_begin_row);
-    if (runner->now < runner->until && !runner->death)
-        return tell_waiting(runner, "waiting", runner->until);
+    if (runner->now < runner->until && !runner->death.causes)
+        return emit_waiting(runner, ACTIVITY_WAITING, runner->until);
     if (instruction->action == ACTION_END)
         return next_round(runner);
     runner->position_is_news |= instruction->delay || instruction->action > ACTION_CHECK;
-    return go_to(runner, flow_next_row(runner));
+    return go_to(runner, program_row_after(runner->program, runner->position.row));
 }
 
-bool flow_end_row(Runner *runner)
+static bool end_row(Runner *runner)
 {
     g_clear_pointer(&runner->judgement, judgement_free);
     runner->may_step = false;
@@ -287,36 +239,18 @@ bool flow_end_row(Runner *runner)
     return runner_turn_to(runner, await_delay);
 }
 
-static bool is_within_chosen_row(const Runner *runner, int row)
-{
-    while (row && !g_hash_table_contains(runner->setup.only_rows, GINT_TO_POINTER(row)))
-        row = runner->program->rows[row].block;
-    return row;
-}
-
-/* An `if` that was an error ran nothing, so all that is inside it has yet to pass. */
-bool flow_is_chosen(const Runner *runner, int row)
-{
-    if (!runner->setup.only_rows || is_within_chosen_row(runner, row))
-        return true;
-    for (int i = 0; i < runner->position.depth; i++)
-        if (is_within_chosen_row(runner, runner->position.frames[i].row))
-            return true;
-    return false;
-}
-
 static bool is_wanted(const Runner *runner, const Instruction *instruction)
 {
-    if (instruction->action <= ACTION_CHECK && !flow_is_chosen(runner, runner->position.row) &&
+    if (instruction->action <= ACTION_CHECK && !not_run_is_chosen(runner, runner->position.row) &&
         !runner_in_cleanup(runner))
         return false;
     return scope_includes(instruction->scope, runner->setup.satellite->id);
 }
 
 /* Whether the row only leads to another, so that an operator would not call it a step. */
-static bool is_signpost(const Runner *runner, const Instruction *instruction)
+static bool only_leads_on(const Runner *runner, const Instruction *instruction)
 {
-    if (instruction->action == ACTION_RETURN)
+    if (instruction->action == ACTION_END_OF_FILE)
         return runner->position.depth > 0;
     return instruction->action >= ACTION_REPEAT && !instruction->criterion_count;
 }
@@ -332,64 +266,80 @@ static bool survives_death(const Runner *runner)
 {
     const Position *position = &runner->position;
     bool unsent = position->phase == PHASE_OPEN && position->attempt == runner->setup.unsent;
-    return (position->phase == PHASE_AT || unsent) && runner_in_cleanup(runner) && runner->setup.deaths < 3;
+    return (position->phase == PHASE_AT || unsent) && runner_in_cleanup(runner) &&
+           runner->setup.deaths < DEATHS_TO_PASS_OVER_A_ROW;
 }
 
 /* A worker's death is the error of the step that it was at. */
-static bool tell_of_death(Runner *runner)
+static bool report_death(Runner *runner)
 {
     const Instruction *instruction = runner_instruction(runner);
-    const char *death = g_steal_pointer(&runner->death);
+    Reason death = runner->death;
+    runner->death = (Reason){0};
     bool sent = may_have_sent(runner), still_to_do = survives_death(runner);
     if (!runner->position.lock)
-        flow_release_lock(runner);
+        turns_release_lock(runner);
     runner->position.stopped = true;
-    if (!is_signpost(runner, instruction) && instruction->action != ACTION_RETURN &&
+    if (!only_leads_on(runner, instruction) && instruction->action != ACTION_END_OF_FILE &&
         runner->position.phase <= PHASE_OPEN && !still_to_do) {
-        outcome_conclude_as(runner, VERDICT_ERROR, sent ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT, "%s", death);
+        result_conclude_as(runner, VERDICT_ERROR, sent ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT,
+                           reason_append(NULL, death));
     } else {
-        tell_with_position(runner, &(Event){EVENT_RESULT, .attempt = ++runner->position.serial, .step = "worker",
-                                            .action = "run", .status = verdict_name(VERDICT_ERROR),
-                                            .delivery = delivery_name(DELIVERY_NOT_SENT), .text = death});
+        Result result = {.attempt = ++runner->position.serial,
+                         .step = {.label = "worker", .action = ACTION_RUN},
+                         .verdict = VERDICT_ERROR,
+                         .reason = death,
+                         .packet_interval = -1};
+        emit_with_position(runner, &(Event){EVENT_RESULT, .result = result});
     }
-    outcome_announce_stop(runner, death, false);
+    stop_announce(runner, death, false);
     return true;
 }
 
 bool flow_begin_row(Runner *runner)
 {
     const Instruction *instruction = runner_instruction(runner);
-    bool wanted = is_wanted(runner, instruction), signpost = is_signpost(runner, instruction);
-    if (runner->death && wanted && (!signpost || runner->position.stopped))
-        return tell_of_death(runner);
-    if (runner->position.stopped && instruction->action != ACTION_RETURN && !runner_in_cleanup(runner)) {
-        leave_out_rest(runner);
+    bool wanted = is_wanted(runner, instruction), leads_on = only_leads_on(runner, instruction);
+    if (runner->death.causes && wanted && (!leads_on || runner->position.stopped))
+        return report_death(runner);
+    if (runner->position.stopped && instruction->action != ACTION_END_OF_FILE && !runner_in_cleanup(runner)) {
+        not_run_rest(runner);
         return go_to(runner, runner->position.row);
     }
     if (runner->position_is_news)
-        tell_position(runner);
+        emit_position(runner);
     if (!guards_are_armed(runner))
-        return tell_waiting(runner, "arming guards", NANOS_NEVER);
+        return emit_waiting(runner, ACTIVITY_ARMING_GUARDS, NANOS_NEVER);
     if (!wanted)
-        return go_to(runner, flow_next_row(runner));
-    if (!signpost && instruction->action != ACTION_RETURN && runner_is_held(runner))
-        return tell_waiting(runner, "paused", NANOS_NEVER);
+        return go_to(runner, program_row_after(runner->program, runner->position.row));
+    if (!leads_on && instruction->action != ACTION_END_OF_FILE && runner_is_paused(runner))
+        return emit_waiting(runner, ACTIVITY_PAUSED, NANOS_NEVER);
     return RUN[instruction->action](runner);
+}
+
+bool flow_continue(Runner *runner)
+{
+    Phase phase = runner->position.phase;
+    if (runner->condition != TRUTH_UNKNOWN)
+        return take_branch(runner, runner->condition == TRUTH_TRUE);
+    g_assert(phase != PHASE_OPEN);
+    if (phase == PHASE_FAILED)
+        return retry_ask(runner);
+    return phase == PHASE_DONE ? end_row(runner) : runner_turn_to(runner, flow_begin_row);
 }
 
 bool flow_recover(Runner *runner)
 {
     Position *position = &runner->position;
-    bool sent = may_have_sent(runner);
-    if (runner->death && position->phase == PHASE_OPEN)
-        return survives_death(runner) ? runner_turn_to(runner, flow_begin_row) : tell_of_death(runner);
-    if (position->phase == PHASE_OPEN)
-        return outcome_conclude_as(runner, VERDICT_ERROR, sent ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT,
-                                   "Cut off in its window: the run was interrupted%s",
-                                   sent ? ", and the command may or may not have gone out" : "");
-    if (position->phase == PHASE_FAILED && !position->stopped && !runner->death)
-        return outcome_ask_operator(runner);
-    if (position->phase == PHASE_FAILED)
+    if (runner->death.causes && position->phase == PHASE_OPEN)
+        return survives_death(runner) ? runner_turn_to(runner, flow_begin_row) : report_death(runner);
+    if (position->phase == PHASE_OPEN) {
+        bool sent = may_have_sent(runner);
+        GString *reason = reason_add(reason_add(NULL, CAUSE_CUT_OFF), CAUSE_INTERRUPTED);
+        return result_conclude_as(runner, VERDICT_ERROR, sent ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT,
+                                  sent ? reason_add(reason, CAUSE_MAY_HAVE_GONE_OUT) : reason);
+    }
+    if (position->phase == PHASE_FAILED && (position->stopped || runner->death.causes))
         position->phase = PHASE_DONE;
-    return position->phase == PHASE_DONE ? flow_end_row(runner) : runner_turn_to(runner, flow_begin_row);
+    return runner_hand_back(runner);
 }

@@ -1,8 +1,5 @@
 #include "procedure/instruction.h"
 
-const char *const ACTION_NAMES[] = {"send",    "check",  "wait",    "if",   "guard",  "record", "prompt",
-                                    "unguard", "limits", "sync",    "lock", "unlock", "repeat", "end",
-                                    "else",    "call",   "cleanup", "and",  NULL};
 static const char *const ON_FAIL_NAMES[] = {"abort", "abort_all", "pause", "alarm", "warn", NULL};
 
 enum {
@@ -112,7 +109,7 @@ static const char *keep(const Row *row, int column)
 bool instruction_read(const Row *row, Roster *roster, Instruction *instruction, ScopedCriterion *criterion)
 {
     int action = ACTION_SEND;
-    if (!cell_keyword(row_cell(row, ACTION), ACTION_NAMES, &action))
+    if (!cell_keyword(row_cell(row, ACTION), ROW_ACTION_NAMES, &action))
         return false;
     *instruction = (Instruction){.action = action,
                                  .place = row->place,

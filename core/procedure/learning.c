@@ -1,17 +1,19 @@
-#include "codec/duration.h"
+#include "procedure/learning.h"
+
 #include "learn/observation.h"
 #include "learn/proposals.h"
 #include "procedure/confirmed_criteria.h"
-#include "procedure/runner_private.h"
+#include "procedure/emit.h"
+#include "procedure/question.h"
 
 struct Learning {
     Observation *observation;
     GHashTable *proposed;
-    Proposals *proposed_commands;
-    ProposedCommand *proposed_command; /* that the attempt at hand added to */
+    Proposals *proposals;
+    ProposedCommand *latest; /* that the attempt at hand added to */
     bool quiet;                        /* the operator wants no more questions about proposals */
 
-    ConfirmedCriteria *learnt;
+    ConfirmedCriteria *confirmed;
     const Step **steps; /* takes the place of the plan's, which other satellites share */
 };
 
@@ -22,17 +24,17 @@ static Learning *learning_of(Runner *runner)
     Learning *learning = runner->learning = g_new(Learning, 1);
     *learning = (Learning){
         .proposed = g_hash_table_new(NULL, NULL),
-        .proposed_commands = proposals_new(),
-        .learnt = confirmed_new(runner->setup.satellite),
+        .proposals = proposals_new(),
+        .confirmed = confirmed_new(runner->setup.satellite),
     };
     return learning;
 }
 
-void learning_restore(Runner *runner, const char *learnt)
+void learning_restore(Runner *runner, const char *confirmed)
 {
-    g_auto(GStrv) lines = g_strsplit(learnt ? learnt : "", "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(confirmed ? confirmed : "", "\n", -1);
     for (char **line = lines; *line; line++)
-        confirmed_add(learning_of(runner)->learnt, *line);
+        confirmed_add(learning_of(runner)->confirmed, *line);
 }
 
 void learning_free(Runner *runner)
@@ -42,8 +44,8 @@ void learning_free(Runner *runner)
     if (!learning)
         return;
     g_hash_table_unref(learning->proposed);
-    proposals_free(learning->proposed_commands);
-    confirmed_free(learning->learnt);
+    proposals_free(learning->proposals);
+    confirmed_free(learning->confirmed);
     g_free((void *)learning->steps);
     g_free(learning);
 }
@@ -52,7 +54,7 @@ void learning_apply(Runner *runner)
 {
     Learning *learning = runner->learning;
     const Step *step = runner_step(runner);
-    const Step *compiled = learning ? confirmed_step(learning->learnt, step, runner_instruction(runner)) : step;
+    const Step *compiled = learning ? confirmed_step(learning->confirmed, step, runner_instruction(runner)) : step;
     if (compiled == step)
         return;
     if (!learning->steps)
@@ -64,7 +66,7 @@ void learning_observe(Runner *runner)
 {
     const Step *step = runner_step(runner);
     ObservationSetup setup = {
-        runner->judge,   step->judgement.judge_link,   step->watch, step->watch_count, step->common,
+        runner->tracker->judge,   step->judgement.judge_link,   step->watch, step->watch_count, step->common,
         runner->started, learning_of(runner)->proposed};
     learning_drop(runner);
     runner->learning->observation = observation_new(&setup, runner->now);
@@ -91,85 +93,76 @@ void learning_drop(Runner *runner)
 static void take(void *context, const Event *event)
 {
     Runner *runner = context;
-    Event told = *event;
-    tell(runner, &told);
-    proposals_take(runner->learning->proposed_commands, &told);
-    proposals_take_comparisons(runner->learning->proposed_commands, &told);
+    sink_emit(runner->setup.events, event);
+    proposals_take(runner->learning->proposals, event);
+    proposals_take_comparisons(runner->learning->proposals, event);
 }
 
-static void append_proposals(GString *out, const ProposedCommand *proposed_command)
+/* The caller frees it. */
+static char *list_proposals(const ProposedCommand *command)
 {
-    for (guint i = 0; i < proposed_command->proposals->len; i++)
-        proposal_append(g_string_append(out, i ? "; " : ""),
-                        &g_array_index(proposed_command->proposals, Proposal, i).criterion);
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < command->proposals->len; i++)
+        proposal_append(g_string_append(out, i ? "; " : ""), &g_array_index(command->proposals, Proposal, i).criterion);
+    return g_string_free(out, FALSE);
 }
 
-bool learning_report(Runner *runner, Event *result)
+bool learning_report(Runner *runner, Result *result)
 {
     Learning *learning = runner->learning;
     const Step *step = runner_step(runner);
-    if (!learning || !learning->observation || verdict_named(result->status) != VERDICT_UNJUDGED ||
+    if (!learning || !learning->observation || result->verdict != VERDICT_UNJUDGED ||
         runner->position.stopped || runner->now < runner->until)
         return false;
     const Command *command = step->definition;
     g_autofree char *place =
         g_strdup_printf("%s:%u", runner->setup.satellite->commands->path, command ? command->place.line : 0);
-    take(runner, &(Event){EVENT_OBSERVED, .attempt = result->attempt, .place = place, .command = step->command,
-                          .name = command ? command->name : NULL, .number = step->id, .data = confirmed_data(step),
-                          .status = (command ? command->hazardous : step->hazard_count) ? "hazardous" : NULL});
-    observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence},
-                       (EventSink){take, runner}, (Event){.attempt = result->attempt, .command = step->command});
-    learning->proposed_command = proposals_latest(learning->proposed_commands, (int)runner->setup.satellite->index);
-    proposals_conclude(learning->proposed_commands, learning->proposed_command);
-    bool proposes = learning->proposed_command->proposals->len;
-    g_string_append(runner->reason, g_str_has_suffix(runner->reason->str, ".") ? " " : ". ");
-    append_proposals(g_string_append(runner->reason, proposes ? "Proposed: " : "Nothing to propose"),
-                     learning->proposed_command);
-    result->text = runner->reason->str;
-    return proposes && runner->setup.policy->attended && !learning->quiet && !runner_in_cleanup(runner);
+    Event observed = {EVENT_OBSERVED, (int)runner->setup.satellite->index, runner->now,
+                      .observed = {result->attempt, step->command, place, step->id, confirmed_data(step), .spelled_out = !command, .hazardous = command ? command->hazardous : step->hazard_count > 0}};
+    take(runner, &observed);
+    observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence}, (EventSink){take, runner}, &observed);
+learning->latest = proposals_latest(learning->proposals, (int)runner->setup.satellite->index);
+    proposals_conclude(learning->proposals, learning->latest);
+    bool proposes = learning->latest->proposals->len;
+    g_autofree char *listed = list_proposals(learning->latest);
+    result->reason = reason_in(proposes ? reason_add(runner->reason, CAUSE_PROPOSED, listed) : reason_add(runner->reason, CAUSE_NOTHING_PROPOSED));
+return proposes && runner->setup.policy->attended && !learning->quiet && !runner_in_cleanup(runner);
 }
 
-static void accept_lesson(Runner *runner)
+static void accept_proposals(Runner *runner)
 {
-    const ProposedCommand *proposed_command = runner->learning->proposed_command;
+    const ProposedCommand *latest = runner->learning->latest;
     g_autofree char *key = confirmed_key(runner_step(runner));
     GVariantBuilder rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(sssss)"));
-    for (guint i = 0; i < proposed_command->proposals->len; i++) {
-        const CriterionSpec *spec = &g_array_index(proposed_command->proposals, Proposal, i).criterion;
+    for (guint i = 0; i < latest->proposals->len; i++) {
+        const CriterionSpec *spec = &g_array_index(latest->proposals, Proposal, i).criterion;
         g_variant_builder_add(&rows, "(sssss)", spec->parameter, spec->method, spec->value, spec->tolerance,
                               spec->when);
     }
-    g_autoptr(GVariant) learnt =
-        g_variant_ref_sink(g_variant_new(CONFIRMED_TYPE, key, proposed_command->timeout, &rows));
-    g_autofree char *line = g_variant_print(learnt, FALSE);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s is judged from now on by ", runner_step(runner)->command);
-    append_proposals(text, proposed_command);
-    confirmed_add(runner->learning->learnt, line);
-    tell(runner, &(Event){EVENT_NOTE, .text = text->str, .expected = line});
+    g_autoptr(GVariant) confirmed =
+        g_variant_ref_sink(g_variant_new(CONFIRMED_TYPE, key, latest->timeout, &rows));
+    g_autofree char *line = g_variant_print(confirmed, FALSE);
+    g_autofree char *listed = list_proposals(latest);
+    confirmed_add(runner->learning->confirmed, line);
+    emit(runner, &(Event){EVENT_CONFIRMED, .confirmed = {line}});
+    emit_note(runner, CAUSE_CRITERIA_CONFIRMED, runner_step(runner)->command, listed);
 }
-
-enum { ACCEPT, LATER, QUIET };
 
 static bool await_confirmation(Runner *runner)
 {
-    if (runner->answer == NO_ANSWER)
-        return tell_waiting(runner, "asking", NANOS_NEVER);
-    if (runner->answer == ACCEPT)
-        accept_lesson(runner);
-    runner->learning->quiet = runner->answer == QUIET;
-    return runner_turn_to(runner, flow_end_row);
+    if (runner->question)
+        return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
+    if (runner->answer == CHOICE_ACCEPT)
+        accept_proposals(runner);
+    runner->learning->quiet = runner->answer == CHOICE_QUIET;
+    return runner_hand_back(runner);
 }
 
 bool learning_ask(Runner *runner)
 {
-    static const char *const CHOICES[] = {[ACCEPT] = "accept", [LATER] = "later", [QUIET] = "quiet", NULL};
-    const ProposedCommand *proposed_command = runner->learning->proposed_command;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Judge %s in the rest of this run by ", runner_step(runner)->command);
-    append_proposals(text, proposed_command);
-    duration_append(g_string_append(text, ", within "), proposed_command->timeout);
-    g_string_append(text, "? With later it is observed again; quiet also ends these questions.");
-    tell_question(runner, "proposal", CHOICES, text->str);
+    const ProposedCommand *latest = runner->learning->latest;
+    g_autofree char *listed = list_proposals(latest);
+    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_PROPOSAL, runner_step(runner)->command, listed, words_span(latest->timeout).text);
+    question_ask(runner, QUESTION_PROPOSAL, OFFER(ACCEPT) | OFFER(LATER) | OFFER(QUIET), text);
     return runner_turn_to(runner, await_confirmation);
 }

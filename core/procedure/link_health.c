@@ -1,6 +1,6 @@
 #include "procedure/link_health.h"
 
-#include "codec/duration.h"
+
 
 /* A connection that is back within two tries is a warning. One that is not, is an alarm. */
 #define LOST_AFTER (2 * NANOS_PER_SECOND)
@@ -63,18 +63,22 @@ const char *link_health_why(const LinkHealth *health, int link)
     return health->states[link].why ? health->states[link].why : "it has not connected";
 }
 
-static void emit(const LinkHealth *health, int link, Event event)
+static const char *name_of(const LinkHealth *health, int link)
 {
-    event.satellite = (int)health->satellite->index;
-    event.link = health->satellite->links[link].name;
-    health->sink.emit(health->sink.context, &event);
+    return health->satellite->links[link].name;
 }
 
-static void emit_alarm(const LinkHealth *health, int link, const char *subject, const char *status, const char *text,
-                       Nanos at)
+static void emit(const LinkHealth *health, Event event)
 {
-    g_autofree char *name = g_strdup_printf("%s %s", subject, health->satellite->links[link].name);
-    emit(health, link, (Event){EVENT_ALARM, .at = at, .name = name, .status = status, .text = text});
+    event.satellite = (int)health->satellite->index;
+    sink_emit(health->sink, &event);
+}
+
+static void emit_link_alarm(const LinkHealth *health, int link, AlarmLevel level, Nanos at)
+{
+    g_autofree char *name = g_strconcat("link ", name_of(health, link), NULL);
+    g_autoptr(GString) reason = level == LEVEL_CLEARED ? reason_add(NULL, CAUSE_LINK_BACK) : reason_add(NULL, CAUSE_STATED, link_health_why(health, link));
+    emit(health, (Event){EVENT_ALARM, .at = at, .alarm = {SOURCE_LINK, name, name_of(health, link), level, reason_in(reason)}});
 }
 
 void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at)
@@ -84,9 +88,9 @@ void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nan
         return;
     g_free(state->why);
     state->why = up ? NULL : g_strdup(why);
-    emit(health, link, (Event){EVENT_LINK, .at = at, .status = up ? "up" : "down", .text = why});
+    emit(health, (Event){EVENT_LINK, .at = at, .link = {name_of(health, link), up, why}});
     if (up ? state->flagged : state->up)
-        emit_alarm(health, link, "link", up ? "cleared" : "warning", up ? "it is back" : why, at);
+        emit_link_alarm(health, link, up ? LEVEL_CLEARED : LEVEL_WARNING, at);
     state->flagged = !up && state->up;
     state->lost_from = state->flagged ? at + LOST_AFTER : NANOS_NEVER;
     health->due = MIN(health->due, state->lost_from);
@@ -94,16 +98,14 @@ void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nan
     state->told = true;
 }
 
+/* With no packet, it is about all of them. */
 static void emit_staleness(const LinkHealth *health, int link, const Packet *packet, bool stale, Nanos at)
 {
-    g_autofree char *subject = g_strconcat(packet ? packet->name : "telemetry", " on", NULL);
-    g_autoptr(GString) text = g_string_new(stale ? "it is stale" : "it has come again");
-    if (stale && packet)
-        duration_append(g_string_append(text, ", so its limits are unwatched: none came for "),
-                        judge_stale_after(health->judge, link, packet));
-    else if (stale)
-        g_string_append(text, ": every packet has stopped coming");
-    emit_alarm(health, link, subject, stale ? "alarm" : "cleared", text->str, at);
+    g_autofree char *name = g_strconcat(packet ? packet->name : "telemetry", " on ", name_of(health, link), NULL);
+    g_autoptr(GString) reason = stale && packet ? reason_add(NULL, CAUSE_PACKET_STALE, words_span(judge_stale_after(health->judge, link, packet)).text)
+                                                : reason_add(NULL, stale ? CAUSE_ALL_STALE : CAUSE_CAME_AGAIN);
+    Alarm alarm = {SOURCE_STALE, name, name_of(health, link), stale ? LEVEL_ALARM : LEVEL_CLEARED, reason_in(reason)};
+    emit(health, (Event){EVENT_ALARM, .at = at, .alarm = alarm});
 }
 
 void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached)
@@ -111,7 +113,7 @@ void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached
     State *state = &health->states[link];
     if (cached->at - state->heard_told >= HEARD_EVERY) {
         state->heard_told = cached->at;
-        emit(health, link, (Event){EVENT_HEARD, .at = cached->at});
+        emit(health, (Event){EVENT_HEARD, .at = cached->at, .heard = {name_of(health, link)}});
     }
     Nanos stale_after = judge_stale_after(health->judge, link, cached->packet);
     if (stale_after == 0)
@@ -171,7 +173,7 @@ void link_health_advance(LinkHealth *health, Nanos now)
     for (int link = 0; link < (int)health->satellite->link_count; link++) {
         State *state = &health->states[link];
         if (has_come(health, state->lost_from, now)) {
-            emit_alarm(health, link, "link", "alarm", link_health_why(health, link), state->lost_from);
+            emit_link_alarm(health, link, LEVEL_ALARM, state->lost_from);
             state->lost_from = NANOS_NEVER;
         }
         if (!state->silent && state->quiet_from != -NANOS_NEVER && has_come(health, state->quiet_from, now))

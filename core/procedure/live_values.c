@@ -23,17 +23,17 @@ struct LiveValues {
 
 LiveValues *live_values_new(const Judge *judge, LimitWatch *const *limits, EventSink sink)
 {
-    LiveValues *live_values = g_new(LiveValues, 1);
-    *live_values =
+    LiveValues *values = g_new(LiveValues, 1);
+    *values =
         (LiveValues){judge,        limits, sink, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                      -NANOS_NEVER, false};
-    return live_values;
+    return values;
 }
 
-void live_values_free(LiveValues *live_values)
+void live_values_free(LiveValues *values)
 {
-    g_hash_table_unref(live_values->by_packet);
-    g_free(live_values);
+    g_hash_table_unref(values->by_packet);
+    g_free(values);
 }
 
 static void watched_clear(void *watched)
@@ -49,20 +49,20 @@ static Watched *find(GArray *list, const char *name)
     return NULL;
 }
 
-static const Parameter *parameter_named(const LiveValues *live_values, const char *name)
+static const Parameter *parameter_named(const LiveValues *values, const char *name)
 {
-    return name ? telemetry_parameter(judge_satellite(live_values->judge)->telemetry, name) : NULL;
+    return name ? telemetry_parameter(judge_satellite(values->judge)->telemetry, name) : NULL;
 }
 
-void live_values_watch(LiveValues *live_values, const char *name)
+void live_values_watch(LiveValues *values, const char *name)
 {
-    const Parameter *parameter = parameter_named(live_values, name);
+    const Parameter *parameter = parameter_named(values, name);
     if (!parameter)
         return;
-    GArray *list = g_hash_table_lookup(live_values->by_packet, parameter->packet);
+    GArray *list = g_hash_table_lookup(values->by_packet, parameter->packet);
     if (!list) {
         g_array_set_clear_func(list = g_array_new(FALSE, FALSE, sizeof(Watched)), watched_clear);
-        g_hash_table_insert(live_values->by_packet, (Packet *)parameter->packet, list);
+        g_hash_table_insert(values->by_packet, (Packet *)parameter->packet, list);
     }
     if (!find(list, name))
         g_array_append_vals(list, &(Watched){parameter, g_strdup(name), 0, -1, NAN, NAN}, 1);
@@ -70,28 +70,28 @@ void live_values_watch(LiveValues *live_values, const char *name)
     watched->watchers++;
 
     Nanos newest = -NANOS_NEVER;
-    for (int link = 0; link < (int)judge_satellite(live_values->judge)->link_count; link++) {
-        const CachedPacket *cached = packet_cache_with(judge_cache(live_values->judge, link), parameter);
+    for (int link = 0; link < (int)judge_satellite(values->judge)->link_count; link++) {
+        const CachedPacket *cached = packet_cache_with(judge_cache(values->judge, link), parameter);
         if (cached && cached->at > newest) {
             newest = cached->at;
             watched->link = link;
-            live_values->has_news = true;
+            values->has_news = true;
         }
     }
 }
 
-void live_values_unwatch(LiveValues *live_values, const char *name)
+void live_values_unwatch(LiveValues *values, const char *name)
 {
-    const Parameter *parameter = parameter_named(live_values, name);
-    GArray *list = parameter ? g_hash_table_lookup(live_values->by_packet, parameter->packet) : NULL;
+    const Parameter *parameter = parameter_named(values, name);
+    GArray *list = parameter ? g_hash_table_lookup(values->by_packet, parameter->packet) : NULL;
     Watched *watched = find(list, name);
     if (watched && --watched->watchers == 0)
         g_array_remove_index_fast(list, watched - (Watched *)list->data);
 }
 
-void live_values_packet(LiveValues *live_values, int link, const CachedPacket *cached)
+void live_values_packet(LiveValues *values, int link, const CachedPacket *cached)
 {
-    GArray *list = g_hash_table_lookup(live_values->by_packet, cached->packet);
+    GArray *list = g_hash_table_lookup(values->by_packet, cached->packet);
     for (guint i = 0; list && i < list->len; i++) {
         Watched *watched = &g_array_index(list, Watched, i);
         for (size_t nth = parameter_count(watched->parameter, cached->data); nth-- > 0;) {
@@ -99,55 +99,44 @@ void live_values_packet(LiveValues *live_values, int link, const CachedPacket *c
             watched->low = fmin(watched->low, value);
             watched->high = fmax(watched->high, value);
             watched->link = link;
-            live_values->has_news = true;
+            values->has_news = true;
         }
     }
 }
 
-static void show(const LiveValues *live_values, const Watched *watched)
+static void show(const LiveValues *values, const Watched *watched)
 {
-    const Satellite *satellite = judge_satellite(live_values->judge);
-    const CachedPacket *cached = packet_cache_with(judge_cache(live_values->judge, watched->link), watched->parameter);
+    const Satellite *satellite = judge_satellite(values->judge);
+    const CachedPacket *cached = packet_cache_with(judge_cache(values->judge, watched->link), watched->parameter);
     if (!cached)
         return;
     Value value = parameter_read_last(watched->parameter, cached->data).value;
     g_autofree char *observed = parameter_describe_value(watched->parameter, value);
     double number = value_to_double(value);
-    LimitState state;
-    bool limited = limit_watch_state(live_values->limits[watched->link], watched->parameter, &state);
-    Event event = {EVENT_VALUE,
-                   (int)satellite->index,
-                   cached->at,
-                   .link = satellite->links[watched->link].name,
-                   .name = watched->name,
-                   .status = limited ? LIMIT_STATE_NAMES[state] : NULL,
-                   .observed = observed,
-                   .unit = watched->parameter->unit,
-                   .value = number,
-                   .low = fmin(watched->low, number),
-                   .high = fmax(watched->high, number)};
-    live_values->sink.emit(live_values->sink.context, &event);
+    LiveValue live = {satellite->links[watched->link].name, watched->name, observed, watched->parameter->unit, number, fmin(watched->low, number), .high = fmax(watched->high, number)};
+    live.limited = limit_watch_level(values->limits[watched->link], watched->parameter, &live.level);
+    sink_emit(values->sink, &(Event){EVENT_VALUE, (int)satellite->index, cached->at, .value = live});
 }
 
-void live_values_advance(LiveValues *live_values, Nanos now)
+void live_values_advance(LiveValues *values, Nanos now)
 {
-    if (now < live_values_deadline(live_values))
+    if (now < live_values_deadline(values))
         return;
-    live_values->shown = now;
-    live_values->has_news = false;
+    values->shown = now;
+    values->has_news = false;
     GHashTableIter lists;
-    g_hash_table_iter_init(&lists, live_values->by_packet);
+    g_hash_table_iter_init(&lists, values->by_packet);
     for (GArray *list; g_hash_table_iter_next(&lists, NULL, (void **)&list);)
         for (guint i = 0; i < list->len; i++) {
             Watched *watched = &g_array_index(list, Watched, i);
             if (watched->link >= 0)
-                show(live_values, watched);
+                show(values, watched);
             watched->link = -1;
             watched->low = watched->high = NAN;
         }
 }
 
-Nanos live_values_deadline(const LiveValues *live_values)
+Nanos live_values_deadline(const LiveValues *values)
 {
-    return live_values->has_news ? live_values->shown + SHOW_EVERY : NANOS_NEVER;
+    return values->has_news ? values->shown + SHOW_EVERY : NANOS_NEVER;
 }

@@ -1,18 +1,39 @@
-#include "procedure/runner_private.h"
+#include "procedure/not_run.h"
+
+#include "procedure/emit.h"
+
 
 static void leave_out_rows(Runner *runner, int from, int end, const char *round);
 
+static bool is_within_chosen_row(const Runner *runner, int row)
+{
+    while (row && !g_hash_table_contains(runner->setup.only_rows, GINT_TO_POINTER(row)))
+        row = runner->program->rows[row].block;
+    return row;
+}
+
+/* An `if` that was an error ran nothing, so all that is inside it has yet to pass. */
+bool not_run_is_chosen(const Runner *runner, int row)
+{
+    if (!runner->setup.only_rows || is_within_chosen_row(runner, row))
+        return true;
+    for (int i = 0; i < runner->position.depth; i++)
+        if (is_within_chosen_row(runner, runner->position.frames[i].row))
+            return true;
+    return false;
+}
+
 static void leave_out_step(Runner *runner, int row, const char *round)
 {
-    if (!runner->program->rows[row].in_cleanup && !flow_is_chosen(runner, row))
+    if (!runner->program->rows[row].in_cleanup && !not_run_is_chosen(runner, row))
         return;
-    Event result = tell_about_row(runner, EVENT_RESULT, row);
-    result.attempt = ++runner->position.serial;
-    result.round = *round ? round : NULL;
-    result.status = verdict_name(VERDICT_NOT_RUN);
-    result.delivery = delivery_name(DELIVERY_NOT_SENT);
-    result.text = "The satellite had stopped";
-    tell(runner, &result);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_HAD_STOPPED);
+    Event event = emit_blank_result(runner, row);
+    event.result.attempt = ++runner->position.serial;
+    event.result.step.round = *round ? round : NULL;
+    event.result.verdict = VERDICT_NOT_RUN;
+    event.result.reason = reason_in(reason);
+    emit(runner, &event);
 }
 
 /* However many rounds are left, each row of the loop stands once for all of them. */
@@ -52,12 +73,12 @@ static const char *present_round(const Runner *runner, GString *round)
     return round->str;
 }
 
-void leave_out_rest(Runner *runner)
+void not_run_rest(Runner *runner)
 {
     Position *position = &runner->position;
     const Instruction *rows = runner->program->rows, *instruction = runner_instruction(runner);
     g_autoptr(GString) round = g_string_new(NULL);
-    int from = position->phase == PHASE_AT ? position->row : flow_next_row(runner);
+    int from = position->phase == PHASE_AT ? position->row : program_row_after(runner->program, position->row);
     while (position->depth && rows[position->frames[position->depth - 1].row].action == ACTION_REPEAT) {
         Frame loop = position->frames[position->depth - 1];
         leave_out_rows(runner, from, rows[loop.row].target, present_round(runner, round));
@@ -68,5 +89,5 @@ void leave_out_rest(Runner *runner)
     position->row = runner->abandoned ? instruction->last : instruction->cleanup;
     position->phase = PHASE_AT;
     leave_out_rows(runner, from, position->row, present_round(runner, round));
-    tell_position(runner);
+    emit_position(runner);
 }

@@ -2,36 +2,65 @@
 
 #include "codec/value.h"
 
-static void append_number(GString *out, int64_t number, char after)
+#include <string.h>
+
+enum { VERSION = 2 };
+static const char *const PHASE_NAMES[] = {"at", "open", "failed", "done", NULL};
+
+static void append_number(GString *out, const char *before, int64_t number)
 {
-    value_append(out, value_integer(number));
-    g_string_append_c(out, after);
+    value_append(g_string_append(out, before), value_integer(number));
 }
 
-void position_write(GString *out, const Program *program, const Position *position, const int *guards,
-                    size_t guard_count)
+static void append_unless_0(GString *out, const char *key, int64_t number)
 {
-    const int64_t head[] = {
-        program->shape,   position->row,     position->phase,    position->stopped + 2 * position->stops_all,
-        position->serial, position->attempt, position->failures, position->limits,
-        position->lock,   position->depth};
-    g_string_truncate(out, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(head); i++)
-        append_number(out, head[i], ' ');
-    for (int i = 0; i < position->depth; i++) {
-        append_number(out, position->frames[i].row, ' ');
-        append_number(out, position->frames[i].round, ' ');
+    if (number)
+        append_number(out, key, number);
+}
+
+static void append_row(GString *out, const char *key, const Program *program, int row)
+{
+    append_unless_0(out, key, row);
+    if (row)
+        append_number(out, ":", program->rows[row].identity);
+}
+
+void position_write(GString *out, const Program *program, const Position *position)
+{
+    append_number(g_string_truncate(out, 0), "version=", VERSION);
+    append_row(out, " row=", program, position->row);
+    g_string_append(g_string_append(out, " phase="), PHASE_NAMES[position->phase]);
+    append_unless_0(out, " stopped=", position->stopped);
+    append_unless_0(out, " stops_all=", position->stops_all);
+    append_unless_0(out, " serial=", position->serial);
+    append_unless_0(out, " attempt=", position->attempt);
+    append_unless_0(out, " failures=", position->failures);
+    append_row(out, " limits=", program, position->limits);
+    append_row(out, " lock=", program, position->lock);
+    for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++) {
+        append_row(out, " frame=", program, frame->row);
+        append_number(out, ":", frame->round);
     }
-    for (size_t i = 0; i < guard_count; i++)
-        append_number(out, guards[i], ' ');
-    g_string_truncate(out, out->len - 1);
+}
+
+void position_write_guard(GString *out, const Program *program, int row)
+{
+    append_row(out, " guard=", program, row);
 }
 
 typedef struct {
     const char *rest;
     const Program *program;
+    bool has_shape; /* it comes from format 1, whose rows have no identities */
     bool sound;
 } Reader;
+
+static bool take(Reader *reader, const char *text)
+{
+    bool found = g_str_has_prefix(reader->rest, text);
+    reader->rest += found ? strlen(text) : 0;
+    return found;
+}
 
 static int64_t read_number(Reader *reader, int64_t least, int64_t most)
 {
@@ -40,15 +69,75 @@ static int64_t read_number(Reader *reader, int64_t least, int64_t most)
     bool fits = end != reader->rest && number >= least && number <= most;
     reader->sound &= fits;
     reader->rest = end;
+    take(reader, ":");
     return fits ? number : least;
 }
 
-/* A row with one of two actions, or 0 where `least` allows it. */
-static int read_row(Reader *reader, int least, Action action, Action other)
+static int read_row(Reader *reader)
 {
-    int row = read_number(reader, least, reader->program->count);
-    reader->sound &= !row || reader->program->rows[row].action == action || reader->program->rows[row].action == other;
+    const Program *program = reader->program;
+    int row = read_number(reader, 1, reader->has_shape ? program->count : INT32_MAX);
+    if (reader->has_shape)
+        return row;
+    uint32_t identity = read_number(reader, 0, UINT32_MAX);
+    if (row <= program->count && program->rows[row].identity == identity)
+        return row;
+    for (row = program->count; row > 1 && program->rows[row].identity != identity;)
+        row--;
+    reader->sound &= program->rows[row].identity == identity;
     return row;
+}
+
+static int read_row_of(Reader *reader, Action action, Action other)
+{
+    int row = read_row(reader);
+    reader->sound &= reader->program->rows[row].action == action || reader->program->rows[row].action == other;
+    return row;
+}
+
+static Phase read_phase(Reader *reader)
+{
+    for (Phase phase = 0; PHASE_NAMES[phase]; phase++)
+        if (take(reader, PHASE_NAMES[phase]))
+            return phase;
+    reader->sound = false;
+    return PHASE_AT;
+}
+
+static void read_key(Reader *reader, Position *position, GArray *guards)
+{
+    if (take(reader, " shape=")) {
+        read_number(reader, reader->program->shape, reader->program->shape);
+        reader->has_shape = true;
+    } else if (take(reader, " row=")) {
+        position->row = read_row(reader);
+    } else if (take(reader, " phase=")) {
+        position->phase = read_phase(reader);
+    } else if (take(reader, " stopped=")) {
+        position->stopped = read_number(reader, 0, 1);
+    } else if (take(reader, " stops_all=")) {
+        position->stops_all = read_number(reader, 0, 1);
+    } else if (take(reader, " serial=")) {
+        position->serial = read_number(reader, 0, INT64_MAX / 2);
+    } else if (take(reader, " attempt=")) {
+        position->attempt = read_number(reader, 0, position->serial);
+    } else if (take(reader, " failures=")) {
+        position->failures = read_number(reader, 0, INT32_MAX);
+    } else if (take(reader, " limits=")) {
+        position->limits = read_row_of(reader, ACTION_LIMITS, ACTION_LIMITS);
+    } else if (take(reader, " lock=")) {
+        position->lock = read_row_of(reader, ACTION_LOCK, ACTION_LOCK);
+    } else if (position->depth < PROGRAM_MOST_DEPTH && take(reader, " frame=")) {
+        Frame *frame = &position->frames[position->depth++];
+        frame->row = read_row_of(reader, ACTION_CALL, ACTION_REPEAT);
+        frame->round = read_number(reader, 1, INT32_MAX);
+    } else if (take(reader, " guard=")) {
+        int guard = read_row_of(reader, ACTION_GUARD, ACTION_GUARD);
+        if (guards)
+            g_array_append_val(guards, guard);
+    } else {
+        reader->sound = false;
+    }
 }
 
 bool position_read(const char *text, const Program *program, Position *position, GArray *guards, GError **error)
@@ -56,28 +145,11 @@ bool position_read(const char *text, const Program *program, Position *position,
     *position = POSITION_START;
     if (!text)
         return true;
-    Reader reader = {text, program, true};
-    read_number(&reader, program->shape, program->shape);
-    position->row = read_number(&reader, 1, program->count);
-    position->phase = read_number(&reader, PHASE_AT, PHASE_DONE);
-    int64_t stops = read_number(&reader, 0, 3);
-    position->stopped = stops & 1;
-    position->stops_all = stops & 2;
-    position->serial = read_number(&reader, 0, INT64_MAX / 2);
-    position->attempt = read_number(&reader, 0, position->serial);
-    position->failures = read_number(&reader, 0, INT32_MAX);
-    position->limits = read_row(&reader, 0, ACTION_LIMITS, ACTION_LIMITS);
-    position->lock = read_row(&reader, 0, ACTION_LOCK, ACTION_LOCK);
-    position->depth = read_number(&reader, 0, PROGRAM_MOST_DEPTH);
-    for (Frame *frame = position->frames; frame < position->frames + position->depth; frame++) {
-        frame->row = read_row(&reader, 1, ACTION_CALL, ACTION_REPEAT);
-        frame->round = read_number(&reader, 1, INT32_MAX);
-    }
-    while (reader.sound && *reader.rest) {
-        int guard = read_row(&reader, 1, ACTION_GUARD, ACTION_GUARD);
-        if (guards)
-            g_array_append_val(guards, guard);
-    }
+    Reader reader = {text, program, .sound = true};
+    take(&reader, "version=");
+    read_number(&reader, VERSION, VERSION);
+    while (reader.sound && *reader.rest)
+        read_key(&reader, position, guards);
     return reader.sound || fail(error, "the procedure's rows or commands are no longer those that the run stood in");
 }
 

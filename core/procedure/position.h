@@ -32,10 +32,14 @@ typedef struct {
 
 #define POSITION_START ((Position){.row = 1})
 
-/* Replaces the text of `out`. `guards` are the rows of those in force. */
-void position_write(GString *out, const Program *program, const Position *position, const int *guards,
-                    size_t guard_count);
-/* Appends the guards' rows to `guards`, which may be NULL. NULL text is the start. */
+/* Replaces the text of `out` with keys and values, in which each row has its identity:
+ *     version=2 row=7:2841 phase=open serial=12 attempt=12 frame=3:9120:2 guard=1:5577
+ * A key that is left out is 0, so that later ones need no new version. */
+void position_write(GString *out, const Program *program, const Position *position);
+/* Adds a guard that is in force. */
+void position_write_guard(GString *out, const Program *program, int row);
+/* Appends the guards' rows to `guards`, which may be NULL. NULL text is the start. The rows may have moved, and
+ * those below them in their files may have changed. */
 bool position_read(const char *text, const Program *program, Position *position, GArray *guards, GError **error);
 
 /* Negative if `first` comes earlier in the program's course, as strcmp would say. */

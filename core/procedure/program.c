@@ -108,6 +108,11 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
     instruction->in_cleanup = loader->cleanup != 0;
 }
 
+static uint32_t gist_of(const Instruction *instruction)
+{
+    return instruction->action + (instruction->action == ACTION_SEND ? g_str_hash(instruction->command) : 0);
+}
+
 static void append(Loader *loader, Instruction *instruction)
 {
     const char *path = instruction->place.file;
@@ -118,6 +123,10 @@ static void append(Loader *loader, Instruction *instruction)
     instruction->where = input_keep(loader->input, where);
     if (!instruction->label || !*instruction->label)
         instruction->label = instruction->where;
+    const Instruction *above = row_at(loader, last_row(loader));
+    bool is_first = last_row(loader) == 0 || above->action == ACTION_END_OF_FILE;
+    uint32_t before = !is_first ? above->identity : last_row(loader) ? g_str_hash(path) : 1;
+    instruction->identity = (before ^ before >> 15) * UINT32_C(0x9E3779B1) + gist_of(instruction);
     attach_criteria(loader);
     g_array_append_val(loader->rows, *instruction);
 }
@@ -157,7 +166,7 @@ static void read_file(Loader *loader, File *file)
     if (table && last_row(loader) < file->first && input_fault_count(loader->input) == faults)
         input_fault(loader->input, (Place){file->path, 0}, "the procedure has no steps");
 
-    append(loader, &(Instruction){.action = ACTION_RETURN, .place = {file->path, 0}});
+    append(loader, &(Instruction){.action = ACTION_END_OF_FILE, .place = {file->path, 0}});
     for (int row = file->first; row <= last_row(loader); row++) {
         row_at(loader, row)->last = last_row(loader);
         row_at(loader, row)->cleanup = loader->cleanup ? loader->cleanup : last_row(loader);
@@ -229,10 +238,10 @@ static Program *finish(Loader *loader)
     for (Instruction *row = program->rows + 1; row <= program->rows + program->count; row++) {
         if (loader->broken)
             row->block = row->target = 0;
-        program->has_sync |= row->action == ACTION_SYNC;
+        program->has_guard |= row->action == ACTION_GUARD;
+program->has_sync |= row->action == ACTION_SYNC;
         program->has_lock |= row->action == ACTION_LOCK || row->action == ACTION_UNLOCK;
-        program->shape =
-            program->shape * 31 + row->action + (row->action == ACTION_SEND ? g_str_hash(row->command) : 0);
+        program->shape = program->shape * 31 + gist_of(row);
     }
     program->broken = loader->broken;
     return program;

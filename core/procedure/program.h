@@ -4,38 +4,13 @@
 
 #include "dictionary/criterion_spec.h"
 #include "dictionary/scope.h"
+#include "event/terms.h"
 
 /* Of blocks and calls together. */
 enum { PROGRAM_MOST_DEPTH = 32 };
 /* With every call written out, and each loop's body once. */
 enum { PROGRAM_MOST_ROWS = 2000000 };
 enum { PROGRAM_MOST_FILES = 10000 };
-
-typedef enum {
-    ACTION_SEND,
-    ACTION_CHECK,
-    ACTION_WAIT,
-    ACTION_IF,
-    ACTION_GUARD,
-    ACTION_RECORD,
-    ACTION_PROMPT,
-    ACTION_UNGUARD,
-    ACTION_LIMITS,
-    ACTION_SYNC,
-    ACTION_LOCK,
-    ACTION_UNLOCK,
-    ACTION_REPEAT,
-    ACTION_END,
-    ACTION_ELSE,
-    ACTION_CALL,
-    ACTION_CLEANUP,
-    ACTION_AND,    /* folded into the instruction above it */
-    ACTION_RETURN, /* the end of a file */
-    ACTION_COUNT
-} Action;
-
-/* The column's words, up to ACTION_AND, then NULL. */
-extern const char *const ACTION_NAMES[];
 
 typedef enum { ON_FAIL_ABORT, ON_FAIL_ABORT_ALL, ON_FAIL_PAUSE, ON_FAIL_ALARM, ON_FAIL_WARN } OnFail;
 
@@ -59,20 +34,23 @@ typedef struct {
     Nanos timeout, delay; /* 0 where blank */
     int64_t rounds;
 
+    /* Stands for its file, and the actions and commands of that file up to this row. Later rows do not change it. */
+    uint32_t identity;
+
     /* Other instructions, by row; 0 for none. */
     int block;           /* the innermost `repeat` or `if` around it */
     int target;          /* `repeat`, `if`, `else`: their `end`. `end`: what it ends. `call`: its file's first row. */
     int otherwise;       /* an `if`'s `else` */
     int cleanup;         /* its file's `cleanup` or, without one, `last` */
-    int last;            /* its file's ACTION_RETURN */
+    int last;            /* its file's ACTION_END_OF_FILE */
     double steps_before; /* in its file, were every loop around it in its first round */
 } Instruction;
 
 typedef struct {
     Instruction *rows; /* from 1, which is the top file's first */
     int count;         /* the last row */
-    uint32_t shape;    /* changes if rows move or send something else */
-    bool has_sync, has_lock;
+    uint32_t shape;    /* what format 1 positions have in place of identities: it changes with any row */
+    bool has_sync, has_lock, has_guard;
     bool broken; /* after a fault in its blocks or calls; no row then has a `block` or a `target` */
 } Program;
 
@@ -86,4 +64,21 @@ const Program *program_load(Input *input, const char *path, Roster *roster);
 static inline bool action_opens_block(Action action)
 {
     return action == ACTION_REPEAT || action == ACTION_IF;
+}
+
+/* The row that follows once this one is done, with all that is inside it. For an `end` it is that row again. */
+static inline int program_row_after(const Program *program, int row)
+{
+    const Instruction *instruction = &program->rows[row];
+    if (instruction->action == ACTION_END)
+        return row;
+    return (action_opens_block(instruction->action) ? instruction->target : row) + 1;
+}
+
+/* Whether the `unguard` in `row` ends the guard in `guard_row`. Row 0 stands for all, and a guard's row for itself. */
+static inline bool program_ends_guard(const Program *program, int row, int guard_row)
+{
+    const Instruction *rows = program->rows;
+    return !row || row == guard_row ||
+           (rows[row].action == ACTION_UNGUARD && g_str_equal(rows[row].value, rows[guard_row].label));
 }

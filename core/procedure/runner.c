@@ -1,4 +1,34 @@
-#include "procedure/runner_private.h"
+/* A runner is a state machine. Each row goes through the phases of position.h:
+ *
+ *     AT --> OPEN --> DONE --> the next row's AT
+ *              ^ `--> FAILED --> DONE
+ *              `--------'  at the operator's wish
+ *
+ * This file takes what the driver feeds it, and runs the states. Each of the others calls only those below it:
+ *
+ *     flow                      from row to row
+ *     approval, retry, turns    waiting for the operator and for other satellites
+ *     attempt                   a row that sends or judges
+ *     result, not_run           results
+ *     stop, learning, guards
+ *     question, emit            events
+ *
+ * What must hold:
+ * - Only runner_advance starts a step, closes a window or sends, and its time never goes back.
+ * - Before each state, guards are judged and a stop is acted on. After a stop, only cleanup sends.
+ * - A row at PHASE_OPEN gets exactly one result, and the event with that result has the next phase in its position.
+ * - A runner that starts from the newest position repeats no command and leaves out no row. */
+#include "procedure/runner.h"
+
+#include "procedure/attempt.h"
+#include "procedure/emit.h"
+#include "procedure/flow.h"
+#include "procedure/guards.h"
+#include "procedure/learning.h"
+#include "procedure/question.h"
+#include "procedure/stop.h"
+#include "procedure/turns.h"
+
 
 /* Rows that take no time must not keep a worker from its sockets and its heartbeat. */
 enum { MOST_MOVES_IN_A_TURN = 2000 };
@@ -37,34 +67,23 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     *runner = (Runner){.setup = *setup,
                        .program = plan_program(setup->plan),
                        .steps = plan_steps(setup->plan, satellite->index),
-                       .judge = judge_new(satellite),
-                       .limits = g_new(LimitWatch *, satellite->link_count),
+                       .tracker = tracker_new(setup->plan, satellite, setup->events, now, setup->position != NULL),
                        .position = position,
-                       .guard_rows = g_array_new(FALSE, FALSE, sizeof(int)),
-                       .guards = g_ptr_array_new(),
-                       .activity = flow_recover,
+                       .state = flow_recover,
                        .started = now,
                        .now = now,
-                       .stirred = true,
+                       .has_news = true,
                        .death = setup->death,
                        .delivery = DELIVERY_UNKNOWN,
                        .position_text = g_string_new(NULL),
                        .round = g_string_new(NULL),
                        .reason = g_string_new(NULL)};
-    for (size_t i = 0; i < satellite->link_count; i++)
-        runner->limits[i] =
-            limit_watch_new(satellite->telemetry, satellite->limits, setup->events, (int)satellite->index,
-                            satellite->links[i].name, plan_campaign(setup->plan)->satellite_count);
-    runner->health = link_health_new(runner->judge, setup->events);
-    runner->live_values = live_values_new(runner->judge, runner->limits, setup->events);
-    learning_restore(runner, setup->learnt);
-    /* Packets can come before the first turn. */
+    runner->live_values = live_values_new(runner->tracker->judge, runner->tracker->limits, setup->events);
+learning_restore(runner, setup->confirmed);
+/* Packets can come before the first turn. */
     if (position.limits)
         flow_choose_limits(runner);
-    /* A command may have gone out just before the interruption. */
-    if (setup->position)
-        judge_note_command(runner->judge, -1, now, now, false);
-    for (guint i = 0; i < guards->len && !position.stopped && !setup->death; i++)
+    for (guint i = 0; i < guards->len && !position.stopped && !setup->death.causes; i++)
         guards_add(runner, g_array_index(guards, int, i));
     return runner;
 }
@@ -73,20 +92,14 @@ void runner_free(Runner *runner)
 {
     g_clear_pointer(&runner->judgement, judgement_free);
     learning_free(runner);
-    guards_free(runner);
     live_values_free(runner->live_values);
-    link_health_free(runner->health);
-    for (size_t i = 0; i < runner->setup.satellite->link_count; i++)
-        limit_watch_free(runner->limits[i]);
-    judge_free(runner->judge);
-    g_ptr_array_unref(runner->guards);
-    g_array_unref(runner->guard_rows);
-    g_string_free(runner->position_text, TRUE);
+tracker_free(runner->tracker);
+g_string_free(runner->position_text, TRUE);
     g_string_free(runner->round, TRUE);
     g_string_free(runner->reason, TRUE);
-    g_free(runner->stop_wanted);
-    g_free(runner->stopped_for);
-    g_free(runner->limits);
+    g_clear_pointer(&runner->stop_wanted, reason_free);
+g_clear_pointer(&runner->stopped_for, reason_free);
+g_free(runner->early_delivery.reply);
     g_free(runner);
 }
 
@@ -102,24 +115,21 @@ void runner_abandon(const RunnerSetup *setup, Nanos now)
 
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at)
 {
-    CachedPacket *cached = runner->activity ? judge_receive(runner->judge, link, id, packet, at) : NULL;
+    CachedPacket *cached = runner->finished ? NULL : tracker_packet(runner->tracker, link, id, packet, at);
     if (!cached)
         return;
     if (runner->judgement)
         judgement_packet(runner->judgement, link, cached);
     learning_packet(runner, link, cached);
-    guards_packet(runner, link, cached);
-    limit_watch_packet(runner->limits[link], cached->packet, cached->data, at);
-    link_health_packet(runner->health, link, cached);
     live_values_packet(runner->live_values, link, cached);
-    runner->stirred |= runner->wants_packets;
+    runner->has_news |= runner->wants_packets || !guards_are_armed(runner);
 }
 
 void runner_loss(Runner *runner, int link, Nanos at)
 {
     if (runner->judgement)
         judgement_loss(runner->judgement, link, at);
-    guards_loss(runner, link, at);
+    tracker_loss(runner->tracker, link, at);
 }
 
 static bool sends_on(const Runner *runner, int link)
@@ -129,12 +139,12 @@ static bool sends_on(const Runner *runner, int link)
 
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
 {
-    if (!runner->activity)
+    if (runner->finished)
         return;
-    link_health_set(runner->health, link, up, why, at);
+    link_health_set(runner->tracker->health, link, up, why, at);
     if (!up)
-        runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN, link_health_why(runner->health, link), at);
-    runner->stirred = true;
+        runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN, link_health_why(runner->tracker->health, link), at);
+    runner->has_news = true;
 }
 
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at)
@@ -146,32 +156,41 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
     } else if (!runner->early_delivery.known) {
         runner->early_delivery.known = true;
         runner->early_delivery.delivery = delivery;
-        g_string_assign(runner->reason, text ? text : "");
+        g_free(runner->early_delivery.reply);
+runner->early_delivery.reply = g_strdup(text);
     }
 }
 
-static void want_stop(Runner *runner, char *why)
+/* The first reason stands. */
+static void want_stop(Runner *runner, const char *user, Reason reason)
 {
     if (runner->stop_wanted)
-        g_free(why);
-    else
-        runner->stop_wanted = why;
+        return;
+    GString *why = runner->stop_wanted = g_string_new(NULL);
+    if (user)
+        reason_add(why, CAUSE_USER_ABORTED, user);
+    if (user && reason.causes)
+        reason_add(why, CAUSE_ABORTED_BECAUSE);
+    if (!user && !reason.causes)
+        reason_add(why, CAUSE_ABORTED);
+    reason_append(why, reason);
 }
 
-void runner_committed(Runner *runner, const char *failure)
+void runner_committed(Runner *runner, Reason failure)
 {
-    runner->uncommitted--;
-    runner->stirred = true;
-    if (failure)
-        want_stop(runner, g_strdup(failure));
+    g_assert(runner->uncommitted > 0);
+runner->uncommitted--;
+    runner->has_news = true;
+    if (failure.causes)
+want_stop(runner, NULL, failure);
 }
 
 void runner_order(Runner *runner, const Order *order, Nanos at)
 {
-    runner->stirred = true;
+    runner->has_news = true;
     switch (order->kind) {
     case ORDER_ANSWER:
-        tell_answer(runner, order, at);
+        question_answer(runner, order, at);
         break;
     case ORDER_PAUSE:
     case ORDER_STEP:
@@ -179,14 +198,10 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
         runner->paused = order->kind != ORDER_CONTINUE;
         runner->may_step = order->kind == ORDER_STEP;
         break;
-    case ORDER_ABORT: {
-        bool has_reason = order->reason && *order->reason;
-        want_stop(runner, order->user
-                              ? g_strconcat(order->user, " aborted it", has_reason ? ": " : NULL, order->reason, NULL)
-                              : g_strdup(has_reason ? order->reason : "it was aborted"));
-        break;
-    }
-    case ORDER_WATCH:
+    case ORDER_ABORT:
+want_stop(runner, order->user, order->reason);
+break;
+case ORDER_WATCH:
         live_values_watch(runner->live_values, order->subject);
         break;
     case ORDER_UNWATCH:
@@ -203,51 +218,64 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
 
 static void interrupt(Runner *runner)
 {
-    g_autofree char *why = g_steal_pointer(&runner->stopped_for);
-    tell_question_withdrawn(runner);
-    attempt_interrupt(runner, why);
+    g_autoptr(GString) why = g_steal_pointer(&runner->stopped_for);
+    question_withdraw(runner);
+    attempt_interrupt(runner, reason_in(why));
     learning_drop(runner);
     g_clear_pointer(&runner->judgement, judgement_free);
     if (!runner->position.lock) /* it may be waiting for one */
-        flow_release_lock(runner);
+        turns_release_lock(runner);
     runner->request = 0;
-    runner->activity = flow_begin_row;
+    runner->state = flow_begin_row;
+}
+
+static void judge_guards(Runner *runner)
+{
+    for (ActiveGuard broken; tracker_take_broken_guard(runner->tracker, runner->now, &broken);) {
+        g_autoptr(GString) reason = g_string_new(NULL);
+        Event event = emit_blank_result(runner, broken.row);
+        event.result.attempt = ++runner->position.serial;
+        guard_report(broken.guard, &event, reason);
+        guard_end(broken.guard);
+        stop_after_failure(runner, &event, runner->program->rows[broken.row].on_fail);
+    }
+    guards_arm(runner);
 }
 
 void runner_advance(Runner *runner, Nanos now)
 {
-    if (!runner->activity)
+    if (runner->finished)
         return;
     runner->now = MAX(runner->now, now);
-    runner->stirred = false;
-    link_health_advance(runner->health, runner->now);
+    runner->has_news = false;
+    link_health_advance(runner->tracker->health, runner->now);
     live_values_advance(runner->live_values, runner->now);
-    if (runner->activity == flow_recover)
+    if (runner->state == flow_recover)
         flow_recover(runner);
     for (int moves = 0; moves < MOST_MOVES_IN_A_TURN; moves++) {
-        guards_advance(runner);
+        judge_guards(runner);
         if (runner->stop_wanted) {
-            g_autofree char *why = g_steal_pointer(&runner->stop_wanted);
-            outcome_stop(runner, why);
+            g_autoptr(GString) why = g_steal_pointer(&runner->stop_wanted);
+stop_satellite(runner, reason_in(why));
         }
         if (runner->stopped_for)
             interrupt(runner);
         runner->wake = NANOS_NEVER;
         runner->wants_packets = false;
-        if (!runner->activity(runner))
+        if (!(runner->state ? runner->state : flow_continue)(runner))
             return;
     }
-    runner->stirred = true;
+    runner->has_news = true;
 }
 
 Nanos runner_deadline(const Runner *runner)
 {
-    if (!runner->activity)
+    if (runner->finished)
         return NANOS_NEVER;
-    if (runner->stirred)
+    if (runner->has_news)
         return runner->now;
     const Nanos times[] = {runner->wake, runner->judgement ? judgement_deadline(runner->judgement) : NANOS_NEVER,
-                           guards_deadline(runner), link_health_deadline(runner->health),
+                           tracker_deadline(runner->tracker),
                            live_values_deadline(runner->live_values)};
     Nanos deadline = NANOS_NEVER;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
@@ -257,5 +285,5 @@ Nanos runner_deadline(const Runner *runner)
 
 bool runner_finished(const Runner *runner)
 {
-    return !runner->activity;
+    return runner->finished;
 }

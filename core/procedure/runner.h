@@ -6,12 +6,15 @@
 #pragma once
 
 #include "event/event.h"
-#include "procedure/order.h"
+
 #include "procedure/plan.h"
 
 typedef struct Runner Runner;
 
-/* A command as an adapter framed it. The bytes stay valid until the port's next call for this satellite. */
+/* How far a satellite's workers withdraw from what may be killing them. See RunnerSetup.deaths. */
+enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3, DEATHS_TO_PASS_OVER_A_ROW = 3 };
+
+/* A command as an adapter framed it. The bytes stay valid until the sender's next call for this satellite. */
 typedef struct {
     Bytes wire;
     uint64_t sequence;
@@ -29,9 +32,6 @@ typedef struct {
     void (*withdraw)(void *context, int link);
 } RunnerSender;
 
-/* The answer that ends a satellite's questions about commands in doubt. */
-#define DOUBT_SETTLED "send"
-
 /* What a run was told. It must outlive its runners. */
 typedef struct {
     bool attended;              /* questions can be answered */
@@ -46,19 +46,19 @@ typedef struct {
     const Plan *plan;
     const Satellite *satellite;
     const RunnerPolicy *policy;
-    RunnerSender ports;
+    RunnerSender sender;
     EventSink events;
     /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row), or that of an
      * `if` around it. */
     GHashTable *only_rows;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
     const char *position;
-    /* The criteria that the operator confirmed earlier: a line for the `expected` of each EVENT_NOTE, or NULL. */
-    const char *learnt;
+    /* The criteria that the operator confirmed earlier: a line for each EVENT_CONFIRMED, or NULL. */
+    const char *confirmed;
     /* Set when the satellite's worker died: the step at `position` is an error for this reason, and only cleanup runs.
      * From the second death on, cleanup is sent without judging, and the driver should not read telemetry. From the
      * third, the cleanup row at `position` is given up as well. */
-    const char *death;
+    Reason death;
     int deaths;
     int64_t unsent; /* an attempt whose intent the dead worker gave, but whose command it did not send; or 0 */
 } RunnerSetup;
@@ -72,7 +72,7 @@ void runner_free(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 
 /* For a satellite that no worker can serve: emits `death` as an error, not_run for all that is left, cleanup included,
- * and EVENT_FINISHED. It uses neither the ports nor any plugin. */
+ * and EVENT_FINISHED. It uses neither the sender nor any plugin. */
 void runner_abandon(const RunnerSetup *setup, Nanos now);
 
 /* `at` is when the thing came, not when it was read. */
@@ -87,7 +87,7 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);
 /* Answers one EVENT_INTENT, in order: it is in the record, or `failure` says why not. After a failure the satellite
  * stops, and only cleanup commands still go out. */
-void runner_committed(Runner *runner, const char *failure);
+void runner_committed(Runner *runner, Reason failure);
 void runner_order(Runner *runner, const Order *order, Nanos at);
 
 void runner_advance(Runner *runner, Nanos now);

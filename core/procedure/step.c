@@ -231,24 +231,3 @@ bool step_payload(const Step *step, GByteArray **transformed, Bytes *data, GErro
     *data = (Bytes){(*transformed)->data, (*transformed)->len};
     return true;
 }
-
-char *step_title(const Event *result)
-{
-    return g_strdup_printf("%s %s", g_str_equal(result->action, "guard") ? "guard" : "step", result->step);
-}
-
-void step_raise_alarm(EventSink sink, const Event *result, OnFail policy)
-{
-    if (policy <= ON_FAIL_PAUSE)
-        return;
-    g_autofree char *title = step_title(result);
-    sink.emit(sink.context, &(Event){EVENT_ALARM, result->satellite, result->at, .name = title,
-                                     .status = policy == ON_FAIL_ALARM ? "alarm" : "warning", .text = result->text});
-}
-
-void step_report_samples(const Judgement *judgement, EventSink sink, Event step)
-{
-    if (!judgement_report_samples(judgement, sink, step))
-        sink.emit(sink.context, &(Event){EVENT_ALARM, step.satellite, step.at, .name = step.step, .status = "warning",
-                                         .text = "a value to record did not come"});
-}

@@ -42,10 +42,3 @@ bool instruction_is_plain(const Instruction *instruction);
 
 /* The data that goes to the adapter. If the step has transforms, it lies in `transformed`, which the caller frees. */
 bool step_payload(const Step *step, GByteArray **transformed, Bytes *data, GError **error);
-
-/* "step 3" or "guard volts". The caller frees it. */
-char *step_title(const Event *result);
-/* Emits the alarm or the warning, if any, that `policy` asks for after a result that failed. */
-void step_raise_alarm(EventSink sink, const Event *result, OnFail policy);
-/* Emits the samples of a `record` row, and a warning if one has no value. */
-void step_report_samples(const Judgement *judgement, EventSink sink, Event step);

@@ -1,13 +1,12 @@
 #include "record/database.h"
 
-#include "event/fields.h"
+
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { BUSY_MILLISECONDS = 5000 };
 
-/* `events` has no index, so that a commit touches little more than its last page. */
 static const char TABLES[] =
     "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT);"
     "CREATE TABLE satellites (satellite INTEGER PRIMARY KEY, id TEXT NOT NULL, left_out INTEGER NOT NULL,"
@@ -19,19 +18,6 @@ static const char TABLES[] =
     "CREATE TABLE inputs (sitting INTEGER NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL);"
     "CREATE TABLE contents (sha256 TEXT PRIMARY KEY, bytes BLOB NOT NULL);"
     "CREATE TABLE plugins (sitting INTEGER NOT NULL, name TEXT, version TEXT, path TEXT, sha256 TEXT);";
-
-static const char VIEWS[] =
-    "CREATE VIEW log AS SELECT sequence, strftime('%Y-%m-%d %H:%M:%f', at / 1e9, 'unixepoch') AS utc,"
-    " satellites.id AS satellite, kind, attempt, step, round, action, command, link, name, status, delivery, text,"
-    " expected, baseline, observed, value, elapsed / 1e6 AS elapsed_ms, number, data"
-    " FROM events LEFT JOIN satellites USING (satellite);"
-    "CREATE VIEW results AS SELECT sequence, utc, satellite, attempt, step, round, action, command, status AS verdict,"
-    " delivery, text AS reason, elapsed_ms, nullif(number, 0) AS replaces FROM log WHERE kind = 'result';"
-    "CREATE VIEW sent AS SELECT sequence, utc, satellite, attempt, step, command, link, hex(data) AS bytes"
-    " FROM log WHERE kind = 'intent';"
-    "CREATE VIEW samples AS SELECT sequence, utc, satellite, step, round, name AS parameter, observed, value"
-    " FROM log WHERE kind = 'sample';"
-    "CREATE VIEW alarms AS SELECT sequence, utc, satellite, name, status, text FROM log WHERE kind = 'alarm';";
 
 sqlite3 *database_open(const char *path, int flags, const char *parameters, GError **error)
 {
@@ -63,12 +49,29 @@ static int system_cause(sqlite3 *database)
     return cause ? cause : sqlite3_system_errno(database);
 }
 
+static const char *name_of(sqlite3 *database)
+{
+    const char *path = sqlite3_db_filename(database, "main");
+    return path && *path ? path : RECORD_FILE;
+}
+
+bool database_fail_damaged(sqlite3 *database, const char *what, GError **error)
+{
+    return fail(error, "%s is damaged: %s", name_of(database), what);
+}
+
 bool database_fail(sqlite3 *database, GError **error)
 {
     int code = sqlite3_errcode(database);
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_cause(database) : 0;
-    return fail(error, "%s: %s", sqlite3_db_filename(database, "main"),
-                cause ? g_strerror(cause) : sqlite3_errmsg(database));
+    return fail(error, "%s: %s", name_of(database), cause ? g_strerror(cause) : sqlite3_errmsg(database));
+}
+
+bool database_execute(sqlite3_stmt *statement, GError **error)
+{
+    bool done = sqlite3_step(statement) == SQLITE_DONE || database_fail(sqlite3_db_handle(statement), error);
+    sqlite3_reset(statement);
+    return done;
 }
 
 bool database_run(sqlite3 *database, const char *sql, GError **error)
@@ -95,40 +98,37 @@ bool database_number(sqlite3 *database, const char *sql, int64_t *number, GError
     return true;
 }
 
-char *database_event_columns(void)
-{
-    GString *columns = g_string_new("kind, satellite");
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        g_string_append_printf(columns, ", [%s]", EVENT_FIELDS[i].name);
-    return g_string_free(columns, FALSE);
-}
-
 bool database_create_tables(sqlite3 *database, GError **error)
 {
-    static const char *const TYPES[] = {
-        [MEMBER_INTEGER] = "INTEGER", [MEMBER_REAL] = "REAL", [MEMBER_TEXT] = "TEXT", [MEMBER_BYTES] = "BLOB"};
-    g_autoptr(GString) sql = g_string_new(TABLES);
-    g_string_append(sql, "CREATE TABLE events (sequence INTEGER PRIMARY KEY, kind TEXT, satellite INTEGER");
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        g_string_append_printf(sql, ", [%s] %s", EVENT_FIELDS[i].name, TYPES[EVENT_FIELDS[i].type]);
-    g_string_append_printf(sql, ");%sPRAGMA application_id = %d; PRAGMA user_version = %d", VIEWS, RECORD_APPLICATION,
-                           RECORD_FORMAT);
-    return database_run(database, sql->str, error);
+    g_autofree char *sql = g_strdup_printf("%sPRAGMA application_id = %d", TABLES, RECORD_APPLICATION);
+    return database_run(database, sql, error);
 }
 
-bool database_check_format(sqlite3 *database, GError **error)
+sqlite3 *database_copy(sqlite3 *database, GError **error)
+{
+    g_autoptr(sqlite3) copy = NULL;
+    sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database, "main");
+    int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+    sqlite3_backup_finish(backup);
+    if (status == SQLITE_DONE)
+        return g_steal_pointer(&copy);
+    fail(error, "%s: cannot make a temporary copy: %s", sqlite3_db_filename(database, "main"), sqlite3_errstr(status));
+    return NULL;
+}
+
+bool database_check_format(sqlite3 *database, int64_t *format, GError **error)
 {
     const char *path = sqlite3_db_filename(database, "main");
-    int64_t application = 0, format = 0;
+    int64_t application = 0;
     if (!database_number(database, "PRAGMA application_id", &application, NULL) &&
         sqlite3_errcode(database) != SQLITE_NOTADB)
         return database_fail(database, error);
     if (application != RECORD_APPLICATION)
         return fail(error, "%s is not the record of a satrun run", path);
-    if (!database_number(database, "PRAGMA user_version", &format, error))
+    if (!database_number(database, "PRAGMA user_version", format, error))
         return false;
-    if (format > RECORD_FORMAT)
-        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path,
-                    format, SATRUN_VERSION, RECORD_FORMAT);
+    if (*format > RECORD_FORMAT)
+        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path, *format, SATRUN_VERSION, RECORD_FORMAT);
     return true;
 }

@@ -123,5 +123,5 @@ bool facts_load(sqlite3 *database, LoadedFacts *facts, GError **error)
         return false;
     }
     return (facts->sitting_count && facts->run->id) ||
-           fail(error, "%s is damaged: it does not describe its run", sqlite3_db_filename(database, "main"));
+           database_fail_damaged(database, "it does not describe its run", error);
 }

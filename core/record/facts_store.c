@@ -26,7 +26,7 @@ static bool insert(sqlite3 *database, GError **error, const char *table, const c
         }
     }
     va_end(values);
-    return sqlite3_step(statement) == SQLITE_DONE || database_fail(database, error);
+    return database_execute(statement, error);
 }
 
 static bool insert_list(sqlite3 *database, const char *table, int key, const char *const *list, GError **error)

@@ -128,7 +128,7 @@ static bool open_files(Flusher *flusher, GError **error)
 {
     const char *path = sqlite3_db_filename(flusher->writer, "main");
     flusher->own = database_open(path, SQLITE_OPEN_READWRITE, "", error);
-    if (!flusher->own || !database_check_format(flusher->own, error))
+    if (!flusher->own || !database_check_format(flusher->own, &(int64_t){0}, error))
         return false;
     /* Closing a file drops the process's locks on it, but SQLite takes none on the log. */
     flusher->log = open(sqlite3_filename_wal(path), O_WRONLY | O_CLOEXEC);

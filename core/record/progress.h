@@ -5,7 +5,7 @@
 
 typedef struct {
     char *position;        /* the newest, or NULL */
-    GString *last_command; /* in words, with its step; empty if there is none */
+    Event *last_intent; /* or NULL */
     bool finished;
     /* GINT_TO_POINTER(row) of each result other than pass, unproven and unjudged that no later attempt replaced, and of
      * each intent without a result. */
@@ -20,5 +20,5 @@ typedef struct {
 } RunProgress;
 
 RunProgress *run_progress_read(Record *record, GError **error);
-void run_progress_free(RunProgress *standing);
+void run_progress_free(RunProgress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunProgress, run_progress_free)

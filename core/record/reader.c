@@ -1,30 +1,27 @@
 #include "record/reader.h"
 
-#include "event/fields.h"
+#include "record/format_1.h"
 #include "record/facts_store.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
+
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-G_STATIC_ASSERT(EVENT_KIND_COUNT <= 32);
+
 
 /* Events are read in spans of this many: an open transaction keeps the writer's log from being emptied, and a span
  * that fits SQLite's cache is counted and read for the price of one. */
 enum { SPAN = 2048 };
-enum { COLUMN_SEQUENCE, COLUMN_KIND, COLUMN_SATELLITE, COLUMN_FIELDS };
-
 struct Record {
     sqlite3 *database;
     LoadedFacts facts;
     int64_t last_sequence;
     bool live;
-    char *select; /* up to its WHERE */
-    sqlite3_stmt *pick;
+    EventSelector *pick;
 };
 
 static bool is_being_written(const char *folder)
@@ -50,19 +47,25 @@ static sqlite3 *open_for_reading(const char *folder, GError **error)
     return database_open(path, SQLITE_OPEN_READONLY, archived ? "immutable=1" : "", error);
 }
 
+static bool migrate_in_copy(Record *record, GError **error)
+{
+    g_autoptr(sqlite3) original = record->database;
+    record->database = database_copy(original, error);
+    return record->database && database_run(record->database, "BEGIN", error) && format_1_migrate(record->database, error) &&
+           database_run(record->database, "COMMIT", error);
+}
+
 Record *record_open(const char *folder, GError **error)
 {
     g_autoptr(Record) record = g_new0(Record, 1);
-    g_autofree char *columns = database_event_columns();
-    record->select = g_strdup_printf("SELECT sequence, %s FROM events WHERE", columns);
+    int64_t format = 0;
     record->live = is_being_written(folder);
     record->database = open_for_reading(folder, error);
-    if (!record->database || !database_check_format(record->database, error) ||
-        !database_number(record->database, "SELECT max(sequence) FROM events", &record->last_sequence, error) ||
-        !facts_load(record->database, &record->facts, error))
+    if (!record->database || !database_check_format(record->database, &format, error) ||
+        !facts_load(record->database, &record->facts, error) || (format == 1 && !migrate_in_copy(record, error)) ||
+        !database_number(record->database, "SELECT max(sequence) FROM events", &record->last_sequence, error))
         return NULL;
-    g_autofree char *sql = g_strconcat(record->select, " sequence = ?", NULL);
-    record->pick = database_prepare(record->database, sql, error);
+    record->pick = event_selector_new(record->database, ALL_EVENTS, record->facts.run->satellite_count, error);
     return record->pick ? g_steal_pointer(&record) : NULL;
 }
 
@@ -70,10 +73,10 @@ void record_free(Record *record)
 {
     if (!record)
         return;
-    sqlite3_finalize(record->pick);
+    g_clear_pointer(&record->pick, event_selector_free);
     sqlite3_close(record->database);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
-    g_free(record->select);
+    
     g_free(record);
 }
 
@@ -107,11 +110,6 @@ int64_t record_last_sequence(const Record *record)
     return record->last_sequence;
 }
 
-static bool fail_damaged(const Record *record, const char *what, GError **error)
-{
-    return fail(error, "%s is damaged: %s", sqlite3_db_filename(record->database, "main"), what);
-}
-
 GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
 {
     g_autoptr(sqlite3_stmt) query =
@@ -120,53 +118,11 @@ GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
         return NULL;
     sqlite3_bind_text(query, 1, input->sha256, -1, SQLITE_STATIC);
     if (sqlite3_step(query) != SQLITE_ROW) {
-        fail_damaged(record, "an input's text is missing", error);
+        database_fail_damaged(record->database, "an input's text is missing", error);
         return NULL;
     }
     const void *bytes = sqlite3_column_blob(query, 0);
     return g_bytes_new(bytes, sqlite3_column_bytes(query, 0));
-}
-
-static void read_field(sqlite3_value *value, Event *event, const EventField *field)
-{
-    switch (field->type) {
-    case MEMBER_INTEGER:
-        EVENT_MEMBER(int64_t, event, field) = sqlite3_value_int64(value);
-        break;
-    case MEMBER_REAL:
-        EVENT_MEMBER(double, event, field) =
-            sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
-        break;
-    case MEMBER_TEXT:
-        EVENT_MEMBER(const char *, event, field) = (const char *)sqlite3_value_text(value);
-        break;
-    case MEMBER_BYTES:
-        EVENT_MEMBER(Bytes, event, field).data = sqlite3_value_blob(value);
-        EVENT_MEMBER(Bytes, event, field).size = sqlite3_value_bytes(value);
-    }
-}
-
-static bool visit_row(Record *record, sqlite3_stmt *row, EventVisitor visit, void *context, GError **error)
-{
-    Event event = {.kind = event_kind_named((const char *)sqlite3_column_text(row, COLUMN_KIND)),
-                   .satellite = sqlite3_column_int(row, COLUMN_SATELLITE)};
-    if (event.kind == EVENT_KIND_COUNT || event.satellite < NO_SATELLITE ||
-        event.satellite >= (int)record->facts.run->satellite_count)
-        return fail_damaged(record, "an event has an unknown kind or satellite", error);
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        read_field(sqlite3_column_value(row, COLUMN_FIELDS + i), &event, &EVENT_FIELDS[i]);
-    visit(context, sqlite3_column_int64(row, COLUMN_SEQUENCE), &event);
-    return true;
-}
-
-static bool visit_rows(Record *record, sqlite3_stmt *query, EventVisitor visit, void *context, GError **error)
-{
-    int status;
-    while ((status = sqlite3_step(query)) == SQLITE_ROW && visit_row(record, query, visit, context, error)) {
-    }
-    bool done = status == SQLITE_DONE || (status != SQLITE_ROW && database_fail(record->database, error));
-    sqlite3_reset(query);
-    return done;
 }
 
 /* Sequence numbers have no gaps, so a record with one has lost events or was edited. */
@@ -176,25 +132,16 @@ static bool check_span(Record *record, int64_t first, int64_t last, GError **err
         g_strdup_printf("SELECT count(*) FROM events WHERE sequence BETWEEN %" PRId64 " AND %" PRId64, first, last);
     int64_t count = 0;
     return database_number(record->database, sql, &count, error) &&
-           (count == last - first + 1 || fail_damaged(record, "events are missing", error));
+           (count == last - first + 1 || database_fail_damaged(record->database, "events are missing", error));
 }
 
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new(record->select);
-    g_string_append(sql, " sequence BETWEEN ? AND ? AND kind NOT IN (''");
-    for (EventKind kind = 0; event_is_recorded(kind); kind++) {
-        if (!(kinds & EVENT_BIT(kind)))
-            g_string_append_printf(sql, ", '%s'", event_kind_name(kind));
-    }
-    g_autoptr(sqlite3_stmt) query =
-        database_prepare(record->database, g_string_append(sql, ") ORDER BY sequence")->str, error);
-    bool read = query != NULL;
+    g_autoptr(EventSelector) selector = event_selector_new(record->database, kinds, record->facts.run->satellite_count, error);
+    bool read = selector != NULL;
     for (int64_t first = 1; read && first <= record->last_sequence; first += SPAN) {
         int64_t last = MIN(first + SPAN - 1, record->last_sequence);
-        sqlite3_bind_int64(query, 1, first);
-        sqlite3_bind_int64(query, 2, last);
-        read = check_span(record, first, last, error) && visit_rows(record, query, visit, context, error);
+        read = check_span(record, first, last, error) && event_select(selector, first, last, visit, context, error);
     }
     return read;
 }
@@ -207,11 +154,9 @@ bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVi
         /* One transaction saves taking the file's locks for each event. */
         if (!database_run(record->database, "BEGIN", error))
             return false;
-        for (size_t i = first; read && i < MIN(count, first + SPAN); i++) {
-            sqlite3_bind_int64(record->pick, 1, sequences[i]);
-            read = visit_rows(record, record->pick, visit, context, error);
-        }
-        database_run(record->database, "ROLLBACK", NULL);
+        for (size_t i = first; read && i < MIN(count, first + SPAN); i++)
+read = event_select(record->pick, sequences[i], sequences[i], visit, context, error);
+database_run(record->database, "ROLLBACK", NULL);
     }
     return read;
 }

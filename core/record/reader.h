@@ -2,12 +2,13 @@
  */
 #pragma once
 
-#include "event/event.h"
+#include "record/event_select.h"
 #include "record/facts.h"
 
 typedef struct Record Record;
 
-/* Refuses a file that is not a record, or has a newer format. The reader sees the events committed before this call. */
+/* Refuses a file that is not a record, or has a newer format. An older one is migrated in a temporary copy.
+ * The reader sees the events committed before this call. */
 Record *record_open(const char *folder, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
@@ -24,13 +25,6 @@ int64_t record_last_sequence(const Record *record);
 
 /* An input file as it was when the run read it. */
 GBytes *record_input(Record *record, const RecordedInput *input, GError **error);
-
-typedef uint32_t EventKinds;
-#define EVENT_BIT(kind) (UINT32_C(1) << (kind))
-#define ALL_EVENTS UINT32_MAX
-
-/* The event is borrowed for the call. Its `satellite` is a valid index, or NO_SATELLITE. */
-typedef void (*EventVisitor)(void *context, int64_t sequence, const Event *event);
 
 /* Visits the events of these kinds in order, in constant memory. */
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error);

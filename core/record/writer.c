@@ -1,6 +1,7 @@
 #include "record/writer.h"
 
-#include "event/fields.h"
+#include "record/event_insert.h"
+#include "record/format_1.h"
 #include "record/facts_store.h"
 #include "record/flusher.h"
 
@@ -15,10 +16,9 @@ enum { PATIENCE_ROUNDS = 40, PATIENCE_MICROSECONDS = 25000 };
 struct RecordWriter {
     int folder; /* locked while the record is written */
     sqlite3 *database;
-    sqlite3_stmt *begin, *insert, *commit;
+    sqlite3_stmt *begin, *commit;
+EventInserter *inserter;
     Flusher *flusher;
-    int64_t sequence;
-    uint32_t blank; /* a bit for each of EVENT_FIELDS that `insert` holds as unused */
     bool in_group, hazardous;
     GError *failure;
 };
@@ -27,7 +27,7 @@ static void writer_free(RecordWriter *writer)
 {
     g_clear_pointer(&writer->flusher, flusher_stop);
     sqlite3_finalize(writer->begin);
-    sqlite3_finalize(writer->insert);
+    g_clear_pointer(&writer->inserter, event_inserter_free);
     sqlite3_finalize(writer->commit);
     sqlite3_close(writer->database);
     if (writer->folder >= 0) {
@@ -67,21 +67,16 @@ static bool begin_sitting(RecordWriter *writer, GError **error)
 
 static bool prepare_statements(RecordWriter *writer, GError **error)
 {
-    g_autofree char *columns = database_event_columns();
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT INTO events (%s) VALUES (?, ?", columns);
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        g_string_append(sql, ", ?");
-    writer->insert = database_prepare(writer->database, g_string_append_c(sql, ')')->str, error);
-    writer->begin = writer->insert ? database_prepare(writer->database, "BEGIN", error) : NULL;
-    writer->commit = writer->begin ? database_prepare(writer->database, "COMMIT", error) : NULL;
+    writer->inserter = event_inserter_new(writer->database, error);
+writer->begin = writer->inserter ? database_prepare(writer->database, "BEGIN", error) : NULL;
+writer->commit = writer->begin ? database_prepare(writer->database, "COMMIT", error) : NULL;
     return writer->commit != NULL;
 }
 
 static bool start_sitting(RecordWriter *writer, const Sitting *sitting, GError **error)
 {
-    if (!facts_store_sitting(writer->database, sitting, error) || !database_run(writer->database, "COMMIT", error) ||
-        !database_number(writer->database, "SELECT max(sequence) FROM events", &writer->sequence, error) ||
+    if (!event_tables_complete(writer->database, error) || !facts_store_sitting(writer->database, sitting, error) || !database_run(writer->database, "COMMIT", error) ||
+        
         !prepare_statements(writer, error))
         return false;
     writer->flusher = flusher_start(writer->database, error);
@@ -115,6 +110,14 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
     return NULL;
 }
 
+static bool keep_format_1(sqlite3 *database, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, RECORD_FORMAT_1_FILE, NULL);
+    unlink(path); /* from a resume that was killed before its migration was committed */
+    g_autoptr(sqlite3_stmt) copy = database_prepare(database, "VACUUM INTO ?", error);
+    return copy && sqlite3_bind_text(copy, 1, path, -1, SQLITE_STATIC) == SQLITE_OK && database_execute(copy, error);
+}
+
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, RECORD_FILE, NULL);
@@ -122,7 +125,8 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
     if (!writer)
         return NULL;
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
-    if (writer->database && database_check_format(writer->database, error) && begin_sitting(writer, error) &&
+    int64_t format = 0;
+if (writer->database && database_check_format(writer->database, &format, error) && (format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) && (format > 1 || format_1_migrate(writer->database, error)) &&
         start_sitting(writer, sitting, error))
         return g_steal_pointer(&writer);
     return NULL;
@@ -130,26 +134,8 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
 
 static void execute(RecordWriter *writer, sqlite3_stmt *statement)
 {
-    if (!writer->failure && sqlite3_step(statement) != SQLITE_DONE)
-        database_fail(writer->database, &writer->failure);
-    sqlite3_reset(statement);
-}
-
-/* SQLite stores not-a-number as NULL. */
-static int bind_field(sqlite3_stmt *insert, int index, const Event *event, const EventField *field)
-{
-    switch (field->type) {
-    case MEMBER_INTEGER:
-        return sqlite3_bind_int64(insert, index, EVENT_MEMBER(int64_t, event, field));
-    case MEMBER_REAL:
-        return sqlite3_bind_double(insert, index, EVENT_MEMBER(double, event, field));
-    case MEMBER_TEXT:
-        return sqlite3_bind_text(insert, index, EVENT_MEMBER(const char *, event, field), -1, SQLITE_STATIC);
-    default: {
-        Bytes bytes = EVENT_MEMBER(Bytes, event, field);
-        return sqlite3_bind_blob64(insert, index, bytes.size ? bytes.data : NULL, bytes.size, SQLITE_STATIC);
-    }
-    }
+    if (!writer->failure)
+        database_execute(statement, &writer->failure);
 }
 
 int64_t record_append(RecordWriter *writer, const Event *event)
@@ -159,19 +145,10 @@ int64_t record_append(RecordWriter *writer, const Event *event)
     if (!writer->in_group)
         execute(writer, writer->begin);
     writer->in_group = true;
-    writer->hazardous |= event->kind == EVENT_INTENT && g_strcmp0(event->status, "hazardous") == 0;
-    sqlite3_bind_text(writer->insert, 1, event_kind_name(event->kind), -1, SQLITE_STATIC);
-    sqlite3_bind_int(writer->insert, 2, event->satellite);
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++) {
-        uint32_t unused = event_uses(event, &EVENT_FIELDS[i]) ? 0 : 1U << i;
-        if (writer->blank & unused || writer->failure)
-            continue;
-        writer->blank = (writer->blank & ~(1U << i)) | unused;
-        if (bind_field(writer->insert, i + 3, event, &EVENT_FIELDS[i]) != SQLITE_OK)
-            database_fail(writer->database, &writer->failure);
-    }
-    execute(writer, writer->insert);
-    return ++writer->sequence;
+    writer->hazardous |= event->kind == EVENT_INTENT && event->intent.hazardous;
+    if (!writer->failure)
+        event_insert(writer->inserter, event, &writer->failure);
+    return event_inserter_sequence(writer->inserter);
 }
 
 bool record_commit(RecordWriter *writer, GError **error)

@@ -5,12 +5,15 @@
 #include "event/event.h"
 #include "record/facts.h"
 
+#define RECORD_FORMAT_1_FILE "run-format-1.db"
+
 typedef struct RecordWriter RecordWriter;
 
 /* Starts a record in `folder`, which must exist. Fails if one is there. Ignores SIGXFSZ from now on, so that a limit on
  * file size is a failure like any other. */
 RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sitting *sitting, GError **error);
-/* Adds a sitting to the record in `folder`. Fails if another process is writing it. */
+/* Adds a sitting to the record in `folder`. Fails if another process is writing it. One of format 1 is migrated, and
+ * kept as it was in RECORD_FORMAT_1_FILE. */
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error);
 
 /* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and

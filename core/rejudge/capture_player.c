@@ -122,25 +122,24 @@ static void add_inlet(CapturePlayer *player, size_t index)
 
 static bool wire_up(CapturePlayer *player, GError **error)
 {
-    const WorkerSpec *worker_spec = player->topology->worker_specs;
-    player->heads = g_new(PlayedAdapter, worker_spec->ports->len);
-    player->inlets = g_new(PlayedChannel, worker_spec->ports->len);
-    for (size_t i = 0; i < worker_spec->ports->len; i++)
+    const WorkerSpec *spec = player->topology->worker_specs;
+    player->heads = g_new(PlayedAdapter, spec->channels->len);
+    player->inlets = g_new(PlayedChannel, spec->channels->len);
+    for (size_t i = 0; i < spec->channels->len; i++)
         add_inlet(player, i);
-    for (size_t i = 0; i < worker_spec->links->len; i++) {
-        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+    for (size_t i = 0; i < spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(spec, i);
         int port = link_spec_channel(link_spec);
         if (port != NO_CHANNEL)
-            g_ptr_array_add(player->heads[worker_spec_channel(worker_spec, port)->group].links, (LinkSpec *)link_spec);
+            g_ptr_array_add(player->heads[worker_spec_channel(spec, port)->group].links, (LinkSpec *)link_spec);
         if (link_spec->telemetry != NO_CHANNEL)
             g_ptr_array_add(player->inlets[link_spec->telemetry].readers, (LinkSpec *)link_spec);
     }
     static const AdapterEvents EVENTS = {.message = on_message, .lost = on_lost};
-    for (size_t i = 0; i < worker_spec->ports->len; i++) {
-        const ChannelSpec *port = worker_spec_channel(worker_spec, i);
+    for (size_t i = 0; i < spec->channels->len; i++) {
+        const ChannelSpec *port = worker_spec_channel(spec, i);
         PlayedAdapter *head = &player->heads[port->group];
-        if (!head->adapter &&
-            !(head->adapter = worker_spec_open_adapter(worker_spec, port->group, &EVENTS, head, error)))
+        if (!head->adapter && !(head->adapter = worker_spec_open_adapter(spec, port->group, &EVENTS, head, error)))
             return false;
         if (port->role != CHANNEL_CONNECTS &&
             !adapter_connected(head->adapter, port->channel, true, player->now, error))

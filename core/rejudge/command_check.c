@@ -16,25 +16,25 @@ struct CommandCheck {
 
 CommandCheck *command_check_new(const Plan *corrected, const Plan *recorded, const char *satellite)
 {
-    CommandCheck *command_check = g_new(CommandCheck, 1);
-    *command_check =
+    CommandCheck *check = g_new(CommandCheck, 1);
+    *check =
         (CommandCheck){{corrected, .satellite = campaign_find(plan_campaign(corrected), satellite)},
                        {recorded, .satellite = recorded ? campaign_find(plan_campaign(recorded), satellite) : NULL}};
-    return command_check;
+    return check;
 }
 
-void command_check_free(CommandCheck *command_check)
+void command_check_free(CommandCheck *check)
 {
     for (size_t i = 0; i < SATELLITE_MAX_LINKS; i++) {
-        g_clear_pointer(&command_check->corrected.adapters[i], adapter_free);
-        g_clear_pointer(&command_check->recorded.adapters[i], adapter_free);
+        g_clear_pointer(&check->corrected.adapters[i], adapter_free);
+        g_clear_pointer(&check->recorded.adapters[i], adapter_free);
     }
-    g_free(command_check);
+    g_free(check);
 }
 
-static const Step *step_of(const Side *side, const Event *intent)
+static const Step *step_of(const Side *side, const Intent *intent)
 {
-    return plan_steps(side->plan, side->satellite->index)[intent->row];
+    return plan_steps(side->plan, side->satellite->index)[intent->step.row];
 }
 
 static bool same_bytes(Bytes one, Bytes other)
@@ -54,7 +54,7 @@ static Adapter *open_adapter(const Link *link)
                                                                                       : NULL;
 }
 
-static bool frames_as(Side *side, const Event *intent)
+static bool frames_as(Side *side, const Intent *intent)
 {
     const Step *step = step_of(side, intent);
     Adapter **adapter = &side->adapters[step->judgement.link];
@@ -63,22 +63,22 @@ static bool frames_as(Side *side, const Event *intent)
     if (!(*adapter || (*adapter = open_adapter(&side->satellite->links[step->judgement.link]))) ||
         !step_payload(step, &transformed, &data, NULL))
         return false;
-    adapter_resume_after(*adapter, 0, (uint64_t)intent->number - 1);
+    adapter_resume_after(*adapter, 0, (uint64_t)intent->command_number - 1);
     SatrunMessage message = {sizeof message, SATRUN_COMMAND, 0, step->id, .data = {data.data, data.size}};
     Frames frames;
-    return adapter_encode(*adapter, &message, &frames, NULL) && same_bytes(frames.bytes, intent->data);
+    return adapter_encode(*adapter, &message, &frames, NULL) && same_bytes(frames.bytes, intent->bytes);
 }
 
-static const char *transform_cell(const Side *side, const Event *intent)
+static const char *transform_cell(const Side *side, const Intent *intent)
 {
-    return plan_program(side->plan)->rows[intent->row].transform;
+    return plan_program(side->plan)->rows[intent->step.row].transform;
 }
 
-bool command_check_would_send(CommandCheck *command_check, const Event *intent)
+bool command_check_would_send(CommandCheck *check, const Intent *intent)
 {
-    Side *now = &command_check->corrected, *then = &command_check->recorded;
+    Side *now = &check->corrected, *then = &check->recorded;
     const Step *step = step_of(now, intent), *was = then->satellite ? step_of(then, intent) : NULL;
-    if (g_strcmp0(now->satellite->links[step->judgement.link].name, intent->link) != 0)
+    if (g_strcmp0(now->satellite->links[step->judgement.link].name, intent->step.link) != 0)
         return false;
     if (frames_as(now, intent))
         return true;

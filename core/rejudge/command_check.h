@@ -7,6 +7,6 @@ typedef struct CommandCheck CommandCheck;
 
 /* For one satellite. `recorded` is the plan that the run had, or NULL if that can no longer be loaded. */
 CommandCheck *command_check_new(const Plan *corrected, const Plan *recorded, const char *satellite);
-void command_check_free(CommandCheck *command_check);
+void command_check_free(CommandCheck *check);
 
-bool command_check_would_send(CommandCheck *command_check, const Event *intent);
+bool command_check_would_send(CommandCheck *check, const Intent *intent);

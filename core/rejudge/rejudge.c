@@ -2,6 +2,7 @@
  * that what is judged again takes its place among them. */
 #include "rejudge/rejudge.h"
 
+#include "procedure/step_events.h"
 #include "rejudge/replay.h"
 #include "report/format.h"
 
@@ -54,15 +55,15 @@ static void emit(void *context, const Event *event)
         append(unit->driver, &own);
 }
 
-static void note_change(void *context, const Event *result, const char *was, const char *is)
+static void note_change(void *context, const StepRef *step, const char *was, const char *is)
 {
     const RejudgedSatellite *unit = context;
     if (unit->driver->changes++ >= MOST_CHANGES_SHOWN)
         return;
-    g_autofree char *title = step_title(result);
+    g_autofree char *title = step_title(step);
     words_append_line(unit->driver->shown, "  %s, %s%s%s%s%s: %s -> %s", unit->satellite->id, title,
-                      result->command ? " " : "", result->command ? result->command : "",
-                      result->round ? ", round " : "", result->round ? result->round : "", was, is);
+                      step->command ? " " : "", step->command ? step->command : "", step->round ? ", round " : "",
+                      step->round ? step->round : "", was, is);
 }
 
 static RejudgedSatellite *unit_on(const OpenCapture *open, size_t lifetime)

@@ -17,7 +17,7 @@ typedef struct {
     int64_t *last_attempt; /* for the results of guards that used to hold */
     EventSink events;
     /* Hears of each verdict that is not the recorded one. Its context is that of `events`. */
-    void (*changed)(void *context, const Event *result, const char *was, const char *is);
+    void (*changed)(void *context, const StepRef *step, const char *was, const char *is);
     GError **error; /* for the first failure to read the record */
 } ReplaySetup;
 

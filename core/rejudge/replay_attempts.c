@@ -1,22 +1,18 @@
 /* A step that takes longer to decide than it did in the run goes on beside the checks that followed it. */
-#include "rejudge/replay_private.h"
-
-#include <math.h>
-
-#define OTHER_BYTES "These inputs would send other bytes than the run did"
+#include "rejudge/replay_attempts.h"
 
 typedef struct {
     Replay *replay;
     const ScheduleEntry *entry;
     const Step *step;
-    Judgement *judgement; /* NULL for a result that is carried over */
-    Judgement *stand_in;  /* for a command that `judgement` would have held back: sees when its effects have settled */
+    Judgement *judgement;  /* NULL for a result that is carried over */
+    Judgement *substitute; /* for a command that `judgement` would have held back: sees when its effects have settled */
     bool waits, over;
-    Nanos give_up;   /* while it waits */
-    Nanos cut_at;    /* or 0 */
-    const char *cut; /* why it never opened */
+    Nanos give_up; /* while it waits */
+    Nanos cut_at;  /* or 0 */
+    Cause cut;     /* why it never opened, or CAUSE_NONE */
     bool other_bytes;
-    bool told_end;
+    bool took_end;
 } ReplayAttempt;
 
 static bool is_command(const ReplayAttempt *attempt)
@@ -26,97 +22,97 @@ static bool is_command(const ReplayAttempt *attempt)
 
 static Judgement *live_judgement(const ReplayAttempt *attempt)
 {
-    return attempt->stand_in ? attempt->stand_in : attempt->judgement;
+    return attempt->substitute ? attempt->substitute : attempt->judgement;
 }
 
 static void emit_as_it_is(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
-    EventSink sink = ((ReplayAttempt *)context)->replay->setup.events;
-    sink.emit(sink.context, event);
+    sink_emit(((ReplayAttempt *)context)->replay->setup.events, event);
 }
 
-static void tell_intent(void *context, int64_t sequence, const Event *intent)
+static void emit_intent(void *context, int64_t sequence, const Event *intent)
 {
     ReplayAttempt *attempt = context;
     CommandCheck *command_check = attempt->replay->setup.command_check;
-    attempt->other_bytes = command_check && attempt->judgement && !command_check_would_send(command_check, intent);
+    attempt->other_bytes =
+        command_check && attempt->judgement && !command_check_would_send(command_check, &intent->intent);
     emit_as_it_is(context, sequence, intent);
 }
 
-static void tell_samples(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
+static void emit_samples(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
 {
     const ReplayAttempt *attempt = context;
     step_report_samples(attempt->judgement, attempt->replay->setup.events, *recorded);
 }
 
-static void judge_result(const ReplayAttempt *attempt, Event *result)
+static void judge_result(const ReplayAttempt *attempt, Event *event)
 {
     Replay *replay = attempt->replay;
-    const Event recorded = *result;
-    GString *reason = g_string_assign(replay->reason, attempt->cut ? attempt->cut : "");
-    Verdict verdict = attempt->cut ? VERDICT_ERROR : judgement_verdict(attempt->judgement);
-    bool held_back =
-        is_command(attempt) && !attempt->cut && judgement_delivery(attempt->judgement) == DELIVERY_NOT_SENT;
+    Result *result = &event->result;
+    const Result recorded = *result;
+    GString *reason = g_string_truncate(replay->reason, 0);
     if (attempt->other_bytes)
-        g_string_prepend(reason, reason->len ? OTHER_BYTES ". " : OTHER_BYTES);
-    result->value = NAN;
-    result->satellite = (int)replay->setup.lifetime->satellite->index;
-    if (!attempt->cut)
-        judgement_report(attempt->judgement, replay->setup.events, result, reason);
-    if (held_back)
-        g_string_replace(reason, "Not sent", "It went out, though these inputs would have held it back", 1);
-    if (attempt->cut_at && !attempt->cut) {
-        result->elapsed += attempt->cut_at - result->at;
-        result->at = attempt->cut_at;
+        reason_add(reason, CAUSE_OTHER_BYTES);
+    event->satellite = (int)replay->tracker->satellite->index;
+    result->packet_interval = -1;
+    if (attempt->cut == CAUSE_NONE)
+        judgement_report(attempt->judgement, replay->setup.events, event, reason);
+    else
+        reason_add(reason, attempt->cut);
+    if (attempt->cut_at && attempt->cut == CAUSE_NONE) {
+        result->elapsed += attempt->cut_at - event->at;
+        event->at = attempt->cut_at;
     }
     /* A condition passes by having an answer. */
-    if (attempt->step->judgement.kind == JUDGEMENT_PRESENT && verdict == VERDICT_FAIL)
-        verdict = VERDICT_PASS;
-    result->status = verdict_name(attempt->other_bytes ? VERDICT_ERROR : verdict);
+    if (attempt->step->judgement.kind == JUDGEMENT_PRESENT && result->verdict == VERDICT_FAIL)
+        result->verdict = VERDICT_PASS;
+    if (attempt->other_bytes || attempt->cut != CAUSE_NONE)
+        result->verdict = VERDICT_ERROR;
     result->delivery = recorded.delivery;
-    result->observed = recorded.observed;
-    if (g_strcmp0(result->status, recorded.status) != 0) {
-        g_string_append_printf(reason, "%sThe run said %s", reason->len ? ". " : "", recorded.status);
-        replay->setup.changed(replay->setup.events.context, result, recorded.status, result->status);
-    } else if (attempt->step->unconfigured && recorded.text) {
-        g_string_assign(reason, recorded.text); /* which has the proposals */
+    result->reply = recorded.reply;
+    if (result->verdict != recorded.verdict) {
+        reason_add(reason, CAUSE_RUN_SAID, VERDICT_NAMES[recorded.verdict]);
+        replay->setup.changed(replay->setup.events.context, &result->step, VERDICT_NAMES[recorded.verdict],
+                              VERDICT_NAMES[result->verdict]);
     }
-    result->text = reason->str;
+    /* The recorded reason has the proposals. */
+    bool keeps_reason = result->verdict == recorded.verdict && attempt->step->unconfigured;
+    result->reason = keeps_reason ? recorded.reason : reason_in(reason);
 }
 
-static void tell_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
+static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
 {
     const ReplayAttempt *attempt = context;
     Event result = *recorded;
     if (attempt->judgement)
         judge_result(attempt, &result);
-    replay_tell_result(attempt->replay, &result);
+    replay_emit_result(attempt->replay, &result);
 }
 
-static void tell(Replay *replay, ReplayAttempt *attempt)
+static void emit_attempt(Replay *replay, ReplayAttempt *attempt)
 {
     const ScheduleEntry *entry = attempt->entry;
-    replay_pick(replay, entry->intent, tell_intent, attempt);
+    replay_pick(replay, entry->intent, emit_intent, attempt);
     for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
         replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
-    replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? tell_samples : tell_result, attempt);
+    replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? emit_samples : emit_result, attempt);
     if (is_command(attempt)) {
         g_clear_pointer(&replay->last_command, judgement_free);
         replay->last_command = g_steal_pointer(&attempt->judgement);
         replay->last_was_other = attempt->other_bytes;
     }
     g_clear_pointer(&attempt->judgement, judgement_free);
-    g_clear_pointer(&attempt->stand_in, judgement_free);
+    g_clear_pointer(&attempt->substitute, judgement_free);
     g_free(attempt);
 }
 
-static void tell_what_is_over(Replay *replay)
+static void emit_what_is_over(Replay *replay)
 {
     while (replay->attempts.head && ((ReplayAttempt *)replay->attempts.head->data)->over)
-        tell(replay, g_queue_pop_head(&replay->attempts));
+        emit_attempt(replay, g_queue_pop_head(&replay->attempts));
 }
 
-static void cut(Replay *replay, ReplayAttempt *attempt, const char *why)
+static void cut(Replay *replay, ReplayAttempt *attempt, Cause why)
 {
     Judgement *judgement = live_judgement(attempt);
     attempt->over = true;
@@ -126,44 +122,39 @@ static void cut(Replay *replay, ReplayAttempt *attempt, const char *why)
         attempt->cut = why;
     } else if (!judgement_advance(judgement, replay->now)) {
         /* The run went on from the step's recorded end, so later steps take their baselines from there. */
-        judgement_cut(judgement, MIN(attempt->entry->ended, replay->now), why);
-        attempt->cut_at = attempt->stand_in ? 0 : replay->now;
+        judgement_cut(judgement, MIN(attempt->entry->ended, replay->now), reason_set(replay->reason, why));
+        attempt->cut_at = attempt->substitute ? 0 : replay->now;
     }
 }
 
-void replay_attempts_cut(Replay *replay, const char *why)
+void replay_attempts_cut(Replay *replay, Cause why)
 {
     for (GList *each = replay->attempts.head; each; each = each->next)
         if (!((ReplayAttempt *)each->data)->over)
             cut(replay, each->data, why);
-    tell_what_is_over(replay);
+    emit_what_is_over(replay);
 }
 
 static void note_command(Replay *replay, const ReplayAttempt *attempt, Nanos ended)
 {
-    judge_note_command(replay->judge, attempt->step->judgement.link, attempt->entry->at, ended, false);
+    judge_note_command(replay->tracker->judge, attempt->step->judgement.link, attempt->entry->at, ended, false);
 }
 
 /* Without it, one missing baseline would leave every later step without one, too. */
-static Judgement *make_stand_in(Replay *replay, JudgementSetup setup)
+static Judgement *make_substitute(Replay *replay, JudgementSetup setup)
 {
     g_autoptr(GPtrArray) usable = g_ptr_array_new();
     for (size_t i = 0; i < setup.criteria.count; i++) {
         JudgementSetup alone = setup;
         alone.criteria = (Criteria){&setup.criteria.items[i], 1};
-        g_autoptr(Judgement) judgement = judgement_new(replay->judge, &alone);
+        g_autoptr(Judgement) judgement = judgement_new(replay->tracker->judge, &alone);
         if (judgement_prepare(judgement, replay->now))
             g_ptr_array_add(usable, (Criterion *)setup.criteria.items[i]);
     }
     setup.criteria = (Criteria){(const Criterion **)usable->pdata, usable->len};
-    Judgement *judgement = judgement_new(replay->judge, &setup);
+    Judgement *judgement = judgement_new(replay->tracker->judge, &setup);
     judgement_prepare(judgement, replay->now);
     return judgement;
-}
-
-static bool was_delivered(const ScheduleEntry *entry)
-{
-    return entry->delivery == DELIVERY_SENT || entry->delivery == DELIVERY_ACCEPTED;
 }
 
 static void open_command(Replay *replay, ReplayAttempt *attempt)
@@ -171,11 +162,12 @@ static void open_command(Replay *replay, ReplayAttempt *attempt)
     const ScheduleEntry *entry = attempt->entry;
     JudgementSetup setup = attempt->step->judgement;
     setup.safing = entry->safing;
-    attempt->judgement = judgement_new(replay->judge, &setup);
+    setup.went_out = true;
+    attempt->judgement = judgement_new(replay->tracker->judge, &setup);
     if (!judgement_prepare(attempt->judgement, entry->at))
-        attempt->stand_in = make_stand_in(replay, setup);
+        attempt->substitute = make_substitute(replay, setup);
     judgement_open(live_judgement(attempt), entry->at, entry->sequence);
-    if (was_delivered(entry))
+    if (delivery_succeeded(entry->delivery))
         judgement_delivered(live_judgement(attempt), entry->delivery, NULL, entry->at);
 }
 
@@ -187,8 +179,8 @@ static void reopen_command(Replay *replay, ReplayAttempt *attempt)
         judgement_reopen(attempt->judgement, attempt->entry->at);
         return;
     }
-    attempt->judgement = judgement_new(replay->judge, &attempt->step->judgement);
-    attempt->cut = "Its command had no window to open again";
+    attempt->judgement = judgement_new(replay->tracker->judge, &attempt->step->judgement);
+    attempt->cut = CAUSE_NOTHING_TO_REOPEN;
     attempt->over = true;
 }
 
@@ -198,7 +190,7 @@ static void await_settling(Replay *replay, ReplayAttempt *attempt)
     const ReplayAttempt *first = g_queue_peek_head(&replay->attempts);
     if (first && is_command(first) && !first->over)
         note_command(replay, first, first->entry->ended);
-    attempt->judgement = judgement_new(replay->judge, &attempt->step->judgement);
+    attempt->judgement = judgement_new(replay->tracker->judge, &attempt->step->judgement);
     attempt->waits = true;
     Nanos settled = judgement_lag_until(attempt->judgement);
     bool as_recorded = attempt->entry->gave_up && settled <= replay->now;
@@ -209,13 +201,14 @@ void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
 {
     bool judges = entry->kind != ENTRY_CARRY && entry->kind != ENTRY_COMMAND;
     ReplayAttempt *attempt = g_new(ReplayAttempt, 1);
-    *attempt = (ReplayAttempt){replay, entry, .over = !judges};
+    *attempt = (ReplayAttempt){replay, entry, .over = !judges, .cut = CAUSE_NONE};
     if (entry->kind != ENTRY_CARRY)
-        attempt->step = confirmed_step(replay->learnt, replay->steps[entry->row], &replay->program->rows[entry->row]);
+        attempt->step =
+            confirmed_step(replay->confirmed, replay->steps[entry->row], &replay->program->rows[entry->row]);
     if (entry->kind == ENTRY_REOPEN)
-        replay_attempts_cut(replay, "Not decided when the operator had it judged again");
+        replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_RETRY);
     else if (entry->kind != ENTRY_CARRY && entry->intent)
-        replay_attempts_cut(replay, "Not decided when the next command went out");
+        replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_NEXT);
 
     if (entry->kind == ENTRY_COMMAND)
         note_command(replay, attempt, entry->at);
@@ -225,7 +218,7 @@ void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
         (entry->kind == ENTRY_REOPEN ? reopen_command : open_command)(replay, attempt);
     g_queue_push_tail(&replay->attempts, attempt);
     if (replay->silent)
-        replay_attempts_cut(replay, "The recording ends before this step");
+        replay_attempts_cut(replay, CAUSE_AFTER_RECORDING);
 }
 
 void replay_attempts_packet(Replay *replay, int link, CachedPacket *cached)
@@ -255,13 +248,13 @@ static Nanos ends_at(const ReplayAttempt *attempt)
 {
     const ScheduleEntry *entry = attempt->entry;
     bool has_news = entry->stopped || entry->lost || judgement_awaits_delivery(live_judgement(attempt));
-    return has_news && !attempt->told_end ? entry->ended : NANOS_NEVER;
+    return has_news && !attempt->took_end ? entry->ended : NANOS_NEVER;
 }
 
 static void take_reply(void *context, G_GNUC_UNUSED int64_t sequence, const Event *result)
 {
     const ReplayAttempt *attempt = context;
-    judgement_delivered(live_judgement(attempt), attempt->entry->delivery, result->observed, attempt->entry->ended);
+    judgement_delivered(live_judgement(attempt), attempt->entry->delivery, result->result.reply, attempt->entry->ended);
 }
 
 static void advance(Replay *replay, ReplayAttempt *attempt)
@@ -273,12 +266,12 @@ static void advance(Replay *replay, ReplayAttempt *attempt)
     }
     bool ends = ends_at(attempt) <= replay->now;
     if (ends && attempt->entry->stopped) {
-        cut(replay, attempt, "Cut off in its window: the satellite was stopped");
+        cut(replay, attempt, CAUSE_WAS_STOPPED);
         return;
     }
     if (ends) {
         int link = attempt->step->judgement.judge_link;
-        attempt->told_end = true;
+        attempt->took_end = true;
         if (attempt->entry->lost && replay->setup.lifetime->satellite->links[link].telemetry.transport == TRANSPORT_TCP)
             judgement_loss(live_judgement(attempt), link, attempt->entry->ended);
         replay_pick(replay, attempt->entry->event, take_reply, attempt);
@@ -291,7 +284,7 @@ void replay_attempts_advance(Replay *replay)
     for (GList *each = replay->attempts.head; each; each = each->next)
         if (!((ReplayAttempt *)each->data)->over)
             advance(replay, each->data);
-    tell_what_is_over(replay);
+    emit_what_is_over(replay);
 }
 
 Nanos replay_attempts_deadline(const Replay *replay)

@@ -1,122 +1,74 @@
-#include "judge/guard.h"
-#include "rejudge/replay_private.h"
-
-#include <math.h>
+#include "rejudge/replay_guards.h"
 
 /* What stands for the verdict of a guard that has no result. */
 #define HELD "held"
 
 typedef struct {
     Replay *replay;
-    const ScheduleEntry *entry;
-    Guard *guard;
+    const Guard *guard;
     bool broke;
-    const char *unwatched; /* why it is not known whether it held, or NULL */
-} ReplayGuard;
-
-static ReplayGuard *replay_guard_at(const Replay *replay, guint index)
-{
-    return replay->replay_guards->pdata[index];
-}
+    Cause unwatched; /* why it is not known whether it held, or CAUSE_NONE */
+    bool had_result; /* in the run */
+} GuardEnd;
 
 void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
 {
-    Guard *guard = guard_new(replay->judge, &replay->steps[entry->row]->judgement, replay->setup.events, replay->now);
-    g_ptr_array_add(replay->replay_guards,
-                    g_memdup2(&(ReplayGuard){replay, entry, .guard = guard}, sizeof(ReplayGuard)));
+    tracker_add_guard(replay->tracker, entry->row, entry, replay->now);
 }
 
-static void tell_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
+static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
 {
-    const ReplayGuard *replay_guard = context;
-    Replay *replay = replay_guard->replay;
-    Event result = *recorded;
-    result.satellite = (int)replay->setup.lifetime->satellite->index;
-    result.status = replay_guard->unwatched ? verdict_name(VERDICT_ERROR) : HELD;
-    result.text = replay_guard->unwatched;
-    result.at = replay->now;
-    result.elapsed = 0;
-    if (replay_guard->broke)
-        guard_report(replay_guard->guard, &result, replay->reason);
-    if (g_strcmp0(recorded->status, result.status) != 0)
-        replay->setup.changed(replay->setup.events.context, &result, recorded->status, result.status);
-    if (replay_guard->broke || replay_guard->unwatched)
-        replay_tell_result(replay, &result);
+    const GuardEnd *end = context;
+    Replay *replay = end->replay;
+    bool has_result = end->broke || end->unwatched != CAUSE_NONE;
+    Event event = {EVENT_RESULT, (int)replay->tracker->satellite->index, replay->now,
+                   .result = {recorded->result.attempt, recorded->result.step, recorded->result.description,
+                              VERDICT_ERROR, .packet_interval = -1}};
+    if (end->broke)
+        guard_report(end->guard, &event, replay->reason);
+    else if (has_result)
+        event.result.reason = reason_set(replay->reason, end->unwatched);
+    if (has_result != end->had_result || (has_result && event.result.verdict != recorded->result.verdict))
+        replay->setup.changed(replay->setup.events.context, &event.result.step,
+                              end->had_result ? VERDICT_NAMES[recorded->result.verdict] : HELD,
+                              has_result ? VERDICT_NAMES[event.result.verdict] : HELD);
+    if (has_result)
+        replay_emit_result(replay, &event);
 }
 
-static void tell_first_result(Replay *replay, ReplayGuard *replay_guard)
+static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cause unwatched)
 {
-    int row = replay_guard->entry->row;
-    const Instruction *instruction = &replay->program->rows[row];
-    tell_result(
-        replay_guard, 0,
-        &(Event){EVENT_RESULT, .attempt = ++*replay->setup.last_attempt, .row = row, .place = instruction->where,
-                 .step = instruction->label, .action = ACTION_NAMES[ACTION_GUARD],
-                 .link = replay->setup.lifetime->satellite->links[replay->steps[row]->judgement.judge_link].name,
-                 .status = HELD, .delivery = delivery_name(DELIVERY_NOT_SENT),
-                 .description = *instruction->description ? instruction->description : NULL, .value = NAN});
-}
-
-static void dismiss(Replay *replay, guint index, const char *unwatched)
-{
-    g_autofree ReplayGuard *replay_guard = g_ptr_array_steal_index(replay->replay_guards, index);
-    replay_guard->unwatched = unwatched;
-    if (replay_guard->entry->event)
-        replay_pick(replay, replay_guard->entry->event, tell_result, replay_guard);
-    else if (replay_guard->broke || unwatched)
-        tell_first_result(replay, replay_guard);
-    guard_end(replay_guard->guard);
+    const ScheduleEntry *entry = active->data;
+    GuardEnd end = {replay, active->guard, broke, unwatched, entry->event != 0};
+    if (end.had_result) {
+        replay_pick(replay, entry->event, emit_result, &end);
+    } else if (broke || unwatched != CAUSE_NONE) {
+        Event blank = step_blank_result(replay->program, entry->row, replay->steps[entry->row],
+                                        replay->tracker->satellite, NULL, replay->now);
+        blank.result.attempt = ++*replay->setup.last_attempt;
+        emit_result(&end, 0, &blank);
+    }
+    guard_end(active->guard);
 }
 
 void replay_guards_end(Replay *replay, const ScheduleEntry *entry)
 {
-    for (guint i = replay->replay_guards->len; i-- > 0;) {
-        const ReplayGuard *replay_guard = replay_guard_at(replay, i);
-        if (replay_guard->entry->row != entry->row)
-            continue;
+    for (ActiveGuard active; tracker_take_guard(replay->tracker, entry->row, &active);) {
         /* A stop can come before a guard is in force. Not so if that guard's own failure is being taken back. */
-        bool seen = judgement_has_evidence(guard_judgement(replay_guard->guard)) ||
-                    (entry->stopped && !replay_guard->entry->event);
-        dismiss(replay, i, seen ? NULL : "The recording has no packet for the guard while it was in force");
+        bool seen = judgement_has_evidence(guard_judgement(active.guard)) ||
+                    (entry->stopped && !((const ScheduleEntry *)active.data)->event);
+        end_guard(replay, &active, false, seen ? CAUSE_NONE : CAUSE_GUARD_WITHOUT_PACKET);
     }
 }
 
-void replay_guards_cut(Replay *replay, const char *why)
+void replay_guards_cut(Replay *replay, Cause why)
 {
-    while (replay->replay_guards->len)
-        dismiss(replay, 0, why);
-}
-
-void replay_guards_packet(Replay *replay, int link, CachedPacket *cached)
-{
-    for (guint i = 0; i < replay->replay_guards->len; i++)
-        guard_packet(replay_guard_at(replay, i)->guard, link, cached);
-}
-
-void replay_guards_loss(Replay *replay, int link, Nanos at)
-{
-    for (guint i = 0; i < replay->replay_guards->len; i++)
-        judgement_loss(guard_judgement(replay_guard_at(replay, i)->guard), link, at);
+    for (ActiveGuard active; tracker_take_guard(replay->tracker, 0, &active);)
+        end_guard(replay, &active, false, why);
 }
 
 void replay_guards_advance(Replay *replay)
 {
-    for (guint i = 0; i < replay->replay_guards->len;) {
-        ReplayGuard *replay_guard = replay_guard_at(replay, i);
-        replay_guard->broke = guard_advance(replay_guard->guard, replay->now);
-        if (replay_guard->broke)
-            dismiss(replay, i, NULL);
-        else
-            i++;
-    }
-}
-
-Nanos replay_guards_deadline(const Replay *replay)
-{
-    Nanos due = NANOS_NEVER;
-    for (guint i = 0; i < replay->replay_guards->len; i++) {
-        Nanos own = guard_deadline(replay_guard_at(replay, i)->guard);
-        due = MIN(due, own);
-    }
-    return due;
+    for (ActiveGuard active; tracker_take_broken_guard(replay->tracker, replay->now, &active);)
+        end_guard(replay, &active, true, CAUSE_NONE);
 }

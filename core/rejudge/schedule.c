@@ -1,22 +1,83 @@
-#include "rejudge/schedule_private.h"
-#include "run/worker.h"
+#include "rejudge/schedule.h"
 
-#include <string.h>
+#include "procedure/position.h"
+#include "procedure/runner.h"
 
-static bool is_traffic_note(const Event *event)
-{
-    return event->kind == EVENT_NOTE && g_strcmp0(event->name, TRAFFIC_NOTE) == 0 && event->status && event->link;
-}
+enum { NO_ENTRY = -1 };
+
+/* A guard that has been set and not ended. One that broke in the run may hold now, so it lasts until its own end. */
+typedef struct {
+    int row, entry;
+    bool broke;
+} SetGuard;
+
+/* Where the reading of one satellite stands. */
+typedef struct {
+    WorkerLifetime *lifetime;
+    const CaptureFile *capture;
+    int64_t deaths;
+    GArray *guards;                               /* SetGuard */
+    GArray *parts, *observations, *confirmations; /* sequence numbers */
+    int limits;
+    bool has_position, stopped;
+    int open; /* the entry of the attempt at hand */
+    int64_t open_attempt;
+    Event window; /* that attempt's, if its `at` is set */
+    int sample;   /* the entry of the event before, if that was a sample */
+    Nanos floor;  /* just after the last result */
+} SatelliteReader;
+
+typedef struct {
+    Schedule *schedule;
+    Record *record;
+    const Plan *const *plans;
+    size_t sitting;
+    SatelliteReader *satellites;
+    GHashTable *captures; /* by file */
+    GError *error;
+    /* The event at hand. */
+    int64_t sequence;
+    const Event *event;
+    SatelliteReader *satellite;
+} Reader;
 
 bool schedule_keeps(const Event *event)
 {
-    if (event->kind != EVENT_ALARM || event->satellite == NO_SATELLITE || !event->name)
-        return !is_traffic_note(event);
-    return event->link ? g_str_has_prefix(event->name, "link ")
-                       : g_str_equal(event->name, TRAFFIC_NOTE) || g_str_has_prefix(event->name, TELEMETRY_ALARM);
+    if (event->kind == EVENT_ALARM)
+        return event->alarm.source >= SOURCE_LINK;
+    return event->kind != EVENT_NOTE || reason_cause(event->note.reason) != CAUSE_TRAFFIC_KEPT;
 }
 
-static void worker_lifetime_free(void *object)
+static const Program *program_of(const Reader *reader)
+{
+    return plan_program(reader->plans[reader->sitting]);
+}
+
+static ScheduleEntry *entry_at(const SatelliteReader *satellite, int index)
+{
+    return &g_array_index(satellite->lifetime->entries, ScheduleEntry, index);
+}
+
+/* At the event's time. A runner's clock can lag behind the packet that decided its last step. */
+static int add_entry(const Reader *reader, ScheduleEntry entry)
+{
+    GArray *entries = reader->satellite->lifetime->entries;
+    entry.at = MAX(reader->event->at, reader->satellite->floor);
+    g_array_append_val(entries, entry);
+    return (int)entries->len - 1;
+}
+
+static bool require_row(Reader *reader, int64_t row)
+{
+    const Satellite *satellite = reader->satellite->lifetime->satellite;
+    if (row > 0 && row <= program_of(reader)->count &&
+        plan_steps(reader->plans[reader->sitting], satellite->index)[row])
+        return true;
+    return fail(reader->error ? NULL : &reader->error, "the procedure no longer has for %s the rows that it ran",
+                satellite->id);
+}
+
+static void lifetime_free(void *object)
 {
     WorkerLifetime *lifetime = object;
     g_array_unref(lifetime->entries);
@@ -30,172 +91,312 @@ static void capture_file_free(void *capture)
     g_free(capture);
 }
 
-static CaptureFile *find_capture_file(Pass *pass, const char *file)
+static CaptureFile *find_capture(Reader *reader, const char *file)
 {
-    CaptureFile *capture = file ? g_hash_table_lookup(pass->captures, file) : NULL;
-    if (capture && capture->sitting == pass->sitting)
+    CaptureFile *capture = file ? g_hash_table_lookup(reader->captures, file) : NULL;
+    if (capture && capture->sitting == reader->sitting)
         return capture;
     capture = g_new(CaptureFile, 1);
-    *capture = (CaptureFile){file ? g_string_chunk_insert(pass->schedule->texts, file) : NULL, pass->sequence,
-                             pass->sitting, g_ptr_array_new_with_free_func(worker_lifetime_free)};
-    g_ptr_array_add(pass->schedule->captures, capture);
+    *capture = (CaptureFile){file ? g_string_chunk_insert(reader->schedule->texts, file) : NULL, reader->sequence,
+                             reader->sitting, g_ptr_array_new_with_free_func(lifetime_free)};
+    g_ptr_array_add(reader->schedule->captures, capture);
     if (file)
-        g_hash_table_insert(pass->captures, (char *)capture->file, capture);
+        g_hash_table_insert(reader->captures, (char *)capture->file, capture);
     return capture;
 }
 
-static void begin_worker_lifetime(Pass *pass, const char *file)
+/* `start` is NULL for a worker that kept no traffic. */
+static void begin_lifetime(Reader *reader, const CaptureStart *start)
 {
-    Track *track = pass->track;
-    CaptureFile *capture = find_capture_file(pass, file);
-    const Satellite *satellite = campaign_find(plan_campaign(pass->plans[pass->sitting]),
-                                               record_facts(pass->record)->satellites[pass->event->satellite].id);
-    WorkerLifetime *lifetime = g_new(WorkerLifetime, 1);
-    *lifetime = (WorkerLifetime){.recorded = pass->event->satellite,
-                                 .satellite = satellite,
-                                 .addresses = g_new0(const char *, 2 * satellite->link_count),
-                                 .entries = g_array_new(FALSE, FALSE, sizeof(ScheduleEntry)),
-                                 .start = pass->event->at,
-                                 .finish = NANOS_NEVER,
-                                 .resumed = track->has_position};
-    g_ptr_array_add(capture->lifetimes, lifetime);
-    track->lifetime = lifetime;
-    track->capture = capture;
-    track->open = track->sample = NO_ENTRY;
-    track->down = 0;
-    if (track->limits)
-        add_entry(track, (ScheduleEntry){ENTRY_LIMITS, track->limits, .at = lifetime->start});
-    for (guint i = 0; i < track->lessons->len; i++)
-        add_entry(track, (ScheduleEntry){ENTRY_LEARN, .at = lifetime->start,
-                                         .event = g_array_index(track->lessons, int64_t, i)});
+    SatelliteReader *own = reader->satellite;
+    CaptureFile *capture = find_capture(reader, start ? start->file : NULL);
+    const Satellite *satellite = campaign_find(plan_campaign(reader->plans[reader->sitting]),
+                                               record_facts(reader->record)->satellites[reader->event->satellite].id);
+    own->lifetime = g_new(WorkerLifetime, 1);
+    *own->lifetime = (WorkerLifetime){.recorded = reader->event->satellite,
+                                      .satellite = satellite,
+                                      .addresses = g_new0(const char *, 2 * satellite->link_count),
+                                      .entries = g_array_new(FALSE, FALSE, sizeof(ScheduleEntry)),
+                                      .start = reader->event->at,
+                                      .finish = NANOS_NEVER,
+                                      .resumed = own->has_position};
+    g_ptr_array_add(capture->lifetimes, own->lifetime);
+    own->capture = capture;
+    own->deaths = start ? start->deaths : 0;
+    own->open = own->sample = NO_ENTRY;
+    if (own->limits)
+        add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = own->limits});
+    for (guint i = 0; i < own->confirmations->len; i++)
+        add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = g_array_index(own->confirmations, int64_t, i)});
     /* After a worker's death, only cleanup runs. */
-    if (track->workers++)
-        g_array_set_size(track->guards, 0);
-    for (guint i = 0; i < track->guards->len; i++) {
-        Posted *posted = &g_array_index(track->guards, Posted, i);
-        posted->entry = add_entry(track, (ScheduleEntry){ENTRY_GUARD, posted->row, .at = lifetime->start});
+    if (own->deaths)
+        g_array_set_size(own->guards, 0);
+    for (guint i = 0; i < own->guards->len; i++) {
+        SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
+        guard->entry = add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row});
     }
 }
 
-static void take_addresses(Pass *pass)
+static void take_capture(Reader *reader)
 {
-    const Event *note = pass->event;
-    WorkerLifetime *lifetime = pass->track->lifetime;
-    int link = satellite_find_link(lifetime->satellite, note->link);
+    const CaptureStart *start = &reader->event->capture;
+    WorkerLifetime *lifetime = reader->satellite->lifetime;
+    int link = satellite_find_link(lifetime->satellite, start->link ? start->link : "");
     if (link < 0) {
-        fail(&pass->error, "the campaign no longer has link %s of %s", note->link, lifetime->satellite->id);
+        fail(&reader->error, "the campaign no longer has link %s of %s", start->link, lifetime->satellite->id);
         return;
     }
-    const char *sides[] = {note->expected, note->observed};
+    const char *sides[] = {start->command_address, start->telemetry_address};
     for (size_t side = 0; side < G_N_ELEMENTS(sides); side++)
         if (sides[side])
             lifetime->addresses[2 * (size_t)link + side] =
-                g_string_chunk_insert_const(pass->schedule->texts, sides[side]);
+                g_string_chunk_insert_const(reader->schedule->texts, sides[side]);
 }
 
-static void take_note(Pass *pass)
+static void take_confirmation(Reader *reader)
 {
-    if (is_traffic_note(pass->event)) {
-        take_addresses(pass);
-    } else if (pass->event->expected) {
-        g_array_append_val(pass->track->lessons, pass->sequence);
-        add_entry(pass->track, (ScheduleEntry){ENTRY_LEARN, .at = moment(pass), .event = pass->sequence});
-    }
+    g_array_append_val(reader->satellite->confirmations, reader->sequence);
+    add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = reader->sequence});
 }
 
-static void take_alarm(Pass *pass)
+/* The capture itself shows what was lost over UDP. */
+static void take_loss(Reader *reader)
 {
-    Track *track = pass->track;
-    const char *name = pass->event->name;
-    if (track->sample != NO_ENTRY)
-        entry_at(track, track->sample)->gave_up = true;
-    int link = name && g_str_has_prefix(name, TELEMETRY_ALARM)
-                   ? satellite_find_link(track->lifetime->satellite, name + strlen(TELEMETRY_ALARM))
-                   : -1;
-    if (link >= 0)
-        add_entry(track, (ScheduleEntry){ENTRY_LOSS, link, .at = pass->event->at});
+    const Satellite *satellite = reader->satellite->lifetime->satellite;
+    int link = satellite_find_link(satellite, reader->event->loss.link ? reader->event->loss.link : "");
+    if (link >= 0 && satellite->links[link].telemetry.transport == TRANSPORT_TCP)
+        entry_at(reader->satellite, add_entry(reader, (ScheduleEntry){ENTRY_LOSS, .link = link}))->at =
+            reader->event->at;
 }
 
-static void take_link(Pass *pass)
+static void take_limits(Reader *reader)
 {
-    Track *track = pass->track;
-    int link = pass->event->link ? satellite_find_link(track->lifetime->satellite, pass->event->link) : -1;
-    if (link < 0)
+    if (require_row(reader, reader->event->limits.row))
+        add_entry(reader,
+                  (ScheduleEntry){ENTRY_LIMITS, .row = reader->satellite->limits = (int)reader->event->limits.row});
+}
+
+static SetGuard *find_guard(const SatelliteReader *satellite, int64_t row)
+{
+    for (guint i = 0; i < satellite->guards->len; i++)
+        if (g_array_index(satellite->guards, SetGuard, i).row == row)
+            return &g_array_index(satellite->guards, SetGuard, i);
+    return NULL;
+}
+
+static void take_guard(Reader *reader)
+{
+    int row = (int)reader->event->guard.row;
+    SetGuard *guard = find_guard(reader->satellite, row);
+    if ((guard && !guard->broke) || !require_row(reader, row))
         return;
-    const char *const *addresses = &track->lifetime->addresses[2 * (size_t)link];
-    bool carries_telemetry = track->lifetime->satellite->links[link].telemetry.transport == TRANSPORT_TCP &&
-                             (!addresses[0] || addresses[0] == addresses[1]);
-    uint32_t bit = UINT32_C(1) << link;
-    bool down = g_strcmp0(pass->event->status, "up") != 0;
-    if (carries_telemetry && (down || track->down & bit))
-        add_entry(track, (ScheduleEntry){ENTRY_LOSS, link, .at = pass->event->at});
-    track->down = down ? track->down | bit : track->down & ~bit;
+    if (guard) /* a loop has set it again */
+        add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = row});
+    SetGuard set = {row, add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = row}), false};
+    if (guard)
+        *guard = set;
+    else
+        g_array_append_val(reader->satellite->guards, set);
 }
 
-static void take_stop(Pass *pass)
+static void take_unguard(Reader *reader)
 {
-    pass->track->stopped_at = pass->event->at;
+    const Program *program = program_of(reader);
+    GArray *guards = reader->satellite->guards;
+    int64_t row = reader->event->unguard.row;
+    if (row && (row < 0 || row > program->count || program->rows[row].action != ACTION_UNGUARD ||
+                !scope_includes(program->rows[row].scope, reader->satellite->lifetime->satellite->id)))
+        return;
+    add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = (int)row, .stopped = reader->satellite->stopped});
+    for (guint i = guards->len; i-- > 0;)
+        if (program_ends_guard(program, (int)row, g_array_index(guards, SetGuard, i).row))
+            g_array_remove_index(guards, i);
 }
 
-static void take_finish(Pass *pass)
+/* The stop comes just after the EVENT_UNGUARD that it caused. */
+static void take_stop(Reader *reader)
 {
-    WorkerLifetime *lifetime = pass->track->lifetime;
-    lifetime->finish = moment(pass);
-    lifetime->due = MAX(lifetime->due, pass->event->at);
+    GArray *entries = reader->satellite->lifetime->entries;
+    ScheduleEntry *last = entries->len ? entry_at(reader->satellite, (int)entries->len - 1) : NULL;
+    reader->satellite->stopped = true;
+    if (last && last->kind == ENTRY_UNGUARD && !last->row)
+        last->stopped = true;
 }
 
-static void (*const TAKERS[EVENT_KIND_COUNT])(Pass *) = {
-    [EVENT_NOTE] = take_note,
-    [EVENT_INTENT] = pass_take_intent,
-    [EVENT_FINDING] = pass_take_part,
-    [EVENT_PACKET] = pass_take_part,
-    [EVENT_SERIES] = pass_take_part,
-    [EVENT_OBSERVED] = pass_take_observation,
-    [EVENT_COMPARISON] = pass_take_observation,
-    [EVENT_PROPOSAL] = pass_take_observation,
-    [EVENT_RESULT] = pass_take_result,
-    [EVENT_SAMPLE] = pass_take_sample,
+static void take_finish(Reader *reader)
+{
+    WorkerLifetime *lifetime = reader->satellite->lifetime;
+    lifetime->finish = MAX(reader->event->at, reader->satellite->floor);
+    lifetime->due = MAX(lifetime->due, reader->event->at);
+}
+
+static ScheduleEntry *open_attempt(Reader *reader, int64_t attempt)
+{
+    SatelliteReader *satellite = reader->satellite;
+    if (satellite->open == NO_ENTRY || satellite->open_attempt != attempt) {
+        satellite->open = add_entry(reader, (ScheduleEntry){.kind = ENTRY_NOTHING});
+        satellite->open_attempt = attempt;
+        satellite->window.at = 0;
+    }
+    return entry_at(satellite, satellite->open);
+}
+
+static void take_intent(Reader *reader)
+{
+    const Intent *intent = &reader->event->intent;
+    if (!require_row(reader, intent->step.row))
+        return;
+    reader->satellite->open = NO_ENTRY; /* an attempt whose command could not leave gives its intent again */
+    ScheduleEntry *entry = open_attempt(reader, intent->attempt);
+    *entry = (ScheduleEntry){ENTRY_COMMAND,
+                             (int)intent->step.row,
+                             .at = entry->at,
+                             .intent = reader->sequence,
+                             .sequence = intent->command_number,
+                             .safing = intent->safing};
+}
+
+static void take_window(Reader *reader)
+{
+    open_attempt(reader, reader->event->window.attempt);
+    reader->satellite->window = (Event){.at = reader->event->at, .window = reader->event->window};
+}
+
+static void take_part(Reader *reader)
+{
+    g_array_append_val(reader->satellite->parts, reader->sequence);
+    if (reader->event->kind >= EVENT_OBSERVED)
+        g_array_append_val(reader->satellite->observations, reader->sequence);
+}
+
+/* Whether a judgement gave the result, in a window that another can take over. */
+static bool was_judged(const SatelliteReader *satellite, const Result *result)
+{
+    if (!satellite->window.at || result->verdict > VERDICT_ERROR || satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
+        return false;
+    if (result->step.action == ACTION_SEND)
+        return result->delivery != DELIVERY_NOT_SENT;
+    return result->step.action == ACTION_CHECK || result->verdict == VERDICT_PASS;
+}
+
+static void close_attempt(Reader *reader, const Result *result)
+{
+    SatelliteReader *satellite = reader->satellite;
+    ScheduleEntry *entry = open_attempt(reader, result->attempt);
+    bool judged = was_judged(satellite, result) && require_row(reader, result->step.row);
+    const GArray *parts = judged ? satellite->observations : satellite->parts;
+    satellite->open = NO_ENTRY;
+    entry->event = reader->sequence;
+    entry->row = (int)result->step.row;
+    entry->delivery = result->delivery;
+    entry->ended = reader->event->at;
+    entry->first_part = reader->schedule->parts->len;
+    entry->part_count = parts->len;
+    g_array_append_vals(reader->schedule->parts, parts->data, parts->len);
+    if (!judged) {
+        entry->kind = entry->intent && entry->delivery != DELIVERY_NOT_SENT ? ENTRY_COMMAND : ENTRY_CARRY;
+        return;
+    }
+    entry->kind = satellite->window.window.reopened ? ENTRY_REOPEN : ENTRY_WINDOW;
+    entry->at = satellite->window.at;
+    entry->stopped = result->cut_off;
+    entry->gave_up = result->verdict == VERDICT_ERROR;
+    entry->lost = entry->gave_up && result->telemetry_lost;
+    satellite->lifetime->due = MAX(satellite->lifetime->due, entry->ended);
+}
+
+static void take_result(Reader *reader)
+{
+    SatelliteReader *satellite = reader->satellite;
+    const Result *result = &reader->event->result;
+    SetGuard *guard = satellite->parts->len ? find_guard(satellite, result->step.row) : NULL;
+    if (guard) {
+        guard->broke = true;
+        entry_at(satellite, guard->entry)->event = reader->sequence;
+        satellite->lifetime->due = MAX(satellite->lifetime->due, reader->event->at);
+    } else {
+        close_attempt(reader, result);
+    }
+    satellite->floor = MAX(satellite->floor, reader->event->at + 1);
+    g_array_set_size(satellite->parts, 0);
+    g_array_set_size(satellite->observations, 0);
+}
+
+static void take_sample(Reader *reader)
+{
+    int64_t row = reader->event->sample.step.row;
+    if (reader->satellite->sample == NO_ENTRY && require_row(reader, row))
+        reader->satellite->sample =
+            add_entry(reader, (ScheduleEntry){ENTRY_SAMPLE, (int)row, .event = reader->sequence});
+}
+
+static void take_alarm(Reader *reader)
+{
+    if (reader->event->alarm.source == SOURCE_SAMPLE && reader->satellite->sample != NO_ENTRY)
+        entry_at(reader->satellite, reader->satellite->sample)->gave_up = true;
+}
+
+static void take_position(Reader *reader)
+{
+    Position position;
+    if (!position_read(reader->event->position, program_of(reader), &position, NULL, &reader->error))
+        return;
+    reader->satellite->has_position = true;
+    /* Format 1 did not say so of a called file's cleanup. */
+    if (reader->event->kind == EVENT_INTENT)
+        entry_at(reader->satellite, reader->satellite->open)->safing |=
+            position_in_cleanup(&position, program_of(reader));
+    int64_t *last = &reader->schedule->last_attempt[reader->event->satellite];
+    *last = MAX(*last, position.serial);
+}
+
+static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
+    [EVENT_CAPTURE] = take_capture, [EVENT_CONFIRMED] = take_confirmation,
+    [EVENT_LOSS] = take_loss,       [EVENT_LIMITS] = take_limits,
+    [EVENT_GUARD] = take_guard,     [EVENT_UNGUARD] = take_unguard,
+    [EVENT_STOPPED] = take_stop,    [EVENT_FINISHED] = take_finish,
+    [EVENT_INTENT] = take_intent,   [EVENT_WINDOW] = take_window,
+    [EVENT_FINDING] = take_part,    [EVENT_PACKET] = take_part,
+    [EVENT_SERIES] = take_part,     [EVENT_OBSERVED] = take_part,
+    [EVENT_COMPARISON] = take_part, [EVENT_PROPOSAL] = take_part,
+    [EVENT_RESULT] = take_result,   [EVENT_SAMPLE] = take_sample,
     [EVENT_ALARM] = take_alarm,
-    [EVENT_LINK] = take_link,
-    [EVENT_STOPPED] = take_stop,
-    [EVENT_FINISHED] = take_finish,
 };
 
-static void begin_sitting(Pass *pass)
+static void begin_sitting(Reader *reader)
 {
     size_t count;
-    record_sittings(pass->record, &count);
-    pass->sitting = MIN(pass->sitting + 1, count - 1);
-    for (size_t i = 0; i < record_facts(pass->record)->satellite_count; i++) {
-        pass->tracks[i].lifetime = NULL;
-        pass->tracks[i].workers = 0;
-        g_array_set_size(pass->tracks[i].parts, 0);
-        g_array_set_size(pass->tracks[i].observations, 0);
+    record_sittings(reader->record, &count);
+    reader->sitting = MIN(reader->sitting + 1, count - 1);
+    for (size_t i = 0; i < record_facts(reader->record)->satellite_count; i++) {
+        reader->satellites[i].lifetime = NULL;
+        g_array_set_size(reader->satellites[i].parts, 0);
+        g_array_set_size(reader->satellites[i].observations, 0);
     }
 }
 
 static void take(void *context, int64_t sequence, const Event *event)
 {
-    Pass *pass = context;
+    Reader *reader = context;
     if (event->kind == EVENT_RUN_RESUMED)
-        begin_sitting(pass);
-    if (pass->error || event->satellite == NO_SATELLITE || !(TAKERS[event->kind] || event->position))
+        begin_sitting(reader);
+    if (reader->error || event->satellite == NO_SATELLITE || !(TAKERS[event->kind] || event->position))
         return;
-    Track *track = pass->track = &pass->tracks[event->satellite];
-    pass->sequence = sequence;
-    pass->event = event;
-    const char *file = is_traffic_note(event) ? event->status : NULL;
-    if (!track->lifetime || (file && g_strcmp0(file, track->capture->file) != 0))
-        begin_worker_lifetime(pass, file);
+    SatelliteReader *satellite = reader->satellite = &reader->satellites[event->satellite];
+    reader->sequence = sequence;
+    reader->event = event;
+    const CaptureStart *start = event->kind == EVENT_CAPTURE ? &event->capture : NULL;
+    if (!satellite->lifetime || (start && g_strcmp0(start->file, satellite->capture->file) != 0))
+        begin_lifetime(reader, start);
     if (TAKERS[event->kind])
-        TAKERS[event->kind](pass);
+        TAKERS[event->kind](reader);
     if (event->kind != EVENT_SAMPLE)
-        track->sample = NO_ENTRY;
-    if (event->position && !pass->error)
-        pass_take_position(pass);
+        satellite->sample = NO_ENTRY;
+    if (event->position && !reader->error)
+        take_position(reader);
 }
 
-/* Entrys run in order, so one whose time is only roughly known must not hold up the window after it. */
+/* Entries run in order, so one whose time is only roughly known must not hold up the window after it. */
 static void put_in_time(const WorkerLifetime *lifetime)
 {
     Nanos next = lifetime->finish;
@@ -207,25 +408,25 @@ static void put_in_time(const WorkerLifetime *lifetime)
     }
 }
 
-static bool read_events(Pass *pass, GError **error)
+static bool read_events(Reader *reader, GError **error)
 {
-    size_t count = record_facts(pass->record)->satellite_count;
-    g_autofree Track *tracks = pass->tracks = g_new(Track, count);
+    size_t count = record_facts(reader->record)->satellite_count;
+    g_autofree SatelliteReader *satellites = reader->satellites = g_new(SatelliteReader, count);
     for (size_t i = 0; i < count; i++)
-        tracks[i] = (Track){.guards = g_array_new(FALSE, FALSE, sizeof(Posted)),
-                            .parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                            .lessons = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                            .observations = g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    bool read = record_each(pass->record, ALL_EVENTS & ~EVENT_BIT(EVENT_TREND), take, pass, error);
+        satellites[i] = (SatelliteReader){.guards = g_array_new(FALSE, FALSE, sizeof(SetGuard)),
+                                          .parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                          .confirmations = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                          .observations = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    bool read = record_each(reader->record, ALL_EVENTS & ~EVENT_BIT(EVENT_TREND), take, reader, error);
     for (size_t i = 0; i < count; i++) {
-        g_array_unref(tracks[i].guards);
-        g_array_unref(tracks[i].parts);
-        g_array_unref(tracks[i].lessons);
-        g_array_unref(tracks[i].observations);
+        g_array_unref(satellites[i].guards);
+        g_array_unref(satellites[i].parts);
+        g_array_unref(satellites[i].confirmations);
+        g_array_unref(satellites[i].observations);
     }
-    if (pass->error)
-        g_propagate_error(read ? error : NULL, pass->error);
-    return read && !pass->error;
+    if (reader->error)
+        g_propagate_error(read ? error : NULL, reader->error);
+    return read && !reader->error;
 }
 
 Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error)
@@ -235,13 +436,12 @@ Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error
         (Schedule){g_ptr_array_new_with_free_func(capture_file_free), g_array_new(FALSE, FALSE, sizeof(int64_t)),
                    g_new0(int64_t, record_facts(record)->satellite_count), g_string_chunk_new(256)};
     g_autoptr(GHashTable) captures = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(int));
-    if (!read_events(&(Pass){schedule, record, plans, .captures = captures, .rows = rows}, error))
+    if (!read_events(&(Reader){schedule, record, plans, .captures = captures}, error))
         return NULL;
     for (guint i = 0; i < schedule->captures->len; i++) {
         const CaptureFile *capture = schedule->captures->pdata[i];
-        for (guint s = 0; s < capture->lifetimes->len; s++)
-            put_in_time(capture->lifetimes->pdata[s]);
+        for (guint k = 0; k < capture->lifetimes->len; k++)
+            put_in_time(capture->lifetimes->pdata[k]);
     }
     return g_steal_pointer(&schedule);
 }

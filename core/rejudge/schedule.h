@@ -1,4 +1,4 @@
-/* What a recorded run did and when, boiled down to the entries that judging it again must follow. */
+/* What a recorded run did and when, as the entries that judging it again must follow. */
 #pragma once
 
 #include "procedure/plan.h"
@@ -14,14 +14,15 @@ typedef enum {
     ENTRY_GUARD,
     ENTRY_UNGUARD,
     ENTRY_LIMITS,
-    ENTRY_LEARN, /* the operator confirmed criteria */
-    ENTRY_LOSS,  /* a telemetry connection went down or came back */
+    ENTRY_CONFIRM, /* the operator confirmed criteria */
+    ENTRY_LOSS,    /* a telemetry connection went down or came back */
     ENTRY_KIND_COUNT
 } EntryKind;
 
 typedef struct {
     EntryKind kind;
-    int row; /* for ENTRY_LOSS, the link */
+    int row;
+    int link; /* of a loss */
     Nanos at, ended;
     /* Sequence numbers in the record, or 0. A guard's `event` is the result with which it broke. */
     int64_t intent, event;

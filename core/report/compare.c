@@ -44,8 +44,8 @@ static GPtrArray *step_keys(const RunSummary *summary)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < summary->steps->len; i++) {
         const StepSummary *step = summary->steps->pdata[i];
-        char *key = g_strjoin("\n", strcmp(step->label, step->place) == 0 ? "" : step->label, step->action,
-                              step->command, NULL);
+        char *key = g_strjoin("\n", strcmp(step->label, step->place) == 0 ? "" : step->label,
+                              ACTION_NAMES[step->action], step->command, NULL);
         int count = GPOINTER_TO_INT(g_hash_table_lookup(seen, key));
         g_ptr_array_add(keys, g_strdup_printf("%s\n%d", key, count));
         g_hash_table_insert(seen, key, GINT_TO_POINTER(count + 1));
@@ -63,7 +63,7 @@ static int *verdicts_of(const RunSummary *summary, const StepSummary *step)
         const AttemptSummary *attempt = step->attempts[i];
         int *verdict = &verdicts[attempt->satellite];
         if (!attempt->replaced &&
-            (*verdict == NO_RESULT || run_summary_gravity(attempt->verdict) > run_summary_gravity(*verdict)))
+            (*verdict == NO_RESULT || verdict_gravity(attempt->verdict) > verdict_gravity(*verdict)))
             *verdict = attempt->verdict;
     }
     return verdicts;

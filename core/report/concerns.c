@@ -44,7 +44,7 @@ static void describe_step(Concern *concern, RunSummary *summary, const StepSumma
             continue;
         if (!last) {
             g_autoptr(GPtrArray) events = run_summary_events(summary, attempt);
-            concern->text = g_strdup(events->len ? ((const Event *)events->pdata[events->len - 1])->text : NULL);
+            concern->text = events->len ? reason_words(((const Event *)events->pdata[events->len - 1])->result.reason) : NULL;
             g_snprintf(concern->anchor, sizeof concern->anchor, "r%" PRId64, run_summary_key(attempt));
         }
         names_add(&names, run_summary_id(summary, attempt->satellite));
@@ -63,22 +63,11 @@ static void add_steps(Concerns *concerns, RunSummary *summary, Verdict first, Ve
         int64_t verdicts[VERDICT_COUNT] = {0};
         run_summary_count(summary->steps->pdata[i], verdicts);
         for (Verdict verdict = first; verdict <= last; verdict++) {
-            Concern *concern = verdicts[verdict] ? add_concern(concerns, verdict_name(verdict)) : NULL;
+            Concern *concern = verdicts[verdict] ? add_concern(concerns, VERDICT_NAMES[verdict]) : NULL;
             if (concern)
                 describe_step(concern, summary, summary->steps->pdata[i], verdict, verdicts[verdict]);
         }
     }
-}
-
-/* A step's `on_fail` repeats its reason as an alarm or a warning. */
-static bool is_listed(const Concerns *concerns, const char *text)
-{
-    for (guint i = 0; i < concerns->concerns->len; i++) {
-        const Concern *concern = &g_array_index(concerns->concerns, Concern, i);
-        if (verdict_named(concern->kind) != VERDICT_COUNT && g_strcmp0(concern->text, text) == 0)
-            return true;
-    }
-    return false;
 }
 
 static void add_alarms(Concerns *concerns, const RunSummary *summary, bool red)
@@ -95,7 +84,8 @@ static void add_alarms(Concerns *concerns, const RunSummary *summary, bool red)
             }
         }
         g_autofree char *who = names_end(&names);
-        if (!example || is_listed(concerns, example->text))
+        /* The `on_fail` of a step repeats its failure, which is listed already. */
+if (!example || example->source == SOURCE_STEP)
             continue;
         Concern *concern = add_concern(concerns, red ? "alarm" : "warning");
         if (concern)

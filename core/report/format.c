@@ -8,16 +8,6 @@
 #include <string.h>
 #include <time.h>
 
-G_GNUC_PRINTF(1, 2) static Words words(const char *format, ...)
-{
-    Words made;
-    va_list values;
-    va_start(values, format);
-    g_vsnprintf(made.text, sizeof made.text, format, values);
-    va_end(values);
-    return made;
-}
-
 static Words real(const char *format, double number)
 {
     Words made;
@@ -29,33 +19,19 @@ Words words_time(Nanos at)
 {
     struct tm utc;
     gmtime_r(&(time_t){at / NANOS_PER_SECOND}, &utc);
-    return words("%04d-%02d-%02d %02d:%02d:%02d.%03d", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour,
+    return words_format("%04d-%02d-%02d %02d:%02d:%02d.%03d", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour,
                  utc.tm_min, utc.tm_sec, (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI));
-}
-
-Words words_span(Nanos span)
-{
-    int64_t seconds = span / NANOS_PER_SECOND;
-    if (span < 9995 * NANOS_PER_MILLI / 1000)
-        return words("%s ms", real("%.1f", (double)span / NANOS_PER_MILLI).text);
-    if (span < 9995 * NANOS_PER_MILLI / 10)
-        return words("%s ms", real("%.0f", (double)span / NANOS_PER_MILLI).text);
-    if (seconds < 100)
-        return words("%s s", real("%.3g", (double)span / NANOS_PER_SECOND).text);
-    if (seconds < 3600)
-        return words("%" PRId64 " min %02" PRId64 " s", seconds / 60, seconds % 60);
-    return words("%" PRId64 " h %02" PRId64 " min", seconds / 3600, seconds / 60 % 60);
 }
 
 Words words_count(int64_t count)
 {
-    return count < 1000 ? words("%" PRId64, count)
-                        : words("%s,%03" PRId64, words_count(count / 1000).text, count % 1000);
+    return count < 1000 ? words_format("%" PRId64, count)
+                        : words_format("%s,%03" PRId64, words_count(count / 1000).text, count % 1000);
 }
 
 Words words_counted(int64_t count, const char *noun)
 {
-    return words("%s %s%s", words_count(count).text, noun, count == 1 ? "" : "s");
+    return words_format("%s %s%s", words_count(count).text, noun, count == 1 ? "" : "s");
 }
 
 Words words_number(double number)
@@ -70,7 +46,7 @@ Words words_decimal(double number)
 
 const char *words_verdict(Verdict verdict)
 {
-    return verdict == VERDICT_NOT_RUN ? "not run" : verdict_name(verdict);
+    return verdict == VERDICT_NOT_RUN ? "not run" : VERDICT_NAMES[verdict];
 }
 
 void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT])

@@ -3,14 +3,8 @@
 
 #include "event/event.h"
 
-typedef struct {
-    char text[64];
-} Words;
-
 /* "2027-01-31 14:05:09.250", in UTC. */
 Words words_time(Nanos at);
-/* "12 ms", "3.25 s", "2 h 05 min". */
-Words words_span(Nanos span);
 /* "12,345". */
 Words words_count(int64_t count);
 /* "1 alarm", "2 alarms". */

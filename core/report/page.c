@@ -27,9 +27,8 @@ const char *page_sign(const char *kind)
 
 void page_badge(Draft *out, const char *kind)
 {
-    Verdict verdict = verdict_named(kind);
-    markup(out, "<b class=\"badge %s\">%s %s</b>", kind, page_sign(kind),
-           verdict == VERDICT_COUNT ? kind : words_verdict(verdict));
+    int verdict = term_find(VERDICT_NAMES, kind);
+    markup(out, "<b class=\"badge %s\">%s %s</b>", kind, page_sign(kind), verdict < 0 ? kind : words_verdict(verdict));
 }
 
 void page_table(Draft *out, const char *style, const char *headings)
@@ -82,7 +81,7 @@ static void write_outcome(const Page *page)
     markup(page->out, "<div id=\"outcome\" class=\"%s\"><strong>%s</strong><ul>",
            outcome_is_clean(outcome) ? "clean" : "unclean", concerns_headline(summary));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        write_count(page->out, verdict_name(verdict), words_verdict(verdict), outcome->verdicts[verdict]);
+        write_count(page->out, VERDICT_NAMES[verdict], words_verdict(verdict), outcome->verdicts[verdict]);
     write_count(page->out, "alarm", outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
     write_count(page->out, "warning", outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
     markup(page->out, "</ul>");
@@ -152,7 +151,7 @@ static void write_sections(Page *page)
         {"odd", "The odd one out", page_outliers, page->outliers->len},
         {"alarms", "Alarms", page_alarms, true},
         {"steps", "Steps", page_steps, true},
-        {"proposals", "Proposed criteria", page_proposals, page->summary->proposed_commands != NULL},
+        {"proposals", "Proposed criteria", page_proposals, page->summary->proposals != NULL},
         {"samples", "Recorded values", page_samples, has_samples(page->summary)},
         {"trends", "Trends", page_trends, timeline->trends.all->len},
         {"satellites", "Satellites", page_satellites, page->summary->unit_count > 1},

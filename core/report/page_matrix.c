@@ -26,7 +26,7 @@ static void fill_row(const Page *page, const Columns *columns, Row *row)
     for (guint i = 0; i < row->unit->attempts->len; i++) {
         const AttemptSummary *attempt = &g_array_index(row->unit->attempts, AttemptSummary, i);
         bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt)));
-        char gravity = 2 * run_summary_gravity(attempt->verdict) + odd;
+        char gravity = 2 * verdict_gravity(attempt->verdict) + odd;
         size_t column = columns->column_of[attempt->step->index];
         row->own |= odd || !verdict_is_clean(attempt->verdict);
         if (!attempt->replaced && gravity > row->gravity[column]) {
@@ -90,7 +90,7 @@ static void write_row(const Page *page, const Row *row, size_t count)
         markup(page->out, "%s", row->unit->id);
     for (size_t column = 0; column < count; column++) {
         const AttemptSummary *example = row->example[column];
-        const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : verdict_name(example->verdict);
+        const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : VERDICT_NAMES[example->verdict];
         if (g_hash_table_contains(page->shown, example))
             markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", kind, run_summary_key(example),
                    page_sign(kind));

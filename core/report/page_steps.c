@@ -56,23 +56,23 @@ static void write_bytes(Draft *out, Bytes bytes)
         markup(out, "<i>and %s more in the record</i>", words_count(bytes.size - at).text);
 }
 
-static void write_delivery(Draft *out, const Event *intent, const Event *result)
+static void write_delivery(Draft *out, const Event *event, const Result *result)
 {
+    const Intent *intent = &event->intent;
     markup(out, "<tr><td colspan=\"5\" class=\"sent\">%s%s on %s at %s · <b>%s</b>%s%s<br><code>",
-           intent->status ? "Hazardous: " : "", words_counted(intent->data.size, "byte").text, intent->link,
-           words_time(intent->at).text, result->delivery, result->observed && *result->observed ? ": " : "",
-           result->observed);
-    write_bytes(out, intent->data);
+           intent->hazardous ? "Hazardous: " : "", words_counted(intent->bytes.size, "byte").text, intent->step.link,
+           words_time(event->at).text, DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "", result->reply);
+    write_bytes(out, intent->bytes);
     markup(out, "</code>");
 }
 
-static void write_finding(Draft *out, const Event *finding)
+static void write_finding(Draft *out, const Finding *finding)
 {
-    bool met = g_strcmp0(finding->status, "met") == 0;
-    const char *sign = met ? "✓" : g_strcmp0(finding->status, "unmet") == 0 ? "✕" : "?";
-    markup(out, "<tr><td>%s<td>%s<td>%s<td class=\"%s\">%s %s<td class=\"n\">%s", finding->name, finding->baseline,
-           finding->expected, met ? "met" : "bad", sign, finding->observed,
-           finding->elapsed < 0 ? "" : words_span(finding->elapsed).text);
+    static const char *const SIGNS[] = {[TRUTH_UNKNOWN] = "?", [TRUTH_FALSE] = "✕", [TRUTH_TRUE] = "✓"};
+    g_autofree char *wanted = reason_words(finding->wanted);
+    markup(out, "<tr><td>%s<td>%s<td>%s<td class=\"%s\">%s %s<td class=\"n\">%s", finding->parameter, finding->baseline,
+           wanted, finding->truth == TRUTH_TRUE ? "met" : "bad", SIGNS[finding->truth], finding->observed,
+           finding->delay < 0 ? "" : words_span(finding->delay).text);
 }
 
 static size_t count_kind(const GPtrArray *events, EventKind kind)
@@ -92,26 +92,26 @@ static void write_comparisons(Draft *out, const GPtrArray *events)
         const Event *event = events->pdata[i];
         if (event->kind != EVENT_COMPARISON)
             continue;
-        if (g_strcmp0(event->status, "same") == 0)
-            g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", event->name ? event->name : "",
-                                   event->observed ? event->observed : "");
+        const ParameterComparison *one = &event->comparison;
+        Words more = words_format("%" PRId64 " more", one->not_listed);
+        const char *name = one->parameter ? one->parameter : more.text;
+        if (one->change == CHANGE_SAME)
+            g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", name, one->after ? one->after : "");
         else
-            markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s",
-                   g_strcmp0(event->status, "changed") == 0 ? "changed" : "aside", event->name, event->baseline,
-                   event->observed, event->status);
-    }
+            markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s", one->change == CHANGE_CHANGED ? "changed" : "aside", name, one->before, one->after, CHANGE_NAMES[one->change]);
+}
     if (same->len)
         markup(out, "<tr class=\"aside\"><td colspan=\"4\">Unchanged: %s", same->str);
     markup(out, "</table>");
 }
 
 /* Draws the series if `met` says whether all criteria on its parameter were met. */
-static bool write_series(Draft *out, const GPtrArray *events, const Event *series, const AttemptSummary *attempt,
+static bool write_series(Draft *out, const GPtrArray *events, const PlottedSeries *series, const AttemptSummary *attempt,
                          bool met)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
-    g_array_append_vals(points, series->data.data, series->data.size / sizeof(SeriesPoint));
-    Plot plot = {series->name,
+    g_array_append_vals(points, series->points.data, series->points.size / sizeof(SeriesPoint));
+    Plot plot = {series->parameter,
                  series->unit,
                  &(PlotLine){.points = points},
                  1,
@@ -120,19 +120,17 @@ static bool write_series(Draft *out, const GPtrArray *events, const Event *serie
                  .low = NAN,
                  .high = NAN};
     bool all_met = true;
-    const Event *last_series = NULL; /* each criterion on the parameter has one */
+    const PlottedSeries *last_series = NULL; /* each criterion on the parameter has one */
     for (guint i = 0; i < events->len; i++) {
         const Event *event = events->pdata[i];
-        if (g_strcmp0(event->name, series->name) != 0)
-            continue;
-        if (event->kind == EVENT_SERIES)
-            last_series = event;
-        if (event->kind == EVENT_FINDING) {
-            plot.low = fmax(plot.low, event->low);
-            plot.high = fmin(plot.high, event->high);
-            all_met &= g_strcmp0(event->status, "met") == 0;
+        if (event->kind == EVENT_SERIES && g_strcmp0(event->series.parameter, series->parameter) == 0)
+            last_series = &event->series;
+        if (event->kind == EVENT_FINDING && g_strcmp0(event->finding.parameter, series->parameter) == 0) {
+            plot.low = fmax(plot.low, event->finding.low);
+            plot.high = fmin(plot.high, event->finding.high);
+            all_met &= event->finding.truth == TRUTH_TRUE;
         }
-    }
+}
     bool drawn = all_met == met && series == last_series;
     if (drawn)
         plot_write(out, &plot);
@@ -148,26 +146,27 @@ static void write_plots(Draft *out, const GPtrArray *events, const AttemptSummar
         markup(out, "<small>Not plotted, for the page's size: the points are in the record.</small>");
     for (int met = 0; allowed && met < 2; met++) {
         for (guint i = 0; i < events->len; i++) {
-            if (((const Event *)events->pdata[i])->kind == EVENT_SERIES)
-                *plots += write_series(out, events, events->pdata[i], attempt, met);
+            const Event *event = events->pdata[i];
+if (event->kind == EVENT_SERIES)
+*plots += write_series(out, events, &event->series, attempt, met);
         }
     }
     markup(out, "</div>");
 }
 
 /* The cell at the left, which spans all of the attempt's rows. */
-static void write_verdict(const Page *page, const AttemptSummary *attempt, const Event *result, size_t rows)
+static void write_verdict(const Page *page, const AttemptSummary *attempt, const Result *result, size_t rows)
 {
     Draft *out = page->out;
     markup(out, "<tbody id=\"r%" PRId64 "\" class=\"%s\">", run_summary_key(attempt),
            attempt->replaced ? "replaced" : "");
     markup(out, "<tr><th rowspan=\"%zu\">%s ", rows + 1, run_summary_id(page->summary, attempt->satellite));
-    page_badge(out, verdict_name(attempt->verdict));
+    page_badge(out, VERDICT_NAMES[attempt->verdict]);
     if (g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt))))
         page_badge(out, "odd");
     markup(out, "<small>");
-    if (result->round && *result->round)
-        markup(out, "round %s · ", result->round);
+    if (result->step.round)
+        markup(out, "round %s · ", result->step.round);
     if (attempt->verdict != VERDICT_NOT_RUN)
         markup(out, "%s", words_span(result->elapsed).text);
     markup(out, "%s</small>",
@@ -181,16 +180,18 @@ static void write_attempt(const Page *page, const AttemptSummary *attempt, size_
     g_autoptr(GPtrArray) events = run_summary_events(page->summary, attempt);
     if (!events->len)
         return;
-    const Event *result = events->pdata[events->len - 1];
+    const Result *result = &((const Event *)events->pdata[events->len - 1])->result;
+g_autofree char *reason = reason_words(result->reason);
     size_t findings = count_kind(events, EVENT_FINDING);
     bool reasoned = attempt->verdict != VERDICT_PASS || !findings;
     bool plotted = !verdict_is_clean(attempt->verdict) && count_kind(events, EVENT_SERIES);
     write_verdict(page, attempt, result, reasoned + findings + (attempt->intent != 0) + attempt->compared + plotted);
     if (reasoned)
-        markup(page->out, "<tr><td colspan=\"5\" class=\"reason\">%s", result->text);
+        markup(page->out, "<tr><td colspan=\"5\" class=\"reason\">%s", reason);
     for (guint i = 0; i < events->len; i++) {
-        if (((const Event *)events->pdata[i])->kind == EVENT_FINDING)
-            write_finding(page->out, events->pdata[i]);
+        const Event *event = events->pdata[i];
+if (event->kind == EVENT_FINDING)
+write_finding(page->out, &event->finding);
     }
     if (attempt->intent)
         write_delivery(page->out, events->pdata[0], result);
@@ -241,7 +242,7 @@ static void write_rest(Draft *out, Rest *rest, bool whole_steps)
 static void write_step(const Page *page, const StepSummary *step, size_t *plots)
 {
     Draft *out = page->out;
-    markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, step->action, step->command,
+    markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, ACTION_NAMES[step->action], step->command,
            strcmp(step->label, step->place) == 0 ? "" : step->place);
     if (*step->description)
         markup(out, "<p>%s</p>", step->description);
@@ -286,12 +287,13 @@ void page_steps(Page *page)
     write_rest(page->out, &rest, true);
 }
 
-static void write_sample(void *context, G_GNUC_UNUSED int64_t sequence, const Event *sample)
+static void write_sample(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
-    const Page *page = context;
-    markup(page->out, "<tr><td>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n", sample->step, sample->round,
-           run_summary_id(page->summary, sample->satellite), sample->name, sample->observed,
-           words_time(sample->at).text);
+const Page *page = context;
+const RecordedValue *sample = &event->sample;
+    markup(page->out, "<tr><td>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n", sample->step.label, sample->step.round,
+           run_summary_id(page->summary, event->satellite), sample->parameter, sample->observed,
+           words_time(event->at).text);
 }
 
 void page_samples(Page *page)

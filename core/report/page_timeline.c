@@ -133,33 +133,46 @@ void page_links(Page *page)
         markup(page->out, "<tr><th>%s<td>%s<td class=\"n%s\">%s<td class=\"n bad\">%s<td>",
                run_summary_id(page->summary, link->key.satellite), link->key.name, link->losses ? " bad" : "",
                words_count(link->losses).text, link->downtime ? words_span(link->downtime).text : "");
-        for (guint k = 0, shown = 0; k < link->counts->len; k++) {
-            const LinkCount *count = &g_array_index(link->counts, LinkCount, k);
-            if (count->total)
-                markup(page->out, "%s%s %s", shown++ ? " · " : "", count->name, words_count(count->total).text);
-        }
-        markup(page->out, "\n");
+        for (int counter = 0, shown = 0; counter < COUNTER_COUNT; counter++)
+            if (link->counts[counter].total)
+                markup(page->out, "%s%s %s", shown++ ? " · " : "", COUNTER_NAMES[counter], words_count(link->counts[counter].total).text);
+markup(page->out, "\n");
     }
     markup(page->out, "</table>");
 }
 
 static void write_action(Draft *out, const Event *event)
 {
-    if (event->kind == EVENT_QUESTION)
-        markup(out, "<td><td>Question %" PRId64 ": %s <small>%s</small><td>", event->number, event->text,
-               event->expected);
-    else if (event->kind == EVENT_ANSWER)
-        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s</b><td>%s", event->name, event->number, event->status,
-               event->text);
-    else
-        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->name, event->kind == EVENT_ORDER ? event->status : "resume",
-               event->expected, event->text);
+    if (event->kind == EVENT_QUESTION) {
+        g_autofree char *text = reason_words(event->question.text), *choices = term_set_text(CHOICE_NAMES, event->question.choices);
+        markup(out, "<td><td>Question %" PRId64 ": %s <small>%s</small><td>", event->question.number, text, choices);
+    } else if (event->kind == EVENT_ANSWER) {
+        g_autofree char *why = reason_words(event->answer.reason);
+        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s</b><td>%s", event->answer.user, event->answer.question, CHOICE_NAMES[event->answer.choice], why);
+    } else if (event->kind == EVENT_ORDER) {
+        g_autofree char *why = reason_words(event->order.reason);
+        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, ORDER_NAMES[event->order.kind], event->order.subject, why);
+    } else {
+        markup(out, "<td>%s<td><b>resume</b> <td>", event->run_resumed.user);
+    }
+}
+
+static void write_cells(Draft *out, const char *what, const char *about, Reason reason)
+{
+    g_autofree char *words = reason_words(reason);
+    markup(out, "<td>%s<td>%s<td>%s", what, about, words);
 }
 
 static void write_entry(Draft *out, const Event *event)
 {
-    markup(out, "<td>%s<td>%s<td>%s", event->kind == EVENT_STOPPED ? "stopped" : event->status,
-           event->kind == EVENT_LINK ? event->link : event->name, event->text);
+    if (event->kind == EVENT_LINK)
+        markup(out, "<td>%s<td>%s<td>%s", event->link.up ? "up" : "down", event->link.link, event->link.why);
+    else if (event->kind == EVENT_ALARM)
+        write_cells(out, LEVEL_NAMES[event->alarm.level], event->alarm.name, event->alarm.reason);
+    else if (event->kind == EVENT_STOPPED)
+        write_cells(out, "stopped", NULL, event->stopped.reason);
+    else
+        write_cells(out, NULL, NULL, event->note.reason);
 }
 
 static void write_events(const Page *page, const GPtrArray *events, const char *headings,

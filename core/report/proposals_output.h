@@ -1,12 +1,7 @@
-/* The criteria that a run's record proposes. */
+/* Proposed criteria in a run's reports. */
 #pragma once
 
-#include "learn/proposals.h"
-#include "record/reader.h"
+#include "report/proposals_read.h"
 
-/* Every lesson, concluded. */
-Proposals *proposals_read(Record *record, GError **error);
-/* Writes proposals.csv if anything is proposed. `lessons` may be NULL. */
-bool proposals_write(const Proposals *proposed_commands, const RunFacts *facts, const char *folder, GError **error);
-/* The ids of the lesson's satellites, with `between` between them. The caller frees it. */
-char *proposals_satellites(const ProposedCommand *proposed_command, const RunFacts *facts, const char *between);
+/* Writes proposals.csv if anything is proposed. `proposals` may be NULL. */
+bool proposals_write(const Proposals *proposals, const RunFacts *facts, const char *folder, GError **error);

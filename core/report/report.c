@@ -40,7 +40,7 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
         out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,
         words_counted(summary->unit_count, summary->facts->simulated ? "simulated satellite" : "satellite").text,
         words_span(summary->end - summary->start).text, summary->facts->rejudged_from ? ", re-judged" : "");
-    if (summary->proposed_commands)
+    if (summary->proposals)
         words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");
     if (page)
         words_append_line(out, "Report: %s", page);
@@ -91,7 +91,7 @@ bool report_write(const char *folder, const char *satellite, Outcome *outcome, G
     g_auto(Concerns) concerns = concerns_gather(summary, outliers);
     g_autofree char *page = page_path(folder, satellite);
     bool written = (satellite || (tables_write(summary, folder, error) &&
-                                  proposals_write(summary->proposed_commands, summary->facts, folder, error))) &&
+                                  proposals_write(summary->proposals, summary->facts, folder, error))) &&
                    page_write(summary, outliers, &concerns, page, error);
     *outcome = summary->outcome;
     outcome->summary = summarise(summary, &concerns, written ? page : NULL);

@@ -1,7 +1,7 @@
 #include "report/run_summary.h"
 
 #include "report/format.h"
-#include "report/proposals_output.h"
+#include "report/proposals_read.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     RunSummary *summary;
     Track *tracks;
-    GHashTable *steps; /* by row */
+    GHashTable *steps; /* by place */
     bool ended, observed;
     const char *stopped;
 } Pass;
@@ -28,34 +28,34 @@ static const char *keep(RunSummary *summary, const char *text)
     return text && *text ? g_string_chunk_insert_const(summary->texts, text) : "";
 }
 
-static StepSummary *step_of(Pass *pass, const Event *event)
+static const char *keep_words(RunSummary *summary, Reason reason)
 {
-    RunSummary *summary = pass->summary;
-    StepSummary *step = g_hash_table_lookup(pass->steps, GSIZE_TO_POINTER(event->row));
-    if (!step) {
-        step = g_new(StepSummary, 1);
-        *step = (StepSummary){event->row,
-                              keep(summary, event->step),
-                              keep(summary, event->place),
-                              keep(summary, event->action),
-                              keep(summary, event->command),
-                              .description = ""};
-        g_ptr_array_add(summary->steps, step);
-        g_hash_table_insert(pass->steps, GSIZE_TO_POINTER(event->row), step);
-    }
-    if (event->description && !*step->description)
-        step->description = keep(summary, event->description);
-    return step;
+    g_autofree char *words = reason_words(reason);
+    return keep(summary, words);
 }
 
-static const Quantity *quantity_of(RunSummary *summary, Track *track, const Event *event)
+/* Steps are known by their places, since a resume with more rows moves those of called files. */
+static StepSummary *step_of(Pass *pass, const StepRef *ref)
 {
-    if (event->number || !event->name || !isfinite(event->value))
+    RunSummary *summary = pass->summary;
+    StepSummary *step = g_hash_table_lookup(pass->steps, ref->place ? ref->place : "");
+    if (!step) {
+        step = g_new(StepSummary, 1);
+        *step = (StepSummary){ref->row, keep(summary, ref->label), keep(summary, ref->place), keep(summary, ref->command), "", .action = ref->action};
+        g_ptr_array_add(summary->steps, step);
+        g_hash_table_insert(pass->steps, (char *)step->place, step);
+    }
+return step;
+}
+
+static const Quantity *quantity_of(RunSummary *summary, Track *track, const char *name, const char *unit, double value)
+{
+if (!name || !isfinite(value))
         return NULL;
-    Quantity *quantity = g_hash_table_lookup(summary->quantities, event->name);
+    Quantity *quantity = g_hash_table_lookup(summary->quantities, name);
     if (!quantity) {
         quantity = g_new(Quantity, 1);
-        *quantity = (Quantity){.name = keep(summary, event->name), .unit = keep(summary, event->unit)};
+        *quantity = (Quantity){.name = keep(summary, name), .unit = keep(summary, unit)};
         g_hash_table_insert(summary->quantities, (void *)quantity->name, quantity);
     }
     struct Latest {
@@ -63,19 +63,19 @@ static const Quantity *quantity_of(RunSummary *summary, Track *track, const Even
         int rises;
     } *latest = g_hash_table_lookup(track->latest, quantity);
     if (latest) {
-        quantity->fell |= event->value < latest->value;
-        latest->rises += event->value > latest->value;
+        quantity->fell |= value < latest->value;
+        latest->rises += value > latest->value;
         quantity->free_running = !quantity->fell && (quantity->free_running || latest->rises >= 2);
     } else {
         latest = g_new0(struct Latest, 1);
         g_hash_table_insert(track->latest, quantity, latest);
     }
-    latest->value = event->value;
+    latest->value = value;
     return quantity;
 }
 
 /* With one threshold, the range is taken to reach as far to the value's other side. */
-static double room_of(const Event *finding)
+static double room_of(const Finding *finding)
 {
     double room = isnan(finding->low)    ? 2 * (finding->high - finding->value)
                   : isnan(finding->high) ? 2 * (finding->value - finding->low)
@@ -83,20 +83,14 @@ static double room_of(const Event *finding)
     return room > 0 ? MIN(room, G_MAXFLOAT) : 0;
 }
 
-static double travel_of(const Event *finding)
-{
-    char *end = NULL;
-    double baseline = finding->baseline ? g_ascii_strtod(finding->baseline, &end) : NAN;
-    return end != finding->baseline && isfinite(baseline) ? fabs(finding->value - baseline) : INFINITY;
-}
-
 static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
     Part part = {.sequence = sequence};
-    if (event->kind == EVENT_FINDING)
-        part =
-            (Part){sequence, quantity_of(pass->summary, track, event), event->value, room_of(event), travel_of(event)};
-    track->compared |= event->kind == EVENT_COMPARISON;
+    const Finding *finding = &event->finding;
+    if (event->kind == EVENT_FINDING && finding->comparable)
+        part = (Part){sequence, quantity_of(pass->summary, track, finding->parameter, finding->unit, finding->value), finding->value, room_of(finding),
+                      isfinite(finding->baseline_value) ? fabs(finding->value - finding->baseline_value) : INFINITY};
+track->compared |= event->kind == EVENT_COMPARISON;
     g_array_append_val(track->parts, part);
 }
 
@@ -110,11 +104,10 @@ static void give_up_intent(Track *track)
 static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
     /* An attempt whose command could not leave gives its intent again. */
-    if (track->intended.number != event->attempt)
+    if (track->intended.number != event->intent.attempt)
         give_up_intent(track);
     track->intended = (AttemptSummary){.intent = sequence,
-                                       .number = event->attempt,
-                                       .step = step_of(pass, event),
+                                       .number = event->intent.attempt, .step = step_of(pass, &event->intent.step),
                                        .satellite = event->satellite,
                                        .verdict = VERDICT_ERROR,
                                        .sent = true};
@@ -134,22 +127,24 @@ static void mark_replaced(GArray *attempts, int64_t number)
 static void take_result(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
     GArray *parts = pass->summary->parts;
-    Verdict verdict = verdict_named(event->status);
+    const Result *result = &event->result;
     AttemptSummary attempt = {
         .sequence = sequence,
-        .number = event->attempt,
-        .step = step_of(pass, event),
-        .seconds = (double)event->elapsed / NANOS_PER_SECOND,
-        .blind = event->value,
+        .number = result->attempt,
+        .step = step_of(pass, &result->step),
+        .seconds = (double)result->elapsed / NANOS_PER_SECOND,
+        .blind = result->packet_interval < 0 ? NAN : (double)result->packet_interval / NANOS_PER_SECOND,
         .first_part = parts->len,
         .part_count = track->parts->len,
         .satellite = event->satellite,
-        .verdict = verdict == VERDICT_COUNT ? VERDICT_ERROR : verdict,
-        .sent = event->delivery && strcmp(event->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0,
+        .verdict = result->verdict,
+        .sent = result->delivery != DELIVERY_NOT_SENT,
         .compared = track->compared,
-        .replaces = event->number != 0,
+        .replaces = result->replaces != 0,
     };
-    if (track->intended.number == event->attempt) {
+    if (!*attempt.step->description)
+attempt.step->description = keep(pass->summary, result->description);
+if (track->intended.number == result->attempt) {
         attempt.intent = track->intended.intent;
         track->intended.intent = 0;
     }
@@ -157,25 +152,26 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
     g_array_set_size(track->parts, 0);
     track->compared = false;
     if (attempt.replaces)
-        mark_replaced(track->unit->attempts, event->number);
+        mark_replaced(track->unit->attempts, result->replaces);
     g_array_append_val(track->unit->attempts, attempt);
 }
 
 static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
-    StepSummary *step = step_of(pass, event);
+    const RecordedValue *recorded = &event->sample;
+StepSummary *step = step_of(pass, &recorded->step);
     if (!step->samples)
         step->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
-    Sample sample = {sequence, event->satellite, quantity_of(pass->summary, track, event), event->value};
+    Sample sample = {sequence, event->satellite, recorded->comparable ? quantity_of(pass->summary, track, recorded->parameter, recorded->unit, recorded->value) : NULL, recorded->value};
     g_array_append_val(step->samples, sample);
 }
 
 static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     if (event->kind == EVENT_FINISHED)
-        track->unit->complete = g_strcmp0(event->status, "complete") == 0;
+        track->unit->complete = event->finished.ending == ENDING_COMPLETE;
     else if (!track->unit->stopped)
-        track->unit->stopped = keep(pass->summary, event->text);
+        track->unit->stopped = keep_words(pass->summary, event->stopped.reason);
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Pass *, Track *, int64_t, const Event *) = {
@@ -193,7 +189,7 @@ static void take_time(Pass *pass, const Event *event)
     }
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED) {
         pass->ended = event->kind == EVENT_RUN_ENDED;
-        pass->stopped = pass->ended && g_strcmp0(event->status, "complete") != 0 ? keep(summary, event->text) : NULL;
+        pass->stopped = pass->ended && event->run_ended.ending != ENDING_COMPLETE ? keep_words(summary, event->run_ended.reason) : NULL;
     }
     if (!summary->start)
         summary->start = event->at;
@@ -356,12 +352,12 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
                             .texts = g_string_chunk_new(1 << 16),
                             .quantities = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
     g_autofree Track *tracks = g_new0(Track, facts->satellite_count);
-    g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
     Pass pass = {.summary = summary, .tracks = tracks, .steps = steps};
     start_tracks(&pass);
-    bool read = record_each(record, ALL_EVENTS & ~EVENT_BIT(EVENT_PACKET), take, &pass, error);
+    bool read = record_each(record, ALL_EVENTS & ~(EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_WINDOW)), take, &pass, error);
     if (read && pass.observed)
-        read = (summary->proposed_commands = proposals_read(record, error)) != NULL;
+        read = (summary->proposals = proposals_read(record, error)) != NULL;
     list_steps(&pass);
     count_alarms(&pass);
     timeline_end(summary->timeline, summary->end);
@@ -381,7 +377,7 @@ void run_summary_free(RunSummary *summary)
     g_ptr_array_unref(summary->steps);
     g_array_unref(summary->parts);
     timeline_free(summary->timeline);
-    g_clear_pointer(&summary->proposed_commands, proposals_free);
+    g_clear_pointer(&summary->proposals, proposals_free);
     g_array_unref(summary->gaps);
     g_clear_error(&summary->error);
     g_string_chunk_free(summary->texts);

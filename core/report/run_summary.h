@@ -48,7 +48,8 @@ typedef struct {
 /* A row of the procedure, on all satellites and in all rounds. */
 struct StepSummary {
     int64_t row;
-    const char *label, *place, *action, *command, *description;
+    const char *label, *place, *command, *description; /* "" if there is none */
+Action action;
     size_t index;
     const AttemptSummary **attempts; /* by satellite, then in order */
     size_t attempt_count;
@@ -79,7 +80,7 @@ typedef struct {
     GPtrArray *steps; /* in the procedure's order */
     GArray *parts;
     Timeline *timeline;
-    Proposals *proposed_commands; /* NULL if no command was observed */
+    Proposals *proposals; /* NULL if no command was observed */
     Nanos start, end;
     GArray *gaps;
     Outcome outcome;       /* without a summary */
@@ -102,8 +103,6 @@ void run_summary_count(const StepSummary *step, int64_t verdicts[VERDICT_COUNT])
 char *run_summary_step_name(const StepSummary *step);
 /* "" for NO_SATELLITE. */
 const char *run_summary_id(const RunSummary *summary, int satellite);
-/* Which verdict stands for several: from 1 for a pass up to a fail. */
-int run_summary_gravity(Verdict verdict);
 /* The sequence number that stands for an attempt. */
 int64_t run_summary_key(const AttemptSummary *attempt);
 

@@ -9,21 +9,12 @@ void run_summary_count(const StepSummary *step, int64_t verdicts[VERDICT_COUNT])
 
 char *run_summary_step_name(const StepSummary *step)
 {
-    return g_strconcat(step->label, " ", *step->command ? step->command : step->action, NULL);
+    return g_strconcat(step->label, " ", *step->command ? step->command : ACTION_NAMES[step->action], NULL);
 }
 
 const char *run_summary_id(const RunSummary *summary, int satellite)
 {
     return satellite == NO_SATELLITE ? "" : summary->facts->satellites[satellite].id;
-}
-
-int run_summary_gravity(Verdict verdict)
-{
-    static const int GRAVITY[VERDICT_COUNT] = {
-        [VERDICT_PASS] = 1,    [VERDICT_UNJUDGED] = 2, [VERDICT_UNPROVEN] = 3, [VERDICT_NOT_RUN] = 4,
-        [VERDICT_SKIPPED] = 5, [VERDICT_ERROR] = 6,    [VERDICT_FAIL] = 7,
-    };
-    return GRAVITY[verdict];
 }
 
 int64_t run_summary_key(const AttemptSummary *attempt)
@@ -37,20 +28,18 @@ void run_summary_pick(RunSummary *summary, const GArray *sequences, EventVisitor
         record_pick(summary->record, (const int64_t *)sequences->data, sequences->len, visit, context, &summary->error);
 }
 
-static Event cut_off(const Event *intent)
+static Event without_result(const Event *intent)
 {
-    Event result = *intent;
-    result.kind = EVENT_RESULT;
-    result.status = verdict_name(VERDICT_ERROR);
-    result.delivery = delivery_name(DELIVERY_UNKNOWN);
-    result.text = "the command may have gone out, and the record holds no result for it";
-    return result;
+    static GString *reason;
+    reason = reason ? reason : reason_add(NULL, CAUSE_NO_RESULT);
+    Result result = {intent->intent.attempt, intent->intent.step, .verdict = VERDICT_ERROR, .delivery = DELIVERY_UNKNOWN, .reason = reason_in(reason), .packet_interval = -1};
+    return (Event){EVENT_RESULT, intent->satellite, intent->at, .result = result};
 }
 
 static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     const EventSink *sink = context;
-    Event result = event->kind == EVENT_INTENT ? cut_off(event) : *event;
+    Event result = event->kind == EVENT_INTENT ? without_result(event) : *event;
     sink->emit(sink->context, &result);
 }
 
@@ -85,7 +74,7 @@ GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt
     if (events->len != sequences->len) {
         g_ptr_array_set_size(events, 0);
     } else if (!attempt->sequence) {
-        Event result = cut_off(events->pdata[0]);
+        Event result = without_result(events->pdata[0]);
         add_copy(events, 0, &result);
     }
     return events;

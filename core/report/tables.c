@@ -16,44 +16,44 @@ typedef struct {
 static const char *const COLUMNS[] = {"satellite", "step",       "round", "action", "command", "verdict",    "delivery",
                                       "reason",    "elapsed_ms", "utc",   "link",   "place",   "description"};
 
-static void write_row(const Tables *tables, const Event *result)
+static void write_row(const Tables *tables, const Event *event, const char *reason)
 {
-    Words elapsed = words_decimal((double)result->elapsed / NANOS_PER_MILLI), utc = words_time(result->at);
-    const char *delivery = result->delivery ? result->delivery : delivery_name(DELIVERY_NOT_SENT);
-    const char *cells[G_N_ELEMENTS(COLUMNS)] = {
-        tables->unit->id, result->step, result->round, result->action, result->command, result->status,     delivery,
-        result->text,     elapsed.text, utc.text,      result->link,   result->place,   result->description};
+    const Result *result = &event->result;
+    const StepRef *step = &result->step;
+    Words elapsed = words_decimal((double)result->elapsed / NANOS_PER_MILLI), utc = words_time(event->at);
+    const char *cells[G_N_ELEMENTS(COLUMNS)] = {tables->unit->id, step->label, step->round, ACTION_NAMES[step->action], step->command, VERDICT_NAMES[result->verdict], DELIVERY_NAMES[result->delivery],
+        reason, elapsed.text, utc.text, step->link, step->place, result->description};
     csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
 }
 
-static void write_case(const Tables *tables, const Event *result)
+static void write_case(const Tables *tables, const Result *result, const char *reason)
 {
-    static const char *const ELEMENTS[VERDICT_COUNT + 1] = {
+    static const char *const ELEMENTS[VERDICT_COUNT] = {
         [VERDICT_FAIL] = "failure",    [VERDICT_ERROR] = "error", [VERDICT_NOT_RUN] = "skipped",
-        [VERDICT_SKIPPED] = "skipped", [VERDICT_COUNT] = "error",
+        [VERDICT_SKIPPED] = "skipped", 
     };
     Draft *out = tables->junit;
-    Verdict verdict = verdict_named(result->status);
+    Verdict verdict = result->verdict;
     if (tables->left_out_is_error && !verdict_is_clean(verdict))
         verdict = VERDICT_ERROR;
-    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step,
-           result->command ? result->command : result->action);
-    if (result->round && *result->round)
-        markup(out, " (round %s)", result->round);
+    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step.label, step_ref_subject(&result->step));
+    if (result->step.round)
+        markup(out, " (round %s)", result->step.round);
     markup(out, "\" time=\"%.3f\"", (double)result->elapsed / NANOS_PER_SECOND);
     if (verdict == VERDICT_PASS)
         markup(out, "/>\n");
     else if (verdict_is_clean(verdict))
-        markup(out, "><system-out>%s: %s</system-out></testcase>\n", result->status, result->text);
+        markup(out, "><system-out>%s: %s</system-out></testcase>\n", VERDICT_NAMES[result->verdict], reason);
     else
-        markup(out, "><%s message=\"%s\">%s: %s</%s></testcase>\n", ELEMENTS[verdict], result->text, result->status,
-               result->text, ELEMENTS[verdict]);
+        markup(out, "><%s message=\"%s\">%s: %s</%s></testcase>\n", ELEMENTS[verdict], reason, VERDICT_NAMES[result->verdict],
+               reason, ELEMENTS[verdict]);
 }
 
-static void write_result(void *tables, const Event *result)
+static void write_result(void *tables, const Event *event)
 {
-    write_row(tables, result);
-    write_case(tables, result);
+g_autofree char *reason = reason_words(event->result.reason);
+write_row(tables, event, reason);
+write_case(tables, &event->result, reason);
 }
 
 static int64_t count_left_out(const int64_t verdicts[VERDICT_COUNT])

@@ -78,14 +78,15 @@ static void halve_slots(TrendLine *line)
 
 static void take_trend(Timeline *timeline, const Event *event, Nanos start)
 {
-    bool single = event->kind == EVENT_SAMPLE;
-    double low = single ? event->value : event->low, high = single ? event->value : event->high;
-    if (!isfinite(low) || !isfinite(high))
+    const RecordedValue *sample = &event->sample;
+    TrendSpan span = event->kind == EVENT_TREND ? event->trend : (TrendSpan){sample->parameter, sample->unit, 0, sample->value, sample->value, sample->value};
+    double low = span.low, high = span.high;
+if (!isfinite(low) || !isfinite(high))
         return;
-    TrendLine *line = entry_of(timeline, &timeline->trends, event->satellite, event->name, sizeof *line);
+    TrendLine *line = entry_of(timeline, &timeline->trends, event->satellite, span.parameter, sizeof *line);
     if (!line->slots)
         *line = (TrendLine){line->key,
-                            keep(timeline, event->unit),
+                            keep(timeline, span.unit),
                             g_array_new(FALSE, FALSE, sizeof(TrendSlot)),
                             NANOS_PER_MILLI,
                             low,
@@ -93,8 +94,8 @@ static void take_trend(Timeline *timeline, const Event *event, Nanos start)
                             0};
     line->low = MIN(line->low, low);
     line->high = MAX(line->high, high);
-    line->last = event->value;
-    Nanos since = MAX(event->at - start + (single ? 0 : event->elapsed / 2), 0);
+    line->last = span.last;
+    Nanos since = MAX(event->at - start + span.span / 2, 0);
     while (since / line->slot_width >= TREND_SLOTS)
         halve_slots(line);
     guint count = line->slots->len;
@@ -128,31 +129,30 @@ static gboolean is_as_bad(G_GNUC_UNUSED void *link, void *level, void *wanted)
 /* What two links show at once has happened once. */
 static void take_alarm(Timeline *timeline, const Event *event, Nanos start)
 {
-    AlarmHistory *history = entry_of(timeline, &timeline->alarms, event->satellite, event->name, sizeof *history);
-    bool alarm = g_strcmp0(event->status, "alarm") == 0, warning = g_strcmp0(event->status, "warning") == 0;
-    if (!history->text || (alarm && !history->alarms)) {
-        history->text = keep(timeline, event->text);
+    const Alarm *alarm = &event->alarm;
+    AlarmHistory *history = entry_of(timeline, &timeline->alarms, event->satellite, alarm->name, sizeof *history);
+    if (!history->text || (alarm->level == LEVEL_ALARM && !history->alarms)) {
+        g_autofree char *words = reason_words(alarm->reason);
+        history->text = keep(timeline, words);
+        history->source = alarm->source;
         history->first_at = event->at;
     }
     if (!history->level_by_link)
         history->level_by_link = g_hash_table_new(NULL, NULL);
-    char *link = (char *)keep(timeline, event->link);
+    char *link = (char *)keep(timeline, alarm->link);
     g_hash_table_remove(history->level_by_link, link);
-    if (!g_hash_table_find(history->level_by_link, is_as_bad, GINT_TO_POINTER(1 + alarm))) {
-        history->alarms += alarm;
-        history->warnings += warning;
+    if (!g_hash_table_find(history->level_by_link, is_as_bad, GINT_TO_POINTER(alarm->level))) {
+        history->alarms += alarm->level == LEVEL_ALARM;
+        history->warnings += alarm->level == LEVEL_WARNING;
     }
-    if (alarm || warning)
-        g_hash_table_insert(history->level_by_link, link, GINT_TO_POINTER(1 + alarm));
+    if (alarm->level != LEVEL_CLEARED)
+        g_hash_table_insert(history->level_by_link, link, GINT_TO_POINTER(alarm->level));
     take_log(timeline, event, start);
 }
 
-static LinkHistory *link_of(Timeline *timeline, const Event *event)
+static LinkHistory *link_of(Timeline *timeline, int satellite, const char *name)
 {
-    LinkHistory *link = entry_of(timeline, &timeline->links, event->satellite, event->link, sizeof *link);
-    if (!link->counts)
-        link->counts = g_array_new(FALSE, FALSE, sizeof(LinkCount));
-    return link;
+    return entry_of(timeline, &timeline->links, satellite, name, sizeof(LinkHistory));
 }
 
 static void end_outage(LinkHistory *link, Nanos at)
@@ -164,8 +164,8 @@ static void end_outage(LinkHistory *link, Nanos at)
 
 static void take_link(Timeline *timeline, const Event *event, Nanos start)
 {
-    LinkHistory *link = link_of(timeline, event);
-    bool up = g_strcmp0(event->status, "up") == 0;
+    LinkHistory *link = link_of(timeline, event->satellite, event->link.link);
+    bool up = event->link.up;
     if (!up || link->down_since)
         take_log(timeline, event, start);
     link->losses += link->up && !up;
@@ -176,26 +176,19 @@ static void take_link(Timeline *timeline, const Event *event, Nanos start)
 
 static void take_counter(Timeline *timeline, const Event *event, G_GNUC_UNUSED Nanos start)
 {
-    GArray *counts = link_of(timeline, event)->counts;
-    const char *name = keep(timeline, event->name);
-    guint i = 0;
-    while (i < counts->len && g_array_index(counts, LinkCount, i).name != name)
-        i++;
-    if (i == counts->len)
-        g_array_append_vals(counts, &(LinkCount){.name = name}, 1);
+    LinkCount *count = &link_of(timeline, event->satellite, event->counter.link)->counts[event->counter.counter];
     /* A count starts again with each worker. */
-    LinkCount *count = &g_array_index(counts, LinkCount, i);
-    count->total += event->number - (event->number >= count->latest ? count->latest : 0);
-    count->latest = event->number;
+    count->total += event->counter.count - (event->counter.count >= count->latest ? count->latest : 0);
+    count->latest = event->counter.count;
 }
 
 static void take_resume(Timeline *timeline, const Event *event, Nanos start)
 {
     for (guint i = 0; i < timeline->links.all->len; i++) {
-        const LinkHistory *link = timeline->links.all->pdata[i];
-        for (guint k = 0; k < link->counts->len; k++)
-            g_array_index(link->counts, LinkCount, k).latest = 0;
-    }
+        LinkHistory *link = timeline->links.all->pdata[i];
+for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+link->counts[counter].latest = 0;
+}
     take_action(timeline, event, start);
 }
 
@@ -235,18 +228,12 @@ static void trend_free(void *line)
     g_free(line);
 }
 
-static void link_free(void *link)
-{
-    g_array_unref(((LinkHistory *)link)->counts);
-    g_free(link);
-}
-
 Timeline *timeline_new(void)
 {
     Timeline *timeline = g_new(Timeline, 1);
     *timeline = (Timeline){.trends = list_new(trend_free),
                            .alarms = list_new(alarm_free),
-                           .links = list_new(link_free),
+                           .links = list_new(g_free),
                            .actions = g_ptr_array_new_with_free_func(g_free),
                            .log = g_ptr_array_new_with_free_func(g_free),
                            .texts = g_string_chunk_new(1 << 12)};

@@ -28,15 +28,15 @@ typedef struct {
 
 typedef struct {
     TimelineKey key;
-    int64_t alarms, warnings;
+    AlarmSource source;
+int64_t alarms, warnings;
     Nanos first_at;
     const char *text;          /* of the first alarm, or else the first warning */
-    GHashTable *level_by_link; /* where it stands: 1 for a warning, 2 for an alarm */
+    GHashTable *level_by_link; /* the AlarmLevel at which it stands */
 } AlarmHistory;
 
 typedef struct {
-    const char *name;
-    int64_t total, latest;
+int64_t total, latest;
 } LinkCount;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     bool up;
     int64_t losses;
     Nanos down_since, downtime;
-    GArray *counts;
+    LinkCount counts[COUNTER_COUNT];
 } LinkHistory;
 
 typedef struct {

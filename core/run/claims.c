@@ -49,11 +49,11 @@ Claims *claims_take(const Topology *topology, GError **error)
     Claims *claims = g_new(Claims, 1);
     claims->sockets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_socket);
     for (size_t i = 0; i < topology->worker_spec_count; i++) {
-        const WorkerSpec *worker_spec = &topology->worker_specs[i];
-        for (size_t r = 0; r < worker_spec->links->len; r++) {
-            const LinkSpec *link_spec = worker_spec_link(worker_spec, r);
+        const WorkerSpec *spec = &topology->worker_specs[i];
+        for (size_t r = 0; r < spec->links->len; r++) {
+            const LinkSpec *link_spec = worker_spec_link(spec, r);
             if (link_spec->command != NO_CHANNEL &&
-                !claim(claims, link_spec, worker_spec_channel(worker_spec, link_spec->command)->site, error)) {
+                !claim(claims, link_spec, worker_spec_channel(spec, link_spec->command)->site, error)) {
                 claims_free(claims);
                 return NULL;
             }

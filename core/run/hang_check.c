@@ -28,16 +28,16 @@ static Nanos processor_time(pid_t worker)
     return time.tv_sec * NANOS_PER_SECOND + time.tv_nsec;
 }
 
-bool hang_check_has_stopped(HangCheck *hang_check, pid_t worker, const SharedState *shared_state)
+bool hang_check_has_stopped(HangCheck *check, pid_t worker, const SharedState *shared)
 {
-    if (shared_state->beats != hang_check->beats) {
-        *hang_check = (HangCheck){.beats = shared_state->beats};
+    if (shared->beats != check->beats) {
+        *check = (HangCheck){.beats = shared->beats};
         return false;
     }
-    Nanos processor = processor_time(worker), ran = hang_check->processor ? processor - hang_check->processor : 0;
-    hang_check->processor = processor;
-    hang_check->own_fault +=
+    Nanos processor = processor_time(worker), ran = check->processor ? processor - check->processor : 0;
+    check->processor = processor;
+    check->own_fault +=
         depends_on_the_machine(worker) ? CLAMP(ran * ENOUGH_SHARE, 0, NANOS_PER_SECOND) : NANOS_PER_SECOND;
-    return ++hang_check->silence >= LONGEST_SILENCE_S ||
-           (shared_state->active_plugin.plugin && hang_check->own_fault >= PATIENCE_WITH_A_PLUGIN);
+    return ++check->silence >= LONGEST_SILENCE_S ||
+           (shared->active_plugin.plugin && check->own_fault >= PATIENCE_WITH_A_PLUGIN);
 }

@@ -12,4 +12,4 @@ typedef struct {
 } HangCheck;
 
 /* Call it once a second. */
-bool hang_check_has_stopped(HangCheck *hang_check, pid_t worker, const SharedState *shared_state);
+bool hang_check_has_stopped(HangCheck *check, pid_t worker, const SharedState *shared);

@@ -10,45 +10,28 @@
 
 static const int STOP_SIGNALS[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM};
 
-/* Orders that are recorded as such. */
-static const char *const ORDER_NAMES[ORDER_KIND_COUNT] = {
-    [ORDER_PAUSE] = "pause",
-    [ORDER_STEP] = "step",
-    [ORDER_CONTINUE] = "continue",
-    [ORDER_ABORT] = "abort",
-    [ORDER_ACKNOWLEDGE] = "acknowledge",
-};
-
-static void close_question(Supervisor *supervisor, const char *status, const char *user, const char *reason)
+static void close_question(Supervisor *supervisor, Answer answer)
 {
-    relay_announce(
-        supervisor,
-        (Event){.kind = EVENT_ANSWER, .number = supervisor->question, .status = status, .name = user, .text = reason});
-    supervisor->choices = NULL;
+    relay_announce(supervisor, (Event){EVENT_ANSWER, .answer = answer});
+    supervisor->choice = answer.choice;
+    supervisor->choices = 0;
 }
 
-static void take_answer(Supervisor *supervisor, const Order *order)
+void supervisor_order(Supervisor *supervisor, int satellite, const Order *order)
 {
-    for (int i = 0; order->question == supervisor->question && supervisor->choices && supervisor->choices[i]; i++)
-        if (g_strcmp0(order->subject, supervisor->choices[i]) == 0) {
-            supervisor->choice = i;
-            close_question(supervisor, order->subject, order->user, order->reason);
-        }
-}
-
-void supervisor_order(Supervisor *supervisor, const Order *order)
-{
-    if (order->satellite < NO_SATELLITE || order->satellite >= (int)satellite_count(supervisor))
+    if (satellite < NO_SATELLITE || satellite >= (int)satellite_count(supervisor))
         return;
-    if (ORDER_NAMES[order->kind])
-        relay_take(supervisor, &(Event){EVENT_ORDER, order->satellite, clock_now(), .status = ORDER_NAMES[order->kind],
-                                        .name = order->user, .text = order->reason, .expected = order->subject});
-    if (order->kind == ORDER_ABORT && order->satellite == NO_SATELLITE)
-        relay_note_stop(supervisor, order->reason && order->reason[0] ? order->reason : "aborted by the operator");
-    if (order->kind == ORDER_ANSWER && order->satellite == NO_SATELLITE)
-        take_answer(supervisor, order);
-    else if (order->kind != ORDER_ACKNOWLEDGE)
-        relay_order(supervisor, order);
+    if (order->kind >= ORDER_PAUSE && order->kind <= ORDER_ACKNOWLEDGE)
+        relay_take(supervisor, &(Event){EVENT_ORDER, satellite, clock_now(), .order = *order});
+    if (order->kind == ORDER_ABORT && satellite == NO_SATELLITE) {
+        g_autoptr(GString) otherwise = reason_add(NULL, CAUSE_RUN_ABORTED);
+        relay_note_stop(supervisor, order->reason.causes ? order->reason : reason_in(otherwise));
+    }
+    bool answers_run = order->kind == ORDER_ANSWER && satellite == NO_SATELLITE;
+    if (answers_run && order->question == supervisor->question && choices_offer(supervisor->choices, order->choice))
+        close_question(supervisor, (Answer){order->question, order->choice, order->user, order->reason});
+    if (!answers_run && order->kind != ORDER_ACKNOWLEDGE)
+        relay_order(supervisor, satellite, order);
 }
 
 static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *context)
@@ -56,13 +39,15 @@ static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *co
     Supervisor *supervisor = context;
     if (!supervisor->signalled_at) {
         supervisor->signalled_at = clock_now();
-        supervisor_order(supervisor,
-                         &(Order){ORDER_ABORT, NO_SATELLITE, .user = g_get_user_name(),
-                                  .reason = number == SIGINT ? "interrupted (SIGINT)" : "terminated (SIGTERM)"});
+        g_autoptr(GString) why = number == SIGINT ? reason_add(NULL, CAUSE_SIGNAL_INTERRUPT)
+                                                  : reason_add(NULL, CAUSE_SIGNAL_TERMINATE, "SIGTERM");
+        supervisor_order(supervisor, NO_SATELLITE,
+                         &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
     } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_managers > 0) {
         supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
+        g_autoptr(GString) why = reason_add(NULL, CAUSE_SECOND_SIGNAL);
         for (size_t i = 0; i < supervisor->managers->len; i++)
-            worker_manager_abandon(supervisor->managers->pdata[i], "a second signal stopped the run at once");
+            worker_manager_abandon(supervisor->managers->pdata[i], reason_in(why));
     }
 }
 
@@ -78,26 +63,23 @@ void orders_take_signals(Supervisor *supervisor)
     }
 }
 
-int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices)
+Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, Reason text, Choices choices)
 {
-    g_autofree char *listed = g_strjoinv("|", (char **)choices);
     supervisor->choices = choices;
-    relay_announce(
-        supervisor,
-        (Event){
-            .kind = EVENT_QUESTION, .number = ++supervisor->question, .name = kind, .text = text, .expected = listed});
+    Question question = {++supervisor->question, kind, {.action = ACTION_RUN}, text, choices};
+    relay_announce(supervisor, (Event){EVENT_QUESTION, .question = question});
     while (supervisor->choices && !supervisor->stopped)
         event_base_loop(supervisor->base, EVLOOP_ONCE);
     if (supervisor->choices)
-        close_question(supervisor, "withdrawn", NULL, NULL);
-    return supervisor->stopped ? -1 : supervisor->choice;
+        close_question(supervisor, (Answer){supervisor->question, .choice = CHOICE_WITHDRAWN});
+    return supervisor->stopped ? CHOICE_WITHDRAWN : supervisor->choice;
 }
 
 void orders_recall(Supervisor *supervisor, const Event *event)
 {
     if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
-        supervisor->question = event->number;
-    else if (event->kind == EVENT_ORDER && g_strcmp0(event->status, ORDER_NAMES[ORDER_ABORT]) == 0)
+        supervisor->question = event->question.number;
+    else if (event->kind == EVENT_ORDER && event->order.kind == ORDER_ABORT)
         g_hash_table_add(supervisor->aborted, GINT_TO_POINTER(event->satellite));
     else if (event->kind == EVENT_RUN_ENDED) /* it was called off before any satellite went on */
         g_hash_table_remove_all(supervisor->aborted);
@@ -105,9 +87,9 @@ void orders_recall(Supervisor *supervisor, const Event *event)
 
 void orders_repeat_aborts(Supervisor *supervisor)
 {
-    static const char REASON[] = "it was told to stop before the run was interrupted";
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_ABORTED_EARLIER);
     GHashTableIter each;
     g_hash_table_iter_init(&each, supervisor->aborted);
     for (void *satellite; g_hash_table_iter_next(&each, &satellite, NULL);)
-        relay_order(supervisor, &(Order){ORDER_ABORT, GPOINTER_TO_INT(satellite), .reason = REASON});
+        relay_order(supervisor, GPOINTER_TO_INT(satellite), &(Order){ORDER_ABORT, .reason = reason_in(why)});
 }

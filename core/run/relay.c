@@ -5,37 +5,38 @@
 
 #include <event2/event.h>
 
-void relay_note_position(Progress *progress, const char *position)
+void relay_note_position(ResumePoint *progress, const char *position)
 {
     progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
 }
 
-void relay_note_learnt(Progress *progress, const Event *event)
+void relay_note_confirmed(ResumePoint *progress, const Event *event)
 {
-    if (event->kind != EVENT_NOTE || !event->expected)
+    if (event->kind != EVENT_CONFIRMED)
         return;
-    progress->learnt = progress->learnt ? progress->learnt : g_string_new(NULL);
-    g_string_append_printf(progress->learnt, "%s\n", event->expected);
+    progress->confirmed = progress->confirmed ? progress->confirmed : g_string_new(NULL);
+    g_string_append_printf(progress->confirmed, "%s\n", event->confirmed.criteria);
 }
 
 void relay_note_intent(Supervisor *supervisor, const Event *intent)
 {
     int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
-                                   intent->link ? intent->link : "");
+                                   intent->intent.step.link ? intent->intent.step.link : "");
     if (link >= 0)
-        supervisor->progress[intent->satellite].commands[link] = (LastCommand){true, (uint64_t)intent->number};
+        supervisor->progress[intent->satellite].commands[link] =
+            (LastCommand){true, (uint64_t)intent->intent.command_number};
 }
 
 static void note_undone(Supervisor *supervisor, const Event *result)
 {
-    if (!result->command || g_strcmp0(result->delivery, delivery_name(DELIVERY_NOT_SENT)) != 0)
+    if (!result->result.step.command || result->result.delivery != DELIVERY_NOT_SENT)
         return;
     if (result->satellite == supervisor->undone_satellite)
         g_string_append(supervisor->undone, ", ");
     else
         g_string_append_printf(supervisor->undone, "\n  %s was not sent ",
                                supervisor->setup.campaign->satellites[result->satellite].id);
-    g_string_append(supervisor->undone, result->command);
+    g_string_append(supervisor->undone, result->result.step.command);
     supervisor->undone_satellite = result->satellite;
 }
 
@@ -48,10 +49,10 @@ void relay_take(void *context, const Event *event)
     event_active(supervisor->settler, 0, 0);
     if (event->satellite == NO_SATELLITE)
         return;
-    Progress *progress = &supervisor->progress[event->satellite];
+    ResumePoint *progress = &supervisor->progress[event->satellite];
     if (event->position)
         relay_note_position(progress, event->position);
-    relay_note_learnt(progress, event);
+    relay_note_confirmed(progress, event);
     if (event->kind == EVENT_INTENT) {
         relay_note_intent(supervisor, event);
         g_array_append_val(supervisor->intents, event->satellite);
@@ -75,21 +76,21 @@ static void post(Supervisor *supervisor, const Event *message)
         g_ptr_array_add(supervisor->posted, manager);
 }
 
-void relay_order(void *context, const Order *order)
+void relay_order(void *context, int satellite, const Order *order)
 {
     Supervisor *supervisor = context;
-    Event message = post_from_order(order);
-    bool to_all = order->satellite == NO_SATELLITE;
-    int end = to_all ? (int)satellite_count(supervisor) : order->satellite + 1;
-    for (message.satellite = to_all ? 0 : order->satellite; message.satellite < end; message.satellite++)
+    Event message = {EVENT_ORDER, .order = *order};
+    bool to_all = satellite == NO_SATELLITE;
+    int end = to_all ? (int)satellite_count(supervisor) : satellite + 1;
+    for (message.satellite = to_all ? 0 : satellite; message.satellite < end; message.satellite++)
         post(supervisor, &message);
     event_active(supervisor->settler, 0, 0);
 }
 
-void relay_note_stop(Supervisor *supervisor, const char *why)
+void relay_note_stop(Supervisor *supervisor, Reason why)
 {
     if (!supervisor->stopped)
-        supervisor->stopped = g_strdup(why);
+        supervisor->stopped = reason_append(NULL, why);
 }
 
 static void commit(Supervisor *supervisor)
@@ -97,10 +98,11 @@ static void commit(Supervisor *supervisor)
     if (!supervisor->record || supervisor->record_failure ||
         record_commit(supervisor->record, &supervisor->record_failure))
         return;
-    const char *why = supervisor->record_failure->message;
-    relay_note_stop(supervisor, why);
-    relay_announce(supervisor, (Event){.kind = EVENT_ALARM, .name = RECORD_ALARM, .status = "alarm", .text = why});
-    relay_order(supervisor, &(Order){.kind = ORDER_ABORT, .satellite = NO_SATELLITE, .reason = why});
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message);
+    relay_note_stop(supervisor, reason_in(why));
+    relay_announce(supervisor,
+                   (Event){EVENT_ALARM, .alarm = {SOURCE_RECORD, "record", NULL, LEVEL_ALARM, reason_in(why)}});
+    relay_order(supervisor, NO_SATELLITE, &(Order){ORDER_ABORT, .reason = reason_in(why)});
 }
 
 static void show(void *context, const Event *event)
@@ -118,8 +120,9 @@ void relay_settle(void *context)
 {
     Supervisor *supervisor = context;
     commit(supervisor);
-    Event answer = {.kind = EVENT_INTENT,
-                    .text = supervisor->record_failure ? supervisor->record_failure->message : NULL};
+    g_autoptr(GString) failure =
+        supervisor->record_failure ? reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message) : NULL;
+    Event answer = {EVENT_COMMITTED, .committed = {reason_in(failure)}};
     for (size_t i = 0; i < supervisor->intents->len; i++) {
         answer.satellite = g_array_index(supervisor->intents, int, i);
         post(supervisor, &answer);
@@ -133,5 +136,5 @@ void relay_settle(void *context)
     GByteArray *committed = supervisor->taken;
     supervisor->taken = supervisor->showing;
     supervisor->showing = committed;
-    post_deliver(committed, (EventSink){show, supervisor});
+    messages_deliver(committed, (EventSink){show, supervisor});
 }

@@ -41,15 +41,15 @@ static void add_worker_managers(Supervisor *supervisor)
 {
     supervisor->manager_events = (WorkerManagerEvents){supervisor, relay_take, relay_settle, on_worker_manager_done};
     for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
-        const WorkerSpec *worker_spec = &supervisor->topology->worker_specs[i];
+        const WorkerSpec *spec = &supervisor->topology->worker_specs[i];
         WorkerSetup setup = {.run = &supervisor->setup,
                              .traffic_folder = supervisor->traffic_folder,
-                             .worker_spec = worker_spec,
+                             .spec = spec,
                              .progress = supervisor->progress};
         WorkerManager *manager = worker_manager_new(supervisor->base, &setup, &supervisor->manager_events);
         g_ptr_array_add(supervisor->managers, manager);
-        for (size_t s = 0; s < worker_spec->satellites->len; s++)
-            supervisor->manager_of[((const Satellite *)worker_spec->satellites->pdata[s])->index] = manager;
+        for (size_t s = 0; s < spec->satellites->len; s++)
+            supervisor->manager_of[((const Satellite *)spec->satellites->pdata[s])->index] = manager;
     }
 }
 
@@ -61,7 +61,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .stamps = -1,
                                .managers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_manager_free),
                                .manager_of = g_new(WorkerManager *, campaign->satellite_count),
-                               .progress = g_new0(Progress, campaign->satellite_count),
+                               .progress = g_new0(ResumePoint, campaign->satellite_count),
                                .observers = g_array_new(false, false, sizeof(EventSink)),
                                .taken = g_byte_array_new(),
                                .showing = g_byte_array_new(),
@@ -106,8 +106,8 @@ void supervisor_free(Supervisor *supervisor)
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
         if (supervisor->progress[i].position)
             g_string_free(supervisor->progress[i].position, true);
-        if (supervisor->progress[i].learnt)
-            g_string_free(supervisor->progress[i].learnt, true);
+        if (supervisor->progress[i].confirmed)
+            g_string_free(supervisor->progress[i].confirmed, true);
         g_free(supervisor->progress[i].commands);
     }
     if (supervisor->undone)
@@ -121,7 +121,7 @@ void supervisor_free(Supervisor *supervisor)
     g_byte_array_unref(supervisor->showing);
     g_free(supervisor->manager_of);
     g_free(supervisor->progress);
-    g_free(supervisor->stopped);
+    g_clear_pointer(&supervisor->stopped, reason_free);
     g_free(supervisor);
 }
 
@@ -132,7 +132,7 @@ static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const E
     if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
         relay_note_intent(supervisor, event);
     if (event->satellite != NO_SATELLITE)
-        relay_note_learnt(&supervisor->progress[event->satellite], event);
+        relay_note_confirmed(&supervisor->progress[event->satellite], event);
 }
 
 bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error)
@@ -144,7 +144,7 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgres
         if (standing->satellites[i].position)
             relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
     }
-    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_NOTE) | RECALLED_KINDS, restore_event,
+    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_CONFIRMED) | RECALLED_KINDS, restore_event,
                        supervisor, error);
 }
 
@@ -174,14 +174,14 @@ void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
     add_worker_managers(supervisor);
     orders_take_signals(supervisor);
     relay_announce(supervisor, (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
-                                       .name = g_get_user_name()});
+                                       .run_started = {g_get_user_name()}});
     const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
     for (size_t i = 0; i < plugins->len; i++) {
         const PluginInfo *plugin = plugins->pdata[i];
+        g_autoptr(GString) reason = reason_add(NULL, CAUSE_STATED, plugin->failure);
         if (plugin->failure)
-            relay_announce(
-                supervisor,
-                (Event){.kind = EVENT_ALARM, .name = plugin->name, .status = "alarm", .text = plugin->failure});
+            relay_announce(supervisor, (Event){EVENT_ALARM, .alarm = {SOURCE_PLUGIN, plugin->name, NULL, LEVEL_ALARM,
+                                                                      reason_in(reason)}});
     }
     relay_settle(supervisor);
 }
@@ -189,14 +189,15 @@ void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
 static void end_run(Supervisor *supervisor)
 {
     relay_announce(supervisor, (Event){.kind = EVENT_RUN_ENDED,
-                                       .status = supervisor->stopped ? "stopped" : "complete",
-                                       .text = supervisor->stopped});
+                                       .run_ended = {supervisor->stopped ? ENDING_STOPPED : ENDING_COMPLETE,
+                                                     reason_in(supervisor->stopped)}});
     relay_settle(supervisor);
 }
 
 void supervisor_cancel(Supervisor *supervisor, const char *why)
 {
-    relay_note_stop(supervisor, why);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_STATED, why);
+    relay_note_stop(supervisor, reason_in(reason));
     end_run(supervisor);
 }
 
@@ -205,7 +206,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     relay_settle(supervisor);
     supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
-        const Progress *progress = &supervisor->progress[i];
+        const ResumePoint *progress = &supervisor->progress[i];
         if (!progress->finished)
             coordinator_enter(supervisor->coordinator, (int)i, progress->position ? progress->position->str : NULL);
     }

@@ -21,9 +21,6 @@ struct event_base;
 
 typedef struct Supervisor Supervisor;
 
-/* The name of the EVENT_ALARM that observers get when the record cannot be written. */
-#define RECORD_ALARM "record"
-
 /* All that it points to must outlive the supervisor. */
 typedef struct {
     const Campaign *campaign;
@@ -53,13 +50,13 @@ void supervisor_observe(Supervisor *supervisor, EventSink observer);
 /* From supervisor_begin on. May be called from any callback on the loop, an observer's too; its effects reach observers
  * later. Answers come back as EVENT_ANSWER, watches as EVENT_VALUE, and all the operator's other orders as EVENT_ORDER.
  */
-void supervisor_order(Supervisor *supervisor, const Order *order);
+void supervisor_order(Supervisor *supervisor, int satellite, const Order *order);
 
 /* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. `record` stays the caller's to close; NULL keeps none. */
 void supervisor_begin(Supervisor *supervisor, RecordWriter *record);
-/* Puts a question about the whole run, and turns the loop until it is answered. `choices` ends with NULL.
- * Returns the index of the choice, or -1 if the run was told to stop. */
-int supervisor_ask(Supervisor *supervisor, const char *kind, const char *text, const char *const *choices);
+/* Puts a question about the whole run, and turns the loop until it is answered.
+ * Returns CHOICE_WITHDRAWN if the run was told to stop. */
+Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, Reason text, Choices choices);
 /* Ends a run before anything was sent. */
 void supervisor_cancel(Supervisor *supervisor, const char *why);
 /* Turns the loop until every satellite has finished and EVENT_RUN_ENDED is out. False if the record could not be

@@ -19,7 +19,7 @@ struct Supervisor {
     WorkerManagerEvents manager_events;
     GPtrArray *managers;
     WorkerManager **manager_of; /* by satellite */
-    Progress *progress;
+    ResumePoint *progress;
     size_t busy_managers;
     Coordinator *coordinator;
     GArray *observers;
@@ -34,12 +34,12 @@ struct Supervisor {
     GPtrArray *posted;
 
     /* The question about the whole run that is open, if `choices` is set. */
-    const char *const *choices;
+    Choices choices;
     int64_t question;
-    int choice;
+    Choice choice;
 
     GHashTable *aborted; /* in earlier sittings: GINT_TO_POINTER of a satellite, or of NO_SATELLITE for all */
-    char *stopped;       /* why, or NULL */
+    GString *stopped;    /* why, or NULL */
     Nanos signalled_at;
     GString *undone; /* set by a second signal */
     int undone_satellite;
@@ -57,16 +57,16 @@ void relay_take(void *context, const Event *event);
 /* The same for an event of the whole run, at this moment. */
 void relay_announce(Supervisor *supervisor, Event event);
 /* Queues an order for the workers that it concerns. */
-void relay_order(void *context, const Order *order);
+void relay_order(void *context, int satellite, const Order *order);
 /* Commits the group, answers its intents, and shows it. The loop calls it after reading all the workers that were
  * ready, so that their intents share one commit. */
 void relay_settle(void *context);
 
-void relay_note_position(Progress *progress, const char *position);
-void relay_note_learnt(Progress *progress, const Event *event);
+void relay_note_position(ResumePoint *progress, const char *position);
+void relay_note_confirmed(ResumePoint *progress, const Event *event);
 void relay_note_intent(Supervisor *supervisor, const Event *intent);
 /* The first reason stands. */
-void relay_note_stop(Supervisor *supervisor, const char *why);
+void relay_note_stop(Supervisor *supervisor, Reason why);
 
 void orders_take_signals(Supervisor *supervisor);
 /* For the record's events of these kinds. A kill may have come between an abort and the satellites' stopping. */

@@ -107,50 +107,49 @@ static bool join_satellites(const Builder *builder, const Campaign *campaign, si
     return true;
 }
 
-static int find_channel(const Builder *builder, WorkerSpec *worker_spec, GHashTable **known, const Endpoint *endpoint,
+static int find_channel(const Builder *builder, WorkerSpec *spec, GHashTable **known, const Endpoint *endpoint,
                         ChannelRole udp_role)
 {
     if (!endpoint)
         return NO_CHANNEL;
     ChannelSpec port = {endpoint->transport == TRANSPORT_TCP ? CHANNEL_CONNECTS : udp_role,
                         site_of(builder->topology, endpoint), .socket = -1};
-    size_t index = first_seen(known[port.role], port.site, worker_spec->ports->len);
-    if (index == worker_spec->ports->len)
-        g_array_append_val(worker_spec->ports, port);
+    size_t index = first_seen(known[port.role], port.site, spec->channels->len);
+    if (index == spec->channels->len)
+        g_array_append_val(spec->channels, port);
     return (int)index;
 }
 
-static void add_links(const Builder *builder, WorkerSpec *worker_spec)
+static void add_links(const Builder *builder, WorkerSpec *spec)
 {
     GHashTable *known[CHANNEL_ROLES];
     for (int role = 0; role < CHANNEL_ROLES; role++)
         known[role] = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < worker_spec->satellites->len; i++) {
-        const Satellite *satellite = worker_spec->satellites->pdata[i];
+    for (size_t i = 0; i < spec->satellites->len; i++) {
+        const Satellite *satellite = spec->satellites->pdata[i];
         for (size_t l = 0; l < satellite->link_count; l++) {
             const Link *link = &satellite->links[l];
             LinkSpec link_spec = {.satellite = satellite, .link = (int)l};
-            link_spec.command =
-                find_channel(builder, worker_spec, known, command_endpoint(builder, link), CHANNEL_SENDS);
-            link_spec.telemetry = find_channel(builder, worker_spec, known, telemetry_endpoint(link), CHANNEL_LISTENS);
-            g_array_append_val(worker_spec->links, link_spec);
+            link_spec.command = find_channel(builder, spec, known, command_endpoint(builder, link), CHANNEL_SENDS);
+            link_spec.telemetry = find_channel(builder, spec, known, telemetry_endpoint(link), CHANNEL_LISTENS);
+            g_array_append_val(spec->links, link_spec);
         }
     }
     for (int role = 0; role < CHANNEL_ROLES; role++)
         g_hash_table_unref(known[role]);
 }
 
-static void group_channels(WorkerSpec *worker_spec)
+static void group_channels(WorkerSpec *spec)
 {
-    g_autofree size_t *sets = sets_new(worker_spec->ports->len);
-    for (size_t i = 0; i < worker_spec->links->len; i++) {
-        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+    g_autofree size_t *sets = sets_new(spec->channels->len);
+    for (size_t i = 0; i < spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(spec, i);
         if (link_spec->command != NO_CHANNEL && link_spec->telemetry != NO_CHANNEL)
             sets_join(sets, link_spec->command, link_spec->telemetry);
     }
-    g_autofree uint32_t *sizes = g_new0(uint32_t, worker_spec->ports->len);
-    for (size_t i = 0; i < worker_spec->ports->len; i++) {
-        ChannelSpec *port = worker_spec_channel(worker_spec, i);
+    g_autofree uint32_t *sizes = g_new0(uint32_t, spec->channels->len);
+    for (size_t i = 0; i < spec->channels->len; i++) {
+        ChannelSpec *port = worker_spec_channel(spec, i);
         port->group = sets_find(sets, i);
         port->channel = sizes[port->group]++;
     }
@@ -176,7 +175,7 @@ static void add_channels(const Builder *builder)
     for (size_t i = 0; i < topology->worker_spec_count; i++) {
         add_links(builder, &topology->worker_specs[i]);
         group_channels(&topology->worker_specs[i]);
-        topology->channel_count += topology->worker_specs[i].ports->len;
+        topology->channel_count += topology->worker_specs[i].channels->len;
     }
 }
 
@@ -216,24 +215,24 @@ Topology *topology_offline(const Satellite *satellites, size_t count)
     return topology;
 }
 
-static uint32_t channel_of(const WorkerSpec *worker_spec, int port)
+static uint32_t channel_of(const WorkerSpec *spec, int port)
 {
-    return port == NO_CHANNEL ? SATRUN_NO_CHANNEL : worker_spec_channel(worker_spec, port)->channel;
+    return port == NO_CHANNEL ? SATRUN_NO_CHANNEL : worker_spec_channel(spec, port)->channel;
 }
 
-Adapter *worker_spec_open_adapter(const WorkerSpec *worker_spec, size_t group, const AdapterEvents *events,
-                                  void *context, GError **error)
+Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
+                                  GError **error)
 {
     g_autoptr(Adapter) adapter = NULL;
-    for (size_t i = 0; i < worker_spec->links->len; i++) {
-        const LinkSpec *link_spec = worker_spec_link(worker_spec, i);
+    for (size_t i = 0; i < spec->links->len; i++) {
+        const LinkSpec *link_spec = worker_spec_link(spec, i);
         if (link_spec_channel(link_spec) == NO_CHANNEL ||
-            worker_spec_channel(worker_spec, link_spec_channel(link_spec))->group != group)
+            worker_spec_channel(spec, link_spec_channel(link_spec))->group != group)
             continue;
         const PluginUse *use = link_spec->satellite->links[link_spec->link].adapter;
         adapter = adapter ? adapter : adapter_open(use, SATRUN_GROUND, events, context, error);
-        if (!adapter || !adapter_add(adapter, use, channel_of(worker_spec, link_spec->command),
-                                     channel_of(worker_spec, link_spec->telemetry), error))
+        if (!adapter || !adapter_add(adapter, use, channel_of(spec, link_spec->command),
+                                     channel_of(spec, link_spec->telemetry), error))
             return NULL;
     }
     return g_steal_pointer(&adapter);
@@ -256,7 +255,7 @@ static int listen_patiently(const ResolvedEndpoint *site, GError **error)
 bool topology_open(Topology *topology, GError **error)
 {
     for (size_t i = 0; i < topology->worker_spec_count; i++)
-        for (size_t p = 0; p < topology->worker_specs[i].ports->len; p++) {
+        for (size_t p = 0; p < topology->worker_specs[i].channels->len; p++) {
             ChannelSpec *port = worker_spec_channel(&topology->worker_specs[i], p);
             if (port->role == CHANNEL_CONNECTS)
                 continue;
@@ -273,13 +272,13 @@ void topology_free(Topology *topology)
     if (!topology)
         return;
     for (size_t i = 0; i < topology->worker_spec_count; i++) {
-        WorkerSpec *worker_spec = &topology->worker_specs[i];
-        for (size_t p = 0; p < worker_spec->ports->len; p++)
-            if (worker_spec_channel(worker_spec, p)->socket >= 0)
-                close(worker_spec_channel(worker_spec, p)->socket);
-        g_ptr_array_unref(worker_spec->satellites);
-        g_array_unref(worker_spec->ports);
-        g_array_unref(worker_spec->links);
+        WorkerSpec *spec = &topology->worker_specs[i];
+        for (size_t p = 0; p < spec->channels->len; p++)
+            if (worker_spec_channel(spec, p)->socket >= 0)
+                close(worker_spec_channel(spec, p)->socket);
+        g_ptr_array_unref(spec->satellites);
+        g_array_unref(spec->channels);
+        g_array_unref(spec->links);
     }
     g_hash_table_unref(topology->sites);
     g_free(topology->worker_specs);

@@ -26,7 +26,7 @@ typedef struct {
 /* What one worker serves. */
 typedef struct {
     GPtrArray *satellites;
-    GArray *ports;
+    GArray *channels;
     GArray *links; /* one for each link, in the order of `satellites` */
 } WorkerSpec;
 
@@ -45,14 +45,14 @@ bool topology_open(Topology *topology, GError **error);
 void topology_free(Topology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 
-static inline ChannelSpec *worker_spec_channel(const WorkerSpec *worker_spec, size_t index)
+static inline ChannelSpec *worker_spec_channel(const WorkerSpec *spec, size_t index)
 {
-    return &g_array_index(worker_spec->ports, ChannelSpec, index);
+    return &g_array_index(spec->channels, ChannelSpec, index);
 }
 
-static inline const LinkSpec *worker_spec_link(const WorkerSpec *worker_spec, size_t index)
+static inline const LinkSpec *worker_spec_link(const WorkerSpec *spec, size_t index)
 {
-    return &g_array_index(worker_spec->links, LinkSpec, index);
+    return &g_array_index(spec->links, LinkSpec, index);
 }
 
 /* The port whose group's adapter serves the link spec, or NO_CHANNEL. */
@@ -62,5 +62,5 @@ static inline int link_spec_channel(const LinkSpec *link_spec)
 }
 
 /* The adapter for a group of ports. It numbers the group's link specs in their order. */
-Adapter *worker_spec_open_adapter(const WorkerSpec *worker_spec, size_t group, const AdapterEvents *events,
-                                  void *context, GError **error);
+Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
+                                  GError **error);

@@ -1,3 +1,13 @@
+/* A worker goes round one loop: read what has come, advance the runners that are due, pass their events on, sleep.
+ *
+ *     started --> serving --> all its satellites have finished: status 0
+ *                    `------> it gave up, crashed or hung: the supervisor starts another, which runs the cleanup
+ *
+ * What must hold:
+ * - A runner is advanced to a time only after all that came before that time has been fed to it.
+ * - Its events reach the supervisor whole and in order, even those that a dying worker had only queued.
+ * - Evidence is in the capture file before its verdict is in the record.
+ * - No satellite's deadline is earlier than `earliest`. */
 #include "event/pack.h"
 #include "link/clock.h"
 #include "run/worker_private.h"
@@ -22,26 +32,26 @@ static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
     return blamed ? setup->deaths : MIN(setup->deaths, DEATHS_TO_PASS_OVER_A_ROW - 1);
 }
 
-RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t seat, EventSink events)
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSink events)
 {
-    const Satellite *satellite = setup->worker_spec->satellites->pdata[seat];
+    const Satellite *satellite = setup->spec->satellites->pdata[member];
     const GString *position = setup->progress[satellite->index].position;
-    const GString *learnt = setup->progress[satellite->index].learnt;
+    const GString *confirmed = setup->progress[satellite->index].confirmed;
     return (RunnerSetup){.plan = setup->run->plan,
                          .satellite = satellite,
                          .policy = setup->run->policy,
                          .events = events,
                          .only_rows = setup->run->only_rows ? setup->run->only_rows[satellite->index] : NULL,
                          .position = position ? position->str : NULL,
-                         .learnt = learnt ? learnt->str : NULL,
+                         .confirmed = confirmed ? confirmed->str : NULL,
                          .death = setup->death,
-                         .unsent = setup->unsent[seat],
+                         .unsent = setup->unsent[member],
                          .deaths = deaths_of(setup, satellite)};
 }
 
 void worker_give_up(Worker *worker, const char *why)
 {
-    g_strlcpy(worker->setup->shared_state->last_words, why, sizeof worker->setup->shared_state->last_words);
+    g_strlcpy(worker->setup->shared->last_words, why, sizeof worker->setup->shared->last_words);
     capture_writer_free(worker->capture);
     _exit(EXIT_FAILURE);
 }
@@ -50,14 +60,14 @@ static void emit(Worker *worker, const Event *event)
 {
     g_byte_array_set_size(worker->packed, 0);
     event_pack(worker->packed, event);
-    post_queue(worker->setup->shared_state, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
+    messages_queue(worker->setup->shared, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
 }
 
-void satellite_emit(const WorkerSatellite *seat, Event event)
+void satellite_emit(const WorkerSatellite *member, Event event)
 {
-    event.satellite = (int)seat->satellite->index;
-    event.at = clock_now();
-    emit(seat->worker, &event);
+    event.satellite = (int)member->satellite->index;
+    event.at = event.at ? event.at : clock_now();
+    emit(member->worker, &event);
 }
 
 /* The evidence reaches the file before its verdict reaches the record, with a mark that tells silence from a file that
@@ -74,45 +84,43 @@ static void secure_evidence(const Worker *worker, const Event *event)
 
 static void on_runner_event(void *context, const Event *event)
 {
-    WorkerSatellite *seat = context;
+    WorkerSatellite *member = context;
     if (event->kind == EVENT_INTENT)
-        satellite_note_unsent(seat, event->attempt);
+        satellite_note_unsent(member, event->intent.attempt);
     if (event->kind == EVENT_FINISHED)
-        worker_links_count(seat, true);
+        worker_links_count(member, true);
     /* Where the protocol has no reply, a command counts as sent although the kernel may still be repeating it. */
-    if (event->kind == EVENT_RESULT && !verdict_is_clean(verdict_named(event->status)) &&
-        g_strcmp0(event->delivery, delivery_name(DELIVERY_SENT)) == 0)
-        worker_links_withdraw(seat);
-    secure_evidence(seat->worker, event);
-    emit(seat->worker, event);
+    if (event->kind == EVENT_RESULT && !verdict_is_clean(event->result.verdict) &&
+        event->result.delivery == DELIVERY_SENT)
+        worker_links_withdraw(member);
+    secure_evidence(member->worker, event);
+    emit(member->worker, event);
 }
 
-static int compare_satellite(const void *index, const void *seat)
+static int compare_satellite(const void *index, const void *member)
 {
-    return *(const int *)index - (int)((const WorkerSatellite *)seat)->satellite->index;
+    return *(const int *)index - (int)((const WorkerSatellite *)member)->satellite->index;
 }
 
 static void on_message(void *context, const Event *message)
 {
     Worker *worker = context;
-    WorkerSatellite *seat = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
-                                    sizeof(WorkerSatellite), compare_satellite);
-    if (!seat || !seat->runner)
+    WorkerSatellite *member = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
+                                      sizeof(WorkerSatellite), compare_satellite);
+    if (!member || !member->runner)
         return;
-    if (message->kind == EVENT_INTENT) {
-        runner_committed(seat->runner, message->text);
-    } else {
-        Order order = post_to_order(message);
-        runner_order(seat->runner, &order, clock_now());
-    }
-    satellite_touch(seat);
+    if (message->kind == EVENT_COMMITTED)
+        runner_committed(member->runner, message->committed.failure);
+    else
+        runner_order(member->runner, &message->order, clock_now());
+    satellite_touch(member);
 }
 
 /* Whether it read anything. */
 static bool read_messages(Worker *worker)
 {
-    ssize_t size = post_receive(worker->socket, worker->inbox);
-    if (size == 0 || (size < 0 && errno != EAGAIN) || !post_deliver(worker->inbox, (EventSink){on_message, worker}))
+    ssize_t size = messages_receive(worker->socket, worker->inbox);
+    if (size == 0 || (size < 0 && errno != EAGAIN) || !messages_deliver(worker->inbox, (EventSink){on_message, worker}))
         worker_give_up(worker, "the worker lost touch with its supervisor");
     return size > 0;
 }
@@ -142,47 +150,49 @@ static void sleep_until(Worker *worker, Nanos due, Nanos now)
 /* Feeds in all that came before `now`, then advances the runners that are due. */
 static void take_turn(Worker *worker, Nanos now)
 {
-    for (size_t pass = 0; pass <= (worker->setup->worker_spec->ports->len + 1) / SOCKETS_IN_A_PASS; pass++)
+    for (size_t pass = 0; pass <= (worker->setup->spec->channels->len + 1) / SOCKETS_IN_A_PASS; pass++)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-    SharedState *shared_state = worker->setup->shared_state;
+    SharedState *shared = worker->setup->shared;
     worker->earliest = NANOS_NEVER;
-    for (WorkerSatellite *seat = worker->satellites; seat < worker->satellites + worker->satellite_count; seat++) {
-        if (seat->deadline <= now) {
-            shared_state->advancing = seat->satellite->index + 1;
-            runner_advance(seat->runner, now);
-            shared_state->advancing = 0;
-            shared_state->beats++;
-            seat->deadline = runner_deadline(seat->runner);
-            if (runner_finished(seat->runner)) {
-                g_clear_pointer(&seat->runner, runner_free);
-                seat->deadline = NANOS_NEVER;
+    for (WorkerSatellite *member = worker->satellites; member < worker->satellites + worker->satellite_count;
+         member++) {
+        if (member->deadline <= now) {
+            g_assert(member->runner && !shared->advancing);
+            shared->advancing = member->satellite->index + 1;
+            runner_advance(member->runner, now);
+            shared->advancing = 0;
+            shared->beats++;
+            member->deadline = runner_deadline(member->runner);
+            if (runner_finished(member->runner)) {
+                g_clear_pointer(&member->runner, runner_free);
+                member->deadline = NANOS_NEVER;
                 worker->unfinished--;
             }
         }
-        worker->earliest = MIN(worker->earliest, seat->deadline);
+        worker->earliest = MIN(worker->earliest, member->deadline);
     }
 }
 
-static void tell_capture_failure(Worker *worker, const GError *error)
+static void report_capture_failure(Worker *worker, const GError *error)
 {
-    g_autofree char *text = g_strdup_printf("traffic is not being kept: %s", error->message);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_TRAFFIC_NOT_KEPT, error->message);
     for (size_t i = 0; i < worker->satellite_count; i++)
         if (worker->satellites[i].runner)
-            satellite_emit(&worker->satellites[i],
-                           (Event){.kind = EVENT_ALARM, .name = TRAFFIC_NOTE, .status = "alarm", .text = text});
+            satellite_emit(&worker->satellites[i], (Event){EVENT_ALARM, .alarm = {SOURCE_CAPTURE, CAPTURE_ALARM, NULL,
+                                                                                  LEVEL_ALARM, reason_in(reason)}});
 }
 
 static void serve(Worker *worker)
 {
-    SharedState *shared_state = worker->setup->shared_state;
+    SharedState *shared = worker->setup->shared;
     bool capturing = worker->capture;
-    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; shared_state->beats++) {
-        Nanos now = clock_now(), tick_at = worker_links_tick(worker->worker_links, now);
+    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; shared->beats++) {
+        Nanos now = clock_now(), tick_at = worker_links_tick(worker->links, now);
         if (worker->earliest <= now) {
             take_turn(worker, now);
-            post_flush(shared_state, worker->socket);
+            messages_flush(shared, worker->socket);
         } else {
-            post_flush(shared_state, worker->socket);
+            messages_flush(shared, worker->socket);
             sleep_until(worker, MIN(MIN(worker->earliest, tick_at), now + BEAT_PERIOD), clock_now());
         }
         if (now >= count_at) {
@@ -193,7 +203,7 @@ static void serve(Worker *worker)
         }
         g_autoptr(GError) error = NULL;
         if (capturing && !(capturing = capture_flush(worker->capture, &error)))
-            tell_capture_failure(worker, error);
+            report_capture_failure(worker, error);
     }
 }
 
@@ -213,7 +223,7 @@ static bool open_capture(Worker *worker, GError **error)
 
 static void add_satellites(Worker *worker)
 {
-    const GPtrArray *satellites = worker->setup->worker_spec->satellites;
+    const GPtrArray *satellites = worker->setup->spec->satellites;
     worker->satellite_count = satellites->len;
     worker->satellites = g_new(WorkerSatellite, satellites->len);
     for (size_t i = 0, links = 0; i < satellites->len; i++) {
@@ -225,27 +235,29 @@ static void add_satellites(Worker *worker)
 
 static void start_runners(Worker *worker)
 {
-    for (WorkerSatellite *seat = worker->satellites; seat < worker->satellites + worker->satellite_count; seat++) {
-        if (worker->setup->progress[seat->satellite->index].finished)
+    for (WorkerSatellite *member = worker->satellites; member < worker->satellites + worker->satellite_count;
+         member++) {
+        if (worker->setup->progress[member->satellite->index].finished)
             continue;
         RunnerSetup setup =
-            worker_runner_setup(worker->setup, seat - worker->satellites, (EventSink){on_runner_event, seat});
-        setup.ports = worker_links_ports(seat);
+            worker_runner_setup(worker->setup, member - worker->satellites, (EventSink){on_runner_event, member});
+        setup.sender = worker_links_sender(member);
+        worker_links_announce_capture(member);
         g_autoptr(GError) error = NULL;
-        seat->runner = runner_new(&setup, clock_now(), &error);
-        if (!seat->runner)
+        member->runner = runner_new(&setup, clock_now(), &error);
+        if (!member->runner)
             worker_give_up(worker, error->message);
-        worker_links_introduce(seat);
-        satellite_touch(seat);
+        worker_links_introduce(member);
+        satellite_touch(member);
         worker->unfinished++;
-        worker->setup->shared_state->beats++;
+        worker->setup->shared->beats++;
     }
 }
 
 void worker_main(const WorkerSetup *setup, int socket)
 {
     Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
-    active_plugin_place(&setup->shared_state->active_plugin);
+    active_plugin_place(&setup->shared->active_plugin);
     worker.base = clock_new_loop();
     if (!worker.base)
         worker_give_up(&worker, "the worker could not make its event loop");
@@ -258,16 +270,16 @@ void worker_main(const WorkerSetup *setup, int socket)
     g_autoptr(GError) error = NULL;
     if (setup->traffic_folder)
         open_capture(&worker, &error);
-    worker.worker_links = worker_links_new(&worker);
+    worker.links = worker_links_new(&worker);
     start_runners(&worker);
     if (error)
-        tell_capture_failure(&worker, error);
+        report_capture_failure(&worker, error);
     /* Orders that were given before the start hold from the first row on. */
     while (read_messages(&worker)) {
     }
     serve(&worker);
 
-    worker_links_close(worker.worker_links);
+    worker_links_close(worker.links);
     capture_writer_free(worker.capture);
     fflush(stdout);
     _exit(EXIT_SUCCESS);

@@ -6,8 +6,6 @@
 #include "plugin/adapter.h"
 #include "run/worker_private.h"
 
-enum { LINK_COUNTERS = 8 };
-
 /* An adapter, with the ports and links that it serves. */
 typedef struct {
     Worker *worker;
@@ -21,7 +19,7 @@ typedef struct {
 /* A port, opened. */
 typedef struct {
     const ChannelSpec *port;
-    WorkerAdapter *worker_adapter;
+    WorkerAdapter *adapter;
     uint32_t number;
     Channel *channel;
     bool deaf; /* what comes in is thrown away */
@@ -34,9 +32,9 @@ typedef enum { LINK_UNTOLD, LINK_UP, LINK_DOWN } LinkState;
 
 /* A link spec, opened. */
 typedef struct {
-    WorkerSatellite *seat;
+    WorkerSatellite *member;
     int link;
-    WorkerAdapter *worker_adapter; /* NULL without a port */
+    WorkerAdapter *adapter; /* NULL without a port */
     uint32_t number;
     WorkerChannel *command, *telemetry;
     LinkState state;
@@ -49,7 +47,7 @@ typedef struct {
     uint64_t sequence;
     Receipt receipt;
 
-    uint64_t packets, commands, told[LINK_COUNTERS];
+    uint64_t packets, commands, told[COUNTER_COUNT];
 } WorkerLink;
 
 struct WorkerLinks {
@@ -60,9 +58,9 @@ struct WorkerLinks {
     Nanos tick_at;
 };
 
-static inline WorkerLink *satellite_link(const WorkerSatellite *seat, size_t link)
+static inline WorkerLink *satellite_link(const WorkerSatellite *member, size_t link)
 {
-    return &seat->worker->worker_links->links[seat->first_link + link];
+    return &member->worker->links->links[member->first_link + link];
 }
 
 /* Their contexts are a WorkerAdapter and a WorkerChannel. */

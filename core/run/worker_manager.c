@@ -24,7 +24,7 @@ struct WorkerManager {
     struct event_base *base;
     const WorkerManagerEvents *events;
     WorkerSetup setup;
-    char *death;
+    GString *death;
     bool done;
     GByteArray *inbox, *outbox;
     bool flush_due;
@@ -34,7 +34,7 @@ struct WorkerManager {
     int socket;
     struct event *readable, *writable;
     uint64_t received;
-    HangCheck hang_check;
+    HangCheck check;
     int idle_deaths; /* workers in a row that died with no command sent and no row passed over */
     bool garbled;
 };
@@ -44,13 +44,13 @@ WorkerManager *worker_manager_new(struct event_base *base, const WorkerSetup *se
     WorkerManager *manager = g_new(WorkerManager, 1);
     *manager = (WorkerManager){
         .base = base, .events = events, .setup = *setup, .inbox = g_byte_array_new(), .outbox = g_byte_array_new()};
-    manager->setup.unsent = g_new0(int64_t, setup->worker_spec->satellites->len);
+    manager->setup.unsent = g_new0(int64_t, setup->spec->satellites->len);
     return manager;
 }
 
 static size_t satellite_count(const WorkerManager *manager)
 {
-    return manager->setup.worker_spec->satellites->len;
+    return manager->setup.spec->satellites->len;
 }
 
 static size_t shared_state_size(const WorkerManager *manager)
@@ -59,12 +59,12 @@ static size_t shared_state_size(const WorkerManager *manager)
 }
 
 /* satellite_count if there is none. */
-static size_t next_unfinished(const WorkerManager *manager, size_t seat)
+static size_t next_unfinished(const WorkerManager *manager, size_t member)
 {
-    Satellite *const *satellites = (Satellite **)manager->setup.worker_spec->satellites->pdata;
-    while (seat < satellite_count(manager) && manager->setup.progress[satellites[seat]->index].finished)
-        seat++;
-    return seat;
+    Satellite *const *satellites = (Satellite **)manager->setup.spec->satellites->pdata;
+    while (member < satellite_count(manager) && manager->setup.progress[satellites[member]->index].finished)
+        member++;
+    return member;
 }
 
 static bool all_finished(const WorkerManager *manager)
@@ -78,18 +78,18 @@ static void finish(WorkerManager *manager)
     manager->events->done(manager->events->context);
 }
 
-static void set_death(WorkerManager *manager, char *death)
+static void set_death(WorkerManager *manager, GString *death)
 {
-    g_free(manager->death);
-    manager->setup.death = manager->death = death;
+    g_clear_pointer(&manager->death, reason_free);
+    manager->setup.death = reason_in(manager->death = death);
     manager->setup.deaths++;
 }
 
 static void abandon_satellites(WorkerManager *manager)
 {
-    for (size_t seat = 0; (seat = next_unfinished(manager, seat)) < satellite_count(manager); seat++) {
+    for (size_t member = 0; (member = next_unfinished(manager, member)) < satellite_count(manager); member++) {
         RunnerSetup setup =
-            worker_runner_setup(&manager->setup, seat, (EventSink){manager->events->take, manager->events->context});
+            worker_runner_setup(&manager->setup, member, (EventSink){manager->events->take, manager->events->context});
         /* The events that follow replace the position. */
         g_autofree char *position = g_strdup(setup.position);
         setup.position = position;
@@ -106,7 +106,7 @@ static int compare_satellite(const void *index, const void *satellite)
 static void on_event(void *context, const Event *event)
 {
     WorkerManager *manager = context;
-    const GPtrArray *satellites = manager->setup.worker_spec->satellites;
+    const GPtrArray *satellites = manager->setup.spec->satellites;
     manager->garbled |= event->satellite < 0 || !bsearch(&event->satellite, satellites->pdata, satellites->len,
                                                          sizeof(void *), compare_satellite);
     if (manager->garbled)
@@ -118,13 +118,13 @@ static void on_event(void *context, const Event *event)
 
 static void deliver(WorkerManager *manager)
 {
-    if (!post_deliver(manager->inbox, (EventSink){on_event, manager}))
+    if (!messages_deliver(manager->inbox, (EventSink){on_event, manager}))
         manager->garbled = true;
 }
 
 static ssize_t receive(WorkerManager *manager)
 {
-    ssize_t size = post_receive(manager->socket, manager->inbox);
+    ssize_t size = messages_receive(manager->socket, manager->inbox);
     if (size > 0) {
         manager->received += size;
         deliver(manager);
@@ -146,11 +146,11 @@ static void take_last_events(WorkerManager *manager)
 {
     while (receive(manager) > 0) {
     }
-    Bytes unsent = post_unsent(manager->setup.shared_state, manager->received);
+    Bytes unsent = messages_unsent(manager->setup.shared, manager->received);
     g_byte_array_append(manager->inbox, unsent.data, unsent.size);
     deliver(manager);
-    for (size_t seat = 0; seat < satellite_count(manager); seat++)
-        manager->setup.unsent[seat] = manager->setup.shared_state->unsent[seat];
+    for (size_t member = 0; member < satellite_count(manager); member++)
+        manager->setup.unsent[member] = manager->setup.shared->unsent[member];
 }
 
 static void forget_worker(WorkerManager *manager)
@@ -158,23 +158,26 @@ static void forget_worker(WorkerManager *manager)
     event_free(manager->readable);
     event_free(manager->writable);
     close(manager->socket);
-    munmap(manager->setup.shared_state, shared_state_size(manager));
+    munmap(manager->setup.shared, shared_state_size(manager));
     g_byte_array_set_size(manager->inbox, 0);
     manager->pid = 0;
 }
 
-static char *describe_death(const WorkerManager *manager, int status, bool hung)
+static GString *describe_death(const WorkerManager *manager, int status, bool hung)
 {
-    const SharedState *shared_state = manager->setup.shared_state;
-    if (shared_state->last_words[0])
-        return g_utf8_make_valid(shared_state->last_words,
-                                 (gssize)strnlen(shared_state->last_words, sizeof shared_state->last_words));
-    g_autofree char *end = manager->garbled ? g_strdup("sent nonsense")
-                           : hung ? g_strdup_printf("hung for %d s and was killed", manager->hang_check.silence)
-                                  : active_plugin_describe_end(status);
-    const PluginInfo *plugin = active_plugin_plugin(manager->setup.run->campaign->host, &shared_state->active_plugin);
-    return plugin ? g_strdup_printf("plugin %s (%s) %s", plugin->name, plugin->path, end)
-                  : g_strconcat("the worker process ", end, NULL);
+    const SharedState *shared = manager->setup.shared;
+    if (shared->last_words[0]) {
+        g_autofree char *words =
+            g_utf8_make_valid(shared->last_words, (gssize)strnlen(shared->last_words, sizeof shared->last_words));
+        return reason_add(NULL, CAUSE_STATED, words);
+    }
+    const PluginInfo *plugin = active_plugin_plugin(manager->setup.run->campaign->host, &shared->active_plugin);
+    GString *death = plugin ? reason_add(NULL, CAUSE_PLUGIN_ENDED, plugin->name, plugin->path)
+                            : reason_add(NULL, CAUSE_WORKER_ENDED);
+    g_autofree char *end = active_plugin_describe_end(status);
+    return manager->garbled ? reason_add(death, CAUSE_SENT_NONSENSE)
+           : hung           ? reason_add(death, CAUSE_HUNG, words_span(manager->check.silence * NANOS_PER_SECOND).text)
+                            : reason_add(death, CAUSE_STATED, end);
 }
 
 static void on_worker_end(WorkerManager *manager, bool hung)
@@ -183,7 +186,7 @@ static void on_worker_end(WorkerManager *manager, bool hung)
     take_last_events(manager);
     set_death(manager, describe_death(manager, status, hung));
     manager->setup.earlier_culprit = manager->setup.culprit;
-    manager->setup.culprit = manager->setup.shared_state->advancing;
+    manager->setup.culprit = manager->setup.shared->advancing;
     if (manager->setup.culprit && manager->setup.deaths >= DEATHS_TO_PASS_OVER_A_ROW)
         manager->idle_deaths = 0;
     forget_worker(manager);
@@ -192,8 +195,8 @@ static void on_worker_end(WorkerManager *manager, bool hung)
 
     if (all_finished(manager) && status != 0)
         manager->events->take(manager->events->context,
-                              &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(), .name = "worker", .status = "alarm",
-                                       .text = manager->death});
+                              &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(),
+                                       .alarm = {SOURCE_WORKER, "worker", NULL, LEVEL_ALARM, manager->setup.death}});
     if (++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS)
         abandon_satellites(manager);
     else
@@ -246,12 +249,12 @@ static int compare_descriptors(const void *a, const void *b)
 }
 
 /* The supervisor's descriptors would keep its claims, its folder and other worker specs' ports taken. */
-static void close_all_but(const WorkerSpec *worker_spec, int socket)
+static void close_all_but(const WorkerSpec *spec, int socket)
 {
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
     g_array_append_val(kept, socket);
-    for (size_t i = 0; i < worker_spec->ports->len; i++)
-        g_array_append_val(kept, worker_spec_channel(worker_spec, i)->socket);
+    for (size_t i = 0; i < spec->channels->len; i++)
+        g_array_append_val(kept, worker_spec_channel(spec, i)->socket);
     g_array_sort(kept, compare_descriptors);
     int next = STDERR_FILENO + 1;
     for (size_t i = 0; i < kept->len; i++) {
@@ -273,7 +276,7 @@ G_NORETURN static void become_worker(const WorkerManager *manager, int socket, p
     signal(SIGTERM, SIG_IGN);
     pthread_sigmask(SIG_SETMASK, mask, NULL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    close_all_but(manager->setup.worker_spec, socket);
+    close_all_but(manager->setup.spec, socket);
     worker_main(&manager->setup, socket);
 }
 
@@ -286,7 +289,7 @@ static bool fork_worker(WorkerManager *manager, const int pair[2])
     manager->readable = event_new(manager->base, pair[0], EV_READ | EV_PERSIST, on_readable, manager);
     manager->writable = event_new(manager->base, pair[0], EV_WRITE, on_writable, manager);
     manager->received = 0;
-    manager->hang_check = (HangCheck){0};
+    manager->check = (HangCheck){0};
     manager->garbled = false;
     event_add(manager->readable, NULL);
     write_outbox(manager);
@@ -304,7 +307,7 @@ static bool fork_worker(WorkerManager *manager, const int pair[2])
     close(pair[1]);
     if (manager->pid > 0)
         /* Later workers get no view of it. */
-        madvise(manager->setup.shared_state, shared_state_size(manager), MADV_DONTFORK);
+        madvise(manager->setup.shared, shared_state_size(manager), MADV_DONTFORK);
     else
         forget_worker(manager);
     errno = cause;
@@ -314,15 +317,15 @@ static bool fork_worker(WorkerManager *manager, const int pair[2])
 static bool spawn(WorkerManager *manager)
 {
     int pair[2];
-    manager->setup.shared_state =
+    manager->setup.shared =
         mmap(NULL, shared_state_size(manager), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (manager->setup.shared_state == MAP_FAILED)
+    if (manager->setup.shared == MAP_FAILED)
         return false;
-    for (size_t seat = 0; seat < satellite_count(manager); seat++)
-        manager->setup.shared_state->unsent[seat] = manager->setup.unsent[seat];
+    for (size_t member = 0; member < satellite_count(manager); member++)
+        manager->setup.shared->unsent[member] = manager->setup.unsent[member];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0)
         return fork_worker(manager, pair);
-    munmap(manager->setup.shared_state, shared_state_size(manager));
+    munmap(manager->setup.shared, shared_state_size(manager));
     return false;
 }
 
@@ -331,18 +334,18 @@ void worker_manager_start(WorkerManager *manager)
     if (all_finished(manager)) {
         finish(manager);
     } else if (!spawn(manager)) {
-        set_death(manager, g_strconcat("no worker process could be started: ", g_strerror(errno), NULL));
+        set_death(manager, reason_add(NULL, CAUSE_NO_WORKER, g_strerror(errno)));
         abandon_satellites(manager);
     }
 }
 
 void worker_manager_watch(WorkerManager *manager)
 {
-    if (manager->pid && hang_check_has_stopped(&manager->hang_check, manager->pid, manager->setup.shared_state))
+    if (manager->pid && hang_check_has_stopped(&manager->check, manager->pid, manager->setup.shared))
         on_worker_end(manager, true);
 }
 
-void worker_manager_abandon(WorkerManager *manager, const char *why)
+void worker_manager_abandon(WorkerManager *manager, Reason why)
 {
     if (manager->done)
         return;
@@ -351,7 +354,7 @@ void worker_manager_abandon(WorkerManager *manager, const char *why)
         take_last_events(manager);
         forget_worker(manager);
     }
-    set_death(manager, g_strdup(why));
+    set_death(manager, reason_append(NULL, why));
     abandon_satellites(manager);
 }
 
@@ -364,6 +367,6 @@ void worker_manager_free(WorkerManager *manager)
     g_byte_array_unref(manager->inbox);
     g_byte_array_unref(manager->outbox);
     g_free(manager->setup.unsent);
-    g_free(manager->death);
+    g_clear_pointer(&manager->death, reason_free);
     g_free(manager);
 }

@@ -8,7 +8,7 @@ typedef struct WorkerManager WorkerManager;
 
 typedef struct {
     void *context;
-    /* Takes an event, and must note it in the satellite's Progress at once. */
+    /* Takes an event, and must note it in the satellite's ResumePoint at once. */
     void (*take)(void *context, const Event *event);
     /* Deals with all the events taken so far, so that nothing that is meant for a dead worker reaches the next. */
     void (*settle)(void *context);
@@ -28,4 +28,4 @@ void worker_manager_flush(WorkerManager *manager);
 /* Call it once a second. Seconds in which the supervisor itself stood still then do not count against a worker. */
 void worker_manager_watch(WorkerManager *manager);
 /* Ends the worker at once, and gives up all that its satellites had left to do. */
-void worker_manager_abandon(WorkerManager *manager, const char *why);
+void worker_manager_abandon(WorkerManager *manager, Reason why);

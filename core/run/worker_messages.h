@@ -4,17 +4,13 @@
 
 #include "event/event.h"
 #include "plugin/active_plugin.h"
-#include "procedure/order.h"
 
 #include <sys/types.h>
 
 /* Appends what waits in the socket, up to a limit, and never blocks. Returns as `recv` does. */
-ssize_t post_receive(int socket, GByteArray *inbox);
+ssize_t messages_receive(int socket, GByteArray *inbox);
 /* Takes the whole events out of `inbox`. False if it holds something else. */
-bool post_deliver(GByteArray *inbox, EventSink sink);
-
-Event post_from_order(const Order *order);
-Order post_to_order(const Event *event);
+bool messages_deliver(GByteArray *inbox, EventSink sink);
 
 /* Shared, so that the supervisor can still read it when the worker has died. */
 typedef struct {
@@ -31,7 +27,7 @@ typedef struct {
 } SharedState;
 
 /* For the worker. Both wait for the supervisor if they must, and end the process if that is gone. */
-void post_queue(SharedState *shared_state, int socket, Bytes bytes);
-void post_flush(SharedState *shared_state, int socket);
+void messages_queue(SharedState *shared, int socket, Bytes bytes);
+void messages_flush(SharedState *shared, int socket);
 /* For the supervisor: what a dead worker had queued beyond the `received` bytes that came through the socket. */
-Bytes post_unsent(const SharedState *shared_state, uint64_t received);
+Bytes messages_unsent(const SharedState *shared, uint64_t received);

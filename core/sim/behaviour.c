@@ -89,13 +89,13 @@ static void add_goal(GArray *goals, const Criterion *criterion, bool truth, cons
 static Value choose(const Behaviour *behaviour, const Parameter *parameter, const GArray *goals,
                     const Environment *environment)
 {
-    return choice_make(&(Choice){.parameter = parameter,
-                                 .goals = (const Goal *)goals->data,
-                                 .goal_count = goals->len,
-                                 .limit = limit_of(behaviour, parameter),
-                                 .limit_first = environment->state == behaviour->initial,
-                                 .present = state_get(environment->state, parameter, environment->now),
-                                 .resting = state_get(behaviour->initial, parameter, 0)});
+    return choice_make(&(ValueSearch){.parameter = parameter,
+                                      .goals = (const Goal *)goals->data,
+                                      .goal_count = goals->len,
+                                      .limit = limit_of(behaviour, parameter),
+                                      .limit_first = environment->state == behaviour->initial,
+                                      .present = state_get(environment->state, parameter, environment->now),
+                                      .resting = state_get(behaviour->initial, parameter, 0)});
 }
 
 /* One command's criteria, while it runs. */

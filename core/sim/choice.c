@@ -6,7 +6,7 @@
 enum { MOST_WISHES = 60 };
 
 typedef struct {
-    const Choice *choice;
+    const ValueSearch *choice;
     Reading baseline;
     Value best;
     uint64_t fewest_misses; /* a bit for each goal that `best` does not meet, the weightiest on top */
@@ -28,7 +28,7 @@ static Reading reading_near(const Parameter *parameter, Value value)
 
 static uint64_t misses_of(const Search *search, const Reading *reading)
 {
-    const Choice *choice = search->choice;
+    const ValueSearch *choice = search->choice;
     uint64_t misses = 0;
     size_t count = MIN(choice->goal_count, MOST_WISHES);
     for (const Goal *goal = choice->goals; goal < choice->goals + count; goal++)
@@ -113,7 +113,7 @@ static void try_margins(Search *search, const Goal *goal)
 /* Between two bounds that are too close for margins. */
 static void try_gaps(Search *search, const Goal *goal)
 {
-    const Choice *choice = search->choice;
+    const ValueSearch *choice = search->choice;
     Value bound = bound_of(search, goal, 0);
     for (size_t i = 0; i < MIN(choice->goal_count, MOST_WISHES); i++)
         if (&choice->goals[i] != goal)
@@ -141,7 +141,7 @@ static void try_each_goal(Search *search, void (*attempt)(Search *, const Goal *
         attempt(search, &search->choice->goals[i]);
 }
 
-Value choice_make(const Choice *choice)
+Value choice_make(const ValueSearch *choice)
 {
     const Parameter *parameter = choice->parameter;
     Search search = {choice, reading_near(parameter, choice->present), choice->present, UINT64_MAX};

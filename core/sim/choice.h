@@ -18,9 +18,9 @@ typedef struct {
     bool limit_first;   /* it outweighs the goals; otherwise they outweigh it */
     Value present;      /* the baseline, which stays if nothing is better */
     Value resting;      /* the next best */
-} Choice;
+} ValueSearch;
 
 /* A converted value that the parameter can hold, clear of the bounds where there is room. */
-Value choice_make(const Choice *choice);
+Value choice_make(const ValueSearch *choice);
 /* Where a parameter rests if nothing else is known: amid its limits, or else at 0 or its first label. */
 Value choice_resting(const Parameter *parameter, const Limit *limit);

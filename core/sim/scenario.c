@@ -26,7 +26,7 @@ static const Column HEADERS[COLUMNS] = {{"satellite", false}, {"command", false}
                                         {"action", true},     {"parameter", false},  {"packet", false},
                                         {"value", false},     {"duration_s", false}, {"description", false}};
 
-static const char *const ACTION_NAMES[SCENARIO_ACTION_KINDS + 1] = {
+static const char *const SCENARIO_ACTION_NAMES[SCENARIO_ACTION_KINDS + 1] = {
     "set",     "add",  "ramp",   "hold",       "clock",  "noise",  "emit", "period",
     "silence", "loss", "reboot", "disconnect", "ignore", "refuse", "delay"};
 
@@ -111,7 +111,7 @@ static void add_subjects(GroupScenario *scenario, const Row *row, ScenarioAction
         else if (!(action.parameter = telemetry_require_parameter(telemetry, list.items[i])))
             continue;
         else if (action.kind != SCENARIO_SET && !field_is_number(&action.parameter->field))
-            cell_fault(list.items[i], "%s needs a number", ACTION_NAMES[action.kind]);
+            cell_fault(list.items[i], "%s needs a number", SCENARIO_ACTION_NAMES[action.kind]);
         else if (action.kind <= SCENARIO_RAMP)
             action.target = read_target(row_cell(row, VALUE), telemetry, &action);
         g_array_append_val(scenario->actions, action);
@@ -160,7 +160,7 @@ static void read_form(const Row *row, ScenarioAction *action)
         if (needs & HAS(column))
             cell_require(row_cell(row, column));
         else if (!(FORMS[action->kind].takes & HAS(column)) && cell_given(row_cell(row, column)))
-            cell_fault(row_cell(row, column), "%s takes none", ACTION_NAMES[action->kind]);
+            cell_fault(row_cell(row, column), "%s takes none", SCENARIO_ACTION_NAMES[action->kind]);
 
     Cell duration = row_cell(row, DURATION), value = row_cell(row, VALUE);
     bool lasts = action->kind == SCENARIO_SILENCE || action->kind == SCENARIO_LOSS;
@@ -194,7 +194,7 @@ static void add_row(Scenario *scenario, const Row *row)
     ScenarioAction action = {0};
     int kind = 0;
     scope_read(scenario->campaign->roster, row_cell(row, SATELLITE), &action.scope);
-    if (!cell_keyword(row_cell(row, ACTION), ACTION_NAMES, &kind))
+    if (!cell_keyword(row_cell(row, ACTION), SCENARIO_ACTION_NAMES, &kind))
         return;
     action.kind = kind;
     read_trigger(row, &action);
@@ -229,7 +229,7 @@ void scenario_add_option(Scenario *scenario, ScenarioActionKind kind, const char
         texts[i] = "";
     g_autofree char *copy = g_strdup(text);
     char *colon = strchr(copy, ':'), *equals = strrchr(copy, '=');
-    texts[ACTION] = ACTION_NAMES[kind];
+    texts[ACTION] = SCENARIO_ACTION_NAMES[kind];
     texts[COMMAND] = copy;
     if (kind == SCENARIO_DELAY && !equals) {
         input_fault(scenario->input, NOWHERE, "--delay '%s': write COMMAND=SECONDS", text);

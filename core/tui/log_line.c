@@ -1,5 +1,6 @@
 #include "tui/log_line.h"
 
+#include "event/fields.h"
 #include "input/text.h"
 
 #include <time.h>
@@ -28,98 +29,115 @@ static void add(GString *out, const char *before, const char *text)
     }
 }
 
-static void add_step(GString *out, const Event *event)
+static void add_reason(GString *out, const char *before, Reason reason)
 {
-    add(out, " ", event->step);
-    add(out, " ", event->command ? event->command : event->action);
-    add(out, ", round ", event->round);
+    g_autofree char *words = reason_words(reason);
+    add(out, before, words);
+}
+
+static void add_step(GString *out, const StepRef *step)
+{
+    add(out, " ", step->label);
+    add(out, " ", step_ref_subject(step));
+    add(out, ", round ", step->round);
 }
 
 static LogWeight word_result(GString *out, const Event *event)
 {
-    static const LogWeight WEIGHTS[VERDICT_COUNT + 1] = {
+    static const LogWeight WEIGHTS[VERDICT_COUNT] = {
         [VERDICT_PASS] = LOG_ROUTINE,    [VERDICT_UNPROVEN] = LOG_WARNING, [VERDICT_UNJUDGED] = LOG_ROUTINE,
         [VERDICT_FAIL] = LOG_TROUBLE,    [VERDICT_ERROR] = LOG_TROUBLE,    [VERDICT_NOT_RUN] = LOG_NOTHING,
         [VERDICT_SKIPPED] = LOG_WARNING,
     };
-    Verdict verdict = verdict_named(event->status);
-    add(out, " ", event->status);
-    add_step(out, event);
-    if (verdict != VERDICT_PASS)
-        add(out, ": ", event->text);
-    return WEIGHTS[verdict];
+    const Result *result = &event->result;
+    add(out, " ", VERDICT_NAMES[result->verdict]);
+    add_step(out, &result->step);
+    if (result->verdict != VERDICT_PASS)
+        add_reason(out, ": ", result->reason);
+    return WEIGHTS[result->verdict];
 }
 
 static LogWeight word_alarm(GString *out, const Event *event)
 {
-    add(out, " ", event->status);
-    if (event->name && !(event->text && strstr(event->text, event->name)))
-        add(out, " ", event->name);
-    if (event->link && event->name && !g_str_has_suffix(event->name, event->link))
-        add(out, " on ", event->link);
-    add(out, ": ", event->text);
-    return g_strcmp0(event->status, "alarm") == 0     ? LOG_TROUBLE
-           : g_strcmp0(event->status, "warning") == 0 ? LOG_WARNING
-                                                      : LOG_NOTABLE;
+    static const LogWeight WEIGHTS[] = {
+        [LEVEL_CLEARED] = LOG_NOTABLE, [LEVEL_WARNING] = LOG_WARNING, [LEVEL_ALARM] = LOG_TROUBLE};
+    const Alarm *alarm = &event->alarm;
+    add(out, " ", LEVEL_NAMES[alarm->level]);
+    /* The reasons of the others say what they are about. */
+    if (alarm->source <= SOURCE_LINK)
+        add(out, " ", alarm->name);
+    if (alarm->source == SOURCE_LIMIT)
+        add(out, " on ", alarm->link);
+    add_reason(out, ": ", alarm->reason);
+    return WEIGHTS[alarm->level];
 }
 
 static LogWeight word_link(GString *out, const Event *event)
 {
-    add(out, " link ", event->link);
-    add(out, " is ", event->status);
-    add(out, ": ", event->text);
-    return g_strcmp0(event->status, "up") == 0 ? LOG_ROUTINE : LOG_WARNING;
+    add(out, " link ", event->link.link);
+    g_string_append(out, event->link.up ? " is up" : " is down");
+    add(out, ": ", event->link.why);
+    return event->link.up ? LOG_ROUTINE : LOG_WARNING;
 }
 
 static LogWeight word_sample(GString *out, const Event *event)
 {
-    add(out, " recorded ", event->name);
-    add(out, ": ", event->observed);
+    add(out, " recorded ", event->sample.parameter);
+    add(out, ": ", event->sample.observed);
     return LOG_ROUTINE;
 }
 
 static LogWeight word_note(GString *out, const Event *event)
 {
-    add(out, " ", event->text);
+    add_reason(out, " ", event->note.reason);
     return event->satellite == NO_SATELLITE ? LOG_NOTABLE : LOG_ROUTINE;
 }
 
 static LogWeight word_question(GString *out, const Event *event)
 {
-    g_string_append(out, " asks at");
-    add_step(out, event);
-    add(out, ": ", event->text);
+    g_string_append(out, " asks");
+    if (event->question.step.label)
+        add_step(g_string_append(out, " at"), &event->question.step);
+    add_reason(out, ": ", event->question.text);
     return LOG_ROUTINE;
 }
 
-static LogWeight word_operator(GString *out, const Event *event)
+static LogWeight word_answer(GString *out, const Event *event)
 {
-    add(out, event->kind == EVENT_ANSWER ? " answer: " : " order: ", event->status);
-    add(out, " ", event->expected);
-    add(out, ", by ", event->name);
-    add(out, ": ", event->text);
+    add(out, " answer: ", CHOICE_NAMES[event->answer.choice]);
+    add(out, ", by ", event->answer.user);
+    add_reason(out, ": ", event->answer.reason);
+    return LOG_NOTABLE;
+}
+
+static LogWeight word_order(GString *out, const Event *event)
+{
+    add(out, " order: ", ORDER_NAMES[event->order.kind]);
+    add(out, " ", event->order.subject);
+    add(out, ", by ", event->order.user);
+    add_reason(out, ": ", event->order.reason);
     return LOG_NOTABLE;
 }
 
 static LogWeight word_stopped(GString *out, const Event *event)
 {
     g_string_append(out, " stops");
-    add(out, ": ", event->text);
+    add_reason(out, ": ", event->stopped.reason);
     return LOG_WARNING;
 }
 
 static LogWeight word_finished(GString *out, const Event *event)
 {
-    add(out, " finished: ", event->status);
+    add(out, " finished: ", ENDING_NAMES[event->finished.ending]);
     return LOG_ROUTINE;
 }
 
 LogWeight log_line(GString *out, const Event *event, const char *satellite)
 {
     static LogWeight (*const WORDINGS[EVENT_KIND_COUNT])(GString *, const Event *) = {
-        [EVENT_RESULT] = word_result,     [EVENT_ALARM] = word_alarm,    [EVENT_LINK] = word_link,
-        [EVENT_SAMPLE] = word_sample,     [EVENT_NOTE] = word_note,      [EVENT_QUESTION] = word_question,
-        [EVENT_ANSWER] = word_operator,   [EVENT_ORDER] = word_operator, [EVENT_STOPPED] = word_stopped,
+        [EVENT_RESULT] = word_result,     [EVENT_ALARM] = word_alarm, [EVENT_LINK] = word_link,
+        [EVENT_SAMPLE] = word_sample,     [EVENT_NOTE] = word_note,   [EVENT_QUESTION] = word_question,
+        [EVENT_ANSWER] = word_answer,     [EVENT_ORDER] = word_order, [EVENT_STOPPED] = word_stopped,
         [EVENT_FINISHED] = word_finished,
     };
     if (!WORDINGS[event->kind])
@@ -127,4 +145,27 @@ LogWeight log_line(GString *out, const Event *event, const char *satellite)
     log_append_time(out, event->at);
     add(out, " ", satellite);
     return WORDINGS[event->kind](out, event);
+}
+
+LogWeight log_line_in_full(GString *out, const Event *event, const char *satellite)
+{
+    enum { MOST_BYTES = 64 };
+    if (!event_is_recorded(event->kind) && event->kind != EVENT_PROGRESS)
+        return LOG_NOTHING;
+    log_append_time(out, event->at);
+    add(out, " ", satellite);
+    add(out, " ", EVENT_TYPES[event->kind].name);
+    g_autoptr(GString) value = g_string_new(NULL);
+    Event shown = *event;
+    FOR_EACH_FIELD (field, event->kind) {
+        bool is_cut = field->type == MEMBER_BYTES && EVENT_MEMBER(Bytes, event, field).size > MOST_BYTES;
+        if (is_cut)
+            EVENT_MEMBER(Bytes, &shown, field).size = MOST_BYTES;
+        event_append_field(g_string_truncate(value, 0), &shown, field);
+        if (value->len)
+            g_string_append_printf(out, " %s=", field->column);
+        add(out, "", g_string_append(value, is_cut ? "…" : "")->str);
+    }
+    add(out, " position: ", event->position);
+    return LOG_NOTABLE;
 }

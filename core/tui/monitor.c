@@ -12,9 +12,10 @@
 typedef struct {
     const Satellite *satellite;
     const Parameter *parameter;
-    char *name, *value, *limit; /* the last two are NULL until a value comes */
+    char *name, *value; /* NULL until one comes */
+    const char *limit;
     Nanos at;
-} Gauge;
+} MonitorRow;
 
 struct Monitor {
     const Campaign *campaign;
@@ -30,10 +31,10 @@ struct Monitor {
 
 static void row_free(void *data)
 {
-    Gauge *row = data;
+    MonitorRow *row = data;
     g_free(row->name);
     g_free(row->value);
-    g_free(row->limit);
+
     g_free(row);
 }
 
@@ -47,8 +48,8 @@ static void add_row(Monitor *monitor, const Satellite *satellite, const Paramete
     g_autofree char *key = row_key(satellite->index, name);
     if (g_hash_table_contains(monitor->rows_by_key, key))
         return;
-    Gauge *row = g_new(Gauge, 1);
-    *row = (Gauge){.satellite = satellite, .parameter = parameter, .name = g_strdup(name)};
+    MonitorRow *row = g_new(MonitorRow, 1);
+    *row = (MonitorRow){.satellite = satellite, .parameter = parameter, .name = g_strdup(name)};
     g_ptr_array_add(monitor->rows, row);
     g_hash_table_insert(monitor->rows_by_key, g_steal_pointer(&key), row);
     monitor->id_width = MAX(monitor->id_width, text_width(satellite->id));
@@ -121,16 +122,15 @@ static void on_event(void *context, const Event *event)
 {
     if (event->kind != EVENT_VALUE)
         return;
-    g_autofree char *key = row_key(event->satellite, event->name);
-    Gauge *row = g_hash_table_lookup(((Monitor *)context)->rows_by_key, key);
+    g_autofree char *key = row_key(event->satellite, event->value.parameter);
+    MonitorRow *row = g_hash_table_lookup(((Monitor *)context)->rows_by_key, key);
     g_free(row->value);
-    g_free(row->limit);
-    row->value = g_strdup(event->observed);
-    row->limit = g_strdup(event->status);
+    row->value = g_strdup(event->value.observed);
+    row->limit = live_value_limit_name(&event->value);
     row->at = event->at;
 }
 
-static bool is_stale(const Gauge *row, Nanos now)
+static bool is_stale(const MonitorRow *row, Nanos now)
 {
     Nanos allowed = row->parameter->packet->stale_after;
     if (allowed == STALE_AFTER_LINK) {
@@ -143,7 +143,7 @@ static bool is_stale(const Gauge *row, Nanos now)
 }
 
 /* An old value says nothing of now, so its limit state is not shown. */
-static const char *row_state(const Gauge *row, Nanos now)
+static const char *row_state(const MonitorRow *row, Nanos now)
 {
     return !row->value ? "none" : is_stale(row, now) ? "stale" : row->limit ? row->limit : "-";
 }
@@ -153,10 +153,10 @@ static char *format_cells(const Monitor *monitor, size_t name_width, const char 
     g_autofree char *id = text_fit(cells[0], monitor->id_width);
     g_autofree char *name = text_fit(cells[1], name_width);
     g_autofree char *value = text_safe(cells[4]);
-    return g_strchomp(g_strdup_printf("%s  %s  %6s  %-7s  %s", id, name, cells[2], cells[3], value));
+    return g_strchomp(g_strdup_printf("%s  %s  %10s  %-7s  %s", id, name, cells[2], cells[3], value));
 }
 
-static char *format_row(const Monitor *monitor, size_t name_width, const Gauge *row, Nanos now)
+static char *format_row(const Monitor *monitor, size_t name_width, const MonitorRow *row, Nanos now)
 {
     g_autofree char *age = row->value ? view_span(now - row->at) : g_strdup("-");
     const char *const cells[] = {row->satellite->id, row->name, age, row_state(row, now), row->value ? row->value : ""};
@@ -166,7 +166,7 @@ static char *format_row(const Monitor *monitor, size_t name_width, const Gauge *
 static void leave(Monitor *monitor)
 {
     if (!monitor->leaving)
-        supervisor_order(monitor->supervisor, &(Order){.kind = ORDER_ABORT, .satellite = NO_SATELLITE});
+        supervisor_order(monitor->supervisor, NO_SATELLITE, &(Order){.kind = ORDER_ABORT});
     monitor->leaving = true;
 }
 
@@ -251,9 +251,9 @@ bool monitor_run(Monitor *monitor, Supervisor *supervisor, const MonitorOptions 
     supervisor_observe(supervisor, (EventSink){on_event, monitor});
     supervisor_begin(supervisor, NULL);
     for (guint i = 0; i < monitor->rows->len; i++) {
-        const Gauge *row = monitor->rows->pdata[i];
-        Order watch = {.kind = ORDER_WATCH, .satellite = (int)row->satellite->index, .subject = row->name};
-        supervisor_order(supervisor, &watch);
+        const MonitorRow *row = monitor->rows->pdata[i];
+        Order watch = {.kind = ORDER_WATCH, .subject = row->name};
+        supervisor_order(supervisor, (int)row->satellite->index, &watch);
     }
     bool done = supervisor_run(supervisor, error);
     event_free(tick);

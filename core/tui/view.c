@@ -1,5 +1,7 @@
 #include "tui/view.h"
 
+#include "codec/words.h"
+#include "event/terms.h"
 #include "input/text.h"
 
 void view_merge(json_t *view, json_t *message)
@@ -67,16 +69,14 @@ Tone view_satellite_tone(const json_t *satellite)
 
 char *view_span(Nanos span)
 {
-    long tenths = MAX(span, 0) / (NANOS_PER_SECOND / 10), seconds = tenths / 10, minutes = seconds / 60;
-    if (seconds < 10)
-        return g_strdup_printf("%ld.%lds", seconds, tenths % 10);
-    if (seconds < 60)
-        return g_strdup_printf("%lds", seconds);
-    if (minutes < 60)
-        return g_strdup_printf("%ldm%02lds", minutes, seconds % 60);
-    if (minutes < 24 * 60L)
-        return g_strdup_printf("%ldh%02ldm", minutes / 60, minutes % 60);
-    return g_strdup_printf("%ldd%02ldh", minutes / 60 / 24, minutes / 60 % 24);
+    /* A line that is drawn again and again must stay short, and should not flicker. */
+    Nanos seconds = span / NANOS_PER_SECOND;
+    Nanos unit = seconds < 10 ? NANOS_PER_SECOND / 10
+                              : (seconds < 600     ? 1
+                                 : seconds < 36000 ? 60
+                                                   : 3600) *
+                                    NANOS_PER_SECOND;
+    return g_strdup(words_span(MAX(span, 0) / unit * unit).text);
 }
 
 static char *id_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
@@ -87,8 +87,12 @@ static char *id_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 static char *state_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 {
     /* What is awaited must survive the narrow column. */
+    static const char *const SHORT[ACTIVITY_COUNT] = {[ACTIVITY_AWAITING_TELEMETRY] = "telemetry?",
+                                                      [ACTIVITY_AWAITING_LOCK] = "lock?",
+                                                      [ACTIVITY_AWAITING_SYNC] = "sync?"};
     const char *state = message_text(satellite, "state");
-    return g_str_has_prefix(state, "awaiting ") ? g_strconcat(strchr(state, ' ') + 1, "?", NULL) : g_strdup(state);
+    int activity = term_find(ACTIVITY_NAMES, state);
+    return g_strdup(activity >= 0 && SHORT[activity] ? SHORT[activity] : state);
 }
 
 static char *step_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
@@ -154,10 +158,10 @@ static const TableColumn COLUMNS[] = {
     {"SATELLITE", id_cell, WIDTH_OF_IDS, 0, false},
     {"STATE", state_cell, 10, 22, false},
     {"STEP", step_cell, WIDTH_LEFT_OVER, 34, false},
-    {"PROGRESS", bar_cell, 10, 80, false},
+    {"PROGRESS", bar_cell, 10, 88, false},
     {"DONE", done_cell, 4, 0, true},
-    {"LEFT", left_cell, 6, 54, true},
-    {"TM AGE", age_cell, 6, 61, true},
+    {"LEFT", left_cell, 10, 58, true},
+    {"TM AGE", age_cell, 10, 69, true},
     {"PASS", passed_cell, 5, 46, true},
     {"FAIL", failed_cell, 5, 0, true},
 };

@@ -79,7 +79,7 @@ class ConsoleCase(Case):
     def operator_actions(self):
         """From the record: what was chosen or ordered, by whom and why."""
         with closing(sqlite3.connect(f'file:{self.folder}/out/run.db?mode=ro', uri=True)) as record:
-            return record.execute("SELECT status, name, text FROM events WHERE kind IN ('answer', 'order')").fetchall()
+            return record.execute("SELECT status, name, text FROM log WHERE kind IN ('answer', 'order')").fetchall()
 
 
 class ControlClient:

@@ -23,7 +23,7 @@ class Console(ConsoleCase):
         self.prepare(HOLD.replace('soak', '高温浸泡'), '试验一号', 'B')
         run = self.start_procedure()
         console = self.open_console()
-        rows = [console.wait_for_row(name, '高温浸泡', '59m') for name in self.satellites]
+        rows = [console.wait_for_row(name, '高温浸泡', '59 min') for name in self.satellites]
         self.assertEqual(*(cells(row[:row.index('%')]) for row in rows))
         console.press('q')
         console.wait_for('status 0')
@@ -112,7 +112,7 @@ class Monitor(ConsoleCase):
         self.satellites['试验'].silent = True
         monitor = self.start('monitor', 'campaign.yaml', 'vol*', '--every', '0.1')
         monitor.wait_for_output('warning  150 V')
-        self.assertRegex(monitor.stdout, r'A +HK\.volts +\d+(\.\d)?s +warning +150 V\n.* 试验 +HK\.volts +- +none\n')
+        self.assertRegex(monitor.stdout, r'A +HK\.volts +\d+(\.\d)? s +warning +150 V\n.* 试验 +HK\.volts +- +none\n')
         self.assertNotIn('count', monitor.stdout)
         monitor.send_signal(signal.SIGINT)
         monitor.wait(0)

@@ -155,7 +155,7 @@ class Resuming(FleetCase):
         run = self.killed_run()
         self.change_record(run, f'UPDATE events SET at = at + {3600 * 10**9}')
         self.assert_carried_on(self.resume(run))
-        self.assertGreater(events(run.folder, 'run_resumed')[0]['at'], events(run.folder, 'intent')[1]['at'])
+        self.assertGreater(events(run.folder, 'run_resumed')[0]['utc'], events(run.folder, 'intent')[1]['utc'])
 
 
 class RandomKills(FleetCase):

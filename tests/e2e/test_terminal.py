@@ -91,7 +91,7 @@ class LiveLines(ConsoleCase):
         terminal = Tmux(self, 120)
         self.start_in(terminal)
         terminal.wait_for('A fail look', ']2;taken', '1 failed')
-        terminal.wait_for_row('A', 'soak', '59m')
+        terminal.wait_for_row('A', 'soak', '59 min')
         self.assertNotIn('taken', terminal.tmux('display-message', '-p', '#{pane_title}'))
         terminal.resize(50, 12)
         terminal.press('C-z', 'C-c')

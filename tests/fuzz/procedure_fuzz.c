@@ -46,7 +46,8 @@ static void run(const Plan *plan, const Satellite *satellite)
     g_autoptr(Runner) runner = runner_new(&setup, 1, NULL);
     for (int turn = 0; turn < MOST_TURNS && runner_deadline(runner) < NANOS_NEVER / 2; turn++)
         runner_advance(runner, runner_deadline(runner));
-    setup.death = "its worker died";
+    g_autoptr(GString) death = reason_add(NULL, CAUSE_STATED, "its worker died");
+    setup.death = reason_in(death);
     runner_abandon(&setup, 1);
 }
 

@@ -1,20 +1,17 @@
 #include "support/control_bench.h"
 
 #include "link/clock.h"
+#include "support/made_up_event.h"
 
 #include <arpa/inet.h>
 #include <event2/event.h>
 #include <signal.h>
 
-static void write_down(void *context, const Order *order)
+static void write_down(void *context, int satellite, const Order *order)
 {
-    static const char *const KINDS[ORDER_KIND_COUNT] = {
-        [ORDER_ANSWER] = "answer",     [ORDER_PAUSE] = "pause",     [ORDER_STEP] = "step",
-        [ORDER_CONTINUE] = "continue", [ORDER_ABORT] = "abort",     [ORDER_ACKNOWLEDGE] = "acknowledge",
-        [ORDER_WATCH] = "watch",       [ORDER_UNWATCH] = "unwatch",
-    };
-    g_string_append_printf(context, "%s %d %d %s %s %s\n", KINDS[order->kind], order->satellite, (int)order->question,
-                           order->subject ?: "-", order->user ?: "-", order->reason ?: "-");
+    const char *subject = order->kind == ORDER_ANSWER ? CHOICE_NAMES[order->choice] : order->subject;
+    g_string_append_printf(context, "%s %d %d %s %s %s\n", ORDER_NAMES[order->kind], satellite, (int)order->question,
+                           subject ?: "-", order->user ?: "-", order->reason.causes ? words_of(order->reason) : "-");
 }
 
 static const Telemetry *load_telemetry(Input *input)
@@ -60,9 +57,9 @@ void control_bench_free(ControlBench *bench)
 
 void control_bench_ask(ControlBench *bench)
 {
-    live_state_apply(
-        bench->live_state,
-        &(Event){.kind = EVENT_QUESTION, .number = 7, .name = "hazardous", .text = "Fire?", .expected = "yes|no"});
+    live_state_apply(bench->live_state, &(Event){.kind = EVENT_QUESTION,
+                                                 .question = {7, QUESTION_HAZARDOUS, .text = stated("Fire?"),
+                                                              .choices = OFFER(YES) | OFFER(NO)}});
 }
 
 void control_bench_turn(const ControlBench *bench)

@@ -1,5 +1,6 @@
 #include "support/made_up_record.h"
 
+#include "support/made_up_event.h"
 #include "support/suite.h"
 
 static const Sitting SITTING = {
@@ -24,7 +25,7 @@ MadeUpRecord made_up_record_begin(const char *name, int satellites)
     made_up.writer =
         record_create(made_up.folder, &(RunFacts){.satellites = list, .satellite_count = satellites}, &SITTING, NULL);
     g_assert_nonnull(made_up.writer);
-    made_up_record_add(&made_up, (Event){EVENT_RUN_STARTED, NO_SATELLITE, .name = "tester"});
+    made_up_record_add(&made_up, (Event){EVENT_RUN_STARTED, NO_SATELLITE, .run_started = {"tester"}});
     return made_up;
 }
 
@@ -40,40 +41,43 @@ int64_t made_up_record_step(MadeUpRecord *made_up, MadeUpStep step)
     g_autofree char *label = g_strdup_printf("step %d", step.row);
     g_autofree char *observed = g_strdup_printf("%g V", step.volts);
     bool ran = step.verdict != VERDICT_NOT_RUN, sent = ran && step.command;
-    Event event = {EVENT_INTENT,
-                   step.satellite,
-                   .attempt = ++made_up->attempts,
-                   .row = step.row,
-                   .place = "power.csv:2",
-                   .step = label,
-                   .action = step.command ? "send" : "check",
-                   .command = step.command,
-                   .link = "umbilical",
-                   .data = {(const uint8_t *)"\xEB\x90\0\0\0\0\0\0\0\0\0\x07", 12}};
+    g_autofree char *place = g_strdup_printf("power.csv:%d", step.row + 1);
+    int64_t attempt = ++made_up->attempts;
+    Nanos elapsed = step.seconds * NANOS_PER_SECOND;
+    StepRef ref = {step.row, place, label, step.command ? ACTION_SEND : ACTION_CHECK, step.command, "umbilical", NULL};
+    Intent intent = {attempt, ref, .bytes = {(const uint8_t *)"\xEB\x90\0\0\0\0\0\0\0\0\0\x07", 12}};
     if (sent)
-        made_up_record_add(made_up, event);
-    event.data = (Bytes){0};
-    event.elapsed = step.seconds * NANOS_PER_SECOND;
+        made_up_record_add(made_up, (Event){EVENT_INTENT, step.satellite, .intent = intent});
+    Finding finding = {attempt,
+                       "POWER.volts",
+                       step.verdict == VERDICT_FAIL ? TRUTH_FALSE : TRUTH_TRUE,
+                       stated("20 to 30 V"),
+                       "0.02 V",
+                       observed,
+                       "V",
+                       0.02,
+                       step.volts,
+                       .low = 20,
+                       .high = 30,
+                       .delay = elapsed,
+                       .comparable = !step.incomparable};
     if (ran)
-        made_up_record_add(made_up,
-                           (Event){EVENT_FINDING, step.satellite, .elapsed = event.elapsed, .attempt = event.attempt,
-                                   .number = step.incomparable, .name = "POWER.volts",
-                                   .status = step.verdict == VERDICT_FAIL ? "unmet" : "met", .expected = "20 to 30 V",
-                                   .baseline = "0.02 V", .observed = observed, .unit = "V", .value = step.volts,
-                                   .low = 20, .high = 30});
+        made_up_record_add(made_up, (Event){EVENT_FINDING, step.satellite, .finding = finding});
     const SeriesPoint points[] = {{-0.1, 0.02}, {step.seconds / 2, step.volts}, {step.seconds, step.volts}};
     if (step.verdict == VERDICT_FAIL)
         made_up_record_add(made_up,
-                           (Event){EVENT_SERIES, step.satellite, .attempt = event.attempt, .name = "POWER.volts",
-                                   .unit = "V", .data = {(const uint8_t *)points, sizeof points}});
-    event.kind = EVENT_RESULT;
-    event.status = verdict_name(step.verdict);
-    event.delivery = delivery_name(sent ? DELIVERY_ACCEPTED : DELIVERY_NOT_SENT);
-    event.text = step.reason;
-    event.number = step.replaces;
-    event.value = step.blind;
-    made_up_record_add(made_up, event);
-    return event.attempt;
+                           (Event){EVENT_SERIES, step.satellite,
+                                   .series = {attempt, "POWER.volts", "V", {(const uint8_t *)points, sizeof points}}});
+    Result result = {attempt,
+                     ref,
+                     .verdict = step.verdict,
+                     .delivery = sent ? DELIVERY_ACCEPTED : DELIVERY_NOT_SENT,
+                     .reason = stated(step.reason),
+                     .elapsed = elapsed,
+                     .replaces = step.replaces,
+                     .packet_interval = step.blind * NANOS_PER_SECOND};
+    made_up_record_add(made_up, (Event){EVENT_RESULT, step.satellite, .result = result});
+    return attempt;
 }
 
 void made_up_record_break_off(MadeUpRecord *made_up)
@@ -85,13 +89,13 @@ void made_up_record_resume(MadeUpRecord *made_up)
 {
     made_up->writer = record_continue(made_up->folder, &SITTING, NULL);
     g_assert_nonnull(made_up->writer);
-    made_up_record_add(made_up, (Event){EVENT_RUN_RESUMED, NO_SATELLITE, .name = "tester"});
+    made_up_record_add(made_up, (Event){EVENT_RUN_RESUMED, NO_SATELLITE, .run_started = {"tester"}});
 }
 
 void made_up_record_end(MadeUpRecord *made_up)
 {
     for (int i = 0; i < made_up->satellites; i++)
-        made_up_record_add(made_up, (Event){EVENT_FINISHED, i, .status = "complete"});
-    made_up_record_add(made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE, .status = "complete"});
+        made_up_record_add(made_up, (Event){EVENT_FINISHED, i, .finished = {ENDING_COMPLETE}});
+    made_up_record_add(made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE, .run_ended.ending = ENDING_COMPLETE});
     made_up_record_break_off(made_up);
 }

@@ -1,5 +1,6 @@
 #include "support/scripted_run.h"
 
+#include "support/made_up_event.h"
 #include "support/suite.h"
 #include "support/virtual_ground.h"
 
@@ -143,8 +144,10 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
     Nanos now = virtual_ground_now(scripted->worker->ground);
     for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
         if (g_str_equal(verb, ORDERS[kind])) {
-            runner_order(scripted->worker->runner, &(Order){kind, .question = scripted->question, .subject = words[0]},
-                         now);
+            runner_order(
+                scripted->worker->runner,
+                &(Order){kind, .question = scripted->question, .choice = MAX(term_find(CHOICE_NAMES, words[0]), 0)},
+                now);
             return;
         }
     if (g_str_equal(verb, "lose")) {
@@ -189,24 +192,17 @@ static void take_event(VirtualWorker *worker, const Event *event)
     ScriptedSatellite *scripted = worker->context;
     ScriptedResult *result = scripted->result;
     if (event->kind == EVENT_QUESTION)
-        scripted->question = event->number;
+        scripted->question = event->question.number;
     if (event->kind == EVENT_FINISHED)
         result->finished = seconds(worker);
     if (event->kind == EVENT_RESULT) {
-        append_word(result->verdicts, event->status);
-        append_word(result->deliveries, event->delivery);
+        append_word(result->verdicts, VERDICT_NAMES[event->result.verdict]);
+        append_word(result->deliveries, DELIVERY_NAMES[event->result.delivery]);
     }
-    const char *texts[] = {event_kind_name(event->kind),
-                           event->step,
-                           event->round,
-                           event->name,
-                           event->status,
-                           event->expected,
-                           event->observed,
-                           event->text};
-    for (size_t i = 0; event_is_recorded(event->kind) && i < G_N_ELEMENTS(texts); i++)
-        g_string_append_printf(result->log, "%s%s%s", i && texts[i] ? " " : "", texts[i] ? texts[i] : "",
-                               i + 1 < G_N_ELEMENTS(texts) ? "" : "\n");
+    if (event_is_recorded(event->kind)) {
+        event_append_as_logged(result->log, event);
+        g_string_append_c(result->log, '\n');
+    }
     if (scripted->setup->events.emit)
         scripted->setup->events.emit(scripted->setup->events.context, event);
 }

@@ -1,5 +1,6 @@
 #include "support/simulated_run.h"
 
+#include "support/made_up_event.h"
 #include "support/virtual_ground.h"
 
 #include <string.h>
@@ -128,13 +129,17 @@ static void on_event(VirtualWorker *worker, const Event *event)
     SimulatedRun *run = simulated->run;
     if (run->setup.events.emit)
         run->setup.events.emit(run->setup.events.context, event);
-    if (event->kind == EVENT_ALARM && g_str_equal(event->status, "alarm"))
+    if (event->kind == EVENT_ALARM && event->alarm.level == LEVEL_ALARM)
         simulated->alarms++;
     if (event->kind == EVENT_RESULT) {
-        Outcome outcome = {event->satellite,       keep(run, event->step),       keep(run, event->command),
-                           keep(run, event->text), verdict_named(event->status), event->at - VIRTUAL_GROUND_START};
+        Outcome outcome = {event->satellite,
+                           keep(run, event->result.step.label),
+                           keep(run, event->result.step.command),
+                           words_of(event->result.reason),
+                           event->result.verdict,
+                           event->at - VIRTUAL_GROUND_START};
         g_array_append_val(run->outcomes, outcome);
-        add_word(simulated->verdicts, event->status);
+        add_word(simulated->verdicts, VERDICT_NAMES[event->result.verdict]);
     }
 }
 

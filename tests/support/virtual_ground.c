@@ -2,6 +2,7 @@
 
 #include "event/pack.h"
 #include "procedure/coordinator.h"
+#include "support/made_up_event.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ typedef struct {
 
     /* What the record holds. */
     char *position;
-    GString *learnt;
+    GString *confirmed;
     bool finished;
 } Slot;
 
@@ -125,7 +126,7 @@ static void emit(void *context, const Event *event)
     VirtualWorker *worker = context;
     VirtualGround *ground = worker->ground;
     ground->setup.emitted(worker, event);
-    if (!event->position && !(event->kind == EVENT_NOTE && event->expected))
+    if (!event->position && event->kind != EVENT_CONFIRMED)
         return;
     if (g_queue_is_empty(&ground->unrecorded))
         ground->record_due = ground->now + ground->setup.record_delay;
@@ -134,7 +135,7 @@ static void emit(void *context, const Event *event)
 
 static void answer_intent(VirtualWorker *worker, G_GNUC_UNUSED Bytes data)
 {
-    runner_committed(worker->runner, worker->record_failure);
+    runner_committed(worker->runner, stated(worker->record_failure));
 }
 
 static void record_next(VirtualGround *ground)
@@ -143,7 +144,7 @@ static void record_next(VirtualGround *ground)
     Slot *slot = &ground->slots[event->satellite];
     ground->record_due = ground->now + ground->setup.record_delay;
     if (!event->position) {
-        g_string_append_printf(slot->learnt, "%s\n", event->expected);
+        g_string_append_printf(slot->confirmed, "%s\n", event->confirmed.criteria);
         return;
     }
     g_free(slot->position);
@@ -161,12 +162,12 @@ static void take_order(VirtualWorker *worker, Bytes data)
     runner_order(worker->runner, (const Order *)data.data, worker->ground->now);
 }
 
-static void give_order(void *context, const Order *order)
+static void give_order(void *context, int satellite, const Order *order)
 {
     VirtualGround *ground = context;
     Order kept = *order;
-    kept.reason = g_intern_string(order->reason);
-    schedule_for_runner(&ground->slots[order->satellite], ground->setup.record_delay, take_order, BYTES_OF(kept));
+    kept.reason.causes = g_intern_string(order->reason.causes);
+    schedule_for_runner(&ground->slots[satellite], ground->setup.record_delay, take_order, BYTES_OF(kept));
 }
 
 static void report_links(VirtualWorker *worker, G_GNUC_UNUSED Bytes data)
@@ -187,12 +188,12 @@ static void start_runner(Slot *slot, const char *death)
     worker->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
                                                .satellite = worker->satellite,
                                                .policy = setup->policy,
-                                               .ports = {slot, frame, transmit, withdraw},
+                                               .sender = {slot, frame, transmit, withdraw},
                                                .events = {emit, slot},
                                                .only_rows = setup->only_rows,
                                                .position = slot->position,
-                                               .learnt = slot->learnt->str,
-                                               .death = death,
+                                               .confirmed = slot->confirmed->str,
+                                               .death = stated(death),
                                                .deaths = worker->deaths},
                                 worker->ground->now, NULL);
     g_assert_nonnull(worker->runner);
@@ -229,7 +230,7 @@ VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup)
     for (size_t i = 0; i < ground->count; i++)
         ground->slots[i] = (Slot){.worker = {.ground = ground, .satellite = &campaign->satellites[i]},
                                   .framed = g_byte_array_sized_new(1),
-                                  .learnt = g_string_new(NULL)};
+                                  .confirmed = g_string_new(NULL)};
     virtual_ground_resume(ground);
     return ground;
 }
@@ -254,7 +255,7 @@ void virtual_ground_free(VirtualGround *ground)
     for (Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++) {
         runner_free(slot->worker.runner);
         g_byte_array_unref(slot->framed);
-        g_string_free(slot->learnt, TRUE);
+        g_string_free(slot->confirmed, TRUE);
         g_free(slot->position);
     }
     for (Call *call; (call = take_call(ground, NANOS_NEVER));)

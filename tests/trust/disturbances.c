@@ -96,11 +96,11 @@ void disturbances_start(RandomSatellite *sat)
 static void answer(RandomSatellite *sat, const Event *question)
 {
     RandomRun *run = sat->run;
-    g_auto(GStrv) choices = g_strsplit(question->expected, "|", -1);
-    int last = (int)g_strv_length(choices) - 1; /* which is to abort */
-    const char *choice = g_intern_string(choices[chance(run, 0.01) ? last : pick(run, last)]);
+    Choice choice = chance(run, 0.01) ? CHOICE_ABORT : CHOICE_WITHDRAWN;
+    while (!choices_offer(question->question.choices, choice))
+        choice = pick(run, CHOICE_ABORT);
     give_order(sat, time_below(run, SECONDS(1)),
-               (Order){ORDER_ANSWER, .question = question->number, .subject = choice});
+               (Order){ORDER_ANSWER, .question = question->question.number, .choice = choice});
 }
 
 /* Few kills at random times would fall between two events of one moment, so these are aimed. */

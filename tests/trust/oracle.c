@@ -1,6 +1,7 @@
 /* No judge can tell a command's effect from a change that nothing announced. The oracle follows each such change, and
  * excuses a wrong verdict only where one touched that step's own parameters. docs/verdicts.md lists the cases. */
 #include "random_run.h"
+#include "support/made_up_event.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,8 +67,9 @@ static void forbid(const Oracle *oracle, bool happened, const char *what)
 
 static const Line *line_of(const Oracle *oracle, const Event *event)
 {
-    bool labelled = event->step && g_ascii_isdigit(*event->step) && !strchr(event->step, ':');
-    return labelled ? &g_array_index(oracle->run->lines, Line, strtol(event->step, NULL, 10)) : NULL;
+    const char *label = event->kind == EVENT_INTENT ? event->intent.step.label : event->result.step.label;
+    bool labelled = label && g_ascii_isdigit(*label) && !strchr(label, ':');
+    return labelled ? &g_array_index(oracle->run->lines, Line, strtol(label, NULL, 10)) : NULL;
 }
 
 /* The newest packet with the slot, unless it is stale. */
@@ -204,7 +206,8 @@ static void complain_unless(const Oracle *oracle, Excuse excuse, const Event *re
     if (excuse != NO_EXCUSE)
         oracle->run->totals->excused[excuse]++;
     else
-        oracle_complain(oracle->sat, "step %s is %s, but %s: %s", result->step, result->status, truth, result->text);
+        oracle_complain(oracle->sat, "step %s is %s, but %s: %s", result->result.step.label,
+                        VERDICT_NAMES[result->result.verdict], truth, words_of(result->result.reason));
 }
 
 static Excuse excuse_for(const Oracle *oracle, unsigned slots)
@@ -262,7 +265,7 @@ static void check_unsent(const Oracle *oracle, const Event *result, Verdict verd
 static void check_reading(const Oracle *oracle, const Event *result, Verdict verdict, const Line *line)
 {
     bool holds = (oracle->sat->final_values[line->slot] < line->value) == line->below;
-    Nanos opened = result->at - result->elapsed;
+    Nanos opened = result->at - result->result.elapsed;
     if (verdict == (holds ? VERDICT_FAIL : VERDICT_PASS))
         complain_unless(oracle, may_mislead(oracle, line->slot, opened) ? oracle->causes[line->slot] : NO_EXCUSE,
                         result, "the settled value says otherwise");
@@ -271,7 +274,7 @@ static void check_reading(const Oracle *oracle, const Event *result, Verdict ver
 static void check_result(Oracle *oracle, const Event *result, const Line *line)
 {
     RandomRun *run = oracle->run;
-    Verdict verdict = verdict_named(result->status);
+    Verdict verdict = result->result.verdict;
     run->totals->verdicts[verdict]++;
     if (verdict == VERDICT_NOT_RUN || !line)
         return;
@@ -284,7 +287,7 @@ static void check_result(Oracle *oracle, const Event *result, const Line *line)
         check_reading(oracle, result, verdict, line);
     } else if (line->action == ACTION_SEND) {
         oracle->approved = false;
-        if (g_str_equal(result->delivery, "not_sent"))
+        if (result->result.delivery == DELIVERY_NOT_SENT)
             check_unsent(oracle, result, verdict, line);
         else if (oracle->last.line == line)
             check_sent(oracle, result, verdict);
@@ -294,7 +297,8 @@ static void check_result(Oracle *oracle, const Event *result, const Line *line)
 static void take_intent(Oracle *oracle, const Event *intent)
 {
     g_free(oracle->intent);
-    oracle->intent = g_strconcat(intent->step, intent->round ? " in round " : NULL, intent->round, NULL);
+    oracle->intent = g_strconcat(intent->intent.step.label, intent->intent.step.round ? " in round " : NULL,
+                                 intent->intent.step.round, NULL);
     oracle->intended = line_of(oracle, intent);
     oracle->unrecordable = oracle->sat->worker->record_failure;
     forbid(oracle, oracle->stopped && now_in(oracle->run) > oracle->moved, "safing waited after a stop");
@@ -304,10 +308,12 @@ void oracle_emitted(VirtualWorker *worker, const Event *event)
 {
     Oracle *oracle = ((RandomSatellite *)worker->context)->oracle;
     Nanos now = now_in(oracle->run);
+    g_autoptr(GString) line = g_string_new(NULL);
     if (oracle->run->verbose && event->position)
-        g_print("%s %.6f %s %s %s %s\n", worker->satellite->id, (double)(now - VIRTUAL_GROUND_START) / NANOS_PER_SECOND,
-                event_kind_name(event->kind), event->step ? event->step : "", event->status ? event->status : "",
-                event->text ? event->text : "");
+        event_append_as_logged(line, event);
+    if (line->len)
+        g_print("%s %.6f %s\n", worker->satellite->id, (double)(now - VIRTUAL_GROUND_START) / NANOS_PER_SECOND,
+                line->str);
     if (event->kind == EVENT_INTENT)
         take_intent(oracle, event);
     else if (event->position || event->kind == EVENT_LINK)
@@ -316,8 +322,8 @@ void oracle_emitted(VirtualWorker *worker, const Event *event)
     if (event->kind == EVENT_RESULT)
         check_result(oracle, event, line_of(oracle, event));
     if (event->kind == EVENT_ANSWER) {
-        oracle->may_resend = g_strcmp0(event->status, "resend") == 0;
-        oracle->approved = oracle->may_resend || g_strcmp0(event->status, "yes") == 0;
+        oracle->may_resend = event->answer.choice == CHOICE_RESEND;
+        oracle->approved = oracle->may_resend || event->answer.choice == CHOICE_YES;
     }
     for (int file = 0; event->kind == EVENT_FINISHED && file < MOST_FILES; file++)
         forbid(oracle, oracle->owed[file], "it finished without a cleanup");
@@ -329,14 +335,14 @@ void oracle_recorded(Oracle *oracle, const Event *event)
     const Line *line = event->kind == EVENT_RESULT ? line_of(oracle, event) : NULL;
     oracle->stop_recorded |= event->kind == EVENT_STOPPED;
     if (event->kind == EVENT_INTENT)
-        oracle->recorded_sequence = event->number;
-    bool failed = line && (g_str_equal(event->status, "fail") || g_str_equal(event->status, "error"));
+        oracle->recorded_sequence = event->intent.command_number;
+    bool failed = line && verdict_is_failure(event->result.verdict);
     if (failed && line->on_fail == ON_FAIL_ABORT_ALL && (line->action <= ACTION_CHECK || line->value))
         run->all_stopped = MIN(run->all_stopped, now_in(run));
     if (event->kind != EVENT_LOCK)
         return;
-    const RandomSatellite **holder = &run->holders[*event->name - '0'];
-    if (g_str_equal(event->status, "held")) {
+    const RandomSatellite **holder = &run->holders[*event->lock.name - '0'];
+    if (event->lock.state == LOCK_HELD) {
         forbid(oracle, *holder && *holder != oracle->sat, "two satellites hold one lock");
         *holder = oracle->sat;
     } else if (*holder == oracle->sat) {

@@ -61,7 +61,7 @@ static void print_totals(const Totals *totals)
             steps_in(totals), totals->healthy_steps, totals->runs, totals->commands, totals->without_effect,
             totals->packets, totals->reboots, totals->resumes, totals->deaths);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        g_print("%s %zu%s", verdict_name(verdict), totals->verdicts[verdict],
+        g_print("%s %zu%s", VERDICT_NAMES[verdict], totals->verdicts[verdict],
                 verdict + 1 < VERDICT_COUNT ? ", " : "\n");
     g_print("misled by a reboot %zu, by an unannounced change %zu, by an old baseline %zu, by a once with no baseline "
             "%zu; wrong %zu\n",

@@ -1,5 +1,6 @@
 /* What the text consoles are made of: the prompt, rows, log lines and the writer. */
 #include "input/text.h"
+#include "support/made_up_event.h"
 #include "support/suite.h"
 #include "tui/log_line.h"
 #include "tui/output.h"
@@ -105,11 +106,9 @@ static void a_log_line_is_one_safe_line(void)
     g_autoptr(GString) line = g_string_new(NULL);
     Event event = {.kind = EVENT_RESULT,
                    .at = 86401 * NANOS_PER_SECOND + 45 * NANOS_PER_MILLI,
-                   .step = "s1",
-                   .command = "ON",
-                   .round = "2",
-                   .status = "fail",
-                   .text = "saw \033[2J\n"};
+                   .result = {.step = {.label = "s1", .command = "ON", .round = "2"},
+                              .verdict = VERDICT_FAIL,
+                              .reason = stated("saw \033[2J\n")}};
     CU_ASSERT_EQUAL(log_line(line, &event, "A"), LOG_TROUBLE);
     ASSERT_TEXT(line->str, "1970-01-02 00:00:01.045 A fail s1 ON, round 2: saw \\x1B[2J\\x0A");
 }

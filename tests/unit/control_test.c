@@ -1,6 +1,7 @@
 #include "control/backlog.h"
 #include "control/control_socket.h"
 #include "support/control_bench.h"
+#include "support/made_up_event.h"
 #include "support/suite.h"
 
 #include <errno.h>
@@ -165,7 +166,8 @@ static void expect_only_the_slow_one_dropped(ControlBench *bench, int slow, int 
     enum { TEXT_SIZE = 10000, UPDATES = 6 * BACKLOG_MOST_BYTES / TEXT_SIZE };
     g_autofree char *text = g_strnfill(TEXT_SIZE, 'x');
     for (int i = 0; i < UPDATES; i++) {
-        live_state_apply(bench->live_state, &(Event){.kind = EVENT_QUESTION, .text = text, .expected = "ok"});
+        live_state_apply(bench->live_state,
+                         &(Event){.kind = EVENT_QUESTION, .question = {.text = stated(text), .choices = OFFER(YES)}});
         control_publish(bench->control);
         control_bench_turn(bench);
         CU_ASSERT_FALSE(is_dropped(quick));

@@ -414,7 +414,7 @@ static void a_workers_death_is_an_error_and_safing_follows(void)
     ASSERT_SENT(result, "NOOP SAFE");
     result = RUN(LONG_CLEANUP, "1 die; 2 die");
     ASSERT_SENT(result, "NOOP SAFE");
-    ASSERT_CONTAINS(result->log->str, "Its telemetry was not read");
+    ASSERT_CONTAINS(result->log->str, "Telemetry was not read");
 }
 
 SUITE(TEST(loops_and_branches), TEST(an_if_without_a_number_runs_neither_branch),

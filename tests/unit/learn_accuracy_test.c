@@ -12,7 +12,7 @@ typedef struct {
     const char *method, *when;
     char value[16];
     double from, to; /* for a range, which must hold the one and not the other */
-} Truth;
+} TrueEffect;
 
 typedef struct {
     GRand *random;
@@ -68,10 +68,10 @@ static void add_background(World *world)
     }
 }
 
-static Truth *expect(World *world, const char *command, int parameter, const char *method, const char *when)
+static TrueEffect *expect(World *world, const char *command, int parameter, const char *method, const char *when)
 {
-    Truth *truth = g_new(Truth, 1);
-    *truth = (Truth){method, .when = when};
+    TrueEffect *truth = g_new(TrueEffect, 1);
+    *truth = (TrueEffect){method, .when = when};
     g_hash_table_insert(world->truths, g_strdup_printf("%s P%d.p%d", command, parameter / PER_PACKET, parameter),
                         truth);
     return truth;
@@ -81,14 +81,14 @@ static void set_to(World *world, const char *command, double delay, int paramete
 {
     g_string_append_printf(world->scenario, "%s,%.3f,set,p%d,%s,,\n", command, delay, parameter, value);
     if (when)
-        g_strlcpy(expect(world, command, parameter, "eq", when)->value, value, sizeof((Truth){0}).value);
+        g_strlcpy(expect(world, command, parameter, "eq", when)->value, value, sizeof((TrueEffect){0}).value);
 }
 
 /* The step is 2.5 to 25 times the noise from peak to peak, and may take half a second. */
 static void add_step(World *world, const char *command, double delay)
 {
     int parameter = world->stepped++;
-    Truth *truth = expect(world, command, parameter, "between", "");
+    TrueEffect *truth = expect(world, command, parameter, "between", "");
     truth->from = world->level[parameter];
     truth->to = truth->from + round((pick(world, 0, 1) ? 5 : -5) * MAX(world->noise[parameter], 1) *
                                     pow(10, g_rand_double(world->random)));
@@ -140,7 +140,7 @@ static const char *build(World *world)
                         "telemetry: 'udp://127.0.0.1:2', options: {satellite: 1}}}}\n");
 }
 
-static bool is_right(const Truth *truth, const CriterionSpec *spec)
+static bool is_right(const TrueEffect *truth, const CriterionSpec *spec)
 {
     if (!truth || !g_str_equal(truth->method, spec->method) || !g_str_equal(truth->when, spec->when))
         return false;

@@ -1,6 +1,7 @@
 #include "judge/limit_watch.h"
 #include "judge/trend.h"
 #include "support/from_text.h"
+#include "support/made_up_event.h"
 #include "support/suite.h"
 
 #define HEADER "parameter,red_low,yellow_low,yellow_high,red_high,persistence,set,satellite\n"
@@ -25,7 +26,8 @@ static void collect(void *context, const Event *event)
     if (event->kind == EVENT_TREND)
         g_array_append_val(bench->trends, *event);
     else
-        g_string_append_printf(bench->alarms, "%s %s: %s\n", event->status, event->name, event->text);
+        g_string_append_printf(bench->alarms, "%s %s: %s\n", LEVEL_NAMES[event->alarm.level], event->alarm.name,
+                               words_of(event->alarm.reason));
 }
 
 static void bench_start(Bench *bench, const char *limits)
@@ -128,12 +130,12 @@ static void another_set_judges_from_the_next_packet(void)
     limit_watch_choose_set(bench.watch, 1, bench.time);
     ASSERT_CONTAINS(feed(&bench, BYTES(40)), "cleared P.volts");
     ASSERT_CONTAINS(feed(&bench, BYTES(40, 0, 9)), "alarm P.cells: 9 is above the red limit of 1, in set hot");
-    LimitState state;
-    CU_ASSERT(limit_watch_state(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state) &&
-              state == LIMIT_ALARM);
+    AlarmLevel state;
+    CU_ASSERT(limit_watch_level(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state) &&
+              state == LEVEL_ALARM);
     limit_watch_choose_set(bench.watch, LIMITS_DEFAULT_SET, bench.time);
     ASSERT_CONTAINS(bench.alarms->str, "cleared P.cells");
-    CU_ASSERT_FALSE(limit_watch_state(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state));
+    CU_ASSERT_FALSE(limit_watch_level(bench.watch, telemetry_parameter(bench.telemetry, "cells"), &state));
     ASSERT_CONTAINS(feed(&bench, BYTES(40)), "alarm P.volts");
 }
 
@@ -164,8 +166,8 @@ static void a_spike_survives_a_day_of_thinning(void)
     for (guint i = 0; i < bench.trends->len; i++) {
         const Event *span = &g_array_index(bench.trends, Event, i);
         Nanos after_start = SPIKE * NANOS_PER_SECOND / 10 - span->at;
-        spikes += span->high == 20 && span->low == 3 && after_start >= 0 && after_start <= span->elapsed;
-        steady += span->high == 0.5;
+        spikes += span->trend.high == 20 && span->trend.low == 3 && after_start >= 0 && after_start <= span->trend.span;
+        steady += span->trend.high == 0.5;
     }
     CU_ASSERT_EQUAL(spikes, 1);
     CU_ASSERT(bench.trends->len < 3400 && steady > 0 && steady < 400);

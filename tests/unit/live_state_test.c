@@ -1,4 +1,5 @@
 #include "support/control_bench.h"
+#include "support/made_up_event.h"
 #include "support/suite.h"
 #include "tui/view.h"
 
@@ -57,18 +58,19 @@ static void follows_a_satellite_through_its_steps(void)
 {
     start();
     const Nanos at = INT64_C(1798765432123456789);
-    APPLY(EVENT_PROGRESS, 1, .at = at, .elapsed = 5, .step = "s1", .command = "ON", .round = "2", .status = "judging",
-          .value = 0.25);
+    APPLY(EVENT_PROGRESS, 1, .at = at, .progress.longest = 5, .progress.step.label = "s1",
+          .progress.step.command = "ON", .progress.step.round = "2", .progress.activity = ACTIVITY_JUDGING,
+          .progress.share = 0.25);
     APPLY(EVENT_HEARD, 1, .at = at);
     APPLY(EVENT_HEARD, 1, .at = at - 9);
     ASSERT_TEXT(message_text(satellite(1), "step"), "s1 ON (round 2)");
     ASSERT_TEXT(message_text(satellite(1), "until"), "1798765432123456794");
     ASSERT_TEXT(message_text(satellite(1), "heard"), "1798765432123456789");
     ASSERT_TEXT(message_text(satellite(0), "state"), "starting");
-    APPLY(EVENT_FINISHED, 1, .status = "complete");
+    APPLY(EVENT_FINISHED, 1, .finished.ending = ENDING_COMPLETE);
     CU_ASSERT(message_flag(satellite(1), "finished"));
     CU_ASSERT_FALSE(view_is_over(view));
-    APPLY(EVENT_RUN_ENDED, NO_SATELLITE, .status = "stopped");
+    APPLY(EVENT_RUN_ENDED, NO_SATELLITE, .run_ended.ending = ENDING_STOPPED);
     follow();
     CU_ASSERT(view_is_over(view));
     finish();
@@ -77,7 +79,7 @@ static void follows_a_satellite_through_its_steps(void)
 static void tells_only_what_changed(void)
 {
     start();
-    APPLY(EVENT_INTENT, 1, .row = 1);
+    APPLY(EVENT_INTENT, 1, .intent.step.row = 1);
     CU_ASSERT_FALSE(live_state_has_changes(bench->live_state));
     APPLY(EVENT_HEARD, 1, .at = 5);
     g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
@@ -90,12 +92,15 @@ static void tells_only_what_changed(void)
 static void a_later_pass_does_not_hide_a_failure_unless_it_replaces_it(void)
 {
     start();
-    APPLY(EVENT_RESULT, 0, .attempt = 1, .row = 1, .status = "fail");
-    APPLY(EVENT_RESULT, 0, .attempt = 2, .row = 1, .status = "pass");
-    APPLY(EVENT_RESULT, 0, .attempt = 3, .row = 2, .status = "error", .text = "no reply");
-    APPLY(EVENT_RESULT, 0, .attempt = 4, .row = 3, .status = "fail", .action = "guard");
+    APPLY(EVENT_RESULT, 0, .result.attempt = 1, .result.step.row = 1, .result.verdict = VERDICT_FAIL);
+    APPLY(EVENT_RESULT, 0, .result.attempt = 2, .result.step.row = 1, .result.verdict = VERDICT_PASS);
+    APPLY(EVENT_RESULT, 0, .result.attempt = 3, .result.step.row = 2, .result.verdict = VERDICT_ERROR,
+          .result.reason = stated("no reply"));
+    APPLY(EVENT_RESULT, 0, .result.attempt = 4, .result.step.row = 3, .result.verdict = VERDICT_FAIL,
+          .result.step.action = ACTION_GUARD);
     ASSERT_TEXT(message_text(satellite(0), "cells"), "fef");
-    APPLY(EVENT_RESULT, 0, .attempt = 5, .number = 3, .row = 2, .status = "pass");
+    APPLY(EVENT_RESULT, 0, .result.attempt = 5, .result.replaces = 3, .result.step.row = 2,
+          .result.verdict = VERDICT_PASS);
     ASSERT_TEXT(message_text(satellite(0), "cells"), "fpf");
     CU_ASSERT(count(0, "pass") == 2 && count(0, "fail") == 2 && count(0, "error") == 0);
     ASSERT_TEXT(message_text(json_array_get(view_failures(view), 1), "reason"), "no reply");
@@ -106,7 +111,8 @@ static void a_long_procedure_folds_and_keeps_its_one_failure(void)
 {
     start();
     for (int row = 1; row <= 100000; row++)
-        APPLY(EVENT_RESULT, 0, .attempt = row, .row = row, .status = row == 777 ? "fail" : "pass");
+        APPLY(EVENT_RESULT, 0, .result.attempt = row, .result.step.row = row,
+              .result.verdict = row == 777 ? VERDICT_FAIL : VERDICT_PASS);
     const char *cells = message_text(satellite(0), "cells");
     int64_t rows = message_number(json_object_get(view, "columns"), "rows");
     CU_ASSERT_EQUAL(rows, 256);
@@ -120,7 +126,8 @@ static void keeps_the_newest_failures(void)
 {
     start();
     for (int i = 1; i <= LIVE_STATE_FAILURES + 5; i++)
-        APPLY(EVENT_RESULT, 0, .at = i, .row = 1, .status = "fail", .text = "\xFF cut");
+        APPLY(EVENT_RESULT, 0, .at = i, .result.step.row = 1, .result.verdict = VERDICT_FAIL,
+              .result.reason = stated("\xFF cut"));
     CU_ASSERT_EQUAL(count(0, "fail"), LIVE_STATE_FAILURES + 5);
     CU_ASSERT_EQUAL(json_array_size(view_failures(view)), LIVE_STATE_FAILURES);
     CU_ASSERT_EQUAL(message_number(json_array_get(view_failures(view), 0), "at"), LIVE_STATE_FAILURES + 5);
@@ -131,21 +138,21 @@ static void keeps_the_newest_failures(void)
 static void an_alarm_stays_until_cleared_and_acknowledged(void)
 {
     start();
-    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "alarm", .text = "red");
-    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "warning", .text = "yellow");
-    APPLY(EVENT_ALARM, 0, .name = "volts", .status = "cleared");
-    APPLY(EVENT_ORDER, 1, .status = "acknowledge");
-    APPLY(EVENT_ORDER, 0, .status = "acknowledge", .expected = "amps");
-    APPLY(EVENT_ORDER, 0, .status = "pause");
+    APPLY(EVENT_ALARM, 0, .alarm.name = "volts", .alarm.level = LEVEL_ALARM, .alarm.reason = stated("red"));
+    APPLY(EVENT_ALARM, 0, .alarm.name = "volts", .alarm.level = LEVEL_WARNING, .alarm.reason = stated("yellow"));
+    APPLY(EVENT_ALARM, 0, .alarm.name = "volts", .alarm.level = LEVEL_CLEARED);
+    APPLY(EVENT_ORDER, 1, .order.kind = ORDER_ACKNOWLEDGE);
+    APPLY(EVENT_ORDER, 0, .order.kind = ORDER_ACKNOWLEDGE, .order.subject = "amps");
+    APPLY(EVENT_ORDER, 0, .order.kind = ORDER_PAUSE);
     ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "text"), "red");
     CU_ASSERT_FALSE(message_flag(json_array_get(alarms(), 0), "active"));
-    APPLY(EVENT_ORDER, 0, .status = "acknowledge", .expected = "volts");
+    APPLY(EVENT_ORDER, 0, .order.kind = ORDER_ACKNOWLEDGE, .order.subject = "volts");
     CU_ASSERT_EQUAL(json_array_size(alarms()), 0);
 
-    APPLY(EVENT_ALARM, 1, .name = "volts", .status = "warning");
-    APPLY(EVENT_ORDER, NO_SATELLITE, .status = "acknowledge");
+    APPLY(EVENT_ALARM, 1, .alarm.name = "volts", .alarm.level = LEVEL_WARNING);
+    APPLY(EVENT_ORDER, NO_SATELLITE, .order.kind = ORDER_ACKNOWLEDGE);
     CU_ASSERT(message_flag(json_array_get(alarms(), 0), "acknowledged"));
-    APPLY(EVENT_ALARM, 1, .name = "volts", .status = "alarm");
+    APPLY(EVENT_ALARM, 1, .alarm.name = "volts", .alarm.level = LEVEL_ALARM);
     CU_ASSERT_FALSE(message_flag(json_array_get(alarms(), 0), "acknowledged"));
     finish();
 }
@@ -153,12 +160,12 @@ static void an_alarm_stays_until_cleared_and_acknowledged(void)
 static void an_alarm_clears_only_once_it_has_on_every_link(void)
 {
     start();
-    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "alarm");
-    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "alarm");
-    APPLY(EVENT_ORDER, 0, .status = "acknowledge");
-    APPLY(EVENT_ALARM, 0, .link = "radio", .name = "volts", .status = "cleared");
+    APPLY(EVENT_ALARM, 0, .alarm.link = "umbilical", .alarm.name = "volts", .alarm.level = LEVEL_ALARM);
+    APPLY(EVENT_ALARM, 0, .alarm.link = "radio", .alarm.name = "volts", .alarm.level = LEVEL_ALARM);
+    APPLY(EVENT_ORDER, 0, .order.kind = ORDER_ACKNOWLEDGE);
+    APPLY(EVENT_ALARM, 0, .alarm.link = "radio", .alarm.name = "volts", .alarm.level = LEVEL_CLEARED);
     CU_ASSERT_EQUAL(json_array_size(alarms()), 1);
-    APPLY(EVENT_ALARM, 0, .link = "umbilical", .name = "volts", .status = "cleared");
+    APPLY(EVENT_ALARM, 0, .alarm.link = "umbilical", .alarm.name = "volts", .alarm.level = LEVEL_CLEARED);
     CU_ASSERT_EQUAL(json_array_size(alarms()), 0);
     finish();
 }
@@ -168,7 +175,8 @@ static void a_flood_of_warnings_is_bounded_and_hides_no_alarm(void)
     start();
     for (int i = 0; i < 1000; i++) {
         g_autofree char *name = g_strdup_printf("p%d", i);
-        APPLY(EVENT_ALARM, 0, .at = i, .name = name, .status = i == 500 ? "alarm" : "warning", .text = name);
+        APPLY(EVENT_ALARM, 0, .at = i, .alarm.name = name, .alarm.level = i == 500 ? LEVEL_ALARM : LEVEL_WARNING,
+              .alarm.reason = stated(name));
     }
     CU_ASSERT_EQUAL(json_array_size(alarms()), LIVE_STATE_SATELLITE_ALARMS + 1);
     ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "text"), "p500");
@@ -178,17 +186,17 @@ static void a_flood_of_warnings_is_bounded_and_hides_no_alarm(void)
 static void queues_questions_oldest_first(void)
 {
     start();
-    APPLY(EVENT_QUESTION, 1, .at = 10, .number = 1, .expected = "yes|no");
-    APPLY(EVENT_QUESTION, 0, .at = 20, .number = 1, .expected = "yes|no");
-    APPLY(EVENT_QUESTION, NO_SATELLITE, .at = 30, .number = 1, .expected = "yes|no");
+    APPLY(EVENT_QUESTION, 1, .at = 10, .question.number = 1, .question.choices = OFFER(YES) | OFFER(NO));
+    APPLY(EVENT_QUESTION, 0, .at = 20, .question.number = 1, .question.choices = OFFER(YES) | OFFER(NO));
+    APPLY(EVENT_QUESTION, NO_SATELLITE, .at = 30, .question.number = 1, .question.choices = OFFER(YES) | OFFER(NO));
     ASSERT_TEXT(message_text(satellite(0), "state"), "asking");
     ASSERT_TEXT(view_whose(json_array_get(view_questions(view), 0)), "B");
-    APPLY(EVENT_ANSWER, 1, .number = 1, .status = "withdrawn");
-    APPLY(EVENT_ANSWER, 0, .number = 2, .status = "yes");
+    APPLY(EVENT_ANSWER, 1, .answer.question = 1, .answer.choice = CHOICE_WITHDRAWN);
+    APPLY(EVENT_ANSWER, 0, .answer.question = 2, .answer.choice = CHOICE_YES);
     follow();
     CU_ASSERT_EQUAL(json_array_size(view_questions(view)), 2);
     ASSERT_TEXT(view_whose(json_array_get(view_questions(view), 1)), "Run");
-    APPLY(EVENT_RUN_RESUMED, NO_SATELLITE, .name = "li");
+    APPLY(EVENT_RUN_RESUMED, NO_SATELLITE, .run_resumed.user = "li");
     follow();
     CU_ASSERT_EQUAL(json_array_size(view_questions(view)), 0);
     finish();
@@ -197,8 +205,9 @@ static void queues_questions_oldest_first(void)
 static void a_spike_between_two_updates_survives(void)
 {
     start();
-    APPLY(EVENT_VALUE, 0, .name = "POWER.volts", .value = 9, .low = 1, .high = 99);
-    APPLY(EVENT_VALUE, 0, .name = "POWER.volts", .value = NAN, .low = 2, .high = 3, .observed = "not a number");
+    APPLY(EVENT_VALUE, 0, .value.parameter = "POWER.volts", .value.value = 9, .value.low = 1, .value.high = 99);
+    APPLY(EVENT_VALUE, 0, .value.parameter = "POWER.volts", .value.value = NAN, .value.low = 2, .value.high = 3,
+          .value.observed = "not a number");
     g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
     const json_t *values = json_object_get(changes, "values"), *value = json_array_get(values, 0);
     CU_ASSERT_EQUAL(json_array_size(values), 1);
@@ -210,14 +219,18 @@ static void a_spike_between_two_updates_survives(void)
 
 static void updates_add_up_to_the_snapshot(void)
 {
-    static const char *const WORDS[] = {"pass", "fail", "error", "alarm", "warning", "cleared", "acknowledge", NULL};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     start();
     for (int i = 0; i < 5000; i++) {
-        APPLY(g_rand_int_range(random, 0, EVENT_KIND_COUNT), g_rand_int_range(random, NO_SATELLITE, 2), .at = i,
-              .attempt = i, .number = g_rand_int_range(random, MAX(i - 20, 0), i + 1),
-              .row = g_rand_int_range(random, 0, i + 1), .name = WORDS[i % 3],
-              .status = WORDS[g_rand_int_range(random, 0, G_N_ELEMENTS(WORDS) - 1)], .expected = i % 2 ? "a|b" : NULL);
+        Event event = random_event(random, g_rand_int_range(random, 0, EVENT_VALUE));
+        if (event.kind == EVENT_RESULT) {
+            event.result.attempt = i;
+            event.result.replaces = g_rand_int_range(random, MAX(i - 20, 0), i + 1);
+            event.result.step.row = g_rand_int_range(random, 0, i + 1);
+        } else if (event.kind == EVENT_PROGRESS) {
+            event.progress.longest = i;
+        }
+        live_state_apply(bench->live_state, &event);
         if (i % 11 == 0)
             follow();
     }

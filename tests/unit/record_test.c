@@ -2,6 +2,7 @@
 #include "event/pack.h"
 #include "record/database.h"
 #include "record/progress.h"
+#include "support/made_up_event.h"
 #include "support/made_up_record.h"
 #include "support/suite.h"
 
@@ -15,56 +16,63 @@
 
 static const uint8_t BLOCK[4000] = {0xEB, 0x90};
 
-static Event random_event(GRand *random)
+static Event random_recorded_event(GRand *random)
 {
-    static const char *const TEXTS[] = {NULL, "", "pass", "007", "1e5", "加热器", "\xFF'\"\n"};
-    static const double REALS[] = {0, NAN, -INFINITY, 0.1, 1e300, 3};
-    static const int64_t INTEGERS[] = {0, 1, -1, INT64_MAX, INT64_MIN};
-    Event event = {.kind = g_rand_int_range(random, 0, EVENT_PROGRESS), .satellite = g_rand_int_range(random, -1, 2)};
-    for (const EventField *field = EVENT_FIELDS; field < EVENT_FIELDS + EVENT_FIELD_COUNT; field++) {
-        guint32 choice = g_rand_int(random);
-        if (field->type == MEMBER_INTEGER)
-            EVENT_MEMBER(int64_t, &event, field) = INTEGERS[choice % G_N_ELEMENTS(INTEGERS)];
-        else if (field->type == MEMBER_REAL)
-            EVENT_MEMBER(double, &event, field) = REALS[choice % G_N_ELEMENTS(REALS)];
-        else if (field->type == MEMBER_TEXT)
-            EVENT_MEMBER(const char *, &event, field) = TEXTS[choice % G_N_ELEMENTS(TEXTS)];
-        else
-            EVENT_MEMBER(Bytes, &event, field) = (Bytes){BLOCK, choice % 2 ? choice % 600 : 0};
-    }
-    return event;
-}
-
-static bool same_member(const Event *a, const Event *b, const EventField *field)
-{
-    if (field->type == MEMBER_TEXT)
-        return g_strcmp0(EVENT_MEMBER(const char *, a, field), EVENT_MEMBER(const char *, b, field)) == 0;
-    if (field->type == MEMBER_BYTES)
-        return a->data.size == b->data.size && (!a->data.size || memcmp(a->data.data, b->data.data, a->data.size) == 0);
-    return memcmp(&EVENT_MEMBER(char, a, field), &EVENT_MEMBER(char, b, field), sizeof(int64_t)) == 0;
+    return random_event(random, g_rand_int_range(random, 0, EVENT_PROGRESS));
 }
 
 static bool same_event(const Event *a, const Event *b)
 {
-    bool same = a->kind == b->kind && a->satellite == b->satellite;
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        same &= same_member(a, b, &EVENT_FIELDS[i]);
-    return same;
+    if (a->kind != b->kind || a->satellite != b->satellite || a->at != b->at ||
+        g_strcmp0(a->position, b->position) != 0)
+        return false;
+    g_autoptr(GString) first = g_string_new(NULL), second = g_string_new(NULL);
+    FOR_EACH_FIELD (field, a->kind) {
+        event_append_field(g_string_append_c(first, '|'), a, field);
+        event_append_field(g_string_append_c(second, '|'), b, field);
+        if (field->type == MEMBER_TEXT &&
+            !EVENT_MEMBER(const char *, a, field) != !EVENT_MEMBER(const char *, b, field))
+            return false;
+    }
+    return g_string_equal(first, second);
 }
 
-static void the_table_covers_the_whole_event(void)
+static void the_manual_gives_every_table_and_column(void)
 {
-    size_t size = sizeof(EventKind) + sizeof(int);
-    for (int i = 0; i < EVENT_FIELD_COUNT; i++)
-        size += EVENT_FIELDS[i].type == MEMBER_BYTES ? sizeof(Bytes) : sizeof(int64_t);
-    CU_ASSERT_EQUAL(size, sizeof(Event));
+    g_autofree char *manual = NULL;
+    CU_ASSERT_FATAL(g_file_get_contents(SOURCE_DIR "/docs/record.md", &manual, NULL, NULL));
+    for (EventKind kind = 0; event_is_recorded(kind); kind++) {
+        g_autofree char *start = g_strdup_printf("\n| `%s` |", EVENT_TYPES[kind].name);
+        const char *row = strstr(manual, start);
+        g_autofree char *line = row ? g_strndup(row + 1, strcspn(row + 1, "\n")) : g_strdup(start);
+        CU_ASSERT_PTR_NOT_NULL(row);
+        bool has_step = strstr(line, "the step's columns");
+        FOR_EACH_FIELD (field, kind) {
+            static const char *const OF_STEP[] = {"row", "place", "step", "action", "command", "link", "round", NULL};
+            g_autofree char *column = g_strdup_printf("`%s`", field->column);
+            if (!has_step || !g_strv_contains(OF_STEP, field->column))
+                ASSERT_CONTAINS(line, column);
+        }
+    }
+}
+
+static void a_reason_is_made_of_its_causes_when_shown(void)
+{
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_CUT_OFF);
+    reason_add(reason_add(reason, CAUSE_USER_ABORTED, "li"), CAUSE_DETAIL, "a\tb\n{c}\\");
+    reason_add(reason_add(reason, CAUSE_CRITERION, "volts"), CAUSE_WANT_BETWEEN, "1 V", NULL);
+    CU_ASSERT_EQUAL(reason_cause(reason_in(reason)), CAUSE_CUT_OFF);
+    ASSERT_TEXT(words_of(reason_in(reason)),
+                "Cut off in its window: li aborted it: a\tb\n{c}\\. volts: wanted between 1 V and ");
+    ASSERT_TEXT(words_of((Reason){"EDITED\tby hand\nHUNG\t5 s\\"}), "EDITED by hand. hung for 5 s and was killed");
+    CU_ASSERT_EQUAL(reason_cause((Reason){0}), CAUSE_NONE);
 }
 
 static void packed_events_come_back_and_cut_ones_wait(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 300; i++) {
-        Event event = random_event(random), back;
+        Event event = random_recorded_event(random), back;
         g_autoptr(GByteArray) bytes = g_byte_array_set_size(g_byte_array_new(), 1);
         event_pack(bytes, &event);
         Bytes packed = {bytes->data + 1, bytes->len - 1};
@@ -78,9 +86,9 @@ static void packed_events_come_back_and_cut_ones_wait(void)
 static void spoilt_packing_is_refused(void)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    event_pack(bytes, &(Event){EVENT_NOTE, .text = "abc"});
-    /* The size's top byte, the fields' bits, the kind, the text's size and its terminator. */
-    const size_t places[] = {3, 7, 8, 16, bytes->len - 1};
+    event_pack(bytes, &(Event){EVENT_LOCK, .lock.name = "abc"});
+    /* The size's top byte, the kind, the position's size, the name's terminator and the state. */
+    const size_t places[] = {3, 4, 16, bytes->len - 5, bytes->len - 1};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         bytes->data[places[i]] ^= 0xC0;
         CU_ASSERT_EQUAL(event_unpack((Bytes){bytes->data, bytes->len}, &(Event){0}), -1);
@@ -91,7 +99,7 @@ static void spoilt_packing_is_refused(void)
 static void expect_random(void *random, int64_t sequence, const Event *event)
 {
     if (sequence > 1) {
-        Event wanted = random_event(random);
+        Event wanted = random_recorded_event(random);
         CU_ASSERT(same_event(&wanted, event));
     }
 }
@@ -120,7 +128,7 @@ static void recorded_events_come_back(void)
     MadeUpRecord made_up = made_up_record_begin("odd ?#% folder", 2);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int i = 0; i < 20000; i++) {
-        Event event = random_event(random);
+        Event event = random_recorded_event(random);
         CU_ASSERT_EQUAL(record_append(made_up.writer, &event), i + 2);
     }
     CU_ASSERT_EQUAL(record_append(made_up.writer, &(Event){.kind = EVENT_PROGRESS}), 0);
@@ -165,7 +173,7 @@ static void a_live_record_is_read_and_has_one_writer(void)
 {
     MadeUpRecord made_up = made_up_record_begin("live", 1);
     CU_ASSERT(record_commit(made_up.writer, NULL));
-    made_up_record_add(&made_up, (Event){EVENT_NOTE, .text = "not committed"});
+    made_up_record_add(&made_up, (Event){EVENT_NOTE, .note = {stated("not committed")}});
     g_autoptr(Record) record = record_open(made_up.folder, NULL);
     CU_ASSERT(record_is_live(record) && record_last_sequence(record) == 1);
     g_autoptr(GError) error = NULL;
@@ -187,7 +195,7 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
         made_up_record_step(&made_up, (MadeUpStep){.row = 2, .replaces = failed});
         made_up_record_step(&made_up, (MadeUpStep){.row = 3, .command = "ON"});
         made_up_record_add(&made_up,
-                           (Event){EVENT_INTENT, .attempt = 9, .row = 4, .status = "hazardous", .position = "at 4"});
+                           (Event){EVENT_INTENT, .position = "at 4", .intent = {9, {.row = 4}, .hazardous = true}});
         made_up_record_add(&made_up, (Event){EVENT_FINISHED, .satellite = 1});
         record_commit(made_up.writer, NULL);
         made_up_record_add(&made_up, (Event){EVENT_POSITION, .position = "at 5"});
@@ -195,11 +203,11 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     }
     waitpid(child, NULL, 0);
     g_autoptr(Record) record = record_open(folder, NULL);
-    g_autoptr(RunProgress) standing = run_progress_read(record, NULL);
-    CU_ASSERT(!record_is_live(record) && !standing->ended);
-    CU_ASSERT(!standing->satellites[0].finished && standing->satellites[1].finished);
-    ASSERT_TEXT(standing->satellites[0].position, "at 4");
-    GHashTable *rows = standing->satellites[0].failed_rows;
+    g_autoptr(RunProgress) progress = run_progress_read(record, NULL);
+    CU_ASSERT(!record_is_live(record) && !progress->ended);
+    CU_ASSERT(!progress->satellites[0].finished && progress->satellites[1].finished);
+    ASSERT_TEXT(progress->satellites[0].position, "at 4");
+    GHashTable *rows = progress->satellites[0].failed_rows;
     CU_ASSERT(g_hash_table_size(rows) == 2 && g_hash_table_contains(rows, GINT_TO_POINTER(1)) &&
               g_hash_table_contains(rows, GINT_TO_POINTER(4)));
     int64_t last = record_last_sequence(record);
@@ -220,7 +228,7 @@ static void a_failure_names_its_cause_and_keeps_what_was_committed(void)
     g_autoptr(GError) error = NULL;
     int64_t committed = -1;
     do {
-        made_up_record_add(&made_up, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+        made_up_record_add(&made_up, (Event){EVENT_PACKET, .packet.bytes = {BLOCK, sizeof BLOCK}});
     } while (++committed < 1000 && record_commit(made_up.writer, &error));
     setrlimit(RLIMIT_FSIZE, &before);
     ASSERT_CONTAINS(error ? error->message : "", g_strerror(EFBIG));
@@ -235,7 +243,7 @@ static void the_log_stays_short_under_constant_writes(void)
     enum { COMMITS = 25000, MOST_BYTES = 140 << 20 };
     MadeUpRecord made_up = made_up_record_begin("constant", 1);
     for (int i = 0; i < COMMITS; i++) {
-        made_up_record_add(&made_up, (Event){EVENT_PACKET, .data = {BLOCK, sizeof BLOCK}});
+        made_up_record_add(&made_up, (Event){EVENT_PACKET, .packet.bytes = {BLOCK, sizeof BLOCK}});
         CU_ASSERT(record_commit(made_up.writer, NULL));
     }
     /* Each commit wrote at least three pages, so without checkpoints it would be twice this. */
@@ -244,24 +252,44 @@ static void the_log_stays_short_under_constant_writes(void)
     CU_ASSERT_EQUAL(count_events(made_up.folder, EVENT_BIT(EVENT_PACKET)), COMMITS);
 }
 
+static void columns_that_came_later_are_added(void)
+{
+    MadeUpRecord made_up = made_up_record_begin("earlier", 1);
+    made_up_record_step(&made_up, (MadeUpStep){.row = 1});
+    made_up_record_break_off(&made_up);
+    g_autofree char *path = g_build_filename(made_up.folder, RECORD_FILE, NULL);
+    sqlite3 *database = database_open(path, SQLITE_OPEN_READWRITE, "", NULL);
+    CU_ASSERT(database_run(
+        database, "DROP VIEW log; DROP TABLE event_note; ALTER TABLE event_result RENAME cut_off TO other", NULL));
+    sqlite3_close(database);
+    CU_ASSERT_EQUAL(count_events(made_up.folder, ALL_EVENTS), 3);
+    made_up_record_resume(&made_up);
+    made_up_record_step(&made_up, (MadeUpStep){.row = 2});
+    made_up_record_add(&made_up, (Event){.kind = EVENT_NOTE});
+    made_up_record_break_off(&made_up);
+    CU_ASSERT_EQUAL(count_events(made_up.folder, ALL_EVENTS), 7);
+}
+
 static void assert_refused(const char *folder, const char *words)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open(folder, &error);
-    g_autoptr(RunProgress) standing = record ? run_progress_read(record, &error) : NULL;
-    CU_ASSERT_PTR_NULL(standing);
+    g_autoptr(RunProgress) progress = record ? run_progress_read(record, &error) : NULL;
+    CU_ASSERT_PTR_NULL(progress);
     ASSERT_CONTAINS(error ? error->message : "", words);
 }
 
 static void other_files_are_refused(void)
 {
     static const char *const EDITS[][2] = {
-        {"PRAGMA user_version = 2", "has format 2"},
+        {"PRAGMA user_version = 3", "has format 3"},
         {"PRAGMA application_id = 7", "is not the record"},
         {"DELETE FROM events WHERE sequence = 2", "events are missing"},
         {"UPDATE events SET satellite = 1", "damaged"},
         {"UPDATE events SET kind = 'other'", "damaged"},
         {"DELETE FROM sittings", "damaged"},
+        {"DELETE FROM event_finished", "events are missing"},
+        {"UPDATE event_finished SET ending = 'other'", "damaged"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(EDITS); i++) {
         MadeUpRecord made_up = made_up_record_begin(EDITS[i][0], 1);
@@ -276,7 +304,8 @@ static void other_files_are_refused(void)
     assert_refused(folder, "is not the record");
 }
 
-SUITE(TEST(the_table_covers_the_whole_event), TEST(packed_events_come_back_and_cut_ones_wait),
+SUITE(TEST(the_manual_gives_every_table_and_column), TEST(a_reason_is_made_of_its_causes_when_shown),
+      TEST(columns_that_came_later_are_added), TEST(packed_events_come_back_and_cut_ones_wait),
       TEST(spoilt_packing_is_refused), TEST(recorded_events_come_back), TEST(facts_come_back),
       TEST(a_live_record_is_read_and_has_one_writer), TEST(a_killed_writer_loses_nothing_that_it_committed),
       TEST(a_failure_names_its_cause_and_keeps_what_was_committed), TEST(the_log_stays_short_under_constant_writes),

@@ -1,6 +1,7 @@
 #include "report/compare.h"
 #include "report/format.h"
 #include "report/report.h"
+#include "support/made_up_event.h"
 #include "support/made_up_record.h"
 #include "support/suite.h"
 
@@ -90,8 +91,9 @@ static void steps_are_in_the_order_of_the_procedure(void)
     for (size_t i = 0; i < G_N_ELEMENTS(RESULTS); i++) {
         int row = RESULTS[i][1];
         made_up_record_add(&made_up,
-                           (Event){EVENT_RESULT, RESULTS[i][0], .row = row, .place = row == 9 ? "b.csv:2" : "a.csv:2",
-                                   .step = words_count(row).text, .status = "pass"});
+                           (Event){EVENT_RESULT, RESULTS[i][0],
+                                   .result.step = {row, words_format("%s.csv:%d", row == 9 ? "b" : "a", row).text,
+                                                   .label = words_count(row).text}});
     }
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT(g_regex_match_simple("<h3>1 .*<h3>9 .*<h3>2 .*<h3>3 .*<h3>4 ", reports.page, G_REGEX_DOTALL, 0));
@@ -100,7 +102,7 @@ static void steps_are_in_the_order_of_the_procedure(void)
 static void each_verdict_gives_its_exit_status(void)
 {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        MadeUpRecord made_up = made_up_record_begin(verdict_name(verdict), 1);
+        MadeUpRecord made_up = made_up_record_begin(VERDICT_NAMES[verdict], 1);
         made_up_record_step(&made_up, (MadeUpStep){0, 1, "ON", .verdict = verdict});
         g_auto(Reports) reports = end_and_report(&made_up);
         CU_ASSERT_EQUAL(outcome_is_clean(&reports.outcome), verdict <= VERDICT_UNJUDGED);
@@ -112,13 +114,14 @@ static void each_verdict_gives_its_exit_status(void)
 
 static void an_alarm_is_never_clean_and_a_warning_is(void)
 {
-    static const char *const LEVELS[] = {"warning", "alarm"};
     for (int red = 0; red < 2; red++) {
-        MadeUpRecord made_up = made_up_record_begin(LEVELS[red], 1);
+        MadeUpRecord made_up = made_up_record_begin(LEVEL_NAMES[LEVEL_WARNING + red], 1);
         made_up_record_step(&made_up, (MadeUpStep){.row = 1});
         made_up_record_add(&made_up,
-                           (Event){EVENT_ALARM, .name = "POWER.volts", .status = LEVELS[red], .text = "too high"});
-        made_up_record_add(&made_up, (Event){EVENT_ALARM, .name = "POWER.volts", .status = "cleared"});
+                           (Event){EVENT_ALARM, .alarm = {SOURCE_LIMIT, "POWER.volts", NULL,
+                                                          red ? LEVEL_ALARM : LEVEL_WARNING, stated("too high")}});
+        made_up_record_add(&made_up,
+                           (Event){EVENT_ALARM, .alarm = {SOURCE_LIMIT, "POWER.volts", .level = LEVEL_CLEARED}});
         g_auto(Reports) reports = end_and_report(&made_up);
         CU_ASSERT_EQUAL(outcome_is_clean(&reports.outcome), !red);
         ASSERT_CONTAINS(reports.outcome.summary, "SAT-0, POWER.volts: too high");
@@ -137,9 +140,10 @@ static void a_run_that_was_cut_short_is_never_clean(void)
         MadeUpRecord made_up = made_up_record_begin(words_counted(i, "ending").text, 1);
         made_up_record_step(&made_up, (MadeUpStep){.row = 1});
         if (ENDINGS[i][0])
-            made_up_record_add(&made_up, (Event){EVENT_FINISHED, .status = ENDINGS[i][0]});
+            made_up_record_add(&made_up, (Event){EVENT_FINISHED, .finished = {term_find(ENDING_NAMES, ENDINGS[i][0])}});
         if (ENDINGS[i][1])
-            made_up_record_add(&made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE, .status = ENDINGS[i][1]});
+            made_up_record_add(&made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE,
+                                                 .run_ended.ending = term_find(ENDING_NAMES, ENDINGS[i][1])});
         made_up_record_break_off(&made_up);
         g_auto(Reports) reports = reports_of(&made_up);
         CU_ASSERT_FALSE(outcome_is_clean(&reports.outcome));
@@ -150,7 +154,7 @@ static void a_run_that_was_cut_short_is_never_clean(void)
 static void an_intent_without_a_result_is_an_error_until_it_gets_one(void)
 {
     MadeUpRecord made_up = made_up_record_begin("intent", 1);
-    Event step = {EVENT_INTENT, .attempt = 1, .row = 1, .step = "burn", .action = "send", .command = "BURN"};
+    Event step = {EVENT_INTENT, .intent = {1, .step = {1, .label = "burn", .command = "BURN"}}};
     made_up_record_add(&made_up, step);
     record_commit(made_up.writer, NULL);
     g_auto(Reports) live = reports_of(&made_up);
@@ -161,8 +165,7 @@ static void an_intent_without_a_result_is_an_error_until_it_gets_one(void)
 
     made_up.now += 90 * NANOS_PER_SECOND;
     made_up_record_resume(&made_up);
-    step.kind = EVENT_RESULT;
-    step.status = "error";
+    step = (Event){EVENT_RESULT, .result = {1, step.intent.step, .verdict = VERDICT_ERROR}};
     made_up_record_add(&made_up, step);
     g_auto(Reports) resumed = end_and_report(&made_up);
     CU_ASSERT(resumed.outcome.verdicts[VERDICT_ERROR] == 1 && !resumed.outcome.cut_short);
@@ -177,11 +180,11 @@ static void text_stays_text_in_every_field(void)
                                EVENT_SAMPLE,   EVENT_TREND,   EVENT_ALARM,  EVENT_LINK,       EVENT_COUNTER,
                                EVENT_QUESTION, EVENT_ANSWER,  EVENT_ORDER,  EVENT_NOTE,       EVENT_STOPPED};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        made_up_record_add(&made_up, (Event){kinds[i], .attempt = 1, .row = 1, .place = bad, .step = bad, .action = bad,
-                                             .command = bad, .round = bad, .link = bad, .name = bad, .status = bad,
-                                             .delivery = bad, .text = bad, .description = bad, .expected = bad,
-                                             .baseline = bad, .observed = bad, .unit = bad});
-        made_up_record_add(&made_up, (Event){.kind = kinds[i], .value = NAN, .low = -1e308, .high = 1e308});
+        Event event = event_full_of(kinds[i], bad);
+        if (event.kind == EVENT_RESULT)
+            event.result.verdict = VERDICT_ERROR;
+        made_up_record_add(&made_up, event);
+        made_up_record_add(&made_up, event_full_of(kinds[i], NULL));
     }
     made_up_record_break_off(&made_up);
     g_auto(Reports) reports = reports_of(&made_up);
@@ -198,7 +201,7 @@ static void a_long_run_summarises_passes_and_keeps_failures_and_spikes(void)
         bool fails = row % 1000 == 0;
         made_up_record_step(&made_up, (MadeUpStep){0, row, "ON", fails ? VERDICT_FAIL : VERDICT_PASS,
                                                    .reason = fails ? "too low" : NULL});
-        made_up_record_add(&made_up, (Event){EVENT_TREND, .name = "T", .low = 20, .high = row == 12345 ? 987 : 21});
+        made_up_record_add(&made_up, (Event){EVENT_TREND, .trend = {"T", .low = 20, .high = row == 12345 ? 987 : 21}});
     }
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT(occurrences(reports.csv, "\n") == 20001 && strlen(reports.page) < 2 << 20);
@@ -321,7 +324,7 @@ static void one_satellite_has_its_own_page(void)
 static void link_counts_add_up_over_sittings(void)
 {
     MadeUpRecord made_up = made_up_record_begin("links", 1);
-    const Event count = {EVENT_COUNTER, .number = 700, .link = "umbilical", .name = "packets"};
+    const Event count = {EVENT_COUNTER, .counter = {"umbilical", COUNTER_PACKETS, 700}};
     made_up_record_add(&made_up, count);
     made_up_record_add(&made_up, count);
     made_up_record_break_off(&made_up);
@@ -348,8 +351,8 @@ static void two_runs_are_compared(void)
     CU_ASSERT(worse);
     ASSERT_CONTAINS(text, "not compared: 1 satellite");
     ASSERT_CONTAINS(text, "  SAT-0, step 2 OFF: pass -> fail\n  SAT-1, step 2 OFF: pass -> no result\n");
-    ASSERT_CONTAINS(
-        text, "  SAT-0, step 1 ON: response time 100 ms -> 3 s\n  SAT-1, step 1 ON: POWER.volts 28 V -> 22 V\n\n");
+    ASSERT_CONTAINS(text,
+                    "  SAT-0, step 1 ON: response time 0.1 s -> 3 s\n  SAT-1, step 1 ON: POWER.volts 28 V -> 22 V\n\n");
     g_autofree char *same = compare_runs(before.folder, before.folder, &worse, NULL);
     CU_ASSERT_FALSE(worse);
     ASSERT_CONTAINS(same, "0 verdicts changed. 0 of 8 values");

@@ -49,10 +49,10 @@ def stop(pid):
 
 
 def events(folder, kind):
-    """The record's events of one kind so far, each a dict by column."""
+    """The record's events of one kind so far, each a dict by the columns of the `log` view."""
     with contextlib.closing(sqlite3.connect(f'file:{folder}/run.db?mode=ro', uri=True)) as record:
         record.row_factory = sqlite3.Row
-        return [dict(row) for row in record.execute('SELECT * FROM events WHERE kind = ?', (kind,))]
+        return [dict(row) for row in record.execute('SELECT * FROM log WHERE kind = ?', (kind,))]
 
 
 class FleetCase(Case):

@@ -1,0 +1,82 @@
+#include "procedure/approval.h"
+
+#include "procedure/attempt.h"
+#include "procedure/emit.h"
+#include "procedure/learning.h"
+#include "procedure/question.h"
+#include "procedure/result.h"
+#include "procedure/stop.h"
+
+static bool is_allowed(const Runner *runner, const char *command)
+{
+    return runner->setup.policy->allowed && g_strv_contains(runner->setup.policy->allowed, command);
+}
+
+static const char *unapproved_hazard(const Runner *runner)
+{
+    const Step *step = runner_step(runner);
+    for (size_t i = 0; i < step->hazard_count; i++)
+        if (!is_allowed(runner, step->hazards[i]))
+            return step->hazards[i];
+    return NULL;
+}
+
+static bool await_approval(Runner *runner)
+{
+    if (runner->question)
+        return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
+    if (runner->answer == CHOICE_NO)
+        return result_conclude_as(runner, VERDICT_SKIPPED, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_OPERATOR_SAID_NO));
+    if (runner->answer == CHOICE_ABORT)
+        stop_satellite_for(runner, CAUSE_OPERATOR_ABORTED);
+    return runner_turn_to(runner, attempt_begin);
+}
+
+static bool ask_approval(Runner *runner)
+{
+    learning_apply(runner);
+    const Step *step = runner_step(runner);
+    const char *hazard = unapproved_hazard(runner);
+    bool unconfigured = step->unconfigured && !runner->setup.policy->learn && !is_allowed(runner, step->command);
+    /* Cleanup's approvals were settled before the run started. */
+    if ((!hazard && !unconfigured) || runner_in_cleanup(runner))
+        return attempt_begin(runner);
+    if (!runner->setup.policy->attended)
+        return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_NOBODY_TO_APPROVE));
+
+    const char *arguments = runner_instruction(runner)->arguments;
+    g_autofree char *command = g_strconcat(step->command, *arguments ? " " : "", arguments, NULL);
+    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_SEND, command);
+    if (hazard && g_str_equal(hazard, step->command))
+        reason_add(text, CAUSE_IS_HAZARDOUS);
+    else if (hazard)
+        reason_add(text, CAUSE_SPELLS_HAZARD, hazard);
+    if (step->unconfigured)
+        reason_add(text, CAUSE_HAS_NO_CRITERIA);
+    question_ask(runner, hazard ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED, OFFER(YES) | OFFER(NO) | OFFER(ABORT), text);
+    return runner_turn_to(runner, await_approval);
+}
+
+static bool await_review(Runner *runner)
+{
+    if (runner->question && !runner->position.stopped)
+        return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
+    question_withdraw(runner);
+    if (runner->answer == CHOICE_SKIP)
+        return result_conclude_as(runner, VERDICT_SKIPPED, DELIVERY_UNKNOWN, reason_add(NULL, CAUSE_SKIPPED_UNRECORDED));
+    if (runner->answer == CHOICE_ABORT)
+        stop_satellite_for(runner, CAUSE_OPERATOR_ABORTED);
+    runner->doubt_settled = true;
+    return runner_turn_to(runner, ask_approval);
+}
+
+bool approval_begin_send(Runner *runner)
+{
+    /* A hazardous command's intent is on the disk before it leaves. Only cleanup goes out after a failure to write. */
+    bool certain = runner_step(runner)->hazard_count && !runner_in_cleanup(runner);
+    if (!runner->setup.policy->in_doubt || runner->doubt_settled || runner->position.stopped || certain)
+        return ask_approval(runner);
+    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_UNRECORDED, runner_step(runner)->command);
+    question_ask(runner, QUESTION_UNRECORDED_COMMAND, OFFER(SKIP) | OFFER(SEND) | OFFER(ABORT), text);
+    return runner_turn_to(runner, await_review);
+}

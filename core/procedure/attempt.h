@@ -1,0 +1,10 @@
+/* One attempt at a row that sends or judges, from its start to its result. */
+#pragma once
+
+#include "procedure/runner_private.h"
+
+bool attempt_begin(Runner *runner);
+/* Opens another window on the command that has gone out. */
+bool attempt_judge_again(Runner *runner);
+/* Ends the attempt at hand, if there is one, because of a stop. */
+void attempt_interrupt(Runner *runner, Reason why);

@@ -1,0 +1,11 @@
+/* Setting, arming and ending a runner's guards. */
+#pragma once
+
+#include "procedure/runner_private.h"
+
+void guards_add(Runner *runner, int row);
+/* Ends those that the `unguard` in `row` names, or with 0 all. */
+void guards_end(Runner *runner, int row);
+/* Notes those that have seen their first packet. */
+void guards_arm(Runner *runner);
+bool guards_are_armed(const Runner *runner);

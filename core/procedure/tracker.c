@@ -1,0 +1,113 @@
+#include "procedure/tracker.h"
+
+Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now, bool interrupted)
+{
+    Tracker *tracker = g_new(Tracker, 1);
+    *tracker = (Tracker){.plan = plan,
+                         .satellite = satellite,
+                         .events = events,
+                         .judge = judge_new(satellite),
+                         .limits = g_new(LimitWatch *, satellite->link_count),
+                         .guards = g_array_new(FALSE, FALSE, sizeof(ActiveGuard))};
+    for (size_t i = 0; i < satellite->link_count; i++)
+        tracker->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, events, (int)satellite->index,
+                                             satellite->links[i].name, plan_campaign(plan)->satellite_count);
+    tracker->health = link_health_new(tracker->judge, events);
+    if (interrupted)
+        judge_note_command(tracker->judge, -1, now, now, false);
+    return tracker;
+}
+
+void tracker_free(Tracker *tracker)
+{
+    for (guint i = 0; i < tracker->guards->len; i++)
+        guard_free(tracker_guard(tracker, i)->guard);
+    g_array_unref(tracker->guards);
+    link_health_free(tracker->health);
+    for (size_t i = 0; i < tracker->satellite->link_count; i++)
+        limit_watch_free(tracker->limits[i]);
+    judge_free(tracker->judge);
+    g_free(tracker->limits);
+    g_free(tracker);
+}
+
+CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at)
+{
+    CachedPacket *cached = judge_receive(tracker->judge, link, id, data, at);
+    if (!cached)
+        return NULL;
+    for (guint i = 0; i < tracker->guards->len; i++)
+        guard_packet(tracker_guard(tracker, i)->guard, link, cached);
+    limit_watch_packet(tracker->limits[link], cached->packet, cached->data, at);
+    link_health_packet(tracker->health, link, cached);
+    return cached;
+}
+
+void tracker_loss(Tracker *tracker, int link, Nanos at)
+{
+    for (guint i = 0; i < tracker->guards->len; i++)
+        judgement_loss(guard_judgement(tracker_guard(tracker, i)->guard), link, at);
+}
+
+Nanos tracker_deadline(const Tracker *tracker)
+{
+    Nanos deadline = link_health_deadline(tracker->health);
+    for (guint i = 0; i < tracker->guards->len; i++) {
+        Nanos own = guard_deadline(tracker_guard(tracker, i)->guard);
+        deadline = MIN(deadline, own);
+    }
+    return deadline;
+}
+
+static const Step *step_at(const Tracker *tracker, int row)
+{
+    return plan_steps(tracker->plan, tracker->satellite->index)[row];
+}
+
+const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now)
+{
+    size_t set = step_at(tracker, row)->limit_set;
+    for (size_t link = 0; link < tracker->satellite->link_count; link++)
+        limit_watch_choose_set(tracker->limits[link], set, now);
+    link_health_choose_limits(tracker->health, set);
+    return limits_set_name(tracker->satellite->limits, set);
+}
+
+void tracker_flush(Tracker *tracker)
+{
+    for (size_t link = 0; link < tracker->satellite->link_count; link++)
+        limit_watch_flush(tracker->limits[link]);
+}
+
+bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now)
+{
+    for (guint i = 0; i < tracker->guards->len; i++)
+        if (tracker_guard(tracker, i)->row == row)
+            return false;
+    ActiveGuard added = {row, guard_new(tracker->judge, &step_at(tracker, row)->judgement, tracker->events, now), false, data};
+    g_array_append_val(tracker->guards, added);
+    return true;
+}
+
+static bool take(Tracker *tracker, guint index, ActiveGuard *taken)
+{
+    *taken = *tracker_guard(tracker, index);
+    g_array_remove_index(tracker->guards, index);
+    return true;
+}
+
+bool tracker_take_broken_guard(Tracker *tracker, Nanos now, ActiveGuard *taken)
+{
+    for (guint i = 0; i < tracker->guards->len; i++)
+        if (guard_advance(tracker_guard(tracker, i)->guard, now))
+            return take(tracker, i, taken);
+    return false;
+}
+
+bool tracker_take_guard(Tracker *tracker, int row, ActiveGuard *taken)
+{
+    for (guint i = tracker->guards->len; i-- > 0;)
+        if (program_ends_guard(plan_program(tracker->plan), row, tracker_guard(tracker, i)->row))
+            return take(tracker, i, taken);
+    return false;
+}

@@ -1,0 +1,52 @@
+/* All that follows one satellite's telemetry between and across its steps: the judge, the limits, the health of its
+ * links and the guards in force. A run and its re-judging each drive one, so both come to the same. It is pure. */
+#pragma once
+
+#include "judge/guard.h"
+#include "judge/limit_watch.h"
+#include "procedure/link_health.h"
+#include "procedure/plan.h"
+
+typedef struct {
+    int row;
+    Guard *guard;
+    bool armed;       /* its owner's: it has seen its first packet */
+    const void *data; /* its owner's */
+} ActiveGuard;
+
+typedef struct {
+    const Plan *plan;
+    const Satellite *satellite;
+    EventSink events;
+    Judge *judge;
+    LimitWatch **limits; /* by link */
+    LinkHealth *health;
+    GArray *guards; /* ActiveGuard, the oldest first */
+} Tracker;
+
+/* `interrupted` says that a command may have gone out just before `now`. */
+Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now, bool interrupted);
+void tracker_free(Tracker *tracker);
+
+/* Returns the packet as judge_receive does. */
+CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at);
+void tracker_loss(Tracker *tracker, int link, Nanos at);
+/* When link_health_advance or tracker_take_broken_guard is due. */
+Nanos tracker_deadline(const Tracker *tracker);
+
+/* Puts the set of a `limits` row in force, and returns its name. */
+const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now);
+/* Emits the limits' trends that are still open. */
+void tracker_flush(Tracker *tracker);
+
+/* False if that row's guard is in force already. */
+bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now);
+/* Each of these takes one guard out, for the caller to end with guard_end, and is false if there is none. */
+bool tracker_take_broken_guard(Tracker *tracker, Nanos now, ActiveGuard *taken);
+/* The newest that the `unguard` in `row` ends; with row 0, any. */
+bool tracker_take_guard(Tracker *tracker, int row, ActiveGuard *taken);
+
+static inline ActiveGuard *tracker_guard(const Tracker *tracker, guint index)
+{
+    return &g_array_index(tracker->guards, ActiveGuard, index);
+}

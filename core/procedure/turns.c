@@ -1,0 +1,64 @@
+#include "procedure/turns.h"
+
+#include "procedure/emit.h"
+
+static void emit_lock(Runner *runner, int row, LockState state)
+{
+    LockChange lock = {row, runner->request, runner->program->rows[row].value, state};
+    emit_with_position(runner, &(Event){EVENT_LOCK, .lock = lock});
+}
+
+void turns_release_lock(Runner *runner)
+{
+    bool wants = runner_instruction(runner)->action == ACTION_LOCK;
+    int row = runner->position.lock ? runner->position.lock : wants ? runner->position.row : 0;
+    runner->position.lock = 0;
+    if (row)
+        emit_lock(runner, row, LOCK_RELEASED);
+}
+
+static bool end_row(Runner *runner)
+{
+    runner->position.phase = PHASE_DONE;
+    return runner_hand_back(runner);
+}
+
+static bool await_turn(Runner *runner)
+{
+    bool locks = runner_instruction(runner)->action == ACTION_LOCK;
+    if (runner->request)
+        return emit_waiting(runner, locks ? ACTIVITY_AWAITING_LOCK : ACTIVITY_AWAITING_SYNC, NANOS_NEVER);
+    if (locks)
+        emit_lock(runner, runner->position.lock = runner->position.row, LOCK_HELD);
+    return end_row(runner);
+}
+
+bool turns_sync(Runner *runner)
+{
+    runner->request = ++runner->position.serial;
+    emit_with_position(runner, &(Event){EVENT_SYNC, .sync = {runner->position.row, runner->request}});
+    return runner_turn_to(runner, await_turn);
+}
+
+static bool holds(const Runner *runner, const char *lock)
+{
+    return runner->position.lock && (!*lock || g_str_equal(runner->program->rows[runner->position.lock].value, lock));
+}
+
+bool turns_lock(Runner *runner)
+{
+    if (holds(runner, runner_instruction(runner)->value))
+        return end_row(runner);
+    if (runner->position.lock) /* a stop has led from inside one lock to a cleanup that takes another */
+        turns_release_lock(runner);
+    runner->request = ++runner->position.serial;
+    emit_lock(runner, runner->position.row, LOCK_WANTED);
+    return runner_turn_to(runner, await_turn);
+}
+
+bool turns_unlock(Runner *runner)
+{
+    if (holds(runner, runner_instruction(runner)->value))
+        turns_release_lock(runner);
+    return end_row(runner);
+}
