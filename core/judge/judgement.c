@@ -19,7 +19,8 @@ Judgement *judgement_new(Judge *judge, const JudgementSetup *setup)
 {
     const Criterion **criteria = setup->criteria.items;
     Judgement *judgement = g_malloc(sizeof *judgement + setup->criteria.count * sizeof(Evidence));
-    *judgement = (Judgement){.judge = judge, .setup = *setup, .count = setup->criteria.count, .interval = -1, .cause = CAUSE_NONE};
+    *judgement = (Judgement){
+        .judge = judge, .setup = *setup, .count = setup->criteria.count, .interval = -1, .cause = CAUSE_NONE};
     for (size_t i = 0; i < judgement->count; i++) {
         Evidence *evidence = &judgement->evidence[i];
         evidence_init(evidence, criteria[i], judge, setup->judge_link);
@@ -69,7 +70,7 @@ static void open_window(Judgement *judgement, Nanos at)
 void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
 {
     g_assert(judgement->stage == STAGE_WAITING);
-judgement->was_opened = true;
+    judgement->was_opened = true;
     judgement->sent = at;
     judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
     for (size_t i = 0; i < judgement->count; i++)
@@ -85,7 +86,7 @@ bool judgement_can_reopen(const Judgement *judgement)
 void judgement_reopen(Judgement *judgement, Nanos at)
 {
     g_assert(judgement->stage == STAGE_OVER && judgement_can_reopen(judgement));
-judgement->reopened = judgement->delivery_known = true;
+    judgement->reopened = judgement->delivery_known = true;
     judgement->decided = judgement->by_packet = false;
     judgement->interval = -1;
     g_clear_pointer(&judgement->cut, reason_free);
@@ -131,7 +132,7 @@ static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
 static void take_evidence(Judgement *judgement, CachedPacket *cached)
 {
     g_assert(cached->at >= judgement->opened && cached->at <= judgement->closes);
-size_t values = 0;
+    size_t values = 0;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         size_t own = evidence_values_in(evidence, cached);
         values = MAX(values, own);
@@ -194,6 +195,12 @@ void judgement_loss(Judgement *judgement, int link, Nanos at)
     }
 }
 
+void judgement_stream(Judgement *judgement, int link, G_GNUC_UNUSED uint32_t id, StreamChange change, Nanos at)
+{
+    if (judgement->setup.kind != JUDGEMENT_GUARD && (change == STREAM_UNCLEAR || change == STREAM_RESTARTED))
+        judgement_loss(judgement, link, at);
+}
+
 bool judgement_awaits_delivery(const Judgement *judgement)
 {
     return judgement->was_opened && judgement->setup.kind == JUDGEMENT_SEND && !judgement->delivery_known;
@@ -230,8 +237,8 @@ static void note_effects(const Judgement *judgement, const Evidence *evidence)
 static void end(Judgement *judgement, Nanos at)
 {
     g_assert(judgement->decided);
-judgement->stage = STAGE_OVER;
-judgement->ended = at;
+    judgement->stage = STAGE_OVER;
+    judgement->ended = at;
     if (judgement->delivery == DELIVERY_NOT_SENT)
         return;
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
@@ -286,7 +293,7 @@ bool judgement_has_evidence(const Judgement *judgement)
 Verdict judgement_verdict(const Judgement *judgement)
 {
     g_assert(judgement->stage == STAGE_OVER);
-bool undelivered =
+    bool undelivered =
         judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
     return undelivered || judgement->cut ? VERDICT_ERROR : judgement->verdict;
 }

@@ -14,6 +14,7 @@
 
 #include "judge/criterion.h"
 #include "judge/judge.h"
+#include "plugin/adapter.h"
 
 typedef struct Judgement Judgement;
 
@@ -24,7 +25,8 @@ typedef struct {
     int judge_link; /* whose telemetry counts */
     Nanos timeout;  /* not for a guard, which has no end */
     bool safing;    /* the command goes out even without its baselines */
-bool went_out; /* for re-judging: the run sent it, whatever its preconditions say now */
+    bool urgent;    /* it is safing after a stop, so the next command must not wait for its proof */
+    bool went_out;  /* for re-judging: the run sent it, whatever its preconditions say now */
 } JudgementSetup;
 
 Judgement *judgement_new(Judge *judge, const JudgementSetup *setup);
@@ -47,6 +49,7 @@ void judgement_reopen(Judgement *judgement, Nanos at);
 /* Each may be called at any stage, and brings judgement_deadline forward if it decides something. */
 void judgement_packet(Judgement *judgement, int link, CachedPacket *cached);
 void judgement_loss(Judgement *judgement, int link, Nanos at);
+void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at);
 /* Only the first delivery of an open judgement counts. `text` may be NULL. */
 void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at);
 

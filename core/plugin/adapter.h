@@ -8,6 +8,14 @@
 
 typedef struct Adapter Adapter;
 
+/* What became of the stream of one packet id that a link follows. */
+typedef enum {
+    STREAM_OTHER,    /* packets that are not of the live stream have begun to come, and are set aside */
+    STREAM_UNCLEAR,  /* there is no telling which of several streams is live */
+    STREAM_CLEAR,    /* there is again */
+    STREAM_RESTARTED /* the live one has stopped, and another has taken over; its packets follow */
+} StreamChange;
+
 /* Called from within adapter_receive, adapter_connected and adapter_tick, and must not call this Adapter: queue
  * whatever follows from them. All but `message` may be NULL. */
 typedef struct {

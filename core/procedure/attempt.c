@@ -236,6 +236,7 @@ bool attempt_begin(Runner *runner)
 {
     JudgementSetup setup = runner_step(runner)->judgement;
     setup.safing = is_send(runner) && runner_in_cleanup(runner);
+    setup.urgent = is_urgent(runner);
     if (is_blind(runner) && !is_send(runner))
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_TELEMETRY_UNREAD));
     if (is_blind(runner))

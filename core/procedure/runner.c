@@ -29,7 +29,6 @@
 #include "procedure/stop.h"
 #include "procedure/turns.h"
 
-
 /* Rows that take no time must not keep a worker from its sockets and its heartbeat. */
 enum { MOST_MOVES_IN_A_TURN = 2000 };
 
@@ -79,8 +78,8 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .round = g_string_new(NULL),
                        .reason = g_string_new(NULL)};
     runner->live_values = live_values_new(runner->tracker->judge, runner->tracker->limits, setup->events);
-learning_restore(runner, setup->confirmed);
-/* Packets can come before the first turn. */
+    learning_restore(runner, setup->confirmed);
+    /* Packets can come before the first turn. */
     if (position.limits)
         flow_choose_limits(runner);
     for (guint i = 0; i < guards->len && !position.stopped && !setup->death.causes; i++)
@@ -93,13 +92,13 @@ void runner_free(Runner *runner)
     g_clear_pointer(&runner->judgement, judgement_free);
     learning_free(runner);
     live_values_free(runner->live_values);
-tracker_free(runner->tracker);
-g_string_free(runner->position_text, TRUE);
+    tracker_free(runner->tracker);
+    g_string_free(runner->position_text, TRUE);
     g_string_free(runner->round, TRUE);
     g_string_free(runner->reason, TRUE);
     g_clear_pointer(&runner->stop_wanted, reason_free);
-g_clear_pointer(&runner->stopped_for, reason_free);
-g_free(runner->early_delivery.reply);
+    g_clear_pointer(&runner->stopped_for, reason_free);
+    g_free(runner->early_delivery.reply);
     g_free(runner);
 }
 
@@ -132,6 +131,14 @@ void runner_loss(Runner *runner, int link, Nanos at)
     tracker_loss(runner->tracker, link, at);
 }
 
+void runner_stream(Runner *runner, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    tracker_stream(runner->tracker, link, id, change, at);
+    if (runner->judgement)
+        judgement_stream(runner->judgement, link, id, change, at);
+    runner->has_news = true;
+}
+
 static bool sends_on(const Runner *runner, int link)
 {
     return runner->judgement && runner_step(runner)->command && runner_step(runner)->judgement.link == link;
@@ -143,7 +150,8 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
         return;
     link_health_set(runner->tracker->health, link, up, why, at);
     if (!up)
-        runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN, link_health_why(runner->tracker->health, link), at);
+        runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN,
+                         link_health_why(runner->tracker->health, link), at);
     runner->has_news = true;
 }
 
@@ -157,7 +165,7 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
         runner->early_delivery.known = true;
         runner->early_delivery.delivery = delivery;
         g_free(runner->early_delivery.reply);
-runner->early_delivery.reply = g_strdup(text);
+        runner->early_delivery.reply = g_strdup(text);
     }
 }
 
@@ -179,10 +187,10 @@ static void want_stop(Runner *runner, const char *user, Reason reason)
 void runner_committed(Runner *runner, Reason failure)
 {
     g_assert(runner->uncommitted > 0);
-runner->uncommitted--;
+    runner->uncommitted--;
     runner->has_news = true;
     if (failure.causes)
-want_stop(runner, NULL, failure);
+        want_stop(runner, NULL, failure);
 }
 
 void runner_order(Runner *runner, const Order *order, Nanos at)
@@ -199,9 +207,9 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
         runner->may_step = order->kind == ORDER_STEP;
         break;
     case ORDER_ABORT:
-want_stop(runner, order->user, order->reason);
-break;
-case ORDER_WATCH:
+        want_stop(runner, order->user, order->reason);
+        break;
+    case ORDER_WATCH:
         live_values_watch(runner->live_values, order->subject);
         break;
     case ORDER_UNWATCH:
@@ -256,7 +264,7 @@ void runner_advance(Runner *runner, Nanos now)
         judge_guards(runner);
         if (runner->stop_wanted) {
             g_autoptr(GString) why = g_steal_pointer(&runner->stop_wanted);
-stop_satellite(runner, reason_in(why));
+            stop_satellite(runner, reason_in(why));
         }
         if (runner->stopped_for)
             interrupt(runner);
@@ -275,8 +283,7 @@ Nanos runner_deadline(const Runner *runner)
     if (runner->has_news)
         return runner->now;
     const Nanos times[] = {runner->wake, runner->judgement ? judgement_deadline(runner->judgement) : NANOS_NEVER,
-                           tracker_deadline(runner->tracker),
-                           live_values_deadline(runner->live_values)};
+                           tracker_deadline(runner->tracker), live_values_deadline(runner->live_values)};
     Nanos deadline = NANOS_NEVER;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         deadline = MIN(deadline, times[i]);

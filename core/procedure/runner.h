@@ -79,6 +79,8 @@ void runner_abandon(const RunnerSetup *setup, Nanos now);
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at);
 /* Telemetry that came at or shortly before `at` was lost, for instance by the kernel. */
 void runner_loss(Runner *runner, int link, Nanos at);
+/* `id` is the packet id whose stream it is. For a restart, `at` is when the new stream's first packet came. */
+void runner_stream(Runner *runner, int link, uint32_t id, StreamChange change, Nanos at);
 /* Whether the link can take commands; for a link that only has telemetry, whether that is connected. The runner emits
  * EVENT_LINK and the alarm. Going down makes an undelivered command's delivery unknown. */
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);

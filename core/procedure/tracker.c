@@ -49,6 +49,12 @@ void tracker_loss(Tracker *tracker, int link, Nanos at)
         judgement_loss(guard_judgement(tracker_guard(tracker, i)->guard), link, at);
 }
 
+void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    for (guint i = 0; i < tracker->guards->len; i++)
+        judgement_stream(guard_judgement(tracker_guard(tracker, i)->guard), link, id, change, at);
+}
+
 Nanos tracker_deadline(const Tracker *tracker)
 {
     Nanos deadline = link_health_deadline(tracker->health);
@@ -84,7 +90,8 @@ bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now)
     for (guint i = 0; i < tracker->guards->len; i++)
         if (tracker_guard(tracker, i)->row == row)
             return false;
-    ActiveGuard added = {row, guard_new(tracker->judge, &step_at(tracker, row)->judgement, tracker->events, now), false, data};
+    ActiveGuard added = {row, guard_new(tracker->judge, &step_at(tracker, row)->judgement, tracker->events, now), false,
+                         data};
     g_array_append_val(tracker->guards, added);
     return true;
 }

@@ -31,6 +31,7 @@ void tracker_free(Tracker *tracker);
 /* Returns the packet as judge_receive does. */
 CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at);
 void tracker_loss(Tracker *tracker, int link, Nanos at);
+void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at);
 /* When link_health_advance or tracker_take_broken_guard is due. */
 Nanos tracker_deadline(const Tracker *tracker);
 

@@ -162,6 +162,7 @@ static void open_command(Replay *replay, ReplayAttempt *attempt)
     const ScheduleEntry *entry = attempt->entry;
     JudgementSetup setup = attempt->step->judgement;
     setup.safing = entry->safing;
+    setup.urgent = entry->urgent;
     setup.went_out = true;
     attempt->judgement = judgement_new(replay->tracker->judge, &setup);
     if (!judgement_prepare(attempt->judgement, entry->at))

@@ -253,7 +253,8 @@ static void take_intent(Reader *reader)
                              .at = entry->at,
                              .intent = reader->sequence,
                              .sequence = intent->command_number,
-                             .safing = intent->safing};
+                             .safing = intent->safing,
+                             .urgent = reader->satellite->stopped};
 }
 
 static void take_window(Reader *reader)

@@ -29,7 +29,7 @@ typedef struct {
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
     Delivery delivery;
-    bool safing;
+    bool safing, urgent;
     bool stopped; /* a stop ended the window or the guard */
     bool lost;    /* telemetry was lost, which over TCP a stall of the worker is enough for */
     bool gave_up; /* it may have stopped waiting for its baselines */
