@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "defaults", "satellites", NULL};
+static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "hold_s", "defaults", "satellites", NULL};
 static const char *const SATELLITE_KEYS[] = {"id",     "commands", "arguments", "telemetry",
                                              "limits", "links",    "vars",      NULL};
 static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "stale_after_s", "lag_s", "options", NULL};
@@ -28,6 +28,12 @@ static const char *keep_name(Input *input, const char *name)
 {
     g_autofree char *composed = text_compose(name);
     return input_intern(input, composed);
+}
+
+static void read_positive_time(Cell cell, Nanos *time)
+{
+    if (cell_seconds(cell, time) && *time == 0)
+        cell_fault(cell, "must be more than 0");
 }
 
 static bool is_every_address(const Endpoint *endpoint)
@@ -73,9 +79,7 @@ static void read_link(Loader *loader, const Node *node, Link *link)
     if (!node_expect(input, node, link->name, NODE_MAP))
         return;
     node_check_keys(input, node, LINK_KEYS);
-    Cell stale_after = node_cell(input, node, "stale_after_s");
-    if (cell_seconds(stale_after, &link->stale_after) && link->stale_after == 0)
-        cell_fault(stale_after, "must be more than 0");
+    read_positive_time(node_cell(input, node, "stale_after_s"), &link->stale_after);
     cell_seconds(node_cell(input, node, "lag_s"), &link->lag);
 
     Cell command = node_cell(input, node, "command"), telemetry = node_cell(input, node, "telemetry");
@@ -263,6 +267,8 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
         return NULL;
     Campaign *campaign = input_own(input, g_new0(Campaign, 1), g_free);
     *campaign = (Campaign){.path = input_intern(input, path), .host = host, .roster = roster_new(input)};
+    campaign->hold = 300 * NANOS_PER_SECOND;
+    read_positive_time(node_cell(input, root, "hold_s"), &campaign->hold);
     g_autoptr(GHashTable) command_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) telemetry_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);

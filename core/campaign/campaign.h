@@ -36,6 +36,7 @@ typedef struct {
     Roster *roster;
     Satellite *satellites; /* those that --only leaves */
     size_t satellite_count;
+    Nanos hold; /* how long safing waits for a lost link, and a held satellite for `resume` */
 } Campaign;
 
 typedef struct {

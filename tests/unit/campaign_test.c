@@ -95,6 +95,16 @@ static void faults_point_at_the_satellites_line(void)
     }
 }
 
+static void hold_has_a_default_and_is_more_than_zero(void)
+{
+#define WITH(line) DEFAULTS "- {id: A, vars: {n: 1}}\n" line
+    g_autoptr(Input) absent = input_new(), given = input_new(), zero = input_new();
+    CU_ASSERT_EQUAL(load(absent, WITH(""), NULL)->hold, 300 * NANOS_PER_SECOND);
+    CU_ASSERT_EQUAL(load(given, WITH("hold_s: 1.5"), NULL)->hold, 1500 * NANOS_PER_MILLI);
+    load(zero, WITH("hold_s: 0"), NULL);
+    ASSERT_CONTAINS(messages_of(zero), "d/y:10: hold_s '0': must be more than 0");
+}
+
 static void assert_refused(const char *start, const char *item, int count, const char *end, const char *wanted)
 {
     g_autoptr(Input) input = input_new();
@@ -117,4 +127,5 @@ static void stated_limits_hold(void)
 }
 
 SUITE(TEST(a_roster_takes_a_line_for_each_satellite), TEST(only_picks_satellites_but_checks_all_addresses),
-      TEST(faults_point_at_the_satellites_line), TEST(stated_limits_hold))
+      TEST(faults_point_at_the_satellites_line), TEST(hold_has_a_default_and_is_more_than_zero),
+      TEST(stated_limits_hold))
