@@ -92,6 +92,14 @@ void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GP
     }
 }
 
+size_t commands_count_hazardous(const Commands *commands, uint32_t id)
+{
+    size_t first = find_id(commands, id), end = first;
+    while (end < commands->count && commands->by_id[end]->id == id && commands->by_id[end]->hazardous)
+        end++;
+    return end - first;
+}
+
 static bool has_size(const Command *command, size_t size)
 {
     size_t least = command->data.size;

@@ -82,5 +82,7 @@ const Command *commands_resolve(const Commands *commands, Cell name);
  * command's too: arguments can turn an ordinary command into a hazardous one. */
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found);
 
+size_t commands_count_hazardous(const Commands *commands, uint32_t id);
+
 /* The command that this id and data most fully spell out, or NULL. */
 const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data);

@@ -39,6 +39,7 @@ void hex_column_add(Cell cell)
     bool is_bare = strspn(text, G_CSET_DIGITS "abcdefABCDEF") == length;
     if (!length || (!is_bare && !strstr(text, "E+")))
         return;
+    cell.input = input_whole(cell.input);
     HexColumn *column = column_of(cell);
     bool all_digits = strspn(text, G_CSET_DIGITS) == length;
     column->zeros_kept |= all_digits && text[0] == '0' && length > 1;

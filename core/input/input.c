@@ -31,6 +31,7 @@ typedef struct {
 } Owned;
 
 struct Input {
+    Input *whole;
     GStringChunk *strings;
     GArray *owned;
     GArray *messages;
@@ -60,6 +61,18 @@ Input *input_new(void)
     input->supplied = g_hash_table_new(g_str_hash, g_str_equal);
     input->hint_allowance = HINT_ALLOWANCE;
     return input;
+}
+
+Input *input_new_part(Input *whole)
+{
+    Input *part = input_new();
+    part->whole = whole;
+    return part;
+}
+
+Input *input_whole(Input *input)
+{
+    return input->whole ? input->whole : input;
 }
 
 void input_free(Input *input)
@@ -145,22 +158,22 @@ void input_fault(Input *input, Place place, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    say(input, place, true, format, values);
+    say(input_whole(input), place, true, format, values);
     va_end(values);
-    input->fault_count++;
+    input_whole(input)->fault_count++;
 }
 
 void input_warning(Input *input, Place place, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    say(input, place, false, format, values);
+    say(input_whole(input), place, false, format, values);
     va_end(values);
 }
 
 size_t input_fault_count(const Input *input)
 {
-    return input->fault_count;
+    return (input->whole ? input->whole : input)->fault_count;
 }
 
 static int compare_messages(const void *left, const void *right)
@@ -333,7 +346,7 @@ Hint hint_start(Input *input, const char *wrong)
     size_t length = strlen(wrong);
     /* `distance` is the one to beat. A Chinese character is three bytes. */
     size_t allowed = CLAMP(length / 3, g_str_is_ascii(wrong) || length < 6 ? 1 : 3, 4);
-    return (Hint){.input = input, .wrong = wrong, .length = length, .distance = allowed + 1};
+    return (Hint){.input = input_whole(input), .wrong = wrong, .length = length, .distance = allowed + 1};
 }
 
 /* Edits, a swap of neighbours being one and letter case none. Gives up once it cannot beat the best so far. */

@@ -15,6 +15,10 @@ typedef struct {
 typedef struct Input Input;
 
 Input *input_new(void);
+/* For what is freed before `whole`, which gets its messages and counts its faults. */
+Input *input_new_part(Input *whole);
+/* The Input that this is a part of, or else itself. */
+Input *input_whole(Input *input);
 void input_free(Input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 

@@ -111,7 +111,8 @@ static PluginUse *use_shared(Host *host, Place place, PluginKind kind, const cha
     append_names(key, setup.arguments, setup.argument_count);
     PluginUse *use = g_hash_table_lookup(host->uses_by_key, key->str);
     if (use) {
-        g_array_append_val(use->places, place);
+        if (!use->examined) /* after that, no message needs them */
+            g_array_append_val(use->places, place);
         if (use->refusal)
             input_fault(host->input, place, "%s", use->refusal);
     } else if ((use = use_new(host, place, kind, name, parts[2]))) {

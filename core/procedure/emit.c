@@ -8,12 +8,12 @@ static const char *present_round(Runner *runner)
 
 StepRef emit_step_ref(Runner *runner, int row)
 {
-    return step_ref(runner->program, row, runner->steps[row], runner->setup.satellite, present_round(runner));
+    return step_ref(runner->setup.plan, row, runner->setup.satellite, present_round(runner));
 }
 
 Event emit_blank_result(Runner *runner, int row)
 {
-    return step_blank_result(runner->program, row, runner->steps[row], runner->setup.satellite, present_round(runner), runner->now);
+    return step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner), runner->now);
 }
 
 void emit(Runner *runner, Event *event)
@@ -50,7 +50,8 @@ bool emit_waiting(Runner *runner, Activity activity, Nanos until)
     if (runner->shown == activity)
         return false;
     runner->shown = activity;
-    Progress progress = {emit_step_ref(runner, runner->position.row), activity, until == NANOS_NEVER ? 0 : until - runner->now,
+    Progress progress = {emit_step_ref(runner, runner->position.row), activity,
+                         until == NANOS_NEVER ? 0 : until - runner->now,
                          position_share(&runner->position, runner->program)};
     emit(runner, &(Event){EVENT_PROGRESS, .progress = progress});
     return false;

@@ -14,7 +14,6 @@ struct Learning {
     bool quiet;                        /* the operator wants no more questions about proposals */
 
     ConfirmedCriteria *confirmed;
-    const Step **steps; /* takes the place of the plan's, which other satellites share */
 };
 
 static Learning *learning_of(Runner *runner)
@@ -46,7 +45,6 @@ void learning_free(Runner *runner)
     g_hash_table_unref(learning->proposed);
     proposals_free(learning->proposals);
     confirmed_free(learning->confirmed);
-    g_free((void *)learning->steps);
     g_free(learning);
 }
 
@@ -55,11 +53,8 @@ void learning_apply(Runner *runner)
     Learning *learning = runner->learning;
     const Step *step = runner_step(runner);
     const Step *compiled = learning ? confirmed_step(learning->confirmed, step, runner_instruction(runner)) : step;
-    if (compiled == step)
-        return;
-    if (!learning->steps)
-        runner->steps = learning->steps = g_memdup2(runner->steps, (runner->program->count + 1) * sizeof(Step *));
-    learning->steps[runner->position.row] = compiled;
+    if (compiled != step)
+        steps_replace(runner->steps, runner->position.row, compiled);
 }
 
 void learning_observe(Runner *runner)

@@ -25,9 +25,19 @@ const Approval *plan_approvals(const Plan *plan, size_t *count);
 const Place *plan_first_prompt(const Plan *plan);
 
 const Program *plan_program(const Plan *plan);
-/* By row: how the satellite with this index carries out each instruction. NULL for a row that it does not have, or
- * that needs no dictionary. */
-const Step *const *plan_steps(const Plan *plan, size_t satellite);
+/* False for a row that the satellite with this index does not have, or that needs no dictionary. */
+bool plan_has_step(const Plan *plan, size_t satellite, int row);
+/* NULL also for a step that the plan has checked but not kept. satellite_steps.h gives every step. */
+const Step *plan_shared_step(const Plan *plan, size_t satellite, int row);
+
+/* What events say of a step, which needs no compiling. */
+typedef struct {
+    const char *command;     /* NULL unless it is a send */
+    const char *description; /* the dictionary's, or "" */
+    const char *link;        /* that it sends on, or else is judged on; NULL without a step */
+} StepOutline;
+
+StepOutline plan_outline(const Plan *plan, size_t satellite, int row);
 /* NULL, or the failure of one of this satellite's steps. Its cleanup may be among them, so it must not begin. */
 const char *plan_failure(const Plan *plan, size_t satellite);
 const Campaign *plan_campaign(const Plan *plan);

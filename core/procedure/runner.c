@@ -35,14 +35,13 @@ enum { MOST_MOVES_IN_A_TURN = 2000 };
 static bool read_position(const Plan *plan, const Satellite *satellite, const char *text, Position *position,
                           GArray *guards, GError **error)
 {
-    const Step *const *steps = plan_steps(plan, satellite->index);
     if (!position_read(text, plan_program(plan), position, guards, error))
         return false;
-    bool has_rows = !position->limits || steps[position->limits];
+    bool has_rows = !position->limits || plan_has_step(plan, satellite->index, position->limits);
     for (guint i = 0; i < guards->len; i++)
-        has_rows &= steps[g_array_index(guards, int, i)] != NULL;
+        has_rows &= plan_has_step(plan, satellite->index, g_array_index(guards, int, i));
     if (position->phase == PHASE_OPEN || position->phase == PHASE_FAILED)
-        has_rows &= steps[position->row] != NULL;
+        has_rows &= plan_has_step(plan, satellite->index, position->row);
     return has_rows || fail(error, "the procedure no longer has for %s the rows that it stood in", satellite->id);
 }
 
@@ -65,7 +64,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){.setup = *setup,
                        .program = plan_program(setup->plan),
-                       .steps = plan_steps(setup->plan, satellite->index),
+                       .steps = steps_new(setup->plan, satellite, false),
                        .tracker = tracker_new(setup->plan, satellite, setup->events, now, setup->position != NULL),
                        .position = position,
                        .state = flow_recover,
@@ -93,6 +92,7 @@ void runner_free(Runner *runner)
     learning_free(runner);
     live_values_free(runner->live_values);
     tracker_free(runner->tracker);
+    steps_free(runner->steps);
     g_string_free(runner->position_text, TRUE);
     g_string_free(runner->round, TRUE);
     g_string_free(runner->reason, TRUE);

@@ -4,6 +4,7 @@
 #include "procedure/live_values.h"
 #include "procedure/position.h"
 #include "procedure/runner.h"
+#include "procedure/satellite_steps.h"
 #include "procedure/tracker.h"
 
 /* What a runner does next. It returns true if it got on, or false if it must wait: for news, or until `wake`. */
@@ -14,7 +15,7 @@ typedef struct Learning Learning;
 struct Runner {
     RunnerSetup setup;
     const Program *program;
-    const Step *const *steps;
+    SatelliteSteps *steps;
     Tracker *tracker;
     LiveValues *live_values;
     Learning *learning; /* NULL until it is needed */
@@ -68,7 +69,7 @@ static inline const Instruction *runner_instruction(const Runner *runner)
 
 static inline const Step *runner_step(const Runner *runner)
 {
-    return runner->steps[runner->position.row];
+    return steps_get(runner->steps, runner->position.row);
 }
 
 /* Whether the row runs even after a stop. */

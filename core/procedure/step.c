@@ -104,9 +104,8 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
     bool sound = arguments_encode(&command->arguments, command->name, command->data,
                                   INSTRUCTION_CELL(scope->input, instruction, arguments), encoded);
     criteria->command = command;
-    criteria->encoded = sound ? encoded : NULL;
+    step->encoded = criteria->encoded = sound ? encoded : NULL;
     step->command = command->name;
-    step->description = command->description;
     step->id = command->id;
     step->data = encoded->data;
     step->failure = encoded->failure;
@@ -170,7 +169,6 @@ static void prepare_learning(const StepScope *scope, CriterionScope criteria, St
     for (size_t i = 0; i < commands->common_count; i++)
         if (!names_missing_argument(criteria.command, commands->common[i].value))
             specs[count++] = commands->common[i];
-    step->encoded = criteria.encoded;
     step->common = criteria_compile(&criteria, NULL, specs, count, NULL);
 }
 
@@ -197,8 +195,7 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
                                                       [ACTION_END] = JUDGEMENT_PRESENT,
                                                       [ACTION_RECORD] = JUDGEMENT_PRESENT};
     Step *step = input_own(scope->input, g_new(Step, 1), g_free);
-    *step = (Step){.judgement = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT},
-                   .description = ""};
+    *step = (Step){.judgement = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT}};
     CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, step->judgement.kind,
                                .unbound = scope->unbound};
     if (instruction->action == ACTION_LIMITS) {

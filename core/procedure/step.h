@@ -13,7 +13,8 @@ typedef struct {
     const char *command; /* its name; for one that is spelled out, the row's name for it or its id */
     uint32_t id;
     Bytes data;
-    const char *failure; /* NULL, or why `data` could not be made */
+    const Encoded *encoded; /* NULL if it is spelled out */
+    const char *failure;    /* NULL, or why `data` could not be made */
     PluginUse **transforms;
     size_t transform_count;
     const char **hazards; /* the hazardous commands that it is or spells out */
@@ -21,11 +22,9 @@ typedef struct {
     bool unconfigured;
     /* For one that is unconfigured. */
     const Command *definition; /* without its criteria; NULL if it is spelled out */
-    const Encoded *encoded;
-    Criteria common;      /* those of `*`, which join any that are learnt */
-    const Packet **watch; /* none stands for all */
+    Criteria common;           /* those of `*`, which join any that are learnt */
+    const Packet **watch;      /* none stands for all */
     size_t watch_count;
-    const char *description; /* the dictionary's, or "" */
 } Step;
 
 typedef struct {

@@ -1,21 +1,24 @@
 #include "procedure/step_events.h"
 
-StepRef step_ref(const Program *program, int row, const Step *step, const Satellite *satellite, const char *round)
+StepRef step_ref(const Plan *plan, int row, const Satellite *satellite, const char *round)
 {
-    const Instruction *instruction = &program->rows[row];
-    StepRef ref = {row, instruction->where, instruction->label, instruction->action, .round = round};
-    if (step) {
-        ref.command = step->command;
-        ref.link = satellite->links[step->command ? step->judgement.link : step->judgement.judge_link].name;
-    }
-    return ref;
+    const Instruction *instruction = &plan_program(plan)->rows[row];
+    StepOutline outline = plan_outline(plan, satellite->index, row);
+    return (StepRef){row,
+                     instruction->where,
+                     instruction->label,
+                     instruction->action,
+                     .round = round,
+                     .command = outline.command,
+                     .link = outline.link};
 }
 
-Event step_blank_result(const Program *program, int row, const Step *step, const Satellite *satellite, const char *round, Nanos at)
+Event step_blank_result(const Plan *plan, int row, const Satellite *satellite, const char *round, Nanos at)
 {
-    const char *own = program->rows[row].description;
-    const char *description = own && *own ? own : step && *step->description ? step->description : NULL;
-    Result result = {.step = step_ref(program, row, step, satellite, round), .description = description, .packet_interval = -1};
+    const char *own = plan_program(plan)->rows[row].description;
+    const char *general = plan_outline(plan, satellite->index, row).description;
+    const char *description = own && *own ? own : *general ? general : NULL;
+    Result result = {.step = step_ref(plan, row, satellite, round), .description = description, .packet_interval = -1};
     return (Event){EVENT_RESULT, (int)satellite->index, at, .result = result};
 }
 
@@ -29,7 +32,8 @@ void step_raise_alarm(EventSink sink, const Event *result, OnFail policy)
     if (policy <= ON_FAIL_PAUSE)
         return;
     g_autofree char *title = step_title(&result->result.step);
-    Alarm alarm = {SOURCE_STEP, title, NULL, policy == ON_FAIL_ALARM ? LEVEL_ALARM : LEVEL_WARNING, result->result.reason};
+    Alarm alarm = {SOURCE_STEP, title, NULL, policy == ON_FAIL_ALARM ? LEVEL_ALARM : LEVEL_WARNING,
+                   result->result.reason};
     sink_emit(sink, &(Event){EVENT_ALARM, result->satellite, result->at, .alarm = alarm});
 }
 

@@ -1,12 +1,12 @@
 /* The events about a step that a run and its re-judging both give. */
 #pragma once
 
-#include "procedure/step.h"
+#include "procedure/plan.h"
 
-/* `step` may be NULL, and so may `round`. */
-StepRef step_ref(const Program *program, int row, const Step *step, const Satellite *satellite, const char *round);
+/* `round` may be NULL. */
+StepRef step_ref(const Plan *plan, int row, const Satellite *satellite, const char *round);
 /* An EVENT_RESULT for the row, with neither attempt nor verdict. */
-Event step_blank_result(const Program *program, int row, const Step *step, const Satellite *satellite, const char *round, Nanos at);
+Event step_blank_result(const Plan *plan, int row, const Satellite *satellite, const char *round, Nanos at);
 /* "step 3" or "guard volts". The caller frees it. */
 char *step_title(const StepRef *step);
 /* Emits the alarm or the warning, if any, that `policy` asks for after a result that failed. */

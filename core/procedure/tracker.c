@@ -5,6 +5,7 @@ Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink eve
     Tracker *tracker = g_new(Tracker, 1);
     *tracker = (Tracker){.plan = plan,
                          .satellite = satellite,
+                         .steps = steps_new(plan, satellite, false),
                          .events = events,
                          .judge = judge_new(satellite),
                          .limits = g_new(LimitWatch *, satellite->link_count),
@@ -27,6 +28,7 @@ void tracker_free(Tracker *tracker)
     for (size_t i = 0; i < tracker->satellite->link_count; i++)
         limit_watch_free(tracker->limits[i]);
     judge_free(tracker->judge);
+    steps_free(tracker->steps);
     g_free(tracker->limits);
     g_free(tracker);
 }
@@ -65,14 +67,9 @@ Nanos tracker_deadline(const Tracker *tracker)
     return deadline;
 }
 
-static const Step *step_at(const Tracker *tracker, int row)
-{
-    return plan_steps(tracker->plan, tracker->satellite->index)[row];
-}
-
 const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now)
 {
-    size_t set = step_at(tracker, row)->limit_set;
+    size_t set = steps_get(tracker->steps, row)->limit_set;
     for (size_t link = 0; link < tracker->satellite->link_count; link++)
         limit_watch_choose_set(tracker->limits[link], set, now);
     link_health_choose_limits(tracker->health, set);
@@ -90,8 +87,8 @@ bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now)
     for (guint i = 0; i < tracker->guards->len; i++)
         if (tracker_guard(tracker, i)->row == row)
             return false;
-    ActiveGuard added = {row, guard_new(tracker->judge, &step_at(tracker, row)->judgement, tracker->events, now), false,
-                         data};
+    ActiveGuard added = {
+        row, guard_new(tracker->judge, &steps_get(tracker->steps, row)->judgement, tracker->events, now), false, data};
     g_array_append_val(tracker->guards, added);
     return true;
 }

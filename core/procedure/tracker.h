@@ -5,7 +5,7 @@
 #include "judge/guard.h"
 #include "judge/limit_watch.h"
 #include "procedure/link_health.h"
-#include "procedure/plan.h"
+#include "procedure/satellite_steps.h"
 
 typedef struct {
     int row;
@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const Plan *plan;
     const Satellite *satellite;
+    SatelliteSteps *steps; /* for guards and limits */
     EventSink events;
     Judge *judge;
     LimitWatch **limits; /* by link */

@@ -1,12 +1,14 @@
 #include "rejudge/command_check.h"
 
 #include "plugin/adapter.h"
+#include "procedure/satellite_steps.h"
 
 #include <string.h>
 
 typedef struct {
     const Plan *plan;
     const Satellite *satellite;
+    SatelliteSteps *steps;
     Adapter *adapters[SATELLITE_MAX_LINKS];
 } Side;
 
@@ -29,12 +31,15 @@ void command_check_free(CommandCheck *check)
         g_clear_pointer(&check->corrected.adapters[i], adapter_free);
         g_clear_pointer(&check->recorded.adapters[i], adapter_free);
     }
+    g_clear_pointer(&check->corrected.steps, steps_free);
+    g_clear_pointer(&check->recorded.steps, steps_free);
     g_free(check);
 }
 
-static const Step *step_of(const Side *side, const Intent *intent)
+static const Step *step_of(Side *side, const Intent *intent)
 {
-    return plan_steps(side->plan, side->satellite->index)[intent->step.row];
+    side->steps = side->steps ? side->steps : steps_new(side->plan, side->satellite, false);
+    return steps_get(side->steps, intent->step.row);
 }
 
 static bool same_bytes(Bytes one, Bytes other)

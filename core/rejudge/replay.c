@@ -8,7 +8,7 @@ Replay *replay_new(const ReplaySetup *setup)
     *replay = (Replay){
         .setup = *setup,
         .program = plan_program(setup->plan),
-        .steps = plan_steps(setup->plan, satellite->index),
+        .steps = steps_new(setup->plan, satellite, true),
         .confirmed = confirmed_new(satellite),
         .tracker = tracker_new(setup->plan, satellite, setup->events, setup->lifetime->start, setup->lifetime->resumed),
         .news_due = NANOS_NEVER,
@@ -163,6 +163,7 @@ void replay_end(Replay *replay)
     g_clear_pointer(&replay->last_command, judgement_free);
     tracker_flush(replay->tracker);
     tracker_free(replay->tracker);
+    steps_free(replay->steps);
     confirmed_free(replay->confirmed);
     reason_free(replay->reason);
     g_free(replay);

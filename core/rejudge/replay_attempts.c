@@ -205,7 +205,7 @@ void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
     *attempt = (ReplayAttempt){replay, entry, .over = !judges, .cut = CAUSE_NONE};
     if (entry->kind != ENTRY_CARRY)
         attempt->step =
-            confirmed_step(replay->confirmed, replay->steps[entry->row], &replay->program->rows[entry->row]);
+            confirmed_step(replay->confirmed, steps_get(replay->steps, entry->row), &replay->program->rows[entry->row]);
     if (entry->kind == ENTRY_REOPEN)
         replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_RETRY);
     else if (entry->kind != ENTRY_CARRY && entry->intent)

@@ -43,8 +43,7 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
     if (end.had_result) {
         replay_pick(replay, entry->event, emit_result, &end);
     } else if (broke || unwatched != CAUSE_NONE) {
-        Event blank = step_blank_result(replay->program, entry->row, replay->steps[entry->row],
-                                        replay->tracker->satellite, NULL, replay->now);
+        Event blank = step_blank_result(replay->setup.plan, entry->row, replay->tracker->satellite, NULL, replay->now);
         blank.result.attempt = ++*replay->setup.last_attempt;
         emit_result(&end, 0, &blank);
     }

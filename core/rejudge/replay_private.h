@@ -3,6 +3,7 @@
 #pragma once
 
 #include "procedure/confirmed_criteria.h"
+#include "procedure/satellite_steps.h"
 #include "procedure/step_events.h"
 #include "procedure/tracker.h"
 #include "rejudge/replay.h"
@@ -10,7 +11,7 @@
 struct Replay {
     ReplaySetup setup;
     const Program *program;
-    const Step *const *steps;
+    SatelliteSteps *steps;
     ConfirmedCriteria *confirmed;
     Tracker *tracker;
     guint next_entry;

@@ -71,7 +71,7 @@ static bool require_row(Reader *reader, int64_t row)
 {
     const Satellite *satellite = reader->satellite->lifetime->satellite;
     if (row > 0 && row <= program_of(reader)->count &&
-        plan_steps(reader->plans[reader->sitting], satellite->index)[row])
+        plan_has_step(reader->plans[reader->sitting], satellite->index, row))
         return true;
     return fail(reader->error ? NULL : &reader->error, "the procedure no longer has for %s the rows that it ran",
                 satellite->id);

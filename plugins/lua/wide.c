@@ -96,7 +96,7 @@ static bool operand(lua_State *lua, int index, Exact *number)
 static bool shift_left(Exact number, Exact places, Exact *result)
 {
     if (places <= 0 || !number) {
-        *result = number >> (places < -127 || !number ? 127 : (int)-places);
+        *result = places > 0 || places < -126 ? -(number < 0) : number >> (int)-places;
         return true;
     }
     return places < 127 && !__builtin_mul_overflow(number, (Exact)1 << (int)places, result);
