@@ -92,8 +92,11 @@ static void load(const Compiler *compiler)
     size_t length;
     const char *text = lua_tolstring(lua, -1, &length);
     const char *name = lua_pushfstring(lua, "=%s", compiler->formula->is_script ? compiler->formula->setting : "lua");
-    if (luaL_loadbufferx(lua, text, length, name, "t") != LUA_OK)
+    if (luaL_loadbufferx(lua, text, length, name, "t") != LUA_OK) {
+        if (strstr(sandbox_error(&compiler->formula->sandbox, -1), "C stack overflow"))
+            lua_pushliteral(lua, "too many operators in a row, or brackets inside each other; in a script, split it");
         lua_error(lua);
+    }
     lua_replace(lua, -3);
     lua_pop(lua, 1);
 }

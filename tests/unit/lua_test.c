@@ -201,13 +201,17 @@ static void scripts_keep_state_for_one_window(void)
     CHECK_RULE("lua", "lua", cases);
 }
 
-static void too_many_names_are_refused(void)
+static void too_many_names_or_operators_are_refused(void)
 {
     g_autoptr(GString) sum = g_string_new("0 < 0");
     for (int i = 0; i <= 150; i++)
         g_string_append_printf(sum, " + p%d", i);
     g_autofree char *longest = g_strndup(sum->str, sum->len - strlen(" + p150"));
-    const RuleCase cases[] = {{"", sum->str, NULL, NULL, "more than 150"}};
+    g_autoptr(GString) chain = g_string_new("0 < v");
+    for (int i = 0; i < 250; i++)
+        g_string_append(chain, " + v");
+    const RuleCase cases[] = {{"", sum->str, NULL, NULL, "more than 150"},
+                              {"", chain->str, NULL, NULL, "too many operators in a row"}};
     g_auto(PluginBench) bench = bench_start("[lua]");
     bench_use_rule(&bench, "lua", "", longest);
     ASSERT_TEXT(bench_faults(&bench), "");
@@ -289,5 +293,6 @@ static void bad_conversions_are_refused(void)
 SUITE(TEST(expressions_judge_each_packet), TEST(not_a_number_satisfies_nothing), TEST(integers_are_exact_at_64_bits),
       TEST(integers_never_wrap), TEST(operators_keep_their_precedence), TEST(mistakes_are_refused_at_load),
       TEST(every_free_name_is_asked_for_even_in_a_dead_branch), TEST(scripts_keep_state_for_one_window),
-      TEST(too_many_names_are_refused), TEST(conversions_give_numbers), TEST(conversions_give_nan_outside_their_range),
-      TEST(a_remembered_result_is_never_that_of_another_value), TEST(bad_conversions_are_refused))
+      TEST(too_many_names_or_operators_are_refused), TEST(conversions_give_numbers),
+      TEST(conversions_give_nan_outside_their_range), TEST(a_remembered_result_is_never_that_of_another_value),
+      TEST(bad_conversions_are_refused))
