@@ -118,7 +118,7 @@ int launch_demo(LaunchOptions *options, bool faults)
         return print_error(EXIT_REFUSED, "%s", error->message);
     if (!launch_load(&launch, campaign, procedure))
         return EXIT_REFUSED;
-    launch.simulated = true;
+    launch.simulated = launch.demo = true;
     launch.title = "Demo on simulated satellites";
     return run_beside_simulator(&launch, faults);
 }

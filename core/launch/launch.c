@@ -3,6 +3,7 @@
 #include "input/exit_status.h"
 #include "input/folder.h"
 #include "launch/run_folder.h"
+#include "launch/simulator_watch.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -17,11 +18,13 @@ typedef struct {
     RunnerPolicy policy;
     Supervisor *supervisor;
     RecordWriter *record;
+    SimulatorWatch simulator;
 } Start;
 
 static void start_clear(Start *start)
 {
     supervisor_free(start->supervisor);
+    g_clear_pointer(&start->simulator.marks, simulator_marks_free);
     g_clear_pointer(&start->rows, g_ptr_array_unref);
     g_clear_pointer(&start->allowed, g_ptr_array_unref);
     g_free(start->traffic);
@@ -55,7 +58,9 @@ static bool prepare(Start *start, GError **error)
                                           .policy = &start->policy,
                                           .only_rows = start->rows ? (GHashTable **)start->rows->pdata : NULL},
                        error);
-    return start->supervisor;
+    if (start->supervisor)
+        start->simulator.marks = simulator_marks_new(launch->campaign, error);
+    return start->simulator.marks;
 }
 
 /* Runs that start in the same second get folders of their own. */
@@ -114,6 +119,7 @@ static int carry_out(Start *start, Doubt *doubt)
     consoles_attach(launch->consoles, start->supervisor, start->folder,
                     launch->title ? launch->title : launch->procedure);
     doubt_follow(doubt, start->supervisor, start->folder);
+    simulator_watch_start(&start->simulator, start->supervisor, start->record);
     supervisor_begin(start->supervisor, start->record);
     g_autoptr(GError) error = NULL;
     int status;

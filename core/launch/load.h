@@ -17,7 +17,7 @@ typedef struct {
     Consoles *consoles;
 
     /* May be set between launch_load and launch_run, when the campaign's endpoints may be replaced too. */
-    bool simulated;
+    bool simulated, demo;
     const char *rejudged_from;
     const char *title; /* for the consoles; the procedure's path by default */
 } Launch;

@@ -24,7 +24,7 @@ static bool check_interrupted(const InterruptedRun *run, GError **error)
         unfinished |= !run->standing->satellites[i].finished;
     if (!unfinished)
         return fail(error, "the run in %s has finished; 'satrun run --failed' repeats what did not pass", run->name);
-    return !(facts->simulated || facts->rejudged_from) ||
+    return !(facts->demo || facts->rejudged_from) ||
            fail(error, "the run in %s had no real links, so it cannot be resumed", run->name);
 }
 

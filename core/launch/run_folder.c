@@ -80,6 +80,7 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
             (RecordedSatellite){.id = campaign->satellites[i].id, .commands = g_hash_table_lookup(lists, commands)};
     }
     RunFacts facts = {.simulated = launch->simulated,
+                      .demo = launch->demo,
                       .rejudged_from = launch->rejudged_from,
                       .satellites = satellites,
                       .satellite_count = campaign->satellite_count};

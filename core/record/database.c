@@ -1,14 +1,12 @@
 #include "record/database.h"
 
-
-
 #include <inttypes.h>
 #include <string.h>
 
 enum { BUSY_MILLISECONDS = 5000 };
 
 static const char TABLES[] =
-    "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT);"
+    "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT, demo INTEGER);"
     "CREATE TABLE satellites (satellite INTEGER PRIMARY KEY, id TEXT NOT NULL, left_out INTEGER NOT NULL,"
     " dictionary INTEGER NOT NULL);"
     "CREATE TABLE commands (dictionary INTEGER NOT NULL, command TEXT NOT NULL);"
@@ -129,6 +127,7 @@ bool database_check_format(sqlite3 *database, int64_t *format, GError **error)
     if (!database_number(database, "PRAGMA user_version", format, error))
         return false;
     if (*format > RECORD_FORMAT)
-        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path, *format, SATRUN_VERSION, RECORD_FORMAT);
+        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path,
+                    *format, SATRUN_VERSION, RECORD_FORMAT);
     return true;
 }

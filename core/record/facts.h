@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     const char *id; /* a UUID, set by the writer */
     bool simulated;
+    bool demo;                           /* its simulator and its addresses ended with it */
     const char *rejudged_from;           /* the id of the run whose recording was judged again, or NULL */
     const RecordedSatellite *satellites; /* all of the campaign's: Event.satellite is an index */
     size_t satellite_count;

@@ -103,6 +103,7 @@ static void read_run(Loader *loader, sqlite3_stmt *row, void *into)
     run->id = text(loader, row, 0);
     run->simulated = sqlite3_column_int(row, 1);
     run->rejudged_from = optional_text(loader, row, 2);
+    run->demo = sqlite3_column_int(row, 3);
     run->satellites = read_rows(loader, "SELECT id, left_out, dictionary FROM satellites ORDER BY satellite", 0,
                                 read_satellite, sizeof(RecordedSatellite), &run->satellite_count);
 }
@@ -113,7 +114,7 @@ bool facts_load(sqlite3 *database, LoadedFacts *facts, GError **error)
     facts->blocks = g_ptr_array_new_with_free_func(g_free);
     Loader loader = {database, facts->blocks, dictionaries, NULL};
     facts->run =
-        read_rows(&loader, "SELECT id, simulated, rejudged_from FROM run", 0, read_run, sizeof(RunFacts), NULL);
+        read_rows(&loader, "SELECT id, simulated, rejudged_from, demo FROM run", 0, read_run, sizeof(RunFacts), NULL);
     facts->sittings = read_rows(&loader,
                                 "SELECT sitting, version, user, host, boot_id, folder, command_line, campaign,"
                                 " procedure FROM sittings ORDER BY sitting",

@@ -68,7 +68,7 @@ bool facts_store_run(sqlite3 *database, const RunFacts *facts, GError **error)
         if (!insert(database, error, "satellites", "itii", (int)i, satellite->id, satellite->left_out, dictionary))
             return false;
     }
-    return insert(database, error, "run", "tit", facts->id, facts->simulated, facts->rejudged_from);
+    return insert(database, error, "run", "titi", facts->id, facts->simulated, facts->rejudged_from, facts->demo);
 }
 
 static bool store_plugin(sqlite3 *database, int sitting, const RecordedPlugin *plugin, GError **error)

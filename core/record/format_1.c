@@ -24,7 +24,8 @@ static const struct {
 } FORMULAS[] = {
     {EVENT_INTENT, "hazardous", "status IS NOT NULL"},
     {EVENT_INTENT, "safing", "0"},
-    {EVENT_FINDING, "baseline_value", "CASE WHEN baseline GLOB '[0-9]*' OR baseline GLOB '-[0-9]*' THEN baseline + 0.0 END"},
+    {EVENT_FINDING, "baseline_value",
+     "CASE WHEN baseline GLOB '[0-9]*' OR baseline GLOB '-[0-9]*' THEN baseline + 0.0 END"},
     {EVENT_FINDING, "comparable", "NOT number"},
     {EVENT_OBSERVED, "spelled_out", "name IS NULL"},
     {EVENT_OBSERVED, "hazardous", "status IS NOT NULL"},
@@ -36,7 +37,8 @@ static const struct {
     {EVENT_RESULT, "telemetry_lost", "status = 'error' AND text GLOB '*Telemetry was lost on *'"},
     {EVENT_SAMPLE, "comparable", "NOT number"},
     {EVENT_ALARM, "source", ALARM_SOURCE},
-    {EVENT_ALARM, "link", "CASE WHEN link IS NULL AND name GLOB 'telemetry of link *' THEN substr(name, 19) ELSE link END"},
+    {EVENT_ALARM, "link",
+     "CASE WHEN link IS NULL AND name GLOB 'telemetry of link *' THEN substr(name, 19) ELSE link END"},
     {EVENT_LINK, "up", "status = 'up'"},
     {EVENT_ORDER, "question", "0"},
     {EVENT_ORDER, "choice", "NULL"},
@@ -64,7 +66,9 @@ static void append_source(GString *sql, EventKind kind, const EventField *field)
             return;
         }
     static const char *const KEPT[] = {"row", "place", "description", "unit", "low", "high", NULL};
-    const char *column = field->log_column ? field->log_column : g_strv_contains(KEPT, field->column) ? field->column : NULL;
+    const char *column = field->log_column                      ? field->log_column
+                         : g_strv_contains(KEPT, field->column) ? field->column
+                                                                : NULL;
     if (column)
         g_string_append_printf(sql, ", [%s]", g_str_equal(column, "elapsed_ms") ? "elapsed" : column);
     else /* a field that came later */
@@ -142,7 +146,8 @@ static bool take_row(Migration *migration, sqlite3_stmt *row, int64_t sequence, 
     if (sqlite3_column_int64(row, COLUMN_SEQUENCE) != sequence)
         return database_fail_damaged(migration->database, "events are missing", &migration->error);
     if (!event_is_recorded(event.kind) || event.satellite < NO_SATELLITE || event.satellite >= satellite_count)
-        return database_fail_damaged(migration->database, "an event has an unknown kind or satellite", &migration->error);
+        return database_fail_damaged(migration->database, "an event has an unknown kind or satellite",
+                                     &migration->error);
     if (!read_fields(migration, sequence, &event))
         return false;
     if (event.kind == EVENT_NOTE)
@@ -153,9 +158,11 @@ static bool take_row(Migration *migration, sqlite3_stmt *row, int64_t sequence, 
 
 static bool take_rows(Migration *migration, int64_t satellite_count)
 {
-    g_autoptr(sqlite3_stmt) rows = database_prepare(migration->database,
+    g_autoptr(sqlite3_stmt) rows =
+        database_prepare(migration->database,
                          "SELECT sequence, kind, satellite, at, position, name, link, status, expected, observed"
-                         " FROM format_1_events ORDER BY sequence", &migration->error);
+                         " FROM format_1_events ORDER BY sequence",
+                         &migration->error);
     int status = SQLITE_ROW;
     for (int64_t sequence = 1; rows && (status = sqlite3_step(rows)) == SQLITE_ROW; sequence++)
         if (!take_row(migration, rows, sequence, satellite_count))
@@ -183,7 +190,9 @@ static bool copy_events(sqlite3 *database, GError **error)
 
 bool format_1_migrate(sqlite3 *database, GError **error)
 {
-    return database_run(database, "ALTER TABLE events RENAME TO format_1_events", error) &&
+    /* Only a demo was marked as simulated. */
+    return database_run(database, "ALTER TABLE run ADD demo INTEGER; UPDATE run SET demo = simulated", error) &&
+           database_run(database, "ALTER TABLE events RENAME TO format_1_events", error) &&
            event_tables_complete(database, error) && copy_events(database, error) &&
            database_run(database, "DROP TABLE format_1_events", error);
 }

@@ -1,7 +1,7 @@
 #include "record/reader.h"
 
-#include "record/format_1.h"
 #include "record/facts_store.h"
+#include "record/format_1.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-
 
 /* Events are read in spans of this many: an open transaction keeps the writer's log from being emptied, and a span
  * that fits SQLite's cache is counted and read for the price of one. */
@@ -51,8 +49,8 @@ static bool migrate_in_copy(Record *record, GError **error)
 {
     g_autoptr(sqlite3) original = record->database;
     record->database = database_copy(original, error);
-    return record->database && database_run(record->database, "BEGIN", error) && format_1_migrate(record->database, error) &&
-           database_run(record->database, "COMMIT", error);
+    return record->database && database_run(record->database, "BEGIN", error) &&
+           format_1_migrate(record->database, error) && database_run(record->database, "COMMIT", error);
 }
 
 Record *record_open(const char *folder, GError **error)
@@ -62,7 +60,7 @@ Record *record_open(const char *folder, GError **error)
     record->live = is_being_written(folder);
     record->database = open_for_reading(folder, error);
     if (!record->database || !database_check_format(record->database, &format, error) ||
-        !facts_load(record->database, &record->facts, error) || (format == 1 && !migrate_in_copy(record, error)) ||
+        (format == 1 && !migrate_in_copy(record, error)) || !facts_load(record->database, &record->facts, error) ||
         !database_number(record->database, "SELECT max(sequence) FROM events", &record->last_sequence, error))
         return NULL;
     record->pick = event_selector_new(record->database, ALL_EVENTS, record->facts.run->satellite_count, error);
@@ -76,7 +74,7 @@ void record_free(Record *record)
     g_clear_pointer(&record->pick, event_selector_free);
     sqlite3_close(record->database);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
-    
+
     g_free(record);
 }
 
@@ -137,7 +135,8 @@ static bool check_span(Record *record, int64_t first, int64_t last, GError **err
 
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error)
 {
-    g_autoptr(EventSelector) selector = event_selector_new(record->database, kinds, record->facts.run->satellite_count, error);
+    g_autoptr(EventSelector) selector =
+        event_selector_new(record->database, kinds, record->facts.run->satellite_count, error);
     bool read = selector != NULL;
     for (int64_t first = 1; read && first <= record->last_sequence; first += SPAN) {
         int64_t last = MIN(first + SPAN - 1, record->last_sequence);
@@ -155,8 +154,8 @@ bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVi
         if (!database_run(record->database, "BEGIN", error))
             return false;
         for (size_t i = first; read && i < MIN(count, first + SPAN); i++)
-read = event_select(record->pick, sequences[i], sequences[i], visit, context, error);
-database_run(record->database, "ROLLBACK", NULL);
+            read = event_select(record->pick, sequences[i], sequences[i], visit, context, error);
+        database_run(record->database, "ROLLBACK", NULL);
     }
     return read;
 }

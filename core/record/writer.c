@@ -1,9 +1,8 @@
 #include "record/writer.h"
 
 #include "record/event_insert.h"
-#include "record/format_1.h"
 #include "record/facts_store.h"
-#include "record/flusher.h"
+#include "record/format_1.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,15 +16,13 @@ struct RecordWriter {
     int folder; /* locked while the record is written */
     sqlite3 *database;
     sqlite3_stmt *begin, *commit;
-EventInserter *inserter;
-    Flusher *flusher;
-    bool in_group, hazardous;
+    EventInserter *inserter;
+    bool in_group;
     GError *failure;
 };
 
 static void writer_free(RecordWriter *writer)
 {
-    g_clear_pointer(&writer->flusher, flusher_stop);
     sqlite3_finalize(writer->begin);
     g_clear_pointer(&writer->inserter, event_inserter_free);
     sqlite3_finalize(writer->commit);
@@ -60,29 +57,31 @@ static RecordWriter *claim_folder(const char *folder, GError **error)
     return NULL;
 }
 
+/* Only this connection may move the log into the database, which SQLite does within a commit. Up to SQLite 3.51.2, a
+ * checkpoint on another connection can race with a commit, and lose later ones (the "WAL-reset bug"). */
 static bool begin_sitting(RecordWriter *writer, GError **error)
 {
-    return database_run(writer->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN", error);
+    return database_run(writer->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN", error);
 }
 
 static bool prepare_statements(RecordWriter *writer, GError **error)
 {
     writer->inserter = event_inserter_new(writer->database, error);
-writer->begin = writer->inserter ? database_prepare(writer->database, "BEGIN", error) : NULL;
-writer->commit = writer->begin ? database_prepare(writer->database, "COMMIT", error) : NULL;
+    writer->begin = writer->inserter ? database_prepare(writer->database, "BEGIN", error) : NULL;
+    writer->commit = writer->begin ? database_prepare(writer->database, "COMMIT", error) : NULL;
     return writer->commit != NULL;
 }
 
 static bool start_sitting(RecordWriter *writer, const Sitting *sitting, GError **error)
 {
-    if (!event_tables_complete(writer->database, error) || !facts_store_sitting(writer->database, sitting, error) || !database_run(writer->database, "COMMIT", error) ||
-        
+    if (!event_tables_complete(writer->database, error) || !facts_store_sitting(writer->database, sitting, error) ||
+        !database_run(writer->database, "COMMIT", error) ||
+
         !prepare_statements(writer, error))
         return false;
-    writer->flusher = flusher_start(writer->database, error);
     /* Some file systems cannot sync a folder, and need not. */
     fsync(writer->folder);
-    return writer->flusher != NULL;
+    return true;
 }
 
 RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sitting *sitting, GError **error)
@@ -126,8 +125,9 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
         return NULL;
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     int64_t format = 0;
-if (writer->database && database_check_format(writer->database, &format, error) && (format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) && (format > 1 || format_1_migrate(writer->database, error)) &&
-        start_sitting(writer, sitting, error))
+    if (writer->database && database_check_format(writer->database, &format, error) &&
+        (format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) &&
+        (format > 1 || format_1_migrate(writer->database, error)) && start_sitting(writer, sitting, error))
         return g_steal_pointer(&writer);
     return NULL;
 }
@@ -145,19 +145,22 @@ int64_t record_append(RecordWriter *writer, const Event *event)
     if (!writer->in_group)
         execute(writer, writer->begin);
     writer->in_group = true;
-    writer->hazardous |= event->kind == EVENT_INTENT && event->intent.hazardous;
     if (!writer->failure)
         event_insert(writer->inserter, event, &writer->failure);
     return event_inserter_sequence(writer->inserter);
+}
+
+void record_mark_simulated(RecordWriter *writer)
+{
+    if (!writer->failure)
+        database_run(writer->database, "UPDATE run SET simulated = 1", &writer->failure);
 }
 
 bool record_commit(RecordWriter *writer, GError **error)
 {
     if (writer->in_group) {
         execute(writer, writer->commit);
-        if (!writer->failure)
-            flusher_committed(writer->flusher, writer->hazardous, &writer->failure);
-        writer->in_group = writer->hazardous = false;
+        writer->in_group = false;
     }
     return !writer->failure || fail(error, "cannot write the record %s", writer->failure->message);
 }
@@ -179,7 +182,6 @@ static bool make_self_contained(sqlite3 *database, GError **error)
 bool record_close(RecordWriter *writer, GError **error)
 {
     bool written = record_commit(writer, error);
-    g_clear_pointer(&writer->flusher, flusher_stop);
     written = written && make_self_contained(writer->database, error);
     writer_free(writer);
     return written;

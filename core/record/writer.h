@@ -1,5 +1,4 @@
-/* Writes a run's record. A thread of its own brings commits to the disk within a second. The process may fork at any
- * time; a child must neither use nor free the writer. */
+/* Writes a run's record. The process may fork at any time; a child must neither use nor free the writer. */
 #pragma once
 
 #include "event/event.h"
@@ -19,8 +18,9 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
 /* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and
  * returns 0 for, the kinds that are not recorded. A failure shows at the next commit. */
 int64_t record_append(RecordWriter *writer, const Event *event);
-/* Makes the group outlive the process, all of it or none. Nearly free if the group is empty. A group with a hazardous
- * intent is on the disk when this returns.
+/* For good: with the open group, or at once if there is none. A failure shows at the next commit. */
+void record_mark_simulated(RecordWriter *writer);
+/* Brings the group to the disk, all of it or none, and waits for that. Nearly free if the group is empty.
  * After one failure nothing more is written and every commit fails with the first cause, so a record has no holes. */
 bool record_commit(RecordWriter *writer, GError **error);
 

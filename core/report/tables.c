@@ -21,39 +21,51 @@ static void write_row(const Tables *tables, const Event *event, const char *reas
     const Result *result = &event->result;
     const StepRef *step = &result->step;
     Words elapsed = words_decimal((double)result->elapsed / NANOS_PER_MILLI), utc = words_time(event->at);
-    const char *cells[G_N_ELEMENTS(COLUMNS)] = {tables->unit->id, step->label, step->round, ACTION_NAMES[step->action], step->command, VERDICT_NAMES[result->verdict], DELIVERY_NAMES[result->delivery],
-        reason, elapsed.text, utc.text, step->link, step->place, result->description};
+    const char *cells[G_N_ELEMENTS(COLUMNS)] = {tables->unit->id,
+                                                step->label,
+                                                step->round,
+                                                ACTION_NAMES[step->action],
+                                                step->command,
+                                                VERDICT_NAMES[result->verdict],
+                                                DELIVERY_NAMES[result->delivery],
+                                                reason,
+                                                elapsed.text,
+                                                utc.text,
+                                                step->link,
+                                                step->place,
+                                                result->description};
     csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
 }
 
 static void write_case(const Tables *tables, const Result *result, const char *reason)
 {
     static const char *const ELEMENTS[VERDICT_COUNT] = {
-        [VERDICT_FAIL] = "failure",    [VERDICT_ERROR] = "error", [VERDICT_NOT_RUN] = "skipped",
-        [VERDICT_SKIPPED] = "skipped", 
+        [VERDICT_FAIL] = "failure",    [VERDICT_ERROR] = "error",      [VERDICT_NOT_RUN] = "skipped",
+        [VERDICT_SKIPPED] = "skipped", [VERDICT_UNPROVEN] = "skipped",
     };
     Draft *out = tables->junit;
     Verdict verdict = result->verdict;
     if (tables->left_out_is_error && !verdict_is_clean(verdict))
         verdict = VERDICT_ERROR;
-    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step.label, step_ref_subject(&result->step));
+    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step.label,
+           step_ref_subject(&result->step));
     if (result->step.round)
         markup(out, " (round %s)", result->step.round);
     markup(out, "\" time=\"%.3f\"", (double)result->elapsed / NANOS_PER_SECOND);
     if (verdict == VERDICT_PASS)
         markup(out, "/>\n");
-    else if (verdict_is_clean(verdict))
+    else if (!ELEMENTS[verdict])
         markup(out, "><system-out>%s: %s</system-out></testcase>\n", VERDICT_NAMES[result->verdict], reason);
     else
-        markup(out, "><%s message=\"%s\">%s: %s</%s></testcase>\n", ELEMENTS[verdict], reason, VERDICT_NAMES[result->verdict],
-               reason, ELEMENTS[verdict]);
+        markup(out, "><%s message=\"%s\">%s: %s</%s></testcase>\n", ELEMENTS[verdict], reason,
+               VERDICT_NAMES[result->verdict], reason, ELEMENTS[verdict]);
 }
 
 static void write_result(void *tables, const Event *event)
 {
-g_autofree char *reason = reason_words(event->result.reason);
-write_row(tables, event, reason);
-write_case(tables, &event->result, reason);
+    g_autofree char *reason = reason_words(event->result.reason);
+    write_row(tables, event, reason);
+    write_case(tables, &event->result, reason);
 }
 
 static int64_t count_left_out(const int64_t verdicts[VERDICT_COUNT])
@@ -101,7 +113,7 @@ static void write_suite(RunSummary *summary, Tables *tables)
     markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", unit->id, start.text);
     write_counts(tables, unit->verdicts);
     markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
-           tables->left_out_is_error ? 0 : count_left_out(unit->verdicts));
+           unit->verdicts[VERDICT_UNPROVEN] + (tables->left_out_is_error ? 0 : count_left_out(unit->verdicts)));
     run_summary_each_result(summary, unit, (EventSink){write_result, tables});
     if (unit->alarms || !unit->complete)
         markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(unit->alarms, "alarm").text,

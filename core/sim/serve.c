@@ -2,6 +2,7 @@
 
 #include "input/exit_status.h"
 #include "link/clock.h"
+#include "link/simulator_marks.h"
 #include "plugin/active_plugin.h"
 #include "sim/simulator.h"
 
@@ -80,12 +81,16 @@ int sim_serve(const char *path, const SimOptions *options)
     if (!input_report(input) || !simulator)
         return EXIT_REFUSED;
 
+    g_autoptr(GError) error = NULL;
+    g_autoptr(SimulatorMarks) marks = simulator_marks_new(campaign, &error);
+    if (!marks || !simulator_marks_put(marks, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+
     simulator_stop_on(simulator, SIGINT);
     simulator_stop_on(simulator, SIGTERM);
     printf("Ready: simulating %zu satellite%s. Ctrl-C stops.\n", campaign->satellite_count,
            campaign->satellite_count == 1 ? "" : "s");
     fflush(stdout);
-    g_autoptr(GError) error = NULL;
     bool served = simulator_run(simulator, &error);
     /* A signal to the whole group comes a second time, from the process that watches the plugins. */
     sigset_t all;

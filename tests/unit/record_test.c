@@ -149,7 +149,7 @@ static void facts_come_back(void)
     const RecordedInput inputs[] = {{"a.csv", {(const uint8_t *)"a\0c", 3}, NULL}, {.path = "empty.csv"}};
     const RecordedPlugin plugin = {"acme", "1.2", scratch_file("acme.so", "abc"), NULL};
     RecordWriter *writer =
-        record_create(folder, &(RunFacts){NULL, true, "earlier", satellites, 3},
+        record_create(folder, &(RunFacts){NULL, true, false, "earlier", satellites, 3},
                       &(Sitting){"satrun run", "c.yaml", NULL, options, inputs, 2, &plugin, .plugin_count = 1}, NULL);
     CU_ASSERT(record_close(writer, NULL));
 
@@ -240,7 +240,7 @@ static void a_failure_names_its_cause_and_keeps_what_was_committed(void)
 
 static void the_log_stays_short_under_constant_writes(void)
 {
-    enum { COMMITS = 25000, MOST_BYTES = 140 << 20 };
+    enum { COMMITS = 1400, MOST_BYTES = 8 << 20 };
     MadeUpRecord made_up = made_up_record_begin("constant", 1);
     for (int i = 0; i < COMMITS; i++) {
         made_up_record_add(&made_up, (Event){EVENT_PACKET, .packet.bytes = {BLOCK, sizeof BLOCK}});
