@@ -23,6 +23,7 @@ typedef struct {
     Bytes data;                   /* before arguments are written over it */
     const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
     bool hazardous;
+    bool restarts; /* the satellite, or its telemetry */
     Nanos timeout;
     Arguments arguments;
     const CriterionSpec *criteria; /* its own, without those of `*` */
@@ -57,6 +58,7 @@ enum {
     COLUMN_HAZARDOUS,
     COLUMN_TIMEOUT,
     COLUMN_DESCRIPTION,
+    COLUMN_RESTARTS,
     COLUMN_CRITERION,
     COMMAND_COLUMN_COUNT = COLUMN_CRITERION + CRITERION_COLUMN_COUNT
 };

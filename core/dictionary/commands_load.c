@@ -5,8 +5,8 @@
 #include <string.h>
 
 const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT] = {
-    {"satellite", false}, {"command", true},    {"command_id", false},  {"data", false},
-    {"hazardous", false}, {"timeout_s", false}, {"description", false}, CRITERION_COLUMNS,
+    {"satellite", false}, {"command", true},      {"command_id", false}, {"data", false},   {"hazardous", false},
+    {"timeout_s", false}, {"description", false}, {"restarts", false},   CRITERION_COLUMNS,
 };
 
 static const Column ARGUMENT_FILE_COLUMNS[] = {
@@ -31,7 +31,7 @@ typedef struct {
     Nanos timeout;
     const char *description;
     CriterionSpec criterion; /* its place is set in any case */
-    bool has_criterion, names_id;
+    bool has_criterion, names_id, restarts;
 } CommandRow;
 
 typedef struct {
@@ -90,8 +90,10 @@ static void read_command_row(CommandFiles *files, const Row *row)
     bool is_common = g_str_equal(read->head.command, "*");
     if (is_common && (read->names_id || read->data.size || read->timeout != BLANK))
         input_warning(files->input, row->place, "command '*': only its criteria count, not an id, data or a timeout");
-    if (is_common && hazardous)
-        cell_fault(row_cell(row, COLUMN_HAZARDOUS), "the rows of * hold only criteria; mark each command itself");
+    cell_yes_no(row_cell(row, COLUMN_RESTARTS), &read->restarts);
+    if (is_common && (hazardous || read->restarts))
+        cell_fault(row_cell(row, hazardous ? COLUMN_HAZARDOUS : COLUMN_RESTARTS),
+                   "the rows of * hold only criteria; mark each command itself");
     if (hazardous)
         g_hash_table_add(files->hazardous, (char *)read->head.command);
     read->head.number = is_common ? COMMON_NUMBER : number_of(files, read->head.command);
@@ -208,6 +210,7 @@ static void merge_row(Input *input, CommandRow *merged, const CommandRow *row)
         value_compare(value_bytes(row->data), value_bytes(merged->data)) != ORDER_EQUAL)
         report_conflict(input, row, COLUMN_DATA, value_bytes(row->data));
     merged->names_id |= row->names_id;
+    merged->restarts |= row->restarts;
     merged->id = merged->id == BLANK ? row->id : merged->id;
     merged->timeout = merged->timeout == BLANK ? row->timeout : merged->timeout;
     merged->data = merged->data.size ? merged->data : row->data;
@@ -229,6 +232,7 @@ static Command *build_command(const CommandFiles *files, const GPtrArray *rows)
         .id = (uint32_t)merged.id,
         .data = merged.data,
         .hazardous = g_hash_table_contains(files->hazardous, merged.head.command),
+        .restarts = merged.restarts,
         .timeout = merged.timeout == BLANK ? COMMAND_DEFAULT_TIMEOUT : merged.timeout,
         .description = merged.description,
         .place = merged.criterion.place,

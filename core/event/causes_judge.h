@@ -41,6 +41,15 @@ CAUSE(NO_PACKET_CAME, "{*}; no {packet} packet with {parameter} came on {link} i
 CAUSE(PACKETS_STOPPED, "{*}; then no {packet} packet with {parameter} came on {link} in {span}")
 CAUSE(PLUGIN_SAID, "{*}; {text}")
 CAUSE(SEEMS_WRAPPED, "{*}; it seems to have wrapped: if it should, give it the type `counter`")
+CAUSE(SILENT_BEFORE, "{*}; its packet did not come before")
+CAUSE(NOT_CONFIRMED_FALSE, "{*}, in a packet too old to hold safing back")
+CAUSE(ONLY_PASSED_BY,
+      "{*}; it was so only before the value had settled, at {delay}: if it should only pass by, write `once` in `when`")
+CAUSE(NEEDS_SETTLED, "{*}; a measured value counts only from {delay} after the command: if its packet should stop "
+                     "before then, write `once` in `when`")
+CAUSE(NEEDS_LATER_PACKET,
+      "{*}; it needs a packet after the command's effect: if its packet should stop, use a criterion on another packet")
+CAUSE(NEEDS_OWN_PACKET, "{*}; if that packet comes only as an event, write 0 in its `stale_after_s`")
 
 /* What the criteria alone do not tell. */
 CAUSE(NOT_SENT, "Not sent")
@@ -54,4 +63,13 @@ CAUSE(EARLIER_COMMAND, "An earlier command may have caused this")
 CAUSE(NO_PROOF, "Nothing shows that the command worked")
 CAUSE(NO_CRITERION, "No criterion judges this command")
 CAUSE(FELL_SILENT, "The satellite fell silent")
+CAUSE(RESTARTED_IN_STEP, "Telemetry on {link} started again, as after a reboot: if a command should cause that, write "
+                         "`yes` in its `restarts` column")
+CAUSE(READS_UNCLEAR,
+      "There is no telling which stream of {packet} on {link} is live: name the sender with `from:` on the link")
+CAUSE(SAFING_WENT_ON, "After the stop, safing went on without waiting for proof")
+CAUSE(SAFING_UNWATCHED, "After the stop, safing went on without the telemetry for this command")
+CAUSE(LAG_TOO_SHORT, "no effect has shown within lag_s ({lag}), so {delay} takes its place: write the longest delay in "
+                     "`lag_s` on the link")
+CAUSE(LAG_ENOUGH, "an effect has shown after {delay}")
 CAUSE(GUARD_BROKE, "The guard broke")

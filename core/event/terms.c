@@ -30,7 +30,7 @@ const char *const CHANGE_NAMES[] = {[CHANGE_CHANGED] = "changed",
                                     NULL};
 const char *const WEIGHT_NAMES[] = {"full", "covered", "slight", NULL};
 const char *const LEVEL_NAMES[] = {"cleared", "warning", "alarm", NULL};
-const char *const SOURCE_NAMES[] = {"limit",   "stale",  "step",   "sample", "link",
+const char *const SOURCE_NAMES[] = {"limit",   "stale",  "delay",  "step",   "sample", "link",
                                     "capture", "record", "worker", "plugin", NULL};
 const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
                                      [COUNTER_COMMANDS] = "commands",

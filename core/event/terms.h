@@ -135,7 +135,8 @@ typedef enum {
     /* These follow from the dictionaries and the procedure, so re-judging raises them anew. */
     SOURCE_LIMIT,
     SOURCE_STALE,
-    SOURCE_STEP, /* a step's or a guard's `on_fail` */
+    SOURCE_DELAY, /* effects show later than `lag_s` */
+    SOURCE_STEP,  /* a step's or a guard's `on_fail` */
     SOURCE_SAMPLE,
     /* These are facts of the run. */
     SOURCE_LINK,

@@ -26,6 +26,7 @@ const Keyword KEYWORDS[] = {
     {"command_id", "指令码 指令标识"},
     {"data", "数据 指令数据"},
     {"hazardous", "危险 危险指令"},
+    {"restarts", "重启 导致重启"},
     {"timeout_s", "超时 超时时间"},
     {"method", "判定方法 判据"},
     {"value", "期望值 判定值 值"},

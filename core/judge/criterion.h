@@ -30,7 +30,7 @@ typedef struct {
     PluginUse *rule;
     const RuleReading *arguments; /* for the rule */
     const char *name;             /* "POWER.volts" */
-    Reason wanted; /* "> 3.3 V" */
+    Reason wanted;                /* "> 3.3 V" */
 } Criterion;
 
 typedef struct {
@@ -58,6 +58,24 @@ static inline bool criterion_is_relative(const Criterion *criterion)
 static inline bool criterion_is_effect(const Criterion *criterion)
 {
     return criterion->when <= WHEN_ONCE && criterion->method != METHOD_UNCHANGED;
+}
+
+/* Whether a value that is still on its way can satisfy it. What a plugin's rule compares is not known. */
+static inline bool criterion_is_measured(const Criterion *criterion)
+{
+    Method method = criterion->method;
+    return criterion->tolerance.kind != VALUE_NONE || (method >= METHOD_GT && method <= METHOD_BETWEEN) ||
+           method == METHOD_INC_MIN || method == METHOD_DEC_MIN || method == METHOD_RULE;
+}
+
+/* Whether a value that satisfies it has come to rest. Under `once`, only a count is sure not to pass by. */
+static inline bool criterion_gives_final_value(const Criterion *criterion)
+{
+    Method method = criterion->method;
+    bool is_exact =
+        (method == METHOD_EQ || method == METHOD_INC || method == METHOD_DEC) && !criterion_is_measured(criterion);
+    return is_exact && (criterion->when != WHEN_ONCE || criterion->operands[0].kind == OPERAND_SEQUENCE ||
+                        criterion->inputs[0]->field.type == FIELD_COUNTER);
 }
 
 /* How many of its inputs are judged, as opposed to compared with. */

@@ -4,7 +4,7 @@
 
 void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link)
 {
-    *evidence = (Evidence){.criterion = criterion, .judge = judge, .link = link};
+    *evidence = (Evidence){.criterion = criterion, .judge = judge, .link = link, .true_from = NANOS_NEVER};
     evidence->inputs = g_new(EvidenceInput, criterion->input_count);
     for (size_t i = 0; i < criterion->input_count; i++) {
         const Parameter *parameter = criterion->inputs[i];
@@ -243,6 +243,24 @@ Nanos evidence_heard(const Evidence *evidence)
     for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
         heard = MIN(heard, evidence->inputs[i].heard);
     return heard;
+}
+
+Nanos evidence_heard_periodic(const Evidence *evidence)
+{
+    Nanos heard = NANOS_NEVER;
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
+        if (evidence->inputs[i].stale_after)
+            heard = MIN(heard, evidence->inputs[i].heard);
+    return heard;
+}
+
+Nanos evidence_oldest(const Evidence *evidence)
+{
+    Nanos oldest = NANOS_NEVER;
+    for (size_t i = 0; i < evidence->criterion->input_count; i++)
+        if (evidence->inputs[i].newest.from)
+            oldest = MIN(oldest, evidence->inputs[i].newest.from->at);
+    return oldest;
 }
 
 Nanos evidence_stale_from(const Evidence *evidence)

@@ -6,11 +6,10 @@
 #include "judge/judge.h"
 #include "judge/series.h"
 
-
-
 typedef struct {
     const Parameter *parameter;
-    Nanos stale_after; /* 0 for an event */
+    Nanos stale_after;  /* 0 for an event */
+    Nanos settled_from; /* for a guard: when its packets show all that the last command did */
     KeptReading baseline;
     KeptReading newest; /* the baseline until there is evidence */
     Nanos heard;        /* when its newest evidence came; NOT_HEARD before any */
@@ -42,12 +41,15 @@ typedef struct {
     bool in_packet;          /* the packet at hand is evidence for it */
     bool fresh;              /* it has just been judged anew */
     bool blind;              /* its command went out without the baseline that it needs */
-    bool seen_false;         /* or, for `once`, no baseline met it */
+    bool silent;             /* its packet did not come before the command, which counts as false */
+    bool seen_false;         /* at all, or, for `once`, it is an event */
+    bool false_when_fresh;   /* on packets from `fresh_from` on, so that no earlier command can have made it true */
+    Nanos true_from;         /* when it first became true after that, or NANOS_NEVER */
+    bool in_force;           /* for a guard */
     bool tried, met, proven; /* for `once`: there was evidence; some met it; that is proof */
     bool broken;
-    Nanos due;            /* when earlier commands' effects on its inputs have all shown */
-    bool doubtful;        /* it started before then, so what it sees may be their doing */
-    bool false_once_due;  /* it was false on evidence from after then */
+    Nanos fresh_from;     /* when the last step had ended, and earlier commands' effects on its inputs had all shown */
+    bool doubtful;        /* it started while such an effect was due, so what it sees may be their doing */
     KeptReading deciding; /* for `once`: the evidence that met it */
 } Evidence;
 
@@ -72,6 +74,10 @@ void evidence_end(Evidence *evidence, Nanos at);
 
 /* When the least recent of its judged inputs last came in the window, or NOT_HEARD. */
 Nanos evidence_heard(const Evidence *evidence);
+/* Likewise for those in periodic packets. NANOS_NEVER if all are events. */
+Nanos evidence_heard_periodic(const Evidence *evidence);
+/* When the oldest of the values came that it was last judged by. NANOS_NEVER if there are none. */
+Nanos evidence_oldest(const Evidence *evidence);
 /* When one of its judged inputs will have been silent in the window for longer than it may, or NANOS_NEVER. */
 Nanos evidence_stale_from(const Evidence *evidence);
 /* Whether a value that it judges or compares with is not a number. */

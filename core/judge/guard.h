@@ -1,4 +1,4 @@
-/* One guard in force: its judgement, which opens once what it reads has settled, and the trends of its parameters. */
+/* One guard: its judgement, which opens at once, and the trends of its parameters. */
 #pragma once
 
 #include "judge/judgement.h"
@@ -15,7 +15,6 @@ Judgement *guard_judgement(const Guard *guard);
 void guard_packet(Guard *guard, int link, CachedPacket *cached);
 /* All that came before `now` has been fed. True if it has broken. */
 bool guard_advance(Guard *guard, Nanos now);
-/* While it waits to open, a packet may make it due as well. */
 Nanos guard_deadline(const Guard *guard);
 /* As judgement_report, for a guard that has broken. It replaces the text of `reason`. */
 void guard_report(const Guard *guard, Event *result, GString *reason);

@@ -2,16 +2,30 @@
 
 enum { SPARE_RULES = 8, REMEMBERED_PACKETS = 4 };
 
+/* Any link takes some time, so a delay that is no further beyond `lag_s` is not worth a warning. */
+#define USUAL_DELAY (100 * NANOS_PER_MILLI)
+
 typedef struct {
     int link;
     const Parameter *parameter;
 } Change;
 
+/* What has been reported of one packet id's stream. */
+typedef struct {
+    bool unclear;
+    Nanos clear_from;
+    unsigned restart; /* the number of the last one that it showed */
+} Stream;
+
 typedef struct {
     PacketCache *cache;
-    Nanos quiet_from; /* when the lag of every command so far has passed */
-    GHashTable *due;  /* from a parameter to its judge_effects_due */
-    Nanos all_due;    /* the same for any other */
+    Nanos quiet_from;     /* when the lag of every command so far has passed */
+    GHashTable *due;      /* from a parameter to its judge_effects_due */
+    Nanos all_due;        /* the same for any other */
+    Nanos listening;      /* since when no telemetry is known to be lost */
+    Nanos shortest_delay; /* or 0 */
+    bool warned;          /* of that */
+    GHashTable *streams;  /* from a packet id to its Stream */
 } LinkState;
 
 typedef struct {
@@ -33,12 +47,13 @@ struct Judge {
     Nanos newest;                      /* of any packet or command */
     Nanos earliest[SETTLING_FULL + 1]; /* by Settling: no packet before this is settled, whatever the lag */
     GArray *changes;
+    Restarts restarts;
     SpareRule rules[SPARE_RULES];
     GivenPacket given[REMEMBERED_PACKETS];
     unsigned next_rule, next_given;
 };
 
-Judge *judge_new(const Satellite *satellite)
+Judge *judge_new(const Satellite *satellite, Nanos now)
 {
     Judge *judge = g_new(Judge, 1);
     *judge = (Judge){.satellite = satellite,
@@ -47,8 +62,12 @@ Judge *judge_new(const Satellite *satellite)
                      .earliest = {-NANOS_NEVER, -NANOS_NEVER, -NANOS_NEVER},
                      .changes = g_array_new(FALSE, FALSE, sizeof(Change))};
     for (size_t i = 0; i < satellite->link_count; i++)
-        judge->links[i] = (LinkState){packet_cache_new(satellite->telemetry), -NANOS_NEVER,
-                                      g_hash_table_new_full(NULL, NULL, NULL, g_free), -NANOS_NEVER};
+        judge->links[i] = (LinkState){packet_cache_new(satellite->telemetry),
+                                      -NANOS_NEVER,
+                                      g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                      -NANOS_NEVER,
+                                      now,
+                                      .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return judge;
 }
 
@@ -58,6 +77,7 @@ void judge_free(Judge *judge)
     for (size_t i = 0; i < judge->satellite->link_count; i++) {
         packet_cache_free(judge->links[i].cache);
         g_hash_table_unref(judge->links[i].due);
+        g_hash_table_unref(judge->links[i].streams);
     }
     for (size_t i = 0; i < SPARE_RULES; i++)
         g_clear_pointer(&judge->rules[i].rule, rule_free);
@@ -95,29 +115,141 @@ Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
     return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
 }
 
+static Stream *stream_of(const Judge *judge, int link, uint32_t id)
+{
+    return g_hash_table_lookup(judge->links[link].streams, GUINT_TO_POINTER(id));
+}
+
+bool judge_is_unclear(const Judge *judge, int link, const Packet *packet)
+{
+    const Stream *stream = stream_of(judge, link, packet->id);
+    return stream && stream->unclear;
+}
+
 CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling)
 {
     Nanos stale_after = judge_stale_after(judge, link, parameter->packet);
     CachedPacket *cached = packet_cache_with(judge->links[link].cache, parameter);
     if (!cached || stale_after == 0 || now - cached->at > stale_after)
         return NULL;
+    const Stream *stream = stream_of(judge, link, parameter->packet->id);
+    if (stream && (stream->unclear || cached->at < stream->clear_from))
+        return NULL;
     return cached->at >= judge_settled_from(judge, link, parameter, settling) ? cached : NULL;
+}
+
+Nanos judge_silent_from(const Judge *judge, int link, const Parameter *parameter)
+{
+    const LinkState *state = &judge->links[link];
+    const CachedPacket *cached = packet_cache_with(state->cache, parameter);
+    const Stream *stream = stream_of(judge, link, parameter->packet->id);
+    /* The last command may have started the packet, so the silence before that says nothing. */
+    Nanos since = MAX(state->listening, judge->earliest[SETTLING_FULL]);
+    since = MAX(since, cached ? cached->at : since);
+    since = MAX(since, stream ? stream->clear_from : since);
+    return MAX(since + judge_stale_after(judge, link, parameter->packet) + 1, state->quiet_from);
+}
+
+Nanos judge_fresh_from(const Judge *judge, int link, Settling settling)
+{
+    Nanos settled_in_window = MIN(judge->earliest[SETTLING_FULL], judge->links[link].quiet_from);
+    return MAX(judge->earliest[settling], settled_in_window);
+}
+
+Nanos judge_lag(const Judge *judge, int link)
+{
+    return MAX(judge->satellite->links[link].lag, judge->links[link].shortest_delay);
+}
+
+void judge_note_delay(Judge *judge, int link, Nanos delay)
+{
+    Nanos *shortest = &judge->links[link].shortest_delay;
+    if (!*shortest || delay < *shortest)
+        *shortest = MAX(delay, 1);
+}
+
+void judge_report_lag(Judge *judge, int link, EventSink sink, Nanos at)
+{
+    const Link *own = &judge->satellite->links[link];
+    LinkState *state = &judge->links[link];
+    if (state->warned == (state->shortest_delay > own->lag + USUAL_DELAY))
+        return;
+    state->warned = !state->warned;
+    g_autofree char *name = g_strconcat("delay on ", own->name, NULL);
+    g_autoptr(GString) reason =
+        state->warned
+            ? reason_add(NULL, CAUSE_LAG_TOO_SHORT, words_span(own->lag).text, words_span(state->shortest_delay).text)
+            : reason_add(NULL, CAUSE_LAG_ENOUGH, words_span(state->shortest_delay).text);
+    Alarm alarm = {SOURCE_DELAY, name, own->name, state->warned ? LEVEL_WARNING : LEVEL_CLEARED, reason_in(reason)};
+    sink_emit(sink, &(Event){EVENT_ALARM, (int)judge->satellite->index, at, .alarm = alarm});
+}
+
+/* What came from `link` at `at`, or with a link of -1 from anywhere, may change any parameter. */
+static void unsettle(Judge *judge, int link, Nanos at)
+{
+    /* Either link may be the slow one: the one that carries the command, or the one that shows its effects. */
+    for (int i = 0; i < (int)judge->satellite->link_count; i++) {
+        Nanos lag = MAX(judge_lag(judge, i), link < 0 ? 0 : judge_lag(judge, link));
+        judge->links[i].quiet_from = MAX(judge->links[i].quiet_from, at + lag);
+        if (link < 0)
+            judge->links[i].all_due = judge->links[i].quiet_from;
+    }
+    g_array_set_size(judge->changes, 0);
 }
 
 void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet)
 {
-    const Link *links = judge->satellite->links;
-    /* Either link may be the slow one: the one that carries the command, or the one that shows its effects. */
-    for (size_t i = 0; i < judge->satellite->link_count; i++) {
-        Nanos lag = MAX(links[i].lag, link < 0 ? 0 : links[link].lag);
-        judge->links[i].quiet_from = MAX(judge->links[i].quiet_from, sent + lag);
-        if (link < 0)
-            judge->links[i].all_due = judge->links[i].quiet_from;
-    }
-    judge->earliest[SETTLING_BRIEF] = by_packet ? ended : sent;
-    judge->earliest[SETTLING_FULL] = ended;
+    unsettle(judge, link, sent);
+    judge->earliest[SETTLING_BRIEF] = MAX(judge->earliest[SETTLING_NONE], by_packet ? ended : sent);
+    judge->earliest[SETTLING_FULL] = MAX(judge->earliest[SETTLING_NONE], ended);
     judge->newest = MAX(judge->newest, sent);
-    g_array_set_size(judge->changes, 0);
+}
+
+void judge_note_loss(Judge *judge, int link, Nanos at)
+{
+    judge->links[link].listening = MAX(judge->links[link].listening, at);
+}
+
+/* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */
+static bool shows_known_restart(const Judge *judge, int link, uint32_t id, const Stream *stream)
+{
+    const Telemetry *telemetry = judge->satellite->telemetry;
+    for (size_t i = 0; i < telemetry->packet_count; i++) {
+        const CachedPacket *last = packet_cache_of(judge->links[link].cache, telemetry->packets[i]);
+        if (last && last->packet->id == id && last->at > judge->restarts.at + judge_lag(judge, link))
+            return false;
+    }
+    return stream->restart < judge->restarts.count;
+}
+
+void judge_note_stream(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    if (change == STREAM_OTHER)
+        return;
+    Stream *stream = stream_of(judge, link, id);
+    if (!stream)
+        g_hash_table_insert(judge->links[link].streams, GUINT_TO_POINTER(id), stream = g_new0(Stream, 1));
+    stream->unclear = change == STREAM_UNCLEAR;
+    stream->clear_from = at;
+    if (change != STREAM_RESTARTED)
+        return;
+    if (!shows_known_restart(judge, link, id, stream)) {
+        judge->restarts = (Restarts){judge->restarts.count + 1, judge->restarts.expected, link, at};
+        unsettle(judge, -1, at);
+        for (size_t i = 0; i < G_N_ELEMENTS(judge->earliest); i++)
+            judge->earliest[i] = MAX(judge->earliest[i], at);
+    }
+    stream->restart = judge->restarts.count;
+}
+
+const Restarts *judge_restarts(const Judge *judge)
+{
+    return &judge->restarts;
+}
+
+void judge_expect_restart(Judge *judge, bool expected)
+{
+    judge->restarts.expected = expected ? judge->restarts.count + 1 : 0;
 }
 
 void judge_note_change(Judge *judge, int link, const Parameter *parameter)
@@ -138,7 +270,7 @@ void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter)
 Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling)
 {
     if (settling == SETTLING_NONE)
-        return -NANOS_NEVER;
+        return judge->earliest[SETTLING_NONE];
     for (guint i = 0; i < judge->changes->len; i++) {
         const Change *change = &g_array_index(judge->changes, Change, i);
         if (change->parameter == parameter && change->link == link)
@@ -169,7 +301,8 @@ void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule)
     *spare = (SpareRule){use, rule};
 }
 
-void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link, const CachedPacket *cached)
+void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link,
+                       const CachedPacket *cached)
 {
     EvidencePacket packet = {attempt, cached->packet->name, judge->satellite->links[link].name, role, cached->data};
     for (size_t i = 0; i < REMEMBERED_PACKETS; i++) {

@@ -5,6 +5,7 @@
 #include "campaign/campaign.h"
 #include "event/event.h"
 #include "judge/packet_cache.h"
+#include "plugin/adapter.h"
 #include "plugin/rule.h"
 
 typedef struct Judge Judge;
@@ -16,7 +17,8 @@ typedef enum {
     SETTLING_FULL
 } Settling;
 
-Judge *judge_new(const Satellite *satellite);
+/* It listens from `now` on. */
+Judge *judge_new(const Satellite *satellite, Nanos now);
 /* Its judgements must have been freed. */
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
@@ -30,13 +32,41 @@ Nanos judge_next_instant(const Judge *judge, Nanos now);
 
 /* How long a packet on this link speaks for the present; 0 for an event packet. */
 Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
-/* The newest packet with the parameter, unless it is an event, stale at `now` or not settled enough. */
+/* The newest packet with the parameter, unless it is an event, stale at `now`, not settled enough, from before a
+ * restart, or of an unclear stream. */
 CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
+
+/* From when on it is known that the parameter's packet does not come, unless one comes before. */
+Nanos judge_silent_from(const Judge *judge, int link, const Parameter *parameter);
+/* From when on a packet can show how things stand before the next command: the end of the last one's step. */
+Nanos judge_fresh_from(const Judge *judge, int link, Settling settling);
+
+void judge_note_loss(Judge *judge, int link, Nanos at);
+void judge_note_stream(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at);
+bool judge_is_unclear(const Judge *judge, int link, const Packet *packet);
+
+/* The satellite's restarts so far. Each counts once, however many of its streams show it. */
+typedef struct {
+    unsigned count;
+    unsigned expected; /* a restart up to this number is one that the last command was to cause */
+    int link;          /* that showed the newest, */
+    Nanos at;          /* and when */
+} Restarts;
+const Restarts *judge_restarts(const Judge *judge);
+/* A command has gone out, which is to restart the satellite or not. */
+void judge_expect_restart(Judge *judge, bool expected);
+
+/* The link's `lag_s`, or the shortest delay that it has shown if that is longer. */
+Nanos judge_lag(const Judge *judge, int link);
+/* An effect showed on the link so long after its command. */
+void judge_note_delay(Judge *judge, int link, Nanos delay);
+/* Raises or clears the warning that a delay has taken the place of `lag_s`, if that is news. */
+void judge_report_lag(Judge *judge, int link, EventSink sink, Nanos at);
 
 /* A command went out on `link` at `sent`, and its step ended at `ended`, with a packet that decided it or without.
  * With a link of -1 it may have been any, with any effect. */
 void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet);
-/* That step saw a parameter in its criteria change on `link`. */
+/* That step saw a parameter change to its final value on `link`. */
 void judge_note_change(Judge *judge, int link, const Parameter *parameter);
 /* That command was to act on the parameter. `shown_on` is the link that has shown it do so, or -1. */
 void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter);
@@ -50,4 +80,5 @@ Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error);
 void judge_return_rule(Judge *judge, const PluginUse *use, Rule *rule);
 
 /* Emits EVENT_PACKET, without the bytes if the attempt before gave them. */
-void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link, const CachedPacket *cached);
+void judge_emit_packet(Judge *judge, EventSink sink, int64_t attempt, PacketRole role, int link,
+                       const CachedPacket *cached);

@@ -2,6 +2,8 @@
 #include "judge/judgement_private.h"
 
 #define STALL (100 * NANOS_PER_MILLI)
+/* However short `lag_s` is, telemetry has not stopped just because no packet came in less than this. */
+#define LEAST_SILENCE (500 * NANOS_PER_MILLI)
 
 static bool counts_together(const Criterion *first, const Criterion *second)
 {
@@ -40,19 +42,54 @@ void judgement_free(Judgement *judgement)
     g_free(judgement);
 }
 
-/* For `once`, it is proof enough that no baseline met it. One that cannot be judged may have. */
+Nanos judgement_lag(const Judgement *judgement)
+{
+    return MAX(judge_lag(judgement->judge, judgement->setup.link),
+               judge_lag(judgement->judge, judgement->setup.judge_link));
+}
+
+/* An event has not happened before it comes, so `once` needs no baseline for one. */
+static bool awaits_event(const Evidence *evidence)
+{
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
+        if (!evidence->inputs[i].stale_after)
+            return evidence->criterion->when == WHEN_ONCE;
+    return false;
+}
+
+/* A guard on an event has no packet to wait for. Nor has one that the last step's packets satisfied. */
+static bool starts_in_force(const Judgement *judgement, const Evidence *evidence)
+{
+    Truth wanted = evidence->criterion->when == WHEN_NEVER ? TRUTH_FALSE : TRUTH_TRUE;
+    return evidence_heard_periodic(evidence) == NANOS_NEVER ||
+           (evidence->at_baseline == wanted && !criterion_is_relative(evidence->criterion) &&
+            evidence_oldest(evidence) >= judge_fresh_from(judgement->judge, evidence->link, SETTLING_FULL));
+}
+
 static void note_baselines(Judgement *judgement)
 {
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         if (evidence->packets)
             continue;
-        bool is_once = evidence->criterion->when == WHEN_ONCE;
-        evidence->seen_false = false;
-        for (const Evidence *member = judgement->evidence; member < judgement->evidence + judgement->count; member++)
-            if (member->group == evidence->group)
-                evidence->seen_false |=
-                    member->at_baseline == TRUTH_FALSE || (is_once && !evidence_has_baseline(member));
+        evidence->seen_false = evidence->false_when_fresh = evidence->in_force = false;
+        for (const Evidence *member = judgement->evidence; member < judgement->evidence + judgement->count; member++) {
+            if (member->group != evidence->group)
+                continue;
+            bool is_false = member->at_baseline == TRUTH_FALSE, is_event = awaits_event(member);
+            evidence->seen_false |= is_false || is_event;
+            evidence->false_when_fresh |=
+                is_event ? !member->doubtful : is_false && evidence_oldest(member) >= member->fresh_from;
+            evidence->in_force |= judgement->setup.kind == JUDGEMENT_GUARD && starts_in_force(judgement, member);
+        }
     }
+}
+
+/* A check may be waiting for the restart that the command before it was to cause. A guard follows the new stream. */
+static bool was_restarted(const Judgement *judgement)
+{
+    const Restarts *restarts = judge_restarts(judgement->judge);
+    return judgement->setup.kind != JUDGEMENT_GUARD && !judgement->setup.restarts &&
+           restarts->count > MAX(judgement->restarts, restarts->expected);
 }
 
 static void open_window(Judgement *judgement, Nanos at)
@@ -61,9 +98,16 @@ static void open_window(Judgement *judgement, Nanos at)
     judgement->opened = at;
     judgement->closes = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : at + judgement->setup.timeout;
     judgement->heard = judgement->lost = NOT_HEARD;
+    judgement->proven_at = NANOS_NEVER;
+    judgement->overtime = false;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         evidence_begin(evidence, at);
     note_baselines(judgement);
+    judgement->unclear = judgement_find_unclear(judgement);
+    if (judgement->unclear)
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
+    if (was_restarted(judgement))
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_RESTARTED_IN_STEP);
     judgement_decide_early(judgement, at);
 }
 
@@ -72,6 +116,10 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
     g_assert(judgement->stage == STAGE_WAITING);
     judgement->was_opened = true;
     judgement->sent = at;
+    judgement->settles = at + MIN(judgement_lag(judgement), judgement->setup.timeout / 2);
+    judgement->restarts = judge_restarts(judgement->judge)->count;
+    if (judgement->setup.kind == JUDGEMENT_SEND)
+        judge_expect_restart(judgement->judge, judgement->setup.restarts);
     judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
     for (size_t i = 0; i < judgement->count; i++)
         judgement->evidence[i].sequence = sequence;
@@ -95,25 +143,86 @@ void judgement_reopen(Judgement *judgement, Nanos at)
     open_window(judgement, at);
 }
 
-static bool needs_unbroken_telemetry(const Judgement *judgement, const Evidence *evidence)
+static bool needs_unbroken_telemetry(const Evidence *evidence)
 {
-    return !evidence->blind && (evidence->criterion->when == WHEN_ALWAYS || judgement->setup.kind == JUDGEMENT_GUARD);
+    When when = evidence->criterion->when;
+    return !evidence->blind && (when == WHEN_ALWAYS || when == WHEN_NEVER);
 }
 
 static Nanos gap_from(const Judgement *judgement)
 {
     Nanos from = NANOS_NEVER;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
-        if (needs_unbroken_telemetry(judgement, evidence))
+        if (needs_unbroken_telemetry(evidence))
             from = MIN(from, evidence_stale_from(evidence));
     return from;
 }
 
-static void look_for_gap(Judgement *judgement, Nanos at)
+/* When a slow packet is overdue: it has missed one turn. */
+static Nanos overdue_from(const EvidenceInput *input)
 {
-    Nanos from = gap_from(judgement);
-    if (from <= MIN(at, judgement->closes))
-        judgement_decide(judgement, VERDICT_ERROR, from, CAUSE_NONE);
+    const CachedPacket *last = input->newest.from;
+    return last->at + (last->interval < 0 ? input->stale_after : MIN(2 * last->interval, input->stale_after));
+}
+
+/* When safing after a stop gives up on telemetry that does not come. */
+static Nanos silent_from(const Judgement *judgement)
+{
+    Nanos from = NANOS_NEVER, patience = MAX(judgement_lag(judgement), LEAST_SILENCE);
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
+         evidence++) {
+        if (evidence->blind || evidence->met || evidence->criterion->when > WHEN_ALWAYS)
+            continue;
+        for (const EvidenceInput *input = evidence->inputs;
+             input < evidence->inputs + criterion_subjects(evidence->criterion); input++) {
+            Nanos heard = input->stale_after ? input->heard : judgement->heard;
+            Nanos own = MAX(heard, judgement->opened) + patience;
+            own = input->stale_after && input->newest.from ? MAX(own, overdue_from(input)) : own;
+            from = MIN(from, own + 1);
+        }
+    }
+    return from;
+}
+
+/* When a packet that it awaits after its window will not come any more. */
+static Nanos overtime_ends(const Judgement *judgement)
+{
+    Nanos ends = NANOS_NEVER;
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        if (judgement_awaits_packet(judgement, evidence, judgement->closes))
+            ends = MIN(ends, evidence_stale_from(evidence));
+    return ends;
+}
+
+/* The next time at which something is decided without a packet. */
+static Nanos next_time(const Judgement *judgement)
+{
+    if (judgement->overtime)
+        return overtime_ends(judgement);
+    Nanos next = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : judgement->closes + 1;
+    if (judgement->setup.kind == JUDGEMENT_SEND && !judgement->has_settled)
+        next = MIN(next, MAX(judgement->settles, judgement->opened) + 1);
+    Nanos gap = gap_from(judgement), silent = judgement->setup.urgent ? silent_from(judgement) : NANOS_NEVER;
+    return MIN(next, MIN(gap, silent));
+}
+
+/* All that came before `now` has been fed. */
+static void pass_time(Judgement *judgement, Nanos now)
+{
+    for (Nanos at; !judgement->decided && (at = next_time(judgement)) <= now;) {
+        if (judgement->overtime) {
+            judgement_decide(judgement, VERDICT_ERROR, MAX(at, judgement->closes), CAUSE_NONE);
+        } else if (at > judgement->closes) {
+            judgement_decide_at_close(judgement);
+        } else if (at == gap_from(judgement)) {
+            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
+        } else if (!judgement->has_settled && at > judgement->settles) {
+            judgement->has_settled = true;
+            judgement_decide_early(judgement, at);
+        } else {
+            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_SAFING_UNWATCHED);
+        }
+    }
 }
 
 /* The packet was still on its way through the socket when the window opened. */
@@ -129,9 +238,28 @@ static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
     note_baselines(judgement);
 }
 
+/* A guard cannot tell a change from the last command's effect before its baseline has settled. */
+static bool takes_as_baseline(const Judgement *judgement, Evidence *evidence, const CachedPacket *cached)
+{
+    if (judgement->setup.kind != JUDGEMENT_GUARD || !criterion_is_relative(evidence->criterion) || evidence->in_force)
+        return false;
+    bool settled = true, is_judged = false;
+    for (const EvidenceInput *input = evidence->inputs;
+         input < evidence->inputs + criterion_subjects(evidence->criterion); input++) {
+        settled &= input->baseline.from && input->baseline.from->at >= input->settled_from;
+        is_judged |= input->parameter->packet == cached->packet && parameter_count(input->parameter, cached->data);
+    }
+    if (settled || !is_judged)
+        return !settled;
+    evidence_take_baseline(evidence, cached->at, SETTLING_NONE);
+    /* It is silence that must break it, where one of several packets never comes. */
+    evidence_begin(evidence, evidence_has_baseline(evidence) ? cached->at : evidence->opened);
+    return true;
+}
+
 static void take_evidence(Judgement *judgement, CachedPacket *cached)
 {
-    g_assert(cached->at >= judgement->opened && cached->at <= judgement->closes);
+    g_assert(cached->at >= judgement->opened && (cached->at <= judgement->closes || judgement->overtime));
     size_t values = 0;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         size_t own = evidence_values_in(evidence, cached);
@@ -141,7 +269,10 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
     for (size_t nth = 0; nth < values; nth++) {
         for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
             /* A rule's reason is about its last sample, so one that has been met sees no more. */
-            evidence->fresh = !(evidence->rule && evidence->proven) && evidence_observe(evidence, cached, nth);
+            bool sees = !(evidence->rule && evidence->proven) &&
+                        (!judgement->overtime || judgement_takes_overtime(judgement, evidence));
+            evidence->fresh =
+                sees && !takes_as_baseline(judgement, evidence, cached) && evidence_observe(evidence, cached, nth);
             evidence->in_packet |= evidence->fresh;
         }
         judgement_apply_whens(judgement);
@@ -168,10 +299,10 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
         take_late_baseline(judgement, cached);
         return;
     }
-    look_for_gap(judgement, cached->at);
-    if (may_be_misdated(judgement, cached))
+    if (!judgement->overtime && may_be_misdated(judgement, cached))
         judgement_loss(judgement, link, judgement->closes);
-    if (judgement->decided || cached->at > judgement->closes)
+    pass_time(judgement, cached->at);
+    if (judgement->decided)
         return;
     judgement->heard = MAX(judgement->heard, cached->at);
     take_evidence(judgement, cached);
@@ -188,17 +319,34 @@ void judgement_loss(Judgement *judgement, int link, Nanos at)
         return;
     judgement->lost = MAX(judgement->lost, at);
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        /* A packet that seemed not to come may have been held up on the way. */
+        evidence->silent = false;
         if (!evidence->proven)
             evidence_gap(evidence, at);
-        if (needs_unbroken_telemetry(judgement, evidence) || evidence->criterion->when == WHEN_NEVER || evidence->fault)
+        if (needs_unbroken_telemetry(evidence) || evidence->fault)
             judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     }
 }
 
-void judgement_stream(Judgement *judgement, int link, G_GNUC_UNUSED uint32_t id, StreamChange change, Nanos at)
+/* The news comes some packets after the change, so it overrules what was decided on those. */
+void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at)
 {
-    if (judgement->setup.kind != JUDGEMENT_GUARD && (change == STREAM_UNCLEAR || change == STREAM_RESTARTED))
-        judgement_loss(judgement, link, at);
+    if (judgement->stage != STAGE_OPEN || (at > judgement->closes && !judgement->overtime) ||
+        (judgement->decided &&
+         (at > judgement->decided_at || judgement->verdict == VERDICT_ERROR || judgement->verdict == VERDICT_UNJUDGED)))
+        return;
+    /* Its packets did come before the command, and were set aside. */
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (size_t i = 0; i < evidence->criterion->input_count; i++)
+            if (link == evidence->link && id == evidence->inputs[i].parameter->packet->id && at < judgement->sent)
+                evidence->silent = false;
+    judgement->unclear = judgement_find_unclear(judgement);
+    bool restarted = change == STREAM_RESTARTED && was_restarted(judgement);
+    if (!judgement->unclear && !restarted)
+        return;
+    judgement->decided = judgement->by_packet = false;
+    judgement_decide(judgement, VERDICT_ERROR, MAX(at, MAX(judgement->opened, judgement->heard)),
+                     restarted ? CAUSE_RESTARTED_IN_STEP : CAUSE_NONE);
 }
 
 bool judgement_awaits_delivery(const Judgement *judgement)
@@ -221,13 +369,13 @@ void judgement_delivered(Judgement *judgement, Delivery delivery, const char *te
 static void note_effects(const Judgement *judgement, const Evidence *evidence)
 {
     bool sure = !evidence->doubtful && !evidence->blind;
+    bool is_final = criterion_gives_final_value(evidence->criterion);
     bool met = judgement_standing(judgement, evidence, judgement->decided_at) == TRUTH_TRUE;
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
-        if (sure && input->changed)
+        if (sure && met && is_final && input->changed && i == 0)
             judge_note_change(judgement->judge, evidence->link, input->parameter);
-        /* Two events that differ are no change of state. */
-        bool shown = sure && (met || (input->changed && input->stale_after));
+        bool shown = sure && met && (is_final || !input->stale_after);
         if (criterion_is_effect(evidence->criterion) && i < criterion_subjects(evidence->criterion) &&
             judgement->delivery != DELIVERY_REFUSED)
             judge_note_effect(judgement->judge, shown ? evidence->link : -1, input->parameter);
@@ -241,6 +389,9 @@ static void end(Judgement *judgement, Nanos at)
     judgement->ended = at;
     if (judgement->delivery == DELIVERY_NOT_SENT)
         return;
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        if (evidence->true_from != NANOS_NEVER && !judgement->reopened && criterion_is_effect(evidence->criterion))
+            judge_note_delay(judgement->judge, evidence->link, evidence->true_from - judgement->sent);
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
     judge_note_command(judgement->judge, judgement->setup.link, judgement->sent,
                        judgement->decided_at > judgement->opened ? judgement->decided_at : at, judgement->by_packet);
@@ -252,12 +403,10 @@ bool judgement_advance(Judgement *judgement, Nanos now)
 {
     if (judgement->stage != STAGE_OPEN)
         return judgement->stage == STAGE_OVER;
-    look_for_gap(judgement, now);
-    if (!judgement->decided && now > judgement->closes)
-        judgement_decide_at_close(judgement);
+    pass_time(judgement, now);
     if (judgement->decided && !judgement_awaits_delivery(judgement))
         end(judgement, MAX(judgement->decided_at, judgement->delivered_at));
-    else if (now > judgement->closes)
+    else if (judgement->decided && now > judgement->closes)
         end(judgement, judgement->closes);
     return judgement->stage == STAGE_OVER;
 }
@@ -265,10 +414,10 @@ bool judgement_advance(Judgement *judgement, Nanos now)
 Nanos judgement_deadline(const Judgement *judgement)
 {
     if (judgement->stage != STAGE_OPEN)
-        return NANOS_NEVER;
+        return judgement->stage == STAGE_OVER && judgement->setup.kind == JUDGEMENT_GUARD ? -NANOS_NEVER : NANOS_NEVER;
     if (judgement->decided)
         return judgement_awaits_delivery(judgement) ? judgement->closes + 1 : -NANOS_NEVER;
-    return MIN(gap_from(judgement), judgement->closes + 1);
+    return next_time(judgement);
 }
 
 void judgement_cut(Judgement *judgement, Nanos at, Reason why)
@@ -287,6 +436,9 @@ bool judgement_has_evidence(const Judgement *judgement)
         for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++)
             if (evidence->inputs[i].stale_after && evidence->inputs[i].heard == NOT_HEARD)
                 return false;
+    for (size_t i = 0; i < judgement->count && judgement->setup.kind == JUDGEMENT_GUARD; i++)
+        if (!judgement->evidence[i].in_force)
+            return false;
     return judgement->was_opened;
 }
 
@@ -296,6 +448,11 @@ Verdict judgement_verdict(const Judgement *judgement)
     bool undelivered =
         judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
     return undelivered || judgement->cut ? VERDICT_ERROR : judgement->verdict;
+}
+
+bool judgement_is_unclear(const Judgement *judgement)
+{
+    return judgement->unclear != NULL;
 }
 
 Delivery judgement_delivery(const Judgement *judgement)

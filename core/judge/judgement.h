@@ -3,11 +3,13 @@
  *     WAITING --prepare--> WAITING --open--> OPEN --advance, cut--> OVER --reopen--> OPEN
  *                     `--> OVER, if a precondition is false or a baseline is missing
  *
- * Its user waits for judgement_lag_until and then for judgement_is_ready, before it prepares and opens it.
+ * Its user waits for judgement_lag_until and then for judgement_ready_from, before it prepares and opens it.
  *
  * What must hold:
  * - Only a packet that came while it was OPEN is evidence.
- * - The first decision stands. A command's judgement stays OPEN after it, until the delivery is known.
+ * - It stays OPEN after its window only if all is satisfied, and a criterion still awaits a packet that is late enough.
+ * - The first decision stands, unless news of a stream dates from before it. A command's judgement stays OPEN after it,
+ * until the delivery is known.
  * - Every judgement that is OVER has been decided.
  * - A command is clean only if it was delivered, and no judgement is clean that was cut off. */
 #pragma once
@@ -24,6 +26,7 @@ typedef struct {
     int link;       /* that carries the command */
     int judge_link; /* whose telemetry counts */
     Nanos timeout;  /* not for a guard, which has no end */
+    bool restarts;  /* the command is to restart the satellite */
     bool safing;    /* the command goes out even without its baselines */
     bool urgent;    /* it is safing after a stop, so the next command must not wait for its proof */
     bool went_out;  /* for re-judging: the run sent it, whatever its preconditions say now */
@@ -35,8 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judgement, judgement_free)
 
 /* When what it reads can have settled. */
 Nanos judgement_lag_until(const Judgement *judgement);
-/* Whether it has every baseline that it waits for. */
-bool judgement_is_ready(const Judgement *judgement, Nanos now);
+/* When its wait for baselines ends, unless a packet comes first; no later than `now` if it has them. That is `give_up`
+ * at the latest, except where a command that is not safing waits to learn whether a packet comes at all. */
+Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up);
 /* Takes the baselines; a later call takes them again. False if that ends the judgement, so that nothing may be sent. */
 bool judgement_prepare(Judgement *judgement, Nanos now);
 /* Opens the window. `sequence` is the command's, if there is one. */
@@ -49,6 +53,7 @@ void judgement_reopen(Judgement *judgement, Nanos at);
 /* Each may be called at any stage, and brings judgement_deadline forward if it decides something. */
 void judgement_packet(Judgement *judgement, int link, CachedPacket *cached);
 void judgement_loss(Judgement *judgement, int link, Nanos at);
+/* The judge must have been told first. */
 void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at);
 /* Only the first delivery of an open judgement counts. `text` may be NULL. */
 void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at);
@@ -61,12 +66,14 @@ void judgement_cut(Judgement *judgement, Nanos at, Reason why);
 
 /* Whether its command has gone out, and nothing is known of its delivery. */
 bool judgement_awaits_delivery(const Judgement *judgement);
-/* Whether every periodic packet that it judges has come in the window. */
+/* Whether every periodic packet that it judges has come in the window and, for a guard, it is in force. */
 bool judgement_has_evidence(const Judgement *judgement);
 
 /* For a judgement that is over. That of JUDGEMENT_PRESENT passes if its criteria are true, and fails if they are false.
  */
 Verdict judgement_verdict(const Judgement *judgement);
+/* Whether it is an `error` because a stream that it reads was unclear. */
+bool judgement_is_unclear(const Judgement *judgement);
 Delivery judgement_delivery(const Judgement *judgement);
 /* Emits its findings, packets and series for the attempt of `result`, an EVENT_RESULT. It fills in what that says of
  * the verdict, adds its causes to `reason`, and leaves emitting it to the caller. */

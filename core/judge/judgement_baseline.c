@@ -1,12 +1,17 @@
 /* A judgement before its window: what it waits for, and what holds its command back. */
 #include "judge/judgement_private.h"
 
+#include "judge/method.h"
+
+/* Judged again, a run begins to listen a moment later, and its silence must still be long enough. */
+#define SILENCE_MARGIN (100 * NANOS_PER_MILLI)
+
 /* Whether the evidence's baseline counts only once it has settled. */
 static bool needs_settled(const Judgement *judgement, const Evidence *evidence)
 {
     const Criterion *criterion = evidence->criterion;
     if (judgement->setup.kind != JUDGEMENT_SEND)
-        return true;
+        return judgement->setup.kind != JUDGEMENT_GUARD;
     if (criterion->when == WHEN_BEFORE)
         return !judgement->setup.safing;
     return criterion_is_relative(criterion) && criterion->method != METHOD_UNCHANGED;
@@ -19,10 +24,14 @@ static Settling settling_to_await(const Judgement *judgement, const Evidence *ev
 }
 
 /* No other command can give the number of this one. */
+static bool is_own(const Evidence *evidence)
+{
+    return evidence->criterion->operands[0].kind == OPERAND_SEQUENCE;
+}
+
 static Nanos effects_due(const Evidence *evidence, const EvidenceInput *input)
 {
-    bool is_own = evidence->criterion->operands[0].kind == OPERAND_SEQUENCE;
-    return is_own ? -NANOS_NEVER : judge_effects_due(evidence->judge, evidence->link, input->parameter);
+    return is_own(evidence) ? -NANOS_NEVER : judge_effects_due(evidence->judge, evidence->link, input->parameter);
 }
 
 /* An absolute criterion does not wait for the lag. Yet if an earlier command was to change this very parameter and
@@ -52,45 +61,126 @@ static bool needs_baseline(const Evidence *evidence)
     return evidence->criterion->when == WHEN_BEFORE || criterion_is_relative(evidence->criterion);
 }
 
-/* A baseline should show the effects that were due. The packet may never come again, so this is for one more lag. */
-static bool awaits_newer(const Judgement *judgement, const Evidence *evidence, const EvidenceInput *input,
-                         const CachedPacket *present, Nanos now)
+static Settling full_settling(const Judgement *judgement)
 {
-    Nanos due = effects_to_await(judgement, evidence, input);
-    return present->at < due && now < due + judge_satellite(judgement->judge)->links[evidence->link].lag;
+    return judgement->setup.safing ? SETTLING_BRIEF : SETTLING_FULL;
 }
 
-bool judgement_is_ready(const Judgement *judgement, Nanos now)
+/* From when on a packet that finds the criterion false is the start of a proof. A measured value may still be moving
+ * after any command, whether that has a criterion on it or not. */
+static Nanos fresh_from(const Judgement *judgement, const Evidence *evidence)
 {
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
-         evidence++) {
-        bool wants_proof = judgement->setup.kind == JUDGEMENT_SEND && evidence->criterion->when == WHEN_AFTER;
-        for (size_t i = 0; i < evidence->criterion->input_count; i++) {
-            const EvidenceInput *input = &evidence->inputs[i];
-            bool reference = i >= criterion_subjects(evidence->criterion) && evidence->criterion->when != WHEN_AFTER;
-            const CachedPacket *present = judge_present(judgement->judge, evidence->link, input->parameter, now,
-                                                        settling_to_await(judgement, evidence));
-            bool wanted = input->stale_after && (needs_baseline(evidence) || wants_proof || reference);
-            if (present ? awaits_newer(judgement, evidence, input, present, now) : wanted)
-                return false;
-        }
+    const Criterion *criterion = evidence->criterion;
+    if (is_own(evidence))
+        return -NANOS_NEVER;
+    Nanos from = judge_fresh_from(judgement->judge, evidence->link, full_settling(judgement));
+    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + criterion->input_count; input++) {
+        from = MAX(from, effects_due(evidence, input));
+        if (criterion_is_measured(criterion) && input->stale_after)
+            from = MAX(
+                from, judge_settled_from(judgement->judge, evidence->link, input->parameter, full_settling(judgement)));
     }
-    return true;
+    return from;
+}
+
+static bool can_be_proof(const Judgement *judgement, const Evidence *evidence)
+{
+    return judgement->setup.kind == JUDGEMENT_SEND && evidence->criterion->when <= WHEN_ALWAYS &&
+           evidence->criterion->method != METHOD_UNCHANGED;
+}
+
+/* Whether it is known to be false now, so that the step needs no other criterion for its proof. */
+static bool starts_proof(const Judgement *judgement, const Evidence *evidence, Nanos now)
+{
+    const Criterion *criterion = evidence->criterion;
+    const EvidenceInput *input = evidence->inputs;
+    if (!can_be_proof(judgement, evidence) || criterion->method == METHOD_RULE || criterion->input_count > 1)
+        return false;
+    if (!input->stale_after)
+        return criterion->when == WHEN_ONCE;
+    const CachedPacket *present = judge_present(judgement->judge, evidence->link, input->parameter, now, SETTLING_NONE);
+    if (!present || present->at < fresh_from(judgement, evidence))
+        return false;
+    Reading reading = parameter_read_last(input->parameter, present->data);
+    return is_own(evidence) || !method_holds(criterion, &reading, &reading, criterion->operands);
+}
+
+static Nanos input_ready_from(const Judgement *judgement, const Evidence *evidence, size_t index, bool needs_proof,
+                              Nanos now, Nanos give_up)
+{
+    const EvidenceInput *input = &evidence->inputs[index];
+    When when = evidence->criterion->when;
+    if (judge_is_unclear(judgement->judge, evidence->link, input->parameter->packet))
+        return judgement->setup.safing ? now : give_up;
+    if (!input->stale_after)
+        return now;
+    const CachedPacket *present =
+        judge_present(judgement->judge, evidence->link, input->parameter, now, settling_to_await(judgement, evidence));
+    bool is_reference = index >= criterion_subjects(evidence->criterion);
+    if (!present && (needs_baseline(evidence) || (is_reference && when != WHEN_AFTER)))
+        return give_up;
+    if (!can_be_proof(judgement, evidence) ||
+        (needs_proof ? present && present->at >= fresh_from(judgement, evidence) : present || when != WHEN_AFTER))
+        return now;
+    Nanos silent = judge_silent_from(judgement->judge, evidence->link, input->parameter) + SILENCE_MARGIN;
+    /* Each loss of telemetry starts the silence again, so even the longer wait needs an end. */
+    Nanos longer =
+        needs_proof && !judgement->setup.safing ? judgement_lag(judgement) + input->stale_after + SILENCE_MARGIN : 0;
+    return MIN(silent, give_up + longer);
+}
+
+Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up)
+{
+    const Evidence *first = judgement->evidence, *end = first + judgement->count;
+    bool needs_proof = true;
+    for (const Evidence *evidence = first; evidence < end && needs_proof; evidence++)
+        needs_proof = !starts_proof(judgement, evidence, now);
+    Nanos ready = now;
+    for (const Evidence *evidence = first; evidence < end; evidence++)
+        for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+            Nanos own = input_ready_from(judgement, evidence, i, needs_proof, now, give_up);
+            ready = MAX(ready, own);
+        }
+    return ready;
+}
+
+const Packet *judgement_find_unclear(const Judgement *judgement)
+{
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (size_t i = 0; i < evidence->criterion->input_count; i++)
+            if (judge_is_unclear(judgement->judge, evidence->link, evidence->inputs[i].parameter->packet))
+                return evidence->inputs[i].parameter->packet;
+    return NULL;
 }
 
 void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now)
 {
-    Settling settling = judgement->setup.safing ? SETTLING_BRIEF : SETTLING_FULL;
-    evidence_take_baseline(evidence, now, needs_settled(judgement, evidence) ? settling : SETTLING_NONE);
+    const Judge *judge = judgement->judge;
+    evidence_take_baseline(evidence, now,
+                           needs_settled(judgement, evidence) ? full_settling(judgement) : SETTLING_NONE);
     evidence_begin(evidence, now);
-    evidence->blind = needs_baseline(evidence) && !evidence_has_baseline(evidence);
-    evidence->due = -NANOS_NEVER;
-    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
-         input++) {
-        Nanos due = effects_due(evidence, input);
-        evidence->due = MAX(evidence->due, due);
+    evidence->blind =
+        needs_baseline(evidence) && !evidence_has_baseline(evidence) && judgement->setup.kind != JUDGEMENT_GUARD;
+    evidence->fresh_from = fresh_from(judgement, evidence);
+    evidence->doubtful = evidence->silent = false;
+    for (size_t i = 0; i < evidence->criterion->input_count; i++) {
+        EvidenceInput *input = &evidence->inputs[i];
+        input->settled_from = judge_settled_from(judge, evidence->link, input->parameter, full_settling(judgement));
+        evidence->doubtful |= now < effects_due(evidence, input);
+        evidence->silent |= input->stale_after && !input->baseline.from &&
+                            i < criterion_subjects(evidence->criterion) &&
+                            now >= judge_silent_from(judge, evidence->link, input->parameter);
     }
-    evidence->doubtful = now < evidence->due;
+}
+
+/* Safing cannot wait to learn whether a value is still the one from before the last command. */
+static bool is_unconfirmed(const Evidence *evidence)
+{
+    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+         input++)
+        if (input->baseline.from && input->baseline.from->at < input->settled_from)
+            return true;
+    return false;
 }
 
 /* A rule may need some packets before it can tell. Only a command cannot wait for those. */
@@ -103,7 +193,7 @@ static bool lacks_precondition(const Judgement *judgement, const Evidence *evide
 bool judgement_prepare(Judgement *judgement, Nanos now)
 {
     g_assert(judgement->stage == STAGE_WAITING);
-bool refused = false, unknown = false;
+    bool refused = false, unknown = false;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         judgement_start_evidence(judgement, evidence, now);
         bool is_precondition = evidence->criterion->when == WHEN_BEFORE;
@@ -111,10 +201,15 @@ bool refused = false, unknown = false;
             (judgement->setup.kind == JUDGEMENT_PRESENT && evidence->criterion->method != METHOD_NONE &&
              evidence_sees_nan(evidence)))
             evidence->blind = true;
+        if (is_precondition && judgement->setup.safing && evidence->at_baseline == TRUTH_FALSE &&
+            is_unconfirmed(evidence))
+            evidence->blind = true;
         evidence->broken = is_precondition && !evidence->blind && evidence->at_baseline == TRUTH_FALSE;
         refused |= evidence->broken;
         unknown |= evidence->blind;
     }
+    judgement->unclear = judgement_find_unclear(judgement);
+    unknown |= judgement->unclear != NULL;
     /* An `if` has no branch for a value that is missing, even where its other criteria are false. */
     if (unknown && judgement->setup.kind == JUDGEMENT_PRESENT)
         refused = false;

@@ -12,16 +12,21 @@ struct Judgement {
     Stage stage;
     bool was_opened, reopened;
     Nanos sent, opened, closes, ended;
-    Nanos heard; /* when any packet last came in the window */
-    Nanos lost;  /* when telemetry was last lost in it, or NOT_HEARD */
+    Nanos settles;              /* from when on a packet can satisfy a measured criterion */
+    Nanos proven_at;            /* since when its effects are satisfied and proven, or NANOS_NEVER */
+    bool has_settled, overtime; /* `settles` has passed; so has `closes`, and it awaits a packet */
+    unsigned restarts;          /* the judge's count when it first opened */
+    const Packet *unclear;      /* whose stream made it an error */
+    Nanos heard;                /* when any packet last came in the window */
+    Nanos lost;                 /* when telemetry was last lost in it, or NOT_HEARD */
 
     /* What the criteria say. A decision stands, though a command's judgement still waits for its delivery. */
     bool decided, by_packet;
     Nanos decided_at;
     Nanos interval; /* the deciding packet's, or -1 */
     Verdict verdict;
-    Cause cause; /* what the criteria alone do not tell, or CAUSE_NONE */
-    GString *cut;         /* why it was ended from outside */
+    Cause cause;  /* what the criteria alone do not tell, or CAUSE_NONE */
+    GString *cut; /* why it was ended from outside */
 
     Delivery delivery;
     bool delivery_known;
@@ -46,5 +51,15 @@ void judgement_apply_whens(Judgement *judgement);
 /* Decides what can be decided before the window closes. */
 void judgement_decide_early(Judgement *judgement, Nanos at);
 void judgement_decide_at_close(Judgement *judgement);
+/* Whether the criterion, though satisfied, needs a later packet than it has had. */
+bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidence, Nanos at);
+/* Whether it needs that packet because it must have settled, as opposed to after the proof. */
+bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence);
+/* Whether a packet after the window still counts for it. */
+bool judgement_takes_overtime(const Judgement *judgement, const Evidence *evidence);
+/* The longer lag of its two links. */
+Nanos judgement_lag(const Judgement *judgement);
+/* A packet that it reads whose stream is unclear, or NULL. */
+const Packet *judgement_find_unclear(const Judgement *judgement);
 /* Takes one evidence's baseline, and judges that. */
 void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now);

@@ -1,6 +1,5 @@
 #include "judge/judgement_reason.h"
 
-
 #include "judge/method.h"
 
 static bool judges_baseline(const Evidence *evidence)
@@ -43,14 +42,16 @@ static void add_references(GString *out, const Evidence *evidence)
 
 static void add_missing_baseline(GString *out, const Judgement *judgement, const EvidenceInput *input)
 {
-    const CachedPacket *newest = packet_cache_with(judge_cache(judgement->judge, judgement->setup.judge_link), input->parameter);
+    const CachedPacket *newest =
+        packet_cache_with(judge_cache(judgement->judge, judgement->setup.judge_link), input->parameter);
     const char *packet = input->parameter->packet->name, *link = link_name(judgement);
     Nanos at = judgement->was_opened ? judgement->sent : judgement->decided_at;
     reason_add(out, judgement->setup.kind == JUDGEMENT_PRESENT ? CAUSE_NO_VALUE : CAUSE_NO_BASELINE);
     if (!newest)
         reason_add(out, CAUSE_NO_PACKET_YET, packet, input->parameter->name, link);
     else if (at - newest->at > input->stale_after)
-        reason_add(out, CAUSE_PACKET_TOO_OLD, packet, link, words_span(at - newest->at).text, words_span(input->stale_after).text);
+        reason_add(out, CAUSE_PACKET_TOO_OLD, packet, link, words_span(at - newest->at).text,
+                   words_span(input->stale_after).text);
     else
         reason_add(out, CAUSE_PACKET_UNSETTLED, packet, link);
 }
@@ -62,10 +63,14 @@ static void add_baseline(GString *out, const Judgement *judgement, const Evidenc
             add_missing_baseline(out, judgement, &evidence->inputs[i]);
             return;
         }
+    if (evidence->silent && judgement->setup.kind == JUDGEMENT_SEND)
+        reason_add(out, CAUSE_SILENT_BEFORE);
     if (evidence->inputs->baseline.from && criterion_subjects(evidence->criterion) == 1) {
         g_autofree char *value = describe(evidence->inputs, &evidence->inputs->baseline);
         bool is_present = judgement->setup.kind != JUDGEMENT_SEND && judges_baseline(evidence);
         reason_add(out, is_present ? CAUSE_VALUE_NOW : CAUSE_VALUE_BEFORE, value);
+        if (evidence->blind && evidence->at_baseline == TRUTH_FALSE && judgement->setup.safing)
+            reason_add(out, CAUSE_NOT_CONFIRMED_FALSE);
     }
 }
 
@@ -77,7 +82,8 @@ static void add_silence(GString *out, const Judgement *judgement, const Evidence
         if (input->heard != NOT_HEARD && (input->stale_after == 0 || silence <= input->stale_after))
             continue;
         reason_add(out, input->heard == NOT_HEARD ? CAUSE_NO_PACKET_CAME : CAUSE_PACKETS_STOPPED,
-                   input->parameter->packet->name, input->parameter->name, link_name(judgement), words_span(silence).text);
+                   input->parameter->packet->name, input->parameter->name, link_name(judgement),
+                   words_span(silence).text);
         return;
     }
 }
@@ -87,7 +93,8 @@ static void add_observed(GString *out, const Judgement *judgement, const Evidenc
     const KeptReading *shown = evidence_shown(evidence);
     if (shown && !evidence->rule) {
         g_autofree char *value = describe(evidence->inputs, shown);
-        bool to_the_end = judgement->decided_at == judgement->closes && !evidence->met && judgement->verdict != VERDICT_ERROR;
+        bool to_the_end =
+            judgement->decided_at == judgement->closes && !evidence->met && judgement->verdict != VERDICT_ERROR;
         if (to_the_end)
             reason_add(out, CAUSE_VALUE_AT_END, value, words_span(judgement->setup.timeout).text);
         else
@@ -105,9 +112,25 @@ static void add_wrap_hint(GString *out, const Judgement *judgement, const Eviden
 {
     const EvidenceInput *input = evidence->inputs;
     Operand operands[2];
-    if (evidence->now == TRUTH_FALSE && input->baseline.from && evidence_operands(evidence, judgement->decided_at, operands) &&
+    if (evidence->now == TRUTH_FALSE && input->baseline.from &&
+        evidence_operands(evidence, judgement->decided_at, operands) &&
         method_holds_if_wrapped(evidence->criterion, &input->newest.reading, &input->baseline.reading, operands))
         reason_add(out, CAUSE_SEEMS_WRAPPED);
+}
+
+static void add_timing_hint(GString *out, const Judgement *judgement, const Evidence *evidence)
+{
+    bool must_settle = judgement_must_settle(judgement, evidence);
+    Words settles = words_span(judgement->settles - judgement->sent);
+    if (must_settle && evidence->now == TRUTH_FALSE && evidence->true_from < judgement->settles)
+        reason_add(out, CAUSE_ONLY_PASSED_BY, settles.text);
+    if (!judgement->overtime || judgement->verdict != VERDICT_ERROR ||
+        !judgement_awaits_packet(judgement, evidence, judgement->closes))
+        return;
+    if (must_settle && evidence_heard_periodic(evidence) < judgement->settles)
+        reason_add(out, CAUSE_NEEDS_SETTLED, settles.text);
+    else
+        reason_add(out, evidence->packets ? CAUSE_NEEDS_LATER_PACKET : CAUSE_NEEDS_OWN_PACKET);
 }
 
 static void add_criterion(GString *out, const Judgement *judgement, const Evidence *evidence)
@@ -120,6 +143,7 @@ static void add_criterion(GString *out, const Judgement *judgement, const Eviden
     if (judgement->was_opened && !judges_baseline(evidence)) {
         add_observed(out, judgement, evidence);
         add_wrap_hint(out, judgement, evidence);
+        add_timing_hint(out, judgement, evidence);
     }
 }
 
@@ -139,6 +163,12 @@ static void add_delivery(GString *out, const Judgement *judgement)
         reason_add(out, CAUSE_DETAIL, judgement->reply);
 }
 
+static void add_restart(GString *out, const Judgement *judgement)
+{
+    const Link *link = &judge_satellite(judgement->judge)->links[judge_restarts(judgement->judge)->link];
+    reason_add(out, CAUSE_RESTARTED_IN_STEP, link->name);
+}
+
 /* Where the criteria are at fault, the reason keeps to those that are. */
 static bool tells(const Judgement *judgement, const Evidence *evidence, Truth standing)
 {
@@ -147,9 +177,11 @@ static bool tells(const Judgement *judgement, const Evidence *evidence, Truth st
     if (!judgement->was_opened || judgement->delivery == DELIVERY_REFUSED)
         return false;
     bool undelivered = judgement->setup.kind == JUDGEMENT_SEND && !delivery_succeeded(judgement->delivery);
-    if (verdict_is_clean(judgement->verdict) || judgement->cause != CAUSE_NONE || judgement->cut || judgement_had_loss(judgement) ||
-        judgement->setup.safing || undelivered)
+    if (verdict_is_clean(judgement->verdict) || judgement->cause != CAUSE_NONE || judgement->cut ||
+        judgement_had_loss(judgement) || judgement->setup.safing || undelivered)
         return true;
+    if (judgement->overtime)
+        return standing != TRUTH_TRUE || judgement_awaits_packet(judgement, evidence, judgement->closes);
     return standing != TRUTH_TRUE && !judgement->by_packet;
 }
 
@@ -160,12 +192,16 @@ void judgement_add_reason(GString *out, const Judgement *judgement)
     /* Re-judging finds this of a command that did go out. */
     if (judgement->cause == CAUSE_NOT_SENT && judgement->setup.went_out)
         reason_add(out, CAUSE_WOULD_HOLD_BACK);
+    else if (judgement->cause == CAUSE_RESTARTED_IN_STEP)
+        add_restart(out, judgement);
     else if (judgement->cause != CAUSE_NONE)
         reason_add(out, judgement->cause);
+    if (judgement->unclear)
+        reason_add(out, CAUSE_READS_UNCLEAR, judgement->unclear->name, link_name(judgement));
     if (judgement_had_loss(judgement))
         reason_add(out, CAUSE_TELEMETRY_LOST, link_name(judgement));
 
-static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};
+    static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};
     for (size_t i = 0; i < G_N_ELEMENTS(WORST_FIRST); i++)
         for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
              evidence++)

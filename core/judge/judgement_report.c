@@ -75,7 +75,8 @@ static void emit_packets(const Judgement *judgement, const Evidence *evidence, E
 
 static void emit_series(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
-    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count; input++) {
+    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+         input++) {
         g_autofree char *name = parameter_full_name(input->parameter);
         Bytes points = {(const uint8_t *)input->series.points, input->series.count * sizeof(SeriesPoint)};
         PlottedSeries series = {result->result.attempt, name, input->parameter->unit, points};
@@ -88,13 +89,15 @@ void judgement_report(const Judgement *judgement, EventSink sink, Event *event, 
 {
     Result *result = &event->result;
     result->verdict = judgement_verdict(judgement);
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
+         evidence++) {
         emit_finding(judgement, evidence, sink, event);
         emit_packets(judgement, evidence, sink, result->attempt);
         if (result->verdict != VERDICT_PASS)
             emit_series(judgement, evidence, sink, event);
     }
     judgement_add_reason(reason, judgement);
+    judge_report_lag(judgement->judge, judgement->setup.judge_link, sink, judgement->ended);
     event->at = judgement->ended;
     result->reason = reason_in(reason);
     result->delivery = judgement->delivery;
@@ -108,14 +111,19 @@ void judgement_report(const Judgement *judgement, EventSink sink, Event *event, 
 bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event event)
 {
     bool whole = true;
-    
+
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
         const EvidenceInput *input = evidence->inputs;
         g_autofree char *observed = parameter_describe_value(input->parameter, input->baseline.reading.value);
-        event.sample = (RecordedValue){event.sample.step, evidence->criterion->name, observed, input->parameter->unit, value_to_double(input->baseline.reading.value), is_comparable(evidence->criterion)};
+        event.sample = (RecordedValue){event.sample.step,
+                                       evidence->criterion->name,
+                                       observed,
+                                       input->parameter->unit,
+                                       value_to_double(input->baseline.reading.value),
+                                       is_comparable(evidence->criterion)};
         sink_emit(sink, &event);
-whole &= evidence_has_baseline(evidence);
+        whole &= evidence_has_baseline(evidence);
     }
     return whole;
 }

@@ -27,7 +27,7 @@ Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, N
     case WHEN_BEFORE:
         return evidence->at_baseline == TRUTH_UNKNOWN ? on_evidence(evidence) : evidence->at_baseline;
     case WHEN_NEVER:
-        return judgement_had_loss(judgement) ? TRUTH_UNKNOWN : TRUTH_TRUE;
+        return judgement_had_loss(judgement) || at >= evidence_stale_from(evidence) ? TRUTH_UNKNOWN : TRUTH_TRUE;
     case WHEN_ONCE:
         return evidence->met                                       ? TRUTH_TRUE
                : evidence->tried && !judgement_had_loss(judgement) ? TRUTH_FALSE
@@ -63,7 +63,27 @@ static Truth group_truth(const Judgement *judgement, size_t group)
 static void note_false(Evidence *evidence)
 {
     evidence->seen_false = true;
-    evidence->false_once_due |= evidence_heard(evidence) >= evidence->due;
+    evidence->false_when_fresh |= evidence_oldest(evidence) >= evidence->fresh_from;
+}
+
+static void note_true(const Judgement *judgement, Evidence *evidence)
+{
+    if (evidence->false_when_fresh && evidence_heard(evidence) != NOT_HEARD)
+        evidence->true_from = MIN(evidence->true_from, judgement->heard);
+}
+
+/* Before a guard is first satisfied, a packet that has not settled may show how things were before the last command.
+ * A value that is missing gets until it would be stale. */
+static bool can_break(const Judgement *judgement, Evidence *evidence, bool satisfied)
+{
+    if (judgement->setup.kind != JUDGEMENT_GUARD)
+        return true;
+    bool settled = true;
+    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+         input++)
+        settled &= (input->newest.from && input->newest.from->at >= input->settled_from) ||
+                   (evidence->now == TRUTH_UNKNOWN && judgement->heard - judgement->opened >= input->stale_after);
+    return evidence->in_force |= satisfied || settled;
 }
 
 static void apply_once(const Judgement *judgement, Evidence *evidence, Truth truth)
@@ -73,8 +93,9 @@ static void apply_once(const Judgement *judgement, Evidence *evidence, Truth tru
         note_false(evidence);
     if (truth != TRUTH_TRUE || evidence->proven)
         return;
+    note_true(judgement, evidence);
     evidence->met = true;
-    evidence->proven = evidence->seen_false || judgement->setup.kind != JUDGEMENT_SEND;
+    evidence->proven = evidence->seen_false || evidence->silent || judgement->setup.kind != JUDGEMENT_SEND;
     kept_reading_set(&evidence->deciding, evidence->inputs->newest.from, evidence->inputs->newest.reading);
 }
 
@@ -95,6 +116,8 @@ static void apply_to_group(Judgement *judgement, size_t group)
         evidence->fresh = false;
         if (evidence->criterion->when == WHEN_ONCE)
             apply_once(judgement, evidence, truth);
+        else if (!can_break(judgement, evidence, truth == TRUTH_FALSE))
+            continue;
         else if (truth == TRUTH_TRUE)
             evidence->broken = true;
         else if (truth == TRUTH_UNKNOWN)
@@ -112,6 +135,10 @@ void judgement_apply_whens(Judgement *judgement)
             apply_to_group(judgement, evidence->group);
         } else if (judgement->setup.kind == JUDGEMENT_PRESENT && evidence_sees_nan(evidence) && evidence->rule) {
             judgement_decide(judgement, VERDICT_ERROR, judgement->heard, CAUSE_NONE);
+        } else if (!can_break(judgement, evidence, on_evidence(evidence) == TRUTH_TRUE)) {
+            evidence->now = TRUTH_UNKNOWN;
+        } else if (evidence->now == TRUTH_TRUE) {
+            note_true(judgement, evidence);
         } else if (evidence->now == TRUTH_FALSE) {
             note_false(evidence);
             evidence->broken |= when == WHEN_BEFORE
@@ -124,6 +151,42 @@ void judgement_apply_whens(Judgement *judgement)
     }
 }
 
+static bool decides_at_end(const Evidence *evidence)
+{
+    return evidence->rule && plugin_use_traits(evidence->criterion->rule)->decides_at_end;
+}
+
+bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence)
+{
+    return judgement->setup.kind == JUDGEMENT_SEND && evidence->criterion->when == WHEN_AFTER &&
+           criterion_is_measured(evidence->criterion) && !decides_at_end(evidence);
+}
+
+/* Whether it says what the command must not do. A rule that has been true all along may say just that. */
+static bool forbids(const Evidence *evidence)
+{
+    const Criterion *criterion = evidence->criterion;
+    return criterion->when == WHEN_NEVER || criterion->method == METHOD_UNCHANGED ||
+           (evidence->rule && criterion->when == WHEN_AFTER && !decides_at_end(evidence) &&
+            evidence->at_baseline == TRUTH_TRUE && !evidence->seen_false);
+}
+
+bool judgement_takes_overtime(const Judgement *judgement, const Evidence *evidence)
+{
+    return !decides_at_end(evidence) && (forbids(evidence) || judgement_must_settle(judgement, evidence));
+}
+
+bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidence, Nanos at)
+{
+    Nanos heard = evidence_heard_periodic(evidence);
+    if (evidence->blind || !judgement_takes_overtime(judgement, evidence))
+        return false;
+    if (judgement_must_settle(judgement, evidence) && MIN(heard, at) < judgement->settles)
+        return true;
+    return forbids(evidence) &&
+           (heard == NOT_HEARD || (judgement->proven_at != NANOS_NEVER && heard < judgement->proven_at));
+}
+
 /* What the criteria come to, all together. */
 typedef struct {
     bool any_false, any_unknown, any_blind, proof;
@@ -131,6 +194,8 @@ typedef struct {
     bool awaits_effect; /* it has an `after` or a `once` */
     bool forbids;       /* it has a `never` */
     bool lasts_window;
+    bool effects_open;  /* one of those is not satisfied, or has not settled */
+    bool awaits_packet; /* see judgement_awaits_packet */
 } Totals;
 
 static Totals add_up(const Judgement *judgement, Nanos at)
@@ -144,15 +209,21 @@ static Totals add_up(const Judgement *judgement, Nanos at)
             continue;
         }
         Truth standing = judgement_standing(judgement, evidence, at);
-        totals.any_false |= standing == TRUTH_FALSE;
-        totals.any_unknown |= standing == TRUTH_UNKNOWN;
-        bool proof = evidence->proven || ((when == WHEN_AFTER || when == WHEN_ALWAYS) && evidence->seen_false);
-        totals.proof |= proof;
-        totals.own_proof |= proof && (!evidence->doubtful || evidence->false_once_due);
+        bool awaits = judgement_awaits_packet(judgement, evidence, at);
+        /* Safing after a stop does not wait for the end of its window. */
+        bool left_open = judgement->setup.urgent && decides_at_end(evidence) && at < judgement->closes;
+        totals.any_false |= standing == TRUTH_FALSE && !left_open;
+        totals.any_unknown |=
+            standing == TRUTH_UNKNOWN && !left_open &&
+            !(awaits && forbids(evidence) && !evidence->packets && at < evidence_stale_from(evidence));
+        totals.awaits_packet |= awaits;
+        totals.effects_open |= when <= WHEN_ONCE && !forbids(evidence) && (standing != TRUTH_TRUE || awaits);
+        bool can_prove = evidence->proven || when == WHEN_AFTER || when == WHEN_ALWAYS;
+        totals.proof |= can_prove && (evidence->seen_false || evidence->silent);
+        totals.own_proof |= can_prove && (evidence->false_when_fresh || evidence->silent);
         totals.awaits_effect |= when <= WHEN_ONCE;
         totals.forbids |= when == WHEN_NEVER;
-        totals.lasts_window |= when == WHEN_ALWAYS || (evidence->rule && evidence->at_baseline != TRUTH_TRUE &&
-                                                       plugin_use_traits(evidence->criterion->rule)->decides_at_end);
+        totals.lasts_window |= when == WHEN_ALWAYS || (decides_at_end(evidence) && evidence->at_baseline != TRUTH_TRUE);
     }
     /* With nothing to wait for, a `never` would pass before anything could break it. */
     totals.lasts_window |= totals.forbids && !totals.awaits_effect;
@@ -164,9 +235,45 @@ static void decide_satisfied(Judgement *judgement, const Totals *totals, Nanos a
     if (judgement->setup.kind != JUDGEMENT_SEND || totals->own_proof)
         judgement_decide(judgement, VERDICT_PASS, at, CAUSE_NONE);
     else
-        judgement_decide(judgement, VERDICT_UNPROVEN, at,
-                         totals->proof ? CAUSE_EARLIER_COMMAND
-                                       : CAUSE_NO_PROOF);
+        judgement_decide(judgement, VERDICT_UNPROVEN, at, totals->proof ? CAUSE_EARLIER_COMMAND : CAUSE_NO_PROOF);
+}
+
+/* Also notes when the effects came to be proven, which is what `never` and `unchanged` must look beyond. */
+static Totals add_up_and_note(Judgement *judgement, Nanos at)
+{
+    Totals totals = add_up(judgement, MIN(at, judgement->closes));
+    bool is_proven = judgement->setup.kind == JUDGEMENT_SEND && totals.proof && !totals.effects_open;
+    if (is_proven == (judgement->proven_at != NANOS_NEVER))
+        return totals;
+    judgement->proven_at = is_proven ? MIN(at, MAX(judgement->heard, judgement->opened)) : NANOS_NEVER;
+    return add_up(judgement, MIN(at, judgement->closes));
+}
+
+/* Packets that were on their way when the command went out do not show that the satellite outlived it. */
+static bool fell_silent(const Judgement *judgement)
+{
+    Nanos heard = judgement->heard;
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        if (evidence->criterion->when <= WHEN_ALWAYS)
+            heard = MIN(heard, evidence_heard(evidence));
+    return heard < judgement->settles - judgement->sent + judgement->opened;
+}
+
+/* The window has closed. A slow packet may have had no turn since the time from which it counts. */
+static void decide_finally(Judgement *judgement, const Totals *totals, Nanos at)
+{
+    bool is_send = judgement->setup.kind == JUDGEMENT_SEND;
+    if (totals->any_false && !totals->any_blind)
+        judgement_decide(judgement, VERDICT_FAIL, at, CAUSE_NONE);
+    else if (totals->any_unknown || totals->any_blind ||
+             (totals->awaits_packet && (judgement->setup.urgent || judgement_awaits_delivery(judgement))))
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
+    else if (totals->awaits_packet)
+        judgement->overtime = true;
+    else if (is_send ? !totals->proof && fell_silent(judgement) : judgement->heard == NOT_HEARD)
+        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_FELL_SILENT);
+    else
+        decide_satisfied(judgement, totals, at);
 }
 
 void judgement_decide_early(Judgement *judgement, Nanos at)
@@ -180,26 +287,21 @@ void judgement_decide_early(Judgement *judgement, Nanos at)
     if (judgement->decided || judgement->setup.kind == JUDGEMENT_GUARD)
         return;
 
-    Totals totals = add_up(judgement, at);
-    if (totals.any_false || totals.any_unknown || totals.lasts_window)
+    Totals totals = add_up_and_note(judgement, at);
+    bool is_unfinished = totals.lasts_window || totals.awaits_packet;
+    bool hurries = judgement->setup.urgent && judgement->heard != NOT_HEARD;
+    if (judgement->overtime)
+        decide_finally(judgement, &totals, at);
+    if (judgement->overtime || totals.any_false || totals.any_unknown || (is_unfinished && !hurries))
         return;
     if (totals.any_blind)
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
-    else if (judgement->setup.kind != JUDGEMENT_SEND || totals.proof)
+    else if (is_unfinished)
+        judgement_decide(judgement, VERDICT_UNPROVEN, at, CAUSE_SAFING_WENT_ON);
+    else if (judgement->setup.kind != JUDGEMENT_SEND || totals.proof || hurries)
         decide_satisfied(judgement, &totals, at);
     else if (!totals.awaits_effect)
         judgement_decide(judgement, VERDICT_UNJUDGED, at, CAUSE_NO_CRITERION);
-}
-
-/* Packets that were on their way when the command went out do not show that the satellite outlived it. */
-static bool fell_silent(const Judgement *judgement)
-{
-    Nanos heard = judgement->heard;
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
-        if (evidence->criterion->when <= WHEN_ALWAYS)
-            heard = MIN(heard, evidence_heard(evidence));
-    Nanos lag = judge_satellite(judgement->judge)->links[judgement->setup.judge_link].lag;
-    return heard < judgement->opened + MIN(lag, judgement->setup.timeout / 2);
 }
 
 void judgement_decide_at_close(Judgement *judgement)
@@ -212,15 +314,7 @@ void judgement_decide_at_close(Judgement *judgement)
         }
     judgement_apply_whens(judgement);
     judgement_decide_early(judgement, at);
-
     Totals totals = add_up(judgement, at);
-    bool is_send = judgement->setup.kind == JUDGEMENT_SEND;
-    if (totals.any_false && !totals.any_blind)
-        judgement_decide(judgement, VERDICT_FAIL, at, CAUSE_NONE);
-    else if (totals.any_unknown || totals.any_blind)
-        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
-    else if (is_send ? !totals.proof && fell_silent(judgement) : judgement->heard == NOT_HEARD)
-        judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_FELL_SILENT);
-    else
-        decide_satisfied(judgement, &totals, at);
+    if (!judgement->decided)
+        decide_finally(judgement, &totals, at);
 }

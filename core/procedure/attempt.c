@@ -73,7 +73,7 @@ static bool conclude_judgement(Runner *runner)
 static bool await_verdict(Runner *runner)
 {
     if (!judgement_advance(runner->judgement, runner->now))
-        return emit_waiting(runner, ACTIVITY_JUDGING, runner->until);
+        return emit_waiting(runner, ACTIVITY_JUDGING, runner->now < runner->until ? runner->until : NANOS_NEVER);
     if (runner_step(runner)->unconfigured && judgement_verdict(runner->judgement) == VERDICT_UNJUDGED &&
         !runner->position.stopped && runner->now < runner->until)
         return emit_waiting(runner, ACTIVITY_OBSERVING, runner->until);
@@ -204,11 +204,11 @@ static bool await_readiness(Runner *runner)
     if (runner->give_up == NANOS_NEVER)
         runner->give_up = runner->now + setup->timeout;
     bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
-    if (runner->now >= runner->give_up ||
-        (linked && (is_urgent(runner) || judgement_is_ready(runner->judgement, runner->now))))
+    Nanos ready = linked ? judgement_ready_from(runner->judgement, runner->now, runner->give_up) : runner->give_up;
+    if (runner->now >= ready || (linked && is_urgent(runner)))
         return is_send(runner) ? begin_send(runner) : begin_reading(runner);
     runner->wants_packets = true;
-    return emit_waiting(runner, linked ? ACTIVITY_AWAITING_TELEMETRY : ACTIVITY_CONNECTING, runner->give_up);
+    return emit_waiting(runner, linked ? ACTIVITY_AWAITING_TELEMETRY : ACTIVITY_CONNECTING, ready);
 }
 
 static bool observe_before(Runner *runner)

@@ -110,6 +110,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
     step->data = encoded->data;
     step->failure = encoded->failure;
     step->judgement.timeout = command->timeout;
+    step->judgement.restarts = command->restarts;
     return sound;
 }
 

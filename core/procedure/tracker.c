@@ -7,7 +7,7 @@ Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink eve
                          .satellite = satellite,
                          .steps = steps_new(plan, satellite, false),
                          .events = events,
-                         .judge = judge_new(satellite),
+                         .judge = judge_new(satellite, now),
                          .limits = g_new(LimitWatch *, satellite->link_count),
                          .guards = g_array_new(FALSE, FALSE, sizeof(ActiveGuard))};
     for (size_t i = 0; i < satellite->link_count; i++)
@@ -47,12 +47,14 @@ CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data
 
 void tracker_loss(Tracker *tracker, int link, Nanos at)
 {
+    judge_note_loss(tracker->judge, link, at);
     for (guint i = 0; i < tracker->guards->len; i++)
         judgement_loss(guard_judgement(tracker_guard(tracker, i)->guard), link, at);
 }
 
 void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at)
 {
+    judge_note_stream(tracker->judge, link, id, change, at);
     for (guint i = 0; i < tracker->guards->len; i++)
         judgement_stream(guard_judgement(tracker_guard(tracker, i)->guard), link, id, change, at);
 }

@@ -241,7 +241,7 @@ static Nanos waits_until(const Replay *replay, const ReplayAttempt *attempt)
     Nanos settled = judgement_lag_until(attempt->judgement);
     if (settled > replay->now)
         return settled;
-    return judgement_is_ready(attempt->judgement, replay->now) ? replay->now : attempt->give_up;
+    return judgement_ready_from(attempt->judgement, replay->now, attempt->give_up);
 }
 
 /* When what the record says of the step's end comes into play: a stop, a refusal or a lost connection. */
