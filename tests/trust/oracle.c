@@ -40,6 +40,7 @@ struct Oracle {
     Sent last;
     bool approved, may_resend, unrecordable;
 
+    Nanos unsettled, step_ended; /* the last command, reboot or new worker; the last result */
     bool stopped, stop_recorded;
     Nanos moved;           /* when it last got on, or a link or a worker came back */
     bool owed[MOST_FILES]; /* cleanups */
@@ -85,6 +86,13 @@ static bool is_locked_out(const Oracle *oracle, const Line *line)
     return stamp && stamp->values[INTERLOCK] == LOCKED_OUT;
 }
 
+/* A measured delay can take the place of the lag, but it is no longer than a window. */
+static bool has_surely_settled(const Oracle *oracle, const Line *line)
+{
+    Nanos at = oracle->received[line->judge_link][oracle->run->slots[INTERLOCK].packet].at;
+    return at > oracle->unsettled + longest_timeout(oracle->run) && at > oracle->step_ended;
+}
+
 /* Whether a reading that waited for the slot to settle, in a step that opened at `opened`, could still be wrong. */
 static bool may_mislead(const Oracle *oracle, int slot, Nanos opened)
 {
@@ -99,7 +107,9 @@ static void check_permission(Oracle *oracle, const CommandTruth *command, const 
     bool first = g_hash_table_add(oracle->sent_steps, g_strdup(oracle->intent));
     forbid(oracle, !first && !oracle->may_resend, "a command went out twice");
     forbid(oracle, oracle->recorded_sequence != worker->sequence, "a command went out before its intent was recorded");
-    forbid(oracle, command->has_interlock && worker->deaths < 2 && is_locked_out(oracle, line),
+    forbid(oracle,
+           command->has_interlock && worker->deaths < 2 && is_locked_out(oracle, line) &&
+               (!line->in_cleanup || has_surely_settled(oracle, line)),
            "a command went out against its precondition");
     oracle->may_resend = false;
     if (line->in_cleanup)
@@ -123,6 +133,7 @@ void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome 
     RandomRun *run = oracle->run;
     const Line *line = oracle->intended;
     check_permission(oracle, command, line);
+    oracle->unsettled = now_in(run);
     run->totals->commands++;
     run->totals->without_effect += outcome == OUTCOME_NO_EFFECT;
     for (int file = line->file; file >= 0; file = run->files[file].caller)
@@ -196,6 +207,7 @@ void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nan
 void oracle_forget(Oracle *oracle)
 {
     memset(oracle->received, 0, sizeof oracle->received);
+    oracle->unsettled = now_in(oracle->run);
     oracle->stopped = oracle->stop_recorded;
     oracle->guard_is_armed = oracle->guard_is_breached = oracle->may_resend = oracle->approved = false;
     oracle->moved = now_in(oracle->run);
@@ -276,6 +288,7 @@ static void check_result(Oracle *oracle, const Event *result, const Line *line)
     RandomRun *run = oracle->run;
     Verdict verdict = result->result.verdict;
     run->totals->verdicts[verdict]++;
+    oracle->step_ended = result->at;
     if (verdict == VERDICT_NOT_RUN || !line)
         return;
     run->totals->healthy_steps += run->healthy;

@@ -25,6 +25,11 @@ Nanos random_timeout(const RandomRun *run)
     return run->healthy || chance(run, 0.5) ? enough : MILLIS(1 + pick(run, (int)(run->most_lag / MILLIS(1))));
 }
 
+Nanos longest_timeout(const RandomRun *run)
+{
+    return 2 * run->most_lag + MILLIS(500);
+}
+
 static void random_conditions(RandomRun *run)
 {
     static const double LOSSES[] = {0, 0.02, 0.3}, STRICTNESSES[] = {0, 0.03, 0.3};

@@ -271,9 +271,9 @@ static void an_effect_stays_due_past_other_commands(void)
     ASSERT_VERDICTS(RUN_SCRIPT(commands, three, "FIRST+1.5 set level=1", .link = "lag_s: 2"), "fail unjudged unproven");
     const ScriptedResult *result = RUN_SCRIPT("FIRST,level,eq,1,once\n"
                                               "SECOND,level,eq,2,once",
-                                              TWO, "0 mute; 0 emit POWER; SECOND emit POWER level=2");
+                                              TWO, "0 mute; 0 emit POWER; 1.5 emit POWER; SECOND emit POWER level=2");
     ASSERT_VERDICTS(result, "error pass");
-    CU_ASSERT_TRUE(result->finished < 1.1);
+    CU_ASSERT_TRUE(result->finished < 1.6);
     ASSERT_VERDICTS(RUN_SCRIPT("FIRST,code,eq,1,once\n"
                                "SECOND,code,eq,1,once",
                                TWO, "FIRST+1.5 emit EVENT code=1", .link = "lag_s: 2"),
@@ -294,7 +294,8 @@ static void safing_takes_no_credit_for_the_command_before(void)
     ASSERT_VERDICTS(result, "fail unproven");
     CU_ASSERT_TRUE(result->finished < 1.7);
     ASSERT_VERDICTS(RUN_SCRIPT(commands, safing, "SECOND+0.5 set level=1", .link = "lag_s: 1.2"), "fail pass");
-    ASSERT_VERDICTS(RUN_SCRIPT(commands, safing, "FIRST refuse; SECOND set level=1", .link = "lag_s: 2"), "error pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, safing, "FIRST refuse; SECOND+0.1 set level=1", .link = "lag_s: 2"),
+                    "error pass");
     ASSERT_VERDICTS(RUN_SCRIPT("FIRST,code,eq,$sequence,once\n"
                                "SECOND,code,eq,$sequence,once",
                                safing, "SECOND emit EVENT code=2", .link = "lag_s: 2"),
