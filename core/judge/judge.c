@@ -15,7 +15,7 @@ typedef struct {
     bool unclear;
     Nanos clear_from;
     unsigned restart; /* the number of the last one that it showed */
-} Stream;
+} StreamNews;
 
 typedef struct {
     PacketCache *cache;
@@ -25,7 +25,7 @@ typedef struct {
     Nanos listening;      /* since when no telemetry is known to be lost */
     Nanos shortest_delay; /* or 0 */
     bool warned;          /* of that */
-    GHashTable *streams;  /* from a packet id to its Stream */
+    GHashTable *streams;  /* from a packet id to its StreamNews */
 } LinkState;
 
 typedef struct {
@@ -115,14 +115,14 @@ Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
     return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
 }
 
-static Stream *stream_of(const Judge *judge, int link, uint32_t id)
+static StreamNews *stream_of(const Judge *judge, int link, uint32_t id)
 {
     return g_hash_table_lookup(judge->links[link].streams, GUINT_TO_POINTER(id));
 }
 
 bool judge_is_unclear(const Judge *judge, int link, const Packet *packet)
 {
-    const Stream *stream = stream_of(judge, link, packet->id);
+    const StreamNews *stream = stream_of(judge, link, packet->id);
     return stream && stream->unclear;
 }
 
@@ -132,7 +132,7 @@ CachedPacket *judge_present(const Judge *judge, int link, const Parameter *param
     CachedPacket *cached = packet_cache_with(judge->links[link].cache, parameter);
     if (!cached || stale_after == 0 || now - cached->at > stale_after)
         return NULL;
-    const Stream *stream = stream_of(judge, link, parameter->packet->id);
+    const StreamNews *stream = stream_of(judge, link, parameter->packet->id);
     if (stream && (stream->unclear || cached->at < stream->clear_from))
         return NULL;
     return cached->at >= judge_settled_from(judge, link, parameter, settling) ? cached : NULL;
@@ -142,7 +142,7 @@ Nanos judge_silent_from(const Judge *judge, int link, const Parameter *parameter
 {
     const LinkState *state = &judge->links[link];
     const CachedPacket *cached = packet_cache_with(state->cache, parameter);
-    const Stream *stream = stream_of(judge, link, parameter->packet->id);
+    const StreamNews *stream = stream_of(judge, link, parameter->packet->id);
     /* The last command may have started the packet, so the silence before that says nothing. */
     Nanos since = MAX(state->listening, judge->earliest[SETTLING_FULL]);
     since = MAX(since, cached ? cached->at : since);
@@ -211,7 +211,7 @@ void judge_note_loss(Judge *judge, int link, Nanos at)
 }
 
 /* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */
-static bool shows_known_restart(const Judge *judge, int link, uint32_t id, const Stream *stream)
+static bool shows_known_restart(const Judge *judge, int link, uint32_t id, const StreamNews *stream)
 {
     const Telemetry *telemetry = judge->satellite->telemetry;
     for (size_t i = 0; i < telemetry->packet_count; i++) {
@@ -226,9 +226,9 @@ void judge_note_stream(Judge *judge, int link, uint32_t id, StreamChange change,
 {
     if (change == STREAM_OTHER)
         return;
-    Stream *stream = stream_of(judge, link, id);
+    StreamNews *stream = stream_of(judge, link, id);
     if (!stream)
-        g_hash_table_insert(judge->links[link].streams, GUINT_TO_POINTER(id), stream = g_new0(Stream, 1));
+        g_hash_table_insert(judge->links[link].streams, GUINT_TO_POINTER(id), stream = g_new0(StreamNews, 1));
     stream->unclear = change == STREAM_UNCLEAR;
     stream->clear_from = at;
     if (change != STREAM_RESTARTED)
