@@ -46,8 +46,10 @@ bool cell_number(Cell cell, double *value);
 /* A number with every digit kept. Set `whole` if it is meant for an integer field: that refuses what a spreadsheet
  * leaves of a long integer, 1.23457E+11. */
 bool cell_value(Cell cell, bool whole, Value *value);
-/* Seconds, not negative. */
+/* Seconds, or a number with a unit, such as 500 ms or 2 h. Not negative. */
 bool cell_seconds(Cell cell, Nanos *value);
+/* The same for a number that is in no cell. */
+bool seconds_from_value(Value seconds, Nanos *value, GError **error);
 
 /* No number is written with this many characters. */
 enum { NUMERAL_SIZE = 96 };
@@ -63,6 +65,8 @@ int cell_find_keyword(Cell cell, const char *const *words);
 bool cell_yes_no(Cell cell, bool *value);
 /* Hex bytes, spaces allowed. They live as long as the Input. */
 bool cell_hex(Cell cell, Bytes *bytes);
+/* The same for text that is in no cell: appends the bytes. NULL, or why it is no hex data. */
+const char *hex_read(const char *text, GByteArray *bytes);
 
 /* The trimmed items of a list, as cells of the same place:
  *     g_auto(CellList) list = {0};
@@ -71,6 +75,7 @@ typedef struct {
     size_t count;
     Cell *items;
     const char **names; /* after cell_pairs: what stood before each item's `=` */
+    bool *quoted;       /* and whether its value stood in quotes */
 } CellList;
 
 void cell_list_clear(CellList *list);
@@ -81,6 +86,11 @@ bool cell_list(Cell cell, CellList *list);
 /* `name=value|name=value`: splits each item at its first `=`. A value may be blank, or stand in double quotes to
  * keep its spaces, bars and brackets. Names may repeat. */
 bool cell_pairs(Cell cell, CellList *list);
+/* The same, where an item may be a bare name. Its value is then blank. */
+bool cell_names_or_pairs(Cell cell, CellList *list);
+/* Splits at the first of `marks`, which end with NULL, outside brackets: gives two items. False, without a fault, if
+ * there is no such mark. */
+bool cell_split(Cell cell, const char *const *marks, CellList *list);
 /* Adds one item to such a list, in quotes if it needs them. */
 void cell_append_pair(GString *out, const char *name, const char *value);
 /* `name(inside)`, or a bare `name`: gives two items, the name and all that is inside, which may be blank. */

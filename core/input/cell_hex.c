@@ -35,6 +35,18 @@ static const char *read_hex_word(const char **text, GByteArray *bytes)
     return high < 0 ? NULL : "an odd number of hex digits";
 }
 
+const char *hex_read(const char *text, GByteArray *bytes)
+{
+    const char *why = NULL;
+    while (*text && !why) {
+        if (text_is_space(text))
+            text = g_utf8_next_char(text);
+        else
+            why = read_hex_word(&text, bytes);
+    }
+    return why;
+}
+
 bool cell_hex(Cell cell, Bytes *bytes)
 {
     if (!cell_given(cell))
@@ -43,20 +55,14 @@ bool cell_hex(Cell cell, Bytes *bytes)
     if (g_str_equal(cell.column, "value") || g_str_equal(cell.column, "default"))
         hex_column_add(cell);
     g_autoptr(GByteArray) read = g_byte_array_new();
-    for (const char *at = cell.text; *at;) {
-        if (text_is_space(at)) {
-            at = g_utf8_next_char(at);
-            continue;
-        }
-        const char *why = read_hex_word(&at, read);
-        if (why && cell_is_numeric(cell) && !strpbrk(cell.text, "xX "))
-            return cell_fault(cell,
-                              "%s; a spreadsheet may have taken it for a number: type it again with 0x in front, "
-                              "or with spaces between the bytes",
-                              why);
-        if (why)
-            return cell_fault(cell, "%s", why);
-    }
+    const char *why = hex_read(cell.text, read);
+    if (why && cell_is_numeric(cell) && !strpbrk(cell.text, "xX "))
+        return cell_fault(cell,
+                          "%s; a spreadsheet may have taken it for a number: type it again with 0x in front, "
+                          "or with spaces between the bytes",
+                          why);
+    if (why)
+        return cell_fault(cell, "%s", why);
     bytes->size = read->len;
     bytes->data = input_own(cell.input, g_byte_array_free(g_steal_pointer(&read), FALSE), g_free);
     return true;

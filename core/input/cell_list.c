@@ -20,9 +20,10 @@ static char *list_start(Cell cell, CellList *list)
     for (const char *at = cell.text; *at; at++, size++)
         most += *at == '|' || *at == '\xEF'; /* how a full-width bar starts */
     cell_list_clear(list);
-    list->items = g_malloc(most * (sizeof(Cell) + sizeof(char *)) + size);
+    list->items = g_malloc(most * (sizeof(Cell) + sizeof(char *) + sizeof(bool)) + size);
     list->names = (const char **)(list->items + most);
-    return memcpy(list->names + most, cell.text, size);
+    list->quoted = memset(list->names + most, 0, most * sizeof(bool));
+    return memcpy(list->quoted + most, cell.text, size);
 }
 
 static void list_add(CellList *list, Cell cell, const char *name, const char *text)
@@ -93,16 +94,21 @@ static char *cut_quoted(char *start, char **rest)
     return *cut(from + 1, find_mark(from + 1, "|"), rest) ? NULL : start;
 }
 
-bool cell_pairs(Cell cell, CellList *list)
+static bool read_pairs(Cell cell, bool takes_names, CellList *list)
 {
     char *rest = list_start(cell, list);
     while (rest && cell_given(cell)) {
         char *equals = find_mark(rest, "=|");
         bool is_pair = text_ascii(equals) == '=';
         const char *name = cut(rest, equals, &rest), *value = NULL;
+        if (takes_names && !is_pair && *name) {
+            list_add(list, cell, name, "");
+            continue;
+        }
         if (!rest || !is_pair || !*name)
             return list_fault(list, cell, "write name=value for each item, with | between them");
         rest += strspn(rest, " ");
+        list->quoted[list->count] = *rest == '"';
         if (*rest == '"') {
             if (!(value = cut_quoted(rest, &rest)))
                 return list_fault(list, cell, "a value that starts with a quote must end with one");
@@ -117,11 +123,38 @@ bool cell_pairs(Cell cell, CellList *list)
     return true;
 }
 
+bool cell_pairs(Cell cell, CellList *list)
+{
+    return read_pairs(cell, false, list);
+}
+
+bool cell_names_or_pairs(Cell cell, CellList *list)
+{
+    return read_pairs(cell, true, list);
+}
+
+bool cell_split(Cell cell, const char *const *marks, CellList *list)
+{
+    char *text = list_start(cell, list);
+    int depth = 0;
+    for (char *at = text; *at; at = g_utf8_next_char(at)) {
+        depth += (text_ascii(at) == '(') - (text_ascii(at) == ')');
+        for (const char *const *mark = marks; depth == 0 && *mark; mark++)
+            if (g_str_has_prefix(at, *mark)) {
+                char *rest = at + strlen(*mark);
+                list_add(list, cell, "", text_trim(text, at - text));
+                list_add(list, cell, "", text_trim(rest, strlen(rest)));
+                return true;
+            }
+    }
+    return false;
+}
+
 void cell_append_pair(GString *out, const char *name, const char *value)
 {
     g_string_append_printf(out, "%s%s=", out->len ? "|" : "", name);
     size_t length = strlen(value);
-    bool plain = !*find_mark((char *)value, "|()\"") &&
+    bool plain = !*find_mark((char *)value, "|()\"$@") &&
                  (!length || (!text_is_space(value) && !text_is_space(g_utf8_prev_char(value + length))));
     g_autoptr(GString) quoted = g_string_new(value);
     g_string_replace(quoted, "\"", "\"\"", 0);

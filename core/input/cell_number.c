@@ -1,6 +1,7 @@
 /* Numbers as people and spreadsheets write them. */
 #include "input/cell.h"
 
+#include "input/keywords.h"
 #include "input/text.h"
 
 #include <math.h>
@@ -171,17 +172,43 @@ bool cell_number(Cell cell, double *value)
     return true;
 }
 
+bool seconds_from_value(Value seconds, Nanos *value, GError **error)
+{
+    double real = value_to_double(seconds);
+    if (!(real >= 0 && real <= MOST_SECONDS))
+        return fail(error, "not from 0 to %d seconds", MOST_SECONDS);
+    *value = llround(real * NANOS_PER_SECOND);
+    return true;
+}
+
+/* Cuts the unit off the text, and gives its milliseconds. */
+static int cut_time_unit(char *text)
+{
+    static const struct {
+        const char *name;
+        int millis;
+    } UNITS[] = {{"ms", 1},   {"s", 1000},  {"sec", 1000},   {"min", 60000},   {"h", 3600000},
+                 {"毫秒", 1}, {"秒", 1000}, {"分钟", 60000}, {"小时", 3600000}};
+    char *unit = text + strlen(text);
+    while (unit > text && g_unichar_isalpha(g_utf8_get_char(g_utf8_prev_char(unit))))
+        unit = g_utf8_prev_char(unit);
+    for (size_t i = 0; unit > text && i < G_N_ELEMENTS(UNITS); i++)
+        if (keyword_matches(unit, UNITS[i].name) || g_str_equal(unit, UNITS[i].name)) {
+            text_trim(text, unit - text);
+            return UNITS[i].millis;
+        }
+    return 1000;
+}
+
 bool cell_seconds(Cell cell, Nanos *value)
 {
-    double seconds = 0;
     if (!cell_given(cell))
         return true;
-    if (!cell_is_numeric(cell))
-        return cell_fault(cell, "not a number of seconds");
-    if (!cell_number(cell, &seconds))
-        return false;
-    if (seconds < 0 || seconds > MOST_SECONDS)
-        return cell_fault(cell, "not from 0 to %d seconds", MOST_SECONDS);
-    *value = llround(seconds * NANOS_PER_SECOND);
-    return true;
+    g_autofree char *text = g_strdup(cell.text);
+    Value number = value_none(), unit = value_decimal(cut_time_unit(text), -3);
+    if (!cell_is_numeric(cell_with(cell, text)))
+        return cell_fault(cell, "not a number of seconds, or a time such as 500 ms, 8 s, 5 min or 2 h");
+    g_autoptr(GError) error = NULL;
+    return cell_value(cell_with(cell, text), false, &number) &&
+           (seconds_from_value(value_multiply(number, unit), value, &error) || cell_fault(cell, "%s", error->message));
 }

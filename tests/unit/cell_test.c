@@ -73,7 +73,10 @@ static bool read_seconds(Cell cell, GString *out)
 static void seconds(void)
 {
     TRY(read_seconds, false, {"0.3", "300000000"}, {"-1", "!not from 0"}, {"1e30", "!not from 0"},
-        {"soon", "!not a number of seconds"});
+        {"soon", "!not a number of seconds"}, {"500 ms", "500000000"}, {"8s", "8000000000"}, {"1.5 MIN", "90000000000"},
+        {"2 h", "7200000000000"}, {"３ 秒", "3000000000"}, {"0x1F", "31000000000"}, {"5 m", "!such as 500 ms"},
+        {"ms", "!such as 500 ms"}, {"1 h 30 min", "!such as"}, {"99999 h", "!not from 0"});
+    TRY(read_seconds, true, {"0,5 min", "30000000000"}, {"1.500 ms", "!ambiguous"});
 }
 
 static bool read_hex(Cell cell, GString *out)
