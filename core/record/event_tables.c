@@ -22,11 +22,10 @@ static const char VIEWS[] =
 static const struct {
     const char *name, *otherwise;
 } LOG_COLUMNS[] = {
-    {"attempt", "0"},     {"step", "NULL"},     {"round", "NULL"},    {"action", "NULL"},
-    {"command", "NULL"},  {"link", "NULL"},     {"name", "NULL"},     {"status", "NULL"},
-    {"delivery", "NULL"}, {"text", "NULL"},     {"expected", "NULL"}, {"baseline", "NULL"},
-    {"observed", "NULL"}, {"value", "0.0"},     {"elapsed_ms", "0.0"}, {"number", "0"},
-    {"data", "NULL"},
+    {"attempt", "0"},     {"step", "NULL"},     {"round", "NULL"},    {"action", "NULL"},   {"command", "NULL"},
+    {"link", "NULL"},     {"name", "NULL"},     {"status", "NULL"},   {"delivery", "NULL"}, {"text", "NULL"},
+    {"expected", "NULL"}, {"baseline", "NULL"}, {"observed", "NULL"}, {"value", "0.0"},     {"elapsed_ms", "0.0"},
+    {"number", "0"},      {"data", "NULL"},
 };
 
 bool event_table_has(sqlite3 *database, EventKind kind, const char *column)
@@ -65,15 +64,27 @@ static void append_table(GString *sql, sqlite3 *database, EventKind kind)
 /* NULL if the kind shows nothing there. The caller frees it. */
 static char *log_value(EventKind kind, const char *column)
 {
-    static const char *const STATUSES[EVENT_KIND_COUNT] = {
-        [EVENT_INTENT] = "CASE WHEN event_intent.hazardous THEN 'hazardous' END",
-        [EVENT_LINK] = "CASE WHEN event_link.up THEN 'up' ELSE 'down' END",
-        [EVENT_STOPPED] = "CASE WHEN event_stopped.stops_all THEN 'all' END",
+    static const struct {
+        EventKind kind;
+        const char *column, *sql;
+    } FORMULAS[] = {
+        {EVENT_INTENT, "status", "CASE WHEN event_intent.hazardous THEN 'hazardous' END"},
+        {EVENT_FINDING, "number", "NOT event_finding.comparable"},
+        {EVENT_OBSERVED, "name", "CASE WHEN NOT event_observed.spelled_out THEN event_observed.command END"},
+        {EVENT_OBSERVED, "status", "CASE WHEN event_observed.hazardous THEN 'hazardous' END"},
+        {EVENT_RESULT, "value", "nullif(event_result.packet_interval, -1) / 1e9"},
+        {EVENT_SAMPLE, "number", "NOT event_sample.comparable"},
+        {EVENT_LINK, "status", "CASE WHEN event_link.up THEN 'up' ELSE 'down' END"},
+        {EVENT_STOPPED, "status", "CASE WHEN event_stopped.stops_all THEN 'all' END"},
     };
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMULAS); i++)
+        if (FORMULAS[i].kind == kind && g_str_equal(FORMULAS[i].column, column))
+            return g_strdup(FORMULAS[i].sql);
     FOR_EACH_FIELD (field, kind)
         if (g_strcmp0(field->log_column, column) == 0)
-            return g_strdup_printf("event_%s.[%s]%s", EVENT_TYPES[kind].name, field->column, g_str_equal(column, "elapsed_ms") ? " / 1e6" : "");
-    return g_str_equal(column, "status") ? g_strdup(STATUSES[kind]) : NULL;
+            return g_strdup_printf("event_%s.[%s]%s", EVENT_TYPES[kind].name, field->column,
+                                   g_str_equal(column, "elapsed_ms") ? " / 1e6" : "");
+    return NULL;
 }
 
 static void append_log_view(GString *sql)

@@ -28,7 +28,9 @@ Format1Facts *format_1_facts_new(size_t satellite_count, EventSink sink)
     Format1Facts *facts = g_malloc(sizeof *facts + satellite_count * sizeof(SatelliteFacts));
     *facts = (Format1Facts){sink, satellite_count};
     for (size_t i = 0; i < satellite_count; i++)
-        facts->satellites[i] = (SatelliteFacts){g_array_new(FALSE, TRUE, sizeof(int64_t)), .connections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        facts->satellites[i] =
+            (SatelliteFacts){g_array_new(FALSE, TRUE, sizeof(int64_t)),
+                             .connections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return facts;
 }
 
@@ -107,7 +109,7 @@ static void follow_position(const Format1Facts *facts, SatelliteFacts *satellite
     for (size_t i = first_guard(now); i < now->len; i++)
         if (!lists_guard(before, number_at(now, i)))
             emit_row(facts, event, EVENT_GUARD, number_at(now, i));
-    if (number_at(now, LIMITS) != number_at(before, LIMITS))
+    if (number_at(now, LIMITS) && number_at(now, LIMITS) != number_at(before, LIMITS))
         emit_row(facts, event, EVENT_LIMITS, number_at(now, LIMITS));
 }
 
@@ -123,12 +125,14 @@ static void take_result(const Format1Facts *facts, SatelliteFacts *satellite, co
 {
     const Result *result = &event->result;
     bool sends = result->step.action == ACTION_SEND;
-    bool had_window = sends ? result->delivery != DELIVERY_NOT_SENT && (result->delivery != DELIVERY_UNKNOWN || result->elapsed > 0)
-                            : satellite->judged == result->attempt;
+    bool had_window =
+        sends ? result->delivery != DELIVERY_NOT_SENT && (result->delivery != DELIVERY_UNKNOWN || result->elapsed > 0)
+              : satellite->judged == result->attempt;
     if (result->step.action == ACTION_GUARD)
         satellite->guard_broke = true;
     else if (had_window && result->verdict <= VERDICT_ERROR)
-        sink_emit(facts->sink, &(Event){EVENT_WINDOW, event->satellite, event->at - result->elapsed, .window = {result->attempt, sends && satellite->intended != result->attempt}});
+        sink_emit(facts->sink, &(Event){EVENT_WINDOW, event->satellite, event->at - result->elapsed,
+                                        .window = {result->attempt, sends && satellite->intended != result->attempt}});
 }
 
 static void take_capture(SatelliteFacts *satellite, CaptureStart *capture)
@@ -175,7 +179,8 @@ static void emit_implied(const Format1Facts *facts, SatelliteFacts *satellite, E
         take_capture(satellite, &event->capture);
     } else if (event->kind == EVENT_LINK) {
         take_link(facts, satellite, event);
-    } else if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LINK && g_str_has_prefix(event->alarm.name, "telemetry of ")) {
+    } else if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LINK &&
+               g_str_has_prefix(event->alarm.name, "telemetry of ")) {
         emit_loss(facts, event, event->alarm.link);
     }
 }

@@ -343,6 +343,9 @@ static void take_position(Reader *reader)
     if (!position_read(reader->event->position, program_of(reader), &position, NULL, &reader->error))
         return;
     reader->satellite->has_position = true;
+    /* Format 1 tells of a check's window only with its result, but its entry must come before those of losses in it. */
+    if (position.phase == PHASE_OPEN && position.attempt != reader->satellite->open_attempt)
+        open_attempt(reader, position.attempt);
     /* Format 1 did not say so of a called file's cleanup. */
     if (reader->event->kind == EVENT_INTENT)
         entry_at(reader->satellite, reader->satellite->open)->safing |=

@@ -69,3 +69,11 @@ class Pages(unittest.TestCase):
                     if anchor:
                         self.assertIn(anchor, anchors(target))
         self.assertEqual(pages - reached, set())
+
+    def test_architecture_names_files_that_exist_and_every_folder(self):
+        page = (SOURCE / 'docs/architecture.md').read_text(encoding='utf-8')
+        files = re.findall(r'`([\w/]+\.[ch])`', page)
+        self.assertIn('procedure/runner.c', files)
+        self.assertEqual([name for name in files if not (SOURCE / 'core' / name).is_file()], [])
+        self.assertCountEqual(re.findall(r'(?m)^\| `(\w+)` \|', page),
+                              [path.name for path in (SOURCE / 'core').iterdir() if path.is_dir()])

@@ -92,7 +92,7 @@ class Reports(Case):
 class Records(Case):
     def test_format_1_still_opens(self):
         with contextlib.closing(sqlite3.connect(self.folder / 'run.db')) as record:
-            record.executescript((SOURCE / 'tests/e2e/format_1.sql').read_text(encoding='utf-8'))
+            record.executescript((SOURCE / 'tests/e2e/format_1/small.sql').read_text(encoding='utf-8'))
         self.satrun('report', '.', status=1)
         rows = read_csv(self.folder / 'results.csv')
         self.assertEqual([(row['command'], row['verdict']) for row in rows],
@@ -101,7 +101,7 @@ class Records(Case):
 
     def test_a_newer_format_is_refused_and_left_alone(self):
         with contextlib.closing(sqlite3.connect(self.folder / 'run.db')) as record:
-            record.executescript((SOURCE / 'tests/e2e/format_1.sql').read_text(encoding='utf-8'))
+            record.executescript((SOURCE / 'tests/e2e/format_1/small.sql').read_text(encoding='utf-8'))
             record.execute('PRAGMA user_version = 99')
         before = (self.folder / 'run.db').read_bytes()
         for words in ('report .', 'resume .', 'compare . .', 'learn .', 'run --failed .'):

@@ -1,0 +1,294 @@
+/* Records runs in virtual time, with their traffic, and judges them again. */
+#include "capture/capture.h"
+#include "rejudge/rejudge.h"
+#include "support/suite.h"
+#include "support/virtual_ground.h"
+
+#include <glib/gstdio.h>
+
+#define PERIOD (100 * NANOS_PER_MILLI)
+#define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail\n"
+
+enum { PING = 1, SAFE, DEAD, DROP, TELEMETRY_PORT = 2 };
+
+/* The satellite sends `count` and `mode` every 0.1 s. PING raises `count`, SAFE sets `mode` to 9, and 0.3 s after DROP
+ * some telemetry is lost. The packet's name is like that of a link's alarm. */
+static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type\n"
+                                "link status,1,count,48,8,counter\n"
+                                "link status,1,mode,56,8,uint\n";
+static const char COMMANDS[] = "command,command_id,timeout_s,parameter,method,value\n"
+                               "PING,1,1,count,inc,1\n"
+                               "SAFE,2,1,mode,eq,9\n"
+                               "DEAD,3,1,mode,eq,77\n"
+                               "DROP,4,1,,none,\n";
+static const char LIMITS[] = "parameter,red_high,set\n"
+                             "mode,100,\n"
+                             "mode,200,hot\n";
+static const char CAMPAIGN[] =
+    "plugins: [ccsds]\n"
+    "satellites:\n"
+    "- {id: A, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main:\n"
+    "   {adapter: ccsds, command: 'udp://127.0.0.1:1', telemetry: 'udp://127.0.0.1:2', lag_s: 0}}}\n";
+
+/* A change to whichever file has the text. */
+typedef struct {
+    const char *from, *to;
+} Edit;
+
+typedef struct {
+    const char *procedure;
+    Edit in_run, afterwards;
+    double recorded_until; /* in seconds; 0 for the whole run */
+} Setup;
+
+typedef struct {
+    const Setup *setup;
+    RecordWriter *record;
+    CaptureWriter *capture;
+    uint16_t sent;
+    uint8_t count, mode;
+} Recording;
+
+static const char *write_edited(const char *name, const char *text, Edit edit)
+{
+    g_autoptr(GString) edited = g_string_new(text);
+    if (edit.from)
+        g_string_replace(edited, edit.from, edit.to, 0);
+    return scratch_file(name, edited->str);
+}
+
+static Plan *load(Input *input, const char *procedure, Edit edit)
+{
+    scratch_file("telemetry.csv", TELEMETRY);
+    write_edited("commands.csv", COMMANDS, edit);
+    write_edited("limits.csv", LIMITS, edit);
+    const Campaign *campaign = campaign_load(input, scratch_file("campaign.yaml", CAMPAIGN), NULL);
+    Plan *plan = plan_load(input, campaign, write_edited("procedure.csv", procedure, edit));
+    campaign_verify(campaign);
+    CU_ASSERT_FATAL(input_report(input));
+    return plan;
+}
+
+/* As on a socket, something has come a little before it is read. */
+static Nanos arrival(const VirtualWorker *worker)
+{
+    return virtual_ground_now(worker->ground) - 1000;
+}
+
+static void keep(const Recording *recording, Nanos now, uint16_t port, Bytes datagram)
+{
+    CaptureEnd end = {{[10] = 0xFF, 0xFF, 127, 0, 0, 1}, port};
+    double until = recording->setup->recorded_until;
+    if (!until || (double)(now - VIRTUAL_GROUND_START) < until * NANOS_PER_SECOND)
+        capture_write(recording->capture, &(CaptureItem){CAPTURE_DATAGRAM, now, end, end, .data = datagram});
+}
+
+static void send_packet(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    Recording *recording = worker->context;
+    uint16_t number = ++recording->sent;
+    const uint8_t packet[] = {0, 1, 0xC0 | number >> 8, number & 0xFF, 0, 1, recording->count, recording->mode};
+    keep(recording, arrival(worker), TELEMETRY_PORT, BYTES_OF(packet));
+    runner_packet(worker->runner, 0, 1, BYTES_OF(packet), arrival(worker));
+    virtual_ground_schedule(worker, PERIOD, send_packet, (Bytes){0});
+}
+
+static void lose_telemetry(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    keep(worker->context, arrival(worker), TELEMETRY_PORT, (Bytes){0});
+    runner_loss(worker->runner, 0, arrival(worker));
+}
+
+static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED Bytes data)
+{
+    Recording *recording = worker->context;
+    recording->count += id == PING;
+    recording->mode = id == SAFE ? 9 : recording->mode;
+    if (id == DROP)
+        virtual_ground_schedule(worker, 3 * PERIOD, lose_telemetry, (Bytes){0});
+    virtual_ground_reply(worker, NANOS_PER_MILLI, link, DELIVERY_SENT);
+}
+
+static void record_event(VirtualWorker *worker, const Event *event)
+{
+    record_append(((Recording *)worker->context)->record, event);
+}
+
+static RecordWriter *create_record(const char *folder)
+{
+    g_mkdir(folder, 0777);
+    RunFacts facts = {.satellites = &(RecordedSatellite){.id = "A"}, .satellite_count = 1};
+    RecordWriter *writer = record_create(folder, &facts, &(Sitting){.command_line = "", .campaign = ""}, NULL);
+    CU_ASSERT_PTR_NOT_NULL_FATAL(writer);
+    return writer;
+}
+
+static void record_run(const Setup *setup, const Plan *plan, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "A.pcap", NULL);
+    Recording recording = {setup, .record = create_record(folder)};
+    recording.capture = capture_create(path, NULL);
+    record_append(recording.record, &(Event){EVENT_CAPTURE, 0, VIRTUAL_GROUND_START,
+                                             .capture = {"main", "A.pcap", "127.0.0.1:1", "127.0.0.1:2", 0}});
+    g_autoptr(VirtualGround) ground = virtual_ground_new(
+        &(VirtualGroundSetup){plan, &(RunnerPolicy){0}, .transmit = transmit, .emitted = record_event});
+    VirtualWorker *worker = virtual_ground_worker(ground, 0);
+    worker->context = &recording;
+    virtual_ground_schedule(worker, PERIOD / 2, send_packet, (Bytes){0});
+    CU_ASSERT(virtual_ground_run(ground, 600 * NANOS_PER_SECOND));
+    /* A worker ends its capture with a mark, which shows how long it listened. */
+    keep(&recording, virtual_ground_now(ground) + 1, 0, (Bytes){0});
+    capture_writer_free(recording.capture);
+    CU_ASSERT(record_close(recording.record, NULL));
+}
+
+static void list_event(void *list, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    if (event->kind == EVENT_RESULT)
+        g_string_append_printf(list, " %s:%s", event->result.step.label, VERDICT_NAMES[event->result.verdict]);
+    else if (event->kind == EVENT_SAMPLE)
+        g_string_append_printf(list, " %s=%s", event->sample.step.label, event->sample.observed);
+    else if (event->alarm.source != SOURCE_STEP)
+        g_string_append_printf(list, " %s-%s", SOURCE_NAMES[event->alarm.source], LEVEL_NAMES[event->alarm.level]);
+}
+
+static void list_events(GString *list, const char *folder)
+{
+    g_autoptr(Record) record = record_open(folder, NULL);
+    EventKinds kinds = EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM);
+    CU_ASSERT(record && record_each(record, kinds, list_event, list, NULL));
+}
+
+/* The results, samples and alarms of the run, then "|", then those of judging it again. It lasts until the next call.
+ */
+static const char *run_and_rejudge(Setup setup)
+{
+    static char text[1024];
+    static int runs;
+    g_autofree char *name = g_strdup_printf("run-%d", ++runs), *out = g_strconcat(scratch_path(name), "-again", NULL);
+    const char *folder = scratch_path(name);
+    g_autoptr(Input) input = input_new();
+    g_autoptr(Input) corrected_input = input_new();
+    g_autoptr(Plan) plan = load(input, setup.procedure, setup.in_run);
+    g_autoptr(Plan) corrected = load(corrected_input, setup.procedure, setup.afterwards);
+    record_run(&setup, plan, folder);
+
+    const Plan *plans[] = {corrected}, *recorded_plans[] = {plan};
+    g_autoptr(Record) record = record_open(folder, NULL);
+    g_autoptr(Schedule) schedule = schedule_read(record, plans, NULL);
+    CU_ASSERT_PTR_NOT_NULL_FATAL(schedule);
+    RecordWriter *writer = create_record(out);
+    g_autoptr(GString) list = g_string_new(NULL);
+    CU_ASSERT(rejudge_run(&(Rejudging){record, folder, schedule, plans, recorded_plans, writer}, list, NULL));
+    CU_ASSERT(record_close(writer, NULL));
+    list_events(g_string_truncate(list, 0), folder);
+    list_events(g_string_append(list, " |"), out);
+    g_strlcpy(text, list->str + 1, sizeof text);
+    return text;
+}
+
+#define REJUDGE(rows, ...) run_and_rejudge((Setup){COLUMNS rows, __VA_ARGS__})
+
+static void the_same_files_give_the_same_verdicts(void)
+{
+    ASSERT_TEXT(REJUDGE("g,guard,,mode,lt,5,,,warn\n"
+                        ",repeat,,,,2,,,\n"
+                        "p,,PING,,,,,,\n"
+                        ",end,,,,,,,\n"
+                        "r,record,,count,,,,,\n"
+                        "d,,DEAD,,,,,,warn\n"
+                        "c,check,,mode,eq,0,,,\n"
+                        "x,,DEAD,,,,,,\n"
+                        "n,,PING,,,,,,\n"
+                        ",cleanup,,,,,,,\n"
+                        "s,,SAFE,,,,,,\n",
+                        .recorded_until = 0),
+                "p:pass p:pass r=2 d:fail c:pass x:fail n:not_run s:pass | "
+                "p:pass p:pass r=2 d:fail c:pass x:fail n:not_run s:pass");
+}
+
+static void a_corrected_criterion_passes_and_the_course_stands(void)
+{
+    ASSERT_TEXT(REJUDGE("s,,SAFE,,,,,,\n"
+                        "p,,PING,,,,,,\n",
+                        .in_run = {"mode,eq,9", "mode,eq,8"}),
+                "s:fail p:not_run | s:pass p:not_run");
+}
+
+static void a_tighter_criterion_fails_only_on_its_whole_window(void)
+{
+    ASSERT_TEXT(REJUDGE("s,,SAFE,,,,,2,\n"
+                        "p,,PING,,,,,,\n",
+                        .afterwards = {"mode,eq,9", "mode,eq,8"}),
+                "s:pass p:pass | s:fail p:pass");
+    ASSERT_TEXT(REJUDGE("s,,SAFE,,,,,,\n"
+                        "p,,PING,,,,,2,\n",
+                        .afterwards = {"mode,eq,9", "mode,eq,8"}),
+                "s:pass p:pass | s:error p:pass");
+}
+
+static void the_next_commands_effect_is_no_evidence(void)
+{
+    ASSERT_TEXT(REJUDGE("p,,PING,,,,,,\n"
+                        "s,,SAFE,,,,,2,\n",
+                        .afterwards = {"count,inc,1", "mode,eq,9"}),
+                "p:pass s:pass | p:error s:pass");
+}
+
+static void other_bytes_are_no_pass(void)
+{
+    ASSERT_TEXT(REJUDGE("s,,SAFE,,,,,,\n", .afterwards = {"SAFE,2", "SAFE,7"}), "s:pass | s:error");
+}
+
+static void a_guard_is_judged_from_its_row_to_its_unguard(void)
+{
+#define ROWS \
+    "g,guard,,count,lt,100,,,warn\n" \
+    "p,,PING,,,,,1,\n" \
+    ",unguard,,,,g,,,\n" \
+    "s,,SAFE,,,,,1,\n"
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"count,lt,100", "mode,lt,5"}), "p:pass s:pass | p:pass s:pass");
+    const char *broke = REJUDGE(ROWS, .afterwards = {"count,lt,100", "count,lt,1"});
+    CU_ASSERT(strstr(broke, "g:fail") > strchr(broke, '|'));
+    const char *held =
+        REJUDGE(ROWS, .in_run = {"count,lt,100", "count,lt,1"}, .afterwards = {"count,lt,100", "mode,lt,5"});
+    ASSERT_CONTAINS(held, "g:fail");
+    ASSERT_TEXT(strchr(held, '|'), "| p:pass s:pass");
+#undef ROWS
+}
+
+static void limits_are_judged_again_in_their_sets(void)
+{
+#define ROWS \
+    "s,,SAFE,,,,,1,\n" \
+    ",limits,,,,hot,,,\n" \
+    ",wait,,,,,,1,\n"
+    const char *mended = REJUDGE(ROWS, .in_run = {"mode,100", "mode,8"});
+    ASSERT_CONTAINS(mended, "limit-alarm");
+    ASSERT_TEXT(strchr(mended, '|'), "| s:pass");
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,200", "mode,8"}), "s:pass | s:pass limit-alarm");
+#undef ROWS
+}
+
+static void a_loss_in_the_window_still_counts(void)
+{
+    ASSERT_TEXT(REJUDGE("d,,DROP,,,,,,\n"
+                        "c,check,,mode,eq,5,,,warn\n"
+                        ",wait,,,,,,1,\n",
+                        .afterwards = {"mode,eq,5,", "mode,eq,0,always"}),
+                "d:unjudged c:fail | d:unjudged c:error");
+}
+
+static void nothing_passes_after_the_recording_ends(void)
+{
+    ASSERT_TEXT(REJUDGE("a,,PING,,,,,2,\n"
+                        "b,,PING,,,,,,\n",
+                        .recorded_until = 1),
+                "a:pass b:pass | a:pass capture-alarm b:error");
+}
+
+SUITE(TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
+      TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
+      TEST(other_bytes_are_no_pass), TEST(a_guard_is_judged_from_its_row_to_its_unguard),
+      TEST(limits_are_judged_again_in_their_sets), TEST(a_loss_in_the_window_still_counts),
+      TEST(nothing_passes_after_the_recording_ends))
