@@ -1,6 +1,7 @@
 #include "codec/decimal.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,8 +148,9 @@ double decimal_to_double(Decimal number)
         return number.digits < 0 ? -real : real;
     }
     char text[VALUE_NUMBER_SIZE];
-    size_t length = value_format_integer(number.digits, text);
-    g_snprintf(text + length, sizeof text - length, "e%d", number.exponent);
+    Magnitude half = (Magnitude)TENS[DECIMAL_DIGITS / 2];
+    g_snprintf(text, sizeof text, "%s%" PRIu64 "%019" PRIu64 "e%d", number.digits < 0 ? "-" : "",
+               (uint64_t)(size / half), (uint64_t)(size % half), number.exponent);
     return g_ascii_strtod(text, NULL);
 }
 

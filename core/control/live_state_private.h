@@ -1,4 +1,4 @@
-/* What live state.c keeps and live_state_json.c tells. */
+/* What live_state.c keeps and live_state_json.c tells. */
 #pragma once
 
 #include "control/live_state.h"

@@ -10,7 +10,7 @@ typedef struct {
     const char *satellites; /* the `satellite` cell of a new command */
 } Amendment;
 
-/* The cells, by COMMAND_COLUMNS, of the row for the lesson's proposal number `index`. Only the first row has what is
+/* The cells, by COMMAND_COLUMNS, of the row for the command's proposal number `index`. Only the first row has what is
  * not a criterion, and only a new command's has its id and data. */
 GStrv amendment_cells(const Amendment *amendment, size_t index, bool decimal_comma);
 

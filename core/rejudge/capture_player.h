@@ -5,20 +5,20 @@
 
 typedef struct CapturePlayer CapturePlayer;
 
-/* `worker lifetime` is an index into the capture file's. */
+/* `lifetime` is an index into the capture file's. */
 typedef struct {
     void (*packet)(void *context, size_t lifetime, int link, const SatrunMessage *message);
     void (*loss)(void *context, size_t lifetime, int link, Nanos at);
     void *context;
 } CapturePlayerEvents;
 
-/* Never NULL: a file that cannot be read is a capture player that ends before it starts. */
+/* Never NULL: a file that cannot be read gives a recording that ends before it starts. */
 CapturePlayer *capture_player_open(const char *folder, const CaptureFile *capture, CapturePlayerEvents events);
 void capture_player_free(CapturePlayer *player);
 
 /* Hands on all that came before `until`. */
 void capture_player_play(CapturePlayer *player, Nanos until);
-/* All that came before this time is on the capture player. A plugin's fault brings it forward. */
+/* All that came before this time is in the recording. A plugin's fault brings it forward. */
 Nanos capture_player_end(const CapturePlayer *player);
-/* Why the capture player ends early, if that is known; or NULL. */
+/* Why the recording ends early, if that is known; or NULL. */
 const char *capture_player_damage(const CapturePlayer *player);

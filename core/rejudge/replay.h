@@ -26,6 +26,6 @@ Replay *replay_new(const ReplaySetup *setup);
 void replay_packet(Replay *replay, int link, const SatrunMessage *message);
 void replay_loss(Replay *replay, int link, Nanos at);
 void replay_advance(Replay *replay, Nanos now);
-/* Once the capture player has been played up to the worker lifetime's finish: gives the results that are left, and
+/* Once the capture has been played up to the worker lifetime's finish: gives the results that are left, and
  * frees it. */
 void replay_end(Replay *replay);

@@ -9,5 +9,5 @@ typedef struct {
     char *step, *text;
 } Outlier;
 
-/* Outlier, in the order of the steps. It borrows nothing from the run summary. */
+/* An array of Outlier, in the order of the steps. It borrows nothing from the summary. */
 GArray *outliers_find(const RunSummary *summary);

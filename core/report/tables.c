@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    const SatelliteSummary *unit;
+    const SatelliteSummary *satellite;
     CsvOut *csv;
     Draft *junit;
     bool left_out_is_error;
@@ -21,7 +21,7 @@ static void write_row(const Tables *tables, const Event *event, const char *reas
     const Result *result = &event->result;
     const StepRef *step = &result->step;
     Words elapsed = words_decimal((double)result->elapsed / NANOS_PER_MILLI), utc = words_time(event->at);
-    const char *cells[G_N_ELEMENTS(COLUMNS)] = {tables->unit->id,
+    const char *cells[G_N_ELEMENTS(COLUMNS)] = {tables->satellite->id,
                                                 step->label,
                                                 step->round,
                                                 ACTION_NAMES[step->action],
@@ -47,7 +47,7 @@ static void write_case(const Tables *tables, const Result *result, const char *r
     Verdict verdict = result->verdict;
     if (tables->left_out_is_error && !verdict_is_clean(verdict))
         verdict = VERDICT_ERROR;
-    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->unit->id, result->step.label,
+    markup(out, "<testcase classname=\"%s\" name=\"%s %s", tables->satellite->id, result->step.label,
            step_ref_subject(&result->step));
     if (result->step.round)
         markup(out, " (round %s)", result->step.round);
@@ -106,18 +106,19 @@ static void write_own_case(Draft *out, const RunSummary *summary)
 
 static void write_suite(RunSummary *summary, Tables *tables)
 {
-    const SatelliteSummary *unit = tables->unit;
+    const SatelliteSummary *satellite = tables->satellite;
     Words start = words_time(summary->start);
     start.text[sizeof "2027-01-31" - 1] = 'T';
     start.text[sizeof "2027-01-31T14:05:09" - 1] = '\0';
-    markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", unit->id, start.text);
-    write_counts(tables, unit->verdicts);
+    markup(tables->junit, "<testsuite name=\"%s\" timestamp=\"%s\"", satellite->id, start.text);
+    write_counts(tables, satellite->verdicts);
     markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
-           unit->verdicts[VERDICT_UNPROVEN] + (tables->left_out_is_error ? 0 : count_left_out(unit->verdicts)));
-    run_summary_each_result(summary, unit, (EventSink){write_result, tables});
-    if (unit->alarms || !unit->complete)
-        markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(unit->alarms, "alarm").text,
-               unit->complete ? "." : ". It did not finish.", unit->stopped);
+           satellite->verdicts[VERDICT_UNPROVEN] +
+               (tables->left_out_is_error ? 0 : count_left_out(satellite->verdicts)));
+    run_summary_each_result(summary, satellite, (EventSink){write_result, tables});
+    if (satellite->alarms || !satellite->complete)
+        markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(satellite->alarms, "alarm").text,
+               satellite->complete ? "." : ". It did not finish.", satellite->stopped);
     markup(tables->junit, "</testsuite>\n");
 }
 
@@ -137,7 +138,7 @@ bool tables_write(RunSummary *summary, const char *folder, GError **error)
     Tables tables = {NULL, csv, junit, would_look_clean(&summary->outcome)};
     write_counts(&tables, counted.verdicts);
     markup(junit, ">\n");
-    for (tables.unit = summary->units; tables.unit < summary->units + summary->unit_count; tables.unit++)
+    for (tables.satellite = summary->units; tables.satellite < summary->units + summary->unit_count; tables.satellite++)
         write_suite(summary, &tables);
     if (needs_own_case(&summary->outcome))
         write_own_case(junit, summary);

@@ -14,6 +14,7 @@ typedef struct {
     const Parameter *parameter;
     char *name, *value; /* NULL until one comes */
     const char *limit;
+    AlarmLevel level;
     Nanos at;
 } MonitorRow;
 
@@ -127,6 +128,7 @@ static void on_event(void *context, const Event *event)
     g_free(row->value);
     row->value = g_strdup(event->value.observed);
     row->limit = live_value_limit_name(&event->value);
+    row->level = event->value.level;
     row->at = event->at;
 }
 
@@ -186,12 +188,11 @@ static void print_lines(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short wh
         leave(monitor);
 }
 
-static Tone state_tone(const char *state)
+static Tone row_tone(const MonitorRow *row, Nanos now)
 {
-    return g_str_equal(state, "alarm")                                 ? TONE_TROUBLE
-           : g_str_equal(state, "warning")                             ? TONE_WARNING
-           : g_str_equal(state, "stale") || g_str_equal(state, "none") ? TONE_QUIET
-                                                                       : TONE_PLAIN;
+    static const Tone TONES[] = {
+        [LEVEL_CLEARED] = TONE_PLAIN, [LEVEL_WARNING] = TONE_WARNING, [LEVEL_ALARM] = TONE_TROUBLE};
+    return !row->value || is_stale(row, now) ? TONE_QUIET : row->limit ? TONES[row->level] : TONE_PLAIN;
 }
 
 static void draw_table(Monitor *monitor)
@@ -205,7 +206,7 @@ static void draw_table(Monitor *monitor)
     window_put(1, TONE_QUIET, false, headings);
     int tones[TONE_COUNT] = {0};
     for (int i = 0; i < (int)monitor->rows->len; i++) {
-        Tone tone = state_tone(row_state(monitor->rows->pdata[i], now));
+        Tone tone = row_tone(monitor->rows->pdata[i], now);
         tones[tone]++;
         if (i < list->first || i >= list->first + list->shown)
             continue;

@@ -19,7 +19,7 @@ static char *item_text(const Screen *screen, const Item *item, Tone *tone)
         bool red = g_str_equal(message_text(json, "level"), "alarm"), seen = message_flag(json, "acknowledged");
         word = seen ? message_text(json, "level") : red ? "ALARM" : "WARNING";
         remark = seen ? " (acknowledged)" : message_flag(json, "active") ? "" : " (cleared)";
-        subject = strstr(text, message_text(json, "name")) ? "" : message_text(json, "name");
+        subject = message_text(json, "name");
         *tone = seen ? TONE_QUIET : red ? TONE_TROUBLE : TONE_WARNING;
     }
     return g_strdup_printf("%-8s %6s %s%s%s%s: %s", word, age, view_whose(json), remark, *subject ? " " : "", subject,

@@ -52,7 +52,8 @@ class Whole(Format1):
 
     def test_reports_are_as_they_were(self):
         (self.run_folder / 'results.csv').unlink()
-        self.assertIn('4 pass, 2 unjudged, 2 fail; 1 alarm; 3 warnings', self.satrun('report', 'whole', status=1).stdout)
+        summary = self.satrun('report', 'whole', status=1).stdout
+        self.assertIn('4 pass, 2 unjudged, 2 fail; 1 alarm; 3 warnings', summary)
         self.assertEqual(read_csv(self.run_folder / 'results.csv'), read_csv(FIXTURES / 'whole/results.csv'))
         self.assertIn('link status.count,inc,1', (self.run_folder / 'proposals.csv').read_text(encoding='utf-8'))
         self.satrun('compare', 'whole', 'whole', status=0)
