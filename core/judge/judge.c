@@ -47,6 +47,7 @@ struct Judge {
     Nanos newest;                      /* of any packet or command */
     Nanos earliest[SETTLING_FULL + 1]; /* by Settling: no packet before this is settled, whatever the lag */
     GArray *changes;
+    Nanos stated_lag_until;
     Restarts restarts;
     SpareRule rules[SPARE_RULES];
     GivenPacket given[REMEMBERED_PACKETS];
@@ -59,6 +60,7 @@ Judge *judge_new(const Satellite *satellite, Nanos now)
     *judge = (Judge){.satellite = satellite,
                      .links = g_new(LinkState, satellite->link_count),
                      .newest = -NANOS_NEVER,
+                     .stated_lag_until = -NANOS_NEVER,
                      .earliest = {-NANOS_NEVER, -NANOS_NEVER, -NANOS_NEVER},
                      .changes = g_array_new(FALSE, FALSE, sizeof(Change))};
     for (size_t i = 0; i < satellite->link_count; i++)
@@ -161,6 +163,11 @@ Nanos judge_lag(const Judge *judge, int link)
     return MAX(judge->satellite->links[link].lag, judge->links[link].shortest_delay);
 }
 
+Nanos judge_stated_lag_until(const Judge *judge)
+{
+    return judge->stated_lag_until;
+}
+
 void judge_note_delay(Judge *judge, int link, Nanos delay)
 {
     Nanos *shortest = &judge->links[link].shortest_delay;
@@ -191,6 +198,7 @@ static void unsettle(Judge *judge, int link, Nanos at)
     for (int i = 0; i < (int)judge->satellite->link_count; i++) {
         Nanos lag = MAX(judge_lag(judge, i), link < 0 ? 0 : judge_lag(judge, link));
         judge->links[i].quiet_from = MAX(judge->links[i].quiet_from, at + lag);
+        judge->stated_lag_until = MAX(judge->stated_lag_until, at + judge->satellite->links[i].lag);
         if (link < 0)
             judge->links[i].all_due = judge->links[i].quiet_from;
     }

@@ -58,6 +58,8 @@ void judge_expect_restart(Judge *judge, bool expected);
 
 /* The link's `lag_s`, or the shortest delay that it has shown if that is longer. */
 Nanos judge_lag(const Judge *judge, int link);
+/* When the longest `lag_s` of its links will have passed since the last command or restart. */
+Nanos judge_stated_lag_until(const Judge *judge);
 /* An effect showed on the link so long after its command. */
 void judge_note_delay(Judge *judge, int link, Nanos delay);
 /* Raises or clears the warning that a delay has taken the place of `lag_s`, if that is news. */

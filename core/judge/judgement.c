@@ -2,8 +2,6 @@
 #include "judge/judgement_private.h"
 
 #define STALL (100 * NANOS_PER_MILLI)
-/* However short `lag_s` is, telemetry has not stopped just because no packet came in less than this. */
-#define LEAST_SILENCE (500 * NANOS_PER_MILLI)
 
 static bool counts_together(const Criterion *first, const Criterion *second)
 {
@@ -57,15 +55,6 @@ static bool awaits_event(const Evidence *evidence)
     return false;
 }
 
-/* A guard on an event has no packet to wait for. Nor has one that the last step's packets satisfied. */
-static bool starts_in_force(const Judgement *judgement, const Evidence *evidence)
-{
-    Truth wanted = evidence->criterion->when == WHEN_NEVER ? TRUTH_FALSE : TRUTH_TRUE;
-    return evidence_heard_periodic(evidence) == NANOS_NEVER ||
-           (evidence->at_baseline == wanted && !criterion_is_relative(evidence->criterion) &&
-            evidence_oldest(evidence) >= judge_fresh_from(judgement->judge, evidence->link, SETTLING_FULL));
-}
-
 static void note_baselines(Judgement *judgement)
 {
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
@@ -79,7 +68,8 @@ static void note_baselines(Judgement *judgement)
             evidence->seen_false |= is_false || is_event;
             evidence->false_when_fresh |=
                 is_event ? !member->doubtful : is_false && evidence_oldest(member) >= member->fresh_from;
-            evidence->in_force |= judgement->setup.kind == JUDGEMENT_GUARD && starts_in_force(judgement, member);
+            evidence->in_force |=
+                judgement->setup.kind == JUDGEMENT_GUARD && judgement_starts_in_force(judgement, member);
         }
     }
 }
@@ -121,8 +111,11 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
     if (judgement->setup.kind == JUDGEMENT_SEND)
         judge_expect_restart(judgement->judge, judgement->setup.restarts);
     judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
-    for (size_t i = 0; i < judgement->count; i++)
-        judgement->evidence[i].sequence = sequence;
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        evidence->sequence = sequence;
+        judgement->event_settles |=
+            judgement_must_settle(judgement, evidence) && evidence_heard_periodic(evidence) == NANOS_NEVER;
+    }
     open_window(judgement, at);
 }
 
@@ -143,88 +136,6 @@ void judgement_reopen(Judgement *judgement, Nanos at)
     open_window(judgement, at);
 }
 
-static bool needs_unbroken_telemetry(const Evidence *evidence)
-{
-    When when = evidence->criterion->when;
-    return !evidence->blind && (when == WHEN_ALWAYS || when == WHEN_NEVER);
-}
-
-static Nanos gap_from(const Judgement *judgement)
-{
-    Nanos from = NANOS_NEVER;
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
-        if (needs_unbroken_telemetry(evidence))
-            from = MIN(from, evidence_stale_from(evidence));
-    return from;
-}
-
-/* When a slow packet is overdue: it has missed one turn. */
-static Nanos overdue_from(const EvidenceInput *input)
-{
-    const CachedPacket *last = input->newest.from;
-    return last->at + (last->interval < 0 ? input->stale_after : MIN(2 * last->interval, input->stale_after));
-}
-
-/* When safing after a stop gives up on telemetry that does not come. */
-static Nanos silent_from(const Judgement *judgement)
-{
-    Nanos from = NANOS_NEVER, patience = MAX(judgement_lag(judgement), LEAST_SILENCE);
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
-         evidence++) {
-        if (evidence->blind || evidence->met || evidence->criterion->when > WHEN_ALWAYS)
-            continue;
-        for (const EvidenceInput *input = evidence->inputs;
-             input < evidence->inputs + criterion_subjects(evidence->criterion); input++) {
-            Nanos heard = input->stale_after ? input->heard : judgement->heard;
-            Nanos own = MAX(heard, judgement->opened) + patience;
-            own = input->stale_after && input->newest.from ? MAX(own, overdue_from(input)) : own;
-            from = MIN(from, own + 1);
-        }
-    }
-    return from;
-}
-
-/* When a packet that it awaits after its window will not come any more. */
-static Nanos overtime_ends(const Judgement *judgement)
-{
-    Nanos ends = NANOS_NEVER;
-    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
-        if (judgement_awaits_packet(judgement, evidence, judgement->closes))
-            ends = MIN(ends, evidence_stale_from(evidence));
-    return ends;
-}
-
-/* The next time at which something is decided without a packet. */
-static Nanos next_time(const Judgement *judgement)
-{
-    if (judgement->overtime)
-        return overtime_ends(judgement);
-    Nanos next = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : judgement->closes + 1;
-    if (judgement->setup.kind == JUDGEMENT_SEND && !judgement->has_settled)
-        next = MIN(next, MAX(judgement->settles, judgement->opened) + 1);
-    Nanos gap = gap_from(judgement), silent = judgement->setup.urgent ? silent_from(judgement) : NANOS_NEVER;
-    return MIN(next, MIN(gap, silent));
-}
-
-/* All that came before `now` has been fed. */
-static void pass_time(Judgement *judgement, Nanos now)
-{
-    for (Nanos at; !judgement->decided && (at = next_time(judgement)) <= now;) {
-        if (judgement->overtime) {
-            judgement_decide(judgement, VERDICT_ERROR, MAX(at, judgement->closes), CAUSE_NONE);
-        } else if (at > judgement->closes) {
-            judgement_decide_at_close(judgement);
-        } else if (at == gap_from(judgement)) {
-            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
-        } else if (!judgement->has_settled && at > judgement->settles) {
-            judgement->has_settled = true;
-            judgement_decide_early(judgement, at);
-        } else {
-            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_SAFING_UNWATCHED);
-        }
-    }
-}
-
 /* The packet was still on its way through the socket when the window opened. */
 static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
 {
@@ -236,25 +147,6 @@ static void take_late_baseline(Judgement *judgement, const CachedPacket *cached)
             judgement_start_evidence(judgement, evidence, judgement->opened);
     }
     note_baselines(judgement);
-}
-
-/* A guard cannot tell a change from the last command's effect before its baseline has settled. */
-static bool takes_as_baseline(const Judgement *judgement, Evidence *evidence, const CachedPacket *cached)
-{
-    if (judgement->setup.kind != JUDGEMENT_GUARD || !criterion_is_relative(evidence->criterion) || evidence->in_force)
-        return false;
-    bool settled = true, is_judged = false;
-    for (const EvidenceInput *input = evidence->inputs;
-         input < evidence->inputs + criterion_subjects(evidence->criterion); input++) {
-        settled &= input->baseline.from && input->baseline.from->at >= input->settled_from;
-        is_judged |= input->parameter->packet == cached->packet && parameter_count(input->parameter, cached->data);
-    }
-    if (settled || !is_judged)
-        return !settled;
-    evidence_take_baseline(evidence, cached->at, SETTLING_NONE);
-    /* It is silence that must break it, where one of several packets never comes. */
-    evidence_begin(evidence, evidence_has_baseline(evidence) ? cached->at : evidence->opened);
-    return true;
 }
 
 static void take_evidence(Judgement *judgement, CachedPacket *cached)
@@ -271,8 +163,8 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
             /* A rule's reason is about its last sample, so one that has been met sees no more. */
             bool sees = !(evidence->rule && evidence->proven) &&
                         (!judgement->overtime || judgement_takes_overtime(judgement, evidence));
-            evidence->fresh =
-                sees && !takes_as_baseline(judgement, evidence, cached) && evidence_observe(evidence, cached, nth);
+            evidence->fresh = sees && !judgement_takes_as_baseline(judgement, evidence, cached) &&
+                              evidence_observe(evidence, cached, nth);
             evidence->in_packet |= evidence->fresh;
         }
         judgement_apply_whens(judgement);
@@ -301,7 +193,7 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
     }
     if (!judgement->overtime && may_be_misdated(judgement, cached))
         judgement_loss(judgement, link, judgement->closes);
-    pass_time(judgement, cached->at);
+    judgement_pass_time(judgement, cached->at);
     if (judgement->decided)
         return;
     judgement->heard = MAX(judgement->heard, cached->at);
@@ -320,7 +212,7 @@ void judgement_loss(Judgement *judgement, int link, Nanos at)
     judgement->lost = MAX(judgement->lost, at);
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         /* A packet that seemed not to come may have been held up on the way. */
-        evidence->silent = false;
+        evidence->silent &= evidence->packets > 0;
         if (!evidence->proven)
             evidence_gap(evidence, at);
         if (needs_unbroken_telemetry(evidence) || evidence->fault)
@@ -403,7 +295,7 @@ bool judgement_advance(Judgement *judgement, Nanos now)
 {
     if (judgement->stage != STAGE_OPEN)
         return judgement->stage == STAGE_OVER;
-    pass_time(judgement, now);
+    judgement_pass_time(judgement, now);
     if (judgement->decided && !judgement_awaits_delivery(judgement))
         end(judgement, MAX(judgement->decided_at, judgement->delivered_at));
     else if (judgement->decided && now > judgement->closes)
@@ -417,7 +309,7 @@ Nanos judgement_deadline(const Judgement *judgement)
         return judgement->stage == STAGE_OVER && judgement->setup.kind == JUDGEMENT_GUARD ? -NANOS_NEVER : NANOS_NEVER;
     if (judgement->decided)
         return judgement_awaits_delivery(judgement) ? judgement->closes + 1 : -NANOS_NEVER;
-    return next_time(judgement);
+    return judgement_next_time(judgement);
 }
 
 void judgement_cut(Judgement *judgement, Nanos at, Reason why)

@@ -53,7 +53,8 @@ Nanos judgement_lag_until(const Judgement *judgement)
             Nanos due = effects_to_await(judgement, evidence, input);
             until = MAX(until, MAX(settled, due));
         }
-    return until;
+    /* A delay that was measured on one slow effect must not hold safing back. */
+    return judgement->setup.safing ? MIN(until, judge_stated_lag_until(judgement->judge)) : until;
 }
 
 static bool needs_baseline(const Evidence *evidence)

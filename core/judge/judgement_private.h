@@ -12,13 +12,14 @@ struct Judgement {
     Stage stage;
     bool was_opened, reopened;
     Nanos sent, opened, closes, ended;
-    Nanos settles;              /* from when on a packet can satisfy a measured criterion */
-    Nanos proven_at;            /* since when its effects are satisfied and proven, or NANOS_NEVER */
-    bool has_settled, overtime; /* `settles` has passed; so has `closes`, and it awaits a packet */
-    unsigned restarts;          /* the judge's count when it first opened */
-    const Packet *unclear;      /* whose stream made it an error */
-    Nanos heard;                /* when any packet last came in the window */
-    Nanos lost;                 /* when telemetry was last lost in it, or NOT_HEARD */
+    Nanos settles;         /* from when on a packet can satisfy a measured criterion */
+    Nanos proven_at;       /* since when its effects are satisfied and proven, or NANOS_NEVER */
+    bool event_settles;    /* an event is to be judged at `settles`, as no packet need come then */
+    bool overtime;         /* it awaits a packet after `closes` */
+    unsigned restarts;     /* the judge's count when it first opened */
+    const Packet *unclear; /* whose stream made it an error */
+    Nanos heard;           /* when any packet last came in the window */
+    Nanos lost;            /* when telemetry was last lost in it, or NOT_HEARD */
 
     /* What the criteria say. A decision stands, though a command's judgement still waits for its delivery. */
     bool decided, by_packet;
@@ -42,6 +43,12 @@ static inline bool judgement_had_loss(const Judgement *judgement)
     return judgement->was_opened && judgement->lost != NOT_HEARD;
 }
 
+static inline bool needs_unbroken_telemetry(const Evidence *evidence)
+{
+    When when = evidence->criterion->when;
+    return !evidence->blind && (when == WHEN_ALWAYS || when == WHEN_NEVER);
+}
+
 /* How a criterion stands at `at`, as its `when` sees it. */
 Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, Nanos at);
 /* The first decision stands. */
@@ -63,3 +70,15 @@ Nanos judgement_lag(const Judgement *judgement);
 const Packet *judgement_find_unclear(const Judgement *judgement);
 /* Takes one evidence's baseline, and judges that. */
 void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now);
+
+/* The next time at which something may be decided without a packet. */
+Nanos judgement_next_time(const Judgement *judgement);
+/* All that came before `now` has been fed. */
+void judgement_pass_time(Judgement *judgement, Nanos now);
+
+/* For a guard. */
+bool judgement_starts_in_force(const Judgement *judgement, const Evidence *evidence);
+/* True if the packet is no evidence for it yet. Never so in a step. */
+bool judgement_takes_as_baseline(const Judgement *judgement, Evidence *evidence, const CachedPacket *cached);
+/* Whether it is in force, after evidence that satisfied it or not. Always so in a step. */
+bool judgement_can_break(const Judgement *judgement, Evidence *evidence, bool satisfied);

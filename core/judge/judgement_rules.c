@@ -72,20 +72,6 @@ static void note_true(const Judgement *judgement, Evidence *evidence)
         evidence->true_from = MIN(evidence->true_from, judgement->heard);
 }
 
-/* Before a guard is first satisfied, a packet that has not settled may show how things were before the last command.
- * A value that is missing gets until it would be stale. */
-static bool can_break(const Judgement *judgement, Evidence *evidence, bool satisfied)
-{
-    if (judgement->setup.kind != JUDGEMENT_GUARD)
-        return true;
-    bool settled = true;
-    for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
-         input++)
-        settled &= (input->newest.from && input->newest.from->at >= input->settled_from) ||
-                   (evidence->now == TRUTH_UNKNOWN && judgement->heard - judgement->opened >= input->stale_after);
-    return evidence->in_force |= satisfied || settled;
-}
-
 static void apply_once(const Judgement *judgement, Evidence *evidence, Truth truth)
 {
     evidence->tried |= truth == TRUTH_FALSE;
@@ -116,7 +102,7 @@ static void apply_to_group(Judgement *judgement, size_t group)
         evidence->fresh = false;
         if (evidence->criterion->when == WHEN_ONCE)
             apply_once(judgement, evidence, truth);
-        else if (!can_break(judgement, evidence, truth == TRUTH_FALSE))
+        else if (!judgement_can_break(judgement, evidence, truth == TRUTH_FALSE))
             continue;
         else if (truth == TRUTH_TRUE)
             evidence->broken = true;
@@ -135,7 +121,7 @@ void judgement_apply_whens(Judgement *judgement)
             apply_to_group(judgement, evidence->group);
         } else if (judgement->setup.kind == JUDGEMENT_PRESENT && evidence_sees_nan(evidence) && evidence->rule) {
             judgement_decide(judgement, VERDICT_ERROR, judgement->heard, CAUSE_NONE);
-        } else if (!can_break(judgement, evidence, on_evidence(evidence) == TRUTH_TRUE)) {
+        } else if (!judgement_can_break(judgement, evidence, on_evidence(evidence) == TRUTH_TRUE)) {
             evidence->now = TRUTH_UNKNOWN;
         } else if (evidence->now == TRUTH_TRUE) {
             note_true(judgement, evidence);

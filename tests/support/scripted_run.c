@@ -141,6 +141,11 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
                                          [ORDER_STEP] = "step",
                                          [ORDER_CONTINUE] = "continue",
                                          [ORDER_ABORT] = "abort"};
+    static const char *const STREAM_CHANGES[] = {[STREAM_OTHER] = "other",
+                                                 [STREAM_UNCLEAR] = "unclear",
+                                                 [STREAM_CLEAR] = "clear",
+                                                 [STREAM_RESTARTED] = "reboot",
+                                                 NULL};
     Nanos now = virtual_ground_now(scripted->worker->ground);
     for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
         if (g_str_equal(verb, ORDERS[kind])) {
@@ -152,6 +157,8 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
         }
     if (g_str_equal(verb, "lose")) {
         runner_loss(scripted->worker->runner, 0, now);
+    } else if (term_find(STREAM_CHANGES, verb) >= 0) {
+        runner_stream(scripted->worker->runner, 0, packet_id(scripted, words[0]), term_find(STREAM_CHANGES, verb), now);
     } else if (g_str_equal(verb, "up") || g_str_equal(verb, "down")) {
         virtual_ground_set_link(scripted->worker, 0, *verb == 'u', "unplugged");
     } else if (g_str_equal(verb, "refuse") || g_str_equal(verb, "ignore")) {
@@ -210,7 +217,7 @@ static void take_event(VirtualWorker *worker, const Event *event)
 static const char *write_files(ScriptedRun setup)
 {
     g_autoptr(GString) commands =
-        g_string_new("command_id,timeout_s,command,parameter,method,value,when,tolerance,hazardous\n");
+        g_string_new("command_id,timeout_s,command,parameter,method,value,when,tolerance,hazardous,restarts\n");
     g_auto(GStrv) lines = g_strsplit(setup.commands ? setup.commands : "SPARE,,none", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autofree char *name = g_strndup(*line, strcspn(*line, ","));

@@ -8,13 +8,15 @@
  *   set NAME=RAW...   add NAME=RAW...   emit PACKET [NAME=RAW | cut=BYTES]...   mute [PACKET]   unmute
  *   lose   down   up   refuse   ignore (these two answer the command at hand, if given without a delay)
  *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
+ *   other PACKET   unclear PACKET   clear PACKET   reboot PACKET (news of its stream)
  * `emit-0.5` dates its packet earlier, like one that was slow to be read; `emit+1` later, as after a stall. */
 #pragma once
 
 #include "procedure/runner.h"
 
 typedef struct {
-    const char *commands;  /* lines of command,parameter,method,value,when,tolerance,hazardous; the timeout is 1 s */
+    const char
+        *commands; /* lines of command,parameter,method,value,when,tolerance,hazardous,restarts; timeouts are 1 s */
     const char *procedure; /* with its header */
     const char *script;
     const char *link;   /* YAML for the link's times; NULL for "lag_s: 0" */

@@ -1,0 +1,292 @@
+/* What a pass needs beyond true criteria: settled values, fresh baselines and the live stream. Safing needs none. */
+#include "support/scripted_run.h"
+#include "support/suite.h"
+
+/* The first packets come before the command. */
+#define GO \
+    "action,command,delay_s\n" \
+    "wait,,0.2\n" \
+    "send,GO\n"
+#define TWO \
+    "command,on_fail\n" \
+    "FIRST,warn\n" \
+    "SECOND,warn\n"
+#define ROWS "action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n"
+/* For a script that aborts at 1 s. */
+#define STOPPED \
+    ROWS "wait,,,,,,,30\n" \
+         "cleanup\n"
+#define LAG "lag_s: 0.4"
+
+static void a_short_circuit_does_not_pass_on_its_way(void)
+{
+    const char *script = "GO set level=5; GO+0.2 set level=40";
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,between,4|6", GO, script, .link = LAG);
+    ASSERT_VERDICTS(result, "fail");
+    ASSERT_CONTAINS(result->log->str, "write `once`");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,5,,1", GO, script, .link = LAG), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,between,4|6,once", GO, script, .link = LAG), "pass");
+    ASSERT_VERDICTS(
+        RUN_SCRIPT("GO,level|faults,spread,1", GO, "0 set faults=5; GO set level=5; GO+0.2 set level=40", .link = LAG),
+        "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,code,between,4|6", GO,
+                               "GO emit EVENT; GO emit EVENT code=5; GO+0.2 emit EVENT code=40", .link = LAG),
+                    "fail");
+}
+
+static void a_measured_value_passes_once_it_has_settled(void)
+{
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,gt,4", GO, "GO set level=5", .link = LAG);
+    ASSERT_VERDICTS(result, "pass");
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.65, 1e-6);
+    result = RUN_SCRIPT("GO,level,gt,4", GO, "GO set level=5", .link = "lag_s: 9");
+    ASSERT_VERDICTS(result, "pass");
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.75, 1e-6);
+    result = RUN_SCRIPT("GO,code,gt,4", GO, "GO mute; GO emit EVENT; GO emit EVENT code=5", .link = LAG);
+    ASSERT_VERDICTS(result, "pass");
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.6, 1e-6);
+}
+
+static void a_slow_packet_gets_one_more_turn(void)
+{
+#define EARLY "GO mute POWER; GO+0.1 emit POWER level=5;"
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,gt,4", GO, EARLY "GO+3 emit POWER level=5", .link = LAG), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,gt,4", GO, EARLY "GO+3 emit POWER level=1", .link = LAG), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,gt,4", GO, EARLY, .link = LAG), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,gt,5", GO, EARLY "GO+3 emit POWER level=6", .link = LAG), "fail");
+}
+
+static void the_rest_of_a_ramp_is_not_the_next_commands(void)
+{
+    const char *script = "FIRST set level=1 heater=1; FIRST+0.7 set level=2", *link = "lag_s: 0.9";
+    const char *const FIRSTS[] = {"level,inc_min,1", "level,changed", "level,ne,0", "level,eq,1,once", "heater,eq,ON"};
+    const char *const SECONDS[] = {"inc,1", "gt,1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(FIRSTS) * G_N_ELEMENTS(SECONDS); i++) {
+        g_autofree char *commands = g_strdup_printf("FIRST,%s\nSECOND,level,%s", FIRSTS[i / 2], SECONDS[i % 2]);
+        ASSERT_VERDICTS(RUN_SCRIPT(commands, TWO, script, .link = link), i % 2 ? "pass unproven" : "pass fail");
+    }
+}
+
+static void never_and_unchanged_look_after_the_proof(void)
+{
+    const char *const FORBIDS[] = {"faults,gt,0,never", "faults,unchanged", "faults|level,spread,0"};
+#define LATE "GO+0.06 mute POWER; GO+0.2 add accepted=1;"
+    for (size_t i = 0; i < G_N_ELEMENTS(FORBIDS); i++) {
+        g_autofree char *commands = g_strconcat("GO,accepted,inc,1\nGO,", FORBIDS[i], NULL);
+        ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, LATE "GO+0.5 emit POWER faults=1"), "fail");
+        ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, LATE "GO+0.5 emit POWER"), "pass");
+        ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, LATE "GO+3 emit POWER"), "pass");
+        ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, LATE), "error");
+    }
+}
+
+static void never_needs_its_own_packet_without_a_gap(void)
+{
+    const char *check = ROWS "check,,temp,gt,50,never,1";
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, check, "0 mute POWER"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, check, "0 mute POWER; 3 emit POWER"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(NULL, check, "0.2 mute POWER; 0.7 unmute", .link = "stale_after_s: 0.3"), "error");
+}
+
+static void proof_starts_from_a_packet_after_the_last_step(void)
+{
+    const char *script = "0 set heater=1; FIRST mute POWER; FIRST set mode=9 heater=0; FIRST+3 unmute";
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,mode,eq,9\n"
+                               "SECOND,heater,eq,OFF",
+                               TWO, script),
+                    "pass unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,mode,eq,9\n"
+                               "SECOND,heater,eq,OFF,once",
+                               TWO, script),
+                    "pass unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,mode,eq,9\n"
+                               "SECOND,heater,eq,OFF",
+                               "command,action\n"
+                               "FIRST\n"
+                               ",cleanup\n"
+                               "SECOND",
+                               "0 set heater=1; FIRST mute POWER; FIRST set mode=9 heater=0; SECOND unmute"),
+                    "pass unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,heater,eq,ON,once", GO, "0 set heater=1; 0 mute; 3 unmute"), "unproven");
+}
+
+static void one_fresh_criterion_is_enough_to_start(void)
+{
+    const ScriptedResult *result =
+        RUN_SCRIPT("FIRST,mode,eq,9\n"
+                   "SECOND,accepted,inc,1\n"
+                   "SECOND,heater,eq,ON",
+                   TWO, "FIRST mute POWER; FIRST set mode=9; SECOND add accepted=1 heater=1; SECOND unmute");
+    ASSERT_VERDICTS(result, "pass pass");
+    CU_ASSERT_TRUE(result->finished < 0.5);
+}
+
+static void a_command_that_starts_telemetry_passes(void)
+{
+    const char *const COMMANDS[] = {"GO,level,eq,0", "GO,level,eq,0,once", "GO,level,lt,1,always",
+                                    "GO,level|faults,spread,1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        const ScriptedResult *result = RUN_SCRIPT(COMMANDS[i], GO, "0 mute; GO unmute");
+        ASSERT_VERDICTS(result, "pass");
+        CU_ASSERT_TRUE(result->last_sent > 10);
+    }
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "0 mute; GO+0.01 lose; GO unmute"), "unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("FIRST,mode,eq,1\n"
+                               "SECOND,level,eq,0",
+                               ROWS "wait,,,,,,,20\n"
+                                    "send,FIRST\n"
+                                    "send,SECOND",
+                               "0 mute POWER; FIRST set mode=1; FIRST+0.9 unmute"),
+                    "pass unproven");
+}
+
+static void a_measured_delay_takes_the_place_of_the_lag(void)
+{
+    const ScriptedResult *result = RUN_SCRIPT("FIRST,level,eq,1\n"
+                                              "GO,,none\n"
+                                              "SECOND,accepted,inc,1",
+                                              "command\n"
+                                              "FIRST\n"
+                                              "GO\n"
+                                              "SECOND",
+                                              "FIRST+0.65 set level=1; GO+0.6 add accepted=1", .link = "lag_s: 0.1");
+    ASSERT_VERDICTS(result, "pass unjudged fail");
+    ASSERT_CONTAINS(result->log->str, "no effect has shown within lag_s");
+    result = RUN_SCRIPT("FIRST,level,eq,1\n"
+                        "SECOND,level,eq,2",
+                        TWO, "FIRST+0.65 set level=1; SECOND set level=2", .link = LAG);
+    ASSERT_CONTAINS(result->log->str, "an effect has shown after");
+}
+
+static void a_guard_is_in_force_once_it_is_satisfied(void)
+{
+#define GUARDED(criterion) \
+    ROWS "send,GO\n" \
+         "guard,," criterion "\n" \
+         "wait,,,,,,,3"
+    const char *go = "GO,mode,eq,1", *link = "lag_s: 2", *spike = "GO set mode=1; GO+0.5 emit POWER temp=90";
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("temp,lt,50"), spike, .link = link), "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("temp,gt,50,never"), spike, .link = link), "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("temp,lt,50"), "GO set mode=1; GO+0.11 emit POWER temp=90", .link = link),
+                    "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("code,eq,1,never"), "GO set mode=1; GO+0.5 emit EVENT code=1", .link = link),
+                    "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; GO+1.5 set level=1", .link = link), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; GO+2.5 set level=1", .link = link),
+                    "pass fail");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,unchanged"), "GO set mode=1; GO+1.5 set level=1", .link = link),
+                    "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,unchanged"), "GO set mode=1; GO+2.5 set level=1", .link = link),
+                    "pass fail");
+    ASSERT_VERDICTS(
+        RUN_SCRIPT(go, GUARDED("level,unchanged"), "0 mute POWER; GO set mode=1", .link = "stale_after_s: 1"),
+        "pass fail");
+}
+
+static void an_unclear_stream_is_an_error(void)
+{
+    const char *go = "GO,level,eq,1";
+    const ScriptedResult *result = RUN_SCRIPT(go, GO, "0.1 unclear POWER; GO set level=1");
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_TEXT(result->sent->str, "");
+    ASSERT_CONTAINS(result->log->str, "`from:` on the link");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GO, "GO+0.01 unclear POWER; GO set level=1"), "error");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GO, "GO+0.01 unclear OBC; GO+0.01 other POWER; GO set level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GO, "0.1 unclear POWER; 0.5 clear POWER; GO set level=1"), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none", GUARDED("temp,lt,50"), "1 unclear POWER"), "unjudged error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none", GUARDED("temp,lt,50"), "0 unclear POWER"), "unjudged error");
+    result = RUN_SCRIPT("GO,level,eq,1,before\n"
+                        "GO,level,eq,0",
+                        STOPPED "send,GO", "0.5 unclear POWER; 1 abort");
+    ASSERT_TEXT(result->sent->str, "GO");
+    CU_ASSERT_TRUE(result->finished < 1.01);
+}
+
+static void a_restart_is_no_proof_unless_it_is_the_commands_job(void)
+{
+    const char *script = "0 set level=1; GO+0.01 reboot OBC; GO set level=0";
+    const ScriptedResult *result = RUN_SCRIPT("GO,level,eq,0", GO, script);
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_CONTAINS(result->log->str, "`restarts`");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0,,,,yes", GO, script), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", ROWS "send,GO,,,,,,,pause",
+                               "0 set level=1; GO+0.01 reboot OBC; GO set level=0; 2 answer judge; 4 answer abort",
+                               .policy.attended = true),
+                    "error error");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none", GUARDED("temp,lt,50"), "1 reboot POWER"), "unjudged");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,dec,1", GO,
+                               "0 set level=1; 0.16 mute POWER; 0.17 reboot OBC; 0.17 set level=0; 0.5 unmute"),
+                    "fail");
+}
+
+static void one_restart_counts_once(void)
+{
+    const char *commands = "FIRST,mode,eq,1,,,,yes\n"
+                           "SECOND,mode,eq,2";
+#define REBOOTS "FIRST mute POWER; FIRST+0.01 reboot OBC; FIRST set mode=1; SECOND+0.3 set mode=2;"
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, TWO, REBOOTS "SECOND+0.1 reboot POWER"), "pass pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, TWO, REBOOTS "SECOND+0.1 reboot OBC"), "pass error");
+    const char *awaited = ROWS "send,GO\n"
+                               "check,,mode,eq,1,,1",
+               *script = "GO+0.5 reboot OBC; GO+0.5 set mode=1";
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none,,,,,yes", awaited, script), "unjudged pass");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,,none", awaited, script), "unjudged error");
+}
+
+static void only_a_settled_packet_holds_safing_back(void)
+{
+    const char *commands = "FIRST,heater,eq,ON\n"
+                           "SECOND,heater,eq,ON,before\n"
+                           "SECOND,mode,eq,0",
+               *procedure = "command,action\n"
+                            "FIRST\n"
+                            ",cleanup\n"
+                            "SECOND";
+    const ScriptedResult *result = RUN_SCRIPT(commands, procedure, "0.3 abort", .link = LAG);
+    ASSERT_TEXT(result->sent->str, "FIRST SECOND");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 0.3, 1e-6);
+    ASSERT_TEXT(RUN_SCRIPT(commands, procedure, "0.6 abort", .link = LAG)->sent->str, "FIRST");
+}
+
+static void safing_after_a_stop_waits_for_no_proof(void)
+{
+    const char *const COMMANDS[] = {"GO,level,eq,0",
+                                    "GO,temp,lt,5",
+                                    "GO,level,eq,0,always",
+                                    "GO,level,eq,0,once",
+                                    "GO,level,slope,1..2",
+                                    "GO,mode,eq,0\n"
+                                    "GO,faults,gt,0,never"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        const ScriptedResult *result =
+            RUN_SCRIPT(COMMANDS[i], STOPPED "send,GO", "0 set temp=9; 1 abort; GO set temp=0", .link = LAG);
+        ASSERT_VERDICTS(result, "unproven");
+        CU_ASSERT_DOUBLE_EQUAL(result->finished, 1.05, 1e-6);
+    }
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", STOPPED "send,GO", "1 abort; GO+0.8 set level=1", .link = LAG), "pass");
+}
+
+static void safing_without_telemetry_ends_after_the_lag(void)
+{
+    const char *const SCRIPTS[] = {"0 mute; 1 abort", "0.9 mute; 1 abort", "0.9 mute POWER; 1 abort"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        const ScriptedResult *result =
+            RUN_SCRIPT("GO,level,eq,1", STOPPED "send,GO,,,,,10", SCRIPTS[i], .link = "lag_s: 2");
+        ASSERT_VERDICTS(result, "error");
+        CU_ASSERT_DOUBLE_EQUAL(result->finished, 3, 1e-6);
+    }
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", STOPPED "send,GO,,,,,10",
+                               "0 mute; 0.1 emit POWER; 5 emit POWER; 6 abort; 10 emit POWER level=1",
+                               .link = "lag_s: 2"),
+                    "pass");
+}
+
+SUITE(TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
+      TEST(a_slow_packet_gets_one_more_turn), TEST(the_rest_of_a_ramp_is_not_the_next_commands),
+      TEST(never_and_unchanged_look_after_the_proof), TEST(never_needs_its_own_packet_without_a_gap),
+      TEST(proof_starts_from_a_packet_after_the_last_step), TEST(one_fresh_criterion_is_enough_to_start),
+      TEST(a_command_that_starts_telemetry_passes), TEST(a_measured_delay_takes_the_place_of_the_lag),
+      TEST(a_guard_is_in_force_once_it_is_satisfied), TEST(an_unclear_stream_is_an_error),
+      TEST(a_restart_is_no_proof_unless_it_is_the_commands_job), TEST(one_restart_counts_once),
+      TEST(only_a_settled_packet_holds_safing_back), TEST(safing_after_a_stop_waits_for_no_proof),
+      TEST(safing_without_telemetry_ends_after_the_lag))
