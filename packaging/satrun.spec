@@ -1,6 +1,6 @@
 # The check section fails if these or the version differ from the program's.
 %global abi_major 1
-%global abi_minor 0
+%global abi_minor 1
 
 Name:           satrun
 Version:        0.1.0

@@ -8,7 +8,8 @@
 static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "hold_s", "defaults", "satellites", NULL};
 static const char *const SATELLITE_KEYS[] = {"id",     "commands", "arguments", "telemetry",
                                              "limits", "links",    "vars",      NULL};
-static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "stale_after_s", "lag_s", "options", NULL};
+static const char *const LINK_KEYS[] = {"adapter",       "command", "telemetry", "from",
+                                        "stale_after_s", "lag_s",   "options",   NULL};
 
 typedef struct {
     Input *input;
@@ -87,6 +88,11 @@ static void read_link(Loader *loader, const Node *node, Link *link)
     endpoint_read(telemetry, true, &link->telemetry);
     if (!cell_given(command) && !cell_given(telemetry))
         input_fault(input, link->place, "link '%s': needs a command address, a telemetry address or both", link->name);
+    Cell from = node_cell(input, node, "from");
+    if (cell_given(from) && link->telemetry.transport != TRANSPORT_UDP)
+        cell_fault(from, "is for a link with udp:// telemetry");
+    else if (cell_given(from))
+        link->from = endpoint_read_sender(from);
     check_listener(loader, link);
     check_interface(loader, link, &link->command);
     check_interface(loader, link, &link->telemetry);

@@ -14,6 +14,7 @@ typedef struct {
     PluginUse *adapter;
     Endpoint command;   /* where to connect or send */
     Endpoint telemetry; /* where to listen; over TCP, where to connect */
+    const char *from;   /* the address of the only host whose telemetry counts, or NULL */
     Nanos stale_after, lag;
     Place place;
 } Link;

@@ -74,3 +74,14 @@ bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
     endpoint->interface = interface ? input_intern(cell.input, interface) : NULL;
     return true;
 }
+
+/* A name is refused: re-judging asks no name server, and must pick the same packets as the run. */
+const char *endpoint_read_sender(Cell cell)
+{
+    bool bare = strchr(cell.text, ':') && cell.text[0] != '[';
+    g_autofree char *written = g_strdup_printf(bare ? "[%s]" : "%s", cell.text), *host = spell_host(written);
+    if (host && g_hostname_is_ip_address(host) && as_destination(host) == host)
+        return input_intern(cell.input, host);
+    cell_fault(cell, "write the IP address of the host that sends the telemetry, without a port");
+    return NULL;
+}

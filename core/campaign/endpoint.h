@@ -17,3 +17,5 @@ typedef struct {
 Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port);
 /* `udp_listens`: a udp:// address is one to listen on, not one to send to. */
 bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint);
+/* The address of one host, without a port, in the form of Endpoint.host. NULL after a fault. */
+const char *endpoint_read_sender(Cell cell);

@@ -3,6 +3,7 @@
 
 #include "codec/basics.h"
 
+#include <string.h>
 #include <sys/socket.h>
 
 /* An IPv4 address stands in the form ::ffff:a.b.c.d. */
@@ -13,6 +14,15 @@ typedef struct {
 
 /* From an AF_INET or AF_INET6 address. */
 CaptureEnd capture_end(const struct sockaddr *address);
+
+/* Stands for the end's host, whatever its port. Never 0. Each IPv4 address has its own; an IPv6 address is hashed. */
+static inline uint64_t host_number(CaptureEnd end)
+{
+    uint64_t halves[2];
+    memcpy(halves, end.address, sizeof halves);
+    uint64_t network = halves[0] * UINT64_C(0x9E3779B97F4A7C15), number = network ^ network >> 32 ^ halves[1];
+    return number ? number : 1;
+}
 
 typedef enum {
     CAPTURE_DATAGRAM, /* one UDP datagram */

@@ -40,6 +40,7 @@ const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
                                      [COUNTER_STRAY_FRAMES] = "stray frames",
                                      [COUNTER_LATE_COPIES] = "late copies",
                                      [COUNTER_INCOMPLETE] = "incomplete messages",
+                                     [COUNTER_OTHER_STREAMS] = "packets of other streams",
                                      NULL};
 const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt", "pause",
                                       "proposal",  "doubt",        "reboot", NULL};

@@ -156,6 +156,7 @@ typedef enum {
     COUNTER_STRAY_FRAMES,
     COUNTER_LATE_COPIES,
     COUNTER_INCOMPLETE,
+    COUNTER_OTHER_STREAMS,
     COUNTER_COUNT
 } Counter;
 extern const char *const COUNTER_NAMES[];

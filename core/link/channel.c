@@ -130,6 +130,7 @@ static void on_writable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
 static void on_readable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
     Channel *channel = context;
+    channel_read_errors(channel);
     if (channel->stream)
         channel_read_stream(channel);
     else
@@ -195,6 +196,7 @@ void channel_free(Channel *channel)
     channel_drop_waiting(channel, NULL);
     close_socket(channel);
     event_free(channel->timer);
+    g_free(channel->sent);
     g_free(channel);
 }
 

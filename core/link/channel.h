@@ -19,14 +19,15 @@ typedef struct {
 /* All but `sent` are called from the loop alone. None may free its Channel, except `changed` when an accepted
  * connection has ended. `lost` may be NULL, and so may `sent` if no receipts are used. */
 typedef struct {
-    /* A datagram, or the next bytes of a stream, and when they came on the run's clock. */
-    void (*received)(void *context, Bytes bytes, Nanos at);
+    /* A datagram, or the next bytes of a stream, and when they came on the run's clock. `sender` is a datagram's
+     * host_number, and otherwise 0. */
+    void (*received)(void *context, Bytes bytes, uint64_t sender, Nanos at);
     /* A channel starts as down, and UDP comes up on the loop's first pass. Down is also told when the first attempt to
      * connect fails. */
     void (*changed)(void *context, bool up, const char *why, Nanos at);
     /* The kernel dropped datagrams that came between these times. */
     void (*lost)(void *context, Nanos from, Nanos to);
-    /* DELIVERY_SENT, DELIVERY_NOT_SENT or DELIVERY_UNKNOWN, for a message with a receipt. */
+    /* DELIVERY_SENT, DELIVERY_NOT_SENT, DELIVERY_REFUSED or DELIVERY_UNKNOWN, for a message with a receipt. */
     void (*sent)(void *context, Receipt *receipt, Delivery delivery, const char *why);
 } ChannelEvents;
 
@@ -43,6 +44,9 @@ Channel *channel_datagrams(struct event_base *base, int socket, const ResolvedEn
                            void *context);
 void channel_free(Channel *channel);
 
+/* For a socket from socket_sender: a message that the network reports as unreachable gets DELIVERY_REFUSED, perhaps
+ * after DELIVERY_SENT, unless it has been withdrawn. */
+void channel_report_unreachable(Channel *channel);
 /* From now on all that passes is also written there. An empty datagram from port 0 stands for dropped ones. */
 void channel_record(Channel *channel, CaptureWriter *writer);
 

@@ -36,9 +36,6 @@ static int receive_batch(const Channel *channel)
     static int used = BATCH;
     for (int slot = 0; slot < MAX(used, 1); slot++)
         prepare(slot);
-    /* Only a capture needs the senders, which cost the kernel a copy each. */
-    for (int slot = 0; slot < BATCH; slot++)
-        space.messages[slot].msg_hdr.msg_name = channel->capture ? &space.senders[slot] : NULL;
     used = recvmmsg(channel->socket, space.messages, BATCH, 0, NULL);
     return used;
 }
@@ -51,12 +48,12 @@ static Nanos arrival(Channel *channel, Stamps stamps, ClockReading reading)
 static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
 {
     Bytes bytes = {space.data[slot], size};
+    CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
     if (channel->capture && size > 0) {
-        CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
         CaptureKind kind = channel->stream ? CAPTURE_STREAM : CAPTURE_DATAGRAM;
         channel_capture(channel, (CaptureItem){kind, at, from, channel->here, bytes, false});
     }
-    channel->events->received(channel->context, bytes, at);
+    channel->events->received(channel->context, bytes, channel->stream ? 0 : host_number(from), at);
 }
 
 void channel_read_stream(Channel *channel)

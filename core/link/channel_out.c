@@ -52,6 +52,8 @@ static bool write_part(Channel *channel, Message *message)
     CaptureKind kind = to ? CAPTURE_DATAGRAM : CAPTURE_STREAM;
     channel_capture(channel,
                     (CaptureItem){kind, now, channel->here, channel->there, {message->bytes.data, size}, false});
+    if (channel->sent)
+        channel_note_sent(channel, (Bytes){message->bytes.data, size}, message->receipt);
     channel->written += size;
     channel->backlog -= size;
     message->begun = true;
@@ -68,17 +70,27 @@ static bool write_part(Channel *channel, Message *message)
 /* True once the message is done with, for better or worse. */
 static bool write_message(Channel *channel, Message *message)
 {
-    while (message->bytes.size > 0) {
-        if (write_part(channel, message))
+    for (bool failed_before = false; message->bytes.size > 0;) {
+        if (write_part(channel, message)) {
+            failed_before = false;
             continue;
-        if (errno == EAGAIN)
+        }
+        int cause = errno;
+        if (cause == EAGAIN)
             return false;
+        /* The error may be that of an earlier datagram, even one that found no room in the queue. Nothing has left. */
+        if (channel->sent && (channel_read_errors(channel) || !failed_before)) {
+            failed_before = true;
+            continue;
+        }
         if (channel->stream)
-            channel_break(channel, g_strerror(errno));
+            channel_break(channel, g_strerror(cause));
         else
-            give_up(channel, message, g_strerror(errno));
+            give_up(channel, message, g_strerror(cause));
         return !channel->stream;
     }
+    /* This machine answers at once, and its refusal then comes first. */
+    channel_read_errors(channel);
     if (channel->stream && message->receipt && message->receipt->confirm && held_by_kernel(channel, SIOCOUTQNSD) > 0)
         return false;
     tell(channel, message, DELIVERY_SENT, NULL);
@@ -100,8 +112,10 @@ void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t cou
 {
     Message message = {bytes, sizes, count, false, receipt};
     channel->backlog += bytes.size;
-    if (receipt)
+    if (receipt) {
         receipt->end = 0;
+        channel_forget_receipt(channel, receipt);
+    }
     if (g_queue_is_empty(&channel->waiting) && write_message(channel, &message))
         return;
     g_queue_push_tail(&channel->waiting, copy_message(&message));
@@ -142,6 +156,7 @@ void channel_withdraw(Channel *channel, Receipt *receipt)
         g_free(item->data);
         g_queue_delete_link(&channel->waiting, item);
     }
+    channel_forget_receipt(channel, receipt);
     uint64_t end = receipt->end;
     receipt->end = 0;
     if (!channel->stream || !channel_is_up(channel) || end <= channel->first_out)

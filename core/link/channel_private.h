@@ -1,10 +1,12 @@
-/* What a channel's three parts share: its life, what comes in, and what goes out. */
+/* What a channel's parts share: its life, what comes in, and what goes out. */
 #pragma once
 
 #include "link/channel.h"
 #include "link/clock.h"
 
 #include <event2/event.h>
+
+typedef struct SentDatagrams SentDatagrams;
 
 struct Channel {
     const ChannelEvents *events;
@@ -25,6 +27,7 @@ struct Channel {
     size_t backlog; /* the bytes of them that have not */
     /* Bytes, over all connections: so far, when this connection began, and at the last withdrawn message's end. */
     uint64_t written, first_out, withdrawn;
+    SentDatagrams *sent; /* NULL without channel_report_unreachable */
 
     CaptureWriter *capture;
     CaptureEnd here, there;
@@ -48,3 +51,8 @@ void channel_drop_waiting(Channel *channel, const char *why);
 void channel_check_withdrawn(Channel *channel);
 /* Blocks for the time that the peer may take over that. False if it did not acknowledge. */
 bool channel_await_withdrawn(const Channel *channel);
+
+void channel_note_sent(Channel *channel, Bytes datagram, Receipt *receipt);
+void channel_forget_receipt(Channel *channel, const Receipt *receipt);
+/* Takes the errors that the kernel has queued. True if the network reported any. */
+bool channel_read_errors(Channel *channel);

@@ -199,7 +199,7 @@ static bool choose_interface(int socket, const ResolvedEndpoint *resolved)
     return setsockopt(socket, IPPROTO_IP, IP_MULTICAST_IF, &request, sizeof request) == 0;
 }
 
-/* It stays unconnected: on a connected socket, the ICMP error for one datagram would keep the next from leaving. */
+/* It stays unconnected, so that it takes replies from any port. */
 int socket_sender(const ResolvedEndpoint *resolved, GError **error)
 {
     int socket = open_socket(resolved->addresses[0].any.sa_family, SOCK_DGRAM);
@@ -208,6 +208,12 @@ int socket_sender(const ResolvedEndpoint *resolved, GError **error)
         return socket;
     fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, g_strerror(errno));
     return discard(socket);
+}
+
+void socket_queue_errors(int socket, const Address *address)
+{
+    bool v4 = address->any.sa_family == AF_INET;
+    set_option(socket, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_RECVERR : IPV6_RECVERR, 1);
 }
 
 void socket_reset_on_close(int socket, bool reset)

@@ -38,6 +38,8 @@ size_t socket_raise_limit(void);
 int socket_listen(const ResolvedEndpoint *resolved, GError **error);
 /* A UDP socket from which to send to the endpoint. */
 int socket_sender(const ResolvedEndpoint *resolved, GError **error);
+/* Makes the kernel queue the ICMP errors for what a UDP socket sends to this address. */
+void socket_queue_errors(int socket, const Address *address);
 /* A TCP socket that has started to connect; errno tells why not. It resets on close. */
 int socket_connect(const Address *address);
 /* The next connection to a listening socket, if one waits. */

@@ -5,6 +5,11 @@ static void channel_clear(void *data)
     g_clear_pointer(&((AdapterChannel *)data)->waiting, g_byte_array_unref);
 }
 
+static void link_clear(void *data)
+{
+    stream_filter_free(((AdapterLink *)data)->filter);
+}
+
 static AdapterChannel *channel_at(Adapter *adapter, uint32_t channel)
 {
     if (channel >= adapter->channels->len)
@@ -24,13 +29,15 @@ Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *
         .role = role,
         .events = *events,
         .context = context,
-        .members = g_array_new(FALSE, FALSE, sizeof(Member)),
+        .links = g_array_new(FALSE, FALSE, sizeof(AdapterLink)),
         .channels = g_array_new(FALSE, TRUE, sizeof(AdapterChannel)),
         .receiving = SATRUN_NO_CHANNEL,
         .earliest = INT64_MAX,
         .latest = INT64_MIN,
         .next_tick = NANOS_NEVER,
+        .filters_due = NANOS_NEVER,
     };
+    g_array_set_clear_func(adapter->links, link_clear);
     g_array_set_clear_func(adapter->channels, channel_clear);
     Instance *instance = &adapter->instance;
     adapter_offer_services(&instance->services);
@@ -47,7 +54,7 @@ void adapter_free(Adapter *adapter)
     if (!adapter)
         return;
     instance_clear(&adapter->instance, adapter->calls->close);
-    g_array_unref(adapter->members);
+    g_array_unref(adapter->links);
     g_array_unref(adapter->channels);
     g_clear_error(&adapter->fault);
     g_free(adapter);
@@ -55,7 +62,7 @@ void adapter_free(Adapter *adapter)
 
 const SatrunLinkTraits *adapter_link_traits(const Adapter *adapter, uint32_t satellite)
 {
-    return &g_array_index(adapter->members, Member, satellite).traits;
+    return &g_array_index(adapter->links, AdapterLink, satellite).traits;
 }
 
 static bool refuse_sharing(const PluginUse *use, GError **error)
@@ -76,26 +83,27 @@ static const char *stream_address(const PluginUse *use)
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error)
 {
-    const SatrunSatellite satellite = {sizeof satellite, adapter->members->len, use->options,
-                                       command_channel,  telemetry_channel,     use->link.stale_after};
-    Member member = {
-        .traits = {.struct_size = sizeof member.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
+    const SatrunSatellite satellite = {sizeof satellite, adapter->links->len, use->options,
+                                       command_channel,  telemetry_channel,   use->link.stale_after};
+    AdapterLink link = {
+        .traits = {.struct_size = sizeof link.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
         .telemetry_channel = telemetry_channel};
     if (use->failure)
         return fail(error, "%s", use->failure);
     if (satellite.index && !(adapter_link_traits(adapter, 0)->flags & SATRUN_TELLS_APART))
         return refuse_sharing(use, error);
     Instance *instance = &adapter->instance;
-    if (!INSTANCE_CALL(instance, error, adapter->calls->add_satellite(instance->self, &satellite, &member.traits)))
+    if (!INSTANCE_CALL(instance, error, adapter->calls->add_satellite(instance->self, &satellite, &link.traits)))
         return false;
-    if (satellite.index && !(member.traits.flags & SATRUN_TELLS_APART))
+    if (satellite.index && !(link.traits.flags & SATRUN_TELLS_APART))
         return refuse_sharing(use, error);
     const char *stream = stream_address(use);
-    if (stream && member.traits.flags & SATRUN_NEEDS_DATAGRAMS)
+    if (stream && link.traits.flags & SATRUN_NEEDS_DATAGRAMS)
         return fail(error, "%s cannot find the ends of its frames in a stream such as %s; use udp://", use->label,
                     stream);
-    g_array_append_val(adapter->members, member);
-    adapter->logs_in |= (member.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
+    link.filter = adapter_new_filter(adapter, &satellite, link.traits.flags);
+    g_array_append_val(adapter->links, link);
+    adapter->logs_in |= (link.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
     if (command_channel != SATRUN_NO_CHANNEL)
         channel_at(adapter, command_channel);
     if (telemetry_channel != SATRUN_NO_CHANNEL)
@@ -103,9 +111,26 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
     return true;
 }
 
+void adapter_choose_sender(Adapter *adapter, uint32_t satellite, SenderChoice choice)
+{
+    stream_filter_choose(g_array_index(adapter->links, AdapterLink, satellite).filter, choice);
+}
+
 void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last)
 {
-    g_array_index(adapter->members, Member, satellite).last_sequence = last;
+    g_array_index(adapter->links, AdapterLink, satellite).last_sequence = last;
+}
+
+static void advance_filters(Adapter *adapter, Nanos time)
+{
+    if (time < adapter->filters_due)
+        return;
+    adapter->filters_due = NANOS_NEVER;
+    for (guint i = 0; i < adapter->links->len; i++) {
+        StreamFilter *filter = g_array_index(adapter->links, AdapterLink, i).filter;
+        stream_filter_advance(filter, time);
+        adapter->filters_due = MIN(adapter->filters_due, stream_filter_deadline(filter));
+    }
 }
 
 /* Lets the plugin use its link. False if it is broken. */
@@ -114,6 +139,7 @@ static bool start_listening(Adapter *adapter, uint32_t channel, Nanos time)
     adapter->earliest = MIN(adapter->earliest, time);
     adapter->latest = MAX(adapter->latest, time);
     adapter->receiving = channel;
+    advance_filters(adapter, time);
     return adapter->listening = !adapter->fault;
 }
 
@@ -132,7 +158,8 @@ static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const ArrivalT
         while (mark + 1 < arrival_count && arrivals[mark + 1].offset <= at)
             mark++;
         const SatrunInput input = {
-            sizeof input, adapter->receiving, arrivals[mark].time, {bytes.data + at, bytes.size - at}, datagram};
+            sizeof input, adapter->receiving, arrivals[mark].time, {bytes.data + at, bytes.size - at},
+            datagram,     adapter->sender};
         size_t consumed = 0;
         if (!INSTANCE_CALL(instance, &adapter->fault, adapter->calls->receive(instance->self, &input, &consumed)))
             return bytes.size;
@@ -174,7 +201,14 @@ static void channel_drop(AdapterChannel *channel, size_t size)
 
 bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error)
 {
+    return adapter_receive_from(adapter, channel, SENDER_UNKNOWN, datagram, bytes, time, error);
+}
+
+bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, bool datagram, Bytes bytes, Nanos time,
+                          GError **error)
+{
     AdapterChannel *stream = channel_at(adapter, channel);
+    adapter->sender = sender;
     if (!start_listening(adapter, channel, time) || !bytes.size)
         return stop_listening(adapter, error);
     if (!datagram && stream->arrival_count) {
@@ -208,6 +242,7 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
     stream->logged_in = false;
     if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->connected)
         (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->connected(instance->self, channel, up, time));
+    adapter->next_tick = time;
     return adapter_tick(adapter, time, error);
 }
 
@@ -220,13 +255,17 @@ bool adapter_ready(const Adapter *adapter, uint32_t channel)
 
 Nanos adapter_next_tick(const Adapter *adapter)
 {
-    return adapter->next_tick;
+    return MIN(adapter->next_tick, adapter->filters_due);
 }
 
 bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
 {
     Instance *instance = &adapter->instance;
     Nanos next = NANOS_NEVER;
+    if (time < adapter->next_tick && time >= adapter->filters_due) {
+        start_listening(adapter, SATRUN_NO_CHANNEL, time);
+        return stop_listening(adapter, error);
+    }
     if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->tick &&
         INSTANCE_CALL(instance, &adapter->fault, adapter->calls->tick(instance->self, time, &next)) && next <= time)
         instance_violation(instance, "asked for a tick that is not in the future", &adapter->fault);
@@ -248,7 +287,7 @@ static bool check_limits(const Adapter *adapter, const SatrunMessage *message, G
 bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error)
 {
     Instance *instance = &adapter->instance;
-    Member *member = &g_array_index(adapter->members, Member, message->satellite);
+    AdapterLink *link = &g_array_index(adapter->links, AdapterLink, message->satellite);
     if (adapter->fault)
         return fail(error, "%s", adapter->fault->message);
     if (!check_limits(adapter, message, error))
@@ -259,7 +298,9 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
                               .id = message->id,
                               .data = message->data};
     if (message->kind == SATRUN_COMMAND)
-        numbered.sequence = ++member->last_sequence;
+        numbered.sequence = ++link->last_sequence;
+    if (message->kind == SATRUN_TELEMETRY)
+        numbered.sequence = message->sequence == 1;
     if (message->kind == SATRUN_REPLY) {
         numbered.sequence = message->sequence;
         numbered.refusal = message->refusal;
@@ -285,5 +326,9 @@ bool adapter_broken(const Adapter *adapter)
 
 AdapterCounters adapter_counters(const Adapter *adapter)
 {
-    return adapter->counters;
+    AdapterCounters counters = adapter->counters;
+    counters.late_copies += adapter->filtered.late_copies;
+    counters.incomplete += adapter->filtered.incomplete;
+    counters.other_streams = adapter->filtered.other_streams;
+    return counters;
 }

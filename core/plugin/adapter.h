@@ -5,16 +5,9 @@
 #pragma once
 
 #include "plugin/host.h"
+#include "plugin/stream_filter.h"
 
 typedef struct Adapter Adapter;
-
-/* What became of the stream of one packet id that a link follows. */
-typedef enum {
-    STREAM_OTHER,    /* packets that are not of the live stream have begun to come, and are set aside */
-    STREAM_UNCLEAR,  /* there is no telling which of several streams is live */
-    STREAM_CLEAR,    /* there is again */
-    STREAM_RESTARTED /* the live one has stopped, and another has taken over; its packets follow */
-} StreamChange;
 
 /* Called from within adapter_receive, adapter_connected and adapter_tick, and must not call this Adapter: queue
  * whatever follows from them. All but `message` may be NULL. */
@@ -28,6 +21,8 @@ typedef struct {
     void (*ready)(void *context, uint32_t channel, bool ready, const char *reason);
     /* Some of this satellite's telemetry was lost. */
     void (*lost)(void *context, uint32_t satellite);
+    /* In the role SATRUN_GROUND, `message` gets only the live stream of each id; see stream_filter.h. */
+    void (*stream)(void *context, uint32_t satellite, uint32_t id, StreamChange change, Nanos at);
 } AdapterEvents;
 
 /* `use` is that of any of its links, which must still be added. `events` is copied. */
@@ -39,18 +34,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
  * SATRUN_NO_CHANNEL, and both may be the same. A recording has one link, with both 0. */
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error);
+void adapter_choose_sender(Adapter *adapter, uint32_t satellite, SenderChoice choice);
 /* For `resume`: the satellite's commands go on after `last`, a sequence that adapter_encode gave before. */
 void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last);
 
 /* Bytes that came at `time`: a whole datagram, or a piece of a stream, cut anywhere. */
 bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error);
+/* The same where it is known which host sent them. */
+bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, bool datagram, Bytes bytes, Nanos time,
+                          GError **error);
 /* How many bytes of a stream wait for the rest of their frame: at the end of a file, it was cut short. */
 size_t adapter_leftover(const Adapter *adapter, uint32_t channel);
 /* A channel has come up or gone down. Call it for UDP too, once the socket is open. */
 bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, GError **error);
 /* Whether commands may use the channel: it is up and, if the adapter logs in, has done so. */
 bool adapter_ready(const Adapter *adapter, uint32_t channel);
-/* When adapter_tick is due, or NANOS_NEVER. Only adapter_connected and adapter_tick change it. */
+/* When adapter_tick is due, or NANOS_NEVER. Receiving may bring it forward. */
 Nanos adapter_next_tick(const Adapter *adapter);
 bool adapter_tick(Adapter *adapter, Nanos time, GError **error);
 
@@ -63,13 +62,14 @@ typedef struct {
 } Frames;
 
 /* Sends nothing. To withdraw a command, drop its frames; its number is not used again. Of `message` it reads
- * kind, satellite, id and data, and of a reply sequence and refusal too.
+ * kind, satellite, id and data, and of a reply sequence and refusal too. Telemetry with the sequence 1 starts
+ * the counts again.
  * False if the adapter refuses this message; or for a fault, if adapter_broken. */
 bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error);
 bool adapter_broken(const Adapter *adapter);
 
 typedef struct {
-    uint64_t junk_bytes, stray_frames, late_copies, incomplete;
+    uint64_t junk_bytes, stray_frames, late_copies, incomplete, other_streams;
 } AdapterCounters;
 
 AdapterCounters adapter_counters(const Adapter *adapter);

@@ -23,7 +23,8 @@ typedef struct {
     SatrunLinkTraits traits;
     uint32_t telemetry_channel;
     uint64_t last_sequence;
-} Member;
+    StreamFilter *filter;
+} AdapterLink;
 
 struct Adapter {
     Instance instance; /* first: an Instance of an adapter is its Adapter */
@@ -31,14 +32,18 @@ struct Adapter {
     uint32_t role;
     AdapterEvents events;
     void *context;
-    GArray *members, *channels;
+    GArray *links, *channels;
     bool logs_in;
     bool listening;         /* the plugin may deliver, send and so on */
     uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
     Nanos earliest, latest; /* of all times that it was given */
-    Nanos next_tick;
+    Sender sender;          /* of those bytes */
+    Nanos next_tick, filters_due;
     AdapterCounters counters;
+    StreamCounters filtered;
     GError *fault;
 };
 
 void adapter_offer_services(SatrunHost *services);
+/* The filter between the plugin and the caller, for a link that is being added. */
+StreamFilter *adapter_new_filter(Adapter *adapter, const SatrunSatellite *satellite, uint32_t flags);

@@ -28,11 +28,11 @@ static const char *violation_in(const Adapter *adapter, const SatrunMessage *mes
         [SATRUN_FRONT_END] = 1 << SATRUN_COMMAND,
         [SATRUN_RECORDING] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_COMMAND,
     };
-    if (!message || message->struct_size < sizeof *message)
+    if (!message || message->struct_size < offsetof(SatrunMessage, sequence_bits))
         return "delivered a message without its struct_size";
     if (message->kind > SATRUN_REPLY || !(kinds[adapter->role] & 1U << message->kind))
         return "delivered a kind of message that its role does not have";
-    if (message->satellite >= adapter->members->len)
+    if (message->satellite >= adapter->links->len)
         return "delivered a message for a satellite that it was not given";
     if (message->data.size > SATRUN_MAX_MESSAGE || (message->data.size && !message->data.data))
         return "delivered data of an impossible size";
@@ -41,17 +41,55 @@ static const char *violation_in(const Adapter *adapter, const SatrunMessage *mes
     return NULL;
 }
 
+static void on_live_message(void *context, const SatrunMessage *message)
+{
+    NOTIFY((Adapter *)context, message, message);
+}
+
+static void on_stream_changed(void *context, uint32_t satellite, uint32_t id, StreamChange change, Nanos at)
+{
+    NOTIFY((Adapter *)context, stream, satellite, id, change, at);
+}
+
+static void on_skipped_count(void *context, uint32_t satellite)
+{
+    NOTIFY((Adapter *)context, lost, satellite);
+}
+
+StreamFilter *adapter_new_filter(Adapter *adapter, const SatrunSatellite *satellite, uint32_t flags)
+{
+    return stream_filter_new(&(StreamFilterSetup){on_live_message, on_stream_changed, on_skipped_count, adapter,
+                                                  &adapter->filtered, satellite->index, flags, satellite->stale_after});
+}
+
+static void take_telemetry(Adapter *adapter, const SatrunMessage *message)
+{
+    const AdapterLink *link = &g_array_index(adapter->links, AdapterLink, message->satellite);
+    /* Only a link's own telemetry socket gives evidence. */
+    if (adapter->receiving != SATRUN_NO_CHANNEL && adapter->receiving != link->telemetry_channel) {
+        adapter->counters.stray_frames++;
+        return;
+    }
+    adapter->counters.incomplete += message->later_segment != 0;
+    stream_filter_take(link->filter, message, adapter->sender);
+    adapter->filters_due = MIN(adapter->filters_due, stream_filter_deadline(link->filter));
+}
+
 static void deliver(const SatrunHost *services, const SatrunMessage *message)
 {
     const char *flaw = violation_in((const Adapter *)services, message);
     Adapter *adapter = admit(services, !flaw, flaw);
     if (!adapter || flaw)
         return;
-    /* Only a link's own telemetry socket gives evidence. */
-    if (adapter->role == SATRUN_GROUND && message->kind == SATRUN_TELEMETRY &&
-        adapter->receiving != SATRUN_NO_CHANNEL &&
-        adapter->receiving != g_array_index(adapter->members, Member, message->satellite).telemetry_channel)
-        adapter->counters.stray_frames++;
+    SatrunMessage widened; /* from ABI 1.0 */
+    if (message->struct_size < sizeof widened) {
+        widened = (SatrunMessage){0};
+        message = memcpy(&widened, message, offsetof(SatrunMessage, sequence_bits));
+    }
+    if (message->kind == SATRUN_TELEMETRY && adapter->role == SATRUN_GROUND)
+        take_telemetry(adapter, message);
+    else if (message->kind == SATRUN_TELEMETRY && message->later_segment)
+        adapter->counters.incomplete++;
     else
         NOTIFY(adapter, message, message);
 }
@@ -78,7 +116,7 @@ static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t rea
 static void lost(const SatrunHost *services, uint32_t satellite)
 {
     Adapter *adapter =
-        admit(services, satellite < ((const Adapter *)services)->members->len, "named an unknown satellite");
+        admit(services, satellite < ((const Adapter *)services)->links->len, "named an unknown satellite");
     if (adapter)
         NOTIFY(adapter, lost, satellite);
 }

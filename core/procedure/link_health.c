@@ -1,7 +1,5 @@
 #include "procedure/link_health.h"
 
-
-
 /* A connection that is back within two tries is a warning. One that is not, is an alarm. */
 #define LOST_AFTER (2 * NANOS_PER_SECOND)
 #define HEARD_EVERY (NANOS_PER_SECOND / 2)
@@ -20,6 +18,9 @@ typedef struct {
     bool silent;
     GArray *periodic; /* each kind that has come, if the satellite has limits */
     size_t stale_count;
+    bool other_told;
+    size_t unclear_count; /* ids whose live stream is unclear */
+    Nanos restart_told;
 } State;
 
 struct LinkHealth {
@@ -39,6 +40,7 @@ LinkHealth *link_health_new(const Judge *judge, EventSink sink)
     for (size_t i = 0; i < satellite->link_count; i++)
         health->states[i] = (State){.lost_from = NANOS_NEVER,
                                     .heard_told = -NANOS_NEVER,
+                                    .restart_told = -NANOS_NEVER,
                                     .quiet_from = -NANOS_NEVER,
                                     .periodic = g_array_new(FALSE, FALSE, sizeof(Periodic))};
     return health;
@@ -77,8 +79,10 @@ static void emit(const LinkHealth *health, Event event)
 static void emit_link_alarm(const LinkHealth *health, int link, AlarmLevel level, Nanos at)
 {
     g_autofree char *name = g_strconcat("link ", name_of(health, link), NULL);
-    g_autoptr(GString) reason = level == LEVEL_CLEARED ? reason_add(NULL, CAUSE_LINK_BACK) : reason_add(NULL, CAUSE_STATED, link_health_why(health, link));
-    emit(health, (Event){EVENT_ALARM, .at = at, .alarm = {SOURCE_LINK, name, name_of(health, link), level, reason_in(reason)}});
+    g_autoptr(GString) reason = level == LEVEL_CLEARED ? reason_add(NULL, CAUSE_LINK_BACK)
+                                                       : reason_add(NULL, CAUSE_STATED, link_health_why(health, link));
+    emit(health,
+         (Event){EVENT_ALARM, .at = at, .alarm = {SOURCE_LINK, name, name_of(health, link), level, reason_in(reason)}});
 }
 
 void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at)
@@ -102,8 +106,10 @@ void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nan
 static void emit_staleness(const LinkHealth *health, int link, const Packet *packet, bool stale, Nanos at)
 {
     g_autofree char *name = g_strconcat(packet ? packet->name : "telemetry", " on ", name_of(health, link), NULL);
-    g_autoptr(GString) reason = stale && packet ? reason_add(NULL, CAUSE_PACKET_STALE, words_span(judge_stale_after(health->judge, link, packet)).text)
-                                                : reason_add(NULL, stale ? CAUSE_ALL_STALE : CAUSE_CAME_AGAIN);
+    g_autoptr(GString) reason =
+        stale && packet
+            ? reason_add(NULL, CAUSE_PACKET_STALE, words_span(judge_stale_after(health->judge, link, packet)).text)
+            : reason_add(NULL, stale ? CAUSE_ALL_STALE : CAUSE_CAME_AGAIN);
     Alarm alarm = {SOURCE_STALE, name, name_of(health, link), stale ? LEVEL_ALARM : LEVEL_CLEARED, reason_in(reason)};
     emit(health, (Event){EVENT_ALARM, .at = at, .alarm = alarm});
 }
@@ -132,6 +138,35 @@ void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached
             state->stale_count--;
             emit_staleness(health, link, periodic->packet, periodic->stale = false, cached->at);
         }
+    }
+}
+
+static void emit_stream_alarm(const LinkHealth *health, int link, const char *what, AlarmLevel level, GString *reason,
+                              Nanos at)
+{
+    g_autofree char *name = g_strconcat(what, " on ", name_of(health, link), NULL);
+    emit(health, (Event){EVENT_ALARM, .at = at,
+                         .alarm = {SOURCE_STALE, name, name_of(health, link), level, reason_in(reason)}});
+    reason_free(reason);
+}
+
+void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    State *state = &health->states[link];
+    g_autofree char *number = g_strdup_printf("%u", id);
+    if (change == STREAM_OTHER && !state->other_told) {
+        state->other_told = true;
+        emit_stream_alarm(health, link, "other streams", LEVEL_WARNING,
+                          reason_add(NULL, CAUSE_OTHER_STREAM_CAME, number), at);
+    } else if (change == STREAM_UNCLEAR && state->unclear_count++ == 0) {
+        emit_stream_alarm(health, link, "live stream", LEVEL_WARNING,
+                          reason_add(NULL, CAUSE_LIVE_STREAM_UNKNOWN, number), at);
+    } else if (change == STREAM_CLEAR && state->unclear_count && --state->unclear_count == 0) {
+        emit_stream_alarm(health, link, "live stream", LEVEL_CLEARED, reason_add(NULL, CAUSE_ONE_STREAM_LEFT), at);
+    } else if (change == STREAM_RESTARTED && at != state->restart_told) {
+        state->restart_told = at;
+        g_autoptr(GString) note = reason_add(NULL, CAUSE_NEW_STREAM_FOLLOWED, name_of(health, link));
+        emit(health, (Event){EVENT_NOTE, .at = at, .note = {reason_in(note)}});
     }
 }
 

@@ -1,7 +1,8 @@
-/* Tells of a satellite's links, and raises the alarms for a lost link and for stale telemetry. */
+/* Tells of a satellite's links, and raises the alarms for a lost link, stale telemetry and other streams. */
 #pragma once
 
 #include "judge/judge.h"
+#include "plugin/stream_filter.h"
 
 typedef struct LinkHealth LinkHealth;
 
@@ -13,6 +14,7 @@ bool link_health_is_up(const LinkHealth *health, int link);
 const char *link_health_why(const LinkHealth *health, int link);
 void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at);
 void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached);
+void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange change, Nanos at);
 /* Packets with limits in this set raise an alarm of their own when they go stale. */
 void link_health_choose_limits(LinkHealth *health, size_t set);
 

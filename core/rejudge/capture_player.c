@@ -12,19 +12,19 @@ typedef struct {
     GPtrArray *links; /* by the adapter's numbers for satellites */
 } PlayedAdapter;
 
-/* A port that something can come in on. */
+/* A channel that something can come in on. */
 typedef struct {
-    const ChannelSpec *port;
+    const ChannelSpec *spec;
     CaptureEnd end;
     Nanos newest;
-    GPtrArray *readers; /* the link specs whose telemetry it carries */
+    GPtrArray *readers; /* the links whose telemetry it carries */
 } PlayedChannel;
 
-/* An item that waits for those of other ports, which the worker may have read later although they came earlier. */
+/* An item that waits for those of other channels, which the worker may have read later although they came earlier. */
 typedef struct {
     Nanos turn;
     uint64_t left; /* items after it in the file */
-    const PlayedChannel *inlet;
+    const PlayedChannel *channel;
     CaptureItem item;
     uint8_t data[];
 } Waiting;
@@ -35,9 +35,9 @@ struct CapturePlayer {
     size_t satellite_count;
     Input *input;
     Topology *topology;
-    PlayedAdapter *heads;  /* by group */
-    PlayedChannel *inlets; /* by port */
-    GHashTable *ports;     /* a GPtrArray of inlets for each port number */
+    PlayedAdapter *adapters; /* by group */
+    PlayedChannel *channels; /* as in the WorkerSpec */
+    GHashTable *ports;       /* a GPtrArray of channels for each port number */
     CaptureReader *reader;
     GSequence *held;
     uint64_t count;
@@ -46,29 +46,37 @@ struct CapturePlayer {
     GError *damage;
 };
 
-static size_t worker_lifetime_of(const CapturePlayer *player, const LinkSpec *link_spec)
+static size_t lifetime_of(const CapturePlayer *player, const LinkSpec *link_spec)
 {
     return link_spec->satellite - player->satellites;
 }
 
 static void on_message(void *context, const SatrunMessage *message)
 {
-    const PlayedAdapter *head = context;
-    const LinkSpec *link_spec = head->links->pdata[message->satellite];
+    const PlayedAdapter *played = context;
+    const LinkSpec *link_spec = played->links->pdata[message->satellite];
     if (message->kind == SATRUN_TELEMETRY)
-        head->player->events.packet(head->player->events.context, worker_lifetime_of(head->player, link_spec),
-                                    link_spec->link, message);
+        played->player->events.packet(played->player->events.context, lifetime_of(played->player, link_spec),
+                                      link_spec->link, message, played->player->now);
+}
+
+static void on_stream(void *context, uint32_t satellite, uint32_t id, StreamChange change, Nanos at)
+{
+    const PlayedAdapter *played = context;
+    const LinkSpec *link_spec = played->links->pdata[satellite];
+    const CapturePlayerEvents *events = &played->player->events;
+    events->stream(events->context, lifetime_of(played->player, link_spec), link_spec->link, id, change, at);
 }
 
 static void tell_loss(const CapturePlayer *player, const LinkSpec *link_spec)
 {
-    player->events.loss(player->events.context, worker_lifetime_of(player, link_spec), link_spec->link, player->now);
+    player->events.loss(player->events.context, lifetime_of(player, link_spec), link_spec->link, player->now);
 }
 
 static void on_lost(void *context, uint32_t satellite)
 {
-    const PlayedAdapter *head = context;
-    tell_loss(head->player, head->links->pdata[satellite]);
+    const PlayedAdapter *played = context;
+    tell_loss(played->player, played->links->pdata[satellite]);
 }
 
 static void break_off(CapturePlayer *player, GError *error)
@@ -108,41 +116,43 @@ static void lay_out(CapturePlayer *player, const CaptureFile *capture)
     player->topology = topology_offline(player->satellites, player->satellite_count);
 }
 
-static void add_inlet(CapturePlayer *player, size_t index)
+static void add_channel(CapturePlayer *player, size_t index)
 {
-    const ChannelSpec *port = worker_spec_channel(player->topology->worker_specs, index);
-    player->inlets[index] =
-        (PlayedChannel){port, capture_end(&port->site->addresses[0].any), .readers = g_ptr_array_new()};
-    player->heads[index] = (PlayedAdapter){player, NULL, g_ptr_array_new()};
-    void *number = GINT_TO_POINTER(port->site->endpoint.port);
+    const ChannelSpec *channel_spec = worker_spec_channel(player->topology->worker_specs, index);
+    player->channels[index] = (PlayedChannel){channel_spec, capture_end(&channel_spec->resolved->addresses[0].any),
+                                              .readers = g_ptr_array_new()};
+    player->adapters[index] = (PlayedAdapter){player, NULL, g_ptr_array_new()};
+    void *number = GINT_TO_POINTER(channel_spec->resolved->endpoint.port);
     if (!g_hash_table_contains(player->ports, number))
         g_hash_table_insert(player->ports, number, g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(player->ports, number), &player->inlets[index]);
+    g_ptr_array_add(g_hash_table_lookup(player->ports, number), &player->channels[index]);
 }
 
-static bool wire_up(CapturePlayer *player, GError **error)
+static bool open_adapters(CapturePlayer *player, GError **error)
 {
     const WorkerSpec *spec = player->topology->worker_specs;
-    player->heads = g_new(PlayedAdapter, spec->channels->len);
-    player->inlets = g_new(PlayedChannel, spec->channels->len);
+    player->adapters = g_new(PlayedAdapter, spec->channels->len);
+    player->channels = g_new(PlayedChannel, spec->channels->len);
     for (size_t i = 0; i < spec->channels->len; i++)
-        add_inlet(player, i);
+        add_channel(player, i);
     for (size_t i = 0; i < spec->links->len; i++) {
         const LinkSpec *link_spec = worker_spec_link(spec, i);
-        int port = link_spec_channel(link_spec);
-        if (port != NO_CHANNEL)
-            g_ptr_array_add(player->heads[worker_spec_channel(spec, port)->group].links, (LinkSpec *)link_spec);
+        int channel_spec = link_spec_channel(link_spec);
+        if (channel_spec != NO_CHANNEL)
+            g_ptr_array_add(player->adapters[worker_spec_channel(spec, channel_spec)->group].links,
+                            (LinkSpec *)link_spec);
         if (link_spec->telemetry != NO_CHANNEL)
-            g_ptr_array_add(player->inlets[link_spec->telemetry].readers, (LinkSpec *)link_spec);
+            g_ptr_array_add(player->channels[link_spec->telemetry].readers, (LinkSpec *)link_spec);
     }
-    static const AdapterEvents EVENTS = {.message = on_message, .lost = on_lost};
+    static const AdapterEvents EVENTS = {.message = on_message, .lost = on_lost, .stream = on_stream};
     for (size_t i = 0; i < spec->channels->len; i++) {
-        const ChannelSpec *port = worker_spec_channel(spec, i);
-        PlayedAdapter *head = &player->heads[port->group];
-        if (!head->adapter && !(head->adapter = worker_spec_open_adapter(spec, port->group, &EVENTS, head, error)))
+        const ChannelSpec *channel_spec = worker_spec_channel(spec, i);
+        PlayedAdapter *played = &player->adapters[channel_spec->group];
+        if (!played->adapter &&
+            !(played->adapter = worker_spec_open_adapter(spec, channel_spec->group, &EVENTS, played, error)))
             return false;
-        if (port->role != CHANNEL_CONNECTS &&
-            !adapter_connected(head->adapter, port->channel, true, player->now, error))
+        if (channel_spec->role != CHANNEL_CONNECTS &&
+            !adapter_connected(played->adapter, channel_spec->channel, true, player->now, error))
             return false;
     }
     return true;
@@ -180,7 +190,7 @@ CapturePlayer *capture_player_open(const char *folder, const CaptureFile *captur
     }
     lay_out(player, capture);
     GError *error = NULL;
-    if (!wire_up(player, &error))
+    if (!open_adapters(player, &error))
         break_off(player, error);
     return player;
 }
@@ -188,9 +198,9 @@ CapturePlayer *capture_player_open(const char *folder, const CaptureFile *captur
 void capture_player_free(CapturePlayer *player)
 {
     for (size_t i = 0; i < player->topology->channel_count; i++) {
-        g_clear_pointer(&player->heads[i].adapter, adapter_free);
-        g_ptr_array_unref(player->heads[i].links);
-        g_ptr_array_unref(player->inlets[i].readers);
+        g_clear_pointer(&player->adapters[i].adapter, adapter_free);
+        g_ptr_array_unref(player->adapters[i].links);
+        g_ptr_array_unref(player->channels[i].readers);
     }
     g_clear_pointer(&player->reader, capture_reader_free);
     g_clear_error(&player->damage);
@@ -199,36 +209,36 @@ void capture_player_free(CapturePlayer *player)
     topology_free(player->topology);
     input_free(player->input);
     g_free(player->satellites);
-    g_free(player->heads);
-    g_free(player->inlets);
+    g_free(player->adapters);
+    g_free(player->channels);
     g_free(player);
 }
 
 /* A host with several addresses may have been reached by another than the first, so the port alone can do. */
-static PlayedChannel *find_inlet(const CapturePlayer *player, ChannelRole role, CaptureEnd end)
+static PlayedChannel *find_channel(const CapturePlayer *player, ChannelRole role, CaptureEnd end)
 {
-    const GPtrArray *inlets = g_hash_table_lookup(player->ports, GINT_TO_POINTER(end.port));
+    const GPtrArray *channels = g_hash_table_lookup(player->ports, GINT_TO_POINTER(end.port));
     PlayedChannel *only = NULL;
     size_t count = 0;
-    for (guint i = 0; inlets && i < inlets->len; i++) {
-        PlayedChannel *inlet = inlets->pdata[i];
-        if (inlet->port->role != role)
+    for (guint i = 0; channels && i < channels->len; i++) {
+        PlayedChannel *channel = channels->pdata[i];
+        if (channel->spec->role != role)
             continue;
-        if (memcmp(inlet->end.address, end.address, sizeof end.address) == 0)
-            return inlet;
-        only = inlet;
+        if (memcmp(channel->end.address, end.address, sizeof end.address) == 0)
+            return channel;
+        only = channel;
         count++;
     }
     return count == 1 ? only : NULL;
 }
 
-static PlayedChannel *inlet_for(const CapturePlayer *player, const CaptureItem *item)
+static PlayedChannel *channel_for(const CapturePlayer *player, const CaptureItem *item)
 {
     if (item->kind != CAPTURE_DATAGRAM)
-        return find_inlet(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
+        return find_channel(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
     /* A socket that only sends has no port yet when the worker notes its address. */
     bool is_command = item->from.port == 0 && item->data.size > 0;
-    return is_command ? NULL : find_inlet(player, CHANNEL_LISTENS, item->to);
+    return is_command ? NULL : find_channel(player, CHANNEL_LISTENS, item->to);
 }
 
 static int compare_turns(const void *one, const void *other, G_GNUC_UNUSED void *context)
@@ -248,31 +258,54 @@ static void read_item(CapturePlayer *player)
     }
     player->count--;
     player->newest = MAX(player->newest, item.time);
-    PlayedChannel *inlet = inlet_for(player, &item);
-    if (!inlet)
+    PlayedChannel *channel = channel_for(player, &item);
+    if (!channel)
         return;
-    inlet->newest = MAX(inlet->newest, item.time);
+    channel->newest = MAX(channel->newest, item.time);
     Waiting *held = g_malloc(sizeof *held + item.data.size);
-    *held = (Waiting){inlet->newest, player->count, inlet, item};
+    *held = (Waiting){channel->newest, player->count, channel, item};
     held->item.data.data = item.data.size ? memcpy(held->data, item.data.data, item.data.size) : held->data;
     g_sequence_insert_sorted(player->held, held, compare_turns, NULL);
 }
 
-static bool play_item(CapturePlayer *player, const PlayedChannel *inlet, const CaptureItem *item, GError **error)
+static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const CaptureItem *item, GError **error)
 {
-    const ChannelSpec *port = inlet->port;
-    Adapter *adapter = player->heads[port->group].adapter;
+    const ChannelSpec *channel_spec = channel->spec;
+    Adapter *adapter = player->adapters[channel_spec->group].adapter;
     player->now = item->time;
-    if (adapter_next_tick(adapter) <= item->time && !adapter_tick(adapter, item->time, error))
-        return false;
+    bool datagram = item->kind == CAPTURE_DATAGRAM;
     if (item->kind == CAPTURE_OPENED || item->kind == CAPTURE_CLOSED)
-        return adapter_connected(adapter, port->channel, item->kind == CAPTURE_OPENED, item->time, error);
+        return adapter_connected(adapter, channel_spec->channel, item->kind == CAPTURE_OPENED, item->time, error);
     if (item->data.size)
-        return adapter_receive(adapter, port->channel, item->kind == CAPTURE_DATAGRAM, item->data, item->time, error);
+        return adapter_receive_from(adapter, channel_spec->channel, datagram ? host_number(item->from) : SENDER_UNKNOWN,
+                                    datagram, item->data, item->time, error);
     /* The mark of a hole. */
-    for (guint i = 0; i < inlet->readers->len; i++)
-        tell_loss(player, inlet->readers->pdata[i]);
+    for (guint i = 0; i < channel->readers->len; i++)
+        tell_loss(player, channel->readers->pdata[i]);
     return true;
+}
+
+/* The adapter that is the first to be due by `time`, while the file lasts; or NULL. */
+static Adapter *adapter_due(const CapturePlayer *player, Nanos time)
+{
+    Adapter *first = NULL;
+    time = MIN(time, player->end);
+    for (size_t i = 0; i < player->topology->channel_count; i++) {
+        Adapter *adapter = player->adapters[i].adapter;
+        if (adapter && !adapter_broken(adapter) && adapter_next_tick(adapter) <= time) {
+            first = adapter;
+            time = adapter_next_tick(adapter);
+        }
+    }
+    return first;
+}
+
+static void tick(CapturePlayer *player, Adapter *adapter)
+{
+    GError *error = NULL;
+    player->now = adapter_next_tick(adapter);
+    if (!adapter_tick(adapter, player->now, &error))
+        break_off(player, error);
 }
 
 void capture_player_play(CapturePlayer *player, Nanos until)
@@ -282,11 +315,14 @@ void capture_player_play(CapturePlayer *player, Nanos until)
         const Waiting *held = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
         Nanos next = held ? MIN(held->turn, until) : until;
         GError *error = NULL;
+        Adapter *due = adapter_due(player, next);
         if (player->reader && player->newest - player->disorder < next)
             read_item(player);
+        else if (due)
+            tick(player, due);
         else if (next == until)
             return;
-        else if (play_item(player, held->inlet, &held->item, &error))
+        else if (play_item(player, held->channel, &held->item, &error))
             g_sequence_remove(first);
         else
             break_off(player, error);

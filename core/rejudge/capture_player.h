@@ -7,8 +7,10 @@ typedef struct CapturePlayer CapturePlayer;
 
 /* `lifetime` is an index into the capture file's. */
 typedef struct {
-    void (*packet)(void *context, size_t lifetime, int link, const SatrunMessage *message);
+    /* `now` is later than the message's time if it had to wait. */
+    void (*packet)(void *context, size_t lifetime, int link, const SatrunMessage *message, Nanos now);
     void (*loss)(void *context, size_t lifetime, int link, Nanos at);
+    void (*stream)(void *context, size_t lifetime, int link, uint32_t id, StreamChange change, Nanos at);
     void *context;
 } CapturePlayerEvents;
 

@@ -71,11 +71,18 @@ static RejudgedSatellite *unit_on(const OpenCapture *open, size_t lifetime)
     return &open->driver->units[((const WorkerLifetime *)open->capture->lifetimes->pdata[lifetime])->recorded];
 }
 
-static void on_packet(void *context, size_t lifetime, int link, const SatrunMessage *message)
+static void on_packet(void *context, size_t lifetime, int link, const SatrunMessage *message, Nanos now)
 {
     const RejudgedSatellite *unit = unit_on(context, lifetime);
     if (unit->open == context)
-        replay_packet(unit->replay, link, message);
+        replay_packet(unit->replay, link, message, now);
+}
+
+static void on_stream(void *context, size_t lifetime, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    const RejudgedSatellite *unit = unit_on(context, lifetime);
+    if (unit->open == context)
+        replay_stream(unit->replay, link, id, change, at);
 }
 
 static void on_loss(void *context, size_t lifetime, int link, Nanos at)
@@ -112,7 +119,8 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
     const Plan *plan = setup->plans[capture->sitting], *recorded = setup->recorded_plans[capture->sitting];
     OpenCapture *open = g_new(OpenCapture, 1);
     *open = (OpenCapture){driver, capture, NULL, capture->lifetimes->len};
-    open->player = capture_player_open(setup->traffic, capture, (CapturePlayerEvents){on_packet, on_loss, open});
+    open->player =
+        capture_player_open(setup->traffic, capture, (CapturePlayerEvents){on_packet, on_loss, on_stream, open});
     for (guint i = 0; i < capture->lifetimes->len; i++) {
         const WorkerLifetime *lifetime = capture->lifetimes->pdata[i];
         RejudgedSatellite *unit = unit_on(open, i);
@@ -146,7 +154,8 @@ static void carry(void *context, int64_t sequence, const Event *event)
 {
     Driver *driver = context;
     begin_capture_files(driver, sequence);
-    if (driver->error || !schedule_keeps(event))
+    bool is_made_again = event->kind == EVENT_NOTE && reason_cause(event->note.reason) == CAUSE_NEW_STREAM_FOLLOWED;
+    if (driver->error || is_made_again || !schedule_keeps(event))
         return;
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED)
         end_worker_lifetimes(driver);

@@ -137,13 +137,21 @@ static bool arrive(Replay *replay, Nanos at)
     return true;
 }
 
-void replay_packet(Replay *replay, int link, const SatrunMessage *message)
+void replay_packet(Replay *replay, int link, const SatrunMessage *message, Nanos now)
 {
     Bytes data = {message->data.data, message->data.size};
     CachedPacket *cached =
-        arrive(replay, message->time) ? tracker_packet(replay->tracker, link, message->id, data, message->time) : NULL;
+        arrive(replay, now) ? tracker_packet(replay->tracker, link, message->id, data, message->time) : NULL;
     if (cached)
         replay_attempts_packet(replay, link, cached);
+}
+
+void replay_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    if (!arrive(replay, at))
+        return;
+    tracker_stream(replay->tracker, link, id, change, at);
+    replay_attempts_stream(replay, link, id, change, at);
 }
 
 void replay_loss(Replay *replay, int link, Nanos at)

@@ -22,8 +22,9 @@ typedef struct {
 } ReplaySetup;
 
 Replay *replay_new(const ReplaySetup *setup);
-/* These three come in the order of their times. */
-void replay_packet(Replay *replay, int link, const SatrunMessage *message);
+/* These come in the order of their times. */
+void replay_packet(Replay *replay, int link, const SatrunMessage *message, Nanos now);
+void replay_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at);
 void replay_loss(Replay *replay, int link, Nanos at);
 void replay_advance(Replay *replay, Nanos now);
 /* Once the capture has been played up to the worker lifetime's finish: gives the results that are left, and

@@ -236,6 +236,13 @@ void replay_attempts_loss(Replay *replay, int link, Nanos at)
             judgement_loss(live_judgement(each->data), link, at);
 }
 
+void replay_attempts_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    for (GList *each = replay->attempts.head; each; each = each->next)
+        if (!((ReplayAttempt *)each->data)->over)
+            judgement_stream(live_judgement(each->data), link, id, change, at);
+}
+
 static Nanos waits_until(const Replay *replay, const ReplayAttempt *attempt)
 {
     Nanos settled = judgement_lag_until(attempt->judgement);

@@ -5,6 +5,7 @@
 
 void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry);
 void replay_attempts_packet(Replay *replay, int link, CachedPacket *cached);
+void replay_attempts_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at);
 void replay_attempts_loss(Replay *replay, int link, Nanos at);
 void replay_attempts_advance(Replay *replay);
 Nanos replay_attempts_deadline(const Replay *replay);

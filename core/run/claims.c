@@ -53,7 +53,7 @@ Claims *claims_take(const Topology *topology, GError **error)
         for (size_t r = 0; r < spec->links->len; r++) {
             const LinkSpec *link_spec = worker_spec_link(spec, r);
             if (link_spec->command != NO_CHANNEL &&
-                !claim(claims, link_spec, worker_spec_channel(spec, link_spec->command)->site, error)) {
+                !claim(claims, link_spec, worker_spec_channel(spec, link_spec->command)->resolved, error)) {
                 claims_free(claims);
                 return NULL;
             }

@@ -1,9 +1,11 @@
 #include "run/topology.h"
 
+#include "capture/capture.h"
+
 #include <errno.h>
 #include <unistd.h>
 
-/* Sets of indexes. Each is named by its lowest member. */
+/* Sets of indexes. Each is named by its lowest index. */
 static size_t *sets_new(size_t count)
 {
     size_t *sets = g_new0(size_t, count);
@@ -12,13 +14,13 @@ static size_t *sets_new(size_t count)
     return sets;
 }
 
-static size_t sets_find(size_t *sets, size_t member)
+static size_t sets_find(size_t *sets, size_t index)
 {
-    while (sets[member] != member) {
-        sets[member] = sets[sets[member]];
-        member = sets[member];
+    while (sets[index] != index) {
+        sets[index] = sets[sets[index]];
+        index = sets[index];
     }
-    return member;
+    return index;
 }
 
 static void sets_join(size_t *sets, size_t one, size_t other)
@@ -52,39 +54,39 @@ static const Endpoint *telemetry_endpoint(const Link *link)
     return link->telemetry.transport == TRANSPORT_NONE ? NULL : &link->telemetry;
 }
 
-static const ResolvedEndpoint *site_of(const Topology *topology, const Endpoint *endpoint)
+static const ResolvedEndpoint *resolved_of(const Topology *topology, const Endpoint *endpoint)
 {
-    return g_hash_table_lookup(topology->sites, endpoint->text);
+    return g_hash_table_lookup(topology->resolved, endpoint->text);
 }
 
-static ResolvedEndpoint *add_site(Topology *topology, const Endpoint *endpoint)
+static ResolvedEndpoint *add_resolved(Topology *topology, const Endpoint *endpoint)
 {
-    ResolvedEndpoint *site = g_new(ResolvedEndpoint, 1);
-    g_hash_table_insert(topology->sites, (char *)endpoint->text, site);
-    return site;
+    ResolvedEndpoint *resolved = g_new(ResolvedEndpoint, 1);
+    g_hash_table_insert(topology->resolved, (char *)endpoint->text, resolved);
+    return resolved;
 }
 
 /* The campaign's check that satellites on one address can be told apart goes by how the address is written. */
-static bool require_one_spelling(GHashTable *by_address, ResolvedEndpoint *site, GError **error)
+static bool require_one_spelling(GHashTable *by_address, ResolvedEndpoint *resolved, GError **error)
 {
-    for (size_t i = 0; i < (site->endpoint.transport == TRANSPORT_TCP ? site->count : 1); i++) {
-        g_autofree char *address = address_text(&site->addresses[i]);
-        char *key = g_strdup_printf("%d %s", site->endpoint.transport, address);
+    for (size_t i = 0; i < (resolved->endpoint.transport == TRANSPORT_TCP ? resolved->count : 1); i++) {
+        g_autofree char *address = address_text(&resolved->addresses[i]);
+        char *key = g_strdup_printf("%d %s", resolved->endpoint.transport, address);
         const ResolvedEndpoint *other = g_hash_table_lookup(by_address, key);
-        g_hash_table_insert(by_address, key, site);
-        if (other && other != site)
-            return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text, site->endpoint.text,
-                        address);
+        g_hash_table_insert(by_address, key, resolved);
+        if (other && other != resolved)
+            return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text,
+                        resolved->endpoint.text, address);
     }
     return true;
 }
 
 static bool resolve(Topology *topology, GHashTable *by_address, const Endpoint *endpoint, GError **error)
 {
-    if (!endpoint || site_of(topology, endpoint))
+    if (!endpoint || resolved_of(topology, endpoint))
         return true;
-    ResolvedEndpoint *site = add_site(topology, endpoint);
-    return endpoint_resolve(site, endpoint, error) && require_one_spelling(by_address, site, error);
+    ResolvedEndpoint *resolved = add_resolved(topology, endpoint);
+    return endpoint_resolve(resolved, endpoint, error) && require_one_spelling(by_address, resolved, error);
 }
 
 /* Joins satellites that connect to the same TCP address, or listen on the same unicast port. */
@@ -100,9 +102,9 @@ static bool join_satellites(const Builder *builder, const Campaign *campaign, si
                 !resolve(builder->topology, by_address, telemetry, error))
                 return false;
             if (command && command->transport == TRANSPORT_TCP)
-                sets_join(sets, i, first_seen(users, site_of(builder->topology, command), i));
-            if (telemetry && !site_of(builder->topology, telemetry)->one_to_many)
-                sets_join(sets, i, first_seen(users, site_of(builder->topology, telemetry), i));
+                sets_join(sets, i, first_seen(users, resolved_of(builder->topology, command), i));
+            if (telemetry && !resolved_of(builder->topology, telemetry)->one_to_many)
+                sets_join(sets, i, first_seen(users, resolved_of(builder->topology, telemetry), i));
         }
     return true;
 }
@@ -112,11 +114,11 @@ static int find_channel(const Builder *builder, WorkerSpec *spec, GHashTable **k
 {
     if (!endpoint)
         return NO_CHANNEL;
-    ChannelSpec port = {endpoint->transport == TRANSPORT_TCP ? CHANNEL_CONNECTS : udp_role,
-                        site_of(builder->topology, endpoint), .socket = -1};
-    size_t index = first_seen(known[port.role], port.site, spec->channels->len);
+    ChannelSpec channel_spec = {endpoint->transport == TRANSPORT_TCP ? CHANNEL_CONNECTS : udp_role,
+                                resolved_of(builder->topology, endpoint), .socket = -1};
+    size_t index = first_seen(known[channel_spec.role], channel_spec.resolved, spec->channels->len);
     if (index == spec->channels->len)
-        g_array_append_val(spec->channels, port);
+        g_array_append_val(spec->channels, channel_spec);
     return (int)index;
 }
 
@@ -149,16 +151,16 @@ static void group_channels(WorkerSpec *spec)
     }
     g_autofree uint32_t *sizes = g_new0(uint32_t, spec->channels->len);
     for (size_t i = 0; i < spec->channels->len; i++) {
-        ChannelSpec *port = worker_spec_channel(spec, i);
-        port->group = sets_find(sets, i);
-        port->channel = sizes[port->group]++;
+        ChannelSpec *channel_spec = worker_spec_channel(spec, i);
+        channel_spec->group = sets_find(sets, i);
+        channel_spec->channel = sizes[channel_spec->group]++;
     }
 }
 
 static Topology *topology_empty(size_t most_worker_specs)
 {
     Topology *topology = g_new0(Topology, 1);
-    topology->sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    topology->resolved = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     topology->worker_specs = g_new0(WorkerSpec, most_worker_specs);
     return topology;
 }
@@ -207,23 +209,43 @@ Topology *topology_offline(const Satellite *satellites, size_t count)
         for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
             const Endpoint *sides[] = {&link->command, &link->telemetry};
             for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
-                if (sides[i]->transport != TRANSPORT_NONE && !site_of(topology, sides[i]))
-                    endpoint_spell_out(add_site(topology, sides[i]), sides[i]);
+                if (sides[i]->transport != TRANSPORT_NONE && !resolved_of(topology, sides[i]))
+                    endpoint_spell_out(add_resolved(topology, sides[i]), sides[i]);
         }
     }
     add_channels(&(Builder){topology, false});
     return topology;
 }
 
-static uint32_t channel_of(const WorkerSpec *spec, int port)
+static uint32_t channel_of(const WorkerSpec *spec, int channel_spec)
 {
-    return port == NO_CHANNEL ? SATRUN_NO_CHANNEL : worker_spec_channel(spec, port)->channel;
+    return channel_spec == NO_CHANNEL ? SATRUN_NO_CHANNEL : worker_spec_channel(spec, channel_spec)->channel;
+}
+
+static Sender sender_at(const ResolvedEndpoint *resolved)
+{
+    return resolved->count ? host_number(capture_end(&resolved->addresses[0].any)) : SENDER_UNKNOWN;
+}
+
+static SenderChoice sender_choice(const WorkerSpec *spec, const LinkSpec *link_spec)
+{
+    const Link *link = &link_spec->satellite->links[link_spec->link];
+    SenderChoice choice = {0};
+    if (link->from) {
+        ResolvedEndpoint from;
+        endpoint_spell_out(&from, &(Endpoint){.host = link->from, .text = link->from});
+        choice.only = sender_at(&from);
+    }
+    if (link_spec->command != NO_CHANNEL)
+        choice.preferred = sender_at(worker_spec_channel(spec, link_spec->command)->resolved);
+    return choice;
 }
 
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
                                   GError **error)
 {
     g_autoptr(Adapter) adapter = NULL;
+    uint32_t added = 0;
     for (size_t i = 0; i < spec->links->len; i++) {
         const LinkSpec *link_spec = worker_spec_link(spec, i);
         if (link_spec_channel(link_spec) == NO_CHANNEL ||
@@ -234,34 +256,36 @@ Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const Ad
         if (!adapter || !adapter_add(adapter, use, channel_of(spec, link_spec->command),
                                      channel_of(spec, link_spec->telemetry), error))
             return NULL;
+        adapter_choose_sender(adapter, added++, sender_choice(spec, link_spec));
     }
     return g_steal_pointer(&adapter);
 }
 
 /* The workers of a run that was killed just now take a moment to let go of their ports. */
-static int listen_patiently(const ResolvedEndpoint *site, GError **error)
+static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
 {
     for (int tries = 0; tries < 25; tries++) {
-        int socket = socket_listen(site, NULL);
+        int socket = socket_listen(resolved, NULL);
         if (socket >= 0)
             return socket;
         if (errno != EADDRINUSE)
             break;
         g_usleep(20000);
     }
-    return socket_listen(site, error);
+    return socket_listen(resolved, error);
 }
 
 bool topology_open(Topology *topology, GError **error)
 {
     for (size_t i = 0; i < topology->worker_spec_count; i++)
         for (size_t p = 0; p < topology->worker_specs[i].channels->len; p++) {
-            ChannelSpec *port = worker_spec_channel(&topology->worker_specs[i], p);
-            if (port->role == CHANNEL_CONNECTS)
+            ChannelSpec *channel_spec = worker_spec_channel(&topology->worker_specs[i], p);
+            if (channel_spec->role == CHANNEL_CONNECTS)
                 continue;
-            port->socket =
-                port->role == CHANNEL_LISTENS ? listen_patiently(port->site, error) : socket_sender(port->site, error);
-            if (port->socket < 0)
+            channel_spec->socket = channel_spec->role == CHANNEL_LISTENS
+                                       ? listen_when_free(channel_spec->resolved, error)
+                                       : socket_sender(channel_spec->resolved, error);
+            if (channel_spec->socket < 0)
                 return false;
         }
     return true;
@@ -280,7 +304,7 @@ void topology_free(Topology *topology)
         g_array_unref(spec->channels);
         g_array_unref(spec->links);
     }
-    g_hash_table_unref(topology->sites);
+    g_hash_table_unref(topology->resolved);
     g_free(topology->worker_specs);
     g_free(topology);
 }

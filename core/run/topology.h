@@ -10,9 +10,9 @@ enum { NO_CHANNEL = -1 };
 
 typedef struct {
     ChannelRole role;
-    const ResolvedEndpoint *site;
+    const ResolvedEndpoint *resolved;
     int socket;       /* for UDP, after topology_open; otherwise -1 */
-    size_t group;     /* the lowest index among the ports that one adapter serves together with this one */
+    size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
 } ChannelSpec;
 
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Satellite *satellite;
     int link;
-    int command, telemetry; /* indexes into the worker spec's ports, or NO_CHANNEL */
+    int command, telemetry; /* indexes into the worker's channels, or NO_CHANNEL */
 } LinkSpec;
 
 /* What one worker serves. */
@@ -33,12 +33,12 @@ typedef struct {
 typedef struct {
     WorkerSpec *worker_specs;
     size_t worker_spec_count, channel_count;
-    GHashTable *sites;
+    GHashTable *resolved;
 } Topology;
 
-/* Looks up every host. With `listen_only`, links get no port that only commands need. */
+/* Looks up every host. With `listen_only`, links get no channel that only commands need. */
 Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error);
-/* One worker spec for these satellites, whose hosts must be addresses. It asks nothing of the network. */
+/* One worker for these satellites, whose hosts must be addresses. It asks nothing of the network. */
 Topology *topology_offline(const Satellite *satellites, size_t count);
 /* Opens the UDP sockets. */
 bool topology_open(Topology *topology, GError **error);
@@ -55,12 +55,12 @@ static inline const LinkSpec *worker_spec_link(const WorkerSpec *spec, size_t in
     return &g_array_index(spec->links, LinkSpec, index);
 }
 
-/* The port whose group's adapter serves the link spec, or NO_CHANNEL. */
+/* The channel whose group's adapter serves the link, or NO_CHANNEL. */
 static inline int link_spec_channel(const LinkSpec *link_spec)
 {
     return link_spec->command == NO_CHANNEL ? link_spec->telemetry : link_spec->command;
 }
 
-/* The adapter for a group of ports. It numbers the group's link specs in their order. */
+/* The adapter for a group of channels. It numbers the group's links in their order. */
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
                                   GError **error);

@@ -3,42 +3,42 @@
 
 #include "link/clock.h"
 
-static Runner *runner_of(const WorkerLink *own_link)
+static Runner *runner_of(const WorkerLink *link)
 {
-    return own_link->member->runner;
+    return link->owner->runner;
 }
 
-static void take_reply(WorkerLink *own_link, const SatrunMessage *reply)
+static void take_reply(WorkerLink *link, const SatrunMessage *reply)
 {
-    if (reply->id != 0 && reply->id != own_link->id)
+    if (reply->id != 0 && reply->id != link->id)
         return;
     g_autofree char *text = !reply->refusal ? NULL
                             : reply->reason ? g_strdup_printf("code %u (%s)", reply->refusal, reply->reason)
                                             : g_strdup_printf("code %u", reply->refusal);
-    runner_delivered(runner_of(own_link), own_link->link, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED,
-                     text, reply->time);
+    runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED, text,
+                     reply->time);
 }
 
 static void on_message(void *context, const SatrunMessage *message)
 {
     WorkerAdapter *adapter = context;
-    WorkerLink *own_link = adapter->links->pdata[message->satellite];
-    if (!runner_of(own_link))
+    WorkerLink *link = adapter->links->pdata[message->satellite];
+    if (!runner_of(link))
         return;
     if (message->kind == SATRUN_REPLY) {
-        take_reply(own_link, message);
+        take_reply(link, message);
     } else if (adapter->worker->setup->deaths < DEATHS_TO_IGNORE_TELEMETRY) {
-        own_link->packets++;
-        runner_packet(runner_of(own_link), own_link->link, message->id, (Bytes){message->data.data, message->data.size},
+        link->packets++;
+        runner_packet(runner_of(link), link->index, message->id, (Bytes){message->data.data, message->data.size},
                       message->time);
     }
-    satellite_touch(own_link->member);
+    satellite_touch(link->owner);
 }
 
 static void on_own_frame(void *context, uint32_t number, Bytes frame)
 {
     const WorkerChannel *channel = ((WorkerAdapter *)context)->channels->pdata[number];
-    if (channel_is_up(channel->channel) && channel->port->role != CHANNEL_LISTENS)
+    if (channel_is_up(channel->channel) && channel->spec->role != CHANNEL_LISTENS)
         channel_send(channel->channel, frame, &frame.size, 1, NULL);
 }
 
@@ -54,12 +54,12 @@ static void on_ready(void *context, uint32_t channel, bool ready, const char *re
     note_state(((WorkerAdapter *)context)->channels->pdata[channel], ready ? NULL : reason ? reason : "not logged in");
 }
 
-static void tell_loss(WorkerLink *own_link, Nanos at)
+static void tell_loss(WorkerLink *link, Nanos at)
 {
-    if (!runner_of(own_link))
+    if (!runner_of(link))
         return;
-    runner_loss(runner_of(own_link), own_link->link, at);
-    satellite_touch(own_link->member);
+    runner_loss(runner_of(link), link->index, at);
+    satellite_touch(link->owner);
 }
 
 static void on_lost_message(void *context, uint32_t satellite)
@@ -68,7 +68,16 @@ static void on_lost_message(void *context, uint32_t satellite)
     tell_loss(adapter->links->pdata[satellite], adapter->now);
 }
 
-const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready, on_lost_message};
+static void on_stream(void *context, uint32_t satellite, uint32_t id, StreamChange change, Nanos at)
+{
+    const WorkerLink *link = ((WorkerAdapter *)context)->links->pdata[satellite];
+    if (!runner_of(link))
+        return;
+    runner_stream(runner_of(link), link->index, id, change, at);
+    satellite_touch(link->owner);
+}
+
+const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready, on_lost_message, on_stream};
 
 static bool is_ready(const WorkerChannel *channel)
 {
@@ -76,36 +85,36 @@ static bool is_ready(const WorkerChannel *channel)
 }
 
 /* A telemetry connection that is down leaves a hole in the evidence, even while commands can still go. */
-static void settle_telemetry(WorkerLink *own_link)
+static void settle_telemetry(WorkerLink *link)
 {
-    const WorkerChannel *channel = own_link->telemetry;
-    if (!channel || own_link->telemetry_down == (channel->why != NULL))
+    const WorkerChannel *channel = link->telemetry;
+    if (!channel || link->telemetry_down == (channel->why != NULL))
         return;
-    own_link->telemetry_down = channel->why;
-    tell_loss(own_link, own_link->adapter->now);
-    const char *link = own_link->member->satellite->links[own_link->link].name;
-    satellite_emit(own_link->member, (Event){EVENT_LOSS, .at = own_link->adapter->now, .loss = {link}});
-    if (!own_link->command || own_link->command == channel)
+    link->telemetry_down = channel->why;
+    tell_loss(link, link->adapter->now);
+    const char *link_name = link->owner->satellite->links[link->index].name;
+    satellite_emit(link->owner, (Event){EVENT_LOSS, .at = link->adapter->now, .loss = {link_name}});
+    if (!link->command || link->command == channel)
         return;
-    g_autofree char *name = g_strconcat("telemetry of link ", link, NULL);
+    g_autofree char *name = g_strconcat("telemetry of link ", link_name, NULL);
     g_autoptr(GString) reason =
         channel->why ? reason_add(NULL, CAUSE_STATED, channel->why) : reason_add(NULL, CAUSE_CONNECTED_AGAIN);
-    Alarm alarm = {SOURCE_LINK, name, link, channel->why ? LEVEL_WARNING : LEVEL_CLEARED, reason_in(reason)};
-    satellite_emit(own_link->member, (Event){EVENT_ALARM, .alarm = alarm});
+    Alarm alarm = {SOURCE_LINK, name, link_name, channel->why ? LEVEL_WARNING : LEVEL_CLEARED, reason_in(reason)};
+    satellite_emit(link->owner, (Event){EVENT_ALARM, .alarm = alarm});
 }
 
-static void settle_link(WorkerLink *own_link)
+static void settle_link(WorkerLink *link)
 {
-    const WorkerChannel *channel = own_link->command ? own_link->command : own_link->telemetry;
-    settle_telemetry(own_link);
+    const WorkerChannel *channel = link->command ? link->command : link->telemetry;
+    settle_telemetry(link);
     /* The first command waits for the telemetry connection that is to show its effect, unless that fails. */
-    bool early = own_link->state == LINK_UNTOLD && own_link->telemetry && !own_link->telemetry->tried;
-    LinkState state = is_ready(channel) && !early ? LINK_UP : channel->why ? LINK_DOWN : own_link->state;
-    if (state == own_link->state)
+    bool early = link->state == LINK_UNTOLD && link->telemetry && !link->telemetry->tried;
+    LinkState state = is_ready(channel) && !early ? LINK_UP : channel->why ? LINK_DOWN : link->state;
+    if (state == link->state)
         return;
-    own_link->state = state;
-    runner_link(runner_of(own_link), own_link->link, state == LINK_UP, channel->why, own_link->adapter->now);
-    satellite_touch(own_link->member);
+    link->state = state;
+    runner_link(runner_of(link), link->index, state == LINK_UP, channel->why, link->adapter->now);
+    satellite_touch(link->owner);
 }
 
 /* Follows each call of the adapter. */
@@ -114,6 +123,7 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
     if (fault)
         worker_give_up(adapter->worker, fault->message);
     adapter->worker->setup->shared->beats++;
+    adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, adapter_next_tick(adapter->adapter));
     if (!adapter->unsettled)
         return;
     adapter->unsettled = false;
@@ -122,15 +132,15 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
             settle_link(adapter->links->pdata[i]);
 }
 
-static void on_received(void *context, Bytes bytes, Nanos at)
+static void on_received(void *context, Bytes bytes, uint64_t sender, Nanos at)
 {
     WorkerChannel *channel = context;
     if (channel->deaf)
         return;
     g_autoptr(GError) error = NULL;
     channel->adapter->now = at;
-    adapter_receive(channel->adapter->adapter, channel->number, channel->port->role != CHANNEL_CONNECTS, bytes, at,
-                    &error);
+    adapter_receive_from(channel->adapter->adapter, channel->number, sender, channel->spec->role != CHANNEL_CONNECTS,
+                         bytes, at, &error);
     settle(channel->adapter, error);
 }
 
@@ -146,7 +156,6 @@ static void on_changed(void *context, bool up, const char *why, Nanos at)
     channel->tried = true;
     if (!up || adapter_ready(adapter->adapter, channel->number))
         note_state(channel, why);
-    adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, adapter_next_tick(adapter->adapter));
     adapter->unsettled = true;
     settle(adapter, error);
 }
@@ -155,21 +164,21 @@ static void on_dropped(void *context, Nanos from, Nanos to)
 {
     const WorkerChannel *channel = context;
     for (size_t i = 0; i < channel->adapter->links->len; i++) {
-        WorkerLink *own_link = channel->adapter->links->pdata[i];
-        if (own_link->telemetry == channel) {
-            tell_loss(own_link, from);
-            tell_loss(own_link, to);
+        WorkerLink *link = channel->adapter->links->pdata[i];
+        if (link->telemetry == channel) {
+            tell_loss(link, from);
+            tell_loss(link, to);
         }
     }
 }
 
 static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery delivery, const char *why)
 {
-    WorkerLink *own_link = receipt->owner;
-    if (!runner_of(own_link))
+    WorkerLink *link = receipt->owner;
+    if (!runner_of(link))
         return;
-    runner_delivered(runner_of(own_link), own_link->link, own_link->sequence, delivery, why, clock_now());
-    satellite_touch(own_link->member);
+    runner_delivered(runner_of(link), link->index, link->sent_sequence, delivery, why, clock_now());
+    satellite_touch(link->owner);
 }
 
 const ChannelEvents WORKER_CHANNEL_EVENTS = {on_received, on_changed, on_dropped, on_sent};
@@ -188,60 +197,60 @@ Nanos worker_links_tick(WorkerLinks *links, Nanos now)
         if (adapter_next_tick(adapter->adapter) <= now)
             adapter_tick(adapter->adapter, now, &error);
         settle(adapter, error);
-        links->tick_at = MIN(links->tick_at, adapter_next_tick(adapter->adapter));
     }
     return links->tick_at;
 }
 
-static bool frame(void *context, int link, uint32_t id, Bytes data, Framed *framed, GError **error)
+static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *framed, GError **error)
 {
-    WorkerLink *own_link = satellite_link(context, link);
-    if (!own_link->command || !own_link->adapter->adapter)
-        return fail(error, "link %s cannot send", own_link->member->satellite->links[link].name);
-    SatrunMessage message = {sizeof message, SATRUN_COMMAND, own_link->number, id, .data = {data.data, data.size}};
+    WorkerLink *link = satellite_link(context, index);
+    if (!link->command || !link->adapter->adapter)
+        return fail(error, "link %s cannot send", link->owner->satellite->links[index].name);
+    SatrunMessage message = {sizeof message, SATRUN_COMMAND, link->number, id, .data = {data.data, data.size}};
     Frames frames;
     GError *refusal = NULL;
-    if (!adapter_encode(own_link->adapter->adapter, &message, &frames, &refusal)) {
-        if (adapter_broken(own_link->adapter->adapter))
-            worker_give_up(own_link->adapter->worker, refusal->message);
+    if (!adapter_encode(link->adapter->adapter, &message, &frames, &refusal)) {
+        if (adapter_broken(link->adapter->adapter))
+            worker_give_up(link->adapter->worker, refusal->message);
         g_propagate_error(error, refusal);
         return false;
     }
-    g_byte_array_append(g_byte_array_set_size(own_link->bytes, 0), frames.bytes.data, frames.bytes.size);
-    g_array_append_vals(g_array_set_size(own_link->sizes, 0), frames.sizes, frames.count);
-    own_link->id = id;
-    own_link->sequence = frames.sequence;
-    *framed = (Framed){{own_link->bytes->data, own_link->bytes->len}, frames.sequence};
+    g_byte_array_append(g_byte_array_set_size(link->bytes, 0), frames.bytes.data, frames.bytes.size);
+    g_array_append_vals(g_array_set_size(link->sizes, 0), frames.sizes, frames.count);
+    link->id = id;
+    link->sequence = frames.sequence;
+    *framed = (Framed){{link->bytes->data, link->bytes->len}, frames.sequence};
     return true;
 }
 
-static Nanos transmit(void *context, int link)
+static Nanos transmit(void *context, int index)
 {
-    WorkerLink *own_link = satellite_link(context, link);
-    if (!is_ready(own_link->command))
+    WorkerLink *link = satellite_link(context, index);
+    if (!is_ready(link->command))
         return -1;
     Nanos now = clock_now();
-    own_link->commands++;
-    satellite_note_unsent(own_link->member, 0);
-    channel_send(own_link->command->channel, (Bytes){own_link->bytes->data, own_link->bytes->len},
-                 (void *)own_link->sizes->data, own_link->sizes->len, &own_link->receipt);
+    link->commands++;
+    link->sent_sequence = link->sequence;
+    satellite_note_unsent(link->owner, 0);
+    channel_send(link->command->channel, (Bytes){link->bytes->data, link->bytes->len}, (void *)link->sizes->data,
+                 link->sizes->len, &link->receipt);
     return now;
 }
 
-static void withdraw(void *context, int link)
+static void withdraw(void *context, int index)
 {
-    WorkerLink *own_link = satellite_link(context, link);
-    if (own_link->command && own_link->command->channel)
-        channel_withdraw(own_link->command->channel, &own_link->receipt);
+    WorkerLink *link = satellite_link(context, index);
+    if (link->command && link->command->channel)
+        channel_withdraw(link->command->channel, &link->receipt);
 }
 
-void worker_links_withdraw(WorkerSatellite *member)
+void worker_links_withdraw(WorkerSatellite *owner)
 {
-    for (size_t link = 0; link < member->satellite->link_count; link++)
-        withdraw(member, (int)link);
+    for (size_t index = 0; index < owner->satellite->link_count; index++)
+        withdraw(owner, (int)index);
 }
 
-RunnerSender worker_links_sender(WorkerSatellite *member)
+RunnerSender worker_links_sender(WorkerSatellite *owner)
 {
-    return (RunnerSender){member, frame, transmit, withdraw};
+    return (RunnerSender){owner, frame, transmit, withdraw};
 }

@@ -1,12 +1,12 @@
-/* The parts that join a worker's channels, adapters and runners. worker links.c makes them, and worker adapter.c works
- * them. */
+/* The parts that join a worker's channels, adapters and runners. worker_links_setup.c makes them, and worker_links.c
+ * works them. */
 #pragma once
 
 #include "link/channel.h"
 #include "plugin/adapter.h"
 #include "run/worker_private.h"
 
-/* An adapter, with the ports and links that it serves. */
+/* An adapter, with the channels and links that it serves. */
 typedef struct {
     Worker *worker;
     Adapter *adapter;            /* NULL if it could not be opened */
@@ -16,9 +16,9 @@ typedef struct {
     bool unsettled;              /* a link may have gone up or down */
 } WorkerAdapter;
 
-/* A port, opened. */
+/* A channel_spec, opened. */
 typedef struct {
-    const ChannelSpec *port;
+    const ChannelSpec *spec;
     WorkerAdapter *adapter;
     uint32_t number;
     Channel *channel;
@@ -30,11 +30,11 @@ typedef struct {
 
 typedef enum { LINK_UNTOLD, LINK_UP, LINK_DOWN } LinkState;
 
-/* A link spec, opened. */
+/* A LinkSpec, opened. */
 typedef struct {
-    WorkerSatellite *member;
-    int link;
-    WorkerAdapter *adapter; /* NULL without a port */
+    WorkerSatellite *owner;
+    int index;              /* among its satellite's links */
+    WorkerAdapter *adapter; /* NULL without a channel */
     uint32_t number;
     WorkerChannel *command, *telemetry;
     LinkState state;
@@ -45,6 +45,9 @@ typedef struct {
     GArray *sizes;
     uint32_t id;
     uint64_t sequence;
+
+    /* The one that was last sent. */
+    uint64_t sent_sequence;
     Receipt receipt;
 
     uint64_t packets, commands, told[COUNTER_COUNT];
@@ -58,9 +61,9 @@ struct WorkerLinks {
     Nanos tick_at;
 };
 
-static inline WorkerLink *satellite_link(const WorkerSatellite *member, size_t link)
+static inline WorkerLink *satellite_link(const WorkerSatellite *owner, size_t link)
 {
-    return &member->worker->links->links[member->first_link + link];
+    return &owner->worker->links->links[owner->first_link + link];
 }
 
 /* Their contexts are a WorkerAdapter and a WorkerChannel. */

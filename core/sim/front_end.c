@@ -14,6 +14,7 @@ typedef struct {
     void *owner;
     bool commands, telemetry;
     FrontEndSlot replies;
+    unsigned restarts;
 } ServedLink;
 
 struct FrontEnd {
@@ -22,6 +23,7 @@ struct FrontEnd {
     FrontEndEvents events;
     GArray *links;
     GPtrArray *peers;
+    GPtrArray *idle_peers;  /* whose connections have ended; new ones use them, so that sequence counts go on */
     struct event *listener; /* NULL on UDP, and during an outage */
     struct event *outage_timer;
     Nanos outage;
@@ -33,6 +35,7 @@ typedef struct {
     Channel *channel;
     Adapter *adapter;
     struct event *tick;
+    unsigned *restarts; /* by link: those that its adapter knows of */
     GArray *inbox; /* SatrunMessage, each with its own copy of the data: an adapter must not be called as it delivers */
 } Peer;
 
@@ -90,11 +93,11 @@ static void clear_message(void *element)
 static void on_own_frame(void *context, uint32_t channel G_GNUC_UNUSED, Bytes frame)
 {
     Peer *peer = context;
-    if (channel_is_up(peer->channel))
+    if (peer->channel && channel_is_up(peer->channel))
         channel_send(peer->channel, frame, &frame.size, 1, NULL);
 }
 
-static void on_received(void *context, Bytes bytes, Nanos at)
+static void on_received(void *context, Bytes bytes, uint64_t sender G_GNUC_UNUSED, Nanos at)
 {
     Peer *peer = context;
     GError *error = NULL;
@@ -122,11 +125,22 @@ static void on_tick(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUS
     report(peer->front_end, error);
 }
 
+static void retire(Peer *peer)
+{
+    g_ptr_array_remove(peer->front_end->peers, peer);
+    g_ptr_array_add(peer->front_end->idle_peers, peer);
+    g_clear_pointer(&peer->channel, channel_free);
+    evtimer_del(peer->tick);
+    GError *error = NULL;
+    adapter_connected(peer->adapter, 0, false, clock_now(), &error);
+    report(peer->front_end, error);
+}
+
 static void on_changed(void *context, bool up, const char *why G_GNUC_UNUSED, Nanos at)
 {
     Peer *peer = context;
     if (!up && peer->front_end->resolved.endpoint.transport == TRANSPORT_TCP) {
-        g_ptr_array_remove_fast(peer->front_end->peers, peer);
+        retire(peer);
         return;
     }
     GError *error = NULL;
@@ -142,6 +156,7 @@ static void peer_free(void *pointer)
     g_clear_pointer(&peer->adapter, adapter_free);
     event_free(peer->tick);
     g_array_unref(peer->inbox);
+    g_free(peer->restarts);
     g_free(peer);
 }
 
@@ -159,17 +174,27 @@ static bool open_adapter(Peer *peer, GError **error)
     return sound;
 }
 
+static Peer *peer_new(FrontEnd *front_end, GError **error)
+{
+    Peer *peer = g_new0(Peer, 1);
+    peer->front_end = front_end;
+    peer->tick = evtimer_new(front_end->base, on_tick, peer);
+    peer->restarts = g_new0(unsigned, front_end->links->len);
+    peer->inbox = g_array_new(false, false, sizeof(SatrunMessage));
+    g_array_set_clear_func(peer->inbox, clear_message);
+    if (open_adapter(peer, error))
+        return peer;
+    peer_free(peer);
+    return NULL;
+}
+
 /* Takes over `socket`. */
 static bool add_peer(FrontEnd *front_end, int socket, GError **error)
 {
     static const ChannelEvents events = {.received = on_received, .changed = on_changed};
-    Peer *peer = g_new0(Peer, 1);
-    peer->front_end = front_end;
-    peer->tick = evtimer_new(front_end->base, on_tick, peer);
-    peer->inbox = g_array_new(false, false, sizeof(SatrunMessage));
-    g_array_set_clear_func(peer->inbox, clear_message);
-    if (!open_adapter(peer, error)) {
-        peer_free(peer);
+    Peer *peer =
+        front_end->idle_peers->len ? g_ptr_array_steal_index(front_end->idle_peers, 0) : peer_new(front_end, error);
+    if (!peer) {
         close(socket);
         return false;
     }
@@ -206,7 +231,8 @@ bool front_end_open(FrontEnd *front_end, GError **error)
 
 static void shut(FrontEnd *front_end)
 {
-    g_ptr_array_set_size(front_end->peers, 0);
+    while (front_end->peers->len)
+        retire(front_end->peers->pdata[0]);
     if (!front_end->listener)
         return;
     int socket = event_get_fd(front_end->listener);
@@ -241,8 +267,20 @@ void front_end_send(FrontEndSlot slot, SatrunMessage message)
 {
     message.struct_size = sizeof message;
     message.satellite = slot.number;
-    for (guint i = 0; i < slot.front_end->peers->len; i++)
-        peer_send(slot.front_end->peers->pdata[i], &message);
+    for (guint i = 0; i < slot.front_end->peers->len; i++) {
+        Peer *peer = slot.front_end->peers->pdata[i];
+        if (message.kind == SATRUN_TELEMETRY && channel_is_up(peer->channel)) {
+            unsigned restarts = link_at(slot.front_end, slot.number)->restarts;
+            message.sequence = peer->restarts[slot.number] != restarts;
+            peer->restarts[slot.number] = restarts;
+        }
+        peer_send(peer, &message);
+    }
+}
+
+void front_end_restart_counts(FrontEndSlot slot)
+{
+    link_at(slot.front_end, slot.number)->restarts++;
 }
 
 FrontEndSlot front_end_add(FrontEnd *front_end, const Link *link, void *owner)
@@ -268,7 +306,8 @@ FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolve
                             .resolved = *resolved,
                             .events = events,
                             .links = g_array_new(false, false, sizeof(ServedLink)),
-                            .peers = g_ptr_array_new_with_free_func(peer_free),
+                            .peers = g_ptr_array_new(),
+                            .idle_peers = g_ptr_array_new_with_free_func(peer_free),
                             .outage_timer = evtimer_new(base, on_outage, front_end)};
     return front_end;
 }
@@ -278,6 +317,7 @@ void front_end_free(FrontEnd *front_end)
     shut(front_end);
     event_free(front_end->outage_timer);
     g_ptr_array_unref(front_end->peers);
+    g_ptr_array_unref(front_end->idle_peers);
     g_array_unref(front_end->links);
     g_free(front_end);
 }

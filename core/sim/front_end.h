@@ -33,5 +33,7 @@ bool front_end_open(FrontEnd *front_end, GError **error);
 
 /* Sends to all who listen. One who has stopped reading misses it. */
 void front_end_send(FrontEndSlot slot, SatrunMessage message);
+/* The link's next telemetry starts its sequence counts again. */
+void front_end_restart_counts(FrontEndSlot slot);
 /* Soon drops the front end's TCP connections, and then takes none for `outage`. */
 void front_end_hang_up(FrontEnd *front_end, Nanos outage);

@@ -109,6 +109,8 @@ static void reboot(Model *model, Nanos back)
 {
     model->silent_until = MAX(model->silent_until, back);
     model->deaf_until = back;
+    if (model->ports.rebooted)
+        model->ports.rebooted(model->ports.context);
     state_free(model->environment.state);
     model->environment.state = state_copy(model->group->behaviour->initial);
     for (GList *link = model->jobs.head, *next; link; link = next) {

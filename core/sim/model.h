@@ -19,6 +19,8 @@ typedef struct {
     void (*packet)(void *context, uint32_t id, Bytes data);
     /* The satellite's front ends drop their connections, and take none for this long. */
     void (*hang_up)(void *context, Nanos outage);
+    /* The satellite has rebooted, so its sequence counts start again. May be NULL. */
+    void (*rebooted)(void *context);
 } ModelPorts;
 
 /* A command as it reached the front end. */

@@ -65,6 +65,14 @@ static void on_hang_up(void *context, Nanos outage)
     }
 }
 
+static void on_rebooted(void *context)
+{
+    const SimSatellite *simulated = context;
+    for (size_t i = 0; i < simulated->link_count; i++)
+        if (simulated->links[i].telemetry.front_end)
+            front_end_restart_counts(simulated->links[i].telemetry);
+}
+
 /* A procedure may transform some commands only, so data that the transforms cannot have made is taken as it is. */
 static Bytes undo_transforms(Simulator *simulator, uint32_t id, Bytes data)
 {
@@ -145,7 +153,7 @@ static void add_satellite(Simulator *simulator, Input *input, const Scenario *sc
                           Nanos now)
 {
     SimSatellite *simulated = g_new(SimSatellite, 1);
-    ModelPorts front_ends = {simulated, on_packet, on_hang_up};
+    ModelPorts front_ends = {simulated, on_packet, on_hang_up, on_rebooted};
     *simulated = (SimSatellite){.simulator = simulator,
                                 .model = model_new(scenario, satellite, simulator->settings.model, front_ends, now),
                                 .timer = evtimer_new(simulator->base, on_due, simulated),

@@ -1,7 +1,5 @@
 #include "space_packet.h"
 
-#include "history.h"
-
 #include <satrun/bytes.h>
 #include <satrun/crc.h>
 #include <satrun/map.h>
@@ -9,19 +7,19 @@
 
 enum { HEADER = 6, MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF, CFS_CHECKSUM = HEADER + 1 };
 enum { VERSION_BITS = 0xE000, IS_COMMAND = 0x1000, HAS_SECONDARY = 0x0800, UNSEGMENTED = 0xC000 };
+enum { STARTS_PACKET = 0x4000, COUNT_BITS = 14, COUNT_MASK = (1 << COUNT_BITS) - 1 };
 /* After junk, a longer packet with a new APID is more likely junk too, and waiting for it would stall the stream. */
 enum { LONGEST_GUESS = 4096 };
 
 typedef struct {
     const SatrunHost *host;
     uint32_t role, telemetry_channel;
-    int64_t stale_after;
     bool cfs;
     int secondary_header, crc, telemetry_crc, gap_free, keep_copies;
     bool hunting; /* the stream has had junk, and no packet since */
     uint8_t seen[(IDLE_APID + 1) / 8];
-    SatrunMap histories, counts; /* by APID; `counts` numbers a front end's telemetry */
-    uint8_t *packet;             /* room to build one */
+    SatrunMap counts; /* by APID, to number a front end's telemetry */
+    uint8_t *packet;  /* room to build one */
 } Link;
 
 SatrunStatus space_packet_open(const SatrunHost *host, uint32_t role, bool cfs, void **self)
@@ -41,7 +39,6 @@ SatrunStatus space_packet_open(const SatrunHost *host, uint32_t role, bool cfs, 
 void space_packet_close(void *self)
 {
     Link *link = self;
-    satrun_map_clear(&link->histories);
     satrun_map_clear(&link->counts);
     free(link->packet);
     free(link);
@@ -60,7 +57,7 @@ SatrunStatus space_packet_add_satellite(void *self, const SatrunSatellite *satel
         if (satrun_option_flag(link->host, satellite->options, keys[i], flags[i]))
             return SATRUN_FAILED;
     link->telemetry_channel = satellite->telemetry_channel;
-    link->stale_after = satellite->stale_after;
+    traits->flags = (link->gap_free ? SATRUN_GAP_FREE : 0) | (link->keep_copies ? SATRUN_KEEPS_COPIES : 0);
     traits->max_id = IDLE_APID - 1;
     traits->max_data = MOST_DATA - (link->crc ? CRC_SIZE : 0);
     traits->header_bytes = HEADER;
@@ -113,17 +110,6 @@ static Start examine(const Link *link, SatrunBytes bytes, bool hunting)
     return !guess || is_whole_packet_header(packet + size) ? START_PACKET : START_JUNK;
 }
 
-static bool is_news(Link *link, const SatrunMessage *message)
-{
-    History *history = satrun_map_find(&link->histories, message->id);
-    if (!history && !(history = satrun_map_add(&link->histories, message->id, sizeof *history)))
-        return false;
-    Arrival arrival = history_add(history, message->data, message->time, link->stale_after);
-    if (arrival == PACKET_AFTER_GAP && link->gap_free)
-        link->host->lost(link->host, 0);
-    return arrival != PACKET_LATE || link->keep_copies;
-}
-
 /* Leaves what the dictionary calls the command's data. */
 static void unwrap_command(Link *link, SatrunMessage *message)
 {
@@ -146,6 +132,8 @@ static void take(Link *link, const SatrunInput *input, SatrunBytes packet)
         .sequence = word(packet.data, 1) & COUNT_MASK,
         .time = input->time,
         .data = packet,
+        .sequence_bits = COUNT_BITS,
+        .later_segment = !(word(packet.data, 1) & STARTS_PACKET),
     };
     link->seen[message.id / 8] |= 1 << message.id % 8;
     if (link->role == SATRUN_RECORDING) {
@@ -160,10 +148,7 @@ static void take(Link *link, const SatrunInput *input, SatrunBytes packet)
     }
     if (message.kind == SATRUN_COMMAND)
         unwrap_command(link, &message);
-    if (message.kind == SATRUN_COMMAND || is_news(link, &message))
-        host->deliver(host, &message);
-    else
-        host->count(host, SATRUN_LATE_COPIES, 1);
+    host->deliver(host, &message);
 }
 
 SatrunStatus space_packet_receive(void *self, const SatrunInput *input, size_t *consumed)
@@ -192,6 +177,8 @@ SatrunStatus space_packet_receive(void *self, const SatrunInput *input, size_t *
 static bool number_message(Link *link, SatrunMessage *message)
 {
     if (message->kind == SATRUN_TELEMETRY) {
+        if (message->sequence)
+            satrun_map_clear(&link->counts);
         uint16_t *count = satrun_map_find(&link->counts, message->id);
         if (!count && !(count = satrun_map_add(&link->counts, message->id, sizeof *count)))
             return false;

@@ -7,7 +7,7 @@
 #define SPACE_PACKET_USAGE \
     "telemetry_crc: true drops telemetry that does not end with its CRC-16\n" \
     "gap_free: true takes a skipped sequence count for lost telemetry\n" \
-    "keep_copies: true takes repeated and overtaken packets as new"
+    "keep_copies: true takes every packet as new, whatever its sequence count"
 
 /* With `cfs`, commands have the secondary header of the core Flight System: a function code and a checksum. */
 SatrunStatus space_packet_open(const SatrunHost *host, uint32_t role, bool cfs, void **self);

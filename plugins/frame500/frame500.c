@@ -96,7 +96,7 @@ static SatrunStatus frame500_encode(void *self, SatrunMessage *message)
     if (count > UINT16_MAX)
         return satrun_fail(messages->host, "%zu bytes do not fit in 65535 frames", size);
     if (message->kind == SATRUN_TELEMETRY)
-        message->sequence = ++member->next_number;
+        message->sequence = satrun_member_number(member, message);
     message->sequence &= UINT32_MAX;
 
     for (size_t index = 0; index < count; index++) {

@@ -270,7 +270,7 @@ static SatrunStatus framing_encode(void *self, SatrunMessage *message)
     if (check_fit(host, layout, message))
         return SATRUN_FAILED;
     if (message->kind == SATRUN_TELEMETRY)
-        message->sequence = ++member->next_number;
+        message->sequence = satrun_member_number(member, message);
     if (layout_has(layout, SEQUENCE))
         message->sequence &= layout->slots[SEQUENCE].mask;
     if (message->kind == SATRUN_COMMAND && !note_command(framing, member, message))

@@ -151,7 +151,7 @@ bool simulated_run_run(SimulatedRun *run, Nanos until)
 static void add_satellite(SimulatedRun *run, const Scenario *scenario, VirtualWorker *worker)
 {
     SimulatedSatellite *simulated = worker->context = g_new(SimulatedSatellite, 1);
-    ModelPorts ports = {simulated, on_packet, on_hang_up};
+    ModelPorts ports = {simulated, on_packet, on_hang_up, NULL};
     *simulated = (SimulatedSatellite){
         .run = run,
         .worker = worker,

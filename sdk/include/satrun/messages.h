@@ -1,5 +1,5 @@
 /* From good frames to messages, for adapters: finds a frame's satellite, puts fragments together in any order, and
- * drops late copies of telemetry. Memory is bounded, and is allocated only for an id or a size that is new. */
+ * gives satrun the number of each message. Memory is bounded, and is allocated only for an id or a size that is new. */
 #ifndef SATRUN_MESSAGES_H
 #define SATRUN_MESSAGES_H
 
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    SATRUN_LATE_WINDOW = 1024,       /* how far behind a message number is still a late copy */
+    SATRUN_LATE_WINDOW = 1024,       /* how far behind a message number is still a late copy, in a recording */
     SATRUN_PARTIALS = 8,             /* unfinished messages of one satellite and id; one more drops the oldest */
     SATRUN_MAX_IDS = 1 << 18,        /* pairs of satellite and id */
     SATRUN_PARTIAL_BYTES = 128 << 20 /* all unfinished messages together; more drops them */
@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     uint8_t *buffer; /* the data, then a byte for each fragment that says whether it came */
     size_t capacity, size;
-    uint64_t number;
+    uint64_t number, sender;
     uint32_t channel, count, missing; /* unused while nothing is missing */
     int64_t first, last;
 } SatrunPartial;
@@ -53,7 +53,7 @@ typedef struct {
     const SatrunHost *host;
     uint32_t role;
     size_t fragment_size; /* the data in every fragment but a message's last */
-    unsigned number_bits; /* the width of message numbers; 0 if late copies cannot be told */
+    unsigned number_bits; /* the width of message numbers; 0 if they mean nothing */
     SatrunMap by_identity, by_index, series;
     size_t partial_bytes;
     int takes_all;
@@ -63,6 +63,13 @@ typedef struct {
 static inline SatrunMember *satrun_messages_member(const SatrunMessages *messages, uint32_t index)
 {
     return *(SatrunMember **)satrun_map_find(&messages->by_index, index);
+}
+
+/* For `encode`: the number of a front end's next telemetry message. */
+static inline uint64_t satrun_member_number(SatrunMember *member, const SatrunMessage *message)
+{
+    member->next_number = message->sequence ? message->sequence : member->next_number + 1;
+    return member->next_number;
 }
 
 /* For `add_satellite`. Refuses an identity that is taken. A recording without the option `satellite` takes all. */
@@ -146,7 +153,7 @@ static inline int satrun_partial_reserve(SatrunMessages *messages, SatrunPartial
 
 /* The unfinished message that a frame belongs to, perhaps new; NULL if there is no room. */
 static inline SatrunPartial *satrun_partial_for(SatrunMessages *messages, SatrunSeries *series,
-                                                const SatrunFrame *frame, const SatrunInput *input, int64_t patience)
+                                                const SatrunFrame *frame, const SatrunInput *input, int64_t stale_after)
 {
     if (!series->partials)
         series->partials = (SatrunPartial *)calloc(SATRUN_PARTIALS, sizeof(SatrunPartial));
@@ -155,10 +162,10 @@ static inline SatrunPartial *satrun_partial_for(SatrunMessages *messages, Satrun
     SatrunPartial *spare = series->partials;
     for (SatrunPartial *partial = spare; partial < series->partials + SATRUN_PARTIALS; partial++) {
         /* After so long, an equal number is that of another message: the sender may have started again. */
-        if (partial->missing && input->time - partial->last > patience)
+        if (partial->missing && input->time - partial->last > stale_after)
             satrun_partial_drop(messages, partial);
         if (partial->missing && partial->number == frame->number && partial->count == frame->count &&
-            partial->channel == input->channel)
+            partial->channel == input->channel && partial->sender == input->sender)
             return partial;
         if (spare->missing && (!partial->missing || partial->last < spare->last))
             spare = partial;
@@ -168,6 +175,7 @@ static inline SatrunPartial *satrun_partial_for(SatrunMessages *messages, Satrun
         return NULL;
     memset(spare->buffer + frame->count * messages->fragment_size, 0, frame->count);
     spare->number = frame->number;
+    spare->sender = input->sender;
     spare->channel = input->channel;
     spare->count = spare->missing = frame->count;
     spare->first = input->time;
@@ -233,7 +241,8 @@ static inline int satrun_messages_gather(SatrunMessages *messages, const SatrunF
 {
     const SatrunHost *host = messages->host;
     SatrunSeries *series = satrun_messages_series(messages, frame);
-    if (series && frame->kind == SATRUN_TELEMETRY &&
+    /* In a run, satrun itself tells late copies from a count that has started again. */
+    if (series && messages->role == SATRUN_RECORDING &&
         satrun_series_is_late(messages, series, frame->number, input->time, stale_after)) {
         host->count(host, SATRUN_LATE_COPIES, frame->index == 0);
         return 0;
@@ -265,8 +274,9 @@ static inline void satrun_messages_take(SatrunMessages *messages, const SatrunFr
             messages->host->count(messages->host, SATRUN_STRAY_FRAMES, 1);
         return;
     }
-    SatrunMessage message = {sizeof(SatrunMessage), frame->kind, owner->index,   frame->id, frame->number,
-                             input->time,           frame->data, frame->refusal, NULL};
+    SatrunMessage message = {
+        sizeof(SatrunMessage), frame->kind, owner->index,          frame->id, frame->number, input->time, frame->data,
+        frame->refusal,        NULL,        messages->number_bits, 0};
     if (frame->kind == SATRUN_REPLY || satrun_messages_gather(messages, frame, input, owner->stale_after, &message))
         messages->host->deliver(messages->host, &message);
 }

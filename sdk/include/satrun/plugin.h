@@ -24,7 +24,7 @@ extern "C" {
 
 /* satrun loads a plugin that has its major number, and a minor number no higher than its own. */
 #define SATRUN_ABI_MAJOR 1
-#define SATRUN_ABI_MINOR 0
+#define SATRUN_ABI_MINOR 1
 
 typedef int32_t SatrunStatus;
 enum { SATRUN_OK = 0, SATRUN_FAILED = 1 };
@@ -74,6 +74,10 @@ typedef struct {
     SatrunBytes data;
     uint32_t refusal;   /* of a reply: 0 if the command was accepted, otherwise the front end's code */
     const char *reason; /* of a refusal: the code in words, or NULL */
+    /* Since 1.1, for telemetry in the role SATRUN_GROUND: */
+    uint32_t sequence_bits; /* the width of its count in `sequence`, or 0. With a count, satrun tells the live stream
+                               from late copies, playback and restarts, so deliver those too. */
+    uint32_t later_segment; /* 1: it uses up a count, but its data is not the start of a packet, and is never read */
 } SatrunMessage;
 
 enum {
@@ -144,11 +148,14 @@ typedef struct {
 } SatrunSatellite;
 
 enum {
-    SATRUN_TELLS_APART = 1,      /* other satellites may be added; the adapter refuses two with one identity */
-    SATRUN_REPLIES = 2,          /* each command gets a reply */
-    SATRUN_LOGS_IN = 4,          /* after `connected`, a channel waits for `set_ready` */
-    SATRUN_NEEDS_DATAGRAMS = 8,  /* its frames do not say where they end, so satrun refuses a tcp:// address */
-    SATRUN_PADS_TO_MULTIPLE = 16 /* longer data is padded too, to a multiple of `least_data` */
+    SATRUN_TELLS_APART = 1,       /* other satellites may be added; the adapter refuses two with one identity */
+    SATRUN_REPLIES = 2,           /* each command gets a reply */
+    SATRUN_LOGS_IN = 4,           /* after `connected`, a channel waits for `set_ready` */
+    SATRUN_NEEDS_DATAGRAMS = 8,   /* its frames do not say where they end, so satrun refuses a tcp:// address */
+    SATRUN_PADS_TO_MULTIPLE = 16, /* longer data is padded too, to a multiple of `least_data` */
+    /* Since 1.1, for telemetry with `sequence_bits`: */
+    SATRUN_GAP_FREE = 32,    /* each id's count rises by one, so a skipped count is lost telemetry */
+    SATRUN_KEEPS_COPIES = 64 /* no packet is set aside for its count */
 };
 
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
@@ -171,6 +178,7 @@ typedef struct {
     int64_t time; /* when the first of these bytes came */
     SatrunBytes bytes;
     uint32_t datagram; /* 1: these bytes are the rest of a datagram, so no more will follow them */
+    uint64_t sender;   /* since 1.1: stands for the host that sent a datagram, or is 0. Never join two hosts' frames. */
 } SatrunInput;
 
 enum { SATRUN_HAS_FRONT_END = 1 };
@@ -188,7 +196,8 @@ typedef struct {
     SatrunStatus (*receive)(void *self, const SatrunInput *input, size_t *consumed);
     /* Emits the frames of one message. satrun may never send them. A command comes with a `sequence` that rises by
      * one for each of its satellite's commands, across `resume` too: replace it with the number that the frames
-     * hold, if that differs. Failing refuses only this message. */
+     * hold, if that differs. Telemetry comes with 0, for the adapter to number; or, since 1.1, with 1 when a simulated
+     * satellite has restarted, for its counts to start again. Failing refuses only this message. */
     SatrunStatus (*encode)(void *self, SatrunMessage *message);
     /* Optional. A channel has come up (1) or gone down (0). satrun has dropped its unconsumed bytes. */
     SatrunStatus (*connected)(void *self, uint32_t channel, uint32_t up, int64_t time);
