@@ -104,7 +104,7 @@ bool streams_is_late(const IdStreams *streams, const PacketMark *mark)
     if (streams->seen[slot].hash && streams->seen[slot].count == (uint32_t)mark->count)
         return streams->seen[slot].hash == mark->hash;
     uint64_t behind = counts_between(mark, &live->newest);
-    return behind <= mark->mask / 4 && behind / MOST_OVERTAKEN < MAX(live->widest_step, 1);
+    return behind <= mark->mask / 4 && behind / MOST_OVERTAKEN < MAX(live->step, 1);
 }
 
 /* The rival whose count the packet follows most closely, or NULL. */
@@ -122,11 +122,11 @@ static Rival *find_rival(const IdStreams *streams, const PacketMark *mark)
         /* Until its own steps are known, they may be like the live stream's, or like its jump from that. */
         bool unsure = streams->live.packets <= ENOUGH_PACKETS || streams->live.steps_vary;
         uint64_t step = MAX(streams->live.widest_step, unsure && jump <= mark->mask / 8 ? jump : 0);
-        bool young = stream->packets <= ENOUGH_PACKETS && (ahead == jump || ahead / 2 < step);
+        bool young = stream->packets <= ENOUGH_PACKETS && (ahead == jump || ahead / (unsure ? 8 : 2) < step);
         /* Stray late copies must not add up to a stream. */
         bool fits =
             rival->has_news ? young || stream_is_within(stream, mark, MOST_OVERTAKEN) : ahead == streams->live.step;
-        if ((fits || (ahead && stream_expects(stream, mark))) &&
+        if ((fits || ahead == 1 || (ahead && ahead == stream->step)) &&
             (!best || ahead < counts_between(&best->stream.newest, mark)))
             best = rival;
     }
@@ -149,16 +149,37 @@ static Rival *new_rival(StreamFilter *filter, IdStreams *streams)
     return spare;
 }
 
+/* Whether it is a late one among packets that are held. */
+static bool is_behind_held(const IdStreams *streams, const PacketMark *mark)
+{
+    for (const Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++) {
+        const Stream *stream = &rival->stream;
+        if (rival->held.length > 1 && mark->sender == stream->first.sender &&
+            counts_between(&stream->first, mark) < counts_between(&stream->first, &stream->newest))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it goes on from the stream that was last given up. */
+static bool resumes_left(const StreamFilter *filter, const Stream *left, const PacketMark *mark)
+{
+    return left->packets && mark->sender == left->newest.sender && (!mark->mask || mark->count != left->newest.count) &&
+           stream_is_within(left, mark, ENOUGH_PACKETS + 1) &&
+           mark->time - left->newest.time <= filter->setup.stale_after;
+}
+
 static void give_to_rival(StreamFilter *filter, IdStreams *streams, Rival *rival, const SatrunMessage *message,
                           const PacketMark *mark)
 {
     bool late = streams_is_late(streams, mark);
+    if (!rival && is_behind_held(streams, mark)) {
+        filter_set_aside(filter, streams, mark, true);
+        return;
+    }
     if (!rival) {
-        const Stream *left = &streams->left;
         rival = new_rival(filter, streams);
-        rival->has_claim =
-            left->packets && mark->sender == left->newest.sender && counts_between(&left->newest, mark) + !mark->mask &&
-            stream_is_within(left, mark, NEAR_STEPS) && mark->time - left->newest.time <= filter->setup.stale_after;
+        rival->has_claim = resumes_left(filter, &streams->left, mark);
     }
     if (rival->live_seen != streams->live_packets && !rival_is_just_ahead(streams, rival)) {
         rival->overlaps++;
@@ -228,6 +249,10 @@ static bool is_disputed(const IdStreams *streams, const Rival *rival, const Pack
 {
     const Stream *live = &streams->live, *stream = &rival->stream;
     uint64_t own = counts_between(&stream->newest, mark), lives = counts_between(&live->newest, mark);
+    /* After a wide step, the live stream's next packet must not overtake the one that is held. */
+    if (rival->has_news && rival->live_seen == streams->live_packets && rival->live_before == rival->live_seen && own &&
+        own < lives)
+        return true;
     if (!own || !stream_expects(stream, mark) || mark->hash == live->newest.hash)
         return false;
     if (!lives && !live->stands)

@@ -147,7 +147,7 @@ static void tell_restart(StreamFilter *filter, Nanos now)
 {
     for (size_t i = 0; i < filter->ids.capacity; i++) {
         IdStreams *streams = filter->ids.slots[i].block;
-        if (streams && streams->live.packets) {
+        if (streams && streams->live.packets && !streams->unclear) {
             streams->restart_told = true;
             filter_tell(filter, streams, STREAM_RESTARTED, now);
         }
@@ -177,9 +177,9 @@ static void take_over(StreamFilter *filter, IdStreams *streams, Rival *rival, Na
     bool skip = is_skip(streams, rival) && !is_told_restart(filter, streams, rival);
     Stream old = streams->live;
     if (!skip) {
+        set_unclear(filter, streams, false, now);
         if (!is_told_restart(filter, streams, rival))
             tell_restart(filter, now);
-        set_unclear(filter, streams, false, now);
     }
     if (rival->dropped)
         filter->setup.lost(filter->setup.context, filter->setup.satellite);
@@ -247,7 +247,7 @@ static void age_rival(StreamFilter *filter, IdStreams *streams, Rival *rival, Na
             rival_drop_held(filter, streams, rival);
     rival->has_claim |= rival->overlaps && came_with_live(streams, rival);
     bool is_outranked = is_preferred(filter, &streams->live) && !has_live_sender(streams, rival);
-    rival->equal |= rival->has_claim && rival->overlaps >= (rival->has_news ? 1 : ENOUGH_PACKETS) && !is_outranked;
+    rival->equal |= rival->has_claim && rival->overlaps >= (rival->has_news ? 1 : 2 * ENOUGH_PACKETS) && !is_outranked;
     if (!rival->held.length && (stopped || rival->disputes >= ENOUGH_PACKETS) && (rival->overlaps || stopped))
         *rival = (Rival){0};
 }

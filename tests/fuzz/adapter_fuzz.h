@@ -10,7 +10,7 @@
 
 /* With FUZZ_MEND_CRC a piece gets its CRC-16, which a fuzzer would never find. */
 enum { FUZZ_TELEMETRY_SIDE = 1, FUZZ_DATAGRAM = 2, FUZZ_RECONNECT = 4, FUZZ_MEND_CRC = 8, FUZZ_LONG_PAUSE = 16 };
-enum { FUZZ_MOST_VARIANTS = 8 };
+enum { FUZZ_SHORT_PAUSE = 32, FUZZ_SENDER_SHIFT = 6, FUZZ_MOST_VARIANTS = 8 };
 
 /* The target defines these. Each variant is a link's options as YAML; the list ends with NULL. */
 extern const char *const FUZZ_ADAPTER, *const FUZZ_VARIANTS[];
@@ -30,6 +30,7 @@ static Adapter *fuzz_open(const PluginUse *use, uint32_t role, unsigned *sum)
     Adapter *adapter = adapter_open(use, role, &(AdapterEvents){.message = fuzz_on_message}, sum, NULL);
     if (!adapter || !adapter_add(adapter, use, 0, role == SATRUN_RECORDING ? 0 : 1, NULL))
         abort();
+    adapter_choose_sender(adapter, 0, (SenderChoice){.preferred = 1});
     return adapter;
 }
 
@@ -65,9 +66,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_autofree uint8_t *piece = g_memdup2(data + at + 3, length);
         if (flags & FUZZ_MEND_CRC && length > 2)
             satrun_put_be(piece + length - 2, 2, satrun_crc16(piece, length - 2));
-        now += flags & FUZZ_LONG_PAUSE ? 11 * NANOS_PER_SECOND : 1;
+        now += flags & FUZZ_LONG_PAUSE ? 11 * NANOS_PER_SECOND : flags & FUZZ_SHORT_PAUSE ? 100 * NANOS_PER_MILLI : 1;
         if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, channel, false, now, NULL)) ||
-            !adapter_receive(adapter, channel, flags & FUZZ_DATAGRAM, (Bytes){piece, length}, now, NULL))
+            !adapter_receive_from(adapter, channel, flags >> FUZZ_SENDER_SHIFT, flags & FUZZ_DATAGRAM,
+                                  (Bytes){piece, length}, now, NULL))
             abort();
     }
     return 0;

@@ -71,14 +71,14 @@ static void a_stream_recovers_from_junk_however_it_is_cut(void)
 static void repeated_and_overtaken_packets_are_no_news(void)
 {
     g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
-    CU_ASSERT(delivers(&bench, 0x3FFE, 1));
-    CU_ASSERT(!delivers(&bench, 0x3FFE, 1));
-    CU_ASSERT(delivers(&bench, 1, 2));
+    for (unsigned count = 0x3FFA; count < 0x3FFF; count++, bench.now += NANOS_PER_SECOND)
+        CU_ASSERT(delivers(&bench, count, 1) && !delivers(&bench, count, 1));
+    bench.now += NANOS_PER_SECOND;
+    CU_ASSERT(delivers(&bench, 0, 2));
     CU_ASSERT(!delivers(&bench, 0x3FFF, 3));
     CU_ASSERT(!delivers(&bench, 0x3FFE, 1));
-    CU_ASSERT(delivers(&bench, 11, 2));
-    bench.now = 11 * NANOS_PER_SECOND;
-    CU_ASSERT(delivers(&bench, 11, 2));
+    CU_ASSERT(delivers(&bench, 1, 2));
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 7);
 }
 
 static void copies_of_the_first_packet_are_no_news_until_the_count_proves_constant(void)
@@ -89,17 +89,26 @@ static void copies_of_the_first_packet_are_no_news_until_the_count_proves_consta
     CU_ASSERT(delivers(&bench, 1, 1) && !delivers(&bench, 1, 1));
 }
 
-static void a_restart_and_a_wrap_are_news(void)
+static void wrapping_counts_are_news(void)
 {
     g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{}]");
-    CU_ASSERT(delivers(&bench, 0, 2) && delivers(&bench, 0, 1));
-    CU_ASSERT(delivers(&bench, 1, 1) && delivers(&bench, 2, 1));
-    CU_ASSERT(delivers(&bench, 0, 9) && delivers(&bench, 1, 1));
-    for (unsigned step = 1; step <= 10; step += 9) {
-        unsigned delivered = 0;
-        for (unsigned i = 0; i < 40000; i++)
-            delivered += delivers(&bench, (2 + i * step) % 0x4000, step);
-        CU_ASSERT_EQUAL(delivered, 40000);
+    unsigned delivered = 0;
+    for (unsigned i = 0; i < 40000; i++)
+        delivered += delivers(&bench, i % 0x4000, 1);
+    CU_ASSERT_EQUAL(delivered, 40000);
+}
+
+static void a_later_segment_uses_a_count_and_is_no_packet(void)
+{
+    const Bytes segments = LITERAL("\x08\x10\x40\x01\x00\x00\xAA"
+                                   "\x08\x10\x00\x02\x00\x00\xBB"
+                                   "\x08\x10\x80\x03\x00\x00\xCC"
+                                   "\x08\x10\xC0\x04\x00\x00\xDD");
+    for (uint32_t role = SATRUN_GROUND; role <= SATRUN_RECORDING; role += SATRUN_RECORDING - SATRUN_GROUND) {
+        g_auto(AdapterBench) bench = adapter_bench_open("ccsds", role, "[gap_free: true]");
+        ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, segments),
+                    "T0 id=16 seq=1 size=7 t=0;T0 id=16 seq=4 size=7 t=0;");
+        CU_ASSERT_EQUAL(adapter_counters(bench.adapter).incomplete, 2);
     }
 }
 
@@ -133,6 +142,6 @@ static void a_front_end_gives_back_the_dictionarys_data(void)
 SUITE(TEST(commands_get_their_headers), TEST(a_command_that_does_not_fit_is_refused),
       TEST(a_datagram_may_hold_several_packets_and_fill), TEST(a_stream_recovers_from_junk_however_it_is_cut),
       TEST(repeated_and_overtaken_packets_are_no_news),
-      TEST(copies_of_the_first_packet_are_no_news_until_the_count_proves_constant), TEST(a_restart_and_a_wrap_are_news),
-      TEST(options_change_what_counts), TEST(a_recording_counts_every_packet),
-      TEST(a_front_end_gives_back_the_dictionarys_data))
+      TEST(copies_of_the_first_packet_are_no_news_until_the_count_proves_constant), TEST(wrapping_counts_are_news),
+      TEST(a_later_segment_uses_a_count_and_is_no_packet), TEST(options_change_what_counts),
+      TEST(a_recording_counts_every_packet), TEST(a_front_end_gives_back_the_dictionarys_data))

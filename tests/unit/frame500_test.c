@@ -127,19 +127,23 @@ static void a_flood_of_unfinished_messages_leaves_room_for_good_ones(void)
     ASSERT_CONTAINS(fragment(&bench, 300, 1, 2, 1), "size=501");
 }
 
-static void late_copies_are_dropped_up_to_the_limits(void)
+static void late_copies_are_dropped_and_new_numbers_are_followed(void)
 {
     g_auto(AdapterBench) bench = ground();
-    CU_ASSERT(delivers(&bench, 100));
-    CU_ASSERT(!delivers(&bench, 100));
-    CU_ASSERT(!delivers(&bench, 100 - 1024U));
-    CU_ASSERT(delivers(&bench, 100 - 1025U));
-    CU_ASSERT(delivers(&bench, 5));
-    bench.now = 10 * NANOS_PER_SECOND;
-    CU_ASSERT(!delivers(&bench, 4));
-    bench.now++;
-    CU_ASSERT(delivers(&bench, 4));
-    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 3);
+    for (uint32_t number = 100; number < 105; number++, bench.now += NANOS_PER_SECOND)
+        CU_ASSERT(delivers(&bench, number) && !delivers(&bench, number) && !delivers(&bench, number - 1));
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 10);
+    for (uint32_t number = 1; number <= 3; number++, bench.now += NANOS_PER_SECOND)
+        CU_ASSERT_EQUAL(delivers(&bench, number), number == 3);
+}
+
+static void fragments_of_two_hosts_are_not_joined(void)
+{
+    g_auto(AdapterBench) bench = ground();
+    for (uint16_t index = 0; index < 2; index++)
+        CU_ASSERT(adapter_receive_from(bench.adapter, TELEMETRY_CHANNEL, 1 + index, true,
+                                       frame((Header){TELEMETRY, 0, 1, 16, 1, index, 2, 500}), 0, NULL));
+    ASSERT_TEXT(adapter_bench_events(&bench), "");
 }
 
 static void a_reply_is_found_after_junk_however_the_stream_is_cut(void)
@@ -176,5 +180,6 @@ static void a_recording_takes_every_satellite_unless_it_names_one(void)
 SUITE(TEST(crc_agrees_with_its_definition), TEST(commands_are_split_and_numbered_across_a_resume),
       TEST(frames_go_to_their_satellite_from_its_own_socket), TEST(fragments_join_in_any_order_with_the_first_time),
       TEST(impossible_and_old_fragments_make_no_packet), TEST(a_flood_of_unfinished_messages_leaves_room_for_good_ones),
-      TEST(late_copies_are_dropped_up_to_the_limits), TEST(a_reply_is_found_after_junk_however_the_stream_is_cut),
+      TEST(late_copies_are_dropped_and_new_numbers_are_followed), TEST(fragments_of_two_hosts_are_not_joined),
+      TEST(a_reply_is_found_after_junk_however_the_stream_is_cut),
       TEST(a_recording_takes_every_satellite_unless_it_names_one))

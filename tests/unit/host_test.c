@@ -52,7 +52,7 @@ static void each_way_not_to_load_has_its_message(void)
         {"[" TEST_PLUGIN("hang_at_load") "]", "hang_at_load.so hung (no answer in 10 s) while loading"},
         {"[" TEST_PLUGIN("no_entry") "]", "does not export satrun_plugin_entry"},
         {"[" TEST_PLUGIN("refuses") "]", "refuses this satrun's plugin ABI 1."},
-        {"[" TEST_PLUGIN("next_major") "]", "next_major.so was built for plugin ABI 2.0, but this satrun has 1."},
+        {"[" TEST_PLUGIN("next_major") "]", "next_major.so was built for plugin ABI 2.1, but this satrun has 1."},
         {"[" TEST_PLUGIN("next_minor") "]", "was built for plugin ABI 1.2"},
         {"[" TEST_PLUGIN("small_struct") "]", "struct_size that is too small"},
         {"[" TEST_PLUGIN("no_function") "]", "a function that transform 'hollow' must have"},
