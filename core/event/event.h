@@ -16,6 +16,7 @@ typedef struct {
     Action action;
     const char *command, *link;
     const char *round; /* "3", or "3.2" in a nested loop; "4-10" for rounds that a stop left out */
+    const char *case_name;
 } StepRef;
 
 /* The run's own events have NO_SATELLITE. */
@@ -29,7 +30,8 @@ typedef struct {
     Reason reason;
 } RunEnd;
 
-/* The events of one attempt at a step share `attempt`, which rises for each satellite. The Result comes last. */
+/* The events of one attempt at a step share `attempt`, which rises for each satellite. The Result comes last.
+ * It is 0 for a row that a stop left out. */
 
 /* A command is about to go out. */
 typedef struct {
@@ -236,7 +238,20 @@ typedef struct {
 /* The satellite's procedure is over. */
 typedef struct {
     Ending ending;
+    const char *owed; /* with ENDING_UNSAFE: the commands, with commas between */
 } Finish;
+
+/* A case starts. Or a stop has cut it short, or left it out. */
+typedef struct {
+    const char *name;
+    bool stopped;
+} CaseChange;
+
+/* Stands for the not_run results from a position on; see runner_expand_left_out. */
+typedef struct {
+    const char *from;
+    bool all; /* otherwise they end at that file's cleanup */
+} LeftOut;
 
 typedef struct {
     StepRef step;
@@ -293,6 +308,7 @@ typedef enum {
     EVENT_ORDER,
     EVENT_SYNC,
     EVENT_LOCK,
+    EVENT_CASE,
     EVENT_STOPPED,
     EVENT_POSITION, /* Carries `position` alone. */
     EVENT_FINISHED,
@@ -300,6 +316,7 @@ typedef enum {
     EVENT_PROGRESS,
     EVENT_HEARD,
     EVENT_VALUE,
+    EVENT_LEFT_OUT,
     EVENT_COMMITTED,
     EVENT_KIND_COUNT
 } EventKind;
@@ -337,6 +354,8 @@ typedef struct {
         Order order;
         SyncRequest sync;
         LockChange lock;
+        CaseChange test_case;
+        LeftOut left_out;
         Stop stopped;
         Finish finished;
         Progress progress;

@@ -14,7 +14,7 @@
 #define STEP(kind) \
     FIELD(kind.step, row), FIELD(kind.step, place), COLUMN("step", kind.step.label, "step"), \
     TERM(kind.step, action, ACTION_NAMES, "action"), SHOWN(kind.step, command, "command"), LINK(kind.step), \
-    SHOWN(kind.step, round, "round")
+    SHOWN(kind.step, round, "round"), FIELD(kind.step, case_name)
 #define TYPE(name, ...) {#name, (const EventField[]){__VA_ARGS__, {0}}}
 
 /* Records hold these names, so they stay. A new kind or field needs no new format; see record/event_tables.h. */
@@ -93,9 +93,10 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
     [EVENT_LOCK] = TYPE(lock,
         FIELD(lock, row), SHOWN(lock, request, "number"), SHOWN(lock, name, "name"),
         TERM(lock, state, LOCK_NAMES, "status")),
+    [EVENT_CASE] = TYPE(case, SHOWN(test_case, name, "name"), FIELD(test_case, stopped)),
     [EVENT_STOPPED] = TYPE(stopped, SHOWN(stopped, reason, "text"), COLUMN("stops_all", stopped.all, NULL)),
     [EVENT_POSITION] = {"position", (const EventField[]){{0}}},
-    [EVENT_FINISHED] = TYPE(finished, TERM(finished, ending, ENDING_NAMES, "status")),
+    [EVENT_FINISHED] = TYPE(finished, TERM(finished, ending, ENDING_NAMES, "status"), SHOWN(finished, owed, "text")),
     [EVENT_PROGRESS] = TYPE(progress,
         STEP(progress), TERM(progress, activity, ACTIVITY_NAMES, NULL), FIELD(progress, longest),
         FIELD(progress, share)),
@@ -103,6 +104,7 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
     [EVENT_VALUE] = TYPE(value,
         LINK(value), FIELD(value, parameter), FIELD(value, observed), FIELD(value, unit), FIELD(value, value),
         FIELD(value, low), FIELD(value, high), FIELD(value, limited), TERM(value, level, LEVEL_NAMES, NULL)),
+    [EVENT_LEFT_OUT] = TYPE(left_out, FIELD(left_out, from), FIELD(left_out, all)),
     [EVENT_COMMITTED] = TYPE(committed, FIELD(committed, failure)),
 };
 /* clang-format on */

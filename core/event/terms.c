@@ -4,7 +4,7 @@
 
 #define ROW_ACTIONS \
     "send", "check", "wait", "if", "guard", "record", "prompt", "unguard", "limits", "sync", "lock", "unlock", \
-        "repeat", "end", "else", "call", "cleanup", "and"
+        "repeat", "end", "else", "call", "cleanup", "case", "break", "and"
 
 const char *const VERDICT_NAMES[] = {"pass", "unproven", "unjudged", "fail", "error", "not_run", "skipped", NULL};
 const char *const DELIVERY_NAMES[] = {"not_sent", "sent", "accepted", "refused", "unknown", NULL};
@@ -31,7 +31,7 @@ const char *const CHANGE_NAMES[] = {[CHANGE_CHANGED] = "changed",
 const char *const WEIGHT_NAMES[] = {"full", "covered", "slight", NULL};
 const char *const LEVEL_NAMES[] = {"cleared", "warning", "alarm", NULL};
 const char *const SOURCE_NAMES[] = {"limit",   "stale",  "delay",  "step",   "sample", "link",
-                                    "capture", "record", "worker", "plugin", NULL};
+                                    "capture", "record", "worker", "plugin", "safing", NULL};
 const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
                                      [COUNTER_COMMANDS] = "commands",
                                      [COUNTER_CONNECTIONS] = "connections",
@@ -49,7 +49,7 @@ const char *const CHOICE_NAMES[] = {"withdrawn", "yes",     "no",     "judge", "
 const char *const ORDER_NAMES[] = {"answer",      "pause", "step",    "continue", "abort",
                                    "acknowledge", "watch", "unwatch", "proceed",  NULL};
 const char *const LOCK_NAMES[] = {"wanted", "held", "released", NULL};
-const char *const ENDING_NAMES[] = {"complete", "stopped", NULL};
+const char *const ENDING_NAMES[] = {"complete", "stopped", "not safe", NULL};
 const char *const ACTIVITY_NAMES[] = {[ACTIVITY_STARTING] = "starting",
                                       [ACTIVITY_CONNECTING] = "connecting",
                                       [ACTIVITY_ARMING_GUARDS] = "arming guards",

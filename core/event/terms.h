@@ -62,6 +62,8 @@ typedef enum {
     ACTION_ELSE,
     ACTION_CALL,
     ACTION_CLEANUP,
+    ACTION_CASE,
+    ACTION_BREAK,
     ACTION_AND, /* folded into the instruction above it */
     /* No row can have these. */
     ACTION_END_OF_FILE,
@@ -143,7 +145,8 @@ typedef enum {
     SOURCE_CAPTURE,
     SOURCE_RECORD,
     SOURCE_WORKER,
-    SOURCE_PLUGIN
+    SOURCE_PLUGIN,
+    SOURCE_SAFING /* cleanup waits for its link, or goes on without its lock */
 } AlarmSource;
 extern const char *const SOURCE_NAMES[];
 
@@ -215,7 +218,11 @@ extern const char *const ORDER_NAMES[];
 typedef enum { LOCK_WANTED, LOCK_HELD, LOCK_RELEASED } LockState;
 extern const char *const LOCK_NAMES[];
 
-typedef enum { ENDING_COMPLETE, ENDING_STOPPED } Ending;
+typedef enum {
+    ENDING_COMPLETE,
+    ENDING_STOPPED,
+    ENDING_UNSAFE /* with cleanup commands owed */
+} Ending;
 extern const char *const ENDING_NAMES[];
 
 /* What a satellite is doing, for the consoles. */

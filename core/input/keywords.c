@@ -104,6 +104,8 @@ const Keyword KEYWORDS[] = {
     {"record", "记录"},
     {"limits", "门限"},
     {"cleanup", "收尾 清理"},
+    {"case", "用例 测试用例"},
+    {"break", "跳出"},
     /* On failure */
     {"abort", "中止"},
     {"abort_all", "全部中止"},

@@ -14,7 +14,7 @@
 typedef struct {
     Launch *launch;
     char *folder, *traffic;
-    GPtrArray *allowed, *rows;
+    GPtrArray *allowed;
     RunnerPolicy policy;
     Supervisor *supervisor;
     RecordWriter *record;
@@ -25,7 +25,7 @@ static void start_clear(Start *start)
 {
     supervisor_free(start->supervisor);
     g_clear_pointer(&start->simulator.marks, simulator_marks_free);
-    g_clear_pointer(&start->rows, g_ptr_array_unref);
+
     g_clear_pointer(&start->allowed, g_ptr_array_unref);
     g_free(start->traffic);
     g_free(start->folder);
@@ -51,12 +51,13 @@ static bool prepare(Start *start, GError **error)
     g_ptr_array_add(start->allowed, NULL);
     for (char **name = options->allow; name && *name; name++)
         allow(start, *name);
-    start->rows = launch_options_rows(options, launch->campaign);
+    for (guint i = 0; launch->progress && i < launch->progress->approved->len; i++)
+        allow(start, launch->progress->approved->pdata[i]);
     start->supervisor =
         supervisor_new(&(SupervisorSetup){.campaign = launch->campaign,
                                           .plan = launch->plan,
                                           .policy = &start->policy,
-                                          .only_rows = start->rows ? (GHashTable **)start->rows->pdata : NULL},
+                                          .cases = launch->cases ? (GHashTable **)launch->cases->pdata : NULL},
                        error);
     if (start->supervisor)
         start->simulator.marks = simulator_marks_new(launch->campaign, error);
@@ -96,9 +97,8 @@ static bool open_record(Start *start, bool is_new, GError **error)
 
 static bool approve_cleanup(Start *start, GError **error)
 {
-    size_t count;
-    const Approval *approvals = plan_approvals(start->launch->plan, &count);
-    for (const Approval *approval = approvals; approval < approvals + count; approval++) {
+    for (guint i = 0; i < start->launch->needs.approvals->len; i++) {
+        const Approval *approval = &g_array_index(start->launch->needs.approvals, Approval, i);
         if (!approval->in_cleanup || launch_has_approval(start->launch, approval))
             continue;
         g_autofree char *place = g_strdup_printf("%s:%u", approval->place.file, approval->place.line);
@@ -106,7 +106,7 @@ static bool approve_cleanup(Start *start, GError **error)
             reason_add(NULL, approval->hazardous ? CAUSE_ASK_CLEANUP_HAZARDOUS : CAUSE_ASK_CLEANUP_UNCONFIGURED,
                        approval->command, place);
         if (supervisor_ask(start->supervisor, approval->hazardous ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED,
-                           reason_in(text), OFFER(YES) | OFFER(NO)) != CHOICE_YES)
+                           approval->command, reason_in(text), OFFER(YES) | OFFER(NO)) != CHOICE_YES)
             return fail(error, "nothing was sent, because the cleanup command %s was not approved", approval->command);
         allow(start, approval->command);
     }

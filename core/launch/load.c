@@ -1,10 +1,13 @@
 #include "launch/load.h"
 
 #include "input/exit_status.h"
+#include "launch/case_choice.h"
 
 void launch_clear(Launch *launch)
 {
     g_clear_pointer(&launch->consoles, consoles_free);
+    g_clear_pointer(&launch->cases, g_ptr_array_unref);
+    g_clear_pointer(&launch->needs.approvals, g_array_unref);
     g_clear_pointer(&launch->plan, plan_free);
     g_clear_pointer(&launch->input, input_free);
 }
@@ -20,6 +23,9 @@ bool launch_supply(Input *input, Record *record, const RecordedInput *file, GErr
 bool launch_has_approval(const Launch *launch, const Approval *approval)
 {
     const char *const *allowed = (const char *const *)launch->options->allow;
+    if (launch->progress &&
+        g_ptr_array_find_with_equal_func(launch->progress->approved, approval->command, g_str_equal, NULL))
+        return true;
     return approval->hazardous ? allowed && g_strv_contains(allowed, approval->command) : launch->options->learn;
 }
 
@@ -43,9 +49,8 @@ static void check_allowed(const Launch *launch, const char *name)
 
 static void check_unattended(const Launch *launch)
 {
-    size_t count;
-    const Approval *approvals = plan_approvals(launch->plan, &count);
-    for (const Approval *approval = approvals; approval < approvals + count; approval++) {
+    for (guint i = 0; i < launch->needs.approvals->len; i++) {
+        const Approval *approval = &g_array_index(launch->needs.approvals, Approval, i);
         if (launch_has_approval(launch, approval))
             continue;
         if (approval->hazardous)
@@ -59,9 +64,8 @@ static void check_unattended(const Launch *launch)
                         "run at a terminal or with --web",
                         approval->command);
     }
-    const Place *prompt = plan_first_prompt(launch->plan);
-    if (prompt)
-        input_fault(launch->input, *prompt,
+    if (launch->needs.prompt)
+        input_fault(launch->input, *launch->needs.prompt,
                     "action 'prompt': nobody is there to answer: run at a terminal or with --web");
 }
 
@@ -74,7 +78,7 @@ static bool was_read(const Sitting *sitting, const InputFile *file)
     return false;
 }
 
-/* Steps are known by their rows, so in another procedure the wrong ones would be repeated. */
+/* In another procedure, the step that failed may no longer be in its case. */
 static void check_same_procedure(const Launch *launch, const Record *earlier, size_t first_file)
 {
     size_t count;
@@ -120,12 +124,19 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) earlier = options->failed ? record_open(options->failed, &error) : NULL;
-    if (earlier && launch_options_choose_failed(options, earlier, &error) && !options->rows[0])
-        fail(&error, "nothing is left to repeat: every step of the run in %s passed", options->failed);
+    if (earlier)
+        case_choice_from_failures(options, earlier, &error);
     if (error)
         return print_error(false, "%s", error->message);
 
     launch_read(launch, campaign, procedure, earlier);
+    if (launch->plan) {
+        launch->cases = case_choice_sets(options, launch->plan, launch->input);
+        bool sound = input_fault_count(launch->input) == 0; /* or else its rows cannot be followed */
+        launch->needs =
+            operator_needs_find(launch->plan, sound && launch->cases ? (GHashTable **)launch->cases->pdata : NULL,
+                                sound ? launch->progress : NULL, options->only_cleanup);
+    }
     launch->consoles = consoles_new(&options->consoles, &error);
     if (error)
         input_fault(launch->input, NOWHERE, "%s", error->message);

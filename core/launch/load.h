@@ -1,8 +1,8 @@
 /* Loads a run's input, and refuses what cannot run. */
 #pragma once
 
+#include "launch/operator_needs.h"
 #include "launch/options.h"
-#include "procedure/plan.h"
 
 /* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
 #define TYPED_PROCEDURE "command line"
@@ -10,9 +10,12 @@
 /* Start from zeros, set `options`, and declare it with g_auto. */
 typedef struct {
     LaunchOptions *options;
-    Input *input; /* launch_load makes one, unless it is set */
+    Input *input;                /* launch_load makes one, unless it is set */
+    const RunProgress *progress; /* for a resume */
     Campaign *campaign;
     Plan *plan;
+    GPtrArray *cases; /* SupervisorSetup's, or NULL */
+    OperatorNeeds needs;
     const char *procedure;
     Consoles *consoles;
 
@@ -32,5 +35,5 @@ void launch_read(Launch *launch, const char *campaign, const char *procedure, co
 /* Has the input read the record's copy of a file. */
 bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error);
 
-/* Whether an option stands for the operator's yes. */
+/* Whether an option or an earlier answer stands for the operator's yes. */
 bool launch_has_approval(const Launch *launch, const Approval *approval);

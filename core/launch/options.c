@@ -1,9 +1,5 @@
 #include "launch/options.h"
 
-#include "record/progress.h"
-
-#include <stdlib.h>
-
 void launch_options_clear(LaunchOptions *options)
 {
     g_free(options->out);
@@ -11,7 +7,8 @@ void launch_options_clear(LaunchOptions *options)
     g_strfreev(options->allow);
     g_free(options->failed);
     g_free(options->encoding);
-    g_strfreev(options->rows);
+    g_strfreev(options->cases);
+    g_strfreev(options->repeats);
     console_options_clear(&options->consoles);
 }
 
@@ -32,7 +29,8 @@ char **launch_options_save(const LaunchOptions *options)
     GPtrArray *words = g_ptr_array_new();
     add_words(words, "--only=", options->only);
     add_words(words, "--allow=", options->allow);
-    add_words(words, "--rows=", options->rows);
+    add_words(words, "--case=", options->cases);
+    add_words(words, "--repeat=", options->repeats);
     add_words(words, "--encoding=", (char *[]){options->encoding, NULL});
     if (options->learn)
         g_ptr_array_add(words, g_strdup("--learn"));
@@ -52,65 +50,15 @@ bool launch_options_restore(LaunchOptions *options, const char *const *words, GE
     g_clear_pointer(&options->allow, g_strfreev);
     g_auto(GStrv) all = finish_words(arguments);
 
-    const GOptionEntry entries[] = {
-        RUN_OPTION_ENTRIES(options), {"rows", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->rows, NULL, NULL}, {0}};
+    g_auto(GStrv) rows = NULL;
+    const GOptionEntry entries[] = {RUN_OPTION_ENTRIES(options),
+                                    {"repeat", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->repeats, NULL, NULL},
+                                    {"rows", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rows, NULL, NULL},
+                                    {0}};
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_add_main_entries(context, entries, NULL);
-    return g_option_context_parse_strv(context, &all, error);
-}
-
-static char *rows_text(GHashTable *rows, const char *satellite)
-{
-    GString *text = g_string_new(NULL);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, rows);
-    for (void *row; g_hash_table_iter_next(&each, &row, NULL);)
-        g_string_append_printf(text, "%s%d", text->len ? "," : "", GPOINTER_TO_INT(row));
-    g_string_append_printf(text, ":%s", satellite);
-    return g_string_free(text, false);
-}
-
-bool launch_options_choose_failed(LaunchOptions *options, Record *earlier, GError **error)
-{
-    g_autoptr(RunProgress) standing = run_progress_read(earlier, error);
-    if (!standing)
-        return false;
-    const RecordedSatellite *satellites = record_facts(earlier)->satellites;
-    for (char **id = options->only; id && *id; id++)
-        if (record_find_satellite(earlier, *id) == NO_SATELLITE)
-            return fail(error, "the run in %s has no satellite '%s'", options->failed, *id);
-    for (size_t i = 0; i < standing->satellite_count; i++)
-        if (!standing->satellites[i].finished)
-            return fail(error, "the run in %s has not finished, so it does not say what is left: see 'satrun resume'",
-                        options->failed);
-
-    GPtrArray *only = g_ptr_array_new(), *rows = g_ptr_array_new();
-    for (size_t i = 0; i < standing->satellite_count; i++) {
-        GHashTable *failed = standing->satellites[i].failed_rows;
-        if (g_hash_table_size(failed) == 0 ||
-            (options->only && !g_strv_contains((const char *const *)options->only, satellites[i].id)))
-            continue;
-        g_ptr_array_add(only, g_strdup(satellites[i].id));
-        g_ptr_array_add(rows, rows_text(failed, satellites[i].id));
-    }
-    g_strfreev(options->only);
-    options->only = finish_words(only);
-    options->rows = finish_words(rows);
-    return true;
-}
-
-GPtrArray *launch_options_rows(const LaunchOptions *options, const Campaign *campaign)
-{
-    if (!options->rows)
-        return NULL;
-    GPtrArray *sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    for (size_t i = 0; i < campaign->satellite_count; i++)
-        g_ptr_array_add(sets, g_hash_table_new(NULL, NULL));
-    for (char **text = options->rows; *text; text++) {
-        char *colon = strchr(*text, ':');
-        const Satellite *satellite = colon ? campaign_find(campaign, colon + 1) : NULL;
-        for (char *at = *text; satellite && at < colon; at++)
-            g_hash_table_add(sets->pdata[satellite->index], GINT_TO_POINTER((int)strtol(at, &at, 10)));
-    }
-    return sets;
+    bool parsed = g_option_context_parse_strv(context, &all, error);
+    /* Format 1 records may list single rows that --failed chose. It is not safe to go on with those. */
+    options->only_cleanup |= rows != NULL;
+    return parsed;
 }

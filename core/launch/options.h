@@ -8,12 +8,13 @@
 /* Zero is the default. It owns its text: declare it with g_auto. */
 typedef struct {
     char *out;
-    char **only, **allow;
+    char **only, **allow, **cases;
     gboolean learn, record;
     char *failed;
     int most_failures;
     char *encoding;
-    char **rows; /* what --failed comes to, for each satellite: "3,5,8:ID" */
+    char **repeats;    /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
+    bool only_cleanup; /* for a resume */
     ConsoleOptions consoles;
 } LaunchOptions;
 
@@ -36,7 +37,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
     {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
     APPROVAL_OPTION_ENTRIES(options)
 #define RUN_OPTION_ENTRIES(options) \
-    {"failed", 0, 0, G_OPTION_ARG_FILENAME, &(options)->failed, "Repeat only what did not pass in this run", "DIR"}, \
+    {"case", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->cases, "Only this case; may be repeated", "NAME"}, \
+    {"failed", 0, 0, G_OPTION_ARG_FILENAME, &(options)->failed, "Repeat the cases that did not pass there", "DIR"}, \
     {"max-failures", 0, 0, G_OPTION_ARG_INT, &(options)->most_failures, "Stop a satellite after N failures in a row", \
      "N"}, \
     SEND_OPTION_ENTRIES(options)
@@ -46,8 +48,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
 char **launch_options_save(const LaunchOptions *options);
 /* Adds saved words to the options. */
 bool launch_options_restore(LaunchOptions *options, const char *const *words, GError **error);
-
-/* Turns `failed` into `only` and `rows`, which is empty if nothing is left to repeat. */
-bool launch_options_choose_failed(LaunchOptions *options, Record *earlier, GError **error);
-/* SupervisorSetup.only_rows, or NULL if all rows run. */
-GPtrArray *launch_options_rows(const LaunchOptions *options, const Campaign *campaign);

@@ -104,7 +104,7 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
     const Sitting *sittings = record_sittings(record, &count);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
     InterruptedRun run = {name, folder, record, &sittings[count - 1], standing, inputs};
-    g_auto(Launch) launch = {.options = options, .input = input_new()};
+    g_auto(Launch) launch = {.options = options, .input = input_new(), .progress = standing};
     if (!check_interrupted(&run, &error) || !launch_options_restore(options, run.last->options, &error) ||
         !enter_folder(&run, &error) || !supply_inputs(&run, launch.input, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);

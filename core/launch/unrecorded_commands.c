@@ -86,7 +86,7 @@ bool doubt_settle(Doubt *doubt, Supervisor *supervisor, RunnerPolicy *policy, GE
 {
     if (doubt->choice == REBOOT_ASK) {
         g_autoptr(GString) text = reason_add(reason_append(NULL, reason_in(doubt->text)), CAUSE_ASK_REVIEW);
-        Choice choice = supervisor_ask(supervisor, QUESTION_UNRECORDED_RUN, reason_in(text),
+        Choice choice = supervisor_ask(supervisor, QUESTION_UNRECORDED_RUN, NULL, reason_in(text),
                                        OFFER(REVIEW) | OFFER(CONTINUE) | OFFER(CLEANUP));
         doubt->choice = term_find(REBOOT_CHOICES, CHOICE_NAMES[choice]);
     }

@@ -3,7 +3,8 @@
  *     await_lag -> await_readiness -> [await_commit] -> await_verdict -> its result
  *
  * A command goes out at most once, because:
- * - Its intent carries PHASE_OPEN, and it leaves only once that intent is safe from the death of any process.
+ * - Its intent carries PHASE_OPEN, and it leaves only once that intent is safe from the death of any process. Cleanup
+ *   does not wait for that: a driver that cannot make its intent safe at once must say so to whoever resumes.
  * - A runner that starts at PHASE_OPEN gives the row a result, and does not begin it again.
  * - Only await_commit transmits, and it goes back to await_readiness only if no byte has left.
  * - A command that is undelivered when its step ends is withdrawn. */
@@ -13,6 +14,9 @@
 #include "procedure/guards.h"
 #include "procedure/learning.h"
 #include "procedure/result.h"
+
+/* For a cleanup command that the system would not take. */
+#define RETRY_AFTER (2 * NANOS_PER_SECOND)
 
 static bool await_readiness(Runner *runner);
 
@@ -33,6 +37,22 @@ static void abandon_undelivered(Runner *runner)
         runner->setup.sender.withdraw(runner->setup.sender.context, runner_step(runner)->judgement.link);
 }
 
+/* Not a byte has left, so the cleanup row is still to do. */
+static bool put_off(Runner *runner)
+{
+    int link = runner_step(runner)->judgement.link;
+    const LinkHealth *health = runner->tracker->health;
+    if (link_health_is_up(health, link)) {
+        runner->failed_send.link = link;
+        runner->failed_send.retry_at = runner->now + RETRY_AFTER;
+    }
+    result_put_off(runner, link_health_is_up(health, link)
+                               ? reason_add(NULL, CAUSE_NOT_SENT)
+                               : reason_add(NULL, CAUSE_LINK_DOWN, runner->setup.satellite->links[link].name,
+                                            link_health_why(health, link)));
+    return runner_hand_back(runner);
+}
+
 static bool conclude_judgement(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
@@ -45,7 +65,8 @@ static bool conclude_judgement(Runner *runner)
         runner->position.phase = PHASE_DONE;
         return runner_hand_back(runner);
     }
-    bool branches = (action == ACTION_IF || action == ACTION_END) && verdict != VERDICT_ERROR;
+    bool ran_out = action == ACTION_END && verdict == VERDICT_FAIL && runner_in_last_round(runner);
+    bool branches = (action == ACTION_IF || action == ACTION_END) && verdict != VERDICT_ERROR && !ran_out;
     if (branches)
         runner->condition = verdict == VERDICT_PASS ? TRUTH_TRUE : TRUTH_FALSE;
     if (branches && !runner->replaces)
@@ -55,6 +76,9 @@ static bool conclude_judgement(Runner *runner)
     g_string_truncate(runner->reason, 0);
     if (is_blind(runner))
         reason_add(runner->reason, CAUSE_TELEMETRY_UNREAD);
+    if (ran_out)
+        reason_add(runner->reason, CAUSE_LOOP_RAN_OUT,
+                   words_integer(runner->program->rows[runner_instruction(runner)->target].rounds).text);
     judgement_report(runner->judgement, runner->setup.events, &event, runner->reason);
     if (is_blind(runner))
         event.result.verdict = VERDICT_ERROR;
@@ -74,6 +98,8 @@ static bool await_verdict(Runner *runner)
 {
     if (!judgement_advance(runner->judgement, runner->now))
         return emit_waiting(runner, ACTIVITY_JUDGING, runner->now < runner->until ? runner->until : NANOS_NEVER);
+    if (is_send(runner) && runner_in_cleanup(runner) && judgement_delivery(runner->judgement) == DELIVERY_NOT_SENT)
+        return put_off(runner);
     if (runner_step(runner)->unconfigured && judgement_verdict(runner->judgement) == VERDICT_UNJUDGED &&
         !runner->position.stopped && runner->now < runner->until)
         return emit_waiting(runner, ACTIVITY_OBSERVING, runner->until);
@@ -102,7 +128,7 @@ static bool await_commit(Runner *runner)
 {
     const RunnerSender *sender = &runner->setup.sender;
     int link = runner_step(runner)->judgement.link;
-    if (runner->uncommitted)
+    if (runner->uncommitted && !runner_in_cleanup(runner))
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
     if (!judgement_prepare(runner->judgement, runner->now))
@@ -157,7 +183,7 @@ static bool announce_intent(Runner *runner)
                      .hazardous = runner_step(runner)->hazard_count > 0,
                      .safing = runner_in_cleanup(runner),
                      .bytes = framed.wire};
-    runner->uncommitted++;
+    runner->uncommitted += !intent.safing;
     runner->state = await_commit;
     emit_with_position(runner, &(Event){EVENT_INTENT, .intent = intent});
     return true;
@@ -204,6 +230,8 @@ static bool await_readiness(Runner *runner)
     if (runner->give_up == NANOS_NEVER)
         runner->give_up = runner->now + setup->timeout;
     bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
+    if (!linked && runner_in_cleanup(runner))
+        return put_off(runner);
     Nanos ready = linked ? judgement_ready_from(runner->judgement, runner->now, runner->give_up) : runner->give_up;
     if (runner->now >= ready || (linked && is_urgent(runner)))
         return is_send(runner) ? begin_send(runner) : begin_reading(runner);

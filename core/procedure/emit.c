@@ -8,12 +8,17 @@ static const char *present_round(Runner *runner)
 
 StepRef emit_step_ref(Runner *runner, int row)
 {
-    return step_ref(runner->setup.plan, row, runner->setup.satellite, present_round(runner));
+    StepRef step = step_ref(runner->setup.plan, row, runner->setup.satellite, present_round(runner));
+    step.case_name = position_case(&runner->position, runner->program);
+    return step;
 }
 
 Event emit_blank_result(Runner *runner, int row)
 {
-    return step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner), runner->now);
+    Event event =
+        step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner), runner->now);
+    event.result.step.case_name = position_case(&runner->position, runner->program);
+    return event;
 }
 
 void emit(Runner *runner, Event *event)

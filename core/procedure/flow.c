@@ -2,9 +2,11 @@
 
 #include "procedure/approval.h"
 #include "procedure/attempt.h"
+#include "procedure/cases.h"
 #include "procedure/emit.h"
 #include "procedure/guards.h"
 #include "procedure/not_run.h"
+#include "procedure/owed.h"
 #include "procedure/question.h"
 #include "procedure/result.h"
 #include "procedure/retry.h"
@@ -13,12 +15,7 @@
 
 static bool go_to(Runner *runner, int row)
 {
-    g_clear_pointer(&runner->judgement, judgement_free);
-    runner->position.row = row;
-    runner->position.phase = PHASE_AT;
-    runner->replaces = 0;
-    runner->condition = TRUTH_UNKNOWN;
-    runner->shown = ACTIVITY_STARTING;
+    runner_move_to(runner, row);
     return runner_turn_to(runner, flow_begin_row);
 }
 
@@ -49,7 +46,7 @@ static bool enter(Runner *runner, int first_row)
 static bool run_repeat(Runner *runner)
 {
     const Instruction *loop = runner_instruction(runner);
-    return loop->rounds ? enter(runner, runner->position.row + 1) : go_to(runner, loop->target + 1);
+    return enter(runner, loop->rounds ? runner->position.row + 1 : loop->target);
 }
 
 static bool await_next_round(Runner *runner)
@@ -67,15 +64,19 @@ static bool leave_loop(Runner *runner)
     return go_on(runner);
 }
 
-static bool is_last_round(Runner *runner)
+static bool run_break(Runner *runner)
 {
-    return top_frame(runner)->round >= runner->program->rows[top_frame(runner)->row].rounds;
+    runner->position.row = runner->program->rows[top_frame(runner)->row].target;
+    runner->position_is_news = true;
+    return leave_loop(runner);
 }
 
 /* Rounds keep to their rate while they can. One that is late starts at once, and the rate counts from there. */
 static bool next_round(Runner *runner)
 {
     const Frame *loop = top_frame(runner);
+    if (runner_in_last_round(runner))
+        return leave_loop(runner);
     runner->until = MAX(runner->now, loop->started + runner->program->rows[loop->row].delay);
     return runner_turn_to(runner, await_next_round);
 }
@@ -85,8 +86,7 @@ static bool run_end(Runner *runner)
     const Instruction *end = runner_instruction(runner);
     if (runner->program->rows[end->target].action == ACTION_IF)
         return go_on(runner);
-    if (is_last_round(runner))
-        return leave_loop(runner);
+
     return end->criterion_count ? attempt_begin(runner) : next_round(runner);
 }
 
@@ -114,6 +114,12 @@ static bool run_call(Runner *runner)
     return enter(runner, runner_instruction(runner)->target);
 }
 
+static bool run_case(Runner *runner)
+{
+    cases_announce(runner);
+    return go_on(runner);
+}
+
 static bool run_cleanup(Runner *runner)
 {
     if (runner->position.depth == 0) {
@@ -129,18 +135,13 @@ static bool run_end_of_file(Runner *runner)
         return go_to(runner, runner->position.frames[--runner->position.depth].row + 1);
     if (runner->setup.policy->endless && !runner->position.stopped)
         return emit_waiting(runner, ACTIVITY_WATCHING, NANOS_NEVER);
-    guards_end(runner, 0);
-    turns_release_lock(runner);
-    tracker_flush(runner->tracker);
-    emit_with_position(
-        runner, &(Event){EVENT_FINISHED, .finished = {runner->position.stopped ? ENDING_STOPPED : ENDING_COMPLETE}});
-    runner->finished = true;
-    return false;
+    return stop_finish(runner, NULL);
 }
 
 static bool run_wait(Runner *runner)
 {
-    runner->position.phase = PHASE_DONE;
+    runner_mark_done(runner);
+    owed_note_wait(runner);
     emit_position(runner);
     return runner_hand_back(runner);
 }
@@ -214,8 +215,24 @@ static const RunnerState RUN[ACTION_COUNT] = {
     [ACTION_ELSE] = run_else,
     [ACTION_CALL] = run_call,
     [ACTION_CLEANUP] = run_cleanup,
+    [ACTION_CASE] = run_case,
+    [ACTION_BREAK] = run_break,
     [ACTION_END_OF_FILE] = run_end_of_file,
 };
+
+/* An `if` in cleanup that has no value must not cost the safing inside it. */
+static int row_after(const Runner *runner)
+{
+    int row = runner->position.row;
+    const Instruction *opener = runner_instruction(runner);
+    const char *id = runner->setup.satellite->id;
+    if (opener->action != ACTION_IF || !runner_in_cleanup(runner) ||
+        !program_has_command(runner->program, row + 1, opener->target, id))
+        return program_row_after(runner->program, row);
+    return opener->otherwise && !program_has_command(runner->program, row + 1, opener->otherwise, id)
+               ? opener->otherwise + 1
+               : row + 1;
+}
 
 static bool await_delay(Runner *runner)
 {
@@ -223,28 +240,26 @@ static bool await_delay(Runner *runner)
     bool left_out = runner->position.stopped && !runner_in_cleanup(runner);
     if (left_out)
         return runner_turn_to(runner, flow_begin_row);
-    if (runner->now < runner->until && !runner->death.causes)
-        return emit_waiting(runner, ACTIVITY_WAITING, runner->until);
+    if (runner->now < runner->position.until && !runner->death.causes)
+        return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
     if (instruction->action == ACTION_END)
         return next_round(runner);
     runner->position_is_news |= instruction->delay || instruction->action > ACTION_CHECK;
-    return go_to(runner, program_row_after(runner->program, runner->position.row));
+    return owed_end_row(runner) || go_to(runner, row_after(runner));
 }
 
 static bool end_row(Runner *runner)
 {
     g_clear_pointer(&runner->judgement, judgement_free);
     runner->may_step = false;
-    runner->until = runner->now + runner_instruction(runner)->delay;
+    if (!runner->position.until)
+        runner_mark_done(runner);
     return runner_turn_to(runner, await_delay);
 }
 
 static bool is_wanted(const Runner *runner, const Instruction *instruction)
 {
-    if (instruction->action <= ACTION_CHECK && !not_run_is_chosen(runner, runner->position.row) &&
-        !runner_in_cleanup(runner))
-        return false;
-    return scope_includes(instruction->scope, runner->setup.satellite->id);
+    return scope_includes(instruction->scope, runner->setup.satellite->id) && cases_want_row(runner);
 }
 
 /* Whether the row only leads to another, so that an operator would not call it a step. */
@@ -267,7 +282,7 @@ static bool survives_death(const Runner *runner)
     const Position *position = &runner->position;
     bool unsent = position->phase == PHASE_OPEN && position->attempt == runner->setup.unsent;
     return (position->phase == PHASE_AT || unsent) && runner_in_cleanup(runner) &&
-           runner->setup.deaths < DEATHS_TO_PASS_OVER_A_ROW;
+           (runner->setup.deaths < DEATHS_TO_PASS_OVER_A_ROW || runner->abandoned);
 }
 
 /* A worker's death is the error of the step that it was at. */
@@ -304,8 +319,12 @@ bool flow_begin_row(Runner *runner)
         return report_death(runner);
     if (runner->position.stopped && instruction->action != ACTION_END_OF_FILE && !runner_in_cleanup(runner)) {
         not_run_rest(runner);
-        return go_to(runner, runner->position.row);
+        return true;
     }
+    if (runner->abandoned && !runner->death.causes)
+        return owed_give_up(runner);
+    if (owed_take_up(runner))
+        return true;
     if (runner->position_is_news)
         emit_position(runner);
     if (!guards_are_armed(runner))
@@ -314,7 +333,7 @@ bool flow_begin_row(Runner *runner)
         return go_to(runner, program_row_after(runner->program, runner->position.row));
     if (!leads_on && instruction->action != ACTION_END_OF_FILE && runner_is_paused(runner))
         return emit_waiting(runner, ACTIVITY_PAUSED, NANOS_NEVER);
-    return RUN[instruction->action](runner);
+    return owed_blocks_row(runner) ? runner_turn_to(runner, owed_wait) : RUN[instruction->action](runner);
 }
 
 bool flow_continue(Runner *runner)
@@ -322,7 +341,8 @@ bool flow_continue(Runner *runner)
     Phase phase = runner->position.phase;
     if (runner->condition != TRUTH_UNKNOWN)
         return take_branch(runner, runner->condition == TRUTH_TRUE);
-    g_assert(phase != PHASE_OPEN);
+    if (runner->abandoned && !runner->death.causes && runner_in_cleanup(runner))
+        return owed_give_up(runner);
     if (phase == PHASE_FAILED)
         return retry_ask(runner);
     return phase == PHASE_DONE ? end_row(runner) : runner_turn_to(runner, flow_begin_row);
@@ -341,5 +361,8 @@ bool flow_recover(Runner *runner)
     }
     if (position->phase == PHASE_FAILED && (position->stopped || runner->death.causes))
         position->phase = PHASE_DONE;
+    /* So that what is left of a wait in cleanup is kept. */
+    if (position->phase == PHASE_DONE && runner->death.causes && runner_in_cleanup(runner))
+        report_death(runner);
     return runner_hand_back(runner);
 }

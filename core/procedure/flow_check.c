@@ -7,7 +7,11 @@ typedef struct {
     const Program *program;
     const char *satellite;
     bool in_if, in_cleanup;
+    const Instruction *held_before_loop;
 } Walk;
+
+/* In place of a lock, after a `break`: no way leads on from there. */
+static const Instruction NO_WAY;
 
 static bool same_lock(const Instruction *first, const Instruction *second)
 {
@@ -20,9 +24,15 @@ static const Instruction *walk_block(Walk walk, int row, const Instruction *held
 {
     const Instruction *opener = &walk.program->rows[row];
     walk.in_if |= opener->action == ACTION_IF;
+    if (opener->action != ACTION_IF)
+        walk.held_before_loop = held;
     const Instruction *taken = walk_rows(walk, row + 1, opener->otherwise ? opener->otherwise : opener->target, held);
     const Instruction *other = opener->otherwise ? walk_rows(walk, opener->otherwise + 1, opener->target, held) : held;
-    /* An `if` in error runs neither branch. */
+    taken = taken == &NO_WAY ? other : taken;
+    other = other == &NO_WAY ? taken : other;
+    if (taken == &NO_WAY)
+        return held;
+    /* An `if` in error may run neither branch. */
     if (same_lock(taken, other) && (opener->on_fail >= ON_FAIL_PAUSE || walk.in_cleanup))
         other = held;
     if (!same_lock(taken, other))
@@ -39,6 +49,12 @@ static const Instruction *walk_row(Walk walk, const Instruction *instruction, co
         return walk_block(walk, (int)(instruction - walk.program->rows), held);
     if (instruction->action == ACTION_CALL && instruction->target)
         return walk_rows(walk, instruction->target, walk.program->rows[instruction->target].last, held);
+    if (instruction->action == ACTION_BREAK) {
+        if (!same_lock(held, walk.held_before_loop))
+            input_fault(walk.input, instruction->place, "this break leaves its loop with the lock '%s' %s",
+                        (held ? held : walk.held_before_loop)->value, held ? "held" : "given up");
+        return &NO_WAY;
+    }
     if (instruction->action == ACTION_SYNC && (walk.in_if || walk.in_cleanup || held)) {
         input_fault(walk.input, instruction->place, "a sync cannot stand inside %s, where others might never reach it",
                     held         ? "a lock"
@@ -59,11 +75,25 @@ static const Instruction *walk_row(Walk walk, const Instruction *instruction, co
 }
 
 /* Gives the `lock` row that is in force after the rows before `end`. */
+static void check_case_end(Walk walk, const Instruction *start, const Instruction *before, const Instruction *after)
+{
+    if (start && !same_lock(before, after))
+        input_fault(walk.input, start->place, "this case %s the lock '%s', so the others cannot run without it",
+                    after ? "keeps" : "gives up", (after ? after : before)->value);
+}
+
+/* Gives the `lock` row that is in force after the rows before `end`. */
 static const Instruction *walk_rows(Walk walk, int row, int end, const Instruction *held)
 {
-    for (; row < end; row++) {
+    const Instruction *case_start = NULL, *held_before_case = NULL;
+    for (; row < end && held != &NO_WAY; row++) {
         const Instruction *instruction = &walk.program->rows[row];
         walk.in_cleanup |= instruction->in_cleanup;
+        if (instruction->action == ACTION_CASE) {
+            check_case_end(walk, case_start, held_before_case, held);
+            case_start = instruction;
+            held_before_case = held;
+        }
         if (scope_includes(instruction->scope, walk.satellite))
             held = walk_row(walk, instruction, held);
         if (action_opens_block(instruction->action))
@@ -75,5 +105,5 @@ static const Instruction *walk_rows(Walk walk, int row, int end, const Instructi
 void flow_check(Input *input, const Program *program, const char *satellite)
 {
     if (!program->broken && (program->has_sync || program->has_lock))
-        walk_rows((Walk){input, program, satellite, false, false}, 1, program->rows[1].last, NULL);
+        walk_rows((Walk){input, program, satellite, false, false, NULL}, 1, program->rows[1].last, NULL);
 }

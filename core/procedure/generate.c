@@ -230,6 +230,36 @@ static void order_steps(GPtrArray *steps)
     g_ptr_array_sort(steps, compare_ranks);
 }
 
+/* Commands that judge one state, such as the two that switch a load, need each other. A case therefore reaches as far
+ * as the last command that shares a parameter with one of its own. `inc` only counts, and ties nothing together. */
+static guint *find_reaches(const GPtrArray *steps)
+{
+    g_autoptr(GHashTable) last_user = g_hash_table_new(g_str_hash, g_str_equal);
+    guint *reaches = g_new(guint, steps->len + 1);
+    for (guint i = steps->len; i-- > 0;) {
+        const Command *command = ((const Step *)steps->pdata[i])->command;
+        reaches[i] = i;
+        for (const CriterionSpec *spec = command->criteria; spec < command->criteria + command->criterion_count;
+             spec++) {
+            if (!*spec->parameter || keyword_matches(spec->method, "inc"))
+                continue;
+            if (!g_hash_table_contains(last_user, spec->parameter))
+                g_hash_table_insert(last_user, (char *)spec->parameter, GUINT_TO_POINTER(i));
+            reaches[i] = MAX(reaches[i], GPOINTER_TO_UINT(g_hash_table_lookup(last_user, spec->parameter)));
+        }
+    }
+    return reaches;
+}
+
+/* A case is named after its first command. */
+static void append_case(GString *out, GHashTable *names, const char *command, guint number)
+{
+    g_autofree char *name =
+        g_hash_table_add(names, (char *)command) ? g_strdup(command) : g_strdup_printf("%s %u", command, number);
+    csv_append_cell(out, name, ',');
+    g_string_append(out, ",case,,,,,,\n");
+}
+
 size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions options, GString *out)
 {
     g_autoptr(GPtrArray) groups = group_satellites(input, campaign);
@@ -240,16 +270,21 @@ size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions 
         add_steps(&traversal, groups->pdata[i]);
     order_steps(steps);
 
-    g_string_append(out, "step,satellite,command,arguments,link,on_fail,description\n");
-    for (guint i = 0; i < steps->len; i++) {
+    g_autofree guint *reaches = find_reaches(steps);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_string_append(out, "step,action,satellite,command,arguments,link,on_fail,description\n");
+    for (guint i = 0, case_end = 0; i < steps->len; i++) {
         const Step *step = steps->pdata[i];
+        if (i == case_end)
+            append_case(out, names, step->command->name, i + 1);
+        case_end = MAX(case_end, reaches[i] + 1);
         /* Under --only too, a blank cell would mean every satellite of the campaign. */
         g_autoptr(GString) ids = g_string_new(NULL);
         for (guint j = 0; step->count < roster_size(campaign->roster) && j < step->groups->len; j++)
             add_ids(ids, ((const Group *)step->groups->pdata[j])->ids->str);
         const char *cells[] = {ids->str, step->command->name,       step->arguments, step->link,
                                "warn",   step->command->description};
-        g_string_append_printf(out, "%u", i + 1);
+        g_string_append_printf(out, "%u,send", i + 1);
         for (size_t j = 0; j < G_N_ELEMENTS(cells); j++)
             csv_append_cell(g_string_append_c(out, ','), cells[j], ',');
         g_string_append_c(out, '\n');

@@ -134,6 +134,8 @@ bool instruction_read(const Row *row, Roster *roster, Instruction *instruction, 
     if (action == ACTION_SEND && !*instruction->command && !*instruction->command_id)
         input_fault(row->input, row->place,
                     "a send needs a command, or a command_id; for another step, give its action");
+    if (action == ACTION_CASE && !*instruction->label)
+        input_fault(row->input, row->place, "a case needs its name, in step");
     if (action == ACTION_PROMPT && !*instruction->value && !*instruction->description)
         input_fault(row->input, row->place, "a prompt needs its text, in value or description");
 

@@ -1,10 +1,9 @@
-/* The rows that a stop leaves out. */
+/* The rows that a stop leaves out. A runner says only where they start, so that their number does not delay safing. */
 #pragma once
 
 #include "procedure/runner_private.h"
 
-/* Gives not_run for the rest of the present file up to its cleanup, and moves there. */
+/* Leaves out the rest of the present file up to its cleanup, and moves there. */
 void not_run_rest(Runner *runner);
-
-/* Whether RunnerSetup.only_rows lets a send or check run. */
-bool not_run_is_chosen(const Runner *runner, int row);
+/* Leaves out all that is left, cleanup included, and stays where it is. */
+void not_run_all(Runner *runner);

@@ -71,6 +71,11 @@ static bool applies(const Compiler *compiler, const Instruction *instruction)
                             ACTION_NAMES[rows[block].action], rows[block].place.line);
             return false;
         }
+    if (named && instruction->case_row && !scope_includes(rows[instruction->case_row].scope, id)) {
+        input_fault(compiler->input, instruction->place, "this row is for %s, but the case of line %u is not", id,
+                    rows[instruction->case_row].place.line);
+        return false;
+    }
     if (follows_block && !named)
         input_fault(compiler->input, instruction->place, "this %s is not for %s, but the block that it belongs to is",
                     ACTION_NAMES[instruction->action], id);

@@ -1,5 +1,6 @@
 #include "procedure/position.h"
 
+#include "campaign/campaign.h"
 #include "codec/value.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_number(g_string_truncate(out, 0), "version=", VERSION);
     append_row(out, " row=", program, position->row);
     g_string_append(g_string_append(out, " phase="), PHASE_NAMES[position->phase]);
+    append_unless_0(out, " until=", position->until);
+    append_unless_0(out, " left_out=", position->left_out);
     append_unless_0(out, " stopped=", position->stopped);
     append_unless_0(out, " stops_all=", position->stops_all);
     append_unless_0(out, " serial=", position->serial);
@@ -40,6 +43,17 @@ void position_write(GString *out, const Program *program, const Position *positi
     for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++) {
         append_row(out, " frame=", program, frame->row);
         append_number(out, ":", frame->round);
+        append_unless_0(out, " started=", program->rows[frame->row].delay ? frame->started : 0);
+    }
+    for (const OwedRow *owed = position->owed; owed < position->owed + position->owed_count; owed++) {
+        append_row(out, " owed=", program, owed->row);
+        append_number(out, ":", owed->link);
+    }
+    if (position->detour.row) {
+        append_row(out, " detour=", program, position->detour.row);
+        append_number(out, ":", position->detour.until);
+        append_number(out, ":", position->detour.link);
+        g_string_append(g_string_append_c(out, ':'), PHASE_NAMES[position->detour.phase]);
     }
 }
 
@@ -104,6 +118,25 @@ static Phase read_phase(Reader *reader)
     return PHASE_AT;
 }
 
+static bool read_owing_key(Reader *reader, Position *position)
+{
+    if (position->owed_count < POSITION_MOST_OWED && take(reader, " owed=")) {
+        OwedRow *owed = &position->owed[position->owed_count++];
+        owed->row = read_row(reader);
+        owed->link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
+    } else if (take(reader, " detour=")) {
+        position->detour.row = read_row(reader);
+        position->detour.until = read_number(reader, 0, INT64_MAX);
+        position->detour.link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
+        position->detour.phase = read_phase(reader);
+    } else if (take(reader, " left_out=")) {
+        position->left_out = read_number(reader, 0, 1);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void read_key(Reader *reader, Position *position, GArray *guards)
 {
     if (take(reader, " shape=")) {
@@ -113,6 +146,10 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
         position->row = read_row(reader);
     } else if (take(reader, " phase=")) {
         position->phase = read_phase(reader);
+    } else if (take(reader, " until=")) {
+        position->until = read_number(reader, 0, INT64_MAX);
+    } else if (position->depth && take(reader, " started=")) {
+        position->frames[position->depth - 1].started = read_number(reader, 0, INT64_MAX / 2);
     } else if (take(reader, " stopped=")) {
         position->stopped = read_number(reader, 0, 1);
     } else if (take(reader, " stops_all=")) {
@@ -136,7 +173,7 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
         if (guards)
             g_array_append_val(guards, guard);
     } else {
-        reader->sound = false;
+        reader->sound = read_owing_key(reader, position) && reader->sound;
     }
 }
 
@@ -178,7 +215,44 @@ bool position_in_cleanup(const Position *position, const Program *program)
     for (int i = 0; i < position->depth; i++)
         if (program->rows[position->frames[i].row].in_cleanup)
             return true;
-    return program->rows[position->row].in_cleanup;
+    return position->detour.row || program->rows[position->row].in_cleanup;
+}
+
+static int row_at_level(const Position *position, int level)
+{
+    return level < position->depth ? position->frames[level].row
+           : position->detour.row  ? position->detour.row
+                                   : position->row;
+}
+
+bool position_in_last_cleanup(const Position *position, const Program *program)
+{
+    const Instruction *top = &program->rows[row_at_level(position, 0)];
+    return top->in_cleanup || (position->detour.row && top->action == ACTION_END_OF_FILE);
+}
+
+const char *position_case(const Position *position, const Program *program)
+{
+    for (int level = 0; level <= position->depth; level++) {
+        int row = row_at_level(position, level);
+        if (program->rows[row].case_row || program->rows[row].in_cleanup)
+            return program_case_of(program, row);
+    }
+    return NULL;
+}
+
+const Frame *position_loop(const Position *position, const Program *program)
+{
+    const Frame *frame = position->depth ? &position->frames[position->depth - 1] : NULL;
+    return frame && program->rows[frame->row].action == ACTION_REPEAT ? frame : NULL;
+}
+
+int position_owed_at_hand(const Position *position)
+{
+    for (int i = 0; position->detour.row && i < position->owed_count; i++)
+        if (position->owed[i].link == position->detour.link)
+            return i;
+    return -1;
 }
 
 void position_append_round(GString *out, const Position *position, const Program *program)

@@ -14,13 +14,29 @@ typedef enum {
 typedef struct {
     int row;
     int64_t round; /* from 1 */
-    Nanos started; /* when the round did; it is not kept */
+    Nanos started; /* when the round did; kept only if the loop has a period */
 } Frame;
+
+/* A cleanup row that was put off until this link is back; see owed.c. */
+typedef struct {
+    int row, link;
+} OwedRow;
+enum { POSITION_MOST_OWED = 100 };
+
+/* Where to go on after the owed row at hand, and that row's link. */
+typedef struct {
+    int row; /* 0 if no owed row is at hand */
+    Phase phase;
+    Nanos until;
+    int link;
+} Detour;
 
 typedef struct {
     int row;
     Phase phase;
+    Nanos until; /* at PHASE_DONE: when the row's delay ends, or 0 */
     bool stopped;
+    bool left_out;    /* the rest has its not_run results already */
     bool stops_all;   /* the others must stop too, though they may not have heard yet */
     int64_t serial;   /* the last number given to an attempt, a question or a request */
     int64_t attempt;  /* the row's newest, unless it is PHASE_AT */
@@ -28,6 +44,9 @@ typedef struct {
     int limits, lock; /* the rows that are in force, or 0 */
     int depth;
     Frame frames[PROGRAM_MOST_DEPTH];
+    Detour detour;
+    int owed_count;
+    OwedRow owed[POSITION_MOST_OWED];
 } Position;
 
 #define POSITION_START ((Position){.row = 1})
@@ -47,6 +66,14 @@ int position_compare(const Position *first, const Position *second);
 /* Whether the satellite has the row, and every call and block around it. */
 bool position_is_for(const Position *position, const Program *program, const char *satellite);
 bool position_in_cleanup(const Position *position, const Program *program);
+/* That of the top file. */
+bool position_in_last_cleanup(const Position *position, const Program *program);
+/* The name of the outermost case that it is in, or NULL. */
+const char *position_case(const Position *position, const Program *program);
+/* The innermost loop of the present file, or NULL. */
+const Frame *position_loop(const Position *position, const Program *program);
+/* An index into `owed`, or -1. */
+int position_owed_at_hand(const Position *position);
 /* Appends the rounds of its loops, as "3.2". */
 void position_append_round(GString *out, const Position *position, const Program *program);
 /* How much of the program lies behind it, from 0 to 1. */

@@ -26,7 +26,8 @@ typedef struct {
     bool broken;          /* its blocks or calls cannot be followed */
 
     /* The file being read. */
-    int block, depth, cleanup;
+    int block, depth, cleanup, case_row;
+    GHashTable *case_names;
     GArray *criteria; /* of the last instruction */
 } Loader;
 
@@ -83,6 +84,14 @@ static void close_block(Loader *loader, Instruction *end, int row, bool has_crit
     loader->depth--;
 }
 
+static bool is_in_loop(const Loader *loader)
+{
+    int block = loader->block;
+    for (int level = 0; block && level < PROGRAM_MOST_DEPTH && row_at(loader, block)->action == ACTION_IF; level++)
+        block = row_at(loader, block)->block;
+    return block;
+}
+
 static void place_in_blocks(Loader *loader, Instruction *instruction, int row, bool has_criterion)
 {
     Action action = instruction->action;
@@ -100,6 +109,8 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
         refuse(loader, instruction->place, "this else has no if of its own above it");
     } else if (action == ACTION_ELSE) {
         opener->otherwise = row;
+    } else if (action == ACTION_BREAK && !is_in_loop(loader)) {
+        refuse(loader, instruction->place, "this break has no loop around it in its file");
     } else if (action == ACTION_CLEANUP && (loader->block || loader->cleanup)) {
         refuse(loader, instruction->place, "a file has one cleanup, outside every repeat and if");
     } else if (action == ACTION_CLEANUP) {
@@ -108,9 +119,30 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
     instruction->in_cleanup = loader->cleanup != 0;
 }
 
+static void place_in_case(Loader *loader, Instruction *instruction, int row)
+{
+    if (instruction->action == ACTION_CASE) {
+        if (loader->block || loader->cleanup)
+            refuse(loader, instruction->place, "a case must stand above the cleanup, and outside every repeat and if");
+        if (*instruction->label && !g_hash_table_add(loader->case_names, (char *)instruction->label))
+            input_fault(loader->input, instruction->place, "step '%s': an earlier case has this name",
+                        instruction->label);
+        loader->case_row = row;
+    }
+    instruction->case_row = loader->cleanup ? 0 : loader->case_row;
+    if (instruction->case_row && instruction->case_row != row && !instruction->scope && !instruction->block)
+        instruction->scope = row_at(loader, instruction->case_row)->scope;
+}
+
+/* Records hold what is made of this, so it must not change with the list of actions. */
 static uint32_t gist_of(const Instruction *instruction)
 {
-    return instruction->action + (instruction->action == ACTION_SEND ? g_str_hash(instruction->command) : 0);
+    enum { END_OF_FILE = 18 };
+    Action action = instruction->action;
+    uint32_t number = action <= ACTION_CLEANUP       ? action
+                      : action == ACTION_END_OF_FILE ? END_OF_FILE
+                                                     : g_str_hash(ACTION_NAMES[action]);
+    return number + (action == ACTION_SEND ? g_str_hash(instruction->command) : 0);
 }
 
 static void append(Loader *loader, Instruction *instruction)
@@ -140,6 +172,7 @@ static void add_row(Loader *loader, const File *file, const Row *row)
     bool has_criterion = criterion.spec.place.line != 0;
     if (instruction.action != ACTION_AND) {
         place_in_blocks(loader, &instruction, last_row(loader) + 1, has_criterion);
+        place_in_case(loader, &instruction, last_row(loader) + 1);
         append(loader, &instruction);
     } else if (last_row(loader) < file->first ||
                (row_at(loader, last_row(loader))->action != ACTION_SEND && !loader->criteria->len)) {
@@ -158,7 +191,8 @@ static void read_file(Loader *loader, File *file)
     size_t faults = input_fault_count(loader->input);
     g_autoptr(Table) table = file->path ? procedure_table_open(loader->input, file->from, file->path) : NULL;
     file->first = last_row(loader) + 1;
-    loader->block = loader->depth = loader->cleanup = 0;
+    loader->block = loader->depth = loader->cleanup = loader->case_row = 0;
+    g_hash_table_remove_all(loader->case_names);
     for (const Row *row; loader->rows->len <= PROGRAM_MOST_ROWS && (row = table_next(table));)
         add_row(loader, file, row);
     for (; loader->block; loader->block = row_at(loader, loader->block)->block)
@@ -239,7 +273,7 @@ static Program *finish(Loader *loader)
         if (loader->broken)
             row->block = row->target = 0;
         program->has_guard |= row->action == ACTION_GUARD;
-program->has_sync |= row->action == ACTION_SYNC;
+        program->has_sync |= row->action == ACTION_SYNC;
         program->has_lock |= row->action == ACTION_LOCK || row->action == ACTION_UNLOCK;
         program->shape = program->shape * 31 + gist_of(row);
     }
@@ -254,6 +288,7 @@ const Program *program_load(Input *input, const char *path, Roster *roster)
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) case_names = g_hash_table_new(g_str_hash, g_str_equal);
     const char *slash = path ? strrchr(path, '/') : NULL;
     Loader loader = {.input = input,
                      .roster = roster,
@@ -262,6 +297,7 @@ const Program *program_load(Input *input, const char *path, Roster *roster)
                      .by_path = by_path,
                      .by_call = by_call,
                      .folder_length = slash ? slash + 1 - path : 0,
+                     .case_names = case_names,
                      .criteria = criteria};
     if (path)
         file_for(&loader, NOWHERE, input_keep(input, path));
@@ -276,4 +312,19 @@ const Program *program_load(Input *input, const char *path, Roster *roster)
     const Program *program = finish(&loader);
     check_unguards(input, program);
     return program;
+}
+
+bool program_has_command(const Program *program, int from, int end, const char *satellite)
+{
+    for (int row = from; row < end; row++) {
+        const Instruction *instruction = &program->rows[row];
+        if (!scope_includes(instruction->scope, satellite))
+            row = action_opens_block(instruction->action) ? instruction->target : row;
+        else if (instruction->action == ACTION_SEND ||
+                 (instruction->action == ACTION_CALL &&
+                  program_has_command(program, instruction->target, program->rows[instruction->target].last,
+                                      satellite)))
+            return true;
+    }
+    return false;
 }

@@ -41,6 +41,7 @@ typedef struct {
     int block;           /* the innermost `repeat` or `if` around it */
     int target;          /* `repeat`, `if`, `else`: their `end`. `end`: what it ends. `call`: its file's first row. */
     int otherwise;       /* an `if`'s `else` */
+    int case_row;        /* the `case` of its file that it is, or belongs to */
     int cleanup;         /* its file's `cleanup` or, without one, `last` */
     int last;            /* its file's ACTION_END_OF_FILE */
     double steps_before; /* in its file, were every loop around it in its first round */
@@ -60,6 +61,15 @@ const Program *program_load(Input *input, const char *path, Roster *roster);
 /* One of an instruction's cells again: INSTRUCTION_CELL(input, instruction, link). */
 #define INSTRUCTION_CELL(input, instruction, column) \
     ((Cell){input, (instruction)->place, #column, (instruction)->column, (instruction)->decimal_comma})
+
+/* The name of the row's case in its own file, or NULL. */
+static inline const char *program_case_of(const Program *program, int row)
+{
+    return program->rows[row].case_row ? program->rows[program->rows[row].case_row].label : NULL;
+}
+
+/* Whether one of the rows from `from` up to `end`, or a file that they call, has a command for the satellite. */
+bool program_has_command(const Program *program, int from, int end, const char *satellite);
 
 static inline bool action_opens_block(Action action)
 {

@@ -25,7 +25,10 @@ bool result_conclude(Runner *runner, Event *event)
     runner->replaces = 0;
     runner->delivery = event->result.delivery;
     learning_drop(runner);
-    position->phase = asks ? PHASE_FAILED : PHASE_DONE;
+    if (asks)
+        position->phase = PHASE_FAILED;
+    else
+        runner_mark_done(runner);
     if (failed || verdict_is_clean(event->result.verdict))
         position->failures = failed ? position->failures + 1 : 0;
     if (failed && !asks)
@@ -35,7 +38,7 @@ bool result_conclude(Runner *runner, Event *event)
     return runner_hand_back(runner);
 }
 
-bool result_conclude_as(Runner *runner, Verdict verdict, Delivery delivery, GString *reason)
+static Event without_judgement(Runner *runner, Verdict verdict, Delivery delivery, GString *reason)
 {
     reason_free(runner->reason);
     runner->reason = reason;
@@ -44,5 +47,24 @@ bool result_conclude_as(Runner *runner, Verdict verdict, Delivery delivery, GStr
     event.result.verdict = verdict;
     event.result.delivery = delivery;
     event.result.reason = reason_in(reason);
+    return event;
+}
+
+bool result_conclude_as(Runner *runner, Verdict verdict, Delivery delivery, GString *reason)
+{
+    Event event = without_judgement(runner, verdict, delivery, reason);
     return result_conclude(runner, &event);
+}
+
+void result_put_off(Runner *runner, GString *reason)
+{
+    if (runner->position.phase == PHASE_OPEN) {
+        Event event = without_judgement(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason);
+        runner->position.phase = PHASE_AT;
+        emit_with_position(runner, &event);
+    } else {
+        reason_free(reason);
+    }
+    g_clear_pointer(&runner->judgement, judgement_free);
+    learning_drop(runner);
 }

@@ -7,10 +7,12 @@
  * This file takes what the driver feeds it, and runs the states. Each of the others calls only those below it:
  *
  *     flow                      from row to row
- *     approval, retry, turns    waiting for the operator and for other satellites
+ *     approval, retry           waiting for the operator
+ *     owed, cases               rows that cannot run yet, or need not
  *     attempt                   a row that sends or judges
  *     result, not_run           results
- *     stop, learning, guards
+ *     stop, learning
+ *     guards, turns             turns: waiting for other satellites
  *     question, emit            events
  *
  * What must hold:
@@ -25,6 +27,7 @@
 #include "procedure/flow.h"
 #include "procedure/guards.h"
 #include "procedure/learning.h"
+#include "procedure/owed.h"
 #include "procedure/question.h"
 #include "procedure/stop.h"
 #include "procedure/turns.h"
@@ -40,6 +43,10 @@ static bool read_position(const Plan *plan, const Satellite *satellite, const ch
     bool has_rows = !position->limits || plan_has_step(plan, satellite->index, position->limits);
     for (guint i = 0; i < guards->len; i++)
         has_rows &= plan_has_step(plan, satellite->index, g_array_index(guards, int, i));
+    for (int i = 0; i < position->owed_count; i++)
+        has_rows &= position->owed[i].link < (int)satellite->link_count &&
+                    (plan_has_step(plan, satellite->index, position->owed[i].row) ||
+                     plan_program(plan)->rows[position->owed[i].row].action == ACTION_WAIT);
     if (position->phase == PHASE_OPEN || position->phase == PHASE_FAILED)
         has_rows &= plan_has_step(plan, satellite->index, position->row);
     return has_rows || fail(error, "the procedure no longer has for %s the rows that it stood in", satellite->id);
@@ -59,7 +66,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     if (!read_position(setup->plan, satellite, setup->position, &position, guards, error))
         return NULL;
     for (int i = 0; i < position.depth; i++)
-        position.frames[i].started = now;
+        position.frames[i].started = position.frames[i].started ? position.frames[i].started : now;
 
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){.setup = *setup,
@@ -222,6 +229,23 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
     default:
         break;
     }
+}
+
+void runner_hold(Runner *runner, bool held)
+{
+    runner->has_news |= runner->held != held;
+    runner->held = held;
+}
+
+bool runner_has_guard(const Runner *runner)
+{
+    return runner->tracker->guards->len > 0;
+}
+
+bool runner_has_cleanup(const Runner *runner)
+{
+    g_autofree char *commands = runner->finished ? NULL : owed_commands(runner);
+    return commands || (!runner->finished && runner->position.phase == PHASE_OPEN && runner_in_cleanup(runner));
 }
 
 static void interrupt(Runner *runner)

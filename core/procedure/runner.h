@@ -48,9 +48,8 @@ typedef struct {
     const RunnerPolicy *policy;
     RunnerSender sender;
     EventSink events;
-    /* If set, a send or check outside cleanup runs only if this set has GINT_TO_POINTER(its row), or that of an
-     * `if` around it. */
-    GHashTable *only_rows;
+    /* The set of the names of the cases that run, or NULL for all. */
+    GHashTable *cases;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
     const char *position;
     /* The criteria that the operator confirmed earlier: a line for each EVENT_CONFIRMED, or NULL. */
@@ -71,9 +70,12 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error);
 void runner_free(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 
-/* For a satellite that no worker can serve: emits `death` as an error, not_run for all that is left, cleanup included,
- * and EVENT_FINISHED. It uses neither the sender nor any plugin. */
+/* For a satellite that no worker can serve: emits `death` as an error, leaves out all that is left, cleanup included,
+ * and finishes. It uses neither the sender nor any plugin. */
 void runner_abandon(const RunnerSetup *setup, Nanos now);
+/* Emits the events that an EVENT_LEFT_OUT stands for. It needs no runner, and of the setup only the plan, the
+ * satellite, the cases and the sink. */
+void runner_expand_left_out(const RunnerSetup *setup, const Event *event);
 
 /* `at` is when the thing came, not when it was read. */
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at);
@@ -87,10 +89,16 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
 /* DELIVERY_SENT once the last byte has left, where the protocol has no reply; otherwise the reply. DELIVERY_NOT_SENT or
  * DELIVERY_UNKNOWN if the socket failed. One for another sequence is ignored. `text` may be NULL. */
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);
-/* Answers one EVENT_INTENT, in order: it is in the record, or `failure` says why not. After a failure the satellite
- * stops, and only cleanup commands still go out. */
+/* Answers one EVENT_INTENT, in order: it will outlive every process, or `failure` says why not, which stops the
+ * satellite. It may be called from within the sink. An intent of cleanup waits for no answer, and gets none. */
 void runner_committed(Runner *runner, Reason failure);
 void runner_order(Runner *runner, const Order *order, Nanos at);
+
+/* Holds it as a pause does, whatever the operator says. */
+void runner_hold(Runner *runner, bool held);
+bool runner_has_guard(const Runner *runner);
+/* Whether a stop would send commands. */
+bool runner_has_cleanup(const Runner *runner);
 
 void runner_advance(Runner *runner, Nanos now);
 /* Cheap enough to ask after each packet. NANOS_NEVER if only news can move it. */

@@ -29,7 +29,7 @@ struct Runner {
     Nanos until;        /* the end of the state's own wait */
     bool has_news;      /* for the state */
     bool wants_packets; /* any packet is such news */
-    bool paused, may_step;
+    bool paused, may_step, held;
     bool abandoned;
     bool doubt_settled;   /* the operator has said where to go on */
     Reason death;         /* until a result has told of it */
@@ -54,6 +54,14 @@ struct Runner {
         char *reply;
     } early_delivery;
 
+    /* Cleanup that waits for a link or a lock. */
+    Nanos blocked_at;  /* since when the present row does, or 0 */
+    Nanos owing_until; /* when the run gives up, or 0 */
+    struct {
+        int link;
+        Nanos retry_at;
+    } failed_send; /* on a link that seems to be up */
+
     /* The question or the request at hand, or 0. */
     int64_t question, request;
     Choices choices;
@@ -75,12 +83,39 @@ static inline const Step *runner_step(const Runner *runner)
 /* Whether the row runs even after a stop. */
 static inline bool runner_in_cleanup(const Runner *runner)
 {
-    return !runner->abandoned && position_in_cleanup(&runner->position, runner->program);
+    return position_in_cleanup(&runner->position, runner->program);
 }
 
 static inline bool runner_is_paused(const Runner *runner)
 {
-    return runner->paused && !runner->may_step && !runner->position.stopped && !runner_in_cleanup(runner);
+    return (runner->held || (runner->paused && !runner->may_step)) && !runner->position.stopped &&
+           !runner_in_cleanup(runner);
+}
+
+static inline void runner_move_to(Runner *runner, int row)
+{
+    g_clear_pointer(&runner->judgement, judgement_free);
+    runner->position.row = row;
+    runner->position.phase = PHASE_AT;
+    runner->position.until = runner->blocked_at = 0;
+    runner->replaces = 0;
+    runner->condition = TRUTH_UNKNOWN;
+    runner->shown = ACTIVITY_STARTING;
+}
+
+/* The row's delay starts. */
+static inline void runner_mark_done(Runner *runner)
+{
+    Nanos delay = runner_instruction(runner)->delay;
+    runner->position.phase = PHASE_DONE;
+    runner->position.until = delay ? runner->now + delay : 0;
+}
+
+/* For an `end` row. */
+static inline bool runner_in_last_round(const Runner *runner)
+{
+    const Frame *loop = position_loop(&runner->position, runner->program);
+    return loop->round >= runner->program->rows[loop->row].rounds;
 }
 
 /* For `return runner_turn_to(...)` in a state. */

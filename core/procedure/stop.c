@@ -2,6 +2,7 @@
 
 #include "procedure/emit.h"
 #include "procedure/guards.h"
+#include "procedure/turns.h"
 
 void stop_announce(Runner *runner, Reason why, bool all)
 {
@@ -27,18 +28,13 @@ void stop_satellite_for(Runner *runner, Cause cause)
     stop_satellite(runner, reason_in(why));
 }
 
-static bool in_last_cleanup(const Runner *runner)
-{
-    const Position *position = &runner->position;
-    return runner->program->rows[position->depth ? position->frames[0].row : position->row].in_cleanup;
-}
-
 void stop_after_failure(Runner *runner, Event *event, OnFail policy)
 {
     const Result *result = &event->result;
     int most = runner->setup.policy->most_failures_in_a_row;
     bool too_many = most && runner->position.failures >= most && policy > ON_FAIL_PAUSE;
-    bool stops = (policy <= ON_FAIL_PAUSE || too_many) && !runner->position.stopped && !in_last_cleanup(runner);
+    bool stops = (policy <= ON_FAIL_PAUSE || too_many) && !runner->position.stopped &&
+                 !position_in_last_cleanup(&runner->position, runner->program);
     /* One event carries both the failure and the stop, so that no resumed run can have the one without the other. */
     runner->position.stopped |= stops;
     runner->position.stops_all |= policy == ON_FAIL_ABORT_ALL;
@@ -51,4 +47,15 @@ void stop_after_failure(Runner *runner, Event *event, OnFail policy)
     g_autoptr(GString) why = too_many ? reason_add(NULL, CAUSE_FAILURES_IN_A_ROW, words_integer(most).text)
                                       : reason_add(NULL, cause, result->step.label, VERDICT_NAMES[result->verdict]);
     stop_announce(runner, reason_in(why), policy == ON_FAIL_ABORT_ALL);
+}
+
+bool stop_finish(Runner *runner, const char *owed)
+{
+    guards_end(runner, 0);
+    turns_release_lock(runner);
+    tracker_flush(runner->tracker);
+    Ending ending = owed ? ENDING_UNSAFE : runner->position.stopped ? ENDING_STOPPED : ENDING_COMPLETE;
+    emit_with_position(runner, &(Event){EVENT_FINISHED, .finished = {ending, owed}});
+    runner->finished = true;
+    return false;
 }

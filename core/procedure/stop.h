@@ -11,3 +11,6 @@ void stop_satellite_for(Runner *runner, Cause cause);
 void stop_announce(Runner *runner, Reason why, bool all);
 /* Emits a failed result, and applies a policy other than `pause`. */
 void stop_after_failure(Runner *runner, Event *result, OnFail policy);
+
+/* A runner's last state. `owed` names the cleanup commands that it gives up, or is NULL. */
+bool stop_finish(Runner *runner, const char *owed);

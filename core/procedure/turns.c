@@ -2,6 +2,9 @@
 
 #include "procedure/emit.h"
 
+/* Others get their turn if they are quick, but safing does not wait for a whole test. */
+#define LONGEST_LOCK_WAIT (2 * NANOS_PER_SECOND)
+
 static void emit_lock(Runner *runner, int row, LockState state)
 {
     LockChange lock = {row, runner->request, runner->program->rows[row].value, state};
@@ -23,9 +26,26 @@ static bool end_row(Runner *runner)
     return runner_hand_back(runner);
 }
 
+static bool await_lock_briefly(Runner *runner)
+{
+    if (!runner->blocked_at)
+        runner->blocked_at = runner->now;
+    if (runner->now < runner->blocked_at + LONGEST_LOCK_WAIT)
+        return emit_waiting(runner, ACTIVITY_AWAITING_LOCK, runner->blocked_at + LONGEST_LOCK_WAIT);
+    const char *lock = runner_instruction(runner)->value;
+    g_autofree char *name = g_strconcat("lock ", lock, NULL);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_LOCK_PASSED_OVER, lock, words_span(LONGEST_LOCK_WAIT).text);
+    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, name, NULL, LEVEL_ALARM, reason_in(reason)}});
+    turns_release_lock(runner);
+    runner->request = 0;
+    return end_row(runner);
+}
+
 static bool await_turn(Runner *runner)
 {
     bool locks = runner_instruction(runner)->action == ACTION_LOCK;
+    if (runner->request && runner->position.stopped)
+        return await_lock_briefly(runner);
     if (runner->request)
         return emit_waiting(runner, locks ? ACTIVITY_AWAITING_LOCK : ACTIVITY_AWAITING_SYNC, NANOS_NEVER);
     if (locks)

@@ -3,17 +3,41 @@
 #include "event/pack.h"
 
 typedef struct {
+    GHashTable *unclean; /* attempt -> its case's name, or NULL */
+    GHashTable *cases, *cut_cases;
+    bool stopped, left_out_other_rows;
+} Trail;
+
+typedef struct {
     RunProgress *progress;
-    GHashTable **unclean; /* for each satellite: attempt -> row */
+    Trail *trails;
+    const char *asked; /* the cleanup command that the run's open question is about */
 } Reading;
 
-static void note_result(GHashTable *unclean, const Result *result)
+static char *keep(RunProgress *progress, const char *text)
 {
-    g_hash_table_remove(unclean, GSIZE_TO_POINTER(result->replaces));
-    if (verdict_is_clean(result->verdict))
-        g_hash_table_remove(unclean, GSIZE_TO_POINTER(result->attempt));
+    return text ? g_string_chunk_insert_const(progress->texts, text) : NULL;
+}
+
+static void note_attempt(RunProgress *progress, Trail *trail, int64_t attempt, const StepRef *step, bool clean)
+{
+    if (clean)
+        g_hash_table_remove(trail->unclean, GSIZE_TO_POINTER(attempt));
+    else if (attempt)
+        g_hash_table_insert(trail->unclean, GSIZE_TO_POINTER(attempt), keep(progress, step->case_name));
     else
-        g_hash_table_insert(unclean, GSIZE_TO_POINTER(result->attempt), GINT_TO_POINTER(result->step.row));
+        trail->left_out_other_rows |= !step->case_name;
+}
+
+static void note_run(Reading *reading, const Event *event)
+{
+    RunProgress *progress = reading->progress;
+    if (event->kind == EVENT_RUN_ENDED || event->kind == EVENT_RUN_RESUMED)
+        progress->ended = event->kind == EVENT_RUN_ENDED;
+    else if (event->kind == EVENT_QUESTION)
+        reading->asked = keep(progress, event->question.step.command);
+    else if (event->kind == EVENT_ANSWER && event->answer.choice == CHOICE_YES && reading->asked)
+        g_ptr_array_add(progress->approved, (char *)reading->asked);
 }
 
 static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
@@ -21,46 +45,72 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
     Reading *reading = context;
     RunProgress *progress = reading->progress;
     progress->last_at = MAX(progress->last_at, event->at);
-    if (event->kind == EVENT_RUN_ENDED || event->kind == EVENT_RUN_RESUMED)
-        progress->ended = event->kind == EVENT_RUN_ENDED;
-    if (event->satellite == NO_SATELLITE)
+    if (event->satellite == NO_SATELLITE) {
+        note_run(reading, event);
         return;
+    }
     SatelliteProgress *satellite = &progress->satellites[event->satellite];
+    Trail *trail = &reading->trails[event->satellite];
     if (event->position) {
         g_free(satellite->position);
         satellite->position = g_strdup(event->position);
     }
-    GHashTable *unclean = reading->unclean[event->satellite];
     if (event->kind == EVENT_INTENT) {
         g_free(satellite->last_intent);
         satellite->last_intent = event_copy(event);
-        g_hash_table_insert(unclean, GSIZE_TO_POINTER(event->intent.attempt), GINT_TO_POINTER(event->intent.step.row));
+        note_attempt(progress, trail, event->intent.attempt, &event->intent.step, false);
+    } else if (event->kind == EVENT_RESULT) {
+        g_hash_table_remove(trail->unclean, GSIZE_TO_POINTER(event->result.replaces));
+        note_attempt(progress, trail, event->result.attempt, &event->result.step,
+                     verdict_is_clean(event->result.verdict));
+    } else if (event->kind == EVENT_CASE && event->test_case.name) {
+        g_hash_table_add(trail->cases, keep(progress, event->test_case.name));
+        if (event->test_case.stopped)
+            g_hash_table_add(trail->cut_cases, keep(progress, event->test_case.name));
+    } else if (event->kind == EVENT_FINISHED) {
+        satellite->finished = event->finished.ending != ENDING_UNSAFE;
+        trail->stopped = event->finished.ending != ENDING_COMPLETE;
     }
-    satellite->finished |= event->kind == EVENT_FINISHED;
-    if (event->kind == EVENT_RESULT)
-        note_result(unclean, &event->result);
 }
 
-static void add_row(G_GNUC_UNUSED void *attempt, void *row, void *rows)
+/* A failure outside the cases may rest on what any of them did, so all are repeated. */
+static GHashTable *cases_to_repeat(const Trail *trail)
 {
-    g_hash_table_add(rows, row);
+    bool all = trail->left_out_other_rows;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, trail->unclean);
+    for (void *name; g_hash_table_iter_next(&each, NULL, &name);) {
+        all |= !name;
+        if (name)
+            g_hash_table_add(trail->cut_cases, name);
+    }
+    bool some = g_hash_table_size(trail->cut_cases) > 0;
+    return all || (trail->stopped && !some) ? g_hash_table_ref(trail->cases)
+           : some                           ? g_hash_table_ref(trail->cut_cases)
+                                            : NULL;
 }
 
 RunProgress *run_progress_read(Record *record, GError **error)
 {
     size_t count = record_facts(record)->satellite_count;
     g_autoptr(RunProgress) progress = g_new(RunProgress, 1);
-    *progress = (RunProgress){.satellites = g_new0(SatelliteProgress, count), .satellite_count = count};
-    g_autofree GHashTable **unclean = g_new(GHashTable *, count);
-    for (size_t i = 0; i < count; i++) 
-unclean[i] = g_hash_table_new(NULL, NULL);
+    *progress = (RunProgress){.satellites = g_new0(SatelliteProgress, count),
+                              .satellite_count = count,
+                              .approved = g_ptr_array_new(),
+                              .texts = g_string_chunk_new(1024)};
+    g_autofree Trail *trails = g_new(Trail, count);
+    for (size_t i = 0; i < count; i++)
+        trails[i] = (Trail){.unclean = g_hash_table_new(NULL, NULL),
+                            .cases = g_hash_table_new(NULL, NULL),
+                            .cut_cases = g_hash_table_new(NULL, NULL)};
     /* Most events are details of a result or a plot. */
     EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
-    bool read = record_each(record, ALL_EVENTS & ~details, note, &(Reading){progress, unclean}, error);
+    bool read = record_each(record, ALL_EVENTS & ~details, note, &(Reading){progress, trails, NULL}, error);
     for (size_t i = 0; i < count; i++) {
-        progress->satellites[i].failed_rows = g_hash_table_new(NULL, NULL);
-        g_hash_table_foreach(unclean[i], add_row, progress->satellites[i].failed_rows);
-        g_hash_table_unref(unclean[i]);
+        progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
+        g_hash_table_unref(trails[i].unclean);
+        g_hash_table_unref(trails[i].cases);
+        g_hash_table_unref(trails[i].cut_cases);
     }
     return read ? g_steal_pointer(&progress) : NULL;
 }
@@ -72,8 +122,10 @@ void run_progress_free(RunProgress *progress)
     for (size_t i = 0; i < progress->satellite_count; i++) {
         g_free(progress->satellites[i].position);
         g_free(progress->satellites[i].last_intent);
-        g_hash_table_unref(progress->satellites[i].failed_rows);
+        g_clear_pointer(&progress->satellites[i].cases_to_repeat, g_hash_table_unref);
     }
+    g_ptr_array_unref(progress->approved);
+    g_string_chunk_free(progress->texts);
     g_free(progress->satellites);
     g_free(progress);
 }

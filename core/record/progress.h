@@ -4,12 +4,11 @@
 #include "record/reader.h"
 
 typedef struct {
-    char *position;        /* the newest, or NULL */
+    char *position;     /* the newest, or NULL */
     Event *last_intent; /* or NULL */
-    bool finished;
-    /* GINT_TO_POINTER(row) of each result other than pass, unproven and unjudged that no later attempt replaced, and of
-     * each intent without a result. */
-    GHashTable *failed_rows;
+    bool finished;      /* with no cleanup owed */
+    /* The set of the cases' names; NULL if nothing is to be repeated. It is empty for a procedure without cases. */
+    GHashTable *cases_to_repeat;
 } SatelliteProgress;
 
 typedef struct {
@@ -17,6 +16,8 @@ typedef struct {
     Nanos last_at;                 /* the latest time in the record */
     SatelliteProgress *satellites; /* as in RunFacts */
     size_t satellite_count;
+    GPtrArray *approved; /* the cleanup commands that the operator has said yes to */
+    GStringChunk *texts;
 } RunProgress;
 
 RunProgress *run_progress_read(Record *record, GError **error);

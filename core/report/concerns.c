@@ -44,7 +44,8 @@ static void describe_step(Concern *concern, RunSummary *summary, const StepSumma
             continue;
         if (!last) {
             g_autoptr(GPtrArray) events = run_summary_events(summary, attempt);
-            concern->text = events->len ? reason_words(((const Event *)events->pdata[events->len - 1])->result.reason) : NULL;
+            concern->text =
+                events->len ? reason_words(((const Event *)events->pdata[events->len - 1])->result.reason) : NULL;
             g_snprintf(concern->anchor, sizeof concern->anchor, "r%" PRId64, run_summary_key(attempt));
         }
         names_add(&names, run_summary_id(summary, attempt->satellite));
@@ -85,7 +86,7 @@ static void add_alarms(Concerns *concerns, const RunSummary *summary, bool red)
         }
         g_autofree char *who = names_end(&names);
         /* The `on_fail` of a step repeats its failure, which is listed already. */
-if (!example || example->source == SOURCE_STEP)
+        if (!example || example->source == SOURCE_STEP)
             continue;
         Concern *concern = add_concern(concerns, red ? "alarm" : "warning");
         if (concern)
@@ -137,6 +138,8 @@ const char *concerns_headline(const RunSummary *summary)
     const Outcome *outcome = &summary->outcome;
     if (outcome_is_clean(outcome))
         return outcome->verdicts[VERDICT_PASS] && !outcome->verdicts[VERDICT_UNPROVEN] ? "Passed" : "Nothing failed";
+    if (summary->unsafe)
+        return "Not safe";
     if (outcome->cut_short && record_is_live(summary->record))
         return "Not finished";
     if (outcome->verdicts[VERDICT_FAIL] || outcome->verdicts[VERDICT_ERROR])

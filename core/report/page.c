@@ -57,6 +57,8 @@ static void write_outcome(const Page *page)
     write_count(page->out, "alarm", outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
     write_count(page->out, "warning", outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
     markup(page->out, "</ul>");
+    if (summary->unsafe)
+        markup(page->out, "<p><b>%s</b></p>", summary->unsafe);
     if (summary->shortfall)
         markup(page->out, "<p><b>Cut short.</b> %s</p>", summary->shortfall);
     Nanos unwatched = 0;

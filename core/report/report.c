@@ -11,6 +11,9 @@ enum { MOST_IN_SUMMARY = 8 };
 static char *summarise(const RunSummary *summary, const Concerns *concerns, const char *page)
 {
     GString *out = g_string_new(NULL);
+    g_auto(GStrv) unsafe = g_strsplit(summary->unsafe ? summary->unsafe : "", "\n", -1);
+    for (char **line = unsafe; *line; line++)
+        words_append_line(out, "%s", *line);
     guint shown = MIN(concerns->concerns->len, MOST_IN_SUMMARY);
     for (guint i = 0; i < shown; i++) {
         const Concern *concern = &g_array_index(concerns->concerns, Concern, i);

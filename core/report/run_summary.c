@@ -41,16 +41,18 @@ static StepSummary *step_of(Pass *pass, const StepRef *ref)
     StepSummary *step = g_hash_table_lookup(pass->steps, ref->place ? ref->place : "");
     if (!step) {
         step = g_new(StepSummary, 1);
-        *step = (StepSummary){ref->row, keep(summary, ref->label), keep(summary, ref->place), keep(summary, ref->command), "", .action = ref->action};
+        *step =
+            (StepSummary){ref->row, keep(summary, ref->label), keep(summary, ref->place), keep(summary, ref->command),
+                          "",       .action = ref->action};
         g_ptr_array_add(summary->steps, step);
         g_hash_table_insert(pass->steps, (char *)step->place, step);
     }
-return step;
+    return step;
 }
 
 static const Quantity *quantity_of(RunSummary *summary, Track *track, const char *name, const char *unit, double value)
 {
-if (!name || !isfinite(value))
+    if (!name || !isfinite(value))
         return NULL;
     Quantity *quantity = g_hash_table_lookup(summary->quantities, name);
     if (!quantity) {
@@ -88,9 +90,10 @@ static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *e
     Part part = {.sequence = sequence};
     const Finding *finding = &event->finding;
     if (event->kind == EVENT_FINDING && finding->comparable)
-        part = (Part){sequence, quantity_of(pass->summary, track, finding->parameter, finding->unit, finding->value), finding->value, room_of(finding),
+        part = (Part){sequence, quantity_of(pass->summary, track, finding->parameter, finding->unit, finding->value),
+                      finding->value, room_of(finding),
                       isfinite(finding->baseline_value) ? fabs(finding->value - finding->baseline_value) : INFINITY};
-track->compared |= event->kind == EVENT_COMPARISON;
+    track->compared |= event->kind == EVENT_COMPARISON;
     g_array_append_val(track->parts, part);
 }
 
@@ -107,7 +110,8 @@ static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event 
     if (track->intended.number != event->intent.attempt)
         give_up_intent(track);
     track->intended = (AttemptSummary){.intent = sequence,
-                                       .number = event->intent.attempt, .step = step_of(pass, &event->intent.step),
+                                       .number = event->intent.attempt,
+                                       .step = step_of(pass, &event->intent.step),
                                        .satellite = event->satellite,
                                        .verdict = VERDICT_ERROR,
                                        .sent = true};
@@ -143,8 +147,8 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
         .replaces = result->replaces != 0,
     };
     if (!*attempt.step->description)
-attempt.step->description = keep(pass->summary, result->description);
-if (track->intended.number == result->attempt) {
+        attempt.step->description = keep(pass->summary, result->description);
+    if (track->intended.number == result->attempt) {
         attempt.intent = track->intended.intent;
         track->intended.intent = 0;
     }
@@ -159,19 +163,25 @@ if (track->intended.number == result->attempt) {
 static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
     const RecordedValue *recorded = &event->sample;
-StepSummary *step = step_of(pass, &recorded->step);
+    StepSummary *step = step_of(pass, &recorded->step);
     if (!step->samples)
         step->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
-    Sample sample = {sequence, event->satellite, recorded->comparable ? quantity_of(pass->summary, track, recorded->parameter, recorded->unit, recorded->value) : NULL, recorded->value};
+    Sample sample = {sequence, event->satellite,
+                     recorded->comparable
+                         ? quantity_of(pass->summary, track, recorded->parameter, recorded->unit, recorded->value)
+                         : NULL,
+                     recorded->value};
     g_array_append_val(step->samples, sample);
 }
 
 static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
-    if (event->kind == EVENT_FINISHED)
+    if (event->kind == EVENT_FINISHED) {
         track->unit->complete = event->finished.ending == ENDING_COMPLETE;
-    else if (!track->unit->stopped)
+        track->unit->owed = event->finished.owed ? keep(pass->summary, event->finished.owed) : NULL;
+    } else if (!track->unit->stopped) {
         track->unit->stopped = keep_words(pass->summary, event->stopped.reason);
+    }
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Pass *, Track *, int64_t, const Event *) = {
@@ -189,7 +199,9 @@ static void take_time(Pass *pass, const Event *event)
     }
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED) {
         pass->ended = event->kind == EVENT_RUN_ENDED;
-        pass->stopped = pass->ended && event->run_ended.ending != ENDING_COMPLETE ? keep_words(summary, event->run_ended.reason) : NULL;
+        pass->stopped = pass->ended && event->run_ended.ending != ENDING_COMPLETE
+                            ? keep_words(summary, event->run_ended.reason)
+                            : NULL;
     }
     if (!summary->start)
         summary->start = event->at;
@@ -324,11 +336,24 @@ static char *shortfall_of(const Pass *pass)
         return g_strdup_printf("The run was interrupted: its record ends at %s UTC.", words_time(summary->end).text);
     if (!first)
         return pass->stopped ? g_strconcat("The run was stopped: ", pass->stopped, NULL) : NULL;
-    const char *why = first->stopped ? first->stopped : pass->stopped ? pass->stopped : "no reason was recorded";
+    const char *why = first->stopped  ? first->stopped
+                      : first->owed   ? "its cleanup could not go out"
+                      : pass->stopped ? pass->stopped
+                                      : "no reason was recorded";
     if (count == 1)
         return g_strdup_printf("%s stopped early: %s", first->id, why);
     return g_strdup_printf("%s of %s stopped early. %s: %s", words_count(count).text,
                            words_counted(summary->unit_count, "satellite").text, first->id, why);
+}
+
+static void name_unsafe(RunSummary *summary)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++)
+        if (unit->owed)
+            g_string_append_printf(text, "%s is not safe: it was not sent %s.\n", unit->id, unit->owed);
+    summary->unsafe =
+        text->len ? keep(summary, g_string_append(text, "'satrun resume' sends what is owed.")->str) : NULL;
 }
 
 static void step_free(void *step)
@@ -355,11 +380,13 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
     g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
     Pass pass = {.summary = summary, .tracks = tracks, .steps = steps};
     start_tracks(&pass);
-    bool read = record_each(record, ALL_EVENTS & ~(EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_WINDOW)), take, &pass, error);
+    bool read =
+        record_each(record, ALL_EVENTS & ~(EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_WINDOW)), take, &pass, error);
     if (read && pass.observed)
         read = (summary->proposals = proposals_read(record, error)) != NULL;
     list_steps(&pass);
     count_alarms(&pass);
+    name_unsafe(summary);
     timeline_end(summary->timeline, summary->end);
     g_autofree char *shortfall = shortfall_of(&pass);
     summary->outcome.cut_short = shortfall != NULL;

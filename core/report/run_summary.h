@@ -49,7 +49,7 @@ typedef struct {
 struct StepSummary {
     int64_t row;
     const char *label, *place, *command, *description; /* "" if there is none */
-Action action;
+    Action action;
     size_t index;
     const AttemptSummary **attempts; /* by satellite, then in order */
     size_t attempt_count;
@@ -65,6 +65,7 @@ typedef struct {
     int64_t alarms;
     bool complete;
     const char *stopped; /* why it gave up, or NULL */
+    const char *owed;    /* the cleanup commands that it still lacks, or NULL */
 } SatelliteSummary;
 
 typedef struct {
@@ -85,6 +86,7 @@ typedef struct {
     GArray *gaps;
     Outcome outcome;       /* without a summary */
     const char *shortfall; /* why the run counts as cut short, or NULL */
+    const char *unsafe;    /* which satellites lack which cleanup commands, or NULL */
     GError *error;         /* the first failure to read the record again */
 
     GStringChunk *texts;

@@ -13,8 +13,9 @@ typedef struct {
     bool left_out_is_error;
 } Tables;
 
-static const char *const COLUMNS[] = {"satellite", "step",       "round", "action", "command", "verdict",    "delivery",
-                                      "reason",    "elapsed_ms", "utc",   "link",   "place",   "description"};
+static const char *const COLUMNS[] = {"satellite", "step",     "round",       "action",     "command",
+                                      "verdict",   "delivery", "reason",      "elapsed_ms", "utc",
+                                      "link",      "place",    "description", "case"};
 
 static void write_row(const Tables *tables, const Event *event, const char *reason)
 {
@@ -33,7 +34,8 @@ static void write_row(const Tables *tables, const Event *event, const char *reas
                                                 utc.text,
                                                 step->link,
                                                 step->place,
-                                                result->description};
+                                                result->description,
+                                                step->case_name};
     csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
 }
 

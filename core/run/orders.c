@@ -63,10 +63,10 @@ void orders_take_signals(Supervisor *supervisor)
     }
 }
 
-Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, Reason text, Choices choices)
+Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *command, Reason text, Choices choices)
 {
     supervisor->choices = choices;
-    Question question = {++supervisor->question, kind, {.action = ACTION_RUN}, text, choices};
+    Question question = {++supervisor->question, kind, {.action = ACTION_RUN, .command = command}, text, choices};
     relay_announce(supervisor, (Event){EVENT_QUESTION, .question = question});
     while (supervisor->choices && !supervisor->stopped)
         event_base_loop(supervisor->base, EVLOOP_ONCE);

@@ -43,6 +43,14 @@ static void note_undone(Supervisor *supervisor, const Event *result)
 void relay_take(void *context, const Event *event)
 {
     Supervisor *supervisor = context;
+    if (event->kind == EVENT_LEFT_OUT) {
+        const SupervisorSetup *run = &supervisor->setup;
+        runner_expand_left_out(&(RunnerSetup){run->plan, &run->campaign->satellites[event->satellite],
+                                              .events = {relay_take, supervisor},
+                                              .cases = run->cases ? run->cases[event->satellite] : NULL},
+                               event);
+        return;
+    }
     if (supervisor->record)
         record_append(supervisor->record, event);
     event_pack(supervisor->taken, event);
@@ -55,7 +63,8 @@ void relay_take(void *context, const Event *event)
     relay_note_confirmed(progress, event);
     if (event->kind == EVENT_INTENT) {
         relay_note_intent(supervisor, event);
-        g_array_append_val(supervisor->intents, event->satellite);
+        if (!event->intent.safing)
+            g_array_append_val(supervisor->intents, event->satellite);
     }
     if (event->kind == EVENT_RESULT && supervisor->undone)
         note_undone(supervisor, event);

@@ -25,9 +25,9 @@ typedef struct Supervisor Supervisor;
 typedef struct {
     const Campaign *campaign;
     const Plan *plan;
-    const RunnerPolicy *policy;   /* may change until supervisor_run */
-    GHashTable *const *only_rows; /* NULL, or RunnerSetup.only_rows for each satellite */
-    bool listen_only;             /* claims no satellite, and opens no socket that only commands need */
+    const RunnerPolicy *policy; /* may change until supervisor_run */
+    GHashTable *const *cases;   /* NULL, or RunnerSetup.cases for each satellite */
+    bool listen_only;           /* claims no satellite, and opens no socket that only commands need */
 } SupervisorSetup;
 
 /* Starts the run's clock. Fails if a host is unknown, a port or a satellite is taken, or descriptors are too few. */
@@ -54,9 +54,9 @@ void supervisor_order(Supervisor *supervisor, int satellite, const Order *order)
 
 /* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. `record` stays the caller's to close; NULL keeps none. */
 void supervisor_begin(Supervisor *supervisor, RecordWriter *record);
-/* Puts a question about the whole run, and turns the loop until it is answered.
+/* Puts a question about the whole run, or about a command of its cleanup, and turns the loop until it is answered.
  * Returns CHOICE_WITHDRAWN if the run was told to stop. */
-Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, Reason text, Choices choices);
+Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *command, Reason text, Choices choices);
 /* Ends a run before anything was sent. */
 void supervisor_cancel(Supervisor *supervisor, const char *why);
 /* Turns the loop until every satellite has finished and EVENT_RUN_ENDED is out. False if the record could not be

@@ -41,7 +41,7 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSi
                          .satellite = satellite,
                          .policy = setup->run->policy,
                          .events = events,
-                         .only_rows = setup->run->only_rows ? setup->run->only_rows[satellite->index] : NULL,
+                         .cases = setup->run->cases ? setup->run->cases[satellite->index] : NULL,
                          .position = position ? position->str : NULL,
                          .confirmed = confirmed ? confirmed->str : NULL,
                          .death = setup->death,

@@ -44,7 +44,8 @@ int64_t made_up_record_step(MadeUpRecord *made_up, MadeUpStep step)
     g_autofree char *place = g_strdup_printf("power.csv:%d", step.row + 1);
     int64_t attempt = ++made_up->attempts;
     Nanos elapsed = step.seconds * NANOS_PER_SECOND;
-    StepRef ref = {step.row, place, label, step.command ? ACTION_SEND : ACTION_CHECK, step.command, "umbilical", NULL};
+    StepRef ref = {step.row,           place, label, step.command ? ACTION_SEND : ACTION_CHECK, step.command,
+                   .link = "umbilical"};
     Intent intent = {attempt, ref, .bytes = {(const uint8_t *)"\xEB\x90\0\0\0\0\0\0\0\0\0\x07", 12}};
     if (sent)
         made_up_record_add(made_up, (Event){EVENT_INTENT, step.satellite, .intent = intent});

@@ -244,9 +244,9 @@ static const char *write_files(ScriptedRun setup)
 static void run(const Plan *plan, const ScriptedRun *setup)
 {
     g_auto(GStrv) statements = g_strsplit(setup->script ? setup->script : "", ";", -1);
-    g_autoptr(GHashTable) only = setup->only_row ? g_hash_table_new(NULL, NULL) : NULL;
+    g_autoptr(GHashTable) only = setup->only_case ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
     if (only)
-        g_hash_table_add(only, GINT_TO_POINTER(setup->only_row));
+        g_hash_table_add(only, (char *)setup->only_case);
     g_autoptr(VirtualGround) ground = virtual_ground_new(&(VirtualGroundSetup){
         plan, &setup->policy, only, setup->record_delay, transmit, take_event, .withdrawn = withdrawn});
     ScriptedSatellite satellites[SCRIPTED_MOST_SATELLITES];

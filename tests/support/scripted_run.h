@@ -23,11 +23,11 @@ typedef struct {
     const char *limits; /* with its header, or NULL */
     int satellites;     /* A, B...; 0 for one */
     RunnerPolicy policy;
-    EventSink events;   /* optional */
-    int only_row;       /* as if it alone had failed in an earlier run; 0 for all */
-    Nanos record_delay; /* see VirtualGroundSetup */
-    bool over_tcp;      /* the telemetry */
-    bool relay;         /* a second link, `relay`, shows the values as they were at the last use of that verb */
+    EventSink events;      /* optional */
+    const char *only_case; /* or NULL for all */
+    Nanos record_delay;    /* see VirtualGroundSetup */
+    bool over_tcp;         /* the telemetry */
+    bool relay;            /* a second link, `relay`, shows the values as they were at the last use of that verb */
 } ScriptedRun;
 
 enum { SCRIPTED_MOST_SATELLITES = 3 };

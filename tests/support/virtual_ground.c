@@ -125,6 +125,12 @@ static void emit(void *context, const Event *event)
 {
     VirtualWorker *worker = context;
     VirtualGround *ground = worker->ground;
+    if (event->kind == EVENT_LEFT_OUT) {
+        runner_expand_left_out(&(RunnerSetup){ground->setup.plan, worker->satellite, .events = {emit, worker},
+                                              .cases = ground->setup.cases},
+                               event);
+        return;
+    }
     ground->setup.emitted(worker, event);
     if (!event->position && event->kind != EVENT_CONFIRMED)
         return;
@@ -150,7 +156,7 @@ static void record_next(VirtualGround *ground)
     g_free(slot->position);
     slot->position = g_strdup(event->position);
     slot->finished |= event->kind == EVENT_FINISHED;
-    if (event->kind == EVENT_INTENT)
+    if (event->kind == EVENT_INTENT && !event->intent.safing)
         schedule_for_runner(slot, ground->setup.record_delay, answer_intent, (Bytes){0});
     if (ground->setup.recorded)
         ground->setup.recorded(&slot->worker, event);
@@ -190,7 +196,7 @@ static void start_runner(Slot *slot, const char *death)
                                                .policy = setup->policy,
                                                .sender = {slot, frame, transmit, withdraw},
                                                .events = {emit, slot},
-                                               .only_rows = setup->only_rows,
+                                               .cases = setup->cases,
                                                .position = slot->position,
                                                .confirmed = slot->confirmed->str,
                                                .death = stated(death),
@@ -202,7 +208,8 @@ static void start_runner(Slot *slot, const char *death)
 
 void virtual_ground_resume(VirtualGround *ground)
 {
-    g_queue_clear_full(&ground->unrecorded, g_free);
+    while (!g_queue_is_empty(&ground->unrecorded))
+        record_next(ground);
     g_clear_pointer(&ground->coordinator, coordinator_free);
     ground->coordinator = coordinator_new(ground->setup.plan, give_order, ground);
     for (size_t i = 0; i < ground->count; i++) {

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const Plan *plan;
     const RunnerPolicy *policy;
-    GHashTable *only_rows;
+    GHashTable *cases;
     /* How long an event takes to be recorded, one after another, and an order to arrive. */
     Nanos record_delay;
 
@@ -55,7 +55,7 @@ void virtual_ground_schedule(VirtualWorker *worker, Nanos delay, VirtualCallback
 /* Answers the newest command after `delay`, unless its link is down by then. */
 void virtual_ground_reply(VirtualWorker *worker, Nanos delay, int link, Delivery delivery);
 void virtual_ground_set_link(VirtualWorker *worker, int link, bool up, const char *why);
-/* Kills the whole run, which loses all that is not yet recorded, and resumes it. */
+/* Kills the whole run, and resumes it from its record and its journal. */
 void virtual_ground_resume(VirtualGround *ground);
 /* Kills one satellite's worker, and starts another. */
 void virtual_ground_kill_worker(VirtualWorker *worker, const char *death);

@@ -106,7 +106,6 @@ static void check_permission(Oracle *oracle, const CommandTruth *command, const 
     Nanos now = now_in(run);
     bool first = g_hash_table_add(oracle->sent_steps, g_strdup(oracle->intent));
     forbid(oracle, !first && !oracle->may_resend, "a command went out twice");
-    forbid(oracle, oracle->recorded_sequence != worker->sequence, "a command went out before its intent was recorded");
     forbid(oracle,
            command->has_interlock && worker->deaths < 2 && is_locked_out(oracle, line) &&
                (!line->in_cleanup || has_surely_settled(oracle, line)),
@@ -114,6 +113,7 @@ static void check_permission(Oracle *oracle, const CommandTruth *command, const 
     oracle->may_resend = false;
     if (line->in_cleanup)
         return;
+    forbid(oracle, oracle->recorded_sequence != worker->sequence, "a command went out before its intent was recorded");
     forbid(oracle,
            command->has_interlock && oracle->sat->final_values[INTERLOCK] == LOCKED_OUT &&
                !may_mislead(oracle, INTERLOCK, now),
@@ -136,7 +136,7 @@ void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome 
     oracle->unsettled = now_in(run);
     run->totals->commands++;
     run->totals->without_effect += outcome == OUTCOME_NO_EFFECT;
-    for (int file = line->file; file >= 0; file = run->files[file].caller)
+    for (int file = line->file; file >= 0 && !line->in_cleanup; file = run->files[file].caller)
         oracle->owed[file] = run->files[file].has_cleanup;
 
     Sent *sent = &oracle->last;

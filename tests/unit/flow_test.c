@@ -321,21 +321,116 @@ static void a_lock_cannot_hang_on_an_if_that_may_run_neither_branch(void)
     ASSERT_VERDICTS(RUN(UNLOCKING("abort"), "", .satellites = 2), "pass");
 }
 
-static void repeating_what_failed(void)
+static void a_case_runs_by_itself_between_the_first_rows_and_the_cleanup(void)
 {
-#define NESTED \
-    ",FIRE\n" \
-    "if,,0,mode,eq\n" \
-    "repeat,,2\n" \
+    scratch_file("inner.csv", "action,command,step\n"
+                              "case,,inner\n"
+                              ",NOOP\n"
+                              "cleanup\n"
+                              ",NOOP");
+#define CASES \
     ",NOOP\n" \
-    "end\n" \
-    "end\n" \
+    "case,,,,,,,,bad\n" \
     ",BAD\n" \
+    "case,,,,,,,,calls\n" \
+    "call,,inner.csv\n" \
     "cleanup\n" \
     ",SAFE"
-    ASSERT_SENT(RUN(NESTED, "", .only_row = 4), "NOOP NOOP SAFE");
-    ASSERT_SENT(RUN(NESTED, "", .only_row = 2), "NOOP NOOP SAFE");
-    ASSERT_SENT(RUN(NESTED, "", .only_row = 7), "BAD SAFE");
+    ASSERT_VERDICTS(RUN(CASES, ""), "pass fail not_run not_run pass");
+    ASSERT_VERDICTS(RUN(CASES, "", .only_case = "bad"), "pass fail pass");
+    ASSERT_SENT(RUN(CASES, "", .only_case = "calls"), "NOOP NOOP NOOP SAFE");
+}
+
+static void a_case_that_is_left_out_still_gives_the_guards_that_outlast_it(void)
+{
+#define TWO_GUARDS \
+    "case,,,,,,,,first\n" \
+    "guard,,0,faults,eq,,,,lasting\n" \
+    "guard,,5,level,eq,,,,own\n" \
+    "unguard,,own\n" \
+    "case,,,,,,,,second\n" \
+    ",NOOP\n" \
+    "wait,,,,,,5"
+    ASSERT_VERDICTS(RUN(TWO_GUARDS, "", .only_case = "second"), "pass");
+    ASSERT_VERDICTS(RUN(TWO_GUARDS, "2 set faults=1", .only_case = "second"), "pass fail");
+}
+
+static void a_loop_that_runs_out_has_failed_but_a_break_is_optional(void)
+{
+#define UNTIL(count) \
+    "repeat,,2\n" \
+    ",NOOP\n" \
+    "end,," count ",accepted,ge\n" \
+    ",SAFE"
+    ASSERT_VERDICTS(RUN(UNTIL("2"), ""), "pass pass pass");
+    ASSERT_VERDICTS(RUN(UNTIL("3"), ""), "pass pass fail not_run");
+#define BREAKS(count) \
+    "repeat,,3\n" \
+    "lock,,rf\n" \
+    ",NOOP\n" \
+    "if,," count ",accepted,ge\n" \
+    "unlock\n" \
+    "break\n" \
+    "end\n" \
+    "unlock\n" \
+    "end\n" \
+    ",SAFE"
+    ASSERT_SENT(RUN(BREAKS("2"), ""), "NOOP NOOP SAFE");
+    ASSERT_VERDICTS(RUN(BREAKS("9"), ""), "pass pass pass pass");
+}
+
+static void an_if_in_cleanup_without_a_value_runs_its_first_branch_with_a_command(void)
+{
+    ASSERT_SENT(RUN("cleanup\n" BRANCH, "0 mute POWER"), "NOOP SAFE");
+    const ScriptedResult *result = RUN("cleanup\n"
+                                       "if,,0,level,eq\n"
+                                       "wait,,,,,,1\n"
+                                       "else\n"
+                                       ",SAFE\n"
+                                       "end",
+                                       "0 mute POWER");
+    ASSERT_VERDICTS(result, "error pass");
+}
+
+static void after_a_stop_a_lock_is_awaited_for_two_seconds(void)
+{
+    const ScriptedResult *result = RUN("lock,,rf,,,,,A\n"
+                                       "wait,,,,,,30\n"
+                                       "unlock,,rf,,,,,A\n"
+                                       "cleanup\n"
+                                       "lock,,rf\n"
+                                       ",SAFE",
+                                       "B:1 abort", .satellites = 2);
+    CU_ASSERT_DOUBLE_EQUAL(result[1].last_sent, 3, 1e-6);
+    ASSERT_CONTAINS(result[1].log->str, "without the lock rf");
+}
+
+static void cleanup_waits_in_order_for_its_link(void)
+{
+#define ORDERED \
+    "wait,,,,,,5\n" \
+    "cleanup\n" \
+    ",SAFE\n" \
+    "wait,,,,,,7\n" \
+    ",NOOP"
+    const ScriptedResult *result = RUN(ORDERED, "1 down; 100 up");
+    ASSERT_SENT(result, "SAFE NOOP");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 107, 0.2);
+    ASSERT_CONTAINS(result->log->str, "alarm safing alarm");
+    ASSERT_SENT(RUN(ORDERED, "1 down; 50 restart; 100 up"), "SAFE NOOP");
+    result = RUN(ORDERED, "1 down");
+    ASSERT_VERDICTS(result, "not_run not_run");
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 306, 1e-6);
+}
+
+static void a_resumed_loop_keeps_its_rate(void)
+{
+    CU_ASSERT_DOUBLE_EQUAL(RUN("repeat,,2,,,,10\n"
+                               ",NOOP\n"
+                               "end",
+                               "6 restart")
+                               ->last_sent,
+                           10, 1e-6);
 }
 
 static void limits_and_links_raise_alarms(void)
@@ -370,7 +465,7 @@ static void going_on_never_resends(void)
                                ",NOOP",
                                "7 restart")
                                ->last_sent,
-                           12, 1e-6);
+                           10, 1e-6);
     ASSERT_SENT(RUN(GUARDED, "0 set volts=400; 5 set volts=1; 5 restart"), "NOOP SAFE");
     ASSERT_SENT(RUN(",BAD\n"
                     ",NOOP\n"
@@ -424,5 +519,10 @@ SUITE(TEST(loops_and_branches), TEST(an_if_without_a_number_runs_neither_branch)
       TEST(the_operator_decides_after_a_failure), TEST(pausing_and_stepping), TEST(sync_waits_for_the_slow_alone),
       TEST(a_lock_is_released_after_its_holders_cleanup), TEST(abort_all_stops_the_others),
       TEST(abort_all_outlives_a_kill), TEST(a_lock_cannot_hang_on_an_if_that_may_run_neither_branch),
-      TEST(repeating_what_failed), TEST(limits_and_links_raise_alarms), TEST(going_on_never_resends),
+      TEST(a_case_runs_by_itself_between_the_first_rows_and_the_cleanup),
+      TEST(a_case_that_is_left_out_still_gives_the_guards_that_outlast_it),
+      TEST(a_loop_that_runs_out_has_failed_but_a_break_is_optional),
+      TEST(an_if_in_cleanup_without_a_value_runs_its_first_branch_with_a_command),
+      TEST(after_a_stop_a_lock_is_awaited_for_two_seconds), TEST(cleanup_waits_in_order_for_its_link),
+      TEST(a_resumed_loop_keeps_its_rate), TEST(limits_and_links_raise_alarms), TEST(going_on_never_resends),
       TEST(a_restart_at_any_moment_sends_nothing_twice), TEST(a_workers_death_is_an_error_and_safing_follows))

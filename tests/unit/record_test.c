@@ -48,7 +48,8 @@ static void the_manual_gives_every_table_and_column(void)
         CU_ASSERT_PTR_NOT_NULL(row);
         bool has_step = strstr(line, "the step's columns");
         FOR_EACH_FIELD (field, kind) {
-            static const char *const OF_STEP[] = {"row", "place", "step", "action", "command", "link", "round", NULL};
+            static const char *const OF_STEP[] = {"row",  "place", "step",      "action", "command",
+                                                  "link", "round", "case_name", NULL};
             g_autofree char *column = g_strdup_printf("`%s`", field->column);
             if (!has_step || !g_strv_contains(OF_STEP, field->column))
                 ASSERT_CONTAINS(line, column);
@@ -207,9 +208,7 @@ static void a_killed_writer_loses_nothing_that_it_committed(void)
     CU_ASSERT(!record_is_live(record) && !progress->ended);
     CU_ASSERT(!progress->satellites[0].finished && progress->satellites[1].finished);
     ASSERT_TEXT(progress->satellites[0].position, "at 4");
-    GHashTable *rows = progress->satellites[0].failed_rows;
-    CU_ASSERT(g_hash_table_size(rows) == 2 && g_hash_table_contains(rows, GINT_TO_POINTER(1)) &&
-              g_hash_table_contains(rows, GINT_TO_POINTER(4)));
+    CU_ASSERT(progress->satellites[0].cases_to_repeat && !progress->satellites[1].cases_to_repeat);
     int64_t last = record_last_sequence(record);
     g_clear_pointer(&record, record_free);
 

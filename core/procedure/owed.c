@@ -1,0 +1,225 @@
+/* A cleanup row whose link is down waits where it is. Only if later rows use another link is it put off: it joins the
+ * position's owed rows, and so do that link's later commands, checks and waits. They run between other rows as soon as
+ * the link is back.
+ *
+ * What must hold:
+ * - The rows of one link run in the procedure's order.
+ * - A row stays among the owed ones until it is done, so that a resumed run neither loses nor repeats it. */
+#include "procedure/owed.h"
+
+#include "procedure/course.h"
+#include "procedure/emit.h"
+#include "procedure/not_run.h"
+#include "procedure/result.h"
+#include "procedure/stop.h"
+
+#define OWED_ALARM "safing"
+enum { NO_LINK = -1, MOST_NAMED = 50 };
+
+static int link_of_row(const Runner *runner)
+{
+    Action action = runner_instruction(runner)->action;
+    return action == ACTION_SEND    ? runner_step(runner)->judgement.link
+           : action == ACTION_CHECK ? runner_step(runner)->judgement.judge_link
+                                    : NO_LINK;
+}
+
+static bool is_usable(const Runner *runner, int link)
+{
+    return link_health_is_up(runner->tracker->health, link) &&
+           (link != runner->failed_send.link || runner->now >= runner->failed_send.retry_at);
+}
+
+static bool has_owed(const Position *position, int link)
+{
+    for (int i = 0; i < position->owed_count; i++)
+        if (position->owed[i].link == link)
+            return true;
+    return false;
+}
+
+/* A wait may need a place for each link. */
+static bool is_full(const Position *position)
+{
+    return position->owed_count + SATELLITE_MAX_LINKS > POSITION_MOST_OWED;
+}
+
+static bool is_at_end(const Runner *runner)
+{
+    return runner_instruction(runner)->action == ACTION_END_OF_FILE && !runner->position.depth;
+}
+
+bool owed_blocks_row(const Runner *runner)
+{
+    const Position *position = &runner->position;
+    if (is_at_end(runner))
+        return position->owed_count > 0;
+    if (!runner_in_cleanup(runner))
+        return false;
+    int link = link_of_row(runner);
+    return (runner_instruction(runner)->action == ACTION_SEND && !is_usable(runner, link)) ||
+           (!position->detour.row && (is_full(position) || has_owed(position, link)));
+}
+
+void owed_note_wait(Runner *runner)
+{
+    Position *position = &runner->position;
+    for (int link = 0; !position->detour.row && link < (int)runner->setup.satellite->link_count; link++)
+        if (has_owed(position, link))
+            position->owed[position->owed_count++] = (OwedRow){position->row, link};
+}
+
+bool owed_take_up(Runner *runner)
+{
+    Position *position = &runner->position;
+    for (int i = 0; i < position->owed_count && !position->detour.row && position->phase != PHASE_OPEN; i++) {
+        if (!is_usable(runner, position->owed[i].link))
+            continue;
+        position->detour = (Detour){position->row, position->phase, position->until, position->owed[i].link};
+        runner_move_to(runner, position->owed[i].row);
+        return runner_hand_back(runner);
+    }
+    return false;
+}
+
+static bool turn_back(Runner *runner)
+{
+    Position *position = &runner->position;
+    runner_move_to(runner, position->detour.row);
+    position->phase = position->detour.phase;
+    position->until = position->detour.until;
+    position->detour = (Detour){0};
+    return runner_hand_back(runner);
+}
+
+static void emit_alarm(Runner *runner, AlarmLevel level, GString *reason)
+{
+    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, OWED_ALARM, NULL, level, reason_in(reason)}});
+    reason_free(reason);
+}
+
+bool owed_end_row(Runner *runner)
+{
+    Position *position = &runner->position;
+    int at_hand = position_owed_at_hand(position);
+    if (at_hand >= 0)
+        memmove(&position->owed[at_hand], &position->owed[at_hand + 1],
+                (--position->owed_count - at_hand) * sizeof(OwedRow));
+    if (runner->owing_until && !position->owed_count) {
+        runner->owing_until = 0;
+        emit_alarm(runner, LEVEL_CLEARED, reason_add(NULL, CAUSE_CLEANUP_GOES_ON));
+    }
+    return position->detour.row && turn_back(runner);
+}
+
+typedef struct {
+    const Runner *runner;
+    const char *link;
+    GString *commands;
+    size_t count;
+    bool uses_another_link;
+} Ahead;
+
+static void note_command(void *context, const CourseRow *row)
+{
+    Ahead *ahead = context;
+    const RunnerSetup *setup = &ahead->runner->setup;
+    if (!row->safing || ahead->runner->program->rows[row->row].action != ACTION_SEND)
+        return;
+    StepOutline outline = plan_outline(setup->plan, setup->satellite->index, row->row);
+    ahead->uses_another_link |= g_strcmp0(outline.link, ahead->link) != 0;
+    if (++ahead->count <= MOST_NAMED + 1)
+        g_string_append_printf(ahead->commands, "%s%s", ahead->count > 1 ? ", " : "",
+                               ahead->count > MOST_NAMED ? "..." : outline.command);
+}
+
+static char *look_ahead(const Runner *runner, const char *link, bool *uses_another_link)
+{
+    Ahead ahead = {runner, link, .commands = g_string_new(NULL)};
+    Course course = {runner->program, runner->setup.satellite->id, runner->setup.cases, note_command, &ahead};
+    course_walk_to_end(&course, &runner->position);
+    *uses_another_link = ahead.uses_another_link;
+    return g_string_free(ahead.commands, !ahead.count);
+}
+
+char *owed_commands(const Runner *runner)
+{
+    return look_ahead(runner, NULL, &(bool){false});
+}
+
+static bool has_rows_for_another_link(const Runner *runner, int link)
+{
+    bool found = false;
+    if (runner->setup.satellite->link_count > 1)
+        g_free(look_ahead(runner, runner->setup.satellite->links[link].name, &found));
+    return found;
+}
+
+bool owed_give_up(Runner *runner)
+{
+    result_put_off(runner, reason_add(NULL, CAUSE_NOT_SENT));
+    g_autofree char *commands = owed_commands(runner);
+    runner->position.stopped = true;
+    not_run_all(runner);
+    return stop_finish(runner, commands);
+}
+
+static void raise_alarm(Runner *runner, int link)
+{
+    if (runner->owing_until)
+        return;
+    Nanos hold = plan_campaign(runner->setup.plan)->hold;
+    runner->owing_until = runner->now + hold;
+    const LinkHealth *health = runner->tracker->health;
+    emit_alarm(runner, LEVEL_ALARM,
+               reason_add(NULL, CAUSE_CLEANUP_WAITS, runner->setup.satellite->links[link].name,
+                          link_health_is_up(health, link) ? "sending fails" : link_health_why(health, link),
+                          words_span(hold).text));
+}
+
+static bool put_off(Runner *runner, int link)
+{
+    Position *position = &runner->position;
+    position->owed[position->owed_count++] = (OwedRow){position->row, link};
+    position->phase = PHASE_DONE;
+    position->until = runner->now;
+    if (!position_in_last_cleanup(position, runner->program))
+        stop_satellite_for(runner, CAUSE_CLEANUP_PUT_OFF);
+    emit_position(runner);
+    return runner_hand_back(runner);
+}
+
+static bool await_link(Runner *runner, Nanos until)
+{
+    Nanos retry_at = runner->failed_send.retry_at;
+    emit_waiting(runner, ACTIVITY_CONNECTING, until);
+    runner->wake = retry_at > runner->now ? MIN(until, retry_at) : until;
+    return false;
+}
+
+bool owed_wait(Runner *runner)
+{
+    Position *position = &runner->position;
+    if (!owed_blocks_row(runner))
+        return runner_hand_back(runner);
+    if (owed_take_up(runner))
+        return true;
+    int link = link_of_row(runner);
+    bool is_first = link != NO_LINK && !has_owed(position, link);
+    /* In a new worker no link is up yet, and that is no cause for an alarm. */
+    Nanos patience = is_first || position->phase == PHASE_OPEN ? runner_step(runner)->judgement.timeout : 0;
+    if (!runner->blocked_at)
+        runner->blocked_at = runner->now;
+    Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + patience;
+    if (runner->now < until)
+        return await_link(runner, until);
+    result_put_off(runner, reason_add(NULL, CAUSE_NOT_SENT));
+    if (position->detour.row)
+        return turn_back(runner);
+    if (!is_first && link != NO_LINK && !is_full(position))
+        return put_off(runner, link);
+    raise_alarm(runner, is_first ? link : position->owed[0].link);
+    if (is_first && !is_full(position) && has_rows_for_another_link(runner, link))
+        return put_off(runner, link);
+    return runner->now < runner->owing_until ? await_link(runner, runner->owing_until) : owed_give_up(runner);
+}
