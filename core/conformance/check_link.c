@@ -33,7 +33,10 @@ static bool end_open(End *end, const PluginUse *use, uint32_t role, Nanos now, G
     end->messages = g_array_new(FALSE, FALSE, sizeof(SatrunMessage));
     g_array_set_clear_func(end->messages, message_clear);
     end->adapter = adapter_open(use, role, &(AdapterEvents){.message = keep_message, .send = keep_frame}, end, error);
-    return end->adapter && adapter_add(end->adapter, use, COMMAND_CHANNEL, TELEMETRY_CHANNEL, error) &&
+    if (!end->adapter)
+        return false;
+    adapter_pass_all_streams(end->adapter);
+    return adapter_add(end->adapter, use, COMMAND_CHANNEL, TELEMETRY_CHANNEL, error) &&
            adapter_connected(end->adapter, COMMAND_CHANNEL, true, now, error) &&
            adapter_connected(end->adapter, TELEMETRY_CHANNEL, true, now, error);
 }

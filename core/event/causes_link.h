@@ -8,10 +8,10 @@ CAUSE(CAME_AGAIN, "it has come again")
 CAUSE(TRAFFIC_NOT_KEPT, "traffic is not being kept: {why}")
 CAUSE(TRAFFIC_KEPT, "the traffic of link {link} is kept in {file}")
 CAUSE(OTHER_STREAM_CAME, "packets with id {id} come that are not of the live stream, and are no evidence. Stop the "
-                         "playback or the other sender, or name the right host with 'from' on the link. If the "
+                         "playback or the other sender, or name the right host with `from:` on the link. If the "
                          "sequence counts mean nothing, set the adapter's option to keep copies")
 CAUSE(LIVE_STREAM_UNKNOWN, "it is unclear which stream of packet id {id} is live, so none is evidence. Stop the "
-                           "playback or the other sender, or name the right host with 'from' on the link")
+                           "playback or the other sender, or name the right host with `from:` on the link")
 CAUSE(ONE_STREAM_LEFT, "only one is left")
 CAUSE(NEW_STREAM_FOLLOWED, "the telemetry of link {link} has restarted: its sequence counts or its sender changed, and "
                            "the new stream is followed")

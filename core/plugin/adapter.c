@@ -111,6 +111,11 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
     return true;
 }
 
+void adapter_pass_all_streams(Adapter *adapter)
+{
+    adapter->passes_all = true;
+}
+
 void adapter_choose_sender(Adapter *adapter, uint32_t satellite, SenderChoice choice)
 {
     stream_filter_choose(g_array_index(adapter->links, AdapterLink, satellite).filter, choice);

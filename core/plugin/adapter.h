@@ -34,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
  * SATRUN_NO_CHANNEL, and both may be the same. A recording has one link, with both 0. */
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error);
+/* For checking the plugin itself: `message` gets all that it delivers, of whatever stream. */
+void adapter_pass_all_streams(Adapter *adapter);
 void adapter_choose_sender(Adapter *adapter, uint32_t satellite, SenderChoice choice);
 /* For `resume`: the satellite's commands go on after `last`, a sequence that adapter_encode gave before. */
 void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last);

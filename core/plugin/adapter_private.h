@@ -33,7 +33,7 @@ struct Adapter {
     AdapterEvents events;
     void *context;
     GArray *links, *channels;
-    bool logs_in;
+    bool logs_in, passes_all;
     bool listening;         /* the plugin may deliver, send and so on */
     uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
     Nanos earliest, latest; /* of all times that it was given */

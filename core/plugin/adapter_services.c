@@ -70,6 +70,10 @@ static void take_telemetry(Adapter *adapter, const SatrunMessage *message)
         adapter->counters.stray_frames++;
         return;
     }
+    if (adapter->passes_all) {
+        NOTIFY(adapter, message, message);
+        return;
+    }
     adapter->counters.incomplete += message->later_segment != 0;
     stream_filter_take(link->filter, message, adapter->sender);
     adapter->filters_due = MIN(adapter->filters_due, stream_filter_deadline(link->filter));

@@ -120,7 +120,8 @@ static Rival *find_rival(const IdStreams *streams, const PacketMark *mark)
         uint64_t ahead = counts_between(&stream->newest, mark);
         uint64_t jump = counts_between(&streams->live.newest, &stream->first);
         /* Until its own steps are known, they may be like the live stream's, or like its jump from that. */
-        bool unsure = streams->live.packets <= ENOUGH_PACKETS || streams->live.steps_vary;
+        bool unsure = streams->live.packets <= ENOUGH_PACKETS || streams->live.steps_vary ||
+                      (rival->live_before == streams->live_packets && rival_is_just_ahead(streams, rival));
         uint64_t step = MAX(streams->live.widest_step, unsure && jump <= mark->mask / 8 ? jump : 0);
         bool young = stream->packets <= ENOUGH_PACKETS && (ahead == jump || ahead / (unsure ? 8 : 2) < step);
         /* Stray late copies must not add up to a stream. */
@@ -250,8 +251,7 @@ static bool is_disputed(const IdStreams *streams, const Rival *rival, const Pack
     const Stream *live = &streams->live, *stream = &rival->stream;
     uint64_t own = counts_between(&stream->newest, mark), lives = counts_between(&live->newest, mark);
     /* After a wide step, the live stream's next packet must not overtake the one that is held. */
-    if (rival->has_news && rival->live_seen == streams->live_packets && rival->live_before == rival->live_seen && own &&
-        own < lives)
+    if (rival->has_news && rival->held.length && own && own < lives)
         return true;
     if (!own || !stream_expects(stream, mark) || mark->hash == live->newest.hash)
         return false;
@@ -269,12 +269,22 @@ static bool is_disputed(const IdStreams *streams, const Rival *rival, const Pack
     return lives && own <= lives && mark->time - stream->newest.time <= stream_longest_silence(stream);
 }
 
+static bool is_copy_of_held(const IdStreams *streams, const PacketMark *mark)
+{
+    for (const Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++)
+        if (rival->held.length && rival->stream.first.hash == mark->hash && rival_is_just_ahead(streams, rival))
+            return true;
+    return false;
+}
+
 void filter_sort(StreamFilter *filter, IdStreams *streams, const SatrunMessage *message, const PacketMark *mark)
 {
     Stream *live = &streams->live;
     Rival *rival = find_rival(streams, mark);
     bool counted = live->packets && mark->mask && !(filter->setup.flags & SATRUN_KEEPS_COPIES);
-    if (!live_expects(filter, streams, mark)) {
+    if (counted && is_copy_of_held(streams, mark)) {
+        filter_set_aside(filter, streams, mark, true);
+    } else if (!live_expects(filter, streams, mark)) {
         /* No stream leaps over the live one. */
         bool leaps = rival && counted && mark->sender == live->newest.sender &&
                      counts_between(&live->newest, mark) < counts_between(&rival->stream.newest, mark);

@@ -11,7 +11,7 @@ enum { KIND = 2, STATUS = 3, SATELLITE = 4, ID = 5, NUMBER = 7, LENGTH = 9, DATA
 
 static const uint8_t KIND_BYTES[] = {[SATRUN_TELEMETRY] = 'T', [SATRUN_COMMAND] = 'C', [SATRUN_REPLY] = 'R'};
 
-/* SatrunMessages finds each frame's satellite, drops late copies and, given a fragment_size, joins fragments. */
+/* SatrunMessages finds each frame's satellite, passes on its number and, given a fragment_size, joins fragments. */
 static SatrunStatus adapter_open(const SatrunHost *host, uint32_t role, void **self)
 {
     SatrunMessages *messages = malloc(sizeof *messages);
@@ -89,7 +89,7 @@ static SatrunStatus adapter_encode(void *self, SatrunMessage *message)
     if (length > MOST_DATA)
         return satrun_fail(messages->host, "%zu bytes do not fit in a frame of %d", length, MOST_DATA);
     if (message->kind == SATRUN_TELEMETRY)
-        message->sequence = ++member->next_number;
+        message->sequence = satrun_member_number(member, message);
     message->sequence &= UINT16_MAX;
 
     uint8_t frame[DATA + MOST_DATA + CRC_SIZE];

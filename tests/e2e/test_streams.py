@@ -5,7 +5,7 @@ import socket
 import struct
 import threading
 
-from harness import Case, free_port, wait_until
+from harness import Case, free_port
 from harness.fleet import events
 
 OURS, NEIGHBOUR = '127.0.0.2', '127.0.0.3'
@@ -143,15 +143,15 @@ class Streams(Case):
         self.describe()
         self.write('procedure.csv', '''
             action,command,parameter,method,value,timeout_s,on_fail
-            send,MARK,,,,,continue
+            send,MARK,,,,,warn
             check,,valve,eq,7,60,
             send,MARK,,,,,
             ''')
         run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
-        wait_until(lambda: 'unreachable' in run.stdout, 'the refusal')
+        run.wait_for_output('unreachable')
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as uplink:
             uplink.bind((OURS, self.command_port))
             self.send = lambda count, valve, send=self.send: send(count, 7)
-            run.wait(1)
+            run.wait()
             self.assertEqual(uplink.recv(100, socket.MSG_DONTWAIT)[-1], 2)
         self.assertEqual([row['delivery'] for row in run.results()[::2]], ['refused', 'sent'])

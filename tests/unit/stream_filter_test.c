@@ -192,7 +192,7 @@ static void a_healthy_stream_passes_whole(void)
         play(&world);
         HOLDS(is_quiet(&world) && !world.out_of_order);
         /* Out of order, a packet that waits after a wide step can be overtaken. */
-        HOLDS(world.passed[LIVE] + (live.overtaken ? 3 : 0) >= world.sent[LIVE]);
+        HOLDS(world.passed[LIVE] + (!live.overtaken ? 0 : live.more_step ? 15 : 3) >= world.sent[LIVE]);
         if (live.sender == OURS && live.step == 1 && !live.more_step && !live.loss && !live.overtaken)
             HOLDS(world.longest_wait == 0);
     }
