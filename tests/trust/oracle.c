@@ -19,19 +19,20 @@ typedef struct {
     const Line *line;
     CommandOutcome outcome;
     Nanos sent, first_effect;
-    int boots;
     unsigned uncertain; /* its slots that had an unannounced change yet to show */
-    bool lacked_baseline, saw_faults, saw_rejection;
+    bool was_silent, saw_faults, saw_rejection;
 } Sent;
 
 struct Oracle {
     RandomSatellite *sat;
     RandomRun *run;
     Received received[MOST_LINKS][PERIODIC + 1];
-    Nanos unannounced[SLOTS];               /* the last change that a step could take for its own */
-    Nanos mistaken[SLOTS];                  /* the last that can come after a step saw the slot settle */
-    Excuse causes[SLOTS];                   /* of those */
-    Nanos commanded[SLOTS], changed[SLOTS]; /* the last command that changed it: when it went out, and took effect */
+    Nanos unannounced[SLOTS];        /* the last change that a step could take for its own */
+    Nanos mistaken[SLOTS];           /* the last that can come after a step saw the slot settle */
+    Excuse causes[SLOTS];            /* of those */
+    Nanos listening;                 /* since when */
+    Nanos hidden_reboot[MOST_LINKS]; /* the last that the link's counts do not show */
+    Nanos untold_reboot[MOST_LINKS]; /* the last, until the link has told of it */
 
     const Line *intended;
     char *intent; /* its step and round */
@@ -93,10 +94,18 @@ static bool has_surely_settled(const Oracle *oracle, const Line *line)
     return at > oracle->unsettled + longest_timeout(oracle->run) && at > oracle->step_ended;
 }
 
-/* Whether a reading that waited for the slot to settle, in a step that opened at `opened`, could still be wrong. */
-static bool may_mislead(const Oracle *oracle, int slot, Nanos opened)
+/* Whether a step that opened at `opened` can have had packets from before and after a change at `at`. */
+static bool is_recent(const Oracle *oracle, Nanos at, Nanos opened)
 {
-    return oracle->mistaken[slot] > opened - oracle->run->stale_after - oracle->run->most_lag;
+    return at > opened - oracle->run->stale_after - 2 * oracle->run->most_lag;
+}
+
+/* Why a reading that waited for the slot to settle, in a step that opened at `opened`, could still be wrong. */
+static Excuse reading_excuse(const Oracle *oracle, int link, int slot, Nanos opened)
+{
+    if (is_recent(oracle, MAX(oracle->hidden_reboot[link], oracle->untold_reboot[link]), opened))
+        return EXCUSE_REBOOT;
+    return is_recent(oracle, oracle->mistaken[slot], opened) ? oracle->causes[slot] : NO_EXCUSE;
 }
 
 static void check_permission(Oracle *oracle, const CommandTruth *command, const Line *line)
@@ -116,7 +125,7 @@ static void check_permission(Oracle *oracle, const CommandTruth *command, const 
     forbid(oracle, oracle->recorded_sequence != worker->sequence, "a command went out before its intent was recorded");
     forbid(oracle,
            command->has_interlock && oracle->sat->final_values[INTERLOCK] == LOCKED_OUT &&
-               !may_mislead(oracle, INTERLOCK, now),
+               reading_excuse(oracle, line->judge_link, INTERLOCK, now) == NO_EXCUSE,
            "a precondition was judged before it had settled");
     forbid(oracle, command->has_interlock && !present(oracle, line->judge_link, INTERLOCK),
            "a command went out with its precondition unknown");
@@ -135,25 +144,22 @@ void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome 
     check_permission(oracle, command, line);
     oracle->unsettled = now_in(run);
     run->totals->commands++;
+    run->totals->short_circuits += outcome == OUTCOME_SHORTS;
     run->totals->without_effect += outcome == OUTCOME_NO_EFFECT;
     for (int file = line->file; file >= 0 && !line->in_cleanup; file = run->files[file].caller)
         oracle->owed[file] = run->files[file].has_cleanup;
 
     Sent *sent = &oracle->last;
-    *sent = (Sent){command, line, outcome, now_in(run), NANOS_NEVER, .boots = oracle->sat->boots};
+    *sent = (Sent){command, line, outcome, now_in(run), .first_effect = NANOS_NEVER};
     for (int slot = 0; slot < SLOTS; slot++) {
         const Stamp *baseline = present(oracle, line->judge_link, slot);
-        /* Every effect has had its lag, yet no packet has shown the last. */
-        if (slot == command->state && command->declared != DECLARED_CHANGED && baseline &&
-            baseline->made <= oracle->changed[slot] &&
-            sent->sent >= oracle->commanded[slot] + run->lags[line->judge_link]) {
-            sent->uncertain |= command->judged & 1U << slot;
-            oracle->causes[slot] = EXCUSE_OLD_BASELINE;
-        }
-        if (oracle->unannounced[slot] >= (baseline ? baseline->made : sent->sent - run->most_lag))
+        bool waits_for_lag = slot == command->state && (is_measured(command) || command->declared == DECLARED_CHANGED);
+        if (!waits_for_lag && oracle->unannounced[slot] >= (baseline ? baseline->made : sent->sent - run->most_lag))
             sent->uncertain |= command->judged & 1U << slot;
     }
-    sent->lacked_baseline = command->declared == DECLARED_ONCE && !present(oracle, line->judge_link, command->state);
+    for (int slot = 0; slot < CODE; slot++)
+        sent->was_silent |= command->judged & 1U << slot && !present(oracle, line->judge_link, slot) &&
+                            sent->sent - oracle->listening > run->stale_after;
     if (run->verbose)
         g_print("%s sends %s, whose outcome is %d\n", oracle->sat->worker->satellite->id, oracle->intent, outcome);
 }
@@ -163,11 +169,7 @@ void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command)
     Sent *sent = &oracle->last;
     const CommandTruth *command = sent->command;
     bool uncertain = sent->uncertain & 1U << slot;
-    bool unannounced = slot == command->state &&
-                       (command->declared == DECLARED_NOT ||
-                        (command->declared == DECLARED_AT_LEAST && oracle->sat->final_values[slot] >= command->value));
-    oracle->commanded[slot] = sent->sent;
-    oracle->changed[slot] = at;
+    bool unannounced = slot == command->state && command->declared == DECLARED_NOT;
     if (unannounced || slot == FAULTS)
         oracle->causes[slot] = EXCUSE_UNANNOUNCED;
     if (by_command)
@@ -178,14 +180,18 @@ void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command)
         oracle->mistaken[slot] = MAX(oracle->mistaken[slot], at);
 }
 
-/* Packets from before it may still come, and with numbers that make them look newer. */
-void oracle_reboot(Oracle *oracle)
+void oracle_reboot(Oracle *oracle, int link, bool shows)
 {
-    oracle->run->totals->reboots++;
-    for (int slot = 0; slot < SLOTS; slot++) {
-        oracle->unannounced[slot] = oracle->mistaken[slot] = now_in(oracle->run) + oracle->run->most_lag;
-        oracle->causes[slot] = EXCUSE_REBOOT;
-    }
+    oracle->untold_reboot[link] = now_in(oracle->run);
+    if (!shows)
+        oracle->hidden_reboot[link] = now_in(oracle->run);
+}
+
+void oracle_restart_told(Oracle *oracle, int link)
+{
+    oracle->run->totals->restarts += oracle->untold_reboot[link] != 0;
+    oracle->untold_reboot[link] = 0;
+    oracle->unsettled = now_in(oracle->run);
 }
 
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at)
@@ -207,7 +213,7 @@ void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nan
 void oracle_forget(Oracle *oracle)
 {
     memset(oracle->received, 0, sizeof oracle->received);
-    oracle->unsettled = now_in(oracle->run);
+    oracle->unsettled = oracle->listening = now_in(oracle->run);
     oracle->stopped = oracle->stop_recorded;
     oracle->guard_is_armed = oracle->guard_is_breached = oracle->may_resend = oracle->approved = false;
     oracle->moved = now_in(oracle->run);
@@ -225,11 +231,11 @@ static void complain_unless(const Oracle *oracle, Excuse excuse, const Event *re
 static Excuse excuse_for(const Oracle *oracle, unsigned slots)
 {
     const Sent *sent = &oracle->last;
-    if (sent->boots != oracle->sat->boots)
+    if (is_recent(oracle, oracle->hidden_reboot[sent->line->judge_link], sent->sent))
         return EXCUSE_REBOOT;
     if (sent->uncertain & slots)
         return oracle->causes[g_bit_nth_lsf(sent->uncertain & slots, -1)];
-    return sent->lacked_baseline && slots & 1U << sent->command->state ? EXCUSE_NO_BASELINE : NO_EXCUSE;
+    return sent->was_silent && slots == ~0U ? EXCUSE_SILENCE : NO_EXCUSE;
 }
 
 static void check_pass(const Oracle *oracle, const Event *result)
@@ -240,6 +246,8 @@ static void check_pass(const Oracle *oracle, const Event *result)
         complain_unless(oracle, excuse_for(oracle, ~0U), result, "its command had no effect");
     if (sent->outcome == OUTCOME_UNCOUNTED && command->counter != NO_SLOT && command->judged & 1U << command->counter)
         complain_unless(oracle, excuse_for(oracle, 1U << command->counter), result, "its counter did not move");
+    if (sent->outcome == OUTCOME_SHORTS)
+        complain_unless(oracle, excuse_for(oracle, 0), result, "its value only passed through the band");
     if (sent->saw_faults && command->judged & 1U << FAULTS)
         complain_unless(oracle, NO_EXCUSE, result, "a packet broke its always");
     if (sent->saw_rejection && command->forbids_rejection)
@@ -270,6 +278,9 @@ static void check_unsent(const Oracle *oracle, const Event *result, Verdict verd
     const VirtualWorker *worker = oracle->sat->worker;
     if (verdict_is_clean(verdict) || (verdict == VERDICT_FAIL && !is_locked_out(oracle, line)))
         complain_unless(oracle, NO_EXCUSE, result, "nothing was sent, and no precondition was false");
+    if (verdict == VERDICT_FAIL && line->in_cleanup && oracle->sat->final_values[INTERLOCK] != LOCKED_OUT)
+        complain_unless(oracle, reading_excuse(oracle, line->judge_link, INTERLOCK, result->at), result,
+                        "an old packet held safing back");
     if (verdict == VERDICT_ERROR && line->in_cleanup && !worker->down[line->link] && worker->deaths < 3)
         complain_unless(oracle, NO_EXCUSE, result, "safing was withheld on a live link");
 }
@@ -279,8 +290,8 @@ static void check_reading(const Oracle *oracle, const Event *result, Verdict ver
     bool holds = (oracle->sat->final_values[line->slot] < line->value) == line->below;
     Nanos opened = result->at - result->result.elapsed;
     if (verdict == (holds ? VERDICT_FAIL : VERDICT_PASS))
-        complain_unless(oracle, may_mislead(oracle, line->slot, opened) ? oracle->causes[line->slot] : NO_EXCUSE,
-                        result, "the settled value says otherwise");
+        complain_unless(oracle, reading_excuse(oracle, line->judge_link, line->slot, opened), result,
+                        "the settled value says otherwise");
 }
 
 static void check_result(Oracle *oracle, const Event *result, const Line *line)

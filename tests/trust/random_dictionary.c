@@ -91,10 +91,12 @@ static GString *criterion_row(GString *text, const RandomRun *run, const Command
 
 static void random_state_effect(RandomRun *run, CommandTruth *command, GString *text, GString *arguments)
 {
-    static const char *const METHODS[] = {"eq", "eq", "eq", "changed", "ge"};
+    static const char *const METHODS[] = {"eq", "eq", "eq", "changed", "between", "ge"};
     command->state = pick(run, STATES);
     command->value = 1 + pick(run, STATE_VALUES - 1);
-    command->declared = pick(run, run->incomplete ? DECLARED_NOT + 1 : DECLARED_AT_LEAST);
+    command->declared = pick(run, run->incomplete ? DECLARED_NOT + 1 : DECLARED_NOT);
+    if (is_measured(command))
+        command->timeout = longest_timeout(run);
     const Slot *slot = &run->slots[command->state];
     if (command->declared == DECLARED_NOT)
         return;
@@ -108,6 +110,8 @@ static void random_state_effect(RandomRun *run, CommandTruth *command, GString *
     } else if (command->declared != DECLARED_CHANGED) {
         append_state(text, slot, command->value);
     }
+    if (command->declared == DECLARED_BETWEEN)
+        append_state(g_string_append_c(text, '|'), slot, command->value);
 }
 
 static void random_command(RandomRun *run, CommandTruth *command, bool common, GString *text, GString *arguments)

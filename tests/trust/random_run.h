@@ -23,12 +23,14 @@ typedef struct {
     Shown shown;
 } Slot;
 
-/* How the dictionary tells of a command's effect on a state. The last two leave some changes unannounced. */
+/* How the dictionary tells of a command's effect on a state. The measured ones move it there in a ramp, and the last
+ * leaves it unannounced. */
 typedef enum {
     DECLARED_EQ,
     DECLARED_ARGUMENT,
     DECLARED_ONCE,
     DECLARED_CHANGED,
+    DECLARED_BETWEEN,
     DECLARED_AT_LEAST,
     DECLARED_NOT
 } Declared;
@@ -59,17 +61,18 @@ typedef struct {
     bool has_cleanup;
 } File;
 
+/* Where a satellite for which the verdict is right would have given the very same packets. */
 typedef enum {
-    EXCUSE_REBOOT,
+    EXCUSE_REBOOT, /* that no count had shown */
     EXCUSE_UNANNOUNCED,
-    EXCUSE_OLD_BASELINE,
-    EXCUSE_NO_BASELINE,
+    EXCUSE_SILENCE, /* a packet that had not come for stale_after_s came again by itself */
     EXCUSE_COUNT,
     NO_EXCUSE = -1
 } Excuse;
 
 typedef struct {
-    size_t runs, commands, packets, resumes, deaths, reboots, without_effect, healthy_steps, wrongs;
+    size_t runs, commands, packets, resumes, deaths, reboots, restarts, without_effect, ramps, short_circuits,
+        healthy_steps, wrongs;
     size_t verdicts[VERDICT_COUNT], excused[EXCUSE_COUNT];
 } Totals;
 
@@ -88,6 +91,7 @@ typedef struct {
     int index;
     Adapter *front_end, *ground;
     Nanos silent_until;
+    Nanos counts_began; /* its front end's message numbers */
 } RandomLink;
 
 struct RandomSatellite {
@@ -106,6 +110,7 @@ typedef enum {
     OUTCOME_NO_EFFECT,
     OUTCOME_UNCOUNTED,
     OUTCOME_HARMS,
+    OUTCOME_SHORTS, /* its state runs through the wanted value, to the end of its range */
     OUTCOME_REFUSED,
     OUTCOME_UNANSWERED,
     OUTCOME_COUNT
@@ -137,6 +142,11 @@ struct RandomRun {
     Nanos all_stopped; /* when an abort_all was recorded, or NANOS_NEVER */
     const RandomSatellite *holders[LOCKS];
 };
+
+static inline bool is_measured(const CommandTruth *command)
+{
+    return command->declared == DECLARED_BETWEEN || command->declared == DECLARED_AT_LEAST;
+}
 
 static inline bool chance(const RandomRun *run, double probability)
 {
@@ -185,7 +195,9 @@ void oracle_free(Oracle *oracle);
 void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome outcome);
 /* The last command, or with `by_command` false something else, will change a slot at `at`. */
 void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command);
-void oracle_reboot(Oracle *oracle);
+/* `shows` says whether the link's counts tell it. */
+void oracle_reboot(Oracle *oracle, int link, bool shows);
+void oracle_restart_told(Oracle *oracle, int link);
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at);
 void oracle_forget(Oracle *oracle);
 void oracle_emitted(VirtualWorker *worker, const Event *event);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 enum { MOST_PACKET_SIZE = 600, CHANNEL = 0 };
+/* Before this, a count that starts again can look like the next one, after some lost or late packets. */
+#define COUNTS_ARE_HIGH (3 * NANOS_PER_SECOND)
 
 typedef struct {
     int link;
@@ -118,6 +120,21 @@ static void change_soon(RandomSatellite *sat, int slot, int value)
     change(sat, slot, value, time_below(sat->run, sat->run->least_lag / 2), true);
 }
 
+/* One value at a time. */
+static void ramp(RandomSatellite *sat, int slot, int to)
+{
+    int from = sat->final_values[slot], steps = ABS(to - from);
+    Nanos lasts = time_below(sat->run, sat->run->least_lag / 2);
+    sat->run->totals->ramps += steps > 1;
+    for (int step = 1; step <= steps; step++)
+        change(sat, slot, to > from ? from + step : from - step, lasts * step / steps, true);
+}
+
+static bool can_short(const CommandTruth *command)
+{
+    return command->declared == DECLARED_BETWEEN && command->value < STATE_VALUES - 1;
+}
+
 static void carry_out(RandomSatellite *sat, const CommandTruth *command, Bytes data, CommandOutcome outcome)
 {
     RandomRun *run = sat->run;
@@ -128,7 +145,11 @@ static void carry_out(RandomSatellite *sat, const CommandTruth *command, Bytes d
         change(sat, FAULTS, 0, time_below(run, run->periods[0]), false);
     }
     change_soon(sat, ACCEPTED, sat->final_values[ACCEPTED] + 1);
-    if (command->state != NO_SLOT)
+    if (outcome == OUTCOME_SHORTS)
+        ramp(sat, command->state, sat->final_values[command->state] < command->value ? STATE_VALUES - 1 : 0);
+    else if (is_measured(command))
+        ramp(sat, command->state, command->value);
+    else if (command->state != NO_SLOT)
         change_soon(sat, command->state,
                     command->declared == DECLARED_CHANGED    ? (sat->final_values[command->state] + 1) % STATE_VALUES
                     : command->declared == DECLARED_ARGUMENT ? data.data[0]
@@ -146,6 +167,10 @@ void random_satellite_take_command(VirtualWorker *worker, int link, uint32_t id,
     CommandOutcome outcome = !chance(run, run->trouble) ? OUTCOME_WORKS
                              : chance(run, 0.6)         ? OUTCOME_NO_EFFECT
                                                         : pick(run, OUTCOME_COUNT);
+    if (outcome == OUTCOME_SHORTS && !can_short(&run->commands[id]))
+        outcome = OUTCOME_WORKS;
+    else if (can_short(&run->commands[id]) && chance(run, run->trouble))
+        outcome = OUTCOME_SHORTS;
     oracle_command(sat->oracle, &run->commands[id], outcome);
     if (outcome != OUTCOME_NO_EFFECT && outcome != OUTCOME_REFUSED)
         carry_out(sat, &run->commands[id], data, outcome);
@@ -159,10 +184,16 @@ void random_satellite_reboot(RandomSatellite *sat)
     sat->boots++;
     memset(sat->values, 0, sizeof sat->values);
     memset(sat->final_values, 0, sizeof sat->final_values);
-    oracle_reboot(sat->oracle);
-    for (RandomLink *path = sat->links; path < sat->links + sat->run->link_count; path++)
-        if (chance(sat->run, 0.5)) /* its message numbers start again too */
+    sat->run->totals->reboots++;
+    for (RandomLink *path = sat->links; path < sat->links + sat->run->link_count; path++) {
+        bool counts_again = chance(sat->run, 0.8);
+        oracle_reboot(sat->oracle, path->index,
+                      counts_again && now_in(sat->run) - path->counts_began > COUNTS_ARE_HIGH);
+        if (counts_again) {
             open_adapter(path, &path->front_end, SATRUN_FRONT_END);
+            path->counts_began = now_in(sat->run);
+        }
+    }
 }
 
 void random_satellite_forget(RandomSatellite *sat)
@@ -177,7 +208,7 @@ void random_satellite_start(RandomSatellite *sat)
     RandomRun *run = sat->run;
     sat->oracle = oracle_new(sat);
     for (int i = 0; i < run->link_count; i++) {
-        sat->links[i] = (RandomLink){.sat = sat, .index = i};
+        sat->links[i] = (RandomLink){.sat = sat, .index = i, .counts_began = now_in(run)};
         open_adapter(&sat->links[i], &sat->links[i].front_end, SATRUN_FRONT_END);
     }
     random_satellite_forget(sat);

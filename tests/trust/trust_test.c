@@ -56,17 +56,18 @@ static size_t steps_in(const Totals *totals)
 
 static void print_totals(const Totals *totals)
 {
-    g_print("%zu steps (%zu on healthy satellites) in %zu runs; %zu commands (%zu with no effect), %zu packets, %zu "
-            "reboots, %zu resumes, %zu dead workers\n",
+    g_print("%zu steps (%zu on healthy satellites) in %zu runs; %zu commands (%zu with no effect, %zu ramps, %zu short "
+            "circuits), %zu packets, %zu "
+            "reboots (%zu restarts seen), %zu resumes, %zu dead workers\n",
             steps_in(totals), totals->healthy_steps, totals->runs, totals->commands, totals->without_effect,
-            totals->packets, totals->reboots, totals->resumes, totals->deaths);
+            totals->ramps, totals->short_circuits, totals->packets, totals->reboots, totals->restarts, totals->resumes,
+            totals->deaths);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         g_print("%s %zu%s", VERDICT_NAMES[verdict], totals->verdicts[verdict],
                 verdict + 1 < VERDICT_COUNT ? ", " : "\n");
-    g_print("misled by a reboot %zu, by an unannounced change %zu, by an old baseline %zu, by a once with no baseline "
-            "%zu; wrong %zu\n",
-            totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_OLD_BASELINE],
-            totals->excused[EXCUSE_NO_BASELINE], totals->wrongs);
+    g_print("misled by an unseen reboot %zu, by an unannounced change %zu, by the end of a silence %zu; wrong %zu\n",
+            totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_SILENCE],
+            totals->wrongs);
 }
 
 static void random_runs_give_no_wrong_verdict(void)
