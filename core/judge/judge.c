@@ -219,10 +219,10 @@ void judge_note_loss(Judge *judge, int link, Nanos at)
 }
 
 /* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */
-static bool shows_known_restart(const Judge *judge, int link, uint32_t id, const StreamNews *stream)
+static bool shows_known_restart(const Judge *judge, int link, uint32_t id, const StreamNews *stream, Nanos at)
 {
     const Telemetry *telemetry = judge->satellite->telemetry;
-    for (size_t i = 0; i < telemetry->packet_count; i++) {
+    for (size_t i = 0; i < telemetry->packet_count && at != judge->restarts.at; i++) {
         const CachedPacket *last = packet_cache_of(judge->links[link].cache, telemetry->packets[i]);
         if (last && last->packet->id == id && last->at > judge->restarts.at + judge_lag(judge, link))
             return false;
@@ -237,11 +237,12 @@ void judge_note_stream(Judge *judge, int link, uint32_t id, StreamChange change,
     StreamNews *stream = stream_of(judge, link, id);
     if (!stream)
         g_hash_table_insert(judge->links[link].streams, GUINT_TO_POINTER(id), stream = g_new0(StreamNews, 1));
-    stream->unclear = change == STREAM_UNCLEAR;
     stream->clear_from = at;
-    if (change != STREAM_RESTARTED)
+    if (change != STREAM_RESTARTED) {
+        stream->unclear = change == STREAM_UNCLEAR;
         return;
-    if (!shows_known_restart(judge, link, id, stream)) {
+    }
+    if (!shows_known_restart(judge, link, id, stream, at)) {
         judge->restarts = (Restarts){judge->restarts.count + 1, judge->restarts.expected, link, at};
         unsettle(judge, -1, at);
         for (size_t i = 0; i < G_N_ELEMENTS(judge->earliest); i++)
