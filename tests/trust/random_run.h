@@ -90,7 +90,7 @@ typedef struct {
     RandomSatellite *sat;
     int index;
     Adapter *front_end, *ground;
-    Nanos silent_until;
+    Nanos silent_until, wakes;
     Nanos counts_began; /* its front end's message numbers */
 } RandomLink;
 

@@ -32,12 +32,42 @@ static void take_loss(void *context, G_GNUC_UNUSED uint32_t satellite)
     runner_loss(path->sat->worker->runner, path->index, now_in(path->sat->run));
 }
 
+static void take_stream(void *context, G_GNUC_UNUSED uint32_t satellite, uint32_t id, StreamChange change, Nanos at)
+{
+    const RandomLink *path = context;
+    if (change == STREAM_RESTARTED)
+        oracle_restart_told(path->sat->oracle, path->index);
+    runner_stream(path->sat->worker->runner, path->index, id, change, at);
+}
+
 static void open_adapter(RandomLink *path, Adapter **adapter, uint32_t role)
 {
     const PluginUse *use = path->sat->worker->satellite->links[path->index].adapter;
     g_clear_pointer(adapter, adapter_free);
-    *adapter = adapter_open(use, role, &(AdapterEvents){take_message, .lost = take_loss}, path, NULL);
+    *adapter =
+        adapter_open(use, role, &(AdapterEvents){take_message, .lost = take_loss, .stream = take_stream}, path, NULL);
     g_assert_true(*adapter && adapter_add(*adapter, use, CHANNEL, CHANNEL, NULL));
+}
+
+static void schedule_adapter(RandomLink *path);
+
+/* The adapter holds packets back while it cannot tell their stream. */
+static void wake_adapter(VirtualWorker *worker, Bytes link)
+{
+    RandomSatellite *sat = worker->context;
+    RandomLink *path = &sat->links[*(const int *)link.data];
+    if (adapter_next_tick(path->ground) <= now_in(sat->run))
+        g_assert_true(adapter_tick(path->ground, now_in(sat->run), NULL));
+    schedule_adapter(path);
+}
+
+static void schedule_adapter(RandomLink *path)
+{
+    Nanos due = adapter_next_tick(path->ground), now = now_in(path->sat->run);
+    if (due == NANOS_NEVER || (path->wakes > now && path->wakes <= due))
+        return;
+    path->wakes = MAX(due, now + 1);
+    virtual_ground_schedule(path->sat->worker, path->wakes - now, wake_adapter, BYTES_OF(path->index));
 }
 
 static void take_datagram(VirtualWorker *worker, Bytes data)
@@ -46,6 +76,7 @@ static void take_datagram(VirtualWorker *worker, Bytes data)
     RandomSatellite *sat = worker->context;
     g_assert_true(adapter_receive(sat->links[datagram->link].ground, CHANNEL, true, BYTES_OF(datagram->bytes),
                                   now_in(sat->run), NULL));
+    schedule_adapter(&sat->links[datagram->link]);
 }
 
 static void send_frame(const RandomLink *path, const uint8_t *frame)
