@@ -131,6 +131,7 @@ static void a_command_that_starts_telemetry_passes(void)
         CU_ASSERT_TRUE(result->last_sent > 10);
     }
     ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", GO, "0 mute; GO+0.01 lose; GO unmute"), "unproven");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,0", STOPPED "send,GO", "0 mute; 1 abort; GO unmute"), "unproven");
     ASSERT_VERDICTS(RUN_SCRIPT("FIRST,mode,eq,1\n"
                                "SECOND,level,eq,0",
                                ROWS "wait,,,,,,,20\n"
@@ -172,6 +173,9 @@ static void a_guard_is_in_force_once_it_is_satisfied(void)
     ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("code,eq,1,never"), "GO set mode=1; GO+0.5 emit EVENT code=1", .link = link),
                     "pass fail");
     ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; GO+1.5 set level=1", .link = link), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; GO+0.5 set level=1; GO+1 emit POWER level=0",
+                               .link = link),
+                    "pass fail");
     ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; GO+2.5 set level=1", .link = link),
                     "pass fail");
     ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,unchanged"), "GO set mode=1; GO+1.5 set level=1", .link = link),
@@ -217,6 +221,16 @@ static void a_restart_is_no_proof_unless_it_is_the_commands_job(void)
     ASSERT_VERDICTS(RUN_SCRIPT("GO,level,dec,1", GO,
                                "0 set level=1; 0.16 mute POWER; 0.17 reboot OBC; 0.17 set level=0; 0.5 unmute"),
                     "fail");
+}
+
+static void no_baseline_outlives_a_restart(void)
+{
+    ASSERT_VERDICTS(
+        RUN_SCRIPT(
+            "GO,accepted,inc,1\n"
+            "GO,faults,unchanged",
+            GO, "0 set faults=1; 0.16 mute POWER; 0.17 reboot OBC; 0.17 set faults=0; 0.5 unmute; GO add accepted=1"),
+        "pass");
 }
 
 static void one_restart_counts_once(void)
@@ -287,6 +301,6 @@ SUITE(TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_pass
       TEST(proof_starts_from_a_packet_after_the_last_step), TEST(one_fresh_criterion_is_enough_to_start),
       TEST(a_command_that_starts_telemetry_passes), TEST(a_measured_delay_takes_the_place_of_the_lag),
       TEST(a_guard_is_in_force_once_it_is_satisfied), TEST(an_unclear_stream_is_an_error),
-      TEST(a_restart_is_no_proof_unless_it_is_the_commands_job), TEST(one_restart_counts_once),
-      TEST(only_a_settled_packet_holds_safing_back), TEST(safing_after_a_stop_waits_for_no_proof),
-      TEST(safing_without_telemetry_ends_after_the_lag))
+      TEST(a_restart_is_no_proof_unless_it_is_the_commands_job), TEST(no_baseline_outlives_a_restart),
+      TEST(one_restart_counts_once), TEST(only_a_settled_packet_holds_safing_back),
+      TEST(safing_after_a_stop_waits_for_no_proof), TEST(safing_without_telemetry_ends_after_the_lag))
