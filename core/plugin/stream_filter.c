@@ -103,6 +103,10 @@ bool streams_is_late(const IdStreams *streams, const PacketMark *mark)
         return false;
     if (streams->seen[slot].hash && streams->seen[slot].count == (uint32_t)mark->count)
         return streams->seen[slot].hash == mark->hash;
+    /* Nothing has overtaken it if the live stream has stopped. */
+    bool is_overdue = stream_is_periodic(live) && mark->time - live->newest.time > stream_longest_silence(live);
+    if (streams->restart_told || is_overdue)
+        return false;
     uint64_t behind = counts_between(mark, &live->newest);
     return behind <= mark->mask / 4 && behind / MOST_OVERTAKEN < MAX(live->step, 1);
 }

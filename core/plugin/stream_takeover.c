@@ -96,7 +96,8 @@ static bool is_told_restart(const StreamFilter *filter, const IdStreams *streams
     const PacketMark *first = &rival->stream.first;
     return streams->restart_told && !rival->overlaps && first->sender == filter->newest.sender &&
            (!has_live_sender(streams, rival) || stream_could_restart_at(&streams->live, first) ||
-            counts_between(&filter->newest, first) < NEAR_STEPS);
+            counts_between(&filter->newest, first) < NEAR_STEPS ||
+            (first->time < filter->newest.time && counts_between(first, &filter->newest) < MOST_HELD_PACKETS));
 }
 
 /* When the live stream counts as stopped, if it stays silent. */

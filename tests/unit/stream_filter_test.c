@@ -336,7 +336,27 @@ static void slow_and_new_ids_do_not_show_a_restart_again(void)
     CU_ASSERT(world.told[STREAM_RESTARTED] == 2 && world.passed[REBOOTED] == 102 && world.longest_wait < 300 * MS);
 }
 
-SUITE(TEST(a_healthy_stream_passes_whole), TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
+static void a_front_ends_new_numbers_are_one_restart(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed += 2) {
+        g_auto(World) world = world_new(seed);
+        Source packet = {LIVE, OURS, .count = 70000, .packets = 1};
+        for (int i = 0, change = pick(&world, 200, 300); i < 600; i++, packet.count++, packet.start += 50 * MS) {
+            if (i == change) {
+                packet.origin = REBOOTED;
+                packet.count = seed % 4 ? 1 : packet.count - pick(&world, 50, 400);
+            }
+            packet.id = i % 40 == 7 ? 2 : i % 2;
+            add(&world, packet);
+        }
+        play(&world);
+        /* Numbers just behind the old ones look overtaken until the old stream is overdue. */
+        HOLDS(world.told[STREAM_RESTARTED] == 3 && world.passed[REBOOTED] + (seed % 4 ? 0 : 6) >= world.sent[REBOOTED]);
+    }
+}
+
+SUITE(TEST(a_front_ends_new_numbers_are_one_restart), TEST(a_healthy_stream_passes_whole),
+      TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
       TEST(streams_that_are_both_there_from_the_start_are_unclear), TEST(playback_never_takes_over_from_a_live_stream),
       TEST(the_commands_host_wins_and_from_decides), TEST(two_hosts_that_get_no_commands_are_unclear),
       TEST(a_restart_is_told_and_followed_within_three_packets), TEST(slow_and_new_ids_do_not_show_a_restart_again))
