@@ -92,7 +92,7 @@ bool criterion_check_reach(const CriterionScope *scope, const CriterionSpec *spe
         g_autofree char *wanted = reason_words(criterion->wanted);
         return cell_fault(cell, "%s can never be %s: give the lower bound first", criterion->name, wanted);
     }
-if (operands && !value_is_number(first) && parameter->field.bit_length && !parameter->placement &&
+    if (operands && !value_is_number(first) && parameter->field.bit_length && !parameter->placement &&
         (first.bytes.size > parameter->field.bit_length / 8 ||
          (first.kind == VALUE_BYTES && first.bytes.size != parameter->field.bit_length / 8)))
         return cell_fault(cell, "%s has %u bytes, and this has %zu", criterion->name, parameter->field.bit_length / 8,

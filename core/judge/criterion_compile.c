@@ -60,7 +60,7 @@ static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec,
     if (!criterion->rule || (cell_given(tolerance) && !cell_fault(tolerance, "a plugin's rule takes none")))
         return false;
     g_autofree char *call = g_strconcat(spec->method, *spec->value ? " " : "", spec->value, NULL);
-reason_add(wanted, CAUSE_STATED, call);
+    reason_add(wanted, CAUSE_STATED, call);
     UnboundRule unbound = {*scope, *spec, criterion};
     g_ptr_array_add(scope->unbound, g_memdup2(&unbound, sizeof unbound));
     return true;
@@ -123,7 +123,9 @@ static const Criterion *compile(const CriterionScope *scope, const CriterionSpec
 
     g_autoptr(GString) wanted = g_string_new(NULL);
     if (when != WHEN_AFTER && when != WHEN_BEFORE)
-        reason_add(wanted, when == WHEN_ONCE ? CAUSE_WANT_ONCE : when == WHEN_ALWAYS ? CAUSE_WANT_ALWAYS : CAUSE_WANT_NEVER);
+        reason_add(wanted, when == WHEN_ONCE     ? CAUSE_WANT_ONCE
+                           : when == WHEN_ALWAYS ? CAUSE_WANT_ALWAYS
+                                                 : CAUSE_WANT_NEVER);
     sound &= (criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion, wanted);
     if (when == WHEN_BEFORE && scope->kind == JUDGEMENT_SEND)
         reason_add(wanted, CAUSE_WANT_BEFOREHAND);
@@ -204,7 +206,7 @@ Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
     if (!cell_require(parameters) || !cell_list(parameters, &listed))
         return (Criteria){0};
     Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count), 0};
-g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
+    g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
     for (size_t i = 0; i < listed.count; i++) {
         const Parameter **inputs = INPUT_NEW(scope->input, const Parameter *, 1);
         if (!(*inputs = telemetry_require_parameter(scope->telemetry, listed.items[i])))

@@ -233,7 +233,7 @@ static void carry_over(const LimitWatch *watch, WatchedParameter *before, Watche
         if (before->raised != LIMIT_OK) {
             before->raised = LIMIT_OK;
             g_autoptr(GString) reason = reason_add(NULL, CAUSE_NO_LIMITS_NOW);
-emit_state(watch, before, time, reason);
+            emit_state(watch, before, time, reason);
         }
     }
 }

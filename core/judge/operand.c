@@ -133,15 +133,15 @@ static bool read_tolerance(Cell cell, Criterion *criterion, GString *wanted)
     if (!field_is_number(&criterion->inputs[0]->field) || criterion->operands[0].label)
         return cell_fault(cell, "it applies only to numbers");
     g_autoptr(GString) amount = g_string_new(NULL);
-append_amount(amount, criterion->inputs[0], criterion->tolerance);
-reason_add(wanted, CAUSE_WANT_TOLERANCE, amount->str);
+    append_amount(amount, criterion->inputs[0], criterion->tolerance);
+    reason_add(wanted, CAUSE_WANT_TOLERANCE, amount->str);
     return true;
 }
 
 bool operands_read(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion, GString *wanted)
 {
     G_STATIC_ASSERT(CAUSE_WANT_UNCHANGED - CAUSE_WANT_EQ == METHOD_UNCHANGED);
-Cell value = CRITERION_CELL(scope->input, spec, value);
+    Cell value = CRITERION_CELL(scope->input, spec, value);
     size_t count = method_operands(criterion->method);
     if (!field_is_number(&criterion->inputs[0]->field) && count && criterion->method > METHOD_NE)
         return cell_fault(CRITERION_CELL(scope->input, spec, method), "it needs a number, and %s is of type %s",
@@ -163,5 +163,5 @@ Cell value = CRITERION_CELL(scope->input, spec, value);
                read_operand(scope, bounds.items[1], criterion, 1, second);
         reason_add(wanted, cause, first->str, second->str);
     }
-return read_tolerance(CRITERION_CELL(scope->input, spec, tolerance), criterion, wanted) && read;
+    return read_tolerance(CRITERION_CELL(scope->input, spec, tolerance), criterion, wanted) && read;
 }

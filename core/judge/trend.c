@@ -21,7 +21,9 @@ void trend_flush(Trend *trend, const TrendFeed *feed, const Parameter *parameter
         return;
     trend->open = false;
     g_autofree char *name = parameter_full_name(parameter);
-    TrendSpan span = {name, *parameter->unit ? parameter->unit : NULL, trend->end - trend->start, trend->low, trend->high, trend->last};
+    TrendSpan span = {
+        name,       *parameter->unit ? parameter->unit : NULL, trend->end - trend->start, trend->low, trend->high,
+        trend->last};
     sink_emit(feed->sink, &(Event){EVENT_TREND, feed->satellite, trend->start, .trend = span});
 }
 

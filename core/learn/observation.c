@@ -196,7 +196,8 @@ static Nanos timeout_for(const Observation *observation, const Sighting *sightin
     return MAX((timeout + NANOS_PER_SECOND - 1) / NANOS_PER_SECOND, 1) * NANOS_PER_SECOND;
 }
 
-static void propose(const Observation *observation, const Sighting *sighting, int64_t rank, EventSink sink, const Event *observed)
+static void propose(const Observation *observation, const Sighting *sighting, int64_t rank, EventSink sink,
+                    const Event *observed)
 {
     g_autofree char *name = parameter_full_name(sighting->parameter);
     g_hash_table_add(observation->setup.proposed, (Parameter *)sighting->parameter);
@@ -215,7 +216,9 @@ static void propose(const Observation *observation, const Sighting *sighting, in
             .rank = rank,
             .delay = sighting->packet->at - observation->sent,
             .timeout = timeout_for(observation, sighting),
-            .weight = sighting->covered ? WEIGHT_COVERED : sighting->change.slight ? WEIGHT_SLIGHT : WEIGHT_FULL,
+            .weight = sighting->covered         ? WEIGHT_COVERED
+                      : sighting->change.slight ? WEIGHT_SLIGHT
+                                                : WEIGHT_FULL,
         };
         sink_emit(sink, &(Event){EVENT_PROPOSAL, observed->satellite, observed->at, .proposal = proposal});
     }
@@ -243,7 +246,14 @@ static void compare(const Survey *survey, const Parameter *parameter, ChangeKind
     g_autofree char *before = trace_describe(&trace, 0, trace.before);
     g_autofree char *after = trace_describe(&trace, first, trace.count);
     g_autofree char *argument = wording_argument(parameter, last, band, survey->sent);
-    emit_comparison(sink, observed, (ParameterComparison){.parameter = name, .change = kind, .before = before, .after = after, .value = value_to_double(last.value), .constant = constant, .argument = argument});
+    emit_comparison(sink, observed,
+                    (ParameterComparison){.parameter = name,
+                                          .change = kind,
+                                          .before = before,
+                                          .after = after,
+                                          .value = value_to_double(last.value),
+                                          .constant = constant,
+                                          .argument = argument});
 }
 
 static void compare_all(const Survey *survey, EventSink sink, const Event *observed)
@@ -275,7 +285,8 @@ static void compare_all(const Survey *survey, EventSink sink, const Event *obser
         }
     }
     if (unlisted)
-emit_comparison(sink, observed, (ParameterComparison){.change = CHANGE_NOT_LISTED, .not_listed = (int64_t)unlisted});
+        emit_comparison(sink, observed,
+                        (ParameterComparison){.change = CHANGE_NOT_LISTED, .not_listed = (int64_t)unlisted});
 }
 
 static void clear_sighting(void *sighting)
@@ -294,6 +305,6 @@ void observation_report(const Observation *observation, const Sent *sent, EventS
             survey_packet(&survey, observation->telemetry->packets[i]);
     g_array_sort(changes, compare_sightings);
     for (guint i = 0; i < MIN(changes->len, MOST_PROPOSED); i++)
-propose(observation, &g_array_index(changes, Sighting, i), i + 1, sink, observed);
-compare_all(&survey, sink, observed);
+        propose(observation, &g_array_index(changes, Sighting, i), i + 1, sink, observed);
+    compare_all(&survey, sink, observed);
 }

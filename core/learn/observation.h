@@ -25,5 +25,6 @@ void observation_free(Observation *observation);
 /* The command went out. Packets from `closes` on are left out. */
 void observation_open(Observation *observation, Nanos sent, Nanos closes);
 void observation_packet(Observation *observation, int link, CachedPacket *cached);
-/* Emits each EVENT_PROPOSAL, best first, and then each EVENT_COMPARISON, for `observed`, the EVENT_OBSERVED before them. */
+/* Emits each EVENT_PROPOSAL, best first, and then each EVENT_COMPARISON, for `observed`, the EVENT_OBSERVED before
+ * them. */
 void observation_report(const Observation *observation, const Sent *sent, EventSink sink, const Event *observed);

@@ -6,9 +6,9 @@
 /* One way to word what a command does to a parameter. */
 typedef struct {
     CriterionSpec criterion;
-Method method;
-When when;
-Band band;
+    Method method;
+    When when;
+    Band band;
     Nanos delay, timeout;
     int seen;
     int met_already; /* times when nothing changed, as it held from the start */
@@ -75,12 +75,12 @@ Proposals *proposals_new(void)
 {
     Proposals *proposals = g_new(Proposals, 1);
     *proposals = (Proposals){g_string_chunk_new(4096),
-                                     g_ptr_array_new_with_free_func(sightings_free),
-                                     g_hash_table_new(g_str_hash, g_str_equal),
-                                     g_hash_table_new(g_str_hash, g_str_equal),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                                     g_hash_table_new(NULL, NULL)};
+                             g_ptr_array_new_with_free_func(sightings_free),
+                             g_hash_table_new(g_str_hash, g_str_equal),
+                             g_hash_table_new(g_str_hash, g_str_equal),
+                             g_hash_table_new(NULL, NULL),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                             g_hash_table_new(NULL, NULL)};
     return proposals;
 }
 
@@ -122,14 +122,16 @@ static CommandSightings *sightings_new(Proposals *proposals, const Observed *obs
     size_t size = observed->data.size;
     const char *data = size ? (const char *)observed->data.data : "";
     CommandSightings *sightings = g_new(CommandSightings, 1), *namesake = g_hash_table_lookup(proposals->by_name, name);
-    *sightings = (CommandSightings){{name, observed->command_id, {(uint8_t *)g_string_chunk_insert_len(proposals->texts, data, size), size},
-                      .spelled_out = observed->spelled_out,
-                      .hazardous = observed->hazardous,
-.shares_name = namesake != NULL,
-         .satellites = g_array_new(FALSE, FALSE, sizeof(int)),
-         .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal))},
-        g_hash_table_new(g_str_hash, g_str_equal),
-        g_ptr_array_new_with_free_func(candidate_free)};
+    *sightings = (CommandSightings){{name,
+                                     observed->command_id,
+                                     {(uint8_t *)g_string_chunk_insert_len(proposals->texts, data, size), size},
+                                     .spelled_out = observed->spelled_out,
+                                     .hazardous = observed->hazardous,
+                                     .shares_name = namesake != NULL,
+                                     .satellites = g_array_new(FALSE, FALSE, sizeof(int)),
+                                     .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal))},
+                                    g_hash_table_new(g_str_hash, g_str_equal),
+                                    g_ptr_array_new_with_free_func(candidate_free)};
     if (namesake)
         namesake->command.shares_name = true;
     g_hash_table_insert(proposals->by_name, name, sightings);
@@ -143,8 +145,8 @@ static CommandSightings *follow(Proposals *proposals, const Event *event)
     if (event->kind != EVENT_OBSERVED)
         return (CommandSightings *)proposals_latest(proposals, event->satellite);
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s\n%s\n%u\n", keep(proposals, event->observed.place), keep(proposals, event->observed.command),
-                    (unsigned)event->observed.command_id);
+    g_string_printf(key, "%s\n%s\n%u\n", keep(proposals, event->observed.place),
+                    keep(proposals, event->observed.command), (unsigned)event->observed.command_id);
     text_append_hex(key, event->observed.data);
     CommandSightings *sightings = g_hash_table_lookup(proposals->by_key, key->str);
     if (!sightings)
@@ -165,11 +167,9 @@ static ParameterHistory *history_of(Proposals *proposals, const char *parameter)
 static void note_sending(ProposedCommand *command, int satellite)
 {
     guint index = 0;
-    while (index < command->satellites->len &&
-           g_array_index(command->satellites, int, index) < satellite)
+    while (index < command->satellites->len && g_array_index(command->satellites, int, index) < satellite)
         index++;
-    if (index == command->satellites->len ||
-        g_array_index(command->satellites, int, index) != satellite)
+    if (index == command->satellites->len || g_array_index(command->satellites, int, index) != satellite)
         g_array_insert_val(command->satellites, index, satellite);
     command->sent++;
 }
@@ -181,8 +181,8 @@ static void note_change(Timing *timing, const Event *proposal, int64_t sending)
     Nanos at = proposal->at + proposal->proposal.delay, period = at - timing->at;
     bool follows_each = timing->changes > 0 && sending == timing->sending + 1;
     bool uneven = timing->changes > 1 && ABS(period - timing->period) > period / 40;
-    *timing =
-        (Timing){proposal->satellite, timing->changes + 1, sending, at, period, timing->broken || follows_each || uneven};
+    *timing = (Timing){
+        proposal->satellite, timing->changes + 1, sending, at, period, timing->broken || follows_each || uneven};
 }
 
 /* A slow clock whose period is a multiple of the steps' length never ticks before a command. */
@@ -231,8 +231,9 @@ void proposals_take(Proposals *proposals, const Event *event)
     Candidate *candidate = g_hash_table_lookup(sightings->by_name, proposal->parameter);
     if (!candidate) {
         candidate = g_new(Candidate, 1);
-        *candidate = (Candidate){g_array_new(FALSE, FALSE, sizeof(CriterionOption)), history_of(proposals, proposal->parameter),
-                                 .rank = proposal->rank, .covered = true, .slight = true};
+        *candidate =
+            (Candidate){g_array_new(FALSE, FALSE, sizeof(CriterionOption)), history_of(proposals, proposal->parameter),
+                        .rank = proposal->rank, .covered = true, .slight = true};
         candidate->history->commands++;
         g_hash_table_insert(sightings->by_name, keep(proposals, proposal->parameter), candidate);
         g_ptr_array_add(sightings->candidates, candidate);
@@ -245,8 +246,9 @@ void proposals_take(Proposals *proposals, const Event *event)
                                .value = keep(proposals, proposal->value),
                                .tolerance = keep(proposals, proposal->tolerance),
                                .when = proposal->when == WHEN_AFTER ? "" : WHEN_NAMES[proposal->when]};
-    CriterionOption option = {criterion, proposal->method, proposal->when, {proposal->low, proposal->high}, proposal->delay, proposal->timeout, .seen = 1};
-for (guint i = 0; i < candidate->options->len; i++)
+    CriterionOption option = {criterion,       proposal->method,  proposal->when, {proposal->low, proposal->high},
+                              proposal->delay, proposal->timeout, .seen = 1};
+    for (guint i = 0; i < candidate->options->len; i++)
         if (absorb(proposals, &g_array_index(candidate->options, CriterionOption, i), &option))
             return;
     g_array_append_val(candidate->options, option);
@@ -259,9 +261,8 @@ static bool held_already(const CriterionOption *option, const ParameterCompariso
         return false;
     if (is_range(option))
         return band_holds(option->band, comparison->value);
-    return option->method == METHOD_EQ &&
-           (g_strcmp0(criterion->value, comparison->constant) == 0 ||
-            g_strcmp0(criterion->value, comparison->argument) == 0);
+    return option->method == METHOD_EQ && (g_strcmp0(criterion->value, comparison->constant) == 0 ||
+                                           g_strcmp0(criterion->value, comparison->argument) == 0);
 }
 
 void proposals_take_comparisons(Proposals *proposals, const Event *event)
@@ -271,7 +272,7 @@ void proposals_take_comparisons(Proposals *proposals, const Event *event)
     if (event->kind != EVENT_COMPARISON || !sightings || !comparison->parameter || comparison->change >= CHANGE_TOO_FEW)
         return;
     ChangeKind kind = comparison->change;
-if (kind == CHANGE_CHANGED)
+    if (kind == CHANGE_CHANGED)
         history_of(proposals, comparison->parameter)->changed++;
     else if (kind >= CHANGE_CLOCK && kind <= CHANGE_RESTLESS)
         history_of(proposals, comparison->parameter)->moved_alone++;
@@ -295,8 +296,8 @@ ProposedCommand *proposals_latest(const Proposals *proposals, int satellite)
     return g_hash_table_lookup(proposals->by_satellite, GINT_TO_POINTER(satellite));
 }
 
-/* The first of the options that held most often. Four times in five will do: one faulty satellite must not undo what the
- * others show. */
+/* The first of the options that held most often. Four times in five will do: one faulty satellite must not undo what
+ * the others show. */
 static const CriterionOption *choose(const Candidate *candidate)
 {
     const ParameterHistory *history = candidate->history;
@@ -304,7 +305,8 @@ static const CriterionOption *choose(const Candidate *candidate)
     for (guint i = 0; i < candidate->options->len; i++) {
         const CriterionOption *option = &g_array_index(candidate->options, CriterionOption, i);
         /* What moves by itself does so before commands too. One late effect among many proves nothing. */
-        if (candidate->slight && history->moved_alone >= MIN(option->seen, 2) && 16 * history->moved_alone >= history->changed)
+        if (candidate->slight && history->moved_alone >= MIN(option->seen, 2) &&
+            16 * history->moved_alone >= history->changed)
             continue;
         if (candidate->slight && option->seen == 1 && keeps_time(&history->timing))
             continue;

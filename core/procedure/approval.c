@@ -53,7 +53,8 @@ static bool ask_approval(Runner *runner)
         reason_add(text, CAUSE_SPELLS_HAZARD, hazard);
     if (step->unconfigured)
         reason_add(text, CAUSE_HAS_NO_CRITERIA);
-    question_ask(runner, hazard ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED, OFFER(YES) | OFFER(NO) | OFFER(ABORT), text);
+    question_ask(runner, hazard ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED, OFFER(YES) | OFFER(NO) | OFFER(ABORT),
+                 text);
     return runner_turn_to(runner, await_approval);
 }
 
@@ -63,7 +64,8 @@ static bool await_review(Runner *runner)
         return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
     question_withdraw(runner);
     if (runner->answer == CHOICE_SKIP)
-        return result_conclude_as(runner, VERDICT_SKIPPED, DELIVERY_UNKNOWN, reason_add(NULL, CAUSE_SKIPPED_UNRECORDED));
+        return result_conclude_as(runner, VERDICT_SKIPPED, DELIVERY_UNKNOWN,
+                                  reason_add(NULL, CAUSE_SKIPPED_UNRECORDED));
     if (runner->answer == CHOICE_ABORT)
         stop_satellite_for(runner, CAUSE_OPERATOR_ABORTED);
     runner->doubt_settled = true;

@@ -4,9 +4,9 @@
 
 struct ConfirmedCriteria {
     const Satellite *satellite;
-    Input *input;          /* owns the compiled steps */
-    GHashTable *by_key; /* from a command's key to a CONFIRMED_TYPE */
-    GHashTable *compiled;  /* from the plan's Step to its confirmed one */
+    Input *input;         /* owns the compiled steps */
+    GHashTable *by_key;   /* from a command's key to a CONFIRMED_TYPE */
+    GHashTable *compiled; /* from the plan's Step to its confirmed one */
 };
 
 ConfirmedCriteria *confirmed_new(const Satellite *satellite)

@@ -11,10 +11,10 @@ typedef struct {
 
 typedef struct {
     bool running, stopped;
-    GString *position; /* the newest, if the plan has a sync; empty at the start */
-    int64_t request;   /* what ORDER_PROCEED must answer */
-    SyncPoint *sync_point;  /* where it waits */
-    const char *lock;  /* what it holds or wants */
+    GString *position;     /* the newest, if the plan has a sync; empty at the start */
+    int64_t request;       /* what ORDER_PROCEED must answer */
+    SyncPoint *sync_point; /* where it waits */
+    const char *lock;      /* what it holds or wants */
 } Member;
 
 struct Coordinator {
@@ -34,7 +34,8 @@ static void sync_point_free(void *data)
     g_free(sync_point);
 }
 
-Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order), void *context)
+Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order),
+                             void *context)
 {
     Coordinator *coordinator = g_new(Coordinator, 1);
     *coordinator = (Coordinator){plan_program(plan),
@@ -60,7 +61,8 @@ void coordinator_free(Coordinator *coordinator)
 
 static void let_proceed(const Coordinator *coordinator, Member *member)
 {
-    coordinator->give(coordinator->context, (int)(member - coordinator->members), &(Order){ORDER_PROCEED, .question = member->request});
+    coordinator->give(coordinator->context, (int)(member - coordinator->members),
+                      &(Order){ORDER_PROCEED, .question = member->request});
 }
 
 /* True if it now holds the lock. */
@@ -152,8 +154,9 @@ static void review_sync_points(Coordinator *coordinator, const Member *moved)
 
 static void stop_the_others(Coordinator *coordinator, int satellite, Reason why)
 {
-    g_autoptr(GString) reason = reason_append(reason_add(NULL, CAUSE_STOPPED_ALL, coordinator->campaign->satellites[satellite].id), why);
-for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
+    g_autoptr(GString) reason =
+        reason_append(reason_add(NULL, CAUSE_STOPPED_ALL, coordinator->campaign->satellites[satellite].id), why);
+    for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
         Member *member = &coordinator->members[i];
         if (!member->running || member->stopped)
             continue;
@@ -166,8 +169,8 @@ void coordinator_recall(Coordinator *coordinator, int satellite, const char *pos
     Position read;
     position_read(position, coordinator->program, &read, NULL, NULL);
     g_autoptr(GString) why = reason_add(NULL, CAUSE_INTERRUPTED_THEN);
-if (read.stops_all)
-stop_the_others(coordinator, satellite, reason_in(why));
+    if (read.stops_all)
+        stop_the_others(coordinator, satellite, reason_in(why));
 }
 
 void coordinator_event(Coordinator *coordinator, const Event *event)
@@ -182,7 +185,7 @@ void coordinator_event(Coordinator *coordinator, const Event *event)
         member->stopped = true;
         member->sync_point = NULL;
         if (event->stopped.all)
-stop_the_others(coordinator, event->satellite, event->stopped.reason);
+            stop_the_others(coordinator, event->satellite, event->stopped.reason);
     } else if (event->kind == EVENT_FINISHED) {
         member->running = false;
         leave_queue(coordinator, member);

@@ -8,7 +8,8 @@
 typedef struct Coordinator Coordinator;
 
 /* `give` gets each order, for one satellite, from within the coordinator's calls. */
-Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order), void *context);
+Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order),
+                             void *context);
 void coordinator_free(Coordinator *coordinator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coordinator, coordinator_free)
 

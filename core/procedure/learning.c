@@ -11,7 +11,7 @@ struct Learning {
     GHashTable *proposed;
     Proposals *proposals;
     ProposedCommand *latest; /* that the attempt at hand added to */
-    bool quiet;                        /* the operator wants no more questions about proposals */
+    bool quiet;              /* the operator wants no more questions about proposals */
 
     ConfirmedCriteria *confirmed;
 };
@@ -61,8 +61,8 @@ void learning_observe(Runner *runner)
 {
     const Step *step = runner_step(runner);
     ObservationSetup setup = {
-        runner->tracker->judge,   step->judgement.judge_link,   step->watch, step->watch_count, step->common,
-        runner->started, learning_of(runner)->proposed};
+        runner->tracker->judge, step->judgement.judge_link,   step->watch, step->watch_count, step->common,
+        runner->started,        learning_of(runner)->proposed};
     learning_drop(runner);
     runner->learning->observation = observation_new(&setup, runner->now);
 }
@@ -106,22 +106,26 @@ bool learning_report(Runner *runner, Result *result)
 {
     Learning *learning = runner->learning;
     const Step *step = runner_step(runner);
-    if (!learning || !learning->observation || result->verdict != VERDICT_UNJUDGED ||
-        runner->position.stopped || runner->now < runner->until)
+    if (!learning || !learning->observation || result->verdict != VERDICT_UNJUDGED || runner->position.stopped ||
+        runner->now < runner->until)
         return false;
     const Command *command = step->definition;
     g_autofree char *place =
         g_strdup_printf("%s:%u", runner->setup.satellite->commands->path, command ? command->place.line : 0);
     Event observed = {EVENT_OBSERVED, (int)runner->setup.satellite->index, runner->now,
-                      .observed = {result->attempt, step->command, place, step->id, confirmed_data(step), .spelled_out = !command, .hazardous = command ? command->hazardous : step->hazard_count > 0}};
+                      .observed = {result->attempt, step->command, place, step->id, confirmed_data(step),
+                                   .spelled_out = !command,
+                                   .hazardous = command ? command->hazardous : step->hazard_count > 0}};
     take(runner, &observed);
-    observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence}, (EventSink){take, runner}, &observed);
-learning->latest = proposals_latest(learning->proposals, (int)runner->setup.satellite->index);
+    observation_report(learning->observation, &(Sent){command, step->encoded, runner->sequence},
+                       (EventSink){take, runner}, &observed);
+    learning->latest = proposals_latest(learning->proposals, (int)runner->setup.satellite->index);
     proposals_conclude(learning->proposals, learning->latest);
     bool proposes = learning->latest->proposals->len;
     g_autofree char *listed = list_proposals(learning->latest);
-    result->reason = reason_in(proposes ? reason_add(runner->reason, CAUSE_PROPOSED, listed) : reason_add(runner->reason, CAUSE_NOTHING_PROPOSED));
-return proposes && runner->setup.policy->attended && !learning->quiet && !runner_in_cleanup(runner);
+    result->reason = reason_in(proposes ? reason_add(runner->reason, CAUSE_PROPOSED, listed)
+                                        : reason_add(runner->reason, CAUSE_NOTHING_PROPOSED));
+    return proposes && runner->setup.policy->attended && !learning->quiet && !runner_in_cleanup(runner);
 }
 
 static void accept_proposals(Runner *runner)
@@ -134,8 +138,7 @@ static void accept_proposals(Runner *runner)
         g_variant_builder_add(&rows, "(sssss)", spec->parameter, spec->method, spec->value, spec->tolerance,
                               spec->when);
     }
-    g_autoptr(GVariant) confirmed =
-        g_variant_ref_sink(g_variant_new(CONFIRMED_TYPE, key, latest->timeout, &rows));
+    g_autoptr(GVariant) confirmed = g_variant_ref_sink(g_variant_new(CONFIRMED_TYPE, key, latest->timeout, &rows));
     g_autofree char *line = g_variant_print(confirmed, FALSE);
     g_autofree char *listed = list_proposals(latest);
     confirmed_add(runner->learning->confirmed, line);
@@ -157,7 +160,8 @@ bool learning_ask(Runner *runner)
 {
     const ProposedCommand *latest = runner->learning->latest;
     g_autofree char *listed = list_proposals(latest);
-    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_PROPOSAL, runner_step(runner)->command, listed, words_span(latest->timeout).text);
+    g_autoptr(GString) text =
+        reason_add(NULL, CAUSE_ASK_PROPOSAL, runner_step(runner)->command, listed, words_span(latest->timeout).text);
     question_ask(runner, QUESTION_PROPOSAL, OFFER(ACCEPT) | OFFER(LATER) | OFFER(QUIET), text);
     return runner_turn_to(runner, await_confirmation);
 }

@@ -113,7 +113,13 @@ static void show(const LiveValues *values, const Watched *watched)
     Value value = parameter_read_last(watched->parameter, cached->data).value;
     g_autofree char *observed = parameter_describe_value(watched->parameter, value);
     double number = value_to_double(value);
-    LiveValue live = {satellite->links[watched->link].name, watched->name, observed, watched->parameter->unit, number, fmin(watched->low, number), .high = fmax(watched->high, number)};
+    LiveValue live = {satellite->links[watched->link].name,
+                      watched->name,
+                      observed,
+                      watched->parameter->unit,
+                      number,
+                      fmin(watched->low, number),
+                      .high = fmax(watched->high, number)};
     live.limited = limit_watch_level(values->limits[watched->link], watched->parameter, &live.level);
     sink_emit(values->sink, &(Event){EVENT_VALUE, (int)satellite->index, cached->at, .value = live});
 }

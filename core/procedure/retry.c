@@ -31,7 +31,9 @@ bool retry_ask(Runner *runner)
     }
     bool sends = instruction->action == ACTION_SEND;
     bool can_judge = !sends || (runner->judgement && judgement_can_reopen(runner->judgement));
-    g_autoptr(GString) text = reason_append(reason_add(NULL, CAUSE_DID_NOT_PASS, instruction->label), reason_in(runner->reason));
-    question_ask(runner, QUESTION_PAUSE, (can_judge ? OFFER(JUDGE) : 0) | (sends ? OFFER(RESEND) : 0) | OFFER(SKIP) | OFFER(ABORT), text);
+    g_autoptr(GString) text =
+        reason_append(reason_add(NULL, CAUSE_DID_NOT_PASS, instruction->label), reason_in(runner->reason));
+    question_ask(runner, QUESTION_PAUSE,
+                 (can_judge ? OFFER(JUDGE) : 0) | (sends ? OFFER(RESEND) : 0) | OFFER(SKIP) | OFFER(ABORT), text);
     return runner_turn_to(runner, await_decision);
 }

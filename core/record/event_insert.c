@@ -10,7 +10,9 @@ struct EventInserter {
 EventInserter *event_inserter_new(sqlite3 *database, GError **error)
 {
     g_autoptr(EventInserter) inserter = g_new(EventInserter, 1);
-    *inserter = (EventInserter){database, database_prepare(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", error), .words = g_string_new(NULL)};
+    *inserter =
+        (EventInserter){database, database_prepare(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", error),
+                        .words = g_string_new(NULL)};
     return inserter->common && database_number(database, "SELECT max(sequence) FROM events", &inserter->sequence, error)
                ? g_steal_pointer(&inserter)
                : NULL;
@@ -58,7 +60,8 @@ static int bind_field(EventInserter *inserter, int *index, const Event *event, c
     case MEMBER_TERM:
         return bind_text(insert, index, field->names[EVENT_MEMBER(unsigned, event, field)]);
     case MEMBER_TERM_SET:
-        return sqlite3_bind_text(insert, ++*index, term_set_text(field->names, EVENT_MEMBER(unsigned, event, field)), -1, g_free);
+        return sqlite3_bind_text(insert, ++*index, term_set_text(field->names, EVENT_MEMBER(unsigned, event, field)),
+                                 -1, g_free);
     case MEMBER_TEXT:
         return bind_text(insert, index, EVENT_MEMBER(const char *, event, field));
     case MEMBER_REASON: {

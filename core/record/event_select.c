@@ -20,7 +20,8 @@ EventSelector *event_selector_new(sqlite3 *database, EventKinds kinds, size_t sa
         if (!(kinds & EVENT_BIT(kind)))
             g_string_append_printf(sql, ", '%s'", EVENT_TYPES[kind].name);
     sqlite3_stmt *common = database_prepare(database, g_string_append(sql, ") ORDER BY sequence")->str, error);
-    return common ? g_memdup2(&(EventSelector){database, satellite_count, .common = common}, sizeof(EventSelector)) : NULL;
+    return common ? g_memdup2(&(EventSelector){database, satellite_count, .common = common}, sizeof(EventSelector))
+                  : NULL;
 }
 
 void event_selector_free(EventSelector *selector)
@@ -52,7 +53,8 @@ bool event_read_field(sqlite3_value *value, Event *event, const EventField *fiel
         EVENT_MEMBER(int64_t, event, field) = sqlite3_value_int64(value);
         return true;
     case MEMBER_REAL:
-        EVENT_MEMBER(double, event, field) = sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
+        EVENT_MEMBER(double, event, field) =
+            sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
         return true;
     case MEMBER_FLAG:
         EVENT_MEMBER(bool, event, field) = sqlite3_value_int(value);
@@ -106,7 +108,8 @@ static bool visit_row(EventSelector *selector, EventVisitor visit, void *context
                    .satellite = sqlite3_column_int(row, COLUMN_SATELLITE),
                    .at = sqlite3_column_int64(row, COLUMN_AT),
                    .position = (const char *)sqlite3_column_text(row, COLUMN_POSITION)};
-    if (!event_is_recorded(event.kind) || event.satellite < NO_SATELLITE || event.satellite >= (int)selector->satellite_count)
+    if (!event_is_recorded(event.kind) || event.satellite < NO_SATELLITE ||
+        event.satellite >= (int)selector->satellite_count)
         return database_fail_damaged(selector->database, "an event has an unknown kind or satellite", error);
     if (EVENT_TYPES[event.kind].fields->column && !read_fields(selector, sequence, &event, error))
         return false;
@@ -114,7 +117,8 @@ static bool visit_row(EventSelector *selector, EventVisitor visit, void *context
     return true;
 }
 
-bool event_select(EventSelector *selector, int64_t first, int64_t last, EventVisitor visit, void *context, GError **error)
+bool event_select(EventSelector *selector, int64_t first, int64_t last, EventVisitor visit, void *context,
+                  GError **error)
 {
     sqlite3_bind_int64(selector->common, 1, first);
     sqlite3_bind_int64(selector->common, 2, last);

@@ -14,7 +14,8 @@ void event_selector_free(EventSelector *selector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSelector, event_selector_free)
 
 /* Visits the events of its kinds from `first` to `last`. */
-bool event_select(EventSelector *selector, int64_t first, int64_t last, EventVisitor visit, void *context, GError **error);
+bool event_select(EventSelector *selector, int64_t first, int64_t last, EventVisitor visit, void *context,
+                  GError **error);
 
 /* Sets one field from a column of its type. False if that is a name which the field cannot have. */
 bool event_read_field(sqlite3_value *value, Event *event, const EventField *field);

@@ -19,8 +19,8 @@ Words words_time(Nanos at)
 {
     struct tm utc;
     gmtime_r(&(time_t){at / NANOS_PER_SECOND}, &utc);
-    return words_format("%04d-%02d-%02d %02d:%02d:%02d.%03d", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour,
-                 utc.tm_min, utc.tm_sec, (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI));
+    return words_format("%04d-%02d-%02d %02d:%02d:%02d.%03d", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
+                        utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI));
 }
 
 Words words_count(int64_t count)

@@ -61,7 +61,8 @@ static void write_delivery(Draft *out, const Event *event, const Result *result)
     const Intent *intent = &event->intent;
     markup(out, "<tr><td colspan=\"5\" class=\"sent\">%s%s on %s at %s · <b>%s</b>%s%s<br><code>",
            intent->hazardous ? "Hazardous: " : "", words_counted(intent->bytes.size, "byte").text, intent->step.link,
-           words_time(event->at).text, DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "", result->reply);
+           words_time(event->at).text, DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "",
+           result->reply);
     write_bytes(out, intent->bytes);
     markup(out, "</code>");
 }
@@ -98,16 +99,18 @@ static void write_comparisons(Draft *out, const GPtrArray *events)
         if (one->change == CHANGE_SAME)
             g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", name, one->after ? one->after : "");
         else
-            markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s", one->change == CHANGE_CHANGED ? "changed" : "aside", name, one->before, one->after, CHANGE_NAMES[one->change]);
-}
+            markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s",
+                   one->change == CHANGE_CHANGED ? "changed" : "aside", name, one->before, one->after,
+                   CHANGE_NAMES[one->change]);
+    }
     if (same->len)
         markup(out, "<tr class=\"aside\"><td colspan=\"4\">Unchanged: %s", same->str);
     markup(out, "</table>");
 }
 
 /* Draws the series if `met` says whether all criteria on its parameter were met. */
-static bool write_series(Draft *out, const GPtrArray *events, const PlottedSeries *series, const AttemptSummary *attempt,
-                         bool met)
+static bool write_series(Draft *out, const GPtrArray *events, const PlottedSeries *series,
+                         const AttemptSummary *attempt, bool met)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
     g_array_append_vals(points, series->points.data, series->points.size / sizeof(SeriesPoint));
@@ -130,7 +133,7 @@ static bool write_series(Draft *out, const GPtrArray *events, const PlottedSerie
             plot.high = fmin(plot.high, event->finding.high);
             all_met &= event->finding.truth == TRUTH_TRUE;
         }
-}
+    }
     bool drawn = all_met == met && series == last_series;
     if (drawn)
         plot_write(out, &plot);
@@ -147,8 +150,8 @@ static void write_plots(Draft *out, const GPtrArray *events, const AttemptSummar
     for (int met = 0; allowed && met < 2; met++) {
         for (guint i = 0; i < events->len; i++) {
             const Event *event = events->pdata[i];
-if (event->kind == EVENT_SERIES)
-*plots += write_series(out, events, &event->series, attempt, met);
+            if (event->kind == EVENT_SERIES)
+                *plots += write_series(out, events, &event->series, attempt, met);
         }
     }
     markup(out, "</div>");
@@ -181,7 +184,7 @@ static void write_attempt(const Page *page, const AttemptSummary *attempt, size_
     if (!events->len)
         return;
     const Result *result = &((const Event *)events->pdata[events->len - 1])->result;
-g_autofree char *reason = reason_words(result->reason);
+    g_autofree char *reason = reason_words(result->reason);
     size_t findings = count_kind(events, EVENT_FINDING);
     bool reasoned = attempt->verdict != VERDICT_PASS || !findings;
     bool plotted = !verdict_is_clean(attempt->verdict) && count_kind(events, EVENT_SERIES);
@@ -190,8 +193,8 @@ g_autofree char *reason = reason_words(result->reason);
         markup(page->out, "<tr><td colspan=\"5\" class=\"reason\">%s", reason);
     for (guint i = 0; i < events->len; i++) {
         const Event *event = events->pdata[i];
-if (event->kind == EVENT_FINDING)
-write_finding(page->out, &event->finding);
+        if (event->kind == EVENT_FINDING)
+            write_finding(page->out, &event->finding);
     }
     if (attempt->intent)
         write_delivery(page->out, events->pdata[0], result);
@@ -242,8 +245,8 @@ static void write_rest(Draft *out, Rest *rest, bool whole_steps)
 static void write_step(const Page *page, const StepSummary *step, size_t *plots)
 {
     Draft *out = page->out;
-    markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, ACTION_NAMES[step->action], step->command,
-           strcmp(step->label, step->place) == 0 ? "" : step->place);
+    markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, ACTION_NAMES[step->action],
+           step->command, strcmp(step->label, step->place) == 0 ? "" : step->place);
     if (*step->description)
         markup(out, "<p>%s</p>", step->description);
     page_table(out, "attempts", "Satellite|Parameter|Baseline|Expected|Observed|>Delay");
@@ -289,8 +292,8 @@ void page_steps(Page *page)
 
 static void write_sample(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
-const Page *page = context;
-const RecordedValue *sample = &event->sample;
+    const Page *page = context;
+    const RecordedValue *sample = &event->sample;
     markup(page->out, "<tr><td>%s<td>%s<td>%s<td>%s<td>%s<td>%s\n", sample->step.label, sample->step.round,
            run_summary_id(page->summary, event->satellite), sample->parameter, sample->observed,
            words_time(event->at).text);

@@ -135,8 +135,9 @@ void page_links(Page *page)
                words_count(link->losses).text, link->downtime ? words_span(link->downtime).text : "");
         for (int counter = 0, shown = 0; counter < COUNTER_COUNT; counter++)
             if (link->counts[counter].total)
-                markup(page->out, "%s%s %s", shown++ ? " · " : "", COUNTER_NAMES[counter], words_count(link->counts[counter].total).text);
-markup(page->out, "\n");
+                markup(page->out, "%s%s %s", shown++ ? " · " : "", COUNTER_NAMES[counter],
+                       words_count(link->counts[counter].total).text);
+        markup(page->out, "\n");
     }
     markup(page->out, "</table>");
 }
@@ -144,14 +145,17 @@ markup(page->out, "\n");
 static void write_action(Draft *out, const Event *event)
 {
     if (event->kind == EVENT_QUESTION) {
-        g_autofree char *text = reason_words(event->question.text), *choices = term_set_text(CHOICE_NAMES, event->question.choices);
+        g_autofree char *text = reason_words(event->question.text),
+                        *choices = term_set_text(CHOICE_NAMES, event->question.choices);
         markup(out, "<td><td>Question %" PRId64 ": %s <small>%s</small><td>", event->question.number, text, choices);
     } else if (event->kind == EVENT_ANSWER) {
         g_autofree char *why = reason_words(event->answer.reason);
-        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s</b><td>%s", event->answer.user, event->answer.question, CHOICE_NAMES[event->answer.choice], why);
+        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s</b><td>%s", event->answer.user, event->answer.question,
+               CHOICE_NAMES[event->answer.choice], why);
     } else if (event->kind == EVENT_ORDER) {
         g_autofree char *why = reason_words(event->order.reason);
-        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, ORDER_NAMES[event->order.kind], event->order.subject, why);
+        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, ORDER_NAMES[event->order.kind],
+               event->order.subject, why);
     } else {
         markup(out, "<td>%s<td><b>resume</b> <td>", event->run_resumed.user);
     }

@@ -8,16 +8,15 @@
 
 static void write_command(CsvOut *out, const ProposedCommand *command, const RunFacts *facts)
 {
-    bool for_some = command->shares_name ||
-                    (command->spelled_out && command->satellites->len < facts->satellite_count);
+    bool for_some = command->shares_name || (command->spelled_out && command->satellites->len < facts->satellite_count);
     g_autofree char *ids = for_some ? proposals_satellites(command, facts, "|") : NULL;
     for (guint i = 0; i < command->proposals->len; i++) {
         const Proposal *proposal = &g_array_index(command->proposals, Proposal, i);
         g_auto(GStrv) cells = amendment_cells(&(Amendment){command, 0, ids}, i, false);
         g_free(cells[COLUMN_DESCRIPTION]);
         cells[COLUMN_DESCRIPTION] =
-            g_strdup_printf("Seen %d of %s, within %s", proposal->seen,
-                            words_counted(command->sent, "time").text, words_span(proposal->delay).text);
+            g_strdup_printf("Seen %d of %s, within %s", proposal->seen, words_counted(command->sent, "time").text,
+                            words_span(proposal->delay).text);
         csv_out_row(out, (const char *const *)cells, COMMAND_COLUMN_COUNT);
     }
 }
@@ -64,8 +63,8 @@ void page_proposals(Page *page)
             continue;
         g_autofree char *ids = proposals_satellites(command, summary->facts, ", ");
         bool names_satellites = command->shares_name && summary->only == NO_SATELLITE;
-        markup(page->out, "<tbody><tr><th rowspan=\"%d\">%s <small>%s</small>",
-               (int)MAX(command->proposals->len, 1), command->command, names_satellites ? ids : "");
+        markup(page->out, "<tbody><tr><th rowspan=\"%d\">%s <small>%s</small>", (int)MAX(command->proposals->len, 1),
+               command->command, names_satellites ? ids : "");
         if (!command->proposals->len)
             markup(page->out, "<td colspan=\"4\">Nothing changed only after it.");
         for (guint k = 0; k < command->proposals->len; k++) {

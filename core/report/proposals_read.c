@@ -32,4 +32,3 @@ char *proposals_satellites(const ProposedCommand *command, const RunFacts *facts
                                facts->satellites[g_array_index(command->satellites, int, i)].id);
     return g_string_free(ids, FALSE);
 }
-

@@ -32,7 +32,8 @@ static Event without_result(const Event *intent)
 {
     static GString *reason;
     reason = reason ? reason : reason_add(NULL, CAUSE_NO_RESULT);
-    Result result = {intent->intent.attempt, intent->intent.step, .verdict = VERDICT_ERROR, .delivery = DELIVERY_UNKNOWN, .reason = reason_in(reason), .packet_interval = -1};
+    Result result = {intent->intent.attempt,       intent->intent.step,         .verdict = VERDICT_ERROR,
+                     .delivery = DELIVERY_UNKNOWN, .reason = reason_in(reason), .packet_interval = -1};
     return (Event){EVENT_RESULT, intent->satellite, intent->at, .result = result};
 }
 

@@ -79,9 +79,11 @@ static void halve_slots(TrendLine *line)
 static void take_trend(Timeline *timeline, const Event *event, Nanos start)
 {
     const RecordedValue *sample = &event->sample;
-    TrendSpan span = event->kind == EVENT_TREND ? event->trend : (TrendSpan){sample->parameter, sample->unit, 0, sample->value, sample->value, sample->value};
+    TrendSpan span = event->kind == EVENT_TREND
+                         ? event->trend
+                         : (TrendSpan){sample->parameter, sample->unit, 0, sample->value, sample->value, sample->value};
     double low = span.low, high = span.high;
-if (!isfinite(low) || !isfinite(high))
+    if (!isfinite(low) || !isfinite(high))
         return;
     TrendLine *line = entry_of(timeline, &timeline->trends, event->satellite, span.parameter, sizeof *line);
     if (!line->slots)
@@ -186,9 +188,9 @@ static void take_resume(Timeline *timeline, const Event *event, Nanos start)
 {
     for (guint i = 0; i < timeline->links.all->len; i++) {
         LinkHistory *link = timeline->links.all->pdata[i];
-for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-link->counts[counter].latest = 0;
-}
+        for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
+            link->counts[counter].latest = 0;
+    }
     take_action(timeline, event, start);
 }
 

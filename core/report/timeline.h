@@ -29,14 +29,14 @@ typedef struct {
 typedef struct {
     TimelineKey key;
     AlarmSource source;
-int64_t alarms, warnings;
+    int64_t alarms, warnings;
     Nanos first_at;
     const char *text;          /* of the first alarm, or else the first warning */
     GHashTable *level_by_link; /* the AlarmLevel at which it stands */
 } AlarmHistory;
 
 typedef struct {
-int64_t total, latest;
+    int64_t total, latest;
 } LinkCount;
 
 typedef struct {
