@@ -87,7 +87,9 @@ class Generate(Files):
         text = self.satrun('generate', 'campaign.yaml', *options, status=0).stdout
         self.write('traversal.csv', text)
         self.satrun('check', 'campaign.yaml', 'traversal.csv', status=0)
-        return {row['command']: row for row in csv.DictReader(io.StringIO(text.lstrip('\ufeff')))}
+        rows = list(csv.DictReader(io.StringIO(text.lstrip('\ufeff'))))
+        self.cases = [row['step'] for row in rows if row['action'] == 'case']
+        return {row['command']: row for row in rows if row['action'] == 'send'}
 
     def test_it_tries_all_but_the_hazardous(self):
         self.write_campaign()
@@ -107,8 +109,10 @@ class Generate(Files):
             USE,3,,level,eq,1,before
             FIRE,4,yes,level,eq,1,before
             STOW,5,,level,eq,0,before
+            ALONE,6,,,none,,
             ''')
-        self.assertEqual(list(self.steps('--hazardous')), ['ON', 'USE', 'OFF', 'FIRE', 'STOW'])
+        self.assertEqual(list(self.steps('--hazardous')), ['ON', 'USE', 'OFF', 'FIRE', 'STOW', 'ALONE'])
+        self.assertEqual(self.cases, ['ON', 'ALONE'])
 
     def test_options_choose_the_commands_and_satellites(self):
         self.write_campaign()

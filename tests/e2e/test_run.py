@@ -84,10 +84,13 @@ class Starting(FleetCase):
         self.launch('command\n'
                     'NOOP\n', **limited(resource.RLIMIT_NOFILE, 24, 200)).wait(0)
 
-    def test_failed_repeats_only_what_did_not_pass(self):
+    def test_failed_repeats_the_whole_of_each_case_that_did_not_pass(self):
         good, bad = self.add_satellite('A'), self.add_satellite('B')
         bad.on(MARK, status=7)
-        procedure = ('action,command\n'
+        procedure = ('action,command,step\n'
+                     'case,,passes\n'
+                     ',NOOP\n'
+                     'case,,fails\n'
                      ',NOOP\n'
                      ',MARK\n'
                      ',NOOP\n'
@@ -99,7 +102,8 @@ class Starting(FleetCase):
         self.assertIn('procedure.csv', self.launch(procedure + ',MARK\n', '--failed', first.folder).wait(2).stderr)
         self.write('procedure.csv', procedure)
         second = self.start_run('run', '--failed', first.folder, cwd='/').wait(0)
-        self.assertEqual((good.command_ids(), bad.command_ids()), ([], [MARK, NOOP, MARK]))
+        self.assertEqual((good.command_ids(), bad.command_ids()), ([], [NOOP, MARK, NOOP, MARK]))
+        self.assertEqual([row['case'] for row in second.results()], ['fails', 'fails', 'fails', ''])
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
 
     def test_two_criteria_on_a_parameter_share_a_plot(self):
