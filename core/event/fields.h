@@ -36,4 +36,5 @@ EventKind event_kind_named(const char *name);
 void event_append_field(GString *out, const Event *event, const EventField *field);
 
 #define EVENT_MEMBER(type, event, field) (*(type *)((char *)(event) + (field)->offset))
-#define FOR_EACH_FIELD(field, kind) for (const EventField *field = EVENT_TYPES[kind].fields; (field)->column; (field)++)
+#define FOR_EACH_FIELD(field, kind) \
+    for (const EventField *(field) = EVENT_TYPES[kind].fields; (field)->column; (field)++)

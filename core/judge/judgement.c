@@ -40,12 +40,6 @@ void judgement_free(Judgement *judgement)
     g_free(judgement);
 }
 
-Nanos judgement_lag(const Judgement *judgement)
-{
-    return MAX(judge_lag(judgement->judge, judgement->setup.link),
-               judge_lag(judgement->judge, judgement->setup.judge_link));
-}
-
 /* An event has not happened before it comes, so `once` needs no baseline for one. */
 static bool awaits_event(const Evidence *evidence)
 {
@@ -61,15 +55,15 @@ static void note_baselines(Judgement *judgement)
         if (evidence->packets)
             continue;
         evidence->seen_false = evidence->false_when_fresh = evidence->in_force = false;
-        for (const Evidence *member = judgement->evidence; member < judgement->evidence + judgement->count; member++) {
-            if (member->group != evidence->group)
+        for (const Evidence *other = judgement->evidence; other < judgement->evidence + judgement->count; other++) {
+            if (other->group != evidence->group)
                 continue;
-            bool is_false = member->at_baseline == TRUTH_FALSE, is_event = awaits_event(member);
+            bool is_false = other->at_baseline == TRUTH_FALSE, is_event = awaits_event(other);
             evidence->seen_false |= is_false || is_event;
             evidence->false_when_fresh |=
-                is_event ? !member->doubtful : is_false && evidence_oldest(member) >= member->fresh_from;
+                is_event ? !other->doubtful : is_false && evidence_oldest(other) >= other->fresh_from;
             evidence->in_force |=
-                judgement->setup.kind == JUDGEMENT_GUARD && judgement_starts_in_force(judgement, member);
+                judgement->setup.kind == JUDGEMENT_GUARD && judgement_starts_in_force(judgement, other);
         }
     }
 }
@@ -241,11 +235,6 @@ void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange 
                      restarted ? CAUSE_RESTARTED_IN_STEP : CAUSE_NONE);
 }
 
-bool judgement_awaits_delivery(const Judgement *judgement)
-{
-    return judgement->was_opened && judgement->setup.kind == JUDGEMENT_SEND && !judgement->delivery_known;
-}
-
 void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at)
 {
     if (judgement->stage != STAGE_OPEN || !judgement_awaits_delivery(judgement) || at > judgement->closes)
@@ -262,7 +251,7 @@ static void note_effects(const Judgement *judgement, const Evidence *evidence)
 {
     bool sure = !evidence->doubtful && !evidence->blind;
     bool is_final = criterion_gives_final_value(evidence->criterion);
-    bool met = judgement_standing(judgement, evidence, judgement->decided_at) == TRUTH_TRUE;
+    bool met = judgement_truth(judgement, evidence, judgement->decided_at) == TRUTH_TRUE;
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
         if (sure && met && is_final && input->changed && i == 0)

@@ -6,6 +6,12 @@
 /* Judged again, a run begins to listen a moment later, and its silence must still be long enough. */
 #define SILENCE_MARGIN (100 * NANOS_PER_MILLI)
 
+Nanos judgement_lag(const Judgement *judgement)
+{
+    return MAX(judge_lag(judgement->judge, judgement->setup.link),
+               judge_lag(judgement->judge, judgement->setup.judge_link));
+}
+
 /* Whether the evidence's baseline counts only once it has settled. */
 static bool needs_settled(const Judgement *judgement, const Evidence *evidence)
 {

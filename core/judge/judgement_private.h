@@ -1,4 +1,5 @@
-/* A judgement's insides, shared by the files that prepare, decide and word it. */
+/* A judgement's insides, shared by the files that prepare, decide and word it. judgement.c calls judgement_time.c and
+ * judgement_baseline.c, which call judgement_rules.c, which calls judgement_guard.c. */
 #pragma once
 
 #include "judge/evidence.h"
@@ -49,8 +50,8 @@ static inline bool needs_unbroken_telemetry(const Evidence *evidence)
     return !evidence->blind && (when == WHEN_ALWAYS || when == WHEN_NEVER);
 }
 
-/* How a criterion stands at `at`, as its `when` sees it. */
-Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, Nanos at);
+/* Whether a criterion is satisfied at `at`, as its `when` sees it. */
+Truth judgement_truth(const Judgement *judgement, const Evidence *evidence, Nanos at);
 /* The first decision stands. */
 void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, Cause cause);
 /* Applies each criterion's `when` to the evidence that are fresh. */

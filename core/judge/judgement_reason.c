@@ -170,7 +170,7 @@ static void add_restart(GString *out, const Judgement *judgement)
 }
 
 /* Where the criteria are at fault, the reason keeps to those that are. */
-static bool tells(const Judgement *judgement, const Evidence *evidence, Truth standing)
+static bool tells(const Judgement *judgement, const Evidence *evidence, Truth truth)
 {
     if (evidence->blind || evidence->broken || evidence->fault)
         return true;
@@ -181,8 +181,8 @@ static bool tells(const Judgement *judgement, const Evidence *evidence, Truth st
         judgement_had_loss(judgement) || judgement->setup.safing || undelivered)
         return true;
     if (judgement->overtime)
-        return standing != TRUTH_TRUE || judgement_awaits_packet(judgement, evidence, judgement->closes);
-    return standing != TRUTH_TRUE && !judgement->by_packet;
+        return truth != TRUTH_TRUE || judgement_awaits_packet(judgement, evidence, judgement->closes);
+    return truth != TRUTH_TRUE && !judgement->by_packet;
 }
 
 void judgement_add_reason(GString *out, const Judgement *judgement)
@@ -205,7 +205,7 @@ void judgement_add_reason(GString *out, const Judgement *judgement)
     for (size_t i = 0; i < G_N_ELEMENTS(WORST_FIRST); i++)
         for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
              evidence++)
-            if (judgement_standing(judgement, evidence, judgement->decided_at) == WORST_FIRST[i] &&
+            if (judgement_truth(judgement, evidence, judgement->decided_at) == WORST_FIRST[i] &&
                 tells(judgement, evidence, WORST_FIRST[i]))
                 add_criterion(out, judgement, evidence);
 }

@@ -46,7 +46,7 @@ static void emit_finding(const Judgement *judgement, const Evidence *evidence, E
     Finding finding = {
         .attempt = result->result.attempt,
         .parameter = evidence->criterion->name,
-        .truth = judgement_standing(judgement, evidence, judgement->decided_at),
+        .truth = judgement_truth(judgement, evidence, judgement->decided_at),
         .wanted = evidence->criterion->wanted,
         .baseline = baseline,
         .observed = observed,

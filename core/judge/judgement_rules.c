@@ -11,13 +11,18 @@ void judgement_decide(Judgement *judgement, Verdict verdict, Nanos at, Cause cau
     judgement->cause = cause;
 }
 
+bool judgement_awaits_delivery(const Judgement *judgement)
+{
+    return judgement->was_opened && judgement->setup.kind == JUDGEMENT_SEND && !judgement->delivery_known;
+}
+
 /* A value from before the window can help to break a criterion on several inputs, but not to meet it. */
 static Truth on_evidence(const Evidence *evidence)
 {
     return evidence->now == TRUTH_TRUE && evidence_heard(evidence) == NOT_HEARD ? TRUTH_UNKNOWN : evidence->now;
 }
 
-Truth judgement_standing(const Judgement *judgement, const Evidence *evidence, Nanos at)
+Truth judgement_truth(const Judgement *judgement, const Evidence *evidence, Nanos at)
 {
     if (evidence->broken)
         return TRUTH_FALSE;
@@ -194,16 +199,16 @@ static Totals add_up(const Judgement *judgement, Nanos at)
             totals.any_blind |= when != WHEN_BEFORE;
             continue;
         }
-        Truth standing = judgement_standing(judgement, evidence, at);
+        Truth truth = judgement_truth(judgement, evidence, at);
         bool awaits = judgement_awaits_packet(judgement, evidence, at);
         /* Safing after a stop does not wait for the end of its window. */
         bool left_open = judgement->setup.urgent && decides_at_end(evidence) && at < judgement->closes;
-        totals.any_false |= standing == TRUTH_FALSE && !left_open;
+        totals.any_false |= truth == TRUTH_FALSE && !left_open;
         totals.any_unknown |=
-            standing == TRUTH_UNKNOWN && !left_open &&
+            truth == TRUTH_UNKNOWN && !left_open &&
             !(awaits && forbids(evidence) && !evidence->packets && at < evidence_stale_from(evidence));
         totals.awaits_packet |= awaits;
-        totals.effects_open |= when <= WHEN_ONCE && !forbids(evidence) && (standing != TRUTH_TRUE || awaits);
+        totals.effects_open |= when <= WHEN_ONCE && !forbids(evidence) && (truth != TRUTH_TRUE || awaits);
         bool can_prove = evidence->proven || when == WHEN_AFTER || when == WHEN_ALWAYS;
         totals.proof |= can_prove && (evidence->seen_false || evidence->silent);
         totals.own_proof |= can_prove && (evidence->false_when_fresh || evidence->silent);

@@ -32,18 +32,18 @@ static Nanos overdue_from(const Evidence *evidence)
 static Nanos silent_from(const Judgement *judgement)
 {
     Nanos lag = judge_satellite(judgement->judge)->links[judgement->setup.judge_link].lag;
-    Nanos from = NANOS_NEVER, patience = MAX(lag, LEAST_SILENCE) + 1;
+    Nanos from = NANOS_NEVER, silence = MAX(lag, LEAST_SILENCE) + 1;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
         Nanos heard = evidence_heard_periodic(evidence), overdue = overdue_from(evidence);
         if (!evidence->blind && !evidence->met && evidence->now != TRUTH_TRUE &&
             evidence->criterion->when <= WHEN_ALWAYS && heard != NANOS_NEVER)
-            from = MIN(from, MAX(MAX(heard, judgement->opened) + patience, overdue));
+            from = MIN(from, MAX(MAX(heard, judgement->opened) + silence, overdue));
     }
-    return from == NANOS_NEVER ? MAX(judgement->heard, judgement->opened) + patience : from;
+    return from == NANOS_NEVER ? MAX(judgement->heard, judgement->opened) + silence : from;
 }
 
-/* When it gives up on a packet that it awaits after its window. Safing has less patience. */
+/* When it gives up on a packet that it awaits after its window. Safing waits less long. */
 static Nanos overtime_ends(const Judgement *judgement)
 {
     Nanos ends = NANOS_NEVER;

@@ -95,7 +95,7 @@ static void check_same_procedure(const Launch *launch, const Record *earlier, si
 static void load_plan(Launch *launch, const Record *earlier)
 {
     size_t first_file = input_files(launch->input)->len;
-    if (g_str_equal(launch->procedure, TYPED_PROCEDURE))
+    if (procedure_is_typed(launch->procedure))
         input_set_encoding(launch->input, NOWHERE, "UTF-8");
     launch->plan = plan_load(launch->input, launch->campaign, launch->procedure);
     if (earlier)

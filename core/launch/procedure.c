@@ -11,7 +11,7 @@ static bool recall_files(const char *folder, char **campaign, char **procedure, 
         return false;
     size_t count;
     const Sitting *sittings = record_sittings(record, &count), *last = &sittings[count - 1];
-    if (record_facts(record)->demo || !last->procedure || g_str_equal(last->procedure, TYPED_PROCEDURE))
+    if (record_facts(record)->demo || !last->procedure || procedure_is_typed(last->procedure))
         return fail(error, "the run in %s was a demo or a single command: name a campaign and a procedure", folder);
     g_autofree char *here = g_get_current_dir();
     bool same_folder = g_str_equal(here, last->folder);

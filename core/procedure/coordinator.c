@@ -15,16 +15,16 @@ typedef struct {
     int64_t request;       /* what ORDER_PROCEED must answer */
     SyncPoint *sync_point; /* where it waits */
     const char *lock;      /* what it holds or wants */
-} Member;
+} Participant;
 
 struct Coordinator {
     const Program *program;
     const Campaign *campaign;
     void (*give)(void *context, int satellite, const Order *order);
     void *context;
-    Member *members;
+    Participant *participants;
     GPtrArray *sync_points;
-    GHashTable *queues; /* a lock's name to a GQueue of Member, whose head holds it */
+    GHashTable *queues; /* a lock's name to a GQueue of Participant, whose head holds it */
 };
 
 static void sync_point_free(void *data)
@@ -42,7 +42,7 @@ Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int s
                                  plan_campaign(plan),
                                  give,
                                  context,
-                                 g_new0(Member, plan_campaign(plan)->satellite_count),
+                                 g_new0(Participant, plan_campaign(plan)->satellite_count),
                                  g_ptr_array_new_with_free_func(sync_point_free),
                                  g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free)};
     return coordinator;
@@ -51,69 +51,70 @@ Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int s
 void coordinator_free(Coordinator *coordinator)
 {
     for (size_t i = 0; i < coordinator->campaign->satellite_count; i++)
-        if (coordinator->members[i].position)
-            g_string_free(coordinator->members[i].position, TRUE);
+        if (coordinator->participants[i].position)
+            g_string_free(coordinator->participants[i].position, TRUE);
     g_hash_table_unref(coordinator->queues);
     g_ptr_array_unref(coordinator->sync_points);
-    g_free(coordinator->members);
+    g_free(coordinator->participants);
     g_free(coordinator);
 }
 
-static void let_proceed(const Coordinator *coordinator, Member *member)
+static void let_proceed(const Coordinator *coordinator, Participant *participant)
 {
-    coordinator->give(coordinator->context, (int)(member - coordinator->members),
-                      &(Order){ORDER_PROCEED, .question = member->request});
+    coordinator->give(coordinator->context, (int)(participant - coordinator->participants),
+                      &(Order){ORDER_PROCEED, .question = participant->request});
 }
 
 /* True if it now holds the lock. */
-static bool join_queue(Coordinator *coordinator, Member *member, int row)
+static bool join_queue(Coordinator *coordinator, Participant *participant, int row)
 {
-    member->lock = coordinator->program->rows[row].value;
-    GQueue *queue = g_hash_table_lookup(coordinator->queues, member->lock);
+    participant->lock = coordinator->program->rows[row].value;
+    GQueue *queue = g_hash_table_lookup(coordinator->queues, participant->lock);
     if (!queue)
-        g_hash_table_insert(coordinator->queues, (char *)member->lock, queue = g_queue_new());
-    g_queue_push_tail(queue, member);
+        g_hash_table_insert(coordinator->queues, (char *)participant->lock, queue = g_queue_new());
+    g_queue_push_tail(queue, participant);
     return queue->length == 1;
 }
 
-static void leave_queue(Coordinator *coordinator, Member *member)
+static void leave_queue(Coordinator *coordinator, Participant *participant)
 {
-    if (!member->lock)
+    if (!participant->lock)
         return;
-    GQueue *queue = g_hash_table_lookup(coordinator->queues, g_steal_pointer(&member->lock));
-    bool held = g_queue_peek_head(queue) == member;
-    g_queue_remove(queue, member);
+    GQueue *queue = g_hash_table_lookup(coordinator->queues, g_steal_pointer(&participant->lock));
+    bool held = g_queue_peek_head(queue) == participant;
+    g_queue_remove(queue, participant);
     if (held && queue->length)
         let_proceed(coordinator, g_queue_peek_head(queue));
 }
 
 void coordinator_enter(Coordinator *coordinator, int satellite, const char *position)
 {
-    Member *member = &coordinator->members[satellite];
+    Participant *participant = &coordinator->participants[satellite];
     Position read;
     position_read(position, coordinator->program, &read, NULL, NULL);
-    *member = (Member){.running = true, .stopped = read.stopped};
-    member->position = g_string_new(position);
+    *participant = (Participant){.running = true, .stopped = read.stopped};
+    participant->position = g_string_new(position);
     if (read.lock)
-        join_queue(coordinator, member, read.lock);
+        join_queue(coordinator, participant, read.lock);
 }
 
-static Position position_of(const Coordinator *coordinator, const Member *member)
+static Position position_of(const Coordinator *coordinator, const Participant *participant)
 {
     Position position;
-    position_read(member->position->len ? member->position->str : NULL, coordinator->program, &position, NULL, NULL);
+    position_read(participant->position->len ? participant->position->str : NULL, coordinator->program, &position, NULL,
+                  NULL);
     return position;
 }
 
 /* One that left a loop early is past the syncs of its later rounds. */
-static bool is_awaited(const Coordinator *coordinator, const SyncPoint *sync_point, const Member *member)
+static bool is_awaited(const Coordinator *coordinator, const SyncPoint *sync_point, const Participant *participant)
 {
-    if (!member->running || member->stopped || member->sync_point == sync_point)
+    if (!participant->running || participant->stopped || participant->sync_point == sync_point)
         return false;
-    Position position = position_of(coordinator, member);
+    Position position = position_of(coordinator, participant);
     return position_compare(&position, &sync_point->position) < 0 &&
            position_is_for(&sync_point->position, coordinator->program,
-                           coordinator->campaign->satellites[member - coordinator->members].id);
+                           coordinator->campaign->satellites[participant - coordinator->participants].id);
 }
 
 static SyncPoint *sync_point_at(Coordinator *coordinator, const Position *position)
@@ -127,16 +128,17 @@ static SyncPoint *sync_point_at(Coordinator *coordinator, const Position *positi
     SyncPoint *sync_point = g_new(SyncPoint, 1);
     *sync_point = (SyncPoint){*position, 0, g_new(bool, count)};
     for (size_t i = 0; i < count; i++)
-        sync_point->missing += sync_point->awaited[i] = is_awaited(coordinator, sync_point, &coordinator->members[i]);
+        sync_point->missing += sync_point->awaited[i] =
+            is_awaited(coordinator, sync_point, &coordinator->participants[i]);
     g_ptr_array_add(coordinator->sync_points, sync_point);
     return sync_point;
 }
 
-static void review_sync_points(Coordinator *coordinator, const Member *moved)
+static void review_sync_points(Coordinator *coordinator, const Participant *moved)
 {
     for (guint i = coordinator->sync_points->len; i-- > 0;) {
         SyncPoint *sync_point = coordinator->sync_points->pdata[i];
-        bool *awaited = &sync_point->awaited[moved - coordinator->members];
+        bool *awaited = &sync_point->awaited[moved - coordinator->participants];
         if (*awaited && !is_awaited(coordinator, sync_point, moved)) {
             *awaited = false;
             sync_point->missing--;
@@ -144,9 +146,9 @@ static void review_sync_points(Coordinator *coordinator, const Member *moved)
         if (sync_point->missing)
             continue;
         for (size_t satellite = 0; satellite < coordinator->campaign->satellite_count; satellite++)
-            if (coordinator->members[satellite].sync_point == sync_point) {
-                coordinator->members[satellite].sync_point = NULL;
-                let_proceed(coordinator, &coordinator->members[satellite]);
+            if (coordinator->participants[satellite].sync_point == sync_point) {
+                coordinator->participants[satellite].sync_point = NULL;
+                let_proceed(coordinator, &coordinator->participants[satellite]);
             }
         g_ptr_array_remove_index_fast(coordinator->sync_points, i);
     }
@@ -157,8 +159,8 @@ static void stop_the_others(Coordinator *coordinator, int satellite, Reason why)
     g_autoptr(GString) reason =
         reason_append(reason_add(NULL, CAUSE_STOPPED_ALL, coordinator->campaign->satellites[satellite].id), why);
     for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
-        Member *member = &coordinator->members[i];
-        if (!member->running || member->stopped)
+        Participant *participant = &coordinator->participants[i];
+        if (!participant->running || participant->stopped)
             continue;
         coordinator->give(coordinator->context, i, &(Order){ORDER_ABORT, .reason = reason_in(reason)});
     }
@@ -177,28 +179,28 @@ void coordinator_event(Coordinator *coordinator, const Event *event)
 {
     if (event->satellite == NO_SATELLITE)
         return;
-    Member *member = &coordinator->members[event->satellite];
+    Participant *participant = &coordinator->participants[event->satellite];
     if (event->position && coordinator->program->has_sync)
-        g_string_assign(member->position, event->position);
+        g_string_assign(participant->position, event->position);
 
     if (event->kind == EVENT_STOPPED) {
-        member->stopped = true;
-        member->sync_point = NULL;
+        participant->stopped = true;
+        participant->sync_point = NULL;
         if (event->stopped.all)
             stop_the_others(coordinator, event->satellite, event->stopped.reason);
     } else if (event->kind == EVENT_FINISHED) {
-        member->running = false;
-        leave_queue(coordinator, member);
+        participant->running = false;
+        leave_queue(coordinator, participant);
     } else if (event->kind == EVENT_SYNC) {
-        Position position = position_of(coordinator, member);
-        member->request = event->sync.request;
-        member->sync_point = sync_point_at(coordinator, &position);
+        Position position = position_of(coordinator, participant);
+        participant->request = event->sync.request;
+        participant->sync_point = sync_point_at(coordinator, &position);
     } else if (event->kind == EVENT_LOCK && event->lock.state != LOCK_HELD) {
-        leave_queue(coordinator, member);
-        member->request = event->lock.request;
-        if (event->lock.state == LOCK_WANTED && join_queue(coordinator, member, (int)event->lock.row))
-            let_proceed(coordinator, member);
+        leave_queue(coordinator, participant);
+        participant->request = event->lock.request;
+        if (event->lock.state == LOCK_WANTED && join_queue(coordinator, participant, (int)event->lock.row))
+            let_proceed(coordinator, participant);
     }
     if (event->position)
-        review_sync_points(coordinator, member);
+        review_sync_points(coordinator, participant);
 }

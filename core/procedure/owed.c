@@ -207,10 +207,10 @@ bool owed_wait(Runner *runner)
     int link = link_of_row(runner);
     bool is_first = link != NO_LINK && !has_owed(position, link);
     /* In a new worker no link is up yet, and that is no cause for an alarm. */
-    Nanos patience = is_first || position->phase == PHASE_OPEN ? runner_step(runner)->judgement.timeout : 0;
+    Nanos timeout = is_first || position->phase == PHASE_OPEN ? runner_step(runner)->judgement.timeout : 0;
     if (!runner->blocked_at)
         runner->blocked_at = runner->now;
-    Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + patience;
+    Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + timeout;
     if (runner->now < until)
         return await_link(runner, until);
     result_put_off(runner, reason_add(NULL, CAUSE_NOT_SENT));

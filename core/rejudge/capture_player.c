@@ -39,7 +39,7 @@ struct CapturePlayer {
     PlayedChannel *channels; /* as in the WorkerSpec */
     GHashTable *ports;       /* a GPtrArray of channels for each port number */
     CaptureReader *reader;
-    GSequence *held;
+    GSequence *waiting;
     uint64_t count;
     Nanos disorder; /* the most by which an item's time is earlier than one before it */
     Nanos newest, now, end;
@@ -85,7 +85,7 @@ static void break_off(CapturePlayer *player, GError *error)
     player->damage = error;
     player->end = MIN(player->end, player->now);
     g_clear_pointer(&player->reader, capture_reader_free);
-    g_sequence_remove_range(g_sequence_get_begin_iter(player->held), g_sequence_get_end_iter(player->held));
+    g_sequence_remove_range(g_sequence_get_begin_iter(player->waiting), g_sequence_get_end_iter(player->waiting));
 }
 
 /* The campaign's addresses may have changed since, so only their transport is taken from it. */
@@ -182,7 +182,7 @@ CapturePlayer *capture_player_open(const char *folder, const CaptureFile *captur
     *player = (CapturePlayer){.events = events,
                               .input = input_new(),
                               .ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-                              .held = g_sequence_new(g_free),
+                              .waiting = g_sequence_new(g_free),
                               .now = ((const WorkerLifetime *)capture->lifetimes->pdata[0])->start};
     if (capture->file) {
         g_autofree char *name = g_path_get_basename(capture->file), *path = g_build_filename(folder, name, NULL);
@@ -204,7 +204,7 @@ void capture_player_free(CapturePlayer *player)
     }
     g_clear_pointer(&player->reader, capture_reader_free);
     g_clear_error(&player->damage);
-    g_sequence_free(player->held);
+    g_sequence_free(player->waiting);
     g_hash_table_unref(player->ports);
     topology_free(player->topology);
     input_free(player->input);
@@ -262,10 +262,10 @@ static void read_item(CapturePlayer *player)
     if (!channel)
         return;
     channel->newest = MAX(channel->newest, item.time);
-    Waiting *held = g_malloc(sizeof *held + item.data.size);
-    *held = (Waiting){channel->newest, player->count, channel, item};
-    held->item.data.data = item.data.size ? memcpy(held->data, item.data.data, item.data.size) : held->data;
-    g_sequence_insert_sorted(player->held, held, compare_turns, NULL);
+    Waiting *waiting = g_malloc(sizeof *waiting + item.data.size);
+    *waiting = (Waiting){channel->newest, player->count, channel, item};
+    waiting->item.data.data = item.data.size ? memcpy(waiting->data, item.data.data, item.data.size) : waiting->data;
+    g_sequence_insert_sorted(player->waiting, waiting, compare_turns, NULL);
 }
 
 static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const CaptureItem *item, GError **error)
@@ -311,9 +311,9 @@ static void tick(CapturePlayer *player, Adapter *adapter)
 void capture_player_play(CapturePlayer *player, Nanos until)
 {
     for (;;) {
-        GSequenceIter *first = g_sequence_get_begin_iter(player->held);
-        const Waiting *held = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
-        Nanos next = held ? MIN(held->turn, until) : until;
+        GSequenceIter *first = g_sequence_get_begin_iter(player->waiting);
+        const Waiting *waiting = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+        Nanos next = waiting ? MIN(waiting->turn, until) : until;
         GError *error = NULL;
         Adapter *due = adapter_due(player, next);
         if (player->reader && player->newest - player->disorder < next)
@@ -322,7 +322,7 @@ void capture_player_play(CapturePlayer *player, Nanos until)
             tick(player, due);
         else if (next == until)
             return;
-        else if (play_item(player, held->channel, &held->item, &error))
+        else if (play_item(player, waiting->channel, &waiting->item, &error))
             g_sequence_remove(first);
         else
             break_off(player, error);

@@ -31,7 +31,7 @@ struct OpenCapture {
 
 struct Driver {
     const Rejudging *setup;
-    RejudgedSatellite *units;
+    RejudgedSatellite *satellites;
     size_t unit_count;
     guint next_capture_file;
     int64_t changes;
@@ -48,59 +48,59 @@ static void append(Driver *driver, const Event *event)
 /* The new record has the satellites in the order of its own campaign. */
 static void emit(void *context, const Event *event)
 {
-    const RejudgedSatellite *unit = context;
+    const RejudgedSatellite *rejudged = context;
     Event own = *event;
-    own.satellite = (int)unit->satellite->index;
+    own.satellite = (int)rejudged->satellite->index;
     if (event_is_recorded(own.kind))
-        append(unit->driver, &own);
+        append(rejudged->driver, &own);
 }
 
 static void note_change(void *context, const StepRef *step, const char *was, const char *is)
 {
-    const RejudgedSatellite *unit = context;
-    if (unit->driver->changes++ >= MOST_CHANGES_SHOWN)
+    const RejudgedSatellite *rejudged = context;
+    if (rejudged->driver->changes++ >= MOST_CHANGES_SHOWN)
         return;
     g_autofree char *title = step_title(step);
-    words_append_line(unit->driver->shown, "  %s, %s%s%s%s%s: %s -> %s", unit->satellite->id, title,
+    words_append_line(rejudged->driver->shown, "  %s, %s%s%s%s%s: %s -> %s", rejudged->satellite->id, title,
                       step->command ? " " : "", step->command ? step->command : "", step->round ? ", round " : "",
                       step->round ? step->round : "", was, is);
 }
 
-static RejudgedSatellite *unit_on(const OpenCapture *open, size_t lifetime)
+static RejudgedSatellite *satellite_in(const OpenCapture *open, size_t lifetime)
 {
-    return &open->driver->units[((const WorkerLifetime *)open->capture->lifetimes->pdata[lifetime])->recorded];
+    return &open->driver->satellites[((const WorkerLifetime *)open->capture->lifetimes->pdata[lifetime])->recorded];
 }
 
 static void on_packet(void *context, size_t lifetime, int link, const SatrunMessage *message, Nanos now)
 {
-    const RejudgedSatellite *unit = unit_on(context, lifetime);
-    if (unit->open == context)
-        replay_packet(unit->replay, link, message, now);
+    const RejudgedSatellite *rejudged = satellite_in(context, lifetime);
+    if (rejudged->open == context)
+        replay_packet(rejudged->replay, link, message, now);
 }
 
 static void on_stream(void *context, size_t lifetime, int link, uint32_t id, StreamChange change, Nanos at)
 {
-    const RejudgedSatellite *unit = unit_on(context, lifetime);
-    if (unit->open == context)
-        replay_stream(unit->replay, link, id, change, at);
+    const RejudgedSatellite *rejudged = satellite_in(context, lifetime);
+    if (rejudged->open == context)
+        replay_stream(rejudged->replay, link, id, change, at);
 }
 
 static void on_loss(void *context, size_t lifetime, int link, Nanos at)
 {
-    const RejudgedSatellite *unit = unit_on(context, lifetime);
-    if (unit->open == context)
-        replay_loss(unit->replay, link, at);
+    const RejudgedSatellite *rejudged = satellite_in(context, lifetime);
+    if (rejudged->open == context)
+        replay_loss(rejudged->replay, link, at);
 }
 
-static void end_worker_lifetime(RejudgedSatellite *unit)
+static void end_worker_lifetime(RejudgedSatellite *rejudged)
 {
-    OpenCapture *open = unit->open;
+    OpenCapture *open = rejudged->open;
     if (!open)
         return;
-    capture_player_play(open->player, unit->lifetime->finish);
-    g_clear_pointer(&unit->replay, replay_end);
-    g_clear_pointer(&unit->command_check, command_check_free);
-    unit->open = NULL;
+    capture_player_play(open->player, rejudged->lifetime->finish);
+    g_clear_pointer(&rejudged->replay, replay_end);
+    g_clear_pointer(&rejudged->command_check, command_check_free);
+    rejudged->open = NULL;
     if (--open->playing == 0) {
         capture_player_free(open->player);
         g_free(open);
@@ -110,7 +110,7 @@ static void end_worker_lifetime(RejudgedSatellite *unit)
 static void end_worker_lifetimes(Driver *driver)
 {
     for (size_t i = 0; i < driver->unit_count; i++)
-        end_worker_lifetime(&driver->units[i]);
+        end_worker_lifetime(&driver->satellites[i]);
 }
 
 static void begin_capture_file(Driver *driver, const CaptureFile *capture)
@@ -123,14 +123,15 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         capture_player_open(setup->traffic, capture, (CapturePlayerEvents){on_packet, on_loss, on_stream, open});
     for (guint i = 0; i < capture->lifetimes->len; i++) {
         const WorkerLifetime *lifetime = capture->lifetimes->pdata[i];
-        RejudgedSatellite *unit = unit_on(open, i);
-        end_worker_lifetime(unit);
-        unit->open = open;
-        unit->lifetime = lifetime;
-        unit->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
-        unit->replay = replay_new(&(ReplaySetup){
-            lifetime, open->player, plan, unit->command_check, setup->record, setup->schedule->parts,
-            &setup->schedule->last_attempt[lifetime->recorded], (EventSink){emit, unit}, note_change, &driver->error});
+        RejudgedSatellite *rejudged = satellite_in(open, i);
+        end_worker_lifetime(rejudged);
+        rejudged->open = open;
+        rejudged->lifetime = lifetime;
+        rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
+        rejudged->replay =
+            replay_new(&(ReplaySetup){lifetime, open->player, plan, rejudged->command_check, setup->record,
+                                      setup->schedule->parts, &setup->schedule->last_attempt[lifetime->recorded],
+                                      (EventSink){emit, rejudged}, note_change, &driver->error});
     }
 }
 
@@ -142,12 +143,12 @@ static void begin_capture_files(Driver *driver, int64_t sequence)
         begin_capture_file(driver, captures->pdata[driver->next_capture_file++]);
 }
 
-static void catch_up(const RejudgedSatellite *unit, Nanos now)
+static void catch_up(const RejudgedSatellite *rejudged, Nanos now)
 {
-    if (!unit->open)
+    if (!rejudged->open)
         return;
-    capture_player_play(unit->open->player, now);
-    replay_advance(unit->replay, now);
+    capture_player_play(rejudged->open->player, now);
+    replay_advance(rejudged->replay, now);
 }
 
 static void carry(void *context, int64_t sequence, const Event *event)
@@ -161,15 +162,15 @@ static void carry(void *context, int64_t sequence, const Event *event)
         end_worker_lifetimes(driver);
     if (event->satellite == NO_SATELLITE) {
         for (size_t i = 0; i < driver->unit_count; i++)
-            catch_up(&driver->units[i], event->at);
+            catch_up(&driver->satellites[i], event->at);
         append(driver, event);
         return;
     }
-    RejudgedSatellite *unit = &driver->units[event->satellite];
+    RejudgedSatellite *rejudged = &driver->satellites[event->satellite];
     if (event->kind == EVENT_FINISHED)
-        end_worker_lifetime(unit);
-    catch_up(unit, event->at);
-    emit(unit, event);
+        end_worker_lifetime(rejudged);
+    catch_up(rejudged, event->at);
+    emit(rejudged, event);
 }
 
 static void summarise(const Driver *driver, GString *summary)
@@ -188,11 +189,11 @@ static void summarise(const Driver *driver, GString *summary)
 bool rejudge_run(const Rejudging *rejudging, GString *summary, GError **error)
 {
     const RunFacts *facts = record_facts(rejudging->record);
-    g_autofree RejudgedSatellite *units = g_new(RejudgedSatellite, facts->satellite_count);
+    g_autofree RejudgedSatellite *satellites = g_new(RejudgedSatellite, facts->satellite_count);
     g_autoptr(GString) shown = g_string_new(NULL);
-    Driver driver = {rejudging, units, facts->satellite_count, .shown = shown};
+    Driver driver = {rejudging, satellites, facts->satellite_count, .shown = shown};
     for (size_t i = 0; i < facts->satellite_count; i++)
-        units[i] = (RejudgedSatellite){
+        satellites[i] = (RejudgedSatellite){
             &driver, .satellite = campaign_find(plan_campaign(rejudging->plans[0]), facts->satellites[i].id)};
     bool read = record_each(rejudging->record, SCHEDULE_KEPT_KINDS, carry, &driver, error);
     begin_capture_files(&driver, INT64_MAX);

@@ -25,12 +25,13 @@ static size_t pair_satellites(Comparison *comparison)
 {
     const RunSummary *before = comparison->before, *after = comparison->after;
     size_t count = 0;
-    for (const SatelliteSummary *unit = after->units; unit < after->units + after->unit_count; unit++) {
-        int earlier = before->unit_count == 1 && after->unit_count == 1
-                          ? before->units->satellite
-                          : record_find_satellite(before->record, unit->id);
+    for (const SatelliteSummary *satellite = after->satellites; satellite < after->satellites + after->satellite_count;
+         satellite++) {
+        int earlier = before->satellite_count == 1 && after->satellite_count == 1
+                          ? before->satellites->index
+                          : record_find_satellite(before->record, satellite->id);
         bool paired = earlier != NO_SATELLITE && !before->facts->satellites[earlier].left_out;
-        comparison->earlier[unit->satellite] = paired ? earlier : NO_SATELLITE;
+        comparison->earlier[satellite->index] = paired ? earlier : NO_SATELLITE;
         count += paired;
     }
     return count;
@@ -44,8 +45,7 @@ static GPtrArray *step_keys(const RunSummary *summary)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < summary->steps->len; i++) {
         const StepSummary *step = summary->steps->pdata[i];
-        char *key = g_strjoin("\n", strcmp(step->label, step->place) == 0 ? "" : step->label,
-                              ACTION_NAMES[step->action], step->command, NULL);
+        char *key = g_strjoin("\n", step->named ? step->label : "", ACTION_NAMES[step->action], step->command, NULL);
         int count = GPOINTER_TO_INT(g_hash_table_lookup(seen, key));
         g_ptr_array_add(keys, g_strdup_printf("%s\n%d", key, count));
         g_hash_table_insert(seen, key, GINT_TO_POINTER(count + 1));
@@ -80,17 +80,17 @@ static void compare_verdicts(Comparison *comparison, const StepSummary *before, 
 {
     g_autofree int *old = verdicts_of(comparison->before, before);
     g_autofree int *new = verdicts_of(comparison->after, after);
-    for (size_t i = 0; i < comparison->after->unit_count; i++) {
-        const SatelliteSummary *unit = &comparison->after->units[i];
-        if (comparison->earlier[unit->satellite] == NO_SATELLITE)
+    for (size_t i = 0; i < comparison->after->satellite_count; i++) {
+        const SatelliteSummary *satellite = &comparison->after->satellites[i];
+        if (comparison->earlier[satellite->index] == NO_SATELLITE)
             continue;
-        int was = old[comparison->earlier[unit->satellite]], is = new[unit->satellite];
+        int was = old[comparison->earlier[satellite->index]], is = new[satellite->index];
         comparison->results += was != NO_RESULT && is != NO_RESULT;
         if (was == is)
             continue;
         comparison->changed++;
         comparison->worse |= is >= VERDICT_FAIL && was < VERDICT_FAIL;
-        words_append_line(comparison->verdicts, "  %s, %s: %s -> %s", unit->id, name, verdict_words(was),
+        words_append_line(comparison->verdicts, "  %s, %s: %s -> %s", satellite->id, name, verdict_words(was),
                           verdict_words(is));
     }
 }
@@ -158,9 +158,9 @@ static void describe_run(GString *out, const char *role, const char *folder, con
     g_autofree char *counts = concerns_counts(&summary->outcome);
     words_append_line(out, "%-7s %s, %s UTC%s: %s%s", role, folder, words_time(summary->start).text,
                       summary->facts->simulated ? ", simulated" : "", counts, summary->shortfall ? "; cut short" : "");
-    if (summary->unit_count > paired)
+    if (summary->satellite_count > paired)
         words_append_line(out, "        not compared: %s in this run alone",
-                          words_counted(summary->unit_count - paired, "satellite").text);
+                          words_counted(summary->satellite_count - paired, "satellite").text);
 }
 
 static RunSummary *read_run(const char *folder, Record **record, GError **error)

@@ -25,11 +25,11 @@ static char *names_end(Names *names)
 }
 
 /* NULL if the list is full. */
-static Concern *add_concern(Concerns *concerns, const char *kind)
+static Concern *add_concern(Concerns *concerns, Mark mark)
 {
     if (concerns->total++ >= MOST_CONCERNS)
         return NULL;
-    g_array_append_vals(concerns->concerns, &(Concern){.kind = kind}, 1);
+    g_array_append_vals(concerns->concerns, &(Concern){.mark = mark}, 1);
     return &g_array_index(concerns->concerns, Concern, concerns->concerns->len - 1);
 }
 
@@ -64,7 +64,7 @@ static void add_steps(Concerns *concerns, RunSummary *summary, Verdict first, Ve
         int64_t verdicts[VERDICT_COUNT] = {0};
         run_summary_count(summary->steps->pdata[i], verdicts);
         for (Verdict verdict = first; verdict <= last; verdict++) {
-            Concern *concern = verdicts[verdict] ? add_concern(concerns, VERDICT_NAMES[verdict]) : NULL;
+            Concern *concern = verdicts[verdict] ? add_concern(concerns, verdict) : NULL;
             if (concern)
                 describe_step(concern, summary, summary->steps->pdata[i], verdict, verdicts[verdict]);
         }
@@ -88,10 +88,10 @@ static void add_alarms(Concerns *concerns, const RunSummary *summary, bool red)
         /* The `on_fail` of a step repeats its failure, which is listed already. */
         if (!example || example->source == SOURCE_STEP)
             continue;
-        Concern *concern = add_concern(concerns, red ? "alarm" : "warning");
+        Concern *concern = add_concern(concerns, red ? MARK_ALARM : MARK_WARNING);
         if (concern)
             *concern =
-                (Concern){concern->kind, g_strdup(example->key.name), g_strdup(who), g_strdup(example->text), "alarms"};
+                (Concern){concern->mark, g_strdup(example->key.name), g_strdup(who), g_strdup(example->text), "alarms"};
     }
 }
 
@@ -99,10 +99,10 @@ static void add_outliers(Concerns *concerns, const RunSummary *summary, const GA
 {
     const Outlier *outlier = (const Outlier *)outliers->data;
     for (guint i = 0; i < outliers->len; i++) {
-        Concern *concern = add_concern(concerns, "odd");
+        Concern *concern = add_concern(concerns, MARK_ODD);
         if (concern)
             *concern =
-                (Concern){concern->kind, g_strdup(outlier[i].step),
+                (Concern){concern->mark, g_strdup(outlier[i].step),
                           g_strdup(run_summary_id(summary, outlier[i].satellite)), g_strdup(outlier[i].text), "odd"};
     }
 }

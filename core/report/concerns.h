@@ -1,10 +1,11 @@
 /* What a reader should look at first, for the terminal and the page alike. */
 #pragma once
 
+#include "report/mark.h"
 #include "report/outliers.h"
 
 typedef struct {
-    const char *kind; /* a verdict's name, "alarm", "warning" or "odd" */
+    Mark mark;
     char *subject, *who, *text;
     char anchor[24]; /* in the page */
 } Concern;

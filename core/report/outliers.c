@@ -35,7 +35,7 @@ GArray *outliers_find(const RunSummary *summary)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Outlier));
     g_array_set_clear_func(found, outlier_clear);
-    for (guint i = 0; summary->unit_count >= LEAST_FAMILY && i < summary->steps->len; i++) {
+    for (guint i = 0; summary->satellite_count >= LEAST_FAMILY && i < summary->steps->len; i++) {
         const StepSummary *step = summary->steps->pdata[i];
         g_autoptr(GArray) measures = measures_of(summary, step);
         const Measure *all = (const Measure *)measures->data;

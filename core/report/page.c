@@ -35,15 +35,15 @@ static void write_title(const Page *page, const Sitting *sitting, const char *su
     if (summary->facts->rejudged_from)
         markup(page->out, " <mark>Re-judged from a recording</mark>");
     markup(page->out, "</h1><p>%s · %s UTC · %s · %s on %s</p></header>\n",
-           words_counted(summary->unit_count, "satellite").text, start.text,
+           words_counted(summary->satellite_count, "satellite").text, start.text,
            words_span(summary->end - summary->start).text, sitting->user, sitting->host);
 }
 
-static void write_count(Draft *out, const char *kind, const char *word, int64_t count)
+static void write_count(Draft *out, Mark mark, const char *word, int64_t count)
 {
     if (count)
-        markup(out, "<li><i class=\"sign %s\">%s</i><b>%s</b> %s", kind, page_sign(kind), words_count(count).text,
-               word);
+        markup(out, "<li><i class=\"sign %s\">%s</i><b>%s</b> %s", mark_name(mark), page_sign(mark),
+               words_count(count).text, word);
 }
 
 static void write_outcome(const Page *page)
@@ -53,9 +53,9 @@ static void write_outcome(const Page *page)
     markup(page->out, "<div id=\"outcome\" class=\"%s\"><strong>%s</strong><ul>",
            outcome_is_clean(outcome) ? "clean" : "unclean", concerns_headline(summary));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        write_count(page->out, VERDICT_NAMES[verdict], words_verdict(verdict), outcome->verdicts[verdict]);
-    write_count(page->out, "alarm", outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
-    write_count(page->out, "warning", outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
+        write_count(page->out, verdict, words_verdict(verdict), outcome->verdicts[verdict]);
+    write_count(page->out, MARK_ALARM, outcome->alarms == 1 ? "alarm" : "alarms", outcome->alarms);
+    write_count(page->out, MARK_WARNING, outcome->warnings == 1 ? "warning" : "warnings", outcome->warnings);
     markup(page->out, "</ul>");
     if (summary->unsafe)
         markup(page->out, "<p><b>%s</b></p>", summary->unsafe);
@@ -76,7 +76,7 @@ static void write_concern_list(Draft *out, const GArray *concerns, guint first, 
     for (guint i = first; i < end; i++) {
         const Concern *concern = &g_array_index(concerns, Concern, i);
         markup(out, "<tr><td>");
-        page_badge(out, concern->kind);
+        page_badge(out, concern->mark);
         markup(out, "<td><a href=\"#%s\">%s</a><td>%s<td><div class=\"brief\">%s</div>\n", concern->anchor,
                concern->subject, concern->who, concern->text);
     }
@@ -128,7 +128,7 @@ static void write_sections(Page *page)
         {"proposals", "Proposed criteria", page_proposals, page->summary->proposals != NULL},
         {"samples", "Recorded values", page_samples, has_samples(page->summary)},
         {"trends", "Trends", page_trends, timeline->trends.all->len},
-        {"satellites", "Satellites", page_satellites, page->summary->unit_count > 1},
+        {"satellites", "Satellites", page_satellites, page->summary->satellite_count > 1},
         {"links", "Link health", page_links, timeline->links.all->len},
         {"coverage", "Coverage", page_coverage, true},
         {"actions", "Operator actions", page_actions, true},

@@ -3,7 +3,7 @@
 /* What became of a command on one satellite. A later state outweighs an earlier one. */
 typedef enum { NEVER_SENT, UNPROVEN, PROVED, FAILED, STATE_COUNT } State;
 
-static const char *const STATE_KINDS[STATE_COUNT] = {"not_run", "unproven", "pass", "fail"};
+static const Mark STATE_MARKS[STATE_COUNT] = {VERDICT_NOT_RUN, VERDICT_UNPROVEN, VERDICT_PASS, VERDICT_FAIL};
 static const char *const STATE_WORDS[STATE_COUNT] = {"never sent", "unproven", "proved", "failed"};
 static const State ORDER[STATE_COUNT] = {PROVED, UNPROVEN, FAILED, NEVER_SENT};
 
@@ -19,15 +19,16 @@ static State state_of(const AttemptSummary *attempt)
     return attempt->verdict == VERDICT_PASS ? PROVED : attempt->sent ? UNPROVEN : NEVER_SENT;
 }
 
-static void cover_unit(const RunSummary *summary, const SatelliteSummary *unit, GHashTable *by_name, GPtrArray *all)
+static void cover_satellite(const RunSummary *summary, const SatelliteSummary *satellite, GHashTable *by_name,
+                            GPtrArray *all)
 {
     g_autoptr(GHashTable) states = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < unit->attempts->len; i++) {
-        const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
+    for (guint i = 0; i < satellite->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(satellite->attempts, AttemptSummary, i);
         if (state_of(attempt) > (State)GPOINTER_TO_INT(g_hash_table_lookup(states, attempt->step->command)))
             g_hash_table_insert(states, (void *)attempt->step->command, GINT_TO_POINTER(state_of(attempt)));
     }
-    for (const char *const *name = summary->facts->satellites[unit->satellite].commands; *name; name++) {
+    for (const char *const *name = summary->facts->satellites[satellite->index].commands; *name; name++) {
         Coverage *coverage = g_hash_table_lookup(by_name, *name);
         if (!coverage) {
             coverage = g_new0(Coverage, 1);
@@ -52,8 +53,8 @@ static State overall(const Coverage *coverage)
 
 static void write_commands(Draft *out, const GPtrArray *all, State state, int64_t count)
 {
-    markup(out, "<tr><th><i class=\"sign %s\">%s</i>%s<td class=\"n\">%s<td class=\"names\">", STATE_KINDS[state],
-           page_sign(STATE_KINDS[state]), STATE_WORDS[state], words_count(count).text);
+    markup(out, "<tr><th><i class=\"sign %s\">%s</i>%s<td class=\"n\">%s<td class=\"names\">",
+           mark_name(STATE_MARKS[state]), page_sign(STATE_MARKS[state]), STATE_WORDS[state], words_count(count).text);
     const char *separator = "";
     for (guint i = 0; i < all->len; i++) {
         const Coverage *coverage = all->pdata[i];
@@ -78,16 +79,17 @@ void page_coverage(Page *page)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < page->summary->unit_count; i++)
-        cover_unit(page->summary, &page->summary->units[i], by_name, all);
+    for (size_t i = 0; i < page->summary->satellite_count; i++)
+        cover_satellite(page->summary, &page->summary->satellites[i], by_name, all);
     int64_t counts[STATE_COUNT] = {0};
     for (guint i = 0; i < all->len; i++)
         counts[overall(all->pdata[i])]++;
     markup(page->out, "<p>%s of %s in the dictionary proved%s.</p><div class=\"bar\">",
            words_count(counts[PROVED]).text, words_counted(all->len, "command").text,
-           page->summary->unit_count > 1 ? " on every satellite" : "");
+           page->summary->satellite_count > 1 ? " on every satellite" : "");
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
-        markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", STATE_KINDS[*state], counts[*state]);
+        markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", mark_name(STATE_MARKS[*state]),
+               counts[*state]);
     markup(page->out, "</div><table>");
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
         write_commands(page->out, all, *state, counts[*state]);

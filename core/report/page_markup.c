@@ -1,25 +1,24 @@
 /* The markup that the sections of the page share. */
 #include "report/page_sections.h"
 
-#include <string.h>
-
-const char *page_sign(const char *kind)
+const char *page_sign(Mark mark)
 {
-    static const char *const SIGNS[][2] = {
-        {"pass", "✓"},    {"unproven", "?"}, {"unjudged", "○"}, {"fail", "✕"},    {"error", "!"},
-        {"not_run", "–"}, {"skipped", "»"},  {"alarm", "▲"},    {"warning", "△"}, {"odd", "◆"},
+    static const char *const SIGNS[MARK_COUNT] = {
+        [VERDICT_PASS] = "✓",  [VERDICT_UNPROVEN] = "?", [VERDICT_UNJUDGED] = "○", [VERDICT_FAIL] = "✕",
+        [VERDICT_ERROR] = "!", [VERDICT_NOT_RUN] = "–",  [VERDICT_SKIPPED] = "»",  [MARK_ALARM] = "▲",
+        [MARK_WARNING] = "△",  [MARK_ODD] = "◆",
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(SIGNS); i++) {
-        if (strcmp(kind, SIGNS[i][0]) == 0)
-            return SIGNS[i][1];
-    }
-    return "";
+    return SIGNS[mark];
 }
 
-void page_badge(Draft *out, const char *kind)
+const char *page_word(Mark mark)
 {
-    int verdict = term_find(VERDICT_NAMES, kind);
-    markup(out, "<b class=\"badge %s\">%s %s</b>", kind, page_sign(kind), verdict < 0 ? kind : words_verdict(verdict));
+    return mark < VERDICT_COUNT ? words_verdict(mark) : mark_name(mark);
+}
+
+void page_badge(Draft *out, Mark mark)
+{
+    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), page_word(mark));
 }
 
 void page_table(Draft *out, const char *style, const char *headings)

@@ -13,7 +13,7 @@ typedef struct {
 } Columns;
 
 typedef struct {
-    const SatelliteSummary *unit;
+    const SatelliteSummary *satellite;
     size_t alike;               /* how many satellites it stands for */
     char gravity[MOST_COLUMNS]; /* twice the verdict's, and one more if it stands apart */
     const AttemptSummary *example[MOST_COLUMNS];
@@ -22,9 +22,9 @@ typedef struct {
 
 static void fill_row(const Page *page, const Columns *columns, Row *row)
 {
-    row->own = row->unit->alarms || !row->unit->complete;
-    for (guint i = 0; i < row->unit->attempts->len; i++) {
-        const AttemptSummary *attempt = &g_array_index(row->unit->attempts, AttemptSummary, i);
+    row->own = row->satellite->alarms || !row->satellite->complete;
+    for (guint i = 0; i < row->satellite->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(row->satellite->attempts, AttemptSummary, i);
         bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt)));
         char gravity = 2 * verdict_gravity(attempt->verdict) + odd;
         size_t column = columns->column_of[attempt->step->index];
@@ -38,7 +38,8 @@ static void fill_row(const Page *page, const Columns *columns, Row *row)
 
 static bool look_alike(const Row *left, const Row *right)
 {
-    return !left->unit->alarms == !right->unit->alarms && memcmp(left->gravity, right->gravity, MOST_COLUMNS) == 0;
+    return !left->satellite->alarms == !right->satellite->alarms &&
+           memcmp(left->gravity, right->gravity, MOST_COLUMNS) == 0;
 }
 
 /* With `crowded`, satellites in trouble share rows too. */
@@ -47,10 +48,10 @@ static GArray *make_rows(const Page *page, const Columns *columns, bool crowded)
     const RunSummary *summary = page->summary;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
     guint shared = 0; /* such rows come first */
-    for (size_t i = 0; i < summary->unit_count; i++) {
-        Row row = {.unit = &summary->units[i], .alike = 1};
+    for (size_t i = 0; i < summary->satellite_count; i++) {
+        Row row = {.satellite = &summary->satellites[i], .alike = 1};
         fill_row(page, columns, &row);
-        if ((row.own && !crowded) || summary->unit_count <= MOST_SINGLE_ROWS) {
+        if ((row.own && !crowded) || summary->satellite_count <= MOST_SINGLE_ROWS) {
             g_array_append_val(rows, row);
             continue;
         }
@@ -73,7 +74,7 @@ static void write_headings(Draft *out, const Columns *columns)
         g_autofree char *name = run_summary_step_name(step);
         if (columns->per_column == 1)
             markup(out, "<th title=\"%s\"><span>%s</span>", name,
-                   *step->command && strcmp(step->label, step->place) == 0 ? step->command : step->label);
+                   *step->command && !step->named ? step->command : step->label);
         else
             markup(out, "<th title=\"from %s\"><span>%zu–%zu</span>", name, first + 1,
                    MIN(first + columns->per_column, (size_t)columns->steps->len));
@@ -83,34 +84,35 @@ static void write_headings(Draft *out, const Columns *columns)
 
 static void write_row(const Page *page, const Row *row, size_t count)
 {
-    markup(page->out, "<tr><th>%s", row->unit->alarms ? "▲ " : "");
+    markup(page->out, "<tr><th>%s", row->satellite->alarms ? "▲ " : "");
     if (row->alike > 1)
         markup(page->out, "<a href=\"#satellites\">%s</a>", words_counted(row->alike, "satellite").text);
     else
-        markup(page->out, "%s", row->unit->id);
+        markup(page->out, "%s", row->satellite->id);
     for (size_t column = 0; column < count; column++) {
         const AttemptSummary *example = row->example[column];
-        const char *kind = !example ? "" : row->gravity[column] % 2 ? "odd" : VERDICT_NAMES[example->verdict];
+        if (!example) {
+            markup(page->out, "<td class=\"\">");
+            continue;
+        }
+        Mark mark = row->gravity[column] % 2 ? MARK_ODD : (Mark)example->verdict;
         if (g_hash_table_contains(page->shown, example))
-            markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", kind, run_summary_key(example),
-                   page_sign(kind));
+            markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", mark_name(mark),
+                   run_summary_key(example), page_sign(mark));
         else
-            markup(page->out, "<td class=\"%s\">%s", kind, page_sign(kind));
+            markup(page->out, "<td class=\"%s\">%s", mark_name(mark), page_sign(mark));
     }
     markup(page->out, "\n");
 }
 
 static void write_legend(Draft *out, const Columns *columns)
 {
-    static const char *const LEGEND[][2] = {
-        {"pass", "pass"},         {"odd", "pass, but stands apart"},
-        {"unproven", "unproven"}, {"unjudged", "unjudged"},
-        {"fail", "fail"},         {"error", "error"},
-        {"not_run", "not run"},   {"skipped", "skipped"},
-    };
+    static const Mark LEGEND[] = {VERDICT_PASS, MARK_ODD,      VERDICT_UNPROVEN, VERDICT_UNJUDGED,
+                                  VERDICT_FAIL, VERDICT_ERROR, VERDICT_NOT_RUN,  VERDICT_SKIPPED};
     markup(out, "<p class=\"legend\">");
     for (size_t i = 0; i < G_N_ELEMENTS(LEGEND); i++)
-        markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", LEGEND[i][0], page_sign(LEGEND[i][0]), LEGEND[i][1]);
+        markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", mark_name(LEGEND[i]), page_sign(LEGEND[i]),
+               LEGEND[i] == MARK_ODD ? "pass, but stands apart" : page_word(LEGEND[i]));
     if (columns->per_column > 1)
         markup(out, "<span>A cell shows the gravest of %s.</span>", words_counted(columns->per_column, "step").text);
     markup(out, "</p>");
@@ -149,19 +151,19 @@ void page_matrix(Page *page)
 void page_satellites(Page *page)
 {
     page_table(page->out, "", "Satellite|>Pass|>Unproven|>Unjudged|>Fail|>Error|>Not run|>Skipped|>Alarms|End");
-    for (const SatelliteSummary *unit = page->summary->units; unit < page->summary->units + page->summary->unit_count;
-         unit++) {
-        markup(page->out, "<tr><th>%s", unit->id);
+    for (const SatelliteSummary *satellite = page->summary->satellites;
+         satellite < page->summary->satellites + page->summary->satellite_count; satellite++) {
+        markup(page->out, "<tr><th>%s", satellite->id);
         for (Verdict verdict = 0; verdict <= VERDICT_COUNT; verdict++) {
-            int64_t count = verdict == VERDICT_COUNT ? unit->alarms : unit->verdicts[verdict];
+            int64_t count = verdict == VERDICT_COUNT ? satellite->alarms : satellite->verdicts[verdict];
             markup(page->out, "<td class=\"n%s\">%s", verdict_is_clean(verdict) ? "" : " bad",
                    count ? words_count(count).text : "");
         }
         markup(page->out, "<td>%s%s\n",
-               unit->complete  ? "complete"
-               : unit->stopped ? "stopped: "
-                               : "not finished",
-               unit->complete ? "" : unit->stopped);
+               satellite->complete  ? "complete"
+               : satellite->stopped ? "stopped: "
+                                    : "not finished",
+               satellite->complete ? "" : satellite->stopped);
     }
     markup(page->out, "</table>");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/format.h"
+#include "report/mark.h"
 #include "report/markup.h"
 #include "report/page.h"
 
@@ -15,9 +16,10 @@ typedef struct {
     GHashTable *shown; /* the Attempts that are written out */
 } Page;
 
-/* The sign and the word for a verdict's name, "alarm", "warning" or "odd". */
-void page_badge(Draft *out, const char *kind);
-const char *page_sign(const char *kind);
+const char *page_sign(Mark mark);
+const char *page_word(Mark mark);
+/* Writes the sign and the word. */
+void page_badge(Draft *out, Mark mark);
 /* Opens a table. Headings are separated by |, and one that starts with > stands to the right. */
 void page_table(Draft *out, const char *style, const char *headings);
 

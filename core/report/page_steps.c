@@ -164,9 +164,9 @@ static void write_verdict(const Page *page, const AttemptSummary *attempt, const
     markup(out, "<tbody id=\"r%" PRId64 "\" class=\"%s\">", run_summary_key(attempt),
            attempt->replaced ? "replaced" : "");
     markup(out, "<tr><th rowspan=\"%zu\">%s ", rows + 1, run_summary_id(page->summary, attempt->satellite));
-    page_badge(out, VERDICT_NAMES[attempt->verdict]);
+    page_badge(out, attempt->verdict);
     if (g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt))))
-        page_badge(out, "odd");
+        page_badge(out, MARK_ODD);
     markup(out, "<small>");
     if (result->step.round)
         markup(out, "round %s · ", result->step.round);
@@ -246,7 +246,7 @@ static void write_step(const Page *page, const StepSummary *step, size_t *plots)
 {
     Draft *out = page->out;
     markup(out, "<article><h3>%s <span>%s %s</span> <small>%s</small></h3>", step->label, ACTION_NAMES[step->action],
-           step->command, strcmp(step->label, step->place) == 0 ? "" : step->place);
+           step->command, step->named ? step->place : "");
     if (*step->description)
         markup(out, "<p>%s</p>", step->description);
     page_table(out, "attempts", "Satellite|Parameter|Baseline|Expected|Observed|>Delay");

@@ -114,7 +114,7 @@ void page_alarms(Page *page)
     for (guint i = 0; i < all->len; i++) {
         const AlarmHistory *history = all->pdata[i];
         markup(page->out, "<tr><td>");
-        page_badge(page->out, history->alarms ? "alarm" : "warning");
+        page_badge(page->out, history->alarms ? MARK_ALARM : MARK_WARNING);
         markup(
             page->out, "<th>%s<td>%s<td class=\"t\">%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"t\">%s\n",
             run_summary_id(page->summary, history->key.satellite), history->key.name,

@@ -17,7 +17,7 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
     guint shown = MIN(concerns->concerns->len, MOST_IN_SUMMARY);
     for (guint i = 0; i < shown; i++) {
         const Concern *concern = &g_array_index(concerns->concerns, Concern, i);
-        words_append_line(out, "  %-8s %s%s%s: %s", concern->kind, concern->who, *concern->who ? ", " : "",
+        words_append_line(out, "  %-8s %s%s%s: %s", mark_name(concern->mark), concern->who, *concern->who ? ", " : "",
                           concern->subject, concern->text ? concern->text : "");
     }
     if (concerns->total > shown)
@@ -27,7 +27,7 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
     g_autofree char *counts = concerns_counts(&summary->outcome);
     words_append_line(
         out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,
-        words_counted(summary->unit_count, summary->facts->simulated ? "simulated satellite" : "satellite").text,
+        words_counted(summary->satellite_count, summary->facts->simulated ? "simulated satellite" : "satellite").text,
         words_span(summary->end - summary->start).text, summary->facts->rejudged_from ? ", re-judged" : "");
     if (summary->proposals)
         words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");

@@ -8,7 +8,7 @@
 
 /* What is known of a satellite in mid-record. */
 typedef struct {
-    SatelliteSummary *unit; /* NULL if it is not covered */
+    SatelliteSummary *satellite; /* NULL if it is not covered */
     AttemptSummary intended;
     GArray *parts; /* since its last result */
     bool compared;
@@ -44,6 +44,7 @@ static StepSummary *step_of(Pass *pass, const StepRef *ref)
         *step =
             (StepSummary){ref->row, keep(summary, ref->label), keep(summary, ref->place), keep(summary, ref->command),
                           "",       .action = ref->action};
+        step->named = !g_str_equal(step->label, step->place);
         g_ptr_array_add(summary->steps, step);
         g_hash_table_insert(pass->steps, (char *)step->place, step);
     }
@@ -100,7 +101,7 @@ static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *e
 static void give_up_intent(Track *track)
 {
     if (track->intended.intent)
-        g_array_append_val(track->unit->attempts, track->intended);
+        g_array_append_val(track->satellite->attempts, track->intended);
     track->intended.intent = 0;
 }
 
@@ -156,8 +157,8 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
     g_array_set_size(track->parts, 0);
     track->compared = false;
     if (attempt.replaces)
-        mark_replaced(track->unit->attempts, result->replaces);
-    g_array_append_val(track->unit->attempts, attempt);
+        mark_replaced(track->satellite->attempts, result->replaces);
+    g_array_append_val(track->satellite->attempts, attempt);
 }
 
 static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
@@ -177,10 +178,10 @@ static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event 
 static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     if (event->kind == EVENT_FINISHED) {
-        track->unit->complete = event->finished.ending == ENDING_COMPLETE;
-        track->unit->owed = event->finished.owed ? keep(pass->summary, event->finished.owed) : NULL;
-    } else if (!track->unit->stopped) {
-        track->unit->stopped = keep_words(pass->summary, event->stopped.reason);
+        track->satellite->complete = event->finished.ending == ENDING_COMPLETE;
+        track->satellite->owed = event->finished.owed ? keep(pass->summary, event->finished.owed) : NULL;
+    } else if (!track->satellite->stopped) {
+        track->satellite->stopped = keep_words(pass->summary, event->stopped.reason);
     }
 }
 
@@ -214,7 +215,7 @@ static void take(void *context, int64_t sequence, const Event *event)
     Track *track = event->satellite == NO_SATELLITE ? NULL : &pass->tracks[event->satellite];
     take_time(pass, event);
     pass->observed |= event->kind == EVENT_OBSERVED;
-    if (track && !track->unit)
+    if (track && !track->satellite)
         return;
     if (track && TAKERS[event->kind])
         TAKERS[event->kind](pass, track, sequence, event);
@@ -225,14 +226,13 @@ static void start_tracks(Pass *pass)
 {
     RunSummary *summary = pass->summary;
     for (int i = 0; i < (int)summary->facts->satellite_count; i++) {
-        const RecordedSatellite *satellite = &summary->facts->satellites[i];
-        if (summary->only == NO_SATELLITE ? satellite->left_out : summary->only != i)
+        const RecordedSatellite *recorded = &summary->facts->satellites[i];
+        if (summary->only == NO_SATELLITE ? recorded->left_out : summary->only != i)
             continue;
-        SatelliteSummary *unit = &summary->units[summary->unit_count++];
-        *unit = (SatelliteSummary){
-            .satellite = i, .id = satellite->id, .attempts = g_array_new(FALSE, FALSE, sizeof(AttemptSummary))};
-        pass->tracks[i] = (Track){.unit = unit,
-
+        SatelliteSummary *satellite = &summary->satellites[summary->satellite_count++];
+        *satellite = (SatelliteSummary){
+            .index = i, .id = recorded->id, .attempts = g_array_new(FALSE, FALSE, sizeof(AttemptSummary))};
+        pass->tracks[i] = (Track){.satellite = satellite,
                                   .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
                                   .latest = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     }
@@ -244,13 +244,13 @@ static size_t end_track(RunSummary *summary, Track *track)
     give_up_intent(track);
     g_array_unref(track->parts);
     g_hash_table_unref(track->latest);
-    for (guint i = 0; i < track->unit->attempts->len; i++) {
-        const AttemptSummary *attempt = &g_array_index(track->unit->attempts, AttemptSummary, i);
-        track->unit->verdicts[attempt->verdict] += !attempt->replaced;
+    for (guint i = 0; i < track->satellite->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(track->satellite->attempts, AttemptSummary, i);
+        track->satellite->verdicts[attempt->verdict] += !attempt->replaced;
         summary->outcome.verdicts[attempt->verdict] += !attempt->replaced;
         attempt->step->attempt_count++;
     }
-    return track->unit->attempts->len;
+    return track->satellite->attempts->len;
 }
 
 static int compare_rows(gconstpointer left, gconstpointer right, G_GNUC_UNUSED void *unused)
@@ -292,7 +292,7 @@ static void count_alarms(Pass *pass)
         pass->summary->outcome.alarms += history->alarms;
         pass->summary->outcome.warnings += history->warnings;
         if (history->key.satellite != NO_SATELLITE)
-            pass->tracks[history->key.satellite].unit->alarms += history->alarms;
+            pass->tracks[history->key.satellite].satellite->alarms += history->alarms;
     }
 }
 
@@ -300,8 +300,8 @@ static void list_steps(Pass *pass)
 {
     RunSummary *summary = pass->summary;
     size_t total = 0;
-    for (size_t i = 0; i < summary->unit_count; i++)
-        total += end_track(summary, &pass->tracks[summary->units[i].satellite]);
+    for (size_t i = 0; i < summary->satellite_count; i++)
+        total += end_track(summary, &pass->tracks[summary->satellites[i].index]);
     const AttemptSummary **slice = summary->by_step = g_new(const AttemptSummary *, total + 1);
     order_steps(summary->steps);
     for (guint i = 0; i < summary->steps->len; i++) {
@@ -311,9 +311,10 @@ static void list_steps(Pass *pass)
         slice += step->attempt_count;
         step->attempt_count = 0;
     }
-    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++) {
-        for (guint i = 0; i < unit->attempts->len; i++) {
-            const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
+    for (const SatelliteSummary *satellite = summary->satellites;
+         satellite < summary->satellites + summary->satellite_count; satellite++) {
+        for (guint i = 0; i < satellite->attempts->len; i++) {
+            const AttemptSummary *attempt = &g_array_index(satellite->attempts, AttemptSummary, i);
             attempt->step->attempts[attempt->step->attempt_count++] = attempt;
         }
     }
@@ -324,9 +325,10 @@ static char *shortfall_of(const Pass *pass)
     const RunSummary *summary = pass->summary;
     const SatelliteSummary *first = NULL;
     int64_t count = 0;
-    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++) {
-        if (!unit->complete && !count++)
-            first = unit;
+    for (const SatelliteSummary *satellite = summary->satellites;
+         satellite < summary->satellites + summary->satellite_count; satellite++) {
+        if (!satellite->complete && !count++)
+            first = satellite;
     }
     if (summary->only != NO_SATELLITE && !first)
         return NULL;
@@ -343,15 +345,16 @@ static char *shortfall_of(const Pass *pass)
     if (count == 1)
         return g_strdup_printf("%s stopped early: %s", first->id, why);
     return g_strdup_printf("%s of %s stopped early. %s: %s", words_count(count).text,
-                           words_counted(summary->unit_count, "satellite").text, first->id, why);
+                           words_counted(summary->satellite_count, "satellite").text, first->id, why);
 }
 
 static void name_unsafe(RunSummary *summary)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const SatelliteSummary *unit = summary->units; unit < summary->units + summary->unit_count; unit++)
-        if (unit->owed)
-            g_string_append_printf(text, "%s is not safe: it was not sent %s.\n", unit->id, unit->owed);
+    for (const SatelliteSummary *satellite = summary->satellites;
+         satellite < summary->satellites + summary->satellite_count; satellite++)
+        if (satellite->owed)
+            g_string_append_printf(text, "%s is not safe: it was not sent %s.\n", satellite->id, satellite->owed);
     summary->unsafe =
         text->len ? keep(summary, g_string_append(text, "'satrun resume' sends what is owed.")->str) : NULL;
 }
@@ -369,7 +372,7 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
     *summary = (RunSummary){.record = record,
                             .facts = facts,
                             .only = only,
-                            .units = g_new(SatelliteSummary, facts->satellite_count),
+                            .satellites = g_new(SatelliteSummary, facts->satellite_count),
                             .steps = g_ptr_array_new_with_free_func(step_free),
                             .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
                             .timeline = timeline_new(),
@@ -398,9 +401,9 @@ void run_summary_free(RunSummary *summary)
 {
     if (!summary)
         return;
-    for (size_t i = 0; i < summary->unit_count; i++)
-        g_array_unref(summary->units[i].attempts);
-    g_free(summary->units);
+    for (size_t i = 0; i < summary->satellite_count; i++)
+        g_array_unref(summary->satellites[i].attempts);
+    g_free(summary->satellites);
     g_ptr_array_unref(summary->steps);
     g_array_unref(summary->parts);
     timeline_free(summary->timeline);

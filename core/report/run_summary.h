@@ -50,6 +50,7 @@ struct StepSummary {
     int64_t row;
     const char *label, *place, *command, *description; /* "" if there is none */
     Action action;
+    bool named; /* if not, its place serves as its label */
     size_t index;
     const AttemptSummary **attempts; /* by satellite, then in order */
     size_t attempt_count;
@@ -58,7 +59,7 @@ struct StepSummary {
 
 /* A satellite that the reports cover. */
 typedef struct {
-    int satellite;
+    int index; /* in the record */
     const char *id;
     GArray *attempts;
     int64_t verdicts[VERDICT_COUNT];
@@ -76,8 +77,8 @@ typedef struct {
     Record *record;
     const RunFacts *facts;
     int only; /* the one satellite that is covered, or NO_SATELLITE */
-    SatelliteSummary *units;
-    size_t unit_count;
+    SatelliteSummary *satellites;
+    size_t satellite_count;
     GPtrArray *steps; /* in the procedure's order */
     GArray *parts;
     Timeline *timeline;
@@ -111,8 +112,8 @@ int64_t run_summary_key(const AttemptSummary *attempt);
 /* These read the record again, and leave a failure in `error`. */
 
 void run_summary_pick(RunSummary *summary, const GArray *sequences, EventVisitor visit, void *context);
-/* Visits the unit's rows of results.csv. */
-void run_summary_each_result(RunSummary *summary, const SatelliteSummary *unit, EventSink sink);
+/* Visits the satellite's rows of results.csv. */
+void run_summary_each_result(RunSummary *summary, const SatelliteSummary *satellite, EventSink sink);
 /* Copies of the attempt's intent and parts, and last its result; empty after a failure. */
 GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt);
 /* False, with the failure, if the record could not be read again. */

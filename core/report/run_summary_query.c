@@ -44,11 +44,11 @@ static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Eve
     sink->emit(sink->context, &result);
 }
 
-void run_summary_each_result(RunSummary *summary, const SatelliteSummary *unit, EventSink sink)
+void run_summary_each_result(RunSummary *summary, const SatelliteSummary *satellite, EventSink sink)
 {
-    g_autoptr(GArray) sequences = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), unit->attempts->len);
-    for (guint i = 0; i < unit->attempts->len; i++) {
-        const AttemptSummary *attempt = &g_array_index(unit->attempts, AttemptSummary, i);
+    g_autoptr(GArray) sequences = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), satellite->attempts->len);
+    for (guint i = 0; i < satellite->attempts->len; i++) {
+        const AttemptSummary *attempt = &g_array_index(satellite->attempts, AttemptSummary, i);
         int64_t key = run_summary_key(attempt);
         if (!attempt->replaced)
             g_array_append_val(sequences, key);

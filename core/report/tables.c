@@ -140,7 +140,8 @@ bool tables_write(RunSummary *summary, const char *folder, GError **error)
     Tables tables = {NULL, csv, junit, would_look_clean(&summary->outcome)};
     write_counts(&tables, counted.verdicts);
     markup(junit, ">\n");
-    for (tables.satellite = summary->units; tables.satellite < summary->units + summary->unit_count; tables.satellite++)
+    for (tables.satellite = summary->satellites; tables.satellite < summary->satellites + summary->satellite_count;
+         tables.satellite++)
         write_suite(summary, &tables);
     if (needs_own_case(&summary->outcome))
         write_own_case(junit, summary);

@@ -31,7 +31,7 @@ struct Model {
     Nanos next_periodic;
     GQueue jobs;        /* by time, then in the order of their making */
     uint32_t *triggers; /* how often each action's command has come */
-    Nanos silent_until, deaf_until, lossy_until;
+    Nanos silent_until, ignores_commands_until, lossy_until;
     double loss;
 };
 
@@ -108,7 +108,7 @@ static void change_parameter(Model *model, const ScenarioAction *action, const R
 static void reboot(Model *model, Nanos back)
 {
     model->silent_until = MAX(model->silent_until, back);
-    model->deaf_until = back;
+    model->ignores_commands_until = back;
     if (model->ports.rebooted)
         model->ports.rebooted(model->ports.context);
     state_free(model->environment.state);
@@ -250,7 +250,7 @@ uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
     find_response(model, &received, &response);
     if (response.refusal && !uplink->replied && command)
         plan_job(model, (Job){now, JOB_REJECT, .excluded = g_ptr_array_new(), .received = received});
-    if (response.refusal || response.ignored || now < model->deaf_until)
+    if (response.refusal || response.ignored || now < model->ignores_commands_until)
         return response.refusal;
 
     Nanos start = after(model, now, response.delay);
