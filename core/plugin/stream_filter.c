@@ -87,7 +87,8 @@ void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *
         setup->counters->other_streams++;
         return;
     }
-    if (filter->newest_of != streams)
+    /* Held packets are handed on one id at a time, which says nothing of the order in which they were counted. */
+    if (filter->newest_of != streams && mark->time >= filter->newest.time)
         filter->sharing = CLAMP(filter->sharing + (follows_other_id(filter, streams, mark) ? 1 : -2), 0, MOST_SHARING);
     filter->newest = *mark;
     filter->newest_of = streams;

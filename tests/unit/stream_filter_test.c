@@ -25,7 +25,7 @@ typedef struct {
     unsigned bits, serial;
     SenderChoice choice;
 
-    Nanos now, first_passed[ORIGINS], longest_wait;
+    Nanos now, first_passed[ORIGINS], longest_wait, last_wait;
     unsigned sent[ORIGINS], passed[ORIGINS], told[STREAM_RESTARTED + 1];
     unsigned untold, while_unclear, out_of_order, newest_serial[8];
     bool unclear;
@@ -97,7 +97,8 @@ static void on_message(void *context, const SatrunMessage *message)
     world->while_unclear += world->unclear;
     world->out_of_order += data[1] <= world->newest_serial[message->id];
     world->newest_serial[message->id] = data[1];
-    world->longest_wait = MAX(world->longest_wait, world->now - message->time);
+    world->last_wait = world->now - message->time;
+    world->longest_wait = MAX(world->longest_wait, world->last_wait);
 }
 
 static void on_changed(void *context, G_GNUC_UNUSED uint32_t satellite, G_GNUC_UNUSED uint32_t id, StreamChange change,
@@ -209,6 +210,21 @@ static void one_count_may_serve_all_ids(void)
         }
         play(&world);
         HOLDS(is_quiet(&world) && world.passed[LIVE] == world.sent[LIVE] && world.longest_wait < 250 * MS);
+    }
+}
+
+static void a_shared_count_is_learnt_though_the_first_packets_were_held(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        Source packet = {LIVE, NEIGHBOUR, .count = 1, .packets = 1};
+        for (int round = 0; round < 5; round++)
+            for (packet.id = 0; packet.id < (round == 3 ? 5 : 4); packet.id++, packet.count++) {
+                packet.start = round * 99 * MS + packet.id;
+                add(&world, packet);
+            }
+        play(&world);
+        HOLDS(world.passed[LIVE] == world.sent[LIVE] && world.last_wait == 0);
     }
 }
 
@@ -355,8 +371,8 @@ static void a_front_ends_new_numbers_are_one_restart(void)
     }
 }
 
-SUITE(TEST(a_front_ends_new_numbers_are_one_restart), TEST(a_healthy_stream_passes_whole),
-      TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
+SUITE(TEST(a_shared_count_is_learnt_though_the_first_packets_were_held), TEST(a_front_ends_new_numbers_are_one_restart),
+      TEST(a_healthy_stream_passes_whole), TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
       TEST(streams_that_are_both_there_from_the_start_are_unclear), TEST(playback_never_takes_over_from_a_live_stream),
       TEST(the_commands_host_wins_and_from_decides), TEST(two_hosts_that_get_no_commands_are_unclear),
       TEST(a_restart_is_told_and_followed_within_three_packets), TEST(slow_and_new_ids_do_not_show_a_restart_again))
