@@ -68,7 +68,7 @@ CAUSE(RESTARTED_IN_STEP, "Telemetry on {link} started again, as after a reboot: 
 CAUSE(READS_UNCLEAR,
       "There is no telling which stream of {packet} on {link} is live: name the sender with `from:` on the link")
 CAUSE(SAFING_WENT_ON, "After the stop, safing went on without waiting for proof")
-CAUSE(SAFING_UNWATCHED, "After the stop, safing went on without the telemetry for this command")
+CAUSE(SAFING_UNWATCHED, "After the stop, safing went on without the telemetry for this step")
 CAUSE(LAG_TOO_SHORT, "no effect has shown within lag_s ({lag}), so {delay} takes its place: write the longest delay in "
                      "`lag_s` on the link")
 CAUSE(LAG_ENOUGH, "an effect has shown after {delay}")

@@ -37,6 +37,12 @@ static inline bool verdict_is_failure(Verdict verdict)
 int verdict_gravity(Verdict verdict);
 
 typedef enum { DELIVERY_NOT_SENT, DELIVERY_SENT, DELIVERY_ACCEPTED, DELIVERY_REFUSED, DELIVERY_UNKNOWN } Delivery;
+
+/* The network reports a datagram as unreachable only after it has left. */
+static inline bool delivery_overrules(Delivery later, Delivery earlier)
+{
+    return earlier == DELIVERY_SENT && later == DELIVERY_REFUSED;
+}
 extern const char *const DELIVERY_NAMES[];
 
 static inline bool delivery_succeeded(Delivery delivery)

@@ -237,7 +237,8 @@ void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange 
 
 void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at)
 {
-    if (judgement->stage != STAGE_OPEN || !judgement_awaits_delivery(judgement) || at > judgement->closes)
+    bool is_first = judgement_awaits_delivery(judgement) && at <= judgement->closes;
+    if (judgement->stage != STAGE_OPEN || !(is_first || delivery_overrules(delivery, judgement->delivery)))
         return;
     judgement->delivery_known = true;
     judgement->delivery = delivery;

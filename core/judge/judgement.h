@@ -28,7 +28,7 @@ typedef struct {
     Nanos timeout;  /* not for a guard, which has no end */
     bool restarts;  /* the command is to restart the satellite */
     bool safing;    /* the command goes out even without its baselines */
-    bool urgent;    /* it is safing after a stop, so the next command must not wait for its proof */
+    bool urgent;    /* it is cleanup after a stop: the next command waits for no proof, nor for missing telemetry */
     bool went_out;  /* for re-judging: the run sent it, whatever its preconditions say now */
 } JudgementSetup;
 
@@ -38,6 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judgement, judgement_free)
 
 /* When what it reads can have settled. */
 Nanos judgement_lag_until(const Judgement *judgement);
+/* When a wait for baselines that starts `now` is given up. */
+Nanos judgement_give_up_at(const Judgement *judgement, Nanos now);
 /* When its wait for baselines ends, unless a packet comes first; no later than `now` if it has them. That is `give_up`
  * at the latest, except where a command that is not safing waits to learn whether a packet comes at all. */
 Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up);
@@ -55,7 +57,7 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached);
 void judgement_loss(Judgement *judgement, int link, Nanos at);
 /* The judge must have been told first. */
 void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at);
-/* Only the first delivery of an open judgement counts. `text` may be NULL. */
+/* Only the first delivery of an open judgement counts, and one that overrules it. `text` may be NULL. */
 void judgement_delivered(Judgement *judgement, Delivery delivery, const char *text, Nanos at);
 
 /* All that came before `now` has been fed. True if the judgement is over. */

@@ -189,6 +189,12 @@ typedef struct {
     bool awaits_packet; /* see judgement_awaits_packet */
 } Totals;
 
+/* A row that only reads is written to hold the next command back, and does so for as long as telemetry comes. */
+static bool is_urgent_send(const Judgement *judgement)
+{
+    return judgement->setup.urgent && judgement->setup.kind == JUDGEMENT_SEND;
+}
+
 static Totals add_up(const Judgement *judgement, Nanos at)
 {
     Totals totals = {0};
@@ -202,7 +208,7 @@ static Totals add_up(const Judgement *judgement, Nanos at)
         Truth truth = judgement_truth(judgement, evidence, at);
         bool awaits = judgement_awaits_packet(judgement, evidence, at);
         /* Safing after a stop does not wait for the end of its window. */
-        bool left_open = judgement->setup.urgent && decides_at_end(evidence) && at < judgement->closes;
+        bool left_open = is_urgent_send(judgement) && decides_at_end(evidence) && at < judgement->closes;
         totals.any_false |= truth == TRUTH_FALSE && !left_open;
         totals.any_unknown |=
             truth == TRUTH_UNKNOWN && !left_open &&
@@ -257,7 +263,7 @@ static void decide_finally(Judgement *judgement, const Totals *totals, Nanos at)
     if (totals->any_false && !totals->any_blind)
         judgement_decide(judgement, VERDICT_FAIL, at, CAUSE_NONE);
     else if (totals->any_unknown || totals->any_blind ||
-             (totals->awaits_packet && (judgement->setup.urgent || judgement_awaits_delivery(judgement))))
+             (totals->awaits_packet && (is_urgent_send(judgement) || judgement_awaits_delivery(judgement))))
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     else if (totals->awaits_packet)
         judgement->overtime = true;
@@ -280,7 +286,7 @@ void judgement_decide_early(Judgement *judgement, Nanos at)
 
     Totals totals = add_up_and_note(judgement, at);
     bool is_unfinished = totals.lasts_window || totals.awaits_packet;
-    bool hurries = judgement->setup.urgent && judgement->heard != NOT_HEARD;
+    bool hurries = is_urgent_send(judgement) && judgement->heard != NOT_HEARD;
     if (judgement->overtime)
         decide_finally(judgement, &totals, at);
     if (judgement->overtime || totals.any_false || totals.any_unknown || (is_unfinished && !hurries))

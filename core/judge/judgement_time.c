@@ -13,7 +13,13 @@ static Nanos gap_from(const Judgement *judgement)
     return from;
 }
 
-/* When the least recent packet that it judges is overdue, having missed one turn; NOT_HEARD if one has never come. */
+/* When the packet has missed one turn. */
+static Nanos overdue_after(const CachedPacket *last, Nanos stale_after)
+{
+    return last->at + (last->interval < 0 ? stale_after : MIN(2 * last->interval, stale_after));
+}
+
+/* When the least recent packet that it judges is overdue; NOT_HEARD if one has never come. */
 static Nanos overdue_from(const Evidence *evidence)
 {
     Nanos from = NANOS_NEVER;
@@ -23,21 +29,42 @@ static Nanos overdue_from(const Evidence *evidence)
         if (stale_after && !last)
             return NOT_HEARD;
         if (stale_after)
-            from = MIN(from, last->at + (last->interval < 0 ? stale_after : MIN(2 * last->interval, stale_after)));
+            from = MIN(from, overdue_after(last, stale_after));
     }
     return from;
 }
 
-/* When safing after a stop gives up on telemetry that does not come: a periodic packet that it awaits, or else any. */
+static Nanos longest_silence(const Judgement *judgement)
+{
+    return MAX(judge_satellite(judgement->judge)->links[judgement->setup.judge_link].lag, LEAST_SILENCE) + 1;
+}
+
+Nanos judgement_give_up_at(const Judgement *judgement, Nanos now)
+{
+    if (!judgement->setup.urgent)
+        return now + judgement->setup.timeout;
+    Nanos until = now + longest_silence(judgement);
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+             input++) {
+            const CachedPacket *last =
+                judge_present(judgement->judge, evidence->link, input->parameter, now, SETTLING_NONE);
+            if (last)
+                until = MAX(until, overdue_after(last, input->stale_after));
+        }
+    return MIN(until, now + judgement->setup.timeout);
+}
+
+/* When cleanup after a stop gives up on telemetry that does not come: a periodic packet that it awaits, or else any. */
 static Nanos silent_from(const Judgement *judgement)
 {
-    Nanos lag = judge_satellite(judgement->judge)->links[judgement->setup.judge_link].lag;
-    Nanos from = NANOS_NEVER, silence = MAX(lag, LEAST_SILENCE) + 1;
+    Nanos from = NANOS_NEVER, silence = longest_silence(judgement);
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
         Nanos heard = evidence_heard_periodic(evidence), overdue = overdue_from(evidence);
-        if (!evidence->blind && !evidence->met && evidence->now != TRUTH_TRUE &&
-            evidence->criterion->when <= WHEN_ALWAYS && heard != NANOS_NEVER)
+        bool is_awaited = judgement->setup.kind != JUDGEMENT_SEND ||
+                          (evidence->now != TRUTH_TRUE && evidence->criterion->when <= WHEN_ALWAYS);
+        if (is_awaited && !evidence->blind && !evidence->met && heard != NANOS_NEVER)
             from = MIN(from, MAX(MAX(heard, judgement->opened) + silence, overdue));
     }
     return from == NANOS_NEVER ? MAX(judgement->heard, judgement->opened) + silence : from;

@@ -228,7 +228,7 @@ static bool await_readiness(Runner *runner)
         return emit_waiting(runner, runner_is_paused(runner) ? ACTIVITY_PAUSED : ACTIVITY_ARMING_GUARDS, NANOS_NEVER);
     }
     if (runner->give_up == NANOS_NEVER)
-        runner->give_up = runner->now + setup->timeout;
+        runner->give_up = judgement_give_up_at(runner->judgement, runner->now);
     bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
     if (!linked && runner_in_cleanup(runner))
         return put_off(runner);
@@ -264,7 +264,7 @@ bool attempt_begin(Runner *runner)
 {
     JudgementSetup setup = runner_step(runner)->judgement;
     setup.safing = is_send(runner) && runner_in_cleanup(runner);
-    setup.urgent = is_urgent(runner);
+    setup.urgent = runner->position.stopped;
     if (is_blind(runner) && !is_send(runner))
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_TELEMETRY_UNREAD));
     if (is_blind(runner))

@@ -78,7 +78,7 @@ void course_walk_to_end(const Course *course, const Position *from)
     Position position = *from;
     for (int i = 0; i < from->owed_count; i++)
         if (from->phase == PHASE_AT || i != position_owed_at_hand(from))
-            course->visit(course->context, &(CourseRow){from->owed[i].row, "", NULL, true, true});
+            course->visit(course->context, &(CourseRow){from->owed[i].row, from->owed[i].round, NULL, true, true});
     if (from->detour.row) {
         position.row = from->detour.row;
         position.phase = from->detour.phase;

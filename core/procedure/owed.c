@@ -61,12 +61,19 @@ bool owed_blocks_row(const Runner *runner)
            (!position->detour.row && (is_full(position) || has_owed(position, link)));
 }
 
+static void owe_row(Runner *runner, int link)
+{
+    Position *position = &runner->position;
+    position_append_round(g_string_truncate(runner->round, 0), position, runner->program);
+    position->owed[position->owed_count++] = (OwedRow){position->row, link, g_intern_string(runner->round->str)};
+}
+
 void owed_note_wait(Runner *runner)
 {
     Position *position = &runner->position;
     for (int link = 0; !position->detour.row && link < (int)runner->setup.satellite->link_count; link++)
         if (has_owed(position, link))
-            position->owed[position->owed_count++] = (OwedRow){position->row, link};
+            owe_row(runner, link);
 }
 
 bool owed_take_up(Runner *runner)
@@ -180,7 +187,7 @@ static void raise_alarm(Runner *runner, int link)
 static bool put_off(Runner *runner, int link)
 {
     Position *position = &runner->position;
-    position->owed[position->owed_count++] = (OwedRow){position->row, link};
+    owe_row(runner, link);
     position->phase = PHASE_DONE;
     position->until = runner->now;
     if (!position_in_last_cleanup(position, runner->program))

@@ -48,6 +48,7 @@ void position_write(GString *out, const Program *program, const Position *positi
     for (const OwedRow *owed = position->owed; owed < position->owed + position->owed_count; owed++) {
         append_row(out, " owed=", program, owed->row);
         append_number(out, ":", owed->link);
+        g_string_append(g_string_append_c(out, ':'), owed->round);
     }
     if (position->detour.row) {
         append_row(out, " detour=", program, position->detour.row);
@@ -124,6 +125,9 @@ static bool read_owing_key(Reader *reader, Position *position)
         OwedRow *owed = &position->owed[position->owed_count++];
         owed->row = read_row(reader);
         owed->link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
+        g_autofree char *round = g_strndup(reader->rest, strspn(reader->rest, "0123456789."));
+        take(reader, round);
+        owed->round = g_intern_string(round);
     } else if (take(reader, " detour=")) {
         position->detour.row = read_row(reader);
         position->detour.until = read_number(reader, 0, INT64_MAX);
@@ -257,6 +261,11 @@ int position_owed_at_hand(const Position *position)
 
 void position_append_round(GString *out, const Position *position, const Program *program)
 {
+    int at_hand = position_owed_at_hand(position);
+    if (at_hand >= 0) {
+        g_string_append(out, position->owed[at_hand].round);
+        return;
+    }
     for (int i = 0; i < position->depth; i++)
         if (program->rows[position->frames[i].row].action == ACTION_REPEAT)
             value_append(out->len ? g_string_append_c(out, '.') : out, value_integer(position->frames[i].round));

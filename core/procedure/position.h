@@ -20,6 +20,7 @@ typedef struct {
 /* A cleanup row that was put off until this link is back; see owed.c. */
 typedef struct {
     int row, link;
+    const char *round; /* as position_append_round gave it, from g_intern_string */
 } OwedRow;
 enum { POSITION_MOST_OWED = 100 };
 

@@ -168,7 +168,7 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
         return;
     if (!runner->transmitting) {
         judgement_delivered(runner->judgement, delivery, text, at);
-    } else if (!runner->early_delivery.known) {
+    } else if (!runner->early_delivery.known || delivery_overrules(delivery, runner->early_delivery.delivery)) {
         runner->early_delivery.known = true;
         runner->early_delivery.delivery = delivery;
         g_free(runner->early_delivery.reply);

@@ -191,11 +191,13 @@ static void await_settling(Replay *replay, ReplayAttempt *attempt)
     const ReplayAttempt *first = g_queue_peek_head(&replay->attempts);
     if (first && is_command(first) && !first->over)
         note_command(replay, first, first->entry->ended);
-    attempt->judgement = judgement_new(replay->tracker->judge, &attempt->step->judgement);
+    JudgementSetup setup = attempt->step->judgement;
+    setup.urgent = attempt->entry->urgent;
+    attempt->judgement = judgement_new(replay->tracker->judge, &setup);
     attempt->waits = true;
     Nanos settled = judgement_lag_until(attempt->judgement);
     bool as_recorded = attempt->entry->gave_up && settled <= replay->now;
-    attempt->give_up = as_recorded ? replay->now : MAX(settled, replay->now) + attempt->step->judgement.timeout;
+    attempt->give_up = as_recorded ? replay->now : judgement_give_up_at(attempt->judgement, MAX(settled, replay->now));
 }
 
 void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)

@@ -22,9 +22,10 @@ typedef struct {
     bool has_position, stopped;
     int open; /* the entry of the attempt at hand */
     int64_t open_attempt;
-    Event window; /* that attempt's, if its `at` is set */
-    int sample;   /* the entry of the event before, if that was a sample */
-    Nanos floor;  /* just after the last result */
+    Event window;       /* that attempt's, if its `at` is set */
+    bool urgent_window; /* it opened after a stop */
+    int sample;         /* the entry of the event before, if that was a sample */
+    Nanos floor;        /* just after the last result */
 } SatelliteReader;
 
 typedef struct {
@@ -261,6 +262,7 @@ static void take_window(Reader *reader)
 {
     open_attempt(reader, reader->event->window.attempt);
     reader->satellite->window = (Event){.at = reader->event->at, .window = reader->event->window};
+    reader->satellite->urgent_window = reader->satellite->stopped;
 }
 
 static void take_part(Reader *reader)
@@ -300,6 +302,7 @@ static void close_attempt(Reader *reader, const Result *result)
     }
     entry->kind = satellite->window.window.reopened ? ENTRY_REOPEN : ENTRY_WINDOW;
     entry->at = satellite->window.at;
+    entry->urgent = satellite->urgent_window;
     entry->stopped = result->cut_off;
     entry->gave_up = result->verdict == VERDICT_ERROR;
     entry->lost = entry->gave_up && result->telemetry_lost;

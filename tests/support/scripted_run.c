@@ -16,7 +16,8 @@ static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_lengt
                                 "POWER,0,rate,40,32,float\nPOWER,0,ticks,72,64,uint\nPOWER,0,faults,136,8,uint\n"
                                 "OBC,1,accepted,0,8,counter\nOBC,1,mode,8,8,uint\nOBC,1,name,16,32,string\n"
                                 "EVENT,2,code,0,8,uint,,,0\nEVENT,2,detail,8,8,uint\n";
-static const char RELAY[] = ", relay: {adapter: frame500, telemetry: 'udp://127.0.0.1:3', options: {satellite: 1}}";
+static const char RELAY[] = ", relay: {adapter: frame500, command: 'tcp://127.0.0.1:4', telemetry: "
+                            "'udp://127.0.0.1:3', options: {satellite: 1}}";
 enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     uint8_t relayed[PACKETS][PACKET_SIZE];
     bool muted[PACKETS];
     int64_t question;
+    int link; /* of the last command */
     Delivery reply;
 } ScriptedSatellite;
 
@@ -160,12 +162,14 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
     } else if (term_find(STREAM_CHANGES, verb) >= 0) {
         runner_stream(scripted->worker->runner, 0, packet_id(scripted, words[0]), term_find(STREAM_CHANGES, verb), now);
     } else if (g_str_equal(verb, "up") || g_str_equal(verb, "down")) {
-        virtual_ground_set_link(scripted->worker, 0, *verb == 'u', "unplugged");
+        virtual_ground_set_link(scripted->worker, words[0] != NULL, *verb == 'u', "unplugged");
     } else if (g_str_equal(verb, "refuse") || g_str_equal(verb, "ignore")) {
         scripted->reply = *verb == 'r' ? DELIVERY_REFUSED : DELIVERY_UNKNOWN;
     } else if (g_str_equal(verb, "reply")) {
         if (scripted->reply != DELIVERY_UNKNOWN)
-            virtual_ground_reply(scripted->worker, 0, 0, scripted->reply);
+            virtual_ground_reply(scripted->worker, 0, scripted->link, scripted->reply);
+    } else if (g_str_equal(verb, "deliver")) {
+        virtual_ground_reply(scripted->worker, 0, scripted->link, term_find(DELIVERY_NAMES, words[0]));
     } else if (g_str_equal(verb, "restart")) {
         virtual_ground_resume(scripted->worker->ground);
     } else if (g_str_equal(verb, "die")) {
@@ -177,13 +181,14 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
     }
 }
 
-static void transmit(VirtualWorker *worker, G_GNUC_UNUSED int link, uint32_t id, G_GNUC_UNUSED Bytes data)
+static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED Bytes data)
 {
     ScriptedSatellite *scripted = worker->context;
     const Command *command = commands_identify(worker->satellite->commands, id, (Bytes){0});
     const char *name = command ? command->name : "?";
     append_word(scripted->result->sent, name);
     scripted->result->last_sent = seconds(worker);
+    scripted->link = link;
     scripted->reply = DELIVERY_ACCEPTED;
     trigger(scripted, name);
     schedule(scripted, NANOS_PER_MILLI, "reply");

@@ -6,7 +6,8 @@
  * A script is statements between semicolons: `[SATELLITE:]WHEN[+SECONDS] VERB [WORD]...`. WHEN is a time in seconds, or
  * a command, for each time that it arrives. The verbs:
  *   set NAME=RAW...   add NAME=RAW...   emit PACKET [NAME=RAW | cut=BYTES]...   mute [PACKET]   unmute
- *   lose   down   up   refuse   ignore (these two answer the command at hand, if given without a delay)
+ *   lose   down [relay]   up [relay]   deliver DELIVERY
+ *   refuse   ignore (these two answer the command at hand, if given without a delay)
  *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
  *   other PACKET   unclear PACKET   clear PACKET   reboot PACKET (news of its stream)
  * `emit-0.5` dates its packet earlier, like one that was slow to be read; `emit+1` later, as after a stall. */

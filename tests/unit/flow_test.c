@@ -423,6 +423,66 @@ static void cleanup_waits_in_order_for_its_link(void)
     CU_ASSERT_DOUBLE_EQUAL(result->finished, 306, 1e-6);
 }
 
+static void note_round(void *rounds, const Event *event)
+{
+    const StepRef *step = &event->result.step;
+    if (event->kind == EVENT_RESULT)
+        g_string_append_printf(rounds, "%s:%s ", step->command, step->round ? step->round : "");
+}
+
+static void rows_for_another_link_go_on_and_owed_ones_keep_their_order_and_round(void)
+{
+#define TWO_LINKS(script) \
+    RUN_SCRIPT(COMMANDS, \
+               "action,command,value,link,delay_s\n" \
+               "wait,,,,5\n" \
+               "cleanup\n" \
+               "repeat,,2\n" \
+               ",NOOP,,main\n" \
+               "end\n" \
+               ",SAFE,,relay\n" \
+               ",BAD,,main", \
+               WORKS script, .relay = true, .events = {note_round, rounds})
+    g_autoptr(GString) rounds = g_string_new(NULL);
+    ASSERT_SENT(TWO_LINKS("1 down; 100 up"), "SAFE NOOP NOOP BAD");
+    ASSERT_TEXT(rounds->str, "SAFE: NOOP:1 NOOP:2 BAD: ");
+    g_string_truncate(rounds, 0);
+    ASSERT_SENT(TWO_LINKS("1 down; 50 restart; 100 up"), "SAFE NOOP NOOP BAD");
+    ASSERT_TEXT(rounds->str, "SAFE: NOOP:1 NOOP:2 BAD: ");
+    g_string_truncate(rounds, 0);
+    const ScriptedResult *result = TWO_LINKS("1 down");
+    ASSERT_SENT(result, "SAFE");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 6, 1e-6);
+    ASSERT_TEXT(rounds->str, "SAFE: NOOP:1 NOOP:2 BAD: ");
+    ASSERT_CONTAINS(result->verdicts->str, "not_run not_run not_run");
+    ASSERT_SENT(TWO_LINKS("1 down; 1 down relay; 50 up relay; 100 up"), "SAFE NOOP NOOP BAD");
+    ASSERT_SENT(TWO_LINKS("1 down relay; 100 up relay"), "NOOP NOOP BAD SAFE");
+}
+
+static void after_a_stop_a_row_that_reads_waits_only_the_lag_for_missing_telemetry(void)
+{
+#define READS(rows, script) \
+    RUN_SCRIPT(COMMANDS, \
+               "action,command,value,parameter,method,when,timeout_s,delay_s\n" \
+               "wait,,,,,,,60\n" \
+               "cleanup\n" rows ",SAFE", \
+               WORKS "20 abort;" script, .link = "lag_s: 2")
+    const ScriptedResult *result = READS("if,,1,level,eq,,30\n"
+                                         "end\n",
+                                         "0 mute");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 22, 1e-6);
+    result = READS("repeat,,1\n"
+                   "end,,1,level,eq,,30\n",
+                   "0 mute");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 22, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(READS("check,,1,level,eq,,30\n", "19 mute POWER")->last_sent, 22, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(READS("check,,0,level,eq,always,30\n", "25 mute")->last_sent, 26.95, 1e-6);
+    ASSERT_VERDICTS(READS("check,,1,level,eq,,30\n", "40 set level=1"), "pass pass");
+    result = READS("check,,0,level,eq,always,30\n", "");
+    ASSERT_VERDICTS(result, "pass pass");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 50, 1e-6);
+}
+
 static void a_resumed_loop_keeps_its_rate(void)
 {
     CU_ASSERT_DOUBLE_EQUAL(RUN("repeat,,2,,,,10\n"
@@ -512,13 +572,15 @@ static void a_workers_death_is_an_error_and_safing_follows(void)
     ASSERT_CONTAINS(result->log->str, "Telemetry was not read");
 }
 
-SUITE(TEST(loops_and_branches), TEST(an_if_without_a_number_runs_neither_branch),
-      TEST(rounds_keep_their_rate_and_are_not_made_up), TEST(failure_policies), TEST(cleanups_run_from_the_inside_out),
-      TEST(safing_waits_for_nothing_after_a_stop), TEST(only_cleanup_goes_out_without_a_record),
-      TEST(a_broken_guard_stops_at_once), TEST(guards_end), TEST(hazardous_commands_need_a_yes),
-      TEST(the_operator_decides_after_a_failure), TEST(pausing_and_stepping), TEST(sync_waits_for_the_slow_alone),
-      TEST(a_lock_is_released_after_its_holders_cleanup), TEST(abort_all_stops_the_others),
-      TEST(abort_all_outlives_a_kill), TEST(a_lock_cannot_hang_on_an_if_that_may_run_neither_branch),
+SUITE(TEST(rows_for_another_link_go_on_and_owed_ones_keep_their_order_and_round),
+      TEST(after_a_stop_a_row_that_reads_waits_only_the_lag_for_missing_telemetry), TEST(loops_and_branches),
+      TEST(an_if_without_a_number_runs_neither_branch), TEST(rounds_keep_their_rate_and_are_not_made_up),
+      TEST(failure_policies), TEST(cleanups_run_from_the_inside_out), TEST(safing_waits_for_nothing_after_a_stop),
+      TEST(only_cleanup_goes_out_without_a_record), TEST(a_broken_guard_stops_at_once), TEST(guards_end),
+      TEST(hazardous_commands_need_a_yes), TEST(the_operator_decides_after_a_failure), TEST(pausing_and_stepping),
+      TEST(sync_waits_for_the_slow_alone), TEST(a_lock_is_released_after_its_holders_cleanup),
+      TEST(abort_all_stops_the_others), TEST(abort_all_outlives_a_kill),
+      TEST(a_lock_cannot_hang_on_an_if_that_may_run_neither_branch),
       TEST(a_case_runs_by_itself_between_the_first_rows_and_the_cleanup),
       TEST(a_case_that_is_left_out_still_gives_the_guards_that_outlast_it),
       TEST(a_loop_that_runs_out_has_failed_but_a_break_is_optional),

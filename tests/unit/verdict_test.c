@@ -225,6 +225,18 @@ static void a_short_packet_says_nothing_of_what_it_lacks(void)
                     "pass");
 }
 
+static void a_command_that_was_sent_may_still_be_refused_while_its_step_is_open(void)
+{
+#define SENT_THEN(news) RUN_SCRIPT("GO,level,eq,1", GO, "GO ignore; GO deliver sent; GO+0.5 set level=1;" news)
+    const ScriptedResult *result = SENT_THEN("GO+0.2 deliver refused");
+    ASSERT_VERDICTS(result, "error");
+    ASSERT_TEXT(result->deliveries->str, "refused");
+    result = SENT_THEN("GO+0.2 down");
+    ASSERT_VERDICTS(result, "pass");
+    ASSERT_TEXT(result->deliveries->str, "sent");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,level,eq,1", GO, "GO+0.2 deliver refused; GO+0.5 set level=1"), "pass");
+}
+
 static void delivery_is_needed(void)
 {
     const ScriptedResult *result = RUN_SCRIPT("GO,level,eq,1", GO, "GO refuse; GO emit POWER level=1");
@@ -340,7 +352,8 @@ static void common_criteria_join_the_others(void)
                     "fail pass unjudged");
 }
 
-SUITE(TEST(a_reason_tells_the_whole_made_up_record), TEST(a_pass_ends_the_step_at_once),
+SUITE(TEST(a_command_that_was_sent_may_still_be_refused_while_its_step_is_open),
+      TEST(a_reason_tells_the_whole_made_up_record), TEST(a_pass_ends_the_step_at_once),
       TEST(the_window_ends_at_its_timeout), TEST(a_cached_value_is_no_evidence),
       TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
       TEST(once_needs_one_packet_that_meets_all), TEST(always_lasts_the_window_and_needs_unbroken_telemetry),
