@@ -95,14 +95,14 @@ class Starting(FleetCase):
                      ',MARK\n'
                      ',NOOP\n'
                      'cleanup,\n'
-                     ',NOOP\n')
+                     ',SAFE\n')
         first = self.launch(procedure).wait(1)
         bad.on(MARK)
         del good.commands[:], bad.commands[:]
         self.assertIn('procedure.csv', self.launch(procedure + ',MARK\n', '--failed', first.folder).wait(2).stderr)
         self.write('procedure.csv', procedure)
         second = self.start_run('run', '--failed', first.folder, cwd='/').wait(0)
-        self.assertEqual((good.command_ids(), bad.command_ids()), ([], [NOOP, MARK, NOOP, NOOP]))
+        self.assertEqual((good.command_ids(), bad.command_ids()), ([], [NOOP, MARK, NOOP, SAFE]))
         self.assertEqual([row['case'] for row in second.results()], ['fails', 'fails', 'fails', ''])
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
 
