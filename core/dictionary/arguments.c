@@ -1,113 +1,125 @@
-#include "dictionary/arguments.h"
+/* The rows of arguments.csv, and where they put each argument. */
+#include "dictionary/argument_value.h"
 
-#include "plugin/convert.h"
+#include "dictionary/field_datum.h"
 
 #include <string.h>
 
 /* As in ARGUMENT_COLUMNS. */
 enum { NAME, BIT_OFFSET, BIT_LENGTH, TYPE, BYTE_ORDER_NAME, CONVERSION, LEAST, MOST, FALLBACK };
 
-/* An enum's number gives way to its label. */
-static Value labelled(const Argument *argument, Value value)
-{
-    const char *label = conversion_label(argument->conversion, value);
-    return label ? value_text(label, strlen(label)) : value;
-}
+#define MOST_BITS ((int64_t)ARGUMENTS_MAX_END * 8)
 
-/* A converted value; of an enum, its number. */
-static bool parse_value(const Argument *argument, Cell cell, Value *value)
+/* A number, `after(name)` or `after(name)+8`. */
+static bool read_offset(Cell cell, Argument *argument, int64_t *offset)
 {
-    if (argument->field.type == FIELD_STRING) {
-        *value = value_text(cell_keep(cell), strlen(cell.text));
-        return true;
-    }
-    if (argument->field.type == FIELD_BYTES) {
-        *value = value_bytes((Bytes){(const uint8_t *)"", 0});
-        return cell_hex(cell, &value->bytes);
-    }
-    ConversionKind kind = conversion_kind(argument->conversion);
-    const Label *label = conversion_find_label(argument->conversion, cell.text);
-    if (label) {
-        *value = value_integer(label->low);
-        return true;
-    }
-    if (!cell_require(cell))
+    if (cell_is_numeric(cell) || !g_unichar_isalpha(g_utf8_get_char(cell.text)))
+        return cell_integer(cell, 0, MOST_BITS, offset);
+    g_auto(CellList) sum = {0}, call = {0};
+    bool has_gap = cell_split(cell, (const char *[]){"+", "＋", NULL}, &sum);
+    if (!cell_call(has_gap ? sum.items[0] : cell, &call))
         return false;
-    if (kind == CONVERSION_ENUM && !cell_is_numeric(cell))
-        return cell_fault(cell, "no such label%s", conversion_label_hint(argument->conversion, cell.input, cell.text));
-    return cell_value(cell, field_is_integer(&argument->field) && kind == CONVERSION_NONE, value);
+    if (cell_find_keyword(call.items[0], (const char *[]){"after", NULL}) < 0 || !cell_given(call.items[1]) ||
+        (has_gap && !cell_given(sum.items[1])))
+        return cell_fault(cell, "not a number; for a place that moves, write after(NAME) or after(NAME)+BITS");
+    argument->after = cell_keep(call.items[1]);
+    return !has_gap || cell_integer(sum.items[1], 0, MOST_BITS, offset);
 }
 
-static bool bound_fault(const Argument *argument, Cell cell, const char *words, Value bound)
+static bool read_field(const Row *row, Argument *argument)
 {
-    g_autofree char *text = value_to_text(labelled(argument, bound));
-    return cell_fault(cell, "%s of %s", words, text);
-}
-
-/* Sets `failure` if a plugin's crash leaves the raw value unknown, and that must not refuse the run. */
-static bool accept_value(const Argument *argument, Cell cell, Value *value, Value *raw, const char **failure)
-{
-    Value parsed = value_none();
-    if (!parse_value(argument, cell, &parsed))
-        return false;
-    if (value_compare(parsed, argument->min) == ORDER_LESS)
-        return bound_fault(argument, cell, "below the min", argument->min);
-    if (value_compare(parsed, argument->max) == ORDER_GREATER)
-        return bound_fault(argument, cell, "above the max", argument->max);
-    g_autoptr(GError) error = NULL;
-    if (!conversion_invert(argument->conversion, &argument->field, parsed, raw, &error)) {
-        if (!g_error_matches(error, SATRUN_ERROR, PLUGIN_LOST))
-            return cell_fault(cell, "%s", error->message);
-        input_warning(cell.input, cell.place, "%s", error->message);
-        *failure = input_intern(cell.input, error->message);
-        *raw = value_integer(0);
-    }
-    *value = labelled(argument, parsed);
-    return true;
-}
-
-static bool read_field(const Row *row, Field *field)
-{
-    int64_t offset = 0, length = 0, most = (int64_t)ARGUMENTS_MAX_END * 8;
+    int64_t offset = 0, length = 0;
     int type = FIELD_UINT, order = FIELD_BE;
-    bool sound = cell_integer(row_cell(row, BIT_OFFSET), 0, most, &offset);
-    sound &= cell_integer(row_cell(row, BIT_LENGTH), 1, most - offset, &length);
+    bool sound = read_offset(row_cell(row, BIT_OFFSET), argument, &offset);
+    sound &= cell_integer(row_cell(row, BIT_LENGTH), 1, MOST_BITS - offset, &length);
     sound &= cell_keyword(row_cell(row, TYPE), FIELD_TYPE_NAMES, &type);
     sound &= cell_keyword(row_cell(row, BYTE_ORDER_NAME), FIELD_ORDER_NAMES, &order);
-    *field = (Field){offset, length, type, order};
-    const char *column = NULL, *why = sound ? field_fault(field, &column) : NULL;
+    argument->field = (Field){offset, length, type, order};
+    const Field known = {argument->after ? 0 : offset, length, type, order};
+    const char *column = NULL, *why = sound ? field_fault(&known, &column) : NULL;
     for (int i = BIT_OFFSET; why && i <= BYTE_ORDER_NAME; i++)
         if (strcmp(row->columns[i].name, column) == 0)
             cell_fault(row_cell(row, i), "%s", why);
     return sound && !why;
 }
 
-static bool read_bound(const Argument *argument, Cell cell, Value *bound)
+static bool read_default(Argument *argument, Cell cell, const ExpressionNames *names)
 {
-    if (!cell_given(cell))
-        return true;
-    if (!field_is_number(&argument->field))
-        return cell_fault(cell, "only a number has a range");
-    return parse_value(argument, cell, bound);
+    ArgumentValue out = {&argument->fallback, &argument->fallback_raw, &argument->fallback_failure};
+    return argument_read_value(argument, cell, false, names, out, &argument->formula) &&
+           (!(expression_reads(argument->formula) & REFERENCE_NOW) ||
+            cell_fault(cell, "a default cannot read the clock; give now() in the procedure"));
 }
 
 void argument_from_row(const Row *row, Host *host, Argument *argument)
 {
     Cell name = row_cell(row, NAME), fallback = row_cell(row, FALLBACK);
-    *argument = (Argument){.name = cell_keep(name), .place = row->place, .faulty = true};
+    *argument =
+        (Argument){.name = cell_keep(name), .place = row->place, .faulty = true, .decimal_comma = row->decimal_comma};
     if (strpbrk(name.text, "|="))
         cell_fault(name, "a name cannot hold | or =");
-    if (!read_field(row, &argument->field) ||
+    if (!read_field(row, argument) ||
         !conversion_read(row_cell(row, CONVERSION), &argument->field, host, &argument->conversion))
         return;
-    bool sound = read_bound(argument, row_cell(row, LEAST), &argument->min);
-    sound &= read_bound(argument, row_cell(row, MOST), &argument->max);
-    if (value_compare(argument->min, argument->max) == ORDER_GREATER)
-        sound = bound_fault(argument, row_cell(row, LEAST), "above the max", argument->max);
-    if (sound && cell_given(fallback))
-        sound =
-            accept_value(argument, fallback, &argument->fallback, &argument->fallback_raw, &argument->fallback_failure);
+    bool sound = argument_read_bound(argument, row_cell(row, LEAST), &argument->min);
+    sound &= argument_read_bound(argument, row_cell(row, MOST), &argument->max);
+    g_autoptr(GError) error = NULL;
+    if (!argument_check_range(argument, argument->min, &error))
+        sound = cell_fault(row_cell(row, LEAST), "%s", error->message);
+    if (strchr(fallback.text, '$') || strstr(fallback.text, "＄"))
+        argument->formula_text = cell_keep(fallback);
+    else if (sound && cell_given(fallback))
+        sound = read_default(argument, fallback, NULL);
     argument->faulty = !sound;
+}
+
+typedef struct {
+    Arguments *arguments;
+    Input *input;
+    GHashTable *by_name;
+    Argument *at_hand;
+} Layout;
+
+static bool follow(const Layout *layout, Argument *argument)
+{
+    Cell cell = {layout->input, argument->place, "bit_offset: after", argument->after, false};
+    const Argument *base = g_hash_table_lookup(layout->by_name, argument->after);
+    if (!base || base >= argument)
+        return cell_fault(cell, "the command has no such argument above this row%s",
+                          base ? "" : hint_among_keys(layout->input, cell.text, layout->by_name));
+    if (base->faulty)
+        return false;
+    argument->open_before = base->open_before + !base->field.bit_length;
+    argument->field.bit_offset += base->field.bit_offset + base->field.bit_length;
+    const char *column = NULL, *why = field_fault(&argument->field, &column);
+    if (argument->open_before >= ARGUMENTS_MOST_OPEN)
+        return cell_fault(cell, "at most %d arguments without a length can stand before one", ARGUMENTS_MOST_OPEN - 1);
+    if (field_end(&argument->field) > ARGUMENTS_MAX_END)
+        why = "the argument would end beyond the first MiB";
+    return !why || cell_fault(cell, "%s", why);
+}
+
+/* Defaults are worked out from the top down. */
+static bool find_for_default(void *context, char sign, const char *name, Reference *reference)
+{
+    const Layout *layout = context;
+    const Argument *found = sign == '$' ? g_hash_table_lookup(layout->by_name, name) : NULL;
+    if (!found || (found >= layout->at_hand && found->formula_text))
+        return false;
+    *reference = argument_reference(layout->arguments, found - layout->arguments->items);
+    return true;
+}
+
+static void report_for_default(void *context, Cell cell, char sign, const char *name)
+{
+    const Layout *layout = context;
+    if (sign == '@')
+        cell_fault(cell, "a default cannot read telemetry");
+    else if (g_hash_table_contains(layout->by_name, name))
+        cell_fault(cell, "the default of '%s' is computed too, so its row must stand above this one", name);
+    else
+        cell_fault(cell, "the command has no argument '%s'%s", name,
+                   hint_among_keys(cell.input, name, layout->by_name));
 }
 
 /* Sets the field's bits in `mask`. False if one of them was set already. */
@@ -120,31 +132,62 @@ static bool claim_bits(Field field, uint8_t *mask, size_t size)
         return unclaimed;
     }
     uint8_t claimed = 0;
-    for (size_t i = field.bit_offset / 8; i < (field.bit_length ? field_end(&field) : size); i++) {
+    for (size_t i = field.bit_offset / 8; i < field_end(&field); i++) {
         claimed |= mask[i];
         mask[i] = 0xFF;
     }
     return !claimed;
 }
 
-const uint8_t *arguments_lay_out(const Arguments *arguments, Input *input, size_t size)
+/* Nothing may lie beyond the start of an open argument, unless that moves it. */
+static uint8_t *claim_all_bits(const Arguments *arguments, Input *input, size_t size)
 {
-    size_t end = size;
+    const Argument *open[ARGUMENTS_MOST_OPEN] = {0};
+    size_t ends[ARGUMENTS_MOST_OPEN] = {0};
     for (size_t i = 0; i < arguments->count; i++)
         if (!arguments->items[i].faulty)
-            end = MAX(end, field_end(&arguments->items[i].field) + 1);
-    g_autofree uint8_t *mask = g_malloc0(end + 1);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < arguments->count; i++) {
-        const Argument *argument = &arguments->items[i];
-        if (!g_hash_table_add(names, (char *)argument->name))
-            input_fault(input, argument->place, "argument '%s': the command has it already", argument->name);
-        else if (!argument->faulty && !claim_bits(argument->field, mask, end))
+            size = MAX(size, field_end(&arguments->items[i].field));
+    uint8_t *mask = g_malloc0(size + 1);
+    for (const Argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++) {
+        if (argument->faulty)
+            continue;
+        unsigned moved = argument->open_before;
+        bool is_open = !argument->field.bit_length, fits = !(is_open && open[moved]);
+        open[moved] = is_open && fits ? argument : open[moved];
+        size_t end = field_end(&argument->field), limit = open[moved] ? field_end(&open[moved]->field) : SIZE_MAX;
+        ends[moved] = MAX(ends[moved], end);
+        if (!claim_bits(argument->field, mask, size) || !fits || (is_open ? ends[moved] : end) > limit)
             input_fault(input, argument->place,
                         "argument '%s': its bit_offset and bit_length overlap another argument of the command (one "
-                        "without a length runs to the end)",
+                        "without a length runs to the end, unless the next is placed with after)",
                         argument->name);
     }
+    if (open[0])
+        memset(mask + field_end(&open[0]->field), 0xFF, size - field_end(&open[0]->field));
+    return mask;
+}
+
+const uint8_t *arguments_lay_out(Arguments *arguments, Input *input, size_t size)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    Layout layout = {arguments, input, by_name, NULL};
+    Argument *end = arguments->items + arguments->count;
+    for (Argument *argument = arguments->items; argument < end; argument++) {
+        if (!g_hash_table_contains(by_name, argument->name)) {
+            g_hash_table_insert(by_name, (char *)argument->name, argument);
+            continue;
+        }
+        input_fault(input, argument->place, "argument '%s': the command has it already", argument->name);
+        argument->faulty = true;
+    }
+    const ExpressionNames names = {&layout, find_for_default, report_for_default, false};
+    for (Argument *argument = arguments->items; argument < end; argument++) {
+        Cell fallback = {input, argument->place, "default", argument->formula_text, argument->decimal_comma};
+        layout.at_hand = argument;
+        argument->faulty = argument->faulty || (argument->after && !follow(&layout, argument)) ||
+                           (fallback.text && !read_default(argument, fallback, &names));
+    }
+    g_autofree uint8_t *mask = claim_all_bits(arguments, input, size);
     return input_own(input, g_memdup2(mask, size + 1), g_free);
 }
 
@@ -156,79 +199,67 @@ int arguments_find(const Arguments *arguments, const char *name)
     return -1;
 }
 
-static void report_unknown(const Arguments *arguments, const char *command, Cell cell, const char *name)
+Reference argument_reference(const Arguments *arguments, size_t index)
 {
-    Hint hint = hint_start(cell.input, name);
-    for (size_t i = 0; i < arguments->count && hint_offer(&hint, arguments->items[i].name); i++) {
-    }
-    cell_fault(cell, "%s has no argument '%s'%s", command, name, hint_text(&hint));
+    const Argument *argument = &arguments->items[index];
+    return (Reference){REFERENCE_ARGUMENT, (int)index,
+                       argument->faulty ? DATUM_ANY : field_datum_type(&argument->field), argument->name};
 }
 
-/* Fills `values` and `raws` with what the cell gives, and `given` with which those are. */
-static bool read_given(const Arguments *arguments, const char *command, const CellList *pairs, Cell cell, bool *given,
-                       Value *values, Value *raws, const char **failure)
+uint8_t *arguments_unknown_bits(const Arguments *arguments, const Encoded *planned, bool *may_grow)
 {
-    bool sound = true;
-    for (size_t i = 0; i < pairs->count; i++) {
-        int index = arguments_find(arguments, pairs->names[i]);
-        if (index < 0) {
-            report_unknown(arguments, command, cell, pairs->names[i]);
-            sound = false;
-        } else if (given[index]) {
-            sound = cell_fault(cell, "'%s' is given twice", pairs->names[i]);
-        } else {
-            g_autofree char *column = g_strdup_printf("%s: %s of %s is", cell.column, pairs->names[i], command);
-            Cell value = pairs->items[i];
-            value.column = column;
-            given[index] = true;
-            const Argument *argument = &arguments->items[index];
-            sound &= !argument->faulty && accept_value(argument, value, &values[index], &raws[index], failure);
-        }
-    }
-    return sound;
-}
-
-static Bytes write_over(const Arguments *arguments, const Value *raws, Bytes data, Input *input)
-{
-    size_t size = data.size;
-    for (size_t i = 0; i < arguments->count; i++) {
-        const Field *field = &arguments->items[i].field;
-        size = MAX(size, field_end(field) + (field->bit_length ? 0 : raws[i].bytes.size));
-    }
-    uint8_t *written = input_own(input, g_malloc0(size + 1), g_free);
-    if (data.size)
-        memcpy(written, data.data, data.size);
-    for (size_t i = 0; i < arguments->count; i++)
-        field_write(&arguments->items[i].field, raws[i], written);
-    return (Bytes){written, size};
-}
-
-bool arguments_encode(const Arguments *arguments, const char *command, Bytes data, Cell cell, Encoded *encoded)
-{
-    *encoded = (Encoded){.data = data};
-    if (arguments->count == 0)
-        return !cell_given(cell) || cell_fault(cell, "%s takes no arguments", command);
-    g_auto(CellList) pairs = {0};
-    if (!cell_pairs(cell, &pairs))
-        return false;
-    Value *values = input_own(cell.input, g_new0(Value, 2 * arguments->count), g_free);
-    Value *raws = values + arguments->count;
-    g_autofree bool *given = g_new0(bool, arguments->count);
-    const char *failure = NULL;
-    bool sound = read_given(arguments, command, &pairs, cell, given, values, raws, &failure);
+    size_t size = planned->data.size;
+    uint8_t *mask = g_malloc0(size + 1);
+    *may_grow = false;
     for (size_t i = 0; i < arguments->count; i++) {
         const Argument *argument = &arguments->items[i];
-        if (given[i])
+        size_t start = argument->field.bit_offset / 8;
+        if (!planned->expressions[i])
             continue;
-        values[i] = argument->fallback;
-        raws[i] = argument->fallback_raw;
-        failure = failure ? failure : argument->fallback_failure;
-        if (argument->faulty)
-            sound = false;
-        else if (argument->fallback.kind == VALUE_NONE)
-            sound = cell_fault(cell, "%s needs '%s', which has no default", command, argument->name);
+        if (argument->field.bit_length && !argument->open_before)
+            claim_bits(argument->field, mask, size);
+        else
+            memset(mask + start, 0xFF, size - start);
+        *may_grow |= !argument->field.bit_length;
     }
-    if (sound)
-        *encoded = (Encoded){write_over(arguments, raws, data, cell.input), values, raws, failure};
-    return sound;
+    return mask;
+}
+
+/* An open argument's size, where another that comes before it says so through its default. Otherwise -1. */
+static int64_t stated_size(const Arguments *arguments, const Argument *open, Bytes data)
+{
+    for (size_t i = 0; i < arguments->count; i++) {
+        const Argument *other = &arguments->items[i];
+        const Reference *sized = expression_size_of(other->formula);
+        Wide size = 0;
+        if (sized && &arguments->items[sized->index] == open && other->open_before <= open->open_before &&
+            value_to_integer(conversion_apply(other->conversion, arguments_read(arguments, i, data), NULL), &size))
+            return size >= 0 && size <= (Wide)data.size ? (int64_t)size : -1;
+    }
+    return -1;
+}
+
+Value arguments_read(const Arguments *arguments, size_t index, Bytes data)
+{
+    const Argument *wanted = &arguments->items[index], *open[ARGUMENTS_MOST_OPEN + 1] = {0};
+    Field field = wanted->field;
+    if (field.bit_length && !wanted->open_before)
+        return field_read(&field, data);
+    size_t least = 0, moved = 0;
+    for (const Argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++) {
+        least = MAX(least, field_end(&argument->field));
+        open[argument->open_before] = argument->field.bit_length ? open[argument->open_before] : argument;
+    }
+    for (unsigned i = 0; i < wanted->open_before + !field.bit_length; i++) {
+        /* The last one takes what the others leave. */
+        int64_t size = open[i + 1] ? stated_size(arguments, open[i], data) : (int64_t)(data.size - least - moved);
+        if (size < 0 || least + moved + size > data.size)
+            return value_none();
+        if (open[i] == wanted)
+            data.size = field_end(&field) + moved + size;
+        else
+            moved += size;
+    }
+    field.bit_offset += moved * 8;
+    return field_read(&field, data);
 }

@@ -56,7 +56,8 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
     for (size_t i = 0; i < command->arguments.count; i++) {
         const Argument *argument = &command->arguments.items[i];
         /* Where a number is converted, several raw values may be meant by it. */
-        if (!is_constant(argument) || argument->conversion || !field_is_integer(&argument->field))
+        if (!is_constant(argument) || argument->conversion || !field_is_integer(&argument->field) ||
+            argument->open_before)
             continue;
         if (value_compare(field_read(&argument->field, data), argument->min) != ORDER_EQUAL)
             return -1;

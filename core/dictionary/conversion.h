@@ -23,6 +23,10 @@ Value conversion_apply(const Conversion *conversion, Value raw, GError **error);
 /* For arguments: the raw value that gives exactly `value`, which the field accepts. False, saying why, if `value` is
  * out of range or lies between two raw values. An enum takes a number that has a label. A plugin runs in a child. */
 bool conversion_invert(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error);
+/* The same for a computed value, which takes the nearest raw one if it lies between two of a curve. */
+bool conversion_round(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error);
+/* NULL unless it is a plugin's. */
+PluginUse *conversion_plugin(const Conversion *conversion);
 /* For the simulator: the raw value, within the field's range, whose converted value is nearest to `value`.
  * No value if there is none. A plugin is loaded into this process. */
 Value conversion_nearest(const Conversion *conversion, const Field *field, Value value);

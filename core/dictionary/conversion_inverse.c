@@ -174,7 +174,8 @@ Value conversion_nearest(const Conversion *conversion, const Field *field, Value
     return search.value.kind == VALUE_NONE ? value_none() : raw_of_rank(field, search.rank);
 }
 
-static bool invert_curve(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error)
+static bool invert_curve(const Conversion *conversion, const Field *field, Value value, bool exact, Value *raw,
+                         GError **error)
 {
     if (!value_is_number(value) || value_is_nan(value))
         return fail(error, "a number is needed");
@@ -185,7 +186,7 @@ static bool invert_curve(const Conversion *conversion, const Field *field, Value
         g_autofree char *least = value_to_text(search.least), *greatest = value_to_text(search.greatest);
         return fail(error, "the field holds %s to %s", least, greatest);
     }
-    if (field_is_integer(field) && !value_same(search.value, value)) {
+    if (exact && field_is_integer(field) && !value_same(search.value, value)) {
         g_autofree char *nearest = value_to_text(search.value);
         return fail(error, "no raw value gives exactly that; the nearest gives %s", nearest);
     }
@@ -211,11 +212,22 @@ static bool invert_plugin(const Conversion *conversion, const Field *field, Valu
 bool conversion_invert(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error)
 {
     if (is_curve(conversion))
-        return invert_curve(conversion, field, value, raw, error);
+        return invert_curve(conversion, field, value, true, raw, error);
     if (conversion_kind(conversion) == CONVERSION_PLUGIN)
         return invert_plugin(conversion, field, value, raw, error);
     if (conversion && !conversion_label(conversion, value))
         return fail(error, "the enum has no label for it");
     *raw = value;
     return field_accepts(field, value, error);
+}
+
+bool conversion_round(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error)
+{
+    return is_curve(conversion) ? invert_curve(conversion, field, value, false, raw, error)
+                                : conversion_invert(conversion, field, value, raw, error);
+}
+
+PluginUse *conversion_plugin(const Conversion *conversion)
+{
+    return conversion_kind(conversion) == CONVERSION_PLUGIN ? conversion->plugin : NULL;
 }

@@ -121,7 +121,7 @@ static const char *choose_arguments(Input *input, const Command *command, Bytes 
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < command->arguments.count; i++) {
         const Argument *argument = &command->arguments.items[i];
-        if (argument->fallback.kind != VALUE_NONE)
+        if (argument_has_default(argument))
             continue;
         g_autofree char *value = choose_value(argument);
         if (!value)
@@ -130,7 +130,7 @@ static const char *choose_arguments(Input *input, const Command *command, Bytes 
     }
     Encoded encoded = {0};
     Cell cell = {input, command->place, "arguments", input_intern(input, text->str), false};
-    if (!arguments_encode(&command->arguments, command->name, command->data, cell, &encoded))
+    if (!arguments_encode(&command->arguments, command->name, command->data, cell, NULL, &encoded))
         return NULL;
     *data = encoded.data;
     return cell.text;

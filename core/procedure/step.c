@@ -102,7 +102,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
         return false;
     Encoded *encoded = input_own(scope->input, g_new0(Encoded, 1), g_free);
     bool sound = arguments_encode(&command->arguments, command->name, command->data,
-                                  INSTRUCTION_CELL(scope->input, instruction, arguments), encoded);
+                                  INSTRUCTION_CELL(scope->input, instruction, arguments), NULL, encoded);
     criteria->command = command;
     step->encoded = criteria->encoded = sound ? encoded : NULL;
     step->command = command->name;

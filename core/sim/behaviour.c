@@ -50,7 +50,8 @@ static const Limit *limit_of(const Behaviour *behaviour, const Parameter *parame
 /* An argument's label means the parameter's label of that name, as it does to the judge. */
 static Operand operand_of_data(const Criterion *criterion, const Argument *argument, const Received *received)
 {
-    Value raw = received ? field_read(&argument->field, received->data) : argument->fallback_raw;
+    const Arguments *all = received ? &received->command->arguments : NULL;
+    Value raw = all ? arguments_read(all, argument - all->items, received->data) : argument->fallback_raw;
     const char *name = conversion_label(argument->conversion, raw);
     const Label *label = name ? conversion_find_label(subject_of(criterion)->conversion, name) : NULL;
     return label ? (Operand){.value = value_integer(label->low), .label = label->name}

@@ -75,6 +75,14 @@ static void faults_in_the_files(void)
         {"", "X,n,0,8,uint\nX,n,8,8,uint", "a:3: argument 'n': the command has it already"},
         {"", "X,n,0,4,uint\nX,m,4,4,uint,le", "a:3: argument 'm': its bit_offset and bit_length overlap"},
         {"", "X,n,0,,bytes\nX,m,16,8,uint", "a:3: argument 'm': its bit_offset and bit_length overlap"},
+        {"", "X,m,16,8,uint\nX,n,0,,bytes", "a:3: argument 'n': its bit_offset and bit_length overlap"},
+        {"", "X,n,0,,bytes\nX,m,after(n),8\nX,k,after(n)+4,8", "a:4: argument 'k': its bit_offset"},
+        {"", "X,n,after(m),8\nX,m,0,8", "a:2: bit_offset: after 'm': the command has no such argument above"},
+        {"", "X,m,0,4\nX,n,after(m),,string", "a:3: bit_offset: after 'm': strings and bytes start at"},
+        {"", "X,n,0,8,uint,,,,,size($m)", "a:2: default 'size($m)': the command has no argument 'm'"},
+        {"", "X,n,0,8,uint,,,,,$m\nX,m,8,8,uint,,,,,$n", "a:2: default '$m': the default of 'm' is computed too"},
+        {"", "X,n,0,8,uint,,,,,$m+1\nX,m,8,,string", "a:2: default '$m+1': + needs numbers"},
+        {"", "X,n,0,32,uint,,,,,now()", "a default cannot read the clock"},
         {"", "X,n,0,8,uint,,,5,4", "a:2: min '5': above the max of 4"},
         {"", "X,n,0,8,uint,,,,4,5", "a:2: default '5': above the max of 4"},
         {"", "X,n,0,8,string,,,1", "a:2: min '1': only a number has a range"},
@@ -110,6 +118,10 @@ static void arguments_are_written_over_the_data_or_refused(void)
         {"volts=0.99", "p:1: arguments: volts of SET is '0.99': below the min of 1"},
         {"volts=5.01", "above the max of 5"},
         {"volts=3.305", "volts of SET is '3.305'"},
+        {"volts=3.3+0.004|trim=-2*3", "F1 4A 01 FA 61 00 EE"},
+        {"volts=5+0.001", "5.001: above the max of 5"},
+        {"volts=1|trim=3/2", "trim of SET is '3/2'"},
+        {"volts=1|tag=1+|rest=hex(01)", "F1 64 00 FF 31 2B 01"},
         {"volts=", "a value is needed"},
         {"volts=1|trim=128", "trim of SET is '128'"},
         {"volts=1|trim=1.5", "trim of SET is '1.5'"},
@@ -124,7 +136,7 @@ static void arguments_are_written_over_the_data_or_refused(void)
         const Command *set = load_set(input);
         Encoded encoded = {0};
         g_autoptr(GString) hex = g_string_new(NULL);
-        if (arguments_encode(&set->arguments, set->name, set->data, cell_of(input, CASES[i][0]), &encoded)) {
+        if (arguments_encode(&set->arguments, set->name, set->data, cell_of(input, CASES[i][0]), NULL, &encoded)) {
             text_append_hex(hex, encoded.data);
             ASSERT_TEXT(hex->str, CASES[i][1]);
         } else {
@@ -143,11 +155,31 @@ static void encoded_values_read_back(void)
                                                 g_rand_int_range(random, 0, 100), g_rand_int_range(random, -128, 128),
                                                 g_rand_boolean(random) ? "2" : "SAFE");
         Encoded encoded = {0};
-        CU_ASSERT_FATAL(arguments_encode(&set->arguments, set->name, set->data, cell_of(input, text), &encoded));
+        CU_ASSERT_FATAL(arguments_encode(&set->arguments, set->name, set->data, cell_of(input, text), NULL, &encoded));
         CU_ASSERT(encoded.values[0].kind == VALUE_TEXT && encoded.raws[0].kind == VALUE_INTEGER);
         for (size_t i = 0; i < set->arguments.count; i++)
             CU_ASSERT(value_same(field_read(&set->arguments.items[i].field, encoded.data), encoded.raws[i]));
     }
+}
+
+static void later_arguments_move_and_read_back(void)
+{
+    g_autoptr(Input) input = input_new();
+    CommandFiles *files = load(input, "command,command_id\nCOPY,1\n",
+                               "COPY,length,0,8,uint,,,,,size($from)\nCOPY,from,after(length),,string\n"
+                               "COPY,to,after(from)+8,,string\nCOPY,sum,after(to),16,uint,,,,,crc16($to)\n");
+    const Arguments *arguments = &command_files_for(files, "A")->items[0]->arguments;
+    Encoded encoded = {0};
+    CU_ASSERT_FATAL(
+        arguments_encode(arguments, "COPY", (Bytes){0}, cell_of(input, "from=ab|to=123456789"), NULL, &encoded));
+    g_autoptr(GString) text = g_string_new(NULL);
+    text_append_hex(text, encoded.data);
+    ASSERT_TEXT(text->str, "02 61 62 00 31 32 33 34 35 36 37 38 39 29 B1");
+    arguments_append(g_string_truncate(text, 0), arguments, &encoded);
+    ASSERT_TEXT(text->str, "length=2|from=ab|to=123456789|sum=10673");
+    for (size_t i = 0; i < arguments->count; i++)
+        CU_ASSERT(value_same(arguments_read(arguments, i, encoded.data), encoded.raws[i]));
+    CU_ASSERT_EQUAL(arguments_read(arguments, 3, (Bytes){encoded.data.data, 5}).kind, VALUE_NONE);
 }
 
 static void bytes_spell_out_commands(void)
@@ -181,4 +213,4 @@ static void bytes_spell_out_commands(void)
 
 SUITE(TEST(rows_join_into_commands), TEST(own_rows_replace_blank_rows_but_not_the_hazard), TEST(faults_in_the_files),
       TEST(arguments_are_written_over_the_data_or_refused), TEST(encoded_values_read_back),
-      TEST(bytes_spell_out_commands))
+      TEST(later_arguments_move_and_read_back), TEST(bytes_spell_out_commands))
