@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "hold_s", "defaults", "satellites", NULL};
-static const char *const SATELLITE_KEYS[] = {"id",     "commands", "arguments", "telemetry",
-                                             "limits", "links",    "vars",      NULL};
+static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "telemetry", "limits",
+                                             "links", "vars",     "serial",    NULL};
 static const char *const LINK_KEYS[] = {"adapter",       "command", "telemetry", "from",
                                         "stale_after_s", "lag_s",   "options",   NULL};
 
@@ -217,6 +217,10 @@ static void read_satellites(Loader *loader, const Node *list, Defaults *defaults
             return;
         node_check_keys(loader->input, node, SATELLITE_KEYS);
         Satellite satellite = {.index = campaign->satellite_count, .id = ids[i], .place = node->place};
+        Cell serial = node_cell(loader->input, node, "serial");
+        const Node *vars = node_get(node, "vars");
+        satellite.serial = cell_given(serial) ? keep_name(loader->input, serial.text) : NULL;
+        satellite.vars = vars && vars->kind == NODE_MAP ? vars : NULL;
         /* A satellite that --only leaves out still sends telemetry, so its addresses are checked all the same. */
         read_links(loader, node, list->items[i], &satellite);
         if (only && *only && !g_strv_contains((const char *const *)only, satellite.id))
@@ -273,6 +277,8 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
         return NULL;
     Campaign *campaign = input_own(input, g_new0(Campaign, 1), g_free);
     *campaign = (Campaign){.path = input_intern(input, path), .host = host, .roster = roster_new(input)};
+    campaign->settings = input_own(input, g_strdupv(chosen.settings), (GDestroyNotify)g_strfreev);
+    campaign->inputs_may_be_open = chosen.inputs_may_be_open;
     campaign->hold = 300 * NANOS_PER_SECOND;
     read_positive_time(node_cell(input, root, "hold_s"), &campaign->hold);
     g_autoptr(GHashTable) command_files = g_hash_table_new(g_str_hash, g_str_equal);
@@ -289,6 +295,7 @@ void campaign_options_clear(CampaignOptions *options)
 {
     g_clear_pointer(&options->only, g_strfreev);
     g_clear_pointer(&options->encoding, g_free);
+    g_clear_pointer(&options->settings, g_strfreev);
 }
 
 static void note_padding(Input *input, Commands *commands, Padding padding)

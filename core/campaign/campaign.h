@@ -5,6 +5,7 @@
 #include "dictionary/commands.h"
 #include "dictionary/limits.h"
 #include "dictionary/telemetry.h"
+#include "input/yaml_tree.h"
 #include "plugin/host.h"
 
 enum { CAMPAIGN_MAX_SATELLITES = 10000, SATELLITE_MAX_LINKS = 32 };
@@ -23,6 +24,8 @@ typedef struct {
 typedef struct {
     size_t index; /* in Campaign.satellites */
     const char *id;
+    const char *serial; /* NULL if it has none */
+    const Node *vars;   /* a map of scalars, or NULL */
     const Telemetry *telemetry;
     const Commands *commands;
     const Limits *limits; /* NULL without a limits file */
@@ -37,13 +40,17 @@ typedef struct {
     Roster *roster;
     Satellite *satellites; /* those that --only leaves */
     size_t satellite_count;
+    char **settings; /* of CampaignOptions */
+    bool inputs_may_be_open;
     Nanos hold; /* how long safing waits for a lost link, and a held satellite for `resume` */
 } Campaign;
 
 typedef struct {
-    char **only;           /* ids, ending with NULL; NULL for all */
-    char *encoding;        /* replaces the campaign's; may be NULL */
-    bool tolerate_crashes; /* see host_tolerate_crashes */
+    char **only;             /* ids, ending with NULL; NULL for all */
+    char *encoding;          /* replaces the campaign's; may be NULL */
+    bool tolerate_crashes;   /* see host_tolerate_crashes */
+    char **settings;         /* NAME=VALUE for the procedure, ending with NULL; may be NULL */
+    bool inputs_may_be_open; /* as nothing is to run: an input without a value is no fault */
 } CampaignOptions;
 
 /* For options that the command line filled. */
@@ -55,6 +62,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignOptions, campaign_options_clear)
 #define CAMPAIGN_OPTION_ENTRIES(options) \
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).only, "Only this satellite; may be repeated", "SATELLITE"}, \
     {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, "Character set of the CSV files", "CHARSET"}
+#define SET_OPTION_ENTRY(settings) \
+    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(settings), "Give an input its value, or answer an ask", "NAME=VALUE"}
 /* clang-format on */
 
 /* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so

@@ -3,8 +3,8 @@
 
 static int check_main(const Subcommand *self, char ***arguments)
 {
-    g_auto(CampaignOptions) chosen = {0};
-    const GOptionEntry options[] = {CAMPAIGN_OPTION_ENTRIES(chosen), {0}};
+    g_auto(CampaignOptions) chosen = {.inputs_may_be_open = true};
+    const GOptionEntry options[] = {CAMPAIGN_OPTION_ENTRIES(chosen), SET_OPTION_ENTRY(chosen.settings), {0}};
     if (!cli_parse(self, options, arguments))
         return EXIT_REFUSED;
     return launch_check((*arguments)[1], (*arguments)[2], &chosen);

@@ -6,6 +6,8 @@
 
 #include <event2/event.h>
 
+enum { CONTROL_LONGEST_VALUE = 4096 };
+
 struct Control {
     ControlSetup setup;
     struct event *tick;
@@ -163,7 +165,13 @@ static bool give_order(Call *call, G_GNUC_UNUSED GError **error)
 static bool answer(Call *call, GError **error)
 {
     Order *order = &call->order;
-    order->choice = MAX(term_find(CHOICE_NAMES, message_text(call->request, "choice")), CHOICE_WITHDRAWN);
+    const char *choice = message_text(call->request, "choice");
+    order->value = json_string_value(json_object_get(call->request, "value"));
+    order->choice = order->value && !*choice ? CHOICE_VALUE : MAX(term_find(CHOICE_NAMES, choice), CHOICE_WITHDRAWN);
+    if (choice_takes_text(order->choice) != (order->value != NULL))
+        return fail(error, "'value' goes with the choices value and command, and with no other");
+    if (order->value && strlen(order->value) > CONTROL_LONGEST_VALUE)
+        return fail(error, "'value' can have at most %d bytes", CONTROL_LONGEST_VALUE);
     if (!g_ascii_string_to_signed(message_text(call->request, "question"), 10, 0, INT64_MAX, &order->question, NULL))
         return fail(error, "'question' must be the question's number, as text");
     return live_state_take_question(call->control->setup.live, call->satellite, order->question, order->choice,
@@ -232,11 +240,11 @@ typedef struct {
     const char *name;
     bool (*carry_out)(Call *call, GError **error);
     OrderKind order;        /* ORDER_WATCH for those that change nothing in the run */
-    const char *members[5]; /* besides `request` */
+    const char *members[6]; /* besides `request` */
 } RequestKind;
 
 static const RequestKind REQUESTS[] = {
-    {"answer", answer, ORDER_ANSWER, {"satellite", "question", "choice", "reason"}},
+    {"answer", answer, ORDER_ANSWER, {"satellite", "question", "choice", "value", "reason"}},
     {"pause", give_order, ORDER_PAUSE, {"satellite", "reason"}},
     {"step", give_order, ORDER_STEP, {"satellite", "reason"}},
     {"continue", give_order, ORDER_CONTINUE, {"satellite", "reason"}},

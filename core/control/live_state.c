@@ -22,6 +22,7 @@ static void keep_label(StepLabel *label, const StepRef *step)
 {
     KEEP(label->step, step->label);
     KEEP(label->subject, step->label ? step_ref_subject(step) : NULL);
+    KEEP(label->arguments, step->arguments);
     KEEP(label->round, step->round);
 }
 

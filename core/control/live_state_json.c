@@ -14,13 +14,15 @@ static json_t *id_or_null(const char *id)
     return id ? message_new_text(id) : json_null();
 }
 
-/* "12 HEATER_ON (round 3)" */
-static json_t *label_json(const StepLabel *label, bool with_round)
+/* "12 HEATER_ON level=2 (round 3)" */
+static json_t *label_json(const StepLabel *label, bool in_full)
 {
     g_autoptr(GString) text = g_string_new(label->step);
     g_string_append(text, " ");
     g_string_append(text, label->subject);
-    if (with_round && *label->round)
+    if (in_full && *label->arguments)
+        g_string_append_printf(text, " %s", label->arguments);
+    if (in_full && *label->round)
         g_string_append_printf(text, " (round %s)", label->round);
     return message_new_text(g_strstrip(text->str));
 }

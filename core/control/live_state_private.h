@@ -10,7 +10,7 @@ enum { WORD_SIZE = 24, LABEL_SIZE = 96, SENTENCE_SIZE = 512 };
 #define CELL_LETTERS " pjunsef"
 
 typedef struct {
-    char step[LABEL_SIZE], subject[LABEL_SIZE], round[WORD_SIZE];
+    char step[LABEL_SIZE], subject[LABEL_SIZE], arguments[LABEL_SIZE], round[WORD_SIZE];
 } StepLabel;
 
 typedef struct {

@@ -180,7 +180,7 @@ const uint8_t *arguments_lay_out(Arguments *arguments, Input *input, size_t size
         input_fault(input, argument->place, "argument '%s': the command has it already", argument->name);
         argument->faulty = true;
     }
-    const ExpressionNames names = {&layout, find_for_default, report_for_default, false};
+    const ExpressionNames names = {&layout, find_for_default, report_for_default, false, NULL};
     for (Argument *argument = arguments->items; argument < end; argument++) {
         Cell fallback = {input, argument->place, "default", argument->formula_text, argument->decimal_comma};
         layout.at_hand = argument;
@@ -203,7 +203,7 @@ Reference argument_reference(const Arguments *arguments, size_t index)
 {
     const Argument *argument = &arguments->items[index];
     return (Reference){REFERENCE_ARGUMENT, (int)index,
-                       argument->faulty ? DATUM_ANY : field_datum_type(&argument->field), argument->name};
+                       argument->faulty ? DATUM_ANY : field_datum_type(&argument->field), .name = argument->name};
 }
 
 uint8_t *arguments_unknown_bits(const Arguments *arguments, const Encoded *planned, bool *may_grow)

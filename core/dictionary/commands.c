@@ -35,10 +35,12 @@ static size_t find_id(const Commands *commands, uint32_t id)
     return low;
 }
 
-/* Such as a function code that the dictionary gives as an argument with only one value. */
-static bool is_constant(const Argument *argument)
+/* Such as a function code that the dictionary gives as an argument with only one value. Where a number is converted,
+ * several raw values may be meant by it. */
+static bool is_fixed_number(const Argument *argument)
 {
-    return !argument->faulty && value_compare(argument->min, argument->max) == ORDER_EQUAL;
+    return !argument->faulty && value_compare(argument->min, argument->max) == ORDER_EQUAL && !argument->conversion &&
+           field_is_integer(&argument->field) && !argument->open_before;
 }
 
 /* How many of the command's bits are fixed, if `data` has all of them right; otherwise -1. */
@@ -55,9 +57,7 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
     }
     for (size_t i = 0; i < command->arguments.count; i++) {
         const Argument *argument = &command->arguments.items[i];
-        /* Where a number is converted, several raw values may be meant by it. */
-        if (!is_constant(argument) || argument->conversion || !field_is_integer(&argument->field) ||
-            argument->open_before)
+        if (!is_fixed_number(argument))
             continue;
         if (value_compare(field_read(&argument->field, data), argument->min) != ORDER_EQUAL)
             return -1;
@@ -99,6 +99,40 @@ size_t commands_count_hazardous(const Commands *commands, uint32_t id)
     while (end < commands->count && commands->by_id[end]->id == id && commands->by_id[end]->hazardous)
         end++;
     return end - first;
+}
+
+/* The planned data, with each bit that is not known yet as `hazard` would have it. The caller frees it. */
+static Bytes most_like(const Command *hazard, Bytes planned, const uint8_t *unknown, bool may_grow)
+{
+    size_t size = MAX(hazard->data.size, planned.size);
+    for (size_t i = 0; i < hazard->arguments.count; i++)
+        size = MAX(size, field_end(&hazard->arguments.items[i].field));
+    uint8_t *data = g_malloc0(size + 1);
+    if (hazard->data.size)
+        memcpy(data, hazard->data.data, hazard->data.size);
+    for (const Argument *argument = hazard->arguments.items;
+         argument < hazard->arguments.items + hazard->arguments.count; argument++)
+        if (is_fixed_number(argument) && field_accepts(&argument->field, argument->min, NULL))
+            field_write(&argument->field, argument->min, data);
+    for (size_t i = 0; i < planned.size; i++)
+        data[i] = (data[i] & unknown[i]) | (planned.data[i] & ~unknown[i]);
+    return (Bytes){data, may_grow ? size : planned.size};
+}
+
+void commands_find_possible_hazards(const Commands *commands, const Command *command, const Encoded *planned,
+                                    GPtrArray *found)
+{
+    bool may_grow;
+    g_autofree uint8_t *unknown = arguments_unknown_bits(&command->arguments, planned, &may_grow);
+    for (size_t i = find_id(commands, command->id); i < commands->count; i++) {
+        const Command *hazard = commands->by_id[i];
+        if (hazard->id != command->id || !hazard->hazardous)
+            break;
+        Bytes data = most_like(hazard, planned->data, unknown, may_grow);
+        if (spells(commands, hazard, data) && !g_ptr_array_find(found, hazard, NULL))
+            g_ptr_array_add(found, (Command *)hazard);
+        g_free((uint8_t *)data.data);
+    }
 }
 
 static bool has_size(const Command *command, size_t size)

@@ -86,5 +86,9 @@ void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GP
 
 size_t commands_count_hazardous(const Commands *commands, uint32_t id);
 
+/* The same for a command with arguments that only the run can work out: each that some values of those could spell. */
+void commands_find_possible_hazards(const Commands *commands, const Command *command, const Encoded *planned,
+                                    GPtrArray *found);
+
 /* The command that this id and data most fully spell out, or NULL. */
 const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data);

@@ -5,6 +5,8 @@ bool field_check_expression(const Field *field, const Conversion *conversion, Ce
     static const char *const WORDS[] = {[DATUM_NUMBER] = "a number", [DATUM_TEXT] = "text", [DATUM_BYTES] = "bytes"};
     DatumType given = expression_type(expression), wanted = field_datum_type(field);
     bool may_be_label = given == DATUM_TEXT && conversion_kind(conversion) == CONVERSION_ENUM;
+    if (wanted == DATUM_NUMBER && conversion_kind(conversion) != CONVERSION_ENUM)
+        expression_expect_number(expression);
     return given == DATUM_ANY || (given == DATUM_NUMBER) == (wanted == DATUM_NUMBER) || may_be_label ||
            cell_fault(cell, "it gives %s, where the type is %s", WORDS[given], FIELD_TYPE_NAMES[field->type]);
 }
@@ -13,8 +15,11 @@ bool field_take_datum(const Field *field, const Conversion *conversion, Datum da
                       GError **error)
 {
     bool is_enum = conversion_kind(conversion) == CONVERSION_ENUM;
-    if (is_enum && datum.value.kind == VALUE_TEXT)
-        datum = datum_keep(datum, scratch);
+    if (is_enum)
+        datum = datum_keep_as_typed(datum, scratch);
+    /* Text from a packet or an argument is no hex. */
+    if (field->type == FIELD_BYTES && datum.value.kind == VALUE_TEXT && !datum.text)
+        datum.value.kind = VALUE_BYTES;
     const Label *label = is_enum && datum.text ? conversion_find_label(conversion, datum.text) : NULL;
     *taken = (Datum){datum.value, label ? label->name : NULL, datum.lasting};
     /* A label may stand for several numbers, and the one that was read is the one to restore. */

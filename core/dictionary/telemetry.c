@@ -1,6 +1,7 @@
 /* Finds packets and parameters by name, and reads and words their values. */
 #include "dictionary/conversion_private.h"
 #include "dictionary/telemetry_private.h"
+#include "expression/datum.h"
 
 #include <string.h>
 
@@ -170,7 +171,10 @@ void parameter_append_value(GString *out, const Parameter *parameter, Value valu
     }
     const char *quote = value.kind == VALUE_TEXT ? "\"" : "";
     g_string_append(out, quote);
-    value_append(out, value);
+    if (value.kind == VALUE_BYTES)
+        datum_append(out, (Datum){.value = value});
+    else
+        value_append(out, value);
     g_string_append(out, quote);
     if (value_is_number(value) && parameter->unit[0])
         g_string_append(g_string_append_c(out, ' '), parameter->unit);

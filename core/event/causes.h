@@ -9,6 +9,7 @@ CAUSE(DETAIL, "{*}: {text}")
 
 #include "event/causes_judge.h"
 #include "event/causes_link.h"
+#include "event/causes_values.h"
 
 /* Results that the runner gives. */
 CAUSE(LINK_DOWN, "Not sent: link {link} is down: {why}")

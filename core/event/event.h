@@ -17,6 +17,7 @@ typedef struct {
     const char *command, *link;
     const char *round; /* "3", or "3.2" in a nested loop; "4-10" for rounds that a stop left out */
     const char *case_name;
+    const char *arguments; /* as values: "level=3|mode=SAFE" */
 } StepRef;
 
 /* The run's own events have NO_SATELLITE. */
@@ -119,6 +120,7 @@ typedef struct {
     int64_t attempt;
     StepRef step;
     const char *description;
+    const char *requirement; /* its own, and those of the case, blocks and calls around it: "REQ-1|REQ-2" */
     Verdict verdict;
     Delivery delivery;
     Reason reason;
@@ -137,6 +139,21 @@ typedef struct {
     double value;
     bool comparable;
 } RecordedValue;
+
+/* A variable has a new value, or none. Without a `name`, all of the file's have none. Without a `file`, it is a
+ * parameter or the clock, as the step read it. */
+typedef struct {
+    StepRef step;
+    int64_t change; /* see procedure/saved_variables.h */
+    const char *file, *name;
+    int64_t kept_for;          /* not 0 for a copy that a guard or an owed row keeps */
+    const char *value;         /* for people to read */
+    const char *number, *text; /* with every digit; as it was typed, or its label */
+    /* Bytes are here, or else they are a part of the input `source`. */
+    Bytes bytes;
+    const char *source;
+    int64_t offset, size;
+} Assignment;
 
 /* A guarded or limited parameter, from the event's time on. */
 typedef struct {
@@ -205,7 +222,8 @@ typedef struct {
     int64_t question;
     Choice choice;
     const char *user;
-    Reason reason; /* the user's comment */
+    Reason reason;     /* the user's comment */
+    const char *value; /* with CHOICE_VALUE and CHOICE_COMMAND */
 } Answer;
 
 /* What the outside can tell a satellite's runner. */
@@ -215,7 +233,8 @@ typedef struct {
     Choice choice;       /* of an answer */
     const char *subject; /* the parameter to watch, or the alarm to acknowledge: NULL for all */
     const char *user;
-    Reason reason; /* the user's comment, or why the run itself gives the order */
+    Reason reason;     /* the user's comment, or why the run itself gives the order */
+    const char *value; /* as in Answer */
 } Order;
 
 /* A satellite waits at a `sync`; see procedure/coordinator.h. */
@@ -292,6 +311,7 @@ typedef enum {
     EVENT_PROPOSAL,
     EVENT_RESULT,
     EVENT_SAMPLE,
+    EVENT_VARIABLE,
     EVENT_TREND,
     EVENT_ALARM,
     EVENT_LINK,
@@ -340,6 +360,7 @@ typedef struct {
         ProposedCriterion proposal;
         Result result;
         RecordedValue sample;
+        Assignment variable;
         TrendSpan trend;
         Alarm alarm;
         LinkChange link;

@@ -14,7 +14,7 @@
 #define STEP(kind) \
     FIELD(kind.step, row), FIELD(kind.step, place), COLUMN("step", kind.step.label, "step"), \
     TERM(kind.step, action, ACTION_NAMES, "action"), SHOWN(kind.step, command, "command"), LINK(kind.step), \
-    SHOWN(kind.step, round, "round"), FIELD(kind.step, case_name)
+    SHOWN(kind.step, round, "round"), FIELD(kind.step, arguments), FIELD(kind.step, case_name)
 #define TYPE(name, ...) {#name, (const EventField[]){__VA_ARGS__, {0}}}
 
 /* Records hold these names, so they stay. A new kind or field needs no new format; see record/event_tables.h. */
@@ -54,13 +54,18 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
         FIELD(proposal, high), SHOWN(proposal, rank, "value"), SHOWN(proposal, delay, "elapsed_ms"),
         SHOWN(proposal, timeout, "number"), TERM(proposal, weight, WEIGHT_NAMES, NULL)),
     [EVENT_RESULT] = TYPE(result,
-        ATTEMPT(result), STEP(result), FIELD(result, description), TERM(result, verdict, VERDICT_NAMES, "status"),
+        ATTEMPT(result), STEP(result), FIELD(result, description), FIELD(result, requirement),
+        TERM(result, verdict, VERDICT_NAMES, "status"),
         TERM(result, delivery, DELIVERY_NAMES, "delivery"), SHOWN(result, reason, "text"),
         SHOWN(result, reply, "observed"), SHOWN(result, elapsed, "elapsed_ms"), SHOWN(result, replaces, "number"),
         FIELD(result, packet_interval), FIELD(result, cut_off), FIELD(result, telemetry_lost)),
     [EVENT_SAMPLE] = TYPE(sample,
         STEP(sample), SHOWN(sample, parameter, "name"), SHOWN(sample, observed, "observed"), FIELD(sample, unit),
         SHOWN(sample, value, "value"), FIELD(sample, comparable)),
+    [EVENT_VARIABLE] = TYPE(variable,
+        STEP(variable), FIELD(variable, change), FIELD(variable, file), SHOWN(variable, name, "name"),
+        FIELD(variable, kept_for), SHOWN(variable, value, "observed"), FIELD(variable, number), FIELD(variable, text),
+        FIELD(variable, bytes), FIELD(variable, source), FIELD(variable, offset), FIELD(variable, size)),
     [EVENT_TREND] = TYPE(trend,
         SHOWN(trend, parameter, "name"), FIELD(trend, unit), SHOWN(trend, span, "elapsed_ms"), FIELD(trend, low),
         FIELD(trend, high), SHOWN(trend, last, "value")),
@@ -85,10 +90,11 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
         {"choices", MEMBER_TERM_SET, offsetof(Event, question.choices), CHOICE_NAMES, "expected"}),
     [EVENT_ANSWER] = TYPE(answer,
         SHOWN(answer, question, "number"), TERM(answer, choice, CHOICE_NAMES, "status"), SHOWN(answer, user, "name"),
-        SHOWN(answer, reason, "text")),
+        SHOWN(answer, reason, "text"), SHOWN(answer, value, "observed")),
     [EVENT_ORDER] = TYPE(order,
         TERM(order, kind, ORDER_NAMES, "status"), FIELD(order, question), TERM(order, choice, CHOICE_NAMES, NULL),
-        SHOWN(order, subject, "expected"), SHOWN(order, user, "name"), SHOWN(order, reason, "text")),
+        SHOWN(order, subject, "expected"), SHOWN(order, user, "name"), SHOWN(order, reason, "text"),
+        FIELD(order, value)),
     [EVENT_SYNC] = TYPE(sync, FIELD(sync, row), SHOWN(sync, request, "number")),
     [EVENT_LOCK] = TYPE(lock,
         FIELD(lock, row), SHOWN(lock, request, "number"), SHOWN(lock, name, "name"),

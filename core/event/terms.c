@@ -4,7 +4,8 @@
 
 #define ROW_ACTIONS \
     "send", "check", "wait", "if", "guard", "record", "prompt", "unguard", "limits", "sync", "lock", "unlock", \
-        "repeat", "end", "else", "call", "cleanup", "case", "break", "and"
+        "repeat", "end", "else", "call", "cleanup", "case", "break", "for", "return", "input", "set", "note", "ask", \
+        "fail", "and"
 
 const char *const VERDICT_NAMES[] = {"pass", "unproven", "unjudged", "fail", "error", "not_run", "skipped", NULL};
 const char *const DELIVERY_NAMES[] = {"not_sent", "sent", "accepted", "refused", "unknown", NULL};
@@ -42,10 +43,11 @@ const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
                                      [COUNTER_INCOMPLETE] = "incomplete messages",
                                      [COUNTER_OTHER_STREAMS] = "packets of other streams",
                                      NULL};
-const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt", "pause",
-                                      "proposal",  "doubt",        "reboot", NULL};
-const char *const CHOICE_NAMES[] = {"withdrawn", "yes",     "no",     "judge", "resend", "skip",  "send", "review",
-                                    "continue",  "cleanup", "accept", "later", "quiet",  "abort", NULL};
+const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt", "pause", "proposal",
+                                      "doubt",     "reboot",       "value",  NULL};
+const char *const CHOICE_NAMES[] = {"withdrawn", "yes",   "no",    "judge",  "resend",   "command",
+                                    "value",     "skip",  "send",  "review", "continue", "cleanup",
+                                    "accept",    "later", "quiet", "abort",  NULL};
 const char *const ORDER_NAMES[] = {"answer",      "pause", "step",    "continue", "abort",
                                    "acknowledge", "watch", "unwatch", "proceed",  NULL};
 const char *const LOCK_NAMES[] = {"wanted", "held", "released", NULL};

@@ -70,6 +70,13 @@ typedef enum {
     ACTION_CLEANUP,
     ACTION_CASE,
     ACTION_BREAK,
+    ACTION_FOR,
+    ACTION_RETURN,
+    ACTION_INPUT,
+    ACTION_SET,
+    ACTION_NOTE,
+    ACTION_ASK,
+    ACTION_FAIL,
     ACTION_AND, /* folded into the instruction above it */
     /* No row can have these. */
     ACTION_END_OF_FILE,
@@ -177,7 +184,8 @@ typedef enum {
     QUESTION_PAUSE,
     QUESTION_PROPOSAL,
     QUESTION_UNRECORDED_COMMAND,
-    QUESTION_UNRECORDED_RUN
+    QUESTION_UNRECORDED_RUN,
+    QUESTION_VALUE
 } QuestionKind;
 extern const char *const QUESTION_NAMES[];
 
@@ -188,6 +196,8 @@ typedef enum {
     CHOICE_NO,
     CHOICE_JUDGE,
     CHOICE_RESEND,
+    CHOICE_COMMAND, /* this and the next come with what was typed */
+    CHOICE_VALUE,
     CHOICE_SKIP,
     CHOICE_SEND,
     CHOICE_REVIEW,
@@ -202,6 +212,11 @@ extern const char *const CHOICE_NAMES[];
 /* A set: OFFER(YES) | OFFER(NO). */
 typedef unsigned Choices;
 #define OFFER(choice) (1U << CHOICE_##choice)
+
+static inline bool choice_takes_text(int choice)
+{
+    return choice == CHOICE_COMMAND || choice == CHOICE_VALUE;
+}
 
 static inline bool choices_offer(Choices choices, Choice choice)
 {

@@ -44,10 +44,19 @@ Datum datum_keep(Datum datum, Scratch *scratch)
         if (datum.value.bytes.size)
             memcpy(copy, datum.value.bytes.data, datum.value.bytes.size);
         datum.value.bytes.data = (const uint8_t *)copy;
-        datum.text = datum.value.kind == VALUE_TEXT ? copy : NULL;
+        datum.text = datum.text ? copy : NULL;
     } else if (datum.text) {
         datum.text = scratch_own(scratch, g_strdup(datum.text));
     }
+    return datum;
+}
+
+Datum datum_keep_as_typed(Datum datum, Scratch *scratch)
+{
+    bool is_computed_text = datum.value.kind == VALUE_TEXT && !datum.text;
+    datum.lasting &= !is_computed_text;
+    datum = datum_keep(datum, scratch);
+    datum.text = is_computed_text ? (const char *)datum.value.bytes.data : datum.text;
     return datum;
 }
 
@@ -92,6 +101,15 @@ bool datum_as(Datum datum, DatumType type, Scratch *scratch, Value *value, GErro
     if (type != DATUM_NUMBER || value->kind == VALUE_INTEGER || (value->kind == VALUE_REAL && isfinite(value->real)))
         return true;
     return refuse(datum, "not a number", error);
+}
+
+bool datum_as_time(Datum datum, Nanos *time, GError **error)
+{
+    if (datum.value.kind != VALUE_TEXT || !datum.text || !g_utf8_validate(datum.text, -1, NULL))
+        return datum_as(datum, DATUM_NUMBER, NULL, &datum.value, error) && seconds_from_value(datum.value, time, error);
+    g_autoptr(Input) faults = input_new();
+    return (*datum.text && cell_seconds((Cell){faults, NOWHERE, "", datum.text, false}, time)) ||
+           refuse(datum, "not a time such as 8 s or 5 min", error);
 }
 
 void datum_append(GString *out, Datum datum)

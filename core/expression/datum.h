@@ -35,9 +35,14 @@ bool datum_read(Cell cell, bool quoted, Datum *datum);
 bool datum_read_file(Cell name, Datum *datum);
 /* The same value, in memory that lasts as long as `scratch` holds it. Text gets a terminator. */
 Datum datum_keep(Datum datum, Scratch *scratch);
+/* The same for a variable, whose text counts as typed wherever it came from. */
+Datum datum_keep_as_typed(Datum datum, Scratch *scratch);
 
 /* The value as that type: a number that is finite, text as it was typed, or bytes, for which text is read as hex. */
 bool datum_as(Datum datum, DatumType type, Scratch *scratch, Value *value, GError **error);
+
+/* A number of seconds, or text such as 5 min. */
+bool datum_as_time(Datum datum, Nanos *time, GError **error);
 
 /* Appends it for people to read. Of long bytes, only the first and their number. */
 void datum_append(GString *out, Datum datum);

@@ -29,6 +29,12 @@ const Reference *expression_size_of(const Expression *expression)
     return is_size ? expression_as_reference(expression->operands[0]) : NULL;
 }
 
+void expression_expect_number(const Expression *expression)
+{
+    if (expression->kind == NODE_REFERENCE)
+        ((Expression *)expression)->reference.is_counted = true;
+}
+
 void expression_list_references(const Expression *expression, GPtrArray *references)
 {
     if (!expression_reads(expression))
@@ -79,6 +85,13 @@ bool expression_evaluate(const Expression *expression, const Evaluation *evaluat
         has_value ? scratch_own(evaluation->scratch, datum_to_text(*result)) : expression->reference.name;
     *result = (Datum){value_text(text, strlen(text)), text, false};
     return true;
+}
+
+const char *expression_fill(const Expression *prose, const char *plain, const Evaluation *evaluation)
+{
+    Datum filled;
+    return prose && expression_evaluate(prose, evaluation, &filled, NULL) ? (const char *)filled.value.bytes.data
+                                                                          : plain;
 }
 
 const Expression *expression_bind(const Expression *expression, unsigned kinds, const Evaluation *evaluation,

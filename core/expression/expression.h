@@ -24,6 +24,7 @@ typedef struct {
     int index; /* among those of its kind */
     DatumType type;
     const char *name; /* as written, with its sign */
+    bool is_counted;  /* only a number will do */
 } Reference;
 
 /* What names mean in a cell. `sign` is $ or @. A name may hold signs and spaces, so the longest is tried first. */
@@ -34,6 +35,7 @@ typedef struct {
     /* Reports an unknown name. */
     void (*report)(void *context, Cell cell, char sign, const char *name);
     bool has_variables; /* in the file: an unknown name in text is then a slip, and not part of the text */
+    Input *files;       /* that reads file(NAME); NULL for the cell's own */
 } ExpressionNames;
 
 /* Reads a cell in which a literal of this type may stand too. For that, it gives NULL and reports nothing, so that
@@ -45,6 +47,9 @@ const Expression *expression_read_any(Cell cell, bool quoted, const ExpressionNa
 bool expression_read_literal(Cell cell, Datum *datum);
 /* For a description. Gives text in which variables are filled in, if they have values. NULL if it has none. */
 const Expression *expression_read_prose(Cell cell, const ExpressionNames *names);
+/* For the name of a command or a parameter, such as ${app}_NOOP. With `only_braces`, $app is left as it is. NULL if it
+ * has no variables. */
+const Expression *expression_read_name(Cell cell, bool only_braces, const ExpressionNames *names);
 
 /* Whether the text can name a variable: letters of any script, digits and _, and no digit first. */
 bool expression_is_name(const char *text);
@@ -58,6 +63,8 @@ unsigned expression_reads(const Expression *expression);
 const Reference *expression_as_reference(const Expression *expression);
 /* The same for `size(` of that `)`. */
 const Reference *expression_size_of(const Expression *expression);
+/* Notes that only a number will do for its result. */
+void expression_expect_number(const Expression *expression);
 /* Adds each Reference that it reads to `references`. It takes NULL. */
 void expression_list_references(const Expression *expression, GPtrArray *references);
 
@@ -69,6 +76,8 @@ typedef struct {
 
 /* The result may point into what was read, or into the scratch. Arithmetic allocates nothing. */
 bool expression_evaluate(const Expression *expression, const Evaluation *evaluation, Datum *result, GError **error);
+/* The text that a description gives; `plain` if it is NULL. */
+const char *expression_fill(const Expression *prose, const char *plain, const Evaluation *evaluation);
 /* The same expression with the present values in place of the references of these kinds. It lives in the scratch.
  * NULL after a fault. */
 const Expression *expression_bind(const Expression *expression, unsigned kinds, const Evaluation *evaluation,

@@ -94,6 +94,8 @@ static bool check_operands(Parser *parser, const Expression *node)
             operand->kind == NODE_CONSTANT ? value_is_number(operand->constant.value) : operand->type <= DATUM_NUMBER;
         if (operation->takes[i] == DATUM_NUMBER && !is_number)
             return cell_fault(parser->cell, "%s needs numbers, and not text or bytes", operation->name);
+        if (operation->takes[i] == DATUM_NUMBER)
+            expression_expect_number(operand);
         if (operation->takes[i] == DATUM_ANY && operand->type == DATUM_NUMBER && operand->kind != NODE_REFERENCE)
             return cell_fault(parser->cell, "%s needs text or bytes, and not a number", operation->name);
     }
@@ -129,15 +131,17 @@ static Expression *combine(Parser *parser, const Operation *operation, int count
 static const char *find_name(const char *text, const ExpressionNames *names, bool in_text, Reference *reference)
 {
     const char *start = g_utf8_next_char(text);
+    bool has_braces = *start == '{';
+    start += has_braces;
     char name[EXPRESSION_LONGEST_NAME + 1];
     for (size_t length = strnlen(start, EXPRESSION_LONGEST_NAME); names && length; length--) {
         const char *end = start + length;
-        if ((*end & 0xC0) == 0x80 || is_name_character(end) || (*end == '.' && !in_text))
+        if (has_braces ? *end != '}' : (*end & 0xC0) == 0x80 || is_name_character(end) || (*end == '.' && !in_text))
             continue;
         *(char *)mempcpy(name, start, length) = '\0';
         *reference = (Reference){0};
         if (names->find(names->context, text_ascii(text), name, reference))
-            return end;
+            return end + has_braces;
     }
     return NULL;
 }
@@ -150,11 +154,13 @@ bool starts_with_known_name(const char *text, const ExpressionNames *names)
 
 static Expression *refuse_name(Parser *parser)
 {
-    const char *start = g_utf8_next_char(parser->at), *end = skip_word(start);
+    const char *start = g_utf8_next_char(parser->at), *end = skip_word(start += *start == '{');
     while (*end == '.' && is_name_character(end + 1))
         end = skip_word(end + 1);
     if (end == start)
         return REFUSE(parser, "a name must follow %c", text_ascii(parser->at));
+    if (start[-1] == '{' && *end != '}')
+        return REFUSE(parser, "write ${name}");
     if (!parser->names)
         return REFUSE(parser, "no name has a value here");
     parser->names->report(parser->names->context, parser->cell, text_ascii(parser->at), keep_part(parser, start, end));
@@ -231,15 +237,16 @@ static Expression *parse_file(Parser *parser)
     Datum datum;
     if (name && !*name)
         return REFUSE(parser, "write file(NAME)");
-    return name && datum_read_file(cell_with(parser->cell, name), &datum) ? parse_constant(parser->cell.input, datum)
-                                                                          : NULL;
+    Cell cell = cell_with(parser->cell, name);
+    cell.input = parser->names && parser->names->files ? parser->names->files : cell.input;
+    return name && datum_read_file(cell, &datum) ? parse_constant(parser->cell.input, datum) : NULL;
 }
 
 static Expression *parse_operands(Parser *parser, const Operation *function)
 {
     if (function->least == 0)
         return parse_reference(parser->cell.input, NODE_REFERENCE,
-                               (Reference){REFERENCE_NOW, 0, DATUM_NUMBER, "now()"});
+                               (Reference){REFERENCE_NOW, 0, DATUM_NUMBER, .name = "now()"});
     if (!function->apply)
         return parse_file(parser);
     Expression *operands[MOST_OPERANDS] = {0};
@@ -351,16 +358,18 @@ static Expression *append_part(Parser *parser, Expression *text, Expression *par
     return text ? combine(parser, &OPERATION_JOIN, 2, (Expression *[]){text, part}) : part;
 }
 
-Expression *parse_template(Cell cell, const ExpressionNames *names, bool shown)
+Expression *parse_template(Cell cell, const ExpressionNames *names, TemplateKind kind)
 {
+    bool shown = kind == TEMPLATE_PROSE;
     Parser parser = {cell, names, .at = cell.text};
     Expression *text = NULL;
     const char *rest = cell.text;
     while (*parser.at && !(shown && parser.parts > EXPRESSION_MOST_PARTS - 3)) {
         const char *sign = parser.at, *next = g_utf8_next_char(sign);
-        bool starts_name = text_ascii(sign) == '$' && is_name_character(next) && !g_ascii_isdigit(*next);
+        bool is_bare_name = is_name_character(next) && !g_ascii_isdigit(*next) && kind != TEMPLATE_ONLY_BRACES;
+        bool starts_name = text_ascii(sign) == '$' && (is_bare_name || *next == '{');
         Expression *name = starts_name ? parse_name(&parser, shown ? NODE_SHOWN : NODE_REFERENCE, true) : NULL;
-        if (starts_name && !name && !shown && names && names->has_variables)
+        if (starts_name && !name && names && names->has_variables)
             return refuse_name(&parser);
         if (!name) {
             parser.at = next;

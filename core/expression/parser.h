@@ -9,8 +9,9 @@
  *     product  = signed {("*" | "/" | "%") signed}
  *     signed   = ["+" | "-"] (number | "text" | $name | @name | "(" sum ")" | function "(" [sum {"|" sum}] ")") */
 Expression *parse_expression(Cell cell, const ExpressionNames *names);
-/* Text with $names in it. `shown` is for a description, where nothing is a fault. */
-Expression *parse_template(Cell cell, const ExpressionNames *names, bool shown);
+/* Text with $name or ${name} in it. */
+typedef enum { TEMPLATE_TEXT, TEMPLATE_PROSE, TEMPLATE_ONLY_BRACES } TemplateKind;
+Expression *parse_template(Cell cell, const ExpressionNames *names, TemplateKind kind);
 Expression *parse_constant(Input *input, Datum datum);
 
 /* Whether the first character can be part of a variable's name. */

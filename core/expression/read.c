@@ -93,7 +93,7 @@ static bool read_text(Cell cell, const ExpressionNames *names, const Expression 
                       cell.text);
     if (!has_any(cell.text, "$"))
         return true;
-    const Expression *template = finish(cell, parse_template(cell, names, false));
+    const Expression *template = finish(cell, parse_template(cell, names, TEMPLATE_TEXT));
     *expression = expression_reads(template) ? template : NULL;
     return template;
 }
@@ -150,6 +150,14 @@ bool expression_read_literal(Cell cell, Datum *datum)
 
 const Expression *expression_read_prose(Cell cell, const ExpressionNames *names)
 {
-    const Expression *template = has_any(cell.text, "$") ? finish(cell, parse_template(cell, names, true)) : NULL;
+    const Expression *template =
+        has_any(cell.text, "$") ? finish(cell, parse_template(cell, names, TEMPLATE_PROSE)) : NULL;
+    return expression_reads(template) ? template : NULL;
+}
+
+const Expression *expression_read_name(Cell cell, bool only_braces, const ExpressionNames *names)
+{
+    const Expression *template =
+        finish(cell, parse_template(cell, names, only_braces ? TEMPLATE_ONLY_BRACES : TEMPLATE_TEXT));
     return expression_reads(template) ? template : NULL;
 }

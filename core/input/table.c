@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_TITLE_LINES = 100, MOST_HEADER_LINES = 20, NO_COLUMN = -1 };
+enum { MOST_TITLE_LINES = 100, MOST_HEADER_LINES = 20, MOST_OWN_COLUMNS = 256, NO_COLUMN = -1 };
 
 struct Table {
     Records records;
@@ -22,7 +22,7 @@ struct Table {
     bool *is_nameless;
     int hex_index;       /* of the column of hex data, or NO_COLUMN */
     GPtrArray *composed; /* the row's cells that text_compose changed; NULL if the file can have none */
-    bool ended;
+    bool has_own_columns, ended;
 };
 
 /* A line that might be the header, under one separator. */
@@ -59,7 +59,8 @@ static bool decode(Table *table, Bytes bytes)
 static int find_column(const Table *table, const char *header)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        if (keyword_matches(header, table->row.columns[i].name))
+        if (table->has_own_columns ? g_str_equal(header, table->row.columns[i].name)
+                                   : keyword_matches(header, table->row.columns[i].name))
             return (int)i;
     return NO_COLUMN;
 }
@@ -85,6 +86,13 @@ static Candidate weigh_line(Table *table, size_t offset, unsigned line, char sep
     return candidate;
 }
 
+/* As in Excel's first line, sep=|. 0 if there is none. */
+static char stated_separator(const char *line)
+{
+    line += *line == '"';
+    return g_ascii_strncasecmp(line, "sep=", 4) == 0 && g_ascii_ispunct(line[4]) && line[4] != '"' ? line[4] : '\0';
+}
+
 /* The header is the first line that is only names of columns or, failing that, the one with most of them: a title
  * such as "Satellite,A" may hold some. The separator is the one under which that is so. */
 static Candidate find_header(Table *table)
@@ -92,9 +100,7 @@ static Candidate find_header(Table *table)
     const char *text = table->layout.text;
     size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     char separators[] = ",;\t ";
-    const char *stated = text + offset + (text[offset] == '"');
-    bool is_stated = g_ascii_strncasecmp(stated, "sep=", 4) == 0 && g_ascii_ispunct(stated[4]) && stated[4] != '"';
-    separators[3] = is_stated ? stated[4] : '\0';
+    separators[3] = stated_separator(text + offset);
 
     Candidate best = {0};
     for (unsigned line = 1; text[offset] && line <= MOST_TITLE_LINES + 1; line++) {
@@ -103,7 +109,7 @@ static Candidate find_header(Table *table)
             if (next.known > best.known || (next.known == best.known && next.unknown < best.unknown))
                 best = next;
         }
-        if (best.known >= 2 && best.unknown == 0)
+        if (best.known >= MIN(2, table->column_count) && best.unknown == 0)
             break;
         offset += records_line_length(text + offset);
     }
@@ -186,7 +192,7 @@ static void describe_header(Table *table, char separator)
 /* Its cells hold free text, in which 1.5 or #N/A says nothing about the file. */
 static bool is_prose(const Table *table, int column)
 {
-    static const char *const PROSE[] = {"step", "description", "unit", NULL};
+    static const char *const PROSE[] = {"step", "description", "unit", "requirement", NULL};
     return column == NO_COLUMN || g_strv_contains(PROSE, table->row.columns[column].name);
 }
 
@@ -226,6 +232,46 @@ static bool uses_decimal_comma(Table *table)
     return comma || (separator == ';' && !point);
 }
 
+/* Takes the columns from the first line that has any, under the separator that gives most. */
+static void adopt_columns(Table *table)
+{
+    Input *input = table->row.input;
+    Records *records = &table->records;
+    const char *text = table->layout.text;
+    size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    char separators[] = ",;\t ";
+    if ((separators[3] = stated_separator(text + offset)))
+        offset += records_line_length(text + offset);
+    offset += strspn(text + offset, "\r\n");
+    table->has_own_columns = true;
+    for (const char *separator = separators; *separator; separator++) {
+        records_seek(records, offset, 1, *separator);
+        size_t count = records_next(records, MOST_HEADER_LINES) == RECORD_READ ? records->count : 0, named = 0;
+        Column *columns = input_own(input, g_new0(Column, count + 1), g_free);
+        for (size_t i = 0; i < count; i++)
+            if (records->fields[i][0] && !is_note(records->fields[i]))
+                columns[named++].name = input_keep(input, records->fields[i]);
+        if (count > table->layout.field_count && named <= MOST_OWN_COLUMNS) {
+            table->layout.field_count = count;
+            table->row.columns = columns;
+            table->column_count = named;
+        }
+    }
+    table->texts = g_renew(const char *, table->texts, table->column_count + 1);
+    table->row.texts = table->texts;
+}
+
+Table *table_open_any(Input *input, Place from, const char *path)
+{
+    return table_open(input, from, path, NULL, 0);
+}
+
+const Column *table_columns(const Table *table, size_t *count)
+{
+    *count = table->column_count;
+    return table->row.columns;
+}
+
 Table *table_open(Input *input, Place from, const char *path, const Column *columns, size_t count)
 {
     const InputFile *file = input_read(input, from, path);
@@ -240,6 +286,12 @@ Table *table_open(Input *input, Place from, const char *path, const Column *colu
     if (!decoded)
         return NULL;
 
+    if (!columns)
+        adopt_columns(table);
+    if (!table->column_count) {
+        input_fault(input, place_at(table, 1), "the first line must name from 1 to %d columns", MOST_OWN_COLUMNS);
+        return NULL;
+    }
     Candidate header = find_header(table);
     if (!header.known) {
         report_no_header(table);

@@ -7,26 +7,33 @@
 #include "event/terms.h"
 #include "plugin/rule.h"
 
-typedef enum { OPERAND_CONSTANT, OPERAND_INPUT, OPERAND_SEQUENCE } OperandKind;
+typedef enum { OPERAND_CONSTANT, OPERAND_INPUT, OPERAND_SEQUENCE, OPERAND_COMPUTED } OperandKind;
 
 /* What a value is compared with. */
 typedef struct {
     OperandKind kind;
-    size_t input;             /* OPERAND_INPUT: its index among the criterion's */
-    Value value;              /* no value for an argument that no row has given yet */
-    const char *label;        /* an enum's, whose first number is `value` */
-    const Argument *argument; /* that it came from, or NULL */
+    size_t input; /* OPERAND_INPUT: its index among the criterion's */
+    Value value;
+    const char *label;            /* an enum's; beside a computed subject, also what was typed */
+    const Expression *expression; /* OPERAND_COMPUTED */
+    const char *text;             /* as written */
 } Operand;
 
 typedef struct {
-    Place place;
+    CriterionSpec spec;
     Method method;
     When when;
     /* A built-in method judges the first, and the others are its `@parameter`s. A rule judges all. */
     const Parameter **inputs;
     size_t input_count;
+    /* NULL, or what is judged in place of the first input. It follows the first `subject_count` inputs, if any. */
+    const Expression *subject;
+    size_t subject_count;
+    const Parameter *computed; /* the subject's type and unit */
     Operand operands[2];
-    Value tolerance; /* no value if blank */
+    Value tolerance;          /* no value if blank */
+    const Expression *margin; /* NULL, or the tolerance until it is known */
+    const Command *command;   /* whose arguments it may read, or NULL */
     PluginUse *rule;
     const RuleReading *arguments; /* for the rule */
     const char *name;             /* "POWER.volts" */
@@ -46,6 +53,31 @@ typedef enum {
     JUDGEMENT_GUARD
 } JudgementKind;
 
+/* What it judges, for its type and its unit. */
+static inline const Parameter *criterion_parameter(const Criterion *criterion)
+{
+    return criterion->subject ? criterion->computed : criterion->inputs[0];
+}
+
+static inline bool criterion_is_computed(const Criterion *criterion)
+{
+    return criterion->subject || criterion->margin || criterion->operands[0].expression ||
+           criterion->operands[1].expression;
+}
+
+/* The kinds of reference in its expressions. */
+static inline unsigned criterion_reads(const Criterion *criterion)
+{
+    return expression_reads(criterion->subject) | expression_reads(criterion->margin) |
+           expression_reads(criterion->operands[0].expression) | expression_reads(criterion->operands[1].expression);
+}
+
+/* Whether it needs criterion_bind before it can judge. */
+static inline bool criterion_waits(const Criterion *criterion)
+{
+    return criterion_reads(criterion) & (REFERENCE_VARIABLE | REFERENCE_ARGUMENT);
+}
+
 /* Whether it compares with the baseline. */
 static inline bool criterion_is_relative(const Criterion *criterion)
 {
@@ -64,8 +96,9 @@ static inline bool criterion_is_effect(const Criterion *criterion)
 static inline bool criterion_is_measured(const Criterion *criterion)
 {
     Method method = criterion->method;
-    return criterion->tolerance.kind != VALUE_NONE || (method >= METHOD_GT && method <= METHOD_BETWEEN) ||
-           method == METHOD_INC_MIN || method == METHOD_DEC_MIN || method == METHOD_RULE;
+    return criterion->tolerance.kind != VALUE_NONE || criterion->subject ||
+           (method >= METHOD_GT && method <= METHOD_BETWEEN) || method == METHOD_INC_MIN || method == METHOD_DEC_MIN ||
+           method == METHOD_RULE;
 }
 
 /* Whether a value that satisfies it has come to rest. Under `once`, only a count is sure not to pass by. */
@@ -75,13 +108,15 @@ static inline bool criterion_gives_final_value(const Criterion *criterion)
     bool is_exact =
         (method == METHOD_EQ || method == METHOD_INC || method == METHOD_DEC) && !criterion_is_measured(criterion);
     return is_exact && (criterion->when != WHEN_ONCE || criterion->operands[0].kind == OPERAND_SEQUENCE ||
-                        criterion->inputs[0]->field.type == FIELD_COUNTER);
+                        criterion_parameter(criterion)->field.type == FIELD_COUNTER);
 }
 
 /* How many of its inputs are judged, as opposed to compared with. */
 static inline size_t criterion_subjects(const Criterion *criterion)
 {
-    return criterion->method == METHOD_RULE ? criterion->input_count : 1;
+    return criterion->method == METHOD_RULE ? criterion->input_count
+           : criterion->subject             ? criterion->subject_count
+                                            : 1;
 }
 
 static inline size_t method_operands(Method method)

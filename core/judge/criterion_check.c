@@ -12,7 +12,7 @@ bool criterion_check_timing(const CriterionScope *scope, const CriterionSpec *sp
         return cell_fault(when, "a guard judges every packet, so it takes only always or never");
     if (present && relative)
         return cell_fault(method, "it compares two values, but this criterion judges the present one alone");
-    if (present && criterion->operands[0].kind == OPERAND_SEQUENCE)
+    if (present && (criterion->operands[0].kind == OPERAND_SEQUENCE || criterion_reads(criterion) & REFERENCE_SEQUENCE))
         return cell_fault(when, "the command has no $sequence yet");
     if (criterion->rule && plugin_use_traits(criterion->rule)->decides_at_end &&
         (present || scope->kind == JUDGEMENT_GUARD))
@@ -79,13 +79,14 @@ static Reach reach_of_comparison(const Criterion *criterion, Value least, Value 
     return reach;
 }
 
-bool criterion_check_reach(const CriterionScope *scope, const CriterionSpec *spec, const Criterion *criterion)
+bool criterion_check_reach(const CriterionScope *scope, const Criterion *criterion)
 {
-    const Parameter *parameter = criterion->inputs[0];
+    const CriterionSpec *spec = &criterion->spec;
+    const Parameter *parameter = criterion_parameter(criterion);
     Cell cell = CRITERION_CELL(scope->input, spec, value);
     size_t operands = method_operands(criterion->method);
     for (size_t i = 0; i < operands; i++)
-        if (criterion->operands[i].kind != OPERAND_CONSTANT || criterion->operands[i].value.kind == VALUE_NONE)
+        if (criterion->operands[i].kind != OPERAND_CONSTANT || criterion->margin)
             return true;
     Value first = criterion->operands[0].value, least, greatest;
     if (operands == 2 && is_less(criterion->operands[1].value, first)) {

@@ -1,5 +1,6 @@
 #include "judge/criterion_compile.h"
 
+#include "judge/criterion_bind.h"
 #include "judge/criterion_check.h"
 #include "judge/operand.h"
 
@@ -20,20 +21,39 @@ static const char *keep_name(Input *input, const Parameter *parameter)
     return input_intern(input, name);
 }
 
-static bool compile_builtin(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion,
-                            GString *wanted)
+/* One that reads no telemetry has only its present value. */
+static bool settle_without_inputs(const CriterionScope *scope, Criterion *criterion)
 {
-    Cell cell = CRITERION_CELL(scope->input, spec, parameter);
-    const Parameter *subject = cell_require(cell) ? telemetry_require_parameter(scope->telemetry, cell) : NULL;
-    if (!subject)
-        return false;
-    criterion->inputs = INPUT_NEW(scope->input, const Parameter *, 3);
-    criterion->inputs[criterion->input_count++] = subject;
-    criterion->name = keep_name(scope->input, subject);
-    return operands_read(scope, spec, criterion, wanted) && criterion_check_timing(scope, spec, criterion);
+    Cell parameter = CRITERION_CELL(scope->input, &criterion->spec, parameter);
+    Cell when = CRITERION_CELL(scope->input, &criterion->spec, when);
+    if (criterion->input_count)
+        return true;
+    if (scope->kind == JUDGEMENT_GUARD)
+        return cell_fault(parameter, "a guard needs a parameter to watch");
+    if (cell_given(when) && criterion->when != WHEN_BEFORE)
+        return cell_fault(when, "this criterion reads no telemetry, so it is decided at once: leave it blank");
+    criterion->when = WHEN_BEFORE;
+    return true;
 }
 
-static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion, GString *wanted)
+static bool compile_builtin(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion)
+{
+    return subject_read(scope, criterion) && operands_read(scope, criterion) &&
+           settle_without_inputs(scope, criterion) && criterion_check_timing(scope, spec, criterion);
+}
+
+RuleReading *criterion_rule_arguments(const Command *command, const Encoded *encoded)
+{
+    size_t count = command ? command->arguments.count : 0;
+    RuleReading *readings = g_new0(RuleReading, count + 1);
+    for (size_t i = 0; encoded && i < count; i++) {
+        Datum datum = arguments_datum(&command->arguments, encoded, i);
+        readings[i] = (RuleReading){.value = datum.value, .label = datum.text};
+    }
+    return readings;
+}
+
+static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion)
 {
     g_auto(CellList) listed = {0};
     Cell tolerance = CRITERION_CELL(scope->input, spec, tolerance);
@@ -43,24 +63,18 @@ static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec,
                        .input_count = listed.count,
                        .argument_count = scope->command ? scope->command->arguments.count : 0};
     g_autofree const char **names = g_new(const char *, setup.input_count + setup.argument_count + 1);
-    RuleReading *arguments = INPUT_NEW(scope->input, RuleReading, setup.argument_count + 1);
     for (size_t i = 0; i < listed.count; i++) {
         names[i] = listed.items[i].text;
         telemetry_require_parameter(scope->telemetry, listed.items[i]);
     }
-    for (size_t i = 0; i < setup.argument_count; i++) {
-        Operand operand = operand_of_argument(scope, i);
+    for (size_t i = 0; i < setup.argument_count; i++)
         names[listed.count + i] = scope->command->arguments.items[i].name;
-        arguments[i] = (RuleReading){.value = operand.value, .label = operand.label};
-    }
     setup.inputs = names;
     setup.arguments = names + listed.count;
-    criterion->arguments = arguments;
+    criterion->arguments = input_own(scope->input, criterion_rule_arguments(scope->command, scope->encoded), g_free);
     criterion->rule = host_use_rule(scope->host, spec->place, spec->method, setup);
     if (!criterion->rule || (cell_given(tolerance) && !cell_fault(tolerance, "a plugin's rule takes none")))
         return false;
-    g_autofree char *call = g_strconcat(spec->method, *spec->value ? " " : "", spec->value, NULL);
-    reason_add(wanted, CAUSE_STATED, call);
     UnboundRule unbound = {*scope, *spec, criterion};
     g_ptr_array_add(scope->unbound, g_memdup2(&unbound, sizeof unbound));
     return true;
@@ -119,18 +133,14 @@ static const Criterion *compile(const CriterionScope *scope, const CriterionSpec
     if (!cell_require(CRITERION_CELL(scope->input, spec, method)))
         return NULL;
     Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
-    *criterion = (Criterion){.place = spec->place, .method = method_of(scope->input, spec), .when = when};
+    *criterion = (Criterion){*spec, .method = method_of(scope->input, spec), .when = when, .command = scope->command};
 
+    if (!(criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion) || !sound)
+        return NULL;
     g_autoptr(GString) wanted = g_string_new(NULL);
-    if (when != WHEN_AFTER && when != WHEN_BEFORE)
-        reason_add(wanted, when == WHEN_ONCE     ? CAUSE_WANT_ONCE
-                           : when == WHEN_ALWAYS ? CAUSE_WANT_ALWAYS
-                                                 : CAUSE_WANT_NEVER);
-    sound &= (criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion, wanted);
-    if (when == WHEN_BEFORE && scope->kind == JUDGEMENT_SEND)
-        reason_add(wanted, CAUSE_WANT_BEFOREHAND);
+    criterion_add_wanted(wanted, criterion, scope->kind);
     criterion->wanted.causes = input_intern(scope->input, wanted->str);
-    return sound && (criterion->rule || criterion_check_reach(scope, spec, criterion)) ? criterion : NULL;
+    return criterion->rule || criterion_check_reach(scope, criterion) ? criterion : NULL;
 }
 
 typedef struct {
@@ -155,10 +165,20 @@ static void gather(const CriterionScope *scope, const CriterionSpec *spec, Gathe
     gathered->judged |= !criterion || criterion->when != WHEN_BEFORE;
 }
 
+/* In a dictionary, $name is never a variable. */
+static void gather_of_dictionary(const CriterionScope *scope, const CriterionSpec *spec, Gathered *gathered)
+{
+    CriterionScope own = *scope;
+    own.variables = own.file_variables = NULL;
+    if (!scope->only_preconditions ||
+        cell_find_keyword(CRITERION_CELL(scope->input, spec, when), WHEN_NAMES) == WHEN_BEFORE)
+        gather(&own, spec, gathered);
+}
+
 /* A precondition says nothing of what the command does, so it replaces only a precondition. */
 static bool replaces(const Criterion *own, const Criterion *common)
 {
-    return !own->rule && !common->rule && own->inputs[0] == common->inputs[0] &&
+    return !own->rule && !common->rule && !own->subject && !common->subject && own->inputs[0] == common->inputs[0] &&
            (own->when == WHEN_BEFORE) == (common->when == WHEN_BEFORE);
 }
 
@@ -168,8 +188,10 @@ Criteria criteria_compile(const CriterionScope *scope, const Commands *commands,
     size_t of_command = scope->command ? scope->command->criterion_count : 0;
     size_t common = commands ? commands->common_count : 0;
     Gathered gathered = {.criteria.items = INPUT_NEW(scope->input, const Criterion *, of_command + count + common + 1)};
-    for (size_t i = 0; i < of_command + count; i++)
-        gather(scope, i < of_command ? &scope->command->criteria[i] : &rows[i - of_command], &gathered);
+    for (size_t i = 0; i < of_command; i++)
+        gather_of_dictionary(scope, &scope->command->criteria[i], &gathered);
+    for (size_t i = 0; i < count; i++)
+        gather(scope, &rows[i], &gathered);
     if (configured)
         *configured = gathered.judged || gathered.has_none;
 
@@ -177,7 +199,7 @@ Criteria criteria_compile(const CriterionScope *scope, const Commands *commands,
     size_t own = criteria->count;
     for (size_t i = 0; i < common && gathered.judged && !gathered.has_none; i++) {
         size_t last = criteria->count;
-        gather(scope, &commands->common[i], &gathered);
+        gather_of_dictionary(scope, &commands->common[i], &gathered);
         for (size_t mine = 0; mine < own && last < criteria->count; mine++)
             if (replaces(criteria->items[mine], criteria->items[last]))
                 criteria->count = last;
@@ -200,28 +222,34 @@ Criteria criteria_join(Input *input, Criteria first, Criteria second)
     return joined;
 }
 
+Criteria criteria_for_reading(const CriterionScope *scope, Cell cell, const Parameter *const *parameters, size_t count)
+{
+    Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, count + 1), 0};
+    g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
+    for (size_t i = 0; i < count; i++) {
+        Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
+        *criterion =
+            (Criterion){{cell.place, parameters[i]->name, "", "", "", "", false},
+                        .method = METHOD_NONE,
+                        .when = WHEN_BEFORE,
+                        .inputs = input_own(scope->input, g_memdup2(&parameters[i], sizeof *parameters), g_free),
+                        .input_count = 1,
+                        .name = keep_name(scope->input, parameters[i]),
+                        .wanted = {input_intern(scope->input, wanted->str)}};
+        criterion_check_timing(scope, &criterion->spec, criterion);
+        criteria.items[criteria.count++] = criterion;
+    }
+    return criteria;
+}
+
 Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
 {
     g_auto(CellList) listed = {0};
     if (!cell_require(parameters) || !cell_list(parameters, &listed))
         return (Criteria){0};
-    Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count), 0};
-    g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
-    for (size_t i = 0; i < listed.count; i++) {
-        const Parameter **inputs = INPUT_NEW(scope->input, const Parameter *, 1);
-        if (!(*inputs = telemetry_require_parameter(scope->telemetry, listed.items[i])))
-            continue;
-        Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
-        *criterion = (Criterion){.place = parameters.place,
-                                 .method = METHOD_NONE,
-                                 .when = WHEN_BEFORE,
-                                 .inputs = inputs,
-                                 .input_count = 1,
-                                 .name = keep_name(scope->input, *inputs),
-                                 .wanted = {input_intern(scope->input, wanted->str)}};
-        CriterionSpec spec = {parameters.place, listed.items[i].text, "", "", "", "", false};
-        if (criterion_check_timing(scope, &spec, criterion))
-            criteria.items[criteria.count++] = criterion;
-    }
-    return criteria;
+    g_autofree const Parameter **found = g_new(const Parameter *, listed.count);
+    size_t count = 0;
+    for (size_t i = 0; i < listed.count; i++)
+        count += (found[count] = telemetry_require_parameter(scope->telemetry, listed.items[i])) != NULL;
+    return criteria_for_reading(scope, parameters, found, count);
 }

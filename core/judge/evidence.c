@@ -1,11 +1,14 @@
 #include "judge/evidence.h"
 
+#include "judge/evidence_computed.h"
 #include "judge/method.h"
 
 void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link)
 {
     *evidence = (Evidence){.criterion = criterion, .judge = judge, .link = link, .true_from = NANOS_NEVER};
-    evidence->inputs = g_new(EvidenceInput, criterion->input_count);
+    evidence->inputs = g_new(EvidenceInput, MAX(criterion->input_count, 1));
+    evidence->inputs[0] = (EvidenceInput){.heard = NOT_HEARD};
+    evidence->scratch = criterion_is_computed(criterion) ? scratch_new() : NULL;
     for (size_t i = 0; i < criterion->input_count; i++) {
         const Parameter *parameter = criterion->inputs[i];
         evidence->inputs[i] = (EvidenceInput){.parameter = parameter,
@@ -30,6 +33,10 @@ void evidence_clear(Evidence *evidence)
     kept_reading_clear(&evidence->deciding);
     if (evidence->rule)
         judge_return_rule(evidence->judge, evidence->criterion->rule, evidence->rule);
+    g_clear_pointer(&evidence->scratch, g_ptr_array_unref);
+    g_clear_pointer(&evidence->computed.scratch, g_ptr_array_unref);
+    g_clear_pointer(&evidence->computed_baseline.scratch, g_ptr_array_unref);
+    g_clear_error(&evidence->not_computed);
     g_free(evidence->readings);
     g_free(evidence->inputs);
     g_free(evidence->fault);
@@ -41,20 +48,18 @@ static void note_fault(Evidence *evidence, const char *fault)
         evidence->fault = g_strdup(fault);
 }
 
-static bool is_current(const EvidenceInput *input, Nanos at)
-{
-    return input->newest.from && (input->stale_after == 0 || at - input->newest.from->at <= input->stale_after);
-}
-
-bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2])
+static bool find_operands(const Evidence *evidence, Nanos at, Operand operands[2], GError **error)
 {
     for (size_t i = 0; i < method_operands(evidence->criterion->method); i++) {
         operands[i] = evidence->criterion->operands[i];
         if (operands[i].kind == OPERAND_SEQUENCE) {
             operands[i].value = value_integer(evidence->sequence);
+        } else if (operands[i].kind == OPERAND_COMPUTED) {
+            if (!evidence_compute_operand(evidence, at, &operands[i], error))
+                return false;
         } else if (operands[i].kind == OPERAND_INPUT) {
             const EvidenceInput *input = &evidence->inputs[operands[i].input];
-            if (!is_current(input, at))
+            if (!evidence_input_is_current(input, at))
                 return false;
             operands[i].value = input->newest.reading.value;
             operands[i].label = input->newest.reading.label;
@@ -63,12 +68,24 @@ bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2])
     return true;
 }
 
-static Truth method_truth(const Evidence *evidence, Nanos at)
+bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2])
+{
+    return find_operands(evidence, at, operands, NULL);
+}
+
+static Truth method_truth(Evidence *evidence, Nanos at)
 {
     const EvidenceInput *subject = evidence->inputs;
     Operand operands[2];
-    if (!subject->newest.from || !evidence_operands(evidence, at, operands) ||
-        (criterion_is_relative(evidence->criterion) && !subject->baseline.from))
+    if (evidence->scratch) {
+        g_ptr_array_set_size(evidence->scratch, 0);
+        g_clear_error(&evidence->not_computed);
+    }
+    if (!find_operands(evidence, at, operands, &evidence->not_computed))
+        return TRUTH_UNKNOWN;
+    if (evidence->criterion->subject)
+        return evidence_judge_computed(evidence, at, operands, &evidence->not_computed);
+    if (!subject->newest.from || (criterion_is_relative(evidence->criterion) && !subject->baseline.from))
         return TRUTH_UNKNOWN;
     return method_holds(evidence->criterion, &subject->newest.reading, &subject->baseline.reading, operands)
                ? TRUTH_TRUE
@@ -96,7 +113,7 @@ static const RuleReading *rule_readings(Evidence *evidence, Nanos at, const Cach
         const EvidenceInput *input = &evidence->inputs[i];
         const KeptReading *kept = &input->newest;
         evidence->readings[i] = (RuleReading){0};
-        if (!is_current(input, at))
+        if (!evidence_input_is_current(input, at))
             continue;
         bool is_fresh = kept->from == fresh && (nth == 0 || nth < parameter_count(input->parameter, fresh->data));
         evidence->readings[i] = (RuleReading){kept->reading.value, kept->reading.label, kept->from->at, is_fresh,

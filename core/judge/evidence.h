@@ -18,6 +18,11 @@ typedef struct {
     Series series;
 } EvidenceInput;
 
+typedef struct {
+    Datum datum;
+    Scratch *scratch; /* NULL until it is needed */
+} KeptDatum;
+
 #define NOT_HEARD (-NANOS_NEVER)
 
 typedef struct {
@@ -35,6 +40,11 @@ typedef struct {
     bool rule_saw_nan;
     size_t packets; /* how many were evidence */
     char *fault;    /* why it cannot be judged */
+
+    /* Where the criterion has expressions. */
+    KeptDatum computed_baseline, computed; /* its subject */
+    Scratch *scratch;
+    GError *not_computed; /* why the newest values gave no truth, or NULL */
 
     /* The judgement's notes. */
     size_t group;            /* the first of the evidence that count together with this one */
@@ -82,5 +92,10 @@ Nanos evidence_oldest(const Evidence *evidence);
 Nanos evidence_stale_from(const Evidence *evidence);
 /* Whether a value that it judges or compares with is not a number. */
 bool evidence_sees_nan(const Evidence *evidence);
+static inline bool evidence_input_is_current(const EvidenceInput *input, Nanos at)
+{
+    return input->newest.from && (input->stale_after == 0 || at - input->newest.from->at <= input->stale_after);
+}
+
 /* The operands as they stand at `at`. False if one has no value. */
 bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2]);

@@ -45,6 +45,8 @@ Nanos judgement_give_up_at(const Judgement *judgement, Nanos now);
 Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up);
 /* Takes the baselines; a later call takes them again. False if that ends the judgement, so that nothing may be sent. */
 bool judgement_prepare(Judgement *judgement, Nanos now);
+/* The baseline of a criterion's first input, once it is prepared. It lasts as long as the judgement. */
+Reading judgement_baseline(const Judgement *judgement, size_t criterion);
 /* Opens the window. `sequence` is the command's, if there is one. */
 void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence);
 /* Whether it had a command that may have arrived, so that judgement_reopen can tell something new. */

@@ -101,7 +101,8 @@ static bool starts_proof(const Judgement *judgement, const Evidence *evidence, N
 {
     const Criterion *criterion = evidence->criterion;
     const EvidenceInput *input = evidence->inputs;
-    if (!can_be_proof(judgement, evidence) || criterion->method == METHOD_RULE || criterion->input_count > 1)
+    if (!can_be_proof(judgement, evidence) || criterion->method == METHOD_RULE || criterion->input_count > 1 ||
+        criterion_is_computed(criterion))
         return false;
     if (!input->stale_after)
         return criterion->when == WHEN_ONCE;
@@ -227,4 +228,9 @@ bool judgement_prepare(Judgement *judgement, Nanos now)
     judgement->stage = STAGE_OVER;
     judgement->ended = now;
     return false;
+}
+
+Reading judgement_baseline(const Judgement *judgement, size_t criterion)
+{
+    return judgement->evidence[criterion].inputs->baseline.reading;
 }

@@ -12,8 +12,30 @@ const KeptReading *evidence_shown(const Evidence *evidence)
     if (evidence->deciding.from)
         return &evidence->deciding;
     if (judges_baseline(evidence))
-        return evidence->inputs->baseline.from ? &evidence->inputs->baseline : NULL;
+        return evidence->inputs->baseline.from || evidence->criterion->subject ? &evidence->inputs->baseline : NULL;
     return evidence->inputs->heard == NOT_HEARD ? NULL : &evidence->inputs->newest;
+}
+
+static Datum datum_at(const Evidence *evidence, const KeptReading *kept)
+{
+    if (kept && evidence->criterion->subject)
+        return kept == &evidence->inputs->baseline ? evidence->computed_baseline.datum : evidence->computed.datum;
+    return kept && kept->from ? (Datum){.value = kept->reading.value} : (Datum){0};
+}
+
+Value evidence_value(const Evidence *evidence, const KeptReading *kept)
+{
+    return datum_at(evidence, kept).value;
+}
+
+char *evidence_describe(const Evidence *evidence, const KeptReading *kept)
+{
+    Datum datum = datum_at(evidence, kept);
+    if (datum.value.kind == VALUE_NONE)
+        return NULL;
+    bool is_label = datum.text && value_is_number(datum.value) && !cell_is_numeric((Cell){.text = datum.text});
+    return is_label ? datum_to_text(datum)
+                    : parameter_describe_value(criterion_parameter(evidence->criterion), datum.value);
 }
 
 static const char *link_name(const Judgement *judgement)
@@ -26,9 +48,24 @@ static char *describe(const EvidenceInput *input, const KeptReading *kept)
     return parameter_describe_value(input->parameter, kept->reading.value);
 }
 
+static void add_computed_operands(GString *out, const Judgement *judgement, const Evidence *evidence)
+{
+    const Criterion *criterion = evidence->criterion;
+    Operand operands[2];
+    bool known = criterion_is_computed(criterion) && evidence_operands(evidence, judgement->decided_at, operands);
+    for (size_t i = 0; known && i < method_operands(criterion->method); i++) {
+        g_autofree char *value = parameter_describe_value(criterion_parameter(criterion), operands[i].value);
+        if (operands[i].kind == OPERAND_COMPUTED)
+            reason_add(out, CAUSE_REFERENCE, operands[i].text, value);
+    }
+    if (evidence->not_computed)
+        reason_add(out, CAUSE_COULD_NOT_COMPUTE, evidence->not_computed->message);
+}
+
 static void add_references(GString *out, const Evidence *evidence)
 {
-    for (size_t i = criterion_subjects(evidence->criterion); i < evidence->criterion->input_count; i++) {
+    for (size_t i = evidence->criterion->subject ? 0 : criterion_subjects(evidence->criterion);
+         i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
         g_autofree char *value = describe(input, &input->newest);
         if (input->newest.from)
@@ -65,8 +102,8 @@ static void add_baseline(GString *out, const Judgement *judgement, const Evidenc
         }
     if (evidence->silent && judgement->setup.kind == JUDGEMENT_SEND)
         reason_add(out, CAUSE_SILENT_BEFORE);
-    if (evidence->inputs->baseline.from && criterion_subjects(evidence->criterion) == 1) {
-        g_autofree char *value = describe(evidence->inputs, &evidence->inputs->baseline);
+    g_autofree char *value = evidence_describe(evidence, &evidence->inputs->baseline);
+    if (value && (!evidence->criterion->rule || criterion_subjects(evidence->criterion) == 1)) {
         bool is_present = judgement->setup.kind != JUDGEMENT_SEND && judges_baseline(evidence);
         reason_add(out, is_present ? CAUSE_VALUE_NOW : CAUSE_VALUE_BEFORE, value);
         if (evidence->blind && evidence->at_baseline == TRUTH_FALSE && judgement->setup.safing)
@@ -91,8 +128,8 @@ static void add_silence(GString *out, const Judgement *judgement, const Evidence
 static void add_observed(GString *out, const Judgement *judgement, const Evidence *evidence)
 {
     const KeptReading *shown = evidence_shown(evidence);
-    if (shown && !evidence->rule) {
-        g_autofree char *value = describe(evidence->inputs, shown);
+    g_autofree char *value = evidence_describe(evidence, shown);
+    if (value && !evidence->rule) {
         bool to_the_end =
             judgement->decided_at == judgement->closes && !evidence->met && judgement->verdict != VERDICT_ERROR;
         if (to_the_end)
@@ -133,10 +170,59 @@ static void add_timing_hint(GString *out, const Judgement *judgement, const Evid
         reason_add(out, evidence->packets ? CAUSE_NEEDS_LATER_PACKET : CAUSE_NEEDS_OWN_PACKET);
 }
 
+static void add_first_difference(GString *out, const Judgement *judgement, const Evidence *evidence)
+{
+    enum { SHORT = 16, SHOWN = 4 };
+    Operand operands[2];
+    Value got = evidence_value(evidence, evidence_shown(evidence));
+    if (evidence->criterion->method != METHOD_EQ || got.kind != VALUE_BYTES ||
+        !evidence_operands(evidence, judgement->decided_at, operands) || operands->value.kind < VALUE_TEXT)
+        return;
+    Bytes observed = got.bytes, wanted = operands->value.bytes;
+    size_t at = 0, common = MIN(observed.size, wanted.size);
+    while (at < common && observed.data[at] == wanted.data[at])
+        at++;
+    if (MAX(observed.size, wanted.size) <= SHORT)
+        return;
+    if (at == common && observed.size != wanted.size)
+        reason_add(out, CAUSE_OTHER_LENGTH, words_integer(observed.size).text, words_integer(wanted.size).text);
+    if (at == common)
+        return;
+    g_autofree char *is = value_to_text(value_bytes((Bytes){observed.data + at, MIN(SHOWN, common - at)}));
+    g_autofree char *should = value_to_text(value_bytes((Bytes){wanted.data + at, MIN(SHOWN, common - at)}));
+    reason_add(out, CAUSE_FIRST_DIFFERENCE, words_integer(at).text, is, should);
+}
+
+/* A report that breaks a `never` says why in its other fields, such as an error code. */
+static void add_rest_of_report(GString *out, const Judgement *judgement, const Evidence *evidence)
+{
+    enum { MOST_SHOWN = 12 };
+    const CachedPacket *report = evidence->inputs->newest.from;
+    size_t index = evidence - judgement->evidence, shown = 0;
+    if (evidence->criterion->when != WHEN_NEVER || !evidence->broken || !report || report->packet->stale_after != 0 ||
+        evidence->group != index)
+        return;
+    g_autoptr(GString) values = g_string_new(NULL);
+    const Packet *packet = report->packet;
+    for (const Parameter *other = packet->parameters; other < packet->parameters + packet->parameter_count; other++) {
+        Value value =
+            other == evidence->inputs->parameter ? value_none() : parameter_read_last(other, report->data).value;
+        if (value.kind == VALUE_NONE || shown++ > MOST_SHOWN)
+            continue;
+        g_string_append_printf(values, "%s%s%s", values->len ? ", " : "", shown > MOST_SHOWN ? "..." : other->name,
+                               shown > MOST_SHOWN ? "" : " ");
+        if (shown <= MOST_SHOWN)
+            parameter_append_value(values, other, value);
+    }
+    if (values->len)
+        reason_add(out, CAUSE_REST_OF_PACKET, packet->name, values->str);
+}
+
 static void add_criterion(GString *out, const Judgement *judgement, const Evidence *evidence)
 {
     reason_append(reason_add(out, CAUSE_CRITERION, evidence->criterion->name), evidence->criterion->wanted);
     add_references(out, evidence);
+    add_computed_operands(out, judgement, evidence);
     add_baseline(out, judgement, evidence);
     if (evidence->fault || (evidence->rule && (evidence->packets || (judges_baseline(evidence) && !evidence->blind))))
         reason_add(out, CAUSE_PLUGIN_SAID, evidence->fault ? evidence->fault : rule_reason(evidence->rule));
@@ -145,6 +231,8 @@ static void add_criterion(GString *out, const Judgement *judgement, const Eviden
         add_wrap_hint(out, judgement, evidence);
         add_timing_hint(out, judgement, evidence);
     }
+    add_first_difference(out, judgement, evidence);
+    add_rest_of_report(out, judgement, evidence);
 }
 
 static void add_delivery(GString *out, const Judgement *judgement)

@@ -5,8 +5,9 @@
 
 static bool is_comparable(const Criterion *criterion)
 {
-    return criterion->input_count == 1 && criterion->inputs[0]->field.type != FIELD_COUNTER &&
-           !criterion_is_relative(criterion) && criterion->operands[0].kind == OPERAND_CONSTANT;
+    return (criterion->input_count == 1 || criterion->subject) &&
+           criterion_parameter(criterion)->field.type != FIELD_COUNTER && !criterion_is_relative(criterion) &&
+           criterion->operands[0].kind == OPERAND_CONSTANT;
 }
 
 static void find_thresholds(const Judgement *judgement, const Evidence *evidence, Finding *finding)
@@ -20,7 +21,7 @@ static void find_thresholds(const Judgement *judgement, const Evidence *evidence
     double margin = criterion->tolerance.kind == VALUE_NONE ? 0 : value_to_double(criterion->tolerance);
     Method method = criterion->method;
     if (criterion_is_relative(criterion))
-        value = value_to_double(evidence->inputs->baseline.reading.value) +
+        value = value_to_double(evidence_value(evidence, &evidence->inputs->baseline)) +
                 (method == METHOD_INC || method == METHOD_INC_MIN ? value : -value);
     if (method != METHOD_LT && method != METHOD_LE && method != METHOD_DEC_MIN)
         finding->low = value - margin;
@@ -28,21 +29,12 @@ static void find_thresholds(const Judgement *judgement, const Evidence *evidence
         finding->high = method == METHOD_BETWEEN ? value_to_double(operands[1].value) : value + margin;
 }
 
-static char *describe(const EvidenceInput *input, const KeptReading *kept)
-{
-    return kept && kept->from ? parameter_describe_value(input->parameter, kept->reading.value) : NULL;
-}
-
-static double number_of(const KeptReading *kept)
-{
-    return kept && kept->from ? value_to_double(kept->reading.value) : NAN;
-}
-
 static void emit_finding(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
     const EvidenceInput *input = evidence->inputs;
     const KeptReading *shown = evidence_shown(evidence);
-    g_autofree char *baseline = describe(input, &input->baseline), *observed = describe(input, shown);
+    g_autofree char *baseline = evidence_describe(evidence, &input->baseline),
+                    *observed = evidence_describe(evidence, shown);
     Finding finding = {
         .attempt = result->result.attempt,
         .parameter = evidence->criterion->name,
@@ -50,9 +42,10 @@ static void emit_finding(const Judgement *judgement, const Evidence *evidence, E
         .wanted = evidence->criterion->wanted,
         .baseline = baseline,
         .observed = observed,
-        .unit = input->parameter->unit,
-        .baseline_value = input->baseline.reading.label ? NAN : number_of(&input->baseline),
-        .value = number_of(shown),
+        .unit = criterion_parameter(evidence->criterion)->unit,
+        .baseline_value =
+            input->baseline.reading.label ? NAN : value_to_double(evidence_value(evidence, &input->baseline)),
+        .value = value_to_double(evidence_value(evidence, shown)),
         .delay = shown && shown != &input->baseline ? MAX(shown->from->at - judgement->opened, -1) : -1,
         .comparable = is_comparable(evidence->criterion),
     };

@@ -92,7 +92,7 @@ bool method_holds(const Criterion *criterion, const Reading *now, const Reading 
     case METHOD_UNCHANGED:
         return !differs(now, baseline);
     default:
-        if (criterion->inputs[0]->field.type == FIELD_COUNTER)
+        if (criterion_parameter(criterion)->field.type == FIELD_COUNTER)
             return counter_moved_by(criterion, now, baseline, operands->value);
         return moved_by(criterion, baseline->value, now->value, operands->value);
     }
@@ -102,6 +102,6 @@ bool method_holds_if_wrapped(const Criterion *criterion, const Reading *now, con
                              const Operand *operands)
 {
     return criterion->method >= METHOD_INC && criterion->method <= METHOD_DEC_MIN &&
-           criterion->inputs[0]->field.type == FIELD_UINT &&
+           criterion_parameter(criterion)->field.type == FIELD_UINT &&
            counter_moved_by(criterion, now, baseline, operands->value);
 }

@@ -64,8 +64,13 @@ static void check_unattended(const Launch *launch)
                         "run at a terminal or with --web",
                         approval->command);
     }
-    if (launch->needs.prompt)
-        input_fault(launch->input, *launch->needs.prompt,
+    const Instruction *question = launch->needs.question;
+    if (question && question->action == ACTION_ASK)
+        input_fault(launch->input, question->place,
+                    "action 'ask': nobody is there to answer: give --set %s=VALUE, or run at a terminal or with --web",
+                    question->arguments);
+    else if (question)
+        input_fault(launch->input, question->place,
                     "action 'prompt': nobody is there to answer: run at a terminal or with --web");
 }
 
@@ -79,12 +84,12 @@ static bool was_read(const Sitting *sitting, const InputFile *file)
 }
 
 /* In another procedure, the step that failed may no longer be in its case. */
-static void check_same_procedure(const Launch *launch, const Record *earlier, size_t first_file)
+static void check_same_procedure(const Launch *launch, const Record *earlier)
 {
     size_t count;
     const Sitting *sittings = record_sittings(earlier, &count);
     const GPtrArray *files = input_files(launch->input);
-    for (size_t i = first_file; i < files->len; i++) {
+    for (size_t i = launch->first_procedure_file; i < files->len; i++) {
         const InputFile *file = files->pdata[i];
         if (!host_has_read(launch->campaign->host, file) && !was_read(&sittings[count - 1], file))
             input_fault(launch->input, (Place){file->path, 0},
@@ -92,14 +97,31 @@ static void check_same_procedure(const Launch *launch, const Record *earlier, si
     }
 }
 
+/* Left out by mistake, an input would take its default. And an earlier answer must not be used unseen. */
+static void check_same_settings(const Launch *launch, const Record *earlier)
+{
+    size_t count;
+    const Sitting *sittings = record_sittings(earlier, &count);
+    g_auto(LaunchOptions) then = {0};
+    launch_options_restore(&then, sittings[count - 1].options, NULL);
+    for (char **word = then.settings; word && *word; word++) {
+        g_autofree char *name = g_strstrip(g_strndup(*word, strcspn(*word, "=")));
+        if (settings_given(plan_settings(launch->plan), name).value.kind == VALUE_NONE)
+            input_fault(launch->input, NOWHERE, "the run in %s had --set %s: give that again, or another value",
+                        launch->options->failed, *word);
+    }
+}
+
 static void load_plan(Launch *launch, const Record *earlier)
 {
-    size_t first_file = input_files(launch->input)->len;
+    launch->first_procedure_file = input_files(launch->input)->len;
     if (procedure_is_typed(launch->procedure))
         input_set_encoding(launch->input, NOWHERE, "UTF-8");
     launch->plan = plan_load(launch->input, launch->campaign, launch->procedure);
-    if (earlier)
-        check_same_procedure(launch, earlier, first_file);
+    if (earlier) {
+        check_same_procedure(launch, earlier);
+        check_same_settings(launch, earlier);
+    }
     for (char **name = launch->options->allow; name && *name; name++)
         check_allowed(launch, *name);
 }
@@ -108,9 +130,11 @@ void launch_read(Launch *launch, const char *campaign, const char *procedure, co
 {
     const LaunchOptions *options = launch->options;
     launch->procedure = input_keep(launch->input, procedure);
-    launch->campaign = campaign_load(
-        launch->input, campaign,
-        &(CampaignOptions){.only = options->only, .encoding = options->encoding, .tolerate_crashes = true});
+    launch->campaign = campaign_load(launch->input, campaign,
+                                     &(CampaignOptions){.only = options->only,
+                                                        .encoding = options->encoding,
+                                                        .tolerate_crashes = true,
+                                                        .settings = options->settings});
     if (launch->campaign)
         load_plan(launch, earlier);
 }

@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *cases; /* SupervisorSetup's, or NULL */
     OperatorNeeds needs;
     const char *procedure;
+    size_t first_procedure_file; /* among the input's files */
     Consoles *consoles;
 
     /* May be set between launch_load and launch_run, when the campaign's endpoints may be replaced too. */

@@ -16,7 +16,7 @@ static bool needs_approval(const Step *step, const Approval *approval)
     if (!approval->hazardous)
         return step->unconfigured && g_str_equal(step->command, approval->command);
     for (size_t i = 0; i < step->hazard_count; i++)
-        if (g_str_equal(step->hazards[i], approval->command))
+        if (g_str_equal(step->hazards[i]->name, approval->command))
             return true;
     return false;
 }
@@ -25,13 +25,14 @@ static void visit(void *context, const CourseRow *row)
 {
     Search *search = context;
     const Instruction *instruction = &plan_program(search->plan)->rows[row->row];
-    if (instruction->action == ACTION_PROMPT && !search->stopped && !search->needs.prompt)
-        search->needs.prompt = &instruction->place;
+    if (!search->stopped && !search->needs.question && plan_needs_answer(search->plan, instruction))
+        search->needs.question = instruction;
     if (instruction->action != ACTION_SEND || (search->stopped && !row->safing))
         return;
     for (guint i = search->unmet->len; i-- > 0;) {
         Approval approval = g_array_index(search->unmet, Approval, i);
-        if (approval.in_cleanup != row->in_cleanup || !needs_approval(steps_get(search->steps, row->row), &approval))
+        if (approval.in_cleanup != row->in_cleanup || !(needs_approval(steps_get(search->steps, row->row), &approval) ||
+                                                        plan_values_need(search->plan, row->row, &approval)))
             continue;
         approval.place = instruction->place;
         g_array_append_val(search->needs.approvals, approval);
@@ -46,11 +47,11 @@ OperatorNeeds operator_needs_find(const Plan *plan, GHashTable *const *cases, co
     const Approval *all = plan_approvals(plan, &count);
     g_autoptr(GArray) unmet = g_array_append_vals(g_array_new(false, false, sizeof(Approval)), all, count);
     if (!cases && !progress)
-        return (OperatorNeeds){g_steal_pointer(&unmet), plan_first_prompt(plan)};
+        return (OperatorNeeds){g_steal_pointer(&unmet), plan_first_question(plan)};
 
     const Campaign *campaign = plan_campaign(plan);
     Search search = {plan, unmet, .needs = {g_array_new(false, false, sizeof(Approval))}};
-    for (size_t i = 0; i < campaign->satellite_count && (unmet->len || plan_first_prompt(plan)); i++) {
+    for (size_t i = 0; i < campaign->satellite_count && (unmet->len || plan_first_question(plan)); i++) {
         const SatelliteProgress *own = progress && i < progress->satellite_count ? &progress->satellites[i] : NULL;
         Position position;
         if ((own && own->finished) ||

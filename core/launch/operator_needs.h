@@ -5,8 +5,8 @@
 #include "record/progress.h"
 
 typedef struct {
-    GArray *approvals;   /* Approval */
-    const Place *prompt; /* the first, or NULL */
+    GArray *approvals;           /* Approval */
+    const Instruction *question; /* the first row that needs an answer, or NULL */
 } OperatorNeeds;
 
 /* `cases` is SupervisorSetup's. `progress` is NULL unless the run is resumed. */

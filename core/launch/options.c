@@ -8,6 +8,7 @@ void launch_options_clear(LaunchOptions *options)
     g_free(options->failed);
     g_free(options->encoding);
     g_strfreev(options->cases);
+    g_strfreev(options->settings);
     g_strfreev(options->repeats);
     console_options_clear(&options->consoles);
 }
@@ -30,6 +31,7 @@ char **launch_options_save(const LaunchOptions *options)
     add_words(words, "--only=", options->only);
     add_words(words, "--allow=", options->allow);
     add_words(words, "--case=", options->cases);
+    add_words(words, "--set=", options->settings);
     add_words(words, "--repeat=", options->repeats);
     add_words(words, "--encoding=", (char *[]){options->encoding, NULL});
     if (options->learn)

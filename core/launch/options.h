@@ -8,7 +8,7 @@
 /* Zero is the default. It owns its text: declare it with g_auto. */
 typedef struct {
     char *out;
-    char **only, **allow, **cases;
+    char **only, **allow, **cases, **settings;
     gboolean learn, record;
     char *failed;
     int most_failures;
@@ -38,6 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
     APPROVAL_OPTION_ENTRIES(options)
 #define RUN_OPTION_ENTRIES(options) \
     {"case", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->cases, "Only this case; may be repeated", "NAME"}, \
+    SET_OPTION_ENTRY((options)->settings), \
     {"failed", 0, 0, G_OPTION_ARG_FILENAME, &(options)->failed, "Repeat the cases that did not pass there", "DIR"}, \
     {"max-failures", 0, 0, G_OPTION_ARG_INT, &(options)->most_failures, "Stop a satellite after N failures in a row", \
      "N"}, \

@@ -117,15 +117,21 @@ static bool read_recorded(Job *job, size_t index, GError **error)
     return go_home(job, error);
 }
 
+static GHashTable *procedure_files(const Sitting *sitting, const Program *program)
+{
+    GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(files, (char *)sitting->procedure);
+    for (int row = 1; row <= program->count; row++)
+        if (program->rows[row].place.file)
+            g_hash_table_add(files, (char *)program->rows[row].place.file);
+    return files;
+}
+
 /* Supplies the recorded files that are part of the procedure, or those that are not. */
 static bool supply_part(const Job *job, const Program *program, bool of_procedure, GError **error)
 {
     const Sitting *last = &job->sittings[job->count - 1];
-    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(files, (char *)last->procedure);
-    for (int row = 1; row <= program->count; row++)
-        if (program->rows[row].place.file)
-            g_hash_table_add(files, (char *)program->rows[row].place.file);
+    g_autoptr(GHashTable) files = procedure_files(last, program);
     for (const RecordedInput *file = last->inputs; file < last->inputs + last->input_count; file++)
         if ((bool)g_hash_table_contains(files, file->path) == of_procedure &&
             !launch_supply(job->corrected.launch.input, job->record, file, error))
@@ -133,10 +139,36 @@ static bool supply_part(const Job *job, const Program *program, bool of_procedur
     return true;
 }
 
+/* Tables and uploaded files are what the run had, whatever is corrected. Its variables point into them. */
+static void supply_data_files(const Job *job)
+{
+    const Sitting *last = &job->sittings[job->count - 1];
+    const Launch *then = &job->recorded[job->count - 1].launch;
+    const GPtrArray *files = input_files(then->input);
+    Input *input = job->corrected.launch.input;
+    g_autoptr(GHashTable) procedure = procedure_files(last, plan_program(then->plan));
+    for (size_t i = then->first_procedure_file; i < files->len; i++) {
+        const InputFile *file = files->pdata[i];
+        if (g_hash_table_contains(procedure, file->path) || host_has_read(then->campaign->host, file))
+            continue;
+        input_supply(input, file->path, file->bytes);
+        input_read(input, NOWHERE, file->path);
+    }
+}
+
+/* The record has the variables, so a change to what sets them would have no effect. */
+static bool sets_the_same(const Instruction *now, const Instruction *then)
+{
+    bool sets = action_assigns(now->action) || now->action == ACTION_ASK || now->loop;
+    return (!sets || g_str_equal(now->arguments, then->arguments)) &&
+           (!now->loop || g_str_equal(now->value, then->value)) &&
+           g_strcmp0(now->computed_delay, then->computed_delay) == 0;
+}
+
 static bool same_row(const Instruction *now, const Instruction *then, const Campaign *campaign)
 {
     bool same = now->action == then->action && g_strcmp0(now->command, then->command) == 0 &&
-                now->rounds == then->rounds && now->delay == then->delay &&
+                now->rounds == then->rounds && now->delay == then->delay && sets_the_same(now, then) &&
                 (now->action != ACTION_UNGUARD || g_str_equal(now->value, then->value));
     for (size_t i = 0; (now->scope || then->scope) && i < campaign->satellite_count; i++) {
         const char *id = campaign->satellites[i].id;
@@ -151,8 +183,8 @@ static void check_same_course(const Launch *launch, const Program *recorded)
     for (int row = 1; row <= program->count; row++)
         if (row > recorded->count || !same_row(&program->rows[row], &recorded->rows[row], launch->campaign)) {
             input_fault(launch->input, program->rows[row].place,
-                        "this is not what the run did here: its rows, commands, satellites, rounds and delays must "
-                        "stay as they were");
+                        "this is not what the run did here: its rows, commands, satellites, rounds, delays and "
+                        "variables must stay as they were");
             return;
         }
 }
@@ -167,6 +199,8 @@ static bool read_corrected(Job *job, GError **error)
     if ((!job->procedure && !supply_part(job, program, true, error)) ||
         (!job->campaign && !supply_part(job, program, false, error)))
         return false;
+    job->corrected.options.settings = g_strdupv(job->recorded[job->count - 1].options.settings);
+    supply_data_files(job);
     g_autofree char *procedure = !job->procedure ? g_strdup(last->procedure)
                                  : job->campaign ? g_strdup(job->procedure)
                                                  : g_canonicalize_filename(job->procedure, NULL);

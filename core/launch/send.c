@@ -4,6 +4,12 @@
 #include "input/exit_status.h"
 #include "launch/launch.h"
 
+/* Such as file(table.bin), or floor(now()) - 946684800. */
+static bool is_expression(const char *value)
+{
+    return value[0] == '@' || g_str_has_prefix(value, "file(") || strstr(value, "(file(") || strstr(value, "now()");
+}
+
 /* The cell for words such as level=3. A value that would be read as more than one is quoted. NULL, after
  * saying why, for any other word. */
 static char *arguments_cell(char *const *words)
@@ -16,7 +22,7 @@ static char *arguments_cell(char *const *words)
             return NULL;
         }
         value++;
-        const char *quote = value[0] != '"' && strpbrk(value, "|() ") ? "\"" : "";
+        const char *quote = value[0] != '"' && strpbrk(value, "|() ") && !is_expression(value) ? "\"" : "";
         g_string_append_printf(cell, "%s%.*s%s%s%s", cell->len ? "|" : "", (int)(value - *words), *words, quote, value,
                                quote);
     }

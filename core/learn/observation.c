@@ -95,7 +95,8 @@ static bool is_covered(const Survey *survey, const Trace *trace, const Change *c
     Reading now = trace_reading(trace, change->arrival), baseline = trace_reading(trace, 0);
     for (size_t i = 0; i < common->count; i++) {
         const Criterion *criterion = common->items[i];
-        if (criterion->rule || criterion->inputs[0] != trace->parameter || criterion->when > WHEN_ONCE)
+        if (criterion->rule || criterion_is_computed(criterion) || criterion->inputs[0] != trace->parameter ||
+            criterion->when > WHEN_ONCE)
             continue;
         Operand operands[] = {criterion->operands[0], criterion->operands[1]};
         if (operands->kind == OPERAND_SEQUENCE)

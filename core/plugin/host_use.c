@@ -32,7 +32,14 @@ static void report_unknown(Host *host, Place place, PluginKind kind, const char 
             return;
         }
     }
-    input_fault(host->input, place, "unknown %s '%s'%s", word, name, nearest_name(host, kind, name));
+    g_autofree char *choices =
+        host->builtins[kind] && kind == PLUGIN_RULE ? g_strjoinv(", ", (char **)host->builtins[kind]) : NULL;
+    const char *hint = nearest_name(host, kind, name);
+    if (choices)
+        input_fault(host->input, place, "unknown %s '%s'%s%s The choices are %s, or a plugin's rule", word, name, hint,
+                    *hint ? "" : ".", choices);
+    else
+        input_fault(host->input, place, "unknown %s '%s'%s", word, name, hint);
 }
 
 /* The failure of a plugin that might have offered a name that nobody offers. */

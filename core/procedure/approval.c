@@ -1,6 +1,7 @@
 #include "procedure/approval.h"
 
 #include "procedure/attempt.h"
+#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/learning.h"
 #include "procedure/question.h"
@@ -16,8 +17,8 @@ static const char *unapproved_hazard(const Runner *runner)
 {
     const Step *step = runner_step(runner);
     for (size_t i = 0; i < step->hazard_count; i++)
-        if (!is_allowed(runner, step->hazards[i]))
-            return step->hazards[i];
+        if (!is_allowed(runner, step->hazards[i]->name))
+            return step->hazards[i]->name;
     return NULL;
 }
 
@@ -38,14 +39,19 @@ static bool ask_approval(Runner *runner)
     const Step *step = runner_step(runner);
     const char *hazard = unapproved_hazard(runner);
     bool unconfigured = step->unconfigured && !runner->setup.policy->learn && !is_allowed(runner, step->command);
-    /* Cleanup's approvals were settled before the run started. */
+    /* Cleanup's approvals were settled before the run started, for all that its values were known to come to. */
+    if (hazard && runner_in_cleanup(runner) && runner->computing.step && !g_str_equal(hazard, step->command)) {
+        GError *error = NULL;
+        fail(&error, "its bytes are those of the hazardous command %s, which nobody has allowed", hazard);
+        return computing_fail(runner, error);
+    }
     if ((!hazard && !unconfigured) || runner_in_cleanup(runner))
         return attempt_begin(runner);
     if (!runner->setup.policy->attended)
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_NOBODY_TO_APPROVE));
 
-    const char *arguments = runner_instruction(runner)->arguments;
-    g_autofree char *command = g_strconcat(step->command, *arguments ? " " : "", arguments, NULL);
+    runner->computing.was_shown = true;
+    g_autofree char *command = g_strjoin(" ", step->command, step->arguments, NULL);
     g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_SEND, command);
     if (hazard && g_str_equal(hazard, step->command))
         reason_add(text, CAUSE_IS_HAZARDOUS);
@@ -76,7 +82,8 @@ bool approval_begin_send(Runner *runner)
 {
     /* A hazardous command's intent is on the disk before it leaves. Only cleanup goes out after a failure to write. */
     bool certain = runner_step(runner)->hazard_count && !runner_in_cleanup(runner);
-    if (!runner->setup.policy->in_doubt || runner->doubt_settled || runner->position.stopped || certain)
+    if (!runner->setup.policy->in_doubt || runner->doubt_settled || runner->position.stopped || certain ||
+        runner->extra)
         return ask_approval(runner);
     g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_UNRECORDED, runner_step(runner)->command);
     question_ask(runner, QUESTION_UNRECORDED_COMMAND, OFFER(SKIP) | OFFER(SEND) | OFFER(ABORT), text);

@@ -10,6 +10,7 @@
  * - A command that is undelivered when its step ends is withdrawn. */
 #include "procedure/attempt.h"
 
+#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/guards.h"
 #include "procedure/learning.h"
@@ -78,9 +79,12 @@ static bool conclude_judgement(Runner *runner)
         reason_add(runner->reason, CAUSE_TELEMETRY_UNREAD);
     if (ran_out)
         reason_add(runner->reason, CAUSE_LOOP_RAN_OUT,
-                   words_integer(runner->program->rows[runner_instruction(runner)->target].rounds).text);
+                   words_integer(position_loop(&runner->position, runner->program)->rounds).text);
+    const char *fault = runner_step(runner)->criterion_fault;
+    if (fault)
+        reason_add(runner->reason, CAUSE_CRITERION_NOT_WORKED_OUT, fault);
     judgement_report(runner->judgement, runner->setup.events, &event, runner->reason);
-    if (is_blind(runner))
+    if (is_blind(runner) || fault)
         event.result.verdict = VERDICT_ERROR;
     if (learning_report(runner, &event.result))
         return result_conclude(runner, &event) && runner_turn_to(runner, learning_ask);
@@ -154,8 +158,9 @@ static bool await_commit(Runner *runner)
 static bool frame_command(Runner *runner, Framed *framed, GError **error)
 {
     const Step *step = runner_step(runner);
-    const char *failure =
-        runner_in_cleanup(runner) ? step->failure : plan_failure(runner->setup.plan, runner->setup.satellite->index);
+    const char *failure = step->failure || runner_in_cleanup(runner)
+                              ? step->failure
+                              : plan_failure(runner->setup.plan, runner->setup.satellite->index);
     if (failure)
         return fail(error, "%s", failure);
     g_autoptr(GByteArray) transformed = NULL;
@@ -197,6 +202,8 @@ static bool begin_send(Runner *runner)
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
                                   reason_add(NULL, CAUSE_LINK_DOWN, runner->setup.satellite->links[link].name,
                                              link_health_why(health, link)));
+    if (!computing_refresh(runner))
+        return true;
     return judgement_prepare(runner->judgement, runner->now) ? announce_intent(runner) : conclude_judgement(runner);
 }
 
@@ -204,7 +211,7 @@ static bool begin_reading(Runner *runner)
 {
     Nanos at = judge_next_instant(runner->tracker->judge, runner->now);
     /* An `if` has a result only to replace its error. */
-    if (runner_instruction(runner)->action == ACTION_CHECK || runner->replaces) {
+    if (instruction_is_judged(runner_instruction(runner)) || runner->replaces) {
         mark_open(runner);
         Event window = window_event(runner, at, false);
         emit_with_position(runner, &window);

@@ -21,9 +21,15 @@ static bool ends_in_its_case(const Runner *runner)
     return false;
 }
 
+bool cases_is_chosen(const Runner *runner)
+{
+    return !runner->setup.cases ||
+           case_is_chosen(runner->setup.cases, position_case(&runner->position, runner->program));
+}
+
 bool cases_want_row(const Runner *runner)
 {
-    if (!runner->setup.cases || case_is_chosen(runner->setup.cases, position_case(&runner->position, runner->program)))
+    if (runner->extra || cases_is_chosen(runner))
         return true;
     Action action = runner_instruction(runner)->action;
     if (action == ACTION_GUARD)

@@ -7,3 +7,5 @@
 bool cases_want_row(const Runner *runner);
 /* For a `case` row that runs. */
 void cases_announce(Runner *runner);
+/* Whether the present row is in a chosen case, or in none. */
+bool cases_is_chosen(const Runner *runner);

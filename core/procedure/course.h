@@ -5,10 +5,11 @@
 
 typedef struct {
     int row;
-    const char *round;     /* "" outside loops. A loop's remaining rounds come once for all, as "4-10". */
+    const char *round;     /* "" outside loops. A loop's remaining rounds come once for all, as "4-10" or "1-". */
     const char *case_name; /* or NULL */
     bool in_cleanup;
-    bool safing; /* it runs even if the satellite stops now */
+    bool safing;             /* it runs even if the satellite stops now */
+    const char *requirement; /* of the calls around it, as written */
 } CourseRow;
 
 typedef struct {

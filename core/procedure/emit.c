@@ -1,23 +1,76 @@
 #include "procedure/emit.h"
 
+#include "procedure/requirements.h"
+
 static const char *present_round(Runner *runner)
 {
     position_append_round(g_string_truncate(runner->round, 0), &runner->position, runner->program);
     return runner->round->len ? runner->round->str : NULL;
 }
 
+/* The present step if the row sends it, or NULL. */
+static const Step *sending(const Runner *runner, int row)
+{
+    return row == runner->position.row && runner_instruction(runner)->action == ACTION_SEND ? runner_step(runner)
+                                                                                            : NULL;
+}
+
+static void complete_step_ref(const Runner *runner, int row, StepRef *ref)
+{
+    const Step *step = sending(runner, row);
+    ref->case_name = position_case(&runner->position, runner->program);
+    if (!step)
+        return;
+    ref->command = step->command;
+    ref->arguments = step->arguments;
+    if (!runner->extra)
+        return;
+    ref->row = 0;
+    ref->label = runner->extra->instruction.label;
+    ref->action = ACTION_SEND;
+    ref->link = runner->setup.satellite->links[step->judgement.link].name;
+}
+
 StepRef emit_step_ref(Runner *runner, int row)
 {
     StepRef step = step_ref(runner->setup.plan, row, runner->setup.satellite, present_round(runner));
-    step.case_name = position_case(&runner->position, runner->program);
+    complete_step_ref(runner, row, &step);
     return step;
+}
+
+const char *emit_prose(Runner *runner, int row)
+{
+    const Instruction *instruction = &runner->program->rows[row];
+    VariableView view = runner_variables(runner);
+    g_ptr_array_set_size(runner->computing.words, 0);
+    bool is_in_value = instruction->action == ACTION_PROMPT && *instruction->value;
+    return expression_fill(instruction->prose, is_in_value ? instruction->value : instruction->description,
+                           &(Evaluation){variables_read, &view, runner->computing.words});
+}
+
+static const char *requirement_of(Runner *runner, int row)
+{
+    GString *list = g_string_truncate(runner->computing.requirement, 0);
+    VariableView view = runner_variables(runner);
+    Evaluation evaluation = {variables_read, &view, runner->computing.words};
+    /* A guard or an owed row may come from calls that are over. */
+    if (row == runner->position.row && !runner->position.detour.row)
+        requirements_add_calls(list, runner->program, &runner->position, &evaluation);
+    requirements_add(list, runner->program, row, &evaluation);
+    return list->len ? list->str : NULL;
 }
 
 Event emit_blank_result(Runner *runner, int row)
 {
     Event event =
         step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner), runner->now);
-    event.result.step.case_name = position_case(&runner->position, runner->program);
+    Result *result = &event.result;
+    const Step *step = sending(runner, row);
+    const char *own = emit_prose(runner, row), *general = step && step->definition ? step->definition->description : "";
+    bool is_operators = step && runner->extra;
+    complete_step_ref(runner, row, &result->step);
+    result->description = own && *own && !is_operators ? own : *general ? general : NULL;
+    result->requirement = is_operators ? NULL : requirement_of(runner, row);
     return event;
 }
 

@@ -9,6 +9,9 @@ StepRef emit_step_ref(Runner *runner, int row);
 /* A result of this moment for the row, with neither attempt nor verdict. */
 Event emit_blank_result(Runner *runner, int row);
 
+/* The row's description or prompt, with its variables filled in. It lasts until the next call, or the next result. */
+const char *emit_prose(Runner *runner, int row);
+
 /* Each gives the event the satellite and, if it has none, the time. */
 void emit(Runner *runner, Event *event);
 void emit_with_position(Runner *runner, Event *event);

@@ -1,11 +1,14 @@
 #include "procedure/flow.h"
 
 #include "procedure/approval.h"
+#include "procedure/asking.h"
 #include "procedure/attempt.h"
 #include "procedure/cases.h"
+#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/guards.h"
 #include "procedure/not_run.h"
+#include "procedure/operator_command.h"
 #include "procedure/owed.h"
 #include "procedure/question.h"
 #include "procedure/result.h"
@@ -37,16 +40,34 @@ static Frame *top_frame(Runner *runner)
     return &runner->position.frames[runner->position.depth - 1];
 }
 
-static bool enter(Runner *runner, int first_row)
+/* The variables that `opener` has staged change with this move. */
+static bool go_into(Runner *runner, int opener, int row)
 {
-    runner->position.frames[runner->position.depth++] = (Frame){runner->position.row, 1, runner->now};
-    return go_to(runner, first_row);
+    go_to(runner, row);
+    computing_commit(runner, opener);
+    return true;
 }
 
-static bool run_repeat(Runner *runner)
+static void push_frame(Runner *runner, int64_t rounds)
 {
-    const Instruction *loop = runner_instruction(runner);
-    return enter(runner, loop->rounds ? runner->position.row + 1 : loop->target);
+    runner->position.frames[runner->position.depth++] = (Frame){runner->position.row, 1, runner->now, rounds};
+}
+
+static bool begin_round(Runner *runner)
+{
+    const Frame *loop = top_frame(runner);
+    computing_stage_round(runner, loop);
+    return go_into(runner, loop->row, loop->row + 1);
+}
+
+static bool run_loop(Runner *runner)
+{
+    GError *error = NULL;
+    int64_t rounds;
+    if (!computing_count_rounds(runner, &rounds, &error))
+        return computing_fail(runner, error);
+    push_frame(runner, rounds);
+    return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
 }
 
 static bool await_next_round(Runner *runner)
@@ -54,8 +75,9 @@ static bool await_next_round(Runner *runner)
     if (runner->now < runner->until && !runner->death.causes)
         return emit_waiting(runner, ACTIVITY_WAITING, runner->until);
     Frame *loop = top_frame(runner);
-    *loop = (Frame){loop->row, loop->round + 1, runner->until};
-    return go_to(runner, loop->row + 1);
+    loop->round++;
+    loop->started = runner->until;
+    return begin_round(runner);
 }
 
 static bool leave_loop(Runner *runner)
@@ -111,7 +133,51 @@ static bool run_else(Runner *runner)
 
 static bool run_call(Runner *runner)
 {
-    return enter(runner, runner_instruction(runner)->target);
+    /* A case that is not chosen is walked only for its guards and limits. */
+    GError *error = NULL;
+    if (!computing_stage_inputs(runner, false, cases_is_chosen(runner) ? &error : NULL) && error)
+        return computing_fail(runner, error);
+    push_frame(runner, 0);
+    return go_into(runner, runner->position.row, runner_instruction(runner)->target);
+}
+
+static bool leave_file(Runner *runner)
+{
+    while (position_loop(&runner->position, runner->program))
+        runner->position.depth--;
+    runner->position_is_news = true;
+    return go_into(runner, runner->position.row, runner_instruction(runner)->cleanup);
+}
+
+static bool run_return(Runner *runner)
+{
+    GError *error = NULL;
+    return computing_stage_values(runner, &error) ? leave_file(runner) : computing_fail(runner, error);
+}
+
+static bool run_set(Runner *runner)
+{
+    GError *error = NULL;
+    if (!computing_stage_values(runner, &error))
+        return computing_fail(runner, error);
+    runner_mark_done(runner);
+    computing_commit(runner, runner->position.row);
+    /* It has a result only to replace its error. */
+    return runner->replaces
+               ? result_conclude_as(runner, VERDICT_PASS, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_VALUES_SET))
+               : runner_hand_back(runner);
+}
+
+static bool run_note(Runner *runner)
+{
+    emit_note(runner, CAUSE_NOTED, emit_prose(runner, runner->position.row));
+    return go_on_for_good(runner);
+}
+
+static bool run_fail(Runner *runner)
+{
+    return result_conclude_as(runner, VERDICT_FAIL, DELIVERY_NOT_SENT,
+                              reason_add(NULL, CAUSE_STATED, emit_prose(runner, runner->position.row)));
 }
 
 static bool run_case(Runner *runner)
@@ -148,8 +214,16 @@ static bool run_wait(Runner *runner)
 
 static bool run_guard(Runner *runner)
 {
+    int row = runner->position.row;
+    /* It keeps the values that it starts with. Met again, it starts again with the present ones. */
+    if (runner->computing.planned) {
+        if (tracker_has_guard(runner->tracker, row))
+            guards_end(runner, row);
+        computing_stage_copies(runner, variables_of_guard(runner_instruction(runner)));
+        computing_commit(runner, row);
+    }
     if (!runner->position.stopped)
-        guards_add(runner, runner->position.row);
+        guards_add(runner, row);
     return go_on_for_good(runner);
 }
 
@@ -185,8 +259,7 @@ static bool await_prompt(Runner *runner)
 static bool run_prompt(Runner *runner)
 {
 
-    const Instruction *prompt = runner_instruction(runner);
-    const char *text = *prompt->value ? prompt->value : prompt->description;
+    const char *text = emit_prose(runner, runner->position.row);
     /* After a stop there may be nobody to answer, and the safing below must not wait. */
     if (runner->position.stopped) {
         emit_note(runner, CAUSE_NOT_ASKED, text);
@@ -210,7 +283,14 @@ static const RunnerState RUN[ACTION_COUNT] = {
     [ACTION_SYNC] = turns_sync,
     [ACTION_LOCK] = turns_lock,
     [ACTION_UNLOCK] = turns_unlock,
-    [ACTION_REPEAT] = run_repeat,
+    [ACTION_REPEAT] = run_loop,
+    [ACTION_FOR] = run_loop,
+    [ACTION_RETURN] = run_return,
+    [ACTION_INPUT] = go_on,
+    [ACTION_SET] = run_set,
+    [ACTION_NOTE] = run_note,
+    [ACTION_ASK] = attempt_begin,
+    [ACTION_FAIL] = run_fail,
     [ACTION_END] = run_end,
     [ACTION_ELSE] = run_else,
     [ACTION_CALL] = run_call,
@@ -244,7 +324,9 @@ static bool await_delay(Runner *runner)
         return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
     if (instruction->action == ACTION_END)
         return next_round(runner);
-    runner->position_is_news |= instruction->delay || instruction->action > ACTION_CHECK;
+    if (instruction->action == ACTION_RETURN)
+        return leave_file(runner);
+    runner->position_is_news |= instruction->delay || instruction->computed_delay || instruction->action > ACTION_CHECK;
     return owed_end_row(runner) || go_to(runner, row_after(runner));
 }
 
@@ -267,7 +349,7 @@ static bool only_leads_on(const Runner *runner, const Instruction *instruction)
 {
     if (instruction->action == ACTION_END_OF_FILE)
         return runner->position.depth > 0;
-    return instruction->action >= ACTION_REPEAT && !instruction->criterion_count;
+    return instruction->action >= ACTION_REPEAT && instruction->action <= ACTION_INPUT && !instruction->criterion_count;
 }
 
 static bool may_have_sent(const Runner *runner)
@@ -311,16 +393,33 @@ static bool report_death(Runner *runner)
     return true;
 }
 
+static bool run_row(Runner *runner)
+{
+    Action action = runner_instruction(runner)->action;
+    if (action == ACTION_ASK && !runner->computing.is_answered)
+        return asking_begin(runner);
+    if (computing_is_due(runner) && (action != ACTION_CALL || cases_is_chosen(runner)))
+        return computing_begin(runner);
+    return RUN[action](runner);
+}
+
+static bool leave_out_rest(Runner *runner)
+{
+    int row = runner->position.row;
+    computing_catch_up(runner);
+    not_run_rest(runner);
+    computing_commit(runner, row);
+    return true;
+}
+
 bool flow_begin_row(Runner *runner)
 {
     const Instruction *instruction = runner_instruction(runner);
     bool wanted = is_wanted(runner, instruction), leads_on = only_leads_on(runner, instruction);
     if (runner->death.causes && wanted && (!leads_on || runner->position.stopped))
         return report_death(runner);
-    if (runner->position.stopped && instruction->action != ACTION_END_OF_FILE && !runner_in_cleanup(runner)) {
-        not_run_rest(runner);
-        return true;
-    }
+    if (runner->position.stopped && instruction->action != ACTION_END_OF_FILE && !runner_in_cleanup(runner))
+        return leave_out_rest(runner);
     if (runner->abandoned && !runner->death.causes)
         return owed_give_up(runner);
     if (owed_take_up(runner))
@@ -333,11 +432,13 @@ bool flow_begin_row(Runner *runner)
         return go_to(runner, program_row_after(runner->program, runner->position.row));
     if (!leads_on && instruction->action != ACTION_END_OF_FILE && runner_is_paused(runner))
         return emit_waiting(runner, ACTIVITY_PAUSED, NANOS_NEVER);
-    return owed_blocks_row(runner) ? runner_turn_to(runner, owed_wait) : RUN[instruction->action](runner);
+    return owed_blocks_row(runner) ? runner_turn_to(runner, owed_wait) : run_row(runner);
 }
 
 bool flow_continue(Runner *runner)
 {
+    if (!runner->position.failed)
+        operator_command_free(runner);
     Phase phase = runner->position.phase;
     if (runner->condition != TRUTH_UNKNOWN)
         return take_branch(runner, runner->condition == TRUTH_TRUE);
@@ -348,9 +449,20 @@ bool flow_continue(Runner *runner)
     return phase == PHASE_DONE ? end_row(runner) : runner_turn_to(runner, flow_begin_row);
 }
 
+static void take_inputs(Runner *runner)
+{
+    g_autoptr(GError) error = NULL;
+    if (!computing_stage_inputs(runner, true, &error) && !runner->stop_wanted)
+        runner->stop_wanted = reason_add(NULL, CAUSE_NOT_WORKED_OUT, error->message);
+    const GArray *inputs = runner->program->rows[1].file->inputs;
+    computing_commit(runner, inputs->len ? g_array_index(inputs, int, 0) : 1);
+}
+
 bool flow_recover(Runner *runner)
 {
     Position *position = &runner->position;
+    if (!position->changes)
+        take_inputs(runner);
     if (runner->death.causes && position->phase == PHASE_OPEN)
         return survives_death(runner) ? runner_turn_to(runner, flow_begin_row) : report_death(runner);
     if (position->phase == PHASE_OPEN) {

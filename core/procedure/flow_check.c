@@ -7,10 +7,10 @@ typedef struct {
     const Program *program;
     const char *satellite;
     bool in_if, in_cleanup;
-    const Instruction *held_before_loop;
+    const Instruction *held_before_loop, *held_before_file;
 } Walk;
 
-/* In place of a lock, after a `break`: no way leads on from there. */
+/* In place of a lock, after a `break` or a `return`: no way leads on from there. */
 static const Instruction NO_WAY;
 
 static bool same_lock(const Instruction *first, const Instruction *second)
@@ -42,19 +42,34 @@ static const Instruction *walk_block(Walk walk, int row, const Instruction *held
     return taken;
 }
 
+static const Instruction *walk_file(Walk walk, int first, const Instruction *held)
+{
+    const Instruction *top = &walk.program->rows[first];
+    walk.held_before_file = held;
+    const Instruction *after = walk_rows(walk, first, top->cleanup, held);
+    return walk_rows(walk, top->cleanup, top->last, after == &NO_WAY ? held : after);
+}
+
+static const Instruction *leave(Walk walk, const Instruction *instruction, const Instruction *held)
+{
+    bool breaks = instruction->action == ACTION_BREAK;
+    const Instruction *before = breaks ? walk.held_before_loop : walk.held_before_file;
+    if (!same_lock(held, before))
+        input_fault(walk.input, instruction->place, "this %s with the lock '%s' %s",
+                    breaks ? "break leaves its loop" : "return leaves its file", (held ? held : before)->value,
+                    held ? "held" : "given up");
+    return &NO_WAY;
+}
+
 static const Instruction *walk_row(Walk walk, const Instruction *instruction, const Instruction *held)
 {
     Cell value = INSTRUCTION_CELL(walk.input, instruction, value);
     if (action_opens_block(instruction->action))
         return walk_block(walk, (int)(instruction - walk.program->rows), held);
     if (instruction->action == ACTION_CALL && instruction->target)
-        return walk_rows(walk, instruction->target, walk.program->rows[instruction->target].last, held);
-    if (instruction->action == ACTION_BREAK) {
-        if (!same_lock(held, walk.held_before_loop))
-            input_fault(walk.input, instruction->place, "this break leaves its loop with the lock '%s' %s",
-                        (held ? held : walk.held_before_loop)->value, held ? "held" : "given up");
-        return &NO_WAY;
-    }
+        return walk_file(walk, instruction->target, held);
+    if (instruction->action == ACTION_BREAK || instruction->action == ACTION_RETURN)
+        return leave(walk, instruction, held);
     if (instruction->action == ACTION_SYNC && (walk.in_if || walk.in_cleanup || held)) {
         input_fault(walk.input, instruction->place, "a sync cannot stand inside %s, where others might never reach it",
                     held         ? "a lock"
@@ -74,7 +89,6 @@ static const Instruction *walk_row(Walk walk, const Instruction *instruction, co
     return held;
 }
 
-/* Gives the `lock` row that is in force after the rows before `end`. */
 static void check_case_end(Walk walk, const Instruction *start, const Instruction *before, const Instruction *after)
 {
     if (start && !same_lock(before, after))
@@ -105,5 +119,5 @@ static const Instruction *walk_rows(Walk walk, int row, int end, const Instructi
 void flow_check(Input *input, const Program *program, const char *satellite)
 {
     if (!program->broken && (program->has_sync || program->has_lock))
-        walk_rows((Walk){input, program, satellite, false, false, NULL}, 1, program->rows[1].last, NULL);
+        walk_file((Walk){input, program, satellite, false, false, NULL, NULL}, 1, NULL);
 }

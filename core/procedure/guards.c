@@ -4,8 +4,14 @@
 
 void guards_add(Runner *runner, int row)
 {
-    if (tracker_add_guard(runner->tracker, row, NULL, runner->now))
+    g_autoptr(GError) error = NULL;
+    if (tracker_has_guard(runner->tracker, row))
+        return;
+    if (tracker_add_guard(runner->tracker, row, runner->computing.variables, NULL, runner->now, &error))
         emit(runner, &(Event){EVENT_GUARD, .guard = {row}});
+    else if (!runner->stop_wanted)
+        runner->stop_wanted =
+            reason_add(NULL, CAUSE_GUARD_NOT_WORKED_OUT, runner->program->rows[row].label, error->message);
 }
 
 void guards_end(Runner *runner, int row)

@@ -3,6 +3,7 @@
 
 #include "procedure/runner_private.h"
 
+/* If it lacks a value, the satellite stops. */
 void guards_add(Runner *runner, int row);
 /* Ends those that the `unguard` in `row` names, or with 0 all. */
 void guards_end(Runner *runner, int row);

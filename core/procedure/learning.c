@@ -48,11 +48,16 @@ void learning_free(Runner *runner)
     g_free(learning);
 }
 
+const Step *learning_confirmed(Runner *runner, const Step *step)
+{
+    return runner->learning ? confirmed_step(runner->learning->confirmed, step, runner_instruction(runner)) : step;
+}
+
 void learning_apply(Runner *runner)
 {
-    Learning *learning = runner->learning;
-    const Step *step = runner_step(runner);
-    const Step *compiled = learning ? confirmed_step(learning->confirmed, step, runner_instruction(runner)) : step;
+    if (runner->computing.step || runner->extra)
+        return;
+    const Step *step = runner_step(runner), *compiled = learning_confirmed(runner, step);
     if (compiled != step)
         steps_replace(runner->steps, runner->position.row, compiled);
 }

@@ -8,6 +8,8 @@ void learning_restore(Runner *runner, const char *confirmed);
 void learning_free(Runner *runner);
 /* Gives the present row the criteria that were confirmed for its command, if there are any. */
 void learning_apply(Runner *runner);
+/* The same for a step whose values are still to be worked out. */
+const Step *learning_confirmed(Runner *runner, const Step *step);
 /* Starts to observe for the present row. The next three do nothing unless it does. */
 void learning_observe(Runner *runner);
 void learning_open(Runner *runner, Nanos sent);

@@ -2,6 +2,7 @@
 
 #include "procedure/course.h"
 #include "procedure/emit.h"
+#include "procedure/requirements.h"
 
 typedef struct {
     const RunnerSetup *setup;
@@ -27,11 +28,14 @@ static void leave_out(void *context, const CourseRow *row)
     if (expansion->only_safing && !row->safing)
         return;
     tell_case(expansion, row->case_name);
-    if (plan_program(setup->plan)->rows[row->row].action > ACTION_CHECK)
+    if (!instruction_is_judged(&plan_program(setup->plan)->rows[row->row]))
         return;
     Event event =
         step_blank_result(setup->plan, row->row, setup->satellite, *row->round ? row->round : NULL, expansion->at);
     event.result.step.case_name = row->case_name;
+    g_autoptr(GString) requirement = g_string_new(row->requirement);
+    requirements_add(requirement, plan_program(setup->plan), row->row, NULL);
+    event.result.requirement = requirement->len ? requirement->str : NULL;
     event.result.verdict = VERDICT_NOT_RUN;
     event.result.reason = reason_in(row->safing ? expansion->owed : expansion->stopped);
     sink_emit(setup->events, &event);

@@ -7,6 +7,7 @@
  * - A row stays among the owed ones until it is done, so that a resumed run neither loses nor repeats it. */
 #include "procedure/owed.h"
 
+#include "procedure/computing.h"
 #include "procedure/course.h"
 #include "procedure/emit.h"
 #include "procedure/not_run.h"
@@ -61,11 +62,17 @@ bool owed_blocks_row(const Runner *runner)
            (!position->detour.row && (is_full(position) || has_owed(position, link)));
 }
 
+/* Its variables may have changed by the time that it runs, so it gets copies. The caller commits them. */
 static void owe_row(Runner *runner, int link)
 {
     Position *position = &runner->position;
+    const Step *step = steps_get(runner->steps, position->row);
+    int64_t kept_for = step && step->values ? ++position->serial : 0;
     position_append_round(g_string_truncate(runner->round, 0), position, runner->program);
-    position->owed[position->owed_count++] = (OwedRow){position->row, link, g_intern_string(runner->round->str)};
+    position->owed[position->owed_count++] =
+        (OwedRow){position->row, link, kept_for, g_intern_string(runner->round->str)};
+    if (kept_for)
+        computing_stage_copies(runner, kept_for);
 }
 
 void owed_note_wait(Runner *runner)
@@ -74,6 +81,7 @@ void owed_note_wait(Runner *runner)
     for (int link = 0; !position->detour.row && link < (int)runner->setup.satellite->link_count; link++)
         if (has_owed(position, link))
             owe_row(runner, link);
+    computing_commit(runner, position->row);
 }
 
 bool owed_take_up(Runner *runner)
@@ -190,6 +198,7 @@ static bool put_off(Runner *runner, int link)
     owe_row(runner, link);
     position->phase = PHASE_DONE;
     position->until = runner->now;
+    computing_commit(runner, position->row);
     if (!position_in_last_cleanup(position, runner->program))
         stop_satellite_for(runner, CAUSE_CLEANUP_PUT_OFF);
     emit_position(runner);

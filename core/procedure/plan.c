@@ -3,6 +3,7 @@
 #include "input/hex_column.h"
 #include "procedure/flow_check.h"
 #include "procedure/step_forms.h"
+#include "procedure/value_check.h"
 
 typedef struct {
     const StepEntry *entries; /* by row */
@@ -16,7 +17,9 @@ struct Plan {
     Profile *profiles;   /* by satellite */
     GHashTable *entries; /* the profiles' distinct arrays, as GBytes */
     GArray *approvals;
-    const Place *first_prompt;
+    GHashTable *value_approvals; /* a set of approval_key, with rows */
+    const Instruction *first_question;
+    const Settings *settings;
 };
 
 typedef struct {
@@ -26,34 +29,50 @@ typedef struct {
     StepEntry *entries;
     GHashTable *approved; /* a key for each of plan->approvals */
     uint8_t *visited;     /* by a file's first row: 1 once it was compiled outside cleanup, 2 inside */
-    bool has_step;
+    bool has_step, has_values, follows_values;
 } Compiler;
 
-static void note_approval(Compiler *compiler, Approval approval)
+static char *approval_key(const Approval *approval, int row)
 {
-    GArray *approvals = compiler->plan->approvals;
-    g_autofree char *key = g_strdup_printf("%d%d%s", approval.hazardous, approval.in_cleanup, approval.command);
-    if (g_hash_table_add(compiler->approved, g_steal_pointer(&key)))
-        g_array_append_val(approvals, approval);
+    return g_strdup_printf("%d %d%d%s", row, approval->hazardous, approval->in_cleanup, approval->command);
+}
+
+static void note_approval(Compiler *compiler, const Instruction *instruction, Approval approval)
+{
+    Plan *plan = compiler->plan;
+    if (g_hash_table_add(compiler->approved, approval_key(&approval, 0)))
+        g_array_append_val(plan->approvals, approval);
+    if (compiler->follows_values)
+        g_hash_table_add(plan->value_approvals, approval_key(&approval, (int)(instruction - plan->program->rows)));
+}
+
+static void note_approvals(Compiler *compiler, const Step *step, const Instruction *instruction, bool in_cleanup)
+{
+    for (size_t i = 0; i < step->hazard_count; i++)
+        note_approval(compiler, instruction, (Approval){step->hazards[i]->name, instruction->place, true, in_cleanup});
+    if (step->unconfigured)
+        note_approval(compiler, instruction,
+                      (Approval){input_intern(compiler->input, step->command), instruction->place, false, in_cleanup});
 }
 
 static void compile_row(Compiler *compiler, int row, bool in_cleanup)
 {
     const Instruction *instruction = &compiler->plan->program->rows[row];
     Action action = instruction->action;
-    compiler->has_step |= action <= ACTION_PROMPT;
-    if (action == ACTION_PROMPT && !compiler->plan->first_prompt)
-        compiler->plan->first_prompt = &instruction->place;
-    if (action != ACTION_SEND && action != ACTION_RECORD && action != ACTION_LIMITS && !instruction->criterion_count)
+    compiler->has_step |= action <= ACTION_PROMPT || (action >= ACTION_SET && action <= ACTION_FAIL);
+    compiler->has_values |=
+        instruction->loop || instruction->prose || instruction->computed_requirement || action == ACTION_ASK;
+    if (!compiler->plan->first_question && plan_needs_answer(compiler->plan, instruction))
+        compiler->plan->first_question = instruction;
+    if (action != ACTION_SEND && action != ACTION_RECORD && action != ACTION_LIMITS && !instruction->criterion_count &&
+        !instruction_has_values(instruction))
         return;
     const Step *step = forms_check_row(compiler->plan->forms, row, &compiler->entries[row]);
     Input *input = compiler->input;
     if (step->failure)
         compiler->plan->profiles[compiler->satellite->index].failure = input_intern(input, step->failure);
-    for (size_t i = 0; i < step->hazard_count; i++)
-        note_approval(compiler, (Approval){step->hazards[i], instruction->place, true, in_cleanup});
-    if (step->unconfigured)
-        note_approval(compiler, (Approval){input_intern(input, step->command), instruction->place, false, in_cleanup});
+    compiler->has_values |= step->values != NULL;
+    note_approvals(compiler, step, instruction, in_cleanup);
 }
 
 /* A block that leaves a satellite out does so with all its rows. */
@@ -147,6 +166,50 @@ static char *profile_key(const Satellite *satellite, const GPtrArray *scopes)
     return g_string_free(key, FALSE);
 }
 
+static void note_worked_out(void *context, const Step *step, const Instruction *instruction, bool in_cleanup)
+{
+    Compiler *compiler = context;
+    note_approvals(compiler, step, instruction, in_cleanup);
+    forms_check_size(compiler->input, compiler->satellite, step, instruction->place);
+}
+
+/* Equal for two satellites if their values take the same course, as far as the checks so far have read them. */
+static char *values_key(const Plan *plan, const Satellite *satellite, const GPtrArray *scopes)
+{
+    g_autofree char *profile = profile_key(satellite, scopes);
+    GString *key = g_string_new(profile);
+    for (int slot = 0; slot < plan->program->own.variable_count; slot++) {
+        Datum own = settings_own(plan->settings, satellite->index, slot);
+        if (plan->program->variables[slot].is_read && own.text)
+            g_string_append_printf(key, " %d %zu:%s", slot, strlen(own.text), own.text);
+        else if (plan->program->variables[slot].is_read)
+            g_string_append_printf(key, " %d %p", slot, (const void *)own.value.bytes.data);
+    }
+    return g_string_free(key, FALSE);
+}
+
+static void check_values(Compiler *compiler)
+{
+    /* In rows to follow. Names must be followed through every round, or else the procedure is refused. */
+    enum { FOR_ALL = 200000, FOR_EACH = 2000, WITH_NAMES = 1000000 };
+    const Plan *plan = compiler->plan;
+    const Campaign *campaign = plan->campaign;
+    g_autoptr(GPtrArray) scopes = distinct_scopes(plan->program);
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    compiler->follows_values = true;
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        const Satellite *satellite = compiler->satellite = &campaign->satellites[i];
+        g_autofree char *key = values_key(plan, satellite, scopes);
+        if (g_hash_table_contains(checked, key) || !satellite->commands || !satellite->telemetry)
+            continue;
+        size_t allowance =
+            plan->program->has_template ? WITH_NAMES : MAX(FOR_ALL / (g_hash_table_size(checked) + 1), FOR_EACH);
+        value_check(&(ValueCheckSetup){compiler->input, plan, satellite, allowance, campaign->inputs_may_be_open,
+                                       note_worked_out, compiler});
+        g_hash_table_add(checked, values_key(plan, satellite, scopes));
+    }
+}
+
 static void compile_satellites(Compiler *compiler)
 {
     Plan *plan = compiler->plan;
@@ -176,18 +239,22 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
 {
     host_set_builtins(campaign->host, PLUGIN_RULE, METHOD_NAMES);
     Plan *plan = g_new(Plan, 1);
-    const Program *program = program_load(input, path, campaign->roster);
+    const Program *program = program_load(input, path, campaign);
     *plan = (Plan){.campaign = campaign,
                    .program = program,
                    .forms = forms_new(input, campaign->host, program),
                    .profiles = g_new0(Profile, campaign->satellite_count + 1),
                    .entries = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
-                   .approvals = g_array_new(FALSE, FALSE, sizeof(Approval))};
+                   .approvals = g_array_new(FALSE, FALSE, sizeof(Approval)),
+                   .value_approvals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                   .settings = settings_load(input, campaign, program)};
 
     g_autoptr(GHashTable) approved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Compiler compiler = {plan, input, .approved = approved};
     campaign_verify(campaign);
     compile_satellites(&compiler);
+    if (compiler.has_values && !program->broken)
+        check_values(&compiler);
     host_verify(campaign->host);
     hex_columns_check(input);
     if (path && !compiler.has_step && input_fault_count(input) == 0)
@@ -199,6 +266,7 @@ void plan_free(Plan *plan)
 {
     g_hash_table_unref(plan->entries);
     g_array_unref(plan->approvals);
+    g_hash_table_unref(plan->value_approvals);
     g_free(plan->profiles);
     forms_free(plan->forms);
     g_free(plan);
@@ -210,9 +278,27 @@ const Approval *plan_approvals(const Plan *plan, size_t *count)
     return (const Approval *)plan->approvals->data;
 }
 
-const Place *plan_first_prompt(const Plan *plan)
+bool plan_values_need(const Plan *plan, int row, const Approval *approval)
 {
-    return plan->first_prompt;
+    g_autofree char *key = approval_key(approval, row);
+    return g_hash_table_contains(plan->value_approvals, key);
+}
+
+bool plan_needs_answer(const Plan *plan, const Instruction *instruction)
+{
+    return instruction->action == ACTION_PROMPT ||
+           (instruction->action == ACTION_ASK &&
+            settings_given(plan->settings, instruction->arguments).value.kind == VALUE_NONE);
+}
+
+const Instruction *plan_first_question(const Plan *plan)
+{
+    return plan->first_question;
+}
+
+const Settings *plan_settings(const Plan *plan)
+{
+    return plan->settings;
 }
 
 const Program *plan_program(const Plan *plan)

@@ -1,6 +1,7 @@
 /* A procedure, checked and compiled for each satellite of a campaign. */
 #pragma once
 
+#include "procedure/settings.h"
 #include "procedure/step.h"
 
 typedef struct Plan Plan;
@@ -21,8 +22,14 @@ void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 const Approval *plan_approvals(const Plan *plan, size_t *count);
-/* The first `prompt` row, which an unattended run cannot answer, or NULL. */
-const Place *plan_first_prompt(const Plan *plan);
+/* Whether values that the row may have make it need this approval. Its own step tells of the others. */
+bool plan_values_need(const Plan *plan, int row, const Approval *approval);
+/* Whether the row is a `prompt`, or an `ask` that --set does not answer. */
+bool plan_needs_answer(const Plan *plan, const Instruction *instruction);
+/* The first such row, which an unattended run cannot get past, or NULL. */
+const Instruction *plan_first_question(const Plan *plan);
+
+const Settings *plan_settings(const Plan *plan);
 
 const Program *plan_program(const Plan *plan);
 /* False for a row that the satellite with this index does not have, or that needs no dictionary. */

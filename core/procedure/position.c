@@ -37,6 +37,8 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_unless_0(out, " stops_all=", position->stops_all);
     append_unless_0(out, " serial=", position->serial);
     append_unless_0(out, " attempt=", position->attempt);
+    append_unless_0(out, " failed=", position->failed);
+    append_unless_0(out, " changes=", position->changes);
     append_unless_0(out, " failures=", position->failures);
     append_row(out, " limits=", program, position->limits);
     append_row(out, " lock=", program, position->lock);
@@ -44,10 +46,13 @@ void position_write(GString *out, const Program *program, const Position *positi
         append_row(out, " frame=", program, frame->row);
         append_number(out, ":", frame->round);
         append_unless_0(out, " started=", program->rows[frame->row].delay ? frame->started : 0);
+        if (program->rows[frame->row].rounds == ROUNDS_UNKNOWN)
+            append_number(out, " rounds=", frame->rounds);
     }
     for (const OwedRow *owed = position->owed; owed < position->owed + position->owed_count; owed++) {
         append_row(out, " owed=", program, owed->row);
         append_number(out, ":", owed->link);
+        append_unless_0(out, " kept_for=", owed->kept_for);
         g_string_append(g_string_append_c(out, ':'), owed->round);
     }
     if (position->detour.row) {
@@ -103,11 +108,22 @@ static int read_row(Reader *reader)
     return row;
 }
 
-static int read_row_of(Reader *reader, Action action, Action other)
+static int read_row_of(Reader *reader, Action action)
 {
     int row = read_row(reader);
-    reader->sound &= reader->program->rows[row].action == action || reader->program->rows[row].action == other;
+    reader->sound &= reader->program->rows[row].action == action;
     return row;
+}
+
+static void read_frame(Reader *reader, Frame *frame)
+{
+    frame->row = read_row(reader);
+    const Instruction *opener = &reader->program->rows[frame->row];
+    frame->round = read_number(reader, 1, INT32_MAX);
+    frame->started = take(reader, " started=") ? read_number(reader, 0, INT64_MAX / 2) : 0;
+    frame->rounds = take(reader, " rounds=") ? read_number(reader, 0, INT32_MAX) : opener->rounds;
+    reader->sound &=
+        (opener->action == ACTION_CALL || action_is_loop(opener->action)) && frame->rounds != ROUNDS_UNKNOWN;
 }
 
 static Phase read_phase(Reader *reader)
@@ -125,6 +141,7 @@ static bool read_owing_key(Reader *reader, Position *position)
         OwedRow *owed = &position->owed[position->owed_count++];
         owed->row = read_row(reader);
         owed->link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
+        owed->kept_for = take(reader, " kept_for=") ? read_number(reader, 0, INT64_MAX) : 0;
         g_autofree char *round = g_strndup(reader->rest, strspn(reader->rest, "0123456789."));
         take(reader, round);
         owed->round = g_intern_string(round);
@@ -152,8 +169,10 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
         position->phase = read_phase(reader);
     } else if (take(reader, " until=")) {
         position->until = read_number(reader, 0, INT64_MAX);
-    } else if (position->depth && take(reader, " started=")) {
-        position->frames[position->depth - 1].started = read_number(reader, 0, INT64_MAX / 2);
+    } else if (take(reader, " failed=")) {
+        position->failed = read_number(reader, 0, position->serial);
+    } else if (take(reader, " changes=")) {
+        position->changes = read_number(reader, 0, INT64_MAX / 2);
     } else if (take(reader, " stopped=")) {
         position->stopped = read_number(reader, 0, 1);
     } else if (take(reader, " stops_all=")) {
@@ -165,15 +184,13 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
     } else if (take(reader, " failures=")) {
         position->failures = read_number(reader, 0, INT32_MAX);
     } else if (take(reader, " limits=")) {
-        position->limits = read_row_of(reader, ACTION_LIMITS, ACTION_LIMITS);
+        position->limits = read_row_of(reader, ACTION_LIMITS);
     } else if (take(reader, " lock=")) {
-        position->lock = read_row_of(reader, ACTION_LOCK, ACTION_LOCK);
+        position->lock = read_row_of(reader, ACTION_LOCK);
     } else if (position->depth < PROGRAM_MOST_DEPTH && take(reader, " frame=")) {
-        Frame *frame = &position->frames[position->depth++];
-        frame->row = read_row_of(reader, ACTION_CALL, ACTION_REPEAT);
-        frame->round = read_number(reader, 1, INT32_MAX);
+        read_frame(reader, &position->frames[position->depth++]);
     } else if (take(reader, " guard=")) {
-        int guard = read_row_of(reader, ACTION_GUARD, ACTION_GUARD);
+        int guard = read_row_of(reader, ACTION_GUARD);
         if (guards)
             g_array_append_val(guards, guard);
     } else {
@@ -248,7 +265,7 @@ const char *position_case(const Position *position, const Program *program)
 const Frame *position_loop(const Position *position, const Program *program)
 {
     const Frame *frame = position->depth ? &position->frames[position->depth - 1] : NULL;
-    return frame && program->rows[frame->row].action == ACTION_REPEAT ? frame : NULL;
+    return frame && action_is_loop(program->rows[frame->row].action) ? frame : NULL;
 }
 
 int position_owed_at_hand(const Position *position)
@@ -267,7 +284,7 @@ void position_append_round(GString *out, const Position *position, const Program
         return;
     }
     for (int i = 0; i < position->depth; i++)
-        if (program->rows[position->frames[i].row].action == ACTION_REPEAT)
+        if (action_is_loop(program->rows[position->frames[i].row].action))
             value_append(out->len ? g_string_append_c(out, '.') : out, value_integer(position->frames[i].round));
 }
 
@@ -275,11 +292,15 @@ double position_share(const Position *position, const Program *program)
 {
     const Instruction *rows = program->rows;
     double done = rows[position->row].steps_before, all = rows[rows[1].last].steps_before;
-    for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++) {
+    for (int level = position->depth; level-- > 0;) {
+        const Frame *frame = &position->frames[level];
         const Instruction *opener = &rows[frame->row];
         done += opener->action == ACTION_CALL
                     ? opener->steps_before
                     : (double)(frame->round - 1) * (rows[opener->target].steps_before - opener->steps_before);
+        /* Such a loop was counted as one round, which its rounds now share. */
+        if (opener->rounds == ROUNDS_UNKNOWN)
+            done = opener->steps_before + (done - opener->steps_before) / (double)MAX(frame->rounds, 1);
     }
     return all > 0 ? MIN(done / all, 1) : 0;
 }

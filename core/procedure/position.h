@@ -10,16 +10,18 @@ typedef enum {
     PHASE_DONE
 } Phase;
 
-/* A `call` or a `repeat` that the row is inside. */
+/* A `call` or a loop that the row is inside. */
 typedef struct {
     int row;
-    int64_t round; /* from 1 */
-    Nanos started; /* when the round did; kept only if the loop has a period */
+    int64_t round;  /* from 1 */
+    Nanos started;  /* when the round did; kept only if the loop has a period */
+    int64_t rounds; /* of a loop */
 } Frame;
 
 /* A cleanup row that was put off until this link is back; see owed.c. */
 typedef struct {
     int row, link;
+    int64_t kept_for;  /* the number of its copies of the variables, or 0 */
     const char *round; /* as position_append_round gave it, from g_intern_string */
 } OwedRow;
 enum { POSITION_MOST_OWED = 100 };
@@ -41,6 +43,8 @@ typedef struct {
     bool stops_all;   /* the others must stop too, though they may not have heard yet */
     int64_t serial;   /* the last number given to an attempt, a question or a request */
     int64_t attempt;  /* the row's newest, unless it is PHASE_AT */
+    int64_t failed;   /* while an operator's command takes the row's place: the row's own attempt */
+    int64_t changes;  /* of variables; see saved_variables.h */
     int failures;     /* in a row */
     int limits, lock; /* the rows that are in force, or 0 */
     int depth;

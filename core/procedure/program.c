@@ -1,5 +1,6 @@
 #include "procedure/program.h"
 
+#include "procedure/declarations.h"
 #include "procedure/instruction.h"
 
 #include <string.h>
@@ -26,6 +27,7 @@ typedef struct {
     bool broken;          /* its blocks or calls cannot be followed */
 
     /* The file being read. */
+    ProgramFile *file;
     int block, depth, cleanup, case_row;
     GHashTable *case_names;
     GArray *criteria; /* of the last instruction */
@@ -74,7 +76,7 @@ static void close_block(Loader *loader, Instruction *end, int row, bool has_crit
 {
     Instruction *opener = row_at(loader, loader->block);
     if (has_criterion && opener->action == ACTION_IF)
-        input_fault(loader->input, end->place, "a criterion on end ends a repeat, but this ends the if of line %u",
+        input_fault(loader->input, end->place, "a criterion on end ends a loop, but this ends the if of line %u",
                     opener->place.line);
     opener->target = row;
     if (opener->otherwise)
@@ -102,7 +104,7 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
         if (++loader->depth == PROGRAM_MOST_DEPTH + 1)
             refuse(loader, instruction->place, "blocks nest more than 32 deep");
     } else if (action == ACTION_END && !loader->block) {
-        refuse(loader, instruction->place, "this end has no repeat or if above it");
+        refuse(loader, instruction->place, "this end has no repeat, for or if above it");
     } else if (action == ACTION_END) {
         close_block(loader, instruction, row, has_criterion);
     } else if (action == ACTION_ELSE && (!loader->block || opener->action != ACTION_IF || opener->otherwise)) {
@@ -112,18 +114,33 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
     } else if (action == ACTION_BREAK && !is_in_loop(loader)) {
         refuse(loader, instruction->place, "this break has no loop around it in its file");
     } else if (action == ACTION_CLEANUP && (loader->block || loader->cleanup)) {
-        refuse(loader, instruction->place, "a file has one cleanup, outside every repeat and if");
+        refuse(loader, instruction->place, "a file has one cleanup, outside every loop and if");
     } else if (action == ACTION_CLEANUP) {
         loader->cleanup = row;
     }
     instruction->in_cleanup = loader->cleanup != 0;
 }
 
+static void place_in_file(Loader *loader, const Instruction *instruction, int row)
+{
+    ProgramFile *file = loader->file;
+    Action action = instruction->action;
+    if (!file->first_command && (action == ACTION_SEND || action == ACTION_CALL || action == ACTION_CASE))
+        file->first_command = row;
+    if (action == ACTION_INPUT && (file->first_command || loader->block || loader->cleanup))
+        input_fault(loader->input, instruction->place,
+                    "an input must stand above its file's first send, call and case, and outside every loop and if");
+    if (action == ACTION_RETURN && loader->cleanup)
+        refuse(loader, instruction->place, "a return cannot stand in cleanup, which always runs to its end");
+    if (action == ACTION_INPUT || action == ACTION_RETURN)
+        g_array_append_val(action == ACTION_INPUT ? file->inputs : file->returns, row);
+}
+
 static void place_in_case(Loader *loader, Instruction *instruction, int row)
 {
     if (instruction->action == ACTION_CASE) {
         if (loader->block || loader->cleanup)
-            refuse(loader, instruction->place, "a case must stand above the cleanup, and outside every repeat and if");
+            refuse(loader, instruction->place, "a case must stand above the cleanup, and outside every loop and if");
         if (*instruction->label && !g_hash_table_add(loader->case_names, (char *)instruction->label))
             input_fault(loader->input, instruction->place, "step '%s': an earlier case has this name",
                         instruction->label);
@@ -145,12 +162,17 @@ static uint32_t gist_of(const Instruction *instruction)
     return number + (action == ACTION_SEND ? g_str_hash(instruction->command) : 0);
 }
 
+static const char *short_path(const Loader *loader, const char *path)
+{
+    const File *top = loader->files->pdata[0];
+    bool is_below = path && top->path && strncmp(path, top->path, loader->folder_length) == 0;
+    return is_below ? path + loader->folder_length : path;
+}
+
 static void append(Loader *loader, Instruction *instruction)
 {
-    const char *path = instruction->place.file;
-    const File *top = loader->files->pdata[0];
-    if (path && top->path && strncmp(path, top->path, loader->folder_length) == 0)
-        path += loader->folder_length;
+    const char *path = short_path(loader, instruction->place.file);
+    instruction->file = loader->file;
     g_autofree char *where = g_strdup_printf("%s:%u", path ? path : "", instruction->place.line);
     instruction->where = input_keep(loader->input, where);
     if (!instruction->label || !*instruction->label)
@@ -173,6 +195,7 @@ static void add_row(Loader *loader, const File *file, const Row *row)
     if (instruction.action != ACTION_AND) {
         place_in_blocks(loader, &instruction, last_row(loader) + 1, has_criterion);
         place_in_case(loader, &instruction, last_row(loader) + 1);
+        place_in_file(loader, &instruction, last_row(loader) + 1);
         append(loader, &instruction);
     } else if (last_row(loader) < file->first ||
                (row_at(loader, last_row(loader))->action != ACTION_SEND && !loader->criteria->len)) {
@@ -186,6 +209,11 @@ static void add_row(Loader *loader, const File *file, const Row *row)
                             file_for(loader, row->place, input_path(loader->input, row->place, instruction.value)));
 }
 
+static GArray *row_list_new(Input *input)
+{
+    return input_own(input, g_array_new(FALSE, FALSE, sizeof(int)), (GDestroyNotify)g_array_unref);
+}
+
 static void read_file(Loader *loader, File *file)
 {
     size_t faults = input_fault_count(loader->input);
@@ -193,6 +221,9 @@ static void read_file(Loader *loader, File *file)
     file->first = last_row(loader) + 1;
     loader->block = loader->depth = loader->cleanup = loader->case_row = 0;
     g_hash_table_remove_all(loader->case_names);
+    loader->file = input_own(loader->input, g_new(ProgramFile, 1), g_free);
+    *loader->file = (ProgramFile){file->first == 1 ? PROGRAM_TOP_FILE : short_path(loader, file->path),
+                                  row_list_new(loader->input), .returns = row_list_new(loader->input)};
     for (const Row *row; loader->rows->len <= PROGRAM_MOST_ROWS && (row = table_next(table));)
         add_row(loader, file, row);
     for (; loader->block; loader->block = row_at(loader, loader->block)->block)
@@ -201,6 +232,8 @@ static void read_file(Loader *loader, File *file)
         input_fault(loader->input, (Place){file->path, 0}, "the procedure has no steps");
 
     append(loader, &(Instruction){.action = ACTION_END_OF_FILE, .place = {file->path, 0}});
+    if (!loader->file->first_command)
+        loader->file->first_command = last_row(loader);
     for (int row = file->first; row <= last_row(loader); row++) {
         row_at(loader, row)->last = last_row(loader);
         row_at(loader, row)->cleanup = loader->cleanup ? loader->cleanup : last_row(loader);
@@ -215,15 +248,13 @@ static int depth_of(const Loader *loader, const Instruction *instruction)
     return depth;
 }
 
-/* Follows a file's calls, to find cycles, how deep and how long it is, and how many steps come before each row. */
+/* Follows a file's calls, to find cycles, and how deep and how long it is. */
 static void measure(Loader *loader, File *file, int calls_above)
 {
-    double steps = 0;
     file->measured = MEASURING;
     for (int row = file->first; row <= row_at(loader, file->first)->last && !loader->broken; row++) {
         Instruction *instruction = row_at(loader, row);
         File *callee = g_hash_table_lookup(loader->by_call, GINT_TO_POINTER(row));
-        instruction->steps_before = steps;
         if (callee && callee->measured == MEASURING) {
             cell_fault(INSTRUCTION_CELL(loader->input, instruction, value), "this procedure calls itself");
             loader->broken = true;
@@ -239,17 +270,28 @@ static void measure(Loader *loader, File *file, int calls_above)
         if (!loader->broken && file->rows > PROGRAM_MOST_ROWS)
             refuse(loader, instruction->place, "with its calls written out, the procedure has over 2,000,000 rows");
 
-        const Instruction *opener = row_at(loader, instruction->target);
-        if (callee) {
+        if (callee)
             instruction->target = callee->first;
-            steps += row_at(loader, row_at(loader, callee->first)->last)->steps_before;
-        } else if (instruction->action == ACTION_END && opener->action == ACTION_REPEAT) {
-            steps = opener->steps_before + (steps - opener->steps_before) * (double)opener->rounds;
-        } else {
-            steps += instruction->action <= ACTION_WAIT;
-        }
     }
     file->measured = MEASURED;
+}
+
+/* A loop whose rounds only the run can count is taken to have one. */
+static double count_steps(Instruction *rows, int first)
+{
+    double steps = 0;
+    for (Instruction *row = rows + first; !rows[first].file->is_counted && row <= rows + rows[first].last; row++) {
+        const Instruction *opener = &rows[row->target];
+        row->steps_before = steps;
+        if (row->action == ACTION_CALL && row->target)
+            steps += count_steps(rows, row->target);
+        else if (row->action != ACTION_END)
+            steps += row->action <= ACTION_WAIT;
+        else if (action_is_loop(opener->action) && opener->rounds != ROUNDS_UNKNOWN)
+            steps = opener->steps_before + (steps - opener->steps_before) * (double)opener->rounds;
+    }
+    rows[first].file->is_counted = true;
+    return rows[rows[first].last].steps_before;
 }
 
 static void check_unguards(Input *input, const Program *program)
@@ -269,9 +311,14 @@ static Program *finish(Loader *loader)
     Program *program = input_own(loader->input, g_new0(Program, 1), g_free);
     program->count = last_row(loader);
     program->rows = input_own(loader->input, g_array_steal(loader->rows, NULL), g_free);
+    program->files =
+        input_own(loader->input, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
     for (Instruction *row = program->rows + 1; row <= program->rows + program->count; row++) {
         if (loader->broken)
             row->block = row->target = 0;
+        if (row->action == ACTION_END_OF_FILE)
+            g_hash_table_insert(program->files, (char *)row->file->label, row->file);
+        program->has_requirement |= row->requirement && *row->requirement;
         program->has_guard |= row->action == ACTION_GUARD;
         program->has_sync |= row->action == ACTION_SYNC;
         program->has_lock |= row->action == ACTION_LOCK || row->action == ACTION_UNLOCK;
@@ -281,7 +328,7 @@ static Program *finish(Loader *loader)
     return program;
 }
 
-const Program *program_load(Input *input, const char *path, Roster *roster)
+const Program *program_load(Input *input, const char *path, const Campaign *campaign)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, TRUE, sizeof(Instruction));
     g_autoptr(GArray) criteria = g_array_new(FALSE, FALSE, sizeof(ScopedCriterion));
@@ -291,7 +338,7 @@ const Program *program_load(Input *input, const char *path, Roster *roster)
     g_autoptr(GHashTable) case_names = g_hash_table_new(g_str_hash, g_str_equal);
     const char *slash = path ? strrchr(path, '/') : NULL;
     Loader loader = {.input = input,
-                     .roster = roster,
+                     .roster = campaign->roster,
                      .rows = g_array_set_size(rows, 1),
                      .files = files,
                      .by_path = by_path,
@@ -309,7 +356,9 @@ const Program *program_load(Input *input, const char *path, Roster *roster)
         refuse(&loader, ((File *)files->pdata[PROGRAM_MOST_FILES])->from, "the procedure calls over 10,000 files");
     measure(&loader, files->pdata[0], 0);
 
-    const Program *program = finish(&loader);
+    Program *program = finish(&loader);
+    declarations_read(input, program, campaign);
+    count_steps(program->rows, 1);
     check_unguards(input, program);
     return program;
 }

@@ -2,9 +2,11 @@
  * as long as the Input. */
 #pragma once
 
+#include "campaign/campaign.h"
 #include "dictionary/criterion_spec.h"
 #include "dictionary/scope.h"
 #include "event/terms.h"
+#include "procedure/loop.h"
 
 /* Of blocks and calls together. */
 enum { PROGRAM_MOST_DEPTH = 32 };
@@ -19,6 +21,34 @@ typedef struct {
     CriterionSpec spec;
 } ScopedCriterion;
 
+/* The top file has this label whatever its name, so that a corrected copy can be judged with its variables. */
+#define PROGRAM_TOP_FILE "."
+
+typedef struct {
+    const char *label;        /* its path, from the top file's folder */
+    GArray *inputs, *returns; /* those rows */
+    int first_command;        /* its first `send`, `call` or `case`, or else its last row */
+    GHashTable *by_name;      /* see declarations_find */
+    int first_variable, variable_count;
+    bool is_counted; /* its rows have their `steps_before` */
+} ProgramFile;
+
+typedef struct {
+    const char *name;
+    const ProgramFile *file;
+    bool is_read;   /* kept only for the satellites' own */
+    bool is_number; /* some row needs it to be one */
+} Variable;
+
+/* The name of a command or a parameter that has variables in it. `target` is a criterion's index, or one of these. */
+enum { NAME_OF_COMMAND = -1, NAME_OF_RECORDED = -2 };
+typedef struct {
+    int target;
+    const Expression *expression;
+} NameTemplate;
+
+enum { ROUNDS_UNKNOWN = -1 };
+
 typedef struct {
     Action action;
     OnFail on_fail;
@@ -27,19 +57,28 @@ typedef struct {
     const Scope *scope;
     /* Cells that only a dictionary can make sense of; "" where blank. */
     const char *command, *arguments, *link, *judge_link, *transform, *parameter, *value, *command_id, *data, *watch;
-    const char *description;
+    const char *description, *unit, *requirement;
     bool decimal_comma, in_cleanup;
+    bool only_preconditions;   /* of the dictionary's criteria */
     ScopedCriterion *criteria; /* its own, and those of the `and` rows below it */
     size_t criterion_count;
     Nanos timeout, delay; /* 0 where blank */
-    int64_t rounds;
+    int64_t rounds;       /* ROUNDS_UNKNOWN if only the run can count them */
+
+    /* What depends on values; NULL for nothing. */
+    ProgramFile *file;
+    Loop *loop;
+    const char *computed_delay, *computed_timeout;
+    const Expression *prose, *computed_requirement; /* `prose` is the description, or a prompt's text */
+    const NameTemplate *templates;
+    size_t template_count;
 
     /* Stands for its file, and the actions and commands of that file up to this row. Later rows do not change it. */
     uint32_t identity;
 
     /* Other instructions, by row; 0 for none. */
-    int block;           /* the innermost `repeat` or `if` around it */
-    int target;          /* `repeat`, `if`, `else`: their `end`. `end`: what it ends. `call`: its file's first row. */
+    int block;           /* the innermost loop or `if` around it */
+    int target;          /* A loop, `if`, `else`: their `end`. `end`: what it ends. `call`: its file's first row. */
     int otherwise;       /* an `if`'s `else` */
     int case_row;        /* the `case` of its file that it is, or belongs to */
     int cleanup;         /* its file's `cleanup` or, without one, `last` */
@@ -51,12 +90,16 @@ typedef struct {
     Instruction *rows; /* from 1, which is the top file's first */
     int count;         /* the last row */
     uint32_t shape;    /* what format 1 positions have in place of identities: it changes with any row */
-    bool has_sync, has_lock, has_guard;
+    GHashTable *files; /* ProgramFile, by label */
+    ProgramFile own;   /* holds the variables that each satellite brings: $id, $serial and its `vars` */
+    Variable *variables;
+    int variable_count;
+    bool has_sync, has_lock, has_guard, has_requirement, has_template;
     bool broken; /* after a fault in its blocks or calls; no row then has a `block` or a `target` */
 } Program;
 
 /* With a NULL path it has no steps. */
-const Program *program_load(Input *input, const char *path, Roster *roster);
+const Program *program_load(Input *input, const char *path, const Campaign *campaign);
 
 /* One of an instruction's cells again: INSTRUCTION_CELL(input, instruction, link). */
 #define INSTRUCTION_CELL(input, instruction, column) \
@@ -71,9 +114,33 @@ static inline const char *program_case_of(const Program *program, int row)
 /* Whether one of the rows from `from` up to `end`, or a file that they call, has a command for the satellite. */
 bool program_has_command(const Program *program, int from, int end, const char *satellite);
 
+static inline bool action_is_loop(Action action)
+{
+    return action == ACTION_REPEAT || action == ACTION_FOR;
+}
+
 static inline bool action_opens_block(Action action)
 {
-    return action == ACTION_REPEAT || action == ACTION_IF;
+    return action_is_loop(action) || action == ACTION_IF;
+}
+
+/* Whether its `arguments` give variables their values. */
+static inline bool action_assigns(Action action)
+{
+    return action == ACTION_SET || action == ACTION_INPUT || action == ACTION_CALL || action == ACTION_RETURN;
+}
+
+/* Whether the row has values to work out, whatever the dictionaries say. */
+static inline bool instruction_has_values(const Instruction *instruction)
+{
+    return (action_assigns(instruction->action) && *instruction->arguments) || instruction->computed_delay ||
+           instruction->computed_timeout || instruction->template_count;
+}
+
+/* Whether it gives a verdict each time that it runs. */
+static inline bool instruction_is_judged(const Instruction *instruction)
+{
+    return instruction->action <= ACTION_CHECK || (instruction->action == ACTION_ASK && instruction->criterion_count);
 }
 
 /* The row that follows once this one is done, with all that is inside it. For an `end` it is that row again. */

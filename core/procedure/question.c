@@ -15,13 +15,15 @@ static void close_question(Runner *runner, Answer answer, Nanos at)
 {
     emit(runner, &(Event){EVENT_ANSWER, .at = at, .answer = answer});
     runner->answer = answer.choice;
+    g_free(runner->typed);
+    runner->typed = g_strdup(answer.value ? answer.value : "");
     runner->question = 0;
 }
 
 void question_answer(Runner *runner, const Order *order, Nanos at)
 {
     if (runner->question && runner->question == order->question && choices_offer(runner->choices, order->choice))
-        close_question(runner, (Answer){runner->question, order->choice, order->user, order->reason}, at);
+        close_question(runner, (Answer){runner->question, order->choice, order->user, order->reason, order->value}, at);
 }
 
 void question_withdraw(Runner *runner)

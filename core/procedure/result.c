@@ -2,6 +2,7 @@
 
 #include "procedure/emit.h"
 #include "procedure/learning.h"
+#include "procedure/operator_command.h"
 #include "procedure/stop.h"
 
 Event result_begin(Runner *runner)
@@ -14,8 +15,21 @@ Event result_begin(Runner *runner)
     return event;
 }
 
+/* Whatever its verdict, the operator then decides on the failed row. */
+static bool conclude_operators(Runner *runner, Event *event)
+{
+    learning_drop(runner);
+    operator_command_leave(&runner->position);
+    runner->extra_outcome =
+        reason_add(NULL, CAUSE_COMMAND_ENDED, event->result.step.command, VERDICT_NAMES[event->result.verdict]);
+    emit_with_position(runner, event);
+    return runner_hand_back(runner);
+}
+
 bool result_conclude(Runner *runner, Event *event)
 {
+    if (runner->extra)
+        return conclude_operators(runner, event);
     Position *position = &runner->position;
     OnFail policy = runner_instruction(runner)->on_fail;
     bool failed = verdict_is_failure(event->result.verdict);

@@ -7,11 +7,12 @@
  * This file takes what the driver feeds it, and runs the states. Each of the others calls only those below it:
  *
  *     flow                      from row to row
- *     approval, retry           waiting for the operator
+ *     approval, retry, asking   waiting for the operator
  *     owed, cases               rows that cannot run yet, or need not
  *     attempt                   a row that sends or judges
+ *     computing                 values and variables
  *     result, not_run           results
- *     stop, learning
+ *     stop, learning, operator_command
  *     guards, turns             turns: waiting for other satellites
  *     question, emit            events
  *
@@ -23,10 +24,12 @@
 #include "procedure/runner.h"
 
 #include "procedure/attempt.h"
+#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/flow.h"
 #include "procedure/guards.h"
 #include "procedure/learning.h"
+#include "procedure/operator_command.h"
 #include "procedure/owed.h"
 #include "procedure/question.h"
 #include "procedure/stop.h"
@@ -40,6 +43,9 @@ static bool read_position(const Plan *plan, const Satellite *satellite, const ch
 {
     if (!position_read(text, plan_program(plan), position, guards, error))
         return false;
+    /* An operator's command that was cut off has an intent and no result, which counts as an error. */
+    operator_command_leave(position);
+    const Instruction *instruction = &plan_program(plan)->rows[position->row];
     bool has_rows = !position->limits || plan_has_step(plan, satellite->index, position->limits);
     for (guint i = 0; i < guards->len; i++)
         has_rows &= plan_has_step(plan, satellite->index, g_array_index(guards, int, i));
@@ -47,7 +53,8 @@ static bool read_position(const Plan *plan, const Satellite *satellite, const ch
         has_rows &= position->owed[i].link < (int)satellite->link_count &&
                     (plan_has_step(plan, satellite->index, position->owed[i].row) ||
                      plan_program(plan)->rows[position->owed[i].row].action == ACTION_WAIT);
-    if (position->phase == PHASE_OPEN || position->phase == PHASE_FAILED)
+    if ((position->phase == PHASE_OPEN || position->phase == PHASE_FAILED) &&
+        (instruction->action == ACTION_SEND || instruction->criterion_count))
         has_rows &= plan_has_step(plan, satellite->index, position->row);
     return has_rows || fail(error, "the procedure no longer has for %s the rows that it stood in", satellite->id);
 }
@@ -85,6 +92,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .reason = g_string_new(NULL)};
     runner->live_values = live_values_new(runner->tracker->judge, runner->tracker->limits, setup->events);
     learning_restore(runner, setup->confirmed);
+    computing_restore(runner);
     /* Packets can come before the first turn. */
     if (position.limits)
         flow_choose_limits(runner);
@@ -97,6 +105,10 @@ void runner_free(Runner *runner)
 {
     g_clear_pointer(&runner->judgement, judgement_free);
     learning_free(runner);
+    operator_command_free(runner);
+    computing_free(runner);
+    g_clear_pointer(&runner->extra_outcome, reason_free);
+    g_free(runner->typed);
     live_values_free(runner->live_values);
     tracker_free(runner->tracker);
     steps_free(runner->steps);
@@ -255,6 +267,8 @@ static void interrupt(Runner *runner)
     attempt_interrupt(runner, reason_in(why));
     learning_drop(runner);
     g_clear_pointer(&runner->judgement, judgement_free);
+    operator_command_leave(&runner->position);
+    operator_command_free(runner);
     if (!runner->position.lock) /* it may be waiting for one */
         turns_release_lock(runner);
     runner->request = 0;

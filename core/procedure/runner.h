@@ -8,6 +8,7 @@
 #include "event/event.h"
 
 #include "procedure/plan.h"
+#include "procedure/saved_variables.h"
 
 typedef struct Runner Runner;
 
@@ -54,6 +55,8 @@ typedef struct {
     const char *position;
     /* The criteria that the operator confirmed earlier: a line for each EVENT_CONFIRMED, or NULL. */
     const char *confirmed;
+    /* The variables that go with `position`, or NULL. */
+    const SavedVariables *variables;
     /* Set when the satellite's worker died: the step at `position` is an error for this reason, and only cleanup runs.
      * From the second death on, cleanup is sent without judging, and the driver should not read telemetry. From the
      * third, the cleanup row at `position` is given up as well. */

@@ -5,12 +5,35 @@
 #include "procedure/position.h"
 #include "procedure/runner.h"
 #include "procedure/satellite_steps.h"
+#include "procedure/step_bind.h"
 #include "procedure/tracker.h"
 
 /* What a runner does next. It returns true if it got on, or false if it must wait: for news, or until `wake`. */
 typedef bool (*RunnerState)(Runner *runner);
 
 typedef struct Learning Learning;
+
+/* See computing.c. */
+typedef struct {
+    Variables *variables;
+    GArray *staged;
+    Scratch *scratch, *words; /* for what is staged, and for the texts of the event at hand */
+    GString *requirement;
+    BoundStep *room; /* NULL until it is needed */
+    /* The present row's: `planned` is set once its values are worked out, and `step` from the first try on. */
+    const Step *planned, *step;
+    bool was_shown;   /* the operator has seen these values */
+    bool is_answered; /* the present `ask` */
+} Computing;
+
+/* See operator_command.h. */
+typedef struct {
+    Input *input;
+    Instruction instruction;
+    const Step *step;
+    Delivery delivery; /* of the failed row, as is `reason` */
+    GString *reason;
+} OperatorCommand;
 
 struct Runner {
     RunnerSetup setup;
@@ -19,6 +42,9 @@ struct Runner {
     Tracker *tracker;
     LiveValues *live_values;
     Learning *learning; /* NULL until it is needed */
+    Computing computing;
+    OperatorCommand *extra; /* or NULL */
+    GString *extra_outcome; /* for the next question about the failed row, or NULL */
 
     Position position;
     bool position_is_news; /* a resumed run must not do the last row again */
@@ -66,18 +92,36 @@ struct Runner {
     int64_t question, request;
     Choices choices;
     Choice answer;
+    char *typed; /* with that answer */
 
     GString *position_text, *round;
 };
 
 static inline const Instruction *runner_instruction(const Runner *runner)
 {
-    return &runner->program->rows[runner->position.row];
+    return runner->extra ? &runner->extra->instruction : &runner->program->rows[runner->position.row];
 }
 
 static inline const Step *runner_step(const Runner *runner)
 {
-    return steps_get(runner->steps, runner->position.row);
+    return runner->computing.step ? runner->computing.step
+           : runner->extra        ? runner->extra->step
+                                  : steps_get(runner->steps, runner->position.row);
+}
+
+/* As the present row sees them. */
+static inline VariableView runner_variables(const Runner *runner)
+{
+    int owed = position_owed_at_hand(&runner->position);
+    return (VariableView){runner->computing.variables, runner->computing.planned,
+                          owed < 0 ? 0 : runner->position.owed[owed].kept_for};
+}
+
+/* The row's values are worked out anew when it next begins. */
+static inline void runner_forget_values(Runner *runner)
+{
+    runner->computing.planned = runner->computing.step = NULL;
+    runner->computing.is_answered = false;
 }
 
 /* Whether the row runs even after a stop. */
@@ -88,13 +132,14 @@ static inline bool runner_in_cleanup(const Runner *runner)
 
 static inline bool runner_is_paused(const Runner *runner)
 {
-    return (runner->held || (runner->paused && !runner->may_step)) && !runner->position.stopped &&
+    return (runner->held || (runner->paused && !runner->may_step && !runner->extra)) && !runner->position.stopped &&
            !runner_in_cleanup(runner);
 }
 
 static inline void runner_move_to(Runner *runner, int row)
 {
     g_clear_pointer(&runner->judgement, judgement_free);
+    runner_forget_values(runner);
     runner->position.row = row;
     runner->position.phase = PHASE_AT;
     runner->position.until = runner->blocked_at = 0;
@@ -106,7 +151,8 @@ static inline void runner_move_to(Runner *runner, int row)
 /* The row's delay starts. */
 static inline void runner_mark_done(Runner *runner)
 {
-    Nanos delay = runner_instruction(runner)->delay;
+    const Instruction *instruction = runner_instruction(runner);
+    Nanos delay = instruction->computed_delay ? runner_step(runner)->delay : instruction->delay;
     runner->position.phase = PHASE_DONE;
     runner->position.until = delay ? runner->now + delay : 0;
 }
@@ -115,7 +161,7 @@ static inline void runner_mark_done(Runner *runner)
 static inline bool runner_in_last_round(const Runner *runner)
 {
     const Frame *loop = position_loop(&runner->position, runner->program);
-    return loop->round >= runner->program->rows[loop->row].rounds;
+    return loop->round >= loop->rounds;
 }
 
 /* For `return runner_turn_to(...)` in a state. */

@@ -8,6 +8,7 @@
 bool instruction_is_plain(const Instruction *instruction)
 {
     return instruction->action == ACTION_SEND && !instruction->criterion_count && !instruction->timeout &&
+           !instruction->only_preconditions && !instruction_has_values(instruction) &&
            !(*instruction->arguments | *instruction->link | *instruction->judge_link | *instruction->transform |
              *instruction->command_id | *instruction->data | *instruction->watch);
 }
@@ -44,6 +45,15 @@ static int link_with(const Satellite *satellite, Cell cell, int link, bool telem
     return 0;
 }
 
+static bool reads_telemetry(const Step *step)
+{
+    const Criteria *criteria = &step->judgement.criteria;
+    bool reads = step->unconfigured || (step->values && step->values->readings.count);
+    for (size_t i = 0; i < criteria->count; i++)
+        reads |= !criteria->items[i]->subject || criteria->items[i]->input_count;
+    return reads;
+}
+
 static void choose_links(const StepScope *scope, const Instruction *instruction, Step *step)
 {
     const Satellite *satellite = scope->satellite;
@@ -54,7 +64,7 @@ static void choose_links(const StepScope *scope, const Instruction *instruction,
         own = step->judgement.link = link_with(satellite, own_cell, own, false);
     if (judge < 0 && own >= 0 && satellite->link_count && link_has(&satellite->links[own], true))
         judge = own;
-    bool reads = step->judgement.criteria.count || step->unconfigured || judge >= 0;
+    bool reads = reads_telemetry(step) || judge >= 0;
     step->judgement.judge_link = reads ? link_with(satellite, judge_cell, judge, true) : step->judgement.link;
 }
 
@@ -89,7 +99,8 @@ static bool spell_out(const StepScope *scope, const Instruction *instruction, St
     return sound;
 }
 
-static bool look_up(const StepScope *scope, const Instruction *instruction, CriterionScope *criteria, Step *step)
+static bool look_up(const StepScope *scope, const Instruction *instruction, const ExpressionNames *names,
+                    CriterionScope *criteria, Step *step)
 {
     Cell data = INSTRUCTION_CELL(scope->input, instruction, data);
     if (cell_given(data))
@@ -102,8 +113,13 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
         return false;
     Encoded *encoded = input_own(scope->input, g_new0(Encoded, 1), g_free);
     bool sound = arguments_encode(&command->arguments, command->name, command->data,
-                                  INSTRUCTION_CELL(scope->input, instruction, arguments), NULL, encoded);
-    criteria->command = command;
+                                  INSTRUCTION_CELL(scope->input, instruction, arguments), names, encoded);
+    if (sound && !encoded->expressions && command->arguments.count) {
+        g_autoptr(GString) values = g_string_new(NULL);
+        arguments_append(values, &command->arguments, encoded);
+        step->arguments = input_keep(scope->input, values->str);
+    }
+    step->definition = criteria->command = command;
     step->encoded = criteria->encoded = sound ? encoded : NULL;
     step->command = command->name;
     step->id = command->id;
@@ -114,16 +130,21 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, Crit
     return sound;
 }
 
-static void find_hazards(const StepScope *scope, const Command *command, Step *step)
+void step_find_hazards(const Step *step, const Commands *commands, GPtrArray *found)
+{
+    if (step->definition && step->definition->hazardous)
+        g_ptr_array_add(found, (Command *)commands_find(commands, step->command));
+    if (!step->encoded || !step->encoded->expressions)
+        commands_find_hazards(commands, step->id, step->data, found);
+}
+
+static void find_hazards(const StepScope *scope, Step *step)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
-    if (command && command->hazardous)
-        g_ptr_array_add(found, (Command *)command);
-    commands_find_hazards(scope->satellite->commands, step->id, step->data, found);
+    step_find_hazards(step, scope->satellite->commands, found);
+    step->hazard_count = found->len;
     if (found->len)
-        step->hazards = input_own(scope->input, g_new(const char *, found->len), g_free);
-    for (guint i = 0; i < found->len; i++)
-        step->hazards[step->hazard_count++] = ((const Command *)found->pdata[i])->name;
+        step->hazards = input_own(scope->input, g_ptr_array_steal(found, NULL), g_free);
 }
 
 static void read_transforms(const StepScope *scope, Cell cell, Step *step)
@@ -165,6 +186,7 @@ static void prepare_learning(const StepScope *scope, CriterionScope criteria, St
         bare->criterion_count = 0;
         step->definition = criteria.command = bare;
     }
+    criteria.variables = criteria.file_variables = NULL;
     g_autofree CriterionSpec *specs = g_new(CriterionSpec, commands->common_count + 1);
     size_t count = 0;
     for (size_t i = 0; i < commands->common_count; i++)
@@ -173,15 +195,16 @@ static void prepare_learning(const StepScope *scope, CriterionScope criteria, St
     step->common = criteria_compile(&criteria, NULL, specs, count, NULL);
 }
 
-static void compile_send(const StepScope *scope, const Instruction *instruction, CriterionScope criteria, Step *step)
+static void compile_send(const StepScope *scope, const Instruction *instruction, const ExpressionNames *names,
+                         CriterionScope criteria, Step *step)
 {
     read_transforms(scope, INSTRUCTION_CELL(scope->input, instruction, transform), step);
     read_watch(scope, INSTRUCTION_CELL(scope->input, instruction, watch), step);
     if (!scope->satellite->commands)
         return;
     bool spelled_out = *instruction->command_id;
-    if (spelled_out ? spell_out(scope, instruction, step) : look_up(scope, instruction, &criteria, step))
-        find_hazards(scope, criteria.command, step);
+    if (spelled_out ? spell_out(scope, instruction, step) : look_up(scope, instruction, names, &criteria, step))
+        find_hazards(scope, step);
     if (spelled_out || criteria.command)
         compile_criteria(scope, instruction, criteria, step);
     if (step->unconfigured)
@@ -190,30 +213,42 @@ static void compile_send(const StepScope *scope, const Instruction *instruction,
 
 const Step *step_compile(const StepScope *scope, const Instruction *instruction)
 {
-    static const JudgementKind KINDS[ACTION_COUNT] = {[ACTION_CHECK] = JUDGEMENT_CHECK,
-                                                      [ACTION_GUARD] = JUDGEMENT_GUARD,
-                                                      [ACTION_IF] = JUDGEMENT_PRESENT,
-                                                      [ACTION_END] = JUDGEMENT_PRESENT,
-                                                      [ACTION_RECORD] = JUDGEMENT_PRESENT};
+    static const JudgementKind KINDS[ACTION_COUNT] = {
+        [ACTION_CHECK] = JUDGEMENT_CHECK, [ACTION_ASK] = JUDGEMENT_CHECK,   [ACTION_GUARD] = JUDGEMENT_GUARD,
+        [ACTION_IF] = JUDGEMENT_PRESENT,  [ACTION_END] = JUDGEMENT_PRESENT, [ACTION_RECORD] = JUDGEMENT_PRESENT};
     Step *step = input_own(scope->input, g_new(Step, 1), g_free);
     *step = (Step){.judgement = {.kind = KINDS[instruction->action], .timeout = COMMAND_DEFAULT_TIMEOUT}};
-    CriterionScope criteria = {scope->input, scope->host, scope->satellite->telemetry, step->judgement.kind,
-                               .unbound = scope->unbound};
+    CriterionScope criteria = {scope->input,
+                               scope->host,
+                               scope->satellite->telemetry,
+                               step->judgement.kind,
+                               .unbound = scope->unbound,
+                               .unit = instruction->unit,
+                               .only_preconditions = instruction->only_preconditions};
     if (instruction->action == ACTION_LIMITS) {
         limits_require_set(scope->satellite->limits, INSTRUCTION_CELL(scope->input, instruction, value),
                            &step->limit_set);
         return step;
     }
-    if (instruction->action == ACTION_SEND)
-        compile_send(scope, instruction, criteria, step);
+    size_t faults = input_fault_count(input_whole(scope->input));
+    g_auto(RowNames) names = {0};
+    row_names_init(&names, scope->program, instruction, &criteria, scope->files);
+    /* With variables in its names, this only stands for the steps of steps_get_named. */
+    if (instruction->template_count)
+        step->command = instruction->action == ACTION_SEND ? instruction->command : NULL;
+    else if (instruction->action == ACTION_SEND)
+        compile_send(scope, instruction, &names.all, criteria, step);
     else if (instruction->action == ACTION_RECORD)
         step->judgement.criteria =
             criteria_for_recording(&criteria, INSTRUCTION_CELL(scope->input, instruction, parameter));
     else
         compile_criteria(scope, instruction, criteria, step);
+    step->values = step_values_compile(&names, instruction, step->definition ? &step->definition->arguments : NULL,
+                                       step->encoded, step->judgement.criteria);
     choose_links(scope, instruction, step);
     if (instruction->timeout)
         step->judgement.timeout = instruction->timeout;
+    step->faulty = input_fault_count(input_whole(scope->input)) != faults;
     return step;
 }
 

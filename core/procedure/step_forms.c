@@ -30,7 +30,7 @@ StepForms *forms_new(Input *input, Host *host, const Program *program)
 {
     StepForms *forms = g_new(StepForms, 1);
     *forms = (StepForms){program, g_new0(Form *, program->count + 1), g_hash_table_new(g_str_hash, g_str_equal),
-                         g_hash_table_new(NULL, NULL), .scope = {input, host, NULL, g_ptr_array_new()}};
+                         g_hash_table_new(NULL, NULL), .scope = {input, host, NULL, g_ptr_array_new(), program, NULL}};
     return forms;
 }
 
@@ -94,15 +94,15 @@ static const PluginTraits *exceeded_traits(const Link *link, uint32_t id, size_t
     return traits && traits->verified && (id > traits->max_id || size > traits->max_data) ? traits : NULL;
 }
 
-static void check_against_adapter(const StepScope *scope, const Step *step, Place place)
+void forms_check_size(Input *input, const Satellite *satellite, const Step *step, Place place)
 {
-    if (!step->command || !scope->satellite->link_count)
+    if (!step->command || !satellite->link_count)
         return;
-    const Link *link = &scope->satellite->links[step->judgement.link];
+    const Link *link = &satellite->links[step->judgement.link];
     const PluginTraits *traits = exceeded_traits(link, step->id, step->data.size);
     if (traits)
         input_fault(
-            scope->input, place,
+            input, place,
             "command %s has the id %u and %zu bytes of data, but the adapter %s takes ids up to %u and %u bytes",
             step->command, step->id, step->data.size, plugin_use_name(link->adapter), traits->max_id, traits->max_data);
 }
@@ -148,7 +148,7 @@ const Step *forms_check_row(StepForms *forms, int row, StepEntry *entry)
     int form = next_form(forms, *kept, &scope.input);
     size_t faults = input_fault_count(forms->scope.input);
     const Step *step = step_compile(&scope, instruction);
-    check_against_adapter(&scope, step, instruction->place);
+    forms_check_size(scope.input, scope.satellite, step, instruction->place);
     note_rules(forms, step->judgement.criteria);
     note_rules(forms, step->common);
     if (form < KEPT_FORMS)

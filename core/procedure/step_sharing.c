@@ -134,7 +134,8 @@ static bool takes_too(const Argument *first, const Argument *own, Value value)
     if (own->faulty || own->fallback_failure || !g_str_equal(first->name, own->name) ||
         first->field.type != own->field.type || first->field.bit_length != own->field.bit_length ||
         first->field.bit_offset != own->field.bit_offset || first->conversion != own->conversion ||
-        !value_same(first->fallback, own->fallback))
+        !value_same(first->fallback, own->fallback) || first->formula || own->formula ||
+        first->open_before != own->open_before)
         return false;
     return !value_is_number(value)
                ? value_same(first->min, own->min) && value_same(first->max, own->max)
@@ -178,6 +179,8 @@ Fit step_fit(Fitting *fitting, const Step *step, const Instruction *instruction,
             return FIT_UNKNOWN;
     }
     Fit fit = worse(criteria_fit(fitting, step->judgement.criteria, first), criteria_fit(fitting, step->common, first));
+    if (step->values)
+        fit = worse(fit, criteria_fit(fitting, step->values->readings, first));
     if (!fit || !have_same_links(first, other))
         return FIT_UNKNOWN;
     for (size_t i = 0; i < step->watch_count; i++)

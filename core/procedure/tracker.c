@@ -9,7 +9,8 @@ Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink eve
                          .events = events,
                          .judge = judge_new(satellite, now),
                          .limits = g_new(LimitWatch *, satellite->link_count),
-                         .guards = g_array_new(FALSE, FALSE, sizeof(ActiveGuard))};
+                         .guards = g_array_new(FALSE, FALSE, sizeof(ActiveGuard)),
+                         .bound = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bound_step_free)};
     for (size_t i = 0; i < satellite->link_count; i++)
         tracker->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, events, (int)satellite->index,
                                              satellite->links[i].name, plan_campaign(plan)->satellite_count);
@@ -28,6 +29,7 @@ void tracker_free(Tracker *tracker)
     for (size_t i = 0; i < tracker->satellite->link_count; i++)
         limit_watch_free(tracker->limits[i]);
     judge_free(tracker->judge);
+    g_hash_table_unref(tracker->bound);
     steps_free(tracker->steps);
     g_free(tracker->limits);
     g_free(tracker);
@@ -85,13 +87,25 @@ void tracker_flush(Tracker *tracker)
         limit_watch_flush(tracker->limits[link]);
 }
 
-bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now)
+bool tracker_has_guard(const Tracker *tracker, int row)
 {
     for (guint i = 0; i < tracker->guards->len; i++)
         if (tracker_guard(tracker, i)->row == row)
-            return false;
-    ActiveGuard added = {
-        row, guard_new(tracker->judge, &steps_get(tracker->steps, row)->judgement, tracker->events, now), false, data};
+            return true;
+    return false;
+}
+
+bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, const void *data, Nanos now,
+                       GError **error)
+{
+    VariableView view = {variables, NULL, variables_of_guard(&plan_program(tracker->plan)->rows[row])};
+    const Step *step = variables_find_step(view, tracker->steps, row, error);
+    BoundStep *room = g_hash_table_lookup(tracker->bound, GINT_TO_POINTER(row));
+    if (step && step->values && !room)
+        g_hash_table_insert(tracker->bound, GINT_TO_POINTER(row), room = bound_step_new());
+    if (!step || !(step = variables_bind_step(view, step, room, false, error)))
+        return false;
+    ActiveGuard added = {row, guard_new(tracker->judge, &step->judgement, tracker->events, now), false, data};
     g_array_append_val(tracker->guards, added);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "judge/guard.h"
 #include "judge/limit_watch.h"
 #include "procedure/link_health.h"
-#include "procedure/satellite_steps.h"
+#include "procedure/variables.h"
 
 typedef struct {
     int row;
@@ -22,7 +22,8 @@ typedef struct {
     Judge *judge;
     LimitWatch **limits; /* by link */
     LinkHealth *health;
-    GArray *guards; /* ActiveGuard, the oldest first */
+    GArray *guards;    /* ActiveGuard, the oldest first */
+    GHashTable *bound; /* a BoundStep for each row of a guard that has values */
 } Tracker;
 
 /* `interrupted` says that a command may have gone out just before `now`. */
@@ -41,8 +42,10 @@ const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now);
 /* Emits the limits' trends that are still open. */
 void tracker_flush(Tracker *tracker);
 
-/* False if that row's guard is in force already. */
-bool tracker_add_guard(Tracker *tracker, int row, const void *data, Nanos now);
+bool tracker_has_guard(const Tracker *tracker, int row);
+/* For one that is not in force. It takes the values that were kept for it, and fails if it lacks one. */
+bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, const void *data, Nanos now,
+                       GError **error);
 /* Each of these takes one guard out, for the caller to end with guard_end, and is false if there is none. */
 bool tracker_take_broken_guard(Tracker *tracker, Nanos now, ActiveGuard *taken);
 /* The newest that the `unguard` in `row` ends; with row 0, any. */

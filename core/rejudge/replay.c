@@ -11,6 +11,7 @@ Replay *replay_new(const ReplaySetup *setup)
         .steps = steps_new(setup->plan, satellite, true),
         .confirmed = confirmed_new(satellite),
         .tracker = tracker_new(setup->plan, satellite, setup->events, setup->lifetime->start, setup->lifetime->resumed),
+        .variables = variables_new(setup->plan, satellite),
         .news_due = NANOS_NEVER,
         .reason = g_string_new(NULL)};
     return replay;
@@ -31,6 +32,19 @@ static void confirm_criteria(Replay *replay, const ScheduleEntry *entry)
     replay_pick(replay, entry->event, confirm, replay->confirmed);
 }
 
+static void take_variable(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    const Replay *replay = context;
+    variables_take(replay->variables, &event->variable);
+    if (replay->setup.command_check)
+        command_check_take_variable(replay->setup.command_check, &event->variable);
+}
+
+static void set_variable(Replay *replay, const ScheduleEntry *entry)
+{
+    replay_pick(replay, entry->event, take_variable, replay);
+}
+
 static void take_loss(Replay *replay, int link, Nanos at)
 {
     replay_attempts_loss(replay, link, at);
@@ -48,6 +62,7 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_SAMPLE] = replay_attempts_begin,  [ENTRY_GUARD] = replay_guards_begin,
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
+    [ENTRY_VARIABLE] = set_variable,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)
@@ -171,6 +186,8 @@ void replay_end(Replay *replay)
     g_clear_pointer(&replay->last_command, judgement_free);
     tracker_flush(replay->tracker);
     tracker_free(replay->tracker);
+    g_clear_pointer(&replay->last_room, bound_step_free);
+    variables_free(replay->variables);
     steps_free(replay->steps);
     confirmed_free(replay->confirmed);
     reason_free(replay->reason);

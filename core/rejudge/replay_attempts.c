@@ -5,7 +5,9 @@ typedef struct {
     Replay *replay;
     const ScheduleEntry *entry;
     const Step *step;
-    Judgement *judgement;  /* NULL for a result that is carried over */
+    BoundStep *room;         /* which holds that step, or NULL */
+    BoundStep *earlier_room; /* which holds the criteria of a judgement that was opened again, or NULL */
+    Judgement *judgement;    /* NULL for a result that is carried over */
     Judgement *substitute; /* for a command that `judgement` would have held back: sees when its effects have settled */
     bool waits, over;
     Nanos give_up; /* while it waits */
@@ -30,13 +32,11 @@ static void emit_as_it_is(void *context, G_GNUC_UNUSED int64_t sequence, const E
     sink_emit(((ReplayAttempt *)context)->replay->setup.events, event);
 }
 
-static void emit_intent(void *context, int64_t sequence, const Event *intent)
+static void check_intent(void *context, G_GNUC_UNUSED int64_t sequence, const Event *intent)
 {
     ReplayAttempt *attempt = context;
-    CommandCheck *command_check = attempt->replay->setup.command_check;
     attempt->other_bytes =
-        command_check && attempt->judgement && !command_check_would_send(command_check, &intent->intent);
-    emit_as_it_is(context, sequence, intent);
+        !command_check_would_send(attempt->replay->setup.command_check, &intent->intent, attempt->entry->kept_for);
 }
 
 static void emit_samples(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
@@ -66,7 +66,9 @@ static void judge_result(const ReplayAttempt *attempt, Event *event)
     /* A condition passes by having an answer. */
     if (attempt->step->judgement.kind == JUDGEMENT_PRESENT && result->verdict == VERDICT_FAIL)
         result->verdict = VERDICT_PASS;
-    if (attempt->other_bytes || attempt->cut != CAUSE_NONE)
+    if (attempt->step->criterion_fault)
+        reason_add(reason, CAUSE_CRITERION_NOT_WORKED_OUT, attempt->step->criterion_fault);
+    if (attempt->other_bytes || attempt->cut != CAUSE_NONE || attempt->step->criterion_fault)
         result->verdict = VERDICT_ERROR;
     result->delivery = recorded.delivery;
     result->reply = recorded.reply;
@@ -92,17 +94,21 @@ static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Eve
 static void emit_attempt(Replay *replay, ReplayAttempt *attempt)
 {
     const ScheduleEntry *entry = attempt->entry;
-    replay_pick(replay, entry->intent, emit_intent, attempt);
+    replay_pick(replay, entry->intent, emit_as_it_is, attempt);
     for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
         replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
     replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? emit_samples : emit_result, attempt);
     if (is_command(attempt)) {
         g_clear_pointer(&replay->last_command, judgement_free);
         replay->last_command = g_steal_pointer(&attempt->judgement);
+        g_clear_pointer(&replay->last_room, bound_step_free);
+        replay->last_room =
+            attempt->earlier_room ? g_steal_pointer(&attempt->earlier_room) : g_steal_pointer(&attempt->room);
         replay->last_was_other = attempt->other_bytes;
     }
     g_clear_pointer(&attempt->judgement, judgement_free);
     g_clear_pointer(&attempt->substitute, judgement_free);
+    g_clear_pointer(&attempt->room, bound_step_free);
     g_free(attempt);
 }
 
@@ -137,7 +143,7 @@ void replay_attempts_cut(Replay *replay, Cause why)
 
 static void note_command(Replay *replay, const ReplayAttempt *attempt, Nanos ended)
 {
-    judge_note_command(replay->tracker->judge, attempt->step->judgement.link, attempt->entry->at, ended, false);
+    judge_note_command(replay->tracker->judge, attempt->entry->link, attempt->entry->at, ended, false);
 }
 
 /* Without it, one missing baseline would leave every later step without one, too. */
@@ -177,6 +183,7 @@ static void reopen_command(Replay *replay, ReplayAttempt *attempt)
     attempt->other_bytes = replay->last_was_other;
     if (replay->last_command && judgement_can_reopen(replay->last_command)) {
         attempt->judgement = g_steal_pointer(&replay->last_command);
+        attempt->earlier_room = g_steal_pointer(&replay->last_room);
         judgement_reopen(attempt->judgement, attempt->entry->at);
         return;
     }
@@ -200,20 +207,38 @@ static void await_settling(Replay *replay, ReplayAttempt *attempt)
     attempt->give_up = as_recorded ? replay->now : judgement_give_up_at(attempt->judgement, MAX(settled, replay->now));
 }
 
+/* With the values that the run had. One that cannot be worked out ends as an error. */
+static bool find_step(Replay *replay, ReplayAttempt *attempt)
+{
+    static const Step NO_STEP = {.judgement.kind = JUDGEMENT_CHECK};
+    const ScheduleEntry *entry = attempt->entry;
+    VariableView view = {replay->variables, NULL, entry->kept_for};
+    const Step *step = variables_find_step(view, replay->steps, entry->row, NULL);
+    step = step ? confirmed_step(replay->confirmed, step, &replay->program->rows[entry->row]) : NULL;
+    attempt->room = step && step->values ? bound_step_new() : NULL;
+    if (step && (attempt->step = variables_bind_step(view, step, attempt->room, entry->safing, NULL)))
+        return true;
+    attempt->step = &NO_STEP;
+    attempt->judgement = judgement_new(replay->tracker->judge, &NO_STEP.judgement);
+    attempt->cut = CAUSE_VALUES_NOT_RECORDED;
+    attempt->over = true;
+    return false;
+}
+
 void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
 {
     bool judges = entry->kind != ENTRY_CARRY && entry->kind != ENTRY_COMMAND;
     ReplayAttempt *attempt = g_new(ReplayAttempt, 1);
     *attempt = (ReplayAttempt){replay, entry, .over = !judges, .cut = CAUSE_NONE};
-    if (entry->kind != ENTRY_CARRY)
-        attempt->step =
-            confirmed_step(replay->confirmed, steps_get(replay->steps, entry->row), &replay->program->rows[entry->row]);
+    judges = judges && find_step(replay, attempt);
+    if (judges && replay->setup.command_check)
+        replay_pick(replay, entry->intent, check_intent, attempt);
     if (entry->kind == ENTRY_REOPEN)
         replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_RETRY);
     else if (entry->kind != ENTRY_CARRY && entry->intent)
         replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_NEXT);
 
-    if (entry->kind == ENTRY_COMMAND)
+    if (!judges && entry->kind != ENTRY_CARRY && entry->intent)
         note_command(replay, attempt, entry->at);
     else if (judges && (replay->silent || !attempt->step->command))
         await_settling(replay, attempt);

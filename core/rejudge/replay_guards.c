@@ -1,5 +1,7 @@
 #include "rejudge/replay_guards.h"
 
+#include "procedure/requirements.h"
+
 /* What stands for the verdict of a guard that has no result. */
 #define HELD "held"
 
@@ -11,11 +13,6 @@ typedef struct {
     bool had_result; /* in the run */
 } GuardEnd;
 
-void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
-{
-    tracker_add_guard(replay->tracker, entry->row, entry, replay->now);
-}
-
 static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
 {
     const GuardEnd *end = context;
@@ -23,7 +20,7 @@ static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Eve
     bool has_result = end->broke || end->unwatched != CAUSE_NONE;
     Event event = {EVENT_RESULT, (int)replay->tracker->satellite->index, replay->now,
                    .result = {recorded->result.attempt, recorded->result.step, recorded->result.description,
-                              VERDICT_ERROR, .packet_interval = -1}};
+                              recorded->result.requirement, VERDICT_ERROR, .packet_interval = -1}};
     if (end->broke)
         guard_report(end->guard, &event, replay->reason);
     else if (has_result)
@@ -44,10 +41,21 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
         replay_pick(replay, entry->event, emit_result, &end);
     } else if (broke || unwatched != CAUSE_NONE) {
         Event blank = step_blank_result(replay->setup.plan, entry->row, replay->tracker->satellite, NULL, replay->now);
+        g_autoptr(GString) requirement = g_string_new(NULL);
+        requirements_add(requirement, replay->program, entry->row, NULL);
+        blank.result.requirement = requirement->len ? requirement->str : NULL;
         blank.result.attempt = ++*replay->setup.last_attempt;
         emit_result(&end, 0, &blank);
     }
-    guard_end(active->guard);
+    if (active->guard)
+        guard_end(active->guard);
+}
+
+void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
+{
+    if (!tracker_has_guard(replay->tracker, entry->row) &&
+        !tracker_add_guard(replay->tracker, entry->row, replay->variables, entry, replay->now, NULL))
+        end_guard(replay, &(ActiveGuard){entry->row, .data = entry}, false, CAUSE_VALUES_NOT_RECORDED);
 }
 
 void replay_guards_end(Replay *replay, const ScheduleEntry *entry)

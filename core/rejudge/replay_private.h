@@ -14,6 +14,7 @@ struct Replay {
     SatelliteSteps *steps;
     ConfirmedCriteria *confirmed;
     Tracker *tracker;
+    Variables *variables;
     guint next_entry;
     Nanos now;
     Nanos news_due; /* just after the newest packet, until that has been acted on */
@@ -21,6 +22,7 @@ struct Replay {
 
     GQueue attempts;         /* those that have not been emitted yet, in the recorded order */
     Judgement *last_command; /* once it has been emitted, as the operator may have had it judged again */
+    BoundStep *last_room;    /* which holds its criteria, or NULL */
     bool last_was_other;     /* these inputs would not have sent it */
     GString *reason;
 };

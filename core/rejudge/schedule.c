@@ -16,8 +16,8 @@ typedef struct {
     WorkerLifetime *lifetime;
     const CaptureFile *capture;
     int64_t deaths;
-    GArray *guards;                               /* SetGuard */
-    GArray *parts, *observations, *confirmations; /* sequence numbers */
+    GArray *guards;                                           /* SetGuard */
+    GArray *parts, *observations, *confirmations, *variables; /* sequence numbers */
     int limits;
     bool has_position, stopped;
     int open; /* the entry of the attempt at hand */
@@ -129,6 +129,8 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
         add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = own->limits});
     for (guint i = 0; i < own->confirmations->len; i++)
         add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = g_array_index(own->confirmations, int64_t, i)});
+    for (guint i = 0; i < own->variables->len; i++)
+        add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = g_array_index(own->variables, int64_t, i)});
     /* After a worker's death, only cleanup runs. */
     if (own->deaths)
         g_array_set_size(own->guards, 0);
@@ -158,6 +160,12 @@ static void take_confirmation(Reader *reader)
 {
     g_array_append_val(reader->satellite->confirmations, reader->sequence);
     add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = reader->sequence});
+}
+
+static void take_variable(Reader *reader)
+{
+    g_array_append_val(reader->satellite->variables, reader->sequence);
+    add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = reader->sequence});
 }
 
 /* The capture itself shows what was lost over UDP. */
@@ -205,7 +213,8 @@ static void take_unguard(Reader *reader)
     const Program *program = program_of(reader);
     GArray *guards = reader->satellite->guards;
     int64_t row = reader->event->unguard.row;
-    if (row && (row < 0 || row > program->count || program->rows[row].action != ACTION_UNGUARD ||
+    if (row && (row < 0 || row > program->count ||
+                (program->rows[row].action != ACTION_UNGUARD && program->rows[row].action != ACTION_GUARD) ||
                 !scope_includes(program->rows[row].scope, reader->satellite->lifetime->satellite->id)))
         return;
     add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = (int)row, .stopped = reader->satellite->stopped});
@@ -245,12 +254,15 @@ static ScheduleEntry *open_attempt(Reader *reader, int64_t attempt)
 static void take_intent(Reader *reader)
 {
     const Intent *intent = &reader->event->intent;
-    if (!require_row(reader, intent->step.row))
+    /* An operator's command has no row, and keeps its verdict. */
+    if (intent->step.row && !require_row(reader, intent->step.row))
         return;
+    int link = satellite_find_link(reader->satellite->lifetime->satellite, intent->step.link ? intent->step.link : "");
     reader->satellite->open = NO_ENTRY; /* an attempt whose command could not leave gives its intent again */
     ScheduleEntry *entry = open_attempt(reader, intent->attempt);
     *entry = (ScheduleEntry){ENTRY_COMMAND,
                              (int)intent->step.row,
+                             MAX(link, 0),
                              .at = entry->at,
                              .intent = reader->sequence,
                              .sequence = intent->command_number,
@@ -275,11 +287,12 @@ static void take_part(Reader *reader)
 /* Whether a judgement gave the result, in a window that another can take over. */
 static bool was_judged(const SatelliteReader *satellite, const Result *result)
 {
-    if (!satellite->window.at || result->verdict > VERDICT_ERROR || satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
+    if (!satellite->window.at || !result->step.row || result->verdict > VERDICT_ERROR ||
+        satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
         return false;
     if (result->step.action == ACTION_SEND)
         return result->delivery != DELIVERY_NOT_SENT;
-    return result->step.action == ACTION_CHECK || result->verdict == VERDICT_PASS;
+    return result->step.action == ACTION_CHECK || result->step.action == ACTION_ASK || result->verdict == VERDICT_PASS;
 }
 
 static void close_attempt(Reader *reader, const Result *result)
@@ -349,6 +362,9 @@ static void take_position(Reader *reader)
     /* Format 1 tells of a check's window only with its result, but its entry must come before those of losses in it. */
     if (position.phase == PHASE_OPEN && position.attempt != reader->satellite->open_attempt)
         open_attempt(reader, position.attempt);
+    int owed = position_owed_at_hand(&position);
+    if (owed >= 0 && position.phase == PHASE_OPEN && reader->satellite->open != NO_ENTRY)
+        entry_at(reader->satellite, reader->satellite->open)->kept_for = position.owed[owed].kept_for;
     /* Format 1 did not say so of a called file's cleanup. */
     if (reader->event->kind == EVENT_INTENT)
         entry_at(reader->satellite, reader->satellite->open)->safing |=
@@ -367,7 +383,7 @@ static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
     [EVENT_SERIES] = take_part,     [EVENT_OBSERVED] = take_part,
     [EVENT_COMPARISON] = take_part, [EVENT_PROPOSAL] = take_part,
     [EVENT_RESULT] = take_result,   [EVENT_SAMPLE] = take_sample,
-    [EVENT_ALARM] = take_alarm,
+    [EVENT_ALARM] = take_alarm,     [EVENT_VARIABLE] = take_variable,
 };
 
 static void begin_sitting(Reader *reader)
@@ -423,6 +439,7 @@ static bool read_events(Reader *reader, GError **error)
         satellites[i] = (SatelliteReader){.guards = g_array_new(FALSE, FALSE, sizeof(SetGuard)),
                                           .parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                           .confirmations = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                          .variables = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                           .observations = g_array_new(FALSE, FALSE, sizeof(int64_t))};
     bool read = record_each(reader->record, ALL_EVENTS & ~EVENT_BIT(EVENT_TREND), take, reader, error);
     for (size_t i = 0; i < count; i++) {
@@ -430,6 +447,7 @@ static bool read_events(Reader *reader, GError **error)
         g_array_unref(satellites[i].parts);
         g_array_unref(satellites[i].confirmations);
         g_array_unref(satellites[i].observations);
+        g_array_unref(satellites[i].variables);
     }
     if (reader->error)
         g_propagate_error(read ? error : NULL, reader->error);

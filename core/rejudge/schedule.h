@@ -15,19 +15,21 @@ typedef enum {
     ENTRY_UNGUARD,
     ENTRY_LIMITS,
     ENTRY_CONFIRM, /* the operator confirmed criteria */
-    ENTRY_LOSS,    /* a telemetry connection went down or came back */
+    ENTRY_VARIABLE,
+    ENTRY_LOSS, /* a telemetry connection went down or came back */
     ENTRY_KIND_COUNT
 } EntryKind;
 
 typedef struct {
     EntryKind kind;
     int row;
-    int link; /* of a loss */
+    int link; /* of a loss or a command */
     Nanos at, ended;
     /* Sequence numbers in the record, or 0. A guard's `event` is the result with which it broke. */
     int64_t intent, event;
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
+    int64_t kept_for;             /* see VariableView */
     Delivery delivery;
     bool safing, urgent;
     bool stopped; /* a stop ended the window or the guard */
@@ -72,7 +74,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schedule, schedule_free)
     (EVENT_BIT(EVENT_RUN_STARTED) | EVENT_BIT(EVENT_RUN_RESUMED) | EVENT_BIT(EVENT_RUN_ENDED) | \
      EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_LINK) | EVENT_BIT(EVENT_COUNTER) | EVENT_BIT(EVENT_NOTE) | \
      EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ANSWER) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_SYNC) | \
-     EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED))
+     EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_VARIABLE) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED))
 
 /* Whether such an event holds whatever the dictionaries say, so that it is carried over as it is. */
 bool schedule_keeps(const Event *event);

@@ -127,6 +127,7 @@ static void write_sections(Page *page)
         {"steps", "Steps", page_steps, true},
         {"proposals", "Proposed criteria", page_proposals, page->summary->proposals != NULL},
         {"samples", "Recorded values", page_samples, has_samples(page->summary)},
+        {"variables", "Variables", page_variables, timeline->variables->len},
         {"trends", "Trends", page_trends, timeline->trends.all->len},
         {"satellites", "Satellites", page_satellites, page->summary->satellite_count > 1},
         {"links", "Link health", page_links, timeline->links.all->len},

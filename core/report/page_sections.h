@@ -32,6 +32,7 @@ void page_outliers(Page *page);
 void page_steps(Page *page);
 void page_proposals(Page *page);
 void page_samples(Page *page);
+void page_variables(Page *page);
 void page_trends(Page *page);
 void page_alarms(Page *page);
 void page_links(Page *page);

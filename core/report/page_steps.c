@@ -59,10 +59,12 @@ static void write_bytes(Draft *out, Bytes bytes)
 static void write_delivery(Draft *out, const Event *event, const Result *result)
 {
     const Intent *intent = &event->intent;
-    markup(out, "<tr><td colspan=\"5\" class=\"sent\">%s%s on %s at %s · <b>%s</b>%s%s<br><code>",
-           intent->hazardous ? "Hazardous: " : "", words_counted(intent->bytes.size, "byte").text, intent->step.link,
-           words_time(event->at).text, DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "",
-           result->reply);
+    markup(out, "<tr><td colspan=\"5\" class=\"sent\">");
+    if (intent->step.arguments)
+        markup(out, "<b>%s</b> · ", intent->step.arguments);
+    markup(out, "%s%s on %s at %s · <b>%s</b>%s%s<br><code>", intent->hazardous ? "Hazardous: " : "",
+           words_counted(intent->bytes.size, "byte").text, intent->step.link, words_time(event->at).text,
+           DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "", result->reply);
     write_bytes(out, intent->bytes);
     markup(out, "</code>");
 }
@@ -170,6 +172,8 @@ static void write_verdict(const Page *page, const AttemptSummary *attempt, const
     markup(out, "<small>");
     if (result->step.round)
         markup(out, "round %s · ", result->step.round);
+    if (result->requirement)
+        markup(out, "%s · ", result->requirement);
     if (attempt->verdict != VERDICT_NOT_RUN)
         markup(out, "%s", words_span(result->elapsed).text);
     markup(out, "%s</small>",
@@ -187,8 +191,13 @@ static void write_attempt(const Page *page, const AttemptSummary *attempt, size_
     g_autofree char *reason = reason_words(result->reason);
     size_t findings = count_kind(events, EVENT_FINDING);
     bool reasoned = attempt->verdict != VERDICT_PASS || !findings;
+    /* The step's heading has its first description, and variables may have changed since. */
+    bool described = result->description && !g_str_equal(result->description, attempt->step->description);
     bool plotted = !verdict_is_clean(attempt->verdict) && count_kind(events, EVENT_SERIES);
-    write_verdict(page, attempt, result, reasoned + findings + (attempt->intent != 0) + attempt->compared + plotted);
+    write_verdict(page, attempt, result,
+                  described + reasoned + findings + (attempt->intent != 0) + attempt->compared + plotted);
+    if (described)
+        markup(page->out, "<tr><td colspan=\"5\">%s", result->description);
     if (reasoned)
         markup(page->out, "<tr><td colspan=\"5\" class=\"reason\">%s", reason);
     for (guint i = 0; i < events->len; i++) {

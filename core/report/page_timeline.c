@@ -150,8 +150,8 @@ static void write_action(Draft *out, const Event *event)
         markup(out, "<td><td>Question %" PRId64 ": %s <small>%s</small><td>", event->question.number, text, choices);
     } else if (event->kind == EVENT_ANSWER) {
         g_autofree char *why = reason_words(event->answer.reason);
-        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s</b><td>%s", event->answer.user, event->answer.question,
-               CHOICE_NAMES[event->answer.choice], why);
+        markup(out, "<td>%s<td>Answer to %" PRId64 ": <b>%s%s%s</b><td>%s", event->answer.user, event->answer.question,
+               CHOICE_NAMES[event->answer.choice], event->answer.value ? " " : "", event->answer.value, why);
     } else if (event->kind == EVENT_ORDER) {
         g_autofree char *why = reason_words(event->order.reason);
         markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, ORDER_NAMES[event->order.kind],
@@ -191,6 +191,23 @@ static void write_events(const Page *page, const GPtrArray *events, const char *
         markup(page->out, "\n");
     }
     markup(page->out, "</table>");
+}
+
+static void write_variable(Draft *out, const Event *event)
+{
+    const Assignment *variable = &event->variable;
+    markup(out, "<td>%s %s<td>%s<td>%s%s<td>%s", variable->step.label, ACTION_NAMES[variable->step.action],
+           variable->step.round, variable->file ? "$" : "", variable->name,
+           variable->value ? variable->value : "no value");
+}
+
+void page_variables(Page *page)
+{
+    const Timeline *timeline = page->summary->timeline;
+    write_events(page, timeline->variables, "Time|Satellite|Step|Round|Name|Value", write_variable);
+    if (timeline->variables_left_out)
+        markup(page->out, "<p class=\"rest\">%s more are in the record.</p>",
+               words_count(timeline->variables_left_out).text);
 }
 
 void page_actions(Page *page)

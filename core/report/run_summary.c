@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     RunSummary *summary;
     Track *tracks;
-    GHashTable *steps; /* by place */
+    GHashTable *steps;
     bool ended, observed;
     const char *stopped;
 } Pass;
@@ -34,11 +34,24 @@ static const char *keep_words(RunSummary *summary, Reason reason)
     return keep(summary, words);
 }
 
-/* Steps are known by their places, since a resume with more rows moves those of called files. */
+/* Steps are known by their places, since a resume with more rows moves those of called files. One place may send
+ * several commands: by a name with variables in it, or at the operator's wish. */
+static guint hash_step(const void *step)
+{
+    return g_str_hash(((const StepSummary *)step)->place) + g_str_hash(((const StepSummary *)step)->command);
+}
+
+static gboolean is_same_step(const void *left, const void *right)
+{
+    const StepSummary *a = left, *b = right;
+    return g_str_equal(a->place, b->place) && g_str_equal(a->command, b->command) && !a->row == !b->row;
+}
+
 static StepSummary *step_of(Pass *pass, const StepRef *ref)
 {
     RunSummary *summary = pass->summary;
-    StepSummary *step = g_hash_table_lookup(pass->steps, ref->place ? ref->place : "");
+    StepSummary *step = g_hash_table_lookup(pass->steps, &(StepSummary){ref->row, .place = ref->place ? ref->place : "",
+                                                                        .command = ref->command ? ref->command : ""});
     if (!step) {
         step = g_new(StepSummary, 1);
         *step =
@@ -46,7 +59,7 @@ static StepSummary *step_of(Pass *pass, const StepRef *ref)
                           "",       .action = ref->action};
         step->named = !g_str_equal(step->label, step->place);
         g_ptr_array_add(summary->steps, step);
-        g_hash_table_insert(pass->steps, (char *)step->place, step);
+        g_hash_table_add(pass->steps, step);
     }
     return step;
 }
@@ -380,7 +393,7 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
                             .texts = g_string_chunk_new(1 << 16),
                             .quantities = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
     g_autofree Track *tracks = g_new0(Track, facts->satellite_count);
-    g_autoptr(GHashTable) steps = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) steps = g_hash_table_new(hash_step, is_same_step);
     Pass pass = {.summary = summary, .tracks = tracks, .steps = steps};
     start_tracks(&pass);
     bool read =

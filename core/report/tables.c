@@ -13,9 +13,9 @@ typedef struct {
     bool left_out_is_error;
 } Tables;
 
-static const char *const COLUMNS[] = {"satellite", "step",     "round",       "action",     "command",
-                                      "verdict",   "delivery", "reason",      "elapsed_ms", "utc",
-                                      "link",      "place",    "description", "case"};
+static const char *const COLUMNS[] = {"satellite",   "step",   "round",       "action",   "command", "verdict",
+                                      "delivery",    "reason", "elapsed_ms",  "utc",      "link",    "place",
+                                      "description", "case",   "requirement", "arguments"};
 
 static void write_row(const Tables *tables, const Event *event, const char *reason)
 {
@@ -35,7 +35,9 @@ static void write_row(const Tables *tables, const Event *event, const char *reas
                                                 step->link,
                                                 step->place,
                                                 result->description,
-                                                step->case_name};
+                                                step->case_name,
+                                                result->requirement,
+                                                step->arguments};
     csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
 }
 

@@ -194,13 +194,29 @@ static void take_resume(Timeline *timeline, const Event *event, Nanos start)
     take_action(timeline, event, start);
 }
 
+/* A long loop's rounds must not crowd out the rest. */
+static void take_variable(Timeline *timeline, const Event *event, G_GNUC_UNUSED Nanos start)
+{
+    enum { MOST = 3000, MOST_OF_A_ROW = 300 };
+    if (!event->variable.name || event->variable.kept_for)
+        return;
+    void *row = GSIZE_TO_POINTER(event->variable.step.row);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(timeline->variables_by_row, row));
+    if (count >= MOST_OF_A_ROW || timeline->variables->len >= MOST) {
+        timeline->variables_left_out++;
+        return;
+    }
+    g_hash_table_insert(timeline->variables_by_row, row, GUINT_TO_POINTER(count + 1));
+    g_ptr_array_add(timeline->variables, event_copy(event));
+}
+
 void timeline_take(Timeline *timeline, const Event *event, Nanos start)
 {
     static void (*const TAKERS[EVENT_KIND_COUNT])(Timeline *, const Event *, Nanos) = {
         [EVENT_SAMPLE] = take_trend, [EVENT_TREND] = take_trend,        [EVENT_ALARM] = take_alarm,
         [EVENT_LINK] = take_link,    [EVENT_COUNTER] = take_counter,    [EVENT_NOTE] = take_log,
         [EVENT_STOPPED] = take_log,  [EVENT_QUESTION] = take_action,    [EVENT_ANSWER] = take_action,
-        [EVENT_ORDER] = take_action, [EVENT_RUN_RESUMED] = take_resume,
+        [EVENT_ORDER] = take_action, [EVENT_RUN_RESUMED] = take_resume, [EVENT_VARIABLE] = take_variable,
     };
     if (TAKERS[event->kind])
         TAKERS[event->kind](timeline, event, start);
@@ -237,6 +253,8 @@ Timeline *timeline_new(void)
                            .alarms = list_new(alarm_free),
                            .links = list_new(g_free),
                            .actions = g_ptr_array_new_with_free_func(g_free),
+                           .variables = g_ptr_array_new_with_free_func(g_free),
+                           .variables_by_row = g_hash_table_new(NULL, NULL),
                            .log = g_ptr_array_new_with_free_func(g_free),
                            .texts = g_string_chunk_new(1 << 12)};
     return timeline;
@@ -248,6 +266,8 @@ void timeline_free(Timeline *timeline)
     list_clear(&timeline->alarms);
     list_clear(&timeline->links);
     g_ptr_array_unref(timeline->actions);
+    g_ptr_array_unref(timeline->variables);
+    g_hash_table_unref(timeline->variables_by_row);
     g_ptr_array_unref(timeline->log);
     g_string_chunk_free(timeline->texts);
     g_free(timeline);

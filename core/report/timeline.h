@@ -58,6 +58,9 @@ typedef struct {
     GPtrArray *log;     /* Event: the first alarms, link losses, notes and stops */
     int64_t logged;     /* how many of those there were */
     GStringChunk *texts;
+    GPtrArray *variables;         /* copies of the first of their events */
+    GHashTable *variables_by_row; /* how many of those each row has */
+    int64_t variables_left_out;
 } Timeline;
 
 Timeline *timeline_new(void);

@@ -29,7 +29,7 @@ void supervisor_order(Supervisor *supervisor, int satellite, const Order *order)
     }
     bool answers_run = order->kind == ORDER_ANSWER && satellite == NO_SATELLITE;
     if (answers_run && order->question == supervisor->question && choices_offer(supervisor->choices, order->choice))
-        close_question(supervisor, (Answer){order->question, order->choice, order->user, order->reason});
+        close_question(supervisor, (Answer){order->question, order->choice, order->user, order->reason, NULL});
     if (!answers_run && order->kind != ORDER_ACKNOWLEDGE)
         relay_order(supervisor, satellite, order);
 }

@@ -61,6 +61,7 @@ void relay_take(void *context, const Event *event)
     if (event->position)
         relay_note_position(progress, event->position);
     relay_note_confirmed(progress, event);
+    saved_variables_note(&progress->variables, event);
     if (event->kind == EVENT_INTENT) {
         relay_note_intent(supervisor, event);
         if (!event->intent.safing)

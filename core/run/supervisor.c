@@ -108,6 +108,7 @@ void supervisor_free(Supervisor *supervisor)
             g_string_free(supervisor->progress[i].position, true);
         if (supervisor->progress[i].confirmed)
             g_string_free(supervisor->progress[i].confirmed, true);
+        g_clear_pointer(&supervisor->progress[i].variables, saved_variables_free);
         g_free(supervisor->progress[i].commands);
     }
     if (supervisor->undone)
@@ -133,6 +134,8 @@ static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const E
         relay_note_intent(supervisor, event);
     if (event->satellite != NO_SATELLITE)
         relay_note_confirmed(&supervisor->progress[event->satellite], event);
+    if (event->satellite != NO_SATELLITE)
+        saved_variables_note(&supervisor->progress[event->satellite].variables, event);
 }
 
 bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error)
@@ -144,8 +147,9 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgres
         if (standing->satellites[i].position)
             relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
     }
-    return record_each(record, EVENT_BIT(EVENT_INTENT) | EVENT_BIT(EVENT_CONFIRMED) | RECALLED_KINDS, restore_event,
-                       supervisor, error);
+    /* Variables need each event that has a position. */
+    EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
+    return record_each(record, ALL_EVENTS & ~details, restore_event, supervisor, error);
 }
 
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)

@@ -44,6 +44,7 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSi
                          .cases = setup->run->cases ? setup->run->cases[satellite->index] : NULL,
                          .position = position ? position->str : NULL,
                          .confirmed = confirmed ? confirmed->str : NULL,
+                         .variables = setup->progress[satellite->index].variables,
                          .death = setup->death,
                          .unsent = setup->unsent[member],
                          .deaths = deaths_of(setup, satellite)};

@@ -13,8 +13,9 @@ typedef struct {
 
 /* What the supervisor knows of a satellite, and a new worker goes on from. */
 typedef struct {
-    GString *position;  /* NULL at the top */
-    GString *confirmed; /* see RunnerSetup; NULL if there is none */
+    GString *position;         /* NULL at the top */
+    GString *confirmed;        /* see RunnerSetup; NULL if there is none */
+    SavedVariables *variables; /* likewise */
     bool finished;
     LastCommand *commands; /* for each link */
 } ResumePoint;

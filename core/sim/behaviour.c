@@ -1,5 +1,6 @@
 #include "sim/behaviour.h"
 
+#include "judge/criterion_bind.h"
 #include "judge/criterion_compile.h"
 #include "sim/choice.h"
 
@@ -10,10 +11,10 @@ static const Parameter *subject_of(const Criterion *criterion)
     return criterion->inputs[0];
 }
 
-/* What a plugin's rule wants is known to the plugin alone. */
+/* What a plugin's rule wants is known to the plugin alone, and a computed subject cannot be worked backwards. */
 static bool is_built_in(const Criterion *criterion)
 {
-    return criterion->method < METHOD_NONE;
+    return criterion->method < METHOD_NONE && !criterion->subject && !criterion->margin;
 }
 
 static bool is_on_event(const Criterion *criterion)
@@ -47,23 +48,50 @@ static const Limit *limit_of(const Behaviour *behaviour, const Parameter *parame
     return limits_of_parameter(behaviour->limits, LIMITS_DEFAULT_SET, parameter);
 }
 
-/* An argument's label means the parameter's label of that name, as it does to the judge. */
-static Operand operand_of_data(const Criterion *criterion, const Argument *argument, const Received *received)
+typedef struct {
+    const Criterion *criterion;
+    const Received *received; /* NULL before any command: arguments then have their defaults */
+    const Environment *environment;
+} Occasion;
+
+static Datum read_reference(void *context, const Reference *reference)
 {
-    const Arguments *all = received ? &received->command->arguments : NULL;
-    Value raw = all ? arguments_read(all, argument - all->items, received->data) : argument->fallback_raw;
-    const char *name = conversion_label(argument->conversion, raw);
-    const Label *label = name ? conversion_find_label(subject_of(criterion)->conversion, name) : NULL;
-    return label ? (Operand){.value = value_integer(label->low), .label = label->name}
-                 : (Operand){.value = conversion_apply(argument->conversion, raw, NULL)};
+    const Occasion *occasion = context;
+    const Received *received = occasion->received;
+    if (reference->kind == REFERENCE_NOW)
+        return (Datum){.value = value_decimal(g_get_real_time(), -6)};
+    if (reference->kind == REFERENCE_SEQUENCE)
+        return received ? (Datum){.value = value_integer(received->sequence)} : (Datum){0};
+    if (reference->kind == REFERENCE_PARAMETER) {
+        const Parameter *other = occasion->criterion->inputs[reference->index];
+        Value value = state_get(occasion->environment->state, other, occasion->environment->now);
+        return (Datum){value, conversion_label(other->conversion, value), false};
+    }
+    const Arguments *arguments = &occasion->criterion->command->arguments;
+    const Argument *argument = &arguments->items[reference->index];
+    Value raw = received ? arguments_read(arguments, reference->index, received->data) : argument->fallback_raw;
+    return (Datum){conversion_apply(argument->conversion, raw, NULL), conversion_label(argument->conversion, raw),
+                   true};
+}
+
+/* No value if that would be text or bytes made on the way, as nothing would hold them. */
+static Operand computed_operand(Occasion occasion, const Expression *expression)
+{
+    g_autoptr(GPtrArray) scratch = scratch_new();
+    Operand operand = {0};
+    Datum datum;
+    if (!expression_evaluate(expression, &(Evaluation){read_reference, &occasion, scratch}, &datum, NULL) ||
+        !criterion_take_operand(occasion.criterion, datum, scratch, &operand, NULL))
+        return (Operand){0};
+    return operand.value.kind >= VALUE_TEXT && scratch->len ? (Operand){0} : operand;
 }
 
 Operand behaviour_operand(const Criterion *criterion, size_t index, const Received *received,
                           const Environment *environment)
 {
     Operand operand = criterion->operands[index];
-    if (operand.argument)
-        return operand_of_data(criterion, operand.argument, received);
+    if (operand.kind == OPERAND_COMPUTED)
+        return computed_operand((Occasion){criterion, received, environment}, operand.expression);
     if (operand.kind == OPERAND_SEQUENCE)
         operand.value = received ? value_integer(received->sequence) : value_none();
     if (operand.kind == OPERAND_INPUT) {
@@ -270,7 +298,8 @@ static void warn_of_rules(Input *input, Criteria criteria)
 {
     for (size_t i = 0; i < criteria.count; i++)
         if (criteria.items[i]->rule)
-            input_warning(input, criteria.items[i]->place, "the simulator meets rule '%s' only if a scenario says how",
+            input_warning(input, criteria.items[i]->spec.place,
+                          "the simulator meets rule '%s' only if a scenario says how",
                           plugin_use_name(criteria.items[i]->rule));
 }
 

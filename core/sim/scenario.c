@@ -1,6 +1,7 @@
 #include "sim/scenario.h"
 
 #include "input/table.h"
+#include "judge/criterion_names.h"
 #include "judge/operand.h"
 
 #include <string.h>
@@ -80,18 +81,17 @@ static void check_reach(Cell cell, const Parameter *parameter, Value value)
 static const Criterion *read_target(Cell value, const Telemetry *telemetry, const ScenarioAction *action)
 {
     Criterion *target = input_own(value.input, g_new(Criterion, 1), g_free);
-    *target = (Criterion){.method = action->kind == SCENARIO_ADD ? METHOD_INC : METHOD_EQ,
-                          .inputs = input_own(value.input, g_new(const Parameter *, 3), g_free),
-                          .name = action->parameter->name};
+    Method method = action->kind == SCENARIO_ADD ? METHOD_INC : METHOD_EQ;
+    CriterionSpec spec = {value.place, action->parameter->name, METHOD_NAMES[method], cell_keep(value), "",
+                          "",          value.decimal_comma};
+    *target = (Criterion){spec, method, .inputs = criterion_inputs_new(value.input, &spec), .command = action->command,
+                          .name = spec.parameter};
     target->inputs[target->input_count++] = action->parameter;
     CriterionScope scope = {.input = value.input,
                             .telemetry = telemetry,
                             .kind = action->trigger == ON_START ? JUDGEMENT_CHECK : JUDGEMENT_SEND,
                             .command = action->command};
-    CriterionSpec spec = {value.place, target->name, METHOD_NAMES[target->method], value.text,
-                          "",          "",           value.decimal_comma};
-    g_autoptr(GString) words = g_string_new(NULL);
-    if (operands_read(&scope, &spec, target, words) && action->kind != SCENARIO_ADD)
+    if (operands_read(&scope, target) && action->kind != SCENARIO_ADD)
         check_reach(value, action->parameter, target->operands[0].value);
     return target;
 }

@@ -39,6 +39,7 @@ static void add_step(GString *out, const StepRef *step)
 {
     add(out, " ", step->label);
     add(out, " ", step_ref_subject(step));
+    add(out, " ", step->arguments);
     add(out, ", round ", step->round);
 }
 
@@ -54,7 +55,8 @@ static LogWeight word_result(GString *out, const Event *event)
     add_step(out, &result->step);
     if (result->verdict != VERDICT_PASS)
         add_reason(out, ": ", result->reason);
-    return WEIGHTS[result->verdict];
+    bool is_operators = !result->step.row && result->step.command;
+    return is_operators ? MAX(WEIGHTS[result->verdict], LOG_NOTABLE) : WEIGHTS[result->verdict];
 }
 
 static LogWeight word_alarm(GString *out, const Event *event)
@@ -87,10 +89,23 @@ static LogWeight word_sample(GString *out, const Event *event)
     return LOG_ROUTINE;
 }
 
+/* A loop's variables and a file's inputs show in the arguments that they go into. */
+static LogWeight word_variable(GString *out, const Event *event)
+{
+    const Assignment *variable = &event->variable;
+    Action action = variable->step.action;
+    if (!variable->file || !variable->value || (action != ACTION_SET && action != ACTION_RETURN))
+        return LOG_NOTHING;
+    add(out, " set ", variable->name);
+    add(out, ": ", variable->value);
+    return LOG_ROUTINE;
+}
+
 static LogWeight word_note(GString *out, const Event *event)
 {
     add_reason(out, " ", event->note.reason);
-    return event->satellite == NO_SATELLITE ? LOG_NOTABLE : LOG_ROUTINE;
+    return event->satellite == NO_SATELLITE || reason_cause(event->note.reason) == CAUSE_NOTED ? LOG_NOTABLE
+                                                                                               : LOG_ROUTINE;
 }
 
 static LogWeight word_question(GString *out, const Event *event)
@@ -105,6 +120,7 @@ static LogWeight word_question(GString *out, const Event *event)
 static LogWeight word_answer(GString *out, const Event *event)
 {
     add(out, " answer: ", CHOICE_NAMES[event->answer.choice]);
+    add(out, " ", event->answer.value);
     add(out, ", by ", event->answer.user);
     add_reason(out, ": ", event->answer.reason);
     return LOG_NOTABLE;
@@ -135,10 +151,10 @@ static LogWeight word_finished(GString *out, const Event *event)
 LogWeight log_line(GString *out, const Event *event, const char *satellite)
 {
     static LogWeight (*const WORDINGS[EVENT_KIND_COUNT])(GString *, const Event *) = {
-        [EVENT_RESULT] = word_result,     [EVENT_ALARM] = word_alarm, [EVENT_LINK] = word_link,
-        [EVENT_SAMPLE] = word_sample,     [EVENT_NOTE] = word_note,   [EVENT_QUESTION] = word_question,
-        [EVENT_ANSWER] = word_answer,     [EVENT_ORDER] = word_order, [EVENT_STOPPED] = word_stopped,
-        [EVENT_FINISHED] = word_finished,
+        [EVENT_RESULT] = word_result,     [EVENT_ALARM] = word_alarm,       [EVENT_LINK] = word_link,
+        [EVENT_SAMPLE] = word_sample,     [EVENT_NOTE] = word_note,         [EVENT_QUESTION] = word_question,
+        [EVENT_ANSWER] = word_answer,     [EVENT_ORDER] = word_order,       [EVENT_STOPPED] = word_stopped,
+        [EVENT_FINISHED] = word_finished, [EVENT_VARIABLE] = word_variable,
     };
     if (!WORDINGS[event->kind])
         return LOG_NOTHING;

@@ -1,5 +1,6 @@
 #include "tui/prompt.h"
 
+#include "event/terms.h"
 #include "input/text.h"
 
 enum { LONGEST_LINE = 1000, KEY_ERASE_LINE = 0x15, KEY_ESCAPE = 0x1B, KEY_DELETE = 0x7F };
@@ -110,20 +111,33 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
+static bool offers(const Prompt *prompt, Choice choice)
+{
+    return g_strv_contains((const char *const *)prompt->choices, CHOICE_NAMES[choice]);
+}
+
+/* Where a value is asked for, any line that starts with no other choice is that value. NULL if it is no answer. */
+static const char *take_choice(const Prompt *prompt, const char **line)
+{
+    for (char **choice = prompt->choices; *choice; choice++)
+        if (take_word(line, *choice))
+            return **line || !choice_takes_text(term_find(CHOICE_NAMES, *choice)) ? *choice : NULL;
+    return **line && offers(prompt, CHOICE_VALUE) ? CHOICE_NAMES[CHOICE_VALUE] : NULL;
+}
+
 static json_t *read_answer(const Prompt *prompt, const char *line)
 {
     size_t count = prompt->question && take_word(&line, "all") ? json_array_size(prompt->requests) : 1;
-    char **choice = prompt->choices;
-    while (*choice && !take_word(&line, *choice))
-        choice++;
-    if (!*choice)
+    const char *choice = take_choice(prompt, &line);
+    if (!choice)
         return NULL;
     json_t *requests = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *request = json_deep_copy(json_array_get(prompt->requests, i));
-        json_object_set_new(request, "reason", message_new_text(line));
+        json_object_set_new(request, choice_takes_text(term_find(CHOICE_NAMES, choice)) ? "value" : "reason",
+                            message_new_text(line));
         if (prompt->question)
-            json_object_set_new(request, "choice", json_string(*choice));
+            json_object_set_new(request, "choice", json_string(choice));
         json_array_append_new(requests, request);
     }
     return requests;
@@ -162,12 +176,24 @@ json_t *prompt_key(Prompt *prompt, char key, Nanos now)
     return NULL;
 }
 
+static void append_choices(GString *out, const Prompt *prompt)
+{
+    size_t start = out->len;
+    for (char **choice = prompt->choices; *choice; choice++)
+        if (!g_str_equal(*choice, CHOICE_NAMES[CHOICE_COMMAND]))
+            g_string_append_printf(out, "%s%s", out->len == start ? "" : choice[1] ? ", " : " or ", *choice);
+    g_string_append(out, ", a reason if you wish, and Enter.");
+    if (offers(prompt, CHOICE_COMMAND))
+        g_string_append(out, " To send a command first, type: command NAME ARGUMENT=VALUE.");
+}
+
 static char *instructions(const Prompt *prompt)
 {
     GString *out = g_string_new(prompt->mistaken ? "That is no answer. Type " : "Type ");
-    for (char **choice = prompt->choices; *choice; choice++)
-        g_string_append_printf(out, "%s%s", choice == prompt->choices ? "" : choice[1] ? ", " : " or ", *choice);
-    g_string_append(out, ", a reason if you wish, and Enter.");
+    if (offers(prompt, CHOICE_VALUE))
+        g_string_append(out, "the value, or abort, and Enter.");
+    else
+        append_choices(out, prompt);
     if (json_array_size(prompt->requests) > 1)
         g_string_append_printf(out, " %zu satellites ask this: start with 'all' to answer them together.",
                                json_array_size(prompt->requests));

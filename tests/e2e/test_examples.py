@@ -1,4 +1,6 @@
 """The shipped campaigns and procedures, against `satrun sim`. examples_test.c runs the long ones at full length."""
+import zlib
+
 from harness import Case, read_csv
 
 
@@ -25,6 +27,18 @@ class Examples(Case):
         self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 12)
         weak = {row['step']: row['verdict'] for row in run.results('SAT-B')}
         self.assertEqual((weak['cell3'], weak['load-off']), ('fail', 'pass'))
+
+    def test_the_heater_test_restores_the_thermostat(self):
+        run = self.rehearse('demo', 'procedures/heater-test.csv', '--scenario', 'configs/demo/thermostat.sim.csv')
+        self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 12)
+        self.assertEqual([row['arguments'] for row in run.results('SAT-A') if row['command'] == 'SET_THERMOSTAT'],
+                         ['celsius=15', 'celsius=25', 'celsius=32.5', 'celsius=0'])
+
+    def test_the_upload(self):
+        run = self.rehearse('upload', 'procedures/upload.csv')
+        self.assertEqual(run.verdicts(), ['pass'] * 5)
+        table = (self.folder / 'procedures/thermistor-table.txt').read_bytes()
+        self.assertEqual(run.results()[-1]['arguments'], f'crc={zlib.crc32(table)}')
 
     def test_a_batch_of_twenty(self):
         self.assertEqual(self.rehearse('fleet', 'procedures/batch.csv').verdicts(), ['pass'] * 15 * 20)

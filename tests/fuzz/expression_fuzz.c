@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     input_forbid_disk(input);
     g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    const ExpressionNames names = {NULL, find, report, size % 3};
+    const ExpressionNames names = {NULL, find, report, size % 3, NULL};
     for (char **line = lines; *line; line++) {
         Cell cell = {input, {"p", 1}, "value", *line, size % 2};
         const Expression *expression = NULL;

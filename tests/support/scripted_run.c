@@ -31,6 +31,7 @@ typedef struct {
     int64_t question;
     int link; /* of the last command */
     Delivery reply;
+    uint8_t argument; /* its first byte */
 } ScriptedSatellite;
 
 static ScriptedResult results[SCRIPTED_MOST_SATELLITES];
@@ -128,6 +129,8 @@ static bool perform_on_telemetry(ScriptedSatellite *scripted, const char *verb, 
             runner_packet(scripted->worker->runner, 1, id, (Bytes){scripted->relayed[id], size},
                           virtual_ground_now(scripted->worker->ground));
         schedule(scripted, PERIOD, "tick");
+    } else if (g_str_equal(verb, "echo")) {
+        scripted->packets[0][0] = scripted->argument;
     } else if (g_str_equal(verb, "relay")) {
         memcpy(scripted->relayed, scripted->packets, sizeof scripted->packets);
     } else {
@@ -151,10 +154,11 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
     Nanos now = virtual_ground_now(scripted->worker->ground);
     for (OrderKind kind = 0; kind < G_N_ELEMENTS(ORDERS); kind++)
         if (g_str_equal(verb, ORDERS[kind])) {
-            runner_order(
-                scripted->worker->runner,
-                &(Order){kind, .question = scripted->question, .choice = MAX(term_find(CHOICE_NAMES, words[0]), 0)},
-                now);
+            g_autofree char *typed = words[0] && words[1] ? g_strjoinv(" ", words + 1) : NULL;
+            runner_order(scripted->worker->runner,
+                         &(Order){kind, .question = scripted->question,
+                                  .choice = MAX(term_find(CHOICE_NAMES, words[0]), 0), .value = typed},
+                         now);
             return;
         }
     if (g_str_equal(verb, "lose")) {
@@ -181,12 +185,14 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
     }
 }
 
-static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED Bytes data)
+static void transmit(VirtualWorker *worker, int link, uint32_t id, Bytes data)
 {
     ScriptedSatellite *scripted = worker->context;
     const Command *command = commands_identify(worker->satellite->commands, id, (Bytes){0});
     const char *name = command ? command->name : "?";
     append_word(scripted->result->sent, name);
+    if (command && command->arguments.count)
+        g_string_append_printf(scripted->result->sent, ":%d", scripted->argument = data.data[0]);
     scripted->result->last_sent = seconds(worker);
     scripted->link = link;
     scripted->reply = DELIVERY_ACCEPTED;
@@ -233,16 +239,18 @@ static const char *write_files(ScriptedRun setup)
     }
     scratch_file("commands.csv", commands->str);
     scratch_file("telemetry.csv", TELEMETRY);
+    g_autofree char *arguments = g_strconcat("command,argument,bit_offset,bit_length,min,max\n", setup.arguments, NULL);
+    scratch_file("arguments.csv", arguments);
     scratch_file("limits.csv", setup.limits ? setup.limits : "parameter,red_high\n");
     g_autoptr(GString) campaign = g_string_new("plugins: [frame500, signal]\nsatellites:\n");
     for (int i = 0; i < MAX(setup.satellites, 1); i++)
-        g_string_append_printf(
-            campaign,
-            "- {id: %c, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
-            "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
-            "options: {satellite: %d}}%s}}\n",
-            'A' + i, setup.over_tcp ? "tcp" : "udp", setup.link ? setup.link : "lag_s: 0", i + 1,
-            setup.relay ? RELAY : "");
+        g_string_append_printf(campaign,
+                               "- {id: %c, vars: {number: %d}, arguments: arguments.csv, "
+                               "commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main: "
+                               "{adapter: frame500, command: 'tcp://127.0.0.1:1', telemetry: '%s://127.0.0.1:2', %s, "
+                               "options: {satellite: %d}}%s}}\n",
+                               'A' + i, i + 1, setup.over_tcp ? "tcp" : "udp", setup.link ? setup.link : "lag_s: 0",
+                               i + 1, setup.relay ? RELAY : "");
     return scratch_file("campaign.yaml", campaign->str);
 }
 
@@ -272,7 +280,8 @@ const ScriptedResult *run_script(ScriptedRun setup)
             *texts[i] = *texts[i] ? g_string_truncate(*texts[i], 0) : g_string_new(NULL);
     }
     g_autoptr(Input) input = input_new();
-    const Campaign *campaign = campaign_load(input, write_files(setup), NULL);
+    const Campaign *campaign = campaign_load(input, write_files(setup),
+                                             &(CampaignOptions){.settings = (char *[]){(char *)setup.setting, NULL}});
     g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", setup.procedure));
     g_autofree char *messages = input_messages(input);
     g_string_append(results->log, messages);

@@ -9,6 +9,7 @@
  *   lose   down [relay]   up [relay]   deliver DELIVERY
  *   refuse   ignore (these two answer the command at hand, if given without a delay)
  *   abort   pause   step   continue   answer CHOICE   restart   die   full (the record can no longer be written)
+ *   echo (sets `level` to the last argument that came)   answer value|command TEXT...
  *   other PACKET   unclear PACKET   clear PACKET   reboot PACKET (news of its stream)
  * `emit-0.5` dates its packet earlier, like one that was slow to be read; `emit+1` later, as after a stall. */
 #pragma once
@@ -27,6 +28,8 @@ typedef struct {
     EventSink events;      /* optional */
     const char *only_case; /* or NULL for all */
     Nanos record_delay;    /* see VirtualGroundSetup */
+    const char *arguments; /* lines of command,argument,bit_offset,bit_length,min,max, or NULL */
+    const char *setting;   /* as for --set, or NULL */
     bool over_tcp;         /* the telemetry */
     bool relay;            /* a second link, `relay`, shows the values as they were at the last use of that verb */
 } ScriptedRun;
@@ -34,7 +37,7 @@ typedef struct {
 enum { SCRIPTED_MOST_SATELLITES = 3 };
 
 typedef struct {
-    GString *verdicts, *deliveries, *sent; /* with spaces between */
+    GString *verdicts, *deliveries, *sent; /* with spaces between; a command with data is sent as NAME:FIRST_BYTE */
     GString *log;                          /* a line for each result, alarm, question, sample and command */
     double last_sent, finished;            /* in seconds */
 } ScriptedResult;

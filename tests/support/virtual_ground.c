@@ -18,6 +18,7 @@ typedef struct {
     /* What the record holds. */
     char *position;
     GString *confirmed;
+    SavedVariables *variables;
     bool finished;
 } Slot;
 
@@ -132,7 +133,7 @@ static void emit(void *context, const Event *event)
         return;
     }
     ground->setup.emitted(worker, event);
-    if (!event->position && event->kind != EVENT_CONFIRMED)
+    if (!event->position && event->kind != EVENT_CONFIRMED && event->kind != EVENT_VARIABLE)
         return;
     if (g_queue_is_empty(&ground->unrecorded))
         ground->record_due = ground->now + ground->setup.record_delay;
@@ -149,10 +150,11 @@ static void record_next(VirtualGround *ground)
     g_autofree Event *event = g_queue_pop_head(&ground->unrecorded);
     Slot *slot = &ground->slots[event->satellite];
     ground->record_due = ground->now + ground->setup.record_delay;
-    if (!event->position) {
+    saved_variables_note(&slot->variables, event);
+    if (event->kind == EVENT_CONFIRMED)
         g_string_append_printf(slot->confirmed, "%s\n", event->confirmed.criteria);
+    if (!event->position)
         return;
-    }
     g_free(slot->position);
     slot->position = g_strdup(event->position);
     slot->finished |= event->kind == EVENT_FINISHED;
@@ -199,6 +201,7 @@ static void start_runner(Slot *slot, const char *death)
                                                .cases = setup->cases,
                                                .position = slot->position,
                                                .confirmed = slot->confirmed->str,
+                                               .variables = slot->variables,
                                                .death = stated(death),
                                                .deaths = worker->deaths},
                                 worker->ground->now, NULL);
@@ -263,6 +266,7 @@ void virtual_ground_free(VirtualGround *ground)
         runner_free(slot->worker.runner);
         g_byte_array_unref(slot->framed);
         g_string_free(slot->confirmed, TRUE);
+        g_clear_pointer(&slot->variables, saved_variables_free);
         g_free(slot->position);
     }
     for (Call *call; (call = take_call(ground, NANOS_NEVER));)

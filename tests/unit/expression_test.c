@@ -38,7 +38,7 @@ typedef struct {
 /* The value, "literal", or the fault after "load: " or "run: ". */
 static const char *outcome(Input *input, Setting setting, const char *text)
 {
-    const ExpressionNames names = {NULL, find, report, !setting.without_variables};
+    const ExpressionNames names = {NULL, find, report, !setting.without_variables, NULL};
     const Evaluation evaluation = {read_name, input, scratch_of(input)};
     Cell cell = {input, {"folder/p.csv", 1}, "value", text, setting.decimal_comma};
     const Expression *expression = NULL;
@@ -153,7 +153,7 @@ static void limits_are_refused(void)
 static void a_description_never_fails(void)
 {
     g_autoptr(Input) input = input_new();
-    const ExpressionNames names = {NULL, find, report, true};
+    const ExpressionNames names = {NULL, find, report, false, NULL};
     Cell cell = {input, NOWHERE, "description", "$n V, $unset, $other, $5 and $name.", false};
     Datum filled = {0};
     CU_ASSERT(expression_evaluate(expression_read_prose(cell, &names),

@@ -35,7 +35,7 @@ static void criteria_that_cannot_work(void)
         {"check,WARM,,heater,eq", "no such label"},
         {"check,TOOLONG,,name,eq", "has 4 bytes"},
         {"check,A,,name,gt", "it needs a number"},
-        {"check,@name,,level,eq", "cannot be compared"},
+        {"check,@name,,level,eq", "it gives text"},
         {"check,$sequence,,level,eq", "only a send"},
         {",$level,NOOP,level,eq", "NOOP has no such argument"},
         {"check,1,,level,gt,,2", "only to eq, ne, inc and dec"},

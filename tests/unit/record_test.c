@@ -48,8 +48,8 @@ static void the_manual_gives_every_table_and_column(void)
         CU_ASSERT_PTR_NOT_NULL(row);
         bool has_step = strstr(line, "the step's columns");
         FOR_EACH_FIELD (field, kind) {
-            static const char *const OF_STEP[] = {"row",  "place", "step",      "action", "command",
-                                                  "link", "round", "case_name", NULL};
+            static const char *const OF_STEP[] = {"row",  "place", "step",      "action",    "command",
+                                                  "link", "round", "arguments", "case_name", NULL};
             g_autofree char *column = g_strdup_printf("`%s`", field->column);
             if (!has_step || !g_strv_contains(OF_STEP, field->column))
                 ASSERT_CONTAINS(line, column);

@@ -12,7 +12,9 @@ const token = location.hash.slice(1);
 const user = find('user', HTMLInputElement), search = find('search', HTMLInputElement);
 const reason = find('reason', HTMLInputElement), dialog = find('dialog', HTMLDialogElement);
 const target = find('target', HTMLSelectElement), plotted = find('plotted', HTMLSelectElement);
-const whom = find('whom', HTMLSelectElement);
+const whom = find('whom', HTMLSelectElement), typed = find('typed', HTMLInputElement);
+/** @type {Record<string, string>} the choices that come with a text, and what that is */
+const TYPED = {value: 'Value', command: 'To send a command first: NAME ARGUMENT=VALUE'};
 const matrix = new Matrix(find('matrix', HTMLCanvasElement));
 
 /** @type {View} set by the first message, which is a snapshot */
@@ -55,10 +57,17 @@ function ask(title, text, choices, choose) {
   part('dialog-title').textContent = title;
   part('dialog-text').textContent = text;
   part('several').hidden = true;
-  reason.value = '';
+  reason.value = typed.value = '';
+  const typing = choices.find((choice) => choice in TYPED);
+  part('typing').hidden = !typing;
+  part('typing-name').textContent = TYPED[typing ?? ''] ?? '';
   asked = [];
   part('choices').replaceChildren(...choices.map((choice) => {
-    const element = button(choice, '', () => {
+    const element = button(choice === 'value' ? 'enter value' : choice, '', () => {
+      if (choice === typing && !typed.value.trim()) {
+        typed.focus();
+        return;
+      }
       dialog.close();
       choose(choice);
     });
@@ -68,6 +77,7 @@ function ask(title, text, choices, choose) {
     return element;
   }));
   dialog.showModal();
+  if (typing === 'value') typed.focus();
 }
 
 /** @param {Question[]} group satellites that ask the same, the oldest first */
@@ -76,8 +86,10 @@ function answer(group) {
   const title = `${several ? `${group.length} satellites ask` : `${whose(first)} asks`}${first.step && ` at ${first.step}`}`;
   ask(title, first.text, first.choices.split('|'), async (choice) => {
     const why = reason.value;
+    /** @type {Record<string, string>} */
+    const text = choice in TYPED ? {value: typed.value} : {};
     for (const {satellite, question} of group.filter((one) => ['', whose(one)].includes(whom.value))) {
-      await send({request: 'answer', satellite, question, choice, reason: why});
+      await send({request: 'answer', satellite, question, choice, reason: why, ...text});
     }
   });
   asked = group;
@@ -278,6 +290,11 @@ for (const element of document.querySelectorAll('[data-order]')) {
   element.addEventListener('click', () => order(element.getAttribute('data-order') ?? ''));
 }
 part('acknowledge').addEventListener('click', () => send({request: 'acknowledge', satellite: null}));
+typed.addEventListener('keydown', (event) => {
+  if (event.key !== 'Enter' || event.isComposing) return;
+  event.preventDefault();
+  [...part('choices').querySelectorAll('button')].find((one) => one.value in TYPED)?.click();
+});
 part('back').addEventListener('click', () => dialog.close());
 target.addEventListener('change', markTarget);
 plotted.addEventListener('change', connect);

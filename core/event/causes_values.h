@@ -1,0 +1,23 @@
+/* The causes that come with variables, expressions and the operator's values; see causes.h. */
+
+CAUSE(NOT_WORKED_OUT, "A value could not be worked out: {why}")
+CAUSE(CRITERION_NOT_WORKED_OUT, "A criterion could not be worked out: {why}")
+CAUSE(CLEANUP_NOT_WORKED_OUT, "Cleanup could not do {what}, so see to it yourself: {why}")
+CAUSE(GUARD_NOT_WORKED_OUT, "guard {guard} could not be worked out: {why}")
+CAUSE(VALUES_NOT_RECORDED, "With these inputs, a value could not be worked out from the record")
+CAUSE(VARIABLES_LOST, "The record lacks the newest values of the variables, so none of them is used")
+CAUSE(VALUES_SET, "The values are set")
+CAUSE(NOTED, "{text}")
+CAUSE(COULD_NOT_COMPUTE, "{*}; {why}")
+CAUSE(FIRST_DIFFERENCE, "{*}; the first difference is at offset {offset}: {observed} in place of {wanted}")
+CAUSE(OTHER_LENGTH, "{*}; it has {observed} bytes in place of {wanted}, and is the same up to there")
+CAUSE(REST_OF_PACKET, "{*}; that {packet} packet also had {values}")
+
+CAUSE(ASK_IN_UNIT, "{*} (in {unit})")
+CAUSE(ASK_WANTED, "Wanted: {*}")
+CAUSE(NOT_A_NUMBER, "'{text}' is not a number")
+CAUSE(NO_ANSWER, "A value is needed")
+CAUSE(ANSWERED_IN_ADVANCE, "--set answers '{question}' with {value}")
+CAUSE(NOBODY_TO_ANSWER, "Nobody is there to answer")
+CAUSE(COMMAND_REFUSED, "That command was not sent: {why}")
+CAUSE(COMMAND_ENDED, "Your {command} ended with {verdict}")

@@ -1,0 +1,46 @@
+/* The state of the check: value_check.c follows the ways through a procedure, and value_check_row.c each row. */
+#pragma once
+
+#include "event/terms.h"
+#include "procedure/assigner.h"
+#include "procedure/known_values.h"
+#include "procedure/step_bind.h"
+#include "procedure/value_check.h"
+
+typedef struct CheckedFile {
+    struct CheckedFile *caller;
+    const ProgramFile *file;
+    KnownValues returned;
+    KnownValues stopped;      /* wherever it may stop once it has sent something */
+    KnownValues before_cases; /* from its first case on */
+    KnownValues *broken_off;  /* by a `break` of the loop at hand */
+} CheckedFile;
+
+typedef struct {
+    ValueCheckSetup setup;
+    const Program *program;
+    Assigner assigner;
+    Evaluation evaluation;
+    BoundStep *bound;
+    KnownValues now;
+    CheckedFile *at;
+    bool in_cleanup;
+    bool doubtful;                /* the run may never come here with these values, so they prove no fault */
+    bool has_open_input;          /* whose value the run will know */
+    const Instruction *assigning; /* the row whose values are being worked out */
+    GHashTable *faulty;           /* the rows that have had a fault from their values */
+} ValueCheck;
+
+void value_check_init(ValueCheck *check, const ValueCheckSetup *setup);
+void value_check_clear(ValueCheck *check);
+
+void check_set(ValueCheck *check, int slot, KnownValue value);
+/* Reports those that may be unset. True if the values of all variables are known. */
+bool check_references(ValueCheck *check, const Instruction *instruction, const GPtrArray *references);
+/* Reports a fault that the values at hand give. */
+void check_fault(ValueCheck *check, const Instruction *instruction, const GError *error);
+
+/* Does all that the row does to variables, and checks its step. For a condition, it gives what is known of that. */
+Truth check_row(ValueCheck *check, int row);
+/* `call` is 0 for the top file. */
+void check_inputs(ValueCheck *check, int call);

@@ -1,0 +1,365 @@
+/* Variables, computed arguments, loops over values and the operator's values, in virtual time. */
+#include "support/scripted_run.h"
+#include "support/suite.h"
+
+#define COMMANDS \
+    "PUT,level,eq,$to\n" \
+    "ARM,accepted,inc,1,,,yes\n" \
+    "NOOP,accepted,inc,1\n" \
+    "SAFE,mode,eq,9\n" \
+    "BAD,level,eq,99\n" \
+    "TRY"
+#define ARGUMENTS \
+    "PUT,to,0,8,,200\n" \
+    "ARM,key,0,8\n" \
+    "TRY,to,0,8"
+#define HEADER \
+    "action,command,arguments,parameter,method,value,on_fail,description,delay_s,step,link,unit,requirement\n"
+#define WORKS "PUT echo; TRY echo; NOOP add accepted=1; ARM add accepted=1; SAFE set mode=9;"
+#define RUN(procedure, ...) RUN_SCRIPT(COMMANDS, HEADER procedure, WORKS __VA_ARGS__, .arguments = ARGUMENTS)
+#define ATTENDED .policy = {.attended = true}
+#define ASSERT_SENT(result, wanted) ASSERT_TEXT((result)->sent->str, wanted)
+#define ASSERT_LOGGED(result, wanted) ASSERT_CONTAINS((result)->log->str, wanted)
+
+static void assert_refused(const ScriptedResult *result, const char *message)
+{
+    ASSERT_VERDICTS(result, "refused");
+    ASSERT_LOGGED(result, message);
+}
+
+#define SAVE_AND_RESTORE \
+    "set,,old=@level\n" \
+    ",PUT,to=$old+5\n" \
+    "wait,,,,,,,,2\n" \
+    "cleanup\n" \
+    ",PUT,to=$old"
+
+static void a_saved_value_is_restored_however_the_run_ends(void)
+{
+    ASSERT_SENT(RUN(SAVE_AND_RESTORE, "0 set level=10"), "PUT:15 PUT:10");
+    ASSERT_SENT(RUN(SAVE_AND_RESTORE, "0 set level=10; 1 abort"), "PUT:15 PUT:10");
+    ASSERT_SENT(RUN(SAVE_AND_RESTORE, "0 set level=10; 1 restart"), "PUT:15 PUT:10");
+    ASSERT_SENT(RUN(SAVE_AND_RESTORE, "0 set level=10; 1 die"), "PUT:15 PUT:10");
+    ASSERT_SENT(RUN(SAVE_AND_RESTORE, "0 set level=10; 0.9 mute; 1 abort"), "PUT:15 PUT:10");
+}
+
+static void cleanup_without_its_value_raises_an_alarm_and_goes_on(void)
+{
+    const ScriptedResult *result = RUN(SAVE_AND_RESTORE "\n,SAFE", "0 mute POWER");
+    ASSERT_SENT(result, "SAFE");
+    ASSERT_LOGGED(result, "Cleanup could not do PUT");
+}
+
+static void cleanup_goes_out_though_its_criterion_has_no_value(void)
+{
+    const ScriptedResult *result = RUN("set,,old=@level\n"
+                                       ",NOOP\n"
+                                       "cleanup\n"
+                                       ",SAFE,,temp,lt,1/$old",
+                                       "");
+    ASSERT_SENT(result, "NOOP SAFE");
+    ASSERT_VERDICTS(result, "pass error");
+}
+
+static void a_stop_before_plain_set_rows_still_gives_cleanup_their_values(void)
+{
+    ASSERT_SENT(RUN("wait,,,,,,,,5\n"
+                    "set,,rest=7\n"
+                    ",NOOP\n"
+                    "cleanup\n"
+                    ",PUT,to=$rest",
+                    "1 abort"),
+                "PUT:7");
+}
+
+static void what_could_leave_cleanup_without_a_value_is_refused(void)
+{
+    assert_refused(RUN(",NOOP\n"
+                       "set,,old=@level\n"
+                       "cleanup\n"
+                       ",PUT,to=$old",
+                       ""),
+                   "procedure.csv:5: $old may have no value when this cleanup runs");
+    assert_refused(RUN(",NOOP\n"
+                       "cleanup\n"
+                       ",PUT,to=@level",
+                       ""),
+                   "procedure.csv:4: a cleanup command must not depend on telemetry");
+    assert_refused(RUN("set,,old=@level,,,,warn\n"
+                       ",PUT,to=$old",
+                       ""),
+                   "procedure.csv:3: $old may have no value here");
+}
+
+static void an_owed_command_keeps_the_values_of_its_round(void)
+{
+#define OWED \
+    ",NOOP\n" \
+    "cleanup\n" \
+    "for,,n,,,3|4|5\n" \
+    ",PUT,to=$n,,,,,,,,relay\n" \
+    "end\n" \
+    "set,,n=9\n" \
+    ",SAFE"
+    ASSERT_SENT(RUN(OWED, "0 down relay; 9 up relay", .relay = true), "NOOP SAFE PUT:3 PUT:4 PUT:5");
+    ASSERT_SENT(RUN(OWED, "0 down relay; 8 restart; 8.001 down relay; 9 up relay", .relay = true),
+                "NOOP SAFE PUT:3 PUT:4 PUT:5");
+}
+
+static void faults_that_constants_show_are_refused(void)
+{
+    assert_refused(RUN("for,,n,,,range(190|210|5)\n"
+                       ",PUT,to=$n\n"
+                       "end",
+                       ""),
+                   "procedure.csv:3: to=$n");
+    assert_refused(RUN("set,,a=0\n"
+                       ",PUT,to=1/$a",
+                       ""),
+                   "procedure.csv:3");
+    assert_refused(RUN(",PUT,to=$number*150", "", .satellites = 2), "(for B)");
+    assert_refused(RUN("for,,n,,,range(1|3)\n"
+                       "set,,n=1\n"
+                       "end"
+                       "\ncleanup\nreturn",
+                       ""),
+                   "a return cannot stand in cleanup");
+    assert_refused(RUN("input,,a\n"
+                       ",PUT,to=$a",
+                       "", .setting = "b=1"),
+                   "--set 'b=1'");
+    assert_refused(RUN("case,,,,,,,,,one\n"
+                       "set,,a=1\n"
+                       "case,,,,,,,,,two\n"
+                       ",PUT,to=$a",
+                       ""),
+                   "procedure.csv:5: $a may have no value");
+}
+
+static void loops_go_on_in_their_round_after_a_restart(void)
+{
+#define COUNTED \
+    "set,,last=@level|sum=0\n" \
+    "for,,n,,,range(1|$last)\n" \
+    "set,,sum=$sum+$n\n" \
+    "wait,,,,,,,,1\n" \
+    "end\n" \
+    ",PUT,to=$sum"
+    ASSERT_SENT(RUN(COUNTED, "0 set level=4"), "PUT:10");
+    ASSERT_SENT(RUN(COUNTED, "0 set level=4; 1.5 set level=9; 1.6 restart; 2.5 restart"), "PUT:10");
+    ASSERT_SENT(RUN(COUNTED, ""), "PUT:0");
+    ASSERT_SENT(RUN("set,,n=@level\n"
+                    "repeat,,,,,$n\n"
+                    ",NOOP\n"
+                    "end",
+                    "0 set level=2"),
+                "NOOP NOOP");
+}
+
+static void a_stop_names_the_rounds_that_it_leaves_out(void)
+{
+    const ScriptedResult *result = RUN("set,,last=@level\n"
+                                       "for,,n,,,range(1|$last)\n"
+                                       ",BAD\n"
+                                       "end\n"
+                                       "for,,n,,,range(1|$last)\n"
+                                       ",NOOP\n"
+                                       "end",
+                                       "0 set level=4");
+    ASSERT_VERDICTS(result, "fail not_run not_run");
+    ASSERT_LOGGED(result, "procedure.csv:4 2-4 not_run");
+    ASSERT_LOGGED(result, "procedure.csv:7 1- not_run");
+}
+
+static void a_return_leaves_through_its_loops_and_its_cleanup(void)
+{
+    scratch_file("search.csv", HEADER "input,,from|to=20\n"
+                                      "for,,n,,,range($from|$to)\n"
+                                      ",PUT,to=$n\n"
+                                      "if,,,level,ge,12\n"
+                                      "return,,found=$n\n"
+                                      "end\n"
+                                      "end\n"
+                                      "fail,,,,,,,not up to $to\n"
+                                      "cleanup\n"
+                                      ",NOOP");
+    ASSERT_SENT(RUN("call,,from=11,,,search.csv\n"
+                    ",PUT,to=$found*2",
+                    ""),
+                "PUT:11 PUT:12 NOOP PUT:24");
+    const ScriptedResult *result = RUN("call,,from=1|to=2,,,search.csv\n"
+                                       ",PUT,to=$found*2",
+                                       "");
+    ASSERT_SENT(result, "PUT:1 PUT:2 NOOP");
+    ASSERT_LOGGED(result, "not up to 2");
+    assert_refused(RUN("call,,,,,search.csv", ""), "search.csv needs its input 'from'");
+}
+
+static void a_table_names_commands_and_parameters(void)
+{
+#define BY_NAME \
+    "for,,row,,,rows(table.csv)\n" \
+    ",${row.command},,${row.shows},ge,$row.least\n" \
+    "end"
+    scratch_file("table.csv", "command,shows,least\nNOOP,accepted,1\nSAFE,mode,9\n");
+    ASSERT_VERDICTS(RUN(BY_NAME, ""), "pass pass");
+    scratch_file("table.csv", "command,shows,least\nNOOP,accepted,1\nSAVE,mode,9\n");
+    assert_refused(RUN(BY_NAME, ""), "did you mean 'SAFE'");
+}
+
+static void a_guard_keeps_its_values_until_it_is_met_again(void)
+{
+#define GUARDED \
+    "set,,most=@temp+5\n" \
+    "guard,,,temp,lt,$most\n" \
+    "set,,most=100\n" \
+    "wait,,,,,,,,5"
+    ASSERT_VERDICTS(RUN(GUARDED, "2 set temp=4"), "");
+    ASSERT_VERDICTS(RUN(GUARDED, "2 set temp=5"), "fail");
+    ASSERT_VERDICTS(RUN(GUARDED, "1 restart; 2 set temp=5"), "fail");
+    ASSERT_VERDICTS(RUN("for,,most,,,50|10\n"
+                        "guard,,,temp,lt,$most\n"
+                        "wait,,,,,,,,2\n"
+                        "end",
+                        "3 set temp=20"),
+                    "fail");
+}
+
+static void times_can_be_computed(void)
+{
+    CU_ASSERT_DOUBLE_EQUAL(RUN("input,,soak\n"
+                               "wait,,,,,,,,$soak\n"
+                               ",NOOP",
+                               "30 restart", .setting = "soak=2 min")
+                               ->last_sent,
+                           120, 0.2);
+}
+
+#define READING \
+    "ask,,meter,,between,27..29,pause,Bus voltage,,,,V\n" \
+    ",PUT,to=round($meter)"
+
+static void a_slip_is_asked_again_and_a_reading_is_judged(void)
+{
+    const ScriptedResult *result = RUN(READING, "1 answer value 2B.1; 2 answer value 28,6 V", ATTENDED);
+    ASSERT_VERDICTS(result, "pass pass");
+    ASSERT_SENT(result, "PUT:29");
+    ASSERT_LOGGED(result, "'2B.1' is not a number. Bus voltage (in V). Wanted: ");
+    result = RUN(READING, "1 answer value 99.9 V; 2 answer judge; 3 answer value 27", ATTENDED);
+    ASSERT_VERDICTS(result, "fail pass pass");
+    ASSERT_SENT(result, "PUT:27");
+    ASSERT_VERDICTS(RUN(READING, "", .setting = "meter=30"), "fail not_run");
+    ASSERT_VERDICTS(RUN(READING, "1 abort", ATTENDED), "not_run not_run");
+}
+
+static void an_ask_in_cleanup_holds_no_safing_back(void)
+{
+    ASSERT_SENT(RUN(",BAD\n"
+                    "cleanup\n"
+                    "ask,,seen,,,,,Is it off?\n"
+                    ",SAFE",
+                    "", ATTENDED),
+                "BAD SAFE");
+}
+
+static void the_question_about_a_hazard_shows_the_values(void)
+{
+    const ScriptedResult *result = RUN(",ARM,key=@level*2", "0 set level=21; 1 set level=1; 2 answer yes", ATTENDED);
+    ASSERT_LOGGED(result, "Send ARM key=42?");
+    ASSERT_SENT(result, "ARM:42");
+}
+
+static void a_resend_has_the_same_values(void)
+{
+    ASSERT_SENT(RUN(",PUT,to=@level+1,mode,eq,5,pause", "3 answer resend; 6 answer skip", ATTENDED), "PUT:1 PUT:1");
+}
+
+static void a_value_that_was_skipped_is_not_used(void)
+{
+#define REREAD \
+    "set,,a=1\n" \
+    "set,,a=@level,,,,pause\n" \
+    ",PUT,to=$a"
+    ASSERT_SENT(RUN(REREAD, "0 mute POWER; 20 answer skip", ATTENDED), "");
+    ASSERT_SENT(RUN(REREAD, "0 mute POWER; 19 set level=8; 19 unmute; 20 answer judge", ATTENDED), "PUT:8");
+}
+
+#define FAILS \
+    "set,,n=7\n" \
+    ",BAD,,,,,pause\n" \
+    ",SAFE\n" \
+    "cleanup\n" \
+    ",NOOP"
+
+static void at_a_failure_the_operator_sends_commands(void)
+{
+    const ScriptedResult *result = RUN(FAILS,
+                                       "2 answer command PUT to=$n+1; 3 answer command PUT to=201; 4 answer command "
+                                       "ARM key=1; 5 answer yes; 6 answer command BAD; 9 answer skip",
+                                       ATTENDED);
+    ASSERT_SENT(result, "BAD PUT:8 ARM:1 BAD SAFE NOOP");
+    ASSERT_VERDICTS(result, "fail pass pass fail skipped pass pass");
+    ASSERT_LOGGED(result, "That command was not sent");
+    ASSERT_LOGGED(result, "Your PUT ended with pass. Step procedure.csv:3 did not pass");
+}
+
+static void an_operators_command_is_never_sent_again(void)
+{
+    const ScriptedResult *result = RUN(FAILS, "2 answer command BAD; 2.5 restart; 4 answer skip", ATTENDED);
+    ASSERT_SENT(result, "BAD BAD SAFE NOOP");
+    ASSERT_SENT(RUN(FAILS, "2 answer command BAD; 2.5 abort", ATTENDED), "BAD BAD NOOP");
+    ASSERT_SENT(RUN(FAILS, "2 answer command BAD; 2.5 die", ATTENDED), "BAD BAD NOOP");
+    ASSERT_SENT(RUN(FAILS, "2 answer command ARM key=1; 3 answer abort", ATTENDED), "BAD NOOP");
+}
+
+static void learning_follows_computed_arguments(void)
+{
+    const ScriptedResult *result = RUN("for,,n,,,17|33|49\n"
+                                       ",TRY,to=$n\n"
+                                       "end",
+                                       "5 answer accept", .policy = {.attended = true, .learn = true});
+    ASSERT_LOGGED(result, "level eq $to");
+    ASSERT_VERDICTS(result, "unjudged pass pass");
+}
+
+static void note_requirement(void *list, const Event *event)
+{
+    if (event->kind == EVENT_RESULT)
+        g_string_append_printf(list, "%s;", event->result.requirement ? event->result.requirement : "");
+}
+
+static void a_result_has_the_requirements_of_all_around_it(void)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    scratch_file("inner.csv", HEADER ",NOOP,,,,,,,,,,,R3");
+    RUN("case,,,,,,,,,one,,,R1\n"
+        "call,,,,,inner.csv,,,,,,,R2\n"
+        ",BAD\n"
+        "call,,,,,inner.csv,,,,,,,R4\n"
+        "cleanup\n"
+        ",SAFE",
+        "", .events = {note_requirement, list});
+    ASSERT_TEXT(list->str, "R1|R2|R3;R1;R1|R4|R3;;");
+}
+
+static void reasons_say_what_went_wrong(void)
+{
+    ASSERT_LOGGED(
+        RUN_SCRIPT("GO,accepted,inc,1\nGO,code,eq,4,never", "command\nGO", "GO+0.01 emit EVENT code=4 detail=77"),
+        "also had detail 77");
+    assert_refused(RUN("check,,,level,about,1", ""), "The choices are eq, ne, gt");
+}
+
+SUITE(TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
+      TEST(cleanup_goes_out_though_its_criterion_has_no_value),
+      TEST(a_stop_before_plain_set_rows_still_gives_cleanup_their_values),
+      TEST(what_could_leave_cleanup_without_a_value_is_refused), TEST(an_owed_command_keeps_the_values_of_its_round),
+      TEST(faults_that_constants_show_are_refused), TEST(loops_go_on_in_their_round_after_a_restart),
+      TEST(a_stop_names_the_rounds_that_it_leaves_out), TEST(a_return_leaves_through_its_loops_and_its_cleanup),
+      TEST(a_table_names_commands_and_parameters), TEST(a_guard_keeps_its_values_until_it_is_met_again),
+      TEST(times_can_be_computed), TEST(a_slip_is_asked_again_and_a_reading_is_judged),
+      TEST(an_ask_in_cleanup_holds_no_safing_back), TEST(the_question_about_a_hazard_shows_the_values),
+      TEST(a_resend_has_the_same_values), TEST(a_value_that_was_skipped_is_not_used),
+      TEST(at_a_failure_the_operator_sends_commands), TEST(an_operators_command_is_never_sent_again),
+      TEST(learning_follows_computed_arguments), TEST(a_result_has_the_requirements_of_all_around_it),
+      TEST(reasons_say_what_went_wrong))
