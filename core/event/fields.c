@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes a path, which is no expression. */
 /* clang-format off */
 #define TYPE_OF(path) _Generic(((Event *)NULL)->path, int64_t: MEMBER_INTEGER, double: MEMBER_REAL, bool: MEMBER_FLAG, \
                                const char *: MEMBER_TEXT, Reason: MEMBER_REASON, Bytes: MEMBER_BYTES)
@@ -16,6 +17,7 @@
     TERM(kind.step, action, ACTION_NAMES, "action"), SHOWN(kind.step, command, "command"), LINK(kind.step), \
     SHOWN(kind.step, round, "round"), FIELD(kind.step, arguments), FIELD(kind.step, case_name)
 #define TYPE(name, ...) {#name, (const EventField[]){__VA_ARGS__, {0}}}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Records hold these names, so they stay. A new kind or field needs no new format; see record/event_tables.h. */
 const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {

@@ -50,7 +50,7 @@ OperatorNeeds operator_needs_find(const Plan *plan, GHashTable *const *cases, co
         return (OperatorNeeds){g_steal_pointer(&unmet), plan_first_question(plan)};
 
     const Campaign *campaign = plan_campaign(plan);
-    Search search = {plan, unmet, .needs = {g_array_new(false, false, sizeof(Approval))}};
+    Search search = {plan, unmet, .needs = {.approvals = g_array_new(false, false, sizeof(Approval))}};
     for (size_t i = 0; i < campaign->satellite_count && (unmet->len || plan_first_question(plan)); i++) {
         const SatelliteProgress *own = progress && i < progress->satellite_count ? &progress->satellites[i] : NULL;
         Position position;

@@ -201,7 +201,8 @@ void format_1_facts_take(Format1Facts *facts, const Event *event)
         GArray *position = read_position(event->position);
         follow_position(facts, satellite, event, position);
         g_array_unref(satellite->position);
-        migrated.position = text = position_text(satellite->position = position);
+        text = position_text(satellite->position = position);
+        migrated.position = text;
     }
     sink_emit(facts->sink, &migrated);
 }

@@ -98,6 +98,7 @@ class Starting(FleetCase):
                      ',SAFE\n')
         first = self.launch(procedure).wait(1)
         bad.on(MARK)
+        bad.put(HOUSEKEEPING, 1, b'\x00')
         del good.commands[:], bad.commands[:]
         self.assertIn('procedure.csv', self.launch(procedure + ',MARK\n', '--failed', first.folder).wait(2).stderr)
         self.write('procedure.csv', procedure)

@@ -96,7 +96,7 @@ void made_up_record_resume(MadeUpRecord *made_up)
 void made_up_record_end(MadeUpRecord *made_up)
 {
     for (int i = 0; i < made_up->satellites; i++)
-        made_up_record_add(made_up, (Event){EVENT_FINISHED, i, .finished = {ENDING_COMPLETE}});
+        made_up_record_add(made_up, (Event){EVENT_FINISHED, i, .finished = {.ending = ENDING_COMPLETE}});
     made_up_record_add(made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE, .run_ended.ending = ENDING_COMPLETE});
     made_up_record_break_off(made_up);
 }

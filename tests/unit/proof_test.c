@@ -269,8 +269,8 @@ static void safing_after_a_stop_waits_for_no_proof(void)
                                     "GO,level,eq,0,always",
                                     "GO,level,eq,0,once",
                                     "GO,level,slope,1..2",
-                                    "GO,mode,eq,0\n"
-                                    "GO,faults,gt,0,never"};
+                                    ("GO,mode,eq,0\n"
+                                     "GO,faults,gt,0,never")};
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
         const ScriptedResult *result =
             RUN_SCRIPT(COMMANDS[i], STOPPED "send,GO", "0 set temp=9; 1 abort; GO set temp=0", .link = LAG);

@@ -140,7 +140,8 @@ static void a_run_that_was_cut_short_is_never_clean(void)
         MadeUpRecord made_up = made_up_record_begin(words_counted(i, "ending").text, 1);
         made_up_record_step(&made_up, (MadeUpStep){.row = 1});
         if (ENDINGS[i][0])
-            made_up_record_add(&made_up, (Event){EVENT_FINISHED, .finished = {term_find(ENDING_NAMES, ENDINGS[i][0])}});
+            made_up_record_add(&made_up,
+                               (Event){EVENT_FINISHED, .finished = {.ending = term_find(ENDING_NAMES, ENDINGS[i][0])}});
         if (ENDINGS[i][1])
             made_up_record_add(&made_up, (Event){EVENT_RUN_ENDED, NO_SATELLITE,
                                                  .run_ended.ending = term_find(ENDING_NAMES, ENDINGS[i][1])});
