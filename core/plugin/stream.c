@@ -2,7 +2,7 @@
 
 #include <satrun/bytes.h>
 
-enum { PERIODIC_FROM = 2, MOST_REGULARITY = 8, MOST_SKIPPED_STEPS = 64 };
+enum { PERIODIC_FROM = 2, MOST_REGULARITY = 8, MOST_SKIPPED_STEPS = 64, MOST_UNEVEN_STEPS = 1 << 15 };
 /* A sender's scheduler alone can make a silence of this length. */
 #define LEAST_SILENCE (50 * NANOS_PER_MILLI)
 
@@ -132,6 +132,6 @@ bool stream_could_skip_to(const Stream *stream, const PacketMark *packet)
     if (stream_could_restart_at(stream, packet))
         return steps <= 1.25 * due + 8;
     if (!stream_is_periodic(stream))
-        return ahead <= packet->mask / 2;
+        return ahead <= packet->mask / 2 && steps <= MOST_UNEVEN_STEPS * (due + 1);
     return steps <= 1.25 * due || (ahead <= packet->mask / 2 && steps <= 2 * due + MOST_SKIPPED_STEPS);
 }

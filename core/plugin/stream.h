@@ -8,11 +8,15 @@
 typedef uint64_t Sender;
 enum { SENDER_UNKNOWN = 0 };
 
+/* For how long a stream that was given up may turn out to go on. */
+#define LONGEST_DROPOUT (60 * NANOS_PER_SECOND)
+
 /* What tells one packet from another. */
 typedef struct {
     Sender sender;
     uint64_t count, mask; /* the mask is 0 if the count means nothing */
     uint32_t hash;
+    unsigned run; /* a CountRun's number, or 0; see shared_count.h */
     Nanos time;
 } PacketMark;
 

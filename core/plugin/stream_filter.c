@@ -83,6 +83,7 @@ void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *
     if (setup->flags & SATRUN_GAP_FREE && streams->live.packets && counts_between(&streams->live.newest, mark) > 1)
         setup->lost(setup->context, setup->satellite);
     add_to_live(streams, mark);
+    shared_count_follow(&filter->shared, &streams->count, mark);
     if (streams->unclear) {
         setup->counters->other_streams++;
         return;
@@ -175,6 +176,14 @@ static bool resumes_left(const StreamFilter *filter, const Stream *left, const P
            mark->time - left->newest.time <= filter->setup.stale_after;
 }
 
+/* Whether it goes on from the stream before the last restart, which had then only fallen silent beside playback. */
+static bool undoes_restart(const Stream *before, const PacketMark *mark)
+{
+    return stream_is_periodic(before) && mark->sender == before->newest.sender &&
+           mark->time - before->newest.time <= LONGEST_DROPOUT &&
+           counts_between(&before->newest, mark) - 1 < mark->mask / 2 && stream_could_skip_to(before, mark);
+}
+
 static void give_to_rival(StreamFilter *filter, IdStreams *streams, Rival *rival, const SatrunMessage *message,
                           const PacketMark *mark)
 {
@@ -185,7 +194,7 @@ static void give_to_rival(StreamFilter *filter, IdStreams *streams, Rival *rival
     }
     if (!rival) {
         rival = new_rival(filter, streams);
-        rival->has_claim = resumes_left(filter, &streams->left, mark);
+        rival->has_claim = resumes_left(filter, &streams->left, mark) || undoes_restart(&streams->before_restart, mark);
     }
     if (rival->live_seen != streams->live_packets && !rival_is_just_ahead(streams, rival)) {
         rival->overlaps++;
@@ -238,6 +247,8 @@ static bool is_trusted(const StreamFilter *filter, Sender sender)
 static bool live_expects(const StreamFilter *filter, const IdStreams *streams, const PacketMark *mark)
 {
     const Stream *live = &streams->live;
+    if (shared_count_is_other(&filter->shared, mark))
+        return false;
     if (!live->packets)
         return is_trusted(filter, mark->sender) && mark->time > filter->restart_due;
     if (mark->sender != live->newest.sender)
@@ -325,6 +336,25 @@ static IdStreams *streams_of(StreamFilter *filter, const SatrunMessage *message)
     return streams;
 }
 
+/* While two runs of a shared count are mixed, no packet of any id can be placed. False if this one cannot. */
+static bool place_in_shared_count(StreamFilter *filter, IdStreams *streams, PacketMark *mark)
+{
+    bool was_mixed = filter->shared.is_mixed;
+    bool is_from_live_host = !filter->newest_of || mark->sender == filter->newest.sender;
+    if (mark->mask && is_from_live_host && !(filter->setup.flags & SATRUN_KEEPS_COPIES))
+        shared_count_take(&filter->shared, streams->id, &streams->count, mark, filter->setup.stale_after);
+    for (size_t i = 0; was_mixed != filter->shared.is_mixed && i < filter->ids.capacity; i++) {
+        IdStreams *each = filter->ids.slots[i].block;
+        for (int k = 0; each && each->rivals && k < MOST_RIVALS; k++) {
+            rival_drop_held(filter, each, &each->rivals[k]);
+            each->rivals[k] = (Rival){0};
+        }
+        if (each)
+            streams_review(filter, each, mark->time);
+    }
+    return !filter->shared.is_mixed;
+}
+
 void stream_filter_take(StreamFilter *filter, const SatrunMessage *message, Sender sender)
 {
     IdStreams *streams = streams_of(filter, message);
@@ -338,7 +368,8 @@ void stream_filter_take(StreamFilter *filter, const SatrunMessage *message, Send
         mark.count = message->sequence & mark.mask;
         mark.hash = stream_hash(mark.count, (Bytes){message->data.data, message->data.size});
     }
-    if (filter->choice.only && sender != filter->choice.only && sender != SENDER_UNKNOWN) {
+    bool is_unwanted = filter->choice.only && sender != filter->choice.only && sender != SENDER_UNKNOWN;
+    if (is_unwanted || !place_in_shared_count(filter, streams, &mark)) {
         filter_set_aside(filter, streams, &mark, false);
         return;
     }

@@ -1,6 +1,7 @@
 /* For stream_filter.c, which finds each packet's stream, and stream_takeover.c, which decides which one is live. */
 #pragma once
 
+#include "plugin/shared_count.h"
 #include "plugin/stream_filter.h"
 
 #include <satrun/map.h>
@@ -34,10 +35,12 @@ typedef struct {
 typedef struct {
     uint32_t id;
     Stream live;
-    Stream left;   /* the live stream as it was before the last takeover */
-    Rival *rivals; /* MOST_RIVALS; NULL until there is one */
-    Nanos since;   /* its first packet */
+    Stream left;           /* the live stream as it was before the last takeover */
+    Stream before_restart; /* likewise, before the last one that was a restart */
+    Rival *rivals;         /* MOST_RIVALS; NULL until there is one */
+    Nanos since;           /* its first packet */
     uint64_t live_packets;
+    IdCount count;
     Nanos twice_until, twice_again_until; /* after one count has come with two contents; after another has */
     uint64_t twice_count;
     bool other_told, unclear;
@@ -60,6 +63,8 @@ struct StreamFilter {
     PacketMark newest;
     const IdStreams *newest_of; /* NULL before the first */
     int sharing;                /* rises while one count seems to serve all ids */
+
+    SharedCount shared;
 
     Sender neighbour;  /* the last host that was set aside beside a live one */
     Nanos restart_due; /* when a stream that is held will take over, unless the live one goes on */

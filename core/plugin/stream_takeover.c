@@ -48,6 +48,8 @@ static bool is_foreign(const StreamFilter *filter, const IdStreams *streams, con
 {
     if (outranks_live(filter, streams, rival) || rival->equal)
         return false;
+    if (shared_count_is_outlived(&filter->shared, &rival->stream.newest))
+        return true;
     /* Where its counts met the live ones, the live stream's packets may have been taken for its own ever since. */
     if (rival->overlaps >= ENOUGH_PACKETS)
         return rival->live_disputed != streams->live_packets;
@@ -116,7 +118,7 @@ static Nanos live_ends_at(const StreamFilter *filter, const IdStreams *streams, 
 }
 
 /* NANOS_NEVER if more must come first. */
-static Nanos takes_over_at(const StreamFilter *filter, const IdStreams *streams, const Rival *rival)
+static Nanos takes_over_its_id_at(const StreamFilter *filter, const IdStreams *streams, const Rival *rival)
 {
     const Stream *live = &streams->live, *stream = &rival->stream;
     /* An id's first packet may come from a satellite whose restart is about to be told. */
@@ -142,6 +144,19 @@ static Nanos takes_over_at(const StreamFilter *filter, const IdStreams *streams,
             return NANOS_NEVER;
     }
     return live_ends_at(filter, streams, rival);
+}
+
+/* Under a shared count, the live stream has not stopped while any id goes on with that count. */
+static Nanos takes_over_at(const StreamFilter *filter, const IdStreams *streams, const Rival *rival)
+{
+    const SharedCount *shared = &filter->shared;
+    Nanos at = takes_over_its_id_at(filter, streams, rival);
+    if (rival->equal || !shared_count_is_other(shared, &rival->stream.newest))
+        return at;
+    if (shared_count_is_outlived(shared, &rival->stream.newest))
+        return NANOS_NEVER;
+    return MAX(at,
+               MIN(shared_count_live_ends(shared), MAX(shared->live.time, rival->stream.first.time) + WAIT_FOR_LIVE));
 }
 
 static void tell_restart(StreamFilter *filter, Nanos now)
@@ -173,11 +188,24 @@ static void take_first_place(StreamFilter *filter, IdStreams *streams, Rival *ri
         (streams->live.packets ? filter_sort : filter_pass)(filter, streams, &packet->message, &packet->mark);
 }
 
+/* Another stream that began as the live one stopped may as well be its successor. */
+static void give_claims(IdStreams *streams, const Rival *chosen)
+{
+    for (Rival *rival = streams->rivals; rival < streams->rivals + MOST_RIVALS; rival++) {
+        const Stream *one = &rival->stream, *other = &chosen->stream;
+        if (rival->run && rival->live_seen == streams->live_packets && rival->overlaps < ENOUGH_PACKETS &&
+            one->first.sender == other->first.sender && !stream_is_within(one, &other->newest, NEAR_STEPS) &&
+            !stream_is_within(other, &one->newest, NEAR_STEPS))
+            rival->has_claim = true;
+    }
+}
+
 static void take_over(StreamFilter *filter, IdStreams *streams, Rival *rival, Nanos now)
 {
     bool skip = is_skip(streams, rival) && !is_told_restart(filter, streams, rival);
     Stream old = streams->live;
     if (!skip) {
+        give_claims(streams, rival);
         set_unclear(filter, streams, false, now);
         if (!is_told_restart(filter, streams, rival))
             tell_restart(filter, now);
@@ -197,6 +225,8 @@ static void take_over(StreamFilter *filter, IdStreams *streams, Rival *rival, Na
     streams->restart_told = false;
     /* If the old stream goes on after all, the takeover was a mistake. */
     streams->left = old;
+    if (!skip)
+        streams->before_restart = old;
     *rival = (Rival){0};
 }
 
@@ -216,8 +246,10 @@ static bool makes_unclear(const StreamFilter *filter, const IdStreams *streams, 
         return false;
     if (rival->equal)
         return now - stream->newest.time <= 4 * (stream->packets > 1 ? stream_longest_silence(stream) : WAIT_FOR_LIVE);
+    Nanos heard =
+        shared_count_is_other(&filter->shared, &stream->newest) ? filter->shared.live.time : live->newest.time;
     return rival->overlaps >= ENOUGH_PACKETS && rival->has_news &&
-           stream->newest.time - live->newest.time > MAX(filter->setup.stale_after, stream_longest_silence(live));
+           stream->newest.time - heard > MAX(filter->setup.stale_after, stream_longest_silence(live));
 }
 
 /* Packets that came too early are late once the live stream has gone past them. */
@@ -246,7 +278,9 @@ static void age_rival(StreamFilter *filter, IdStreams *streams, Rival *rival, Na
     if (outlived || rival->overlaps || is_foreign(filter, streams, rival) || (stopped && !is_skip(streams, rival)))
         if (!outranks_live(filter, streams, rival))
             rival_drop_held(filter, streams, rival);
-    rival->has_claim |= rival->overlaps && came_with_live(streams, rival);
+    /* A shared count shows better than one id's packets which stream was there first. */
+    rival->has_claim |=
+        rival->overlaps && came_with_live(streams, rival) && !shared_count_is_other(&filter->shared, &stream->newest);
     bool is_outranked = is_preferred(filter, &streams->live) && !has_live_sender(streams, rival);
     rival->equal |= rival->has_claim && rival->overlaps >= (rival->has_news ? 1 : 2 * ENOUGH_PACKETS) && !is_outranked;
     if (!rival->held.length && (stopped || rival->disputes >= ENOUGH_PACKETS) && (rival->overlaps || stopped))
@@ -301,7 +335,7 @@ void streams_review(StreamFilter *filter, IdStreams *streams, Nanos now)
             take_first_place(filter, streams, next);
         }
     }
-    bool unclear = now <= streams->twice_again_until;
+    bool unclear = now <= streams->twice_again_until || filter->shared.is_mixed;
     for (int i = 0; streams->rivals && i < MOST_RIVALS; i++)
         unclear |= makes_unclear(filter, streams, &streams->rivals[i], now);
     set_unclear(filter, streams, unclear, now);

@@ -240,6 +240,98 @@ static Source playback_for(World *world, const Source *live, int after)
                     .packets = pick(world, 20, 60)};
 }
 
+/* Three periodic ids, and now and then a fourth, with one count. Returns the count that would come next. */
+static uint64_t add_with_shared_count(World *world, Source source)
+{
+    Source packet = source;
+    packet.packets = 1;
+    for (unsigned i = 0; i < source.packets; i++, packet.count++, packet.start += source.period) {
+        packet.id = chance(world, 0.03) ? 3 : i % 3;
+        add(world, packet);
+    }
+    return packet.count;
+}
+
+static void playback_under_a_shared_count_is_set_aside_for_rare_ids_too(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add_with_shared_count(&world, (Source){LIVE, OURS, .period = 40 * MS, .count = 5000, .packets = 1000});
+        add_with_shared_count(&world,
+                              (Source){FOREIGN, OURS, .start = 2010 * MS, .period = 40 * MS / pick(&world, 1, 5),
+                                       .count = seed % 4 < 2 ? 1 : 9000, .packets = 700});
+        play(&world);
+        HOLDS(world.passed[LIVE] == world.sent[LIVE] && !world.told[STREAM_UNCLEAR] && !world.told[STREAM_RESTARTED]);
+        HOLDS(world.passed[FOREIGN] <= 1); /* the very first, if its id is new: it may have a count of its own */
+    }
+}
+
+static void playback_that_overtakes_a_shared_count_is_unclear_until_it_ends(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add_with_shared_count(&world, (Source){LIVE, OURS, .period = 40 * MS, .count = 5000, .packets = 1000});
+        add_with_shared_count(
+            &world, (Source){FOREIGN, OURS, .start = 10010 * MS, .period = 10 * MS, .count = 5000, .packets = 700});
+        play(&world);
+        HOLDS(world.told[STREAM_UNCLEAR] && !world.unclear && !world.passed[FOREIGN] && world.passed[LIVE] > 800);
+    }
+}
+
+static void an_id_may_have_its_own_count_beside_a_shared_one(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add_with_shared_count(&world, (Source){LIVE, OURS, .period = 40 * MS, .count = 1, .packets = 1000});
+        add(&world, (Source){LIVE, OURS, 4, .start = pick(&world, 0, 3000) * MS, .period = pick(&world, 100, 2000) * MS,
+                             .count = pick(&world, 1, seed % 4 < 2 ? 20 : 500), .step = 1, .packets = 20});
+        play(&world);
+        HOLDS(is_quiet(&world) && world.passed[LIVE] == world.sent[LIVE]);
+    }
+}
+
+static void counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        for (uint32_t id = 0; id < 8; id++)
+            add(&world,
+                (Source){LIVE, OURS, id, .start = id * MS, .period = (seed % 3 ? 100 : pick(&world, 50, 400)) * MS,
+                         .count = seed % 5 ? (uint32_t)pick(&world, 1, 40) : id, .step = 1, .packets = 100});
+        play(&world);
+        HOLDS(is_quiet(&world) && world.passed[LIVE] == world.sent[LIVE]);
+    }
+}
+
+static void a_stream_that_goes_on_after_a_dropout_undoes_the_takeover_by_playback(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add(&world, (Source){LIVE, OURS, .period = 100 * MS, .count = 5000, .step = 1, .packets = 50});
+        add(&world,
+            (Source){FOREIGN, OURS, .start = 6050 * MS, .period = 100 * MS, .count = 1000, .step = 1, .packets = 100});
+        add(&world,
+            (Source){LIVE, OURS, .start = 8000 * MS, .period = 100 * MS, .count = 5080, .step = 1, .packets = 200});
+        play(&world);
+        HOLDS(world.told[STREAM_UNCLEAR] && !world.unclear && world.passed[FOREIGN] < 25 && world.passed[LIVE] > 140);
+    }
+}
+
+static void playback_that_begins_with_a_restart_is_unclear(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add(&world, (Source){LIVE, OURS, .period = 100 * MS, .count = 5000, .step = 1, .packets = 50});
+        add(&world,
+            (Source){FOREIGN, OURS, .start = 4930 * MS, .period = 25 * MS, .count = 1000, .step = 1, .packets = 200});
+        add(&world,
+            (Source){REBOOTED, OURS, .start = 4950 * MS, .period = 100 * MS, .count = 3000, .step = 1, .packets = 200});
+        play(&world);
+        HOLDS(world.told[STREAM_UNCLEAR] && !world.unclear && world.passed[FOREIGN] < 25 &&
+              world.passed[REBOOTED] > 100);
+    }
+}
+
 static void playback_is_set_aside(void)
 {
     for (unsigned seed = 0; seed < 4 * SEEDS; seed++) {
@@ -371,7 +463,13 @@ static void a_front_ends_new_numbers_are_one_restart(void)
     }
 }
 
-SUITE(TEST(a_shared_count_is_learnt_though_the_first_packets_were_held), TEST(a_front_ends_new_numbers_are_one_restart),
+SUITE(TEST(playback_under_a_shared_count_is_set_aside_for_rare_ids_too),
+      TEST(playback_that_overtakes_a_shared_count_is_unclear_until_it_ends),
+      TEST(an_id_may_have_its_own_count_beside_a_shared_one),
+      TEST(counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one),
+      TEST(a_stream_that_goes_on_after_a_dropout_undoes_the_takeover_by_playback),
+      TEST(playback_that_begins_with_a_restart_is_unclear),
+      TEST(a_shared_count_is_learnt_though_the_first_packets_were_held), TEST(a_front_ends_new_numbers_are_one_restart),
       TEST(a_healthy_stream_passes_whole), TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
       TEST(streams_that_are_both_there_from_the_start_are_unclear), TEST(playback_never_takes_over_from_a_live_stream),
       TEST(the_commands_host_wins_and_from_decides), TEST(two_hosts_that_get_no_commands_are_unclear),
