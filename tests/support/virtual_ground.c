@@ -19,7 +19,7 @@ typedef struct {
     char *position;
     GString *confirmed;
     SavedVariables *variables;
-    bool finished;
+    bool finished, unsafe;
 } Slot;
 
 typedef struct {
@@ -40,7 +40,7 @@ struct VirtualGround {
     GSequence *calls;
     uint64_t serial;
     GQueue unrecorded;
-    Nanos now, record_due;
+    Nanos now, record_due, stalled_until;
 };
 
 static int compare_calls(const void *left, const void *right, G_GNUC_UNUSED void *unused)
@@ -136,7 +136,7 @@ static void emit(void *context, const Event *event)
     if (!event->position && event->kind != EVENT_CONFIRMED && event->kind != EVENT_VARIABLE)
         return;
     if (g_queue_is_empty(&ground->unrecorded))
-        ground->record_due = ground->now + ground->setup.record_delay;
+        ground->record_due = MAX(ground->now + ground->setup.record_delay, ground->stalled_until);
     g_queue_push_tail(&ground->unrecorded, event_copy(event));
 }
 
@@ -158,6 +158,7 @@ static void record_next(VirtualGround *ground)
     g_free(slot->position);
     slot->position = g_strdup(event->position);
     slot->finished |= event->kind == EVENT_FINISHED;
+    slot->unsafe |= event->kind == EVENT_FINISHED && event->finished.ending == ENDING_UNSAFE;
     if (event->kind == EVENT_INTENT && !event->intent.safing)
         schedule_for_runner(slot, ground->setup.record_delay, answer_intent, (Bytes){0});
     if (ground->setup.recorded)
@@ -209,13 +210,22 @@ static void start_runner(Slot *slot, const char *death)
     schedule_for_runner(slot, 0, report_links, (Bytes){0});
 }
 
+void virtual_ground_stall(VirtualGround *ground, Nanos span)
+{
+    ground->stalled_until = ground->now + span;
+    ground->record_due = MAX(ground->record_due, ground->stalled_until);
+}
+
 void virtual_ground_resume(VirtualGround *ground)
 {
+    ground->stalled_until = 0;
     while (!g_queue_is_empty(&ground->unrecorded))
         record_next(ground);
     g_clear_pointer(&ground->coordinator, coordinator_free);
     ground->coordinator = coordinator_new(ground->setup.plan, give_order, ground);
     for (size_t i = 0; i < ground->count; i++) {
+        ground->slots[i].finished &= !ground->slots[i].unsafe;
+        ground->slots[i].unsafe = false;
         if (!ground->slots[i].finished)
             coordinator_enter(ground->coordinator, (int)i, ground->slots[i].position);
         start_runner(&ground->slots[i], NULL);

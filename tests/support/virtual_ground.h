@@ -55,7 +55,9 @@ void virtual_ground_schedule(VirtualWorker *worker, Nanos delay, VirtualCallback
 /* Answers the newest command after `delay`, unless its link is down by then. */
 void virtual_ground_reply(VirtualWorker *worker, Nanos delay, int link, Delivery delivery);
 void virtual_ground_set_link(VirtualWorker *worker, int link, bool up, const char *why);
-/* Kills the whole run, and resumes it from its record and its journal. */
+/* The supervisor records nothing, and so answers nothing, for this long or until the run is resumed. */
+void virtual_ground_stall(VirtualGround *ground, Nanos span);
+/* Kills the whole run, and resumes it from its record and its journal. A satellite that was not safe goes on too. */
 void virtual_ground_resume(VirtualGround *ground);
 /* Kills one satellite's worker, and starts another. */
 void virtual_ground_kill_worker(VirtualWorker *worker, const char *death);

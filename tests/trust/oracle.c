@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COMPLAINTS_SHOWN = 5, RECORD_DELAYS_TO_HEAR = 100 };
+enum { NEAR_COUNTS = 32, RECORD_DELAYS_TO_HEAR = 100 };
 
 typedef struct {
     Stamp stamp;
@@ -23,6 +23,13 @@ typedef struct {
     bool was_silent, saw_faults, saw_rejection;
 } Sent;
 
+/* What this worker has had of another stream on one link. */
+typedef struct {
+    bool began;
+    int own_since; /* packets of the satellite's own stream */
+    Nanos misled;  /* when one of its packets last got through, while those could all have been late ones */
+} Port;
+
 struct Oracle {
     RandomSatellite *sat;
     RandomRun *run;
@@ -33,6 +40,8 @@ struct Oracle {
     Nanos listening;                 /* since when */
     Nanos hidden_reboot[MOST_LINKS]; /* the last that the link's counts do not show */
     Nanos untold_reboot[MOST_LINKS]; /* the last, until the link has told of it */
+    Port ports[MOST_LINKS];
+    Nanos may_be_unclear_until;
 
     const Line *intended;
     char *intent; /* its step and round */
@@ -56,7 +65,7 @@ void oracle_complain(const RandomSatellite *sat, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (run->totals->wrongs++ < MOST_COMPLAINTS_SHOWN)
+    if (run->totals->wrongs++ < MOST_COMPLAINTS)
         g_print("seed %u, satellite %s, %.6f s: %s\n", run->seed, sat->worker->satellite->id,
                 (double)(now_in(run) - VIRTUAL_GROUND_START) / NANOS_PER_SECOND, text);
 }
@@ -105,6 +114,8 @@ static Excuse reading_excuse(const Oracle *oracle, int link, int slot, Nanos ope
 {
     if (is_recent(oracle, MAX(oracle->hidden_reboot[link], oracle->untold_reboot[link]), opened))
         return EXCUSE_REBOOT;
+    if (is_recent(oracle, oracle->ports[link].misled, opened))
+        return EXCUSE_OTHER_STREAM;
     return is_recent(oracle, oracle->mistaken[slot], opened) ? oracle->causes[slot] : NO_EXCUSE;
 }
 
@@ -142,6 +153,7 @@ void oracle_command(Oracle *oracle, const CommandTruth *command, CommandOutcome 
     RandomRun *run = oracle->run;
     const Line *line = oracle->intended;
     check_permission(oracle, command, line);
+    safing_oracle_command(oracle->sat->safing, line);
     oracle->unsettled = now_in(run);
     run->totals->commands++;
     run->totals->short_circuits += outcome == OUTCOME_SHORTS;
@@ -194,11 +206,44 @@ void oracle_restart_told(Oracle *oracle, int link)
     oracle->unsettled = now_in(oracle->run);
 }
 
+void oracle_other_stream(Oracle *oracle, int link)
+{
+    oracle->ports[link].began = false;
+    oracle->ports[link].own_since = 0;
+}
+
+/* Playback cannot be told from the live stream where their counts meet, or where it came as early. */
+static void note_confusion(Oracle *oracle, int link)
+{
+    const RandomSatellite *sat = oracle->sat;
+    bool counts_meet = llabs((int64_t)sat->other.count - sat->links[link].count) < NEAR_COUNTS;
+    if (sat->other.sender == OWN_HOST && (counts_meet || now_in(sat->run) - oracle->listening < NANOS_PER_SECOND))
+        oracle->may_be_unclear_until = sat->other.until + sat->run->stale_after + 3 * NANOS_PER_SECOND;
+}
+
+/* For an error on a healthy satellite. */
+static bool was_unclear(const Oracle *oracle)
+{
+    bool unclear = now_in(oracle->run) < oracle->may_be_unclear_until;
+    oracle->run->totals->unclear += unclear;
+    return unclear;
+}
+
+void oracle_arrival(Oracle *oracle, int link, bool foreign)
+{
+    if (foreign)
+        note_confusion(oracle, link);
+    oracle->ports[link].began |= foreign;
+    oracle->ports[link].own_since += !foreign && oracle->ports[link].began;
+}
+
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at)
 {
     Sent *sent = &oracle->last;
     bool faults = packet == oracle->run->slots[FAULTS].packet && stamp->values[FAULTS];
     oracle->run->totals->packets++;
+    if (stamp->foreign && oracle->ports[link].own_since < 2 * PERIODIC)
+        oracle->ports[link].misled = now_in(oracle->run);
     if (at < oracle->received[link][packet].at)
         return;
     oracle->received[link][packet] = (Received){*stamp, at};
@@ -213,6 +258,7 @@ void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nan
 void oracle_forget(Oracle *oracle)
 {
     memset(oracle->received, 0, sizeof oracle->received);
+    memset(oracle->ports, 0, sizeof oracle->ports);
     oracle->unsettled = oracle->listening = now_in(oracle->run);
     oracle->stopped = oracle->stop_recorded;
     oracle->guard_is_armed = oracle->guard_is_breached = oracle->may_resend = oracle->approved = false;
@@ -233,6 +279,8 @@ static Excuse excuse_for(const Oracle *oracle, unsigned slots)
     const Sent *sent = &oracle->last;
     if (is_recent(oracle, oracle->hidden_reboot[sent->line->judge_link], sent->sent))
         return EXCUSE_REBOOT;
+    if (is_recent(oracle, oracle->ports[sent->line->judge_link].misled, sent->sent))
+        return EXCUSE_OTHER_STREAM;
     if (sent->uncertain & slots)
         return oracle->causes[g_bit_nth_lsf(sent->uncertain & slots, -1)];
     return sent->was_silent && slots == ~0U ? EXCUSE_SILENCE : NO_EXCUSE;
@@ -266,7 +314,8 @@ static void check_sent(Oracle *oracle, const Event *result, Verdict verdict)
         check_pass(oracle, result);
     else if (verdict == VERDICT_FAIL && run->healthy)
         complain_unless(oracle, excuse_for(oracle, ~0U), result, "the satellite is healthy");
-    else if (untroubled && verdict != VERDICT_SKIPPED && (verdict == VERDICT_ERROR || sent->command->judged & counts))
+    else if (untroubled && verdict != VERDICT_SKIPPED && (verdict == VERDICT_ERROR || sent->command->judged & counts) &&
+             !was_unclear(oracle))
         complain_unless(oracle, NO_EXCUSE, result, "nothing stood in the way of a pass");
     /* The operator may have it judged again, in a new window. */
     sent->saw_faults = sent->saw_rejection = false;
@@ -303,10 +352,13 @@ static void check_result(Oracle *oracle, const Event *result, const Line *line)
     if (verdict == VERDICT_NOT_RUN || !line)
         return;
     run->totals->healthy_steps += run->healthy;
-    oracle->owed[line->file] &= !line->ends_cleanup;
+    bool is_put_off = verdict == VERDICT_ERROR && result->result.delivery == DELIVERY_NOT_SENT &&
+                      oracle->sat->worker->deaths < DEATHS_TO_PASS_OVER_A_ROW;
+    oracle->owed[line->file] &= !line->ends_cleanup || is_put_off;
     if (line->action == ACTION_GUARD && line->slot == FAULTS) {
         oracle->guard = NULL;
-        forbid(oracle, run->healthy && !oracle->sat->worker->deaths, "a guard broke on a healthy satellite");
+        forbid(oracle, run->healthy && !oracle->sat->worker->deaths && !was_unclear(oracle),
+               "a guard broke on a healthy satellite");
     } else if (line->action == ACTION_CHECK) {
         check_reading(oracle, result, verdict, line);
     } else if (line->action == ACTION_SEND) {
@@ -325,6 +377,8 @@ static void take_intent(Oracle *oracle, const Event *intent)
                                  intent->intent.step.round, NULL);
     oracle->intended = line_of(oracle, intent);
     oracle->unrecordable = oracle->sat->worker->record_failure;
+    forbid(oracle, oracle->run->stalled_until == NANOS_NEVER && !oracle->intended->in_cleanup,
+           "a held satellite went on");
     forbid(oracle, oracle->stopped && now_in(oracle->run) > oracle->moved, "safing waited after a stop");
 }
 
@@ -338,6 +392,7 @@ void oracle_emitted(VirtualWorker *worker, const Event *event)
     if (line->len)
         g_print("%s %.6f %s\n", worker->satellite->id, (double)(now - VIRTUAL_GROUND_START) / NANOS_PER_SECOND,
                 line->str);
+    safing_oracle_emitted(oracle->sat->safing, event, event->kind == EVENT_RESULT ? line_of(oracle, event) : NULL);
     if (event->kind == EVENT_INTENT)
         take_intent(oracle, event);
     else if (event->position || event->kind == EVENT_LINK)
@@ -349,7 +404,8 @@ void oracle_emitted(VirtualWorker *worker, const Event *event)
         oracle->may_resend = event->answer.choice == CHOICE_RESEND;
         oracle->approved = oracle->may_resend || event->answer.choice == CHOICE_YES;
     }
-    for (int file = 0; event->kind == EVENT_FINISHED && file < MOST_FILES; file++)
+    for (int file = 0; event->kind == EVENT_FINISHED && event->finished.ending != ENDING_UNSAFE && file < MOST_FILES;
+         file++)
         forbid(oracle, oracle->owed[file], "it finished without a cleanup");
 }
 

@@ -36,6 +36,8 @@ static void random_conditions(RandomRun *run)
     run->healthy = chance(run, 0.3);
     run->incomplete = chance(run, 0.25);
     run->disturbed = chance(run, 0.5);
+    run->crowded = chance(run, 0.3);
+    run->names_sender = chance(run, 0.3);
     run->loss = run->healthy ? 0 : LOSSES[pick(run, 3)];
     run->trouble = run->healthy ? 0 : g_rand_double_range(run->random, 0.05, 0.6);
     run->strictness = STRICTNESSES[pick(run, 3)];
@@ -173,7 +175,7 @@ const char *random_campaign(RandomRun *run)
     random_commands(run);
     g_autoptr(GString) text = g_string_new("parameter,set,red_high\np4,,12\np4,wide,500\n");
     supply_file(run, "limits.csv", text);
-    g_string_assign(text, "plugins: [frame500]\nsatellites:\n");
+    g_string_printf(text, "plugins: [frame500]\nhold_s: %d\nsatellites:\n", (int)(HOLD / NANOS_PER_SECOND));
     for (int i = 0; i < run->satellite_count; i++) {
         g_string_append_printf(text,
                                "- id: %c\n  commands: commands.csv\n  arguments: arguments.csv\n  telemetry: "

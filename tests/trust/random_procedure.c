@@ -55,6 +55,8 @@ static int write_row(Writer writer, Line line, Cells cells)
     bool judges = line.action == ACTION_SEND || cells.method;
     line.file = writer.file;
     line.in_cleanup = writer.in_cleanup;
+    line.must_go_out =
+        line.action == ACTION_SEND && line.in_cleanup && !line.file && writer.depth <= 1 && !cells.satellite;
     line.on_fail = random_policy(writer, line.action);
     line.link = pick(run, run->link_count);
     line.judge_link = chance(run, 0.8) ? line.link : pick(run, run->link_count);

@@ -1,8 +1,10 @@
 /* A random run whose truth is known:
  *   random_*.c      make up its files
  *   satellite.c     its satellites, and the way from them to the runners through the real frame500 adapter
- *   disturbances.c  lost links, reboots, kills and the operator
- *   oracle.c        holds each command and verdict against what really happened, with none of the judge's code */
+ *   other_streams.c playback and neighbours
+ *   disturbances.c  lost links, reboots, kills, a supervisor that stalls or dies, and the operator
+ *   oracle.c        holds each command and verdict against what really happened, with none of the judge's code
+ *   safing_oracle.c does the same for the cleanup as a whole */
 #pragma once
 
 #include "plugin/adapter.h"
@@ -14,6 +16,11 @@ enum { MOST_SATELLITES = 3, MOST_LINKS = 2, MOST_FILES = 6, LOCKS = 2, COMMANDS 
 enum { STATES = 4, ACCEPTED = STATES, COUNTERS = 3, FAULTS = ACCEPTED + COUNTERS, CODE, SEQUENCE, SLOTS, NO_SLOT = -1 };
 /* Some commands are not to be sent while p0 is LOCKED_OUT. */
 enum { STATE_VALUES = 8, INTERLOCK = 0, LOCKED_OUT = 7, REJECTION = 99 };
+
+enum { MOST_COMPLAINTS = 5 };
+enum { OWN_HOST = 1, OTHER_HOST };
+/* The campaign's hold_s. */
+#define HOLD (15 * NANOS_PER_SECOND)
 
 typedef enum { AS_NUMBER, AS_TENTHS, AS_LABEL } Shown;
 
@@ -52,7 +59,8 @@ typedef struct {
     OnFail on_fail;
     int file, link, judge_link;
     bool in_cleanup, ends_cleanup;
-    int slot, value; /* a check or a guard wants this slot to be below the value or, unless `below`, at least that */
+    bool must_go_out; /* a command of the top file's cleanup, in no block and for every satellite */
+    int slot, value;  /* a check or a guard wants this slot to be below the value or, unless `below`, at least that */
     bool below;
 } Line;
 
@@ -65,25 +73,28 @@ typedef struct {
 typedef enum {
     EXCUSE_REBOOT, /* that no count had shown */
     EXCUSE_UNANNOUNCED,
-    EXCUSE_SILENCE, /* a packet that had not come for stale_after_s came again by itself */
+    EXCUSE_SILENCE,      /* a packet that had not come for stale_after_s came again by itself */
+    EXCUSE_OTHER_STREAM, /* that came while the live one did not */
     EXCUSE_COUNT,
     NO_EXCUSE = -1
 } Excuse;
 
 typedef struct {
     size_t runs, commands, packets, resumes, deaths, reboots, restarts, without_effect, ramps, short_circuits,
-        healthy_steps, wrongs;
+        healthy_steps, playbacks, neighbours, stalls, holds, cleanup_outages, not_safe, unclear, wrongs;
     size_t verdicts[VERDICT_COUNT], excused[EXCUSE_COUNT];
 } Totals;
 
 typedef struct RandomRun RandomRun;
 typedef struct RandomSatellite RandomSatellite;
 typedef struct Oracle Oracle;
+typedef struct SafingOracle SafingOracle;
 
 /* What a packet carries behind its fields, for the oracle alone. */
 typedef struct {
     Nanos made;
     int values[SLOTS];
+    int foreign; /* it is of another stream */
 } Stamp;
 
 typedef struct {
@@ -91,14 +102,27 @@ typedef struct {
     int index;
     Adapter *front_end, *ground;
     Nanos silent_until, wakes;
-    Nanos counts_began; /* its front end's message numbers */
+    Nanos down_until;
+    uint32_t count;     /* its front end's last message number */
+    Nanos counts_began; /* those numbers */
 } RandomLink;
+
+typedef struct {
+    int link;
+    Sender sender;
+    int speed; /* against the live stream's */
+    Nanos until;
+    uint32_t count;
+    int values[SLOTS];
+} OtherStream;
 
 struct RandomSatellite {
     RandomRun *run;
     VirtualWorker *worker;
     Oracle *oracle;
+    SafingOracle *safing;
     RandomLink links[MOST_LINKS];
+    OtherStream other;
     int values[SLOTS];
     int final_values[SLOTS]; /* the values once every effect under way has come */
     Nanos changed[SLOTS];    /* when the last of those comes */
@@ -122,9 +146,11 @@ struct RandomRun {
     bool verbose;
     Totals *totals;
 
-    bool healthy;    /* every command works, and every packet comes, in order */
-    bool incomplete; /* its dictionary leaves some changes of state unannounced */
-    bool disturbed;  /* there are kills, pauses and aborts */
+    bool healthy;      /* every command works, and every packet comes, in order */
+    bool incomplete;   /* its dictionary leaves some changes of state unannounced */
+    bool disturbed;    /* there are kills, pauses and aborts */
+    bool crowded;      /* there are other streams */
+    bool names_sender; /* the links have `from` */
     double loss, trouble, strictness;
     int satellite_count, link_count;
     Nanos lags[MOST_LINKS], least_lag, most_lag, stale_after, periods[PERIODIC], record_delay;
@@ -139,7 +165,8 @@ struct RandomRun {
     Input *input;
     VirtualGround *ground;
     RandomSatellite satellites[MOST_SATELLITES];
-    Nanos all_stopped; /* when an abort_all was recorded, or NANOS_NEVER */
+    Nanos stalled_until; /* the supervisor; NANOS_NEVER while it is dead */
+    Nanos all_stopped;   /* when an abort_all was recorded, or NANOS_NEVER */
     const RandomSatellite *holders[LOCKS];
 };
 
@@ -186,6 +213,16 @@ void random_satellite_reboot(RandomSatellite *sat);
 /* Its worker is new, and remembers no packet. */
 void random_satellite_forget(RandomSatellite *sat);
 
+/* Sends a packet with this message number from this host. */
+void random_link_send(RandomLink *path, int packet, const Stamp *stamp, Sender sender, uint32_t count);
+
+void other_stream_start(VirtualWorker *worker, Bytes nothing);
+/* Before the command has any effect. `state` is what it would make of its state. */
+void other_stream_show(RandomSatellite *sat, const CommandTruth *command, int state);
+
+/* Brings every link up, and resumes the run. */
+void disturbances_resume(RandomRun *run);
+void disturbances_emitted(VirtualWorker *worker, const Event *event);
 void disturbances_start(RandomSatellite *sat);
 void disturbances_recorded(VirtualWorker *worker, const Event *event);
 
@@ -198,8 +235,19 @@ void oracle_change(Oracle *oracle, int slot, Nanos at, bool by_command);
 /* `shows` says whether the link's counts tell it. */
 void oracle_reboot(Oracle *oracle, int link, bool shows);
 void oracle_restart_told(Oracle *oracle, int link);
+void oracle_other_stream(Oracle *oracle, int link);
+/* The last frame of a packet has come to the port. oracle_packet follows if the packet gets to the runner. */
+void oracle_arrival(Oracle *oracle, int link, bool foreign);
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at);
 void oracle_forget(Oracle *oracle);
 void oracle_emitted(VirtualWorker *worker, const Event *event);
 void oracle_recorded(Oracle *oracle, const Event *event);
 void oracle_complain(const RandomSatellite *sat, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+SafingOracle *safing_oracle_new(RandomSatellite *sat);
+void safing_oracle_free(SafingOracle *oracle);
+void safing_oracle_command(SafingOracle *oracle, const Line *line);
+/* `line` is that of a result, or NULL. */
+void safing_oracle_emitted(SafingOracle *oracle, const Event *event, const Line *line);
+void safing_oracle_forget(SafingOracle *oracle);
+bool safing_oracle_owes(const SafingOracle *oracle);

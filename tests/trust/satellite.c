@@ -1,14 +1,20 @@
 /* Half of a link's lag is for a command to take effect, and half for a packet to arrive. */
 #include "random_run.h"
 
+#include <satrun/bytes.h>
+#include <satrun/crc.h>
 #include <string.h>
 
 enum { MOST_PACKET_SIZE = 600, CHANNEL = 0 };
+/* Places in a frame. */
+enum { MESSAGE_NUMBER = 8, CRC = 518 };
 /* Before this, a count that starts again can look like the next one, after some lost or late packets. */
 #define COUNTS_ARE_HIGH (3 * NANOS_PER_SECOND)
 
 typedef struct {
     int link;
+    bool is_last, foreign;
+    Sender sender;
     uint8_t bytes[520];
 } Datagram;
 
@@ -74,39 +80,50 @@ static void take_datagram(VirtualWorker *worker, Bytes data)
 {
     const Datagram *datagram = (const Datagram *)data.data;
     RandomSatellite *sat = worker->context;
-    g_assert_true(adapter_receive(sat->links[datagram->link].ground, CHANNEL, true, BYTES_OF(datagram->bytes),
-                                  now_in(sat->run), NULL));
+    if (datagram->is_last)
+        oracle_arrival(sat->oracle, datagram->link, datagram->foreign);
+    g_assert_true(adapter_receive_from(sat->links[datagram->link].ground, CHANNEL, datagram->sender, true,
+                                       BYTES_OF(datagram->bytes), now_in(sat->run), NULL));
     schedule_adapter(&sat->links[datagram->link]);
 }
 
-static void send_frame(const RandomLink *path, const uint8_t *frame)
+static void send_frame(const RandomLink *path, Datagram datagram, const uint8_t *frame, uint32_t count)
 {
     RandomRun *run = path->sat->run;
-    Datagram datagram = {.link = path->index};
     Nanos longest = run->lags[path->index] / 2;
     memcpy(datagram.bytes, frame, sizeof datagram.bytes);
+    satrun_put_be(datagram.bytes + MESSAGE_NUMBER, 4, count);
+    satrun_put_be(datagram.bytes + CRC, 2, satrun_crc16(datagram.bytes, CRC));
     for (int copies = chance(run, run->loss) ? 0 : 1 + chance(run, run->loss); copies > 0; copies--)
         virtual_ground_schedule(path->sat->worker, run->loss ? time_below(run, longest) : longest - 1, take_datagram,
                                 BYTES_OF(datagram));
 }
 
+void random_link_send(RandomLink *path, int packet, const Stamp *stamp, Sender sender, uint32_t count)
+{
+    const RandomRun *run = path->sat->run;
+    uint8_t bytes[MOST_PACKET_SIZE] = {0}, *field = bytes + run->padding[packet];
+    for (int i = 0; i < SLOTS; i++, field += 2) {
+        field[!run->slots[i].little_endian] = stamp->values[i] & 0xFF;
+        field[run->slots[i].little_endian] = stamp->values[i] >> 8;
+    }
+    memcpy(field, stamp, sizeof *stamp);
+    SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = packet, .data = {bytes, field - bytes + sizeof *stamp}};
+    Frames frames;
+    g_assert_true(adapter_encode(path->front_end, &message, &frames, NULL));
+    for (size_t i = 0; i < frames.count; i++)
+        send_frame(path, (Datagram){path->index, i + 1 == frames.count, stamp->foreign, .sender = sender},
+                   frames.bytes.data + i * frames.sizes[0], count);
+}
+
 static void send_packet(RandomSatellite *sat, int packet)
 {
-    RandomRun *run = sat->run;
-    uint8_t bytes[MOST_PACKET_SIZE] = {0}, *field = bytes + run->padding[packet];
-    Stamp stamp = {.made = now_in(run)};
-    for (int i = 0; i < SLOTS; i++, field += 2) {
-        stamp.values[i] = sat->values[i];
-        field[!run->slots[i].little_endian] = sat->values[i] & 0xFF;
-        field[run->slots[i].little_endian] = sat->values[i] >> 8;
-    }
-    memcpy(field, &stamp, sizeof stamp);
-    SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = packet, .data = {bytes, field - bytes + sizeof stamp}};
-    for (const RandomLink *path = sat->links; path < sat->links + run->link_count; path++) {
-        Frames frames;
-        g_assert_true(adapter_encode(path->front_end, &message, &frames, NULL));
-        for (size_t i = 0; i < frames.count && stamp.made >= path->silent_until; i++)
-            send_frame(path, frames.bytes.data + i * frames.sizes[0]);
+    Stamp stamp = {.made = now_in(sat->run)};
+    memcpy(stamp.values, sat->values, sizeof stamp.values);
+    for (RandomLink *path = sat->links; path < sat->links + sat->run->link_count; path++) {
+        path->count++;
+        if (stamp.made >= path->silent_until)
+            random_link_send(path, packet, &stamp, OWN_HOST, path->count);
     }
 }
 
@@ -114,8 +131,6 @@ static void tick(VirtualWorker *worker, Bytes data)
 {
     RandomSatellite *sat = worker->context;
     int packet = *(const int *)data.data;
-    if (runner_finished(worker->runner) && !sat->run->disturbed)
-        return;
     send_packet(sat, packet);
     virtual_ground_schedule(worker, sat->run->periods[packet], tick, data);
 }
@@ -166,6 +181,14 @@ static bool can_short(const CommandTruth *command)
     return command->declared == DECLARED_BETWEEN && command->value < STATE_VALUES - 1;
 }
 
+static int state_after(const RandomSatellite *sat, const CommandTruth *command, Bytes data)
+{
+    return command->declared == DECLARED_CHANGED && command->state != NO_SLOT
+               ? (sat->final_values[command->state] + 1) % STATE_VALUES
+           : command->declared == DECLARED_ARGUMENT ? data.data[0]
+                                                    : command->value;
+}
+
 static void carry_out(RandomSatellite *sat, const CommandTruth *command, Bytes data, CommandOutcome outcome)
 {
     RandomRun *run = sat->run;
@@ -181,10 +204,7 @@ static void carry_out(RandomSatellite *sat, const CommandTruth *command, Bytes d
     else if (is_measured(command))
         ramp(sat, command->state, command->value);
     else if (command->state != NO_SLOT)
-        change_soon(sat, command->state,
-                    command->declared == DECLARED_CHANGED    ? (sat->final_values[command->state] + 1) % STATE_VALUES
-                    : command->declared == DECLARED_ARGUMENT ? data.data[0]
-                                                             : command->value);
+        change_soon(sat, command->state, state_after(sat, command, data));
     if (command->counter != NO_SLOT && outcome != OUTCOME_UNCOUNTED)
         change_soon(sat, command->counter, sat->final_values[command->counter] + command->amount);
     if (command->reports)
@@ -203,6 +223,7 @@ void random_satellite_take_command(VirtualWorker *worker, int link, uint32_t id,
     else if (can_short(&run->commands[id]) && chance(run, run->trouble))
         outcome = OUTCOME_SHORTS;
     oracle_command(sat->oracle, &run->commands[id], outcome);
+    other_stream_show(sat, &run->commands[id], state_after(sat, &run->commands[id], data));
     if (outcome != OUTCOME_NO_EFFECT && outcome != OUTCOME_REFUSED)
         carry_out(sat, &run->commands[id], data, outcome);
     if (outcome != OUTCOME_UNANSWERED)
@@ -221,7 +242,7 @@ void random_satellite_reboot(RandomSatellite *sat)
         oracle_reboot(sat->oracle, path->index,
                       counts_again && now_in(sat->run) - path->counts_began > COUNTS_ARE_HIGH);
         if (counts_again) {
-            open_adapter(path, &path->front_end, SATRUN_FRONT_END);
+            path->count = 0;
             path->counts_began = now_in(sat->run);
         }
     }
@@ -230,14 +251,19 @@ void random_satellite_reboot(RandomSatellite *sat)
 void random_satellite_forget(RandomSatellite *sat)
 {
     oracle_forget(sat->oracle);
-    for (RandomLink *path = sat->links; path < sat->links + sat->run->link_count; path++)
+    safing_oracle_forget(sat->safing);
+    for (RandomLink *path = sat->links; path < sat->links + sat->run->link_count; path++) {
         open_adapter(path, &path->ground, SATRUN_GROUND);
+        adapter_choose_sender(path->ground, 0,
+                              (SenderChoice){sat->run->names_sender ? OWN_HOST : SENDER_UNKNOWN, OWN_HOST});
+    }
 }
 
 void random_satellite_start(RandomSatellite *sat)
 {
     RandomRun *run = sat->run;
     sat->oracle = oracle_new(sat);
+    sat->safing = safing_oracle_new(sat);
     for (int i = 0; i < run->link_count; i++) {
         sat->links[i] = (RandomLink){.sat = sat, .index = i, .counts_began = now_in(run)};
         open_adapter(&sat->links[i], &sat->links[i].front_end, SATRUN_FRONT_END);
@@ -256,4 +282,5 @@ void random_satellite_clear(RandomSatellite *sat)
         adapter_free(path->ground);
     }
     oracle_free(sat->oracle);
+    safing_oracle_free(sat->safing);
 }

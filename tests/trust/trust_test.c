@@ -14,7 +14,7 @@ static void run_plan(RandomRun *run, const Plan *plan)
 {
     g_autoptr(VirtualGround) ground = run->ground = virtual_ground_new(
         &(VirtualGroundSetup){plan, &run->policy, NULL, run->record_delay, random_satellite_take_command,
-                              oracle_emitted, .recorded = disturbances_recorded});
+                              disturbances_emitted, .recorded = disturbances_recorded});
     for (int i = 0; i < run->satellite_count; i++) {
         RandomSatellite *sat = &run->satellites[i];
         *sat = (RandomSatellite){.run = run, .worker = virtual_ground_worker(ground, i)};
@@ -22,7 +22,13 @@ static void run_plan(RandomRun *run, const Plan *plan)
         random_satellite_start(sat);
         disturbances_start(sat);
     }
-    if (!virtual_ground_run(ground, DEADLOCK))
+    bool ends;
+    for (size_t not_safe = run->totals->not_safe;
+         (ends = virtual_ground_run(ground, DEADLOCK)) && not_safe != run->totals->not_safe;) {
+        not_safe = run->totals->not_safe;
+        disturbances_resume(run);
+    }
+    if (!ends)
         oracle_complain(run->satellites, "the run never ends");
     for (int i = 0; i < run->satellite_count; i++)
         random_satellite_clear(&run->satellites[i]);
@@ -62,12 +68,19 @@ static void print_totals(const Totals *totals)
             steps_in(totals), totals->healthy_steps, totals->runs, totals->commands, totals->without_effect,
             totals->ramps, totals->short_circuits, totals->packets, totals->reboots, totals->restarts, totals->resumes,
             totals->deaths);
+    g_print("%zu playbacks, %zu neighbours, %zu stalled and %zu dead supervisors, %zu links cut in cleanup (%zu times "
+            "not safe)\n",
+            totals->playbacks, totals->neighbours, totals->stalls, totals->holds, totals->cleanup_outages,
+            totals->not_safe);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         g_print("%s %zu%s", VERDICT_NAMES[verdict], totals->verdicts[verdict],
                 verdict + 1 < VERDICT_COUNT ? ", " : "\n");
-    g_print("misled by an unseen reboot %zu, by an unannounced change %zu, by the end of a silence %zu; wrong %zu\n",
+    g_print("%zu errors on healthy satellites where playback could not be told from the live stream\n",
+            totals->unclear);
+    g_print("misled by an unseen reboot %zu, by an unannounced change %zu, by the end of a silence %zu, by another "
+            "stream %zu; wrong %zu\n",
             totals->excused[EXCUSE_REBOOT], totals->excused[EXCUSE_UNANNOUNCED], totals->excused[EXCUSE_SILENCE],
-            totals->wrongs);
+            totals->excused[EXCUSE_OTHER_STREAM], totals->wrongs);
 }
 
 static void random_runs_give_no_wrong_verdict(void)
@@ -77,7 +90,7 @@ static void random_runs_give_no_wrong_verdict(void)
     Totals totals = {0};
     if (seed)
         run_seed(strtoul(seed, NULL, 10), true, &totals);
-    while (!seed && !totals.wrongs && steps_in(&totals) < wanted)
+    while (!seed && totals.wrongs < MOST_COMPLAINTS && steps_in(&totals) < wanted)
         run_seed(totals.runs + 1, false, &totals);
     print_totals(&totals);
     CU_ASSERT_EQUAL(totals.wrongs, 0);
