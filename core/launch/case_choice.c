@@ -34,6 +34,7 @@ bool case_choice_from_failures(LaunchOptions *options, Record *earlier, GError *
     g_autoptr(RunProgress) progress = run_progress_read(earlier, error);
     if (!progress || !check_repeatable(options, earlier, progress, error))
         return false;
+    bool is_narrowed = options->cases || options->only;
     GPtrArray *only = g_ptr_array_new(), *repeats = g_ptr_array_new();
     for (size_t i = 0; i < progress->satellite_count; i++) {
         const char *id = record_facts(earlier)->satellites[i].id;
@@ -51,8 +52,8 @@ bool case_choice_from_failures(LaunchOptions *options, Record *earlier, GError *
     g_strfreev(options->only);
     options->only = (char **)g_ptr_array_free(only, false);
     options->repeats = (char **)g_ptr_array_free(repeats, false);
-    return options->repeats[0] ||
-           fail(error, "nothing is left to repeat: every step of the run in %s passed", options->failed);
+    return options->repeats[0] || fail(error, "nothing is left to repeat: every step %s in %s passed",
+                                       is_narrowed ? "that you chose" : "of the run", options->failed);
 }
 
 static void note_name(void *names, const CourseRow *row)
