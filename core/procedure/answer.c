@@ -8,9 +8,9 @@ bool answer_is_number(const Program *program, const Instruction *ask)
     int slot = declarations_find(ask->file, ask->arguments);
     if (*ask->unit || (slot >= 0 && program->variables[slot].is_number))
         return true;
-    if (!ask->criterion_count)
+    const CriterionSpec *spec = ask->criterion_count ? &ask->criteria[0].spec : NULL;
+    if (!spec || spec->parameter[0] != '$' || !g_str_equal(spec->parameter + 1, ask->arguments))
         return false;
-    const CriterionSpec *spec = &ask->criteria[0].spec;
     g_auto(CellList) parts = {0};
     Cell value = CRITERION_CELL(NULL, spec, value);
     return cell_find_keyword(CRITERION_CELL(NULL, spec, method), METHOD_NAMES) > METHOD_NE || *spec->tolerance ||

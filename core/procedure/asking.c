@@ -62,10 +62,11 @@ static Datum read_without_answer(void *context, const Reference *reference)
 
 static void add_wanted(GString *text, Runner *runner)
 {
-    const Step *planned = runner_step(runner);
+    const Step *step = runner_instruction(runner)->template_count ? NULL : runner_step(runner);
     g_autoptr(BoundStep) room = bound_step_new();
     Binding binding = {runner->setup.satellite, read_without_answer, runner, true};
-    const Step *step = runner_instruction(runner)->template_count ? NULL : step_bind(room, planned, &binding, NULL);
+    if (step && step->values)
+        step = step_bind(room, step, &binding, NULL);
     for (size_t i = 0; step && i < step->judgement.criteria.count; i++) {
         const Criterion *criterion = step->judgement.criteria.items[i];
         if (g_str_equal(criterion->name + 1, runner_instruction(runner)->arguments))

@@ -70,7 +70,7 @@ bool computing_commit(Runner *runner, int row)
     guint count = computing->staged->len;
     if (!count)
         return false;
-    Event blank = {EVENT_VARIABLE, .variable = {emit_step_ref(runner, row), ++runner->position.changes}};
+    Event blank = {EVENT_VARIABLE, .variable = {emit_step_ref(runner, row), .change = ++runner->position.changes}};
     for (guint i = 0; i < count; i++) {
         const Change *change = &g_array_index(computing->staged, Change, i);
         const Variable *variable = &runner->program->variables[change->place.slot];

@@ -36,7 +36,6 @@ static void read_table(Loop *loop, Cell file, const char *variable, GPtrArray *n
 
 static LoopKind kind_of(Cell value, CellList *call)
 {
-    g_auto(CellList) items = {0};
     size_t length = strcspn(value.text, "(\xEF");
     g_autofree char *word = g_strndup(value.text, length);
     int form = value.text[length] ? cell_find_keyword(cell_with(value, g_strchomp(word)), FORMS) : -1;

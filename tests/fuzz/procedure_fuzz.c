@@ -1,4 +1,5 @@
-/* The input is a procedure, which is compiled for two satellites and, if it is accepted, run without any telemetry. */
+/* The input is a procedure, which is compiled for two satellites and, if it is accepted, run without any telemetry.
+ * The second has an operator. */
 #include "procedure/runner.h"
 
 #include <string.h>
@@ -34,18 +35,39 @@ static const char *const FILES[][2] = {
                   ",GO\n"},
 };
 
+static Question question; /* the last */
+
 static void check_position(void *context, const Event *event)
 {
     const RunnerSetup *setup = context;
+    if (event->kind == EVENT_QUESTION)
+        question = event->question;
     g_assert(!event->position || runner_position_fits(setup->plan, setup->satellite, event->position, NULL));
+}
+
+/* Takes each choice in turn. */
+static void answer(Runner *runner, int turn)
+{
+    static const char *const TYPED[] = {"1", "GO to=OFF", "text", "GO to=$a", "NEW"};
+    Choice choice = turn % CHOICE_ABORT;
+    while (!choices_offer(question.choices, choice))
+        choice++;
+    Order order = {ORDER_ANSWER, question.number, choice, .value = TYPED[turn % G_N_ELEMENTS(TYPED)]};
+    question.choices = 0;
+    runner_order(runner, &order, 1);
 }
 
 static void run(const Plan *plan, const Satellite *satellite)
 {
-    RunnerSetup setup = {plan, satellite, &(RunnerPolicy){.learn = true}, .events = {check_position, &setup}};
+    RunnerSetup setup = {plan, satellite, &(RunnerPolicy){.attended = satellite->index, .learn = true},
+                         .events = {check_position, &setup}};
     g_autoptr(Runner) runner = runner_new(&setup, 1, NULL);
-    for (int turn = 0; turn < MOST_TURNS && runner_deadline(runner) < NANOS_NEVER / 2; turn++)
+    question.choices = 0;
+    for (int turn = 0; turn < MOST_TURNS && runner_deadline(runner) < NANOS_NEVER / 2; turn++) {
         runner_advance(runner, runner_deadline(runner));
+        if (question.choices & OFFER(ABORT))
+            answer(runner, turn);
+    }
     g_autoptr(GString) death = reason_add(NULL, CAUSE_STATED, "its worker died");
     setup.death = reason_in(death);
     runner_abandon(&setup, 1);

@@ -252,6 +252,22 @@ static void a_slip_is_asked_again_and_a_reading_is_judged(void)
     ASSERT_VERDICTS(RUN(READING, "1 abort", ATTENDED), "not_run not_run");
 }
 
+static void an_answer_need_not_be_judged(void)
+{
+    ASSERT_SENT(RUN("ask,,way,,,,,Which way?\n"
+                    "if,,,$way,eq,long way\n"
+                    ",NOOP\n"
+                    "end",
+                    "1 answer value long way", ATTENDED),
+                "NOOP");
+    ASSERT_SENT(RUN("ask,,n,,,,,How far?\n"
+                    ",PUT,to=$n",
+                    "1 answer value far; 2 answer value 4", ATTENDED),
+                "PUT:4");
+    ASSERT_VERDICTS(RUN("ask,,seen,level,eq,0,,Seen?", "1 answer value yes", ATTENDED), "pass");
+    ASSERT_VERDICTS(RUN("ask,,meter,level,eq,$meter±1,,Meter?", "0 set level=9; 1 answer value 7", ATTENDED), "fail");
+}
+
 static void an_ask_in_cleanup_holds_no_safing_back(void)
 {
     ASSERT_SENT(RUN(",BAD\n"
@@ -358,8 +374,8 @@ SUITE(TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without
       TEST(a_stop_names_the_rounds_that_it_leaves_out), TEST(a_return_leaves_through_its_loops_and_its_cleanup),
       TEST(a_table_names_commands_and_parameters), TEST(a_guard_keeps_its_values_until_it_is_met_again),
       TEST(times_can_be_computed), TEST(a_slip_is_asked_again_and_a_reading_is_judged),
-      TEST(an_ask_in_cleanup_holds_no_safing_back), TEST(the_question_about_a_hazard_shows_the_values),
-      TEST(a_resend_has_the_same_values), TEST(a_value_that_was_skipped_is_not_used),
-      TEST(at_a_failure_the_operator_sends_commands), TEST(an_operators_command_is_never_sent_again),
-      TEST(learning_follows_computed_arguments), TEST(a_result_has_the_requirements_of_all_around_it),
-      TEST(reasons_say_what_went_wrong))
+      TEST(an_answer_need_not_be_judged), TEST(an_ask_in_cleanup_holds_no_safing_back),
+      TEST(the_question_about_a_hazard_shows_the_values), TEST(a_resend_has_the_same_values),
+      TEST(a_value_that_was_skipped_is_not_used), TEST(at_a_failure_the_operator_sends_commands),
+      TEST(an_operators_command_is_never_sent_again), TEST(learning_follows_computed_arguments),
+      TEST(a_result_has_the_requirements_of_all_around_it), TEST(reasons_say_what_went_wrong))
