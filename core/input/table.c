@@ -232,30 +232,40 @@ static bool uses_decimal_comma(Table *table)
     return comma || (separator == ';' && !point);
 }
 
-/* Takes the columns from the first line that has any, under the separator that gives most. */
-static void adopt_columns(Table *table)
+/* Takes that line's cells as the columns, if there are more than it has. */
+static void try_columns(Table *table, size_t offset, char separator)
 {
     Input *input = table->row.input;
     Records *records = &table->records;
+    records_seek(records, offset, 1, separator);
+    size_t count = records_next(records, MOST_HEADER_LINES) == RECORD_READ ? records->count : 0, named = 0;
+    g_autofree Column *columns = g_new0(Column, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        if (cell_is_numeric((Cell){.text = records->fields[i]}))
+            return;
+        if (records->fields[i][0] && !is_note(records->fields[i]))
+            columns[named++].name = input_keep(input, records->fields[i]);
+    }
+    if (named > table->column_count && named <= MOST_OWN_COLUMNS) {
+        table->row.columns = input_own(input, g_steal_pointer(&columns), g_free);
+        table->column_count = named;
+    }
+}
+
+/* The header is the first line that names several columns, so a title above it has one cell. In a table of one column,
+ * it is the first line. */
+static void adopt_columns(Table *table)
+{
     const char *text = table->layout.text;
     size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     char separators[] = ",;\t ";
     if ((separators[3] = stated_separator(text + offset)))
         offset += records_line_length(text + offset);
-    offset += strspn(text + offset, "\r\n");
     table->has_own_columns = true;
-    for (const char *separator = separators; *separator; separator++) {
-        records_seek(records, offset, 1, *separator);
-        size_t count = records_next(records, MOST_HEADER_LINES) == RECORD_READ ? records->count : 0, named = 0;
-        Column *columns = input_own(input, g_new0(Column, count + 1), g_free);
-        for (size_t i = 0; i < count; i++)
-            if (records->fields[i][0] && !is_note(records->fields[i]))
-                columns[named++].name = input_keep(input, records->fields[i]);
-        if (count > table->layout.field_count && named <= MOST_OWN_COLUMNS) {
-            table->layout.field_count = count;
-            table->row.columns = columns;
-            table->column_count = named;
-        }
+    for (unsigned line = 0; text[offset] && line <= MOST_TITLE_LINES && table->column_count < 2; line++) {
+        for (const char *separator = separators; *separator; separator++)
+            try_columns(table, offset, *separator);
+        offset += records_line_length(text + offset);
     }
     table->texts = g_renew(const char *, table->texts, table->column_count + 1);
     table->row.texts = table->texts;
@@ -289,7 +299,7 @@ Table *table_open(Input *input, Place from, const char *path, const Column *colu
     if (!columns)
         adopt_columns(table);
     if (!table->column_count) {
-        input_fault(input, place_at(table, 1), "the first line must name from 1 to %d columns", MOST_OWN_COLUMNS);
+        input_fault(input, place_at(table, 1), "a header must name from 1 to %d columns", MOST_OWN_COLUMNS);
         return NULL;
     }
     Candidate header = find_header(table);

@@ -28,7 +28,7 @@ typedef struct Table Table;
 
 /* NULL after a fault: the file, which was named at `from`, cannot be read or has no usable header. */
 Table *table_open(Input *input, Place from, const char *path, const Column *columns, size_t count);
-/* The same for a table whose first line names its columns as it likes. */
+/* The same for a table whose header names its columns as it likes. */
 Table *table_open_any(Input *input, Place from, const char *path);
 const Column *table_columns(const Table *table, size_t *count);
 /* The next row that is not empty, valid until the next call. NULL at the end, and for a NULL table. */

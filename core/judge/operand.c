@@ -33,6 +33,13 @@ static const Parameter *describe_computed(const CriterionScope *scope, const Cri
     return input_own(scope->input, g_memdup2(&computed, sizeof computed), g_free);
 }
 
+/* As in `volts - 3`. */
+static bool lacks_sign(const CriterionScope *scope, Cell cell)
+{
+    g_autofree char *first = g_strndup(cell.text, strcspn(cell.text, "+-*/"));
+    return telemetry_parameter(scope->telemetry, g_strchomp(first));
+}
+
 bool subject_read(const CriterionScope *scope, Criterion *criterion)
 {
     Cell cell = CRITERION_CELL(scope->input, &criterion->spec, parameter);
@@ -49,6 +56,8 @@ bool subject_read(const CriterionScope *scope, Criterion *criterion)
         criterion->subject_count = criterion->input_count;
         return true;
     }
+    if (!parameter && lacks_sign(scope, cell))
+        return cell_fault(cell, "unknown parameter; in an expression, write @ before each parameter");
     if (!parameter && !(parameter = telemetry_require_parameter(scope->telemetry, cell)))
         return false;
     g_autofree char *name = parameter_full_name(parameter);

@@ -84,6 +84,13 @@ static void report(void *context, Cell cell, char sign, const char *name)
         cell_fault(cell, "telemetry cannot be read here: read it with set first");
         return;
     }
+    for (int i = 0; i < names->file->variable_count; i++) {
+        const char *other = names->program->variables[names->file->first_variable + i].name;
+        if (g_str_has_prefix(other, name) && other[strlen(name)] == '.') {
+            cell_fault(cell, "$%s is a row of a table: name its column, as in $%s", name, other);
+            return;
+        }
+    }
     Hint hint = hint_start(cell.input, name);
     const ProgramFile *files[] = {names->file, &names->program->own};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)

@@ -88,11 +88,21 @@ static bool walk_known_rounds(ValueCheck *check, const Instruction *opener, int6
     return true;
 }
 
+/* Nested loops would take twice as long for each level, if their values had to be given up one round at a time. */
+static void give_up_values(ValueCheck *check)
+{
+    for (int slot = check->program->own.variable_count; slot < check->now.count; slot++)
+        if (check->now.slots[slot].knowledge == KNOWN_VALUE)
+            check->now.slots[slot] = (KnownValue){.knowledge = KNOWN_SET};
+}
+
 static void walk_loop(ValueCheck *check, int row)
 {
     const Instruction *opener = &check->program->rows[row];
     check_row(check, row);
     int64_t rounds = count_rounds(check, opener);
+    if (!check->setup.allowance)
+        give_up_values(check);
     g_auto(KnownValues) after = {0}, start = {0};
     KnownValues *outer = check->at->broken_off;
     bool was_doubtful = check->doubtful;

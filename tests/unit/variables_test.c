@@ -366,7 +366,126 @@ static void reasons_say_what_went_wrong(void)
     assert_refused(RUN("check,,,level,about,1", ""), "The choices are eq, ne, gt");
 }
 
-SUITE(TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
+static void a_computed_criterion_never_passes_without_a_value(void)
+{
+#define JUDGE(rows, script) \
+    RUN_SCRIPT(COMMANDS, "action,command,parameter,method,value,when,timeout_s,delay_s\n" rows, WORKS script, \
+               .arguments = ARGUMENTS)
+    ASSERT_VERDICTS(JUDGE("check,,@temp/@level,gt,5,never,1", ""), "error");
+    ASSERT_VERDICTS(JUDGE("check,,temp,gt,5/@level,never,1", ""), "error");
+    ASSERT_VERDICTS(JUDGE("check,,@temp/@level,gt,5,never,1", "0 set level=1; 0.5 set level=0; 0.7 set level=1"),
+                    "error");
+    ASSERT_VERDICTS(JUDGE("check,,@temp/@level,lt,5,always,1", "0 set level=1; 0.5 set level=0; 0.7 set level=1"),
+                    "error");
+    ASSERT_VERDICTS(JUDGE("check,,@rate*2,ne,5,,1", "0 set rate=nan"), "fail");
+    ASSERT_VERDICTS(JUDGE("check,,@rate*2,gt,5,never,1", "0 set rate=nan"), "fail");
+    ASSERT_VERDICTS(JUDGE("check,,@level+@mode,eq,0,,1", "0 mute OBC"), "error");
+    ASSERT_VERDICTS(JUDGE("check,,@level+@mode,eq,1,never,1", "0 mute OBC"), "error");
+    ASSERT_VERDICTS(JUDGE(",NOOP,@temp/@level,gt,5,never", ""), "error");
+    ASSERT_VERDICTS(JUDGE(",NOOP,@temp/@level,lt,5,before", ""), "error");
+    ASSERT_VERDICTS(JUDGE("guard,,@temp/@level,lt,5\n"
+                          "wait,,,,,,,30",
+                          "0 set level=1; 2 set level=0"),
+                    "fail");
+    ASSERT_VERDICTS(JUDGE("guard,,@temp/@level,gt,5,never\n"
+                          "wait,,,,,,,30",
+                          "0 set level=1; 2 set level=0"),
+                    "fail");
+    ASSERT_VERDICTS(JUDGE("guard,,@level+@mode,lt,5\n"
+                          "wait,,,,,,,30",
+                          "2 mute OBC"),
+                    "fail");
+    ASSERT_VERDICTS(JUDGE("guard,,@level+@mode,lt,5\n"
+                          "wait,,,,,,,30",
+                          "2 set mode=5"),
+                    "fail");
+}
+
+static void a_computed_value_that_held_before_proves_nothing(void)
+{
+    ASSERT_VERDICTS(RUN(",PUT,to=@level", "0 set level=5"), "unproven");
+    ASSERT_VERDICTS(RUN(",TRY,to=7,@level*2,eq,14", "0 set level=7"), "unproven");
+    ASSERT_VERDICTS(RUN(",TRY,to=7,@level*2,eq,14", "0 set level=6"), "pass");
+    ASSERT_VERDICTS(RUN("set,,a=1\n"
+                        ",TRY,to=7,$a,eq,1",
+                        "", .policy.learn = true),
+                    "unjudged");
+}
+
+static void a_condition_on_variables_needs_no_telemetry(void)
+{
+    const ScriptedResult *result = RUN("set,,a=1\n"
+                                       ",BAD\n"
+                                       "cleanup\n"
+                                       "if,,,$a,eq,2\n"
+                                       ",NOOP\n"
+                                       "else\n"
+                                       ",SAFE\n"
+                                       "end",
+                                       "0.5 mute; 0.6 abort", .link = "lag_s: 5");
+    ASSERT_SENT(result, "BAD SAFE");
+    CU_ASSERT(result->last_sent < 0.7);
+}
+
+static void without_the_dictionarys_criteria_its_preconditions_stay(void)
+{
+#define REJECTED \
+    "command,dictionary_criteria,parameter,method,value\n" \
+    "HEAT,no,faults,inc,1"
+#define HEAT \
+    "*,accepted,inc,1\n" \
+    "HEAT,heater,eq,ON\n" \
+    "HEAT,temp,lt,10,before"
+    ASSERT_VERDICTS(RUN_SCRIPT(HEAT, REJECTED, "HEAT add faults=1"), "pass");
+    ASSERT_SENT(RUN_SCRIPT(HEAT, REJECTED, "0 set temp=20"), "");
+}
+
+static void a_case_that_is_not_chosen_reads_nothing(void)
+{
+    scratch_file("put.csv", HEADER "input,,to\n"
+                                   ",PUT,to=$to");
+    ASSERT_SENT(RUN("case,,,,,,,,,one\n"
+                    "set,,a=@level\n"
+                    "call,,to=$a+@temp,,,put.csv\n"
+                    "case,,,,,,,,,two\n"
+                    "call,,to=4,,,put.csv",
+                    "", .only_case = "two"),
+                "PUT:4");
+}
+
+static void a_table_may_have_a_title_and_decimal_commas(void)
+{
+    scratch_file("table.csv", "Set points;\n\n"
+                              "low;# why;high\n"
+                              "1,5;none;20\n");
+    ASSERT_SENT(RUN("for,,r,,,rows(table.csv)\n"
+                    ",PUT,to=$r.low*$r.high\n"
+                    "end",
+                    ""),
+                "PUT:30");
+    assert_refused(RUN("for,,r,,,rows(table.csv)\n"
+                       ",PUT,to=$r\n"
+                       "end",
+                       ""),
+                   "name its column, as in $r.low");
+}
+
+static void deeply_nested_loops_are_checked(void)
+{
+    enum { DEPTH = 31 };
+    g_autoptr(GString) text = g_string_new(HEADER "set,,n=@level\n");
+    for (int i = 0; i < DEPTH; i++)
+        g_string_append_printf(text, "set,,k%d=0\nrepeat,,,,,$n\nset,,k%d=$k%d+1\n", i, i, i);
+    for (int i = 0; i < DEPTH; i++)
+        g_string_append(text, "end\n");
+    ASSERT_SENT(RUN_SCRIPT(COMMANDS, g_string_append(text, ",NOOP")->str, WORKS, .arguments = ARGUMENTS), "NOOP");
+}
+
+SUITE(TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
+      TEST(a_condition_on_variables_needs_no_telemetry), TEST(without_the_dictionarys_criteria_its_preconditions_stay),
+      TEST(a_case_that_is_not_chosen_reads_nothing), TEST(a_table_may_have_a_title_and_decimal_commas),
+      TEST(deeply_nested_loops_are_checked), TEST(a_saved_value_is_restored_however_the_run_ends),
+      TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
       TEST(cleanup_goes_out_though_its_criterion_has_no_value),
       TEST(a_stop_before_plain_set_rows_still_gives_cleanup_their_values),
       TEST(what_could_leave_cleanup_without_a_value_is_refused), TEST(an_owed_command_keeps_the_values_of_its_round),
