@@ -151,7 +151,7 @@ bool computing_stage_values(Runner *runner, GError **error)
 bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error)
 {
     const Instruction *call = of_top_file ? NULL : runner_instruction(runner);
-    const ProgramFile *file = runner->program->rows[call ? call->target : 1].file;
+    const ProgramFile *file = runner->program->rows[of_top_file ? 1 : call->target].file;
     if (call && variables_has_any(runner->computing.variables, file))
         g_array_append_vals(runner->computing.staged, &(Change){.forgotten = file}, 1);
     Assigner assigner = assigner_of(runner);
@@ -338,6 +338,7 @@ bool computing_begin(Runner *runner)
     const Step *step =
         runner->extra ? runner->extra->step : steps_get_named(runner->steps, runner->position.row, &evaluation, &error);
     drop_staged(runner);
+    g_assert(step || error);
     if (!step)
         return computing_fail(runner, error);
     computing->step = computing->planned = step = runner->extra ? step : learning_confirmed(runner, step);

@@ -18,6 +18,12 @@ static bool same_lock(const Instruction *first, const Instruction *second)
     return first && second ? g_str_equal(first->value, second->value) : first == second;
 }
 
+/* Of the first that is held. */
+static const char *lock_name(const Instruction *first, const Instruction *second)
+{
+    return first ? first->value : second ? second->value : "";
+}
+
 static const Instruction *walk_rows(Walk walk, int row, int end, const Instruction *held);
 
 static const Instruction *walk_block(Walk walk, int row, const Instruction *held)
@@ -38,7 +44,7 @@ static const Instruction *walk_block(Walk walk, int row, const Instruction *held
     if (!same_lock(taken, other))
         input_fault(walk.input, opener->place,
                     "this %s leaves the lock '%s' held on one way through it and not on another",
-                    ACTION_NAMES[opener->action], (taken ? taken : other)->value);
+                    ACTION_NAMES[opener->action], lock_name(taken, other));
     return taken;
 }
 
@@ -56,7 +62,7 @@ static const Instruction *leave(Walk walk, const Instruction *instruction, const
     const Instruction *before = breaks ? walk.held_before_loop : walk.held_before_file;
     if (!same_lock(held, before))
         input_fault(walk.input, instruction->place, "this %s with the lock '%s' %s",
-                    breaks ? "break leaves its loop" : "return leaves its file", (held ? held : before)->value,
+                    breaks ? "break leaves its loop" : "return leaves its file", lock_name(held, before),
                     held ? "held" : "given up");
     return &NO_WAY;
 }
@@ -93,7 +99,7 @@ static void check_case_end(Walk walk, const Instruction *start, const Instructio
 {
     if (start && !same_lock(before, after))
         input_fault(walk.input, start->place, "this case %s the lock '%s', so the others cannot run without it",
-                    after ? "keeps" : "gives up", (after ? after : before)->value);
+                    after ? "keeps" : "gives up", lock_name(after, before));
 }
 
 /* Gives the `lock` row that is in force after the rows before `end`. */

@@ -108,6 +108,12 @@ class Records(ValuesCase):
         self.write('corrected.csv', RAISE.replace('old=@volts', 'old=5'))
         self.assertIn('corrected.csv:2', self.rejudge(run, '--procedure', 'corrected.csv', status=2).stderr)
 
+    def test_send_takes_a_file(self):
+        self.prepare(UPLOAD, 'A')
+        self.write('my table.bin', b'table')
+        self.start_run('send', 'campaign.yaml', 'LOAD', 'at=0', 'bytes=file(my table.bin)').wait(0)
+        self.assertEqual(self.memory, b'table')
+
     def test_failed_needs_the_settings_again(self):
         self.prepare('action,arguments,description\n'
                      'input,level=1,\n'

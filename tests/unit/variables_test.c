@@ -481,11 +481,37 @@ static void deeply_nested_loops_are_checked(void)
     ASSERT_SENT(RUN_SCRIPT(COMMANDS, g_string_append(text, ",NOOP")->str, WORKS, .arguments = ARGUMENTS), "NOOP");
 }
 
-SUITE(TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
-      TEST(a_condition_on_variables_needs_no_telemetry), TEST(without_the_dictionarys_criteria_its_preconditions_stay),
-      TEST(a_case_that_is_not_chosen_reads_nothing), TEST(a_table_may_have_a_title_and_decimal_commas),
-      TEST(deeply_nested_loops_are_checked), TEST(a_saved_value_is_restored_however_the_run_ends),
-      TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
+/* A restart ends the run only if it cuts a step off. Either way, what went out is right, and went out once. */
+static void a_restart_at_any_moment_keeps_the_values(void)
+{
+    scratch_file("step.csv", HEADER "input,,sum|by\n"
+                                    "set,,sum=$sum+$by|seen=@level\n"
+                                    ",PUT,to=$sum\n"
+                                    "return,,sum=$sum");
+    GHashTable *courses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int milliseconds = 60; milliseconds < 600; milliseconds += 3) {
+        g_autofree char *script = g_strdup_printf(WORKS "0 set level=100; 0.%03d restart", milliseconds);
+        const ScriptedResult *result = RUN_SCRIPT(COMMANDS,
+                                                  HEADER "set,,old=@level|sum=0\n"
+                                                         "for,,n,,,1|2|3\n"
+                                                         "call,,sum=$sum|by=$n,,,step.csv\n"
+                                                         "end\n"
+                                                         "cleanup\n"
+                                                         ",PUT,to=$old",
+                                                  script, .arguments = ARGUMENTS, .record_delay = 2 * NANOS_PER_MILLI);
+        CU_ASSERT(g_regex_match_simple("^(PUT:1 (PUT:3 (PUT:6 )?)?)?PUT:100$", result->sent->str, 0, 0));
+        CU_ASSERT_PTR_NULL(strstr(result->log->str, "worked out"));
+        g_hash_table_add(courses, g_strdup(result->sent->str));
+    }
+    CU_ASSERT(g_hash_table_size(courses) >= 3);
+    g_hash_table_unref(courses);
+}
+
+SUITE(TEST(a_restart_at_any_moment_keeps_the_values), TEST(a_computed_criterion_never_passes_without_a_value),
+      TEST(a_computed_value_that_held_before_proves_nothing), TEST(a_condition_on_variables_needs_no_telemetry),
+      TEST(without_the_dictionarys_criteria_its_preconditions_stay), TEST(a_case_that_is_not_chosen_reads_nothing),
+      TEST(a_table_may_have_a_title_and_decimal_commas), TEST(deeply_nested_loops_are_checked),
+      TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
       TEST(cleanup_goes_out_though_its_criterion_has_no_value),
       TEST(a_stop_before_plain_set_rows_still_gives_cleanup_their_values),
       TEST(what_could_leave_cleanup_without_a_value_is_refused), TEST(an_owed_command_keeps_the_values_of_its_round),
