@@ -65,5 +65,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureWriter, capture_writer_free)
 
 /* Adds an item to the buffer. Stream bytes may be of any size; they read back in pieces of the same time. */
 void capture_write(CaptureWriter *writer, const CaptureItem *item);
-/* Hands the buffer to the kernel. False if any write has failed since the start. */
-bool capture_flush(CaptureWriter *writer, GError **error);
+/* Hands the buffer to a thread that writes it, and waits for that no longer than `longest`.
+ * False if any write has failed since the start. */
+bool capture_flush(CaptureWriter *writer, Nanos longest, GError **error);

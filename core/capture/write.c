@@ -1,4 +1,5 @@
 /* Writes traffic as raw IP packets, which any pcap reader understands. */
+#include "capture/background_file.h"
 #include "capture/capture_private.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ struct CaptureWriter {
     char *path;
     pcap_t *pcap;
     pcap_dumper_t *dumper;
-    int failure; /* the errno of the first write that failed */
+    BackgroundFile *file;
     GHashTable *sequences;
     uint32_t fresh_sequence; /* ahead of all that were used, so that no new stream looks like a repeat */
     char buffer[BUFFER_SIZE];
@@ -25,22 +26,24 @@ struct CaptureWriter {
 
 CaptureWriter *capture_create(const char *path, GError **error)
 {
-    FILE *file = fopen(path, "wbxe");
+    FILE *stream;
+    BackgroundFile *file = background_file_create(path, &stream);
     if (!file) {
         fail(error, "cannot create %s: %s", path, g_strerror(errno));
         return NULL;
     }
     g_autoptr(CaptureWriter) writer = g_new0(CaptureWriter, 1);
-    setvbuf(file, writer->buffer, _IOFBF, sizeof writer->buffer);
+    writer->file = file;
+    setvbuf(stream, writer->buffer, _IOFBF, sizeof writer->buffer);
     writer->path = g_strdup(path);
     writer->sequences = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL);
     writer->pcap = pcap_open_dead_with_tstamp_precision(DLT_RAW, sizeof writer->frame, PCAP_TSTAMP_PRECISION_NANO);
-    writer->dumper = pcap_dump_fopen(writer->pcap, file);
+    writer->dumper = pcap_dump_fopen(writer->pcap, stream);
     if (!writer->dumper) {
         fail(error, "cannot write %s: %s", path, pcap_geterr(writer->pcap));
         return NULL;
     }
-    return capture_flush(writer, error) ? g_steal_pointer(&writer) : NULL;
+    return capture_flush(writer, 0, error) ? g_steal_pointer(&writer) : NULL;
 }
 
 void capture_writer_free(CaptureWriter *writer)
@@ -110,10 +113,7 @@ static void write_packet(CaptureWriter *writer, Flow flow, Nanos time, Bytes hea
         memcpy(at + header.size, data.data, data.size);
     uint32_t size = at - writer->frame + header.size + data.size;
     struct pcap_pkthdr record = {{time / NANOS_PER_SECOND, time % NANOS_PER_SECOND}, size, size};
-    if (writer->failure)
-        return;
     pcap_dump((u_char *)writer->dumper, &record, writer->frame);
-    writer->failure = ferror(pcap_dump_file(writer->dumper)) ? errno : 0;
 }
 
 static Sequence *sequence_of(CaptureWriter *writer, Flow flow)
@@ -165,9 +165,9 @@ void capture_write(CaptureWriter *writer, const CaptureItem *item)
     }
 }
 
-bool capture_flush(CaptureWriter *writer, GError **error)
+bool capture_flush(CaptureWriter *writer, Nanos longest, GError **error)
 {
-    if (!writer->failure && pcap_dump_flush(writer->dumper) != 0)
-        writer->failure = errno;
-    return !writer->failure || fail(error, "cannot write %s: %s", writer->path, g_strerror(writer->failure));
+    pcap_dump_flush(writer->dumper);
+    int failure = background_file_wait(writer->file, longest);
+    return !failure || fail(error, "cannot write %s: %s", writer->path, g_strerror(failure));
 }

@@ -18,7 +18,9 @@ static int resume_main(const Subcommand *self, char ***arguments)
 {
     g_auto(LaunchOptions) options = {0};
     g_autofree char *inputs_word = NULL, *reboot_word = NULL;
+    gboolean cleanup = false;
     const GOptionEntry entries[] = {
+        {"cleanup", 0, 0, G_OPTION_ARG_NONE, &cleanup, "Run only the cleanup, and so end the run", NULL},
         {"inputs", 0, 0, G_OPTION_ARG_STRING, &inputs_word, "Which to use if files have changed", "recorded|current"},
         {"after-reboot", 0, 0, G_OPTION_ARG_STRING, &reboot_word, "How to go on, without being asked",
          "review|continue|cleanup"},
@@ -32,6 +34,11 @@ static int resume_main(const Subcommand *self, char ***arguments)
     if (!choose("--inputs", inputs_word, INPUT_CHOICES, &inputs, &error) ||
         !choose("--after-reboot", reboot_word, REBOOT_CHOICES, &reboot, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
+    if (cleanup) {
+        reboot = REBOOT_CLEANUP;
+        /* A file that has changed must not hold up safing. */
+        inputs = inputs == INPUTS_UNCHANGED ? INPUTS_RECORDED : inputs;
+    }
     return launch_resume(&options, (*arguments)[1], (InputChoice)inputs, (Reboot)reboot);
 }
 
@@ -41,7 +48,7 @@ const Subcommand resume_subcommand = {
     .summary = "Carry on an interrupted run, without sending anything twice",
     .examples = "  satrun resume satrun-runs/2027-03-01-093000\n"
                 "  satrun resume runs/vacuum --inputs recorded\n"
-                "  satrun resume runs/vacuum --after-reboot cleanup\n",
+                "  satrun resume runs/vacuum --cleanup\n",
     .least_operands = 1,
     .most_operands = 1,
     .main = resume_main,

@@ -46,6 +46,9 @@ CAUSE(STOPPED_ALL, "satellite {satellite} stopped all: {*}")
 CAUSE(INTERRUPTED_THEN, "the run was interrupted just then")
 CAUSE(ABORTED_EARLIER, "it was told to stop before the run was interrupted")
 CAUSE(RECORD_IN_DOUBT, "the record may be incomplete")
+CAUSE(ONLY_CLEANUP, "it was resumed only for its cleanup")
+CAUSE(NOBODY_RESUMED, "the run was interrupted, and nobody resumed it within {span}")
+CAUSE(SUPERVISOR_SILENT, "the supervisor process did not pass on why")
 CAUSE(PLUGIN_ENDED, "plugin {name} ({path}) {*}")
 CAUSE(WORKER_ENDED, "the worker process {*}")
 CAUSE(SENT_NONSENSE, "sent nonsense")
@@ -65,12 +68,15 @@ CAUSE(NO_LIMITS_NOW, "it has no limits in the new set")
 CAUSE(CLEANUP_WAITS, "cleanup cannot go out on link {link} ({why}), and waits for up to {span}")
 CAUSE(CLEANUP_GOES_ON, "cleanup is going out again")
 CAUSE(LOCK_PASSED_OVER, "cleanup goes on without the lock {lock}, which did not come free in {span}")
+CAUSE(NEVER_CAME, "this packet never came, so its limits were not watched")
 CAUSE(SAMPLE_MISSING, "a value to record did not come")
 
 /* Notes. */
 CAUSE(IF_TRUE, "the if of {step} is true")
 CAUSE(IF_FALSE, "the if of {step} is false")
 CAUSE(CLEANUP_STARTED, "cleanup has started")
+CAUSE(HELD, "the run was interrupted, so the satellite is held for up to {span}")
+CAUSE(STILL_PAUSED, "it stays paused, as {user} ordered; continue it in a console")
 CAUSE(GUARD_IN_FORCE, "guard {guard} is in force")
 CAUSE(GUARD_ENDED, "guard {guard} has ended")
 CAUSE(LIMIT_SET, "the limit set is now {set}")
@@ -90,8 +96,9 @@ CAUSE(ASK_CLEANUP_HAZARDOUS, "The cleanup sends {command} ({place}), which is ha
                              "then. Allow it for this run?")
 CAUSE(ASK_CLEANUP_UNCONFIGURED, "The cleanup sends {command} ({place}), which has no criterion. It cannot wait for an "
                                 "answer then. Allow it for this run?")
-CAUSE(COMMANDS_IN_DOUBT,
-      "Commands may have gone out unrecorded, as the machine restarted or writing failed. In doubt are {*}")
+CAUSE(
+    COMMANDS_IN_DOUBT,
+    "Commands may have gone out unrecorded, as the machine restarted or a part of the record is lost. In doubt are {*}")
 CAUSE(DOUBT_FROM_FIRST, "{satellite}'s from the first")
 CAUSE(DOUBT_AFTER, "{satellite}'s after {command} at step {step}")
 CAUSE(IN_ROUND, "{*} (round {round})")

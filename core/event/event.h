@@ -406,6 +406,8 @@ static inline bool event_is_recorded(EventKind kind)
 typedef uint64_t EventKinds;
 #define EVENT_BIT(kind) (UINT64_C(1) << (kind))
 #define ALL_EVENTS UINT64_MAX
+/* Most events are details of a result or a plot. */
+#define DETAIL_EVENTS (EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND))
 G_STATIC_ASSERT(EVENT_KIND_COUNT <= 64);
 
 /* Its command, or else its action. */

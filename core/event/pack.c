@@ -117,6 +117,18 @@ ssize_t event_unpack(Bytes bytes, Event *event)
     return sound && rest.size == 0 ? (ssize_t)head.size : -1;
 }
 
+bool event_unpack_all(GByteArray *bytes, EventSink sink)
+{
+    size_t taken = 0;
+    ssize_t size = 0;
+    for (Event event;
+         taken < bytes->len && (size = event_unpack((Bytes){bytes->data + taken, bytes->len - taken}, &event)) > 0;
+         taken += size)
+        sink_emit(sink, &event);
+    g_byte_array_remove_range(bytes, 0, taken);
+    return size >= 0;
+}
+
 Event *event_copy(const Event *event)
 {
     GByteArray *block = g_byte_array_set_size(g_byte_array_new(), sizeof(Event));

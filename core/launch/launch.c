@@ -13,6 +13,7 @@
 /* One start of a run. */
 typedef struct {
     Launch *launch;
+    const RunFacts *resumed; /* or NULL */
     char *folder, *traffic;
     GPtrArray *allowed;
     RunnerPolicy policy;
@@ -57,6 +58,7 @@ static bool prepare(Start *start, GError **error)
         supervisor_new(&(SupervisorSetup){.campaign = launch->campaign,
                                           .plan = launch->plan,
                                           .policy = &start->policy,
+                                          .resumed = start->resumed,
                                           .cases = launch->cases ? (GHashTable **)launch->cases->pdata : NULL},
                        error);
     if (start->supervisor)
@@ -83,7 +85,7 @@ static char *make_dated_folder(GError **error)
 }
 
 /* Starts the record, or carries it on. */
-static bool open_record(Start *start, bool is_new, GError **error)
+static bool open_record(Start *start, GError **error)
 {
     if (start->launch->options->record) {
         start->traffic = g_build_filename(start->folder, TRAFFIC_FOLDER, NULL);
@@ -91,7 +93,8 @@ static bool open_record(Start *start, bool is_new, GError **error)
         if (!folder_make(start->traffic, error))
             return false;
     }
-    start->record = (is_new ? launch_create_record : launch_continue_record)(start->launch, start->folder, error);
+    start->record =
+        (start->resumed ? launch_continue_record : launch_create_record)(start->launch, start->folder, error);
     return start->record;
 }
 
@@ -113,17 +116,22 @@ static bool approve_cleanup(Start *start, GError **error)
     return true;
 }
 
-static int carry_out(Start *start, Doubt *doubt)
+static int carry_out(Start *start, UnrecordedCommands *unrecorded)
 {
     Launch *launch = start->launch;
     consoles_attach(launch->consoles, start->supervisor, start->folder,
                     launch->title ? launch->title : launch->procedure);
-    doubt_follow(doubt, start->supervisor, start->folder);
     simulator_watch_start(&start->simulator, start->supervisor, start->record);
-    supervisor_begin(start->supervisor, start->record);
     g_autoptr(GError) error = NULL;
+    if (!supervisor_keep_record(start->supervisor, start->record, start->folder, unrecorded->text, &error)) {
+        consoles_detach(launch->consoles);
+        record_close(start->record, NULL);
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    }
+    supervisor_begin(start->supervisor);
+    unrecorded_follow(unrecorded, start->supervisor);
     int status;
-    if (!approve_cleanup(start, &error) || !doubt_settle(doubt, start->supervisor, &start->policy, &error)) {
+    if (!approve_cleanup(start, &error) || !unrecorded_settle(unrecorded, start->supervisor, &start->policy, &error)) {
         supervisor_cancel(start->supervisor, error->message);
         status = EXIT_REFUSED;
     } else {
@@ -146,7 +154,7 @@ int launch_run(Launch *launch)
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
     if (!start.folder || !folder_make(start.folder, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
-    if (!open_record(&start, true, &error)) {
+    if (!open_record(&start, &error)) {
         g_autofree char *record = g_build_filename(start.folder, RECORD_FILE, NULL);
         bool taken_by_another_run = g_file_test(record, G_FILE_TEST_EXISTS);
         return print_error(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
@@ -155,26 +163,25 @@ int launch_run(Launch *launch)
         g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
         consoles_print(launch->consoles, line);
     }
-    g_auto(Doubt) doubt = {.choice = REBOOT_CONTINUE};
-    return carry_out(&start, &doubt);
+    g_auto(UnrecordedCommands) unrecorded = {.choice = REBOOT_CONTINUE};
+    return carry_out(&start, &unrecorded);
 }
 
-/* Once the satellites are claimed no other resume can move the run on, but one may have done so since it was read. */
-static bool check_unmoved(const char *folder, const Record *read, GError **error)
+/* Reads the record again, now that no other resume can move the run on. */
+static bool restore(const Start *start, GError **error)
 {
-    g_autoptr(Record) present = record_open(folder, error);
-    return present && (record_last_sequence(present) == record_last_sequence(read) ||
-                       fail(error, "the run in %s was resumed meanwhile", folder));
+    g_autoptr(Record) record = record_open(start->folder, error);
+    g_autoptr(RunProgress) progress = record ? run_progress_read(record, error) : NULL;
+    return progress && supervisor_restore(start->supervisor, record, progress, error);
 }
 
-int launch_continue(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt)
+int launch_continue(Launch *launch, const char *folder, const RunFacts *run, UnrecordedCommands *unrecorded)
 {
-    g_auto(Start) start = {.launch = launch, .folder = g_strdup(folder)};
+    g_auto(Start) start = {.launch = launch, .resumed = run, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
-    bool ready = prepare(&start, &error) && check_unmoved(folder, *record, &error) &&
-                 supervisor_restore(start.supervisor, *record, standing, &error);
-    g_clear_pointer(record, record_free);
-    if (!ready || !open_record(&start, false, &error))
-        return print_error(EXIT_REFUSED, "%s", error->message);
-    return carry_out(&start, doubt);
+    if (prepare(&start, &error) && open_record(&start, &error) && restore(&start, &error))
+        return carry_out(&start, unrecorded);
+    if (start.record)
+        record_close(start.record, NULL);
+    return print_error(EXIT_REFUSED, "%s", error->message);
 }

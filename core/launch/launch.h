@@ -6,5 +6,5 @@
 
 /* Runs it in a new folder, writes the reports and prints the summary. Returns the exit status. */
 int launch_run(Launch *launch);
-/* Like launch_run, for the run in `folder`. It frees `record`, its reader, before the run goes on. */
-int launch_continue(Launch *launch, const char *folder, Record **record, const RunProgress *standing, Doubt *doubt);
+/* Like launch_run, for the run in `folder`.  */
+int launch_continue(Launch *launch, const char *folder, const RunFacts *run, UnrecordedCommands *unrecorded);

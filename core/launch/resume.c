@@ -10,7 +10,7 @@ typedef struct {
     const char *name, *folder; /* as it was typed, and absolute */
     Record *record;
     const Sitting *last;
-    const RunProgress *standing;
+    const RunProgress *progress;
     InputChoice inputs;
 } InterruptedRun;
 
@@ -19,9 +19,9 @@ static bool check_interrupted(const InterruptedRun *run, GError **error)
     const RunFacts *facts = record_facts(run->record);
     if (record_is_live(run->record))
         return fail(error, "the run in %s is still going", run->name);
-    bool unfinished = !run->standing->ended;
-    for (size_t i = 0; i < run->standing->satellite_count; i++)
-        unfinished |= !run->standing->satellites[i].finished;
+    bool unfinished = !run->progress->ended;
+    for (size_t i = 0; i < run->progress->satellite_count; i++)
+        unfinished |= !run->progress->satellites[i].finished;
     if (!unfinished)
         return fail(error, "the run in %s has finished; 'satrun run --failed' repeats what did not pass", run->name);
     return !(facts->demo || facts->rejudged_from) ||
@@ -65,20 +65,21 @@ static bool check_fit(const InterruptedRun *run, const Launch *launch, GError **
         if (facts->satellite_count != campaign->satellite_count ||
             !g_str_equal(facts->satellites[i].id, campaign->satellites[i].id))
             return fail(error, "%s no longer lists the run's satellites in their order", campaign->path);
-        const SatelliteProgress *standing = &run->standing->satellites[i];
-        if (standing->position && !standing->finished &&
-            !runner_position_fits(launch->plan, &campaign->satellites[i], standing->position, error))
+        const SatelliteProgress *progress = &run->progress->satellites[i];
+        if (progress->position && !progress->finished &&
+            !runner_position_fits(launch->plan, &campaign->satellites[i], progress->position, error))
             return false;
     }
     return true;
 }
 
-static bool find_doubt(const InterruptedRun *run, const Launch *launch, Doubt *doubt, GError **error)
+static bool find_unrecorded(const InterruptedRun *run, const Launch *launch, UnrecordedCommands *unrecorded,
+                            GError **error)
 {
-    if (!doubt_find(doubt, run->folder, run->last->boot_id, launch->campaign, run->standing, error))
+    if (!unrecorded_find(unrecorded, run->folder, run->record, launch->campaign, run->progress, error))
         return false;
-    g_autofree char *text = reason_words(reason_in(doubt->text));
-    return doubt->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
+    g_autofree char *text = reason_words(reason_in(unrecorded->text));
+    return unrecorded->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
            fail(error,
                 "%s%sTo say which steps to skip, resume at a terminal or with --web. Otherwise give --after-reboot "
                 "cleanup, or --after-reboot continue, which may send them again.",
@@ -96,22 +97,27 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open(name, &error);
-    g_autoptr(RunProgress) standing = record ? run_progress_read(record, &error) : NULL;
-    if (!standing)
+    g_autoptr(RunProgress) progress = record ? run_progress_read(record, &error) : NULL;
+    if (!progress)
         return print_error(EXIT_REFUSED, "%s", error->message);
 
     size_t count;
     const Sitting *sittings = record_sittings(record, &count);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
-    InterruptedRun run = {name, folder, record, &sittings[count - 1], standing, inputs};
-    g_auto(Launch) launch = {.options = options, .input = input_new(), .progress = standing};
+    InterruptedRun run = {name, folder, record, &sittings[count - 1], progress, inputs};
+    g_auto(Launch) launch = {.options = options, .input = input_new(), .progress = progress};
     if (!check_interrupted(&run, &error) || !launch_options_restore(options, run.last->options, &error) ||
         !enter_folder(&run, &error) || !supply_inputs(&run, launch.input, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
+    options->only_cleanup |= reboot == REBOOT_CLEANUP;
     if (!launch_load(&launch, input_keep(launch.input, run.last->campaign), run.last->procedure))
         return EXIT_REFUSED;
-    g_auto(Doubt) doubt = {.choice = reboot};
-    if (!check_fit(&run, &launch, &error) || !find_doubt(&run, &launch, &doubt, &error))
+    g_auto(UnrecordedCommands) unrecorded = {.choice = options->only_cleanup ? REBOOT_CLEANUP : reboot};
+    if (!check_fit(&run, &launch, &error) || !find_unrecorded(&run, &launch, &unrecorded, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
-    return launch_continue(&launch, folder, &record, standing, &doubt);
+    /* An open reader would keep the record from ending as one file. */
+    RunFacts facts = {.id = input_keep(launch.input, record_facts(record)->id),
+                      .satellite_count = progress->satellite_count};
+    g_clear_pointer(&record, record_free);
+    return launch_continue(&launch, folder, &facts, &unrecorded);
 }

@@ -7,20 +7,20 @@ enum { MOST_NAMED = 8 };
 
 const char *const REBOOT_CHOICES[] = {"review", "continue", "cleanup", NULL};
 
-void doubt_clear(Doubt *doubt)
+void unrecorded_clear(UnrecordedCommands *unrecorded)
 {
-    g_clear_pointer(&doubt->text, reason_free);
-    g_free(doubt->mark);
-    g_clear_pointer(&doubt->unsettled, g_hash_table_unref);
+    g_clear_pointer(&unrecorded->text, reason_free);
+    g_free(unrecorded->mark);
+    g_clear_pointer(&unrecorded->unsettled, g_hash_table_unref);
 }
 
-static GString *describe(const Campaign *campaign, const RunProgress *standing)
+static GString *describe(const Campaign *campaign, const RunProgress *progress)
 {
     GString *text = reason_add(NULL, CAUSE_COMMANDS_IN_DOUBT);
     size_t count = 0;
-    for (size_t i = 0; i < standing->satellite_count; i++) {
-        const Event *last = standing->satellites[i].last_intent;
-        if (standing->satellites[i].finished || ++count > MOST_NAMED)
+    for (size_t i = 0; i < progress->satellite_count; i++) {
+        const Event *last = progress->satellites[i].last_intent;
+        if (progress->satellites[i].finished || ++count > MOST_NAMED)
             continue;
         if (count > 1)
             reason_add(text, CAUSE_AND_ALSO);
@@ -37,63 +37,61 @@ static GString *describe(const Campaign *campaign, const RunProgress *standing)
     return text;
 }
 
-bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Campaign *campaign,
-                const RunProgress *standing, GError **error)
+bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
+                     const RunProgress *progress, GError **error)
 {
     g_autofree char *present_boot = record_boot_id();
-    g_autofree char *mark = g_build_filename(folder, MARK_FILE, NULL);
+    size_t count;
+    const Sitting *sittings = record_sittings(record, &count);
+    const char *mark = unrecorded->mark = g_build_filename(folder, MARK_FILE, NULL);
     bool marked = g_file_test(mark, G_FILE_TEST_EXISTS);
-    if (!marked && g_strcmp0(present_boot, boot_id) == 0) {
-        doubt->choice = doubt->choice == REBOOT_ASK ? REBOOT_CONTINUE : doubt->choice;
+    if (!marked && g_strcmp0(present_boot, sittings[count - 1].boot_id) == 0 &&
+        !record_may_lack_commands(record, progress->ended)) {
+        unrecorded->choice = unrecorded->choice == REBOOT_ASK ? REBOOT_CONTINUE : unrecorded->choice;
         return true;
     }
-    doubt->text = describe(campaign, standing);
-    doubt->unsettled = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < standing->satellite_count; i++)
-        if (!standing->satellites[i].finished)
-            g_hash_table_add(doubt->unsettled, GINT_TO_POINTER(i));
-    /* The new sitting will have the present boot id. */
+    unrecorded->text = describe(campaign, progress);
+    unrecorded->unsettled = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < progress->satellite_count; i++)
+        if (!progress->satellites[i].finished)
+            g_hash_table_add(unrecorded->unsettled, GINT_TO_POINTER(i));
+    /* The new sitting will have the present boot id, and a journal that is whole. */
     return marked || g_file_set_contents(mark, "", 0, error);
 }
 
-static bool settles(const Doubt *doubt, const Event *event)
+static bool settles(const UnrecordedCommands *unrecorded, const Event *event)
 {
     if (event->kind == EVENT_ANSWER)
         return event->answer.choice == CHOICE_SEND;
-    return event->kind == EVENT_FINISHED || (event->kind == EVENT_INTENT && doubt->choice != REBOOT_REVIEW);
+    return event->kind == EVENT_FINISHED || (event->kind == EVENT_INTENT && unrecorded->choice != REBOOT_REVIEW);
 }
 
 static void on_event(void *context, const Event *event)
 {
-    Doubt *doubt = context;
-    if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_RECORD) {
-        doubt->record_failed = true;
-        g_file_set_contents(doubt->mark, "", 0, NULL);
-    }
-    if (doubt->unsettled && settles(doubt, event) &&
-        g_hash_table_remove(doubt->unsettled, GINT_TO_POINTER(event->satellite)) &&
-        g_hash_table_size(doubt->unsettled) == 0 && !doubt->record_failed)
-        g_unlink(doubt->mark);
+    UnrecordedCommands *unrecorded = context;
+    if (settles(unrecorded, event) && g_hash_table_remove(unrecorded->unsettled, GINT_TO_POINTER(event->satellite)) &&
+        g_hash_table_size(unrecorded->unsettled) == 0)
+        g_unlink(unrecorded->mark);
 }
 
-void doubt_follow(Doubt *doubt, Supervisor *supervisor, const char *folder)
+void unrecorded_follow(UnrecordedCommands *unrecorded, Supervisor *supervisor)
 {
-    doubt->mark = g_build_filename(folder, MARK_FILE, NULL);
-    supervisor_observe(supervisor, (EventSink){on_event, doubt});
+    if (unrecorded->unsettled)
+        supervisor_observe(supervisor, (EventSink){on_event, unrecorded});
 }
 
-bool doubt_settle(Doubt *doubt, Supervisor *supervisor, RunnerPolicy *policy, GError **error)
+bool unrecorded_settle(UnrecordedCommands *unrecorded, Supervisor *supervisor, RunnerPolicy *policy, GError **error)
 {
-    if (doubt->choice == REBOOT_ASK) {
-        g_autoptr(GString) text = reason_add(reason_append(NULL, reason_in(doubt->text)), CAUSE_ASK_REVIEW);
+    if (unrecorded->choice == REBOOT_ASK) {
+        g_autoptr(GString) text = reason_add(reason_append(NULL, reason_in(unrecorded->text)), CAUSE_ASK_REVIEW);
         Choice choice = supervisor_ask(supervisor, QUESTION_UNRECORDED_RUN, NULL, reason_in(text),
                                        OFFER(REVIEW) | OFFER(CONTINUE) | OFFER(CLEANUP));
-        doubt->choice = term_find(REBOOT_CHOICES, CHOICE_NAMES[choice]);
+        unrecorded->choice = term_find(REBOOT_CHOICES, CHOICE_NAMES[choice]);
     }
-    policy->in_doubt = doubt->choice == REBOOT_REVIEW;
-    g_autoptr(GString) why = reason_add(NULL, CAUSE_RECORD_IN_DOUBT);
-    if (doubt->choice == REBOOT_CLEANUP)
+    policy->in_doubt = unrecorded->choice == REBOOT_REVIEW;
+    g_autoptr(GString) why = reason_add(NULL, unrecorded->text ? CAUSE_RECORD_IN_DOUBT : CAUSE_ONLY_CLEANUP);
+    if (unrecorded->choice == REBOOT_CLEANUP)
         supervisor_order(supervisor, NO_SATELLITE,
                          &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
-    return doubt->choice != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
+    return unrecorded->choice != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
 }

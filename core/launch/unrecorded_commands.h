@@ -1,5 +1,5 @@
-/* After a power cut or a failure to write, a record may lack the last commands that went out. An empty file in the
- * run's folder, which fits where a record no longer does, keeps that in mind until someone has said how to go on. */
+/* After a power cut, or the loss of its end, a record may lack the last commands that went out. An empty file in the
+ * run's folder keeps that in mind, over later sittings, until someone has said how to go on. */
 #pragma once
 
 #include "run/supervisor.h"
@@ -14,16 +14,16 @@ typedef struct {
     GString *text;         /* which steps are in doubt */
     GHashTable *unsettled; /* the satellites that have such steps, as GINT_TO_POINTER; NULL if there is no doubt */
     char *mark;
-    bool record_failed;
-} Doubt;
 
-void doubt_clear(Doubt *doubt);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Doubt, doubt_clear)
+} UnrecordedCommands;
 
-/* For a resume. `boot_id` is that of the last sitting. Without any doubt, REBOOT_ASK becomes REBOOT_CONTINUE. */
-bool doubt_find(Doubt *doubt, const char *folder, const char *boot_id, const Campaign *campaign,
-                const RunProgress *standing, GError **error);
-/* Keeps the folder's mark up to date, for as long as the supervisor runs. */
-void doubt_follow(Doubt *doubt, Supervisor *supervisor, const char *folder);
+void unrecorded_clear(UnrecordedCommands *unrecorded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UnrecordedCommands, unrecorded_clear)
+
+/* For a resume. Without any doubt, REBOOT_ASK becomes REBOOT_CONTINUE. */
+bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
+                     const RunProgress *progress, GError **error);
+/* Removes that file once every satellite has gone on. */
+void unrecorded_follow(UnrecordedCommands *unrecorded, Supervisor *supervisor);
 /* Asks if it must, and acts on the choice. False if the run was stopped instead. */
-bool doubt_settle(Doubt *doubt, Supervisor *supervisor, RunnerPolicy *policy, GError **error);
+bool unrecorded_settle(UnrecordedCommands *unrecorded, Supervisor *supervisor, RunnerPolicy *policy, GError **error);

@@ -28,6 +28,7 @@ struct LinkHealth {
     const Satellite *satellite;
     EventSink sink;
     size_t limit_set;
+    GArray *used_sets;
     Nanos due; /* nothing can go stale or be lost before this */
     State states[];
 };
@@ -36,7 +37,9 @@ LinkHealth *link_health_new(const Judge *judge, EventSink sink)
 {
     const Satellite *satellite = judge_satellite(judge);
     LinkHealth *health = g_malloc(sizeof *health + satellite->link_count * sizeof(State));
-    *health = (LinkHealth){judge, satellite, sink, LIMITS_DEFAULT_SET, NANOS_NEVER};
+    *health = (LinkHealth){judge,      satellite, sink, LIMITS_DEFAULT_SET, g_array_new(FALSE, FALSE, sizeof(size_t)),
+                           NANOS_NEVER};
+    g_array_append_val(health->used_sets, health->limit_set);
     for (size_t i = 0; i < satellite->link_count; i++)
         health->states[i] = (State){.lost_from = NANOS_NEVER,
                                     .heard_told = -NANOS_NEVER,
@@ -52,6 +55,7 @@ void link_health_free(LinkHealth *health)
         g_free(health->states[i].why);
         g_array_unref(health->states[i].periodic);
     }
+    g_array_unref(health->used_sets);
     g_free(health);
 }
 
@@ -174,6 +178,41 @@ void link_health_choose_limits(LinkHealth *health, size_t set)
 {
     health->limit_set = set;
     health->due = -NANOS_NEVER;
+    for (guint i = 0; i < health->used_sets->len; i++)
+        if (g_array_index(health->used_sets, size_t, i) == set)
+            return;
+    g_array_append_val(health->used_sets, set);
+}
+
+static bool has_had_limits(const LinkHealth *health, const Packet *packet)
+{
+    size_t count = 0;
+    for (guint i = 0; !count && i < health->used_sets->len; i++)
+        limits_of_packet(health->satellite->limits, g_array_index(health->used_sets, size_t, i), packet, &count);
+    return count;
+}
+
+static bool is_missing(const LinkHealth *health, const Packet *packet)
+{
+    bool periodic = false;
+    for (int link = 0; link < (int)health->satellite->link_count; link++) {
+        if (packet_cache_of(judge_cache(health->judge, link), packet))
+            return false;
+        periodic |= judge_stale_after(health->judge, link, packet) != 0;
+    }
+    return periodic;
+}
+
+void link_health_name_missing(const LinkHealth *health, Nanos now)
+{
+    const Satellite *satellite = health->satellite;
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_NEVER_CAME);
+    for (size_t i = 0; satellite->limits && i < satellite->telemetry->packet_count; i++) {
+        const Packet *packet = satellite->telemetry->packets[i];
+        if (has_had_limits(health, packet) && is_missing(health, packet))
+            emit(health, (Event){EVENT_ALARM, .at = now,
+                                 .alarm = {SOURCE_STALE, packet->name, NULL, LEVEL_WARNING, reason_in(reason)}});
+    }
 }
 
 /* True if the time has come. If not, the health is due again by then. */

@@ -18,5 +18,8 @@ void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange 
 /* Packets with limits in this set raise an alarm of their own when they go stale. */
 void link_health_choose_limits(LinkHealth *health, size_t set);
 
+/* For the end of the watch: warns of each periodic packet with limits that has come on no link. */
+void link_health_name_missing(const LinkHealth *health, Nanos now);
+
 void link_health_advance(LinkHealth *health, Nanos now);
 Nanos link_health_deadline(const LinkHealth *health);

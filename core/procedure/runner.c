@@ -85,6 +85,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .started = now,
                        .now = now,
                        .has_news = true,
+                       .finished = setup->finished,
                        .death = setup->death,
                        .delivery = DELIVERY_UNKNOWN,
                        .position_text = g_string_new(NULL),
@@ -133,7 +134,7 @@ void runner_abandon(const RunnerSetup *setup, Nanos now)
 
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at)
 {
-    CachedPacket *cached = runner->finished ? NULL : tracker_packet(runner->tracker, link, id, packet, at);
+    CachedPacket *cached = tracker_packet(runner->tracker, link, id, packet, at);
     if (!cached)
         return;
     if (runner->judgement)
@@ -290,12 +291,13 @@ static void judge_guards(Runner *runner)
 
 void runner_advance(Runner *runner, Nanos now)
 {
-    if (runner->finished)
-        return;
     runner->now = MAX(runner->now, now);
     runner->has_news = false;
-    link_health_advance(runner->tracker->health, runner->now);
     live_values_advance(runner->live_values, runner->now);
+    /* It may have been switched off, so silence is no longer an alarm. */
+    if (runner->finished)
+        return;
+    link_health_advance(runner->tracker->health, runner->now);
     if (runner->state == flow_recover)
         flow_recover(runner);
     for (int moves = 0; moves < MOST_MOVES_IN_A_TURN; moves++) {
@@ -317,7 +319,7 @@ void runner_advance(Runner *runner, Nanos now)
 Nanos runner_deadline(const Runner *runner)
 {
     if (runner->finished)
-        return NANOS_NEVER;
+        return live_values_deadline(runner->live_values);
     if (runner->has_news)
         return runner->now;
     const Nanos times[] = {runner->wake, runner->judgement ? judgement_deadline(runner->judgement) : NANOS_NEVER,
@@ -331,4 +333,11 @@ Nanos runner_deadline(const Runner *runner)
 bool runner_finished(const Runner *runner)
 {
     return runner->finished;
+}
+
+void runner_end_watch(Runner *runner, Nanos now)
+{
+    tracker_flush(runner->tracker);
+    if (runner->finished)
+        link_health_name_missing(runner->tracker->health, now);
 }

@@ -53,6 +53,8 @@ typedef struct {
     GHashTable *cases;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
     const char *position;
+    /* Its procedure is over already, so the runner only watches. */
+    bool finished;
     /* The criteria that the operator confirmed earlier: a line for each EVENT_CONFIRMED, or NULL. */
     const char *confirmed;
     /* The variables that go with `position`, or NULL. */
@@ -106,4 +108,7 @@ bool runner_has_cleanup(const Runner *runner);
 void runner_advance(Runner *runner, Nanos now);
 /* Cheap enough to ask after each packet. NANOS_NEVER if only news can move it. */
 Nanos runner_deadline(const Runner *runner);
+/* Whether its procedure is over. It goes on watching the limits, and giving live values. */
 bool runner_finished(const Runner *runner);
+/* The last call before runner_free: emits what only the end of the watch shows. */
+void runner_end_watch(Runner *runner, Nanos now);

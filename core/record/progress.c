@@ -103,9 +103,7 @@ RunProgress *run_progress_read(Record *record, GError **error)
         trails[i] = (Trail){.unclean = g_hash_table_new(NULL, NULL),
                             .cases = g_hash_table_new(NULL, NULL),
                             .cut_cases = g_hash_table_new(NULL, NULL)};
-    /* Most events are details of a result or a plot. */
-    EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
-    bool read = record_each(record, ALL_EVENTS & ~details, note, &(Reading){progress, trails, NULL}, error);
+    bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note, &(Reading){progress, trails, NULL}, error);
     for (size_t i = 0; i < count; i++) {
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
         g_hash_table_unref(trails[i].unclean);

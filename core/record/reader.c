@@ -2,6 +2,7 @@
 
 #include "record/facts_store.h"
 #include "record/format_1.h"
+#include "record/journal_tail.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,9 @@ enum { SPAN = 2048 };
 struct Record {
     sqlite3 *database;
     LoadedFacts facts;
-    int64_t last_sequence;
+    int64_t format, last_sequence;
+    GPtrArray *tail; /* the events after `last_sequence`, from the journal */
+    TailState tail_state;
     bool live;
     EventSelector *pick;
 };
@@ -53,16 +56,29 @@ static bool migrate_in_copy(Record *record, GError **error)
            format_1_migrate(record->database, error) && database_run(record->database, "COMMIT", error);
 }
 
+static void read_tail(Record *record, const char *folder)
+{
+    record->tail_state = journal_tail_read(folder, record->facts.run, record->last_sequence, record->tail);
+    /* Only a resume has the procedure at hand, to list the rows that these stand for. */
+    for (size_t i = 0; i < record->tail->len; i++) {
+        Event *event = record->tail->pdata[i];
+        event->kind = event->kind == EVENT_LEFT_OUT ? EVENT_POSITION : event->kind;
+    }
+}
+
 Record *record_open(const char *folder, GError **error)
 {
     g_autoptr(Record) record = g_new0(Record, 1);
-    int64_t format = 0;
+    record->tail = g_ptr_array_new_with_free_func(g_free);
     record->live = is_being_written(folder);
     record->database = open_for_reading(folder, error);
-    if (!record->database || !database_check_format(record->database, &format, error) ||
-        (format == 1 && !migrate_in_copy(record, error)) || !facts_load(record->database, &record->facts, error) ||
+    if (!record->database || !database_check_format(record->database, &record->format, error) ||
+        (record->format == 1 && !migrate_in_copy(record, error)) ||
+        !facts_load(record->database, &record->facts, error) ||
         !database_number(record->database, "SELECT max(sequence) FROM events", &record->last_sequence, error))
         return NULL;
+    if (!record->live)
+        read_tail(record, folder);
     record->pick = event_selector_new(record->database, ALL_EVENTS, record->facts.run->satellite_count, error);
     return record->pick ? g_steal_pointer(&record) : NULL;
 }
@@ -73,6 +89,7 @@ void record_free(Record *record)
         return;
     g_clear_pointer(&record->pick, event_selector_free);
     sqlite3_close(record->database);
+    g_ptr_array_unref(record->tail);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
 
     g_free(record);
@@ -105,7 +122,14 @@ bool record_is_live(const Record *record)
 
 int64_t record_last_sequence(const Record *record)
 {
-    return record->last_sequence;
+    return record->last_sequence + record->tail->len;
+}
+
+bool record_may_lack_commands(const Record *record, bool run_ended)
+{
+    /* A run that wrote format 1 had no journal, and recorded each command first. */
+    return record->tail_state == TAIL_INCOMPLETE ||
+           (record->tail_state == TAIL_NO_JOURNAL && !run_ended && record->format > 1);
 }
 
 GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
@@ -142,7 +166,18 @@ bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *con
         int64_t last = MIN(first + SPAN - 1, record->last_sequence);
         read = check_span(record, first, last, error) && event_select(selector, first, last, visit, context, error);
     }
+    for (size_t i = 0; read && i < record->tail->len; i++)
+        if (kinds & EVENT_BIT(((const Event *)record->tail->pdata[i])->kind))
+            visit(context, record->last_sequence + 1 + (int64_t)i, record->tail->pdata[i]);
     return read;
+}
+
+static bool pick(Record *record, int64_t sequence, EventVisitor visit, void *context, GError **error)
+{
+    if (sequence <= record->last_sequence || sequence > record_last_sequence(record))
+        return event_select(record->pick, sequence, sequence, visit, context, error);
+    visit(context, sequence, record->tail->pdata[sequence - record->last_sequence - 1]);
+    return true;
 }
 
 bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVisitor visit, void *context,
@@ -154,7 +189,7 @@ bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVi
         if (!database_run(record->database, "BEGIN", error))
             return false;
         for (size_t i = first; read && i < MIN(count, first + SPAN); i++)
-            read = event_select(record->pick, sequences[i], sequences[i], visit, context, error);
+            read = pick(record, sequences[i], visit, context, error);
         database_run(record->database, "ROLLBACK", NULL);
     }
     return read;

@@ -8,7 +8,7 @@
 typedef struct Record Record;
 
 /* Refuses a file that is not a record, or has a newer format. An older one is migrated in a temporary copy.
- * The reader sees the events committed before this call. */
+ * The reader sees the events committed before this call. If the run has no supervisor, those in its journal follow. */
 Record *record_open(const char *folder, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
@@ -22,6 +22,8 @@ int record_find_satellite(const Record *record, const char *id);
 bool record_is_live(const Record *record);
 /* 0 if there is no event. */
 int64_t record_last_sequence(const Record *record);
+/* For a record that is not live: whether commands may have gone out after its last event. */
+bool record_may_lack_commands(const Record *record, bool run_ended);
 
 /* An input file as it was when the run read it. */
 GBytes *record_input(Record *record, const RecordedInput *input, GError **error);

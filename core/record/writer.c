@@ -10,10 +10,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { PATIENCE_ROUNDS = 40, PATIENCE_MICROSECONDS = 25000 };
+enum { MOST_TRIES = 40, TRY_EVERY_MICROSECONDS = 25000 };
 
 struct RecordWriter {
     int folder; /* locked while the record is written */
+    char *run_id;
     sqlite3 *database;
     sqlite3_stmt *begin, *commit;
     EventInserter *inserter;
@@ -33,6 +34,7 @@ static void writer_free(RecordWriter *writer)
         close(writer->folder);
     }
     g_clear_error(&writer->failure);
+    g_free(writer->run_id);
     g_free(writer);
 }
 
@@ -48,10 +50,10 @@ static RecordWriter *claim_folder(const char *folder, GError **error)
         fail(error, "%s: %s", folder, g_strerror(errno));
         return NULL;
     }
-    for (int round = 0; round < PATIENCE_ROUNDS; round++) {
+    for (int round = 0; round < MOST_TRIES; round++) {
         if (flock(writer->folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return g_steal_pointer(&writer);
-        g_usleep(PATIENCE_MICROSECONDS);
+        g_usleep(TRY_EVERY_MICROSECONDS);
     }
     fail(error, "the run in %s is still going on", folder);
     return NULL;
@@ -72,11 +74,18 @@ static bool prepare_statements(RecordWriter *writer, GError **error)
     return writer->commit != NULL;
 }
 
+static bool read_run_id(RecordWriter *writer, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = database_prepare(writer->database, "SELECT id FROM run", error);
+    if (query && sqlite3_step(query) == SQLITE_ROW)
+        writer->run_id = g_strdup((const char *)sqlite3_column_text(query, 0));
+    return query && (writer->run_id || database_fail_damaged(writer->database, "the run has no id", error));
+}
+
 static bool start_sitting(RecordWriter *writer, const Sitting *sitting, GError **error)
 {
     if (!event_tables_complete(writer->database, error) || !facts_store_sitting(writer->database, sitting, error) ||
-        !database_run(writer->database, "COMMIT", error) ||
-
+        !database_run(writer->database, "COMMIT", error) || !read_run_id(writer, error) ||
         !prepare_statements(writer, error))
         return false;
     /* Some file systems cannot sync a folder, and need not. */
@@ -123,6 +132,7 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
     g_autoptr(RecordWriter) writer = claim_folder(folder, error);
     if (!writer)
         return NULL;
+
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     int64_t format = 0;
     if (writer->database && database_check_format(writer->database, &format, error) &&
@@ -130,6 +140,16 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
         (format > 1 || format_1_migrate(writer->database, error)) && start_sitting(writer, sitting, error))
         return g_steal_pointer(&writer);
     return NULL;
+}
+
+const char *record_run_id(const RecordWriter *writer)
+{
+    return writer->run_id;
+}
+
+int64_t record_sequence(const RecordWriter *writer)
+{
+    return event_inserter_sequence(writer->inserter);
 }
 
 static void execute(RecordWriter *writer, sqlite3_stmt *statement)
@@ -170,11 +190,11 @@ static bool make_self_contained(sqlite3 *database, GError **error)
 {
     if (!database_run(database, "PRAGMA wal_checkpoint(FULL)", error))
         return false;
-    for (int round = 0; round < PATIENCE_ROUNDS; round++) {
+    for (int round = 0; round < MOST_TRIES; round++) {
         int status = sqlite3_exec(database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
         if (status != SQLITE_BUSY)
             return status == SQLITE_OK || database_fail(database, error);
-        g_usleep(PATIENCE_MICROSECONDS);
+        g_usleep(TRY_EVERY_MICROSECONDS);
     }
     return true;
 }

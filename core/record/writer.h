@@ -15,6 +15,10 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
  * kept as it was in RECORD_FORMAT_1_FILE. */
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error);
 
+const char *record_run_id(const RecordWriter *writer);
+/* That of the last event, in the open group or before it; 0 if there is none. */
+int64_t record_sequence(const RecordWriter *writer);
+
 /* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and
  * returns 0 for, the kinds that are not recorded. A failure shows at the next commit. */
 int64_t record_append(RecordWriter *writer, const Event *event);

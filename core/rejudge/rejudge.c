@@ -97,7 +97,7 @@ static void end_worker_lifetime(RejudgedSatellite *rejudged)
     OpenCapture *open = rejudged->open;
     if (!open)
         return;
-    capture_player_play(open->player, rejudged->lifetime->finish);
+    capture_player_play(open->player, NANOS_NEVER);
     g_clear_pointer(&rejudged->replay, replay_end);
     g_clear_pointer(&rejudged->command_check, command_check_free);
     rejudged->open = NULL;
@@ -167,8 +167,10 @@ static void carry(void *context, int64_t sequence, const Event *event)
         return;
     }
     RejudgedSatellite *rejudged = &driver->satellites[event->satellite];
-    if (event->kind == EVENT_FINISHED)
-        end_worker_lifetime(rejudged);
+    if (event->kind == EVENT_FINISHED && rejudged->open) {
+        capture_player_play(rejudged->open->player, rejudged->lifetime->finish);
+        replay_finish(rejudged->replay);
+    }
     catch_up(rejudged, event->at);
     emit(rejudged, event);
 }

@@ -124,7 +124,7 @@ static Nanos deadline(const Replay *replay)
 void replay_advance(Replay *replay, Nanos now)
 {
     now = MIN(now, replay->setup.lifetime->finish);
-    for (Nanos due; (due = deadline(replay)) <= now && due != NANOS_NEVER;) {
+    for (Nanos due; (due = deadline(replay)) <= now && due != NANOS_NEVER && !replay->finished;) {
         replay->now = MAX(replay->now, due);
         replay->news_due = NANOS_NEVER;
         settle(replay);
@@ -140,13 +140,28 @@ void replay_advance(Replay *replay, Nanos now)
     }
 }
 
-/* Moves on to something that came at `at`. False if that lies outside the worker lifetime. */
+void replay_finish(Replay *replay)
+{
+    if (replay->finished)
+        return;
+    replay_advance(replay, NANOS_NEVER);
+    if (replay->setup.lifetime->finish != NANOS_NEVER)
+        replay->now = MAX(replay->now, replay->setup.lifetime->finish);
+    replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_END);
+    replay_guards_cut(replay, CAUSE_NONE);
+    tracker_flush(replay->tracker);
+    replay->finished = true;
+}
+
+/* Moves on to something that came at `at`. False if that is no evidence for the procedure. */
 static bool arrive(Replay *replay, Nanos at)
 {
     /* Packets of one instant are all fed before any is acted on. */
     if (replay->news_due != at + 1)
         replay_advance(replay, at);
-    if (replay->silent || at >= replay->setup.lifetime->finish)
+    if (at >= replay->setup.lifetime->finish)
+        replay_finish(replay);
+    if (replay->silent || replay->finished)
         return false;
     replay->news_due = at + 1;
     return true;
@@ -155,9 +170,11 @@ static bool arrive(Replay *replay, Nanos at)
 void replay_packet(Replay *replay, int link, const SatrunMessage *message, Nanos now)
 {
     Bytes data = {message->data.data, message->data.size};
-    CachedPacket *cached =
-        arrive(replay, now) ? tracker_packet(replay->tracker, link, message->id, data, message->time) : NULL;
-    if (cached)
+    bool is_evidence = arrive(replay, now);
+    CachedPacket *cached = is_evidence || replay->finished
+                               ? tracker_packet(replay->tracker, link, message->id, data, message->time)
+                               : NULL;
+    if (cached && is_evidence)
         replay_attempts_packet(replay, link, cached);
 }
 
@@ -177,12 +194,9 @@ void replay_loss(Replay *replay, int link, Nanos at)
 
 void replay_end(Replay *replay)
 {
-    const WorkerLifetime *lifetime = replay->setup.lifetime;
-    replay_advance(replay, NANOS_NEVER);
-    if (lifetime->finish != NANOS_NEVER)
-        replay->now = MAX(replay->now, lifetime->finish);
-    replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_END);
-    replay_guards_cut(replay, CAUSE_NONE);
+    replay_finish(replay);
+    if (replay->setup.lifetime->finish != NANOS_NEVER && !is_short(replay))
+        link_health_name_missing(replay->tracker->health, MAX(replay->now, capture_player_end(replay->setup.player)));
     g_clear_pointer(&replay->last_command, judgement_free);
     tracker_flush(replay->tracker);
     tracker_free(replay->tracker);

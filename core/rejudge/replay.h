@@ -29,4 +29,6 @@ void replay_loss(Replay *replay, int link, Nanos at);
 void replay_advance(Replay *replay, Nanos now);
 /* Once the capture has been played up to the worker lifetime's finish: gives the results that are left, and
  * frees it. */
+/* Cuts off what is still open. From then on only the limits are watched. */
+void replay_finish(Replay *replay);
 void replay_end(Replay *replay);

@@ -25,6 +25,7 @@ struct Replay {
     BoundStep *last_room;    /* which holds its criteria, or NULL */
     bool last_was_other;     /* these inputs would not have sent it */
     GString *reason;
+    bool finished; /* only the limits are watched now */
 };
 
 /* Visits one event of the record, unless `sequence` is 0. */

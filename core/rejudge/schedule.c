@@ -26,6 +26,7 @@ typedef struct {
     bool urgent_window; /* it opened after a stop */
     int sample;         /* the entry of the event before, if that was a sample */
     Nanos floor;        /* just after the last result */
+    bool finished;      /* later workers only watch its limits */
 } SatelliteReader;
 
 typedef struct {
@@ -119,7 +120,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
                                       .addresses = g_new0(const char *, 2 * satellite->link_count),
                                       .entries = g_array_new(FALSE, FALSE, sizeof(ScheduleEntry)),
                                       .start = reader->event->at,
-                                      .finish = NANOS_NEVER,
+                                      .finish = own->finished ? reader->event->at : NANOS_NEVER,
                                       .resumed = own->has_position};
     g_ptr_array_add(capture->lifetimes, own->lifetime);
     own->capture = capture;
@@ -236,6 +237,7 @@ static void take_stop(Reader *reader)
 static void take_finish(Reader *reader)
 {
     WorkerLifetime *lifetime = reader->satellite->lifetime;
+    reader->satellite->finished = reader->event->finished.ending != ENDING_UNSAFE;
     lifetime->finish = MAX(reader->event->at, reader->satellite->floor);
     lifetime->due = MAX(lifetime->due, reader->event->at);
 }

@@ -2,9 +2,14 @@
 #include "run/claims.h"
 
 #include <errno.h>
+#include <event2/event.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+/* The workers of a run that was killed just now take a moment to let go. */
+enum { MOST_TRIES = 25, TRY_EVERY_MICROSECONDS = 20000 };
 
 struct Claims {
     GHashTable *sockets; /* by name */
@@ -15,57 +20,126 @@ static void close_socket(void *socket)
     close(GPOINTER_TO_INT(socket));
 }
 
-/* What a campaign calls the satellite does not matter: the front end knows it by this. */
-static char *claim_name(const LinkSpec *link_spec, const ResolvedEndpoint *site)
+static const ResolvedEndpoint *command_endpoint(const WorkerSpec *spec, const LinkSpec *link_spec)
 {
+    return worker_spec_channel(spec, link_spec->command)->resolved;
+}
+
+/* What a campaign calls the satellite does not matter: the front end knows it by this. NULL if the link cannot send. */
+static char *claim_name(const WorkerSpec *spec, const LinkSpec *link_spec)
+{
+    if (link_spec->command == NO_CHANNEL)
+        return NULL;
+    const ResolvedEndpoint *site = command_endpoint(spec, link_spec);
     g_autofree char *address = address_text(&site->addresses[0]);
     uint64_t identity = plugin_use_traits(link_spec->satellite->links[link_spec->link].adapter)->identity;
     return g_strdup_printf("satrun/%s/%s/%" PRIx64, site->endpoint.transport == TRANSPORT_TCP ? "tcp" : "udp", address,
                            identity);
 }
 
-static bool claim(Claims *claims, const LinkSpec *link_spec, const ResolvedEndpoint *site, GError **error)
+static bool bind_when_free(int holder, const struct sockaddr_un *address)
 {
-    g_autofree char *name = claim_name(link_spec, site);
-    if (g_hash_table_contains(claims->sockets, name))
+    for (int tries = 1; bind(holder, (const struct sockaddr *)address, sizeof *address) != 0; tries++) {
+        if (errno != EADDRINUSE || tries == MOST_TRIES)
+            return false;
+        g_usleep(TRY_EVERY_MICROSECONDS);
+    }
+    return true;
+}
+
+/* The folder of the run that holds the satellite; NULL if that run still has its supervisor. */
+static char *ask_holder(const struct sockaddr_un *address)
+{
+    char folder[PATH_MAX];
+    struct timeval longest = {.tv_sec = 1};
+    int asker = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(asker, SOL_SOCKET, SO_SNDTIMEO, &longest, sizeof longest);
+    setsockopt(asker, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest);
+    ssize_t size = connect(asker, (const struct sockaddr *)address, sizeof *address) == 0
+                       ? recv(asker, folder, sizeof folder, 0)
+                       : -1;
+    close(asker);
+    return size > 0 ? g_utf8_make_valid(folder, size) : NULL;
+}
+
+static bool refuse(const struct sockaddr_un *address, const char *satellite, const char *endpoint, GError **error)
+{
+    g_autofree char *folder = ask_holder(address);
+    if (!folder)
+        return fail(error, "another run on this machine is already commanding %s at %s", satellite, endpoint);
+    g_autofree char *quoted = g_shell_quote(folder);
+    return fail(error,
+                "%s is held by a run that was interrupted, and its guards are still in force.\n"
+                "To go on with that run:        satrun resume %s\n"
+                "To run its cleanup and end it: satrun resume %s --cleanup",
+                satellite, quoted, quoted);
+}
+
+static bool claim(Claims *claims, const WorkerSpec *spec, const LinkSpec *link_spec, GError **error)
+{
+    g_autofree char *name = claim_name(spec, link_spec);
+    if (!name || g_hash_table_contains(claims->sockets, name))
         return true;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_strlcpy(address.sun_path + 1, name, sizeof address.sun_path - 1);
     /* Nothing can reach a stream socket that does not listen. */
-    int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int holder = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (holder >= 0) {
         g_hash_table_insert(claims->sockets, g_steal_pointer(&name), GINT_TO_POINTER(holder));
-        if (bind(holder, (struct sockaddr *)&address, sizeof address) == 0)
+        if (bind_when_free(holder, &address))
             return true;
     }
     if (errno == EADDRINUSE)
-        return fail(error, "another run on this machine is already commanding %s at %s", link_spec->satellite->id,
-                    site->endpoint.text);
+        return refuse(&address, link_spec->satellite->id, command_endpoint(spec, link_spec)->endpoint.text, error);
     return fail(error, "cannot claim %s: %s", link_spec->satellite->id, g_strerror(errno));
 }
 
-Claims *claims_take(const Topology *topology, GError **error)
+Claims *claims_new(void)
 {
     Claims *claims = g_new(Claims, 1);
     claims->sockets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_socket);
-    for (size_t i = 0; i < topology->worker_spec_count; i++) {
-        const WorkerSpec *spec = &topology->worker_specs[i];
-        for (size_t r = 0; r < spec->links->len; r++) {
-            const LinkSpec *link_spec = worker_spec_link(spec, r);
-            if (link_spec->command != NO_CHANNEL &&
-                !claim(claims, link_spec, worker_spec_channel(spec, link_spec->command)->resolved, error)) {
-                claims_free(claims);
-                return NULL;
-            }
-        }
-    }
     return claims;
+}
+
+bool claims_take(Claims *claims, const WorkerSpec *spec, GError **error)
+{
+    for (size_t i = 0; i < spec->links->len; i++)
+        if (!claim(claims, spec, worker_spec_link(spec, i), error))
+            return false;
+    return true;
+}
+
+void claims_list(const Claims *claims, const WorkerSpec *spec, GArray *descriptors)
+{
+    for (size_t i = 0; i < spec->links->len; i++) {
+        g_autofree char *name = claim_name(spec, worker_spec_link(spec, i));
+        if (name)
+            g_array_append_vals(descriptors, &(int){GPOINTER_TO_INT(g_hash_table_lookup(claims->sockets, name))}, 1);
+    }
+}
+
+static void answer(evutil_socket_t holder, G_GNUC_UNUSED short what, void *folder)
+{
+    int asker = accept4(holder, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (asker < 0)
+        return;
+    send(asker, folder, strlen(folder), MSG_NOSIGNAL);
+    close(asker);
+}
+
+void claims_answer(const Claims *claims, const WorkerSpec *spec, struct event_base *base, const char *folder)
+{
+    g_autoptr(GArray) holders = g_array_new(false, false, sizeof(int));
+    claims_list(claims, spec, holders);
+    for (size_t i = 0; i < holders->len; i++)
+        if (listen(g_array_index(holders, int, i), SOMAXCONN) == 0)
+            event_add(event_new(base, g_array_index(holders, int, i), EV_READ | EV_PERSIST, answer, (char *)folder),
+                      NULL);
 }
 
 void claims_free(Claims *claims)
 {
-    if (!claims)
-        return;
+
     g_hash_table_unref(claims->sockets);
     g_free(claims);
 }

@@ -4,8 +4,7 @@
 
 #define PATIENCE_WITH_A_PLUGIN (5 * NANOS_PER_SECOND)
 enum {
-    /* Whatever the cause, its guards are unwatched meanwhile. */
-    LONGEST_SILENCE_S = 30,
+
     /* A fifth of a processor is enough to get on with. */
     ENOUGH_SHARE = 5,
 };

@@ -3,6 +3,9 @@
 
 #include "run/worker_messages.h"
 
+/* Whatever the cause, its guards are unwatched meanwhile. */
+enum { LONGEST_SILENCE_S = 30 };
+
 /* All zeros for a new worker. */
 typedef struct {
     uint32_t beats;

@@ -3,12 +3,6 @@
 #include "run/supervisor_private.h"
 
 #include <event2/event.h>
-#include <signal.h>
-
-/* `timeout` and `sudo` pass one signal on twice: to the process, and to its group. */
-#define SIGNAL_ECHO (100 * NANOS_PER_MILLI)
-
-static const int STOP_SIGNALS[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM};
 
 static void close_question(Supervisor *supervisor, Answer answer)
 {
@@ -39,11 +33,11 @@ static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *co
     Supervisor *supervisor = context;
     if (!supervisor->signalled_at) {
         supervisor->signalled_at = clock_now();
-        g_autoptr(GString) why = number == SIGINT ? reason_add(NULL, CAUSE_SIGNAL_INTERRUPT)
-                                                  : reason_add(NULL, CAUSE_SIGNAL_TERMINATE, "SIGTERM");
+        g_autoptr(GString) why = stop_signal_reason(number);
         supervisor_order(supervisor, NO_SATELLITE,
                          &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
-    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_managers > 0) {
+    } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_managers > 0 &&
+               supervisor->unfinished > 0) {
         supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
         g_autoptr(GString) why = reason_add(NULL, CAUSE_SECOND_SIGNAL);
         for (size_t i = 0; i < supervisor->managers->len; i++)
@@ -75,21 +69,41 @@ Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *com
     return supervisor->stopped ? CHOICE_WITHDRAWN : supervisor->choice;
 }
 
+static void recall_order(EarlierOrders *earlier, const Event *event)
+{
+    const Order *order = &event->order;
+    if (event->kind == EVENT_RUN_ENDED) { /* it was called off before any satellite went on */
+        earlier->aborted = false;
+    } else if (order->kind == ORDER_ABORT) {
+        earlier->aborted = true;
+    } else if (order->kind >= ORDER_PAUSE && order->kind <= ORDER_CONTINUE) {
+        g_free(earlier->paused_by);
+        earlier->paused_by = order->kind == ORDER_CONTINUE ? NULL : g_strdup(order->user ? order->user : "");
+    }
+}
+
 void orders_recall(Supervisor *supervisor, const Event *event)
 {
     if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
         supervisor->question = event->question.number;
-    else if (event->kind == EVENT_ORDER && event->order.kind == ORDER_ABORT)
-        g_hash_table_add(supervisor->aborted, GINT_TO_POINTER(event->satellite));
-    else if (event->kind == EVENT_RUN_ENDED) /* it was called off before any satellite went on */
-        g_hash_table_remove_all(supervisor->aborted);
+    if (event->kind != EVENT_ORDER && event->kind != EVENT_RUN_ENDED)
+        return;
+    for (int i = 0; i < (int)satellite_count(supervisor); i++)
+        if (event->satellite == NO_SATELLITE || event->satellite == i)
+            recall_order(&supervisor->earlier[i], event);
 }
 
-void orders_repeat_aborts(Supervisor *supervisor)
+void orders_repeat(Supervisor *supervisor)
 {
     g_autoptr(GString) why = reason_add(NULL, CAUSE_ABORTED_EARLIER);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, supervisor->aborted);
-    for (void *satellite; g_hash_table_iter_next(&each, &satellite, NULL);)
-        relay_order(supervisor, GPOINTER_TO_INT(satellite), &(Order){ORDER_ABORT, .reason = reason_in(why)});
+    for (int i = 0; i < (int)satellite_count(supervisor); i++) {
+        const EarlierOrders *earlier = &supervisor->earlier[i];
+        if (earlier->aborted) {
+            relay_order(supervisor, i, &(Order){ORDER_ABORT, .reason = reason_in(why)});
+        } else if (earlier->paused_by && !supervisor->progress[i].finished) {
+            g_autoptr(GString) note = reason_add(NULL, CAUSE_STILL_PAUSED, earlier->paused_by);
+            relay_order(supervisor, i, &(Order){.kind = ORDER_PAUSE});
+            relay_take(supervisor, &(Event){EVENT_NOTE, i, clock_now(), .note = {reason_in(note)}});
+        }
+    }
 }

@@ -5,12 +5,12 @@
 
 #include <event2/event.h>
 
-void relay_note_position(ResumePoint *progress, const char *position)
+static void note_position(ResumePoint *progress, const char *position)
 {
     progress->position = progress->position ? g_string_assign(progress->position, position) : g_string_new(position);
 }
 
-void relay_note_confirmed(ResumePoint *progress, const Event *event)
+static void note_confirmed(ResumePoint *progress, const Event *event)
 {
     if (event->kind != EVENT_CONFIRMED)
         return;
@@ -18,7 +18,7 @@ void relay_note_confirmed(ResumePoint *progress, const Event *event)
     g_string_append_printf(progress->confirmed, "%s\n", event->confirmed.criteria);
 }
 
-void relay_note_intent(Supervisor *supervisor, const Event *intent)
+static void note_intent(Supervisor *supervisor, const Event *intent)
 {
     int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
                                    intent->intent.step.link ? intent->intent.step.link : "");
@@ -27,17 +27,45 @@ void relay_note_intent(Supervisor *supervisor, const Event *intent)
             (LastCommand){true, (uint64_t)intent->intent.command_number};
 }
 
-static void note_undone(Supervisor *supervisor, const Event *result)
+void relay_note_progress(Supervisor *supervisor, const Event *event)
 {
-    if (!result->result.step.command || result->result.delivery != DELIVERY_NOT_SENT)
+    if (event->satellite == NO_SATELLITE)
         return;
-    if (result->satellite == supervisor->undone_satellite)
-        g_string_append(supervisor->undone, ", ");
-    else
-        g_string_append_printf(supervisor->undone, "\n  %s was not sent ",
-                               supervisor->setup.campaign->satellites[result->satellite].id);
-    g_string_append(supervisor->undone, result->result.step.command);
-    supervisor->undone_satellite = result->satellite;
+    ResumePoint *progress = &supervisor->progress[event->satellite];
+    if (event->position)
+        note_position(progress, event->position);
+    note_confirmed(progress, event);
+    saved_variables_note(&progress->variables, event);
+    if (event->kind == EVENT_INTENT)
+        note_intent(supervisor, event);
+}
+
+static void post_to(Supervisor *supervisor, WorkerManager *manager, const Event *message)
+{
+    if (worker_manager_post(manager, message))
+        g_ptr_array_add(supervisor->posted, manager);
+}
+
+static void post(Supervisor *supervisor, const Event *message)
+{
+    post_to(supervisor, supervisor->manager_of[message->satellite], message);
+}
+
+/* Until now they have watched the limits of the satellites that had finished. */
+static void end_workers(Supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->managers->len; i++)
+        post_to(supervisor, supervisor->managers->pdata[i], &(Event){EVENT_RUN_ENDED, .satellite = NO_SATELLITE});
+}
+
+static void note_finish(Supervisor *supervisor, const Event *event)
+{
+    if (supervisor->undone && event->finished.owed)
+        g_string_append_printf(supervisor->undone, "\n  %s was not sent %s",
+                               supervisor->setup.campaign->satellites[event->satellite].id, event->finished.owed);
+    supervisor->progress[event->satellite].finished = true;
+    if (supervisor->unfinished && --supervisor->unfinished == 0)
+        end_workers(supervisor);
 }
 
 void relay_take(void *context, const Event *event)
@@ -54,22 +82,12 @@ void relay_take(void *context, const Event *event)
     if (supervisor->record)
         record_append(supervisor->record, event);
     event_pack(supervisor->taken, event);
-    event_active(supervisor->settler, 0, 0);
-    if (event->satellite == NO_SATELLITE)
-        return;
-    ResumePoint *progress = &supervisor->progress[event->satellite];
-    if (event->position)
-        relay_note_position(progress, event->position);
-    relay_note_confirmed(progress, event);
-    saved_variables_note(&progress->variables, event);
-    if (event->kind == EVENT_INTENT) {
-        relay_note_intent(supervisor, event);
-        if (!event->intent.safing)
-            g_array_append_val(supervisor->intents, event->satellite);
-    }
-    if (event->kind == EVENT_RESULT && supervisor->undone)
-        note_undone(supervisor, event);
-    progress->finished |= event->kind == EVENT_FINISHED;
+    event_active(supervisor->settle_soon, 0, 0);
+    relay_note_progress(supervisor, event);
+    if (event->kind == EVENT_INTENT && intent_awaits_disk(&event->intent))
+        g_array_append_val(supervisor->intents, event->satellite);
+    if (event->kind == EVENT_FINISHED && !supervisor->progress[event->satellite].finished)
+        note_finish(supervisor, event);
 }
 
 void relay_announce(Supervisor *supervisor, Event event)
@@ -77,13 +95,6 @@ void relay_announce(Supervisor *supervisor, Event event)
     event.satellite = NO_SATELLITE;
     event.at = clock_now();
     relay_take(supervisor, &event);
-}
-
-static void post(Supervisor *supervisor, const Event *message)
-{
-    WorkerManager *manager = supervisor->manager_of[message->satellite];
-    if (!supervisor->progress[message->satellite].finished && worker_manager_post(manager, message))
-        g_ptr_array_add(supervisor->posted, manager);
 }
 
 void relay_order(void *context, int satellite, const Order *order)
@@ -94,7 +105,7 @@ void relay_order(void *context, int satellite, const Order *order)
     int end = to_all ? (int)satellite_count(supervisor) : satellite + 1;
     for (message.satellite = to_all ? 0 : satellite; message.satellite < end; message.satellite++)
         post(supervisor, &message);
-    event_active(supervisor->settler, 0, 0);
+    event_active(supervisor->settle_soon, 0, 0);
 }
 
 void relay_note_stop(Supervisor *supervisor, Reason why)
@@ -105,8 +116,13 @@ void relay_note_stop(Supervisor *supervisor, Reason why)
 
 static void commit(Supervisor *supervisor)
 {
-    if (!supervisor->record || supervisor->record_failure ||
-        record_commit(supervisor->record, &supervisor->record_failure))
+    bool failed_before = supervisor->record_failure;
+    journal_begin_commit(supervisor->journal,
+                         supervisor->record && !failed_before ? record_sequence(supervisor->record) : NO_SEQUENCE);
+    if (supervisor->record && !failed_before)
+        record_commit(supervisor->record, &supervisor->record_failure);
+    journal_end_commit(supervisor->journal, !supervisor->record_failure);
+    if (failed_before || !supervisor->record_failure)
         return;
     g_autoptr(GString) why = reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message);
     relay_note_stop(supervisor, reason_in(why));
@@ -126,9 +142,18 @@ static void show(void *context, const Event *event)
     }
 }
 
+static void send_posted(Supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->posted->len; i++)
+        worker_manager_flush(supervisor->posted->pdata[i]);
+    g_ptr_array_set_size(supervisor->posted, 0);
+}
+
 void relay_settle(void *context)
 {
     Supervisor *supervisor = context;
+    /* An abort must not wait for the disk. */
+    send_posted(supervisor);
     commit(supervisor);
     g_autoptr(GString) failure =
         supervisor->record_failure ? reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message) : NULL;
@@ -138,13 +163,11 @@ void relay_settle(void *context)
         post(supervisor, &answer);
     }
     g_array_set_size(supervisor->intents, 0);
-    for (size_t i = 0; i < supervisor->posted->len; i++)
-        worker_manager_flush(supervisor->posted->pdata[i]);
-    g_ptr_array_set_size(supervisor->posted, 0);
+    send_posted(supervisor);
 
     /* Observers give orders, which make more events. */
     GByteArray *committed = supervisor->taken;
     supervisor->taken = supervisor->showing;
     supervisor->showing = committed;
-    messages_deliver(committed, (EventSink){show, supervisor});
+    event_unpack_all(committed, (EventSink){show, supervisor});
 }

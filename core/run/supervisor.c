@@ -6,8 +6,10 @@
 
 /* For the record, the consoles and their clients, and the loops themselves. */
 enum { SPARE_DESCRIPTORS = 32 };
+/* Each look at the journal that finds something costs a write to the disk. */
+#define POLL_PERIOD (20 * NANOS_PER_MILLI)
 
-static void on_settler(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+static void on_settle_soon(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
     relay_settle(context);
 }
@@ -16,6 +18,14 @@ static void on_worker_manager_done(void *context)
 {
     Supervisor *supervisor = context;
     supervisor->busy_managers--;
+}
+
+static void on_poll(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    Supervisor *supervisor = context;
+    for (size_t i = 0; i < supervisor->managers->len; i++)
+        worker_manager_read(supervisor->managers->pdata[i]);
+    relay_settle(supervisor);
 }
 
 static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
@@ -45,12 +55,23 @@ static void add_worker_managers(Supervisor *supervisor)
         WorkerSetup setup = {.run = &supervisor->setup,
                              .traffic_folder = supervisor->traffic_folder,
                              .spec = spec,
+                             .journal = supervisor->journal,
+                             .ring = i,
+                             .claims = supervisor->claims,
                              .progress = supervisor->progress};
         WorkerManager *manager = worker_manager_new(supervisor->base, &setup, &supervisor->manager_events);
         g_ptr_array_add(supervisor->managers, manager);
         for (size_t s = 0; s < spec->satellites->len; s++)
             supervisor->manager_of[((const Satellite *)spec->satellites->pdata[s])->index] = manager;
     }
+}
+
+static Journal *make_journal(const Topology *topology, GError **error)
+{
+    g_autofree size_t *satellite_counts = g_new(size_t, topology->worker_spec_count);
+    for (size_t i = 0; i < topology->worker_spec_count; i++)
+        satellite_counts[i] = topology->worker_specs[i].satellites->len;
+    return journal_new(satellite_counts, topology->worker_spec_count, error);
 }
 
 Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
@@ -67,8 +88,8 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .showing = g_byte_array_new(),
                                .intents = g_array_new(false, false, sizeof(int)),
                                .posted = g_ptr_array_new(),
-                               .aborted = g_hash_table_new(NULL, NULL),
-                               .undone_satellite = NO_SATELLITE};
+                               .claims = claims_new(),
+                               .earlier = g_new0(EarlierOrders, campaign->satellite_count)};
     for (size_t i = 0; i < campaign->satellite_count; i++)
         supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
     clock_start(0);
@@ -80,10 +101,11 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
         fail(error, "cannot make an event loop");
         return NULL;
     }
-    supervisor->settler = event_new(supervisor->base, -1, 0, on_settler, supervisor);
+    supervisor->settle_soon = event_new(supervisor->base, -1, 0, on_settle_soon, supervisor);
+    supervisor->poll = event_new(supervisor->base, -1, EV_PERSIST, on_poll, supervisor);
     supervisor->watchdog = event_new(supervisor->base, -1, EV_PERSIST, on_watchdog, supervisor);
     supervisor->stamps = socket_hold_stamps();
-    if (!(supervisor->claims = claims_take(supervisor->topology, error)) || !topology_open(supervisor->topology, error))
+    if (!takeover_claim(supervisor, false, error) || !(supervisor->journal = make_journal(supervisor->topology, error)))
         return NULL;
     return g_steal_pointer(&supervisor);
 }
@@ -95,10 +117,13 @@ void supervisor_free(Supervisor *supervisor)
     g_ptr_array_unref(supervisor->managers);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         g_clear_pointer(&supervisor->signals[i], event_free);
-    g_clear_pointer(&supervisor->settler, event_free);
+    g_clear_pointer(&supervisor->settle_soon, event_free);
+    g_clear_pointer(&supervisor->poll, event_free);
     g_clear_pointer(&supervisor->watchdog, event_free);
     g_clear_pointer(&supervisor->base, event_base_free);
     g_clear_pointer(&supervisor->coordinator, coordinator_free);
+    if (supervisor->journal)
+        journal_free(supervisor->journal, !supervisor->record_failure);
     topology_free(supervisor->topology);
     claims_free(supervisor->claims);
     if (supervisor->stamps >= 0)
@@ -110,6 +135,7 @@ void supervisor_free(Supervisor *supervisor)
             g_string_free(supervisor->progress[i].confirmed, true);
         g_clear_pointer(&supervisor->progress[i].variables, saved_variables_free);
         g_free(supervisor->progress[i].commands);
+        g_free(supervisor->earlier[i].paused_by);
     }
     if (supervisor->undone)
         g_string_free(supervisor->undone, true);
@@ -117,39 +143,13 @@ void supervisor_free(Supervisor *supervisor)
     g_array_unref(supervisor->observers);
     g_array_unref(supervisor->intents);
     g_ptr_array_unref(supervisor->posted);
-    g_hash_table_unref(supervisor->aborted);
+    g_free(supervisor->earlier);
     g_byte_array_unref(supervisor->taken);
     g_byte_array_unref(supervisor->showing);
     g_free(supervisor->manager_of);
     g_free(supervisor->progress);
     g_clear_pointer(&supervisor->stopped, reason_free);
     g_free(supervisor);
-}
-
-static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
-{
-    Supervisor *supervisor = context;
-    orders_recall(supervisor, event);
-    if (event->kind == EVENT_INTENT && event->satellite != NO_SATELLITE)
-        relay_note_intent(supervisor, event);
-    if (event->satellite != NO_SATELLITE)
-        relay_note_confirmed(&supervisor->progress[event->satellite], event);
-    if (event->satellite != NO_SATELLITE)
-        saved_variables_note(&supervisor->progress[event->satellite].variables, event);
-}
-
-bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error)
-{
-    supervisor->resumed = true;
-    clock_start(standing->last_at + 1);
-    for (size_t i = 0; i < satellite_count(supervisor); i++) {
-        supervisor->progress[i].finished = standing->satellites[i].finished;
-        if (standing->satellites[i].position)
-            relay_note_position(&supervisor->progress[i], standing->satellites[i].position);
-    }
-    /* Variables need each event that has a position. */
-    EventKinds details = EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_PACKET) | EVENT_BIT(EVENT_TREND);
-    return record_each(record, ALL_EVENTS & ~details, restore_event, supervisor, error);
 }
 
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)
@@ -172,12 +172,11 @@ void supervisor_observe(Supervisor *supervisor, EventSink observer)
     g_array_append_val(supervisor->observers, observer);
 }
 
-void supervisor_begin(Supervisor *supervisor, RecordWriter *record)
+void supervisor_begin(Supervisor *supervisor)
 {
-    supervisor->record = record;
     add_worker_managers(supervisor);
     orders_take_signals(supervisor);
-    relay_announce(supervisor, (Event){.kind = supervisor->resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
+    relay_announce(supervisor, (Event){.kind = supervisor->setup.resumed ? EVENT_RUN_RESUMED : EVENT_RUN_STARTED,
                                        .run_started = {g_get_user_name()}});
     const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
     for (size_t i = 0; i < plugins->len; i++) {
@@ -211,16 +210,19 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
     for (size_t i = 0; i < satellite_count(supervisor); i++) {
         const ResumePoint *progress = &supervisor->progress[i];
+        supervisor->unfinished += !progress->finished;
         if (!progress->finished)
             coordinator_enter(supervisor->coordinator, (int)i, progress->position ? progress->position->str : NULL);
     }
-    orders_repeat_aborts(supervisor);
-    supervisor->busy_managers = supervisor->managers->len;
-    for (size_t i = 0; i < supervisor->managers->len; i++)
+    orders_repeat(supervisor);
+    size_t workers = supervisor->busy_managers = supervisor->unfinished ? supervisor->managers->len : 0;
+    for (size_t i = 0; i < workers; i++)
         worker_manager_start(supervisor->managers->pdata[i]);
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         if (supervisor->progress[i].position)
             coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);
+    struct timeval period = clock_span(POLL_PERIOD);
+    event_add(supervisor->poll, &period);
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
     while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);

@@ -4,12 +4,13 @@
  *     supervisor_new      takes the ports and the satellites; nothing is sent yet
  *     supervisor_restore  for a resume
  *     supervisor_observe  any number
- *     supervisor_begin    with the record
+ *     supervisor_keep_record
+ *     supervisor_begin
  *     supervisor_ask      any number
  *     supervisor_run      or supervisor_cancel
  *     supervisor_free
  *
- * From supervisor_begin on, SIGINT and SIGTERM stop the run through its cleanup, a second one stops it at once, and
+ * From supervisor_begin on, STOP_SIGNALS stop the run through its cleanup, a second one stops it at once, and
  * SIGHUP and SIGPIPE are ignored. The run's clock is clock_now, of link/clock.h. */
 #pragma once
 
@@ -28,6 +29,7 @@ typedef struct {
     const RunnerPolicy *policy; /* may change until supervisor_run */
     GHashTable *const *cases;   /* NULL, or RunnerSetup.cases for each satellite */
     bool listen_only;           /* claims no satellite, and opens no socket that only commands need */
+    const RunFacts *resumed;    /* or NULL. Its workers keep what they hold until supervisor_keep_record. */
 } SupervisorSetup;
 
 /* Starts the run's clock. Fails if a host is unknown, a port or a satellite is taken, or descriptors are too few. */
@@ -36,7 +38,7 @@ void supervisor_free(Supervisor *supervisor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
 
 /* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
-bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *standing, GError **error);
+bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *progress, GError **error);
 
 /* Makes the workers write all traffic to pcap files in `folder`, which must exist and outlive the supervisor. */
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);
@@ -52,8 +54,12 @@ void supervisor_observe(Supervisor *supervisor, EventSink observer);
  */
 void supervisor_order(Supervisor *supervisor, int satellite, const Order *order);
 
-/* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. `record` stays the caller's to close; NULL keeps none. */
-void supervisor_begin(Supervisor *supervisor, RecordWriter *record);
+/* `record` is that in `folder`, and stays the caller's to close. For a resume, this ends the earlier workers and
+ * records their last events. Unless `in_doubt`, it then fails if commands are missing from those. */
+bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, bool in_doubt,
+                            GError **error);
+/* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. */
+void supervisor_begin(Supervisor *supervisor);
 /* Puts a question about the whole run, or about a command of its cleanup, and turns the loop until it is answered.
  * Returns CHOICE_WITHDRAWN if the run was told to stop. */
 Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *command, Reason text, Choices choices);

@@ -1,11 +1,20 @@
-/* What the supervisor's life (supervisor.c), its flow of events (relay.c) and its orders (orders.c) share. */
+/* The supervisor's state, for the files that make it up. Each calls only those below it:
+ *
+ *     supervisor    from its start to its end
+ *     takeover      from an earlier sitting's record, journal and workers
+ *     orders        from the operator
+ *     relay         events to the record and the observers, and orders to the workers */
 #pragma once
 
 #include "procedure/coordinator.h"
-#include "run/claims.h"
+#include "run/stop_signals.h"
 #include "run/worker_manager.h"
 
-enum { STOP_SIGNAL_COUNT = 2 };
+/* The orders of earlier sittings that still hold for a satellite. */
+typedef struct {
+    bool aborted;
+    char *paused_by; /* or NULL */
+} EarlierOrders;
 
 struct Supervisor {
     SupervisorSetup setup;
@@ -14,7 +23,7 @@ struct Supervisor {
     Claims *claims;
     int stamps;
     struct event_base *base;
-    struct event *settler, *watchdog, *signals[STOP_SIGNAL_COUNT];
+    struct event *settle_soon, *poll, *watchdog, *signals[STOP_SIGNAL_COUNT];
 
     WorkerManagerEvents manager_events;
     GPtrArray *managers;
@@ -26,7 +35,8 @@ struct Supervisor {
 
     RecordWriter *record;
     GError *record_failure;
-    bool resumed;
+    Journal *journal;
+    size_t unfinished; /* satellites */
 
     /* Since the last commit. */
     GByteArray *taken, *showing;
@@ -38,11 +48,10 @@ struct Supervisor {
     int64_t question;
     Choice choice;
 
-    GHashTable *aborted; /* in earlier sittings: GINT_TO_POINTER of a satellite, or of NO_SATELLITE for all */
-    GString *stopped;    /* why, or NULL */
+    EarlierOrders *earlier; /* by satellite */
+    GString *stopped;       /* why, or NULL */
     Nanos signalled_at;
     GString *undone; /* set by a second signal */
-    int undone_satellite;
 };
 
 static inline size_t satellite_count(const Supervisor *supervisor)
@@ -58,18 +67,19 @@ void relay_take(void *context, const Event *event);
 void relay_announce(Supervisor *supervisor, Event event);
 /* Queues an order for the workers that it concerns. */
 void relay_order(void *context, int satellite, const Order *order);
-/* Commits the group, answers its intents, and shows it. The loop calls it after reading all the workers that were
- * ready, so that their intents share one commit. */
+/* Sends the orders, commits the group, answers its intents, and shows it. The loop calls it after reading all the
+ * workers that were ready, so that their intents share one commit. */
 void relay_settle(void *context);
 
-void relay_note_position(ResumePoint *progress, const char *position);
-void relay_note_confirmed(ResumePoint *progress, const Event *event);
-void relay_note_intent(Supervisor *supervisor, const Event *intent);
+/* Keeps the satellite's ResumePoint up to date, but for `finished`. */
+void relay_note_progress(Supervisor *supervisor, const Event *event);
 /* The first reason stands. */
 void relay_note_stop(Supervisor *supervisor, Reason why);
 
 void orders_take_signals(Supervisor *supervisor);
-/* For the record's events of these kinds. A kill may have come between an abort and the satellites' stopping. */
-#define RECALLED_KINDS (EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_RUN_ENDED))
+/* For the record's events. A kill may have come between an abort and the satellites' stopping. */
 void orders_recall(Supervisor *supervisor, const Event *event);
-void orders_repeat_aborts(Supervisor *supervisor);
+void orders_repeat(Supervisor *supervisor);
+
+/* Takes the satellites and the ports. With `all` false, leaves out those that an earlier worker still has. */
+bool takeover_claim(Supervisor *supervisor, bool all, GError **error);

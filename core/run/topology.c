@@ -275,19 +275,17 @@ static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
     return socket_listen(resolved, error);
 }
 
-bool topology_open(Topology *topology, GError **error)
+bool worker_spec_open(const WorkerSpec *spec, GError **error)
 {
-    for (size_t i = 0; i < topology->worker_spec_count; i++)
-        for (size_t p = 0; p < topology->worker_specs[i].channels->len; p++) {
-            ChannelSpec *channel_spec = worker_spec_channel(&topology->worker_specs[i], p);
-            if (channel_spec->role == CHANNEL_CONNECTS)
-                continue;
-            channel_spec->socket = channel_spec->role == CHANNEL_LISTENS
-                                       ? listen_when_free(channel_spec->resolved, error)
-                                       : socket_sender(channel_spec->resolved, error);
-            if (channel_spec->socket < 0)
-                return false;
-        }
+    for (size_t i = 0; i < spec->channels->len; i++) {
+        ChannelSpec *channel_spec = worker_spec_channel(spec, i);
+        if (channel_spec->role == CHANNEL_CONNECTS || channel_spec->socket >= 0)
+            continue;
+        channel_spec->socket = channel_spec->role == CHANNEL_LISTENS ? listen_when_free(channel_spec->resolved, error)
+                                                                     : socket_sender(channel_spec->resolved, error);
+        if (channel_spec->socket < 0)
+            return false;
+    }
     return true;
 }
 

@@ -11,7 +11,7 @@ enum { NO_CHANNEL = -1 };
 typedef struct {
     ChannelRole role;
     const ResolvedEndpoint *resolved;
-    int socket;       /* for UDP, after topology_open; otherwise -1 */
+    int socket;       /* for UDP, after worker_spec_open; otherwise -1 */
     size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
 } ChannelSpec;
@@ -40,8 +40,7 @@ typedef struct {
 Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error);
 /* One worker for these satellites, whose hosts must be addresses. It asks nothing of the network. */
 Topology *topology_offline(const Satellite *satellites, size_t count);
-/* Opens the UDP sockets. */
-bool topology_open(Topology *topology, GError **error);
+
 void topology_free(Topology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 
@@ -61,6 +60,8 @@ static inline int link_spec_channel(const LinkSpec *link_spec)
     return link_spec->command == NO_CHANNEL ? link_spec->telemetry : link_spec->command;
 }
 
+/* Opens the UDP sockets that are not open yet. */
+bool worker_spec_open(const WorkerSpec *spec, GError **error);
 /* The adapter for a group of channels. It numbers the group's links in their order. */
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
                                   GError **error);

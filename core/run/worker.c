@@ -1,21 +1,29 @@
-/* A worker goes round one loop: read what has come, advance the runners that are due, pass their events on, sleep.
+/* A worker goes round one loop: read what has come, advance the runners that are due, sleep.
  *
- *     started --> serving --> all its satellites have finished: status 0
- *                    `------> it gave up, crashed or hung: the supervisor starts another, which runs the cleanup
+ *     started --> serving --> the run has ended: status 0
+ *                    |------> it gave up, crashed or hung: the supervisor starts another, which runs the cleanup
+ *                    `------> the supervisor has died: holding --> nothing is left to hold, or a resume takes over
+ *
+ * Each of its files calls only those below it:
+ *
+ *     worker_links_setup, worker_hold
+ *     worker_links
+ *     worker_events
  *
  * What must hold:
  * - A runner is advanced to a time only after all that came before that time has been fed to it.
- * - Its events reach the supervisor whole and in order, even those that a dying worker had only queued.
- * - Evidence is in the capture file before its verdict is in the record.
+ * - While it serves, it waits for no other process, and for the disk only briefly, to keep evidence.
+ * - A command leaves only once its intent is in the journal. If a cleanup command's does not fit, the journal says so.
  * - No satellite's deadline is earlier than `earliest`. */
 #include "event/pack.h"
 #include "link/clock.h"
-#include "run/worker_private.h"
+#include "run/worker_events.h"
+#include "run/worker_hold.h"
+#include "run/worker_links_setup.h"
 
 #include <errno.h>
 #include <event2/event.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define BEAT_PERIOD NANOS_PER_SECOND
 #define COUNTER_PERIOD (60 * NANOS_PER_SECOND)
@@ -32,9 +40,9 @@ static int deaths_of(const WorkerSetup *setup, const Satellite *satellite)
     return blamed ? setup->deaths : MIN(setup->deaths, DEATHS_TO_PASS_OVER_A_ROW - 1);
 }
 
-RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSink events)
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t index, EventSink events)
 {
-    const Satellite *satellite = setup->spec->satellites->pdata[member];
+    const Satellite *satellite = setup->spec->satellites->pdata[index];
     const GString *position = setup->progress[satellite->index].position;
     const GString *confirmed = setup->progress[satellite->index].confirmed;
     return (RunnerSetup){.plan = setup->run->plan,
@@ -45,84 +53,55 @@ RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSi
                          .position = position ? position->str : NULL,
                          .confirmed = confirmed ? confirmed->str : NULL,
                          .variables = setup->progress[satellite->index].variables,
+                         .finished = setup->progress[satellite->index].finished,
                          .death = setup->death,
-                         .unsent = setup->unsent[member],
+                         .unsent = setup->unsent[index],
                          .deaths = deaths_of(setup, satellite)};
-}
-
-void worker_give_up(Worker *worker, const char *why)
-{
-    g_strlcpy(worker->setup->shared->last_words, why, sizeof worker->setup->shared->last_words);
-    capture_writer_free(worker->capture);
-    _exit(EXIT_FAILURE);
-}
-
-static void emit(Worker *worker, const Event *event)
-{
-    g_byte_array_set_size(worker->packed, 0);
-    event_pack(worker->packed, event);
-    messages_queue(worker->setup->shared, worker->socket, (Bytes){worker->packed->data, worker->packed->len});
-}
-
-void satellite_emit(const WorkerSatellite *member, Event event)
-{
-    event.satellite = (int)member->satellite->index;
-    event.at = event.at ? event.at : clock_now();
-    emit(member->worker, &event);
-}
-
-/* The evidence reaches the file before its verdict reaches the record, with a mark that tells silence from a file that
- * was cut. A failure shows at the end of the turn. */
-static void secure_evidence(const Worker *worker, const Event *event)
-{
-    if (!worker->capture || !(event->kind == EVENT_RESULT || event->kind == EVENT_SAMPLE ||
-                              event->kind == EVENT_ALARM || event->kind == EVENT_FINISHED))
-        return;
-    CaptureEnd nobody = capture_end((struct sockaddr *)&(struct sockaddr_in){.sin_family = AF_INET});
-    capture_write(worker->capture, &(CaptureItem){CAPTURE_DATAGRAM, event->at + 1, .from = nobody, .to = nobody});
-    capture_flush(worker->capture, NULL);
 }
 
 static void on_runner_event(void *context, const Event *event)
 {
-    WorkerSatellite *member = context;
-    if (event->kind == EVENT_INTENT)
-        satellite_note_unsent(member, event->intent.attempt);
+    WorkerSatellite *own = context;
+
     if (event->kind == EVENT_FINISHED)
-        worker_links_count(member, true);
+        worker_links_count(own, true);
     /* Where the protocol has no reply, a command counts as sent although the kernel may still be repeating it. */
     if (event->kind == EVENT_RESULT && !verdict_is_clean(event->result.verdict) &&
         event->result.delivery == DELIVERY_SENT)
-        worker_links_withdraw(member);
-    secure_evidence(member->worker, event);
-    emit(member->worker, event);
+        worker_links_withdraw(own);
+    satellite_pass_on(own, event);
+    worker_hold_note(own, event);
 }
 
-static int compare_satellite(const void *index, const void *member)
+static int compare_satellite(const void *index, const void *own)
 {
-    return *(const int *)index - (int)((const WorkerSatellite *)member)->satellite->index;
+    return *(const int *)index - (int)((const WorkerSatellite *)own)->satellite->index;
 }
 
 static void on_message(void *context, const Event *message)
 {
     Worker *worker = context;
-    WorkerSatellite *member = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
-                                      sizeof(WorkerSatellite), compare_satellite);
-    if (!member || !member->runner)
+    WorkerSatellite *own = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
+                                   sizeof(WorkerSatellite), compare_satellite);
+    worker->ending |= message->kind == EVENT_RUN_ENDED;
+    if (!own || !own->runner)
         return;
     if (message->kind == EVENT_COMMITTED)
-        runner_committed(member->runner, message->committed.failure);
+        runner_committed(own->runner, message->committed.failure);
     else
-        runner_order(member->runner, &message->order, clock_now());
-    satellite_touch(member);
+        runner_order(own->runner, &message->order, clock_now());
+    satellite_touch(own);
 }
 
 /* Whether it read anything. */
 static bool read_messages(Worker *worker)
 {
-    ssize_t size = messages_receive(worker->socket, worker->inbox);
-    if (size == 0 || (size < 0 && errno != EAGAIN) || !messages_deliver(worker->inbox, (EventSink){on_message, worker}))
-        worker_give_up(worker, "the worker lost touch with its supervisor");
+    uint8_t space[4096];
+    ssize_t size = recv(worker->socket, space, sizeof space, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN))
+        worker_hold_begin(worker);
+    if (size > 0 && !event_unpack_all(g_byte_array_append(worker->inbox, space, size), (EventSink){on_message, worker}))
+        worker_give_up(worker, "the worker could not read its supervisor's orders");
     return size > 0;
 }
 
@@ -155,55 +134,52 @@ static void take_turn(Worker *worker, Nanos now)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
     SharedState *shared = worker->setup->shared;
     worker->earliest = NANOS_NEVER;
-    for (WorkerSatellite *member = worker->satellites; member < worker->satellites + worker->satellite_count;
-         member++) {
-        if (member->deadline <= now) {
-            g_assert(member->runner && !shared->advancing);
-            shared->advancing = member->satellite->index + 1;
-            runner_advance(member->runner, now);
+    FOR_EACH_SATELLITE (own, worker) {
+        if (own->deadline <= now) {
+            g_assert(own->runner && !shared->advancing);
+            shared->advancing = own->satellite->index + 1;
+            runner_advance(own->runner, now);
             shared->advancing = 0;
             shared->beats++;
-            member->deadline = runner_deadline(member->runner);
-            if (runner_finished(member->runner)) {
-                g_clear_pointer(&member->runner, runner_free);
-                member->deadline = NANOS_NEVER;
-                worker->unfinished--;
-            }
+            own->deadline = runner_deadline(own->runner);
         }
-        worker->earliest = MIN(worker->earliest, member->deadline);
+        worker->earliest = MIN(worker->earliest, own->deadline);
     }
 }
 
 static void report_capture_failure(Worker *worker, const GError *error)
 {
     g_autoptr(GString) reason = reason_add(NULL, CAUSE_TRAFFIC_NOT_KEPT, error->message);
-    for (size_t i = 0; i < worker->satellite_count; i++)
-        if (worker->satellites[i].runner)
-            satellite_emit(&worker->satellites[i], (Event){EVENT_ALARM, .alarm = {SOURCE_CAPTURE, CAPTURE_ALARM, NULL,
-                                                                                  LEVEL_ALARM, reason_in(reason)}});
+    FOR_EACH_SATELLITE (own, worker)
+        if (own->runner)
+            satellite_emit(own, (Event){EVENT_ALARM, .alarm = {SOURCE_CAPTURE, CAPTURE_ALARM, NULL, LEVEL_ALARM,
+                                                               reason_in(reason)}});
 }
 
 static void serve(Worker *worker)
 {
     SharedState *shared = worker->setup->shared;
     bool capturing = worker->capture;
-    for (Nanos count_at = clock_now() + COUNTER_PERIOD; worker->unfinished > 0; shared->beats++) {
-        Nanos now = clock_now(), tick_at = worker_links_tick(worker->links, now);
-        if (worker->earliest <= now) {
+    for (Nanos count_at = clock_now() + COUNTER_PERIOD;; shared->beats++) {
+        Nanos now = clock_now(), due = now + BEAT_PERIOD;
+        const Nanos times[] = {worker_links_tick(worker->links, now), worker_hold_advance(worker, now),
+                               worker_events_advance(worker, now)};
+        for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+            due = MIN(due, times[i]);
+        if (worker->earliest <= now)
             take_turn(worker, now);
-            messages_flush(shared, worker->socket);
-        } else {
-            messages_flush(shared, worker->socket);
-            sleep_until(worker, MIN(MIN(worker->earliest, tick_at), now + BEAT_PERIOD), clock_now());
-        }
+        else if (!worker->ending)
+            sleep_until(worker, MIN(worker->earliest, due), clock_now());
+        else
+            return;
         if (now >= count_at) {
             count_at = now + COUNTER_PERIOD;
-            for (size_t i = 0; i < worker->satellite_count; i++)
-                if (worker->satellites[i].runner)
-                    worker_links_count(&worker->satellites[i], false);
+            FOR_EACH_SATELLITE (own, worker)
+                if (satellite_is_running(own))
+                    worker_links_count(own, false);
         }
         g_autoptr(GError) error = NULL;
-        if (capturing && !(capturing = capture_flush(worker->capture, &error)))
+        if (capturing && !(capturing = capture_flush(worker->capture, 0, &error)))
             report_capture_failure(worker, error);
     }
 }
@@ -229,28 +205,28 @@ static void add_satellites(Worker *worker)
     worker->satellites = g_new(WorkerSatellite, satellites->len);
     for (size_t i = 0, links = 0; i < satellites->len; i++) {
         const Satellite *satellite = satellites->pdata[i];
-        worker->satellites[i] = (WorkerSatellite){worker, satellite, links, NULL, NANOS_NEVER};
+        worker->satellites[i] = (WorkerSatellite){worker, satellite, links, .deadline = NANOS_NEVER};
         links += satellite->link_count;
     }
 }
 
 static void start_runners(Worker *worker)
 {
-    for (WorkerSatellite *member = worker->satellites; member < worker->satellites + worker->satellite_count;
-         member++) {
-        if (worker->setup->progress[member->satellite->index].finished)
-            continue;
+    FOR_EACH_SATELLITE (own, worker) {
+
         RunnerSetup setup =
-            worker_runner_setup(worker->setup, member - worker->satellites, (EventSink){on_runner_event, member});
-        setup.sender = worker_links_sender(member);
-        worker_links_announce_capture(member);
+            worker_runner_setup(worker->setup, own - worker->satellites, (EventSink){on_runner_event, own});
+        setup.sender = worker_links_sender(own);
+        worker_links_announce_capture(own);
         g_autoptr(GError) error = NULL;
-        member->runner = runner_new(&setup, clock_now(), &error);
-        if (!member->runner)
+        own->runner = runner_new(&setup, clock_now(), &error);
+        if (!own->runner && setup.finished)
+            continue;
+        if (!own->runner)
             worker_give_up(worker, error->message);
-        worker_links_introduce(member);
-        satellite_touch(member);
-        worker->unfinished++;
+        worker_links_introduce(own);
+        satellite_touch(own);
+
         worker->setup->shared->beats++;
     }
 }
@@ -258,15 +234,18 @@ static void start_runners(Worker *worker)
 void worker_main(const WorkerSetup *setup, int socket)
 {
     Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
+    worker.journal = journal_writer_new(setup->journal, setup->ring);
     active_plugin_place(&setup->shared->active_plugin);
     worker.base = clock_new_loop();
     if (!worker.base)
         worker_give_up(&worker, "the worker could not make its event loop");
     worker.inbox = g_byte_array_new();
-    worker.packed = g_byte_array_new();
+
     worker.timer = evtimer_new(worker.base, on_timer, &worker);
-    event_add(event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker), NULL);
+    worker.from_supervisor = event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker);
+    event_add(worker.from_supervisor, NULL);
     add_satellites(&worker);
+    worker_hold_prepare(&worker);
 
     g_autoptr(GError) error = NULL;
     if (setup->traffic_folder)
@@ -280,8 +259,11 @@ void worker_main(const WorkerSetup *setup, int socket)
     }
     serve(&worker);
 
+    FOR_EACH_SATELLITE (own, &worker)
+        if (own->runner)
+            runner_end_watch(own->runner, clock_now());
     worker_links_close(worker.links);
     capture_writer_free(worker.capture);
     fflush(stdout);
-    _exit(EXIT_SUCCESS);
+    worker_exit(&worker, EXIT_SUCCESS);
 }

@@ -1,8 +1,9 @@
 /* A worker process: one event loop that serves a worker spec's links and drives its satellites' runners. */
 #pragma once
 
+#include "record/journal.h"
+#include "run/claims.h"
 #include "run/supervisor.h"
-#include "run/topology.h"
 #include "run/worker_messages.h"
 
 /* The last command that was framed on a link. */
@@ -24,6 +25,10 @@ typedef struct {
     const SupervisorSetup *run;
     const char *traffic_folder; /* or NULL */
     const WorkerSpec *spec;
+    Journal *journal;
+    size_t ring;
+    const Claims *claims;
+    pid_t supervisor;
     const ResumePoint *progress; /* for each satellite of the campaign */
     Reason death;                /* how the worker spec's last worker ended, or NULL */
     int deaths;
@@ -32,8 +37,8 @@ typedef struct {
     SharedState *shared;
 } WorkerSetup;
 
-/* The RunnerSetup of the worker spec's satellite with this index, but for its ports. */
-RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t member, EventSink events);
+/* The RunnerSetup of the worker spec's satellite with this index, but for its sender. */
+RunnerSetup worker_runner_setup(const WorkerSetup *setup, size_t index, EventSink events);
 
-/* `socket` leads to the supervisor. The process ends with status 0 once all its satellites have finished. */
+/* `socket` leads to the supervisor. STOP_SIGNALS must be blocked. */
 G_NORETURN void worker_main(const WorkerSetup *setup, int socket);

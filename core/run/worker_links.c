@@ -1,7 +1,7 @@
-/* Bytes that come in become packets and replies, and commands become bytes that go out. */
 #include "run/worker_links.h"
 
 #include "link/clock.h"
+#include "run/worker_events.h"
 
 static Runner *runner_of(const WorkerLink *link)
 {
@@ -128,14 +128,14 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
         return;
     adapter->unsettled = false;
     for (size_t i = 0; i < adapter->links->len; i++)
-        if (runner_of(adapter->links->pdata[i]))
+        if (satellite_is_running(((WorkerLink *)adapter->links->pdata[i])->owner))
             settle_link(adapter->links->pdata[i]);
 }
 
 static void on_received(void *context, Bytes bytes, uint64_t sender, Nanos at)
 {
     WorkerChannel *channel = context;
-    if (channel->deaf)
+    if (channel->ignores_input)
         return;
     g_autoptr(GError) error = NULL;
     channel->adapter->now = at;

@@ -1,5 +1,5 @@
-/* The parts that join a worker's channels, adapters and runners. worker_links_setup.c makes them, and worker_links.c
- * works them. */
+/* Joins a worker's channels, adapters and runners: bytes that come in become packets and replies, and commands become
+ * bytes that go out. */
 #pragma once
 
 #include "link/channel.h"
@@ -16,13 +16,13 @@ typedef struct {
     bool unsettled;              /* a link may have gone up or down */
 } WorkerAdapter;
 
-/* A channel_spec, opened. */
+/* A ChannelSpec, opened. */
 typedef struct {
     const ChannelSpec *spec;
     WorkerAdapter *adapter;
     uint32_t number;
     Channel *channel;
-    bool deaf; /* what comes in is thrown away */
+    bool ignores_input;
     bool was_up;
     bool tried; /* it has come up, or failed to */
     char *why;  /* it is not ready */
@@ -69,3 +69,9 @@ static inline WorkerLink *satellite_link(const WorkerSatellite *owner, size_t li
 /* Their contexts are a WorkerAdapter and a WorkerChannel. */
 extern const AdapterEvents WORKER_ADAPTER_EVENTS;
 extern const ChannelEvents WORKER_CHANNEL_EVENTS;
+
+RunnerSender worker_links_sender(WorkerSatellite *owner);
+/* Calls the adapters whose time has come, and returns when the next is due. */
+Nanos worker_links_tick(WorkerLinks *links, Nanos now);
+/* Withdraws the satellite's last command on each link. */
+void worker_links_withdraw(WorkerSatellite *owner);

@@ -1,5 +1,7 @@
+#include "run/worker_links_setup.h"
+
 #include "link/clock.h"
-#include "run/worker_links.h"
+#include "run/worker_events.h"
 
 static const PluginUse *adapter_use(const WorkerLink *link)
 {
@@ -68,12 +70,12 @@ static void open_channels(WorkerAdapter *adapter)
         if (channel_spec->role == CHANNEL_SENDS && !channel_spec->resolved->one_to_many)
             channel_report_unreachable(channel->channel);
         channel_record(channel->channel, worker->capture);
-        channel->deaf = worker->setup->deaths >= DEATHS_TO_IGNORE_TELEMETRY;
+        channel->ignores_input = worker->setup->deaths >= DEATHS_TO_IGNORE_TELEMETRY;
     }
     for (size_t i = 0; i < adapter->links->len; i++) {
         WorkerLink *link = adapter->links->pdata[i];
         if (link->command && (logs_in || worker->setup->deaths < DEATHS_TO_IGNORE_REPLIES))
-            link->command->deaf = false;
+            link->command->ignores_input = false;
         else /* the next safing command must not wait for a reply that nobody reads */
             link->receipt.confirm = true;
     }
@@ -106,7 +108,7 @@ WorkerLinks *worker_links_new(Worker *worker)
                            .channel_count = spec->channels->len,
                            .tick_at = NANOS_NEVER};
     add_worker_channels(links, worker);
-    for (WorkerSatellite *owner = worker->satellites; owner < worker->satellites + worker->satellite_count; owner++)
+    FOR_EACH_SATELLITE (owner, worker)
         for (size_t r = owner->first_link; r < owner->first_link + owner->satellite->link_count; r++)
             add_link(links, owner, worker_spec_link(spec, r), &links->links[r]);
     open_worker_adapters(links, worker);

@@ -3,13 +3,14 @@
 #include "event/pack.h"
 #include "link/clock.h"
 #include "run/hang_check.h"
+#include "run/stop_signals.h"
 
 #include <errno.h>
 #include <event2/event.h>
-#include <signal.h>
+
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ enum {
     /* From its fourth death on, a worker spec gets a new worker only while its cleanup gets on. */
     DEATHS_WITHOUT_PROGRESS = 4,
     MOST_DEATHS = 100,
-    EVENT_BUFFER = 4 << 20,
+
 };
 
 struct WorkerManager {
@@ -26,14 +27,14 @@ struct WorkerManager {
     WorkerSetup setup;
     GString *death;
     bool done;
-    GByteArray *inbox, *outbox;
+    GByteArray *outbox;
     bool flush_due;
 
     /* Of the present worker. */
     pid_t pid; /* 0 if there is none */
     int socket;
     struct event *readable, *writable;
-    uint64_t received;
+
     HangCheck check;
     int idle_deaths; /* workers in a row that died with no command sent and no row passed over */
     bool garbled;
@@ -42,8 +43,7 @@ struct WorkerManager {
 WorkerManager *worker_manager_new(struct event_base *base, const WorkerSetup *setup, const WorkerManagerEvents *events)
 {
     WorkerManager *manager = g_new(WorkerManager, 1);
-    *manager = (WorkerManager){
-        .base = base, .events = events, .setup = *setup, .inbox = g_byte_array_new(), .outbox = g_byte_array_new()};
+    *manager = (WorkerManager){.base = base, .events = events, .setup = *setup, .outbox = g_byte_array_new()};
     manager->setup.unsent = g_new0(int64_t, setup->spec->satellites->len);
     return manager;
 }
@@ -59,12 +59,12 @@ static size_t shared_state_size(const WorkerManager *manager)
 }
 
 /* satellite_count if there is none. */
-static size_t next_unfinished(const WorkerManager *manager, size_t member)
+static size_t next_unfinished(const WorkerManager *manager, size_t index)
 {
     Satellite *const *satellites = (Satellite **)manager->setup.spec->satellites->pdata;
-    while (member < satellite_count(manager) && manager->setup.progress[satellites[member]->index].finished)
-        member++;
-    return member;
+    while (index < satellite_count(manager) && manager->setup.progress[satellites[index]->index].finished)
+        index++;
+    return index;
 }
 
 static bool all_finished(const WorkerManager *manager)
@@ -87,9 +87,9 @@ static void set_death(WorkerManager *manager, GString *death)
 
 static void abandon_satellites(WorkerManager *manager)
 {
-    for (size_t member = 0; (member = next_unfinished(manager, member)) < satellite_count(manager); member++) {
+    for (size_t index = 0; (index = next_unfinished(manager, index)) < satellite_count(manager); index++) {
         RunnerSetup setup =
-            worker_runner_setup(&manager->setup, member, (EventSink){manager->events->take, manager->events->context});
+            worker_runner_setup(&manager->setup, index, (EventSink){manager->events->take, manager->events->context});
         /* The events that follow replace the position. */
         g_autofree char *position = g_strdup(setup.position);
         setup.position = position;
@@ -116,20 +116,10 @@ static void on_event(void *context, const Event *event)
     manager->events->take(manager->events->context, event);
 }
 
-static void deliver(WorkerManager *manager)
+static void read_events(WorkerManager *manager)
 {
-    if (!messages_deliver(manager->inbox, (EventSink){on_event, manager}))
+    if (!journal_read(manager->setup.journal, manager->setup.ring, (EventSink){on_event, manager}))
         manager->garbled = true;
-}
-
-static ssize_t receive(WorkerManager *manager)
-{
-    ssize_t size = messages_receive(manager->socket, manager->inbox);
-    if (size > 0) {
-        manager->received += size;
-        deliver(manager);
-    }
-    return size;
 }
 
 /* Returns the status from waitpid. A worker that is already on its way out keeps its own. */
@@ -142,15 +132,13 @@ static int kill_worker(const WorkerManager *manager)
     return status;
 }
 
-static void take_last_events(WorkerManager *manager)
+/* False if a cleanup command has gone out that they do not tell of. */
+static bool take_last_events(WorkerManager *manager)
 {
-    while (receive(manager) > 0) {
-    }
-    Bytes unsent = messages_unsent(manager->setup.shared, manager->received);
-    g_byte_array_append(manager->inbox, unsent.data, unsent.size);
-    deliver(manager);
-    for (size_t member = 0; member < satellite_count(manager); member++)
-        manager->setup.unsent[member] = manager->setup.shared->unsent[member];
+    read_events(manager);
+    for (size_t index = 0; index < satellite_count(manager); index++)
+        manager->setup.unsent[index] = manager->setup.shared->unsent[index];
+    return journal_reset(manager->setup.journal, manager->setup.ring);
 }
 
 static void forget_worker(WorkerManager *manager)
@@ -159,7 +147,7 @@ static void forget_worker(WorkerManager *manager)
     event_free(manager->writable);
     close(manager->socket);
     munmap(manager->setup.shared, shared_state_size(manager));
-    g_byte_array_set_size(manager->inbox, 0);
+    journal_head(manager->setup.journal)->workers--;
     manager->pid = 0;
 }
 
@@ -183,7 +171,7 @@ static GString *describe_death(const WorkerManager *manager, int status, bool hu
 static void on_worker_end(WorkerManager *manager, bool hung)
 {
     int status = kill_worker(manager);
-    take_last_events(manager);
+    bool knows_position = take_last_events(manager);
     set_death(manager, describe_death(manager, status, hung));
     manager->setup.earlier_culprit = manager->setup.culprit;
     manager->setup.culprit = manager->setup.shared->advancing;
@@ -197,18 +185,30 @@ static void on_worker_end(WorkerManager *manager, bool hung)
         manager->events->take(manager->events->context,
                               &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(),
                                        .alarm = {SOURCE_WORKER, "worker", NULL, LEVEL_ALARM, manager->setup.death}});
-    if (++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS)
+    if (all_finished(manager) || !knows_position || ++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS ||
+        manager->setup.deaths >= MOST_DEATHS)
         abandon_satellites(manager);
     else
         worker_manager_start(manager);
 }
 
-static void on_readable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+void worker_manager_read(WorkerManager *manager)
 {
-    WorkerManager *manager = context;
-    ssize_t size = receive(manager);
-    if (size == 0 || (size < 0 && errno != EAGAIN) || manager->garbled)
+    if (!manager->pid)
+        return;
+    read_events(manager);
+    if (manager->garbled)
         on_worker_end(manager, false);
+}
+
+static void on_readable(evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    char calls[4096];
+    ssize_t size = recv(socket, calls, sizeof calls, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN))
+        on_worker_end(context, false);
+    else
+        worker_manager_read(context);
 }
 
 static void on_writable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
@@ -237,6 +237,8 @@ void worker_manager_flush(WorkerManager *manager)
 
 bool worker_manager_post(WorkerManager *manager, const Event *message)
 {
+    if (manager->done)
+        return false;
     event_pack(manager->outbox, message);
     bool first = !manager->flush_due;
     manager->flush_due = true;
@@ -248,11 +250,13 @@ static int compare_descriptors(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-/* The supervisor's descriptors would keep its claims, its folder and other worker specs' ports taken. */
-static void close_all_but(const WorkerSpec *spec, int socket)
+/* The supervisor's descriptors would keep its folder, and other workers' satellites and ports, taken. */
+static void close_all_but(const WorkerSetup *setup, int socket)
 {
+    const WorkerSpec *spec = setup->spec;
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
-    g_array_append_val(kept, socket);
+    g_array_append_vals(kept, (int[]){socket, journal_descriptor(setup->journal)}, 2);
+    claims_list(setup->claims, spec, kept);
     for (size_t i = 0; i < spec->channels->len; i++)
         g_array_append_val(kept, worker_spec_channel(spec, i)->socket);
     g_array_sort(kept, compare_descriptors);
@@ -266,29 +270,23 @@ static void close_all_but(const WorkerSpec *spec, int socket)
     closefrom(next);
 }
 
-G_NORETURN static void become_worker(const WorkerManager *manager, int socket, pid_t supervisor, const sigset_t *mask)
+G_NORETURN static void become_worker(const WorkerManager *manager, int socket, sigset_t *mask)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != supervisor)
-        _exit(EXIT_FAILURE);
-    /* Ctrl-C reaches the whole process group, and it is for the supervisor to act on it. */
-    signal(SIGINT, SIG_IGN);
-    signal(SIGTERM, SIG_IGN);
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        sigaddset(mask, STOP_SIGNALS[i]);
     pthread_sigmask(SIG_SETMASK, mask, NULL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    close_all_but(manager->setup.spec, socket);
+    close_all_but(&manager->setup, socket);
     worker_main(&manager->setup, socket);
 }
 
 /* Takes over both ends of the pair. */
 static bool fork_worker(WorkerManager *manager, const int pair[2])
 {
-    /* A worker that has to wait for its supervisor reads no telemetry, so a burst of events needs room. */
-    setsockopt(pair[1], SOL_SOCKET, SO_SNDBUF, &(int){EVENT_BUFFER}, sizeof(int));
     manager->socket = pair[0];
     manager->readable = event_new(manager->base, pair[0], EV_READ | EV_PERSIST, on_readable, manager);
     manager->writable = event_new(manager->base, pair[0], EV_WRITE, on_writable, manager);
-    manager->received = 0;
+
     manager->check = (HangCheck){0};
     manager->garbled = false;
     event_add(manager->readable, NULL);
@@ -298,10 +296,11 @@ static bool fork_worker(WorkerManager *manager, const int pair[2])
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     fflush(NULL);
-    pid_t supervisor = getpid();
+    manager->setup.supervisor = getpid();
+    journal_head(manager->setup.journal)->workers++;
     manager->pid = fork();
     if (manager->pid == 0)
-        become_worker(manager, pair[1], supervisor, &mask);
+        become_worker(manager, pair[1], &mask);
     int cause = errno;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     close(pair[1]);
@@ -321,8 +320,8 @@ static bool spawn(WorkerManager *manager)
         mmap(NULL, shared_state_size(manager), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (manager->setup.shared == MAP_FAILED)
         return false;
-    for (size_t member = 0; member < satellite_count(manager); member++)
-        manager->setup.shared->unsent[member] = manager->setup.unsent[member];
+    for (size_t index = 0; index < satellite_count(manager); index++)
+        manager->setup.shared->unsent[index] = manager->setup.unsent[index];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0)
         return fork_worker(manager, pair);
     munmap(manager->setup.shared, shared_state_size(manager));
@@ -331,9 +330,7 @@ static bool spawn(WorkerManager *manager)
 
 void worker_manager_start(WorkerManager *manager)
 {
-    if (all_finished(manager)) {
-        finish(manager);
-    } else if (!spawn(manager)) {
+    if (!spawn(manager)) {
         set_death(manager, reason_add(NULL, CAUSE_NO_WORKER, g_strerror(errno)));
         abandon_satellites(manager);
     }
@@ -364,7 +361,7 @@ void worker_manager_free(WorkerManager *manager)
         kill_worker(manager);
         forget_worker(manager);
     }
-    g_byte_array_unref(manager->inbox);
+
     g_byte_array_unref(manager->outbox);
     g_free(manager->setup.unsent);
     g_clear_pointer(&manager->death, reason_free);

@@ -1,4 +1,4 @@
-/* The supervisor's side of a worker spec: starts its worker, carries its post, and replaces it when it dies or hangs.
+/* The supervisor's side of a worker: starts it, reads its events, sends it orders, and replaces it if it dies or hangs.
  */
 #pragma once
 
@@ -22,6 +22,8 @@ WorkerManager *worker_manager_new(struct event_base *base, const WorkerSetup *se
 void worker_manager_free(WorkerManager *manager);
 
 void worker_manager_start(WorkerManager *manager);
+/* Takes the events that the worker has put in the journal. */
+void worker_manager_read(WorkerManager *manager);
 /* Queues a message for the worker. True if it is the first since worker_manager_flush. */
 bool worker_manager_post(WorkerManager *manager, const Event *message);
 void worker_manager_flush(WorkerManager *manager);

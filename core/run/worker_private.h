@@ -1,7 +1,8 @@
-/* What a worker's loop (worker.c) and its links (worker adapter.h) share. */
+/* A worker's state, for the files that make it up. worker.c lists them. */
 #pragma once
 
 #include "capture/capture.h"
+#include "record/journal_writer.h"
 #include "run/worker.h"
 
 typedef struct Worker Worker;
@@ -12,8 +13,9 @@ typedef struct {
     Worker *worker;
     const Satellite *satellite;
     size_t first_link;
-    Runner *runner; /* NULL once it has finished */
+    Runner *runner; /* NULL if it finished earlier, with a procedure that has changed since */
     Nanos deadline;
+    int unanswered; /* intents that are the worker's to answer */
 } WorkerSatellite;
 
 struct Worker {
@@ -25,43 +27,45 @@ struct Worker {
     char *capture_name;
 
     WorkerSatellite *satellites;
-    size_t satellite_count, unfinished;
-    Nanos earliest; /* no member's deadline is earlier */
+    size_t satellite_count;
+    Nanos earliest; /* no satellite's deadline is earlier */
+    bool ending;
 
-    GByteArray *inbox, *packed;
-    struct event *timer;
+    GByteArray *inbox;
+    struct event *from_supervisor, *timer;
     Nanos timer_at;
+
+    /* worker_events.c */
+    JournalWriter *journal;
+    bool has_urgent_event, has_unanswered, is_congested;
+    Nanos woke_supervisor_at;
+
+    /* worker_hold.c */
+    bool alone;         /* the supervisor has died */
+    Nanos stop_at;      /* when the worker stops its satellites by itself */
+    GString *stop_for;  /* why */
+    Nanos signalled_at; /* first, or 0 */
+    Nanos review_at;    /* when it next asks whether anything is left to hold */
+    bool saw_stop_of_all;
 };
 
-/* Call it after feeding the member's runner. */
-static inline void satellite_touch(WorkerSatellite *member)
+#define FOR_EACH_SATELLITE(own, worker) \
+    for (WorkerSatellite *own = (worker)->satellites; (own) < (worker)->satellites + (worker)->satellite_count; (own)++)
+
+/* Whether its procedure is still going. */
+static inline bool satellite_is_running(const WorkerSatellite *own)
 {
-    member->deadline = runner_deadline(member->runner);
-    member->worker->earliest = MIN(member->worker->earliest, member->deadline);
+    return own->runner && !runner_finished(own->runner);
 }
 
-static inline void satellite_note_unsent(const WorkerSatellite *member, int64_t attempt)
+/* Call it after feeding the satellite's runner. */
+static inline void satellite_touch(WorkerSatellite *own)
 {
-    member->worker->setup->shared->unsent[member - member->worker->satellites] = attempt;
+    own->deadline = runner_deadline(own->runner);
+    own->worker->earliest = MIN(own->worker->earliest, own->deadline);
 }
 
-/* Stamps the event with the satellite and the time, and sends it. */
-void satellite_emit(const WorkerSatellite *member, Event event);
-/* Leaves it to a new worker to run the cleanup. */
-G_NORETURN void worker_give_up(Worker *worker, const char *why);
-
-/* Opens the adapters and the channels. Seats must have their runners before the loop turns. */
-WorkerLinks *worker_links_new(Worker *worker);
-/* Closes them in good order, just before the process ends. */
-void worker_links_close(WorkerLinks *links);
-/* For a member that has just got its runner: tells what is already known of its links. */
-void worker_links_introduce(WorkerSatellite *member);
-/* Before that: says where their traffic is kept. */
-void worker_links_announce_capture(WorkerSatellite *member);
-RunnerSender worker_links_sender(WorkerSatellite *member);
-/* Calls the adapters whose time has come, and returns when the next is due. */
-Nanos worker_links_tick(WorkerLinks *links, Nanos now);
-/* Emits the counters of the member's links: all of them, or those that have changed. */
-void worker_links_count(WorkerSatellite *member, bool all);
-/* Withdraws the member's last command on each link. */
-void worker_links_withdraw(WorkerSatellite *member);
+static inline void satellite_note_unsent(const WorkerSatellite *own, int64_t attempt)
+{
+    own->worker->setup->shared->unsent[own - own->worker->satellites] = attempt;
+}

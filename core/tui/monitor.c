@@ -250,7 +250,7 @@ bool monitor_run(Monitor *monitor, Supervisor *supervisor, const MonitorOptions 
     event_add(tick, &period);
 
     supervisor_observe(supervisor, (EventSink){on_event, monitor});
-    supervisor_begin(supervisor, NULL);
+    supervisor_begin(supervisor);
     for (guint i = 0; i < monitor->rows->len; i++) {
         const MonitorRow *row = monitor->rows->pdata[i];
         Order watch = {.kind = ORDER_WATCH, .subject = row->name};

@@ -23,7 +23,7 @@ static const char *write_items(const char *name, const CaptureItem *items, size_
     g_autoptr(CaptureWriter) writer = capture_create(scratch_path(name), NULL);
     for (size_t i = 0; i < count; i++)
         capture_write(writer, &items[i]);
-    CU_ASSERT(capture_flush(writer, NULL));
+    CU_ASSERT(capture_flush(writer, 60 * NANOS_PER_SECOND, NULL));
     return scratch_path(name);
 }
 

@@ -94,11 +94,18 @@ class FleetCase(Case):
         wait_until(lambda: len(events(run.folder, kind)) >= count, f'{count} events of kind {kind}')
 
     def kill(self, run):
-        """kill -9 of the supervisor alone. Its workers must follow."""
+        """kill -9 of all the run's processes."""
+        workers = children(run.pid)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+
+    def kill_supervisor(self, run):
+        """Gives the workers, which may live on."""
         workers = children(run.pid)
         run.send_signal(signal.SIGKILL)
         run.wait()
-        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+        return workers
 
     def resume(self, run, *arguments, **options):
         return self.start('resume', run.folder, *arguments, folder=run.folder, **options)

@@ -1,4 +1,5 @@
 """Running satrun, or any other program, with its output in files so that no pipe can fill."""
+import contextlib
 import os
 import signal
 import subprocess
@@ -79,8 +80,8 @@ class Process:
         return [row['verdict'] for row in self.results(satellite)]
 
     def close(self):
-        """Ends it and its children, if it still runs."""
-        if self.status is None:
+        """Ends it and its children, which may have outlived it."""
+        with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
-            self._child.wait()
+        self._child.wait()
         self._logs.cleanup()

@@ -1,0 +1,124 @@
+#include "record/journal_tail.h"
+
+#include "event/pack.h"
+#include "record/journal_file.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LOOK_EVERY_MICROSECONDS = 5000, LOOKS_BEFORE_A_KILL = 1000, MOST_LOOKS = 2000 };
+
+typedef struct {
+    const RunFacts *run;
+    GPtrArray *events;
+    bool sound;
+} Reading;
+
+/* -1 if there is none. Anyone may make a file of that name. */
+static int open_journal(const RunFacts *run)
+{
+    g_autofree char *path = journal_path(run->id);
+    int file = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status;
+    if (file < 0 || (fstat(file, &status) == 0 && status.st_uid == geteuid()))
+        return file;
+    close(file);
+    return -1;
+}
+
+static void keep(void *context, const Event *event)
+{
+    Reading *reading = context;
+    reading->sound &= event->satellite >= 0 && (size_t)event->satellite < reading->run->satellite_count;
+    if (reading->sound && (event_is_recorded(event->kind) || event->kind == EVENT_LEFT_OUT))
+        g_ptr_array_add(reading->events, event_copy(event));
+}
+
+static bool lies_in(Bytes file, uint64_t start, uint64_t size)
+{
+    return start <= file.size && size <= file.size - start;
+}
+
+/* False if events are missing that may tell of a command. */
+static bool read_ring(Bytes file, const RingHead *ring, int slot, Reading reading)
+{
+    bool lacks_safing = ring->lacks_safing;
+    uint64_t rest_size = ring->rest_size, rest_start = ring->rest_start;
+    uint64_t recorded = ring->recorded[slot], written = ring->written;
+    if (!ring->capacity || !lies_in(file, ring->start, ring->capacity) || written - recorded > ring->capacity ||
+        ring->claimed - recorded > ring->capacity)
+        return false;
+    g_autoptr(GByteArray) stream = g_byte_array_new();
+    ring_copy_out(stream, file.data + ring->start, ring->capacity, recorded, written);
+    bool has_rest = lies_in(file, rest_start, rest_size);
+    if (has_rest)
+        g_byte_array_append(stream, file.data + rest_start, rest_size);
+    return event_unpack_all(stream, (EventSink){keep, &reading}) && reading.sound && has_rest && !lacks_safing;
+}
+
+static bool read_rings(Bytes file, int64_t sequence, Reading reading)
+{
+    const JournalHead *head = (const JournalHead *)file.data;
+    if (file.size < sizeof *head || head->signature != journal_signature() ||
+        head->ring_count > (file.size - sizeof *head) / sizeof(RingHead))
+        return false;
+    int slot = head->sequence[1] == sequence;
+    if (head->sequence[slot] != sequence)
+        return false;
+    bool whole = !head->lacks_commands;
+    for (size_t i = 0; i < head->ring_count; i++)
+        whole &= read_ring(file, &head->rings[i], slot, reading);
+    return whole;
+}
+
+TailState journal_tail_read(const char *folder, const RunFacts *run, int64_t sequence, GPtrArray *events)
+{
+    g_autofree char *saved = g_build_filename(folder, SAVED_JOURNAL, NULL);
+    int file = open_journal(run);
+    file = file < 0 ? open(saved, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : file;
+    if (file < 0)
+        return TAIL_NO_JOURNAL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, false, NULL);
+    close(file);
+    return mapped && read_rings(
+                         (Bytes){(const uint8_t *)g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped)},
+                         sequence, (Reading){run, events, true})
+               ? TAIL_WHOLE
+               : TAIL_INCOMPLETE;
+}
+
+/* The lock of a worker that serves any of `count` satellites; 0 stands for all. */
+static bool find_worker(int file, size_t first, size_t count, struct flock *lock)
+{
+    *lock = (struct flock){.l_type = F_WRLCK, .l_start = (off_t)first, .l_len = (off_t)count};
+    return fcntl(file, F_GETLK, lock) == 0 && lock->l_type != F_UNLCK;
+}
+
+bool journal_has_worker(const RunFacts *run, size_t satellite)
+{
+    int file = open_journal(run);
+    if (file < 0)
+        return false;
+    bool found = find_worker(file, satellite, 1, &(struct flock){0});
+    close(file);
+    return found;
+}
+
+bool journal_take_over(const RunFacts *run, GError **error)
+{
+    int file = open_journal(run);
+    if (file < 0)
+        return true;
+    bool told = pwrite(file, &(bool){true}, sizeof(bool), offsetof(JournalHead, taken_over)) > 0;
+    struct flock worker;
+    int looks = 0;
+    for (; looks < MOST_LOOKS && find_worker(file, 0, 0, &worker); looks++) {
+        if ((!told || looks >= LOOKS_BEFORE_A_KILL) && worker.l_pid > 0)
+            kill(worker.l_pid, SIGKILL);
+        g_usleep(LOOK_EVERY_MICROSECONDS);
+    }
+    close(file);
+    return looks < MOST_LOOKS || fail(error, "the run's worker, process %d, does not end", worker.l_pid);
+}

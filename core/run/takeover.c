@@ -1,0 +1,76 @@
+/* Takes a run over from its earlier sitting. Workers of that may still hold satellites, with guards in force, so all
+ * that can fail or take long comes before they are ended. */
+#include "link/clock.h"
+#include "record/journal_tail.h"
+#include "run/supervisor_private.h"
+
+static bool is_held(const Supervisor *supervisor, const WorkerSpec *spec)
+{
+    for (size_t i = 0; supervisor->setup.resumed && i < spec->satellites->len; i++)
+        if (journal_has_worker(supervisor->setup.resumed, ((const Satellite *)spec->satellites->pdata[i])->index))
+            return true;
+    return false;
+}
+
+bool takeover_claim(Supervisor *supervisor, bool all, GError **error)
+{
+    for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
+        const WorkerSpec *spec = &supervisor->topology->worker_specs[i];
+        if ((all || !is_held(supervisor, spec)) &&
+            !(claims_take(supervisor->claims, spec, error) && worker_spec_open(spec, error)))
+            return false;
+    }
+    return true;
+}
+
+static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    orders_recall(context, event);
+    relay_note_progress(context, event);
+}
+
+bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *progress, GError **error)
+{
+    clock_start(progress->last_at + 1);
+    for (size_t i = 0; i < satellite_count(supervisor); i++)
+        supervisor->progress[i].finished = progress->satellites[i].finished;
+    return record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, restore_event, supervisor, error);
+}
+
+static void record_tail(Supervisor *supervisor, const GPtrArray *tail)
+{
+    for (size_t i = 0; i < tail->len; i++) {
+        const Event *event = tail->pdata[i];
+        relay_take(supervisor, event);
+        if (event->kind == EVENT_FINISHED && event->finished.ending == ENDING_UNSAFE)
+            supervisor->progress[event->satellite].finished = false;
+        if (event->at >= clock_now())
+            clock_start(event->at + 1);
+    }
+    /* The workers that waited for these answers have gone. */
+    g_array_set_size(supervisor->intents, 0);
+}
+
+static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt, GError **error)
+{
+    const RunFacts *run = supervisor->setup.resumed;
+    if (!journal_take_over(run, error) || !takeover_claim(supervisor, true, error))
+        return false;
+    g_autoptr(GPtrArray) tail = g_ptr_array_new_with_free_func(g_free);
+    if (journal_tail_read(folder, run, record_sequence(supervisor->record), tail) == TAIL_INCOMPLETE && !in_doubt)
+        return fail(error, "the run's last commands were lost just now; resume it again to say how to go on");
+    record_tail(supervisor, tail);
+    return true;
+}
+
+bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, bool in_doubt,
+                            GError **error)
+{
+    supervisor->record = record;
+    if (supervisor->setup.resumed && !take_over(supervisor, folder, in_doubt, error))
+        return false;
+    /* After a failure the run goes on to its cleanup, with a journal that fits no record. */
+    bool committed = record_commit(record, NULL);
+    return journal_install(supervisor->journal, record_run_id(record), folder,
+                           committed ? record_sequence(record) : NO_SEQUENCE, error);
+}

@@ -1,0 +1,136 @@
+#include "run/worker_events.h"
+
+#include "link/clock.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A supervisor that records nothing for this long passes on no pause either, so only cleanup is sent. */
+#define LONGEST_LAG NANOS_PER_SECOND
+#define RETRY_AFTER NANOS_PER_MILLI
+#define LONGEST_WAIT_FOR_CAPTURE (20 * NANOS_PER_MILLI)
+/* Beyond this, rows that send nothing wait too. */
+enum { MOST_BYTES_OUTSIDE_THE_RING = 1 << 20 };
+
+/* Something or somebody waits for these. The supervisor finds the others at its next look. */
+static const EventKinds URGENT_KINDS = EVENT_BIT(EVENT_SYNC) | EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_QUESTION) |
+                                       EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED);
+/* A later one says as much. */
+static const EventKinds DISPENSABLE_KINDS = EVENT_BIT(EVENT_HEARD) | EVENT_BIT(EVENT_VALUE);
+static const EventKinds VERDICT_KINDS =
+    EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_FINISHED);
+
+/* The evidence reaches the file before its verdict reaches the record, with a mark that tells silence from a file that
+ * was cut. A failure shows at the end of the turn. */
+static void secure_evidence(const Worker *worker, Nanos at)
+{
+    CaptureEnd nobody = capture_end((struct sockaddr *)&(struct sockaddr_in){.sin_family = AF_INET});
+    capture_write(worker->capture, &(CaptureItem){CAPTURE_DATAGRAM, at + 1, .from = nobody, .to = nobody});
+    capture_flush(worker->capture, LONGEST_WAIT_FOR_CAPTURE, NULL);
+}
+
+/* Half of the ring is kept for cleanup. */
+static bool may_send(Worker *worker, Nanos now)
+{
+    return journal_writer_lag(worker->journal, now) < LONGEST_LAG && !worker->alone &&
+           !journal_writer_has_filled(worker->journal, 2);
+}
+
+static void answer_intents(WorkerSatellite *own)
+{
+    for (; own->unanswered; own->unanswered--)
+        runner_committed(own->runner, (Reason){0});
+}
+
+static void take_intent(WorkerSatellite *own, const Event *event)
+{
+    Worker *worker = own->worker;
+    worker->has_urgent_event |= intent_awaits_disk(&event->intent);
+    if (event->intent.safing || intent_awaits_disk(&event->intent))
+        return;
+    own->unanswered++;
+    if (may_send(worker, event->at))
+        answer_intents(own);
+    else
+        worker->has_unanswered = true;
+}
+
+void satellite_pass_on(WorkerSatellite *own, const Event *event)
+{
+    Worker *worker = own->worker;
+    EventKinds kind = EVENT_BIT(event->kind);
+    if (kind & DISPENSABLE_KINDS && (worker->alone || journal_writer_has_filled(worker->journal, 2)))
+        return;
+    if (kind & VERDICT_KINDS && worker->capture)
+        secure_evidence(worker, event->at);
+    if (event->kind == EVENT_INTENT)
+        satellite_note_unsent(own, event->intent.attempt);
+    journal_write(worker->journal, event);
+    worker->has_urgent_event |= (kind & URGENT_KINDS) != 0;
+    if (event->kind == EVENT_INTENT)
+        take_intent(own, event);
+}
+
+void satellite_emit(WorkerSatellite *own, Event event)
+{
+    event.satellite = (int)own->satellite->index;
+    event.at = event.at ? event.at : clock_now();
+    satellite_pass_on(own, &event);
+}
+
+static void wake_supervisor(const Worker *worker)
+{
+    send(worker->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void release_runners(Worker *worker, bool answering)
+{
+    FOR_EACH_SATELLITE (own, worker) {
+        if (!own->runner)
+            continue;
+        if (answering)
+            answer_intents(own);
+        runner_hold(own->runner, worker->is_congested);
+        satellite_touch(own);
+    }
+    worker->has_unanswered &= !answering;
+}
+
+Nanos worker_events_advance(Worker *worker, Nanos now)
+{
+    size_t outside = journal_writer_flush(worker->journal);
+    if (worker->alone)
+        return NANOS_NEVER;
+    bool filling = journal_writer_has_filled(worker->journal, 4) && now >= worker->woke_supervisor_at + RETRY_AFTER;
+    if (worker->has_urgent_event || filling) {
+        wake_supervisor(worker);
+        worker->has_urgent_event = false;
+        worker->woke_supervisor_at = now;
+    }
+    bool answering = may_send(worker, now) && worker->has_unanswered;
+    bool congested = outside > MOST_BYTES_OUTSIDE_THE_RING;
+    if (answering || congested != worker->is_congested) {
+        worker->is_congested = congested;
+        release_runners(worker, answering);
+    }
+    return outside || worker->has_unanswered ? now + RETRY_AFTER : NANOS_NEVER;
+}
+
+void worker_exit(Worker *worker, int status)
+{
+    while (getppid() == worker->setup->supervisor && journal_writer_flush(worker->journal)) {
+        wake_supervisor(worker);
+        g_usleep(RETRY_AFTER / 1000);
+    }
+    if (worker->alone || getppid() != worker->setup->supervisor)
+        journal_writer_leave(worker->journal);
+    _exit(status);
+}
+
+void worker_give_up(Worker *worker, const char *why)
+{
+    g_strlcpy(worker->setup->shared->last_words, why, sizeof worker->setup->shared->last_words);
+    if (worker->capture)
+        capture_flush(worker->capture, LONGEST_WAIT_FOR_CAPTURE, NULL);
+    worker_exit(worker, EXIT_FAILURE);
+}
