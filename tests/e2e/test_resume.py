@@ -7,7 +7,7 @@ import sqlite3
 
 from console_case import ControlClient
 from harness import wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, stop
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, journal_of, stop
 
 CUT_OFF = ('action,command,on_fail\n'
            ',NOOP,\n'
@@ -26,6 +26,7 @@ class Resuming(FleetCase):
     def killed_run(self):
         run = self.launch(CUT_OFF)
         self.sat.wait_for_commands(2)
+        self.wait_for_events(run, 'window', 2)
         self.kill(run)
         return run
 
@@ -91,6 +92,7 @@ class Resuming(FleetCase):
                           ',cleanup,,\n'
                           ',,SAFE,\n')
         self.sat.wait_for_commands(3)
+        self.wait_for_events(run, 'window', 3)
         self.kill(run)
         self.change_record(run, f"DELETE FROM events WHERE sequence > {events(run.folder, 'result')[0]['sequence']}")
         self.change_record(run, "UPDATE sittings SET boot_id = 'earlier'")
@@ -118,6 +120,53 @@ class Resuming(FleetCase):
         self.assertEqual(resumed.wait(1).verdicts(), ['pass', 'skipped', 'pass', 'pass'])
         self.assertEqual(self.sat.command_ids(), [NOOP, NOOP, DEAD, DEAD, SAFE])
         self.assertFalse((run.folder / 'record-incomplete').exists())
+
+    def test_lost_end_of_the_record_sends_nothing_again(self):
+        run = self.killed_run()
+        log = run.folder / 'run.db-wal'
+        os.truncate(log, log.stat().st_size - 1)
+        (run.folder / 'run.db-shm').unlink()
+        self.assertIn('In doubt', self.resume(run).wait(2).stderr)
+        self.assertEqual(self.sat.command_ids(), [NOOP, DEAD])
+
+    def test_lost_journal_sends_nothing_again(self):
+        run = self.killed_run()
+        journal_of(run.folder).unlink()
+        self.assertIn('In doubt', self.resume(run).wait(2).stderr)
+
+    def test_commands_that_only_the_journal_knows_are_reported_and_not_repeated(self):
+        run = self.launch('action,command,on_fail\n'
+                          ',DEAD,\n'
+                          ',NOOP,\n'
+                          ',MARK,warn\n')
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'window')
+        stop(run.pid)
+        self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+        self.sat.wait_for_commands(2)
+        self.kill(run)
+        self.satrun('report', run.folder)
+        self.assertEqual([row['command'] for row in run.results()][:2], ['DEAD', 'NOOP'])
+        self.resume(run).wait()
+        self.assertEqual(self.sat.command_ids().count(NOOP), 1)
+        self.assertFalse(journal_of(run.folder).exists())
+
+    def test_pause_holds_until_it_is_ended(self):
+        run = self.launch('action,command,value\n'
+                          ',DEAD,\n'
+                          ',NOOP,\n')
+        self.sat.wait_for_commands()
+        self.assertIsNone(ControlClient(self, run.folder).request('pause', satellite='A'))
+        self.wait_for_events(run, 'order')
+        self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+        self.wait_for_events(run, 'result')
+        self.kill(run)
+        resumed = self.resume(run)
+        resumed.wait_for_output('stays paused')
+        self.sat.wait_rounds(20)
+        self.assertEqual(self.sat.command_ids(), [DEAD])
+        self.assertIsNone(ControlClient(self, run.folder).request('continue', satellite='A'))
+        self.assertEqual(resumed.wait(0).verdicts(), ['pass', 'pass'])
 
     def test_doubt_outlasts_a_resume_that_did_not_settle_it(self):
         run = self.power_cut()
@@ -197,7 +246,7 @@ class RandomKills(FleetCase):
         run = self.launch_numbered(steps)
         for _ in range(KILLS):
             self.wait_a_while(run)
-            self.kill(run)
+            self.random.choice([self.kill, self.kill_supervisor])(run)
             if events(run.folder, 'run_ended'):
                 self.satrun('report', run.folder)
                 break

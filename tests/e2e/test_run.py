@@ -191,7 +191,7 @@ class Stopping(FleetCase):
         self.sat = self.add_satellite()
 
     def test_signal_to_the_whole_group_runs_the_cleanup(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
             with self.subTest(number):
                 self.sat.commands.clear()
                 self.sat.put(HOUSEKEEPING, 1, b'\0')
@@ -265,7 +265,7 @@ class Stopping(FleetCase):
 
     def test_record_that_cannot_be_started_fails_the_run(self):
         run = self.launch('command\n'
-                          'NOOP\n', **limited(resource.RLIMIT_FSIZE, 2000, 2000)).wait(1)
+                          'NOOP\n', **limited(resource.RLIMIT_FSIZE, 30_000, 30_000)).wait(1)
         self.assertRegex(run.stderr, '(?i)file too large')
         self.assertEqual(self.sat.command_ids(), [])
 
@@ -281,8 +281,10 @@ class Stopping(FleetCase):
         self.assertRegex(run.stderr, '(?i)file too large')
         *marks, last = self.sat.command_ids()
         self.assertEqual((set(marks), last), ({MARK}, SAFE))
-        self.assertEqual(len(events(run.folder, 'intent')), len(marks))
+        # The journal has what the record could not take.
         self.satrun('report', run.folder)
-        self.assertGreaterEqual([row['verdict'] for row in read_csv(run.folder / 'results.csv')].count('unjudged'),
-                                len(marks) - 1)
-        self.assertIn('may have gone out unrecorded', self.resume(run).wait(2).stderr)
+        self.assertEqual(sum(row['delivery'] != 'not_sent' for row in read_csv(run.folder / 'results.csv')),
+                         len(marks) + 1)
+        self.resume(run).wait(1)
+        self.assertEqual(len(events(run.folder, 'intent')), len(marks) + 1)
+        self.assertEqual(self.sat.command_ids(), [*marks, last])

@@ -3,7 +3,7 @@ import csv
 import json
 
 
-def campaign(links, plugins=('frame500',), **keys):
+def campaign(links, plugins=('frame500',), hold_s=None, **keys):
     """A campaign's text. `links` maps each satellite's id to its link, or to its links by name.
 
     `keys` go to every satellite, beside commands.csv and telemetry.csv: `limits='limits.csv'`.
@@ -11,7 +11,7 @@ def campaign(links, plugins=('frame500',), **keys):
     satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv', **keys,
                    'links': {'umbilical': own} if 'adapter' in own else own} for name, own in links.items()]
     # JSON is YAML too.
-    return json.dumps({'plugins': list(plugins), 'satellites': satellites},
+    return json.dumps({'plugins': list(plugins), 'satellites': satellites, **({'hold_s': hold_s} if hold_s else {})},
                       indent=1, ensure_ascii=False, default=str)
 
 

@@ -55,6 +55,11 @@ def events(folder, kind):
         return [dict(row) for row in record.execute('SELECT * FROM log WHERE kind = ?', (kind,))]
 
 
+def journal_of(folder):
+    with contextlib.closing(sqlite3.connect(f'file:{folder}/run.db?mode=ro', uri=True)) as record:
+        return Path(f"/dev/shm/satrun-{os.geteuid()}-{record.execute('SELECT id FROM run').fetchone()[0]}")
+
+
 class FleetCase(Case):
     """NOOP raises `count`, SAFE sets `mode` to 9, DEAD does nothing, and MARK, which has data, needs no evidence."""
 
@@ -96,7 +101,8 @@ class FleetCase(Case):
     def kill(self, run):
         """kill -9 of all the run's processes."""
         workers = children(run.pid)
-        os.killpg(run.pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
 

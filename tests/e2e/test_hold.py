@@ -1,0 +1,192 @@
+"""Satellites stay safe while their supervisor is stalled or dead, and stay watched after their last row."""
+import contextlib
+import os
+import signal
+import sqlite3
+import time
+
+from harness import wait_until
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, events, is_alive, journal_of, stop
+
+HEATING = ('step,action,command,parameter,method,value,on_fail,delay_s\n'
+           'hot,guard,,count,lt,100,{on_fail},\n'
+           'on,,NOOP,,,,,\n'
+           ',wait,,,,{wait},,\n'
+           'next,,MARK,,,,,\n'
+           ',cleanup,,,,,,\n'
+           'off,,SAFE,,,,,\n')
+
+
+class Heating(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite()
+
+    def heating(self, *arguments, on_fail='', wait=600, hold_s=600):
+        run = self.launch(HEATING.format(on_fail=on_fail, wait=wait), *arguments, tables={'hold_s': hold_s})
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        return run
+
+    def overheat(self):
+        self.sat.put(HOUSEKEEPING, 0, bytes([200]))
+        self.sat.wait_for_commands(2)
+
+    def wait_for_end(self, workers):
+        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+
+
+class StalledSupervisor(Heating):
+    def test_guard_acts(self):
+        run = self.heating('--record')
+        stop(run.pid)
+        self.overheat()
+        run.send_signal(signal.SIGCONT)
+        self.assertEqual(run.wait(1).verdicts(), ['pass', 'fail', 'not_run', 'pass'])
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_ctrl_c_acts(self):
+        run = self.heating()
+        stop(run.pid)
+        os.killpg(run.pid, signal.SIGINT)
+        self.sat.wait_for_commands(2)
+        run.send_signal(signal.SIGCONT)
+        run.wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_no_other_command_goes_out_while_no_pause_could_arrive(self):
+        run = self.heating(wait=5)
+        stop(run.pid)
+        time.sleep(6)
+        self.assertEqual(self.sat.command_ids(), [NOOP])
+        run.send_signal(signal.SIGCONT)
+        run.wait(0)
+        self.assertEqual(self.sat.command_ids(), [NOOP, MARK, SAFE])
+
+    def test_abort_all_reaches_other_workers(self):
+        other = self.add_satellite('B')
+        run = self.heating(on_fail='abort_all')
+        self.wait_for_events(run, 'result', 2)
+        stop(run.pid)
+        self.overheat()
+        other.wait_for_commands(2)
+        self.assertEqual(other.command_ids(), [NOOP, SAFE])
+
+    def test_lock_on_the_record_loses_no_result(self):
+        run = self.heating()
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
+            record.execute('BEGIN IMMEDIATE')
+            self.overheat()
+            self.assertEqual(run.wait(1).verdicts(), ['pass', 'fail', 'not_run', 'pass'])
+        self.resume(run).wait(1)
+        self.assertEqual((len(events(run.folder, 'result')), self.sat.command_ids()), (4, [NOOP, SAFE]))
+
+
+class DeadSupervisor(Heating):
+    def test_any_guard_that_breaks_runs_the_cleanup_and_resume_records_it(self):
+        run = self.heating('--record', on_fail='warn')
+        workers = self.kill_supervisor(run)
+        self.overheat()
+        self.wait_for_end(workers)
+        self.assertEqual((journal_of(run.folder).exists(), (run.folder / 'run.journal').exists()), (False, True))
+        self.satrun('report', run.folder)
+        self.assertEqual(run.verdicts(), ['pass', 'fail', 'pass'])
+        self.assertEqual(self.resume(run).wait(1).verdicts(), ['pass', 'fail', 'not_run', 'pass'])
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+        self.assertFalse((run.folder / 'run.journal').exists())
+
+    def test_no_row_runs_until_resume_takes_over(self):
+        run = self.heating(wait=3)
+        workers = self.kill_supervisor(run)
+        time.sleep(4)
+        self.assertEqual((self.sat.command_ids(), is_alive(workers[0])), ([NOOP], True))
+        self.assertEqual(self.resume(run).wait(0).verdicts(), ['pass', 'unjudged', 'pass'])
+        self.assertEqual(self.sat.command_ids(), [NOOP, MARK, SAFE])
+        self.assertFalse(is_alive(workers[0]))
+
+    def test_cleanup_runs_when_nobody_resumes(self):
+        run = self.heating(hold_s=1)
+        self.wait_for_end(self.kill_supervisor(run))
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+        self.assertIn('nobody resumed it', self.resume(run).wait(1).stdout)
+
+    def test_signal_runs_the_cleanup(self):
+        workers = self.kill_supervisor(self.heating())
+        os.kill(workers[0], signal.SIGTERM)
+        self.wait_for_end(workers)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_new_run_is_told_how_to_release_the_satellite(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        refusal = self.launch('command\n'
+                              'NOOP\n').wait(2).stderr
+        self.assertRegex(refusal, f"satrun resume '{run.folder}' --cleanup")
+        self.resume(run, '--cleanup').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_refused_resume_leaves_the_guard_in_force(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        self.write('procedure.csv', 'command\nNOOP\n')
+        self.resume(run).wait(2)
+        self.overheat()
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_worker_that_does_not_end_is_killed_by_resume(self):
+        run = self.heating()
+        for worker in self.kill_supervisor(run):
+            stop(worker)
+        self.resume(run, '--cleanup').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_worker_with_nothing_to_hold_ends(self):
+        run = self.launch('command\n'
+                          'DEAD\n'
+                          'NOOP\n')
+        self.sat.wait_for_commands()
+        self.wait_for_end(self.kill_supervisor(run))
+        self.assertEqual(self.sat.command_ids(), [DEAD])
+
+
+class FinishedSatellite(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.early, self.late = self.add_satellite('A'), self.add_satellite('B')
+        self.write('limits.csv', 'parameter,red_high\nmode,100\n')
+
+    def one_has_finished(self):
+        run = self.launch('command,satellite,on_fail\n'
+                          'NOOP,,\n'
+                          'DEAD,B,warn\n'
+                          'DEAD,B,warn\n', '--record', tables={'limits': 'limits.csv'})
+        self.late.wait_for_commands(2)
+        self.wait_for_events(run, 'finished')
+        return run
+
+    def assert_alarm_is_raised_and_rejudged(self, run):
+        def alarms(folder):
+            return [(alarm['satellite'], alarm['status']) for alarm in events(folder, 'alarm') if 'mode' in alarm['name']]
+        self.early.put(HOUSEKEEPING, 1, bytes([200]))
+        wait_until(lambda: alarms(run.folder), 'the alarm')
+        run.send_signal(signal.SIGINT)
+        run.wait(1)
+        self.satrun('rejudge', run.folder, '--out', self.folder / 'again')
+        self.assertEqual([alarms(run.folder), alarms(self.folder / 'again')], [[('A', 'alarm')]] * 2)
+
+    def test_limits_go_on(self):
+        self.assert_alarm_is_raised_and_rejudged(self.one_has_finished())
+
+    def test_limits_go_on_after_a_resume(self):
+        run = self.one_has_finished()
+        self.kill(run)
+        self.assert_alarm_is_raised_and_rejudged(self.resume(run))
+
+    def test_limited_packet_that_never_came_is_named(self):
+        with open(self.folder / 'telemetry.csv', 'a') as telemetry:
+            telemetry.write('BATTERY,99,temp,0,8,uint\n')
+        self.write('limits.csv', 'parameter,red_high\nmode,100\ntemp,50\n')
+        run = self.launch('command\n'
+                          'NOOP\n', tables={'limits': 'limits.csv'}).wait(0)
+        self.assertEqual({alarm['name'] for alarm in events(run.folder, 'alarm')}, {'BATTERY'})
+        self.assertRegex(run.stdout, 'BATTERY.*never came')
