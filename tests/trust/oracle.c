@@ -25,9 +25,10 @@ typedef struct {
 
 /* What this worker has had of another stream on one link. */
 typedef struct {
-    bool began;
+    Nanos began;   /* or 0 */
     int own_since; /* packets of the satellite's own stream */
-    Nanos misled;  /* when one of its packets last got through, while those could all have been late ones */
+    Nanos own_at;  /* the last of those */
+    Nanos misled;  /* when one of its packets last got through, where it might as well have been the own stream */
 } Port;
 
 struct Oracle {
@@ -208,7 +209,7 @@ void oracle_restart_told(Oracle *oracle, int link)
 
 void oracle_other_stream(Oracle *oracle, int link)
 {
-    oracle->ports[link].began = false;
+    oracle->ports[link].began = 0;
     oracle->ports[link].own_since = 0;
 }
 
@@ -231,10 +232,25 @@ static bool was_unclear(const Oracle *oracle)
 
 void oracle_arrival(Oracle *oracle, int link, bool foreign)
 {
-    if (foreign)
+    Port *port = &oracle->ports[link];
+    if (foreign) {
         note_confusion(oracle, link);
-    oracle->ports[link].began |= foreign;
-    oracle->ports[link].own_since += !foreign && oracle->ports[link].began;
+        port->began = port->began ? port->began : now_in(oracle->run);
+    } else {
+        port->own_at = now_in(oracle->run);
+        port->own_since += port->began != 0;
+    }
+}
+
+/* Either too few own packets have come since it began to show that they go on. Or they have stopped, and might have
+ * been the late ones from before a restart, or the ones of a playback that has ended. */
+static bool could_be_own(const Oracle *oracle, int link)
+{
+    const Port *port = &oracle->ports[link];
+    Nanos now = now_in(oracle->run);
+    bool were_equals = now < oracle->may_be_unclear_until || port->misled >= port->began;
+    return port->own_since < 2 * PERIODIC || (now - port->own_at > NANOS_PER_SECOND &&
+                                              (were_equals || port->own_at - port->began < oracle->run->lags[link]));
 }
 
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at)
@@ -242,7 +258,7 @@ void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nan
     Sent *sent = &oracle->last;
     bool faults = packet == oracle->run->slots[FAULTS].packet && stamp->values[FAULTS];
     oracle->run->totals->packets++;
-    if (stamp->foreign && oracle->ports[link].own_since < 2 * PERIODIC)
+    if (stamp->foreign && could_be_own(oracle, link))
         oracle->ports[link].misled = now_in(oracle->run);
     if (at < oracle->received[link][packet].at)
         return;
