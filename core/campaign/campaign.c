@@ -100,7 +100,7 @@ static void read_link(Loader *loader, const Node *node, Link *link)
     Cell adapter = node_cell(input, node, "adapter");
     const Node *options = node_get(node, "options");
     AdapterSetup setup = {is_null(options) ? NULL : options, link->command.text, link->telemetry.text,
-                          link->stale_after};
+                          link->stale_after, link->lag};
     bool has_usable_options = !setup.options || node_expect(input, options, "options", NODE_MAP);
     if (cell_require(adapter) && has_usable_options && (link->command.text || link->telemetry.text))
         link->adapter = host_use_adapter(loader->campaign->host, link->place, adapter.text, setup);

@@ -84,7 +84,8 @@ PluginUse *check_use(CheckedItem *item, const char *example)
     const PluginOffer *offer = item->offer;
     if (offer->kind == PLUGIN_ADAPTER) {
         g_autofree char *address = g_strdup_printf("socket %u", host->uses->len);
-        AdapterSetup setup = {check_parse_yaml(host->input, "example", example), address, NULL, 10 * NANOS_PER_SECOND};
+        AdapterSetup setup = {check_parse_yaml(host->input, "example", example), address, NULL,
+                              .stale_after = 10 * NANOS_PER_SECOND};
         return host_use_adapter(host, NOWHERE, offer->name, setup);
     }
     if (offer->kind == PLUGIN_RULE) {

@@ -101,7 +101,7 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
     if (stream && link.traits.flags & SATRUN_NEEDS_DATAGRAMS)
         return fail(error, "%s cannot find the ends of its frames in a stream such as %s; use udp://", use->label,
                     stream);
-    link.filter = adapter_new_filter(adapter, &satellite, link.traits.flags);
+    link.filter = adapter_new_filter(adapter, satellite.index, &use->link, link.traits.flags);
     g_array_append_val(adapter->links, link);
     adapter->logs_in |= (link.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
     if (command_channel != SATRUN_NO_CHANNEL)

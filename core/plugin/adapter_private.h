@@ -46,4 +46,4 @@ struct Adapter {
 
 void adapter_offer_services(SatrunHost *services);
 /* The filter between the plugin and the caller, for a link that is being added. */
-StreamFilter *adapter_new_filter(Adapter *adapter, const SatrunSatellite *satellite, uint32_t flags);
+StreamFilter *adapter_new_filter(Adapter *adapter, uint32_t satellite, const AdapterSetup *link, uint32_t flags);

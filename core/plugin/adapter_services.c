@@ -56,10 +56,10 @@ static void on_skipped_count(void *context, uint32_t satellite)
     NOTIFY((Adapter *)context, lost, satellite);
 }
 
-StreamFilter *adapter_new_filter(Adapter *adapter, const SatrunSatellite *satellite, uint32_t flags)
+StreamFilter *adapter_new_filter(Adapter *adapter, uint32_t satellite, const AdapterSetup *link, uint32_t flags)
 {
     return stream_filter_new(&(StreamFilterSetup){on_live_message, on_stream_changed, on_skipped_count, adapter,
-                                                  &adapter->filtered, satellite->index, flags, satellite->stale_after});
+                                                  &adapter->filtered, satellite, flags, link->stale_after, link->lag});
 }
 
 static void take_telemetry(Adapter *adapter, const SatrunMessage *message)

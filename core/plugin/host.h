@@ -38,7 +38,7 @@ typedef struct {
     /* Either may be NULL. Links that have an equal text here share that socket, so they must have one adapter,
      * which must tell them apart: host_verify sees to both. */
     const char *command_address, *telemetry_address;
-    Nanos stale_after;
+    Nanos stale_after, lag;
 } AdapterSetup;
 
 typedef struct {

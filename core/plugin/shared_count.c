@@ -154,11 +154,11 @@ static bool is_of_run(const SharedCount *shared, const CountRun *run, const IdCo
                                                    counts_between(mark, &run->newest) < REMEMBERED_COUNTS);
 }
 
-static CountRun *find_run(SharedCount *shared, const IdCount *own, const PacketMark *mark, Nanos stale_after)
+static CountRun *find_run(SharedCount *shared, const IdCount *own, const PacketMark *mark)
 {
     CountRun *best = NULL;
     for (CountRun *run = shared->others; run < shared->others + MOST_OTHER_RUNS; run++)
-        if (run->number && mark->time - run->newest.time <= stale_after && is_of_run(shared, run, own, mark) &&
+        if (run->number && mark->time - run->newest.time <= shared->stale_after && is_of_run(shared, run, own, mark) &&
             (!best || run->is_foreign > best->is_foreign))
             best = run;
     return best;
@@ -189,7 +189,7 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
     if (!is_ahead(&run->newest, mark))
         return;
     run->overlaps += shared->live.time > run->newest.time;
-    run->is_foreign |= run->overlaps >= ENOUGH_OVERLAPS && shared->live.time - run->began > LATEST;
+    run->is_foreign |= run->overlaps >= ENOUGH_OVERLAPS && shared->live.time - run->began > MIN(shared->lag, LATEST);
     run->pause = MAX(run->pause, mark->time - run->newest.time);
     run->newest = *mark;
     /* Only chance made the other one live, if this one was there as early. */
@@ -198,7 +198,7 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
         begin_mixing(shared, mark->time);
 }
 
-void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark, Nanos stale_after)
+void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark)
 {
     if (!shared->live.mask)
         choose_live(shared, mark);
@@ -206,7 +206,7 @@ void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMar
         return;
     if (!is_known(shared))
         learn(shared, id, own, mark);
-    CountRun *run = find_run(shared, own, mark, stale_after);
+    CountRun *run = find_run(shared, own, mark);
     bool is_beside = is_known(shared) && run && run->is_shared;
     note_id(shared, id, own, mark, is_beside);
     if (shared->is_mixed) {

@@ -23,8 +23,10 @@ typedef struct {
     bool resumes;      /* it goes on from the run that was given up */
 } CountRun;
 
-/* Start from zeros. */
+/* Start from zeros, and set the link's times. */
 typedef struct {
+    Nanos stale_after, lag;
+
     int signs;             /* of one count for all ids */
     PacketMark live;       /* the live run's highest count */
     PacketMark earlier[2]; /* that, about one and two half seconds ago */
@@ -44,7 +46,7 @@ typedef struct {
 } SharedCount;
 
 /* For each packet as it comes. Sets `mark->run`, and may change `is_mixed`. */
-void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark, Nanos stale_after);
+void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark);
 /* For each packet that is handed on as live. */
 void shared_count_follow(SharedCount *shared, const IdCount *own, const PacketMark *mark);
 

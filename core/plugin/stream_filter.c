@@ -16,6 +16,7 @@ StreamFilter *stream_filter_new(const StreamFilterSetup *setup)
     StreamFilter *filter = g_new(StreamFilter, 1);
     *filter = (StreamFilter){.setup = *setup,
                              .waiting = g_ptr_array_new(),
+                             .shared = {.stale_after = setup->stale_after, .lag = setup->lag},
                              .deadline = NANOS_NEVER,
                              .restart_due = INT64_MIN,
                              .other_until = INT64_MIN};
@@ -342,7 +343,7 @@ static bool place_in_shared_count(StreamFilter *filter, IdStreams *streams, Pack
     bool was_mixed = filter->shared.is_mixed;
     bool is_from_live_host = !filter->newest_of || mark->sender == filter->newest.sender;
     if (mark->mask && is_from_live_host && !(filter->setup.flags & SATRUN_KEEPS_COPIES))
-        shared_count_take(&filter->shared, streams->id, &streams->count, mark, filter->setup.stale_after);
+        shared_count_take(&filter->shared, streams->id, &streams->count, mark);
     for (size_t i = 0; was_mixed != filter->shared.is_mixed && i < filter->ids.capacity; i++) {
         IdStreams *each = filter->ids.slots[i].block;
         for (int k = 0; each && each->rivals && k < MOST_RIVALS; k++) {

@@ -28,7 +28,7 @@ typedef struct {
 
     uint32_t satellite;
     uint32_t flags; /* of the link's traits */
-    Nanos stale_after;
+    Nanos stale_after, lag;
 } StreamFilterSetup;
 
 /* Either may be SENDER_UNKNOWN. */

@@ -216,9 +216,9 @@ static void fragments_may_count_from_one_and_be_short(void)
 
 static void add_use(PluginBench *bench, const char *options)
 {
-    host_use_adapter(
-        bench->host, bench->place, "framing",
-        (AdapterSetup){adapter_bench_yaml(bench->input, options), "tcp://127.0.0.1:1", "tcp://127.0.0.1:1", 1});
+    host_use_adapter(bench->host, bench->place, "framing",
+                     (AdapterSetup){adapter_bench_yaml(bench->input, options), "tcp://127.0.0.1:1", "tcp://127.0.0.1:1",
+                                    .stale_after = 1});
 }
 
 static void bad_protocols_are_refused(void)

@@ -40,8 +40,9 @@ static const char *verified(Load *loaded)
 static PluginUse *add_link(Load *loaded, unsigned line, const char *adapter, const char *options, const char *command,
                            const char *telemetry)
 {
-    return host_use_adapter(loaded->host, AT(line), adapter,
-                            (AdapterSetup){adapter_bench_yaml(loaded->input, options), command, telemetry, 1});
+    return host_use_adapter(
+        loaded->host, AT(line), adapter,
+        (AdapterSetup){adapter_bench_yaml(loaded->input, options), command, telemetry, .stale_after = 1});
 }
 
 static void each_way_not_to_load_has_its_message(void)

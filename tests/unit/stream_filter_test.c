@@ -130,8 +130,8 @@ static void advance(World *world, StreamFilter *filter, Nanos until)
 
 static void play(World *world)
 {
-    StreamFilter *filter = stream_filter_new(
-        &(StreamFilterSetup){on_message, on_changed, on_lost, world, &world->counters, .stale_after = 10000 * MS});
+    StreamFilter *filter = stream_filter_new(&(StreamFilterSetup){
+        on_message, on_changed, on_lost, world, &world->counters, .stale_after = 10000 * MS, .lag = 2000 * MS});
     stream_filter_choose(filter, world->choice);
     g_array_sort(world->arrivals, by_time);
     for (guint i = 0; i < world->arrivals->len; i++) {
