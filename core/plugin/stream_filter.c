@@ -257,7 +257,9 @@ static bool live_expects(const StreamFilter *filter, const IdStreams *streams, c
     if (filter->setup.flags & SATRUN_KEEPS_COPIES)
         return true;
     bool may_restart = streams->restart_told && mark->count < live->newest.count;
-    if (filter->sharing >= SHARED_FROM && follows_other_id(filter, streams, mark) && !may_restart)
+    /* A late packet of another id may have come just before a late copy. */
+    bool is_copy = streams->seen[mark->count % REMEMBERED_PACKETS].hash == mark->hash && !streams->restart_told;
+    if (filter->sharing >= SHARED_FROM && follows_other_id(filter, streams, mark) && !may_restart && !is_copy)
         return true;
     return stream_expects(live, mark);
 }

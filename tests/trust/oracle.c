@@ -243,14 +243,18 @@ void oracle_arrival(Oracle *oracle, int link, bool foreign)
 }
 
 /* Either too few own packets have come since it began to show that they go on. Or they have stopped, and might have
- * been the late ones from before a restart, or the ones of a playback that has ended. */
+ * been the late ones from before a restart, or the ones of a playback that has ended. Or it took over while the
+ * satellite was silent, and that came back with new counts, as playback would. */
 static bool could_be_own(const Oracle *oracle, int link)
 {
     const Port *port = &oracle->ports[link];
     Nanos now = now_in(oracle->run);
     bool were_equals = now < oracle->may_be_unclear_until || port->misled >= port->began;
-    return port->own_since < 2 * PERIODIC || (now - port->own_at > NANOS_PER_SECOND &&
-                                              (were_equals || port->own_at - port->began < oracle->run->lags[link]));
+    bool came_back_new = port->misled >= port->began &&
+                         oracle->sat->links[link].counts_began > port->began - 2 * oracle->run->stale_after;
+    return port->own_since < 2 * PERIODIC || came_back_new ||
+           (now - port->own_at > NANOS_PER_SECOND &&
+            (were_equals || port->own_at - port->began < oracle->run->lags[link]));
 }
 
 void oracle_packet(Oracle *oracle, int link, int packet, const Stamp *stamp, Nanos at)

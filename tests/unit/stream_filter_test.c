@@ -228,6 +228,24 @@ static void a_shared_count_is_learnt_though_the_first_packets_were_held(void)
     }
 }
 
+static void a_late_copy_is_dropped_though_it_follows_another_ids_count(void)
+{
+    for (unsigned seed = 0; seed < 2; seed++) {
+        g_auto(World) world = world_new(seed);
+        Source packet = {LIVE, OURS, .count = 100, .packets = 1};
+        for (int i = 0; i < 33; i++, packet.count++) {
+            packet.id = i > 30 ? 3 : i % 3;
+            packet.start = (i == 30 ? 325 : 10 * i) * MS;
+            add(&world, packet);
+        }
+        Arrival copy = g_array_index(world.arrivals, Arrival, 31);
+        copy.time = 326 * MS;
+        g_array_append_val(world.arrivals, copy);
+        play(&world);
+        HOLDS(world.passed[LIVE] == world.sent[LIVE] && world.counters.late_copies == 1);
+    }
+}
+
 static Source playback_for(World *world, const Source *live, int after)
 {
     static const int OFFSETS[] = {-3000, -250, -40, -3, -1, 3, 10, 40, 3000};
@@ -463,7 +481,8 @@ static void a_front_ends_new_numbers_are_one_restart(void)
     }
 }
 
-SUITE(TEST(playback_under_a_shared_count_is_set_aside_for_rare_ids_too),
+SUITE(TEST(a_late_copy_is_dropped_though_it_follows_another_ids_count),
+      TEST(playback_under_a_shared_count_is_set_aside_for_rare_ids_too),
       TEST(playback_that_overtakes_a_shared_count_is_unclear_until_it_ends),
       TEST(an_id_may_have_its_own_count_beside_a_shared_one),
       TEST(counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one),
