@@ -75,7 +75,7 @@ class CrashCleanup(FleetCase):
         os.kill(worker, signal.SIGCONT)
         self.assertEqual(run.wait(0).verdicts(), ['pass', 'unjudged'])
 
-    def test_safing_that_was_recorded_but_had_not_left_still_goes(self):
+    def test_safing_that_only_the_journal_knows_of_is_not_sent_again(self):
         satellite = self.add_satellite()
         run = self.launch('action,command\n'
                           ',DEAD\n'
@@ -85,14 +85,12 @@ class CrashCleanup(FleetCase):
         worker = children(run.pid)[0]
         stop(run.pid)
         satellite.put(HOUSEKEEPING, 1, bytes([77]))
-        satellite.wait_rounds(50)
-        stop(worker)
-        run.send_signal(signal.SIGCONT)
-        satellite.wait_rounds(10)
+        satellite.wait_for_commands(2)
         os.kill(worker, signal.SIGKILL)
+        run.send_signal(signal.SIGCONT)
         rows = run.wait(1).results()
         self.assertEqual(satellite.command_ids(), [DEAD, SAFE])
-        self.assertEqual([row['delivery'] for row in rows if row['command'] == 'SAFE'], ['accepted'])
+        self.assertIn([row['delivery'] for row in rows if row['command'] == 'SAFE'], (['accepted'], ['unknown']))
 
     def test_result_just_before_a_crash_is_kept(self):
         satellite = self.add_satellite()

@@ -11,7 +11,7 @@ from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, event
 HEATING = ('step,action,command,parameter,method,value,on_fail,delay_s\n'
            'hot,guard,,count,lt,100,{on_fail},\n'
            'on,,NOOP,,,,,\n'
-           ',wait,,,,{wait},,\n'
+           ',wait,,,,,,{wait}\n'
            'next,,MARK,,,,,\n'
            ',cleanup,,,,,,\n'
            'off,,SAFE,,,,,\n')
@@ -77,7 +77,7 @@ class StalledSupervisor(Heating):
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
             record.execute('BEGIN IMMEDIATE')
             self.overheat()
-            self.assertEqual(run.wait(1).verdicts(), ['pass', 'fail', 'not_run', 'pass'])
+            self.assertEqual(run.wait(1).verdicts(), ['pass', 'fail', 'pass'])
         self.resume(run).wait(1)
         self.assertEqual((len(events(run.folder, 'result')), self.sat.command_ids()), (4, [NOOP, SAFE]))
 

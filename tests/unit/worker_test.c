@@ -5,7 +5,7 @@
 
 #define START (INT64_C(1800000000) * NANOS_PER_SECOND)
 #define TICK (10 * NANOS_PER_MILLI)
-#define HEADER "action,command,value\n"
+#define HEADER "action,command,value,delay_s\n"
 
 typedef struct {
     Input *input;
@@ -52,16 +52,16 @@ static void begin(const char *procedure)
                                  "FIRE,3,none,yes\n");
     scratch_file("telemetry.csv", "packet,packet_id,parameter,bit_offset,bit_length,type\n"
                                   "HK,1,level,0,8,uint\n");
-    const char *path =
-        scratch_file("campaign.yaml", "plugins: [frame500]\n"
-                                      "commands: commands.csv\n"
-                                      "telemetry: telemetry.csv\n"
-                                      "hold_s: 60\n"
-                                      "satellites:\n"
-                                      "  - id: A\n"
-                                      "    links:\n"
-                                      "      main: {adapter: frame500, command: 'tcp://127.0.0.1:1',\n"
-                                      "             telemetry: 'tcp://127.0.0.1:1', lag_s: 0, satellite: 1}\n");
+    const char *path = scratch_file(
+        "campaign.yaml", "plugins: [frame500]\n"
+                         "defaults: {commands: commands.csv, telemetry: telemetry.csv}\n"
+
+                         "hold_s: 60\n"
+                         "satellites:\n"
+                         "  - id: A\n"
+                         "    links:\n"
+                         "      main: {adapter: frame500, command: 'tcp://127.0.0.1:1',\n"
+                         "             telemetry: 'tcp://127.0.0.1:1', lag_s: 0, options: {satellite: 1}}\n");
     bench = (Bench){input_new(), .policy = {.allowed = ALLOWED}, .sent = g_string_new(NULL), .now = START};
     const Campaign *campaign = campaign_load(bench.input, path, &(CampaignOptions){0});
     bench.plan = campaign ? plan_load(bench.input, campaign, scratch_file("procedure.csv", procedure)) : NULL;
@@ -135,9 +135,9 @@ static void only_a_hazardous_command_waits_for_the_disk(void)
 static void commands_wait_for_a_supervisor_that_lags_but_cleanup_does_not(void)
 {
     begin(HEADER ",ON\n"
-                 "wait,,2\n"
+                 "wait,,,2\n"
                  ",ON\n"
-                 "wait,,20\n"
+                 "wait,,,20\n"
                  "cleanup\n"
                  ",OFF");
     pass_time(10, false);
@@ -167,7 +167,7 @@ static void half_of_the_ring_is_kept_for_cleanup(void)
 
 static void a_stop_of_all_arrives_without_the_supervisor(void)
 {
-    begin(HEADER "wait,,600\n"
+    begin(HEADER "wait,,,600\n"
                  "cleanup\n"
                  ",OFF");
     pass_time(5, false);
