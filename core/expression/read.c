@@ -66,6 +66,15 @@ static bool looks_like_arithmetic(const char *text)
     return has_any(text, G_CSET_DIGITS) && has_operator(g_utf8_next_char(text));
 }
 
+/* As ${id}-log or ${folder}/a.txt, which cannot be arithmetic. */
+static bool has_word_after_name(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '}')); at++)
+        if ((at[1] == '-' || at[1] == '/') && g_unichar_isalpha(g_utf8_get_char(at + 2)) && !function_called(at + 2))
+            return true;
+    return false;
+}
+
 static bool starts_like_call(const char *text)
 {
     const char *end = text;
@@ -112,7 +121,8 @@ bool expression_read(Cell cell, DatumType type, const ExpressionNames *names, co
                cell_fault(cell, "this looks like a date, and a number is needed; for arithmetic, put spaces in it");
     bool is_meant = looks_like_arithmetic(cell.text) || starts_like_call(cell.text);
     /* Such as $name.log or logs/$name. */
-    bool is_text = type == DATUM_ANY && text_ascii(cell.text) != '@' && !(is_meant && has_operator(cell.text));
+    bool is_text = type == DATUM_ANY && text_ascii(cell.text) != '@' &&
+                   (!is_meant || !has_operator(cell.text) || has_word_after_name(cell.text));
     if (is_text)
         return read_text(cell, names, expression);
     if (!is_meant && !(type == DATUM_NUMBER && has_any(cell.text, "$@")))

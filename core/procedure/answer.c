@@ -21,7 +21,8 @@ bool answer_read(const Program *program, const Instruction *ask, const char *tex
 {
     char *typed = scratch_own(scratch, text_compose(text));
     size_t length = strlen(typed = text_trim(typed, strlen(typed)));
-    if (*ask->unit && g_str_has_suffix(typed, ask->unit))
+    /* 0x1A is not 0x1 A. */
+    if (*ask->unit && g_str_has_suffix(typed, ask->unit) && !cell_is_numeric((Cell){.text = typed}))
         typed = text_trim(typed, length - strlen(ask->unit));
     g_autoptr(Input) faults = input_new();
     Cell cell = {faults, NOWHERE, "", typed, false};

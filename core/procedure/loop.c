@@ -13,6 +13,20 @@ static void add_name(Input *input, GPtrArray *names, const char *variable, const
     g_ptr_array_add(names, input_own(input, g_strjoin(".", variable, part, NULL), g_free));
 }
 
+/* A spreadsheet's sum would run as one more round. */
+static void refuse_total(const Row *row, size_t count)
+{
+    static const char *const WORDS[] = {"total",   "totals", "subtotal", "grand_total", "sum",
+                                        "average", "合计",   "总计",     "小计",        NULL};
+    size_t first = 0;
+    while (first + 1 < count && !cell_given(row_cell(row, (int)first)))
+        first++;
+    Cell cell = row_cell(row, (int)first);
+    g_autofree char *word = g_strndup(cell.text, strcspn(cell.text, ":"));
+    if (g_strv_contains(WORDS, word) || cell_find_keyword(cell_with(cell, word), WORDS) >= 0)
+        cell_fault(cell, "this looks like a row of totals: delete it, or put the word in double quotes to run it");
+}
+
 static void read_table(Loop *loop, Cell file, const char *variable, GPtrArray *names)
 {
     Input *input = file.input;
@@ -22,12 +36,14 @@ static void read_table(Loop *loop, Cell file, const char *variable, GPtrArray *n
     for (size_t i = 0; i < count; i++)
         add_name(input, names, variable, columns[i].name);
     g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(Datum));
-    for (const Row *row; (row = table_next(table)); loop->row_count++)
+    for (const Row *row; (row = table_next(table)); loop->row_count++) {
+        refuse_total(row, count);
         for (size_t i = 0; i < count; i++) {
             Datum datum = {0};
             expression_read_literal(row_cell(row, (int)i), &datum);
             g_array_append_val(cells, datum);
         }
+    }
     if (table && !loop->row_count)
         cell_fault(file, "this table has no rows");
     loop->cells = input_own(input, g_array_steal(cells, NULL), g_free);
