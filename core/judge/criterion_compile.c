@@ -222,20 +222,25 @@ Criteria criteria_join(Input *input, Criteria first, Criteria second)
     return joined;
 }
 
+static Criterion *new_reading(Cell cell, const char *name)
+{
+    g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
+    Criterion *criterion = INPUT_NEW(cell.input, Criterion, 1);
+    *criterion = (Criterion){{cell.place, name, "", "", "", "", cell.decimal_comma},
+                             .method = METHOD_NONE,
+                             .when = WHEN_BEFORE,
+                             .wanted = {input_intern(cell.input, wanted->str)}};
+    return criterion;
+}
+
 Criteria criteria_for_reading(const CriterionScope *scope, Cell cell, const Parameter *const *parameters, size_t count)
 {
     Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, count + 1), 0};
-    g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
     for (size_t i = 0; i < count; i++) {
-        Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
-        *criterion =
-            (Criterion){{cell.place, parameters[i]->name, "", "", "", "", false},
-                        .method = METHOD_NONE,
-                        .when = WHEN_BEFORE,
-                        .inputs = input_own(scope->input, g_memdup2(&parameters[i], sizeof *parameters), g_free),
-                        .input_count = 1,
-                        .name = keep_name(scope->input, parameters[i]),
-                        .wanted = {input_intern(scope->input, wanted->str)}};
+        Criterion *criterion = new_reading(cell, parameters[i]->name);
+        criterion->inputs = input_own(scope->input, g_memdup2(&parameters[i], sizeof *parameters), g_free);
+        criterion->input_count = 1;
+        criterion->name = keep_name(scope->input, parameters[i]);
         criterion_check_timing(scope, &criterion->spec, criterion);
         criteria.items[criteria.count++] = criterion;
     }
@@ -247,9 +252,11 @@ Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
     g_auto(CellList) listed = {0};
     if (!cell_require(parameters) || !cell_list(parameters, &listed))
         return (Criteria){0};
-    g_autofree const Parameter **found = g_new(const Parameter *, listed.count);
-    size_t count = 0;
-    for (size_t i = 0; i < listed.count; i++)
-        count += (found[count] = telemetry_require_parameter(scope->telemetry, listed.items[i])) != NULL;
-    return criteria_for_reading(scope, parameters, found, count);
+    Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count + 1), 0};
+    for (size_t i = 0; i < listed.count; i++) {
+        Criterion *criterion = new_reading(parameters, cell_keep(listed.items[i]));
+        if (subject_read(scope, criterion) && criterion_check_timing(scope, &criterion->spec, criterion))
+            criteria.items[criteria.count++] = criterion;
+    }
+    return criteria;
 }

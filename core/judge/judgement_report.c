@@ -107,16 +107,15 @@ bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event 
 
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
-        const EvidenceInput *input = evidence->inputs;
-        g_autofree char *observed = parameter_describe_value(input->parameter, input->baseline.reading.value);
-        event.sample = (RecordedValue){event.sample.step,
-                                       evidence->criterion->name,
-                                       observed,
-                                       input->parameter->unit,
-                                       value_to_double(input->baseline.reading.value),
-                                       is_comparable(evidence->criterion)};
+        const Parameter *parameter = criterion_parameter(evidence->criterion);
+        Value value = evidence_value(evidence, &evidence->inputs->baseline);
+        g_autofree char *observed = value.kind == VALUE_NONE ? parameter_describe_value(parameter, value)
+                                                             : evidence_describe(evidence, &evidence->inputs->baseline);
+        event.sample =
+            (RecordedValue){event.sample.step, evidence->criterion->name, observed,
+                            parameter->unit,   value_to_double(value),    is_comparable(evidence->criterion)};
         sink_emit(sink, &event);
-        whole &= evidence_has_baseline(evidence);
+        whole &= evidence->criterion->subject ? value.kind != VALUE_NONE : evidence_has_baseline(evidence);
     }
     return whole;
 }
