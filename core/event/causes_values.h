@@ -2,6 +2,7 @@
 
 CAUSE(NOT_WORKED_OUT, "A value could not be worked out: {why}")
 CAUSE(CRITERION_NOT_WORKED_OUT, "A criterion could not be worked out: {why}")
+CAUSE(CLEANUP_LACKS_VALUE, "Cleanup goes on without the value of step {step}: {why}")
 CAUSE(CLEANUP_NOT_WORKED_OUT, "Cleanup could not do {what}, so see to it yourself: {why}")
 CAUSE(GUARD_NOT_WORKED_OUT, "guard {guard} could not be worked out: {why}")
 CAUSE(VALUES_NOT_RECORDED, "With these inputs, a value could not be worked out from the record")

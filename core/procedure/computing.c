@@ -117,6 +117,14 @@ static bool evaluate(void *runner, const Expression *expression, Datum *datum, G
     return expression_evaluate(expression, &evaluation, datum, error);
 }
 
+/* Leaves without a value what cannot be worked out. */
+static bool evaluate_if_possible(void *runner, const Expression *expression, Datum *datum, G_GNUC_UNUSED GError **error)
+{
+    if (!evaluate(runner, expression, datum, NULL))
+        *datum = (Datum){0};
+    return true;
+}
+
 static void stage(void *runner, int slot, Datum datum)
 {
     computing_stage(runner, slot, datum);
@@ -155,6 +163,7 @@ bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error)
     if (call && variables_has_any(runner->computing.variables, file))
         g_array_append_vals(runner->computing.staged, &(Change){.forgotten = file}, 1);
     Assigner assigner = assigner_of(runner);
+    assigner.evaluate = error ? evaluate : evaluate_if_possible;
     return assign_inputs(&assigner, call, call ? runner_step(runner) : NULL, error);
 }
 
@@ -220,8 +229,8 @@ bool computing_fail(Runner *runner, GError *error)
     const char *command = runner_step(runner) ? runner_step(runner)->command : NULL;
     GString *why = reason_add(command ? reason_add(NULL, CAUSE_NOT_SENT) : NULL, CAUSE_NOT_WORKED_OUT, error->message);
     if (runner_in_cleanup(runner)) {
-        g_autoptr(GString) loud =
-            reason_add(NULL, CAUSE_CLEANUP_NOT_WORKED_OUT, command ? command : instruction->label, error->message);
+        g_autoptr(GString) loud = reason_add(NULL, command ? CAUSE_CLEANUP_NOT_WORKED_OUT : CAUSE_CLEANUP_LACKS_VALUE,
+                                             command ? command : instruction->label, error->message);
         emit(runner,
              &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, instruction->label, NULL, LEVEL_ALARM, reason_in(loud)}});
     }

@@ -18,6 +18,7 @@ bool computing_fail(Runner *runner, GError *error);
 
 /* These stage changes of variables. computing_commit makes them, once the position has moved on. */
 bool computing_stage_values(Runner *runner, GError **error); /* of a `set` or a `return` */
+/* Without `error`, an input that cannot be worked out is left without a value. */
 bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error);
 void computing_stage_round(Runner *runner, const Frame *loop);
 void computing_stage(Runner *runner, int slot, Datum datum);

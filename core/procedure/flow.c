@@ -314,12 +314,28 @@ static int row_after(const Runner *runner)
                : row + 1;
 }
 
+/* Nor must a `call` or a loop. What they could not work out stays without a value, for the rows that need it. */
+static bool enter_after_error(Runner *runner)
+{
+    const Instruction *opener = runner_instruction(runner);
+    runner->position_is_news = true;
+    if (opener->action != ACTION_CALL) {
+        push_frame(runner, opener->loop->kind == LOOP_LIST ? (int64_t)opener->loop->part_count : 1);
+        return begin_round(runner);
+    }
+    computing_stage_inputs(runner, false, NULL);
+    push_frame(runner, 0);
+    return go_into(runner, runner->position.row, opener->target);
+}
+
 static bool await_delay(Runner *runner)
 {
     const Instruction *instruction = runner_instruction(runner);
     bool left_out = runner->position.stopped && !runner_in_cleanup(runner);
     if (left_out)
         return runner_turn_to(runner, flow_begin_row);
+    if (runner_in_cleanup(runner) && (instruction->action == ACTION_CALL || action_is_loop(instruction->action)))
+        return enter_after_error(runner);
     if (runner->now < runner->position.until && !runner->death.causes)
         return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
     if (instruction->action == ACTION_END)

@@ -15,12 +15,15 @@ static void report_unset(const ValueCheck *check, const Instruction *instruction
 {
     Input *input = check->setup.input;
     if (reference->index < check->program->own.variable_count)
-        input_fault(input, instruction->place, "satellite %s has no value for %s", check->setup.satellite->id,
-                    reference->name);
+        input_fault(input, instruction->place, "satellite %s has no value for %s: in the campaign, give it %s",
+                    check->setup.satellite->id, reference->name,
+                    reference->index == declarations_find(&check->program->own, "serial") ? "the key serial"
+                                                                                          : "that name under vars");
     else if (instruction->in_cleanup)
         input_fault(input, instruction->place,
-                    "%s may have no value when this cleanup runs: make it an input, or set it above the file's first "
-                    "send, call and case, with an on_fail that stops",
+                    "%s may have no value when this cleanup runs: set it above the file's first send, call and case, "
+                    "with an on_fail that stops; if a command must come first, move the set, the change and this row "
+                    "into a file of their own, and call that",
                     reference->name);
     else
         input_fault(input, instruction->place, "%s may have no value here: %s", reference->name,

@@ -61,6 +61,44 @@ static void cleanup_goes_out_though_its_criterion_has_no_value(void)
     ASSERT_VERDICTS(result, "pass error");
 }
 
+static void a_call_or_a_loop_without_its_value_withholds_no_safing(void)
+{
+#define UNREAD "set,,old=@level\n,NOOP\ncleanup\n"
+    scratch_file("safe.csv", HEADER "input,,old|rest|half=$old/2\n"
+                                    ",PUT,to=$old\n"
+                                    ",PUT,to=$half\n"
+                                    ",TRY,to=$rest,accepted,unchanged\n"
+                                    ",SAFE");
+    const ScriptedResult *result = RUN(UNREAD "call,,old=$old|rest=3,,,safe.csv", "0 mute POWER");
+    ASSERT_SENT(result, "TRY:3 SAFE");
+    ASSERT_LOGGED(result, "Cleanup goes on without the value of step procedure.csv:5");
+    ASSERT_LOGGED(result, "Cleanup could not do PUT");
+    ASSERT_SENT(RUN(UNREAD "for,,n,,,8/$old|5\n,PUT,to=$n\n,SAFE\nend", ""), "NOOP SAFE PUT:5 SAFE");
+    result = RUN(UNREAD "repeat,,,,,$old,,,900\n,SAFE\nend\n,NOOP", "0 mute POWER");
+    ASSERT_SENT(result, "SAFE NOOP");
+    CU_ASSERT(result->last_sent < 900);
+    ASSERT_SENT(RUN(UNREAD "repeat,,,,,$old\n,SAFE\nend", ""), "NOOP");
+}
+
+static void a_setting_can_be_saved_after_the_first_command(void)
+{
+    scratch_file("change.csv", HEADER SAVE_AND_RESTORE);
+    ASSERT_SENT(RUN(",NOOP\ncall,,,,,change.csv\ncleanup\n,SAFE", "0 set level=10; 1.5 abort"),
+                "NOOP PUT:15 PUT:10 SAFE");
+#define SAVED_LATE \
+    "set,,old=none\n" \
+    ",NOOP\n" \
+    "set,,old=@level\n" \
+    ",PUT,to=$old+5\n" \
+    "cleanup\n" \
+    "if,,,$old,ne,none\n" \
+    ",PUT,to=$old\n" \
+    "end\n" \
+    ",SAFE"
+    ASSERT_SENT(RUN(SAVED_LATE, "0 set level=10"), "NOOP PUT:15 PUT:10 SAFE");
+    ASSERT_SENT(RUN(SAVED_LATE, "0 mute POWER"), "NOOP SAFE");
+}
+
 static void a_stop_before_plain_set_rows_still_gives_cleanup_their_values(void)
 {
     ASSERT_SENT(RUN("wait,,,,,,,,5\n"
@@ -207,6 +245,25 @@ static void a_table_names_commands_and_parameters(void)
     assert_refused(RUN(BY_NAME, ""), "did you mean 'SAFE'");
 }
 
+static void a_row_of_totals_is_no_round(void)
+{
+#define BY_ROW "for,,row,,,rows(table.csv)\n,PUT,to=$row.to\nend"
+    scratch_file("table.csv", "n,name,to\n1,total dose,1\n2,sum,2\n,TOTAL:,3\n");
+    assert_refused(RUN(BY_ROW, ""), "table.csv:4: name 'TOTAL:': this looks like a row of totals");
+    scratch_file("table.csv", "name,to\na,1\n合计,1\n");
+    assert_refused(RUN(BY_ROW, ""), "row of totals");
+    scratch_file("table.csv", "name,to\ntotal dose,1\n\"\"\"Total\"\"\",3\n");
+    ASSERT_SENT(RUN(BY_ROW, ""), "PUT:1 PUT:3");
+}
+
+static void a_word_after_a_name_makes_text(void)
+{
+    ASSERT_LOGGED(RUN("set,,n=6|path=${id}/a-$n.txt|less=${n}-abs(-2)\n"
+                      "fail,,,,,,,$path $less",
+                      ""),
+                  "A/a-6.txt 4");
+}
+
 static void a_guard_keeps_its_values_until_it_is_met_again(void)
 {
 #define GUARDED \
@@ -223,6 +280,18 @@ static void a_guard_keeps_its_values_until_it_is_met_again(void)
                         "end",
                         "3 set temp=20"),
                     "fail");
+}
+
+static void a_record_takes_expressions(void)
+{
+    const ScriptedResult *result = RUN("set,,base=4|none=@mode\n"
+                                       "record,,,level|max(@level|1)*@temp-$base|$base,,,,,,,,W",
+                                       "0 set level=3 temp=10");
+    ASSERT_LOGGED(result, "max(@level|1)*@temp-$base 26 W");
+    ASSERT_LOGGED(result, "$base 4 W");
+    CU_ASSERT_PTR_NULL(strstr(result->log->str, "warning"));
+    ASSERT_LOGGED(RUN("record,,,@temp/@level", ""), "warning");
+    assert_refused(RUN("record,,,$base", ""), "no row of this file sets $base");
 }
 
 static void times_can_be_computed(void)
@@ -248,6 +317,7 @@ static void a_slip_is_asked_again_and_a_reading_is_judged(void)
     result = RUN(READING, "1 answer value 99.9 V; 2 answer judge; 3 answer value 27", ATTENDED);
     ASSERT_VERDICTS(result, "fail pass pass");
     ASSERT_SENT(result, "PUT:27");
+    ASSERT_SENT(RUN("ask,,amps,,,,,Current,,,,A\n,PUT,to=$amps", "1 answer value 0x1A", ATTENDED), "PUT:26");
     ASSERT_VERDICTS(RUN(READING, "", .setting = "meter=30"), "fail not_run");
     ASSERT_VERDICTS(RUN(READING, "1 abort", ATTENDED), "not_run not_run");
 }
@@ -507,11 +577,14 @@ static void a_restart_at_any_moment_keeps_the_values(void)
     g_hash_table_unref(courses);
 }
 
-SUITE(TEST(a_restart_at_any_moment_keeps_the_values), TEST(a_computed_criterion_never_passes_without_a_value),
-      TEST(a_computed_value_that_held_before_proves_nothing), TEST(a_condition_on_variables_needs_no_telemetry),
-      TEST(without_the_dictionarys_criteria_its_preconditions_stay), TEST(a_case_that_is_not_chosen_reads_nothing),
-      TEST(a_table_may_have_a_title_and_decimal_commas), TEST(deeply_nested_loops_are_checked),
-      TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
+SUITE(TEST(a_record_takes_expressions), TEST(a_setting_can_be_saved_after_the_first_command),
+      TEST(a_call_or_a_loop_without_its_value_withholds_no_safing), TEST(a_row_of_totals_is_no_round),
+      TEST(a_word_after_a_name_makes_text), TEST(a_restart_at_any_moment_keeps_the_values),
+      TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
+      TEST(a_condition_on_variables_needs_no_telemetry), TEST(without_the_dictionarys_criteria_its_preconditions_stay),
+      TEST(a_case_that_is_not_chosen_reads_nothing), TEST(a_table_may_have_a_title_and_decimal_commas),
+      TEST(deeply_nested_loops_are_checked), TEST(a_saved_value_is_restored_however_the_run_ends),
+      TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
       TEST(cleanup_goes_out_though_its_criterion_has_no_value),
       TEST(a_stop_before_plain_set_rows_still_gives_cleanup_their_values),
       TEST(what_could_leave_cleanup_without_a_value_is_refused), TEST(an_owed_command_keeps_the_values_of_its_round),
