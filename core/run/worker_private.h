@@ -50,7 +50,8 @@ struct Worker {
 };
 
 #define FOR_EACH_SATELLITE(own, worker) \
-    for (WorkerSatellite *own = (worker)->satellites; (own) < (worker)->satellites + (worker)->satellite_count; (own)++)
+    for (WorkerSatellite * (own) = (worker)->satellites; (own) < (worker)->satellites + (worker)->satellite_count; \
+         (own)++)
 
 /* Whether its procedure is still going. */
 static inline bool satellite_is_running(const WorkerSatellite *own)

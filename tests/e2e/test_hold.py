@@ -166,7 +166,8 @@ class FinishedSatellite(FleetCase):
 
     def assert_alarm_is_raised_and_rejudged(self, run):
         def alarms(folder):
-            return [(alarm['satellite'], alarm['status']) for alarm in events(folder, 'alarm') if 'mode' in alarm['name']]
+            return [(alarm['satellite'], alarm['status']) for alarm in events(folder, 'alarm')
+                    if 'mode' in alarm['name']]
         self.early.put(HOUSEKEEPING, 1, bytes([200]))
         wait_until(lambda: alarms(run.folder), 'the alarm')
         run.send_signal(signal.SIGINT)

@@ -65,7 +65,7 @@ static void begin(const char *procedure)
     bench = (Bench){input_new(), .policy = {.allowed = ALLOWED}, .sent = g_string_new(NULL), .now = START};
     const Campaign *campaign = campaign_load(bench.input, path, &(CampaignOptions){0});
     bench.plan = campaign ? plan_load(bench.input, campaign, scratch_file("procedure.csv", procedure)) : NULL;
-    CU_ASSERT_FATAL(input_report(bench.input));
+    g_assert(input_report(bench.input) && campaign);
     bench.topology = topology_offline(campaign->satellites, 1);
     bench.run = (SupervisorSetup){campaign, bench.plan, .policy = &bench.policy};
     bench.setup =
