@@ -2,6 +2,7 @@
 
 #include "input/exit_status.h"
 #include "launch/launch.h"
+#include "record/journal_tail.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -86,6 +87,23 @@ static bool find_unrecorded(const InterruptedRun *run, const Launch *launch, Unr
                 text, *text ? ".\n" : "");
 }
 
+/* A question about the whole run comes after the earlier workers have ended, so no guard would act while it is open. */
+static bool check_asks_nothing(const InterruptedRun *run, const Launch *launch, Reboot choice, GError **error)
+{
+    static const char HELD[] = "satellites are held, and their guards cannot wait for a question";
+    if (!journal_has_worker(record_facts(run->record), NULL))
+        return true;
+    for (guint i = 0; i < launch->needs.approvals->len; i++) {
+        const Approval *approval = &g_array_index(launch->needs.approvals, Approval, i);
+        if (approval->in_cleanup && !launch_has_approval(launch, approval))
+            return fail(error, "%s about the cleanup command %s: give %s%s", HELD, approval->command,
+                        approval->hazardous ? "--allow " : "--learn", approval->hazardous ? approval->command : "");
+    }
+    return choice != REBOOT_ASK ||
+           fail(error, "%s about commands that may have gone out unrecorded: give --after-reboot review or cleanup",
+                HELD);
+}
+
 static bool enter_folder(const InterruptedRun *run, GError **error)
 {
     return chdir(run->last->folder) == 0 || run->inputs == INPUTS_RECORDED ||
@@ -113,7 +131,8 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
     if (!launch_load(&launch, input_keep(launch.input, run.last->campaign), run.last->procedure))
         return EXIT_REFUSED;
     g_auto(UnrecordedCommands) unrecorded = {.choice = options->only_cleanup ? REBOOT_CLEANUP : reboot};
-    if (!check_fit(&run, &launch, &error) || !find_unrecorded(&run, &launch, &unrecorded, &error))
+    if (!check_fit(&run, &launch, &error) || !find_unrecorded(&run, &launch, &unrecorded, &error) ||
+        !check_asks_nothing(&run, &launch, unrecorded.choice, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
     /* An open reader would keep the record from ending as one file. */
     RunFacts facts = {.id = input_keep(launch.input, record_facts(record)->id),

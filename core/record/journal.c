@@ -85,7 +85,7 @@ static bool map(Journal *journal, const size_t *satellite_counts)
         return false;
     JournalHead *head = journal->head = memory;
     head->signature = journal_signature();
-    head->sequence[0] = head->sequence[1] = NO_SEQUENCE;
+    head->sequence[0] = head->sequence[1] = head->emptied_at = NO_SEQUENCE;
     head->size = journal->size;
     head->ring_count = journal->ring_count;
     for (size_t i = 0; i < journal->ring_count; i++) {

@@ -15,6 +15,11 @@ char *journal_path(const char *run_id)
     return g_strconcat(JOURNAL_FOLDER "/", prefix, id, NULL);
 }
 
+struct flock journal_lock_for(const char *name)
+{
+    return (struct flock){.l_type = F_WRLCK, .l_start = name ? g_str_hash(name) / 2 : 0, .l_len = name != NULL};
+}
+
 uint64_t journal_signature(void)
 {
     g_autoptr(GString) layout = g_string_new(NULL);

@@ -3,6 +3,7 @@
 
 #include "codec/basics.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t signature;
     /* During a commit the record may end at either. Otherwise one is NO_SEQUENCE. */
     _Atomic int64_t sequence[2];
+    _Atomic int64_t emptied_at; /* a record that ends here has all of the journal; or NO_SEQUENCE */
     _Atomic uint64_t size;
     _Atomic int32_t workers;     /* that are alive */
     _Atomic int32_t stops_all;   /* 1 more than the index of the satellite that stopped all, or 0 */
@@ -41,6 +43,8 @@ typedef struct {
 /* The start of the names of this user's journals. */
 char *journal_name_prefix(void);
 char *journal_path(const char *run_id);
+/* The lock by which a worker marks what it has. With NULL, one that meets all of them. */
+struct flock journal_lock_for(const char *name);
 /* Differs between builds that cannot read each other's journals. */
 uint64_t journal_signature(void);
 /* Appends the stream's bytes from one offset to another. They must fit the ring, whose memory is `bytes`. */

@@ -28,6 +28,14 @@ static int open_journal(const RunFacts *run)
     return -1;
 }
 
+/* The one in shared memory, or else the one that was saved in the folder. */
+static int open_either(const char *folder, const RunFacts *run, int access)
+{
+    g_autofree char *saved = g_build_filename(folder, SAVED_JOURNAL, NULL);
+    int file = open_journal(run);
+    return file < 0 ? open(saved, access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : file;
+}
+
 static void keep(void *context, const Event *event)
 {
     Reading *reading = context;
@@ -64,6 +72,8 @@ static bool read_rings(Bytes file, int64_t sequence, Reading reading)
     if (file.size < sizeof *head || head->signature != journal_signature() ||
         head->ring_count > (file.size - sizeof *head) / sizeof(RingHead))
         return false;
+    if (head->emptied_at == sequence)
+        return true;
     int slot = head->sequence[1] == sequence;
     if (head->sequence[slot] != sequence)
         return false;
@@ -75,9 +85,7 @@ static bool read_rings(Bytes file, int64_t sequence, Reading reading)
 
 TailState journal_tail_read(const char *folder, const RunFacts *run, int64_t sequence, GPtrArray *events)
 {
-    g_autofree char *saved = g_build_filename(folder, SAVED_JOURNAL, NULL);
-    int file = open_journal(run);
-    file = file < 0 ? open(saved, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : file;
+    int file = open_either(folder, run, O_RDONLY);
     if (file < 0)
         return TAIL_NO_JOURNAL;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, false, NULL);
@@ -89,19 +97,27 @@ TailState journal_tail_read(const char *folder, const RunFacts *run, int64_t seq
                : TAIL_INCOMPLETE;
 }
 
-/* The lock of a worker that serves any of `count` satellites; 0 stands for all. */
-static bool find_worker(int file, size_t first, size_t count, struct flock *lock)
+void journal_tail_retire(const char *folder, const RunFacts *run, int64_t sequence)
 {
-    *lock = (struct flock){.l_type = F_WRLCK, .l_start = (off_t)first, .l_len = (off_t)count};
+    int file = open_either(folder, run, O_WRONLY);
+    if (file < 0)
+        return;
+    G_GNUC_UNUSED ssize_t size = pwrite(file, &sequence, sizeof sequence, offsetof(JournalHead, emptied_at));
+    close(file);
+}
+
+static bool find_worker(int file, const char *name, struct flock *lock)
+{
+    *lock = journal_lock_for(name);
     return fcntl(file, F_GETLK, lock) == 0 && lock->l_type != F_UNLCK;
 }
 
-bool journal_has_worker(const RunFacts *run, size_t satellite)
+bool journal_has_worker(const RunFacts *run, const char *name)
 {
     int file = open_journal(run);
     if (file < 0)
         return false;
-    bool found = find_worker(file, satellite, 1, &(struct flock){0});
+    bool found = find_worker(file, name, &(struct flock){0});
     close(file);
     return found;
 }
@@ -114,7 +130,7 @@ bool journal_take_over(const RunFacts *run, GError **error)
     bool told = pwrite(file, &(bool){true}, sizeof(bool), offsetof(JournalHead, taken_over)) > 0;
     struct flock worker;
     int looks = 0;
-    for (; looks < MOST_LOOKS && find_worker(file, 0, 0, &worker); looks++) {
+    for (; looks < MOST_LOOKS && find_worker(file, NULL, &worker); looks++) {
         if ((!told || looks >= LOOKS_BEFORE_A_KILL) && worker.l_pid > 0)
             kill(worker.l_pid, SIGKILL);
         g_usleep(LOOK_EVERY_MICROSECONDS);

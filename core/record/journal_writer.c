@@ -36,10 +36,11 @@ void journal_writer_free(JournalWriter *writer)
     g_free(writer);
 }
 
-void journal_writer_mark(const JournalWriter *writer, size_t satellite)
+void journal_writer_mark(const JournalWriter *writer, const char *name)
 {
-    fcntl(journal_descriptor(writer->journal), F_SETLK,
-          &(struct flock){.l_type = F_WRLCK, .l_start = (off_t)satellite, .l_len = 1});
+    struct flock lock = journal_lock_for(name);
+    lock.l_type = F_RDLCK; /* workers may share a port */
+    fcntl(journal_descriptor(writer->journal), F_SETLK, &lock);
 }
 
 size_t journal_writer_flush(JournalWriter *writer)
@@ -94,6 +95,7 @@ void journal_writer_leave(JournalWriter *writer)
         writer->head->rest_size = size;
         writer->head->lacks_safing = false;
     }
-    if (atomic_fetch_sub(&journal->workers, 1) == 1)
+    /* A resume is about to read it, and may have a copy of the run's folder. */
+    if (atomic_fetch_sub(&journal->workers, 1) == 1 && !journal->taken_over)
         journal_save(writer->journal);
 }

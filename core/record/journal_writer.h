@@ -7,8 +7,8 @@ typedef struct JournalWriter JournalWriter;
 
 JournalWriter *journal_writer_new(const Journal *journal, size_t ring);
 void journal_writer_free(JournalWriter *writer);
-/* Tells a resume that this process serves the satellite, until it ends. */
-void journal_writer_mark(const JournalWriter *writer, size_t satellite);
+/* Tells a resume that this process has the thing of that name, until it ends. */
+void journal_writer_mark(const JournalWriter *writer, const char *name);
 
 void journal_write(JournalWriter *writer, const Event *event);
 /* Moves on what did not fit, and returns the size of what still does not. */

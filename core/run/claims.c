@@ -1,6 +1,8 @@
 /* A claim is a name in the abstract namespace of Unix sockets: it needs no file, and holds for all users. */
 #include "run/claims.h"
 
+#include "record/journal_tail.h"
+
 #include <errno.h>
 #include <event2/event.h>
 #include <inttypes.h>
@@ -75,10 +77,22 @@ static bool refuse(const struct sockaddr_un *address, const char *satellite, con
                 satellite, quoted, quoted);
 }
 
-static bool claim(Claims *claims, const WorkerSpec *spec, const LinkSpec *link_spec, GError **error)
+/* NULL if the channel takes no port. */
+static char *port_name(const ChannelSpec *channel)
+{
+    return channel->role == CHANNEL_LISTENS ? g_strdup_printf("port %u", channel->resolved->endpoint.port) : NULL;
+}
+
+static bool is_marked(const RunFacts *earlier, const char *name)
+{
+    return earlier && name && journal_has_worker(earlier, name);
+}
+
+static bool claim(Claims *claims, const WorkerSpec *spec, const LinkSpec *link_spec, const RunFacts *earlier,
+                  GError **error)
 {
     g_autofree char *name = claim_name(spec, link_spec);
-    if (!name || g_hash_table_contains(claims->sockets, name))
+    if (!name || g_hash_table_contains(claims->sockets, name) || is_marked(earlier, name))
         return true;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_strlcpy(address.sun_path + 1, name, sizeof address.sun_path - 1);
@@ -101,12 +115,31 @@ Claims *claims_new(void)
     return claims;
 }
 
-bool claims_take(Claims *claims, const WorkerSpec *spec, GError **error)
+bool claims_take(Claims *claims, const WorkerSpec *spec, const RunFacts *earlier, GError **error)
 {
     for (size_t i = 0; i < spec->links->len; i++)
-        if (!claim(claims, spec, worker_spec_link(spec, i), error))
+        if (!claim(claims, spec, worker_spec_link(spec, i), earlier, error))
             return false;
+    for (size_t i = 0; i < spec->channels->len; i++) {
+        g_autofree char *name = port_name(worker_spec_channel(spec, i));
+        if (!is_marked(earlier, name) && !channel_spec_open(worker_spec_channel(spec, i), error))
+            return false;
+    }
     return true;
+}
+
+void claims_mark(const WorkerSpec *spec, const JournalWriter *journal)
+{
+    for (size_t i = 0; i < spec->links->len; i++) {
+        g_autofree char *name = claim_name(spec, worker_spec_link(spec, i));
+        if (name)
+            journal_writer_mark(journal, name);
+    }
+    for (size_t i = 0; i < spec->channels->len; i++) {
+        g_autofree char *name = port_name(worker_spec_channel(spec, i));
+        if (name)
+            journal_writer_mark(journal, name);
+    }
 }
 
 void claims_list(const Claims *claims, const WorkerSpec *spec, GArray *descriptors)

@@ -4,22 +4,12 @@
 #include "record/journal_tail.h"
 #include "run/supervisor_private.h"
 
-static bool is_held(const Supervisor *supervisor, const WorkerSpec *spec)
-{
-    for (size_t i = 0; supervisor->setup.resumed && i < spec->satellites->len; i++)
-        if (journal_has_worker(supervisor->setup.resumed, ((const Satellite *)spec->satellites->pdata[i])->index))
-            return true;
-    return false;
-}
-
 bool takeover_claim(Supervisor *supervisor, bool all, GError **error)
 {
-    for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
-        const WorkerSpec *spec = &supervisor->topology->worker_specs[i];
-        if ((all || !is_held(supervisor, spec)) &&
-            !(claims_take(supervisor->claims, spec, error) && worker_spec_open(spec, error)))
+    for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++)
+        if (!claims_take(supervisor->claims, &supervisor->topology->worker_specs[i],
+                         all ? NULL : supervisor->setup.resumed, error))
             return false;
-    }
     return true;
 }
 
@@ -57,9 +47,13 @@ static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt,
     if (!journal_take_over(run, error) || !takeover_claim(supervisor, true, error))
         return false;
     g_autoptr(GPtrArray) tail = g_ptr_array_new_with_free_func(g_free);
-    if (journal_tail_read(folder, run, record_sequence(supervisor->record), tail) == TAIL_INCOMPLETE && !in_doubt)
+    int64_t before = record_sequence(supervisor->record);
+    TailState state = journal_tail_read(folder, run, before, tail);
+    if (state == TAIL_INCOMPLETE && !in_doubt)
         return fail(error, "the run's last commands were lost just now; resume it again to say how to go on");
     record_tail(supervisor, tail);
+    if (state == TAIL_WHOLE && record_sequence(supervisor->record) > before)
+        journal_tail_retire(folder, run, record_sequence(supervisor->record));
     return true;
 }
 

@@ -275,18 +275,13 @@ static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
     return socket_listen(resolved, error);
 }
 
-bool worker_spec_open(const WorkerSpec *spec, GError **error)
+bool channel_spec_open(ChannelSpec *channel_spec, GError **error)
 {
-    for (size_t i = 0; i < spec->channels->len; i++) {
-        ChannelSpec *channel_spec = worker_spec_channel(spec, i);
-        if (channel_spec->role == CHANNEL_CONNECTS || channel_spec->socket >= 0)
-            continue;
-        channel_spec->socket = channel_spec->role == CHANNEL_LISTENS ? listen_when_free(channel_spec->resolved, error)
-                                                                     : socket_sender(channel_spec->resolved, error);
-        if (channel_spec->socket < 0)
-            return false;
-    }
-    return true;
+    if (channel_spec->role == CHANNEL_CONNECTS || channel_spec->socket >= 0)
+        return true;
+    channel_spec->socket = channel_spec->role == CHANNEL_LISTENS ? listen_when_free(channel_spec->resolved, error)
+                                                                 : socket_sender(channel_spec->resolved, error);
+    return channel_spec->socket >= 0;
 }
 
 void topology_free(Topology *topology)

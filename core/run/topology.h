@@ -11,7 +11,7 @@ enum { NO_CHANNEL = -1 };
 typedef struct {
     ChannelRole role;
     const ResolvedEndpoint *resolved;
-    int socket;       /* for UDP, after worker_spec_open; otherwise -1 */
+    int socket;       /* for UDP, after channel_spec_open; otherwise -1 */
     size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
 } ChannelSpec;
@@ -60,8 +60,8 @@ static inline int link_spec_channel(const LinkSpec *link_spec)
     return link_spec->command == NO_CHANNEL ? link_spec->telemetry : link_spec->command;
 }
 
-/* Opens the UDP sockets that are not open yet. */
-bool worker_spec_open(const WorkerSpec *spec, GError **error);
+/* Opens its socket, if it is for UDP and not open yet. */
+bool channel_spec_open(ChannelSpec *channel_spec, GError **error);
 /* The adapter for a group of channels. It numbers the group's links in their order. */
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
                                   GError **error);

@@ -64,8 +64,8 @@ void worker_hold_prepare(Worker *worker)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = restart_watchdog, .sa_flags = SA_RESTART}, NULL);
     signal(SIGALRM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
-    FOR_EACH_SATELLITE (own, worker)
-        journal_writer_mark(worker->journal, own->satellite->index);
+    journal_writer_mark(worker->journal, "worker");
+    claims_mark(worker->setup->spec, worker->journal);
     /* A resume may have looked for that mark already. */
     if (getppid() != worker->setup->supervisor)
         worker_exit(worker, EXIT_FAILURE);

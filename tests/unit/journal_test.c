@@ -113,6 +113,19 @@ static void a_record_that_has_lost_its_end_is_in_doubt(void)
     CU_ASSERT_EQUAL(known_after_a_kill(&bench), -1);
 }
 
+static void a_resume_that_is_killed_around_its_first_commit_leaves_no_doubt(void)
+{
+    g_auto(Bench) bench = bench_new();
+    write_intent(&bench, 10, false);
+    write_intent(&bench, 10, true);
+    journal_tail_retire(bench.folder, &bench.run, 2);
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
+    bench.recorded = 2;
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
+    bench.recorded = 1;
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), -1);
+}
+
 static void events_outlast_a_failed_record_until_the_ring_is_full(void)
 {
     g_auto(Bench) bench = bench_new();
@@ -152,4 +165,5 @@ static void the_lag_counts_only_while_events_wait(void)
 
 SUITE(TEST(a_kill_at_any_moment_loses_no_command_unnoticed), TEST(a_record_that_has_lost_its_end_is_in_doubt),
       TEST(events_outlast_a_failed_record_until_the_ring_is_full), TEST(a_worker_left_alone_saves_what_did_not_fit),
-      TEST(the_lag_counts_only_while_events_wait))
+      TEST(the_lag_counts_only_while_events_wait),
+      TEST(a_resume_that_is_killed_around_its_first_commit_leaves_no_doubt))

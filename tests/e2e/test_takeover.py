@@ -1,0 +1,64 @@
+"""A resume that is refused, or given a copy, leaves no satellite unguarded, and repeats no command."""
+import shutil
+import socket
+
+from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase
+
+HEATING = ('step,action,command,parameter,method,value,delay_s\n'
+           'hot,guard,,count,lt,100,\n'
+           'on,,NOOP,,,,\n'
+           ',wait,,,,,600\n'
+           ',cleanup,,,,,\n'
+           'off,,SAFE,,,,\n')
+
+
+class Takeover(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite()
+
+    def heating(self):
+        run = self.launch(HEATING)
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        return run
+
+    def assert_guard_acts(self):
+        self.sat.put(HOUSEKEEPING, 0, bytes([200]))
+        self.sat.wait_for_commands(2)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_new_port_that_is_taken_refuses_before_the_hold_ends(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+            other.bind(('127.0.0.1', 0))
+            campaign = self.folder / 'campaign.yaml'
+            campaign.write_text(campaign.read_text().replace(f':{self.sat.front.telemetry_port}',
+                                                             f':{other.getsockname()[1]}'))
+            self.assertIn('cannot listen', self.resume(run, '--inputs', 'current').wait(2).stderr)
+        self.assert_guard_acts()
+
+    def test_no_question_about_the_cleanup_is_asked_without_guards(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        self.write('commands.csv', (self.folder / 'commands.csv').read_text() + 'VENT,9,,,,,,\n')
+        self.write('procedure.csv', HEATING + 'vent,,VENT,,,,\n')
+        self.assertRegex(self.resume(run, '--inputs', 'current', '--web').wait(2).stderr, 'held.*VENT: give --learn')
+        self.assert_guard_acts()
+
+    def test_no_question_about_lost_commands_is_asked_without_guards(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        (run.folder / 'record-incomplete').touch()
+        self.assertRegex(self.resume(run, '--web').wait(2).stderr, 'held.*give --after-reboot')
+        self.assert_guard_acts()
+
+    def test_copy_of_the_folder_gets_the_journal(self):
+        run = self.heating()
+        self.kill_supervisor(run)
+        copy = self.folder / 'copy'
+        shutil.copytree(run.folder, copy, ignore=shutil.ignore_patterns('*.sock'))
+        self.satrun('resume', copy, '--cleanup', status=1)
+        self.assertIn('unrecorded', self.resume(run).wait(2).stderr)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
