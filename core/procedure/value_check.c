@@ -44,7 +44,10 @@ static void walk_round(ValueCheck *check, const Instruction *opener, int64_t rou
     for (size_t i = 0; loop && i < loop->name_count; i++)
         check->assigner.set(check, loop->slots[i], round ? loop_value(loop, &check->evaluation, round, i) : (Datum){0});
     check->setup.allowance -= check->setup.allowance > 0;
+    int64_t outer_round = check->round;
+    check->round = round;
     walk_rows(check, (int)(opener - check->program->rows) + 1, opener->target);
+    check->round = outer_round;
     if (!check->now.slots || !check->program->rows[opener->target].criterion_count)
         return;
     Truth ends = check_row(check, opener->target);
@@ -122,8 +125,9 @@ static void walk_loop(ValueCheck *check, int row)
 }
 
 /* Any choice of the cases before it may have run. */
-static void enter_case(ValueCheck *check)
+static void enter_case(ValueCheck *check, int row)
 {
+    check->at->case_row = row;
     known_join(&check->at->before_cases, &check->now);
     known_join(&check->now, &check->at->before_cases);
 }
@@ -185,7 +189,7 @@ static void walk_rows(ValueCheck *check, int row, int end)
     for (; row < end; row = program_row_after(check->program, row)) {
         const Instruction *instruction = &check->program->rows[row];
         if (instruction->action == ACTION_CASE)
-            enter_case(check);
+            enter_case(check, row);
         if (check->now.slots && scope_includes(instruction->scope, check->setup.satellite->id))
             walk_row(check, row);
     }

@@ -13,6 +13,7 @@ typedef struct CheckedFile {
     KnownValues returned;
     KnownValues stopped;      /* wherever it may stop once it has sent something */
     KnownValues before_cases; /* from its first case on */
+    int case_row;             /* of the case at hand, or 0 */
     KnownValues *broken_off;  /* by a `break` of the loop at hand */
 } CheckedFile;
 
@@ -28,6 +29,8 @@ typedef struct {
     bool doubtful;                /* the run may never come here with these values, so they prove no fault */
     bool has_open_input;          /* whose value the run will know */
     const Instruction *assigning; /* the row whose values are being worked out */
+    int *set_in_case;             /* for each variable, the `case` row under which its file last set it, or 0 */
+    int64_t round;                /* of the innermost loop, or 0 if it is not known */
     GHashTable *faulty;           /* the rows that have had a fault from their values */
 } ValueCheck;
 

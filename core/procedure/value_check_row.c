@@ -6,9 +6,13 @@
 void check_set(ValueCheck *check, int slot, KnownValue value)
 {
     check->now.slots[slot] = value;
-    for (CheckedFile *file = check->at; file; file = file->caller)
+    check->set_in_case[slot] = 0;
+    for (CheckedFile *file = check->at; file; file = file->caller) {
         if (file->stopped.slots)
             known_join_value(&file->stopped.slots[slot], value);
+        if (file->file == check->program->variables[slot].file)
+            check->set_in_case[slot] = file->case_row;
+    }
 }
 
 static void report_unset(const ValueCheck *check, const Instruction *instruction, const Reference *reference)
@@ -31,6 +35,30 @@ static void report_unset(const ValueCheck *check, const Instruction *instruction
                                                   : "set it on every way to this row, with an on_fail that stops");
 }
 
+static bool outlasts_its_case(const Program *program, const Instruction *guard)
+{
+    int from = (int)(guard - program->rows);
+    for (int row = from + 1; row < guard->cleanup && program->rows[row].case_row == guard->case_row; row++)
+        if (program_ends_guard(program, row, from))
+            return false;
+    return true;
+}
+
+/* A row that runs though that case is left out would have another value than in a whole run. */
+static void check_case_of(const ValueCheck *check, const Instruction *instruction, const Reference *reference)
+{
+    int set_in = check->set_in_case[reference->index];
+    if (!set_in || instruction->in_cleanup)
+        return;
+    if (set_in != instruction->case_row ||
+        (instruction->action == ACTION_GUARD && outlasts_its_case(check->program, instruction)))
+        input_warning(check->setup.input, instruction->place,
+                      "%s is set in case '%s', which --case or --failed may leave out while this row runs: %s",
+                      reference->name, check->program->rows[set_in].label,
+                      set_in != instruction->case_row ? "set it in this case too"
+                                                      : "set it above the first case, or unguard in this one");
+}
+
 bool check_references(ValueCheck *check, const Instruction *instruction, const GPtrArray *references)
 {
     bool all_known = true;
@@ -43,6 +71,8 @@ bool check_references(ValueCheck *check, const Instruction *instruction, const G
                          g_str_equal(check->program->variables[reference->index].name, instruction->arguments);
         if (knowledge == KNOWN_MAYBE_UNSET && !is_answer)
             report_unset(check, instruction, reference);
+        else
+            check_case_of(check, instruction, reference);
         check->program->variables[reference->index].is_number |= reference->is_counted;
         all_known &= knowledge == KNOWN_VALUE;
     }
@@ -61,9 +91,12 @@ void check_fault(ValueCheck *check, const Instruction *instruction, const GError
     /* A loop would give one for each round. */
     if (check->doubtful || !g_hash_table_add(check->faulty, (void *)instruction))
         return;
-    bool is_one_of_several = plan_campaign(check->setup.plan)->satellite_count > 1;
-    input_fault(check->setup.input, instruction->place, "%s%s%s%s", error->message, is_one_of_several ? " (for " : "",
-                is_one_of_several ? check->setup.satellite->id : "", is_one_of_several ? ")" : "");
+    g_autoptr(GString) text = g_string_new(error->message);
+    if (check->round)
+        g_string_append_printf(text, " (in round %" G_GINT64_FORMAT ")", check->round);
+    if (plan_campaign(check->setup.plan)->satellite_count > 1)
+        g_string_append_printf(text, " (for %s)", check->setup.satellite->id);
+    input_fault(check->setup.input, instruction->place, "%s", text->str);
 }
 
 static Datum read_known(void *context, const Reference *reference)
@@ -126,6 +159,7 @@ void value_check_init(ValueCheck *check, const ValueCheckSetup *setup)
                      {read_known, check, scratch_new()},
                      bound_step_new(),
                      known_new(program->variable_count),
+                     .set_in_case = g_new0(int, program->variable_count),
                      .faulty = g_hash_table_new(NULL, NULL)};
     for (int slot = 0; slot < program->own.variable_count; slot++) {
         Datum own = settings_own(plan_settings(setup->plan), setup->satellite->index, slot);
@@ -140,6 +174,7 @@ void value_check_clear(ValueCheck *check)
     g_ptr_array_unref(check->evaluation.scratch);
     bound_step_free(check->bound);
     known_clear(&check->now);
+    g_free(check->set_in_case);
     g_hash_table_unref(check->faulty);
 }
 

@@ -150,7 +150,7 @@ static void faults_that_constants_show_are_refused(void)
                        ",PUT,to=$n\n"
                        "end",
                        ""),
-                   "procedure.csv:3: to=$n");
+                   "(in round 4)");
     assert_refused(RUN("set,,a=0\n"
                        ",PUT,to=1/$a",
                        ""),
@@ -523,6 +523,22 @@ static void a_case_that_is_not_chosen_reads_nothing(void)
                 "PUT:4");
 }
 
+static bool warns(const char *procedure)
+{
+    return strstr(RUN_SCRIPT(COMMANDS, procedure, "", .arguments = ARGUMENTS)->log->str, "is set in case 'one'");
+}
+
+static void a_value_from_another_case_gets_a_warning(void)
+{
+/* The fault in the first row makes the messages part of the result. */
+#define CHANGED HEADER ",PUT,to=201\nset,,a=1\ncase,,,,,,,,,one\nset,,a=2\n"
+#define SECOND "case,,,,,,,,,two\n"
+    CU_ASSERT(warns(CHANGED SECOND ",PUT,to=$a"));
+    CU_ASSERT(warns(CHANGED "guard,,,temp,lt,$a\n" SECOND ",NOOP"));
+    CU_ASSERT_FALSE(warns(CHANGED "guard,,,temp,lt,$a,,,,g\nunguard,,,,,g\n" SECOND ",NOOP"));
+    CU_ASSERT_FALSE(warns(CHANGED ",PUT,to=$a\n" SECOND "set,,a=3\n,PUT,to=$a\ncleanup\n,PUT,to=$a"));
+}
+
 static void a_table_may_have_a_title_and_decimal_commas(void)
 {
     scratch_file("table.csv", "Set points;\n\n"
@@ -577,7 +593,8 @@ static void a_restart_at_any_moment_keeps_the_values(void)
     g_hash_table_unref(courses);
 }
 
-SUITE(TEST(a_record_takes_expressions), TEST(a_setting_can_be_saved_after_the_first_command),
+SUITE(TEST(a_value_from_another_case_gets_a_warning), TEST(a_record_takes_expressions),
+      TEST(a_setting_can_be_saved_after_the_first_command),
       TEST(a_call_or_a_loop_without_its_value_withholds_no_safing), TEST(a_row_of_totals_is_no_round),
       TEST(a_word_after_a_name_makes_text), TEST(a_restart_at_any_moment_keeps_the_values),
       TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
