@@ -9,6 +9,7 @@ struct Settings {
     int own_count;
 };
 
+/* Each name has its input's row, or else its first ask's. */
 static GHashTable *settable_names(Input *input, const Program *program)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -17,7 +18,8 @@ static GHashTable *settable_names(Input *input, const Program *program)
         if (row->action == ACTION_ASK || (row->action == ACTION_INPUT && row->file == program->rows[1].file))
             cell_names_or_pairs(INSTRUCTION_CELL(input, row, arguments), &listed);
         for (size_t i = 0; i < listed.count; i++)
-            g_hash_table_add(names, (char *)input_intern(input, listed.names[i]));
+            if (row->action == ACTION_INPUT || !g_hash_table_contains(names, listed.names[i]))
+                g_hash_table_insert(names, (char *)input_intern(input, listed.names[i]), (void *)row);
     }
     return names;
 }
@@ -40,6 +42,19 @@ static bool read_given(Settings *settings, Input *input, GHashTable *settable, c
     Datum *datum = input_own(input, g_new0(Datum, 1), g_free);
     g_hash_table_insert(settings->given, name, datum);
     return expression_read_literal(value, datum);
+}
+
+/* A set point that is given as an input must not pass for a called file's reading of the same name. */
+static void check_asks(const Settings *settings, Input *input, const Program *program, GHashTable *settable)
+{
+    for (const Instruction *row = program->rows + 1; row <= program->rows + program->count; row++) {
+        if (row->action != ACTION_ASK || !g_hash_table_contains(settings->given, row->arguments))
+            continue;
+        const Instruction *named = g_hash_table_lookup(settable, row->arguments);
+        if (named->action == ACTION_INPUT && named->file != row->file)
+            input_fault(input, row->place, "--set %s is for an input, and would answer this ask too: rename one",
+                        row->arguments);
+    }
 }
 
 /* `vars` also serve addresses and options, so one that is no sound number is text, and no fault. */
@@ -76,6 +91,7 @@ const Settings *settings_load(Input *input, const Campaign *campaign, const Prog
     g_autoptr(GHashTable) settable = campaign->settings ? settable_names(input, program) : NULL;
     for (char **word = campaign->settings; word && *word; word++)
         read_given(settings, input, settable, *word);
+    check_asks(settings, input, program, settable);
     return settings;
 }
 

@@ -338,6 +338,14 @@ static void an_answer_need_not_be_judged(void)
     ASSERT_VERDICTS(RUN("ask,,meter,level,eq,$meter±1,,Meter?", "0 set level=9; 1 answer value 7", ATTENDED), "fail");
 }
 
+static void an_input_does_not_answer_a_called_files_ask(void)
+{
+    scratch_file("meter.csv", HEADER READING);
+    assert_refused(RUN("input,,meter\ncall,,,,,meter.csv", "", .setting = "meter=28"),
+                   "meter.csv:2: --set meter is for an input");
+    ASSERT_SENT(RUN("call,,,,,meter.csv", "", .setting = "meter=28"), "PUT:28");
+}
+
 static void an_ask_in_cleanup_holds_no_safing_back(void)
 {
     ASSERT_SENT(RUN(",BAD\n"
@@ -593,8 +601,8 @@ static void a_restart_at_any_moment_keeps_the_values(void)
     g_hash_table_unref(courses);
 }
 
-SUITE(TEST(a_value_from_another_case_gets_a_warning), TEST(a_record_takes_expressions),
-      TEST(a_setting_can_be_saved_after_the_first_command),
+SUITE(TEST(an_input_does_not_answer_a_called_files_ask), TEST(a_value_from_another_case_gets_a_warning),
+      TEST(a_record_takes_expressions), TEST(a_setting_can_be_saved_after_the_first_command),
       TEST(a_call_or_a_loop_without_its_value_withholds_no_safing), TEST(a_row_of_totals_is_no_round),
       TEST(a_word_after_a_name_makes_text), TEST(a_restart_at_any_moment_keeps_the_values),
       TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
