@@ -38,6 +38,14 @@ Judgement *guard_judgement(const Guard *guard)
     return guard->judgement;
 }
 
+bool guard_is_relative(const Guard *guard)
+{
+    for (size_t i = 0; i < guard->setup->criteria.count; i++)
+        if (criterion_is_relative(guard->setup->criteria.items[i]))
+            return true;
+    return false;
+}
+
 void guard_packet(Guard *guard, int link, CachedPacket *cached)
 {
     judgement_packet(guard->judgement, link, cached);

@@ -12,6 +12,7 @@ void guard_end(Guard *guard);
 void guard_free(Guard *guard);
 
 Judgement *guard_judgement(const Guard *guard);
+bool guard_is_relative(const Guard *guard);
 void guard_packet(Guard *guard, int link, CachedPacket *cached);
 /* All that came before `now` has been fed. True if it has broken. */
 bool guard_advance(Guard *guard, Nanos now);

@@ -14,6 +14,17 @@ void guards_add(Runner *runner, int row)
             reason_add(NULL, CAUSE_GUARD_NOT_WORKED_OUT, runner->program->rows[row].label, error->message);
 }
 
+void guards_restore(Runner *runner, int row)
+{
+    guint index = runner->tracker->guards->len;
+    guards_add(runner, row);
+    if (index == runner->tracker->guards->len || !guard_is_relative(tracker_guard(runner->tracker, index)->guard))
+        return;
+    g_autofree char *name = g_strconcat("guard ", runner->program->rows[row].label, NULL);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_GUARD_STARTS_ANEW);
+    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_WORKER, name, NULL, LEVEL_WARNING, reason_in(reason)}});
+}
+
 void guards_end(Runner *runner, int row)
 {
     /* Even with none in force: one that broke may hold when the run is judged again. */

@@ -5,6 +5,8 @@
 
 /* If it lacks a value, the satellite stops. */
 void guards_add(Runner *runner, int row);
+/* For a guard of an earlier runner, whose baseline has gone with it. */
+void guards_restore(Runner *runner, int row);
 /* Ends those that the `unguard` in `row` names, or with 0 all. */
 void guards_end(Runner *runner, int row);
 /* Notes those that have seen their first packet. */

@@ -98,7 +98,7 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     if (position.limits)
         flow_choose_limits(runner);
     for (guint i = 0; i < guards->len && !position.stopped && !setup->death.causes; i++)
-        guards_add(runner, g_array_index(guards, int, i));
+        guards_restore(runner, g_array_index(guards, int, i));
     return runner;
 }
 
@@ -248,6 +248,12 @@ void runner_hold(Runner *runner, bool held)
 {
     runner->has_news |= runner->held != held;
     runner->held = held;
+}
+
+void runner_set_cut_off(Runner *runner, bool cut_off)
+{
+    runner->has_news |= runner->cut_off != cut_off;
+    runner->cut_off = cut_off;
 }
 
 bool runner_has_guard(const Runner *runner)

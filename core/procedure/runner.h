@@ -101,6 +101,8 @@ void runner_order(Runner *runner, const Order *order, Nanos at);
 
 /* Holds it as a pause does, whatever the operator says. */
 void runner_hold(Runner *runner, bool held);
+/* While no order can come, cleanup waits for a lock only as long as after a stop. */
+void runner_set_cut_off(Runner *runner, bool cut_off);
 bool runner_has_guard(const Runner *runner);
 /* Whether a stop would send commands. */
 bool runner_has_cleanup(const Runner *runner);

@@ -55,7 +55,7 @@ struct Runner {
     Nanos until;        /* the end of the state's own wait */
     bool has_news;      /* for the state */
     bool wants_packets; /* any packet is such news */
-    bool paused, may_step, held;
+    bool paused, may_step, held, cut_off;
     bool abandoned;
     bool doubt_settled;   /* the operator has said where to go on */
     Reason death;         /* until a result has told of it */

@@ -44,8 +44,9 @@ static bool await_lock_briefly(Runner *runner)
 static bool await_turn(Runner *runner)
 {
     bool locks = runner_instruction(runner)->action == ACTION_LOCK;
-    if (runner->request && runner->position.stopped)
+    if (runner->request && (runner->position.stopped || (runner->cut_off && runner_in_cleanup(runner))))
         return await_lock_briefly(runner);
+    runner->blocked_at = 0;
     if (runner->request)
         return emit_waiting(runner, locks ? ACTIVITY_AWAITING_LOCK : ACTIVITY_AWAITING_SYNC, NANOS_NEVER);
     if (locks)

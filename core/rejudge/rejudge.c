@@ -128,10 +128,10 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         rejudged->open = open;
         rejudged->lifetime = lifetime;
         rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
-        rejudged->replay =
-            replay_new(&(ReplaySetup){lifetime, open->player, plan, rejudged->command_check, setup->record,
-                                      setup->schedule->parts, &setup->schedule->last_attempt[lifetime->recorded],
-                                      (EventSink){emit, rejudged}, note_change, &driver->error});
+        rejudged->replay = replay_new(
+            &(ReplaySetup){lifetime, open->player, plan, rejudged->command_check, setup->record, setup->schedule->parts,
+                           &setup->schedule->last_attempt[lifetime->recorded], setup->schedule->broken_guards,
+                           (EventSink){emit, rejudged}, note_change, &driver->error});
     }
 }
 

@@ -37,6 +37,8 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
 {
     const ScheduleEntry *entry = active->data;
     GuardEnd end = {replay, active->guard, broke, unwatched, entry->event != 0};
+    if (broke)
+        g_hash_table_add(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by));
     if (end.had_result) {
         replay_pick(replay, entry->event, emit_result, &end);
     } else if (broke || unwatched != CAUSE_NONE) {
@@ -53,7 +55,8 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
 
 void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
 {
-    if (!tracker_has_guard(replay->tracker, entry->row) &&
+    if (!g_hash_table_contains(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by)) &&
+        !tracker_has_guard(replay->tracker, entry->row) &&
         !tracker_add_guard(replay->tracker, entry->row, replay->variables, entry, replay->now, NULL))
         end_guard(replay, &(ActiveGuard){entry->row, .data = entry}, false, CAUSE_VALUES_NOT_RECORDED);
 }

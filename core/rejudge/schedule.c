@@ -9,6 +9,7 @@ enum { NO_ENTRY = -1 };
 typedef struct {
     int row, entry;
     bool broke;
+    int64_t set_by;
 } SetGuard;
 
 /* Where the reading of one satellite stands. */
@@ -137,7 +138,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
         g_array_set_size(own->guards, 0);
     for (guint i = 0; i < own->guards->len; i++) {
         SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
-        guard->entry = add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row});
+        guard->entry = add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by});
     }
 }
 
@@ -202,7 +203,8 @@ static void take_guard(Reader *reader)
         return;
     if (guard) /* a loop has set it again */
         add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = row});
-    SetGuard set = {row, add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = row}), false};
+    SetGuard set = {row, add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = row, .set_by = reader->sequence}), false,
+                    reader->sequence};
     if (guard)
         *guard = set;
     else
@@ -459,9 +461,9 @@ static bool read_events(Reader *reader, GError **error)
 Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error)
 {
     g_autoptr(Schedule) schedule = g_new(Schedule, 1);
-    *schedule =
-        (Schedule){g_ptr_array_new_with_free_func(capture_file_free), g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                   g_new0(int64_t, record_facts(record)->satellite_count), g_string_chunk_new(256)};
+    *schedule = (Schedule){
+        g_ptr_array_new_with_free_func(capture_file_free), g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        g_new0(int64_t, record_facts(record)->satellite_count), g_hash_table_new(NULL, NULL), g_string_chunk_new(256)};
     g_autoptr(GHashTable) captures = g_hash_table_new(g_str_hash, g_str_equal);
     if (!read_events(&(Reader){schedule, record, plans, .captures = captures}, error))
         return NULL;
@@ -477,6 +479,7 @@ void schedule_free(Schedule *schedule)
 {
     g_ptr_array_unref(schedule->captures);
     g_array_unref(schedule->parts);
+    g_hash_table_unref(schedule->broken_guards);
     g_string_chunk_free(schedule->texts);
     g_free(schedule->last_attempt);
     g_free(schedule);

@@ -27,6 +27,7 @@ typedef struct {
     Nanos at, ended;
     /* Sequence numbers in the record, or 0. A guard's `event` is the result with which it broke. */
     int64_t intent, event;
+    int64_t set_by; /* of a guard: the event that set it, which is the same in all the lifetimes that it lasts */
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
     int64_t kept_for;             /* see VariableView */
@@ -58,9 +59,10 @@ typedef struct {
 } CaptureFile;
 
 typedef struct {
-    GPtrArray *captures;   /* in the order of their first events */
-    GArray *parts;         /* sequence numbers of findings and the like, which stay with their results */
-    int64_t *last_attempt; /* by the record's satellites */
+    GPtrArray *captures;       /* in the order of their first events */
+    GArray *parts;             /* sequence numbers of findings and the like, which stay with their results */
+    int64_t *last_attempt;     /* by the record's satellites */
+    GHashTable *broken_guards; /* the `set_by` of each guard that has broken when judged again */
     GStringChunk *texts;
 } Schedule;
 

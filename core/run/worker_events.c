@@ -91,6 +91,7 @@ static void release_runners(Worker *worker, bool answering)
         if (answering)
             answer_intents(own);
         runner_hold(own->runner, worker->is_congested);
+        runner_set_cut_off(own->runner, worker->is_cut_off);
         satellite_touch(own);
     }
     worker->has_unanswered &= !answering;
@@ -109,7 +110,9 @@ Nanos worker_events_advance(Worker *worker, Nanos now)
     }
     bool answering = may_send(worker, now) && worker->has_unanswered;
     bool congested = outside > MOST_BYTES_OUTSIDE_THE_RING;
-    if (answering || congested != worker->is_congested) {
+    bool cut_off = journal_writer_lag(worker->journal, now) >= LONGEST_LAG;
+    if (answering || congested != worker->is_congested || cut_off != worker->is_cut_off) {
+        worker->is_cut_off = cut_off;
         worker->is_congested = congested;
         release_runners(worker, answering);
     }

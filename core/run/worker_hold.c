@@ -102,6 +102,7 @@ void worker_hold_begin(Worker *worker)
         if (!satellite_is_running(own))
             continue;
         runner_hold(own->runner, true);
+        runner_set_cut_off(own->runner, true);
         satellite_touch(own);
         if (needs_holding(own))
             satellite_emit(own, (Event){EVENT_NOTE, .note = {reason_in(note)}});

@@ -37,7 +37,7 @@ struct Worker {
 
     /* worker_events.c */
     JournalWriter *journal;
-    bool has_urgent_event, has_unanswered, is_congested;
+    bool has_urgent_event, has_unanswered, is_congested, is_cut_off;
     Nanos woke_supervisor_at;
 
     /* worker_hold.c */

@@ -1,8 +1,9 @@
-"""A resume that is refused, or given a copy, leaves no satellite unguarded, and repeats no command."""
+"""What a hold and its resume must not cost: a guard, the cleanup, or the truth of the record."""
 import shutil
+import signal
 import socket
 
-from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase
+from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, events, stop
 
 HEATING = ('step,action,command,parameter,method,value,delay_s\n'
            'hot,guard,,count,lt,100,\n'
@@ -62,3 +63,65 @@ class Takeover(FleetCase):
         self.satrun('resume', copy, '--cleanup', status=1)
         self.assertIn('unrecorded', self.resume(run).wait(2).stderr)
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+
+class CleanupWithALock(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite()
+        self.process = self.launch('action,command,value,delay_s\n'
+                                   ',NOOP,,\n'
+                                   'wait,,,3\n'
+                                   'cleanup,,,\n'
+                                   'lock,,supply,\n'
+                                   ',SAFE,,\n'
+                                   'unlock,,supply,\n', tables={'hold_s': 600})
+        self.sat.wait_for_commands()
+        self.wait_for_events(self.process, 'result')
+
+    def test_it_waits_for_no_dead_supervisor(self):
+        self.kill_supervisor(self.process)
+        self.sat.wait_for_commands(2)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_it_waits_for_no_stalled_supervisor(self):
+        stop(self.process.pid)
+        self.sat.wait_for_commands(2)
+        self.process.send_signal(signal.SIGCONT)
+        self.assertEqual(self.process.wait().verdicts(), ['pass', 'pass'])
+
+
+class GuardsThroughAResume(FleetCase):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite()
+
+    def guarded(self, guard):
+        run = self.launch('step,action,command,parameter,method,value,on_fail,delay_s\n'
+                          f'g,guard,,mode,{guard},warn,\n'
+                          ',,NOOP,,,,,\n'
+                          ',wait,,,,,,600\n', '--record')
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        return run
+
+    def resume_for_a_while(self, run):
+        self.kill(run)
+        resumed = self.resume(run)
+        self.wait_for_events(run, 'link', 2)
+        self.sat.wait_rounds(30)
+        resumed.send_signal(signal.SIGINT)
+        return resumed.wait(1)
+
+    def test_new_baseline_raises_a_warning(self):
+        run = self.resume_for_a_while(self.guarded('unchanged,'))
+        self.assertEqual([(alarm['name'], alarm['status']) for alarm in events(run.folder, 'alarm')],
+                         [('guard g', 'warning')])
+
+    def test_guard_that_has_broken_breaks_only_once_when_judged_again(self):
+        run = self.guarded('lt,100')
+        self.sat.put(HOUSEKEEPING, 1, bytes([200]))
+        self.wait_for_events(run, 'result', 2)
+        self.resume_for_a_while(run)
+        again = self.start_run('rejudge', run.folder).wait(1)
+        self.assertEqual([run.verdicts(), again.verdicts()], [['pass', 'fail']] * 2)
