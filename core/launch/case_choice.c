@@ -9,8 +9,9 @@ static bool check_repeatable(const LaunchOptions *options, const Record *earlier
     for (char **id = options->only; id && *id; id++)
         if (record_find_satellite(earlier, *id) == NO_SATELLITE)
             return fail(error, "the run in %s has no satellite '%s'", options->failed, *id);
+    /* What held satellites have left out is listed only by a resume. */
     for (size_t i = 0; i < progress->satellite_count; i++)
-        if (!progress->satellites[i].finished)
+        if (!progress->satellites[i].finished || !progress->ended)
             return fail(error, "the run in %s has not finished, so it does not say what is left: see 'satrun resume'",
                         options->failed);
     return true;

@@ -5,7 +5,8 @@
 typedef struct {
     GHashTable *unclean; /* attempt -> its case's name, or NULL */
     GHashTable *cases, *cut_cases;
-    bool stopped, left_out_other_rows;
+    char *last_case; /* that has begun, or NULL */
+    bool stopped, repeats_all;
 } Trail;
 
 typedef struct {
@@ -26,7 +27,7 @@ static void note_attempt(RunProgress *progress, Trail *trail, int64_t attempt, c
     else if (attempt)
         g_hash_table_insert(trail->unclean, GSIZE_TO_POINTER(attempt), keep(progress, step->case_name));
     else
-        trail->left_out_other_rows |= !step->case_name;
+        trail->repeats_all |= !step->case_name;
 }
 
 static void note_run(Reading *reading, const Event *event)
@@ -64,9 +65,14 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
         note_attempt(progress, trail, event->result.attempt, &event->result.step,
                      verdict_is_clean(event->result.verdict));
     } else if (event->kind == EVENT_CASE && event->test_case.name) {
-        g_hash_table_add(trail->cases, keep(progress, event->test_case.name));
+        g_hash_table_add(trail->cases, trail->last_case = keep(progress, event->test_case.name));
         if (event->test_case.stopped)
             g_hash_table_add(trail->cut_cases, keep(progress, event->test_case.name));
+    } else if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LIMIT && event->alarm.level == LEVEL_ALARM) {
+        /* A repeat without the case that broke a limit would clear the satellite. */
+        if (trail->last_case)
+            g_hash_table_add(trail->cut_cases, trail->last_case);
+        trail->repeats_all |= !trail->last_case;
     } else if (event->kind == EVENT_FINISHED) {
         satellite->finished = event->finished.ending != ENDING_UNSAFE;
         trail->stopped = event->finished.ending != ENDING_COMPLETE;
@@ -76,7 +82,7 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
 /* A failure outside the cases may rest on what any of them did, so all are repeated. */
 static GHashTable *cases_to_repeat(const Trail *trail)
 {
-    bool all = trail->left_out_other_rows;
+    bool all = trail->repeats_all;
     GHashTableIter each;
     g_hash_table_iter_init(&each, trail->unclean);
     for (void *name; g_hash_table_iter_next(&each, NULL, &name);) {

@@ -107,6 +107,23 @@ class Starting(FleetCase):
         self.assertEqual([row['case'] for row in second.results()], ['fails', 'fails', 'fails', ''])
         self.assertIn('nothing is left', self.launch(procedure, '--failed', second.folder).wait(2).stderr)
 
+    def test_failed_repeats_a_case_that_broke_a_limit(self):
+        sat = self.add_satellite()
+        sat.on(MARK, status=7)
+        self.write('limits.csv', 'parameter,red_high\nmode,5\n')
+        first = self.launch('step,action,command,on_fail\n'
+                            'good,case,,\n'
+                            ',,NOOP,\n'
+                            'hot,case,,\n'
+                            ',,SAFE,\n'
+                            ',,NOOP,\n'
+                            'bad,case,,\n'
+                            ',,MARK,warn\n', tables={'limits': 'limits.csv'}).wait(1)
+        sat.on(MARK)
+        sat.put(HOUSEKEEPING, 1, b'\x00')
+        second = self.start_run('run', '--failed', first.folder).wait(1)
+        self.assertEqual([row['case'] for row in second.results()], ['hot', 'hot', 'bad'])
+
     def test_two_criteria_on_a_parameter_share_a_plot(self):
         self.add_satellite()
         run = self.launch('action,parameter,method,value,timeout_s\n'

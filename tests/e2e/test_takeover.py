@@ -3,7 +3,8 @@ import shutil
 import signal
 import socket
 
-from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, events, stop
+from harness import wait_until
+from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, events, is_alive, stop
 
 HEATING = ('step,action,command,parameter,method,value,delay_s\n'
            'hot,guard,,count,lt,100,\n'
@@ -54,6 +55,13 @@ class Takeover(FleetCase):
         (run.folder / 'record-incomplete').touch()
         self.assertRegex(self.resume(run, '--web').wait(2).stderr, 'held.*give --after-reboot')
         self.assert_guard_acts()
+
+    def test_failed_wants_a_resume_first_as_rows_that_were_left_out_are_not_listed_yet(self):
+        run = self.heating()
+        workers = self.kill_supervisor(run)
+        self.assert_guard_acts()
+        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+        self.assertIn('has not finished', self.start_run('run', '--failed', run.folder).wait(2).stderr)
 
     def test_copy_of_the_folder_gets_the_journal(self):
         run = self.heating()
