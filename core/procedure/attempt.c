@@ -38,7 +38,7 @@ static void abandon_undelivered(Runner *runner)
         runner->setup.sender.withdraw(runner->setup.sender.context, runner_step(runner)->judgement.link);
 }
 
-/* Not a byte has left, so the cleanup row is still to do. */
+/* Not a byte has reached the front end, so the cleanup row is still to do. */
 static bool put_off(Runner *runner)
 {
     int link = runner_step(runner)->judgement.link;
@@ -86,6 +86,11 @@ static bool conclude_judgement(Runner *runner)
     judgement_report(runner->judgement, runner->setup.events, &event, runner->reason);
     if (is_blind(runner) || fault)
         event.result.verdict = VERDICT_ERROR;
+    if (runner->unreachable && event.result.delivery == DELIVERY_REFUSED && runner_in_cleanup(runner)) {
+        runner->position.phase = PHASE_AT;
+        emit_with_position(runner, &event);
+        return put_off(runner);
+    }
     if (learning_report(runner, &event.result))
         return result_conclude(runner, &event) && runner_turn_to(runner, learning_ask);
     if (!branches)
@@ -138,7 +143,7 @@ static bool await_commit(Runner *runner)
     if (!judgement_prepare(runner->judgement, runner->now))
         return conclude_judgement(runner);
     g_assert(runner->position.phase == PHASE_OPEN && !judgement_can_reopen(runner->judgement));
-    runner->early_delivery.known = false;
+    runner->early_delivery.known = runner->unreachable = false;
     runner->transmitting = true;
     Nanos sent = link_health_is_up(runner->tracker->health, link) ? sender->transmit(sender->context, link) : -1;
     runner->transmitting = false;

@@ -189,6 +189,12 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
     }
 }
 
+void runner_unreachable(Runner *runner, int link, uint64_t sequence, const char *text, Nanos at)
+{
+    runner->unreachable |= sends_on(runner, link) && sequence == runner->sequence;
+    runner_delivered(runner, link, sequence, DELIVERY_REFUSED, text, at);
+}
+
 /* The first reason stands. */
 static void want_stop(Runner *runner, const char *user, Reason reason)
 {

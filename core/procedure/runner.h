@@ -94,6 +94,8 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
 /* DELIVERY_SENT once the last byte has left, where the protocol has no reply; otherwise the reply. DELIVERY_NOT_SENT or
  * DELIVERY_UNKNOWN if the socket failed. One for another sequence is ignored. `text` may be NULL. */
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);
+/* The network has reported the command as unreachable. That is a refusal, but no front end has seen the command. */
+void runner_unreachable(Runner *runner, int link, uint64_t sequence, const char *text, Nanos at);
 /* Answers one EVENT_INTENT, in order: it will outlive every process, or `failure` says why not, which stops the
  * satellite. It may be called from within the sink. An intent of cleanup waits for no answer, and gets none. */
 void runner_committed(Runner *runner, Reason failure);

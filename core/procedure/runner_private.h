@@ -69,6 +69,7 @@ struct Runner {
     uint64_t sequence;
     Nanos give_up;     /* when waiting for the link and the baselines ends */
     int uncommitted;   /* intents that have no answer yet */
+    bool unreachable;  /* see runner_unreachable */
     Delivery delivery; /* in its result */
     GString *reason;   /* likewise */
     Truth condition;   /* of an `if` or an `end`, until its branch is taken */

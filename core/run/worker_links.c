@@ -177,7 +177,10 @@ static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery deli
     WorkerLink *link = receipt->owner;
     if (!runner_of(link))
         return;
-    runner_delivered(runner_of(link), link->index, link->sent_sequence, delivery, why, clock_now());
+    if (delivery == DELIVERY_REFUSED)
+        runner_unreachable(runner_of(link), link->index, link->sent_sequence, why, clock_now());
+    else
+        runner_delivered(runner_of(link), link->index, link->sent_sequence, delivery, why, clock_now());
     satellite_touch(link->owner);
 }
 

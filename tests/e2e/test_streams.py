@@ -138,6 +138,26 @@ class Streams(Case):
         run = self.run_procedure('campaign.yaml', 'procedure.csv', status=1)
         self.assertEqual((run.verdicts(), self.told(run, 'has restarted')), (['error'], 1))
 
+    def test_unreachable_cleanup_stays_owed_in_its_order(self):
+        self.serve(lambda n: self.send(n, 0), listen=False)
+        self.describe()
+        self.write('procedure.csv', '''
+            action,command,parameter,method,value,timeout_s
+            check,,valve,eq,0,60
+            cleanup,,,,,
+            send,MARK,,,,
+            send,OPEN,,,,1
+            ''')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record')
+        run.wait_for_output('unreachable')
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as uplink:
+            uplink.bind((OURS, self.command_port))
+            run.wait(1)
+            self.assertEqual([uplink.recv(100, socket.MSG_DONTWAIT)[-1] for _ in range(2)], [2, 1])
+            self.assertRaises(BlockingIOError, uplink.recv, 100, socket.MSG_DONTWAIT)
+        self.assertEqual([row['delivery'] for row in run.results()[-3:]], ['refused', 'sent', 'sent'])
+        self.assertEqual(self.start_run('rejudge', run.folder).wait(1).verdicts(), run.verdicts())
+
     def test_unreachable_command_is_refused_and_the_next_one_leaves(self):
         self.serve(lambda n: self.send(n, 0), listen=False)
         self.describe()
