@@ -201,9 +201,15 @@ class Faults(FleetCase):
 
     def test_link_lost_between_the_intent_and_the_send_is_no_error(self):
         satellite = self.add_satellite()
+        # Only a hazardous command waits for the supervisor between its intent and its send.
+        self.write('commands.csv', f'''
+            command,command_id,hazardous,timeout_s,parameter,method,value
+            DEAD,{DEAD},,60,mode,eq,77
+            MARK,{MARK},yes,60,,none,
+            ''')
         run = self.launch('command\n'
                           'DEAD\n'
-                          'MARK\n')
+                          'MARK\n', '--allow', 'MARK')
         satellite.wait_for_commands()
         stop(run.pid)
         satellite.put(HOUSEKEEPING, 1, bytes([77]))

@@ -19,7 +19,7 @@ class Reports(Case):
             satellite.on(1, lambda command, satellite=satellite, name=name:
                          satellite.put(0x10, 0, bytes([self.volts[name]])))
             satellite.on(2, lambda command, satellite=satellite: satellite.put(0x10, 0, bytes(1)))
-        self.write('campaign.yaml', campaign({name: {**front.link(number), 'lag_s': 0.1}
+        self.write('campaign.yaml', campaign({name: {**front.link(number), 'lag_s': 0.5}
                                               for number, name in enumerate(self.volts, 1)}))
         self.write('telemetry.csv', '''
             packet,packet_id,parameter,bit_offset,bit_length,type,unit
