@@ -27,6 +27,7 @@ static bool is_same(Datum one, Datum other)
 bool known_join_value(KnownValue *known, KnownValue other)
 {
     Knowledge before = known->knowledge;
+    known->source = known->source ? known->source : other.source;
     known->knowledge = MAX(before, other.knowledge);
     if (known->knowledge == KNOWN_VALUE && !is_same(known->datum, other.datum))
         known->knowledge = KNOWN_SET;

@@ -1,6 +1,7 @@
 /* What the check at load knows of the variables at one place in a procedure. */
 #pragma once
 
+#include "dictionary/telemetry.h"
 #include "expression/datum.h"
 
 /* Where two ways meet, the greater holds. */
@@ -8,7 +9,8 @@ typedef enum { KNOWN_VALUE, KNOWN_SET, KNOWN_MAYBE_UNSET } Knowledge;
 
 typedef struct {
     Knowledge knowledge;
-    Datum datum; /* with KNOWN_VALUE */
+    Datum datum;             /* with KNOWN_VALUE */
+    const Parameter *source; /* that it may be a copy of, or NULL */
 } KnownValue;
 
 /* All zeros is a place that no way leads to. */

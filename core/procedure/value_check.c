@@ -138,7 +138,7 @@ static void walk_file(ValueCheck *check, int call)
     CheckedFile at = {check->at, first->file, .broken_off = NULL};
     bool was_in_cleanup = check->in_cleanup;
     for (int i = 0; i < at.file->variable_count; i++)
-        check_set(check, at.file->first_variable + i, (KnownValue){KNOWN_MAYBE_UNSET, {.lasting = false}});
+        check_set(check, at.file->first_variable + i, (KnownValue){KNOWN_MAYBE_UNSET, .source = NULL});
     check->at = &at;
     check_inputs(check, call);
     walk_rows(check, (int)(first - check->program->rows), first->cleanup);

@@ -29,6 +29,7 @@ typedef struct {
     bool doubtful;                /* the run may never come here with these values, so they prove no fault */
     bool has_open_input;          /* whose value the run will know */
     const Instruction *assigning; /* the row whose values are being worked out */
+    const Parameter *source;      /* of the value that was worked out last, until it is set */
     int *set_in_case;             /* for each variable, the `case` row under which its file last set it, or 0 */
     int64_t round;                /* of the innermost loop, or 0 if it is not known */
     GHashTable *faulty;           /* the rows that have had a fault from their values */

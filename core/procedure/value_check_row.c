@@ -52,11 +52,11 @@ static void check_case_of(const ValueCheck *check, const Instruction *instructio
         return;
     if (set_in != instruction->case_row ||
         (instruction->action == ACTION_GUARD && outlasts_its_case(check->program, instruction)))
-        input_warning(check->setup.input, instruction->place,
-                      "%s is set in case '%s', which --case or --failed may leave out while this row runs: %s",
-                      reference->name, check->program->rows[set_in].label,
-                      set_in != instruction->case_row ? "set it in this case too"
-                                                      : "set it above the first case, or unguard in this one");
+        input_fault(check->setup.input, instruction->place,
+                    "%s is set in case '%s', which --case or --failed may leave out while this row runs: %s",
+                    reference->name, check->program->rows[set_in].label,
+                    set_in != instruction->case_row ? "set it in this case too"
+                                                    : "set it above the first case, or unguard in this one");
 }
 
 bool check_references(ValueCheck *check, const Instruction *instruction, const GPtrArray *references)
@@ -107,6 +107,15 @@ static Datum read_known(void *context, const Reference *reference)
     return reference->kind == REFERENCE_VARIABLE ? check->now.slots[reference->index].datum : (Datum){0};
 }
 
+/* The parameter whose value, with its label, the expression passes on as it is; or NULL. */
+static const Parameter *source_of(const ValueCheck *check, const Expression *expression)
+{
+    const Reference *reference = expression ? expression_as_reference(expression) : NULL;
+    if (reference && reference->kind == REFERENCE_PARAMETER)
+        return telemetry_parameter(check->setup.satellite->telemetry, reference->name + 1);
+    return reference && reference->kind == REFERENCE_VARIABLE ? check->now.slots[reference->index].source : NULL;
+}
+
 /* Gives no value for what only the run can know. */
 static bool evaluate(void *context, const Expression *expression, Datum *datum, G_GNUC_UNUSED GError **error)
 {
@@ -115,6 +124,7 @@ static bool evaluate(void *context, const Expression *expression, Datum *datum, 
         check_expression(check, check->assigning, expression) && !(expression_reads(expression) & ~REFERENCE_VARIABLE);
     g_autoptr(GError) fault = NULL;
     *datum = (Datum){0};
+    check->source = source_of(check, expression);
     if (known && !expression_evaluate(expression, &check->evaluation, datum, &fault)) {
         g_prefix_error(&fault, "%.200s: ", expression_text(expression));
         check_fault(check, check->assigning, fault);
@@ -128,7 +138,7 @@ static void set(void *context, int slot, Datum datum)
     ValueCheck *check = context;
     check_set(check, slot,
               (KnownValue){datum.value.kind == VALUE_NONE ? KNOWN_SET : KNOWN_VALUE,
-                           datum_keep_as_typed(datum, check->evaluation.scratch)});
+                           datum_keep_as_typed(datum, check->evaluation.scratch), g_steal_pointer(&check->source)});
 }
 
 static bool lack(void *context, const Instruction *call, const Instruction *input, const NamedValue *value,
@@ -164,7 +174,7 @@ void value_check_init(ValueCheck *check, const ValueCheckSetup *setup)
     for (int slot = 0; slot < program->own.variable_count; slot++) {
         Datum own = settings_own(plan_settings(setup->plan), setup->satellite->index, slot);
         if (own.value.kind != VALUE_NONE)
-            check->now.slots[slot] = (KnownValue){KNOWN_VALUE, own};
+            check->now.slots[slot] = (KnownValue){KNOWN_VALUE, .datum = own};
     }
 }
 
@@ -244,12 +254,35 @@ static Truth judge_known(const ValueCheck *check, const Step *planned, const Ste
     return all;
 }
 
+/* A label that the argument lacks would go by its number, and so as another label. */
+static void check_labels(ValueCheck *check, const Instruction *instruction, const Argument *argument,
+                         const Expression *expression)
+{
+    const Parameter *source = source_of(check, expression);
+    if (!source || conversion_kind(source->conversion) != CONVERSION_ENUM ||
+        conversion_kind(argument->conversion) != CONVERSION_ENUM)
+        return;
+    size_t count;
+    const Label *labels = conversion_labels(source->conversion, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *other = conversion_label(argument->conversion, value_integer(labels[i].low));
+        if (other && !conversion_find_label(argument->conversion, labels[i].name) &&
+            g_hash_table_add(check->faulty, (void *)instruction))
+            input_fault(check->setup.input, instruction->place,
+                        "%s has no label %s, so that value of %s would go out as %s: use the same labels in both "
+                        "dictionaries, or write %s+0 if the numbers do mean the same",
+                        argument->name, labels[i].name, source->name, other, expression_text(expression));
+    }
+}
+
 static Truth check_step(ValueCheck *check, const Instruction *instruction, const Step *step)
 {
     const StepValues *values = step->values;
     bool known = check_references(check, instruction, values->references) && !values->readings.count;
     if (step->faulty)
         return TRUTH_UNKNOWN;
+    for (size_t i = 0; step->encoded && step->encoded->expressions && i < step->definition->arguments.count; i++)
+        check_labels(check, instruction, &step->definition->arguments.items[i], step->encoded->expressions[i]);
     if (check->in_cleanup && step->command && values->readings.count)
         input_fault(
             check->setup.input, instruction->place,
@@ -275,7 +308,7 @@ static void check_ask(ValueCheck *check, const Instruction *instruction)
         return;
     /* After a stop, nobody is asked. */
     if (given.value.kind == VALUE_NONE && check->in_cleanup)
-        check_set(check, slot, (KnownValue){MAX(check->now.slots[slot].knowledge, KNOWN_SET), {.lasting = false}});
+        check_set(check, slot, (KnownValue){MAX(check->now.slots[slot].knowledge, KNOWN_SET), .source = NULL});
     else
         set(check, slot, given);
     if (given.value.kind != VALUE_NONE && !value_is_number(given.value) &&
@@ -294,7 +327,7 @@ static void check_assignments(ValueCheck *check, const Instruction *instruction,
         int slot =
             caller ? declarations_find(caller->file, step->values->assigned[i].name) : step->values->assigned[i].slot;
         if (slot >= 0)
-            check_set(check, slot, (KnownValue){KNOWN_MAYBE_UNSET, {.lasting = false}});
+            check_set(check, slot, (KnownValue){KNOWN_MAYBE_UNSET, .source = NULL});
     }
 }
 

@@ -239,7 +239,8 @@ static const char *write_files(ScriptedRun setup)
     }
     scratch_file("commands.csv", commands->str);
     scratch_file("telemetry.csv", TELEMETRY);
-    g_autofree char *arguments = g_strconcat("command,argument,bit_offset,bit_length,min,max\n", setup.arguments, NULL);
+    g_autofree char *arguments =
+        g_strconcat("command,argument,bit_offset,bit_length,min,max,conversion\n", setup.arguments, NULL);
     scratch_file("arguments.csv", arguments);
     scratch_file("limits.csv", setup.limits ? setup.limits : "parameter,red_high\n");
     g_autoptr(GString) campaign = g_string_new("plugins: [frame500, signal]\nsatellites:\n");

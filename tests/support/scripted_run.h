@@ -28,7 +28,7 @@ typedef struct {
     EventSink events;      /* optional */
     const char *only_case; /* or NULL for all */
     Nanos record_delay;    /* see VirtualGroundSetup */
-    const char *arguments; /* lines of command,argument,bit_offset,bit_length,min,max, or NULL */
+    const char *arguments; /* lines of command,argument,bit_offset,bit_length,min,max,conversion, or NULL */
     const char *setting;   /* as for --set, or NULL */
     bool over_tcp;         /* the telemetry */
     bool relay;            /* a second link, `relay`, shows the values as they were at the last use of that verb */

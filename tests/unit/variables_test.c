@@ -531,20 +531,19 @@ static void a_case_that_is_not_chosen_reads_nothing(void)
                 "PUT:4");
 }
 
-static bool warns(const char *procedure)
+static bool is_refused_for_its_case(const char *procedure)
 {
     return strstr(RUN_SCRIPT(COMMANDS, procedure, "", .arguments = ARGUMENTS)->log->str, "is set in case 'one'");
 }
 
-static void a_value_from_another_case_gets_a_warning(void)
+static void a_value_from_another_case_is_refused(void)
 {
-/* The fault in the first row makes the messages part of the result. */
-#define CHANGED HEADER ",PUT,to=201\nset,,a=1\ncase,,,,,,,,,one\nset,,a=2\n"
+#define CHANGED HEADER "set,,a=1\ncase,,,,,,,,,one\nset,,a=2\n"
 #define SECOND "case,,,,,,,,,two\n"
-    CU_ASSERT(warns(CHANGED SECOND ",PUT,to=$a"));
-    CU_ASSERT(warns(CHANGED "guard,,,temp,lt,$a\n" SECOND ",NOOP"));
-    CU_ASSERT_FALSE(warns(CHANGED "guard,,,temp,lt,$a,,,,g\nunguard,,,,,g\n" SECOND ",NOOP"));
-    CU_ASSERT_FALSE(warns(CHANGED ",PUT,to=$a\n" SECOND "set,,a=3\n,PUT,to=$a\ncleanup\n,PUT,to=$a"));
+    CU_ASSERT(is_refused_for_its_case(CHANGED SECOND ",PUT,to=$a"));
+    CU_ASSERT(is_refused_for_its_case(CHANGED "guard,,,temp,lt,$a\n" SECOND ",NOOP"));
+    CU_ASSERT_FALSE(is_refused_for_its_case(CHANGED "guard,,,temp,lt,$a,,,,g\nunguard,,,,,g\n" SECOND ",NOOP"));
+    CU_ASSERT_FALSE(is_refused_for_its_case(CHANGED ",PUT,to=$a\n" SECOND "set,,a=3\n,PUT,to=$a\ncleanup\n,PUT,to=$a"));
 }
 
 static void a_table_may_have_a_title_and_decimal_commas(void)
@@ -601,8 +600,23 @@ static void a_restart_at_any_moment_keeps_the_values(void)
     g_hash_table_unref(courses);
 }
 
-SUITE(TEST(an_input_does_not_answer_a_called_files_ask), TEST(a_value_from_another_case_gets_a_warning),
-      TEST(a_record_takes_expressions), TEST(a_setting_can_be_saved_after_the_first_command),
+static void a_label_never_goes_out_as_another(void)
+{
+#define RESTORE(labels, value) \
+    RUN_SCRIPT(COMMANDS, \
+               HEADER "set,,old=@heater|copy=$old\n" \
+                      "cleanup\n" \
+                      ",TRY,to=" value, \
+               "0 set heater=1; TRY echo", .arguments = "PUT,to,0,8\nTRY,to,0,8,,,enum(" labels ")", \
+               .policy = {.learn = true})
+    assert_refused(RESTORE("0=OFF|1=BURN", "$copy"), "would go out as BURN");
+    ASSERT_CONTAINS(RESTORE("0=OFF|1=ENABLE", "$copy+0")->sent->str, "TRY");
+    ASSERT_CONTAINS(RESTORE("0=ON|1=OFF", "$copy")->sent->str, "TRY");
+}
+
+SUITE(TEST(a_label_never_goes_out_as_another), TEST(an_input_does_not_answer_a_called_files_ask),
+      TEST(a_value_from_another_case_is_refused), TEST(a_record_takes_expressions),
+      TEST(a_setting_can_be_saved_after_the_first_command),
       TEST(a_call_or_a_loop_without_its_value_withholds_no_safing), TEST(a_row_of_totals_is_no_round),
       TEST(a_word_after_a_name_makes_text), TEST(a_restart_at_any_moment_keeps_the_values),
       TEST(a_computed_criterion_never_passes_without_a_value), TEST(a_computed_value_that_held_before_proves_nothing),
