@@ -52,9 +52,12 @@ static bool supply_campaign(Input *input, const char *path, GError **error)
         return false;
     g_autoptr(GRegex) address = g_regex_new("127\\.0\\.0\\.1:([0-9]+)", 0, 0, NULL);
     g_autofree char *moved = g_regex_replace_eval(address, text, -1, 0, 0, move_address, input, error);
-    if (moved)
-        input_supply(input, path, (Bytes){(const uint8_t *)moved, strlen(moved)});
-    return moved != NULL;
+    if (!moved)
+        return false;
+    /* The simulator dies with the demo, which leaves nothing to hold. */
+    g_autofree char *whole = g_strconcat(moved, "hold_s: 0.1\n", NULL);
+    input_supply(input, path, (Bytes){(const uint8_t *)whole, strlen(whole)});
+    return true;
 }
 
 /* It outlasts Ctrl-C, as the cleanup needs it, and never outlasts its parent. */
@@ -62,7 +65,7 @@ G_GNUC_NORETURN static void run_simulator(const Campaign *campaign, bool faults,
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILED);
-    const int ignored[] = {SIGINT, SIGTERM, SIGHUP};
+    const int ignored[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
         signal(ignored[i], SIG_IGN);
     Input *input = input_new();

@@ -45,7 +45,7 @@ static bool supply_inputs(const InterruptedRun *run, Input *input, GError **erro
 {
     for (size_t i = 0; i < run->last->input_count; i++) {
         const RecordedInput *file = &run->last->inputs[i];
-        bool typed = g_str_equal(file->path, TYPED_PROCEDURE);
+        bool typed = procedure_is_typed(file->path);
         if (run->inputs == INPUTS_UNCHANGED && !typed)
             check_unchanged(input, file->path, file->sha256, "give --inputs recorded or --inputs current");
         if (run->inputs == INPUTS_CURRENT && !typed)

@@ -111,8 +111,11 @@ static Datum read_known(void *context, const Reference *reference)
 static const Parameter *source_of(const ValueCheck *check, const Expression *expression)
 {
     const Reference *reference = expression ? expression_as_reference(expression) : NULL;
-    if (reference && reference->kind == REFERENCE_PARAMETER)
-        return telemetry_parameter(check->setup.satellite->telemetry, reference->name + 1);
+    if (reference && reference->kind == REFERENCE_PARAMETER) {
+        const char *name = g_utf8_next_char(reference->name);
+        g_autofree char *bare = *name == '{' ? g_strndup(name + 1, strlen(name) - 2) : g_strdup(name);
+        return telemetry_parameter(check->setup.satellite->telemetry, bare);
+    }
     return reference && reference->kind == REFERENCE_VARIABLE ? check->now.slots[reference->index].source : NULL;
 }
 

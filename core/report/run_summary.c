@@ -193,6 +193,8 @@ static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, 
     if (event->kind == EVENT_FINISHED) {
         track->satellite->complete = event->finished.ending == ENDING_COMPLETE;
         track->satellite->owed = event->finished.owed ? keep(pass->summary, event->finished.owed) : NULL;
+        if (event->finished.owed && !track->satellite->stopped)
+            track->satellite->stopped = "its cleanup could not go out in time";
     } else if (!track->satellite->stopped) {
         track->satellite->stopped = keep_words(pass->summary, event->stopped.reason);
     }
@@ -351,8 +353,8 @@ static char *shortfall_of(const Pass *pass)
         return g_strdup_printf("The run was interrupted: its record ends at %s UTC.", words_time(summary->end).text);
     if (!first)
         return pass->stopped ? g_strconcat("The run was stopped: ", pass->stopped, NULL) : NULL;
-    const char *why = first->stopped  ? first->stopped
-                      : first->owed   ? "its cleanup could not go out"
+    const char *why = first->stopped ? first->stopped
+
                       : pass->stopped ? pass->stopped
                                       : "no reason was recorded";
     if (count == 1)

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#define PATIENCE_WITH_A_PLUGIN (5 * NANOS_PER_SECOND)
+#define LONGEST_PLUGIN_CALL (5 * NANOS_PER_SECOND)
 enum {
 
     /* A fifth of a processor is enough to get on with. */
@@ -38,5 +38,5 @@ bool hang_check_has_stopped(HangCheck *check, pid_t worker, const SharedState *s
     check->own_fault +=
         depends_on_the_machine(worker) ? CLAMP(ran * ENOUGH_SHARE, 0, NANOS_PER_SECOND) : NANOS_PER_SECOND;
     return ++check->silence >= LONGEST_SILENCE_S ||
-           (shared->active_plugin.plugin && check->own_fault >= PATIENCE_WITH_A_PLUGIN);
+           (shared->active_plugin.plugin && check->own_fault >= LONGEST_PLUGIN_CALL);
 }

@@ -604,7 +604,7 @@ static void a_label_never_goes_out_as_another(void)
 {
 #define RESTORE(labels, value) \
     RUN_SCRIPT(COMMANDS, \
-               HEADER "set,,old=@heater|copy=$old\n" \
+               HEADER "set,,old=@{heater}|copy=$old\n" \
                       "cleanup\n" \
                       ",TRY,to=" value, \
                "0 set heater=1; TRY echo", .arguments = "PUT,to,0,8\nTRY,to,0,8,,,enum(" labels ")", \
