@@ -101,7 +101,7 @@ void runner_unreachable(Runner *runner, int link, uint64_t sequence, const char 
 void runner_committed(Runner *runner, Reason failure);
 void runner_order(Runner *runner, const Order *order, Nanos at);
 
-/* Holds it as a pause does, whatever the operator says. */
+/* Holds it as a pause does, whatever the operator says. A `wait` still starts. */
 void runner_hold(Runner *runner, bool held);
 /* While no order can come, cleanup waits for a lock only as long as after a stop. */
 void runner_set_cut_off(Runner *runner, bool cut_off);

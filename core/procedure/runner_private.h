@@ -131,10 +131,13 @@ static inline bool runner_in_cleanup(const Runner *runner)
     return position_in_cleanup(&runner->position, runner->program);
 }
 
+/* A wait starts even in a hold, which would otherwise be added to the time for which a load stays on. */
 static inline bool runner_is_paused(const Runner *runner)
 {
-    return (runner->held || (runner->paused && !runner->may_step && !runner->extra)) && !runner->position.stopped &&
-           !runner_in_cleanup(runner);
+    const Instruction *row = runner_instruction(runner);
+    bool waits = row->action == ACTION_WAIT && (row->delay || row->computed_delay);
+    return ((runner->held && !waits) || (runner->paused && !runner->may_step && !runner->extra)) &&
+           !runner->position.stopped && !runner_in_cleanup(runner);
 }
 
 static inline void runner_move_to(Runner *runner, int row)

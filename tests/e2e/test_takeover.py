@@ -63,6 +63,16 @@ class Takeover(FleetCase):
         wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
         self.assertIn('has not finished', self.start_run('run', '--failed', run.folder).wait(2).stderr)
 
+    def test_wait_starts_when_the_step_before_it_ends_in_a_hold(self):
+        self.sat.on(NOOP)
+        run = self.launch(HEATING.replace('600', '1'), tables={'hold_s': 600})
+        self.sat.wait_for_commands()
+        self.kill_supervisor(run)
+        self.sat.wait_rounds(25)
+        self.sat.add(HOUSEKEEPING, 0)
+        self.sat.wait_for_commands(2)
+        self.assertEqual(self.resume(run).wait(0).verdicts(), ['pass', 'pass'])
+
     def test_copy_of_the_folder_gets_the_journal(self):
         run = self.heating()
         self.kill_supervisor(run)
