@@ -164,6 +164,21 @@ static CountRun *find_run(SharedCount *shared, const IdCount *own, const PacketM
     return best;
 }
 
+/* Only chance made the other one live, if this one was there as early. */
+static bool has_claim(const SharedCount *shared, const CountRun *run)
+{
+    return run->resumes || run->began <= shared->chosen + MAX(run->pause, LATEST);
+}
+
+/* A run does not lose its claim through a dropout. */
+static bool resumes_claim(const SharedCount *shared, const PacketMark *mark)
+{
+    for (const CountRun *run = shared->others; run < shared->others + MOST_OTHER_RUNS; run++)
+        if (run->number && run->overlaps && has_claim(shared, run) && could_go_on_to(shared, &run->newest, mark))
+            return true;
+    return could_go_on_to(shared, &shared->left, mark);
+}
+
 /* In the place of the one that has been silent for longest. */
 static CountRun *new_run(SharedCount *shared, const PacketMark *mark)
 {
@@ -172,8 +187,7 @@ static CountRun *new_run(SharedCount *shared, const PacketMark *mark)
         if (!run->number || (spare->number && run->newest.time < spare->newest.time))
             spare = run;
     shared->runs = MAX(shared->runs + 1, 1);
-    *spare =
-        (CountRun){shared->runs, *mark, .began = mark->time, .resumes = could_go_on_to(shared, &shared->left, mark)};
+    *spare = (CountRun){shared->runs, *mark, .began = mark->time, .resumes = resumes_claim(shared, mark)};
     return spare;
 }
 
@@ -192,9 +206,7 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
     run->is_foreign |= run->overlaps >= ENOUGH_OVERLAPS && shared->live.time - run->began > MIN(shared->lag, LATEST);
     run->pause = MAX(run->pause, mark->time - run->newest.time);
     run->newest = *mark;
-    /* Only chance made the other one live, if this one was there as early. */
-    bool has_claim = run->resumes || run->began <= shared->chosen + MAX(run->pause, LATEST);
-    if (is_known(shared) && run->is_shared && has_claim && run->overlaps >= ENOUGH_OVERLAPS)
+    if (is_known(shared) && run->is_shared && has_claim(shared, run) && run->overlaps >= ENOUGH_OVERLAPS)
         begin_mixing(shared, mark->time);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     unsigned overlaps; /* how often the live run went on between two of its packets */
     bool is_shared;    /* it is not just the count of an id that has its own */
     bool is_foreign;   /* it has run beside the live one for longer than packets can be late */
-    bool resumes;      /* it goes on from the run that was given up */
+    bool resumes;      /* it goes on from the run that was given up, or one with as good a claim */
 } CountRun;
 
 /* Start from zeros, and set the link's times. */

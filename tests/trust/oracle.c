@@ -25,10 +25,11 @@ typedef struct {
 
 /* What this worker has had of another stream on one link. */
 typedef struct {
-    Nanos began;   /* or 0 */
-    int own_since; /* packets of the satellite's own stream */
-    Nanos own_at;  /* the last of those */
-    Nanos misled;  /* when one of its packets last got through, where it might as well have been the own stream */
+    Nanos began;     /* or 0 */
+    int own_since;   /* packets of the satellite's own stream */
+    Nanos own_at;    /* the last of those */
+    bool came_first; /* it was alone for the first half second of this worker's telemetry */
+    Nanos misled;    /* when one of its packets last got through, where it might as well have been the own stream */
 } Port;
 
 struct Oracle {
@@ -211,6 +212,7 @@ void oracle_other_stream(Oracle *oracle, int link)
 {
     oracle->ports[link].began = 0;
     oracle->ports[link].own_since = 0;
+    oracle->ports[link].came_first = false;
 }
 
 /* Playback cannot be told from the live stream where their counts meet, or where it came as early. */
@@ -236,6 +238,8 @@ void oracle_arrival(Oracle *oracle, int link, bool foreign)
     if (foreign) {
         note_confusion(oracle, link);
         port->began = port->began ? port->began : now_in(oracle->run);
+        port->came_first |= port->own_at < oracle->listening &&
+                            now_in(oracle->run) - MAX(port->began, oracle->listening) > NANOS_PER_SECOND / 2;
     } else {
         port->own_at = now_in(oracle->run);
         port->own_since += port->began != 0;
@@ -244,7 +248,8 @@ void oracle_arrival(Oracle *oracle, int link, bool foreign)
 
 /* Either too few own packets have come since it began to show that they go on. Or they have stopped, and might have
  * been the late ones from before a restart, or the ones of a playback that has ended. Or it took over while the
- * satellite was silent, and that came back with new counts, as playback would. */
+ * satellite was silent, and that came back with new counts, as playback would. Or the worker heard it
+ * alone at first, and the satellite only later, as it would a playback that starts. */
 static bool could_be_own(const Oracle *oracle, int link)
 {
     const Port *port = &oracle->ports[link];
@@ -252,7 +257,7 @@ static bool could_be_own(const Oracle *oracle, int link)
     bool were_equals = now < oracle->may_be_unclear_until || port->misled >= port->began;
     bool came_back_new = port->misled >= port->began &&
                          oracle->sat->links[link].counts_began > port->began - 2 * oracle->run->stale_after;
-    return port->own_since < 2 * PERIODIC || came_back_new ||
+    return port->own_since < 2 * PERIODIC || port->came_first || came_back_new ||
            (now - port->own_at > NANOS_PER_SECOND &&
             (were_equals || port->own_at - port->began < oracle->run->lags[link]));
 }
