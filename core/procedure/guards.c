@@ -22,7 +22,7 @@ void guards_restore(Runner *runner, int row)
         return;
     g_autofree char *name = g_strconcat("guard ", runner->program->rows[row].label, NULL);
     g_autoptr(GString) reason = reason_add(NULL, CAUSE_GUARD_STARTS_ANEW);
-    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_WORKER, name, NULL, LEVEL_WARNING, reason_in(reason)}});
+    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_WORKER, name, NULL, LEVEL_ALARM, reason_in(reason)}});
 }
 
 void guards_end(Runner *runner, int row)

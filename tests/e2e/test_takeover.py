@@ -131,10 +131,10 @@ class GuardsThroughAResume(FleetCase):
         resumed.send_signal(signal.SIGINT)
         return resumed.wait(1)
 
-    def test_new_baseline_raises_a_warning(self):
+    def test_new_baseline_raises_an_alarm(self):
         run = self.resume_for_a_while(self.guarded('unchanged,'))
         self.assertEqual([(alarm['name'], alarm['status']) for alarm in events(run.folder, 'alarm')],
-                         [('guard g', 'warning')])
+                         [('guard g', 'alarm')])
 
     def test_guard_that_has_broken_breaks_only_once_when_judged_again(self):
         run = self.guarded('lt,100')
