@@ -16,7 +16,7 @@ typedef struct {
     Campaign *campaign;
     GHashTable *command_files, *telemetry_files, *limits_files; /* by path; NULL where unreadable */
     GHashTable *listeners;                                      /* the first Link on each UDP port */
-    GHashTable *udp_addresses;                                  /* the first Endpoint with each text */
+    GHashTable *addresses;                                      /* the first Endpoint with each text */
 } Loader;
 
 static bool is_null(const Node *node)
@@ -45,7 +45,7 @@ static bool is_every_address(const Endpoint *endpoint)
 /* The host sees to links with equal addresses. One on every address would also hear, or lose, another's packets. */
 static void check_listener(Loader *loader, const Link *link)
 {
-    if (link->telemetry.transport != TRANSPORT_UDP)
+    if (link->telemetry.transport != TRANSPORT_UDP || endpoints_are_one_udp(&link->command, &link->telemetry))
         return;
     const Link *first = g_hash_table_lookup(loader->listeners, GUINT_TO_POINTER(link->telemetry.port));
     if (!first)
@@ -57,19 +57,42 @@ static void check_listener(Loader *loader, const Link *link)
                     link->telemetry.text, first->telemetry.text, first->place.line);
 }
 
-/* Equal addresses get one socket, which has one interface. */
-static void check_interface(Loader *loader, const Link *link, const Endpoint *endpoint)
+/* Equal addresses get one socket or port, which can be set up in only one way. */
+static void check_settings(Loader *loader, const Link *link, const Endpoint *endpoint)
 {
-    if (endpoint->transport != TRANSPORT_UDP)
+    if (endpoint->transport == TRANSPORT_NONE)
         return;
-    const Endpoint *first = g_hash_table_lookup(loader->udp_addresses, endpoint->text);
+    const Endpoint *first = g_hash_table_lookup(loader->addresses, endpoint->text);
     if (!first)
-        g_hash_table_insert(loader->udp_addresses, (char *)endpoint->text, (Endpoint *)endpoint);
+        g_hash_table_insert(loader->addresses, (char *)endpoint->text, (Endpoint *)endpoint);
     else if (g_strcmp0(first->interface, endpoint->interface) != 0)
         input_fault(loader->input, link->place,
                     "interface '%s': another link has %s with %s; give both the same, or use another port",
                     endpoint->interface ? endpoint->interface : "", endpoint->text,
                     first->interface ? first->interface : "none");
+    else if (g_strcmp0(first->caller, endpoint->caller) != 0)
+        input_fault(loader->input, link->place,
+                    "link '%s': another link has %s with another 'from'; give both the same", link->name,
+                    endpoint->text);
+    else if (memcmp(&first->line, &endpoint->line, sizeof first->line) != 0)
+        input_fault(loader->input, link->place,
+                    "link '%s': %s is also written with another baud, parity, stop_bits or flow; give both the same",
+                    link->name, endpoint->text);
+}
+
+static bool is_loopback(const char *host)
+{
+    return g_hostname_is_ip_address(host) && (g_str_has_prefix(host, "127.") || g_str_equal(host, "::1"));
+}
+
+/* Whoever connects gets the commands and gives the evidence, so not just any host of a network may. */
+static void set_caller(Cell address, Cell from, const Link *link, Endpoint *endpoint)
+{
+    if (endpoint->transport != TRANSPORT_TCP_LISTEN)
+        return;
+    endpoint->caller = link->from;
+    if (!cell_given(from) && !is_loopback(endpoint->host))
+        cell_fault(address, "any host could connect here; give the link 'from', with the front end's IP address");
 }
 
 static void read_link(Loader *loader, const Node *node, Link *link)
@@ -85,17 +108,20 @@ static void read_link(Loader *loader, const Node *node, Link *link)
 
     Cell command = node_cell(input, node, "command"), telemetry = node_cell(input, node, "telemetry");
     endpoint_read(command, false, &link->command);
-    endpoint_read(telemetry, true, &link->telemetry);
+    endpoint_read(telemetry, g_strcmp0(command.text, telemetry.text) != 0, &link->telemetry);
     if (!cell_given(command) && !cell_given(telemetry))
         input_fault(input, link->place, "link '%s': needs a command address, a telemetry address or both", link->name);
     Cell from = node_cell(input, node, "from");
-    if (cell_given(from) && link->telemetry.transport != TRANSPORT_UDP)
-        cell_fault(from, "is for a link with udp:// telemetry");
+    if (cell_given(from) && link->telemetry.transport != TRANSPORT_UDP &&
+        link->telemetry.transport != TRANSPORT_TCP_LISTEN && link->command.transport != TRANSPORT_TCP_LISTEN)
+        cell_fault(from, "is for a link with udp:// telemetry or a tcp-listen:// address");
     else if (cell_given(from))
         link->from = endpoint_read_sender(from);
+    set_caller(command, from, link, &link->command);
+    set_caller(telemetry, from, link, &link->telemetry);
     check_listener(loader, link);
-    check_interface(loader, link, &link->command);
-    check_interface(loader, link, &link->telemetry);
+    check_settings(loader, link, &link->command);
+    check_settings(loader, link, &link->telemetry);
 
     Cell adapter = node_cell(input, node, "adapter");
     const Node *options = node_get(node, "options");
@@ -285,8 +311,8 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     g_autoptr(GHashTable) telemetry_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) listeners = g_hash_table_new(g_direct_hash, g_direct_equal);
-    g_autoptr(GHashTable) udp_addresses = g_hash_table_new(g_str_hash, g_str_equal);
-    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, udp_addresses};
+    g_autoptr(GHashTable) addresses = g_hash_table_new(g_str_hash, g_str_equal);
+    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, addresses};
     read_satellites(&loader, list, &defaults, chosen.only);
     return campaign;
 }

@@ -1,17 +1,38 @@
 #include "campaign/endpoint.h"
 
+#include "campaign/serial_address.h"
+
 #include <arpa/inet.h>
 #include <string.h>
 
 #define INTERFACE_KEY "?interface="
 
-static const char *const SCHEMES[] = {[TRANSPORT_TCP] = "tcp://", [TRANSPORT_UDP] = "udp://"};
+static const char *const SCHEMES[] = {[TRANSPORT_TCP] = "tcp",
+                                      [TRANSPORT_UDP] = "udp",
+                                      [TRANSPORT_TCP_LISTEN] = "tcp-listen",
+                                      [TRANSPORT_SERIAL] = "serial"};
+
+const char *transport_name(Transport transport)
+{
+    return SCHEMES[transport];
+}
+
+bool endpoint_is_stream(const Endpoint *endpoint)
+{
+    return endpoint->transport != TRANSPORT_NONE && endpoint->transport != TRANSPORT_UDP;
+}
+
+bool endpoints_are_one_udp(const Endpoint *command, const Endpoint *telemetry)
+{
+    return command->transport == TRANSPORT_UDP && g_strcmp0(command->text, telemetry->text) == 0;
+}
 
 Endpoint endpoint_make(Input *input, Transport transport, const char *host, uint16_t port)
 {
     g_autofree char *text =
-        g_strdup_printf(strchr(host, ':') ? "%s[%s]:%u" : "%s%s:%u", SCHEMES[transport], host, port);
-    return (Endpoint){transport, input_intern(input, host), port, NULL, input_intern(input, text)};
+        g_strdup_printf(strchr(host, ':') ? "%s://[%s]:%u" : "%s://%s:%u", SCHEMES[transport], host, port);
+    return (Endpoint){
+        .transport = transport, .host = input_intern(input, host), .port = port, .text = input_intern(input, text)};
 }
 
 /* One spelling for each host, so that a shared address is seen to be shared. NULL if it is neither address nor name. */
@@ -47,10 +68,13 @@ bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
     if (!cell_given(cell))
         return true;
     Transport transport = TRANSPORT_NONE;
-    for (Transport each = TRANSPORT_TCP; each <= TRANSPORT_UDP; each++)
-        if (g_ascii_strncasecmp(cell.text, SCHEMES[each], strlen(SCHEMES[each])) == 0)
+    for (Transport each = TRANSPORT_TCP; each < G_N_ELEMENTS(SCHEMES); each++)
+        if (g_ascii_strncasecmp(cell.text, SCHEMES[each], strlen(SCHEMES[each])) == 0 &&
+            g_str_has_prefix(cell.text + strlen(SCHEMES[each]), "://"))
             transport = each;
-    g_autofree char *rest = g_strdup(transport ? cell.text + strlen(SCHEMES[transport]) : "");
+    g_autofree char *rest = g_strdup(transport ? cell.text + strlen(SCHEMES[transport]) + strlen("://") : "");
+    if (transport == TRANSPORT_SERIAL)
+        return serial_address_read(cell, rest, endpoint);
     char *interface = strstr(rest, INTERFACE_KEY);
     if (interface) {
         *interface = '\0';
@@ -58,7 +82,8 @@ bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
     }
     char *colon = strrchr(rest, ':');
     if (!colon)
-        return cell_fault(cell, "write tcp://HOST:PORT or udp://HOST:PORT");
+        return cell_fault(cell,
+                          "write tcp://HOST:PORT, udp://HOST:PORT, tcp-listen://ADDRESS:PORT or serial://PATH?baud=N");
     *colon = '\0';
 
     guint64 port = 0;
@@ -69,7 +94,7 @@ bool endpoint_read(Cell cell, bool udp_listens, Endpoint *endpoint)
         return cell_fault(cell, "'%s' is no host name, IPv4 address or [IPv6] address", rest);
     if (interface && (transport != TRANSPORT_UDP || !interface[0]))
         return cell_fault(cell, "interface is for udp:// and takes a local interface's name or address");
-    bool listens = udp_listens && transport == TRANSPORT_UDP;
+    bool listens = transport == TRANSPORT_TCP_LISTEN || (udp_listens && transport == TRANSPORT_UDP);
     *endpoint = endpoint_make(cell.input, transport, listens ? host : as_destination(host), port);
     endpoint->interface = interface ? input_intern(cell.input, interface) : NULL;
     return true;

@@ -169,12 +169,12 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
     }
 }
 
-/* Bytes that wait in a TCP socket all get the time of the newest. So when a window is found still open well after its
+/* Bytes that wait in a stream get the time of the newest, or later. So when a window is found still open well after its
  * end, a packet that seems to be from later may have come within it. */
 static bool may_be_misdated(const Judgement *judgement, const CachedPacket *cached)
 {
     const Link *link = &judge_satellite(judgement->judge)->links[judgement->setup.judge_link];
-    return link->telemetry.transport == TRANSPORT_TCP && cached->at - STALL > judgement->closes;
+    return endpoint_is_stream(&link->telemetry) && cached->at - STALL > judgement->closes;
 }
 
 void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)

@@ -1,6 +1,20 @@
 #include "launch/monitor.h"
 
 #include "input/exit_status.h"
+#include "link/socket.h"
+
+static void warn_of_answered_links(const Campaign *campaign)
+{
+    for (const Satellite *satellite = campaign->satellites;
+         satellite < campaign->satellites + campaign->satellite_count; satellite++)
+        for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
+            ResolvedEndpoint resolved;
+            if (endpoints_are_one_udp(&link->command, &link->telemetry) &&
+                endpoint_resolve(&resolved, &link->telemetry, NULL) && !resolved.one_to_many)
+                print_error(EXIT_CLEAN, "%s, link %s: %s answers only commands, and monitor sends none", satellite->id,
+                            link->name, link->telemetry.text);
+        }
+}
 
 int launch_monitor(const char *path, const CampaignOptions *choice, char **patterns, const MonitorOptions *options)
 {
@@ -17,6 +31,7 @@ int launch_monitor(const char *path, const CampaignOptions *choice, char **patte
     g_autoptr(Supervisor) supervisor = supervisor_new(&setup, &error);
     if (!supervisor)
         return print_error(EXIT_REFUSED, "%s", error->message);
+    warn_of_answered_links(campaign);
     return monitor_run(monitor, supervisor, options, &error) ? EXIT_CLEAN
                                                              : print_error(EXIT_FAILED, "%s", error->message);
 }

@@ -1,6 +1,9 @@
 #include "link/channel_private.h"
 
+#include "link/serial_port.h"
+
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 static const struct timeval RETRY_DELAY = {0, 200000};
@@ -25,20 +28,17 @@ static void close_socket(Channel *channel)
         return;
     event_free(channel->readable);
     event_free(channel->writable);
+    if (channel->serial)
+        channel_drop_unsent(channel);
     close(channel->socket);
     channel->socket = -1;
 }
 
-static Address local_address(int socket)
-{
-    Address address = {0};
-    getsockname(socket, &address.any, &(socklen_t){sizeof address});
-    return address;
-}
-
 static void come_up(Channel *channel)
 {
-    Address local = local_address(channel->socket);
+    /* In a traffic file the link's address always stands for the front end, as if satrun had connected to it. */
+    Address local = channel->serial || channel->listener ? (Address){.v4.sin_family = AF_INET}
+                                                         : socket_local_address(channel->socket);
     channel->here = capture_end(&local.any);
     if (channel->resolved)
         channel->there = capture_end(&channel->resolved->addresses[channel->attempt].any);
@@ -73,17 +73,17 @@ static void end_connection(Channel *channel)
     channel->attempt = 0;
     channel_capture(channel, (CaptureItem){CAPTURE_CLOSED, clock_now(), channel->here, channel->there, {0}, false});
     channel_drop_waiting(channel, why);
-    if (channel->resolved)
+    if (channel->resolved && !channel->listener)
         evtimer_add(channel->timer, &RETRY_DELAY);
     tell_down(channel, why);
 }
 
-static void end_attempt(Channel *channel, int cause)
+static void end_attempt(Channel *channel, const char *why)
 {
     close_socket(channel);
     channel->attempt = (channel->attempt + 1) % channel->resolved->count;
     if (channel->attempt == 0)
-        tell_down(channel, g_strerror(cause));
+        tell_down(channel, why);
     evtimer_add(channel->timer, channel->attempt ? &(struct timeval){0} : &RETRY_DELAY);
 }
 
@@ -91,18 +91,75 @@ static void start_attempt(Channel *channel)
 {
     int socket = socket_connect(&channel->resolved->addresses[channel->attempt]);
     if (socket < 0) {
-        end_attempt(channel, errno);
+        end_attempt(channel, g_strerror(errno));
         return;
     }
     adopt(channel, socket);
     event_add(channel->writable, &ATTEMPT_TIME);
 }
 
+static void open_port(Channel *channel)
+{
+    const char *why;
+    int port = serial_port_open(&channel->resolved->endpoint, &why);
+    if (port < 0) {
+        end_attempt(channel, why);
+        return;
+    }
+    adopt(channel, port);
+    come_up(channel);
+}
+
+static bool may_call(const Endpoint *endpoint, const Address *peer)
+{
+    if (!endpoint->caller)
+        return true;
+    ResolvedEndpoint caller;
+    endpoint_spell_out(&caller, &(Endpoint){.host = endpoint->caller, .text = endpoint->caller});
+    CaptureEnd wanted = capture_end(&caller.addresses[0].any), found = capture_end(&peer->any);
+    return memcmp(wanted.address, found.address, sizeof found.address) == 0;
+}
+
+static void turn_away(Channel *channel, int socket, const Address *peer, const char *why)
+{
+    close(socket);
+    if (channel->refusal_told || !channel->events->turned_away)
+        return;
+    channel->refusal_told = true;
+    g_autofree char *address = address_text(peer);
+    g_autofree char *what =
+        g_strdup_printf("%s refused a connection from %s: %s", channel->resolved->endpoint.text, address, why);
+    channel->events->turned_away(channel->context, what);
+}
+
+static void on_caller(evutil_socket_t listener, G_GNUC_UNUSED short what, void *context)
+{
+    Channel *channel = context;
+    /* A front end that closes and connects again at once must wait until the old connection has been read to its end.
+     */
+    if (channel->up && (channel->failure || poll(&(struct pollfd){channel->socket, POLLRDHUP, 0}, 1, 0) > 0))
+        return;
+    Address peer = {0};
+    int socket = socket_accept(listener, &peer);
+    if (socket < 0)
+        return;
+    socket_prepare_for_commands(socket);
+    if (!may_call(&channel->resolved->endpoint, &peer)) {
+        turn_away(channel, socket, &peer, "that is not the host in 'from'");
+    } else if (channel->up) {
+        turn_away(channel, socket, &peer, "a front end is connected already");
+    } else {
+        channel->refusal_told = false;
+        adopt(channel, socket);
+        come_up(channel);
+    }
+}
+
 /* 0 once it is connected, or why it is not. */
 static int attempt_outcome(const Channel *channel)
 {
     int cause = 0;
-    Address peer = {0}, local = local_address(channel->socket);
+    Address peer = {0}, local = socket_local_address(channel->socket);
     getsockopt(channel->socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
     if (cause)
         return cause;
@@ -122,7 +179,7 @@ static void on_writable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
     }
     int cause = attempt_outcome(channel);
     if (cause)
-        end_attempt(channel, cause);
+        end_attempt(channel, g_strerror(cause));
     else
         come_up(channel);
 }
@@ -142,8 +199,14 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
     Channel *channel = context;
     if (channel->failure) {
         end_connection(channel);
+    } else if (channel->up && channel->serial) {
+        channel_write(channel);
     } else if (channel->up) {
         channel_check_withdrawn(channel);
+    } else if (channel->listener) {
+        tell_down(channel, "no front end has connected");
+    } else if (channel->serial) {
+        open_port(channel);
     } else if (channel->socket < 0) {
         start_attempt(channel);
     } else {
@@ -167,6 +230,19 @@ Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *resolv
 {
     Channel *channel = channel_new(base, resolved, events, context);
     channel->stream = true;
+    channel->serial = resolved && resolved->endpoint.transport == TRANSPORT_SERIAL;
+    return channel;
+}
+
+Channel *channel_listen(struct event_base *base, int socket, const ResolvedEndpoint *resolved,
+                        const ChannelEvents *events, void *context)
+{
+    Channel *channel = channel_connect(base, resolved, events, context);
+    channel->listener = event_new(base, socket, EV_READ | EV_PERSIST, on_caller, channel);
+    event_add(channel->listener, NULL);
+    /* The front end gets as long as an attempt to connect, before the link is told to be down. */
+    evtimer_del(channel->timer);
+    evtimer_add(channel->timer, &ATTEMPT_TIME);
     return channel;
 }
 
@@ -190,11 +266,16 @@ void channel_free(Channel *channel)
 {
     if (!channel)
         return;
-    if (channel->stream && channel_is_up(channel) && g_queue_is_empty(&channel->waiting) &&
+    if (channel->stream && !channel->serial && channel_is_up(channel) && g_queue_is_empty(&channel->waiting) &&
         channel_await_withdrawn(channel))
         socket_reset_on_close(channel->socket, false);
-    channel_drop_waiting(channel, NULL);
     close_socket(channel);
+    channel_drop_waiting(channel, NULL);
+    if (channel->listener) {
+        int listener = event_get_fd(channel->listener);
+        event_free(channel->listener);
+        close(listener);
+    }
     event_free(channel->timer);
     g_free(channel->sent);
     g_free(channel);

@@ -1,4 +1,4 @@
-/* One socket on an event loop, which carries bytes and knows no wire format. */
+/* One socket or serial port on an event loop, which carries bytes and knows no wire format. */
 #pragma once
 
 #include "capture/capture.h"
@@ -17,7 +17,7 @@ typedef struct {
 } Receipt;
 
 /* All but `sent` are called from the loop alone. None may free its Channel, except `changed` when an accepted
- * connection has ended. `lost` may be NULL, and so may `sent` if no receipts are used. */
+ * connection has ended. `lost` and `turned_away` may be NULL, and so may `sent` if no receipts are used. */
 typedef struct {
     /* A datagram, or the next bytes of a stream, and when they came on the run's clock. `sender` is a datagram's
      * host_number, and otherwise 0. */
@@ -29,17 +29,23 @@ typedef struct {
     void (*lost)(void *context, Nanos from, Nanos to);
     /* DELIVERY_SENT, DELIVERY_NOT_SENT, DELIVERY_REFUSED or DELIVERY_UNKNOWN, for a message with a receipt. */
     void (*sent)(void *context, Receipt *receipt, Delivery delivery, const char *why);
+    /* channel_listen has refused a connection. Only the first is told, until the next one is taken. */
+    void (*turned_away)(void *context, const char *what);
 } ChannelEvents;
 
 /* Each keeps `events` and `resolved`, and takes over `socket`. */
 
-/* Connects over TCP, and again whenever the connection is lost. Nothing unsent is carried over to a new connection. */
+/* Connects over TCP or opens a serial port, and again whenever it is lost. Nothing unsent is carried over to a new
+ * connection. */
 Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *resolved, const ChannelEvents *events,
                          void *context);
+/* For a TCP socket from socket_listen. It takes one connection at a time, and resets any other. */
+Channel *channel_listen(struct event_base *base, int socket, const ResolvedEndpoint *resolved,
+                        const ChannelEvents *events, void *context);
 /* For a socket from socket_accept. */
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);
 /* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. If the socket has already
- * overflowed, what waits in it is thrown away. */
+ * overflowed, what waits in it is thrown away. Without `to` it sends to whoever it last heard. */
 Channel *channel_datagrams(struct event_base *base, int socket, const ResolvedEndpoint *to, const ChannelEvents *events,
                            void *context);
 void channel_free(Channel *channel);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/sock_diag.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
 /* Buffers that are a power of two apart would compete for a few places in the cache. */
@@ -49,6 +50,8 @@ static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
 {
     Bytes bytes = {space.data[slot], size};
     CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
+    if (!channel->stream)
+        channel->heard = space.senders[slot];
     if (channel->capture && size > 0) {
         CaptureKind kind = channel->stream ? CAPTURE_STREAM : CAPTURE_DATAGRAM;
         channel_capture(channel, (CaptureItem){kind, at, from, channel->here, bytes, false});
@@ -56,15 +59,30 @@ static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
     channel->events->received(channel->context, bytes, channel->stream ? 0 : host_number(from), at);
 }
 
+/* As recvmsg, without a stamp. A serial port gives at most 4 kB at a time, however much waits. */
+static ssize_t read_port(int port, struct msghdr *message)
+{
+    message->msg_controllen = 0;
+    size_t total = 0;
+    ssize_t size;
+    do {
+        size = read(port, (uint8_t *)message->msg_iov->iov_base + total, message->msg_iov->iov_len - total);
+        total += MAX(size, 0);
+    } while (size > 0 && total < message->msg_iov->iov_len);
+    return total ? (ssize_t)total : size;
+}
+
 void channel_read_stream(Channel *channel)
 {
     ClockReading start = clock_read();
     for (int left = 1, reads = 0; left > 0; reads++) {
         struct msghdr *message = prepare(0);
-        ssize_t size = recvmsg(channel->socket, message, 0);
+        ssize_t size = channel->serial ? read_port(channel->socket, message) : recvmsg(channel->socket, message, 0);
         if (size <= 0) {
             if (size == 0 || errno != EAGAIN)
-                channel_break(channel, size == 0 ? "the front end closed the connection" : g_strerror(errno));
+                channel_break(channel, channel->serial ? "the port has gone"
+                                       : size == 0     ? "the front end closed the connection"
+                                                       : g_strerror(errno));
             return;
         }
         hand_on(channel, 0, size, arrival(channel, socket_stamps(message), clock_read()));

@@ -1,13 +1,18 @@
 /* Writing. A message leaves once, whole and in order, or its sender learns that it did not. */
 #include "link/channel_private.h"
 
+#include "link/serial_port.h"
+
 #include <errno.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 static const char RESET[] = "the front end did not take a command in time, so the connection was reset";
 /* Longer than a peer may put off its acknowledgement. */
 static const struct timeval ACKNOWLEDGEMENT_TIME = {0, 600000};
+/* Nothing tells when a serial port has sent its last byte. */
+static const struct timeval LOOK_AT_PORT = {0, 2000};
 
 /* What is left of a message. */
 typedef struct {
@@ -36,7 +41,7 @@ static void give_up(Channel *channel, const Message *message, const char *why)
 static size_t held_by_kernel(const Channel *channel, unsigned long request)
 {
     int size = 0;
-    ioctl(channel->socket, request, &size);
+    ioctl(channel->socket, channel->serial ? TIOCOUTQ : request, &size);
     return size;
 }
 
@@ -44,14 +49,20 @@ static size_t held_by_kernel(const Channel *channel, unsigned long request)
 static bool write_part(Channel *channel, Message *message)
 {
     Nanos now = channel->capture ? clock_now() : 0;
-    const struct sockaddr *to = channel->stream ? NULL : &channel->resolved->addresses[0].any;
-    ssize_t size = sendto(channel->socket, message->bytes.data, to ? *message->sizes : message->bytes.size,
-                          MSG_NOSIGNAL, to, to ? sizeof(Address) : 0);
+    const struct sockaddr *to = channel->stream     ? NULL
+                                : channel->resolved ? &channel->resolved->addresses[0].any
+                                                    : &channel->heard.any;
+    ssize_t size = channel->serial
+                       ? write(channel->socket, message->bytes.data, message->bytes.size)
+                       : sendto(channel->socket, message->bytes.data, to ? *message->sizes : message->bytes.size,
+                                MSG_NOSIGNAL, to, to ? sizeof(Address) : 0);
     if (size < 0)
         return false;
     CaptureKind kind = to ? CAPTURE_DATAGRAM : CAPTURE_STREAM;
-    channel_capture(channel,
-                    (CaptureItem){kind, now, channel->here, channel->there, {message->bytes.data, size}, false});
+    CaptureEnd here = channel->here;
+    if (to) /* this tells a command from telemetry */
+        here.port = 0;
+    channel_capture(channel, (CaptureItem){kind, now, here, channel->there, {message->bytes.data, size}, false});
     if (channel->sent)
         channel_note_sent(channel, (Bytes){message->bytes.data, size}, message->receipt);
     channel->written += size;
@@ -108,6 +119,15 @@ static Message *copy_message(const Message *message)
     return copy;
 }
 
+static void write_later(Channel *channel)
+{
+    const Message *first = g_queue_peek_head(&channel->waiting);
+    if (channel->serial && first->bytes.size == 0)
+        evtimer_add(channel->timer, &LOOK_AT_PORT);
+    else
+        event_add(channel->writable, NULL);
+}
+
 void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t count, Receipt *receipt)
 {
     Message message = {bytes, sizes, count, false, receipt};
@@ -119,7 +139,7 @@ void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t cou
     if (g_queue_is_empty(&channel->waiting) && write_message(channel, &message))
         return;
     g_queue_push_tail(&channel->waiting, copy_message(&message));
-    event_add(channel->writable, NULL);
+    write_later(channel);
 }
 
 size_t channel_backlog(const Channel *channel)
@@ -132,7 +152,7 @@ void channel_write(Channel *channel)
     for (Message *message; !channel->failure && (message = g_queue_pop_head(&channel->waiting)); g_free(message))
         if (!write_message(channel, message)) {
             g_queue_push_head(&channel->waiting, message);
-            event_add(channel->writable, NULL);
+            write_later(channel);
             return;
         }
 }
@@ -163,12 +183,23 @@ void channel_withdraw(Channel *channel, Receipt *receipt)
         return;
     if (item || end > channel->written - held_by_kernel(channel, SIOCOUTQNSD)) {
         channel_break(channel, RESET);
+        if (channel->serial)
+            channel_drop_unsent(channel);
         return;
     }
+    if (channel->serial)
+        return;
     /* It is on its way, and a reset would cost other satellites their replies. But if it was lost, the kernel would go
      * on sending it for minutes. */
     channel->withdrawn = MAX(channel->withdrawn, end);
     evtimer_add(channel->timer, &ACKNOWLEDGEMENT_TIME);
+}
+
+void channel_drop_unsent(Channel *channel)
+{
+    /* Not without need: on a pseudo-terminal this also takes back what has been told as sent. */
+    if (channel->failure || !g_queue_is_empty(&channel->waiting) || held_by_kernel(channel, TIOCOUTQ) > 0)
+        serial_port_drop_output(channel->socket);
 }
 
 static bool holds_withdrawn(const Channel *channel)

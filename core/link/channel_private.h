@@ -11,10 +11,13 @@ typedef struct SentDatagrams SentDatagrams;
 struct Channel {
     const ChannelEvents *events;
     void *context;
-    const ResolvedEndpoint *resolved; /* where it connects or sends; NULL if it only listens */
-    bool stream;
+    const ResolvedEndpoint *resolved; /* where it connects, sends or takes connections; otherwise NULL */
+    bool stream, serial;
     int socket; /* -1 between connections */
     struct event *readable, *writable, *timer;
+    struct event *listener; /* NULL unless it takes connections */
+    bool refusal_told;
+    Address heard; /* the sender of the newest datagram */
 
     bool up, down_told;
     const char *failure; /* why the connection must end; the loop sees to that */
@@ -34,7 +37,7 @@ struct Channel {
     ChannelCounters counters;
 };
 
-/* Ends a TCP connection on the loop's next pass. `why` must be static. */
+/* Ends a connection on the loop's next pass. `why` must be static. */
 void channel_break(Channel *channel, const char *why);
 void channel_capture(Channel *channel, CaptureItem item);
 
@@ -47,6 +50,8 @@ void channel_forget_overflow(Channel *channel);
 void channel_write(Channel *channel);
 /* Forgets what waits. With a `why`, its senders are told. */
 void channel_drop_waiting(Channel *channel, const char *why);
+/* For a serial port that is about to close, which would otherwise go on sending. */
+void channel_drop_unsent(Channel *channel);
 /* Resets the connection if the peer has still not acknowledged what was withdrawn. */
 void channel_check_withdrawn(Channel *channel);
 /* Blocks for the time that the peer may take over that. False if it did not acknowledge. */

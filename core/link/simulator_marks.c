@@ -33,8 +33,8 @@ static void add_name(GArray *names, GHashTable *sites, const Endpoint *endpoint,
         return;
     g_autofree char *address = address_text(&site->addresses[0]);
     struct sockaddr_un name = {.sun_family = AF_UNIX};
-    g_snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "satrun-sim/%s/%s%s",
-               endpoint->transport == TRANSPORT_TCP ? "tcp" : "udp", address, suffix);
+    g_snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "satrun-sim/%s/%s%s", transport_name(endpoint->transport),
+               address, suffix);
     g_array_append_val(names, name);
 }
 

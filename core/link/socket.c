@@ -7,7 +7,9 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The kernel gives no more than net.core.rmem_max, and uses the memory only while datagrams wait. */
@@ -102,8 +104,27 @@ void endpoint_spell_out(ResolvedEndpoint *resolved, const Endpoint *endpoint)
     look_up(resolved, endpoint, AI_NUMERICHOST, NULL);
 }
 
+/* The address is a hash of the port's real path, in 100::/64, which no host has (RFC 6666). The port may be unplugged.
+ */
+static bool resolve_serial(ResolvedEndpoint *resolved, const Endpoint *endpoint, GError **error)
+{
+    g_autofree char *real = realpath(endpoint->host, NULL);
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(hash, (const guchar *)(real ? real : endpoint->host), -1);
+    uint8_t digest[32];
+    g_checksum_get_digest(hash, digest, &(gsize){sizeof digest});
+    struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_port = htons(1), .sin6_addr.s6_addr = {1}};
+    memcpy(address.sin6_addr.s6_addr + 8, digest, 8);
+    *resolved = (ResolvedEndpoint){.endpoint = *endpoint, .addresses = {{.v6 = address}}, .count = 1};
+    struct stat status;
+    return stat(endpoint->host, &status) != 0 || S_ISCHR(status.st_mode) ||
+           fail(error, "%s is not a serial port", endpoint->text);
+}
+
 bool endpoint_resolve(ResolvedEndpoint *resolved, const Endpoint *endpoint, GError **error)
 {
+    if (endpoint->transport == TRANSPORT_SERIAL)
+        return resolve_serial(resolved, endpoint, error);
     if (!look_up(resolved, endpoint, 0, error))
         return false;
     Address *first = &resolved->addresses[0];
@@ -152,14 +173,17 @@ static bool ignore_other_groups(int socket, const Address *address)
            (address->any.sa_family == AF_INET || set_option(socket, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0));
 }
 
+static bool make_room(int socket)
+{
+    return set_option(socket, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER) && set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1);
+}
+
 static bool listen_for_datagrams(int socket, const ResolvedEndpoint *resolved)
 {
     const Address *address = &resolved->addresses[0];
     /* Two sockets on one unicast port would each miss what the other got. */
-    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, resolved->one_to_many) &&
-           set_option(socket, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER) &&
-           set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) && ignore_other_groups(socket, address) &&
-           bind(socket, &address->any, sizeof *address) == 0 &&
+    return set_option(socket, SOL_SOCKET, SO_REUSEADDR, resolved->one_to_many) && make_room(socket) &&
+           ignore_other_groups(socket, address) && bind(socket, &address->any, sizeof *address) == 0 &&
            (!is_multicast(address) || join_group(socket, resolved));
 }
 
@@ -170,14 +194,15 @@ static bool listen_for_connections(int socket, const Address *address)
            bind(socket, &address->any, sizeof *address) == 0 && listen(socket, SOMAXCONN) == 0;
 }
 
-int socket_accept(int listener)
+int socket_accept(int listener, Address *peer)
 {
-    return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    return accept4(listener, peer ? &peer->any : NULL, peer ? &(socklen_t){sizeof *peer} : NULL,
+                   SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
 int socket_listen(const ResolvedEndpoint *resolved, GError **error)
 {
-    bool tcp = resolved->endpoint.transport == TRANSPORT_TCP;
+    bool tcp = endpoint_is_stream(&resolved->endpoint);
     int socket = open_socket(resolved->addresses[0].any.sa_family, tcp ? SOCK_STREAM : SOCK_DGRAM);
     if (socket >= 0 &&
         (tcp ? listen_for_connections(socket, &resolved->addresses[0]) : listen_for_datagrams(socket, resolved)))
@@ -210,6 +235,20 @@ int socket_sender(const ResolvedEndpoint *resolved, GError **error)
     return discard(socket);
 }
 
+bool socket_take_answers(int socket, const ResolvedEndpoint *resolved, GError **error)
+{
+    Address any = {.v6 = {.sin6_family = resolved->addresses[0].any.sa_family}};
+    return (make_room(socket) && ignore_other_groups(socket, &any) && bind(socket, &any.any, sizeof any) == 0) ||
+           fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, g_strerror(errno));
+}
+
+Address socket_local_address(int socket)
+{
+    Address address = {0};
+    getsockname(socket, &address.any, &(socklen_t){sizeof address});
+    return address;
+}
+
 void socket_queue_errors(int socket, const Address *address)
 {
     bool v4 = address->any.sa_family == AF_INET;
@@ -221,7 +260,7 @@ void socket_reset_on_close(int socket, bool reset)
     setsockopt(socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = reset}, sizeof(struct linger));
 }
 
-int socket_connect(const Address *address)
+void socket_prepare_for_commands(int socket)
 {
     static const struct {
         int level, name, value;
@@ -235,12 +274,17 @@ int socket_connect(const Address *address)
         {IPPROTO_TCP, TCP_KEEPINTVL, 1},
         {IPPROTO_TCP, TCP_KEEPCNT, 5},
     };
-    int socket = open_socket(address->any.sa_family, SOCK_STREAM);
-    if (socket < 0)
-        return -1;
     for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++)
         set_option(socket, OPTIONS[i].level, OPTIONS[i].name, OPTIONS[i].value);
     socket_reset_on_close(socket, true);
+}
+
+int socket_connect(const Address *address)
+{
+    int socket = open_socket(address->any.sa_family, SOCK_STREAM);
+    if (socket < 0)
+        return -1;
+    socket_prepare_for_commands(socket);
     return connect(socket, &address->any, sizeof *address) == 0 || errno == EINPROGRESS ? socket : discard(socket);
 }
 

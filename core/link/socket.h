@@ -22,7 +22,7 @@ typedef struct {
     bool one_to_many;   /* broadcast or multicast, so that many sockets can receive the same datagrams */
 } ResolvedEndpoint;
 
-/* May wait for a name server. */
+/* May wait for a name server. A serial port gets a made-up address, which stands for it in claims and traffic files. */
 bool endpoint_resolve(ResolvedEndpoint *resolved, const Endpoint *endpoint, GError **error);
 /* The same for a host that is an address, without a look at the network. Any other host gets no address. */
 void endpoint_spell_out(ResolvedEndpoint *resolved, const Endpoint *endpoint);
@@ -38,12 +38,17 @@ size_t socket_raise_limit(void);
 int socket_listen(const ResolvedEndpoint *resolved, GError **error);
 /* A UDP socket from which to send to the endpoint. */
 int socket_sender(const ResolvedEndpoint *resolved, GError **error);
+/* Gives such a socket its port now, and room for the telemetry that comes back to it. */
+bool socket_take_answers(int socket, const ResolvedEndpoint *resolved, GError **error);
+Address socket_local_address(int socket);
 /* Makes the kernel queue the ICMP errors for what a UDP socket sends to this address. */
 void socket_queue_errors(int socket, const Address *address);
 /* A TCP socket that has started to connect; errno tells why not. It resets on close. */
 int socket_connect(const Address *address);
-/* The next connection to a listening socket, if one waits. */
-int socket_accept(int listener);
+/* The next connection to a listening socket, if one waits. `peer` may be NULL. */
+int socket_accept(int listener, Address *peer);
+/* Gives a TCP socket the options of one from socket_connect. */
+void socket_prepare_for_commands(int socket);
 /* Whether closing a TCP socket, or the death of the process, drops what the kernel has not delivered yet. */
 void socket_reset_on_close(int socket, bool reset);
 

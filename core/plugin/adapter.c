@@ -75,7 +75,7 @@ static const char *stream_address(const PluginUse *use)
 {
     const char *addresses[] = {use->link.command_address, use->link.telemetry_address};
     for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
-        if (addresses[i] && g_str_has_prefix(addresses[i], "tcp://"))
+        if (addresses[i] && (g_str_has_prefix(addresses[i], "tcp") || g_str_has_prefix(addresses[i], "serial:")))
             return addresses[i];
     return NULL;
 }

@@ -236,7 +236,7 @@ static PlayedChannel *channel_for(const CapturePlayer *player, const CaptureItem
 {
     if (item->kind != CAPTURE_DATAGRAM)
         return find_channel(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
-    /* A socket that only sends has no port yet when the worker notes its address. */
+    /* Commands are written as from port 0. */
     bool is_command = item->from.port == 0 && item->data.size > 0;
     return is_command ? NULL : find_channel(player, CHANNEL_LISTENS, item->to);
 }

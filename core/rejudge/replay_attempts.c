@@ -307,7 +307,7 @@ static void advance(Replay *replay, ReplayAttempt *attempt)
     if (ends) {
         int link = attempt->step->judgement.judge_link;
         attempt->took_end = true;
-        if (attempt->entry->lost && replay->setup.lifetime->satellite->links[link].telemetry.transport == TRANSPORT_TCP)
+        if (attempt->entry->lost && endpoint_is_stream(&replay->setup.lifetime->satellite->links[link].telemetry))
             judgement_loss(live_judgement(attempt), link, attempt->entry->ended);
         replay_pick(replay, attempt->entry->event, take_reply, attempt);
     }

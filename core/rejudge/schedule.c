@@ -175,7 +175,7 @@ static void take_loss(Reader *reader)
 {
     const Satellite *satellite = reader->satellite->lifetime->satellite;
     int link = satellite_find_link(satellite, reader->event->loss.link ? reader->event->loss.link : "");
-    if (link >= 0 && satellite->links[link].telemetry.transport == TRANSPORT_TCP)
+    if (link >= 0 && endpoint_is_stream(&satellite->links[link].telemetry))
         entry_at(reader->satellite, add_entry(reader, (ScheduleEntry){ENTRY_LOSS, .link = link}))->at =
             reader->event->at;
 }

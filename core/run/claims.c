@@ -22,21 +22,32 @@ static void close_socket(void *socket)
     close(GPOINTER_TO_INT(socket));
 }
 
-static const ResolvedEndpoint *command_endpoint(const WorkerSpec *spec, const LinkSpec *link_spec)
+/* Each link has two sides: an even number is for its commands, and the next for its telemetry. */
+static size_t side_count(const WorkerSpec *spec)
 {
-    return worker_spec_channel(spec, link_spec->command)->resolved;
+    return 2 * (size_t)spec->links->len;
 }
 
-/* What a campaign calls the satellite does not matter: the front end knows it by this. NULL if the link cannot send. */
-static char *claim_name(const WorkerSpec *spec, const LinkSpec *link_spec)
+/* NULL if the side needs no claim. Telemetry needs one on a serial port, which only one process can read. */
+static const ResolvedEndpoint *claimed_endpoint(const WorkerSpec *spec, size_t side)
 {
-    if (link_spec->command == NO_CHANNEL)
+    const LinkSpec *link_spec = worker_spec_link(spec, side / 2);
+    int channel = side % 2 ? link_spec->telemetry : link_spec->command;
+    const ResolvedEndpoint *site = channel == NO_CHANNEL ? NULL : worker_spec_channel(spec, channel)->resolved;
+    return site && (side % 2 == 0 || site->endpoint.transport == TRANSPORT_SERIAL) ? site : NULL;
+}
+
+/* What a campaign calls the satellite does not matter: the front end knows it by this. NULL without a claim. */
+static char *claim_name(const WorkerSpec *spec, size_t side)
+{
+    const ResolvedEndpoint *site = claimed_endpoint(spec, side);
+    if (!site)
         return NULL;
-    const ResolvedEndpoint *site = command_endpoint(spec, link_spec);
+    const LinkSpec *link_spec = worker_spec_link(spec, side / 2);
     g_autofree char *address = address_text(&site->addresses[0]);
     uint64_t identity = plugin_use_traits(link_spec->satellite->links[link_spec->link].adapter)->identity;
-    return g_strdup_printf("satrun/%s/%s/%" PRIx64, site->endpoint.transport == TRANSPORT_TCP ? "tcp" : "udp", address,
-                           identity);
+    return g_strdup_printf("satrun/%s/%s/%" PRIx64, transport_name(site->endpoint.transport), address,
+                           site->endpoint.transport == TRANSPORT_SERIAL ? 0 : identity);
 }
 
 static bool bind_when_free(int holder, const struct sockaddr_un *address)
@@ -64,11 +75,13 @@ static char *ask_holder(const struct sockaddr_un *address)
     return size > 0 ? g_utf8_make_valid(folder, size) : NULL;
 }
 
-static bool refuse(const struct sockaddr_un *address, const char *satellite, const char *endpoint, GError **error)
+static bool refuse(const struct sockaddr_un *address, const char *satellite, const Endpoint *endpoint, GError **error)
 {
     g_autofree char *folder = ask_holder(address);
+    if (!folder && endpoint->transport == TRANSPORT_SERIAL)
+        return fail(error, "another run or a monitor on this machine is already using %s", endpoint->text);
     if (!folder)
-        return fail(error, "another run on this machine is already commanding %s at %s", satellite, endpoint);
+        return fail(error, "another run on this machine is already commanding %s at %s", satellite, endpoint->text);
     g_autofree char *quoted = g_shell_quote(folder);
     return fail(error,
                 "%s is held by a run that was interrupted, and its guards are still in force.\n"
@@ -80,7 +93,7 @@ static bool refuse(const struct sockaddr_un *address, const char *satellite, con
 /* NULL if the channel takes no port. */
 static char *port_name(const ChannelSpec *channel)
 {
-    return channel->role == CHANNEL_LISTENS ? g_strdup_printf("port %u", channel->resolved->endpoint.port) : NULL;
+    return channel_spec_listens(channel) ? g_strdup_printf("port %u", channel->resolved->endpoint.port) : NULL;
 }
 
 static bool is_marked(const RunFacts *earlier, const char *name)
@@ -88,10 +101,9 @@ static bool is_marked(const RunFacts *earlier, const char *name)
     return earlier && name && journal_has_worker(earlier, name);
 }
 
-static bool claim(Claims *claims, const WorkerSpec *spec, const LinkSpec *link_spec, const RunFacts *earlier,
-                  GError **error)
+static bool claim(Claims *claims, const WorkerSpec *spec, size_t side, const RunFacts *earlier, GError **error)
 {
-    g_autofree char *name = claim_name(spec, link_spec);
+    g_autofree char *name = claim_name(spec, side);
     if (!name || g_hash_table_contains(claims->sockets, name) || is_marked(earlier, name))
         return true;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -103,9 +115,10 @@ static bool claim(Claims *claims, const WorkerSpec *spec, const LinkSpec *link_s
         if (bind_when_free(holder, &address))
             return true;
     }
+    const char *satellite = worker_spec_link(spec, side / 2)->satellite->id;
     if (errno == EADDRINUSE)
-        return refuse(&address, link_spec->satellite->id, command_endpoint(spec, link_spec)->endpoint.text, error);
-    return fail(error, "cannot claim %s: %s", link_spec->satellite->id, g_strerror(errno));
+        return refuse(&address, satellite, &claimed_endpoint(spec, side)->endpoint, error);
+    return fail(error, "cannot claim %s: %s", satellite, g_strerror(errno));
 }
 
 Claims *claims_new(void)
@@ -117,8 +130,8 @@ Claims *claims_new(void)
 
 bool claims_take(Claims *claims, const WorkerSpec *spec, const RunFacts *earlier, GError **error)
 {
-    for (size_t i = 0; i < spec->links->len; i++)
-        if (!claim(claims, spec, worker_spec_link(spec, i), earlier, error))
+    for (size_t i = 0; i < side_count(spec); i++)
+        if (!claim(claims, spec, i, earlier, error))
             return false;
     for (size_t i = 0; i < spec->channels->len; i++) {
         g_autofree char *name = port_name(worker_spec_channel(spec, i));
@@ -130,8 +143,8 @@ bool claims_take(Claims *claims, const WorkerSpec *spec, const RunFacts *earlier
 
 void claims_mark(const WorkerSpec *spec, const JournalWriter *journal)
 {
-    for (size_t i = 0; i < spec->links->len; i++) {
-        g_autofree char *name = claim_name(spec, worker_spec_link(spec, i));
+    for (size_t i = 0; i < side_count(spec); i++) {
+        g_autofree char *name = claim_name(spec, i);
         if (name)
             journal_writer_mark(journal, name);
     }
@@ -144,8 +157,8 @@ void claims_mark(const WorkerSpec *spec, const JournalWriter *journal)
 
 void claims_list(const Claims *claims, const WorkerSpec *spec, GArray *descriptors)
 {
-    for (size_t i = 0; i < spec->links->len; i++) {
-        g_autofree char *name = claim_name(spec, worker_spec_link(spec, i));
+    for (size_t i = 0; i < side_count(spec); i++) {
+        g_autofree char *name = claim_name(spec, i);
         if (name)
             g_array_append_vals(descriptors, &(int){GPOINTER_TO_INT(g_hash_table_lookup(claims->sockets, name))}, 1);
     }

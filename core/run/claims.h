@@ -13,8 +13,8 @@ typedef struct Claims Claims;
 Claims *claims_new(void);
 void claims_free(Claims *claims);
 
-/* Takes a descriptor for each of the worker's links that can send commands, and opens its UDP sockets. Leaves out what
- * a worker of the run `earlier` has marked; that may be NULL. */
+/* Takes a descriptor for each of the worker's links that can send commands or has a serial port, and opens its sockets.
+ * Leaves out what a worker of the run `earlier` has marked; that may be NULL. */
 bool claims_take(Claims *claims, const WorkerSpec *spec, const RunFacts *earlier, GError **error);
 /* For the worker: tells a resume which satellites and ports will be free once it has ended. */
 void claims_mark(const WorkerSpec *spec, const JournalWriter *journal);

@@ -41,7 +41,7 @@ static size_t first_seen(GHashTable *table, const void *key, size_t fresh)
 
 typedef struct {
     Topology *topology;
-    bool listen_only;
+    bool listen_only, offline;
 } Builder;
 
 static const Endpoint *command_endpoint(const Builder *builder, const Link *link)
@@ -71,12 +71,13 @@ static bool require_one_spelling(GHashTable *by_address, ResolvedEndpoint *resol
 {
     for (size_t i = 0; i < (resolved->endpoint.transport == TRANSPORT_TCP ? resolved->count : 1); i++) {
         g_autofree char *address = address_text(&resolved->addresses[i]);
-        char *key = g_strdup_printf("%d %s", resolved->endpoint.transport, address);
+        char *key = g_strdup_printf("%d %s", endpoint_is_stream(&resolved->endpoint), address);
         const ResolvedEndpoint *other = g_hash_table_lookup(by_address, key);
         g_hash_table_insert(by_address, key, resolved);
         if (other && other != resolved)
             return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text,
-                        resolved->endpoint.text, address);
+                        resolved->endpoint.text,
+                        resolved->endpoint.transport == TRANSPORT_SERIAL ? "the same port" : address);
     }
     return true;
 }
@@ -89,7 +90,7 @@ static bool resolve(Topology *topology, GHashTable *by_address, const Endpoint *
     return endpoint_resolve(resolved, endpoint, error) && require_one_spelling(by_address, resolved, error);
 }
 
-/* Joins satellites that connect to the same TCP address, or listen on the same unicast port. */
+/* Joins satellites that use the same stream, or take telemetry at the same unicast address. */
 static bool join_satellites(const Builder *builder, const Campaign *campaign, size_t *sets, GError **error)
 {
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
@@ -101,7 +102,7 @@ static bool join_satellites(const Builder *builder, const Campaign *campaign, si
             if (!resolve(builder->topology, by_address, command, error) ||
                 !resolve(builder->topology, by_address, telemetry, error))
                 return false;
-            if (command && command->transport == TRANSPORT_TCP)
+            if (command && endpoint_is_stream(command))
                 sets_join(sets, i, first_seen(users, resolved_of(builder->topology, command), i));
             if (telemetry && !resolved_of(builder->topology, telemetry)->one_to_many)
                 sets_join(sets, i, first_seen(users, resolved_of(builder->topology, telemetry), i));
@@ -114,12 +115,19 @@ static int find_channel(const Builder *builder, WorkerSpec *spec, GHashTable **k
 {
     if (!endpoint)
         return NO_CHANNEL;
-    ChannelSpec channel_spec = {endpoint->transport == TRANSPORT_TCP ? CHANNEL_CONNECTS : udp_role,
+    ChannelSpec channel_spec = {endpoint_is_stream(endpoint) ? CHANNEL_CONNECTS : udp_role,
                                 resolved_of(builder->topology, endpoint), .socket = -1};
     size_t index = first_seen(known[channel_spec.role], channel_spec.resolved, spec->channels->len);
     if (index == spec->channels->len)
         g_array_append_val(spec->channels, channel_spec);
     return (int)index;
+}
+
+/* Broadcast and multicast telemetry is listened for. So are recorded answers, at the address that the socket had. */
+static bool is_answered(const Builder *builder, const Link *link)
+{
+    return !builder->offline && endpoints_are_one_udp(&link->command, &link->telemetry) &&
+           !resolved_of(builder->topology, &link->telemetry)->one_to_many;
 }
 
 static void add_links(const Builder *builder, WorkerSpec *spec)
@@ -133,7 +141,11 @@ static void add_links(const Builder *builder, WorkerSpec *spec)
             const Link *link = &satellite->links[l];
             LinkSpec link_spec = {.satellite = satellite, .link = (int)l};
             link_spec.command = find_channel(builder, spec, known, command_endpoint(builder, link), CHANNEL_SENDS);
-            link_spec.telemetry = find_channel(builder, spec, known, telemetry_endpoint(link), CHANNEL_LISTENS);
+            bool answered = is_answered(builder, link);
+            link_spec.telemetry = find_channel(builder, spec, known, telemetry_endpoint(link),
+                                               answered ? CHANNEL_SENDS : CHANNEL_LISTENS);
+            if (answered)
+                worker_spec_channel(spec, link_spec.telemetry)->answered = true;
             g_array_append_val(spec->links, link_spec);
         }
     }
@@ -184,7 +196,7 @@ static void add_channels(const Builder *builder)
 Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error)
 {
     g_autoptr(Topology) topology = topology_empty(campaign->satellite_count);
-    Builder builder = {topology, listen_only};
+    Builder builder = {topology, listen_only, false};
     g_autofree size_t *sets = sets_new(campaign->satellite_count);
     if (!join_satellites(&builder, campaign, sets, error))
         return NULL;
@@ -213,7 +225,7 @@ Topology *topology_offline(const Satellite *satellites, size_t count)
                     endpoint_spell_out(add_resolved(topology, sides[i]), sides[i]);
         }
     }
-    add_channels(&(Builder){topology, false});
+    add_channels(&(Builder){topology, false, true});
     return topology;
 }
 
@@ -231,12 +243,13 @@ static SenderChoice sender_choice(const WorkerSpec *spec, const LinkSpec *link_s
 {
     const Link *link = &link_spec->satellite->links[link_spec->link];
     SenderChoice choice = {0};
-    if (link->from) {
+    if (link->from && link->telemetry.transport == TRANSPORT_UDP) {
         ResolvedEndpoint from;
         endpoint_spell_out(&from, &(Endpoint){.host = link->from, .text = link->from});
         choice.only = sender_at(&from);
     }
-    if (link_spec->command != NO_CHANNEL)
+    bool names_host = link->command.transport == TRANSPORT_TCP || link->command.transport == TRANSPORT_UDP;
+    if (link_spec->command != NO_CHANNEL && names_host)
         choice.preferred = sender_at(worker_spec_channel(spec, link_spec->command)->resolved);
     return choice;
 }
@@ -277,11 +290,13 @@ static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
 
 bool channel_spec_open(ChannelSpec *channel_spec, GError **error)
 {
-    if (channel_spec->role == CHANNEL_CONNECTS || channel_spec->socket >= 0)
+    const ResolvedEndpoint *resolved = channel_spec->resolved;
+    if (channel_spec->socket >= 0 || (channel_spec->role == CHANNEL_CONNECTS && !channel_spec_listens(channel_spec)))
         return true;
-    channel_spec->socket = channel_spec->role == CHANNEL_LISTENS ? listen_when_free(channel_spec->resolved, error)
-                                                                 : socket_sender(channel_spec->resolved, error);
-    return channel_spec->socket >= 0;
+    channel_spec->socket =
+        channel_spec_listens(channel_spec) ? listen_when_free(resolved, error) : socket_sender(resolved, error);
+    return channel_spec->socket >= 0 &&
+           (!channel_spec->answered || socket_take_answers(channel_spec->socket, resolved, error));
 }
 
 void topology_free(Topology *topology)

@@ -5,15 +5,17 @@
 #include "link/socket.h"
 #include "plugin/adapter.h"
 
+/* The first two are for UDP. CHANNEL_CONNECTS is for every kind of stream. */
 typedef enum { CHANNEL_LISTENS, CHANNEL_SENDS, CHANNEL_CONNECTS, CHANNEL_ROLES } ChannelRole;
 enum { NO_CHANNEL = -1 };
 
 typedef struct {
     ChannelRole role;
     const ResolvedEndpoint *resolved;
-    int socket;       /* for UDP, after channel_spec_open; otherwise -1 */
+    int socket;       /* for UDP and tcp-listen://, after channel_spec_open; otherwise -1 */
     size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
+    bool answered;    /* it sends, and telemetry comes back to it */
 } ChannelSpec;
 
 /* One link of one satellite. */
@@ -60,7 +62,13 @@ static inline int link_spec_channel(const LinkSpec *link_spec)
     return link_spec->command == NO_CHANNEL ? link_spec->telemetry : link_spec->command;
 }
 
-/* Opens its socket, if it is for UDP and not open yet. */
+/* It takes a port of this machine that the campaign names. */
+static inline bool channel_spec_listens(const ChannelSpec *channel_spec)
+{
+    return channel_spec->role == CHANNEL_LISTENS || channel_spec->resolved->endpoint.transport == TRANSPORT_TCP_LISTEN;
+}
+
+/* Opens its socket, if it is for UDP or tcp-listen://, and not open yet. */
 bool channel_spec_open(ChannelSpec *channel_spec, GError **error);
 /* The adapter for a group of channels. It numbers the group's links in their order. */
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,

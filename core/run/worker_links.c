@@ -184,7 +184,18 @@ static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery deli
     satellite_touch(link->owner);
 }
 
-const ChannelEvents WORKER_CHANNEL_EVENTS = {on_received, on_changed, on_dropped, on_sent};
+static void on_turned_away(void *context, const char *what)
+{
+    const WorkerChannel *channel = context;
+    g_autoptr(GString) note = reason_add(NULL, CAUSE_STATED, what);
+    for (size_t i = 0; i < channel->adapter->links->len; i++) {
+        const WorkerLink *link = channel->adapter->links->pdata[i];
+        if ((link->command == channel || link->telemetry == channel) && satellite_is_running(link->owner))
+            satellite_emit(link->owner, (Event){EVENT_NOTE, .note = {reason_in(note)}});
+    }
+}
+
+const ChannelEvents WORKER_CHANNEL_EVENTS = {on_received, on_changed, on_dropped, on_sent, on_turned_away};
 
 Nanos worker_links_tick(WorkerLinks *links, Nanos now)
 {

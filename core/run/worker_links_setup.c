@@ -55,6 +55,17 @@ static Adapter *open_adapter(WorkerAdapter *served, GError **error)
     return adapter;
 }
 
+static Channel *open_channel(struct event_base *base, WorkerChannel *channel)
+{
+    const ChannelSpec *spec = channel->spec;
+    if (spec->role != CHANNEL_CONNECTS)
+        return channel_datagrams(base, spec->socket, spec->role == CHANNEL_SENDS ? spec->resolved : NULL,
+                                 &WORKER_CHANNEL_EVENTS, channel);
+    return channel_spec_listens(spec)
+               ? channel_listen(base, spec->socket, spec->resolved, &WORKER_CHANNEL_EVENTS, channel)
+               : channel_connect(base, spec->resolved, &WORKER_CHANNEL_EVENTS, channel);
+}
+
 static void open_channels(WorkerAdapter *adapter)
 {
     Worker *worker = adapter->worker;
@@ -62,11 +73,7 @@ static void open_channels(WorkerAdapter *adapter)
     for (size_t i = 0; i < adapter->channels->len; i++) {
         WorkerChannel *channel = adapter->channels->pdata[i];
         const ChannelSpec *channel_spec = channel->spec;
-        channel->channel = channel_spec->role == CHANNEL_CONNECTS
-                               ? channel_connect(worker->base, channel_spec->resolved, &WORKER_CHANNEL_EVENTS, channel)
-                               : channel_datagrams(worker->base, channel_spec->socket,
-                                                   channel_spec->role == CHANNEL_SENDS ? channel_spec->resolved : NULL,
-                                                   &WORKER_CHANNEL_EVENTS, channel);
+        channel->channel = open_channel(worker->base, channel);
         if (channel_spec->role == CHANNEL_SENDS && !channel_spec->resolved->one_to_many)
             channel_report_unreachable(channel->channel);
         channel_record(channel->channel, worker->capture);
@@ -128,6 +135,14 @@ static char *worker_channel_address(const WorkerChannel *channel)
     return channel ? address_text(&channel->spec->resolved->addresses[0]) : NULL;
 }
 
+static char *telemetry_address(const WorkerChannel *channel)
+{
+    if (!channel || !channel->spec->answered)
+        return worker_channel_address(channel);
+    Address own = socket_local_address(channel->spec->socket);
+    return address_text(&own);
+}
+
 /* The addresses tell which of the file's traffic is each link's. */
 void worker_links_announce_capture(WorkerSatellite *owner)
 {
@@ -136,7 +151,7 @@ void worker_links_announce_capture(WorkerSatellite *owner)
         const WorkerLink *link = satellite_link(owner, i);
         const char *link_name = owner->satellite->links[i].name;
         g_autofree char *command = worker_channel_address(link->command),
-                        *telemetry = worker_channel_address(link->telemetry);
+                        *telemetry = telemetry_address(link->telemetry);
         g_autoptr(GString) note = reason_add(NULL, CAUSE_TRAFFIC_KEPT, link_name, worker->capture_name);
         satellite_emit(owner, (Event){EVENT_CAPTURE, .capture = {link_name, worker->capture_name, command, telemetry,
                                                                  worker->setup->deaths}});

@@ -24,7 +24,8 @@ struct FrontEnd {
     GArray *links;
     GPtrArray *peers;
     GPtrArray *idle_peers;  /* whose connections have ended; new ones use them, so that sequence counts go on */
-    struct event *listener; /* NULL on UDP, and during an outage */
+    struct event *listener; /* NULL on UDP, if it calls, and during an outage */
+    bool calls;             /* it connects to satrun */
     struct event *outage_timer;
     Nanos outage;
 };
@@ -35,6 +36,8 @@ typedef struct {
     Channel *channel;
     Adapter *adapter;
     struct event *tick;
+    bool was_up;
+    bool awaits_sender; /* on UDP: it answers, and nobody has sent to it yet */
     unsigned *restarts; /* by link: those that its adapter knows of */
     GArray *inbox; /* SatrunMessage, each with its own copy of the data: an adapter must not be called as it delivers */
 } Peer;
@@ -54,7 +57,7 @@ static void report(const FrontEnd *front_end, GError *error)
 
 static void peer_send(Peer *peer, const SatrunMessage *message)
 {
-    if (!channel_is_up(peer->channel) || channel_backlog(peer->channel) > MOST_BACKLOG)
+    if (!channel_is_up(peer->channel) || peer->awaits_sender || channel_backlog(peer->channel) > MOST_BACKLOG)
         return;
     GError *error = NULL;
     Frames frames;
@@ -93,7 +96,7 @@ static void clear_message(void *element)
 static void on_own_frame(void *context, uint32_t channel G_GNUC_UNUSED, Bytes frame)
 {
     Peer *peer = context;
-    if (peer->channel && channel_is_up(peer->channel))
+    if (peer->channel && channel_is_up(peer->channel) && !peer->awaits_sender)
         channel_send(peer->channel, frame, &frame.size, 1, NULL);
 }
 
@@ -101,6 +104,7 @@ static void on_received(void *context, Bytes bytes, uint64_t sender G_GNUC_UNUSE
 {
     Peer *peer = context;
     GError *error = NULL;
+    peer->awaits_sender = false;
     adapter_receive(peer->adapter, 0, peer->front_end->resolved.endpoint.transport == TRANSPORT_UDP, bytes, at, &error);
     for (guint i = 0; i < peer->inbox->len; i++)
         answer(peer, g_array_index(peer->inbox, SatrunMessage, i));
@@ -132,17 +136,22 @@ static void retire(Peer *peer)
     g_clear_pointer(&peer->channel, channel_free);
     evtimer_del(peer->tick);
     GError *error = NULL;
-    adapter_connected(peer->adapter, 0, false, clock_now(), &error);
+    if (peer->was_up)
+        adapter_connected(peer->adapter, 0, false, clock_now(), &error);
+    peer->was_up = false;
     report(peer->front_end, error);
 }
 
 static void on_changed(void *context, bool up, const char *why G_GNUC_UNUSED, Nanos at)
 {
     Peer *peer = context;
-    if (!up && peer->front_end->resolved.endpoint.transport == TRANSPORT_TCP) {
+    if (!up && !peer->front_end->calls) {
         retire(peer);
         return;
     }
+    if (up == peer->was_up)
+        return;
+    peer->was_up = up;
     GError *error = NULL;
     if (adapter_connected(peer->adapter, 0, up, at, &error))
         schedule_tick(peer);
@@ -188,18 +197,21 @@ static Peer *peer_new(FrontEnd *front_end, GError **error)
     return NULL;
 }
 
-/* Takes over `socket`. */
+/* Takes over `socket`, which is -1 for a front end that calls. */
 static bool add_peer(FrontEnd *front_end, int socket, GError **error)
 {
     static const ChannelEvents events = {.received = on_received, .changed = on_changed};
     Peer *peer =
         front_end->idle_peers->len ? g_ptr_array_steal_index(front_end->idle_peers, 0) : peer_new(front_end, error);
     if (!peer) {
-        close(socket);
+        if (socket >= 0)
+            close(socket);
         return false;
     }
     const ResolvedEndpoint *to = link_at(front_end, 0)->commands ? NULL : &front_end->resolved;
-    peer->channel = front_end->resolved.endpoint.transport == TRANSPORT_TCP
+    peer->awaits_sender = !to && front_end->resolved.endpoint.transport == TRANSPORT_UDP;
+    peer->channel = front_end->calls ? channel_connect(front_end->base, &front_end->resolved, &events, peer)
+                    : front_end->resolved.endpoint.transport == TRANSPORT_TCP
                         ? channel_accepted(front_end->base, socket, &events, peer)
                         : channel_datagrams(front_end->base, socket, to, &events, peer);
     g_ptr_array_add(front_end->peers, peer);
@@ -209,7 +221,7 @@ static bool add_peer(FrontEnd *front_end, int socket, GError **error)
 static void on_connection(evutil_socket_t listener, short what G_GNUC_UNUSED, void *context)
 {
     GError *error = NULL;
-    int socket = socket_accept(listener);
+    int socket = socket_accept(listener, NULL);
     if (socket >= 0)
         add_peer(context, socket, &error);
     report(context, error);
@@ -217,6 +229,8 @@ static void on_connection(evutil_socket_t listener, short what G_GNUC_UNUSED, vo
 
 bool front_end_open(FrontEnd *front_end, GError **error)
 {
+    if (front_end->calls)
+        return add_peer(front_end, -1, error);
     bool datagrams = front_end->resolved.endpoint.transport == TRANSPORT_UDP;
     bool sends = datagrams && !link_at(front_end, 0)->commands;
     int socket = sends ? socket_sender(&front_end->resolved, error) : socket_listen(&front_end->resolved, error);
@@ -240,13 +254,18 @@ static void shut(FrontEnd *front_end)
     close(socket);
 }
 
+static bool serves_tcp(const FrontEnd *front_end)
+{
+    return front_end->listener || (front_end->calls && front_end->peers->len);
+}
+
 /* Marks the start of an outage, and then its end. */
 static void on_outage(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     FrontEnd *front_end = context;
     GError *error = NULL;
     struct timeval span = clock_span(front_end->outage);
-    if (front_end->listener) {
+    if (serves_tcp(front_end)) {
         shut(front_end);
         evtimer_add(front_end->outage_timer, &span);
     } else {
@@ -257,7 +276,7 @@ static void on_outage(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UN
 
 void front_end_hang_up(FrontEnd *front_end, Nanos outage)
 {
-    if (!front_end->listener)
+    if (!serves_tcp(front_end))
         return;
     front_end->outage = outage;
     event_active(front_end->outage_timer, EV_TIMEOUT, 0);
@@ -304,11 +323,14 @@ FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolve
     FrontEnd *front_end = g_new(FrontEnd, 1);
     *front_end = (FrontEnd){.base = base,
                             .resolved = *resolved,
+                            .calls = resolved->endpoint.transport == TRANSPORT_TCP_LISTEN,
                             .events = events,
                             .links = g_array_new(false, false, sizeof(ServedLink)),
                             .peers = g_ptr_array_new(),
                             .idle_peers = g_ptr_array_new_with_free_func(peer_free),
                             .outage_timer = evtimer_new(base, on_outage, front_end)};
+    if (front_end->calls)
+        front_end->resolved.endpoint.transport = TRANSPORT_TCP;
     return front_end;
 }
 

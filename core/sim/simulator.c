@@ -107,6 +107,8 @@ static void on_failure(void *context, const GError *error)
 
 static bool resolve(const Simulator *simulator, const Endpoint *endpoint, ResolvedEndpoint *resolved, GError **error)
 {
+    if (endpoint->transport == TRANSPORT_SERIAL)
+        return fail(error, "%s cannot be simulated; give the link a tcp:// address for the simulation", endpoint->text);
     if (!endpoint_resolve(resolved, endpoint, error))
         return false;
     return simulator->settings.any_address || endpoint_is_loopback(resolved) ||
@@ -122,11 +124,14 @@ static FrontEndSlot take_slot(Simulator *simulator, Input *input, const Link *li
     FrontEnd *front_end = g_hash_table_lookup(simulator->front_ends, endpoint->text);
     if (!front_end) {
         g_autoptr(GError) error = NULL;
-        ResolvedEndpoint resolved;
+        ResolvedEndpoint resolved = {0};
         if (!resolve(simulator, endpoint, &resolved, &error)) {
             input_fault(input, link->place, "%s", error->message);
             return (FrontEndSlot){0};
         }
+        if (resolved.one_to_many && endpoints_are_one_udp(&link->command, &link->telemetry))
+            input_fault(input, link->place, "%s cannot be simulated as both command and telemetry; use two ports",
+                        endpoint->text);
         front_end = front_end_new(simulator->base, &resolved, (FrontEndEvents){on_command, on_failure, simulator});
         g_hash_table_insert(simulator->front_ends, (char *)endpoint->text, front_end);
     }

@@ -90,6 +90,19 @@ static void faults_point_at_the_satellites_line(void)
          "is for a link with udp:// telemetry"},
         {"{id: B, links: {main: {command: '127.0.0.1:1'}}}", "write tcp://HOST:PORT"},
         {"{id: B, links: {main: {command: 'tcp://127.0.0.1:65536'}}}", "the port is not"},
+        {"{id: B, links: {main: {command: 'tcp-listen://0.0.0.0:9'}}}",
+         "d/y:10: command 'tcp-listen://0.0.0.0:9': any host"},
+        {"{id: B, links: {main: {command: 'tcp-listen://[::1]:9', from: '::1'}, rf: {adapter: frame500, command: "
+         "'tcp-listen://[::1]:9'}}}",
+         "with another 'from'"},
+        {"{id: B, links: {main: {command: 'serial://ttyS0?baud=9600'}}}", "whole path"},
+        {"{id: B, links: {main: {command: 'serial:///p'}}}", "d/y:10: command 'serial:///p': needs the line's speed"},
+        {"{id: B, links: {main: {command: 'serial:///p?baud'}}}", "baud is not a number"},
+        {"{id: B, links: {main: {command: 'serial:///p?baud=300&baud=600'}}}", "baud is given twice"},
+        {"{id: B, links: {main: {command: 'serial:///p?baud=300&bits=7'}}}", "'bits' is not baud"},
+        {"{id: B, links: {main: {command: 'serial:///p?baud=300&parity=e'}}}", "not one of none, even, odd"},
+        {"{id: B, links: {main: {command: 'serial:///p?baud=300', telemetry: 'serial:///./p?baud=600'}}}",
+         "d/y:10: link 'main': serial:///p is also written with another baud"},
         {"{id: B, links: {main: {telemetry: 'udp://0.0.0.0:7002'}}}", "overlaps 'udp://127.0.0.1:7002' on line 9"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
