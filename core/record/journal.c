@@ -15,8 +15,8 @@ enum {
     /* A ring should hold what its worker can write during a few commits. */
     BYTES_FOR_A_RING = 32 << 10,
     BYTES_FOR_A_SATELLITE = 4 << 10,
-    BYTES_TO_SHARE = 1 << 20,
-    MOST_HALVINGS = 6,
+    BYTES_TO_SHARE = 4 << 20,
+    MOST_HALVINGS = 8,
 };
 
 /* The supervisor's own view of a ring, as a plugin may write over the shared one. */
