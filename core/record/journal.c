@@ -67,7 +67,7 @@ static bool reserve(Journal *journal, const size_t *satellite_counts, int halvin
     journal->size = sizeof(JournalHead) + journal->ring_count * sizeof(RingHead);
     for (size_t i = 0; i < journal->ring_count; i++) {
         size_t wanted =
-            BYTES_FOR_A_RING + BYTES_FOR_A_SATELLITE * satellite_counts[i] + BYTES_TO_SHARE / journal->ring_count;
+            MAX(BYTES_FOR_A_RING + BYTES_FOR_A_SATELLITE * satellite_counts[i], BYTES_TO_SHARE / journal->ring_count);
         journal->rings[i].start = journal->size;
         journal->size += journal->rings[i].capacity = wanted >> halvings;
     }
