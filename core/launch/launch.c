@@ -171,8 +171,7 @@ int launch_run(Launch *launch)
 static bool restore(const Start *start, GError **error)
 {
     g_autoptr(Record) record = record_open(start->folder, error);
-    g_autoptr(RunProgress) progress = record ? run_progress_read(record, error) : NULL;
-    return progress && supervisor_restore(start->supervisor, record, progress, error);
+    return record && supervisor_restore(start->supervisor, record, error);
 }
 
 int launch_continue(Launch *launch, const char *folder, const RunFacts *run, UnrecordedCommands *unrecorded)

@@ -45,7 +45,7 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
 {
     Reading *reading = context;
     RunProgress *progress = reading->progress;
-    progress->last_at = MAX(progress->last_at, event->at);
+
     if (event->satellite == NO_SATELLITE) {
         note_run(reading, event);
         return;

@@ -12,8 +12,8 @@ typedef struct {
 } SatelliteProgress;
 
 typedef struct {
-    bool ended;                    /* the last sitting recorded its end */
-    Nanos last_at;                 /* the latest time in the record */
+    bool ended; /* the last sitting recorded its end */
+
     SatelliteProgress *satellites; /* as in RunFacts */
     size_t satellite_count;
     GPtrArray *approved; /* the cleanup commands that the operator has said yes to */

@@ -38,7 +38,7 @@ void supervisor_free(Supervisor *supervisor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
 
 /* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
-bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *progress, GError **error);
+bool supervisor_restore(Supervisor *supervisor, Record *record, GError **error);
 
 /* Makes the workers write all traffic to pcap files in `folder`, which must exist and outlive the supervisor. */
 void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);

@@ -13,29 +13,32 @@ bool takeover_claim(Supervisor *supervisor, bool all, GError **error)
     return true;
 }
 
+/* For each event of the earlier sittings. A satellite that was left with cleanup owed goes on. */
+static void recall_end_and_time(Supervisor *supervisor, const Event *event)
+{
+    if (event->kind == EVENT_FINISHED && event->satellite != NO_SATELLITE)
+        supervisor->progress[event->satellite].finished = event->finished.ending != ENDING_UNSAFE;
+    if (event->at >= clock_now())
+        clock_start(event->at + 1);
+}
+
 static void restore_event(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     orders_recall(context, event);
     relay_note_progress(context, event);
+    recall_end_and_time(context, event);
 }
 
-bool supervisor_restore(Supervisor *supervisor, Record *record, const RunProgress *progress, GError **error)
+bool supervisor_restore(Supervisor *supervisor, Record *record, GError **error)
 {
-    clock_start(progress->last_at + 1);
-    for (size_t i = 0; i < satellite_count(supervisor); i++)
-        supervisor->progress[i].finished = progress->satellites[i].finished;
     return record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, restore_event, supervisor, error);
 }
 
 static void record_tail(Supervisor *supervisor, const GPtrArray *tail)
 {
     for (size_t i = 0; i < tail->len; i++) {
-        const Event *event = tail->pdata[i];
-        relay_take(supervisor, event);
-        if (event->kind == EVENT_FINISHED && event->finished.ending == ENDING_UNSAFE)
-            supervisor->progress[event->satellite].finished = false;
-        if (event->at >= clock_now())
-            clock_start(event->at + 1);
+        relay_take(supervisor, tail->pdata[i]);
+        recall_end_and_time(supervisor, tail->pdata[i]);
     }
     /* The workers that waited for these answers have gone. */
     g_array_set_size(supervisor->intents, 0);
