@@ -10,7 +10,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* The workers of a run that was killed just now take a moment to let go. */
 enum { MOST_TRIES = 25, TRY_EVERY_MICROSECONDS = 20000 };
 
 struct Claims {
@@ -50,14 +49,42 @@ static char *claim_name(const WorkerSpec *spec, size_t side)
                            site->endpoint.transport == TRANSPORT_SERIAL ? 0 : identity);
 }
 
+/* For an address that could not be taken: waits, if it is worth another try. The workers of a run that was killed just
+ * now take a moment to let go. */
+static bool wait_for_address(int tries)
+{
+    if (errno != EADDRINUSE || tries == MOST_TRIES)
+        return false;
+    g_usleep(TRY_EVERY_MICROSECONDS);
+    return true;
+}
+
 static bool bind_when_free(int holder, const struct sockaddr_un *address)
 {
-    for (int tries = 1; bind(holder, (const struct sockaddr *)address, sizeof *address) != 0; tries++) {
-        if (errno != EADDRINUSE || tries == MOST_TRIES)
+    for (int tries = 1; bind(holder, (const struct sockaddr *)address, sizeof *address) != 0; tries++)
+        if (!wait_for_address(tries))
             return false;
-        g_usleep(TRY_EVERY_MICROSECONDS);
-    }
     return true;
+}
+
+static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
+{
+    int socket;
+    for (int tries = 1; (socket = socket_listen(resolved, NULL)) < 0; tries++)
+        if (!wait_for_address(tries))
+            return socket_listen(resolved, error);
+    return socket;
+}
+
+/* If it is for UDP or tcp-listen://, and not open yet. */
+static bool open_socket(ChannelSpec *channel, GError **error)
+{
+    const ResolvedEndpoint *resolved = channel->resolved;
+    if (channel->socket >= 0 || (channel->role == CHANNEL_CONNECTS && !channel_spec_listens(channel)))
+        return true;
+    channel->socket =
+        channel_spec_listens(channel) ? listen_when_free(resolved, error) : socket_sender(resolved, error);
+    return channel->socket >= 0 && (!channel->answered || socket_take_answers(channel->socket, resolved, error));
 }
 
 /* The folder of the run that holds the satellite; NULL if that run still has its supervisor. */
@@ -135,7 +162,7 @@ bool claims_take(Claims *claims, const WorkerSpec *spec, const RunFacts *earlier
             return false;
     for (size_t i = 0; i < spec->channels->len; i++) {
         g_autofree char *name = port_name(worker_spec_channel(spec, i));
-        if (!is_marked(earlier, name) && !channel_spec_open(worker_spec_channel(spec, i), error))
+        if (!is_marked(earlier, name) && !open_socket(worker_spec_channel(spec, i), error))
             return false;
     }
     return true;

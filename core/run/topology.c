@@ -2,7 +2,6 @@
 
 #include "capture/capture.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 /* Sets of indexes. Each is named by its lowest index. */
@@ -272,31 +271,6 @@ Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const Ad
         adapter_choose_sender(adapter, added++, sender_choice(spec, link_spec));
     }
     return g_steal_pointer(&adapter);
-}
-
-/* The workers of a run that was killed just now take a moment to let go of their ports. */
-static int listen_when_free(const ResolvedEndpoint *resolved, GError **error)
-{
-    for (int tries = 0; tries < 25; tries++) {
-        int socket = socket_listen(resolved, NULL);
-        if (socket >= 0)
-            return socket;
-        if (errno != EADDRINUSE)
-            break;
-        g_usleep(20000);
-    }
-    return socket_listen(resolved, error);
-}
-
-bool channel_spec_open(ChannelSpec *channel_spec, GError **error)
-{
-    const ResolvedEndpoint *resolved = channel_spec->resolved;
-    if (channel_spec->socket >= 0 || (channel_spec->role == CHANNEL_CONNECTS && !channel_spec_listens(channel_spec)))
-        return true;
-    channel_spec->socket =
-        channel_spec_listens(channel_spec) ? listen_when_free(resolved, error) : socket_sender(resolved, error);
-    return channel_spec->socket >= 0 &&
-           (!channel_spec->answered || socket_take_answers(channel_spec->socket, resolved, error));
 }
 
 void topology_free(Topology *topology)

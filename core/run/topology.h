@@ -12,7 +12,7 @@ enum { NO_CHANNEL = -1 };
 typedef struct {
     ChannelRole role;
     const ResolvedEndpoint *resolved;
-    int socket;       /* for UDP and tcp-listen://, after channel_spec_open; otherwise -1 */
+    int socket;       /* for UDP and tcp-listen://, after claims_take; otherwise -1 */
     size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
     bool answered;    /* it sends, and telemetry comes back to it */
@@ -68,8 +68,6 @@ static inline bool channel_spec_listens(const ChannelSpec *channel_spec)
     return channel_spec->role == CHANNEL_LISTENS || channel_spec->resolved->endpoint.transport == TRANSPORT_TCP_LISTEN;
 }
 
-/* Opens its socket, if it is for UDP or tcp-listen://, and not open yet. */
-bool channel_spec_open(ChannelSpec *channel_spec, GError **error);
 /* The adapter for a group of channels. It numbers the group's links in their order. */
 Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const AdapterEvents *events, void *context,
                                   GError **error);
