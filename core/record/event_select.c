@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-enum { COLUMN_SEQUENCE, COLUMN_KIND, COLUMN_SATELLITE, COLUMN_AT, COLUMN_POSITION };
-
 struct EventSelector {
     sqlite3 *database;
     size_t satellite_count;
@@ -14,7 +12,7 @@ struct EventSelector {
 
 EventSelector *event_selector_new(sqlite3 *database, EventKinds kinds, size_t satellite_count, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new("SELECT sequence, kind, satellite, at, position FROM events"
+    g_autoptr(GString) sql = g_string_new("SELECT " EVENT_COMMON_COLUMNS " FROM events"
                                           " WHERE sequence BETWEEN ? AND ? AND kind NOT IN (''");
     for (EventKind kind = 0; event_is_recorded(kind); kind++)
         if (!(kinds & EVENT_BIT(kind)))
@@ -44,6 +42,17 @@ static sqlite3_stmt *prepare_kind(sqlite3 *database, EventKind kind, GError **er
     }
     g_string_append_printf(sql, " FROM event_%s WHERE sequence >= ? ORDER BY sequence", EVENT_TYPES[kind].name);
     return database_prepare(database, sql->str, error);
+}
+
+bool event_read_common(sqlite3_stmt *row, size_t satellite_count, Event *event, GError **error)
+{
+    *event = (Event){.kind = event_kind_named((const char *)sqlite3_column_text(row, EVENT_COLUMN_KIND)),
+                     .satellite = sqlite3_column_int(row, EVENT_COLUMN_SATELLITE),
+                     .at = sqlite3_column_int64(row, EVENT_COLUMN_AT),
+                     .position = (const char *)sqlite3_column_text(row, EVENT_COLUMN_POSITION)};
+    return (event_is_recorded(event->kind) && event->satellite >= NO_SATELLITE &&
+            event->satellite < (int)satellite_count) ||
+           database_fail_damaged(sqlite3_db_handle(row), "an event has an unknown kind or satellite", error);
 }
 
 bool event_read_field(sqlite3_value *value, Event *event, const EventField *field)
@@ -103,14 +112,10 @@ static bool read_fields(EventSelector *selector, int64_t sequence, Event *event,
 static bool visit_row(EventSelector *selector, EventVisitor visit, void *context, GError **error)
 {
     sqlite3_stmt *row = selector->common;
-    int64_t sequence = sqlite3_column_int64(row, COLUMN_SEQUENCE);
-    Event event = {.kind = event_kind_named((const char *)sqlite3_column_text(row, COLUMN_KIND)),
-                   .satellite = sqlite3_column_int(row, COLUMN_SATELLITE),
-                   .at = sqlite3_column_int64(row, COLUMN_AT),
-                   .position = (const char *)sqlite3_column_text(row, COLUMN_POSITION)};
-    if (!event_is_recorded(event.kind) || event.satellite < NO_SATELLITE ||
-        event.satellite >= (int)selector->satellite_count)
-        return database_fail_damaged(selector->database, "an event has an unknown kind or satellite", error);
+    int64_t sequence = sqlite3_column_int64(row, EVENT_COLUMN_SEQUENCE);
+    Event event;
+    if (!event_read_common(row, selector->satellite_count, &event, error))
+        return false;
     if (EVENT_TYPES[event.kind].fields->column && !read_fields(selector, sequence, &event, error))
         return false;
     visit(context, sequence, &event);

@@ -45,8 +45,7 @@ static const struct {
     {EVENT_STOPPED, "stops_all", "status IS NOT NULL"},
 };
 
-enum { COLUMN_SEQUENCE, COLUMN_KIND, COLUMN_SATELLITE, COLUMN_AT, COLUMN_POSITION, COLUMN_NOTE };
-/* What a note held besides its text, from COLUMN_NOTE on. */
+/* What a note held besides its text, after the common columns. */
 enum { NOTE_NAME, NOTE_LINK, NOTE_STATUS, NOTE_EXPECTED, NOTE_OBSERVED };
 
 typedef struct {
@@ -115,7 +114,7 @@ static void insert(void *context, const Event *event)
 
 static const char *note_column(sqlite3_stmt *row, int column)
 {
-    return (const char *)sqlite3_column_text(row, COLUMN_NOTE + column);
+    return (const char *)sqlite3_column_text(row, EVENT_COLUMN_COUNT + column);
 }
 
 /* Notes stood for three other kinds as well. */
@@ -139,16 +138,11 @@ static void take_note(Migration *migration, sqlite3_stmt *row, Event *note)
 
 static bool take_row(Migration *migration, sqlite3_stmt *row, int64_t sequence, int64_t satellite_count)
 {
-    Event event = {.kind = event_kind_named((const char *)sqlite3_column_text(row, COLUMN_KIND)),
-                   .satellite = sqlite3_column_int(row, COLUMN_SATELLITE),
-                   .at = sqlite3_column_int64(row, COLUMN_AT),
-                   .position = (const char *)sqlite3_column_text(row, COLUMN_POSITION)};
-    if (sqlite3_column_int64(row, COLUMN_SEQUENCE) != sequence)
+    if (sqlite3_column_int64(row, EVENT_COLUMN_SEQUENCE) != sequence)
         return database_fail_damaged(migration->database, "events are missing", &migration->error);
-    if (!event_is_recorded(event.kind) || event.satellite < NO_SATELLITE || event.satellite >= satellite_count)
-        return database_fail_damaged(migration->database, "an event has an unknown kind or satellite",
-                                     &migration->error);
-    if (!read_fields(migration, sequence, &event))
+    Event event;
+    if (!event_read_common(row, satellite_count, &event, &migration->error) ||
+        !read_fields(migration, sequence, &event))
         return false;
     if (event.kind == EVENT_NOTE)
         take_note(migration, row, &event);
@@ -160,7 +154,7 @@ static bool take_rows(Migration *migration, int64_t satellite_count)
 {
     g_autoptr(sqlite3_stmt) rows =
         database_prepare(migration->database,
-                         "SELECT sequence, kind, satellite, at, position, name, link, status, expected, observed"
+                         "SELECT " EVENT_COMMON_COLUMNS ", name, link, status, expected, observed"
                          " FROM format_1_events ORDER BY sequence",
                          &migration->error);
     int status = SQLITE_ROW;
