@@ -86,12 +86,10 @@ static bool was_read(const Sitting *sitting, const InputFile *file)
 /* In another procedure, the step that failed may no longer be in its case. */
 static void check_same_procedure(const Launch *launch, const Record *earlier)
 {
-    size_t count;
-    const Sitting *sittings = record_sittings(earlier, &count);
     const GPtrArray *files = input_files(launch->input);
     for (size_t i = launch->first_procedure_file; i < files->len; i++) {
         const InputFile *file = files->pdata[i];
-        if (!host_has_read(launch->campaign->host, file) && !was_read(&sittings[count - 1], file))
+        if (!host_has_read(launch->campaign->host, file) && !was_read(record_last_sitting(earlier), file))
             input_fault(launch->input, (Place){file->path, 0},
                         "--failed needs the procedure as it was in %s, and this file differs", launch->options->failed);
     }
@@ -100,10 +98,8 @@ static void check_same_procedure(const Launch *launch, const Record *earlier)
 /* Left out by mistake, an input would take its default. And an earlier answer must not be used unseen. */
 static void check_same_settings(const Launch *launch, const Record *earlier)
 {
-    size_t count;
-    const Sitting *sittings = record_sittings(earlier, &count);
     g_auto(LaunchOptions) then = {0};
-    launch_options_restore(&then, sittings[count - 1].options, NULL);
+    launch_options_restore(&then, record_last_sitting(earlier)->options, NULL);
     for (char **word = then.settings; word && *word; word++) {
         g_autofree char *name = g_strstrip(g_strndup(*word, strcspn(*word, "=")));
         if (settings_given(plan_settings(launch->plan), name).value.kind == VALUE_NONE)

@@ -9,8 +9,7 @@ static bool recall_files(const char *folder, char **campaign, char **procedure, 
     g_autoptr(Record) record = record_open(folder, error);
     if (!record)
         return false;
-    size_t count;
-    const Sitting *sittings = record_sittings(record, &count), *last = &sittings[count - 1];
+    const Sitting *last = record_last_sitting(record);
     if (record_facts(record)->demo || !last->procedure || procedure_is_typed(last->procedure))
         return fail(error, "the run in %s was a demo or a single command: name a campaign and a procedure", folder);
     g_autofree char *here = g_get_current_dir();

@@ -119,10 +119,8 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
     if (!progress)
         return print_error(EXIT_REFUSED, "%s", error->message);
 
-    size_t count;
-    const Sitting *sittings = record_sittings(record, &count);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
-    InterruptedRun run = {name, folder, record, &sittings[count - 1], progress, inputs};
+    InterruptedRun run = {name, folder, record, record_last_sitting(record), progress, inputs};
     g_auto(Launch) launch = {.options = options, .input = input_new(), .progress = progress};
     if (!check_interrupted(&run, &error) || !launch_options_restore(options, run.last->options, &error) ||
         !enter_folder(&run, &error) || !supply_inputs(&run, launch.input, &error))

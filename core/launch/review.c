@@ -14,17 +14,16 @@ int launch_review(const char *folder, const char *campaign, char **names)
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open(folder, &error);
     g_autoptr(Proposals) proposals = record ? proposals_read(record, &error) : NULL;
-    size_t count = 0;
-    const Sitting *sittings = proposals ? record_sittings(record, &count) : NULL;
+    const Sitting *last = proposals ? record_last_sitting(record) : NULL;
     g_auto(LaunchOptions) options = {0};
-    if (!proposals || !launch_options_restore(&options, sittings[count - 1].options, &error))
+    if (!proposals || !launch_options_restore(&options, last->options, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
     const GPtrArray *all = proposals_commands(proposals);
     if (!all->len && !names) {
         puts("This run observed no command that lacks criteria.");
         return EXIT_CLEAN;
     }
-    const Sitting *last = &sittings[count - 1];
+
     if (!campaign && chdir(last->folder) != 0)
         return print_error(EXIT_REFUSED, "cannot enter %s, where the run was started: %s. Give --campaign.",
                            last->folder, g_strerror(errno));

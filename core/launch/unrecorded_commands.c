@@ -41,11 +41,9 @@ bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const R
                      const RunProgress *progress, GError **error)
 {
     g_autofree char *present_boot = record_boot_id();
-    size_t count;
-    const Sitting *sittings = record_sittings(record, &count);
     const char *mark = unrecorded->mark = g_build_filename(folder, MARK_FILE, NULL);
     bool marked = g_file_test(mark, G_FILE_TEST_EXISTS);
-    if (!marked && g_strcmp0(present_boot, sittings[count - 1].boot_id) == 0 &&
+    if (!marked && g_strcmp0(present_boot, record_last_sitting(record)->boot_id) == 0 &&
         !record_may_lack_commands(record, progress->ended)) {
         unrecorded->choice = unrecorded->choice == REBOOT_ASK ? REBOOT_CONTINUE : unrecorded->choice;
         return true;

@@ -106,6 +106,11 @@ const Sitting *record_sittings(const Record *record, size_t *count)
     return record->facts.sittings;
 }
 
+const Sitting *record_last_sitting(const Record *record)
+{
+    return &record->facts.sittings[record->facts.sitting_count - 1];
+}
+
 int record_find_satellite(const Record *record, const char *id)
 {
     for (size_t i = 0; i < record->facts.run->satellite_count; i++) {

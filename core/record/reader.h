@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 /* These live as long as the reader. There is at least one sitting; the oldest is first. */
 const RunFacts *record_facts(const Record *record);
 const Sitting *record_sittings(const Record *record, size_t *count);
+const Sitting *record_last_sitting(const Record *record);
 /* The index of the satellite with this id, or NO_SATELLITE. */
 int record_find_satellite(const Record *record, const char *id);
 /* Whether a process was writing the record when it was opened. */
