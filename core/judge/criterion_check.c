@@ -2,8 +2,9 @@
 
 #include "judge/method.h"
 
-bool criterion_check_timing(const CriterionScope *scope, const CriterionSpec *spec, const Criterion *criterion)
+bool criterion_check_timing(const CriterionScope *scope, const Criterion *criterion)
 {
+    const CriterionSpec *spec = &criterion->spec;
     Cell when = CRITERION_CELL(scope->input, spec, when), method = CRITERION_CELL(scope->input, spec, method);
     bool present = criterion->when == WHEN_BEFORE, relative = criterion_is_relative(criterion);
     if (scope->kind == JUDGEMENT_PRESENT && !present)
@@ -121,8 +122,9 @@ static bool can_have_label(const Field *field, const Conversion *conversion, con
     return !field_is_number(field) || (label && g_str_equal(label->name, name));
 }
 
-void criterion_check_labels(const CriterionScope *scope, const CriterionSpec *spec, const Criterion *criterion)
+void criterion_check_labels(const CriterionScope *scope, const Criterion *criterion)
 {
+    const CriterionSpec *spec = &criterion->spec;
     const Arguments *arguments = scope->command ? &scope->command->arguments : &(Arguments){0};
     for (const char *const *name = plugin_use_traits(criterion->rule)->labels; name && *name; name++) {
         bool known = false;

@@ -9,7 +9,6 @@
 /* A rule as it waits for its plugin to name the rest of its inputs. */
 typedef struct {
     CriterionScope scope;
-    CriterionSpec spec;
     Criterion *criterion;
 } UnboundRule;
 
@@ -36,10 +35,10 @@ static bool settle_without_inputs(const CriterionScope *scope, Criterion *criter
     return true;
 }
 
-static bool compile_builtin(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion)
+static bool compile_builtin(const CriterionScope *scope, Criterion *criterion)
 {
     return subject_read(scope, criterion) && operands_read(scope, criterion) &&
-           settle_without_inputs(scope, criterion) && criterion_check_timing(scope, spec, criterion);
+           settle_without_inputs(scope, criterion) && criterion_check_timing(scope, criterion);
 }
 
 RuleReading *criterion_rule_arguments(const Command *command, const Encoded *encoded)
@@ -53,8 +52,9 @@ RuleReading *criterion_rule_arguments(const Command *command, const Encoded *enc
     return readings;
 }
 
-static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec, Criterion *criterion)
+static bool compile_rule(const CriterionScope *scope, Criterion *criterion)
 {
+    const CriterionSpec *spec = &criterion->spec;
     g_auto(CellList) listed = {0};
     Cell tolerance = CRITERION_CELL(scope->input, spec, tolerance);
     if (!cell_list(CRITERION_CELL(scope->input, spec, parameter), &listed))
@@ -75,7 +75,7 @@ static bool compile_rule(const CriterionScope *scope, const CriterionSpec *spec,
     criterion->rule = host_use_rule(scope->host, spec->place, spec->method, setup);
     if (!criterion->rule || (cell_given(tolerance) && !cell_fault(tolerance, "a plugin's rule takes none")))
         return false;
-    UnboundRule unbound = {*scope, *spec, criterion};
+    UnboundRule unbound = {*scope, criterion};
     g_ptr_array_add(scope->unbound, g_memdup2(&unbound, sizeof unbound));
     return true;
 }
@@ -85,15 +85,15 @@ static void bind_rule(const UnboundRule *unbound)
     const CriterionScope *scope = &unbound->scope;
     Criterion *criterion = unbound->criterion;
     const PluginTraits *traits = plugin_use_traits(criterion->rule);
-    Cell value = CRITERION_CELL(scope->input, &unbound->spec, value);
+    Cell value = CRITERION_CELL(scope->input, &criterion->spec, value);
     g_autoptr(GString) name = g_string_new(NULL);
-    criterion->name = unbound->spec.parameter;
+    criterion->name = criterion->spec.parameter;
     criterion->inputs = INPUT_NEW(scope->input, const Parameter *, traits->input_count + 1);
     if (traits->verified && traits->input_count == 0)
         cell_fault(value, "this rule has no parameter to judge");
     for (size_t i = 0; i < traits->input_count; i++) {
         /* Those in the `parameter` cell have had their faults. */
-        const Parameter *input = strstr(unbound->spec.parameter, traits->inputs[i])
+        const Parameter *input = strstr(criterion->spec.parameter, traits->inputs[i])
                                      ? telemetry_parameter(scope->telemetry, traits->inputs[i])
                                      : NULL;
         if (!input && !(input = telemetry_require_parameter(scope->telemetry, cell_with(value, traits->inputs[i]))))
@@ -106,8 +106,8 @@ static void bind_rule(const UnboundRule *unbound)
     if (!criterion->input_count && plugin_use_failure(criterion->rule) && scope->telemetry &&
         scope->telemetry->packet_count)
         criterion->inputs[criterion->input_count++] = scope->telemetry->packets[0]->parameters;
-    criterion_check_timing(scope, &unbound->spec, criterion);
-    criterion_check_labels(scope, &unbound->spec, criterion);
+    criterion_check_timing(scope, criterion);
+    criterion_check_labels(scope, criterion);
 }
 
 void criteria_bind_rules(GPtrArray *unbound)
@@ -135,7 +135,7 @@ static const Criterion *compile(const CriterionScope *scope, const CriterionSpec
     Criterion *criterion = INPUT_NEW(scope->input, Criterion, 1);
     *criterion = (Criterion){*spec, .method = method_of(scope->input, spec), .when = when, .command = scope->command};
 
-    if (!(criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, spec, criterion) || !sound)
+    if (!(criterion->method == METHOD_RULE ? compile_rule : compile_builtin)(scope, criterion) || !sound)
         return NULL;
     g_autoptr(GString) wanted = g_string_new(NULL);
     criterion_add_wanted(wanted, criterion, scope->kind);
@@ -241,7 +241,7 @@ Criteria criteria_for_reading(const CriterionScope *scope, Cell cell, const Para
         criterion->inputs = input_own(scope->input, g_memdup2(&parameters[i], sizeof *parameters), g_free);
         criterion->input_count = 1;
         criterion->name = keep_name(scope->input, parameters[i]);
-        criterion_check_timing(scope, &criterion->spec, criterion);
+        criterion_check_timing(scope, criterion);
         criteria.items[criteria.count++] = criterion;
     }
     return criteria;
@@ -255,7 +255,7 @@ Criteria criteria_for_recording(const CriterionScope *scope, Cell parameters)
     Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, listed.count + 1), 0};
     for (size_t i = 0; i < listed.count; i++) {
         Criterion *criterion = new_reading(parameters, cell_keep(listed.items[i]));
-        if (subject_read(scope, criterion) && criterion_check_timing(scope, &criterion->spec, criterion))
+        if (subject_read(scope, criterion) && criterion_check_timing(scope, criterion))
             criteria.items[criteria.count++] = criterion;
     }
     return criteria;
