@@ -14,12 +14,6 @@ typedef struct {
 
 #define INPUT_NEW(input, type, count) ((type *)input_own(input, g_new0(type, count), g_free))
 
-static const char *keep_name(Input *input, const Parameter *parameter)
-{
-    g_autofree char *name = parameter_full_name(parameter);
-    return input_intern(input, name);
-}
-
 /* One that reads no telemetry has only its present value. */
 static bool settle_without_inputs(const CriterionScope *scope, Criterion *criterion)
 {
@@ -99,7 +93,8 @@ static void bind_rule(const UnboundRule *unbound)
         if (!input && !(input = telemetry_require_parameter(scope->telemetry, cell_with(value, traits->inputs[i]))))
             return;
         criterion->inputs[criterion->input_count++] = input;
-        g_string_append_printf(name, "%s%s", i ? "|" : "", keep_name(scope->input, input));
+        g_autofree char *full_name = parameter_full_name(input);
+        g_string_append_printf(name, "%s%s", i ? "|" : "", full_name);
         criterion->name = input_intern(scope->input, name->str);
     }
     /* A crashed plugin has named no inputs. Its rule never opens, so any parameter gives the error a place. */
@@ -238,9 +233,8 @@ Criteria criteria_for_reading(const CriterionScope *scope, Cell cell, const Para
     Criteria criteria = {INPUT_NEW(scope->input, const Criterion *, count + 1), 0};
     for (size_t i = 0; i < count; i++) {
         Criterion *criterion = new_reading(cell, parameters[i]->name);
-        criterion->inputs = input_own(scope->input, g_memdup2(&parameters[i], sizeof *parameters), g_free);
-        criterion->input_count = 1;
-        criterion->name = keep_name(scope->input, parameters[i]);
+        criterion->inputs = INPUT_NEW(scope->input, const Parameter *, 1);
+        subject_set_parameter(scope, criterion, parameters[i]);
         criterion_check_timing(scope, criterion);
         criteria.items[criteria.count++] = criterion;
     }

@@ -40,6 +40,13 @@ static bool lacks_sign(const CriterionScope *scope, Cell cell)
     return telemetry_parameter(scope->telemetry, g_strchomp(first));
 }
 
+void subject_set_parameter(const CriterionScope *scope, Criterion *criterion, const Parameter *parameter)
+{
+    g_autofree char *name = parameter_full_name(parameter);
+    criterion->inputs[criterion->input_count++] = parameter;
+    criterion->name = input_intern(scope->input, name);
+}
+
 bool subject_read(const CriterionScope *scope, Criterion *criterion)
 {
     Cell cell = CRITERION_CELL(scope->input, &criterion->spec, parameter);
@@ -60,9 +67,7 @@ bool subject_read(const CriterionScope *scope, Criterion *criterion)
         return cell_fault(cell, "unknown parameter; in an expression, write @ before each parameter");
     if (!parameter && !(parameter = telemetry_require_parameter(scope->telemetry, cell)))
         return false;
-    g_autofree char *name = parameter_full_name(parameter);
-    criterion->inputs[criterion->input_count++] = parameter;
-    criterion->name = input_intern(scope->input, name);
+    subject_set_parameter(scope, criterion, parameter);
     return true;
 }
 
