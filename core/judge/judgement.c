@@ -327,9 +327,7 @@ bool judgement_has_evidence(const Judgement *judgement)
 Verdict judgement_verdict(const Judgement *judgement)
 {
     g_assert(judgement->stage == STAGE_OVER);
-    bool undelivered =
-        judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
-    return undelivered || judgement->cut ? VERDICT_ERROR : judgement->verdict;
+    return judgement_is_undelivered(judgement) || judgement->cut ? VERDICT_ERROR : judgement->verdict;
 }
 
 bool judgement_is_unclear(const Judgement *judgement)

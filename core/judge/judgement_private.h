@@ -44,6 +44,12 @@ static inline bool judgement_had_loss(const Judgement *judgement)
     return judgement->was_opened && judgement->lost != NOT_HEARD;
 }
 
+/* Whether its command was handed to the link, and is not known to have gone out or been accepted. */
+static inline bool judgement_is_undelivered(const Judgement *judgement)
+{
+    return judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
+}
+
 static inline bool needs_unbroken_telemetry(const Evidence *evidence)
 {
     When when = evidence->criterion->when;

@@ -237,7 +237,7 @@ static void add_criterion(GString *out, const Judgement *judgement, const Eviden
 
 static void add_delivery(GString *out, const Judgement *judgement)
 {
-    if (judgement->setup.kind != JUDGEMENT_SEND || !judgement->was_opened || delivery_succeeded(judgement->delivery))
+    if (!judgement_is_undelivered(judgement))
         return;
     if (judgement->delivery == DELIVERY_REFUSED)
         reason_add(out, CAUSE_REFUSED);
@@ -264,9 +264,8 @@ static bool tells(const Judgement *judgement, const Evidence *evidence, Truth tr
         return true;
     if (!judgement->was_opened || judgement->delivery == DELIVERY_REFUSED)
         return false;
-    bool undelivered = judgement->setup.kind == JUDGEMENT_SEND && !delivery_succeeded(judgement->delivery);
     if (verdict_is_clean(judgement->verdict) || judgement->cause != CAUSE_NONE || judgement->cut ||
-        judgement_had_loss(judgement) || judgement->setup.safing || undelivered)
+        judgement_had_loss(judgement) || judgement->setup.safing || judgement_is_undelivered(judgement))
         return true;
     if (judgement->overtime)
         return truth != TRUTH_TRUE || judgement_awaits_packet(judgement, evidence, judgement->closes);
