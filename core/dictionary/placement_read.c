@@ -45,7 +45,7 @@ typedef struct {
     const PacketSite *site;
     const Parameter *parameter; /* the one being resolved */
     GArray *bases;
-    GHashTable *pivot_of; /* a Parameter's, plus 1 */
+    GHashTable *base_of; /* a Parameter's, plus 1 */
 } Resolver;
 
 static Amount fixed(int64_t number)
@@ -75,13 +75,13 @@ static const Parameter *find_earlier(const Resolver *resolver, Cell cell, const 
 
 static bool use_base(Resolver *resolver, Cell cell, const Parameter *other, Amount *amount)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(resolver->pivot_of, other));
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(resolver->base_of, other));
     if (!number) {
         if (resolver->bases->len == MOST_BASE_FIELDS)
             return cell_fault(cell, "a packet has at most %d parameters that others depend on", MOST_BASE_FIELDS);
         Layout layout = layout_of(other);
         number = g_array_append_val(resolver->bases, layout)->len;
-        g_hash_table_insert(resolver->pivot_of, (void *)other, GUINT_TO_POINTER(number));
+        g_hash_table_insert(resolver->base_of, (void *)other, GUINT_TO_POINTER(number));
     }
     amount->base = number - 1;
     return true;
@@ -193,7 +193,7 @@ static bool read_after(Resolver *resolver, Cell cell, const char *name, int64_t 
         layout->offset = (Amount){FROM_BASE_END, 0, 1, gap};
         return use_base(resolver, cell, other, &layout->offset);
     }
-    /* What has a fixed size needs no pivot, so a long run of such fields costs nothing. */
+    /* What has a fixed size needs no base field, so a long run of such fields costs nothing. */
     layout->offset = before.offset;
     layout->offset.constant += least_span(&before) + gap;
     return layout->offset.origin != FROM_ZERO || least >= 0 || cell_fault(cell, "that is before the packet");
@@ -244,7 +244,7 @@ static void resolve(Resolver *resolver, Parameter *parameter)
     Input *input = resolver->site->input;
     if (!resolver->bases) {
         resolver->bases = input_own(input, g_array_new(FALSE, FALSE, sizeof(Layout)), (GDestroyNotify)g_array_unref);
-        resolver->pivot_of = g_hash_table_new(NULL, NULL);
+        resolver->base_of = g_hash_table_new(NULL, NULL);
     }
     const PlacementCells *cells = &parameter->placement->cells;
     resolver->parameter = parameter;
@@ -281,5 +281,5 @@ void placements_resolve(const PacketSite *site)
             tail = MAX(tail, -layout.length.constant);
     }
     site->packet->size = (head + 7) / 8 + (tail + 7) / 8;
-    g_clear_pointer(&resolver.pivot_of, g_hash_table_unref);
+    g_clear_pointer(&resolver.base_of, g_hash_table_unref);
 }
