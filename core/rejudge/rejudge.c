@@ -155,8 +155,7 @@ static void carry(void *context, int64_t sequence, const Event *event)
 {
     Driver *driver = context;
     begin_capture_files(driver, sequence);
-    bool is_made_again = event->kind == EVENT_NOTE && reason_cause(event->note.reason) == CAUSE_NEW_STREAM_FOLLOWED;
-    if (driver->error || is_made_again || !schedule_keeps(event))
+    if (driver->error || !schedule_keeps(event))
         return;
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED)
         end_worker_lifetimes(driver);

@@ -48,7 +48,11 @@ bool schedule_keeps(const Event *event)
 {
     if (event->kind == EVENT_ALARM)
         return event->alarm.source >= SOURCE_LINK;
-    return event->kind != EVENT_NOTE || reason_cause(event->note.reason) != CAUSE_TRAFFIC_KEPT;
+    if (event->kind != EVENT_NOTE)
+        return true;
+    /* The new record has no traffic, and the replay tells of new streams itself. */
+    Cause cause = reason_cause(event->note.reason);
+    return cause != CAUSE_TRAFFIC_KEPT && cause != CAUSE_NEW_STREAM_FOLLOWED;
 }
 
 static const Program *program_of(const Reader *reader)
