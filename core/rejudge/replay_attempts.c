@@ -207,6 +207,16 @@ static void await_settling(Replay *replay, ReplayAttempt *attempt)
     attempt->give_up = as_recorded ? replay->now : judgement_give_up_at(attempt->judgement, MAX(settled, replay->now));
 }
 
+static void start_judging(Replay *replay, ReplayAttempt *attempt)
+{
+    if (replay->silent || !attempt->step->command)
+        await_settling(replay, attempt);
+    else if (attempt->entry->kind == ENTRY_REOPEN)
+        reopen_command(replay, attempt);
+    else
+        open_command(replay, attempt);
+}
+
 /* With the values that the run had. One that cannot be worked out ends as an error. */
 static bool find_step(Replay *replay, ReplayAttempt *attempt)
 {
@@ -228,6 +238,7 @@ static bool find_step(Replay *replay, ReplayAttempt *attempt)
 void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
 {
     bool judges = entry->kind != ENTRY_CARRY && entry->kind != ENTRY_COMMAND;
+    bool may_have_sent = entry->kind != ENTRY_CARRY && entry->intent;
     ReplayAttempt *attempt = g_new(ReplayAttempt, 1);
     *attempt = (ReplayAttempt){replay, entry, .over = !judges, .cut = CAUSE_NONE};
     judges = judges && find_step(replay, attempt);
@@ -235,15 +246,13 @@ void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
         replay_pick(replay, entry->intent, check_intent, attempt);
     if (entry->kind == ENTRY_REOPEN)
         replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_RETRY);
-    else if (entry->kind != ENTRY_CARRY && entry->intent)
+    else if (may_have_sent)
         replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_NEXT);
 
-    if (!judges && entry->kind != ENTRY_CARRY && entry->intent)
+    if (judges)
+        start_judging(replay, attempt);
+    else if (may_have_sent)
         note_command(replay, attempt, entry->at);
-    else if (judges && (replay->silent || !attempt->step->command))
-        await_settling(replay, attempt);
-    else if (judges)
-        (entry->kind == ENTRY_REOPEN ? reopen_command : open_command)(replay, attempt);
     g_queue_push_tail(&replay->attempts, attempt);
     if (replay->silent)
         replay_attempts_cut(replay, CAUSE_AFTER_RECORDING);
