@@ -314,11 +314,13 @@ void capture_player_play(CapturePlayer *player, Nanos until)
         GSequenceIter *first = g_sequence_get_begin_iter(player->waiting);
         const Waiting *waiting = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
         Nanos next = waiting ? MIN(waiting->turn, until) : until;
+        if (player->reader && player->newest - player->disorder < next) {
+            read_item(player);
+            continue;
+        }
         GError *error = NULL;
         Adapter *due = adapter_due(player, next);
-        if (player->reader && player->newest - player->disorder < next)
-            read_item(player);
-        else if (due)
+        if (due)
             tick(player, due);
         else if (next == until)
             return;
