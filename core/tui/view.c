@@ -67,15 +67,21 @@ Tone view_satellite_tone(const json_t *satellite)
     return message_flag(satellite, "finished") ? TONE_GOOD : TONE_PLAIN;
 }
 
+/* A line that is drawn again and again must stay short, and should not flicker. */
+static Nanos shown_unit(Nanos span)
+{
+    if (span < 10 * NANOS_PER_SECOND)
+        return NANOS_PER_SECOND / 10;
+    if (span < 600 * NANOS_PER_SECOND)
+        return NANOS_PER_SECOND;
+    if (span < 36000 * NANOS_PER_SECOND)
+        return 60 * NANOS_PER_SECOND;
+    return 3600 * NANOS_PER_SECOND;
+}
+
 char *view_span(Nanos span)
 {
-    /* A line that is drawn again and again must stay short, and should not flicker. */
-    Nanos seconds = span / NANOS_PER_SECOND;
-    Nanos unit = seconds < 10 ? NANOS_PER_SECOND / 10
-                              : (seconds < 600     ? 1
-                                 : seconds < 36000 ? 60
-                                                   : 3600) *
-                                    NANOS_PER_SECOND;
+    Nanos unit = shown_unit(span);
     return g_strdup(words_span(MAX(span, 0) / unit * unit).text);
 }
 
