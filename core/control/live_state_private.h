@@ -95,8 +95,8 @@ struct LiveState {
     char why[SENTENCE_SIZE];
     Nanos started;
     unsigned changed; /* LiveStatePart bits */
-    LiveSatellite
-        *satellites; /* one for each satellite, then one without an id for the run's own questions and alarms */
+    /* One for each satellite, then one without an id for the run's own questions and alarms. */
+    LiveSatellite *satellites;
     size_t satellite_count;
     MatrixColumn columns[LIVE_STATE_COLUMNS];
     size_t column_count;

@@ -32,7 +32,7 @@ struct OpenCapture {
 struct Driver {
     const Rejudging *setup;
     RejudgedSatellite *satellites;
-    size_t unit_count;
+    size_t satellite_count;
     guint next_capture_file;
     int64_t changes;
     GString *shown;
@@ -109,7 +109,7 @@ static void end_worker_lifetime(RejudgedSatellite *rejudged)
 
 static void end_worker_lifetimes(Driver *driver)
 {
-    for (size_t i = 0; i < driver->unit_count; i++)
+    for (size_t i = 0; i < driver->satellite_count; i++)
         end_worker_lifetime(&driver->satellites[i]);
 }
 
@@ -160,7 +160,7 @@ static void carry(void *context, int64_t sequence, const Event *event)
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED)
         end_worker_lifetimes(driver);
     if (event->satellite == NO_SATELLITE) {
-        for (size_t i = 0; i < driver->unit_count; i++)
+        for (size_t i = 0; i < driver->satellite_count; i++)
             catch_up(&driver->satellites[i], event->at);
         append(driver, event);
         return;

@@ -28,8 +28,8 @@ void replay_packet(Replay *replay, int link, const SatrunMessage *message, Nanos
 void replay_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at);
 void replay_loss(Replay *replay, int link, Nanos at);
 void replay_advance(Replay *replay, Nanos now);
-/* Once the capture has been played up to the worker lifetime's finish: gives the results that are left, and
- * frees it. */
-/* Cuts off what is still open. From then on only the limits are watched. */
+/* Once the capture has been played up to the worker lifetime's finish: cuts off what is still open. From then on only
+ * the limits are watched. */
 void replay_finish(Replay *replay);
+/* Gives the results that are left, and frees it. */
 void replay_end(Replay *replay);

@@ -3,7 +3,7 @@
 #include "judge/method.h"
 #include "sim/state.h"
 
-enum { MOST_WISHES = 60 };
+enum { MOST_GOALS = 60 };
 
 typedef struct {
     const ValueSearch *choice;
@@ -30,7 +30,7 @@ static uint64_t misses_of(const Search *search, const Reading *reading)
 {
     const ValueSearch *choice = search->choice;
     uint64_t misses = 0;
-    size_t count = MIN(choice->goal_count, MOST_WISHES);
+    size_t count = MIN(choice->goal_count, MOST_GOALS);
     for (const Goal *goal = choice->goals; goal < choice->goals + count; goal++)
         misses =
             misses << 1 | (method_holds(goal->criterion, reading, &search->baseline, goal->operands) != goal->truth);
@@ -115,7 +115,7 @@ static void try_gaps(Search *search, const Goal *goal)
 {
     const ValueSearch *choice = search->choice;
     Value bound = bound_of(search, goal, 0);
-    for (size_t i = 0; i < MIN(choice->goal_count, MOST_WISHES); i++)
+    for (size_t i = 0; i < MIN(choice->goal_count, MOST_GOALS); i++)
         if (&choice->goals[i] != goal)
             try_value(search, halfway(bound, bound_of(search, &choice->goals[i], 1)));
     if (choice->limit) {
@@ -137,7 +137,7 @@ static void try_edges(Search *search, const Goal *goal)
 
 static void try_each_goal(Search *search, void (*attempt)(Search *, const Goal *))
 {
-    for (size_t i = 0; i < MIN(search->choice->goal_count, MOST_WISHES) && search->fewest_misses > 0; i++)
+    for (size_t i = 0; i < MIN(search->choice->goal_count, MOST_GOALS) && search->fewest_misses > 0; i++)
         attempt(search, &search->choice->goals[i]);
 }
 

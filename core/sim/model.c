@@ -12,8 +12,8 @@ typedef struct {
     Nanos at;
     JobKind kind;
     const ScenarioAction *action; /* JOB_ACTION */
-    GPtrArray
-        *excluded;     /* JOB_EXECUTE: each Parameter that the command's actions move, which its criteria then do not */
+    /* JOB_EXECUTE: each Parameter that the command's actions move, which its criteria then do not. */
+    GPtrArray *excluded;
     Received received; /* owns its data */
 } Job;
 

@@ -59,7 +59,7 @@ typedef struct {
     GPtrArray *ids; /* of its satellites */
 } Group;
 
-enum { MOST_CUES = 1000000 };
+enum { MOST_ACTIONS = 1000000 };
 
 struct Scenario {
     Input *input;
@@ -202,14 +202,14 @@ static void add_row(Scenario *scenario, const Row *row)
     bool sound = input_fault_count(scenario->input) == faults;
     size_t actions =
         count_items(row_cell(row, COMMAND)) * count_items(row_cell(row, kind < SCENARIO_EMIT ? PARAMETER : PACKET));
-    for (guint i = 0; sound && i < scenario->groups->len && scenario->action_count <= MOST_CUES; i++) {
+    for (guint i = 0; sound && i < scenario->groups->len && scenario->action_count <= MOST_ACTIONS; i++) {
         Group *group = scenario->groups->pdata[i];
         if (!group_is_in(group, action.scope))
             continue;
         scenario->action_count += actions;
-        if (scenario->action_count > MOST_CUES)
+        if (scenario->action_count > MOST_ACTIONS)
             input_fault(scenario->input, row->place, "with its lists written out, the scenario has over %d rows",
-                        MOST_CUES);
+                        MOST_ACTIONS);
         else
             add_commands(&group->shared, row, action);
     }

@@ -158,9 +158,9 @@ static void add_satellite(Simulator *simulator, Input *input, const Scenario *sc
                           Nanos now)
 {
     SimSatellite *simulated = g_new(SimSatellite, 1);
-    ModelPorts front_ends = {simulated, on_packet, on_hang_up, on_rebooted};
+    ModelPorts ports = {simulated, on_packet, on_hang_up, on_rebooted};
     *simulated = (SimSatellite){.simulator = simulator,
-                                .model = model_new(scenario, satellite, simulator->settings.model, front_ends, now),
+                                .model = model_new(scenario, satellite, simulator->settings.model, ports, now),
                                 .timer = evtimer_new(simulator->base, on_due, simulated),
                                 .links = g_new0(SimLink, satellite->link_count),
                                 .link_count = satellite->link_count};
