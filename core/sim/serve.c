@@ -11,11 +11,11 @@
 
 void sim_options_clear(SimOptions *options)
 {
-    char **lists[] = {options->scenarios, options->ignore, options->refuse, options->delay, options->campaign.only};
+    char **lists[] = {options->scenarios, options->ignore, options->refuse, options->delay};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     g_free(options->transform);
-    g_free(options->campaign.encoding);
+    campaign_options_clear(&options->campaign);
 }
 
 static void check_range(Input *input, const char *option, double value, double least, double most)
