@@ -47,3 +47,6 @@ const ScriptedResult *run_script(ScriptedRun setup);
 
 #define RUN_SCRIPT(commands, procedure, ...) run_script((ScriptedRun){commands, procedure, .script = __VA_ARGS__})
 #define ASSERT_VERDICTS(result, wanted) ASSERT_TEXT((result)->verdicts->str, wanted)
+#define ASSERT_SENT(result, wanted) ASSERT_TEXT((result)->sent->str, wanted)
+#define ASSERT_LOGGED(result, wanted) ASSERT_CONTAINS((result)->log->str, wanted)
+#define WITH_OPERATOR .policy = {.attended = true}
