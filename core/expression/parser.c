@@ -41,7 +41,7 @@ bool is_name_character(const char *text)
     return *text == '_' || g_unichar_isalnum(g_utf8_get_char(text)) || g_unichar_ismark(g_utf8_get_char(text));
 }
 
-static const char *skip_word(const char *text)
+const char *skip_word(const char *text)
 {
     while (is_name_character(text))
         text = g_utf8_next_char(text);

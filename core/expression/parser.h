@@ -16,6 +16,8 @@ Expression *parse_constant(Input *input, Datum datum);
 
 /* Whether the first character can be part of a variable's name. */
 bool is_name_character(const char *text);
+/* Where those characters end. */
+const char *skip_word(const char *text);
 /* The function that the text starts to call, or NULL. */
 const Operation *function_called(const char *text);
 /* Whether the text starts with a sign and a name that is known. */

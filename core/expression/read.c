@@ -9,9 +9,7 @@ bool expression_is_name(const char *text)
 {
     if (!*text || g_unichar_isdigit(g_utf8_get_char(text)) || strlen(text) > EXPRESSION_LONGEST_NAME)
         return false;
-    while (is_name_character(text))
-        text = g_utf8_next_char(text);
-    return !*text;
+    return !*skip_word(text);
 }
 
 static bool has_any(const char *text, const char *signs)
@@ -77,9 +75,7 @@ static bool has_word_after_name(const char *text)
 
 static bool starts_like_call(const char *text)
 {
-    const char *end = text;
-    while (is_name_character(end))
-        end = g_utf8_next_char(end);
+    const char *end = skip_word(text);
     return end > text && text_ascii(end) == '(' && has_any(end, "$@");
 }
 
