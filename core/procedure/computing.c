@@ -36,8 +36,7 @@ void computing_restore(Runner *runner)
         saved_variables_each(runner->setup.variables, (EventSink){restore_one, computing->variables});
         return;
     }
-    g_autoptr(GString) why = reason_add(NULL, CAUSE_VARIABLES_LOST);
-    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_RECORD, "variables", NULL, LEVEL_ALARM, reason_in(why)}});
+    emit_alarm(runner, SOURCE_RECORD, "variables", LEVEL_ALARM, reason_add(NULL, CAUSE_VARIABLES_LOST));
     runner->position.changes = MAX(runner->position.changes, saved_variables_changes(runner->setup.variables) + 1);
 }
 
@@ -228,12 +227,10 @@ bool computing_fail(Runner *runner, GError *error)
     const Instruction *instruction = runner_instruction(runner);
     const char *command = runner_step(runner) ? runner_step(runner)->command : NULL;
     GString *why = reason_add(command ? reason_add(NULL, CAUSE_NOT_SENT) : NULL, CAUSE_NOT_WORKED_OUT, error->message);
-    if (runner_in_cleanup(runner)) {
-        g_autoptr(GString) loud = reason_add(NULL, command ? CAUSE_CLEANUP_NOT_WORKED_OUT : CAUSE_CLEANUP_LACKS_VALUE,
-                                             command ? command : instruction->label, error->message);
-        emit(runner,
-             &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, instruction->label, NULL, LEVEL_ALARM, reason_in(loud)}});
-    }
+    if (runner_in_cleanup(runner))
+        emit_alarm(runner, SOURCE_SAFING, instruction->label, LEVEL_ALARM,
+                   reason_add(NULL, command ? CAUSE_CLEANUP_NOT_WORKED_OUT : CAUSE_CLEANUP_LACKS_VALUE,
+                              command ? command : instruction->label, error->message));
     g_error_free(error);
     prepare_failure(runner);
     result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, why);

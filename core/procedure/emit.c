@@ -102,6 +102,12 @@ void emit_note_and_free(Runner *runner, GString *reason)
     reason_free(reason);
 }
 
+void emit_alarm(Runner *runner, AlarmSource source, const char *name, AlarmLevel level, GString *reason)
+{
+    emit(runner, &(Event){EVENT_ALARM, .alarm = {source, name, NULL, level, reason_in(reason)}});
+    reason_free(reason);
+}
+
 bool emit_waiting(Runner *runner, Activity activity, Nanos until)
 {
     runner->wake = until;

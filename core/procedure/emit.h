@@ -19,5 +19,7 @@ void emit_position(Runner *runner);
 /* Takes a cause and its values. */
 #define emit_note(runner, ...) emit_note_and_free(runner, reason_add(NULL, __VA_ARGS__))
 void emit_note_and_free(Runner *runner, GString *reason);
+/* Frees the reason. */
+void emit_alarm(Runner *runner, AlarmSource source, const char *name, AlarmLevel level, GString *reason);
 /* Says what the runner waits for, and returns false. `until` may be NANOS_NEVER. */
 bool emit_waiting(Runner *runner, Activity activity, Nanos until);

@@ -21,8 +21,7 @@ void guards_restore(Runner *runner, int row)
     if (index == runner->tracker->guards->len || !guard_is_relative(tracker_guard(runner->tracker, index)->guard))
         return;
     g_autofree char *name = g_strconcat("guard ", runner->program->rows[row].label, NULL);
-    g_autoptr(GString) reason = reason_add(NULL, CAUSE_GUARD_STARTS_ANEW);
-    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_WORKER, name, NULL, LEVEL_ALARM, reason_in(reason)}});
+    emit_alarm(runner, SOURCE_WORKER, name, LEVEL_ALARM, reason_add(NULL, CAUSE_GUARD_STARTS_ANEW));
 }
 
 void guards_end(Runner *runner, int row)

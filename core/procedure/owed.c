@@ -107,12 +107,6 @@ static bool turn_back(Runner *runner)
     return runner_hand_back(runner);
 }
 
-static void emit_alarm(Runner *runner, AlarmLevel level, GString *reason)
-{
-    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, OWED_ALARM, NULL, level, reason_in(reason)}});
-    reason_free(reason);
-}
-
 bool owed_end_row(Runner *runner)
 {
     Position *position = &runner->position;
@@ -122,7 +116,7 @@ bool owed_end_row(Runner *runner)
                 (--position->owed_count - at_hand) * sizeof(OwedRow));
     if (runner->owing_until && !position->owed_count) {
         runner->owing_until = 0;
-        emit_alarm(runner, LEVEL_CLEARED, reason_add(NULL, CAUSE_CLEANUP_GOES_ON));
+        emit_alarm(runner, SOURCE_SAFING, OWED_ALARM, LEVEL_CLEARED, reason_add(NULL, CAUSE_CLEANUP_GOES_ON));
     }
     return position->detour.row && turn_back(runner);
 }
@@ -186,7 +180,7 @@ static void raise_alarm(Runner *runner, int link)
     Nanos hold = plan_campaign(runner->setup.plan)->hold;
     runner->owing_until = runner->now + hold;
     const LinkHealth *health = runner->tracker->health;
-    emit_alarm(runner, LEVEL_ALARM,
+    emit_alarm(runner, SOURCE_SAFING, OWED_ALARM, LEVEL_ALARM,
                reason_add(NULL, CAUSE_CLEANUP_WAITS, runner->setup.satellite->links[link].name,
                           link_health_is_up(health, link) ? "sending fails" : link_health_why(health, link),
                           words_span(hold).text));

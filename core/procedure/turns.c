@@ -34,8 +34,8 @@ static bool await_lock_briefly(Runner *runner)
         return emit_waiting(runner, ACTIVITY_AWAITING_LOCK, runner->blocked_at + LONGEST_LOCK_WAIT);
     const char *lock = runner_instruction(runner)->value;
     g_autofree char *name = g_strconcat("lock ", lock, NULL);
-    g_autoptr(GString) reason = reason_add(NULL, CAUSE_LOCK_PASSED_OVER, lock, words_span(LONGEST_LOCK_WAIT).text);
-    emit(runner, &(Event){EVENT_ALARM, .alarm = {SOURCE_SAFING, name, NULL, LEVEL_ALARM, reason_in(reason)}});
+    emit_alarm(runner, SOURCE_SAFING, name, LEVEL_ALARM,
+               reason_add(NULL, CAUSE_LOCK_PASSED_OVER, lock, words_span(LONGEST_LOCK_WAIT).text));
     turns_release_lock(runner);
     runner->request = 0;
     return end_row(runner);
