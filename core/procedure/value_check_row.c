@@ -352,7 +352,5 @@ Truth check_row(ValueCheck *check, int row)
                     "above the file's first send");
     if (action == ACTION_SET || action == ACTION_RETURN)
         check_assignments(check, instruction, step);
-    return action == ACTION_SET || action == ACTION_RETURN || action == ACTION_CALL
-               ? TRUTH_UNKNOWN
-               : check_step(check, instruction, step);
+    return action_assigns(action) ? TRUTH_UNKNOWN : check_step(check, instruction, step);
 }
