@@ -44,11 +44,11 @@ static bool await_decision(Runner *runner)
     if (runner->answer == CHOICE_COMMAND)
         return take_command(runner);
     runner->replaces = runner->position.attempt;
-    if (runner->answer == CHOICE_SKIP)
+    if (runner->answer == CHOICE_SKIP) {
         computing_drop_values(runner);
-    if (runner->answer == CHOICE_SKIP)
         return result_conclude_as(runner, VERDICT_SKIPPED, runner->delivery,
                                   reason_append(reason_add(NULL, CAUSE_OPERATOR_SKIPPED), reason_in(runner->reason)));
+    }
     bool same_command = runner->answer == CHOICE_JUDGE && runner_instruction(runner)->action == ACTION_SEND;
     if (!same_command && must_begin_anew(runner))
         return begin_anew(runner);
