@@ -325,6 +325,7 @@ static void check_assignments(ValueCheck *check, const Instruction *instruction,
     const CheckedFile *caller = instruction->action == ACTION_RETURN ? check->at->caller : NULL;
     check->assigning = instruction;
     assign_values(&check->assigner, step, caller ? caller->file : NULL, NULL);
+    check->source = NULL; /* a returned value may have no variable to go to */
     bool goes_on = instruction->on_fail > ON_FAIL_PAUSE || check->in_cleanup;
     for (size_t i = 0; goes_on && step->values->readings.count && i < step->values->assigned_count; i++) {
         int slot =
