@@ -303,5 +303,10 @@ class Stopping(FleetCase):
         self.assertEqual(sum(row['delivery'] != 'not_sent' for row in read_csv(run.folder / 'results.csv')),
                          len(marks) + 1)
         self.resume(run).wait(1)
-        self.assertEqual(len(events(run.folder, 'intent')), len(marks) + 1)
+        # The stop may find one command waiting for room in the journal. Its result then withdraws its intent.
+        intents = [intent['attempt'] for intent in events(run.folder, 'intent')]
+        withdrawn = {result['attempt'] for result in events(run.folder, 'result')
+                     if result['delivery'] == 'not_sent' and result['attempt'] in intents}
+        self.assertIn(withdrawn, [set(), {intents[-2]}])
+        self.assertEqual(len(intents) - len(withdrawn), len(marks) + 1)
         self.assertEqual(self.sat.command_ids(), [*marks, last])
