@@ -127,7 +127,7 @@ void control_unsubscribe(Subscription *subscription)
 /* A request on its way through. */
 typedef struct {
     Control *control;
-    const Requester *requester;
+    Requester requester;
     const json_t *request;
     json_t *reply;
     int satellite;
@@ -155,7 +155,7 @@ static bool read_satellite(Call *call, GError **error)
 static bool give_order(Call *call, G_GNUC_UNUSED GError **error)
 {
     const char *reason = message_text(call->request, "reason");
-    call->order.user = call->requester->user;
+    call->order.user = call->requester.user;
     g_autoptr(GString) stated = *reason ? reason_add(NULL, CAUSE_STATED, reason) : NULL;
     call->order.reason = reason_in(stated);
     call->control->setup.order(call->control->setup.context, call->satellite, &call->order);
@@ -204,7 +204,7 @@ static bool add_watches(const Call *call, const char *name, GArray *watches, GEr
 
 static bool watch(Call *call, GError **error)
 {
-    Subscription *subscription = call->requester->subscription;
+    Subscription *subscription = call->requester.subscription;
     if (!subscription)
         return fail(error, "'watch' needs a connection that gets updates");
     g_autoptr(GArray) watches = watches_new();
@@ -258,6 +258,8 @@ static bool check_members(const RequestKind *kind, const json_t *request, GError
 {
     for (void *at = json_object_iter((json_t *)request); at; at = json_object_iter_next((json_t *)request, at)) {
         const char *key = json_object_iter_key(at);
+        if (g_str_equal(key, "account"))
+            continue;
         if (!g_str_equal(key, "request") && !g_strv_contains(kind->members, key))
             return fail(error, "'%s' has no member '%s'", kind->name, key);
         if (!g_str_equal(key, "satellite") && !json_is_string(json_object_iter_value(at)))
@@ -273,7 +275,9 @@ static bool carry_out(Call *call, GError **error)
     while (!g_str_equal(kind->name, name))
         if (++kind == REQUESTS + G_N_ELEMENTS(REQUESTS))
             return fail(error, "unknown request '%s'", name);
-    if (kind->order != ORDER_WATCH && !call->requester->user)
+    if (json_object_get(call->request, "account") && call->requester.identity != IDENTITY_RELAY)
+        return fail(error, "only the service of this run's folder can vouch for an account");
+    if (kind->order != ORDER_WATCH && !call->requester.user)
         return fail(error, "this console may only watch");
     call->order.kind = kind->order;
     return check_members(kind, call->request, error) &&
@@ -284,7 +288,11 @@ static bool carry_out(Call *call, GError **error)
 json_t *control_request(Control *control, const Requester *requester, const json_t *request)
 {
     g_autoptr(GError) error = NULL;
-    Call call = {control, requester, request, .reply = json_pack("{s:s}", "type", "reply")};
+    Call call = {control, *requester, request, .reply = json_pack("{s:s}", "type", "reply")};
+    const char *account = message_text(request, "account");
+    g_autofree char *vouched = *account ? g_strconcat(account, " (account)", NULL) : NULL;
+    if (requester->identity == IDENTITY_RELAY)
+        call.requester.user = vouched;
     if (!carry_out(&call, &error))
         json_object_set_new(call.reply, "error", message_new_text(error->message));
     return call.reply;

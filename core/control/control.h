@@ -45,8 +45,16 @@ void control_unsubscribe(Subscription *subscription);
 /* Sends an update now. */
 void control_publish(Control *control);
 
+/* How the run knows who a user is. */
+typedef enum {
+    IDENTITY_SYSTEM, /* from the kernel */
+    IDENTITY_TYPED,  /* it does not */
+    IDENTITY_RELAY   /* the request names an account, and a relay vouches for it */
+} Identity;
+
 typedef struct {
-    const char *user;           /* for the record; NULL for one who may only watch */
+    const char *user; /* for the record; NULL for one who may only watch */
+    Identity identity;
     Subscription *subscription; /* for `watch`; may be NULL */
 } Requester;
 

@@ -2,6 +2,7 @@
 
 #include "control/backlog.h"
 #include "control/message.h"
+#include "control/relay.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -19,6 +20,7 @@
 struct ControlSocket {
     Control *control;
     int folder;
+    char *path; /* of the folder */
     struct evconnlistener *listener;
     GQueue clients;
 };
@@ -94,14 +96,18 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G
     ControlSocket *server = data;
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (server->clients.length >= CONTROL_MOST_CONSOLES || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-        (peer.uid != geteuid() && peer.uid != 0)) {
+    bool known = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    bool is_relay = known && relay_is_peer(server->path, &peer);
+    /* A relay's streams must leave room for its orders. */
+    if (!known || server->clients.length >= (is_relay ? 4 : 1) * CONTROL_MOST_CONSOLES ||
+        (!is_relay && peer.uid != geteuid() && peer.uid != 0)) {
         close(fd);
         return;
     }
     Client *client = g_new0(Client, 1);
     client->server = server;
     client->requester.user = peer.uid == geteuid() ? g_get_user_name() : "root";
+    client->requester.identity = is_relay ? IDENTITY_RELAY : IDENTITY_SYSTEM;
     client->connection = bufferevent_socket_new(evconnlistener_get_base(listener), fd, BEV_OPT_CLOSE_ON_FREE);
     bufferevent_setcb(client->connection, on_input, NULL, on_closed, client);
     bufferevent_setwatermark(client->connection, EV_READ, 0, CONTROL_LONGEST_REQUEST);
@@ -111,10 +117,17 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G
     client->requester.subscription = control_subscribe(server->control, on_update, client);
 }
 
+static bool open_to_group(const ControlSocket *server, gid_t group)
+{
+    return group != (gid_t)-1 && fchownat(server->folder, SOCKET_NAME, (uid_t)-1, group, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fchmodat(server->folder, SOCKET_NAME, 0660, 0) == 0;
+}
+
 ControlSocket *control_socket_new(Control *control, struct event_base *base, const char *folder, GError **error)
 {
     ControlSocket *server = g_new0(ControlSocket, 1);
     server->control = control;
+    server->path = g_strdup(folder);
     server->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct sockaddr_un address = address_in(server->folder);
     unlinkat(server->folder, SOCKET_NAME, 0);
@@ -123,8 +136,10 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
     if (fd >= 0 && fchmod(fd, S_IRUSR | S_IWUSR) == 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0)
         server->listener =
             evconnlistener_new(base, on_connection, server, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, -1, fd);
-    if (server->listener)
+    if (server->listener) {
+        open_to_group(server, relay_group(folder));
         return server;
+    }
     fail(error, "cannot make %s/" SOCKET_NAME ": %s", folder, g_strerror(errno));
     if (fd >= 0)
         close(fd);
@@ -146,6 +161,7 @@ void control_socket_free(ControlSocket *server)
         unlinkat(server->folder, SOCKET_NAME, 0);
         close(server->folder);
     }
+    g_free(server->path);
     g_free(server);
 }
 

@@ -16,7 +16,7 @@ struct Consoles {
     Output *output;
     Web *web; /* NULL without --web */
     GString *line;
-    bool verbose;
+    bool verbose, attended;
 
     /* While attached. */
     const Campaign *campaign;
@@ -42,6 +42,7 @@ Consoles *consoles_new(const ConsoleOptions *options, GError **error)
     Consoles *consoles = g_new0(Consoles, 1);
     consoles->web = web;
     consoles->verbose = options->verbose;
+    consoles->attended = options->attended;
     consoles->output = output_new(STDOUT_FILENO);
     consoles->line = g_string_new(NULL);
     return consoles;
@@ -58,7 +59,7 @@ void consoles_free(Consoles *consoles)
 
 bool consoles_attended(const Consoles *consoles)
 {
-    return consoles->web || (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
+    return consoles->attended || consoles->web || (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
 }
 
 void consoles_print(Consoles *consoles, const char *lines)
@@ -143,7 +144,7 @@ void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *fol
     if (!consoles->socket)
         warn(consoles, "'satrun console' will not reach this run", &error);
     if (consoles->web) {
-        web_start(consoles->web, consoles->control, base);
+        web_start(consoles->web, consoles->control, base, folder);
         announce_web(consoles);
     }
     if (isatty(STDOUT_FILENO))

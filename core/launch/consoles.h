@@ -19,7 +19,7 @@ typedef struct Supervisor Supervisor;
 
 /* Zero is the default. It owns its text: declare it with g_auto. */
 typedef struct {
-    gboolean web, verbose;
+    gboolean web, verbose, attended;
     char *web_listen;
 } ConsoleOptions;
 
@@ -30,6 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
 /* clang-format off */
 #define CONSOLE_OPTION_ENTRIES(options) \
     {"verbose", 0, 0, G_OPTION_ARG_NONE, &(options)->verbose, "Print every event, with all its fields", NULL}, \
+    {"attended", 0, 0, G_OPTION_ARG_NONE, &(options)->attended, "Let questions wait for 'satrun console'", NULL}, \
     {"web", 0, 0, G_OPTION_ARG_NONE, &(options)->web, "Serve a web console, on a free port of 127.0.0.1", NULL}, \
     {"web-listen", 0, 0, G_OPTION_ARG_STRING, &(options)->web_listen, "Serve the web console here", "[ADDRESS:]PORT"}
 /* clang-format on */
@@ -40,7 +41,7 @@ Consoles *consoles_new(const ConsoleOptions *options, GError **error);
 void consoles_free(Consoles *consoles);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Consoles, consoles_free)
 
-/* Whether someone can answer questions: standard input and output are a terminal, or there is a web console. */
+/* Whether someone can answer questions: standard input and output are a terminal, or an option says so. */
 bool consoles_attended(const Consoles *consoles);
 
 /* Starts watching the supervisor. What `folder`'s record already holds is shown too, as a resumed run needs.

@@ -14,6 +14,7 @@ char *web_address(const Web *web, bool acting);
 /* Whether other machines can reach it. */
 bool web_is_exposed(const Web *web);
 
-void web_start(Web *web, Control *control, struct event_base *base);
+/* `folder` is the run's, and must last until web_stop. */
+void web_start(Web *web, Control *control, struct event_base *base, const char *folder);
 /* Gives the browsers a moment to take their last update, and closes the port. */
 void web_stop(Web *web);

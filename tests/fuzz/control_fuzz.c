@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!bench)
         bench = control_bench_new();
     control_bench_ask(bench);
-    Requester requester = {"user", control_subscribe(bench->control, print_update, NULL)};
+    Requester requester = {"user", IDENTITY_SYSTEM, control_subscribe(bench->control, print_update, NULL)};
     g_autoptr(json_t) view = json_object();
     g_autofree char *text = g_strndup((const char *)data, size);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!bench) {
         bench = control_bench_new();
         web = web_new(NULL, NULL);
-        web_start(web, bench->control, bench->base);
+        web_start(web, bench->control, bench->base, NULL);
     }
     control_bench_ask(bench);
     g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);

@@ -213,7 +213,7 @@ static void drops_a_slow_browser_and_holds_a_watcher_to_its_rate(void)
 {
     g_autoptr(ControlBench) bench = control_bench_new();
     Web *web = web_new(NULL, NULL);
-    web_start(web, bench->control, bench->base);
+    web_start(web, bench->control, bench->base, NULL);
     int slow = watch_in_browser(bench, web), quick = watch_in_browser(bench, web);
     expect_only_the_slow_one_dropped(bench, slow, quick);
     ASSERT_CONTAINS(bench->orders->str, "unwatch 0 0 POWER.volts");

@@ -224,9 +224,12 @@ function redraw() {
 
 /** @param {Message} message */
 function receive(message) {
-  if (message.type === 'reply') {
+  if (message.type === 'welcome') {
     document.body.classList.toggle('may-act', message.acting);
     part('watching').hidden = Boolean(message.acting);
+    return;
+  }
+  if (message.type === 'reply') {
     announce(message.error ? `Nothing is plotted: ${message.error}.` : '');
     return;
   }
