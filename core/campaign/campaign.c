@@ -1,6 +1,7 @@
 #include "campaign/campaign.h"
 
 #include "campaign/campaign_defaults.h"
+#include "campaign/link_ties.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -354,6 +355,7 @@ void campaign_verify(const Campaign *campaign)
             note_padding(host_input(campaign->host), commands, traits->padding);
         }
     }
+    link_ties_check(campaign);
 }
 
 const Satellite *campaign_find(const Campaign *campaign, const char *id)

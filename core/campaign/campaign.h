@@ -10,6 +10,13 @@
 
 enum { CAMPAIGN_MAX_SATELLITES = 10000, SATELLITE_MAX_LINKS = 32 };
 
+/* A command that a link sends by itself, again and again. */
+typedef struct {
+    const Command *command;
+    Bytes data;
+    Nanos period;
+} Poll;
+
 typedef struct {
     const char *name;
     PluginUse *adapter;
@@ -17,6 +24,9 @@ typedef struct {
     Endpoint telemetry; /* where to listen; over TCP, where to connect */
     const char *from;   /* the address of the only host whose telemetry counts, or NULL */
     Nanos stale_after, lag;
+    const Poll *polls;
+    size_t poll_count;
+    bool asks; /* see SATRUN_ASKS; campaign_verify sets it */
     Place place;
 } Link;
 

@@ -1,6 +1,7 @@
 /* The rows of arguments.csv, and where they put each argument. */
 #include "dictionary/argument_value.h"
 
+#include "dictionary/command_text.h"
 #include "dictionary/field_datum.h"
 
 #include <string.h>
@@ -29,11 +30,14 @@ static bool read_offset(Cell cell, Argument *argument, int64_t *offset)
 static bool read_field(const Row *row, Argument *argument)
 {
     int64_t offset = 0, length = 0;
-    int type = FIELD_UINT, order = FIELD_BE;
-    bool sound = read_offset(row_cell(row, BIT_OFFSET), argument, &offset);
+    argument->placeless = !cell_given(row_cell(row, BIT_OFFSET));
+    int type = argument->placeless ? FIELD_FLOAT : FIELD_UINT, order = FIELD_BE;
+    bool sound = argument->placeless || read_offset(row_cell(row, BIT_OFFSET), argument, &offset);
     sound &= cell_integer(row_cell(row, BIT_LENGTH), 1, MOST_BITS - offset, &length);
     sound &= cell_keyword(row_cell(row, TYPE), FIELD_TYPE_NAMES, &type);
     sound &= cell_keyword(row_cell(row, BYTE_ORDER_NAME), FIELD_ORDER_NAMES, &order);
+    if (argument->placeless && type <= FIELD_FLOAT && (!length || type == FIELD_FLOAT))
+        length = 64;
     argument->field = (Field){offset, length, type, order};
     const Field known = {argument->after ? 0 : offset, length, type, order};
     const char *column = NULL, *why = sound ? field_fault(&known, &column) : NULL;
@@ -167,6 +171,18 @@ static uint8_t *claim_all_bits(const Arguments *arguments, Input *input, size_t 
     return mask;
 }
 
+static bool check_place(const Arguments *arguments, Input *input, const Argument *argument)
+{
+    const char *why = !arguments->text
+                          ? argument->placeless ? "it needs a bit_offset, as its command has no text" : NULL
+                      : !argument->placeless ? "it goes into its command's text, so leave bit_offset blank"
+                      : argument->field.type == FIELD_BYTES ? "a text takes numbers and strings, not bytes"
+                                                            : NULL;
+    if (why)
+        input_fault(input, argument->place, "argument '%s': %s", argument->name, why);
+    return !why;
+}
+
 const uint8_t *arguments_lay_out(Arguments *arguments, Input *input, size_t size)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -184,9 +200,12 @@ const uint8_t *arguments_lay_out(Arguments *arguments, Input *input, size_t size
     for (Argument *argument = arguments->items; argument < end; argument++) {
         Cell fallback = {input, argument->place, "default", argument->formula_text, argument->decimal_comma};
         layout.at_hand = argument;
-        argument->faulty = argument->faulty || (argument->after && !follow(&layout, argument)) ||
+        argument->faulty = argument->faulty || !check_place(arguments, input, argument) ||
+                           (argument->after && !follow(&layout, argument)) ||
                            (fallback.text && !read_default(argument, fallback, &names));
     }
+    if (arguments->text)
+        return NULL;
     g_autofree uint8_t *mask = claim_all_bits(arguments, input, size);
     return input_own(input, g_memdup2(mask, size + 1), g_free);
 }
@@ -241,6 +260,8 @@ static int64_t stated_size(const Arguments *arguments, const Argument *open, Byt
 
 Value arguments_read(const Arguments *arguments, size_t index, Bytes data)
 {
+    if (arguments->text)
+        return command_text_argument(arguments, index, data);
     const Argument *wanted = &arguments->items[index], *open[ARGUMENTS_MOST_OPEN + 1] = {0};
     Field field = wanted->field;
     if (field.bit_length && !wanted->open_before)

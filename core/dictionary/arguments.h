@@ -21,21 +21,25 @@ typedef struct {
     const char *fallback_failure; /* as in Encoded */
     const Expression *formula;    /* a `default` that reads other arguments, or NULL */
     Place place;
-    bool faulty; /* its row was refused: only the name and the place hold */
+    bool placeless; /* it has no bit_offset, as it goes into a text */
+    bool faulty;    /* its row was refused: only the name and the place hold */
 
     /* What waits for the command's other arguments; NULL for nothing. */
     const char *after, *formula_text;
     bool decimal_comma;
 } Argument;
 
+typedef struct TextPiece TextPiece;
+
 typedef struct {
     Argument *items;
     size_t count;
+    const TextPiece *text; /* NULL unless the command is a line: see command_text.h */
 } Arguments;
 
 /* The columns that describe an argument, for a table of Column. */
 /* clang-format off */
-#define ARGUMENT_COLUMNS {"argument", true}, {"bit_offset", true}, {"bit_length", false}, {"type", false}, \
+#define ARGUMENT_COLUMNS {"argument", true}, {"bit_offset", false}, {"bit_length", false}, {"type", false}, \
     {"byte_order", false}, {"conversion", false}, {"min", false}, {"max", false}, {"default", false}
 /* clang-format on */
 

@@ -1,6 +1,8 @@
 /* From the values of a command's arguments to its data. */
 #include "dictionary/argument_value.h"
 
+#include "dictionary/command_text.h"
+
 #include <string.h>
 
 typedef struct {
@@ -56,6 +58,8 @@ static bool read_given(Encoder *encoder, const char *command, Cell cell, const E
 /* An argument without a value is left out. The caller frees the data. */
 static Bytes write_over(const Arguments *arguments, const Value *raws, Bytes data)
 {
+    if (arguments->text)
+        return command_text_fill(arguments, raws);
     size_t moved[ARGUMENTS_MOST_OPEN + 1] = {0}, size = data.size, most_open = 0;
     for (size_t i = 0; i < arguments->count; i++)
         if (!arguments->items[i].field.bit_length) {
@@ -140,6 +144,8 @@ bool arguments_encode(const Arguments *arguments, const char *command, Bytes dat
         return cell_fault(cell, "the default of %s: %s", command, error->message);
     if (!sound)
         return false;
+    if (!command_text_accepts(arguments, encoder.raws, &error))
+        return cell_fault(cell, "%s", error->message);
     *encoded = (Encoded){write_over(arguments, encoder.raws, data), values, encoder.raws, encoder.failure,
                          waits ? input_own(cell.input, g_steal_pointer(&expressions), g_free) : NULL};
     input_own(cell.input, (uint8_t *)encoded->data.data, g_free);
@@ -154,7 +160,8 @@ bool arguments_compute(const Arguments *arguments, Bytes data, const Encoded *pl
     Encoder encoder = {
         arguments, values, values + arguments->count, planned->failure, (const Expression **)planned->expressions,
         evaluation};
-    if (!evaluate_all(&encoder, false, evaluation->scratch, error))
+    if (!evaluate_all(&encoder, false, evaluation->scratch, error) ||
+        !command_text_accepts(arguments, encoder.raws, error))
         return false;
     *encoded = (Encoded){write_over(arguments, encoder.raws, data), values, encoder.raws, encoder.failure, NULL};
     scratch_own(evaluation->scratch, (uint8_t *)encoded->data.data);

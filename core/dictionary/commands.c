@@ -1,6 +1,8 @@
 /* Finds commands by name, and by the bytes that spell them out. */
 #include "dictionary/commands.h"
 
+#include "dictionary/command_text.h"
+
 const Command *commands_find(const Commands *commands, const char *name)
 {
     void *number = NULL;
@@ -46,6 +48,8 @@ static bool is_fixed_number(const Argument *argument)
 /* How many of the command's bits are fixed, if `data` has all of them right; otherwise -1. */
 static int64_t count_spelt_bits(const Commands *commands, const Command *command, Bytes data)
 {
+    if (command->arguments.text)
+        return command_text_match(&command->arguments, data);
     int64_t count = 0;
     for (size_t i = 0; i < command->data.size; i++) {
         uint8_t fixed = command->argument_bits ? ~command->argument_bits[i] : 0xFF;
@@ -82,23 +86,50 @@ static bool spells(const Commands *commands, const Command *command, Bytes data)
     return spelt;
 }
 
+/* Steps through the hazardous commands that something with this id could be. `next` starts as SIZE_MAX. */
+static const Command *next_hazard(const Commands *commands, uint32_t id, size_t *next)
+{
+    if (*next == SIZE_MAX)
+        *next = commands->ids_stay_behind ? 0 : find_id(commands, id);
+    while (*next < commands->count) {
+        const Command *command = commands->by_id[(*next)++];
+        if (command->hazardous && (commands->ids_stay_behind || command->id == id))
+            return command;
+        if (!commands->ids_stay_behind)
+            break;
+    }
+    return NULL;
+}
+
+/* A line may hold several commands. */
+static bool holds_line(const Commands *commands, const Command *command, Bytes data)
+{
+    for (size_t start = 0; start < data.size; start++) {
+        if (start && !strchr("; :", data.data[start - 1]))
+            continue;
+        for (size_t end = start; end <= data.size; end++)
+            if ((end == data.size || data.data[end] == ';') &&
+                spells(commands, command, (Bytes){data.data + start, end - start}))
+                return true;
+    }
+    return false;
+}
+
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found)
 {
-    for (size_t i = commands ? find_id(commands, id) : 0; commands && i < commands->count; i++) {
-        const Command *command = commands->by_id[i];
-        if (command->id != id || !command->hazardous)
-            break;
-        if (spells(commands, command, data) && !g_ptr_array_find(found, command, NULL))
+    size_t next = SIZE_MAX;
+    for (const Command *command; commands && (command = next_hazard(commands, id, &next));)
+        if ((command->arguments.text ? holds_line : spells)(commands, command, data) &&
+            !g_ptr_array_find(found, command, NULL))
             g_ptr_array_add(found, (Command *)command);
-    }
 }
 
 size_t commands_count_hazardous(const Commands *commands, uint32_t id)
 {
-    size_t first = find_id(commands, id), end = first;
-    while (end < commands->count && commands->by_id[end]->id == id && commands->by_id[end]->hazardous)
-        end++;
-    return end - first;
+    size_t next = SIZE_MAX, count = 0;
+    while (next_hazard(commands, id, &next))
+        count++;
+    return count;
 }
 
 /* The planned data, with each bit that is not known yet as `hazard` would have it. The caller frees it. */
@@ -119,20 +150,26 @@ static Bytes most_like(const Command *hazard, Bytes planned, const uint8_t *unkn
     return (Bytes){data, may_grow ? size : planned.size};
 }
 
+static bool may_spell(const Commands *commands, const Command *command, const Encoded *planned, const Command *hazard)
+{
+    if (command->arguments.text || hazard->arguments.text)
+        return command->arguments.text && hazard->arguments.text &&
+               command_texts_may_match(&command->arguments, &hazard->arguments);
+    bool may_grow;
+    g_autofree uint8_t *unknown = arguments_unknown_bits(&command->arguments, planned, &may_grow);
+    Bytes data = most_like(hazard, planned->data, unknown, may_grow);
+    bool spelt = spells(commands, hazard, data);
+    g_free((uint8_t *)data.data);
+    return spelt;
+}
+
 void commands_find_possible_hazards(const Commands *commands, const Command *command, const Encoded *planned,
                                     GPtrArray *found)
 {
-    bool may_grow;
-    g_autofree uint8_t *unknown = arguments_unknown_bits(&command->arguments, planned, &may_grow);
-    for (size_t i = find_id(commands, command->id); i < commands->count; i++) {
-        const Command *hazard = commands->by_id[i];
-        if (hazard->id != command->id || !hazard->hazardous)
-            break;
-        Bytes data = most_like(hazard, planned->data, unknown, may_grow);
-        if (spells(commands, hazard, data) && !g_ptr_array_find(found, hazard, NULL))
+    size_t next = SIZE_MAX;
+    for (const Command *hazard; (hazard = next_hazard(commands, command->id, &next));)
+        if (may_spell(commands, command, planned, hazard) && !g_ptr_array_find(found, hazard, NULL))
             g_ptr_array_add(found, (Command *)hazard);
-        g_free((uint8_t *)data.data);
-    }
 }
 
 static bool has_size(const Command *command, size_t size)
@@ -143,15 +180,19 @@ static bool has_size(const Command *command, size_t size)
         least = MAX(least, field_end(&command->arguments.items[i].field));
         open_ended |= command->arguments.items[i].field.bit_length == 0;
     }
-    return open_ended ? size >= least : size == least;
+    return command->arguments.text ? true : open_ended ? size >= least : size == least;
 }
 
-const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data)
+/* `id` may be NULL. */
+static const Command *identify(const Commands *commands, const char *link, const uint32_t *id, Bytes data)
 {
     const Command *best = NULL;
     int64_t best_score = -1;
-    for (size_t i = find_id(commands, id); i < commands->count && commands->by_id[i]->id == id; i++) {
+    for (size_t i = id ? find_id(commands, *id) : 0; i < commands->count && (!id || commands->by_id[i]->id == *id);
+         i++) {
         const Command *command = commands->by_id[i];
+        if (!links_include(command->links, link) || (!id && !has_size(command, data.size)))
+            continue;
         int64_t bits = count_spelt_bits(commands, command, data);
         /* The right size counts for more than any number of bits. */
         int64_t score = bits >= 0 && has_size(command, data.size) ? bits + (INT64_C(1) << 40) : bits;
@@ -161,4 +202,14 @@ const Command *commands_identify(const Commands *commands, uint32_t id, Bytes da
         }
     }
     return best;
+}
+
+const Command *commands_identify_on(const Commands *commands, const char *link, uint32_t id, Bytes data)
+{
+    return identify(commands, link, &id, data);
+}
+
+const Command *commands_identify_data(const Commands *commands, const char *link, Bytes data)
+{
+    return identify(commands, link, NULL, data);
 }

@@ -3,6 +3,7 @@
 
 #include "dictionary/arguments.h"
 #include "dictionary/criterion_spec.h"
+#include "dictionary/link_names.h"
 #include "dictionary/scope.h"
 
 #define COMMAND_DEFAULT_TIMEOUT (10 * NANOS_PER_SECOND)
@@ -22,6 +23,7 @@ typedef struct {
     uint32_t id;
     Bytes data;                   /* before arguments are written over it */
     const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
+    LinkNames links;
     bool hazardous;
     bool restarts; /* the satellite, or its telemetry */
     Nanos timeout;
@@ -44,6 +46,7 @@ typedef struct {
     const Command **by_number; /* NULL for one that only other satellites have */
     const Command **by_id;     /* `items` again, by rising id, and the hazardous ones of an id first */
     /* What the adapters of all who use these commands do to their data; see campaign_verify and SatrunLinkTraits. */
+    bool ids_stay_behind; /* one of them does not send the id, so that the data alone makes the command */
     uint64_t own_bytes;
     const Padding *paddings;
     size_t padding_count;
@@ -60,9 +63,12 @@ enum {
     COLUMN_DESCRIPTION,
     COLUMN_RESTARTS,
     COLUMN_CRITERION,
-    COMMAND_COLUMN_COUNT = COLUMN_CRITERION + CRITERION_COLUMN_COUNT
+    COMMAND_COLUMN_COUNT = COLUMN_CRITERION + CRITERION_COLUMN_COUNT, /* that learning writes */
+    COLUMN_LINK = COMMAND_COLUMN_COUNT,
+    COLUMN_TEXT,
+    COMMAND_FILE_COLUMN_COUNT
 };
-extern const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT];
+extern const Column COMMAND_COLUMNS[COMMAND_FILE_COLUMN_COUNT];
 
 /* The two files as read, for all satellites. */
 typedef struct CommandFiles CommandFiles;
@@ -90,5 +96,7 @@ size_t commands_count_hazardous(const Commands *commands, uint32_t id);
 void commands_find_possible_hazards(const Commands *commands, const Command *command, const Encoded *planned,
                                     GPtrArray *found);
 
-/* The command that this id and data most fully spell out, or NULL. */
-const Command *commands_identify(const Commands *commands, uint32_t id, Bytes data);
+/* The command that this id and data most fully spell out, or NULL. A NULL link is any. */
+const Command *commands_identify_on(const Commands *commands, const char *link, uint32_t id, Bytes data);
+/* The same among all the commands of a link, for a protocol that sends no id. */
+const Command *commands_identify_data(const Commands *commands, const char *link, Bytes data);

@@ -1,12 +1,15 @@
 /* Reads commands.csv and arguments.csv, and builds each satellite's Commands from their rows. */
 #include "dictionary/commands.h"
 
+#include "dictionary/command_text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-const Column COMMAND_COLUMNS[COMMAND_COLUMN_COUNT] = {
-    {"satellite", false}, {"command", true},      {"command_id", false}, {"data", false},   {"hazardous", false},
-    {"timeout_s", false}, {"description", false}, {"restarts", false},   CRITERION_COLUMNS,
+const Column COMMAND_COLUMNS[COMMAND_FILE_COLUMN_COUNT] = {
+    {"satellite", false}, {"command", true},    {"command_id", false},  {"data", false},
+    {"hazardous", false}, {"timeout_s", false}, {"description", false}, {"restarts", false},
+    CRITERION_COLUMNS,    {"link", false},      {"text", false},
 };
 
 static const Column ARGUMENT_FILE_COLUMNS[] = {
@@ -30,6 +33,8 @@ typedef struct {
     Bytes data;
     Nanos timeout;
     const char *description;
+    Cell text;
+    LinkNames links;
     CriterionSpec criterion; /* its place is set in any case */
     bool has_criterion, names_id, restarts;
 } CommandRow;
@@ -82,6 +87,8 @@ static void read_command_row(CommandFiles *files, const Row *row)
     read->has_criterion = criterion_spec_read(row, COLUMN_CRITERION, &read->criterion);
     cell_integer(row_cell(row, COLUMN_COMMAND_ID), 0, UINT32_MAX, &read->id);
     cell_hex(row_cell(row, COLUMN_DATA), &read->data);
+    read->text = cell_with(row_cell(row, COLUMN_TEXT), input_intern(files->input, row->texts[COLUMN_TEXT]));
+    read->links = link_names_read(row_cell(row, COLUMN_LINK));
     if (cell_seconds(row_cell(row, COLUMN_TIMEOUT), &read->timeout) && read->timeout == 0)
         cell_fault(row_cell(row, COLUMN_TIMEOUT), "must be more than 0");
 
@@ -94,6 +101,8 @@ static void read_command_row(CommandFiles *files, const Row *row)
     if (is_common && (hazardous || read->restarts))
         cell_fault(row_cell(row, hazardous ? COLUMN_HAZARDOUS : COLUMN_RESTARTS),
                    "the rows of * hold only criteria; mark each command itself");
+    if (is_common && (read->links || cell_given(read->text)))
+        cell_fault(row_cell(row, read->links ? COLUMN_LINK : COLUMN_TEXT), "the rows of * hold only criteria");
     if (hazardous)
         g_hash_table_add(files->hazardous, (char *)read->head.command);
     read->head.number = is_common ? COMMON_NUMBER : number_of(files, read->head.command);
@@ -141,7 +150,7 @@ static void commands_free(void *object)
 CommandFiles *command_files_load(Input *input, Place from, const char *commands_path, const char *arguments_path,
                                  Roster *roster, Host *host)
 {
-    g_autoptr(Table) commands = table_open(input, from, commands_path, COMMAND_COLUMNS, COMMAND_COLUMN_COUNT);
+    g_autoptr(Table) commands = table_open(input, from, commands_path, COMMAND_COLUMNS, COMMAND_FILE_COLUMN_COUNT);
     g_autoptr(Table) arguments = NULL;
     if (arguments_path)
         arguments = table_open(input, from, arguments_path, ARGUMENT_FILE_COLUMNS, G_N_ELEMENTS(ARGUMENT_FILE_COLUMNS));
@@ -209,6 +218,12 @@ static void merge_row(Input *input, CommandRow *merged, const CommandRow *row)
     if (row->data.size && merged->data.size &&
         value_compare(value_bytes(row->data), value_bytes(merged->data)) != ORDER_EQUAL)
         report_conflict(input, row, COLUMN_DATA, value_bytes(row->data));
+    if (cell_given(row->text) && cell_given(merged->text) && row->text.text != merged->text.text)
+        report_conflict(input, row, COLUMN_TEXT, value_text(row->text.text, strlen(row->text.text)));
+    if (row->links && merged->links && !links_equal(row->links, merged->links))
+        report_conflict(input, row, COLUMN_LINK, value_text(row->links[0], strlen(row->links[0])));
+    merged->text = cell_given(merged->text) ? merged->text : row->text;
+    merged->links = merged->links ? merged->links : row->links;
     merged->names_id |= row->names_id;
     merged->restarts |= row->restarts;
     merged->id = merged->id == BLANK ? row->id : merged->id;
@@ -217,7 +232,7 @@ static void merge_row(Input *input, CommandRow *merged, const CommandRow *row)
     merged->description = merged->description[0] ? merged->description : row->description;
 }
 
-static Command *build_command(const CommandFiles *files, const GPtrArray *rows)
+static Command *build_command(const CommandFiles *files, const GPtrArray *rows, Cell *text)
 {
     CommandRow merged = *(const CommandRow *)rows->pdata[0];
     for (guint i = 1; i < rows->len; i++)
@@ -225,12 +240,16 @@ static Command *build_command(const CommandFiles *files, const GPtrArray *rows)
     if (!merged.names_id)
         input_fault(files->input, merged.criterion.place, "command '%s': none of its rows has a command_id%s",
                     merged.head.command, merged.head.is_own ? "; a satellite's own rows replace the others whole" : "");
+    *text = merged.text;
+    if (cell_given(*text) && merged.data.size)
+        cell_fault(*text, "a command has a text or data, not both");
     Command *command = input_own(files->input, g_new(Command, 1), g_free);
     *command = (Command){
         .name = merged.head.command,
         .number = merged.head.number,
         .id = (uint32_t)merged.id,
         .data = merged.data,
+        .links = merged.links,
         .hazardous = g_hash_table_contains(files->hazardous, merged.head.command),
         .restarts = merged.restarts,
         .timeout = merged.timeout == BLANK ? COMMAND_DEFAULT_TIMEOUT : merged.timeout,
@@ -251,8 +270,18 @@ static void attach_arguments(Input *input, Command *command, const GPtrArray *ro
     Argument *arguments = input_own(input, g_new(Argument, rows->len), g_free);
     for (guint i = 0; i < rows->len; i++)
         arguments[i] = ((const ArgumentRow *)rows->pdata[i])->argument;
-    command->arguments = (Arguments){arguments, rows->len};
-    command->argument_bits = arguments_lay_out(&command->arguments, input, command->data.size);
+    command->arguments = (Arguments){.items = arguments, .count = rows->len};
+}
+
+/* With arguments, its data is the text as it is written. */
+static void attach_text(Command *command, Cell text)
+{
+    command_text_read(text, &command->arguments);
+    command->data = (Bytes){(const uint8_t *)text.text, strlen(text.text)};
+    if (command->arguments.count)
+        return;
+    command->data = command_text_fill(&command->arguments, NULL);
+    input_own(text.input, (uint8_t *)command->data.data, g_free);
 }
 
 /* Someone who changes one argument for one satellite may not mean to drop the others. */
@@ -290,9 +319,14 @@ static void forget_own(const GPtrArray *rows, const Command **by_number)
 
 static const Command *make_command(const CommandFiles *files, const GPtrArray *rows, const GPtrArray *argument_rows)
 {
-    Command *command = build_command(files, rows);
+    Cell text;
+    Command *command = build_command(files, rows, &text);
     if (argument_rows)
         attach_arguments(files->input, command, argument_rows);
+    if (cell_given(text))
+        attach_text(command, text);
+    if (command->arguments.count)
+        command->argument_bits = arguments_lay_out(&command->arguments, files->input, command->data.size);
     if (!((const RowHead *)rows->pdata[0])->is_own &&
         !(argument_rows && ((const RowHead *)argument_rows->pdata[0])->is_own))
         files->shared[command->number] = command;

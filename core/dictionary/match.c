@@ -161,8 +161,8 @@ static char *signature_of(const Packet *packet)
         const Match *match = &packet->match[i];
         const Field *field = &packet->parameters[match->parameter].field;
         g_autofree char *raw = value_to_text(match->raw);
-        parts[i] =
-            g_strdup_printf("%u %u %d %d %s", field->bit_offset, field->bit_length, field->order, match->method, raw);
+        parts[i] = g_strdup_printf("%u %u %u %d %d %s", packet->parameters[match->parameter].part, field->bit_offset,
+                                   field->bit_length, field->order, match->method, raw);
     }
     qsort(parts, packet->match_count, sizeof *parts, compare_texts);
     parts[packet->match_count] = g_strdup_printf("%u", packet->id);
@@ -172,11 +172,14 @@ static char *signature_of(const Packet *packet)
 static void report_twins(Input *input, const Telemetry *telemetry)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree const Packet **alike_before = g_new(const Packet *, telemetry->packet_count + 1);
     for (size_t i = 0; i < telemetry->packet_count; i++) {
         const Packet *packet = telemetry->packets[i];
         char *signature = signature_of(packet);
-        const Packet *twin = g_hash_table_lookup(seen, signature);
+        const Packet *twin = alike_before[i] = g_hash_table_lookup(seen, signature);
         g_hash_table_insert(seen, signature, (void *)packet);
+        while (twin && !links_overlap(twin->links, packet->links))
+            twin = alike_before[twin->index];
         if (twin)
             input_fault(input, packet->place,
                         "packet_id '%u' (0x%X): packet %s has the id of %s (line %u), and no match tells them apart",
@@ -229,13 +232,14 @@ const Identifier *identifier_new(Input *input, const Telemetry *telemetry)
     return identifier;
 }
 
-const Packet *telemetry_identify(const Telemetry *telemetry, uint32_t id, Bytes data)
+const Packet *telemetry_identify_on(const Telemetry *telemetry, const char *link, uint32_t id, Bytes data)
 {
     const Identifier *identifier = ((const Dictionary *)telemetry)->identifier;
     const Candidate *end = identifier->candidates + identifier->count;
     const Candidate *candidate = g_hash_table_lookup(identifier->first_by_id, GUINT_TO_POINTER(id));
     for (; candidate && candidate < end && candidate->id == id; candidate++)
-        if (packet_matches(telemetry->packets[candidate->packet], data))
+        if (links_include(telemetry->packets[candidate->packet]->links, link) &&
+            packet_matches(telemetry->packets[candidate->packet], data))
             return telemetry->packets[candidate->packet];
     return NULL;
 }

@@ -1,6 +1,8 @@
 /* Finds where a parameter's values stand in one packet. */
 #include "dictionary/placement.h"
 
+#include "dictionary/text_answer.h"
+
 /* Numbers of bits, and counts, are negative where the packet does not give them. */
 enum { UNKNOWN = -1 };
 
@@ -82,6 +84,10 @@ static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *
         *field = parameter->field;
         return field_end(field) <= data.size;
     }
+    if (parameter->part) {
+        *field = (Field){0};
+        return 1;
+    }
     BaseField bases[MOST_BASE_FIELDS];
     for (uint32_t i = 0; i < placement->base_count; i++)
         bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data);
@@ -110,6 +116,8 @@ Value parameter_raw(const Parameter *parameter, Bytes data, size_t nth)
     Field field;
     if (nth >= locate(parameter, data, nth, &field))
         return value_none();
+    if (parameter->part)
+        return text_answer_read(data, parameter->part, &parameter->field);
     /* To the codec, no length means "to the end". */
     return field_read(&field, field.bit_length ? data : (Bytes){data.data, field_end(&field)});
 }

@@ -1,5 +1,6 @@
 /* Reads the columns bit_offset, bit_length, count and bit_step. */
 #include "dictionary/placement.h"
+#include "dictionary/text_answer.h"
 #include "input/keywords.h"
 
 #include <string.h>
@@ -16,8 +17,26 @@ static bool check_field(const Field *field, const PlacementCells *cells)
     return !fault || cell_fault(strcmp(column, cells->length.column) ? cells->offset : cells->length, "%s", fault);
 }
 
+static bool read_part(const PlacementCells *cells, Parameter *parameter)
+{
+    static const Placement NO_BITS;
+    int64_t part = 0;
+    if (cell_given(cells->offset) || cell_given(cells->length) || cell_given(cells->count) || cell_given(cells->step))
+        return cell_fault(cells->part, "a part of a text has no bit_offset, bit_length, count or bit_step");
+    if (parameter->field.type == FIELD_COUNTER || parameter->field.type == FIELD_BYTES)
+        return cell_fault(cells->part, "a part of a text has the type float, int, uint or string");
+    if (!cell_integer(cells->part, 1, TEXT_MOST_PARTS, &part))
+        return false;
+    parameter->field = (Field){0, field_is_number(&parameter->field) ? 64 : 0, parameter->field.type, FIELD_BE};
+    parameter->part = part;
+    parameter->placement = &NO_BITS;
+    return true;
+}
+
 bool placement_read(PlacementCells cells, Parameter *parameter)
 {
+    if (cell_given(cells.part))
+        return read_part(&cells, parameter);
     Field *field = &parameter->field;
     int64_t offset = 0, length = 0;
     bool fixed_offset = is_plain(cells.offset), fixed_length = is_plain(cells.length);
@@ -34,9 +53,10 @@ bool placement_read(PlacementCells cells, Parameter *parameter)
     if (fixed_offset && length && !cell_given(cells.count) && !cell_given(cells.step))
         return true;
     Placement *placement = input_own(cells.offset.input, g_new0(Placement, 1), g_free);
-    placement->cells = (PlacementCells){
-        cell_with(cells.offset, cell_keep(cells.offset)), cell_with(cells.length, cell_keep(cells.length)),
-        cell_with(cells.count, cell_keep(cells.count)), cell_with(cells.step, cell_keep(cells.step))};
+    placement->cells = (PlacementCells){cell_with(cells.offset, cell_keep(cells.offset)),
+                                        cell_with(cells.length, cell_keep(cells.length)),
+                                        cell_with(cells.count, cell_keep(cells.count)),
+                                        cell_with(cells.step, cell_keep(cells.step)), cell_with(cells.part, "")};
     parameter->placement = placement;
     return true;
 }
@@ -270,6 +290,13 @@ void placements_resolve(const PacketSite *site)
     int64_t head = 0, tail = 0; /* bits that are counted from the packet's start, and from its end */
     for (size_t i = 0; i < site->packet->parameter_count; i++) {
         Parameter *parameter = &site->parameters[i];
+        if (!parameter->part != !site->parameters->part) {
+            input_fault(site->input, (Place){site->packet->place.file, parameter->line},
+                        "field: packet %s is text or bits, so give all its rows a field, or none", site->packet->name);
+            break;
+        }
+        if (parameter->part)
+            continue;
         if (parameter->placement)
             resolve(&resolver, parameter);
         Layout layout = layout_of(parameter);

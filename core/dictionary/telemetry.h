@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dictionary/conversion.h"
+#include "dictionary/link_names.h"
 #include "dictionary/scope.h"
 
 typedef struct Packet Packet;
@@ -15,6 +16,7 @@ typedef struct {
     /* Always gives the type, the byte order and a number's length. With a placement, see parameter_field. */
     Field field;
     const Placement *placement; /* NULL if it has one value, at a fixed place */
+    uint32_t part;              /* its `field` in a packet of text, or 0. It then has a placement too, and no bits. */
     const Conversion *conversion;
     const char *unit, *description; /* "" if none */
 } Parameter;
@@ -30,12 +32,17 @@ typedef struct {
 
 enum { STALE_AFTER_LINK = -1 };
 
+typedef enum { PACKET_PERIODIC, PACKET_EVENT, PACKET_ANSWER, PACKET_HELD } PacketKind;
+
 struct Packet {
     uint32_t index; /* from 0 within the dictionary, for arrays that hold something for each packet */
     uint32_t id;
     const char *name;
-    Place place;       /* of its first row */
-    Nanos stale_after; /* STALE_AFTER_LINK if the link's applies; 0 for an event packet */
+    Place place; /* of its first row */
+    PacketKind kind;
+    Nanos stale_after;  /* STALE_AFTER_LINK if the link's applies; 0 for an event or an answer, which need not come */
+    Nanos readable_for; /* of an answer; NANOS_NEVER unless it has a `stale_after_s` */
+    LinkNames links;
     const Match *match;
     size_t match_count;
     const Parameter *parameters; /* in the order of their rows */
@@ -72,8 +79,13 @@ char *parameter_full_name(const Parameter *parameter);
 
 /* Packets as they come. Nothing here allocates, short of a plugin's fault. */
 
-/* NULL for a packet that the dictionary does not know. */
-const Packet *telemetry_identify(const Telemetry *telemetry, uint32_t id, Bytes data);
+/* NULL for a packet that the dictionary does not know on that link. A NULL link is any. */
+const Packet *telemetry_identify_on(const Telemetry *telemetry, const char *link, uint32_t id, Bytes data);
+
+static inline const Packet *telemetry_identify(const Telemetry *telemetry, uint32_t id, Bytes data)
+{
+    return telemetry_identify_on(telemetry, NULL, id, data);
+}
 
 typedef struct {
     Value raw, value;  /* both none if the packet does not hold it; text and bytes point into the packet */
@@ -87,7 +99,7 @@ size_t parameter_count(const Parameter *parameter, Bytes data);
 Reading parameter_read(const Parameter *parameter, Bytes data, size_t nth);
 /* Its last value, which is the newest. */
 Reading parameter_read_last(const Parameter *parameter, Bytes data);
-/* Where that value stands, for those who write it. False if `data` does not hold it, or if it is empty. */
+/* Where that value stands, for those who write it. False if `data` does not hold it, or if it has no bits. */
 bool parameter_field(const Parameter *parameter, Bytes data, size_t nth, Field *field);
 
 /* Words a converted value: "3.3 V", "SAFE", "\"text\"", "not a number", "no value". */

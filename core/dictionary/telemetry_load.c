@@ -7,18 +7,23 @@
 /* clang-format off */
 enum {
     SATELLITE, PACKET, PACKET_ID, MATCH, PARAMETER, BIT_OFFSET, BIT_LENGTH, TYPE, BYTE_ORDER_COLUMN, COUNT, BIT_STEP,
-    CONVERSION, UNIT, STALE_AFTER, DESCRIPTION
+    CONVERSION, UNIT, STALE_AFTER, DESCRIPTION, KIND, LINK, PART
 };
 static const Column COLUMNS[] = {
     {"satellite", false}, {"packet", true}, {"packet_id", false}, {"match", false}, {"parameter", true},
     {"bit_offset", false}, {"bit_length", false}, {"type", false}, {"byte_order", false}, {"count", false},
-    {"bit_step", false}, {"conversion", false}, {"unit", false}, {"stale_after_s", false}, {"description", false}
+    {"bit_step", false}, {"conversion", false}, {"unit", false}, {"stale_after_s", false}, {"description", false},
+    {"kind", false}, {"link", false}, {"field", false}
 };
 /* clang-format on */
 
+static const char *const KIND_NAMES[] = {"periodic", "event", "answer", "held", NULL};
+
 /* The cells that belong to a packet. Each has the line that stated it, or 0. */
 typedef struct {
-    unsigned id_line, match_line, stale_line;
+    unsigned id_line, match_line, stale_line, kind_line, links_line;
+    int kind;
+    LinkNames links;
     int64_t id;
     const char *match;
     Nanos stale_after;
@@ -70,12 +75,12 @@ static bool is_name(Cell cell)
 
 static bool read_field(const Row *row, Parameter *parameter)
 {
-    int type = FIELD_UINT, order = FIELD_BE;
+    int type = cell_given(row_cell(row, PART)) ? FIELD_FLOAT : FIELD_UINT, order = FIELD_BE;
     bool typed = cell_keyword(row_cell(row, TYPE), FIELD_TYPE_NAMES, &type);
     bool ordered = cell_keyword(row_cell(row, BYTE_ORDER_COLUMN), FIELD_ORDER_NAMES, &order);
     parameter->field = (Field){.type = type, .order = order};
     PlacementCells cells = {row_cell(row, BIT_OFFSET), row_cell(row, BIT_LENGTH), row_cell(row, COUNT),
-                            row_cell(row, BIT_STEP)};
+                            row_cell(row, BIT_STEP), row_cell(row, PART)};
     return typed && placement_read(cells, parameter) && ordered;
 }
 
@@ -87,6 +92,10 @@ static PacketCells read_packet_cells(const Row *row)
     cells.id_line = row->texts[PACKET_ID][0] ? row->place.line : 0;
     cells.match_line = cells.match[0] ? row->place.line : 0;
     cells.stale_line = cells.stale_after != STALE_AFTER_LINK ? row->place.line : 0;
+    if (cell_given(row_cell(row, KIND)) && cell_keyword(row_cell(row, KIND), KIND_NAMES, &cells.kind))
+        cells.kind_line = row->place.line;
+    cells.links = link_names_read(row_cell(row, LINK));
+    cells.links_line = cells.links ? row->place.line : 0;
     return cells;
 }
 
@@ -104,6 +113,7 @@ static Definition read_definition(const Row *row, Host *host)
         /* The name stays known, with the field that gives its users the least to complain of. */
         parameter->field = (Field){0, 64, FIELD_FLOAT, FIELD_BE};
         parameter->placement = NULL;
+        parameter->part = 0;
     }
     conversion_read(row_cell(row, CONVERSION), &parameter->field, host, &parameter->conversion);
     return definition;
@@ -157,9 +167,27 @@ static void report_id_conflict(const TelemetryFile *file, const Draft *draft, co
     report_conflict(file, draft, file_cell(file, cells->id_line, PACKET_ID, id), line);
 }
 
+static void merge_kind_and_links(const TelemetryFile *file, Draft *draft, const PacketCells *row)
+{
+    PacketCells *cells = &draft->cells;
+    if (row->kind_line && !cells->kind_line) {
+        cells->kind_line = row->kind_line;
+        cells->kind = row->kind;
+    } else if (row->kind_line && row->kind != cells->kind) {
+        report_conflict(file, draft, file_cell(file, row->kind_line, KIND, KIND_NAMES[row->kind]), cells->kind_line);
+    }
+    if (row->links_line && !cells->links_line) {
+        cells->links_line = row->links_line;
+        cells->links = row->links;
+    } else if (row->links_line && !links_equal(row->links, cells->links)) {
+        report_conflict(file, draft, file_cell(file, row->links_line, LINK, row->links[0]), cells->links_line);
+    }
+}
+
 static void merge_packet_cells(const TelemetryFile *file, Draft *draft, const PacketCells *row)
 {
     PacketCells *cells = &draft->cells;
+    merge_kind_and_links(file, draft, row);
     if (row->id_line && !cells->id_line) {
         cells->id_line = row->id_line;
         cells->id = row->id;
@@ -210,7 +238,22 @@ static void inherit_packet_cells(const TelemetryFile *file, Draft *draft)
     blank.id_line = own->id_line ? 0 : blank.id_line;
     blank.match_line = own->match_line ? 0 : blank.match_line;
     blank.stale_line = own->stale_line ? 0 : blank.stale_line;
+    blank.kind_line = own->kind_line ? 0 : blank.kind_line;
+    blank.links_line = own->links_line ? 0 : blank.links_line;
     merge_packet_cells(file, draft, &blank);
+}
+
+/* A `stale_after_s` of 0 is the older way to say `event`. */
+static void set_kind(const TelemetryFile *file, const PacketCells *cells, Packet *packet)
+{
+    Nanos stated = cells->stale_line ? cells->stale_after : STALE_AFTER_LINK;
+    packet->kind = cells->kind_line ? (PacketKind)cells->kind : stated ? PACKET_PERIODIC : PACKET_EVENT;
+    packet->stale_after = packet->kind == PACKET_EVENT || packet->kind == PACKET_ANSWER ? 0 : stated;
+    packet->readable_for = stated > 0 ? stated : NANOS_NEVER;
+    if (packet->kind == PACKET_EVENT ? stated > 0 : stated == 0)
+        cell_fault(file_cell(file, cells->kind_line, KIND, KIND_NAMES[packet->kind]),
+                   "the stale_after_s on line %u does not fit: it is 0 for an event, and only for an event",
+                   cells->stale_line);
 }
 
 static void finish_draft(const TelemetryFile *file, const Names *names, Draft *draft)
@@ -224,7 +267,8 @@ static void finish_draft(const TelemetryFile *file, const Names *names, Draft *d
     PacketSite site = {file->input, names, packet, (Parameter *)draft->parameters->data};
     /* A packet without a usable id gets one of its own, so that no clash is reported on top. */
     packet->id = cells->id_line && cells->id >= 0 ? cells->id : UINT32_MAX - packet->index;
-    packet->stale_after = cells->stale_line ? cells->stale_after : STALE_AFTER_LINK;
+    set_kind(file, cells, packet);
+    packet->links = cells->links;
     packet->parameters = site.parameters;
     packet->parameter_count = draft->parameters->len;
     for (uint32_t i = 0; i < packet->parameter_count; i++) {
@@ -242,7 +286,8 @@ static bool is_identified_alike(const TelemetryFile *file, const Draft *draft)
     const Draft *blank = draft->original;
     if (!blank)
         return draft->packet.index < file->blank.drafts->len;
-    return draft->cells.id == blank->cells.id && !g_strcmp0(draft->cells.match, blank->cells.match);
+    return draft->cells.id == blank->cells.id && !g_strcmp0(draft->cells.match, blank->cells.match) &&
+           links_equal(draft->cells.links, blank->cells.links);
 }
 
 static const Dictionary *dictionary_new(TelemetryFile *file, const GPtrArray *own_rows)

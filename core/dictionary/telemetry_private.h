@@ -29,7 +29,7 @@ const Parameter *site_parameter(const PacketSite *site, const char *name);
 bool site_lacks(const PacketSite *site, Cell cell, const char *name);
 
 typedef struct {
-    Cell offset, length, count, step;
+    Cell offset, length, count, step, part;
 } PlacementCells;
 
 /* Reads where a row's field stands into parameter->field, whose type and order are set, and parameter->placement. */

@@ -73,3 +73,5 @@ CAUSE(LAG_TOO_SHORT, "no effect has shown within lag_s ({lag}), so {delay} takes
                      "`lag_s` on the link")
 CAUSE(LAG_ENOUGH, "an effect has shown after {delay}")
 CAUSE(GUARD_BROKE, "The guard broke")
+CAUSE(VALUE_ANSWERED, "{*}; {value} in the answer that came {span} before")
+CAUSE(ANSWER_OUT_OF_DATE, "{*}: the answer {packet} that came {span} ago is out of date; ask for it again")

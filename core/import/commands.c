@@ -156,7 +156,7 @@ static void pack(const Packer *packer, int64_t start)
     }
     g_ptr_array_set_size(command->items, (int)count);
     command->data = (Bytes){data, size};
-    arguments_lay_out(&(Arguments){arguments, count}, packer->import->scratch, 0);
+    arguments_lay_out(&(Arguments){.items = arguments, .count = count}, packer->import->scratch, 0);
     if (input_fault_count(packer->import->scratch))
         definition_leave_out(command, import_scratch_fault(packer->import));
 }

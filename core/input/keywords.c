@@ -22,6 +22,9 @@ const Keyword KEYWORDS[] = {
     {"conversion", "转换 转换公式"},
     {"unit", "单位"},
     {"stale_after_s", "失效时间"},
+    {"kind", "包类型"},
+    {"field", "字段序号"},
+    {"text", "指令文本"},
     {"command", "指令 指令名称"},
     {"command_id", "指令码 指令标识"},
     {"data", "数据 指令数据"},
@@ -67,6 +70,11 @@ const Keyword KEYWORDS[] = {
     {"poly", "多项式"},
     {"table", "插值表"},
     {"enum", "枚举"},
+    /* Kinds of packet */
+    {"periodic", "周期"},
+    {"event", "事件"},
+    {"answer", "应答"},
+    {"held", "保持"},
     /* Methods */
     {"eq", "等于"},
     {"ne", "不等于"},

@@ -21,9 +21,9 @@ bool criterion_check_timing(const CriterionScope *scope, const Criterion *criter
 
     size_t needing_baseline = present ? criterion->input_count : relative ? criterion_subjects(criterion) : 0;
     for (size_t i = 0; i < needing_baseline; i++)
-        if (criterion->inputs[i]->packet->stale_after == 0)
+        if (criterion->inputs[i]->packet->kind == PACKET_EVENT)
             return cell_fault(CRITERION_CELL(scope->input, spec, parameter),
-                              "this criterion needs a present value, but %s is an event packet (stale_after_s 0)",
+                              "this criterion needs a present value, but %s is an event packet",
                               criterion->inputs[i]->packet->name);
     return true;
 }

@@ -298,3 +298,32 @@ bool evidence_sees_nan(const Evidence *evidence)
             return true;
     return evidence->rule_saw_nan;
 }
+
+bool evidence_is_answer(const Evidence *evidence, const Command *command)
+{
+    bool asks = command && judge_satellite(evidence->judge)->links[evidence->link].asks;
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++) {
+        const Packet *packet = evidence->inputs[i].parameter->packet;
+        if (judge_kind(evidence->judge, evidence->link, packet) != PACKET_ANSWER &&
+            !(asks && packet->id == command->id))
+            return false;
+    }
+    return criterion_subjects(evidence->criterion) > 0;
+}
+
+bool evidence_reread(Evidence *evidence)
+{
+    bool any = false;
+    for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++) {
+        EvidenceInput *input = &evidence->inputs[i];
+        if (input->baseline.from && !input->stale_after) {
+            input->heard = evidence->opened;
+            any = true;
+        }
+    }
+    if (!any || evidence_heard(evidence) == NOT_HEARD)
+        return false;
+    evidence->packets = 1;
+    evidence->now = evidence->at_baseline;
+    return true;
+}

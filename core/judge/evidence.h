@@ -97,5 +97,10 @@ static inline bool evidence_input_is_current(const EvidenceInput *input, Nanos a
     return input->newest.from && (input->stale_after == 0 || at - input->newest.from->at <= input->stale_after);
 }
 
+/* Whether all that it judges comes in answers: packets of that kind or, with `command`, the answer to that query. */
+bool evidence_is_answer(const Evidence *evidence, const Command *command);
+/* Takes answers that are still readable as its evidence. False if it has none. */
+bool evidence_reread(Evidence *evidence);
+
 /* The operands as they stand at `at`. False if one has no value. */
 bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2]);

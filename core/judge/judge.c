@@ -17,6 +17,17 @@ typedef struct {
     unsigned restart; /* the number of the last one that it showed */
 } StreamNews;
 
+/* What is known of the answers of one kind. */
+typedef struct {
+    bool awaited;
+    bool polled;        /* on a link with polls, it has come when no step waited for it */
+    Nanos due;          /* until when one that never came may still come */
+    Nanos current_from; /* when a command last asked for it */
+} AnswerState;
+
+/* Repeating a held packet more often than this would only cost time. */
+#define HELD_EVERY (20 * NANOS_PER_MILLI)
+
 typedef struct {
     PacketCache *cache;
     Nanos quiet_from;     /* when the lag of every command so far has passed */
@@ -26,6 +37,11 @@ typedef struct {
     Nanos shortest_delay; /* or 0 */
     bool warned;          /* of that */
     GHashTable *streams;  /* from a packet id to its StreamNews */
+    AnswerState *answers; /* by packet index; NULL if the dictionary has no answers */
+    Nanos answers_due;    /* for all of them */
+    GPtrArray *held;      /* each held Packet that has come */
+    guint next_held;      /* to repeat */
+    Nanos heard, lost;    /* when a packet last came, and when some were last lost */
 } LinkState;
 
 typedef struct {
@@ -54,6 +70,15 @@ struct Judge {
     unsigned next_rule, next_given;
 };
 
+/* Which answers its polls bring shows only once each has had its turn. */
+static void prepare_answers(LinkState *state, const Satellite *satellite, const Link *link, Nanos now)
+{
+    for (size_t i = 0; !state->answers && i < satellite->telemetry->packet_count; i++)
+        if (satellite->telemetry->packets[i]->kind == PACKET_ANSWER)
+            state->answers = g_new0(AnswerState, satellite->telemetry->packet_count);
+    state->answers_due = link->poll_count ? now + link->lag + NANOS_PER_SECOND : -NANOS_NEVER;
+}
+
 Judge *judge_new(const Satellite *satellite, Nanos now)
 {
     Judge *judge = g_new(Judge, 1);
@@ -69,7 +94,10 @@ Judge *judge_new(const Satellite *satellite, Nanos now)
                                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                       -NANOS_NEVER,
                                       now,
-                                      .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                                      .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                      .held = g_ptr_array_new()};
+    for (size_t i = 0; i < satellite->link_count; i++)
+        prepare_answers(&judge->links[i], satellite, &satellite->links[i], now);
     return judge;
 }
 
@@ -80,6 +108,8 @@ void judge_free(Judge *judge)
         packet_cache_free(judge->links[i].cache);
         g_hash_table_unref(judge->links[i].due);
         g_hash_table_unref(judge->links[i].streams);
+        g_ptr_array_unref(judge->links[i].held);
+        g_free(judge->links[i].answers);
     }
     for (size_t i = 0; i < SPARE_RULES; i++)
         g_clear_pointer(&judge->rules[i].rule, rule_free);
@@ -100,11 +130,32 @@ const PacketCache *judge_cache(const Judge *judge, int link)
 
 CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
 {
-    const Packet *packet = telemetry_identify(judge->satellite->telemetry, id, data);
+    const Link *own = &judge->satellite->links[link];
+    LinkState *state = &judge->links[link];
+    const Packet *packet = telemetry_identify_on(judge->satellite->telemetry, own->name, id, data);
     cached_packet_release(judge->received);
-    judge->received = packet ? packet_cache_store(judge->links[link].cache, packet, data, at) : NULL;
+    judge->received = packet ? packet_cache_store(state->cache, packet, data, at) : NULL;
     judge->newest = MAX(judge->newest, at);
+    state->heard = at;
+    state->next_held = 0;
+    if (packet && packet->kind == PACKET_HELD && !g_ptr_array_find(state->held, packet, NULL))
+        g_ptr_array_add(state->held, (Packet *)packet);
+    if (packet && packet->kind == PACKET_ANSWER && own->poll_count && !own->asks) {
+        AnswerState *answer = &state->answers[packet->index];
+        answer->polled |= !answer->awaited && at > answer->due;
+    }
     return judge->received;
+}
+
+PacketKind judge_kind(const Judge *judge, int link, const Packet *packet)
+{
+    const Link *own = &judge->satellite->links[link];
+    if (packet->kind != PACKET_ANSWER)
+        return packet->kind;
+    bool polled = judge->links[link].answers[packet->index].polled;
+    for (size_t i = 0; own->asks && i < own->poll_count; i++)
+        polled |= own->polls[i].command->id == packet->id;
+    return polled ? PACKET_PERIODIC : PACKET_ANSWER;
 }
 
 Nanos judge_next_instant(const Judge *judge, Nanos now)
@@ -114,7 +165,10 @@ Nanos judge_next_instant(const Judge *judge, Nanos now)
 
 Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet)
 {
-    return packet->stale_after == STALE_AFTER_LINK ? judge->satellite->links[link].stale_after : packet->stale_after;
+    Nanos usual = judge->satellite->links[link].stale_after;
+    if (packet->kind == PACKET_ANSWER && judge_kind(judge, link, packet) == PACKET_PERIODIC)
+        return packet->readable_for == NANOS_NEVER ? usual : packet->readable_for;
+    return packet->stale_after == STALE_AFTER_LINK ? usual : packet->stale_after;
 }
 
 static StreamNews *stream_of(const Judge *judge, int link, uint32_t id)
@@ -128,10 +182,41 @@ bool judge_is_unclear(const Judge *judge, int link, const Packet *packet)
     return stream && stream->unclear;
 }
 
+/* A change may have been missed in a loss or a restart, and then only the packet itself can tell. */
+static bool is_unchanged(const Judge *judge, int link, const CachedPacket *held)
+{
+    const LinkState *state = &judge->links[link];
+    const StreamNews *stream = stream_of(judge, link, held->packet->id);
+    return held->at >= state->lost && held->at >= judge->earliest[SETTLING_NONE] &&
+           state->heard - held->at <= judge_stale_after(judge, link, held->packet) &&
+           !(stream && (stream->unclear || held->at < stream->clear_from));
+}
+
+CachedPacket *judge_repeat_held(Judge *judge, int link)
+{
+    LinkState *state = &judge->links[link];
+    while (state->next_held < state->held->len) {
+        CachedPacket *held = packet_cache_of(state->cache, state->held->pdata[state->next_held++]);
+        if (state->heard - held->at < HELD_EVERY || !is_unchanged(judge, link, held))
+            continue;
+        cached_packet_release(judge->received);
+        held->references++; /* the store may drop it before it has been copied */
+        judge->received = packet_cache_store(state->cache, held->packet, held->data, state->heard);
+        cached_packet_release(held);
+        return judge->received;
+    }
+    return NULL;
+}
+
 CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling)
 {
     Nanos stale_after = judge_stale_after(judge, link, parameter->packet);
     CachedPacket *cached = packet_cache_with(judge->links[link].cache, parameter);
+    if (judge_kind(judge, link, parameter->packet) == PACKET_ANSWER) {
+        stale_after = parameter->packet->readable_for;
+        cached =
+            cached && cached->at >= judge->links[link].answers[parameter->packet->index].current_from ? cached : NULL;
+    }
     if (!cached || stale_after == 0 || now - cached->at > stale_after)
         return NULL;
     const StreamNews *stream = stream_of(judge, link, parameter->packet->id);
@@ -216,6 +301,7 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by
 void judge_note_loss(Judge *judge, int link, Nanos at)
 {
     judge->links[link].listening = MAX(judge->links[link].listening, at);
+    judge->links[link].lost = MAX(judge->links[link].lost, at);
 }
 
 /* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */
@@ -276,9 +362,38 @@ void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter)
     }
 }
 
+void judge_await_answer(Judge *judge, int link, const Packet *packet, Nanos sent)
+{
+    judge->links[link].answers[packet->index].awaited = true;
+    judge->links[link].answers[packet->index].current_from = sent;
+}
+
+void judge_end_answer(Judge *judge, int link, const Packet *packet, bool came, Nanos ended)
+{
+    AnswerState *answer = &judge->links[link].answers[packet->index];
+    answer->awaited = false;
+    if (!came)
+        answer->due = ended + judge->satellite->links[link].stale_after;
+}
+
+/* From when on no answer of this kind is still to come for an earlier command or a poll. */
+static Nanos answers_due(const Judge *judge, int link, const Packet *packet)
+{
+    /* Such an adapter knows which query each answer is for. */
+    if (judge->satellite->links[link].asks || judge_kind(judge, link, packet) != PACKET_ANSWER)
+        return -NANOS_NEVER;
+    Nanos own = judge->links[link].answers[packet->index].due;
+    return MAX(own ? own : -NANOS_NEVER, judge->links[link].answers_due);
+}
+
+void judge_note_unjudged(Judge *judge, int link)
+{
+    judge->links[link].answers_due = MAX(judge->links[link].answers_due, judge->links[link].quiet_from);
+}
+
 Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling)
 {
-    if (settling == SETTLING_NONE)
+    if (settling == SETTLING_NONE || (parameter && judge_kind(judge, link, parameter->packet) == PACKET_ANSWER))
         return judge->earliest[SETTLING_NONE];
     for (guint i = 0; i < judge->changes->len; i++) {
         const Change *change = &g_array_index(judge->changes, Change, i);
@@ -292,7 +407,8 @@ Nanos judge_effects_due(const Judge *judge, int link, const Parameter *parameter
 {
     const LinkState *state = &judge->links[link];
     const Nanos *due = g_hash_table_lookup(state->due, parameter);
-    return due ? MAX(*due, state->all_due) : state->all_due;
+    Nanos any = MAX(state->all_due, answers_due(judge, link, parameter->packet));
+    return due ? MAX(*due, any) : any;
 }
 
 Rule *judge_borrow_rule(Judge *judge, const PluginUse *use, GError **error)

@@ -30,9 +30,14 @@ CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nan
 /* The earliest time from `now` on that lies after every packet and command so far: where a new window can open. */
 Nanos judge_next_instant(const Judge *judge, Nanos now);
 
-/* How long a packet on this link speaks for the present; 0 for an event packet. */
+/* The next held packet that is known to be unchanged, as if it had come with the packet that was last received. */
+CachedPacket *judge_repeat_held(Judge *judge, int link);
+
+/* An answer that a poll asks for is periodic. */
+PacketKind judge_kind(const Judge *judge, int link, const Packet *packet);
+/* How long a packet on this link speaks for the present; 0 for an event or an answer. */
 Nanos judge_stale_after(const Judge *judge, int link, const Packet *packet);
-/* The newest packet with the parameter, unless it is an event, stale at `now`, not settled enough, from before a
+/* The newest packet with the parameter, unless it is an event, out of date, not settled enough, from before a
  * restart, or of an unclear stream. */
 CachedPacket *judge_present(const Judge *judge, int link, const Parameter *parameter, Nanos now, Settling settling);
 
@@ -72,6 +77,12 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by
 void judge_note_change(Judge *judge, int link, const Parameter *parameter);
 /* That command was to act on the parameter. `shown_on` is the link that has shown it do so, or -1. */
 void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter);
+/* A command waits for this answer, so that older ones are out of date. */
+void judge_await_answer(Judge *judge, int link, const Packet *packet, Nanos sent);
+/* Its step has ended, with the answer or without. */
+void judge_end_answer(Judge *judge, int link, const Packet *packet, bool came, Nanos ended);
+/* A command without a criterion went out, which may bring any answer. */
+void judge_note_unjudged(Judge *judge, int link);
 /* From when on a packet shows all that the last command did to the parameter or, with NULL, to any. */
 Nanos judge_settled_from(const Judge *judge, int link, const Parameter *parameter, Settling settling);
 /* From when on this link shows all that commands so far were to do to the parameter, and were not seen to. */

@@ -58,7 +58,8 @@ static void note_baselines(Judgement *judgement)
         for (const Evidence *other = judgement->evidence; other < judgement->evidence + judgement->count; other++) {
             if (other->group != evidence->group)
                 continue;
-            bool is_false = other->at_baseline == TRUTH_FALSE, is_event = awaits_event(other);
+            bool is_false = other->at_baseline == TRUTH_FALSE,
+                 is_event = awaits_event(other) || judgement_asks(judgement, other);
             evidence->seen_false |= is_false || is_event;
             evidence->false_when_fresh |=
                 is_event ? !other->doubtful : is_false && evidence_oldest(other) >= other->fresh_from;
@@ -76,6 +77,35 @@ static bool was_restarted(const Judgement *judgement)
            restarts->count > MAX(judgement->restarts, restarts->expected);
 }
 
+/* A check reads the answers that earlier steps asked for. */
+static void reread_answers(Judgement *judgement)
+{
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        evidence->fresh = evidence->in_packet =
+            !criterion_is_relative(evidence->criterion) && evidence_reread(evidence);
+        if (evidence->fresh)
+            judgement->heard = judgement->opened;
+    }
+    judgement_apply_whens(judgement);
+}
+
+/* Tells the judge of each answer that its command waits for: at its start or, with `ended`, at its end. */
+static void note_answers(const Judgement *judgement, bool ended)
+{
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (size_t i = 0; criterion_is_effect(evidence->criterion) && i < criterion_subjects(evidence->criterion);
+             i++) {
+            const EvidenceInput *input = &evidence->inputs[i];
+            if (input->parameter->packet->kind != PACKET_ANSWER)
+                continue;
+            bool came = (input->heard != NOT_HEARD && !evidence->doubtful) || judgement->delivery == DELIVERY_REFUSED;
+            if (ended)
+                judge_end_answer(judgement->judge, evidence->link, input->parameter->packet, came, judgement->ended);
+            else
+                judge_await_answer(judgement->judge, evidence->link, input->parameter->packet, judgement->sent);
+        }
+}
+
 static void open_window(Judgement *judgement, Nanos at)
 {
     judgement->stage = STAGE_OPEN;
@@ -87,6 +117,10 @@ static void open_window(Judgement *judgement, Nanos at)
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         evidence_begin(evidence, at);
     note_baselines(judgement);
+    if (judgement->setup.kind == JUDGEMENT_CHECK)
+        reread_answers(judgement);
+    if (judgement->setup.kind == JUDGEMENT_SEND)
+        note_answers(judgement, false);
     judgement->unclear = judgement_find_unclear(judgement);
     if (judgement->unclear)
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
@@ -257,7 +291,7 @@ static void note_effects(const Judgement *judgement, const Evidence *evidence)
         const EvidenceInput *input = &evidence->inputs[i];
         if (sure && met && is_final && input->changed && i == 0)
             judge_note_change(judgement->judge, evidence->link, input->parameter);
-        bool shown = sure && met && (is_final || !input->stale_after);
+        bool shown = sure && met && (is_final || !input->stale_after || judgement_asks(judgement, evidence));
         if (criterion_is_effect(evidence->criterion) && i < criterion_subjects(evidence->criterion) &&
             judgement->delivery != DELIVERY_REFUSED)
             judge_note_effect(judgement->judge, shown ? evidence->link : -1, input->parameter);
@@ -269,6 +303,8 @@ static void end(Judgement *judgement, Nanos at)
     g_assert(judgement->decided);
     judgement->stage = STAGE_OVER;
     judgement->ended = at;
+    if (judgement->setup.kind == JUDGEMENT_SEND)
+        note_answers(judgement, true);
     if (judgement->delivery == DELIVERY_NOT_SENT)
         return;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
@@ -279,6 +315,8 @@ static void end(Judgement *judgement, Nanos at)
                        judgement->decided_at > judgement->opened ? judgement->decided_at : at, judgement->by_packet);
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         note_effects(judgement, evidence);
+    if (judgement->verdict == VERDICT_UNJUDGED)
+        judge_note_unjudged(judgement->judge, judgement->setup.judge_link);
 }
 
 bool judgement_advance(Judgement *judgement, Nanos now)

@@ -101,6 +101,8 @@ static bool starts_proof(const Judgement *judgement, const Evidence *evidence, N
 {
     const Criterion *criterion = evidence->criterion;
     const EvidenceInput *input = evidence->inputs;
+    if (judgement_asks(judgement, evidence))
+        return true;
     if (!can_be_proof(judgement, evidence) || criterion->method == METHOD_RULE || criterion->input_count > 1 ||
         criterion_is_computed(criterion))
         return false;
@@ -127,7 +129,7 @@ static Nanos input_ready_from(const Judgement *judgement, const Evidence *eviden
     bool is_reference = index >= criterion_subjects(evidence->criterion);
     if (!present && (needs_baseline(evidence) || (is_reference && when != WHEN_AFTER)))
         return give_up;
-    if (!can_be_proof(judgement, evidence) ||
+    if (!can_be_proof(judgement, evidence) || judgement_asks(judgement, evidence) ||
         (needs_proof ? present && present->at >= fresh_from(judgement, evidence) : present || when != WHEN_AFTER))
         return now;
     Nanos silent = judge_silent_from(judgement->judge, evidence->link, input->parameter) + SILENCE_MARGIN;

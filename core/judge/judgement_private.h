@@ -50,6 +50,13 @@ static inline bool judgement_is_undelivered(const Judgement *judgement)
     return judgement->setup.kind == JUDGEMENT_SEND && judgement->was_opened && !delivery_succeeded(judgement->delivery);
 }
 
+/* Whether it is about the answer to the step's command, whose arrival is proof. */
+static inline bool judgement_asks(const Judgement *judgement, const Evidence *evidence)
+{
+    return judgement->setup.kind == JUDGEMENT_SEND && evidence->criterion->when <= WHEN_ALWAYS &&
+           evidence_is_answer(evidence, evidence->criterion->command);
+}
+
 static inline bool needs_unbroken_telemetry(const Evidence *evidence)
 {
     When when = evidence->criterion->when;

@@ -86,6 +86,8 @@ static void add_missing_baseline(GString *out, const Judgement *judgement, const
     reason_add(out, judgement->setup.kind == JUDGEMENT_PRESENT ? CAUSE_NO_VALUE : CAUSE_NO_BASELINE);
     if (!newest)
         reason_add(out, CAUSE_NO_PACKET_YET, packet, input->parameter->name, link);
+    else if (!input->stale_after)
+        reason_add(out, CAUSE_ANSWER_OUT_OF_DATE, packet, words_span(at - newest->at).text);
     else if (at - newest->at > input->stale_after)
         reason_add(out, CAUSE_PACKET_TOO_OLD, packet, link, words_span(at - newest->at).text,
                    words_span(input->stale_after).text);
@@ -132,7 +134,9 @@ static void add_observed(GString *out, const Judgement *judgement, const Evidenc
     if (value && !evidence->rule) {
         bool to_the_end =
             judgement->decided_at == judgement->closes && !evidence->met && judgement->verdict != VERDICT_ERROR;
-        if (to_the_end)
+        if (shown->from->at < judgement->opened && !evidence->inputs->stale_after)
+            reason_add(out, CAUSE_VALUE_ANSWERED, value, words_span(judgement->opened - shown->from->at).text);
+        else if (to_the_end)
             reason_add(out, CAUSE_VALUE_AT_END, value, words_span(judgement->setup.timeout).text);
         else
             reason_add(out, CAUSE_VALUE_AFTER, value, words_span(MAX(shown->from->at - judgement->opened, 0)).text);

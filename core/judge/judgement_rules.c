@@ -68,7 +68,9 @@ static Truth group_truth(const Judgement *judgement, size_t group)
 static void note_false(Evidence *evidence)
 {
     evidence->seen_false = true;
-    evidence->false_when_fresh |= evidence_oldest(evidence) >= evidence->fresh_from;
+    /* After one late answer, the next may be late too. */
+    evidence->false_when_fresh |= evidence_oldest(evidence) >= evidence->fresh_from &&
+                                  !(evidence->doubtful && evidence_is_answer(evidence, NULL));
 }
 
 static void note_true(const Judgement *judgement, Evidence *evidence)
@@ -150,7 +152,8 @@ static bool decides_at_end(const Evidence *evidence)
 bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence)
 {
     return judgement->setup.kind == JUDGEMENT_SEND && evidence->criterion->when == WHEN_AFTER &&
-           criterion_is_measured(evidence->criterion) && !decides_at_end(evidence);
+           criterion_is_measured(evidence->criterion) && !judgement_asks(judgement, evidence) &&
+           !decides_at_end(evidence);
 }
 
 /* Whether it says what the command must not do. A rule that has been true all along may say just that. */
@@ -253,7 +256,11 @@ static bool fell_silent(const Judgement *judgement)
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         if (evidence->criterion->when <= WHEN_ALWAYS)
             heard = MIN(heard, evidence_heard(evidence));
-    return heard < judgement->settles - judgement->sent + judgement->opened;
+    /* An event comes once, however soon. */
+    bool periodic = !judgement->count;
+    for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        periodic |= evidence->criterion->when > WHEN_ALWAYS || evidence_heard_periodic(evidence) != NANOS_NEVER;
+    return periodic ? heard < judgement->settles - judgement->sent + judgement->opened : heard == NOT_HEARD;
 }
 
 /* The window has closed. A slow packet may have had no turn since the time from which it counts. */

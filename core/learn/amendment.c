@@ -183,7 +183,7 @@ static GBytes *encode_as_before(const Rewrite *rewrite, const char *encoding, By
 
 GBytes *amendments_apply(const GArray *amendments, Input *input, const char *path, GError **error)
 {
-    g_autoptr(Table) table = table_open(input, NOWHERE, path, COMMAND_COLUMNS, COMMAND_COLUMN_COUNT);
+    g_autoptr(Table) table = table_open(input, NOWHERE, path, COMMAND_COLUMNS, COMMAND_FILE_COLUMN_COUNT);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GString) out = g_string_new(NULL);
     if (!table) {

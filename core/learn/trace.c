@@ -17,7 +17,11 @@ static void append(Trace *trace, const CachedPacket *packet)
     Field field = parameter->field;
     if (!values)
         return;
-    if (field_is_number(&field)) {
+    if (field_is_number(&field) && parameter->part) {
+        Reading reading = parameter_read_last(parameter, packet->data);
+        trace->raws[index] = value_to_double(reading.raw);
+        trace->keys[index] = reading.label ? (uintptr_t)reading.label : (DoubleBits){.real = trace->raws[index]}.bits;
+    } else if (field_is_number(&field)) {
         if (parameter->placement && !parameter_field(parameter, packet->data, values - 1, &field))
             return;
         uint64_t bits = field_bits(&field, packet->data);

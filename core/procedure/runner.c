@@ -134,14 +134,14 @@ void runner_abandon(const RunnerSetup *setup, Nanos now)
 
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at)
 {
-    CachedPacket *cached = tracker_packet(runner->tracker, link, id, packet, at);
-    if (!cached)
-        return;
-    if (runner->judgement)
-        judgement_packet(runner->judgement, link, cached);
-    learning_packet(runner, link, cached);
-    live_values_packet(runner->live_values, link, cached);
-    runner->has_news |= runner->wants_packets || !guards_are_armed(runner);
+    for (CachedPacket *cached = tracker_packet(runner->tracker, link, id, packet, at); cached;
+         cached = tracker_repeat_held(runner->tracker, link)) {
+        if (runner->judgement)
+            judgement_packet(runner->judgement, link, cached);
+        learning_packet(runner, link, cached);
+        live_values_packet(runner->live_values, link, cached);
+        runner->has_news |= runner->wants_packets || !guards_are_armed(runner);
+    }
 }
 
 void runner_loss(Runner *runner, int link, Nanos at)

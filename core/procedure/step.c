@@ -1,5 +1,6 @@
 #include "procedure/step.h"
 
+#include "campaign/link_ties.h"
 #include "judge/criterion_compile.h"
 #include "plugin/convert.h"
 
@@ -54,6 +55,21 @@ static bool reads_telemetry(const Step *step)
     return reads;
 }
 
+/* The row's link, or -1 for any, within those that the dictionary ties the command to. */
+static int tied_link(const Satellite *satellite, Cell cell, const Command *command, int named)
+{
+    if (!command || !command->links)
+        return named;
+    int link = satellite_link_for(satellite, command->links, named, false);
+    g_autofree char *names = g_strjoinv("|", (char **)command->links);
+    if (link < 0)
+        input_fault(cell.input, cell.place, "command '%s': it is for link %s, and %s cannot send on that",
+                    command->name, names, satellite->id);
+    else if (named >= 0 && link != named)
+        cell_fault(cell, "the dictionary ties %s to link %s", command->name, names);
+    return link;
+}
+
 static void choose_links(const StepScope *scope, const Instruction *instruction, Step *step)
 {
     const Satellite *satellite = scope->satellite;
@@ -61,7 +77,8 @@ static void choose_links(const StepScope *scope, const Instruction *instruction,
     Cell judge_cell = INSTRUCTION_CELL(scope->input, instruction, judge_link);
     int own = named_link(satellite, own_cell), judge = named_link(satellite, judge_cell);
     if (instruction->action == ACTION_SEND)
-        own = step->judgement.link = link_with(satellite, own_cell, own, false);
+        own = step->judgement.link =
+            link_with(satellite, own_cell, tied_link(satellite, own_cell, step->definition, own), false);
     if (judge < 0 && own >= 0 && satellite->link_count && link_has(&satellite->links[own], true))
         judge = own;
     bool reads = reads_telemetry(step) || judge >= 0;

@@ -74,7 +74,8 @@ static Fit input_fit(Fitting *fitting, const Criterion *criterion, size_t index)
         return FIT_SAME;
     const Parameter *own = &packet->parameters[first->index];
     if (own->field.type != first->field.type || own->field.bit_length != first->field.bit_length ||
-        !own->placement != !first->placement || !packet->stale_after != !first->packet->stale_after)
+        !own->placement != !first->placement || packet->kind != first->packet->kind ||
+        !links_equal(packet->links, first->packet->links))
         return FIT_UNKNOWN;
     if (own->conversion == first->conversion)
         return FIT_SOUND;
@@ -146,7 +147,8 @@ static Fit command_fit(const Step *step, const Command *first, const Command *ow
 {
     if (first == own)
         return FIT_SAME;
-    if (!first || !own || !step->encoded || first->arguments.count != own->arguments.count)
+    if (!first || !own || !step->encoded || first->arguments.count != own->arguments.count ||
+        !links_equal(first->links, own->links) || first->arguments.text || own->arguments.text)
         return FIT_UNKNOWN;
     for (size_t i = 0; i < own->arguments.count; i++)
         if (!takes_too(&first->arguments.items[i], &own->arguments.items[i], step->encoded->values[i]))

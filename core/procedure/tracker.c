@@ -35,16 +35,25 @@ void tracker_free(Tracker *tracker)
     g_free(tracker);
 }
 
-CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at)
+static CachedPacket *pass_on(Tracker *tracker, int link, CachedPacket *cached)
 {
-    CachedPacket *cached = judge_receive(tracker->judge, link, id, data, at);
     if (!cached)
         return NULL;
     for (guint i = 0; i < tracker->guards->len; i++)
         guard_packet(tracker_guard(tracker, i)->guard, link, cached);
-    limit_watch_packet(tracker->limits[link], cached->packet, cached->data, at);
+    limit_watch_packet(tracker->limits[link], cached->packet, cached->data, cached->at);
     link_health_packet(tracker->health, link, cached);
     return cached;
+}
+
+CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at)
+{
+    return pass_on(tracker, link, judge_receive(tracker->judge, link, id, data, at));
+}
+
+CachedPacket *tracker_repeat_held(Tracker *tracker, int link)
+{
+    return pass_on(tracker, link, judge_repeat_held(tracker->judge, link));
 }
 
 void tracker_loss(Tracker *tracker, int link, Nanos at)

@@ -32,6 +32,8 @@ void tracker_free(Tracker *tracker);
 
 /* Returns the packet as judge_receive does. */
 CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at);
+/* After each packet, gives the held ones in turn, as judge_repeat_held does. */
+CachedPacket *tracker_repeat_held(Tracker *tracker, int link);
 void tracker_loss(Tracker *tracker, int link, Nanos at);
 void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at);
 /* When link_health_advance or tracker_take_broken_guard is due. */

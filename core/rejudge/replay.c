@@ -174,8 +174,9 @@ void replay_packet(Replay *replay, int link, const SatrunMessage *message, Nanos
     CachedPacket *cached = is_evidence || replay->finished
                                ? tracker_packet(replay->tracker, link, message->id, data, message->time)
                                : NULL;
-    if (cached && is_evidence)
-        replay_attempts_packet(replay, link, cached);
+    for (; cached; cached = tracker_repeat_held(replay->tracker, link))
+        if (is_evidence)
+            replay_attempts_packet(replay, link, cached);
 }
 
 void replay_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at)

@@ -35,7 +35,8 @@ static bool is_lasting(const Criterion *criterion)
 
 static bool is_awaited(const Criterion *criterion)
 {
-    return criterion->when == WHEN_ONCE || (is_on_event(criterion) && criterion->when == WHEN_AFTER);
+    return criterion->when == WHEN_ONCE || (is_on_event(criterion) && criterion->when == WHEN_AFTER) ||
+           (subject_of(criterion)->packet->kind == PACKET_ANSWER && criterion->when == WHEN_ALWAYS);
 }
 
 static bool is_rejection(const Criterion *criterion)

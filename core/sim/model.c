@@ -71,7 +71,7 @@ static void send_rendered(void *context, const Packet *kind)
     if (environment->now < model->silent_until ||
         (environment->now < model->lossy_until && g_rand_double(environment->random) < model->loss))
         return;
-    model->ports.packet(model->ports.context, kind->id, (Bytes){environment->packet->data, environment->packet->len});
+    model->ports.packet(model->ports.context, kind, (Bytes){environment->packet->data, environment->packet->len});
 }
 
 static void send_packet(Model *model, const Packet *packet)
@@ -243,7 +243,7 @@ static void find_response(Model *model, const Received *received, Response *resp
 
 uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
 {
-    const Command *command = commands_identify(model->satellite->commands, uplink->id, uplink->data);
+    const Command *command = commands_identify_on(model->satellite->commands, uplink->link, uplink->id, uplink->data);
     Received received = {command, uplink->id, uplink->data, uplink->sequence};
     g_autoptr(GPtrArray) actions = g_ptr_array_new();
     Response response = {.actions = actions};

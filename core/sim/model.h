@@ -16,7 +16,7 @@ typedef struct {
 /* Called from within model_advance alone. */
 typedef struct {
     void *context;
-    void (*packet)(void *context, uint32_t id, Bytes data);
+    void (*packet)(void *context, const Packet *packet, Bytes data);
     /* The satellite's front ends drop their connections, and take none for this long. */
     void (*hang_up)(void *context, Nanos outage);
     /* The satellite has rebooted, so its sequence counts start again. May be NULL. */
@@ -28,7 +28,8 @@ typedef struct {
     uint32_t id;
     Bytes data;
     uint64_t sequence;
-    bool replied; /* the protocol has a reply; without one, a refusal shows as the command's `never` events */
+    bool replied;     /* the protocol has a reply; without one, a refusal shows as the command's `never` events */
+    const char *link; /* or NULL for any */
 } Uplink;
 
 /* The scenario must be complete, and outlive the model. */

@@ -11,12 +11,14 @@ typedef struct SimSatellite SimSatellite;
 /* One link of one satellite. A slot's front end is NULL where the link has no such side. */
 typedef struct {
     SimSatellite *simulated;
+    const Link *link;
     bool replied;
     FrontEndSlot commands, telemetry;
 } SimLink;
 
 struct SimSatellite {
     Simulator *simulator;
+    const Satellite *satellite;
     Model *model;
     struct event *timer;
     SimLink *links;
@@ -45,12 +47,13 @@ static void on_due(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSE
     schedule(simulated);
 }
 
-static void on_packet(void *context, uint32_t id, Bytes data)
+static void on_packet(void *context, const Packet *packet, Bytes data)
 {
     const SimSatellite *simulated = context;
-    SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = id, .data = {data.data, data.size}};
+    SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = packet->id, .data = {data.data, data.size}};
     for (size_t i = 0; i < simulated->link_count; i++)
-        if (simulated->links[i].telemetry.front_end)
+        if (simulated->links[i].telemetry.front_end &&
+            links_include(packet->links, simulated->satellite->links[i].name))
             front_end_send(simulated->links[i].telemetry, message);
 }
 
@@ -91,7 +94,11 @@ static uint32_t on_command(void *owner, const SatrunMessage *command)
     const SimLink *sim_link = owner;
     Bytes data =
         undo_transforms(sim_link->simulated->simulator, command->id, (Bytes){command->data.data, command->data.size});
-    Uplink uplink = {.id = command->id, .data = data, .sequence = command->sequence, .replied = sim_link->replied};
+    Uplink uplink = {.id = command->id,
+                     .data = data,
+                     .sequence = command->sequence,
+                     .replied = sim_link->replied,
+                     .link = sim_link->link->name};
     uint32_t refusal = model_command(sim_link->simulated->model, &uplink, clock_now());
     schedule(sim_link->simulated);
     return refusal;
@@ -145,6 +152,7 @@ static void add_link(SimSatellite *simulated, Input *input, const Link *link, Si
         input_fault(input, link->place, "adapter '%s' cannot play the front end, so it cannot be simulated",
                     plugin_use_name(link->adapter));
     sim_link->simulated = simulated;
+    sim_link->link = link;
     sim_link->replied = traits->replies;
     sim_link->commands = take_slot(simulated->simulator, input, link, &link->command, sim_link);
     bool one_socket = g_strcmp0(link->command.text, link->telemetry.text) == 0;
@@ -160,6 +168,7 @@ static void add_satellite(Simulator *simulator, Input *input, const Scenario *sc
     SimSatellite *simulated = g_new(SimSatellite, 1);
     ModelPorts ports = {simulated, on_packet, on_hang_up, on_rebooted};
     *simulated = (SimSatellite){.simulator = simulator,
+                                .satellite = satellite,
                                 .model = model_new(scenario, satellite, simulator->settings.model, ports, now),
                                 .timer = evtimer_new(simulator->base, on_due, simulated),
                                 .links = g_new0(SimLink, satellite->link_count),

@@ -1,5 +1,7 @@
 #include "sim/state.h"
 
+#include "dictionary/text_answer.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -54,6 +56,10 @@ State *state_new(const Telemetry *telemetry)
         GByteArray *bytes = state->packets[i].bytes;
         grow(bytes, telemetry->packets[i]->size);
         packet_write_match(telemetry->packets[i], bytes->data, bytes->len);
+        const Parameter *first = telemetry->packets[i]->parameters;
+        for (const Parameter *each = first; each < first + telemetry->packets[i]->parameter_count; each++)
+            if (each->part)
+                text_answer_write(bytes, each->part, field_is_number(&each->field) ? value_integer(0) : value_none());
     }
     return state;
 }
@@ -103,6 +109,8 @@ static void write_text(const Field *field, Bytes text, GByteArray *packet)
 static void write_raw(const Parameter *parameter, Value raw, GByteArray *packet)
 {
     Field field = parameter->field;
+    if (parameter->part && raw.kind != VALUE_NONE)
+        text_answer_write(packet, parameter->part, raw);
     size_t count = parameter->placement ? parameter_count(parameter, view(packet)) : 1;
     for (size_t nth = 0; nth < count && raw.kind != VALUE_NONE; nth++) {
         if (parameter->placement && !parameter_field(parameter, view(packet), nth, &field))

@@ -10,12 +10,12 @@
 #define PERIOD (100 * NANOS_PER_MILLI)
 #define GIVE_UP (600 * NANOS_PER_SECOND)
 
-static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,stale_after_s\n"
+static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,kind\n"
                                 "POWER,0,level,0,8,uint\nPOWER,0,heater,8,8,uint,enum(0=OFF|1=ON)\n"
                                 "POWER,0,volts,16,16,uint,poly(0|0.01),V\nPOWER,0,temp,32,8,int\n"
                                 "POWER,0,rate,40,32,float\nPOWER,0,ticks,72,64,uint\nPOWER,0,faults,136,8,uint\n"
                                 "OBC,1,accepted,0,8,counter\nOBC,1,mode,8,8,uint\nOBC,1,name,16,32,string\n"
-                                "EVENT,2,code,0,8,uint,,,0\nEVENT,2,detail,8,8,uint\n";
+                                "EVENT,2,code,0,8,uint\nEVENT,2,detail,8,8,uint,,,";
 static const char RELAY[] = ", relay: {adapter: frame500, command: 'tcp://127.0.0.1:4', telemetry: "
                             "'udp://127.0.0.1:3', options: {satellite: 1}}";
 enum { PACKETS = 3, PERIODIC = 2, PACKET_SIZE = 18 };
@@ -188,7 +188,7 @@ static void perform(ScriptedSatellite *scripted, const char *verb, char **words)
 static void transmit(VirtualWorker *worker, int link, uint32_t id, Bytes data)
 {
     ScriptedSatellite *scripted = worker->context;
-    const Command *command = commands_identify(worker->satellite->commands, id, (Bytes){0});
+    const Command *command = commands_identify_on(worker->satellite->commands, NULL, id, (Bytes){0});
     const char *name = command ? command->name : "?";
     append_word(scripted->result->sent, name);
     if (command && command->arguments.count)
@@ -238,7 +238,8 @@ static const char *write_files(ScriptedRun setup)
             g_string_append_printf(commands, "%u,1,%s\n", g_str_hash(name) % 0xFFFF, *line);
     }
     scratch_file("commands.csv", commands->str);
-    scratch_file("telemetry.csv", TELEMETRY);
+    g_autofree char *telemetry = g_strconcat(TELEMETRY, setup.event_kind ? setup.event_kind : "event", "\n", NULL);
+    scratch_file("telemetry.csv", telemetry);
     g_autofree char *arguments =
         g_strconcat("command,argument,bit_offset,bit_length,min,max,conversion\n", setup.arguments, NULL);
     scratch_file("arguments.csv", arguments);

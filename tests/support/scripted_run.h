@@ -25,13 +25,14 @@ typedef struct {
     const char *limits; /* with its header, or NULL */
     int satellites;     /* A, B...; 0 for one */
     RunnerPolicy policy;
-    EventSink events;      /* optional */
-    const char *only_case; /* or NULL for all */
-    Nanos record_delay;    /* see VirtualGroundSetup */
-    const char *arguments; /* lines of command,argument,bit_offset,bit_length,min,max,conversion, or NULL */
-    const char *setting;   /* as for --set, or NULL */
-    bool over_tcp;         /* the telemetry */
-    bool relay;            /* a second link, `relay`, shows the values as they were at the last use of that verb */
+    EventSink events;       /* optional */
+    const char *only_case;  /* or NULL for all */
+    Nanos record_delay;     /* see VirtualGroundSetup */
+    const char *arguments;  /* lines of command,argument,bit_offset,bit_length,min,max,conversion, or NULL */
+    const char *setting;    /* as for --set, or NULL */
+    bool over_tcp;          /* the telemetry */
+    bool relay;             /* a second link, `relay`, shows the values as they were at the last use of that verb */
+    const char *event_kind; /* the `kind` of EVENT; NULL for event */
 } ScriptedRun;
 
 enum { SCRIPTED_MOST_SATELLITES = 3 };

@@ -111,7 +111,7 @@ static void take_command(VirtualWorker *worker, Bytes bytes)
 static void on_transmit(VirtualWorker *worker, int link, uint32_t id, Bytes data)
 {
     SimulatedSatellite *simulated = worker->context;
-    const Command *command = commands_identify(worker->satellite->commands, id, data);
+    const Command *command = commands_identify_on(worker->satellite->commands, NULL, id, data);
     add_word(simulated->sent, command ? command->name : "?");
     send_later(simulated, take_command, link, id, data);
     if (!has_replies(worker, link))

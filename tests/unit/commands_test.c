@@ -206,7 +206,7 @@ static void bytes_spell_out_commands(void)
         g_autoptr(GPtrArray) hazards = g_ptr_array_new();
         commands_find_hazards(commands, CASES[i].id, data, hazards);
         ASSERT_TEXT(hazards->len == 1 ? ((Command *)hazards->pdata[0])->name : "", CASES[i].hazard);
-        const Command *command = commands_identify(commands, CASES[i].id, data);
+        const Command *command = commands_identify_on(commands, NULL, CASES[i].id, data);
         ASSERT_TEXT(command ? command->name : "", CASES[i].command);
     }
 }
