@@ -56,13 +56,14 @@ static void take_packet(VirtualWorker *worker, Bytes bytes)
                   virtual_ground_now(worker->ground));
 }
 
-static void on_packet(void *context, uint32_t id, Bytes data)
+static void on_packet(void *context, const Packet *packet, Bytes data)
 {
     SimulatedSatellite *simulated = context;
     const Satellite *satellite = simulated->worker->satellite;
     for (size_t link = 0; link < satellite->link_count; link++)
-        if (satellite->links[link].telemetry.transport != TRANSPORT_NONE)
-            send_later(simulated, take_packet, (int)link, id, data);
+        if (satellite->links[link].telemetry.transport != TRANSPORT_NONE &&
+            links_include(packet->links, satellite->links[link].name))
+            send_later(simulated, take_packet, (int)link, packet->id, data);
 }
 
 static void set_links(VirtualWorker *worker, Bytes up)
@@ -100,7 +101,7 @@ static void take_command(VirtualWorker *worker, Bytes bytes)
     SimulatedSatellite *simulated = worker->context;
     const Message *message = (const Message *)bytes.data;
     Uplink uplink = {
-        message->id, {message->data, message->size}, message->sequence, has_replies(worker, message->link)};
+        message->id, {message->data, message->size}, message->sequence, has_replies(worker, message->link), NULL};
     bool refused = model_command(simulated->model, &uplink, virtual_ground_now(worker->ground));
     if (uplink.replied && message->sequence == worker->sequence)
         virtual_ground_reply(worker, simulated->run->setup.latency, message->link,
