@@ -43,6 +43,21 @@ typedef struct {
     Bytes bytes; /* for the wire */
 } Intent;
 
+/* A plugin has sent a command again, or wanted to when it must not. */
+typedef struct {
+    const char *link;
+    int64_t command_number; /* that of its Intent */
+    bool refused;
+    Bytes bytes; /* one frame; none if it was all of the command */
+} Repeat;
+
+/* A line that a plugin logged, in its own words. */
+typedef struct {
+    const char *plugin, *link;
+    bool warning;
+    const char *text;
+} PluginNote;
+
 /* A step's window has opened. */
 typedef struct {
     int64_t attempt;
@@ -332,6 +347,8 @@ typedef enum {
     EVENT_STOPPED,
     EVENT_POSITION, /* Carries `position` alone. */
     EVENT_FINISHED,
+    EVENT_REPEAT,
+    EVENT_PLUGIN_NOTE,
     /* These are never recorded. */
     EVENT_PROGRESS,
     EVENT_HEARD,
@@ -351,6 +368,8 @@ typedef struct {
         RunStart run_started, run_resumed;
         RunEnd run_ended;
         Intent intent;
+        Repeat repeat;
+        PluginNote plugin_note;
         WindowOpening window;
         Finding finding;
         EvidencePacket packet;

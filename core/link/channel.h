@@ -53,10 +53,13 @@ void channel_free(Channel *channel);
 /* For a socket from socket_sender: a message that the network reports as unreachable gets DELIVERY_REFUSED, perhaps
  * after DELIVERY_SENT, unless it has been withdrawn. */
 void channel_report_unreachable(Channel *channel);
-/* From now on all that passes is also written there. An empty datagram from port 0 stands for dropped ones. */
+/* From now on all that passes is also written there, with secrets hidden. An empty datagram from port 0 stands for
+ * dropped ones. */
 void channel_record(Channel *channel, CaptureWriter *writer);
 
 bool channel_is_up(const Channel *channel);
+/* Resets a connection, or closes a serial port, on the loop's next pass. It is down from now on, until it is back. */
+void channel_reconnect(Channel *channel);
 /* Sends frames that stand end to end in `bytes`, one to a datagram on UDP. What the socket cannot take yet is copied
  * and follows in order. `receipt` may be NULL. The channel must be up. */
 void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t count, Receipt *receipt);

@@ -2,6 +2,7 @@
 #include "link/channel_private.h"
 
 #include "link/serial_port.h"
+#include "plugin/secrets.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
@@ -21,6 +22,7 @@ typedef struct {
     size_t count;
     bool begun;
     Receipt *receipt;
+    const uint8_t *shown; /* the same bytes with secrets hidden, since a write may end inside one; or NULL */
 } Message;
 
 static void tell(Channel *channel, const Message *message, Delivery delivery, const char *why)
@@ -62,7 +64,10 @@ static bool write_part(Channel *channel, Message *message)
     CaptureEnd here = channel->here;
     if (to) /* this tells a command from telemetry */
         here.port = 0;
-    channel_capture(channel, (CaptureItem){kind, now, here, channel->there, {message->bytes.data, size}, false});
+    Bytes shown = {message->shown ? message->shown : message->bytes.data, size};
+    channel_capture(channel, (CaptureItem){kind, now, here, channel->there, shown, false});
+    if (message->shown)
+        message->shown += size;
     if (channel->sent)
         channel_note_sent(channel, (Bytes){message->bytes.data, size}, message->receipt);
     channel->written += size;
@@ -112,10 +117,12 @@ static bool write_message(Channel *channel, Message *message)
 static Message *copy_message(const Message *message)
 {
     size_t sizes = message->count * sizeof(size_t);
-    Message *copy = g_malloc(sizeof *copy + sizes + message->bytes.size);
+    Message *copy = g_malloc(sizeof *copy + sizes + message->bytes.size * (message->shown ? 2 : 1));
     *copy = *message;
     copy->sizes = memcpy(copy + 1, message->sizes, sizes);
     copy->bytes.data = memcpy((uint8_t *)(copy + 1) + sizes, message->bytes.data, message->bytes.size);
+    if (message->shown)
+        copy->shown = memcpy((uint8_t *)(copy + 1) + sizes + message->bytes.size, message->shown, message->bytes.size);
     return copy;
 }
 
@@ -130,7 +137,8 @@ static void write_later(Channel *channel)
 
 void channel_send(Channel *channel, Bytes bytes, const size_t *sizes, size_t count, Receipt *receipt)
 {
-    Message message = {bytes, sizes, count, false, receipt};
+    g_autofree uint8_t *shown = channel->capture ? secrets_hide(bytes) : NULL;
+    Message message = {bytes, sizes, count, false, receipt, shown};
     channel->backlog += bytes.size;
     if (receipt) {
         receipt->end = 0;

@@ -8,6 +8,7 @@ static void channel_clear(void *data)
 static void link_clear(void *data)
 {
     stream_filter_free(((AdapterLink *)data)->filter);
+    adapter_forget_commands(data);
 }
 
 static AdapterChannel *channel_at(Adapter *adapter, uint32_t channel)
@@ -35,6 +36,8 @@ Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *
         .earliest = INT64_MAX,
         .latest = INT64_MIN,
         .next_tick = NANOS_NEVER,
+        .timer = NANOS_NEVER,
+        .changes = g_array_new(FALSE, FALSE, sizeof(SatrunCommandChange)),
         .filters_due = NANOS_NEVER,
     };
     g_array_set_clear_func(adapter->links, link_clear);
@@ -56,6 +59,7 @@ void adapter_free(Adapter *adapter)
     instance_clear(&adapter->instance, adapter->calls->close);
     g_array_unref(adapter->links);
     g_array_unref(adapter->channels);
+    g_array_unref(adapter->changes);
     g_clear_error(&adapter->fault);
     g_free(adapter);
 }
@@ -87,7 +91,9 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
                                        command_channel,  telemetry_channel,   use->link.stale_after};
     AdapterLink link = {
         .traits = {.struct_size = sizeof link.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
-        .telemetry_channel = telemetry_channel};
+        .command_channel = command_channel,
+        .telemetry_channel = telemetry_channel,
+        .connects = use->link.command_address && g_str_has_prefix(use->link.command_address, "tcp://")};
     if (use->failure)
         return fail(error, "%s", use->failure);
     if (satellite.index && !(adapter_link_traits(adapter, 0)->flags & SATRUN_TELLS_APART))
@@ -138,11 +144,37 @@ static void advance_filters(Adapter *adapter, Nanos time)
     }
 }
 
+static void tell_change(Adapter *adapter, const SatrunCommandChange *change)
+{
+    Instance *instance = &adapter->instance;
+    if (adapter->calls->struct_size > offsetof(SatrunAdapter, command_changed) && adapter->calls->command_changed)
+        (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->command_changed(instance->self, change));
+}
+
+/* Comes before any other call, so that the plugin never acts on a command whose end it has not heard. */
+static void tell_changes(Adapter *adapter)
+{
+    adapter->receiving = SATRUN_NO_CHANNEL;
+    adapter->listening = true;
+    for (guint i = 0; i < adapter->changes->len && !adapter->fault; i++) {
+        const SatrunCommandChange change = g_array_index(adapter->changes, SatrunCommandChange, i);
+        adapter->earliest = MIN(adapter->earliest, change.time);
+        adapter->latest = MAX(adapter->latest, change.time);
+        adapter->now = change.time;
+        tell_change(adapter, &change);
+    }
+    g_array_set_size(adapter->changes, 0);
+    adapter->listening = false;
+}
+
 /* Lets the plugin use its link. False if it is broken. */
 static bool start_listening(Adapter *adapter, uint32_t channel, Nanos time)
 {
+    if (adapter->changes->len)
+        tell_changes(adapter);
     adapter->earliest = MIN(adapter->earliest, time);
     adapter->latest = MAX(adapter->latest, time);
+    adapter->now = time;
     adapter->receiving = channel;
     advance_filters(adapter, time);
     return adapter->listening = !adapter->fault;
@@ -214,6 +246,7 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
 {
     AdapterChannel *stream = channel_at(adapter, channel);
     adapter->sender = sender;
+    stream->heard_at = time;
     if (!start_listening(adapter, channel, time) || !bytes.size)
         return stop_listening(adapter, error);
     if (!datagram && stream->arrival_count) {
@@ -244,6 +277,7 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
     adapter->counters.junk_bytes += adapter_leftover(adapter, channel);
     channel_drop(stream, adapter_leftover(adapter, channel));
     stream->up = up;
+    stream->changed_at = time;
     stream->logged_in = false;
     if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->connected)
         (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->connected(instance->self, channel, up, time));
@@ -260,18 +294,23 @@ bool adapter_ready(const Adapter *adapter, uint32_t channel)
 
 Nanos adapter_next_tick(const Adapter *adapter)
 {
-    return MIN(adapter->next_tick, adapter->filters_due);
+    if (adapter->changes->len)
+        return g_array_index(adapter->changes, SatrunCommandChange, 0).time;
+    Nanos timer = adapter->now ? adapter->timer : NANOS_NEVER;
+    return MIN(MIN(adapter->next_tick, timer), adapter->filters_due);
 }
 
 bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
 {
     Instance *instance = &adapter->instance;
     Nanos next = NANOS_NEVER;
-    if (time < adapter->next_tick && time >= adapter->filters_due) {
-        start_listening(adapter, SATRUN_NO_CHANNEL, time);
+    bool other_reason = time >= adapter->filters_due || adapter->changes->len;
+    bool sound = start_listening(adapter, SATRUN_NO_CHANNEL, time);
+    if (time < MIN(adapter->next_tick, adapter->timer) && other_reason)
         return stop_listening(adapter, error);
-    }
-    if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->tick &&
+    if (time >= adapter->timer)
+        adapter->timer = NANOS_NEVER;
+    if (sound && adapter->calls->tick &&
         INSTANCE_CALL(instance, &adapter->fault, adapter->calls->tick(instance->self, time, &next)) && next <= time)
         instance_violation(instance, "asked for a tick that is not in the future", &adapter->fault);
     adapter->next_tick = adapter->fault ? NANOS_NEVER : MIN(next, NANOS_NEVER);
@@ -293,6 +332,12 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
 {
     Instance *instance = &adapter->instance;
     AdapterLink *link = &g_array_index(adapter->links, AdapterLink, message->satellite);
+    bool is_command = message->kind == SATRUN_COMMAND && adapter->role == SATRUN_GROUND;
+    Nanos now = MAX(message->time, adapter->now);
+    if (is_command)
+        adapter_command_over(adapter, message->satellite, now);
+    tell_changes(adapter);
+    adapter->now = now;
     if (adapter->fault)
         return fail(error, "%s", adapter->fault->message);
     if (!check_limits(adapter, message, error))
@@ -321,6 +366,8 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
                        (const size_t *)instance->frame_sizes->data,
                        instance->frame_sizes->len,
                        numbered.sequence};
+    if (encoded && is_command)
+        adapter_note_command(adapter, message, frames);
     return encoded;
 }
 

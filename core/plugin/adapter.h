@@ -9,8 +9,16 @@
 
 typedef struct Adapter Adapter;
 
-/* Called from within adapter_receive, adapter_connected and adapter_tick, and must not call this Adapter: queue
- * whatever follows from them. All but `message` may be NULL. */
+/* The plugin wants to send a command again. */
+typedef struct {
+    uint32_t satellite;
+    uint64_t sequence;
+    Bytes frame;  /* empty for all of the command, as it left */
+    bool refused; /* it must not go out; this is told once for each command */
+} CommandRepeat;
+
+/* Called from within adapter_receive, adapter_connected, adapter_tick and adapter_encode, and must not call this
+ * Adapter: queue whatever follows from them. All but `message` may be NULL. */
 typedef struct {
     /* SATRUN_GROUND gets TELEMETRY and REPLY, and SATRUN_FRONT_END gets COMMAND. SATRUN_RECORDING gets TELEMETRY,
      * and COMMAND for any other packet, which counts but is not to be decoded. The message is borrowed. */
@@ -23,6 +31,9 @@ typedef struct {
     void (*lost)(void *context, uint32_t satellite);
     /* In the role SATRUN_GROUND, `message` gets only the live stream of each id; see stream_filter.h. */
     void (*stream)(void *context, uint32_t satellite, uint32_t id, StreamChange change, Nanos at);
+    /* Whether it went out. */
+    bool (*repeat)(void *context, const CommandRepeat *repeat);
+    void (*reconnect)(void *context, uint32_t channel);
 } AdapterEvents;
 
 /* `use` is that of any of its links, which must still be added. `events` is copied. */
@@ -64,10 +75,15 @@ typedef struct {
 } Frames;
 
 /* Sends nothing. To withdraw a command, drop its frames; its number is not used again. Of `message` it reads
- * kind, satellite, id and data, and of a reply sequence and refusal too. Telemetry with the sequence 1 starts
+ * kind, satellite, id, time and data, and of a reply sequence and refusal too. Telemetry with the sequence 1 starts
  * the counts again.
  * False if the adapter refuses this message; or for a fault, if adapter_broken. */
 bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error);
+/* The satellite's newest command was handed to its channel; and its step is over. Only in between can it be repeated.
+ * The next adapter_encode ends it too. These two may be called from AdapterEvents: the plugin hears of them at the
+ * next call, and adapter_next_tick asks for one. */
+void adapter_command_left(Adapter *adapter, uint32_t satellite, Nanos time);
+void adapter_command_over(Adapter *adapter, uint32_t satellite, Nanos time);
 bool adapter_broken(const Adapter *adapter);
 
 typedef struct {

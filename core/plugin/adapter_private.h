@@ -1,10 +1,20 @@
-/* The inside of an Adapter, for adapter.c, which calls the plugin, and adapter_services.c, which the plugin calls. */
+/* The inside of an Adapter, for adapter.c, which calls the plugin, adapter_services.c, which the plugin calls, and
+ * adapter_commands.c, which both use. */
 #pragma once
 
 #include "plugin/adapter.h"
 #include "plugin/instance.h"
 
-enum { MOST_ARRIVAL_TIMES = 8 };
+enum { MOST_ARRIVAL_TIMES = 8, OWN_FRAMES_KNOWN = 16 };
+
+/* Calls one of the caller's events, which is satrun's own code again. */
+#define NOTIFY(adapter, event, ...) \
+    do { \
+        uint32_t outer_ = active_plugin_enter(NULL); \
+        if ((adapter)->events.event) \
+            (adapter)->events.event((adapter)->context, __VA_ARGS__); \
+        active_plugin_leave(outer_); \
+    } while (0)
 
 /* Bytes from `offset` on came at `time`. */
 typedef struct {
@@ -17,11 +27,14 @@ typedef struct {
     GByteArray *waiting; /* bytes of a stream that the plugin has not consumed; NULL until there are any */
     ArrivalTime arrivals[MOST_ARRIVAL_TIMES];
     size_t arrival_count;
+    Nanos changed_at, heard_at, commanded_at;
 } AdapterChannel;
 
 typedef struct {
     SatrunLinkTraits traits;
-    uint32_t telemetry_channel;
+    uint32_t command_channel, telemetry_channel;
+    bool connects;   /* its commands go to a tcp:// address */
+    GQueue commands; /* see adapter_commands.c; the newest first */
     uint64_t last_sequence;
     StreamFilter *filter;
 } AdapterLink;
@@ -38,7 +51,11 @@ struct Adapter {
     uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
     Nanos earliest, latest; /* of all times that it was given */
     Sender sender;          /* of those bytes */
-    Nanos next_tick, filters_due;
+    Nanos now;              /* of the present call */
+    Nanos next_tick, timer, filters_due;
+    GArray *changes;                    /* SatrunCommandChange, which the plugin is still to hear */
+    guint own_frames[OWN_FRAMES_KNOWN]; /* hashes of the newest that were no command's */
+    size_t own_frame_count;
     AdapterCounters counters;
     StreamCounters filtered;
     GError *fault;
@@ -47,3 +64,11 @@ struct Adapter {
 void adapter_offer_services(SatrunHost *services);
 /* The filter between the plugin and the caller, for a link that is being added. */
 StreamFilter *adapter_new_filter(Adapter *adapter, uint32_t satellite, const AdapterSetup *link, uint32_t flags);
+
+void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames);
+void adapter_note_reply(Adapter *adapter, const SatrunMessage *reply);
+void adapter_forget_commands(AdapterLink *link);
+/* SatrunHost.repeat */
+bool adapter_repeat(Adapter *adapter, uint32_t satellite, uint64_t sequence, Bytes frame);
+/* For a frame that the plugin sends as its own. True if it is a command's, and so has been dealt with as a repeat. */
+bool adapter_catch_repeat(Adapter *adapter, uint32_t channel, Bytes frame);

@@ -1,21 +1,15 @@
 /* What an adapter calls. Nothing that it says reaches the rest of satrun unchecked. */
 #include "plugin/adapter_private.h"
 
-/* Calls one of the caller's events, which is satrun's own code again. */
-#define NOTIFY(adapter, event, ...) \
-    do { \
-        uint32_t outer_ = active_plugin_enter(NULL); \
-        if ((adapter)->events.event) \
-            (adapter)->events.event((adapter)->context, __VA_ARGS__); \
-        active_plugin_leave(outer_); \
-    } while (0)
+#include "plugin/secrets.h"
 
 /* NULL if the plugin has no business to call now, or if `sound` is false. */
 static Adapter *admit(const SatrunHost *services, bool sound, const char *otherwise)
 {
     Adapter *adapter = (Adapter *)services;
     if (!adapter->listening)
-        instance_violation(&adapter->instance, "used a link outside receive, connected and tick", NULL);
+        instance_violation(&adapter->instance, "used a link outside receive, connected, tick and command_changed",
+                           NULL);
     else if (!sound)
         instance_violation(&adapter->instance, otherwise, NULL);
     return adapter->instance.violation ? NULL : adapter;
@@ -79,6 +73,14 @@ static void take_telemetry(Adapter *adapter, const SatrunMessage *message)
     adapter->filters_due = MIN(adapter->filters_due, stream_filter_deadline(link->filter));
 }
 
+static void take_reply(Adapter *adapter, SatrunMessage reply)
+{
+    g_autofree char *reason = secrets_hide_text(reply.refusal ? reply.reason : NULL);
+    reply.reason = reason;
+    adapter_note_reply(adapter, &reply);
+    NOTIFY(adapter, message, &reply);
+}
+
 static void deliver(const SatrunHost *services, const SatrunMessage *message)
 {
     const char *flaw = violation_in((const Adapter *)services, message);
@@ -94,6 +96,8 @@ static void deliver(const SatrunHost *services, const SatrunMessage *message)
         take_telemetry(adapter, message);
     else if (message->kind == SATRUN_TELEMETRY && message->later_segment)
         adapter->counters.incomplete++;
+    else if (message->kind == SATRUN_REPLY)
+        take_reply(adapter, *message);
     else
         NOTIFY(adapter, message, message);
 }
@@ -102,7 +106,7 @@ static void send_frame(const SatrunHost *services, uint32_t channel, const uint8
 {
     bool sound = channel < ((const Adapter *)services)->channels->len && data && size <= SATRUN_MAX_MESSAGE;
     Adapter *adapter = admit(services, sound, "sent on an unknown channel, or bytes of an impossible size");
-    if (adapter)
+    if (adapter && !adapter_catch_repeat(adapter, channel, (Bytes){data, size}))
         NOTIFY(adapter, send, channel, (Bytes){data, size});
 }
 
@@ -112,7 +116,7 @@ static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t rea
         admit(services, channel < ((const Adapter *)services)->channels->len, "named an unknown channel");
     if (!adapter)
         return;
-    g_autofree char *valid = reason ? g_utf8_make_valid(reason, -1) : NULL;
+    g_autofree char *valid = secrets_hide_text(reason);
     g_array_index(adapter->channels, AdapterChannel, channel).logged_in = ready;
     NOTIFY(adapter, ready, channel, ready, valid);
 }
@@ -138,6 +142,38 @@ static void count(const SatrunHost *services, uint32_t counter, uint64_t amount)
     *totals[counter] += amount;
 }
 
+static int64_t now(const SatrunHost *services)
+{
+    return ((const Adapter *)services)->now;
+}
+
+static void set_timer(const SatrunHost *services, int64_t time)
+{
+    Adapter *adapter = (Adapter *)services;
+    /* A plugin that always asks for the present must not keep time from passing. */
+    adapter->timer = MIN(adapter->timer, time > adapter->now ? time : adapter->now + NANOS_PER_MILLI);
+}
+
+static uint32_t repeat(const SatrunHost *services, uint32_t satellite, uint64_t sequence, const uint8_t *frame,
+                       size_t size)
+{
+    bool sound =
+        satellite < ((const Adapter *)services)->links->len && (!frame || (size && size <= SATRUN_MAX_MESSAGE));
+    Adapter *adapter = admit(services, sound, "repeated for an unknown satellite, or bytes of an impossible size");
+    return adapter && adapter_repeat(adapter, satellite, sequence, (Bytes){frame, frame ? size : 0});
+}
+
+static void reconnect(const SatrunHost *services, uint32_t channel, const char *reason)
+{
+    Adapter *adapter =
+        admit(services, channel < ((const Adapter *)services)->channels->len, "named an unknown channel");
+    if (!adapter)
+        return;
+    if (reason)
+        services->log(services, SATRUN_WARNING, reason);
+    NOTIFY(adapter, reconnect, channel);
+}
+
 void adapter_offer_services(SatrunHost *services)
 {
     services->deliver = deliver;
@@ -145,4 +181,8 @@ void adapter_offer_services(SatrunHost *services)
     services->set_ready = set_ready;
     services->lost = lost;
     services->count = count;
+    services->now = now;
+    services->set_timer = set_timer;
+    services->repeat = repeat;
+    services->reconnect = reconnect;
 }

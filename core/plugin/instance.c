@@ -3,6 +3,7 @@
 #include "plugin/host_private.h"
 #include "plugin/library.h"
 #include "plugin/options.h"
+#include "plugin/secrets.h"
 
 #include <math.h>
 
@@ -44,6 +45,45 @@ static SatrunStatus read_file(const SatrunHost *services, const SatrunOption *ab
     return SATRUN_OK;
 }
 
+static void log_text(const SatrunHost *services, uint32_t level, const char *text)
+{
+    Instance *instance = instance_of(services);
+    if (level > SATRUN_WARNING || !text)
+        instance_violation(instance, "logged no text, or at an unknown level", NULL);
+    else
+        plugin_log(instance->use, &instance->logged, level == SATRUN_WARNING, text);
+}
+
+static const SatrunOption *option_with_text(const SatrunOption *option, Bytes text)
+{
+    const SatrunOption *found = NULL;
+    if (option && strlen(option->text) == text.size && memcmp(option->text, text.data, text.size) == 0)
+        return option;
+    for (const SatrunOption *item = option ? option->first : NULL; item && !found; item = item->next)
+        found = option_with_text(item, text);
+    return found;
+}
+
+static SatrunStatus mark_secret(const SatrunHost *services, const uint8_t *data, size_t size)
+{
+    const Plugin *plugin = instance_of(services)->use->plugin;
+    const Bytes secret = {data, size};
+    if (!data || size < SATRUN_MIN_SECRET || size > SATRUN_MAX_SECRET)
+        return satrun_fail(services, "a secret must have %d to %d bytes", SATRUN_MIN_SECRET, SATRUN_MAX_SECRET);
+    const SatrunOption *holder = option_with_text(plugin->options, secret);
+    for (size_t i = 0; !holder && i < plugin->host->uses->len; i++) {
+        const PluginUse *use = plugin->host->uses->pdata[i];
+        holder = use->plugin == plugin ? option_with_text(use->options, secret) : NULL;
+    }
+    if (holder)
+        return satrun_fail_at(services, holder,
+                              "option %s holds a secret, but the campaign goes into the record; the plugin must take "
+                              "it from the environment or from a file",
+                              holder->key);
+    secrets_add(secret);
+    return SATRUN_OK;
+}
+
 void instance_prepare(Instance *instance, const PluginUse *use)
 {
     *instance = (Instance){
@@ -53,7 +93,9 @@ void instance_prepare(Instance *instance, const PluginUse *use)
                      .plugin_folder = use->plugin->folder,
                      .explain = explain,
                      .emit = emit,
-                     .read_file = read_file},
+                     .read_file = read_file,
+                     .log = log_text,
+                     .secret = mark_secret},
         .use = use,
     };
 }
@@ -101,7 +143,7 @@ bool instance_failed(Instance *instance, SatrunStatus status, GError **error)
         return instance_violation(instance, "returned an unknown status", error);
     if (!instance->reason[0])
         return misbehaved(instance, "failed without a reason", error);
-    g_autofree char *reason = g_utf8_make_valid(instance->reason, -1);
+    g_autofree char *reason = secrets_hide_text(instance->reason);
     return fail(error, "%s: %s (plugin %s)", instance->use->label, reason, instance->use->plugin->file);
 }
 

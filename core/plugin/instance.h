@@ -3,6 +3,7 @@
 
 #include "codec/value.h"
 #include "plugin/active_plugin_private.h"
+#include "plugin/log.h"
 #include "plugin/use.h"
 
 struct Instance {
@@ -16,6 +17,7 @@ struct Instance {
     GArray *frame_sizes;
     const char *violation; /* the first rule of the ABI that it broke; it is never called again but to close it */
     char reason[512];
+    LogAllowance logged;
 };
 
 /* The services that every kind gets. */

@@ -9,13 +9,15 @@ enum { MOST_ITEMS = 1000 };
 
 typedef const SatrunPlugin *(*Entry)(uint32_t abi_major, uint32_t abi_minor);
 
-/* `required` are the offsets of the functions that an item must have, and end with 0. */
+/* `size` is that in ABI 1.0. `required` are the offsets of the functions that an item must have, and end with 0. */
 static const struct {
     size_t list, size, about, required[6];
 } LAYOUTS[PLUGIN_KINDS] = {
 #define LAYOUT(list, Type) offsetof(SatrunPlugin, list), sizeof(Type), offsetof(Type, about)
 #define NEEDS(Type, call) offsetof(Type, open), offsetof(Type, close), offsetof(Type, call)
-    {LAYOUT(adapters, SatrunAdapter),
+    {offsetof(SatrunPlugin, adapters),
+     offsetof(SatrunAdapter, command_changed),
+     offsetof(SatrunAdapter, about),
      {NEEDS(SatrunAdapter, add_satellite), offsetof(SatrunAdapter, receive), offsetof(SatrunAdapter, encode)}},
     {LAYOUT(rules, SatrunRule),
      {NEEDS(SatrunRule, begin), offsetof(SatrunRule, sample), offsetof(SatrunRule, describe)}},

@@ -7,7 +7,8 @@
  *   does not wait for that: a driver that cannot make its intent safe at once must say so to whoever resumes.
  * - A runner that starts at PHASE_OPEN gives the row a result, and does not begin it again.
  * - Only await_commit transmits, and it goes back to await_readiness only if no byte has left.
- * - A command that is undelivered when its step ends is withdrawn. */
+ * - A command that is undelivered when its step ends is withdrawn, and no plugin can repeat any command after that end.
+ */
 #include "procedure/attempt.h"
 
 #include "procedure/computing.h"
@@ -32,10 +33,14 @@ static bool is_blind(const Runner *runner)
     return runner->setup.deaths >= DEATHS_TO_IGNORE_TELEMETRY;
 }
 
-static void abandon_undelivered(Runner *runner)
+static void finish_command(Runner *runner)
 {
+    const RunnerSender *sender = &runner->setup.sender;
+    int link = runner_step(runner)->judgement.link;
     if (judgement_awaits_delivery(runner->judgement))
-        runner->setup.sender.withdraw(runner->setup.sender.context, runner_step(runner)->judgement.link);
+        sender->withdraw(sender->context, link);
+    if (is_send(runner) && sender->finish)
+        sender->finish(sender->context, link);
 }
 
 /* Not a byte has reached the front end, so the cleanup row is still to do. */
@@ -58,7 +63,7 @@ static bool conclude_judgement(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
     Verdict verdict = judgement_verdict(runner->judgement);
-    abandon_undelivered(runner);
+    finish_command(runner);
     if (action == ACTION_RECORD) {
         Event sample = {EVENT_SAMPLE, (int)runner->setup.satellite->index, runner->now,
                         .sample.step = emit_step_ref(runner, runner->position.row)};
@@ -133,6 +138,14 @@ static void mark_open(Runner *runner)
     runner->position.phase = PHASE_OPEN;
 }
 
+/* For a command that is framed, and of which no byte has left. */
+static bool await_link_again(Runner *runner)
+{
+    finish_command(runner);
+    link_health_set(runner->tracker->health, runner_step(runner)->judgement.link, false, "it went down", runner->now);
+    return runner_turn_to(runner, await_readiness);
+}
+
 static bool await_commit(Runner *runner)
 {
     const RunnerSender *sender = &runner->setup.sender;
@@ -147,10 +160,8 @@ static bool await_commit(Runner *runner)
     runner->transmitting = true;
     Nanos sent = link_health_is_up(runner->tracker->health, link) ? sender->transmit(sender->context, link) : -1;
     runner->transmitting = false;
-    if (sent < 0) {
-        link_health_set(runner->tracker->health, link, false, "it went down", runner->now);
-        return runner_turn_to(runner, await_readiness);
-    }
+    if (sent < 0)
+        return await_link_again(runner);
     judgement_open(runner->judgement, sent, runner->sequence);
     learning_open(runner, sent);
     if (runner->early_delivery.known)
@@ -183,6 +194,8 @@ static bool announce_intent(Runner *runner)
     if (!frame_command(runner, &framed, &error))
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT,
                                   reason_add(reason_add(NULL, CAUSE_NOT_SENT), CAUSE_DETAIL, error->message));
+    if (framed.link_down)
+        return await_link_again(runner);
     /* Consoles hear of the window now, as another message after the command would cost its reply time. */
     emit_waiting(runner, ACTIVITY_JUDGING, runner->now + runner_step(runner)->judgement.timeout);
     mark_open(runner);
@@ -302,6 +315,7 @@ void attempt_interrupt(Runner *runner, Reason why)
     if (runner->position.phase != PHASE_OPEN || !runner->judgement)
         return;
     if (runner->state != await_verdict) {
+        finish_command(runner);
         result_conclude_as(runner, VERDICT_NOT_RUN, DELIVERY_NOT_SENT,
                            reason_append(reason_add(NULL, CAUSE_NOT_SENT_BECAUSE), why));
         return;

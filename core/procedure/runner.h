@@ -19,6 +19,7 @@ enum { DEATHS_TO_IGNORE_TELEMETRY = 2, DEATHS_TO_IGNORE_REPLIES = 3, DEATHS_TO_P
 typedef struct {
     Bytes wire;
     uint64_t sequence;
+    bool link_down; /* it has just gone down, as when its adapter asked for a new connection */
 } Framed;
 
 /* `link` is an index into the satellite's links. */
@@ -31,6 +32,8 @@ typedef struct {
     Nanos (*transmit)(void *context, int link);
     /* The step is over and its command is still undelivered: no more of its bytes may leave. */
     void (*withdraw)(void *context, int link);
+    /* The step of the framed command is over, so nothing may repeat it. May be NULL. */
+    void (*finish)(void *context, int link);
 } RunnerSender;
 
 /* What a run was told. It must outlive its runners. */

@@ -173,6 +173,12 @@ static void write_entry(Draft *out, const Event *event)
         markup(out, "<td>%s<td>%s<td>%s", event->link.up ? "up" : "down", event->link.link, event->link.why);
     else if (event->kind == EVENT_ALARM)
         write_cells(out, LEVEL_NAMES[event->alarm.level], event->alarm.name, event->alarm.reason);
+    else if (event->kind == EVENT_REPEAT)
+        markup(out, "<td>%s<td>%s<td>command number %s", event->repeat.refused ? "repeat refused" : "repeated",
+               event->repeat.link, words_integer(event->repeat.command_number).text);
+    else if (event->kind == EVENT_PLUGIN_NOTE)
+        markup(out, "<td>%s<td>%s<td>%s", event->plugin_note.warning ? "warning" : NULL, event->plugin_note.plugin,
+               event->plugin_note.text);
     else if (event->kind == EVENT_STOPPED)
         write_cells(out, "stopped", NULL, event->stopped.reason);
     else

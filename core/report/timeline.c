@@ -217,6 +217,7 @@ void timeline_take(Timeline *timeline, const Event *event, Nanos start)
         [EVENT_LINK] = take_link,    [EVENT_COUNTER] = take_counter,    [EVENT_NOTE] = take_log,
         [EVENT_STOPPED] = take_log,  [EVENT_QUESTION] = take_action,    [EVENT_ANSWER] = take_action,
         [EVENT_ORDER] = take_action, [EVENT_RUN_RESUMED] = take_resume, [EVENT_VARIABLE] = take_variable,
+        [EVENT_REPEAT] = take_log,   [EVENT_PLUGIN_NOTE] = take_log,
     };
     if (TAKERS[event->kind])
         TAKERS[event->kind](timeline, event, start);

@@ -1,6 +1,7 @@
 #include "run/worker_links.h"
 
 #include "link/clock.h"
+#include "plugin/secrets.h"
 #include "run/worker_events.h"
 
 static Runner *runner_of(const WorkerLink *link)
@@ -77,11 +78,61 @@ static void on_stream(void *context, uint32_t satellite, uint32_t id, StreamChan
     satellite_touch(link->owner);
 }
 
-const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready, on_lost_message, on_stream};
-
 static bool is_ready(const WorkerChannel *channel)
 {
     return channel_is_up(channel->channel) && adapter_ready(channel->adapter->adapter, channel->number);
+}
+
+static void send_framed(WorkerLink *link, Receipt *receipt)
+{
+    channel_send(link->command->channel, (Bytes){link->bytes->data, link->bytes->len}, (void *)link->sizes->data,
+                 link->sizes->len, receipt);
+}
+
+static bool on_repeat(void *context, const CommandRepeat *repeat)
+{
+    WorkerLink *link = ((WorkerAdapter *)context)->links->pdata[repeat->satellite];
+    /* With nothing else waiting, one receipt is enough to withdraw every repeat. */
+    if (!repeat->refused && (!is_ready(link->command) || channel_backlog(link->command->channel) > 0))
+        return false;
+    g_autofree uint8_t *hidden = secrets_hide(repeat->frame);
+    Repeat fact = {link->owner->satellite->links[link->index].name,
+                   (int64_t)repeat->sequence,
+                   repeat->refused,
+                   {hidden ? hidden : repeat->frame.data, repeat->frame.size}};
+    satellite_emit(link->owner, (Event){EVENT_REPEAT, .repeat = fact});
+    if (repeat->refused)
+        return false;
+    if (repeat->frame.size)
+        channel_send(link->command->channel, repeat->frame, &repeat->frame.size, 1, &link->repeat_receipt);
+    else
+        send_framed(link, &link->repeat_receipt);
+    return true;
+}
+
+static void on_reconnect(void *context, uint32_t channel)
+{
+    channel_reconnect(((WorkerChannel *)((WorkerAdapter *)context)->channels->pdata[channel])->channel);
+}
+
+const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready,    on_lost_message,
+                                             on_stream,  on_repeat,    on_reconnect};
+
+void worker_links_log(void *context, const PluginLine *line)
+{
+    Worker *worker = context;
+    WorkerSatellite *owner = worker->satellites;
+    PluginNote note = {line->plugin, NULL, line->warning, line->text};
+    FOR_EACH_SATELLITE (own, worker) {
+        if (!note.link && own->satellite->index + 1 == worker->setup->shared->advancing)
+            owner = own;
+        for (size_t i = 0; !note.link && i < own->satellite->link_count; i++)
+            if (own->satellite->links[i].adapter == line->use) {
+                owner = own;
+                note.link = own->satellite->links[i].name;
+            }
+    }
+    satellite_emit(owner, (Event){EVENT_PLUGIN_NOTE, .plugin_note = note});
 }
 
 /* A telemetry connection that is down leaves a hole in the evidence, even while commands can still go. */
@@ -172,11 +223,30 @@ static void on_dropped(void *context, Nanos from, Nanos to)
     }
 }
 
+/* The adapter cannot be called while a runner is, so it hears of a command on the loop's next pass. */
+static void tick_soon(const WorkerLink *link)
+{
+    link->owner->worker->links->tick_at = 0;
+}
+
+static void end_command(WorkerLink *link)
+{
+    if (!link->command || !link->adapter->adapter)
+        return;
+    channel_withdraw(link->command->channel, &link->repeat_receipt);
+    adapter_command_over(link->adapter->adapter, link->number, clock_now());
+    tick_soon(link);
+}
+
 static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery delivery, const char *why)
 {
     WorkerLink *link = receipt->owner;
-    if (!runner_of(link))
+    if (!link || !runner_of(link))
         return;
+    if (delivery != DELIVERY_SENT && link->sent_sequence == link->sequence) {
+        adapter_command_over(link->adapter->adapter, link->number, clock_now());
+        tick_soon(link);
+    }
     if (delivery == DELIVERY_REFUSED)
         runner_unreachable(runner_of(link), link->index, link->sent_sequence, why, clock_now());
     else
@@ -220,7 +290,9 @@ static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *fra
     WorkerLink *link = satellite_link(context, index);
     if (!link->command || !link->adapter->adapter)
         return fail(error, "link %s cannot send", link->owner->satellite->links[index].name);
-    SatrunMessage message = {sizeof message, SATRUN_COMMAND, link->number, id, .data = {data.data, data.size}};
+    end_command(link);
+    SatrunMessage message = {
+        sizeof message, SATRUN_COMMAND, link->number, id, .time = clock_now(), .data = {data.data, data.size}};
     Frames frames;
     GError *refusal = NULL;
     if (!adapter_encode(link->adapter->adapter, &message, &frames, &refusal)) {
@@ -233,7 +305,10 @@ static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *fra
     g_array_append_vals(g_array_set_size(link->sizes, 0), frames.sizes, frames.count);
     link->id = id;
     link->sequence = frames.sequence;
-    *framed = (Framed){{link->bytes->data, link->bytes->len}, frames.sequence};
+    g_free(link->hidden);
+    link->hidden = secrets_hide(frames.bytes);
+    *framed = (Framed){
+        {link->hidden ? link->hidden : link->bytes->data, link->bytes->len}, frames.sequence, !is_ready(link->command)};
     return true;
 }
 
@@ -246,8 +321,9 @@ static Nanos transmit(void *context, int index)
     link->commands++;
     link->sent_sequence = link->sequence;
     satellite_note_unsent(link->owner, 0);
-    channel_send(link->command->channel, (Bytes){link->bytes->data, link->bytes->len}, (void *)link->sizes->data,
-                 link->sizes->len, &link->receipt);
+    adapter_command_left(link->adapter->adapter, link->number, now);
+    tick_soon(link);
+    send_framed(link, &link->receipt);
     return now;
 }
 
@@ -258,6 +334,11 @@ static void withdraw(void *context, int index)
         channel_withdraw(link->command->channel, &link->receipt);
 }
 
+static void finish(void *context, int index)
+{
+    end_command(satellite_link(context, index));
+}
+
 void worker_links_withdraw(WorkerSatellite *owner)
 {
     for (size_t index = 0; index < owner->satellite->link_count; index++)
@@ -266,5 +347,5 @@ void worker_links_withdraw(WorkerSatellite *owner)
 
 RunnerSender worker_links_sender(WorkerSatellite *owner)
 {
-    return (RunnerSender){owner, frame, transmit, withdraw};
+    return (RunnerSender){owner, frame, transmit, withdraw, finish};
 }

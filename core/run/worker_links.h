@@ -4,6 +4,7 @@
 
 #include "link/channel.h"
 #include "plugin/adapter.h"
+#include "plugin/log.h"
 #include "run/worker_private.h"
 
 /* An adapter, with the channels and links that it serves. */
@@ -43,12 +44,14 @@ typedef struct {
     /* The command that was last framed. */
     GByteArray *bytes;
     GArray *sizes;
+    uint8_t *hidden; /* `bytes` for the record, if they hold a secret */
     uint32_t id;
     uint64_t sequence;
 
     /* The one that was last sent. */
     uint64_t sent_sequence;
     Receipt receipt;
+    Receipt repeat_receipt; /* without an owner: what becomes of a repeat changes nothing for the step */
 
     uint64_t packets, commands, told[COUNTER_COUNT];
 } WorkerLink;
@@ -70,6 +73,8 @@ static inline WorkerLink *satellite_link(const WorkerSatellite *owner, size_t li
 extern const AdapterEvents WORKER_ADAPTER_EVENTS;
 extern const ChannelEvents WORKER_CHANNEL_EVENTS;
 
+/* For plugin_log_to, with a Worker. */
+void worker_links_log(void *context, const PluginLine *line);
 RunnerSender worker_links_sender(WorkerSatellite *owner);
 /* Calls the adapters whose time has come, and returns when the next is due. */
 Nanos worker_links_tick(WorkerLinks *links, Nanos now);

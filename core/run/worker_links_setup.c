@@ -114,6 +114,7 @@ WorkerLinks *worker_links_new(Worker *worker)
                            .links = g_new(WorkerLink, spec->links->len),
                            .channel_count = spec->channels->len,
                            .tick_at = NANOS_NEVER};
+    plugin_log_to(worker_links_log, worker);
     add_worker_channels(links, worker);
     FOR_EACH_SATELLITE (owner, worker)
         for (size_t r = owner->first_link; r < owner->first_link + owner->satellite->link_count; r++)
@@ -124,6 +125,7 @@ WorkerLinks *worker_links_new(Worker *worker)
 
 void worker_links_close(WorkerLinks *links)
 {
+    plugin_log_to(NULL, NULL);
     for (size_t i = 0; i < links->channel_count; i++)
         channel_free(links->channels[i].channel);
     for (size_t i = 0; i < links->adapters->len; i++)

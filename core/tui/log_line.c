@@ -1,5 +1,7 @@
 #include "tui/log_line.h"
 
+#include <inttypes.h>
+
 #include "event/fields.h"
 #include "input/text.h"
 
@@ -108,6 +110,24 @@ static LogWeight word_note(GString *out, const Event *event)
                                                                                                : LOG_ROUTINE;
 }
 
+static LogWeight word_repeat(GString *out, const Event *event)
+{
+    add(out, " link ", event->repeat.link);
+    g_string_append_printf(out,
+                           event->repeat.refused ? ": a plugin was not allowed to repeat command number %" PRId64
+                                                 : ": a plugin repeated command number %" PRId64,
+                           event->repeat.command_number);
+    return event->repeat.refused ? LOG_WARNING : LOG_ROUTINE;
+}
+
+static LogWeight word_plugin_note(GString *out, const Event *event)
+{
+    add(out, " plugin ", event->plugin_note.plugin);
+    add(out, " on ", event->plugin_note.link);
+    add(out, ": ", event->plugin_note.text);
+    return event->plugin_note.warning ? LOG_WARNING : LOG_ROUTINE;
+}
+
 static LogWeight word_question(GString *out, const Event *event)
 {
     g_string_append(out, " asks");
@@ -151,10 +171,11 @@ static LogWeight word_finished(GString *out, const Event *event)
 LogWeight log_line(GString *out, const Event *event, const char *satellite)
 {
     static LogWeight (*const WORDINGS[EVENT_KIND_COUNT])(GString *, const Event *) = {
-        [EVENT_RESULT] = word_result,     [EVENT_ALARM] = word_alarm,       [EVENT_LINK] = word_link,
-        [EVENT_SAMPLE] = word_sample,     [EVENT_NOTE] = word_note,         [EVENT_QUESTION] = word_question,
-        [EVENT_ANSWER] = word_answer,     [EVENT_ORDER] = word_order,       [EVENT_STOPPED] = word_stopped,
-        [EVENT_FINISHED] = word_finished, [EVENT_VARIABLE] = word_variable,
+        [EVENT_RESULT] = word_result,           [EVENT_ALARM] = word_alarm,       [EVENT_LINK] = word_link,
+        [EVENT_SAMPLE] = word_sample,           [EVENT_NOTE] = word_note,         [EVENT_QUESTION] = word_question,
+        [EVENT_ANSWER] = word_answer,           [EVENT_ORDER] = word_order,       [EVENT_STOPPED] = word_stopped,
+        [EVENT_FINISHED] = word_finished,       [EVENT_VARIABLE] = word_variable, [EVENT_REPEAT] = word_repeat,
+        [EVENT_PLUGIN_NOTE] = word_plugin_note,
     };
     if (!WORDINGS[event->kind])
         return LOG_NOTHING;

@@ -125,6 +125,11 @@ static SatrunStatus frame500_connected(void *self, uint32_t channel, uint32_t up
     return SATRUN_OK;
 }
 
+static SatrunStatus frame500_command_changed(void *self, const SatrunCommandChange *change)
+{
+    return satrun_reconnect_if_stalled(((const SatrunMessages *)self)->host, change);
+}
+
 static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
@@ -138,6 +143,7 @@ static const SatrunAdapter adapter = {
     .receive = frame500_receive,
     .encode = frame500_encode,
     .connected = frame500_connected,
+    .command_changed = frame500_command_changed,
 };
 
 static const SatrunAdapter *const adapters[] = {&adapter, NULL};

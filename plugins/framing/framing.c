@@ -301,6 +301,11 @@ static SatrunStatus framing_connected(void *self, uint32_t channel, uint32_t up,
     return SATRUN_OK;
 }
 
+static SatrunStatus framing_command_changed(void *self, const SatrunCommandChange *change)
+{
+    return satrun_reconnect_if_stalled(((const Framing *)self)->messages.host, change);
+}
+
 static SatrunStatus check_options(const SatrunHost *host)
 {
     Protocol protocol;
@@ -339,6 +344,7 @@ static const SatrunAdapter adapter = {
     .receive = framing_receive,
     .encode = framing_encode,
     .connected = framing_connected,
+    .command_changed = framing_command_changed,
 };
 
 static const SatrunAdapter *const adapters[] = {&adapter, NULL};

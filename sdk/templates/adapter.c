@@ -107,6 +107,12 @@ static SatrunStatus adapter_encode(void *self, SatrunMessage *message)
     return SATRUN_OK;
 }
 
+/* A protocol that sends a command again would start its timer here, at SATRUN_LEFT, and call host->repeat in `tick`. */
+static SatrunStatus adapter_command_changed(void *self, const SatrunCommandChange *change)
+{
+    return satrun_reconnect_if_stalled(((const SatrunMessages *)self)->host, change);
+}
+
 static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
@@ -119,6 +125,7 @@ static const SatrunAdapter adapter = {
     .add_satellite = adapter_add_satellite,
     .receive = adapter_receive,
     .encode = adapter_encode,
+    .command_changed = adapter_command_changed,
 };
 
 static const SatrunAdapter *const adapters[] = {&adapter, NULL};

@@ -140,4 +140,4 @@ const SatrunAdapter FAULTY_ADAPTER = {sizeof FAULTY_ADAPTER,
                                       receive,
                                       encode,
                                       connected,
-                                      tick};
+                                      .tick = tick};

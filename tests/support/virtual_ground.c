@@ -101,7 +101,7 @@ static bool frame(void *context, G_GNUC_UNUSED int link, uint32_t id, Bytes data
     Slot *slot = context;
     slot->framed_id = id;
     g_byte_array_append(g_byte_array_set_size(slot->framed, 0), data.data, data.size);
-    *framed = (Framed){{slot->framed->data, slot->framed->len}, ++slot->worker.sequence};
+    *framed = (Framed){{slot->framed->data, slot->framed->len}, ++slot->worker.sequence, false};
     return true;
 }
 
@@ -197,7 +197,7 @@ static void start_runner(Slot *slot, const char *death)
     worker->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
                                                .satellite = worker->satellite,
                                                .policy = setup->policy,
-                                               .sender = {slot, frame, transmit, withdraw},
+                                               .sender = {slot, frame, transmit, withdraw, NULL},
                                                .events = {emit, slot},
                                                .cases = setup->cases,
                                                .position = slot->position,

@@ -87,6 +87,11 @@ enum {
     SATRUN_INCOMPLETE    /* messages that were dropped for a missing frame, or for their size */
 };
 
+enum { SATRUN_INFO, SATRUN_WARNING };
+
+/* The sizes that `secret` takes. Shorter bytes would be found everywhere. */
+enum { SATRUN_MIN_SECRET = 4, SATRUN_MAX_SECRET = 4096 };
+
 /* What satrun offers to one instance. It lives from `open` to `close`. Call it only while satrun calls you. */
 typedef struct SatrunHost SatrunHost;
 struct SatrunHost {
@@ -100,9 +105,10 @@ struct SatrunHost {
     /* In an adapter's `encode`: one frame, which is one datagram on UDP. In a transform: more of the result. */
     void (*emit)(const SatrunHost *host, const uint8_t *data, size_t size);
 
-    /* The rest is for an adapter's `receive`, `connected` and `tick`. */
+    /* The next five are for an adapter's `receive`, `connected`, `tick` and `command_changed`. */
     void (*deliver)(const SatrunHost *host, const SatrunMessage *message);
-    /* Sends a frame of the adapter's own at once: a log-in, a keep-alive, an acknowledgement. */
+    /* Sends a frame of the adapter's own at once: a log-in, a keep-alive, an acknowledgement. Never a command: a frame
+     * that satrun knows as a copy of a command's is treated as a `repeat`. */
     void (*send)(const SatrunHost *host, uint32_t channel, const uint8_t *data, size_t size);
     /* With SATRUN_LOGS_IN, no command uses a channel until it is ready. `reason` says why not, or is NULL. */
     void (*set_ready)(const SatrunHost *host, uint32_t channel, uint32_t ready, const char *reason);
@@ -115,6 +121,30 @@ struct SatrunHost {
      * The bytes, and a NUL after them, live until `close`. On failure the reason is already given. */
     SatrunStatus (*read_file)(const SatrunHost *host, const SatrunOption *about, const char *name, size_t most_bytes,
                               SatrunBytes *bytes);
+
+    /* Since 1.1, for any kind and any call: */
+    /* A line for the run's log and record, at SATRUN_INFO or SATRUN_WARNING. Each instance gets 100 lines in 10 s. */
+    void (*log)(const SatrunHost *host, uint32_t level, const char *text);
+    /* From now on these bytes stand as `*` in traffic files, in recorded commands, and in every text of a plugin.
+     * Call it before they are first sent. It fails, with the reason given, for bytes that stand in the campaign's
+     * options, because those are recorded: take a secret from the environment or from a file. */
+    SatrunStatus (*secret)(const SatrunHost *host, const uint8_t *data, size_t size);
+
+    /* Since 1.1, for any call of an adapter: */
+    /* The time of the present call; 0 in `open` and `add_satellite`. */
+    int64_t (*now)(const SatrunHost *host);
+    /* Asks for a `tick` at this time. Only the earliest wish is kept, so that tick must ask for any later one. */
+    void (*set_timer)(const SatrunHost *host, int64_t time);
+
+    /* Since 1.1, wherever `send` may be called: */
+    /* Sends a command again, and records that: all its bytes as they left if `frame` is NULL, or else that one frame.
+     * Gives 1 if it did. Gives 0 unless the command has left, has no reply yet and its step is open; and while its
+     * channel is down or still has bytes to send. The peer must know a repeat, and act on the command only once. */
+    uint32_t (*repeat)(const SatrunHost *host, uint32_t satellite, uint64_t sequence, const uint8_t *frame,
+                       size_t size);
+    /* Resets a TCP connection, or closes a serial port, and opens it again; `connected` tells of both. Commands on it
+     * that have no reply yet get none. On UDP it does nothing. `reason` goes to the log. */
+    void (*reconnect)(const SatrunHost *host, uint32_t channel, const char *reason);
 };
 
 /* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
@@ -154,8 +184,10 @@ enum {
     SATRUN_NEEDS_DATAGRAMS = 8,   /* its frames do not say where they end, so satrun refuses a tcp:// address */
     SATRUN_PADS_TO_MULTIPLE = 16, /* longer data is padded too, to a multiple of `least_data` */
     /* Since 1.1, for telemetry with `sequence_bits`: */
-    SATRUN_GAP_FREE = 32,    /* each id's count rises by one, so a skipped count is lost telemetry */
-    SATRUN_KEEPS_COPIES = 64 /* no packet is set aside for its count */
+    SATRUN_GAP_FREE = 32,     /* each id's count rises by one, so a skipped count is lost telemetry */
+    SATRUN_KEEPS_COPIES = 64, /* no packet is set aside for its count */
+    /* Since 1.1: a frame of the adapter's own may equal a command's, as a query does. `send` then takes any frame. */
+    SATRUN_SENDS_ALIKE = 128
 };
 
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
@@ -181,6 +213,32 @@ typedef struct {
     uint64_t sender;   /* since 1.1: stands for the host that sent a datagram, or is 0. Never join two hosts' frames. */
 } SatrunInput;
 
+/* Since 1.1. What becomes of each command that `encode` has framed:
+ *
+ *     encode -> SATRUN_LEFT -> SATRUN_FINISHED or SATRUN_EXPIRED
+ *            -> SATRUN_WITHDRAWN
+ *
+ * A command's end is told before its satellite's next `encode`, unless the run ends first. */
+enum {
+    SATRUN_LEFT = 1,  /* it was handed to its channel; until its end or its reply, it may be repeated */
+    SATRUN_WITHDRAWN, /* no byte of it has left, or ever will */
+    SATRUN_FINISHED,  /* its step is over, and it had its reply, or none is due */
+    SATRUN_EXPIRED    /* its step is over without the reply that was due; it may have arrived or not */
+};
+
+typedef struct {
+    uint32_t struct_size;
+    uint32_t state;
+    uint32_t satellite;
+    uint32_t id;
+    uint32_t channel; /* the satellite's command channel */
+    /* With SATRUN_EXPIRED: 1 if `reconnect` can only help. The address is tcp://, nothing has come on the connection
+     * since this command left, and every command on it has had at least half a second. */
+    uint32_t stalled;
+    uint64_t sequence; /* as `encode` left it */
+    int64_t time;
+} SatrunCommandChange;
+
 enum { SATRUN_HAS_FRONT_END = 1 };
 
 typedef struct {
@@ -203,6 +261,8 @@ typedef struct {
     SatrunStatus (*connected)(void *self, uint32_t channel, uint32_t up, int64_t time);
     /* Optional. Called after each `connected`, and at the time that it last asked for in `next` (preset: never). */
     SatrunStatus (*tick)(void *self, int64_t time, int64_t *next);
+    /* Optional, since 1.1. For the role SATRUN_GROUND. */
+    SatrunStatus (*command_changed)(void *self, const SatrunCommandChange *change);
 } SatrunAdapter;
 
 /* Rules
@@ -349,6 +409,26 @@ satrun_fail_at(const SatrunHost *host, const SatrunOption *option, const char *f
 }
 
 #define satrun_fail(host, ...) satrun_fail_at(host, NULL, __VA_ARGS__)
+
+/* `log`, formatted as by `printf`. */
+__attribute__((format(printf, 3, 4))) static inline void satrun_log(const SatrunHost *host, uint32_t level,
+                                                                    const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    host->log(host, level, text);
+}
+
+/* For `command_changed`, so that a front end that has stopped answering does not get the next commands too. */
+static inline SatrunStatus satrun_reconnect_if_stalled(const SatrunHost *host, const SatrunCommandChange *change)
+{
+    if (change->stalled)
+        host->reconnect(host, change->channel, "the front end has stopped answering");
+    return SATRUN_OK;
+}
 
 #ifdef __cplusplus
 }

@@ -30,7 +30,11 @@ typedef struct {
     unsigned message_count, losses;
     uint32_t ready;
     uint64_t counters[SATRUN_INCOMPLETE + 1];
-    const char *file; /* the text that `read_file` gives for any name; set it after satrun_bench_start */
+    const char *file;   /* the text that `read_file` gives for any name; set it after satrun_bench_start */
+    char logged[512];   /* the last line */
+    int64_t now, timer; /* set `now` before a call; `timer` is the earliest wish, or INT64_MAX */
+    unsigned secrets, repeats, reconnections;
+    uint32_t refuses_repeats; /* set it to play a step that is over */
 } SatrunBench;
 
 static inline void satrun_bench_explain(const SatrunHost *host, const SatrunOption *about, const char *reason)
@@ -95,6 +99,50 @@ static inline SatrunStatus satrun_bench_read_file(const SatrunHost *host, const 
     return SATRUN_OK;
 }
 
+static inline void satrun_bench_log(const SatrunHost *host, uint32_t level, const char *text)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    SATRUN_EXPECT(level <= SATRUN_WARNING);
+    snprintf(bench->logged, sizeof bench->logged, "%s", text);
+}
+
+static inline SatrunStatus satrun_bench_secret(const SatrunHost *host, const uint8_t *data, size_t size)
+{
+    if (!data || size < SATRUN_MIN_SECRET || size > SATRUN_MAX_SECRET)
+        return satrun_fail(host, "a secret must have %d to %d bytes", SATRUN_MIN_SECRET, SATRUN_MAX_SECRET);
+    ((SatrunBench *)host)->secrets++;
+    return SATRUN_OK;
+}
+
+static inline int64_t satrun_bench_now(const SatrunHost *host)
+{
+    return ((const SatrunBench *)host)->now;
+}
+
+static inline void satrun_bench_set_timer(const SatrunHost *host, int64_t time)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    bench->timer = time < bench->timer ? time : bench->timer;
+}
+
+static inline uint32_t satrun_bench_repeat(const SatrunHost *host, uint32_t satellite, uint64_t sequence,
+                                           const uint8_t *frame, size_t size)
+{
+    SatrunBench *bench = (SatrunBench *)host;
+    (void)satellite, (void)sequence;
+    if (bench->refuses_repeats)
+        return 0;
+    satrun_bench_emit(host, frame, frame ? size : 0);
+    bench->repeats++;
+    return 1;
+}
+
+static inline void satrun_bench_reconnect(const SatrunHost *host, uint32_t channel, const char *reason)
+{
+    (void)channel, (void)reason;
+    ((SatrunBench *)host)->reconnections++;
+}
+
 /* Empties the bench, and returns its host. */
 static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
 {
@@ -110,10 +158,17 @@ static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
                              satrun_bench_set_ready,
                              satrun_bench_lost,
                              satrun_bench_count,
-                             satrun_bench_read_file};
+                             satrun_bench_read_file,
+                             satrun_bench_log,
+                             satrun_bench_secret,
+                             satrun_bench_now,
+                             satrun_bench_set_timer,
+                             satrun_bench_repeat,
+                             satrun_bench_reconnect};
     memset(bench, 0, sizeof *bench);
     bench->no_options = no_options;
     bench->host = host;
+    bench->timer = INT64_MAX;
     return &bench->host;
 }
 
