@@ -47,7 +47,8 @@ Recommends:     make
 
 %description devel
 Headers, a CMake package, a pkg-config file and the templates of
-"satrun plugin new", for writing adapters, rules, conversions and transforms.
+"satrun plugin new", for writing adapters, layers, rules, conversions and
+transforms.
 
 %prep
 %setup -q

@@ -9,8 +9,8 @@
 static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "hold_s", "defaults", "satellites", NULL};
 static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "telemetry", "limits",
                                              "links", "vars",     "serial",    NULL};
-static const char *const LINK_KEYS[] = {"adapter",       "command", "telemetry", "from",
-                                        "stale_after_s", "lag_s",   "options",   NULL};
+static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "from", "stale_after_s",
+                                        "lag_s",   "options", "layers",    NULL};
 
 typedef struct {
     Input *input;
@@ -126,8 +126,9 @@ static void read_link(Loader *loader, const Node *node, Link *link)
 
     Cell adapter = node_cell(input, node, "adapter");
     const Node *options = node_get(node, "options");
-    AdapterSetup setup = {is_null(options) ? NULL : options, link->command.text, link->telemetry.text,
-                          link->stale_after, link->lag};
+    AdapterSetup setup = {
+        is_null(options) ? NULL : options, link->command.text, link->telemetry.text, link->stale_after, link->lag,
+        node_get(node, "layers")};
     bool has_usable_options = !setup.options || node_expect(input, options, "options", NODE_MAP);
     if (cell_require(adapter) && has_usable_options && (link->command.text || link->telemetry.text))
         link->adapter = host_use_adapter(loader->campaign->host, link->place, adapter.text, setup);

@@ -32,7 +32,7 @@ static int plugin_main(const Subcommand *self, char ***arguments)
 
 const Subcommand plugin_subcommand = {
     .name = "plugin",
-    .operands = "list | new adapter|rule|conversion|transform NAME | test FILE.so",
+    .operands = "list | new adapter|layer|rule|conversion|transform NAME | test FILE.so",
     .summary = "List the installed plugins, start a new one, or check that one conforms",
     .examples = "  satrun plugin list\n"
                 "  satrun plugin new adapter acme\n"

@@ -75,6 +75,21 @@ const Node *check_parse_yaml(Input *input, const char *origin, const char *text)
     return node_load(input, NOWHERE, input_keep(input, name));
 }
 
+PluginUse *check_own_use(PluginUse *use, const CheckedItem *item)
+{
+    return item->offer->kind == PLUGIN_LAYER ? use->layers->pdata[0] : use;
+}
+
+/* As [{name: NAME, options: OPTIONS}]. */
+static const Node *list_of_layer(Input *input, const char *name, const Node *options)
+{
+    g_autofree char *text = g_strdup_printf("[{name: '%s', options: {}}]", name);
+    const Node *list = check_parse_yaml(input, "example", text);
+    if (options)
+        ((const Node **)list->items[0]->items)[1] = options;
+    return list;
+}
+
 PluginUse *check_use(CheckedItem *item, const char *example)
 {
     static const char *const inputs[MOST_EXAMPLE_INPUTS] = {"a", "b", "c", "d", "e", "f", "g", "h", "i",
@@ -82,11 +97,16 @@ PluginUse *check_use(CheckedItem *item, const char *example)
                                                             "s", "t", "u", "v", "w", "x", "y", "z"};
     Host *host = item->host;
     const PluginOffer *offer = item->offer;
-    if (offer->kind == PLUGIN_ADAPTER) {
+    if (offer->kind == PLUGIN_ADAPTER || offer->kind == PLUGIN_LAYER) {
         g_autofree char *address = g_strdup_printf("socket %u", host->uses->len);
         AdapterSetup setup = {check_parse_yaml(host->input, "example", example), address, NULL,
                               .stale_after = 10 * NANOS_PER_SECOND};
-        return host_use_adapter(host, NOWHERE, offer->name, setup);
+        if (offer->kind == PLUGIN_ADAPTER)
+            return host_use_adapter(host, NOWHERE, offer->name, setup);
+        host_load(host, NOWHERE, "ccsds", NULL);
+        setup.layers = list_of_layer(host->input, offer->name, g_steal_pointer(&setup.options));
+        setup.telemetry_address = address;
+        return host_use_adapter(host, NOWHERE, "ccsds", setup);
     }
     if (offer->kind == PLUGIN_RULE) {
         RuleSetup setup = {example, inputs, MIN(offer->example_inputs, MOST_EXAMPLE_INPUTS), NULL, 0};

@@ -25,6 +25,8 @@ extern const Check ADAPTER_CHECKS[], RULE_CHECKS[], CONVERSION_CHECKS[], TRANSFO
 const Node *check_parse_yaml(Input *input, const char *origin, const char *text);
 /* A use of the item with another setting, or with other options as YAML. */
 PluginUse *check_use(CheckedItem *item, const char *example);
+/* A layer is checked beneath the adapter ccsds, whose use check_use gives. This gives the item's own in either case. */
+PluginUse *check_own_use(PluginUse *use, const CheckedItem *item);
 /* Fails if `cycle` does, or if the heap grows with the number of cycles. */
 bool check_without_leaks(CheckedItem *item, bool (*cycle)(CheckedItem *item, GError **error), GError **error);
 /* A copy that ends where readable memory does, valid until the next call. It may have up to CHECK_MOST_BYTES. */

@@ -1,4 +1,4 @@
-/* The conformance checks of adapters. */
+/* The conformance checks of adapters, and of layers beneath one. */
 #include "conformance/check_link.h"
 
 enum { MESSAGE_ID = 1, REFUSAL_CODE = 3, PLAIN_SIZE = 12, JUNK_ROUNDS = 1500, LONGEST_CUT_FRAME = 2048 };
@@ -72,12 +72,13 @@ static bool check_bad_options(CheckedItem *item, GError **error)
     g_autoptr(GError) unknown = NULL;
     g_autoptr(GError) twins = NULL;
     PluginUse *use = item->use;
-    if (!survives_junk_options(use, use->options->first, error))
+    const SatrunOption *options = check_own_use(use, item)->options->first;
+    if (!survives_junk_options(use, options, error))
         return false;
     if (takes_links(use, 2, &twins))
         return fail(error, "it takes two satellites with the same options, and cannot tell them apart");
     PluginUse *stranger = check_use(item, "no_such_option: 1");
-    ((SatrunOption *)stranger->options->first)->next = use->options->first;
+    ((SatrunOption *)check_own_use(stranger, item)->options->first)->next = options;
     if (takes_links(stranger, 1, &unknown))
         return fail(error, "it accepts an unknown option; a typing error would go unnoticed");
     return check_refused_properly(twins, error) && check_refused_properly(unknown, error);

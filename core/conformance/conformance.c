@@ -5,7 +5,8 @@
 #include "plugin/child.h"
 #include "plugin/host_private.h"
 
-static const Check *const CHECKS[PLUGIN_KINDS] = {ADAPTER_CHECKS, RULE_CHECKS, CONVERSION_CHECKS, TRANSFORM_CHECKS};
+static const Check *const CHECKS[PLUGIN_KINDS] = {ADAPTER_CHECKS, RULE_CHECKS, CONVERSION_CHECKS, TRANSFORM_CHECKS,
+                                                  ADAPTER_CHECKS};
 
 typedef struct {
     CheckedItem item;
@@ -70,10 +71,11 @@ static CheckedItem *prepare_items(Host *host, const PluginInfo *plugin, const ch
 /* Returns how many checks failed. */
 static unsigned check_item(const CheckedItem *item, FILE *out)
 {
+    const PluginUse *use = check_own_use(item->use, item)->refusal ? check_own_use(item->use, item) : item->use;
     if (!item->use->traits.verified) {
-        g_autofree char *why = text_safe(item->use->failure ? item->use->failure : item->use->refusal);
+        g_autofree char *why = text_safe(use->failure ? use->failure : use->refusal);
         fprintf(out, "FAILED  %s %s: its example: %s\n", PLUGIN_KIND_NAMES[item->offer->kind], item->offer->name, why);
-        if (!item->use->failure)
+        if (!use->failure)
             fputs("        mend about.example, or give --example or --options\n", out);
         return 1;
     }

@@ -54,7 +54,8 @@ int templates_write(const char *kind_name, const char *name)
     while (kind < PLUGIN_KINDS && strcmp(PLUGIN_KIND_NAMES[kind], kind_name) != 0)
         kind++;
     if (kind == PLUGIN_KINDS)
-        return print_error(EXIT_REFUSED, "a plugin is an adapter, rule, conversion or transform, not '%s'", kind_name);
+        return print_error(EXIT_REFUSED, "a plugin is an adapter, layer, rule, conversion or transform, not '%s'",
+                           kind_name);
     g_autoptr(GError) error = NULL;
     if (!write_folder(kind, name, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);

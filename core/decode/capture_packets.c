@@ -16,7 +16,7 @@ typedef struct {
     GHashTable *sources;
     GQueue by_age; /* the one that was used longest ago is last */
     GError *error;
-    uint64_t leftover, junk, stray, incomplete, late, gaps;
+    uint64_t leftover, junk, stray, incomplete, late, holes, gaps;
 } Player;
 
 static void take_message(void *context, const SatrunMessage *message)
@@ -35,6 +35,7 @@ static void close_adapter(Player *player, Source *source)
     player->stray += counters.stray_frames;
     player->incomplete += counters.incomplete;
     player->late += counters.late_copies;
+    player->holes += counters.holes;
     player->leftover += adapter_leftover(source->adapter, 0);
     g_clear_pointer(&source->adapter, adapter_free);
 }
@@ -116,6 +117,7 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
         {player->stray, "frames skipped that are for another satellite"},
         {player->incomplete, "packets dropped that lack a part"},
         {player->late, "packets dropped as late copies"},
+        {player->holes, "places where frames are missing or damaged"},
         {player->gaps, "gaps in TCP streams"},
         {capture_partial_count(reader), "datagrams skipped that were captured only in part"},
     };

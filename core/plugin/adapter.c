@@ -1,4 +1,4 @@
-#include "plugin/adapter_private.h"
+#include "plugin/layers.h"
 
 static void channel_clear(void *data)
 {
@@ -52,11 +52,25 @@ Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *
     return instance->opened ? g_steal_pointer(&adapter) : NULL;
 }
 
+bool adapter_try_layer(const PluginUse *use, uint32_t role, uint32_t command_channel, uint32_t telemetry_channel,
+                       GError **error)
+{
+    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, 1);
+    Layer layer;
+    Adapter alone = {.role = role, .links = none, .channels = none, .layers = &layer};
+    bool opened = layer_open(&layer, &alone, use, command_channel, telemetry_channel, adapter_offer_services, error);
+    layer_clear(&layer);
+    return opened;
+}
+
 void adapter_free(Adapter *adapter)
 {
     if (!adapter)
         return;
     instance_clear(&adapter->instance, adapter->calls->close);
+    for (size_t i = 0; i < adapter->layer_count; i++)
+        layer_clear(&adapter->layers[i]);
+    g_free(adapter->layers);
     g_array_unref(adapter->links);
     g_array_unref(adapter->channels);
     g_array_unref(adapter->changes);
@@ -69,9 +83,9 @@ const SatrunLinkTraits *adapter_link_traits(const Adapter *adapter, uint32_t sat
     return &g_array_index(adapter->links, AdapterLink, satellite).traits;
 }
 
-static bool refuse_sharing(const PluginUse *use, GError **error)
+static bool refuse_sharing(const PluginUse *use, const char *label, GError **error)
 {
-    return fail(error, "%s does not tell satellites apart, so this link cannot share %s with another", use->label,
+    return fail(error, "%s does not tell satellites apart, so this link cannot share %s with another", label,
                 use->shared_address ? use->shared_address : "a socket");
 }
 
@@ -82,6 +96,25 @@ static const char *stream_address(const PluginUse *use)
         if (addresses[i] && (g_str_has_prefix(addresses[i], "tcp") || g_str_has_prefix(addresses[i], "serial:")))
             return addresses[i];
     return NULL;
+}
+
+/* Links that share sockets have equal layers, so those of the first serve all. */
+static bool add_to_layers(Adapter *adapter, const PluginUse *use, const SatrunSatellite *satellite, GError **error)
+{
+    if (!adapter->layers)
+        adapter->layers = g_new(Layer, use->layers->len);
+    for (; adapter->layer_count < use->layers->len; adapter->layer_count++) {
+        Layer *layer = &adapter->layers[adapter->layer_count];
+        if (!layer_open(layer, adapter, use->layers->pdata[adapter->layer_count], satellite->command_channel,
+                        satellite->telemetry_channel, adapter_offer_services, error)) {
+            layer_clear(layer);
+            return false;
+        }
+    }
+    for (size_t i = 0; satellite->index && i < adapter->layer_count; i++)
+        if (adapter->layers[i].traits.flags & SATRUN_LAYER_ONE_SATELLITE)
+            return refuse_sharing(use, adapter->layers[i].instance.use->label, error);
+    return true;
 }
 
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
@@ -97,16 +130,20 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
     if (use->failure)
         return fail(error, "%s", use->failure);
     if (satellite.index && !(adapter_link_traits(adapter, 0)->flags & SATRUN_TELLS_APART))
-        return refuse_sharing(use, error);
+        return refuse_sharing(use, use->label, error);
     Instance *instance = &adapter->instance;
-    if (!INSTANCE_CALL(instance, error, adapter->calls->add_satellite(instance->self, &satellite, &link.traits)))
+    if (!add_to_layers(adapter, use, &satellite, error) ||
+        !INSTANCE_CALL(instance, error, adapter->calls->add_satellite(instance->self, &satellite, &link.traits)))
         return false;
     if (satellite.index && !(link.traits.flags & SATRUN_TELLS_APART))
-        return refuse_sharing(use, error);
-    const char *stream = stream_address(use);
-    if (stream && link.traits.flags & SATRUN_NEEDS_DATAGRAMS)
-        return fail(error, "%s cannot find the ends of its frames in a stream such as %s; use udp://", use->label,
-                    stream);
+        return refuse_sharing(use, use->label, error);
+    const char *stream = stream_address(use), *needy = layers_need_datagrams(adapter, link.traits.flags);
+    link.traits.flags = (link.traits.flags & ~SATRUN_NEEDS_DATAGRAMS) | (needy ? SATRUN_NEEDS_DATAGRAMS : 0);
+    if (stream && needy)
+        return fail(
+            error,
+            "%s cannot find the ends of its frames in a stream such as %s; use udp://, or a layer that finds them",
+            needy, stream);
     link.filter = adapter_new_filter(adapter, satellite.index, &use->link, link.traits.flags);
     g_array_append_val(adapter->links, link);
     adapter->logs_in |= (link.traits.flags & SATRUN_LOGS_IN) && adapter->role == SATRUN_GROUND;
@@ -124,12 +161,15 @@ void adapter_pass_all_streams(Adapter *adapter)
 
 void adapter_choose_sender(Adapter *adapter, uint32_t satellite, SenderChoice choice)
 {
-    stream_filter_choose(g_array_index(adapter->links, AdapterLink, satellite).filter, choice);
+    AdapterLink *link = &g_array_index(adapter->links, AdapterLink, satellite);
+    link->only_sender = choice.only;
+    stream_filter_choose(link->filter, choice);
 }
 
 void adapter_resume_after(Adapter *adapter, uint32_t satellite, uint64_t last)
 {
     g_array_index(adapter->links, AdapterLink, satellite).last_sequence = last;
+    g_array_index(adapter->links, AdapterLink, satellite).resumed = true;
 }
 
 static void advance_filters(Adapter *adapter, Nanos time)
@@ -147,8 +187,10 @@ static void advance_filters(Adapter *adapter, Nanos time)
 static void tell_change(Adapter *adapter, const SatrunCommandChange *change)
 {
     Instance *instance = &adapter->instance;
-    if (adapter->calls->struct_size > offsetof(SatrunAdapter, command_changed) && adapter->calls->command_changed)
-        (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->command_changed(instance->self, change));
+    layers_command_changed(adapter, change);
+    if (!adapter->fault && adapter->calls->struct_size > offsetof(SatrunAdapter, command_changed) &&
+        adapter->calls->command_changed)
+        (void)INSTANCE_CALL(instance, FIRST_FAULT(adapter), adapter->calls->command_changed(instance->self, change));
 }
 
 /* Comes before any other call, so that the plugin never acts on a command whose end it has not heard. */
@@ -189,23 +231,14 @@ static bool stop_listening(Adapter *adapter, GError **error)
 /* Offers `bytes` until the plugin wants more, and returns how many it took. */
 static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const ArrivalTime *arrivals, size_t arrival_count)
 {
-    Instance *instance = &adapter->instance;
     size_t at = 0, mark = 0;
     while (at < bytes.size) {
         while (mark + 1 < arrival_count && arrivals[mark + 1].offset <= at)
             mark++;
-        const SatrunInput input = {
-            sizeof input, adapter->receiving, arrivals[mark].time, {bytes.data + at, bytes.size - at},
-            datagram,     adapter->sender};
-        size_t consumed = 0;
-        if (!INSTANCE_CALL(instance, &adapter->fault, adapter->calls->receive(instance->self, &input, &consumed)))
-            return bytes.size;
-        if (consumed > bytes.size - at || (!consumed && bytes.size - at > SATRUN_MAX_MESSAGE)) {
-            instance_violation(instance,
-                               consumed ? "consumed more bytes than it was given" : "never consumes its input",
-                               &adapter->fault);
-            return bytes.size;
-        }
+        SatrunInput input = {
+            sizeof input, adapter->receiving,       arrivals[mark].time, {bytes.data + at, bytes.size - at},
+            datagram,     .sender = adapter->sender};
+        size_t consumed = layers_receive(adapter, 0, &input);
         if (!consumed)
             break;
         at += consumed;
@@ -236,6 +269,28 @@ static void channel_drop(AdapterChannel *channel, size_t size)
     channel->arrival_count = kept;
 }
 
+/* The stream filter would drop another host's packets, but layers must not take its frames for the satellite's. */
+static bool is_foreign(const Adapter *adapter, uint32_t channel, Sender sender)
+{
+    if (!adapter->layer_count || sender == SENDER_UNKNOWN)
+        return false;
+    bool foreign = false;
+    for (guint i = 0; i < adapter->links->len; i++) {
+        const AdapterLink *link = &g_array_index(adapter->links, AdapterLink, i);
+        if (link->telemetry_channel == channel && (link->only_sender == SENDER_UNKNOWN || link->only_sender == sender))
+            return false;
+        foreign |= link->telemetry_channel == channel;
+    }
+    return foreign;
+}
+
+void adapter_note_loss(Adapter *adapter)
+{
+    adapter->after_loss = true;
+    for (size_t i = 0; i < adapter->layer_count; i++)
+        adapter->layers[i].after_loss = true;
+}
+
 bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes bytes, Nanos time, GError **error)
 {
     return adapter_receive_from(adapter, channel, SENDER_UNKNOWN, datagram, bytes, time, error);
@@ -249,6 +304,10 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
     stream->heard_at = time;
     if (!start_listening(adapter, channel, time) || !bytes.size)
         return stop_listening(adapter, error);
+    if (is_foreign(adapter, channel, sender)) {
+        adapter->counters.stray_frames++;
+        return stop_listening(adapter, error);
+    }
     if (!datagram && stream->arrival_count) {
         channel_keep(stream, bytes, time);
         Bytes all = {stream->waiting->data, stream->waiting->len};
@@ -256,6 +315,8 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
         return stop_listening(adapter, error);
     }
     size_t taken = offer(adapter, datagram, bytes, &(ArrivalTime){0, time}, 1);
+    if (datagram && taken < bytes.size && layers_read_first(adapter))
+        layers_lose(adapter, 0);
     if (datagram)
         adapter->counters.junk_bytes += bytes.size - taken;
     else if (taken < bytes.size)
@@ -279,8 +340,11 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
     stream->up = up;
     stream->changed_at = time;
     stream->logged_in = false;
-    if (start_listening(adapter, SATRUN_NO_CHANNEL, time) && adapter->calls->connected)
-        (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->connected(instance->self, channel, up, time));
+    start_listening(adapter, SATRUN_NO_CHANNEL, time);
+    layers_connected(adapter, channel, up, time);
+    if (!adapter->fault && adapter->calls->connected)
+        (void)INSTANCE_CALL(instance, FIRST_FAULT(adapter),
+                            adapter->calls->connected(instance->self, channel, up, time));
     adapter->next_tick = time;
     return adapter_tick(adapter, time, error);
 }
@@ -292,27 +356,37 @@ bool adapter_ready(const Adapter *adapter, uint32_t channel)
     return stream && stream->up && (stream->logged_in || !adapter->logs_in);
 }
 
+bool adapter_holds_commands(const Adapter *adapter)
+{
+    for (size_t i = 0; i < adapter->layer_count; i++)
+        if (adapter->layers[i].holds)
+            return true;
+    return false;
+}
+
 Nanos adapter_next_tick(const Adapter *adapter)
 {
     if (adapter->changes->len)
         return g_array_index(adapter->changes, SatrunCommandChange, 0).time;
     Nanos timer = adapter->now ? adapter->timer : NANOS_NEVER;
-    return MIN(MIN(adapter->next_tick, timer), adapter->filters_due);
+    return MIN(MIN(adapter->next_tick, timer), MIN(adapter->filters_due, layers_next_tick(adapter)));
 }
 
 bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
 {
     Instance *instance = &adapter->instance;
     Nanos next = NANOS_NEVER;
-    bool other_reason = time >= adapter->filters_due || adapter->changes->len;
-    bool sound = start_listening(adapter, SATRUN_NO_CHANNEL, time);
+    bool other_reason = time >= MIN(adapter->filters_due, layers_next_tick(adapter)) || adapter->changes->len;
+    start_listening(adapter, SATRUN_NO_CHANNEL, time);
+    layers_tick(adapter, time);
     if (time < MIN(adapter->next_tick, adapter->timer) && other_reason)
         return stop_listening(adapter, error);
     if (time >= adapter->timer)
         adapter->timer = NANOS_NEVER;
-    if (sound && adapter->calls->tick &&
-        INSTANCE_CALL(instance, &adapter->fault, adapter->calls->tick(instance->self, time, &next)) && next <= time)
-        instance_violation(instance, "asked for a tick that is not in the future", &adapter->fault);
+    if (!adapter->fault && adapter->calls->tick &&
+        INSTANCE_CALL(instance, FIRST_FAULT(adapter), adapter->calls->tick(instance->self, time, &next)) &&
+        next <= time)
+        instance_violation(instance, "asked for a tick that is not in the future", FIRST_FAULT(adapter));
     adapter->next_tick = adapter->fault ? NANOS_NEVER : MIN(next, NANOS_NEVER);
     return stop_listening(adapter, error);
 }
@@ -340,13 +414,17 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
     adapter->now = now;
     if (adapter->fault)
         return fail(error, "%s", adapter->fault->message);
+    *frames = (Frames){0};
+    if (message->kind == SATRUN_TELEMETRY && layers_have_packet(adapter, message->id))
+        return true;
     if (!check_limits(adapter, message, error))
         return false;
     SatrunMessage numbered = {.struct_size = sizeof numbered,
                               .kind = message->kind,
                               .satellite = message->satellite,
                               .id = message->id,
-                              .data = message->data};
+                              .data = message->data,
+                              .safing = message->safing};
     if (message->kind == SATRUN_COMMAND)
         numbered.sequence = ++link->last_sequence;
     if (message->kind == SATRUN_TELEMETRY)
@@ -361,13 +439,15 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
     if (encoded && !instance->output->len)
         encoded = instance_violation(instance, "encoded a message as no bytes at all", error);
     if (instance->violation)
-        instance_violation(instance, NULL, &adapter->fault);
+        instance_violation(instance, NULL, FIRST_FAULT(adapter));
     *frames = (Frames){{instance->output->data, instance->output->len},
                        (const size_t *)instance->frame_sizes->data,
                        instance->frame_sizes->len,
-                       numbered.sequence};
+                       .sequence = numbered.sequence};
+    const Frames plain = *frames;
+    encoded = encoded && layers_wrap(adapter, adapter->layer_count, &numbered, frames, error);
     if (encoded && is_command)
-        adapter_note_command(adapter, message, frames);
+        adapter_note_command(adapter, message, &plain, frames->acknowledged);
     return encoded;
 }
 

@@ -1,7 +1,6 @@
-/* An adapter, loaded into the calling process, for all the links that share sockets. The caller numbers those
- * sockets from 0 as its channels. Nothing is allocated for a packet.
- * A false return, other than from adapter_encode, is the plugin's fault; the error names it, and every later call
- * fails alike. */
+/* An adapter with its layers, loaded into the calling process, for all the links that share sockets. The caller numbers
+ * those sockets from 0 as its channels. Nothing is allocated for a packet. A false return, other than from
+ * adapter_encode, is the plugin's fault; the error names it, and every later call fails alike. */
 #pragma once
 
 #include "plugin/host.h"
@@ -38,6 +37,9 @@ typedef struct {
 
 /* `use` is that of any of its links, which must still be added. `events` is copied. */
 Adapter *adapter_open(const PluginUse *use, uint32_t role, const AdapterEvents *events, void *context, GError **error);
+/* Opens and closes one of a link's layers alone, so that a refusal or a crash is laid on its own plugin. */
+bool adapter_try_layer(const PluginUse *layer, uint32_t role, uint32_t command_channel, uint32_t telemetry_channel,
+                       GError **error);
 void adapter_free(Adapter *adapter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Adapter, adapter_free)
 
@@ -56,28 +58,33 @@ bool adapter_receive(Adapter *adapter, uint32_t channel, bool datagram, Bytes by
 /* The same where it is known which host sent them. */
 bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, bool datagram, Bytes bytes, Nanos time,
                           GError **error);
+/* Datagrams before the next one were lost. Only the plugins are told. */
+void adapter_note_loss(Adapter *adapter);
 /* How many bytes of a stream wait for the rest of their frame: at the end of a file, it was cut short. */
 size_t adapter_leftover(const Adapter *adapter, uint32_t channel);
 /* A channel has come up or gone down. Call it for UDP too, once the socket is open. */
 bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, GError **error);
 /* Whether commands may use the channel: it is up and, if the adapter logs in, has done so. */
 bool adapter_ready(const Adapter *adapter, uint32_t channel);
+/* Whether a layer wants commands other than safing to wait. */
+bool adapter_holds_commands(const Adapter *adapter);
 /* When adapter_tick is due, or NANOS_NEVER. Receiving may bring it forward. */
 Nanos adapter_next_tick(const Adapter *adapter);
 bool adapter_tick(Adapter *adapter, Nanos time, GError **error);
 
-/* Valid until the next adapter_encode. */
+/* Valid until the next call of the Adapter that may send or encode. */
 typedef struct {
     Bytes bytes;         /* all frames, end to end, for a stream */
     const size_t *sizes; /* of each frame, for datagrams */
     size_t count;
     uint64_t sequence; /* a command's $sequence, which its reply repeats */
+    bool acknowledged; /* a layer has promised a reply to this command */
+    bool refused_by_layer;
 } Frames;
 
 /* Sends nothing. To withdraw a command, drop its frames; its number is not used again. Of `message` it reads
- * kind, satellite, id, time and data, and of a reply sequence and refusal too. Telemetry with the sequence 1 starts
- * the counts again.
- * False if the adapter refuses this message; or for a fault, if adapter_broken. */
+ * kind, satellite, id, time, data and safing, and of a reply sequence and refusal too. Telemetry with the sequence 1
+ * starts the counts again. False if the adapter refuses this message; or for a fault, if adapter_broken. */
 bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *frames, GError **error);
 /* The satellite's newest command was handed to its channel; and its step is over. Only in between can it be repeated.
  * The next adapter_encode ends it too. These two may be called from AdapterEvents: the plugin hears of them at the
@@ -88,6 +95,7 @@ bool adapter_broken(const Adapter *adapter);
 
 typedef struct {
     uint64_t junk_bytes, stray_frames, late_copies, incomplete, other_streams;
+    uint64_t holes; /* places where a layer has missed frames */
 } AdapterCounters;
 
 AdapterCounters adapter_counters(const Adapter *adapter);

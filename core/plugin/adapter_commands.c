@@ -2,7 +2,7 @@
  * - A command's bytes go out again only in adapter_repeat, and only from its leaving until its reply or its step's end.
  * - Only a link's newest command can be in that state. Older ones that had no reply are kept, so that their frames are
  *   known when an adapter sends them as its own, as one built for ABI 1.0 has to. */
-#include "plugin/adapter_private.h"
+#include "plugin/layers.h"
 
 enum {
     MOST_KEPT = 32,
@@ -17,7 +17,7 @@ enum {
 typedef struct {
     uint32_t id;
     uint64_t sequence;
-    bool left, answered, over, refusal_told;
+    bool left, awaits_reply, answered, over, refusal_told;
     Nanos left_at;
     unsigned repeats;
     size_t size, count;
@@ -49,7 +49,7 @@ void adapter_forget_commands(AdapterLink *link)
     g_queue_clear_full(&link->commands, g_free);
 }
 
-void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames)
+void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames, bool acknowledged)
 {
     GQueue *commands = &link_at(adapter, command->satellite)->commands;
     if (commands->head && ((KeptCommand *)commands->head->data)->answered)
@@ -62,7 +62,10 @@ void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const 
         bytes -= oldest->size;
     }
     KeptCommand *kept = g_malloc(sizeof *kept + frames->count * sizeof(size_t) + frames->bytes.size);
-    *kept = (KeptCommand){command->id, frames->sequence, .size = frames->bytes.size, .count = frames->count};
+    *kept = (KeptCommand){command->id, frames->sequence,
+                          .awaits_reply =
+                              acknowledged || link_at(adapter, command->satellite)->traits.flags & SATRUN_REPLIES,
+                          .size = frames->bytes.size, .count = frames->count};
     memcpy(kept->sizes, frames->sizes, frames->count * sizeof(size_t));
     memcpy(kept->sizes + frames->count, frames->bytes.data, frames->bytes.size);
     g_queue_push_head(commands, kept);
@@ -108,7 +111,7 @@ void adapter_command_over(Adapter *adapter, uint32_t satellite, Nanos time)
     if (!command || command->over)
         return;
     command->over = true;
-    bool expired = link->traits.flags & SATRUN_REPLIES && !command->answered;
+    bool expired = command->awaits_reply && !command->answered;
     queue_change(adapter, satellite,
                  !command->left ? SATRUN_WITHDRAWN
                  : expired      ? SATRUN_EXPIRED
@@ -122,9 +125,15 @@ static bool repeat_command(Adapter *adapter, uint32_t satellite, KeptCommand *co
     if (!adapter->events.repeat || (refused && command->refusal_told))
         return false;
     command->refusal_told |= refused;
+    Frames wire = {frame, &frame.size, .count = 1};
+    if (!refused && !layers_wrap_own(adapter, adapter->caller_depth, &frame, &wire))
+        return false;
     uint32_t outer = active_plugin_enter(NULL);
-    bool sent =
-        adapter->events.repeat(adapter->context, &(CommandRepeat){satellite, command->sequence, frame, refused});
+    bool sent = true;
+    for (size_t i = 0, at = 0; sent && i < wire.count; at += wire.sizes[i++]) {
+        Bytes part = {at ? wire.bytes.data + at : wire.bytes.data, wire.sizes[i]};
+        sent = adapter->events.repeat(adapter->context, &(CommandRepeat){satellite, command->sequence, part, refused});
+    }
     active_plugin_leave(outer);
     command->repeats += sent;
     return sent;

@@ -1,9 +1,11 @@
 /* The inside of an Adapter, for adapter.c, which calls the plugin, adapter_services.c, which the plugin calls, and
- * adapter_commands.c, which both use. */
+ * adapter_commands.c and layers.c, which both use. */
 #pragma once
 
 #include "plugin/adapter.h"
 #include "plugin/instance.h"
+
+#include <satrun/layer.h>
 
 enum { MOST_ARRIVAL_TIMES = 8, OWN_FRAMES_KNOWN = 16 };
 
@@ -36,8 +38,19 @@ typedef struct {
     bool connects;   /* its commands go to a tcp:// address */
     GQueue commands; /* see adapter_commands.c; the newest first */
     uint64_t last_sequence;
+    bool resumed; /* and the layers are still to hear so */
+    Sender only_sender;
     StreamFilter *filter;
 } AdapterLink;
+
+typedef struct {
+    Instance instance; /* first: an Instance of a layer is its Layer */
+    const SatrunLayer *calls;
+    Adapter *adapter;
+    SatrunLayerTraits traits;
+    bool receiving, holds, after_loss;
+    Nanos next_tick;
+} Layer;
 
 struct Adapter {
     Instance instance; /* first: an Instance of an adapter is its Adapter */
@@ -46,7 +59,10 @@ struct Adapter {
     AdapterEvents events;
     void *context;
     GArray *links, *channels;
-    bool logs_in, passes_all;
+    Layer *layers; /* from the wire inwards; opened with the first link */
+    size_t layer_count;
+    size_t caller_depth; /* of the plugin whose call of a service is being served; see layers.h */
+    bool logs_in, passes_all, after_loss;
     bool listening;         /* the plugin may deliver, send and so on */
     uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
     Nanos earliest, latest; /* of all times that it was given */
@@ -65,7 +81,7 @@ void adapter_offer_services(SatrunHost *services);
 /* The filter between the plugin and the caller, for a link that is being added. */
 StreamFilter *adapter_new_filter(Adapter *adapter, uint32_t satellite, const AdapterSetup *link, uint32_t flags);
 
-void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames);
+void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames, bool acknowledged);
 void adapter_note_reply(Adapter *adapter, const SatrunMessage *reply);
 void adapter_forget_commands(AdapterLink *link);
 /* SatrunHost.repeat */

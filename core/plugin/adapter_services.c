@@ -1,18 +1,30 @@
-/* What an adapter calls. Nothing that it says reaches the rest of satrun unchecked. */
-#include "plugin/adapter_private.h"
+/* What an adapter or a layer calls. Nothing that it says reaches the rest of satrun unchecked. */
+#include "plugin/layers.h"
 
 #include "plugin/secrets.h"
+
+/* NULL if the caller is the adapter. */
+static Layer *layer_of(const SatrunHost *services)
+{
+    return instance_of(services)->use->kind == PLUGIN_LAYER ? (Layer *)services : NULL;
+}
+
+static Adapter *adapter_of(const SatrunHost *services)
+{
+    return layer_of(services) ? layer_of(services)->adapter : (Adapter *)services;
+}
 
 /* NULL if the plugin has no business to call now, or if `sound` is false. */
 static Adapter *admit(const SatrunHost *services, bool sound, const char *otherwise)
 {
-    Adapter *adapter = (Adapter *)services;
+    Adapter *adapter = adapter_of(services);
+    Instance *caller = instance_of(services);
+    adapter->caller_depth = layer_of(services) ? (size_t)(layer_of(services) - adapter->layers) : adapter->layer_count;
     if (!adapter->listening)
-        instance_violation(&adapter->instance, "used a link outside receive, connected, tick and command_changed",
-                           NULL);
+        instance_violation(caller, "used a link outside receive, connected, tick and command_changed", NULL);
     else if (!sound)
-        instance_violation(&adapter->instance, otherwise, NULL);
-    return adapter->instance.violation ? NULL : adapter;
+        instance_violation(caller, otherwise, NULL);
+    return caller->violation ? NULL : adapter;
 }
 
 static const char *violation_in(const Adapter *adapter, const SatrunMessage *message)
@@ -83,15 +95,19 @@ static void take_reply(Adapter *adapter, SatrunMessage reply)
 
 static void deliver(const SatrunHost *services, const SatrunMessage *message)
 {
-    const char *flaw = violation_in((const Adapter *)services, message);
+    const char *flaw = violation_in(adapter_of(services), message);
     Adapter *adapter = admit(services, !flaw, flaw);
     if (!adapter || flaw)
         return;
-    SatrunMessage widened; /* from ABI 1.0 */
+    SatrunMessage widened; /* from an older ABI */
     if (message->struct_size < sizeof widened) {
         widened = (SatrunMessage){0};
-        message = memcpy(&widened, message, offsetof(SatrunMessage, sequence_bits));
+        message = memcpy(&widened, message, message->struct_size);
     }
+    /* The adapter's own reply says more than a layer's, and must not find the command answered. */
+    if (message->kind == SATRUN_REPLY && layer_of(services) &&
+        g_array_index(adapter->links, AdapterLink, message->satellite).traits.flags & SATRUN_REPLIES)
+        return;
     if (message->kind == SATRUN_TELEMETRY && adapter->role == SATRUN_GROUND)
         take_telemetry(adapter, message);
     else if (message->kind == SATRUN_TELEMETRY && message->later_segment)
@@ -104,18 +120,26 @@ static void deliver(const SatrunHost *services, const SatrunMessage *message)
 
 static void send_frame(const SatrunHost *services, uint32_t channel, const uint8_t *data, size_t size)
 {
-    bool sound = channel < ((const Adapter *)services)->channels->len && data && size <= SATRUN_MAX_MESSAGE;
+    bool sound = channel < adapter_of(services)->channels->len && data && size <= SATRUN_MAX_MESSAGE;
     Adapter *adapter = admit(services, sound, "sent on an unknown channel, or bytes of an impossible size");
-    if (adapter && !adapter_catch_repeat(adapter, channel, (Bytes){data, size}))
-        NOTIFY(adapter, send, channel, (Bytes){data, size});
+    const Bytes frame = {data, size};
+    Frames wire;
+    if (!adapter || adapter_catch_repeat(adapter, channel, frame) ||
+        !layers_wrap_own(adapter, adapter->caller_depth, &frame, &wire))
+        return;
+    for (size_t i = 0, at = 0; i < wire.count; at += wire.sizes[i++])
+        NOTIFY(adapter, send, channel, (Bytes){wire.bytes.data + at, wire.sizes[i]});
 }
 
 static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t ready, const char *reason)
 {
-    Adapter *adapter =
-        admit(services, channel < ((const Adapter *)services)->channels->len, "named an unknown channel");
+    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, "named an unknown channel");
     if (!adapter)
         return;
+    if (layer_of(services)) {
+        layer_of(services)->holds = !ready;
+        return;
+    }
     g_autofree char *valid = secrets_hide_text(reason);
     g_array_index(adapter->channels, AdapterChannel, channel).logged_in = ready;
     NOTIFY(adapter, ready, channel, ready, valid);
@@ -123,9 +147,10 @@ static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t rea
 
 static void lost(const SatrunHost *services, uint32_t satellite)
 {
-    Adapter *adapter =
-        admit(services, satellite < ((const Adapter *)services)->links->len, "named an unknown satellite");
-    if (adapter)
+    Adapter *adapter = admit(services, satellite < adapter_of(services)->links->len, "named an unknown satellite");
+    if (adapter && layer_of(services))
+        layers_lose(adapter, adapter->caller_depth + 1);
+    else if (adapter)
         NOTIFY(adapter, lost, satellite);
 }
 
@@ -144,34 +169,43 @@ static void count(const SatrunHost *services, uint32_t counter, uint64_t amount)
 
 static int64_t now(const SatrunHost *services)
 {
-    return ((const Adapter *)services)->now;
+    return adapter_of(services)->now;
 }
 
 static void set_timer(const SatrunHost *services, int64_t time)
 {
-    Adapter *adapter = (Adapter *)services;
+    Adapter *adapter = adapter_of(services);
     /* A plugin that always asks for the present must not keep time from passing. */
-    adapter->timer = MIN(adapter->timer, time > adapter->now ? time : adapter->now + NANOS_PER_MILLI);
+    Nanos *timer = layer_of(services) ? &layer_of(services)->next_tick : &adapter->timer;
+    *timer = MIN(*timer, time > adapter->now ? time : adapter->now + NANOS_PER_MILLI);
 }
 
 static uint32_t repeat(const SatrunHost *services, uint32_t satellite, uint64_t sequence, const uint8_t *frame,
                        size_t size)
 {
-    bool sound =
-        satellite < ((const Adapter *)services)->links->len && (!frame || (size && size <= SATRUN_MAX_MESSAGE));
+    bool sound = satellite < adapter_of(services)->links->len && (!frame || (size && size <= SATRUN_MAX_MESSAGE));
     Adapter *adapter = admit(services, sound, "repeated for an unknown satellite, or bytes of an impossible size");
     return adapter && adapter_repeat(adapter, satellite, sequence, (Bytes){frame, frame ? size : 0});
 }
 
 static void reconnect(const SatrunHost *services, uint32_t channel, const char *reason)
 {
-    Adapter *adapter =
-        admit(services, channel < ((const Adapter *)services)->channels->len, "named an unknown channel");
+    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, "named an unknown channel");
     if (!adapter)
         return;
     if (reason)
         services->log(services, SATRUN_WARNING, reason);
     NOTIFY(adapter, reconnect, channel);
+}
+
+static void pass(const SatrunHost *services, SatrunBytes bytes, int64_t time)
+{
+    Layer *layer = layer_of(services);
+    const Adapter *adapter = adapter_of(services);
+    bool sound = layer && layer->receiving && bytes.size <= SATRUN_MAX_MESSAGE && (bytes.data || !bytes.size) &&
+                 time >= adapter->earliest && time <= adapter->latest;
+    if (admit(services, sound, "passed on bytes outside a layer's receive, or with an impossible size or time"))
+        layers_pass(layer, (Bytes){bytes.data, bytes.size}, time);
 }
 
 void adapter_offer_services(SatrunHost *services)
@@ -185,4 +219,5 @@ void adapter_offer_services(SatrunHost *services)
     services->set_timer = set_timer;
     services->repeat = repeat;
     services->reconnect = reconnect;
+    services->pass = pass;
 }

@@ -15,6 +15,8 @@ static void use_free(void *data)
     PluginUse *use = data;
     plugin_use_close(use);
     g_array_unref(use->places);
+    g_clear_pointer(&use->layers, g_ptr_array_unref);
+    g_free(use->simulated);
     g_clear_pointer(&use->inverses, g_hash_table_unref);
     g_free(use);
 }
@@ -203,20 +205,23 @@ void host_load(Host *host, Place place, const char *name, const Node *options)
         add_to_loaded(host, place, plugin, options);
 }
 
-void host_load_list(Host *host, const Node *list)
+Cell host_item_name(Host *host, const Node *item, const char *list)
 {
     static const char *const keys[] = {"name", "options", NULL};
+    if (item->kind != NODE_MAP)
+        return (Cell){.input = host->input, .place = item->place, .column = list, .text = item->text};
+    node_check_keys(host->input, item, keys);
+    return node_cell(host->input, item, "name");
+}
+
+void host_load_list(Host *host, const Node *list)
+{
     if (!list || (list->kind == NODE_SCALAR && !list->text[0]) || !node_expect(host->input, list, "plugins", NODE_LIST))
         return;
     for (size_t i = 0; i < list->count; i++) {
-        const Node *item = list->items[i];
-        Cell name = {.input = host->input, .place = item->place, .column = "plugins", .text = item->text};
-        if (item->kind == NODE_MAP) {
-            node_check_keys(host->input, item, keys);
-            name = node_cell(host->input, item, "name");
-        }
+        Cell name = host_item_name(host, list->items[i], "plugins");
         if (cell_require(name))
-            host_load(host, name.place, name.text, node_get(item, "options"));
+            host_load(host, name.place, name.text, node_get(list->items[i], "options"));
     }
 }
 

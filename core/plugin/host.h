@@ -7,7 +7,14 @@
 
 #include <satrun/plugin.h>
 
-typedef enum { PLUGIN_ADAPTER, PLUGIN_RULE, PLUGIN_CONVERSION, PLUGIN_TRANSFORM, PLUGIN_KINDS } PluginKind;
+typedef enum {
+    PLUGIN_ADAPTER,
+    PLUGIN_RULE,
+    PLUGIN_CONVERSION,
+    PLUGIN_TRANSFORM,
+    PLUGIN_LAYER,
+    PLUGIN_KINDS
+} PluginKind;
 
 /* "adapter", ..., and NULL. */
 extern const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1];
@@ -39,6 +46,7 @@ typedef struct {
      * which must tell them apart: host_verify sees to both. */
     const char *command_address, *telemetry_address;
     Nanos stale_after, lag;
+    const Node *layers; /* or NULL: from the wire inwards, each a name or {name: ..., options: {...}} */
 } AdapterSetup;
 
 typedef struct {
@@ -90,6 +98,8 @@ typedef struct {
 } PluginTraits;
 
 const PluginTraits *plugin_use_traits(const PluginUse *use);
+/* Whether `part` is the use of one of the layers beneath this adapter. */
+bool plugin_use_has_layer(const PluginUse *use, const PluginUse *part);
 const char *plugin_use_name(const PluginUse *use);
 /* NULL, or why this use cannot work, as in "plugin acme.so crashed (SIGSEGV) while loading". Its wrappers fail so. */
 const char *plugin_use_failure(const PluginUse *use);

@@ -20,3 +20,5 @@ Plugin *host_provider(Host *host, Place place, PluginKind kind, const char **nam
 const char *host_folder(Host *host, Place place);
 /* A fault or, where crashes are tolerated, a warning. */
 void host_report_crash(Host *host, Place place, const char *text);
+/* The name in an item of `plugins` or `layers`, which is a name or {name: ..., options: {...}}. */
+Cell host_item_name(Host *host, const Node *item, const char *list);

@@ -3,7 +3,9 @@
 #include "plugin/options.h"
 #include "plugin/use.h"
 
-enum { LONGEST_SHOWN_SETTING = 80 };
+#include <satrun/layer.h>
+
+enum { LONGEST_SHOWN_SETTING = 80, MOST_LAYERS = 8 };
 
 static const char *nearest_name(Host *host, PluginKind kind, const char *name)
 {
@@ -148,6 +150,16 @@ PluginUse *host_use_transform(Host *host, Place place, const char *name, const c
     return use_shared(host, place, PLUGIN_TRANSFORM, name, (RuleSetup){.setting = setting});
 }
 
+static bool have_equal_layers(const PluginUse *one, const PluginUse *other)
+{
+    bool equal = one->layers->len == other->layers->len;
+    for (guint i = 0; equal && i < one->layers->len; i++) {
+        const PluginUse *own = one->layers->pdata[i], *theirs = other->layers->pdata[i];
+        equal = g_str_equal(own->name, theirs->name) && options_equal(own->options, theirs->options);
+    }
+    return equal;
+}
+
 /* Returns the address as the Host keeps it. */
 static const char *claim_address(Host *host, Place place, PluginUse *use, const char *address)
 {
@@ -160,6 +172,10 @@ static const char *claim_address(Host *host, Place place, PluginUse *use, const 
     } else if (strcmp(first->name, use->name) != 0) {
         input_fault(host->input, place, "%s cannot share %s with %s on line %u", use->label, address, first->label,
                     g_array_index(first->places, Place, 0).line);
+    } else if (!have_equal_layers(first, use)) {
+        input_fault(host->input, place,
+                    "layers: this link shares %s with the one on line %u, so both need the same layers and options",
+                    address, g_array_index(first->places, Place, 0).line);
     } else if (plugin_use_group(first) != plugin_use_group(use)) {
         plugin_use_group(use)->group = plugin_use_group(first);
         use->shared_address = first->shared_address = address;
@@ -167,14 +183,41 @@ static const char *claim_address(Host *host, Place place, PluginUse *use, const 
     return address;
 }
 
+/* False after a fault. */
+static bool use_layers(Host *host, const Node *list, GPtrArray *layers)
+{
+    if (!list || (list->kind == NODE_SCALAR && !list->text[0]))
+        return true;
+    if (!node_expect(host->input, list, "layers", NODE_LIST))
+        return false;
+    if (list->count > MOST_LAYERS)
+        input_fault(host->input, list->place, "layers: a link can have at most %d", MOST_LAYERS);
+    for (size_t i = 0; i < MIN(list->count, MOST_LAYERS); i++) {
+        Cell name = host_item_name(host, list->items[i], "layers");
+        PluginUse *layer = cell_require(name) ? use_new(host, name.place, PLUGIN_LAYER, name.text, "") : NULL;
+        if (!layer)
+            continue;
+        layer->options = options_from_node(host, name.place, node_get(list->items[i], "options"));
+        layer->simulated = g_malloc0(SATRUN_SIMULATED_BYTES);
+        g_ptr_array_add(layers, layer);
+    }
+    return layers->len == list->count;
+}
+
 PluginUse *host_use_adapter(Host *host, Place place, const char *name, AdapterSetup setup)
 {
+    g_autoptr(GPtrArray) layers = g_ptr_array_new();
+    bool has_layers = use_layers(host, setup.layers, layers);
     PluginUse *use = use_new(host, place, PLUGIN_ADAPTER, name, "");
     if (!use)
         return NULL;
+    use->layers = g_steal_pointer(&layers);
+    use->examined |= !has_layers; /* without them, the adapter might be blamed wrongly */
     use->options = options_from_node(host, place, setup.options);
     use->link = setup;
     use->link.command_address = claim_address(host, place, use, setup.command_address);
     use->link.telemetry_address = claim_address(host, place, use, setup.telemetry_address);
+    for (guint i = 0; i < use->layers->len; i++)
+        ((PluginUse *)use->layers->pdata[i])->link = use->link;
     return use;
 }

@@ -4,6 +4,7 @@
 #include "plugin/use.h"
 
 #include <dlfcn.h>
+#include <satrun/layer.h>
 
 enum { MOST_ITEMS = 1000 };
 
@@ -23,6 +24,7 @@ static const struct {
      {NEEDS(SatrunRule, begin), offsetof(SatrunRule, sample), offsetof(SatrunRule, describe)}},
     {LAYOUT(conversions, SatrunConversion), {NEEDS(SatrunConversion, convert)}},
     {LAYOUT(transforms, SatrunTransform), {NEEDS(SatrunTransform, apply)}},
+    {LAYOUT(layers, SatrunLayer), {NEEDS(SatrunLayer, receive), offsetof(SatrunLayer, wrap)}},
 };
 
 static const void *pointer_at(const void *base, size_t offset)
@@ -34,7 +36,7 @@ static const void *pointer_at(const void *base, size_t offset)
 
 static const void *item_of(const SatrunPlugin *descriptor, PluginKind kind, size_t index)
 {
-    const void *list = pointer_at(descriptor, LAYOUTS[kind].list);
+    const void *list = LAYOUTS[kind].list < descriptor->struct_size ? pointer_at(descriptor, LAYOUTS[kind].list) : NULL;
     return list ? pointer_at(list, index * sizeof(void *)) : NULL;
 }
 
@@ -80,7 +82,7 @@ static bool check_descriptor(const SatrunPlugin *descriptor, GError **error)
     if (descriptor->abi_major != SATRUN_ABI_MAJOR || descriptor->abi_minor > SATRUN_ABI_MINOR)
         return fail(error, "was built for plugin ABI %u.%u, but this satrun has %d.%d; build it with this satrun's SDK",
                     descriptor->abi_major, descriptor->abi_minor, SATRUN_ABI_MAJOR, SATRUN_ABI_MINOR);
-    if (descriptor->struct_size < sizeof *descriptor)
+    if (descriptor->struct_size < offsetof(SatrunPlugin, layers))
         return fail(error, "has a struct_size that is too small; start its descriptor with SATRUN_PLUGIN_HEAD");
     if (!is_name(descriptor->name) || !descriptor->version)
         return fail(error, "lacks a version, or a name made of letters, digits, - and _");
@@ -89,7 +91,7 @@ static bool check_descriptor(const SatrunPlugin *descriptor, GError **error)
         for (size_t i = 0; item_of(descriptor, kind, i); i++, total++)
             if (!check_item(descriptor, kind, i, error))
                 return false;
-    return total > 0 || fail(error, "offers no adapter, rule, conversion or transform");
+    return total > 0 || fail(error, "offers no adapter, layer, rule, conversion or transform");
 }
 
 static const SatrunPlugin *open_library(const char *path, GError **error)

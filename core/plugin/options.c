@@ -42,3 +42,12 @@ Place option_place(const SatrunOption *option)
 {
     return ((const PlacedOption *)option)->place;
 }
+
+bool options_equal(const SatrunOption *one, const SatrunOption *other)
+{
+    for (; one && other; one = one->next, other = other->next)
+        if (!g_str_equal(one->key, other->key) || !g_str_equal(one->text, other->text) ||
+            !options_equal(one->first, other->first))
+            return false;
+    return one == other;
+}

@@ -1,6 +1,6 @@
 #include "plugin/plugin.h"
 
-const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1] = {"adapter", "rule", "conversion", "transform", NULL};
+const char *const PLUGIN_KIND_NAMES[PLUGIN_KINDS + 1] = {"adapter", "rule", "conversion", "transform", "layer", NULL};
 
 const PluginOffer *plugin_offer(const Plugin *plugin, PluginKind kind, const char *name)
 {

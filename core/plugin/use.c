@@ -5,6 +5,11 @@ const PluginTraits *plugin_use_traits(const PluginUse *use)
     return &use->traits;
 }
 
+bool plugin_use_has_layer(const PluginUse *use, const PluginUse *part)
+{
+    return g_ptr_array_find(use->layers, part, NULL);
+}
+
 const char *plugin_use_name(const PluginUse *use)
 {
     return use->name;

@@ -18,6 +18,8 @@ struct PluginUse {
     RuleSetup rule;
     AdapterSetup link;
     const SatrunOption *options;
+    GPtrArray *layers;          /* an adapter's: a use for each, from the wire inwards */
+    void *simulated;            /* a layer's: see SatrunLayerSetup */
     PluginUse *group;           /* a link that shares a socket with it, or NULL for the first of such links */
     const char *shared_address; /* one of those sockets */
 };

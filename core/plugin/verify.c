@@ -85,10 +85,49 @@ static void ignore_message(void *context, const SatrunMessage *message)
     (void)context, (void)message;
 }
 
+static bool is_recording(const PluginUse *use)
+{
+    return !use->link.command_address && !use->link.telemetry_address;
+}
+
+static bool fits_layers(Adapter *adapter, uint32_t satellite, const uint8_t *zeros, size_t size)
+{
+    /* As safing, so that nothing but its size can be against it. */
+    const SatrunMessage command = {.kind = SATRUN_COMMAND, .satellite = satellite, .data = {zeros, size}, .safing = 1};
+    Frames frames = {0};
+    return adapter_encode(adapter, &command, &frames, NULL) || !frames.refused_by_layer;
+}
+
+/* Only a trial can tell how much of a command fits in the layers once the adapter has framed it. */
+static uint32_t most_data_in_layers(Adapter *adapter, uint32_t satellite)
+{
+    enum { LARGEST_TRIED = 1 << 16, SMALL = 8 };
+    static const uint8_t zeros[LARGEST_TRIED];
+    uint32_t most = adapter_link_traits(adapter, satellite)->max_data, fits = SMALL, fails = MIN(most, LARGEST_TRIED);
+    if (fails <= fits || fits_layers(adapter, satellite, zeros, fails) || !fits_layers(adapter, satellite, zeros, fits))
+        return most;
+    while (fails - fits > 1) {
+        uint32_t size = (fits + fails) / 2;
+        *(fits_layers(adapter, satellite, zeros, size) ? &fits : &fails) = size;
+    }
+    return fits;
+}
+
+static void examine_layer(Child *child, const PluginUse *use)
+{
+    g_autoptr(GHashTable) channels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    uint32_t command = channel_of(channels, use->link.command_address);
+    if (is_recording(use))
+        adapter_try_layer(use, SATRUN_RECORDING, 0, 0, &error);
+    else
+        adapter_try_layer(use, SATRUN_GROUND, command, channel_of(channels, use->link.telemetry_address), &error);
+    send_result(child, use, error, (UseResult){0});
+}
+
 static void examine_links(Child *child, Batch job)
 {
-    const AdapterSetup *first = &job.uses[0]->link;
-    bool recording = !first->command_address && !first->telemetry_address;
+    bool recording = is_recording(job.uses[0]);
     g_autoptr(GHashTable) channels = g_hash_table_new(NULL, NULL);
     g_autoptr(GError) refusal = NULL;
     Adapter *adapter = adapter_open(job.uses[0], recording ? SATRUN_RECORDING : SATRUN_GROUND,
@@ -101,7 +140,10 @@ static void examine_links(Child *child, Batch job)
         g_autoptr(GError) error = NULL;
         UseResult found = {0};
         if (adapter && adapter_add(adapter, use, command, telemetry, &error)) {
-            found.link = *adapter_link_traits(adapter, added++);
+            found.link = *adapter_link_traits(adapter, added);
+            if (use->layers->len && use->link.command_address)
+                found.link.max_data = most_data_in_layers(adapter, added);
+            added++;
             found.optional_part = ((const SatrunAdapter *)library_find(use, NULL))->flags & SATRUN_HAS_FRONT_END;
         }
         /* Before the last finding, so that a crash in `close` is laid on this job. */
@@ -141,6 +183,8 @@ static void examine_batch(Child *child, void *context)
         Batch job = {rest.uses, job_size(rest)};
         if (job.uses[0]->kind == PLUGIN_ADAPTER)
             examine_links(child, job);
+        else if (job.uses[0]->kind == PLUGIN_LAYER)
+            examine_layer(child, job.uses[0]);
         else if (job.uses[0]->kind == PLUGIN_RULE)
             examine_rule(child, job.uses[0]);
         else
@@ -234,16 +278,32 @@ static void verify_batch(Host *host, Batch rest)
     }
 }
 
-/* The uses of `plugin` that are new, in order, except that each link follows the others of its group. */
-static GPtrArray *gather_new_uses(Host *host, const Plugin *plugin)
+/* A link is no better than its layers, whose faults have been reported. */
+static bool has_sound_layers(PluginUse *use)
+{
+    for (guint i = 0; use->layers && i < use->layers->len; i++) {
+        const PluginUse *layer = use->layers->pdata[i];
+        if (layer->failure)
+            plugin_use_fail(use, layer->failure);
+        if (!layer->traits.verified)
+            return false;
+    }
+    return true;
+}
+
+/* The uses of `plugin` that are new, and are layers or are not, in order, except that each link follows the others of
+ * its group. */
+static GPtrArray *gather_new_uses(Host *host, const Plugin *plugin, bool layers)
 {
     g_autoptr(GHashTable) by_group = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     for (size_t i = 0; i < host->uses->len; i++) {
         PluginUse *use = host->uses->pdata[i];
-        if (use->plugin != plugin || use->examined)
+        if (use->plugin != plugin || use->examined || (use->kind == PLUGIN_LAYER) != layers)
             continue;
         use->examined = true;
+        if (!has_sound_layers(use))
+            continue;
         GPtrArray *job = g_hash_table_lookup(by_group, plugin_use_group(use));
         if (!job) {
             g_ptr_array_add(jobs, job = g_ptr_array_new());
@@ -257,10 +317,16 @@ static GPtrArray *gather_new_uses(Host *host, const Plugin *plugin)
     return uses;
 }
 
-void host_verify(Host *host)
+static void verify_new_uses(Host *host, bool layers)
 {
     for (size_t i = 0; i < host->loaded->len; i++) {
-        g_autoptr(GPtrArray) uses = gather_new_uses(host, host->loaded->pdata[i]);
+        g_autoptr(GPtrArray) uses = gather_new_uses(host, host->loaded->pdata[i], layers);
         verify_batch(host, (Batch){(PluginUse **)uses->pdata, uses->len});
     }
+}
+
+void host_verify(Host *host)
+{
+    verify_new_uses(host, true);
+    verify_new_uses(host, false);
 }

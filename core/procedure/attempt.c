@@ -257,6 +257,12 @@ static bool await_readiness(Runner *runner)
     bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
     if (!linked && runner_in_cleanup(runner))
         return put_off(runner);
+    /* A layer may need the link's lag to learn what became of the last command. After that, it says why it refuses. */
+    if (linked && is_send(runner) && runner->busy_links[setup->link] && !runner_in_cleanup(runner)) {
+        Nanos until = runner->give_up + runner->setup.satellite->links[setup->link].lag;
+        if (runner->now < until)
+            return emit_waiting(runner, ACTIVITY_CONNECTING, until);
+    }
     Nanos ready = linked ? judgement_ready_from(runner->judgement, runner->now, runner->give_up) : runner->give_up;
     if (runner->now >= ready || (linked && is_urgent(runner)))
         return is_send(runner) ? begin_send(runner) : begin_reading(runner);

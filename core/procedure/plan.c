@@ -157,9 +157,9 @@ static char *profile_key(const Satellite *satellite, const GPtrArray *scopes)
                     (void *)satellite->limits);
     for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
         const PluginTraits *traits = link->adapter ? plugin_use_traits(link->adapter) : &(PluginTraits){0};
-        g_string_append_printf(key, "%u %u %d%d%s\n", traits->max_id, traits->max_data,
-                               link->command.transport != TRANSPORT_NONE, link->telemetry.transport != TRANSPORT_NONE,
-                               link->name);
+        g_string_append_printf(key, "%s %u %u %d%d%s\n", link->adapter ? plugin_use_name(link->adapter) : "",
+                               traits->max_id, traits->max_data, link->command.transport != TRANSPORT_NONE,
+                               link->telemetry.transport != TRANSPORT_NONE, link->name);
     }
     for (guint i = 0; i < scopes->len; i++)
         g_string_append_c(key, scope_includes(scopes->pdata[i], satellite->id) ? 'y' : 'n');
@@ -170,7 +170,7 @@ static void note_worked_out(void *context, const Step *step, const Instruction *
 {
     Compiler *compiler = context;
     note_approvals(compiler, step, instruction, in_cleanup);
-    forms_check_size(compiler->input, compiler->satellite, step, instruction->place);
+    forms_check_link(compiler->input, compiler->satellite, step, instruction->place);
 }
 
 /* Equal for two satellites if their values take the same course, as far as the checks so far have read them. */

@@ -250,6 +250,17 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
     }
 }
 
+void runner_link_busy(Runner *runner, int link, bool busy)
+{
+    runner->has_news |= runner->busy_links[link] != busy;
+    runner->busy_links[link] = busy;
+}
+
+bool runner_sends_safing(const Runner *runner)
+{
+    return runner_in_cleanup(runner);
+}
+
 void runner_hold(Runner *runner, bool held)
 {
     runner->has_news |= runner->held != held;

@@ -94,6 +94,10 @@ void runner_stream(Runner *runner, int link, uint32_t id, StreamChange change, N
 /* Whether the link can take commands; for a link that only has telemetry, whether that is connected. The runner emits
  * EVENT_LINK and the alarm. Going down makes an undelivered command's delivery unknown. */
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
+/* While a link's layer is busy, commands on it wait as they do for a link that is down. Cleanup does not. */
+void runner_link_busy(Runner *runner, int link, bool busy);
+/* For RunnerSender.frame: whether the command is cleanup. */
+bool runner_sends_safing(const Runner *runner);
 /* DELIVERY_SENT once the last byte has left, where the protocol has no reply; otherwise the reply. DELIVERY_NOT_SENT or
  * DELIVERY_UNKNOWN if the socket failed. One for another sequence is ignored. `text` may be NULL. */
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);

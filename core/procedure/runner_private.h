@@ -67,7 +67,8 @@ struct Runner {
     Judgement *judgement;
     int64_t replaces;
     uint64_t sequence;
-    Nanos give_up;     /* when waiting for the link and the baselines ends */
+    Nanos give_up; /* when waiting for the link and the baselines ends */
+    bool busy_links[SATELLITE_MAX_LINKS];
     int uncommitted;   /* intents that have no answer yet */
     bool unreachable;  /* see runner_unreachable */
     Delivery delivery; /* in its result */

@@ -94,17 +94,33 @@ static const PluginTraits *exceeded_traits(const Link *link, uint32_t id, size_t
     return traits && traits->verified && (id > traits->max_id || size > traits->max_data) ? traits : NULL;
 }
 
-void forms_check_size(Input *input, const Satellite *satellite, const Step *step, Place place)
+/* The adapter would put the CLTU inside a space packet, where no receiver looks for it. */
+static bool misplaces_cltu(const Link *link, const Step *step)
+{
+    const char *adapter = link->adapter ? plugin_use_name(link->adapter) : "";
+    for (size_t i = 0; i < step->transform_count; i++)
+        if (step->transforms[i] && g_str_equal(plugin_use_name(step->transforms[i]), "cltu"))
+            return g_str_equal(adapter, "ccsds") || g_str_equal(adapter, "cfs");
+    return false;
+}
+
+void forms_check_link(Input *input, const Satellite *satellite, const Step *step, Place place)
 {
     if (!step->command || !satellite->link_count)
         return;
     const Link *link = &satellite->links[step->judgement.link];
     const PluginTraits *traits = exceeded_traits(link, step->id, step->data.size);
+    if (misplaces_cltu(link, step))
+        input_fault(input, place,
+                    "transform 'cltu': the adapter %s would put the CLTU inside a space packet; give link '%s' the "
+                    "layer 'frames' instead, with the option 'command: {spacecraft: ID, cltu: true}'",
+                    plugin_use_name(link->adapter), link->name);
     if (traits)
-        input_fault(
-            input, place,
-            "command %s has the id %u and %zu bytes of data, but the adapter %s takes ids up to %u and %u bytes",
-            step->command, step->id, step->data.size, plugin_use_name(link->adapter), traits->max_id, traits->max_data);
+        input_fault(input, place,
+                    "command %s has the id %u and %zu bytes of data, but the adapter %s takes ids up to %u and %u "
+                    "bytes on this link",
+                    step->command, step->id, step->data.size, plugin_use_name(link->adapter), traits->max_id,
+                    traits->max_data);
 }
 
 static Fit form_fit(const StepForms *forms, const Form *form, const Instruction *instruction)
@@ -117,7 +133,7 @@ static Fit form_fit(const StepForms *forms, const Form *form, const Instruction 
     const Command *own = fit == FIT_SOUND ? commands_find(satellite->commands, step->command) : NULL;
     bool exceeds = exceeded_traits(&satellite->links[step->judgement.link], own ? own->id : step->id,
                                    MAX(step->data.size, own ? own->data.size : 0));
-    return exceeds ? FIT_UNKNOWN : fit;
+    return exceeds || misplaces_cltu(&satellite->links[step->judgement.link], step) ? FIT_UNKNOWN : fit;
 }
 
 static StepEntry entry_of(const Step *step, int form)
@@ -148,7 +164,7 @@ const Step *forms_check_row(StepForms *forms, int row, StepEntry *entry)
     int form = next_form(forms, *kept, &scope.input);
     size_t faults = input_fault_count(forms->scope.input);
     const Step *step = step_compile(&scope, instruction);
-    forms_check_size(scope.input, scope.satellite, step, instruction->place);
+    forms_check_link(scope.input, scope.satellite, step, instruction->place);
     note_rules(forms, step->judgement.criteria);
     note_rules(forms, step->common);
     if (form < KEPT_FORMS)

@@ -26,8 +26,8 @@ void forms_check_command(StepForms *forms, const Command *command);
 /* Gives a step that has the command, hazards and failure of this satellite's. It lasts until the next check. */
 const Step *forms_check_row(StepForms *forms, int row, StepEntry *entry);
 
-/* Reports a command that its link's adapter cannot carry. */
-void forms_check_size(Input *input, const Satellite *satellite, const Step *step, Place place);
+/* Reports a command that its link cannot carry. */
+void forms_check_link(Input *input, const Satellite *satellite, const Step *step, Place place);
 
 /* NULL for a form that is not kept. Form 0 of a row that was checked is always kept. */
 const Step *forms_step(const StepForms *forms, int row, unsigned form);

@@ -280,6 +280,7 @@ static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const
         return adapter_receive_from(adapter, channel_spec->channel, datagram ? host_number(item->from) : SENDER_UNKNOWN,
                                     datagram, item->data, item->time, error);
     /* The mark of a hole. */
+    adapter_note_loss(adapter);
     for (guint i = 0; i < channel->readers->len; i++)
         tell_loss(player, channel->readers->pdata[i]);
     return true;

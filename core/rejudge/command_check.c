@@ -89,7 +89,8 @@ static bool frames_as(Side *side, const Step *step, const Intent *intent)
         !step_payload(step, &transformed, &data, NULL))
         return false;
     adapter_resume_after(*adapter, 0, (uint64_t)intent->command_number - 1);
-    SatrunMessage message = {sizeof message, SATRUN_COMMAND, 0, step->id, .data = {data.data, data.size}};
+    SatrunMessage message = {sizeof message,          SATRUN_COMMAND, 0, step->id, .data = {data.data, data.size},
+                             .safing = intent->safing};
     Frames frames;
     return adapter_encode(*adapter, &message, &frames, NULL) && same_bytes(frames.bytes, intent->bytes);
 }

@@ -127,7 +127,8 @@ void worker_links_log(void *context, const PluginLine *line)
         if (!note.link && own->satellite->index + 1 == worker->setup->shared->advancing)
             owner = own;
         for (size_t i = 0; !note.link && i < own->satellite->link_count; i++)
-            if (own->satellite->links[i].adapter == line->use) {
+            if (own->satellite->links[i].adapter == line->use ||
+                plugin_use_has_layer(own->satellite->links[i].adapter, line->use)) {
                 owner = own;
                 note.link = own->satellite->links[i].name;
             }
@@ -168,6 +169,18 @@ static void settle_link(WorkerLink *link)
     satellite_touch(link->owner);
 }
 
+static void tell_holding(WorkerAdapter *adapter)
+{
+    adapter->holds = !adapter->holds;
+    for (size_t i = 0; i < adapter->links->len; i++) {
+        const WorkerLink *link = adapter->links->pdata[i];
+        if (!runner_of(link))
+            continue;
+        runner_link_busy(runner_of(link), link->index, adapter->holds);
+        satellite_touch(link->owner);
+    }
+}
+
 /* Follows each call of the adapter. */
 static void settle(WorkerAdapter *adapter, const GError *fault)
 {
@@ -175,6 +188,8 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
         worker_give_up(adapter->worker, fault->message);
     adapter->worker->setup->shared->beats++;
     adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, adapter_next_tick(adapter->adapter));
+    if (adapter->holds != adapter_holds_commands(adapter->adapter))
+        tell_holding(adapter);
     if (!adapter->unsettled)
         return;
     adapter->unsettled = false;
@@ -214,6 +229,7 @@ static void on_changed(void *context, bool up, const char *why, Nanos at)
 static void on_dropped(void *context, Nanos from, Nanos to)
 {
     const WorkerChannel *channel = context;
+    adapter_note_loss(channel->adapter->adapter);
     for (size_t i = 0; i < channel->adapter->links->len; i++) {
         WorkerLink *link = channel->adapter->links->pdata[i];
         if (link->telemetry == channel) {
@@ -291,8 +307,13 @@ static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *fra
     if (!link->command || !link->adapter->adapter)
         return fail(error, "link %s cannot send", link->owner->satellite->links[index].name);
     end_command(link);
-    SatrunMessage message = {
-        sizeof message, SATRUN_COMMAND, link->number, id, .time = clock_now(), .data = {data.data, data.size}};
+    SatrunMessage message = {sizeof message,
+                             SATRUN_COMMAND,
+                             link->number,
+                             id,
+                             .time = clock_now(),
+                             .data = {data.data, data.size},
+                             .safing = runner_sends_safing(runner_of(link))};
     Frames frames;
     GError *refusal = NULL;
     if (!adapter_encode(link->adapter->adapter, &message, &frames, &refusal)) {
@@ -303,6 +324,7 @@ static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *fra
     }
     g_byte_array_append(g_byte_array_set_size(link->bytes, 0), frames.bytes.data, frames.bytes.size);
     g_array_append_vals(g_array_set_size(link->sizes, 0), frames.sizes, frames.count);
+    link->receipt.confirm = !link->awaits_replies && !frames.acknowledged;
     link->id = id;
     link->sequence = frames.sequence;
     g_free(link->hidden);

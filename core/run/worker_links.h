@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *channels, *links; /* by the adapter's numbers for channels and satellites */
     char *failure;               /* why not */
     Nanos now;                   /* the time of the adapter's present call */
+    bool holds;                  /* as its runners were last told: see adapter_holds_commands */
     bool unsettled;              /* a link may have gone up or down */
 } WorkerAdapter;
 
@@ -50,6 +51,7 @@ typedef struct {
 
     /* The one that was last sent. */
     uint64_t sent_sequence;
+    bool awaits_replies; /* its adapter has replies, and they are read */
     Receipt receipt;
     Receipt repeat_receipt; /* without an owner: what becomes of a repeat changes nothing for the step */
 

@@ -32,7 +32,8 @@ static void add_link(WorkerLinks *links, WorkerSatellite *owner, const LinkSpec 
                      .telemetry = link_spec->telemetry == NO_CHANNEL ? NULL : &links->channels[link_spec->telemetry],
                      .bytes = g_byte_array_new(),
                      .sizes = g_array_new(false, false, sizeof(size_t))};
-    link->receipt = (Receipt){.owner = link, .confirm = !plugin_use_traits(adapter_use(link))->replies};
+    link->receipt = (Receipt){.owner = link};
+    link->awaits_replies = plugin_use_traits(adapter_use(link))->replies;
     const WorkerChannel *channel = link->command ? link->command : link->telemetry;
     if (!channel)
         return;
@@ -84,7 +85,7 @@ static void open_channels(WorkerAdapter *adapter)
         if (link->command && (logs_in || worker->setup->deaths < DEATHS_TO_IGNORE_REPLIES))
             link->command->ignores_input = false;
         else /* the next safing command must not wait for a reply that nobody reads */
-            link->receipt.confirm = true;
+            link->awaits_replies = false;
     }
 }
 

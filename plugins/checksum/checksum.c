@@ -1,16 +1,14 @@
 /* Transforms that append a checksum, and the CCSDS uplink coding (CCSDS 231.0-B): randomiser and BCH-coded CLTU. */
 #include <satrun/checksums.h>
+#include <satrun/coding.h>
 #include <satrun/options.h>
 #include <stdbool.h>
-
-/* A multiple of the randomiser's period and of a code block, so that every chunk is treated alike. */
-enum { PERIOD = 255, BLOCK_DATA = 7, BLOCK_SIZE = 8, CHUNK = PERIOD * BLOCK_SIZE };
 
 typedef struct {
     const SatrunHost *host;
     SatrunChecksum checksum;
     bool little_endian;
-    uint8_t table[CHUNK]; /* the randomiser's sequence, or the BCH remainder of each byte */
+    SatrunRandomiser sequence;
 } Coder;
 
 /* The setting may be blank, which means `usual`, or either of two words. */
@@ -90,26 +88,17 @@ static const char ORDER_USAGE[] = "be (default) or le: the checksum's byte order
 
 CHECKSUM_TRANSFORM(crc16, SATRUN_CRC16, "a CRC-16/CCITT-FALSE", ORDER_USAGE);
 CHECKSUM_TRANSFORM(crc32, SATRUN_CRC32, "the CRC-32 of Ethernet and zlib", ORDER_USAGE);
+CHECKSUM_TRANSFORM(crc32c, SATRUN_CRC32C, "a CRC-32C", ORDER_USAGE);
 CHECKSUM_TRANSFORM(sum8, SATRUN_SUM8, "the sum of the bytes, modulo 256", NULL);
 CHECKSUM_TRANSFORM(xor8, SATRUN_XOR8, "the XOR of the bytes", NULL);
 
 /* The randomiser */
 
-/* With the oldest bit on top: x^8 + x^6 + x^4 + x^3 + x^2 + x + 1, and x^8 + x^7 + x^5 + x^3 + 1. */
-enum { TC_TAPS = 0xFA, TM_TAPS = 0x95 };
-
 static SatrunStatus randomise_open(const SatrunHost *host, const char *setting, void **self)
 {
     if (coder_open(host, setting, "tc", "tm", self))
         return SATRUN_FAILED;
-    Coder *coder = *self;
-    unsigned taps = strcasecmp(setting, "tm") == 0 ? TM_TAPS : TC_TAPS;
-    uint8_t state = 0xFF;
-    for (size_t i = 0; i < CHUNK; i++) {
-        coder->table[i] = state;
-        for (int bit = 0; bit < 8; bit++)
-            state = state << 1 | __builtin_parity(state & taps);
-    }
+    ((Coder *)*self)->sequence = strcasecmp(setting, "tm") == 0 ? SATRUN_TM_SEQUENCE : SATRUN_TC_SEQUENCE;
     return SATRUN_OK;
 }
 
@@ -117,11 +106,10 @@ static SatrunStatus randomise_apply(void *self, uint32_t command_id, SatrunBytes
 {
     (void)command_id;
     const Coder *coder = self;
-    uint8_t chunk[CHUNK];
-    for (size_t done = 0; done < data.size; done += CHUNK) {
-        size_t size = data.size - done < CHUNK ? data.size - done : CHUNK;
-        for (size_t i = 0; i < size; i++)
-            chunk[i] = data.data[done + i] ^ coder->table[i];
+    uint8_t chunk[SATRUN_RANDOM_BYTES];
+    for (size_t done = 0; done < data.size; done += SATRUN_RANDOM_BYTES) {
+        size_t size = data.size - done < SATRUN_RANDOM_BYTES ? data.size - done : SATRUN_RANDOM_BYTES;
+        satrun_randomise(coder->sequence, data.data + done, size, chunk);
         coder->host->emit(coder->host, chunk, size);
     }
     return SATRUN_OK;
@@ -140,53 +128,23 @@ static const SatrunTransform randomise = {
 
 /* The CLTU */
 
-/* x^7 + x^6 + x^2 + 1 without its top term, moved up so that the remainder stands above the filler bit. */
-enum { BCH_GENERATOR = 0x45 << 1, FILL = 0x55 };
-
-static const uint8_t START[] = {0xEB, 0x90};
-static const uint8_t TAIL[] = {0xC5, 0xC5, 0xC5, 0xC5, 0xC5, 0xC5, 0xC5, 0x79};
-
 static SatrunStatus cltu_open(const SatrunHost *host, const char *setting, void **self)
 {
-    if (coder_open(host, setting, NULL, NULL, self))
-        return SATRUN_FAILED;
-    Coder *coder = *self;
-    for (unsigned byte = 0; byte < 256; byte++) {
-        uint8_t remainder = byte;
-        for (int bit = 0; bit < 8; bit++)
-            remainder = remainder << 1 ^ (remainder & 0x80 ? BCH_GENERATOR : 0);
-        coder->table[byte] = remainder;
-    }
-    return SATRUN_OK;
-}
-
-/* Seven parity bits, inverted, and a filler bit of 0. */
-static uint8_t block_parity(const Coder *coder, const uint8_t *block)
-{
-    uint8_t remainder = 0;
-    for (int i = 0; i < BLOCK_DATA; i++)
-        remainder = coder->table[remainder ^ block[i]];
-    return remainder ^ 0xFE;
+    return coder_open(host, setting, NULL, NULL, self);
 }
 
 static SatrunStatus cltu_apply(void *self, uint32_t command_id, SatrunBytes data)
 {
     (void)command_id;
-    const Coder *coder = self;
-    uint8_t chunk[CHUNK];
+    const SatrunHost *host = ((const Coder *)self)->host;
     if (!data.size)
-        return satrun_fail(coder->host, "a CLTU needs at least one byte of data");
-    coder->host->emit(coder->host, START, sizeof START);
-    for (size_t done = 0; done < data.size;) {
-        size_t used = 0;
-        for (; used < CHUNK && done < data.size; used += BLOCK_SIZE, done += BLOCK_DATA) {
-            for (size_t i = 0; i < BLOCK_DATA; i++)
-                chunk[used + i] = done + i < data.size ? data.data[done + i] : FILL;
-            chunk[used + BLOCK_DATA] = block_parity(coder, chunk + used);
-        }
-        coder->host->emit(coder->host, chunk, used);
-    }
-    coder->host->emit(coder->host, TAIL, sizeof TAIL);
+        return satrun_fail(host, "a CLTU needs at least one byte of data");
+    uint8_t *cltu = malloc(SATRUN_CLTU_SIZE(data.size));
+    if (!cltu)
+        return satrun_fail(host, "out of memory");
+    satrun_cltu_write(data.data, data.size, cltu);
+    host->emit(host, cltu, SATRUN_CLTU_SIZE(data.size));
+    free(cltu);
     return SATRUN_OK;
 }
 
@@ -194,19 +152,21 @@ static SatrunStatus cltu_apply(void *self, uint32_t command_id, SatrunBytes data
 static SatrunStatus cltu_undo(void *self, uint32_t command_id, SatrunBytes data)
 {
     (void)command_id;
-    const Coder *coder = self;
-    if (data.size <= sizeof START + sizeof TAIL || (data.size - sizeof START) % BLOCK_SIZE ||
-        memcmp(data.data, START, sizeof START) != 0 ||
-        memcmp(data.data + data.size - sizeof TAIL, TAIL, sizeof TAIL) != 0)
-        return satrun_fail(coder->host, "the data is not a start sequence, code blocks and a tail sequence");
-    const uint8_t *tail = data.data + data.size - sizeof TAIL;
-    for (const uint8_t *block = data.data + sizeof START; block < tail; block += BLOCK_SIZE) {
-        if (block[BLOCK_DATA] != block_parity(coder, block))
-            return satrun_fail(coder->host, "the code block at byte %td has wrong parity", block - data.data);
-        size_t size = BLOCK_DATA;
-        while (block + BLOCK_SIZE == tail && size > 1 && block[size - 1] == FILL)
+    const SatrunHost *host = ((const Coder *)self)->host;
+    const size_t start = sizeof SATRUN_CLTU_START, tail_size = sizeof SATRUN_CLTU_TAIL;
+    if (data.size <= start + tail_size || (data.size - start) % SATRUN_BLOCK_SIZE ||
+        memcmp(data.data, SATRUN_CLTU_START, start) != 0 ||
+        memcmp(data.data + data.size - tail_size, SATRUN_CLTU_TAIL, tail_size) != 0)
+        return satrun_fail(host, "the data is not a start sequence, code blocks and a tail sequence");
+    const uint8_t *tail = data.data + data.size - tail_size;
+    for (const uint8_t *block = data.data + start; block < tail; block += SATRUN_BLOCK_SIZE) {
+        uint8_t plain[SATRUN_BLOCK_DATA];
+        size_t size = sizeof plain;
+        if (!satrun_blocks_read(block, 1, plain))
+            return satrun_fail(host, "the code block at byte %td has wrong parity", block - data.data);
+        while (block + SATRUN_BLOCK_SIZE == tail && size > 1 && plain[size - 1] == SATRUN_CLTU_FILL)
             size--;
-        coder->host->emit(coder->host, block, size);
+        host->emit(host, plain, size);
     }
     return SATRUN_OK;
 }
@@ -220,7 +180,7 @@ static const SatrunTransform cltu = {
     .undo = cltu_undo,
 };
 
-static const SatrunTransform *const transforms[] = {&crc16, &crc32, &sum8, &xor8, &randomise, &cltu, NULL};
+static const SatrunTransform *const transforms[] = {&crc16, &crc32, &crc32c, &sum8, &xor8, &randomise, &cltu, NULL};
 static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD, .name = "checksum", .version = "1.0.0",
                                     .transforms = transforms};
 

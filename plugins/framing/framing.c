@@ -1,4 +1,5 @@
 /* The adapter framing: speaks any protocol whose frames the campaign lays out in YAML. */
+#include "envelope.h"
 #include "protocol.h"
 #include "replies.h"
 
@@ -62,44 +63,26 @@ static SatrunStatus adopt_protocol(Framing *framing, const Protocol *protocol)
     return framing->buffer ? SATRUN_OK : satrun_fail(framing->messages.host, "out of memory");
 }
 
-/* `option` is a protocol, or the name of one in the plugin's options. */
-static SatrunStatus take_protocol(Framing *framing, const SatrunOption *option)
+static SatrunStatus take_protocol(Framing *framing, const SatrunOption *options)
 {
     const SatrunHost *host = framing->messages.host;
-    const SatrunOption *definition =
-        option->kind == SATRUN_SCALAR ? satrun_option(host->plugin_options, option->text) : option;
     Protocol protocol;
-    if (!definition)
-        return satrun_fail_at(host, option, "protocol '%s' is not among the options of framing in the plugins list",
-                              option->text);
-    if (protocol_read(host, definition, &protocol))
+    if (protocol_of_link(host, options, &protocol))
         return SATRUN_FAILED;
     if (!framing->buffer)
         return adopt_protocol(framing, &protocol);
     if (memcmp((const uint8_t *)&protocol, (const uint8_t *)&framing->protocol, sizeof protocol) != 0)
-        return satrun_fail_at(host, option, "another link on the same socket has another protocol");
+        return satrun_fail_at(host, satrun_option(options, "protocol"),
+                              "another link on the same socket has another protocol");
     return SATRUN_OK;
 }
 
-static SatrunStatus read_identity(const Framing *framing, const SatrunOption *options, SatrunLinkTraits *traits,
-                                  uint64_t *identity)
+static bool tells_apart(const Protocol *protocol)
 {
-    const SatrunHost *host = framing->messages.host;
-    uint64_t most = UINT64_MAX;
-    traits->flags |= SATRUN_TELLS_APART;
-    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++) {
-        const Layout *layout = &framing->protocol.layouts[kind];
-        if (layout_has(layout, SATELLITE))
-            most &= layout->slots[SATELLITE].mask;
-        else if (layout->present)
-            traits->flags &= ~SATRUN_TELLS_APART;
-    }
-    const SatrunOption *given = satrun_option(options, "satellite");
-    if (most == UINT64_MAX && given)
-        return satrun_fail_at(host, given, "option satellite is given, but the protocol has no satellite field");
-    if (most != UINT64_MAX && framing->messages.role != SATRUN_RECORDING && satrun_require(host, options, "satellite"))
-        return SATRUN_FAILED;
-    return satrun_option_uint(host, options, "satellite", 0, most, identity);
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
+        if (protocol->layouts[kind].present && !layout_has(&protocol->layouts[kind], SATELLITE))
+            return false;
+    return true;
 }
 
 static SatrunStatus expect_on_channel(Framing *framing, uint32_t channel, unsigned kind)
@@ -149,19 +132,18 @@ static size_t capacity(const Layout *layout)
 
 static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
 {
-    static const char *const keys[] = {"protocol", "satellite", NULL};
     Framing *framing = self;
     const SatrunHost *host = framing->messages.host;
     const Layout *layouts = framing->protocol.layouts, *command = &layouts[SATRUN_COMMAND];
     uint64_t identity = 0;
-    if (satrun_check_keys(host, satellite->options, keys) || satrun_require(host, satellite->options, "protocol") ||
-        take_protocol(framing, satrun_option(satellite->options, "protocol")) ||
-        read_identity(framing, satellite->options, traits, &identity) || add_channels(framing, satellite) ||
-        satrun_messages_add(&framing->messages, satellite, identity))
+    if (take_protocol(framing, satellite->options) ||
+        protocol_read_identity(host, &framing->protocol, satellite->options, framing->messages.role, &identity) ||
+        add_channels(framing, satellite) || satrun_messages_add(&framing->messages, satellite, identity))
         return SATRUN_FAILED;
     if (!satrun_map_add(&framing->newest, identity, sizeof(uint32_t)))
         return satrun_fail(host, "out of memory");
     framing->sole_identity = identity;
+    traits->flags |= tells_apart(&framing->protocol) ? SATRUN_TELLS_APART : 0;
     traits->flags |= layouts[SATRUN_REPLY].present ? SATRUN_REPLIES : 0;
     for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
         traits->flags |= layout_needs_datagrams(&layouts[kind]) ? SATRUN_NEEDS_DATAGRAMS : 0;
@@ -321,9 +303,7 @@ static const SatrunAdapter adapter = {
     .flags = SATRUN_HAS_FRONT_END,
     .about = {.name = "framing",
               .summary = "frames that the campaign lays out in YAML",
-              .usage =
-                  "protocol: byte_order and lists of fields, or the name of such a mapping in the plugin's options\n"
-                  "satellite: its number in the frames, if they have one",
+              .usage = PROTOCOL_USAGE,
               .example = "satellite: 1\n"
                          "protocol:\n"
                          "  frame:\n"
@@ -348,8 +328,10 @@ static const SatrunAdapter adapter = {
 };
 
 static const SatrunAdapter *const adapters[] = {&adapter, NULL};
+static const SatrunLayer *const layers[] = {&ENVELOPE_LAYER, NULL};
 static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD,   .name = "framing",
                                     .version = "1.0.0",   .usage = "NAME: a protocol, which links then name",
-                                    .adapters = adapters, .check_options = check_options};
+                                    .adapters = adapters, .check_options = check_options,
+                                    .layers = layers};
 
 SATRUN_EXPORT(plugin)

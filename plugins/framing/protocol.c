@@ -324,3 +324,32 @@ SatrunStatus protocol_read(const SatrunHost *host, const SatrunOption *definitio
         return satrun_fail_at(host, definition, "a reply repeats its command's sequence, so both need the same bits");
     return SATRUN_OK;
 }
+
+SatrunStatus protocol_of_link(const SatrunHost *host, const SatrunOption *options, Protocol *protocol)
+{
+    static const char *const keys[] = {"protocol", "satellite", NULL};
+    if (satrun_check_keys(host, options, keys) || satrun_require(host, options, "protocol"))
+        return SATRUN_FAILED;
+    const SatrunOption *option = satrun_option(options, "protocol");
+    const SatrunOption *definition =
+        option->kind == SATRUN_SCALAR ? satrun_option(host->plugin_options, option->text) : option;
+    if (!definition)
+        return satrun_fail_at(host, option, "protocol '%s' is not among the options of framing in the plugins list",
+                              option->text);
+    return protocol_read(host, definition, protocol);
+}
+
+SatrunStatus protocol_read_identity(const SatrunHost *host, const Protocol *protocol, const SatrunOption *options,
+                                    uint32_t role, uint64_t *identity)
+{
+    uint64_t most = UINT64_MAX;
+    for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
+        if (layout_has(&protocol->layouts[kind], SATELLITE))
+            most &= protocol->layouts[kind].slots[SATELLITE].mask;
+    const SatrunOption *given = satrun_option(options, "satellite");
+    if (most == UINT64_MAX && given)
+        return satrun_fail_at(host, given, "option satellite is given, but the protocol has no satellite field");
+    if (most != UINT64_MAX && role != SATRUN_RECORDING && satrun_require(host, options, "satellite"))
+        return SATRUN_FAILED;
+    return satrun_option_uint(host, options, "satellite", 0, most, identity);
+}

@@ -7,7 +7,7 @@ import unittest
 from harness import BUILD, SANITIZED, SOURCE, Case, campaign, free_port
 
 PLUGINS = BUILD / 'tests' / 'plugins'
-KINDS = ('adapter', 'rule', 'conversion', 'transform')
+KINDS = ('adapter', 'layer', 'rule', 'conversion', 'transform')
 BUILD_TIMEOUT_S = 300
 
 
@@ -23,7 +23,8 @@ class Conformance(Case):
         self.assertRegex(listing, r'(?s)BROKEN: .*a\.so called exit\(0\).*frame500')
 
     def test_healthy_plugins_conform(self):
-        for plugin in ('frame500', 'ccsds', 'cfs', PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
+        for plugin in ('frame500', 'ccsds', 'cfs', 'frames', 'stuffing',
+                       PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
             with self.subTest(plugin):
                 self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)
         self.satrun('plugin', 'test', 'ccsds', '--example', 'ccsds={crc: true, secondary_header: true}', status=0)

@@ -8,11 +8,12 @@
 #include <satrun/crc.h>
 #include <stdlib.h>
 
-/* With FUZZ_MEND_CRC a piece gets its CRC-16, which a fuzzer would never find. */
+/* With FUZZ_MEND_CRC a piece gets its CRC-16, which a fuzzer would never find. With both pauses, it is sent too. */
 enum { FUZZ_TELEMETRY_SIDE = 1, FUZZ_DATAGRAM = 2, FUZZ_RECONNECT = 4, FUZZ_MEND_CRC = 8, FUZZ_LONG_PAUSE = 16 };
 enum { FUZZ_SHORT_PAUSE = 32, FUZZ_SENDER_SHIFT = 6, FUZZ_MOST_VARIANTS = 8 };
 
-/* The target defines these. Each variant is a link's options as YAML; the list ends with NULL. */
+/* The target defines these. Each variant is a link's options as YAML, or with FUZZ_LAYERS its layers. The list ends
+ * with NULL. */
 extern const char *const FUZZ_ADAPTER, *const FUZZ_VARIANTS[];
 
 static Input *fuzz_input;
@@ -25,9 +26,28 @@ static void fuzz_on_message(void *sum, const SatrunMessage *message)
     *(unsigned *)sum += satrun_crc16(message->data.data, message->data.size);
 }
 
+static bool fuzz_on_repeat(void *sum, const CommandRepeat *repeat)
+{
+    *(unsigned *)sum += satrun_crc16(repeat->frame.data, repeat->frame.size);
+    return !repeat->refused;
+}
+
+/* So that a layer has a command to follow, or a packet to wrap. */
+static void fuzz_encode(Adapter *adapter, uint32_t role, Bytes data, Nanos now)
+{
+    const SatrunMessage message = {.kind = role == SATRUN_FRONT_END ? SATRUN_TELEMETRY : SATRUN_COMMAND,
+                                   .time = now,
+                                   .data = {data.data, data.size},
+                                   .safing = data.size % 2};
+    Frames frames;
+    if (role != SATRUN_RECORDING && adapter_encode(adapter, &message, &frames, NULL))
+        adapter_command_left(adapter, 0, now);
+}
+
 static Adapter *fuzz_open(const PluginUse *use, uint32_t role, unsigned *sum)
 {
-    Adapter *adapter = adapter_open(use, role, &(AdapterEvents){.message = fuzz_on_message}, sum, NULL);
+    Adapter *adapter =
+        adapter_open(use, role, &(AdapterEvents){.message = fuzz_on_message, .repeat = fuzz_on_repeat}, sum, NULL);
     if (!adapter || !adapter_add(adapter, use, 0, role == SATRUN_RECORDING ? 0 : 1, NULL))
         abort();
     adapter_choose_sender(adapter, 0, (SenderChoice){.preferred = 1});
@@ -44,6 +64,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         input_supply(fuzz_input, *options, (Bytes){(const uint8_t *)*options, strlen(*options)});
         AdapterSetup setup = {.options = node_load(fuzz_input, NOWHERE, *options),
                               .stale_after = 10 * NANOS_PER_SECOND};
+#ifdef FUZZ_LAYERS
+        setup.layers = g_steal_pointer(&setup.options);
+#endif
         fuzz_uses[fuzz_use_count++] = host_use_adapter(host, NOWHERE, FUZZ_ADAPTER, setup);
     }
     if (!input_report(fuzz_input))
@@ -67,6 +90,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (flags & FUZZ_MEND_CRC && length > 2)
             satrun_put_be(piece + length - 2, 2, satrun_crc16(piece, length - 2));
         now += flags & FUZZ_LONG_PAUSE ? 11 * NANOS_PER_SECOND : flags & FUZZ_SHORT_PAUSE ? 100 * NANOS_PER_MILLI : 1;
+        if ((flags & (FUZZ_LONG_PAUSE | FUZZ_SHORT_PAUSE)) == (FUZZ_LONG_PAUSE | FUZZ_SHORT_PAUSE))
+            fuzz_encode(adapter, SATRUN_GROUND + data[0] % 3, (Bytes){piece, length}, now);
         if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, channel, false, now, NULL)) ||
             !adapter_receive_from(adapter, channel, flags >> FUZZ_SENDER_SHIFT, flags & FUZZ_DATAGRAM,
                                   (Bytes){piece, length}, now, NULL))

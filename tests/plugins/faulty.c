@@ -126,9 +126,15 @@ const SatrunPlugin *satrun_plugin_entry(uint32_t abi_major, uint32_t abi_minor)
     static const SatrunRule *const rules[] = {&rule, NULL};
     static const SatrunConversion *const conversions[] = {&conversion, NULL};
     static const SatrunTransform *const transforms[] = {&transform, NULL};
-    static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD, "faulty", "0.9",       "fault: FAULT in PLACE",
-                                        adapters,           rules,    conversions, transforms,
-                                        check_options};
+    static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD,
+                                        "faulty",
+                                        "0.9",
+                                        "fault: FAULT in PLACE",
+                                        adapters,
+                                        rules,
+                                        conversions,
+                                        transforms,
+                                        .check_options = check_options};
     (void)abi_minor;
     return abi_major == SATRUN_ABI_MAJOR ? &plugin : NULL;
 }

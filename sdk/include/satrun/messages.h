@@ -274,9 +274,18 @@ static inline void satrun_messages_take(SatrunMessages *messages, const SatrunFr
             messages->host->count(messages->host, SATRUN_STRAY_FRAMES, 1);
         return;
     }
-    SatrunMessage message = {
-        sizeof(SatrunMessage), frame->kind, owner->index,          frame->id, frame->number, input->time, frame->data,
-        frame->refusal,        NULL,        messages->number_bits, 0};
+    SatrunMessage message = {sizeof(SatrunMessage),
+                             frame->kind,
+                             owner->index,
+                             frame->id,
+                             frame->number,
+                             input->time,
+                             frame->data,
+                             frame->refusal,
+                             NULL,
+                             messages->number_bits,
+                             0,
+                             0};
     if (frame->kind == SATRUN_REPLY || satrun_messages_gather(messages, frame, input, owner->stale_after, &message))
         messages->host->deliver(messages->host, &message);
 }

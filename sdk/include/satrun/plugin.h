@@ -78,6 +78,8 @@ typedef struct {
     uint32_t sequence_bits; /* the width of its count in `sequence`, or 0. With a count, satrun tells the live stream
                                from late copies, playback and restarts, so deliver those too. */
     uint32_t later_segment; /* 1: it uses up a count, but its data is not the start of a packet, and is never read */
+                            /* Since 1.1, for a command in `encode`: */
+    uint32_t safing;        /* 1: it is cleanup, which nothing should hold back */
 } SatrunMessage;
 
 enum {
@@ -145,6 +147,10 @@ struct SatrunHost {
     /* Resets a TCP connection, or closes a serial port, and opens it again; `connected` tells of both. Commands on it
      * that have no reply yet get none. On UDP it does nothing. `reason` goes to the log. */
     void (*reconnect)(const SatrunHost *host, uint32_t channel, const char *reason);
+
+    /* Since 1.1, for a layer's `receive`: gives the inside whole frames or packets, as if they were one datagram.
+     * `time` is when their first byte came. */
+    void (*pass)(const SatrunHost *host, SatrunBytes bytes, int64_t time);
 };
 
 /* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
@@ -211,6 +217,7 @@ typedef struct {
     SatrunBytes bytes;
     uint32_t datagram; /* 1: these bytes are the rest of a datagram, so no more will follow them */
     uint64_t sender;   /* since 1.1: stands for the host that sent a datagram, or is 0. Never join two hosts' frames. */
+    uint32_t after_loss; /* since 1.1: 1 if bytes before these are known to be lost. Never join frames across that. */
 } SatrunInput;
 
 /* Since 1.1. What becomes of each command that `encode` has framed:
@@ -364,6 +371,8 @@ typedef struct {
     SatrunStatus (*undo)(void *self, uint32_t command_id, SatrunBytes data);
 } SatrunTransform;
 
+typedef struct SatrunLayer SatrunLayer; /* in layer.h */
+
 /* Constant, like all that it points to. Each list is NULL, or ends with a NULL. */
 typedef struct {
     uint32_t struct_size;
@@ -377,6 +386,7 @@ typedef struct {
     const SatrunTransform *const *transforms;
     /* Optional. Refuses bad `plugin_options` when the plugin is listed, even if nothing uses it. */
     SatrunStatus (*check_options)(const SatrunHost *host);
+    const SatrunLayer *const *layers; /* since 1.1 */
 } SatrunPlugin;
 
 /* The first three members of a SatrunPlugin. */

@@ -143,6 +143,16 @@ static inline void satrun_bench_reconnect(const SatrunHost *host, uint32_t chann
     ((SatrunBench *)host)->reconnections++;
 }
 
+/* What a layer passes on is kept as the data of `message`. */
+static inline void satrun_bench_pass(const SatrunHost *host, SatrunBytes bytes, int64_t time)
+{
+    SatrunMessage message;
+    memset(&message, 0, sizeof message);
+    message.time = time;
+    message.data = bytes;
+    satrun_bench_deliver(host, &message);
+}
+
 /* Empties the bench, and returns its host. */
 static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
 {
@@ -164,7 +174,8 @@ static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
                              satrun_bench_now,
                              satrun_bench_set_timer,
                              satrun_bench_repeat,
-                             satrun_bench_reconnect};
+                             satrun_bench_reconnect,
+                             satrun_bench_pass};
     memset(bench, 0, sizeof *bench);
     bench->no_options = no_options;
     bench->host = host;

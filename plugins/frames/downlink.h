@@ -1,0 +1,36 @@
+/* Reads TM frames (CCSDS 132.0-B) and AOS frames (732.0-B). */
+#pragma once
+
+#include "settings.h"
+
+#include <satrun/map.h>
+
+typedef struct {
+    void *context;
+    /* The control field of a frame that is neither late nor played back. */
+    void (*control)(void *context, const uint8_t *word, int64_t time);
+    /* The satellite may have started again since the last of those. */
+    void (*restart)(void *context);
+} DownlinkEvents;
+
+/* Start with all zeros, and set the first four members. */
+typedef struct {
+    const SatrunHost *host;
+    const TelemetrySettings *settings;
+    bool recording;
+    DownlinkEvents events;
+
+    SatrunMap channels, masters;
+    uint64_t junk_bytes; /* so far; other losses count as very many */
+    bool hunting;        /* the stream has had junk, and no frame since */
+    bool has_frame;
+    uint32_t last_spacecraft;
+    uint64_t control_source;
+    int64_t control_time;
+    uint8_t plain[MOST_FRAME];
+} Downlink;
+
+void downlink_receive(Downlink *downlink, const SatrunInput *input, size_t *consumed);
+/* The connection has ended or begun, so any number of frames may be missing. */
+void downlink_break(Downlink *downlink);
+void downlink_clear(Downlink *downlink);
