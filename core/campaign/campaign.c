@@ -1,14 +1,18 @@
 #include "campaign/campaign.h"
 
 #include "campaign/campaign_defaults.h"
+#include "campaign/equipment.h"
 #include "campaign/link_ties.h"
 #include "input/text.h"
 
 #include <string.h>
 
-static const char *const CAMPAIGN_KEYS[] = {"plugins", "encoding", "hold_s", "defaults", "satellites", NULL};
+static const char *const CAMPAIGN_KEYS[] = {"plugins",    "encoding",  "hold_s", "defaults",
+                                            "satellites", "equipment", NULL};
 static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "telemetry", "limits",
-                                             "links", "vars",     "serial",    NULL};
+                                             "links", "vars",     "serial",    "equipment", NULL};
+static const char *const EQUIPMENT_KEYS[] = {"id",    "commands", "arguments",       "telemetry", "limits",
+                                             "links", "serial",   "calibration_due", NULL};
 static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "from", "stale_after_s",
                                         "lag_s",   "options", "layers",    NULL};
 
@@ -18,6 +22,7 @@ typedef struct {
     GHashTable *command_files, *telemetry_files, *limits_files; /* by path; NULL where unreadable */
     GHashTable *listeners;                                      /* the first Link on each UDP port */
     GHashTable *addresses;                                      /* the first Endpoint with each text */
+    const Node **nodes; /* of each of the campaign's satellites, with the defaults */
 } Loader;
 
 static bool is_null(const Node *node)
@@ -201,17 +206,10 @@ static const Limits *load_limits(Loader *loader, Cell cell, const Satellite *sat
     return limits_for(file, satellite->id, satellite->telemetry);
 }
 
-static void load_dictionaries(Loader *loader, const Node *node, Satellite *satellite)
-{
-    satellite->commands = load_commands(loader, node, satellite->id);
-    satellite->telemetry = load_telemetry(loader, node_cell(loader->input, node, "telemetry"), satellite->id);
-    satellite->limits = load_limits(loader, node_cell(loader->input, node, "limits"), satellite);
-}
-
 /* The id, or NULL after a fault. */
-static const char *add_to_roster(Loader *loader, const Node *node)
+static const char *add_to_roster(Loader *loader, const Node *node, const char *list)
 {
-    if (!node_expect(loader->input, node, "satellites", NODE_MAP))
+    if (!node_expect(loader->input, node, list, NODE_MAP))
         return NULL;
     Cell id = node_cell(loader->input, node, "id");
     if (!cell_require(id))
@@ -221,41 +219,90 @@ static const char *add_to_roster(Loader *loader, const Node *node)
     if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
         cell_fault(id, "an id cannot hold | or a control character");
     else if (!roster_add(loader->campaign->roster, id.text))
-        cell_fault(id, "another satellite has that id");
+        cell_fault(id, "another satellite%s has that id",
+                   g_str_equal(list, "equipment") ? " or piece of equipment" : "");
     else
         return id.text;
     return NULL;
 }
 
-static void read_satellites(Loader *loader, const Node *list, Defaults *defaults, char **only)
+/* `node` is `own` with the defaults. One that --only leaves out still sends telemetry, so its addresses are checked. */
+static void read_satellite(Loader *loader, const Node *node, const Node *own, Satellite satellite, bool is_wanted)
 {
     Campaign *campaign = loader->campaign;
-    g_autofree const char **ids = g_new(const char *, list->count);
-    for (size_t i = 0; i < list->count; i++)
-        ids[i] = add_to_roster(loader, list->items[i]);
+    node_check_keys(loader->input, node, satellite.is_equipment ? EQUIPMENT_KEYS : SATELLITE_KEYS);
+    Cell serial = node_cell(loader->input, node, "serial");
+    const Node *vars = node_get(node, "vars");
+    satellite.index = campaign->satellite_count;
+    satellite.place = node->place;
+    satellite.serial = cell_given(serial) ? keep_name(loader->input, serial.text) : NULL;
+    satellite.vars = vars && vars->kind == NODE_MAP ? vars : NULL;
+    satellite.calibration_due = equipment_read_date(node_cell(loader->input, node, "calibration_due"));
+    read_links(loader, node, own, &satellite);
+    if (!is_wanted)
+        return;
+
+    satellite.commands = load_commands(loader, node, satellite.id);
+    satellite.telemetry = load_telemetry(loader, node_cell(loader->input, node, "telemetry"), satellite.id);
+    loader->nodes[campaign->satellite_count] = node;
+    campaign->satellites[campaign->satellite_count++] = satellite;
+    campaign->equipment_count += satellite.is_equipment;
+}
+
+static bool is_wanted(const Loader *loader, const Satellite *satellite, char **only)
+{
+    const Campaign *campaign = loader->campaign;
+    if (!only || !*only || g_strv_contains((const char *const *)only, satellite->id))
+        return true;
+    for (size_t i = 0; satellite->is_equipment && i < campaign->satellite_count - campaign->equipment_count; i++)
+        if (equipment_is_mapped(node_get(loader->nodes[i], "equipment"), satellite->id))
+            return true;
+    return false;
+}
+
+/* A satellite's limits may name its equipment's parameters. */
+static void finish_satellites(Loader *loader)
+{
+    Campaign *campaign = loader->campaign;
+    Joiner *joiner = joiner_new(loader->input);
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
+        Satellite *satellite = &campaign->satellites[i];
+        if (!satellite->is_equipment)
+            equipment_attach(loader->input, joiner, campaign, satellite, node_get(loader->nodes[i], "equipment"));
+        satellite->limits = load_limits(loader, node_cell(loader->input, loader->nodes[i], "limits"), satellite);
+    }
+    equipment_list_users(loader->input, campaign);
+}
+
+/* `equipment` may be NULL. The defaults are not for it. */
+static void read_satellites(Loader *loader, const Node *list, const Node *equipment, Defaults *defaults, char **only)
+{
+    Campaign *campaign = loader->campaign;
+    size_t count = list->count + (equipment ? equipment->count : 0);
+    g_autofree const char **ids = g_new(const char *, count);
+    g_autofree const Node **nodes = g_new(const Node *, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = i < list->count ? add_to_roster(loader, list->items[i], "satellites")
+                                 : add_to_roster(loader, equipment->items[i - list->count], "equipment");
     for (char **id = only; id && *id; id++)
         roster_require(campaign->roster, (Cell){loader->input, {campaign->path, 0}, "--only", *id, false});
 
-    campaign->satellites = input_own(loader->input, g_new0(Satellite, list->count), g_free);
-    for (size_t i = 0; i < list->count; i++) {
-        if (!ids[i])
+    loader->nodes = nodes;
+    campaign->satellites = input_own(loader->input, g_new0(Satellite, count), g_free);
+    campaign->listed_count = list->count;
+    for (size_t i = 0; i < count; i++) {
+        Satellite satellite = {.id = ids[i], .is_equipment = i >= list->count};
+        if (!satellite.id)
             continue;
-        const Node *node = defaults_apply(defaults, list->items[i]);
+        const Node *own = satellite.is_equipment ? equipment->items[i - list->count] : list->items[i];
+        defaults->defaults = satellite.is_equipment ? NULL : defaults->defaults;
+        const Node *node = defaults_apply(defaults, own);
         if (!node)
-            return;
-        node_check_keys(loader->input, node, SATELLITE_KEYS);
-        Satellite satellite = {.index = campaign->satellite_count, .id = ids[i], .place = node->place};
-        Cell serial = node_cell(loader->input, node, "serial");
-        const Node *vars = node_get(node, "vars");
-        satellite.serial = cell_given(serial) ? keep_name(loader->input, serial.text) : NULL;
-        satellite.vars = vars && vars->kind == NODE_MAP ? vars : NULL;
-        /* A satellite that --only leaves out still sends telemetry, so its addresses are checked all the same. */
-        read_links(loader, node, list->items[i], &satellite);
-        if (only && *only && !g_strv_contains((const char *const *)only, satellite.id))
-            continue;
-        load_dictionaries(loader, node, &satellite);
-        campaign->satellites[campaign->satellite_count++] = satellite;
+            break;
+        read_satellite(loader, node, own, satellite, is_wanted(loader, &satellite, only));
     }
+    finish_satellites(loader);
+    loader->nodes = NULL;
 }
 
 static const Node *read_defaults(Input *input, const Node *root)
@@ -277,6 +324,17 @@ static const Node *read_satellite_list(Input *input, const Node *root)
         return list;
     input_fault(input, list ? list->place : root->place, "satellites: a list of 1 to %d is needed",
                 CAMPAIGN_MAX_SATELLITES);
+    return NULL;
+}
+
+static const Node *read_equipment_list(Input *input, const Node *root)
+{
+    const Node *list = node_get(root, "equipment");
+    if (is_null(list) || !node_expect(input, list, "equipment", NODE_LIST))
+        return NULL;
+    if (list->count <= CAMPAIGN_MAX_EQUIPMENT)
+        return list;
+    input_fault(input, list->place, "equipment: a list of at most %d is needed", CAMPAIGN_MAX_EQUIPMENT);
     return NULL;
 }
 
@@ -314,8 +372,8 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) listeners = g_hash_table_new(g_direct_hash, g_direct_equal);
     g_autoptr(GHashTable) addresses = g_hash_table_new(g_str_hash, g_str_equal);
-    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, addresses};
-    read_satellites(&loader, list, &defaults, chosen.only);
+    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, addresses, NULL};
+    read_satellites(&loader, list, read_equipment_list(input, root), &defaults, chosen.only);
     return campaign;
 }
 
@@ -348,8 +406,8 @@ void campaign_verify(const Campaign *campaign)
     host_verify(campaign->host);
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         const Satellite *satellite = &campaign->satellites[i];
-        Commands *commands = (Commands *)satellite->commands;
-        for (size_t link = 0; commands && link < satellite->link_count; link++) {
+        for (size_t link = 0; satellite->commands && link < satellite->link_count; link++) {
+            Commands *commands = (Commands *)commands_for_name(satellite->commands, satellite->links[link].name);
             const PluginUse *adapter = satellite->links[link].adapter;
             const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
             commands->own_bytes |= traits->own_bytes;
@@ -357,6 +415,16 @@ void campaign_verify(const Campaign *campaign)
         }
     }
     link_ties_check(campaign);
+    equipment_copy_links(campaign);
+}
+
+char *campaign_describe_size(const Campaign *campaign)
+{
+    size_t pieces = campaign->equipment_count, satellites = campaign->satellite_count - pieces;
+    const char *plural = satellites == 1 ? "" : "s";
+    return pieces ? g_strdup_printf("%zu satellite%s and %zu piece%s of equipment", satellites, plural, pieces,
+                                    pieces == 1 ? "" : "s")
+                  : g_strdup_printf("%zu satellite%s", satellites, plural);
 }
 
 const Satellite *campaign_find(const Campaign *campaign, const char *id)

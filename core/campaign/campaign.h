@@ -8,7 +8,16 @@
 #include "input/yaml_tree.h"
 #include "plugin/host.h"
 
-enum { CAMPAIGN_MAX_SATELLITES = 10000, SATELLITE_MAX_LINKS = 32 };
+enum { CAMPAIGN_MAX_SATELLITES = 10000, CAMPAIGN_MAX_EQUIPMENT = 2000, SATELLITE_MAX_LINKS = 32 };
+
+typedef struct Satellite Satellite;
+
+/* A piece of equipment, as one satellite has it. */
+typedef struct {
+    const char *alias;
+    const Satellite *equipment;
+    int first_link; /* of the satellite's links that are borrowed from it */
+} EquipmentUse;
 
 /* A command that a link sends by itself, again and again. */
 typedef struct {
@@ -28,10 +37,13 @@ typedef struct {
     size_t poll_count;
     bool asks; /* see SATRUN_ASKS; campaign_verify sets it */
     Place place;
+    /* NULL unless it is *borrowed*: it is the equipment's, whose worker opens it, and has a name like `psu.lan`. */
+    const EquipmentUse *borrowed;
 } Link;
 
-/* Satellites that the files treat alike share their dictionaries: equal pointers mean equal contents. */
-typedef struct {
+/* Satellites that the files treat alike share their dictionaries: equal pointers mean equal contents.
+ * A piece of equipment is a Satellite too, which runs no procedure. */
+struct Satellite {
     size_t index; /* in Campaign.satellites */
     const char *id;
     const char *serial; /* NULL if it has none */
@@ -39,18 +51,28 @@ typedef struct {
     const Telemetry *telemetry;
     const Commands *commands;
     const Limits *limits; /* NULL without a limits file */
-    Link *links;          /* the first is the default */
+    Link *links;          /* the first is the default, and borrowed ones come last */
     size_t link_count;
     Place place;
-} Satellite;
+    /* With equipment, its dictionaries are joined ones; see dictionary/aliases.h. */
+    const EquipmentUse *equipment;
+    size_t equipment_count;
+
+    bool is_equipment;
+    const char *calibration_due; /* "2027-03-01", or NULL */
+    const Satellite **users;     /* by rising index */
+    size_t user_count;
+};
 
 typedef struct {
     const char *path;
     Host *host;
     Roster *roster;
-    Satellite *satellites; /* those that --only leaves */
+    Satellite *satellites; /* those that --only leaves, and then their equipment */
     size_t satellite_count;
-    char **settings; /* of CampaignOptions */
+    size_t equipment_count; /* of those */
+    size_t listed_count;    /* of the file's satellites, whatever --only says */
+    char **settings;        /* of CampaignOptions */
     bool inputs_may_be_open;
     Nanos hold; /* how long safing waits for a lost link, and a held satellite for `resume` */
 } Campaign;
@@ -84,7 +106,28 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
 /* Calls host_verify, and tells the command dictionaries what their adapters do to data, which hazards depend on. */
 void campaign_verify(const Campaign *campaign);
 
+/* "3 satellites", or "3 satellites and 1 piece of equipment". The caller frees it. */
+char *campaign_describe_size(const Campaign *campaign);
+
 /* NULL if there is none. */
 const Satellite *campaign_find(const Campaign *campaign, const char *id);
 /* The index of a link, or -1. */
 int satellite_find_link(const Satellite *satellite, const char *name);
+
+/* How many of its links are not borrowed. */
+static inline size_t satellite_own_links(const Satellite *satellite)
+{
+    return satellite->equipment_count ? (size_t)satellite->equipment->first_link : satellite->link_count;
+}
+
+/* What the satellite calls the link's equipment, or NULL for a link of its own. */
+static inline const char *link_alias(const Link *link)
+{
+    return link->borrowed ? link->borrowed->alias : NULL;
+}
+
+/* As its owner's dictionaries know it: "lan" for "psu.lan". */
+static inline const char *link_own_name(const Link *link)
+{
+    return link->borrowed ? link->name + strlen(link->borrowed->alias) + 1 : link->name;
+}

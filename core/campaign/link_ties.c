@@ -1,17 +1,17 @@
 #include "campaign/link_ties.h"
 
-static bool serves(const Link *link, LinkNames links, bool telemetry)
+bool link_serves(const Link *link, const char *alias, LinkNames links, bool telemetry)
 {
-    return (telemetry ? link->telemetry : link->command).transport != TRANSPORT_NONE &&
-           links_include(links, link->name);
+    return (telemetry ? link->telemetry : link->command).transport != TRANSPORT_NONE && link_alias(link) == alias &&
+           links_include(links, link_own_name(link));
 }
 
-int satellite_link_for(const Satellite *satellite, LinkNames links, int preferred, bool telemetry)
+int satellite_link_for(const Satellite *satellite, const char *alias, LinkNames links, int preferred, bool telemetry)
 {
-    if (preferred >= 0 && serves(&satellite->links[preferred], links, telemetry))
+    if (preferred >= 0 && link_serves(&satellite->links[preferred], alias, links, telemetry))
         return preferred;
     for (size_t i = 0; i < satellite->link_count; i++)
-        if (serves(&satellite->links[i], links, telemetry))
+        if (link_serves(&satellite->links[i], alias, links, telemetry))
             return (int)i;
     return -1;
 }
@@ -43,7 +43,7 @@ static bool find_unlike(const Satellite *satellite, bool telemetry, const Link *
 {
     found[0] = NULL;
     for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
-        if (!link->adapter || !serves(link, NULL, telemetry))
+        if (!link->adapter || !link_serves(link, NULL, NULL, telemetry))
             continue;
         found[found[0] != NULL] = link;
         if (!g_str_equal(plugin_use_name(found[0]->adapter), plugin_use_name(link->adapter)))
@@ -70,6 +70,8 @@ static void check_side(const Checker *checker, const Satellite *satellite, bool 
     bool is_new = g_hash_table_add(checker->checked, (void *)dictionary);
     size_t count = telemetry ? satellite->telemetry->packet_count : satellite->commands->count;
     for (size_t i = 0; (mixed || is_new) && i < count; i++) {
+        if (telemetry && satellite->telemetry->packets[i]->alias)
+            break;
         Tie tie = tie_at(satellite, telemetry, i);
         check_names(checker, tie);
         if (mixed && !tie.links)

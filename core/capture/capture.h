@@ -39,6 +39,14 @@ typedef struct {
     bool after_gap; /* when read: some of this stream's bytes before these are missing */
 } CaptureItem;
 
+/* See run/equipment_capture.h. */
+enum { CAPTURE_EQUIPMENT_PORT = 1 };
+static inline bool capture_item_is_from_equipment(const CaptureItem *item)
+{
+    return item->kind == CAPTURE_DATAGRAM && item->from.port == 0 && item->to.port == CAPTURE_EQUIPMENT_PORT &&
+           memcmp(item->from.address, item->to.address, sizeof item->to.address) == 0;
+}
+
 typedef struct CaptureReader CaptureReader;
 
 /* Tells the format from the first bytes. `path` may be a pipe, or "-" for standard input. */

@@ -47,10 +47,10 @@ static json_t *live_satellite_json(const LiveState *live, size_t index)
         cells[i] = CELL_LETTERS[satellite->cells[i]];
         length = satellite->cells[i] ? i + 1 : length;
     }
-    return json_pack("{s:i, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "id",
-                     message_new_text(satellite->id), "state", message_new_text(state_name(satellite)), "finished",
-                     satellite->finished, "step", label_json(&satellite->label, true), "progress",
-                     fmin(fmax(satellite->progress, 0), 1), "until",
+    return json_pack("{s:i, s:b, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "equipment",
+                     live->campaign->satellites[index].is_equipment, "id", message_new_text(satellite->id), "state",
+                     message_new_text(state_name(satellite)), "finished", satellite->finished, "step",
+                     label_json(&satellite->label, true), "progress", fmin(fmax(satellite->progress, 0), 1), "until",
                      message_new_number(satellite->question.choices ? 0 : satellite->until), "heard",
                      message_new_number(satellite->heard), "counts", counts, "cells",
                      json_stringn_nocheck(cells, length));

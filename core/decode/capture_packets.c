@@ -90,7 +90,7 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
     Source *source;
     switch (item->kind) {
     case CAPTURE_DATAGRAM:
-        return (port != ANY_PORT && port != item->to.port) ||
+        return (port != ANY_PORT && port != item->to.port) || capture_item_is_from_equipment(item) ||
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
     case CAPTURE_OPENED:
         if (port == ANY_PORT || port == item->to.port)

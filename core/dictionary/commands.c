@@ -2,10 +2,22 @@
 #include "dictionary/commands.h"
 
 #include "dictionary/command_text.h"
+#include "dictionary/names.h"
+
+const Commands *commands_for_name(const Commands *commands, const char *name)
+{
+    for (size_t i = 0; commands && name && i < commands->part_count; i++)
+        if (name_after_alias(name, commands->parts[i]->alias))
+            return commands->parts[i];
+    return commands;
+}
 
 const Command *commands_find(const Commands *commands, const char *name)
 {
     void *number = NULL;
+    commands = commands_for_name(commands, name);
+    if (commands && commands->alias && !(name = name_after_alias(name, commands->alias)))
+        return NULL;
     return commands && g_hash_table_lookup_extended(commands->numbers, name, NULL, &number)
                ? commands->by_number[GPOINTER_TO_SIZE(number)]
                : NULL;
@@ -16,6 +28,14 @@ const Command *commands_resolve(const Commands *commands, Cell name)
     const Command *command = commands_find(commands, name.text);
     if (!commands || command)
         return command;
+    for (size_t i = 0; i < commands->part_count; i++) {
+        g_autofree char *meant = g_strconcat(commands->parts[i]->alias, ".", name.text, NULL);
+        if (commands_find(commands, meant)) {
+            cell_fault(name, "%s has no such command; did you mean '%s'?", commands->path, meant);
+            return NULL;
+        }
+    }
+    commands = commands_for_name(commands, name.text);
     Hint hint = hint_start(name.input, name.text);
     for (size_t i = 0; i < commands->count && hint_offer(&hint, commands->items[i]->name); i++) {
     }

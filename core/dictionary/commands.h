@@ -31,11 +31,12 @@ typedef struct {
     const CriterionSpec *criteria; /* its own, without those of `*` */
     size_t criterion_count;
     const char *description;
-    Place place; /* of its first row */
+    Place place;       /* of its first row */
+    const char *alias; /* NULL, or what the satellite calls the equipment whose command this is; see aliases.h */
 } Command;
 
 /* The commands of one satellite, or of several that the files treat alike. */
-typedef struct {
+typedef struct Commands {
     const char *path;
     const Command **items; /* in the file's order */
     size_t count;
@@ -50,6 +51,10 @@ typedef struct {
     uint64_t own_bytes;
     const Padding *paddings;
     size_t padding_count;
+    /* See aliases.h. */
+    const char *alias;
+    const struct Commands *const *parts;
+    size_t part_count;
 } Commands;
 
 /* Those of commands.csv. */
@@ -80,6 +85,8 @@ CommandFiles *command_files_load(Input *input, Place from, const char *commands_
 /* Satellites that are named by the same rows get the same pointer. NULL for NULL. */
 const Commands *command_files_for(CommandFiles *files, const char *satellite);
 
+/* The part whose alias the name starts with, or else the dictionary itself. Hazards and `*` are each part's own. */
+const Commands *commands_for_name(const Commands *commands, const char *name);
 /* NULL if there is none. */
 const Command *commands_find(const Commands *commands, const char *name);
 /* The command that a cell names. NULL after a fault, with a hint; and, without one, if `commands` is NULL. */

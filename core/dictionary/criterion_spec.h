@@ -7,6 +7,7 @@ typedef struct {
     Place place;
     const char *parameter, *method, *value, *tolerance, *when; /* "" where blank; they live as long as the Input */
     bool decimal_comma;
+    const char *judge_link; /* of an `and` row; NULL or "" for the step's */
 } CriterionSpec;
 
 /* The five columns, for a table of Column. */

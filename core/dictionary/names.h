@@ -22,3 +22,10 @@ bool names_add_parameter(Names *names, const char *name, Slot *slot);
 bool names_find_in_packet(const Names *names, const char *name, uint32_t packet, uint32_t *parameter);
 /* How many packets have a parameter of that name. If any do, `slot` is one of them. */
 size_t names_find_parameter(const Names *names, const char *name, Slot *slot);
+
+/* "volts" for "psu.volts" and the alias "psu". NULL if the name does not start so. */
+static inline const char *name_after_alias(const char *name, const char *alias)
+{
+    size_t length = strlen(alias);
+    return strncmp(name, alias, length) == 0 && name[length] == '.' ? name + length + 1 : NULL;
+}

@@ -15,9 +15,31 @@ static const Parameter *parameter_at(const Telemetry *telemetry, Slot slot)
     return &telemetry->packets[slot.packet]->parameters[slot.parameter];
 }
 
+const Telemetry *telemetry_part(const Telemetry *telemetry, const char *alias)
+{
+    for (size_t i = 0; alias && telemetry && i < telemetry->part_count; i++)
+        if (g_str_equal(telemetry->parts[i]->alias, alias))
+            return telemetry->parts[i];
+    return alias ? NULL : telemetry;
+}
+
+/* The part whose alias the name starts with, which is then taken off; or else the dictionary itself. */
+static const Telemetry *part_for_name(const Telemetry *telemetry, const char **name)
+{
+    for (size_t i = 0; telemetry && i < telemetry->part_count; i++) {
+        const char *rest = name_after_alias(*name, telemetry->parts[i]->alias);
+        if (rest) {
+            *name = rest;
+            return telemetry->parts[i];
+        }
+    }
+    return telemetry;
+}
+
 const Packet *telemetry_packet(const Telemetry *telemetry, const char *name)
 {
     uint32_t index;
+    telemetry = part_for_name(telemetry, &name);
     return names_find_packet(names_of(telemetry), name, &index) ? telemetry->packets[index] : NULL;
 }
 
@@ -48,6 +70,7 @@ static size_t find_meanings(const Telemetry *telemetry, const char *name, Slot *
 const Parameter *telemetry_parameter(const Telemetry *telemetry, const char *name)
 {
     Slot slot;
+    telemetry = part_for_name(telemetry, &name);
     return telemetry && find_meanings(telemetry, name, &slot) == 1 ? parameter_at(telemetry, slot) : NULL;
 }
 
@@ -99,10 +122,20 @@ static void report_unknown(const Telemetry *telemetry, Cell cell)
             return;
         }
     }
+    for (size_t i = 0; i < telemetry->part_count; i++)
+        if (find_meanings(telemetry->parts[i], cell.text, &slot)) {
+            cell_fault(cell, "unknown parameter; did you mean '%s.%s'?", telemetry->parts[i]->alias, cell.text);
+            return;
+        }
     Hint hint = hint_start(cell.input, cell.text);
-    for (size_t i = 0; i < telemetry->packet_count && offer_parameters(&hint, telemetry->packets[i]); i++) {
+    for (size_t i = 0; i < telemetry->packet_count && telemetry->packets[i]->alias == telemetry->alias &&
+                       offer_parameters(&hint, telemetry->packets[i]);
+         i++) {
     }
-    cell_fault(cell, "unknown parameter%s", hint_text(&hint));
+    if (telemetry->alias)
+        cell_fault(cell, "%s has no such parameter%s", telemetry->alias, hint_text(&hint));
+    else
+        cell_fault(cell, "unknown parameter%s", hint_text(&hint));
 }
 
 const Parameter *telemetry_require_parameter(const Telemetry *telemetry, Cell cell)
@@ -110,6 +143,7 @@ const Parameter *telemetry_require_parameter(const Telemetry *telemetry, Cell ce
     if (!telemetry)
         return NULL;
     Slot slot;
+    telemetry = part_for_name(telemetry, &cell.text);
     size_t meanings = find_meanings(telemetry, cell.text, &slot);
     if (meanings == 1)
         return parameter_at(telemetry, slot);

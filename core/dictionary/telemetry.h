@@ -47,13 +47,18 @@ struct Packet {
     size_t match_count;
     const Parameter *parameters; /* in the order of their rows */
     size_t parameter_count;
-    size_t size; /* bytes that hold every parameter, with each length and count that is not fixed at 0 */
+    size_t size;       /* bytes that hold every parameter, with each length and count that is not fixed at 0 */
+    const char *alias; /* NULL, or what the satellite calls the equipment whose packet this is; see aliases.h */
 };
 
-typedef struct {
+typedef struct Telemetry {
     const Packet *const *packets;
     size_t packet_count;
     const void *kin; /* equal for dictionaries in which every name has the same indexes */
+    /* See aliases.h. */
+    const char *alias;
+    const struct Telemetry *const *parts;
+    size_t part_count;
 } Telemetry;
 
 /* Loading. All of it lives as long as the Input. */
@@ -71,6 +76,8 @@ const Telemetry *telemetry_for(TelemetryFile *file, const char *satellite);
 /* Takes a full name, or one without its `PACKET.`. NULL if unknown or ambiguous. */
 const Parameter *telemetry_parameter(const Telemetry *telemetry, const char *name);
 const Packet *telemetry_packet(const Telemetry *telemetry, const char *name);
+/* The part with this alias; the dictionary itself for NULL. */
+const Telemetry *telemetry_part(const Telemetry *telemetry, const char *alias);
 /* The same for the text of a cell. NULL after a fault, which offers the nearest name or lists the candidates. */
 const Parameter *telemetry_require_parameter(const Telemetry *telemetry, Cell cell);
 const Packet *telemetry_require_packet(const Telemetry *telemetry, Cell cell);

@@ -305,7 +305,8 @@ static const Dictionary *dictionary_new(TelemetryFile *file, const GPtrArray *ow
     }
     Dictionary *dictionary = input_own(file->input, g_new(Dictionary, 1), g_free);
     dictionary->names = names_simplest(own.names);
-    dictionary->telemetry = (Telemetry){(const Packet *const *)own.drafts->pdata, own.drafts->len, dictionary->names};
+    dictionary->telemetry =
+        (Telemetry){(const Packet *const *)own.drafts->pdata, own.drafts->len, .kin = dictionary->names};
     dictionary->identifier =
         alike && file->identifier ? file->identifier : identifier_new(file->input, &dictionary->telemetry);
     file->identifier = alike ? dictionary->identifier : file->identifier;

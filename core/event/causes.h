@@ -7,6 +7,7 @@
 CAUSE(STATED, "{text}")
 CAUSE(DETAIL, "{*}: {text}")
 
+#include "event/causes_equipment.h"
 #include "event/causes_judge.h"
 #include "event/causes_link.h"
 #include "event/causes_values.h"

@@ -50,6 +50,7 @@ const Keyword KEYWORDS[] = {
     {"arguments", "指令参数"},
     {"link", "链路"},
     {"judge_link", "判定链路"},
+    {"together", "一起"},
     {"transform", "变换"},
     {"delay_s", "延时 延时时间"},
     {"on_fail", "失败处理"},

@@ -1,6 +1,7 @@
 /* A criterion with its names resolved, ready to judge by. All of it lives as long as the Input. */
 #pragma once
 
+#include "campaign/link_ties.h"
 #include "dictionary/commands.h"
 #include "dictionary/telemetry.h"
 #include "event/reason.h"
@@ -122,4 +123,15 @@ static inline size_t criterion_subjects(const Criterion *criterion)
 static inline size_t method_operands(Method method)
 {
     return method == METHOD_BETWEEN ? 2 : method < METHOD_CHANGED;
+}
+
+/* The link on which an input is judged: that of its `and` row or else the step's, if that carries it, or else the
+ * first that does. -1 if none does. */
+static inline int criterion_input_link(const Criterion *criterion, size_t input, const Satellite *satellite, int steps)
+{
+    const char *named = criterion->spec.judge_link;
+    const Packet *packet = criterion->inputs[input]->packet;
+    int own = named && *named ? satellite_find_link(satellite, named) : -1;
+    bool carries = own >= 0 && link_serves(&satellite->links[own], packet->alias, packet->links, true);
+    return carries ? own : satellite_link_for(satellite, packet->alias, packet->links, steps, true);
 }

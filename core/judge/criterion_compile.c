@@ -160,11 +160,12 @@ static void gather(const CriterionScope *scope, const CriterionSpec *spec, Gathe
     gathered->judged |= !criterion || criterion->when != WHEN_BEFORE;
 }
 
-/* In a dictionary, $name is never a variable. */
+/* In a dictionary, $name is never a variable. Equipment's knows only its own parameters. */
 static void gather_of_dictionary(const CriterionScope *scope, const CriterionSpec *spec, Gathered *gathered)
 {
     CriterionScope own = *scope;
     own.variables = own.file_variables = NULL;
+    own.telemetry = telemetry_part(scope->telemetry, scope->command ? scope->command->alias : NULL);
     if (!scope->only_preconditions ||
         cell_find_keyword(CRITERION_CELL(scope->input, spec, when), WHEN_NAMES) == WHEN_BEFORE)
         gather(&own, spec, gathered);
@@ -221,7 +222,7 @@ static Criterion *new_reading(Cell cell, const char *name)
 {
     g_autoptr(GString) wanted = reason_add(NULL, CAUSE_WANT_ANY_VALUE);
     Criterion *criterion = INPUT_NEW(cell.input, Criterion, 1);
-    *criterion = (Criterion){{cell.place, name, "", "", "", "", cell.decimal_comma},
+    *criterion = (Criterion){{cell.place, name, "", "", "", "", cell.decimal_comma, NULL},
                              .method = METHOD_NONE,
                              .when = WHEN_BEFORE,
                              .wanted = {input_intern(cell.input, wanted->str)}};

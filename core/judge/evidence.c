@@ -5,14 +5,17 @@
 
 void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link)
 {
-    *evidence = (Evidence){.criterion = criterion, .judge = judge, .link = link, .true_from = NANOS_NEVER};
+    *evidence = (Evidence){.criterion = criterion, .judge = judge, .true_from = NANOS_NEVER};
     evidence->inputs = g_new(EvidenceInput, MAX(criterion->input_count, 1));
-    evidence->inputs[0] = (EvidenceInput){.heard = NOT_HEARD};
+    evidence->inputs[0] = (EvidenceInput){.link = link, .heard = NOT_HEARD};
     evidence->scratch = criterion_is_computed(criterion) ? scratch_new() : NULL;
     for (size_t i = 0; i < criterion->input_count; i++) {
         const Parameter *parameter = criterion->inputs[i];
+        int own = criterion_input_link(criterion, i, judge_satellite(judge), link);
+        own = own < 0 ? link : own;
         evidence->inputs[i] = (EvidenceInput){.parameter = parameter,
-                                              .stale_after = judge_stale_after(judge, link, parameter->packet),
+                                              .link = own,
+                                              .stale_after = judge_stale_after(judge, own, parameter->packet),
                                               .heard = NOT_HEARD};
     }
     if (criterion->method == METHOD_RULE) {
@@ -126,7 +129,7 @@ void evidence_take_baseline(Evidence *evidence, Nanos now, Settling settling)
 {
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         EvidenceInput *input = &evidence->inputs[i];
-        CachedPacket *present = judge_present(evidence->judge, evidence->link, input->parameter, now, settling);
+        CachedPacket *present = judge_present(evidence->judge, input->link, input->parameter, now, settling);
         if (!present)
             kept_reading_clear(&input->baseline);
         else if (present != input->baseline.from)
@@ -172,7 +175,7 @@ void evidence_begin(Evidence *evidence, Nanos opened)
 static size_t values_of(const EvidenceInput *input, const CachedPacket *cached)
 {
     bool overtaken = input->newest.from && input->newest.from->at > cached->at;
-    if (input->parameter->packet != cached->packet || overtaken)
+    if (input->parameter->packet != cached->packet || input->link != cached->link || overtaken)
         return 0;
     return parameter_count(input->parameter, cached->data);
 }
@@ -301,11 +304,11 @@ bool evidence_sees_nan(const Evidence *evidence)
 
 bool evidence_is_answer(const Evidence *evidence, const Command *command)
 {
-    bool asks = command && judge_satellite(evidence->judge)->links[evidence->link].asks;
     for (size_t i = 0; i < criterion_subjects(evidence->criterion); i++) {
         const Packet *packet = evidence->inputs[i].parameter->packet;
-        if (judge_kind(evidence->judge, evidence->link, packet) != PACKET_ANSWER &&
-            !(asks && packet->id == command->id))
+        int link = evidence->inputs[i].link;
+        bool asks = command && command->alias == packet->alias && judge_satellite(evidence->judge)->links[link].asks;
+        if (judge_kind(evidence->judge, link, packet) != PACKET_ANSWER && !(asks && packet->id == command->id))
             return false;
     }
     return criterion_subjects(evidence->criterion) > 0;

@@ -8,6 +8,7 @@
 
 typedef struct {
     const Parameter *parameter;
+    int link;           /* whose packets count */
     Nanos stale_after;  /* 0 for an event */
     Nanos settled_from; /* for a guard: when its packets show all that the last command did */
     KeptReading baseline;
@@ -28,7 +29,6 @@ typedef struct {
 typedef struct {
     const Criterion *criterion;
     Judge *judge;
-    int link;
     EvidenceInput *inputs;
     Rule *rule;
     RuleReading *readings;
@@ -63,6 +63,7 @@ typedef struct {
     KeptReading deciding; /* for `once`: the evidence that met it */
 } Evidence;
 
+/* `link` is for the inputs that it carries, unless the criterion names another. */
 void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link);
 void evidence_clear(Evidence *evidence);
 

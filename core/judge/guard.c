@@ -3,6 +3,7 @@
 #include "judge/trend.h"
 
 struct Guard {
+    const Satellite *satellite;
     const JudgementSetup *setup;
     Judgement *judgement;
 
@@ -14,7 +15,7 @@ Guard *guard_new(Judge *judge, const JudgementSetup *setup, EventSink sink, Nano
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
     TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count, 0};
-    *guard = (Guard){setup, judgement_new(judge, setup), feed};
+    *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, setup), feed};
     if (judgement_prepare(guard->judgement, now))
         judgement_open(guard->judgement, judge_next_instant(judge, now), 0);
     return guard;
@@ -49,9 +50,13 @@ bool guard_is_relative(const Guard *guard)
 void guard_packet(Guard *guard, int link, CachedPacket *cached)
 {
     judgement_packet(guard->judgement, link, cached);
-    for (size_t each = 0; link == guard->setup->judge_link && each < guard->setup->criteria.count; each++) {
-        const Parameter *parameter = guard->setup->criteria.items[each]->inputs[0];
-        size_t count = parameter->packet == cached->packet ? parameter_count(parameter, cached->data) : 0;
+    for (size_t each = 0; each < guard->setup->criteria.count; each++) {
+        const Criterion *criterion = guard->setup->criteria.items[each];
+        const Parameter *parameter = criterion->inputs[0];
+        if (parameter->packet != cached->packet ||
+            link != criterion_input_link(criterion, 0, guard->satellite, guard->setup->judge_link))
+            continue;
+        size_t count = parameter_count(parameter, cached->data);
         for (size_t nth = 0; nth < count; nth++)
             trend_add(&guard->trends[each], &guard->feed, parameter, cached->at,
                       value_to_double(parameter_read(parameter, cached->data, nth).value));

@@ -128,13 +128,21 @@ const PacketCache *judge_cache(const Judge *judge, int link)
     return judge->links[link].cache;
 }
 
+static CachedPacket *store(const Judge *judge, int link, const Packet *packet, Bytes data, Nanos at)
+{
+    CachedPacket *cached = packet_cache_store(judge->links[link].cache, packet, data, at);
+    cached->link = link;
+    return cached;
+}
+
 CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
 {
     const Link *own = &judge->satellite->links[link];
     LinkState *state = &judge->links[link];
-    const Packet *packet = telemetry_identify_on(judge->satellite->telemetry, own->name, id, data);
+    const Telemetry *telemetry = telemetry_part(judge->satellite->telemetry, link_alias(own));
+    const Packet *packet = telemetry_identify_on(telemetry, link_own_name(own), id, data);
     cached_packet_release(judge->received);
-    judge->received = packet ? packet_cache_store(state->cache, packet, data, at) : NULL;
+    judge->received = packet ? store(judge, link, packet, data, at) : NULL;
     judge->newest = MAX(judge->newest, at);
     state->heard = at;
     state->next_held = 0;
@@ -201,7 +209,7 @@ CachedPacket *judge_repeat_held(Judge *judge, int link)
             continue;
         cached_packet_release(judge->received);
         held->references++; /* the store may drop it before it has been copied */
-        judge->received = packet_cache_store(state->cache, held->packet, held->data, state->heard);
+        judge->received = store(judge, link, held->packet, held->data, state->heard);
         cached_packet_release(held);
         return judge->received;
     }
@@ -296,6 +304,13 @@ void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by
     judge->earliest[SETTLING_BRIEF] = MAX(judge->earliest[SETTLING_NONE], by_packet ? ended : sent);
     judge->earliest[SETTLING_FULL] = MAX(judge->earliest[SETTLING_NONE], ended);
     judge->newest = MAX(judge->newest, sent);
+}
+
+void judge_note_other_command(Judge *judge, Nanos ended)
+{
+    unsettle(judge, -1, ended);
+    for (Settling settling = SETTLING_BRIEF; settling <= SETTLING_FULL; settling++)
+        judge->earliest[settling] = MAX(judge->earliest[settling], ended);
 }
 
 void judge_note_loss(Judge *judge, int link, Nanos at)

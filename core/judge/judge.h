@@ -73,6 +73,8 @@ void judge_report_lag(Judge *judge, int link, EventSink sink, Nanos at);
 /* A command went out on `link` at `sent`, and its step ended at `ended`, with a packet that decided it or without.
  * With a link of -1 it may have been any, with any effect. */
 void judge_note_command(Judge *judge, int link, Nanos sent, Nanos ended, bool by_packet);
+/* Another satellite's command to shared equipment, which may have had any effect, ended then. */
+void judge_note_other_command(Judge *judge, Nanos ended);
 /* That step saw a parameter change to its final value on `link`. */
 void judge_note_change(Judge *judge, int link, const Parameter *parameter);
 /* That command was to act on the parameter. `shown_on` is the link that has shown it do so, or -1. */

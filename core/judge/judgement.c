@@ -3,14 +3,16 @@
 
 #define STALL (100 * NANOS_PER_MILLI)
 
-static bool counts_together(const Criterion *first, const Criterion *second)
+static bool counts_together(const Evidence *first, const Evidence *second)
 {
-    if (first->when != second->when || (first->when != WHEN_ONCE && first->when != WHEN_NEVER))
+    When when = first->criterion->when;
+    if (when != second->criterion->when || (when != WHEN_ONCE && when != WHEN_NEVER))
         return false;
-    const Criterion *both[] = {first, second};
+    const Evidence *both[] = {first, second};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-        for (size_t input = 0; input < criterion_subjects(both[i]); input++)
-            if (both[i]->inputs[input]->packet != first->inputs[0]->packet)
+        for (size_t input = 0; input < criterion_subjects(both[i]->criterion); input++)
+            if (both[i]->criterion->inputs[input]->packet != first->criterion->inputs[0]->packet ||
+                both[i]->inputs[input].link != first->inputs[0].link)
                 return false;
     return true;
 }
@@ -25,10 +27,19 @@ Judgement *judgement_new(Judge *judge, const JudgementSetup *setup)
         Evidence *evidence = &judgement->evidence[i];
         evidence_init(evidence, criteria[i], judge, setup->judge_link);
         evidence->span = setup->kind == JUDGEMENT_GUARD ? 0 : (double)setup->timeout / NANOS_PER_SECOND;
-        while (evidence->group < i && !counts_together(criteria[evidence->group], criteria[i]))
+        while (evidence->group < i && !counts_together(&judgement->evidence[evidence->group], evidence))
             evidence->group++;
+        for (size_t input = 0; input < criteria[i]->input_count; input++)
+            judgement->links |= UINT32_C(1) << evidence->inputs[input].link;
     }
+    if (!judgement->links)
+        judgement->links = UINT32_C(1) << setup->judge_link;
     return judgement;
+}
+
+bool judgement_reads_link(const Judgement *judgement, int link)
+{
+    return judgement->links >> link & 1;
 }
 
 void judgement_free(Judgement *judgement)
@@ -83,8 +94,8 @@ static void reread_answers(Judgement *judgement)
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         evidence->fresh = evidence->in_packet =
             !criterion_is_relative(evidence->criterion) && evidence_reread(evidence);
-        if (evidence->fresh)
-            judgement->heard = judgement->opened;
+        for (size_t i = 0; evidence->fresh && i < evidence->criterion->input_count; i++)
+            judgement->heard = judgement->heard_on[evidence->inputs[i].link] = judgement->opened;
     }
     judgement_apply_whens(judgement);
 }
@@ -100,9 +111,9 @@ static void note_answers(const Judgement *judgement, bool ended)
                 continue;
             bool came = (input->heard != NOT_HEARD && !evidence->doubtful) || judgement->delivery == DELIVERY_REFUSED;
             if (ended)
-                judge_end_answer(judgement->judge, evidence->link, input->parameter->packet, came, judgement->ended);
+                judge_end_answer(judgement->judge, input->link, input->parameter->packet, came, judgement->ended);
             else
-                judge_await_answer(judgement->judge, evidence->link, input->parameter->packet, judgement->sent);
+                judge_await_answer(judgement->judge, input->link, input->parameter->packet, judgement->sent);
         }
 }
 
@@ -112,6 +123,8 @@ static void open_window(Judgement *judgement, Nanos at)
     judgement->opened = at;
     judgement->closes = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : at + judgement->setup.timeout;
     judgement->heard = judgement->lost = NOT_HEARD;
+    FOR_EACH_LINK_READ (link, judgement)
+        judgement->heard_on[link] = NOT_HEARD;
     judgement->proven_at = NANOS_NEVER;
     judgement->overtime = false;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
@@ -121,7 +134,7 @@ static void open_window(Judgement *judgement, Nanos at)
         reread_answers(judgement);
     if (judgement->setup.kind == JUDGEMENT_SEND)
         note_answers(judgement, false);
-    judgement->unclear = judgement_find_unclear(judgement);
+    judgement_find_unclear(judgement);
     if (judgement->unclear)
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     if (was_restarted(judgement))
@@ -145,6 +158,14 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
             judgement_must_settle(judgement, evidence) && evidence_heard_periodic(evidence) == NANOS_NEVER;
     }
     open_window(judgement, at);
+}
+
+void judgement_note_departure(Judgement *judgement, Nanos at)
+{
+    if (judgement->stage != STAGE_OPEN || at <= judgement->sent)
+        return;
+    judgement->settles += at - judgement->sent;
+    judgement->sent = at;
 }
 
 bool judgement_can_reopen(const Judgement *judgement)
@@ -207,13 +228,13 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
  * end, a packet that seems to be from later may have come within it. */
 static bool may_be_misdated(const Judgement *judgement, const CachedPacket *cached)
 {
-    const Link *link = &judge_satellite(judgement->judge)->links[judgement->setup.judge_link];
+    const Link *link = &judge_satellite(judgement->judge)->links[cached->link];
     return endpoint_is_stream(&link->telemetry) && cached->at - STALL > judgement->closes;
 }
 
 void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
 {
-    if (judgement->stage != STAGE_OPEN || judgement->decided || link != judgement->setup.judge_link)
+    if (judgement->stage != STAGE_OPEN || judgement->decided || !judgement_reads_link(judgement, link))
         return;
     if (cached->at < judgement->opened) {
         take_late_baseline(judgement, cached);
@@ -225,6 +246,7 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
     if (judgement->decided)
         return;
     judgement->heard = MAX(judgement->heard, cached->at);
+    judgement->heard_on[link] = MAX(judgement->heard_on[link], cached->at);
     take_evidence(judgement, cached);
     judgement_decide_early(judgement, cached->at);
     judgement->by_packet = judgement->decided;
@@ -232,13 +254,24 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
         judgement->interval = cached->packet->stale_after == 0 ? 0 : cached->interval;
 }
 
+static bool reads_link(const Evidence *evidence, int link)
+{
+    for (size_t i = 0; i < evidence->criterion->input_count; i++)
+        if (evidence->inputs[i].link == link)
+            return true;
+    return false;
+}
+
 void judgement_loss(Judgement *judgement, int link, Nanos at)
 {
-    if (judgement->stage != STAGE_OPEN || judgement->decided || link != judgement->setup.judge_link ||
+    if (judgement->stage != STAGE_OPEN || judgement->decided || !judgement_reads_link(judgement, link) ||
         at < judgement->opened || at > judgement->closes)
         return;
     judgement->lost = MAX(judgement->lost, at);
+    judgement->lost_link = link;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        if (!reads_link(evidence, link))
+            continue;
         /* A packet that seemed not to come may have been held up on the way. */
         evidence->silent &= evidence->packets > 0;
         if (!evidence->proven)
@@ -258,9 +291,10 @@ void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange 
     /* Its packets did come before the command, and were set aside. */
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         for (size_t i = 0; i < evidence->criterion->input_count; i++)
-            if (link == evidence->link && id == evidence->inputs[i].parameter->packet->id && at < judgement->sent)
+            if (link == evidence->inputs[i].link && id == evidence->inputs[i].parameter->packet->id &&
+                at < judgement->sent)
                 evidence->silent = false;
-    judgement->unclear = judgement_find_unclear(judgement);
+    judgement_find_unclear(judgement);
     bool restarted = change == STREAM_RESTARTED && was_restarted(judgement);
     if (!judgement->unclear && !restarted)
         return;
@@ -290,11 +324,11 @@ static void note_effects(const Judgement *judgement, const Evidence *evidence)
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
         if (sure && met && is_final && input->changed && i == 0)
-            judge_note_change(judgement->judge, evidence->link, input->parameter);
+            judge_note_change(judgement->judge, input->link, input->parameter);
         bool shown = sure && met && (is_final || !input->stale_after || judgement_asks(judgement, evidence));
         if (criterion_is_effect(evidence->criterion) && i < criterion_subjects(evidence->criterion) &&
             judgement->delivery != DELIVERY_REFUSED)
-            judge_note_effect(judgement->judge, shown ? evidence->link : -1, input->parameter);
+            judge_note_effect(judgement->judge, shown ? input->link : -1, input->parameter);
     }
 }
 
@@ -309,7 +343,7 @@ static void end(Judgement *judgement, Nanos at)
         return;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         if (evidence->true_from != NANOS_NEVER && !judgement->reopened && criterion_is_effect(evidence->criterion))
-            judge_note_delay(judgement->judge, evidence->link, evidence->true_from - judgement->sent);
+            judge_note_delay(judgement->judge, evidence->inputs->link, evidence->true_from - judgement->sent);
     /* The packet that decided it counts as coming after the step, even if the reply came later still. */
     judge_note_command(judgement->judge, judgement->setup.link, judgement->sent,
                        judgement->decided_at > judgement->opened ? judgement->decided_at : at, judgement->by_packet);

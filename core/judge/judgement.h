@@ -24,7 +24,7 @@ typedef struct {
     JudgementKind kind;
     Criteria criteria;
     int link;       /* that carries the command */
-    int judge_link; /* whose telemetry counts */
+    int judge_link; /* whose telemetry counts, for the packets that it carries */
     Nanos timeout;  /* not for a guard, which has no end */
     bool restarts;  /* the command is to restart the satellite */
     bool safing;    /* the command goes out even without its baselines */
@@ -49,6 +49,8 @@ bool judgement_prepare(Judgement *judgement, Nanos now);
 Reading judgement_baseline(const Judgement *judgement, size_t criterion);
 /* Opens the window. `sequence` is the command's, if there is one. */
 void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence);
+/* Its command was handed over when the window opened, but left only now. */
+void judgement_note_departure(Judgement *judgement, Nanos at);
 /* Whether it had a command that may have arrived, so that judgement_reopen can tell something new. */
 bool judgement_can_reopen(const Judgement *judgement);
 /* Opens another window on the same command and baselines. */
@@ -68,6 +70,8 @@ Nanos judgement_deadline(const Judgement *judgement);
 /* Ends it as an `error`, unless it is over. */
 void judgement_cut(Judgement *judgement, Nanos at, Reason why);
 
+/* Whether the link's packets count for it. */
+bool judgement_reads_link(const Judgement *judgement, int link);
 /* Whether its command has gone out, and nothing is known of its delivery. */
 bool judgement_awaits_delivery(const Judgement *judgement);
 /* Whether every periodic packet that it judges has come in the window and, for a guard, it is in force. */

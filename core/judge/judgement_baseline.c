@@ -8,8 +8,10 @@
 
 Nanos judgement_lag(const Judgement *judgement)
 {
-    return MAX(judge_lag(judgement->judge, judgement->setup.link),
-               judge_lag(judgement->judge, judgement->setup.judge_link));
+    Nanos lag = judge_lag(judgement->judge, judgement->setup.link);
+    FOR_EACH_LINK_READ (link, judgement)
+        lag = MAX(lag, judge_lag(judgement->judge, link));
+    return lag;
 }
 
 /* Whether the evidence's baseline counts only once it has settled. */
@@ -37,7 +39,7 @@ static bool is_own(const Evidence *evidence)
 
 static Nanos effects_due(const Evidence *evidence, const EvidenceInput *input)
 {
-    return is_own(evidence) ? -NANOS_NEVER : judge_effects_due(evidence->judge, evidence->link, input->parameter);
+    return is_own(evidence) ? -NANOS_NEVER : judge_effects_due(evidence->judge, input->link, input->parameter);
 }
 
 /* An absolute criterion does not wait for the lag. Yet if an earlier command was to change this very parameter and
@@ -54,7 +56,7 @@ Nanos judgement_lag_until(const Judgement *judgement)
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
              input++) {
-            Nanos settled = judge_settled_from(judgement->judge, evidence->link, input->parameter,
+            Nanos settled = judge_settled_from(judgement->judge, input->link, input->parameter,
                                                settling_to_await(judgement, evidence));
             Nanos due = effects_to_await(judgement, evidence, input);
             until = MAX(until, MAX(settled, due));
@@ -80,12 +82,13 @@ static Nanos fresh_from(const Judgement *judgement, const Evidence *evidence)
     const Criterion *criterion = evidence->criterion;
     if (is_own(evidence))
         return -NANOS_NEVER;
-    Nanos from = judge_fresh_from(judgement->judge, evidence->link, full_settling(judgement));
+    Nanos from = judge_fresh_from(judgement->judge, evidence->inputs->link, full_settling(judgement));
     for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + criterion->input_count; input++) {
+        from = MAX(from, judge_fresh_from(judgement->judge, input->link, full_settling(judgement)));
         from = MAX(from, effects_due(evidence, input));
         if (criterion_is_measured(criterion) && input->stale_after)
-            from = MAX(
-                from, judge_settled_from(judgement->judge, evidence->link, input->parameter, full_settling(judgement)));
+            from = MAX(from,
+                       judge_settled_from(judgement->judge, input->link, input->parameter, full_settling(judgement)));
     }
     return from;
 }
@@ -108,7 +111,7 @@ static bool starts_proof(const Judgement *judgement, const Evidence *evidence, N
         return false;
     if (!input->stale_after)
         return criterion->when == WHEN_ONCE;
-    const CachedPacket *present = judge_present(judgement->judge, evidence->link, input->parameter, now, SETTLING_NONE);
+    const CachedPacket *present = judge_present(judgement->judge, input->link, input->parameter, now, SETTLING_NONE);
     if (!present || present->at < fresh_from(judgement, evidence))
         return false;
     Reading reading = parameter_read_last(input->parameter, present->data);
@@ -120,19 +123,19 @@ static Nanos input_ready_from(const Judgement *judgement, const Evidence *eviden
 {
     const EvidenceInput *input = &evidence->inputs[index];
     When when = evidence->criterion->when;
-    if (judge_is_unclear(judgement->judge, evidence->link, input->parameter->packet))
+    if (judge_is_unclear(judgement->judge, input->link, input->parameter->packet))
         return judgement->setup.safing ? now : give_up;
     if (!input->stale_after)
         return now;
     const CachedPacket *present =
-        judge_present(judgement->judge, evidence->link, input->parameter, now, settling_to_await(judgement, evidence));
+        judge_present(judgement->judge, input->link, input->parameter, now, settling_to_await(judgement, evidence));
     bool is_reference = index >= criterion_subjects(evidence->criterion);
     if (!present && (needs_baseline(evidence) || (is_reference && when != WHEN_AFTER)))
         return give_up;
     if (!can_be_proof(judgement, evidence) || judgement_asks(judgement, evidence) ||
         (needs_proof ? present && present->at >= fresh_from(judgement, evidence) : present || when != WHEN_AFTER))
         return now;
-    Nanos silent = judge_silent_from(judgement->judge, evidence->link, input->parameter) + SILENCE_MARGIN;
+    Nanos silent = judge_silent_from(judgement->judge, input->link, input->parameter) + SILENCE_MARGIN;
     /* Each loss of telemetry starts the silence again, so even the longer wait needs an end. */
     Nanos longer =
         needs_proof && !judgement->setup.safing ? judgement_lag(judgement) + input->stale_after + SILENCE_MARGIN : 0;
@@ -154,13 +157,17 @@ Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up)
     return ready;
 }
 
-const Packet *judgement_find_unclear(const Judgement *judgement)
+void judgement_find_unclear(Judgement *judgement)
 {
+    judgement->unclear = NULL;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
-        for (size_t i = 0; i < evidence->criterion->input_count; i++)
-            if (judge_is_unclear(judgement->judge, evidence->link, evidence->inputs[i].parameter->packet))
-                return evidence->inputs[i].parameter->packet;
-    return NULL;
+        for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+             input++)
+            if (judge_is_unclear(judgement->judge, input->link, input->parameter->packet)) {
+                judgement->unclear = input->parameter->packet;
+                judgement->unclear_link = input->link;
+                return;
+            }
 }
 
 void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now)
@@ -175,11 +182,11 @@ void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos no
     evidence->doubtful = evidence->silent = false;
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         EvidenceInput *input = &evidence->inputs[i];
-        input->settled_from = judge_settled_from(judge, evidence->link, input->parameter, full_settling(judgement));
+        input->settled_from = judge_settled_from(judge, input->link, input->parameter, full_settling(judgement));
         evidence->doubtful |= now < effects_due(evidence, input);
         evidence->silent |= input->stale_after && !input->baseline.from &&
                             i < criterion_subjects(evidence->criterion) &&
-                            now >= judge_silent_from(judge, evidence->link, input->parameter);
+                            now >= judge_silent_from(judge, input->link, input->parameter);
     }
 }
 
@@ -218,7 +225,7 @@ bool judgement_prepare(Judgement *judgement, Nanos now)
         refused |= evidence->broken;
         unknown |= evidence->blind;
     }
-    judgement->unclear = judgement_find_unclear(judgement);
+    judgement_find_unclear(judgement);
     unknown |= judgement->unclear != NULL;
     /* An `if` has no branch for a value that is missing, even where its other criteria are false. */
     if (unknown && judgement->setup.kind == JUDGEMENT_PRESENT)

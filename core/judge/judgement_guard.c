@@ -7,7 +7,7 @@ bool judgement_starts_in_force(const Judgement *judgement, const Evidence *evide
     Truth wanted = evidence->criterion->when == WHEN_NEVER ? TRUTH_FALSE : TRUTH_TRUE;
     return evidence_heard_periodic(evidence) == NANOS_NEVER ||
            (evidence->at_baseline == wanted && !criterion_is_relative(evidence->criterion) &&
-            evidence_oldest(evidence) >= judge_fresh_from(judgement->judge, evidence->link, SETTLING_FULL));
+            evidence_oldest(evidence) >= judge_fresh_from(judgement->judge, evidence->inputs->link, SETTLING_FULL));
 }
 
 /* A guard cannot tell a change from the last command's effect before its baseline has settled. */
@@ -19,7 +19,8 @@ bool judgement_takes_as_baseline(const Judgement *judgement, Evidence *evidence,
     for (const EvidenceInput *input = evidence->inputs;
          input < evidence->inputs + criterion_subjects(evidence->criterion); input++) {
         settled &= input->baseline.from && input->baseline.from->at >= input->settled_from;
-        is_judged |= input->parameter->packet == cached->packet && parameter_count(input->parameter, cached->data);
+        is_judged |= input->parameter->packet == cached->packet && input->link == cached->link &&
+                     parameter_count(input->parameter, cached->data);
     }
     if (settled || !is_judged)
         return !settled;

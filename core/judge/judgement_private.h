@@ -21,6 +21,9 @@ struct Judgement {
     const Packet *unclear; /* whose stream made it an error */
     Nanos heard;           /* when any packet last came in the window */
     Nanos lost;            /* when telemetry was last lost in it, or NOT_HEARD */
+    int lost_link, unclear_link;
+    uint32_t links;                      /* a bit for each that it reads */
+    Nanos heard_on[SATELLITE_MAX_LINKS]; /* as `heard`, for each of those */
 
     /* What the criteria say. A decision stands, though a command's judgement still waits for its delivery. */
     bool decided, by_packet;
@@ -38,6 +41,19 @@ struct Judgement {
     size_t count;
     Evidence evidence[];
 };
+
+#define FOR_EACH_LINK_READ(link, judgement) \
+    for (int(link) = 0; (link) < SATELLITE_MAX_LINKS && (judgement)->links >> (link); (link)++) \
+        if ((judgement)->links >> (link)&1)
+
+/* When the quietest of its links was last heard in the window. One link's packets say nothing of another's. */
+static inline Nanos judgement_heard_on_all(const Judgement *judgement)
+{
+    Nanos heard = NANOS_NEVER;
+    FOR_EACH_LINK_READ (link, judgement)
+        heard = MIN(heard, judgement->heard_on[link]);
+    return heard;
+}
 
 static inline bool judgement_had_loss(const Judgement *judgement)
 {
@@ -78,10 +94,10 @@ bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidenc
 bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence);
 /* Whether a packet after the window still counts for it. */
 bool judgement_takes_overtime(const Judgement *judgement, const Evidence *evidence);
-/* The longer lag of its two links. */
+/* The longest lag of its links. */
 Nanos judgement_lag(const Judgement *judgement);
-/* A packet that it reads whose stream is unclear, or NULL. */
-const Packet *judgement_find_unclear(const Judgement *judgement);
+/* Sets `unclear` to a packet that it reads whose stream is unclear, or to NULL. */
+void judgement_find_unclear(Judgement *judgement);
 /* Takes one evidence's baseline, and judges that. */
 void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos now);
 

@@ -38,9 +38,9 @@ char *evidence_describe(const Evidence *evidence, const KeptReading *kept)
                     : parameter_describe_value(criterion_parameter(evidence->criterion), datum.value);
 }
 
-static const char *link_name(const Judgement *judgement)
+static const char *link_name(const Judgement *judgement, int link)
 {
-    return judge_satellite(judgement->judge)->links[judgement->setup.judge_link].name;
+    return judge_satellite(judgement->judge)->links[link].name;
 }
 
 static char *describe(const EvidenceInput *input, const KeptReading *kept)
@@ -67,11 +67,13 @@ static void add_references(GString *out, const Evidence *evidence)
     for (size_t i = evidence->criterion->subject ? 0 : criterion_subjects(evidence->criterion);
          i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
+        const char *alias = input->parameter->packet->alias;
+        g_autofree char *name = g_strconcat(alias ? alias : "", alias ? "." : "", input->parameter->name, NULL);
         g_autofree char *value = describe(input, &input->newest);
         if (input->newest.from)
-            reason_add(out, CAUSE_REFERENCE, input->parameter->name, value);
+            reason_add(out, CAUSE_REFERENCE, name, value);
         else
-            reason_add(out, CAUSE_NO_REFERENCE, input->parameter->name);
+            reason_add(out, CAUSE_NO_REFERENCE, name);
     }
     if (evidence->criterion->operands[0].kind == OPERAND_SEQUENCE)
         reason_add(out, CAUSE_SEQUENCE, words_integer(evidence->sequence).text);
@@ -79,9 +81,8 @@ static void add_references(GString *out, const Evidence *evidence)
 
 static void add_missing_baseline(GString *out, const Judgement *judgement, const EvidenceInput *input)
 {
-    const CachedPacket *newest =
-        packet_cache_with(judge_cache(judgement->judge, judgement->setup.judge_link), input->parameter);
-    const char *packet = input->parameter->packet->name, *link = link_name(judgement);
+    const CachedPacket *newest = packet_cache_with(judge_cache(judgement->judge, input->link), input->parameter);
+    const char *packet = input->parameter->packet->name, *link = link_name(judgement, input->link);
     Nanos at = judgement->was_opened ? judgement->sent : judgement->decided_at;
     reason_add(out, judgement->setup.kind == JUDGEMENT_PRESENT ? CAUSE_NO_VALUE : CAUSE_NO_BASELINE);
     if (!newest)
@@ -121,7 +122,7 @@ static void add_silence(GString *out, const Judgement *judgement, const Evidence
         if (input->heard != NOT_HEARD && (input->stale_after == 0 || silence <= input->stale_after))
             continue;
         reason_add(out, input->heard == NOT_HEARD ? CAUSE_NO_PACKET_CAME : CAUSE_PACKETS_STOPPED,
-                   input->parameter->packet->name, input->parameter->name, link_name(judgement),
+                   input->parameter->packet->name, input->parameter->name, link_name(judgement, input->link),
                    words_span(silence).text);
         return;
     }
@@ -288,9 +289,9 @@ void judgement_add_reason(GString *out, const Judgement *judgement)
     else if (judgement->cause != CAUSE_NONE)
         reason_add(out, judgement->cause);
     if (judgement->unclear)
-        reason_add(out, CAUSE_READS_UNCLEAR, judgement->unclear->name, link_name(judgement));
+        reason_add(out, CAUSE_READS_UNCLEAR, judgement->unclear->name, link_name(judgement, judgement->unclear_link));
     if (judgement_had_loss(judgement))
-        reason_add(out, CAUSE_TELEMETRY_LOST, link_name(judgement));
+        reason_add(out, CAUSE_TELEMETRY_LOST, link_name(judgement, judgement->lost_link));
 
     static const Truth WORST_FIRST[] = {TRUTH_FALSE, TRUTH_UNKNOWN, TRUTH_TRUE};
     for (size_t i = 0; i < G_N_ELEMENTS(WORST_FIRST); i++)

@@ -55,14 +55,14 @@ static void emit_finding(const Judgement *judgement, const Evidence *evidence, E
 
 static void emit_packets(const Judgement *judgement, const Evidence *evidence, EventSink sink, int64_t attempt)
 {
-    int link = judgement->setup.judge_link;
+
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
         const KeptReading *deciding = i == 0 ? evidence_shown(evidence) : &input->newest;
         if (input->baseline.from)
-            judge_emit_packet(judgement->judge, sink, attempt, PACKET_BASELINE, link, input->baseline.from);
+            judge_emit_packet(judgement->judge, sink, attempt, PACKET_BASELINE, input->link, input->baseline.from);
         if (deciding && deciding->from && deciding->from != input->baseline.from)
-            judge_emit_packet(judgement->judge, sink, attempt, PACKET_DECIDING, link, deciding->from);
+            judge_emit_packet(judgement->judge, sink, attempt, PACKET_DECIDING, input->link, deciding->from);
     }
 }
 
@@ -90,7 +90,8 @@ void judgement_report(const Judgement *judgement, EventSink sink, Event *event, 
             emit_series(judgement, evidence, sink, event);
     }
     judgement_add_reason(reason, judgement);
-    judge_report_lag(judgement->judge, judgement->setup.judge_link, sink, judgement->ended);
+    FOR_EACH_LINK_READ (link, judgement)
+        judge_report_lag(judgement->judge, link, sink, judgement->ended);
     event->at = judgement->ended;
     result->reason = reason_in(reason);
     result->delivery = judgement->delivery;

@@ -252,7 +252,7 @@ static Totals add_up_and_note(Judgement *judgement, Nanos at)
 /* Packets that were on their way when the command went out do not show that the satellite outlived it. */
 static bool fell_silent(const Judgement *judgement)
 {
-    Nanos heard = judgement->heard;
+    Nanos heard = judgement_heard_on_all(judgement);
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         if (evidence->criterion->when <= WHEN_ALWAYS)
             heard = MIN(heard, evidence_heard(evidence));
@@ -274,7 +274,7 @@ static void decide_finally(Judgement *judgement, const Totals *totals, Nanos at)
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
     else if (totals->awaits_packet)
         judgement->overtime = true;
-    else if (is_send ? !totals->proof && fell_silent(judgement) : judgement->heard == NOT_HEARD)
+    else if (is_send ? !totals->proof && fell_silent(judgement) : judgement_heard_on_all(judgement) == NOT_HEARD)
         judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_FELL_SILENT);
     else
         decide_satisfied(judgement, totals, at);

@@ -36,7 +36,10 @@ static Nanos overdue_from(const Evidence *evidence)
 
 static Nanos longest_silence(const Judgement *judgement)
 {
-    return MAX(judge_satellite(judgement->judge)->links[judgement->setup.judge_link].lag, LEAST_SILENCE) + 1;
+    Nanos silence = LEAST_SILENCE;
+    FOR_EACH_LINK_READ (link, judgement)
+        silence = MAX(silence, judge_satellite(judgement->judge)->links[link].lag);
+    return silence + 1;
 }
 
 Nanos judgement_give_up_at(const Judgement *judgement, Nanos now)
@@ -48,7 +51,7 @@ Nanos judgement_give_up_at(const Judgement *judgement, Nanos now)
         for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
              input++) {
             const CachedPacket *last =
-                judge_present(judgement->judge, evidence->link, input->parameter, now, SETTLING_NONE);
+                judge_present(judgement->judge, input->link, input->parameter, now, SETTLING_NONE);
             if (last)
                 until = MAX(until, overdue_after(last, input->stale_after));
         }

@@ -58,7 +58,7 @@ static CachedPacket *copy_packet(PacketCache *cache, const Packet *packet, Bytes
     uint8_t *bytes = (uint8_t *)(copy + 1);
     if (data.size)
         memcpy(bytes, data.data, data.size);
-    *copy = (CachedPacket){packet, at, -1, {bytes, data.size}, NULL, cache, capacity, 1};
+    *copy = (CachedPacket){packet, at, -1, {bytes, data.size}, 0, NULL, cache, capacity, 1};
     return copy;
 }
 

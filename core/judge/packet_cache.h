@@ -10,6 +10,7 @@ typedef struct CachedPacket {
     Nanos at;
     Nanos interval; /* since the one before it of its kind, or -1 */
     Bytes data;
+    int link; /* its judge sets this */
     /* The cache's own. */
     struct CachedPacket *next;
     PacketCache *owner;

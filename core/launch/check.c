@@ -8,8 +8,8 @@
 
 static void print_summary(const Campaign *campaign, const Plan *plan, bool has_procedure)
 {
-    printf("No faults in the campaign (%zu satellite%s)%s.\n", campaign->satellite_count,
-           campaign->satellite_count == 1 ? "" : "s", has_procedure ? " or the procedure" : "");
+    g_autofree char *size = campaign_describe_size(campaign);
+    printf("No faults in the campaign (%s)%s.\n", size, has_procedure ? " or the procedure" : "");
     size_t count = 0;
     const Approval *approvals = plan_approvals(plan, &count);
     for (size_t i = 0; i < count; i++) {

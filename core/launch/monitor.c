@@ -7,7 +7,7 @@ static void warn_of_answered_links(const Campaign *campaign)
 {
     for (const Satellite *satellite = campaign->satellites;
          satellite < campaign->satellites + campaign->satellite_count; satellite++)
-        for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
+        for (const Link *link = satellite->links; link < satellite->links + satellite_own_links(satellite); link++) {
             ResolvedEndpoint resolved;
             if (endpoints_are_one_udp(&link->command, &link->telemetry) &&
                 endpoint_resolve(&resolved, &link->telemetry, NULL) && !resolved.one_to_many)

@@ -51,7 +51,8 @@ OperatorNeeds operator_needs_find(const Plan *plan, GHashTable *const *cases, co
 
     const Campaign *campaign = plan_campaign(plan);
     Search search = {plan, unmet, .needs = {.approvals = g_array_new(false, false, sizeof(Approval))}};
-    for (size_t i = 0; i < campaign->satellite_count && (unmet->len || plan_first_question(plan)); i++) {
+    for (size_t i = 0;
+         i < campaign->satellite_count - campaign->equipment_count && (unmet->len || plan_first_question(plan)); i++) {
         const SatelliteProgress *own = progress && i < progress->satellite_count ? &progress->satellites[i] : NULL;
         Position position;
         if ((own && own->finished) ||

@@ -76,8 +76,10 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
         const Commands *commands = campaign->satellites[i].commands;
         if (!g_hash_table_contains(lists, commands))
             g_hash_table_insert(lists, (void *)commands, command_names(commands));
-        satellites[i] =
-            (RecordedSatellite){.id = campaign->satellites[i].id, .commands = g_hash_table_lookup(lists, commands)};
+        satellites[i] = (RecordedSatellite){.id = campaign->satellites[i].id,
+                                            .equipment = campaign->satellites[i].is_equipment,
+                                            .calibration_due = campaign->satellites[i].calibration_due,
+                                            .commands = g_hash_table_lookup(lists, commands)};
     }
     RunFacts facts = {.simulated = launch->simulated,
                       .demo = launch->demo,

@@ -53,8 +53,8 @@ int launch_send(LaunchOptions *options, const SendRequest *request)
                                                     or_blank(request->transform), or_blank(request->timeout), NULL});
     if (!launch_load(&launch, request->campaign, TYPED_PROCEDURE))
         return EXIT_REFUSED;
-    if (launch.campaign->satellite_count > 1 && !options->only && !request->all)
+    if (launch.campaign->listed_count > 1 && !options->only && !request->all)
         return print_error(EXIT_REFUSED, "%s has %zu satellites: choose with --only SATELLITE, or give --all",
-                           request->campaign, launch.campaign->satellite_count);
+                           request->campaign, launch.campaign->listed_count);
     return launch_run(&launch);
 }

@@ -41,7 +41,7 @@ static void add_name(GArray *names, GHashTable *sites, const Endpoint *endpoint,
 static GArray *names_of(const Satellite *satellite, GHashTable *sites)
 {
     GArray *names = g_array_new(FALSE, FALSE, sizeof(struct sockaddr_un));
-    for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
+    for (const Link *link = satellite->links; link < satellite->links + satellite_own_links(satellite); link++) {
         /* A port that the simulator listens on is its alone. Real satellites may share one that it only sends to. */
         g_autofree char *sender = g_strdup_printf("/from/%" PRIx64, plugin_use_traits(link->adapter)->identity);
         add_name(names, sites, &link->command, "");

@@ -2,6 +2,8 @@
  *
  *     await_lag -> await_readiness -> [await_commit] -> await_verdict -> its result
  *
+ * On shared equipment, await_readiness first leads to await_turn, and that back to await_lag.
+ *
  * A command goes out at most once, because:
  * - Its intent carries PHASE_OPEN, and it leaves only once that intent is safe from the death of any process. Cleanup
  *   does not wait for that: a driver that cannot make its intent safe at once must say so to whoever resumes.
@@ -13,6 +15,7 @@
 
 #include "procedure/computing.h"
 #include "procedure/emit.h"
+#include "procedure/equipment_wait.h"
 #include "procedure/guards.h"
 #include "procedure/learning.h"
 #include "procedure/result.h"
@@ -20,6 +23,7 @@
 /* For a cleanup command that the system would not take. */
 #define RETRY_AFTER (2 * NANOS_PER_SECOND)
 
+static bool await_lag(Runner *runner);
 static bool await_readiness(Runner *runner);
 
 static bool is_send(const Runner *runner)
@@ -35,8 +39,8 @@ static bool is_blind(const Runner *runner)
 
 static void finish_command(Runner *runner)
 {
-    const RunnerSender *sender = &runner->setup.sender;
     int link = runner_step(runner)->judgement.link;
+    const RunnerSender *sender = runner_sender(runner, link);
     if (judgement_awaits_delivery(runner->judgement))
         sender->withdraw(sender->context, link);
     if (is_send(runner) && sender->finish)
@@ -63,6 +67,11 @@ static bool conclude_judgement(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
     Verdict verdict = judgement_verdict(runner->judgement);
+    /* Without a reply it counts as sent, although the kernel may still be repeating it. A worker sees to its own. */
+    int link = runner_step(runner)->judgement.link;
+    if (runner->setup.satellite->links[link].borrowed && judgement_delivery(runner->judgement) == DELIVERY_SENT &&
+        !verdict_is_clean(verdict))
+        runner->client->sender.withdraw(runner->client, link);
     finish_command(runner);
     if (action == ACTION_RECORD) {
         Event sample = {EVENT_SAMPLE, (int)runner->setup.satellite->index, runner->now,
@@ -148,8 +157,8 @@ static bool await_link_again(Runner *runner)
 
 static bool await_commit(Runner *runner)
 {
-    const RunnerSender *sender = &runner->setup.sender;
     int link = runner_step(runner)->judgement.link;
+    const RunnerSender *sender = runner_sender(runner, link);
     if (runner->uncommitted && !runner_in_cleanup(runner))
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
@@ -162,7 +171,7 @@ static bool await_commit(Runner *runner)
     runner->transmitting = false;
     if (sent < 0)
         return await_link_again(runner);
-    judgement_open(runner->judgement, sent, runner->sequence);
+    judgement_open(runner->judgement, runner->sent_at = sent, runner->sequence);
     learning_open(runner, sent);
     if (runner->early_delivery.known)
         judgement_delivered(runner->judgement, runner->early_delivery.delivery, runner->early_delivery.reply, sent);
@@ -179,11 +188,13 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
                               : plan_failure(runner->setup.plan, runner->setup.satellite->index);
     if (failure)
         return fail(error, "%s", failure);
+    const RunnerSender *sender = runner_sender(runner, step->judgement.link);
+    if (runner->client)
+        runner->client->safing = runner_in_cleanup(runner);
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;
     return step_payload(step, &transformed, &data, error) &&
-           runner->setup.sender.frame(runner->setup.sender.context, step->judgement.link, step->id, data, framed,
-                                      error);
+           sender->frame(sender->context, step->judgement.link, step->id, data, framed, error);
 }
 
 static bool announce_intent(Runner *runner)
@@ -245,10 +256,32 @@ static bool is_urgent(const Runner *runner)
     return runner->position.stopped && is_send(runner);
 }
 
+static bool await_turn(Runner *runner)
+{
+    if (runner_is_paused(runner) || !link_health_is_up(runner->tracker->health, runner_step(runner)->judgement.link)) {
+        equipment_client_release(runner->client);
+        return runner_turn_to(runner, await_readiness);
+    }
+    const Turn *turn = &runner->client->turn;
+    runner->give_up = NANOS_NEVER;
+    switch (equipment_await_turn(runner)) {
+    case TURN_TAKEN:
+        return runner_turn_to(runner, await_lag);
+    case TURN_LEFT_TO_OTHER:
+        return result_conclude_as(runner, VERDICT_UNJUDGED, DELIVERY_NOT_SENT,
+                                  reason_add(NULL, CAUSE_LEFT_TO_LAST, turn->use->equipment->id, turn->other));
+    case TURN_UNANSWERED:
+        return put_off(runner);
+    default:
+        return false;
+    }
+}
+
 static bool await_readiness(Runner *runner)
 {
     const JudgementSetup *setup = &runner_step(runner)->judgement;
     if (runner_is_paused(runner) || !guards_are_armed(runner)) {
+        equipment_client_release(runner->client);
         runner->give_up = NANOS_NEVER;
         return emit_waiting(runner, runner_is_paused(runner) ? ACTIVITY_PAUSED : ACTIVITY_ARMING_GUARDS, NANOS_NEVER);
     }
@@ -257,6 +290,8 @@ static bool await_readiness(Runner *runner)
     bool linked = !is_send(runner) || link_health_is_up(runner->tracker->health, setup->link);
     if (!linked && runner_in_cleanup(runner))
         return put_off(runner);
+    if (linked && equipment_turn_is_due(runner))
+        return runner_turn_to(runner, await_turn);
     /* A layer may need the link's lag to learn what became of the last command. After that, it says why it refuses. */
     if (linked && is_send(runner) && runner->busy_links[setup->link] && !runner_in_cleanup(runner)) {
         Nanos until = runner->give_up + runner->setup.satellite->links[setup->link].lag;
@@ -264,6 +299,8 @@ static bool await_readiness(Runner *runner)
             return emit_waiting(runner, ACTIVITY_CONNECTING, until);
     }
     Nanos ready = linked ? judgement_ready_from(runner->judgement, runner->now, runner->give_up) : runner->give_up;
+    if (linked && runner->now >= ready && equipment_awaits_others(runner))
+        return emit_waiting(runner, ACTIVITY_AWAITING_SYNC, NANOS_NEVER);
     if (runner->now >= ready || (linked && is_urgent(runner)))
         return is_send(runner) ? begin_send(runner) : begin_reading(runner);
     runner->wants_packets = true;

@@ -89,6 +89,8 @@ void emit_with_position(Runner *runner, Event *event)
     runner->position_is_news = false;
     event->position = runner->position_text->str;
     emit(runner, event);
+    if (runner->client)
+        equipment_client_position(runner->client, runner->position_text->str);
 }
 
 void emit_position(Runner *runner)

@@ -7,6 +7,7 @@ typedef struct {
     const Program *program;
     const char *satellite;
     bool in_if, in_cleanup;
+    bool is_nested; /* in a block or a called file */
     const Instruction *held_before_loop, *held_before_file;
 } Walk;
 
@@ -29,6 +30,7 @@ static const Instruction *walk_rows(Walk walk, int row, int end, const Instructi
 static const Instruction *walk_block(Walk walk, int row, const Instruction *held)
 {
     const Instruction *opener = &walk.program->rows[row];
+    walk.is_nested = true;
     walk.in_if |= opener->action == ACTION_IF;
     if (opener->action != ACTION_IF)
         walk.held_before_loop = held;
@@ -52,6 +54,7 @@ static const Instruction *walk_file(Walk walk, int first, const Instruction *hel
 {
     const Instruction *top = &walk.program->rows[first];
     walk.held_before_file = held;
+    walk.is_nested = first != 1;
     const Instruction *after = walk_rows(walk, first, top->cleanup, held);
     return walk_rows(walk, top->cleanup, top->last, after == &NO_WAY ? held : after);
 }
@@ -67,8 +70,23 @@ static const Instruction *leave(Walk walk, const Instruction *instruction, const
     return &NO_WAY;
 }
 
+/* Outside cleanup it waits like a sync. In cleanup the last satellite sends it, so each must be sure to get there. */
+static void check_together(Walk walk, const Instruction *instruction, const Instruction *held)
+{
+    if (walk.in_cleanup && walk.is_nested)
+        input_fault(walk.input, instruction->place,
+                    "together: in cleanup it must stand in the top file, outside every loop and if, so that each "
+                    "satellite gets there");
+    else if (!walk.in_cleanup && (walk.in_if || held))
+        input_fault(walk.input, instruction->place,
+                    "together: it cannot stand inside %s, where others might never reach it",
+                    held ? "a lock" : "an if");
+}
+
 static const Instruction *walk_row(Walk walk, const Instruction *instruction, const Instruction *held)
 {
+    if (instruction->together)
+        check_together(walk, instruction, held);
     Cell value = INSTRUCTION_CELL(walk.input, instruction, value);
     if (action_opens_block(instruction->action))
         return walk_block(walk, (int)(instruction - walk.program->rows), held);
@@ -124,6 +142,6 @@ static const Instruction *walk_rows(Walk walk, int row, int end, const Instructi
 
 void flow_check(Input *input, const Program *program, const char *satellite)
 {
-    if (!program->broken && (program->has_sync || program->has_lock))
-        walk_file((Walk){input, program, satellite, false, false, NULL, NULL}, 1, NULL);
+    if (!program->broken && (program->has_sync || program->has_together || program->has_lock))
+        walk_file((Walk){input, program, satellite, false, false, false, NULL, NULL}, 1, NULL);
 }

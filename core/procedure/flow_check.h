@@ -1,4 +1,4 @@
-/* Refuses the uses of `sync` and `lock` that could leave satellites waiting for each other. */
+/* Refuses the uses of `sync`, `together` and `lock` that could leave satellites waiting for each other. */
 #pragma once
 
 #include "procedure/program.h"

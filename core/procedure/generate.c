@@ -48,7 +48,7 @@ static void step_free(void *object)
 /* NULL if no link takes commands. */
 static const char *command_link(const Satellite *satellite)
 {
-    for (size_t i = 0; i < satellite->link_count; i++)
+    for (size_t i = 0; i < satellite_own_links(satellite); i++)
         if (satellite->links[i].command.transport != TRANSPORT_NONE)
             return i ? satellite->links[i].name : "";
     return NULL;
@@ -58,7 +58,7 @@ static GPtrArray *group_satellites(Input *input, const Campaign *campaign)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < campaign->satellite_count; i++) {
+    for (size_t i = 0; i < campaign->satellite_count - campaign->equipment_count; i++) {
         const Satellite *satellite = &campaign->satellites[i];
         const char *link = command_link(satellite);
         if (!link) {
@@ -280,7 +280,7 @@ size_t traversal_write(Input *input, const Campaign *campaign, TraversalOptions 
         case_end = MAX(case_end, reaches[i] + 1);
         /* Under --only too, a blank cell would mean every satellite of the campaign. */
         g_autoptr(GString) ids = g_string_new(NULL);
-        for (guint j = 0; step->count < roster_size(campaign->roster) && j < step->groups->len; j++)
+        for (guint j = 0; step->count < campaign->listed_count && j < step->groups->len; j++)
             add_ids(ids, ((const Group *)step->groups->pdata[j])->ids->str);
         const char *cells[] = {ids->str, step->command->name,       step->arguments, step->link,
                                "warn",   step->command->description};

@@ -16,6 +16,7 @@ enum {
     COMMAND_ID,
     DATA,
     WATCH,
+    TOGETHER,
     DICTIONARY_CRITERIA,
     PARAMETER,
     METHOD,
@@ -32,11 +33,26 @@ enum {
 };
 
 static const Column COLUMNS[COLUMN_COUNT] = {
-    {"step", false},        {"satellite", false}, {"action", false},    {"description", false},
-    {"requirement", false}, {"command", false},   {"arguments", false}, {"transform", false},
-    {"command_id", false},  {"data", false},      {"watch", false},     {"dictionary_criteria", false},
-    CRITERION_COLUMNS,      {"unit", false},      {"link", false},      {"judge_link", false},
-    {"timeout_s", false},   {"delay_s", false},   {"on_fail", false},
+    {"step", false},
+    {"satellite", false},
+    {"action", false},
+    {"description", false},
+    {"requirement", false},
+    {"command", false},
+    {"arguments", false},
+    {"transform", false},
+    {"command_id", false},
+    {"data", false},
+    {"watch", false},
+    {"together", false},
+    {"dictionary_criteria", false},
+    CRITERION_COLUMNS,
+    {"unit", false},
+    {"link", false},
+    {"judge_link", false},
+    {"timeout_s", false},
+    {"delay_s", false},
+    {"on_fail", false},
 };
 
 #define USES(column) (1U << (column))
@@ -52,7 +68,7 @@ static const struct {
 } CELLS_OF[ACTION_COUNT] = {
     [ACTION_SEND] = {~USES(UNIT), 0},
     [ACTION_CHECK] = {USES_JUDGING | USES(DELAY) | USES(UNIT), USES(METHOD)},
-    [ACTION_AND] = {USES_CRITERION, USES(METHOD)},
+    [ACTION_AND] = {USES_CRITERION | USES(JUDGE_LINK), USES(METHOD)},
     [ACTION_WAIT] = {USES(DELAY), USES(DELAY)},
     [ACTION_IF] = {USES_JUDGING, USES(METHOD)},
     [ACTION_END] = {USES_JUDGING, 0},
@@ -135,6 +151,7 @@ static void read_settings(const Row *row, Instruction *instruction)
     if (instruction->action == ACTION_GUARD && on_fail == ON_FAIL_PAUSE)
         cell_fault(row_cell(row, ON_FAIL), "a broken guard cannot wait for the operator");
 
+    cell_yes_no(row_cell(row, TOGETHER), &instruction->together);
     bool has_dictionary_criteria = true;
     cell_yes_no(row_cell(row, DICTIONARY_CRITERIA), &has_dictionary_criteria);
     instruction->only_preconditions = !has_dictionary_criteria;
@@ -193,6 +210,7 @@ bool instruction_read(const Row *row, Roster *roster, Instruction *instruction, 
         criterion->spec.place = NOWHERE;
     else if (action == ACTION_ASK && !*criterion->spec.parameter)
         criterion->spec.parameter = input_own(row->input, g_strconcat("$", instruction->arguments, NULL), g_free);
+    criterion->spec.judge_link = action == ACTION_AND ? instruction->judge_link : NULL;
     return true;
 }
 

@@ -123,10 +123,12 @@ static void compile_profile(Compiler *compiler)
     g_autofree uint8_t *visited = g_new0(uint8_t, program->count + 1);
     compiler->visited = visited;
     compiler->entries = g_new0(StepEntry, program->count + 1);
-    /* Where calls cannot be followed, every file is still checked. */
-    for (int first = 1; first <= (program->broken ? program->count : 1); first = program->rows[first].last + 1)
+    /* Where calls cannot be followed, every file is still checked. Equipment has no rows. */
+    int end = compiler->satellite->is_equipment ? 0 : program->broken ? program->count : 1;
+    for (int first = 1; first <= end; first = program->rows[first].last + 1)
         compile_file(compiler, first, false);
-    flow_check(compiler->input, program, compiler->satellite->id);
+    if (end)
+        flow_check(compiler->input, program, compiler->satellite->id);
     compiler->visited = NULL;
 
     g_autoptr(GBytes) entries = g_bytes_new_take(compiler->entries, (program->count + 1) * sizeof(StepEntry));
@@ -153,8 +155,8 @@ static GPtrArray *distinct_scopes(const Program *program)
 static char *profile_key(const Satellite *satellite, const GPtrArray *scopes)
 {
     GString *key = g_string_new(NULL);
-    g_string_printf(key, "%p %p %p ", (void *)satellite->telemetry, (void *)satellite->commands,
-                    (void *)satellite->limits);
+    g_string_printf(key, "%d %p %p %p ", satellite->is_equipment, (void *)satellite->telemetry,
+                    (void *)satellite->commands, (void *)satellite->limits);
     for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
         const PluginTraits *traits = link->adapter ? plugin_use_traits(link->adapter) : &(PluginTraits){0};
         g_string_append_printf(key, "%s %u %u %d%d%s\n", link->adapter ? plugin_use_name(link->adapter) : "",
@@ -197,7 +199,7 @@ static void check_values(Compiler *compiler)
     g_autoptr(GPtrArray) scopes = distinct_scopes(plan->program);
     g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     compiler->follows_values = true;
-    for (size_t i = 0; i < campaign->satellite_count; i++) {
+    for (size_t i = 0; i < campaign->satellite_count - campaign->equipment_count; i++) {
         const Satellite *satellite = compiler->satellite = &campaign->satellites[i];
         g_autofree char *key = values_key(plan, satellite, scopes);
         if (g_hash_table_contains(checked, key) || !satellite->commands || !satellite->telemetry)
@@ -210,6 +212,14 @@ static void check_values(Compiler *compiler)
     }
 }
 
+static void refuse_rows_for_equipment(Input *input, const Program *program, const Satellite *equipment)
+{
+    for (const Instruction *row = program->rows + 1; row <= program->rows + program->count; row++)
+        if (row->scope && scope_includes(row->scope, equipment->id))
+            input_fault(input, row->place, "satellite '%s': equipment runs no procedure; name a satellite that has it",
+                        equipment->id);
+}
+
 static void compile_satellites(Compiler *compiler)
 {
     Plan *plan = compiler->plan;
@@ -219,6 +229,8 @@ static void compile_satellites(Compiler *compiler)
     for (size_t i = 0; i < plan->campaign->satellite_count; i++) {
         const Satellite *satellite = compiler->satellite = &plan->campaign->satellites[i];
         const Commands *commands = satellite->commands;
+        if (satellite->is_equipment && scopes->len)
+            refuse_rows_for_equipment(compiler->input, plan->program, satellite);
         forms_start_satellite(plan->forms, satellite);
         if (g_hash_table_add(checked, g_strdup_printf("%p %p", (void *)satellite->telemetry, (void *)commands)))
             for (size_t command = 0; commands && command < commands->count; command++)

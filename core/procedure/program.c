@@ -321,6 +321,7 @@ static Program *finish(Loader *loader)
         program->has_requirement |= row->requirement && *row->requirement;
         program->has_guard |= row->action == ACTION_GUARD;
         program->has_sync |= row->action == ACTION_SYNC;
+        program->has_together |= row->together;
         program->has_lock |= row->action == ACTION_LOCK || row->action == ACTION_UNLOCK;
         program->shape = program->shape * 31 + gist_of(row);
     }

@@ -59,6 +59,7 @@ typedef struct {
     const char *command, *arguments, *link, *judge_link, *transform, *parameter, *value, *command_id, *data, *watch;
     const char *description, *unit, *requirement;
     bool decimal_comma, in_cleanup;
+    bool together;             /* with the other satellites that have its equipment */
     bool only_preconditions;   /* of the dictionary's criteria */
     ScopedCriterion *criteria; /* its own, and those of the `and` rows below it */
     size_t criterion_count;
@@ -94,7 +95,7 @@ typedef struct {
     ProgramFile own;   /* holds the variables that each satellite brings: $id, $serial and its `vars` */
     Variable *variables;
     int variable_count;
-    bool has_sync, has_lock, has_guard, has_requirement, has_template;
+    bool has_sync, has_together, has_lock, has_guard, has_requirement, has_template;
     bool broken; /* after a fault in its blocks or calls; no row then has a `block` or a `target` */
 } Program;
 

@@ -23,6 +23,7 @@ static bool conclude_operators(Runner *runner, Event *event)
     runner->extra_outcome =
         reason_add(NULL, CAUSE_COMMAND_ENDED, event->result.step.command, VERDICT_NAMES[event->result.verdict]);
     emit_with_position(runner, event);
+    equipment_client_release(runner->client);
     return runner_hand_back(runner);
 }
 
@@ -49,6 +50,7 @@ bool result_conclude(Runner *runner, Event *event)
         stop_after_failure(runner, event, policy);
     else
         emit_with_position(runner, event);
+    equipment_client_release(runner->client);
     return runner_hand_back(runner);
 }
 
@@ -79,6 +81,7 @@ void result_put_off(Runner *runner, GString *reason)
     } else {
         reason_free(reason);
     }
+    equipment_client_release(runner->client);
     g_clear_pointer(&runner->judgement, judgement_free);
     learning_drop(runner);
 }

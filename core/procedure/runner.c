@@ -13,8 +13,9 @@
  *     computing                 values and variables
  *     result, not_run           results
  *     stop, learning, operator_command
- *     guards, turns             turns: waiting for other satellites
+ *     guards, turns, equipment_wait   the last two wait for other satellites
  *     question, emit            events
+ *     equipment_client, equipment_service   the two sides of a borrowed link
  *
  * What must hold:
  * - Only runner_advance starts a step, closes a window or sends, and its time never goes back.
@@ -92,6 +93,8 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
                        .round = g_string_new(NULL),
                        .reason = g_string_new(NULL)};
     runner->live_values = live_values_new(runner->tracker->judge, runner->tracker->limits, setup->events);
+    runner->client = satellite->equipment_count ? equipment_client_new(setup) : NULL;
+    runner->service = satellite->is_equipment ? equipment_service_new(&runner->setup, runner->tracker->judge) : NULL;
     learning_restore(runner, setup->confirmed);
     computing_restore(runner);
     /* Packets can come before the first turn. */
@@ -110,6 +113,8 @@ void runner_free(Runner *runner)
     computing_free(runner);
     g_clear_pointer(&runner->extra_outcome, reason_free);
     g_free(runner->typed);
+    g_clear_pointer(&runner->client, equipment_client_free);
+    g_clear_pointer(&runner->service, equipment_service_free);
     live_values_free(runner->live_values);
     tracker_free(runner->tracker);
     steps_free(runner->steps);
@@ -132,10 +137,21 @@ void runner_abandon(const RunnerSetup *setup, Nanos now)
         runner_advance(runner, now);
 }
 
+/* Equipment passes on what its links bring. */
+static void pass_on(Runner *runner, EquipmentMessage news)
+{
+    if (!runner->service)
+        return;
+    equipment_service_news(runner->service, &news);
+    runner->has_news |= runner->setup.satellite->user_count > 1;
+}
+
 void runner_packet(Runner *runner, int link, uint32_t id, Bytes packet, Nanos at)
 {
-    for (CachedPacket *cached = tracker_packet(runner->tracker, link, id, packet, at); cached;
-         cached = tracker_repeat_held(runner->tracker, link)) {
+    CachedPacket *cached = tracker_packet(runner->tracker, link, id, packet, at);
+    if (cached && runner->service)
+        equipment_service_packet(runner->service, cached);
+    for (; cached; cached = tracker_repeat_held(runner->tracker, link)) {
         if (runner->judgement)
             judgement_packet(runner->judgement, link, cached);
         learning_packet(runner, link, cached);
@@ -149,19 +165,16 @@ void runner_loss(Runner *runner, int link, Nanos at)
     if (runner->judgement)
         judgement_loss(runner->judgement, link, at);
     tracker_loss(runner->tracker, link, at);
+    pass_on(runner, (EquipmentMessage){MESSAGE_LOSS, link, .at = at});
 }
 
 void runner_stream(Runner *runner, int link, uint32_t id, StreamChange change, Nanos at)
 {
     tracker_stream(runner->tracker, link, id, change, at);
+    pass_on(runner, (EquipmentMessage){MESSAGE_STREAM, link, id, change, .at = at});
     if (runner->judgement)
         judgement_stream(runner->judgement, link, id, change, at);
     runner->has_news = true;
-}
-
-static bool sends_on(const Runner *runner, int link)
-{
-    return runner->judgement && runner_step(runner)->command && runner_step(runner)->judgement.link == link;
 }
 
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
@@ -169,7 +182,13 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
     if (runner->finished)
         return;
     link_health_set(runner->tracker->health, link, up, why, at);
-    if (!up)
+    pass_on(runner,
+            (EquipmentMessage){MESSAGE_LINK, link, .detail = up, .at = at, .data = equipment_message_data(why)});
+    const EquipmentUse *use = runner->setup.satellite->links[link].borrowed;
+    if (!up && use && runner_sends_on(runner, link))
+        equipment_client_release(runner->client);
+    /* Of a command that is still on its way to it, equipment will say that it was not sent. */
+    if (!up && !runner->service && !(use && runner->client->handed_at))
         runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN,
                          link_health_why(runner->tracker->health, link), at);
     runner->has_news = true;
@@ -177,7 +196,9 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
 
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at)
 {
-    if (!sends_on(runner, link) || sequence != runner->sequence)
+    pass_on(runner,
+            (EquipmentMessage){MESSAGE_DELIVERED, link, 0, delivery, sequence, at, equipment_message_data(text)});
+    if (!runner_sends_on(runner, link) || sequence != runner->sequence)
         return;
     if (!runner->transmitting) {
         judgement_delivered(runner->judgement, delivery, text, at);
@@ -191,7 +212,12 @@ void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery deli
 
 void runner_unreachable(Runner *runner, int link, uint64_t sequence, const char *text, Nanos at)
 {
-    runner->unreachable |= sends_on(runner, link) && sequence == runner->sequence;
+    if (runner->service) {
+        pass_on(runner,
+                (EquipmentMessage){MESSAGE_UNREACHABLE, link, 0, 0, sequence, at, equipment_message_data(text)});
+        return;
+    }
+    runner->unreachable |= runner_sends_on(runner, link) && sequence == runner->sequence;
     runner_delivered(runner, link, sequence, DELIVERY_REFUSED, text, at);
 }
 
@@ -258,7 +284,7 @@ void runner_link_busy(Runner *runner, int link, bool busy)
 
 bool runner_sends_safing(const Runner *runner)
 {
-    return runner_in_cleanup(runner);
+    return runner->service ? equipment_service_sends_safing(runner->service) : runner_in_cleanup(runner);
 }
 
 void runner_hold(Runner *runner, bool held)
@@ -280,7 +306,7 @@ bool runner_has_guard(const Runner *runner)
 
 bool runner_has_cleanup(const Runner *runner)
 {
-    g_autofree char *commands = runner->finished ? NULL : owed_commands(runner);
+    g_autofree char *commands = runner->finished || runner->service ? NULL : owed_commands(runner);
     return commands || (!runner->finished && runner->position.phase == PHASE_OPEN && runner_in_cleanup(runner));
 }
 
@@ -289,6 +315,7 @@ static void interrupt(Runner *runner)
     g_autoptr(GString) why = g_steal_pointer(&runner->stopped_for);
     question_withdraw(runner);
     attempt_interrupt(runner, reason_in(why));
+    equipment_client_release(runner->client);
     learning_drop(runner);
     g_clear_pointer(&runner->judgement, judgement_free);
     operator_command_leave(&runner->position);
@@ -312,6 +339,28 @@ static void judge_guards(Runner *runner)
     guards_arm(runner);
 }
 
+static void finish_equipment(Runner *runner, Ending ending)
+{
+    emit(runner, &(Event){EVENT_FINISHED, .finished = {ending, NULL}});
+    runner->finished = true;
+}
+
+static void serve_users(Runner *runner)
+{
+    if (runner->death.causes)
+        emit_alarm(runner, SOURCE_WORKER, "worker", LEVEL_ALARM, reason_append(NULL, runner->death));
+    runner->death = (Reason){0};
+    if (runner->abandoned) {
+        finish_equipment(runner, ENDING_STOPPED);
+        return;
+    }
+    if (runner->shown != ACTIVITY_WATCHING)
+        emit(runner, &(Event){EVENT_PROGRESS,
+                              .progress = {{.label = "", .action = ACTION_RUN}, .activity = ACTIVITY_WATCHING}});
+    runner->shown = ACTIVITY_WATCHING;
+    runner->wake = equipment_service_advance(runner->service, runner->now);
+}
+
 void runner_advance(Runner *runner, Nanos now)
 {
     runner->now = MAX(runner->now, now);
@@ -321,6 +370,10 @@ void runner_advance(Runner *runner, Nanos now)
     if (runner->finished)
         return;
     link_health_advance(runner->tracker->health, runner->now);
+    if (runner->service) {
+        serve_users(runner);
+        return;
+    }
     if (runner->state == flow_recover)
         flow_recover(runner);
     for (int moves = 0; moves < MOST_MOVES_IN_A_TURN; moves++) {
@@ -361,6 +414,9 @@ bool runner_finished(const Runner *runner)
 void runner_end_watch(Runner *runner, Nanos now)
 {
     tracker_flush(runner->tracker);
-    if (runner->finished)
+    if (runner->finished || runner->service)
         link_health_name_missing(runner->tracker->health, now);
+    runner->now = now;
+    if (runner->service)
+        finish_equipment(runner, ENDING_COMPLETE);
 }

@@ -1,4 +1,5 @@
 /* Runs a plan on one satellite. It is pure: packets, replies, orders and times go in; events and commands come out.
+ * For equipment it runs no row: it watches, and serves the satellites that have it, until runner_end_watch.
  *
  * Its driver works in turns. It reads the clock, feeds in all that came before that time (from each socket in the order
  * of arrival; later things may be fed too), then calls runner_advance with that time. Only runner_advance closes a
@@ -7,6 +8,7 @@
 
 #include "event/event.h"
 
+#include "procedure/equipment_message.h"
 #include "procedure/plan.h"
 #include "procedure/saved_variables.h"
 
@@ -50,8 +52,9 @@ typedef struct {
     const Plan *plan;
     const Satellite *satellite;
     const RunnerPolicy *policy;
-    RunnerSender sender;
+    RunnerSender sender; /* for the links that are not borrowed */
     EventSink events;
+    EquipmentPost post;
     /* The set of the names of the cases that run, or NULL for all. */
     GHashTable *cases;
     /* The satellite's newest recorded position, to go on from there; NULL to start at the top. */
@@ -103,6 +106,10 @@ bool runner_sends_safing(const Runner *runner);
 void runner_delivered(Runner *runner, int link, uint64_t sequence, Delivery delivery, const char *text, Nanos at);
 /* The network has reported the command as unreachable. That is a refusal, but no front end has seen the command. */
 void runner_unreachable(Runner *runner, int link, uint64_t sequence, const char *text, Nanos at);
+/* From its equipment or, for equipment, from a user. `peer` is that one's index in the campaign. The message's time may
+ * be changed to the one that it is judged by. */
+void runner_message(Runner *runner, size_t peer, EquipmentMessage *message, Nanos now);
+
 /* Answers one EVENT_INTENT, in order: it will outlive every process, or `failure` says why not, which stops the
  * satellite. It may be called from within the sink. An intent of cleanup waits for no answer, and gets none. */
 void runner_committed(Runner *runner, Reason failure);

@@ -1,6 +1,8 @@
 /* A runner's state, for the files that make it up. runner.c lists them. */
 #pragma once
 
+#include "procedure/equipment_client.h"
+#include "procedure/equipment_service.h"
 #include "procedure/live_values.h"
 #include "procedure/position.h"
 #include "procedure/runner.h"
@@ -43,8 +45,10 @@ struct Runner {
     LiveValues *live_values;
     Learning *learning; /* NULL until it is needed */
     Computing computing;
-    OperatorCommand *extra; /* or NULL */
-    GString *extra_outcome; /* for the next question about the failed row, or NULL */
+    EquipmentClient *client;   /* NULL unless it has equipment */
+    EquipmentService *service; /* NULL unless it is equipment */
+    OperatorCommand *extra;    /* or NULL */
+    GString *extra_outcome;    /* for the next question about the failed row, or NULL */
 
     Position position;
     bool position_is_news; /* a resumed run must not do the last row again */
@@ -67,6 +71,7 @@ struct Runner {
     Judgement *judgement;
     int64_t replaces;
     uint64_t sequence;
+    Nanos sent_at;
     Nanos give_up; /* when waiting for the link and the baselines ends */
     bool busy_links[SATELLITE_MAX_LINKS];
     int uncommitted;   /* intents that have no answer yet */
@@ -109,6 +114,17 @@ static inline const Step *runner_step(const Runner *runner)
     return runner->computing.step ? runner->computing.step
            : runner->extra        ? runner->extra->step
                                   : steps_get(runner->steps, runner->position.row);
+}
+
+static inline const RunnerSender *runner_sender(const Runner *runner, int link)
+{
+    return runner->setup.satellite->links[link].borrowed ? &runner->client->sender : &runner->setup.sender;
+}
+
+/* Whether the attempt at hand has a command for the link. */
+static inline bool runner_sends_on(const Runner *runner, int link)
+{
+    return runner->judgement && runner_step(runner)->command && runner_step(runner)->judgement.link == link;
 }
 
 /* As the present row sees them. */

@@ -9,7 +9,7 @@
 bool instruction_is_plain(const Instruction *instruction)
 {
     return instruction->action == ACTION_SEND && !instruction->criterion_count && !instruction->timeout &&
-           !instruction->only_preconditions && !instruction_has_values(instruction) &&
+           !instruction->only_preconditions && !instruction->together && !instruction_has_values(instruction) &&
            !(*instruction->arguments | *instruction->link | *instruction->judge_link | *instruction->transform |
              *instruction->command_id | *instruction->data | *instruction->watch);
 }
@@ -32,17 +32,34 @@ static int named_link(const Satellite *satellite, Cell cell)
     return link;
 }
 
-/* `link` if it has that side, or with a link of -1 the first that has. 0 after a fault. */
-static int link_with(const Satellite *satellite, Cell cell, int link, bool telemetry)
+/* A command goes only to the satellite or the equipment whose dictionary has it. */
+static int command_link(const Satellite *satellite, Cell cell, int link, const char *alias)
 {
-    const char *side = telemetry ? "telemetry" : "command";
     for (int i = 0; i < (int)satellite->link_count; i++)
-        if ((link < 0 || link == i) && link_has(&satellite->links[i], telemetry))
+        if ((link < 0 || link == i) && link_alias(&satellite->links[i]) == alias &&
+            link_has(&satellite->links[i], false))
+            return i;
+    const char *owner = alias ? alias : satellite->id;
+    if (link >= 0 && link_alias(&satellite->links[link]) != alias)
+        cell_fault(cell, "the command is for %s, and this is no link of that", owner);
+    else if (link >= 0)
+        cell_fault(cell, "this link of %s has no command address", owner);
+    else if (satellite->link_count)
+        input_fault(cell.input, cell.place, "no link of %s has a command address", owner);
+    return 0;
+}
+
+/* `link` if it has telemetry, or with a link of -1 the first that has. 0 after a fault. */
+static int telemetry_link(const Satellite *satellite, Cell cell, int link)
+{
+
+    for (int i = 0; i < (int)satellite->link_count; i++)
+        if ((link < 0 || link == i) && link_has(&satellite->links[i], true))
             return i;
     if (link >= 0)
-        cell_fault(cell, "this link of %s has no %s address", satellite->id, side);
+        cell_fault(cell, "this link of %s has no telemetry address", satellite->id);
     else if (satellite->link_count)
-        input_fault(cell.input, cell.place, "no link of %s has a %s address", satellite->id, side);
+        input_fault(cell.input, cell.place, "no link of %s has a telemetry address", satellite->id);
     return 0;
 }
 
@@ -60,7 +77,7 @@ static int tied_link(const Satellite *satellite, Cell cell, const Command *comma
 {
     if (!command || !command->links)
         return named;
-    int link = satellite_link_for(satellite, command->links, named, false);
+    int link = satellite_link_for(satellite, command->alias, command->links, named, false);
     g_autofree char *names = g_strjoinv("|", (char **)command->links);
     if (link < 0)
         input_fault(cell.input, cell.place, "command '%s': it is for link %s, and %s cannot send on that",
@@ -68,6 +85,31 @@ static int tied_link(const Satellite *satellite, Cell cell, const Command *comma
     else if (named >= 0 && link != named)
         cell_fault(cell, "the dictionary ties %s to link %s", command->name, names);
     return link;
+}
+
+/* The link of the step's first input, unless `link` carries one of them. Faults for inputs that no link carries. */
+static int link_of_inputs(const StepScope *scope, Criteria criteria, int link)
+{
+    const Satellite *satellite = scope->satellite;
+    int chosen = -1;
+    for (size_t i = 0; i < criteria.count; i++) {
+        const Criterion *criterion = criteria.items[i];
+        const char *name = criterion->spec.judge_link;
+        Cell cell = {scope->input, criterion->spec.place, "judge_link", name ? name : "", false};
+        int named = named_link(satellite, cell);
+        bool is_read = named < 0 || !criterion->input_count;
+        for (size_t input = 0; input < criterion->input_count; input++) {
+            int own = criterion_input_link(criterion, input, satellite, link);
+            if (own < 0 && link_has(&satellite->links[link], true))
+                input_fault(scope->input, cell.place, "no link of %s carries the packet %s", satellite->id,
+                            criterion->inputs[input]->packet->name);
+            chosen = chosen < 0 || own == link ? own : chosen;
+            is_read |= own == named;
+        }
+        if (!is_read)
+            cell_fault(cell, "this link does not carry %s", criterion->name);
+    }
+    return chosen < 0 ? link : chosen;
 }
 
 static void choose_links(const StepScope *scope, const Instruction *instruction, Step *step)
@@ -78,11 +120,20 @@ static void choose_links(const StepScope *scope, const Instruction *instruction,
     int own = named_link(satellite, own_cell), judge = named_link(satellite, judge_cell);
     if (instruction->action == ACTION_SEND)
         own = step->judgement.link =
-            link_with(satellite, own_cell, tied_link(satellite, own_cell, step->definition, own), false);
+            command_link(satellite, own_cell, tied_link(satellite, own_cell, step->definition, own),
+                         step->definition ? step->definition->alias : NULL);
     if (judge < 0 && own >= 0 && satellite->link_count && link_has(&satellite->links[own], true))
         judge = own;
     bool reads = reads_telemetry(step) || judge >= 0;
-    step->judgement.judge_link = reads ? link_with(satellite, judge_cell, judge, true) : step->judgement.link;
+    step->judgement.judge_link = reads ? telemetry_link(satellite, judge_cell, judge) : step->judgement.link;
+    if (!satellite->link_count)
+        return;
+    if (step->values)
+        link_of_inputs(scope, step->values->readings, step->judgement.judge_link);
+    int read = link_of_inputs(scope, step->judgement.criteria, step->judgement.judge_link);
+    /* So that a check of equipment alone does not wait for a link of the satellite. */
+    if (instruction->action != ACTION_SEND && !(step->values && step->values->readings.count))
+        step->judgement.judge_link = read;
 }
 
 static void compile_criteria(const StepScope *scope, const Instruction *instruction, CriterionScope criteria,
@@ -95,7 +146,8 @@ static void compile_criteria(const StepScope *scope, const Instruction *instruct
             specs[count++] = instruction->criteria[i].spec;
     bool is_send = instruction->action == ACTION_SEND, configured;
     step->judgement.criteria =
-        criteria_compile(&criteria, is_send ? scope->satellite->commands : NULL, specs, count, &configured);
+        criteria_compile(&criteria, is_send ? commands_for_name(scope->satellite->commands, step->command) : NULL,
+                         specs, count, &configured);
     step->unconfigured = is_send && !configured;
 }
 
@@ -106,7 +158,9 @@ static bool spell_out(const StepScope *scope, const Instruction *instruction, St
     int64_t id = 0;
     bool sound = cell_integer(INSTRUCTION_CELL(scope->input, instruction, command_id), 0, UINT32_MAX, &id);
     sound &= cell_hex(INSTRUCTION_CELL(scope->input, instruction, data), &step->data);
-    if (cell_given(name) && commands_find(scope->satellite->commands, name.text))
+    if (commands_for_name(scope->satellite->commands, name.text)->alias)
+        sound = cell_fault(name, "equipment takes only its dictionary's commands: leave out command_id and data");
+    else if (cell_given(name) && commands_find(scope->satellite->commands, name.text))
         sound = cell_fault(name, "the dictionary has this command: leave out command_id and data, or use another name");
     if (cell_given(arguments))
         sound = cell_fault(arguments, "a command that is spelled out has none");
@@ -149,6 +203,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, cons
 
 void step_find_hazards(const Step *step, const Commands *commands, GPtrArray *found)
 {
+    commands = commands_for_name(commands, step->command);
     if (step->definition && step->definition->hazardous)
         g_ptr_array_add(found, (Command *)commands_find(commands, step->command));
     if (!step->encoded || !step->encoded->expressions)
@@ -212,6 +267,19 @@ static void prepare_learning(const StepScope *scope, CriterionScope criteria, St
     step->common = criteria_compile(&criteria, NULL, specs, count, NULL);
 }
 
+/* Another process frames equipment's commands, so their numbers are not known here. Nor are their criteria learnt. */
+static void check_equipment_command(const StepScope *scope, const Instruction *instruction, const Step *step)
+{
+    Cell name = INSTRUCTION_CELL(scope->input, instruction, command);
+    if (step->unconfigured)
+        cell_fault(name, "a command to equipment needs a criterion or the method none, here or at %s:%u",
+                   step->definition->place.file, step->definition->place.line);
+    for (size_t i = 0; i < step->judgement.criteria.count; i++)
+        if (step->judgement.criteria.items[i]->operands[0].kind == OPERAND_SEQUENCE)
+            input_fault(scope->input, step->judgement.criteria.items[i]->spec.place,
+                        "$sequence is not known for a command to equipment, such as %s", name.text);
+}
+
 static void compile_send(const StepScope *scope, const Instruction *instruction, const ExpressionNames *names,
                          CriterionScope criteria, Step *step)
 {
@@ -224,7 +292,12 @@ static void compile_send(const StepScope *scope, const Instruction *instruction,
         find_hazards(scope, step);
     if (spelled_out || criteria.command)
         compile_criteria(scope, instruction, criteria, step);
-    if (step->unconfigured)
+    if (criteria.command && criteria.command->alias)
+        check_equipment_command(scope, instruction, step);
+    else if (instruction->together && (spelled_out || criteria.command))
+        input_fault(scope->input, instruction->place,
+                    "together: it is for a command to equipment; to have satellites wait for each other, use sync");
+    else if (step->unconfigured)
         prepare_learning(scope, criteria, step);
 }
 
@@ -250,6 +323,8 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
     size_t faults = input_fault_count(input_whole(scope->input));
     g_auto(RowNames) names = {0};
     row_names_init(&names, scope->program, instruction, &criteria, scope->files);
+    if (instruction->together && strchr(instruction->command, '$'))
+        input_fault(scope->input, instruction->place, "together: the command's name cannot have a variable in it");
     /* With variables in its names, this only stands for the steps of steps_get_named. */
     if (instruction->template_count)
         step->command = instruction->action == ACTION_SEND ? instruction->command : NULL;

@@ -188,5 +188,7 @@ Fit step_fit(Fitting *fitting, const Step *step, const Instruction *instruction,
     for (size_t i = 0; i < step->watch_count; i++)
         if (other->telemetry->packets[step->watch[i]->index] != step->watch[i])
             fit = FIT_SOUND;
-    return step->command ? worse(fit, send_fit(step, first->commands, other->commands)) : fit;
+    return step->command ? worse(fit, send_fit(step, commands_for_name(first->commands, step->command),
+                                               commands_for_name(other->commands, step->command)))
+                         : fit;
 }

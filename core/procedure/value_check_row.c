@@ -94,7 +94,7 @@ void check_fault(ValueCheck *check, const Instruction *instruction, const GError
     g_autoptr(GString) text = g_string_new(error->message);
     if (check->round)
         g_string_append_printf(text, " (in round %" G_GINT64_FORMAT ")", check->round);
-    if (plan_campaign(check->setup.plan)->satellite_count > 1)
+    if (plan_campaign(check->setup.plan)->satellite_count - plan_campaign(check->setup.plan)->equipment_count > 1)
         g_string_append_printf(text, " (for %s)", check->setup.satellite->id);
     input_fault(check->setup.input, instruction->place, "%s", text->str);
 }
@@ -234,7 +234,8 @@ static void note_possible_hazards(ValueCheck *check, const Step *step, const Ins
     g_autoptr(GPtrArray) hazards = g_ptr_array_new();
     Step possible = *step;
     step_find_hazards(step, check->setup.satellite->commands, hazards);
-    commands_find_possible_hazards(check->setup.satellite->commands, step->definition, step->encoded, hazards);
+    commands_find_possible_hazards(commands_for_name(check->setup.satellite->commands, step->command), step->definition,
+                                   step->encoded, hazards);
     possible.hazards = (const Command **)hazards->pdata;
     possible.hazard_count = hazards->len;
     check->setup.note_step(check->setup.context, &possible, instruction, true);

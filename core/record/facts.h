@@ -10,6 +10,8 @@ typedef struct {
     bool left_out; /* in the campaign, but not in this run */
     /* Its dictionary's commands, for coverage; NULL-terminated, or NULL. Equal lists are stored once. */
     const char *const *commands;
+    bool equipment;              /* it runs no procedure, and has no results */
+    const char *calibration_due; /* of equipment: "2027-03-01", or NULL */
 } RecordedSatellite;
 
 typedef struct {

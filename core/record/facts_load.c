@@ -94,7 +94,22 @@ static void read_satellite(Loader *loader, sqlite3_stmt *row, void *into)
                              read_text, sizeof(char *), NULL);
         g_hash_table_insert(loader->dictionaries, GINT_TO_POINTER(dictionary), commands);
     }
-    *(RecordedSatellite *)into = (RecordedSatellite){text(loader, row, 0), sqlite3_column_int(row, 1), commands};
+    *(RecordedSatellite *)into =
+        (RecordedSatellite){text(loader, row, 0), sqlite3_column_int(row, 1), .commands = commands};
+}
+
+/* Earlier records have no such table. */
+static void read_equipment(Loader *loader, RecordedSatellite *satellites, size_t count)
+{
+    g_autoptr(sqlite3_stmt) query =
+        database_prepare(loader->database, "SELECT satellite, calibration_due FROM equipment", NULL);
+    while (query && sqlite3_step(query) == SQLITE_ROW) {
+        size_t index = sqlite3_column_int(query, 0);
+        if (index < count) {
+            satellites[index].equipment = true;
+            satellites[index].calibration_due = optional_text(loader, query, 1);
+        }
+    }
 }
 
 static void read_run(Loader *loader, sqlite3_stmt *row, void *into)
@@ -106,6 +121,7 @@ static void read_run(Loader *loader, sqlite3_stmt *row, void *into)
     run->demo = sqlite3_column_int(row, 3);
     run->satellites = read_rows(loader, "SELECT id, left_out, dictionary FROM satellites ORDER BY satellite", 0,
                                 read_satellite, sizeof(RecordedSatellite), &run->satellite_count);
+    read_equipment(loader, (RecordedSatellite *)run->satellites, run->satellite_count);
 }
 
 bool facts_load(sqlite3 *database, LoadedFacts *facts, GError **error)

@@ -67,6 +67,8 @@ bool facts_store_run(sqlite3 *database, const RunFacts *facts, GError **error)
         }
         if (!insert(database, error, "satellites", "itii", (int)i, satellite->id, satellite->left_out, dictionary))
             return false;
+        if (satellite->equipment && !insert(database, error, "equipment", "it", (int)i, satellite->calibration_due))
+            return false;
     }
     return insert(database, error, "run", "titi", facts->id, facts->simulated, facts->rejudged_from, facts->demo);
 }

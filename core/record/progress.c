@@ -10,6 +10,7 @@ typedef struct {
 } Trail;
 
 typedef struct {
+    const RunFacts *facts;
     RunProgress *progress;
     Trail *trails;
     const char *asked; /* the cleanup command that the run's open question is about */
@@ -50,6 +51,8 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
         note_run(reading, event);
         return;
     }
+    if (reading->facts->satellites[event->satellite].equipment)
+        return;
     SatelliteProgress *satellite = &progress->satellites[event->satellite];
     Trail *trail = &reading->trails[event->satellite];
     if (event->position) {
@@ -109,9 +112,11 @@ RunProgress *run_progress_read(Record *record, GError **error)
         trails[i] = (Trail){.unclean = g_hash_table_new(NULL, NULL),
                             .cases = g_hash_table_new(NULL, NULL),
                             .cut_cases = g_hash_table_new(NULL, NULL)};
-    bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note, &(Reading){progress, trails, NULL}, error);
+    bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note,
+                            &(Reading){record_facts(record), progress, trails, NULL}, error);
     for (size_t i = 0; i < count; i++) {
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
+        progress->satellites[i].finished |= record_facts(record)->satellites[i].equipment;
         g_hash_table_unref(trails[i].unclean);
         g_hash_table_unref(trails[i].cases);
         g_hash_table_unref(trails[i].cut_cases);

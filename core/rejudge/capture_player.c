@@ -1,6 +1,7 @@
 #include "rejudge/capture_player.h"
 
 #include "capture/capture.h"
+#include "run/equipment_capture.h"
 #include "run/topology.h"
 
 #include <string.h>
@@ -31,7 +32,9 @@ typedef struct {
 
 struct CapturePlayer {
     CapturePlayerEvents events;
-    Satellite *satellites; /* copies, with the recorded addresses */
+    const CaptureFile *capture;
+    PlayedChannel from_equipment; /* has no spec */
+    Satellite *satellites;        /* copies, with the recorded addresses */
     size_t satellite_count;
     Input *input;
     Topology *topology;
@@ -180,6 +183,7 @@ CapturePlayer *capture_player_open(const char *folder, const CaptureFile *captur
 {
     CapturePlayer *player = g_new(CapturePlayer, 1);
     *player = (CapturePlayer){.events = events,
+                              .capture = capture,
                               .input = input_new(),
                               .ports = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
                               .waiting = g_sequence_new(g_free),
@@ -232,8 +236,10 @@ static PlayedChannel *find_channel(const CapturePlayer *player, ChannelRole role
     return count == 1 ? only : NULL;
 }
 
-static PlayedChannel *channel_for(const CapturePlayer *player, const CaptureItem *item)
+static PlayedChannel *channel_for(CapturePlayer *player, const CaptureItem *item)
 {
+    if (capture_item_is_from_equipment(item))
+        return &player->from_equipment;
     if (item->kind != CAPTURE_DATAGRAM)
         return find_channel(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
     /* Commands are written as from port 0. */
@@ -268,9 +274,47 @@ static void read_item(CapturePlayer *player)
     g_sequence_insert_sorted(player->waiting, waiting, compare_turns, NULL);
 }
 
+/* The satellite's link that the message is about, or -1. Equipment is known by its id, as the campaign may be another.
+ */
+static int borrowed_link(const WorkerLifetime *lifetime, const CapturedMessage *captured)
+{
+    const Satellite *satellite = lifetime->satellite;
+    if (lifetime->recorded != (int)captured->satellite || captured->equipment >= lifetime->facts->satellite_count)
+        return -1;
+    for (const EquipmentUse *use = satellite->equipment; use < satellite->equipment + satellite->equipment_count; use++)
+        if (g_str_equal(use->equipment->id, lifetime->facts->satellites[captured->equipment].id) &&
+            captured->message.link < (int)use->equipment->link_count)
+            return use->first_link + captured->message.link;
+    return -1;
+}
+
+static void play_message(const CapturePlayer *player, const CapturedMessage *captured)
+{
+    const CapturePlayerEvents *events = &player->events;
+    const EquipmentMessage *message = &captured->message;
+    SatrunMessage packet = {.kind = SATRUN_TELEMETRY,
+                            .id = message->id,
+                            .time = message->at,
+                            .data = {message->data.data, message->data.size}};
+    for (size_t i = 0; i < player->satellite_count; i++) {
+        int link = borrowed_link(player->capture->lifetimes->pdata[i], captured);
+        if (link >= 0 && message->kind == MESSAGE_PACKET)
+            events->packet(events->context, i, link, &packet, message->at);
+        else if (link >= 0 && message->kind == MESSAGE_STREAM)
+            events->stream(events->context, i, link, message->id, message->detail, message->at);
+        else if (link >= 0)
+            events->loss(events->context, i, link, message->at);
+    }
+}
+
 static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const CaptureItem *item, GError **error)
 {
     const ChannelSpec *channel_spec = channel->spec;
+    CapturedMessage captured;
+    if (!channel_spec && equipment_capture_read(item, &captured))
+        play_message(player, &captured);
+    if (!channel_spec)
+        return true;
     Adapter *adapter = player->adapters[channel_spec->group].adapter;
     player->now = item->time;
     bool datagram = item->kind == CAPTURE_DATAGRAM;

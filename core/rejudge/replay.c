@@ -56,13 +56,18 @@ static void lose_connection(Replay *replay, const ScheduleEntry *entry)
     take_loss(replay, entry->link, entry->at);
 }
 
+static void note_other_command(Replay *replay, const ScheduleEntry *entry)
+{
+    judge_note_other_command(replay->tracker->judge, entry->ended);
+}
+
 static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) = {
     [ENTRY_COMMAND] = replay_attempts_begin, [ENTRY_WINDOW] = replay_attempts_begin,
     [ENTRY_REOPEN] = replay_attempts_begin,  [ENTRY_CARRY] = replay_attempts_begin,
     [ENTRY_SAMPLE] = replay_attempts_begin,  [ENTRY_GUARD] = replay_guards_begin,
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
-    [ENTRY_VARIABLE] = set_variable,
+    [ENTRY_VARIABLE] = set_variable,         [ENTRY_OTHER_COMMAND] = note_other_command,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)

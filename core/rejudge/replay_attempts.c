@@ -314,10 +314,11 @@ static void advance(Replay *replay, ReplayAttempt *attempt)
         return;
     }
     if (ends) {
-        int link = attempt->step->judgement.judge_link;
+        const Satellite *satellite = replay->setup.lifetime->satellite;
         attempt->took_end = true;
-        if (attempt->entry->lost && endpoint_is_stream(&replay->setup.lifetime->satellite->links[link].telemetry))
-            judgement_loss(live_judgement(attempt), link, attempt->entry->ended);
+        for (int link = 0; attempt->entry->lost && link < (int)satellite->link_count; link++)
+            if (endpoint_is_stream(&satellite->links[link].telemetry))
+                judgement_loss(live_judgement(attempt), link, attempt->entry->ended);
         replay_pick(replay, attempt->entry->event, take_reply, attempt);
     }
     attempt->over = judgement_advance(live_judgement(attempt), replay->now);

@@ -122,6 +122,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
     own->lifetime = g_new(WorkerLifetime, 1);
     *own->lifetime = (WorkerLifetime){.recorded = reader->event->satellite,
                                       .satellite = satellite,
+                                      .facts = record_facts(reader->record),
                                       .addresses = g_new0(const char *, 2 * satellite->link_count),
                                       .entries = g_array_new(FALSE, FALSE, sizeof(ScheduleEntry)),
                                       .start = reader->event->at,
@@ -182,6 +183,12 @@ static void take_loss(Reader *reader)
     if (link >= 0 && endpoint_is_stream(&satellite->links[link].telemetry))
         entry_at(reader->satellite, add_entry(reader, (ScheduleEntry){ENTRY_LOSS, .link = link}))->at =
             reader->event->at;
+}
+
+static void take_note(Reader *reader)
+{
+    if (reason_cause(reader->event->note.reason) == CAUSE_EQUIPMENT_USED)
+        add_entry(reader, (ScheduleEntry){ENTRY_OTHER_COMMAND, .ended = reader->event->at});
 }
 
 static void take_limits(Reader *reader)
@@ -382,16 +389,17 @@ static void take_position(Reader *reader)
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
-    [EVENT_CAPTURE] = take_capture, [EVENT_CONFIRMED] = take_confirmation,
-    [EVENT_LOSS] = take_loss,       [EVENT_LIMITS] = take_limits,
-    [EVENT_GUARD] = take_guard,     [EVENT_UNGUARD] = take_unguard,
-    [EVENT_STOPPED] = take_stop,    [EVENT_FINISHED] = take_finish,
-    [EVENT_INTENT] = take_intent,   [EVENT_WINDOW] = take_window,
-    [EVENT_FINDING] = take_part,    [EVENT_PACKET] = take_part,
-    [EVENT_SERIES] = take_part,     [EVENT_OBSERVED] = take_part,
-    [EVENT_COMPARISON] = take_part, [EVENT_PROPOSAL] = take_part,
-    [EVENT_RESULT] = take_result,   [EVENT_SAMPLE] = take_sample,
-    [EVENT_ALARM] = take_alarm,     [EVENT_VARIABLE] = take_variable,
+    [EVENT_CAPTURE] = take_capture,   [EVENT_CONFIRMED] = take_confirmation,
+    [EVENT_LOSS] = take_loss,         [EVENT_LIMITS] = take_limits,
+    [EVENT_GUARD] = take_guard,       [EVENT_UNGUARD] = take_unguard,
+    [EVENT_STOPPED] = take_stop,      [EVENT_FINISHED] = take_finish,
+    [EVENT_INTENT] = take_intent,     [EVENT_WINDOW] = take_window,
+    [EVENT_FINDING] = take_part,      [EVENT_PACKET] = take_part,
+    [EVENT_SERIES] = take_part,       [EVENT_OBSERVED] = take_part,
+    [EVENT_COMPARISON] = take_part,   [EVENT_PROPOSAL] = take_part,
+    [EVENT_RESULT] = take_result,     [EVENT_SAMPLE] = take_sample,
+    [EVENT_NOTE] = take_note,         [EVENT_ALARM] = take_alarm,
+    [EVENT_VARIABLE] = take_variable,
 };
 
 static void begin_sitting(Reader *reader)

@@ -16,7 +16,8 @@ typedef enum {
     ENTRY_LIMITS,
     ENTRY_CONFIRM, /* the operator confirmed criteria */
     ENTRY_VARIABLE,
-    ENTRY_LOSS, /* a telemetry connection went down or came back */
+    ENTRY_LOSS,          /* a telemetry connection went down or came back */
+    ENTRY_OTHER_COMMAND, /* another satellite had used shared equipment, until `ended` */
     ENTRY_KIND_COUNT
 } EntryKind;
 
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
     int recorded; /* the satellite's index in the record */
     const Satellite *satellite;
+    const RunFacts *facts;
     const char **addresses; /* for each link, where commands went and where telemetry came; NULL for none */
     GArray *entries;
     Nanos start;

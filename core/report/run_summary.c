@@ -244,7 +244,9 @@ static void start_tracks(Pass *pass)
         const RecordedSatellite *recorded = &summary->facts->satellites[i];
         if (summary->only == NO_SATELLITE ? recorded->left_out : summary->only != i)
             continue;
-        SatelliteSummary *satellite = &summary->satellites[summary->satellite_count++];
+        /* Equipment comes last, and is not counted among the satellites. */
+        SatelliteSummary *satellite = &summary->satellites[summary->satellite_count + summary->equipment_count];
+        *(recorded->equipment ? &summary->equipment_count : &summary->satellite_count) += 1;
         *satellite = (SatelliteSummary){
             .index = i, .id = recorded->id, .attempts = g_array_new(FALSE, FALSE, sizeof(AttemptSummary))};
         pass->tracks[i] = (Track){.satellite = satellite,
@@ -315,7 +317,7 @@ static void list_steps(Pass *pass)
 {
     RunSummary *summary = pass->summary;
     size_t total = 0;
-    for (size_t i = 0; i < summary->satellite_count; i++)
+    for (size_t i = 0; i < summary->satellite_count + summary->equipment_count; i++)
         total += end_track(summary, &pass->tracks[summary->satellites[i].index]);
     const AttemptSummary **slice = summary->by_step = g_new(const AttemptSummary *, total + 1);
     order_steps(summary->steps);
@@ -416,7 +418,7 @@ void run_summary_free(RunSummary *summary)
 {
     if (!summary)
         return;
-    for (size_t i = 0; i < summary->satellite_count; i++)
+    for (size_t i = 0; i < summary->satellite_count + summary->equipment_count; i++)
         g_array_unref(summary->satellites[i].attempts);
     g_free(summary->satellites);
     g_ptr_array_unref(summary->steps);

@@ -79,7 +79,8 @@ typedef struct {
     int only; /* the one satellite that is covered, or NO_SATELLITE */
     SatelliteSummary *satellites;
     size_t satellite_count;
-    GPtrArray *steps; /* in the procedure's order */
+    size_t equipment_count; /* these follow them in `satellites` */
+    GPtrArray *steps;       /* in the procedure's order */
     GArray *parts;
     Timeline *timeline;
     Proposals *proposals; /* NULL if no command was observed */

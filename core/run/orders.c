@@ -96,7 +96,7 @@ void orders_recall(Supervisor *supervisor, const Event *event)
 void orders_repeat(Supervisor *supervisor)
 {
     g_autoptr(GString) why = reason_add(NULL, CAUSE_ABORTED_EARLIER);
-    for (int i = 0; i < (int)satellite_count(supervisor); i++) {
+    for (int i = 0; i < (int)(satellite_count(supervisor) - supervisor->setup.campaign->equipment_count); i++) {
         const EarlierOrders *earlier = &supervisor->earlier[i];
         if (earlier->aborted) {
             relay_order(supervisor, i, &(Order){ORDER_ABORT, .reason = reason_in(why)});

@@ -64,7 +64,11 @@ static void note_finish(Supervisor *supervisor, const Event *event)
         g_string_append_printf(supervisor->undone, "\n  %s was not sent %s",
                                supervisor->setup.campaign->satellites[event->satellite].id, event->finished.owed);
     supervisor->progress[event->satellite].finished = true;
-    if (supervisor->unfinished && --supervisor->unfinished == 0)
+    const Satellite *satellite = &supervisor->setup.campaign->satellites[event->satellite];
+    /* A resume takes earlier events before it has any worker. */
+    for (size_t i = 0; supervisor->busy_managers && i < satellite->equipment_count; i++)
+        post_to(supervisor, supervisor->manager_of[satellite->equipment[i].equipment->index], event);
+    if (!satellite->is_equipment && supervisor->unfinished && --supervisor->unfinished == 0)
         end_workers(supervisor);
 }
 

@@ -39,12 +39,22 @@ static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
 {
     size_t wanted = SPARE_DESCRIPTORS + supervisor->topology->channel_count + supervisor->topology->worker_spec_count;
     for (size_t i = 0; i < satellite_count(supervisor); i++)
-        wanted += supervisor->setup.campaign->satellites[i].link_count;
+        wanted += supervisor->setup.campaign->satellites[i].link_count +
+                  supervisor->setup.campaign->satellites[i].is_equipment;
     size_t limit = socket_raise_limit();
     return limit >= wanted ||
            fail(error,
                 "too few file descriptors: this campaign needs %zu, and the limit on open files (ulimit -Hn) is %zu",
                 wanted, limit);
+}
+
+static bool open_listeners(Supervisor *supervisor, GError **error)
+{
+    for (size_t i = 0; i < satellite_count(supervisor); i++)
+        if (supervisor->setup.campaign->satellites[i].user_count &&
+            !message_listener_open(&supervisor->listeners[i], error))
+            return false;
+    return true;
 }
 
 static void add_worker_managers(Supervisor *supervisor)
@@ -58,6 +68,7 @@ static void add_worker_managers(Supervisor *supervisor)
                              .journal = supervisor->journal,
                              .ring = i,
                              .claims = supervisor->claims,
+                             .listeners = supervisor->listeners,
                              .progress = supervisor->progress};
         WorkerManager *manager = worker_manager_new(supervisor->base, &setup, &supervisor->manager_events);
         g_ptr_array_add(supervisor->managers, manager);
@@ -89,12 +100,19 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .intents = g_array_new(false, false, sizeof(int)),
                                .posted = g_ptr_array_new(),
                                .claims = claims_new(),
+                               .listeners = g_new(MessageListener, campaign->satellite_count),
                                .earlier = g_new0(EarlierOrders, campaign->satellite_count)};
-    for (size_t i = 0; i < campaign->satellite_count; i++)
+    for (size_t i = 0; i < campaign->satellite_count; i++) {
         supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
+        supervisor->listeners[i].socket = -1;
+    }
+    if (campaign->satellite_count == campaign->equipment_count) {
+        fail(error, "--only names nothing but equipment: give a satellite that has it");
+        return NULL;
+    }
     clock_start(0);
     if (!(supervisor->topology = topology_new(campaign, setup->listen_only, error)) ||
-        !reserve_descriptors(supervisor, error))
+        !reserve_descriptors(supervisor, error) || !open_listeners(supervisor, error))
         return NULL;
     supervisor->base = clock_new_loop();
     if (!supervisor->base) {
@@ -135,6 +153,8 @@ void supervisor_free(Supervisor *supervisor)
             g_string_free(supervisor->progress[i].confirmed, true);
         g_clear_pointer(&supervisor->progress[i].variables, saved_variables_free);
         g_free(supervisor->progress[i].commands);
+        if (supervisor->listeners[i].socket >= 0)
+            close(supervisor->listeners[i].socket);
         g_free(supervisor->earlier[i].paused_by);
     }
     if (supervisor->undone)
@@ -144,6 +164,7 @@ void supervisor_free(Supervisor *supervisor)
     g_array_unref(supervisor->intents);
     g_ptr_array_unref(supervisor->posted);
     g_free(supervisor->earlier);
+    g_free(supervisor->listeners);
     g_byte_array_unref(supervisor->taken);
     g_byte_array_unref(supervisor->showing);
     g_free(supervisor->manager_of);
@@ -208,7 +229,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
 {
     relay_settle(supervisor);
     supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
-    for (size_t i = 0; i < satellite_count(supervisor); i++) {
+    for (size_t i = 0; i < satellite_count(supervisor) - supervisor->setup.campaign->equipment_count; i++) {
         const ResumePoint *progress = &supervisor->progress[i];
         supervisor->unfinished += !progress->finished;
         if (!progress->finished)

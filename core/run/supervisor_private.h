@@ -21,6 +21,7 @@ struct Supervisor {
     const char *traffic_folder;
     Topology *topology;
     Claims *claims;
+    MessageListener *listeners; /* by satellite */
     int stamps;
     struct event_base *base;
     struct event *settle_soon, *poll, *watchdog, *signals[STOP_SIGNAL_COUNT];
@@ -36,7 +37,7 @@ struct Supervisor {
     RecordWriter *record;
     GError *record_failure;
     Journal *journal;
-    size_t unfinished; /* satellites */
+    size_t unfinished; /* satellites, without equipment */
 
     /* Since the last commit. */
     GByteArray *taken, *showing;

@@ -13,11 +13,14 @@ bool takeover_claim(Supervisor *supervisor, bool all, GError **error)
     return true;
 }
 
-/* For each event of the earlier sittings. A satellite that was left with cleanup owed goes on. */
+/* For each event of the earlier sittings. A satellite that was left with cleanup owed goes on, and so does equipment.
+ */
 static void recall_end_and_time(Supervisor *supervisor, const Event *event)
 {
     if (event->kind == EVENT_FINISHED && event->satellite != NO_SATELLITE)
-        supervisor->progress[event->satellite].finished = event->finished.ending != ENDING_UNSAFE;
+        supervisor->progress[event->satellite].finished =
+            event->finished.ending != ENDING_UNSAFE &&
+            !supervisor->setup.campaign->satellites[event->satellite].is_equipment;
     if (event->at >= clock_now())
         clock_start(event->at + 1);
 }

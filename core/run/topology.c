@@ -45,12 +45,12 @@ typedef struct {
 
 static const Endpoint *command_endpoint(const Builder *builder, const Link *link)
 {
-    return builder->listen_only || link->command.transport == TRANSPORT_NONE ? NULL : &link->command;
+    return builder->listen_only || link->borrowed || link->command.transport == TRANSPORT_NONE ? NULL : &link->command;
 }
 
 static const Endpoint *telemetry_endpoint(const Link *link)
 {
-    return link->telemetry.transport == TRANSPORT_NONE ? NULL : &link->telemetry;
+    return link->borrowed || link->telemetry.transport == TRANSPORT_NONE ? NULL : &link->telemetry;
 }
 
 static const ResolvedEndpoint *resolved_of(const Topology *topology, const Endpoint *endpoint)
@@ -125,7 +125,7 @@ static int find_channel(const Builder *builder, WorkerSpec *spec, GHashTable **k
 /* Broadcast and multicast telemetry is listened for. So are recorded answers, at the address that the socket had. */
 static bool is_answered(const Builder *builder, const Link *link)
 {
-    return !builder->offline && endpoints_are_one_udp(&link->command, &link->telemetry) &&
+    return !builder->offline && !link->borrowed && endpoints_are_one_udp(&link->command, &link->telemetry) &&
            !resolved_of(builder->topology, &link->telemetry)->one_to_many;
 }
 

@@ -7,7 +7,7 @@
  * Each of its files calls only those below it:
  *
  *     worker_links_setup, worker_hold
- *     worker_links
+ *     worker_links, worker_equipment
  *     worker_events
  *
  * What must hold:
@@ -17,6 +17,7 @@
  * - No satellite's deadline is earlier than `earliest`. */
 #include "event/pack.h"
 #include "link/clock.h"
+#include "run/worker_equipment.h"
 #include "run/worker_events.h"
 #include "run/worker_hold.h"
 #include "run/worker_links_setup.h"
@@ -84,7 +85,9 @@ static void on_message(void *context, const Event *message)
     WorkerSatellite *own = bsearch(&message->satellite, worker->satellites, worker->satellite_count,
                                    sizeof(WorkerSatellite), compare_satellite);
     worker->ending |= message->kind == EVENT_RUN_ENDED;
-    if (!own || !own->runner)
+    if (message->kind == EVENT_FINISHED)
+        worker_equipment_note_finish(worker, message);
+    if (!own || !own->runner || message->kind == EVENT_FINISHED)
         return;
     if (message->kind == EVENT_COMMITTED)
         runner_committed(own->runner, message->committed.failure);
@@ -130,7 +133,8 @@ static void sleep_until(Worker *worker, Nanos due, Nanos now)
 /* Feeds in all that came before `now`, then advances the runners that are due. */
 static void take_turn(Worker *worker, Nanos now)
 {
-    for (size_t pass = 0; pass <= (worker->setup->spec->channels->len + 1) / SOCKETS_IN_A_PASS; pass++)
+    for (size_t pass = 0;
+         pass <= (worker->setup->spec->channels->len + worker->connection_count + 1) / SOCKETS_IN_A_PASS; pass++)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
     SharedState *shared = worker->setup->shared;
     worker->earliest = NANOS_NEVER;
@@ -166,6 +170,7 @@ static void serve(Worker *worker)
                                worker_events_advance(worker, now)};
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
             due = MIN(due, times[i]);
+        worker_equipment_flush(worker);
         if (worker->earliest <= now)
             take_turn(worker, now);
         else if (!worker->ending)
@@ -217,6 +222,7 @@ static void start_runners(Worker *worker)
         RunnerSetup setup =
             worker_runner_setup(worker->setup, own - worker->satellites, (EventSink){on_runner_event, own});
         setup.sender = worker_links_sender(own);
+        setup.post = worker_equipment_post(own);
         worker_links_announce_capture(own);
         g_autoptr(GError) error = NULL;
         own->runner = runner_new(&setup, clock_now(), &error);
@@ -225,6 +231,7 @@ static void start_runners(Worker *worker)
         if (!own->runner)
             worker_give_up(worker, error->message);
         worker_links_introduce(own);
+        worker_equipment_open(own);
         satellite_touch(own);
 
         worker->setup->shared->beats++;
@@ -240,6 +247,7 @@ void worker_main(const WorkerSetup *setup, int socket)
     if (!worker.base)
         worker_give_up(&worker, "the worker could not make its event loop");
     worker.inbox = g_byte_array_new();
+    worker.unflushed = g_ptr_array_new();
 
     worker.timer = evtimer_new(worker.base, on_timer, &worker);
     worker.from_supervisor = event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker);

@@ -3,6 +3,7 @@
 
 #include "record/journal.h"
 #include "run/claims.h"
+#include "run/message_socket.h"
 #include "run/supervisor.h"
 #include "run/worker_messages.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     Journal *journal;
     size_t ring;
     const Claims *claims;
+    const MessageListener *listeners; /* for each satellite of the campaign; open for equipment that has users */
     pid_t supervisor;
     const ResumePoint *progress; /* for each satellite of the campaign */
     Reason death;                /* how the worker spec's last worker ended, or NULL */

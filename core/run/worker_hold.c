@@ -3,6 +3,7 @@
 #include "link/clock.h"
 #include "run/hang_check.h"
 #include "run/stop_signals.h"
+#include "run/worker_equipment.h"
 #include "run/worker_events.h"
 
 #include <event2/event.h>
@@ -150,12 +151,16 @@ static void stop_satellites(Worker *worker, Nanos now)
     }
 }
 
+/* Equipment stays for as long as one of its users does. */
 static bool has_anything_to_hold(const Worker *worker)
 {
-    FOR_EACH_SATELLITE (own, worker)
-        if (needs_holding(own))
-            return true;
-    return false;
+    bool any = false;
+    FOR_EACH_SATELLITE (own, worker) {
+        if (!needs_holding(own))
+            worker_equipment_let_go(own);
+        any |= needs_holding(own) || worker_equipment_has_users(own);
+    }
+    return any;
 }
 
 Nanos worker_hold_advance(Worker *worker, Nanos now)
@@ -166,9 +171,10 @@ Nanos worker_hold_advance(Worker *worker, Nanos now)
     if (!worker->alone)
         return worker->stop_at;
     restart_watchdog(0);
-    if (now >= worker->review_at) {
+    if (now >= worker->review_at || worker->connection_count != worker->reviewed_connections) {
         worker->review_at = now + REVIEW_EVERY;
         worker->ending |= !has_anything_to_hold(worker);
+        worker->reviewed_connections = worker->connection_count;
     }
     worker->ending |= journal_of(worker)->taken_over;
     return MIN(worker->stop_at, now + LOOK_EVERY);

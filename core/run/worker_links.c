@@ -126,7 +126,7 @@ void worker_links_log(void *context, const PluginLine *line)
     FOR_EACH_SATELLITE (own, worker) {
         if (!note.link && own->satellite->index + 1 == worker->setup->shared->advancing)
             owner = own;
-        for (size_t i = 0; !note.link && i < own->satellite->link_count; i++)
+        for (size_t i = 0; !note.link && i < satellite_own_links(own->satellite); i++)
             if (own->satellite->links[i].adapter == line->use ||
                 plugin_use_has_layer(own->satellite->links[i].adapter, line->use)) {
                 owner = own;

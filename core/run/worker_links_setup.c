@@ -150,7 +150,7 @@ static char *telemetry_address(const WorkerChannel *channel)
 void worker_links_announce_capture(WorkerSatellite *owner)
 {
     const Worker *worker = owner->worker;
-    for (size_t i = 0; worker->capture && i < owner->satellite->link_count; i++) {
+    for (size_t i = 0; worker->capture && i < satellite_own_links(owner->satellite); i++) {
         const WorkerLink *link = satellite_link(owner, i);
         const char *link_name = owner->satellite->links[i].name;
         g_autofree char *command = worker_channel_address(link->command),

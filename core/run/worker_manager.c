@@ -26,7 +26,7 @@ struct WorkerManager {
     const WorkerManagerEvents *events;
     WorkerSetup setup;
     GString *death;
-    bool done;
+    bool done, run_ended;
     GByteArray *outbox;
     bool flush_due;
 
@@ -185,8 +185,8 @@ static void on_worker_end(WorkerManager *manager, bool hung)
         manager->events->take(manager->events->context,
                               &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(),
                                        .alarm = {SOURCE_WORKER, "worker", NULL, LEVEL_ALARM, manager->setup.death}});
-    if (all_finished(manager) || !knows_position || ++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS ||
-        manager->setup.deaths >= MOST_DEATHS)
+    if (all_finished(manager) || manager->run_ended || !knows_position ||
+        ++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS)
         abandon_satellites(manager);
     else
         worker_manager_start(manager);
@@ -239,6 +239,7 @@ bool worker_manager_post(WorkerManager *manager, const Event *message)
 {
     if (manager->done)
         return false;
+    manager->run_ended |= message->kind == EVENT_RUN_ENDED;
     event_pack(manager->outbox, message);
     bool first = !manager->flush_due;
     manager->flush_due = true;
@@ -259,6 +260,8 @@ static void close_all_but(const WorkerSetup *setup, int socket)
     claims_list(setup->claims, spec, kept);
     for (size_t i = 0; i < spec->channels->len; i++)
         g_array_append_val(kept, worker_spec_channel(spec, i)->socket);
+    for (size_t i = 0; i < spec->satellites->len; i++)
+        g_array_append_val(kept, setup->listeners[((const Satellite *)spec->satellites->pdata[i])->index].socket);
     g_array_sort(kept, compare_descriptors);
     int next = STDERR_FILENO + 1;
     for (size_t i = 0; i < kept->len; i++) {

@@ -1,6 +1,7 @@
 /* What passes between the supervisor and a worker, beside the worker's events, which go through the journal.
  *
- * On a socket pair, the worker gets orders, the answers to its intents and EVENT_RUN_ENDED, all as packed events.
+ * On a socket pair, the worker gets orders, the answers to its intents, EVENT_FINISHED of its equipment's users and
+ * EVENT_RUN_ENDED, all as packed events.
  * A byte the other way asks the supervisor to read the journal at once. Either end's closing means its death. */
 #pragma once
 

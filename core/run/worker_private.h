@@ -7,6 +7,7 @@
 
 typedef struct Worker Worker;
 typedef struct WorkerLinks WorkerLinks;
+typedef struct WorkerEquipment WorkerEquipment;
 
 /* A satellite in its worker. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     size_t first_link;
     Runner *runner; /* NULL if it finished earlier, with a procedure that has changed since */
     Nanos deadline;
+    WorkerEquipment *equipment;
     int unanswered; /* intents that are the worker's to answer */
 } WorkerSatellite;
 
@@ -40,12 +42,17 @@ struct Worker {
     bool has_urgent_event, has_unanswered, is_congested, is_cut_off;
     Nanos woke_supervisor_at;
 
+    /* worker_equipment.c */
+    GPtrArray *unflushed; /* MessageSocket */
+    size_t connection_count;
+
     /* worker_hold.c */
     bool alone;         /* the supervisor has died */
     Nanos stop_at;      /* when the worker stops its satellites by itself */
     GString *stop_for;  /* why */
     Nanos signalled_at; /* first, or 0 */
     Nanos review_at;    /* when it next asks whether anything is left to hold */
+    size_t reviewed_connections;
     bool saw_stop_of_all;
 };
 

@@ -1,5 +1,7 @@
 #include "sim/model.h"
 
+#include "campaign/equipment.h"
+
 #include <string.h>
 
 /* Satellites take turns within a period, so that a fleet's packets do not all come in one burst. */
@@ -33,6 +35,7 @@ struct Model {
     uint32_t *triggers; /* how often each action's command has come */
     Nanos silent_until, ignores_commands_until, lossy_until;
     double loss;
+    GPtrArray *equipment, *users; /* their Models */
 };
 
 static const ScenarioAction *action_at(const Model *model, guint index)
@@ -68,7 +71,7 @@ static void send_rendered(void *context, const Packet *kind)
 {
     Model *model = context;
     const Environment *environment = &model->environment;
-    if (environment->now < model->silent_until ||
+    if (kind->alias || environment->now < model->silent_until ||
         (environment->now < model->lossy_until && g_rand_double(environment->random) < model->loss))
         return;
     model->ports.packet(model->ports.context, kind, (Bytes){environment->packet->data, environment->packet->len});
@@ -81,27 +84,43 @@ static void send_packet(Model *model, const Packet *packet)
     send_rendered(model, packet);
 }
 
+/* The state that holds a parameter. For one of equipment, `parameter` becomes the equipment's own. */
+static State *state_with(const Model *model, const Parameter **parameter)
+{
+    const Packet *packet = (*parameter)->packet;
+    for (guint i = 0; packet->alias && i < model->equipment->len; i++) {
+        const Model *owner = model->equipment->pdata[i];
+        if (satellite_use_of(model->satellite, owner->satellite)->alias != packet->alias)
+            continue;
+        size_t first = telemetry_part(model->satellite->telemetry, packet->alias)->packets[0]->index;
+        *parameter = &owner->satellite->telemetry->packets[packet->index - first]->parameters[(*parameter)->index];
+        return owner->environment.state;
+    }
+    return model->environment.state;
+}
+
 static void change_parameter(Model *model, const ScenarioAction *action, const Received *received)
 {
-    State *state = model->environment.state;
+    const Parameter *parameter = action->parameter;
+    State *state = state_with(model, &parameter);
     Nanos now = model->environment.now;
     Value given =
         action->target ? behaviour_operand(action->target, 0, received, &model->environment).value : value_none();
-    Value present = state_get(state, action->parameter, now);
+    Value present = state_get(state, parameter, now);
     Nanos end = MAX(after(model, now, action->duration), now + 1);
     if (action->kind == SCENARIO_SET)
-        state_set(state, action->parameter, given, now);
+        state_set(state, parameter, given, now);
     else if (action->kind == SCENARIO_ADD && value_is_number(given))
-        state_set(state, action->parameter, value_add(present, given), now);
+        state_set(state, parameter, value_add(present, given), now);
     else if (action->kind == SCENARIO_RAMP && value_is_number(given))
-        state_move(state, action->parameter,
+        state_move(state, parameter,
                    value_to_double(value_subtract(given, present)) * NANOS_PER_SECOND / (double)(end - now), now, end);
     else if (action->kind == SCENARIO_HOLD)
-        state_move(state, action->parameter, 0, now, now);
+        state_move(state, parameter, 0, now, now);
     else if (action->kind == SCENARIO_CLOCK)
-        state_move(state, action->parameter, action->amount * model->settings.speed, now, NANOS_NEVER);
+        state_move(state, parameter, action->amount * model->settings.speed, now, NANOS_NEVER);
     else if (action->kind == SCENARIO_NOISE)
-        state_noise(state, action->parameter, action->amount);
+        state_noise(state, parameter, action->amount);
 }
 
 /* Forgets all but the faults that the scenario has timed from the start. */
@@ -124,7 +143,7 @@ static void reboot(Model *model, Nanos back)
     for (guint i = 0; i < model->group->actions->len; i++) {
         const ScenarioAction *action = action_at(model, i);
         if (action->trigger == ON_START && action->parameter && action->delay == 0 &&
-            scope_includes(action->scope, model->satellite->id))
+            scenario_action_is_for(action, model->satellite))
             change_parameter(model, action, NULL);
     }
 }
@@ -226,7 +245,7 @@ static void find_response(Model *model, const Received *received, Response *resp
 {
     for (guint i = 0; i < model->group->actions->len; i++) {
         const ScenarioAction *action = action_at(model, i);
-        if (!is_triggered(action, received) || !scope_includes(action->scope, model->satellite->id))
+        if (!is_triggered(action, received) || !scenario_action_is_for(action, model->satellite))
             continue;
         if (action->nth && ++model->triggers[i] != action->nth)
             continue;
@@ -239,6 +258,26 @@ static void find_response(Model *model, const Received *received, Response *resp
         else
             g_ptr_array_add(response->actions, (ScenarioAction *)action);
     }
+}
+
+/* A user's rows for the equipment's command. Only the equipment's own rows can refuse, ignore or delay it. */
+static void pass_on_command(Model *user, const Satellite *equipment, Received received, Nanos start)
+{
+    g_autofree char *name =
+        g_strconcat(satellite_use_of(user->satellite, equipment)->alias, ".", received.command->name, NULL);
+    received.command = commands_find(user->satellite->commands, name);
+    for (guint i = 0; i < user->group->actions->len; i++) {
+        const ScenarioAction *action = action_at(user, i);
+        if (action->command == received.command && scenario_action_is_for(action, user->satellite) &&
+            (!action->nth || ++user->triggers[i] == action->nth))
+            plan_job(user, (Job){after(user, start, action->delay), JOB_ACTION, action, .received = received});
+    }
+}
+
+void model_attach(Model *user, Model *equipment)
+{
+    g_ptr_array_add(user->equipment, equipment);
+    g_ptr_array_add(equipment->users, user);
 }
 
 uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
@@ -263,6 +302,8 @@ uint32_t model_command(Model *model, const Uplink *uplink, Nanos now)
             g_ptr_array_add(excluded, (Parameter *)action->parameter);
         plan_job(model, (Job){after(model, start, action->delay), JOB_ACTION, action, .received = received});
     }
+    for (guint i = 0; command && i < model->users->len; i++)
+        pass_on_command(model->users->pdata[i], model->satellite, received, start);
     return 0;
 }
 
@@ -284,10 +325,14 @@ Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSett
                                      .context = model},
                      .timers = g_new(PacketTimer, telemetry->packet_count),
                      .next_periodic = now + settings.period * (Nanos)(satellite->index % TURNS) / TURNS,
+                     .equipment = g_ptr_array_new(),
+                     .users = g_ptr_array_new(),
                      .triggers = g_new0(uint32_t, group->actions->len)};
     for (size_t i = 0; i < telemetry->packet_count; i++)
-        model->timers[i] = (PacketTimer){settings.period,
-                                         telemetry->packets[i]->stale_after == 0 ? NANOS_NEVER : model->next_periodic};
+        model->timers[i] =
+            (PacketTimer){settings.period, telemetry->packets[i]->stale_after == 0 || telemetry->packets[i]->alias
+                                               ? NANOS_NEVER
+                                               : model->next_periodic};
     for (guint i = 0; i < group->actions->len; i++) {
         const ScenarioAction *action = action_at(model, i);
         if (action->trigger == ON_START && scope_includes(action->scope, satellite->id))
@@ -302,6 +347,8 @@ void model_free(Model *model)
     state_free(model->environment.state);
     g_rand_free(model->environment.random);
     g_byte_array_unref(model->environment.packet);
+    g_ptr_array_unref(model->equipment);
+    g_ptr_array_unref(model->users);
     g_free(model->timers);
     g_free(model->triggers);
     g_free(model);

@@ -37,6 +37,10 @@ Model *model_new(const Scenario *scenario, const Satellite *satellite, ModelSett
                  Nanos now);
 void model_free(Model *model);
 
+/* From now on the equipment's commands also set off the user's rows, and those can change the equipment's parameters.
+ * So a command to equipment may bring its users' deadlines forward. */
+void model_attach(Model *user, Model *equipment);
+
 /* Returns 0 if the command is accepted, otherwise the code of its refusal. It acts in a later model_advance. */
 uint32_t model_command(Model *model, const Uplink *uplink, Nanos now);
 /* Does all that is due. Periods that were missed are not made up. */

@@ -56,7 +56,7 @@ static const struct {
 
 typedef struct {
     GroupScenario shared;
-    GPtrArray *ids; /* of its satellites */
+    GPtrArray *satellites;
 } Group;
 
 enum { MOST_ACTIONS = 1000000 };
@@ -82,8 +82,9 @@ static const Criterion *read_target(Cell value, const Telemetry *telemetry, cons
 {
     Criterion *target = input_own(value.input, g_new(Criterion, 1), g_free);
     Method method = action->kind == SCENARIO_ADD ? METHOD_INC : METHOD_EQ;
-    CriterionSpec spec = {value.place, action->parameter->name, METHOD_NAMES[method], cell_keep(value), "",
-                          "",          value.decimal_comma};
+    CriterionSpec spec = {
+        value.place, action->parameter->name, METHOD_NAMES[method], cell_keep(value), "", "", value.decimal_comma,
+        NULL};
     *target = (Criterion){spec, method, .inputs = criterion_inputs_new(value.input, &spec), .command = action->command,
                           .name = spec.parameter};
     target->inputs[target->input_count++] = action->parameter;
@@ -94,6 +95,14 @@ static const Criterion *read_target(Cell value, const Telemetry *telemetry, cons
     if (operands_read(&scope, target) && action->kind != SCENARIO_ADD)
         check_reach(value, action->parameter, target->operands[0].value);
     return target;
+}
+
+static const Packet *require_own_packet(const Telemetry *telemetry, Cell name)
+{
+    const Packet *packet = telemetry_require_packet(telemetry, name);
+    if (packet && packet->alias)
+        cell_fault(name, "only the equipment sends it: give its id in satellite, and the packet's own name");
+    return packet;
 }
 
 /* Adds an action for each parameter or packet that the row names, or one if it names none. */
@@ -107,7 +116,7 @@ static void add_subjects(GroupScenario *scenario, const Row *row, ScenarioAction
     cell_list(subjects, &list);
     for (size_t i = 0; i < list.count; i++) {
         if (action.kind >= SCENARIO_EMIT)
-            action.packet = telemetry_require_packet(telemetry, list.items[i]);
+            action.packet = require_own_packet(telemetry, list.items[i]);
         else if (!(action.parameter = telemetry_require_parameter(telemetry, list.items[i])))
             continue;
         else if (action.kind != SCENARIO_SET && !field_is_number(&action.parameter->field))
@@ -128,7 +137,11 @@ static void add_commands(GroupScenario *scenario, const Row *row, ScenarioAction
         bool any = g_str_equal(list.items[i].text, "*");
         action.trigger = any ? ON_ANY_COMMAND : ON_COMMAND;
         action.command = any ? NULL : commands_resolve(scenario->behaviour->commands, list.items[i]);
-        if (any || action.command)
+        if (action.command && action.command->alias && action.kind >= SCENARIO_IGNORE)
+            cell_fault(list.items[i],
+                       "only the equipment can %s it: give its id in satellite, and the command's own name",
+                       SCENARIO_ACTION_NAMES[action.kind]);
+        else if (any || action.command)
             add_subjects(scenario, row, action);
     }
 }
@@ -173,10 +186,10 @@ static void read_form(const Row *row, ScenarioAction *action)
         cell_fault(value, "must be from %g to %g", least, most);
 }
 
-static bool group_is_in(const Group *group, const Scope *scope)
+static bool group_has_action(const Group *group, const ScenarioAction *action)
 {
-    for (guint i = 0; i < group->ids->len; i++)
-        if (scope_includes(scope, group->ids->pdata[i]))
+    for (guint i = 0; i < group->satellites->len; i++)
+        if (scenario_action_is_for(action, group->satellites->pdata[i]))
             return true;
     return false;
 }
@@ -204,7 +217,7 @@ static void add_row(Scenario *scenario, const Row *row)
         count_items(row_cell(row, COMMAND)) * count_items(row_cell(row, kind < SCENARIO_EMIT ? PARAMETER : PACKET));
     for (guint i = 0; sound && i < scenario->groups->len && scenario->action_count <= MOST_ACTIONS; i++) {
         Group *group = scenario->groups->pdata[i];
-        if (!group_is_in(group, action.scope))
+        if (!group_has_action(group, &action))
             continue;
         scenario->action_count += actions;
         if (scenario->action_count > MOST_ACTIONS)
@@ -261,7 +274,7 @@ static Group *group_for(Scenario *scenario, const Satellite *satellite)
     group->shared.behaviour = behaviour_new(input, scenario->campaign->host, satellite);
     group->shared.actions =
         input_own(input, g_array_new(false, false, sizeof(ScenarioAction)), (GDestroyNotify)g_array_unref);
-    group->ids = input_own(input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    group->satellites = input_own(input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     g_ptr_array_add(scenario->groups, group);
     return group;
 }
@@ -283,7 +296,7 @@ Scenario *scenario_new(Input *input, const Campaign *campaign)
         .group_of = input_own(input, g_new(Group *, campaign->satellite_count), g_free)};
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         scenario->group_of[i] = group_for(scenario, &campaign->satellites[i]);
-        g_ptr_array_add(scenario->group_of[i]->ids, (char *)campaign->satellites[i].id);
+        g_ptr_array_add(scenario->group_of[i]->satellites, &campaign->satellites[i]);
     }
     g_autofree char *beside = path_beside(campaign->path);
     if (g_file_test(beside, G_FILE_TEST_EXISTS))

@@ -64,3 +64,9 @@ void scenario_load(Scenario *scenario, const char *path);
 void scenario_add_option(Scenario *scenario, ScenarioActionKind kind, const char *text);
 
 const GroupScenario *scenario_for(const Scenario *scenario, const Satellite *satellite);
+
+/* A row with a blank `satellite` is not for equipment. */
+static inline bool scenario_action_is_for(const ScenarioAction *action, const Satellite *satellite)
+{
+    return action->scope ? scope_includes(action->scope, satellite->id) : !satellite->is_equipment;
+}

@@ -88,8 +88,8 @@ int sim_serve(const char *path, const SimOptions *options)
 
     simulator_stop_on(simulator, SIGINT);
     simulator_stop_on(simulator, SIGTERM);
-    printf("Ready: simulating %zu satellite%s. Ctrl-C stops.\n", campaign->satellite_count,
-           campaign->satellite_count == 1 ? "" : "s");
+    g_autofree char *size = campaign_describe_size(campaign);
+    printf("Ready: simulating %s. Ctrl-C stops.\n", size);
     fflush(stdout);
     bool served = simulator_run(simulator, &error);
     /* A signal to the whole group comes a second time, from the process that watches the plugins. */

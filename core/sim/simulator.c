@@ -34,6 +34,11 @@ struct Simulator {
     GError *failure;
 };
 
+static SimSatellite *satellite_at(const Simulator *simulator, const Satellite *satellite)
+{
+    return simulator->satellites->pdata[satellite->index];
+}
+
 static void schedule(SimSatellite *simulated)
 {
     struct timeval span = clock_span(model_deadline(simulated->model) - clock_now());
@@ -101,6 +106,9 @@ static uint32_t on_command(void *owner, const SatrunMessage *command)
                      .link = sim_link->link->name};
     uint32_t refusal = model_command(sim_link->simulated->model, &uplink, clock_now());
     schedule(sim_link->simulated);
+    const Satellite *satellite = sim_link->simulated->satellite;
+    for (size_t i = 0; i < satellite->user_count; i++)
+        schedule(satellite_at(sim_link->simulated->simulator, satellite->users[i]));
     return refusal;
 }
 
@@ -171,10 +179,10 @@ static void add_satellite(Simulator *simulator, Input *input, const Scenario *sc
                                 .satellite = satellite,
                                 .model = model_new(scenario, satellite, simulator->settings.model, ports, now),
                                 .timer = evtimer_new(simulator->base, on_due, simulated),
-                                .links = g_new0(SimLink, satellite->link_count),
-                                .link_count = satellite->link_count};
+                                .links = g_new0(SimLink, satellite_own_links(satellite)),
+                                .link_count = satellite_own_links(satellite)};
     g_ptr_array_add(simulator->satellites, simulated);
-    for (size_t i = 0; i < satellite->link_count; i++)
+    for (size_t i = 0; i < simulated->link_count; i++)
         add_link(simulated, input, &satellite->links[i], &simulated->links[i]);
     schedule(simulated);
 }
@@ -214,6 +222,10 @@ Simulator *simulator_open(Input *input, const Campaign *campaign, const Scenario
     Nanos now = clock_now();
     for (size_t i = 0; i < campaign->satellite_count; i++)
         add_satellite(simulator, input, scenario, &campaign->satellites[i], now);
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        for (size_t use = 0; use < campaign->satellites[i].equipment_count; use++)
+            model_attach(satellite_at(simulator, &campaign->satellites[i])->model,
+                         satellite_at(simulator, campaign->satellites[i].equipment[use].equipment)->model);
     if (input_fault_count(input) == faults)
         open_front_ends(simulator, input, campaign);
     return input_fault_count(input) == faults ? g_steal_pointer(&simulator) : NULL;

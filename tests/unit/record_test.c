@@ -146,7 +146,8 @@ static void facts_come_back(void)
     const char *folder = scratch_path("facts");
     g_mkdir(folder, 0777);
     const char *const first[] = {"ON", NULL}, *const equal[] = {"ON", NULL}, *const options[] = {"--learn", NULL};
-    const RecordedSatellite satellites[] = {{"A", false, first}, {"B", true, equal}, {"C", false, NULL}};
+    const RecordedSatellite satellites[] = {
+        {"A", false, .commands = first}, {"B", true, .commands = equal}, {.id = "C"}};
     const RecordedInput inputs[] = {{"a.csv", {(const uint8_t *)"a\0c", 3}, NULL}, {.path = "empty.csv"}};
     const RecordedPlugin plugin = {"acme", "1.2", scratch_file("acme.so", "abc"), NULL};
     RecordWriter *writer =

@@ -1,0 +1,45 @@
+#include "procedure/equipment_wait.h"
+
+#include "procedure/emit.h"
+
+static int link_of(const Runner *runner)
+{
+    return runner_step(runner)->judgement.link;
+}
+
+bool equipment_turn_is_due(const Runner *runner)
+{
+    if (runner_instruction(runner)->action != ACTION_SEND ||
+        !link_is_shared(&runner->setup.satellite->links[link_of(runner)]))
+        return false;
+    return runner->client->turn.stage < TURN_GRANTED;
+}
+
+TurnOutcome equipment_await_turn(Runner *runner)
+{
+    const Turn *turn = &runner->client->turn;
+    if (turn->stage == TURN_PASSED)
+        return TURN_LEFT_TO_OTHER;
+    if (turn->stage >= TURN_GRANTED)
+        return TURN_TAKEN;
+    bool together = runner_instruction(runner)->together;
+    if (together && turn->stage == TURN_NONE)
+        emit_position(runner);
+    TurnNeed need = !runner_in_cleanup(runner)                    ? NEED_ORDINARY
+                    : runner->position.stopped || runner->cut_off ? NEED_URGENT
+                                                                  : NEED_CLEANUP;
+    equipment_client_want(runner->client, link_of(runner), need, together, runner->now);
+    Nanos until = turn->need == NEED_URGENT ? turn->urgent_since + 2 * LONGEST_TURN_WAIT : NANOS_NEVER;
+    if (runner->now >= until)
+        return TURN_UNANSWERED;
+    emit_waiting(runner, turn->with_others ? ACTIVITY_AWAITING_SYNC : ACTIVITY_AWAITING_LOCK, until);
+    return TURN_AWAITED;
+}
+
+bool equipment_awaits_others(Runner *runner)
+{
+    if (!runner->client)
+        return false;
+    equipment_client_ready(runner->client);
+    return runner->client->turn.stage == TURN_READY;
+}

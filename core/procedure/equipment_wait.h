@@ -1,0 +1,18 @@
+/* A `send` that waits for its turn on shared equipment. */
+#pragma once
+
+#include "procedure/runner_private.h"
+
+/* Whether the present row needs a turn, and has none. */
+bool equipment_turn_is_due(const Runner *runner);
+
+typedef enum {
+    TURN_AWAITED, /* the state returns false */
+    TURN_TAKEN,   /* others' commands may have to settle first */
+    TURN_LEFT_TO_OTHER,
+    TURN_UNANSWERED /* cleanup cannot wait any longer */
+} TurnOutcome;
+TurnOutcome equipment_await_turn(Runner *runner);
+
+/* For a row that is ready to send. True if it must wait for those with whom it sends together. */
+bool equipment_awaits_others(Runner *runner);

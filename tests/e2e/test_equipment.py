@@ -1,0 +1,269 @@
+"""Satellites with a supply each and one chamber: names, turns, `together`, and what a failure of one part costs."""
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+from harness import wait_until
+from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, children, events, is_alive, stop
+
+STATE = 1
+ON, OFF, SET, SLOW, VENT = 1, 2, 3, 4, 5
+HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail\n'
+
+
+def row(command='', **cells):
+    cells['command'] = command
+    return ','.join(str(cells.get(column, '')) for column in HEAD.strip().split(',')) + '\n'
+
+
+def guard(parameter, method, value):
+    return row(action='guard', parameter=parameter, method=method, value=value)
+
+
+def wait(seconds, satellite=''):
+    return row(action='wait', delay_s=seconds, satellite=satellite)
+
+
+CLEANUP = row(action='cleanup')
+
+
+class Bench(FleetCase):
+    """Every instrument has `on`, `level` and `amps`. Its packet has the id of the satellites' NOOP, as have its commands."""
+
+    def setUp(self):
+        super().setUp()
+        self.equipment, self.maps = [], {}
+        self.write('bench-telemetry.csv', f'''
+            packet,packet_id,parameter,bit_offset,bit_length,unit
+            STATE,{STATE},on,0,8,
+            STATE,{STATE},level,8,8,
+            STATE,{STATE},amps,16,8,A
+            ''')
+        self.write('bench-commands.csv', f'''
+            command,command_id,data,timeout_s,parameter,method,value
+            ON,{ON},,60,on,eq,1
+            OFF,{OFF},,60,on,eq,0
+            SET,{SET},00,60,level,eq,$level
+            SLOW,{SLOW},,60,level,eq,99
+            VENT,{VENT},,60,,none,
+            ''')
+        self.write('bench-arguments.csv', 'command,argument,bit_offset,bit_length\nSET,level,0,8\n')
+
+    def add_equipment(self, name, alias, users, **keys):
+        front = self.front_end(period_s=0.02)
+        instrument = front.satellite(1, {STATE: bytes(3)})
+        instrument.front = front
+        instrument.on(ON, lambda command: instrument.put(STATE, 0, b'\x01'))
+        instrument.on(OFF, lambda command: instrument.put(STATE, 0, b'\x00'))
+        instrument.on(SET, lambda command: instrument.put(STATE, 1, command.data[:1]))
+        tables = {table: f'bench-{table}.csv' for table in ('commands', 'arguments', 'telemetry')}
+        self.equipment.append({'id': name, **tables, 'links': {'lan': front.link(1, stale_after_s=60)}, **keys})
+        for user in users:
+            self.maps.setdefault(user, {})[alias] = name
+        return instrument
+
+    def write_bench(self, *rows, hold_s=600, plugins=('frame500',)):
+        satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv', 'links': {'umbilical': link},
+                       'equipment': self.maps.get(name, {})} for name, link in self.links.items()]
+        self.write('campaign.yaml', json.dumps({'plugins': list(plugins), 'hold_s': hold_s, 'satellites': satellites,
+                                                'equipment': self.equipment}, indent=1, default=str))
+        self.write('procedure.csv', HEAD + ''.join(rows))
+
+    def bench(self, *rows, arguments=(), **options):
+        self.write_bench(*rows, **options)
+        return self.start_run('run', 'campaign.yaml', 'procedure.csv', *arguments)
+
+    def worker_of(self, run, device):
+        """The process that has the device's telemetry port."""
+        port = f':{device.front.telemetry_port:04X}'
+        sockets = {f'socket:[{line.split()[9]}]' for line in Path('/proc/net/udp').read_text().splitlines()
+                   if line.split()[1].endswith(port)}
+        return next(pid for pid in children(run.pid) for entry in Path(f'/proc/{pid}/fd').iterdir()
+                    if os.readlink(entry) in sockets)
+
+
+class OwnSupply(Bench):
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite()
+        self.psu = self.add_equipment('PSU', 'psu', 'A', serial='S-<7>', calibration_due='2001-02-03')
+
+    def powered(self, *rows, **options):
+        run = self.bench(guard('psu.amps', 'lt', 5), row('psu.ON'), *rows, wait(600), CLEANUP, row('SAFE', timeout_s=0.3),
+                         row('psu.OFF'), **options)
+        self.psu.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        return run
+
+    def overload(self):
+        self.psu.put(STATE, 2, b'\x09')
+        wait_until(lambda: OFF in self.psu.command_ids(), 'OFF')
+
+    def test_step_is_judged_on_both_and_again(self):
+        self.psu.on(SET, lambda command: (self.psu.put(STATE, 1, command.data[:1]), self.sat.put(HOUSEKEEPING, 1, b'\x07')))
+        run = self.bench(row('psu.SET', arguments='level=7'), row(action='and', parameter='mode', method='eq', value='@psu.level'),
+                         row('NOOP'), row('psu.SET', arguments='level=@count+@psu.level'),
+                         row(action='check', parameter='mode', method='eq', value='@psu.level', timeout_s=0.3),
+                         arguments=['--record']).wait(1)
+        self.assertEqual(run.verdicts(), ['pass', 'pass', 'pass', 'fail'])
+        self.assertIn('psu.level', run.results()[3]['reason'])
+        self.assertEqual((self.psu.command_ids(), self.sat.command_ids()), ([SET, SET], [NOOP]))
+        again = self.start_run('rejudge', run.folder).wait(1)
+        self.assertIn('No verdict has changed', again.stdout)
+        self.assertEqual(events(again.folder, 'alarm'), [])
+
+    def test_off_does_not_wait_for_a_dead_satellite_link(self):
+        run = self.powered()
+        self.sat.front.stop_listening()
+        self.overload()
+        self.assertIsNone(run.status)
+
+    def test_off_needs_no_supervisor(self):
+        run = self.powered()
+        workers = self.kill_supervisor(run)
+        refused = self.run_procedure('campaign.yaml', 'procedure.csv', status=2)
+        self.assertIn('is held', refused.stderr)
+        time.sleep(1.5)
+        self.overload()
+        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+        self.resume(run).wait(1)
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
+
+    def test_off_does_not_wait_for_a_stalled_supervisor(self):
+        run = self.powered()
+        stop(run.pid)
+        self.overload()
+        run.send_signal(signal.SIGCONT)
+        run.wait(1)
+
+    def test_resume_takes_held_equipment_over(self):
+        run = self.powered()
+        self.kill_supervisor(run)
+        resumed = self.resume(run)
+        self.wait_for_events(run, 'guard', 2)
+        self.assertEqual(self.psu.command_ids(), [ON])
+        self.overload()
+        self.assertEqual(resumed.wait(1).verdicts()[:2], ['pass', 'fail'])
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
+
+    def test_command_is_not_repeated_after_a_kill(self):
+        run = self.bench(row('psu.SLOW', on_fail='warn'), row('psu.ON'))
+        self.psu.wait_for_commands()
+        self.kill(run)
+        self.assertEqual(self.resume(run).wait(1).verdicts(), ['error', 'pass'])
+        self.assertEqual(self.psu.command_ids(), [SLOW, ON])
+
+    def test_off_goes_out_after_the_equipments_worker_has_died(self):
+        run = self.powered()
+        os.kill(self.worker_of(run, self.psu), signal.SIGKILL)
+        self.assertEqual(run.wait(1).verdicts()[:2], ['pass', 'fail'])
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
+
+    def test_command_whose_step_has_ended_is_not_sent_late(self):
+        run = self.bench(row('NOOP'), wait(1), row('psu.ON', timeout_s=0.2, on_fail='warn'), row('psu.VENT'))
+        self.sat.wait_for_commands()
+        wait_until(lambda: len(events(run.folder, 'link')) >= 3, 'the links')
+        worker = self.worker_of(run, self.psu)
+        stop(worker)
+        early = self.psu.command_ids()
+        self.wait_for_events(run, 'result', 2)
+        os.kill(worker, signal.SIGCONT)
+        run.wait()
+        self.assertEqual(self.psu.command_ids(), early + [VENT] * (VENT not in early))
+
+    def test_equipments_limits_are_watched_and_the_report_names_it(self):
+        self.write('bench-limits.csv', 'parameter,red_high\namps,5\n')
+        self.equipment[0]['limits'] = 'bench-limits.csv'
+        self.psu.put(STATE, 2, b'\x09')
+        run = self.bench(row('psu.ON')).wait(1)
+        self.assertEqual(run.verdicts(), ['pass'])
+        self.assertIn('PSU, STATE.amps', run.stdout)
+        self.assertIn('(1 satellite', run.stdout)
+
+    def test_monitor_shows_it(self):
+        self.write_bench()
+        self.psu.put(STATE, 2, b'\x09')
+        self.start('monitor', 'campaign.yaml', 'amps').wait_for_output('9 A')
+
+
+class SharedChamber(Bench):
+    def setUp(self):
+        super().setUp()
+        self.a, self.b = self.add_satellite('A'), self.add_satellite('B')
+        self.oven = self.add_equipment('TVAC', 'oven', 'AB')
+
+    def test_one_step_at_a_time(self):
+        self.oven.on(SET, lambda command: self.oven.front.later(0.3, lambda: self.oven.put(STATE, 1, command.data[:1])))
+        run = self.bench(row('oven.SET', arguments='level=1', satellite='A'), row('oven.SET', arguments='level=2', satellite='B'),
+                         arguments=['--record']).wait(0)
+        self.assertEqual(run.verdicts(), ['pass', 'pass'])
+        first, second = sorted(events(run.folder, 'intent'), key=lambda event: event['utc'])
+        result = next(event for event in events(run.folder, 'result') if event['satellite'] == first['satellite'])
+        self.assertGreaterEqual(second['utc'], result['utc'])
+        self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
+
+    def test_together_goes_out_once_in_each_round(self):
+        run = self.bench(row(action='for', arguments='n', value='3|4'), wait(0.2, 'B'), row('NOOP'),
+                         row('oven.SET', arguments='level=$n', together='yes'), row(action='end'), arguments=['--record']).wait(0)
+        self.assertEqual(run.verdicts(), ['pass'] * 8)
+        self.assertEqual([command.data[0] for command in self.oven.commands], [3, 4])
+        self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
+
+    def test_together_is_not_repeated_after_a_kill(self):
+        run = self.bench(row('oven.SLOW', together='yes', on_fail='warn'), row('oven.ON', together='yes'))
+        self.oven.wait_for_commands()
+        self.kill(run)
+        self.assertEqual(self.resume(run).wait(1).verdicts(), ['error', 'pass'] * 2)
+        self.assertEqual(self.oven.command_ids(), [SLOW, ON])
+
+    def test_crash_of_one_satellite_leaves_the_chamber_to_the_other(self):
+        run = self.bench(guard('oven.amps', 'lt', 5), row('oven.SLOW', satellite='A'), row('oven.ON', together='yes'), CLEANUP,
+                         row('oven.OFF', together='yes'))
+        self.oven.wait_for_commands()
+        os.kill(self.worker_of(run, self.a), signal.SIGKILL)
+        run.wait(1)
+        self.assertEqual(run.verdicts('B')[0], 'pass')
+        self.assertEqual((self.oven.command_ids(), self.oven.front.connections_seen), ([SLOW, ON, OFF], 1))
+
+    def test_last_one_sends_cleanup_without_a_supervisor(self):
+        run = self.bench(guard('mode', 'lt', 50), row('oven.ON', together='yes'), wait(600), CLEANUP,
+                         row('oven.OFF', together='yes'), row('SAFE'))
+        self.oven.wait_for_commands()
+        self.wait_for_events(run, 'result', 2)
+        workers = self.kill_supervisor(run)
+        self.a.put(HOUSEKEEPING, 1, b'\x63')
+        wait_until(lambda: SAFE in self.a.command_ids(), 'the first to go on')
+        self.assertEqual(self.oven.command_ids(), [ON])
+        self.b.put(HOUSEKEEPING, 1, b'\x63')
+        wait_until(lambda: not any(map(is_alive, workers)), 'the workers to end')
+        resumed = self.resume(run).wait(1)
+        self.assertEqual(self.oven.command_ids(), [ON, OFF])
+        self.assertEqual([resumed.results(name)[2]['delivery'] for name in 'AB'], ['not_sent', 'accepted'])
+
+    def test_urgent_cleanup_takes_the_turn(self):
+        run = self.bench(row(action='guard', satellite='B', parameter='mode', method='lt', value=50), wait(600, 'B'),
+                         row('oven.SLOW', satellite='A'), CLEANUP, row('oven.VENT', satellite='B'))
+        self.oven.wait_for_commands()
+        self.b.put(HOUSEKEEPING, 1, b'\x63')
+        run.wait(1)
+        self.assertEqual(self.oven.command_ids(), [SLOW, VENT])
+        self.assertIn('the cleanup of B needed TVAC', run.results('A')[0]['reason'])
+
+    def test_dead_and_hung_instruments_cost_only_their_users(self):
+        self.add_satellite('C')
+        self.add_equipment('DEAD', 'psu', 'A').front.stop_listening()
+        self.add_equipment('HUNG', 'psu', 'B').on(ON, status=None)
+        self.add_equipment('GOOD', 'psu', 'C')
+        run = self.bench(row('psu.ON', timeout_s=0.5, satellite='A|B'), row('psu.ON', satellite='C'), row('NOOP')).wait(1)
+        self.assertEqual([run.verdicts(name) for name in 'ABC'], [['error', 'not_run'], ['error', 'not_run'], ['pass', 'pass']])
+
+    def test_only_claims_what_the_chosen_satellites_have(self):
+        self.add_satellite('C')
+        first = self.bench(row('NOOP'), wait(600), arguments=['--only', 'A'])
+        self.a.wait_for_commands()
+        self.write('short.csv', 'command\nNOOP\n')
+        self.assertIn('TVAC', self.run_procedure('campaign.yaml', 'short.csv', '--only', 'B', status=2).stderr)
+        self.run_procedure('campaign.yaml', 'short.csv', '--only', 'C', status=0)
+        self.assertIsNone(first.status)
