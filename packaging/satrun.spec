@@ -21,6 +21,7 @@ BuildRequires:  pkgconfig(libcrypto) >= 3.0
 BuildRequires:  pkgconfig(libevent)
 BuildRequires:  pkgconfig(libpcap)
 BuildRequires:  pkgconfig(libxml-2.0)
+BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(lua) >= 5.4
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(sqlite3) >= 3.34

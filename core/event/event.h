@@ -153,6 +153,7 @@ typedef struct {
     const char *parameter, *observed, *unit;
     double value;
     bool comparable;
+    const char *requirement; /* as in Result */
 } RecordedValue;
 
 /* A variable has a new value, or none. Without a `name`, all of the file's have none. Without a `file`, it is a

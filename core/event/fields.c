@@ -63,7 +63,7 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
         FIELD(result, packet_interval), FIELD(result, cut_off), FIELD(result, telemetry_lost)),
     [EVENT_SAMPLE] = TYPE(sample,
         STEP(sample), SHOWN(sample, parameter, "name"), SHOWN(sample, observed, "observed"), FIELD(sample, unit),
-        SHOWN(sample, value, "value"), FIELD(sample, comparable)),
+        SHOWN(sample, value, "value"), FIELD(sample, comparable), FIELD(sample, requirement)),
     [EVENT_VARIABLE] = TYPE(variable,
         STEP(variable), FIELD(variable, change), FIELD(variable, file), SHOWN(variable, name, "name"),
         FIELD(variable, kept_for), SHOWN(variable, value, "observed"), FIELD(variable, number), FIELD(variable, text),

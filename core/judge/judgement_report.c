@@ -113,8 +113,9 @@ bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event 
         g_autofree char *observed = value.kind == VALUE_NONE ? parameter_describe_value(parameter, value)
                                                              : evidence_describe(evidence, &evidence->inputs->baseline);
         event.sample =
-            (RecordedValue){event.sample.step, evidence->criterion->name, observed,
-                            parameter->unit,   value_to_double(value),    is_comparable(evidence->criterion)};
+            (RecordedValue){event.sample.step,       evidence->criterion->name, observed,
+                            parameter->unit,         value_to_double(value),    is_comparable(evidence->criterion),
+                            event.sample.requirement};
         sink_emit(sink, &event);
         whole &= evidence->criterion->subject ? value.kind != VALUE_NONE : evidence_has_baseline(evidence);
     }

@@ -112,7 +112,7 @@ static bool recall(const Consoles *consoles, const char *folder, GError **error)
 {
     const EventKinds kinds = EVENT_BIT(EVENT_RUN_STARTED) | EVENT_BIT(EVENT_RUN_RESUMED) | EVENT_BIT(EVENT_RESULT) |
                              EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_FINISHED);
-    g_autoptr(Record) record = record_open(folder, error);
+    g_autoptr(Record) record = record_open_unchecked(folder, error);
     return record && record_each(record, kinds, recall_event, consoles->live_state, error);
 }
 

@@ -170,7 +170,7 @@ int launch_run(Launch *launch)
 /* Reads the record again, now that no other resume can move the run on. */
 static bool restore(const Start *start, GError **error)
 {
-    g_autoptr(Record) record = record_open(start->folder, error);
+    g_autoptr(Record) record = record_open_unchecked(start->folder, error);
     return record && supervisor_restore(start->supervisor, record, error);
 }
 

@@ -142,10 +142,15 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
     if (options->most_failures < 0)
         input_fault(launch->input, NOWHERE, "--max-failures %d: must not be negative", options->most_failures);
 
+    if (options->phase && !(*options->phase && g_utf8_validate(options->phase, -1, NULL)))
+        input_fault(launch->input, NOWHERE, "--phase needs a name, in UTF-8");
+
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) earlier = options->failed ? record_open(options->failed, &error) : NULL;
     if (earlier)
         case_choice_from_failures(options, earlier, &error);
+    if (earlier && !options->phase)
+        options->phase = g_strdup(record_facts(earlier)->phase);
     if (error)
         return print_error(false, "%s", error->message);
 

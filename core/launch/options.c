@@ -7,6 +7,7 @@ void launch_options_clear(LaunchOptions *options)
     g_strfreev(options->allow);
     g_free(options->failed);
     g_free(options->encoding);
+    g_free(options->phase);
     g_strfreev(options->cases);
     g_strfreev(options->settings);
     g_strfreev(options->repeats);

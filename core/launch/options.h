@@ -12,7 +12,7 @@ typedef struct {
     gboolean learn, record;
     char *failed;
     int most_failures;
-    char *encoding;
+    char *encoding, *phase;
     char **repeats;    /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
     bool only_cleanup; /* for a resume */
     ConsoleOptions consoles;
@@ -34,6 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
     {"out", 0, 0, G_OPTION_ARG_FILENAME, &(options)->out, "The run's folder (default: satrun-runs/DATE-TIME)", "DIR"}, \
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
     {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Also keep all traffic, in DIR/traffic", NULL}, \
+    {"phase", 0, 0, G_OPTION_ARG_FILENAME, &(options)->phase, "The test phase, such as vibration", "NAME"}, \
     {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
     APPROVAL_OPTION_ENTRIES(options)
 #define RUN_OPTION_ENTRIES(options) \

@@ -89,6 +89,7 @@ static void begin_inputs(const Job *job, Inputs *inputs)
     const RunFacts *facts = record_facts(job->record);
     inputs->launch = (Launch){&inputs->options, input_new(), .simulated = facts->simulated, .demo = facts->demo,
                               .rejudged_from = facts->id};
+    inputs->options.phase = g_strdup(facts->phase);
     g_clear_pointer(&inputs->options.allow, g_strfreev);
     g_strfreev(inputs->options.only);
     inputs->options.only = g_new0(char *, facts->satellite_count + 1);

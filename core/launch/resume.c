@@ -114,7 +114,11 @@ static bool enter_folder(const InterruptedRun *run, GError **error)
 int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, Reboot reboot)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Record) record = record_open(name, &error);
+    g_autoptr(Record) record = record_open_unchecked(name, &error);
+    /* A record that has changed must not hold up safing. Its seal stays broken. */
+    if (record && reboot != REBOOT_CLEANUP && !record_check_seal(record, &error))
+        return print_error(EXIT_REFUSED, "%s\nIf a satellite is still owed its cleanup, --cleanup sends that.",
+                           error->message);
     g_autoptr(RunProgress) progress = record ? run_progress_read(record, &error) : NULL;
     if (!progress)
         return print_error(EXIT_REFUSED, "%s", error->message);

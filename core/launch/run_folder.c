@@ -8,8 +8,8 @@
 
 bool launch_check_unused(const char *folder, GError **error)
 {
-    static const char *const NAMES[] = {RECORD_FILE, REPORT_PAGE,     "results.csv",
-                                        "junit.xml", "proposals.csv", TRAFFIC_FOLDER};
+    static const char *const NAMES[] = {RECORD_FILE,        REPORT_PAGE,     "results.csv", "junit.xml",
+                                        "measurements.csv", "proposals.csv", TRAFFIC_FOLDER};
     for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
         if (!folder_lacks(folder, NAMES[i], error))
             return false;
@@ -79,13 +79,15 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
         satellites[i] = (RecordedSatellite){.id = campaign->satellites[i].id,
                                             .equipment = campaign->satellites[i].is_equipment,
                                             .calibration_due = campaign->satellites[i].calibration_due,
-                                            .commands = g_hash_table_lookup(lists, commands)};
+                                            .commands = g_hash_table_lookup(lists, commands),
+                                            .serial = campaign->satellites[i].serial};
     }
     RunFacts facts = {.simulated = launch->simulated,
                       .demo = launch->demo,
                       .rejudged_from = launch->rejudged_from,
                       .satellites = satellites,
-                      .satellite_count = campaign->satellite_count};
+                      .satellite_count = campaign->satellite_count,
+                      .phase = launch->options->phase};
     return open_record(launch, folder, &facts, error);
 }
 

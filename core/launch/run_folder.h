@@ -4,8 +4,6 @@
 #include "launch/load.h"
 #include "record/writer.h"
 
-#define TRAFFIC_FOLDER "traffic"
-
 bool launch_check_unused(const char *folder, GError **error);
 RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error);
 RecordWriter *launch_continue_record(const Launch *launch, const char *folder, GError **error);

@@ -76,6 +76,7 @@ static bool conclude_judgement(Runner *runner)
     if (action == ACTION_RECORD) {
         Event sample = {EVENT_SAMPLE, (int)runner->setup.satellite->index, runner->now,
                         .sample.step = emit_step_ref(runner, runner->position.row)};
+        sample.sample.requirement = emit_requirement(runner, runner->position.row);
         step_report_samples(runner->judgement, runner->setup.events, sample);
         runner->position.phase = PHASE_DONE;
         return runner_hand_back(runner);

@@ -48,7 +48,7 @@ const char *emit_prose(Runner *runner, int row)
                            &(Evaluation){variables_read, &view, runner->computing.words});
 }
 
-static const char *requirement_of(Runner *runner, int row)
+const char *emit_requirement(Runner *runner, int row)
 {
     GString *list = g_string_truncate(runner->computing.requirement, 0);
     VariableView view = runner_variables(runner);
@@ -70,7 +70,7 @@ Event emit_blank_result(Runner *runner, int row)
     bool is_operators = step && runner->extra;
     complete_step_ref(runner, row, &result->step);
     result->description = own && *own && !is_operators ? own : *general ? general : NULL;
-    result->requirement = is_operators ? NULL : requirement_of(runner, row);
+    result->requirement = is_operators ? NULL : emit_requirement(runner, row);
     return event;
 }
 

@@ -6,6 +6,8 @@
 
 /* Its round lasts until the next call. */
 StepRef emit_step_ref(Runner *runner, int row);
+/* The requirements that the row verifies, or NULL. Valid until the next call. */
+const char *emit_requirement(Runner *runner, int row);
 /* A result of this moment for the row, with neither attempt nor verdict. */
 Event emit_blank_result(Runner *runner, int row);
 

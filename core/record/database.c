@@ -6,9 +6,10 @@
 enum { BUSY_MILLISECONDS = 5000 };
 
 static const char TABLES[] =
-    "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT, demo INTEGER);"
+    "CREATE TABLE run (id TEXT NOT NULL, simulated INTEGER NOT NULL, rejudged_from TEXT, demo INTEGER,"
+    " phase TEXT);"
     "CREATE TABLE satellites (satellite INTEGER PRIMARY KEY, id TEXT NOT NULL, left_out INTEGER NOT NULL,"
-    " dictionary INTEGER NOT NULL);"
+    " dictionary INTEGER NOT NULL, serial TEXT);"
     "CREATE TABLE equipment (satellite INTEGER PRIMARY KEY, calibration_due TEXT);"
     "CREATE TABLE commands (dictionary INTEGER NOT NULL, command TEXT NOT NULL);"
     "CREATE TABLE sittings (sitting INTEGER PRIMARY KEY, version TEXT, user TEXT, host TEXT, boot_id TEXT,"
@@ -103,10 +104,15 @@ bool database_create_tables(sqlite3 *database, GError **error)
     return database_run(database, sql, error);
 }
 
-sqlite3 *database_copy(sqlite3 *database, GError **error)
+bool database_has(sqlite3 *database, const char *table, const char *column)
+{
+    return sqlite3_table_column_metadata(database, "main", table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+sqlite3 *database_copy(sqlite3 *database, const char *path, GError **error)
 {
     g_autoptr(sqlite3) copy = NULL;
-    sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_backup *backup = sqlite3_backup_init(copy, "main", database, "main");
     int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
     sqlite3_backup_finish(backup);

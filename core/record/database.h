@@ -27,5 +27,6 @@ bool database_number(sqlite3 *database, const char *sql, int64_t *number, GError
 bool database_create_tables(sqlite3 *database, GError **error);
 /* Refuses anything but a record of a format that this version knows. */
 bool database_check_format(sqlite3 *database, int64_t *format, GError **error);
-/* A copy in a temporary file, to change without touching the user's.  */
-sqlite3 *database_copy(sqlite3 *database, GError **error);
+bool database_has(sqlite3 *database, const char *table, const char *column);
+/* A copy, to change without touching the user's. With a `path` of "", it is in a file that goes when it is closed. */
+sqlite3 *database_copy(sqlite3 *database, const char *path, GError **error);

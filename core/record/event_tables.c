@@ -31,7 +31,7 @@ static const struct {
 bool event_table_has(sqlite3 *database, EventKind kind, const char *column)
 {
     g_autofree char *table = g_strconcat("event_", EVENT_TYPES[kind].name, NULL);
-    return sqlite3_table_column_metadata(database, "main", table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
+    return database_has(database, table, column);
 }
 
 static void append_column(GString *sql, sqlite3 *database, EventKind kind, const char *column, const char *type)

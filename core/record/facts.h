@@ -4,12 +4,14 @@
 #include "codec/basics.h"
 
 #define RECORD_FILE "run.db"
+#define TRAFFIC_FOLDER "traffic"
 
 typedef struct {
     const char *id;
     bool left_out; /* in the campaign, but not in this run */
     /* Its dictionary's commands, for coverage; NULL-terminated, or NULL. Equal lists are stored once. */
     const char *const *commands;
+    const char *serial;          /* or NULL */
     bool equipment;              /* it runs no procedure, and has no results */
     const char *calibration_due; /* of equipment: "2027-03-01", or NULL */
 } RecordedSatellite;
@@ -47,6 +49,7 @@ typedef struct {
     const char *rejudged_from;           /* the id of the run whose recording was judged again, or NULL */
     const RecordedSatellite *satellites; /* all of the campaign's: Event.satellite is an index */
     size_t satellite_count;
+    const char *phase; /* of the test campaign, or NULL */
 } RunFacts;
 
 /* As lower-case hex. The caller frees it. */

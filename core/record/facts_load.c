@@ -94,8 +94,14 @@ static void read_satellite(Loader *loader, sqlite3_stmt *row, void *into)
                              read_text, sizeof(char *), NULL);
         g_hash_table_insert(loader->dictionaries, GINT_TO_POINTER(dictionary), commands);
     }
-    *(RecordedSatellite *)into =
-        (RecordedSatellite){text(loader, row, 0), sqlite3_column_int(row, 1), .commands = commands};
+    *(RecordedSatellite *)into = (RecordedSatellite){text(loader, row, 0), sqlite3_column_int(row, 1), commands,
+                                                     .serial = optional_text(loader, row, 3)};
+}
+
+/* For a column that older records lack. */
+static const char *column_or_null(const Loader *loader, const char *table, const char *column)
+{
+    return database_has(loader->database, table, column) ? column : "NULL";
 }
 
 /* Earlier records have no such table. */
@@ -119,8 +125,10 @@ static void read_run(Loader *loader, sqlite3_stmt *row, void *into)
     run->simulated = sqlite3_column_int(row, 1);
     run->rejudged_from = optional_text(loader, row, 2);
     run->demo = sqlite3_column_int(row, 3);
-    run->satellites = read_rows(loader, "SELECT id, left_out, dictionary FROM satellites ORDER BY satellite", 0,
-                                read_satellite, sizeof(RecordedSatellite), &run->satellite_count);
+    run->phase = optional_text(loader, row, 4);
+    g_autofree char *sql = g_strdup_printf("SELECT id, left_out, dictionary, %s FROM satellites ORDER BY satellite",
+                                           column_or_null(loader, "satellites", "serial"));
+    run->satellites = read_rows(loader, sql, 0, read_satellite, sizeof(RecordedSatellite), &run->satellite_count);
     read_equipment(loader, (RecordedSatellite *)run->satellites, run->satellite_count);
 }
 
@@ -129,8 +137,9 @@ bool facts_load(sqlite3 *database, LoadedFacts *facts, GError **error)
     g_autoptr(GHashTable) dictionaries = g_hash_table_new(NULL, NULL);
     facts->blocks = g_ptr_array_new_with_free_func(g_free);
     Loader loader = {database, facts->blocks, dictionaries, NULL};
-    facts->run =
-        read_rows(&loader, "SELECT id, simulated, rejudged_from, demo FROM run", 0, read_run, sizeof(RunFacts), NULL);
+    g_autofree char *sql = g_strdup_printf("SELECT id, simulated, rejudged_from, demo, %s FROM run",
+                                           column_or_null(&loader, "run", "phase"));
+    facts->run = read_rows(&loader, sql, 0, read_run, sizeof(RunFacts), NULL);
     facts->sittings = read_rows(&loader,
                                 "SELECT sitting, version, user, host, boot_id, folder, command_line, campaign,"
                                 " procedure FROM sittings ORDER BY sitting",

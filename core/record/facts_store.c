@@ -65,12 +65,14 @@ bool facts_store_run(sqlite3 *database, const RunFacts *facts, GError **error)
             if (!insert_list(database, "commands", dictionary, commands, error))
                 return false;
         }
-        if (!insert(database, error, "satellites", "itii", (int)i, satellite->id, satellite->left_out, dictionary))
+        if (!insert(database, error, "satellites", "itiit", (int)i, satellite->id, satellite->left_out, dictionary,
+                    satellite->serial))
             return false;
         if (satellite->equipment && !insert(database, error, "equipment", "it", (int)i, satellite->calibration_due))
             return false;
     }
-    return insert(database, error, "run", "titi", facts->id, facts->simulated, facts->rejudged_from, facts->demo);
+    return insert(database, error, "run", "titit", facts->id, facts->simulated, facts->rejudged_from, facts->demo,
+                  facts->phase);
 }
 
 static bool store_plugin(sqlite3 *database, int sitting, const RecordedPlugin *plugin, GError **error)

@@ -3,6 +3,7 @@
 #include "record/facts_store.h"
 #include "record/format_1.h"
 #include "record/journal_tail.h"
+#include "record/seal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,10 @@
  * that fits SQLite's cache is counted and read for the price of one. */
 enum { SPAN = 2048 };
 struct Record {
+    char *folder;
     sqlite3 *database;
+    Digest digest;
+    size_t missing_files;
     LoadedFacts facts;
     int64_t format, last_sequence;
     GPtrArray *tail; /* the events after `last_sequence`, from the journal */
@@ -51,7 +55,7 @@ static sqlite3 *open_for_reading(const char *folder, GError **error)
 static bool migrate_in_copy(Record *record, GError **error)
 {
     g_autoptr(sqlite3) original = record->database;
-    record->database = database_copy(original, error);
+    record->database = database_copy(original, "", error);
     return record->database && database_run(record->database, "BEGIN", error) &&
            format_1_migrate(record->database, error) && database_run(record->database, "COMMIT", error);
 }
@@ -66,21 +70,52 @@ static void read_tail(Record *record, const char *folder)
     }
 }
 
-Record *record_open(const char *folder, GError **error)
+bool record_check_seal(Record *record, GError **error)
+{
+    record->missing_files = 0;
+    return seal_check(record->database, record->folder, &record->digest, &record->missing_files, error);
+}
+
+static Record *open_record(const char *folder, bool checked, GError **error)
 {
     g_autoptr(Record) record = g_new0(Record, 1);
     record->tail = g_ptr_array_new_with_free_func(g_free);
+    record->folder = g_strdup(folder);
     record->live = is_being_written(folder);
     record->database = open_for_reading(folder, error);
     if (!record->database || !database_check_format(record->database, &record->format, error) ||
-        (record->format == 1 && !migrate_in_copy(record, error)) ||
+        (checked && !record_check_seal(record, error)) || (record->format == 1 && !migrate_in_copy(record, error)) ||
         !facts_load(record->database, &record->facts, error) ||
         !database_number(record->database, "SELECT max(sequence) FROM events", &record->last_sequence, error))
         return NULL;
-    if (!record->live)
+    if (!checked)
+        seal_read(record->database, folder, &record->digest, NULL);
+    /* A sealed record is whole, so a journal beside it has nothing to add. */
+    record->tail_state = TAIL_WHOLE;
+    if (!record->live && !record_digest(record))
         read_tail(record, folder);
     record->pick = event_selector_new(record->database, ALL_EVENTS, record->facts.run->satellite_count, error);
     return record->pick ? g_steal_pointer(&record) : NULL;
+}
+
+Record *record_open(const char *folder, GError **error)
+{
+    return open_record(folder, true, error);
+}
+
+Record *record_open_unchecked(const char *folder, GError **error)
+{
+    return open_record(folder, false, error);
+}
+
+const char *record_digest(const Record *record)
+{
+    return *record->digest.text ? record->digest.text : NULL;
+}
+
+size_t record_missing_files(const Record *record)
+{
+    return record->missing_files;
 }
 
 void record_free(Record *record)
@@ -91,7 +126,7 @@ void record_free(Record *record)
     sqlite3_close(record->database);
     g_ptr_array_unref(record->tail);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
-
+    g_free(record->folder);
     g_free(record);
 }
 

@@ -7,9 +7,14 @@
 
 typedef struct Record Record;
 
-/* Refuses a file that is not a record, or has a newer format. An older one is migrated in a temporary copy.
+/* Refuses a file that is not a record, has a newer format, or has changed since it was sealed. An older format is
+ * migrated in a temporary copy.
  * The reader sees the events committed before this call. If the run has no supervisor, those in its journal follow. */
 Record *record_open(const char *folder, GError **error);
+/* The same without the time that it takes to check the seal. What gives an outcome must not use it. */
+Record *record_open_unchecked(const char *folder, GError **error);
+/* False, saying what, if the record or its traffic has changed since it was sealed. */
+bool record_check_seal(Record *record, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 
@@ -19,6 +24,10 @@ const Sitting *record_sittings(const Record *record, size_t *count);
 const Sitting *record_last_sitting(const Record *record);
 /* The index of the satellite with this id, or NO_SATELLITE. */
 int record_find_satellite(const Record *record, const char *id);
+/* 64 hex digits, or NULL if the record is not sealed: its run has not ended, or is from an older satrun. */
+const char *record_digest(const Record *record);
+/* How many of the sealed traffic files the check did not find. */
+size_t record_missing_files(const Record *record);
 /* Whether a process was writing the record when it was opened. */
 bool record_is_live(const Record *record);
 /* 0 if there is no event. */

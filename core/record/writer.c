@@ -3,6 +3,7 @@
 #include "record/event_insert.h"
 #include "record/facts_store.h"
 #include "record/format_1.h"
+#include "record/seal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@ enum { MOST_TRIES = 40, TRY_EVERY_MICROSECONDS = 25000 };
 
 struct RecordWriter {
     int folder; /* locked while the record is written */
+    char *path; /* of the folder */
     char *run_id;
     sqlite3 *database;
     sqlite3_stmt *begin, *commit;
@@ -35,6 +37,7 @@ static void writer_free(RecordWriter *writer)
     }
     g_clear_error(&writer->failure);
     g_free(writer->run_id);
+    g_free(writer->path);
     g_free(writer);
 }
 
@@ -45,6 +48,7 @@ static RecordWriter *claim_folder(const char *folder, GError **error)
 {
     signal(SIGXFSZ, SIG_IGN);
     g_autoptr(RecordWriter) writer = g_new0(RecordWriter, 1);
+    writer->path = g_canonicalize_filename(folder, NULL);
     writer->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (writer->folder < 0) {
         fail(error, "%s: %s", folder, g_strerror(errno));
@@ -82,11 +86,11 @@ static bool read_run_id(RecordWriter *writer, GError **error)
     return query && (writer->run_id || database_fail_damaged(writer->database, "the run has no id", error));
 }
 
-static bool start_sitting(RecordWriter *writer, const Sitting *sitting, GError **error)
+static bool start_sitting(RecordWriter *writer, const Sitting *sitting, bool seal_held, GError **error)
 {
-    if (!event_tables_complete(writer->database, error) || !facts_store_sitting(writer->database, sitting, error) ||
-        !database_run(writer->database, "COMMIT", error) || !read_run_id(writer, error) ||
-        !prepare_statements(writer, error))
+    if (!seal_open(writer->database, seal_held, error) || !event_tables_complete(writer->database, error) ||
+        !facts_store_sitting(writer->database, sitting, error) || !database_run(writer->database, "COMMIT", error) ||
+        !read_run_id(writer, error) || !prepare_statements(writer, error))
         return false;
     /* Some file systems cannot sync a folder, and need not. */
     fsync(writer->folder);
@@ -111,7 +115,7 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
     named.id = id;
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     if (writer->database && begin_sitting(writer, error) && database_create_tables(writer->database, error) &&
-        facts_store_run(writer->database, &named, error) && start_sitting(writer, sitting, error))
+        facts_store_run(writer->database, &named, error) && start_sitting(writer, sitting, true, error))
         return g_steal_pointer(&writer);
     g_clear_pointer(&writer, writer_free);
     unlink(path);
@@ -135,9 +139,11 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
 
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     int64_t format = 0;
-    if (writer->database && database_check_format(writer->database, &format, error) &&
-        (format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) &&
-        (format > 1 || format_1_migrate(writer->database, error)) && start_sitting(writer, sitting, error))
+    if (!writer->database || !database_check_format(writer->database, &format, error))
+        return NULL;
+    bool held = seal_check(writer->database, folder, &(Digest){0}, NULL, NULL);
+    if ((format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) &&
+        (format > 1 || format_1_migrate(writer->database, error)) && start_sitting(writer, sitting, held, error))
         return g_steal_pointer(&writer);
     return NULL;
 }
@@ -202,7 +208,8 @@ static bool make_self_contained(sqlite3 *database, GError **error)
 bool record_close(RecordWriter *writer, GError **error)
 {
     bool written = record_commit(writer, error);
-    written = written && make_self_contained(writer->database, error);
+    written =
+        written && seal_close(writer->database, writer->path, error) && make_self_contained(writer->database, error);
     writer_free(writer);
     return written;
 }

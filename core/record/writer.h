@@ -28,5 +28,6 @@ void record_mark_simulated(RecordWriter *writer);
  * After one failure nothing more is written and every commit fails with the first cause, so a record has no holes. */
 bool record_commit(RecordWriter *writer, GError **error);
 
-/* Commits, leaves the record as one self-contained file, and frees the writer, whatever the result. */
+/* Commits, seals the record if its run has ended, leaves it as one self-contained file, and frees the writer, whatever
+ * the result. The traffic files must be complete by then. */
 bool record_close(RecordWriter *writer, GError **error);

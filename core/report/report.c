@@ -31,12 +31,17 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
         words_span(summary->end - summary->start).text, summary->facts->rejudged_from ? ", re-judged" : "");
     if (summary->proposals)
         words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");
+    const char *digest = record_digest(summary->record);
+    if (digest)
+        words_append_line(out, "Digest: %s", digest);
+    else
+        words_append_line(out, "Not sealed: a change to this record would not show.");
     if (page)
         words_append_line(out, "Report: %s", page);
     return g_string_free(out, FALSE);
 }
 
-static char *page_path(const char *folder, const char *satellite)
+char *report_page_path(const char *folder, const char *satellite)
 {
     if (!satellite)
         return g_build_filename(folder, REPORT_PAGE, NULL);
@@ -63,8 +68,13 @@ static void keep_own(GArray *outliers, int satellite)
 bool report_write(const char *folder, const char *satellite, Outcome *outcome, GError **error)
 {
     g_autoptr(Record) record = record_open(folder, error);
+    return record && report_write_from(record, folder, satellite, outcome, error);
+}
+
+bool report_write_from(Record *record, const char *folder, const char *satellite, Outcome *outcome, GError **error)
+{
     int only;
-    if (!record || !choose_satellite(record, satellite, &only, error))
+    if (!choose_satellite(record, satellite, &only, error))
         return false;
     g_autoptr(RunSummary) summary = run_summary_read(record, NO_SATELLITE, error);
     if (!summary)
@@ -78,7 +88,7 @@ bool report_write(const char *folder, const char *satellite, Outcome *outcome, G
             return false;
     }
     g_auto(Concerns) concerns = concerns_gather(summary, outliers);
-    g_autofree char *page = page_path(folder, satellite);
+    g_autofree char *page = report_page_path(folder, satellite);
     bool written = (satellite || (tables_write(summary, folder, error) &&
                                   proposals_write(summary->proposals, summary->facts, folder, error))) &&
                    page_write(summary, outliers, &concerns, page, error);

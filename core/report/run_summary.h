@@ -109,12 +109,12 @@ char *run_summary_step_name(const StepSummary *step);
 const char *run_summary_id(const RunSummary *summary, int satellite);
 /* The sequence number that stands for an attempt. */
 int64_t run_summary_key(const AttemptSummary *attempt);
+/* The result that the event with that number stands for. */
+Event run_summary_result(const Event *event);
 
 /* These read the record again, and leave a failure in `error`. */
 
 void run_summary_pick(RunSummary *summary, const GArray *sequences, EventVisitor visit, void *context);
-/* Visits the satellite's rows of results.csv. */
-void run_summary_each_result(RunSummary *summary, const SatelliteSummary *satellite, EventSink sink);
 /* Copies of the attempt's intent and parts, and last its result; empty after a failure. */
 GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt);
 /* False, with the failure, if the record could not be read again. */

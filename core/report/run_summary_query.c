@@ -37,23 +37,9 @@ static Event without_result(const Event *intent)
     return (Event){EVENT_RESULT, intent->satellite, intent->at, .result = result};
 }
 
-static void emit_result(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+Event run_summary_result(const Event *event)
 {
-    const EventSink *sink = context;
-    Event result = event->kind == EVENT_INTENT ? without_result(event) : *event;
-    sink->emit(sink->context, &result);
-}
-
-void run_summary_each_result(RunSummary *summary, const SatelliteSummary *satellite, EventSink sink)
-{
-    g_autoptr(GArray) sequences = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), satellite->attempts->len);
-    for (guint i = 0; i < satellite->attempts->len; i++) {
-        const AttemptSummary *attempt = &g_array_index(satellite->attempts, AttemptSummary, i);
-        int64_t key = run_summary_key(attempt);
-        if (!attempt->replaced)
-            g_array_append_val(sequences, key);
-    }
-    run_summary_pick(summary, sequences, emit_result, &sink);
+    return event->kind == EVENT_INTENT ? without_result(event) : *event;
 }
 
 static void add_copy(void *events, G_GNUC_UNUSED int64_t sequence, const Event *event)

@@ -3,6 +3,7 @@
 #include "input/csv_out.h"
 #include "report/format.h"
 #include "report/markup.h"
+#include "report/measurements.h"
 
 #include <inttypes.h>
 
@@ -11,11 +12,12 @@ typedef struct {
     CsvOut *csv;
     Draft *junit;
     bool left_out_is_error;
+    const RunFacts *facts;
 } Tables;
 
-static const char *const COLUMNS[] = {"satellite",   "step",   "round",       "action",   "command", "verdict",
-                                      "delivery",    "reason", "elapsed_ms",  "utc",      "link",    "place",
-                                      "description", "case",   "requirement", "arguments"};
+static const char *const COLUMNS[] = {"satellite",   "step",   "round",       "action",    "command", "verdict",
+                                      "delivery",    "reason", "elapsed_ms",  "utc",       "link",    "place",
+                                      "description", "case",   "requirement", "arguments", "serial"};
 
 static void write_row(const Tables *tables, const Event *event, const char *reason)
 {
@@ -37,7 +39,8 @@ static void write_row(const Tables *tables, const Event *event, const char *reas
                                                 result->description,
                                                 step->case_name,
                                                 result->requirement,
-                                                step->arguments};
+                                                step->arguments,
+                                                tables->facts->satellites[event->satellite].serial};
     csv_out_row(tables->csv, cells, G_N_ELEMENTS(cells));
 }
 
@@ -70,6 +73,11 @@ static void write_result(void *tables, const Event *event)
     g_autofree char *reason = reason_words(event->result.reason);
     write_row(tables, event, reason);
     write_case(tables, &event->result, reason);
+}
+
+static void write_measurement(void *csv, const Measurement *measurement)
+{
+    csv_out_row(csv, measurement->cells, MEASUREMENT_COLUMN_COUNT);
 }
 
 static int64_t count_left_out(const int64_t verdicts[VERDICT_COUNT])
@@ -108,7 +116,7 @@ static void write_own_case(Draft *out, const RunSummary *summary)
            counts->str, words_counted(summary->outcome.alarms, "alarm").text, summary->shortfall);
 }
 
-static void write_suite(RunSummary *summary, Tables *tables)
+static void write_suite(const RunSummary *summary, MeasurementReader *reader, Tables *tables)
 {
     const SatelliteSummary *satellite = tables->satellite;
     Words start = words_time(summary->start);
@@ -119,7 +127,7 @@ static void write_suite(RunSummary *summary, Tables *tables)
     markup(tables->junit, " skipped=\"%" PRId64 "\">\n",
            satellite->verdicts[VERDICT_UNPROVEN] +
                (tables->left_out_is_error ? 0 : count_left_out(satellite->verdicts)));
-    run_summary_each_result(summary, satellite, (EventSink){write_result, tables});
+    measurement_reader_read(reader, satellite, (EventSink){write_result, tables});
     if (satellite->alarms || !satellite->complete)
         markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(satellite->alarms, "alarm").text,
                satellite->complete ? "." : ". It did not finish.", satellite->stopped);
@@ -131,22 +139,27 @@ bool tables_write(RunSummary *summary, const char *folder, GError **error)
     g_autofree char *csv_path = g_build_filename(folder, "results.csv", NULL);
     g_autofree char *junit_path = g_build_filename(folder, "junit.xml", NULL);
     g_autoptr(CsvOut) csv = csv_out_create_report(csv_path, error);
-    g_autoptr(Draft) junit = csv ? draft_create(junit_path, error) : NULL;
+    g_autofree char *measurements_path = g_build_filename(folder, "measurements.csv", NULL);
+    g_autoptr(CsvOut) measurements = csv ? csv_out_create_report(measurements_path, error) : NULL;
+    g_autoptr(Draft) junit = measurements ? draft_create(junit_path, error) : NULL;
     if (!junit)
         return false;
     csv_out_row(csv, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    csv_out_row(measurements, MEASUREMENT_COLUMNS, MEASUREMENT_COLUMN_COUNT);
+    g_autoptr(MeasurementReader) reader = measurement_reader_new(summary, write_measurement, measurements);
     Outcome counted = summary->outcome;
     counted.verdicts[VERDICT_ERROR] += needs_own_case(&summary->outcome);
     markup(junit, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"satrun %s\" time=\"%.3f\"",
            summary->facts->id, (double)(summary->end - summary->start) / NANOS_PER_SECOND);
-    Tables tables = {NULL, csv, junit, would_look_clean(&summary->outcome)};
+    Tables tables = {NULL, csv, junit, would_look_clean(&summary->outcome), summary->facts};
     write_counts(&tables, counted.verdicts);
     markup(junit, ">\n");
     for (tables.satellite = summary->satellites; tables.satellite < summary->satellites + summary->satellite_count;
          tables.satellite++)
-        write_suite(summary, &tables);
+        write_suite(summary, reader, &tables);
     if (needs_own_case(&summary->outcome))
         write_own_case(junit, summary);
     markup(junit, "</testsuites>\n");
-    return run_summary_check(summary, error) && csv_out_finish(csv, error) && draft_finish(junit, error);
+    return run_summary_check(summary, error) && csv_out_finish(csv, error) && csv_out_finish(measurements, error) &&
+           draft_finish(junit, error);
 }

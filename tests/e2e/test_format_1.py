@@ -55,7 +55,7 @@ class Whole(Format1):
         summary = self.satrun('report', 'whole', status=1).stdout
         self.assertIn('4 pass, 2 unjudged, 2 fail; 1 alarm; 3 warnings', summary)
         self.assertEqual(read_csv(self.run_folder / 'results.csv'),
-                         [{**row, 'case': '', 'requirement': '', 'arguments': ''}
+                         [{**row, 'case': '', 'requirement': '', 'arguments': '', 'serial': ''}
                           for row in read_csv(FIXTURES / 'whole/results.csv')])
         self.assertIn('link status.count,inc,1', (self.run_folder / 'proposals.csv').read_text(encoding='utf-8'))
         self.satrun('compare', 'whole', 'whole', status=0)

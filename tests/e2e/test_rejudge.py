@@ -1,7 +1,9 @@
 """Judging a recorded run again."""
+import contextlib
 import os
 import shutil
 import signal
+import sqlite3
 
 from console_case import ConsoleCase
 from harness import BUILD, campaign
@@ -263,6 +265,8 @@ class Damaged(Recorded):
         run = self.record('g,guard,,mode,lt,5,,,,\n'
                           ',,NOOP,,,,,,,\n'
                           ',check,,mode,eq,3,never,0.5,,\n').wait(0)
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute('UPDATE seal SET digest = ?', ('-' * 64,))  # as in a run that was killed
         path = run.folder / 'traffic' / 'A.pcap'
         whole, ends = path.read_bytes(), [24]
         while ends[-1] < len(whole):

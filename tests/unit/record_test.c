@@ -151,7 +151,7 @@ static void facts_come_back(void)
     const RecordedInput inputs[] = {{"a.csv", {(const uint8_t *)"a\0c", 3}, NULL}, {.path = "empty.csv"}};
     const RecordedPlugin plugin = {"acme", "1.2", scratch_file("acme.so", "abc"), NULL};
     RecordWriter *writer =
-        record_create(folder, &(RunFacts){NULL, true, false, "earlier", satellites, 3},
+        record_create(folder, &(RunFacts){NULL, true, false, "earlier", satellites, 3, NULL},
                       &(Sitting){"satrun run", "c.yaml", NULL, options, inputs, 2, &plugin, .plugin_count = 1}, NULL);
     CU_ASSERT(record_close(writer, NULL));
 
@@ -297,6 +297,8 @@ static void other_files_are_refused(void)
         g_autofree char *path = g_build_filename(made_up.folder, RECORD_FILE, NULL);
         g_autoptr(sqlite3) database = database_open(path, SQLITE_OPEN_READWRITE, "", NULL);
         CU_ASSERT(database_run(database, EDITS[i][0], NULL));
+        assert_refused(made_up.folder, i < 2 ? EDITS[i][1] : "has changed since it was sealed");
+        CU_ASSERT(database_run(database, "UPDATE seal SET digest = replace(hex(zeroblob(32)), '0', '-')", NULL));
         assert_refused(made_up.folder, EDITS[i][1]);
     }
     assert_refused(scratch_path("nowhere"), "is not the folder of a run");

@@ -69,10 +69,11 @@ static void rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page
     made_up_record_step(&made_up, (MadeUpStep){1, 2, "OFF", VERDICT_UNPROVEN, .reason = "was off"});
     made_up_record_step(&made_up, (MadeUpStep){0, 1, "ON", .replaces = first});
     g_auto(Reports) reports = end_and_report(&made_up);
-    CU_ASSERT(g_regex_match_simple("description,case,requirement,arguments\nSAT-0,step 1,,send,ON,pass,accepted,.*\n"
-                                   "SAT-1,step 1,,send,ON,pass,accepted,,12.500,2027-01-15 08:00:00.003,.*\n"
-                                   "SAT-1,step 2,,send,OFF,unproven,accepted,was off,.*\n$",
-                                   reports.csv, 0, 0));
+    CU_ASSERT(
+        g_regex_match_simple("description,case,requirement,arguments,serial\nSAT-0,step 1,,send,ON,pass,accepted,.*\n"
+                             "SAT-1,step 1,,send,ON,pass,accepted,,12.500,2027-01-15 08:00:00.003,.*\n"
+                             "SAT-1,step 2,,send,OFF,unproven,accepted,was off,.*\n$",
+                             reports.csv, 0, 0));
     CU_ASSERT(outcome_is_clean(&reports.outcome) && occurrences(reports.junit, "<testcase") == 3);
     ASSERT_CONTAINS(reports.outcome.summary, "Nothing failed: 2 pass, 1 unproven");
     ASSERT_CONTAINS(reports.page, "first try");
