@@ -3,6 +3,7 @@
 #include "campaign/campaign_defaults.h"
 #include "campaign/equipment.h"
 #include "campaign/link_ties.h"
+#include "campaign/polls.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "
 static const char *const EQUIPMENT_KEYS[] = {"id",    "commands", "arguments",       "telemetry", "limits",
                                              "links", "serial",   "calibration_due", NULL};
 static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "from", "stale_after_s",
-                                        "lag_s",   "options", "layers",    NULL};
+                                        "lag_s",   "options", "layers",    "poll", NULL};
 
 typedef struct {
     Input *input;
@@ -129,6 +130,8 @@ static void read_link(Loader *loader, const Node *node, Link *link)
     check_settings(loader, link, &link->command);
     check_settings(loader, link, &link->telemetry);
 
+    link->has_layers = !is_null(node_get(node, "layers"));
+    link->poll_node = is_null(node_get(node, "poll")) ? NULL : node_get(node, "poll");
     Cell adapter = node_cell(input, node, "adapter");
     const Node *options = node_get(node, "options");
     AdapterSetup setup = {
@@ -411,10 +414,13 @@ void campaign_verify(const Campaign *campaign)
             const PluginUse *adapter = satellite->links[link].adapter;
             const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
             commands->own_bytes |= traits->own_bytes;
+            commands->ids_stay_behind |= satellite->links[link].asks = traits->asks;
             note_padding(host_input(campaign->host), commands, traits->padding);
         }
     }
     link_ties_check(campaign);
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        polls_read(host_input(campaign->host), &campaign->satellites[i]);
     equipment_copy_links(campaign);
 }
 

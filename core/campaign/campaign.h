@@ -33,8 +33,10 @@ typedef struct {
     Endpoint telemetry; /* where to listen; over TCP, where to connect */
     const char *from;   /* the address of the only host whose telemetry counts, or NULL */
     Nanos stale_after, lag;
+    const Node *poll_node; /* or NULL; campaign_verify makes `polls` of it */
     const Poll *polls;
     size_t poll_count;
+    bool has_layers;
     bool asks; /* see SATRUN_ASKS; campaign_verify sets it */
     Place place;
     /* NULL unless it is *borrowed*: it is the equipment's, whose worker opens it, and has a name like `psu.lan`. */

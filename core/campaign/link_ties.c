@@ -16,6 +16,14 @@ int satellite_link_for(const Satellite *satellite, const char *alias, LinkNames 
     return -1;
 }
 
+bool satellite_identify(const Satellite *satellite, int link, Bytes data, uint32_t *id)
+{
+    const Command *command = commands_identify_data(satellite->commands, satellite->links[link].name, data);
+    if (command)
+        *id = command->id;
+    return command;
+}
+
 /* A command or a packet. */
 typedef struct {
     const char *name;

@@ -9,5 +9,8 @@ bool link_serves(const Link *link, const char *alias, LinkNames links, bool tele
  */
 int satellite_link_for(const Satellite *satellite, const char *alias, LinkNames links, int preferred, bool telemetry);
 
+/* The id of the command that has this data on the link, for an adapter that sends no id. */
+bool satellite_identify(const Satellite *satellite, int link, Bytes data, uint32_t *id);
+
 /* Refuses what could go to the wrong link, or be taken from it. The adapters must have been verified. */
 void link_ties_check(const Campaign *campaign);

@@ -170,7 +170,9 @@ static bool round_trips(CheckedItem *item, bool datagrams, GError **error)
 
 static bool check_round_trips(CheckedItem *item, GError **error)
 {
-    item->skipped = item->use->traits.has_front_end ? NULL : "it cannot play a front end";
+    item->skipped = item->use->traits.asks            ? "its frames hold no ids"
+                    : item->use->traits.has_front_end ? NULL
+                                                      : "it cannot play a front end";
     return item->skipped ||
            (round_trips(item, true, error) && (item->use->traits.needs_datagrams || round_trips(item, false, error)));
 }
@@ -230,7 +232,7 @@ static bool check_cut_streams(CheckedItem *item, GError **error)
     static const size_t sizes[] = {PLAIN_SIZE, 700};
     const PluginTraits *traits = &item->use->traits;
     item->skipped = traits->needs_datagrams ? "it needs datagrams" : NULL;
-    if (!item->skipped && !traits->has_front_end)
+    if (!item->skipped && (!traits->has_front_end || traits->asks))
         return cut_own_commands(item, error);
     g_auto(CheckedLink) link = {0};
     if (item->skipped || !checked_link_open(&link, item, false, error))

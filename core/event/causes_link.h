@@ -15,3 +15,6 @@ CAUSE(LIVE_STREAM_UNKNOWN, "it is unclear which stream of packet id {id} is live
 CAUSE(ONE_STREAM_LEFT, "only one is left")
 CAUSE(NEW_STREAM_FOLLOWED, "the telemetry of link {link} has restarted: its sequence counts or its sender changed, and "
                            "the new stream is followed")
+CAUSE(POLL_FAILED, "it failed: {why}")
+CAUSE(POLL_ANSWERED, "it is answered again")
+CAUSE(NEVER_HAD_TURN, "the last command for link {link} was never sent, as the instrument was busy or did not answer")

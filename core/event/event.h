@@ -51,6 +51,11 @@ typedef struct {
     Bytes bytes; /* one frame; none if it was all of the command */
 } Repeat;
 
+/* What an instrument says that it is, in its own words. */
+typedef struct {
+    const char *link, *text;
+} InstrumentIdentity;
+
 /* A line that a plugin logged, in its own words. */
 typedef struct {
     const char *plugin, *link;
@@ -350,6 +355,7 @@ typedef enum {
     EVENT_FINISHED,
     EVENT_REPEAT,
     EVENT_PLUGIN_NOTE,
+    EVENT_IDENTITY,
     /* These are never recorded. */
     EVENT_PROGRESS,
     EVENT_HEARD,
@@ -371,6 +377,7 @@ typedef struct {
         Intent intent;
         Repeat repeat;
         PluginNote plugin_note;
+        InstrumentIdentity identity;
         WindowOpening window;
         Finding finding;
         EvidencePacket packet;

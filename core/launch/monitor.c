@@ -1,18 +1,23 @@
 #include "launch/monitor.h"
 
+#include "codec/words.h"
 #include "input/exit_status.h"
 #include "link/socket.h"
 
-static void warn_of_answered_links(const Campaign *campaign)
+static void say_what_is_sent(const Campaign *campaign)
 {
     for (const Satellite *satellite = campaign->satellites;
          satellite < campaign->satellites + campaign->satellite_count; satellite++)
         for (const Link *link = satellite->links; link < satellite->links + satellite_own_links(satellite); link++) {
             ResolvedEndpoint resolved;
-            if (endpoints_are_one_udp(&link->command, &link->telemetry) &&
+            for (const Poll *poll = link->polls; poll < link->polls + link->poll_count; poll++)
+                print_error(EXIT_CLEAN, "%s, link %s: monitor sends the poll %s every %s", satellite->id, link->name,
+                            poll->command->name, words_span(poll->period).text);
+            if (!link->poll_count && endpoints_are_one_udp(&link->command, &link->telemetry) &&
                 endpoint_resolve(&resolved, &link->telemetry, NULL) && !resolved.one_to_many)
-                print_error(EXIT_CLEAN, "%s, link %s: %s answers only commands, and monitor sends none", satellite->id,
-                            link->name, link->telemetry.text);
+                print_error(EXIT_CLEAN,
+                            "%s, link %s: %s answers only commands, and monitor sends none; give the link a poll",
+                            satellite->id, link->name, link->telemetry.text);
         }
 }
 
@@ -31,7 +36,7 @@ int launch_monitor(const char *path, const CampaignOptions *choice, char **patte
     g_autoptr(Supervisor) supervisor = supervisor_new(&setup, &error);
     if (!supervisor)
         return print_error(EXIT_REFUSED, "%s", error->message);
-    warn_of_answered_links(campaign);
+    say_what_is_sent(campaign);
     return monitor_run(monitor, supervisor, options, &error) ? EXIT_CLEAN
                                                              : print_error(EXIT_FAILED, "%s", error->message);
 }

@@ -205,7 +205,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
         channel_check_withdrawn(channel);
     } else if (channel->listener) {
         tell_down(channel, "no front end has connected");
-    } else if (channel->serial) {
+    } else if (channel->serial && channel->socket < 0) {
         open_port(channel);
     } else if (channel->socket < 0) {
         start_attempt(channel);
@@ -249,6 +249,7 @@ Channel *channel_listen(struct event_base *base, int socket, const ResolvedEndpo
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context)
 {
     Channel *channel = channel_connect(base, NULL, events, context);
+    channel->serial = isatty(socket);
     adopt(channel, socket);
     return channel;
 }

@@ -42,7 +42,7 @@ Channel *channel_connect(struct event_base *base, const ResolvedEndpoint *resolv
 /* For a TCP socket from socket_listen. It takes one connection at a time, and resets any other. */
 Channel *channel_listen(struct event_base *base, int socket, const ResolvedEndpoint *resolved,
                         const ChannelEvents *events, void *context);
-/* For a socket from socket_accept. */
+/* For a socket from socket_accept, or the port from serial_port_simulate. */
 Channel *channel_accepted(struct event_base *base, int socket, const ChannelEvents *events, void *context);
 /* For a UDP socket from socket_listen, with a NULL `to`, or from socket_sender. If the socket has already
  * overflowed, what waits in it is thrown away. Without `to` it sends to whoever it last heard. */

@@ -89,3 +89,28 @@ void serial_port_drop_output(int port)
 {
     ioctl(port, TCFLSH, TCOFLUSH);
 }
+
+bool serial_port_is_pseudo(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && major(status.st_rdev) == UNIX98_PTY_SLAVE_MAJOR;
+}
+
+int serial_port_simulate(const Endpoint *endpoint, int *user_end, GError **error)
+{
+    g_autofree char *old = g_file_read_link(endpoint->host, NULL);
+    if (old && g_str_has_prefix(old, "/proc/"))
+        unlink(endpoint->host);
+    int port = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    *user_end = port < 0 || unlockpt(port) != 0 ? -1 : ioctl(port, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    g_autofree char *target = g_strdup_printf("/proc/%d/fd/%d", getpid(), *user_end);
+    struct termios2 raw = raw_settings(&endpoint->line);
+    if (*user_end >= 0 && ioctl(*user_end, TCSETS2, &raw) == 0 && symlink(target, endpoint->host) == 0)
+        return port;
+    fail(error, "%s: cannot make a pseudo-terminal there: %s", endpoint->text, g_strerror(errno));
+    if (*user_end >= 0)
+        close(*user_end);
+    if (port >= 0)
+        close(port);
+    return *user_end = -1;
+}

@@ -7,3 +7,9 @@
 int serial_port_open(const Endpoint *endpoint, const char **why);
 /* Throws away what the kernel has not sent yet. */
 void serial_port_drop_output(int port);
+
+/* Whether a port is a pseudo-terminal, which leads to no equipment. */
+bool serial_port_is_pseudo(const char *path);
+/* Makes a pseudo-terminal, and the address's path a link to it, which leads nowhere once this process has ended.
+ * Returns the device's end, or -1. `user_end` must stay open as long as that. */
+int serial_port_simulate(const Endpoint *endpoint, int *user_end, GError **error);

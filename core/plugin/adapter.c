@@ -117,11 +117,16 @@ static bool add_to_layers(Adapter *adapter, const PluginUse *use, const SatrunSa
     return true;
 }
 
+static bool is_serial(const PluginUse *use)
+{
+    return stream_address(use) && g_str_has_prefix(stream_address(use), "serial:");
+}
+
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error)
 {
-    const SatrunSatellite satellite = {sizeof satellite, adapter->links->len, use->options,
-                                       command_channel,  telemetry_channel,   use->link.stale_after};
+    const SatrunSatellite satellite = {sizeof satellite,  adapter->links->len,   use->options,  command_channel,
+                                       telemetry_channel, use->link.stale_after, is_serial(use)};
     AdapterLink link = {
         .traits = {.struct_size = sizeof link.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
         .command_channel = command_channel,
@@ -236,8 +241,8 @@ static size_t offer(Adapter *adapter, bool datagram, Bytes bytes, const ArrivalT
         while (mark + 1 < arrival_count && arrivals[mark + 1].offset <= at)
             mark++;
         SatrunInput input = {
-            sizeof input, adapter->receiving,       arrivals[mark].time, {bytes.data + at, bytes.size - at},
-            datagram,     .sender = adapter->sender};
+            sizeof input, adapter->receiving,        arrivals[mark].time,           {bytes.data + at, bytes.size - at},
+            datagram,     .sender = adapter->sender, .outgoing = adapter->overhears};
         size_t consumed = layers_receive(adapter, 0, &input);
         if (!consumed)
             break;
@@ -322,6 +327,24 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
     else if (taken < bytes.size)
         channel_keep(stream, (Bytes){bytes.data + taken, bytes.size - taken}, time);
     return stop_listening(adapter, error);
+}
+
+bool adapter_overhear(Adapter *adapter, uint32_t channel, Bytes bytes, Nanos time, GError **error)
+{
+    adapter->overhears = true;
+    bool sound = adapter_receive(adapter, channel, true, bytes, time, error);
+    adapter->overhears = false;
+    return sound;
+}
+
+bool adapter_has_turn(Adapter *adapter, uint32_t satellite, Nanos time, GError **error)
+{
+    Instance *instance = &adapter->instance;
+    uint32_t go = 1;
+    if (start_listening(adapter, SATRUN_NO_CHANNEL, time) &&
+        adapter->calls->struct_size > offsetof(SatrunAdapter, turn) && adapter->calls->turn)
+        (void)INSTANCE_CALL(instance, &adapter->fault, adapter->calls->turn(instance->self, satellite, &go));
+    return stop_listening(adapter, error) && go;
 }
 
 size_t adapter_leftover(const Adapter *adapter, uint32_t channel)
@@ -436,7 +459,8 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
     instance_start_output(instance);
     bool encoded = INSTANCE_CALL(instance, error, adapter->calls->encode(instance->self, &numbered));
     instance->emitting = false;
-    if (encoded && !instance->output->len)
+    bool may_be_silent = message->kind == SATRUN_REPLY && link->traits.flags & SATRUN_ASKS;
+    if (encoded && !instance->output->len && !may_be_silent)
         encoded = instance_violation(instance, "encoded a message as no bytes at all", error);
     if (instance->violation)
         instance_violation(instance, NULL, FIRST_FAULT(adapter));

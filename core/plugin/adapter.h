@@ -33,6 +33,8 @@ typedef struct {
     /* Whether it went out. */
     bool (*repeat)(void *context, const CommandRepeat *repeat);
     void (*reconnect)(void *context, uint32_t channel);
+    /* SatrunHost.identify */
+    bool (*identify)(void *context, uint32_t satellite, Bytes data, uint32_t *id);
 } AdapterEvents;
 
 /* `use` is that of any of its links, which must still be added. `events` is copied. */
@@ -60,6 +62,10 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
                           GError **error);
 /* Datagrams before the next one were lost. Only the plugins are told. */
 void adapter_note_loss(Adapter *adapter);
+/* For a recording with SATRUN_ASKS: bytes that went the other way. */
+bool adapter_overhear(Adapter *adapter, uint32_t channel, Bytes bytes, Nanos time, GError **error);
+/* Whether the satellite's framed command may leave now. Sets `error` for the plugin's fault. */
+bool adapter_has_turn(Adapter *adapter, uint32_t satellite, Nanos time, GError **error);
 /* How many bytes of a stream wait for the rest of their frame: at the end of a file, it was cut short. */
 size_t adapter_leftover(const Adapter *adapter, uint32_t channel);
 /* A channel has come up or gone down. Call it for UDP too, once the socket is open. */

@@ -62,7 +62,7 @@ struct Adapter {
     Layer *layers; /* from the wire inwards; opened with the first link */
     size_t layer_count;
     size_t caller_depth; /* of the plugin whose call of a service is being served; see layers.h */
-    bool logs_in, passes_all, after_loss;
+    bool logs_in, passes_all, after_loss, overhears;
     bool listening;         /* the plugin may deliver, send and so on */
     uint32_t receiving;     /* the channel whose bytes it has now, or SATRUN_NO_CHANNEL */
     Nanos earliest, latest; /* of all times that it was given */

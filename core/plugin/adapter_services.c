@@ -30,13 +30,13 @@ static Adapter *admit(const SatrunHost *services, bool sound, const char *otherw
 static const char *violation_in(const Adapter *adapter, const SatrunMessage *message)
 {
     static const unsigned kinds[] = {
-        [SATRUN_GROUND] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_REPLY,
+        [SATRUN_GROUND] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_REPLY | 1 << SATRUN_IDENTITY,
         [SATRUN_FRONT_END] = 1 << SATRUN_COMMAND,
         [SATRUN_RECORDING] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_COMMAND,
     };
     if (!message || message->struct_size < offsetof(SatrunMessage, sequence_bits))
         return "delivered a message without its struct_size";
-    if (message->kind > SATRUN_REPLY || !(kinds[adapter->role] & 1U << message->kind))
+    if (message->kind > SATRUN_IDENTITY || !(kinds[adapter->role] & 1U << message->kind))
         return "delivered a kind of message that its role does not have";
     if (message->satellite >= adapter->links->len)
         return "delivered a message for a satellite that it was not given";
@@ -208,6 +208,18 @@ static void pass(const SatrunHost *services, SatrunBytes bytes, int64_t time)
         layers_pass(layer, (Bytes){bytes.data, bytes.size}, time);
 }
 
+static uint32_t identify(const SatrunHost *services, uint32_t satellite, SatrunBytes data, uint32_t *id)
+{
+    bool sound = satellite < ((const Adapter *)services)->links->len && id && (data.data || !data.size);
+    Adapter *adapter = admit(services, sound, "asked to identify impossible data");
+    if (!adapter || !adapter->events.identify)
+        return 0;
+    uint32_t outer = active_plugin_enter(NULL);
+    bool known = adapter->events.identify(adapter->context, satellite, (Bytes){data.data, data.size}, id);
+    active_plugin_leave(outer);
+    return known;
+}
+
 void adapter_offer_services(SatrunHost *services)
 {
     services->deliver = deliver;
@@ -220,4 +232,5 @@ void adapter_offer_services(SatrunHost *services)
     services->repeat = repeat;
     services->reconnect = reconnect;
     services->pass = pass;
+    services->identify = identify;
 }

@@ -228,6 +228,7 @@ static void take_result(Input *input, PluginUse *use, GVariant *result)
         use->traits =
             (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
                            .replies = flags & SATRUN_REPLIES,
+                           .asks = flags & SATRUN_ASKS,
                            .logs_in = flags & SATRUN_LOGS_IN,
                            .needs_datagrams = flags & SATRUN_NEEDS_DATAGRAMS,
                            .has_front_end = optional_part,

@@ -1,5 +1,6 @@
 #include "rejudge/capture_player.h"
 
+#include "campaign/link_ties.h"
 #include "capture/capture.h"
 #include "run/equipment_capture.h"
 #include "run/topology.h"
@@ -27,6 +28,7 @@ typedef struct {
     uint64_t left; /* items after it in the file */
     const PlayedChannel *channel;
     CaptureItem item;
+    bool outgoing;
     uint8_t data[];
 } Waiting;
 
@@ -69,6 +71,12 @@ static void on_stream(void *context, uint32_t satellite, uint32_t id, StreamChan
     const LinkSpec *link_spec = played->links->pdata[satellite];
     const CapturePlayerEvents *events = &played->player->events;
     events->stream(events->context, lifetime_of(played->player, link_spec), link_spec->link, id, change, at);
+}
+
+static bool on_identify(void *context, uint32_t satellite, Bytes data, uint32_t *id)
+{
+    const LinkSpec *link_spec = ((const PlayedAdapter *)context)->links->pdata[satellite];
+    return satellite_identify(link_spec->satellite, link_spec->link, data, id);
 }
 
 static void tell_loss(const CapturePlayer *player, const LinkSpec *link_spec)
@@ -147,7 +155,8 @@ static bool open_adapters(CapturePlayer *player, GError **error)
         if (link_spec->telemetry != NO_CHANNEL)
             g_ptr_array_add(player->channels[link_spec->telemetry].readers, (LinkSpec *)link_spec);
     }
-    static const AdapterEvents EVENTS = {.message = on_message, .lost = on_lost, .stream = on_stream};
+    static const AdapterEvents EVENTS = {
+        .message = on_message, .lost = on_lost, .stream = on_stream, .identify = on_identify};
     for (size_t i = 0; i < spec->channels->len; i++) {
         const ChannelSpec *channel_spec = worker_spec_channel(spec, i);
         PlayedAdapter *played = &player->adapters[channel_spec->group];
@@ -247,6 +256,14 @@ static PlayedChannel *channel_for(CapturePlayer *player, const CaptureItem *item
     return is_command ? NULL : find_channel(player, CHANNEL_LISTENS, item->to);
 }
 
+/* The channel of an instrument that the item went to, or NULL. */
+static PlayedChannel *instrument_for(const CapturePlayer *player, const CaptureItem *item)
+{
+    PlayedChannel *channel = item->kind == CAPTURE_STREAM ? find_channel(player, CHANNEL_CONNECTS, item->to) : NULL;
+    const LinkSpec *reader = channel && channel->readers->len ? channel->readers->pdata[0] : NULL;
+    return reader && reader->satellite->links[reader->link].asks ? channel : NULL;
+}
+
 static int compare_turns(const void *one, const void *other, G_GNUC_UNUSED void *context)
 {
     const Waiting *a = one, *b = other;
@@ -265,11 +282,12 @@ static void read_item(CapturePlayer *player)
     player->count--;
     player->newest = MAX(player->newest, item.time);
     PlayedChannel *channel = channel_for(player, &item);
-    if (!channel)
+    bool outgoing = !channel;
+    if (!channel && !(channel = instrument_for(player, &item)))
         return;
     channel->newest = MAX(channel->newest, item.time);
     Waiting *waiting = g_malloc(sizeof *waiting + item.data.size);
-    *waiting = (Waiting){channel->newest, player->count, channel, item};
+    *waiting = (Waiting){channel->newest, player->count, channel, item, outgoing};
     waiting->item.data.data = item.data.size ? memcpy(waiting->data, item.data.data, item.data.size) : waiting->data;
     g_sequence_insert_sorted(player->waiting, waiting, compare_turns, NULL);
 }
@@ -307,8 +325,10 @@ static void play_message(const CapturePlayer *player, const CapturedMessage *cap
     }
 }
 
-static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const CaptureItem *item, GError **error)
+static bool play_item(CapturePlayer *player, const Waiting *waiting, GError **error)
 {
+    const PlayedChannel *channel = waiting->channel;
+    const CaptureItem *item = &waiting->item;
     const ChannelSpec *channel_spec = channel->spec;
     CapturedMessage captured;
     if (!channel_spec && equipment_capture_read(item, &captured))
@@ -317,6 +337,8 @@ static bool play_item(CapturePlayer *player, const PlayedChannel *channel, const
         return true;
     Adapter *adapter = player->adapters[channel_spec->group].adapter;
     player->now = item->time;
+    if (waiting->outgoing)
+        return adapter_overhear(adapter, channel_spec->channel, item->data, item->time, error);
     bool datagram = item->kind == CAPTURE_DATAGRAM;
     if (item->kind == CAPTURE_OPENED || item->kind == CAPTURE_CLOSED)
         return adapter_connected(adapter, channel_spec->channel, item->kind == CAPTURE_OPENED, item->time, error);
@@ -369,7 +391,7 @@ void capture_player_play(CapturePlayer *player, Nanos until)
             tick(player, due);
         else if (next == until)
             return;
-        else if (play_item(player, waiting->channel, &waiting->item, &error))
+        else if (play_item(player, waiting, &error))
             g_sequence_remove(first);
         else
             break_off(player, error);

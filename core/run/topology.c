@@ -45,7 +45,9 @@ typedef struct {
 
 static const Endpoint *command_endpoint(const Builder *builder, const Link *link)
 {
-    return builder->listen_only || link->borrowed || link->command.transport == TRANSPORT_NONE ? NULL : &link->command;
+    return (builder->listen_only && !link->poll_count) || link->borrowed || link->command.transport == TRANSPORT_NONE
+               ? NULL
+               : &link->command;
 }
 
 static const Endpoint *telemetry_endpoint(const Link *link)
@@ -264,7 +266,10 @@ Adapter *worker_spec_open_adapter(const WorkerSpec *spec, size_t group, const Ad
             worker_spec_channel(spec, link_spec_channel(link_spec))->group != group)
             continue;
         const PluginUse *use = link_spec->satellite->links[link_spec->link].adapter;
-        adapter = adapter ? adapter : adapter_open(use, SATRUN_GROUND, events, context, error);
+        /* Played again, it must pair the answers with the queries that did go out, and make none of its own. */
+        uint32_t role =
+            !events->send && link_spec->satellite->links[link_spec->link].asks ? SATRUN_RECORDING : SATRUN_GROUND;
+        adapter = adapter ? adapter : adapter_open(use, role, events, context, error);
         if (!adapter || !adapter_add(adapter, use, channel_of(spec, link_spec->command),
                                      channel_of(spec, link_spec->telemetry), error))
             return NULL;

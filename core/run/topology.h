@@ -38,7 +38,7 @@ typedef struct {
     GHashTable *resolved;
 } Topology;
 
-/* Looks up every host. With `listen_only`, links get no channel that only commands need. */
+/* Looks up every host. With `listen_only`, links without polls get no channel that only commands need. */
 Topology *topology_new(const Campaign *campaign, bool listen_only, GError **error);
 /* One worker for these satellites, whose hosts must be addresses. It asks nothing of the network. */
 Topology *topology_offline(const Satellite *satellites, size_t count);

@@ -8,6 +8,7 @@
  *
  *     worker_links_setup, worker_hold
  *     worker_links, worker_equipment
+ *     worker_turns
  *     worker_events
  *
  * What must hold:

@@ -1,8 +1,10 @@
 #include "run/worker_links.h"
 
+#include "campaign/link_ties.h"
 #include "link/clock.h"
 #include "plugin/secrets.h"
 #include "run/worker_events.h"
+#include "run/worker_turns.h"
 
 static Runner *runner_of(const WorkerLink *link)
 {
@@ -13,11 +15,23 @@ static void take_reply(WorkerLink *link, const SatrunMessage *reply)
 {
     if (reply->id != 0 && reply->id != link->id)
         return;
-    g_autofree char *text = !reply->refusal ? NULL
-                            : reply->reason ? g_strdup_printf("code %u (%s)", reply->refusal, reply->reason)
-                                            : g_strdup_printf("code %u", reply->refusal);
-    runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED, text,
-                     reply->time);
+    g_autofree char *text = !reply->refusal  ? NULL
+                            : !reply->reason ? g_strdup_printf("code %u", reply->refusal)
+                            : reply->refusal == SATRUN_REFUSED_IN_WORDS
+                                ? g_utf8_make_valid(reply->reason, -1)
+                                : g_strdup_printf("code %u (%s)", reply->refusal, reply->reason);
+    if (!worker_turns_take_reply(link, reply->sequence, text))
+        runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED,
+                         text, reply->time);
+}
+
+static void take_identity(const WorkerLink *link, const SatrunMessage *identity)
+{
+    enum { LONGEST = 1024 };
+    g_autofree char *text =
+        value_to_text(value_text((const char *)identity->data.data, MIN(identity->data.size, LONGEST)));
+    satellite_emit(link->owner,
+                   (Event){EVENT_IDENTITY, .identity = {link->owner->satellite->links[link->index].name, text}});
 }
 
 static void on_message(void *context, const SatrunMessage *message)
@@ -28,8 +42,11 @@ static void on_message(void *context, const SatrunMessage *message)
         return;
     if (message->kind == SATRUN_REPLY) {
         take_reply(link, message);
+    } else if (message->kind == SATRUN_IDENTITY) {
+        take_identity(link, message);
     } else if (adapter->worker->setup->deaths < DEATHS_TO_IGNORE_TELEMETRY) {
         link->packets++;
+        worker_turns_note_packet(link);
         runner_packet(runner_of(link), link->index, message->id, (Bytes){message->data.data, message->data.size},
                       message->time);
     }
@@ -78,22 +95,11 @@ static void on_stream(void *context, uint32_t satellite, uint32_t id, StreamChan
     satellite_touch(link->owner);
 }
 
-static bool is_ready(const WorkerChannel *channel)
-{
-    return channel_is_up(channel->channel) && adapter_ready(channel->adapter->adapter, channel->number);
-}
-
-static void send_framed(WorkerLink *link, Receipt *receipt)
-{
-    channel_send(link->command->channel, (Bytes){link->bytes->data, link->bytes->len}, (void *)link->sizes->data,
-                 link->sizes->len, receipt);
-}
-
 static bool on_repeat(void *context, const CommandRepeat *repeat)
 {
     WorkerLink *link = ((WorkerAdapter *)context)->links->pdata[repeat->satellite];
     /* With nothing else waiting, one receipt is enough to withdraw every repeat. */
-    if (!repeat->refused && (!is_ready(link->command) || channel_backlog(link->command->channel) > 0))
+    if (!repeat->refused && (!worker_channel_is_ready(link->command) || channel_backlog(link->command->channel) > 0))
         return false;
     g_autofree uint8_t *hidden = secrets_hide(repeat->frame);
     Repeat fact = {link->owner->satellite->links[link->index].name,
@@ -106,7 +112,7 @@ static bool on_repeat(void *context, const CommandRepeat *repeat)
     if (repeat->frame.size)
         channel_send(link->command->channel, repeat->frame, &repeat->frame.size, 1, &link->repeat_receipt);
     else
-        send_framed(link, &link->repeat_receipt);
+        worker_link_send(link, &link->repeat_receipt);
     return true;
 }
 
@@ -115,8 +121,14 @@ static void on_reconnect(void *context, uint32_t channel)
     channel_reconnect(((WorkerChannel *)((WorkerAdapter *)context)->channels->pdata[channel])->channel);
 }
 
-const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready,    on_lost_message,
-                                             on_stream,  on_repeat,    on_reconnect};
+static bool on_identify(void *context, uint32_t satellite, Bytes data, uint32_t *id)
+{
+    const WorkerLink *link = ((WorkerAdapter *)context)->links->pdata[satellite];
+    return satellite_identify(link->owner->satellite, link->index, data, id);
+}
+
+const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready,     on_lost_message,
+                                             on_stream,  on_repeat,    on_reconnect, on_identify};
 
 void worker_links_log(void *context, const PluginLine *line)
 {
@@ -161,7 +173,7 @@ static void settle_link(WorkerLink *link)
     settle_telemetry(link);
     /* The first command waits for the telemetry connection that is to show its effect, unless that fails. */
     bool early = link->state == LINK_UNTOLD && link->telemetry && !link->telemetry->tried;
-    LinkState state = is_ready(channel) && !early ? LINK_UP : channel->why ? LINK_DOWN : link->state;
+    LinkState state = worker_channel_is_ready(channel) && !early ? LINK_UP : channel->why ? LINK_DOWN : link->state;
     if (state == link->state)
         return;
     link->state = state;
@@ -187,11 +199,14 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
     if (fault)
         worker_give_up(adapter->worker, fault->message);
     adapter->worker->setup->shared->beats++;
-    adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, adapter_next_tick(adapter->adapter));
+    Nanos turn = worker_turns_advance(adapter), tick = adapter_next_tick(adapter->adapter);
+    adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, MIN(turn, tick));
     if (adapter->holds != adapter_holds_commands(adapter->adapter))
         tell_holding(adapter);
     if (!adapter->unsettled)
         return;
+    if (adapter->takes_turns)
+        adapter->worker->links->tick_at = 0;
     adapter->unsettled = false;
     for (size_t i = 0; i < adapter->links->len; i++)
         if (satellite_is_running(((WorkerLink *)adapter->links->pdata[i])->owner))
@@ -239,30 +254,13 @@ static void on_dropped(void *context, Nanos from, Nanos to)
     }
 }
 
-/* The adapter cannot be called while a runner is, so it hears of a command on the loop's next pass. */
-static void tick_soon(const WorkerLink *link)
-{
-    link->owner->worker->links->tick_at = 0;
-}
-
-static void end_command(WorkerLink *link)
-{
-    if (!link->command || !link->adapter->adapter)
-        return;
-    channel_withdraw(link->command->channel, &link->repeat_receipt);
-    adapter_command_over(link->adapter->adapter, link->number, clock_now());
-    tick_soon(link);
-}
-
 static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery delivery, const char *why)
 {
     WorkerLink *link = receipt->owner;
     if (!link || !runner_of(link))
         return;
-    if (delivery != DELIVERY_SENT && link->sent_sequence == link->sequence) {
-        adapter_command_over(link->adapter->adapter, link->number, clock_now());
-        tick_soon(link);
-    }
+    if (delivery != DELIVERY_SENT && link->sent_sequence == link->sequence)
+        worker_turns_finish(link);
     if (delivery == DELIVERY_REFUSED)
         runner_unreachable(runner_of(link), link->index, link->sent_sequence, why, clock_now());
     else
@@ -306,59 +304,38 @@ static bool frame(void *context, int index, uint32_t id, Bytes data, Framed *fra
     WorkerLink *link = satellite_link(context, index);
     if (!link->command || !link->adapter->adapter)
         return fail(error, "link %s cannot send", link->owner->satellite->links[index].name);
-    end_command(link);
-    SatrunMessage message = {sizeof message,
-                             SATRUN_COMMAND,
-                             link->number,
-                             id,
-                             .time = clock_now(),
-                             .data = {data.data, data.size},
-                             .safing = runner_sends_safing(runner_of(link))};
-    Frames frames;
-    GError *refusal = NULL;
-    if (!adapter_encode(link->adapter->adapter, &message, &frames, &refusal)) {
-        if (adapter_broken(link->adapter->adapter))
-            worker_give_up(link->adapter->worker, refusal->message);
-        g_propagate_error(error, refusal);
+    if (!worker_turns_frame(link, id, data, runner_sends_safing(runner_of(link)), error))
         return false;
-    }
-    g_byte_array_append(g_byte_array_set_size(link->bytes, 0), frames.bytes.data, frames.bytes.size);
-    g_array_append_vals(g_array_set_size(link->sizes, 0), frames.sizes, frames.count);
-    link->receipt.confirm = !link->awaits_replies && !frames.acknowledged;
-    link->id = id;
-    link->sequence = frames.sequence;
     g_free(link->hidden);
-    link->hidden = secrets_hide(frames.bytes);
-    *framed = (Framed){
-        {link->hidden ? link->hidden : link->bytes->data, link->bytes->len}, frames.sequence, !is_ready(link->command)};
+    link->hidden = secrets_hide((Bytes){link->bytes->data, link->bytes->len});
+    *framed = (Framed){{link->hidden ? link->hidden : link->bytes->data, link->bytes->len},
+                       link->sequence,
+                       !worker_channel_is_ready(link->command)};
     return true;
 }
 
 static Nanos transmit(void *context, int index)
 {
     WorkerLink *link = satellite_link(context, index);
-    if (!is_ready(link->command))
+    if (!worker_channel_is_ready(link->command))
         return -1;
     Nanos now = clock_now();
-    link->commands++;
-    link->sent_sequence = link->sequence;
-    satellite_note_unsent(link->owner, 0);
-    adapter_command_left(link->adapter->adapter, link->number, now);
-    tick_soon(link);
-    send_framed(link, &link->receipt);
+    worker_turns_transmit(link, now);
     return now;
 }
 
 static void withdraw(void *context, int index)
 {
     WorkerLink *link = satellite_link(context, index);
-    if (link->command && link->command->channel)
+    if (link->turn == TURN_WAITING)
+        worker_turns_finish(link);
+    else if (link->command && link->command->channel)
         channel_withdraw(link->command->channel, &link->receipt);
 }
 
 static void finish(void *context, int index)
 {
-    end_command(satellite_link(context, index));
+    worker_turns_finish(satellite_link(context, index));
 }
 
 void worker_links_withdraw(WorkerSatellite *owner)

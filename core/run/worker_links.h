@@ -5,6 +5,7 @@
 #include "link/channel.h"
 #include "plugin/adapter.h"
 #include "plugin/log.h"
+#include "run/worker_polls.h"
 #include "run/worker_private.h"
 
 /* An adapter, with the channels and links that it serves. */
@@ -16,6 +17,7 @@ typedef struct {
     Nanos now;                   /* the time of the adapter's present call */
     bool holds;                  /* as its runners were last told: see adapter_holds_commands */
     bool unsettled;              /* a link may have gone up or down */
+    bool takes_turns;            /* it has polls, or SATRUN_ASKS */
 } WorkerAdapter;
 
 /* A ChannelSpec, opened. */
@@ -31,6 +33,9 @@ typedef struct {
 } WorkerChannel;
 
 typedef enum { LINK_UNTOLD, LINK_UP, LINK_DOWN } LinkState;
+
+/* How far a link's newest command has come; see worker_turns.h. */
+typedef enum { TURN_FREE, TURN_FRAMED, TURN_WAITING, TURN_LEFT } LinkTurn;
 
 /* A LinkSpec, opened. */
 typedef struct {
@@ -49,7 +54,12 @@ typedef struct {
     uint32_t id;
     uint64_t sequence;
 
-    /* The one that was last sent. */
+    bool safing, acknowledged;
+    LinkTurn turn;
+    Nanos waits_from;
+    Polls polls;
+
+    /* The one that a step last sent. */
     uint64_t sent_sequence;
     bool awaits_replies; /* its adapter has replies, and they are read */
     Receipt receipt;

@@ -38,6 +38,9 @@ static void add_link(WorkerLinks *links, WorkerSatellite *owner, const LinkSpec 
     if (!channel)
         return;
     link->adapter = channel->adapter;
+    const Link *own = &owner->satellite->links[link->index];
+    polls_init(&link->polls, own);
+    link->adapter->takes_turns |= own->asks || own->poll_count;
     link->number = link->adapter->links->len;
     g_ptr_array_add(link->adapter->links, link);
 }

@@ -2,6 +2,7 @@
 
 #include "link/channel.h"
 #include "link/clock.h"
+#include "link/serial_port.h"
 #include "plugin/adapter.h"
 
 #include <event2/event.h>
@@ -25,7 +26,8 @@ struct FrontEnd {
     GPtrArray *peers;
     GPtrArray *idle_peers;  /* whose connections have ended; new ones use them, so that sequence counts go on */
     struct event *listener; /* NULL on UDP, if it calls, and during an outage */
-    bool calls;             /* it connects to satrun */
+    bool calls;             /* it connects to satrun, or opens a port that is there */
+    int user_end;           /* of the pseudo-terminal that it has made, or -1 */
     struct event *outage_timer;
     Nanos outage;
 };
@@ -57,11 +59,13 @@ static void report(const FrontEnd *front_end, GError *error)
 
 static void peer_send(Peer *peer, const SatrunMessage *message)
 {
-    if (!channel_is_up(peer->channel) || peer->awaits_sender || channel_backlog(peer->channel) > MOST_BACKLOG)
+    /* A serial line keeps nothing for a listener who comes later. */
+    size_t most = peer->front_end->resolved.endpoint.transport == TRANSPORT_SERIAL ? 0 : MOST_BACKLOG;
+    if (!channel_is_up(peer->channel) || peer->awaits_sender || channel_backlog(peer->channel) > most)
         return;
     GError *error = NULL;
     Frames frames;
-    if (adapter_encode(peer->adapter, message, &frames, &error))
+    if (adapter_encode(peer->adapter, message, &frames, &error) && frames.count)
         channel_send(peer->channel, frames.bytes, frames.sizes, frames.count, NULL);
     report(peer->front_end, error);
 }
@@ -69,12 +73,10 @@ static void peer_send(Peer *peer, const SatrunMessage *message)
 static void answer(Peer *peer, SatrunMessage message)
 {
     const ServedLink *served = link_at(peer->front_end, message.satellite);
-    message.refusal = peer->front_end->events.command(served->owner, &message);
-    if (!plugin_use_traits(served->link->adapter)->replies)
+    if (!peer->front_end->events.command(served->owner, &message) || !plugin_use_traits(served->link->adapter)->replies)
         return;
     message.kind = SATRUN_REPLY;
-    message.data = (SatrunBytes){0};
-    if (peer->front_end->resolved.endpoint.transport == TRANSPORT_TCP)
+    if (endpoint_is_stream(&peer->front_end->resolved.endpoint))
         peer_send(peer, &message);
     else if (served->replies.front_end)
         front_end_send(served->replies, message);
@@ -211,7 +213,7 @@ static bool add_peer(FrontEnd *front_end, int socket, GError **error)
     const ResolvedEndpoint *to = link_at(front_end, 0)->commands ? NULL : &front_end->resolved;
     peer->awaits_sender = !to && front_end->resolved.endpoint.transport == TRANSPORT_UDP;
     peer->channel = front_end->calls ? channel_connect(front_end->base, &front_end->resolved, &events, peer)
-                    : front_end->resolved.endpoint.transport == TRANSPORT_TCP
+                    : endpoint_is_stream(&front_end->resolved.endpoint)
                         ? channel_accepted(front_end->base, socket, &events, peer)
                         : channel_datagrams(front_end->base, socket, to, &events, peer);
     g_ptr_array_add(front_end->peers, peer);
@@ -231,6 +233,10 @@ bool front_end_open(FrontEnd *front_end, GError **error)
 {
     if (front_end->calls)
         return add_peer(front_end, -1, error);
+    if (front_end->resolved.endpoint.transport == TRANSPORT_SERIAL) {
+        int port = serial_port_simulate(&front_end->resolved.endpoint, &front_end->user_end, error);
+        return port >= 0 && add_peer(front_end, port, error);
+    }
     bool datagrams = front_end->resolved.endpoint.transport == TRANSPORT_UDP;
     bool sends = datagrams && !link_at(front_end, 0)->commands;
     int socket = sends ? socket_sender(&front_end->resolved, error) : socket_listen(&front_end->resolved, error);
@@ -324,6 +330,7 @@ FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolve
     *front_end = (FrontEnd){.base = base,
                             .resolved = *resolved,
                             .calls = resolved->endpoint.transport == TRANSPORT_TCP_LISTEN,
+                            .user_end = -1,
                             .events = events,
                             .links = g_array_new(false, false, sizeof(ServedLink)),
                             .peers = g_ptr_array_new(),
@@ -331,12 +338,18 @@ FrontEnd *front_end_new(struct event_base *base, const ResolvedEndpoint *resolve
                             .outage_timer = evtimer_new(base, on_outage, front_end)};
     if (front_end->calls)
         front_end->resolved.endpoint.transport = TRANSPORT_TCP;
+    if (resolved->endpoint.transport == TRANSPORT_SERIAL)
+        front_end->calls = g_file_test(resolved->endpoint.host, G_FILE_TEST_EXISTS);
     return front_end;
 }
 
 void front_end_free(FrontEnd *front_end)
 {
     shut(front_end);
+    if (front_end->user_end >= 0) {
+        unlink(front_end->resolved.endpoint.host);
+        close(front_end->user_end);
+    }
     event_free(front_end->outage_timer);
     g_ptr_array_unref(front_end->peers);
     g_ptr_array_unref(front_end->idle_peers);

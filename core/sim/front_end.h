@@ -15,8 +15,9 @@ typedef struct {
 } FrontEndSlot;
 
 typedef struct {
-    /* Returns 0 or the code of a refusal. `owner` is that of the slot. */
-    uint32_t (*command)(void *owner, const SatrunMessage *command);
+    /* Turns the command into its reply, by its refusal and its data, which is an instrument's answer. False if it gets
+     * none. `owner` is that of the slot. */
+    bool (*command)(void *owner, SatrunMessage *message);
     /* The front end cannot go on. */
     void (*failed)(void *context, const GError *error);
     void *context;

@@ -67,12 +67,18 @@ static void plan_job(Model *model, Job job)
     g_queue_insert_after(&model->jobs, earlier, g_memdup2(&job, sizeof job));
 }
 
+static bool goes_missing(const Model *model)
+{
+    const Environment *environment = &model->environment;
+    return environment->now < model->silent_until ||
+           (environment->now < model->lossy_until && g_rand_double(environment->random) < model->loss);
+}
+
 static void send_rendered(void *context, const Packet *kind)
 {
     Model *model = context;
     const Environment *environment = &model->environment;
-    if (kind->alias || environment->now < model->silent_until ||
-        (environment->now < model->lossy_until && g_rand_double(environment->random) < model->loss))
+    if (kind->alias || goes_missing(model))
         return;
     model->ports.packet(model->ports.context, kind, (Bytes){environment->packet->data, environment->packet->len});
 }
@@ -218,6 +224,22 @@ void model_advance(Model *model, Nanos now)
     }
     if (model->next_periodic <= now)
         send_periodic(model, now);
+}
+
+bool model_answer(Model *model, const Uplink *query, Nanos now, Bytes *answer)
+{
+    const Telemetry *telemetry = model->satellite->telemetry;
+    Environment *environment = &model->environment;
+    model_advance(model, now);
+    environment->now = now;
+    for (size_t i = 0; query && !answer->data && i < telemetry->packet_count; i++) {
+        const Packet *packet = telemetry->packets[i];
+        if (packet->alias || packet->id != query->id || !links_include(packet->links, query->link))
+            continue;
+        state_render(environment->state, packet, now, environment->random, environment->packet);
+        *answer = (Bytes){environment->packet->data, environment->packet->len};
+    }
+    return !goes_missing(model);
 }
 
 Nanos model_deadline(const Model *model)

@@ -13,7 +13,7 @@ typedef struct {
 
 #define MODEL_DEFAULTS ((ModelSettings){.period = 100 * NANOS_PER_MILLI, .speed = 1, .seed = 1})
 
-/* Called from within model_advance alone. */
+/* Called from within model_advance and model_answer alone. */
 typedef struct {
     void *context;
     void (*packet)(void *context, const Packet *packet, Bytes data);
@@ -43,6 +43,9 @@ void model_attach(Model *user, Model *equipment);
 
 /* Returns 0 if the command is accepted, otherwise the code of its refusal. It acts in a later model_advance. */
 uint32_t model_command(Model *model, const Uplink *uplink, Nanos now);
+/* What an instrument answers to a query, which may be NULL: the packet with its id, or no bytes. They last until the
+ * next call. False while it is silent. */
+bool model_answer(Model *model, const Uplink *query, Nanos now, Bytes *answer);
 /* Does all that is due. Periods that were missed are not made up. */
 void model_advance(Model *model, Nanos now);
 /* When model_advance is next due. */

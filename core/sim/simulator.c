@@ -1,6 +1,7 @@
 #include "sim/simulator.h"
 
 #include "link/clock.h"
+#include "link/serial_port.h"
 #include "plugin/convert.h"
 #include "sim/front_end.h"
 
@@ -57,7 +58,7 @@ static void on_packet(void *context, const Packet *packet, Bytes data)
     const SimSatellite *simulated = context;
     SatrunMessage message = {.kind = SATRUN_TELEMETRY, .id = packet->id, .data = {data.data, data.size}};
     for (size_t i = 0; i < simulated->link_count; i++)
-        if (simulated->links[i].telemetry.front_end &&
+        if (simulated->links[i].telemetry.front_end && !simulated->links[i].link->asks &&
             links_include(packet->links, simulated->satellite->links[i].name))
             front_end_send(simulated->links[i].telemetry, message);
 }
@@ -94,22 +95,24 @@ static Bytes undo_transforms(Simulator *simulator, uint32_t id, Bytes data)
     return (Bytes){plain->data, plain->len};
 }
 
-static uint32_t on_command(void *owner, const SatrunMessage *command)
+static bool on_command(void *owner, SatrunMessage *message)
 {
     const SimLink *sim_link = owner;
-    Bytes data =
-        undo_transforms(sim_link->simulated->simulator, command->id, (Bytes){command->data.data, command->data.size});
-    Uplink uplink = {.id = command->id,
-                     .data = data,
-                     .sequence = command->sequence,
-                     .replied = sim_link->replied,
-                     .link = sim_link->link->name};
-    uint32_t refusal = model_command(sim_link->simulated->model, &uplink, clock_now());
-    schedule(sim_link->simulated);
-    const Satellite *satellite = sim_link->simulated->satellite;
-    for (size_t i = 0; i < satellite->user_count; i++)
-        schedule(satellite_at(sim_link->simulated->simulator, satellite->users[i]));
-    return refusal;
+    SimSatellite *simulated = sim_link->simulated;
+    const Link *link = sim_link->link;
+    Bytes data = undo_transforms(simulated->simulator, message->id, (Bytes){message->data.data, message->data.size});
+    const Command *query = link->asks ? commands_identify_data(simulated->satellite->commands, link->name, data) : NULL;
+    Uplink uplink = {query ? query->id : message->id, data, message->sequence, sim_link->replied, link->name};
+    Nanos now = clock_now();
+    /* An adapter's own queries are no commands for the scenario. */
+    message->refusal = link->asks && !query ? 0 : model_command(simulated->model, &uplink, now);
+    Bytes answer = {0};
+    bool answers = !link->asks || model_answer(simulated->model, query ? &uplink : NULL, now, &answer);
+    message->data = (SatrunBytes){answer.data, answer.size};
+    schedule(simulated);
+    for (size_t i = 0; i < simulated->satellite->user_count; i++)
+        schedule(satellite_at(simulated->simulator, simulated->satellite->users[i]));
+    return answers;
 }
 
 static void on_failure(void *context, const GError *error)
@@ -120,12 +123,21 @@ static void on_failure(void *context, const GError *error)
     event_base_loopbreak(simulator->base);
 }
 
+static bool is_no_real_port(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? serial_port_is_pseudo(path) : !g_str_has_prefix(path, "/dev/");
+}
+
 static bool resolve(const Simulator *simulator, const Endpoint *endpoint, ResolvedEndpoint *resolved, GError **error)
 {
-    if (endpoint->transport == TRANSPORT_SERIAL)
-        return fail(error, "%s cannot be simulated; give the link a tcp:// address for the simulation", endpoint->text);
     if (!endpoint_resolve(resolved, endpoint, error))
         return false;
+    if (endpoint->transport == TRANSPORT_SERIAL)
+        return simulator->settings.any_address || is_no_real_port(endpoint->host) ||
+               fail(error,
+                    "%s may be a real port, so simulated data could reach real equipment; give a path such as "
+                    "serial:///tmp/port, or --any-address",
+                    endpoint->text);
     return simulator->settings.any_address || endpoint_is_loopback(resolved) ||
            fail(error, "%s is not on loopback, so simulated data could reach real equipment; --any-address allows it",
                 endpoint->text);

@@ -128,6 +128,13 @@ static LogWeight word_plugin_note(GString *out, const Event *event)
     return event->plugin_note.warning ? LOG_WARNING : LOG_ROUTINE;
 }
 
+static LogWeight word_identity(GString *out, const Event *event)
+{
+    add(out, " link ", event->identity.link);
+    add(out, " leads to ", event->identity.text);
+    return LOG_ROUTINE;
+}
+
 static LogWeight word_question(GString *out, const Event *event)
 {
     g_string_append(out, " asks");
@@ -175,7 +182,7 @@ LogWeight log_line(GString *out, const Event *event, const char *satellite)
         [EVENT_SAMPLE] = word_sample,           [EVENT_NOTE] = word_note,         [EVENT_QUESTION] = word_question,
         [EVENT_ANSWER] = word_answer,           [EVENT_ORDER] = word_order,       [EVENT_STOPPED] = word_stopped,
         [EVENT_FINISHED] = word_finished,       [EVENT_VARIABLE] = word_variable, [EVENT_REPEAT] = word_repeat,
-        [EVENT_PLUGIN_NOTE] = word_plugin_note,
+        [EVENT_PLUGIN_NOTE] = word_plugin_note, [EVENT_IDENTITY] = word_identity,
     };
     if (!WORDINGS[event->kind])
         return LOG_NOTHING;

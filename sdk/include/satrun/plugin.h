@@ -62,7 +62,16 @@ struct SatrunOption {
     const SatrunOption *next;  /* the next item of the parent, or NULL */
 };
 
-enum { SATRUN_TELEMETRY = 1, SATRUN_COMMAND, SATRUN_REPLY };
+enum {
+    SATRUN_TELEMETRY = 1,
+    SATRUN_COMMAND,
+    SATRUN_REPLY,
+    /* Since 1.1, in the role SATRUN_GROUND: `data` is the text by which a device names itself, for the record. */
+    SATRUN_IDENTITY
+};
+
+/* Since 1.1: the refusal of a protocol without codes. Its `reason` is all that is shown. */
+#define SATRUN_REFUSED_IN_WORDS UINT32_MAX
 
 typedef struct {
     uint32_t struct_size;
@@ -151,6 +160,8 @@ struct SatrunHost {
     /* Since 1.1, for a layer's `receive`: gives the inside whole frames or packets, as if they were one datagram.
      * `time` is when their first byte came. */
     void (*pass)(const SatrunHost *host, SatrunBytes bytes, int64_t time);
+    /* With SATRUN_ASKS: gives 1, and the id, if the dictionary has a command with this data. */
+    uint32_t (*identify)(const SatrunHost *host, uint32_t satellite, SatrunBytes data, uint32_t *id);
 };
 
 /* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
@@ -181,6 +192,7 @@ typedef struct {
     uint32_t command_channel;    /* either may be SATRUN_NO_CHANNEL, and both may be the same */
     uint32_t telemetry_channel;
     int64_t stale_after;
+    uint32_t serial; /* since 1.1: 1 if its address is a serial line */
 } SatrunSatellite;
 
 enum {
@@ -193,7 +205,14 @@ enum {
     SATRUN_GAP_FREE = 32,     /* each id's count rises by one, so a skipped count is lost telemetry */
     SATRUN_KEEPS_COPIES = 64, /* no packet is set aside for its count */
     /* Since 1.1: a frame of the adapter's own may equal a command's, as a query does. `send` then takes any frame. */
-    SATRUN_SENDS_ALIKE = 128
+    SATRUN_SENDS_ALIKE = 128,
+    /* Since 1.1, for instruments: frames hold no ids, and telemetry comes only as the answer to a command.
+     * - An answer has its command's id, and the time at which that command left.
+     * - A command leaves only when `turn` says so.
+     * - `rejudge` uses the role SATRUN_RECORDING too, with all satellites, and that role also gets `outgoing` input.
+     * - A front end delivers commands without ids, and encodes only replies: their data is the answer, if there is one,
+     *   and they may have no frame. */
+    SATRUN_ASKS = 256
 };
 
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
@@ -218,6 +237,7 @@ typedef struct {
     uint32_t datagram; /* 1: these bytes are the rest of a datagram, so no more will follow them */
     uint64_t sender;   /* since 1.1: stands for the host that sent a datagram, or is 0. Never join two hosts' frames. */
     uint32_t after_loss; /* since 1.1: 1 if bytes before these are known to be lost. Never join frames across that. */
+    uint32_t outgoing;   /* since 1.1, with SATRUN_ASKS: 1 if these bytes went to the instrument, as one datagram */
 } SatrunInput;
 
 /* Since 1.1. What becomes of each command that `encode` has framed:
@@ -270,6 +290,9 @@ typedef struct {
     SatrunStatus (*tick)(void *self, int64_t time, int64_t *next);
     /* Optional, since 1.1. For the role SATRUN_GROUND. */
     SatrunStatus (*command_changed)(void *self, const SatrunCommandChange *change);
+    /* Optional, since 1.1, with SATRUN_ASKS. Sets `go` to 0 while the satellite's framed command must wait, and is then
+     * called again after each other call. It may `send`. With 1, the command leaves at once. */
+    SatrunStatus (*turn)(void *self, uint32_t satellite, uint32_t *go);
 } SatrunAdapter;
 
 /* Rules

@@ -137,6 +137,13 @@ static inline uint32_t satrun_bench_repeat(const SatrunHost *host, uint32_t sate
     return 1;
 }
 
+static inline uint32_t satrun_bench_identify(const SatrunHost *host, uint32_t satellite, SatrunBytes data, uint32_t *id)
+{
+    (void)host, (void)satellite, (void)data;
+    *id = 0;
+    return 0;
+}
+
 static inline void satrun_bench_reconnect(const SatrunHost *host, uint32_t channel, const char *reason)
 {
     (void)channel, (void)reason;
@@ -175,7 +182,8 @@ static inline const SatrunHost *satrun_bench_start(SatrunBench *bench)
                              satrun_bench_set_timer,
                              satrun_bench_repeat,
                              satrun_bench_reconnect,
-                             satrun_bench_pass};
+                             satrun_bench_pass,
+                             satrun_bench_identify};
     memset(bench, 0, sizeof *bench);
     bench->no_options = no_options;
     bench->host = host;

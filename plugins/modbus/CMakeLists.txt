@@ -1,0 +1,1 @@
+satrun_plugin(modbus)

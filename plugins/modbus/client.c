@@ -1,0 +1,216 @@
+/* Asks one unit at a time. On TCP the transaction number tells which request an answer is for.
+ *
+ * RTU has no such number, but a unit answers in order, and repeats the function code. So:
+ * - An answer counts only if no earlier request with its function may still be answered.
+ * - Once it has come, no earlier request will be answered.
+ * - A request whose function is in doubt first waits for a probe: a read of one item, with another function.
+ * A safing command waits for no probe, and on TCP for nothing. Two talkers on a serial line would destroy it. */
+#include "modbus.h"
+
+#include <string.h>
+
+/* A unit that does not answer gets at most one part in this many of a shared line's time. */
+enum { REST = 5, PATIENCES_TO_RECONNECT = 3 };
+
+Request request_of(const Frame *frame, int64_t time)
+{
+    Request request = {.transaction = frame->transaction, .time = time};
+    memcpy(request.head, frame->pdu.data, frame->pdu.size < REQUEST_HEAD ? frame->pdu.size : REQUEST_HEAD);
+    return request;
+}
+
+static uint32_t index_of(const Modbus *modbus, const Unit *unit)
+{
+    return (uint32_t)(unit - modbus->units);
+}
+
+bool client_expects(const Unit *unit, uint8_t function)
+{
+    function &= ~EXCEPTION;
+    return unit->earlier[function] || (unit->due && unit->last.head[0] == function);
+}
+
+static void note_request(Modbus *modbus, Unit *unit, Request request)
+{
+    bool keeps_doubts = modbus->rtu && unit->resync, alike = request.head[0] == unit->last.head[0];
+    unit->earlier[unit->last.head[0]] |= keeps_doubts && unit->due && !alike;
+    unit->due = keeps_doubts && alike ? unit->due + 1 : 1;
+    unit->last = request;
+    unit->probing = false;
+    modbus->asked = unit;
+    modbus->free_from = request.time + unit->patience;
+    modbus->silent_from = modbus->silent_from ? modbus->silent_from : request.time;
+    if (modbus->unit_count > 1)
+        unit->rests_until = request.time + REST * unit->patience;
+}
+
+void client_overhear(Modbus *modbus, Unit *unit, const Frame *request, int64_t time)
+{
+    Request heard = request_of(request, time);
+    heard.has_id = modbus->host->identify(modbus->host, index_of(modbus, unit), request->pdu, &heard.id);
+    note_request(modbus, unit, heard);
+}
+
+static void deliver_reply(Modbus *modbus)
+{
+    SatrunMessage reply = modbus->reply;
+    modbus->reply.kind = 0;
+    if (reply.kind)
+        modbus->host->deliver(modbus->host, &reply);
+}
+
+static bool fits(SatrunBytes request, SatrunBytes answer)
+{
+    size_t read = request_read_size(request), echo = request_echo_size(request);
+    if (read)
+        return answer.size == 2 + read && answer.data[1] == read;
+    return !echo || (answer.size == echo && memcmp(answer.data, request.data, echo) == 0);
+}
+
+static void take_answer(Modbus *modbus, const Unit *unit, SatrunBytes answer, int64_t time)
+{
+    const Request *request = &unit->last;
+    SatrunBytes head = {request->head, REQUEST_HEAD};
+    SatrunMessage reply = {sizeof reply, SATRUN_REPLY, index_of(modbus, unit), .sequence = request->sequence,
+                           .time = time};
+    if (answer.data[0] & EXCEPTION && answer.size == 2 && answer.data[1]) {
+        reply.refusal = answer.data[1];
+        reply.reason = exception_words(answer.data[1]);
+    } else if (answer.data[0] & EXCEPTION || !fits(head, answer)) {
+        reply.refusal = SATRUN_REFUSED_IN_WORDS;
+        reply.reason = "the answer does not fit the request, so the device may have acted or not";
+    } else if (request->has_id) {
+        /* It shows how things stood at some time after the request, so it must not count for a later step. */
+        size_t skipped = request_read_size(head) ? 2 : 1;
+        SatrunMessage packet = {sizeof packet,         SATRUN_TELEMETRY,
+                                reply.satellite,       request->id,
+                                .time = request->time, .data = {answer.data + skipped, answer.size - skipped}};
+        modbus->host->deliver(modbus->host, &packet);
+    }
+    if (!request->wants_reply)
+        return;
+    deliver_reply(modbus);
+    modbus->reply = reply;
+    /* Otherwise each step would follow the last while the line is still not free, and leave no turn to polls. */
+    if (modbus->gap)
+        modbus->host->set_timer(modbus->host, modbus->reply_at = modbus->host->now(modbus->host) + modbus->gap);
+    else
+        deliver_reply(modbus);
+}
+
+void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
+{
+    uint8_t function = answer->pdu.data[0] & ~EXCEPTION;
+    bool is_newest = unit->due && function == unit->last.head[0] && !unit->earlier[function] &&
+                     answer->transaction == unit->last.transaction;
+    modbus->silent_from = 0;
+    if (is_newest) {
+        memset(unit->earlier, 0, sizeof unit->earlier);
+        unit->rests_until = 0;
+        unit->probing = false;
+        unit->due--;
+    }
+    if (!is_newest || unit->due) {
+        modbus->host->count(modbus->host, SATRUN_LATE_COPIES, 1);
+        return;
+    }
+    if (modbus->asked == unit) {
+        modbus->asked = NULL;
+        modbus->free_from = modbus->host->now(modbus->host) + modbus->gap;
+    }
+    take_answer(modbus, unit, answer->pdu, time);
+}
+
+/* Probes are alike until one is answered, so that the functions in doubt do not grow in number. */
+static void probe(Modbus *modbus, Unit *unit, int64_t now)
+{
+    static const uint8_t READS[] = {1, 2, 4, 3};
+    uint8_t pdu[] = {unit->last.head[0], 0, 0, 0, 1}, bytes[LONGEST_FRAME];
+    for (size_t i = 0; !unit->probing && i < sizeof READS && (!i || client_expects(unit, pdu[0])); i++)
+        pdu[0] = READS[i];
+    Frame frame = {0, unit->number, {pdu, sizeof pdu}};
+    client_overhear(modbus, unit, &frame, now);
+    unit->probing = true;
+    modbus->host->send(modbus->host, modbus->channel, bytes, frame_write(&frame, true, bytes));
+}
+
+static int64_t later(int64_t one, int64_t other)
+{
+    return one > other ? one : other;
+}
+
+SatrunStatus client_turn(void *self, uint32_t satellite, uint32_t *go)
+{
+    Modbus *modbus = self;
+    Unit *unit = &modbus->units[satellite];
+    int64_t now = modbus->host->now(modbus->host), from = later(modbus->free_from, modbus->quiet_from);
+    if (unit->framed_safing)
+        from = modbus->rtu ? modbus->free_from : now;
+    else
+        from = later(from, unit->rests_until);
+    bool in_doubt = modbus->rtu && unit->resync && (unit->probing || client_expects(unit, unit->framed.head[0]));
+    *go = now >= from && (unit->framed_safing || !in_doubt);
+    if (now >= from && !*go)
+        probe(modbus, unit, now);
+    if (!*go)
+        modbus->host->set_timer(modbus->host, now < from ? from : modbus->free_from);
+    return SATRUN_OK;
+}
+
+SatrunStatus client_encode(Modbus *modbus, SatrunMessage *message)
+{
+    Unit *unit = &modbus->units[message->satellite];
+    if (!request_is_whole(message->data))
+        return satrun_fail(modbus->host, "the data is no Modbus request: it needs a function code from 01 to 7F, and "
+                                         "the number of bytes that goes with it");
+    uint8_t bytes[LONGEST_FRAME];
+    message->sequence &= UINT16_MAX;
+    Frame frame = {modbus->rtu ? 0 : (uint16_t)message->sequence, unit->number, message->data};
+    unit->framed = request_of(&frame, 0);
+    unit->framed.has_id = unit->framed.wants_reply = true;
+    unit->framed.id = message->id;
+    unit->framed.sequence = message->sequence;
+    unit->framed_safing = message->safing;
+    modbus->host->emit(modbus->host, bytes, frame_write(&frame, modbus->rtu, bytes));
+    return SATRUN_OK;
+}
+
+SatrunStatus client_command_changed(void *self, const SatrunCommandChange *change)
+{
+    Modbus *modbus = self;
+    Unit *unit = &modbus->units[change->satellite];
+    if (change->state == SATRUN_LEFT) {
+        unit->framed.time = change->time;
+        note_request(modbus, unit, unit->framed);
+    }
+    /* Many a step ends before the unit has had its time. */
+    bool long_silent =
+        modbus->silent_from && change->time - modbus->silent_from > PATIENCES_TO_RECONNECT * unit->patience;
+    return long_silent ? satrun_reconnect_if_stalled(modbus->host, change) : SATRUN_OK;
+}
+
+SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t time)
+{
+    (void)channel;
+    Modbus *modbus = self;
+    modbus->silent_from = 0;
+    for (Unit *unit = modbus->units; up && unit < modbus->units + modbus->unit_count; unit++) {
+        if (modbus->rtu) {
+            modbus->quiet_from = later(modbus->quiet_from, time + unit->patience);
+        } else {
+            unit->due = 0;
+            modbus->free_from = unit->rests_until = 0;
+        }
+    }
+    return SATRUN_OK;
+}
+
+SatrunStatus client_tick(void *self, int64_t time, int64_t *next)
+{
+    Modbus *modbus = self;
+    if (time >= modbus->reply_at)
+        deliver_reply(modbus);
+    else
+        *next = modbus->reply_at;
+    return SATRUN_OK;
+}

@@ -1,0 +1,66 @@
+/* One instance of the adapter modbus, which serves the units of one connection or serial line. */
+#pragma once
+
+#include "pdu.h"
+
+enum { REQUEST_HEAD = 10, FUNCTIONS = 128, SIMULATED_REQUESTS = 256 };
+
+typedef struct {
+    uint8_t head[REQUEST_HEAD]; /* of its PDU: all that its answer depends on */
+    uint16_t transaction;
+    bool has_id, wants_reply;
+    uint32_t id;
+    uint64_t sequence;
+    int64_t time; /* when it left */
+} Request;
+
+typedef struct {
+    uint8_t number;
+    bool resync;
+    int64_t patience;
+    Request framed; /* by the last `encode` */
+    bool framed_safing;
+    Request last;            /* that left */
+    uint64_t due;            /* answers that may still come, for that request and those like it just before */
+    bool earlier[FUNCTIONS]; /* the functions of other requests that may still be answered */
+    bool probing;            /* `last` is the adapter's own */
+    int64_t rests_until;     /* it did not answer, and other units get the line first */
+} Unit;
+
+typedef struct {
+    const SatrunHost *host;
+    uint32_t role, channel;
+    bool rtu;
+    int64_t gap;
+    Unit *units; /* by satellite */
+    uint32_t unit_count;
+
+    /* client.c */
+    Unit *asked;         /* whose answer the line waits for, or NULL */
+    int64_t free_from;   /* the line */
+    int64_t quiet_from;  /* when answers to an earlier user of the line have come */
+    int64_t silent_from; /* when requests began to go unanswered, or 0 */
+    SatrunMessage reply; /* that waits for the gap; its kind is 0 for none */
+    int64_t reply_at;
+
+    /* server.c */
+    Request received[SIMULATED_REQUESTS];
+    uint64_t received_count;
+} Modbus;
+
+Request request_of(const Frame *frame, int64_t time);
+
+/* satrun's side. In a recording it sends nothing, and hears both directions. */
+SatrunStatus client_encode(Modbus *modbus, SatrunMessage *message);
+/* Whether an answer with this function code is due from the unit. */
+bool client_expects(const Unit *unit, uint8_t function);
+void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time);
+void client_overhear(Modbus *modbus, Unit *unit, const Frame *request, int64_t time);
+SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t time);
+SatrunStatus client_tick(void *self, int64_t time, int64_t *next);
+SatrunStatus client_command_changed(void *self, const SatrunCommandChange *change);
+SatrunStatus client_turn(void *self, uint32_t satellite, uint32_t *go);
+
+/* The simulator's side. */
+void server_hear(Modbus *modbus, Unit *unit, const Frame *request, int64_t time);
+SatrunStatus server_encode(Modbus *modbus, const SatrunMessage *reply);

@@ -1,0 +1,268 @@
+"""The adapters scpi and modbus, and polls. Each instrument is a satellite's only link here."""
+import signal
+import threading
+import time
+
+from harness import BUILD, Case, free_port, read_csv, wait_until
+from harness.instruments import Chamber, Supply
+
+HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
+
+
+class InstrumentCase(Case):
+    serial = False
+
+    def describe(self, address, keys=''):
+        for name in ('commands', 'arguments', 'telemetry'):
+            self.write(f'{name}.csv', getattr(self, name.upper()))
+        self.write('campaign.yaml', f'''
+            plugins: [{self.ADAPTER}]
+            satellites:
+              - id: A
+                commands: commands.csv
+                arguments: arguments.csv
+                telemetry: telemetry.csv
+                links:
+                  lan: {{adapter: {self.ADAPTER}, lag_s: 0, command: '{address}', telemetry: '{address}', {keys}}}
+            ''')
+
+    def begin(self, *rows):
+        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
+        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record')
+
+    def expect(self, verdicts, *rows):
+        """Runs the rows, and judges the run again."""
+        run = self.begin(*rows).wait()
+        self.assertTrue((run.folder / 'results.csv').exists(), run.transcript())
+        self.assertEqual(run.verdicts(), verdicts.split(), run.transcript())
+        again = self.start_run('rejudge', run.folder).wait()
+        self.assertEqual(again.verdicts(), verdicts.split(), again.transcript())
+        return run
+
+    def refused(self, words, *rows):
+        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
+        self.assertIn(words, self.satrun('check', 'campaign.yaml', 'procedure.csv', status=2).stderr)
+
+    def simulated_address(self):
+        return f'serial://{self.folder}/port?baud=9600' if self.serial else f'tcp://127.0.0.1:{free_port()}'
+
+    def delay_first(self, instrument, slow, until):
+        """Answers the first `slow` only after `until` is set."""
+        def before(request):
+            if request == slow and instrument.heard.count(slow) == 1:
+                until.wait(60)
+        instrument.before = before
+        self.addCleanup(until.set)
+
+
+class Scpi(InstrumentCase):
+    ADAPTER = 'scpi'
+    COMMANDS = '''
+        command,command_id,text,hazardous,parameter,method,value
+        READ,1,MEAS:VOLT?;:MEAS:CURR?,,,none,
+        VOLTS,2,VOLT $volts,,volts,eq,$volts
+        SET,3,VOLT $volts;*OPC?,,,none,
+        OFF,4,OUTP OFF,,,none,
+        WHO,5,*IDN?,,model,eq,PS30
+        SHOW,6,"DISP:TEXT ""$words""",,,none,
+        TEMP,7,TEMP?,,temp,lt,50
+        AMPS,8,MEAS:CURR?,,current,eq,0.5
+        OUTPUT,9,OUTP $state,,,none,
+        ON,10,OUTP ON,yes,,none,
+        '''
+    ARGUMENTS = '''
+        command,argument,type
+        VOLTS,volts,float
+        SET,volts,float
+        SHOW,words,string
+        OUTPUT,state,string
+        '''
+    TELEMETRY = '''
+        packet,packet_id,kind,parameter,field,type
+        OUTPUT,1,,volts,1,
+        OUTPUT,1,,amps,2,
+        IDENTITY,5,answer,model,2,string
+        HEAT,7,answer,temp,1,int
+        CURRENT,8,answer,current,1,
+        '''
+
+    def supply(self, keys='poll: {READ: 0.02}'):
+        supply = Supply(self, self.serial)
+        self.describe(supply.address, keys)
+        return supply
+
+    def test_commands_and_queries_between_polls(self):
+        supply = self.supply()
+        run = self.expect('pass pass pass pass pass pass', 'send,VOLTS,volts=27.5', 'send,WHO', 'send,TEMP', 'send,AMPS',
+                          'send,TEMP', 'check,,,model,eq,PS30')
+        self.assertEqual((supply.heard.count('VOLT 27.5'), supply.heard.count('TEMP?')), (1, 2))
+        identities = self.spawn('python3', '-c', 'import sqlite3,sys; print(*sqlite3.connect(sys.argv[1]).execute('
+                                '"SELECT text FROM event_identity"))', run.folder / 'run.db').wait(0)
+        self.assertEqual(identities.stdout, "('ACME,PS30,A1207,1.04',)\n")
+
+    def test_an_error_is_that_of_its_own_command(self):
+        supply = self.supply()
+        supply.errors.append('-410,"From yesterday"')
+        supply.before = lambda line: supply.errors.append('-230,"From a query"') if line == 'TEMP?' else None
+        run = self.expect('unjudged pass unjudged error unjudged error unjudged',
+                          'send,OFF', 'send,TEMP', 'send,OFF', 'send,VOLTS,volts=45,,,,,,warn', 'send,OFF',
+                          'send,SET,volts=45,,,,,,warn', 'send,SET,volts=5')
+        self.assertEqual([row['delivery'] for row in run.results()].count('refused'), 2)
+        self.assertIn('-222,"Data out of range"', run.results()[3]['reason'])
+
+    def test_a_late_answer_is_not_the_next_querys(self):
+        supply = self.supply('')
+        self.delay_first(supply, 'TEMP?', over := threading.Event())
+        supply.answers['TEMP?'] = '0.5'
+        supply.answers['MEAS:CURR?'] = '7'
+        run = self.begin('send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS,,,,,3,,warn')
+        run.wait_for_output('TEMP')
+        wait_until(lambda: 'TEMP?' in supply.heard, 'the query')
+        time.sleep(1)
+        over.set()
+        self.assertEqual(run.wait().verdicts(), ['pass', 'error', 'fail'])
+        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['pass', 'error', 'fail'])
+
+    def test_a_query_without_an_answer_does_not_shift_the_others(self):
+        supply = self.supply()
+        del supply.answers['TEMP?']
+        self.expect('pass error pass unjudged', 'send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS', 'send,OFF')
+
+    def test_a_part_of_an_answer_is_no_answer(self):
+        supply = self.supply('')
+        supply.before = lambda line: b'0.5\n0.5\n' if ';' in line else None
+        supply.answers['MEAS:CURR?'] = '7'
+        self.expect('error fail', 'send,READ,,volts,eq,0.5,,,warn', 'send,AMPS,,,,,1,,warn')
+
+    def test_what_is_no_number_passes_nothing(self):
+        supply = self.supply('')
+        for answer in ('9.91E37', 'OVLD', '21.5', '21 C'):
+            supply.answers['TEMP?'] = answer
+            run = self.expect('pass fail', 'send,WHO', 'send,TEMP,,,,,0.5')
+            self.assertIn('not a number', run.results()[1]['reason'])
+
+    def test_polls_do_not_pile_up_nor_hold_back_cleanup(self):
+        supply = self.supply()
+        supply.before = lambda line: b'' if line != '*IDN?' and len(supply.heard) > 4 else None
+        self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('hazardous', 'timeout_s')
+                   .replace('CURR?,,,none', 'CURR?,600,,none').replace('yes', ''))
+        run = self.begin('wait,,,,,,,600', 'cleanup', 'send,OFF,,,,,0.2')
+        wait_until(lambda: len(supply.heard) == 5, 'the poll that gets no answer')
+        time.sleep(0.3)
+        run.send_signal(signal.SIGINT)
+        run.wait()
+        self.assertEqual(supply.heard[5:7], ['OUTP OFF', 'SYST:ERR?'])
+
+    def test_the_simulator_plays_it(self):
+        self.describe(self.simulated_address(), 'poll: {READ: 0.02}')
+        self.simulator('campaign.yaml', '--refuse', 'OFF')
+        self.expect('pass pass pass error pass', 'send,VOLTS,volts=12.5', 'send,WHO', 'send,AMPS',
+                    'send,OFF,,,,,,,warn', 'send,VOLTS,volts=3')
+
+
+class ScpiOnSerialLine(Scpi):
+    serial = True
+
+
+class ScpiInput(InstrumentCase):
+    ADAPTER, COMMANDS, ARGUMENTS, TELEMETRY = Scpi.ADAPTER, Scpi.COMMANDS, Scpi.ARGUMENTS, Scpi.TELEMETRY
+
+    def test_text_stays_text(self):
+        supply = Supply(self)
+        self.describe(supply.address)
+        self.refused('start another command', 'send,OUTPUT,state=OFF;VOLT 30')
+        self.refused('start another command', 'send,OUTPUT,state=OFF?')
+        self.refused('start another command', 'send,SHOW,"words=a"";OUTP ON;""b"')
+        self.expect('unjudged', 'send,SHOW,words=is it on?')
+        self.assertIn('DISP:TEXT "is it on?"', supply.heard)
+
+    def test_a_hazardous_line_is_known_under_any_name(self):
+        self.describe('tcp://127.0.0.1:9')
+        self.assertIn("'ON' is hazardous", self.begin('send,OUTPUT,state=on').wait(2).stderr)
+
+    def test_bad_polls_are_refused(self):
+        for poll, words in (('ON: 1', 'cannot be hazardous'), ('REED: 1', "did you mean 'READ'"),
+                            ('READ: 0', 'at least 0.001'), ('VOLTS: 1', "needs 'volts'")):
+            self.describe('tcp://127.0.0.1:9', f'poll: {{{poll}}}')
+            self.refused(words, 'send,OFF')
+        self.describe('udp://127.0.0.1:9')
+        self.refused('needs one tcp:// or serial:// address', 'send,OFF')
+
+    def test_monitor_polls_and_says_so(self):
+        supply = Supply(self)
+        self.describe(supply.address, 'poll: {READ: 0.05}')
+        monitor = self.start('monitor', 'campaign.yaml')
+        monitor.wait_for_output('monitor sends the poll READ every')
+        wait_until(lambda: supply.heard.count('MEAS:VOLT?;:MEAS:CURR?') > 2, 'polls')
+
+
+class Modbus(InstrumentCase):
+    ADAPTER = 'modbus'
+    COMMANDS = '''
+        command,command_id,data,parameter,method,value
+        READ,1,03 00 64 00 01,,none,
+        SET,2,06 01 2C 00 00,temp,eq,$celsius
+        NOWHERE,3,06 7F 00 00 01,,none,
+        DAMP,4,03 00 65 00 01,humidity,eq,55
+        COILS,5,01 00 00 00 0A,lamp,eq,1
+        LAMP,6,05 00 09 FF 00,,none,
+        BOTH,7,10 01 2C 00 02 04 00 0A 00 14,temp,eq,1
+        '''
+    ARGUMENTS = '''
+        command,argument,bit_offset,bit_length,type,conversion
+        SET,celsius,24,16,int,poly(0|0.1)
+        '''
+    TELEMETRY = '''
+        packet,packet_id,kind,parameter,bit_offset,bit_length,type,byte_order,conversion
+        AIR,1,,temp,0,16,int,,poly(0|0.1)
+        WATER,4,answer,humidity,0,16,,,
+        SWITCHES,5,answer,lamp,9,1,,le,
+        '''
+    KEYS = 'poll: {READ: 0.02}, options: {unit: 7}'
+    STEPS = ('send,SET,celsius=-20', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,DAMP', 'check,,,temp,eq,-20')
+
+    def test_reads_writes_and_exceptions(self):
+        chamber = Chamber(self, self.serial)
+        self.describe(chamber.address, self.KEYS)
+        run = self.expect('pass pass error pass pass', *self.STEPS)
+        self.assertIn('code 2 (illegal data address)', run.results()[2]['reason'])
+        self.assertEqual(chamber.heard.count((7, 6, 300, -200)), 1)
+
+    def test_a_late_answer_is_not_the_next_reads(self):
+        chamber = Chamber(self, self.serial)
+        chamber.registers.update({100: 55, 101: 99})
+        self.delay_first(chamber, (1, 3, 100, 1), over := threading.Event())
+        self.describe(chamber.address, 'options: {answer_s: 0.3}')
+        run = self.begin('send,SET,celsius=5.5,,,,1,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
+        wait_until(lambda: (1, 3, 100, 1) in chamber.heard, 'the read')
+        time.sleep(1)
+        over.set()
+        self.assertEqual(run.wait().verdicts()[1:], ['error', 'fail'], run.transcript())
+        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts()[1:], ['error', 'fail'])
+
+    def test_a_dead_unit_does_not_stop_the_others(self):
+        chamber = Chamber(self, self.serial)
+        chamber.before = lambda request: b'' if request[0] == 8 else None
+        self.describe(chamber.address, self.KEYS)
+        text = (self.folder / 'campaign.yaml').read_text()
+        dead = text[text.index('  - id'):].replace('id: A', 'id: B').replace('unit: 7', 'unit: 8, answer_s: 0.1')
+        self.write('campaign.yaml', text + dead)
+        run = self.begin('send,DAMP,,,,,3', 'send,SET,celsius=3').wait()
+        self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass', 'pass'], ['error', 'not_run']))
+
+    def test_the_simulator_plays_it(self):
+        self.describe(self.simulated_address(), self.KEYS)
+        self.simulator('campaign.yaml', '--refuse', 'NOWHERE')
+        self.expect('pass pass error pass pass pass', *self.STEPS, 'send,COILS')
+
+    def test_against_libmodbus(self):
+        peer = self.spawn(BUILD / 'tests' / 'modbus_peer', 'rtu' if self.serial else free_port())
+        peer.wait_for_output('\n')
+        self.describe(peer.stdout.strip(), self.KEYS)
+        run = self.expect('pass pass error pass pass unjudged pass pass', *self.STEPS, 'send,LAMP', 'send,COILS',
+                          'send,BOTH')
+        self.assertEqual(read_csv(run.folder / 'results.csv')[2]['delivery'], 'refused')
+
+
+class ModbusOnSerialLine(Modbus):
+    serial = True
