@@ -60,8 +60,10 @@ bool capture_is_raw(const CaptureReader *reader);
 bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error);
 /* After that error: whether the file merely ends too soon, so that nothing in it is left unread. */
 bool capture_is_cut_short(const CaptureReader *reader);
-/* How many datagrams were left out so far because the file holds only a part of them. */
+/* How many datagrams and fragmented TCP segments were left out so far because the file holds only a part of them. */
 size_t capture_partial_count(const CaptureReader *reader);
+/* How many TCP segments so far lack their end, as after a short snapshot length. Their first bytes are given. */
+size_t capture_cut_segment_count(const CaptureReader *reader);
 
 typedef struct CaptureWriter CaptureWriter;
 

@@ -6,6 +6,7 @@ enum { MOST_PENDING = 256, UNIT = 8, MOST_WAIT_SECONDS = 30 };
 typedef struct {
     Flow flow;
     uint32_t id;
+    uint8_t protocol;
     Nanos since;
     size_t size;  /* 0 until the last fragment has come */
     size_t units; /* how many of `filled` are, from the first */
@@ -47,7 +48,8 @@ static guint find_pending(Fragments *fragments, const IpPacket *packet, Nanos ti
         give_up_oldest(fragments);
     for (guint i = all->len; i--;) {
         const Pending *pending = all->pdata[i];
-        if (pending->id == packet->id && flow_equal(&pending->flow, &packet->flow))
+        if (pending->id == packet->id && pending->protocol == packet->protocol &&
+            flow_equal(&pending->flow, &packet->flow))
             return i;
     }
     if (all->len == MOST_PENDING)
@@ -56,6 +58,7 @@ static guint find_pending(Fragments *fragments, const IpPacket *packet, Nanos ti
     memset(pending, 0, offsetof(Pending, bytes));
     pending->flow = packet->flow;
     pending->id = packet->id;
+    pending->protocol = packet->protocol;
     pending->since = time;
     g_ptr_array_add(all, pending);
     return all->len - 1;

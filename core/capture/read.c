@@ -17,7 +17,7 @@ struct CaptureReader {
     int link_type;
     Fragments *fragments;
     Streams *streams;
-    size_t cut_datagrams;
+    size_t cut_datagrams, cut_segments;
     bool ended, cut_short;
     GError *damage; /* given at the end, once the streams have given all that they hold */
 };
@@ -91,10 +91,13 @@ size_t capture_partial_count(const CaptureReader *reader)
     return reader->cut_datagrams + fragments_incomplete(reader->fragments);
 }
 
-static bool read_datagram(CaptureReader *reader, IpPacket *packet, Nanos time, CaptureItem *item)
+size_t capture_cut_segment_count(const CaptureReader *reader)
 {
-    if ((packet->offset || packet->more_fragments) && !fragments_add(reader->fragments, packet, time))
-        return false;
+    return reader->cut_segments;
+}
+
+static bool read_datagram(CaptureReader *reader, const IpPacket *packet, Nanos time, CaptureItem *item)
+{
     const uint8_t *udp = packet->payload.data;
     size_t size = packet->payload.size < UDP_HEADER ? 0 : read_be16(udp + 4);
     if (size < UDP_HEADER || size > packet->payload.size) {
@@ -138,9 +141,14 @@ static bool read_frame(CaptureReader *reader, CaptureItem *item)
         return false;
     Nanos time = CLAMP(header->ts.tv_sec, 0, NANOS_NEVER / NANOS_PER_SECOND - 5) * NANOS_PER_SECOND +
                  (uint32_t)header->ts.tv_usec;
-    if (packet.protocol == IPPROTO_TCP && !packet.offset)
-        streams_add(reader->streams, packet.flow, packet.payload, time);
-    return packet.protocol == IPPROTO_UDP && read_datagram(reader, &packet, time, item);
+    if ((packet.protocol != IPPROTO_TCP && packet.protocol != IPPROTO_UDP) ||
+        ((packet.offset || packet.more_fragments) && !fragments_add(reader->fragments, &packet, time)))
+        return false;
+    if (packet.protocol == IPPROTO_UDP)
+        return read_datagram(reader, &packet, time, item);
+    reader->cut_segments += packet.cut;
+    streams_add(reader->streams, packet.flow, packet.payload, time);
+    return false;
 }
 
 bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error)

@@ -16,7 +16,9 @@ static int decode_main(const Subcommand *self, char ***arguments)
         {"port", 0, 0, G_OPTION_ARG_FILENAME, &options.port, "Only UDP to this port, and TCP from it", "N"},
         {"limits", 0, 0, G_OPTION_ARG_FILENAME, &options.limits, "Check the values against these limits", "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME, &options.set, "Use this limit set", "NAME"},
-        {"satellite", 0, 0, G_OPTION_ARG_FILENAME, &options.satellite, "Use this satellite's own rows", "ID"},
+        {"satellite", 0, 0, G_OPTION_ARG_FILENAME, &options.satellite,
+         "This satellite of the campaign, or its own rows", "ID"},
+        {"link", 0, 0, G_OPTION_ARG_FILENAME, &options.link, "This link of the campaign", "NAME"},
         {"encoding", 0, 0, G_OPTION_ARG_FILENAME, &options.encoding, "Of the CSV files (default: UTF-8)", "NAME"},
         {0}};
     if (!cli_parse(self, entries, arguments))
@@ -26,9 +28,10 @@ static int decode_main(const Subcommand *self, char ***arguments)
 
 const Subcommand decode_subcommand = {
     .name = "decode",
-    .operands = "TELEMETRY.csv CAPTURE",
+    .operands = "CAMPAIGN|TELEMETRY.csv CAPTURE",
     .summary = "Decode a pcap file or a raw byte stream to CSV",
-    .examples = "  satrun decode telemetry.csv pass.pcap --port 1235 > values.csv\n"
+    .examples = "  satrun decode campaign.yaml frames.bin --satellite FM-1 --link radio\n"
+                "  satrun decode telemetry.csv pass.pcap --port 1235 > values.csv\n"
                 "  satrun decode telemetry.csv packets.bin --limits limits.csv --stats\n"
                 "  satrun decode telemetry.csv traffic.pcap --adapter frame500 --option satellite=1",
     .least_operands = 2,

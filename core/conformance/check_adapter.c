@@ -1,7 +1,14 @@
 /* The conformance checks of adapters, and of layers beneath one. */
 #include "conformance/check_link.h"
 
-enum { MESSAGE_ID = 1, REFUSAL_CODE = 3, PLAIN_SIZE = 12, JUNK_ROUNDS = 1500, LONGEST_CUT_FRAME = 2048 };
+enum {
+    MESSAGE_ID = 1,
+    REFUSAL_CODE = 3,
+    PLAIN_SIZE = 12,
+    JUNK_ROUNDS = 1500,
+    LONGEST_CUT_FRAME = 2048,
+    MOST_TICKS = 10000
+};
 
 static const char *const KIND_NAMES[] = {
     [SATRUN_TELEMETRY] = "packet", [SATRUN_COMMAND] = "command", [SATRUN_REPLY] = "reply"};
@@ -33,6 +40,47 @@ static bool link_cycle(CheckedItem *item, GError **error)
 static bool check_life_cycle(CheckedItem *item, GError **error)
 {
     return check_without_leaks(item, link_cycle, error);
+}
+
+static bool pass_time(CheckedLink *link, Nanos span, GError **error)
+{
+    Adapter *adapter = link->ground.adapter;
+    Nanos end = link->now + span;
+    for (int i = 0; i < MOST_TICKS && adapter_next_tick(adapter) <= end; i++)
+        if (!adapter_tick(adapter, link->now = MAX(link->now, adapter_next_tick(adapter)), error))
+            return false;
+    link->now = end;
+    return true;
+}
+
+/* A command gets no reply, or never leaves. In a run satrun would refuse a late repeat, if it knows it for one. */
+static bool ends_command(CheckedItem *item, bool leaves, GError **error)
+{
+    g_auto(CheckedLink) link = {0};
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    g_autoptr(GError) refusal = NULL;
+    if (!checked_link_open(&link, item, false, error))
+        return false;
+    check_fill_randomly(item, data, PLAIN_SIZE);
+    const SatrunMessage command = {
+        .kind = SATRUN_COMMAND, .id = MESSAGE_ID, .time = link.now, .data = {data->data, data->len}};
+    Adapter *adapter = link.ground.adapter;
+    if (!adapter_encode(adapter, &command, &(Frames){0}, &refusal))
+        return check_refused_properly(refusal, error);
+    if (leaves)
+        adapter_command_left(adapter, 0, link.now);
+    if (leaves && !pass_time(&link, NANOS_PER_SECOND, error))
+        return false;
+    adapter_command_over(adapter, 0, link.now);
+    return pass_time(&link, 60 * NANOS_PER_SECOND, error) &&
+           (!link.ground.refused_repeats ||
+            fail(error, "it tries to send a command again that %s; forget the command in command_changed",
+                 leaves ? "has expired" : "was withdrawn"));
+}
+
+static bool check_ends_of_commands(CheckedItem *item, GError **error)
+{
+    return ends_command(item, true, error) && ends_command(item, false, error);
 }
 
 /* Whether the adapter takes `copies` links with these options. */
@@ -123,8 +171,10 @@ static bool carry(CheckedLink *link, SatrunMessage *message, size_t cut, size_t 
         return check_refused_properly(refusal, error);
     *size = frames.bytes.size;
     cut = MIN(cut, *size);
-    if (message->kind == SATRUN_COMMAND)
+    if (message->kind == SATRUN_COMMAND) {
         message->sequence = frames.sequence;
+        adapter_command_left(link->ground.adapter, 0, link->now);
+    }
     g_array_set_size(receiver->messages, 0);
     bool fed = cut ? checked_link_feed(link, message->kind, (Bytes){frames.bytes.data, cut}, error) &&
                          checked_link_feed(link, message->kind, (Bytes){frames.bytes.data + cut, *size - cut}, error)
@@ -300,6 +350,7 @@ static bool check_junk(CheckedItem *item, GError **error)
 
 const Check ADAPTER_CHECKS[] = {{"life cycle", check_life_cycle},
                                 {"bad options", check_bad_options},
+                                {"ends of commands", check_ends_of_commands},
                                 {"round trips", check_round_trips},
                                 {"streams cut at every byte", check_cut_streams},
                                 {"junk", check_junk},

@@ -28,11 +28,18 @@ static void keep_frame(void *context, uint32_t channel, Bytes bytes)
     g_queue_push_tail(&((End *)context)->outbox, frame);
 }
 
+static bool count_repeat(void *context, const CommandRepeat *repeat)
+{
+    ((End *)context)->refused_repeats += repeat->refused;
+    return !repeat->refused;
+}
+
 static bool end_open(End *end, const PluginUse *use, uint32_t role, Nanos now, GError **error)
 {
     end->messages = g_array_new(FALSE, FALSE, sizeof(SatrunMessage));
     g_array_set_clear_func(end->messages, message_clear);
-    end->adapter = adapter_open(use, role, &(AdapterEvents){.message = keep_message, .send = keep_frame}, end, error);
+    end->adapter = adapter_open(
+        use, role, &(AdapterEvents){.message = keep_message, .send = keep_frame, .repeat = count_repeat}, end, error);
     if (!end->adapter)
         return false;
     adapter_pass_all_streams(end->adapter);

@@ -10,6 +10,7 @@ typedef struct {
     Adapter *adapter;
     GArray *messages; /* SatrunMessage, with data of its own: all that it has delivered */
     GQueue outbox;    /* the frames that it has sent of its own accord */
+    unsigned refused_repeats;
 } End;
 
 typedef struct {

@@ -1,7 +1,11 @@
 /* Each UDP port and each TCP stream gets an adapter of its own, so that their frames are never mixed. */
 #include "decode/capture_packets.h"
 #include "capture/capture_private.h"
+#include "decode/missing_counts.h"
 #include "plugin/adapter.h"
+#include "plugin/use.h"
+
+#include <satrun/options.h>
 
 enum { MOST_SOURCES = 4096 };
 
@@ -16,13 +20,19 @@ typedef struct {
     GHashTable *sources;
     GQueue by_age; /* the one that was used longest ago is last */
     GError *error;
+    Nanos now;
+    uint64_t sender;      /* the host and port of the bytes at hand */
+    int64_t most_counted; /* the highest id whose sequence counts mean something, or -1 */
+    MissingCounts missing;
     uint64_t leftover, junk, stray, incomplete, late, holes, gaps;
 } Player;
 
 static void take_message(void *context, const SatrunMessage *message)
 {
     Player *player = context;
-    if (!player->error)
+    if (message->kind == SATRUN_TELEMETRY && message->sequence_bits && message->id <= player->most_counted)
+        missing_counts_add(&player->missing, player->sender, message);
+    if (!player->error && !message->later_segment)
         player->playback->packet(player->playback->context, message, &player->error);
 }
 
@@ -30,13 +40,16 @@ static void close_adapter(Player *player, Source *source)
 {
     if (!source->adapter)
         return;
+    size_t leftover = adapter_leftover(source->adapter, 0);
+    player->junk += adapter_counters(source->adapter).junk_bytes;
+    /* So that it counts what it has not finished. */
+    adapter_connected(source->adapter, 0, false, player->now, NULL);
     AdapterCounters counters = adapter_counters(source->adapter);
-    player->junk += counters.junk_bytes;
     player->stray += counters.stray_frames;
     player->incomplete += counters.incomplete;
     player->late += counters.late_copies;
     player->holes += counters.holes;
-    player->leftover += adapter_leftover(source->adapter, 0);
+    player->leftover += leftover;
     g_clear_pointer(&source->adapter, adapter_free);
 }
 
@@ -67,6 +80,13 @@ static Source *find_source(Player *player, Flow flow, bool add)
     return source;
 }
 
+/* Several satellites' counts cannot be told apart, and those of fill packets say nothing. */
+static int64_t most_counted_id(const PluginUse *use, const SatrunLinkTraits *traits)
+{
+    bool mixed = traits->flags & SATRUN_TELLS_APART && !satrun_option(use->options, "satellite");
+    return mixed || traits->flags & SATRUN_KEEPS_COPIES ? -1 : (int64_t)traits->max_id;
+}
+
 static bool feed(Player *player, Source *source, const CaptureItem *item, GError **error)
 {
     const PluginUse *use = player->playback->adapter;
@@ -79,8 +99,20 @@ static bool feed(Player *player, Source *source, const CaptureItem *item, GError
         if (!source->adapter || !adapter_add(source->adapter, use, 0, 0, error) ||
             !adapter_connected(source->adapter, 0, true, item->time, error))
             return false;
+        player->most_counted = most_counted_id(use, adapter_link_traits(source->adapter, 0));
     }
-    return adapter_receive(source->adapter, 0, item->kind == CAPTURE_DATAGRAM, item->data, item->time, error);
+    bool datagram = item->kind == CAPTURE_DATAGRAM;
+    uint64_t host = host_number(item->from);
+    player->sender = host * 65537 + (datagram ? item->to.port : item->from.port);
+    return adapter_receive_from(source->adapter, 0, datagram ? host : SENDER_UNKNOWN, datagram, item->data, item->time,
+                                error);
+}
+
+static bool takes_port(const Playback *playback, int port)
+{
+    if (playback->port != ANY_PORT)
+        return port == playback->port;
+    return !playback->other_ports || !g_hash_table_contains(playback->other_ports, GINT_TO_POINTER(port));
 }
 
 static bool play(Player *player, const CaptureItem *item, bool raw, GError **error)
@@ -88,20 +120,23 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
     int port = player->playback->port;
     Flow flow = {item->from, item->to};
     Source *source;
+    player->now = item->time;
     switch (item->kind) {
     case CAPTURE_DATAGRAM:
-        return (port != ANY_PORT && port != item->to.port) || capture_item_is_from_equipment(item) ||
+        return !takes_port(player->playback, item->to.port) || capture_item_is_from_equipment(item) ||
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
     case CAPTURE_OPENED:
-        if (port == ANY_PORT || port == item->to.port)
+        if (takes_port(player->playback, item->to.port))
             close_adapter(player, find_source(player, (Flow){item->to, item->from}, true));
         return true;
     case CAPTURE_STREAM:
         source = find_source(player, flow, raw || port == item->from.port);
         return !source || feed(player, source, item, error);
     default:
-        if ((source = find_source(player, flow, false)))
+        if ((source = find_source(player, flow, false))) {
+            player->gaps += item->after_gap;
             remove_source(player, source);
+        }
         return true;
     }
 }
@@ -119,7 +154,9 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
         {player->late, "packets dropped as late copies"},
         {player->holes, "places where frames are missing or damaged"},
         {player->gaps, "gaps in TCP streams"},
-        {capture_partial_count(reader), "datagrams skipped that were captured only in part"},
+        {capture_partial_count(reader), "IP packets skipped that were captured only in part"},
+        {capture_cut_segment_count(reader), "packets are lost: TCP segments that the snapshot length cut short"},
+        {missing_counts_total(&player->missing), "packets that the sequence counts show to be missing"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
         if (losses[i].count)
@@ -142,6 +179,7 @@ bool playback_run(const Playback *playback, CaptureReader *reader, const char *p
     else if (damage)
         player.error = g_steal_pointer(&damage);
     add_notes(&player, reader, path, notes);
+    missing_counts_clear(&player.missing);
     if (player.error)
         g_propagate_error(played ? error : NULL, player.error);
     return played && !player.error;

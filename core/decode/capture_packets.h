@@ -8,9 +8,12 @@ enum { ANY_PORT = -1 };
 
 typedef struct {
     const PluginUse *adapter;
+    const char *link; /* its name, or NULL without a campaign */
     /* The port that UDP goes to, or that TCP comes from. With ANY_PORT: all UDP, and what servers send on the TCP
      * connections whose opening is in the capture. */
     int port;
+    /* With ANY_PORT: ports to leave out, as keys; or NULL. */
+    GHashTable *other_ports;
     /* Takes each packet, whether telemetry or not. False stops the playback. */
     bool (*packet)(void *context, const SatrunMessage *message, GError **error);
     void *context;

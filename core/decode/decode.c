@@ -1,21 +1,18 @@
 #include "decode/decode.h"
 
+#include "decode/campaign_link.h"
 #include "decode/capture_packets.h"
 #include "decode/output.h"
 #include "input/exit_status.h"
 #include "plugin/active_plugin.h"
+#include "plugin/log.h"
 
 #include <string.h>
 
 void decode_options_clear(DecodeOptions *options)
 {
-    char *texts[] = {options->adapter,
-                     options->port,
-                     options->limits,
-                     options->set,
-                     options->satellite,
-                     options->encoding,
-                     options->adapter_options_file};
+    char *texts[] = {options->adapter,   options->port, options->limits,   options->set,
+                     options->satellite, options->link, options->encoding, options->adapter_options_file};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->plugins);
@@ -46,34 +43,66 @@ static const Node *load_options(Input *input, const DecodeOptions *options)
     return yaml->len ? node_load(input, NOWHERE, "--option") : NULL;
 }
 
-static bool load(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup, Playback *playback)
+static Host *load_dictionary(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup,
+                             Playback *playback)
 {
     if (options->encoding)
         input_set_encoding(input, NOWHERE, options->encoding);
+    if (options->link)
+        input_fault(input, NOWHERE, "--link needs a campaign in the place of %s", path);
     Host *host = host_new(input);
     host_load_on_demand(host);
     for (char **plugin = options->plugins; plugin && *plugin; plugin++)
         host_load(host, NOWHERE, *plugin, NULL);
     AdapterSetup adapter = {.options = load_options(input, options), .stale_after = 10 * NANOS_PER_SECOND};
     playback->adapter = host_use_adapter(host, NOWHERE, options->adapter ? options->adapter : "ccsds", adapter);
-    int64_t port = ANY_PORT;
-    cell_integer(option_cell(input, "--port", options->port), 1, UINT16_MAX, &port);
-    playback->port = (int)port;
-
     setup->telemetry = telemetry_for(telemetry_load(input, NOWHERE, path, NULL, host), options->satellite);
     if (!input_fault_count(input) && !setup->telemetry->packet_count)
         input_fault(input, (Place){path, 0}, "no row applies; if they name satellites, choose one with --satellite");
+    return host;
+}
+
+/* NULL after a fault. */
+static Host *load_campaign(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup,
+                           Playback *playback)
+{
+    CampaignLink found;
+    if (options->adapter || options->adapter_options || options->adapter_options_file || options->plugins)
+        input_fault(input, NOWHERE,
+                    "the campaign gives the adapter; leave out --adapter, --option, --options and --plugin");
+    if (!campaign_link_load(input, path, options->satellite, options->link, options->encoding, &found))
+        return NULL;
+    setup->telemetry = found.satellite->telemetry;
+    setup->limits = found.satellite->limits;
+    playback->adapter = found.link->adapter;
+    playback->link = found.link->name;
+    playback->other_ports = found.other_ports;
+    return found.campaign->host;
+}
+
+static bool load(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup, Playback *playback)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    bool is_campaign = g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
+    Host *host = (is_campaign ? load_campaign : load_dictionary)(input, options, path, setup, playback);
+    int64_t port = ANY_PORT;
+    cell_integer(option_cell(input, "--port", options->port), 1, UINT16_MAX, &port);
+    playback->port = (int)port;
+    if (!host)
+        return input_report(input);
     if (options->limits)
         setup->limits =
             limits_for(limits_load(input, NOWHERE, options->limits, NULL), options->satellite, setup->telemetry);
     limits_require_set(setup->limits, option_cell(input, "--set", options->set), &setup->set);
     host_verify(host);
     active_plugin_guard_process(host);
+    plugin_log_to_stderr();
     return input_report(input);
 }
 
 typedef struct {
     const Telemetry *telemetry;
+    const char *link;
     Decoded *decoded;
     uint64_t packets, known;
 } Decoding;
@@ -83,8 +112,9 @@ static bool take_packet(void *context, const SatrunMessage *message, GError **er
     Decoding *decoding = context;
     uint64_t index = decoding->packets++;
     Bytes data = {message->data.data, message->data.size};
-    const Packet *packet =
-        message->kind == SATRUN_TELEMETRY ? telemetry_identify(decoding->telemetry, message->id, data) : NULL;
+    const Packet *packet = message->kind == SATRUN_TELEMETRY
+                               ? telemetry_identify_on(decoding->telemetry, decoding->link, message->id, data)
+                               : NULL;
     decoding->known += packet != NULL;
     return !packet || decoded_add(decoding->decoded, index, packet, data, error);
 }
@@ -99,7 +129,7 @@ static int decode_capture(const char *path, DecodedSetup setup, Playback playbac
         return print_error(EXIT_REFUSED, "%s is a raw byte stream, which has no ports: leave out --port", path);
     g_autoptr(Decoded) decoded = decoded_new(setup);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    Decoding decoding = {setup.telemetry, decoded, 0, 0};
+    Decoding decoding = {setup.telemetry, playback.link, decoded, 0, 0};
     playback.packet = take_packet;
     playback.context = &decoding;
     bool played = playback_run(&playback, reader, path, notes, &error);
@@ -111,18 +141,18 @@ static int decode_capture(const char *path, DecodedSetup setup, Playback playbac
     if (error)
         return print_error(EXIT_FAILED, "%s", error->message);
     if (!decoding.known)
-        print_error(EXIT_CLEAN,
-                    "%s: the dictionary knows none of the %" G_GUINT64_FORMAT " packets found; check --adapter%s", path,
-                    decoding.packets, capture_is_raw(reader) ? "" : " and --port");
+        print_error(EXIT_CLEAN, "%s: the dictionary knows none of the %" G_GUINT64_FORMAT " packets found; check %s%s",
+                    path, decoding.packets, playback.link ? "the link's adapter and layers" : "--adapter",
+                    capture_is_raw(reader) ? "" : " and --port");
     return EXIT_CLEAN;
 }
 
-int decode_file(const char *telemetry, const char *capture, const DecodeOptions *options)
+int decode_file(const char *source, const char *capture, const DecodeOptions *options)
 {
     g_autoptr(Input) input = input_new();
     DecodedSetup setup = {.statistics = options->statistics, .out = stdout};
     Playback playback = {0};
-    if (!load(input, options, telemetry, &setup, &playback))
+    if (!load(input, options, source, &setup, &playback))
         return EXIT_REFUSED;
     return decode_capture(capture, setup, playback);
 }

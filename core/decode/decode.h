@@ -5,7 +5,7 @@
 
 /* As they were typed; NULL is the default. It owns its text: declare it with g_auto. */
 typedef struct {
-    char *adapter, *port, *limits, *set, *satellite, *encoding, *adapter_options_file;
+    char *adapter, *port, *limits, *set, *satellite, *link, *encoding, *adapter_options_file;
     char **plugins, **adapter_options;
     gboolean statistics;
 } DecodeOptions;
@@ -13,5 +13,6 @@ typedef struct {
 void decode_options_clear(DecodeOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DecodeOptions, decode_options_clear)
 
-/* Returns the exit status. */
-int decode_file(const char *telemetry, const char *capture, const DecodeOptions *options);
+/* `source` is a campaign if its name ends in .yaml or .yml, and otherwise a telemetry dictionary. Returns the exit
+ * status. */
+int decode_file(const char *source, const char *capture, const DecodeOptions *options);

@@ -20,7 +20,8 @@ typedef struct {
  * Adapter: queue whatever follows from them. All but `message` may be NULL. */
 typedef struct {
     /* SATRUN_GROUND gets TELEMETRY and REPLY, and SATRUN_FRONT_END gets COMMAND. SATRUN_RECORDING gets TELEMETRY,
-     * and COMMAND for any other packet, which counts but is not to be decoded. The message is borrowed. */
+     * and COMMAND for any other packet, which counts but is not to be decoded; and later segments too, for their
+     * counts. The message is borrowed. */
     void (*message)(void *context, const SatrunMessage *message);
     /* A frame of the adapter's own, to be sent at once. */
     void (*send)(void *context, uint32_t channel, Bytes frame);

@@ -80,7 +80,7 @@ static void take_telemetry(Adapter *adapter, const SatrunMessage *message)
         NOTIFY(adapter, message, message);
         return;
     }
-    adapter->counters.incomplete += message->later_segment != 0;
+
     stream_filter_take(link->filter, message, adapter->sender);
     adapter->filters_due = MIN(adapter->filters_due, stream_filter_deadline(link->filter));
 }
@@ -108,10 +108,9 @@ static void deliver(const SatrunHost *services, const SatrunMessage *message)
     if (message->kind == SATRUN_REPLY && layer_of(services) &&
         g_array_index(adapter->links, AdapterLink, message->satellite).traits.flags & SATRUN_REPLIES)
         return;
+    adapter->counters.incomplete += message->kind == SATRUN_TELEMETRY && message->later_segment == SATRUN_UNJOINED;
     if (message->kind == SATRUN_TELEMETRY && adapter->role == SATRUN_GROUND)
         take_telemetry(adapter, message);
-    else if (message->kind == SATRUN_TELEMETRY && message->later_segment)
-        adapter->counters.incomplete++;
     else if (message->kind == SATRUN_REPLY)
         take_reply(adapter, *message);
     else

@@ -4,6 +4,7 @@
 #include "link/clock.h"
 #include "link/simulator_marks.h"
 #include "plugin/active_plugin.h"
+#include "plugin/log.h"
 #include "sim/simulator.h"
 
 #include <signal.h>
@@ -63,6 +64,7 @@ static Simulator *open_simulator(Input *input, const Campaign *campaign, const S
     if (input_fault_count(input) > 0)
         return NULL;
     active_plugin_guard_process(campaign->host);
+    plugin_log_to_stderr();
     const Scenario *scenario = load_scenario(input, campaign, options);
     SimulatorSettings settings = {.model = {(Nanos)(options->period * NANOS_PER_SECOND), options->speed, options->seed},
                                   .any_address = options->any_address,

@@ -1,13 +1,14 @@
 #include "space_packet.h"
 
+#include "segments.h"
+
 #include <satrun/bytes.h>
 #include <satrun/crc.h>
 #include <satrun/map.h>
 #include <satrun/options.h>
 
-enum { HEADER = 6, MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF, CFS_CHECKSUM = HEADER + 1 };
+enum { MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF, CFS_CHECKSUM = HEADER + 1 };
 enum { VERSION_BITS = 0xE000, IS_COMMAND = 0x1000, HAS_SECONDARY = 0x0800, UNSEGMENTED = 0xC000 };
-enum { STARTS_PACKET = 0x4000, COUNT_BITS = 14, COUNT_MASK = (1 << COUNT_BITS) - 1 };
 /* After junk, a longer packet with a new APID is more likely junk too, and waiting for it would stall the stream. */
 enum { LONGEST_GUESS = 4096 };
 
@@ -15,11 +16,13 @@ typedef struct {
     const SatrunHost *host;
     uint32_t role, telemetry_channel;
     bool cfs;
-    int secondary_header, crc, telemetry_crc, gap_free, keep_copies;
+    int secondary_header, crc, telemetry_crc, gap_free, keep_copies, count_per_apid, join_segments;
     bool hunting; /* the stream has had junk, and no packet since */
     uint8_t seen[(IDLE_APID + 1) / 8];
-    SatrunMap counts; /* by APID, to number a front end's telemetry */
-    uint8_t *packet;  /* room to build one */
+    SatrunMap counts;                /* by APID: of a front end's telemetry, or of commands with count_per_apid */
+    uint64_t proposed, before_first; /* satrun's number for the last command; and for the one before this session's */
+    Segments segments;
+    uint8_t *packet; /* room to build one */
 } Link;
 
 SatrunStatus space_packet_open(const SatrunHost *host, uint32_t role, bool cfs, void **self)
@@ -40,6 +43,7 @@ void space_packet_close(void *self)
 {
     Link *link = self;
     satrun_map_clear(&link->counts);
+    segments_clear(&link->segments);
     free(link->packet);
     free(link);
 }
@@ -47,16 +51,20 @@ void space_packet_close(void *self)
 SatrunStatus space_packet_add_satellite(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
 {
     /* cFS has no use for the first two. */
-    static const char *const keys[] = {"secondary_header", "crc", "telemetry_crc", "gap_free", "keep_copies", NULL};
+    static const char *const keys[] = {
+        "secondary_header", "crc", "telemetry_crc", "gap_free", "keep_copies", "count_per_apid", "join_segments", NULL};
     Link *link = self;
-    int *const flags[] = {&link->secondary_header, &link->crc, &link->telemetry_crc, &link->gap_free,
-                          &link->keep_copies};
+    int *const flags[] = {&link->secondary_header, &link->crc,         &link->telemetry_crc,
+                          &link->gap_free,         &link->keep_copies, &link->count_per_apid,
+                          &link->join_segments};
     if (satrun_check_keys(link->host, satellite->options, link->cfs ? keys + 2 : keys))
         return SATRUN_FAILED;
     for (size_t i = 0; keys[i]; i++)
         if (satrun_option_flag(link->host, satellite->options, keys[i], flags[i]))
             return SATRUN_FAILED;
     link->telemetry_channel = satellite->telemetry_channel;
+    link->segments = (Segments){
+        .host = link->host, .stale_after = satellite->stale_after, .trailer = link->telemetry_crc ? CRC_SIZE : 0};
     traits->flags = (link->gap_free ? SATRUN_GAP_FREE : 0) | (link->keep_copies ? SATRUN_KEEPS_COPIES : 0);
     traits->max_id = IDLE_APID - 1;
     traits->max_data = MOST_DATA - (link->crc ? CRC_SIZE : 0);
@@ -136,6 +144,11 @@ static void take(Link *link, const SatrunInput *input, SatrunBytes packet)
         .later_segment = !(word(packet.data, 1) & STARTS_PACKET),
     };
     link->seen[message.id / 8] |= 1 << message.id % 8;
+    if (link->join_segments && link->role != SATRUN_FRONT_END && message.kind == SATRUN_TELEMETRY &&
+        message.id != IDLE_APID) {
+        segments_take(&link->segments, &message, input->sender);
+        return;
+    }
     if (link->role == SATRUN_RECORDING) {
         host->deliver(host, &message);
         return;
@@ -172,17 +185,22 @@ SatrunStatus space_packet_receive(void *self, const SatrunInput *input, size_t *
     return SATRUN_OK;
 }
 
-/* A count belongs to one APID, but a command may carry any "packet name" in its place. One number for all APIDs makes
- * an acknowledgement name one command. */
+/* A count belongs to one APID, but a command may carry any "packet name" in its place. So by default one number serves
+ * all APIDs, which makes an acknowledgement name one command. */
 static bool number_message(Link *link, SatrunMessage *message)
 {
-    if (message->kind == SATRUN_TELEMETRY) {
-        if (message->sequence)
-            satrun_map_clear(&link->counts);
+    bool is_command = message->kind == SATRUN_COMMAND;
+    if (is_command ? message->sequence != link->proposed + 1 : message->sequence) {
+        /* The run has resumed, or the simulated satellite has restarted. */
+        satrun_map_clear(&link->counts);
+        link->before_first = is_command ? message->sequence - 1 : 0;
+    }
+    link->proposed = message->sequence;
+    if (!is_command || link->count_per_apid) {
         uint16_t *count = satrun_map_find(&link->counts, message->id);
         if (!count && !(count = satrun_map_add(&link->counts, message->id, sizeof *count)))
             return false;
-        message->sequence = ++*count;
+        message->sequence = link->before_first + ++*count;
     }
     message->sequence &= COUNT_MASK;
     return true;
@@ -228,7 +246,9 @@ SatrunStatus space_packet_connected(void *self, uint32_t channel, uint32_t up, i
 {
     Link *link = self;
     (void)up, (void)time;
-    if (link->role != SATRUN_GROUND || channel == link->telemetry_channel)
+    if (link->role != SATRUN_GROUND || channel == link->telemetry_channel) {
         link->hunting = false;
+        segments_forget(&link->segments);
+    }
     return SATRUN_OK;
 }

@@ -6,6 +6,8 @@
 
 #define SPACE_PACKET_USAGE \
     "telemetry_crc: true drops telemetry that does not end with its CRC-16\n" \
+    "join_segments: true puts the segments of a packet together\n" \
+    "count_per_apid: true gives the commands of each APID their own sequence count\n" \
     "gap_free: true takes a skipped sequence count for lost telemetry\n" \
     "keep_copies: true takes every packet as new, whatever its sequence count"
 

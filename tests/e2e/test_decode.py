@@ -2,10 +2,11 @@
 import csv
 import io
 import random
+import re
 import struct
 from decimal import Decimal
 
-from harness import BUILD, Case, Message, frames
+from harness import BUILD, Case, Message, campaign, frames
 
 TELEMETRY = '''
     satellite,packet,packet_id,parameter,bit_offset,bit_length,type,conversion
@@ -19,8 +20,8 @@ UDP, TCP = 17, 6
 FIN, SYN, ACK = 1, 2, 16
 
 
-def packet(data, apid=5):
-    return struct.pack('>HHH', apid, 0xC000, len(data) - 1) + data
+def packet(data, apid=5, count=0, flags=3):
+    return struct.pack('>HHH', apid, flags << 14 | count, len(data) - 1) + data
 
 
 def volts(raw, tail=b''):
@@ -146,6 +147,60 @@ class Decode(Case):
         self.assertEqual(self.raws(pcap(opening + rest)), [0, 1, 2, 3, 4])
         self.assertEqual(self.raws(pcap(rest)), [])
         self.assertEqual(self.raws(pcap(rest), '--port', 7002), [0, 1, 2, 3, 4])
+
+    def test_fragments_of_tcp_are_joined_apart_from_those_of_udp(self):
+        segment, datagram = tcp(0, volts(1) + volts(2))[20:], udp(volts(3, bytes(30)))
+        capture = pcap([ipv4(segment[24:], TCP, offset=24), ipv4(datagram[:24], more=True),
+                        ipv4(segment[:24], TCP, more=True), tcp(16, volts(4))])
+        self.assertEqual(self.raws(capture, '--port', 7002), [1, 2, 4])
+
+    def test_loss_at_the_end_of_a_stream_is_told(self):
+        self.assertEqual(self.raws(pcap([tcp(0, volts(1) + volts(2))[:-8]]), '--port', 7002), [1])
+        self.assertRegex(self.last.stderr, 'packets are lost: .*snapshot length.*: 1')
+        self.assertEqual(self.raws(pcap([tcp(0, volts(1)), tcp(16, flags=FIN)]), '--port', 7002), [1])
+        self.assertIn('gaps in TCP streams: 1', self.last.stderr)
+
+    def test_sequence_counts_show_missing_packets(self):
+        cases = {
+            'a gap': ([(5, 1), (5, 2), (5, 40), (5, 41)], 37),
+            'a gap across the wrap': ([(5, 16382), (5, 1)], 2),
+            'each id counts': ([(5, 1), (6, 700), (5, 2), (6, 703), (5, 3), (6, 704)], 2),
+            'one count for all': ([(5, 1), (6, 2), (5, 3), (6, 4), (5, 6), (6, 7)], 1),
+            'overtaken, and copied': ([(5, 1), (5, 3), (5, 2), (5, 2), (5, 4)], 0),
+            'restarts': ([(5, 12000), (5, 0), (5, 1), (6, 900), (6, 1)], 0),
+            'idle packets': ([(2047, 1), (2047, 90)], 0),
+        }
+        for name, (packets, missing) in cases.items():
+            with self.subTest(name):
+                self.decode(b''.join(packet(b'12', apid, count) for apid, count in packets))
+                self.assertEqual(re.findall(r'missing: (\d+)', self.last.stderr), [str(missing)] if missing else [])
+
+    def test_segments_use_up_counts_and_can_be_joined(self):
+        capture = packet(b'\1', count=1, flags=1) + packet(b'\2', count=2, flags=2) + packet(b'\0\7', count=3)
+        self.assertEqual(self.raws(capture), [7])
+        self.assertNotIn('missing', self.last.stderr)
+        self.assertEqual(self.raws(capture + packet(b'1', count=4, flags=1), '--option', 'join_segments=true'), [258, 7])
+        self.assertRegex(self.last.stderr, r'^[^\n]*lack a part: 1\n$')
+
+    def test_a_campaign_gives_the_dictionary_and_keeps_other_links_out(self):
+        def links(first):
+            return {name: {'adapter': 'ccsds', 'telemetry': f'udp://127.0.0.1:{first + nth}'}
+                    for nth, name in enumerate(('wire', 'radio'))}
+
+        def values(*flags, status=0):
+            self.last = self.satrun('decode', 'campaign.yaml', 'capture', *flags, status=status)
+            return [row['value'] for row in csv.DictReader(io.StringIO(self.last.stdout))]
+        self.write('telemetry.csv', TELEMETRY)
+        self.write('commands.csv', 'command,command_id\nNOOP,1\n')
+        self.write('campaign.yaml', campaign({'A': links(7001), 'B': links(7003)}, ['ccsds']))
+        self.write('capture', pcap([ipv4(udp(volts(nth), 7000 + nth)) for nth in range(1, 5)]))
+        self.assertEqual(values('--satellite', 'A'), ['0.01'])
+        self.assertEqual(values('--satellite', 'B', '--link', 'radio'), ['1.04'])
+        self.assertEqual(values('--satellite', 'A', '--port', 7003), ['0.03'])
+        for flags, cause in (([], 'several satellites'), (['--satellite', 'C'], "no satellite 'C'"),
+                             (['--satellite', 'A', '--link', 'x'], "no link 'x'"), (['--adapter', 'cfs'], 'leave out')):
+            self.assertEqual(values(*flags, status=2), [])
+            self.assertIn(cause, self.last.stderr)
 
     def test_bytes_are_not_joined_across_a_gap(self):
         self.assertEqual(self.raws(pcap([tcp(0, volts(1) + volts(2)[:7]), tcp(16, volts(3))]), '--port', 7002), [1, 3])

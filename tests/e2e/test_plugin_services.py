@@ -62,6 +62,11 @@ class Repeats(FleetCase):
     def test_abi_1_0_adapter_that_flags_its_repeats(self):
         self.check_nothing_leaves_after_the_step('repeating_frozen.so', 'flagged')
 
+    def test_plugin_test_finds_an_adapter_that_never_gives_up(self):
+        for plugin, by in (('repeating.so', 'host'), ('repeating_frozen.so', 'send')):
+            run = self.satrun('plugin', 'test', PLUGINS / plugin, '--example', f'repeating=by: {by}', status=1)
+            self.assertIn('tries to send a command again that has expired', run.stdout)
+
     def test_repeat_makes_up_for_a_lost_frame(self):
         front = LineFrontEnd(self, lambda lines: len(lines) > 1)
         run = self.launch('command\nMARK\nMARK\n', plugins=[PLUGINS / 'repeating.so']).wait()

@@ -13,6 +13,8 @@ const Node *adapter_bench_yaml(Input *input, const char *text)
 /* The context is a copy of the AdapterBench, which shares its log and data. */
 static void on_message(void *context, const SatrunMessage *message)
 {
+    if (message->later_segment)
+        return;
     const AdapterBench *bench = context;
     g_string_append_printf(bench->log, "%c%u id=%u seq=%u size=%zu t=%d", " TCR"[message->kind], message -> satellite,
                            message -> id, (unsigned)message -> sequence, message -> data.size,

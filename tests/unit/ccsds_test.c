@@ -112,6 +112,36 @@ static void a_later_segment_uses_a_count_and_is_no_packet(void)
     }
 }
 
+static void segments_are_joined_only_without_a_gap(void)
+{
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{join_segments: true, gap_free: true}]");
+    const Bytes first = LITERAL("\x08\x10\x7F\xFF\x00\x00\xAA"), middle = LITERAL("\x08\x10\x00\x00\x00\x00\xBB");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, first), "");
+    bench.now += NANOS_PER_MILLI;
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, middle), "");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, middle), "");
+    ASSERT_TEXT(adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("\x08\x10\x80\x01\x00\x00\xCC")),
+                "T0 id=16 seq=16383 size=9 t=0;");
+    CU_ASSERT(memcmp(bench.data->data + 6, "\xAA\xBB\xCC", 3) == 0);
+    ASSERT_TEXT(packet(&bench, 2, 1), "T0 id=16 seq=2 size=7 t=1;");
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).incomplete, 0);
+    const char *broken = adapter_bench_datagram(&bench, TELEMETRY_CHANNEL,
+                                                LITERAL("\x08\x10\x40\x03\x00\x00\xAA"
+                                                        "\x08\x10\x80\x05\x00\x00\xCC"));
+    CU_ASSERT(strstr(broken, "lost 0;") && !strchr(broken, 'T'));
+}
+
+static void commands_can_be_counted_for_each_apid(void)
+{
+    g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[count_per_apid: true]");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, LITERAL("")), "10 01 C0 01");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 2, LITERAL("")), "10 02 C0 01");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, LITERAL("")), "10 01 C0 02");
+    adapter_resume_after(bench.adapter, 0, 0x20);
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 1, LITERAL("")), "10 01 C0 21");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 2, LITERAL("")), "10 02 C0 21");
+}
+
 static void options_change_what_counts(void)
 {
     g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_GROUND, "[{gap_free: true, keep_copies: true}]");
@@ -144,4 +174,5 @@ SUITE(TEST(commands_get_their_headers), TEST(a_command_that_does_not_fit_is_refu
       TEST(repeated_and_overtaken_packets_are_no_news),
       TEST(copies_of_the_first_packet_are_no_news_until_the_count_proves_constant), TEST(wrapping_counts_are_news),
       TEST(a_later_segment_uses_a_count_and_is_no_packet), TEST(options_change_what_counts),
+      TEST(segments_are_joined_only_without_a_gap), TEST(commands_can_be_counted_for_each_apid),
       TEST(a_recording_counts_every_packet), TEST(a_front_end_gives_back_the_dictionarys_data))

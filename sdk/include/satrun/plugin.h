@@ -62,6 +62,9 @@ struct SatrunOption {
     const SatrunOption *next;  /* the next item of the parent, or NULL */
 };
 
+/* For `later_segment`: its data is lost; or was delivered with its first segment. */
+enum { SATRUN_UNJOINED = 1, SATRUN_JOINED };
+
 enum {
     SATRUN_TELEMETRY = 1,
     SATRUN_COMMAND,
@@ -86,9 +89,10 @@ typedef struct {
     /* Since 1.1, for telemetry in the role SATRUN_GROUND: */
     uint32_t sequence_bits; /* the width of its count in `sequence`, or 0. With a count, satrun tells the live stream
                                from late copies, playback and restarts, so deliver those too. */
-    uint32_t later_segment; /* 1: it uses up a count, but its data is not the start of a packet, and is never read */
-                            /* Since 1.1, for a command in `encode`: */
-    uint32_t safing;        /* 1: it is cleanup, which nothing should hold back */
+    uint32_t later_segment; /* not 0: it uses up a count, but is not the start of a packet, and is never read */
+
+    /* Since 1.1, for a command in `encode`: */
+    uint32_t safing; /* 1: it is cleanup, which nothing should hold back */
 } SatrunMessage;
 
 enum {
