@@ -6,14 +6,17 @@
 
 #include <event2/event.h>
 
-enum { CONTROL_LONGEST_VALUE = 4096 };
+enum { CONTROL_LONGEST_VALUE = 4096, CONTROL_LONGEST_ID = 64 };
 
 struct Control {
     ControlSetup setup;
     struct event *tick;
     Nanos published;
     GQueue subscriptions;
-    GPtrArray *names; /* made at the first search */
+    GPtrArray *names;    /* made at the first search */
+    GArray *breaches;    /* Watch: the parameters in alarm, while there is a console */
+    GHashTable *replies; /* by the request's id */
+    GQueue ids;          /* of those, oldest first */
 };
 
 struct Subscription {
@@ -22,11 +25,6 @@ struct Subscription {
     void *context;
     GArray *watches; /* Watch */
 };
-
-typedef struct {
-    int satellite;
-    char *parameter;
-} Watch;
 
 const char *update_text(Update *update)
 {
@@ -53,28 +51,6 @@ void control_publish(Control *control)
     update_clear(&update);
 }
 
-static void on_tick(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
-{
-    Control *control = data;
-    if (live_state_has_changes(control->setup.live) || clock_now() - control->published > 900 * NANOS_PER_MILLI)
-        control_publish(control);
-}
-
-Control *control_new(const ControlSetup *setup)
-{
-    Control *control = g_new0(Control, 1);
-    control->setup = *setup;
-    control->tick = event_new(setup->base, -1, EV_PERSIST, on_tick, control);
-    return control;
-}
-
-void control_free(Control *control)
-{
-    event_free(control->tick);
-    g_clear_pointer(&control->names, g_ptr_array_unref);
-    g_free(control);
-}
-
 static void watch_clear(void *data)
 {
     g_free(((Watch *)data)->parameter);
@@ -87,13 +63,75 @@ static GArray *watches_new(void)
     return watches;
 }
 
+static void order_watch(const Control *control, const Watch *watch, OrderKind kind)
+{
+    control->setup.order(control->setup.context, watch->satellite, &(Order){.kind = kind, .subject = watch->parameter});
+}
+
 static void order_watches(const Control *control, const GArray *watches, OrderKind kind)
 {
+    for (guint i = 0; i < watches->len; i++)
+        order_watch(control, &g_array_index(watches, Watch, i), kind);
+}
+
+static bool has_watch(const GArray *watches, const Watch *watch)
+{
     for (guint i = 0; i < watches->len; i++) {
-        const Watch *watch = &g_array_index(watches, Watch, i);
-        Order order = {.kind = kind, .subject = watch->parameter};
-        control->setup.order(control->setup.context, watch->satellite, &order);
+        const Watch *other = &g_array_index(watches, Watch, i);
+        if (other->satellite == watch->satellite && g_str_equal(other->parameter, watch->parameter))
+            return true;
     }
+    return false;
+}
+
+static void watch_breaches(Control *control, size_t most)
+{
+    g_autoptr(GArray) old = g_steal_pointer(&control->breaches);
+    control->breaches = watches_new();
+    live_state_find_breaches(control->setup.live, most, control->breaches);
+    for (guint i = 0; i < control->breaches->len; i++)
+        if (!has_watch(old, &g_array_index(control->breaches, Watch, i)))
+            order_watch(control, &g_array_index(control->breaches, Watch, i), ORDER_WATCH);
+    for (guint i = 0; i < old->len; i++) {
+        const Watch *watch = &g_array_index(old, Watch, i);
+        if (has_watch(control->breaches, watch))
+            continue;
+        order_watch(control, watch, ORDER_UNWATCH);
+        live_state_forget_latest(control->setup.live, watch);
+    }
+}
+
+static void on_tick(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
+{
+    Control *control = data;
+    watch_breaches(control, CONTROL_MOST_BREACHES);
+    if (live_state_has_changes(control->setup.live) || clock_now() - control->published > 900 * NANOS_PER_MILLI)
+        control_publish(control);
+}
+
+static void reply_free(void *reply)
+{
+    json_decref(reply);
+}
+
+Control *control_new(const ControlSetup *setup)
+{
+    Control *control = g_new0(Control, 1);
+    control->setup = *setup;
+    control->breaches = watches_new();
+    control->replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, reply_free);
+    control->tick = event_new(setup->base, -1, EV_PERSIST, on_tick, control);
+    return control;
+}
+
+void control_free(Control *control)
+{
+    event_free(control->tick);
+    g_array_unref(control->breaches);
+    g_hash_table_unref(control->replies);
+    g_queue_clear(&control->ids);
+    g_clear_pointer(&control->names, g_ptr_array_unref);
+    g_free(control);
 }
 
 Subscription *control_subscribe(Control *control, UpdateReceiver receive, void *context)
@@ -120,8 +158,10 @@ void control_unsubscribe(Subscription *subscription)
     g_array_unref(subscription->watches);
     g_queue_remove(&control->subscriptions, subscription);
     g_free(subscription);
-    if (g_queue_is_empty(&control->subscriptions))
+    if (g_queue_is_empty(&control->subscriptions)) {
         event_del(control->tick);
+        watch_breaches(control, 0);
+    }
 }
 
 /* A request on its way through. */
@@ -152,10 +192,12 @@ static bool read_satellite(Call *call, GError **error)
     return fail(error, "no satellite '%s' is in this run", json_string_value(id));
 }
 
-static bool give_order(Call *call, G_GNUC_UNUSED GError **error)
+static bool give_order(Call *call, GError **error)
 {
     const char *reason = message_text(call->request, "reason");
     call->order.user = call->requester.user;
+    if (!live_state_admit(call->control->setup.live, call->satellite, &call->order, call->requester.identity, error))
+        return false;
     g_autoptr(GString) stated = *reason ? reason_add(NULL, CAUSE_STATED, reason) : NULL;
     call->order.reason = reason_in(stated);
     call->control->setup.order(call->control->setup.context, call->satellite, &call->order);
@@ -174,9 +216,7 @@ static bool answer(Call *call, GError **error)
         return fail(error, "'value' can have at most %d bytes", CONTROL_LONGEST_VALUE);
     if (!g_ascii_string_to_signed(message_text(call->request, "question"), 10, 0, INT64_MAX, &order->question, NULL))
         return fail(error, "'question' must be the question's number, as text");
-    return live_state_take_question(call->control->setup.live, call->satellite, order->question, order->choice,
-                                    error) &&
-           give_order(call, error);
+    return give_order(call, error);
 }
 
 static bool acknowledge(Call *call, GError **error)
@@ -199,7 +239,9 @@ static bool add_watches(const Call *call, const char *name, GArray *watches, GEr
     if (watches->len > CONTROL_MOST_WATCHED)
         return fail(error, "a console can watch %d values; choose one satellite, or fewer parameters",
                     CONTROL_MOST_WATCHED);
-    return watches->len > before || fail(error, "no parameter is called '%s'", name);
+    if (watches->len == before)
+        json_array_append_new(json_object_get(call->reply, "missing"), message_new_text(name));
+    return true;
 }
 
 static bool watch(Call *call, GError **error)
@@ -208,10 +250,13 @@ static bool watch(Call *call, GError **error)
     if (!subscription)
         return fail(error, "'watch' needs a connection that gets updates");
     g_autoptr(GArray) watches = watches_new();
+    json_object_set_new(call->reply, "missing", json_array());
     g_auto(GStrv) names = g_strsplit(message_text(call->request, "parameters"), "|", -1);
     for (char **name = names; *name; name++)
         if (!add_watches(call, *name, watches, error))
             return false;
+    if (*names && !watches->len)
+        return fail(error, "no parameter is called '%s'", *names);
     order_watches(call->control, watches, ORDER_WATCH);
     order_watches(call->control, subscription->watches, ORDER_UNWATCH);
     g_array_unref(subscription->watches);
@@ -256,16 +301,28 @@ static const RequestKind REQUESTS[] = {
 
 static bool check_members(const RequestKind *kind, const json_t *request, GError **error)
 {
+    static const char *const COMMON[] = {"request", "id", "deadline", NULL};
     for (void *at = json_object_iter((json_t *)request); at; at = json_object_iter_next((json_t *)request, at)) {
         const char *key = json_object_iter_key(at);
         if (g_str_equal(key, "account"))
             continue;
-        if (!g_str_equal(key, "request") && !g_strv_contains(kind->members, key))
+        if (!g_strv_contains(COMMON, key) && !g_strv_contains(kind->members, key))
             return fail(error, "'%s' has no member '%s'", kind->name, key);
         if (!g_str_equal(key, "satellite") && !json_is_string(json_object_iter_value(at)))
             return fail(error, "'%s' must be text", key);
     }
     return true;
+}
+
+static bool is_in_time(const json_t *request, GError **error)
+{
+    if (!json_object_get(request, "deadline"))
+        return true;
+    gint64 deadline;
+    if (!g_ascii_string_to_signed(message_text(request, "deadline"), 10, 0, INT64_MAX, &deadline, NULL))
+        return fail(error, "'deadline' must be a time, as text");
+    return clock_now() <= deadline ||
+           fail(error, "it reached the run too late; look again, and repeat it if it is still right");
 }
 
 static bool carry_out(Call *call, GError **error)
@@ -280,13 +337,27 @@ static bool carry_out(Call *call, GError **error)
     if (kind->order != ORDER_WATCH && !call->requester.user)
         return fail(error, "this console may only watch");
     call->order.kind = kind->order;
-    return check_members(kind, call->request, error) &&
+    if (strlen(message_text(call->request, "id")) > CONTROL_LONGEST_ID)
+        return fail(error, "'id' can have at most %d bytes", CONTROL_LONGEST_ID);
+    return check_members(kind, call->request, error) && is_in_time(call->request, error) &&
            (!g_strv_contains(kind->members, "satellite") || read_satellite(call, error)) &&
            kind->carry_out(call, error);
 }
 
+static void remember(Control *control, const char *id, const json_t *reply)
+{
+    if (control->ids.length == CONTROL_MOST_REMEMBERED)
+        g_hash_table_remove(control->replies, g_queue_pop_head(&control->ids));
+    g_queue_push_tail(&control->ids, g_strdup(id));
+    g_hash_table_insert(control->replies, g_queue_peek_tail(&control->ids), json_deep_copy(reply));
+}
+
 json_t *control_request(Control *control, const Requester *requester, const json_t *request)
 {
+    const char *id = message_text(request, "id");
+    const json_t *earlier = g_hash_table_lookup(control->replies, id);
+    if (earlier)
+        return json_deep_copy(earlier);
     g_autoptr(GError) error = NULL;
     Call call = {control, *requester, request, .reply = json_pack("{s:s}", "type", "reply")};
     const char *account = message_text(request, "account");
@@ -295,6 +366,8 @@ json_t *control_request(Control *control, const Requester *requester, const json
         call.requester.user = vouched;
     if (!carry_out(&call, &error))
         json_object_set_new(call.reply, "error", message_new_text(error->message));
+    if (*id && strlen(id) <= CONTROL_LONGEST_ID && call.requester.user)
+        remember(control, id, call.reply);
     return call.reply;
 }
 

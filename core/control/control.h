@@ -11,6 +11,8 @@ enum {
     CONTROL_MOST_CONSOLES = 32,  /* on the socket, and again on the web */
     CONTROL_MOST_WATCHED = 2000, /* for one console: parameters times satellites */
     CONTROL_MOST_FOUND = 50,
+    CONTROL_MOST_BREACHES = 100,    /* alarms whose latest value is shown */
+    CONTROL_MOST_REMEMBERED = 8192, /* replies to requests with an `id` */
 };
 
 typedef struct Control Control;
@@ -44,13 +46,6 @@ Subscription *control_subscribe(Control *control, UpdateReceiver receive, void *
 void control_unsubscribe(Subscription *subscription);
 /* Sends an update now. */
 void control_publish(Control *control);
-
-/* How the run knows who a user is. */
-typedef enum {
-    IDENTITY_SYSTEM, /* from the kernel */
-    IDENTITY_TYPED,  /* it does not */
-    IDENTITY_RELAY   /* the request names an account, and a relay vouches for it */
-} Identity;
 
 typedef struct {
     const char *user; /* for the record; NULL for one who may only watch */

@@ -10,6 +10,7 @@
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -23,12 +24,14 @@ struct ControlSocket {
     char *path; /* of the folder */
     struct evconnlistener *listener;
     GQueue clients;
+    bool admits_group; /* so that the file's mode decides who gets in */
 };
 
 typedef struct {
     ControlSocket *server;
     struct bufferevent *connection;
     Requester requester;
+    char *user;
 } Client;
 
 /* A socket's address holds 107 bytes, so it goes by way of the open folder, whose own path may be of any length. */
@@ -44,6 +47,7 @@ static void client_free(Client *client)
     control_unsubscribe(client->requester.subscription);
     g_queue_remove(&client->server->clients, client);
     bufferevent_free(client->connection);
+    g_free(client->user);
     g_free(client);
 }
 
@@ -90,6 +94,14 @@ static void on_closed(struct bufferevent *connection, short what, void *client)
     client_free(client);
 }
 
+static char *name_of(uid_t user)
+{
+    if (user == getuid())
+        return g_strdup(g_get_user_name());
+    const struct passwd *entry = getpwuid(user);
+    return entry ? g_strdup(entry->pw_name) : g_strdup_printf("user %u", (unsigned)user);
+}
+
 static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G_GNUC_UNUSED struct sockaddr *address,
                           G_GNUC_UNUSED int length, void *data)
 {
@@ -100,13 +112,13 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G
     bool is_relay = known && relay_is_peer(server->path, &peer);
     /* A relay's streams must leave room for its orders. */
     if (!known || server->clients.length >= (is_relay ? 4 : 1) * CONTROL_MOST_CONSOLES ||
-        (!is_relay && peer.uid != geteuid() && peer.uid != 0)) {
+        (!is_relay && !server->admits_group && peer.uid != geteuid() && peer.uid != 0)) {
         close(fd);
         return;
     }
     Client *client = g_new0(Client, 1);
     client->server = server;
-    client->requester.user = peer.uid == geteuid() ? g_get_user_name() : "root";
+    client->requester.user = client->user = name_of(peer.uid);
     client->requester.identity = is_relay ? IDENTITY_RELAY : IDENTITY_SYSTEM;
     client->connection = bufferevent_socket_new(evconnlistener_get_base(listener), fd, BEV_OPT_CLOSE_ON_FREE);
     bufferevent_setcb(client->connection, on_input, NULL, on_closed, client);
@@ -145,6 +157,12 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
         close(fd);
     control_socket_free(server);
     return NULL;
+}
+
+bool control_socket_admit_group(ControlSocket *server, gid_t group, GError **error)
+{
+    server->admits_group = open_to_group(server, group);
+    return server->admits_group || fail(error, "cannot give " SOCKET_NAME " to that group: %s", g_strerror(errno));
 }
 
 void control_socket_free(ControlSocket *server)

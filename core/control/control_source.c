@@ -38,7 +38,7 @@ static void *open_here(void *control, const ControlCall *call)
     if (call->follow)
         open->subscription = control_subscribe(control, on_update, open);
     if (call->request) {
-        Requester requester = {call->user, IDENTITY_TYPED, open->subscription};
+        Requester requester = {call->user, call->nameless ? IDENTITY_NONE : IDENTITY_TYPED, open->subscription};
         g_autoptr(json_t) reply = control_request(control, &requester, call->request);
         g_autofree char *text = message_print(reply);
         call->receive(call->receiver, text);

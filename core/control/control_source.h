@@ -12,6 +12,7 @@ typedef struct {
      * reached, and is the last. It must not call `close`. */
     void (*receive)(void *receiver, const char *text);
     void *receiver;
+    bool nameless; /* `user` says only where they are */
 } ControlCall;
 
 typedef struct {

@@ -1,37 +1,8 @@
 #include "control/live_state_private.h"
 
+#include "control/message.h"
+
 #include <math.h>
-
-#define KEEP(array, text) keep(array, sizeof(array), text)
-
-static void keep(char *to, size_t size, const char *text)
-{
-    size_t length = text ? strnlen(text, size - 1) : 0;
-    if (length)
-        memcpy(to, text, length);
-    to[length] = '\0';
-}
-
-static void keep_words(char to[SENTENCE_SIZE], Reason reason)
-{
-    g_autofree char *words = reason_words(reason);
-    keep(to, SENTENCE_SIZE, words);
-}
-
-static void keep_label(StepLabel *label, const StepRef *step)
-{
-    KEEP(label->step, step->label);
-    KEEP(label->subject, step->label ? step_ref_subject(step) : NULL);
-    KEEP(label->arguments, step->arguments);
-    KEEP(label->round, step->round);
-}
-
-static void alarm_free(void *data)
-{
-    ListedAlarm *alarm = data;
-    g_free(alarm->name);
-    g_free(alarm);
-}
 
 LiveState *live_state_new(const Campaign *campaign, const char *title)
 {
@@ -45,8 +16,9 @@ LiveState *live_state_new(const Campaign *campaign, const char *title)
     for (size_t i = 0; i <= count; i++) {
         LiveSatellite *own = &live->satellites[i];
         own->id = i < count ? campaign->satellites[i].id : NULL;
+        own->is_equipment = i < count && campaign->satellites[i].is_equipment;
 
-        own->alarms = g_ptr_array_new_with_free_func(alarm_free);
+        own->alarms = g_ptr_array_new_with_free_func(live_alarm_free);
         own->samples = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
     return live;
@@ -59,7 +31,8 @@ static void close_question(LiveState *live, LiveSatellite *own)
 
     g_free(own->question.text);
 
-    own->question = (OpenQuestion){0};
+    own->question.text = NULL;
+    own->question.choices = 0;
     own->changed = true;
     live->changed |= PART_QUESTIONS | PART_LIVE_SATELLITES;
 }
@@ -68,10 +41,16 @@ void live_state_free(LiveState *live)
 {
     for (size_t i = 0; i <= live->satellite_count; i++) {
         close_question(live, &live->satellites[i]);
+        g_free(live->satellites[i].answer.user);
         g_ptr_array_unref(live->satellites[i].alarms);
         g_hash_table_unref(live->satellites[i].samples);
     }
     g_free(live->satellites);
+    for (size_t i = 0; i < LIVE_STATE_FAILURES; i++)
+        g_free(live->failures[i].reason);
+    g_queue_clear_full(&live->actions, live_action_free);
+    json_decref(live->outcome);
+    g_free(live->why);
     g_free(live->title);
     g_free(live);
 }
@@ -106,7 +85,7 @@ static size_t column_of(LiveState *live, const StepRef *step)
     size_t index = row >> live->fold;
     if (!live->columns[index].used) {
         live->columns[index].used = true;
-        keep_label(&live->columns[index].label, step);
+        live_text_keep_label(&live->columns[index].label, step);
         live->column_count = MAX(live->column_count, index + 1);
         live->changed |= PART_COLUMNS;
     }
@@ -125,6 +104,20 @@ static void mark_cell(LiveState *live, LiveSatellite *own, const Result *result)
     own->cells[column] = MAX(own->cells[column], verdict_gravity(verdict));
 }
 
+static void mark_replaced(LiveState *live, const LiveSatellite *own, const Result *result)
+{
+    for (size_t i = 0; i < MIN(live->failure_count, LIVE_STATE_FAILURES); i++) {
+        Failure *failure = &live->failures[i];
+        /* Earlier attempts that it had replaced in turn follow it. */
+        if (failure->satellite == own->id && failure->attempt == result->replaces) {
+            failure->attempt = result->attempt;
+            failure->replaced = true;
+            failure->later = result->verdict;
+            live->changed |= PART_FAILURES;
+        }
+    }
+}
+
 static void on_result(LiveState *live, LiveSatellite *own, const Event *event)
 {
     const Result *result = &event->result;
@@ -135,6 +128,8 @@ static void on_result(LiveState *live, LiveSatellite *own, const Event *event)
         own->cells[last->column] = last->cell;
         last->attempt = 0;
     }
+    if (result->replaces)
+        mark_replaced(live, own, result);
     own->counts[verdict]++;
     if (result->step.row > 0 && own->id)
         mark_cell(live, own, result);
@@ -144,14 +139,16 @@ static void on_result(LiveState *live, LiveSatellite *own, const Event *event)
     failure->satellite = own->id;
     failure->verdict = verdict;
     failure->at = event->at;
-    keep_label(&failure->label, &result->step);
-    keep_words(failure->reason, result->reason);
+    live_text_keep_label(&failure->label, &result->step);
+    live_text_keep_reason(&failure->reason, result->reason);
+    failure->attempt = result->attempt;
+    failure->replaced = false;
     live->changed |= PART_FAILURES;
 }
 
 static void on_progress(G_GNUC_UNUSED LiveState *live, LiveSatellite *own, const Event *event)
 {
-    keep_label(&own->label, &event->progress.step);
+    live_text_keep_label(&own->label, &event->progress.step);
     own->activity = event->progress.activity;
     own->until = event->progress.longest > 0 ? event->at + event->progress.longest : 0;
     own->progress = event->progress.share;
@@ -165,6 +162,7 @@ static void on_heard(G_GNUC_UNUSED LiveState *live, LiveSatellite *own, const Ev
 
 static void on_stopped(G_GNUC_UNUSED LiveState *live, LiveSatellite *own, G_GNUC_UNUSED const Event *event)
 {
+    own->stopping = true;
     own->stopped_at = own->label;
     own->progress_at_stop = own->progress;
 }
@@ -181,81 +179,15 @@ static void on_finished(LiveState *live, LiveSatellite *own, const Event *event)
     own->label = complete ? (StepLabel){0} : own->stopped_at;
 }
 
-static ListedAlarm *find_alarm(const LiveSatellite *own, const char *name)
-{
-    for (guint i = 0; i < own->alarms->len; i++) {
-        ListedAlarm *alarm = own->alarms->pdata[i];
-        if (g_str_equal(alarm->name, name))
-            return alarm;
-    }
-    return NULL;
-}
-
-/* An alarm is latched: it leaves only once it has both cleared and been acknowledged. */
-static void drop_settled_alarms(LiveState *live, LiveSatellite *own)
-{
-    for (guint i = own->alarms->len; i-- > 0;) {
-        const ListedAlarm *alarm = own->alarms->pdata[i];
-        if (alarm->acknowledged && !alarm->active)
-            g_ptr_array_remove_index(own->alarms, i);
-    }
-    live->changed |= PART_ALARMS;
-}
-
-static uint64_t link_bit(const LiveState *live, const LiveSatellite *own, const char *link)
-{
-    int index = link && own->id ? satellite_find_link(&live->campaign->satellites[own - live->satellites], link) : -1;
-    return UINT64_C(1) << (index + 1) % 64;
-}
-
-static void raise_alarm(LiveState *live, LiveSatellite *own, const Event *event, const char *name)
-{
-    ListedAlarm *alarm = find_alarm(own, name);
-    if (!alarm && own->alarms->len >= LIVE_STATE_SATELLITE_ALARMS) {
-        name = "(others)";
-        alarm = find_alarm(own, name);
-    }
-    if (!alarm) {
-        alarm = g_new0(ListedAlarm, 1);
-        alarm->satellite = own->id;
-        alarm->name = g_strdup(name);
-        g_ptr_array_add(own->alarms, alarm);
-    }
-    bool red = event->alarm.level == LEVEL_ALARM;
-    /* A warning must not cover up an alarm that nobody has seen yet. */
-    if (red || !alarm->red || alarm->acknowledged) {
-        alarm->red = red;
-        alarm->at = event->at;
-        keep_words(alarm->text, event->alarm.reason);
-    }
-    alarm->active |= link_bit(live, own, event->alarm.link);
-    alarm->acknowledged = false;
-    live->changed |= PART_ALARMS;
-}
-
-static void on_alarm(LiveState *live, LiveSatellite *own, const Event *event)
-{
-    const char *name = event->alarm.name ? event->alarm.name : "";
-    if (event->alarm.level != LEVEL_CLEARED) {
-        raise_alarm(live, own, event, name);
-        return;
-    }
-    ListedAlarm *alarm = find_alarm(own, name);
-    if (alarm) {
-        alarm->active &= ~link_bit(live, own, event->alarm.link);
-        drop_settled_alarms(live, own);
-    }
-}
-
 static void on_order(LiveState *live, LiveSatellite *own, const Event *event)
 {
-    if (event->order.kind != ORDER_ACKNOWLEDGE)
-        return;
-    for (guint i = 0; i < own->alarms->len; i++) {
-        ListedAlarm *alarm = own->alarms->pdata[i];
-        alarm->acknowledged |= !event->order.subject || g_str_equal(alarm->name, event->order.subject);
-    }
-    drop_settled_alarms(live, own);
+    OrderKind kind = event->order.kind;
+    if (kind == ORDER_ACKNOWLEDGE)
+        live_alarms_acknowledge(live, own, event->order.subject);
+    else if (kind == ORDER_ABORT)
+        own->told_to_abort = true;
+    else if (kind >= ORDER_PAUSE && kind <= ORDER_CONTINUE)
+        own->told_to_pause = kind != ORDER_CONTINUE;
 }
 
 static void on_question(LiveState *live, LiveSatellite *own, const Event *event)
@@ -264,7 +196,7 @@ static void on_question(LiveState *live, LiveSatellite *own, const Event *event)
     const Question *question = &event->question;
     own->question = (OpenQuestion){question->number, question->kind, reason_words(question->text), question->choices,
                                    .at = event->at};
-    keep_label(&own->question.label, &question->step);
+    live_text_keep_label(&own->question.label, &question->step);
     live->changed |= PART_QUESTIONS;
 }
 
@@ -290,21 +222,21 @@ static void on_value(LiveState *live, LiveSatellite *own, const Event *event)
     sample->low = fmin(sample->low, event->value.low);
     sample->high = fmax(sample->high, event->value.high);
     live->changed |= PART_SAMPLES;
+    live_alarms_follow(live, own, event);
 }
 
 /* The new workers ask their questions and raise their alarms afresh. */
-static void on_resumed(LiveState *live, LiveSatellite *own, G_GNUC_UNUSED const Event *event)
+static void on_resumed(LiveState *live, LiveSatellite *own, const Event *event)
 {
     close_question(live, own);
-    for (guint i = 0; i < own->alarms->len; i++)
-        ((ListedAlarm *)own->alarms->pdata[i])->active = 0;
-    drop_settled_alarms(live, own);
+    live_alarms_clear(live, own, event->at);
 }
 
 static void on_ended(LiveState *live, LiveSatellite *own, G_GNUC_UNUSED const Event *event)
 {
     close_question(live, own);
     own->until = 0;
+    own->told_to_abort = false;
 }
 
 static void apply_to_run(LiveState *live, const Event *event)
@@ -313,13 +245,8 @@ static void apply_to_run(LiveState *live, const Event *event)
         live->started = event->at;
     live->ended = event->kind == EVENT_RUN_ENDED;
     live->ending = live->ended ? event->run_ended.ending : ENDING_COMPLETE;
-    keep_words(live->why, live->ended ? event->run_ended.reason : (Reason){0});
+    live_text_keep_reason(&live->why, live->ended ? event->run_ended.reason : (Reason){0});
     live->changed |= PART_RUN;
-}
-
-static LiveSatellite *live_satellite_of(LiveState *live, int satellite)
-{
-    return &live->satellites[satellite == NO_SATELLITE ? live->satellite_count : (size_t)satellite];
 }
 
 void live_state_apply(LiveState *live, const Event *event)
@@ -328,34 +255,62 @@ void live_state_apply(LiveState *live, const Event *event)
         void (*apply)(LiveState *live, LiveSatellite *own, const Event *event);
         bool for_all; /* without a satellite, it concerns every one */
     } HANDLERS[EVENT_KIND_COUNT] = {
-        [EVENT_RUN_RESUMED] = {on_resumed, true}, [EVENT_RUN_ENDED] = {on_ended, true},
-        [EVENT_ORDER] = {on_order, true},         [EVENT_RESULT] = {on_result, false},
-        [EVENT_ALARM] = {on_alarm, false},        [EVENT_QUESTION] = {on_question, false},
-        [EVENT_ANSWER] = {on_answer, false},      [EVENT_FINISHED] = {on_finished, false},
-        [EVENT_PROGRESS] = {on_progress, false},  [EVENT_HEARD] = {on_heard, false},
-        [EVENT_VALUE] = {on_value, false},        [EVENT_STOPPED] = {on_stopped, false},
+        [EVENT_RUN_RESUMED] = {on_resumed, true},
+        [EVENT_RUN_ENDED] = {on_ended, true},
+        [EVENT_ORDER] = {on_order, true},
+        [EVENT_RESULT] = {on_result, false},
+        [EVENT_ALARM] = {live_alarms_change, false},
+        [EVENT_QUESTION] = {on_question, false},
+        [EVENT_ANSWER] = {on_answer, false},
+        [EVENT_FINISHED] = {on_finished, false},
+        [EVENT_PROGRESS] = {on_progress, false},
+        [EVENT_HEARD] = {on_heard, false},
+        [EVENT_VALUE] = {on_value, false},
+        [EVENT_STOPPED] = {on_stopped, false},
+        [EVENT_TREND] = {live_alarms_follow, false},
     };
     if (event->kind <= EVENT_RUN_ENDED)
         apply_to_run(live, event);
     if (!HANDLERS[event->kind].apply)
         return;
     LiveSatellite *last = live_satellite_of(live, event->satellite);
+    if (event->kind == EVENT_ORDER || event->kind == EVENT_ANSWER)
+        live_actions_add(live, last, event);
+    bool is_reading = event->kind == EVENT_VALUE || event->kind == EVENT_TREND;
     bool all = event->satellite == NO_SATELLITE && HANDLERS[event->kind].for_all;
     for (LiveSatellite *own = all ? live->satellites : last; own <= last; own++) {
         HANDLERS[event->kind].apply(live, own, event);
-        own->changed |= event->kind != EVENT_VALUE;
+        own->changed |= !is_reading;
     }
-    live->changed |= PART_LIVE_SATELLITES;
+    if (!is_reading)
+        live->changed |= PART_LIVE_SATELLITES;
 }
 
-bool live_state_take_question(LiveState *live, int satellite, int64_t number, Choice choice, GError **error)
+void live_state_conclude(LiveState *live, const RunOutcome *outcome)
+{
+    json_decref(live->outcome);
+    live->outcome =
+        json_pack("{s:o, s:b, s:o, s:o}", "headline", message_new_text(outcome->headline), "clean", outcome->clean,
+                  "counts", message_new_text(outcome->counts), "report", message_new_text_or_null(outcome->report));
+    live->changed |= PART_RUN;
+}
+
+bool live_state_admit(LiveState *live, int satellite, const Order *order, Identity identity, GError **error)
 {
     LiveSatellite *own = live_satellite_of(live, satellite);
-    if (!own->question.choices || own->question.number != number)
-        return fail(error, "that question is no longer waiting");
-    g_autofree char *choices = term_set_text(CHOICE_NAMES, own->question.choices);
-    if (!choices_offer(own->question.choices, choice))
-        return fail(error, "the choices are %s", choices);
+    if (order->kind != ORDER_ANSWER) {
+        if (live->ended)
+            return fail(error, "the run is over");
+        if (order->kind == ORDER_ACKNOWLEDGE)
+            return true;
+        if (own->is_equipment)
+            return fail(error, "%s is equipment, and has no procedure", own->id);
+        return !own->finished || fail(error, "%s has finished", own->id);
+    }
+    if (!live_answer_is_allowed(own, order, identity, error))
+        return false;
+    g_free(own->answer.user);
+    own->answer = (TakenAnswer){order->question, order->choice, g_strdup(order->user), identity};
     close_question(live, own);
     return true;
 }

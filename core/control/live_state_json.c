@@ -9,22 +9,10 @@ static json_t *real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *id_or_null(const char *id)
-{
-    return id ? message_new_text(id) : json_null();
-}
-
-/* "12 HEATER_ON level=2 (round 3)" */
 static json_t *label_json(const StepLabel *label, bool in_full)
 {
-    g_autoptr(GString) text = g_string_new(label->step);
-    g_string_append(text, " ");
-    g_string_append(text, label->subject);
-    if (in_full && *label->arguments)
-        g_string_append_printf(text, " %s", label->arguments);
-    if (in_full && *label->round)
-        g_string_append_printf(text, " (round %s)", label->round);
-    return message_new_text(g_strstrip(text->str));
+    g_autofree char *text = live_text_label(label, in_full);
+    return message_new_text(text);
 }
 
 static const char *state_name(const LiveSatellite *satellite)
@@ -32,6 +20,17 @@ static const char *state_name(const LiveSatellite *satellite)
     if (satellite->finished)
         return ENDING_NAMES[satellite->ending];
     return ACTIVITY_NAMES[satellite->question.choices ? ACTIVITY_ASKING : satellite->activity];
+}
+
+/* An order that the satellite has been given, and has not yet carried out. */
+static const char *pending_order(const LiveSatellite *satellite)
+{
+    if (satellite->is_equipment || satellite->finished || satellite->stopping)
+        return NULL;
+    if (satellite->told_to_abort)
+        return ORDER_NAMES[ORDER_ABORT];
+    bool paused = satellite->activity == ACTIVITY_PAUSED;
+    return satellite->told_to_pause && !paused ? ORDER_NAMES[ORDER_PAUSE] : NULL;
 }
 
 static json_t *live_satellite_json(const LiveState *live, size_t index)
@@ -47,9 +46,10 @@ static json_t *live_satellite_json(const LiveState *live, size_t index)
         cells[i] = CELL_LETTERS[satellite->cells[i]];
         length = satellite->cells[i] ? i + 1 : length;
     }
-    return json_pack("{s:i, s:b, s:o, s:o, s:b, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index, "equipment",
-                     live->campaign->satellites[index].is_equipment, "id", message_new_text(satellite->id), "state",
-                     message_new_text(state_name(satellite)), "finished", satellite->finished, "step",
+    return json_pack("{s:i, s:b, s:o, s:o, s:b, s:b, s:s?, s:o, s:f, s:o, s:o, s:o, s:o}", "index", (int)index,
+                     "equipment", satellite->is_equipment, "id", message_new_text(satellite->id), "state",
+                     message_new_text(state_name(satellite)), "finished", satellite->finished, "stopping",
+                     satellite->stopping && !satellite->finished, "pending", pending_order(satellite), "step",
                      label_json(&satellite->label, true), "progress", fmin(fmax(satellite->progress, 0), 1), "until",
                      message_new_number(satellite->question.choices ? 0 : satellite->until), "heard",
                      message_new_number(satellite->heard), "counts", counts, "cells",
@@ -58,9 +58,10 @@ static json_t *live_satellite_json(const LiveState *live, size_t index)
 
 static json_t *run_json(const LiveState *live)
 {
-    return json_pack("{s:o, s:o, s:o, s:o}", "title", message_new_text(live->title), "state",
+    return json_pack("{s:o, s:o, s:o, s:o, s:O?}", "title", message_new_text(live->title), "state",
                      message_new_text(live->ended ? ENDING_NAMES[live->ending] : "running"), "why",
-                     message_new_text(live->why), "started", message_new_number(live->started));
+                     message_new_text(live->why), "started", message_new_number(live->started), "outcome",
+                     live->outcome);
 }
 
 static json_t *columns_json(const LiveState *live)
@@ -71,47 +72,10 @@ static json_t *columns_json(const LiveState *live)
     return json_pack("{s:o, s:o}", "rows", message_new_number(INT64_C(1) << live->fold), "steps", steps);
 }
 
-static int alarm_urgency(const ListedAlarm *alarm)
-{
-    return 2 * !alarm->acknowledged + alarm->red;
-}
-
-static int compare_times(Nanos a, Nanos b)
-{
-    return (a > b) - (a < b);
-}
-
-static int most_urgent_first(const void *left, const void *right)
-{
-    const ListedAlarm *a = *(ListedAlarm *const *)left, *b = *(ListedAlarm *const *)right;
-    int order = alarm_urgency(b) - alarm_urgency(a);
-    return order ? order : compare_times(b->at, a->at);
-}
-
-static json_t *alarms_json(const LiveState *live)
-{
-    g_autoptr(GPtrArray) alarms = g_ptr_array_new();
-    for (size_t i = 0; i <= live->satellite_count; i++)
-        g_ptr_array_extend(alarms, live->satellites[i].alarms, NULL, NULL);
-    g_ptr_array_sort(alarms, most_urgent_first);
-    json_t *list = json_array();
-    int unacknowledged = 0;
-    for (guint i = 0; i < alarms->len; i++) {
-        const ListedAlarm *alarm = alarms->pdata[i];
-        unacknowledged += !alarm->acknowledged;
-        if (i < LIVE_STATE_LISTED_ALARMS)
-            json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:b, s:b}", "satellite",
-                                                  id_or_null(alarm->satellite), "name", message_new_text(alarm->name),
-                                                  "level", alarm->red ? "alarm" : "warning", "text",
-                                                  message_new_text(alarm->text), "at", message_new_number(alarm->at),
-                                                  "active", alarm->active != 0, "acknowledged", alarm->acknowledged));
-    }
-    return json_pack("{s:i, s:i, s:o}", "count", (int)alarms->len, "unacknowledged", unacknowledged, "list", list);
-}
-
 static int oldest_question_first(const void *left, const void *right)
 {
-    return compare_times((*(LiveSatellite *const *)left)->question.at, (*(LiveSatellite *const *)right)->question.at);
+    Nanos a = (*(LiveSatellite *const *)left)->question.at, b = (*(LiveSatellite *const *)right)->question.at;
+    return (a > b) - (a < b);
 }
 
 static json_t *questions_json(const LiveState *live)
@@ -126,12 +90,13 @@ static json_t *questions_json(const LiveState *live)
         const LiveSatellite *satellite = asking->pdata[i];
         const OpenQuestion *question = &satellite->question;
         g_autofree char *choices = term_set_text(CHOICE_NAMES, question->choices);
-        json_array_append_new(list,
-                              json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", id_or_null(satellite->id),
-                                        "question", message_new_number(question->number), "kind",
-                                        message_new_text(QUESTION_NAMES[question->kind]), "step",
-                                        label_json(&question->label, true), "text", message_new_text(question->text),
-                                        "choices", message_new_text(choices), "at", message_new_number(question->at)));
+        json_array_append_new(
+            list,
+            json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", message_new_text_or_null(satellite->id),
+                      "question", message_new_number(question->number), "kind",
+                      message_new_text(QUESTION_NAMES[question->kind]), "step", label_json(&question->label, true),
+                      "text", message_new_text(question->text), "choices", message_new_text(choices), "meanings",
+                      live_answer_meanings(question), "at", message_new_number(question->at)));
     }
     return list;
 }
@@ -141,10 +106,12 @@ static json_t *failures_json(const LiveState *live)
     json_t *list = json_array();
     for (size_t back = 1; back <= MIN(live->failure_count, LIVE_STATE_FAILURES); back++) {
         const Failure *failure = &live->failures[(live->failure_count - back) % LIVE_STATE_FAILURES];
-        json_array_append_new(
-            list, json_pack("{s:o, s:s, s:o, s:o, s:o}", "satellite", id_or_null(failure->satellite), "verdict",
-                            VERDICT_NAMES[failure->verdict], "step", label_json(&failure->label, true), "reason",
-                            message_new_text(failure->reason), "at", message_new_number(failure->at)));
+        json_array_append_new(list, json_pack("{s:o, s:s, s:o, s:o, s:o, s:s?}", "satellite",
+                                              message_new_text_or_null(failure->satellite), "verdict",
+                                              VERDICT_NAMES[failure->verdict], "step",
+                                              label_json(&failure->label, true), "reason",
+                                              message_new_text(failure->reason), "at", message_new_number(failure->at),
+                                              "later", failure->replaced ? VERDICT_NAMES[failure->later] : NULL));
     }
     return list;
 }
@@ -180,7 +147,8 @@ static json_t *live_state_json(const LiveState *live, Nanos now, bool whole)
     } PARTS[] = {
         {PART_RUN, "run", run_json},
         {PART_COLUMNS, "columns", columns_json},
-        {PART_ALARMS, "alarms", alarms_json},
+        {PART_ALARMS, "alarms", live_alarms_json},
+        {PART_ACTIONS, "actions", live_actions_json},
         {PART_QUESTIONS, "questions", questions_json},
         {PART_FAILURES, "failures", failures_json},
     };

@@ -1,10 +1,10 @@
-/* What live_state.c keeps and live_state_json.c tells. */
+/* What the files of the live state share. */
 #pragma once
 
 #include "control/live_state.h"
 
 /* Longer text is cut: a console has no room for it, and the record has all of it. */
-enum { WORD_SIZE = 24, LABEL_SIZE = 96, SENTENCE_SIZE = 512 };
+enum { WORD_SIZE = 24, LABEL_SIZE = 256 };
 
 /* A cell of the matrix is the verdict_gravity of the worst that it has seen, as an index into these letters. */
 #define CELL_LETTERS " pjunsef"
@@ -15,9 +15,13 @@ typedef struct {
 
 typedef struct {
     const char *satellite;
-    char *name;
-    char text[SENTENCE_SIZE];
-    Nanos at;
+    char *name, *text;
+    Nanos at, cleared;
+    /* Of a limit: */
+    bool has_value;
+    int direction; /* 1 above it, -1 below it, or 0 */
+    double worst;  /* in that direction, or NaN */
+    char latest[LABEL_SIZE], unit[WORD_SIZE];
     uint64_t active; /* a bit for each link on which it has not cleared */
     bool red, acknowledged;
 } ListedAlarm;
@@ -26,7 +30,7 @@ typedef struct {
     int64_t number;
     QuestionKind kind;
     char *text;
-    Choices choices; /* 0 if none is waiting */
+    Choices choices; /* 0 if none is waiting; the rest is then of the last one */
     StepLabel label;
     Nanos at;
 } OpenQuestion;
@@ -36,8 +40,31 @@ typedef struct {
     Verdict verdict;
     Nanos at;
     StepLabel label;
-    char reason[SENTENCE_SIZE];
+    char *reason;
+    int64_t attempt;
+    bool replaced; /* by another attempt, which had the verdict `later` */
+    Verdict later;
 } Failure;
+
+enum { ACTION_MOST_NAMED = 12 };
+
+/* An answer or order. The same for several satellites in a row is one. */
+typedef struct {
+    const char *what; /* the choice, or the order's kind */
+    bool is_answer;
+    char *subject, *step, *user, *reason;
+    const char *satellites[ACTION_MOST_NAMED];
+    size_t count; /* of satellites; 0 for the run, or for all */
+    Nanos at;
+} OperatorAction;
+
+/* The last answer that was let through. */
+typedef struct {
+    int64_t question;
+    Choice choice;
+    char *user;
+    Identity identity;
+} TakenAnswer;
 
 typedef struct {
     char text[LABEL_SIZE], unit[WORD_SIZE];
@@ -56,7 +83,8 @@ typedef struct {
 
 typedef struct {
     const char *id;
-    bool changed, finished;
+    bool is_equipment, changed, finished, stopping;
+    bool told_to_pause, told_to_abort;
     Activity activity;
     Ending ending; /* once it has finished */
     StepLabel label;
@@ -68,6 +96,7 @@ typedef struct {
     uint8_t cells[LIVE_STATE_COLUMNS];
     Replaceable replaceable;
     OpenQuestion question;
+    TakenAnswer answer;
     GPtrArray *alarms;
     GHashTable *samples; /* a watched parameter's name -> the Sample that no update has told yet */
 } LiveSatellite;
@@ -85,6 +114,7 @@ typedef enum {
     PART_QUESTIONS = 16,
     PART_FAILURES = 32,
     PART_SAMPLES = 64,
+    PART_ACTIONS = 128,
 } LiveStatePart;
 
 struct LiveState {
@@ -92,7 +122,8 @@ struct LiveState {
     char *title;
     bool ended;
     Ending ending;
-    char why[SENTENCE_SIZE];
+    char *why;
+    json_t *outcome; /* once the report is written */
     Nanos started;
     unsigned changed; /* LiveStatePart bits */
     /* One for each satellite, then one without an id for the run's own questions and alarms. */
@@ -103,4 +134,40 @@ struct LiveState {
     unsigned fold;                         /* a column covers 2^fold rows */
     Failure failures[LIVE_STATE_FAILURES]; /* a ring */
     size_t failure_count;
+    GQueue actions; /* OperatorAction, newest first */
 };
+
+/* Copies as much as fits. What is cut ends in "…", after a whole word and never inside a number. */
+void live_text_keep(char *to, size_t size, const char *text);
+#define KEEP(array, text) live_text_keep(array, sizeof(array), text)
+/* Replaces `*words`. */
+void live_text_keep_reason(char **words, Reason reason);
+void live_text_keep_label(StepLabel *label, const StepRef *step);
+/* "12 HEATER_ON level=2 (round 3)". The caller frees it. */
+char *live_text_label(const StepLabel *label, bool in_full);
+
+/* live_alarms.c */
+void live_alarm_free(void *alarm);
+void live_alarms_change(LiveState *live, LiveSatellite *own, const Event *event);
+/* Takes an EVENT_VALUE or an EVENT_TREND. */
+void live_alarms_follow(LiveState *live, LiveSatellite *own, const Event *event);
+/* NULL for all. */
+void live_alarms_acknowledge(LiveState *live, LiveSatellite *own, const char *name);
+void live_alarms_clear(LiveState *live, LiveSatellite *own, Nanos at);
+json_t *live_alarms_json(const LiveState *live);
+
+/* live_answers.c */
+bool live_answer_is_allowed(const LiveSatellite *own, const Order *order, Identity identity, GError **error);
+/* What each of the question's choices does. */
+json_t *live_answer_meanings(const OpenQuestion *question);
+
+/* live_actions.c */
+void live_action_free(void *action);
+/* Takes an EVENT_ORDER or an EVENT_ANSWER. */
+void live_actions_add(LiveState *live, const LiveSatellite *own, const Event *event);
+json_t *live_actions_json(const LiveState *live);
+
+static inline LiveSatellite *live_satellite_of(LiveState *live, int satellite)
+{
+    return &live->satellites[satellite == NO_SATELLITE ? live->satellite_count : (size_t)satellite];
+}

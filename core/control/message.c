@@ -6,6 +6,11 @@ json_t *message_new_text(const char *text)
     return json_string_nocheck(valid);
 }
 
+json_t *message_new_text_or_null(const char *text)
+{
+    return text ? message_new_text(text) : json_null();
+}
+
 json_t *message_new_number(int64_t number)
 {
     char digits[24];

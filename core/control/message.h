@@ -9,6 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Invalid UTF-8 is replaced, and NULL is "". */
 json_t *message_new_text(const char *text);
+json_t *message_new_text_or_null(const char *text);
 json_t *message_new_number(int64_t number);
 
 /* "" or 0 where the object has no such member. */

@@ -25,7 +25,8 @@ typedef struct {
     const uint8_t *argument_bits; /* those of `data` that arguments write; NULL without arguments */
     LinkNames links;
     bool hazardous;
-    bool restarts; /* the satellite, or its telemetry */
+    bool needs_two; /* people to say yes; it is hazardous too */
+    bool restarts;  /* the satellite, or its telemetry */
     Nanos timeout;
     Arguments arguments;
     const CriterionSpec *criteria; /* its own, without those of `*` */

@@ -52,10 +52,10 @@ struct CommandFiles {
     Input *input;
     const char *path;
     ScopedRows *commands, *arguments;
-    GHashTable *names, *hazardous; /* of the commands in any row; the first gives their numbers */
-    const Command **shared;        /* by number: what the blank rows make, once a satellite has needed it */
-    const Commands *sharer;        /* the first to take the blank rows of `*` */
-    GHashTable *built;             /* Commands by Selection, as GBytes */
+    GHashTable *names, *hazardous, *needing_two; /* of the commands in any row; the first gives their numbers */
+    const Command **shared; /* by number: what the blank rows make, once a satellite has needed it */
+    const Commands *sharer; /* the first to take the blank rows of `*` */
+    GHashTable *built;      /* Commands by Selection, as GBytes */
 };
 
 static guint hash_row(const void *row)
@@ -92,8 +92,12 @@ static void read_command_row(CommandFiles *files, const Row *row)
     if (cell_seconds(row_cell(row, COLUMN_TIMEOUT), &read->timeout) && read->timeout == 0)
         cell_fault(row_cell(row, COLUMN_TIMEOUT), "must be more than 0");
 
-    bool hazardous = false;
-    cell_yes_no(row_cell(row, COLUMN_HAZARDOUS), &hazardous);
+    Cell hazard = row_cell(row, COLUMN_HAZARDOUS);
+    bool needs_two = cell_find_keyword(hazard, (const char *const[]){"two", NULL}) == 0, hazardous = needs_two;
+    if (!needs_two && cell_given(hazard) && !cell_find_yes_no(hazard, &hazardous))
+        cell_fault(hazard, "write yes, no or two");
+    if (needs_two)
+        g_hash_table_add(files->needing_two, (char *)read->head.command);
     bool is_common = g_str_equal(read->head.command, "*");
     if (is_common && (read->names_id || read->data.size || read->timeout != BLANK))
         input_warning(files->input, row->place, "command '*': only its criteria count, not an id, data or a timeout");
@@ -133,6 +137,7 @@ static void command_files_free(void *object)
     scoped_rows_free(files->arguments);
     g_hash_table_unref(files->names);
     g_hash_table_unref(files->hazardous);
+    g_hash_table_unref(files->needing_two);
     g_hash_table_unref(files->built);
     g_free((void *)files->shared);
     g_free(files);
@@ -164,6 +169,7 @@ CommandFiles *command_files_load(Input *input, Place from, const char *commands_
         .arguments = scoped_rows_new(roster),
         .names = g_hash_table_new(g_str_hash, g_str_equal),
         .hazardous = g_hash_table_new(g_str_hash, g_str_equal),
+        .needing_two = g_hash_table_new(g_str_hash, g_str_equal),
         .built = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, commands_free),
     };
     for (const Row *row; (row = table_next(commands));)
@@ -251,6 +257,7 @@ static Command *build_command(const CommandFiles *files, const GPtrArray *rows, 
         .data = merged.data,
         .links = merged.links,
         .hazardous = g_hash_table_contains(files->hazardous, merged.head.command),
+        .needs_two = g_hash_table_contains(files->needing_two, merged.head.command),
         .restarts = merged.restarts,
         .timeout = merged.timeout == BLANK ? COMMAND_DEFAULT_TIMEOUT : merged.timeout,
         .description = merged.description,

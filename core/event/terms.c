@@ -43,8 +43,8 @@ const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
                                      [COUNTER_INCOMPLETE] = "incomplete messages",
                                      [COUNTER_OTHER_STREAMS] = "packets of other streams",
                                      NULL};
-const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt", "pause", "proposal",
-                                      "doubt",     "reboot",       "value",  NULL};
+const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt",       "pause",         "proposal", "doubt",
+                                      "reboot",    "value",        "first_person", "second_person", NULL};
 const char *const CHOICE_NAMES[] = {"withdrawn", "yes",   "no",    "judge",  "resend",   "command",
                                     "value",     "skip",  "send",  "review", "continue", "cleanup",
                                     "accept",    "later", "quiet", "abort",  NULL};

@@ -185,7 +185,10 @@ typedef enum {
     QUESTION_PROPOSAL,
     QUESTION_UNRECORDED_COMMAND,
     QUESTION_UNRECORDED_RUN,
-    QUESTION_VALUE
+    QUESTION_VALUE,
+    /* Of two people who must say yes. The control interface sees to it that they are two. */
+    QUESTION_FIRST_PERSON,
+    QUESTION_SECOND_PERSON
 } QuestionKind;
 extern const char *const QUESTION_NAMES[];
 

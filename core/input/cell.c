@@ -56,14 +56,16 @@ bool cell_keyword(Cell cell, const char *const *words, int *index)
     return true;
 }
 
-bool cell_yes_no(Cell cell, bool *value)
+bool cell_find_yes_no(Cell cell, bool *value)
 {
     static const char *const NO_THEN_YES[] = {"no", "yes", "n", "y", "false", "true", "0", "1", NULL};
-    if (!cell_given(cell))
-        return true;
     int found = cell_find_keyword(cell, NO_THEN_YES);
-    if (found < 0)
-        return cell_fault(cell, "write yes or no");
-    *value = found % 2;
-    return true;
+    if (found >= 0)
+        *value = found % 2;
+    return found >= 0;
+}
+
+bool cell_yes_no(Cell cell, bool *value)
+{
+    return !cell_given(cell) || cell_find_yes_no(cell, value) || cell_fault(cell, "write yes or no");
 }

@@ -63,6 +63,8 @@ bool cell_keyword(Cell cell, const char *const *words, int *index);
 /* The same without a fault: the index, or -1. */
 int cell_find_keyword(Cell cell, const char *const *words);
 bool cell_yes_no(Cell cell, bool *value);
+/* The same without a fault: false for any other text. */
+bool cell_find_yes_no(Cell cell, bool *value);
 /* Hex bytes, spaces allowed. They live as long as the Input. */
 bool cell_hex(Cell cell, Bytes *bytes);
 /* The same for text that is in no cell: appends the bytes. NULL, or why it is no hex data. */

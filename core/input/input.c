@@ -195,6 +195,17 @@ char *input_messages(const Input *input)
     return g_string_free(out, FALSE);
 }
 
+char *input_messages_in_line(const Input *input)
+{
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < input->messages->len; i++) {
+        const Message *message = &g_array_index(input->messages, Message, i);
+        g_string_append_printf(out, "%s%s", i ? "; " : "",
+                               message->line + (message->place.file || message->place.line ? 0 : strlen("satrun: ")));
+    }
+    return g_string_free(out, FALSE);
+}
+
 bool input_report(const Input *input)
 {
     g_autofree char *messages = input_messages(input);

@@ -29,6 +29,8 @@ void input_warning(Input *input, Place place, const char *format, ...) G_GNUC_PR
 size_t input_fault_count(const Input *input);
 /* All messages as `file:line: text` lines, sorted by place and safe for a terminal. The caller frees it. */
 char *input_messages(const Input *input);
+/* The same as part of another message: on one line, and without the program's name. */
+char *input_messages_in_line(const Input *input);
 /* Prints the messages on standard error. True if none of them is a fault. */
 bool input_report(const Input *input);
 

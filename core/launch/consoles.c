@@ -2,11 +2,15 @@
 
 #include "control/control_socket.h"
 #include "input/text.h"
+#include "launch/last_page.h"
+#include "link/clock.h"
 #include "record/reader.h"
 #include "run/supervisor.h"
 #include "tui/terminal.h"
 #include "web/web.h"
 
+#include <event2/event.h>
+#include <grp.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -17,8 +21,14 @@ struct Consoles {
     Web *web; /* NULL without --web */
     GString *line;
     bool verbose, attended;
+    bool has_operators;
+    gid_t operators;
 
-    /* While attached. */
+    /* From consoles_attach on. */
+    Supervisor *supervisor; /* until consoles_detach */
+    struct event_base *base;
+    char *folder;
+    bool aborted, signalled, concluded;
     const Campaign *campaign;
     LiveState *live_state;
     Control *control;
@@ -29,10 +39,18 @@ struct Consoles {
 void console_options_clear(ConsoleOptions *options)
 {
     g_clear_pointer(&options->web_listen, g_free);
+    g_clear_pointer(&options->operators, g_free);
 }
 
 Consoles *consoles_new(const ConsoleOptions *options, GError **error)
 {
+    const struct group *operators = options->operators ? getgrnam(options->operators) : NULL;
+    if (options->operators &&
+        (!operators || (geteuid() != 0 && !group_member(operators->gr_gid) && getegid() != operators->gr_gid))) {
+        fail(error, "--operators '%s': that is not a group of yours; 'id -Gn' lists them", options->operators);
+        return NULL;
+    }
+    gid_t group = operators ? operators->gr_gid : 0;
     Web *web = NULL;
     if (options->web || options->web_listen) {
         web = web_new(options->web_listen, error);
@@ -41,6 +59,8 @@ Consoles *consoles_new(const ConsoleOptions *options, GError **error)
     }
     Consoles *consoles = g_new0(Consoles, 1);
     consoles->web = web;
+    consoles->has_operators = operators;
+    consoles->operators = group;
     consoles->verbose = options->verbose;
     consoles->attended = options->attended;
     consoles->output = output_new(STDOUT_FILENO);
@@ -48,11 +68,26 @@ Consoles *consoles_new(const ConsoleOptions *options, GError **error)
     return consoles;
 }
 
+static void close_output(Consoles *consoles)
+{
+    if (consoles->output)
+        output_free(g_steal_pointer(&consoles->output), READER_TIMEOUT);
+}
+
 void consoles_free(Consoles *consoles)
 {
-    consoles_detach(consoles);
+    close_output(consoles);
+    g_clear_pointer(&consoles->socket, control_socket_free);
+    if (consoles->web && consoles->control) {
+        if (consoles->concluded && !consoles->signalled)
+            last_page_keep(consoles->web, consoles->base);
+        web_stop(consoles->web);
+    }
     g_clear_pointer(&consoles->web, web_free);
-    output_free(consoles->output, READER_TIMEOUT);
+    g_clear_pointer(&consoles->control, control_free);
+    g_clear_pointer(&consoles->live_state, live_state_free);
+    g_clear_pointer(&consoles->base, event_base_free);
+    g_free(consoles->folder);
     g_string_free(consoles->line, TRUE);
     g_free(consoles);
 }
@@ -75,8 +110,13 @@ void consoles_print(Consoles *consoles, const char *lines)
 static void on_event(void *context, const Event *event)
 {
     Consoles *consoles = context;
-    if (!consoles->live_state)
+    if (!consoles->supervisor)
         return;
+    if (event->kind == EVENT_ORDER && event->order.kind == ORDER_ABORT) {
+        Cause cause = reason_cause(event->order.reason);
+        consoles->aborted = true;
+        consoles->signalled |= cause == CAUSE_SIGNAL_INTERRUPT || cause == CAUSE_SIGNAL_TERMINATE;
+    }
     live_state_apply(consoles->live_state, event);
     const char *id = event->satellite == NO_SATELLITE ? NULL : consoles->campaign->satellites[event->satellite].id;
     LogWeight weight =
@@ -89,9 +129,11 @@ static void on_event(void *context, const Event *event)
         output_offer(consoles->output, g_string_append_c(consoles->line, '\n')->str);
 }
 
-static void give_order(void *supervisor, int satellite, const Order *order)
+static void give_order(void *context, int satellite, const Order *order)
 {
-    supervisor_order(supervisor, satellite, order);
+    const Consoles *consoles = context;
+    if (consoles->supervisor)
+        supervisor_order(consoles->supervisor, satellite, order);
 }
 
 /* The run goes on without whatever could not be had. */
@@ -111,7 +153,9 @@ static void recall_event(void *live_state, G_GNUC_UNUSED int64_t sequence, const
 static bool recall(const Consoles *consoles, const char *folder, GError **error)
 {
     const EventKinds kinds = EVENT_BIT(EVENT_RUN_STARTED) | EVENT_BIT(EVENT_RUN_RESUMED) | EVENT_BIT(EVENT_RESULT) |
-                             EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_FINISHED);
+                             EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_FINISHED) |
+                             EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ANSWER) | EVENT_BIT(EVENT_STOPPED) |
+                             EVENT_BIT(EVENT_RUN_ENDED);
     g_autoptr(Record) record = record_open_unchecked(folder, error);
     return record && record_each(record, kinds, recall_event, consoles->live_state, error);
 }
@@ -133,18 +177,22 @@ void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *fol
         signal(IGNORED[i], SIG_IGN);
 
     g_autoptr(GError) error = NULL;
-    struct event_base *base = supervisor_base(supervisor);
+    struct event_base *base = consoles->base = supervisor_hand_over_base(supervisor);
+    consoles->supervisor = supervisor;
+    consoles->folder = g_strdup(folder);
     consoles->campaign = supervisor_campaign(supervisor);
     consoles->live_state = live_state_new(consoles->campaign, title);
     if (!recall(consoles, folder, &error))
         warn(consoles, "Consoles will not show earlier results", &error);
     consoles->control =
-        control_new(&(ControlSetup){consoles->campaign, consoles->live_state, base, give_order, supervisor});
+        control_new(&(ControlSetup){consoles->campaign, consoles->live_state, base, give_order, consoles});
     consoles->socket = control_socket_new(consoles->control, base, folder, &error);
     if (!consoles->socket)
         warn(consoles, "'satrun console' will not reach this run", &error);
+    else if (consoles->has_operators && !control_socket_admit_group(consoles->socket, consoles->operators, &error))
+        warn(consoles, "The --operators will not reach this run", &error);
     if (consoles->web) {
-        web_start(consoles->web, consoles->control, base, folder);
+        web_start(consoles->web, consoles->control, base, consoles->folder);
         announce_web(consoles);
     }
     if (isatty(STDOUT_FILENO))
@@ -152,15 +200,39 @@ void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *fol
     supervisor_observe(supervisor, (EventSink){on_event, consoles});
 }
 
+void consoles_await_page(Consoles *consoles)
+{
+    enum { MOST_SECONDS = 30 };
+    if (!consoles->web)
+        return;
+    g_autofree char *line = g_strdup_printf("The run starts when you open that address, or in %d s.\n", MOST_SECONDS);
+    consoles_print(consoles, line);
+    Nanos end = clock_now() + MOST_SECONDS * NANOS_PER_SECOND;
+    while (!web_has_visitor(consoles->web) && !consoles->aborted && clock_now() < end)
+        event_base_loop(consoles->base, EVLOOP_ONCE);
+}
+
+/* The loop will not turn while the reports are written, nor perhaps after that. */
+static void publish_now(Consoles *consoles)
+{
+    control_publish(consoles->control);
+    event_base_loop(consoles->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+}
+
 void consoles_detach(Consoles *consoles)
 {
-    if (!consoles->control)
-        return;
     g_clear_pointer(&consoles->terminal, terminal_free);
-    control_publish(consoles->control);
-    g_clear_pointer(&consoles->socket, control_socket_free);
-    if (consoles->web)
-        web_stop(consoles->web);
-    g_clear_pointer(&consoles->control, control_free);
-    g_clear_pointer(&consoles->live_state, live_state_free);
+    consoles->supervisor = NULL;
+    publish_now(consoles);
+}
+
+void consoles_conclude(Consoles *consoles, const RunOutcome *outcome)
+{
+    if (consoles->control) {
+        consoles->concluded = true;
+        live_state_conclude(consoles->live_state, outcome);
+        publish_now(consoles);
+        g_clear_pointer(&consoles->socket, control_socket_free);
+    }
+    close_output(consoles);
 }

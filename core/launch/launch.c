@@ -15,7 +15,7 @@ typedef struct {
     Launch *launch;
     const RunFacts *resumed; /* or NULL */
     char *folder, *traffic;
-    GPtrArray *allowed;
+    GPtrArray *allowed, *allowed_by_two; /* each ends with NULL */
     RunnerPolicy policy;
     Supervisor *supervisor;
     RecordWriter *record;
@@ -28,16 +28,18 @@ static void start_clear(Start *start)
     g_clear_pointer(&start->simulator.marks, simulator_marks_free);
 
     g_clear_pointer(&start->allowed, g_ptr_array_unref);
+    g_clear_pointer(&start->allowed_by_two, g_ptr_array_unref);
     g_free(start->traffic);
     g_free(start->folder);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Start, start_clear)
 
-static void allow(Start *start, const char *command)
+static void allow(Start *start, const char *command, bool by_two)
 {
-    g_ptr_array_insert(start->allowed, 0, (char *)command);
+    g_ptr_array_insert(by_two ? start->allowed_by_two : start->allowed, 0, (char *)command);
     start->policy.allowed = (const char *const *)start->allowed->pdata;
+    start->policy.allowed_by_two = (const char *const *)start->allowed_by_two->pdata;
 }
 
 /* Takes the ports and the satellites. */
@@ -50,10 +52,14 @@ static bool prepare(Start *start, GError **error)
                                    .most_failures_in_a_row = options->most_failures};
     start->allowed = g_ptr_array_new();
     g_ptr_array_add(start->allowed, NULL);
+    start->allowed_by_two = g_ptr_array_new();
+    g_ptr_array_add(start->allowed_by_two, NULL);
     for (char **name = options->allow; name && *name; name++)
-        allow(start, *name);
+        allow(start, *name, false);
     for (guint i = 0; launch->progress && i < launch->progress->approved->len; i++)
-        allow(start, launch->progress->approved->pdata[i]);
+        allow(start, launch->progress->approved->pdata[i], false);
+    for (guint i = 0; launch->progress && i < launch->progress->approved_by_two->len; i++)
+        allow(start, launch->progress->approved_by_two->pdata[i], true);
     start->supervisor =
         supervisor_new(&(SupervisorSetup){.campaign = launch->campaign,
                                           .plan = launch->plan,
@@ -98,20 +104,36 @@ static bool open_record(Start *start, GError **error)
     return start->record;
 }
 
+static bool ask_about_cleanup(const Start *start, const Approval *approval, QuestionKind kind)
+{
+    g_autofree char *place = g_strdup_printf("%s:%u", approval->place.file, approval->place.line);
+    g_autoptr(GString) text =
+        reason_add(NULL, approval->hazardous ? CAUSE_ASK_CLEANUP_HAZARDOUS : CAUSE_ASK_CLEANUP_UNCONFIGURED,
+                   approval->command, place);
+    if (kind == QUESTION_FIRST_PERSON)
+        reason_add(text, CAUSE_NEEDS_TWO);
+    else if (kind == QUESTION_SECOND_PERSON)
+        reason_add(text, CAUSE_NEEDS_SECOND, supervisor_answered_by(start->supervisor));
+    if (approval->description && *approval->description)
+        reason_add(text, CAUSE_COMMAND_DESCRIBED, approval->command, approval->description);
+    return supervisor_ask(start->supervisor, kind, approval->command, reason_in(text), OFFER(YES) | OFFER(NO)) ==
+           CHOICE_YES;
+}
+
 static bool approve_cleanup(Start *start, GError **error)
 {
     for (guint i = 0; i < start->launch->needs.approvals->len; i++) {
         const Approval *approval = &g_array_index(start->launch->needs.approvals, Approval, i);
         if (!approval->in_cleanup || launch_has_approval(start->launch, approval))
             continue;
-        g_autofree char *place = g_strdup_printf("%s:%u", approval->place.file, approval->place.line);
-        g_autoptr(GString) text =
-            reason_add(NULL, approval->hazardous ? CAUSE_ASK_CLEANUP_HAZARDOUS : CAUSE_ASK_CLEANUP_UNCONFIGURED,
-                       approval->command, place);
-        if (supervisor_ask(start->supervisor, approval->hazardous ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED,
-                           approval->command, reason_in(text), OFFER(YES) | OFFER(NO)) != CHOICE_YES)
+        bool approved =
+            approval->needs_two
+                ? ask_about_cleanup(start, approval, QUESTION_FIRST_PERSON) &&
+                      ask_about_cleanup(start, approval, QUESTION_SECOND_PERSON)
+                : ask_about_cleanup(start, approval, approval->hazardous ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED);
+        if (!approved)
             return fail(error, "nothing was sent, because the cleanup command %s was not approved", approval->command);
-        allow(start, approval->command);
+        allow(start, approval->command, approval->needs_two);
     }
     return true;
 }
@@ -129,6 +151,8 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
         return print_error(EXIT_REFUSED, "%s", error->message);
     }
     supervisor_begin(start->supervisor);
+    if (launch->demo && !start->resumed)
+        consoles_await_page(launch->consoles);
     unrecorded_follow(unrecorded, start->supervisor);
     int status;
     if (!approve_cleanup(start, &error) || !unrecorded_settle(unrecorded, start->supervisor, &start->policy, &error)) {

@@ -23,6 +23,10 @@ bool launch_supply(Input *input, Record *record, const RecordedInput *file, GErr
 bool launch_has_approval(const Launch *launch, const Approval *approval)
 {
     const char *const *allowed = (const char *const *)launch->options->allow;
+    if (approval->needs_two)
+        return approval->in_cleanup && launch->progress &&
+               g_ptr_array_find_with_equal_func(launch->progress->approved_by_two, approval->command, g_str_equal,
+                                                NULL);
     if (launch->progress &&
         g_ptr_array_find_with_equal_func(launch->progress->approved, approval->command, g_str_equal, NULL))
         return true;
@@ -36,7 +40,10 @@ static void check_allowed(const Launch *launch, const char *name)
     const Commands *previous = NULL;
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         const Commands *commands = campaign->satellites[i].commands;
-        if (!commands || commands_find(commands, name))
+        const Command *command = commands ? commands_find(commands, name) : NULL;
+        if (command && command->needs_two)
+            input_warning(launch->input, NOWHERE, "--allow '%s' has no effect: two people must say yes to it", name);
+        if (!commands || command)
             return;
         for (size_t c = 0; commands != previous && c < commands->count && hint_offer(&hint, commands->items[c]->name);
              c++) {
@@ -53,7 +60,12 @@ static void check_unattended(const Launch *launch)
         const Approval *approval = &g_array_index(launch->needs.approvals, Approval, i);
         if (launch_has_approval(launch, approval))
             continue;
-        if (approval->hazardous)
+        if (approval->needs_two)
+            input_fault(launch->input, approval->place,
+                        "command '%s' is hazardous, and two people must say yes to it, which --allow does not replace: "
+                        "run at a terminal, or with --attended",
+                        approval->command);
+        else if (approval->hazardous)
             input_fault(launch->input, approval->place,
                         "command '%s' is hazardous, and nobody is there to confirm it: give --allow %s, or run at a "
                         "terminal or with --web",

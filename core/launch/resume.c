@@ -95,9 +95,13 @@ static bool check_asks_nothing(const InterruptedRun *run, const Launch *launch, 
         return true;
     for (guint i = 0; i < launch->needs.approvals->len; i++) {
         const Approval *approval = &g_array_index(launch->needs.approvals, Approval, i);
-        if (approval->in_cleanup && !launch_has_approval(launch, approval))
-            return fail(error, "%s about the cleanup command %s: give %s%s", HELD, approval->command,
-                        approval->hazardous ? "--allow " : "--learn", approval->hazardous ? approval->command : "");
+        if (!approval->in_cleanup || launch_has_approval(launch, approval))
+            continue;
+        if (approval->needs_two)
+            return fail(error, "%s to two people about the cleanup command %s: give --inputs recorded", HELD,
+                        approval->command);
+        return fail(error, "%s about the cleanup command %s: give %s%s", HELD, approval->command,
+                    approval->hazardous ? "--allow " : "--learn", approval->hazardous ? approval->command : "");
     }
     return choice != REBOOT_ASK ||
            fail(error, "%s about commands that may have gone out unrecorded: give --after-reboot review or cleanup",

@@ -2,6 +2,7 @@
 
 #include "input/exit_status.h"
 #include "input/folder.h"
+#include "report/concerns.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -91,6 +92,16 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
     return open_record(launch, folder, &facts, error);
 }
 
+/* `folder` is NULL if the report could not be written. */
+static void conclude(Consoles *consoles, const Outcome *outcome, const char *folder, int status)
+{
+    g_autofree char *report = folder ? g_build_filename(folder, REPORT_PAGE, NULL) : NULL;
+    g_autofree char *counts = concerns_counts(outcome);
+    bool sound = folder && status == EXIT_CLEAN, clean = outcome_is_clean(outcome);
+    consoles_conclude(consoles, &(RunOutcome){sound || !clean ? outcome->headline : "Ended with an error",
+                                              sound && clean, counts, report});
+}
+
 int launch_summarise(Launch *launch, const char *folder, int status)
 {
     g_auto(Outcome) outcome = {0};
@@ -100,7 +111,8 @@ int launch_summarise(Launch *launch, const char *folder, int status)
         consoles_print(launch->consoles, outcome.summary);
     else if (outcome.summary)
         fputs(outcome.summary, stdout);
-    g_clear_pointer(&launch->consoles, consoles_free);
+    if (launch->consoles)
+        conclude(launch->consoles, &outcome, written ? folder : NULL, status);
     if (!written)
         print_error(EXIT_FAILED, "%s\nOnce that is mended, 'satrun report %s' writes the reports.", error->message,
                     folder);

@@ -13,13 +13,44 @@ static bool is_allowed(const Runner *runner, const char *command)
     return runner->setup.policy->allowed && g_strv_contains(runner->setup.policy->allowed, command);
 }
 
-static const char *unapproved_hazard(const Runner *runner)
+/* One that needs two people comes first. */
+static const Command *unapproved_hazard(const Runner *runner)
 {
     const Step *step = runner_step(runner);
-    for (size_t i = 0; i < step->hazard_count; i++)
-        if (!is_allowed(runner, step->hazards[i]->name))
-            return step->hazards[i]->name;
-    return NULL;
+    const char *const *by_two = runner_in_cleanup(runner) ? runner->setup.policy->allowed_by_two : NULL;
+    const Command *found = NULL;
+    for (size_t i = 0; i < step->hazard_count; i++) {
+        const Command *hazard = step->hazards[i];
+        if (hazard->needs_two && !(by_two && g_strv_contains(by_two, hazard->name)))
+            return hazard;
+        if (!found && !hazard->needs_two && !is_allowed(runner, hazard->name))
+            found = hazard;
+    }
+    return found;
+}
+
+static void put_question(Runner *runner, QuestionKind kind)
+{
+    const Step *step = runner_step(runner);
+    const Command *hazard = unapproved_hazard(runner), *described = hazard ? hazard : step->definition;
+    g_autofree char *command = g_strjoin(" ", step->command, step->arguments, NULL);
+    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_SEND, command);
+    if (hazard && g_str_equal(hazard->name, step->command))
+        reason_add(text, CAUSE_IS_HAZARDOUS);
+    else if (hazard)
+        reason_add(text, CAUSE_SPELLS_HAZARD, hazard->name);
+    if (step->unconfigured)
+        reason_add(text, CAUSE_HAS_NO_CRITERIA);
+    if (kind == QUESTION_FIRST_PERSON)
+        reason_add(text, CAUSE_NEEDS_TWO);
+    else if (kind == QUESTION_SECOND_PERSON)
+        reason_add(text, CAUSE_NEEDS_SECOND, runner->answered_by);
+    if (described && *described->description)
+        reason_add(text, CAUSE_COMMAND_DESCRIBED, described->name, described->description);
+    const char *prose = runner->extra ? NULL : emit_prose(runner, runner->position.row);
+    if (prose && *prose)
+        reason_add(text, CAUSE_STEP_DESCRIBED, prose);
+    question_ask(runner, kind, OFFER(YES) | OFFER(NO) | OFFER(ABORT), text);
 }
 
 static bool await_approval(Runner *runner)
@@ -33,16 +64,25 @@ static bool await_approval(Runner *runner)
     return runner_turn_to(runner, attempt_begin);
 }
 
+static bool await_first_person(Runner *runner)
+{
+    if (runner->question)
+        return emit_waiting(runner, ACTIVITY_ASKING, NANOS_NEVER);
+    if (runner->answer == CHOICE_YES)
+        put_question(runner, QUESTION_SECOND_PERSON);
+    return runner_turn_to(runner, await_approval);
+}
+
 static bool ask_approval(Runner *runner)
 {
     learning_apply(runner);
     const Step *step = runner_step(runner);
-    const char *hazard = unapproved_hazard(runner);
+    const Command *hazard = unapproved_hazard(runner);
     bool unconfigured = step->unconfigured && !runner->setup.policy->learn && !is_allowed(runner, step->command);
     /* Cleanup's approvals were settled before the run started, for all that its values were known to come to. */
-    if (hazard && runner_in_cleanup(runner) && runner->computing.step && !g_str_equal(hazard, step->command)) {
+    if (hazard && runner_in_cleanup(runner) && runner->computing.step && !g_str_equal(hazard->name, step->command)) {
         GError *error = NULL;
-        fail(&error, "its bytes are those of the hazardous command %s, which nobody has allowed", hazard);
+        fail(&error, "its bytes are those of the hazardous command %s, which nobody has allowed", hazard->name);
         return computing_fail(runner, error);
     }
     if ((!hazard && !unconfigured) || runner_in_cleanup(runner))
@@ -51,17 +91,9 @@ static bool ask_approval(Runner *runner)
         return result_conclude_as(runner, VERDICT_ERROR, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_NOBODY_TO_APPROVE));
 
     runner->computing.was_shown = true;
-    g_autofree char *command = g_strjoin(" ", step->command, step->arguments, NULL);
-    g_autoptr(GString) text = reason_add(NULL, CAUSE_ASK_SEND, command);
-    if (hazard && g_str_equal(hazard, step->command))
-        reason_add(text, CAUSE_IS_HAZARDOUS);
-    else if (hazard)
-        reason_add(text, CAUSE_SPELLS_HAZARD, hazard);
-    if (step->unconfigured)
-        reason_add(text, CAUSE_HAS_NO_CRITERIA);
-    question_ask(runner, hazard ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED, OFFER(YES) | OFFER(NO) | OFFER(ABORT),
-                 text);
-    return runner_turn_to(runner, await_approval);
+    bool needs_two = hazard && hazard->needs_two;
+    put_question(runner, needs_two ? QUESTION_FIRST_PERSON : hazard ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED);
+    return runner_turn_to(runner, needs_two ? await_first_person : await_approval);
 }
 
 static bool await_review(Runner *runner)

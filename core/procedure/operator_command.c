@@ -47,7 +47,7 @@ char *operator_command_begin(Runner *runner, const char *typed)
     const Step *step = step_compile(&scope, &instruction);
     criteria_bind_rules(unbound);
     if (input_fault_count(input))
-        return g_strdelimit(g_strchomp(input_messages(input)), "\n", ' ');
+        return input_messages_in_line(input);
 
     runner->extra = g_new(OperatorCommand, 1);
     *runner->extra = (OperatorCommand){g_steal_pointer(&input), instruction, step, runner->delivery, runner->reason};

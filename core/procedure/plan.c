@@ -49,10 +49,13 @@ static void note_approval(Compiler *compiler, const Instruction *instruction, Ap
 static void note_approvals(Compiler *compiler, const Step *step, const Instruction *instruction, bool in_cleanup)
 {
     for (size_t i = 0; i < step->hazard_count; i++)
-        note_approval(compiler, instruction, (Approval){step->hazards[i]->name, instruction->place, true, in_cleanup});
-    if (step->unconfigured)
         note_approval(compiler, instruction,
-                      (Approval){input_intern(compiler->input, step->command), instruction->place, false, in_cleanup});
+                      (Approval){step->hazards[i]->name, instruction->place, true, in_cleanup,
+                                 step->hazards[i]->needs_two, step->hazards[i]->description});
+    if (step->unconfigured)
+        note_approval(
+            compiler, instruction,
+            (Approval){input_intern(compiler->input, step->command), instruction->place, .in_cleanup = in_cleanup});
 }
 
 static void compile_row(Compiler *compiler, int row, bool in_cleanup)

@@ -8,10 +8,12 @@ typedef struct Plan Plan;
 
 /* A command that needs the operator's yes, or an option in its place. */
 typedef struct {
-    const char *command; /* the name that --allow takes */
-    Place place;         /* the first row that sends it */
-    bool hazardous;      /* otherwise it is unconfigured, and --learn stands for the yes */
-    bool in_cleanup;     /* so it must be settled before the run starts */
+    const char *command;     /* the name that --allow takes */
+    Place place;             /* the first row that sends it */
+    bool hazardous;          /* otherwise it is unconfigured, and --learn stands for the yes */
+    bool in_cleanup;         /* so it must be settled before the run starts */
+    bool needs_two;          /* people, for whom no option stands */
+    const char *description; /* the command's, or NULL */
 } Approval;
 
 /* Reads the procedure at `path` and the files that it calls. Faults go to `input`, and a plan with faults must not run.

@@ -17,6 +17,8 @@ static void close_question(Runner *runner, Answer answer, Nanos at)
     runner->answer = answer.choice;
     g_free(runner->typed);
     runner->typed = g_strdup(answer.value ? answer.value : "");
+    g_free(runner->answered_by);
+    runner->answered_by = g_strdup(answer.user);
     runner->question = 0;
 }
 

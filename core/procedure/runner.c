@@ -113,6 +113,7 @@ void runner_free(Runner *runner)
     computing_free(runner);
     g_clear_pointer(&runner->extra_outcome, reason_free);
     g_free(runner->typed);
+    g_free(runner->answered_by);
     g_clear_pointer(&runner->client, equipment_client_free);
     g_clear_pointer(&runner->service, equipment_service_free);
     live_values_free(runner->live_values);

@@ -99,7 +99,7 @@ struct Runner {
     int64_t question, request;
     Choices choices;
     Choice answer;
-    char *typed; /* with that answer */
+    char *typed, *answered_by; /* with that answer */
 
     GString *position_text, *round;
 };

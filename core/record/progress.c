@@ -14,6 +14,7 @@ typedef struct {
     RunProgress *progress;
     Trail *trails;
     const char *asked; /* the cleanup command that the run's open question is about */
+    bool asked_second;
 } Reading;
 
 static char *keep(RunProgress *progress, const char *text)
@@ -36,10 +37,13 @@ static void note_run(Reading *reading, const Event *event)
     RunProgress *progress = reading->progress;
     if (event->kind == EVENT_RUN_ENDED || event->kind == EVENT_RUN_RESUMED)
         progress->ended = event->kind == EVENT_RUN_ENDED;
-    else if (event->kind == EVENT_QUESTION)
-        reading->asked = keep(progress, event->question.step.command);
-    else if (event->kind == EVENT_ANSWER && event->answer.choice == CHOICE_YES && reading->asked)
-        g_ptr_array_add(progress->approved, (char *)reading->asked);
+    if (event->kind == EVENT_QUESTION) {
+        reading->asked =
+            event->question.kind == QUESTION_FIRST_PERSON ? NULL : keep(progress, event->question.step.command);
+        reading->asked_second = event->question.kind == QUESTION_SECOND_PERSON;
+    } else if (event->kind == EVENT_ANSWER && event->answer.choice == CHOICE_YES && reading->asked) {
+        g_ptr_array_add(reading->asked_second ? progress->approved_by_two : progress->approved, (char *)reading->asked);
+    }
 }
 
 static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
@@ -106,6 +110,7 @@ RunProgress *run_progress_read(Record *record, GError **error)
     *progress = (RunProgress){.satellites = g_new0(SatelliteProgress, count),
                               .satellite_count = count,
                               .approved = g_ptr_array_new(),
+                              .approved_by_two = g_ptr_array_new(),
                               .texts = g_string_chunk_new(1024)};
     g_autofree Trail *trails = g_new(Trail, count);
     for (size_t i = 0; i < count; i++)
@@ -113,7 +118,7 @@ RunProgress *run_progress_read(Record *record, GError **error)
                             .cases = g_hash_table_new(NULL, NULL),
                             .cut_cases = g_hash_table_new(NULL, NULL)};
     bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note,
-                            &(Reading){record_facts(record), progress, trails, NULL}, error);
+                            &(Reading){record_facts(record), progress, .trails = trails}, error);
     for (size_t i = 0; i < count; i++) {
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
         progress->satellites[i].finished |= record_facts(record)->satellites[i].equipment;
@@ -134,6 +139,7 @@ void run_progress_free(RunProgress *progress)
         g_clear_pointer(&progress->satellites[i].cases_to_repeat, g_hash_table_unref);
     }
     g_ptr_array_unref(progress->approved);
+    g_ptr_array_unref(progress->approved_by_two);
     g_string_chunk_free(progress->texts);
     g_free(progress->satellites);
     g_free(progress);

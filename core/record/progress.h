@@ -17,6 +17,7 @@ typedef struct {
     SatelliteProgress *satellites; /* as in RunFacts */
     size_t satellite_count;
     GPtrArray *approved; /* the cleanup commands that the operator has said yes to */
+    GPtrArray *approved_by_two;
     GStringChunk *texts;
 } RunProgress;
 

@@ -93,6 +93,7 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
                                   proposals_write(summary->proposals, summary->facts, folder, error))) &&
                    page_write(summary, outliers, &concerns, page, error);
     *outcome = summary->outcome;
+    outcome->headline = concerns_headline(summary);
     outcome->summary = summarise(summary, &concerns, written ? page : NULL);
     return written;
 }

@@ -8,6 +8,8 @@ static void close_question(Supervisor *supervisor, Answer answer)
 {
     relay_announce(supervisor, (Event){EVENT_ANSWER, .answer = answer});
     supervisor->choice = answer.choice;
+    g_free(supervisor->answered_by);
+    supervisor->answered_by = g_strdup(answer.user);
     supervisor->choices = 0;
 }
 
@@ -67,6 +69,11 @@ Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *com
     if (supervisor->choices)
         close_question(supervisor, (Answer){supervisor->question, .choice = CHOICE_WITHDRAWN});
     return supervisor->stopped ? CHOICE_WITHDRAWN : supervisor->choice;
+}
+
+const char *supervisor_answered_by(const Supervisor *supervisor)
+{
+    return supervisor->answered_by;
 }
 
 static void recall_order(EarlierOrders *earlier, const Event *event)

@@ -138,7 +138,9 @@ void supervisor_free(Supervisor *supervisor)
     g_clear_pointer(&supervisor->settle_soon, event_free);
     g_clear_pointer(&supervisor->poll, event_free);
     g_clear_pointer(&supervisor->watchdog, event_free);
-    g_clear_pointer(&supervisor->base, event_base_free);
+    if (!supervisor->base_handed_over)
+        g_clear_pointer(&supervisor->base, event_base_free);
+    g_free(supervisor->answered_by);
     g_clear_pointer(&supervisor->coordinator, coordinator_free);
     if (supervisor->journal)
         journal_free(supervisor->journal, !supervisor->record_failure);
@@ -185,6 +187,12 @@ const Campaign *supervisor_campaign(const Supervisor *supervisor)
 
 struct event_base *supervisor_base(const Supervisor *supervisor)
 {
+    return supervisor->base;
+}
+
+struct event_base *supervisor_hand_over_base(Supervisor *supervisor)
+{
+    supervisor->base_handed_over = true;
     return supervisor->base;
 }
 

@@ -46,6 +46,8 @@ void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);
 const Campaign *supervisor_campaign(const Supervisor *supervisor);
 /* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */
 struct event_base *supervisor_base(const Supervisor *supervisor);
+/* The same loop, which the caller now frees, after the supervisor. */
+struct event_base *supervisor_hand_over_base(Supervisor *supervisor);
 
 /* The observer gets every event from the loop, in the record's order and after the record has it. */
 void supervisor_observe(Supervisor *supervisor, EventSink observer);
@@ -63,6 +65,8 @@ void supervisor_begin(Supervisor *supervisor);
 /* Puts a question about the whole run, or about a command of its cleanup, and turns the loop until it is answered.
  * Returns CHOICE_WITHDRAWN if the run was told to stop. */
 Choice supervisor_ask(Supervisor *supervisor, QuestionKind kind, const char *command, Reason text, Choices choices);
+/* Who gave that answer. */
+const char *supervisor_answered_by(const Supervisor *supervisor);
 /* Ends a run before anything was sent. */
 void supervisor_cancel(Supervisor *supervisor, const char *why);
 /* Turns the loop until every satellite has finished and EVENT_RUN_ENDED is out. False if the record could not be

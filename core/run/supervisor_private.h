@@ -24,6 +24,7 @@ struct Supervisor {
     MessageListener *listeners; /* by satellite */
     int stamps;
     struct event_base *base;
+    bool base_handed_over;
     struct event *settle_soon, *poll, *watchdog, *signals[STOP_SIGNAL_COUNT];
 
     WorkerManagerEvents manager_events;
@@ -48,6 +49,7 @@ struct Supervisor {
     Choices choices;
     int64_t question;
     Choice choice;
+    char *answered_by;
 
     EarlierOrders *earlier; /* by satellite */
     GString *stopped;       /* why, or NULL */

@@ -15,7 +15,7 @@
 static bool explain_absence(const char *folder, int reason, GError **error)
 {
     if (reason == EACCES)
-        return fail(error, "only the user who started the run in %s can attach to it", folder);
+        return fail(error, "only the user who started the run in %s, and its --operators, can attach to it", folder);
     g_autoptr(Record) record = record_open_unchecked(folder, error);
     if (!record)
         return false;

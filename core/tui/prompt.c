@@ -91,6 +91,11 @@ Nanos prompt_due(const Prompt *prompt)
     return prompt->due;
 }
 
+const json_t *prompt_question(const Prompt *prompt)
+{
+    return prompt->question;
+}
+
 void prompt_show(Prompt *prompt)
 {
     prompt->shown = true;
@@ -206,6 +211,16 @@ GPtrArray *prompt_lines(const Prompt *prompt, size_t width, size_t height)
     g_autofree char *how = instructions(prompt);
     view_wrap(lines, prompt->text, width);
     view_wrap(lines, how, width);
+    /* What the choices mean is the first thing to go in a small window. */
+    guint needed = lines->len;
+    for (char **choice = prompt->choices; prompt->question && *choice; choice++) {
+        const char *meaning = message_text(json_object_get(prompt->question, "meanings"), *choice);
+        g_autofree char *line = g_strdup_printf("  %s: %s", *choice, meaning);
+        if (*meaning)
+            view_wrap(lines, line, width);
+    }
+    if (lines->len >= height)
+        g_ptr_array_set_size(lines, (int)needed);
     if (lines->len >= height) {
         g_ptr_array_set_size(lines, (int)MAX(height, 3) - 2);
         g_ptr_array_add(lines, text_fit("(Enlarge the window to read on.)", width));

@@ -17,6 +17,8 @@ Prompt *prompt_for_order(const char *order, const char *satellite, const char *t
 void prompt_free(Prompt *prompt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prompt, prompt_free)
 
+/* NULL for an order. */
+const json_t *prompt_question(const Prompt *prompt);
 /* Takes in the view's questions. False if its own is no longer among them. */
 bool prompt_follow(Prompt *prompt, const json_t *questions);
 

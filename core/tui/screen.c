@@ -8,6 +8,7 @@ Screen *screen_new(void)
     screen->view = json_object();
     screen->items = g_array_new(FALSE, FALSE, sizeof(Item));
     screen->connected = true;
+    screen->heard = clock_now();
     return screen;
 }
 
@@ -17,6 +18,7 @@ void screen_free(Screen *screen)
     g_array_unref(screen->items);
     g_clear_pointer(&screen->prompt, prompt_free);
     json_decref(screen->order);
+    json_decref(screen->answered);
     g_free(screen->notice);
     g_free(screen);
 }
@@ -43,7 +45,8 @@ static void list_items(Screen *screen, const char *selected)
 {
     const json_t *lists[] = {[ITEM_QUESTION] = view_questions(screen->view),
                              [ITEM_ALARM] = view_alarms(screen->view),
-                             [ITEM_FAILURE] = view_failures(screen->view)};
+                             [ITEM_FAILURE] = view_failures(screen->view),
+                             [ITEM_ACTION] = view_actions(screen->view)};
     g_array_set_size(screen->items, 0);
     for (ItemKind kind = 0; kind < G_N_ELEMENTS(lists); kind++)
         for (size_t i = 0; i < json_array_size(lists[kind]); i++) {
@@ -59,16 +62,61 @@ static void list_items(Screen *screen, const char *selected)
     scroll_fit(&screen->item_list, (int)screen->items->len, screen->item_list.shown);
 }
 
+static void open_prompt(Screen *screen, const json_t *question)
+{
+    screen->prompt = prompt_for_question(question, clock_now());
+    prompt_follow(screen->prompt, view_questions(screen->view));
+}
+
+/* After a slip or a command, the operator is not done with that step. */
+static void reopen_question(Screen *screen)
+{
+    const json_t *questions = view_questions(screen->view), *last = screen->answered;
+    for (size_t i = 0; last && !screen->prompt && i < json_array_size(questions); i++) {
+        const json_t *question = json_array_get(questions, i);
+        if (g_str_equal(view_whose(question), view_whose(last)) &&
+            g_str_equal(message_text(question, "step"), message_text(last, "step")) &&
+            message_number(question, "question") != message_number(last, "question"))
+            open_prompt(screen, question);
+    }
+}
+
+/* A refusal stays on the screen, whatever becomes of the requests after it. */
+static void take_reply(Screen *screen, const json_t *reply)
+{
+    screen->unconfirmed--;
+    if (json_object_get(reply, "error") && screen->refused++)
+        notify(screen, "%d refused. The last: %s.", screen->refused, message_text(reply, "error"));
+    else if (json_object_get(reply, "error"))
+        notify(screen, "Refused: %s.", message_text(reply, "error"));
+    else if (!screen->refused && !screen->unconfirmed && !screen->order)
+        notify(screen, "The run has taken it.");
+}
+
+static void send_request(Screen *screen, json_t *request, json_t *requests)
+{
+    /* Only what stops is right however late it comes. */
+    const char *what = message_text(request, json_object_get(request, "choice") ? "choice" : "request");
+    if (!g_strv_contains((const char *const[]){"abort", "pause", "no", NULL}, what))
+        json_object_set_new(request, "deadline",
+                            message_new_number(message_number(screen->view, "now") + 10 * NANOS_PER_SECOND));
+    json_array_append(requests, request);
+    screen->unconfirmed++;
+    notify(screen, "Sent '%s'. Waiting for the run.", what);
+}
+
 void screen_receive(Screen *screen, json_t *message)
 {
-    if (json_object_get(message, "error"))
-        notify(screen, "Refused: %s.", message_text(message, "error"));
+    screen->heard = clock_now();
+    if (g_str_equal(message_text(message, "type"), "reply"))
+        take_reply(screen, message);
     g_autofree char *selected = item_identity(screen_selected_item(screen));
     view_merge(screen->view, message);
     list_items(screen, selected);
     /* The prompt stays even so, to swallow the rest of an answer whose letters would otherwise be orders. */
     if (screen->prompt && !prompt_follow(screen->prompt, view_questions(screen->view)))
         notify(screen, "This question is no longer waiting.");
+    reopen_question(screen);
 }
 
 void screen_disconnect(Screen *screen)
@@ -101,8 +149,7 @@ static void open_question(Screen *screen)
         notify(screen, "No question is waiting.");
         return;
     }
-    screen->prompt = prompt_for_question(chosen, clock_now());
-    prompt_follow(screen->prompt, questions);
+    open_prompt(screen, chosen);
 }
 
 static void offer_order(Screen *screen, const char *order, bool all)
@@ -138,7 +185,10 @@ static void type_in_prompt(Screen *screen, int key, json_t *requests)
         g_autoptr(json_t) answers = prompt_key(screen->prompt, bytes[i], clock_now());
         if (!answers)
             continue;
-        json_array_extend(requests, answers);
+        for (size_t n = 0; n < json_array_size(answers); n++)
+            send_request(screen, json_array_get(answers, n), requests);
+        if (json_object_get(json_array_get(answers, 0), "value"))
+            screen->answered = json_deep_copy(prompt_question(screen->prompt));
         g_clear_pointer(&screen->prompt, prompt_free);
         window_discard_keys();
     }
@@ -163,6 +213,8 @@ static void take_letter(Screen *screen, int key, bool alone)
 
 bool screen_key(Screen *screen, int key, json_t *requests)
 {
+    g_clear_pointer(&screen->answered, json_decref);
+    screen->refused = 0;
     if (screen->prompt) {
         type_in_prompt(screen, key, requests);
         return true;
@@ -181,8 +233,7 @@ bool screen_key(Screen *screen, int key, json_t *requests)
     } else if (!screen->connected) {
         return true;
     } else if (key == '\n' && order) {
-        json_array_append(requests, order);
-        notify(screen, "Sent '%s'.", message_text(order, "request"));
+        send_request(screen, order, requests);
     } else if (key == '\n') {
         open_question(screen);
     } else if (key >= ' ') {

@@ -2,19 +2,36 @@
 
 #include "link/clock.h"
 
-enum { MOST_DETAIL_LINES = 6 };
+enum { FEWEST_LINES_FOR_DETAIL = 12 };
+#define SILENCE (3 * NANOS_PER_SECOND)
+
+static char *action_text(const json_t *action, const char *age)
+{
+    const char *subject = message_text(action, "subject"), *step = message_text(action, "step"),
+               *reason = message_text(action, "reason");
+    return g_strdup_printf("%-8s %6s %s%s%s%s%s, by %s%s%s", message_text(action, "what"), age, subject,
+                           *subject ? " for " : "", message_text(action, "whom"), *step ? " at " : "", step,
+                           message_text(action, "user"), *reason ? ": " : "", reason);
+}
 
 static char *item_text(const Screen *screen, const Item *item, Tone *tone)
 {
     const json_t *json = item->json;
     g_autofree char *age = view_span(message_number(screen->view, "now") - message_number(json, "at"));
+    if (item->kind == ITEM_ACTION) {
+        *tone = TONE_PLAIN;
+        return action_text(json, age);
+    }
+    const char *course = message_text(json, "course");
     const char *word = "QUESTION", *subject = message_text(json, "step"), *text = message_text(json, "text");
     const char *remark = "";
     *tone = TONE_ASKING;
     if (item->kind == ITEM_FAILURE) {
         word = message_text(json, "verdict");
         text = message_text(json, "reason");
-        *tone = TONE_TROUBLE;
+        const char *later = message_text(json, "later");
+        remark = !*later ? "" : g_str_equal(later, "pass") ? " (passed later)" : " (tried again)";
+        *tone = *later ? TONE_QUIET : TONE_TROUBLE;
     } else if (item->kind == ITEM_ALARM) {
         bool red = g_str_equal(message_text(json, "level"), "alarm"), seen = message_flag(json, "acknowledged");
         word = seen ? message_text(json, "level") : red ? "ALARM" : "WARNING";
@@ -22,8 +39,8 @@ static char *item_text(const Screen *screen, const Item *item, Tone *tone)
         subject = message_text(json, "name");
         *tone = seen ? TONE_QUIET : red ? TONE_TROUBLE : TONE_WARNING;
     }
-    return g_strdup_printf("%-8s %6s %s%s%s%s: %s", word, age, view_whose(json), remark, *subject ? " " : "", subject,
-                           text);
+    return g_strdup_printf("%-8s %6s %s%s%s%s: %s%s%s", word, age, view_whose(json), remark, *subject ? " " : "",
+                           subject, text, *course ? ". " : "", course);
 }
 
 static void put_lines(int first, const GPtrArray *lines, Tone tone)
@@ -32,14 +49,27 @@ static void put_lines(int first, const GPtrArray *lines, Tone tone)
         window_put(first + (int)i, tone, false, lines->pdata[i]);
 }
 
+/* Returns its first line. */
+static int put_above(int end, const char *text, Tone tone)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    view_wrap(lines, text, window_width());
+    put_lines(end - (int)lines->len, lines, tone);
+    return end - (int)lines->len;
+}
+
 static char *ending(const Screen *screen)
 {
     const json_t *run = json_object_get(screen->view, "run");
     const char *why = message_text(run, "why");
     if (!view_is_over(screen->view))
         return g_strdup("The connection is lost: the run was killed, or this console fell behind. Press q to leave.");
-    return g_strdup_printf("The run is over (%s%s%s). Press q to leave.", message_text(run, "state"), *why ? ": " : "",
-                           why);
+    const json_t *outcome = json_object_get(run, "outcome");
+    const char *report = message_text(outcome, "report");
+    return g_strdup_printf("The run is over. %s: %s.%s%s%s%s\nPress q to leave.",
+                           json_is_object(outcome) ? message_text(outcome, "headline") : "Its outcome is not known",
+                           json_is_object(outcome) ? message_text(outcome, "counts") : "see 'satrun report'",
+                           *why ? " Stopped: " : "", why, *report ? "\nReport: " : "", report);
 }
 
 /* Returns its first line. */
@@ -67,7 +97,12 @@ static int draw_foot(Screen *screen)
     int first = window_height() - (int)lines->len;
     put_lines(first, lines, tone);
     if (screen->notice)
-        window_put(--first, TONE_WARNING, false, screen->notice);
+        first = put_above(first, screen->notice, TONE_WARNING);
+    if (screen->connected && !view_is_over(screen->view) && clock_now() - screen->heard > SILENCE) {
+        g_autofree char *age = view_span(clock_now() - screen->heard);
+        g_autofree char *text = g_strdup_printf("No news from the run for %s: this screen is out of date.", age);
+        first = put_above(first, text, TONE_TROUBLE);
+    }
     return first;
 }
 
@@ -80,9 +115,13 @@ static int draw_detail(const Screen *screen, int end)
     g_autofree char *text = item_text(screen, screen_selected_item(screen), &tone);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     view_wrap(lines, text, window_width());
-    if (lines->len < 2 || end < 2 * MOST_DETAIL_LINES)
+    if (lines->len < 2 || end < FEWEST_LINES_FOR_DETAIL)
         return end;
-    g_ptr_array_set_size(lines, (int)MIN(lines->len, MOST_DETAIL_LINES));
+    int most = end - FEWEST_LINES_FOR_DETAIL / 2;
+    if ((int)lines->len > most) {
+        g_ptr_array_set_size(lines, most - 1);
+        g_ptr_array_add(lines, g_strdup("(Enlarge the window to read on.)"));
+    }
     put_lines(end - (int)lines->len, lines, TONE_PLAIN);
     return end - (int)lines->len;
 }
@@ -99,12 +138,12 @@ static void draw_items(Screen *screen, int first, int lines)
     Scroll *list = &screen->item_list;
     scroll_fit(list, (int)screen->items->len, lines - 1);
     g_autofree char *place = place_in_list(list, screen->items->len);
-    g_autofree char *heading = g_strconcat(place, "QUESTIONS, ALARMS AND FAILURES", NULL);
+    g_autofree char *heading = g_strconcat(place, "QUESTIONS, ALARMS, FAILURES AND ACTIONS", NULL);
     window_put(first, TONE_QUIET, false, heading);
     for (int i = list->first; i < list->first + list->shown; i++) {
         Tone tone;
         g_autofree char *text = item_text(screen, &g_array_index(screen->items, Item, i), &tone);
-        window_put(++first, tone, screen->in_items && i == list->selected, text);
+        window_put(++first, tone, screen->in_items && i == list->selected, g_strdelimit(text, "\r\n", ' '));
     }
 }
 

@@ -5,7 +5,7 @@
 #include "tui/screen.h"
 #include "tui/window.h"
 
-typedef enum { ITEM_QUESTION, ITEM_ALARM, ITEM_FAILURE } ItemKind;
+typedef enum { ITEM_QUESTION, ITEM_ALARM, ITEM_FAILURE, ITEM_ACTION } ItemKind;
 
 /* An entry of the lower list. */
 typedef struct {
@@ -19,9 +19,12 @@ struct Screen {
     Scroll satellite_list, item_list;
     bool in_items; /* the keys move in the lower list */
     Prompt *prompt;
-    json_t *order;      /* a request that waits for Enter */
-    Nanos typing_until; /* until then, letters are taken for stray text */
-    char *notice;       /* what came of the last key */
+    json_t *order;            /* a request that waits for Enter */
+    Nanos typing_until;       /* until then, letters are taken for stray text */
+    char *notice;             /* what came of the last key */
+    json_t *answered;         /* the question that got a value or a command at the last key, and may come again */
+    int unconfirmed, refused; /* requests without a reply; those refused since the last key */
+    Nanos heard;              /* when the last message came */
     bool connected;
 };
 

@@ -39,6 +39,11 @@ const json_t *view_failures(const json_t *view)
     return json_object_get(view, "failures");
 }
 
+const json_t *view_actions(const json_t *view)
+{
+    return json_object_get(view, "actions");
+}
+
 bool view_is_over(const json_t *view)
 {
     const json_t *run = json_object_get(view, "run");
@@ -97,13 +102,16 @@ static char *state_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
                                                       [ACTIVITY_AWAITING_LOCK] = "lock?",
                                                       [ACTIVITY_AWAITING_SYNC] = "sync?"};
     const char *state = message_text(satellite, "state");
+    const char *pending = message_text(satellite, "pending");
+    if (*pending && !g_str_equal(state, "asking"))
+        return g_strdup(g_str_equal(pending, "pause") ? "pausing" : "aborting");
     int activity = term_find(ACTIVITY_NAMES, state);
     return g_strdup(activity >= 0 && SHORT[activity] ? SHORT[activity] : state);
 }
 
 static char *step_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 {
-    return g_strdup(message_text(satellite, "step"));
+    return g_strdup(message_flag(satellite, "equipment") ? "(equipment)" : message_text(satellite, "step"));
 }
 
 static int percent_done(const json_t *satellite)
@@ -158,18 +166,19 @@ typedef struct {
     size_t width;
     size_t needs; /* cells of the window beside the ids */
     bool number;
+    bool of_procedure; /* so equipment has nothing in it */
 } TableColumn;
 
 static const TableColumn COLUMNS[] = {
-    {"SATELLITE", id_cell, WIDTH_OF_IDS, 0, false},
-    {"STATE", state_cell, 10, 22, false},
-    {"STEP", step_cell, WIDTH_LEFT_OVER, 34, false},
-    {"PROGRESS", bar_cell, 10, 88, false},
-    {"DONE", done_cell, 4, 0, true},
-    {"LEFT", left_cell, 10, 58, true},
-    {"TM AGE", age_cell, 10, 69, true},
-    {"PASS", passed_cell, 5, 46, true},
-    {"FAIL", failed_cell, 5, 0, true},
+    {"SATELLITE", id_cell, WIDTH_OF_IDS, 0, false, false},
+    {"STATE", state_cell, 10, 22, false, false},
+    {"STEP", step_cell, WIDTH_LEFT_OVER, 34, false, false},
+    {"PROGRESS", bar_cell, 10, 88, false, true},
+    {"DONE", done_cell, 4, 0, true, true},
+    {"LEFT", left_cell, 10, 58, true, true},
+    {"TM AGE", age_cell, 10, 69, true, false},
+    {"PASS", passed_cell, 5, 46, true, true},
+    {"FAIL", failed_cell, 5, 0, true, true},
 };
 
 ViewTable view_table(const json_t *view, size_t width)
@@ -200,7 +209,9 @@ char *view_row(const ViewTable *table, const json_t *satellite)
         size_t width = column->width == WIDTH_OF_IDS      ? table->id_width
                        : column->width == WIDTH_LEFT_OVER ? left_over(table)
                                                           : column->width;
-        g_autofree char *text = satellite ? column->make(table->now, satellite) : g_strdup(column->heading);
+        bool blank = column->of_procedure && message_flag(satellite, "equipment");
+        g_autofree char *text =
+            satellite && !blank ? column->make(table->now, satellite) : g_strdup(blank ? "" : column->heading);
         g_autofree char *cell = column->number ? g_strdup_printf("%*s", (int)width, text) : text_fit(text, width);
         g_string_append_printf(row, "%s%s", column == COLUMNS ? "" : " ", cell);
     }
@@ -216,9 +227,12 @@ static void add_count(GString *out, int64_t count, const char *one, const char *
 char *view_totals(const json_t *view, Tone *tone)
 {
     const json_t *satellites = view_satellites(view);
-    int64_t passed = 0, failed = 0, unproven = 0, running = 0;
+    int64_t passed = 0, failed = 0, unproven = 0, running = 0, tested = 0;
     for (size_t i = 0; i < json_array_size(satellites); i++) {
         const json_t *satellite = json_array_get(satellites, i);
+        if (message_flag(satellite, "equipment"))
+            continue;
+        tested++;
         running += !message_flag(satellite, "finished");
         passed += count_of(satellite, "pass");
         unproven += count_of(satellite, "unproven");
@@ -226,7 +240,7 @@ char *view_totals(const json_t *view, Tone *tone)
     }
     int64_t alarms = json_integer_value(json_object_get(json_object_get(view, "alarms"), "unacknowledged"));
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "%d of %zu running", (int)running, json_array_size(satellites));
+    g_string_printf(out, "%d of %d running", (int)running, (int)tested);
     add_count(out, (int64_t)json_array_size(view_questions(view)), "question", "questions");
     add_count(out, alarms, "new alarm", "new alarms");
     add_count(out, failed, "failed", "failed");
@@ -242,7 +256,7 @@ const char *view_whose(const json_t *item)
     return *id ? id : "Run";
 }
 
-void view_wrap(GPtrArray *lines, const char *text, size_t width)
+static void wrap_line(GPtrArray *lines, const char *text, size_t width)
 {
     g_autofree char *safe = text_safe(text);
     const char *start = safe;
@@ -260,4 +274,11 @@ void view_wrap(GPtrArray *lines, const char *text, size_t width)
         g_ptr_array_add(lines, g_strndup(start, end - start));
         start = end + (*end == ' ');
     } while (*start);
+}
+
+void view_wrap(GPtrArray *lines, const char *text, size_t width)
+{
+    g_auto(GStrv) parts = g_strsplit(*text ? text : " ", "\n", -1);
+    for (char **part = parts; *part; part++)
+        wrap_line(lines, g_strchomp(*part), width);
 }

@@ -10,6 +10,7 @@ const json_t *view_satellites(const json_t *view);
 const json_t *view_questions(const json_t *view);
 const json_t *view_alarms(const json_t *view);
 const json_t *view_failures(const json_t *view);
+const json_t *view_actions(const json_t *view);
 bool view_is_over(const json_t *view);
 
 typedef enum { TONE_PLAIN, TONE_QUIET, TONE_GOOD, TONE_WARNING, TONE_TROUBLE, TONE_ASKING, TONE_COUNT } Tone;
@@ -34,5 +35,6 @@ const char *view_whose(const json_t *item);
 /* "0.4s", "12s", "3m05s", "2h10m", "3d04h" */
 char *view_span(Nanos span);
 
-/* Breaks users' text into safe lines of at most `width` cells, and adds them to an array that frees them. */
+/* Breaks users' text at its line breaks, and into safe lines of at most `width` cells, and adds them to an array that
+ * frees them. */
 void view_wrap(GPtrArray *lines, const char *text, size_t width);

@@ -3,6 +3,7 @@
 #include "control/backlog.h"
 #include "report/report.h"
 #include "web/http_reply.h"
+#include "web/past_values.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -11,20 +12,22 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MOST_REPLY_SECONDS = 10 };
+enum { MOST_REPLY_SECONDS = 10, MOST_READINGS = 2, MOST_READING_SECONDS = 120 };
 
-extern const char CONSOLE_PAGE[], CONSOLE_STYLE[], CONSOLE_SCRIPT[], CONSOLE_PARTS[], CONSOLE_CHARTS[], CONSOLE_ICON[];
+extern const char CONSOLE_PAGE[], CONSOLE_STYLE[], CONSOLE_ICON[], CONSOLE_SCRIPT[], CONSOLE_PARTS[], CONSOLE_LINK[],
+    CONSOLE_ORDERS[], CONSOLE_QUESTIONS[], CONSOLE_LISTS[], CONSOLE_MATRIX[], CONSOLE_TELEMETRY[], CONSOLE_PLOT[],
+    CONSOLE_SERIES[];
 
 struct ConsoleSite {
     struct event_base *base;
-    GQueue streams, requests; /* Exchange */
+    GQueue streams, requests, readings; /* Exchange */
 };
 
 /* An HTTP request that waits on a source: for one reply, or as a stream for all its messages. */
 typedef struct {
     GQueue *queue;
     struct evhttp_request *request;       /* NULL once it has its reply */
-    struct evhttp_connection *connection; /* of a stream */
+    struct evhttp_connection *connection; /* once a reply in parts has begun */
     char *session;
     struct event *end; /* a source cannot be closed from its own callback */
     void (*close)(void *opened);
@@ -84,18 +87,23 @@ static void on_stream_closed(G_GNUC_UNUSED struct evhttp_connection *connection,
     exchange_end(stream);
 }
 
+/* From here on, the exchange ends when the browser goes. */
+static void start_reply(Exchange *exchange, const char *type)
+{
+    exchange->connection = evhttp_request_get_connection(exchange->request);
+    evhttp_connection_set_closecb(exchange->connection, on_stream_closed, exchange);
+    http_add_headers(exchange->request, type);
+    evhttp_send_reply_start(exchange->request, HTTP_OK, NULL);
+    /* The browser says nothing more, so only writing can time out. */
+    bufferevent_set_timeouts(evhttp_connection_get_bufferevent(exchange->connection), NULL,
+                             &(struct timeval){.tv_sec = BACKLOG_MOST_SECONDS});
+}
+
 /* The parameters to watch come with the address, so that they end with the stream and return with it. */
 static void serve_events(ConsoleSite *site, struct evhttp_request *request, const ConsoleVisit *visit)
 {
     Exchange *stream = exchange_new(site, &site->streams, request, visit);
-    stream->connection = evhttp_request_get_connection(request);
-    evhttp_connection_set_closecb(stream->connection, on_stream_closed, stream);
-    http_add_headers(request, "text/event-stream");
-    evhttp_send_reply_start(request, HTTP_OK, NULL);
-    /* The browser says nothing more, so only writing can time out. */
-    bufferevent_set_timeouts(evhttp_connection_get_bufferevent(stream->connection), NULL,
-                             &(struct timeval){.tv_sec = BACKLOG_MOST_SECONDS});
-
+    start_reply(stream, "text/event-stream");
     g_autoptr(json_t) welcome =
         json_pack("{s:s, s:b, s:b, s:o}", "type", "welcome", "acting", visit->user != NULL, "signed_in",
                   visit->signed_in, "account", message_new_text(visit->signed_in ? visit->user : NULL));
@@ -106,8 +114,8 @@ static void serve_events(ConsoleSite *site, struct evhttp_request *request, cons
     g_autoptr(json_t) watch =
         json_pack("{s:s, s:o, s:o}", "request", "watch", "satellite",
                   satellite ? message_new_text(satellite) : json_null(), "parameters", message_new_text(parameters));
-    stream->opened =
-        visit->source.open(visit->source.context, &(ControlCall){watch, NULL, true, on_stream_message, stream});
+    stream->opened = visit->source.open(visit->source.context,
+                                        &(ControlCall){watch, NULL, true, on_stream_message, .receiver = stream});
 }
 
 static void on_reply(void *data, const char *text)
@@ -134,8 +142,40 @@ static void serve_request(ConsoleSite *site, struct evhttp_request *request, con
     }
     Exchange *exchange = exchange_new(site, &site->requests, request, visit);
     event_add(exchange->end, &(struct timeval){.tv_sec = MOST_REPLY_SECONDS});
-    exchange->opened =
-        visit->source.open(visit->source.context, &(ControlCall){asked, visit->user, false, on_reply, exchange});
+    exchange->opened = visit->source.open(
+        visit->source.context, &(ControlCall){asked, visit->user, false, on_reply, exchange, visit->nameless});
+}
+
+static void on_past(void *data, const char *json)
+{
+    Exchange *exchange = data;
+    struct evbuffer *chunk = evhttp_request_get_output_buffer(exchange->request);
+    evbuffer_add(chunk, json, strlen(json));
+    evhttp_send_reply_chunk(exchange->request, chunk);
+    event_active(exchange->end, EV_TIMEOUT, 0);
+}
+
+static void serve_past(ConsoleSite *site, struct evhttp_request *request, const ConsoleVisit *visit)
+{
+    if (site->readings.length >= MOST_READINGS) {
+        http_refuse(request, HTTP_TOO_MANY, "other plots are being read; try again in a second");
+        return;
+    }
+    g_autofree char *parameter = http_query(request, "parameter"), *satellite = http_query(request, "satellite");
+    g_autofree char *from = http_query(request, "from"), *to = http_query(request, "to"),
+                    *points = http_query(request, "points");
+    Exchange *exchange = exchange_new(site, &site->readings, request, visit);
+    g_autoptr(GError) error = NULL;
+    exchange->close = past_values_free;
+    exchange->opened = past_values_start(
+        site->base, visit->folder, &(PastRequest){parameter, satellite, from, to, points}, on_past, exchange, &error);
+    if (!exchange->opened) {
+        http_refuse(g_steal_pointer(&exchange->request), HTTP_BADREQUEST, error->message);
+        exchange_end(exchange);
+        return;
+    }
+    start_reply(exchange, "application/json");
+    event_add(exchange->end, &(struct timeval){.tv_sec = MOST_READING_SECONDS});
 }
 
 static void serve_report(G_GNUC_UNUSED ConsoleSite *site, struct evhttp_request *request, const ConsoleVisit *visit)
@@ -167,6 +207,7 @@ bool console_site_serve(ConsoleSite *site, struct evhttp_request *request, const
     } ROUTES[] = {
         {EVHTTP_REQ_GET, "events", false, serve_events},
         {EVHTTP_REQ_POST, "request", false, serve_request},
+        {EVHTTP_REQ_GET, "past", true, serve_past},
         {EVHTTP_REQ_GET, REPORT_PAGE, true, serve_report},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(ROUTES); i++)
@@ -190,7 +231,14 @@ bool console_site_serve_file(struct evhttp_request *request, const char *path)
         {"icon.svg", "image/svg+xml", CONSOLE_ICON},
         {"console.js", SCRIPT, CONSOLE_SCRIPT},
         {"parts.js", SCRIPT, CONSOLE_PARTS},
-        {"charts.js", SCRIPT, CONSOLE_CHARTS},
+        {"link.js", SCRIPT, CONSOLE_LINK},
+        {"orders.js", SCRIPT, CONSOLE_ORDERS},
+        {"questions.js", SCRIPT, CONSOLE_QUESTIONS},
+        {"lists.js", SCRIPT, CONSOLE_LISTS},
+        {"matrix.js", SCRIPT, CONSOLE_MATRIX},
+        {"telemetry.js", SCRIPT, CONSOLE_TELEMETRY},
+        {"plot.js", SCRIPT, CONSOLE_PLOT},
+        {"series.js", SCRIPT, CONSOLE_SERIES},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++)
         if (evhttp_request_get_command(request) == EVHTTP_REQ_GET && g_str_equal(FILES[i].path, path)) {
@@ -213,6 +261,8 @@ void console_site_free(ConsoleSite *site)
         exchange_end(site->streams.head->data);
     while (site->requests.head)
         exchange_end(site->requests.head->data);
+    while (site->readings.head)
+        exchange_end(site->readings.head->data);
     g_free(site);
 }
 
@@ -225,9 +275,12 @@ void console_site_end_session(ConsoleSite *site, const char *session)
     }
 }
 
-size_t console_site_stream_count(const ConsoleSite *site)
+size_t console_site_stream_count(const ConsoleSite *site, const char *session)
 {
-    return site->streams.length;
+    size_t count = 0;
+    for (const GList *link = site->streams.head; link; link = link->next)
+        count += !session || g_strcmp0(((Exchange *)link->data)->session, session) == 0;
+    return count;
 }
 
 bool console_site_streams_to(const ConsoleSite *site, const struct bufferevent *connection)

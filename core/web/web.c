@@ -15,11 +15,14 @@ enum {
     MOST_WATCHER_REQUESTS = 20, /* in a second, from all who only watch */
 };
 
+#define OPERATOR_SESSION "operator"
+
 struct Web {
     WebAccess access;
     Control *control;
     const char *folder;
     HttpServer server;
+    bool may_close, closed;
     int64_t second;
     int watcher_requests; /* in that second */
 };
@@ -51,13 +54,13 @@ bool web_is_exposed(const Web *web)
 }
 
 /* A token says nothing of who holds it, so the record gets the name that they gave, marked as such. */
-static char *user_of(struct evhttp_request *request)
+static char *user_of(struct evhttp_request *request, const char *given)
 {
     char *address;
     uint16_t port;
     evhttp_connection_get_peer(evhttp_request_get_connection(request), &address, &port);
-    g_autofree char *given = http_query(request, "user");
-    g_autofree char *name = g_utf8_make_valid(given && *given ? given : "unnamed", -1);
+
+    g_autofree char *name = g_utf8_make_valid(given, -1);
     g_autofree char *shortened = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
     return g_strdup_printf("%s (web, %s)", shortened, address);
 }
@@ -71,18 +74,30 @@ static bool is_within_rate(Web *web)
     return web->watcher_requests <= MOST_WATCHER_REQUESTS;
 }
 
+static void close_console(Web *web, struct evhttp_request *request)
+{
+    web->closed = true;
+    http_send_text(request, HTTP_OK, "application/json", "{\"type\":\"reply\"}");
+}
+
 static void serve_with_token(Web *web, struct evhttp_request *request, const char *path)
 {
     g_autofree char *token = http_query(request, "token");
     Rights rights = web_access_rights(&web->access, token);
-    g_autofree char *user = rights == RIGHTS_ACT ? user_of(request) : NULL;
-    ConsoleVisit visit = {control_source_of(web->control), web->folder, .user = user};
+    g_autofree char *name = http_query(request, "user"), *page = http_query(request, "page");
+    bool nameless = !name || !*g_strstrip(name);
+    g_autofree char *user = rights == RIGHTS_ACT ? user_of(request, nameless ? "unnamed" : name) : NULL;
+    ConsoleVisit visit = {control_source_of(web->control), web->folder, .user = user,
+                          .session = user && page ? OPERATOR_SESSION : NULL, .nameless = nameless};
     if (rights == RIGHTS_NONE)
         http_refuse(request, HTTP_REFUSED, "the token is wrong; open the address that this run printed");
     else if (rights == RIGHTS_WATCH && !is_within_rate(web))
         http_refuse(request, HTTP_TOO_MANY, "too many requests; try again in a second");
-    else if (g_str_equal(path, "events") && console_site_stream_count(web->server.site) >= CONTROL_MOST_CONSOLES)
+    else if (g_str_equal(path, "events") && console_site_stream_count(web->server.site, NULL) >= CONTROL_MOST_CONSOLES)
         http_refuse(request, HTTP_SERVUNAVAIL, "too many consoles are open");
+    else if (g_str_equal(path, "close") && user && web->may_close &&
+             evhttp_request_get_command(request) == EVHTTP_REQ_POST)
+        close_console(web, request);
     else if (!console_site_serve(web->server.site, request, path, &visit))
         http_refuse(request, HTTP_NOTFOUND, "not found");
 }
@@ -110,6 +125,22 @@ void web_start(Web *web, Control *control, struct event_base *base, const char *
     http_server_start(&web->server, base);
     if (evhttp_accept_socket(web->server.http, web->access.socket) == 0)
         web->access.socket = -1;
+}
+
+bool web_has_visitor(const Web *web)
+{
+    return console_site_stream_count(web->server.site, NULL) > 0;
+}
+
+bool web_has_operator(const Web *web)
+{
+    return console_site_stream_count(web->server.site, OPERATOR_SESSION) > 0;
+}
+
+bool web_offer_closing(Web *web)
+{
+    web->may_close = true;
+    return web->closed;
 }
 
 void web_stop(Web *web)

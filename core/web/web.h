@@ -16,5 +16,11 @@ bool web_is_exposed(const Web *web);
 
 /* `folder` is the run's, and must last until web_stop. */
 void web_start(Web *web, Control *control, struct event_base *base, const char *folder);
+/* Whether anybody follows the run. */
+bool web_has_visitor(const Web *web);
+/* Whether a page that can act is open. A script's stream is none. */
+bool web_has_operator(const Web *web);
+/* From this call on, an operator can close the console from the page. Returns whether one has. */
+bool web_offer_closing(Web *web);
 /* Gives the browsers a moment to take their last update, and closes the port. */
 void web_stop(Web *web);

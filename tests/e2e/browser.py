@@ -13,7 +13,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import TIMEOUT_S, free_port, wait_until
+from harness import TIMEOUT_S, Case, free_port, wait_until
 
 # Without these, Chromium calls its maker's hosts at every start.
 FLAGS = ['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
@@ -39,6 +39,21 @@ def open_browser(case, width=1400, height=900, scripts=True):
     settings = {'profile.managed_default_content_settings.javascript': 1 if scripts else 2}
     browser = Browser(port, {'binary': chromium, 'args': flags, 'prefs': settings})
     case.addCleanup(browser.close)
+    return browser
+
+
+def share_browser(case, width=1400, height=900):
+    """One browser for all the tests of a class, on an empty page and without stored data for each."""
+    tests = type(case)
+    if '_browser' not in vars(tests):
+        owner = Case()
+        owner.setUp()
+        tests.addClassCleanup(owner.doCleanups)
+        tests._browser = open_browser(owner)
+    browser = tests._browser
+    browser.resize(width, height)
+    browser.errors()
+    case.addCleanup(browser.leave)
     return browser
 
 
@@ -69,6 +84,39 @@ class Browser:
 
     def visit(self, url):
         self.command('POST', '/url', url=url)
+
+    def leave(self):
+        self.evaluate("location.protocol == 'http:' && (localStorage.clear(), sessionStorage.clear())")
+        self.visit('about:blank')
+
+    def reload(self):
+        self.command('POST', '/refresh')
+
+    def resize(self, width, height):
+        self.command('POST', '/goog/cdp/execute', cmd='Emulation.setDeviceMetricsOverride',
+                     params={'width': width, 'height': height, 'deviceScaleFactor': 1, 'mobile': False})
+
+    def box(self, selector):
+        """Where an element is in the window: `left`, `top`, `right`, `bottom`, `width` and `height`."""
+        self.wait_for_text(selector)
+        return self.evaluate('document.querySelector(arguments[0]).getBoundingClientRect().toJSON()', selector)
+
+    def mouse(self, *moves):
+        """Each is 'down', 'up', or a place in the window."""
+        actions = [{'type': f'pointer{move.title()}', 'button': 0} if isinstance(move, str) else
+                   {'type': 'pointerMove', 'duration': 0, 'x': round(move[0]), 'y': round(move[1])} for move in moves]
+        self.command('POST', '/actions', actions=[{'type': 'pointer', 'id': 'mouse', 'actions': actions}])
+
+    def double_click(self, selector, between=lambda: None):
+        """Both clicks land on the same place, whatever is there once `between` returns."""
+        box = self.box(selector)
+        place = {'x': box['left'] + box['width'] / 2, 'y': box['top'] + box['height'] / 2, 'button': 'left'}
+        for count in (1, 2):
+            for kind in ('mousePressed', 'mouseReleased'):
+                self.command('POST', '/goog/cdp/execute', cmd='Input.dispatchMouseEvent',
+                             params={'type': kind, 'clickCount': count, **place})
+            if count == 1:
+                between()
 
     def evaluate(self, expression, *arguments):
         """The value of a JavaScript expression, which sees `arguments`."""

@@ -1,6 +1,7 @@
 """What the consoles' tests share: a few satellites to operate, and a run to watch."""
 import json
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -21,6 +22,8 @@ HOLD = ('step,action,command,delay_s\n'
 class ConsoleCase(Case):
     """FIRE (hazardous), PING and SAFE each add one to HK.count. DEAD does nothing. HK.volts is red above 200."""
 
+    HAZARD = 'yes'
+
     def prepare(self, procedure, *names):
         self.front = self.front_end(period_s=0.05 if len(names) < 10 else 0.5)
         self.satellites = {}
@@ -37,8 +40,8 @@ class ConsoleCase(Case):
             HK,0x10,note,16,512,string,
             ''')
         self.write('commands.csv', f'''
-            command,command_id,hazardous,timeout_s,parameter,method,value
-            FIRE,{FIRE},yes,60,count,inc,1
+            command,command_id,hazardous,timeout_s,parameter,method,value,description
+            FIRE,{FIRE},{self.HAZARD},60,count,inc,1,Cuts the cord
             PING,{PING},,60,count,inc,1
             SAFE,{SAFE},,60,count,inc,1
             DEAD,4,,1,count,inc,1
@@ -54,6 +57,14 @@ class ConsoleCase(Case):
                          folder=self.folder / 'out', **options)
         wait_until(lambda: (run.folder / 'control.sock').exists() or run.status is not None, 'the control socket')
         return run
+
+    def serve(self, *arguments):
+        self.run_process = self.start_procedure('--web', *arguments)
+        self.read_addresses(self.run_process)
+
+    def read_addresses(self, run):
+        run.wait_for_output('Watching only')
+        (self.port, self.acting), (_, self.watching) = re.findall(r'http://127\.0\.0\.1:(\d+)/#(\w+)', run.stdout)
 
     def start_in(self, terminal, before='', after='; echo "status $?"'):
         """Starts the run from a terminal's shell. It ends with the test, even if it outlives the terminal."""

@@ -1,26 +1,16 @@
-"""The web console, over HTTP and in a browser."""
+"""The web console, over HTTP."""
 import http.client
 import json
-import re
 import socket
 from contextlib import closing
 
-from browser import open_browser
-from console_case import FIRE, HOLD, MARKUP, PING, SAFE, ConsoleCase
-from harness import TIMEOUT_S, free_port, wait_until
+from console_case import FIRE, HOLD, PING, ConsoleCase
+from harness import TIMEOUT_S, free_port
 
 ABORT = json.dumps({'request': 'abort', 'satellite': None})
 
 
-class Served(ConsoleCase):
-    def serve(self, *arguments):
-        self.run_process = self.start_procedure('--web', *arguments)
-        self.run_process.wait_for_output('Watching only')
-        (self.port, self.acting), (_, self.watching) = re.findall(r'http://127\.0\.0\.1:(\d+)/#(\w+)',
-                                                                  self.run_process.stdout)
-
-
-class Http(Served):
+class Http(ConsoleCase):
     def setUp(self):
         super().setUp()
         self.prepare(HOLD, 'A')
@@ -57,6 +47,26 @@ class Http(Served):
         for path in self.run_process.folder.iterdir():
             self.assertNotRegex(path.read_bytes(), f'{self.acting}|{self.watching}'.encode())
 
+    def test_an_answer_needs_a_name_and_a_scripted_run_ends_by_itself(self):
+        self.write('procedure.csv', 'command\nFIRE\n')
+        self.serve()
+        control = self.attach()
+        question, = control.wait_until(lambda: control.view['questions'])
+        yes = json.dumps({'request': 'answer', 'satellite': 'A', 'question': question['question'], 'choice': 'yes'})
+        act = f'/request?token={self.acting}'
+        for user in ('', '&user=', '&user=%20'):
+            self.assertIn(b'needs your name', self.open(act + user, yes).read())
+        self.assertEqual(self.open(f'/close?token={self.acting}', '{}').status, 404)
+        self.assertEqual(self.open(f'/report.html?token={self.watching}').status, 404)
+        for query in ('', 'parameter=--help&from=1&to=2&points=9', 'parameter=volts&from=x&to=2&points=9'):
+            self.assertEqual(self.open(f'/past?token={self.acting}&{query}').status, 400)
+        script = self.open(f'/events?token={self.acting}')
+        self.open(f'/events?token={self.watching}&page=')
+        self.assertEqual(self.open(act + '&user=li', yes).status, 200)
+        self.run_process.wait(0)
+        self.assertIn(b'"headline":"Passed"', script.read())
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
+
     def test_idle_connections_and_too_many_streams_leave_the_operator_in(self):
         self.serve()
         streams = [self.open(f'/events?token={self.acting}') for _ in range(33)]
@@ -79,82 +89,3 @@ class Http(Served):
                 self.assertFalse(run.folder.exists())
         self.serve('--web-listen', port)
         self.assertEqual(int(self.port), port)
-
-
-class Page(Served):
-    def visit(self, token):
-        self.page.visit('about:blank')
-        self.page.visit(f'http://127.0.0.1:{self.port}/#{token}')
-
-    def setUp(self):
-        super().setUp()
-        self.page = open_browser(self)
-
-    def choose(self, choice):
-        self.page.click(f'#choices button[value={choice}]:enabled')
-
-    def test_answering_steering_and_the_end(self):
-        self.prepare(HOLD.replace('PING', 'FIRE'), 'A', 'B')
-        self.serve()
-        page = self.page
-        self.visit(self.acting)
-        page.type('#user', '李')
-        page.wait_for_text('#questions', 'and 1 more')
-        page.click('#questions button')
-        page.type('#reason', 'all clear\n')
-        page.type('#whom', 'All')
-        self.assertEqual(self.satellites['A'].commands, [])
-        self.choose('yes')
-        page.wait_for_text('#totals', '2\npassed')
-
-        page.click('#satellites tr:nth-child(2)')
-        page.click('[data-order=abort]')
-        page.wait_for_text('#dialog-title', 'Abort B?')
-        self.choose('abort')
-        page.wait_for_text('#satellites tr:nth-child(2)', 'stopped')
-        self.assertEqual([satellite.command_ids() for satellite in self.satellites.values()], [[FIRE], [FIRE, SAFE]])
-        page.click('#satellites tr:nth-child(2)')
-        page.click('[data-order=abort]')
-        self.choose('abort')
-        page.wait_for_text('#banner', 'The run is over')
-        self.run_process.wait()
-        self.assertEqual(self.operator_actions()[:2], [('yes', '李 (web, 127.0.0.1)', 'all clear')] * 2)
-        self.assertEqual(page.errors(), [])
-
-    def test_alarms_failures_and_plots_with_markup_as_text(self):
-        self.prepare('step,action,command,on_fail,delay_s\n'
-                     f'{MARKUP},send,DEAD,warn,\n'
-                     'soak,wait,,,3600\n', '<b>A</b>')
-        self.satellites['<b>A</b>'].put(0x10, 2, MARKUP.encode())
-        self.set_volts('<b>A</b>', 250)
-        self.serve()
-        page = self.page
-        self.visit(self.acting)
-        page.wait_for_text('#failures', MARKUP)
-        page.wait_for_text('#satellites', '<b>A</b>')
-        page.click('#alarms button')
-        page.wait_for_text('#alarms', 'acknowledged')
-        for words, name, reading in (('hk VOL', 'HK.volts', '250 V'), ('note', 'HK.note', MARKUP)):
-            page.type('#search', words)
-            wait_until(lambda: page.texts('#found button') == [name], 'the search')
-            page.click('#found button')
-            page.wait_for_text('.readings', reading)
-        self.set_volts('<b>A</b>', 77)
-        page.wait_for_text('.readings', '77 V')
-        page.evaluate("(m = document.querySelector('#matrix'), r = m.getBoundingClientRect(), m.dispatchEvent("
-                      "new MouseEvent('mousemove', {clientX: r.x + 100, clientY: r.y + 28})))")
-        self.assertEqual(page.texts('#pointed'), [f'<b>A</b> · {MARKUP} DEAD · fail'])
-        self.assertEqual(page.texts('img'), [])
-        self.assertEqual(page.errors(), [])
-
-    def test_a_watcher_gets_no_controls_and_a_stranger_nothing(self):
-        self.prepare('command\n'
-                     'FIRE\n', 'A')
-        self.serve()
-        self.visit(self.watching)
-        self.page.wait_for_text('#watching', 'Watching only')
-        self.page.wait_for_text('#questions', 'FIRE')
-        self.assertEqual(self.page.texts('button'), [])
-        self.visit('0' * 32)
-        self.page.wait_for_text('#banner', 'refused')
-        self.assertEqual(self.page.texts('#satellites tr'), [])

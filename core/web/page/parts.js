@@ -1,21 +1,30 @@
 /* The control interface's messages, and the pieces that the page is built from. Text only ever becomes text nodes. */
 
 /**
- * @typedef {{index: number, id: string, state: string, finished: boolean, step: string, progress: number,
- *     until: string, heard: string, counts: Record<string, string>, cells: string}} Satellite
- * @typedef {{satellite: ?string, question: string, kind: string, step: string, text: string, choices: string}} Question
- * @typedef {{satellite: ?string, name: string, level: string, text: string, at: string,
+ * @typedef {{index: number, id: string, state: string, finished: boolean, stopping: boolean, pending: ?string,
+ *     equipment?: boolean, step: string, progress: number, until: string, heard: string,
+ *     counts: Record<string, string>, cells: string}} Satellite
+ * @typedef {{satellite: ?string, question: string, kind: string, step: string, text: string, choices: string,
+ *     meanings: Record<string, string>}} Question
+ * @typedef {{satellite: ?string, name: string, level: string, text: string, course: string, at: string,
  *     active: boolean, acknowledged: boolean}} Alarm
  * @typedef {{count: number, unacknowledged: number, list: Alarm[]}} Alarms
- * @typedef {{satellite: string, verdict: string, step: string, reason: string, at: string}} Failure
+ * @typedef {{satellite: string, verdict: string, step: string, reason: string, at: string, later: ?string}} Failure
+ * @typedef {{user: string, what: string, subject: string, whom: string, step: string, reason: string,
+ *     at: string}} Action
  * @typedef {{satellite: string, parameter: string, text: string, unit: string, limit: string, at: string,
  *     value: ?number, low: ?number, high: ?number}} Reading
- * @typedef {{title: string, state: string, why: string, started: string}} Run
+ * @typedef {{headline: string, clean: boolean, counts: string, report: ?string}} Outcome
+ * @typedef {{title: string, state: string, why: string, started: string, outcome: ?Outcome}} Run
  * @typedef {{rows: string, steps: (?string)[]}} Columns
  * @typedef {{now: string, run: Run, satellites: Satellite[], columns: Columns, questions: Question[], alarms: Alarms,
- *     failures: Failure[]}} View
- * @typedef {Partial<View> & {type: string, values?: Reading[], error?: string, acting?: boolean, names?: string[]}} Message
+ *     failures: Failure[], actions: Action[]}} View
+ * @typedef {Partial<View> & {type: string, values?: Reading[], error?: string, names?: string[], missing?: string[],
+ *     acting?: boolean, signed_in?: boolean, account?: string}} Message
  */
+
+/* A button cannot be pressed in the moment that it appears or moves. */
+const STILLNESS_MS = 500;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -55,11 +64,38 @@ export function button(label, className, act) {
   return element;
 }
 
+/** @param {HTMLButtonElement} element */
+export function holdStill(element) {
+  element.disabled = true;
+  clearTimeout(Number(element.dataset.timer));
+  element.dataset.timer = String(setTimeout(() => element.removeAttribute('disabled'), STILLNESS_MS));
+}
+
+/**
+ * Leaves equal text alone, so that an update does not undo a selection.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * What this tab keeps across a reload.
+ * @param {string} name
+ * @param {string} [value]
+ */
+export function kept(name, value) {
+  const key = `${location.pathname}${location.hash} ${name}`;
+  if (value !== undefined) sessionStorage.setItem(key, value);
+  return sessionStorage.getItem(key) ?? '';
+}
+
 /** @param {string} nanos */
 export const seconds = (nanos) => Number(nanos) / 1e9;
 
-/** @param {string} nanos */
-export const timeOfDay = (nanos) => new Date(seconds(nanos) * 1000).toLocaleTimeString('en-GB');
+/** @param {number} at in seconds */
+export const timeOfDay = (at) => new Date(at * 1000).toLocaleTimeString('en-GB');
 
 /** @param {number} length in seconds */
 export function span(length) {
@@ -88,69 +124,54 @@ export const whose = (item) => item.satellite ?? 'Run';
 export const tag = (tone, text) => make('span', `tag ${tone}`, text);
 
 /**
- * An entry of a list: a heading line, perhaps with a button, and the text below it. A click shows all of a long one.
+ * An entry of a list: a heading line, perhaps with a button, and the text below it.
  * @param {(Node | string)[]} heading
  * @param {string} text
  * @param {...Node} beside
  */
-export function entry(heading, text, ...beside) {
-  const body = make('bdi', '', text);
-  body.tabIndex = -1;
-  body.title = text;
-  return make('li', '', make('p', '', ...heading), ...beside, body);
-}
+export const entry = (heading, text, ...beside) => make('li', '', make('p', '', ...heading), ...beside, make('bdi', 'text', text));
 
 /**
- * An item that has not changed keeps its entry, so that an update takes away neither a click nor the focus.
+ * An item that has not changed keeps its entry, so that an update takes away neither a click nor the focus. One that
+ * slides under the pointer cannot take the click that was meant for another.
  * @template Item
  * @param {string} id
  * @param {Item[]} items
  * @param {(item: Item) => HTMLElement} render
  */
 export function fillList(id, items, render) {
-  const list = part(id), wanted = new Map(items.map((item) => [JSON.stringify(item), item]));
-  const kept = new Map([...list.children].map((child) => [child.getAttribute('data-item') ?? '', child]));
-  for (const [key, child] of kept) if (!wanted.has(key)) child.remove();
-  [...wanted].forEach(([key, item], i) => {
-    const child = kept.get(key) ?? render(item);
+  const list = part(id), before = [...list.children];
+  const known = new Map(before.map((child) => [child.getAttribute('data-item'), child]));
+  const entries = items.map((item) => {
+    const key = JSON.stringify(item), child = known.get(key) ?? render(item);
+    known.delete(key);
     child.setAttribute('data-item', key);
+    return child;
+  });
+  const staying = new Set(entries);
+  for (const child of before) if (!staying.has(child)) child.remove();
+  entries.forEach((child, i) => {
     if (list.children[i] !== child) list.insertBefore(child, list.children[i] ?? null);
+    if (before[i] && before[i] !== child) child.querySelectorAll('button').forEach(holdStill);
   });
 }
 
-/** @type {Record<string, string>} */
-const STATE_TONES = {asking: 'asking', paused: 'warning', stopped: 'warning', complete: 'good', starting: 'quiet'};
+/** @param {string} name */
+export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
-/** A satellite's row keeps its elements, so that a click is not lost to an update. */
-export class Row {
-  /** @param {string} id */
-  constructor(id) {
-    this.state = tag('quiet', '');
-    this.filled = make('span', '');
-    this.step = make('td', '');
-    this.numbers = [0, 1, 2, 3].map(() => make('td', 'number'));
-    this.element = make('tr', '', make('td', '', id), make('td', '', this.state), this.step,
-      make('td', '', make('span', 'meter', this.filled)), ...this.numbers);
-  }
-
-  /**
-   * @param {Satellite} satellite
-   * @param {number} now
-   */
-  show(satellite, now) {
-    const failed = count([satellite], 'fail', 'error');
-    const tone = failed && satellite.finished ? 'trouble' : STATE_TONES[satellite.state] ?? 'busy';
-    this.state.className = `tag ${tone}`;
-    this.filled.className = failed ? 'trouble' : tone;
-    this.filled.style.width = `${100 * satellite.progress}%`;
-    this.step.title = satellite.step;
-    this.numbers[3].classList.toggle('trouble', failed > 0);
-    const left = satellite.until === '0' ? '' : span(seconds(satellite.until) - now);
-    const age = satellite.heard === '0' ? 'none' : span(now - seconds(satellite.heard));
-    const texts = [satellite.state, satellite.step, left, satellite.finished ? '' : age,
-      String(count([satellite], 'pass')), String(failed)];
-    [this.state, this.step, ...this.numbers].forEach((element, i) => {
-      if (element.textContent !== texts[i]) element.textContent = texts[i];
-    });
-  }
+/**
+ * Empties the canvas, and gives a pen that works in the page's pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} height
+ */
+export function startDrawing(canvas, height) {
+  canvas.style.height = `${height}px`;
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = '11px system-ui, sans-serif';
+  pen.textBaseline = 'middle';
+  pen.fillStyle = colour('quiet');
+  return pen;
 }

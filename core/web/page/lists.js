@@ -1,0 +1,89 @@
+/* The totals, the satellites' rows, and the lists of alarms, failures and actions. */
+import {view} from './link.js';
+import {give} from './orders.js';
+import {button, count, entry, fillList, find, make, part, seconds, setText, span, tag, timeOfDay, whose} from './parts.js';
+
+/** @typedef {import('./parts.js').Satellite} Satellite */
+
+/** @param {string} at */
+const when = (at) => make('span', 'quiet', timeOfDay(seconds(at)));
+
+export function showAlarms() {
+  const {list, count: all, unacknowledged} = view.alarms;
+  find('acknowledge', HTMLButtonElement).disabled = !unacknowledged;
+  /* The latest value changes too often to make a new entry for. */
+  fillList('alarms', list.map((alarm) => ({...alarm, course: ''})), (alarm) => {
+    const tone = alarm.acknowledged ? 'quiet' : alarm.level === 'alarm' ? 'trouble' : 'warning';
+    const acknowledge = () => give(`Acknowledge ${alarm.name} of ${whose(alarm)}`, {request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
+    const element = entry([tag(tone, alarm.level), make('b', '', whose(alarm)), when(alarm.at),
+      alarm.acknowledged ? 'acknowledged' : alarm.active ? '' : 'cleared'],
+    alarm.text.includes(alarm.name) ? alarm.text : `${alarm.name}: ${alarm.text}`,
+    ...alarm.acknowledged ? [] : [button('Acknowledge', 'acting', acknowledge)]);
+    element.append(make('bdi', 'course'));
+    return element;
+  });
+  part('alarms').querySelectorAll('.course').forEach((element, i) => setText(element, list[i].course));
+  setText(part('more-alarms'), all > list.length ? `and ${all - list.length} more` : '');
+}
+
+export function showFailures() {
+  fillList('failures', view.failures, ({later, ...failure}) => entry(
+    [tag(later ? 'quiet' : 'trouble', failure.verdict), later ? tag(later === 'pass' ? 'good' : 'quiet', later === 'pass' ? 'passed later' : 'tried again') : '',
+      make('b', '', whose(failure)), make('bdi', '', failure.step), when(failure.at)], failure.reason));
+}
+
+export function showActions() {
+  fillList('actions', view.actions, ({what, subject, whom, step, user, reason, at}) => entry(
+    [tag('busy', what), make('bdi', '', subject), make('b', '', whom), make('bdi', '', step), when(at)],
+    `By ${user}${reason && `: ${reason}`}`));
+}
+
+export function showTotals() {
+  const satellites = view.satellites.filter((one) => !one.equipment);
+  const running = satellites.filter((one) => !one.finished).length;
+  /** @type {[string, number, string][]} */
+  const totals = [['passed', count(satellites, 'pass'), 'good'], ['failed', count(satellites, 'fail', 'error'), 'trouble'],
+    ['unproven', count(satellites, 'unproven'), 'warning'], ['unjudged', count(satellites, 'unjudged'), 'busy'],
+    ['not run or skipped', count(satellites, 'not_run', 'skipped'), 'warning'],
+    ['new alarms', view.alarms.unacknowledged, 'trouble']];
+  part('totals').replaceChildren(
+    make('li', '', make('b', '', `${running} of ${satellites.length}`), 'satellites running'),
+    ...totals.map(([label, number, tone]) => make('li', number ? tone : 'zero', make('b', '', number.toLocaleString('en')), label)));
+}
+
+/** @type {Record<string, string>} */
+const STATE_TONES = {asking: 'asking', paused: 'warning', stopped: 'warning', unsafe: 'trouble', complete: 'good', starting: 'quiet'};
+
+/** A satellite's row keeps its elements, so that a click is not lost to an update. */
+export class Row {
+  /** @param {string} id */
+  constructor(id) {
+    this.state = tag('quiet', '');
+    this.filled = make('span', '');
+    this.step = make('td', '');
+    this.numbers = [0, 1, 2, 3].map(() => make('td', 'number'));
+    this.element = make('tr', '', make('td', '', id), make('td', '', this.state), this.step,
+      make('td', '', make('span', 'meter', this.filled)), ...this.numbers);
+  }
+
+  /**
+   * @param {Satellite} satellite
+   * @param {number} now
+   */
+  show(satellite, now) {
+    const failed = count([satellite], 'fail', 'error');
+    const remark = satellite.pending ? `${satellite.pending} pending` : satellite.stopping ? 'in cleanup' : '';
+    const tone = failed && satellite.finished ? 'trouble' : STATE_TONES[satellite.state] ?? (remark ? 'warning' : 'busy');
+    const state = satellite.state === 'complete' && failed ? 'failed' : [satellite.state, remark].filter(Boolean).join(', ');
+    this.state.className = `tag ${tone}`;
+    this.filled.className = failed ? 'trouble' : tone;
+    this.filled.style.width = `${100 * satellite.progress}%`;
+    this.step.title = satellite.step;
+    this.numbers[3].classList.toggle('trouble', failed > 0);
+    const left = satellite.until === '0' ? '' : span(seconds(satellite.until) - now);
+    const age = satellite.heard === '0' ? 'none' : span(now - seconds(satellite.heard));
+    const texts = [state, satellite.step, left, satellite.finished ? '' : age,
+      String(count([satellite], 'pass')), String(failed)];
+    [this.state, this.step, ...this.numbers].forEach((element, i) => setText(element, texts[i]));
+  }
+}

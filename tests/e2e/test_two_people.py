@@ -1,0 +1,135 @@
+"""A command whose `hazardous` is `two`."""
+import fcntl
+import grp
+import json
+import os
+import pwd
+import signal
+import sys
+import unittest
+import urllib.error
+import urllib.request
+
+from console_case import FIRE, HOLD, PING, ConsoleCase
+
+IN_CLEANUP = HOLD.replace('SAFE', 'FIRE')
+# Sends one request to the socket in the present folder, as the user and group that it is given.
+AS_ANOTHER = """
+import json, os, socket, sys
+os.setgroups([]), os.setgid(int(sys.argv[2])), os.setuid(int(sys.argv[1]))
+with socket.socket(socket.AF_UNIX) as run:
+    run.connect('control.sock')
+    run.sendall(sys.argv[3].encode() + b'\\n')
+    print(next(one for one in map(json.loads, run.makefile('rb')) if one['type'] == 'reply'))
+"""
+
+
+class TwoPeople(ConsoleCase):
+    HAZARD = 'two'
+
+    def become_the_service(self):
+        lock = open(self.folder / 'relay.lock', 'w')
+        self.addCleanup(lock.close)
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+
+    def asked(self, control, kind, choice='yes'):
+        """Waits for a question of this kind, and gives the members of an answer."""
+        question, = control.wait_until(lambda: [one for one in control.view['questions'] if one['kind'] == kind])
+        return {'satellite': question['satellite'], 'question': question['question'], 'choice': choice}
+
+    def say(self, control, kind, choice='yes', **members):
+        return control.request('answer', **self.asked(control, kind, choice), **members)
+
+    def test_allow_does_not_stand_for_it_even_in_other_words(self):
+        for procedure in ('command\nFIRE\n', IN_CLEANUP, 'command\nALIAS\n'):
+            self.prepare(procedure, 'A')
+            with open(self.folder / 'commands.csv', 'a') as commands:
+                commands.write(f'ALIAS,{FIRE},,60,count,inc,1,\n')
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', '--allow', 'FIRE', '--allow', 'ALIAS', status=2)
+            self.assertIn('two people must say yes', run.stderr)
+            self.assertEqual(self.satellites['A'].commands, [])
+
+    def test_one_person_cannot_be_two(self):
+        self.prepare('command\nFIRE\n', 'A')
+        self.serve('--allow', 'FIRE')
+        control = self.attach()
+        self.assertIsNone(self.say(control, 'first_person'))
+        self.assertIn('has said yes already', self.say(control, 'second_person'))
+        self.assertIn('can vouch', self.say(control, 'second_person', account='wu'))
+        typed = json.dumps({'request': 'answer', **self.asked(control, 'second_person')}).encode()
+        with self.assertRaises(urllib.error.HTTPError) as refusal:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                f'http://127.0.0.1:{self.port}/request?token={self.acting}&user=wu', typed)
+        with refusal.exception as reply:
+            self.assertIn(b'a typed name cannot', reply.read())
+        self.become_the_service()
+        self.assertIn('came from a system user', self.say(self.attach(), 'second_person', account='wu'))
+        self.assertIsNone(self.say(control, 'second_person', 'no'))
+        self.assertEqual(self.verdicts(), {'A': ['skipped']})
+        self.assertEqual(self.satellites['A'].commands, [])
+
+    def test_two_accounts_send_it_once_and_are_asked_each_time(self):
+        self.prepare('command\nFIRE\nFIRE\n', 'A')
+        self.become_the_service()
+        self.start_procedure('--attended')
+        control = self.attach()
+        self.assertIn('may only watch', self.say(control, 'first_person', account=None))
+        self.assertIsNone(self.say(control, 'first_person', account='li'))
+        self.assertIn('has said yes already', self.say(control, 'second_person', account='li'))
+        self.assertIn('li (account) has said yes', control.view['questions'][0]['text'])
+        self.assertEqual(self.satellites['A'].commands, [])
+        self.assertIsNone(self.say(control, 'second_person', account='wu'))
+        self.assertIsNone(self.say(control, 'first_person', 'no', account='wu'))
+        self.assertEqual(self.verdicts(), {'A': ['pass', 'skipped']})
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
+        self.assertEqual(self.operator_actions()[:2], [('yes', 'li (account)', None), ('yes', 'wu (account)', None)])
+
+    @unittest.skipUnless(os.geteuid() == 0, 'only root can be a second user')
+    def test_two_system_users(self):
+        other = pwd.getpwnam('nobody')
+        self.prepare('command\nFIRE\n', 'A')
+        run = self.start_procedure('--attended', '--operators', grp.getgrgid(other.pw_gid).gr_name)
+        control = self.attach()
+        self.assertIsNone(self.say(control, 'first_person'))
+        yes = json.dumps({'request': 'answer', **self.asked(control, 'second_person')})
+        script = f'import os; os.chdir({str(run.folder)!r})' + AS_ANOTHER
+        self.assertIn('PermissionError', self.spawn(sys.executable, '-c', script, other.pw_uid, 54321, yes).wait(1).stderr)
+        self.spawn(sys.executable, '-c', script, other.pw_uid, other.pw_gid, yes).wait(0)
+        run.wait(0)
+        self.assertEqual(self.operator_actions(), [('yes', 'root', None), ('yes', 'nobody', None)])
+
+    def test_cleanup_is_approved_before_the_run_and_holds_after_a_resume(self):
+        self.prepare(IN_CLEANUP, 'A')
+        self.assertIn('does not start until two people', self.run_satrun('check', 'campaign.yaml', 'procedure.csv').stdout)
+        self.become_the_service()
+        run = self.start_procedure('--attended')
+        control = self.attach()
+        self.assertIsNone(self.say(control, 'first_person', account='li'))
+        self.asked(control, 'second_person')
+        run.signal(signal.SIGKILL)
+        run.wait()
+        self.assertIn('two people must say yes', self.start('resume', 'out', '--allow', 'FIRE').wait(2).stderr)
+
+        run = self.start('resume', 'out', '--attended')
+        control = self.attach()
+        self.assertIsNone(self.say(control, 'first_person', account='li'))
+        self.assertEqual(self.satellites['A'].commands, [])
+        self.assertIsNone(self.say(control, 'second_person', account='wu'))
+        control.wait_until(lambda: 'soak' in control.satellites['A']['step'])
+        run.signal(signal.SIGKILL)
+        run.wait()
+        run = self.start('resume', 'out')
+        self.assertIsNone(self.attach().request('abort', satellite=None, account='li'))
+        run.wait(1)
+        self.assertEqual(self.satellites['A'].command_ids(), [PING, FIRE])
+
+    def test_the_yes_for_the_cleanup_covers_no_other_row(self):
+        self.prepare(IN_CLEANUP.replace('PING', 'FIRE'), 'A')
+        self.become_the_service()
+        run = self.start_procedure('--attended')
+        control = self.attach()
+        self.assertIsNone(self.say(control, 'first_person', account='li'))
+        self.assertIsNone(self.say(control, 'second_person', account='wu'))
+        self.assertIsNone(self.say(control, 'first_person', 'abort', account='li'))
+        run.wait(1)
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
