@@ -3,7 +3,7 @@
 #include "event/terms.h"
 #include "input/text.h"
 
-enum { LONGEST_LINE = 1000, KEY_ERASE_LINE = 0x15, KEY_ESCAPE = 0x1B, KEY_DELETE = 0x7F };
+enum { LONGEST_LINE = 1000, LINES_FOR_THE_RUN = 8, KEY_ERASE_LINE = 0x15, KEY_ESCAPE = 0x1B, KEY_DELETE = 0x7F };
 
 typedef enum { SEQUENCE_NONE, SEQUENCE_STARTED, SEQUENCE_OPEN } Sequence;
 
@@ -219,7 +219,7 @@ GPtrArray *prompt_lines(const Prompt *prompt, size_t width, size_t height)
         if (*meaning)
             view_wrap(lines, line, width);
     }
-    if (lines->len >= height)
+    if (lines->len + LINES_FOR_THE_RUN >= height)
         g_ptr_array_set_size(lines, (int)needed);
     if (lines->len >= height) {
         g_ptr_array_set_size(lines, (int)MAX(height, 3) - 2);

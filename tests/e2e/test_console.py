@@ -55,7 +55,7 @@ class Console(ConsoleCase):
         console = self.open_console()
         console.wait_for_row('QUESTION', 'A one FIRE')
         console.press('p', 'Enter', 'Enter')
-        console.wait_for('Type yes')
+        console.wait_for('Type yes', 'FIRE: Cuts the cord', 'no: Does not send it')
         console.enter('yes')
         console.wait_for_row('A', 'paused', 'one')
         stray = self.open_console()
@@ -65,7 +65,7 @@ class Console(ConsoleCase):
         console.wait_for_row('A', 'paused', 'two')
         self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
         console.press('C', 'Enter')
-        console.wait_for('The run is over (complete)', '4 passed')
+        console.wait_for('The run is over. Passed', 'Report: out/report.html', '4 passed')
         self.assertEqual([action[0] for action in self.operator_actions()], ['pause', 'yes', 'step', 'continue'])
 
     def test_an_alarm_is_latched_until_acknowledged(self):
@@ -77,7 +77,13 @@ class Console(ConsoleCase):
         self.set_volts('B', 28)
         console.wait_for('(cleared)', '1 new alarm')
         console.press('Tab', 'a', 'Enter')
-        wait_until(lambda: 'volts' not in console.text(), 'the alarm to go')
+        console.wait_for_row('acknowledge', 'HK.volts for B', f'by {getpass.getuser()}')
+        self.assertNotIn('(cleared)', console.text())
+        run.send_signal(signal.SIGSTOP)
+        console.press('Tab', 'P', 'Enter')
+        console.wait_for('this screen is out of date', "Sent 'pause'. Waiting for the run")
+        run.send_signal(signal.SIGCONT)
+        console.wait_for('The run has taken it', 'pausing')
         run.send_signal(signal.SIGKILL)
         console.wait_for('The connection is lost')
 

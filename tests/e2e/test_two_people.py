@@ -100,13 +100,13 @@ class TwoPeople(ConsoleCase):
 
     def test_cleanup_is_approved_before_the_run_and_holds_after_a_resume(self):
         self.prepare(IN_CLEANUP, 'A')
-        self.assertIn('does not start until two people', self.run_satrun('check', 'campaign.yaml', 'procedure.csv').stdout)
+        self.assertIn('does not start until two people', self.satrun('check', 'campaign.yaml', 'procedure.csv').stdout)
         self.become_the_service()
         run = self.start_procedure('--attended')
         control = self.attach()
         self.assertIsNone(self.say(control, 'first_person', account='li'))
         self.asked(control, 'second_person')
-        run.signal(signal.SIGKILL)
+        run.send_signal(signal.SIGKILL)
         run.wait()
         self.assertIn('two people must say yes', self.start('resume', 'out', '--allow', 'FIRE').wait(2).stderr)
 
@@ -116,7 +116,7 @@ class TwoPeople(ConsoleCase):
         self.assertEqual(self.satellites['A'].commands, [])
         self.assertIsNone(self.say(control, 'second_person', account='wu'))
         control.wait_until(lambda: 'soak' in control.satellites['A']['step'])
-        run.signal(signal.SIGKILL)
+        run.send_signal(signal.SIGKILL)
         run.wait()
         run = self.start('resume', 'out')
         self.assertIsNone(self.attach().request('abort', satellite=None, account='li'))

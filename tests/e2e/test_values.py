@@ -147,16 +147,18 @@ class Consoles(ValuesCase):
         self.assertEqual([(command.id, command.data[:1]) for command in self.satellite.commands][1:], [(FIRE, b'\x38')])
 
     def operate(self, terminal, open_question):
+        last = ''
         for shown, typed in ((('Read the bus (in V)', '27', '29'), '2B'),
                              (("'2B' is not a number",), '28 V'),
                              (('did not pass',), 'command FIRE second=1'),
                              (("did you mean 'seconds'",), 'command FIRE seconds=$volts*2'),
                              (('Send FIRE seconds=56?',), 'yes'),
                              (('Your FIRE ended with pass',), 'skip')):
-            terminal.wait_for(*shown)
-            open_question()
+            self.assertNotIn('satrun:', terminal.wait_for(*shown))
+            if last not in ('2B', 'command FIRE second=1'):  # after a slip, it opens again by itself
+                open_question()
             terminal.wait_for('Type ')
-            terminal.enter(typed)
+            terminal.enter(last := typed)
         self.assert_operated()
 
     def test_at_the_terminal(self):
@@ -182,12 +184,14 @@ class Consoles(ValuesCase):
                                      ('Send FIRE seconds=56?', '', 'yes'),
                                      ('Your FIRE ended with pass', '', 'skip')):
             page.wait_for_text('#questions', shown)
-            page.click('#questions button')
+            if not page.texts('#dialog'):  # after a slip, it opens again by itself
+                page.click('#questions button:enabled')
             if typed:
                 page.type('#typed', typed)
             page.click(f'#choices button[value={choice}]:enabled')
         self.assert_operated()
         self.assertEqual(page.errors(), [])
+        page.click('#close')
         run.wait(1)
         self.assertEqual(self.rejudge(run, status=1).verdicts(), run.verdicts())
 

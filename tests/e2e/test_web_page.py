@@ -160,10 +160,11 @@ class Page(ConsoleCase):
         page.wait_for_text('.readings tr:last-child', '93 V')
         self.set_volts('SAT-8', 50)
         page.wait_for_text('.readings tr:last-child', '50 V')
-        wait_until(lambda: ',93' in self.run_satrun('values', 'out', 'volts', '--only', 'SAT-8').stdout, 'the file')
+        wait_until(lambda: ',93' in self.satrun('values', 'out', 'volts', '--only', 'SAT-8').stdout, 'the file')
 
         # As after a resume with another dictionary.
-        page.evaluate("import('./parts.js').then(({kept}) => kept('plots', kept('plots').replace('[', '[\\"HK.gone\\",')))")
+        page.evaluate("import('./parts.js').then(({kept}) => kept('plots', kept('plots').replace('[', arguments[0])))",
+                      '["HK.gone",')
         page.reload()
         page.wait_for_text('.readings tr:last-child', '50 V\t50\t93')
         self.assertEqual(page.texts('figcaption bdi'), ['HK.gone', 'HK.volts (V)'])

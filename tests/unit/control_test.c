@@ -85,7 +85,22 @@ static void only_the_first_fitting_answer_counts(void)
     expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7x", "yes"), "number");
     expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7", "y"), "yes|no");
     expect_orders(bench, &OPERATOR, ANSWER("'A'", "7", "no"), "answer 0 7 no li -\n");
-    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7", "yes"), "no longer waiting");
+    expect_refusal(bench, &OPERATOR, ANSWER("'A'", "7", "yes"), "no longer waiting: li answered no for A");
+}
+
+static void an_order_counts_once_and_never_late(void)
+{
+    g_autoptr(ControlBench) bench = control_bench_new();
+    const char *step = "{'request':'step','satellite':'A','id':'1','deadline':'9000000000000000000'}";
+    expect_refusal(bench, &(Requester){0}, step, "may only watch");
+    expect_orders(bench, &OPERATOR, step, "step 0 0 - li -\n");
+    expect_orders(bench, &OPERATOR, step, "");
+    expect_refusal(bench, &OPERATOR, "{'request':'step','satellite':'A','deadline':'1'}", "too late");
+    expect_refusal(bench, &OPERATOR, "{'request':'step','satellite':'A','deadline':'soon'}", "must be a time");
+    live_state_apply(bench->live_state, &(Event){.kind = EVENT_FINISHED});
+    expect_refusal(bench, &OPERATOR, "{'request':'abort','satellite':'A'}", "A has finished");
+    live_state_apply(bench->live_state, &(Event){.kind = EVENT_RUN_ENDED, .satellite = NO_SATELLITE});
+    expect_refusal(bench, &OPERATOR, "{'request':'abort','satellite':null}", "the run is over");
 }
 
 static void note_type(void *types, Update *update)
@@ -100,12 +115,12 @@ static void watches_end_with_their_console(void)
     Requester watcher = {.subscription = control_subscribe(bench->control, note_type, types)};
     expect_orders(bench, &watcher, "{'request':'watch','satellite':null,'parameters':'volts'}",
                   "watch 0 0 POWER.volts - -\nwatch 1 0 POWER.volts - -\n");
-    expect_refusal(bench, &watcher, "{'request':'watch','satellite':null,'parameters':'amps|ohms'}", "'ohms'");
+    expect_refusal(bench, &watcher, "{'request':'watch','satellite':null,'parameters':'ohms'}", "'ohms'");
     g_autoptr(GString) many = g_string_new("{'request':'watch','satellite':null,'parameters':'");
     for (int i = 0; i < CONTROL_MOST_WATCHED / 2; i++)
         g_string_append(many, "p1|");
     expect_refusal(bench, &watcher, g_string_append(many, "p1'}")->str, "can watch 2000");
-    expect_orders(bench, &watcher, "{'request':'watch','satellite':'B','parameters':'amps'}",
+    expect_orders(bench, &watcher, "{'request':'watch','satellite':'B','parameters':'ohms|amps'}",
                   "watch 1 0 POWER.amps - -\nunwatch 0 0 POWER.volts - -\nunwatch 1 0 POWER.volts - -\n");
     control_publish(bench->control);
     ASSERT_TEXT(types->str, "snapshotupdate");
@@ -231,6 +246,6 @@ static void drops_a_slow_browser_and_holds_a_watcher_to_its_rate(void)
 }
 
 SUITE(TEST(drops_a_slow_browser_and_holds_a_watcher_to_its_rate), TEST(gives_orders_in_the_users_name),
-      TEST(refuses_what_is_unclear), TEST(only_the_first_fitting_answer_counts), TEST(watches_end_with_their_console),
-      TEST(searches_names_by_words), TEST(the_socket_is_private_in_a_folder_of_any_length),
-      TEST(drops_consoles_that_are_slow_wordy_or_too_many))
+      TEST(refuses_what_is_unclear), TEST(an_order_counts_once_and_never_late),
+      TEST(only_the_first_fitting_answer_counts), TEST(watches_end_with_their_console), TEST(searches_names_by_words),
+      TEST(the_socket_is_private_in_a_folder_of_any_length), TEST(drops_consoles_that_are_slow_wordy_or_too_many))

@@ -22,7 +22,7 @@ static void follow(void)
     g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
     view_merge(view, changes);
     g_autoptr(json_t) snapshot = live_state_snapshot(bench->live_state, 0);
-    static const char *const KEYS[] = {"run", "columns", "alarms", "questions", "failures"};
+    static const char *const KEYS[] = {"run", "columns", "alarms", "questions", "failures", "actions"};
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
         CU_ASSERT(json_equal(json_object_get(view, KEYS[i]), json_object_get(snapshot, KEYS[i])));
     CU_ASSERT(json_equal(view_satellites(view), view_satellites(snapshot)));
@@ -183,6 +183,33 @@ static void a_flood_of_warnings_is_bounded_and_hides_no_alarm(void)
     finish();
 }
 
+static void a_reason_is_cut_only_between_words(void)
+{
+    start();
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int shift = 0; shift < 14; shift++) {
+        g_string_printf(text, "%*s", shift, "");
+        while (text->len < LIVE_STATE_LONGEST_REASON)
+            g_string_append(text, "-3.14159e-05 ");
+        APPLY(EVENT_RESULT, 0, .result.verdict = VERDICT_FAIL, .result.reason = stated(text->str));
+        follow();
+        CU_ASSERT(g_str_has_suffix(message_text(json_array_get(view_failures(view), 0), "reason"), " -3.14159e-05 …"));
+    }
+    finish();
+}
+
+static void an_alarm_has_its_worst_value_with_no_console_open(void)
+{
+    start();
+    g_autoptr(GString) cold = reason_add(NULL, CAUSE_BELOW_RED, "3 V", "3.2 V");
+    APPLY(EVENT_ALARM, 0, .at = 100, .alarm = {SOURCE_LIMIT, "volts", NULL, LEVEL_ALARM, reason_in(cold)});
+    APPLY(EVENT_TREND, 0, .at = 10, .trend = {"volts", "V", 20, 1, 4, 4});
+    APPLY(EVENT_ALARM, 0, .at = 200, .alarm.name = "volts", .alarm.level = LEVEL_CLEARED);
+    APPLY(EVENT_TREND, 0, .at = 90, .trend = {"volts", "V", 150, 2.5, 4, 4});
+    ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "course"), "Lowest 2.5 V.");
+    finish();
+}
+
 static void queues_questions_oldest_first(void)
 {
     start();
@@ -240,6 +267,7 @@ static void updates_add_up_to_the_snapshot(void)
 SUITE(TEST(follows_a_satellite_through_its_steps), TEST(tells_only_what_changed),
       TEST(a_later_pass_does_not_hide_a_failure_unless_it_replaces_it),
       TEST(a_long_procedure_folds_and_keeps_its_one_failure), TEST(keeps_the_newest_failures),
+      TEST(a_reason_is_cut_only_between_words), TEST(an_alarm_has_its_worst_value_with_no_console_open),
       TEST(an_alarm_stays_until_cleared_and_acknowledged), TEST(an_alarm_clears_only_once_it_has_on_every_link),
       TEST(a_flood_of_warnings_is_bounded_and_hides_no_alarm), TEST(queues_questions_oldest_first),
       TEST(a_spike_between_two_updates_survives), TEST(updates_add_up_to_the_snapshot))
