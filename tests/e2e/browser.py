@@ -135,7 +135,10 @@ class Browser:
         return '/element/' + self.command('POST', '/element', using='css selector', value=selector)[ELEMENT]
 
     def click(self, selector):
-        self.command('POST', self._element(selector) + '/click')
+        element = self._element(selector)
+        # The driver would leave it under a bar that stays at the top.
+        self.evaluate("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", selector)
+        self.command('POST', element + '/click')
 
     def type(self, selector, text):
         self.command('POST', self._element(selector) + '/value', text=text)
