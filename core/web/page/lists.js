@@ -62,7 +62,7 @@ export class Row {
     this.filled = make('span', '');
     this.step = make('td', '');
     this.numbers = [0, 1, 2, 3].map(() => make('td', 'number'));
-    this.element = make('tr', '', make('td', '', id), make('td', '', this.state), this.step,
+    this.element = make('tr', '', make('td', '', make('bdi', 'name', id)), make('td', '', this.state), this.step,
       make('td', '', make('span', 'meter', this.filled)), ...this.numbers);
   }
 
@@ -82,8 +82,8 @@ export class Row {
     this.numbers[3].classList.toggle('trouble', failed > 0);
     const left = satellite.until === '0' ? '' : span(seconds(satellite.until) - now);
     const age = satellite.heard === '0' ? 'none' : span(now - seconds(satellite.heard));
-    const texts = [state, satellite.step, left, satellite.finished ? '' : age,
-      String(count([satellite], 'pass')), String(failed)];
+    const texts = satellite.equipment ? [satellite.finished ? 'released' : satellite.state, 'Equipment', '', satellite.finished ? '' : age, '', '']
+      : [state, satellite.step, left, satellite.finished ? '' : age, String(count([satellite], 'pass')), String(failed)];
     [this.state, this.step, ...this.numbers].forEach((element, i) => setText(element, texts[i]));
   }
 }

@@ -25,7 +25,7 @@ function notice(title) {
     setText(text, words);
     setText(dismiss, action);
     dismiss.hidden = !action;
-    if (tone !== 'good') return;
+    if (!['good', 'quiet'].includes(tone)) return;
     setTimeout(() => element.remove(), DONE_MS);
     part('notices').querySelectorAll('.good').forEach((done, i) => i < MOST_DONE || done.remove());
   };

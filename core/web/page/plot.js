@@ -134,7 +134,7 @@ export class Plot {
       return;
     }
     Plot.drawAxes(pen, marks, [start, end], toX, toY);
-    Plot.drawLines(pen, lines, nearest?.id ?? this.chosen, toX, toY);
+    Plot.drawLines(pen, lines, this.chosen, toX, toY);
     if (!cursor) return;
     pen.fillStyle = colour('ink');
     pen.textAlign = 'left';
