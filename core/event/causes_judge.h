@@ -49,7 +49,7 @@ CAUSE(NEEDS_SETTLED, "{*}; a measured value counts only from {delay} after the c
                      "before then, write `once` in `when`")
 CAUSE(NEEDS_LATER_PACKET,
       "{*}; it needs a packet after the command's effect: if its packet should stop, use a criterion on another packet")
-CAUSE(NEEDS_OWN_PACKET, "{*}; if that packet comes only as an event, write 0 in its `stale_after_s`")
+CAUSE(NEEDS_OWN_PACKET, "{*}; if that packet comes only as an event, give it the `kind` event")
 
 /* What the criteria alone do not tell. */
 CAUSE(NOT_SENT, "Not sent")

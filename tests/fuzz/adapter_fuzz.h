@@ -44,10 +44,35 @@ static void fuzz_encode(Adapter *adapter, uint32_t role, Bytes data, Nanos now)
         adapter_command_left(adapter, 0, now);
 }
 
+static bool fuzz_identify(G_GNUC_UNUSED void *context, G_GNUC_UNUSED uint32_t satellite, Bytes data, uint32_t *id)
+{
+    *id = satrun_crc16(data.data, data.size);
+    return true;
+}
+
+/* With SATRUN_ASKS, a piece that is not on the telemetry side goes the other way. FUZZ_DATAGRAM makes it safing. */
+static bool fuzz_send(Adapter *adapter, uint32_t role, Bytes piece, unsigned flags, Nanos now)
+{
+    if (role == SATRUN_RECORDING)
+        return adapter_overhear(adapter, 0, piece, now, NULL);
+    SatrunMessage message = {sizeof message,
+                             role == SATRUN_GROUND ? SATRUN_COMMAND : SATRUN_REPLY,
+                             .sequence = flags >> FUZZ_SENDER_SHIFT << 2,
+                             .time = now,
+                             .data = {piece.data, piece.size},
+                             .safing = !!(flags & FUZZ_DATAGRAM)};
+    Frames frames;
+    if (adapter_encode(adapter, &message, &frames, NULL) && role == SATRUN_GROUND &&
+        adapter_has_turn(adapter, 0, now, NULL))
+        adapter_command_left(adapter, 0, now);
+    return adapter_tick(adapter, now, NULL);
+}
+
 static Adapter *fuzz_open(const PluginUse *use, uint32_t role, unsigned *sum)
 {
-    Adapter *adapter =
-        adapter_open(use, role, &(AdapterEvents){.message = fuzz_on_message, .repeat = fuzz_on_repeat}, sum, NULL);
+    Adapter *adapter = adapter_open(
+        use, role, &(AdapterEvents){.identify = fuzz_identify, .message = fuzz_on_message, .repeat = fuzz_on_repeat},
+        sum, NULL);
     if (!adapter || !adapter_add(adapter, use, 0, role == SATRUN_RECORDING ? 0 : 1, NULL))
         abort();
     adapter_choose_sender(adapter, 0, (SenderChoice){.preferred = 1});
@@ -92,9 +117,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         now += flags & FUZZ_LONG_PAUSE ? 11 * NANOS_PER_SECOND : flags & FUZZ_SHORT_PAUSE ? 100 * NANOS_PER_MILLI : 1;
         if ((flags & (FUZZ_LONG_PAUSE | FUZZ_SHORT_PAUSE)) == (FUZZ_LONG_PAUSE | FUZZ_SHORT_PAUSE))
             fuzz_encode(adapter, SATRUN_GROUND + data[0] % 3, (Bytes){piece, length}, now);
-        if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, channel, false, now, NULL)) ||
-            !adapter_receive_from(adapter, channel, flags >> FUZZ_SENDER_SHIFT, flags & FUZZ_DATAGRAM,
-                                  (Bytes){piece, length}, now, NULL))
+        if (adapter_link_traits(adapter, 0)->flags & SATRUN_ASKS) {
+            uint32_t role = SATRUN_GROUND + data[0] % 3;
+            if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, 0, true, now, NULL)) ||
+                !(channel ? adapter_receive(adapter, role != SATRUN_RECORDING, false, (Bytes){piece, length}, now, NULL)
+                          : fuzz_send(adapter, role, (Bytes){piece, length}, flags, now)))
+                abort();
+        } else if ((flags & FUZZ_RECONNECT && !adapter_connected(adapter, channel, false, now, NULL)) ||
+                   !adapter_receive_from(adapter, channel, flags >> FUZZ_SENDER_SHIFT, flags & FUZZ_DATAGRAM,
+                                         (Bytes){piece, length}, now, NULL))
             abort();
     }
     return 0;
