@@ -311,7 +311,7 @@ static void make_junk(CheckedItem *item, CheckedLink *link, uint32_t kind, GByte
                                    .id = MESSAGE_ID,
                                    .data = {junk->data, kind == SATRUN_REPLY ? 0 : junk->len}};
     Frames frames;
-    if (g_rand_int_range(random, 0, 4) == 0 || !adapter_encode(sender, &message, &frames, NULL))
+    if (g_rand_int_range(random, 0, 4) == 0 || !adapter_encode(sender, &message, &frames, NULL) || !frames.count)
         return;
     g_byte_array_append(g_byte_array_set_size(junk, 0), frames.bytes.data, frames.sizes[0]);
     for (int changes = g_rand_int_range(random, 0, 3); changes; changes--)

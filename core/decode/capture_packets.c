@@ -1,7 +1,9 @@
 /* Each UDP port and each TCP stream gets an adapter of its own, so that their frames are never mixed. */
 #include "decode/capture_packets.h"
+#include "campaign/link_ties.h"
 #include "capture/capture_private.h"
 #include "decode/missing_counts.h"
+#include "link/socket.h"
 #include "plugin/adapter.h"
 #include "plugin/use.h"
 
@@ -34,6 +36,13 @@ static void take_message(void *context, const SatrunMessage *message)
         missing_counts_add(&player->missing, player->sender, message);
     if (!player->error && !message->later_segment)
         player->playback->packet(player->playback->context, message, &player->error);
+}
+
+static bool identify(void *context, G_GNUC_UNUSED uint32_t satellite, Bytes data, uint32_t *id)
+{
+    const Playback *playback = ((const Player *)context)->playback;
+    return satellite_identify(playback->instrument, satellite_find_link(playback->instrument, playback->link), data,
+                              id);
 }
 
 static void close_adapter(Player *player, Source *source)
@@ -95,13 +104,18 @@ static bool feed(Player *player, Source *source, const CaptureItem *item, GError
         close_adapter(player, source);
     }
     if (!source->adapter) {
-        source->adapter = adapter_open(use, SATRUN_RECORDING, &(AdapterEvents){.message = take_message}, player, error);
+        source->adapter = adapter_open(
+            use, SATRUN_RECORDING,
+            &(AdapterEvents){.message = take_message, .identify = player->playback->instrument ? identify : NULL},
+            player, error);
         if (!source->adapter || !adapter_add(source->adapter, use, 0, 0, error) ||
             !adapter_connected(source->adapter, 0, true, item->time, error))
             return false;
         player->most_counted = most_counted_id(use, adapter_link_traits(source->adapter, 0));
     }
     bool datagram = item->kind == CAPTURE_DATAGRAM;
+    if (!datagram && !flow_equal(source, &(Flow){item->from, item->to}))
+        return adapter_overhear(source->adapter, 0, item->data, item->time, error);
     uint64_t host = host_number(item->from);
     player->sender = host * 65537 + (datagram ? item->to.port : item->from.port);
     return adapter_receive_from(source->adapter, 0, datagram ? host : SENDER_UNKNOWN, datagram, item->data, item->time,
@@ -115,6 +129,20 @@ static bool takes_port(const Playback *playback, int port)
     return !playback->other_ports || !g_hash_table_contains(playback->other_ports, GINT_TO_POINTER(port));
 }
 
+/* Instruments of one make share a port number. */
+static bool is_other_instrument(const Playback *playback, CaptureEnd end)
+{
+    if (!playback->instrument || playback->port != ANY_PORT)
+        return false;
+    const Endpoint *own =
+        &playback->instrument->links[satellite_find_link(playback->instrument, playback->link)].telemetry;
+    if (own->transport != TRANSPORT_TCP || !g_hostname_is_ip_address(own->host))
+        return false;
+    ResolvedEndpoint resolved;
+    endpoint_spell_out(&resolved, own);
+    return host_number(capture_end(&resolved.addresses[0].any)) != host_number(end);
+}
+
 static bool play(Player *player, const CaptureItem *item, bool raw, GError **error)
 {
     int port = player->playback->port;
@@ -126,11 +154,13 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
         return !takes_port(player->playback, item->to.port) || capture_item_is_from_equipment(item) ||
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
     case CAPTURE_OPENED:
-        if (takes_port(player->playback, item->to.port))
+        if (takes_port(player->playback, item->to.port) && !is_other_instrument(player->playback, item->to))
             close_adapter(player, find_source(player, (Flow){item->to, item->from}, true));
         return true;
     case CAPTURE_STREAM:
         source = find_source(player, flow, raw || port == item->from.port);
+        if (!source && player->playback->instrument)
+            source = find_source(player, (Flow){item->to, item->from}, port == item->to.port);
         return !source || feed(player, source, item, error);
     default:
         if ((source = find_source(player, flow, false))) {

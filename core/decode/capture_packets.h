@@ -1,6 +1,7 @@
 /* Plays a capture through an adapter, and hands on the packets in it. */
 #pragma once
 
+#include "campaign/campaign.h"
 #include "capture/capture.h"
 #include "plugin/host.h"
 
@@ -9,6 +10,8 @@ enum { ANY_PORT = -1 };
 typedef struct {
     const PluginUse *adapter;
     const char *link; /* its name, or NULL without a campaign */
+    /* If the link is to an instrument, whose answers are known only by the queries before them: its owner. */
+    const Satellite *instrument;
     /* The port that UDP goes to, or that TCP comes from. With ANY_PORT: all UDP, and what servers send on the TCP
      * connections whose opening is in the capture. */
     int port;

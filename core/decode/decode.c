@@ -76,6 +76,7 @@ static Host *load_campaign(Input *input, const DecodeOptions *options, const cha
     setup->limits = found.satellite->limits;
     playback->adapter = found.link->adapter;
     playback->link = found.link->name;
+    playback->instrument = found.link->asks ? found.satellite : NULL;
     playback->other_ports = found.other_ports;
     return found.campaign->host;
 }
@@ -95,6 +96,9 @@ static bool load(Input *input, const DecodeOptions *options, const char *path, D
             limits_for(limits_load(input, NOWHERE, options->limits, NULL), options->satellite, setup->telemetry);
     limits_require_set(setup->limits, option_cell(input, "--set", options->set), &setup->set);
     host_verify(host);
+    if (!is_campaign && playback->adapter && plugin_use_traits(playback->adapter)->asks)
+        input_fault(input, NOWHERE, "adapter %s knows an answer only by its query; give a campaign in the place of %s",
+                    options->adapter, path);
     active_plugin_guard_process(host);
     plugin_log_to_stderr();
     return input_report(input);

@@ -1,8 +1,8 @@
 /* Asks one unit at a time. On TCP the transaction number tells which request an answer is for.
  *
  * RTU has no such number, but a unit answers in order, and repeats the function code. So:
- * - An answer counts only if no earlier request with its function may still be answered.
- * - Once it has come, no earlier request will be answered.
+ * - An answer is counted against the oldest request with its function. Those before it will never be answered.
+ * - It is known to be the last request's only if that leaves none that may still be answered.
  * - A request whose function is in doubt first waits for a probe: a read of one item, with another function.
  * A safing command waits for no probe, and on TCP for nothing. Two talkers on a serial line would destroy it. */
 #include "modbus.h"
@@ -24,19 +24,37 @@ static uint32_t index_of(const Modbus *modbus, const Unit *unit)
     return (uint32_t)(unit - modbus->units);
 }
 
+/* Where the function first stands among those that are due, or their number. */
+static size_t find_due(const Unit *unit, uint8_t function)
+{
+    size_t index = 0;
+    while (index < unit->due_count && unit->due[index].function != (function & ~EXCEPTION))
+        index++;
+    return index;
+}
+
+static void drop_due(Unit *unit, size_t count)
+{
+    unit->due_count -= count;
+    memmove(unit->due, unit->due + count, unit->due_count * sizeof(Due));
+}
+
 bool client_expects(const Unit *unit, uint8_t function)
 {
-    function &= ~EXCEPTION;
-    return unit->earlier[function] || (unit->due && unit->last.head[0] == function);
+    return find_due(unit, function) < unit->due_count;
 }
 
 static void note_request(Modbus *modbus, Unit *unit, Request request)
 {
-    bool keeps_doubts = modbus->rtu && unit->resync, alike = request.head[0] == unit->last.head[0];
-    unit->earlier[unit->last.head[0]] |= keeps_doubts && unit->due && !alike;
-    unit->due = keeps_doubts && alike ? unit->due + 1 : 1;
+    if (!modbus->rtu || !unit->resync)
+        unit->due_count = 0;
+    /* Only a long cleanup of a dead unit comes to this, and the others then keep all in doubt. */
+    if (unit->due_count == MOST_DUE)
+        drop_due(unit, 1);
+    if (!unit->due_count || unit->due[unit->due_count - 1].function != request.head[0])
+        unit->due[unit->due_count++] = (Due){request.head[0], 0};
+    unit->due[unit->due_count - 1].count++;
     unit->last = request;
-    unit->probing = false;
     modbus->asked = unit;
     modbus->free_from = request.time + unit->patience;
     modbus->silent_from = modbus->silent_from ? modbus->silent_from : request.time;
@@ -100,17 +118,14 @@ static void take_answer(Modbus *modbus, const Unit *unit, SatrunBytes answer, in
 
 void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
 {
-    uint8_t function = answer->pdu.data[0] & ~EXCEPTION;
-    bool is_newest = unit->due && function == unit->last.head[0] && !unit->earlier[function] &&
-                     answer->transaction == unit->last.transaction;
+    size_t index = find_due(unit, answer->pdu.data[0]);
+    bool is_due = index < unit->due_count && answer->transaction == unit->last.transaction;
     modbus->silent_from = 0;
-    if (is_newest) {
-        memset(unit->earlier, 0, sizeof unit->earlier);
+    if (is_due) {
         unit->rests_until = 0;
-        unit->probing = false;
-        unit->due--;
+        drop_due(unit, index + (--unit->due[index].count == 0));
     }
-    if (!is_newest || unit->due) {
+    if (!is_due || unit->due_count) {
         modbus->host->count(modbus->host, SATRUN_LATE_COPIES, 1);
         return;
     }
@@ -121,16 +136,23 @@ void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
     take_answer(modbus, unit, answer->pdu, time);
 }
 
-/* Probes are alike until one is answered, so that the functions in doubt do not grow in number. */
+/* It takes the function whose answer settles the most, and the last one again if that settles all before it. */
 static void probe(Modbus *modbus, Unit *unit, int64_t now)
 {
     static const uint8_t READS[] = {1, 2, 4, 3};
-    uint8_t pdu[] = {unit->last.head[0], 0, 0, 0, 1}, bytes[LONGEST_FRAME];
-    for (size_t i = 0; !unit->probing && i < sizeof READS && (!i || client_expects(unit, pdu[0])); i++)
-        pdu[0] = READS[i];
+    uint8_t pdu[] = {0, 0, 0, 0, 1}, bytes[LONGEST_FRAME];
+    size_t best = 0;
+    for (size_t i = 0; i < sizeof READS; i++) {
+        size_t index = find_due(unit, READS[i]);
+        size_t settles = index + 1 == unit->due_count && index && READS[i] != unit->framed.head[0] ? SIZE_MAX : index;
+        if (settles > best) {
+            best = settles;
+            pdu[0] = READS[i];
+        }
+    }
     Frame frame = {0, unit->number, {pdu, sizeof pdu}};
     client_overhear(modbus, unit, &frame, now);
-    unit->probing = true;
+
     modbus->host->send(modbus->host, modbus->channel, bytes, frame_write(&frame, true, bytes));
 }
 
@@ -148,7 +170,7 @@ SatrunStatus client_turn(void *self, uint32_t satellite, uint32_t *go)
         from = modbus->rtu ? modbus->free_from : now;
     else
         from = later(from, unit->rests_until);
-    bool in_doubt = modbus->rtu && unit->resync && (unit->probing || client_expects(unit, unit->framed.head[0]));
+    bool in_doubt = modbus->rtu && unit->resync && client_expects(unit, unit->framed.head[0]);
     *go = now >= from && (unit->framed_safing || !in_doubt);
     if (now >= from && !*go)
         probe(modbus, unit, now);
@@ -198,7 +220,7 @@ SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t
         if (modbus->rtu) {
             modbus->quiet_from = later(modbus->quiet_from, time + unit->patience);
         } else {
-            unit->due = 0;
+            unit->due_count = 0;
             modbus->free_from = unit->rests_until = 0;
         }
     }

@@ -3,7 +3,7 @@
 
 #include "pdu.h"
 
-enum { REQUEST_HEAD = 10, FUNCTIONS = 128, SIMULATED_REQUESTS = 256 };
+enum { REQUEST_HEAD = 10, MOST_DUE = 64, SIMULATED_REQUESTS = 256 };
 
 typedef struct {
     uint8_t head[REQUEST_HEAD]; /* of its PDU: all that its answer depends on */
@@ -14,17 +14,22 @@ typedef struct {
     int64_t time; /* when it left */
 } Request;
 
+/* Requests in a row with one function. */
+typedef struct {
+    uint8_t function;
+    uint64_t count;
+} Due;
+
 typedef struct {
     uint8_t number;
     bool resync;
     int64_t patience;
     Request framed; /* by the last `encode` */
     bool framed_safing;
-    Request last;            /* that left */
-    uint64_t due;            /* answers that may still come, for that request and those like it just before */
-    bool earlier[FUNCTIONS]; /* the functions of other requests that may still be answered */
-    bool probing;            /* `last` is the adapter's own */
-    int64_t rests_until;     /* it did not answer, and other units get the line first */
+    Request last;      /* that left */
+    Due due[MOST_DUE]; /* that may still be answered, the oldest first */
+    size_t due_count;
+    int64_t rests_until; /* it did not answer, and other units get the line first */
 } Unit;
 
 typedef struct {

@@ -96,6 +96,9 @@ class Scpi(InstrumentCase):
         run = self.expect('pass pass pass pass pass pass', 'send,VOLTS,volts=27.5', 'send,WHO', 'send,TEMP', 'send,AMPS',
                           'send,TEMP', 'check,,,model,eq,PS30')
         self.assertEqual((supply.heard.count('VOLT 27.5'), supply.heard.count('TEMP?')), (1, 2))
+        decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
+        self.assertEqual((decoded.count('HEAT'), decoded.count('CURRENT')), (2, 1), decoded)
+        self.assertIn('27.5', decoded)
         identities = self.spawn('python3', '-c', 'import sqlite3,sys; print(*sqlite3.connect(sys.argv[1]).execute('
                                 '"SELECT text FROM event_identity"))', run.folder / 'run.db').wait(0)
         self.assertEqual(identities.stdout, "('ACME,PS30,A1207,1.04',)\n")
@@ -226,6 +229,8 @@ class Modbus(InstrumentCase):
         self.describe(chamber.address, self.KEYS)
         run = self.expect('pass pass error pass pass', *self.STEPS)
         self.assertIn('code 2 (illegal data address)', run.results()[2]['reason'])
+        decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
+        self.assertEqual(decoded.count('WATER'), 2, decoded)
         self.assertEqual(chamber.heard.count((7, 6, 300, -200)), 1)
 
     def test_a_late_answer_is_not_the_next_reads(self):

@@ -23,7 +23,7 @@ class Conformance(Case):
         self.assertRegex(listing, r'(?s)BROKEN: .*a\.so called exit\(0\).*frame500')
 
     def test_healthy_plugins_conform(self):
-        for plugin in ('frame500', 'ccsds', 'cfs', 'frames', 'stuffing',
+        for plugin in ('frame500', 'ccsds', 'cfs', 'scpi', 'modbus', 'frames', 'stuffing',
                        PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
             with self.subTest(plugin):
                 self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)

@@ -170,7 +170,11 @@ static void try_seeds(const char *name, const char *options)
         CU_ASSERT_FATAL(adapter_add(adapter, use, 0, 0, NULL) &&
                         adapter_connected(adapter, 0, true, bench->now = 1, NULL));
         for (int step = 0; step < STEPS; step++) {
-            bench->errors += happens(bench, 10);
+            /* An error that comes by itself just before a command cannot be told from that command's. */
+            for (int wait = !bench->answers.head && happens(bench, 10) ? 10 : 0; wait > 0; wait--) {
+                bench->errors += wait == 10;
+                pass_time(bench);
+            }
             uint32_t id = g_rand_int_range(random, 1, 5);
             run_step(bench, id, happens(bench, 8), TICK * g_rand_int_range(random, 5, 300));
         }
