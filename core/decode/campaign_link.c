@@ -3,11 +3,11 @@
 static const Link *choose_link(Input *input, const Satellite *satellite, const char *name)
 {
     int index = name ? satellite_find_link(satellite, name) : 0;
-    if (index < 0) {
-        input_fault(input, satellite->place, "%s has no link '%s'", satellite->id, name);
+    if (index < 0 || (size_t)index >= satellite_own_links(satellite)) {
+        input_fault(input, satellite->place, "%s has no link '%s' of its own", satellite->id, name ? name : "");
         return NULL;
     }
-    for (size_t i = 0; !name && i < satellite->link_count; i++)
+    for (size_t i = 0; !name && i < satellite_own_links(satellite); i++)
         if (satellite->links[i].telemetry.text)
             return &satellite->links[i];
     return &satellite->links[index];
@@ -37,7 +37,7 @@ bool campaign_link_load(Input *input, const char *path, const char *satellite, c
         return false;
     *found = (CampaignLink){.campaign = campaign,
                             .satellite = satellite ? campaign_find(campaign, satellite) : campaign->satellites};
-    if (!satellite && campaign->satellite_count > 1)
+    if (!satellite && campaign->satellite_count - campaign->equipment_count > 1)
         input_fault(input, (Place){path, 0}, "it has several satellites; choose one, as in --satellite %s",
                     campaign->satellites[0].id);
     else if (!found->satellite)

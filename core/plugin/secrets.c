@@ -7,15 +7,10 @@ enum { MOST_FOLLOWED = 64 };
 /* GBytes, the oldest first. */
 static GQueue marked = G_QUEUE_INIT, followed = G_QUEUE_INIT;
 
-bool secrets_has(Bytes secret)
-{
-    g_autoptr(GBytes) wanted = g_bytes_new_static(secret.data, secret.size);
-    return g_queue_find_custom(&marked, wanted, g_bytes_compare) != NULL;
-}
-
 void secrets_add(Bytes secret)
 {
-    if (!secrets_has(secret))
+    g_autoptr(GBytes) wanted = g_bytes_new_static(secret.data, secret.size);
+    if (!g_queue_find_custom(&marked, wanted, g_bytes_compare))
         g_queue_push_tail(&marked, g_bytes_new(secret.data, secret.size));
 }
 

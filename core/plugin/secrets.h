@@ -4,7 +4,6 @@
 #include "codec/basics.h"
 
 void secrets_add(Bytes secret);
-bool secrets_has(Bytes secret);
 /* `wire` was made from `plain` by a code that may have changed a secret in it. If so, all of `wire` is hidden, until
  * many newer ones have followed. */
 void secrets_follow(Bytes plain, Bytes wire);

@@ -40,6 +40,17 @@ class Examples(Case):
         table = (self.folder / 'procedures/thermistor-table.txt').read_bytes()
         self.assertEqual(run.results()[-1]['arguments'], f'crc={zlib.crc32(table)}')
 
+    def test_pus_reports_and_a_time_tagged_command(self):
+        run = self.rehearse('pus', 'procedures/pus.csv', '--speed', '10')
+        self.assertEqual(run.verdicts(), ['pass'] * 5)
+        # Yamcs's simulator shows this CRC for the inner command.
+        self.assertIn(f'packet_crc={0xEE04}', run.results()[2]['arguments'])
+
+    def test_a_pus_failure_report_fails_its_command(self):
+        run = self.rehearse('pus', 'procedures/pus.csv', '--refuse', 'PING', status=1)
+        self.assertEqual(run.verdicts()[0], 'fail')
+        self.assertIn('FAILED', run.results()[0]['reason'])
+
     def test_a_batch_of_twenty(self):
         self.assertEqual(self.rehearse('fleet', 'procedures/batch.csv').verdicts(), ['pass'] * 15 * 20)
 

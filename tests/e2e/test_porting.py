@@ -6,6 +6,29 @@ from harness import PROGRAM, SOURCE, Case, read_csv
 
 
 class Porting(Case):
+    def test_each_line_of_the_table_is_a_link_that_loads(self):
+        page = (SOURCE / 'docs/porting.md').read_text(encoding='utf-8')
+        rows = re.findall(r'^\|[^|]+\| `(.+?)` \| `(adapter: .+?)` \|', page, re.MULTILINE)
+        self.assertGreater(len(rows), 12)
+        self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length\n')
+        self.write('commands.csv', 'command,command_id\n')
+        for plugins, link in rows:
+            satellite = '{field: satellite, bits: 8}, ' if 'satellite' in link else ''
+            protocol = ('{frame: [%s{field: id, bits: 8}, {field: length, bits: 8}, {field: data, max_bytes: 99}]}'
+                        % satellite)
+            self.write('campaign.yaml', f'''
+                plugins: [{plugins}]
+                satellites:
+                  - id: A
+                    commands: commands.csv
+                    telemetry: telemetry.csv
+                    links:
+                      bus: {{{link.replace('NAME', protocol)},
+                            command: 'tcp://127.0.0.1:9', telemetry: 'tcp://127.0.0.1:9'}}
+                ''')
+            with self.subTest(link):
+                self.satrun('check', 'campaign.yaml', status=0)
+
     def test_walk_through_ends_with_judged_commands(self):
         page = (SOURCE / 'docs/porting.md').read_text(encoding='utf-8')
         for name, text in re.findall(r'Save this as `(.+?)`:\n\n```\w+\n(.*?)```', page, re.DOTALL):
