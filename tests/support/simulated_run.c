@@ -60,7 +60,7 @@ static void on_packet(void *context, const Packet *packet, Bytes data)
 {
     SimulatedSatellite *simulated = context;
     const Satellite *satellite = simulated->worker->satellite;
-    for (size_t link = 0; link < satellite->link_count; link++)
+    for (size_t link = 0; link < satellite_own_links(satellite); link++)
         if (satellite->links[link].telemetry.transport != TRANSPORT_NONE &&
             links_include(packet->links, satellite->links[link].name))
             send_later(simulated, take_packet, (int)link, packet->id, data);
@@ -68,7 +68,7 @@ static void on_packet(void *context, const Packet *packet, Bytes data)
 
 static void set_links(VirtualWorker *worker, Bytes up)
 {
-    for (size_t link = 0; link < worker->satellite->link_count; link++)
+    for (size_t link = 0; link < satellite_own_links(worker->satellite); link++)
         virtual_ground_set_link(worker, (int)link, *up.data, "the front end hung up");
 }
 
@@ -107,6 +107,8 @@ static void take_command(VirtualWorker *worker, Bytes bytes)
         virtual_ground_reply(worker, simulated->run->setup.latency, message->link,
                              refused ? DELIVERY_REFUSED : DELIVERY_ACCEPTED);
     advance_model(worker, (Bytes){0});
+    for (size_t i = 0; i < worker->satellite->user_count; i++)
+        advance_model(virtual_ground_worker(worker->ground, worker->satellite->users[i]->index), (Bytes){0});
 }
 
 static void on_transmit(VirtualWorker *worker, int link, uint32_t id, Bytes data)
@@ -160,7 +162,15 @@ static void add_satellite(SimulatedRun *run, const Scenario *scenario, VirtualWo
         .verdicts = g_string_new(NULL),
         .sent = g_string_new(NULL)};
     g_ptr_array_add(run->satellites, simulated);
-    advance_model(worker, (Bytes){0});
+}
+
+static void start_satellite(SimulatedRun *run, const SimulatedSatellite *simulated)
+{
+    const Satellite *satellite = simulated->worker->satellite;
+    for (size_t i = 0; i < satellite->equipment_count; i++)
+        model_attach(simulated->model,
+                     ((SimulatedSatellite *)run->satellites->pdata[satellite->equipment[i].equipment->index])->model);
+    advance_model(simulated->worker, (Bytes){0});
 }
 
 static void satellite_free(void *pointer)
@@ -200,10 +210,12 @@ SimulatedRun *simulated_run_new(const SimulatedRunSetup *setup)
         input_report(run->input);
         return NULL;
     }
-    run->ground = virtual_ground_new(
-        &(VirtualGroundSetup){run->plan, &run->setup.policy, .transmit = on_transmit, .emitted = on_event});
+    run->ground = virtual_ground_new(&(VirtualGroundSetup){run->plan, &run->setup.policy, .transmit = on_transmit,
+                                                           .emitted = on_event, .message_delay = setup->latency / 4});
     for (size_t i = 0; i < run->campaign->satellite_count; i++)
         add_satellite(run, scenario, virtual_ground_worker(run->ground, i));
+    for (guint i = 0; i < run->satellites->len; i++)
+        start_satellite(run, run->satellites->pdata[i]);
     return g_steal_pointer(&run);
 }
 
@@ -215,6 +227,11 @@ void simulated_run_free(SimulatedRun *run)
     g_clear_pointer(&run->plan, plan_free);
     input_free(run->input);
     g_free(run);
+}
+
+VirtualGround *simulated_run_ground(const SimulatedRun *run)
+{
+    return run->ground;
 }
 
 Nanos simulated_run_elapsed(const SimulatedRun *run)

@@ -4,6 +4,7 @@
 
 #include "procedure/runner.h"
 #include "sim/model.h"
+#include "support/virtual_ground.h"
 
 typedef struct {
     const char *campaign, *procedure;
@@ -31,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimulatedRun, simulated_run_free)
 /* Goes on until every satellite has finished, which gives true, or until this long after the start. */
 bool simulated_run_run(SimulatedRun *run, Nanos until);
 
+/* For killing workers, and for giving orders. */
+VirtualGround *simulated_run_ground(const SimulatedRun *run);
 /* The time since the start. */
 Nanos simulated_run_elapsed(const SimulatedRun *run);
 /* Each Outcome so far, in order. */

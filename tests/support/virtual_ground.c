@@ -13,6 +13,7 @@ typedef struct {
     VirtualWorker worker;
     uint32_t framed_id;
     GByteArray *framed;
+    bool *connected;     /* to equipment or to users, by their index */
     unsigned generation; /* counts its runners: what was meant for one never reaches the next */
 
     /* What the record holds. */
@@ -122,6 +123,51 @@ static void withdraw(void *context, G_GNUC_UNUSED int link)
         worker->ground->setup.withdrawn(worker);
 }
 
+static void take_message(VirtualWorker *worker, Bytes data)
+{
+    Slot *slot = (Slot *)worker;
+    size_t peer = *(const size_t *)data.data;
+    EquipmentMessage message;
+    equipment_message_unpack((Bytes){data.data + sizeof peer, data.size - sizeof peer}, &message);
+    if (message.kind <= MESSAGE_GONE) {
+        slot->connected[peer] = message.kind == MESSAGE_CONNECTED;
+        message.at = worker->ground->now;
+    }
+    runner_message(worker->runner, peer, &message, worker->ground->now);
+}
+
+static void post(VirtualGround *ground, size_t from, size_t to, const EquipmentMessage *message)
+{
+    g_autoptr(GByteArray) packed = g_byte_array_append(g_byte_array_new(), (const uint8_t *)&from, sizeof from);
+    equipment_message_pack(packed, message);
+    schedule_for_runner(&ground->slots[to], ground->setup.message_delay, take_message,
+                        (Bytes){packed->data, packed->len});
+}
+
+static Nanos tell(void *context, size_t peer, const EquipmentMessage *message)
+{
+    Slot *slot = context;
+    if (!slot->connected[peer])
+        return -1;
+    post(slot->worker.ground, slot->worker.satellite->index, peer, message);
+    return slot->worker.ground->now;
+}
+
+/* With `again`, the other sides hear first that it had gone. */
+static void connect_peers(VirtualGround *ground, const Satellite *satellite, bool again)
+{
+    for (size_t i = 0; i < satellite->equipment_count + satellite->user_count; i++) {
+        size_t peer = (satellite->is_equipment ? satellite->users[i] : satellite->equipment[i].equipment)->index;
+        if (again)
+            post(ground, satellite->index, peer, &(EquipmentMessage){.kind = MESSAGE_GONE});
+        if (satellite->is_equipment)
+            post(ground, peer, satellite->index,
+                 &(EquipmentMessage){MESSAGE_POSITION, .data = equipment_message_data(ground->slots[peer].position)});
+        post(ground, satellite->index, peer, &(EquipmentMessage){.kind = MESSAGE_CONNECTED});
+        post(ground, peer, satellite->index, &(EquipmentMessage){.kind = MESSAGE_CONNECTED});
+    }
+}
+
 static void emit(void *context, const Event *event)
 {
     VirtualWorker *worker = context;
@@ -181,7 +227,7 @@ static void give_order(void *context, int satellite, const Order *order)
 
 static void report_links(VirtualWorker *worker, G_GNUC_UNUSED Bytes data)
 {
-    for (size_t link = 0; link < worker->satellite->link_count; link++)
+    for (size_t link = 0; link < satellite_own_links(worker->satellite); link++)
         virtual_ground_set_link(worker, (int)link, !worker->down[link], NULL);
 }
 
@@ -193,12 +239,14 @@ static void start_runner(Slot *slot, const char *death)
         return;
     g_clear_pointer(&worker->runner, runner_free);
     slot->generation++;
+    memset(slot->connected, 0, worker->ground->count * sizeof(bool));
     worker->deaths = death ? worker->deaths + 1 : 0;
     worker->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
                                                .satellite = worker->satellite,
                                                .policy = setup->policy,
                                                .sender = {slot, frame, transmit, withdraw, NULL},
                                                .events = {emit, slot},
+                                               .post = {slot, tell},
                                                .cases = setup->cases,
                                                .position = slot->position,
                                                .confirmed = slot->confirmed->str,
@@ -226,19 +274,25 @@ void virtual_ground_resume(VirtualGround *ground)
     for (size_t i = 0; i < ground->count; i++) {
         ground->slots[i].finished &= !ground->slots[i].unsafe;
         ground->slots[i].unsafe = false;
-        if (!ground->slots[i].finished)
+        if (!ground->slots[i].finished && !ground->slots[i].worker.satellite->is_equipment)
             coordinator_enter(ground->coordinator, (int)i, ground->slots[i].position);
         start_runner(&ground->slots[i], NULL);
     }
-    for (size_t i = 0; i < ground->count; i++)
+    for (size_t i = 0; i < ground->count; i++) {
+        if (ground->slots[i].worker.satellite->is_equipment)
+            connect_peers(ground, ground->slots[i].worker.satellite, false);
         coordinator_recall(ground->coordinator, (int)i, ground->slots[i].position);
+    }
 }
 
 void virtual_ground_kill_worker(VirtualWorker *worker, const char *death)
 {
     while (!g_queue_is_empty(&worker->ground->unrecorded))
         record_next(worker->ground);
+    if (((Slot *)worker)->finished)
+        return;
     start_runner((Slot *)worker, death);
+    connect_peers(worker->ground, worker->satellite, true);
 }
 
 VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup)
@@ -250,6 +304,7 @@ VirtualGround *virtual_ground_new(const VirtualGroundSetup *setup)
     for (size_t i = 0; i < ground->count; i++)
         ground->slots[i] = (Slot){.worker = {.ground = ground, .satellite = &campaign->satellites[i]},
                                   .framed = g_byte_array_sized_new(1),
+                                  .connected = g_new0(bool, ground->count),
                                   .confirmed = g_string_new(NULL)};
     virtual_ground_resume(ground);
     return ground;
@@ -275,6 +330,7 @@ void virtual_ground_free(VirtualGround *ground)
     for (Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++) {
         runner_free(slot->worker.runner);
         g_byte_array_unref(slot->framed);
+        g_free(slot->connected);
         g_string_free(slot->confirmed, TRUE);
         g_clear_pointer(&slot->variables, saved_variables_free);
         g_free(slot->position);
@@ -319,7 +375,7 @@ bool virtual_ground_run(VirtualGround *ground, Nanos until)
         for (const Slot *slot = ground->slots; slot < ground->slots + ground->count; slot++) {
             Nanos deadline = runner_deadline(slot->worker.runner);
             next = MIN(next, deadline);
-            finished &= slot->finished;
+            finished &= slot->finished || slot->worker.satellite->is_equipment;
         }
         if (finished)
             return true;

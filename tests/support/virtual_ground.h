@@ -35,6 +35,7 @@ typedef struct {
     /* Optional. */
     void (*withdrawn)(VirtualWorker *worker);
     void (*recorded)(VirtualWorker *worker, const Event *event); /* gets those that have a position */
+    Nanos message_delay;                                         /* between equipment and its users */
 } VirtualGroundSetup;
 
 /* Calls nothing before virtual_ground_run, so that the workers can be given their contexts. Links start as up. */
