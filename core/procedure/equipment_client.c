@@ -22,7 +22,7 @@ static bool frame(void *context, int link, uint32_t id, Bytes data, Framed *fram
     client->link = link;
     client->id = id;
     client->number = ++client->numbers;
-    client->handed_at = 0;
+    client->handed_at = client->left_at = 0;
     g_free(client->hidden);
     client->hidden = secrets_hide(data);
     *framed = (Framed){{client->hidden ? client->hidden : client->data->data, data.size}, .sequence = client->number};
@@ -37,13 +37,14 @@ static Nanos transmit(void *context, int link)
                      (EquipmentMessage){MESSAGE_COMMAND, .id = client->id, .detail = client->safing,
                                         .number = client->number, .data = {client->data->data, client->data->len}});
     client->handed_at = MAX(at, 0);
+    client->left_at = at < 0 ? 0 : NANOS_NEVER;
     return at;
 }
 
 static void withdraw(void *context, int link)
 {
     EquipmentClient *client = context;
-    client->handed_at = 0;
+    client->left_at = MIN(client->left_at, client->handed_at);
     tell_of_link(client, link, (EquipmentMessage){.kind = MESSAGE_WITHDRAW});
 }
 
@@ -136,10 +137,10 @@ void equipment_client_message(EquipmentClient *client, const EquipmentUse *use, 
     EquipmentMessageKind kind = message->kind;
     bool is_handed = client->handed_at && client->satellite->links[client->link].borrowed == use;
     bool is_of_command = kind >= MESSAGE_DELIVERED && kind <= MESSAGE_LEFT && message->number == client->number;
-    if (is_handed && kind == MESSAGE_PACKET)
+    if (is_handed && kind == MESSAGE_PACKET && message->at < client->left_at)
         message->at = MIN(message->at, client->handed_at - 1);
     else if (is_handed && (is_of_command || kind == MESSAGE_GONE))
-        client->handed_at = 0;
+        client->left_at = MIN(client->left_at, MAX(message->at, client->handed_at));
 
     Turn *turn = &client->turn;
     if (kind == MESSAGE_CONNECTED)

@@ -31,7 +31,7 @@ typedef struct {
     uint32_t id;
     uint64_t number;
     bool safing;     /* the runner's to set */
-    Nanos handed_at; /* 0 unless it is on its way to the equipment's link */
+    Nanos handed_at, left_at; /* the second is NANOS_NEVER while it is on its way to the equipment's link */
 } EquipmentClient;
 
 EquipmentClient *equipment_client_new(const RunnerSetup *setup);
@@ -48,6 +48,11 @@ void equipment_client_release(EquipmentClient *client);
 
 /* Takes each message from the equipment. It dates a packet back that came before the command had left. */
 void equipment_client_message(EquipmentClient *client, const EquipmentUse *use, EquipmentMessage *message);
+
+static inline bool equipment_client_awaits_departure(const EquipmentClient *client)
+{
+    return client->left_at == NANOS_NEVER;
+}
 
 static inline bool link_is_shared(const Link *link)
 {

@@ -189,7 +189,7 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
     if (!up && use && runner_sends_on(runner, link))
         equipment_client_release(runner->client);
     /* Of a command that is still on its way to it, equipment will say that it was not sent. */
-    if (!up && !runner->service && !(use && runner->client->handed_at))
+    if (!up && !runner->service && !(use && equipment_client_awaits_departure(runner->client)))
         runner_delivered(runner, link, runner->sequence, DELIVERY_UNKNOWN,
                          link_health_why(runner->tracker->health, link), at);
     runner->has_news = true;
