@@ -3,6 +3,14 @@
 #include "dictionary/names.h"
 #include "input/text.h"
 
+static void warn_if_passed(Cell due)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *today = g_date_time_format(now, "%F");
+    if (strcmp(due.text, today) < 0)
+        input_warning(due.input, due.place, "calibration_due '%s': this date has passed", due.text);
+}
+
 const char *equipment_read_date(Cell cell)
 {
     if (!cell_given(cell))
@@ -10,8 +18,10 @@ const char *equipment_read_date(Cell cell)
     const char *text = cell.text;
     if (g_regex_match_simple("^[0-9]{4}-[0-9]{2}-[0-9]{2}\\z", text, 0, 0) &&
         g_date_valid_dmy(g_ascii_strtoull(text + 8, NULL, 10), g_ascii_strtoull(text + 5, NULL, 10),
-                         g_ascii_strtoull(text, NULL, 10)))
+                         g_ascii_strtoull(text, NULL, 10))) {
+        warn_if_passed(cell);
         return text;
+    }
     cell_fault(cell, "write a date as year-month-day, such as 2027-03-01");
     return NULL;
 }

@@ -2,7 +2,7 @@
  *
  *     await_lag -> await_readiness -> [await_commit] -> await_verdict -> its result
  *
- * On shared equipment, await_readiness first leads to await_turn, and that back to await_lag.
+ * On equipment, await_readiness may first lead to await_turn, and that back to await_lag.
  *
  * A command goes out at most once, because:
  * - Its intent carries PHASE_OPEN, and it leaves only once that intent is safe from the death of any process. Cleanup
@@ -118,6 +118,13 @@ static bool conclude_judgement(Runner *runner)
     return runner_hand_back(runner);
 }
 
+/* Its preconditions do not let the command go. */
+static bool hold_back(Runner *runner)
+{
+    equipment_client_object(runner->client);
+    return conclude_judgement(runner);
+}
+
 static bool await_verdict(Runner *runner)
 {
     if (!judgement_advance(runner->judgement, runner->now))
@@ -164,7 +171,7 @@ static bool await_commit(Runner *runner)
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
     if (!judgement_prepare(runner->judgement, runner->now))
-        return conclude_judgement(runner);
+        return hold_back(runner);
     g_assert(runner->position.phase == PHASE_OPEN && !judgement_can_reopen(runner->judgement));
     runner->early_delivery.known = runner->unreachable = false;
     runner->transmitting = true;
@@ -234,7 +241,7 @@ static bool begin_send(Runner *runner)
                                              link_health_why(health, link)));
     if (!computing_refresh(runner))
         return true;
-    return judgement_prepare(runner->judgement, runner->now) ? announce_intent(runner) : conclude_judgement(runner);
+    return judgement_prepare(runner->judgement, runner->now) ? announce_intent(runner) : hold_back(runner);
 }
 
 static bool begin_reading(Runner *runner)

@@ -112,6 +112,12 @@ void equipment_client_ready(EquipmentClient *client)
     tell(client, client->turn.use, (EquipmentMessage){.kind = MESSAGE_READY});
 }
 
+void equipment_client_object(EquipmentClient *client)
+{
+    if (client && client->turn.stage == TURN_MAY_SEND && client->turn.with_others)
+        tell(client, client->turn.use, (EquipmentMessage){.kind = MESSAGE_OBJECT});
+}
+
 void equipment_client_release(EquipmentClient *client)
 {
     if (!client || client->turn.stage == TURN_NONE)

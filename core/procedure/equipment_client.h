@@ -30,7 +30,7 @@ typedef struct {
     int link;
     uint32_t id;
     uint64_t number;
-    bool safing;     /* the runner's to set */
+    bool safing;              /* the runner's to set */
     Nanos handed_at, left_at; /* the second is NANOS_NEVER while it is on its way to the equipment's link */
 } EquipmentClient;
 
@@ -43,6 +43,8 @@ void equipment_client_position(EquipmentClient *client, const char *position);
 /* Asks for the turn on a borrowed link's equipment. If that has been done, it only raises the need. */
 void equipment_client_want(EquipmentClient *client, int link, TurnNeed need, bool together, Nanos now);
 void equipment_client_ready(EquipmentClient *client);
+/* Holds a `together` command back for all. It takes NULL. */
+void equipment_client_object(EquipmentClient *client);
 /* Gives up the turn that is held or wanted, if there is one. It takes NULL. */
 void equipment_client_release(EquipmentClient *client);
 
@@ -52,9 +54,4 @@ void equipment_client_message(EquipmentClient *client, const EquipmentUse *use, 
 static inline bool equipment_client_awaits_departure(const EquipmentClient *client)
 {
     return client->left_at == NANOS_NEVER;
-}
-
-static inline bool link_is_shared(const Link *link)
-{
-    return link->borrowed && link->borrowed->equipment->user_count > 1;
 }

@@ -30,6 +30,7 @@ typedef enum {
     MESSAGE_POSITION, /* data; detail: whether it is known to be the newest */
     MESSAGE_WANT,     /* number; detail: a TurnNeed; id: whether it is `together`. Again, to raise the need. */
     MESSAGE_READY,
+    MESSAGE_OBJECT, /* its preconditions hold the `together` command back */
     MESSAGE_RELEASE,
     MESSAGE_COMMAND,  /* link, number, id, data; detail: whether it is cleanup */
     MESSAGE_WITHDRAW, /* link */

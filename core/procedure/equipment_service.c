@@ -30,8 +30,8 @@ struct EquipmentService {
     const RunnerSetup *setup;
     const Satellite *equipment;
     const Judge *judge;
-    EquipmentTurns *turns; /* NULL unless it is shared */
-    Outgoing **joining;    /* by user: its part of a `together` */
+    EquipmentTurns *turns;
+    Outgoing **joining; /* by user: its part of a `together` */
     GQueue waiting;
     bool sends_safing;
     LinkState links[];
@@ -69,7 +69,7 @@ static void tell_recipients(EquipmentService *service, const Outgoing *outgoing,
         const Recipient *recipient = recipient_at(outgoing, i);
         message.number = recipient->number;
         tell(service, recipient->user, &message);
-        if (service->turns && (message.kind == MESSAGE_DELIVERED || message.kind == MESSAGE_UNREACHABLE))
+        if (message.kind == MESSAGE_DELIVERED || message.kind == MESSAGE_UNREACHABLE)
             equipment_turns_delivered(service->turns, recipient->user);
     }
 }
@@ -112,8 +112,8 @@ static void drop_commands(EquipmentService *service, size_t user, bool withdraws
         if (sender->finish)
             sender->finish(sender->context, link);
     }
-    if (service->turns)
-        equipment_turns_delivered(service->turns, user);
+
+    equipment_turns_delivered(service->turns, user);
 }
 
 static void on_revoke(void *context, size_t user)
@@ -121,7 +121,7 @@ static void on_revoke(void *context, size_t user)
     drop_commands(context, user, true);
 }
 
-static void on_joined(void *context, const size_t *users, size_t count)
+static void on_joined(void *context, const size_t *users, size_t count, const Satellite *objector)
 {
     EquipmentService *service = context;
     Outgoing *joint = g_steal_pointer(&service->joining[users[0]]);
@@ -133,7 +133,11 @@ static void on_joined(void *context, const size_t *users, size_t count)
 
         outgoing_free(part);
     }
-    if (alike)
+    g_autofree char *objection =
+        objector ? g_strconcat("the preconditions of ", objector->id, " hold it back", NULL) : NULL;
+    if (objection)
+        refuse(service, joint, objection, 0);
+    else if (alike)
         g_queue_push_tail(&service->waiting, joint);
     else
         refuse(service, joint, "the satellites that send it together have different values for it", 0);
@@ -146,9 +150,9 @@ EquipmentService *equipment_service_new(const RunnerSetup *setup, const Judge *j
     *service = (EquipmentService){setup, equipment, judge, .joining = g_new0(Outgoing *, equipment->user_count)};
     for (size_t i = 0; i < equipment->link_count; i++)
         service->links[i] = (LinkState){.unclear = g_hash_table_new(NULL, NULL)};
-    if (equipment->user_count > 1)
-        service->turns =
-            equipment_turns_new(setup->plan, equipment, (EquipmentTurnEvents){service, tell, on_joined, on_revoke});
+
+    service->turns =
+        equipment_turns_new(setup->plan, equipment, (EquipmentTurnEvents){service, tell, on_joined, on_revoke});
     return service;
 }
 
@@ -162,7 +166,7 @@ void equipment_service_free(EquipmentService *service)
     for (size_t user = 0; user < service->equipment->user_count; user++)
         g_clear_pointer(&service->joining[user], outgoing_free);
     g_queue_clear_full(&service->waiting, outgoing_free);
-    g_clear_pointer(&service->turns, equipment_turns_free);
+    equipment_turns_free(service->turns);
     g_free((void *)service->joining);
     g_free(service);
 }
@@ -175,7 +179,8 @@ static EquipmentMessage packet_message(const CachedPacket *cached)
 /* Another user would take it for the answer to its own query, which may have had other arguments. */
 static bool is_private(const EquipmentService *service, const CachedPacket *cached)
 {
-    return service->turns && judge_kind(service->judge, cached->link, cached->packet) == PACKET_ANSWER;
+    return service->equipment->user_count > 1 &&
+           judge_kind(service->judge, cached->link, cached->packet) == PACKET_ANSWER;
 }
 
 /* What a user has missed by connecting late. */
@@ -206,7 +211,7 @@ static void take_command(EquipmentService *service, size_t user, const Equipment
     *outgoing = (Outgoing){message->link, message->id, g_bytes_new(message->data.data, message->data.size),
                            message->detail, .recipients = g_array_new(false, false, sizeof(Recipient))};
     g_array_append_vals(outgoing->recipients, &(Recipient){user, message->number}, 1);
-    CommandTurn turn = service->turns ? equipment_turns_command(service->turns, user) : COMMAND_GOES_ALONE;
+    CommandTurn turn = equipment_turns_command(service->turns, user);
     if (turn == COMMAND_OUT_OF_TURN)
         refuse(service, outgoing, "it had lost its turn on the equipment", now);
     else if (turn == COMMAND_AWAITS_OTHERS)
@@ -236,8 +241,8 @@ void equipment_service_message(EquipmentService *service, size_t peer, const Equ
         drop_commands(service, user, message->kind == MESSAGE_WITHDRAW);
     else if (gives_up_turn && service->joining[user])
         refuse(service, g_steal_pointer(&service->joining[user]), "it had lost its turn on the equipment", now);
-    if (service->turns)
-        equipment_turns_message(service->turns, user, message, now);
+
+    equipment_turns_message(service->turns, user, message, now);
 }
 
 void equipment_service_packet(EquipmentService *service, const CachedPacket *cached)
@@ -299,7 +304,7 @@ static void send_first(EquipmentService *service, Nanos now)
 
 Nanos equipment_service_advance(EquipmentService *service, Nanos now)
 {
-    Nanos due = service->turns ? equipment_turns_advance(service->turns, now) : NANOS_NEVER;
+    Nanos due = equipment_turns_advance(service->turns, now);
     if (!service->waiting.head)
         return due;
     send_first(service, now);

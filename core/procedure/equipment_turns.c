@@ -26,8 +26,9 @@ typedef struct {
     uint64_t request, ticket;
     TurnNeed need;
     bool together;
-    Nanos since;       /* when its need became urgent; from its grant on, when that was */
-    uint64_t seen_use; /* the last that it took part in, or was told of */
+    const Satellite *objector; /* among those with whom it sends */
+    Nanos since;               /* when its need became urgent; from its grant on, when that was */
+    uint64_t seen_use;         /* the last that it took part in, or was told of */
 } User;
 
 struct EquipmentTurns {
@@ -51,9 +52,9 @@ EquipmentTurns *equipment_turns_new(const Plan *plan, const Satellite *equipment
     EquipmentTurns *turns = g_malloc(sizeof *turns + equipment->user_count * sizeof(User));
     *turns = (EquipmentTurns){plan, equipment, events, .count = equipment->user_count};
     for (size_t i = 0; i < turns->count; i++)
-        turns->users[i] =
-            (User){equipment->users[i],
-                   .position = plan_program(plan)->has_together ? g_memdup2(&POSITION_START, sizeof(Position)) : NULL};
+        turns->users[i] = (User){equipment->users[i], .position = plan_program(plan)->has_together && turns->count > 1
+                                                                      ? g_memdup2(&POSITION_START, sizeof(Position))
+                                                                      : NULL};
     return turns;
 }
 
@@ -73,6 +74,19 @@ static void tell(const EquipmentTurns *turns, const User *user, EquipmentMessage
 static bool sends_with_others(const User *user)
 {
     return user->together && user->need == NEED_ORDINARY;
+}
+
+static bool is_partner(const User *user, const User *other)
+{
+    return other->stage >= WANTS && other->stage <= JOINED && sends_with_others(user) && sends_with_others(other) &&
+           position_compare(user->position, other->position) == 0;
+}
+
+static void take_objection(EquipmentTurns *turns, const User *objector)
+{
+    FOR_EACH_USER (user, turns)
+        if (is_partner(objector, user))
+            user->objector = objector->satellite;
 }
 
 static void end_turn(EquipmentTurns *turns, User *user, Nanos now)
@@ -98,6 +112,7 @@ static void take_want(EquipmentTurns *turns, User *user, const EquipmentMessage 
         user->request = message->number;
         user->ticket = ++turns->tickets;
         user->together = message->id && user->position;
+        user->objector = NULL;
     }
     user->need = message->detail;
     user->since = now;
@@ -110,6 +125,8 @@ void equipment_turns_message(EquipmentTurns *turns, size_t index, const Equipmen
         take_position(turns, user, message);
     else if (message->kind == MESSAGE_WANT)
         take_want(turns, user, message, now);
+    else if (message->kind == MESSAGE_OBJECT)
+        take_objection(turns, user);
     else if (message->kind == MESSAGE_READY && user->stage == GRANTED)
         user->stage = READY;
     else if ((message->kind == MESSAGE_WITHDRAW || message->kind == MESSAGE_FINISH) && user->stage == JOINED)
@@ -130,7 +147,7 @@ CommandTurn equipment_turns_command(EquipmentTurns *turns, size_t index)
 {
     User *user = &turns->users[index];
     if (user->stage != MAY_SEND)
-        return COMMAND_OUT_OF_TURN;
+        return turns->count > 1 ? COMMAND_OUT_OF_TURN : COMMAND_GOES_ALONE;
     if (sends_with_others(user)) {
         user->stage = JOINED;
         return COMMAND_AWAITS_OTHERS;
@@ -176,12 +193,6 @@ static bool has_cleanup_ahead(const EquipmentTurns *turns, const User *user, int
             return !at->detour.row || at->row != row || at->phase <= PHASE_OPEN;
     int top = at->depth ? at->frames[0].row : at->detour.row ? at->detour.row : at->row;
     return top < row || (top == row && (at->detour.row ? at->detour.phase : at->phase) <= PHASE_OPEN);
-}
-
-static bool is_partner(const User *user, const User *other)
-{
-    return other->stage >= WANTS && other->stage <= JOINED && sends_with_others(user) && sends_with_others(other) &&
-           position_compare(user->position, other->position) == 0;
 }
 
 static bool have_all_reached(EquipmentTurns *turns, const User *user, Stage stage)
@@ -285,13 +296,15 @@ static void send_joined(EquipmentTurns *turns)
 {
     g_autofree size_t *joined = g_new(size_t, turns->count);
     size_t count = 0;
+    const Satellite *objector = NULL;
     turns->use++;
     FOR_EACH_USER (user, turns)
         if (user->stage == JOINED) {
             note_use(turns, user);
             joined[count++] = user - turns->users;
+            objector = objector ? objector : user->objector;
         }
-    turns->events.joined(turns->events.context, joined, count);
+    turns->events.joined(turns->events.context, joined, count, objector);
 }
 
 static const User *first_at(EquipmentTurns *turns, Stage stage)

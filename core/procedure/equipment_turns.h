@@ -1,4 +1,4 @@
-/* Decides whose turn it is on shared equipment, and when a `together` command may go out. It is pure.
+/* Decides whose turn it is on a piece of equipment, and when a `together` command may go out. It is pure.
  * A `user` is an index into the equipment's users. */
 #pragma once
 
@@ -10,8 +10,8 @@ typedef struct EquipmentTurns EquipmentTurns;
 typedef struct {
     void *context;
     void (*tell)(void *context, size_t user, const EquipmentMessage *message);
-    /* Each of these has given its command, and nobody else is awaited. */
-    void (*joined)(void *context, const size_t *users, size_t count);
+    /* Each of these has given its command, and nobody else is awaited. `objector` is NULL if it may go out. */
+    void (*joined)(void *context, const size_t *users, size_t count, const Satellite *objector);
     /* It is about to lose its turn. */
     void (*revoke)(void *context, size_t user);
 } EquipmentTurnEvents;

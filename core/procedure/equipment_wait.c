@@ -7,12 +7,15 @@ static int link_of(const Runner *runner)
     return runner_step(runner)->judgement.link;
 }
 
+/* Cleanup asks even where it is the only user. The answer shows that the equipment's worker is well: a command that
+ * one took before it hung could neither arrive nor be sent again. */
 bool equipment_turn_is_due(const Runner *runner)
 {
-    if (runner_instruction(runner)->action != ACTION_SEND ||
-        !link_is_shared(&runner->setup.satellite->links[link_of(runner)]))
+    if (!runner->client || runner_instruction(runner)->action != ACTION_SEND)
         return false;
-    return runner->client->turn.stage < TURN_GRANTED;
+    const EquipmentUse *use = runner->setup.satellite->links[link_of(runner)].borrowed;
+    return use && (use->equipment->user_count > 1 || runner_in_cleanup(runner)) &&
+           runner->client->turn.stage < TURN_GRANTED;
 }
 
 TurnOutcome equipment_await_turn(Runner *runner)

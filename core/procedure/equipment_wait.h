@@ -1,4 +1,4 @@
-/* A `send` that waits for its turn on shared equipment. */
+/* A `send` that waits for its turn on equipment. */
 #pragma once
 
 #include "procedure/runner_private.h"

@@ -56,6 +56,14 @@ static inline const LinkSpec *worker_spec_link(const WorkerSpec *spec, size_t in
     return &g_array_index(spec->links, LinkSpec, index);
 }
 
+static inline bool worker_spec_borrows_links(const WorkerSpec *spec)
+{
+    for (size_t i = 0; i < spec->satellites->len; i++)
+        if (((const Satellite *)spec->satellites->pdata[i])->equipment_count)
+            return true;
+    return false;
+}
+
 /* The channel whose group's adapter serves the link, or NO_CHANNEL. */
 static inline int link_spec_channel(const LinkSpec *link_spec)
 {

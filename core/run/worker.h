@@ -34,6 +34,7 @@ typedef struct {
     const ResumePoint *progress; /* for each satellite of the campaign */
     Reason death;                /* how the worker spec's last worker ended, or NULL */
     int deaths;
+    bool only_equipment; /* it opens no adapter, as those keep killing it, and sends only cleanup for equipment */
     uint32_t culprit, earlier_culprit; /* SharedState.advancing at the last death, and at the one before */
     int64_t *unsent;                   /* SharedState.unsent at the last death */
     SharedState *shared;

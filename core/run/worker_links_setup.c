@@ -47,6 +47,10 @@ static void add_link(WorkerLinks *links, WorkerSatellite *owner, const LinkSpec 
 
 static Adapter *open_adapter(WorkerAdapter *served, GError **error)
 {
+    if (served->worker->setup->only_equipment) {
+        fail(error, "its plugin kept failing");
+        return NULL;
+    }
     size_t group = ((const WorkerChannel *)served->channels->pdata[0])->spec->group;
     Adapter *adapter =
         worker_spec_open_adapter(served->worker->setup->spec, group, &WORKER_ADAPTER_EVENTS, served, error);
@@ -102,7 +106,8 @@ static void open_worker_adapters(WorkerLinks *links, Worker *worker)
         adapter->adapter = open_adapter(adapter, &error);
         if (adapter->adapter)
             open_channels(adapter);
-        else if (worker->setup->deaths == 0 || ++failures == links->adapters->len)
+        else if (worker->setup->deaths == 0 ||
+                 (++failures == links->adapters->len && !worker_spec_borrows_links(worker->setup->spec)))
             worker_give_up(worker, error->message);
         else
             adapter->failure = g_strdup(error->message);

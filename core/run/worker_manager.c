@@ -185,8 +185,13 @@ static void on_worker_end(WorkerManager *manager, bool hung)
         manager->events->take(manager->events->context,
                               &(Event){EVENT_ALARM, NO_SATELLITE, clock_now(),
                                        .alarm = {SOURCE_WORKER, "worker", NULL, LEVEL_ALARM, manager->setup.death}});
-    if (all_finished(manager) || manager->run_ended || !knows_position ||
-        ++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS)
+    bool is_hopeless = ++manager->idle_deaths >= DEATHS_WITHOUT_PROGRESS || manager->setup.deaths >= MOST_DEATHS;
+    /* The supply can still be switched off. */
+    if (is_hopeless && !manager->setup.only_equipment && worker_spec_borrows_links(manager->setup.spec)) {
+        manager->setup.only_equipment = true;
+        is_hopeless = false;
+    }
+    if (all_finished(manager) || manager->run_ended || !knows_position || is_hopeless)
         abandon_satellites(manager);
     else
         worker_manager_start(manager);

@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import wait_until
+from harness import BUILD, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, children, events, is_alive, stop
 
 STATE = 1
@@ -160,6 +160,24 @@ class OwnSupply(Bench):
         os.kill(self.worker_of(run, self.psu), signal.SIGKILL)
         self.assertEqual(run.wait(1).verdicts()[:2], ['pass', 'fail'])
         self.assertEqual(self.psu.command_ids(), [ON, OFF])
+
+    def test_off_is_kept_while_the_equipments_worker_hangs(self):
+        run = self.powered()
+        worker = self.worker_of(run, self.psu)
+        stop(worker)
+        run.send_signal(signal.SIGINT)
+        wait_until(lambda: SAFE in self.sat.command_ids(), 'the cleanup')
+        time.sleep(0.5)
+        os.kill(worker, signal.SIGKILL)
+        run.wait(1)
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
+
+    def test_off_goes_out_though_every_worker_of_the_satellite_dies(self):
+        self.links['A'] = {'adapter': 'faulty', 'command': self.links['A']['command'], 'options': {'fault': 'crash in connected'}}
+        run = self.bench(row('MARK'), CLEANUP, row('MARK', timeout_s=1), row('psu.OFF'), hold_s=1,
+                         plugins=('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')).wait(1)
+        self.assertEqual(self.psu.command_ids(), [OFF])
+        self.assertIn('A is not safe: it was not sent MARK.', run.stdout)
 
     def test_command_whose_step_has_ended_is_not_sent_late(self):
         run = self.bench(row('NOOP'), wait(1), row('psu.ON', timeout_s=0.2, on_fail='warn'), row('psu.VENT'))

@@ -190,6 +190,16 @@ static void together_with_different_values_sends_nothing(void)
         ASSERT_CONTAINS(outcome_of(run, satellite, "set").reason, "different values");
 }
 
+static void ones_precondition_holds_together_back_for_all(void)
+{
+    g_autoptr(SimulatedRun) run = run_whole(HEAD ",,B,SAFE,,,,,,,,,\n"
+                                                 "on,,,oven.ON,,yes,mode,ne,9,before,,,\n",
+                                            NULL);
+    ASSERT_TEXT(simulated_run_sent(run, OVEN), "");
+    ASSERT_TEXT(simulated_run_verdicts(run, B), "pass fail");
+    ASSERT_CONTAINS(outcome_of(run, A, "on").reason, "the preconditions of B hold it back");
+}
+
 static void a_pause_holds_together_back_but_not_the_turn(void)
 {
     g_autoptr(SimulatedRun) run = start(HEAD ",wait,B|C,,,,,,,,5,,\n"
@@ -390,8 +400,8 @@ SUITE(TEST(each_has_its_own_supply_though_the_ids_are_the_same), TEST(a_supply_p
       TEST(the_equipments_packets_do_not_hide_a_silent_satellite), TEST(an_and_row_is_judged_on_its_own_link),
       TEST(anothers_late_effect_is_no_proof), TEST(an_answer_is_only_for_the_one_that_asked),
       TEST(together_waits_for_those_that_have_the_row_and_have_not_stopped),
-      TEST(together_with_different_values_sends_nothing), TEST(a_pause_holds_together_back_but_not_the_turn),
-      TEST(in_cleanup_the_last_one_sends_and_none_waits),
+      TEST(together_with_different_values_sends_nothing), TEST(ones_precondition_holds_together_back_for_all),
+      TEST(a_pause_holds_together_back_but_not_the_turn), TEST(in_cleanup_the_last_one_sends_and_none_waits),
       TEST(cleanup_that_all_owe_goes_out_once_when_the_link_is_back), TEST(each_urgent_cleanup_gets_its_command_out),
       TEST(whatever_happens_together_goes_out_at_most_once_and_the_run_ends),
       TEST(what_could_deadlock_or_go_astray_is_refused), TEST(a_faulty_campaign_is_refused_at_its_line),
