@@ -35,7 +35,7 @@ const Subcommand sim_subcommand = {
     .summary = "Simulate a campaign's front ends and satellites, to rehearse a procedure",
     .examples = "  satrun sim campaign.yaml\n"
                 "  satrun sim campaign.yaml --ignore SAT-B:HEATER_ON --delay 'SET_MODE=2.5'\n"
-                "  satrun sim configs/demo/campaign.yaml --speed 2000 --scenario configs/demo/weak-cell.sim.csv\n",
+                "  satrun sim configs/demo/battery.yaml --speed 2000 --scenario configs/demo/weak-cell.sim.csv\n",
     .least_operands = 1,
     .most_operands = 1,
     .main = sim_main,

@@ -70,6 +70,7 @@ G_GNUC_NORETURN static void run_simulator(const Campaign *campaign, bool faults,
         signal(ignored[i], SIG_IGN);
     Input *input = input_new();
     Scenario *scenario = scenario_new(input, campaign);
+    scenario_load(scenario, input_path(input, (Place){campaign->path, 0}, "power.sim.csv"));
     if (faults)
         scenario_load(scenario, input_path(input, (Place){campaign->path, 0}, "faults.sim.csv"));
     clock_start(0);

@@ -23,8 +23,9 @@ class Demo(Case):
     def test_two_at_once_pass_and_say_that_they_were_simulated(self):
         for demo in [self.start_run('demo'), self.start_run('demo', '--record')]:
             demo.wait(0)
-            self.assertEqual(set(demo.verdicts()), {'pass'})
-            self.assertEqual([len(demo.verdicts(f'SAT-{letter}')) for letter in 'ABC'], [33] * 3)
+            others = [(row['step'], row['delivery']) for row in demo.results() if row['verdict'] != 'pass']
+            self.assertEqual(others, [('room', 'not_sent')] * 2)
+            self.assertEqual([len(demo.verdicts(f'SAT-{letter}')) for letter in 'ABC'], [40] * 3)
             self.assertIn('report.html', demo.stdout)
             self.assertNotIn('warning', demo.stdout.lower() + demo.stderr.lower())
             self.assertIn('simulated', (demo.folder / 'report.html').read_text(encoding='utf-8').lower())
@@ -33,7 +34,7 @@ class Demo(Case):
     def test_faults_show_as_a_failure_an_error_and_an_alarm(self):
         demo = self.start_run('demo', '--faults').wait(1)
         wrong = {(row['satellite'], row['step'], row['verdict']) for row in demo.results()
-                 if row['verdict'] != 'pass'}
+                 if row['verdict'] not in ('pass', 'unjudged')}
         self.assertEqual(wrong, {('SAT-B', 'camera-on', 'fail'), ('SAT-C', 'thermostat', 'error')})
         self.assertIn('computer_temp', demo.stdout)
 
@@ -42,7 +43,7 @@ class Demo(Case):
         demo.wait_for_output('HEATER_ON')
         os.killpg(demo.pid, signal.SIGINT)
         last = demo.wait().results()[-1]
-        self.assertEqual((last['step'], last['delivery']), ('safe', 'accepted'))
+        self.assertEqual((last['step'], last['delivery']), ('room', 'accepted'))
 
     def test_the_simulator_dies_with_it(self):
         demo = self.start_run('demo')

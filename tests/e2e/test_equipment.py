@@ -180,16 +180,17 @@ class OwnSupply(Bench):
         self.assertIn('A is not safe: it was not sent MARK.', run.stdout)
 
     def test_command_whose_step_has_ended_is_not_sent_late(self):
-        run = self.bench(row('NOOP'), wait(1), row('psu.ON', timeout_s=0.2, on_fail='warn'), row('psu.VENT'))
-        self.sat.wait_for_commands()
-        wait_until(lambda: len(events(run.folder, 'link')) >= 3, 'the links')
+        run = self.bench(row('psu.ON'), row(action='check', parameter='mode', method='eq', value=5, timeout_s=60),
+                         row('psu.VENT', timeout_s=0.2, on_fail='warn'), row('psu.OFF'))
+        self.psu.wait_for_commands()
+        self.wait_for_events(run, 'result')
         worker = self.worker_of(run, self.psu)
         stop(worker)
-        early = self.psu.command_ids()
-        self.wait_for_events(run, 'result', 2)
+        self.sat.put(HOUSEKEEPING, 1, b'\x05')
+        self.wait_for_events(run, 'result', 3)
         os.kill(worker, signal.SIGCONT)
-        run.wait()
-        self.assertEqual(self.psu.command_ids(), early + [VENT] * (VENT not in early))
+        self.assertEqual(run.wait(1).results()[2]['delivery'], 'unknown')
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
 
     def test_equipments_limits_are_watched_and_the_report_names_it(self):
         self.write('bench-limits.csv', 'parameter,red_high\namps,5\n')

@@ -5,9 +5,9 @@ from harness import Case, read_csv
 
 
 class Examples(Case):
-    def rehearse(self, config, procedure, *options, status=0):
+    def rehearse(self, config, procedure, *options, status=0, name='campaign'):
         self.copy_examples()
-        campaign = f'configs/{config}/campaign.yaml'
+        campaign = f'configs/{config}/{name}.yaml'
         self.move_to_free_ports(campaign)
         self.simulator(campaign, '--period', '0.05', *options)
         return self.run_procedure(campaign, procedure, status=status)
@@ -23,8 +23,8 @@ class Examples(Case):
 
     def test_the_battery_cycle_at_speed_with_a_weak_cell(self):
         run = self.rehearse('demo', 'procedures/battery-cycle.csv', '--speed', '5000',
-                            '--scenario', 'configs/demo/weak-cell.sim.csv', status=1)
-        self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 12)
+                            '--scenario', 'configs/demo/weak-cell.sim.csv', status=1, name='battery')
+        self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 13 + ['unproven', 'pass', 'pass'])
         weak = {row['step']: row['verdict'] for row in run.results('SAT-B')}
         self.assertEqual((weak['cell3'], weak['load-off']), ('fail', 'pass'))
 

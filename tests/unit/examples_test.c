@@ -7,7 +7,7 @@
 #define DEMO SOURCE_DIR "/configs/demo/"
 #define PROCEDURES SOURCE_DIR "/procedures/"
 
-enum { SAT_A, SAT_B, SAT_C };
+enum { SAT_A, SAT_B, SAT_C, FIRST_EQUIPMENT, CHAMBER = FIRST_EQUIPMENT + 3 };
 
 static const char WHOLE_CYCLE[] =
     "SET_CHARGE_LIMIT CHARGER_ON CHARGER_OFF LOAD_ON LOAD_OFF CHARGER_ON LOAD_OFF CHARGER_OFF";
@@ -27,18 +27,20 @@ static SimulatedRun *simulate(SimulatedRunSetup setup, Nanos period, Nanos most)
 static SimulatedRun *cycle_battery(const char *scenario)
 {
     SimulatedRunSetup setup = {
-        .campaign = DEMO "campaign.yaml", .procedure = PROCEDURES "battery-cycle.csv", .scenario = scenario};
+        .campaign = DEMO "battery.yaml", .procedure = PROCEDURES "battery-cycle.csv", .scenario = scenario};
     return simulate(setup, 2 * SECOND, 12 * HOUR);
 }
 
-/* Cleanup may find something switched off already, but each of its commands still shows in the counter. */
+/* Cleanup may find something switched off already, which only the satellite's own counter of commands can still prove.
+ */
 static size_t count_passes(const SimulatedRun *run, int satellite)
 {
     const GArray *outcomes = simulated_run_outcomes(run);
     size_t passes = 0;
     for (guint i = 0; i < outcomes->len; i++) {
         const Outcome *outcome = &g_array_index(outcomes, Outcome, i);
-        if (outcome->satellite == satellite && outcome->verdict != VERDICT_PASS)
+        if (outcome->satellite == satellite && outcome->verdict != VERDICT_PASS &&
+            !(outcome->verdict == VERDICT_UNPROVEN && g_str_equal(outcome->step, "load-off")))
             ASSERT_TEXT(outcome->reason, "a pass");
         passes += outcome->satellite == satellite;
     }
@@ -57,8 +59,9 @@ static void a_healthy_battery_cycles_in_eight_hours(void)
 {
     g_autoptr(SimulatedRun) run = cycle_battery(NULL);
     for (int satellite = SAT_A; satellite <= SAT_C; satellite++) {
-        CU_ASSERT_EQUAL(count_passes(run, satellite), 12);
+        CU_ASSERT_EQUAL(count_passes(run, satellite), 16);
         ASSERT_TEXT(simulated_run_sent(run, satellite), WHOLE_CYCLE);
+        ASSERT_TEXT(simulated_run_sent(run, FIRST_EQUIPMENT + satellite), "AMPS ON OFF OFF");
     }
     CU_ASSERT_DOUBLE_EQUAL((double)simulated_run_elapsed(run) / HOUR, 8, 0.2);
 }
@@ -71,23 +74,24 @@ static void a_weak_cell_cuts_the_discharge_off(void)
     ASSERT_CONTAINS(guard.reason, "2.99");
     /* From 4.1 V to 2.5 V in 9,000 s passes 3 V after about 6,190 s. */
     CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - outcome_of(run, SAT_B, "discharge").at) / SECOND, 6190, 30);
-    CU_ASSERT_EQUAL(off.verdict, VERDICT_PASS);
+    ASSERT_CONTAINS(off.reason, "ON before; OFF after");
     CU_ASSERT(off.at - guard.at < 3 * SECOND);
     CU_ASSERT_EQUAL(outcome_of(run, SAT_B, "recharge").verdict, VERDICT_NOT_RUN);
     ASSERT_TEXT(simulated_run_sent(run, SAT_B), CUT_SHORT);
-    CU_ASSERT_EQUAL(count_passes(run, SAT_A), 12);
+    CU_ASSERT_EQUAL(count_passes(run, SAT_A), 16);
 }
 
 static void lost_telemetry_cuts_the_discharge_off(void)
 {
     g_autoptr(SimulatedRun) run = cycle_battery(scratch_file("lost.csv", "satellite,command,delay_s,action\n"
-                                                                         "SAT-C,LOAD_ON,3600,silence\n"));
+                                                                         "SAT-C,load.ON,3600,silence\n"));
     Outcome guard = outcome_of(run, SAT_C, "cell1");
     CU_ASSERT_EQUAL(guard.verdict, VERDICT_FAIL);
     CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - outcome_of(run, SAT_C, "discharge").at) / SECOND, 3608, 3);
     ASSERT_TEXT(simulated_run_sent(run, SAT_C), CUT_SHORT);
-    CU_ASSERT_EQUAL(outcome_of(run, SAT_C, "load-off").verdict, VERDICT_ERROR);
-    CU_ASSERT_EQUAL(count_passes(run, SAT_B), 12);
+    CU_ASSERT(verdict_is_clean(outcome_of(run, SAT_C, "load-off").verdict));
+    CU_ASSERT_EQUAL(outcome_of(run, SAT_C, "relay-off").verdict, VERDICT_ERROR);
+    CU_ASSERT_EQUAL(count_passes(run, SAT_B), 16);
 }
 
 static void the_health_check_repeats_until_the_chamber_overheats(void)
@@ -100,14 +104,19 @@ static void the_health_check_repeats_until_the_chamber_overheats(void)
         .campaign = DEMO "campaign.yaml", .procedure = PROCEDURES "thermal-vacuum.csv", .scenario = scenario};
     g_autoptr(SimulatedRun) run = simulate(setup, 2 * SECOND, 11 * HOUR);
     CU_ASSERT_EQUAL(outcome_of(run, SAT_B, "battery").verdict, VERDICT_FAIL);
-    /* A round every 15 minutes for 10 hours; the cold camera runs only in the first four. */
+    /* A round every 15 minutes for 10 hours, and one more at the second temperature; the cold camera runs only in the
+     * first four. */
     g_auto(GStrv) rounds = g_strsplit(simulated_run_sent(run, SAT_C), "RUN_SELF_TEST", -1);
     g_auto(GStrv) cold = g_strsplit(simulated_run_sent(run, SAT_A), "CAMERA_ON", -1);
-    CU_ASSERT_EQUAL(g_strv_length(rounds) - 1, 40);
+    CU_ASSERT_EQUAL(g_strv_length(rounds) - 1, 41);
     CU_ASSERT_EQUAL(g_strv_length(cold) - 1, 4);
     CU_ASSERT_EQUAL(simulated_run_alarms(run, SAT_C), 0);
-    for (int satellite = SAT_A; satellite <= SAT_C; satellite++)
+    for (int satellite = SAT_A; satellite <= SAT_C; satellite++) {
         CU_ASSERT(g_str_has_suffix(simulated_run_sent(run, satellite), "WHEELS_OFF SET_MODE"));
+        ASSERT_TEXT(simulated_run_sent(run, FIRST_EQUIPMENT + satellite), "VOLTS ON OFF");
+    }
+    /* Cold, hot, and back to the room's temperature. */
+    ASSERT_TEXT(simulated_run_sent(run, CHAMBER), "SET SET SET");
 }
 
 static void the_batch_shares_its_power_meter(void)
