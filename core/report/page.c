@@ -1,3 +1,4 @@
+#include "report/page_equipment.h"
 #include "report/page_sections.h"
 
 #include <string.h>
@@ -61,6 +62,7 @@ static void write_outcome(const Page *page)
         markup(page->out, "<p><b>%s</b></p>", summary->unsafe);
     if (summary->shortfall)
         markup(page->out, "<p><b>Cut short.</b> %s</p>", summary->shortfall);
+    page_equipment_warning(page);
     Nanos unwatched = 0;
     for (guint i = 0; i < summary->gaps->len; i++)
         unwatched += g_array_index(summary->gaps, Gap, i).to - g_array_index(summary->gaps, Gap, i).from;
@@ -134,6 +136,7 @@ static void write_sections(Page *page)
         {"coverage", "Coverage", page_coverage, true},
         {"actions", "Operator actions", page_actions, true},
         {"log", "Log", page_log, timeline->logged},
+        {"equipment", "Equipment", page_equipment, page_has_equipment(page->summary)},
         {"sources", "Inputs and plugins", page_sources, true},
         {"signatures", "Sign-off", write_signatures, true},
     };

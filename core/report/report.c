@@ -2,6 +2,7 @@
 
 #include "report/format.h"
 #include "report/page.h"
+#include "report/page_equipment.h"
 #include "report/proposals_output.h"
 #include "report/tables.h"
 
@@ -24,6 +25,9 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
         words_append_line(out, "  and %s more in the report", words_count(concerns->total - shown).text);
     if (summary->shortfall)
         words_append_line(out, "Cut short. %s", summary->shortfall);
+    g_autofree char *overdue = page_overdue_equipment(summary);
+    if (overdue)
+        words_append_line(out, "%s", overdue);
     g_autofree char *counts = concerns_counts(&summary->outcome);
     words_append_line(
         out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,

@@ -19,7 +19,8 @@ class Instruments:
 
     def __init__(self, count):
         self.port, self.count = free_port(), count
-        self._job = helper('instrument', 'serve', self.port, count, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        self._job = helper('instrument', 'serve', self.port, count, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                           bufsize=0)
 
     def __enter__(self):
         self.heard()
@@ -37,8 +38,10 @@ class Instruments:
 
     def add_to_campaign(self, **link):
         """The first satellites get one each."""
-        Path('meter-commands.csv').write_text('command,command_id,text,parameter,method,value\nREAD,1,MEAS:VOLT?,volts,eq,28\n')
-        Path('meter-telemetry.csv').write_text('packet,packet_id,kind,parameter,field,type\nOUTPUT,1,answer,volts,1,float\n')
+        Path('meter-commands.csv').write_text(
+            'command,command_id,text,parameter,method,value\nREAD,1,MEAS:VOLT?,volts,eq,28\n')
+        Path('meter-telemetry.csv').write_text(
+            'packet,packet_id,kind,parameter,field,type\nOUTPUT,1,answer,volts,1,float\n')
         campaign = json.loads(Path('campaign.yaml').read_text())
         campaign['plugins'].append('scpi')
         campaign['equipment'] = []

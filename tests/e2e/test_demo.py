@@ -29,6 +29,7 @@ class Demo(Case):
             self.assertIn('report.html', demo.stdout)
             self.assertNotIn('warning', demo.stdout.lower() + demo.stderr.lower())
             self.assertIn('simulated', (demo.folder / 'report.html').read_text(encoding='utf-8').lower())
+            self.assertRegex((demo.folder / 'report.html').read_text(encoding='utf-8'), 'PSU-B.*simulator.*PS-1002')
             self.assertEqual(session_of(demo), [])
 
     def test_faults_show_as_a_failure_an_error_and_an_alarm(self):

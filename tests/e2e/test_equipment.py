@@ -30,7 +30,7 @@ CLEANUP = row(action='cleanup')
 
 
 class Bench(FleetCase):
-    """Every instrument has `on`, `level` and `amps`. Its packet has the id of the satellites' NOOP, as have its commands."""
+    """Every instrument has `on`, `level` and `amps`. Its commands have the same ids as the satellites'."""
 
     def setUp(self):
         super().setUp()
@@ -65,7 +65,8 @@ class Bench(FleetCase):
         return instrument
 
     def write_bench(self, *rows, hold_s=600, plugins=('frame500',)):
-        satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv', 'links': {'umbilical': link},
+        satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv',
+                       'links': {'umbilical': link},
                        'equipment': self.maps.get(name, {})} for name, link in self.links.items()]
         self.write('campaign.yaml', json.dumps({'plugins': list(plugins), 'hold_s': hold_s, 'satellites': satellites,
                                                 'equipment': self.equipment}, indent=1, default=str))
@@ -91,7 +92,8 @@ class OwnSupply(Bench):
         self.psu = self.add_equipment('PSU', 'psu', 'A', serial='S-<7>', calibration_due='2001-02-03')
 
     def powered(self, *rows, **options):
-        run = self.bench(guard('psu.amps', 'lt', 5), row('psu.ON'), *rows, wait(600), CLEANUP, row('SAFE', timeout_s=0.3),
+        run = self.bench(guard('psu.amps', 'lt', 5), row('psu.ON'), *rows, wait(600), CLEANUP,
+                         row('SAFE', timeout_s=0.3),
                          row('psu.OFF'), **options)
         self.psu.wait_for_commands()
         self.wait_for_events(run, 'result')
@@ -102,8 +104,10 @@ class OwnSupply(Bench):
         wait_until(lambda: OFF in self.psu.command_ids(), 'OFF')
 
     def test_step_is_judged_on_both_and_again(self):
-        self.psu.on(SET, lambda command: (self.psu.put(STATE, 1, command.data[:1]), self.sat.put(HOUSEKEEPING, 1, b'\x07')))
-        run = self.bench(row('psu.SET', arguments='level=7'), row(action='and', parameter='mode', method='eq', value='@psu.level'),
+        self.psu.on(SET,
+                    lambda command: (self.psu.put(STATE, 1, command.data[:1]), self.sat.put(HOUSEKEEPING, 1, b'\x07')))
+        run = self.bench(row('psu.SET', arguments='level=7'),
+                         row(action='and', parameter='mode', method='eq', value='@psu.level'),
                          row('NOOP'), row('psu.SET', arguments='level=@count+@psu.level'),
                          row(action='check', parameter='mode', method='eq', value='@psu.level', timeout_s=0.3),
                          arguments=['--record']).wait(1)
@@ -173,7 +177,8 @@ class OwnSupply(Bench):
         self.assertEqual(self.psu.command_ids(), [ON, OFF])
 
     def test_off_goes_out_though_every_worker_of_the_satellite_dies(self):
-        self.links['A'] = {'adapter': 'faulty', 'command': self.links['A']['command'], 'options': {'fault': 'crash in connected'}}
+        self.links['A'] = {'adapter': 'faulty', 'command': self.links['A']['command'],
+                           'options': {'fault': 'crash in connected'}}
         run = self.bench(row('MARK'), CLEANUP, row('MARK', timeout_s=1), row('psu.OFF'), hold_s=1,
                          plugins=('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')).wait(1)
         self.assertEqual(self.psu.command_ids(), [OFF])
@@ -200,6 +205,10 @@ class OwnSupply(Bench):
         self.assertEqual(run.verdicts(), ['pass'])
         self.assertIn('PSU, STATE.amps', run.stdout)
         self.assertIn('(1 satellite', run.stdout)
+        self.assertIn('Calibration overdue: PSU (2001-02-03)', run.stdout)
+        page = (run.folder / 'report.html').read_text(encoding='utf-8')
+        self.assertIn('S-&lt;7&gt;', page)
+        self.assertLess(page.index('Calibration overdue'), page.index('<nav'))
 
     def test_monitor_shows_it(self):
         self.write_bench()
@@ -215,7 +224,8 @@ class SharedChamber(Bench):
 
     def test_one_step_at_a_time(self):
         self.oven.on(SET, lambda command: self.oven.front.later(0.3, lambda: self.oven.put(STATE, 1, command.data[:1])))
-        run = self.bench(row('oven.SET', arguments='level=1', satellite='A'), row('oven.SET', arguments='level=2', satellite='B'),
+        run = self.bench(row('oven.SET', arguments='level=1', satellite='A'),
+                         row('oven.SET', arguments='level=2', satellite='B'),
                          arguments=['--record']).wait(0)
         self.assertEqual(run.verdicts(), ['pass', 'pass'])
         first, second = sorted(events(run.folder, 'intent'), key=lambda event: event['utc'])
@@ -225,7 +235,8 @@ class SharedChamber(Bench):
 
     def test_together_goes_out_once_in_each_round(self):
         run = self.bench(row(action='for', arguments='n', value='3|4'), wait(0.2, 'B'), row('NOOP'),
-                         row('oven.SET', arguments='level=$n', together='yes'), row(action='end'), arguments=['--record']).wait(0)
+                         row('oven.SET', arguments='level=$n', together='yes'), row(action='end'),
+                         arguments=['--record']).wait(0)
         self.assertEqual(run.verdicts(), ['pass'] * 8)
         self.assertEqual([command.data[0] for command in self.oven.commands], [3, 4])
         self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
@@ -238,7 +249,8 @@ class SharedChamber(Bench):
         self.assertEqual(self.oven.command_ids(), [SLOW, ON])
 
     def test_crash_of_one_satellite_leaves_the_chamber_to_the_other(self):
-        run = self.bench(guard('oven.amps', 'lt', 5), row('oven.SLOW', satellite='A'), row('oven.ON', together='yes'), CLEANUP,
+        run = self.bench(guard('oven.amps', 'lt', 5), row('oven.SLOW', satellite='A'), row('oven.ON', together='yes'),
+                         CLEANUP,
                          row('oven.OFF', together='yes'))
         self.oven.wait_for_commands()
         os.kill(self.worker_of(run, self.a), signal.SIGKILL)
@@ -275,8 +287,10 @@ class SharedChamber(Bench):
         self.add_equipment('DEAD', 'psu', 'A').front.stop_listening()
         self.add_equipment('HUNG', 'psu', 'B').on(ON, status=None)
         self.add_equipment('GOOD', 'psu', 'C')
-        run = self.bench(row('psu.ON', timeout_s=0.5, satellite='A|B'), row('psu.ON', satellite='C'), row('NOOP')).wait(1)
-        self.assertEqual([run.verdicts(name) for name in 'ABC'], [['error', 'not_run'], ['error', 'not_run'], ['pass', 'pass']])
+        run = self.bench(row('psu.ON', timeout_s=0.5, satellite='A|B'), row('psu.ON', satellite='C'),
+                         row('NOOP')).wait(1)
+        self.assertEqual([run.verdicts(name) for name in 'ABC'],
+                         [['error', 'not_run'], ['error', 'not_run'], ['pass', 'pass']])
 
     def test_only_claims_what_the_chosen_satellites_have(self):
         self.add_satellite('C')
