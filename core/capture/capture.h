@@ -1,7 +1,7 @@
-/* Traffic in files: reads pcap, pcapng and raw byte streams, and writes pcap. */
+/* Traffic in files: reads pcap, pcapng and raw byte streams, compressed or not, and writes pcap into a spool. */
 #pragma once
 
-#include "codec/basics.h"
+#include "capture/spool.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -29,6 +29,7 @@ typedef enum {
     CAPTURE_OPENED,   /* a TCP connection was opened from `from` to `to`; no data */
     CAPTURE_STREAM,   /* the next bytes of a TCP stream, in order, or of a raw file, which has no time or ends */
     CAPTURE_CLOSED,   /* that connection ended; no data */
+    CAPTURE_GAP,      /* when read: satrun could not keep some of the traffic before this; no ends or data */
 } CaptureKind;
 
 typedef struct {
@@ -47,9 +48,21 @@ static inline bool capture_item_is_from_equipment(const CaptureItem *item)
            memcmp(item->from.address, item->to.address, sizeof item->to.address) == 0;
 }
 
+/* A telemetry packet as the judge got it: after the layers, the adapter and the choice of the live stream. */
+typedef struct {
+    uint32_t satellite, id; /* its index in the campaign, and the packet's id */
+    uint8_t link;
+    Nanos time;
+    Bytes data;
+    /* When read: */
+    Nanos written;  /* no earlier than `time`, nor than the one before it in the capture */
+    bool after_gap; /* packets before it are missing */
+} CapturedPacket;
+
 typedef struct CaptureReader CaptureReader;
 
-/* Tells the format from the first bytes. `path` may be a pipe, or "-" for standard input. */
+/* Tells the format from the first bytes. `path` may be a pipe, "-" for standard input, or the name of a capture
+ * that is stored in parts. */
 CaptureReader *capture_open(const char *path, GError **error);
 void capture_reader_free(CaptureReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureReader, capture_reader_free)
@@ -58,6 +71,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureReader, capture_reader_free)
 bool capture_is_raw(const CaptureReader *reader);
 /* The next item, valid until the next call. False at the end; `error` is then set if the file is cut or damaged. */
 bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error);
+/* The same for a reader that wants only the packets. */
+bool capture_next_packet(CaptureReader *reader, CapturedPacket *packet, GError **error);
 /* After that error: whether the file merely ends too soon, so that nothing in it is left unread. */
 bool capture_is_cut_short(const CaptureReader *reader);
 /* How many datagrams and fragmented TCP segments were left out so far because the file holds only a part of them. */
@@ -67,14 +82,11 @@ size_t capture_cut_segment_count(const CaptureReader *reader);
 
 typedef struct CaptureWriter CaptureWriter;
 
-/* A new pcap file with nanosecond times. It never replaces a file. */
-CaptureWriter *capture_create(const char *path, GError **error);
-/* Writes what is left in the buffer, without saying whether that worked. */
+/* Starts the capture with this number; see parts.h. The store brings what it writes to the disk. */
+CaptureWriter *capture_writer_new(Spool *spool, uint32_t number);
 void capture_writer_free(CaptureWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureWriter, capture_writer_free)
 
-/* Adds an item to the buffer. Stream bytes may be of any size; they read back in pieces of the same time. */
+/* These never wait. Stream bytes may be of any size; they read back in pieces of the same time. */
 void capture_write(CaptureWriter *writer, const CaptureItem *item);
-/* Hands the buffer to a thread that writes it, and waits for that no longer than `longest`.
- * False if any write has failed since the start. */
-bool capture_flush(CaptureWriter *writer, Nanos longest, GError **error);
+void capture_write_packet(CaptureWriter *writer, const CapturedPacket *packet);

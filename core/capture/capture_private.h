@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -26,6 +27,18 @@ static inline uint32_t read_be32(const uint8_t *at)
     return (uint32_t)read_be16(at) << 16 | read_be16(at + 2);
 }
 
+static inline void put_be16(uint8_t *at, size_t number)
+{
+    at[0] = number >> 8;
+    at[1] = number;
+}
+
+static inline void put_be32(uint8_t *at, uint32_t number)
+{
+    put_be16(at, number >> 16);
+    put_be16(at + 2, number);
+}
+
 static inline Bytes bytes_after(Bytes bytes, size_t count)
 {
     return (Bytes){bytes.data + count, bytes.size - count};
@@ -37,6 +50,37 @@ static inline CaptureEnd ipv4_end(const void *address)
     memcpy(end.address + IPV4_AT, address, sizeof end.address - IPV4_AT);
     return end;
 }
+
+/* The pcap files that satrun writes, in the machine's byte order, with raw IP packets and nanoseconds. */
+typedef struct {
+    uint32_t magic;
+    uint16_t major, minor;
+    uint32_t unused[2], most_size, link_type;
+} FileHead;
+
+/* In a spool, a `size` of 0 starts the capture whose number is in `whole_size`. */
+typedef struct {
+    uint32_t seconds, nanos, size, whole_size;
+} RecordHead;
+
+enum { MOST_RECORD = sizeof(RecordHead) + IPV6_HEADER + MOST_IP_SIZE };
+static const FileHead CAPTURE_FILE_HEAD = {0xA1B23C4D, 2, 4, {0}, IPV6_HEADER + MOST_IP_SIZE, 101};
+
+/* A note is an IP packet that tells something of satrun's own, under a protocol number that is free for experiments.
+ * After NOTE_MAGIC it has its kind and a link, in a byte each; a satellite, a packet's id, the packet's size and the
+ * offset of the piece that follows, in 4 bytes each; and the packet's time. Its record's time never runs back. */
+enum { NOTE_PROTOCOL = 253, NOTE_MAGIC = 0x5352, NOTE_HEADER = 28 };
+enum { NOTE_KIND = 2, NOTE_LINK, NOTE_SATELLITE, NOTE_ID = 8, NOTE_SIZE = 12, NOTE_OFFSET = 16, NOTE_TIME = 20 };
+enum { NOTE_OF_PACKET = 1, NOTE_OF_GAP };
+enum { GAP_RECORD_SIZE = sizeof(RecordHead) + IPV4_HEADER + NOTE_HEADER };
+
+/* A whole record, which says that traffic before this time is missing. */
+void put_gap_record(uint8_t record[GAP_RECORD_SIZE], Nanos time);
+
+/* Takes over a file that is compressed with zstd, and gives what it holds. Reading fails with ENODATA if it is cut. */
+FILE *unpack_file(FILE *file);
+/* The same for the parts of the capture that `path` names, as one file. NULL, with ENOENT, if it has none. */
+FILE *unpack_parts(const char *path);
 
 /* One direction of a conversation. It has no padding, so it can be hashed and compared as bytes. */
 typedef struct {

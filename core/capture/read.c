@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
-enum { BLOCK_SIZE = 128 << 10, MAGIC_SIZE = 4 };
+enum { BLOCK_SIZE = 128 << 10, MAGIC_SIZE = 4, ZSTD_MAGIC = 0x28B52FFD, MOST_PACKET = 64 << 20 };
 
 struct CaptureReader {
     char *path;
@@ -17,20 +17,35 @@ struct CaptureReader {
     int link_type;
     Fragments *fragments;
     Streams *streams;
+    GByteArray *pieces; /* of a long packet */
     size_t cut_datagrams, cut_segments;
     bool ended, cut_short;
     GError *damage; /* given at the end, once the streams have given all that they hold */
 };
 
 /* Looks at the first bytes and puts them back, which works on a pipe too. */
-static bool starts_like_pcap(FILE *file)
+static uint32_t magic_of(FILE *file)
 {
-    static const uint32_t MAGIC[] = {0xA1B2C3D4, 0xA1B23C4D, 0xA1B2CD34, 0x0A0D0D0A};
     uint8_t start[MAGIC_SIZE] = {0};
     for (size_t count = fread(start, 1, sizeof start, file); count--;)
         ungetc(start[count], file);
+    return read_be32(start);
+}
+
+static FILE *open_unpacked(const char *path)
+{
+    FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : fdopen(dup(STDIN_FILENO), "rb");
+    if (!file)
+        return errno == ENOENT ? unpack_parts(path) : NULL;
+    return magic_of(file) == ZSTD_MAGIC ? unpack_file(file) : file;
+}
+
+static bool starts_like_pcap(FILE *file)
+{
+    static const uint32_t MAGIC[] = {0xA1B2C3D4, 0xA1B23C4D, 0xA1B2CD34, 0x0A0D0D0A};
+    uint32_t magic = magic_of(file);
     for (size_t i = 0; i < G_N_ELEMENTS(MAGIC); i++)
-        if (read_be32(start) == MAGIC[i] || read_be32(start) == GUINT32_SWAP_LE_BE(MAGIC[i]))
+        if (magic == MAGIC[i] || magic == GUINT32_SWAP_LE_BE(MAGIC[i]))
             return true;
     return false;
 }
@@ -53,7 +68,8 @@ CaptureReader *capture_open(const char *path, GError **error)
     g_autoptr(CaptureReader) reader = g_new(CaptureReader, 1);
     *reader = (CaptureReader){
         .path = g_strdup(path), .block = g_malloc(BLOCK_SIZE), .fragments = fragments_new(), .streams = streams_new()};
-    reader->file = strcmp(path, "-") ? fopen(path, "rbe") : fdopen(dup(STDIN_FILENO), "rb");
+    reader->pieces = g_byte_array_new();
+    reader->file = open_unpacked(path);
     bool framed = reader->file && starts_like_pcap(reader->file);
     if (!reader->file || ferror(reader->file)) {
         fail(error, "%s: %s", path, g_strerror(errno));
@@ -71,6 +87,7 @@ void capture_reader_free(CaptureReader *reader)
     fragments_free(reader->fragments);
     streams_free(reader->streams);
     g_clear_error(&reader->damage);
+    g_byte_array_unref(reader->pieces);
     g_free(reader->block);
     g_free(reader->path);
     g_free(reader);
@@ -113,9 +130,12 @@ static bool read_datagram(CaptureReader *reader, const IpPacket *packet, Nanos t
 
 static void note_damage(CaptureReader *reader)
 {
-    reader->cut_short = feof(reader->file);
+    bool spoilt = errno == EBADMSG && ferror(reader->file);
+    reader->cut_short = feof(reader->file) || (errno == ENODATA && ferror(reader->file));
     if (reader->cut_short)
         fail(&reader->damage, "%s is cut short: %s", reader->path, pcap_geterr(reader->pcap));
+    else if (spoilt)
+        fail(&reader->damage, "%s is damaged: it cannot be unpacked to its end", reader->path);
     else
         fail(&reader->damage,
              "%s cannot be read to its end: %s. If it holds several interfaces, save one of them: "
@@ -123,8 +143,8 @@ static void note_damage(CaptureReader *reader)
              reader->path, pcap_geterr(reader->pcap));
 }
 
-/* True if the next frame ends a datagram. A TCP segment goes to the streams. */
-static bool read_frame(CaptureReader *reader, CaptureItem *item)
+/* False at the end too. */
+static bool read_ip_packet(CaptureReader *reader, IpPacket *packet, Nanos *time)
 {
     struct pcap_pkthdr *header;
     const uint8_t *frame;
@@ -136,11 +156,30 @@ static bool read_frame(CaptureReader *reader, CaptureItem *item)
         streams_end(reader->streams);
         return false;
     }
+    *time = CLAMP(header->ts.tv_sec, 0, NANOS_NEVER / NANOS_PER_SECOND - 5) * NANOS_PER_SECOND +
+            (uint32_t)header->ts.tv_usec;
+    return frame_read(reader->link_type, (Bytes){frame, header->caplen}, packet);
+}
+
+/* 0 if it is no note. */
+static int note_kind(const IpPacket *packet)
+{
+    bool is_note = packet->protocol == NOTE_PROTOCOL && packet->payload.size >= NOTE_HEADER &&
+                   read_be16(packet->payload.data) == NOTE_MAGIC;
+    return is_note ? packet->payload.data[NOTE_KIND] : 0;
+}
+
+/* True if the next frame ends a datagram, or tells of a gap. A TCP segment goes to the streams. */
+static bool read_frame(CaptureReader *reader, CaptureItem *item)
+{
     IpPacket packet;
-    if (!frame_read(reader->link_type, (Bytes){frame, header->caplen}, &packet))
+    Nanos time;
+    if (!read_ip_packet(reader, &packet, &time))
         return false;
-    Nanos time = CLAMP(header->ts.tv_sec, 0, NANOS_NEVER / NANOS_PER_SECOND - 5) * NANOS_PER_SECOND +
-                 (uint32_t)header->ts.tv_usec;
+    if (note_kind(&packet) == NOTE_OF_GAP) {
+        *item = (CaptureItem){CAPTURE_GAP, time, .after_gap = true};
+        return true;
+    }
     if ((packet.protocol != IPPROTO_TCP && packet.protocol != IPPROTO_UDP) ||
         ((packet.offset || packet.more_fragments) && !fragments_add(reader->fragments, &packet, time)))
         return false;
@@ -168,4 +207,43 @@ bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error)
             break;
     }
     return true;
+}
+
+/* False until the packet is whole. */
+static bool read_piece(CaptureReader *reader, Bytes note, CapturedPacket *packet)
+{
+    uint32_t size = read_be32(note.data + NOTE_SIZE), offset = read_be32(note.data + NOTE_OFFSET);
+    packet->data = bytes_after(note, NOTE_HEADER);
+    if (offset || packet->data.size != size) {
+        if (offset != reader->pieces->len)
+            g_byte_array_set_size(reader->pieces, 0);
+        if (offset != reader->pieces->len || (uint64_t)offset + packet->data.size > MIN(size, MOST_PACKET))
+            return false;
+        g_byte_array_append(reader->pieces, packet->data.data, packet->data.size);
+        packet->data = (Bytes){reader->pieces->data, reader->pieces->len};
+    }
+    uint64_t time = (uint64_t)read_be32(note.data + NOTE_TIME) << 32 | read_be32(note.data + NOTE_TIME + 4);
+    packet->time = (Nanos)MIN(time, (uint64_t)packet->written);
+    packet->satellite = read_be32(note.data + NOTE_SATELLITE);
+    packet->id = read_be32(note.data + NOTE_ID);
+    packet->link = note.data[NOTE_LINK];
+    return packet->data.size == size;
+}
+
+bool capture_next_packet(CaptureReader *reader, CapturedPacket *packet, GError **error)
+{
+    packet->after_gap = false;
+    while (reader->pcap && !reader->ended) {
+        IpPacket ip;
+        int kind = read_ip_packet(reader, &ip, &packet->written) ? note_kind(&ip) : 0;
+        if (kind == NOTE_OF_GAP) {
+            packet->after_gap = true;
+            g_byte_array_set_size(reader->pieces, 0);
+        }
+        if (kind == NOTE_OF_PACKET && read_piece(reader, ip.payload, packet))
+            return true;
+    }
+    if (reader->damage)
+        g_propagate_error(error, g_steal_pointer(&reader->damage));
+    return false;
 }

@@ -1,12 +1,14 @@
 /* Writes traffic as raw IP packets, which any pcap reader understands. */
-#include "capture/background_file.h"
 #include "capture/capture_private.h"
 
-#include <errno.h>
 #include <netinet/in.h>
-#include <pcap/pcap.h>
 
-enum { MOST_SEGMENT = MOST_IP_SIZE - IPV4_HEADER - TCP_HEADER, BUFFER_SIZE = 64 << 10, HOP_LIMIT = 64 };
+enum {
+    MOST_SEGMENT = MOST_IP_SIZE - IPV4_HEADER - TCP_HEADER,
+    MOST_PIECE = MOST_IP_SIZE - IPV4_HEADER - NOTE_HEADER,
+    HOP_LIMIT = 64,
+    MOST_HEADS = sizeof(RecordHead) + IPV6_HEADER + NOTE_HEADER,
+};
 
 typedef struct {
     Flow flow; /* first, as it is the key */
@@ -14,59 +16,27 @@ typedef struct {
 } Sequence;
 
 struct CaptureWriter {
-    char *path;
-    pcap_t *pcap;
-    pcap_dumper_t *dumper;
-    BackgroundFile *file;
+    Spool *spool;
+    uint32_t number;
+    bool begun, after_gap;
+    Nanos newest;
     GHashTable *sequences;
     uint32_t fresh_sequence; /* ahead of all that were used, so that no new stream looks like a repeat */
-    char buffer[BUFFER_SIZE];
-    uint8_t frame[IPV6_HEADER + MOST_IP_SIZE];
 };
 
-CaptureWriter *capture_create(const char *path, GError **error)
+CaptureWriter *capture_writer_new(Spool *spool, uint32_t number)
 {
-    FILE *stream;
-    BackgroundFile *file = background_file_create(path, &stream);
-    if (!file) {
-        fail(error, "cannot create %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    g_autoptr(CaptureWriter) writer = g_new0(CaptureWriter, 1);
-    writer->file = file;
-    setvbuf(stream, writer->buffer, _IOFBF, sizeof writer->buffer);
-    writer->path = g_strdup(path);
-    writer->sequences = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL);
-    writer->pcap = pcap_open_dead_with_tstamp_precision(DLT_RAW, sizeof writer->frame, PCAP_TSTAMP_PRECISION_NANO);
-    writer->dumper = pcap_dump_fopen(writer->pcap, stream);
-    if (!writer->dumper) {
-        fail(error, "cannot write %s: %s", path, pcap_geterr(writer->pcap));
-        return NULL;
-    }
-    return capture_flush(writer, 0, error) ? g_steal_pointer(&writer) : NULL;
+    CaptureWriter *writer = g_new(CaptureWriter, 1);
+    *writer = (CaptureWriter){spool, number, .sequences = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL)};
+    return writer;
 }
 
 void capture_writer_free(CaptureWriter *writer)
 {
     if (!writer)
         return;
-    g_clear_pointer(&writer->dumper, pcap_dump_close);
-    pcap_close(writer->pcap);
     g_hash_table_unref(writer->sequences);
-    g_free(writer->path);
     g_free(writer);
-}
-
-static void put_be16(uint8_t *at, size_t number)
-{
-    at[0] = number >> 8;
-    at[1] = number;
-}
-
-static void put_be32(uint8_t *at, uint32_t number)
-{
-    put_be16(at, number >> 16);
-    put_be16(at + 2, number);
 }
 
 static bool is_ipv4(CaptureEnd end)
@@ -77,7 +47,7 @@ static bool is_ipv4(CaptureEnd end)
 /* Returns the header's size. */
 static size_t put_ip_header(uint8_t *ip, Flow flow, uint8_t protocol, size_t payload)
 {
-    memset(ip, 0, IPV6_HEADER);
+    memset(ip, 0, IPV4_HEADER);
     if (!is_ipv4(flow.from) || !is_ipv4(flow.to) || IPV4_HEADER + payload > MOST_IP_SIZE) {
         ip[0] = 0x60;
         put_be16(ip + 4, payload);
@@ -101,19 +71,53 @@ static size_t put_ip_header(uint8_t *ip, Flow flow, uint8_t protocol, size_t pay
     return IPV4_HEADER;
 }
 
-/* `header` is that of UDP or TCP, with its ports still to be filled in. */
-static void write_packet(CaptureWriter *writer, Flow flow, Nanos time, Bytes header, Bytes data)
+/* Puts all that comes before a record's data, and returns its size. */
+static size_t put_heads(uint8_t *out, Flow flow, uint8_t protocol, Nanos time, Bytes header, size_t data_size)
 {
-    uint8_t protocol = header.size == UDP_HEADER ? IPPROTO_UDP : IPPROTO_TCP;
-    uint8_t *at = writer->frame + put_ip_header(writer->frame, flow, protocol, header.size + data.size);
-    memcpy(at, header.data, header.size);
-    put_be16(at, flow.from.port);
-    put_be16(at + 2, flow.to.port);
-    if (data.size)
-        memcpy(at + header.size, data.data, data.size);
-    uint32_t size = at - writer->frame + header.size + data.size;
-    struct pcap_pkthdr record = {{time / NANOS_PER_SECOND, time % NANOS_PER_SECOND}, size, size};
-    pcap_dump((u_char *)writer->dumper, &record, writer->frame);
+    uint8_t *ip = out + sizeof(RecordHead);
+    size_t ip_size = put_ip_header(ip, flow, protocol, header.size + data_size);
+    memcpy(ip + ip_size, header.data, header.size);
+    uint32_t size = ip_size + header.size + data_size;
+    memcpy(out, &(RecordHead){time / NANOS_PER_SECOND, time % NANOS_PER_SECOND, size, size}, sizeof(RecordHead));
+    return sizeof(RecordHead) + ip_size + header.size;
+}
+
+static Flow no_flow(void)
+{
+    CaptureEnd nobody = ipv4_end(&(uint32_t){0});
+    return (Flow){nobody, nobody};
+}
+
+void put_gap_record(uint8_t record[GAP_RECORD_SIZE], Nanos time)
+{
+    uint8_t note[NOTE_HEADER] = {[NOTE_KIND] = NOTE_OF_GAP};
+    put_be16(note, NOTE_MAGIC);
+    put_heads(record, no_flow(), NOTE_PROTOCOL, time, (Bytes){note, sizeof note}, 0);
+}
+
+/* What finds no room is lost, and the first record that does says so. */
+static void write_record(CaptureWriter *writer, Flow flow, uint8_t protocol, Nanos time, Bytes header, Bytes data)
+{
+    uint8_t heads[MOST_HEADS];
+    writer->newest = MAX(writer->newest, time);
+    if (!writer->begun) {
+        RecordHead start = {.whole_size = writer->number};
+        writer->begun = spool_add(writer->spool, (Bytes){(const uint8_t *)&start, sizeof start}, (Bytes){0});
+    }
+    if (writer->begun && writer->after_gap) {
+        put_gap_record(heads, writer->newest);
+        writer->after_gap = !spool_add(writer->spool, (Bytes){heads, GAP_RECORD_SIZE}, (Bytes){0});
+    }
+    size_t size = put_heads(heads, flow, protocol, time, header, data.size);
+    writer->after_gap = !writer->begun || writer->after_gap || !spool_add(writer->spool, (Bytes){heads, size}, data);
+}
+
+/* `header` is that of UDP or TCP, with its ports still to be filled in. */
+static void write_packet(CaptureWriter *writer, Flow flow, Nanos time, uint8_t *header, size_t size, Bytes data)
+{
+    put_be16(header, flow.from.port);
+    put_be16(header + 2, flow.to.port);
+    write_record(writer, flow, size == UDP_HEADER ? IPPROTO_UDP : IPPROTO_TCP, time, (Bytes){header, size}, data);
 }
 
 static Sequence *sequence_of(CaptureWriter *writer, Flow flow)
@@ -132,7 +136,7 @@ static void write_segment(CaptureWriter *writer, Flow flow, Nanos time, uint8_t 
     uint8_t header[TCP_HEADER] = {[12] = TCP_HEADER / 4 << 4, [13] = flags, [14] = 0xFF, [15] = 0xFF};
     put_be32(header + 4, sequence->next);
     put_be32(header + 8, sequence_of(writer, (Flow){flow.to, flow.from})->next);
-    write_packet(writer, flow, time, (Bytes){header, sizeof header}, data);
+    write_packet(writer, flow, time, header, sizeof header, data);
     size_t used = flags & (TCP_FLAG_SYN | TCP_FLAG_FIN) ? 1 : data.size;
     sequence->next += used;
     writer->fresh_sequence += used;
@@ -151,7 +155,7 @@ void capture_write(CaptureWriter *writer, const CaptureItem *item)
         g_return_if_fail(UDP_HEADER + item->data.size <= MOST_IP_SIZE);
         uint8_t header[UDP_HEADER] = {0};
         put_be16(header + 4, UDP_HEADER + item->data.size);
-        write_packet(writer, flow, item->time, (Bytes){header, sizeof header}, item->data);
+        write_packet(writer, flow, item->time, header, sizeof header, item->data);
     } else if (item->kind == CAPTURE_OPENED) {
         forget_connection(writer, flow);
         write_segment(writer, flow, item->time, TCP_FLAG_SYN, (Bytes){0});
@@ -165,9 +169,18 @@ void capture_write(CaptureWriter *writer, const CaptureItem *item)
     }
 }
 
-bool capture_flush(CaptureWriter *writer, Nanos longest, GError **error)
+void capture_write_packet(CaptureWriter *writer, const CapturedPacket *packet)
 {
-    pcap_dump_flush(writer->dumper);
-    int failure = background_file_wait(writer->file, longest);
-    return !failure || fail(error, "cannot write %s: %s", writer->path, g_strerror(failure));
+    uint8_t note[NOTE_HEADER] = {[NOTE_KIND] = NOTE_OF_PACKET, [NOTE_LINK] = packet->link};
+    put_be16(note, NOTE_MAGIC);
+    put_be32(note + NOTE_SATELLITE, packet->satellite);
+    put_be32(note + NOTE_ID, packet->id);
+    put_be32(note + NOTE_SIZE, packet->data.size);
+    put_be32(note + NOTE_TIME, packet->time >> 32);
+    put_be32(note + NOTE_TIME + 4, packet->time);
+    for (size_t offset = 0; offset < packet->data.size; offset += MOST_PIECE) {
+        put_be32(note + NOTE_OFFSET, offset);
+        write_record(writer, no_flow(), NOTE_PROTOCOL, MAX(writer->newest, packet->time), (Bytes){note, sizeof note},
+                     (Bytes){packet->data.data + offset, MIN(packet->data.size - offset, MOST_PIECE)});
+    }
 }

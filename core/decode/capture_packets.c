@@ -26,7 +26,7 @@ typedef struct {
     uint64_t sender;      /* the host and port of the bytes at hand */
     int64_t most_counted; /* the highest id whose sequence counts mean something, or -1 */
     MissingCounts missing;
-    uint64_t leftover, junk, stray, incomplete, late, holes, gaps;
+    uint64_t leftover, junk, stray, incomplete, late, holes, gaps, not_kept;
 } Player;
 
 static void take_message(void *context, const SatrunMessage *message)
@@ -153,6 +153,9 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
     case CAPTURE_DATAGRAM:
         return !takes_port(player->playback, item->to.port) || capture_item_is_from_equipment(item) ||
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
+    case CAPTURE_GAP:
+        player->not_kept++;
+        return true;
     case CAPTURE_OPENED:
         if (takes_port(player->playback, item->to.port) && !is_other_instrument(player->playback, item->to))
             close_adapter(player, find_source(player, (Flow){item->to, item->from}, true));
@@ -184,6 +187,7 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
         {player->late, "packets dropped as late copies"},
         {player->holes, "places where frames are missing or damaged"},
         {player->gaps, "gaps in TCP streams"},
+        {player->not_kept, "places where traffic was deleted, or the run could not keep it"},
         {capture_partial_count(reader), "IP packets skipped that were captured only in part"},
         {capture_cut_segment_count(reader), "packets are lost: TCP segments that the snapshot length cut short"},
         {missing_counts_total(&player->missing), "packets that the sequence counts show to be missing"},

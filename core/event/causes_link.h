@@ -7,6 +7,9 @@ CAUSE(ALL_STALE, "it is stale: every packet has stopped coming")
 CAUSE(CAME_AGAIN, "it has come again")
 CAUSE(TRAFFIC_NOT_KEPT, "traffic is not being kept: {why}")
 CAUSE(TRAFFIC_KEPT, "the traffic of link {link} is kept in {file}")
+CAUSE(TRAFFIC_NO_ROOM, "some traffic is not kept: the disk is nearly full, and the record needs the rest")
+CAUSE(TRAFFIC_TOO_FAST, "some traffic is not kept: it came faster than the disk took it")
+CAUSE(TRAFFIC_DELETED, "the oldest traffic is being deleted, as it has reached {limit} MB or the disk is nearly full")
 CAUSE(OTHER_STREAM_CAME, "packets with id {id} come that are not of the live stream, and are no evidence. Stop the "
                          "playback or the other sender, or name the right host with `from:` on the link. If the "
                          "sequence counts mean nothing, set the adapter's option to keep copies")

@@ -93,15 +93,16 @@ static char *make_dated_folder(GError **error)
 /* Starts the record, or carries it on. */
 static bool open_record(Start *start, GError **error)
 {
-    if (start->launch->options->record) {
-        start->traffic = g_build_filename(start->folder, TRAFFIC_FOLDER, NULL);
-        supervisor_keep_traffic(start->supervisor, start->traffic);
-        if (!folder_make(start->traffic, error))
-            return false;
-    }
     start->record =
         (start->resumed ? launch_continue_record : launch_create_record)(start->launch, start->folder, error);
-    return start->record;
+    if (!start->record)
+        return false;
+    const LaunchOptions *options = start->launch->options;
+    g_autofree char *folder = g_canonicalize_filename(start->folder, NULL);
+    start->traffic = g_build_filename(folder, TRAFFIC_FOLDER, NULL);
+    uint64_t megabytes = options->record ? 0 : options->traffic_mb ? options->traffic_mb : TRAFFIC_DEFAULT_MB;
+    supervisor_keep_traffic(start->supervisor, (TrafficPolicy){start->traffic, megabytes * 1000000});
+    return true;
 }
 
 static bool ask_about_cleanup(const Start *start, const Approval *approval, QuestionKind kind)

@@ -39,6 +39,8 @@ char **launch_options_save(const LaunchOptions *options)
         g_ptr_array_add(words, g_strdup("--learn"));
     if (options->record)
         g_ptr_array_add(words, g_strdup("--record"));
+    if (options->traffic_mb)
+        g_ptr_array_add(words, g_strdup_printf("--traffic-mb=%d", options->traffic_mb));
     if (options->most_failures)
         g_ptr_array_add(words, g_strdup_printf("--max-failures=%d", options->most_failures));
     return finish_words(words);

@@ -11,7 +11,7 @@ typedef struct {
     char **only, **allow, **cases, **settings;
     gboolean learn, record;
     char *failed;
-    int most_failures;
+    int most_failures, traffic_mb;
     char *encoding, *phase;
     char **repeats;    /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
     bool only_cleanup; /* for a resume */
@@ -33,7 +33,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
 #define SEND_OPTION_ENTRIES(options) \
     {"out", 0, 0, G_OPTION_ARG_FILENAME, &(options)->out, "The run's folder (default: satrun-runs/DATE-TIME)", "DIR"}, \
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->only, "Only this satellite; may be repeated", "SATELLITE"}, \
-    {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Also keep all traffic, in DIR/traffic", NULL}, \
+    {"record", 0, 0, G_OPTION_ARG_NONE, &(options)->record, "Keep all traffic, however much it is", NULL}, \
+    {"traffic-mb", 0, 0, G_OPTION_ARG_INT, &(options)->traffic_mb, "Keep the newest N MB of it (default: 2000)", "N"}, \
     {"phase", 0, 0, G_OPTION_ARG_FILENAME, &(options)->phase, "The test phase, such as vibration", "NAME"}, \
     {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options)->encoding, "The character set of the CSV files", "NAME"}, \
     APPROVAL_OPTION_ENTRIES(options)

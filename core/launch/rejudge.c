@@ -49,6 +49,11 @@ static void job_clear(Job *job)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
+static void note_capture(void *found, G_GNUC_UNUSED int64_t sequence, G_GNUC_UNUSED const Event *event)
+{
+    *(bool *)found = true;
+}
+
 static bool open_run(Job *job, GError **error)
 {
     if (!job->out)
@@ -66,9 +71,11 @@ static bool open_run(Job *job, GError **error)
     for (size_t i = 0; i < job->count; i++)
         if (!launch_options_restore(&job->recorded[i].options, job->sittings[i].options, error))
             return false;
-    if (!job->recorded->options.record)
-        return fail(error, "the run in %s has no recording to judge again: only a run with --record keeps its traffic",
-                    job->name);
+    bool has_traffic = job->recorded->options.record;
+    if (!record_each_rare(job->record, EVENT_CAPTURE, note_capture, &has_traffic, error))
+        return false;
+    if (!has_traffic)
+        return fail(error, "the run in %s kept no traffic to judge again", job->name);
     return launch_check_unused(job->out, error);
 }
 

@@ -197,6 +197,13 @@ static bool check_span(Record *record, int64_t first, int64_t last, GError **err
            (count == last - first + 1 || database_fail_damaged(record->database, "events are missing", error));
 }
 
+static void visit_tail(const Record *record, EventKinds kinds, EventVisitor visit, void *context)
+{
+    for (size_t i = 0; i < record->tail->len; i++)
+        if (kinds & EVENT_BIT(((const Event *)record->tail->pdata[i])->kind))
+            visit(context, record->last_sequence + 1 + (int64_t)i, record->tail->pdata[i]);
+}
+
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error)
 {
     g_autoptr(EventSelector) selector =
@@ -206,9 +213,8 @@ bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *con
         int64_t last = MIN(first + SPAN - 1, record->last_sequence);
         read = check_span(record, first, last, error) && event_select(selector, first, last, visit, context, error);
     }
-    for (size_t i = 0; read && i < record->tail->len; i++)
-        if (kinds & EVENT_BIT(((const Event *)record->tail->pdata[i])->kind))
-            visit(context, record->last_sequence + 1 + (int64_t)i, record->tail->pdata[i]);
+    if (read)
+        visit_tail(record, kinds, visit, context);
     return read;
 }
 
@@ -233,4 +239,22 @@ bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVi
         database_run(record->database, "ROLLBACK", NULL);
     }
     return read;
+}
+
+bool record_each_rare(Record *record, EventKind kind, EventVisitor visit, void *context, GError **error)
+{
+    g_autofree char *sql =
+        g_strdup_printf("SELECT sequence FROM event_%s WHERE sequence <= %" PRId64 " ORDER BY sequence",
+                        EVENT_TYPES[kind].name, record->last_sequence);
+    g_autoptr(sqlite3_stmt) query = database_prepare(record->database, sql, error);
+    if (!query)
+        return false;
+    int status;
+    while ((status = sqlite3_step(query)) == SQLITE_ROW)
+        if (!pick(record, sqlite3_column_int64(query, 0), visit, context, error))
+            return false;
+    if (status != SQLITE_DONE)
+        return database_fail(record->database, error);
+    visit_tail(record, EVENT_BIT(kind), visit, context);
+    return true;
 }

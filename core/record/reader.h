@@ -40,6 +40,8 @@ GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
 
 /* Visits the events of these kinds in order, in constant memory. */
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error);
+/* The same for one kind that has a table, in a time that depends only on how many there are of it. */
+bool record_each_rare(Record *record, EventKind kind, EventVisitor visit, void *context, GError **error);
 /* Visits the events with these sequence numbers, in the order given. */
 bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVisitor visit, void *context,
                  GError **error);

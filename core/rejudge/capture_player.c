@@ -178,7 +178,10 @@ static void survey(CapturePlayer *player, const char *path)
         return;
     for (CaptureItem item; !capture_is_raw(reader) && capture_next(reader, &item, &player->damage);) {
         if (item.after_gap) {
-            fail(&player->damage, "%s lacks a part of a TCP stream", path);
+            fail(&player->damage,
+                 item.kind == CAPTURE_GAP ? "%s lacks traffic that was deleted, or that the run could not keep"
+                                          : "%s lacks a part of a TCP stream",
+                 path);
             break;
         }
         player->end = MAX(player->end, item.time);

@@ -1,4 +1,5 @@
 /* The way of every event: into the record, then to the worker that waits for that, then to those who watch. */
+#include "capture/parts.h"
 #include "event/pack.h"
 #include "link/clock.h"
 #include "run/supervisor_private.h"
@@ -34,6 +35,8 @@ void relay_note_progress(Supervisor *supervisor, const Event *event)
     ResumePoint *progress = &supervisor->progress[event->satellite];
     if (event->position)
         note_position(progress, event->position);
+    if (event->kind == EVENT_CAPTURE)
+        progress->captures = MAX(progress->captures, capture_number(event->capture.file));
     note_confirmed(progress, event);
     saved_variables_note(&progress->variables, event);
     if (event->kind == EVENT_INTENT)
@@ -88,6 +91,7 @@ void relay_take(void *context, const Event *event)
     event_pack(supervisor->taken, event);
     event_active(supervisor->settle_soon, 0, 0);
     relay_note_progress(supervisor, event);
+    supervisor->has_verdict |= (EVENT_BIT(event->kind) & VERDICT_EVENTS) != 0;
     if (event->kind == EVENT_INTENT && intent_awaits_disk(&event->intent))
         g_array_append_val(supervisor->intents, event->satellite);
     if (event->kind == EVENT_FINISHED && !supervisor->progress[event->satellite].finished)
@@ -158,6 +162,9 @@ void relay_settle(void *context)
     Supervisor *supervisor = context;
     /* An abort must not wait for the disk. */
     send_posted(supervisor);
+    if (supervisor->traffic && supervisor->has_verdict)
+        traffic_secure(supervisor->traffic);
+    supervisor->has_verdict = false;
     commit(supervisor);
     g_autoptr(GString) failure =
         supervisor->record_failure ? reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message) : NULL;

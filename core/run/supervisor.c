@@ -33,6 +33,8 @@ static void on_watchdog(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
     Supervisor *supervisor = context;
     for (size_t i = 0; i < supervisor->managers->len; i++)
         worker_manager_watch(supervisor->managers->pdata[i]);
+    if (supervisor->traffic)
+        traffic_report(supervisor->traffic, (EventSink){relay_take, supervisor}, clock_now());
 }
 
 static bool reserve_descriptors(const Supervisor *supervisor, GError **error)
@@ -63,7 +65,8 @@ static void add_worker_managers(Supervisor *supervisor)
     for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
         const WorkerSpec *spec = &supervisor->topology->worker_specs[i];
         WorkerSetup setup = {.run = &supervisor->setup,
-                             .traffic_folder = supervisor->traffic_folder,
+                             .spool = supervisor->traffic ? traffic_spool(supervisor->traffic, i) : NULL,
+                             .traffic = supervisor->traffic_policy,
                              .spec = spec,
                              .journal = supervisor->journal,
                              .ring = i,
@@ -144,6 +147,7 @@ void supervisor_free(Supervisor *supervisor)
     g_clear_pointer(&supervisor->coordinator, coordinator_free);
     if (supervisor->journal)
         journal_free(supervisor->journal, !supervisor->record_failure);
+    g_clear_pointer(&supervisor->traffic, traffic_free);
     topology_free(supervisor->topology);
     claims_free(supervisor->claims);
     if (supervisor->stamps >= 0)
@@ -175,9 +179,10 @@ void supervisor_free(Supervisor *supervisor)
     g_free(supervisor);
 }
 
-void supervisor_keep_traffic(Supervisor *supervisor, const char *folder)
+void supervisor_keep_traffic(Supervisor *supervisor, TrafficPolicy policy)
 {
-    supervisor->traffic_folder = folder;
+    supervisor->traffic_policy = policy;
+    supervisor->traffic = traffic_new(policy, supervisor->topology);
 }
 
 const Campaign *supervisor_campaign(const Supervisor *supervisor)
@@ -220,6 +225,10 @@ void supervisor_begin(Supervisor *supervisor)
 
 static void end_run(Supervisor *supervisor)
 {
+    if (supervisor->traffic) {
+        traffic_finish(supervisor->traffic);
+        traffic_report(supervisor->traffic, (EventSink){relay_take, supervisor}, clock_now());
+    }
     relay_announce(supervisor, (Event){.kind = EVENT_RUN_ENDED,
                                        .run_ended = {supervisor->stopped ? ENDING_STOPPED : ENDING_COMPLETE,
                                                      reason_in(supervisor->stopped)}});
@@ -247,6 +256,8 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     size_t workers = supervisor->busy_managers = supervisor->unfinished ? supervisor->managers->len : 0;
     for (size_t i = 0; i < workers; i++)
         worker_manager_start(supervisor->managers->pdata[i]);
+    if (supervisor->traffic)
+        traffic_start(supervisor->traffic);
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         if (supervisor->progress[i].position)
             coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);

@@ -14,6 +14,7 @@
  * SIGHUP and SIGPIPE are ignored. The run's clock is clock_now, of link/clock.h. */
 #pragma once
 
+#include "capture/store.h"
 #include "procedure/runner.h"
 #include "record/progress.h"
 #include "record/writer.h"
@@ -40,8 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supervisor, supervisor_free)
 /* Makes each satellite go on from where the record leaves it. The record's satellites must be the campaign's. */
 bool supervisor_restore(Supervisor *supervisor, Record *record, GError **error);
 
-/* Makes the workers write all traffic to pcap files in `folder`, which must exist and outlive the supervisor. */
-void supervisor_keep_traffic(Supervisor *supervisor, const char *folder);
+/* Before supervisor_begin. The policy's folder must outlive the supervisor. */
+void supervisor_keep_traffic(Supervisor *supervisor, TrafficPolicy policy);
 
 const Campaign *supervisor_campaign(const Supervisor *supervisor);
 /* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */

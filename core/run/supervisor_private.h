@@ -8,6 +8,7 @@
 
 #include "procedure/coordinator.h"
 #include "run/stop_signals.h"
+#include "run/traffic.h"
 #include "run/worker_manager.h"
 
 /* The orders of earlier sittings that still hold for a satellite. */
@@ -18,7 +19,8 @@ typedef struct {
 
 struct Supervisor {
     SupervisorSetup setup;
-    const char *traffic_folder;
+    TrafficPolicy traffic_policy;
+    Traffic *traffic; /* NULL unless it is kept */
     Topology *topology;
     Claims *claims;
     MessageListener *listeners; /* by satellite */
@@ -44,6 +46,7 @@ struct Supervisor {
     GByteArray *taken, *showing;
     GArray *intents;
     GPtrArray *posted;
+    bool has_verdict;
 
     /* The question about the whole run that is open, if `choices` is set. */
     Choices choices;

@@ -13,11 +13,13 @@
  *
  * What must hold:
  * - A runner is advanced to a time only after all that came before that time has been fed to it.
- * - While it serves, it waits for no other process, and for the disk only briefly, to keep evidence.
+ * - While it serves, it waits for no other process, and for no disk.
  * - A command leaves only once its intent is in the journal. If a cleanup command's does not fit, the journal says so.
  * - No satellite's deadline is earlier than `earliest`. */
+#include "capture/parts.h"
 #include "event/pack.h"
 #include "link/clock.h"
+#include "run/traffic.h"
 #include "run/worker_equipment.h"
 #include "run/worker_events.h"
 #include "run/worker_hold.h"
@@ -152,19 +154,10 @@ static void take_turn(Worker *worker, Nanos now)
     }
 }
 
-static void report_capture_failure(Worker *worker, const GError *error)
-{
-    g_autoptr(GString) reason = reason_add(NULL, CAUSE_TRAFFIC_NOT_KEPT, error->message);
-    FOR_EACH_SATELLITE (own, worker)
-        if (own->runner)
-            satellite_emit(own, (Event){EVENT_ALARM, .alarm = {SOURCE_CAPTURE, CAPTURE_ALARM, NULL, LEVEL_ALARM,
-                                                               reason_in(reason)}});
-}
-
 static void serve(Worker *worker)
 {
     SharedState *shared = worker->setup->shared;
-    bool capturing = worker->capture;
+
     for (Nanos count_at = clock_now() + COUNTER_PERIOD;; shared->beats++) {
         Nanos now = clock_now(), due = now + BEAT_PERIOD;
         const Nanos times[] = {worker_links_tick(worker->links, now), worker_hold_advance(worker, now),
@@ -184,24 +177,16 @@ static void serve(Worker *worker)
                 if (satellite_is_running(own))
                     worker_links_count(own, false);
         }
-        g_autoptr(GError) error = NULL;
-        if (capturing && !(capturing = capture_flush(worker->capture, 0, &error)))
-            report_capture_failure(worker, error);
     }
 }
 
-/* Named after the worker's first satellite. A later worker of the worker spec adds a number. */
-static bool open_capture(Worker *worker, GError **error)
+/* Each worker of a worker spec has a capture of its own. */
+static void open_capture(Worker *worker)
 {
-    g_autofree char *stem = g_strdelimit(g_strdup(worker->satellites[0].satellite->id), "/.", '_');
-    for (int number = 1;; number++) {
-        g_free(worker->capture_name);
-        worker->capture_name =
-            number > 1 ? g_strdup_printf("%s.%d.pcap", stem, number) : g_strconcat(stem, ".pcap", NULL);
-        g_autofree char *path = g_build_filename(worker->setup->traffic_folder, worker->capture_name, NULL);
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            return (worker->capture = capture_create(path, error));
-    }
+    g_autofree char *stem = traffic_stem(worker->setup->spec);
+    uint32_t number = worker->setup->progress[worker->satellites[0].satellite->index].captures + 1;
+    worker->capture_name = capture_name(stem, number);
+    worker->capture = capture_writer_new(worker->setup->spool, number);
 }
 
 static void add_satellites(Worker *worker)
@@ -256,13 +241,11 @@ void worker_main(const WorkerSetup *setup, int socket)
     add_satellites(&worker);
     worker_hold_prepare(&worker);
 
-    g_autoptr(GError) error = NULL;
-    if (setup->traffic_folder)
-        open_capture(&worker, &error);
+    if (setup->spool)
+        open_capture(&worker);
     worker.links = worker_links_new(&worker);
     start_runners(&worker);
-    if (error)
-        report_capture_failure(&worker, error);
+
     /* Orders that were given before the start hold from the first row on. */
     while (read_messages(&worker)) {
     }
@@ -272,7 +255,7 @@ void worker_main(const WorkerSetup *setup, int socket)
         if (own->runner)
             runner_end_watch(own->runner, clock_now());
     worker_links_close(worker.links);
-    capture_writer_free(worker.capture);
+
     fflush(stdout);
     worker_exit(&worker, EXIT_SUCCESS);
 }

@@ -19,12 +19,14 @@ typedef struct {
     GString *confirmed;        /* see RunnerSetup; NULL if there is none */
     SavedVariables *variables; /* likewise */
     bool finished;
+    uint32_t captures;     /* the number of its newest one, or 0 */
     LastCommand *commands; /* for each link */
 } ResumePoint;
 
 typedef struct {
     const SupervisorSetup *run;
-    const char *traffic_folder; /* or NULL */
+    Spool *spool;          /* for its traffic, or NULL */
+    TrafficPolicy traffic; /* for when it is alone */
     const WorkerSpec *spec;
     Journal *journal;
     size_t ring;

@@ -1,6 +1,7 @@
 #include "run/worker_events.h"
 
 #include "link/clock.h"
+#include "run/traffic.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -8,7 +9,6 @@
 /* A supervisor that records nothing for this long passes on no pause either, so only cleanup is sent. */
 #define LONGEST_LAG NANOS_PER_SECOND
 #define RETRY_AFTER NANOS_PER_MILLI
-#define LONGEST_WAIT_FOR_CAPTURE (20 * NANOS_PER_MILLI)
 /* Beyond this, rows that send nothing wait too. */
 enum { MOST_BYTES_OUTSIDE_THE_RING = 1 << 20 };
 
@@ -17,16 +17,12 @@ static const EventKinds URGENT_KINDS = EVENT_BIT(EVENT_SYNC) | EVENT_BIT(EVENT_L
                                        EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED);
 /* A later one says as much. */
 static const EventKinds DISPENSABLE_KINDS = EVENT_BIT(EVENT_HEARD) | EVENT_BIT(EVENT_VALUE);
-static const EventKinds VERDICT_KINDS =
-    EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_FINISHED);
 
-/* The evidence reaches the file before its verdict reaches the record, with a mark that tells silence from a file that
- * was cut. A failure shows at the end of the turn. */
-static void secure_evidence(const Worker *worker, Nanos at)
+/* The mark tells silence from a file that was cut. */
+static void mark_evidence(const Worker *worker, Nanos at)
 {
     CaptureEnd nobody = capture_end((struct sockaddr *)&(struct sockaddr_in){.sin_family = AF_INET});
     capture_write(worker->capture, &(CaptureItem){CAPTURE_DATAGRAM, at + 1, .from = nobody, .to = nobody});
-    capture_flush(worker->capture, LONGEST_WAIT_FOR_CAPTURE, NULL);
 }
 
 /* Half of the ring is kept for cleanup. */
@@ -61,8 +57,8 @@ void satellite_pass_on(WorkerSatellite *own, const Event *event)
     EventKinds kind = EVENT_BIT(event->kind);
     if (kind & DISPENSABLE_KINDS && (worker->alone || journal_writer_has_filled(worker->journal, 2)))
         return;
-    if (kind & VERDICT_KINDS && worker->capture)
-        secure_evidence(worker, event->at);
+    if (kind & VERDICT_EVENTS && worker->capture)
+        mark_evidence(worker, event->at);
     if (event->kind == EVENT_INTENT)
         satellite_note_unsent(own, event->intent.attempt);
     journal_write(worker->journal, event);
@@ -119,21 +115,38 @@ Nanos worker_events_advance(Worker *worker, Nanos now)
     return outside || worker->has_unanswered ? now + RETRY_AFTER : NANOS_NEVER;
 }
 
+void worker_store_traffic(Worker *worker)
+{
+    const WorkerSetup *setup = worker->setup;
+    if (!worker->capture || worker->store)
+        return;
+    g_autofree char *stem = traffic_stem(setup->spec);
+    TrafficPolicy share = setup->traffic;
+    share.limit = (share.limit * worker->satellite_count + setup->run->campaign->satellite_count - 1) /
+                  setup->run->campaign->satellite_count;
+    worker->store = traffic_store_new(share);
+    traffic_store_add(worker->store, setup->spool, stem);
+    traffic_store_start(worker->store);
+}
+
 void worker_exit(Worker *worker, int status)
 {
     while (getppid() == worker->setup->supervisor && journal_writer_flush(worker->journal)) {
         wake_supervisor(worker);
         g_usleep(RETRY_AFTER / 1000);
     }
-    if (worker->alone || getppid() != worker->setup->supervisor)
+    if (worker->alone || getppid() != worker->setup->supervisor) {
         journal_writer_leave(worker->journal);
+        worker_store_traffic(worker);
+    }
+    if (worker->store)
+        traffic_store_finish(worker->store);
     _exit(status);
 }
 
 void worker_give_up(Worker *worker, const char *why)
 {
     g_strlcpy(worker->setup->shared->last_words, why, sizeof worker->setup->shared->last_words);
-    if (worker->capture)
-        capture_flush(worker->capture, LONGEST_WAIT_FOR_CAPTURE, NULL);
+
     worker_exit(worker, EXIT_FAILURE);
 }

@@ -14,3 +14,5 @@ Nanos worker_events_advance(Worker *worker, Nanos now);
 G_NORETURN void worker_exit(Worker *worker, int status);
 /* Leaves it to a new worker to run the cleanup. */
 G_NORETURN void worker_give_up(Worker *worker, const char *why);
+/* Once the supervisor has died: brings the worker's traffic to the disk from now on. */
+void worker_store_traffic(Worker *worker);

@@ -98,6 +98,7 @@ void worker_hold_begin(Worker *worker)
     worker->alone = true;
     event_del(worker->from_supervisor);
     close_output();
+    worker_store_traffic(worker);
     g_autoptr(GString) note = reason_add(NULL, CAUSE_HELD, words_span(hold).text);
     FOR_EACH_SATELLITE (own, worker) {
         if (!satellite_is_running(own))

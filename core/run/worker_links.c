@@ -34,6 +34,18 @@ static void take_identity(const WorkerLink *link, const SatrunMessage *identity)
                    (Event){EVENT_IDENTITY, .identity = {link->owner->satellite->links[link->index].name, text}});
 }
 
+static void capture_packet(const WorkerLink *link, const SatrunMessage *message)
+{
+    CaptureWriter *capture = link->owner->worker->capture;
+    if (!capture)
+        return;
+    Bytes data = {message->data.data, message->data.size};
+    g_autofree uint8_t *hidden = secrets_hide(data);
+    data.data = hidden ? hidden : data.data;
+    capture_write_packet(capture, &(CapturedPacket){link->owner->satellite->index, message->id, link->index,
+                                                    message->time, .data = data});
+}
+
 static void on_message(void *context, const SatrunMessage *message)
 {
     WorkerAdapter *adapter = context;
@@ -47,6 +59,7 @@ static void on_message(void *context, const SatrunMessage *message)
     } else if (adapter->worker->setup->deaths < DEATHS_TO_IGNORE_TELEMETRY) {
         link->packets++;
         worker_turns_note_packet(link);
+        capture_packet(link, message);
         runner_packet(runner_of(link), link->index, message->id, (Bytes){message->data.data, message->data.size},
                       message->time);
     }

@@ -163,10 +163,9 @@ void worker_links_announce_capture(WorkerSatellite *owner)
         const char *link_name = owner->satellite->links[i].name;
         g_autofree char *command = worker_channel_address(link->command),
                         *telemetry = telemetry_address(link->telemetry);
-        g_autoptr(GString) note = reason_add(NULL, CAUSE_TRAFFIC_KEPT, link_name, worker->capture_name);
+
         satellite_emit(owner, (Event){EVENT_CAPTURE, .capture = {link_name, worker->capture_name, command, telemetry,
                                                                  worker->setup->deaths}});
-        satellite_emit(owner, (Event){EVENT_NOTE, .note = {reason_in(note)}});
     }
 }
 

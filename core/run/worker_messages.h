@@ -22,3 +22,7 @@ static inline bool intent_awaits_disk(const Intent *intent)
 {
     return intent->hazardous && !intent->safing;
 }
+
+/* The kinds that rest on traffic. */
+#define VERDICT_EVENTS \
+    (EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_FINISHED))

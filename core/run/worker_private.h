@@ -27,6 +27,7 @@ struct Worker {
     WorkerLinks *links;
     CaptureWriter *capture;
     char *capture_name;
+    TrafficStore *store; /* once it is alone */
 
     WorkerSatellite *satellites;
     size_t satellite_count;

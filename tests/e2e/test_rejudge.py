@@ -268,10 +268,11 @@ class Damaged(Recorded):
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
             record.execute('UPDATE seal SET digest = ?', ('-' * 64,))  # as in a run that was killed
         path = run.folder / 'traffic' / 'A.pcap'
+        self.spawn('zstd', '-d', '--rm', path.with_name('A-000001.pcap.zst'), '-o', path).wait(0)
         whole, ends = path.read_bytes(), [24]
         while ends[-1] < len(whole):
             ends.append(ends[-1] + 16 + int.from_bytes(whole[ends[-1] + 8:ends[-1] + 12], 'little'))
-        for size in (0, 24, ends[-8], ends[-8] + 5):
+        for size in (0, 24, ends[-14], ends[-14] + 5):
             with self.subTest(size):
                 path.write_bytes(whole[:size])
                 verdicts = self.rejudge(run, status=1).verdicts()
@@ -282,9 +283,6 @@ class Damaged(Recorded):
         self.assertIn('A.pcap', (again.folder / 'report.html').read_text())
 
     def test_refusals(self):
-        plain = self.launch('command\n'
-                            'NOOP\n').wait(0)
-        self.assertIn('--record', self.rejudge(plain, status=2).stderr)
         run = self.record(',,NOOP,,,,,,,\n').wait(0)
         self.assertIn('--out', self.satrun('rejudge', run.folder, status=2).stderr)
         self.assertIn('never overwritten', self.satrun('rejudge', run.folder, '--out', run.folder, status=2).stderr)

@@ -58,7 +58,7 @@ class Resuming(FleetCase):
         self.kill(run)
         self.assert_carried_on(self.resume(run))
         self.assertEqual(other.commands, [])
-        self.assertEqual(sorted(os.listdir(run.folder / 'traffic')), ['A.2.pcap', 'A.pcap'])
+        self.assertEqual(sorted(os.listdir(run.folder / 'traffic')), ['A-000001.pcap.zst', 'A.2-000001.pcap.zst'])
 
     def test_changed_input_is_refused_unless_told(self):
         run = self.killed_run()

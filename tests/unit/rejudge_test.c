@@ -1,6 +1,7 @@
 /* Records runs in virtual time, with their traffic, and judges them again. */
 #include "capture/capture.h"
 #include "rejudge/rejudge.h"
+#include "support/stored_capture.h"
 #include "support/suite.h"
 #include "support/virtual_ground.h"
 
@@ -125,9 +126,10 @@ static RecordWriter *create_record(const char *folder)
 
 static void record_run(const Setup *setup, const Plan *plan, const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, "A.pcap", NULL);
+
     Recording recording = {setup, .record = create_record(folder)};
-    recording.capture = capture_create(path, NULL);
+    StoredCapture stored = stored_capture_begin((TrafficPolicy){folder, 0}, 64 << 20);
+    recording.capture = stored.writer;
     record_append(recording.record, &(Event){EVENT_CAPTURE, 0, VIRTUAL_GROUND_START,
                                              .capture = {"main", "A.pcap", "127.0.0.1:1", "127.0.0.1:2", 0}});
     g_autoptr(VirtualGround) ground = virtual_ground_new(
@@ -138,7 +140,7 @@ static void record_run(const Setup *setup, const Plan *plan, const char *folder)
     CU_ASSERT(virtual_ground_run(ground, 600 * NANOS_PER_SECOND));
     /* A worker ends its capture with a mark, which shows how long it listened. */
     keep(&recording, virtual_ground_now(ground) + 1, 0, (Bytes){0});
-    capture_writer_free(recording.capture);
+    stored_capture_end(&stored);
     CU_ASSERT(record_close(recording.record, NULL));
 }
 
