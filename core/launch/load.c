@@ -12,14 +12,6 @@ void launch_clear(Launch *launch)
     g_clear_pointer(&launch->input, input_free);
 }
 
-bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error)
-{
-    g_autoptr(GBytes) bytes = record_input(record, file, error);
-    if (bytes)
-        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
-    return bytes != NULL;
-}
-
 bool launch_has_approval(const Launch *launch, const Approval *approval)
 {
     const char *const *allowed = (const char *const *)launch->options->allow;

@@ -39,8 +39,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 bool launch_load(Launch *launch, const char *campaign, const char *procedure);
 /* The part of that which reads the files. Faults go to the input. */
 void launch_read(Launch *launch, const char *campaign, const char *procedure, const Record *earlier);
-/* Has the input read the record's copy of a file. */
-bool launch_supply(Input *input, Record *record, const RecordedInput *file, GError **error);
 
 /* Whether an option or an earlier answer stands for the operator's yes. */
 bool launch_has_approval(const Launch *launch, const Approval *approval);

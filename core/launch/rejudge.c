@@ -107,7 +107,7 @@ static void begin_inputs(const Job *job, Inputs *inputs)
 static bool supply_all(const Job *job, const Sitting *sitting, Input *input, GError **error)
 {
     for (size_t i = 0; i < sitting->input_count; i++)
-        if (!launch_supply(input, job->record, &sitting->inputs[i], error))
+        if (!record_supply(job->record, &sitting->inputs[i], input, error))
             return false;
     return true;
 }
@@ -142,7 +142,7 @@ static bool supply_part(const Job *job, const Program *program, bool of_procedur
     g_autoptr(GHashTable) files = procedure_files(last, program);
     for (const RecordedInput *file = last->inputs; file < last->inputs + last->input_count; file++)
         if ((bool)g_hash_table_contains(files, file->path) == of_procedure &&
-            !launch_supply(job->corrected.launch.input, job->record, file, error))
+            !record_supply(job->record, file, job->corrected.launch.input, error))
             return false;
     return true;
 }

@@ -50,7 +50,7 @@ static bool supply_inputs(const InterruptedRun *run, Input *input, GError **erro
             check_unchanged(input, file->path, file->sha256, "give --inputs recorded or --inputs current");
         if (run->inputs == INPUTS_CURRENT && !typed)
             continue;
-        if (!launch_supply(input, run->record, file, error))
+        if (!record_supply(run->record, file, input, error))
             return false;
     }
     for (size_t i = 0; run->inputs != INPUTS_CURRENT && i < run->last->plugin_count; i++)

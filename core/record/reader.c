@@ -187,6 +187,14 @@ GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
     return g_bytes_new(bytes, sqlite3_column_bytes(query, 0));
 }
 
+bool record_supply(Record *record, const RecordedInput *file, Input *input, GError **error)
+{
+    g_autoptr(GBytes) bytes = record_input(record, file, error);
+    if (bytes)
+        input_supply(input, file->path, (Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)});
+    return bytes != NULL;
+}
+
 /* Sequence numbers have no gaps, so a record with one has lost events or was edited. */
 static bool check_span(Record *record, int64_t first, int64_t last, GError **error)
 {

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "input/input.h"
 #include "record/event_select.h"
 #include "record/facts.h"
 
@@ -37,6 +38,9 @@ bool record_may_lack_commands(const Record *record, bool run_ended);
 
 /* An input file as it was when the run read it. */
 GBytes *record_input(Record *record, const RecordedInput *input, GError **error);
+
+/* Makes `input` read that in place of the file. */
+bool record_supply(Record *record, const RecordedInput *file, Input *input, GError **error);
 
 /* Visits the events of these kinds in order, in constant memory. */
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error);

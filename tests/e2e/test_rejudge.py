@@ -109,6 +109,7 @@ class Unchanged(Recorded):
                           ',,NOOP,,,,,,,\n'
                           ',,SAFE,,,,,,1,\n')
         self.sat.wait_for_commands(2)
+        self.wait_for_events(run, 'result')
         self.kill(run)
         self.assertEqual(self.rejudge(run, status=1).verdicts(), ['pass', 'error'])
         resumed = self.resume(run).wait(1)

@@ -55,6 +55,7 @@ class Resuming(FleetCase):
                    .replace(f'SAFE,{SAFE},', f'SAFE,{SAFE},yes').replace(',00,', ',,'))
         run = self.launch(CUT_OFF, '--only', 'A', '--allow', 'SAFE', '--record')
         self.sat.wait_for_commands(2)
+        self.wait_for_events(run, 'result')
         self.kill(run)
         self.assert_carried_on(self.resume(run))
         self.assertEqual(other.commands, [])
