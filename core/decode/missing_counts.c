@@ -41,7 +41,9 @@ static void *block_of(SatrunMap *map, uint64_t key, size_t size)
 void missing_counts_add(MissingCounts *counts, uint64_t sender, const SatrunMessage *message)
 {
     uint64_t mask = message->sequence_bits < 64 ? (UINT64_C(1) << message->sequence_bits) - 1 : UINT64_MAX;
-    Sender *readings = block_of(&counts->senders, sender, sizeof *readings);
+    if (!counts->newest_sender.block || counts->newest_sender.key != sender)
+        counts->newest_sender = (SatrunSlot){sender, block_of(&counts->senders, sender, sizeof(Sender))};
+    Sender *readings = counts->newest_sender.block;
     Run *run = block_of(&counts->runs, sender * UINT64_C(0x9E3779B97F4A7C15) + message->id, sizeof *run);
     if (!readings || !run)
         return;

@@ -8,6 +8,7 @@
 /* Start with all zeros. */
 typedef struct {
     SatrunMap runs, senders;
+    SatrunSlot newest_sender; /* saves a look-up for each packet */
 } MissingCounts;
 
 /* `sender` stands for a host and a port. The message has `sequence_bits`. */

@@ -40,12 +40,13 @@ static bool append(Segments *segments, Unfinished *packet, const SatrunMessage *
     size -= segment->data.size >= HEADER + segments->trailer ? segments->trailer : 0;
     if (size > SATRUN_MAX_MESSAGE - segments->held)
         return false;
-    if (packet->size + size > packet->capacity) {
-        uint8_t *larger = realloc(packet->data, 2 * (packet->size + size));
+    if (!packet->data || packet->size + size > packet->capacity) {
+        size_t capacity = 2 * (packet->size + size) + HEADER;
+        uint8_t *larger = realloc(packet->data, capacity);
         if (!larger)
             return false;
         packet->data = larger;
-        packet->capacity = 2 * (packet->size + size);
+        packet->capacity = capacity;
     }
     memcpy(packet->data + packet->size, segment->data.data + from, size);
     packet->size += size;

@@ -179,7 +179,8 @@ class Decode(Case):
         capture = packet(b'\1', count=1, flags=1) + packet(b'\2', count=2, flags=2) + packet(b'\0\7', count=3)
         self.assertEqual(self.raws(capture), [7])
         self.assertNotIn('missing', self.last.stderr)
-        self.assertEqual(self.raws(capture + packet(b'1', count=4, flags=1), '--option', 'join_segments=true'), [258, 7])
+        capture += packet(b'1', count=4, flags=1)
+        self.assertEqual(self.raws(capture, '--option', 'join_segments=true'), [258, 7])
         self.assertRegex(self.last.stderr, r'^[^\n]*lack a part: 1\n$')
 
     def test_a_campaign_gives_the_dictionary_and_keeps_other_links_out(self):
