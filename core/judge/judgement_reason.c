@@ -288,6 +288,9 @@ void judgement_add_reason(GString *out, const Judgement *judgement)
         add_restart(out, judgement);
     else if (judgement->cause != CAUSE_NONE)
         reason_add(out, judgement->cause);
+    if (judgement->cause == CAUSE_FELL_SILENT && judgement->count && judgement->evidence->packets == 1 &&
+        judgement->evidence->inputs->stale_after)
+        reason_add(out, CAUSE_MAY_BE_ANSWER, judgement->evidence->inputs->parameter->packet->name);
     if (judgement->unclear)
         reason_add(out, CAUSE_READS_UNCLEAR, judgement->unclear->name, link_name(judgement, judgement->unclear_link));
     if (judgement_had_loss(judgement))

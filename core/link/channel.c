@@ -107,6 +107,7 @@ static void open_port(Channel *channel)
         return;
     }
     adopt(channel, port);
+    channel->drops = serial_port_losses(port);
     come_up(channel);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     /* A channel starts as down, and UDP comes up on the loop's first pass. Down is also told when the first attempt to
      * connect fails. */
     void (*changed)(void *context, bool up, const char *why, Nanos at);
-    /* The kernel dropped datagrams that came between these times. */
+    /* The kernel dropped datagrams, or bytes of a serial port, that came between these times. */
     void (*lost)(void *context, Nanos from, Nanos to);
     /* DELIVERY_SENT, DELIVERY_NOT_SENT, DELIVERY_REFUSED or DELIVERY_UNKNOWN, for a message with a receipt. */
     void (*sent)(void *context, Receipt *receipt, Delivery delivery, const char *why);

@@ -1,6 +1,8 @@
 /* Reading. One call takes all that came before it, and little more, so that a flood cannot hold the loop. */
 #include "link/channel_private.h"
 
+#include "link/serial_port.h"
+
 #include <errno.h>
 #include <linux/sock_diag.h>
 #include <sys/ioctl.h>
@@ -72,6 +74,21 @@ static ssize_t read_port(int port, struct msghdr *message)
     return total ? (ssize_t)total : size;
 }
 
+static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
+{
+    int32_t more = (int32_t)(drops - channel->drops);
+    if (more <= 0)
+        return;
+    channel->drops = drops;
+    channel->counters.dropped += more;
+    CaptureEnd end = channel->serial ? channel->there : channel->here, nobody = end;
+    nobody.port = 0;
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, end, {0}, false});
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, end, {0}, false});
+    if (channel->events->lost)
+        channel->events->lost(channel->context, from, to);
+}
+
 void channel_read_stream(Channel *channel)
 {
     ClockReading start = clock_read();
@@ -85,7 +102,10 @@ void channel_read_stream(Channel *channel)
                                                        : g_strerror(errno));
             return;
         }
-        hand_on(channel, 0, size, arrival(channel, socket_stamps(message), clock_read()));
+        Nanos at = arrival(channel, socket_stamps(message), clock_read());
+        if (channel->serial)
+            notice_drops(channel, serial_port_losses(channel->socket), at, at);
+        hand_on(channel, 0, size, at);
         if (size < LARGEST_DATAGRAM) {
             arrivals_idle(&channel->arrivals, start);
             return;
@@ -103,21 +123,6 @@ static uint32_t count_drops(int socket)
     uint32_t counts[SK_MEMINFO_VARS] = {0};
     getsockopt(socket, SOL_SOCKET, SO_MEMINFO, counts, &(socklen_t){sizeof counts});
     return counts[SK_MEMINFO_DROPS];
-}
-
-static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
-{
-    int32_t more = (int32_t)(drops - channel->drops);
-    if (more <= 0)
-        return;
-    channel->drops = drops;
-    channel->counters.dropped += more;
-    CaptureEnd nobody = channel->here;
-    nobody.port = 0;
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, channel->here, {0}, false});
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, channel->here, {0}, false});
-    if (channel->events->lost)
-        channel->events->lost(channel->context, from, to);
 }
 
 void channel_read_datagrams(Channel *channel)

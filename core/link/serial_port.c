@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/major.h>
+#include <linux/serial.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
@@ -88,6 +89,13 @@ int serial_port_open(const Endpoint *endpoint, const char **why)
 void serial_port_drop_output(int port)
 {
     ioctl(port, TCFLSH, TCOFLUSH);
+}
+
+uint32_t serial_port_losses(int port)
+{
+    struct serial_icounter_struct counts = {0};
+    ioctl(port, TIOCGICOUNT, &counts);
+    return (uint32_t)counts.parity + counts.frame + counts.overrun + counts.buf_overrun;
 }
 
 bool serial_port_is_pseudo(const char *path)

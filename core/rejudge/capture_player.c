@@ -256,7 +256,9 @@ static PlayedChannel *channel_for(CapturePlayer *player, const CaptureItem *item
         return find_channel(player, CHANNEL_CONNECTS, item->kind == CAPTURE_STREAM ? item->from : item->to);
     /* Commands are written as from port 0. */
     bool is_command = item->from.port == 0 && item->data.size > 0;
-    return is_command ? NULL : find_channel(player, CHANNEL_LISTENS, item->to);
+    PlayedChannel *listener = is_command ? NULL : find_channel(player, CHANNEL_LISTENS, item->to);
+    /* The mark of a hole may be for a serial port. */
+    return listener || item->data.size ? listener : find_channel(player, CHANNEL_CONNECTS, item->to);
 }
 
 /* The channel of an instrument that the item went to, or NULL. */

@@ -1,4 +1,5 @@
 """The adapters scpi and modbus, and polls. Each instrument is a satellite's only link here."""
+import os
 import signal
 import threading
 import time
@@ -6,6 +7,7 @@ import time
 from harness import BUILD, Case, free_port, read_csv, wait_until
 from harness.instruments import Chamber, Supply
 
+LINE_ERROR = BUILD / 'tests' / 'plugins' / 'line_error.so'
 HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
 
 
@@ -238,7 +240,7 @@ class Modbus(InstrumentCase):
         chamber.registers.update({100: 55, 101: 99})
         self.delay_first(chamber, (1, 3, 100, 1), over := threading.Event())
         self.describe(chamber.address, 'options: {answer_s: 0.3}')
-        run = self.begin('send,SET,celsius=5.5,,,,1,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
+        run = self.begin('send,NOWHERE,,,,,,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
         wait_until(lambda: (1, 3, 100, 1) in chamber.heard, 'the read')
         time.sleep(1)
         over.set()
@@ -271,3 +273,18 @@ class Modbus(InstrumentCase):
 
 class ModbusOnSerialLine(Modbus):
     serial = True
+
+    def test_a_parity_error_is_lost_telemetry(self):
+        chamber = Chamber(self, serial=True)
+        self.describe(chamber.address, self.KEYS)
+        errors = self.write('errors', b'old')
+        self.write('procedure.csv', 'action,parameter,method,value,when,timeout_s\n'
+                                    'check,temp,eq,22,,\n'
+                                    'check,temp,eq,22,always,60\n')
+        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
+                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload)
+        run.wait_for_output('pass')
+        errors.write_bytes(b'old, new')
+        self.assertIn('lost', run.wait().results()[1]['reason'])
+        self.assertIn('lost', self.start_run('rejudge', run.folder).wait().results()[1]['reason'])

@@ -16,6 +16,8 @@ test_plugin(repeating ${current} repeating.c)
 test_plugin(repeating_frozen ${frozen} repeating.c)
 test_plugin(clock_step ${current} clock_step.c)
 target_compile_definitions(test_plugin_clock_step PRIVATE _GNU_SOURCE)
+test_plugin(line_error ${current} line_error.c)
+target_compile_definitions(test_plugin_line_error PRIVATE _GNU_SOURCE)
 test_plugin(ground_only ${current} ${faulty})
 target_compile_definitions(test_plugin_ground_only PRIVATE ADAPTER_FLAGS=0)
 
