@@ -98,7 +98,9 @@ static void check_instrument(Input *input, const Satellite *satellite, const Lin
             input, link->place,
             "link '%s': adapter %s needs one tcp:// or serial:// address, as both command and telemetry, and no layers",
             link->name, plugin_use_name(link->adapter));
-    for (size_t i = 0; satellite->commands && satellite->telemetry && i < satellite->telemetry->packet_count; i++) {
+    for (size_t i = 0; !input_fault_count(input) && satellite->commands && satellite->telemetry &&
+                       i < satellite->telemetry->packet_count;
+         i++) {
         const Packet *packet = satellite->telemetry->packets[i];
         if (packet->alias || !links_include(packet->links, link->name))
             continue;

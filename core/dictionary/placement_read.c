@@ -291,8 +291,11 @@ void placements_resolve(const PacketSite *site)
     for (size_t i = 0; i < site->packet->parameter_count; i++) {
         Parameter *parameter = &site->parameters[i];
         if (!parameter->part != !site->parameters->part) {
-            input_fault(site->input, (Place){site->packet->place.file, parameter->line},
-                        "field: packet %s is text or bits, so give all its rows a field, or none", site->packet->name);
+            /* A row that was refused has no field either. */
+            if (!input_fault_count(site->input))
+                input_fault(site->input, (Place){site->packet->place.file, parameter->line},
+                            "field: packet %s is text or bits, so give all its rows a field, or none",
+                            site->packet->name);
             break;
         }
         if (parameter->part)

@@ -340,7 +340,8 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
     choose_links(scope, instruction, step);
     if (instruction->timeout)
         step->judgement.timeout = instruction->timeout;
-    step->faulty = input_fault_count(input_whole(scope->input)) != faults;
+    /* A fault in the row of an argument has been reported already. */
+    step->faulty = input_fault_count(input_whole(scope->input)) != faults || (step->definition && !step->encoded);
     return step;
 }
 

@@ -95,8 +95,8 @@ class Scpi(InstrumentCase):
 
     def test_commands_and_queries_between_polls(self):
         supply = self.supply()
-        run = self.expect('pass pass pass pass pass pass', 'send,VOLTS,volts=27.5', 'send,WHO', 'send,TEMP', 'send,AMPS',
-                          'send,TEMP', 'check,,,model,eq,PS30')
+        run = self.expect('pass pass pass pass pass pass', 'send,VOLTS,volts=27.5', 'send,WHO', 'send,TEMP',
+                          'send,AMPS', 'send,TEMP', 'check,,,model,eq,PS30')
         self.assertEqual((supply.heard.count('VOLT 27.5'), supply.heard.count('TEMP?')), (1, 2))
         decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
         self.assertEqual((decoded.count('HEAT'), decoded.count('CURRENT')), (2, 1), decoded)
@@ -192,6 +192,19 @@ class ScpiInput(InstrumentCase):
             self.refused(words, 'send,OFF')
         self.describe('udp://127.0.0.1:9')
         self.refused('needs one tcp:// or serial:// address', 'send,OFF')
+
+    def test_bad_rows_are_refused(self):
+        for name, old, new, words in (
+                ('commands', 'VOLT $volts,', ',', "arguments.csv:2: argument 'volts': it needs a bit_offset"),
+                ('commands', 'VOLT $volts,', 'VOLT $vols,', 'names no argument of this command'),
+                ('commands', 'OUTP OFF', "OUTP 'OFF", 'a quote is not closed'),
+                ('commands', '8,MEAS:CURR?', '8,temp?', 'it sends the same as TEMP'),
+                ('telemetry', 'volts,1,', 'volts,0,', "telemetry.csv:2: field '0'"),
+                ('telemetry', 'temp,1,int', 'temp,1,counter', 'has the type float, int, uint or string'),
+                ('telemetry', '7,answer', '7,anser', "did you mean 'answer'")):
+            self.describe('tcp://127.0.0.1:9')
+            self.write(f'{name}.csv', getattr(self, name.upper()).replace(old, new))
+            self.refused(words, 'send,VOLTS,volts=3')
 
     def test_monitor_polls_and_says_so(self):
         supply = Supply(self)
