@@ -131,6 +131,7 @@ void fop_take_clcw(Fop *fop, Clcw clcw, int64_t time)
 
 void fop_note_restart(Fop *fop)
 {
+    fop->distrusted |= fop->has_clcw;
     fop->command.may_repeat = false;
 }
 

@@ -37,7 +37,7 @@ typedef struct {
     bool in_doubt;       /* a frame that was never acknowledged may still be on its way */
     int doubtful_number; /* or -1 */
     int64_t doubt_until;
-    bool distrusted; /* no numbered frame was acknowledged since one failed, or since safing went by bypass */
+    bool distrusted; /* no frame was acknowledged since a failure, a restart, or safing by bypass */
     bool holds;
     FopCommand command;
 } Fop;

@@ -1,11 +1,14 @@
 """Layers in `check`, `run`, `sim`, `rejudge` and `decode`. The unit tests have the layers' own cases."""
+import csv
+import io
 import socket
 import struct
 import threading
 
-from harness import Case, campaign, free_port
+from harness import BUILD, Case, campaign, free_port
 
 PLUGINS = ('ccsds', 'frames', 'stuffing', 'framing', 'checksum')
+FAULTY_LAYER, FAULTY = (BUILD / 'tests/plugins' / name for name in ('faulty_layer.so', 'faulty.so'))
 RADIO = 'configs/radio/campaign.yaml'
 TELEMETRY = 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,9,taken,48,8,counter\n'
 COMMANDS = '''
@@ -26,6 +29,16 @@ class Recipes(Case):
         self.assertEqual(run.verdicts(), ['pass'] * 4)
         self.assertEqual([row['delivery'] for row in run.results() if row['command']], ['accepted'] * 3)
         self.assertEqual(self.start_run('rejudge', run.folder).wait(0).verdicts(), run.verdicts())
+        decoded = self.satrun('decode', RADIO, run.folder / 'traffic/SAT-1.pcap', '--stats', status=0)
+        most = {row['parameter']: row['max'] for row in csv.DictReader(io.StringIO(decoded.stdout))}
+        self.assertEqual((most['accepted'], most['next_frame']), ('3', '3'))
+
+    def test_csp_over_kiss_on_a_serial_line(self):
+        self.copy_examples()
+        path = self.folder / 'configs/csp/campaign.yaml'
+        path.write_text(path.read_text().replace('/dev/ttyUSB0', str(self.folder / 'line')))
+        self.simulator(path)
+        self.assertEqual(self.run_procedure(path, 'configs/csp/procedure.csv', status=0).verdicts(), ['pass'] * 5)
 
 
 class Farm:
@@ -143,3 +156,40 @@ class Refusals(Layered):
                                             ([COP1], [COP1], 2, "layer 'frames' does not tell satellites apart")):
             self.prepare({'A': link(1, first), 'B': link(2, second)}, plugins=('frame500', 'stuffing', 'frames'))
             self.assertIn(text, self.satrun('check', 'campaign.yaml', 'procedure.csv', status=status).stderr)
+
+
+class Stacks(Layered):
+    def test_replies_and_log_ins_go_through_layers_on_a_shared_socket(self):
+        layers = [{'name': 'hdlc', 'options': {'fcs': True}}, 'kiss']
+        for adapter, plugin, options in (('frame500', 'frame500', {'A': {'satellite': 1}, 'B': {'satellite': 2}}),
+                                         ('faulty', FAULTY, {'A': {'fault': 'log in connected'}})):
+            with self.subTest(adapter):
+                address = f'tcp://127.0.0.1:{free_port()}'
+                self.prepare({name: {'adapter': adapter, 'layers': layers, 'command': address, 'telemetry': address,
+                                     'options': own} for name, own in options.items()}, plugins=(plugin, 'stuffing'))
+                self.simulator('campaign.yaml')
+                run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
+                self.assertEqual([row['delivery'] for row in run.results()], ['accepted'] * len(options))
+
+
+class Faults(Layered):
+    def test_plugin_test_finds_each_flaw(self):
+        self.satrun('plugin', 'test', FAULTY_LAYER, status=0)
+        for fault, finding in (('repeat in receive', 'is delivered 2 times'),
+                               ('lie in receive', 'impossible size or time'),
+                               ('pass in wrap', 'used a link outside'), ('nothing in wrap', 'as no bytes at all'),
+                               ('crash in receive', 'SIGSEGV'), ('fail in open', 'its example: .*on purpose')):
+            with self.subTest(fault):
+                tested = self.satrun('plugin', 'test', FAULTY_LAYER, f'--example=layer=fault: {fault}', status=1)
+                self.assertRegex(tested.stdout, f'FAILED +layer faulty: .*{finding}')
+
+    def test_a_crash_is_laid_on_the_layer_and_not_on_its_adapter(self):
+        for fault in 'crash in open', 'crash in receive':
+            with self.subTest(fault):
+                farm = Farm()
+                self.addCleanup(farm.close)
+                layers = [{'name': 'faulty', 'options': {'fault': fault}}, COP1]
+                self.prepare({'A': {**farm.link, 'layers': layers}}, plugins=('ccsds', 'frames', FAULTY_LAYER))
+                run = self.run_procedure('campaign.yaml', 'procedure.csv', status=1)
+                self.assertEqual((run.verdicts()[0], farm.frames), ('error', []))
+                self.assertIn('faulty_layer.so', run.results()[0]['reason'])

@@ -199,6 +199,12 @@ static void safing_bypasses_a_farm_that_is_stuck_or_unknown(void)
     end_step(&deaf);
     clcw(&deaf, 3000, 0, 5);
     ASSERT_TEXT(send_command(&deaf, SAFING), BYPASS("02"));
+    /* Its first frames look late, so the CLCW from before is still the newest. */
+    g_auto(AdapterBench) restarted = open_ground(LAYERS(""));
+    clcw(&restarted, 100, 0, 5);
+    frame_count = 90;
+    clcw(&restarted, 100, 0, 0);
+    ASSERT_TEXT(send_command(&restarted, SAFING), BYPASS("01"));
 }
 
 static void safing_that_finds_the_farm_stuck_goes_again_by_bypass_once(void)
