@@ -102,7 +102,7 @@ static const char *stream_address(const PluginUse *use)
 static bool add_to_layers(Adapter *adapter, const PluginUse *use, const SatrunSatellite *satellite, GError **error)
 {
     if (!adapter->layers)
-        adapter->layers = g_new(Layer, use->layers->len);
+        adapter->layers = g_new0(Layer, use->layers->len);
     for (; adapter->layer_count < use->layers->len; adapter->layer_count++) {
         Layer *layer = &adapter->layers[adapter->layer_count];
         if (!layer_open(layer, adapter, use->layers->pdata[adapter->layer_count], satellite->command_channel,

@@ -6,12 +6,13 @@
     INSTANCE_CALL(&(layer)->instance, FIRST_FAULT((layer)->adapter), \
                   (layer)->calls->call((layer)->instance.self, __VA_ARGS__))
 #define FOR_EACH_LAYER(layer, adapter) \
-    for (Layer *layer = (adapter)->layers; layer && layer < (adapter)->layers + (adapter)->layer_count; (layer)++)
+    for (Layer * (layer) = (adapter)->layers; (layer) && (layer) < (adapter)->layers + (adapter)->layer_count; \
+         (layer)++)
 
 bool layer_open(Layer *layer, Adapter *adapter, const PluginUse *use, uint32_t command_channel,
                 uint32_t telemetry_channel, void (*offer)(SatrunHost *services), GError **error)
 {
-    *layer = (Layer){.adapter = adapter, .traits = {sizeof layer->traits}, .next_tick = NANOS_NEVER};
+    *layer = (Layer){.adapter = adapter, .traits = {.struct_size = sizeof layer->traits}, .next_tick = NANOS_NEVER};
     Instance *instance = &layer->instance;
     if (!instance_init(instance, use, error))
         return false;
@@ -110,8 +111,13 @@ void layers_pass(Layer *layer, Bytes bytes, Nanos time)
 {
     Adapter *adapter = layer->adapter;
     size_t depth = layer - adapter->layers + 1;
-    SatrunInput input = {sizeof input, adapter->receiving,       time, {bytes.data, bytes.size},
-                         true,         .sender = adapter->sender};
+    SatrunInput input = {sizeof input,
+                         adapter->receiving,
+                         time,
+                         {bytes.data, bytes.size},
+                         true,
+                         .sender = adapter->sender,
+                         .outgoing = adapter->overhears};
     uint32_t outer = active_plugin_enter(NULL);
     for (size_t taken; input.bytes.size && !adapter->fault && (taken = layers_receive(adapter, depth, &input));)
         input.bytes = (SatrunBytes){input.bytes.data + taken, input.bytes.size - taken};

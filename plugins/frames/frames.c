@@ -63,10 +63,11 @@ static SatrunStatus frames_open(const SatrunHost *host, const SatrunLayerSetup *
         setup->command_channel,
         setup->telemetry_channel,
         cop1,
-        .downlink = {host, &settings->telemetry, setup->role == SATRUN_RECORDING, {frames, take_control, note_restart}},
+        .downlink = {host, &settings->telemetry, setup->role == SATRUN_RECORDING,
+                     .events = {frames, take_control, note_restart}},
         .fop = {host, &settings->command, setup->command_channel, setup->stale_after,
-                setup->lag > read.command.repeat_after ? setup->lag : read.command.repeat_after},
-        .writer = {host, &settings->telemetry},
+                .round_trip = setup->lag > read.command.repeat_after ? setup->lag : read.command.repeat_after},
+        .writer = {.host = host, .settings = &settings->telemetry},
         .farm = setup->simulated,
     };
     frames->farm->channel = read.command.channel;

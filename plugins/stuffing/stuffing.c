@@ -25,7 +25,7 @@ typedef struct {
     Code code;
     uint64_t port;
     int fcs;
-    SatrunMap positions; /* a Position for each channel */
+    SatrunMap positions; /* a Position for each channel and direction */
     uint8_t plain[MOST_STUFFED], stuffed[MOST_STUFFED];
 } Stuffing;
 
@@ -106,8 +106,9 @@ static void take_frame(Stuffing *stuffing, const SatrunInput *input, size_t stuf
 static SatrunStatus stuffing_receive(void *self, const SatrunInput *input, size_t *consumed)
 {
     Stuffing *stuffing = self;
-    Position *position = satrun_map_find(&stuffing->positions, input->channel);
-    if (!position && !(position = satrun_map_add(&stuffing->positions, input->channel, sizeof *position)))
+    uint64_t key = (uint64_t)input->outgoing << 32 | input->channel;
+    Position *position = satrun_map_find(&stuffing->positions, key);
+    if (!position && !(position = satrun_map_add(&stuffing->positions, key, sizeof *position)))
         return satrun_fail(stuffing->host, "out of memory");
     const uint8_t *flag = memchr(input->bytes.data, stuffing->code.flag, input->bytes.size);
     size_t size = flag ? (size_t)(flag - input->bytes.data) : input->bytes.size;

@@ -209,7 +209,7 @@ static void safing_bypasses_a_farm_that_is_stuck_or_unknown(void)
 
 static void safing_that_finds_the_farm_stuck_goes_again_by_bypass_once(void)
 {
-    for (uint8_t flags = WAIT; flags <= LOCKOUT; flags *= 2) {
+    for (int flags = WAIT; flags <= LOCKOUT; flags *= 2) {
         g_auto(AdapterBench) bench = open_ground(LAYERS(""));
         clcw(&bench, 100, 0, 5);
         ASSERT_TEXT(send_command(&bench, SAFING), NUMBERED("05", "01"));
