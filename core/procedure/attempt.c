@@ -285,6 +285,13 @@ static bool await_turn(Runner *runner)
     }
 }
 
+static bool must_wait_for_link(const Runner *runner)
+{
+    const RunnerSender *sender = &runner->setup.sender;
+    return is_send(runner) && !runner_in_cleanup(runner) && sender->is_busy &&
+           sender->is_busy(sender->context, runner_step(runner)->judgement.link);
+}
+
 static bool await_readiness(Runner *runner)
 {
     const JudgementSetup *setup = &runner_step(runner)->judgement;
@@ -301,7 +308,7 @@ static bool await_readiness(Runner *runner)
     if (linked && equipment_turn_is_due(runner))
         return runner_turn_to(runner, await_turn);
     /* A layer may need the link's lag to learn what became of the last command. After that, it says why it refuses. */
-    if (linked && is_send(runner) && runner->busy_links[setup->link] && !runner_in_cleanup(runner)) {
+    if (linked && must_wait_for_link(runner)) {
         Nanos until = runner->give_up + runner->setup.satellite->links[setup->link].lag;
         if (runner->now < until)
             return emit_waiting(runner, ACTIVITY_CONNECTING, until);

@@ -277,10 +277,9 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
     }
 }
 
-void runner_link_busy(Runner *runner, int link, bool busy)
+void runner_wake(Runner *runner)
 {
-    runner->has_news |= runner->busy_links[link] != busy;
-    runner->busy_links[link] = busy;
+    runner->has_news = true;
 }
 
 bool runner_sends_safing(const Runner *runner)

@@ -36,6 +36,9 @@ typedef struct {
     void (*withdraw)(void *context, int link);
     /* The step of the framed command is over, so nothing may repeat it. May be NULL. */
     void (*finish)(void *context, int link);
+    /* Whether a command that is not cleanup should wait before it is framed. If so, runner_wake follows. May be NULL.
+     */
+    bool (*is_busy)(void *context, int link);
 } RunnerSender;
 
 /* What a run was told. It must outlive its runners. */
@@ -98,8 +101,8 @@ void runner_stream(Runner *runner, int link, uint32_t id, StreamChange change, N
 /* Whether the link can take commands; for a link that only has telemetry, whether that is connected. The runner emits
  * EVENT_LINK and the alarm. Going down makes an undelivered command's delivery unknown. */
 void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at);
-/* While a link's layer is busy, commands on it wait as they do for a link that is down. Cleanup does not. */
-void runner_link_busy(Runner *runner, int link, bool busy);
+/* A link that was busy is free. */
+void runner_wake(Runner *runner);
 /* For RunnerSender.frame: whether the command is cleanup. */
 bool runner_sends_safing(const Runner *runner);
 /* DELIVERY_SENT once the last byte has left, where the protocol has no reply; otherwise the reply. DELIVERY_NOT_SENT or

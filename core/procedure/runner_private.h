@@ -72,8 +72,7 @@ struct Runner {
     int64_t replaces;
     uint64_t sequence;
     Nanos sent_at;
-    Nanos give_up; /* when waiting for the link and the baselines ends */
-    bool busy_links[SATELLITE_MAX_LINKS];
+    Nanos give_up;     /* when waiting for the link and the baselines ends */
     int uncommitted;   /* intents that have no answer yet */
     bool unreachable;  /* see runner_unreachable */
     Delivery delivery; /* in its result */

@@ -6,6 +6,8 @@
 #include "run/worker_events.h"
 #include "run/worker_turns.h"
 
+#define RUNNER_GOES_FIRST (100 * NANOS_PER_MILLI)
+
 static Runner *runner_of(const WorkerLink *link)
 {
     return link->owner->runner;
@@ -194,15 +196,24 @@ static void settle_link(WorkerLink *link)
     satellite_touch(link->owner);
 }
 
-static void tell_holding(WorkerAdapter *adapter)
+/* A poll that awaits a layer's acknowledgement cannot be cut short: its frame would still be on its way. */
+static bool link_is_busy(const WorkerLink *link)
 {
-    adapter->holds = !adapter->holds;
+    return adapter_holds_commands(link->adapter->adapter) || (link->polls.open && link->acknowledged);
+}
+
+static void wake_runners(WorkerAdapter *adapter)
+{
+    adapter->has_awaited_link = false;
     for (size_t i = 0; i < adapter->links->len; i++) {
-        const WorkerLink *link = adapter->links->pdata[i];
-        if (!runner_of(link))
-            continue;
-        runner_link_busy(runner_of(link), link->index, adapter->holds);
-        satellite_touch(link->owner);
+        WorkerLink *link = adapter->links->pdata[i];
+        if (link->is_awaited && runner_of(link) && !link_is_busy(link)) {
+            link->is_awaited = false;
+            link->polls_from = clock_now() + RUNNER_GOES_FIRST;
+            runner_wake(runner_of(link));
+            satellite_touch(link->owner);
+        }
+        adapter->has_awaited_link |= link->is_awaited;
     }
 }
 
@@ -212,10 +223,11 @@ static void settle(WorkerAdapter *adapter, const GError *fault)
     if (fault)
         worker_give_up(adapter->worker, fault->message);
     adapter->worker->setup->shared->beats++;
+    if (adapter->has_awaited_link)
+        wake_runners(adapter);
     Nanos turn = worker_turns_advance(adapter), tick = adapter_next_tick(adapter->adapter);
     adapter->worker->links->tick_at = MIN(adapter->worker->links->tick_at, MIN(turn, tick));
-    if (adapter->holds != adapter_holds_commands(adapter->adapter))
-        tell_holding(adapter);
+
     if (!adapter->unsettled)
         return;
     if (adapter->takes_turns)
@@ -351,6 +363,14 @@ static void finish(void *context, int index)
     worker_turns_finish(satellite_link(context, index));
 }
 
+static bool is_busy(void *context, int index)
+{
+    WorkerLink *link = satellite_link(context, index);
+    if (!link->command || !link->adapter->adapter || !link_is_busy(link))
+        return false;
+    return link->is_awaited = link->adapter->has_awaited_link = true;
+}
+
 void worker_links_withdraw(WorkerSatellite *owner)
 {
     for (size_t index = 0; index < owner->satellite->link_count; index++)
@@ -359,5 +379,5 @@ void worker_links_withdraw(WorkerSatellite *owner)
 
 RunnerSender worker_links_sender(WorkerSatellite *owner)
 {
-    return (RunnerSender){owner, frame, transmit, withdraw, finish};
+    return (RunnerSender){owner, frame, transmit, withdraw, finish, is_busy};
 }

@@ -15,9 +15,9 @@ typedef struct {
     GPtrArray *channels, *links; /* by the adapter's numbers for channels and satellites */
     char *failure;               /* why not */
     Nanos now;                   /* the time of the adapter's present call */
-    bool holds;                  /* as its runners were last told: see adapter_holds_commands */
-    bool unsettled;              /* a link may have gone up or down */
-    bool takes_turns;            /* it has polls, or SATRUN_ASKS */
+    bool has_awaited_link;
+    bool unsettled;   /* a link may have gone up or down */
+    bool takes_turns; /* it has polls, or SATRUN_ASKS */
 } WorkerAdapter;
 
 /* A ChannelSpec, opened. */
@@ -62,6 +62,8 @@ typedef struct {
     /* The one that a step last sent. */
     uint64_t sent_sequence;
     bool awaits_replies; /* its adapter has replies, and they are read */
+    bool is_awaited;     /* its runner has found it busy */
+    Nanos polls_from;    /* until then, that runner goes first */
     Receipt receipt;
     Receipt repeat_receipt; /* without an owner: what becomes of a repeat changes nothing for the step */
 

@@ -178,8 +178,9 @@ static Nanos advance_polls(WorkerLink *link, Nanos now)
     }
     if (link->turn != TURN_FREE)
         return polls->open ? polls->open_until : NANOS_NEVER;
-    if (polls_due(polls) > now)
-        return polls_due(polls);
+    Nanos due = MAX(polls_due(polls), link->polls_from);
+    if (due > now)
+        return due;
     if (channel_backlog(link->command->channel) > 0 || adapter_holds_commands(link->adapter->adapter))
         return now + LOOK_AT_BACKLOG;
     const Poll *poll = polls_open(polls, now);

@@ -15,6 +15,7 @@ COMMANDS = '''
     command,command_id,data,parameter,method,value,timeout_s
     PING,1,01,taken,inc,1,30
     SAFE,1,02,taken,inc,1,30
+    ASK,1,03,,none,,30
     '''
 COP1 = {'name': 'frames', 'options': {'telemetry': {'format': 'tm', 'bytes': 17},
                                       'command': {'spacecraft': 42, 'cop1': True, 'repeat_s': 0.2}}}
@@ -42,7 +43,7 @@ class Recipes(Case):
 
 
 class Farm:
-    """A satellite on UDP that counts the commands that it takes. It does not hear numbered frames while `deaf`."""
+    """A satellite on UDP that counts the commands that it takes, but for ASK. It misses numbered frames if `deaf`."""
 
     def __init__(self, lockout=False, deaf=lambda frames: False):
         self.lockout, self.deaf, self.expected, self.frames, self.taken = lockout, deaf, 255, [], []
@@ -75,7 +76,7 @@ class Farm:
             except socket.timeout:
                 pass
             count += 1
-            packet = struct.pack('>3HB', 9, 0xC000 | count % 2**14, 0, len(self.taken))
+            packet = struct.pack('>3HB', 9, 0xC000 | count % 2**14, 0, len(self.taken) - self.taken.count(3))
             self._socket.sendto(struct.pack('>HBBH', 0x02A1, count % 256, count % 256, 0x1800) + packet
                                 + bytes([1, 0, self.lockout << 5, self.expected]), ('127.0.0.1', self.port))
 
@@ -89,10 +90,10 @@ class Layered(Case):
 
 
 class Cop1(Layered):
-    def run_against(self, procedure, status, **behaviour):
+    def run_against(self, procedure, status, poll=None, **behaviour):
         farm = Farm(**behaviour)
         self.addCleanup(farm.close)
-        self.prepare({'A': farm.link}, procedure)
+        self.prepare({'A': {**farm.link, **({'poll': poll} if poll else {})}}, procedure)
         run = self.run_procedure('campaign.yaml', 'procedure.csv', status=status)
         return farm, run, [row['delivery'] for row in run.results()]
 
@@ -107,6 +108,12 @@ class Cop1(Layered):
             SAFE,,
             ''', None, deaf=lambda frames: frames[-1][-1] == 1)
         self.assertEqual((deliveries, farm.taken), (['unknown', 'accepted'], [2]))
+
+    def test_commands_take_turns_with_polls_that_keep_the_link_full(self):
+        farm, _, deliveries = self.run_against('command\n' + 'PING\n' * 3, 0, poll={'ASK': 0.01},
+                                               deaf=lambda frames: len(frames) % 2)
+        self.assertEqual((deliveries, farm.taken.count(1)), (['accepted'] * 3, 3))
+        self.assertIn(3, farm.taken)
 
     def test_lockout_refuses_a_command_and_lets_safing_through(self):
         farm, run, deliveries = self.run_against('''

@@ -244,7 +244,7 @@ static void start_runner(Slot *slot, const char *death)
     worker->runner = runner_new(&(RunnerSetup){.plan = setup->plan,
                                                .satellite = worker->satellite,
                                                .policy = setup->policy,
-                                               .sender = {slot, frame, transmit, withdraw, NULL},
+                                               .sender = {slot, frame, transmit, withdraw, NULL, NULL},
                                                .events = {emit, slot},
                                                .post = {slot, tell},
                                                .cases = setup->cases,

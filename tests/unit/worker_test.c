@@ -80,7 +80,7 @@ static void begin(const char *procedure)
     RunnerSetup runner = {bench.plan,
                           campaign->satellites,
                           &bench.policy,
-                          {NULL, frame, transmit, NULL, NULL},
+                          {NULL, frame, transmit, NULL, NULL, NULL},
                           .events = {pass_on, &bench.satellite}};
     bench.satellite =
         (WorkerSatellite){&bench.worker, campaign->satellites, .runner = runner_new(&runner, START, NULL)};
