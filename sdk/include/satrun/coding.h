@@ -8,7 +8,7 @@
 
 typedef enum { SATRUN_TC_SEQUENCE, SATRUN_TM_SEQUENCE } SatrunRandomiser;
 
-enum { SATRUN_RANDOM_BYTES = 255 * 8 }; /* whole periods, and whole words */
+enum { SATRUN_RANDOM_BYTES = 255 * 16 }; /* whole periods, and whole vectors */
 enum { SATRUN_BLOCK_DATA = 7, SATRUN_BLOCK_SIZE = 8, SATRUN_CLTU_FILL = 0x55 };
 
 static const uint8_t SATRUN_CLTU_START[2] = {0xEB, 0x90};
@@ -41,16 +41,20 @@ __attribute__((constructor)) static void satrun_coding_prepare(void)
 /* XORs the data with the sequence from its start, which also undoes that. `out` may be `data`. */
 static inline void satrun_randomise(SatrunRandomiser kind, const uint8_t *data, size_t size, uint8_t *out)
 {
+    typedef uint8_t Vector __attribute__((vector_size(16)));
     const uint8_t *sequence = satrun_random_table[kind];
-    size_t i = 0, at = 0;
-    for (uint64_t word, mask; i + 8 <= size; i += 8, at = at + 8 == SATRUN_RANDOM_BYTES ? 0 : at + 8) {
-        memcpy(&word, data + i, 8);
-        memcpy(&mask, sequence + at, 8);
-        word ^= mask;
-        memcpy(out + i, &word, 8);
+    for (size_t part; size; size -= part, data += part, out += part) {
+        size_t i = 0;
+        part = size < SATRUN_RANDOM_BYTES ? size : (size_t)SATRUN_RANDOM_BYTES;
+        for (Vector bytes, mask; i + sizeof bytes <= part; i += sizeof bytes) {
+            memcpy(&bytes, data + i, sizeof bytes);
+            memcpy(&mask, sequence + i, sizeof mask);
+            bytes ^= mask;
+            memcpy(out + i, &bytes, sizeof bytes);
+        }
+        for (; i < part; i++)
+            out[i] = data[i] ^ sequence[i];
     }
-    for (; i < size; i++)
-        out[i] = data[i] ^ sequence[at++];
 }
 
 /* The last byte of a code block: seven parity bits, inverted, and a filler bit of 0. */
