@@ -89,6 +89,9 @@ Value value_divide(Value left, Value right);
 Value value_negate(Value value);
 Value value_abs(Value value);
 
+/* A fraction of more than nine digits, cut to seven, or to three decimals if that leaves more. Anything else stays. */
+Value value_round_for_people(Value value);
+
 /* Room for any number's text, with its terminator. */
 #define VALUE_NUMBER_SIZE 64
 

@@ -191,3 +191,22 @@ char *value_to_text(Value value)
     value_append(text, value);
     return g_string_free(text, FALSE);
 }
+
+static double with_digits(double number, int digits)
+{
+    char format[8], text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_snprintf(format, sizeof format, "%%.%de", digits - 1);
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, number), NULL);
+}
+
+Value value_round_for_people(Value value)
+{
+    enum { MOST_UNROUNDED = 9, DIGITS = 7, DECIMALS = 3, ALL_DIGITS = 17 };
+    if (value.kind != VALUE_REAL || !isnormal(value.real))
+        return value;
+    if (with_digits(value.real, MOST_UNROUNDED) == value.real)
+        return value_real(value.real);
+    int whole_digits = (int)floor(log10(fabs(value.real))) + 1;
+    return value_real(
+        with_digits(value.real, whole_digits > ALL_DIGITS - DECIMALS ? DIGITS : MAX(DIGITS, whole_digits + DECIMALS)));
+}

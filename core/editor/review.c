@@ -24,6 +24,17 @@ static void say(const char *format, ...)
     puts(safe);
 }
 
+static void show_doubtful(const ProposedCommand *command)
+{
+    for (guint i = 0; i < command->doubtful->len; i++) {
+        const Proposal *proposal = &g_array_index(command->doubtful, Proposal, i);
+        g_autoptr(GString) text = g_string_new(NULL);
+        proposal_append(text, &proposal->criterion);
+        say("  Not proposed, as it held only %d of %s: %s", proposal->held, words_counted(command->sent, "time").text,
+            text->str);
+    }
+}
+
 /* Whether there is anything to accept. */
 static bool show(const Editor *editor, const ProposedCommand *proposed_command)
 {
@@ -31,6 +42,8 @@ static bool show(const Editor *editor, const ProposedCommand *proposed_command)
     g_autofree char *ids = proposals_satellites(proposed_command, editor->facts, ", ");
     if (fit != FIT_OPEN || !proposed_command->proposals->len) {
         say("%s on %s %s.", proposed_command->command, ids, fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit]);
+        if (fit == FIT_OPEN)
+            show_doubtful(proposed_command);
         return false;
     }
     say("%s on %s, with a timeout of %s:", proposed_command->command, ids, words_span(proposed_command->timeout).text);
@@ -41,6 +54,7 @@ static bool show(const Editor *editor, const ProposedCommand *proposed_command)
         say("  %s  (seen %d of %s, within %s)", text->str, proposal->seen,
             words_counted(proposed_command->sent, "time").text, words_span(proposal->delay).text);
     }
+    show_doubtful(proposed_command);
     return true;
 }
 

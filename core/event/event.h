@@ -77,8 +77,12 @@ typedef struct {
     Reason wanted;
     const char *baseline, *observed, *unit; /* the first two with their unit or as labels */
     double baseline_value, value, low, high;
-    Nanos delay;     /* from the window's start to the deciding packet, or -1 */
-    bool comparable; /* `value` can be set against other satellites' */
+    Nanos delay;       /* from the window's start to the deciding packet, or -1 */
+    bool comparable;   /* `value` can be set against other satellites' */
+    bool by_change;    /* or else its distance from `baseline_value` can */
+    double met_after;  /* the seconds from the window's start until it was met for good; 0 if it was from the start */
+    double movement;   /* how far the value was still moving from packet to packet */
+    double resolution; /* what one raw count is worth */
 } Finding;
 
 /* A packet that a verdict rests on. The event's time is when it came. */
@@ -98,7 +102,8 @@ typedef struct {
 typedef struct {
     int64_t attempt;
     const char *parameter, *unit;
-    Bytes points; /* SeriesPoint[] */
+    Bytes points;       /* SeriesPoint[] */
+    const char *labels; /* of an enum's values in it: "0=SAFE|1=ARMED" */
 } PlottedSeries;
 
 /* A command without criteria was watched to the end. Its comparisons and proposals follow. */
@@ -159,6 +164,7 @@ typedef struct {
     double value;
     bool comparable;
     const char *requirement; /* as in Result */
+    double resolution;       /* as in Finding */
 } RecordedValue;
 
 /* A variable has a new value, or none. Without a `name`, all of the file's have none. Without a `file`, it is a
@@ -176,11 +182,19 @@ typedef struct {
     int64_t offset, size;
 } Assignment;
 
+/* A parameter's limits, or a guard's thresholds as the red ones. NaN where there is none. */
+typedef struct {
+    double red_low, yellow_low, yellow_high, red_high;
+} TrendLimits;
+
 /* A guarded or limited parameter, from the event's time on. */
 typedef struct {
     const char *parameter, *unit;
     Nanos span;
-    double low, high, last;
+    double low, high, last, first;
+    bool after_break;   /* it does not go on from the span before it: nothing came, or nothing watched */
+    const char *labels; /* as in PlottedSeries */
+    TrendLimits limits;
 } TrendSpan;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "judge/evidence_computed.h"
 #include "judge/method.h"
 
+#include <math.h>
+
 void evidence_init(Evidence *evidence, const Criterion *criterion, Judge *judge, int link)
 {
     *evidence = (Evidence){.criterion = criterion, .judge = judge, .true_from = NANOS_NEVER};
@@ -76,6 +78,24 @@ bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2])
     return find_operands(evidence, at, operands, NULL);
 }
 
+void evidence_thresholds(const Evidence *evidence, Nanos at, double baseline, double *low, double *high)
+{
+    const Criterion *criterion = evidence->criterion;
+    Operand operands[2];
+    *low = *high = NAN;
+    if (!method_operands(criterion->method) || !evidence_operands(evidence, at, operands))
+        return;
+    double value = value_to_double(operands[0].value);
+    double margin = criterion->tolerance.kind == VALUE_NONE ? 0 : value_to_double(criterion->tolerance);
+    Method method = criterion->method;
+    if (criterion_is_relative(criterion))
+        value = baseline + (method == METHOD_INC || method == METHOD_INC_MIN ? value : -value);
+    if (method != METHOD_LT && method != METHOD_LE && method != METHOD_DEC_MIN)
+        *low = value - margin;
+    if (method != METHOD_GT && method != METHOD_GE && method != METHOD_INC_MIN)
+        *high = method == METHOD_BETWEEN ? value_to_double(operands[1].value) : value + margin;
+}
+
 static Truth method_truth(Evidence *evidence, Nanos at)
 {
     const EvidenceInput *subject = evidence->inputs;
@@ -147,7 +167,7 @@ bool evidence_has_baseline(const Evidence *evidence)
 
 void evidence_begin(Evidence *evidence, Nanos opened)
 {
-    evidence->opened = opened;
+    evidence->opened = evidence->true_since = opened;
     evidence->packets = 0;
     evidence->now = TRUTH_UNKNOWN;
     if (evidence->rule || evidence->criterion->method != METHOD_RULE)
@@ -159,6 +179,7 @@ void evidence_begin(Evidence *evidence, Nanos opened)
         input->heard = NOT_HEARD;
         input->changed = false;
         input->series.count = 0;
+        input->moves[0] = input->moves[1] = 0;
     }
     evidence->at_baseline = TRUTH_UNKNOWN;
     if (evidence->criterion->method != METHOD_RULE) {
@@ -212,6 +233,9 @@ static void take_evidence(Evidence *evidence, EvidenceInput *input, CachedPacket
         input->newest.from && has_wrapped(&input->parameter->field, input->newest.reading.raw, reading.raw);
     if (input->heard == NOT_HEARD && input->baseline.from)
         plot(evidence, input, &input->baseline);
+    input->moves[1] = input->moves[0];
+    input->moves[0] =
+        input->newest.from ? fabs(value_to_double(reading.value) - value_to_double(input->newest.reading.value)) : 0;
     kept_reading_set(&input->newest, cached, reading);
     input->heard = cached->at;
     plot(evidence, input, &input->newest);
@@ -231,6 +255,8 @@ bool evidence_observe(Evidence *evidence, CachedPacket *cached, size_t nth)
     /* Only `after` follows its reference: the others judge each piece of evidence once, as things then stood. */
     if (!subject && !(reference && evidence->packets && criterion->when == WHEN_AFTER))
         return false;
+    if ((evidence->packets ? evidence->now : evidence->at_baseline) != TRUTH_TRUE)
+        evidence->true_since = cached->at;
     evidence->packets += subject && nth == 0;
 
     if (criterion->method != METHOD_RULE) {

@@ -16,6 +16,7 @@ typedef struct {
     Nanos heard;        /* when its newest evidence came; NOT_HEARD before any */
     bool changed;       /* the evidence showed it change */
     bool wrapped;       /* a counter that did so on the way to `newest` */
+    double moves[2];    /* from value to value: the newest, and the one before it */
     Series series;
 } EvidenceInput;
 
@@ -37,6 +38,7 @@ typedef struct {
     double span; /* the window's length in seconds, or 0 */
 
     Truth at_baseline, now;
+    Nanos true_since; /* when it last became true; `opened` if it was so at the baseline */
     bool rule_saw_nan;
     size_t packets; /* how many were evidence */
     char *fault;    /* why it cannot be judged */
@@ -103,5 +105,7 @@ bool evidence_is_answer(const Evidence *evidence, const Command *command);
 /* Takes answers that are still readable as its evidence. False if it has none. */
 bool evidence_reread(Evidence *evidence);
 
+/* The least and the greatest value that satisfy it, or NaN. */
+void evidence_thresholds(const Evidence *evidence, Nanos at, double baseline, double *low, double *high);
 /* The operands as they stand at `at`. False if one has no value. */
 bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2]);

@@ -11,11 +11,28 @@ struct Guard {
     Trend trends[]; /* of each criterion's first input */
 };
 
+/* The thresholds that a plot can show: those that are plain numbers. */
+static TrendLimits limits_of(const Criterion *criterion)
+{
+    TrendLimits limits = {NAN, NAN, NAN, NAN};
+    Method method = criterion->method;
+    if (criterion->subject || method < METHOD_GT || method > METHOD_BETWEEN)
+        return limits;
+    bool is_floor = method == METHOD_BETWEEN || (method <= METHOD_GE) != (criterion->when == WHEN_NEVER);
+    for (size_t i = 0; i < method_operands(method); i++) {
+        if (criterion->operands[i].kind == OPERAND_CONSTANT)
+            *(is_floor && !i ? &limits.red_low : &limits.red_high) = value_to_double(criterion->operands[i].value);
+    }
+    return limits;
+}
+
 Guard *guard_new(Judge *judge, const JudgementSetup *setup, EventSink sink, Nanos now)
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
     TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count, 0};
     *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, setup), feed};
+    for (size_t i = 0; i < setup->criteria.count; i++)
+        guard->trends[i].limits = limits_of(setup->criteria.items[i]);
     if (judgement_prepare(guard->judgement, now))
         judgement_open(guard->judgement, judge_next_instant(judge, now), 0);
     return guard;

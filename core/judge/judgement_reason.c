@@ -1,6 +1,9 @@
 #include "judge/judgement_reason.h"
 
+#include "dictionary/reading_text.h"
 #include "judge/method.h"
+
+#include <math.h>
 
 static bool judges_baseline(const Evidence *evidence)
 {
@@ -34,8 +37,15 @@ char *evidence_describe(const Evidence *evidence, const KeptReading *kept)
     if (datum.value.kind == VALUE_NONE)
         return NULL;
     bool is_label = datum.text && value_is_number(datum.value) && !cell_is_numeric((Cell){.text = datum.text});
-    return is_label ? datum_to_text(datum)
-                    : parameter_describe_value(criterion_parameter(evidence->criterion), datum.value);
+    if (is_label)
+        return datum_to_text(datum);
+    double baseline = value_to_double(evidence_value(evidence, &evidence->inputs->baseline));
+    double bounds[] = {NAN, NAN, NAN};
+    /* A change must show, however small. */
+    if (criterion_is_relative(evidence->criterion) && value_to_double(datum.value) != baseline)
+        bounds[2] = value_to_double(value_round_for_people(value_real(baseline)));
+    evidence_thresholds(evidence, kept->from ? kept->from->at : evidence->opened, baseline, &bounds[0], &bounds[1]);
+    return reading_describe(criterion_parameter(evidence->criterion), datum.value, bounds, G_N_ELEMENTS(bounds));
 }
 
 static const char *link_name(const Judgement *judgement, int link)
@@ -45,7 +55,7 @@ static const char *link_name(const Judgement *judgement, int link)
 
 static char *describe(const EvidenceInput *input, const KeptReading *kept)
 {
-    return parameter_describe_value(input->parameter, kept->reading.value);
+    return reading_describe(input->parameter, kept->reading.value, NULL, 0);
 }
 
 static void add_computed_operands(GString *out, const Judgement *judgement, const Evidence *evidence)
@@ -54,7 +64,9 @@ static void add_computed_operands(GString *out, const Judgement *judgement, cons
     Operand operands[2];
     bool known = criterion_is_computed(criterion) && evidence_operands(evidence, judgement->decided_at, operands);
     for (size_t i = 0; known && i < method_operands(criterion->method); i++) {
-        g_autofree char *value = parameter_describe_value(criterion_parameter(criterion), operands[i].value);
+        g_autofree char *value =
+            reading_describe(criterion_parameter(criterion), operands[i].value,
+                             &(double){value_to_double(evidence_value(evidence, evidence_shown(evidence)))}, 1);
         if (operands[i].kind == OPERAND_COMPUTED)
             reason_add(out, CAUSE_REFERENCE, operands[i].text, value);
     }

@@ -1,4 +1,5 @@
 /* A finished judgement as events. */
+#include "dictionary/reading_text.h"
 #include "judge/judgement_reason.h"
 
 #include <math.h>
@@ -10,23 +11,29 @@ static bool is_comparable(const Criterion *criterion)
            criterion->operands[0].kind == OPERAND_CONSTANT;
 }
 
-static void find_thresholds(const Judgement *judgement, const Evidence *evidence, Finding *finding)
+/* It asks for a change of at least so much, and the change that it gets is the satellite's own. */
+static bool is_comparable_by_change(const Criterion *criterion)
 {
-    const Criterion *criterion = evidence->criterion;
-    Operand operands[2];
-    finding->low = finding->high = NAN;
-    if (!method_operands(criterion->method) || !evidence_operands(evidence, judgement->decided_at, operands))
-        return;
-    double value = value_to_double(operands[0].value);
-    double margin = criterion->tolerance.kind == VALUE_NONE ? 0 : value_to_double(criterion->tolerance);
-    Method method = criterion->method;
-    if (criterion_is_relative(criterion))
-        value = value_to_double(evidence_value(evidence, &evidence->inputs->baseline)) +
-                (method == METHOD_INC || method == METHOD_INC_MIN ? value : -value);
-    if (method != METHOD_LT && method != METHOD_LE && method != METHOD_DEC_MIN)
-        finding->low = value - margin;
-    if (method != METHOD_GT && method != METHOD_GE && method != METHOD_INC_MIN)
-        finding->high = method == METHOD_BETWEEN ? value_to_double(operands[1].value) : value + margin;
+    return (criterion->method == METHOD_INC_MIN || criterion->method == METHOD_DEC_MIN ||
+            (criterion_is_relative(criterion) && criterion->tolerance.kind != VALUE_NONE)) &&
+           criterion_parameter(criterion)->field.type != FIELD_COUNTER;
+}
+
+static double resolution_of(const Evidence *evidence, const KeptReading *kept)
+{
+    return kept && kept->from && !evidence->criterion->subject
+               ? reading_resolution(evidence->inputs->parameter, kept->reading)
+               : NAN;
+}
+
+/* A step that fails waits out its window, long after its other criteria were met. */
+static double met_after(const Evidence *evidence, const Finding *finding)
+{
+    When when = evidence->criterion->when;
+    if (finding->truth != TRUTH_TRUE || finding->delay < 0 || !criterion_is_effect(evidence->criterion))
+        return NAN;
+    return (double)(when == WHEN_ONCE ? finding->delay : MAX(evidence->true_since - evidence->opened, 0)) /
+           NANOS_PER_SECOND;
 }
 
 static void emit_finding(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
@@ -48,8 +55,16 @@ static void emit_finding(const Judgement *judgement, const Evidence *evidence, E
         .value = value_to_double(evidence_value(evidence, shown)),
         .delay = shown && shown != &input->baseline ? MAX(shown->from->at - judgement->opened, -1) : -1,
         .comparable = is_comparable(evidence->criterion),
+        .by_change = is_comparable_by_change(evidence->criterion),
+        /* One jump is no movement. */
+        .movement = shown && shown->from == input->newest.from && !evidence->criterion->subject
+                        ? MIN(input->moves[0], input->moves[1])
+                        : NAN,
+        .resolution = resolution_of(evidence, shown),
     };
-    find_thresholds(judgement, evidence, &finding);
+    finding.met_after = met_after(evidence, &finding);
+    evidence_thresholds(evidence, judgement->decided_at, value_to_double(evidence_value(evidence, &input->baseline)),
+                        &finding.low, &finding.high);
     sink_emit(sink, &(Event){EVENT_FINDING, result->satellite, judgement->ended, .finding = finding});
 }
 
@@ -72,7 +87,11 @@ static void emit_series(const Judgement *judgement, const Evidence *evidence, Ev
          input++) {
         g_autofree char *name = parameter_full_name(input->parameter);
         Bytes points = {(const uint8_t *)input->series.points, input->series.count * sizeof(SeriesPoint)};
-        PlottedSeries series = {result->result.attempt, name, input->parameter->unit, points};
+        g_autofree double *values = g_new(double, input->series.count);
+        for (size_t i = 0; i < input->series.count; i++)
+            values[i] = input->series.points[i].value;
+        g_autofree char *labels = reading_labels(input->parameter, values, input->series.count);
+        PlottedSeries series = {result->result.attempt, name, input->parameter->unit, points, labels};
         if (points.size)
             sink_emit(sink, &(Event){EVENT_SERIES, result->satellite, judgement->ended, .series = series});
     }
@@ -112,10 +131,14 @@ bool judgement_report_samples(const Judgement *judgement, EventSink sink, Event 
         Value value = evidence_value(evidence, &evidence->inputs->baseline);
         g_autofree char *observed = value.kind == VALUE_NONE ? parameter_describe_value(parameter, value)
                                                              : evidence_describe(evidence, &evidence->inputs->baseline);
-        event.sample =
-            (RecordedValue){event.sample.step,       evidence->criterion->name, observed,
-                            parameter->unit,         value_to_double(value),    is_comparable(evidence->criterion),
-                            event.sample.requirement};
+        event.sample = (RecordedValue){event.sample.step,
+                                       evidence->criterion->name,
+                                       observed,
+                                       parameter->unit,
+                                       value_to_double(value),
+                                       is_comparable(evidence->criterion),
+                                       event.sample.requirement,
+                                       resolution_of(evidence, &evidence->inputs->baseline)};
         sink_emit(sink, &event);
         whole &= evidence->criterion->subject ? value.kind != VALUE_NONE : evidence_has_baseline(evidence);
     }

@@ -1,5 +1,6 @@
 #include "judge/limit_watch.h"
 #include "dictionary/quick_decode.h"
+#include "dictionary/reading_text.h"
 #include "judge/trend.h"
 
 /* A value that hovers at a bound would fill the record. After so many rises, a parameter has to stay back for a
@@ -64,9 +65,13 @@ static WatchedPacket *watched_packet_new(const LimitWatch *watch, const Packet *
     const Limit *const *limits = limits_of_packet(watch->limits, watch->set, packet, &count);
     WatchedPacket *watched = g_malloc0(sizeof *watched + count * sizeof(WatchedParameter));
     watched->count = count;
-    for (size_t i = 0; i < count; i++)
-        watched->items[i].quick =
-            quick_decoder_init(&watched->items[i].decoder, &packet->parameters[limits[i]->parameter], limits[i]);
+    for (size_t i = 0; i < count; i++) {
+        WatchedParameter *item = &watched->items[i];
+        const Limit *limit = limits[i];
+        item->quick = quick_decoder_init(&item->decoder, &packet->parameters[limit->parameter], limit);
+        item->trend.limits = (TrendLimits){value_to_double(limit->red_low), value_to_double(limit->yellow_low),
+                                           value_to_double(limit->yellow_high), value_to_double(limit->red_high)};
+    }
     return watched;
 }
 
@@ -125,7 +130,9 @@ static void emit_state(const LimitWatch *watch, const WatchedParameter *item, Na
 static void announce(const LimitWatch *watch, const WatchedParameter *item, Bytes data, Nanos time)
 {
     Reading reading = worst_reading(item, data);
-    g_autofree char *value = parameter_describe_value(item->decoder.parameter, reading.value);
+    const TrendLimits *limits = &item->trend.limits;
+    const double bounds[] = {limits->red_low, limits->yellow_low, limits->yellow_high, limits->red_high};
+    g_autofree char *value = reading_describe(item->decoder.parameter, reading.value, bounds, G_N_ELEMENTS(bounds));
     g_autoptr(GString) reason = g_string_new(NULL);
     if (item->raised == LIMIT_OK)
         reason_add(reason, CAUSE_WITHIN_LIMITS, value);
@@ -225,16 +232,15 @@ static void carry_over(const LimitWatch *watch, WatchedParameter *before, Watche
 {
     if (after && after->decoder.limit == before->decoder.limit) {
         *after = *before;
-    } else if (after) {
-        after->trend = before->trend;
+        return;
+    }
+    trend_flush(&before->trend, &watch->feed, before->decoder.parameter);
+    if (after) {
         after->raised = before->raised;
-    } else {
-        trend_flush(&before->trend, &watch->feed, before->decoder.parameter);
-        if (before->raised != LIMIT_OK) {
-            before->raised = LIMIT_OK;
-            g_autoptr(GString) reason = reason_add(NULL, CAUSE_NO_LIMITS_NOW);
-            emit_state(watch, before, time, reason);
-        }
+    } else if (before->raised != LIMIT_OK) {
+        before->raised = LIMIT_OK;
+        g_autoptr(GString) reason = reason_add(NULL, CAUSE_NO_LIMITS_NOW);
+        emit_state(watch, before, time, reason);
     }
 }
 

@@ -3,6 +3,8 @@
 #include "input/text.h"
 #include "learn/wording.h"
 
+enum { MOST_DOUBTFUL = 5 };
+
 /* One way to word what a command does to a parameter. */
 typedef struct {
     CriterionSpec criterion;
@@ -11,7 +13,8 @@ typedef struct {
     Band band;
     Nanos delay, timeout;
     int seen;
-    int met_already; /* times when nothing changed, as it held from the start */
+    int met_already;  /* times when nothing changed, as it held from the start */
+    GArray *evidence; /* as in Proposal */
 } CriterionOption;
 
 /* When a parameter changed after commands, on the first satellite where it did. */
@@ -55,6 +58,11 @@ struct Proposals {
     GHashTable *sendings; /* how many each satellite has had */
 };
 
+static void option_clear(void *option)
+{
+    g_array_unref(((CriterionOption *)option)->evidence);
+}
+
 static void candidate_free(void *candidate)
 {
     g_array_unref(((Candidate *)candidate)->options);
@@ -65,7 +73,9 @@ static void sightings_free(void *object)
 {
     CommandSightings *sightings = object;
     g_array_unref(sightings->command.satellites);
+    g_array_unref(sightings->command.sendings);
     g_array_unref(sightings->command.proposals);
+    g_array_unref(sightings->command.doubtful);
     g_hash_table_unref(sightings->by_name);
     g_ptr_array_unref(sightings->candidates);
     g_free(sightings);
@@ -129,7 +139,9 @@ static CommandSightings *sightings_new(Proposals *proposals, const Observed *obs
                                      .hazardous = observed->hazardous,
                                      .shares_name = namesake != NULL,
                                      .satellites = g_array_new(FALSE, FALSE, sizeof(int)),
-                                     .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal))},
+                                     .sendings = g_array_new(FALSE, FALSE, sizeof(Sending)),
+                                     .proposals = g_array_new(FALSE, FALSE, sizeof(Proposal)),
+                                     .doubtful = g_array_new(FALSE, FALSE, sizeof(Proposal))},
                                     g_hash_table_new(g_str_hash, g_str_equal),
                                     g_ptr_array_new_with_free_func(candidate_free)};
     if (namesake)
@@ -162,6 +174,20 @@ static ParameterHistory *history_of(Proposals *proposals, const char *parameter)
     if (!history)
         g_hash_table_insert(proposals->histories, keep(proposals, parameter), history = g_new0(ParameterHistory, 1));
     return history;
+}
+
+const Sending *sending_on(const GArray *sendings, int satellite)
+{
+    for (guint i = 0; i < sendings->len; i++)
+        if (g_array_index(sendings, Sending, i).satellite == satellite)
+            return &g_array_index(sendings, Sending, i);
+    return NULL;
+}
+
+static void keep_first(GArray *sendings, int satellite, int64_t attempt)
+{
+    if (!sending_on(sendings, satellite))
+        g_array_append_vals(sendings, &(Sending){satellite, attempt}, 1);
 }
 
 static void note_sending(ProposedCommand *command, int satellite)
@@ -223,6 +249,7 @@ void proposals_take(Proposals *proposals, const Event *event)
     size_t sendings = GPOINTER_TO_SIZE(g_hash_table_lookup(proposals->sendings, satellite));
     if (event->kind == EVENT_OBSERVED) {
         note_sending(&sightings->command, event->satellite);
+        keep_first(sightings->command.sendings, event->satellite, event->observed.attempt);
         g_hash_table_insert(proposals->sendings, satellite, GSIZE_TO_POINTER(sendings + 1));
     }
     const ProposedCriterion *proposal = &event->proposal;
@@ -234,6 +261,7 @@ void proposals_take(Proposals *proposals, const Event *event)
         *candidate =
             (Candidate){g_array_new(FALSE, FALSE, sizeof(CriterionOption)), history_of(proposals, proposal->parameter),
                         .rank = proposal->rank, .covered = true, .slight = true};
+        g_array_set_clear_func(candidate->options, option_clear);
         candidate->history->commands++;
         g_hash_table_insert(sightings->by_name, keep(proposals, proposal->parameter), candidate);
         g_ptr_array_add(sightings->candidates, candidate);
@@ -248,10 +276,15 @@ void proposals_take(Proposals *proposals, const Event *event)
                                .when = proposal->when == WHEN_AFTER ? "" : WHEN_NAMES[proposal->when]};
     CriterionOption option = {criterion,       proposal->method,  proposal->when, {proposal->low, proposal->high},
                               proposal->delay, proposal->timeout, .seen = 1};
-    for (guint i = 0; i < candidate->options->len; i++)
-        if (absorb(proposals, &g_array_index(candidate->options, CriterionOption, i), &option))
-            return;
-    g_array_append_val(candidate->options, option);
+    guint index = 0;
+    while (index < candidate->options->len &&
+           !absorb(proposals, &g_array_index(candidate->options, CriterionOption, index), &option))
+        index++;
+    if (index == candidate->options->len) {
+        option.evidence = g_array_new(FALSE, FALSE, sizeof(Sending));
+        g_array_append_val(candidate->options, option);
+    }
+    keep_first(g_array_index(candidate->options, CriterionOption, index).evidence, event->satellite, proposal->attempt);
 }
 
 static bool held_already(const CriterionOption *option, const ParameterComparison *comparison)
@@ -282,7 +315,10 @@ void proposals_take_comparisons(Proposals *proposals, const Event *event)
     candidate->compared++;
     for (guint i = 0; kind != CHANGE_CHANGED && i < candidate->options->len; i++) {
         CriterionOption *option = &g_array_index(candidate->options, CriterionOption, i);
-        option->met_already += held_already(option, comparison);
+        if (held_already(option, comparison)) {
+            option->met_already++;
+            keep_first(option->evidence, event->satellite, comparison->attempt);
+        }
     }
 }
 
@@ -296,8 +332,7 @@ ProposedCommand *proposals_latest(const Proposals *proposals, int satellite)
     return g_hash_table_lookup(proposals->by_satellite, GINT_TO_POINTER(satellite));
 }
 
-/* The first of the options that held most often. Four times in five will do: one faulty satellite must not undo what
- * the others show. */
+/* The first of the options that held most often. */
 static const CriterionOption *choose(const Candidate *candidate)
 {
     const ParameterHistory *history = candidate->history;
@@ -311,7 +346,7 @@ static const CriterionOption *choose(const Candidate *candidate)
         if (candidate->slight && option->seen == 1 && keeps_time(&history->timing))
             continue;
         int held = option->seen + option->met_already;
-        if (5 * held >= 4 * candidate->compared && (!best || held > best->seen + best->met_already))
+        if (!best || held > best->seen + best->met_already)
             best = option;
     }
     return best;
@@ -337,14 +372,23 @@ void proposals_conclude(Proposals *proposals, ProposedCommand *command)
     }
     g_ptr_array_sort(candidates, compare_candidates);
     g_array_set_size(command->proposals, 0);
+    g_array_set_size(command->doubtful, 0);
     command->timeout = 0;
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *candidate = candidates->pdata[i];
-        if (!candidate->chosen)
+        const CriterionOption *chosen = candidate->chosen;
+        if (!chosen)
             continue;
-        command->timeout = MAX(command->timeout, candidate->chosen->timeout);
+        Proposal proposal = {chosen->criterion, chosen->delay, chosen->seen, chosen->seen + chosen->met_already,
+                             chosen->evidence};
+        /* Four times in five will do: one faulty satellite must not undo what the others show. */
+        if (5 * proposal.held < 4 * candidate->compared) {
+            if (command->doubtful->len < MOST_DOUBTFUL)
+                g_array_append_val(command->doubtful, proposal);
+            continue;
+        }
+        command->timeout = MAX(command->timeout, chosen->timeout);
         /* The criteria of `*` join only a command that has one of its own. */
-        Proposal proposal = {candidate->chosen->criterion, candidate->chosen->delay, candidate->chosen->seen};
         if (!candidate->covered || !command->proposals->len)
             g_array_append_val(command->proposals, proposal);
     }

@@ -4,10 +4,18 @@
 #include "dictionary/criterion_spec.h"
 #include "event/event.h"
 
+/* One sending of a command. */
+typedef struct {
+    int satellite;
+    int64_t attempt;
+} Sending;
+
 typedef struct {
     CriterionSpec criterion; /* numbers have a decimal point */
     Nanos delay;             /* the longest that was seen */
     int seen;                /* how many times */
+    int held;                /* those, and the times when it was so from the start */
+    const GArray *evidence;  /* Sending: for each satellite, the first where it held */
 } Proposal;
 
 /* What was learnt of one command. Satellites whose dictionaries define it apart have one each. */
@@ -19,8 +27,10 @@ typedef struct {
     bool shares_name;
     int sent;
     GArray *satellites; /* int, rising */
+    GArray *sendings;   /* Sending: the first on each of them */
     /* Set by proposals_conclude. */
     GArray *proposals; /* best first; there may be none */
+    GArray *doubtful;  /* Proposal: what held too seldom to be proposed, best first */
     Nanos timeout;
 } ProposedCommand;
 
@@ -42,6 +52,9 @@ const GPtrArray *proposals_commands(const Proposals *proposals);
 /* That of the satellite's last EVENT_OBSERVED, or NULL. */
 ProposedCommand *proposals_latest(const Proposals *proposals, int satellite);
 void proposals_conclude(Proposals *proposals, ProposedCommand *command);
+
+/* The satellite's sending among these, or NULL. */
+const Sending *sending_on(const GArray *sendings, int satellite);
 
 /* "POWER.heater eq ON", "POWER.amps eq $amps ± 0.1", "EVENT.code eq 7 once". */
 void proposal_append(GString *out, const CriterionSpec *criterion);

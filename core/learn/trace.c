@@ -1,5 +1,7 @@
 #include "learn/trace.h"
 
+#include "dictionary/reading_text.h"
+
 #include <math.h>
 
 /* Skips the exact decimal of a float, which costs more than all the rest. */
@@ -125,9 +127,17 @@ char *trace_describe(const Trace *trace, size_t first, size_t end)
     /* A value that came back is shown with the one that it left for. */
     while (to > from && trace->keys[to] == trace->keys[from])
         to--;
-    GString *text = g_string_new(NULL);
-    parameter_append_value(text, trace->parameter, trace_reading(trace, from).value);
-    if (to != from)
-        parameter_append_value(g_string_append(text, " to "), trace->parameter, trace_reading(trace, to).value);
-    return g_string_free(text, FALSE);
+    Value left = trace_reading(trace, from).value, right = trace_reading(trace, to).value;
+    g_autofree char *one = reading_describe(trace->parameter, left, NULL, 0);
+    if (to == from)
+        return g_steal_pointer(&one);
+    g_autofree char *other = reading_describe(trace->parameter, right, NULL, 0);
+    if (trace_changes(trace, first, end) == 1)
+        return g_strdup_printf("%s, then %s", one, other);
+    if (!value_is_number(left) || conversion_kind(trace->parameter->conversion) == CONVERSION_ENUM)
+        return g_strdup_printf("keeps changing; %s and %s were seen", one, other);
+    bool up = value_compare(left, right) == ORDER_LESS;
+    if (trace_is_monotonic(trace, first, end))
+        return g_strdup_printf(up ? "rises from %s to %s" : "falls from %s to %s", one, other);
+    return g_strdup_printf("varies between %s and %s", up ? one : other, up ? other : one);
 }

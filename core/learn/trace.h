@@ -28,7 +28,8 @@ Band trace_band(const Trace *trace, size_t first, size_t end);
 double trace_largest_jump(const Trace *trace, size_t first, size_t end);
 /* The converted values that a raw band stands for. NaN where the conversion gives none. */
 Band trace_convert(const Trace *trace, Band raw);
-/* Words them: one value, or "3.2 V to 3.4 V". The caller frees it. */
+/* Words them: one value, "varies between 3.2 V and 3.4 V", "rises from 1 to 5" or "SAFE, then ARMED".
+ * The caller frees it. */
 char *trace_describe(const Trace *trace, size_t first, size_t end);
 
 static inline double band_width(Band band)

@@ -146,7 +146,9 @@ void variables_describe(Variables *variables, Datum datum, Assignment *assignmen
     Value value = datum.value;
     if (value.kind == VALUE_NONE)
         return;
-    datum_append(g_string_truncate(variables->shown, 0), datum);
+    Datum rounded = datum;
+    rounded.value = value_round_for_people(datum.value);
+    datum_append(g_string_truncate(variables->shown, 0), rounded);
     assignment->value = variables->shown->str;
     assignment->text = datum.text;
     if (value_is_number(value)) {

@@ -4,128 +4,190 @@
 
 #include <inttypes.h>
 
-enum { MOST_CONCERNS = 200, MOST_NAMED = 3 };
+enum { MOST_HINTS = 200 };
 
 typedef struct {
-    GString *text;
-    int64_t count;
-} Names;
+    Concerns concerns;
+    RunSummary *summary;
+    GHashTable *by_text; /* the present subject's concerns, as their index and 1 */
+    int64_t hints;
+} Gathering;
 
-static void names_add(Names *names, const char *name)
+/* It takes over the concern's texts. */
+static void add(Gathering *gathering, Concern concern, int satellite)
 {
-    if (names->count++ < MOST_NAMED)
-        g_string_append_printf(names->text, "%s%s", names->text->len ? ", " : "", name);
+    GArray *all = gathering->concerns.concerns;
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->by_text, concern.text));
+    if (number) {
+        g_free(concern.subject);
+        g_free(concern.text);
+    } else {
+        concern.who = g_ptr_array_new();
+        number = g_array_append_val(all, concern)->len;
+        g_hash_table_insert(gathering->by_text, concern.text, GUINT_TO_POINTER(number));
+    }
+    if (satellite != NO_SATELLITE)
+        g_ptr_array_add(g_array_index(all, Concern, number - 1).who,
+                        (char *)run_summary_id(gathering->summary, satellite));
 }
 
-static char *names_end(Names *names)
+static void begin_subject(Gathering *gathering)
 {
-    if (names->count > MOST_NAMED)
-        g_string_append_printf(names->text, " and %s more", words_count(names->count - MOST_NAMED).text);
-    return g_string_free(names->text, FALSE);
+    g_hash_table_remove_all(gathering->by_text);
 }
 
-/* NULL if the list is full. */
-static Concern *add_concern(Concerns *concerns, Mark mark)
+static bool has_room_for_hint(Gathering *gathering)
 {
-    if (concerns->total++ >= MOST_CONCERNS)
-        return NULL;
-    g_array_append_vals(concerns->concerns, &(Concern){.mark = mark}, 1);
-    return &g_array_index(concerns->concerns, Concern, concerns->concerns->len - 1);
+    gathering->concerns.left_out += gathering->hints >= MOST_HINTS;
+    return gathering->hints++ < MOST_HINTS;
 }
 
-static void describe_step(Concern *concern, RunSummary *summary, const StepSummary *step, Verdict verdict,
-                          int64_t count)
+static bool has_mark(const AttemptSummary *attempt, Mark mark)
 {
-    Names names = {g_string_new(NULL), 0};
-    const AttemptSummary *last = NULL;
+    return mark == MARK_RETRIED ? attempt_is_retried(attempt) : (Mark)attempt->verdict == mark && !attempt->replaced;
+}
+
+static char *retry_words(RunSummary *summary, const StepSummary *step, size_t index)
+{
+    const AttemptSummary *last = step->attempts[index];
+    size_t first = index;
+    while (first && step->attempts[first - 1]->replaced && step->attempts[first - 1]->satellite == last->satellite)
+        first--;
+    g_autofree char *reason = run_summary_reason(summary, step->attempts[first]);
+    return g_strdup_printf("%s only %s, at attempt %zu. The first was %s %s: %s",
+                           last->verdict == VERDICT_PASS ? "Passed" : "Ended without failing",
+                           last->resent ? "after a resend" : "when it was judged again", index - first + 1,
+                           step->attempts[first]->verdict == VERDICT_ERROR ? "an" : "a",
+                           words_verdict(step->attempts[first]->verdict), reason);
+}
+
+/* Of a satellite's `count` such results, the first stands for the others. */
+static void add_result(Gathering *gathering, const StepSummary *step, size_t index, Mark mark, int64_t count)
+{
+    const AttemptSummary *attempt = step->attempts[index];
+    g_autofree char *words = mark == MARK_RETRIED ? retry_words(gathering->summary, step, index)
+                                                  : run_summary_reason(gathering->summary, attempt);
+    char *text = count > 1 ? g_strdup_printf("%s times; the first: %s", words_count(count).text, words)
+                           : g_steal_pointer(&words);
+    add(gathering,
+        (Concern){mark, run_summary_step_name(step), text,
+                  .anchor = words_format("r%" PRId64, run_summary_key(attempt))},
+        attempt->satellite);
+}
+
+static void add_step(Gathering *gathering, const StepSummary *step, Mark mark)
+{
+    begin_subject(gathering);
+    for (size_t end = 0; end < step->attempt_count;) {
+        size_t first = 0;
+        int64_t count = 0;
+        for (int satellite = step->attempts[end]->satellite;
+             end < step->attempt_count && step->attempts[end]->satellite == satellite; end++) {
+            if (has_mark(step->attempts[end], mark) && !count++)
+                first = end;
+        }
+        if (count)
+            add_result(gathering, step, first, mark, count);
+    }
+}
+
+static void add_steps(Gathering *gathering, Mark first, Mark last)
+{
+    for (guint i = 0; i < gathering->summary->steps->len; i++) {
+        for (Mark mark = first; mark <= last; mark++)
+            add_step(gathering, gathering->summary->steps->pdata[i], mark);
+    }
+}
+
+/* Nothing failed here, so one satellite's reason will do, if it says whose it is. */
+static void add_unproven(Gathering *gathering, const StepSummary *step)
+{
+    int64_t verdicts[VERDICT_COUNT] = {0};
+    run_summary_count(step, verdicts);
+    if (!verdicts[VERDICT_UNPROVEN] || !has_room_for_hint(gathering))
+        return;
+    begin_subject(gathering);
+    g_autofree char *text = NULL;
+    int last = NO_SATELLITE;
     for (size_t i = 0; i < step->attempt_count; i++) {
         const AttemptSummary *attempt = step->attempts[i];
-        if (attempt->verdict != verdict || attempt->replaced || (last && last->satellite == attempt->satellite))
+        if (!has_mark(attempt, VERDICT_UNPROVEN) || attempt->satellite == last)
             continue;
-        if (!last) {
-            g_autoptr(GPtrArray) events = run_summary_events(summary, attempt);
-            concern->text =
-                events->len ? reason_words(((const Event *)events->pdata[events->len - 1])->result.reason) : NULL;
-            g_snprintf(concern->anchor, sizeof concern->anchor, "r%" PRId64, run_summary_key(attempt));
-        }
-        names_add(&names, run_summary_id(summary, attempt->satellite));
-        last = attempt;
-    }
-    if (verdict_is_clean(verdict))
-        g_strlcpy(concern->anchor, "steps", sizeof concern->anchor);
-    concern->subject = run_summary_step_name(step);
-    g_autofree char *who = names_end(&names);
-    concern->who = count > names.count ? g_strdup_printf("%s (%s times)", who, words_count(count).text) : g_strdup(who);
-}
-
-static void add_steps(Concerns *concerns, RunSummary *summary, Verdict first, Verdict last)
-{
-    for (guint i = 0; i < summary->steps->len; i++) {
-        int64_t verdicts[VERDICT_COUNT] = {0};
-        run_summary_count(summary->steps->pdata[i], verdicts);
-        for (Verdict verdict = first; verdict <= last; verdict++) {
-            Concern *concern = verdicts[verdict] ? add_concern(concerns, verdict) : NULL;
-            if (concern)
-                describe_step(concern, summary, summary->steps->pdata[i], verdict, verdicts[verdict]);
-        }
+        last = attempt->satellite;
+        g_autofree char *reason = text ? NULL : run_summary_reason(gathering->summary, attempt);
+        if (reason)
+            text = verdicts[VERDICT_UNPROVEN] == 1
+                       ? g_steal_pointer(&reason)
+                       : g_strdup_printf("%s times; the first, on %s: %s", words_count(verdicts[VERDICT_UNPROVEN]).text,
+                                         run_summary_id(gathering->summary, last), reason);
+        add(gathering,
+            (Concern){VERDICT_UNPROVEN, run_summary_step_name(step), g_strdup(text),
+                      .anchor = words_format("s%zu", step->index)},
+            last);
     }
 }
 
-static void add_alarms(Concerns *concerns, const RunSummary *summary, bool red)
+static void add_alarms(Gathering *gathering, Mark mark)
 {
+    const RunSummary *summary = gathering->summary;
     const TimelineList *list = &summary->timeline->alarms;
     for (size_t first = 0, count; (count = timeline_same_name(list, first)); first += count) {
-        Names names = {g_string_new(NULL), 0};
-        const AlarmHistory *example = NULL;
+        begin_subject(gathering);
         for (size_t i = first; i < first + count; i++) {
-            const AlarmHistory *history = list->all->pdata[i];
-            if (red ? history->alarms : !history->alarms && history->warnings) {
-                names_add(&names, run_summary_id(summary, history->key.satellite));
-                example = example ? example : history;
-            }
+            const AlarmHistory *alarm = list->all->pdata[i];
+            /* The `on_fail` of a step repeats its failure, which is listed already. */
+            if (alarm->source != SOURCE_STEP &&
+                (mark == MARK_ALARM ? alarm->alarms : !alarm->alarms && alarm->warnings))
+                add(gathering,
+                    (Concern){mark, g_strdup(alarm->key.name),
+                              timeline_alarm_words(summary->timeline, alarm, summary->start), .alarm = alarm},
+                    alarm->key.satellite);
         }
-        g_autofree char *who = names_end(&names);
-        /* The `on_fail` of a step repeats its failure, which is listed already. */
-        if (!example || example->source == SOURCE_STEP)
-            continue;
-        Concern *concern = add_concern(concerns, red ? MARK_ALARM : MARK_WARNING);
-        if (concern)
-            *concern =
-                (Concern){concern->mark, g_strdup(example->key.name), g_strdup(who), g_strdup(example->text), "alarms"};
     }
 }
 
-static void add_outliers(Concerns *concerns, const RunSummary *summary, const GArray *outliers)
+static void add_outlier(Gathering *gathering, const Outlier *outlier)
 {
-    const Outlier *outlier = (const Outlier *)outliers->data;
-    for (guint i = 0; i < outliers->len; i++) {
-        Concern *concern = add_concern(concerns, MARK_ODD);
-        if (concern)
-            *concern =
-                (Concern){concern->mark, g_strdup(outlier[i].step),
-                          g_strdup(run_summary_id(summary, outlier[i].satellite)), g_strdup(outlier[i].text), "odd"};
-    }
+    begin_subject(gathering);
+    if (has_room_for_hint(gathering))
+        add(gathering,
+            (Concern){MARK_ODD, g_strdup(outlier->step), g_strdup(outlier->text), .anchor = outlier_anchor(outlier)},
+            outlier->satellite);
 }
 
 static void concern_clear(void *pointer)
 {
     Concern *concern = pointer;
     g_free(concern->subject);
-    g_free(concern->who);
     g_free(concern->text);
+    g_ptr_array_unref(concern->who);
 }
 
 Concerns concerns_gather(RunSummary *summary, const GArray *outliers)
 {
-    Concerns concerns = {g_array_new(FALSE, FALSE, sizeof(Concern)), 0};
-    g_array_set_clear_func(concerns.concerns, concern_clear);
-    add_steps(&concerns, summary, VERDICT_FAIL, VERDICT_ERROR);
-    add_alarms(&concerns, summary, true);
-    add_steps(&concerns, summary, VERDICT_SKIPPED, VERDICT_SKIPPED);
-    add_alarms(&concerns, summary, false);
-    add_outliers(&concerns, summary, outliers);
-    add_steps(&concerns, summary, VERDICT_UNPROVEN, VERDICT_UNPROVEN);
-    return concerns;
+    g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+    Gathering gathering = {{g_array_new(FALSE, FALSE, sizeof(Concern)), 0}, summary, by_text, 0};
+    g_array_set_clear_func(gathering.concerns.concerns, concern_clear);
+    add_steps(&gathering, VERDICT_FAIL, VERDICT_ERROR);
+    add_alarms(&gathering, MARK_ALARM);
+    add_steps(&gathering, VERDICT_SKIPPED, VERDICT_SKIPPED);
+    add_steps(&gathering, MARK_RETRIED, MARK_RETRIED);
+    add_alarms(&gathering, MARK_WARNING);
+    for (guint i = 0; i < outliers->len; i++)
+        add_outlier(&gathering, &g_array_index(outliers, Outlier, i));
+    for (guint i = 0; i < summary->steps->len; i++)
+        add_unproven(&gathering, summary->steps->pdata[i]);
+    return gathering.concerns;
+}
+
+char *concern_who(const Concern *concern, guint most)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(concern->who->len, most); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)concern->who->pdata[i]);
+    if (concern->who->len > most)
+        g_string_append_printf(text, " and %s more", words_count(concern->who->len - most).text);
+    return g_string_free(text, FALSE);
 }
 
 void concerns_clear(Concerns *concerns)
@@ -136,8 +198,13 @@ void concerns_clear(Concerns *concerns)
 const char *concerns_headline(const RunSummary *summary)
 {
     const Outcome *outcome = &summary->outcome;
+    bool proved = outcome->verdicts[VERDICT_PASS] && !outcome->verdicts[VERDICT_UNPROVEN];
+    if (outcome_is_clean(outcome) && !summary->retried)
+        return proved ? "Passed" : "Nothing failed";
+    if (outcome_is_clean(outcome) && summary->resent)
+        return proved ? "Passed only after a resend" : "No failure left after a resend";
     if (outcome_is_clean(outcome))
-        return outcome->verdicts[VERDICT_PASS] && !outcome->verdicts[VERDICT_UNPROVEN] ? "Passed" : "Nothing failed";
+        return proved ? "Passed only when judged again" : "No failure left when judged again";
     if (summary->unsafe)
         return "Not safe";
     if (outcome->cut_short && record_is_live(summary->record))

@@ -23,6 +23,21 @@ Words words_time(Nanos at)
                         utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI));
 }
 
+Words words_clock(Nanos at)
+{
+    return words_format("%s", strchr(words_time(at).text, ' ') + 1);
+}
+
+char *words_shorten(const char *name, int most)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    glong length = g_utf8_strlen(valid, -1);
+    if (length <= most)
+        return g_steal_pointer(&valid);
+    g_autofree char *head = g_utf8_substring(valid, 0, (most - 1) / 2);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(valid, length - most / 2), NULL);
+}
+
 Words words_count(int64_t count)
 {
     return count < 1000 ? words_format("%" PRId64, count)
@@ -36,7 +51,7 @@ Words words_counted(int64_t count, const char *noun)
 
 Words words_number(double number)
 {
-    return real(number == rint(number) && fabs(number) < 1e15 ? "%.0f" : "%.6g", number + 0.0);
+    return real((number == rint(number) || fabs(number) >= 1e5) && fabs(number) < 1e15 ? "%.0f" : "%.6g", number + 0.0);
 }
 
 Words words_decimal(double number)

@@ -5,14 +5,19 @@
 
 /* "2027-01-31 14:05:09.250", in UTC. */
 Words words_time(Nanos at);
+/* The same without the day. */
+Words words_clock(Nanos at);
 /* "12,345". */
 Words words_count(int64_t count);
 /* "1 alarm", "2 alarms". */
 Words words_counted(int64_t count, const char *noun);
-/* Six significant digits; whole numbers in full. */
+/* Six significant digits; a greater whole part in full. */
 Words words_number(double number);
 /* With a point and three decimals. */
 Words words_decimal(double number);
+/* Leaves out the middle of a name that has more than `most` letters, since names mostly differ at their ends. The
+ * caller frees it. */
+char *words_shorten(const char *name, int most);
 /* "not run" for not_run. */
 const char *words_verdict(Verdict verdict);
 /* "12 pass, 1 fail", appended. */

@@ -4,12 +4,12 @@
 #include "event/terms.h"
 
 typedef int Mark;
-enum { MARK_ALARM = VERDICT_COUNT, MARK_WARNING, MARK_ODD, MARK_COUNT };
+enum { MARK_ALARM = VERDICT_COUNT, MARK_WARNING, MARK_ODD, MARK_RETRIED, MARK_COUNT };
 
 /* Also its class in the page. */
 static inline const char *mark_name(Mark mark)
 {
     static const char *const NAMES[MARK_COUNT] = {
-        [MARK_ALARM] = "alarm", [MARK_WARNING] = "warning", [MARK_ODD] = "odd"};
+        [MARK_ALARM] = "alarm", [MARK_WARNING] = "warning", [MARK_ODD] = "odd", [MARK_RETRIED] = "retried"};
     return mark < VERDICT_COUNT ? VERDICT_NAMES[mark] : NAMES[mark];
 }

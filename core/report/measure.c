@@ -14,6 +14,8 @@ enum { LEAST_FOR_QUARTILE = 8 };
 /* Differences below these shares of the value, or of the criterion's range, do not matter. */
 #define SHARE_OF_VALUE 0.05
 #define SHARE_OF_ROOM 0.1
+/* A value within this share of that range from 0 has no scale of its own. */
+#define SHARE_NEAR_ZERO 0.01
 /* Nor does a response that takes less than half as long again, or less than this many seconds longer. */
 #define SHARE_OF_TIME 0.5
 #define LEAST_SECONDS 0.1
@@ -25,7 +27,7 @@ static int compare_reals(const void *left, const void *right)
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-static double median(double *values, size_t count)
+double measure_median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_reals);
     return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
@@ -35,7 +37,7 @@ static double median_of(const Measure *measures, size_t count, size_t member, do
 {
     for (size_t i = 0; i < count; i++)
         scratch[i] = G_STRUCT_MEMBER(double, &measures[i], member);
-    return median(scratch, count);
+    return measure_median(scratch, count);
 }
 
 Measure measure_typical(const Measure *measures, size_t count)
@@ -51,7 +53,7 @@ Measure measure_typical(const Measure *measures, size_t count)
     typical.value = median_of(measures, count, offsetof(Measure, value), scratch);
     for (size_t i = 0; i < count; i++)
         scratch[i] = fabs(scratch[i] - typical.value);
-    double spread = MAD_TO_DEVIATION * median(scratch, count);
+    double spread = MAD_TO_DEVIATION * measure_median(scratch, count);
     /* Most readings of a noisy value are alike if it is coarse, or stops at zero. */
     if (spread == 0 && count >= LEAST_FOR_QUARTILE)
         spread = QUARTILE_TO_DEVIATION * scratch[(count - 1) * 3 / 4];
@@ -75,7 +77,14 @@ static int compare_measures(const void *left, const void *right)
 {
     const Measure *a = left, *b = right;
     int order = compare_kinds(a, b);
-    return order ? order : a->satellite != b->satellite ? a->satellite - b->satellite : COMPARE(a->value, b->value);
+    return order                          ? order
+           : a->satellite != b->satellite ? a->satellite - b->satellite
+                                          : COMPARE(a->sequence, b->sequence);
+}
+
+static int compare_values(const void *left, const void *right)
+{
+    return COMPARE(((const Measure *)left)->value, ((const Measure *)right)->value);
 }
 
 static void add(const RunSummary *summary, GArray *measures, Measure measure)
@@ -88,6 +97,8 @@ static void add(const RunSummary *summary, GArray *measures, Measure measure)
 /* A step that took several packets may have ended on a ramp, where each packet shows another value. */
 static double blur_of(const AttemptSummary *attempt, const Part *part)
 {
+    if (!isnan(part->movement))
+        return 2 * part->movement;
     bool waited = attempt->blind > 0 && attempt->seconds > 1.5 * attempt->blind;
     return waited ? 2 * part->travel * attempt->blind / attempt->seconds : 0;
 }
@@ -104,11 +115,12 @@ static void add_attempt(const RunSummary *summary, GArray *measures, const Attem
         if (part->quantity)
             add(summary, measures,
                 (Measure){part->quantity, attempt->satellite, .attempt = attempt, .value = part->value,
-                          .room = part->room, .blur = blur_of(attempt, part)});
+                          .room = part->room, .blur = blur_of(attempt, part), .resolution = part->resolution,
+                          .sequence = part->sequence, .round = attempt->round});
     }
 }
 
-GArray *measures_of(const RunSummary *summary, const StepSummary *step)
+GArray *measures_of_rounds(const RunSummary *summary, const StepSummary *step)
 {
     GArray *measures = g_array_new(FALSE, FALSE, sizeof(Measure));
     for (size_t i = 0; i < step->attempt_count; i++) {
@@ -118,9 +130,17 @@ GArray *measures_of(const RunSummary *summary, const StepSummary *step)
     for (guint i = 0; step->samples && i < step->samples->len; i++) {
         const Sample *sample = &g_array_index(step->samples, Sample, i);
         if (sample->quantity)
-            add(summary, measures, (Measure){sample->quantity, sample->satellite, .value = sample->value});
+            add(summary, measures,
+                (Measure){sample->quantity, sample->satellite, .value = sample->value, .resolution = sample->resolution,
+                          .sequence = sample->sequence, .round = sample->round});
     }
     g_array_sort(measures, compare_measures);
+    return measures;
+}
+
+GArray *measures_of(const RunSummary *summary, const StepSummary *step)
+{
+    GArray *measures = measures_of_rounds(summary, step);
 
     Measure *all = (Measure *)measures->data;
     guint count = 0;
@@ -128,6 +148,7 @@ GArray *measures_of(const RunSummary *summary, const StepSummary *step)
         while (end < measures->len && all[end].satellite == all[first].satellite &&
                measure_is_like(&all[first], &all[end]))
             end++;
+        qsort(&all[first], end - first, sizeof *all, compare_values);
         all[count++] = measure_typical(&all[first], end - first);
     }
     return g_array_set_size(measures, count);
@@ -137,7 +158,10 @@ double measure_resolution(const Measure *measure)
 {
     if (!measure->quantity)
         return fmax(SHARE_OF_TIME * measure->value, LEAST_SECONDS);
-    return fmax(SHARE_OF_VALUE * fabs(measure->value), SHARE_OF_ROOM * measure->room);
+    /* A generous criterion says little about what matters, unless there is nothing else to go by. */
+    double size = fabs(measure->value);
+    double scale = size < SHARE_NEAR_ZERO * measure->room ? measure->room : fmin(measure->room, size);
+    return fmax(SHARE_OF_VALUE * size, SHARE_OF_ROOM * scale);
 }
 
 bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations)
@@ -147,7 +171,8 @@ bool measure_stands_apart(const Measure *measure, const Measure *typical, double
         return false;
     if (measure->quantity) {
         /* A raw reading flickers by a count. */
-        bool flicker = distance <= 1 && measure->value == rint(measure->value);
+        bool flicker = isnan(measure->resolution) ? distance <= 1 && measure->value == rint(measure->value)
+                                                  : distance < 1.5 * measure->resolution;
         return !flicker && distance > measure_resolution(typical) && distance > fmin(measure->blur, typical->blur);
     }
     /* Where in its period the telemetry happened to be must not decide. */

@@ -10,14 +10,19 @@ typedef struct {
     const void *family;            /* the same for satellites with the same commands */
     const AttemptSummary *attempt; /* the round in the middle; NULL for a recorded value */
     double value;
-    double earliest; /* a response came between this and `value` */
-    double noise;    /* the spread over its rounds, as a standard deviation */
-    double room;     /* as in Part */
-    double blur;     /* how much the moment at which it was sampled may account for */
+    double earliest;   /* a response came between this and `value` */
+    double noise;      /* the spread over its rounds, as a standard deviation */
+    double room;       /* as in Part */
+    double blur;       /* how much the moment at which it was sampled may account for */
+    double resolution; /* as in Finding */
+    int64_t sequence;  /* of its finding or recorded value; 0 for a response time */
+    guint round;       /* equal for measures of the same round */
 } Measure;
 
 /* Sorted by quantity's name, family and satellite. */
 GArray *measures_of(const RunSummary *summary, const StepSummary *step);
+/* The same with a measure for each round, in order. */
+GArray *measures_of_rounds(const RunSummary *summary, const StepSummary *step);
 /* Whether two measures of one step can be compared. */
 bool measure_is_like(const Measure *left, const Measure *right);
 
@@ -27,6 +32,9 @@ Measure measure_typical(const Measure *measures, size_t count);
 bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations);
 /* The least difference from this measure that matters. */
 double measure_resolution(const Measure *measure);
+
+/* It reorders the values. */
+double measure_median(double *values, size_t count);
 
 /* "POWER.volts" or "response time". */
 const char *measure_name(const Measure *measure);

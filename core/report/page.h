@@ -3,5 +3,5 @@
 
 #include "report/concerns.h"
 
-bool page_write(RunSummary *summary, const GArray *outliers, const Concerns *concerns, const char *path,
+bool page_write(RunSummary *summary, const Outliers *outliers, const Concerns *concerns, const char *path,
                 GError **error);

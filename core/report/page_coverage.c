@@ -90,7 +90,7 @@ void page_coverage(Page *page)
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
         markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", mark_name(STATE_MARKS[*state]),
                counts[*state]);
-    markup(page->out, "</div><table>");
+    markup(page->out, "</div><table class=\"stack\">");
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
         write_commands(page->out, all, *state, counts[*state]);
     markup(page->out, "</table>");

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_COLUMNS = 48, MOST_SINGLE_ROWS = 24 };
+enum { MOST_COLUMNS = 48, MOST_SINGLE_ROWS = 24, LONGEST_HEADING = 24 };
 
 typedef struct {
     GPtrArray *steps;  /* those with results */
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const SatelliteSummary *satellite;
     size_t alike;               /* how many satellites it stands for */
-    char gravity[MOST_COLUMNS]; /* twice the verdict's, and one more if it stands apart */
+    char gravity[MOST_COLUMNS]; /* thrice the verdict's; one more if it stands apart, and two if it was retried */
     const AttemptSummary *example[MOST_COLUMNS];
     bool own; /* it has something to look into */
 } Row;
@@ -25,10 +25,10 @@ static void fill_row(const Page *page, const Columns *columns, Row *row)
     row->own = row->satellite->alarms || !row->satellite->complete;
     for (guint i = 0; i < row->satellite->attempts->len; i++) {
         const AttemptSummary *attempt = &g_array_index(row->satellite->attempts, AttemptSummary, i);
-        bool odd = g_hash_table_contains(page->odd, GSIZE_TO_POINTER(run_summary_key(attempt)));
-        char gravity = 2 * verdict_gravity(attempt->verdict) + odd;
+        int doubt = attempt_is_retried(attempt) ? 2 : page_is_odd(page, run_summary_key(attempt));
+        char gravity = 3 * verdict_gravity(attempt->verdict) + doubt;
         size_t column = columns->column_of[attempt->step->index];
-        row->own |= odd || !verdict_is_clean(attempt->verdict);
+        row->own |= doubt || !verdict_is_clean(attempt->verdict);
         if (!attempt->replaced && gravity > row->gravity[column]) {
             row->gravity[column] = gravity;
             row->example[column] = attempt;
@@ -66,20 +66,21 @@ static GArray *make_rows(const Page *page, const Columns *columns, bool crowded)
     return rows;
 }
 
-static void write_headings(Draft *out, const Columns *columns)
+/* A heading is the name that its first step has in the list of steps. */
+static void write_headings(const Page *page, const Columns *columns)
 {
-    markup(out, "<thead><tr><td>");
+    markup(page->out, "<thead><tr><td>");
     for (size_t first = 0; first < columns->steps->len; first += columns->per_column) {
         const StepSummary *step = columns->steps->pdata[first];
-        g_autofree char *name = run_summary_step_name(step);
-        if (columns->per_column == 1)
-            markup(out, "<th title=\"%s\"><span>%s</span>", name,
-                   *step->command && !step->named ? step->command : step->label);
-        else
-            markup(out, "<th title=\"from %s\"><span>%zu–%zu</span>", name, first + 1,
-                   MIN(first + columns->per_column, (size_t)columns->steps->len));
+        const StepSummary *last =
+            columns->steps->pdata[MIN(first + columns->per_column, (size_t)columns->steps->len) - 1];
+        g_autofree char *name = run_summary_step_name(step), *until = run_summary_step_name(last);
+        g_autofree char *heading = words_shorten(step->label, LONGEST_HEADING);
+        Words anchor = page_shows_step(page, step) ? words_format("s%zu", step->index) : words_format("steps");
+        markup(page->out, "<th title=\"%s%s%s\"><a href=\"#%s\">%s%s</a>", name, last == step ? "" : " to ",
+               last == step ? "" : until, anchor.text, last == step ? "" : "from ", heading);
     }
-    markup(out, "</thead>\n");
+    markup(page->out, "</thead>\n");
 }
 
 static void write_row(const Page *page, const Row *row, size_t count)
@@ -95,7 +96,8 @@ static void write_row(const Page *page, const Row *row, size_t count)
             markup(page->out, "<td class=\"\">");
             continue;
         }
-        Mark mark = row->gravity[column] % 2 ? MARK_ODD : (Mark)example->verdict;
+        int doubt = row->gravity[column] % 3;
+        Mark mark = doubt == 2 ? MARK_RETRIED : doubt ? MARK_ODD : (Mark)example->verdict;
         if (g_hash_table_contains(page->shown, example))
             markup(page->out, "<td class=\"%s\"><a href=\"#r%" PRId64 "\">%s</a>", mark_name(mark),
                    run_summary_key(example), page_sign(mark));
@@ -107,12 +109,15 @@ static void write_row(const Page *page, const Row *row, size_t count)
 
 static void write_legend(Draft *out, const Columns *columns)
 {
-    static const Mark LEGEND[] = {VERDICT_PASS, MARK_ODD,      VERDICT_UNPROVEN, VERDICT_UNJUDGED,
-                                  VERDICT_FAIL, VERDICT_ERROR, VERDICT_NOT_RUN,  VERDICT_SKIPPED};
+    static const Mark LEGEND[] = {VERDICT_PASS, MARK_RETRIED,  MARK_ODD,        VERDICT_UNPROVEN, VERDICT_UNJUDGED,
+                                  VERDICT_FAIL, VERDICT_ERROR, VERDICT_NOT_RUN, VERDICT_SKIPPED};
     markup(out, "<p class=\"legend\">");
     for (size_t i = 0; i < G_N_ELEMENTS(LEGEND); i++)
         markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", mark_name(LEGEND[i]), page_sign(LEGEND[i]),
-               LEGEND[i] == MARK_ODD ? "pass, but stands apart" : page_word(LEGEND[i]));
+               LEGEND[i] == MARK_ODD       ? "pass, but stands apart"
+               : LEGEND[i] == MARK_RETRIED ? "only at a later attempt"
+                                           : page_word(LEGEND[i]));
+    markup(out, "<span>▲ has an alarm</span> ");
     if (columns->per_column > 1)
         markup(out, "<span>A cell shows the gravest of %s.</span>", words_counted(columns->per_column, "step").text);
     markup(out, "</p>");
@@ -140,46 +145,10 @@ void page_matrix(Page *page)
         rows = make_rows(page, &columns, true);
     }
     markup(page->out, "<section id=\"matrix\"><h2>Steps by satellite</h2><div><table>");
-    write_headings(page->out, &columns);
+    write_headings(page, &columns);
     for (guint i = 0; i < rows->len; i++)
         write_row(page, &g_array_index(rows, Row, i), columns.count);
     markup(page->out, "</table></div>");
     write_legend(page->out, &columns);
     markup(page->out, "</section>\n");
-}
-
-void page_satellites(Page *page)
-{
-    page_table(page->out, "", "Satellite|>Pass|>Unproven|>Unjudged|>Fail|>Error|>Not run|>Skipped|>Alarms|End");
-    for (const SatelliteSummary *satellite = page->summary->satellites;
-         satellite < page->summary->satellites + page->summary->satellite_count; satellite++) {
-        markup(page->out, "<tr><th>%s", satellite->id);
-        for (Verdict verdict = 0; verdict <= VERDICT_COUNT; verdict++) {
-            int64_t count = verdict == VERDICT_COUNT ? satellite->alarms : satellite->verdicts[verdict];
-            markup(page->out, "<td class=\"n%s\">%s", verdict_is_clean(verdict) ? "" : " bad",
-                   count ? words_count(count).text : "");
-        }
-        markup(page->out, "<td>%s%s\n",
-               satellite->complete  ? "complete"
-               : satellite->stopped ? "stopped: "
-                                    : "not finished",
-               satellite->complete ? "" : satellite->stopped);
-    }
-    markup(page->out, "</table>");
-}
-
-void page_outliers(Page *page)
-{
-    markup(page->out, "<p>These did not fail, but differ from the other satellites with the same commands.</p>");
-    page_table(page->out, "", "Satellite|Step|Difference");
-    for (guint i = 0; i < page->outliers->len; i++) {
-        const Outlier *outlier = &g_array_index(page->outliers, Outlier, i);
-        markup(page->out, "<tr><th>%s<td>", run_summary_id(page->summary, outlier->satellite));
-        if (outlier->key)
-            markup(page->out, "<a href=\"#r%" PRId64 "\">%s</a>", outlier->key, outlier->step);
-        else
-            markup(page->out, "<a href=\"#samples\">%s</a>", outlier->step);
-        markup(page->out, "<td>%s\n", outlier->text);
-    }
-    markup(page->out, "</table>");
 }

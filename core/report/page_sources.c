@@ -47,7 +47,7 @@ void page_sources(Page *page)
     if (summary->facts->rejudged_from)
         markup(out, " Nothing was sent: these verdicts come from the recording of run <code>%s</code>.",
                summary->facts->rejudged_from);
-    markup(out, "</p><table>");
+    markup(out, "</p><table class=\"stack\">");
     for (size_t i = 0; i < count; i++) {
         markup(out, "<tr><th>%s<td colspan=\"2\">by %s on %s, in %s, with satrun %s<br><code>%s</code>\n",
                i ? "Resumed" : "Started", sittings[i].user, sittings[i].host, sittings[i].folder, sittings[i].version,

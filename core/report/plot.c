@@ -1,178 +1,272 @@
 #include "report/plot.h"
 
 #include "report/format.h"
+#include "report/plot_axis.h"
 
 #include <math.h>
 
-enum { WIDTH = 520, HEIGHT = 190, LEFT = 58, RIGHT = 508, TOP = 16, BOTTOM = 166 };
-enum { COLUMN_WIDTH = 2, COLUMNS = (RIGHT - LEFT) / COLUMN_WIDTH + 1, MOST_DOTS = 40 };
-
-/* Beyond this, a value is drawn at the edge, so that differences stay finite. */
-#define GREATEST 1e300
+enum { LEAST_LEFT = 40, COLUMN_WIDTH = 3, COLUMNS = PLOT_WIDTH / COLUMN_WIDTH + 1 };
+enum { MOST_DOTS = 40, MOST_NAMED_MARKS = 30, MOST_LIMITS = 24, LONGEST_MARK = 16, TEXT_HEIGHT = 13 };
 
 typedef struct {
-    double least, greatest;
-    double from, to; /* in the picture */
-    bool fractions;  /* some value is not a whole number */
-} Axis;
+    Draft *out;
+    const Plot *plot;
+    Axis x, y;
+} Picture;
 
-typedef struct {
-    double x; /* 0 while it is empty */
-    double top, bottom;
-} Column;
-
-static void cover(Axis *axis, double value)
+static guint length_of(const GArray *array)
 {
-    if (isfinite(value)) {
-        axis->fractions |= value != rint(value);
-        axis->least = fmin(axis->least, CLAMP(value, -GREATEST, GREATEST));
-        axis->greatest = fmax(axis->greatest, CLAMP(value, -GREATEST, GREATEST));
+    return array ? array->len : 0;
+}
+
+static bool is_in_view(const Picture *picture, const PlotLimit *limit)
+{
+    return limit->value >= picture->y.least && limit->value <= picture->y.greatest;
+}
+
+/* Satellites mostly have the same limits. */
+static bool is_repeated(const GArray *limits, guint index, bool with_times)
+{
+    const PlotLimit *all = (const PlotLimit *)limits->data, *own = &all[index];
+    for (const PlotLimit *other = all; other < own; other++) {
+        if (other->value == own->value && other->yellow == own->yellow &&
+            (!with_times || (other->from <= own->from && other->to >= own->to)))
+            return true;
     }
+    return false;
 }
 
-static void widen(Axis *axis, double share)
+static void measure(Picture *picture)
 {
-    if (axis->least > axis->greatest)
-        axis->least = axis->greatest = 0;
-    double size = fmax(fabs(axis->least), fabs(axis->greatest)), range = axis->greatest - axis->least;
-    double margin = range > 1e-12 * size && range > 1e-290 ? share * range : size > 1e-280 ? 0.05 * size : 1;
-    axis->least -= margin;
-    axis->greatest += margin;
-}
-
-static double place(const Axis *axis, double value)
-{
-    double share = (value - axis->least) / (axis->greatest - axis->least);
-    return axis->from + CLAMP(share, 0, 1) * (axis->to - axis->from);
-}
-
-/* 1, 2 or 5 times a power of ten, for about five ticks. */
-static double tick_step(double range)
-{
-    double power = pow(10, floor(log10(range / 5))), ratio = range / 5 / power;
-    return power * (ratio < 1.5 ? 1 : ratio < 3.5 ? 2 : ratio < 7.5 ? 5 : 10);
-}
-
-static void write_axes(Draft *out, const Axis *x, const Axis *y)
-{
-    double step = fmax(tick_step(y->greatest - y->least), y->fractions ? 0 : 1), first = ceil(y->least / step);
-    for (int i = 0; (first + i) * step <= y->greatest; i++) {
-        double value = (first + i) * step + 0.0;
-        markup(out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text class=\"y\" x=\"%d\" y=\"%.1f\">%.7g</text>", LEFT,
-               place(y, value), RIGHT, LEFT - 6, place(y, value) + 4, value);
+    const Plot *plot = picture->plot;
+    axis_cover(&picture->x, plot->end);
+    for (const PlotLine *line = plot->lines; line < plot->lines + plot->line_count; line++) {
+        for (guint i = 0; i < line->spans->len; i++) {
+            const PlotSpan *span = &g_array_index(line->spans, PlotSpan, i);
+            axis_cover(&picture->x, span->from);
+            axis_cover(&picture->x, span->to);
+            axis_cover(&picture->y, span->low);
+            axis_cover(&picture->y, span->high);
+        }
     }
-    double range = x->greatest - x->least, scale = range > 7200 ? 3600 : range > 300 ? 60 : 1;
-    step = tick_step(range / scale);
-    first = ceil(x->least / scale / step);
-    for (int i = 0; (first + i) * step * scale <= x->greatest; i++) {
-        double value = (first + i) * step + 0.0, at = place(x, value * scale);
-        markup(out, "<path class=\"axis\" d=\"M%.1f %dv4\"/><text class=\"x\" x=\"%.1f\" y=\"%d\">%.6g %s</text>", at,
-               BOTTOM, at, BOTTOM + 17, value,
-               scale == 1    ? "s"
-               : scale == 60 ? "min"
-                             : "h");
+    /* A limit far away would flatten a trend. What a step wanted is always in view. */
+    Axis values = picture->y;
+    double range = values.greatest - values.least, reach = range > 0 ? 20 * range : INFINITY;
+    reach = plot->origin ? INFINITY : fmax(reach, fabs(values.greatest) / 2);
+    for (guint i = 0; i < length_of(plot->limits); i++) {
+        double value = g_array_index(plot->limits, PlotLimit, i).value;
+        if (value >= values.least - reach && value <= values.greatest + reach)
+            axis_cover(&picture->y, value);
     }
-    markup(out, "<path class=\"axis\" d=\"M%d %dH%d\"/>", LEFT, BOTTOM, RIGHT);
+    axis_widen(&picture->x, 0.01);
+    axis_widen(&picture->y, 0.14);
 }
 
-static void write_threshold(Draft *out, const Axis *y, double value, const char *unit, int offset)
+static void write_caption(const Picture *picture)
 {
-    if (isfinite(value))
-        markup(out, "<path class=\"limit\" d=\"M%d %.1fH%d\"/><text class=\"limit\" x=\"%d\" y=\"%.1f\">%s %s</text>",
-               LEFT, place(y, value), RIGHT, RIGHT - 2, place(y, value) + offset, words_number(value).text, unit);
-}
-
-static void write_marks(Draft *out, const Plot *plot, const Axis *x, const Axis *y)
-{
-    for (guint i = 0; plot->gaps && i < plot->gaps->len; i++) {
-        const Gap *gap = &g_array_index(plot->gaps, Gap, i);
-        double from = place(x, (double)(gap->from - plot->start) / NANOS_PER_SECOND);
-        double to = place(x, (double)(gap->to - plot->start) / NANOS_PER_SECOND);
-        markup(out, "<rect class=\"gap\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>", from, TOP,
-               fmax(to - from, 1), BOTTOM - TOP);
-        markup(out, "<text class=\"x\" x=\"%.1f\" y=\"%d\">gap</text>", (from + to) / 2, TOP - 4);
+    const Plot *plot = picture->plot;
+    markup(picture->out, "<figcaption><b>%s</b> %s", plot->title, plot->unit);
+    if (plot->about || plot->start)
+        markup(picture->out, " <small>%s</small>", plot->about ? plot->about : "UTC");
+    for (size_t i = 0; i < plot->line_count; i++) {
+        if (plot->lines[i].label)
+            markup(picture->out,
+                   " <span><svg viewBox=\"0 0 24 8\"><path class=\"%s c%zu\" d=\"M1 4H23\"/></svg>%s</span>",
+                   plot->lines[i].cloud ? "cloud" : "line", i, plot->lines[i].label);
     }
-    if (plot->origin)
-        markup(out, "<path class=\"origin\" d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%d\">%s</text>", place(x, 0),
-               TOP - 12, BOTTOM, place(x, 0) + 4, TOP - 4, plot->origin);
-    write_threshold(out, y, plot->high, plot->unit, -4);
-    if (plot->low != plot->high)
-        write_threshold(out, y, plot->low, plot->unit, isfinite(plot->high) ? 12 : -4);
+    for (guint i = 0; i < MIN(length_of(plot->limits), MOST_LIMITS); i++) {
+        const PlotLimit *limit = &g_array_index(plot->limits, PlotLimit, i);
+        if (!is_in_view(picture, limit) && !is_repeated(plot->limits, i, false))
+            markup(picture->out, " <span>%s limit %s is off the scale</span>", limit->yellow ? "yellow" : "red",
+                   words_number(limit->value).text);
+    }
+    markup(picture->out, "</figcaption>");
 }
 
-/* Leaves the columns that have a point at the start, in the picture's measures. Returns how many they are. */
-static int fill_columns(Column *columns, const GArray *points, const Axis *x, const Axis *y)
+static bool is_free(const double *taken, guint count, double baseline)
 {
-    for (guint i = 0; i < points->len; i++) {
-        SeriesPoint point = g_array_index(points, SeriesPoint, i);
-        if (!isfinite(point.seconds) || !isfinite(point.value))
+    for (guint i = 0; i < count; i++) {
+        if (fabs(taken[i] - baseline) < TEXT_HEIGHT)
+            return false;
+    }
+    return true;
+}
+
+static void write_limits(const Picture *picture)
+{
+    const GArray *limits = picture->plot->limits;
+    double taken[MOST_LIMITS];
+    for (guint i = 0, count = 0; i < length_of(limits); i++) {
+        const PlotLimit *limit = &g_array_index(limits, PlotLimit, i);
+        if (!is_in_view(picture, limit) || is_repeated(limits, i, true))
             continue;
-        double across = place(x, point.seconds), down = place(y, point.value);
-        Column *column = &columns[(int)(across - LEFT) / COLUMN_WIDTH];
-        *column = column->x ? (Column){column->x, fmin(column->top, down), fmax(column->bottom, down)}
-                            : (Column){across, down, down};
+        const char *style = limit->yellow ? "limit yellow" : "limit";
+        double level = axis_place(&picture->y, limit->value), from = axis_place(&picture->x, limit->from);
+        double to = fmax(axis_place(&picture->x, limit->to), from + PLOT_LETTER);
+        markup(picture->out, "<path class=\"%s\" d=\"M%.1f %.1fH%.1f\"/>", style, from, level, to);
+        bool has_room = count < MOST_LIMITS && !picture->plot->labels && !is_repeated(limits, i, false);
+        /* Its value stands above the line or, where another stands there, below it. */
+        double baseline = is_free(taken, count, level - 3) ? level - 3 : level + TEXT_HEIGHT - 1;
+        if (!has_room || !is_free(taken, count, baseline))
+            continue;
+        taken[count++] = baseline;
+        const char *unit = picture->plot->unit && *picture->plot->unit ? picture->plot->unit : NULL;
+        markup(picture->out, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\">%s%s%s</text>", style, to - 2, baseline,
+               words_number(limit->value).text, unit ? " " : "", unit);
     }
+}
+
+static void write_gap(const Picture *picture, const PlotMark *gap)
+{
+    double from = axis_place(&picture->x, gap->from), to = fmax(axis_place(&picture->x, gap->to), from + 1.5);
+    markup(picture->out, "<rect class=\"gap\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>", from, PLOT_TOP,
+           to - from, PLOT_BOTTOM - PLOT_TOP);
+    markup(picture->out, "<text class=\"x\" x=\"%.1f\" y=\"%d\">%s</text>", (from + to) / 2, PLOT_BOTTOM - 4,
+           gap->label);
+}
+
+/* A few commands are drawn as named lines, and many as ticks. */
+static void write_commands(const Picture *picture, const PlotMark *const *by_column)
+{
     int count = 0;
+    for (int i = 0; i < COLUMNS; i++)
+        count += by_column[i] != NULL;
+    double free_from = 0;
     for (int i = 0; i < COLUMNS; i++) {
-        if (columns[i].x)
-            columns[count++] = columns[i];
+        if (!by_column[i])
+            continue;
+        double at = axis_place(&picture->x, by_column[i]->from);
+        if (count > MOST_NAMED_MARKS) {
+            markup(picture->out, "<path class=\"command\" d=\"M%.0f %dv6\"/>", at, PLOT_TOP - 6);
+            continue;
+        }
+        markup(picture->out, "<path class=\"command\" d=\"M%.1f %dV%d\"><title>%s</title></path>", at, PLOT_TOP - 6,
+               PLOT_BOTTOM, by_column[i]->label);
+        g_autofree char *name = words_shorten(by_column[i]->label, LONGEST_MARK);
+        double width = (double)g_utf8_strlen(name, -1) * (PLOT_LETTER + 1), left = fmin(at - 2, PLOT_WIDTH - width);
+        if (left >= free_from) {
+            markup(picture->out, "<text class=\"command\" x=\"%.1f\" y=\"%d\">%s</text>", left, PLOT_TOP - 9, name);
+            free_from = left + width + PLOT_LETTER;
+        }
     }
-    return count;
 }
 
-/* Along the greatest values and, if the least differ, back along those. */
-static void write_outline(Draft *out, const Column *columns, int count, bool spread)
+static void write_marks(const Picture *picture)
 {
-    for (int i = 0; i < count; i++)
-        markup(out, "%s%.0f %.1f", i ? "L" : "M", columns[i].x, columns[i].top);
-    for (int i = count; spread && i-- > 0;)
-        markup(out, "L%.0f %.1f", columns[i].x, columns[i].bottom);
+    const Plot *plot = picture->plot;
+    const PlotMark origin = {PLOT_COMMAND, .label = plot->origin}, *commands[COLUMNS] = {0};
+    if (plot->origin)
+        commands[0] = &origin;
+    for (guint i = 0; i < length_of(plot->marks); i++) {
+        const PlotMark *mark = &g_array_index(plot->marks, PlotMark, i);
+        double at = axis_place(&picture->x, mark->from);
+        const PlotMark **column = &commands[(int)at / COLUMN_WIDTH];
+        if (mark->kind == PLOT_GAP)
+            write_gap(picture, mark);
+        else if (mark->kind == PLOT_ALARM)
+            markup(picture->out, "<path class=\"raised\" d=\"M%.1f %dl5 9h-10z\"><title>%s</title></path>", at,
+                   PLOT_BOTTOM - 9, mark->label);
+        else if (!*column)
+            *column = mark;
+    }
+    write_commands(picture, commands);
 }
 
-static void write_line(Draft *out, const PlotLine *line, int number, const Axis *x, const Axis *y)
+static void write_cloud(const Picture *picture, const GArray *spans)
 {
-    Column columns[COLUMNS] = {0};
-    int count = fill_columns(columns, line->points, x, y);
-    bool spread = false;
-    for (int i = 0; i < count; i++)
-        spread |= columns[i].top != columns[i].bottom;
-    if (!line->cloud) {
-        markup(out, "<path class=\"line%s c%d\" d=\"", spread ? " band" : "", number);
-        write_outline(out, columns, count, spread);
-        markup(out, "\"/>");
+    double tops[COLUMNS] = {0}, bottoms[COLUMNS] = {0};
+    for (guint i = 0; i < spans->len; i++) {
+        const PlotSpan *span = &g_array_index(spans, PlotSpan, i);
+        double top = axis_place(&picture->y, span->high), bottom = axis_place(&picture->y, span->low);
+        int last = (int)axis_place(&picture->x, span->to) / COLUMN_WIDTH;
+        for (int column = (int)axis_place(&picture->x, span->from) / COLUMN_WIDTH; column <= last; column++) {
+            tops[column] = tops[column] ? fmin(tops[column], top) : top;
+            bottoms[column] = fmax(bottoms[column], bottom);
+        }
     }
-    if (line->cloud || (!spread && count <= MOST_DOTS)) {
-        markup(out, "<path class=\"%s c%d\" d=\"", line->cloud ? "cloud" : "dots", number);
-        for (int i = 0; i < count; i++)
-            markup(out, "M%.0f %.1fV%.1f", columns[i].x, columns[i].top, columns[i].bottom);
-        markup(out, "\"/>");
+    markup(picture->out, "<path class=\"cloud\" d=\"");
+    for (int column = 0; column < COLUMNS; column++) {
+        if (tops[column])
+            markup(picture->out, "M%d %.0fV%.0f", column * COLUMN_WIDTH + 1, tops[column], bottoms[column]);
     }
+    markup(picture->out, "\"/>");
+}
+
+/* Where in a span its extremes were is not known, so they cover all of it. */
+static void write_ranges(const Picture *picture, const GArray *spans, size_t number)
+{
+    markup(picture->out, "<path class=\"band c%zu\" d=\"", number);
+    for (guint i = 0; i < spans->len; i++) {
+        const PlotSpan *span = &g_array_index(spans, PlotSpan, i);
+        double from = axis_place(&picture->x, span->from), top = axis_place(&picture->y, span->high);
+        double bottom = axis_place(&picture->y, span->low);
+        if (bottom - top >= 1)
+            markup(picture->out, "M%.1f %.1fH%.1fV%.1fH%.1fz", from, top, axis_place(&picture->x, span->to), bottom,
+                   from);
+    }
+    markup(picture->out, "\"/>");
+}
+
+/* An enum has no values between its own, so it moves in steps. */
+static void write_move(const Picture *picture, bool joined, double seconds, double value)
+{
+    markup(picture->out,
+           !joined                 ? "M%.1f %.1f"
+           : picture->plot->labels ? "H%.1fV%.1f"
+                                   : "L%.1f %.1f",
+           axis_place(&picture->x, seconds), axis_place(&picture->y, value));
+}
+
+static void write_line(const Picture *picture, const GArray *spans, size_t number)
+{
+    const PlotSpan *all = (const PlotSpan *)spans->data, *reached = NULL;
+    markup(picture->out, "<path class=\"line c%zu\" d=\"", number);
+    for (const PlotSpan *span = all; span && span < all + spans->len; span++) {
+        /* A guard and a limit on one parameter give spans that overlap. */
+        if (reached && span->to <= reached->to && span->from < reached->to)
+            continue;
+        bool joined = reached && !span->after_break, overlaps = reached && span->from < reached->to;
+        if (isfinite(span->first) && !overlaps)
+            write_move(picture, joined, span->from, span->first);
+        if (span->to > span->from || !isfinite(span->first))
+            write_move(picture, isfinite(span->first), span->to, isfinite(span->last) ? span->last : span->low);
+        reached = span;
+    }
+    markup(picture->out, "\"/><path class=\"dots c%zu\" d=\"", number);
+    for (guint i = 0; i < spans->len; i++) {
+        bool alone = (!i || all[i].after_break) && (i + 1 == spans->len || all[i + 1].after_break);
+        if (all[i].from == all[i].to
+                ? alone || (!picture->plot->start && spans->len <= MOST_DOTS)
+                : alone && axis_place(&picture->x, all[i].to) - axis_place(&picture->x, all[i].from) < COLUMN_WIDTH)
+            markup(picture->out, "M%.1f %.1fv0", axis_place(&picture->x, all[i].from),
+                   axis_place(&picture->y, all[i].high));
+    }
+    markup(picture->out, "\"/>");
 }
 
 void plot_write(Draft *out, const Plot *plot)
 {
-    Axis x = {0, 0, LEFT, RIGHT, false}, y = {INFINITY, -INFINITY, BOTTOM, TOP, false};
-    cover(&x, plot->end);
-    cover(&y, plot->low);
-    cover(&y, plot->high);
-    markup(out, "<figure><figcaption><b>%s</b> %s", plot->title, plot->unit);
-    for (size_t i = 0; i < plot->line_count; i++) {
-        const PlotLine *line = &plot->lines[i];
-        for (guint k = 0; k < line->points->len; k++) {
-            cover(&x, g_array_index(line->points, SeriesPoint, k).seconds);
-            cover(&y, g_array_index(line->points, SeriesPoint, k).value);
-        }
-        if (line->label)
-            markup(out, " <span><svg viewBox=\"0 0 24 8\"><path class=\"%s c%zu\" d=\"M1 4H23\"/></svg>%s</span>",
-                   line->cloud ? "cloud" : "line", i, line->label);
-    }
-    widen(&x, 0.01);
-    widen(&y, 0.12);
-    markup(out, "</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s over time\">", WIDTH, HEIGHT,
+    Picture picture = {
+        out, plot, {0, 0, LEAST_LEFT, PLOT_RIGHT, false}, {INFINITY, -INFINITY, PLOT_BOTTOM, PLOT_TOP, false}};
+    measure(&picture);
+    markup(out, "<figure class=\"%s\"", plot->routine ? "routine" : "");
+    markup(out, plot->anchor ? " id=\"%s\">" : ">", plot->anchor);
+    write_caption(&picture);
+    markup(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s over time\">", PLOT_WIDTH, PLOT_HEIGHT,
            plot->title);
-    write_axes(out, &x, &y);
-    write_marks(out, plot, &x, &y);
-    for (size_t i = 0; i < plot->line_count; i++)
-        write_line(out, &plot->lines[i], (int)i, &x, &y);
+    axis_write_values(out, &picture.y, plot->labels, &picture.x);
+    axis_write_times(out, &picture.x, plot->start);
+    for (size_t i = 0; i < plot->line_count; i++) {
+        if (plot->lines[i].cloud)
+            write_cloud(&picture, plot->lines[i].spans);
+        else
+            write_ranges(&picture, plot->lines[i].spans, i);
+    }
+    write_marks(&picture);
+    for (size_t i = 0; i < plot->line_count; i++) {
+        if (!plot->lines[i].cloud)
+            write_line(&picture, plot->lines[i].spans, i);
+    }
+    write_limits(&picture);
     markup(out, "</svg></figure>\n");
 }

@@ -2,7 +2,7 @@
 
 #include "input/csv_out.h"
 #include "learn/amendment.h"
-#include "report/page_sections.h"
+#include "report/format.h"
 
 #include <glib/gstdio.h>
 
@@ -41,43 +41,4 @@ bool proposals_write(const Proposals *proposals, const RunFacts *facts, const ch
     for (guint i = 0; i < all->len; i++)
         write_command(out, all->pdata[i], facts);
     return csv_out_finish(out, error);
-}
-
-static bool is_shown(const RunSummary *summary, const ProposedCommand *command)
-{
-    bool shown = summary->only == NO_SATELLITE;
-    for (guint i = 0; i < command->satellites->len; i++)
-        shown |= g_array_index(command->satellites, int, i) == summary->only;
-    return shown;
-}
-
-void page_proposals(Page *page)
-{
-    const RunSummary *summary = page->summary;
-    const GPtrArray *all = proposals_commands(summary->proposals);
-    markup(page->out, "<p>Best first. <code>satrun learn</code> puts those that you accept in the dictionary.</p>");
-    page_table(page->out, "proposals", "Command|Criterion|>Seen|>Longest delay|>Timeout");
-    for (guint i = 0; i < all->len; i++) {
-        const ProposedCommand *command = all->pdata[i];
-        if (!is_shown(summary, command))
-            continue;
-        g_autofree char *ids = proposals_satellites(command, summary->facts, ", ");
-        bool names_satellites = command->shares_name && summary->only == NO_SATELLITE;
-        markup(page->out, "<tbody><tr><th rowspan=\"%d\">%s <small>%s</small>", (int)MAX(command->proposals->len, 1),
-               command->command, names_satellites ? ids : "");
-        if (!command->proposals->len)
-            markup(page->out, "<td colspan=\"4\">Nothing changed only after it.");
-        for (guint k = 0; k < command->proposals->len; k++) {
-            const Proposal *proposal = &g_array_index(command->proposals, Proposal, k);
-            g_autoptr(GString) text = g_string_new(NULL);
-            proposal_append(text, &proposal->criterion);
-            if (k)
-                markup(page->out, "<tr>");
-            markup(page->out, "<td>%s<td class=\"n\">%d of %d<td class=\"n\">%s<td class=\"n\">%s", text->str,
-                   proposal->seen, command->sent, words_span(proposal->delay).text,
-                   k ? "" : words_span(command->timeout).text);
-        }
-        markup(page->out, "</tbody>\n");
-    }
-    markup(page->out, "</table>");
 }

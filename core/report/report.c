@@ -6,7 +6,33 @@
 #include "report/proposals_output.h"
 #include "report/tables.h"
 
-enum { MOST_IN_SUMMARY = 8 };
+/* So that one step that fails everywhere leaves room for the rest. */
+enum { MOST_LINES = 16, MOST_OF_A_SUBJECT = 5, MOST_NAMED = 3 };
+
+static void list_concerns(GString *out, const Concerns *concerns)
+{
+    const Concern *all = (const Concern *)concerns->concerns->data;
+    int64_t unlisted[MARK_COUNT] = {0};
+    for (guint i = 0, lines = 0, alike = 0; i < concerns->concerns->len; i++) {
+        alike = i && all[i].mark == all[i - 1].mark && g_str_equal(all[i].subject, all[i - 1].subject) ? alike + 1 : 0;
+        if (alike >= MOST_OF_A_SUBJECT || lines++ >= MOST_LINES) {
+            unlisted[all[i].mark] += MAX(all[i].who->len, 1);
+            continue;
+        }
+        g_autofree char *who = concern_who(&all[i], MOST_NAMED);
+        words_append_line(out, "  %-8s %s%s%s: %s", mark_name(all[i].mark), who, *who ? ", " : "", all[i].subject,
+                          all[i].text);
+    }
+    g_autoptr(GString) rest = g_string_new(NULL);
+    for (Mark mark = 0; mark < MARK_COUNT; mark++) {
+        if (unlisted[mark])
+            g_string_append_printf(rest, "%s%s %s", rest->len ? ", " : "", words_count(unlisted[mark]).text,
+                                   mark_name(mark));
+    }
+    if (rest->len)
+        words_append_line(out, "  and more in the report: %s%s", rest->str,
+                          concerns->left_out ? ", and further hints" : "");
+}
 
 /* `page` is NULL if it could not be written. */
 static char *summarise(const RunSummary *summary, const Concerns *concerns, const char *page)
@@ -15,14 +41,9 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
     g_auto(GStrv) unsafe = g_strsplit(summary->unsafe ? summary->unsafe : "", "\n", -1);
     for (char **line = unsafe; *line; line++)
         words_append_line(out, "%s", *line);
-    guint shown = MIN(concerns->concerns->len, MOST_IN_SUMMARY);
-    for (guint i = 0; i < shown; i++) {
-        const Concern *concern = &g_array_index(concerns->concerns, Concern, i);
-        words_append_line(out, "  %-8s %s%s%s: %s", mark_name(concern->mark), concern->who, *concern->who ? ", " : "",
-                          concern->subject, concern->text ? concern->text : "");
-    }
-    if (concerns->total > shown)
-        words_append_line(out, "  and %s more in the report", words_count(concerns->total - shown).text);
+    list_concerns(out, concerns);
+    if (summary->gaps->len)
+        words_append_line(out, "Resumed %s.", words_counted(summary->gaps->len, "time").text);
     if (summary->shortfall)
         words_append_line(out, "Cut short. %s", summary->shortfall);
     g_autofree char *overdue = page_overdue_equipment(summary);
@@ -61,14 +82,6 @@ static bool choose_satellite(const Record *record, const char *id, int *only, GE
            fail(error, "satellite '%s' took no part in this run", id);
 }
 
-static void keep_own(GArray *outliers, int satellite)
-{
-    for (guint i = outliers->len; i-- > 0;) {
-        if (g_array_index(outliers, Outlier, i).satellite != satellite)
-            g_array_remove_index(outliers, i);
-    }
-}
-
 bool report_write(const char *folder, const char *satellite, Outcome *outcome, GError **error)
 {
     g_autoptr(Record) record = record_open(folder, error);
@@ -84,18 +97,18 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
     if (!summary)
         return false;
     /* One satellite's page still says where it stood apart from the others. */
-    g_autoptr(GArray) outliers = outliers_find(summary);
+    g_auto(Outliers) outliers = outliers_find(summary);
     if (satellite) {
-        keep_own(outliers, only);
+        outliers_keep_own(&outliers, only);
         run_summary_free(summary);
         if (!(summary = run_summary_read(record, only, error)))
             return false;
     }
-    g_auto(Concerns) concerns = concerns_gather(summary, outliers);
+    g_auto(Concerns) concerns = concerns_gather(summary, outliers.found);
     g_autofree char *page = report_page_path(folder, satellite);
     bool written = (satellite || (tables_write(summary, folder, error) &&
                                   proposals_write(summary->proposals, summary->facts, folder, error))) &&
-                   page_write(summary, outliers, &concerns, page, error);
+                   page_write(summary, &outliers, &concerns, page, error);
     *outcome = summary->outcome;
     outcome->headline = concerns_headline(summary);
     outcome->summary = summarise(summary, &concerns, written ? page : NULL);

@@ -1,10 +1,10 @@
 #include "report/run_summary.h"
 
-#include "report/format.h"
 #include "report/proposals_read.h"
+#include "report/shortfall.h"
+#include "report/step_order.h"
 
 #include <math.h>
-#include <string.h>
 
 /* What is known of a satellite in mid-record. */
 typedef struct {
@@ -12,15 +12,13 @@ typedef struct {
     AttemptSummary intended;
     GArray *parts; /* since its last result */
     bool compared;
-    GHashTable *latest; /* Quantity -> its last value */
 } Track;
 
 typedef struct {
     RunSummary *summary;
     Track *tracks;
     GHashTable *steps;
-    bool ended, observed;
-    const char *stopped;
+    bool observed;
 } Pass;
 
 static const char *keep(RunSummary *summary, const char *text)
@@ -64,32 +62,6 @@ static StepSummary *step_of(Pass *pass, const StepRef *ref)
     return step;
 }
 
-static const Quantity *quantity_of(RunSummary *summary, Track *track, const char *name, const char *unit, double value)
-{
-    if (!name || !isfinite(value))
-        return NULL;
-    Quantity *quantity = g_hash_table_lookup(summary->quantities, name);
-    if (!quantity) {
-        quantity = g_new(Quantity, 1);
-        *quantity = (Quantity){.name = keep(summary, name), .unit = keep(summary, unit)};
-        g_hash_table_insert(summary->quantities, (void *)quantity->name, quantity);
-    }
-    struct Latest {
-        double value;
-        int rises;
-    } *latest = g_hash_table_lookup(track->latest, quantity);
-    if (latest) {
-        quantity->fell |= value < latest->value;
-        latest->rises += value > latest->value;
-        quantity->free_running = !quantity->fell && (quantity->free_running || latest->rises >= 2);
-    } else {
-        latest = g_new0(struct Latest, 1);
-        g_hash_table_insert(track->latest, quantity, latest);
-    }
-    latest->value = value;
-    return quantity;
-}
-
 /* With one threshold, the range is taken to reach as far to the value's other side. */
 static double room_of(const Finding *finding)
 {
@@ -99,14 +71,35 @@ static double room_of(const Finding *finding)
     return room > 0 ? MIN(room, G_MAXFLOAT) : 0;
 }
 
+static guint hash_text(const char *text)
+{
+    return text ? g_str_hash(text) : 0;
+}
+
+static Part part_of(RunSummary *summary, int64_t sequence, const Event *event)
+{
+    const Finding *finding = &event->finding;
+    double change = finding->value - finding->baseline_value;
+    Part part = {sequence,
+                 keep(summary, finding->parameter),
+                 .value = finding->by_change ? change : finding->value,
+                 .observed = finding->value,
+                 .room = room_of(finding),
+                 .travel = isfinite(change) ? fabs(change) : INFINITY,
+                 .movement = finding->movement,
+                 .resolution = finding->resolution,
+                 .wanted_hash = hash_text(finding->wanted.causes),
+                 .observed_hash = hash_text(finding->observed)};
+    g_autofree char *name = finding->by_change ? g_strconcat("the change of ", part.parameter, NULL) : NULL;
+    if (finding->comparable || finding->by_change)
+        part.quantity = quantities_take(summary->quantities, event->satellite, name ? name : finding->parameter,
+                                        finding->unit, part.value, finding->by_change || isfinite(finding->high));
+    return part;
+}
+
 static void take_part(Pass *pass, Track *track, int64_t sequence, const Event *event)
 {
-    Part part = {.sequence = sequence};
-    const Finding *finding = &event->finding;
-    if (event->kind == EVENT_FINDING && finding->comparable)
-        part = (Part){sequence, quantity_of(pass->summary, track, finding->parameter, finding->unit, finding->value),
-                      finding->value, room_of(finding),
-                      isfinite(finding->baseline_value) ? fabs(finding->value - finding->baseline_value) : INFINITY};
+    Part part = event->kind == EVENT_FINDING ? part_of(pass->summary, sequence, event) : (Part){.sequence = sequence};
     track->compared |= event->kind == EVENT_COMPARISON;
     g_array_append_val(track->parts, part);
 }
@@ -126,17 +119,20 @@ static void take_intent(Pass *pass, Track *track, int64_t sequence, const Event 
     track->intended = (AttemptSummary){.intent = sequence,
                                        .number = event->intent.attempt,
                                        .step = step_of(pass, &event->intent.step),
+                                       .sent_at = event->at,
                                        .satellite = event->satellite,
                                        .verdict = VERDICT_ERROR,
                                        .sent = true};
 }
 
-static void mark_replaced(GArray *attempts, int64_t number)
+static void replace(GArray *attempts, int64_t number, AttemptSummary *later)
 {
+    later->resent = later->intent != 0;
     for (guint i = attempts->len; i-- > 0;) {
         AttemptSummary *attempt = &g_array_index(attempts, AttemptSummary, i);
         if (attempt->number == number) {
             attempt->replaced = true;
+            later->resent |= attempt->resent;
             return;
         }
     }
@@ -150,6 +146,7 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
         .sequence = sequence,
         .number = result->attempt,
         .step = step_of(pass, &result->step),
+        .round = hash_text(result->step.round),
         .seconds = (double)result->elapsed / NANOS_PER_SECOND,
         .blind = result->packet_interval < 0 ? NAN : (double)result->packet_interval / NANOS_PER_SECOND,
         .first_part = parts->len,
@@ -164,27 +161,33 @@ static void take_result(Pass *pass, Track *track, int64_t sequence, const Event 
         attempt.step->description = keep(pass->summary, result->description);
     if (track->intended.number == result->attempt) {
         attempt.intent = track->intended.intent;
+        attempt.sent_at = track->intended.sent_at;
         track->intended.intent = 0;
     }
     g_array_append_vals(parts, track->parts->data, track->parts->len);
     g_array_set_size(track->parts, 0);
     track->compared = false;
     if (attempt.replaces)
-        mark_replaced(track->satellite->attempts, result->replaces);
+        replace(track->satellite->attempts, result->replaces, &attempt);
     g_array_append_val(track->satellite->attempts, attempt);
 }
 
-static void take_sample(Pass *pass, Track *track, int64_t sequence, const Event *event)
+static void take_sample(Pass *pass, G_GNUC_UNUSED Track *track, int64_t sequence, const Event *event)
 {
     const RecordedValue *recorded = &event->sample;
     StepSummary *step = step_of(pass, &recorded->step);
     if (!step->samples)
         step->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
-    Sample sample = {sequence, event->satellite,
-                     recorded->comparable
-                         ? quantity_of(pass->summary, track, recorded->parameter, recorded->unit, recorded->value)
-                         : NULL,
-                     recorded->value};
+    Sample sample = {sequence,
+                     event->satellite,
+                     .value = recorded->value,
+                     .parameter = keep(pass->summary, recorded->parameter),
+                     .resolution = recorded->resolution,
+                     .round = hash_text(recorded->step.round),
+                     .observed_hash = hash_text(recorded->observed)};
+    if (recorded->comparable)
+        sample.quantity = quantities_take(pass->summary->quantities, event->satellite, recorded->parameter,
+                                          recorded->unit, recorded->value, false);
     g_array_append_val(step->samples, sample);
 }
 
@@ -214,10 +217,10 @@ static void take_time(Pass *pass, const Event *event)
         g_array_append_val(summary->gaps, gap);
     }
     if (event->kind == EVENT_RUN_RESUMED || event->kind == EVENT_RUN_ENDED) {
-        pass->ended = event->kind == EVENT_RUN_ENDED;
-        pass->stopped = pass->ended && event->run_ended.ending != ENDING_COMPLETE
-                            ? keep_words(summary, event->run_ended.reason)
-                            : NULL;
+        summary->ended = event->kind == EVENT_RUN_ENDED;
+        summary->stopped = summary->ended && event->run_ended.ending != ENDING_COMPLETE
+                               ? keep_words(summary, event->run_ended.reason)
+                               : NULL;
     }
     if (!summary->start)
         summary->start = event->at;
@@ -234,7 +237,7 @@ static void take(void *context, int64_t sequence, const Event *event)
         return;
     if (track && TAKERS[event->kind])
         TAKERS[event->kind](pass, track, sequence, event);
-    timeline_take(pass->summary->timeline, event, pass->summary->start);
+    timeline_take(pass->summary->timeline, sequence, event, pass->summary->start);
 }
 
 static void start_tracks(Pass *pass)
@@ -249,9 +252,7 @@ static void start_tracks(Pass *pass)
         *(recorded->equipment ? &summary->equipment_count : &summary->satellite_count) += 1;
         *satellite = (SatelliteSummary){
             .index = i, .id = recorded->id, .attempts = g_array_new(FALSE, FALSE, sizeof(AttemptSummary))};
-        pass->tracks[i] = (Track){.satellite = satellite,
-                                  .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
-                                  .latest = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+        pass->tracks[i] = (Track){.satellite = satellite, .parts = g_array_new(FALSE, FALSE, sizeof(Part))};
     }
 }
 
@@ -260,45 +261,17 @@ static size_t end_track(RunSummary *summary, Track *track)
 {
     give_up_intent(track);
     g_array_unref(track->parts);
-    g_hash_table_unref(track->latest);
+
     for (guint i = 0; i < track->satellite->attempts->len; i++) {
         const AttemptSummary *attempt = &g_array_index(track->satellite->attempts, AttemptSummary, i);
         track->satellite->verdicts[attempt->verdict] += !attempt->replaced;
         summary->outcome.verdicts[attempt->verdict] += !attempt->replaced;
+        track->satellite->retried += attempt_is_retried(attempt);
+        summary->resent += attempt_is_retried(attempt) && attempt->resent;
         attempt->step->attempt_count++;
     }
+    summary->retried += track->satellite->retried;
     return track->satellite->attempts->len;
-}
-
-static int compare_rows(gconstpointer left, gconstpointer right, G_GNUC_UNUSED void *unused)
-{
-    int64_t a = ((const StepSummary *)left)->row, b = ((const StepSummary *)right)->row;
-    return (a > b) - (a < b);
-}
-
-static void sort_file(G_GNUC_UNUSED void *name, void *steps, G_GNUC_UNUSED void *unused)
-{
-    g_queue_sort(steps, compare_rows, NULL);
-}
-
-/* Steps come in the order of their first results, which puts a called file's where it was called. Each file's own
- * steps then swap places until they are in the order of its rows. */
-static void order_steps(GPtrArray *steps)
-{
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
-    g_autofree GQueue **file_at = g_new(GQueue *, steps->len);
-    for (guint i = 0; i < steps->len; i++) {
-        StepSummary *step = steps->pdata[i];
-        const char *colon = strrchr(step->place, ':');
-        g_autofree char *name = g_strndup(step->place, colon ? colon - step->place : 0);
-        if (!g_hash_table_contains(files, name))
-            g_hash_table_insert(files, g_strdup(name), g_queue_new());
-        file_at[i] = g_hash_table_lookup(files, name);
-        g_queue_push_tail(file_at[i], step);
-    }
-    g_hash_table_foreach(files, sort_file, NULL);
-    for (guint i = 0; i < steps->len; i++)
-        steps->pdata[i] = g_queue_pop_head(file_at[i]);
 }
 
 static void count_alarms(Pass *pass)
@@ -320,7 +293,7 @@ static void list_steps(Pass *pass)
     for (size_t i = 0; i < summary->satellite_count + summary->equipment_count; i++)
         total += end_track(summary, &pass->tracks[summary->satellites[i].index]);
     const AttemptSummary **slice = summary->by_step = g_new(const AttemptSummary *, total + 1);
-    order_steps(summary->steps);
+    step_order_sort(summary->steps);
     for (guint i = 0; i < summary->steps->len; i++) {
         StepSummary *step = summary->steps->pdata[i];
         step->index = i;
@@ -335,45 +308,6 @@ static void list_steps(Pass *pass)
             attempt->step->attempts[attempt->step->attempt_count++] = attempt;
         }
     }
-}
-
-static char *shortfall_of(const Pass *pass)
-{
-    const RunSummary *summary = pass->summary;
-    const SatelliteSummary *first = NULL;
-    int64_t count = 0;
-    for (const SatelliteSummary *satellite = summary->satellites;
-         satellite < summary->satellites + summary->satellite_count; satellite++) {
-        if (!satellite->complete && !count++)
-            first = satellite;
-    }
-    if (summary->only != NO_SATELLITE && !first)
-        return NULL;
-    if (!pass->ended && record_is_live(summary->record))
-        return g_strdup("The run is still going on.");
-    if (!pass->ended)
-        return g_strdup_printf("The run was interrupted: its record ends at %s UTC.", words_time(summary->end).text);
-    if (!first)
-        return pass->stopped ? g_strconcat("The run was stopped: ", pass->stopped, NULL) : NULL;
-    const char *why = first->stopped ? first->stopped
-
-                      : pass->stopped ? pass->stopped
-                                      : "no reason was recorded";
-    if (count == 1)
-        return g_strdup_printf("%s stopped early: %s", first->id, why);
-    return g_strdup_printf("%s of %s stopped early. %s: %s", words_count(count).text,
-                           words_counted(summary->satellite_count, "satellite").text, first->id, why);
-}
-
-static void name_unsafe(RunSummary *summary)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (const SatelliteSummary *satellite = summary->satellites;
-         satellite < summary->satellites + summary->satellite_count; satellite++)
-        if (satellite->owed)
-            g_string_append_printf(text, "%s is not safe: it was not sent %s.\n", satellite->id, satellite->owed);
-    summary->unsafe =
-        text->len ? keep(summary, g_string_append(text, "'satrun resume' sends what is owed.")->str) : NULL;
 }
 
 static void step_free(void *step)
@@ -395,7 +329,7 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
                             .timeline = timeline_new(),
                             .gaps = g_array_new(FALSE, FALSE, sizeof(Gap)),
                             .texts = g_string_chunk_new(1 << 16),
-                            .quantities = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+                            .quantities = quantities_new()};
     g_autofree Track *tracks = g_new0(Track, facts->satellite_count);
     g_autoptr(GHashTable) steps = g_hash_table_new(hash_step, is_same_step);
     Pass pass = {.summary = summary, .tracks = tracks, .steps = steps};
@@ -406,11 +340,11 @@ RunSummary *run_summary_read(Record *record, int only, GError **error)
         read = (summary->proposals = proposals_read(record, error)) != NULL;
     list_steps(&pass);
     count_alarms(&pass);
-    name_unsafe(summary);
-    timeline_end(summary->timeline, summary->end);
-    g_autofree char *shortfall = shortfall_of(&pass);
+    timeline_end(summary->timeline, summary->end, record_is_live(record));
+    g_autofree char *shortfall = shortfall_words(summary), *unsafe = shortfall_unsafe_words(summary);
     summary->outcome.cut_short = shortfall != NULL;
     summary->shortfall = shortfall ? keep(summary, shortfall) : NULL;
+    summary->unsafe = unsafe ? keep(summary, unsafe) : NULL;
     return read ? g_steal_pointer(&summary) : NULL;
 }
 

@@ -67,6 +67,19 @@ GPtrArray *run_summary_events(RunSummary *summary, const AttemptSummary *attempt
     return events;
 }
 
+static void keep_reason(void *words, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    *(char **)words = reason_words((event->kind == EVENT_INTENT ? without_result(event) : *event).result.reason);
+}
+
+char *run_summary_reason(RunSummary *summary, const AttemptSummary *attempt)
+{
+    char *words = NULL;
+    if (!summary->error)
+        record_pick(summary->record, &(int64_t){run_summary_key(attempt)}, 1, keep_reason, &words, &summary->error);
+    return words ? words : g_strdup("");
+}
+
 bool run_summary_check(const RunSummary *summary, GError **error)
 {
     return !summary->error || fail(error, "%s", summary->error->message);

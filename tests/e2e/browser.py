@@ -149,3 +149,17 @@ class Browser:
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.command('GET', '/screenshot')))
+
+    def emulate(self, width, height, dark=False):
+        """A screen of just this size, which a window cannot be if it is a phone's."""
+        self._devtools('Emulation.setDeviceMetricsOverride', width=width, height=height, deviceScaleFactor=1,
+                       mobile=False)
+        self._devtools('Emulation.setEmulatedMedia',
+                       features=[{'name': 'prefers-color-scheme', 'value': 'dark' if dark else 'light'}])
+
+    def print_a4(self, path):
+        pdf = self._devtools('Page.printToPDF', paperWidth=8.27, paperHeight=11.69)
+        Path(path).write_bytes(base64.b64decode(pdf['data']))
+
+    def _devtools(self, name, **parameters):
+        return self.command('POST', '/goog/cdp/execute', cmd=name, params=parameters)

@@ -3,6 +3,8 @@
 #include "support/made_up_event.h"
 #include "support/suite.h"
 
+#include <math.h>
+
 static const Sitting SITTING = {
     .command_line = "satrun run campaign.yaml power.csv",
     .campaign = "campaign.yaml",
@@ -61,7 +63,10 @@ int64_t made_up_record_step(MadeUpRecord *made_up, MadeUpStep step)
                        .low = 20,
                        .high = 30,
                        .delay = elapsed,
-                       .comparable = !step.incomparable};
+                       .comparable = !step.incomparable,
+                       .met_after = NAN,
+                       .movement = NAN,
+                       .resolution = NAN};
     if (ran)
         made_up_record_add(made_up, (Event){EVENT_FINDING, step.satellite, .finding = finding});
     const SeriesPoint points[] = {{-0.1, 0.02}, {step.seconds / 2, step.volts}, {step.seconds, step.volts}};

@@ -166,7 +166,7 @@ static void a_spike_survives_a_day_of_thinning(void)
     for (guint i = 0; i < bench.trends->len; i++) {
         const Event *span = &g_array_index(bench.trends, Event, i);
         Nanos after_start = SPIKE * NANOS_PER_SECOND / 10 - span->at;
-        spikes += span->trend.high == 20 && span->trend.low == 3 && after_start >= 0 && after_start <= span->trend.span;
+        spikes += span->trend.high == 20 && after_start == 0 && span->trend.span == 0;
         steady += span->trend.high == 0.5;
     }
     CU_ASSERT_EQUAL(spikes, 1);
@@ -176,6 +176,29 @@ static void a_spike_survives_a_day_of_thinning(void)
     CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 200, .peers = 50}, 0), 2 * NANOS_PER_SECOND);
     CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 200, .peers = 1000}, 0), 40 * NANOS_PER_SECOND);
     CU_ASSERT_EQUAL(trend_span(&(TrendFeed){.series = 1, .peers = 10000}, 0), 30 * NANOS_PER_SECOND);
+}
+
+static void spans_end_at_a_jump_and_at_a_silence(void)
+{
+    for (int noise = 1; noise <= 3; noise += 2) {
+        g_auto(Bench) bench;
+        bench_start(&bench, HEADER "volts,1,,,99\n");
+        for (int i = 1; i <= 6000; i++) {
+            if (i < 4000 || i >= 4050)
+                limit_watch_packet(bench.watch, bench.telemetry->packets[0], BYTES((i < 2503 ? 40 : 31) + i % noise),
+                                   i * NANOS_PER_SECOND / 10);
+        }
+        limit_watch_flush(bench.watch);
+        int drops = 0, breaks = 0;
+        for (guint i = 0; i < bench.trends->len; i++) {
+            const Event *span = &g_array_index(bench.trends, Event, i);
+            CU_ASSERT(span->trend.high - span->trend.low < 0.3 && span->trend.limits.red_low == 1);
+            CU_ASSERT_EQUAL(span->trend.after_break, !i || span->at == 405 * NANOS_PER_SECOND);
+            drops += span->at == 2503 * NANOS_PER_SECOND / 10;
+            breaks += span->trend.after_break;
+        }
+        CU_ASSERT(drops == 1 && breaks == 2 && bench.trends->len < 60);
+    }
 }
 
 static void first_spans_of_a_fleet_end_at_different_times(void)
@@ -219,4 +242,5 @@ SUITE(TEST(a_bound_itself_is_within_limits), TEST(a_float_is_the_decimal_that_it
       TEST(persistence_counts_packets_in_a_row), TEST(every_value_in_a_packet_is_seen),
       TEST(sets_and_satellites_inherit), TEST(another_set_judges_from_the_next_packet),
       TEST(a_hovering_value_does_not_fill_the_record), TEST(a_spike_survives_a_day_of_thinning),
-      TEST(first_spans_of_a_fleet_end_at_different_times), TEST(faults_name_their_line_column_and_value))
+      TEST(spans_end_at_a_jump_and_at_a_silence), TEST(first_spans_of_a_fleet_end_at_different_times),
+      TEST(faults_name_their_line_column_and_value))

@@ -75,7 +75,7 @@ static void rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page
                              "SAT-1,step 2,,send,OFF,unproven,accepted,was off,.*\n$",
                              reports.csv, 0, 0));
     CU_ASSERT(outcome_is_clean(&reports.outcome) && occurrences(reports.junit, "<testcase") == 3);
-    ASSERT_CONTAINS(reports.outcome.summary, "Nothing failed: 2 pass, 1 unproven");
+    ASSERT_CONTAINS(reports.outcome.summary, "No failure left after a resend: 2 pass, 1 unproven");
     ASSERT_CONTAINS(reports.page, "first try");
     ASSERT_CONTAINS(reports.page, "replaced by a later attempt");
     ASSERT_CONTAINS(reports.page, "EB 90 00<i>×9</i> 07");
@@ -254,10 +254,15 @@ static void phase_counters_and_small_differences_are_not_odd(void)
               !strstr(small, "SAT-2"));
 
     MadeUpRecord made_up = made_up_record_begin("clock", 3);
-    for (int i = 0; i < 9; i++)
-        made_up_record_step(&made_up, (MadeUpStep){i % 3, 1 + i / 3, .volts = (i % 3 == 2 ? 5000 : 100) + i});
+    for (int i = 0; i < 9; i++) {
+        StepRef step = {1 + i / 3, words_format("a.csv:%d", i / 3).text, "read", ACTION_RECORD};
+        made_up_record_add(
+            &made_up,
+            (Event){EVENT_SAMPLE, i % 3, .sample = {step, "HK.uptime", "", "s", (i % 3 == 2 ? 5000 : 100) + i, true}});
+    }
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT_PTR_NULL(strstr(reports.outcome.summary, "SAT-2"));
+    ASSERT_CONTAINS(reports.page, "only rose: HK.uptime");
 }
 
 static void noise_alone_is_seldom_odd(void)

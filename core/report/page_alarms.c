@@ -1,0 +1,32 @@
+#include "report/page_sections.h"
+
+static void write_alarm(const Page *page, const AlarmHistory *alarm)
+{
+    Draft *out = page->out;
+    g_autofree char *words = timeline_alarm_words(page->summary->timeline, alarm, page->summary->start);
+    markup(out, "<tr><td>");
+    page_badge(out, alarm->alarms ? MARK_ALARM : MARK_WARNING);
+    markup(out, "<th>%s<td><a href=\"#%s\">%s</a><td class=\"words\">%s<td class=\"t\">%s<small>",
+           run_summary_id(page->summary, alarm->key.satellite), page_alarm_anchor(page, alarm).text, alarm->key.name,
+           words, words_time(alarm->first_at).text);
+    if (alarm->alarms + alarm->warnings > 1)
+        markup(out, "<br>%s, %s", words_counted(alarm->alarms, "alarm").text,
+               words_counted(alarm->warnings, "warning").text);
+    if (g_hash_table_size(alarm->level_by_link))
+        markup(out, "<br>not cleared</small>\n");
+    else
+        markup(out, "<br>cleared %s later</small>\n", words_span(MAX(alarm->cleared_at - alarm->first_at, 0)).text);
+}
+
+void page_alarms(Page *page)
+{
+    const GPtrArray *all = page->summary->timeline->alarms.all;
+    if (!all->len) {
+        markup(page->out, "<p>No alarm and no warning rose.</p>");
+        return;
+    }
+    page_table(page->out, "stack", "Level|Satellite|About|What|First rose, UTC");
+    for (guint i = 0; i < all->len; i++)
+        write_alarm(page, all->pdata[i]);
+    markup(page->out, "</table>");
+}

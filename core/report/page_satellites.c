@@ -1,0 +1,58 @@
+/* How each satellite came out. Those that came out clean, and alike, share a row. */
+#include "report/page_sections.h"
+
+#include <string.h>
+
+static bool is_clean(const SatelliteSummary *satellite)
+{
+    bool clean = satellite->complete && !satellite->alarms && !satellite->retried;
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        clean &= verdict_is_clean(verdict) || !satellite->verdicts[verdict];
+    return clean;
+}
+
+static bool share_row(const SatelliteSummary *left, const SatelliteSummary *right)
+{
+    return left == right ||
+           (is_clean(left) && is_clean(right) && memcmp(left->verdicts, right->verdicts, sizeof left->verdicts) == 0);
+}
+
+static void write_count(Draft *out, Mark mark, int64_t count)
+{
+    if (count)
+        markup(out, "<b class=\"badge %s\">%s %s</b> ", mark_name(mark), words_count(count).text, page_word(mark));
+}
+
+static void write_outcome(Draft *out, const SatelliteSummary *satellite, bool shared)
+{
+    markup(out, "<td>%s", shared ? "each " : "");
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        write_count(out, verdict, satellite->verdicts[verdict]);
+    write_count(out, MARK_RETRIED, satellite->retried);
+    write_count(out, MARK_ALARM, satellite->alarms);
+    markup(out, "<td class=\"words\">%s%s\n",
+           satellite->complete  ? "complete"
+           : satellite->stopped ? "stopped: "
+                                : "not finished",
+           satellite->complete ? "" : satellite->stopped);
+}
+
+void page_satellites(Page *page)
+{
+    const SatelliteSummary *all = page->summary->satellites;
+    size_t count = page->summary->satellite_count;
+    g_autofree bool *listed = g_new0(bool, count);
+    page_table(page->out, "stack", "Satellite|Results|End");
+    for (size_t first = 0; first < count; first++) {
+        int names = 0;
+        for (size_t i = first; !listed[first] && i < count; i++) {
+            if (!share_row(&all[first], &all[i]))
+                continue;
+            markup(page->out, names++ ? ", <span>%s</span>" : "<tr><th><span>%s</span>", all[i].id);
+            listed[i] = i != first;
+        }
+        if (names)
+            write_outcome(page->out, &all[first], names > 1);
+    }
+    markup(page->out, "</table>");
+}
