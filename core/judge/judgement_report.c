@@ -81,16 +81,26 @@ static void emit_packets(const Judgement *judgement, const Evidence *evidence, E
     }
 }
 
+/* Of an enum's values that came, and of those that were wanted. */
+static char *labels_of(const Evidence *evidence, const EvidenceInput *input)
+{
+    const Criterion *criterion = evidence->criterion;
+    g_autofree double *values = g_new(double, input->series.count + 1);
+    size_t count = 0;
+    for (; count < input->series.count; count++)
+        values[count] = input->series.points[count].value;
+    if (criterion->operands[0].value.kind == VALUE_INTEGER)
+        values[count++] = value_to_double(criterion->operands[0].value);
+    return reading_labels(input->parameter, values, count);
+}
+
 static void emit_series(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
     for (const EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
          input++) {
         g_autofree char *name = parameter_full_name(input->parameter);
         Bytes points = {(const uint8_t *)input->series.points, input->series.count * sizeof(SeriesPoint)};
-        g_autofree double *values = g_new(double, input->series.count);
-        for (size_t i = 0; i < input->series.count; i++)
-            values[i] = input->series.points[i].value;
-        g_autofree char *labels = reading_labels(input->parameter, values, input->series.count);
+        g_autofree char *labels = labels_of(evidence, input);
         PlottedSeries series = {result->result.attempt, name, input->parameter->unit, points, labels};
         if (points.size)
             sink_emit(sink, &(Event){EVENT_SERIES, result->satellite, judgement->ended, .series = series});

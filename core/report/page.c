@@ -34,12 +34,13 @@ static void write_sections(Page *page)
 {
     const Timeline *timeline = page->summary->timeline;
     const Section sections[] = {
-        {"odd", "The odd one out", page_outliers, page->outliers->sought},
+        {"odd", "The odd one out", page_outliers, page->outliers->found->len},
         {"alarms", "Alarms", page_alarms, true},
         {"steps", "Steps", page_steps, true},
         {"proposals", "Proposed criteria", page_proposals, page->summary->proposals != NULL},
         {"samples", "Recorded values", page_samples, has_samples(page->summary)},
         {"variables", "Variables", page_variables, timeline->variables->len},
+        {"odd", "The odd one out", page_outliers, page->outliers->sought && !page->outliers->found->len},
         {"trends", "Trends", page_trends, timeline->trends.all->len},
         {"satellites", "Satellites", page_satellites, page->summary->satellite_count > 1},
         {"links", "Link health", page_links, timeline->links.all->len},

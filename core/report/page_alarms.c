@@ -12,10 +12,18 @@ static void write_alarm(const Page *page, const AlarmHistory *alarm)
     if (alarm->alarms + alarm->warnings > 1)
         markup(out, "<br>%s, %s", words_counted(alarm->alarms, "alarm").text,
                words_counted(alarm->warnings, "warning").text);
-    if (g_hash_table_size(alarm->level_by_link))
+    if (alarm->source == SOURCE_STEP)
+        markup(out, "</small>\n");
+    else if (g_hash_table_size(alarm->level_by_link))
         markup(out, "<br>not cleared</small>\n");
     else
         markup(out, "<br>cleared %s later</small>\n", words_span(MAX(alarm->cleared_at - alarm->first_at, 0)).text);
+}
+
+/* What a step raised repeats its failure, and so comes last. */
+static int rank_of(const AlarmHistory *alarm)
+{
+    return 2 * (alarm->source == SOURCE_STEP) + !alarm->alarms;
 }
 
 void page_alarms(Page *page)
@@ -26,7 +34,11 @@ void page_alarms(Page *page)
         return;
     }
     page_table(page->out, "stack", "Level|Satellite|About|What|First rose, UTC");
-    for (guint i = 0; i < all->len; i++)
-        write_alarm(page, all->pdata[i]);
+    for (int rank = 0; rank < 4; rank++) {
+        for (guint i = 0; i < all->len; i++) {
+            if (rank_of(all->pdata[i]) == rank)
+                write_alarm(page, all->pdata[i]);
+        }
+    }
     markup(page->out, "</table>");
 }

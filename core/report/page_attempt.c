@@ -129,7 +129,7 @@ static bool write_series(const Page *page, const GPtrArray *events, const Plotte
     plot_break_silences(spans);
     const StepSummary *step = attempt->step;
     g_autofree char *about =
-        g_strconcat(run_summary_id(page->summary, attempt->satellite), ", step ", step->label, NULL);
+        g_strconcat("on ", run_summary_id(page->summary, attempt->satellite), ", step ", step->label, NULL);
     plot_write(page->out, &(Plot){series->parameter, series->unit, &(PlotLine){.spans = spans}, 1,
                                   .end = attempt->seconds, .origin = attempt->intent ? step->command : "start",
                                   .labels = series->labels, .limits = limits, .about = about});

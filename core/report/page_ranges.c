@@ -52,11 +52,11 @@ static void add_copy(void *events, G_GNUC_UNUSED int64_t sequence, const Event *
     g_ptr_array_add(events, event_copy(event));
 }
 
-static void write_value(const Page *page, const char *title, const Event *event)
+static void write_value(const Page *page, const char *title, const Event *event, bool whose)
 {
     const char *observed = event->kind == EVENT_FINDING ? event->finding.observed : event->sample.observed;
     markup(page->out, "<span><small>%s</small> %s", title, observed ? observed : "none came");
-    if (*title && page->summary->satellite_count > 1)
+    if (whose && page->summary->satellite_count > 1)
         markup(page->out, " <small>on %s</small>", run_summary_id(page->summary, event->satellite));
     markup(page->out, "</span>");
 }
@@ -76,10 +76,10 @@ static void write_range(const Page *page, const Range *range)
         markup(page->out, "<small>wanted%s</small> %s", range->wanted_differs ? ", among others," : "", wanted);
     markup(page->out, "</span>");
     if (range->least.value < range->greatest.value) {
-        write_value(page, "least", least);
-        write_value(page, "greatest", events->pdata[1]);
+        write_value(page, "least", least, true);
+        write_value(page, "greatest", events->pdata[1], true);
     } else {
-        write_value(page, range->observed_differs ? "among others," : "", least);
+        write_value(page, range->observed_differs ? "got, among others," : "got", least, range->observed_differs);
     }
     markup(page->out, "</div>");
 }

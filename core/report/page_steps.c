@@ -56,6 +56,14 @@ static void add_to_rest(Rest *rest, const AttemptSummary *attempt)
     }
 }
 
+static void write_times(Draft *out, const Rest *rest)
+{
+    Words quickest = words_span(rest->quickest * (double)NANOS_PER_SECOND),
+          slowest = words_span(rest->slowest * (double)NANOS_PER_SECOND);
+    markup(out, g_str_equal(quickest.text, slowest.text) ? "passes took %s" : "passes took %s to %s", quickest.text,
+           slowest.text);
+}
+
 static void write_rest(Draft *out, Rest *rest, bool whole_steps)
 {
     if (!rest->count)
@@ -66,9 +74,10 @@ static void write_rest(Draft *out, Rest *rest, bool whole_steps)
         markup(out, "<p class=\"rest\">From %s to %s: %s", rest->first->label, rest->last->label, counts->str);
     else
         markup(out, "<p class=\"rest routine\">Besides these: %s", counts->str);
-    if (rest->verdicts[VERDICT_PASS])
-        markup(out, "; passes took %s to %s", words_span(rest->quickest * (double)NANOS_PER_SECOND).text,
-               words_span(rest->slowest * (double)NANOS_PER_SECOND).text);
+    if (rest->verdicts[VERDICT_PASS]) {
+        markup(out, "; ");
+        write_times(out, rest);
+    }
     markup(out, ". Each is in results.csv.</p>\n");
     *rest = (Rest){0};
 }
@@ -85,10 +94,11 @@ static void write_overview(Page *page, const StepSummary *step)
         return;
     markup(page->out, "<div class=\"overview%s\">", passes.count == 1 ? " paper" : "");
     page_ranges(page, step);
-    if (passes.count > 1)
-        markup(page->out, "<small>%s passes took %s to %s.</small>", words_count(passes.count).text,
-               words_span(passes.quickest * (double)NANOS_PER_SECOND).text,
-               words_span(passes.slowest * (double)NANOS_PER_SECOND).text);
+    if (passes.count > 1) {
+        markup(page->out, "<small>%s ", words_count(passes.count).text);
+        write_times(page->out, &passes);
+        markup(page->out, ".</small>");
+    }
     markup(page->out, "</div>");
 }
 
@@ -96,8 +106,10 @@ static void write_heading(Draft *out, const StepSummary *step)
 {
     int64_t verdicts[VERDICT_COUNT] = {0};
     run_summary_count(step, verdicts);
-    markup(out, "<article id=\"s%zu\"><h3>%s <span>%s %s</span> <small>%s</small><span class=\"counts\">", step->index,
-           step->label, ACTION_NAMES[step->action], step->command, step->named ? step->place : "");
+    markup(
+        out,
+        "<article id=\"s%zu\"><div class=\"kept\"><h3>%s <span>%s %s</span> <small>%s</small><span class=\"counts\">",
+        step->index, step->label, ACTION_NAMES[step->action], step->command, step->named ? step->place : "");
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         if (verdicts[verdict])
             markup(out, " <b class=\"badge %s\">%s %s</b>", mark_name(verdict), words_count(verdicts[verdict]).text,
@@ -112,11 +124,18 @@ static void write_heading(Draft *out, const StepSummary *step)
 static void write_step(Page *page, const StepSummary *step)
 {
     write_heading(page->out, step);
+    /* Firefox keeps a heading on the page of its first result only if one block holds both. */
+    size_t written = 0;
     for (size_t i = 0; i < step->attempt_count; i++) {
-        if (must_show(page, step->attempts[i]))
-            page_attempt(page, step->attempts[i], false);
+        if (!must_show(page, step->attempts[i]))
+            continue;
+        page_attempt(page, step->attempts[i], false);
+        if (!written++)
+            markup(page->out, "</div>");
     }
     write_overview(page, step);
+    if (!written)
+        markup(page->out, "</div>");
     Rest rest = {0};
     bool printed[VERDICT_COUNT] = {[VERDICT_PASS] = true, [VERDICT_NOT_RUN] = true};
     for (size_t i = 0; i < step->attempt_count; i++) {

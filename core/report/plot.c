@@ -65,9 +65,11 @@ static void measure(Picture *picture)
 static void write_caption(const Picture *picture)
 {
     const Plot *plot = picture->plot;
-    markup(picture->out, "<figcaption><b>%s</b> %s", plot->title, plot->unit);
+    markup(picture->out, "<figcaption><b>%s</b>", plot->title);
+    if (plot->unit && *plot->unit)
+        markup(picture->out, " in %s", plot->unit);
     if (plot->about || plot->start)
-        markup(picture->out, " <small>%s</small>", plot->about ? plot->about : "UTC");
+        markup(picture->out, " <small>· %s</small>", plot->about ? plot->about : "UTC");
     for (size_t i = 0; i < plot->line_count; i++) {
         if (plot->lines[i].label)
             markup(picture->out,

@@ -122,12 +122,15 @@ static Words clock_words(Nanos at, double step, double range)
     return words_format("%.*s", to - from, words_time(at + NANOS_PER_MILLI / 2).text + from);
 }
 
-static void write_time_tick(Draft *out, double at, const char *words, const char *unit)
+/* A label starts no earlier than `free_from`, and moves that on. */
+static void write_time_tick(Draft *out, double *free_from, double at, const char *words, const char *unit)
 {
     double half = (double)(strlen(words) + strlen(unit)) * PLOT_LETTER / 2;
     markup(out, "<path class=\"axis\" d=\"M%.1f %dv4\"/>", at, PLOT_BOTTOM);
-    if (at >= half && at + half <= PLOT_WIDTH)
-        markup(out, "<text class=\"x\" x=\"%.1f\" y=\"%d\">%s%s</text>", at, PLOT_BOTTOM + 18, words, unit);
+    if (at - half < *free_from || at + half > PLOT_WIDTH)
+        return;
+    *free_from = at + half + PLOT_LETTER;
+    markup(out, "<text class=\"x\" x=\"%.1f\" y=\"%d\">%s%s</text>", at, PLOT_BOTTOM + 18, words, unit);
 }
 
 void axis_write_times(Draft *out, const Axis *x, Nanos start)
@@ -135,13 +138,14 @@ void axis_write_times(Draft *out, const Axis *x, Nanos start)
     double range = x->greatest - x->least, scale = range > 2 * HOUR ? HOUR : range > 5 * MINUTE ? MINUTE : 1;
     double step = start ? clock_step(range) : tick_step(range / scale) * scale;
     double offset = (double)(start % (DAY * NANOS_PER_SECOND)) / NANOS_PER_SECOND;
-    double first = ceil((x->least + offset) / step);
+    double first = ceil((x->least + offset) / step), free_from = 0;
     for (int i = 0; i < MOST_TICKS && (first + i) * step - offset <= x->greatest; i++) {
         double seconds = (first + i) * step - offset, at = axis_place(x, seconds);
         if (start)
-            write_time_tick(out, at, clock_words(start + (Nanos)(seconds * NANOS_PER_SECOND), step, range).text, "");
+            write_time_tick(out, &free_from, at,
+                            clock_words(start + (Nanos)(seconds * NANOS_PER_SECOND), step, range).text, "");
         else
-            write_time_tick(out, at, words_number(seconds / scale).text,
+            write_time_tick(out, &free_from, at, words_number(seconds / scale).text,
                             scale == 1        ? " s"
                             : scale == MINUTE ? " min"
                                               : " h");

@@ -43,7 +43,7 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
         words_append_line(out, "%s", *line);
     list_concerns(out, concerns);
     if (summary->gaps->len)
-        words_append_line(out, "Resumed %s.", words_counted(summary->gaps->len, "time").text);
+        words_append_line(out, "Resumed. The record has %s.", words_counted(summary->gaps->len, "gap").text);
     if (summary->shortfall)
         words_append_line(out, "Cut short. %s", summary->shortfall);
     g_autofree char *overdue = page_overdue_equipment(summary);

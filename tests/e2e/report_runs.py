@@ -47,7 +47,7 @@ def troubled(case):
     front, satellites = prepare(case, ['A', 'B', LONG_NAME], '''
         command,command_id,timeout_s,parameter,method,value
         LOAD,1,2,count,inc,1
-        ,,,amps,between,0.8|1.2
+        LOAD,,,amps,between,0.8|1.2
         HEAT,2,9,count,inc,1
         DROP,3,9,count,inc,1
         HUSH,4,9,count,inc,1
@@ -59,12 +59,12 @@ def troubled(case):
         ,wait,,,,,,1,,
         drop,send,DROP,,,,,,,
         hush,send,HUSH,,,,,,,
-        cold,check,,temp,lt,0,0.1,,warn,
+        cold,check,,temp,lt,5,0.1,,warn,
         safe,check,,mode,eq,SAFE,0.1,,warn,
         ,repeat,,,,400,,,,
         ,note,,,,,,,,Routine
         ,end,,,,,,,,
-        last,check,,cell,gt,3.5,0.1,,stop,
+        last,check,,cell,gt,3.5,0.1,,abort,
         after,check,,ratio,lt,1,,,,
         ''', 'parameter,red_low,yellow_low,red_high\ncell,3.0,3.3,\ntemp,,,45\nmode,,,1\n')
     for satellite, amps in zip(satellites, (0.3, 1.9, None)):
@@ -110,18 +110,19 @@ def resent_and_resumed(case):
         client.request('watch')
         client.wait_until(lambda: any(choice in one['choices'] for one in client.view.get('questions', [])))
         question = client.view['questions'][0]
-        return lambda: client.request('answer', satellite='A', question=question['question'], choice=choice)
+        return lambda: case.assertIsNone(client.request('answer', satellite='A', question=question['question'],
+                                                        choice=choice))
 
     run = case.start_run('run', 'campaign.yaml', 'procedure.csv', '--attended')
     answer = await_question(run, 'resend')
     react(satellite, 2)
     answer()
-    await_question(run, 'yes')
+    await_question(run, 'continue')
     run.send_signal(signal.SIGKILL)
     run.wait()
     satellite.wait_rounds(20)
     resumed = case.start('resume', run.folder, '--attended', folder=run.folder)
-    await_question(resumed, 'yes')()
+    await_question(resumed, 'continue')()
     return resumed.wait(0)
 
 
@@ -131,7 +132,7 @@ def fleet(case):
         command,command_id,timeout_s,parameter,method,value
         LOW,1,9,amps,inc_min,0.5
         MID,2,9,count,inc,1
-        ,,,amps,lt,50
+        MID,,,amps,lt,50
         HIGH,3,9,amps,gt,2.5
         SWEEP,4,9,count,inc,1
         ''', '''

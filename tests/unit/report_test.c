@@ -255,10 +255,10 @@ static void phase_counters_and_small_differences_are_not_odd(void)
 
     MadeUpRecord made_up = made_up_record_begin("clock", 3);
     for (int i = 0; i < 9; i++) {
-        StepRef step = {1 + i / 3, words_format("a.csv:%d", i / 3).text, "read", ACTION_RECORD};
-        made_up_record_add(
-            &made_up,
-            (Event){EVENT_SAMPLE, i % 3, .sample = {step, "HK.uptime", "", "s", (i % 3 == 2 ? 5000 : 100) + i, true}});
+        StepRef step = {1 + i / 3, words_format("a.csv:%d", i / 3).text, "read", .action = ACTION_RECORD};
+        made_up_record_add(&made_up, (Event){EVENT_SAMPLE, i % 3,
+                                             .sample = {step, "HK.uptime", "", "s", (i % 3 == 2 ? 5000 : 100) + i,
+                                                        .comparable = true}});
     }
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT_PTR_NULL(strstr(reports.outcome.summary, "SAT-2"));
