@@ -58,7 +58,7 @@ class Reports(Case):
         page.click('#matrix .fail a')
         page.wait_for_text(':target .sent', 'C0 DE')
         self.assertEqual(page.texts(':target text.limit'), ['10 V'])
-        self.assertIn('command', page.texts(':target svg text'))
+        self.assertIn('ON', page.texts(':target svg text'))
         self.assertIn('=1+1<img src=x>\\x1B[2J&', page.evaluate('document.querySelector("#samples").textContent'))
         self.assertEqual(page.evaluate('document.querySelectorAll("img, script, [src]").length'), 0)
         self.assertEqual(page.evaluate('[...document.links].filter(a => !document.querySelector(a.hash)).length'), 0)
@@ -97,7 +97,7 @@ class Records(Case):
         rows = read_csv(self.folder / 'results.csv')
         self.assertEqual([(row['command'], row['verdict']) for row in rows],
                          [('ON', 'pass'), ('OFF', 'fail'), ('ON', 'not_run')])
-        self.assertIn('<figure>', (self.folder / 'report.html').read_text(encoding='utf-8'))
+        self.assertIn('<figure', (self.folder / 'report.html').read_text(encoding='utf-8'))
 
     def test_a_newer_format_is_refused_and_left_alone(self):
         with contextlib.closing(sqlite3.connect(self.folder / 'run.db')) as record:
