@@ -10,11 +10,22 @@ typedef struct {
     bool wanted;
 } Section;
 
+static void write_digest(const Page *page)
+{
+    const char *digest = record_digest(page->summary->record);
+    if (digest)
+        markup(page->out, "Digest <code>%s</code>", digest);
+    else
+        markup(page->out, "<b>Not sealed:</b> a change to this record would not show.");
+}
+
 static void write_signatures(Page *page)
 {
     static const char *const ROLES[] = {"Test conductor", "Reviewer", "Quality assurance"};
-    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.</p>", page->summary->facts->id,
+    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.<br>", page->summary->facts->id,
            concerns_headline(page->summary), page->summary->facts->simulated ? ", on simulated satellites" : "");
+    write_digest(page);
+    markup(page->out, "</p>");
     page_table(page->out, "signatures", "Role|Name|Date|Signature");
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
         markup(page->out, "<tr><td>%s<td><td><td>", ROLES[i]);
@@ -78,13 +89,14 @@ static void write_running_head(const Page *page, const char *subject)
     enum { LONGEST_SUBJECT = 44 };
     const RunSummary *summary = page->summary;
     g_autofree char *name = words_shorten(subject, LONGEST_SUBJECT);
-    markup(page->out,
-           "<div id=\"running\" class=\"paper\"><p><b>%s</b> · %s UTC · <b>%s%s</b></p><p>Run %s</p></div>\n", name,
-           words_format("%.19s", words_time(summary->start).text).text, concerns_headline(summary),
+    markup(page->out, "<div id=\"running\" class=\"paper\"><p><b>%s</b> · %s UTC · <b>%s%s</b></p><p>Run %s</p><p>",
+           name, words_format("%.19s", words_time(summary->start).text).text, concerns_headline(summary),
            summary->facts->simulated       ? ", simulated"
            : summary->facts->rejudged_from ? ", re-judged"
                                            : "",
            summary->facts->id);
+    write_digest(page);
+    markup(page->out, "</p></div>\n");
 }
 
 bool page_write(RunSummary *summary, const Outliers *outliers, const Concerns *concerns, const char *path,

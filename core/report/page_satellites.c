@@ -48,7 +48,9 @@ void page_satellites(Page *page)
         for (size_t i = first; !listed[first] && i < count; i++) {
             if (!share_row(&all[first], &all[i]))
                 continue;
-            markup(page->out, names++ ? ", <span>%s</span>" : "<tr><th><span>%s</span>", all[i].id);
+            const char *serial = page->summary->facts->satellites[all[i].index].serial;
+            markup(page->out, names++ ? ", <span>%s" : "<tr><th><span>%s", all[i].id);
+            markup(page->out, serial ? " <small>%s</small></span>" : "</span>", serial);
             listed[i] = i != first;
         }
         if (names)

@@ -16,7 +16,14 @@ static void write_title(const Page *page, const Sitting *sitting, const char *su
         markup(page->out, " <mark>Simulated satellites</mark>");
     if (summary->facts->rejudged_from)
         markup(page->out, " <mark>Re-judged from a recording</mark>");
-    markup(page->out, "</h1><p>%s · %s UTC · %s · %s on %s</p></header>\n",
+    markup(page->out, "</h1><p>");
+    if (summary->facts->phase)
+        markup(page->out, "Phase %s · ", summary->facts->phase);
+    const char *serial =
+        summary->satellite_count == 1 ? summary->facts->satellites[summary->satellites->index].serial : NULL;
+    if (serial)
+        markup(page->out, "Serial %s · ", serial);
+    markup(page->out, "%s · %s UTC · %s · %s on %s</p></header>\n",
            words_counted(summary->satellite_count, "satellite").text, start.text,
            words_span(summary->end - summary->start).text, sitting->user, sitting->host);
 }

@@ -95,7 +95,7 @@ Words page_alarm_anchor(const Page *page, const AlarmHistory *alarm)
 static void mark_commands(GArray *marks, const RunSummary *summary, int index)
 {
     for (const SatelliteSummary *satellite = summary->satellites;
-         satellite < summary->satellites + summary->satellite_count; satellite++) {
+         satellite < summary->satellites + summary->satellite_count + summary->equipment_count; satellite++) {
         for (guint i = 0; satellite->index == index && i < satellite->attempts->len; i++) {
             const AttemptSummary *attempt = &g_array_index(satellite->attempts, AttemptSummary, i);
             if (attempt->intent && attempt->sent)

@@ -111,7 +111,7 @@ class Page(unittest.TestCase):
         """The text of each page. Each names the run, and none has small print."""
         if not shutil.which('pdftotext'):
             self.skipTest('needs poppler-utils')
-        self.open(make)
+        summary = self.open(make)
         pdf = self.case.folder / 'printed.pdf'
         if in_firefox:
             print_in_firefox(self.case, self.url, pdf)
@@ -119,9 +119,10 @@ class Page(unittest.TestCase):
             self.page.print_a4(pdf)
         text = subprocess.run(['pdftotext', '-raw', pdf, '-'], check=True, capture_output=True, encoding='utf-8').stdout
         pages = [' '.join(page.split()) for page in text.split('\f')[:-1]]
-        run = self.text('#signatures code').split()[0]
+        run, digest = self.page.texts('#signatures code')
+        self.assertIn(f'Digest: {digest}', summary)
         for page in pages:
-            self.assertIn(run, page)
+            self.assertIn(f'Run {run} Digest {digest}', page)
             self.assertIn('procedure.csv', page)
         fonts = subprocess.run(['pdftohtml', '-xml', '-i', '-zoom', '2', '-stdout', pdf], check=True,
                                capture_output=True).stdout
