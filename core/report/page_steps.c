@@ -22,13 +22,14 @@ static size_t routine_of(size_t count, size_t share)
 void page_choose_attempts(Page *page)
 {
     const GPtrArray *steps = page->summary->steps;
-    size_t share = MAX(MOST_ROUTINE / MAX(steps->len, 1), 1), routine = 0, compared = 0, unproven = 0;
+    size_t share = MAX(MOST_ROUTINE / MAX(steps->len, 1), 1), routine = 0, compared = 0, unproven = 0, examples = 0;
     for (guint i = 0; i < steps->len; i++) {
         const StepSummary *step = steps->pdata[i];
-        size_t allowed = routine_of(step->attempt_count, share);
+        size_t allowed = routine_of(step->attempt_count, share), own_unproven = 0;
         for (size_t k = 0; k < step->attempt_count; k++) {
             const AttemptSummary *attempt = step->attempts[k];
-            if (must_show(page, attempt) || (attempt->compared && compared++ < MOST_COMPARED) ||
+            bool example = attempt->verdict == VERDICT_UNPROVEN && !own_unproven++ && examples++ < MOST_COMPARED;
+            if (must_show(page, attempt) || example || (attempt->compared && compared++ < MOST_COMPARED) ||
                 (k < allowed && routine++ < MOST_ROUTINE) ||
                 (attempt->verdict == VERDICT_UNPROVEN && unproven++ < MOST_ROUTINE))
                 g_hash_table_add(page->shown, (void *)attempt);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* On a screen, the rest opens with a click. All are printed. */
-enum { CONCERNS_IN_VIEW = 12, MOST_NAMED = 60 };
+enum { CONCERNS_IN_VIEW = 12 };
 
 static void write_title(const Page *page, const Sitting *sitting, const char *subject)
 {
@@ -66,7 +66,7 @@ static void write_outcome(const Page *page)
 
 static void write_concern(const Page *page, const Concern *concern)
 {
-    g_autofree char *who = concern_who(concern, verdict_is_clean(concern->mark) ? 3 : MOST_NAMED);
+    g_autofree char *who = concern_who(concern, verdict_is_clean(concern->mark) ? 3 : G_MAXUINT);
     markup(page->out, "<tr><td>");
     page_badge(page->out, concern->mark);
     markup(page->out, "<td><a href=\"#%s\">%s</a><td>%s<td class=\"words\">%s\n",
