@@ -49,7 +49,7 @@ static void check_names(const Checker *checker, Tie tie)
 /* Finds two links of one side that have different adapters. */
 static bool find_unlike(const Satellite *satellite, bool telemetry, const Link *found[2])
 {
-    found[0] = NULL;
+    found[0] = found[1] = NULL;
     for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
         if (!link->adapter || !link_serves(link, NULL, NULL, telemetry))
             continue;
@@ -82,7 +82,7 @@ static void check_side(const Checker *checker, const Satellite *satellite, bool 
             break;
         Tie tie = tie_at(satellite, telemetry, i);
         check_names(checker, tie);
-        if (mixed && !tie.links)
+        if (mixed && unlike[1] && !tie.links)
             input_fault(checker->input, tie.place,
                         "link: %s %s needs one, as links %s and %s have different adapters, and its id may mean "
                         "something else on one of them; write %s, %s or %s|%s",

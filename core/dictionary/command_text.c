@@ -81,7 +81,7 @@ void command_text_read(Cell cell, Arguments *arguments)
 /* Outside quotes, `?` would make a query of the command, and `#` would take the next line as a block of data. */
 static bool is_allowed(uint8_t c, char quote)
 {
-    return !g_ascii_iscntrl(c) && (quote ? c != quote : !strchr(";\"'?#", c));
+    return !g_ascii_iscntrl(c) && (quote ? c != (uint8_t)quote : !strchr(";\"'?#", c));
 }
 
 bool command_text_accepts(const Arguments *arguments, const Value *raws, GError **error)

@@ -207,7 +207,9 @@ Nanos worker_turns_advance(WorkerAdapter *adapter)
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (guint i = 0; i < adapter->links->len; i++) {
         WorkerLink *link = adapter->links->pdata[i];
-        bool ready = link->command && worker_channel_is_ready(link->command);
+        if (!link->command)
+            continue;
+        bool ready = worker_channel_is_ready(link->command);
         if (!ready && (link->polls.open || link->turn == TURN_WAITING))
             give_up(link);
         if (ready && (!link->telemetry || link->telemetry->tried) &&

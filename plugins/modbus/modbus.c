@@ -23,9 +23,9 @@ static void modbus_close(void *self)
 
 static Unit *find_unit(const Modbus *modbus, uint8_t number)
 {
-    for (Unit *unit = modbus->units; unit < modbus->units + modbus->unit_count; unit++)
-        if (unit->number == number)
-            return unit;
+    for (uint32_t i = 0; i < modbus->unit_count; i++)
+        if (modbus->units[i].number == number)
+            return &modbus->units[i];
     return NULL;
 }
 

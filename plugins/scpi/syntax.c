@@ -7,7 +7,7 @@
 /* The size of the block that starts here, with its head, which may be more than has come; 0 if none starts. */
 static size_t block_size(SatrunBytes line, size_t at)
 {
-    if (line.data[at] != '#' || (at && !memchr(" ,;", line.data[at - 1], 3)) || at + 1 == line.size ||
+    if (line.data[at] != '#' || (at && !strchr(" ,;", line.data[at - 1])) || at + 1 == line.size ||
         !isdigit(line.data[at + 1]) || line.data[at + 1] == '0')
         return 0;
     size_t digits = line.data[at + 1] - '0', size = 0;
@@ -50,7 +50,7 @@ size_t line_end(SatrunBytes bytes, char end)
 {
     bool quoted = false;
     for (size_t at = 0; at < bytes.size; at++) {
-        if (bytes.data[at] == end)
+        if (bytes.data[at] == (uint8_t)end)
             return at;
         quoted ^= bytes.data[at] == '"';
         /* In an answer, a block is a part by itself. A serial number may be written as " #1234". */
