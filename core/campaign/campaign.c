@@ -283,7 +283,7 @@ static void read_satellites(Loader *loader, const Node *list, const Node *equipm
     Campaign *campaign = loader->campaign;
     size_t count = list->count + (equipment ? equipment->count : 0);
     g_autofree const char **ids = g_new(const char *, count);
-    g_autofree const Node **nodes = g_new(const Node *, count);
+    g_autofree const Node **nodes = g_new0(const Node *, count);
     for (size_t i = 0; i < count; i++)
         ids[i] = i < list->count ? add_to_roster(loader, list->items[i], "satellites")
                                  : add_to_roster(loader, equipment->items[i - list->count], "equipment");

@@ -197,7 +197,7 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
     if (failure)
         return fail(error, "%s", failure);
     const RunnerSender *sender = runner_sender(runner, step->judgement.link);
-    if (runner->client)
+    if (runner->setup.satellite->links[step->judgement.link].borrowed)
         runner->client->safing = runner_in_cleanup(runner);
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;

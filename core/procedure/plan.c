@@ -273,7 +273,10 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
     host_verify(campaign->host);
     hex_columns_check(input);
     if (path && !compiler.has_step && input_fault_count(input) == 0)
-        input_fault(input, (Place){input_keep(input, path), 0}, "the procedure has no steps for these satellites");
+        input_fault(input, (Place){input_keep(input, path), 0}, "%s",
+                    campaign->satellite_count > campaign->equipment_count
+                        ? "the procedure has no steps for these satellites"
+                        : "equipment takes commands only through a satellite that has it: give that to --only");
     return plan;
 }
 

@@ -292,7 +292,7 @@ static void compile_send(const StepScope *scope, const Instruction *instruction,
         find_hazards(scope, step);
     if (spelled_out || criteria.command)
         compile_criteria(scope, instruction, criteria, step);
-    if (criteria.command && criteria.command->alias)
+    if (step->definition && step->definition->alias)
         check_equipment_command(scope, instruction, step);
     else if (instruction->together && (spelled_out || criteria.command))
         input_fault(scope->input, instruction->place,

@@ -1,5 +1,7 @@
 #include "tui/monitor.h"
 
+#include "dictionary/names.h"
+
 #include "input/text.h"
 #include "link/clock.h"
 #include "tui/log_line.h"
@@ -57,17 +59,21 @@ static void add_row(Monitor *monitor, const Satellite *satellite, const Paramete
     monitor->name_width = MAX(monitor->name_width, text_width(name));
 }
 
-/* Whether any parameter matched. */
+/* Whether any parameter matched. Equipment has rows of its own, so its users get them only by a pattern with the alias.
+ */
 static bool add_matching(Monitor *monitor, const Satellite *satellite, const char *pattern)
 {
     bool matched = false;
+    const Parameter *named = telemetry_parameter(satellite->telemetry, pattern);
     for (size_t p = 0; p < satellite->telemetry->packet_count; p++) {
         const Packet *packet = satellite->telemetry->packets[p];
+        if (packet->alias && !name_after_alias(pattern, packet->alias))
+            continue;
         for (size_t i = 0; i < packet->parameter_count && monitor->rows->len <= MONITOR_MOST_VALUES; i++) {
             const Parameter *parameter = &packet->parameters[i];
             g_autofree char *name = parameter_full_name(parameter);
             if (g_pattern_match_simple(pattern, name) || g_pattern_match_simple(pattern, parameter->name) ||
-                g_str_equal(pattern, packet->name)) {
+                g_str_equal(pattern, packet->name) || parameter == named) {
                 add_row(monitor, satellite, parameter, name);
                 matched = true;
             }

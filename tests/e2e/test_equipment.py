@@ -213,7 +213,12 @@ class OwnSupply(Bench):
     def test_monitor_shows_it(self):
         self.write_bench()
         self.psu.put(STATE, 2, b'\x09')
-        self.start('monitor', 'campaign.yaml', 'amps').wait_for_output('9 A')
+        for pattern, row_text in ('amps', r'PSU +STATE.amps'), ('psu.amps', r'A +psu.STATE.amps'):
+            monitor = self.start('monitor', 'campaign.yaml', pattern)
+            monitor.wait_for_output('9 A')
+            self.assertRegex(monitor.stdout, row_text)
+            monitor.send_signal(signal.SIGINT)
+            monitor.wait(0)
 
 
 class SharedChamber(Bench):

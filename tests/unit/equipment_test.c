@@ -331,7 +331,8 @@ static void assert_refused(const char *campaign_text, const char *procedure, con
 {
     g_autoptr(Input) input = input_new();
     const Campaign *campaign = campaign_load(input, write_campaign(campaign_text), NULL);
-    g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, scratch_file("procedure.csv", procedure)) : NULL;
+    if (campaign)
+        plan_free(plan_load(input, campaign, scratch_file("procedure.csv", procedure)));
     g_autofree char *messages = input_messages(input);
     CU_ASSERT(input_fault_count(input) > 0);
     ASSERT_CONTAINS(messages, words);
