@@ -297,6 +297,14 @@ class SharedChamber(Bench):
         self.assertEqual([run.verdicts(name) for name in 'ABC'],
                          [['error', 'not_run'], ['error', 'not_run'], ['pass', 'pass']])
 
+    def test_failed_repeats_a_satellite_with_its_equipment(self):
+        self.a.on(NOOP)
+        first = self.bench(row('oven.VENT', together='yes'), row('NOOP', timeout_s=0.3, satellite='A')).wait(1)
+        self.a.on(NOOP, lambda command: self.a.add(HOUSEKEEPING, 0))
+        again = self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', first.folder)
+        self.assertEqual({result['satellite'] for result in again.results()}, {'A'})
+        self.assertEqual(self.oven.command_ids(), [VENT, VENT])
+
     def test_only_claims_what_the_chosen_satellites_have(self):
         self.add_satellite('C')
         first = self.bench(row('NOOP'), wait(600), arguments=['--only', 'A'])
