@@ -1,5 +1,6 @@
 #include "report/compare.h"
 
+#include "report/compare_texts.h"
 #include "report/concerns.h"
 #include "report/format.h"
 #include "report/measure.h"
@@ -15,8 +16,10 @@ enum { NO_RESULT = -1 };
 typedef struct {
     const RunSummary *before, *after;
     int *earlier; /* for each satellite of `after`, its index in `before` or NO_SATELLITE */
-    GString *verdicts, *moves;
-    int64_t results, measures, changed, moved;
+    double threshold;
+    GHashTable *old_texts, *new_texts;
+    GString *verdicts, *moves, *texts;
+    int64_t results, measures, changed, moved, set_aside, texts_compared, texts_changed;
     bool worse;
 } Comparison;
 
@@ -25,6 +28,8 @@ static size_t pair_satellites(Comparison *comparison)
 {
     const RunSummary *before = comparison->before, *after = comparison->after;
     size_t count = 0;
+    for (size_t i = 0; i < after->facts->satellite_count; i++)
+        comparison->earlier[i] = NO_SATELLITE;
     for (const SatelliteSummary *satellite = after->satellites; satellite < after->satellites + after->satellite_count;
          satellite++) {
         int earlier = before->satellite_count == 1 && after->satellite_count == 1
@@ -100,11 +105,25 @@ static char *measure_key(const Measure *measure, int satellite)
     return g_strdup_printf("%d %s", satellite, measure_name(measure));
 }
 
+static bool is_beyond_threshold(const Comparison *comparison, const Measure *was, const Measure *is)
+{
+    return fabs(is->value - was->value) > comparison->threshold / 100 * fabs(was->value);
+}
+
+static bool has_moved(const Comparison *comparison, const Measure *was, const Measure *is)
+{
+    if (!is->quantity)
+        return measure_stands_apart(is, was, DEVIATIONS);
+    return is_beyond_threshold(comparison, was, is) &&
+           (comparison->threshold == 0 || measure_differs(is, was, DEVIATIONS));
+}
+
 static void compare_measures(Comparison *comparison, const StepSummary *before, const StepSummary *after,
                              const char *name)
 {
     g_autoptr(GArray) old = measures_of(comparison->before, before);
     g_autoptr(GArray) new = measures_of(comparison->after, after);
+    const GPtrArray *texts = g_hash_table_lookup(comparison->new_texts, after);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < old->len; i++) {
         Measure *was = &g_array_index(old, Measure, i);
@@ -114,17 +133,59 @@ static void compare_measures(Comparison *comparison, const StepSummary *before, 
         const Measure *is = &g_array_index(new, Measure, i);
         g_autofree char *key = measure_key(is, comparison->earlier[is->satellite]);
         Measure *was = g_hash_table_lookup(by_key, key);
-        if (!was)
+        if (!was || (is->quantity && seen_text_find(texts, is->satellite, measure_name(is))))
             continue;
         comparison->measures++;
         was->noise = fmax(was->noise, is->noise);
-        if (!measure_stands_apart(is, was, DEVIATIONS))
+        if (!has_moved(comparison, was, is)) {
+            comparison->set_aside += is->quantity && is_beyond_threshold(comparison, was, is);
             continue;
+        }
         comparison->moved++;
         g_autofree char *from = measure_text(was);
         g_autofree char *to = measure_text(is);
-        words_append_line(comparison->moves, "  %s, %s: %s %s -> %s", run_summary_id(comparison->after, is->satellite),
-                          name, measure_name(is), from, to);
+        Words share = is->quantity && was->value != 0
+                          ? words_format(" (%+.3g%%)", 100 * (is->value - was->value) / fabs(was->value))
+                          : (Words){0};
+        words_append_line(comparison->moves, "  %s, %s: %s %s -> %s%s",
+                          run_summary_id(comparison->after, is->satellite), name, measure_name(is), from, to,
+                          share.text);
+    }
+}
+
+static void compare_text(Comparison *comparison, int satellite, const char *what, const char *was, const char *is)
+{
+    comparison->texts_compared++;
+    if (g_str_equal(was, is))
+        return;
+    comparison->texts_changed++;
+    words_append_line(comparison->texts, "  %s, %s %s -> %s", run_summary_id(comparison->after, satellite), what, was,
+                      is);
+}
+
+static void compare_texts(Comparison *comparison, const StepSummary *before, const StepSummary *after, const char *name)
+{
+    const GPtrArray *old = g_hash_table_lookup(comparison->old_texts, before);
+    const GPtrArray *new = g_hash_table_lookup(comparison->new_texts, after);
+    for (guint i = 0; new &&i < new->len; i++) {
+        const SeenText *is = new->pdata[i],
+                       *was = seen_text_find(old, comparison->earlier[is->satellite], is->parameter);
+        g_autofree char *what = g_strdup_printf("%s: %s", name, is->parameter);
+        if (was)
+            compare_text(comparison, is->satellite, what, was->text, is->text);
+    }
+}
+
+/* Those of the campaign, which equipment has too. */
+static void compare_serials(Comparison *comparison)
+{
+    const RunFacts *old = comparison->before->facts, *new = comparison->after->facts;
+    for (int i = 0; i < (int)new->satellite_count; i++) {
+        int earlier = new->satellites[i].equipment
+                          ? record_find_satellite(comparison->before->record, new->satellites[i].id)
+                          : comparison->earlier[i];
+        if (earlier != NO_SATELLITE && old->satellites[earlier].serial && new->satellites[i].serial)
+            compare_text(comparison, i, "serial", old->satellites[earlier].serial, new->satellites[i].serial);
     }
 }
 
@@ -132,8 +193,10 @@ static void compare_steps(Comparison *comparison, const StepSummary *before, con
 {
     g_autofree char *name = run_summary_step_name(after ? after : before);
     compare_verdicts(comparison, before, after, name);
-    if (before && after)
-        compare_measures(comparison, before, after, name);
+    if (!before || !after)
+        return;
+    compare_measures(comparison, before, after, name);
+    compare_texts(comparison, before, after, name);
 }
 
 static void compare_all_steps(Comparison *comparison)
@@ -163,13 +226,32 @@ static void describe_run(GString *out, const char *role, const char *folder, con
                           words_counted(summary->satellite_count - paired, "satellite").text);
 }
 
+static void write_findings(GString *out, const Comparison *comparison)
+{
+    if (comparison->changed)
+        g_string_append_printf(out, "\nVerdicts that changed:\n%s", comparison->verdicts->str);
+    if (comparison->texts_changed)
+        g_string_append_printf(out, "\nTexts that changed:\n%s", comparison->texts->str);
+    if (comparison->moved)
+        g_string_append_printf(out, "\nNot failed, but moved:\n%s", comparison->moves->str);
+    g_string_append_printf(out,
+                           "\n%s changed. %s of %s values and response times moved (threshold %s%%). %s changed.\n",
+                           words_counted(comparison->changed, "verdict").text, words_count(comparison->moved).text,
+                           words_count(comparison->measures).text, words_number(comparison->threshold).text,
+                           words_counted(comparison->texts_changed, "text").text);
+    if (comparison->set_aside)
+        g_string_append_printf(
+            out, "Beyond the threshold, but possibly noise: %s. '--threshold 0' lists every difference.\n",
+            words_counted(comparison->set_aside, "value").text);
+}
+
 static RunSummary *read_run(const char *folder, Record **record, GError **error)
 {
     *record = record_open(folder, error);
     return *record ? run_summary_read(*record, NO_SATELLITE, error) : NULL;
 }
 
-char *compare_runs(const char *before, const char *after, bool *worse, GError **error)
+char *compare_runs(const char *before, const char *after, double threshold, bool *worse, GError **error)
 {
     g_autoptr(Record) old_record = NULL;
     g_autoptr(Record) new_record = NULL;
@@ -180,23 +262,23 @@ char *compare_runs(const char *before, const char *after, bool *worse, GError **
     g_autofree int *earlier = g_new(int, new->facts->satellite_count);
     g_autoptr(GString) verdicts = g_string_new(NULL);
     g_autoptr(GString) moves = g_string_new(NULL);
-    Comparison comparison = {.before = old, .after = new, .earlier = earlier, .verdicts = verdicts, .moves = moves};
+    g_autoptr(GString) texts = g_string_new(NULL);
+    g_autoptr(GHashTable) old_texts = seen_texts_read(old);
+    g_autoptr(GHashTable) new_texts = seen_texts_read(new);
+    if (!run_summary_check(old, error) || !run_summary_check(new, error))
+        return NULL;
+    Comparison comparison = {old, new, earlier, threshold, old_texts, new_texts, verdicts, moves, .texts = texts};
     size_t paired = pair_satellites(&comparison);
+    compare_serials(&comparison);
     compare_all_steps(&comparison);
-    if (!comparison.results && !comparison.measures) {
+    if (!comparison.results && !comparison.measures && !comparison.texts_compared) {
         fail(error, "%s and %s have no %s in common", before, after, paired ? "step" : "satellite");
         return NULL;
     }
     GString *out = g_string_new(NULL);
     describe_run(out, "Before:", before, old, paired);
     describe_run(out, "After:", after, new, paired);
-    if (comparison.changed)
-        g_string_append_printf(out, "\nVerdicts that changed:\n%s", verdicts->str);
-    if (comparison.moved)
-        g_string_append_printf(out, "\nNot failed, but moved:\n%s", moves->str);
-    g_string_append_printf(out, "\n%s changed. %s of %s values and response times moved.\n",
-                           words_counted(comparison.changed, "verdict").text, words_count(comparison.moved).text,
-                           words_count(comparison.measures).text);
+    write_findings(out, &comparison);
     *worse = comparison.worse;
     return g_string_free(out, FALSE);
 }

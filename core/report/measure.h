@@ -30,6 +30,8 @@ bool measure_is_like(const Measure *left, const Measure *right);
 Measure measure_typical(const Measure *measures, size_t count);
 /* Whether `measure` is more than `deviations` times the noise from `typical`, and far enough to matter. */
 bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations);
+/* For values: the same, however little it matters, if neither noise nor the moment of sampling explains it. */
+bool measure_differs(const Measure *measure, const Measure *typical, double deviations);
 /* The least difference from this measure that matters. */
 double measure_resolution(const Measure *measure);
 

@@ -1,11 +1,12 @@
 """Measures of runs with very many steps."""
+import statistics
 import time
 from pathlib import Path
 
 import inputs
 from fleets import Site, demand_passes, start_run
 from links import recorded_packets
-from programs import cost, satrun
+from programs import cost, demand, helper, satrun
 
 SATELLITES = 100
 
@@ -38,6 +39,27 @@ def records(scale, random):
 def million(scale, random):
     """the same for 100,000 steps"""
     return record_figures(random, 100_000 * scale)
+
+
+def past(scale, random):
+    """`values` in 2.4 hours of 40 packets a second, whose traffic is made up for a short run"""
+    seconds = 8640 * scale
+    inputs.write_procedure(*inputs.pings(1))
+    with Site(random, packets=4):
+        cost(start_run())
+    for part in Path('out/traffic').iterdir():
+        part.unlink()
+    start = int(time.time())
+    cost(helper('old_traffic', Path('out/traffic').resolve(), 'SAT-1', start, seconds, 'payloads.bin'))
+    yield 'size of the traffic, MB', sum(part.stat().st_size for part in Path('out/traffic').iterdir()) / 1e6
+    costs = []
+    for first in (start + random.randrange(seconds - 60) for _ in range(9)):
+        times = '--from', f'@{first}', '--to', f'@{first + 60}'
+        costs.append(cost(satrun('values', 'out', 'k1_p1', *times, output='values.csv')))
+        demand(len(Path('values.csv').read_text().splitlines()) == 602, 'the minute lacks values')
+    yield 'CPU for one minute of it, ms', statistics.median(own[0] for own in costs) * 1000
+    yield 'time for that, ms', statistics.median(own[1] for own in costs) * 1000
+    yield 'CPU for a plot of all of it, s', cost(satrun('values', 'out', 'k1_p1', '--json')).cpu_s
 
 
 def soak(scale, random):
