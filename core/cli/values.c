@@ -10,6 +10,7 @@ static int values_main(const Subcommand *self, char ***arguments)
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &options.to, "The same, for the end", "TIME"},
         {"zone", 0, 0, G_OPTION_ARG_FILENAME, &options.zone, "Of those times, such as local or +08:00 (default: UTC)",
          "ZONE"},
+        {"plot", 0, 0, G_OPTION_ARG_FILENAME, &options.plot, "Draw them in this page, and print no table", "FILE.html"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON for a plot, thinned with its extremes kept", NULL},
         {"points", 0, 0, G_OPTION_ARG_INT, &options.points, "How many slices of time that has (default: 600)", "N"},
         {0},
@@ -24,7 +25,7 @@ const Subcommand values_subcommand = {
     .operands = "DIR PARAMETER...",
     .summary = "Print or plot what parameters did in a run, finished or live",
     .examples = "  satrun values runs/vacuum cell_volts --from 03:12 --to 03:13\n"
-                "  satrun values runs/vacuum temp heater --only SAT-A --from -10min\n",
+                "  satrun values runs/vacuum temp heater --only SAT-A --from -10min --plot temp.html\n",
     .least_operands = 2,
     .most_operands = G_MAXINT,
     .main = values_main,

@@ -2,7 +2,7 @@
 
 #include "input/csv_out.h"
 #include "input/exit_status.h"
-#include "past/thinned.h"
+#include "past/plot_page.h"
 #include "past/typed_time.h"
 #include "plugin/active_plugin.h"
 #include "report/format.h"
@@ -117,6 +117,8 @@ static bool write_values(Past *past, const StoredRun *run, const PastQuery *quer
     g_autoptr(GArray) thinned = options->json || options->plot
                                     ? past_thin(past, from, to, options->points ? options->points : USUAL_POINTS)
                                     : NULL;
+    if (options->plot && !plot_page_write(options->plot, run, past, thinned, from, to, error))
+        return false;
     if (options->json) {
         json_t *all = past_json(past, thinned, from, to);
         json_dumpf(all, stdout, JSON_COMPACT);
@@ -133,6 +135,9 @@ int values_show(const char *folder, char **parameters, const ValuesOptions *opti
     if (options->points < 0 || options->points > MOST_POINTS || (options->points && !options->json))
         return print_error(EXIT_REFUSED, "--points goes with --json, and takes a number from 1 to %d", MOST_POINTS);
     g_autoptr(GError) error = NULL;
+    if (options->plot && !g_str_has_suffix(options->plot, ".html"))
+        return print_error(EXIT_REFUSED, "--plot '%s': it writes a page, so give a name that ends in .html",
+                           options->plot);
     g_autoptr(GTimeZone) zone = typed_zone(options->zone ? options->zone : "UTC", &error);
     if (!zone)
         return print_error(EXIT_REFUSED, "--zone '%s': %s", options->zone, error->message);

@@ -164,21 +164,24 @@ double measure_resolution(const Measure *measure)
     return fmax(SHARE_OF_VALUE * size, SHARE_OF_ROOM * scale);
 }
 
+bool measure_differs(const Measure *measure, const Measure *typical, double deviations)
+{
+    double distance = fabs(measure->value - typical->value);
+    /* A raw reading flickers by a count. */
+    bool flicker = isnan(measure->resolution) ? distance <= 1 && measure->value == rint(measure->value)
+                                              : distance < 1.5 * measure->resolution;
+    return !flicker && distance > deviations * typical->noise && distance > fmin(measure->blur, typical->blur);
+}
+
 bool measure_stands_apart(const Measure *measure, const Measure *typical, double deviations)
 {
     double distance = fabs(measure->value - typical->value);
-    if (distance <= deviations * typical->noise)
-        return false;
-    if (measure->quantity) {
-        /* A raw reading flickers by a count. */
-        bool flicker = isnan(measure->resolution) ? distance <= 1 && measure->value == rint(measure->value)
-                                                  : distance < 1.5 * measure->resolution;
-        return !flicker && distance > measure_resolution(typical) && distance > fmin(measure->blur, typical->blur);
-    }
+    if (measure->quantity)
+        return distance > measure_resolution(typical) && measure_differs(measure, typical, deviations);
     /* Where in its period the telemetry happened to be must not decide. */
     const Measure *quick = measure->value < typical->value ? measure : typical;
     const Measure *slow = quick == measure ? typical : measure;
-    return slow->earliest - quick->value > measure_resolution(quick);
+    return distance > deviations * typical->noise && slow->earliest - quick->value > measure_resolution(quick);
 }
 
 const char *measure_name(const Measure *measure)

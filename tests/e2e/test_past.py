@@ -107,6 +107,14 @@ class Values(PastCase):
         self.assertEqual([value for _, value in answer['series'][0]['points']], [5, 90, 0, 6])
         self.assertEqual(answer['series'][1]['labels'], {'0': 'OFF'})
 
+    def test_a_page_has_a_plot_for_each_parameter(self):
+        run = self.run_sending(50, 901, 50)
+        self.assertEqual(self.satrun('values', run.folder, 'volts', 'state', '--plot', 'p.html', status=0).stdout, '')
+        page = (self.folder / 'p.html').read_text(encoding='utf-8')
+        self.assertEqual(page.count('<figure'), 2)
+        self.assertRegex(page, '(?s)LONE.state.*OFF.*LONE.volts')
+        self.satrun('values', run.folder, 'volts', '--plot', run.folder / 'run.db', status=2)
+
     def test_a_held_satellites_traffic_is_kept(self):
         run = self.launch(ENDLESS)
         self.sat.wait_for_commands()

@@ -354,13 +354,14 @@ static void two_runs_are_compared(void)
     made_up_record_end(&before);
     made_up_record_end(&after);
     bool worse = false;
-    g_autofree char *text = compare_runs(before.folder, after.folder, &worse, NULL);
+    g_autofree char *text = compare_runs(before.folder, after.folder, COMPARE_USUAL_THRESHOLD, &worse, NULL);
     CU_ASSERT(worse);
     ASSERT_CONTAINS(text, "not compared: 1 satellite");
     ASSERT_CONTAINS(text, "  SAT-0, step 2 OFF: pass -> fail\n  SAT-1, step 2 OFF: pass -> no result\n");
-    ASSERT_CONTAINS(text,
-                    "  SAT-0, step 1 ON: response time 0.1 s -> 3 s\n  SAT-1, step 1 ON: POWER.volts 28 V -> 22 V\n\n");
-    g_autofree char *same = compare_runs(before.folder, before.folder, &worse, NULL);
+    ASSERT_CONTAINS(
+        text,
+        "  SAT-0, step 1 ON: response time 0.1 s -> 3 s\n  SAT-1, step 1 ON: POWER.volts 28 V -> 22 V (-21.4%)\n\n");
+    g_autofree char *same = compare_runs(before.folder, before.folder, COMPARE_USUAL_THRESHOLD, &worse, NULL);
     CU_ASSERT_FALSE(worse);
     ASSERT_CONTAINS(same, "0 verdicts changed. 0 of 8 values");
 }
