@@ -12,7 +12,8 @@ add_library(satrun_core STATIC ${sources})
 target_include_directories(satrun_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(satrun_core PUBLIC _GNU_SOURCE
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
-  SATRUN_VERSION="${PROJECT_VERSION}" SATRUN_PLUGIN_DIR="${SATRUN_PLUGIN_DIR}" SATRUN_DATA_DIR="${SATRUN_DATA_DIR}")
+  SATRUN_VERSION="${PROJECT_VERSION}" SATRUN_PLUGIN_DIR="${SATRUN_PLUGIN_DIR}" SATRUN_DATA_DIR="${SATRUN_DATA_DIR}"
+  SATRUN_LOCALE_DIR="${CMAKE_INSTALL_LOCALEDIR}")
 target_link_libraries(satrun_core PUBLIC satrun_sdk PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads
   ${CMAKE_DL_LIBS} m)
 
@@ -27,3 +28,4 @@ add_executable(satrun ${cli_sources})
 target_link_libraries(satrun PRIVATE satrun_core)
 set_target_properties(satrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 install(TARGETS satrun)
+add_subdirectory(po)

@@ -12,6 +12,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cmake >= 3.20
 BuildRequires:  gawk
 BuildRequires:  gcc
+BuildRequires:  gettext
 BuildRequires:  libcsv-devel
 BuildRequires:  make
 BuildRequires:  pkgconfig
@@ -63,6 +64,7 @@ cmake --build rpm-build %{?_smp_mflags}
 %install
 DESTDIR="%{buildroot}" cmake --install rpm-build
 rm "%{buildroot}%{_datadir}/doc/satrun/LICENSE"
+%find_lang satrun
 
 %check
 satrun="%{buildroot}%{_bindir}/satrun"
@@ -71,7 +73,7 @@ test "$("$satrun" --version)" = "satrun %{version}"
 grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
 "$satrun" check configs/demo/campaign.yaml procedures/demo.csv
 
-%files
+%files -f satrun.lang
 %license LICENSE
 %doc %{_datadir}/doc/satrun/
 %{_bindir}/satrun

@@ -22,7 +22,7 @@ foreach(source ${scenarios})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
-    ENVIRONMENT "SATRUN_BUILD=${CMAKE_BINARY_DIR};SATRUN_SANITIZE=$<BOOL:${SATRUN_SANITIZE}>")
+    ENVIRONMENT "LANGUAGE=en;SATRUN_BUILD=${CMAKE_BINARY_DIR};SATRUN_SANITIZE=$<BOOL:${SATRUN_SANITIZE}>")
 endforeach()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
+#include "plugin/paths.h"
 
 #include <fcntl.h>
-#include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -41,8 +41,9 @@ static void fill_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     fill_standard_descriptors();
-    /* Only the character set follows the user's locale: numbers in files always have a decimal point. */
-    setlocale(LC_CTYPE, "");
+    g_autofree char *prefix = paths_prefix();
+    g_autofree char *catalogues = g_canonicalize_filename(SATRUN_LOCALE_DIR, prefix);
+    language_start(catalogues);
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_REFUSED;

@@ -23,5 +23,5 @@ typedef struct {
 /* Faults in users' files go to an Input (input/input.h). Every other failure is a GError of this domain. */
 #define SATRUN_ERROR g_quark_from_static_string("satrun")
 
-/* Sets `error` and returns false, so that a function can `return fail(error, ...)`. */
+/* Translates `format`, sets `error` and returns false, so that a function can `return fail(error, ...)`. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,6 +1,7 @@
 /* Spans of time and numbers as short text. Each function returns it by value: `words_span(timeout).text`. */
 #pragma once
 
+#include "codec/language.h"
 #include "codec/value.h"
 
 typedef struct {

@@ -72,8 +72,8 @@ const char *reason_cause_name(Reason reason)
     return cause == CAUSE_NONE ? NULL : CAUSES[cause].name;
 }
 
-/* `at` is the tab before the value, or the end of its line. Returns the same for the next value. */
-static const char *append_value(GString *out, const char *at)
+/* `at` is the tab before the value, or the end of its line. */
+static void append_value(GString *out, const char *at)
 {
     at += *at == '\t';
     for (;;) {
@@ -81,18 +81,31 @@ static const char *append_value(GString *out, const char *at)
         g_string_append_len(out, at, (gssize)plain);
         at += plain;
         if (*at != '\\' || !at[1])
-            return at;
+            return;
         g_string_append_c(out, at[1] == 't' ? '\t' : at[1] == 'n' ? '\n' : at[1]);
         at += 2;
     }
 }
 
-static void append_sentence(GString *out, const char *sentence, const char *values)
+/* The values stand in the order of the English sentence. A translation may name them in another. */
+static const char *find_value(const char *english, const char *slot, const char *values)
 {
+    size_t length = strcspn(slot, "}") + 1;
+    for (const char *at = english; (at = strchr(at, '{')) && strncmp(at, slot, length) != 0; at++)
+        if (at[1] != '*') {
+            values += *values == '\t';
+            values += strcspn(values, "\t\n");
+        }
+    return values;
+}
+
+static void append_sentence(GString *out, const char *english, const char *values)
+{
+    const char *sentence = translate(english);
     for (const char *slot; (slot = strchr(sentence, '{')); sentence = strchr(slot, '}') + 1) {
         g_string_append_len(out, sentence, slot - sentence);
         if (slot[1] != '*')
-            values = append_value(out, values);
+            append_value(out, find_value(english, slot, values));
     }
     g_string_append(out, sentence);
 }
@@ -105,7 +118,7 @@ void reason_append_words(GString *out, Reason reason)
         /* A record can be edited, and its text is better shown than dropped. */
         const char *sentence = cause == CAUSE_NONE ? "{name} {value}" : CAUSES[cause].sentence;
         if (!joined && !g_str_has_prefix(sentence, JOINT))
-            g_string_append(out, ". ");
+            g_string_append(out, language_now() == LANGUAGE_CHINESE ? "。" : ". ");
         append_sentence(out, sentence, cause == CAUSE_NONE ? line : line + CAUSES[cause].length);
         joined = g_str_has_suffix(sentence, JOINT);
     }

@@ -99,7 +99,7 @@ void import_lose(Import *import, Place place, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
+    g_autofree char *text = g_strdup_vprintf(translate(format), values);
     va_end(values);
     if (g_hash_table_add(import->loss_texts, g_strdup_printf("%s:%u:%s", place.file, place.line, text)))
         add_loss(import, place, text);

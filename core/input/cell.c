@@ -11,7 +11,7 @@ bool cell_fault(Cell cell, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    g_autofree char *message = g_strdup_vprintf(format, values);
+    g_autofree char *message = g_strdup_vprintf(translate(format), values);
     va_end(values);
 
     size_t shown = strnlen(cell.text, LONGEST_QUOTE);

@@ -1,7 +1,7 @@
 /* How a subcommand ends. */
 #pragma once
 
-#include "codec/basics.h"
+#include "codec/language.h"
 
 enum { EXIT_CLEAN = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 };
 

@@ -141,8 +141,8 @@ G_GNUC_PRINTF(4, 0) static void say(Input *input, Place place, bool is_fault, co
     g_autoptr(GString) line = g_string_new(place.file ? place.file : "satrun");
     if (place.line)
         g_string_append_printf(line, ":%u", place.line);
-    g_string_append(line, is_fault ? ": " : ": warning: ");
-    g_string_append_vprintf(line, format, values);
+    g_string_append(line, is_fault ? ": " : _(": warning: "));
+    g_string_append_vprintf(line, translate(format), values);
 
     Message message = {place, text_safe(line->str)};
     if (g_hash_table_contains(input->lines, message.line)) {

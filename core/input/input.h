@@ -1,7 +1,7 @@
 /* The context of one load: its faults and warnings, the files that it read, and the strings that outlive them. */
 #pragma once
 
-#include "codec/basics.h"
+#include "codec/language.h"
 
 /* Line 0 stands for the whole file. A NULL file stands for the command line. */
 typedef struct {

@@ -84,6 +84,12 @@ static SatrunStatus mark_secret(const SatrunHost *services, const uint8_t *data,
     return SATRUN_OK;
 }
 
+static const char *translate_text(const SatrunHost *host, const char *text)
+{
+    (void)host;
+    return translate(text);
+}
+
 void instance_prepare(Instance *instance, const PluginUse *use)
 {
     *instance = (Instance){
@@ -95,7 +101,8 @@ void instance_prepare(Instance *instance, const PluginUse *use)
                      .emit = emit,
                      .read_file = read_file,
                      .log = log_text,
-                     .secret = mark_secret},
+                     .secret = mark_secret,
+                     .translate = translate_text},
         .use = use,
     };
 }

@@ -66,17 +66,41 @@ static void append_value(GString *out, const char *conversion, size_t length, va
     g_string_append(out, text);
 }
 
+static size_t conversion_length(const char *mark)
+{
+    return 1 + strcspn(mark, "sdufg%");
+}
+
+/* A translation may give the values in another order, as in "%2$s %1$d". */
+static void append_numbered(GString *out, const char *format, char number, va_list *values)
+{
+    va_list rest;
+    va_copy(rest, *values);
+    for (char mark[] = "%1$"; mark[1] <= number; mark[1]++) {
+        const char *at = strstr(format, mark) + strlen(mark);
+        g_autofree char *conversion = g_strdup_printf("%%%.*s", (int)conversion_length(at), at);
+        size_t before = out->len;
+        append_value(out, conversion, strlen(conversion), &rest);
+        g_string_truncate(out, mark[1] == number ? out->len : before);
+    }
+    va_end(rest);
+}
+
 void markup(Draft *out, const char *format, ...)
 {
     GString *text = draft_text(out);
     va_list values;
     va_start(values, format);
-    for (const char *mark; (mark = strchr(format, '%'));) {
-        size_t length = 2 + strcspn(mark + 1, "sdufg%");
-        g_string_append_len(text, format, mark - format);
-        append_value(text, mark, length, &values);
-        format = mark + length;
+    const char *rest = format;
+    for (const char *mark; (mark = strchr(rest, '%'));) {
+        size_t length = 1 + conversion_length(mark + 1);
+        g_string_append_len(text, rest, mark - rest);
+        if (g_ascii_isdigit(mark[1]) && mark[2] == '$')
+            append_numbered(text, format, mark[1], &values);
+        else
+            append_value(text, mark, length, &values);
+        rest = mark + length;
     }
     va_end(values);
-    g_string_append(text, format);
+    g_string_append(text, rest);
 }

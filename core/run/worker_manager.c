@@ -307,8 +307,11 @@ static bool fork_worker(WorkerManager *manager, const int pair[2])
     manager->setup.supervisor = getpid();
     journal_head(manager->setup.journal)->workers++;
     manager->pid = fork();
-    if (manager->pid == 0)
+    if (manager->pid == 0) {
+        /* What a worker says goes into the record, which is the same in every language. */
+        language_use(LANGUAGE_ENGLISH);
         become_worker(manager, pair[1], &mask);
+    }
     int cause = errno;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     close(pair[1]);
