@@ -15,7 +15,7 @@ enum { LEAST_FOR_QUARTILE = 8 };
 #define SHARE_OF_VALUE 0.05
 #define SHARE_OF_ROOM 0.1
 /* A value within this share of that range from 0 has no scale of its own. */
-#define SHARE_NEAR_ZERO 0.01
+#define SHARE_NEAR_ZERO 0.05
 /* Nor does a response that takes less than half as long again, or less than this many seconds longer. */
 #define SHARE_OF_TIME 0.5
 #define LEAST_SECONDS 0.1

@@ -96,7 +96,7 @@ static void write_proposal(const Page *page, const ProposedCommand *command, con
     markup(page->out, "<tr><td>%s<td class=\"%s\">%s<td class=\"words\">Held %d of %s, within %s.", text->str,
            proposed ? "" : "bad", proposed ? "proposed" : "not proposed", proposal->held,
            words_counted(command->sent, "time").text, words_span(proposal->delay).text);
-    write_links(page, "Seen on", proposal->evidence, NULL);
+    write_links(page, "It held on", proposal->evidence, NULL);
     write_links(page, "Never on", command->sendings, proposal->evidence);
     markup(page->out, "\n");
 }

@@ -52,7 +52,7 @@ static void measure(Picture *picture)
     /* A limit far away would flatten a trend. What a step wanted is always in view. */
     Axis values = picture->y;
     double range = values.greatest - values.least, reach = range > 0 ? 20 * range : INFINITY;
-    reach = plot->origin ? INFINITY : fmax(reach, fabs(values.greatest) / 2);
+    reach = plot->origin ? INFINITY : fmax(reach, 3 * fabs(values.greatest));
     for (guint i = 0; i < length_of(plot->limits); i++) {
         double value = g_array_index(plot->limits, PlotLimit, i).value;
         if (value >= values.least - reach && value <= values.greatest + reach)
@@ -60,6 +60,12 @@ static void measure(Picture *picture)
     }
     axis_widen(&picture->x, 0.01);
     axis_widen(&picture->y, 0.14);
+}
+
+/* A cloud takes no colour. */
+static size_t colour_of(const Plot *plot, size_t line)
+{
+    return line && plot->lines[0].cloud ? line - 1 : line;
 }
 
 static void write_caption(const Picture *picture)
@@ -74,7 +80,7 @@ static void write_caption(const Picture *picture)
         if (plot->lines[i].label)
             markup(picture->out,
                    " <span><svg viewBox=\"0 0 24 8\"><path class=\"%s c%zu\" d=\"M1 4H23\"/></svg>%s</span>",
-                   plot->lines[i].cloud ? "cloud" : "line", i, plot->lines[i].label);
+                   plot->lines[i].cloud ? "cloud" : "line", colour_of(plot, i), plot->lines[i].label);
     }
     for (guint i = 0; i < MIN(length_of(plot->limits), MOST_LIMITS); i++) {
         const PlotLimit *limit = &g_array_index(plot->limits, PlotLimit, i);
@@ -262,12 +268,12 @@ void plot_write(Draft *out, const Plot *plot)
         if (plot->lines[i].cloud)
             write_cloud(&picture, plot->lines[i].spans);
         else
-            write_ranges(&picture, plot->lines[i].spans, i);
+            write_ranges(&picture, plot->lines[i].spans, colour_of(plot, i));
     }
     write_marks(&picture);
     for (size_t i = 0; i < plot->line_count; i++) {
         if (!plot->lines[i].cloud)
-            write_line(&picture, plot->lines[i].spans, i);
+            write_line(&picture, plot->lines[i].spans, colour_of(plot, i));
     }
     write_limits(&picture);
     markup(out, "</svg></figure>\n");

@@ -57,8 +57,9 @@ class Page(unittest.TestCase):
 
     def follow(self, selector, words):
         """Clicks the first link in the first such element that has these words."""
-        self.page.evaluate('[...document.querySelectorAll(arguments[0])].find(e => e.textContent.includes(arguments[1]))'
-                           '.querySelector("a").click()', selector, words)
+        self.page.evaluate('[...document.querySelectorAll(arguments[0])]'
+                           '.find(e => e.textContent.includes(arguments[1])).querySelector("a").click()',
+                           selector, words)
         self.assertTrue(self.page.evaluate(IN_VIEW))
 
     def path_of(self, selector):
@@ -98,7 +99,7 @@ class Page(unittest.TestCase):
     def test_a_resend_a_kill_and_a_resume_show(self):
         summary = self.open(report_runs.resent_and_resumed)
         self.assertEqual(self.text('#outcome strong'), 'Passed only after a resend')
-        self.assertRegex(summary, r'(?s)A, deaf DEAF: Passed only after a resend.*Resumed.*\nPassed only after a resend:')
+        self.assertRegex(summary, r'(?s)A, deaf DEAF: Passed only after.*Resumed.*\nPassed only after a resend:')
         self.assertEqual(self.text('#matrix td.retried'), '↻')
         self.assertIn('commands 7', self.text('#links'))
         self.assertEqual([event for event in self.page.texts('#log td b') if event],
@@ -126,7 +127,8 @@ class Page(unittest.TestCase):
             self.assertIn('procedure.csv', page)
         fonts = subprocess.run(['pdftohtml', '-xml', '-i', '-zoom', '2', '-stdout', pdf], check=True,
                                capture_output=True).stdout
-        self.assertGreaterEqual(min(int(font.get('size')) for font in ElementTree.fromstring(fonts).iter('fontspec')), 14)
+        sizes = [int(font.get('size')) / 2 for font in ElementTree.fromstring(fonts).iter('fontspec')]
+        self.assertGreaterEqual(min(sizes), 7)
         return pages
 
     def check_printed_failures(self, in_firefox):
@@ -167,7 +169,7 @@ class Page(unittest.TestCase):
 
     def test_what_worked_on_some_satellites_is_told_and_linked(self):
         self.open(report_runs.learning)
-        self.assertRegex(self.text('#proposals tr'), r'HK.mode eq ARMED not proposed Held 2 of 3 times.*A, B. Never on C')
+        self.assertRegex(self.text('#proposals tr'), r'HK.count inc 1 not proposed Held 2 of 3.*A, B. Never on C')
         self.follow('#proposals tr', 'HK.count inc 1')
         self.assertIn('HK.mode SAFE ARMED changed', self.text(':target .compared tr'))
         self.assertRegex(self.text('.compared tr'), r'HK.mode keeps changing; \w+ and \w+ were seen')

@@ -71,9 +71,9 @@ int64_t made_up_record_step(MadeUpRecord *made_up, MadeUpStep step)
         made_up_record_add(made_up, (Event){EVENT_FINDING, step.satellite, .finding = finding});
     const SeriesPoint points[] = {{-0.1, 0.02}, {step.seconds / 2, step.volts}, {step.seconds, step.volts}};
     if (step.verdict == VERDICT_FAIL)
-        made_up_record_add(made_up,
-                           (Event){EVENT_SERIES, step.satellite,
-                                   .series = {attempt, "POWER.volts", "V", {(const uint8_t *)points, sizeof points}}});
+        made_up_record_add(
+            made_up, (Event){EVENT_SERIES, step.satellite,
+                             .series = {attempt, "POWER.volts", "V", {(const uint8_t *)points, sizeof points}, NULL}});
     Result result = {attempt,
                      ref,
                      .verdict = step.verdict,
