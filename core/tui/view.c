@@ -65,7 +65,7 @@ Tone view_satellite_tone(const json_t *satellite)
     const char *state = message_text(satellite, "state");
     if (g_str_equal(state, "asking"))
         return TONE_ASKING;
-    if (failures_of(satellite))
+    if (failures_of(satellite) || g_str_equal(state, "unsafe"))
         return TONE_TROUBLE;
     if (g_str_equal(state, "paused") || g_str_equal(state, "stopped") || count_of(satellite, "skipped"))
         return TONE_WARNING;

@@ -4,7 +4,7 @@ import signal
 import unicodedata
 
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
-from harness import PROGRAM, wait_until
+from harness import PROGRAM
 from tmux import Tmux
 
 

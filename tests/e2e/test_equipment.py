@@ -1,10 +1,12 @@
 """Satellites with a supply each and one chamber: names, turns, `together`, and what a failure of one part costs."""
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
 
+from browser import open_browser
 from harness import BUILD, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, children, events, is_alive, stop
 
@@ -313,3 +315,22 @@ class SharedChamber(Bench):
         self.assertIn('TVAC', self.run_procedure('campaign.yaml', 'short.csv', '--only', 'B', status=2).stderr)
         self.run_procedure('campaign.yaml', 'short.csv', '--only', 'C', status=0)
         self.assertIsNone(first.status)
+
+
+class InTheConsole(Bench):
+    def test_equipment_is_shown_apart_and_its_command_can_need_two_people(self):
+        page = open_browser(self)
+        self.add_satellite()
+        supply = self.add_equipment('PSU', 'psu', 'A')
+        self.write('bench-commands.csv', f'command,command_id,hazardous,parameter,method,value\nON,{ON},two,on,eq,1\n')
+        self.write('bench-arguments.csv', 'command,argument,bit_offset,bit_length\n')
+        run = self.bench(row('psu.ON'), arguments=('--web', '--allow', 'psu.ON'))
+        run.wait_for_output('Watching only')
+        page.visit(re.search(r'http://\S+', run.stdout)[0])
+        page.wait_for_text('#questions', 'Two people must say yes')
+        page.click('[data-order=pause]')
+        page.wait_for_text('#satellites', 'pause pending')
+        self.assertRegex(page.texts('#equipment tr')[0], r'PSU\s+watching\s+Equipment')
+        self.assertIn('1 of 1', page.texts('#totals')[0])
+        self.assertEqual(page.evaluate("[...document.querySelector('#target').options].map(one => one.value)"), ['', 'A'])
+        self.assertEqual(supply.commands, [])

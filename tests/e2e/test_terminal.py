@@ -1,8 +1,11 @@
 """The terminal that a run is started on, its standard output, and scripts on the control socket."""
 import fcntl
 import getpass
+import http.client
 import os
+import re
 import signal
+from contextlib import closing
 
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
 from tmux import Tmux
@@ -171,3 +174,20 @@ class Scripts(ConsoleCase):
         script.wait_until(lambda: script.view['run']['state'] != 'running')
         resumed.wait(1)
         self.assertEqual(self.satellites['A'].command_ids(), [PING, SAFE])
+
+
+class WebConsole(ConsoleCase):
+    def test_it_stays_for_a_command_that_was_typed_and_not_for_a_script(self):
+        self.prepare('command\nDEAD\n', 'A')
+        terminal = Tmux(self, 120, 40)
+        self.write('script', 'satrun run campaign.yaml procedure.csv --web\necho "script went on"\n')
+        terminal.enter('sh script; satrun run campaign.yaml procedure.csv --web --out out; echo "status $?"')
+        screen = terminal.wait_for('script went on', 'Press Enter to close it')
+        self.assertEqual(screen.count('Press Enter'), 1)
+        port, token = re.findall(r'Web console: +http://127.0.0.1:(\d+)/#(\w+)', screen)[-1]
+        with closing(http.client.HTTPConnection('127.0.0.1', int(port))) as connection:
+            connection.request('GET', f'/report.html?token={token}')
+            self.assertIn(b'Failed', connection.getresponse().read())
+        self.run_procedure('campaign.yaml', 'procedure.csv', status=1)  # the satellite is free
+        terminal.press('Enter')
+        terminal.wait_for('status 1')

@@ -93,7 +93,8 @@ class TwoPeople(ConsoleCase):
         self.assertIsNone(self.say(control, 'first_person'))
         yes = json.dumps({'request': 'answer', **self.asked(control, 'second_person')})
         script = f'import os; os.chdir({str(run.folder)!r})' + AS_ANOTHER
-        self.assertIn('PermissionError', self.spawn(sys.executable, '-c', script, other.pw_uid, 54321, yes).wait(1).stderr)
+        outsider = self.spawn(sys.executable, '-c', script, other.pw_uid, 54321, yes)
+        self.assertIn('PermissionError', outsider.wait(1).stderr)
         self.spawn(sys.executable, '-c', script, other.pw_uid, other.pw_gid, yes).wait(0)
         run.wait(0)
         self.assertEqual(self.operator_actions(), [('yes', 'root', None), ('yes', 'nobody', None)])

@@ -148,9 +148,45 @@ class Page(ConsoleCase):
         self.choose('yes')
         page.wait_for_text('#actions', 'By li (web')
 
+    def test_a_plot_can_be_read_and_keeps_its_past(self):
+        names = [f'SAT-{number}' for number in range(9)]
+        self.prepare(SOAK, *names)
+        self.set_volts('SAT-8', 77)
+        page = self.open()
+        self.plot('HK.volts')
+        page.wait_for_text('.readings tr:last-child', '77 V')
+        self.assertEqual(page.texts('.readings td:first-child'), names)
+        self.set_volts('SAT-8', 93)
+        page.wait_for_text('.readings tr:last-child', '93 V')
+        self.set_volts('SAT-8', 50)
+        page.wait_for_text('.readings tr:last-child', '50 V')
+        wait_until(lambda: ',93' in self.satrun('values', 'out', 'volts', '--only', 'SAT-8').stdout, 'the file')
+
+        # As after a resume with another dictionary.
+        page.evaluate("import('./parts.js').then(({kept}) => kept('plots', kept('plots').replace('[', arguments[0])))",
+                      '["HK.gone",')
+        page.reload()
+        page.wait_for_text('.readings tr:last-child', '50 V\t50\t93')
+        self.assertEqual(page.texts('figcaption bdi'), ['HK.gone', 'HK.volts (V)'])
+        page.click('figure button')
+        page.wait_for_text('.readings tr:last-child', '50 V\t50\t93')
+
+        page.evaluate("document.querySelector('figure').scrollIntoView({block: 'end'})")
+        box = page.box('figure canvas')
+        places = [(x, box['top'] + 25) for x in range(int(box['right']) - 2, int(box['left']), -6)]
+        wait_until(lambda: any(page.mouse(place) or '\t93' in page.texts('.readings tr')[-1] for place in places), '93')
+        self.assertRegex(page.texts('.readings th')[1], r'At \d\d:\d\d:\d\d\.\d')
+        page.mouse(places[0], 'down', places[3], 'up', (5, 5))
+        page.wait_for_text('#unzoom')
+        page.wait_for_text('.readings tr:last-child', '\t50\t50')
+        page.click('#unzoom')
+        page.wait_for_text('.readings tr:last-child', '\t50\t93')
+        self.assertEqual(page.errors(), [])
+
     def test_a_line_breaks_at_a_silence_and_thinning_keeps_a_spike(self):
         self.prepare(SOAK, 'A')
-        breaks, past_breaks, count, highest = self.open().evaluate("""import('./series.js').then(({Series, extremes}) => {
+        breaks, past_breaks, count, highest = self.open().evaluate("""
+            import('./series.js').then(({Series, extremes}) => {
             const live = new Series(), past = new Series(), long = new Series();
             const point = (at, value) => ({from: at, at, value, low: value, high: value, text: ''});
             const times = [1, 2, 3, 4, 5, 20, 21];
@@ -187,7 +223,8 @@ class Page(ConsoleCase):
         page.wait_for_text('#failures li:first-child', 'passed later')
         self.assertEqual(len(page.texts('#failures .trouble')), 1)
         page.wait_for_text('#questions', 'First line\nSecond line')
-        short = page.evaluate("import('./matrix.js').then(m => m.shortened(arguments[0], text => text.length < 16))", names)
+        short = page.evaluate("import('./matrix.js').then(m => m.shortened(arguments[0], text => text.length < 16))",
+                              names)
         self.assertEqual(short, ['Cons…lane-7-fl…', 'Cons…lane-8-fl…'])
 
     def test_answering_steering_and_the_end(self):

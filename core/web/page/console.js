@@ -30,8 +30,8 @@ function showLink() {
   part('banner').hidden = !stale;
   if (!stale) return;
   showStatus('Not connected', 'trouble');
-  if (refused) setText(part('banner'), 'The run refused this page. Open its whole address again, or close other consoles.');
-  else setText(part('banner'), `No news from the run${view ? ` for ${span(age())}` : ''}. This page is out of date. Trying again.`);
+  setText(part('banner'), refused ? 'The run refused this page. Open its whole address again, or close other consoles.'
+    : `No news from the run${view ? ` for ${span(age())}` : ''}. This page is out of date. Trying again.`);
 }
 
 function showEnd() {
@@ -41,8 +41,9 @@ function showEnd() {
   part('outcome').className = tone;
   setText(part('headline'), outcome?.headline ?? 'The run is over');
   setText(part('counts'), `${outcome?.counts ?? 'Its report is being written'}.${why && ` Stopped: ${why}`}`);
-  setText(part('report-path'), !outcome ? '' : outcome.report ? `${gone ? 'The console has closed. ' : ''}The report is ${outcome.report} on the station.`
-    : "The report could not be written: see the run's terminal.");
+  const place = outcome?.report ? `The report is ${outcome.report} on the station.`
+    : "The report could not be written: see the run's terminal.";
+  setText(part('report-path'), outcome ? `${gone ? 'The console has closed. ' : ''}${place}` : '');
   find('report', HTMLAnchorElement).href = address('report.html');
   part('report').hidden = !outcome?.report || gone;
   part('close').hidden = !outcome || gone;
@@ -56,10 +57,11 @@ function showRun() {
   document.body.classList.toggle('over', over);
   part('outcome').hidden = !over;
   const busy = view.satellites.filter((one) => !one.finished && !one.equipment);
+  const moving = busy.filter((one) => one.state !== 'paused');
   if (over) showEnd();
   else if (view.questions.length) showStatus('Asking', 'asking');
-  else if (busy.length && busy.every((one) => one.state === 'paused')) showStatus('Paused', 'warning');
-  else if (busy.length && busy.every((one) => one.pending === 'pause' || one.state === 'paused')) showStatus('Pausing', 'warning');
+  else if (busy.length && !moving.length) showStatus('Paused', 'warning');
+  else if (busy.length && moving.every((one) => one.pending === 'pause')) showStatus('Pausing', 'warning');
   else showStatus('Running', 'busy');
 }
 
@@ -130,7 +132,8 @@ addEventListener('click', (event) => {
   if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest('button, tr')) return;
   event.stopPropagation();
 }, {capture: true});
-part('acknowledge').addEventListener('click', () => give('Acknowledge all alarms', {request: 'acknowledge', satellite: null}));
+part('acknowledge').addEventListener('click',
+  () => give('Acknowledge all alarms', {request: 'acknowledge', satellite: null}));
 part('close').addEventListener('click', () => post(address('close'), {}));
 target.addEventListener('change', () => aim(target.value));
 addEventListener('hashchange', () => location.reload());

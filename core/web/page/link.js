@@ -30,7 +30,8 @@ let opened = 0, patience = FIRST_PATIENCE_MS, lost = false;
 export const address = (path, query = {}) => `${path}?${new URLSearchParams(token ? {token, ...query} : query)}`;
 
 /** The time on the run's clock, which goes on while no news comes. */
-export const runTime = () => (view.run.state === 'running' ? Math.max(Date.now() / 1000 - offset, seconds(view.now)) : seconds(view.now));
+export const runTime = () =>
+  (view.run.state === 'running' ? Math.max(Date.now() / 1000 - offset, seconds(view.now)) : seconds(view.now));
 
 /** How old the page's news is, in seconds. Updates that come, but late, are old too. */
 export const age = () => (view ? Date.now() / 1000 - offset - seconds(view.now) : 0);
@@ -41,7 +42,8 @@ export const isStale = () => lost || age() > STALE_SECONDS;
 function receive(message) {
   if (message.now) {
     /* It may creep up, since two clocks drift apart. */
-    offset = Math.min(message.type === 'snapshot' ? Infinity : offset + 0.001, Date.now() / 1000 - seconds(message.now));
+    const before = message.type === 'snapshot' ? Infinity : offset + 0.001;
+    offset = Math.min(before, Date.now() / 1000 - seconds(message.now));
     const satellites = message.type === 'snapshot' ? [] : view.satellites;
     for (const satellite of message.satellites ?? []) satellites[satellite.index] = satellite;
     view = {...view, ...message, satellites};

@@ -1,7 +1,8 @@
 /* The totals, the satellites' rows, and the lists of alarms, failures and actions. */
 import {view} from './link.js';
 import {give} from './orders.js';
-import {button, count, entry, fillList, find, make, part, seconds, setText, span, tag, timeOfDay, whose} from './parts.js';
+import {button, count, entry, fillList, find, make, part, seconds, setText, span, tag,
+  timeOfDay, whose} from './parts.js';
 
 /** @typedef {import('./parts.js').Satellite} Satellite */
 
@@ -14,7 +15,8 @@ export function showAlarms() {
   /* The latest value changes too often to make a new entry for. */
   fillList('alarms', list.map((alarm) => ({...alarm, course: ''})), (alarm) => {
     const tone = alarm.acknowledged ? 'quiet' : alarm.level === 'alarm' ? 'trouble' : 'warning';
-    const acknowledge = () => give(`Acknowledge ${alarm.name} of ${whose(alarm)}`, {request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
+    const acknowledge = () => give(`Acknowledge ${alarm.name} of ${whose(alarm)}`,
+      {request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
     const element = entry([tag(tone, alarm.level), make('b', '', whose(alarm)), when(alarm.at),
       alarm.acknowledged ? 'acknowledged' : alarm.active ? '' : 'cleared'],
     alarm.text.includes(alarm.name) ? alarm.text : `${alarm.name}: ${alarm.text}`,
@@ -28,7 +30,8 @@ export function showAlarms() {
 
 export function showFailures() {
   fillList('failures', view.failures, ({later, ...failure}) => entry(
-    [tag(later ? 'quiet' : 'trouble', failure.verdict), later ? tag(later === 'pass' ? 'good' : 'quiet', later === 'pass' ? 'passed later' : 'tried again') : '',
+    [tag(later ? 'quiet' : 'trouble', failure.verdict),
+      later ? tag(later === 'pass' ? 'good' : 'quiet', later === 'pass' ? 'passed later' : 'tried again') : '',
       make('b', '', whose(failure)), make('bdi', '', failure.step), when(failure.at)], failure.reason));
 }
 
@@ -42,17 +45,37 @@ export function showTotals() {
   const satellites = view.satellites.filter((one) => !one.equipment);
   const running = satellites.filter((one) => !one.finished).length;
   /** @type {[string, number, string][]} */
-  const totals = [['passed', count(satellites, 'pass'), 'good'], ['failed', count(satellites, 'fail', 'error'), 'trouble'],
+  const totals = [['passed', count(satellites, 'pass'), 'good'],
+    ['failed', count(satellites, 'fail', 'error'), 'trouble'],
     ['unproven', count(satellites, 'unproven'), 'warning'], ['unjudged', count(satellites, 'unjudged'), 'busy'],
     ['not run or skipped', count(satellites, 'not_run', 'skipped'), 'warning'],
     ['new alarms', view.alarms.unacknowledged, 'trouble']];
   part('totals').replaceChildren(
     make('li', '', make('b', '', `${running} of ${satellites.length}`), 'satellites running'),
-    ...totals.map(([label, number, tone]) => make('li', number ? tone : 'zero', make('b', '', number.toLocaleString('en')), label)));
+    ...totals.map(([label, number, tone]) =>
+      make('li', number ? tone : 'zero', make('b', '', number.toLocaleString('en')), label)));
 }
 
 /** @type {Record<string, string>} */
-const STATE_TONES = {asking: 'asking', paused: 'warning', stopped: 'warning', unsafe: 'trouble', complete: 'good', starting: 'quiet'};
+const STATE_TONES = {asking: 'asking', paused: 'warning', stopped: 'warning',
+  unsafe: 'trouble', complete: 'good', starting: 'quiet'};
+
+/**
+ * Having come to its last row does not make a satellite good.
+ * @param {Satellite} satellite
+ * @returns {[string, string]} words and a tone
+ */
+function stateOf(satellite) {
+  const {state, finished, pending, stopping} = satellite;
+  if (!finished) {
+    const remark = pending ? `, ${pending} pending` : stopping ? ', in cleanup' : '';
+    return [state + remark, STATE_TONES[state] ?? (remark ? 'warning' : 'busy')];
+  }
+  if (satellite.equipment) return ['released', 'quiet'];
+  if (count([satellite], 'fail', 'error')) return [state === 'complete' ? 'failed' : state, 'trouble'];
+  if (state === 'complete' && count([satellite], 'skipped', 'not_run')) return ['incomplete', 'warning'];
+  return [state, STATE_TONES[state] ?? 'quiet'];
+}
 
 /** A satellite's row keeps its elements, so that a click is not lost to an update. */
 export class Row {
@@ -72,18 +95,16 @@ export class Row {
    */
   show(satellite, now) {
     const failed = count([satellite], 'fail', 'error');
-    const remark = satellite.pending ? `${satellite.pending} pending` : satellite.stopping ? 'in cleanup' : '';
-    const tone = failed && satellite.finished ? 'trouble' : STATE_TONES[satellite.state] ?? (remark ? 'warning' : 'busy');
-    const state = satellite.state === 'complete' && failed ? 'failed' : [satellite.state, remark].filter(Boolean).join(', ');
+    const [state, tone] = stateOf(satellite);
     this.state.className = `tag ${tone}`;
     this.filled.className = failed ? 'trouble' : tone;
     this.filled.style.width = `${100 * satellite.progress}%`;
     this.step.title = satellite.step;
     this.numbers[3].classList.toggle('trouble', failed > 0);
     const left = satellite.until === '0' ? '' : span(seconds(satellite.until) - now);
-    const age = satellite.heard === '0' ? 'none' : span(now - seconds(satellite.heard));
-    const texts = satellite.equipment ? [satellite.finished ? 'released' : satellite.state, 'Equipment', '', satellite.finished ? '' : age, '', '']
-      : [state, satellite.step, left, satellite.finished ? '' : age, String(count([satellite], 'pass')), String(failed)];
+    const age = satellite.finished ? '' : satellite.heard === '0' ? 'none' : span(now - seconds(satellite.heard));
+    const texts = satellite.equipment ? [state, 'Equipment', '', age, '', '']
+      : [state, satellite.step, left, age, String(count([satellite], 'pass')), String(failed)];
     [this.state, this.step, ...this.numbers].forEach((element, i) => setText(element, texts[i]));
   }
 }

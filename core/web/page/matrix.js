@@ -25,11 +25,13 @@ export function shortened(names, fits) {
   const short = new Map(sorted.map((letters, i) => {
     const name = letters.join('');
     if (fits(name)) return [name, name];
-    const differences = [sorted[i - 1], sorted[i + 1]].map((other) => letters.findIndex((letter, n) => letter !== other?.[n]));
+    const differences = [sorted[i - 1], sorted[i + 1]]
+      .map((other) => letters.findIndex((letter, n) => letter !== other?.[n]));
     const telling = differences.includes(-1) ? letters.length - 1 : Math.max(...differences);
     /** @param {number} size */
     const cut = (size) => {
-      const end = Math.min(Math.max(telling + 4, size), letters.length), head = end > size ? Math.floor(size / 3) : size;
+      const end = Math.min(Math.max(telling + 4, size), letters.length);
+      const head = end > size ? Math.floor(size / 3) : size;
       const tail = end > size ? `…${letters.slice(end - size + head, end).join('')}` : '';
       return `${letters.slice(0, head).join('')}${tail}${end < letters.length ? '…' : ''}`;
     };
@@ -98,7 +100,9 @@ export class Matrix {
       pen.fillText(acrossNames[x], 0, 0);
       pen.restore();
     }
-    for (let y = 0; y < down.length; y += Math.ceil(12 / height)) pen.fillText(downNames[y], 0, top + (y + 0.5) * height);
+    for (let y = 0; y < down.length; y += Math.ceil(12 / height)) {
+      pen.fillText(downNames[y], 0, top + (y + 0.5) * height);
+    }
     pen.translate(left, top);
     Matrix.drawCells(pen, letterAt, across.length, down.length, width, height);
 

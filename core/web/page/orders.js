@@ -62,7 +62,7 @@ function awaitEffect({request: kind, satellite}, show) {
     }
     awaited.delete(look);
     const paused = concerned.some((one) => one.state === 'paused');
-    if (kind === 'pause' && !paused) show('quiet', 'nothing is paused. The procedure went on to its cleanup, or was continued.');
+    if (kind === 'pause' && !paused) show('quiet', 'nothing is paused: the procedure ended, or was continued.');
     else show('good', kind === 'pause' ? 'paused.' : 'the procedure is stopped.');
   };
   awaited.add(look);

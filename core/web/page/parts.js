@@ -129,7 +129,8 @@ export const tag = (tone, text) => make('span', `tag ${tone}`, text);
  * @param {string} text
  * @param {...Node} beside
  */
-export const entry = (heading, text, ...beside) => make('li', '', make('p', '', ...heading), ...beside, make('bdi', 'text', text));
+export const entry = (heading, text, ...beside) =>
+  make('li', '', make('p', '', ...heading), ...beside, make('bdi', 'text', text));
 
 /**
  * An item that has not changed keeps its entry, so that an update takes away neither a click nor the focus. One that

@@ -16,7 +16,8 @@ const MOST_POINTS = 200000;
 const paintOf = (index) => COLOURS[index] ?? `hsl(${index * 137.5} 62% ${42 + index % 3 * 9}%)`;
 
 /** @param {number} value */
-const written = (value) => (Number.isFinite(value) ? String(Number(value.toPrecision(Math.abs(value) < 1e6 ? 7 : 15))) : '');
+const written = (value) =>
+  (Number.isFinite(value) ? String(Number(value.toPrecision(Math.abs(value) < 1e6 ? 7 : 15))) : '');
 
 /**
  * Round values that enclose a range.
@@ -56,15 +57,21 @@ export class Plot {
     this.remark = make('p', 'quiet');
     this.when = make('th', '');
     this.legend = make('tbody', '');
-    const headings = make('tr', '', make('th', ''), this.when, make('th', 'number', 'Lowest'), make('th', 'number', 'Highest'));
-    this.element = make('figure', '', make('figcaption', 'bar', make('bdi', '', name, this.unit), button('Remove', '', remove)),
-      this.canvas, this.remark, make('div', 'readings scroll', make('table', '', make('thead', '', headings), this.legend)));
+    const headings = make('tr', '', make('th', ''), this.when,
+      make('th', 'number', 'Lowest'), make('th', 'number', 'Highest'));
+    this.element = make('figure', '',
+      make('figcaption', 'bar', make('bdi', '', name, this.unit), button('Remove', '', remove)),
+      this.canvas, this.remark,
+      make('div', 'readings scroll', make('table', '', make('thead', '', headings), this.legend)));
     this.followPointer(zoom);
   }
 
   /** @param {(start: number, end: number) => void} zoom */
   followPointer(zoom) {
-    /** @type {(kind: `pointer${'down' | 'move' | 'up' | 'leave' | 'cancel'}`, act: (event: PointerEvent) => void) => void} */
+    /**
+     * @type {(kind: `pointer${'down' | 'move' | 'up' | 'leave' | 'cancel'}`,
+     *     act: (event: PointerEvent) => void) => void}
+     */
     const on = (kind, act) => this.canvas.addEventListener(kind, (event) => {
       this.cursor = {x: event.offsetX, y: event.offsetY};
       act(event);
@@ -129,7 +136,8 @@ export class Plot {
     const nearest = cursor && Plot.nearest(shown, cursor.y, toY);
     this.showLegend(shown, now, nearest?.id ?? this.chosen);
     if (!marks.length) {
-      const why = !lines.length ? 'Waiting for telemetry.' : lines.some((line) => line.points.length) ? 'It has no number to plot.' : 'No values in this time.';
+      const why = !lines.length ? 'Waiting for telemetry.'
+        : lines.some((line) => line.points.length) ? 'It has no number to plot.' : 'No values in this time.';
       pen.fillText(this.missing ? `${only || 'This run'} has no such parameter.` : why, 0, BOTTOM / 2);
       return;
     }
@@ -189,18 +197,22 @@ export class Plot {
       const limit = current && ['warning', 'alarm'].includes(series.limit) ? series.limit : '';
       const age = current && now - last.at > 3 ? `${span(now - last.at)} ago` : '';
       const value = last ? last.text || written(last.value ?? NaN) : 'no data';
-      [[value, limit, age].filter(Boolean).join(', '), ...extremes(points).map(written)].forEach((text, i) => setText(row.cells[i + 1], text));
+      [[value, limit, age].filter(Boolean).join(', '), ...extremes(points).map(written)]
+        .forEach((text, i) => setText(row.cells[i + 1], text));
       row.cells[1].className = limit === 'alarm' ? 'trouble' : limit;
       row.style.setProperty('--paint', paint);
       row.classList.toggle('selected', id === marked);
       return row;
     });
-    if (rows.length !== this.legend.rows.length || rows.some((row, i) => row !== this.legend.rows[i])) this.legend.replaceChildren(...rows);
+    if (rows.length !== this.legend.rows.length || rows.some((row, i) => row !== this.legend.rows[i])) {
+      this.legend.replaceChildren(...rows);
+    }
   }
 
   /** @param {string} id */
   addRow(id) {
-    const row = make('tr', '', make('td', '', make('span', 'swatch'), make('bdi', '', id)), make('td', ''), make('td', 'number'), make('td', 'number'));
+    const row = make('tr', '', make('td', '', make('span', 'swatch'), make('bdi', '', id)),
+      make('td', ''), make('td', 'number'), make('td', 'number'));
     row.addEventListener('click', () => {
       this.chosen = this.chosen === id ? '' : id;
       this.redraw();
@@ -219,7 +231,8 @@ export class Plot {
   static drawAxes(pen, marks, [start, end], toX, toY) {
     const [left, right] = [toX(start), toX(end)];
     /** @param {number} at */
-    const named = (at) => `${end - start > 43200 ? new Date(at * 1000).toLocaleDateString('en-CA') : ''} ${timeOfDay(at)}`.trim();
+    const named = (at) =>
+      `${end - start > 43200 ? new Date(at * 1000).toLocaleDateString('en-CA') : ''} ${timeOfDay(at)}`.trim();
     pen.fillText(named(start), left, BOTTOM + 12);
     pen.textAlign = 'center';
     pen.fillText(`← ${span(end - start)} →`, (left + right) / 2, BOTTOM + 12);

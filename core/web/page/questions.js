@@ -11,7 +11,8 @@ const signature = find('signature', HTMLInputElement);
 /** @type {Record<string, string>} the choices that come with a text, and what that is */
 const TYPED = {value: 'Value', command: 'To send a command first: NAME ARGUMENT=VALUE'};
 /** @type {Record<string, string>} */
-const KINDS = {first_person: 'needs two people', second_person: 'needs a second person', pause: 'failed', doubt: 'in doubt'};
+const KINDS = {first_person: 'needs two people', second_person: 'needs a second person',
+  pause: 'failed', doubt: 'in doubt'};
 
 /** @type {Question[]} those in the dialog */
 let asked = [];
@@ -80,7 +81,8 @@ function answer(group) {
     const chosen = group.filter((one) => ['', whose(one)].includes(whom.value));
     answered = choice in TYPED ? chosen[0] : null;
     give(`“${choice}” for ${named(chosen)}${where}`,
-      ...chosen.map(({satellite, question}) => ({request: 'answer', satellite, question, choice, reason: reason.value, ...text})));
+      ...chosen.map(({satellite, question}) =>
+        ({request: 'answer', satellite, question, choice, reason: reason.value, ...text})));
   });
   asked = group;
   whom.replaceChildren(new Option(`All ${group.length} of them`, ''),
@@ -104,7 +106,7 @@ function followDialog() {
     dialog.close();
     complain(`The question of ${named(gone)}`, 'no longer waiting, and not by your answer. See “Who did what”.');
   } else if (gone.length) {
-    warn(`No longer waiting, so your answer will not count for: ${gone.map(whose).join(', ')}. See “Who did what”.`);
+    warn(`Decided meanwhile. Yours will not count for: ${gone.map(whose).join(', ')}. See “Who did what”.`);
   }
 }
 
@@ -121,7 +123,8 @@ export function showQuestions() {
       make('bdi', 'quiet', group[0].step), tag('asking', KINDS[group[0].kind] ?? group[0].kind)],
     group[0].text, button('Answer…', 'acting', () => answer(group))));
   followDialog();
-  const again = view.questions.find((one) => one.satellite === answered?.satellite && one.step === answered.step && one.question !== answered.question);
+  const again = view.questions.find((one) => one.satellite === answered?.satellite &&
+    one.step === answered.step && one.question !== answered.question);
   if (again && !dialog.open) answer([again]);
 }
 

@@ -29,7 +29,10 @@ function extend(points, gaps, point, least) {
  */
 export function extremes(points) {
   let [low, high] = [Infinity, -Infinity];
-  for (const point of points) [low, high] = [Math.min(low, point.low ?? Infinity), Math.max(high, point.high ?? -Infinity)];
+  for (const point of points) {
+    low = Math.min(low, point.low ?? Infinity);
+    high = Math.max(high, point.high ?? -Infinity);
+  }
   return [low, high];
 }
 

@@ -5,7 +5,8 @@ import {Plot} from './plot.js';
 
 /** @typedef {import('./parts.js').Message} Message */
 /**
- * @typedef {{satellite: string, unit: string, labels?: Record<string, string>, points: import('./series.js').Sample[]}} PastLine
+ * @typedef {{satellite: string, unit: string, labels?: Record<string, string>,
+ *     points: import('./series.js').Sample[]}} PastLine
  * @typedef {{series?: PastLine[], notes?: string[], error?: string}} Past
  */
 
@@ -26,7 +27,9 @@ function range() {
 export function drawPlots() {
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(() => {
-    for (const plot of view ? plots.values() : []) plot.draw(range(), runTime(), view.satellites.map((one) => one.id), choice.satellite);
+    if (!view) return;
+    const ids = view.satellites.map((one) => one.id);
+    for (const plot of plots.values()) plot.draw(range(), runTime(), ids, choice.satellite);
   });
 }
 
@@ -69,7 +72,8 @@ async function loadPast() {
   for (const plot of plots.values()) plot.remark.textContent = 'Reading the earlier values…';
   for (const [parameter, plot] of plots) {
     const [from, to] = range();
-    const query = {parameter, satellite: choice.satellite, from: from.toFixed(3), to: to.toFixed(3), points: String(points)};
+    const query = {parameter, satellite: choice.satellite, from: from.toFixed(3), to: to.toFixed(3),
+      points: String(points)};
     const past = plot.missing ? {} : await fetchPast(query, signal);
     if (signal.aborted) return;
     takePast(plot, past.series ?? [], (to - from) / points);
@@ -114,7 +118,8 @@ export function followTelemetry(message) {
   }
   if (message.type === 'reply') {
     for (const [name, plot] of plots) plot.missing = message.missing?.includes(name) ?? false;
-    part('plot-trouble').textContent = message.error && message.missing?.length !== plots.size ? `No new values: ${message.error}.` : '';
+    const refused = message.error && message.missing?.length !== plots.size;
+    part('plot-trouble').textContent = refused ? `No new values: ${message.error}.` : '';
     loadPast();
   }
   for (const reading of message.values ?? []) plots.get(reading.parameter)?.add(reading);
