@@ -120,7 +120,7 @@ class Browser:
 
     def evaluate(self, expression, *arguments):
         """The value of a JavaScript expression, which sees `arguments`."""
-        return self.command('POST', '/execute/sync', script=f'return {expression}', args=arguments)
+        return self.command('POST', '/execute/sync', script=f'return {expression.lstrip()}', args=arguments)
 
     def texts(self, selector):
         """The text of each visible element that matches."""
