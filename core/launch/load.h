@@ -4,15 +4,6 @@
 #include "launch/operator_needs.h"
 #include "launch/options.h"
 
-/* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
-#define TYPED_PROCEDURE "command line"
-
-/* The record keeps that path, and has no other sign of it. */
-static inline bool procedure_is_typed(const char *path)
-{
-    return g_str_equal(path, TYPED_PROCEDURE);
-}
-
 /* Start from zeros, set `options`, and declare it with g_auto. */
 typedef struct {
     LaunchOptions *options;

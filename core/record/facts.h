@@ -6,6 +6,15 @@
 #define RECORD_FILE "run.db"
 #define TRAFFIC_FOLDER "traffic"
 
+/* The path of a procedure that was supplied to the Input, in UTF-8, by a subcommand. */
+#define TYPED_PROCEDURE "command line"
+
+/* The record keeps that path, and has no other sign of it. */
+static inline bool procedure_is_typed(const char *path)
+{
+    return g_str_equal(path, TYPED_PROCEDURE);
+}
+
 typedef struct {
     const char *id;
     bool left_out; /* in the campaign, but not in this run */

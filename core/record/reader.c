@@ -29,7 +29,7 @@ struct Record {
     EventSelector *pick;
 };
 
-static bool is_being_written(const char *folder)
+bool record_is_being_written(const char *folder)
 {
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0)
@@ -81,7 +81,7 @@ static Record *open_record(const char *folder, bool checked, GError **error)
     g_autoptr(Record) record = g_new0(Record, 1);
     record->tail = g_ptr_array_new_with_free_func(g_free);
     record->folder = g_strdup(folder);
-    record->live = is_being_written(folder);
+    record->live = record_is_being_written(folder);
     record->database = open_for_reading(folder, error);
     if (!record->database || !database_check_format(record->database, &record->format, error) ||
         (checked && !record_check_seal(record, error)) || (record->format == 1 && !migrate_in_copy(record, error)) ||
@@ -128,6 +128,11 @@ void record_free(Record *record)
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
     g_free(record->folder);
     g_free(record);
+}
+
+const char *record_folder(const Record *record)
+{
+    return record->folder;
 }
 
 const RunFacts *record_facts(const Record *record)

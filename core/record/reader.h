@@ -19,10 +19,14 @@ bool record_check_seal(Record *record, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 
+/* Whether a process is writing the record in this folder now. */
+bool record_is_being_written(const char *folder);
+
 /* These live as long as the reader. There is at least one sitting; the oldest is first. */
 const RunFacts *record_facts(const Record *record);
 const Sitting *record_sittings(const Record *record, size_t *count);
 const Sitting *record_last_sitting(const Record *record);
+const char *record_folder(const Record *record);
 /* The index of the satellite with this id, or NO_SATELLITE. */
 int record_find_satellite(const Record *record, const char *id);
 /* 64 hex digits, or NULL if the record is not sealed: its run has not ended, or is from an older satrun. */

@@ -1,4 +1,5 @@
 #include "report/page_equipment.h"
+#include "report/page_review.h"
 #include "report/page_sections.h"
 
 /* A page with more results than this lays out only what is in view. */
@@ -26,6 +27,7 @@ static void write_signatures(Page *page)
            concerns_headline(page->summary), page->summary->facts->simulated ? ", on simulated satellites" : "");
     write_digest(page);
     markup(page->out, "</p>");
+    review_write_of(page->out, page->summary->record);
     page_table(page->out, "signatures", "Role|Name|Date|Signature");
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
         markup(page->out, "<tr><td>%s<td><td><td>", ROLES[i]);

@@ -1,0 +1,1 @@
+satrun_embed(HISTORY_STYLE ${CMAKE_CURRENT_LIST_DIR}/history.css)

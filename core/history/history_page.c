@@ -1,0 +1,207 @@
+#include "history/history_page.h"
+
+#include "report/format.h"
+#include "report/page_markup.h"
+#include "report/report.h"
+
+enum { MOST_FAILING_STEPS = 15 };
+
+void history_badge(Draft *out, const char *word)
+{
+    static const struct {
+        const char *word;
+        Mark mark;
+    } LOOKS[] = {{"passed", VERDICT_PASS},     {"verified", VERDICT_PASS}, {"failed", VERDICT_FAIL},
+                 {"waived", VERDICT_SKIPPED},  {"changed", VERDICT_ERROR}, {"running", MARK_ODD},
+                 {"interrupted", MARK_WARNING}};
+    Mark mark = VERDICT_NOT_RUN;
+    for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++)
+        mark = g_str_equal(word, LOOKS[i].word) ? LOOKS[i].mark : mark;
+    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), word);
+}
+
+/* Relative, so that the runs and their history can be moved together. */
+static char *address_from(const char *from, const char *to)
+{
+    g_auto(GStrv) here = g_strsplit(from, "/", -1);
+    g_auto(GStrv) there = g_strsplit(to, "/", -1);
+    size_t shared = 0;
+    while (here[shared] && g_strcmp0(here[shared], there[shared]) == 0)
+        shared++;
+    GString *address = g_string_new(NULL);
+    for (char **part = here + shared; *part; part++)
+        g_string_append(address, "../");
+    for (char **part = there + shared; *part; part++)
+        g_string_append_c(g_string_append_uri_escaped(address, *part, NULL, false), '/');
+    return g_string_free(address, false);
+}
+
+void history_open_link(const HistoryPage *page, const char *run, const char *folder, const char *sequence)
+{
+    g_autofree char *address = page->folder ? address_from(page->folder, folder) : g_strdup_printf("/runs/%s/", run);
+    markup(page->out, "<a href=\"%s" REPORT_PAGE "%s%s\">", address, *sequence ? "#r" : "", sequence);
+}
+
+bool history_has_room(HistoryPage *page, const Rows *rows, size_t index)
+{
+    page->more |= (int64_t)rows->count > page->most;
+    return index < rows->count && (int64_t)index < page->most;
+}
+
+guint history_index_of(GPtrArray *names, const char *name)
+{
+    guint index = names->len;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
+        g_ptr_array_add(names, (char *)name);
+    return index;
+}
+
+const char *history_phase_name(const char *phase)
+{
+    return *phase ? phase : "(no phase)";
+}
+
+void history_yield(HistoryPage *page)
+{
+    g_autoptr(Rows) rows = sql_query(
+        page->sql, "SELECT procedure, phase, count(*), sum(runs), sum(CASE first WHEN 'passed' THEN 1 ELSE 0 END), "
+                   "sum(CASE last WHEN 'passed' THEN 1 ELSE 0 END) FROM standings GROUP BY procedure, phase "
+                   "ORDER BY min(started) LIMIT 500");
+    Draft *out = page->out;
+    markup(out, "<section id=\"yield\"><h2>First-pass yield</h2><p class=\"note\">The share of units that passed at "
+                "their first run.</p><div class=\"wide\">");
+    page_table(out, "", "Procedure|Phase|>Units|>Runs|First-pass yield|>Passed at the last run");
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *const *row = rows_at(rows, i);
+        int64_t units = sql_integer(row[2]);
+        markup(out,
+               "<tr><th>%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"t\"><progress max=\"%s\" value=\"%s\">"
+               "</progress> <b>%d%%</b> <small>%s of %s</small><td class=\"n\">%s of %s\n",
+               row[0], history_phase_name(row[1]), row[2], row[3], row[2], row[4],
+               (int)(100 * sql_integer(row[4]) / units), row[4], row[2], row[5], row[2]);
+    }
+    markup(out, "</table></div></section>\n");
+}
+
+void history_failures(HistoryPage *page)
+{
+    g_autoptr(Rows) rows =
+        sql_query(page->sql,
+                  "SELECT procedure, step, count(*), count(DISTINCT serial) FROM failures WHERE counted = 1 "
+                  "GROUP BY procedure, step ORDER BY 3 DESC, 1, 2 LIMIT $1",
+                  SQL_INTEGER(MOST_FAILING_STEPS));
+    markup(page->out, "<section id=\"failing\"><h2>Steps that fail most</h2><div class=\"wide\">");
+    page_table(page->out, "", "Procedure|Step|Failures|>Units");
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *const *row = rows_at(rows, i);
+        markup(page->out,
+               "<tr><td>%s<th>%s<td class=\"t\"><progress class=\"failing\" max=\"%s\" value=\"%s\"></progress> "
+               "<b>%s</b><td class=\"n\">%s\n",
+               row[0], row[1], rows_at(rows, 0)[2], row[2], row[2], row[3]);
+    }
+    markup(page->out, "</table></div>%s</section>\n", rows->count ? "" : "No step has failed.");
+}
+
+static void write_serial(const HistoryPage *page, const char *serial)
+{
+    g_autofree char *escaped = g_uri_escape_string(serial, NULL, false);
+    if (page->folder)
+        markup(page->out, "%s", serial);
+    else
+        markup(page->out, "<a href=\"/history/unit?serial=%s\">%s</a>", escaped, serial);
+}
+
+static Rows *query_serials(const HistoryPage *page, const char *statement)
+{
+    return sql_query(page->sql, statement, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
+}
+
+/* Each run is a sign, oldest first. */
+static void write_unit_runs(const HistoryPage *page, const char *serial, const char *procedure, const char *phase)
+{
+    enum { MOST_RUNS = 10 };
+    g_autoptr(Rows) runs =
+        sql_query(page->sql,
+                  "SELECT u.run, r.folder, u.outcome, u.started, u.whole FROM units u CROSS JOIN runs r "
+                  "WHERE r.id = u.run AND u.serial = $1 AND u.procedure = $2 AND u.phase = $3 AND u.counted = 1 "
+                  "ORDER BY u.started DESC LIMIT $4",
+                  serial, procedure, phase, SQL_INTEGER(MOST_RUNS + 1));
+    markup(page->out, "<div class=\"runs\"><small>%s</small> %s", procedure, runs->count > MOST_RUNS ? "… " : "");
+    for (size_t i = MIN(runs->count, MOST_RUNS); i-- > 0;) {
+        const char *const *run = rows_at(runs, i);
+        Mark mark = g_str_equal(run[2], "passed") ? VERDICT_PASS : VERDICT_FAIL;
+        bool whole = sql_integer(run[4]);
+        history_open_link(page, run[0], run[1], "");
+        markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s%s</b></a> ", mark_name(mark), run[2],
+               words_time(sql_integer(run[3])).text, page_sign(mark), whole ? "" : " part");
+    }
+    markup(page->out, "</div>");
+}
+
+void history_units(HistoryPage *page)
+{
+    g_autoptr(Rows) serials = query_serials(
+        page, "SELECT DISTINCT serial FROM standings WHERE $1 IN ('', serial) ORDER BY serial LIMIT $2 OFFSET $3");
+    g_autoptr(Rows) phases =
+        sql_query(page->sql, "SELECT phase FROM standings GROUP BY phase ORDER BY min(started) LIMIT 100");
+    Draft *out = page->out;
+    markup(out, "<section id=\"units\"><h2>Units by phase</h2><p class=\"note\">Each sign is a run, the oldest first. "
+                "A <i>part</i> ran only some cases.</p><div class=\"wide\"><table><thead><tr><th>Serial");
+    for (size_t i = 0; i < phases->count; i++)
+        markup(out, "<th>%s", history_phase_name(rows_at(phases, i)[0]));
+    markup(out, "</thead>\n");
+    for (size_t i = 0; history_has_room(page, serials, i); i++) {
+        const char *serial = rows_at(serials, i)[0];
+        g_autoptr(Rows) own =
+            sql_query(page->sql, "SELECT procedure, phase FROM standings WHERE serial = $1 ORDER BY started", serial);
+        markup(out, "<tr><th class=\"t\">");
+        write_serial(page, serial);
+        for (size_t p = 0; p < phases->count; p++) {
+            markup(out, "<td>");
+            for (size_t k = 0; k < own->count; k++)
+                if (g_str_equal(rows_at(own, k)[1], rows_at(phases, p)[0]))
+                    write_unit_runs(page, serial, rows_at(own, k)[0], rows_at(own, k)[1]);
+        }
+    }
+    markup(out, "</table></div></section>\n");
+}
+
+void history_requirements(HistoryPage *page)
+{
+    g_autoptr(Rows) serials =
+        query_serials(page, "SELECT serial FROM satellites s WHERE $1 IN ('', serial) AND EXISTS "
+                            "(SELECT 1 FROM standings t WHERE t.serial = s.serial) ORDER BY serial LIMIT $2 OFFSET $3");
+    Draft *out = page->out;
+    markup(out, "<section id=\"requirements\"><h2>Requirements by unit</h2><p class=\"note\">By the newest run that "
+                "has the requirement. Each cell leads to its evidence.</p><div class=\"wide\">"
+                "<table class=\"grid\"><thead><tr><th>Requirement");
+    size_t count = 0;
+    for (; history_has_room(page, serials, count); count++) {
+        markup(out, "<th>");
+        write_serial(page, rows_at(serials, count)[0]);
+    }
+    markup(out, "</thead>\n");
+    g_autoptr(Rows) cells = sql_query(
+        page->sql,
+        "SELECT q.requirement, q.serial, q.status, q.run, r.folder, q.sequence FROM requirements q CROSS JOIN runs r "
+        "WHERE r.id = q.run AND q.serial BETWEEN $1 AND $2 ORDER BY q.requirement, q.serial",
+        count ? rows_at(serials, 0)[0] : NULL, count ? rows_at(serials, count - 1)[0] : NULL);
+    for (size_t i = 0; i < cells->count;) {
+        const char *requirement = rows_at(cells, i)[0];
+        markup(out, "<tr><th class=\"t\">%s", requirement);
+        for (size_t column = 0; column < count; column++) {
+            const char *const *cell = i < cells->count ? rows_at(cells, i) : NULL;
+            markup(out, "<td>");
+            if (!cell || !g_str_equal(cell[0], requirement) || !g_str_equal(cell[1], rows_at(serials, column)[0]))
+                continue;
+            history_open_link(page, cell[3], cell[4], cell[5]);
+            history_badge(out, cell[2]);
+            markup(out, "</a>");
+            i++;
+        }
+        /* A unit may have come between the two queries. */
+        while (i < cells->count && g_str_equal(rows_at(cells, i)[0], requirement))
+            i++;
+    }
+    markup(out, "</table></div>%s</section>\n", cells->count ? "" : "No run names a requirement.");
+}

@@ -1,0 +1,261 @@
+#include "history/run_copy.h"
+
+#include "history/margin.h"
+#include "history/run_findings.h"
+#include "history/schema.h"
+#include "record/progress.h"
+#include "report/review_file.h"
+
+/* Sorts after every measurement that has a limit. */
+#define NO_LIMIT 1e300
+
+typedef struct {
+    Sql *sql;
+    const RunCopy *copy;
+    Record *record;
+    const char *id, *phase, *procedure;
+    Nanos started, ended;
+    bool counted;
+} Copying;
+
+char *run_procedure_name(const Record *record)
+{
+    const Sitting *first = record_sittings(record, &(size_t){0});
+    return g_path_get_basename(first->procedure ? first->procedure : first->campaign);
+}
+
+bool run_is_over(Record *record)
+{
+    g_autoptr(RunProgress) progress = run_progress_read(record, NULL);
+    bool finished = true, began = false;
+    for (size_t i = 0; progress && i < progress->satellite_count; i++) {
+        finished &= progress->satellites[i].finished;
+        began |= progress->satellites[i].position || progress->satellites[i].last_intent;
+    }
+    return progress && progress->ended && (finished || !began);
+}
+
+static bool has_all_cases(const Record *record)
+{
+    for (const char *const *option = record_last_sitting(record)->options; option && *option; option++)
+        if (g_str_has_prefix(*option, "--case=") || (g_str_has_prefix(*option, "--repeat=") && strchr(*option, ',')))
+            return false;
+    return true;
+}
+
+static const char *signed_as(const Record *record, const GArray *review)
+{
+    const char *meaning = "";
+    for (guint i = 0; i < review->len; i++) {
+        const ReviewEntry *entry = &g_array_index(review, ReviewEntry, i);
+        if (entry->kind == REVIEW_SIGNATURE && g_strcmp0(entry->digest, record_digest(record)) == 0)
+            meaning = MEANING_NAMES[entry->meaning];
+    }
+    return meaning;
+}
+
+static void store_run(const Copying *run, const char *outcome, const char *meaning)
+{
+    sql_run(run->sql, "DELETE FROM runs WHERE id = $1", run->id);
+    sql_run(run->sql, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)", run->id,
+            run->copy->station, run->copy->folder, run->copy->stamp, SQL_INTEGER(record_last_sequence(run->record)),
+            run->procedure, run->phase, SQL_INTEGER(run->started), SQL_INTEGER(run->ended), outcome,
+            SQL_INTEGER(record_facts(run->record)->simulated), record_digest(run->record), meaning);
+}
+
+static void store_unit(const Copying *run, const char *id, const char *serial, const char *outcome)
+{
+    sql_run(run->sql, "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING", run->id,
+            id, serial, run->procedure, run->phase, SQL_INTEGER(run->started), outcome,
+            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted));
+}
+
+/* The same on every station. */
+static int64_t series_id(const Copying *run, const char *name)
+{
+    g_autofree char *whole = g_strconcat(run->procedure, "\n", name, NULL);
+    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)whole, strlen(whole)});
+    hash[15] = '\0';
+    return g_ascii_strtoll(hash, NULL, 16);
+}
+
+static void store_findings(const Copying *run, const UnitFindings *unit)
+{
+    store_unit(run, unit->id, unit->serial, unit->passed ? "passed" : "failed");
+    GHashTableIter each;
+    const FailureFinding *failure;
+    for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
+        sql_run(run->sql, "INSERT INTO failures VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", run->id,
+                SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure, failure->step, failure->verdict,
+                failure->reason, SQL_INTEGER(failure->times), SQL_INTEGER(run->counted));
+    const ValueFinding *value;
+    g_hash_table_iter_init(&each, unit->values);
+    for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&value);)
+        sql_run(run->sql, "INSERT INTO measurements VALUES ($1, $2, $3, $4, $5, $6, $7)", run->id,
+                SQL_INTEGER(series_id(run, name)), unit->id, SQL_REAL(value->value), SQL_REAL(value->low),
+                SQL_REAL(value->high), value->sequence ? SQL_INTEGER(value->sequence) : NULL);
+}
+
+/* The margin as a share of the range, or else of the value and its limit, so that measurements can be sorted. */
+static double room_of(const ValueFinding *value)
+{
+    double margin = margin_of(value->value, value->low, value->high), range = value->high - value->low;
+    double room = margin / (isnan(range) ? fabs(value->value) + fabs(fmin(value->low, value->high)) : range);
+    return margin == 0 ? 0 : isfinite(room) ? room : NO_LIMIT;
+}
+
+static void sum_up_series(const Copying *run, const GArray *units)
+{
+    g_autoptr(GHashTable) nearest = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    void *name, *value;
+    for (guint i = 0; i < units->len; i++)
+        for (g_hash_table_iter_init(&each, g_array_index(units, UnitFindings, i).values);
+             g_hash_table_iter_next(&each, &name, &value);)
+            if (!g_hash_table_contains(nearest, name) || room_of(value) < room_of(g_hash_table_lookup(nearest, name)))
+                g_hash_table_insert(nearest, name, value);
+    for (g_hash_table_iter_init(&each, nearest); g_hash_table_iter_next(&each, &name, &value);) {
+        const ValueFinding *found = value;
+        sql_run(run->sql,
+                "INSERT INTO series VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT (id) DO UPDATE SET "
+                "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
+                "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
+                "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END",
+                SQL_INTEGER(series_id(run, name)), run->procedure, found->step, found->parameter, found->unit,
+                SQL_REAL(room_of(found)), SQL_INTEGER(run->started));
+    }
+}
+
+#define OF_STANDING "FROM units WHERE serial = $1 AND procedure = $2 AND phase = $3 AND counted = 1"
+
+static void sum_up_unit(const Copying *run, const UnitFindings *unit)
+{
+    static const char *const STATUS_NAMES[] = {[REQUIREMENT_VERIFIED] = "verified",
+                                               [REQUIREMENT_WAIVED] = "waived",
+                                               [REQUIREMENT_OPEN] = "open",
+                                               [REQUIREMENT_FAILED] = "failed"};
+    sql_run(run->sql, "DELETE FROM standings WHERE serial = $1 AND procedure = $2 AND phase = $3", unit->serial,
+            run->procedure, run->phase);
+    sql_run(run->sql,
+            "INSERT INTO standings SELECT serial, procedure, phase, (SELECT count(*) " OF_STANDING "), "
+            "(SELECT min(started + 0) " OF_STANDING "), (SELECT outcome " OF_STANDING " ORDER BY started LIMIT 1), "
+            "outcome, run, whole " OF_STANDING " ORDER BY started DESC LIMIT 1",
+            unit->serial, run->procedure, run->phase);
+    GHashTableIter each;
+    const RequirementFinding *found;
+    g_hash_table_iter_init(&each, unit->requirements);
+    for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&found);)
+        sql_run(run->sql,
+                "INSERT INTO requirements VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (serial, requirement) DO UPDATE "
+                "SET status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
+                "WHERE excluded.at >= requirements.at",
+                unit->serial, name, STATUS_NAMES[found->status], SQL_INTEGER(found->at), run->id,
+                SQL_INTEGER(found->sequence));
+    sql_run(
+        run->sql,
+        "INSERT INTO satellites VALUES ($1, $2, $3, $4) ON CONFLICT (serial) DO UPDATE SET satellite = $2, run = $3, "
+        "started = $4 WHERE excluded.started >= satellites.started",
+        unit->serial, unit->id, run->id, SQL_INTEGER(run->started));
+}
+
+static void store_ended(const Copying *run, const GArray *units, const char *outcome, const char *meaning)
+{
+    store_run(run, outcome, meaning);
+    sql_run(run->sql, "DELETE FROM units WHERE run = $1", run->id);
+    sql_run(run->sql, "DELETE FROM failures WHERE run = $1", run->id);
+    sql_run(run->sql, "DELETE FROM measurements WHERE run = $1", run->id);
+    for (guint i = 0; i < units->len; i++)
+        store_findings(run, &g_array_index(units, UnitFindings, i));
+    schema_take_turn(run->sql, "copies");
+    /* A resume can show that a run which was counted is simulated. */
+    sql_run(run->sql, "UPDATE requirements SET status = 'open' WHERE $2 = 'no' AND run = $1", run->id,
+            run->counted ? "yes" : "no");
+    if (run->counted)
+        sum_up_series(run, units);
+    for (guint i = 0; i < units->len; i++)
+        sum_up_unit(run, &g_array_index(units, UnitFindings, i));
+}
+
+static void note_start(void *started, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    *(Nanos *)started = event->at;
+}
+
+/* It can be found by its serials, and counts once it has ended. */
+static CopyResult copy_live(Copying *run, GError **error)
+{
+    const RunFacts *facts = record_facts(run->record);
+    run->started = g_get_real_time() * 1000;
+    record_each(run->record, EVENT_BIT(EVENT_RUN_STARTED), note_start, &run->started, NULL);
+    sql_begin(run->sql);
+    store_run(run, "running", "");
+    for (const RecordedSatellite *one = facts->satellites; one < facts->satellites + facts->satellite_count; one++)
+        if (!one->left_out)
+            store_unit(run, one->id, one->serial ? one->serial : one->id, "running");
+    return sql_commit(run->sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
+}
+
+static bool has_results(const RunSummary *summary)
+{
+    for (size_t i = 0; i < summary->satellite_count; i++)
+        if (summary->satellites[i].attempts->len)
+            return true;
+    return false;
+}
+
+static CopyResult copy_ended(Copying *run, GError **error)
+{
+    const RunFacts *facts = record_facts(run->record);
+    g_autoptr(GError) change = NULL;
+    bool trusted = record_check_seal(run->record, &change);
+    g_autoptr(GArray) review = review_read(run->copy->folder, error);
+    g_autoptr(RunSummary) summary = review ? run_summary_read(run->record, NO_SATELLITE, error) : NULL;
+    if (!summary)
+        return COPY_UNREADABLE;
+    run->started = summary->start;
+    run->ended = summary->end;
+    run->counted = has_results(summary) && (!facts->simulated || run->copy->counts_simulated) &&
+                   !facts->rejudged_from && !procedure_is_typed(run->procedure);
+    g_autoptr(GArray) units =
+        run_findings_read(summary, review, trusted, run->counted ? run->copy->visit : NULL, run->copy->context, error);
+    if (!units)
+        return COPY_UNREADABLE;
+    const char *outcome = !trusted                              ? "changed"
+                          : !run_is_over(run->record)           ? "interrupted"
+                          : outcome_is_clean(&summary->outcome) ? "passed"
+                                                                : "failed";
+    sql_begin(run->sql);
+    store_ended(run, units, outcome, trusted ? signed_as(run->record, review) : "");
+    if (!sql_commit(run->sql, error))
+        return COPY_NOT_STORED;
+    if (!trusted)
+        g_propagate_error(error, g_steal_pointer(&change));
+    return !trusted ? COPY_CHANGED : run->counted ? COPY_COUNTED : COPY_NOT_COUNTED;
+}
+
+CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error)
+{
+    g_autoptr(Record) record = record_open_unchecked(copy->folder, error);
+    if (!record)
+        return COPY_UNREADABLE;
+    const RunFacts *facts = record_facts(record);
+    /* It becomes a part of addresses. */
+    if (!g_uuid_string_is_valid(facts->id)) {
+        fail(error, "the record in %s is damaged: its run's id is no UUID", copy->folder);
+        return COPY_UNREADABLE;
+    }
+    /* A backup of the same run must not undo what came later, or take its place. */
+    g_autoptr(Rows) known =
+        sql_query(sql, "SELECT sequence, station, folder FROM runs WHERE id = $1 AND (station <> $2 OR folder <> $3)",
+                  facts->id, copy->station, copy->folder);
+    if (known->count) {
+        const char *const *other = rows_at(known, 0);
+        int64_t ahead = sql_integer(other[0]) - record_last_sequence(record);
+        bool has_moved = g_str_equal(other[1], copy->station) && !g_file_test(other[2], G_FILE_TEST_EXISTS);
+        if (ahead > 0 || (ahead == 0 && !has_moved))
+            return COPY_NOT_COUNTED;
+    }
+    g_autofree char *procedure = run_procedure_name(record);
+    Copying run = {sql, copy, record, facts->id, facts->phase ? facts->phase : "", .procedure = procedure};
+    return record_is_live(record) ? copy_live(&run, error) : copy_ended(&run, error);
+}

@@ -1,0 +1,30 @@
+/* Copies a run from its folder into the database, in one transaction. A repeat replaces the earlier copy, so it is
+ * harmless. */
+#pragma once
+
+#include "history/sql.h"
+#include "report/measurements.h"
+
+typedef struct {
+    const char *folder, *station;
+    const char *stamp; /* the caller's, to tell later whether the copy is current */
+    bool counts_simulated;
+    /* Gets each measurement of a run that counts; may be NULL. */
+    MeasurementVisitor visit;
+    void *context;
+} RunCopy;
+
+typedef enum {
+    COPY_COUNTED,
+    COPY_NOT_COUNTED, /* it is live, simulated, re-judged or a single command, or has no result */
+    COPY_CHANGED,     /* since it was sealed, so its units count as failed. This and the next have an error. */
+    COPY_UNREADABLE,
+    COPY_NOT_STORED
+} CopyResult;
+
+CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error);
+
+/* Its file's name, without the folder. The caller frees it. */
+char *run_procedure_name(const Record *record);
+/* Whether it has ended, and either sent nothing or has nothing left to send. */
+bool run_is_over(Record *record);

@@ -1,0 +1,44 @@
+/* What the history wants of one run, for each of its satellites. */
+#pragma once
+
+#include "report/measurements.h"
+
+/* From the best to the worst. */
+typedef enum {
+    REQUIREMENT_UNJUDGED,
+    REQUIREMENT_VERIFIED,
+    REQUIREMENT_WAIVED,
+    REQUIREMENT_OPEN,
+    REQUIREMENT_FAILED
+} RequirementStatus;
+
+typedef struct {
+    RequirementStatus status;
+    int64_t sequence; /* of the result that decides it */
+    Nanos at;
+} RequirementFinding;
+
+/* All failures of one step, or the satellite's alarms. */
+typedef struct {
+    int64_t sequence; /* of the first; below 0 for alarms */
+    const char *step, *verdict, *reason;
+    int64_t times;
+} FailureFinding;
+
+/* Of a step's values for one parameter, the one nearest to a limit; or else the last. */
+typedef struct {
+    const char *step, *parameter, *unit;
+    double value, low, high;
+    int64_t sequence; /* of its result, or 0 */
+} ValueFinding;
+
+typedef struct {
+    const char *id, *serial; /* the id stands in for a missing serial */
+    bool passed;
+    GHashTable *requirements, *failures, *values; /* by name */
+} UnitFindings;
+
+/* `review` has the run's ReviewEntry list. `visit` gets each measurement, and may be NULL. A record that is not
+ * `trusted` passes nothing. The result is a list of UnitFindings, which borrows from the summary. */
+GArray *run_findings_read(RunSummary *summary, const GArray *review, bool trusted, MeasurementVisitor visit,
+                          void *context, GError **error);

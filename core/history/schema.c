@@ -1,0 +1,65 @@
+#include "history/schema.h"
+
+/* Times are nanoseconds since 1970, and yes and no are 1 and 0. */
+static const char *const STATEMENTS[] = {
+    /* Copied from the runs' folders. */
+    "CREATE TABLE runs (id TEXT PRIMARY KEY, station TEXT, folder TEXT, stamp TEXT, sequence BIGINT, procedure TEXT, "
+    "phase TEXT, started BIGINT, ended BIGINT, outcome TEXT, simulated INTEGER, digest TEXT, signed TEXT)",
+    "CREATE INDEX runs_by_time ON runs (started)",
+    "CREATE INDEX runs_by_outcome ON runs (outcome, started)",
+    "CREATE TABLE units (run TEXT, satellite TEXT, serial TEXT, procedure TEXT, phase TEXT, started BIGINT, "
+    "outcome TEXT, whole INTEGER, counted INTEGER, PRIMARY KEY (run, satellite))",
+    "CREATE INDEX units_by_serial ON units (serial, procedure, phase, started)",
+    "CREATE INDEX units_by_time ON units (procedure, started)",
+    "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
+    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, PRIMARY KEY (run, sequence))",
+    "CREATE INDEX failures_by_step ON failures (counted, procedure, step, serial)",
+    "CREATE TABLE measurements (run TEXT, series BIGINT, satellite TEXT, value DOUBLE PRECISION, low DOUBLE PRECISION, "
+    "high DOUBLE PRECISION, sequence BIGINT, PRIMARY KEY (run, series, satellite))",
+
+    /* Summed up with each copy, so that no page reads every run. */
+    "CREATE TABLE series (id BIGINT PRIMARY KEY, procedure TEXT, step TEXT, parameter TEXT, unit TEXT, "
+    "room DOUBLE PRECISION, oldest BIGINT, newest BIGINT)",
+    "CREATE TABLE standings (serial TEXT, procedure TEXT, phase TEXT, runs BIGINT, started BIGINT, first TEXT, "
+    "last TEXT, last_run TEXT, last_whole INTEGER, PRIMARY KEY (serial, procedure, phase))",
+    "CREATE TABLE requirements (serial TEXT, requirement TEXT, status TEXT, at BIGINT, run TEXT, sequence BIGINT, "
+    "PRIMARY KEY (serial, requirement))",
+    "CREATE TABLE satellites (serial TEXT PRIMARY KEY, satellite TEXT, run TEXT, started BIGINT)",
+    "CREATE INDEX satellites_by_time ON satellites (started)",
+
+    /* The service's own. */
+    "CREATE TABLE accounts (name TEXT PRIMARY KEY, role TEXT, password TEXT)",
+    "CREATE TABLE credentials (hash TEXT PRIMARY KEY, account TEXT, token TEXT, expires BIGINT)",
+    "CREATE TABLE log (number BIGINT PRIMARY KEY, at BIGINT, station TEXT, account TEXT, action TEXT, subject TEXT, "
+    "detail TEXT)",
+    "CREATE TABLE stations (name TEXT PRIMARY KEY, identity TEXT, seen BIGINT, revision BIGINT, state TEXT)",
+    "CREATE TABLE messages (recipient TEXT, number BIGINT, sender TEXT, deadline BIGINT, body TEXT, "
+    "PRIMARY KEY (recipient, number, sender))",
+    "CREATE TABLE claims (kind TEXT, name TEXT, station TEXT, folder TEXT, process BIGINT, at BIGINT, "
+    "PRIMARY KEY (kind, name))",
+};
+
+bool schema_prepare(Sql *sql, GError **error)
+{
+    sql_begin(sql);
+    sql_run(sql, sql_driver(sql)->begin_schema);
+    sql_run(sql, "CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value BIGINT)");
+    g_autoptr(Rows) format = sql_query(sql, "SELECT value FROM counters WHERE name = 'format'");
+    if (!format->count) {
+        for (size_t i = 0; i < G_N_ELEMENTS(STATEMENTS); i++)
+            sql_run(sql, STATEMENTS[i]);
+        for (const char *const *statement = sql_driver(sql)->protect_log; *statement; statement++)
+            sql_run(sql, *statement);
+        sql_run(sql, "INSERT INTO counters VALUES ('format', $1), ('copies', 0), ('accounts', 0), ('log', 0)",
+                SQL_INTEGER(SCHEMA_FORMAT));
+    }
+    return sql_commit(sql, error) &&
+           (!format->count || sql_integer(rows_at(format, 0)[0]) == SCHEMA_FORMAT ||
+            fail(error, "the database has format %s, and this satrun knows format %d: upgrade satrun",
+                 rows_at(format, 0)[0], SCHEMA_FORMAT));
+}
+
+void schema_take_turn(Sql *sql, const char *counter)
+{
+    sql_run(sql, "UPDATE counters SET value = value + 1 WHERE name = $1", counter);
+}

@@ -1,0 +1,101 @@
+"""`satrun history`: what counts, and that nothing looks better than it was."""
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from urllib.parse import unquote
+
+from floor_case import MARKUP, FloorCase
+from harness import read_csv
+from harness.fleet import HOUSEKEEPING
+
+PROCEDURE = '''
+    step,action,command,parameter,method,value,timeout_s,requirement
+    level,case,,,,,,REQ-1
+    high,check,,mode,between,10|20,0.5,
+    alive,case,,,,,,REQ-2
+    ping,send,NOOP,,,,,
+    '''
+
+
+class History(FloorCase):
+    def setUp(self):
+        super().setUp()
+        self.satellite = self.add_satellite(lag_s=0.05)
+        self.write_campaign(PROCEDURE)
+
+    def measure(self, mode, phase, *options):
+        self.satellite.put(HOUSEKEEPING, 1, bytes([mode]))
+        return self.run_procedure('campaign.yaml', 'procedure.csv', '--phase', phase, *options)
+
+    def history(self, status=0):
+        self.satrun('history', '.', '--out', 'history', status=status)
+        return (self.folder / 'history/index.html').read_text()
+
+    def table(self, name, *columns):
+        return [tuple(row[column] for column in columns) for row in read_csv(self.folder / 'history' / name)]
+
+    def test_yield_drift_margin_and_evidence(self):
+        self.measure(25, 'ambient')
+        self.measure(12, 'ambient')
+        self.measure(19, 'hot')
+        page = self.history()
+        self.assertEqual(self.table('units.csv', 'serial', 'phase', 'runs', 'first', 'last'),
+                         [('SN-A', 'ambient', '2', 'failed', 'passed'), ('SN-A', 'hot', '1', 'passed', 'passed')])
+        self.assertEqual(re.findall(r'<b>(\d+)%', page), ['0', '100'])
+        self.assertRegex(page, r'margin <b class="bad">-5</b> · greatest drift <b>-6</b>')
+        self.assertRegex(page, r'<th>high check.*<b>1</b>')
+        links = re.findall(r'href="([^"#]+)#(r\d+)"', page)
+        self.assertEqual(len(links), 4)
+        for path, anchor in links:
+            self.assertIn(f'id="{anchor}"', (self.folder / 'history' / unquote(path)).read_text())
+
+    def test_a_copy_a_simulation_and_a_part_do_not_look_better(self):
+        failed = self.measure(25, 'ambient')
+        shutil.copytree(failed.folder, self.folder / 'backup')
+        self.measure(25, 'ambient', '--case', 'alive')
+        self.satrun('demo', '--out', 'simulated', status=0)
+        self.history()
+        self.assertEqual(self.table('units.csv', 'runs', 'first', 'last', 'last_cases'),
+                         [('2', 'failed', 'passed', 'some')])
+        self.assertEqual(self.table('requirements.csv', 'requirement', 'status'),
+                         [('REQ-1', 'failed'), ('REQ-2', 'verified')])
+        self.assertEqual(self.table('measurements.csv', 'value').count(('25',)), 1)
+
+    def test_a_killed_run_verifies_nothing(self):
+        self.write_campaign('''
+            step,action,command,delay_s,requirement
+            soak,case,,,REQ-1
+            ping,send,NOOP,,
+            long,wait,,3600,
+            again,send,NOOP,,
+            ''')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        self.satellite.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        self.kill(run)
+        self.history()
+        self.assertEqual(self.table('requirements.csv', 'status'), [('open',)])
+        self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
+
+    def test_a_changed_record_passes_nothing(self):
+        run = self.measure(25, 'ambient')
+        (run.folder / 'run.db').chmod(0o644)
+        with closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute("UPDATE event_result SET verdict = 'pass'")
+        self.assertIn('class="notice"', self.history(status=1))
+        self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
+        self.assertEqual({*self.table('requirements.csv', 'status')}, {('open',)})
+        self.assertEqual(self.table('measurements.csv', 'value'), [])
+
+    def test_text_stays_text(self):
+        self.write_campaign(PROCEDURE, serials={'A': MARKUP})
+        self.measure(15, '=1+' + MARKUP)
+        self.assertNotIn('<img', self.history())
+        self.assertEqual(self.table('units.csv', 'serial', 'phase'), [(MARKUP, "'=1+" + MARKUP)])
+
+    def test_refusals(self):
+        self.assertIn('no run was found', self.satrun('history', '.', status=2).stderr)
+        self.assertIn('is not a folder', self.satrun('history', 'absent', status=2).stderr)
+        run = self.measure(15, 'ambient')
+        self.assertIn("run's own folder", self.satrun('history', '.', '--out', run.folder, status=2).stderr)
