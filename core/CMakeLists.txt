@@ -1,12 +1,13 @@
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.68 yaml-0.1 libevent_core libevent_extra sqlite3>=3.34 jansson libpcap libxml-2.0 ncursesw
-  libcrypto>=3.0 libzstd)
+  libcrypto>=3.0 libzstd libevent_openssl libssl libcrypt)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(REMOVE_ITEM sources ${cli_sources})
+set(postgresql_source ${CMAKE_CURRENT_SOURCE_DIR}/floor/postgresql/driver.c)
+list(REMOVE_ITEM sources ${cli_sources} ${postgresql_source})
 
 add_library(satrun_core STATIC ${sources})
 target_include_directories(satrun_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -29,3 +30,14 @@ target_link_libraries(satrun PRIVATE satrun_core)
 set_target_properties(satrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 install(TARGETS satrun)
 add_subdirectory(po)
+
+# Only a floor of several stations needs libpq, so that is left to a module in the package satrun-floor.
+pkg_check_modules(POSTGRESQL IMPORTED_TARGET libpq glib-2.0)
+if(POSTGRESQL_FOUND)
+  add_library(postgresql MODULE ${postgresql_source})
+  target_include_directories(postgresql PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(postgresql PRIVATE PkgConfig::POSTGRESQL)
+  set_target_properties(postgresql PROPERTIES PREFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/satrun)
+  install(TARGETS postgresql DESTINATION ${CMAKE_INSTALL_LIBDIR}/satrun COMPONENT floor)
+endif()

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-static const char *const CAMPAIGN_KEYS[] = {"plugins",    "encoding",  "hold_s", "defaults",
-                                            "satellites", "equipment", NULL};
+static const char *const CAMPAIGN_KEYS[] = {"plugins",  "encoding",   "hold_s",    "floor",
+                                            "defaults", "satellites", "equipment", NULL};
 static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "telemetry", "limits",
                                              "links", "vars",     "serial",    "equipment", NULL};
 static const char *const EQUIPMENT_KEYS[] = {"id",    "commands", "arguments",       "telemetry", "limits",
@@ -341,6 +341,18 @@ static const Node *read_equipment_list(Input *input, const Node *root)
     return NULL;
 }
 
+static const char **read_floor(Input *input, const Node *list)
+{
+    if (is_null(list) || !node_expect(input, list, "floor", NODE_LIST) || !list->count)
+        return NULL;
+    const char **names = input_own(input, g_new0(const char *, list->count + 1), g_free);
+    for (size_t i = 0; i < list->count; i++) {
+        node_expect(input, list->items[i], "a name in floor", NODE_SCALAR);
+        names[i] = list->items[i]->text;
+    }
+    return names;
+}
+
 Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *options)
 {
     CampaignOptions chosen = options ? *options : (CampaignOptions){0};
@@ -368,6 +380,7 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     *campaign = (Campaign){.path = input_intern(input, path), .host = host, .roster = roster_new(input)};
     campaign->settings = input_own(input, g_strdupv(chosen.settings), (GDestroyNotify)g_strfreev);
     campaign->inputs_may_be_open = chosen.inputs_may_be_open;
+    campaign->floor = read_floor(input, node_get(root, "floor"));
     campaign->hold = 300 * NANOS_PER_SECOND;
     read_positive_time(node_cell(input, root, "hold_s"), &campaign->hold);
     g_autoptr(GHashTable) command_files = g_hash_table_new(g_str_hash, g_str_equal);

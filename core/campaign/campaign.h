@@ -77,7 +77,14 @@ typedef struct {
     char **settings;        /* of CampaignOptions */
     bool inputs_may_be_open;
     Nanos hold; /* how long safing waits for a lost link, and a held satellite for `resume` */
+    /* The locks and equipment that have one holder on the whole floor. It ends with NULL, or is NULL. */
+    const char **floor;
 } Campaign;
+
+static inline bool campaign_is_floors(const Campaign *campaign, const char *name)
+{
+    return campaign->floor && g_strv_contains(campaign->floor, name);
+}
 
 typedef struct {
     char **only;             /* ids, ending with NULL; NULL for all */

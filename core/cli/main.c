@@ -10,13 +10,14 @@ extern const Subcommand demo_subcommand, init_subcommand, check_subcommand, run_
     compare_subcommand, rejudge_subcommand, learn_subcommand, generate_subcommand, decode_subcommand, import_subcommand,
     sim_subcommand, plugin_subcommand;
 
-extern const Subcommand history_subcommand;
+extern const Subcommand history_subcommand, serve_subcommand;
 
 static const Subcommand *const SUBCOMMANDS[] = {
-    &demo_subcommand,     &init_subcommand,    &check_subcommand,   &run_subcommand,     &resume_subcommand,
-    &send_subcommand,     &monitor_subcommand, &console_subcommand, &report_subcommand,  &verify_subcommand,
-    &values_subcommand,   &compare_subcommand, &history_subcommand, &rejudge_subcommand, &learn_subcommand,
-    &generate_subcommand, &decode_subcommand,  &import_subcommand,  &sim_subcommand,     &plugin_subcommand,
+    &demo_subcommand,   &init_subcommand,     &check_subcommand,   &run_subcommand,    &resume_subcommand,
+    &send_subcommand,   &monitor_subcommand,  &console_subcommand, &report_subcommand, &verify_subcommand,
+    &values_subcommand, &compare_subcommand,  &history_subcommand, &serve_subcommand,  &rejudge_subcommand,
+    &learn_subcommand,  &generate_subcommand, &decode_subcommand,  &import_subcommand, &sim_subcommand,
+    &plugin_subcommand,
 };
 
 static void print_usage(FILE *stream)

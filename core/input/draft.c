@@ -34,6 +34,11 @@ Draft *draft_create(const char *path, GError **error)
     return check(draft, error) ? g_steal_pointer(&draft) : NULL;
 }
 
+Draft *draft_in_memory(void)
+{
+    return g_memdup2(&(Draft){.file = -1, .pending = g_string_new(NULL)}, sizeof(Draft));
+}
+
 static void write_pending(Draft *draft)
 {
     for (size_t done = 0; done < draft->pending->len && !draft->failure;) {
@@ -46,7 +51,7 @@ static void write_pending(Draft *draft)
 
 GString *draft_text(Draft *draft)
 {
-    if (draft->pending->len >= FLUSH_SIZE)
+    if (draft->path && draft->pending->len >= FLUSH_SIZE)
         write_pending(draft);
     return draft->pending;
 }

@@ -6,6 +6,8 @@
 typedef struct Draft Draft;
 
 Draft *draft_create(const char *path, GError **error);
+/* One that stays in memory, and is never finished. */
+Draft *draft_in_memory(void);
 /* Where to append. Each call may write out what was appended before, so ask again for each piece. */
 GString *draft_text(Draft *draft);
 /* Puts the file in place, or reports the first failure to write since the start. */

@@ -266,11 +266,21 @@ static uint8_t *read_all(int descriptor, size_t *size)
     return NULL;
 }
 
+/* By where its links lead. */
+static bool is_within_confinement(const char *path)
+{
+    const char *folder = g_getenv(INPUT_CONFINEMENT);
+    g_autofree char *real = folder ? realpath(path, NULL) : NULL;
+    return !folder || (real && g_str_has_prefix(real, folder) && real[strlen(folder)] == '/' &&
+                       !strstr(real + strlen(folder), "/."));
+}
+
 /* NULL with errno set. */
 static InputFile *read_from_disk(Input *input, const char *path)
 {
+    bool is_hidden = input->disk_forbidden || !is_within_confinement(path);
     errno = ENOENT;
-    int descriptor = input->disk_forbidden ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int descriptor = is_hidden ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return NULL;
     size_t size = 0;
@@ -311,7 +321,8 @@ const InputFile *input_read_plain(Input *input, const char *path, size_t most, G
 {
     struct stat status;
     bool held = g_hash_table_contains(input->file_by_path, path) || g_hash_table_contains(input->supplied, path);
-    bool unfit = !held && stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || (size_t)status.st_size > most);
+    bool unfit = !held && is_within_confinement(path) && stat(path, &status) == 0 &&
+                 (!S_ISREG(status.st_mode) || (size_t)status.st_size > most);
     const InputFile *file = unfit ? NULL : read_once(input, path);
     if (file && file->bytes.size <= most)
         return file;

@@ -48,6 +48,8 @@ void input_set_encoding(Input *input, Place place, const char *encoding);
 const char *input_encoding(const Input *input);
 
 enum { INPUT_MAX_FILE_SIZE = 256 << 20 };
+/* If this variable of the environment names a folder, only files in it can be read, and no hidden ones. */
+#define INPUT_CONFINEMENT "SATRUN_READ_ONLY_IN"
 
 typedef struct {
     const char *path; /* as the user gave it, or as input_path made it */

@@ -2,7 +2,7 @@
 
 #include "input/exit_status.h"
 #include "input/text.h"
-#include "procedure/plan.h"
+#include "launch/check_outline.h"
 
 #include <stdio.h>
 
@@ -32,13 +32,16 @@ static void print_summary(const Campaign *campaign, const Plan *plan, bool has_p
     }
 }
 
-int launch_check(const char *path, const char *procedure, const CampaignOptions *chosen)
+int launch_check(const char *path, const char *procedure, const CampaignOptions *chosen, bool as_json)
 {
     g_autoptr(Input) input = input_new();
     const Campaign *campaign = campaign_load(input, path, chosen);
     g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, procedure) : NULL;
     if (!input_report(input) || !campaign)
         return EXIT_REFUSED;
-    print_summary(campaign, plan, procedure != NULL);
+    if (as_json)
+        check_outline_print(input, plan);
+    else
+        print_summary(campaign, plan, procedure != NULL);
     return EXIT_CLEAN;
 }

@@ -4,4 +4,4 @@
 #include "campaign/campaign.h"
 
 /* `path` is the campaign's; `procedure` may be NULL. Returns the exit status. */
-int launch_check(const char *path, const char *procedure, const CampaignOptions *chosen);
+int launch_check(const char *path, const char *procedure, const CampaignOptions *chosen, bool as_json);

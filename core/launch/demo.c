@@ -44,20 +44,25 @@ static gboolean move_address(const GMatchInfo *match, GString *out, void *input)
     return false;
 }
 
-/* The campaign's text itself is changed, so that the record holds the addresses that the run really used. */
-static bool supply_campaign(Input *input, const char *path, GError **error)
+char *demo_campaign_text(const char *path, GError **error)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, error))
-        return false;
+        return NULL;
+    g_autoptr(Input) input = input_new();
     g_autoptr(GRegex) address = g_regex_new("127\\.0\\.0\\.1:([0-9]+)", 0, 0, NULL);
     g_autofree char *moved = g_regex_replace_eval(address, text, -1, 0, 0, move_address, input, error);
-    if (!moved)
-        return false;
     /* The simulator dies with the demo, which leaves nothing to hold. */
-    g_autofree char *whole = g_strconcat(moved, "hold_s: 0.1\n", NULL);
-    input_supply(input, path, (Bytes){(const uint8_t *)whole, strlen(whole)});
-    return true;
+    return moved ? g_strconcat(moved, "hold_s: 0.1\n", NULL) : NULL;
+}
+
+/* The campaign's text itself is changed, so that the record holds the addresses that the run really used. */
+static bool supply_campaign(Input *input, const char *path, GError **error)
+{
+    g_autofree char *text = demo_campaign_text(path, error);
+    if (text)
+        input_supply(input, path, (Bytes){(const uint8_t *)text, strlen(text)});
+    return text;
 }
 
 /* It outlasts Ctrl-C, as the cleanup needs it, and never outlasts its parent. */

@@ -5,3 +5,5 @@
 
 /* With `faults`, two satellites misbehave. Returns the exit status. */
 int launch_demo(LaunchOptions *options, bool faults);
+/* A campaign file's text, with loopback addresses that are this process's own. The caller frees it. */
+char *demo_campaign_text(const char *path, GError **error);

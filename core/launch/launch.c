@@ -2,6 +2,7 @@
 
 #include "input/exit_status.h"
 #include "input/folder.h"
+#include "launch/floor_claims.h"
 #include "launch/run_folder.h"
 #include "launch/simulator_watch.h"
 
@@ -20,10 +21,12 @@ typedef struct {
     Supervisor *supervisor;
     RecordWriter *record;
     SimulatorWatch simulator;
+    FloorClaims claims;
 } Start;
 
 static void start_clear(Start *start)
 {
+    floor_claims_end(&start->claims);
     supervisor_free(start->supervisor);
     g_clear_pointer(&start->simulator.marks, simulator_marks_free);
 
@@ -152,6 +155,7 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
         return print_error(EXIT_REFUSED, "%s", error->message);
     }
     supervisor_begin(start->supervisor);
+    floor_claims_follow(&start->claims, start->supervisor);
     if (launch->demo && !start->resumed)
         consoles_await_page(launch->consoles);
     unrecorded_follow(unrecorded, start->supervisor);
@@ -165,6 +169,7 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
     consoles_detach(launch->consoles);
     if (!record_close(start->record, error ? NULL : &error))
         status = MAX(status, EXIT_FAILED);
+    floor_claims_end(&start->claims);
     g_clear_pointer(&start->supervisor, supervisor_free);
     status = launch_summarise(launch, start->folder, status);
     return error ? print_error(status, "%s", error->message) : status;
@@ -179,6 +184,11 @@ int launch_run(Launch *launch)
         start.folder = out ? g_strdup(out) : make_dated_folder(&error);
     if (!start.folder || !folder_make(start.folder, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
+    if (!floor_claims_take(&start.claims, launch, start.folder, false, &error)) {
+        if (!out)
+            g_rmdir(start.folder);
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    }
     if (!open_record(&start, &error)) {
         g_autofree char *record = g_build_filename(start.folder, RECORD_FILE, NULL);
         bool taken_by_another_run = g_file_test(record, G_FILE_TEST_EXISTS);
@@ -203,7 +213,8 @@ int launch_continue(Launch *launch, const char *folder, const RunFacts *run, Unr
 {
     g_auto(Start) start = {.launch = launch, .resumed = run, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
-    if (prepare(&start, &error) && open_record(&start, &error) && restore(&start, &error))
+    if (prepare(&start, &error) && open_record(&start, &error) &&
+        floor_claims_take(&start.claims, launch, folder, true, &error) && restore(&start, &error))
         return carry_out(&start, unrecorded);
     if (start.record)
         record_close(start.record, NULL);

@@ -13,7 +13,8 @@ typedef struct {
     char *failed;
     int most_failures, traffic_mb;
     char *encoding, *phase;
-    char **repeats;    /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
+    char **repeats; /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
+    gboolean no_claims;
     bool only_cleanup; /* for a resume */
     ConsoleOptions consoles;
 } LaunchOptions;
@@ -28,6 +29,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
     {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options)->allow, "Send this hazardous command without asking", \
      "COMMAND"}, \
     {"learn", 0, 0, G_OPTION_ARG_NONE, &(options)->learn, "Send commands that have no criteria, and propose some", \
+     NULL}, \
+    {"no-claims", 0, 0, G_OPTION_ARG_NONE, &(options)->no_claims, "Do not ask the floor for satellites and locks", \
      NULL}, \
     CONSOLE_OPTION_ENTRIES(&(options)->consoles)
 #define SEND_OPTION_ENTRIES(options) \

@@ -15,6 +15,7 @@ typedef struct {
     int64_t request;       /* what ORDER_PROCEED must answer */
     SyncPoint *sync_point; /* where it waits */
     const char *lock;      /* what it holds or wants */
+    bool awaits_grant;     /* its turn at a lock of the floor has come */
 } Participant;
 
 struct Coordinator {
@@ -24,7 +25,8 @@ struct Coordinator {
     void *context;
     Participant *participants;
     GPtrArray *sync_points;
-    GHashTable *queues; /* a lock's name to a GQueue of Participant, whose head holds it */
+    GHashTable *queues;  /* a lock's name to a GQueue of Participant, whose head holds it */
+    GHashTable *granted; /* the set of those queues that the floor has granted */
 };
 
 static void sync_point_free(void *data)
@@ -44,7 +46,8 @@ Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int s
                                  context,
                                  g_new0(Participant, plan_campaign(plan)->satellite_count),
                                  g_ptr_array_new_with_free_func(sync_point_free),
-                                 g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free)};
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free),
+                                 g_hash_table_new(NULL, NULL)};
     return coordinator;
 }
 
@@ -54,6 +57,7 @@ void coordinator_free(Coordinator *coordinator)
         if (coordinator->participants[i].position)
             g_string_free(coordinator->participants[i].position, TRUE);
     g_hash_table_unref(coordinator->queues);
+    g_hash_table_unref(coordinator->granted);
     g_ptr_array_unref(coordinator->sync_points);
     g_free(coordinator->participants);
     g_free(coordinator);
@@ -63,6 +67,37 @@ static void let_proceed(const Coordinator *coordinator, Participant *participant
 {
     coordinator->give(coordinator->context, (int)(participant - coordinator->participants),
                       &(Order){ORDER_PROCEED, .question = participant->request});
+}
+
+static void pass_lock(const Coordinator *coordinator, Participant *participant)
+{
+    participant->awaits_grant =
+        campaign_is_floors(coordinator->campaign, participant->lock) &&
+        !g_hash_table_contains(coordinator->granted, g_hash_table_lookup(coordinator->queues, participant->lock));
+    if (!participant->awaits_grant)
+        let_proceed(coordinator, participant);
+}
+
+GPtrArray *coordinator_floor_locks(const Coordinator *coordinator)
+{
+    GPtrArray *locks = g_ptr_array_new();
+    for (const char **name = coordinator->campaign->floor; name && *name; name++) {
+        const GQueue *queue = g_hash_table_lookup(coordinator->queues, *name);
+        if (queue && queue->length)
+            g_ptr_array_add(locks, (char *)*name);
+    }
+    return locks;
+}
+
+void coordinator_grant(Coordinator *coordinator, const char *lock)
+{
+    GQueue *queue = g_hash_table_lookup(coordinator->queues, lock);
+    Participant *first = queue ? g_queue_peek_head(queue) : NULL;
+    if (!first)
+        return;
+    g_hash_table_add(coordinator->granted, queue);
+    if (first->awaits_grant)
+        pass_lock(coordinator, first);
 }
 
 /* True if it now holds the lock. */
@@ -83,8 +118,10 @@ static void leave_queue(Coordinator *coordinator, Participant *participant)
     GQueue *queue = g_hash_table_lookup(coordinator->queues, g_steal_pointer(&participant->lock));
     bool held = g_queue_peek_head(queue) == participant;
     g_queue_remove(queue, participant);
-    if (held && queue->length)
-        let_proceed(coordinator, g_queue_peek_head(queue));
+    if (!queue->length)
+        g_hash_table_remove(coordinator->granted, queue);
+    else if (held)
+        pass_lock(coordinator, g_queue_peek_head(queue));
 }
 
 void coordinator_enter(Coordinator *coordinator, int satellite, const char *position)
@@ -199,7 +236,7 @@ void coordinator_event(Coordinator *coordinator, const Event *event)
         leave_queue(coordinator, participant);
         participant->request = event->lock.request;
         if (event->lock.state == LOCK_WANTED && join_queue(coordinator, participant, (int)event->lock.row))
-            let_proceed(coordinator, participant);
+            pass_lock(coordinator, participant);
     }
     if (event->position)
         review_sync_points(coordinator, participant);

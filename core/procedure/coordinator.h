@@ -21,3 +21,8 @@ void coordinator_enter(Coordinator *coordinator, int satellite, const char *posi
 void coordinator_recall(Coordinator *coordinator, int satellite, const char *position);
 /* Takes every event of the run. */
 void coordinator_event(Coordinator *coordinator, const Event *event);
+
+/* One of the floor's locks is passed on only after a grant, which holds until no satellite of this run wants it. This
+ * lists those that are held or wanted. */
+GPtrArray *coordinator_floor_locks(const Coordinator *coordinator);
+void coordinator_grant(Coordinator *coordinator, const char *lock);

@@ -190,6 +190,11 @@ const Campaign *supervisor_campaign(const Supervisor *supervisor)
     return supervisor->setup.campaign;
 }
 
+Coordinator *supervisor_coordinator(const Supervisor *supervisor)
+{
+    return supervisor->coordinator;
+}
+
 struct event_base *supervisor_base(const Supervisor *supervisor)
 {
     return supervisor->base;

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "capture/store.h"
+#include "procedure/coordinator.h"
 #include "procedure/runner.h"
 #include "record/progress.h"
 #include "record/writer.h"
@@ -45,6 +46,8 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, GError **error);
 void supervisor_keep_traffic(Supervisor *supervisor, TrafficPolicy policy);
 
 const Campaign *supervisor_campaign(const Supervisor *supervisor);
+/* NULL before supervisor_run. */
+Coordinator *supervisor_coordinator(const Supervisor *supervisor);
 /* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */
 struct event_base *supervisor_base(const Supervisor *supervisor);
 /* The same loop, which the caller now frees, after the supervisor. */

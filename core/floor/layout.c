@@ -1,0 +1,114 @@
+#include "floor/layout.h"
+
+#include "report/format.h"
+
+enum { MOST_PAGES = 1000000 };
+
+static void write_menu(const Request *request)
+{
+    static const struct {
+        const char *path, *title;
+        Role role;
+    } LINKS[] = {{"/", "Floor", ROLE_VIEWER},    {"/start", "Start", ROLE_OPERATOR},
+                 {"/runs", "Runs", ROLE_VIEWER}, {"/history", "History", ROLE_VIEWER},
+                 {"/log", "Log", ROLE_VIEWER},   {"/accounts", "Accounts", ROLE_LEAD}};
+    for (size_t i = 0; i < G_N_ELEMENTS(LINKS); i++) {
+        bool here = i ? g_str_has_prefix(request->path, LINKS[i].path) : g_str_equal(request->path, "/");
+        if (request->visitor.role >= LINKS[i].role)
+            markup(request->out, here ? "<a href=\"%s\" aria-current=\"page\">%s</a>" : "<a href=\"%s\">%s</a>",
+                   LINKS[i].path, LINKS[i].title);
+    }
+    markup(request->out,
+           "<form id=\"who\" method=\"post\" action=\"/sign-out\"><a href=\"/account\">%s</a> <small>%s</small> "
+           "<button class=\"plain\">Sign out</button></form>",
+           request->visitor.name, ROLE_NAMES[request->visitor.role]);
+}
+
+void layout_begin(Request *request, const char *title)
+{
+    g_string_truncate(draft_text(request->out), 0);
+    markup(request->out,
+           "<!DOCTYPE html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
+           "content=\"width=device-width, initial-scale=1\"><title>%s · satrun</title><link rel=\"icon\" "
+           "href=\"/icon.svg\"><link rel=\"stylesheet\" href=\"/floor.css\"><body><div id=\"menu\" role=\"navigation\">"
+           "<b>satrun</b>",
+           title);
+    if (request->visitor.role != ROLE_CLOSED)
+        write_menu(request);
+    markup(request->out, "</div><main><h1>%s</h1>\n", title);
+    if (request->floor->options.demo)
+        markup(request->out, "<p class=\"note\">This is a demo: its satellites and its history are simulated.</p>");
+}
+
+void layout_refuse(Request *request, int status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *why = g_strdup_vprintf(format, values);
+    va_end(values);
+    request->status = status;
+    request->content = CONTENT_PAGE;
+    g_clear_pointer(&request->location, g_free);
+    layout_begin(request, request->is_post ? "That did not work" : "This cannot be shown");
+    g_auto(GStrv) lines = g_strsplit(why, "\n", -1);
+    markup(request->out, "<p class=\"notice\" role=\"alert\">");
+    for (char **line = lines; *line; line++)
+        markup(request->out, line == lines ? "%s" : "\n%s", *line);
+    markup(request->out, "</p>");
+}
+
+bool layout_commit(Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    if (!sql_commit(request->sql, &error))
+        layout_refuse(request, STATUS_UNAVAILABLE, "%s", error->message);
+    return !error;
+}
+
+void layout_input(Request *request, const char *label, const char *name, const char *type, bool required)
+{
+    markup(request->out, "<label>%s<input name=\"%s\" type=\"%s\" value=\"%s\"%s></label>", label, name, type,
+           g_str_equal(type, "password") ? "" : request_text(request, name), required ? " required" : "");
+}
+
+void layout_select(Request *request, const char *label, const char *name, const char *const *choices)
+{
+    markup(request->out, "<label>%s<select name=\"%s\">", label, name);
+    for (; *choices; choices++)
+        markup(request->out, "<option value=\"%s\"%s>%s", *choices,
+               g_str_equal(*choices, request_text(request, name)) ? " selected" : "", **choices ? *choices : "any");
+    markup(request->out, "</select></label>");
+}
+
+void layout_hidden(Request *request, const char *name, const char *value)
+{
+    markup(request->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", name, value);
+}
+
+int64_t layout_skipped(const Request *request, int64_t rows_on_a_page)
+{
+    int64_t page = sql_integer(request_text(request, "page"));
+    return (CLAMP(page, 1, MOST_PAGES) - 1) * rows_on_a_page;
+}
+
+void layout_pager(Request *request, bool has_more)
+{
+    int page = (int)layout_skipped(request, 1) + 1;
+    if (page == 1 && !has_more)
+        return;
+    markup(request->out, "<form class=\"pager\">");
+    for (void *at = json_object_iter(request->form); at; at = json_object_iter_next(request->form, at))
+        if (!g_str_equal(json_object_iter_key(at), "page"))
+            layout_hidden(request, json_object_iter_key(at), request_text(request, json_object_iter_key(at)));
+    markup(request->out,
+           "<button name=\"page\" value=\"%d\"%s>Previous</button> Page %d <button name=\"page\" value=\"%d\"%s>Next"
+           "</button></form>",
+           page - 1, page > 1 ? "" : " disabled", page, page + 1, has_more ? "" : " disabled");
+}
+
+Words layout_time(Nanos at)
+{
+    Words time = words_time(at);
+    time.text[sizeof "2027-01-31 14:05:09" - 1] = '\0';
+    return time;
+}

@@ -1,0 +1,23 @@
+/* What the service's pages share. */
+#pragma once
+
+#include "floor/request.h"
+
+/* Starts the page anew, with its menu. HTML needs no closing tags after it. */
+void layout_begin(Request *request, const char *title);
+/* Makes the reply a page that says why. */
+void layout_refuse(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Commits. If that fails, it refuses. */
+bool layout_commit(Request *request);
+
+/* Fields with a label. They start with what the request has under their name. */
+void layout_input(Request *request, const char *label, const char *name, const char *type, bool required);
+/* `choices` ends with NULL. An empty one is shown as "any". */
+void layout_select(Request *request, const char *label, const char *name, const char *const *choices);
+void layout_hidden(Request *request, const char *name, const char *value);
+
+/* How many rows the pages before this one have. */
+int64_t layout_skipped(const Request *request, int64_t rows_on_a_page);
+void layout_pager(Request *request, bool has_more);
+/* "2027-01-31 14:05:09". */
+Words layout_time(Nanos at);

@@ -1,0 +1,191 @@
+#include "floor/accounts.h"
+#include "floor/layout.h"
+#include "floor/pages.h"
+#include "history/schema.h"
+#include "report/format.h"
+#include "report/page_markup.h"
+
+enum { MOST_TOKENS = 20, LONGEST_TOKEN_NAME = 64 };
+
+static void log_own(Request *request, const char *account, const char *action, const char *subject)
+{
+    floor_log(request->floor, request->sql, account, action, subject, request->address);
+}
+
+static void commit_credentials(Request *request)
+{
+    if (layout_commit(request))
+        credentials_reload(request->floor->credentials, request->sql, NULL);
+}
+
+bool confirm_password(Request *request, const char *account)
+{
+    g_autofree char *password = g_strdup(request_text(request, "password"));
+    json_object_del(request->form, "password");
+    if (!credentials_may_try(request->floor->credentials, account, request->address)) {
+        layout_refuse(request, STATUS_TOO_MANY, "Too many wrong passwords. Try again in five minutes.");
+        return false;
+    }
+    if (account_has_password(request->sql, account, password)) {
+        credentials_forgive(request->floor->credentials, account, request->address);
+        return true;
+    }
+    /* A name without an account may be a password in the wrong field. */
+    g_autoptr(Rows) known = sql_query(request->sql, "SELECT name FROM accounts WHERE name = $1", account);
+    sql_begin(request->sql);
+    log_own(request, known->count ? account : "", "wrong password", "");
+    if (layout_commit(request))
+        layout_refuse(request, STATUS_FORBIDDEN, "The name or the password is wrong.");
+    return false;
+}
+
+static void write_sign_in_form(Request *request)
+{
+    markup(request->out, "<form id=\"sign-in\" class=\"column\" method=\"post\" action=\"/sign-in\">");
+    layout_input(request, "Name", "name", "text", true);
+    layout_input(request, "Password", "password", "password", true);
+    markup(request->out, "<button>Sign in</button></form>");
+}
+
+void show_sign_in(Request *request)
+{
+    layout_begin(request, "Sign in");
+    write_sign_in_form(request);
+}
+
+/* Phones start a name with a capital letter. */
+static char *typed_name(const Request *request)
+{
+    return g_strstrip(g_utf8_strdown(request_text(request, "name"), -1));
+}
+
+void do_sign_in(Request *request)
+{
+    g_autofree char *name = typed_name(request);
+    g_autoptr(Rows) before = sql_query(request->sql, "SELECT password FROM accounts WHERE name = $1", name);
+    if (!confirm_password(request, name)) {
+        write_sign_in_form(request);
+        return;
+    }
+    sql_begin(request->sql);
+    /* A password that was changed while it was checked must not leave a sign-in behind. */
+    schema_take_turn(request->sql, "accounts");
+    g_autoptr(Rows) same = sql_query(request->sql, "SELECT name FROM accounts WHERE name = $1 AND password = $2", name,
+                                     before->count ? rows_at(before, 0)[0] : NULL);
+    if (same->count) {
+        request->session = credentials_add(request->sql, name, NULL);
+        log_own(request, name, "sign in", "");
+    }
+    request_redirect(request, "/");
+    commit_credentials(request);
+}
+
+void do_sign_out(Request *request)
+{
+    credentials_end(request->floor->credentials, request->visitor.hash);
+    if (!g_atomic_int_get(&request->floor->database_is_down)) {
+        sql_begin(request->sql);
+        log_own(request, request->visitor.name, "sign out", "");
+        commit_credentials(request);
+    }
+    request->session = g_strdup("");
+    request_redirect(request, "/sign-in");
+}
+
+void show_account(Request *request)
+{
+    Draft *out = request->out;
+    layout_begin(request, request->visitor.name);
+    markup(out, "<h2>Password</h2><p class=\"note\">A new one ends all your sign-ins and tokens.</p>"
+                "<form id=\"password\" method=\"post\" action=\"/account/password\">");
+    layout_input(request, "Password", "password", "password", true);
+    layout_input(request, "New password", "new", "password", true);
+    markup(out, "<button>Change</button></form><h2>Tokens for scripts</h2><p class=\"note\">A script with a token acts "
+                "in your name, for 90 days.</p>");
+    g_autoptr(Rows) tokens =
+        sql_query(request->sql,
+                  "SELECT token, expires, hash FROM credentials WHERE account = $1 AND token <> '' "
+                  "ORDER BY expires",
+                  request->visitor.name);
+    for (size_t i = 0; i < tokens->count; i++) {
+        markup(out, "<form class=\"token\" method=\"post\" action=\"/account/revoke\"><p><b>%s</b>, until %s UTC</p>",
+               rows_at(tokens, i)[0], layout_time(sql_integer(rows_at(tokens, i)[1])).text);
+        layout_hidden(request, "hash", rows_at(tokens, i)[2]);
+        markup(out, "<button class=\"danger\">Revoke</button></form>");
+    }
+    markup(out, "<form id=\"token\" method=\"post\" action=\"/account/token\">");
+    layout_input(request, "What it is for", "token", "text", true);
+    layout_input(request, "Password", "password", "password", true);
+    markup(out, "<button>Make a token</button></form>");
+}
+
+static void save(Request *request, const char *name, const char *role, const char *password, const char *next)
+{
+    g_autoptr(GError) error = NULL;
+    if (account_save(request->floor, request->sql, request->visitor.name, name, role, password, &error))
+        request_redirect(request, "%s", next);
+    else
+        layout_refuse(request, STATUS_BAD, "%s", error->message);
+}
+
+void do_change_password(Request *request)
+{
+    save(request, request->visitor.name, NULL, request_text(request, "new"), "/sign-in");
+}
+
+void do_make_token(Request *request)
+{
+    const char *account = request->visitor.name, *name = request_text(request, "token");
+    g_autoptr(Rows) all =
+        sql_query(request->sql, "SELECT hash FROM credentials WHERE account = $1 AND token <> ''", account);
+    if (!*name || strlen(name) > LONGEST_TOKEN_NAME || all->count >= MOST_TOKENS) {
+        layout_refuse(request, STATUS_BAD,
+                      "A token needs a name of at most %d bytes. An account has at most %d tokens.", LONGEST_TOKEN_NAME,
+                      MOST_TOKENS);
+        return;
+    }
+    sql_begin(request->sql);
+    g_autofree char *secret = credentials_add(request->sql, account, name);
+    log_own(request, account, "make token", name);
+    layout_begin(request, "Your new token");
+    markup(request->out, "<p>Copy it now. It is not shown again.</p><pre id=\"secret\">%s</pre>", secret);
+    commit_credentials(request);
+}
+
+void do_revoke_token(Request *request)
+{
+    const char *account = request->visitor.name, *hash = request_text(request, "hash");
+    sql_begin(request->sql);
+    g_autoptr(Rows) own =
+        sql_query(request->sql, "SELECT token FROM credentials WHERE account = $1 AND hash = $2", account, hash);
+    if (own->count) {
+        sql_run(request->sql, "DELETE FROM credentials WHERE hash = $1", hash);
+        log_own(request, account, "revoke token", rows_at(own, 0)[0]);
+    }
+    request_redirect(request, "/account");
+    commit_credentials(request);
+}
+
+void show_accounts(Request *request)
+{
+    layout_begin(request, "Accounts");
+    g_autoptr(Rows) accounts = sql_query(request->sql, "SELECT name, role FROM accounts ORDER BY name");
+    page_table(request->out, "", "Name|Role");
+    for (size_t i = 0; i < accounts->count; i++)
+        markup(request->out, "<tr><th>%s<td>%s", rows_at(accounts, i)[0], rows_at(accounts, i)[1]);
+    markup(request->out, "</table><h2>Add or change an account</h2><p class=\"note\">A <b>viewer</b> sees all. An "
+                         "<b>operator</b> also starts and steers runs. A <b>lead</b> also reviews and signs them, and "
+                         "keeps the accounts. A <b>closed</b> account cannot sign in.</p>"
+                         "<form id=\"account\" method=\"post\" action=\"/accounts\" autocomplete=\"off\">");
+    layout_input(request, "Name", "name", "text", true);
+    layout_select(request, "Role", "role", (const char *const[]){"viewer", "operator", "lead", "closed", NULL});
+    layout_input(request, "New password, if any", "new", "password", false);
+    markup(request->out, "<button>Save</button></form>");
+}
+
+void do_save_account(Request *request)
+{
+    g_autofree char *name = typed_name(request);
+    const char *password = request_text(request, "new");
+    save(request, name, request_text(request, "role"), *password ? password : NULL, "/accounts");
+}

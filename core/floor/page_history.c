@@ -1,0 +1,60 @@
+#include "floor/layout.h"
+#include "floor/pages.h"
+#include "history/history_page.h"
+
+enum { UNITS_ON_A_PAGE = 50, COLUMNS_ON_A_PAGE = 12, FIGURES_ON_A_PAGE = 12, MOST_VALUES = 200 };
+
+static HistoryPage begin(Request *request, const char *title, int64_t most)
+{
+    layout_begin(request, title);
+    markup(request->out,
+           "<nav><a href=\"/history\">Yield and units</a><a href=\"/history/requirements\">Requirements</a>"
+           "<a href=\"/history/measurements\">Measurements</a></nav>");
+    return (HistoryPage){request->sql,
+                         request->out,
+                         .serial = request_text(request, "serial"),
+                         .text = request_text(request, "text"),
+                         .skip = layout_skipped(request, most),
+                         .most = most,
+                         .most_values = MOST_VALUES};
+}
+
+void show_history(Request *request)
+{
+    HistoryPage page = begin(request, "History", UNITS_ON_A_PAGE);
+    if (!page.skip) {
+        history_yield(&page);
+        history_failures(&page);
+    }
+    history_units(&page);
+    layout_pager(request, page.more);
+}
+
+void show_unit(Request *request)
+{
+    HistoryPage page = begin(request, request_text(request, "serial"), FIGURES_ON_A_PAGE);
+    if (!page.skip) {
+        history_units(&page);
+        history_requirements(&page);
+    }
+    history_measurements(&page);
+    layout_pager(request, page.more);
+}
+
+void show_measurements(Request *request)
+{
+    HistoryPage page = begin(request, "History", FIGURES_ON_A_PAGE);
+    markup(request->out, "<form id=\"search\">");
+    layout_input(request, "Parameter, step or procedure", "text", "search", false);
+    layout_input(request, "Serial", "serial", "search", false);
+    markup(request->out, "<button>Search</button></form>");
+    history_measurements(&page);
+    layout_pager(request, page.more);
+}
+
+void show_requirements(Request *request)
+{
+    HistoryPage page = begin(request, "History", COLUMNS_ON_A_PAGE);
+    history_requirements(&page);
+    layout_pager(request, page.more);
+}

@@ -1,0 +1,96 @@
+/* The front page's part from the database: interrupted runs, satellites that no run has, and claims. */
+#include "floor/layout.h"
+#include "floor/pages.h"
+#include "history/history_page.h"
+#include "report/format.h"
+#include "report/page_markup.h"
+
+static void write_interrupted(Request *request)
+{
+    g_autoptr(Rows) runs = sql_query(request->sql, "SELECT id, procedure, station, started FROM runs "
+                                                   "WHERE outcome = 'interrupted' ORDER BY started DESC LIMIT 20");
+    if (runs->count)
+        markup(request->out, "<h2>Interrupted</h2>");
+    for (size_t i = 0; i < runs->count; i++) {
+        const char *const *run = rows_at(runs, i);
+        markup(request->out, "<a class=\"call\" href=\"/runs/%s\">", run[0]);
+        history_badge(request->out, "interrupted");
+        markup(request->out, " <b>%s</b> <span>It waits for a resume.</span> <small>%s %s UTC</small></a>", run[1],
+               run[2], layout_time(sql_integer(run[3])).text);
+    }
+}
+
+static void write_satellites(Request *request)
+{
+    g_autoptr(Rows) units = sql_query(
+        request->sql,
+        "SELECT s.run, s.satellite, s.serial, u.procedure, u.phase, u.outcome, s.started, r.simulated "
+        "FROM satellites s CROSS JOIN units u CROSS JOIN runs r WHERE u.run = s.run AND u.satellite = s.satellite "
+        "AND r.id = s.run AND s.serial NOT IN (SELECT serial FROM runs JOIN units ON run = id "
+        "WHERE runs.outcome = 'running') ORDER BY s.started DESC, s.serial LIMIT 200");
+    if (units->count)
+        markup(request->out, "<h2>Idle</h2><p class=\"note\">Each with its last run, the newest first.</p>");
+    markup(request->out, "<div class=\"tiles\">");
+    for (size_t i = 0; i < units->count; i++) {
+        const char *const *unit = rows_at(units, i);
+        markup(request->out,
+               "<a class=\"tile\" href=\"/runs/%s\"><b>%s</b> <small>%s</small><span>%s %s</span>"
+               "<span class=\"note\">%s UTC</span><span>",
+               unit[0], unit[1], g_str_equal(unit[1], unit[2]) ? "" : unit[2], unit[3], unit[4],
+               layout_time(sql_integer(unit[6])).text);
+        history_badge(request->out, unit[5]);
+        markup(request->out, " <small>%s</small></span></a>", sql_integer(unit[7]) ? "simulated" : "");
+    }
+    markup(request->out, "</div>");
+}
+
+static void write_claims(Request *request)
+{
+    g_autoptr(Rows) claims =
+        sql_query(request->sql, "SELECT station, folder, kind, min(name), count(*) FROM claims "
+                                "GROUP BY station, folder, kind ORDER BY station, folder, kind LIMIT 200");
+    if (!claims->count)
+        return;
+    markup(request->out, "<h2>Claims</h2>");
+    page_table(request->out, "", "What|Held by");
+    for (size_t i = 0; i < claims->count; i++) {
+        const char *const *claim = rows_at(claims, i);
+        markup(request->out, "<tr><td>%s <b>%s</b>", claim[2], claim[3]);
+        if (sql_integer(claim[4]) > 1)
+            markup(request->out, " and %d more", (int)sql_integer(claim[4]) - 1);
+        markup(request->out, "<td>%s %s", claim[0], claim[1]);
+        if (request->visitor.role < ROLE_LEAD)
+            continue;
+        markup(request->out,
+               "<details><summary>Release</summary><form method=\"post\" action=\"/release\"><p>This does "
+               "not stop the run. Make sure that it can send no more commands.</p>");
+        layout_hidden(request, "holder", claim[0]);
+        layout_hidden(request, "folder", claim[1]);
+        layout_input(request, "Reason", "reason", "text", true);
+        markup(request->out, "<button class=\"danger\">Release all that this run holds</button></form></details>");
+    }
+    markup(request->out, "</table>");
+}
+
+void show_idle(Request *request)
+{
+    write_interrupted(request);
+    write_satellites(request);
+    write_claims(request);
+}
+
+void do_release(Request *request)
+{
+    const char *station = request_text(request, "holder"), *folder = request_text(request, "folder");
+    if (!*request_text(request, "reason")) {
+        layout_refuse(request, STATUS_BAD, "Give a reason.");
+        return;
+    }
+    g_autofree char *subject = g_strjoin(" ", station, folder, NULL);
+    sql_begin(request->sql);
+    sql_run(request->sql, "DELETE FROM claims WHERE station = $1 AND folder = $2", station, folder);
+    floor_log(request->floor, request->sql, request->visitor.name, "release claims", g_strstrip(subject),
+              request_text(request, "reason"));
+    if (layout_commit(request))
+        request_redirect(request, "/");
+}

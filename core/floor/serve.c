@@ -1,0 +1,97 @@
+#include "floor/serve.h"
+
+#include "control/relay.h"
+#include "floor/accounts.h"
+#include "floor/children.h"
+#include "floor/claim_service.h"
+#include "floor/copier.h"
+#include "floor/live_runs.h"
+#include "floor/routes.h"
+#include "floor/server.h"
+#include "input/exit_status.h"
+#include "launch/floor_claims.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define FIRST_PASSWORD_FILE FLOOR_FOLDER "/first-password"
+
+/* The password is printed only for a person, and not into a system's log. */
+static bool make_first_account(Floor *floor, Sql *sql, GError **error)
+{
+    g_autoptr(Rows) accounts = sql_query(sql, "SELECT name FROM accounts LIMIT 1");
+    if (!sql_check(sql, error))
+        return false;
+    if (accounts->count)
+        return credentials_reload(floor->credentials, sql, error);
+    g_autofree char *password = secret_new(MADE_PASSWORD_LENGTH);
+    g_autofree char *line = g_strconcat(password, "\n", NULL);
+    if (!g_file_set_contents_full(FIRST_PASSWORD_FILE, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error) ||
+        !account_save(floor, sql, "", FIRST_ACCOUNT, ROLE_NAMES[ROLE_LEAD], password, error))
+        return false;
+    if (isatty(STDOUT_FILENO))
+        printf("Sign in as " FIRST_ACCOUNT " with the password %s\n", password);
+    printf("The first password of the account " FIRST_ACCOUNT " is in %s/" FIRST_PASSWORD_FILE "\n", floor->folder);
+    return true;
+}
+
+Floor *serve_start(const char *folder, const FloorOptions *options, const char **address, GError **error)
+{
+    signal(SIGPIPE, SIG_IGN);
+    g_ptr_array_unref(child_arguments("run"));
+    Server *server = relay_claim(folder, error) >= 0 ? server_new(options, error) : NULL;
+    Floor *floor = server ? floor_open(folder, options, error) : NULL;
+    if (!floor)
+        return NULL;
+    floor->credentials = credentials_new();
+    floor->live = live_runs_new();
+    g_autoptr(Sql) sql = floor_borrow(floor);
+    if (!make_first_account(floor, sql, error))
+        return NULL;
+    floor->copier = copier_start(floor);
+    if (!claim_service_start(floor, error))
+        return NULL;
+    routes_start(floor);
+    server_start(server, floor);
+    *address = server_address(server);
+    return floor;
+}
+
+/* The threads may be waiting for a database, and hold nothing that must be saved. */
+static void stop(G_GNUC_UNUSED int signal_number)
+{
+    _exit(EXIT_CLEAN);
+}
+
+int serve(const char *folder, const FloorOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    const char *address;
+    signal(SIGINT, stop);
+    signal(SIGTERM, stop);
+    Floor *floor = serve_start(folder, options, &address, &error);
+    if (!floor)
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    printf("The floor is at %s\nCtrl-C stops the service. Runs go on.\n", address);
+    fflush(stdout);
+    event_base_dispatch(floor->base);
+    return print_error(EXIT_FAILED, "the service's event loop failed");
+}
+
+int serve_reset_password(const char *folder, const FloorOptions *options, const char *account)
+{
+    g_autoptr(GError) error = NULL;
+    Floor *floor = floor_open(folder, options, &error);
+    if (!floor)
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    floor->credentials = credentials_new();
+    g_autoptr(Sql) sql = floor_borrow(floor);
+    g_autofree char *password = secret_new(MADE_PASSWORD_LENGTH);
+    g_autofree char *by = g_strdup_printf("%s (system user)", g_get_user_name());
+    if (!account_save(floor, sql, by, account, NULL, password, &error))
+        return print_error(EXIT_REFUSED, "%s", error->message);
+    printf("The password of %s is now %s\n", account, password);
+    return EXIT_CLEAN;
+}

@@ -1,0 +1,259 @@
+"""`satrun serve` on one station, over HTTP."""
+import re
+import shutil
+import signal
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from floor_case import HOLD, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in
+from harness import read_csv, wait_until
+from harness.fleet import NOOP, SAFE, events
+
+FAILING = '''
+    step,action,command,parameter,method,value,timeout_s,requirement
+    level,check,,mode,between,10|20,0.3,REQ-1
+    '''
+
+
+class Access(FloorCase):
+    def setUp(self):
+        super().setUp()
+        self.serve()
+
+    def database(self):
+        return closing(sqlite3.connect(self.folder / '.satrun-floor/floor.db', isolation_level=None, timeout=60))
+
+    def test_each_role_is_refused_what_is_above_it(self):
+        visitors = [Visitor(self.service.address), self.account('vi', 'viewer'), self.account('op', 'operator')]
+        needs = {1: ['GET /', 'GET /live', 'GET /idle', 'GET /runs', 'GET /history', 'GET /log', 'GET /api/floor',
+                     'GET /api/runs', 'GET /runs/x', 'GET /runs/x/report.html', 'GET /runs/x/events'],
+                 2: ['GET /start', 'POST /start', 'POST /runs/x/resume'],
+                 3: ['GET /accounts', 'POST /accounts', 'POST /release', 'POST /runs/x/sign', 'POST /runs/x/learn',
+                     'POST /runs/x/disposition']}
+        for rank, visitor in enumerate(visitors):
+            for least, requests in needs.items():
+                for request in requests:
+                    with self.subTest(rank=rank, request=request):
+                        self.assertIn(visitor.ask(*request.split()).status,
+                                      (200, 400, 404) if rank >= least else (403,) if rank else (401,))
+
+    def test_sign_ins_end(self):
+        def expire(_):
+            with self.database() as database:
+                database.execute("UPDATE credentials SET expires = 1 WHERE account = 'ann'")
+        for end in (lambda ann: ann.post('/sign-out'), expire,
+                    lambda ann: ann.post('/account/password', password=PASSWORD, new='another password'),
+                    lambda _: self.lead.post('/accounts', name='ann', role='closed')):
+            ann = self.account('ann', 'operator')
+            ann.get('/')
+            end(ann)
+            wait_until(lambda: ann.get('/', None).status == 401, 'the sign-in to end')
+        ann.post('/sign-in', 403, name='ann', password=PASSWORD)
+        self.assertIn('keep one lead', self.lead.post('/accounts', 400, name='lead', role='viewer').text)
+        self.lead.post('/accounts', 400, name='bob', role='viewer', new='short')
+        self.lead.post('/accounts', 400, name=MARKUP, role='viewer', new=PASSWORD)
+
+    def test_wrong_passwords_are_limited_and_no_secret_is_stored(self):
+        ann = self.account('ann', 'viewer')
+        for _ in range(5):
+            ann.post('/sign-in', 403, name='ann', password='mistyped')
+        ann.post('/sign-in', 429, name='ann', password=PASSWORD)
+        self.service.first_lead()
+        with self.database() as database:
+            stored = '\n'.join(database.iterdump())
+        for secret in (PASSWORD, 'mistyped', ann.headers['Cookie'].split('=')[1]):
+            self.assertNotIn(secret, stored)
+        for file in self.folder.glob('.satrun-floor/f*'):
+            self.assertEqual(file.stat().st_mode & 0o077, 0, file)
+
+    def test_a_token_serves_a_script_until_it_is_revoked(self):
+        ann = self.account('ann', 'lead')
+        token = re.search(r'id="secret">(\w+)', ann.post('/account/token', 200, token=MARKUP, password=PASSWORD).text)[1]
+        script = Visitor(self.service.address, token)
+        self.assertEqual(script.runs(), [])
+        script.post('/accounts', 403, name='bob', role='lead', new=PASSWORD)
+        page = ann.get('/account')
+        self.assertNotIn('<img', page.text + ann.get('/log').text)
+        ann.post('/account/revoke', **dict(page.fields()))
+        script.get('/api/runs', 401)
+
+    def test_other_sites_and_large_requests_are_refused(self):
+        self.lead.ask('GET', '/', status=403, Host='floor.example')
+        self.lead.ask('POST', '/sign-out', status=403, Origin='http://127.0.0.1:1')
+        self.lead.ask('POST', '/sign-out', status=403, Origin=None)
+        self.lead.ask('POST', '/sign-in', status=413, **{'Content-Length': '70000'})
+        self.lead.ask('GET', '/runs?serial=%ff%00', status=400)
+        self.lead.get('/')
+
+    def test_the_log_only_grows_and_a_newer_database_is_refused(self):
+        self.service.kill()
+        with self.database() as database:
+            for statement in ('DELETE FROM log', "UPDATE log SET account = 'x'"):
+                self.assertRaisesRegex(sqlite3.IntegrityError, 'only grows', database.execute, statement)
+        reset = self.satrun('serve', '.', '--reset-password', 'lead', status=0).stdout.split()[-1]
+        self.service.start()
+        self.lead.get('/', 401)
+        self.lead.sign_in('lead', reset)
+        self.assertIn('already serves', self.satrun('serve', '.', '--listen', '0', status=2).stderr)
+        self.service.kill()
+        with self.database() as database:
+            database.execute("UPDATE counters SET value = 2 WHERE name = 'format'")
+        self.assertIn('has format 2', self.satrun('serve', '.', '--listen', '0', status=2).stderr)
+
+
+class Encryption(FloorCase):
+    def test_beyond_loopback_it_needs_tls(self):
+        self.assertIn('--certificate', self.satrun('serve', '.', '--listen', '0.0.0.0:0', status=2).stderr)
+        if not shutil.which('openssl'):
+            self.skipTest('needs openssl')
+        self.spawn('openssl', 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj',
+                   '/CN=floor', '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', 'key', '-out', 'crt').wait(0)
+        service = Service(self, self.folder, '--certificate', 'crt', '--key', 'key')
+        lead = service.first_lead(certificate=self.folder / 'crt')
+        self.assertRegex(lead.headers['Cookie'], '^__Host-')
+        self.assertRaises(ConnectionError, Visitor(service.address).get, '/')
+        self.add_satellite()
+        self.write_campaign(HOLD)
+        lead.start()
+        run = lead.wait_for_step('soak')
+        with closing(lead.send('GET', f'/runs/{run}/events')) as stream:
+            self.assertIn(b'welcome', stream.getresponse().readline())
+        lead.order(run, 'abort')
+        lead.get(f'/runs/{lead.wait_for_run("failed")["id"]}/report.html')
+
+
+class Runs(FloorCase):
+    def setUp(self):
+        super().setUp()
+        self.satellite = self.add_satellite(lag_s=0.05)
+        self.serve()
+
+    def test_a_run_outlives_the_service_and_is_resumed_after_a_kill(self):
+        self.write_campaign(HOLD)
+        ann, viewer = self.account('ann', 'operator'), self.account('vi', 'viewer')
+        ann.start()
+        ann.start(status=409)
+        self.assertIn('already commanding', ann.start('two', 409).text)
+        run = ann.wait_for_step('soak')
+        viewer.order(run, 'abort', 400)
+        self.service.process.send_signal(signal.SIGTERM)
+        self.service.process.wait(0)
+        self.service.start()
+        self.assertEqual(ann.wait_for_step('soak'), run)
+        ann.post(f'/runs/{run}/resume', 409)
+
+        kill_runs_in(self.folder)
+        ann.wait_for_run('interrupted')
+        self.assertIn('id="resume"', ann.get(f'/runs/{run}').text)
+        self.assertIn('waits for a resume', ann.get('/idle').text)
+        ann.post(f'/runs/{run}/resume')
+        ann.wait_for_step('soak')
+        with closing(viewer.send('GET', f'/runs/{run}/events')) as connection:
+            stream = connection.getresponse()
+            viewer.post('/sign-out')
+            self.assertIn(b'welcome', stream.read())
+        ann.order(run, 'abort')
+        ann.wait_for_run('failed')
+        self.assertEqual(self.satellite.command_ids(), [NOOP, SAFE])
+        self.assertEqual([one['name'] for one in events(self.folder / 'satrun-runs/one', 'order')], ['ann (account)'])
+        self.assertEqual(len(ann.runs()), 1)
+
+    def test_runs_from_the_command_line_are_found_and_searched(self):
+        self.write_campaign(FAILING, serials={'A': MARKUP})
+        self.run_procedure('campaign.yaml', 'procedure.csv', '--phase', MARKUP + '%', status=1)
+        run = self.lead.wait_for_run('failed')['id']
+        for query, count in (({'serial': MARKUP}, 1), ({'serial': '%'}, 0), ({'phase': '%'}, 1), ({'phase': '_'}, 0),
+                             ({'procedure': 'PROC'}, 1), ({'procedure': 'other'}, 0), ({'outcome': 'passed'}, 0)):
+            self.assertEqual(len(self.lead.runs(**query)), count, query)
+        for path in ('/idle', '/runs', f'/runs/{run}', '/history', '/history/unit', '/history/requirements',
+                     '/history/measurements'):
+            page = self.lead.get(path, serial=MARKUP).text
+            self.assertIn('&lt;img', page, path)
+            self.assertNotIn('<img', page, path)
+        self.assertIn('<figure', self.lead.get(f'/runs/{run}/plot', parameters='mode').text)
+
+    def test_no_file_outside_the_folder_is_read(self):
+        self.write_campaign('''
+            action,arguments,description
+            input,data,
+            note,,$data
+            ''')
+        with tempfile.TemporaryDirectory() as outside:
+            shutil.copy(self.folder / 'campaign.yaml', outside)
+            (self.folder / 'link').symlink_to(outside)
+            for number, name in enumerate((f'{outside}/campaign.yaml', f'../{Path(outside).name}/campaign.yaml',
+                                           'link/campaign.yaml', '.satrun-floor/first-password')):
+                self.lead.start(status=400, campaign=name)
+                self.lead.start(status=400, procedure=name)
+                self.assertIn('No such file', self.lead.start(number, 409, **{'input.data': f'file({name})'}).text)
+        self.lead.start('../up', 400)
+        self.lead.start(status=400, only='')
+        self.lead.start(**{'input.data': 'file(commands.csv)'})
+
+    def test_a_waiver_keeps_the_failure_and_a_signature_binds_the_digest(self):
+        self.write_campaign(FAILING)
+        folder = self.run_procedure('campaign.yaml', 'procedure.csv', status=1).folder
+        lead = self.account('kim', 'lead')
+        run = lead.wait_for_run('failed')
+        path, signature = f'/runs/{run["id"]}', {'digest': run['digest'], 'meaning': 'approved', 'password': PASSWORD}
+        waiver = {**dict(lead.get(path).fields()), 'decision': 'waived', 'reference': 'NCR-7', 'reason': MARKUP}
+        self.assertIn('disposition first', lead.post(path + '/sign', 409, **signature).text)
+        lead.post(path + '/disposition', 409, **{**waiver, 'reason': ' '})
+        lead.post(path + '/disposition', **waiver)
+        lead.post(path + '/sign', 403, **{**signature, 'password': 'mistyped'})
+        lead.post(path + '/sign', 409, **{**signature, 'digest': '0' * 64})
+        lead.post(path + '/sign', **signature)
+        lead.post(path + '/disposition', 409, **waiver)
+        self.assertEqual([(one['outcome'], one['signed']) for one in lead.runs()], [('failed', 'approved')])
+        for page in ((folder / 'report.html').read_text(), lead.get('/log').text):
+            for text in ('kim', 'NCR-7', 'approved', run['digest']):
+                self.assertIn(text, page)
+            self.assertNotIn('<img', page)
+        self.satrun('verify', folder, status=0)
+        self.satrun('history', '.', status=0)
+        self.assertEqual([row['status'] for row in read_csv(self.folder / 'satrun-history/requirements.csv')], ['waived'])
+
+        (folder / 'run.db').chmod(0o644)
+        with closing(sqlite3.connect(folder / 'run.db')) as record, record:
+            record.execute("UPDATE event_result SET verdict = 'pass'")
+        lead.post(path + '/sign', 409, **signature)
+        self.assertEqual(lead.wait_for_run('changed')['signed'], '')
+        self.assertIn('Void', lead.get(path).text)
+        lead.get(path + '/report.html', 409)
+
+    def test_a_lead_accepts_learnt_criteria(self):
+        self.write('commands.csv', f'command,command_id,timeout_s,parameter,method,value\nSAFE,{SAFE},1,,,\n')
+        self.write_campaign('action,command\nsend,SAFE\n')
+        self.lead.start(learn='on')
+        run = wait_until(lambda: [run for run in self.lead.live() if run.get('questions')], 'the question')[0]
+        self.lead.order(run['id'], 'answer', satellite='A', question=run['questions'][0]['question'], choice='later')
+        path = f'/runs/{self.lead.wait_for_run("passed")["id"]}/learn'
+        self.assertRegex(self.lead.get(path).text, 'mode eq 9')
+        self.lead.post(path, 200, accept='SAFE')
+        self.assertRegex((self.folder / 'commands.csv').read_text(), 'mode,eq,9')
+
+    def test_a_lock_of_the_floor_has_one_holder_among_runs(self):
+        other = self.add_satellite('B')
+        self.write_campaign('''
+            step,action,command,value,delay_s
+            take,lock,,chamber,
+            first,send,NOOP,,
+            soak,wait,,,3600
+            ,unlock,,chamber,
+            ''', floor=['chamber'])
+        first = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A')
+        self.satellite.wait_for_commands()
+        second = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'B')
+        second.wait_for_output('chamber is held by the run in ./run-1')
+        self.service.kill()
+        second.wait_for_output('does not answer')
+        first.send_signal(signal.SIGINT)
+        first.wait(1)
+        self.assertEqual(other.command_ids(), [])
+        self.assertIn('--no-claims', self.run_procedure('campaign.yaml', 'procedure.csv', '--only', 'A', status=2).stderr)
+        self.service.start()
+        other.wait_for_commands()
+        self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A', '--no-claims')
+        self.satellite.wait_for_commands(2)

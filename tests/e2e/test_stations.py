@@ -1,0 +1,137 @@
+"""Two stations on a real PostgreSQL, with each part killed, cut off or stalled in turn."""
+import re
+import signal
+import unittest
+from contextlib import closing
+
+from floor_case import HOLD, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in, processes_in
+from harness import PROGRAM, wait_until
+from harness.fleet import NOOP, SAFE, events
+from postgresql import Cable, PostgreSQL, find_programs
+
+SHORT = '''
+    step,action,command,parameter,method,value,requirement
+    ping,send,NOOP,,,,REQ-1
+    level,check,,mode,between,0|20,REQ-2
+    '''
+
+
+@unittest.skipUnless(find_programs(), 'needs PostgreSQL and libpq: packaging/bootstrap install build test')
+class Stations(FloorCase):
+    """Each station has a front end of its own, on which the satellite has the same serial."""
+
+    def setUp(self):
+        super().setUp()
+        self.database = PostgreSQL()
+        self.addCleanup(self.database.close)
+        self.satellites, self.cables, self.services, self.people = {}, {}, {}, {}
+        for name in ('east', 'west'):
+            self.links = {}
+            self.satellites[name] = self.add_satellite(lag_s=0.05)
+            self.write_campaign(HOLD, name)
+            self.write(f'{name}/short.csv', SHORT)
+            self.cables[name] = Cable(self.database)
+            self.addCleanup(self.cables[name].close)
+            self.services[name] = Service(self, self.folder / name, '--database', self.cables[name].address,
+                                          '--station', name)
+        self.services['east'].first_lead().post('/accounts', name='kim', role='lead', new=PASSWORD)
+        self.east, self.west = (Visitor(service.address).sign_in('kim') for service in self.services.values())
+        self.wait_until_fresh()
+
+    def wait_until_fresh(self):
+        for person in (self.east, self.west):
+            wait_until(lambda: [one['stale_s'] for one in person.get('/api/floor').json()['stations']] == [0, 0]
+                       and person.get('/runs', None).status == 200, 'both stations')
+
+    def run_at(self, station, procedure, *options):
+        return self.start('run', 'campaign.yaml', procedure, *options, cwd=self.folder / station)
+
+    def test_one_station_starts_steers_and_signs_a_run_of_the_other(self):
+        self.assertIn('short.csv', self.west.get('/start', station='east').text)
+        self.west.start(station='east', phase=MARKUP)
+        run = self.west.wait_for_step('soak')
+        with closing(self.west.send('GET', f'/runs/{run}/events')) as connection:
+            stream = connection.getresponse()
+            wait_until(lambda: b'"snapshot"' in stream.readline(), 'the snapshot')
+            self.assertRegex(self.run_at('west', 'short.csv').wait(2).stderr, 'SN-A is held .* on the station east')
+            self.west.order(run, 'abort')
+            wait_until(lambda: b'"stopped"' in stream.readline(), 'the end')
+        digest = self.west.wait_for_run('failed')['digest']
+        self.west.post(f'/runs/{run}/sign', digest=digest, meaning='rejected', password=PASSWORD)
+        self.assertIn('rejected', self.west.get(f'/runs/{run}/report.html').text)
+        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
+        self.assertEqual(self.satellites['west'].command_ids(), [])
+
+        self.run_at('west', 'short.csv').wait(0)
+        self.east.wait_for_run('passed', serial='sn-a')
+        for path in ('/idle', '/history', '/history/unit', '/history/requirements', '/history/measurements'):
+            self.assertIn('SN-A', self.east.get(path, **{'serial': 'SN-A'} if 'unit' in path else {}).text, path)
+        self.assertIn('<figure', self.east.get('/history/measurements', text='mode').text)
+        self.assertIn('&lt;img', self.east.get('/log').text)
+        for statement in ('DELETE FROM log', 'TRUNCATE log'):
+            self.assertIn('only grows', self.database.query(statement).stderr)
+        (self.folder / 'third').mkdir()
+        self.assertIn('already the station', self.satrun('serve', 'third', '--listen', '0', '--station', 'east',
+                                                         '--database', self.database.address, status=2).stderr)
+
+    def test_a_claim_outlasts_its_station_and_its_run(self):
+        self.east.start()
+        run = self.west.wait_for_step('soak')
+        self.services['east'].kill()
+        kill_runs_in(self.folder)
+        wait_until(lambda: 'The station east has not answered' in self.west.get('/live').text, 'the notice')
+        self.west.order(run, 'abort', 503)
+        self.west.post(f'/runs/{run}/resume', 503)
+        self.run_at('west', 'short.csv').wait(2)
+        self.services['east'].start()
+        self.west.wait_for_run('interrupted')
+        self.run_at('west', 'short.csv').wait(2)
+        self.west.post('/release', holder='east', folder='./satrun-runs/one', reason='It has moved')
+        holder = self.run_at('west', 'procedure.csv')
+        self.satellites['west'].wait_for_commands()
+        self.wait_until_fresh()
+        self.assertIn('on the station west', self.west.post(f'/runs/{run}/resume', 409).text)
+        holder.send_signal(signal.SIGINT)
+        holder.wait(1)
+        self.west.post(f'/runs/{run}/resume', cleanup='yes')
+        self.satellites['east'].wait_for_commands(2)
+        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
+
+    def test_runs_go_on_through_each_outage_and_are_copied_once(self):
+        cable = self.cables['east']
+        outages = {'cut': (lambda: setattr(cable, 'state', 'cut'), lambda: setattr(cable, 'state', 'whole')),
+                   'stalled': (lambda: setattr(cable, 'state', 'stalled'), lambda: setattr(cable, 'state', 'whole')),
+                   'crashed': (self.database.crash, self.database.start)}
+        for name, (begin, end) in outages.items():
+            self.east.start(name, phase=name)
+            run = self.east.wait_for_step('soak')
+            begin()
+            wait_until(lambda: 'The database has not answered' in self.east.get('/').text, 'the notice')
+            wait_until(lambda: 'stale' in self.west.get('/live').text, "the other station's notice")
+            self.east.order(run, 'abort')
+            wait_until(lambda: not list(processes_in(self.folder)), 'the run to end')
+            self.assertIn('--no-claims', self.run_at('east', 'short.csv').wait(2).stderr)
+            end()
+            self.west.wait_for_run('failed', phase=name)
+            self.wait_until_fresh()
+        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE] * 3)
+        self.assertEqual(self.database.query('SELECT count(*), sum(runs) FROM standings').stdout, '3|3\n')
+        self.run_at('west', 'short.csv').wait(0)
+
+    def test_an_order_that_was_held_up_is_dropped(self):
+        self.east.start()
+        run = self.west.wait_for_step('soak')
+        self.cables['east'].state = 'stalled'
+        self.west.order(run, 'abort', 503)
+        wait_until(lambda: self.east.get('/api/floor').json()['database_stale_s'] > 6, 'the order to be late')
+        self.cables['east'].state = 'whole'
+        self.wait_until_fresh()
+        self.west.order(run, 'pause')
+        orders = wait_until(lambda: events(self.folder / 'east/satrun-runs/one', 'order'), 'the order')
+        self.assertEqual([one['status'] for one in orders], ['pause'])
+
+
+class PlainProgram(FloorCase):
+    def test_it_needs_no_libpq(self):
+        libraries = self.spawn('ldd', PROGRAM).wait(0).stdout
+        self.assertEqual(re.findall(r'libpq|libsqlite3(?=\S* =>)', libraries), ['libsqlite3'])
