@@ -18,9 +18,13 @@ BuildRequires:  make
 BuildRequires:  pkgconfig
 BuildRequires:  pkgconfig(glib-2.0) >= 2.68
 BuildRequires:  pkgconfig(jansson)
+BuildRequires:  pkgconfig(libcrypt)
 BuildRequires:  pkgconfig(libcrypto) >= 3.0
 BuildRequires:  pkgconfig(libevent)
+BuildRequires:  pkgconfig(libevent_openssl)
 BuildRequires:  pkgconfig(libpcap)
+BuildRequires:  pkgconfig(libpq)
+BuildRequires:  pkgconfig(libssl) >= 3.0
 BuildRequires:  pkgconfig(libxml-2.0)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(lua) >= 5.4
@@ -52,6 +56,15 @@ Headers, a CMake package, a pkg-config file and the templates of
 "satrun plugin new", for writing adapters, layers, rules, conversions and
 transforms.
 
+%package floor
+Summary:        The satrun test floor as a service, on one station or many
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires(post): systemd
+Requires(preun): systemd
+
+%description floor
+The systemd unit and user for "satrun serve", and its module for PostgreSQL.
+
 %prep
 %setup -q
 
@@ -73,11 +86,19 @@ test "$("$satrun" --version)" = "satrun %{version}"
 grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
 "$satrun" check configs/demo/campaign.yaml procedures/demo.csv
 
+%post floor
+systemd-sysusers satrun-floor.conf
+if [ -d /run/systemd/system ]; then systemctl daemon-reload; fi
+
+%preun floor
+if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now satrun-floor.service; fi
+
 %files -f satrun.lang
 %license LICENSE
 %doc %{_datadir}/doc/satrun/
 %{_bindir}/satrun
-%{_libdir}/satrun/
+%dir %{_libdir}/satrun
+%{_libdir}/satrun/plugins/
 %dir %{_datadir}/satrun
 %{_datadir}/satrun/configs/
 %{_datadir}/satrun/procedures/
@@ -92,6 +113,11 @@ grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
 %dir %{_datadir}/cmake
 %{_datadir}/cmake/satrun/
 %{_datadir}/satrun/templates/
+
+%files floor
+%{_libdir}/satrun/postgresql.so
+%{_prefix}/lib/systemd/system/satrun-floor.service
+%{_prefix}/lib/sysusers.d/satrun-floor.conf
 
 %changelog
 * Fri Jan 01 2027 satrun maintainers - 0.1.0-1

@@ -39,6 +39,15 @@ class Installed(Case):
         self.assertRegex(self.tool(program, 'plugin', 'list'), rf'acme 0.1.0 \({re.escape(str(prefix))}/')
         self.tool(program, 'plugin', 'test', 'acme')
 
+    def assert_has_the_floor(self, prefix):
+        self.assertIn('KillMode=process', (prefix / 'lib/systemd/system/satrun-floor.service').read_text())
+        self.assertTrue((prefix / 'lib/sysusers.d/satrun-floor.conf').exists())
+        self.assertIn('the database failed', self.serve_without_database(prefix))
+
+    def serve_without_database(self, prefix):
+        return self.spawn(prefix / 'bin/satrun', 'serve', '.', '--listen', '0', '--database',
+                          f'postgresql:///floor?host={self.folder}').wait(2).stderr
+
     def skip_without(self, *programs):
         for program in programs:
             if not shutil.which(program):
@@ -63,6 +72,10 @@ class Installed(Case):
         self.assertIn('satrun-devel', self.spawn(root / 'usr/bin/satrun', 'plugin', 'new', 'rule', 'a').wait(2).stderr)
         self.tool('rpm', '--install', '--nodeps', '--noscripts', *place, devel)
         self.assert_takes_a_plugin(root / 'usr')
+        self.assertNotIn('libpq', self.tool(*rpm, '-qp', '--requires', main))
+        self.assertIn('needs the package satrun-floor', self.serve_without_database(root / 'usr'))
+        self.tool('rpm', '--install', '--nodeps', '--noscripts', *place, *self.folder.glob('satrun-floor-[0-9]*.rpm'))
+        self.assert_has_the_floor(root / 'usr')
 
         self.tool(*rpm, '--install', '--nodeps', '--define', f'_topdir {self.folder}/sources', source)
         with tarfile.open(next(self.folder.glob('sources/SOURCES/*.tar.gz'))) as sources:
@@ -81,18 +94,23 @@ class Installed(Case):
         self.tool('cmake', '--install', build, '--prefix', 'first')
         prefix = (self.folder / 'first').rename(self.folder / 'moved here')
         debian = shutil.which('dpkg-shlibdeps') and Path('/etc/debian_version').exists()
-        deb = debian and self.tool(clone / 'packaging/build-deb', 'some debs', build).strip()
+        debs = debian and self.tool(clone / 'packaging/build-deb', 'some debs', build).splitlines()
         shutil.rmtree(clone)
         shutil.rmtree(build)
 
         self.assert_runs(prefix)
         self.assert_takes_a_plugin(prefix)
         with self.subTest('.deb'):
-            if not deb:
+            if not debs:
                 self.skipTest('a .deb needs Debian and dpkg-dev')
+            deb, floor = sorted(debs, key=lambda path: 'satrun-floor_' in path)
             fields = self.tool('dpkg-deb', '--field', deb, 'Depends', 'Provides')
             for name in ('libcsv3', 'liblua5.4', 'satrun-plugin-abi-1'):
                 self.assertIn(name, fields)
             self.tool('dpkg-deb', '--extract', deb, 'root')
             self.assert_runs(self.folder / 'root/usr')
             self.assert_takes_a_plugin(self.folder / 'root/usr')
+            self.assertNotIn('libpq', fields)
+            self.assertIn('libpq', self.tool('dpkg-deb', '--field', floor, 'Depends'))
+            self.tool('dpkg-deb', '--extract', floor, 'root')
+            self.assert_has_the_floor(self.folder / 'root/usr')
