@@ -25,7 +25,8 @@ FILL = '''
         FROM units, n WHERE outcome = 'failed' AND i < 5;
     INSERT INTO measurements SELECT id, i, 'A', 5 + random() % 1000 / 1e3, 3, 7, i FROM runs CROSS JOIN n
         WHERE i < {series} AND n.rowid <= {series};
-    INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', random() % 100, 0, 1e18 FROM n WHERE i < {series};
+    INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', random() % 100, 0, 1e18 FROM n
+        WHERE i < {series};
     INSERT INTO standings SELECT serial, procedure, phase, count(*), min(started), outcome, outcome, run, 1 FROM units
         GROUP BY serial, procedure, phase;
     INSERT INTO satellites SELECT serial, 'A', run, max(started) FROM units GROUP BY serial;

@@ -29,8 +29,8 @@ class PostgreSQL:
             nobody = pwd.getpwnam('nobody')
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
             self._options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
-        subprocess.run([self._programs / 'initdb', '-D', 'data', '-U', 'floor', '-A', 'trust', '-E', 'UTF8', '--no-sync',
-                        '--no-locale'], check=True, **self._options)
+        subprocess.run([self._programs / 'initdb', '-D', 'data', '-U', 'floor', '-A', 'trust', '-E', 'UTF8',
+                        '--no-sync', '--no-locale'], check=True, **self._options)
         self.address = f'postgresql://floor@/postgres?host={self.folder}'
         self.start()
 
@@ -40,7 +40,8 @@ class PostgreSQL:
         wait_until(lambda: self.query('SELECT 1').returncode == 0, 'PostgreSQL')
 
     def query(self, statement):
-        return subprocess.run([self._programs / 'psql', '-XAtc', statement, self.address], capture_output=True, text=True)
+        return subprocess.run([self._programs / 'psql', '-XAtc', statement, self.address], capture_output=True,
+                              text=True)
 
     def crash(self):
         """SIGQUIT ends all its processes at once, with nothing saved."""

@@ -70,7 +70,8 @@ class Access(FloorCase):
 
     def test_a_token_serves_a_script_until_it_is_revoked(self):
         ann = self.account('ann', 'lead')
-        token = re.search(r'id="secret">(\w+)', ann.post('/account/token', 200, token=MARKUP, password=PASSWORD).text)[1]
+        made = ann.post('/account/token', 200, token=MARKUP, password=PASSWORD)
+        token = re.search(r'id="secret">(\w+)', made.text)[1]
         script = Visitor(self.service.address, token)
         self.assertEqual(script.runs(), [])
         script.post('/accounts', 403, name='bob', role='lead', new=PASSWORD)
@@ -213,7 +214,8 @@ class Runs(FloorCase):
             self.assertNotIn('<img', page)
         self.satrun('verify', folder, status=0)
         self.satrun('history', '.', status=0)
-        self.assertEqual([row['status'] for row in read_csv(self.folder / 'satrun-history/requirements.csv')], ['waived'])
+        requirements = read_csv(self.folder / 'satrun-history/requirements.csv')
+        self.assertEqual([row['status'] for row in requirements], ['waived'])
 
         (folder / 'run.db').chmod(0o644)
         with closing(sqlite3.connect(folder / 'run.db')) as record, record:
@@ -252,7 +254,8 @@ class Runs(FloorCase):
         first.send_signal(signal.SIGINT)
         first.wait(1)
         self.assertEqual(other.command_ids(), [])
-        self.assertIn('--no-claims', self.run_procedure('campaign.yaml', 'procedure.csv', '--only', 'A', status=2).stderr)
+        refused = self.run_procedure('campaign.yaml', 'procedure.csv', '--only', 'A', status=2)
+        self.assertIn('--no-claims', refused.stderr)
         self.service.start()
         other.wait_for_commands()
         self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A', '--no-claims')
