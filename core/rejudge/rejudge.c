@@ -19,6 +19,8 @@ typedef struct {
     const WorkerLifetime *lifetime;
     Replay *replay;
     CommandCheck *command_check;
+    const Program *program;
+    bool last_step_is_clean, stop_is_lifted;
 } RejudgedSatellite;
 
 /* A capture file that is being played. */
@@ -45,11 +47,34 @@ static void append(Driver *driver, const Event *event)
         record_commit(driver->setup->writer, &driver->error);
 }
 
+/* Whether a stop at this row leaves out nothing: no row, no delay, and nothing that a hurried cleanup passes over. */
+static bool is_last_step(const Program *program, int64_t row)
+{
+    const Instruction *rows = program->rows;
+    if (row < 1 || row + 1 != rows[1].cleanup || !instruction_is_judged(&rows[row]) || rows[row].delay ||
+        rows[row].computed_delay)
+        return false;
+    for (int i = rows[1].cleanup + 1; i < rows[1].last; i++)
+        if (rows[i].action != ACTION_SEND && rows[i].action != ACTION_CHECK && rows[i].action != ACTION_WAIT)
+            return false;
+    return true;
+}
+
 /* The new record has the satellites in the order of its own campaign. */
 static void emit(void *context, const Event *event)
 {
-    const RejudgedSatellite *rejudged = context;
+    RejudgedSatellite *rejudged = context;
+    if (event->kind == EVENT_RESULT && rejudged->program && is_last_step(rejudged->program, event->result.step.row))
+        rejudged->last_step_is_clean = verdict_is_clean(event->result.verdict);
+    if (event->kind == EVENT_STOPPED) {
+        rejudged->stop_is_lifted = rejudged->last_step_is_clean && !event->stopped.all &&
+                                   reason_cause(event->stopped.reason) == CAUSE_STEP_ENDED;
+        if (rejudged->stop_is_lifted)
+            return;
+    }
     Event own = *event;
+    if (own.kind == EVENT_FINISHED && own.finished.ending == ENDING_STOPPED && rejudged->stop_is_lifted)
+        own.finished.ending = ENDING_COMPLETE;
     own.satellite = (int)rejudged->satellite->index;
     if (event_is_recorded(own.kind))
         append(rejudged->driver, &own);
@@ -127,6 +152,7 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         end_worker_lifetime(rejudged);
         rejudged->open = open;
         rejudged->lifetime = lifetime;
+        rejudged->program = plan_program(plan);
         rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
         rejudged->replay = replay_new(
             &(ReplaySetup){lifetime, open->player, plan, rejudged->command_check, setup->record, setup->schedule->parts,

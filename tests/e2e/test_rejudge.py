@@ -204,6 +204,16 @@ class Corrected(Recorded):
         self.assertIn('A, step s SAFE: fail -> pass', again.stdout)
         self.assert_same(run)
 
+    def test_a_stop_counts_only_if_it_left_something_out(self):
+        for rest, status in (',,\n', 0), (',,\n,cleanup\n,check,,mode,lt,5\n', 0), (',9,\n', 1),
+                             (',,\n,wait,,,,,,,9\n', 1):
+            with self.subTest(rest):
+                run = self.record('s,check,,mode,eq,77,,0.3' + rest).wait(1)
+                self.correct('procedure.csv', 'eq,77', 'ne,77')
+                again = self.rejudge(run, '--procedure', 'procedure.csv', status=status)
+                self.assertEqual(set(again.verdicts()), {'pass'})
+                self.assertEqual('Cut short' in again.stdout, status == 1)
+
     def test_evidence_ends_at_the_next_command(self):
         self.correct('commands.csv', 'DEAD,', '*,,,,count,inc,1,\nDEAD,')
         self.sat.on(SAFE, lambda _: (self.sat.put(HOUSEKEEPING, 1, b'\x09'), self.sat.add(HOUSEKEEPING, 0)))
@@ -267,6 +277,7 @@ class Damaged(Recorded):
                           ',,NOOP,,,,,,,\n'
                           ',check,,mode,eq,3,never,0.5,,\n').wait(0)
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute('PRAGMA journal_mode = WAL')
             record.execute('UPDATE seal SET digest = ?', ('-' * 64,))  # as in a run that was killed
         path = run.folder / 'traffic' / 'A.pcap'
         self.spawn('zstd', '-d', '--rm', path.with_name('A-000001.pcap.zst'), '-o', path).wait(0)
