@@ -32,7 +32,8 @@ static void open_part(PacketCursor *cursor, GError **error)
 {
     const CapturePart *part = part_at(cursor, cursor->next_part);
     cursor->in_gap |= part->number != (cursor->next_part++ ? part[-1].number + 1 : 1);
-    cursor->reader = capture_open(part->path, error);
+    cursor->reader =
+        record_check_traffic_file(cursor->record, part->path, error) ? capture_open(part->path, error) : NULL;
 }
 
 static bool read_packet(PacketCursor *cursor)
@@ -44,7 +45,8 @@ static bool read_packet(PacketCursor *cursor)
         if (cursor->reader && capture_next_packet(cursor->reader, &cursor->packet, &error))
             return true;
         bool is_last = cursor->next_part == cursor->parts->len;
-        if (error && !(is_last && cursor->may_be_cut && (!cursor->reader || capture_is_cut_short(cursor->reader)))) {
+        if (error &&
+            !(is_last && !record_digest(cursor->record) && (!cursor->reader || capture_is_cut_short(cursor->reader)))) {
             g_ptr_array_add(cursor->notes, g_strdup(error->message));
             cursor->in_gap = true;
         }

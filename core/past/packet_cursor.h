@@ -2,12 +2,13 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "record/reader.h"
 
 typedef struct {
     const GArray *parts; /* CapturePart */
     Nanos from, to;
-    GPtrArray *notes; /* gets a text for each part that is damaged */
-    bool may_be_cut;  /* the last part may end in the middle of a write */
+    GPtrArray *notes; /* gets a text for each part that is damaged or has changed */
+    Record *record;   /* unless it is sealed, the last part may end in the middle of a write */
 
     CapturedPacket packet;
     bool lacks_some; /* packets within the times were deleted or lost */

@@ -273,10 +273,9 @@ static bool open_source(Past *past, const StoredCaptureFile *capture, Source *so
                                     ? "An older satrun wrote this traffic, so only 'satrun decode' reads it."
                                     : "Some traffic files are not in the folder."));
     if (parts)
-        *source = (Source){
-            {parts, past->query->from, past->query->to, past->notes, .may_be_cut = !record_digest(past->run->record)},
-            wanted,
-            ++past->stretches};
+        *source = (Source){{parts, past->query->from, past->query->to, past->notes, .record = past->run->record},
+                           wanted,
+                           ++past->stretches};
     return parts;
 }
 

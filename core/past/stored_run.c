@@ -111,7 +111,8 @@ const Campaign *stored_run_campaign(StoredRun *run, size_t index, char **only, G
     Input *input = input_new();
     g_ptr_array_add(run->inputs, input);
     for (size_t i = 0; i < sitting->input_count; i++)
-        if (!record_supply(run->record, &sitting->inputs[i], input, error))
+        if (!record_check_input(run->record, &sitting->inputs[i], error) ||
+            !record_supply(run->record, &sitting->inputs[i], input, error))
             return NULL;
     /* Only plugins that were named by a relative path need the folder. */
     g_autofree char *home = g_get_current_dir();

@@ -21,6 +21,7 @@ struct Record {
     sqlite3 *database;
     Digest digest;
     size_t missing_files;
+    GHashTable *traffic_hashes; /* once they are needed */
     LoadedFacts facts;
     int64_t format, last_sequence;
     GPtrArray *tail; /* the events after `last_sequence`, from the journal */
@@ -76,6 +77,25 @@ bool record_check_seal(Record *record, GError **error)
     return seal_check(record->database, record->folder, &record->digest, &record->missing_files, error);
 }
 
+bool record_check_traffic_file(Record *record, const char *path, GError **error)
+{
+    if (!record_digest(record))
+        return true;
+    if (!record->traffic_hashes)
+        record->traffic_hashes = seal_traffic_hashes(record->database, error);
+    g_autofree char *name = g_path_get_basename(path);
+    return record->traffic_hashes && seal_check_file(record->traffic_hashes, record->folder, name, error);
+}
+
+bool record_check_input(Record *record, const RecordedInput *input, GError **error)
+{
+    g_autoptr(GBytes) bytes = record_input(record, input, error);
+    g_autofree char *hash = bytes ? record_hash((Bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)}) : NULL;
+    return hash &&
+           (g_str_equal(hash, input->sha256) ||
+            fail(error, "the run in %s has changed: its copy of %s is not as it was", record->folder, input->path));
+}
+
 static Record *open_record(const char *folder, bool checked, GError **error)
 {
     g_autoptr(Record) record = g_new0(Record, 1);
@@ -125,6 +145,7 @@ void record_free(Record *record)
     g_clear_pointer(&record->pick, event_selector_free);
     sqlite3_close(record->database);
     g_ptr_array_unref(record->tail);
+    g_clear_pointer(&record->traffic_hashes, g_hash_table_unref);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
     g_free(record->folder);
     g_free(record);

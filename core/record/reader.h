@@ -16,6 +16,9 @@ Record *record_open(const char *folder, GError **error);
 Record *record_open_unchecked(const char *folder, GError **error);
 /* False, saying what, if the record or its traffic has changed since it was sealed. */
 bool record_check_seal(Record *record, GError **error);
+/* For those who read little of a large run. A traffic file of a run that is not sealed always passes. */
+bool record_check_traffic_file(Record *record, const char *path, GError **error);
+bool record_check_input(Record *record, const RecordedInput *input, GError **error);
 void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 

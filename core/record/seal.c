@@ -148,15 +148,19 @@ static bool list_traffic(sqlite3 *database, const char *folder, GError **error)
     return database_run(database, "COMMIT", error);
 }
 
+static bool read_due(sqlite3 *database, int64_t *due, GError **error)
+{
+    return database_number(database,
+                           "SELECT (SELECT max(sequence) FROM event_run_ended) >"
+                           " (SELECT coalesce(max(sequence), 0) FROM event_run_resumed)"
+                           " AND (SELECT digest FROM seal) = '" OPEN "'",
+                           due, error);
+}
+
 bool seal_close(sqlite3 *database, const char *folder, GError **error)
 {
     int64_t due = 0;
-    if (database_has(database, "seal", "digest") &&
-        !database_number(database,
-                         "SELECT (SELECT max(sequence) FROM event_run_ended) >"
-                         " (SELECT coalesce(max(sequence), 0) FROM event_run_resumed)"
-                         " AND (SELECT digest FROM seal) = '" OPEN "'",
-                         &due, error))
+    if (database_has(database, "seal", "digest") && !read_due(database, &due, error))
         return false;
     if (!due)
         return true;
@@ -168,9 +172,21 @@ bool seal_close(sqlite3 *database, const char *folder, GError **error)
     return database_run(database, update, error);
 }
 
-static bool fail_changed(const char *folder, const char *what, const char *how, GError **error)
+static bool fail_changed(const char *folder, const char *file, GError **error)
 {
-    return fail(error, "the run in %s has changed since it was sealed: %s %s", folder, what, how);
+    return fail(error, "the run in %s has changed since it was sealed: %s is not as it was", folder, file);
+}
+
+/* A writer leaves WAL mode only after sealing, so one that was killed in between is still in it. */
+static bool was_opened_again(sqlite3 *database)
+{
+    enum { MODE_OFFSET = 18, MODE_WAL = 2 };
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    uint8_t mode = MODE_WAL;
+    int64_t due = 0;
+    return file->pMethods->xRead(file, &mode, 1, MODE_OFFSET) == SQLITE_OK && mode != MODE_WAL &&
+           read_due(database, &due, NULL) && due;
 }
 
 bool seal_read(sqlite3 *database, const char *folder, Digest *digest, GError **error)
@@ -178,7 +194,7 @@ bool seal_read(sqlite3 *database, const char *folder, Digest *digest, GError **e
     *digest = (Digest){0};
     /* These came together with the seal. */
     if (!database_has(database, "seal", "digest") && !database_has(database, "run", "phase") &&
-        !database_has(database, "traffic_files", "file"))
+        !database_has(database, "traffic_files", "file") && !database_has(database, "earlier_seals", "digest"))
         return true;
     g_autoptr(sqlite3_stmt) query = database_prepare(database, "SELECT digest, count(*) FROM seal", NULL);
     int status = query ? sqlite3_step(query) : SQLITE_DONE;
@@ -186,35 +202,48 @@ bool seal_read(sqlite3 *database, const char *folder, Digest *digest, GError **e
         return database_fail(database, error);
     const char *text =
         status == SQLITE_ROW && sqlite3_column_int(query, 1) == 1 ? (const char *)sqlite3_column_text(query, 0) : NULL;
-    if (g_strcmp0(text, OPEN) == 0)
+    if (g_strcmp0(text, OPEN) == 0 && !was_opened_again(database))
         return true;
     if (!text || strlen(text) != DIGEST_LENGTH || strspn(text, "0123456789abcdef") != DIGEST_LENGTH)
-        return fail_changed(folder, RECORD_FILE, "has lost its seal", error);
+        return fail(error, "the run in %s has changed since it was sealed: %s has lost its seal", folder, RECORD_FILE);
     g_strlcpy(digest->text, text, sizeof digest->text);
     return true;
 }
 
-static bool check_traffic(sqlite3 *database, const char *folder, size_t *missing, GError **error)
+GHashTable *seal_traffic_hashes(sqlite3 *database, GError **error)
 {
-    g_autoptr(GHashTable) names = traffic_names(folder);
     g_autoptr(sqlite3_stmt) query = database_prepare(database, "SELECT file, sha256 FROM traffic_files", error);
     if (!query)
+        return NULL;
+    GHashTable *hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    while (sqlite3_step(query) == SQLITE_ROW && sqlite3_column_text(query, 0))
+        g_hash_table_insert(hashes, g_strdup((const char *)sqlite3_column_text(query, 0)),
+                            g_strdup((const char *)sqlite3_column_text(query, 1)));
+    return hashes;
+}
+
+bool seal_check_file(GHashTable *hashes, const char *folder, const char *name, GError **error)
+{
+    const char *sealed = g_hash_table_lookup(hashes, name);
+    if (!sealed)
+        return fail(error, "the run in %s has changed since it was sealed: %s was added to its traffic", folder, name);
+    g_autofree char *path = g_build_filename(folder, TRAFFIC_FOLDER, name, NULL);
+    Digest digest;
+    return hash_file(path, &digest, error) && (g_str_equal(digest.text, sealed) || fail_changed(folder, path, error));
+}
+
+static bool check_traffic(sqlite3 *database, const char *folder, size_t *missing, GError **error)
+{
+    g_autoptr(GHashTable) hashes = seal_traffic_hashes(database, error);
+    if (!hashes)
         return false;
-    while (sqlite3_step(query) == SQLITE_ROW) {
-        const char *name = (const char *)sqlite3_column_text(query, 0);
-        if (!name || !g_hash_table_remove(names, name)) {
-            ++*missing;
-            continue;
-        }
-        g_autofree char *path = g_build_filename(folder, TRAFFIC_FOLDER, name, NULL);
-        Digest digest;
-        if (!hash_file(path, &digest, error))
+    g_autoptr(GHashTable) names = traffic_names(folder);
+    g_autoptr(GList) present = g_hash_table_get_keys(names);
+    for (const GList *name = present; name; name = name->next)
+        if (!seal_check_file(hashes, folder, name->data, error))
             return false;
-        if (g_strcmp0(digest.text, (const char *)sqlite3_column_text(query, 1)) != 0)
-            return fail_changed(folder, path, "is not as it was", error);
-    }
-    g_autoptr(GList) added = g_hash_table_get_keys(names);
-    return !added || fail_changed(folder, added->data, "was added to its traffic", error);
+    *missing = g_hash_table_size(hashes) - g_hash_table_size(names);
+    return true;
 }
 
 static bool check(sqlite3 *database, const char *folder, Digest *digest, size_t *missing, GError **error)
@@ -222,10 +251,9 @@ static bool check(sqlite3 *database, const char *folder, Digest *digest, size_t 
     Digest found;
     if (!seal_read(database, folder, digest, error))
         return false;
-    return !*digest->text ||
-           (hash_database(database, &found, error) &&
-            (g_str_equal(found.text, digest->text) || fail_changed(folder, RECORD_FILE, "is not as it was", error)) &&
-            check_traffic(database, folder, missing, error));
+    return !*digest->text || (hash_database(database, &found, error) &&
+                              (g_str_equal(found.text, digest->text) || fail_changed(folder, RECORD_FILE, error)) &&
+                              check_traffic(database, folder, missing, error));
 }
 
 bool seal_check(sqlite3 *database, const char *folder, Digest *digest, size_t *missing, GError **error)

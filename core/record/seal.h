@@ -22,3 +22,8 @@ bool seal_read(sqlite3 *database, const char *folder, Digest *digest, GError **e
 /* The same, and false too if the record or a traffic file has changed. Traffic files that are not there only add to
  * `missing`, which may be NULL: the record alone is enough for the reports. */
 bool seal_check(sqlite3 *database, const char *folder, Digest *digest, size_t *missing, GError **error);
+
+/* The hash that each traffic file was sealed with, by its name. */
+GHashTable *seal_traffic_hashes(sqlite3 *database, GError **error);
+/* Checks one traffic file against those. */
+bool seal_check_file(GHashTable *hashes, const char *folder, const char *name, GError **error);

@@ -1,24 +1,21 @@
 #include "report/compare.h"
 
+#include "report/compare_moves.h"
 #include "report/compare_texts.h"
 #include "report/concerns.h"
 #include "report/format.h"
-#include "report/measure.h"
 
 #include <math.h>
 #include <string.h>
 
-/* How many times the spread over a step's rounds a value must move. */
-#define DEVIATIONS 5
-
-enum { NO_RESULT = -1 };
+enum { NO_RESULT = -1, MOST_DOUBTFUL = 20 };
 
 typedef struct {
     const RunSummary *before, *after;
     int *earlier; /* for each satellite of `after`, its index in `before` or NO_SATELLITE */
     double threshold;
     GHashTable *old_texts, *new_texts;
-    GString *verdicts, *moves, *texts;
+    GString *verdicts, *moves, *doubtful, *texts;
     int64_t results, measures, changed, moved, set_aside, texts_compared, texts_changed;
     bool worse;
 } Comparison;
@@ -58,7 +55,20 @@ static GPtrArray *step_keys(const RunSummary *summary)
     return keys;
 }
 
-/* The gravest verdict of the step on each satellite. */
+/* A pass at a later attempt is less than a pass. */
+static int gravity_of(Mark mark)
+{
+    return mark == NO_RESULT      ? 0
+           : mark == MARK_RETRIED ? 2 * verdict_gravity(VERDICT_PASS) + 1
+                                  : 2 * verdict_gravity(mark);
+}
+
+static bool is_unclean(Mark mark)
+{
+    return mark != NO_RESULT && mark != MARK_RETRIED && !verdict_is_clean(mark);
+}
+
+/* The gravest mark of the step on each satellite. */
 static int *verdicts_of(const RunSummary *summary, const StepSummary *step)
 {
     int *verdicts = g_new(int, summary->facts->satellite_count);
@@ -67,16 +77,19 @@ static int *verdicts_of(const RunSummary *summary, const StepSummary *step)
     for (size_t i = 0; step && i < step->attempt_count; i++) {
         const AttemptSummary *attempt = step->attempts[i];
         int *verdict = &verdicts[attempt->satellite];
-        if (!attempt->replaced &&
-            (*verdict == NO_RESULT || verdict_gravity(attempt->verdict) > verdict_gravity(*verdict)))
-            *verdict = attempt->verdict;
+        Mark mark =
+            attempt_is_retried(attempt) && attempt->verdict == VERDICT_PASS ? MARK_RETRIED : (Mark)attempt->verdict;
+        if (!attempt->replaced && gravity_of(mark) > gravity_of(*verdict))
+            *verdict = mark;
     }
     return verdicts;
 }
 
 static const char *verdict_words(int verdict)
 {
-    return verdict == NO_RESULT ? "no result" : words_verdict(verdict);
+    return verdict == NO_RESULT      ? _("no result")
+           : verdict == MARK_RETRIED ? _("pass, but only at a later attempt")
+                                     : words_verdict(verdict);
 }
 
 /* Either step may be NULL. */
@@ -94,62 +107,45 @@ static void compare_verdicts(Comparison *comparison, const StepSummary *before, 
         if (was == is)
             continue;
         comparison->changed++;
-        comparison->worse |= is >= VERDICT_FAIL && was < VERDICT_FAIL;
+        comparison->worse |= is_unclean(is) && !is_unclean(was);
         words_append_line(comparison->verdicts, "  %s, %s: %s -> %s", satellite->id, name, verdict_words(was),
                           verdict_words(is));
     }
 }
 
-static char *measure_key(const Measure *measure, int satellite)
+static void append_move(GString *out, const Comparison *comparison, const char *name, const Move *move)
 {
-    return g_strdup_printf("%d %s", satellite, measure_name(measure));
-}
-
-static bool is_beyond_threshold(const Comparison *comparison, const Measure *was, const Measure *is)
-{
-    return fabs(is->value - was->value) > comparison->threshold / 100 * fabs(was->value);
-}
-
-static bool has_moved(const Comparison *comparison, const Measure *was, const Measure *is)
-{
-    if (!is->quantity)
-        return measure_stands_apart(is, was, DEVIATIONS);
-    return is_beyond_threshold(comparison, was, is) &&
-           (comparison->threshold == 0 || measure_differs(is, was, DEVIATIONS));
+    const Measure *was = &move->was, *is = &move->is;
+    g_autofree char *from = measure_text(was), *to = measure_text(is);
+    Words share = is->quantity && was->value != 0
+                      ? words_format(" (%+.3g%%)", 100 * (is->value - was->value) / fabs(was->value))
+                      : (Words){0};
+    g_autofree char *line = g_strdup_printf("  %s, %s: %s %s -> %s%s", run_summary_id(comparison->after, is->satellite),
+                                            name, measure_name(is), from, to, share.text);
+    if (move->rounds_moved)
+        words_append_line(out, _("%s; it moved in %s of %s rounds"), line, words_count(move->rounds_moved).text,
+                          words_count(move->rounds).text);
+    else
+        words_append_line(out, "%s", line);
 }
 
 static void compare_measures(Comparison *comparison, const StepSummary *before, const StepSummary *after,
                              const char *name)
 {
-    g_autoptr(GArray) old = measures_of(comparison->before, before);
-    g_autoptr(GArray) new = measures_of(comparison->after, after);
+    g_autoptr(GArray) old = measures_of_rounds(comparison->before, before);
+    g_autoptr(GArray) new = measures_of_rounds(comparison->after, after);
+    g_autoptr(GArray) moves = moves_between(old, new, comparison->earlier, comparison->threshold);
     const GPtrArray *texts = g_hash_table_lookup(comparison->new_texts, after);
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < old->len; i++) {
-        Measure *was = &g_array_index(old, Measure, i);
-        g_hash_table_insert(by_key, measure_key(was, was->satellite), was);
-    }
-    for (guint i = 0; i < new->len; i++) {
-        const Measure *is = &g_array_index(new, Measure, i);
-        g_autofree char *key = measure_key(is, comparison->earlier[is->satellite]);
-        Measure *was = g_hash_table_lookup(by_key, key);
-        if (!was || (is->quantity && seen_text_find(texts, is->satellite, measure_name(is))))
+    for (guint i = 0; i < moves->len; i++) {
+        const Move *move = &g_array_index(moves, Move, i);
+        if (move->is.quantity && seen_text_find(texts, move->is.satellite, measure_name(&move->is)))
             continue;
         comparison->measures++;
-        was->noise = fmax(was->noise, is->noise);
-        if (!has_moved(comparison, was, is)) {
-            comparison->set_aside += is->quantity && is_beyond_threshold(comparison, was, is);
-            continue;
-        }
-        comparison->moved++;
-        g_autofree char *from = measure_text(was);
-        g_autofree char *to = measure_text(is);
-        Words share = is->quantity && was->value != 0
-                          ? words_format(" (%+.3g%%)", 100 * (is->value - was->value) / fabs(was->value))
-                          : (Words){0};
-        words_append_line(comparison->moves, "  %s, %s: %s %s -> %s%s",
-                          run_summary_id(comparison->after, is->satellite), name, measure_name(is), from, to,
-                          share.text);
+        comparison->moved += move->kind == MOVE_CERTAIN;
+        if (move->kind == MOVE_CERTAIN)
+            append_move(comparison->moves, comparison, name, move);
+        else if (move->kind == MOVE_DOUBTFUL && comparison->set_aside++ < MOST_DOUBTFUL)
+            append_move(comparison->doubtful, comparison, name, move);
     }
 }
 
@@ -185,7 +181,7 @@ static void compare_serials(Comparison *comparison)
                           ? record_find_satellite(comparison->before->record, new->satellites[i].id)
                           : comparison->earlier[i];
         if (earlier != NO_SATELLITE && old->satellites[earlier].serial && new->satellites[i].serial)
-            compare_text(comparison, i, "serial", old->satellites[earlier].serial, new->satellites[i].serial);
+            compare_text(comparison, i, _("serial"), old->satellites[earlier].serial, new->satellites[i].serial);
     }
 }
 
@@ -220,29 +216,34 @@ static void describe_run(GString *out, const char *role, const char *folder, con
 {
     g_autofree char *counts = concerns_counts(&summary->outcome);
     words_append_line(out, "%-7s %s, %s UTC%s: %s%s", role, folder, words_time(summary->start).text,
-                      summary->facts->simulated ? ", simulated" : "", counts, summary->shortfall ? "; cut short" : "");
+                      summary->facts->simulated ? _(", simulated") : "", counts,
+                      summary->shortfall ? _("; cut short") : "");
     if (summary->satellite_count > paired)
-        words_append_line(out, "        not compared: %s in this run alone",
-                          words_counted(summary->satellite_count - paired, "satellite").text);
+        words_append_line(out, _("        not compared: %s in this run alone"),
+                          words_satellites(summary->satellite_count - paired).text);
+}
+
+static void write_list(GString *out, const char *title, const GString *lines)
+{
+    if (lines->len)
+        g_string_append_printf(out, "\n%s\n%s", title, lines->str);
 }
 
 static void write_findings(GString *out, const Comparison *comparison)
 {
-    if (comparison->changed)
-        g_string_append_printf(out, "\nVerdicts that changed:\n%s", comparison->verdicts->str);
-    if (comparison->texts_changed)
-        g_string_append_printf(out, "\nTexts that changed:\n%s", comparison->texts->str);
-    if (comparison->moved)
-        g_string_append_printf(out, "\nNot failed, but moved:\n%s", comparison->moves->str);
-    g_string_append_printf(out,
-                           "\n%s changed. %s of %s values and response times moved (threshold %s%%). %s changed.\n",
-                           words_counted(comparison->changed, "verdict").text, words_count(comparison->moved).text,
-                           words_count(comparison->measures).text, words_number(comparison->threshold).text,
-                           words_counted(comparison->texts_changed, "text").text);
-    if (comparison->set_aside)
-        g_string_append_printf(
-            out, "Beyond the threshold, but possibly noise: %s. '--threshold 0' lists every difference.\n",
-            words_counted(comparison->set_aside, "value").text);
+    write_list(out, _("Verdicts that changed:"), comparison->verdicts);
+    write_list(out, _("Texts that changed:"), comparison->texts);
+    write_list(out, _("Not failed, but moved:"), comparison->moves);
+    write_list(out, _("Beyond the threshold, but possibly noise:"), comparison->doubtful);
+    if (comparison->set_aside > MOST_DOUBTFUL)
+        words_append_line(out, _("  and %s more; '--threshold 0' lists every difference"),
+                          words_count(comparison->set_aside - MOST_DOUBTFUL).text);
+    g_string_append_c(out, '\n');
+    g_string_append(out, COUNTED("%s verdict changed. ", "%s verdicts changed. ", comparison->changed).text);
+    g_string_append_printf(out, _("%s of %s values and response times moved (threshold %s%%). "),
+                           words_count(comparison->moved).text, words_count(comparison->measures).text,
+                           words_number(comparison->threshold).text);
+    words_append_line(out, "%s", COUNTED("%s text changed.", "%s texts changed.", comparison->texts_changed).text);
 }
 
 static RunSummary *read_run(const char *folder, Record **record, GError **error)
@@ -262,22 +263,27 @@ char *compare_runs(const char *before, const char *after, double threshold, bool
     g_autofree int *earlier = g_new(int, new->facts->satellite_count);
     g_autoptr(GString) verdicts = g_string_new(NULL);
     g_autoptr(GString) moves = g_string_new(NULL);
+    g_autoptr(GString) doubtful = g_string_new(NULL);
     g_autoptr(GString) texts = g_string_new(NULL);
     g_autoptr(GHashTable) old_texts = seen_texts_read(old);
     g_autoptr(GHashTable) new_texts = seen_texts_read(new);
     if (!run_summary_check(old, error) || !run_summary_check(new, error))
         return NULL;
-    Comparison comparison = {old, new, earlier, threshold, old_texts, new_texts, verdicts, moves, .texts = texts};
+    Comparison comparison = {old,       new,      earlier, threshold, old_texts,
+                             new_texts, verdicts, moves,   doubtful,  .texts = texts};
     size_t paired = pair_satellites(&comparison);
     compare_serials(&comparison);
     compare_all_steps(&comparison);
     if (!comparison.results && !comparison.measures && !comparison.texts_compared) {
-        fail(error, "%s and %s have no %s in common", before, after, paired ? "step" : "satellite");
+        if (paired)
+            fail(error, "%s and %s have no step in common", before, after);
+        else
+            fail(error, "%s and %s have no satellite in common", before, after);
         return NULL;
     }
     GString *out = g_string_new(NULL);
-    describe_run(out, "Before:", before, old, paired);
-    describe_run(out, "After:", after, new, paired);
+    describe_run(out, _("Before:"), before, old, paired);
+    describe_run(out, _("After:"), after, new, paired);
     write_findings(out, &comparison);
     *worse = comparison.worse;
     return g_string_free(out, FALSE);

@@ -44,6 +44,21 @@ Words words_count(int64_t count)
                         : words_format("%s,%03" PRId64, words_count(count / 1000).text, count % 1000);
 }
 
+Phrase phrase_format(const char *format, ...)
+{
+    Phrase phrase;
+    va_list values;
+    va_start(values, format);
+    g_vsnprintf(phrase.text, sizeof phrase.text, format, values);
+    va_end(values);
+    return phrase;
+}
+
+Phrase words_satellites(size_t count)
+{
+    return COUNTED("%s satellite", "%s satellites", count);
+}
+
 Words words_counted(int64_t count, const char *noun)
 {
     return words_format("%s %s%s", words_count(count).text, noun, count == 1 ? "" : "s");

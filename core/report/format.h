@@ -9,6 +9,16 @@ Words words_time(Nanos at);
 Words words_clock(Nanos at);
 /* "12,345". */
 Words words_count(int64_t count);
+/* A short text around a count, in the reader's language. */
+typedef struct {
+    char text[200];
+} Phrase;
+
+Phrase phrase_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* COUNTED("%s alarm", "%s alarms", 2000).text is "2,000 alarms". It reads `count` twice. */
+#define COUNTED(one, many, count) phrase_format(translate_counted(one, many, count), words_count((int64_t)(count)).text)
+/* "3 satellites". */
+Phrase words_satellites(size_t count);
 /* "1 alarm", "2 alarms". */
 Words words_counted(int64_t count, const char *noun);
 /* Six significant digits; a greater whole part in full. */

@@ -154,6 +154,18 @@ GArray *measures_of(const RunSummary *summary, const StepSummary *step)
     return g_array_set_size(measures, count);
 }
 
+void measures_number_repeats(Measure *measures, size_t count)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (i && measures[i].satellite != measures[i - 1].satellite)
+            g_hash_table_remove_all(seen);
+        guint repeats = GPOINTER_TO_UINT(g_hash_table_lookup(seen, GUINT_TO_POINTER(measures[i].round)));
+        g_hash_table_insert(seen, GUINT_TO_POINTER(measures[i].round), GUINT_TO_POINTER(repeats + 1));
+        measures[i].round += repeats * 0x9E3779B1U;
+    }
+}
+
 double measure_resolution(const Measure *measure)
 {
     if (!measure->quantity)

@@ -23,6 +23,9 @@ typedef struct {
 GArray *measures_of(const RunSummary *summary, const StepSummary *step);
 /* The same with a measure for each round, in order. */
 GArray *measures_of_rounds(const RunSummary *summary, const StepSummary *step);
+/* A satellite meets one round again in a file that is called again, or with a second criterion on the parameter. This
+ * gives each repeat a `round` of its own. The measures are alike, and by satellite. */
+void measures_number_repeats(Measure *measures, size_t count);
 /* Whether two measures of one step can be compared. */
 bool measure_is_like(const Measure *left, const Measure *right);
 

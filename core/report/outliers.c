@@ -71,23 +71,10 @@ static int compare_rounds(const void *left, const void *right)
     return a->round != b->round ? (a->round > b->round) - (a->round < b->round) : a->satellite - b->satellite;
 }
 
-/* A satellite meets one round again in a file that is called again, or with a second criterion on the parameter. */
-static void number_repeats(Measure *measures, size_t count)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < count; i++) {
-        if (i && measures[i].satellite != measures[i - 1].satellite)
-            g_hash_table_remove_all(seen);
-        guint repeats = GPOINTER_TO_UINT(g_hash_table_lookup(seen, GUINT_TO_POINTER(measures[i].round)));
-        g_hash_table_insert(seen, GUINT_TO_POINTER(measures[i].round), GUINT_TO_POINTER(repeats + 1));
-        measures[i].round += repeats * 0x9E3779B1U;
-    }
-}
-
 static GArray *split_rounds(Search *search, Measure *measures, size_t count)
 {
     GArray *rounds = g_array_new(FALSE, FALSE, sizeof(Round));
-    number_repeats(measures, count);
+    measures_number_repeats(measures, count);
     qsort(measures, count, sizeof *measures, compare_rounds);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && measures[end].round == measures[first].round)

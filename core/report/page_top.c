@@ -54,6 +54,8 @@ static void write_outcome(const Page *page)
         markup(page->out, "<p><b>%s</b></p>", summary->unsafe);
     if (summary->shortfall)
         markup(page->out, "<p><b>Cut short.</b> %s</p>", summary->shortfall);
+    if (summary->ended && !record_digest(summary->record))
+        markup(page->out, "<p>Not sealed: a change to this record would not show.</p>");
     page_equipment_warning(page);
     Nanos unwatched = 0;
     for (guint i = 0; i < summary->gaps->len; i++)

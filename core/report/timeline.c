@@ -34,6 +34,7 @@ static void take_alarm(Timeline *timeline, const Event *event)
         history->result =
             (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(timeline->last_results, GINT_TO_POINTER(event->satellite)));
     }
+    history->since = history->since ? history->since : event->at;
     Cause cause = reason_cause(alarm->reason);
     history->above |= cause == CAUSE_ABOVE_RED || cause == CAUSE_ABOVE_YELLOW;
     history->below |= cause == CAUSE_BELOW_RED || cause == CAUSE_BELOW_YELLOW;
@@ -161,7 +162,7 @@ char *timeline_alarm_words(const Timeline *timeline, const AlarmHistory *alarm, 
     GString *text = g_string_new(alarm->text);
     double end = g_hash_table_size(alarm->level_by_link) ? INFINITY : seconds_since(start, alarm->cleared_at), low,
            high;
-    if (!line || line->labels || !trend_line_extremes(line, seconds_since(start, alarm->first_at), end, &low, &high))
+    if (!line || line->labels || !trend_line_extremes(line, seconds_since(start, alarm->since), end, &low, &high))
         return g_string_free(text, FALSE);
     const char *space = *line->unit ? " " : "";
     if (alarm->above)

@@ -9,6 +9,7 @@ typedef struct {
     AlarmSource source;
     int64_t alarms, warnings;
     Nanos first_at, cleared_at; /* when `text` was raised, and when it last cleared */
+    Nanos since;                /* when it first rose at any level */
     bool above, below;          /* the limits that it broke */
     int64_t result;             /* with SOURCE_STEP: the sequence number of the result that raised it */
     const char *text;           /* of the first alarm, or else the first warning */

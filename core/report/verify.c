@@ -20,14 +20,14 @@ static bool have_same_bytes(const char *one, const char *other)
     return a && b && g_bytes_equal(a_bytes, b_bytes);
 }
 
-/* Compares each file in `fresh` with the run's of that name, if there is one, and removes it. */
-static void compare_reports(const char *fresh, const char *folder, GString *differing)
+/* Notes of each file in `fresh` whether the run's of that name, if there is one, is the same; and removes it. */
+static void compare_reports(const char *fresh, const char *folder, GHashTable *same)
 {
     g_autoptr(GDir) directory = g_dir_open(fresh, 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         g_autofree char *made = g_build_filename(fresh, name, NULL), *kept = g_build_filename(folder, name, NULL);
-        if (g_file_test(kept, G_FILE_TEST_EXISTS) && !have_same_bytes(made, kept))
-            g_string_append_printf(differing, "%s%s", differing->len ? ", " : "", name);
+        if (g_file_test(kept, G_FILE_TEST_EXISTS) && !g_hash_table_lookup(same, name))
+            g_hash_table_insert(same, g_strdup(name), GINT_TO_POINTER(have_same_bytes(made, kept)));
         g_unlink(made);
     }
 }
@@ -39,7 +39,7 @@ static bool has_own_page(const char *folder, const RecordedSatellite *satellite)
 }
 
 /* Reports carry the digest, so they cannot be under it. They are made again instead. */
-static bool find_differing_reports(Record *record, const char *folder, GString *differing, GError **error)
+static bool make_and_compare(Record *record, const char *folder, GHashTable *same, GError **error)
 {
     g_autofree char *fresh = g_dir_make_tmp("satrun-XXXXXX", error);
     if (!fresh)
@@ -52,8 +52,32 @@ static bool find_differing_reports(Record *record, const char *folder, GString *
         if (!satellite || has_own_page(folder, satellite))
             written = report_write_from(record, fresh, satellite ? satellite->id : NULL, &outcome, error);
     }
-    compare_reports(fresh, folder, differing);
+    compare_reports(fresh, folder, same);
     g_rmdir(fresh);
+    return written;
+}
+
+static void list_differing(GHashTable *same, GString *differing)
+{
+    g_string_truncate(differing, 0);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(same), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        if (!g_hash_table_lookup(same, name->data))
+            g_string_append_printf(differing, "%s%s", differing->len ? ", " : "", (const char *)name->data);
+}
+
+/* Each report may have been written in either language. */
+static bool find_differing_reports(Record *record, const char *folder, GString *differing, GError **error)
+{
+    g_autoptr(GHashTable) same = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool written = make_and_compare(record, folder, same, error);
+    list_differing(same, differing);
+    if (written && differing->len) {
+        Language own = language_use(language_now() == LANGUAGE_ENGLISH ? LANGUAGE_CHINESE : LANGUAGE_ENGLISH);
+        written = make_and_compare(record, folder, same, error);
+        language_use(own);
+        list_differing(same, differing);
+    }
     return written;
 }
 

@@ -1,4 +1,7 @@
 """Measures of runs with very many steps."""
+import contextlib
+import hashlib
+import sqlite3
 import statistics
 import time
 from pathlib import Path
@@ -51,6 +54,11 @@ def past(scale, random):
         part.unlink()
     start = int(time.time())
     cost(helper('old_traffic', Path('out/traffic').resolve(), 'SAT-1', start, seconds, 'payloads.bin'))
+    with contextlib.closing(sqlite3.connect('out/run.db')) as record, record:
+        record.execute('DELETE FROM traffic_files')
+        record.executemany('INSERT INTO traffic_files VALUES (?, ?)',
+                           ((part.name, hashlib.sha256(part.read_bytes()).hexdigest())
+                            for part in Path('out/traffic').iterdir()))
     yield 'size of the traffic, MB', sum(part.stat().st_size for part in Path('out/traffic').iterdir()) / 1e6
     costs = []
     for first in (start + random.randrange(seconds - 60) for _ in range(9)):

@@ -8,6 +8,7 @@ from harness import campaign, wait_until
 HK = 0x10
 LONG_NAME = 'FLIGHT-MODEL-OF-THE-SECOND-BATCH-NUMBER-0003'
 LONG_STEP = 'check-that-the-battery-heater-is-off-before-the-soak'
+MARKUP = '=<u>%s&amp</u>'
 TELEMETRY = '''
     packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit
     HK,0x10,count,0,8,counter,,
@@ -84,6 +85,26 @@ def troubled(case):
     react(first, 3, (CELL, 31), (TEMP, 90))
     first.on(4, hush)
     return case.run_procedure('campaign.yaml', 'procedure.csv', status=1)
+
+
+def cold_then_hot(case):
+    """A temperature breaks a yellow limit below, and later a red one above. Each name and text looks like markup."""
+    _, (satellite,) = prepare(case, [MARKUP], '''
+        command,command_id,timeout_s,parameter,method,value
+        COOL,1,9,temp,eq,2
+        HEAT,2,9,temp,eq,46
+        ''', f'''
+        step,action,command,parameter,method,value,timeout_s,delay_s,requirement,description
+        {MARKUP},case,,,,,,,{MARKUP},{MARKUP}
+        ,wait,,,,,,0.2,,
+        cool,send,COOL,,,,,0.2,,{MARKUP}
+        heat,send,HEAT,,,,,0.2,,
+        ,note,,,,,,,,{MARKUP}
+        {MARKUP}2,check,,temp,lt,5,0.1,,,{MARKUP}
+        ''', 'parameter,yellow_low,red_high\ntemp,5,45\n')
+    react(satellite, 1, (TEMP, 2))
+    react(satellite, 2, (TEMP, 46))
+    return case.run_procedure('campaign.yaml', 'procedure.csv', '--phase', MARKUP, status=1)
 
 
 def resent_and_resumed(case):

@@ -1,5 +1,5 @@
 """What `satrun compare` lists, and what its threshold leaves out."""
-from harness.fleet import HOUSEKEEPING, FleetCase
+from harness.fleet import HOUSEKEEPING, NOOP, FleetCase
 
 
 class Compare(FleetCase):
@@ -33,6 +33,25 @@ class Compare(FleetCase):
         self.assertIn('5001 -> 5002', self.satrun('compare', before, after, '--threshold', '0', status=0).stdout)
         for wrong in '-1', 'nan', '1,5', '':
             self.assertIn('percentage', self.satrun('compare', before, after, '--threshold', wrong, status=2).stderr)
+
+    def sweep(self, *milliamps):
+        values = iter(milliamps)
+        self.sat.on(NOOP, lambda _: (self.sat.put(HOUSEKEEPING, 2, next(values).to_bytes(2, 'big')),
+                                     self.sat.add(HOUSEKEEPING, 0)))
+        return self.launch(f'action,command,parameter,value\nrepeat,,,{len(milliamps)}\n'
+                           'send,NOOP,,\nrecord,,amps,\nend,,,\n').wait(0).folder
+
+    def test_a_sweep_is_compared_round_by_round(self):
+        before = self.sweep(1000, 2000, 3000, 4000, 5000)
+        for after, words in (((1046, 2093, 3138, 4183, 5230), '5 A -> 5.23 A (+4.6%); it moved in 5 of 5 rounds'),
+                             ((1000, 2001, 3000, 3999, 5500), '5 A -> 5.5 A (+10%); it moved in 1 of 5 rounds')):
+            self.assertIn(words, self.satrun('compare', before, self.sweep(*after), status=0).stdout)
+
+    def test_noise_is_named_but_not_called_a_move(self):
+        found = self.satrun('compare', self.sweep(1000, 1060, 950, 1020, 980), self.sweep(1050, 970, 1030, 960, 1040),
+                            status=0).stdout
+        self.assertRegex(found, 'possibly noise:\n.*HK.amps 1 A -> 1.03 A')
+        self.assertNotRegex(found, 'but moved:\n.*HK.amps')
 
     def test_changed_texts_are_listed(self):
         before, after = self.measure(), self.measure(mode=9, name=b'102\0')

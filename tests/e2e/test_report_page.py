@@ -1,4 +1,4 @@
-"""report.html as a reviewer meets it: on a laptop, on a phone and on paper. The tests share four runs and a browser."""
+"""report.html as a reviewer meets it: on a laptop, on a phone and on paper. The tests share runs and a browser."""
 import functools
 import re
 import shutil
@@ -95,6 +95,16 @@ class Page(unittest.TestCase):
             self.assertRegex(words, LONG_NAME + r'.*HK.count: wanted up by 1; 0 before; 0 at the end')
             self.assertIn('46 °C is above the red limit of 45 °C; its highest was 90 °C', words)
         self.assertIn('its highest was 90 °C', self.text('#alarms'))
+
+    def test_an_alarm_has_the_extremes_of_the_warning_before_it(self):
+        self.open(report_runs.cold_then_hot)
+        self.assertIn('its highest was 46 °C; its lowest was 2 °C', self.text('#alarms'))
+
+    def test_users_text_stays_text(self):
+        self.open(report_runs.cold_then_hot)
+        self.assertEqual(self.page.texts('u'), [])
+        for part in 'header', '#attention', '#matrix', '#steps', '#steps figcaption', '#trends', '#log', '#sources':
+            self.assertIn(report_runs.MARKUP, self.text(part))
 
     def test_a_resend_a_kill_and_a_resume_show(self):
         summary = self.open(report_runs.resent_and_resumed)

@@ -55,12 +55,29 @@ class Seal(FleetCase):
         run = self.launch(FAILING).wait(1)
         for statements in ("UPDATE event_result SET verdict = 'pass'", 'DELETE FROM seal', 'DROP TABLE seal',
                            "UPDATE seal SET digest = ''", 'DROP VIEW results', "UPDATE run SET phase = 'other'",
-                           'DROP TABLE seal; DROP TABLE traffic_files'):
+                           'DROP TABLE seal; DROP TABLE traffic_files', f"UPDATE seal SET digest = '{'-' * 64}'",
+                           'DROP TABLE seal; DROP TABLE traffic_files; ALTER TABLE run DROP COLUMN phase'):
             change(self.copy(run), statements)
             self.assertIn('has changed since it was sealed', self.satrun('verify', 'copy', status=1).stdout)
             self.assertEqual(self.satrun('report', 'copy', status=2).stdout, '')
         for words in 'compare copy copy', 'rejudge copy --out again', 'learn copy', 'run --failed copy', 'resume copy':
             self.assertIn('has changed since it was sealed', self.satrun(*words.split(), status=2).stderr)
+
+    def test_a_run_that_was_killed_while_sealing_opens_and_says_so(self):
+        run = self.launch('command\nNOOP\n').wait(0)
+        change(run.folder, f"PRAGMA journal_mode = WAL; UPDATE seal SET digest = '{'-' * 64}'")
+        self.assertIn('Not sealed', self.satrun('report', run.folder, status=0).stdout)
+        self.assertRegex((run.folder / 'report.html').read_text(), 'id="outcome".*Not sealed')
+
+    def test_values_come_from_no_changed_file(self):
+        run, other = (self.launch('command\nNOOP\n').wait(0) for _ in range(2))
+        self.assertIn('HK.count', self.satrun('values', self.copy(run), 'count', status=0).stdout)
+        shutil.copytree(other.folder / 'traffic', self.folder / 'copy/traffic', dirs_exist_ok=True)
+        swapped = self.satrun('values', 'copy', 'count', status=0)
+        self.assertNotIn('HK.count', swapped.stdout)
+        self.assertIn('has changed since it was sealed', swapped.stderr)
+        change(self.copy(run), "UPDATE contents SET bytes = replace(bytes, 'count,0', 'count,8')")
+        self.assertIn('telemetry.csv is not as it was', self.satrun('values', 'copy', 'count', status=2).stderr)
 
     def test_a_change_that_is_still_in_the_log_shows(self):
         run = self.launch(FAILING).wait(1)

@@ -298,7 +298,9 @@ static void other_files_are_refused(void)
         g_autoptr(sqlite3) database = database_open(path, SQLITE_OPEN_READWRITE, "", NULL);
         CU_ASSERT(database_run(database, EDITS[i][0], NULL));
         assert_refused(made_up.folder, i < 2 ? EDITS[i][1] : "has changed since it was sealed");
-        CU_ASSERT(database_run(database, "UPDATE seal SET digest = replace(hex(zeroblob(32)), '0', '-')", NULL));
+        CU_ASSERT(database_run(
+            database, "PRAGMA journal_mode = WAL; UPDATE seal SET digest = replace(hex(zeroblob(32)), '0', '-')",
+            NULL));
         assert_refused(made_up.folder, EDITS[i][1]);
     }
     assert_refused(scratch_path("nowhere"), "is not the folder of a run");
