@@ -205,8 +205,8 @@ class Corrected(Recorded):
         self.assert_same(run)
 
     def test_a_stop_counts_only_if_it_left_something_out(self):
-        for rest, status in (',,\n', 0), (',,\n,cleanup\n,check,,mode,lt,5\n', 0), (',9,\n', 1),
-                             (',,\n,wait,,,,,,,9\n', 1):
+        for rest, status in ((',,\n', 0), (',,\n,cleanup\n,check,,mode,lt,5\n', 0), (',9,\n', 1),
+                             (',,\n,wait,,,,,,,9\n', 1)):
             with self.subTest(rest):
                 run = self.record('s,check,,mode,eq,77,,0.3' + rest).wait(1)
                 self.correct('procedure.csv', 'eq,77', 'ne,77')
