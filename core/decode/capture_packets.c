@@ -155,6 +155,9 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
     case CAPTURE_GAP:
         player->not_kept++;
+        for (const GList *link = player->by_age.head; link; link = link->next)
+            if (((Source *)link->data)->adapter)
+                adapter_note_loss(((Source *)link->data)->adapter);
         return true;
     case CAPTURE_OPENED:
         if (takes_port(player->playback, item->to.port) && !is_other_instrument(player->playback, item->to))

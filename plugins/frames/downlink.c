@@ -9,22 +9,37 @@
 #include <satrun/coding.h>
 #include <satrun/crc.h>
 
-enum { AOS_IDLE_CHANNEL = 63, MOST_CHANNELS = 1024, LATE_FRAMES = 32, FRAMES_FOR_A_ROUND = 200 };
+enum { AOS_IDLE_CHANNEL = 63, MOST_CHANNELS = 1024, LONGEST_STEP = 32, FRAMES_FOR_A_ROUND = 200 };
 
 #define LATE_TIME (2 * SATRUN_SECOND)
 #define VERY_MANY_BYTES (UINT64_C(1) << 32)
 
+static const uint8_t MARKER_BYTES[] = {MARKER >> 24, MARKER >> 16 & 0xFF, MARKER >> 8 & 0xFF, MARKER & 0xFF};
+
 typedef struct {
     uint32_t spacecraft, channel, count, master_count, first;
     bool replayed, holds_packets;
+    const uint8_t *bytes;
     SatrunBytes field;
     const uint8_t *control; /* or NULL */
 } Frame;
 
 typedef struct {
+    bool seen;
+    uint32_t count, connection;
+    int64_t time;
+} LiveCount;
+
+typedef struct {
+    uint32_t last;
+    LiveCount live;
+} MasterChannel;
+
+typedef struct {
     bool seen, had_packets;
-    uint32_t count, newest;
-    int64_t time, newest_time;
+    uint32_t count;
+    int64_t time;
+    LiveCount live;
     uint64_t junk_bytes;
     Packets packets;
 } VirtualChannel;
@@ -40,6 +55,7 @@ void downlink_clear(Downlink *downlink)
 
 void downlink_break(Downlink *downlink)
 {
+    downlink->connection++;
     downlink->junk_bytes += VERY_MANY_BYTES;
     downlink->hunting = false;
 }
@@ -64,6 +80,7 @@ static bool read_frame(const TelemetrySettings *settings, const uint8_t *bytes, 
     if (!settings->aos && bytes[4] & 0x80) /* a secondary header */
         start += (bytes[start] & 0x3F) + 1;
     size_t end = settings->bytes - telemetry_trailer_size(settings, has_control);
+    frame->bytes = bytes;
     frame->field = (SatrunBytes){bytes + start, end - start};
     frame->control = has_control ? bytes + end : NULL;
     return start < end;
@@ -75,16 +92,41 @@ static void *find_or_add(SatrunMap *map, uint64_t key, size_t size)
     return block || map->count == MOST_CHANNELS ? block : satrun_map_add(map, key, size);
 }
 
-/* The master count shows a loss at once, however seldom the lost frame's own channel sends. */
-static bool skips_master_count(Downlink *downlink, const Frame *frame, uint64_t source)
+/* False for a frame that is late or played back. Its count is followed only once the live one has stopped. */
+static bool follow_live(const Downlink *downlink, LiveCount *live, uint32_t count, uint32_t mask, int64_t time)
+{
+    if (live->seen && live->connection == downlink->connection && ((count - live->count) & mask) > LONGEST_STEP &&
+        time - live->time < LATE_TIME)
+        return false;
+    *live = (LiveCount){true, count, downlink->connection, time};
+    return true;
+}
+
+/* The master count shows a loss or an old frame at once, however seldom that frame's own channel sends. */
+static bool skips_master_count(Downlink *downlink, const Frame *frame, uint64_t source, int64_t time, bool *live)
 {
     if (downlink->settings->aos || downlink->settings->filtered)
         return false;
-    uint16_t *next = find_or_add(&downlink->masters, source, sizeof *next); /* 0 at first, then 1 to 256 */
-    bool skips = !next || (*next && *next % 256 != frame->master_count);
-    if (next)
-        *next = frame->master_count + 1;
+    MasterChannel *master = find_or_add(&downlink->masters, source, sizeof *master);
+    if (!master)
+        return true;
+    bool skips = master->live.seen && frame->master_count != ((master->last + 1) & 0xFF);
+    master->last = frame->master_count;
+    *live &= follow_live(downlink, &master->live, frame->master_count, 0xFF, time);
     return skips;
+}
+
+/* A network may deliver a datagram twice, and then nothing is lost. */
+static bool is_copy(Downlink *downlink, const Frame *frame, const SatrunInput *input)
+{
+    size_t size = downlink->settings->bytes;
+    if (downlink->has_frame && input->sender == downlink->last_sender &&
+        input->time - downlink->last_time < LATE_TIME && memcmp(downlink->last, frame->bytes, size) == 0)
+        return true;
+    memcpy(downlink->last, frame->bytes, size);
+    downlink->last_sender = input->sender;
+    downlink->last_time = input->time;
+    return false;
 }
 
 /* One sender's reports are followed, until it falls silent. */
@@ -119,33 +161,30 @@ static void take_frame(Downlink *downlink, const Frame *frame, const SatrunInput
         satrun_layer_lose(host, settings->bytes);
         return;
     }
-    uint32_t mask = settings->aos ? 0xFFFFFF : 0xFF, behind = (channel->newest - frame->count) & mask;
+    uint32_t mask = settings->aos ? 0xFFFFFF : 0xFF;
     bool blind = channel->seen && downlink->junk_bytes - channel->junk_bytes > FRAMES_FOR_A_ROUND * settings->bytes;
     bool skips = channel->seen && frame->count != ((channel->count + 1) & mask);
-    bool late = channel->seen && behind && behind <= LATE_FRAMES && input->time - channel->newest_time < LATE_TIME;
+    bool live = follow_live(downlink, &channel->live, frame->count, mask, input->time) && !frame->replayed;
+    bool is_read = settings->channels >> frame->channel & 1;
     bool idle = frame->holds_packets && frame->first == ONLY_IDLE_DATA;
-    bool wanted = !idle && frame->holds_packets && settings->channels >> frame->channel & 1;
+    bool wanted = !idle && frame->holds_packets && is_read;
     if (skips && (frame->count < channel->count || input->time - channel->time > SATRUN_SECOND))
         downlink->events.restart(downlink->events.context);
     if (skips || blind)
         packets_break(&channel->packets, host);
     channel->had_packets |= wanted;
-    if (skips_master_count(downlink, frame, source) || (skips && channel->had_packets))
+    if (skips_master_count(downlink, frame, source, input->time, &live) || (skips && channel->had_packets))
         host->lost(host, 0);
     channel->seen = true;
     channel->count = frame->count;
     channel->time = input->time;
     channel->junk_bytes = downlink->junk_bytes;
-    if (!late) {
-        channel->newest = frame->count;
-        channel->newest_time = input->time;
-    }
 
     if (wanted)
         packets_take(&channel->packets, host, frame->field, frame->first, input->time);
     else if (!idle)
         host->count(host, SATRUN_STRAY_FRAMES, 1);
-    if (frame->control && !late && !frame->replayed)
+    if (frame->control && (live || downlink->recording) && (idle || is_read))
         take_control(downlink, frame->control, source, input->time);
 }
 
@@ -177,24 +216,45 @@ static bool find_frame(Downlink *downlink, const SatrunInput *input, Frame *fram
     return !guessed || frame->spacecraft == downlink->last_spacecraft;
 }
 
+/* Without a CRC, a frame that lost its end would be filled up with the next one. It then holds that one's marker, and
+ * none follows it. Data may look like a marker too, so only the bytes after the frame can decide. */
+static bool holds_marker(SatrunBytes bytes, size_t wire_size)
+{
+    size_t end = bytes.size < wire_size + MARKER_SIZE - 1 ? bytes.size : wire_size + MARKER_SIZE - 1;
+    const uint8_t *last = bytes.data + end - MARKER_SIZE;
+    for (const uint8_t *at = bytes.data; (at = memchr(at + 1, MARKER_BYTES[0], last - at));)
+        if (memcmp(at, MARKER_BYTES, MARKER_SIZE) == 0)
+            return true;
+    return false;
+}
+
 void downlink_receive(Downlink *downlink, const SatrunInput *input, size_t *consumed)
 {
-    static const uint8_t marker[] = {MARKER >> 24, MARKER >> 16 & 0xFF, MARKER >> 8 & 0xFF, MARKER & 0xFF};
     const TelemetrySettings *settings = downlink->settings;
     size_t size = input->bytes.size, wire_size = telemetry_wire_size(settings);
     bool may_start =
-        !settings->marker || memcmp(input->bytes.data, marker, size < MARKER_SIZE ? size : MARKER_SIZE) == 0;
+        !settings->marker || memcmp(input->bytes.data, MARKER_BYTES, size < MARKER_SIZE ? size : MARKER_SIZE) == 0;
     if (input->after_loss)
         downlink->junk_bytes += VERY_MANY_BYTES;
     if (may_start && size < wire_size && !input->datagram)
         return;
+    if (may_start && settings->marker && !settings->crc && !input->datagram) {
+        bool can_tell = size >= wire_size + MARKER_SIZE;
+        bool followed = can_tell && memcmp(input->bytes.data + wire_size, MARKER_BYTES, MARKER_SIZE) == 0;
+        may_start = followed || !holds_marker(input->bytes, wire_size);
+        if (!may_start && !can_tell)
+            return;
+    }
     Frame frame;
     if (may_start && size >= wire_size && find_frame(downlink, input, &frame)) {
         *consumed = wire_size;
+        if (input->datagram && is_copy(downlink, &frame, input))
+            downlink->host->count(downlink->host, SATRUN_LATE_COPIES, 1);
+        else
+            take_frame(downlink, &frame, input);
         downlink->hunting = false;
         downlink->has_frame = true;
         downlink->last_spacecraft = frame.spacecraft;
-        take_frame(downlink, &frame, input);
         return;
     }
     *consumed = junk_size(settings, input);

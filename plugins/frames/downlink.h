@@ -7,7 +7,7 @@
 
 typedef struct {
     void *context;
-    /* The control field of a frame that is neither late nor played back. */
+    /* The control field of a frame that is live, and is idle or of a channel that is read. */
     void (*control)(void *context, const uint8_t *word, int64_t time);
     /* The satellite may have started again since the last of those. */
     void (*restart)(void *context);
@@ -25,9 +25,12 @@ typedef struct {
     bool hunting;        /* the stream has had junk, and no frame since */
     bool has_frame;
     uint32_t last_spacecraft;
+    uint32_t connection; /* changes whenever one begins or ends */
     uint64_t control_source;
     int64_t control_time;
-    uint8_t plain[MOST_FRAME];
+    uint64_t last_sender; /* of the last frame that came in a datagram */
+    int64_t last_time;
+    uint8_t last[MOST_FRAME], plain[MOST_FRAME];
 } Downlink;
 
 void downlink_receive(Downlink *downlink, const SatrunInput *input, size_t *consumed);

@@ -51,7 +51,7 @@ SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output)
     int64_t age = reason ? 0 : host->now(host) - fop->clcw_time;
     if (output->frame_count > 1)
         return satrun_fail(host, "under cop1, a command must be one frame");
-    if (message->safing && (reason || fop->distrusted || fop->clcw.lockout || age > fop->round_trip)) {
+    if (message->safing && (reason || fop->distrusted || fop->clcw.lockout || age > fop->settings->repeat_after)) {
         fop->distrusted = true;
         emit(fop, (TcFrame){TC_BYPASS, 0, output->bytes});
         return SATRUN_OK;
@@ -64,9 +64,14 @@ SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output)
         satrun_log(host, SATRUN_WARNING, "the CLCW shows lockout, so an Unlock frame goes before the command");
         emit(fop, UNLOCK);
     }
-    fop->command = (FopCommand){
-        FOP_FRAMED,         message->sequence,         message->id, fop->clcw.expected, .safing = message->safing,
-        .may_repeat = true, .size = output->bytes.size};
+    fop->command = (FopCommand){FOP_FRAMED,
+                                message->sequence,
+                                message->id,
+                                fop->clcw.expected,
+                                .safing = message->safing,
+                                .may_repeat = true,
+                                .alone = !fop->clcw.retransmit,
+                                .size = output->bytes.size};
     memcpy(fop->command.data, output->bytes.data, output->bytes.size);
     output->acknowledges = 1;
     emit(fop, (TcFrame){TC_NUMBERED, fop->command.number, output->bytes});
@@ -88,7 +93,9 @@ static void try_again(Fop *fop, int64_t time)
     const Clcw *clcw = &fop->clcw;
     const SatrunBytes data = {command->data, command->size};
     int64_t waited = time - command->last_copy;
-    if (command->safing && (clcw->lockout || (clcw->wait && waited >= fop->round_trip))) {
+    /* A FARM sets both flags when it throws a frame away for lack of room. */
+    bool thrown_away = clcw->wait && (waited >= fop->round_trip || (clcw->retransmit && command->alone));
+    if (command->safing && (clcw->lockout || thrown_away)) {
         command->bypass_count = clcw->bypass_count;
         if (repeat(fop, (TcFrame){TC_BYPASS, 0, data}))
             command->state = FOP_BYPASSED;
@@ -100,16 +107,19 @@ static void try_again(Fop *fop, int64_t time)
         repeat(fop, UNLOCK);
     repeat(fop, (TcFrame){TC_NUMBERED, command->number, data});
     command->last_copy = fop->host->now(fop->host);
+    command->alone = false;
 }
 
 static void follow_command(Fop *fop, int64_t time)
 {
     FopCommand *command = &fop->command;
     uint8_t ahead = fop->clcw.expected - command->number;
+    /* A FARM that has started again shows zeros, whatever it took before. */
+    bool may_be_zeros = !command->may_repeat;
     if (command->state == FOP_BYPASSED) {
-        if (fop->clcw.bypass_count == ((command->bypass_count + 1) & 3))
+        if (fop->clcw.bypass_count == ((command->bypass_count + 1) & 3) && (fop->clcw.bypass_count || !may_be_zeros))
             acknowledge(fop, time);
-    } else if (command->state == FOP_SENT && ahead == 1) {
+    } else if (command->state == FOP_SENT && ahead == 1 && (fop->clcw.expected || !may_be_zeros)) {
         acknowledge(fop, time);
     } else if (command->state != FOP_IDLE && ahead) { /* it has started again, or takes another station's frames */
         command->state = FOP_GIVEN_UP;
@@ -132,13 +142,13 @@ void fop_take_clcw(Fop *fop, Clcw clcw, int64_t time)
 void fop_note_restart(Fop *fop)
 {
     fop->distrusted |= fop->has_clcw;
-    fop->command.may_repeat = false;
+    fop_forget_clcw(fop);
 }
 
 void fop_forget_clcw(Fop *fop)
 {
     fop->has_clcw = false;
-    fop_note_restart(fop);
+    fop->command.may_repeat = false;
     tell_readiness(fop);
 }
 

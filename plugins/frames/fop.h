@@ -18,6 +18,7 @@ typedef struct {
     uint32_t id;
     uint8_t number, bypass_count;
     bool safing, may_repeat;
+    bool alone; /* it left once, and no earlier frame had set the FARM's retransmit flag */
     int64_t last_copy;
     size_t size;
     uint8_t data[MOST_TC_FRAME];
@@ -45,7 +46,7 @@ typedef struct {
 /* Emits a command's frames, or refuses it. */
 SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output);
 void fop_take_clcw(Fop *fop, Clcw clcw, int64_t time);
-/* The satellite may have started again. */
+/* The satellite may have started again, so its last CLCW is of no use. */
 void fop_note_restart(Fop *fop);
 /* A connection has begun or ended. */
 void fop_forget_clcw(Fop *fop);

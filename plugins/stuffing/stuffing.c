@@ -17,7 +17,10 @@ typedef struct {
 static const Code CODES[] = {
     [KISS] = {0xC0, 0xDB, 0xDC, 0xDD}, [SLIP] = {0xC0, 0xDB, 0xDC, 0xDD}, [HDLC] = {0x7E, 0x7D, 0x5E, 0x5D}};
 
-typedef enum { AT_START, AFTER_FLAG, IN_JUNK } Position;
+typedef struct {
+    enum { AT_START, AFTER_FLAG, IN_JUNK } place;
+    size_t doubtful; /* a serial port has lost bytes somewhere among so many of the next ones */
+} Position;
 
 typedef struct {
     const SatrunHost *host;
@@ -112,12 +115,15 @@ static SatrunStatus stuffing_receive(void *self, const SatrunInput *input, size_
         return satrun_fail(stuffing->host, "out of memory");
     const uint8_t *flag = memchr(input->bytes.data, stuffing->code.flag, input->bytes.size);
     size_t size = flag ? (size_t)(flag - input->bytes.data) : input->bytes.size;
-    bool in_frame = *position == AFTER_FLAG || (*position == AT_START && stuffing->kind == SLIP);
-    in_frame &= size < MOST_STUFFED;
+    if (input->after_loss && !input->datagram && !stuffing->fcs)
+        position->doubtful = input->bytes.size;
+    bool in_frame = position->place == AFTER_FLAG || (position->place == AT_START && stuffing->kind == SLIP);
+    in_frame &= size < MOST_STUFFED && !position->doubtful;
     if (in_frame && !flag && !input->datagram)
         return SATRUN_OK;
     *consumed = size + (flag != NULL);
-    *position = input->datagram && *consumed == input->bytes.size ? AT_START : flag ? AFTER_FLAG : IN_JUNK;
+    position->doubtful -= *consumed < position->doubtful ? *consumed : position->doubtful;
+    position->place = input->datagram && *consumed == input->bytes.size ? AT_START : flag ? AFTER_FLAG : IN_JUNK;
     if (size && in_frame && flag)
         take_frame(stuffing, input, size);
     else if (size)
@@ -161,7 +167,7 @@ static SatrunStatus stuffing_connected(void *self, uint32_t channel, uint32_t up
     (void)up, (void)time;
     Position *position = satrun_map_find(&((Stuffing *)self)->positions, channel);
     if (position)
-        *position = AT_START;
+        *position = (Position){AT_START};
     return SATRUN_OK;
 }
 

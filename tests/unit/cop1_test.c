@@ -9,7 +9,7 @@
 #define BYPASS(sequence) "20 2A 00 0B 00 10 01 C0 " sequence " 00 00 AB"
 #define UNLOCK "30 2A 00 05 00 00"
 
-enum { LOCKOUT = 0x20, WAIT = 0x10, ONE_BYPASS = 0x02 };
+enum { LOCKOUT = 0x20, WAIT = 0x10, RETRANSMIT = 0x08, ONE_BYPASS = 0x02 };
 enum { ORDINARY, SAFING };
 
 static uint8_t frame_count;
@@ -152,10 +152,44 @@ static void a_late_clcw_and_one_of_another_channel_are_not_believed(void)
     clcw(&bench, 100, 0, 6);
     frame_count = 100;
     clcw(&bench, 100, 0, 5);
+    frame_count = 102;
+    clcw(&bench, 100, 0, 6);
     ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("06", "01"));
     ASSERT_TEXT(
-        adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, hex_bytes("02 A1 65 65 1F FE 0 0 0 0 0 0 0 01 04 00 07")),
+        adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, hex_bytes("02 A1 67 67 1F FE 0 0 0 0 0 0 0 01 04 00 07")),
         "");
+}
+
+static void a_played_back_clcw_acknowledges_nothing(void)
+{
+    for (int count = 133; count < 356; count += 37) {
+        g_auto(AdapterBench) bench = open_ground(LAYERS(""));
+        clcw(&bench, 100, 0, 5);
+        send_command(&bench, ORDINARY);
+        frame_count = count;
+        ASSERT_TEXT(clcw(&bench, 100, 0, 6), "lost;");
+    }
+}
+
+/* A number from before the restart would put the FARM into lockout. */
+static void a_command_waits_for_a_clcw_from_after_a_restart(void)
+{
+    g_auto(AdapterBench) bench = open_ground(LAYERS(""));
+    clcw(&bench, 100, 0, 77);
+    frame_count = 90;
+    clcw(&bench, 100, 0, 0);
+    CU_ASSERT(adapter_holds_commands(bench.adapter));
+    clcw(&bench, 2000, 0, 0);
+    ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("00", "01"));
+}
+
+static void a_restart_does_not_acknowledge_frame_255(void)
+{
+    g_auto(AdapterBench) bench = open_ground(LAYERS(""));
+    clcw(&bench, 100, 0, 255);
+    send_command(&bench, ORDINARY);
+    frame_count = 0;
+    ASSERT_TEXT(clcw(&bench, 3000, 0, 0), "lost;");
 }
 
 static void a_farm_that_moves_by_itself_acknowledges_nothing(void)
@@ -184,7 +218,7 @@ static void safing_bypasses_a_farm_that_is_stuck_or_unknown(void)
 {
     static const struct {
         int flags, age_ms;
-    } troubles[] = {{-1, 0}, {LOCKOUT, 0}, {WAIT, 0}, {0, 2001}};
+    } troubles[] = {{-1, 0}, {LOCKOUT, 0}, {WAIT, 0}, {0, 1001}};
     for (size_t i = 0; i < G_N_ELEMENTS(troubles); i++) {
         g_auto(AdapterBench) bench = open_ground(LAYERS(""));
         if (troubles[i].flags >= 0)
@@ -199,7 +233,7 @@ static void safing_bypasses_a_farm_that_is_stuck_or_unknown(void)
     end_step(&deaf);
     clcw(&deaf, 3000, 0, 5);
     ASSERT_TEXT(send_command(&deaf, SAFING), BYPASS("02"));
-    /* Its first frames look late, so the CLCW from before is still the newest. */
+    /* Its first frames look late, so no CLCW is known. */
     g_auto(AdapterBench) restarted = open_ground(LAYERS(""));
     clcw(&restarted, 100, 0, 5);
     frame_count = 90;
@@ -223,6 +257,20 @@ static void safing_that_finds_the_farm_stuck_goes_again_by_bypass_once(void)
     clcw(&taken, 100, 0, 5);
     send_command(&taken, SAFING);
     ASSERT_TEXT(clcw(&taken, 100, LOCKOUT, 6), "accepted 1;");
+}
+
+static void safing_that_the_farm_had_no_room_for_goes_again_at_once(void)
+{
+    g_auto(AdapterBench) bench = open_ground(LAYERS(""));
+    clcw(&bench, 100, 0, 5);
+    send_command(&bench, SAFING);
+    ASSERT_TEXT(clcw(&bench, 100, WAIT | RETRANSMIT, 5), "repeat " BYPASS("01") ";");
+    /* The flags may be about the first copy, while the second is on its way. */
+    g_auto(AdapterBench) twice = open_ground(LAYERS(""));
+    clcw(&twice, 100, 0, 5);
+    send_command(&twice, SAFING);
+    ASSERT_TEXT(clcw(&twice, 1000, 0, 5), "repeat " NUMBERED("05", "01") ";");
+    ASSERT_TEXT(clcw(&twice, 100, WAIT | RETRANSMIT, 5), "");
 }
 
 static void a_repeat_is_wrapped_by_the_layers_outside(void)
@@ -261,7 +309,9 @@ SUITE(TEST(numbers_start_from_the_clcw_and_go_round), TEST(a_frame_is_repeated_o
       TEST(a_frame_that_never_left_is_neither_repeated_nor_accepted),
       TEST(the_number_of_an_unanswered_frame_waits_for_a_round_trip), TEST(so_does_the_first_number_after_a_resume),
       TEST(nothing_is_repeated_to_a_satellite_that_may_have_started_again),
-      TEST(a_late_clcw_and_one_of_another_channel_are_not_believed),
+      TEST(a_late_clcw_and_one_of_another_channel_are_not_believed), TEST(a_played_back_clcw_acknowledges_nothing),
+      TEST(a_command_waits_for_a_clcw_from_after_a_restart), TEST(a_restart_does_not_acknowledge_frame_255),
+      TEST(safing_that_the_farm_had_no_room_for_goes_again_at_once),
       TEST(a_farm_that_moves_by_itself_acknowledges_nothing), TEST(lockout_ends_only_if_the_campaign_allows_it),
       TEST(safing_bypasses_a_farm_that_is_stuck_or_unknown),
       TEST(safing_that_finds_the_farm_stuck_goes_again_by_bypass_once), TEST(a_repeat_is_wrapped_by_the_layers_outside),

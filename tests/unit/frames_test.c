@@ -3,6 +3,8 @@
 #include "support/layer_bench.h"
 #include "support/suite.h"
 
+#include <satrun/crc.h>
+
 #define FRAMES(options) "[{name: frames, options: {" options "}}]"
 /* With 10 bytes for packets. */
 #define SMALL FRAMES("telemetry: {format: tm, bytes: 16}")
@@ -93,6 +95,58 @@ static void frames_of_two_hosts_or_spacecraft_are_kept_apart(void)
         layer_bench_open(SATRUN_GROUND, FRAMES("telemetry: {format: tm, bytes: 16}, command: {spacecraft: 43}"));
     ASSERT_TEXT(frame(&own, 0, 0, 0, 0, WHOLE), "");
     ASSERT_TEXT(datagram(&own, "02 B0 00 00 18 00 " WHOLE), PACKET);
+}
+
+static void a_datagram_that_comes_twice_is_a_late_copy_and_no_loss(void)
+{
+    g_auto(AdapterBench) bench = layer_bench_open(SATRUN_GROUND, SMALL);
+    frame(&bench, 0, 0, 0, 0, START);
+    ASSERT_TEXT(frame(&bench, 0, 0, 0, 0, START), "");
+    ASSERT_TEXT(frame(&bench, 0, 1, 1, 0x7FF, REST), LONG_PACKET);
+    ASSERT_TEXT(frame(&bench, 0, 1, 1, 0x7FF, REST), "");
+    CU_ASSERT_EQUAL(adapter_counters(bench.adapter).late_copies, 2);
+    ASSERT_TEXT(frame(&bench, 0, 1, 1, 0, WHOLE), "lost;" PACKET);
+}
+
+static void an_old_clcw_is_no_evidence(void)
+{
+    g_auto(AdapterBench) bench =
+        layer_bench_open(SATRUN_GROUND, FRAMES("telemetry: {format: tm, bytes: 20, clcw_id: 2047, channels: [0]}"));
+    ASSERT_TEXT(datagram(&bench, "02 AF 50 00 1F FE " REST " 01 00 20 07"), "packet 2047: 01 00 20 07;");
+    /* On a channel that is left out, and with an old master count on one that has been quiet */
+    ASSERT_TEXT(datagram(&bench, "02 A3 51 00 18 00 " WHOLE " 01 00 00 03"), "");
+    ASSERT_TEXT(datagram(&bench, "02 A1 10 00 1F FE " REST " 01 00 00 03"), "lost;");
+}
+
+static void a_frame_that_is_cut_short_is_not_filled_up_with_the_next(void)
+{
+    const char *const layers = FRAMES("telemetry: {format: tm, bytes: 16, asm: true}");
+    for (size_t kept = 1; kept < 20; kept++) {
+        g_auto(AdapterBench) bench = layer_bench_open(SATRUN_GROUND, layers);
+        adapter_bench_stream(
+            &bench, TELEMETRY_CHANNEL,
+            (Bytes){hex_bytes("1A CF FC 1D 02 A0 00 00 18 00 00 09 C0 00 00 03 0A 0B 0C 0D").data, kept});
+        ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, hex_bytes("1A CF FC 1D 02 A0 01 01 18 00 " WHOLE)),
+                    "lost;" PACKET);
+    }
+    g_auto(AdapterBench) bench = layer_bench_open(SATRUN_GROUND, layers);
+    adapter_bench_stream(&bench, TELEMETRY_CHANNEL,
+                         hex_bytes("1A CF FC 1D 02 A0 00 00 18 00 00 09 C0 00 00 03 1A CF FC 1D"));
+    ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, hex_bytes("1A CF FC 1D")), "packet 9: 1A CF FC 1D;");
+}
+
+static void the_crc_of_long_data_is_that_of_its_bits(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint8_t data[2100] = {0};
+    uint16_t crc = 0x1D0F;
+    for (size_t size = 0; size < sizeof data; size++) {
+        CU_ASSERT_EQUAL_FATAL(satrun_crc16_update(0x1D0F, data, size), crc);
+        data[size] = g_rand_int(random);
+        crc ^= data[size] << 8;
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc << 1 ^ (crc & 0x8000 ? 0x1021 : 0);
+    }
 }
 
 static void the_optional_parts_of_frames_are_passed_over(void)
@@ -187,4 +241,6 @@ SUITE(TEST(a_packet_has_the_time_of_its_first_frame), TEST(a_skipped_count_is_a_
       TEST(a_filter_may_skip_master_counts_and_idle_frames), TEST(a_pointer_that_disagrees_with_the_packet_is_a_loss),
       TEST(nothing_is_joined_across_a_hole_in_which_the_count_may_have_gone_round),
       TEST(frames_of_two_hosts_or_spacecraft_are_kept_apart), TEST(the_optional_parts_of_frames_are_passed_over),
+      TEST(a_datagram_that_comes_twice_is_a_late_copy_and_no_loss), TEST(an_old_clcw_is_no_evidence),
+      TEST(a_frame_that_is_cut_short_is_not_filled_up_with_the_next), TEST(the_crc_of_long_data_is_that_of_its_bits),
       TEST(tc_frames_have_known_bytes), TEST(damage_never_makes_a_packet_and_is_never_silent))

@@ -63,6 +63,15 @@ static void a_bad_frame_is_lost_telemetry(void)
     ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, hex_bytes("01 02 C0")), "");
 }
 
+static void no_frame_is_put_together_across_an_overrun_of_the_port(void)
+{
+    g_auto(AdapterBench) bench = layer_bench_open(SATRUN_GROUND, "[kiss]");
+    stream(&bench, "C0 00 " HEADER "01");
+    adapter_note_loss(bench.adapter);
+    ASSERT_TEXT(stream(&bench, "02 C0 00 " HEADER "03 04 C0 00 " HEADER "05"), "lost;");
+    ASSERT_TEXT(stream(&bench, "06 C0 00 " HEADER "07 07 C0"), "lost;packet 9: 07 07;");
+}
+
 static void no_frame_is_put_together_from_two_datagrams(void)
 {
     g_auto(AdapterBench) bench = layer_bench_open(SATRUN_GROUND, "[kiss]");
@@ -110,5 +119,6 @@ static void crc32c_has_its_check_value(void)
 
 SUITE(TEST(flags_and_escapes_in_a_command_are_escaped), TEST(hdlc_has_the_frame_check_of_rfc_1662),
       TEST(a_stream_that_is_joined_within_a_frame_starts_at_a_flag), TEST(a_bad_frame_is_lost_telemetry),
-      TEST(no_frame_is_put_together_from_two_datagrams), TEST(a_stream_without_flags_does_not_pile_up),
-      TEST(only_the_named_host_is_read), TEST(framing_is_an_envelope), TEST(crc32c_has_its_check_value))
+      TEST(no_frame_is_put_together_across_an_overrun_of_the_port), TEST(no_frame_is_put_together_from_two_datagrams),
+      TEST(a_stream_without_flags_does_not_pile_up), TEST(only_the_named_host_is_read), TEST(framing_is_an_envelope),
+      TEST(crc32c_has_its_check_value))
