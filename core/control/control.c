@@ -12,6 +12,7 @@ struct Control {
     ControlSetup setup;
     struct event *tick;
     Nanos published;
+    Language language; /* the run's own */
     GQueue subscriptions;
     GPtrArray *names;    /* made at the first search */
     GArray *breaches;    /* Watch: the parameters in alarm, while there is a console */
@@ -24,6 +25,8 @@ struct Subscription {
     UpdateReceiver receive;
     void *context;
     GArray *watches; /* Watch */
+    Language language;
+    bool wants_snapshot;
 };
 
 const char *update_text(Update *update)
@@ -41,14 +44,29 @@ static void update_clear(Update *update)
 
 void control_publish(Control *control)
 {
+    LiveState *live = control->setup.live;
     control->published = clock_now();
-    Update update = {.json = live_state_changes(control->setup.live, control->published)};
+    Language before = language_now();
+    Update updates[LIVE_STATE_LANGUAGES] = {0};
     for (GList *link = control->subscriptions.head, *next; link; link = next) {
         next = link->next;
         Subscription *subscription = link->data;
-        subscription->receive(subscription->context, &update);
+        language_use(subscription->language);
+        Update *update = &updates[subscription->language], snapshot = {0};
+        if (!update->json)
+            update->json = live_state_changes(live, control->published);
+        if (subscription->wants_snapshot) {
+            subscription->wants_snapshot = false;
+            snapshot.json = live_state_snapshot(live, control->published);
+            json_object_update_missing(snapshot.json, update->json); /* the values */
+        }
+        subscription->receive(subscription->context, snapshot.json ? &snapshot : update);
+        update_clear(&snapshot);
     }
-    update_clear(&update);
+    language_use(before);
+    live_state_forget_changes(live);
+    for (size_t i = 0; i < LIVE_STATE_LANGUAGES; i++)
+        update_clear(&updates[i]);
 }
 
 static void watch_clear(void *data)
@@ -63,9 +81,17 @@ static GArray *watches_new(void)
     return watches;
 }
 
+/* What the run then prints must not be in the language of whoever asked. */
+static void pass_order(const Control *control, int satellite, const Order *order)
+{
+    Language before = language_use(control->language);
+    control->setup.order(control->setup.context, satellite, order);
+    language_use(before);
+}
+
 static void order_watch(const Control *control, const Watch *watch, OrderKind kind)
 {
-    control->setup.order(control->setup.context, watch->satellite, &(Order){.kind = kind, .subject = watch->parameter});
+    pass_order(control, watch->satellite, &(Order){.kind = kind, .subject = watch->parameter});
 }
 
 static void order_watches(const Control *control, const GArray *watches, OrderKind kind)
@@ -118,6 +144,7 @@ Control *control_new(const ControlSetup *setup)
 {
     Control *control = g_new0(Control, 1);
     control->setup = *setup;
+    control->language = language_now();
     control->breaches = watches_new();
     control->replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, reply_free);
     control->tick = event_new(setup->base, -1, EV_PERSIST, on_tick, control);
@@ -137,7 +164,7 @@ void control_free(Control *control)
 Subscription *control_subscribe(Control *control, UpdateReceiver receive, void *context)
 {
     Subscription *subscription = g_new(Subscription, 1);
-    *subscription = (Subscription){control, receive, context, watches_new()};
+    *subscription = (Subscription){control, receive, context, watches_new(), .language = language_now()};
     if (g_queue_is_empty(&control->subscriptions)) {
         /* An update costs more with each satellite, so a large fleet gets fewer. */
         Nanos period = (200 + (Nanos)control->setup.campaign->satellite_count) * NANOS_PER_MILLI;
@@ -196,11 +223,18 @@ static bool give_order(Call *call, GError **error)
 {
     const char *reason = message_text(call->request, "reason");
     call->order.user = call->requester.user;
-    if (!live_state_admit(call->control->setup.live, call->satellite, &call->order, call->requester.identity, error))
+    LiveState *live = call->control->setup.live;
+    gint64 seen = INT64_MAX;
+    if (json_object_get(call->request, "seen") &&
+        !g_ascii_string_to_signed(message_text(call->request, "seen"), 10, 0, INT64_MAX, &seen, NULL))
+        return fail(error, "'seen' must be a revision, as text");
+    if (!live_state_check_seen(live, call->satellite, &call->order, seen, error) ||
+        !live_state_admit(live, call->satellite, &call->order, call->requester.identity, error))
         return false;
     g_autoptr(GString) stated = *reason ? reason_add(NULL, CAUSE_STATED, reason) : NULL;
     call->order.reason = reason_in(stated);
-    call->control->setup.order(call->control->setup.context, call->satellite, &call->order);
+    pass_order(call->control, call->satellite, &call->order);
+    json_object_set_new(call->reply, "revision", message_new_number(live_state_revision(live)));
     return true;
 }
 
@@ -301,7 +335,7 @@ static const RequestKind REQUESTS[] = {
 
 static bool check_members(const RequestKind *kind, const json_t *request, GError **error)
 {
-    static const char *const COMMON[] = {"request", "id", "deadline", NULL};
+    static const char *const COMMON[] = {"request", "id", "deadline", "seen", "language", NULL};
     for (void *at = json_object_iter((json_t *)request); at; at = json_object_iter_next((json_t *)request, at)) {
         const char *key = json_object_iter_key(at);
         if (g_str_equal(key, "account"))
@@ -352,7 +386,7 @@ static void remember(Control *control, const char *id, const json_t *reply)
     g_hash_table_insert(control->replies, g_queue_peek_tail(&control->ids), json_deep_copy(reply));
 }
 
-json_t *control_request(Control *control, const Requester *requester, const json_t *request)
+static json_t *reply_to(Control *control, const Requester *requester, const json_t *request)
 {
     const char *id = message_text(request, "id");
     const json_t *earlier = g_hash_table_lookup(control->replies, id);
@@ -371,12 +405,33 @@ json_t *control_request(Control *control, const Requester *requester, const json
     return call.reply;
 }
 
+/* A connection keeps the language that it last asked for. */
+static Language take_language(Control *control, Subscription *subscription, const json_t *request)
+{
+    const char *list = message_text(request, "language");
+    Language language = *list ? language_among(list) : subscription ? subscription->language : language_now();
+    if (subscription && subscription->language != language) {
+        subscription->language = language;
+        subscription->wants_snapshot = true;
+        control->published = 0;
+    }
+    return language;
+}
+
+json_t *control_request(Control *control, const Requester *requester, const json_t *request)
+{
+    Language before = language_use(take_language(control, requester->subscription, request));
+    json_t *reply = reply_to(control, requester, request);
+    language_use(before);
+    return reply;
+}
+
 json_t *control_request_text(Control *control, const Requester *requester, const char *text, size_t length)
 {
     json_error_t fault;
     g_autoptr(json_t) request = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
     if (request)
         return control_request(control, requester, request);
-    g_autofree char *message = g_strconcat("not JSON: ", fault.text, NULL);
+    g_autofree char *message = g_strdup_printf(_("not JSON: %s"), fault.text);
     return json_pack("{s:s, s:o}", "type", "reply", "error", message_new_text(message));
 }

@@ -41,7 +41,8 @@ const char *update_text(Update *update);
 /* It must not wait. It may end its own subscription, but not during the snapshot, and no other. */
 typedef void (*UpdateReceiver)(void *context, Update *update);
 
-/* Gives the snapshot before it returns, and later an update a few times a second; once a second if nothing changes. */
+/* Gives the snapshot before it returns, and later an update a few times a second; once a second if nothing changes.
+ * They are in the language that this thread has now, until a request asks for another. */
 Subscription *control_subscribe(Control *control, UpdateReceiver receive, void *context);
 void control_unsubscribe(Subscription *subscription);
 /* Sends an update now. */
@@ -50,7 +51,7 @@ void control_publish(Control *control);
 typedef struct {
     const char *user; /* for the record; NULL for one who may only watch */
     Identity identity;
-    Subscription *subscription; /* for `watch`; may be NULL */
+    Subscription *subscription; /* for `watch` and `language`; may be NULL */
 } Requester;
 
 /* Carries out a request, which may be any JSON, and returns the reply. A refused one has `error`, and did nothing. */

@@ -126,7 +126,10 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G
     bufferevent_set_timeouts(client->connection, NULL, &(struct timeval){.tv_sec = BACKLOG_MOST_SECONDS});
     bufferevent_enable(client->connection, EV_READ);
     g_queue_push_tail(&server->clients, client);
+    /* A script gets the same words whatever the run's locale. */
+    Language before = language_use(LANGUAGE_ENGLISH);
     client->requester.subscription = control_subscribe(server->control, on_update, client);
+    language_use(before);
 }
 
 static bool open_to_group(const ControlSocket *server, gid_t group)
@@ -152,7 +155,7 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
         open_to_group(server, relay_group(folder));
         return server;
     }
-    fail(error, "cannot make %s/" SOCKET_NAME ": %s", folder, g_strerror(errno));
+    fail(error, "cannot make %s/%s: %s", folder, SOCKET_NAME, g_strerror(errno));
     if (fd >= 0)
         close(fd);
     control_socket_free(server);
@@ -162,7 +165,7 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
 bool control_socket_admit_group(ControlSocket *server, gid_t group, GError **error)
 {
     server->admits_group = open_to_group(server, group);
-    return server->admits_group || fail(error, "cannot give " SOCKET_NAME " to that group: %s", g_strerror(errno));
+    return server->admits_group || fail(error, "cannot give %s to that group: %s", SOCKET_NAME, g_strerror(errno));
 }
 
 void control_socket_free(ControlSocket *server)

@@ -8,9 +8,8 @@ void live_action_free(void *data)
 {
     OperatorAction *action = data;
     g_free(action->subject);
-    g_free(action->step);
     g_free(action->user);
-    g_free(action->reason);
+    g_free(action->causes);
     g_free(action);
 }
 
@@ -22,15 +21,15 @@ static OperatorAction *action_of(const LiveSatellite *own, const Event *event)
     if (action->is_answer) {
         action->what = CHOICE_NAMES[event->answer.choice];
         action->subject = g_strdup(event->answer.value);
-        action->step =
-            own->question.number == event->answer.question ? live_text_label(&own->question.label, true) : NULL;
+        if (own->question.number == event->answer.question)
+            action->label = own->question.label;
         action->user = g_strdup(event->answer.user);
     } else {
         action->what = ORDER_NAMES[event->order.kind];
         action->subject = g_strdup(event->order.subject);
         action->user = g_strdup(event->order.user);
     }
-    live_text_keep_reason(&action->reason, action->is_answer ? event->answer.reason : event->order.reason);
+    live_text_keep_reason(&action->causes, action->is_answer ? event->answer.reason : event->order.reason);
     return action;
 }
 
@@ -41,8 +40,8 @@ static bool continues(const OperatorAction *action, const OperatorAction *last, 
             return false;
     return id && last->count && action->at - ONE_ACTION < last->at && action->is_answer == last->is_answer &&
            g_str_equal(action->what, last->what) && !g_strcmp0(action->subject, last->subject) &&
-           !g_strcmp0(action->step, last->step) && !g_strcmp0(action->user, last->user) &&
-           !g_strcmp0(action->reason, last->reason);
+           live_text_same_label(&action->label, &last->label) && !g_strcmp0(action->user, last->user) &&
+           !g_strcmp0(action->causes, last->causes);
 }
 
 void live_actions_add(LiveState *live, const LiveSatellite *own, const Event *event)
@@ -68,12 +67,13 @@ void live_actions_add(LiveState *live, const LiveSatellite *own, const Event *ev
 /* "A", "A, B and 20 more", "all satellites" */
 static json_t *whom_json(const OperatorAction *action)
 {
-    g_autoptr(GString) text = g_string_new(action->count ? "" : action->is_answer ? "the run" : "all satellites");
+    g_autoptr(GString) text = g_string_new(action->count ? "" : action->is_answer ? _("the run") : _("all satellites"));
     for (size_t i = 0; i < MIN(action->count, ACTION_MOST_NAMED); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", action->satellites[i]);
-    if (action->count > ACTION_MOST_NAMED)
-        g_string_append_printf(text, " and %zu more", action->count - ACTION_MOST_NAMED);
-    return message_new_text(text->str);
+    if (action->count <= ACTION_MOST_NAMED)
+        return message_new_text(text->str);
+    g_autofree char *many = g_strdup_printf(_("%s and %zu more"), text->str, action->count - ACTION_MOST_NAMED);
+    return message_new_text(many);
 }
 
 json_t *live_actions_json(const LiveState *live)
@@ -84,8 +84,8 @@ json_t *live_actions_json(const LiveState *live)
         json_array_append_new(list,
                               json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "user", message_new_text(action->user),
                                         "what", action->what, "subject", message_new_text(action->subject), "whom",
-                                        whom_json(action), "step", message_new_text(action->step), "reason",
-                                        message_new_text(action->reason), "at", message_new_number(action->at)));
+                                        whom_json(action), "step", live_text_label_json(&action->label, true), "reason",
+                                        live_text_reason_json(action->causes), "at", message_new_number(action->at)));
     }
     return list;
 }

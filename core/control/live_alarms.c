@@ -8,7 +8,7 @@ void live_alarm_free(void *data)
 {
     ListedAlarm *alarm = data;
     g_free(alarm->name);
-    g_free(alarm->text);
+    g_free(alarm->causes);
     g_free(alarm);
 }
 
@@ -61,11 +61,13 @@ static void raise_alarm(LiveState *live, LiveSatellite *own, const Event *event,
         g_ptr_array_add(own->alarms, alarm);
     }
     bool red = event->alarm.level == LEVEL_ALARM;
+    if (!alarm->revision || alarm->acknowledged || red > alarm->red)
+        alarm->revision = ++live->revision;
     /* A warning must not cover up an alarm that nobody has seen yet. */
     if (red || !alarm->red || alarm->acknowledged) {
         alarm->red = red;
         alarm->at = event->at;
-        live_text_keep_reason(&alarm->text, event->alarm.reason);
+        live_text_keep_reason(&alarm->causes, event->alarm.reason);
         alarm->has_value = event->alarm.source == SOURCE_LIMIT && name == event->alarm.name;
         int direction = direction_of(reason_cause(event->alarm.reason));
         /* If it rises again before anybody has seen it, they must still see the worst. */
@@ -133,6 +135,16 @@ void live_alarms_acknowledge(LiveState *live, LiveSatellite *own, const char *na
     drop_settled_alarms(live, own);
 }
 
+bool live_alarms_any_unseen(const LiveSatellite *own, const char *name, int64_t seen)
+{
+    for (guint i = 0; i < own->alarms->len; i++) {
+        const ListedAlarm *alarm = own->alarms->pdata[i];
+        if (!alarm->acknowledged && alarm->revision > seen && (!name || g_str_equal(alarm->name, name)))
+            return true;
+    }
+    return false;
+}
+
 void live_alarms_clear(LiveState *live, LiveSatellite *own, Nanos at)
 {
     for (guint i = 0; i < own->alarms->len; i++) {
@@ -167,12 +179,12 @@ static json_t *course_json(const ListedAlarm *alarm)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (*alarm->latest)
-        g_string_append_printf(text, "Latest %s. ", alarm->latest);
+        g_string_append_printf(text, _("Latest %s. "), alarm->latest);
     if (!isnan(alarm->worst)) {
         char number[G_ASCII_DTOSTR_BUF_SIZE];
         g_ascii_formatd(number, sizeof number, fabs(alarm->worst) < 1e6 ? "%.7g" : "%.15g", alarm->worst);
-        g_string_append_printf(text, "%s %s%s%s.", alarm->direction > 0 ? "Highest" : "Lowest", number,
-                               *alarm->unit ? " " : "", alarm->unit);
+        g_autofree char *worst = g_strchomp(g_strjoin(" ", number, alarm->unit, NULL));
+        g_string_append_printf(text, alarm->direction > 0 ? _("Highest %s.") : _("Lowest %s."), worst);
     }
     return message_new_text(g_strchomp(text->str));
 }
@@ -204,7 +216,7 @@ json_t *live_alarms_json(const LiveState *live)
             json_array_append_new(
                 list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b}", "satellite",
                                 message_new_text_or_null(alarm->satellite), "name", message_new_text(alarm->name),
-                                "level", alarm->red ? "alarm" : "warning", "text", message_new_text(alarm->text),
+                                "level", alarm->red ? "alarm" : "warning", "text", live_text_reason_json(alarm->causes),
                                 "course", course_json(alarm), "at", message_new_number(alarm->at), "active",
                                 alarm->active != 0, "acknowledged", alarm->acknowledged));
     }

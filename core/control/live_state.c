@@ -29,9 +29,7 @@ static void close_question(LiveState *live, LiveSatellite *own)
     if (!own->question.choices)
         return;
 
-    g_free(own->question.text);
-
-    own->question.text = NULL;
+    g_clear_pointer(&own->question.causes, g_free);
     own->question.choices = 0;
     own->changed = true;
     live->changed |= PART_QUESTIONS | PART_LIVE_SATELLITES;
@@ -47,10 +45,11 @@ void live_state_free(LiveState *live)
     }
     g_free(live->satellites);
     for (size_t i = 0; i < LIVE_STATE_FAILURES; i++)
-        g_free(live->failures[i].reason);
+        g_free(live->failures[i].causes);
     g_queue_clear_full(&live->actions, live_action_free);
-    json_decref(live->outcome);
-    g_free(live->why);
+    for (size_t i = 0; i < LIVE_STATE_LANGUAGES; i++)
+        json_decref(live->outcomes[i]);
+    g_free(live->causes);
     g_free(live->title);
     g_free(live);
 }
@@ -140,7 +139,7 @@ static void on_result(LiveState *live, LiveSatellite *own, const Event *event)
     failure->verdict = verdict;
     failure->at = event->at;
     live_text_keep_label(&failure->label, &result->step);
-    live_text_keep_reason(&failure->reason, result->reason);
+    live_text_keep_reason(&failure->causes, result->reason);
     failure->attempt = result->attempt;
     failure->replaced = false;
     live->changed |= PART_FAILURES;
@@ -179,22 +178,26 @@ static void on_finished(LiveState *live, LiveSatellite *own, const Event *event)
     own->label = complete ? (StepLabel){0} : own->stopped_at;
 }
 
-static void on_order(LiveState *live, LiveSatellite *own, const Event *event)
+static void note_order(LiveSatellite *own, OrderKind kind)
 {
-    OrderKind kind = event->order.kind;
-    if (kind == ORDER_ACKNOWLEDGE)
-        live_alarms_acknowledge(live, own, event->order.subject);
-    else if (kind == ORDER_ABORT)
+    if (kind == ORDER_ABORT)
         own->told_to_abort = true;
     else if (kind >= ORDER_PAUSE && kind <= ORDER_CONTINUE)
         own->told_to_pause = kind != ORDER_CONTINUE;
+}
+
+static void on_order(LiveState *live, LiveSatellite *own, const Event *event)
+{
+    if (event->order.kind == ORDER_ACKNOWLEDGE)
+        live_alarms_acknowledge(live, own, event->order.subject);
+    note_order(own, event->order.kind);
 }
 
 static void on_question(LiveState *live, LiveSatellite *own, const Event *event)
 {
     close_question(live, own);
     const Question *question = &event->question;
-    own->question = (OpenQuestion){question->number, question->kind, reason_words(question->text), question->choices,
+    own->question = (OpenQuestion){question->number, question->kind, g_strdup(question->text.causes), question->choices,
                                    .at = event->at};
     live_text_keep_label(&own->question.label, &question->step);
     live->changed |= PART_QUESTIONS;
@@ -245,7 +248,7 @@ static void apply_to_run(LiveState *live, const Event *event)
         live->started = event->at;
     live->ended = event->kind == EVENT_RUN_ENDED;
     live->ending = live->ended ? event->run_ended.ending : ENDING_COMPLETE;
-    live_text_keep_reason(&live->why, live->ended ? event->run_ended.reason : (Reason){0});
+    live_text_keep_reason(&live->causes, live->ended ? event->run_ended.reason : (Reason){0});
     live->changed |= PART_RUN;
 }
 
@@ -286,27 +289,63 @@ void live_state_apply(LiveState *live, const Event *event)
         live->changed |= PART_LIVE_SATELLITES;
 }
 
-void live_state_conclude(LiveState *live, const RunOutcome *outcome)
+void live_state_conclude(LiveState *live, const RunOutcome outcomes[LIVE_STATE_LANGUAGES])
 {
-    json_decref(live->outcome);
-    live->outcome =
-        json_pack("{s:o, s:b, s:o, s:o}", "headline", message_new_text(outcome->headline), "clean", outcome->clean,
-                  "counts", message_new_text(outcome->counts), "report", message_new_text_or_null(outcome->report));
+    for (size_t i = 0; i < LIVE_STATE_LANGUAGES; i++) {
+        const RunOutcome *outcome = &outcomes[i];
+        json_decref(live->outcomes[i]);
+        live->outcomes[i] =
+            json_pack("{s:o, s:b, s:o, s:o}", "headline", message_new_text(outcome->headline), "clean", outcome->clean,
+                      "counts", message_new_text(outcome->counts), "report", message_new_text_or_null(outcome->report));
+    }
     live->changed |= PART_RUN;
+}
+
+int64_t live_state_revision(const LiveState *live)
+{
+    return live->revision;
+}
+
+bool live_state_check_seen(LiveState *live, int satellite, const Order *order, int64_t seen, GError **error)
+{
+    bool goes_on = order->kind == ORDER_STEP || order->kind == ORDER_CONTINUE;
+    const LiveSatellite *last = live_satellite_of(live, satellite);
+    for (const LiveSatellite *own = last->id ? last : live->satellites; own <= last; own++) {
+        const char *id = own->id ? own->id : _("the run");
+        if (goes_on && own->told_to_pause && own->pause_revision > seen)
+            return fail(error, "%s was told to pause after what you saw; look again", id);
+        if (order->kind == ORDER_ACKNOWLEDGE && live_alarms_any_unseen(own, order->subject, seen))
+            return fail(error, "an alarm of %s came after what you saw; look again", id);
+    }
+    return true;
+}
+
+/* Its event comes only once it is on the disk, and the next request or update may come before that. */
+static bool admit_order(LiveState *live, LiveSatellite *last, OrderKind kind, GError **error)
+{
+    if (live->ended)
+        return fail(error, "the run is over");
+    if (kind == ORDER_ACKNOWLEDGE)
+        return true;
+    if (last->is_equipment)
+        return fail(error, "%s is equipment, and has no procedure", last->id);
+    if (last->finished)
+        return fail(error, "%s has finished", last->id);
+    live->revision++;
+    for (LiveSatellite *own = last->id ? last : live->satellites; own <= last; own++) {
+        note_order(own, kind);
+        own->pause_revision = kind == ORDER_PAUSE ? live->revision : own->pause_revision;
+        own->changed = true;
+    }
+    live->changed |= PART_LIVE_SATELLITES;
+    return true;
 }
 
 bool live_state_admit(LiveState *live, int satellite, const Order *order, Identity identity, GError **error)
 {
     LiveSatellite *own = live_satellite_of(live, satellite);
-    if (order->kind != ORDER_ANSWER) {
-        if (live->ended)
-            return fail(error, "the run is over");
-        if (order->kind == ORDER_ACKNOWLEDGE)
-            return true;
-        if (own->is_equipment)
-            return fail(error, "%s is equipment, and has no procedure", own->id);
-        return !own->finished || fail(error, "%s has finished", own->id);
-    }
+    if (order->kind != ORDER_ANSWER)
+        return admit_order(live, own, order->kind, error);
     if (!live_answer_is_allowed(own, order, identity, error))
         return false;
     g_free(own->answer.user);

@@ -1,4 +1,5 @@
-/* The live state of a run, made from its events. It is pure, its memory is bounded, and an event costs a few copies. */
+/* The live state of a run, made from its events. It is pure, its memory is bounded, and an event costs a few copies.
+ * It holds causes, and its messages are worded in the language of whoever asks for them. */
 #pragma once
 
 #include "campaign/campaign.h"
@@ -13,6 +14,7 @@ enum {
     LIVE_STATE_LONGEST_REASON = 4096,
     LIVE_STATE_SATELLITE_ALARMS = 64, /* a satellite's further alarms share one entry */
     LIVE_STATE_LISTED_ALARMS = 500,   /* the most urgent */
+    LIVE_STATE_LANGUAGES = LANGUAGE_CHINESE + 1,
 };
 
 typedef struct LiveState LiveState;
@@ -25,7 +27,7 @@ typedef enum {
     IDENTITY_NONE    /* and they typed none */
 } Identity;
 
-/* As the report gives it. */
+/* As the report gives it, in one language. */
 typedef struct {
     const char *headline;
     bool clean;
@@ -45,7 +47,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LiveState, live_state_free)
 /* The event's satellite is one of the live state's, or NO_SATELLITE. */
 void live_state_apply(LiveState *live, const Event *event);
 
-void live_state_conclude(LiveState *live, const RunOutcome *outcome);
+/* Takes one for each language. */
+void live_state_conclude(LiveState *live, const RunOutcome outcomes[LIVE_STATE_LANGUAGES]);
+
+/* It rises with each order and each new alarm, and every message has it. */
+int64_t live_state_revision(const LiveState *live);
+/* Fails if the order would undo a pause, or acknowledge an alarm, that came after the revision `seen`. */
+bool live_state_check_seen(LiveState *live, int satellite, const Order *order, int64_t seen, GError **error);
 
 /* Fails if the order could have no effect, or if this user may not give it. An answer takes its question out of the
  * queue, so that only the first of two counts. */
@@ -55,7 +63,8 @@ void live_state_find_breaches(const LiveState *live, size_t most, GArray *watche
 /* Once such a parameter is no longer watched, its last value is not the latest. */
 void live_state_forget_latest(LiveState *live, const Watch *watch);
 
-/* Messages of the control interface: everything, or what has changed since the last live_state_changes. */
+/* Messages of the control interface: everything, or what has changed since live_state_forget_changes. */
 json_t *live_state_snapshot(const LiveState *live, Nanos now);
-json_t *live_state_changes(LiveState *live, Nanos now);
+json_t *live_state_changes(const LiveState *live, Nanos now);
+void live_state_forget_changes(LiveState *live);
 bool live_state_has_changes(const LiveState *live);

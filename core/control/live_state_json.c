@@ -9,12 +9,6 @@ static json_t *real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *label_json(const StepLabel *label, bool in_full)
-{
-    g_autofree char *text = live_text_label(label, in_full);
-    return message_new_text(text);
-}
-
 static const char *state_name(const LiveSatellite *satellite)
 {
     if (satellite->finished)
@@ -50,8 +44,8 @@ static json_t *live_satellite_json(const LiveState *live, size_t index)
                      "equipment", satellite->is_equipment, "id", message_new_text(satellite->id), "state",
                      message_new_text(state_name(satellite)), "finished", satellite->finished, "stopping",
                      satellite->stopping && !satellite->finished, "pending", pending_order(satellite), "step",
-                     label_json(&satellite->label, true), "progress", fmin(fmax(satellite->progress, 0), 1), "until",
-                     message_new_number(satellite->question.choices ? 0 : satellite->until), "heard",
+                     live_text_label_json(&satellite->label, true), "progress", fmin(fmax(satellite->progress, 0), 1),
+                     "until", message_new_number(satellite->question.choices ? 0 : satellite->until), "heard",
                      message_new_number(satellite->heard), "counts", counts, "cells",
                      json_stringn_nocheck(cells, length));
 }
@@ -60,15 +54,16 @@ static json_t *run_json(const LiveState *live)
 {
     return json_pack("{s:o, s:o, s:o, s:o, s:O?}", "title", message_new_text(live->title), "state",
                      message_new_text(live->ended ? ENDING_NAMES[live->ending] : "running"), "why",
-                     message_new_text(live->why), "started", message_new_number(live->started), "outcome",
-                     live->outcome);
+                     live_text_reason_json(live->causes), "started", message_new_number(live->started), "outcome",
+                     live->outcomes[language_now()]);
 }
 
 static json_t *columns_json(const LiveState *live)
 {
     json_t *steps = json_array();
     for (size_t i = 0; i < live->column_count; i++)
-        json_array_append_new(steps, live->columns[i].used ? label_json(&live->columns[i].label, false) : json_null());
+        json_array_append_new(steps, live->columns[i].used ? live_text_label_json(&live->columns[i].label, false)
+                                                           : json_null());
     return json_pack("{s:o, s:o}", "rows", message_new_number(INT64_C(1) << live->fold), "steps", steps);
 }
 
@@ -90,13 +85,14 @@ static json_t *questions_json(const LiveState *live)
         const LiveSatellite *satellite = asking->pdata[i];
         const OpenQuestion *question = &satellite->question;
         g_autofree char *choices = term_set_text(CHOICE_NAMES, question->choices);
-        json_array_append_new(
-            list,
-            json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite", message_new_text_or_null(satellite->id),
-                      "question", message_new_number(question->number), "kind",
-                      message_new_text(QUESTION_NAMES[question->kind]), "step", label_json(&question->label, true),
-                      "text", message_new_text(question->text), "choices", message_new_text(choices), "meanings",
-                      live_answer_meanings(question), "at", message_new_number(question->at)));
+        g_autofree char *text = reason_words((Reason){question->causes});
+        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite",
+                                              message_new_text_or_null(satellite->id), "question",
+                                              message_new_number(question->number), "kind",
+                                              message_new_text(QUESTION_NAMES[question->kind]), "step",
+                                              live_text_label_json(&question->label, true), "text",
+                                              message_new_text(text), "choices", message_new_text(choices), "meanings",
+                                              live_answer_meanings(question), "at", message_new_number(question->at)));
     }
     return list;
 }
@@ -106,17 +102,17 @@ static json_t *failures_json(const LiveState *live)
     json_t *list = json_array();
     for (size_t back = 1; back <= MIN(live->failure_count, LIVE_STATE_FAILURES); back++) {
         const Failure *failure = &live->failures[(live->failure_count - back) % LIVE_STATE_FAILURES];
-        json_array_append_new(list, json_pack("{s:o, s:s, s:o, s:o, s:o, s:s?}", "satellite",
-                                              message_new_text_or_null(failure->satellite), "verdict",
-                                              VERDICT_NAMES[failure->verdict], "step",
-                                              label_json(&failure->label, true), "reason",
-                                              message_new_text(failure->reason), "at", message_new_number(failure->at),
-                                              "later", failure->replaced ? VERDICT_NAMES[failure->later] : NULL));
+        json_array_append_new(
+            list,
+            json_pack("{s:o, s:s, s:o, s:o, s:o, s:s?}", "satellite", message_new_text_or_null(failure->satellite),
+                      "verdict", VERDICT_NAMES[failure->verdict], "step", live_text_label_json(&failure->label, true),
+                      "reason", live_text_reason_json(failure->causes), "at", message_new_number(failure->at), "later",
+                      failure->replaced ? VERDICT_NAMES[failure->later] : NULL));
     }
     return list;
 }
 
-static json_t *take_samples(LiveState *live)
+static json_t *samples_json(const LiveState *live)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < live->satellite_count; i++) {
@@ -132,7 +128,6 @@ static json_t *take_samples(LiveState *live)
                                             message_new_text(sample->unit), "limit", message_new_text(sample->limit),
                                             "at", message_new_number(sample->at), "value", real_or_null(sample->value),
                                             "low", real_or_null(sample->low), "high", real_or_null(sample->high)));
-            g_hash_table_iter_remove(&samples);
         }
     }
     return list;
@@ -156,8 +151,9 @@ static json_t *live_state_json(const LiveState *live, Nanos now, bool whole)
     for (size_t i = 0; i < live->satellite_count; i++)
         if (whole || live->satellites[i].changed)
             json_array_append_new(satellites, live_satellite_json(live, i));
-    json_t *message = json_pack("{s:s, s:o, s:o}", "type", whole ? "snapshot" : "update", "now",
-                                message_new_number(now), "satellites", satellites);
+    json_t *message =
+        json_pack("{s:s, s:o, s:o, s:o}", "type", whole ? "snapshot" : "update", "now", message_new_number(now),
+                  "revision", message_new_number(live->revision), "satellites", satellites);
     for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
         if (whole || live->changed & PARTS[i].part)
             json_object_set_new(message, PARTS[i].key, PARTS[i].make(live));
@@ -169,13 +165,19 @@ json_t *live_state_snapshot(const LiveState *live, Nanos now)
     return live_state_json(live, now, true);
 }
 
-json_t *live_state_changes(LiveState *live, Nanos now)
+json_t *live_state_changes(const LiveState *live, Nanos now)
 {
     json_t *message = live_state_json(live, now, false);
     if (live->changed & PART_SAMPLES)
-        json_object_set_new(message, "values", take_samples(live));
-    for (size_t i = 0; i < live->satellite_count; i++)
-        live->satellites[i].changed = false;
-    live->changed = 0;
+        json_object_set_new(message, "values", samples_json(live));
     return message;
+}
+
+void live_state_forget_changes(LiveState *live)
+{
+    for (size_t i = 0; i < live->satellite_count; i++) {
+        live->satellites[i].changed = false;
+        g_hash_table_remove_all(live->satellites[i].samples);
+    }
+    live->changed = 0;
 }

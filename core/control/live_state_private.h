@@ -15,8 +15,9 @@ typedef struct {
 
 typedef struct {
     const char *satellite;
-    char *name, *text;
+    char *name, *causes;
     Nanos at, cleared;
+    int64_t revision; /* at which it came to need acknowledging, or turned red */
     /* Of a limit: */
     bool has_value;
     int direction; /* 1 above it, -1 below it, or 0 */
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
     int64_t number;
     QuestionKind kind;
-    char *text;
+    char *causes;
     Choices choices; /* 0 if none is waiting; the rest is then of the last one */
     StepLabel label;
     Nanos at;
@@ -40,7 +41,7 @@ typedef struct {
     Verdict verdict;
     Nanos at;
     StepLabel label;
-    char *reason;
+    char *causes;
     int64_t attempt;
     bool replaced; /* by another attempt, which had the verdict `later` */
     Verdict later;
@@ -52,7 +53,8 @@ enum { ACTION_MOST_NAMED = 12 };
 typedef struct {
     const char *what; /* the choice, or the order's kind */
     bool is_answer;
-    char *subject, *step, *user, *reason;
+    char *subject, *user, *causes;
+    StepLabel label; /* of an answer's question */
     const char *satellites[ACTION_MOST_NAMED];
     size_t count; /* of satellites; 0 for the run, or for all */
     Nanos at;
@@ -85,6 +87,7 @@ typedef struct {
     const char *id;
     bool is_equipment, changed, finished, stopping;
     bool told_to_pause, told_to_abort;
+    int64_t pause_revision; /* of the last order to pause */
     Activity activity;
     Ending ending; /* once it has finished */
     StepLabel label;
@@ -122,8 +125,9 @@ struct LiveState {
     char *title;
     bool ended;
     Ending ending;
-    char *why;
-    json_t *outcome; /* once the report is written */
+    char *causes;                           /* of its end */
+    json_t *outcomes[LIVE_STATE_LANGUAGES]; /* once the report is written */
+    int64_t revision;
     Nanos started;
     unsigned changed; /* LiveStatePart bits */
     /* One for each satellite, then one without an id for the run's own questions and alarms. */
@@ -140,11 +144,14 @@ struct LiveState {
 /* Copies as much as fits. What is cut ends in "…", after a whole word and never inside a number. */
 void live_text_keep(char *to, size_t size, const char *text);
 #define KEEP(array, text) live_text_keep(array, sizeof(array), text)
-/* Replaces `*words`. */
-void live_text_keep_reason(char **words, Reason reason);
+/* Replaces `*causes`. */
+void live_text_keep_reason(char **causes, Reason reason);
+/* The words for them, cut likewise. */
+json_t *live_text_reason_json(const char *causes);
 void live_text_keep_label(StepLabel *label, const StepRef *step);
-/* "12 HEATER_ON level=2 (round 3)". The caller frees it. */
-char *live_text_label(const StepLabel *label, bool in_full);
+/* "12 HEATER_ON level=2 (round 3)" */
+json_t *live_text_label_json(const StepLabel *label, bool in_full);
+bool live_text_same_label(const StepLabel *a, const StepLabel *b);
 
 /* live_alarms.c */
 void live_alarm_free(void *alarm);
@@ -153,6 +160,8 @@ void live_alarms_change(LiveState *live, LiveSatellite *own, const Event *event)
 void live_alarms_follow(LiveState *live, LiveSatellite *own, const Event *event);
 /* NULL for all. */
 void live_alarms_acknowledge(LiveState *live, LiveSatellite *own, const char *name);
+/* Whether that would take in one that came after the revision. */
+bool live_alarms_any_unseen(const LiveSatellite *own, const char *name, int64_t seen);
 void live_alarms_clear(LiveState *live, LiveSatellite *own, Nanos at);
 json_t *live_alarms_json(const LiveState *live);
 

@@ -1,5 +1,6 @@
 /* The texts that the live state keeps. */
 #include "control/live_state_private.h"
+#include "control/message.h"
 
 #define ELLIPSIS "…"
 
@@ -26,13 +27,21 @@ void live_text_keep(char *to, size_t size, const char *text)
     g_strlcpy(to + length, fits ? "" : ELLIPSIS, size - length);
 }
 
-void live_text_keep_reason(char **words, Reason reason)
+void live_text_keep_reason(char **causes, Reason reason)
 {
-    g_autofree char *whole = reason_words(reason);
+    /* Causes can be longer than their words, by their names. */
+    char kept[4 * LIVE_STATE_LONGEST_REASON];
+    KEEP(kept, reason.causes);
+    g_free(*causes);
+    *causes = *kept ? g_strdup(kept) : NULL;
+}
+
+json_t *live_text_reason_json(const char *causes)
+{
+    g_autofree char *whole = reason_words((Reason){causes});
     char kept[LIVE_STATE_LONGEST_REASON];
     KEEP(kept, whole);
-    g_free(*words);
-    *words = g_strdup(kept);
+    return message_new_text(kept);
 }
 
 void live_text_keep_label(StepLabel *label, const StepRef *step)
@@ -43,14 +52,17 @@ void live_text_keep_label(StepLabel *label, const StepRef *step)
     KEEP(label->round, step->round);
 }
 
-char *live_text_label(const StepLabel *label, bool in_full)
+json_t *live_text_label_json(const StepLabel *label, bool in_full)
 {
-    GString *text = g_string_new(label->step);
-    g_string_append(text, " ");
-    g_string_append(text, label->subject);
-    if (in_full && *label->arguments)
-        g_string_append_printf(text, " %s", label->arguments);
-    if (in_full && *label->round)
-        g_string_append_printf(text, " (round %s)", label->round);
-    return g_strstrip(g_string_free(text, FALSE));
+    g_autofree char *text =
+        g_strstrip(g_strjoin(" ", label->step, label->subject, in_full ? label->arguments : "", NULL));
+    g_autofree char *in_round =
+        in_full && *label->round ? g_strdup_printf(_("%s (round %s)"), text, label->round) : NULL;
+    return message_new_text(in_round ? in_round : text);
+}
+
+bool live_text_same_label(const StepLabel *a, const StepLabel *b)
+{
+    return g_str_equal(a->step, b->step) && g_str_equal(a->subject, b->subject) &&
+           g_str_equal(a->arguments, b->arguments) && g_str_equal(a->round, b->round);
 }

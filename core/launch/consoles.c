@@ -226,11 +226,11 @@ void consoles_detach(Consoles *consoles)
     publish_now(consoles);
 }
 
-void consoles_conclude(Consoles *consoles, const RunOutcome *outcome)
+void consoles_conclude(Consoles *consoles, const RunOutcome outcomes[LIVE_STATE_LANGUAGES])
 {
     if (consoles->control) {
         consoles->concluded = true;
-        live_state_conclude(consoles->live_state, outcome);
+        live_state_conclude(consoles->live_state, outcomes);
         publish_now(consoles);
         g_clear_pointer(&consoles->socket, control_socket_free);
     }

@@ -58,4 +58,4 @@ void consoles_detach(Consoles *consoles);
 void consoles_print(Consoles *consoles, const char *lines);
 /* Tells the consoles the outcome, and closes the control socket. Waits for standard output to take what is left, but
  * not for a reader that has stopped reading. Nothing can be printed after it. */
-void consoles_conclude(Consoles *consoles, const RunOutcome *outcome);
+void consoles_conclude(Consoles *consoles, const RunOutcome outcomes[LIVE_STATE_LANGUAGES]);

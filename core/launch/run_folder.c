@@ -96,10 +96,17 @@ RecordWriter *launch_create_record(const Launch *launch, const char *folder, GEr
 static void conclude(Consoles *consoles, const Outcome *outcome, const char *folder, int status)
 {
     g_autofree char *report = folder ? g_build_filename(folder, REPORT_PAGE, NULL) : NULL;
-    g_autofree char *counts = concerns_counts(outcome);
     bool sound = folder && status == EXIT_CLEAN, clean = outcome_is_clean(outcome);
-    consoles_conclude(consoles, &(RunOutcome){sound || !clean ? outcome->headline : "Ended with an error",
-                                              sound && clean, counts, report});
+    const char *headline = sound || !clean ? outcome->headline : N_("Ended with an error");
+    RunOutcome outcomes[LIVE_STATE_LANGUAGES];
+    g_autoptr(GPtrArray) counts = g_ptr_array_new_with_free_func(g_free);
+    for (int language = 0; language < LIVE_STATE_LANGUAGES; language++) {
+        Language before = language_use(language);
+        g_ptr_array_add(counts, concerns_counts(outcome));
+        outcomes[language] = (RunOutcome){_(headline), sound && clean, counts->pdata[language], report};
+        language_use(before);
+    }
+    consoles_conclude(consoles, outcomes);
 }
 
 int launch_summarise(Launch *launch, const char *folder, int status)

@@ -57,6 +57,8 @@ static void run_screen(int fd)
 {
     g_autoptr(Screen) screen = screen_new();
     struct evbuffer *input = evbuffer_new(), *output = evbuffer_new();
+    g_autofree char *greeting = screen_greet(screen);
+    evbuffer_add_printf(output, "%s\n", greeting);
     struct pollfd sources[] = {{.fd = fd}, {.fd = STDIN_FILENO, .events = POLLIN}};
     for (bool staying = true; staying && !window_is_gone();) {
         sources[0].events = evbuffer_get_length(output) ? POLLIN | POLLOUT : POLLIN;

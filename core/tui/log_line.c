@@ -1,7 +1,6 @@
 #include "tui/log_line.h"
 
-#include <inttypes.h>
-
+#include "control/keywords.h"
 #include "event/fields.h"
 #include "input/text.h"
 
@@ -31,6 +30,16 @@ static void add(GString *out, const char *before, const char *text)
     }
 }
 
+/* Likewise safe. */
+G_GNUC_PRINTF(2, 3) static void add_format(GString *out, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    text_append_safe(out, text);
+}
+
 static void add_reason(GString *out, const char *before, Reason reason)
 {
     g_autofree char *words = reason_words(reason);
@@ -42,7 +51,8 @@ static void add_step(GString *out, const StepRef *step)
     add(out, " ", step->label);
     add(out, " ", step_ref_subject(step));
     add(out, " ", step->arguments);
-    add(out, ", round ", step->round);
+    if (step->round && *step->round)
+        add_format(out, _(", round %s"), step->round);
 }
 
 static LogWeight word_result(GString *out, const Event *event)
@@ -53,7 +63,7 @@ static LogWeight word_result(GString *out, const Event *event)
         [VERDICT_SKIPPED] = LOG_WARNING,
     };
     const Result *result = &event->result;
-    add(out, " ", VERDICT_NAMES[result->verdict]);
+    add(out, " ", keyword_words(VERDICT_NAMES[result->verdict]));
     add_step(out, &result->step);
     if (result->verdict != VERDICT_PASS)
         add_reason(out, ": ", result->reason);
@@ -66,27 +76,26 @@ static LogWeight word_alarm(GString *out, const Event *event)
     static const LogWeight WEIGHTS[] = {
         [LEVEL_CLEARED] = LOG_NOTABLE, [LEVEL_WARNING] = LOG_WARNING, [LEVEL_ALARM] = LOG_TROUBLE};
     const Alarm *alarm = &event->alarm;
-    add(out, " ", LEVEL_NAMES[alarm->level]);
+    add(out, " ", keyword_words(LEVEL_NAMES[alarm->level]));
     /* The reasons of the others say what they are about. */
     if (alarm->source <= SOURCE_LINK)
         add(out, " ", alarm->name);
-    if (alarm->source == SOURCE_LIMIT)
-        add(out, " on ", alarm->link);
+    if (alarm->source == SOURCE_LIMIT && alarm->link)
+        add_format(out, _(" on %s"), alarm->link);
     add_reason(out, ": ", alarm->reason);
     return WEIGHTS[alarm->level];
 }
 
 static LogWeight word_link(GString *out, const Event *event)
 {
-    add(out, " link ", event->link.link);
-    g_string_append(out, event->link.up ? " is up" : " is down");
+    add_format(out, event->link.up ? _(" link %s is up") : _(" link %s is down"), event->link.link);
     add(out, ": ", event->link.why);
     return event->link.up ? LOG_ROUTINE : LOG_WARNING;
 }
 
 static LogWeight word_sample(GString *out, const Event *event)
 {
-    add(out, " recorded ", event->sample.parameter);
+    add_format(out, _(" recorded %s"), event->sample.parameter);
     add(out, ": ", event->sample.observed);
     return LOG_ROUTINE;
 }
@@ -98,7 +107,7 @@ static LogWeight word_variable(GString *out, const Event *event)
     Action action = variable->step.action;
     if (!variable->file || !variable->value || (action != ACTION_SET && action != ACTION_RETURN))
         return LOG_NOTHING;
-    add(out, " set ", variable->name);
+    add_format(out, _(" set %s"), variable->name);
     add(out, ": ", variable->value);
     return LOG_ROUTINE;
 }
@@ -112,66 +121,74 @@ static LogWeight word_note(GString *out, const Event *event)
 
 static LogWeight word_repeat(GString *out, const Event *event)
 {
-    add(out, " link ", event->repeat.link);
-    g_string_append_printf(out,
-                           event->repeat.refused ? ": a plugin was not allowed to repeat command number %" PRId64
-                                                 : ": a plugin repeated command number %" PRId64,
-                           event->repeat.command_number);
+    add_format(out,
+               event->repeat.refused ? _(" link %s: a plugin was not allowed to repeat command number %lld")
+                                     : _(" link %s: a plugin repeated command number %lld"),
+               event->repeat.link, (long long)event->repeat.command_number);
     return event->repeat.refused ? LOG_WARNING : LOG_ROUTINE;
 }
 
 static LogWeight word_plugin_note(GString *out, const Event *event)
 {
-    add(out, " plugin ", event->plugin_note.plugin);
-    add(out, " on ", event->plugin_note.link);
+    add_format(out, _(" plugin %s"), event->plugin_note.plugin);
+    if (event->plugin_note.link)
+        add_format(out, _(" on %s"), event->plugin_note.link);
     add(out, ": ", event->plugin_note.text);
     return event->plugin_note.warning ? LOG_WARNING : LOG_ROUTINE;
 }
 
 static LogWeight word_identity(GString *out, const Event *event)
 {
-    add(out, " link ", event->identity.link);
-    add(out, " leads to ", event->identity.text);
+    add_format(out, _(" link %s leads to %s"), event->identity.link, event->identity.text);
     return LOG_ROUTINE;
 }
 
 static LogWeight word_question(GString *out, const Event *event)
 {
-    g_string_append(out, " asks");
+    g_autoptr(GString) step = g_string_new(NULL);
+    add_step(step, &event->question.step);
     if (event->question.step.label)
-        add_step(g_string_append(out, " at"), &event->question.step);
+        g_string_append_printf(out, _(" asks at%s"), step->str);
+    else
+        g_string_append(out, _(" asks"));
     add_reason(out, ": ", event->question.text);
     return LOG_ROUTINE;
 }
 
+static void add_user(GString *out, const char *user)
+{
+    if (user && *user)
+        add_format(out, _(", by %s"), user);
+}
+
 static LogWeight word_answer(GString *out, const Event *event)
 {
-    add(out, " answer: ", CHOICE_NAMES[event->answer.choice]);
+    add_format(out, _(" answer: %s"), keyword_words(CHOICE_NAMES[event->answer.choice]));
     add(out, " ", event->answer.value);
-    add(out, ", by ", event->answer.user);
+    add_user(out, event->answer.user);
     add_reason(out, ": ", event->answer.reason);
     return LOG_NOTABLE;
 }
 
 static LogWeight word_order(GString *out, const Event *event)
 {
-    add(out, " order: ", ORDER_NAMES[event->order.kind]);
+    add_format(out, _(" order: %s"), keyword_words(ORDER_NAMES[event->order.kind]));
     add(out, " ", event->order.subject);
-    add(out, ", by ", event->order.user);
+    add_user(out, event->order.user);
     add_reason(out, ": ", event->order.reason);
     return LOG_NOTABLE;
 }
 
 static LogWeight word_stopped(GString *out, const Event *event)
 {
-    g_string_append(out, " stops");
+    g_string_append(out, _(" stops"));
     add_reason(out, ": ", event->stopped.reason);
     return LOG_WARNING;
 }
 
 static LogWeight word_finished(GString *out, const Event *event)
 {
-    add(out, " finished: ", ENDING_NAMES[event->finished.ending]);
+    add_format(out, _(" finished: %s"), keyword_words(ENDING_NAMES[event->finished.ending]));
     return LOG_ROUTINE;
 }
 

@@ -1,7 +1,7 @@
 #include "tui/monitor.h"
 
+#include "control/keywords.h"
 #include "dictionary/names.h"
-
 #include "input/text.h"
 #include "link/clock.h"
 #include "tui/log_line.h"
@@ -100,8 +100,8 @@ Monitor *monitor_new(Input *input, const Campaign *campaign, char *const *patter
     *monitor = (Monitor){.campaign = campaign,
                          .rows = g_ptr_array_new_with_free_func(row_free),
                          .rows_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         .id_width = strlen("SATELLITE"),
-                         .name_width = strlen("PARAMETER")};
+                         .id_width = text_width(_("SATELLITE")),
+                         .name_width = text_width(_("PARAMETER"))};
     for (char *const *pattern = *patterns ? patterns : EVERYTHING; *pattern; pattern++) {
         bool matched = false;
         for (size_t i = 0; i < campaign->satellite_count; i++)
@@ -161,13 +161,15 @@ static char *format_cells(const Monitor *monitor, size_t name_width, const char 
     g_autofree char *id = text_fit(cells[0], monitor->id_width);
     g_autofree char *name = text_fit(cells[1], name_width);
     g_autofree char *value = text_safe(cells[4]);
-    return g_strchomp(g_strdup_printf("%s  %s  %10s  %-7s  %s", id, name, cells[2], cells[3], value));
+    g_autofree char *age = view_pad(cells[2], 10, true), *state = view_pad(cells[3], 7, false);
+    return g_strchomp(g_strjoin("  ", id, name, age, state, value, NULL));
 }
 
 static char *format_row(const Monitor *monitor, size_t name_width, const MonitorRow *row, Nanos now)
 {
     g_autofree char *age = row->value ? view_span(now - row->at) : g_strdup("-");
-    const char *const cells[] = {row->satellite->id, row->name, age, row_state(row, now), row->value ? row->value : ""};
+    const char *const cells[] = {row->satellite->id, row->name, age, keyword_words(row_state(row, now)),
+                                 row->value ? row->value : ""};
     return format_cells(monitor, name_width, cells);
 }
 
@@ -203,11 +205,11 @@ static Tone row_tone(const MonitorRow *row, Nanos now)
 
 static void draw_table(Monitor *monitor)
 {
-    static const char *const HEADINGS[] = {"SATELLITE", "PARAMETER", "AGE", "STATE", "VALUE"};
+    const char *const names[] = {_("SATELLITE"), _("PARAMETER"), _("AGE"), _("STATE"), _("VALUE")};
     Nanos now = clock_now();
     Scroll *list = &monitor->list;
     size_t name_width = MIN(monitor->name_width, (size_t)window_width() * 2 / 5);
-    g_autofree char *headings = format_cells(monitor, name_width, HEADINGS);
+    g_autofree char *headings = format_cells(monitor, name_width, names);
     window_erase();
     window_put(1, TONE_QUIET, false, headings);
     int tones[TONE_COUNT] = {0};
@@ -219,10 +221,11 @@ static void draw_table(Monitor *monitor)
         g_autofree char *line = format_row(monitor, name_width, monitor->rows->pdata[i], now);
         window_put(2 + i - list->first, tone, i == list->selected, line);
     }
-    g_autofree char *head = g_strdup_printf("%u values: %d alarm, %d warning, %d stale or missing", monitor->rows->len,
-                                            tones[TONE_TROUBLE], tones[TONE_WARNING], tones[TONE_QUIET]);
+    g_autofree char *head =
+        g_strdup_printf(_("%u values: %d alarm, %d warning, %d stale or missing"), monitor->rows->len,
+                        tones[TONE_TROUBLE], tones[TONE_WARNING], tones[TONE_QUIET]);
     window_put(0, tones[TONE_TROUBLE] ? TONE_TROUBLE : TONE_PLAIN, true, head);
-    window_put(window_height() - 1, TONE_QUIET, false, "arrows move  q leave  (nothing is sent)");
+    window_put(window_height() - 1, TONE_QUIET, false, _("arrows move  q leave  (nothing is sent)"));
     window_show();
 }
 

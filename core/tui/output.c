@@ -1,5 +1,7 @@
 #include "tui/output.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -96,7 +98,7 @@ static void append(Output *output, const char *text, size_t most_waiting)
         output->left_out++;
     } else {
         if (output->left_out)
-            g_string_append_printf(output->waiting, "(%zu lines left out here, because nothing was reading them)\n",
+            g_string_append_printf(output->waiting, _("(%zu lines left out here, because nothing was reading them)\n"),
                                    output->left_out);
         output->left_out = 0;
         g_string_append(output->waiting, text);

@@ -1,5 +1,6 @@
 #include "tui/prompt.h"
 
+#include "control/keywords.h"
 #include "event/terms.h"
 #include "input/text.h"
 
@@ -37,8 +38,9 @@ static json_t *answer_request(const json_t *question)
 Prompt *prompt_for_question(const json_t *question, Nanos now)
 {
     const char *step = message_text(question, "step");
-    char *text = g_strdup_printf("%s asks%s%s: %s", view_whose(question), *step ? " at " : "", step,
-                                 message_text(question, "text"));
+    const char *whose = view_whose(question), *asked = message_text(question, "text");
+    char *text = *step ? g_strdup_printf(_("%s asks at %s: %s"), whose, step, asked)
+                       : g_strdup_printf(_("%s asks: %s"), whose, asked);
     Prompt *prompt = prompt_new(answer_request(question), text, message_text(question, "choices"), now);
     prompt->question = json_deep_copy(question);
     return prompt;
@@ -106,14 +108,25 @@ bool prompt_is_shown(const Prompt *prompt)
     return prompt->shown;
 }
 
-/* Steps over `word` if the text starts with it. */
-static bool take_word(const char **text, const char *word)
+static bool is_separator(const char *text)
+{
+    return *text && (text_is_space(text) || strchr(",:", text_ascii(text)));
+}
+
+static bool take_text(const char **text, const char *word)
 {
     size_t length = strlen(word);
-    if (g_ascii_strncasecmp(*text, word, length) != 0 || !strchr(" ,:", (*text)[length]))
+    if (g_ascii_strncasecmp(*text, word, length) != 0 || ((*text)[length] && !is_separator(*text + length)))
         return false;
-    *text += length + strspn(*text + length, " ,:");
+    for (*text += length; is_separator(*text);)
+        *text = g_utf8_next_char(*text);
     return true;
+}
+
+/* Steps over the keyword, or its translation, if the text starts with it. */
+static bool take_word(const char **text, const char *keyword)
+{
+    return take_text(text, keyword) || take_text(text, keyword_words(keyword));
 }
 
 static bool offers(const Prompt *prompt, Choice choice)
@@ -166,7 +179,8 @@ json_t *prompt_key(Prompt *prompt, char key, Nanos now)
     } else if (follow_sequence(prompt, key)) {
         return NULL;
     } else if (key == '\n' || key == '\r') {
-        json_t *requests = read_answer(prompt, g_strstrip(line->str));
+        g_autofree char *typed = g_utf8_make_valid(line->str, -1);
+        json_t *requests = read_answer(prompt, g_strstrip(typed));
         prompt->mistaken = !requests;
         g_string_truncate(line, 0);
         return requests;
@@ -181,26 +195,34 @@ json_t *prompt_key(Prompt *prompt, char key, Nanos now)
     return NULL;
 }
 
-static void append_choices(GString *out, const Prompt *prompt)
+/* "yes, no or abort". A translated choice has its keyword too, which needs no input method. */
+static char *choices_text(const Prompt *prompt)
 {
-    size_t start = out->len;
-    for (char **choice = prompt->choices; *choice; choice++)
-        if (!g_str_equal(*choice, CHOICE_NAMES[CHOICE_COMMAND]))
-            g_string_append_printf(out, "%s%s", out->len == start ? "" : choice[1] ? ", " : " or ", *choice);
-    g_string_append(out, ", a reason if you wish, and Enter.");
-    if (offers(prompt, CHOICE_COMMAND))
-        g_string_append(out, " To send a command first, type: command NAME ARGUMENT=VALUE.");
+    GString *out = g_string_new(NULL);
+    for (char **choice = prompt->choices; *choice; choice++) {
+        if (g_str_equal(*choice, CHOICE_NAMES[CHOICE_COMMAND]))
+            continue;
+        const char *words = keyword_words(*choice);
+        g_string_append(out, !out->len ? "" : choice[1] ? ", " : translate_in("last choice", " or "));
+        g_string_append(out, words);
+        if (!g_str_equal(words, *choice))
+            g_string_append_printf(out, "(%s)", *choice);
+    }
+    return g_string_free(out, FALSE);
 }
 
 static char *instructions(const Prompt *prompt)
 {
-    GString *out = g_string_new(prompt->mistaken ? "That is no answer. Type " : "Type ");
+    GString *out = g_string_new(prompt->mistaken ? _("That is no answer. ") : "");
+    g_autofree char *choices = choices_text(prompt);
     if (offers(prompt, CHOICE_VALUE))
-        g_string_append(out, "the value, or abort, and Enter.");
+        g_string_append(out, _("Type the value, or abort, and Enter."));
     else
-        append_choices(out, prompt);
+        g_string_append_printf(out, _("Type %s, a reason if you wish, and Enter."), choices);
+    if (offers(prompt, CHOICE_COMMAND))
+        g_string_append(out, _(" To send a command first, type: command NAME ARGUMENT=VALUE."));
     if (json_array_size(prompt->requests) > 1)
-        g_string_append_printf(out, " %zu satellites ask this: start with 'all' to answer them together.",
+        g_string_append_printf(out, _(" %zu satellites ask this: start with 'all' to answer them together."),
                                json_array_size(prompt->requests));
     return g_string_free(out, FALSE);
 }
@@ -215,7 +237,7 @@ GPtrArray *prompt_lines(const Prompt *prompt, size_t width, size_t height)
     guint needed = lines->len;
     for (char **choice = prompt->choices; prompt->question && *choice; choice++) {
         const char *meaning = message_text(json_object_get(prompt->question, "meanings"), *choice);
-        g_autofree char *line = g_strdup_printf("  %s: %s", *choice, meaning);
+        g_autofree char *line = g_strdup_printf("  %s: %s", keyword_words(*choice), meaning);
         if (*meaning)
             view_wrap(lines, line, width);
     }
@@ -223,7 +245,7 @@ GPtrArray *prompt_lines(const Prompt *prompt, size_t width, size_t height)
         g_ptr_array_set_size(lines, (int)needed);
     if (lines->len >= height) {
         g_ptr_array_set_size(lines, (int)MAX(height, 3) - 2);
-        g_ptr_array_add(lines, text_fit("(Enlarge the window to read on.)", width));
+        g_ptr_array_add(lines, text_fit(_("(Enlarge the window to read on.)"), width));
     }
     g_autofree char *typed = text_safe(prompt->line->str);
     const char *tail = typed;

@@ -1,5 +1,6 @@
 #include "tui/screen_private.h"
 
+#include "control/keywords.h"
 #include "link/clock.h"
 
 Screen *screen_new(void)
@@ -81,28 +82,42 @@ static void reopen_question(Screen *screen)
     }
 }
 
+char *screen_greet(Screen *screen)
+{
+    screen->greeting = true;
+    g_autoptr(json_t) request =
+        json_pack("{s:s, s:n, s:s}", "request", "watch", "satellite", "language", language_tag(language_now()));
+    return message_print(request);
+}
+
 /* A refusal stays on the screen, whatever becomes of the requests after it. */
 static void take_reply(Screen *screen, const json_t *reply)
 {
+    if (screen->greeting) {
+        screen->greeting = false;
+        return;
+    }
     screen->unconfirmed--;
     if (json_object_get(reply, "error") && screen->refused++)
-        notify(screen, "%d refused. The last: %s.", screen->refused, message_text(reply, "error"));
+        notify(screen, _("%d refused. The last: %s."), screen->refused, message_text(reply, "error"));
     else if (json_object_get(reply, "error"))
-        notify(screen, "Refused: %s.", message_text(reply, "error"));
+        notify(screen, _("Refused: %s."), message_text(reply, "error"));
     else if (!screen->refused && !screen->unconfirmed && !screen->order)
-        notify(screen, "The run has taken it.");
+        notify(screen, _("The run has taken it."));
 }
 
 static void send_request(Screen *screen, json_t *request, json_t *requests)
 {
     /* Only what stops is right however late it comes. */
     const char *what = message_text(request, json_object_get(request, "choice") ? "choice" : "request");
-    if (!g_strv_contains((const char *const[]){"abort", "pause", "no", NULL}, what))
+    if (!g_strv_contains((const char *const[]){"abort", "pause", "no", NULL}, what)) {
+        json_object_set(request, "seen", json_object_get(screen->view, "revision"));
         json_object_set_new(request, "deadline",
                             message_new_number(message_number(screen->view, "now") + 10 * NANOS_PER_SECOND));
+    }
     json_array_append(requests, request);
     screen->unconfirmed++;
-    notify(screen, "Sent '%s'. Waiting for the run.", what);
+    notify(screen, _("Sent '%s'. Waiting for the run."), keyword_words(what));
 }
 
 void screen_receive(Screen *screen, json_t *message)
@@ -110,12 +125,14 @@ void screen_receive(Screen *screen, json_t *message)
     screen->heard = clock_now();
     if (g_str_equal(message_text(message, "type"), "reply"))
         take_reply(screen, message);
+    else if (screen->greeting && language_now() != LANGUAGE_ENGLISH)
+        return; /* another snapshot will come */
     g_autofree char *selected = item_identity(screen_selected_item(screen));
     view_merge(screen->view, message);
     list_items(screen, selected);
     /* The prompt stays even so, to swallow the rest of an answer whose letters would otherwise be orders. */
     if (screen->prompt && !prompt_follow(screen->prompt, view_questions(screen->view)))
-        notify(screen, "This question is no longer waiting.");
+        notify(screen, _("This question is no longer waiting."));
     reopen_question(screen);
 }
 
@@ -146,7 +163,7 @@ static void open_question(Screen *screen)
         if (g_strcmp0(message_text(json_array_get(questions, i), "satellite"), selected_id(screen)) == 0)
             chosen = json_array_get(questions, i);
     if (!chosen) {
-        notify(screen, "No question is waiting.");
+        notify(screen, _("No question is waiting."));
         return;
     }
     open_prompt(screen, chosen);
@@ -154,13 +171,13 @@ static void open_question(Screen *screen)
 
 static void offer_order(Screen *screen, const char *order, bool all)
 {
-    const char *id = all ? NULL : selected_id(screen), *whom = id ? id : "all satellites";
+    const char *id = all ? NULL : selected_id(screen), *whom = id ? id : _("all satellites");
     if (!all && !id) {
-        notify(screen, "Select a satellite first.");
+        notify(screen, _("Select a satellite first."));
         return;
     }
     if (g_str_equal(order, "abort")) {
-        g_autofree char *text = g_strdup_printf("Abort %s? The procedure stops, and its cleanup runs.", whom);
+        g_autofree char *text = g_strdup_printf(_("Abort %s? The procedure stops, and its cleanup runs."), whom);
         screen->prompt = prompt_for_order(order, id, text, clock_now());
         return;
     }
@@ -169,7 +186,8 @@ static void offer_order(Screen *screen, const char *order, bool all)
     if (!all && screen->in_items && item->kind == ITEM_ALARM && g_str_equal(order, "acknowledge"))
         json_object_set(screen->order, "alarm", json_object_get(item->json, "name"));
     const char *alarm = message_text(screen->order, "alarm");
-    notify(screen, "Enter to %s %s%s%s; Esc to go back.", order, whom, *alarm ? " " : "", alarm);
+    g_autofree char *object = g_strchomp(g_strjoin(" ", whom, alarm, NULL));
+    notify(screen, _("Enter to %s %s; Esc to go back."), keyword_words(order), object);
 }
 
 static void type_in_prompt(Screen *screen, int key, json_t *requests)
@@ -208,7 +226,7 @@ static void take_letter(Screen *screen, int key, bool alone)
             return;
         }
     screen->typing_until = clock_now() + NANOS_PER_SECOND;
-    notify(screen, "That was no order. To answer a question, press Enter first.");
+    notify(screen, _("That was no order. To answer a question, press Enter first."));
 }
 
 bool screen_key(Screen *screen, int key, json_t *requests)

@@ -9,6 +9,8 @@ Screen *screen_new(void);
 void screen_free(Screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_free)
 
+/* The first request, as text, which asks for this console's language. The caller frees it. */
+char *screen_greet(Screen *screen);
 /* Any message of the control interface. */
 void screen_receive(Screen *screen, json_t *message);
 /* The run's end of the connection has closed. */

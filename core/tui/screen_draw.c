@@ -1,17 +1,26 @@
 #include "tui/screen_private.h"
 
+#include "control/keywords.h"
 #include "link/clock.h"
 
 enum { FEWEST_LINES_FOR_DETAIL = 12 };
 #define SILENCE (3 * NANOS_PER_SECOND)
 
+static char *item_line(const char *word, const char *age, const char *text)
+{
+    g_autofree char *first = view_pad(word, 8, false), *second = view_pad(age, 6, true);
+    return g_strjoin(" ", first, second, text, NULL);
+}
+
 static char *action_text(const json_t *action, const char *age)
 {
     const char *subject = message_text(action, "subject"), *step = message_text(action, "step"),
-               *reason = message_text(action, "reason");
-    return g_strdup_printf("%-8s %6s %s%s%s%s%s, by %s%s%s", message_text(action, "what"), age, subject,
-                           *subject ? " for " : "", message_text(action, "whom"), *step ? " at " : "", step,
-                           message_text(action, "user"), *reason ? ": " : "", reason);
+               *reason = message_text(action, "reason"), *whom = message_text(action, "whom");
+    g_autofree char *what = *subject ? g_strdup_printf(_("%s for %s"), subject, whom) : g_strdup(whom);
+    g_autofree char *where = *step ? g_strdup_printf(_("%s at %s"), what, step) : g_strdup(what);
+    g_autofree char *done = g_strdup_printf(_("%s, by %s"), where, message_text(action, "user"));
+    g_autofree char *text = g_strconcat(done, *reason ? ": " : "", reason, NULL);
+    return item_line(keyword_words(message_text(action, "what")), age, text);
 }
 
 static char *item_text(const Screen *screen, const Item *item, Tone *tone)
@@ -23,24 +32,25 @@ static char *item_text(const Screen *screen, const Item *item, Tone *tone)
         return action_text(json, age);
     }
     const char *course = message_text(json, "course");
-    const char *word = "QUESTION", *subject = message_text(json, "step"), *text = message_text(json, "text");
+    const char *word = _("QUESTION"), *subject = message_text(json, "step"), *text = message_text(json, "text");
     const char *remark = "";
     *tone = TONE_ASKING;
     if (item->kind == ITEM_FAILURE) {
-        word = message_text(json, "verdict");
+        word = keyword_words(message_text(json, "verdict"));
         text = message_text(json, "reason");
         const char *later = message_text(json, "later");
-        remark = !*later ? "" : g_str_equal(later, "pass") ? " (passed later)" : " (tried again)";
+        remark = !*later ? "" : g_str_equal(later, "pass") ? _(" (passed later)") : _(" (tried again)");
         *tone = *later ? TONE_QUIET : TONE_TROUBLE;
     } else if (item->kind == ITEM_ALARM) {
         bool red = g_str_equal(message_text(json, "level"), "alarm"), seen = message_flag(json, "acknowledged");
-        word = seen ? message_text(json, "level") : red ? "ALARM" : "WARNING";
-        remark = seen ? " (acknowledged)" : message_flag(json, "active") ? "" : " (cleared)";
+        word = seen ? keyword_words(message_text(json, "level")) : red ? _("ALARM") : _("WARNING");
+        remark = seen ? _(" (acknowledged)") : message_flag(json, "active") ? "" : _(" (cleared)");
         subject = message_text(json, "name");
         *tone = seen ? TONE_QUIET : red ? TONE_TROUBLE : TONE_WARNING;
     }
-    return g_strdup_printf("%-8s %6s %s%s%s%s: %s%s%s", word, age, view_whose(json), remark, *subject ? " " : "",
-                           subject, text, *course ? ". " : "", course);
+    g_autofree char *rest = g_strdup_printf("%s%s%s%s: %s%s%s", view_whose(json), remark, *subject ? " " : "", subject,
+                                            text, *course ? ". " : "", course);
+    return item_line(word, age, rest);
 }
 
 static void put_lines(int first, const GPtrArray *lines, Tone tone)
@@ -63,13 +73,22 @@ static char *ending(const Screen *screen)
     const json_t *run = json_object_get(screen->view, "run");
     const char *why = message_text(run, "why");
     if (!view_is_over(screen->view))
-        return g_strdup("The connection is lost: the run was killed, or this console fell behind. Press q to leave.");
+        return g_strdup(
+            _("The connection is lost: the run was killed, or this console fell behind. Press q to leave."));
     const json_t *outcome = json_object_get(run, "outcome");
     const char *report = message_text(outcome, "report");
-    return g_strdup_printf("The run is over. %s: %s.%s%s%s%s\nPress q to leave.",
-                           json_is_object(outcome) ? message_text(outcome, "headline") : "Its outcome is not known",
-                           json_is_object(outcome) ? message_text(outcome, "counts") : "see 'satrun report'",
-                           *why ? " Stopped: " : "", why, *report ? "\nReport: " : "", report);
+    GString *text = g_string_new(NULL);
+    if (json_is_object(outcome))
+        g_string_printf(text, _("The run is over. %s: %s."), message_text(outcome, "headline"),
+                        message_text(outcome, "counts"));
+    else
+        g_string_assign(text, _("The run is over. Its outcome is not known: see 'satrun report'."));
+    if (*why)
+        g_string_append_printf(g_string_append_c(text, ' '), _("Stopped: %s"), why);
+    if (*report)
+        g_string_append_printf(g_string_append_c(text, '\n'), _("Report: %s"), report);
+    g_string_append_printf(text, "\n%s", _("Press q to leave."));
+    return g_string_free(text, FALSE);
 }
 
 /* Returns its first line. */
@@ -88,11 +107,11 @@ static int draw_foot(Screen *screen)
         char *typed = g_ptr_array_steal_index(lines, lines->len - 1);
         g_ptr_array_add(lines, g_strconcat(typed, "_", NULL));
         g_free(typed);
-        g_ptr_array_insert(lines, 0, g_strdup("-- Esc goes back --"));
+        g_ptr_array_insert(lines, 0, g_strdup(_("-- Esc goes back --")));
     } else {
         tone = TONE_QUIET;
-        view_wrap(lines, "p pause  s step  c continue  x abort  a acknowledge  (capitals: all satellites)", width);
-        view_wrap(lines, "Enter answer  Tab other list  arrows move  q leave (the run goes on)", width);
+        view_wrap(lines, _("p pause  s step  c continue  x abort  a acknowledge  (capitals: all satellites)"), width);
+        view_wrap(lines, _("Enter answer  Tab other list  arrows move  q leave (the run goes on)"), width);
     }
     int first = window_height() - (int)lines->len;
     put_lines(first, lines, tone);
@@ -100,7 +119,7 @@ static int draw_foot(Screen *screen)
         first = put_above(first, screen->notice, TONE_WARNING);
     if (screen->connected && !view_is_over(screen->view) && clock_now() - screen->heard > SILENCE) {
         g_autofree char *age = view_span(clock_now() - screen->heard);
-        g_autofree char *text = g_strdup_printf("No news from the run for %s: this screen is out of date.", age);
+        g_autofree char *text = g_strdup_printf(_("No news from the run for %s: this screen is out of date."), age);
         first = put_above(first, text, TONE_TROUBLE);
     }
     return first;
@@ -120,7 +139,7 @@ static int draw_detail(const Screen *screen, int end)
     int most = end - FEWEST_LINES_FOR_DETAIL / 2;
     if ((int)lines->len > most) {
         g_ptr_array_set_size(lines, most - 1);
-        g_ptr_array_add(lines, g_strdup("(Enlarge the window to read on.)"));
+        g_ptr_array_add(lines, g_strdup(_("(Enlarge the window to read on.)")));
     }
     put_lines(end - (int)lines->len, lines, TONE_PLAIN);
     return end - (int)lines->len;
@@ -130,7 +149,7 @@ static char *place_in_list(const Scroll *list, size_t count)
 {
     if ((size_t)list->shown == count)
         return g_strdup("");
-    return g_strdup_printf("[%d-%d of %zu]  ", list->first + 1, list->first + list->shown, count);
+    return g_strdup_printf(_("[%d-%d of %zu]  "), list->first + 1, list->first + list->shown, count);
 }
 
 static void draw_items(Screen *screen, int first, int lines)
@@ -138,7 +157,7 @@ static void draw_items(Screen *screen, int first, int lines)
     Scroll *list = &screen->item_list;
     scroll_fit(list, (int)screen->items->len, lines - 1);
     g_autofree char *place = place_in_list(list, screen->items->len);
-    g_autofree char *heading = g_strconcat(place, "QUESTIONS, ALARMS, FAILURES AND ACTIONS", NULL);
+    g_autofree char *heading = g_strconcat(place, _("QUESTIONS, ALARMS, FAILURES AND ACTIONS"), NULL);
     window_put(first, TONE_QUIET, false, heading);
     for (int i = list->first; i < list->first + list->shown; i++) {
         Tone tone;

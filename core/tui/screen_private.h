@@ -26,6 +26,7 @@ struct Screen {
     int unconfirmed, refused; /* requests without a reply; those refused since the last key */
     Nanos heard;              /* when the last message came */
     bool connected;
+    bool greeting; /* the next reply is to screen_greet */
 };
 
 /* NULL if the lower list is empty. */

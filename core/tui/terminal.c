@@ -81,7 +81,7 @@ static size_t add_satellites(const Terminal *terminal, GString *out, size_t widt
         }
     if (all_fit)
         return shown + 1;
-    g_autofree char *more = g_strdup_printf("and %zu more, which 'satrun console' lists", count - shown);
+    g_autofree char *more = g_strdup_printf(_("and %zu more, which 'satrun console' lists"), count - shown);
     add_fitted(terminal, out, TONE_QUIET, more, width);
     return shown + 2;
 }

@@ -1,6 +1,7 @@
 #include "tui/view.h"
 
 #include "codec/words.h"
+#include "control/keywords.h"
 #include "event/terms.h"
 #include "input/text.h"
 
@@ -65,7 +66,7 @@ Tone view_satellite_tone(const json_t *satellite)
     const char *state = message_text(satellite, "state");
     if (g_str_equal(state, "asking"))
         return TONE_ASKING;
-    if (failures_of(satellite) || g_str_equal(state, "unsafe"))
+    if (failures_of(satellite) || g_str_equal(state, ENDING_NAMES[ENDING_UNSAFE]))
         return TONE_TROUBLE;
     if (g_str_equal(state, "paused") || g_str_equal(state, "stopped") || count_of(satellite, "skipped"))
         return TONE_WARNING;
@@ -98,20 +99,20 @@ static char *id_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 static char *state_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 {
     /* What is awaited must survive the narrow column. */
-    static const char *const SHORT[ACTIVITY_COUNT] = {[ACTIVITY_AWAITING_TELEMETRY] = "telemetry?",
-                                                      [ACTIVITY_AWAITING_LOCK] = "lock?",
-                                                      [ACTIVITY_AWAITING_SYNC] = "sync?"};
+    static const char *const SHORT[ACTIVITY_COUNT] = {[ACTIVITY_AWAITING_TELEMETRY] = N_("telemetry?"),
+                                                      [ACTIVITY_AWAITING_LOCK] = N_("lock?"),
+                                                      [ACTIVITY_AWAITING_SYNC] = N_("sync?")};
     const char *state = message_text(satellite, "state");
     const char *pending = message_text(satellite, "pending");
     if (*pending && !g_str_equal(state, "asking"))
-        return g_strdup(g_str_equal(pending, "pause") ? "pausing" : "aborting");
+        return g_strdup(g_str_equal(pending, "pause") ? _("pausing") : _("aborting"));
     int activity = term_find(ACTIVITY_NAMES, state);
-    return g_strdup(activity >= 0 && SHORT[activity] ? SHORT[activity] : state);
+    return g_strdup(activity >= 0 && SHORT[activity] ? _(SHORT[activity]) : keyword_words(state));
 }
 
 static char *step_cell(G_GNUC_UNUSED Nanos now, const json_t *satellite)
 {
-    return g_strdup(message_flag(satellite, "equipment") ? "(equipment)" : message_text(satellite, "step"));
+    return g_strdup(message_flag(satellite, "equipment") ? _("(equipment)") : message_text(satellite, "step"));
 }
 
 static int percent_done(const json_t *satellite)
@@ -140,7 +141,9 @@ static char *left_cell(Nanos now, const json_t *satellite)
 static char *age_cell(Nanos now, const json_t *satellite)
 {
     Nanos heard = message_number(satellite, "heard");
-    return message_flag(satellite, "finished") ? g_strdup("") : heard ? view_span(now - heard) : g_strdup("none");
+    return message_flag(satellite, "finished") ? g_strdup("")
+           : heard                             ? view_span(now - heard)
+                                               : g_strdup(keyword_words("none"));
 }
 
 static char *count_cell(int64_t count)
@@ -170,20 +173,20 @@ typedef struct {
 } TableColumn;
 
 static const TableColumn COLUMNS[] = {
-    {"SATELLITE", id_cell, WIDTH_OF_IDS, 0, false, false},
-    {"STATE", state_cell, 10, 22, false, false},
-    {"STEP", step_cell, WIDTH_LEFT_OVER, 34, false, false},
-    {"PROGRESS", bar_cell, 10, 88, false, true},
-    {"DONE", done_cell, 4, 0, true, true},
-    {"LEFT", left_cell, 10, 58, true, true},
-    {"TM AGE", age_cell, 10, 69, true, false},
-    {"PASS", passed_cell, 5, 46, true, true},
-    {"FAIL", failed_cell, 5, 0, true, true},
+    {N_("SATELLITE"), id_cell, WIDTH_OF_IDS, 0, false, false},
+    {N_("STATE"), state_cell, 10, 22, false, false},
+    {N_("STEP"), step_cell, WIDTH_LEFT_OVER, 34, false, false},
+    {N_("PROGRESS"), bar_cell, 10, 88, false, true},
+    {N_("DONE"), done_cell, 4, 0, true, true},
+    {N_("LEFT"), left_cell, 10, 58, true, true},
+    {N_("TM AGE"), age_cell, 10, 69, true, false},
+    {N_("PASS"), passed_cell, 5, 46, true, true},
+    {N_("FAIL"), failed_cell, 5, 0, true, true},
 };
 
 ViewTable view_table(const json_t *view, size_t width)
 {
-    size_t widest = strlen(COLUMNS[0].heading);
+    size_t widest = text_width(_(COLUMNS[0].heading));
     for (size_t i = 0; i < json_array_size(view_satellites(view)); i++) {
         g_autofree char *id = text_safe(message_text(json_array_get(view_satellites(view), i), "id"));
         widest = MAX(widest, text_width(id));
@@ -191,12 +194,23 @@ ViewTable view_table(const json_t *view, size_t width)
     return (ViewTable){width, MIN(widest, width / 3), message_number(view, "now")};
 }
 
+static size_t width_of(const TableColumn *column)
+{
+    return MAX(column->width, text_width(_(column->heading)));
+}
+
+char *view_pad(const char *text, size_t width, bool before)
+{
+    int missing = (int)(width - MIN(text_width(text), width));
+    return g_strdup_printf("%*s%s%*s", before ? missing : 0, "", text, before ? 0 : missing, "");
+}
+
 static size_t left_over(const ViewTable *table)
 {
     size_t room = table->width - table->id_width, left = room - 1;
     for (const TableColumn *column = COLUMNS + 1; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
         if (column->needs <= room && column->width != WIDTH_LEFT_OVER)
-            left -= column->width + 1;
+            left -= width_of(column) + 1;
     return MIN(left, WIDEST_STEP);
 }
 
@@ -208,20 +222,14 @@ char *view_row(const ViewTable *table, const json_t *satellite)
             continue;
         size_t width = column->width == WIDTH_OF_IDS      ? table->id_width
                        : column->width == WIDTH_LEFT_OVER ? left_over(table)
-                                                          : column->width;
+                                                          : width_of(column);
         bool blank = column->of_procedure && message_flag(satellite, "equipment");
         g_autofree char *text =
-            satellite && !blank ? column->make(table->now, satellite) : g_strdup(blank ? "" : column->heading);
-        g_autofree char *cell = column->number ? g_strdup_printf("%*s", (int)width, text) : text_fit(text, width);
+            satellite && !blank ? column->make(table->now, satellite) : g_strdup(blank ? "" : _(column->heading));
+        g_autofree char *cell = column->number ? view_pad(text, width, true) : text_fit(text, width);
         g_string_append_printf(row, "%s%s", column == COLUMNS ? "" : " ", cell);
     }
     return text_fit(row->str, table->width);
-}
-
-static void add_count(GString *out, int64_t count, const char *one, const char *many)
-{
-    if (count)
-        g_string_append_printf(out, ", %" G_GINT64_FORMAT " %s", count, count == 1 ? one : many);
 }
 
 char *view_totals(const json_t *view, Tone *tone)
@@ -240,12 +248,19 @@ char *view_totals(const json_t *view, Tone *tone)
     }
     int64_t alarms = json_integer_value(json_object_get(json_object_get(view, "alarms"), "unacknowledged"));
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "%d of %d running", (int)running, (int)tested);
-    add_count(out, (int64_t)json_array_size(view_questions(view)), "question", "questions");
-    add_count(out, alarms, "new alarm", "new alarms");
-    add_count(out, failed, "failed", "failed");
-    add_count(out, unproven, "unproven", "unproven");
-    add_count(out, passed, "passed", "passed");
+    g_string_printf(out, _("%d of %d running"), (int)running, (int)tested);
+    size_t questions = json_array_size(view_questions(view));
+    if (questions)
+        g_string_append_printf(out, translate_counted(", %zu question", ", %zu questions", questions), questions);
+    if (alarms)
+        g_string_append_printf(out, translate_counted(", %lld new alarm", ", %lld new alarms", alarms),
+                               (long long)alarms);
+    if (failed)
+        g_string_append_printf(out, _(", %lld failed"), (long long)failed);
+    if (unproven)
+        g_string_append_printf(out, _(", %lld unproven"), (long long)unproven);
+    if (passed)
+        g_string_append_printf(out, _(", %lld passed"), (long long)passed);
     *tone = failed || alarms ? TONE_TROUBLE : TONE_PLAIN;
     return g_string_free(out, FALSE);
 }
@@ -253,7 +268,7 @@ char *view_totals(const json_t *view, Tone *tone)
 const char *view_whose(const json_t *item)
 {
     const char *id = message_text(item, "satellite");
-    return *id ? id : "Run";
+    return *id ? id : _("Run");
 }
 
 static void wrap_line(GPtrArray *lines, const char *text, size_t width)
@@ -265,7 +280,9 @@ static void wrap_line(GPtrArray *lines, const char *text, size_t width)
         for (size_t used = 0; *end; end = g_utf8_next_char(end)) {
             char one[8] = "";
             used += text_width(g_utf8_strncpy(one, end, 1));
-            space = *end == ' ' ? end : space;
+            /* Chinese has no spaces, and breaks before any of its characters. */
+            gunichar letter = g_utf8_get_char(end);
+            space = letter == ' ' || (g_unichar_iswide(letter) && !g_unichar_ispunct(letter)) ? end : space;
             if (used > width && end > start)
                 break;
         }

@@ -1,6 +1,7 @@
 /* A text console's copy of the run's state, and the lines that both text consoles make of it. */
 #pragma once
 
+#include "codec/language.h"
 #include "control/message.h"
 
 /* A view starts as an empty object, and then has the members of a snapshot. Other messages leave it alone. */
@@ -32,6 +33,8 @@ char *view_row(const ViewTable *table, const json_t *satellite);
 char *view_totals(const json_t *view, Tone *tone);
 /* The `satellite` of a question, alarm or failure, or "Run" for none. It is borrowed, and not safe. */
 const char *view_whose(const json_t *item);
+/* Safe text with spaces before or after it, so that it takes at least `width` cells. */
+char *view_pad(const char *text, size_t width, bool before);
 /* "0.4s", "12s", "3m05s", "2h10m", "3d04h" */
 char *view_span(Nanos span);
 

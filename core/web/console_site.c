@@ -1,6 +1,8 @@
 #include "web/console_site.h"
 
+#include "codec/page_language.h"
 #include "control/backlog.h"
+#include "control/keywords.h"
 #include "report/report.h"
 #include "web/http_reply.h"
 #include "web/past_values.h"
@@ -32,6 +34,7 @@ typedef struct {
     struct event *end; /* a source cannot be closed from its own callback */
     void (*close)(void *opened);
     void *opened;
+    Language language;
 } Exchange;
 
 static void exchange_end(Exchange *exchange)
@@ -43,7 +46,9 @@ static void exchange_end(Exchange *exchange)
         /* This also frees the request of a connection that has failed, which libevent leaves to whoever answers it. */
         evhttp_send_reply_end(exchange->request);
     } else if (exchange->request) {
-        http_refuse(exchange->request, HTTP_SERVUNAVAIL, "the run does not answer");
+        Language before = language_use(exchange->language);
+        http_refuse(exchange->request, HTTP_SERVUNAVAIL, _("the run does not answer"));
+        language_use(before);
     }
     g_queue_remove(exchange->queue, exchange);
     event_free(exchange->end);
@@ -60,8 +65,12 @@ static Exchange *exchange_new(ConsoleSite *site, GQueue *queue, struct evhttp_re
                               const ConsoleVisit *visit)
 {
     Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){queue, request, .session = g_strdup(visit->session),
-                           .end = evtimer_new(site->base, on_end, exchange), .close = visit->source.close};
+    *exchange = (Exchange){queue,
+                           request,
+                           .session = g_strdup(visit->session),
+                           .end = evtimer_new(site->base, on_end, exchange),
+                           .close = visit->source.close,
+                           .language = language_now()};
     g_queue_push_tail(queue, exchange);
     return exchange;
 }
@@ -104,15 +113,15 @@ static void serve_events(ConsoleSite *site, struct evhttp_request *request, cons
 {
     Exchange *stream = exchange_new(site, &site->streams, request, visit);
     start_reply(stream, "text/event-stream");
-    g_autoptr(json_t) welcome =
-        json_pack("{s:s, s:b, s:b, s:o}", "type", "welcome", "acting", visit->user != NULL, "signed_in",
-                  visit->signed_in, "account", message_new_text(visit->signed_in ? visit->user : NULL));
+    g_autoptr(json_t) welcome = json_pack("{s:s, s:o, s:b, s:b, s:o}", "type", "welcome", "words", keywords_json(),
+                                          "acting", visit->user != NULL, "signed_in", visit->signed_in, "account",
+                                          message_new_text(visit->signed_in ? visit->user : NULL));
     g_autofree char *text = message_print(welcome);
     on_stream_message(stream, text);
 
     g_autofree char *satellite = http_query(request, "satellite"), *parameters = http_query(request, "parameters");
     g_autoptr(json_t) watch =
-        json_pack("{s:s, s:o, s:o}", "request", "watch", "satellite",
+        json_pack("{s:s, s:s, s:o, s:o}", "request", "watch", "language", language_tag(language_now()), "satellite",
                   satellite ? message_new_text(satellite) : json_null(), "parameters", message_new_text(parameters));
     stream->opened = visit->source.open(visit->source.context,
                                         &(ControlCall){watch, NULL, true, on_stream_message, .receiver = stream});
@@ -137,9 +146,11 @@ static void serve_request(ConsoleSite *site, struct evhttp_request *request, con
             ? json_loadb((const char *)evbuffer_pullup(body, -1), length, JSON_REJECT_DUPLICATES, NULL)
             : NULL;
     if (!json_is_object(asked)) {
-        http_refuse(request, HTTP_BADREQUEST, "a request is one JSON object, of at most 8 KiB");
+        http_refuse(request, HTTP_BADREQUEST, _("a request is one JSON object, of at most 8 KiB"));
         return;
     }
+    /* The run may be another process. */
+    json_object_set_new(asked, "language", json_string(language_tag(language_now())));
     Exchange *exchange = exchange_new(site, &site->requests, request, visit);
     event_add(exchange->end, &(struct timeval){.tv_sec = MOST_REPLY_SECONDS});
     exchange->opened = visit->source.open(
@@ -158,7 +169,7 @@ static void on_past(void *data, const char *json)
 static void serve_past(ConsoleSite *site, struct evhttp_request *request, const ConsoleVisit *visit)
 {
     if (site->readings.length >= MOST_READINGS) {
-        http_refuse(request, HTTP_TOO_MANY, "other plots are being read; try again in a second");
+        http_refuse(request, HTTP_TOO_MANY, _("other plots are being read; try again in a second"));
         return;
     }
     g_autofree char *parameter = http_query(request, "parameter"), *satellite = http_query(request, "satellite");
@@ -186,7 +197,7 @@ static void serve_report(G_GNUC_UNUSED ConsoleSite *site, struct evhttp_request 
     if (!file) {
         if (fd >= 0)
             close(fd);
-        http_refuse(request, HTTP_NOTFOUND, "the run has no report yet");
+        http_refuse(request, HTTP_NOTFOUND, _("the run has no report yet"));
         return;
     }
     evbuffer_add_file_segment(evhttp_request_get_output_buffer(request), file, 0, -1);
@@ -242,7 +253,8 @@ bool console_site_serve_file(struct evhttp_request *request, const char *path)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++)
         if (evhttp_request_get_command(request) == EVHTTP_REQ_GET && g_str_equal(FILES[i].path, path)) {
-            http_send_text(request, HTTP_OK, FILES[i].type, FILES[i].text);
+            g_autofree char *text = *path ? translate_script(FILES[i].text) : translate_page(FILES[i].text);
+            http_send_text(request, HTTP_OK, FILES[i].type, text);
             return true;
         }
     return false;

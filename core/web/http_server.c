@@ -1,5 +1,6 @@
 #include "web/http_server.h"
 
+#include "codec/language.h"
 #include "control/backlog.h"
 
 #include <event2/bufferevent.h>
@@ -49,13 +50,22 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
     return connection;
 }
 
+static void on_request(struct evhttp_request *request, void *data)
+{
+    const HttpServer *server = data;
+    const char *wanted = evhttp_find_header(evhttp_request_get_input_headers(request), "Accept-Language");
+    Language before = language_use(language_among(wanted));
+    server->serve(request, server->context);
+    language_use(before);
+}
+
 void http_server_start(HttpServer *server, struct event_base *base)
 {
     server->site = console_site_new(base);
     server->sweep = event_new(base, -1, EV_PERSIST, release_closed, server);
     event_add(server->sweep, &(struct timeval){.tv_sec = 1});
     server->http = evhttp_new(base);
-    evhttp_set_gencb(server->http, server->serve, server->context);
+    evhttp_set_gencb(server->http, on_request, server);
     evhttp_set_bevcb(server->http, on_connection, server);
     evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST);
     evhttp_set_max_headers_size(server->http, LONGEST_HEADERS);

@@ -1,5 +1,6 @@
 #include "web/past_values.h"
 
+#include "codec/language.h"
 #include "control/message.h"
 
 #include <event2/buffer.h>
@@ -17,12 +18,15 @@ struct PastValues {
     struct bufferevent *output;
     void (*done)(void *context, const char *json);
     void *context;
+    Language language;
 };
 
 static void finish(const PastValues *reading, const char *why)
 {
     bufferevent_disable(reading->output, EV_READ);
-    g_autoptr(json_t) failure = json_pack("{s:o}", "error", message_new_text(why));
+    Language before = language_use(reading->language);
+    g_autoptr(json_t) failure = json_pack("{s:o}", "error", message_new_text(_(why)));
+    language_use(before);
     g_autofree char *text = message_print(failure);
     reading->done(reading->context, text);
 }
@@ -30,7 +34,7 @@ static void finish(const PastValues *reading, const char *why)
 static void on_output(struct bufferevent *output, void *reading)
 {
     if (evbuffer_get_length(bufferevent_get_input(output)) > MOST_BYTES)
-        finish(reading, "they are too many; choose one satellite");
+        finish(reading, N_("they are too many; choose one satellite"));
 }
 
 /* Messages share the pipe, on lines of their own. */
@@ -46,7 +50,7 @@ static void on_output_end(struct bufferevent *output, G_GNUC_UNUSED short what, 
             return;
         }
     }
-    finish(reading, message ? message : "they could not be read");
+    finish(reading, message ? message : N_("they could not be read"));
 }
 
 /* The run comes first. */
@@ -77,14 +81,17 @@ PastValues *past_values_start(struct event_base *base, const char *folder, const
         request->satellite && *request->satellite ? g_strconcat("--only=", request->satellite, NULL) : NULL;
     const char *words[] = {"/proc/self/exe", "values", place, name, "--json", "--points",
                            request->points,  from,     to,    only, NULL};
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LANGUAGE", language_tag(language_now()), TRUE);
+    environment = g_environ_setenv(environment, "LC_ALL", "C.UTF-8", TRUE);
     GPid child;
     int fd;
-    if (!g_spawn_async_with_pipes(NULL, (char **)words, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
+    if (!g_spawn_async_with_pipes(NULL, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
                                   prepare_child, NULL, &child, NULL, &fd, NULL, error))
         return NULL;
     evutil_make_socket_nonblocking(fd);
     PastValues *reading = g_new(PastValues, 1);
-    *reading = (PastValues){child, bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE), done, context};
+    *reading =
+        (PastValues){child, bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE), done, context, language_now()};
     bufferevent_setcb(reading->output, on_output, NULL, on_output_end, reading);
     bufferevent_enable(reading->output, EV_READ);
     return reading;

@@ -90,16 +90,16 @@ static void serve_with_token(Web *web, struct evhttp_request *request, const cha
     ConsoleVisit visit = {control_source_of(web->control), web->folder, .user = user,
                           .session = user && page ? OPERATOR_SESSION : NULL, .nameless = nameless};
     if (rights == RIGHTS_NONE)
-        http_refuse(request, HTTP_REFUSED, "the token is wrong; open the address that this run printed");
+        http_refuse(request, HTTP_REFUSED, _("the token is wrong; open the address that this run printed"));
     else if (rights == RIGHTS_WATCH && !is_within_rate(web))
-        http_refuse(request, HTTP_TOO_MANY, "too many requests; try again in a second");
+        http_refuse(request, HTTP_TOO_MANY, _("too many requests; try again in a second"));
     else if (g_str_equal(path, "events") && console_site_stream_count(web->server.site, NULL) >= CONTROL_MOST_CONSOLES)
-        http_refuse(request, HTTP_SERVUNAVAIL, "too many consoles are open");
+        http_refuse(request, HTTP_SERVUNAVAIL, _("too many consoles are open"));
     else if (g_str_equal(path, "close") && user && web->may_close &&
              evhttp_request_get_command(request) == EVHTTP_REQ_POST)
         close_console(web, request);
     else if (!console_site_serve(web->server.site, request, path, &visit))
-        http_refuse(request, HTTP_NOTFOUND, "not found");
+        http_refuse(request, HTTP_NOTFOUND, _("not found"));
 }
 
 static void on_request(struct evhttp_request *request, void *data)
@@ -107,9 +107,10 @@ static void on_request(struct evhttp_request *request, void *data)
     Web *web = data;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     if (!web_access_admits(&web->access, request))
-        http_refuse(request, HTTP_REFUSED, "another host or origin is refused; open the address that this run printed");
+        http_refuse(request, HTTP_REFUSED,
+                    _("another host or origin is refused; open the address that this run printed"));
     else if (!path || *path != '/')
-        http_refuse(request, HTTP_NOTFOUND, "not found");
+        http_refuse(request, HTTP_NOTFOUND, _("not found"));
     else if (!console_site_serve_file(request, path + 1))
         serve_with_token(web, request, path + 1);
 }

@@ -118,6 +118,14 @@ class Browser:
             if count == 1:
                 between()
 
+    def hold_enter(self, selector):
+        """Keeps Enter down on an element until it has repeated a few times."""
+        self.evaluate('document.querySelector(arguments[0]).focus()', selector)
+        key = {'key': 'Enter', 'code': 'Enter', 'windowsVirtualKeyCode': 13}
+        for count in range(4):
+            self._devtools('Input.dispatchKeyEvent', type='keyDown', text='\r', autoRepeat=count > 0, **key)
+        self._devtools('Input.dispatchKeyEvent', type='keyUp', **key)
+
     def evaluate(self, expression, *arguments):
         """The value of a JavaScript expression, which sees `arguments`."""
         return self.command('POST', '/execute/sync', script=f'return {expression.lstrip()}', args=arguments)
@@ -156,6 +164,11 @@ class Browser:
                        mobile=False)
         self._devtools('Emulation.setEmulatedMedia',
                        features=[{'name': 'prefers-color-scheme', 'value': 'dark' if dark else 'light'}])
+
+    def ask_for(self, languages):
+        """The Accept-Language of its requests from now on."""
+        self._devtools('Network.enable')
+        self._devtools('Network.setUserAgentOverride', userAgent='', acceptLanguage=languages)
 
     def print_a4(self, path):
         pdf = self._devtools('Page.printToPDF', paperWidth=8.27, paperHeight=11.69)

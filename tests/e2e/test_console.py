@@ -29,6 +29,36 @@ class Console(ConsoleCase):
         console.wait_for('status 0')
         self.assertIsNone(run.status)
 
+    def test_it_follows_its_own_locale_and_takes_answers_in_that_language(self):
+        self.prepare(HOLD.replace('PING', 'FIRE'), 'A', 'B')
+        run = self.start_procedure('--attended')
+        console = Tmux(self, 110, 30)
+        console.enter('LANGUAGE=zh_CN satrun console out')
+        console.wait_for('2 个问题')
+        heading, row = console.wait_for_row('卫星', '状态').rstrip(), console.wait_for_row('A', '等待回答').rstrip()
+        self.assertEqual(cells(heading), cells(row))
+        self.assertEqual(cells(heading[:heading.index('步骤')]), cells(row[:row.index('first')]))
+        console.press('Enter')
+        console.wait_for('是: 发送该指令', '有 2 颗卫星')
+        console.enter('全部 是，已清场')
+        console.wait_for('2 项通过')
+        self.assertEqual(self.operator_actions(), [('yes', getpass.getuser(), '已清场')] * 2)
+        run.wait_for_output('answer: yes')
+
+    def test_a_script_gets_english_from_a_chinese_run_unless_it_asks(self):
+        self.prepare(HOLD.replace('PING', 'FIRE'), 'A')
+        run = self.start_procedure('--attended', env={'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'})
+        script = self.attach()
+        script.wait_until(lambda: script.view['questions'])
+        self.assertEqual(script.view['questions'][0]['meanings']['yes'], 'Sends the command.')
+        self.assertIn('no satellite', script.request('pause', satellite='Z'))
+        self.assertIsNone(script.request('pause', satellite='A'))
+        run.wait_for_output('操作：暂停')
+        self.assertIn('没有卫星', script.request('pause', satellite='Z', language='zh-CN'))
+        script.wait_until(lambda: script.view['questions'][0]['meanings']['yes'] == '发送该指令。')
+        self.assertEqual((script.satellites['A']['state'], script.view['questions'][0]['choices']),
+                         ('asking', 'yes|no|abort'))
+
     def test_aborting_one_satellite_and_then_all(self):
         self.prepare(HOLD, 'A', 'B')
         self.start_procedure()

@@ -48,6 +48,9 @@ class TwoPeople(ConsoleCase):
             run = self.run_procedure('campaign.yaml', 'procedure.csv', '--allow', 'FIRE', '--allow', 'ALIAS', status=2)
             self.assertIn('two people must say yes', run.stderr)
             self.assertEqual(self.satellites['A'].commands, [])
+        run = self.start_run('send', 'campaign.yaml', 'FIRE', '--allow', 'FIRE').wait(2)
+        self.assertIn('two people must say yes', run.stderr)
+        self.assertEqual(self.satellites['A'].commands, [])
 
     def test_one_person_cannot_be_two(self):
         self.prepare('command\nFIRE\n', 'A')
@@ -83,6 +86,19 @@ class TwoPeople(ConsoleCase):
         self.assertEqual(self.verdicts(), {'A': ['pass', 'skipped']})
         self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
         self.assertEqual(self.operator_actions()[:2], [('yes', 'li (account)', None), ('yes', 'wu (account)', None)])
+
+    def test_a_resend_and_an_operators_command_need_two_as_well(self):
+        self.prepare('command,timeout_s,on_fail,parameter,method,value\n'
+                     'FIRE,0.2,pause,volts,eq,1\n', 'A')
+        self.become_the_service()
+        self.start_procedure('--attended', '--allow', 'FIRE')
+        control = self.attach()
+        for sent, (choice, typed) in enumerate([('resend', {}), ('command', {'value': 'FIRE'}), ('abort', {})]):
+            self.assertIsNone(self.say(control, 'first_person', account='li'))
+            self.assertIn('has said yes already', self.say(control, 'second_person', account='li'))
+            self.assertEqual(self.satellites['A'].command_ids(), [FIRE] * sent)
+            self.assertIsNone(self.say(control, 'second_person', account='wu'))
+            self.assertIsNone(self.say(control, 'pause', choice, account='li', **typed))
 
     @unittest.skipUnless(os.geteuid() == 0, 'only root can be a second user')
     def test_two_system_users(self):

@@ -1,4 +1,7 @@
 """The web console, in a browser."""
+import getpass
+import re
+
 from browser import share_browser
 from console_case import FIRE, HOLD, MARKUP, PING, SAFE, ConsoleCase
 from harness import wait_until
@@ -97,6 +100,63 @@ class Page(ConsoleCase):
         self.assertEqual(self.verdicts()['A'][-1], 'pass')
         self.assertEqual(self.satellites['A'].command_ids(), [PING, SAFE])
         self.assertEqual(self.orders(), ['pause', 'continue', 'abort'])
+
+    def test_an_order_does_not_undo_what_the_operator_has_not_seen(self):
+        self.prepare(HOLD, 'A')
+        self.serve()
+        tunnel, page, colleague = Tunnel(self, self.port), self.page, self.attach()
+        self.visit(self.acting, tunnel.port)
+        self.set_volts('A', 150)
+        page.wait_for_text('#alarms', 'warning')
+        tunnel.replies.clear()
+        self.set_volts('A', 250)
+        colleague.wait_until(lambda: [one for one in colleague.view['alarms']['list'] if one['level'] == 'alarm'])
+        self.assertIsNone(colleague.request('pause', satellite='A', reason='door is open'))
+        page.click('#acknowledge')
+        page.click('[data-order=continue]')
+        tunnel.resume()
+        page.wait_for_text('#notices', 'Acknowledge all alarms: NOT DONE: an alarm of A came after what you saw')
+        page.wait_for_text('#notices', 'Continue all satellites: NOT DONE: A was told to pause after what you saw')
+        page.wait_for_text('#actions', 'door is open')
+        page.click('#acknowledge')
+        page.click('[data-order=continue]')
+        page.wait_for_text('#actions', 'continue')
+        self.assertEqual(self.orders(), ['pause', 'acknowledge', 'continue'])
+
+    def test_a_reload_does_not_hide_an_order_that_is_not_confirmed(self):
+        self.prepare(HOLD, 'A')
+        self.serve()
+        tunnel, page = Tunnel(self, self.port), self.page
+        self.visit(self.acting, tunnel.port)
+        page.wait_for_text('#satellites', 'soak')
+        page.click('[data-order=abort]')
+        tunnel.stall()
+        page.wait_for_text('#dialog', 'This page is out of date')
+        page.evaluate('(window.fetch = () => Promise.reject(), null)')
+        self.choose('abort')
+        page.wait_for_text('#notices', 'NOT CONFIRMED')
+        tunnel.resume()
+        page.reload()
+        page.wait_for_text('#notices .trouble', 'Abort all satellites: not confirmed')
+
+    def test_a_satellite_that_is_not_safe_is_red(self):
+        self.prepare(HOLD, 'A')
+        self.open().wait_for_text('#satellites', 'soak')
+        tag = self.page.evaluate("""Promise.all([import('./lists.js'), import('./link.js')]).then(([{Row}, {view}]) => {
+            const row = new Row('A');
+            row.show({...view.satellites[0], finished: true, state: 'not safe'}, 0);
+            return [row.state.textContent, row.state.className];
+        })""")
+        self.assertEqual(tag, ['not safe', 'tag trouble'])
+
+    def test_a_key_that_is_held_down_gives_one_order(self):
+        self.prepare(HOLD, 'A')
+        page = self.open()
+        page.wait_for_text('#satellites', 'soak')
+        page.hold_enter('[data-order=step]')
+        page.click('[data-order=continue]')
+        page.wait_for_text('#actions', 'continue')
+        self.assertEqual(self.orders(), ['step', 'continue'])
 
     def test_a_refusal_stays_and_says_who_came_first(self):
         self.prepare(HOLD.replace('PING', 'FIRE'), 'A', 'B', 'C')
@@ -279,6 +339,34 @@ class Page(ConsoleCase):
         self.assertIn(f'<b>A</b> · {MARKUP} DEAD · fail', page.evaluate(POINT_ALONG_THE_LAST_ROW))
         self.assertEqual(page.texts('img'), [])
         self.assertEqual(page.errors(), [])
+
+    def test_each_console_has_its_own_language(self):
+        self.prepare('step,action,command,on_fail,delay_s\n'
+                     '一,send,DEAD,warn,\n'
+                     '二,send,FIRE,,\n', 'A')
+        self.set_volts('A', 250)
+        self.page.ask_for('zh-CN,zh,en')
+        self.addCleanup(self.page.ask_for, 'en')
+        page, script = self.open(), self.attach()
+        self.plot('HK.volts')
+        page.wait_for_text('.readings', '250 V')
+        page.wait_for_text('#alarms', '最高 250 V')
+        page.click('#questions button:enabled')
+        page.wait_for_text('#choices', '发送该指令')
+        self.assertEqual(page.evaluate('document.documentElement.lang'), 'zh-CN')
+        question, = script.wait_until(lambda: script.view['questions'])
+        self.assertEqual(question['meanings']['yes'], 'Sends the command.')
+        self.assertIsNone(script.request('answer', satellite='A', question=question['question'], choice='no'))
+        page.wait_for_text('#notices', '已不再等待回答')
+        page.wait_for_text('#headline', '未通过')
+        # All else is the user's own text.
+        own = r'satrun|procedure|csv|DEAD|FIRE|HK|volts|count|out/report\.html|' + getpass.getuser()
+        self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', page.texts('body')[0])), [])
+        self.assertIn('answer: no', self.run_process.stdout)
+        page.ask_for('en')
+        page.reload()
+        page.wait_for_text('#headline', 'Failed')
+        page.wait_for_text('#failures', 'wanted')
 
     def test_a_watcher_gets_no_controls_and_a_stranger_nothing(self):
         self.prepare('command\n'

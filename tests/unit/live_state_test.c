@@ -20,6 +20,7 @@ static void start(void)
 static void follow(void)
 {
     g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
+    live_state_forget_changes(bench->live_state);
     view_merge(view, changes);
     g_autoptr(json_t) snapshot = live_state_snapshot(bench->live_state, 0);
     static const char *const KEYS[] = {"run", "columns", "alarms", "questions", "failures", "actions"};
@@ -83,6 +84,7 @@ static void tells_only_what_changed(void)
     CU_ASSERT_FALSE(live_state_has_changes(bench->live_state));
     APPLY(EVENT_HEARD, 1, .at = 5);
     g_autoptr(json_t) changes = live_state_changes(bench->live_state, 0);
+    live_state_forget_changes(bench->live_state);
     CU_ASSERT_EQUAL(json_array_size(view_satellites(changes)), 1);
     CU_ASSERT_PTR_NULL(view_alarms(changes));
     CU_ASSERT_FALSE(live_state_has_changes(bench->live_state));

@@ -3,7 +3,7 @@ import {address, age, follow, isStale, post, refused, runTime, view} from './lin
 import {Row, showActions, showAlarms, showFailures, showTotals} from './lists.js';
 import {Matrix} from './matrix.js';
 import {followOrders, give} from './orders.js';
-import {find, kept, part, seconds, setText, span} from './parts.js';
+import {_, find, holdStill, kept, part, seconds, setText, span, words} from './parts.js';
 import {confirmAbort, showQuestions} from './questions.js';
 import {drawPlots, followTelemetry} from './telemetry.js';
 
@@ -27,23 +27,27 @@ function showStatus(text, tone) {
 function showLink() {
   const stale = isStale() && !view?.run.outcome && (!view || view.run.state === 'running' || age() > 30);
   document.body.classList.toggle('stale', stale);
-  part('banner').hidden = !stale;
-  if (!stale) return;
-  showStatus('Not connected', 'trouble');
-  setText(part('banner'), refused ? 'The run refused this page. Open its whole address again, or close other consoles.'
-    : `No news from the run${view ? ` for ${span(age())}` : ''}. This page is out of date. Trying again.`);
+  const text = refused ? _("The run refused this page. Open its whole address again, or close other consoles.")
+    : view ? _("No news from the run for {0}. This page is out of date. Trying again.", span(age()))
+      : _("No news from the run. This page is out of date. Trying again.");
+  for (const banner of [part('banner'), part('dialog-stale')]) {
+    banner.hidden = !stale;
+    if (stale) setText(banner, text);
+  }
+  if (stale) showStatus(_("Not connected"), 'trouble');
 }
 
 function showEnd() {
   const {why, outcome} = view.run, gone = isStale() && !document.body.classList.contains('signed-in');
   const tone = !outcome ? 'quiet' : outcome.clean ? 'good' : 'trouble';
-  showStatus(outcome?.headline ?? 'Ending', tone);
+  showStatus(outcome?.headline ?? _("Ending"), tone);
   part('outcome').className = tone;
-  setText(part('headline'), outcome?.headline ?? 'The run is over');
-  setText(part('counts'), `${outcome?.counts ?? 'Its report is being written'}.${why && ` Stopped: ${why}`}`);
-  const place = outcome?.report ? `The report is ${outcome.report} on the station.`
-    : "The report could not be written: see the run's terminal.";
-  setText(part('report-path'), outcome ? `${gone ? 'The console has closed. ' : ''}${place}` : '');
+  setText(part('headline'), outcome?.headline ?? _("The run is over"));
+  const counts = outcome ? _("{0}.", outcome.counts) : _("Its report is being written.");
+  setText(part('counts'), why ? `${counts} ${_("Stopped: {0}", why)}` : counts);
+  const place = outcome?.report ? _("The report is {0} on the station.", outcome.report)
+    : _("The report could not be written: see the run's terminal.");
+  setText(part('report-path'), !outcome ? '' : gone ? `${_("The console has closed.")} ${place}` : place);
   find('report', HTMLAnchorElement).href = address('report.html');
   part('report').hidden = !outcome?.report || gone;
   part('close').hidden = !outcome || gone;
@@ -59,10 +63,10 @@ function showRun() {
   const busy = view.satellites.filter((one) => !one.finished && !one.equipment);
   const moving = busy.filter((one) => one.state !== 'paused');
   if (over) showEnd();
-  else if (view.questions.length) showStatus('Asking', 'asking');
-  else if (busy.length && !moving.length) showStatus('Paused', 'warning');
-  else if (busy.length && moving.every((one) => one.pending === 'pause')) showStatus('Pausing', 'warning');
-  else showStatus('Running', 'busy');
+  else if (view.questions.length) showStatus(_("Asking"), 'asking');
+  else if (busy.length && !moving.length) showStatus(_("Paused"), 'warning');
+  else if (busy.length && moving.every((one) => one.pending === 'pause')) showStatus(_("Pausing"), 'warning');
+  else showStatus(_("Running"), 'busy');
 }
 
 /** @param {string} id a satellite's, or none for all */
@@ -74,7 +78,7 @@ function aim(id) {
 
 function listSatellites() {
   rows = view.satellites.map(({id}) => new Row(id));
-  target.append(new Option('All satellites', ''));
+  target.append(new Option(_("All satellites"), ''));
   view.satellites.forEach(({id, equipment}, i) => {
     part(equipment ? 'equipment' : 'satellites').append(rows[i].element);
     if (equipment) return;
@@ -97,17 +101,23 @@ function redraw() {
 }
 
 /** @param {Message} message */
-function welcome({acting, signed_in: signedIn, account}) {
+function welcome({acting, signed_in: signedIn, account, words: theirs}) {
+  Object.assign(words, theirs);
+  Matrix.showLegend();
   document.body.classList.toggle('may-act', acting);
   document.body.classList.toggle('signed-in', signedIn);
-  setText(part('who'), acting ? account ?? '' : 'Watching only');
+  setText(part('who'), acting ? account ?? '' : _("Watching only"));
 }
 
 /** @param {Message} message */
 function receive(message) {
   if (message.type === 'welcome') welcome(message);
   if (message.type === 'snapshot' && !rows.length) listSatellites();
-  if (message.questions) showQuestions();
+  if (message.questions) {
+    const top = part('alarms').offsetTop;
+    showQuestions();
+    if (part('alarms').offsetTop !== top) part('alarms').querySelectorAll('button').forEach(holdStill);
+  }
   if (message.alarms) showAlarms();
   if (message.failures) showFailures();
   if (message.actions) showActions();
@@ -124,7 +134,7 @@ for (const element of document.querySelectorAll('[data-order]')) {
   element.addEventListener('click', () => {
     const request = element.getAttribute('data-order'), satellite = target.value || null;
     if (request === 'abort') confirmAbort(satellite);
-    else give(`${element.textContent} ${satellite ?? 'all satellites'}`, {request, satellite});
+    else give(`${element.textContent} ${satellite ?? _("all satellites")}`, {request, satellite});
   });
 }
 /* The second half of a double click would repeat an order, or land on whatever took the place of the first. */
@@ -132,8 +142,12 @@ addEventListener('click', (event) => {
   if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest('button, tr')) return;
   event.stopPropagation();
 }, {capture: true});
+/* So would a key that is held down. */
+addEventListener('keydown', (event) => {
+  if (event.repeat && event.key === 'Enter') event.preventDefault();
+}, {capture: true});
 part('acknowledge').addEventListener('click',
-  () => give('Acknowledge all alarms', {request: 'acknowledge', satellite: null}));
+  () => give(_("Acknowledge all alarms"), {request: 'acknowledge', satellite: null}));
 part('close').addEventListener('click', () => post(address('close'), {}));
 target.addEventListener('change', () => aim(target.value));
 addEventListener('hashchange', () => location.reload());

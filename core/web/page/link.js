@@ -1,5 +1,5 @@
 /* The page's link to the run: the stream of updates, how old its news is, and requests. */
-import {seconds} from './parts.js';
+import {_, seconds} from './parts.js';
 
 /** @typedef {import('./parts.js').View} View */
 /** @typedef {import('./parts.js').Message} Message */
@@ -41,8 +41,10 @@ export const isStale = () => lost || age() > STALE_SECONDS;
 /** @param {Message} message */
 function receive(message) {
   if (message.now) {
-    /* It may creep up, since two clocks drift apart. */
-    const before = message.type === 'snapshot' ? Infinity : offset + 0.001;
+    /* It may creep up, since two clocks drift apart. A snapshot that was held up is not fresh, but it cannot be older
+     * than its stream. */
+    const sinceOpened = opened / 1000 - seconds(message.now);
+    const before = message.type === 'snapshot' ? Math.max(offset, sinceOpened) : offset + 0.001;
     offset = Math.min(before, Date.now() / 1000 - seconds(message.now));
     const satellites = message.type === 'snapshot' ? [] : view.satellites;
     for (const satellite of message.satellites ?? []) satellites[satellite.index] = satellite;
@@ -96,7 +98,8 @@ export async function post(where, request, patienceMs = 3000) {
   try {
     const response = await fetch(where, {method: 'POST', body: JSON.stringify(request), signal: impatience.signal});
     if (response.status >= 500) return null;
-    return await response.json().catch(() => (response.ok ? null : {error: `the server said ${response.status}`}));
+    return await response.json()
+      .catch(() => (response.ok ? null : {error: _("the server said {0}", response.status)}));
   } catch {
     return null;
   }

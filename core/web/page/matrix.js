@@ -1,5 +1,5 @@
 /* The matrix of steps by satellites. */
-import {colour, make, part, startDrawing} from './parts.js';
+import {_, colour, make, part, startDrawing, word} from './parts.js';
 
 /** @typedef {import('./parts.js').View} View */
 
@@ -55,11 +55,14 @@ export class Matrix {
         part('pointed').textContent = this.describe(event.offsetX, event.offsetY);
       });
     }
-    part('legend').append(...VERDICTS.map(({name, mark, loud}) => {
+  }
+
+  static showLegend() {
+    part('legend').replaceChildren(...VERDICTS.map(({name, mark, loud}) => {
       const swatch = make('span', 'swatch', mark);
       swatch.style.background = `var(--cell-${name})`;
       swatch.style.color = loud ? '#fff' : 'var(--ink)';
-      return make('span', '', swatch, name.replace('_', ' '));
+      return make('span', '', swatch, word(name));
     }));
   }
 
@@ -71,7 +74,7 @@ export class Matrix {
     this.drawn = drawn;
     const steps = columns.steps.flatMap((label, column) => (label === null ? [] : [{label, column}]));
     if (!steps.length) {
-      startDrawing(this.canvas, 24).fillText('No step has ended yet.', 0, 12);
+      startDrawing(this.canvas, 24).fillText(_("No step has ended yet."), 0, 12);
       return;
     }
     const fleet = satellites.length > 24;
@@ -106,12 +109,13 @@ export class Matrix {
     pen.translate(left, top);
     Matrix.drawCells(pen, letterAt, across.length, down.length, width, height);
 
-    const shared = columns.rows === '1' ? '' : ` (the worst of ${columns.rows} rows)`;
+    const shared = columns.rows === '1' ? '' : ` ${_("(the worst of {0} rows)", columns.rows)}`;
     this.describe = (pointX, pointY) => {
       const x = Math.floor((pointX - left) / width), y = Math.floor((pointY - top) / height);
       if (!(x in across && y in down)) return '';
       const verdict = VERDICTS.find(({letter}) => letter === letterAt(x, y));
-      return `${ids[fleet ? x : y]} · ${labels[fleet ? y : x]} · ${verdict?.name ?? 'no result'}${shared}`;
+      const result = verdict ? word(verdict.name) : _("no result");
+      return `${ids[fleet ? x : y]} · ${labels[fleet ? y : x]} · ${result}${shared}`;
     };
   }
 

@@ -17,14 +17,27 @@
  * @typedef {{headline: string, clean: boolean, counts: string, report: ?string}} Outcome
  * @typedef {{title: string, state: string, why: string, started: string, outcome: ?Outcome}} Run
  * @typedef {{rows: string, steps: (?string)[]}} Columns
- * @typedef {{now: string, run: Run, satellites: Satellite[], columns: Columns, questions: Question[], alarms: Alarms,
- *     failures: Failure[], actions: Action[]}} View
+ * @typedef {{now: string, revision: string, run: Run, satellites: Satellite[], columns: Columns,
+ *     questions: Question[], alarms: Alarms, failures: Failure[], actions: Action[]}} View
  * @typedef {Partial<View> & {type: string, values?: Reading[], error?: string, names?: string[], missing?: string[],
- *     acting?: boolean, signed_in?: boolean, account?: string}} Message
+ *     acting?: boolean, signed_in?: boolean, account?: string, words?: Record<string, string>}} Message
  */
 
 /* A button cannot be pressed in the moment that it appears or moves. */
 const STILLNESS_MS = 500;
+
+/**
+ * Fills in a text's values. The server has put the browser's language in place of the text.
+ * @param {string} text
+ * @param {...(string | number)} values
+ */
+export const _ = (text, ...values) => text.replace(/\{(\d)\}/g, (slot, index) => String(values[index] ?? slot));
+
+/** @type {Record<string, string>} the run's keywords in the browser's language */
+export const words = {};
+
+/** @param {string} keyword */
+export const word = (keyword) => (words[keyword] ?? keyword).replace('_', ' ');
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -100,10 +113,10 @@ export const timeOfDay = (at) => new Date(at * 1000).toLocaleTimeString('en-GB')
 /** @param {number} length in seconds */
 export function span(length) {
   const whole = Math.floor(length);
-  if (length < 10) return `${Math.max(length, 0).toFixed(1)} s`;
-  if (length < 60) return `${whole} s`;
-  if (length < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
-  return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
+  if (length < 10) return _("{0} s", Math.max(length, 0).toFixed(1));
+  if (length < 60) return _("{0} s", whole);
+  if (length < 3600) return _("{0} min {1} s", Math.floor(whole / 60), whole % 60);
+  return _("{0} h {1} min", Math.floor(whole / 3600), Math.floor(whole / 60) % 60);
 }
 
 /**
@@ -115,7 +128,7 @@ export function count(satellites, ...verdicts) {
 }
 
 /** @param {{satellite: ?string}} item */
-export const whose = (item) => item.satellite ?? 'Run';
+export const whose = (item) => item.satellite ?? _("Run");
 
 /**
  * @param {string} tone

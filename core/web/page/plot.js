@@ -1,5 +1,5 @@
 /* The plot of one parameter, with a line for each satellite. */
-import {button, colour, make, seconds, setText, span, startDrawing, timeOfDay} from './parts.js';
+import {_, button, colour, make, seconds, setText, span, startDrawing, timeOfDay, word} from './parts.js';
 import {Series, extremes} from './series.js';
 
 /** @typedef {import('./parts.js').Reading} Reading */
@@ -58,9 +58,9 @@ export class Plot {
     this.when = make('th', '');
     this.legend = make('tbody', '');
     const headings = make('tr', '', make('th', ''), this.when,
-      make('th', 'number', 'Lowest'), make('th', 'number', 'Highest'));
+      make('th', 'number', _("Lowest")), make('th', 'number', _("Highest")));
     this.element = make('figure', '',
-      make('figcaption', 'bar', make('bdi', '', name, this.unit), button('Remove', '', remove)),
+      make('figcaption', 'bar', make('bdi', '', name, this.unit), button(_("Remove"), '', remove)),
       this.canvas, this.remark,
       make('div', 'readings scroll', make('table', '', make('thead', '', headings), this.legend)));
     this.followPointer(zoom);
@@ -136,9 +136,10 @@ export class Plot {
     const nearest = cursor && Plot.nearest(shown, cursor.y, toY);
     this.showLegend(shown, now, nearest?.id ?? this.chosen);
     if (!marks.length) {
-      const why = !lines.length ? 'Waiting for telemetry.'
-        : lines.some((line) => line.points.length) ? 'It has no number to plot.' : 'No values in this time.';
-      pen.fillText(this.missing ? `${only || 'This run'} has no such parameter.` : why, 0, BOTTOM / 2);
+      const why = !lines.length ? _("Waiting for telemetry.")
+        : lines.some((line) => line.points.length) ? _("It has no number to plot.") : _("No values in this time.");
+      const missing = only ? _("{0} has no such parameter.", only) : _("This run has no such parameter.");
+      pen.fillText(this.missing ? missing : why, 0, BOTTOM / 2);
       return;
     }
     Plot.drawAxes(pen, marks, [start, end], toX, toY);
@@ -190,14 +191,14 @@ export class Plot {
    */
   showLegend(lines, now, marked) {
     const at = this.cursor && this.toTime(this.cursor.x);
-    setText(this.when, at ? `At ${timeOfDay(at)}${(Math.floor(at % 1 * 10) / 10).toFixed(1).slice(1)}` : 'Last');
+    setText(this.when, at ? _("At {0}", `${timeOfDay(at)}.${Math.floor(at % 1 * 10)}`) : _("Last"));
     const rows = lines.map(({id, paint, points}) => {
       const row = this.rows.get(id) ?? this.addRow(id), series = this.series.get(id), last = points.at(-1);
       const current = !this.cursor && last && last.at === series?.live.at(-1)?.at;
       const limit = current && ['warning', 'alarm'].includes(series.limit) ? series.limit : '';
-      const age = current && now - last.at > 3 ? `${span(now - last.at)} ago` : '';
-      const value = last ? last.text || written(last.value ?? NaN) : 'no data';
-      [[value, limit, age].filter(Boolean).join(', '), ...extremes(points).map(written)]
+      const age = current && now - last.at > 3 ? _("{0} ago", span(now - last.at)) : '';
+      const value = last ? last.text || written(last.value ?? NaN) : _("no data");
+      [[value, word(limit), age].filter(Boolean).join(', '), ...extremes(points).map(written)]
         .forEach((text, i) => setText(row.cells[i + 1], text));
       row.cells[1].className = limit === 'alarm' ? 'trouble' : limit;
       row.style.setProperty('--paint', paint);

@@ -1,7 +1,7 @@
 /* The run's questions, and the dialog in which the operator answers one or confirms an abort. */
 import {view} from './link.js';
 import {complain, give, user} from './orders.js';
-import {button, entry, fillList, find, holdStill, make, part, tag, whose} from './parts.js';
+import {_, button, entry, fillList, find, holdStill, make, part, tag, whose, word} from './parts.js';
 
 /** @typedef {import('./parts.js').Question} Question */
 
@@ -9,10 +9,11 @@ const dialog = find('dialog', HTMLDialogElement), whom = find('whom', HTMLSelect
 const reason = find('reason', HTMLInputElement), typed = find('typed', HTMLInputElement);
 const signature = find('signature', HTMLInputElement);
 /** @type {Record<string, string>} the choices that come with a text, and what that is */
-const TYPED = {value: 'Value', command: 'To send a command first: NAME ARGUMENT=VALUE'};
+const TYPED = {value: _("Value"), command: _("To send a command first: NAME ARGUMENT=VALUE")};
 /** @type {Record<string, string>} */
-const KINDS = {first_person: 'needs two people', second_person: 'needs a second person',
-  pause: 'failed', doubt: 'in doubt'};
+const KINDS = {hazardous: _("hazardous"), unconfigured: _("no criteria"), prompt: _("prompt"), pause: _("failed"),
+  proposal: _("proposal"), doubt: _("in doubt"), reboot: _("in doubt"), value: _("needs a value"),
+  first_person: _("needs two people"), second_person: _("needs a second person")};
 
 /** @type {Question[]} those in the dialog */
 let asked = [];
@@ -53,9 +54,9 @@ function ask(title, text, meanings, choose) {
   part('typing-name').textContent = TYPED[typing ?? ''] ?? '';
   [asked, answered] = [[], null];
   part('choices').replaceChildren(...Object.entries(meanings).flatMap(([choice, meaning]) => {
-    const element = button(choice === 'value' ? 'enter value' : choice, '', () => {
+    const element = button(choice === 'value' ? _("enter value") : word(choice), '', () => {
       const field = lacking(choice);
-      if (field === signature) warn('Type your name first. It goes into the record with your answer.');
+      if (field === signature) warn(_("Type your name first. It goes into the record with your answer."));
       if (field) return field.focus();
       dialog.close();
       return choose(choice);
@@ -69,32 +70,35 @@ function ask(title, text, meanings, choose) {
 }
 
 /** @param {Question[]} group */
-const named = (group) => (group.length > 1 ? `${group.length} satellites` : whose(group[0]));
+const named = (group) => (group.length > 1 ? _("{0} satellites", group.length) : whose(group[0]));
 
 /** @param {Question[]} group satellites that ask the same, the oldest first */
 function answer(group) {
-  const [first] = group, several = group.length > 1, where = first.step && ` at ${first.step}`;
-  ask(`${named(group)} ${several ? 'ask' : 'asks'}${where}`, first.text, first.meanings, (choice) => {
+  const [first] = group, several = group.length > 1;
+  /** @param {string} text */
+  const located = (text) => (first.step ? _("{0} at {1}", text, first.step) : text);
+  const title = several ? _("{0} satellites ask", group.length) : _("{0} asks", whose(first));
+  ask(located(title), first.text, first.meanings, (choice) => {
     /** @type {Record<string, string>} */
     const text = choice in TYPED ? {value: typed.value} : {};
     /* Also for those that another has answered meanwhile: the run's refusal says who, and how. */
     const chosen = group.filter((one) => ['', whose(one)].includes(whom.value));
     answered = choice in TYPED ? chosen[0] : null;
-    give(`“${choice}” for ${named(chosen)}${where}`,
+    give(located(_("“{0}” for {1}", word(choice), named(chosen))),
       ...chosen.map(({satellite, question}) =>
         ({request: 'answer', satellite, question, choice, reason: reason.value, ...text})));
   });
   asked = group;
-  whom.replaceChildren(new Option(`All ${group.length} of them`, ''),
-    ...group.map(whose).sort().map((id) => new Option(`${id} alone`, id)));
+  whom.replaceChildren(new Option(_("All {0} of them", group.length), ''),
+    ...group.map(whose).sort().map((id) => new Option(_("{0} alone", id), id)));
   whom.value = whose(first);
   part('several').hidden = !several;
 }
 
 /** @param {?string} satellite */
 export function confirmAbort(satellite) {
-  const title = `Abort ${satellite ?? 'all satellites'}`;
-  ask(`${title}?`, '', {abort: 'Stops the procedure, and runs its cleanup.'},
+  const title = _("Abort {0}", satellite ?? _("all satellites"));
+  ask(_("{0}?", title), '', {abort: _("Stops the procedure, and runs its cleanup.")},
     () => give(title, {request: 'abort', satellite, reason: reason.value}));
 }
 
@@ -104,9 +108,10 @@ function followDialog() {
   const gone = dialog.open ? asked.filter((one) => !waiting.has(`${one.question} ${one.satellite}`)) : [];
   if (gone.length && gone.length === asked.length) {
     dialog.close();
-    complain(`The question of ${named(gone)}`, 'no longer waiting, and not by your answer. See “Who did what”.');
+    complain(_("The question of {0}", named(gone)),
+      _("no longer waiting, and not by your answer. See “Who did what”."));
   } else if (gone.length) {
-    warn(`Decided meanwhile. Yours will not count for: ${gone.map(whose).join(', ')}. See “Who did what”.`);
+    warn(_("Decided meanwhile. Yours will not count for: {0}. See “Who did what”.", gone.map(whose).join(', ')));
   }
 }
 
@@ -119,9 +124,9 @@ export function showQuestions() {
   }
   part('asking').hidden = !groups.size;
   fillList('questions', [...groups.values()], (group) => entry(
-    [make('b', '', whose(group[0])), group.length > 1 ? `and ${group.length - 1} more` : '',
+    [make('b', '', whose(group[0])), group.length > 1 ? _("and {0} more", group.length - 1) : '',
       make('bdi', 'quiet', group[0].step), tag('asking', KINDS[group[0].kind] ?? group[0].kind)],
-    group[0].text, button('Answer…', 'acting', () => answer(group))));
+    group[0].text, button(_("Answer…"), 'acting', () => answer(group))));
   followDialog();
   const again = view.questions.find((one) => one.satellite === answered?.satellite &&
     one.step === answered.step && one.question !== answered.question);

@@ -1,6 +1,6 @@
 /* Which parameters are plotted, for whom and over what time. */
 import {address, post, runTime, view, watch} from './link.js';
-import {button, find, kept, make, part, seconds} from './parts.js';
+import {_, button, find, kept, make, part, seconds} from './parts.js';
 import {Plot} from './plot.js';
 
 /** @typedef {import('./parts.js').Message} Message */
@@ -46,7 +46,7 @@ async function fetchPast(query, signal) {
       await new Promise((resume) => setTimeout(resume, 1000));
     }
   } catch {
-    return {error: 'the station did not send them'};
+    return {error: _("the station did not send them")};
   }
 }
 
@@ -69,7 +69,7 @@ async function loadPast() {
   loading.abort();
   const {signal} = loading = new AbortController();
   const points = choice.satellite ? 600 : Math.max(Math.min(Math.floor(20000 / view.satellites.length), 600), 30);
-  for (const plot of plots.values()) plot.remark.textContent = 'Reading the earlier values…';
+  for (const plot of plots.values()) plot.remark.textContent = _("Reading the earlier values…");
   for (const [parameter, plot] of plots) {
     const [from, to] = range();
     const query = {parameter, satellite: choice.satellite, from: from.toFixed(3), to: to.toFixed(3),
@@ -77,7 +77,7 @@ async function loadPast() {
     const past = plot.missing ? {} : await fetchPast(query, signal);
     if (signal.aborted) return;
     takePast(plot, past.series ?? [], (to - from) / points);
-    plot.remark.textContent = past.error ? `No earlier values: ${past.error}` : past.notes?.join(' ') ?? '';
+    plot.remark.textContent = past.error ? _("No earlier values: {0}", past.error) : past.notes?.join(' ') ?? '';
     drawPlots();
   }
 }
@@ -113,13 +113,13 @@ function addPlot(name) {
 /** @param {Message} message */
 export function followTelemetry(message) {
   if (message.type === 'snapshot' && !plotted.length) {
-    plotted.append(new Option('All', ''), ...view.satellites.map(({id}) => new Option(id, id)));
+    plotted.append(new Option(_("All"), ''), ...view.satellites.map(({id}) => new Option(id, id)));
     plotted.value = choice.satellite;
   }
   if (message.type === 'reply') {
     for (const [name, plot] of plots) plot.missing = message.missing?.includes(name) ?? false;
     const refused = message.error && message.missing?.length !== plots.size;
-    part('plot-trouble').textContent = refused ? `No new values: ${message.error}.` : '';
+    part('plot-trouble').textContent = refused ? _("No new values: {0}.", message.error ?? '') : '';
     loadPast();
   }
   for (const reading of message.values ?? []) plots.get(reading.parameter)?.add(reading);
@@ -129,13 +129,13 @@ export function followTelemetry(message) {
 async function findParameters() {
   const text = search.value;
   const reply = await post(address('request'), {request: 'search', text});
-  const names = reply?.names ?? [], error = reply ? reply.error : 'the run does not answer';
+  const names = reply?.names ?? [], error = reply ? reply.error : _("the run does not answer");
   if (text !== search.value) return;
   part('found').replaceChildren(...names.map((name) => button(name, '', () => {
     search.value = '';
     part('found').replaceChildren();
     choose({names: [...new Set([...choice.names, name])]});
-  })), names.length ? '' : make('span', 'quiet', error ? `No search: ${error}.` : 'No parameter matches.'));
+  })), names.length ? '' : make('span', 'quiet', error ? _("No search: {0}.", error) : _("No parameter matches.")));
 }
 
 let typing = 0;
