@@ -96,6 +96,12 @@ static bool ask_approval(Runner *runner)
     return runner_turn_to(runner, needs_two ? await_first_person : await_approval);
 }
 
+bool approval_begin_resend(Runner *runner)
+{
+    const Command *hazard = unapproved_hazard(runner);
+    return hazard && hazard->needs_two ? ask_approval(runner) : attempt_begin(runner);
+}
+
 static bool await_review(Runner *runner)
 {
     if (runner->question && !runner->position.stopped)

@@ -5,3 +5,5 @@
 
 /* Asks what it must, and then begins the attempt at the present `send`. */
 bool approval_begin_send(Runner *runner);
+/* The same for a send that one operator has chosen to repeat. */
+bool approval_begin_resend(Runner *runner);

@@ -1,5 +1,6 @@
 #include "procedure/retry.h"
 
+#include "procedure/approval.h"
 #include "procedure/attempt.h"
 #include "procedure/computing.h"
 #include "procedure/emit.h"
@@ -52,6 +53,8 @@ static bool await_decision(Runner *runner)
     bool same_command = runner->answer == CHOICE_JUDGE && runner_instruction(runner)->action == ACTION_SEND;
     if (!same_command && must_begin_anew(runner))
         return begin_anew(runner);
+    if (runner->answer == CHOICE_RESEND)
+        return runner_turn_to(runner, approval_begin_resend);
     return runner_turn_to(runner, same_command ? attempt_judge_again : attempt_begin);
 }
 
