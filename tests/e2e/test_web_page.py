@@ -139,6 +139,23 @@ class Page(ConsoleCase):
         page.reload()
         page.wait_for_text('#notices .trouble', 'Abort all satellites: not confirmed')
 
+    def test_a_snapshot_that_was_held_up_is_not_fresh(self):
+        self.prepare(HOLD, 'A')
+        self.open().wait_for_text('#satellites', 'soak')
+        stale = self.page.evaluate("""import('./link.js').then((link) => {
+            const snapshot = JSON.stringify({...link.view, type: 'snapshot'}), now = Date.now;
+            let stream;
+            window.EventSource = class extends EventTarget {
+                constructor() { super(); stream = this; }
+                close() {}
+            };
+            link.watch({});
+            Date.now = () => now() + 20000;
+            stream.dispatchEvent(new MessageEvent('message', {data: snapshot}));
+            return link.isStale();
+        })""")
+        self.assertTrue(stale)
+
     def test_a_satellite_that_is_not_safe_is_red(self):
         self.prepare(HOLD, 'A')
         self.open().wait_for_text('#satellites', 'soak')
@@ -165,11 +182,12 @@ class Page(ConsoleCase):
         page.click('#questions button:enabled')
         page.type('#whom', 'All')
         page.type('#reason', 'door is open')
-        colleague = self.attach()
+        colleague, place = self.attach(), page.box('#choices')
         questions = colleague.wait_until(lambda: colleague.view['questions'])
         self.assertIsNone(colleague.request('answer', satellite='A', question=questions[0]['question'], choice='yes',
                                             reason='looks clear'))
         page.wait_for_text('#dialog-warning', 'will not count for: A.')
+        self.assertEqual(page.box('#choices'), place)
         self.choose('no')
         page.wait_for_text('#notices', 'NOT DONE for 1 of 3')
         page.wait_for_text('#actions', 'door is open')
@@ -359,6 +377,8 @@ class Page(ConsoleCase):
         self.assertIsNone(script.request('answer', satellite='A', question=question['question'], choice='no'))
         page.wait_for_text('#notices', '已不再等待回答')
         page.wait_for_text('#headline', '未通过')
+        page.evaluate(
+            "document.querySelectorAll('#alarms .text, #failures .text, #counts').forEach(e => e.hidden = true)")
         # All else is the user's own text.
         own = r'satrun|procedure|csv|DEAD|FIRE|HK|volts|count|out/report\.html|' + getpass.getuser()
         self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', page.texts('body')[0])), [])

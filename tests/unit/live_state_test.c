@@ -1,3 +1,4 @@
+#include "control/keywords.h"
 #include "support/control_bench.h"
 #include "support/made_up_event.h"
 #include "support/suite.h"
@@ -75,6 +76,23 @@ static void follows_a_satellite_through_its_steps(void)
     follow();
     CU_ASSERT(view_is_over(view));
     finish();
+}
+
+static void a_satellite_that_is_not_safe_is_trouble(void)
+{
+    start();
+    APPLY(EVENT_FINISHED, 1, .finished.ending = ENDING_UNSAFE);
+    CU_ASSERT_EQUAL(view_satellite_tone(satellite(1)), TONE_TROUBLE);
+    finish();
+}
+
+static void each_state_and_choice_can_be_translated(void)
+{
+    const char *const *const lists[] = {VERDICT_NAMES, LEVEL_NAMES, CHOICE_NAMES, ENDING_NAMES, ACTIVITY_NAMES};
+    g_autoptr(json_t) words = keywords_json();
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const char *const *name = lists[i]; *name; name++)
+            ASSERT_TEXT(message_text(words, *name), *name);
 }
 
 static void tells_only_what_changed(void)
@@ -267,6 +285,7 @@ static void updates_add_up_to_the_snapshot(void)
 }
 
 SUITE(TEST(follows_a_satellite_through_its_steps), TEST(tells_only_what_changed),
+      TEST(a_satellite_that_is_not_safe_is_trouble), TEST(each_state_and_choice_can_be_translated),
       TEST(a_later_pass_does_not_hide_a_failure_unless_it_replaces_it),
       TEST(a_long_procedure_folds_and_keeps_its_one_failure), TEST(keeps_the_newest_failures),
       TEST(a_reason_is_cut_only_between_words), TEST(an_alarm_has_its_worst_value_with_no_console_open),
