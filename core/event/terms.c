@@ -7,7 +7,8 @@
         "repeat", "end", "else", "call", "cleanup", "case", "break", "for", "return", "input", "set", "note", "ask", \
         "fail", "and"
 
-const char *const VERDICT_NAMES[] = {"pass", "unproven", "unjudged", "fail", "error", "not_run", "skipped", NULL};
+const char *const VERDICT_NAMES[] = {N_("pass"),  N_("unproven"), N_("unjudged"), N_("fail"),
+                                     N_("error"), N_("not_run"),  N_("skipped"),  NULL};
 const char *const DELIVERY_NAMES[] = {"not_sent", "sent", "accepted", "refused", "unknown", NULL};
 const char *const ROW_ACTION_NAMES[] = {ROW_ACTIONS, NULL};
 const char *const ACTION_NAMES[] = {ROW_ACTIONS, "end", "run", NULL};
@@ -16,32 +17,32 @@ const char *const METHOD_NAMES[] = {"eq",  "ne",      "gt",      "ge",      "lt"
 const char *const WHEN_NAMES[] = {"after", "once", "always", "never", "before", NULL};
 const char *const TRUTH_NAMES[] = {"unknown", "unmet", "met", NULL};
 const char *const PACKET_ROLE_NAMES[] = {"baseline", "deciding", NULL};
-const char *const CHANGE_NAMES[] = {[CHANGE_CHANGED] = "changed",
-                                    [CHANGE_SAME] = "same",
-                                    [CHANGE_CLOCK] = "runs by itself",
-                                    [CHANGE_DRIFT] = "drift",
-                                    [CHANGE_NOISE] = "noise",
-                                    [CHANGE_RESTLESS] = "changes by itself",
-                                    [CHANGE_UNSETTLED] = "did not settle",
-                                    [CHANGE_NO_EVENT] = "no new event",
-                                    [CHANGE_DETAIL] = "a header or a detail of the event",
-                                    [CHANGE_TOO_FEW] = "too few packets",
-                                    [CHANGE_SURPLUS] = "changed, but others tell more",
-                                    [CHANGE_NOT_LISTED] = "not listed",
+const char *const CHANGE_NAMES[] = {[CHANGE_CHANGED] = N_("changed"),
+                                    [CHANGE_SAME] = N_("same"),
+                                    [CHANGE_CLOCK] = N_("runs by itself"),
+                                    [CHANGE_DRIFT] = N_("drift"),
+                                    [CHANGE_NOISE] = N_("noise"),
+                                    [CHANGE_RESTLESS] = N_("changes by itself"),
+                                    [CHANGE_UNSETTLED] = N_("did not settle"),
+                                    [CHANGE_NO_EVENT] = N_("no new event"),
+                                    [CHANGE_DETAIL] = N_("a header or a detail of the event"),
+                                    [CHANGE_TOO_FEW] = N_("too few packets"),
+                                    [CHANGE_SURPLUS] = N_("changed, but others tell more"),
+                                    [CHANGE_NOT_LISTED] = N_("not listed"),
                                     NULL};
 const char *const WEIGHT_NAMES[] = {"full", "covered", "slight", NULL};
 const char *const LEVEL_NAMES[] = {"cleared", "warning", "alarm", NULL};
 const char *const SOURCE_NAMES[] = {"limit",   "stale",  "delay",  "step",   "sample", "link",
                                     "capture", "record", "worker", "plugin", "safing", NULL};
-const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = "packets",
-                                     [COUNTER_COMMANDS] = "commands",
-                                     [COUNTER_CONNECTIONS] = "connections",
-                                     [COUNTER_DROPPED] = "dropped by the kernel",
-                                     [COUNTER_JUNK_BYTES] = "junk bytes",
-                                     [COUNTER_STRAY_FRAMES] = "stray frames",
-                                     [COUNTER_LATE_COPIES] = "late copies",
-                                     [COUNTER_INCOMPLETE] = "incomplete messages",
-                                     [COUNTER_OTHER_STREAMS] = "packets of other streams",
+const char *const COUNTER_NAMES[] = {[COUNTER_PACKETS] = N_("packets"),
+                                     [COUNTER_COMMANDS] = N_("commands"),
+                                     [COUNTER_CONNECTIONS] = N_("connections"),
+                                     [COUNTER_DROPPED] = N_("dropped by the kernel"),
+                                     [COUNTER_JUNK_BYTES] = N_("junk bytes"),
+                                     [COUNTER_STRAY_FRAMES] = N_("stray frames"),
+                                     [COUNTER_LATE_COPIES] = N_("late copies"),
+                                     [COUNTER_INCOMPLETE] = N_("incomplete messages"),
+                                     [COUNTER_OTHER_STREAMS] = N_("packets of other streams"),
                                      NULL};
 const char *const QUESTION_NAMES[] = {"hazardous", "unconfigured", "prompt",       "pause",         "proposal", "doubt",
                                       "reboot",    "value",        "first_person", "second_person", NULL};

@@ -2,7 +2,7 @@
  * language. Each list of names ends with NULL. */
 #pragma once
 
-#include "codec/basics.h"
+#include "codec/language.h"
 
 /* The index of a name in its list, or -1. */
 int term_find(const char *const *names, const char *name);

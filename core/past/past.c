@@ -79,10 +79,11 @@ static bool prepare_plugins(Past *past, const Campaign *campaign, size_t index, 
             return false;
         g_autofree char *hash = record_hash((Bytes){(const uint8_t *)bytes, size});
         if (!g_str_equal(hash, sitting->plugins[i].sha256))
-            add_note(past,
-                     g_strdup_printf(
-                         "The plugin %s is not the one that the run had. If it converts these values, they may differ.",
-                         plugin->name));
+            add_note(
+                past,
+                g_strdup_printf(
+                    _("The plugin %s is not the one that the run had. If it converts these values, they may differ."),
+                    plugin->name));
     }
     return true;
 }
@@ -143,7 +144,7 @@ static bool fail_unknown(const Past *past, const Campaign *campaign, const char 
     g_autofree char *message = g_strchomp(input_messages(input));
     return fail(error, "%s",
                 *message ? message + (g_str_has_prefix(message, "satrun: ") ? strlen("satrun: ") : 0)
-                         : "a parameter's name is blank");
+                         : _("a parameter's name is blank"));
 }
 
 static bool is_within(const Past *past, size_t sitting)
@@ -251,7 +252,7 @@ static void take_packet(Past *past, Source *source, void (*visit)(void *, const 
                                follows_break(source, series, link, packet)};
             if (value.reading.fault && !past->notes->len)
                 add_note(past,
-                         g_strdup_printf("%s could not always be converted: %s", wanted->name, value.reading.fault));
+                         g_strdup_printf(_("%s could not always be converted: %s"), wanted->name, value.reading.fault));
             series->last = got->time;
             series->stretch = source->stretch;
             visit(context, &value);
@@ -270,8 +271,8 @@ static bool open_source(Past *past, const StoredCaptureFile *capture, Source *so
     g_autofree char *plain = g_build_filename(past->run->folder, TRAFFIC_FOLDER, capture->name, NULL);
     if (is_wanted && !parts && !record_is_live(past->run->record))
         add_note(past, g_strdup(g_file_test(plain, G_FILE_TEST_EXISTS)
-                                    ? "An older satrun wrote this traffic, so only 'satrun decode' reads it."
-                                    : "Some traffic files are not in the folder."));
+                                    ? _("An older satrun wrote this traffic, so only 'satrun decode' reads it.")
+                                    : _("Some traffic files are not in the folder.")));
     if (parts)
         *source = (Source){{parts, past->query->from, past->query->to, past->notes, .record = past->run->record},
                            wanted,
@@ -290,8 +291,9 @@ static bool advance(const Past *past, Source *source)
     if (packet_cursor_next(&source->cursor))
         return true;
     if (source->cursor.lacks_some)
-        add_note(past,
-                 g_strdup("Values are missing in this time: traffic was deleted to make room, or could not be kept."));
+        add_note(
+            past,
+            g_strdup(_("Values are missing in this time: traffic was deleted to make room, or could not be kept.")));
     return false;
 }
 

@@ -67,8 +67,11 @@ bool plot_page_write(const char *path, const StoredRun *run, const Past *past, c
     const RunFacts *facts = record_facts(run->record);
     g_autofree char *name = g_path_get_basename(run->folder);
     page_head(out, name);
-    markup(out, "<h1>%s</h1>\n<p>From %s to %s UTC, in the %srun %s.</p>\n", name, words_time(from).text,
-           words_time(to).text, facts->simulated ? "simulated " : "", facts->id);
+    markup(out, "<h1>%s</h1>\n", name);
+    markup(out,
+           facts->simulated ? _("<p>From %s to %s UTC, in the simulated run %s.</p>\n")
+                            : _("<p>From %s to %s UTC, in the run %s.</p>\n"),
+           words_time(from).text, words_time(to).text, facts->id);
     for (guint i = 0; i < past_notes(past)->len; i++)
         markup(out, "<p>%s</p>\n", (const char *)past_notes(past)->pdata[i]);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
@@ -77,11 +80,12 @@ bool plot_page_write(const char *path, const StoredRun *run, const Past *past, c
         if (series->points->len)
             g_ptr_array_add(left, series);
         else
-            markup(out, "<p>%s of %s has no numbers to plot.</p>\n", series->series->name, series->series->satellite);
+            markup(out, _("<p>%s of %s has no numbers to plot.</p>\n"), series->series->name,
+                   series->series->satellite);
     }
     g_ptr_array_sort(left, compare_series);
     while (left->len)
         write_plot(out, left, from, to);
-    markup(out, "%s</body></html>\n", thinned->len ? "" : "No values were found.");
+    markup(out, "%s</body></html>\n", thinned->len ? "" : _("No values were found."));
     return draft_finish(out, error);
 }

@@ -93,10 +93,14 @@ static void tell(const char *line)
 
 static void tell_times(const ValuesOptions *options, const StoredRun *run, const PastQuery *query)
 {
-    g_autofree char *line = g_strdup_printf(
-        "From %s to %s UTC. A time without a zone is read as %s%s.",
-        words_time(options->from ? query->from : run->start).text, words_time(options->to ? query->to : run->end).text,
-        options->zone ? options->zone : "UTC", options->zone ? " time" : "; --zone changes that");
+    Words from = words_time(options->from ? query->from : run->start),
+          to = words_time(options->to ? query->to : run->end);
+    g_autofree char *line =
+        options->zone
+            ? g_strdup_printf(_("From %s to %s UTC. A time without a zone is read as %s time."), from.text, to.text,
+                              options->zone)
+            : g_strdup_printf(_("From %s to %s UTC. A time without a zone is read as UTC; --zone changes that."),
+                              from.text, to.text);
     tell(line);
 }
 
@@ -104,7 +108,7 @@ static void tell_notes(const Past *past, const StoredRun *run, bool found)
 {
     for (guint i = 0; i < past_notes(past)->len; i++)
         tell(past_notes(past)->pdata[i]);
-    g_autofree char *none = g_strdup_printf("No values were found. The run lasted from %s to %s UTC.",
+    g_autofree char *none = g_strdup_printf(_("No values were found. The run lasted from %s to %s UTC."),
                                             words_time(run->start).text, words_time(run->end).text);
     if (!found)
         tell(none);

@@ -54,11 +54,14 @@ static char *retry_words(RunSummary *summary, const StepSummary *step, size_t in
     while (first && step->attempts[first - 1]->replaced && step->attempts[first - 1]->satellite == last->satellite)
         first--;
     g_autofree char *reason = run_summary_reason(summary, step->attempts[first]);
-    return g_strdup_printf("%s only %s, at attempt %zu. The first was %s %s: %s",
-                           last->verdict == VERDICT_PASS ? "Passed" : "Ended without failing",
-                           last->resent ? "after a resend" : "when it was judged again", index - first + 1,
-                           step->attempts[first]->verdict == VERDICT_ERROR ? "an" : "a",
-                           words_verdict(step->attempts[first]->verdict), reason);
+    bool passed = last->verdict == VERDICT_PASS;
+    return g_strdup_printf(
+        passed && last->resent ? _("Passed only after a resend, at attempt %zu. The first ended with %s: %s")
+        : passed               ? _("Passed only when it was judged again, at attempt %zu. The first ended with %s: %s")
+        : last->resent
+            ? _("Ended without failing only after a resend, at attempt %zu. The first ended with %s: %s")
+            : _("Ended without failing only when it was judged again, at attempt %zu. The first ended with %s: %s"),
+        index - first + 1, words_verdict(step->attempts[first]->verdict), reason);
 }
 
 /* Of a satellite's `count` such results, the first stands for the others. */
@@ -67,7 +70,7 @@ static void add_result(Gathering *gathering, const StepSummary *step, size_t ind
     const AttemptSummary *attempt = step->attempts[index];
     g_autofree char *words = mark == MARK_RETRIED ? retry_words(gathering->summary, step, index)
                                                   : run_summary_reason(gathering->summary, attempt);
-    char *text = count > 1 ? g_strdup_printf("%s times; the first: %s", words_count(count).text, words)
+    char *text = count > 1 ? g_strdup_printf(_("%s times; the first: %s"), words_count(count).text, words)
                            : g_steal_pointer(&words);
     add(gathering,
         (Concern){mark, run_summary_step_name(step), text,
@@ -116,10 +119,10 @@ static void add_unproven(Gathering *gathering, const StepSummary *step)
         last = attempt->satellite;
         g_autofree char *reason = text ? NULL : run_summary_reason(gathering->summary, attempt);
         if (reason)
-            text = verdicts[VERDICT_UNPROVEN] == 1
-                       ? g_steal_pointer(&reason)
-                       : g_strdup_printf("%s times; the first, on %s: %s", words_count(verdicts[VERDICT_UNPROVEN]).text,
-                                         run_summary_id(gathering->summary, last), reason);
+            text = verdicts[VERDICT_UNPROVEN] == 1 ? g_steal_pointer(&reason)
+                                                   : g_strdup_printf(_("%s times; the first, on %s: %s"),
+                                                                     words_count(verdicts[VERDICT_UNPROVEN]).text,
+                                                                     run_summary_id(gathering->summary, last), reason);
         add(gathering,
             (Concern){VERDICT_UNPROVEN, run_summary_step_name(step), g_strdup(text),
                       .anchor = words_format("s%zu", step->index)},
@@ -186,7 +189,7 @@ char *concern_who(const Concern *concern, guint most)
     for (guint i = 0; i < MIN(concern->who->len, most); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)concern->who->pdata[i]);
     if (concern->who->len > most)
-        g_string_append_printf(text, " and %s more", words_count(concern->who->len - most).text);
+        g_string_append_printf(text, _(" and %s more"), words_count(concern->who->len - most).text);
     return g_string_free(text, FALSE);
 }
 
@@ -200,18 +203,18 @@ const char *concerns_headline(const RunSummary *summary)
     const Outcome *outcome = &summary->outcome;
     bool proved = outcome->verdicts[VERDICT_PASS] && !outcome->verdicts[VERDICT_UNPROVEN];
     if (outcome_is_clean(outcome) && !summary->retried)
-        return proved ? "Passed" : "Nothing failed";
+        return proved ? _("Passed") : _("Nothing failed");
     if (outcome_is_clean(outcome) && summary->resent)
-        return proved ? "Passed only after a resend" : "No failure left after a resend";
+        return proved ? _("Passed only after a resend") : _("No failure left after a resend");
     if (outcome_is_clean(outcome))
-        return proved ? "Passed only when judged again" : "No failure left when judged again";
+        return proved ? _("Passed only when judged again") : _("No failure left when judged again");
     if (summary->unsafe)
-        return "Not safe";
+        return _("Not safe");
     if (outcome->cut_short && record_is_live(summary->record))
-        return "Not finished";
+        return _("Not finished");
     if (outcome->verdicts[VERDICT_FAIL] || outcome->verdicts[VERDICT_ERROR])
-        return "Failed";
-    return outcome->alarms ? "Alarm raised" : "Incomplete";
+        return _("Failed");
+    return outcome->alarms ? _("Alarm raised") : _("Incomplete");
 }
 
 char *concerns_counts(const Outcome *outcome)
@@ -219,8 +222,8 @@ char *concerns_counts(const Outcome *outcome)
     GString *text = g_string_new(NULL);
     words_append_verdicts(text, outcome->verdicts);
     if (outcome->alarms)
-        g_string_append_printf(text, "; %s", words_counted(outcome->alarms, "alarm").text);
+        g_string_append_printf(text, "; %s", COUNTED("%s alarm", "%s alarms", outcome->alarms).text);
     if (outcome->warnings)
-        g_string_append_printf(text, "; %s", words_counted(outcome->warnings, "warning").text);
+        g_string_append_printf(text, "; %s", COUNTED("%s warning", "%s warnings", outcome->warnings).text);
     return g_string_free(text, FALSE);
 }

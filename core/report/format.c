@@ -76,7 +76,24 @@ Words words_decimal(double number)
 
 const char *words_verdict(Verdict verdict)
 {
-    return verdict == VERDICT_NOT_RUN ? "not run" : VERDICT_NAMES[verdict];
+    return verdict == VERDICT_NOT_RUN ? _("not run") : _(VERDICT_NAMES[verdict]);
+}
+
+const char *words_mark(Mark mark)
+{
+    return mark < VERDICT_COUNT ? words_verdict(mark) : _(mark_name(mark));
+}
+
+const char *words_observed(const char *observed)
+{
+    return observed && !g_str_equal(observed, "no value") ? observed : _("no value");
+}
+
+char *words_alarm_name(AlarmSource source, const char *name)
+{
+    const char *space = name && source == SOURCE_STEP ? strchr(name, ' ') : NULL;
+    return space ? g_strdup_printf(g_str_has_prefix(name, "guard") ? _("guard %s") : _("step %s"), space + 1)
+                 : g_strdup(name);
 }
 
 void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT])
@@ -88,7 +105,7 @@ void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT])
                                    words_verdict(verdict));
     }
     if (out->len == start)
-        g_string_append(out, "no results");
+        g_string_append(out, _("no results"));
 }
 
 void words_append_line(GString *out, const char *format, ...)

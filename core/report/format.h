@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/event.h"
+#include "report/mark.h"
 
 /* "2027-01-31 14:05:09.250", in UTC. */
 Words words_time(Nanos at);
@@ -30,6 +31,10 @@ Words words_decimal(double number);
 char *words_shorten(const char *name, int most);
 /* "not run" for not_run. */
 const char *words_verdict(Verdict verdict);
+const char *words_mark(Mark mark);
+/* These two take the record's English words. The caller frees the name. */
+const char *words_observed(const char *observed);
+char *words_alarm_name(AlarmSource source, const char *name);
 /* "12 pass, 1 fail", appended. */
 void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT]);
 /* Appends one line that is safe for a terminal. */

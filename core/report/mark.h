@@ -9,7 +9,9 @@ enum { MARK_ALARM = VERDICT_COUNT, MARK_WARNING, MARK_ODD, MARK_RETRIED, MARK_CO
 /* Also its class in the page. */
 static inline const char *mark_name(Mark mark)
 {
-    static const char *const NAMES[MARK_COUNT] = {
-        [MARK_ALARM] = "alarm", [MARK_WARNING] = "warning", [MARK_ODD] = "odd", [MARK_RETRIED] = "retried"};
+    static const char *const NAMES[MARK_COUNT] = {[MARK_ALARM] = N_("alarm"),
+                                                  [MARK_WARNING] = N_("warning"),
+                                                  [MARK_ODD] = N_("odd"),
+                                                  [MARK_RETRIED] = N_("retried")};
     return mark < VERDICT_COUNT ? VERDICT_NAMES[mark] : NAMES[mark];
 }

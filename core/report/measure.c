@@ -198,7 +198,7 @@ bool measure_stands_apart(const Measure *measure, const Measure *typical, double
 
 const char *measure_name(const Measure *measure)
 {
-    return measure->quantity ? measure->quantity->name : "response time";
+    return measure->quantity ? measure->quantity->name : _("response time");
 }
 
 char *measure_text(const Measure *measure)

@@ -127,11 +127,11 @@ static void add_outlier(Search *search, const Standing *standing)
     const Measure *measure = standing->farthest;
     g_autofree char *own = measure_text(measure), *usual = measure_text(&standing->round->typical);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s is %s; the median of %s satellites is %s", measure_name(measure), own,
+    g_string_printf(text, _("%s is %s; the median of %s satellites is %s"), measure_name(measure), own,
                     words_count(standing->round->count).text, usual);
     if (standing->rounds > 1)
-        g_string_append_printf(text, ". It stands apart in %s of %s", words_count(standing->odd).text,
-                               words_counted(standing->rounds, "round").text);
+        g_string_append_printf(text, _(". It stands apart in %s of %s rounds"), words_count(standing->odd).text,
+                               words_count(standing->rounds).text);
     Outlier outlier = {measure->satellite, measure->attempt ? run_summary_key(measure->attempt) : 0, measure->sequence,
                        run_summary_step_name(search->step), g_string_free(text, FALSE)};
     g_array_append_val(search->outliers->found, outlier);

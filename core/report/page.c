@@ -15,22 +15,24 @@ static void write_digest(const Page *page)
 {
     const char *digest = record_digest(page->summary->record);
     if (digest)
-        markup(page->out, "Digest <code>%s</code>", digest);
+        markup(page->out, _("Digest <code>%s</code>"), digest);
     else
-        markup(page->out, "<b>Not sealed:</b> a change to this record would not show.");
+        markup(page->out, "<b>%s</b>", _("Not sealed: a change to this record would not show."));
 }
 
 static void write_signatures(Page *page)
 {
-    static const char *const ROLES[] = {"Test conductor", "Reviewer", "Quality assurance"};
-    markup(page->out, "<p>Run <code>%s</code>: <b>%s</b>%s.<br>", page->summary->facts->id,
-           concerns_headline(page->summary), page->summary->facts->simulated ? ", on simulated satellites" : "");
+    static const char *const ROLES[] = {N_("Test conductor"), N_("Reviewer"), N_("Quality assurance")};
+    markup(page->out,
+           page->summary->facts->simulated ? _("<p>Run <code>%s</code>: <b>%s</b>, on simulated satellites.<br>")
+                                           : _("<p>Run <code>%s</code>: <b>%s</b>.<br>"),
+           page->summary->facts->id, concerns_headline(page->summary));
     write_digest(page);
     markup(page->out, "</p>");
     review_write_of(page->out, page->summary->record);
-    page_table(page->out, "signatures", "Role|Name|Date|Signature");
+    page_table(page->out, "signatures", _("Role|Name|Date|Signature"));
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
-        markup(page->out, "<tr><td>%s<td><td><td>", ROLES[i]);
+        markup(page->out, "<tr><td>%s<td><td><td>", _(ROLES[i]));
     markup(page->out, "</table>");
 }
 
@@ -47,22 +49,22 @@ static void write_sections(Page *page)
 {
     const Timeline *timeline = page->summary->timeline;
     const Section sections[] = {
-        {"odd", "The odd one out", page_outliers, page->outliers->found->len},
-        {"alarms", "Alarms", page_alarms, true},
-        {"steps", "Steps", page_steps, true},
-        {"proposals", "Proposed criteria", page_proposals, page->summary->proposals != NULL},
-        {"samples", "Recorded values", page_samples, has_samples(page->summary)},
-        {"variables", "Variables", page_variables, timeline->variables->len},
-        {"odd", "The odd one out", page_outliers, page->outliers->sought && !page->outliers->found->len},
-        {"trends", "Trends", page_trends, timeline->trends.all->len},
-        {"satellites", "Satellites", page_satellites, page->summary->satellite_count > 1},
-        {"links", "Link health", page_links, timeline->links.all->len},
-        {"coverage", "Coverage", page_coverage, true},
-        {"actions", "Operator actions", page_actions, true},
-        {"log", "Log", page_log, true},
-        {"equipment", "Equipment", page_equipment, page_has_equipment(page->summary)},
-        {"sources", "Inputs and plugins", page_sources, true},
-        {"signatures", "Sign-off", write_signatures, true},
+        {"odd", _("The odd one out"), page_outliers, page->outliers->found->len},
+        {"alarms", _("Alarms"), page_alarms, true},
+        {"steps", _("Steps"), page_steps, true},
+        {"proposals", _("Proposed criteria"), page_proposals, page->summary->proposals != NULL},
+        {"samples", _("Recorded values"), page_samples, has_samples(page->summary)},
+        {"variables", _("Variables"), page_variables, timeline->variables->len},
+        {"odd", _("The odd one out"), page_outliers, page->outliers->sought && !page->outliers->found->len},
+        {"trends", _("Trends"), page_trends, timeline->trends.all->len},
+        {"satellites", _("Satellites"), page_satellites, page->summary->satellite_count > 1},
+        {"links", _("Link health"), page_links, timeline->links.all->len},
+        {"coverage", _("Coverage"), page_coverage, true},
+        {"actions", _("Operator actions"), page_actions, true},
+        {"log", _("Log"), page_log, true},
+        {"equipment", _("Equipment"), page_equipment, page_has_equipment(page->summary)},
+        {"sources", _("Inputs and plugins"), page_sources, true},
+        {"signatures", _("Sign-off"), write_signatures, true},
     };
     markup(page->out, "<nav>");
     for (const Section *section = sections; section < sections + G_N_ELEMENTS(sections); section++) {
@@ -82,7 +84,10 @@ static void write_sections(Page *page)
 static char *subject_of(const RunSummary *summary, const Sitting *sitting)
 {
     g_autofree char *name = g_path_get_basename(sitting->procedure ? sitting->procedure : sitting->campaign);
-    return g_strconcat(name, summary->only == NO_SATELLITE ? "" : " on ", run_summary_id(summary, summary->only), NULL);
+    /* Translators: a procedure, and a satellite. */
+    return summary->only == NO_SATELLITE
+               ? g_steal_pointer(&name)
+               : g_strdup_printf(translate_in("title", "%s on %s"), name, run_summary_id(summary, summary->only));
 }
 
 /* It stands at the top of each printed page. */
@@ -91,12 +96,12 @@ static void write_running_head(const Page *page, const char *subject)
     enum { LONGEST_SUBJECT = 44 };
     const RunSummary *summary = page->summary;
     g_autofree char *name = words_shorten(subject, LONGEST_SUBJECT);
-    markup(page->out, "<div id=\"running\" class=\"paper\"><p><b>%s</b> · %s UTC · <b>%s%s</b></p><p>Run %s</p><p>",
-           name, words_format("%.19s", words_time(summary->start).text).text, concerns_headline(summary),
-           summary->facts->simulated       ? ", simulated"
-           : summary->facts->rejudged_from ? ", re-judged"
+    markup(page->out, "<div id=\"running\" class=\"paper\"><p><b>%s</b> · %s UTC · <b>%s%s</b></p><p>%s</p><p>", name,
+           words_format("%.19s", words_time(summary->start).text).text, concerns_headline(summary),
+           summary->facts->simulated       ? _(", simulated")
+           : summary->facts->rejudged_from ? _(", re-judged")
                                            : "",
-           summary->facts->id);
+           phrase_format(_("Run %s"), summary->facts->id).text);
     write_digest(page);
     markup(page->out, "</p></div>\n");
 }
@@ -130,7 +135,8 @@ bool page_write(RunSummary *summary, const Outliers *outliers, const Concerns *c
     page_matrix(&page);
     write_sections(&page);
     g_array_unref(page.figures);
-    markup(out, "<footer>Made by satrun %s from the record of run %s. Times are UTC.</footer></main>\n</body></html>\n",
-           SATRUN_VERSION, summary->facts->id);
+    markup(out, _("<footer>Made by satrun %s from the record of run %s. Times are UTC.</footer>"), SATRUN_VERSION,
+           summary->facts->id);
+    markup(out, "</main>\n</body></html>\n");
     return run_summary_check(summary, error) && draft_finish(out, error);
 }

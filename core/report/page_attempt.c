@@ -21,18 +21,25 @@ static void write_bytes(Draft *out, Bytes bytes)
         at += run < LEAST_FOLDED ? 1 : run;
     }
     if (at < bytes.size)
-        markup(out, "<i>and %s more in the record</i>", words_count(bytes.size - at).text);
+        markup(out, _("<i>and %s more in the record</i>"), words_count(bytes.size - at).text);
 }
 
 static void write_delivery(Draft *out, const Event *event, const Result *result)
 {
+    static const char *const DELIVERIES[] = {[DELIVERY_NOT_SENT] = N_("not sent"),
+                                             [DELIVERY_SENT] = N_("sent"),
+                                             [DELIVERY_ACCEPTED] = N_("accepted"),
+                                             [DELIVERY_REFUSED] = N_("refused"),
+                                             [DELIVERY_UNKNOWN] = N_("unknown")};
     const Intent *intent = &event->intent;
     markup(out, "<p class=\"sent\">");
     if (intent->step.arguments)
         markup(out, "<b>%s</b> · ", intent->step.arguments);
-    markup(out, "%s%s on %s at %s · <b>%s</b>%s%s<br><code>", intent->hazardous ? "Hazardous: " : "",
-           words_counted(intent->bytes.size, "byte").text, intent->step.link, words_time(event->at).text,
-           DELIVERY_NAMES[result->delivery], result->reply && *result->reply ? ": " : "", result->reply);
+    markup(out, "%s", intent->hazardous ? _("Hazardous: ") : "");
+    markup(out, translate_counted("%s byte on %s at %s", "%s bytes on %s at %s", intent->bytes.size),
+           words_count((int64_t)intent->bytes.size).text, intent->step.link, words_time(event->at).text);
+    markup(out, " · <b>%s</b>%s%s<br><code>", _(DELIVERIES[result->delivery]),
+           result->reply && *result->reply ? ": " : "", result->reply);
     write_bytes(out, intent->bytes);
     markup(out, "</code></p>");
 }
@@ -40,11 +47,11 @@ static void write_delivery(Draft *out, const Event *event, const Result *result)
 static void write_timing(Draft *out, const Finding *finding)
 {
     if (finding->met_after == 0 && finding->truth == TRUTH_TRUE)
-        markup(out, "met from the start");
+        markup(out, "%s", _("met from the start"));
     else if (finding->met_after > 0 && finding->met_after < G_MAXINT32)
-        markup(out, "<small>met after</small> %s", words_span(finding->met_after * NANOS_PER_SECOND).text);
+        markup(out, _("<small>met after</small> %s"), words_span(finding->met_after * NANOS_PER_SECOND).text);
     else if (finding->delay >= 0)
-        markup(out, "<small>read at</small> %s", words_span(finding->delay).text);
+        markup(out, _("<small>read at</small> %s"), words_span(finding->delay).text);
 }
 
 static void write_finding(const Page *page, const Finding *finding, int64_t sequence)
@@ -56,10 +63,10 @@ static void write_finding(const Page *page, const Finding *finding, int64_t sequ
     markup(out, odd ? "<div class=\"finding apart\" id=\"r%" PRId64 "\">" : "<div class=\"finding\">", sequence);
     markup(out, "<span>%s</span><span>", finding->parameter);
     if (finding->baseline)
-        markup(out, "<small>before</small> %s", finding->baseline);
-    markup(out, "</span><span><small>wanted</small> %s</span><span class=\"%s\">%s %s%s</span><span>", wanted,
-           finding->truth == TRUTH_TRUE ? "met" : "bad", SIGNS[finding->truth],
-           finding->observed ? finding->observed : "no value", odd ? " ◆" : "");
+        markup(out, _("<small>before</small> %s"), finding->baseline);
+    markup(out, "</span><span><small>%s</small> %s</span><span class=\"%s\">%s %s%s</span><span>", _("wanted"), wanted,
+           finding->truth == TRUTH_TRUE ? "met" : "bad", SIGNS[finding->truth], words_observed(finding->observed),
+           odd ? " ◆" : "");
     write_timing(out, finding);
     markup(out, "</span></div>");
 }
@@ -75,23 +82,23 @@ static size_t count_kind(const GPtrArray *events, EventKind kind)
 static void write_comparisons(Draft *out, const GPtrArray *events)
 {
     g_autoptr(GString) same = g_string_new(NULL);
-    page_table(out, "compared", "Watched parameter|Before|After|Finding");
+    page_table(out, "compared", _("Watched parameter|Before|After|Finding"));
     for (guint i = 0; i < events->len; i++) {
         const Event *event = events->pdata[i];
         if (event->kind != EVENT_COMPARISON)
             continue;
         const ParameterComparison *one = &event->comparison;
-        Words more = words_format("%" PRId64 " more", one->not_listed);
+        Phrase more = phrase_format(_("%s more"), words_count(one->not_listed).text);
         const char *name = one->parameter ? one->parameter : more.text;
         if (one->change == CHANGE_SAME)
             g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", name, one->after ? one->after : "");
         else
             markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s",
                    one->change == CHANGE_CHANGED ? "changed" : "aside", name, one->before, one->after,
-                   CHANGE_NAMES[one->change]);
+                   _(CHANGE_NAMES[one->change]));
     }
     if (same->len)
-        markup(out, "<tr class=\"aside\"><td colspan=\"4\">Unchanged: %s", same->str);
+        markup(out, "<tr class=\"aside\"><td colspan=\"4\">%s %s", _("Unchanged:"), same->str);
     markup(out, "</table>");
 }
 
@@ -129,9 +136,9 @@ static bool write_series(const Page *page, const GPtrArray *events, const Plotte
     plot_break_silences(spans);
     const StepSummary *step = attempt->step;
     g_autofree char *about =
-        g_strconcat("on ", run_summary_id(page->summary, attempt->satellite), ", step ", step->label, NULL);
+        g_strdup_printf(_("on %s, step %s"), run_summary_id(page->summary, attempt->satellite), step->label);
     plot_write(page->out, &(Plot){series->parameter, series->unit, &(PlotLine){.spans = spans}, 1,
-                                  .end = attempt->seconds, .origin = attempt->intent ? step->command : "start",
+                                  .end = attempt->seconds, .origin = attempt->intent ? step->command : _("start"),
                                   .labels = series->labels, .limits = limits, .about = about});
     return true;
 }
@@ -142,7 +149,7 @@ static void write_plots(Page *page, const GPtrArray *events, const AttemptSummar
     bool allowed = page->failure_plots < MOST_PLOTS;
     markup(page->out, "<div class=\"plots\">");
     if (!allowed)
-        markup(page->out, "<small>Not plotted, for the page's size: the points are in the record.</small>");
+        markup(page->out, "<small>%s</small>", _("Not plotted, for the page's size: the points are in the record."));
     for (int met = 0; allowed && met < 2; met++) {
         for (guint i = 0; i < events->len; i++) {
             const Event *event = events->pdata[i];
@@ -157,9 +164,8 @@ static void write_heading(const Page *page, const AttemptSummary *attempt, const
 {
     const Result *result = &event->result;
     Draft *out = page->out;
-    g_autofree char *step = run_summary_step_name(attempt->step);
-    markup(out, "<h4>%s<span class=\"paper\">, step %s</span> ", run_summary_id(page->summary, attempt->satellite),
-           step);
+    g_autofree char *name = run_summary_step_name(attempt->step), *step = g_strdup_printf(_("step %s"), name);
+    markup(out, "<h4>%s<span class=\"paper\">, %s</span> ", run_summary_id(page->summary, attempt->satellite), step);
     page_badge(out, attempt->verdict);
     if (attempt_is_retried(attempt))
         page_badge(out, MARK_RETRIED);
@@ -167,14 +173,14 @@ static void write_heading(const Page *page, const AttemptSummary *attempt, const
         page_badge(out, MARK_ODD);
     markup(out, " <small>");
     if (result->step.round)
-        markup(out, "round %s · ", result->step.round);
+        markup(out, "%s · ", phrase_format(_("round %s"), result->step.round).text);
     if (result->requirement)
         markup(out, "%s · ", result->requirement);
     if (attempt->verdict != VERDICT_NOT_RUN)
-        markup(out, "%s, until %s", words_span(result->elapsed).text, words_clock(event->at).text);
+        markup(out, _("%s, until %s"), words_span(result->elapsed).text, words_clock(event->at).text);
     markup(out, "%s</small></h4>",
-           attempt->replaced   ? " · replaced by a later attempt"
-           : attempt->replaces ? " · at the operator's wish"
+           attempt->replaced   ? _(" · replaced by a later attempt")
+           : attempt->replaces ? _(" · at the operator's wish")
                                : "");
 }
 

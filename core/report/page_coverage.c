@@ -4,7 +4,7 @@
 typedef enum { NEVER_SENT, UNPROVEN, PROVED, FAILED, STATE_COUNT } State;
 
 static const Mark STATE_MARKS[STATE_COUNT] = {VERDICT_NOT_RUN, VERDICT_UNPROVEN, VERDICT_PASS, VERDICT_FAIL};
-static const char *const STATE_WORDS[STATE_COUNT] = {"never sent", "unproven", "proved", "failed"};
+static const char *const STATE_WORDS[STATE_COUNT] = {N_("never sent"), N_("unproven"), N_("proved"), N_("failed")};
 static const State ORDER[STATE_COUNT] = {PROVED, UNPROVEN, FAILED, NEVER_SENT};
 
 typedef struct {
@@ -54,7 +54,8 @@ static State overall(const Coverage *coverage)
 static void write_commands(Draft *out, const GPtrArray *all, State state, int64_t count)
 {
     markup(out, "<tr><th><i class=\"sign %s\">%s</i>%s<td class=\"n\">%s<td class=\"names\">",
-           mark_name(STATE_MARKS[state]), page_sign(STATE_MARKS[state]), STATE_WORDS[state], words_count(count).text);
+           mark_name(STATE_MARKS[state]), page_sign(STATE_MARKS[state]), _(STATE_WORDS[state]),
+           words_count(count).text);
     const char *separator = "";
     for (guint i = 0; i < all->len; i++) {
         const Coverage *coverage = all->pdata[i];
@@ -65,8 +66,10 @@ static void write_commands(Draft *out, const GPtrArray *all, State state, int64_
         g_autoptr(GString) split = g_string_new(NULL);
         int parts = 0;
         for (const State *part = ORDER; part < ORDER + STATE_COUNT; part++) {
+            /* Translators: a word such as "proved", and a number of satellites. */
             if (coverage->satellites[*part])
-                g_string_append_printf(split, "%s%s on %s", parts++ ? ", " : "", STATE_WORDS[*part],
+                g_string_append_printf(g_string_append(split, parts++ ? ", " : ""),
+                                       translate_in("coverage", "%s on %s"), _(STATE_WORDS[*part]),
                                        words_count(coverage->satellites[*part]).text);
         }
         if (parts > 1)
@@ -84,9 +87,15 @@ void page_coverage(Page *page)
     int64_t counts[STATE_COUNT] = {0};
     for (guint i = 0; i < all->len; i++)
         counts[overall(all->pdata[i])]++;
-    markup(page->out, "<p>%s of %s in the dictionary proved%s.</p><div class=\"bar\">",
-           words_count(counts[PROVED]).text, words_counted(all->len, "command").text,
-           page->summary->satellite_count > 1 ? " on every satellite" : "");
+    markup(page->out, "<p>%s</p><div class=\"bar\">",
+           phrase_format(page->summary->satellite_count > 1
+                             ? translate_counted("%s of %s command in the dictionary proved on every satellite.",
+                                                 "%s of %s commands in the dictionary proved on every satellite.",
+                                                 all->len)
+                             : translate_counted("%s of %s command in the dictionary proved.",
+                                                 "%s of %s commands in the dictionary proved.", all->len),
+                         words_count(counts[PROVED]).text, words_count(all->len).text)
+               .text);
     for (const State *state = ORDER; state < ORDER + STATE_COUNT; state++)
         markup(page->out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", mark_name(STATE_MARKS[*state]),
                counts[*state]);

@@ -20,7 +20,7 @@ static bool is_overdue(const RunSummary *summary, const RecordedSatellite *piece
 
 char *page_overdue_equipment(const RunSummary *summary)
 {
-    GString *text = g_string_new("Calibration overdue:");
+    GString *text = g_string_new(_("Calibration overdue:"));
     size_t count = 0;
     for (size_t i = 0; i < summary->facts->satellite_count; i++) {
         const RecordedSatellite *piece = &summary->facts->satellites[i];
@@ -28,7 +28,7 @@ char *page_overdue_equipment(const RunSummary *summary)
             g_string_append_printf(text, "%s %s (%s)", count > 1 ? "," : "", piece->id, piece->calibration_due);
     }
     if (count > MOST_NAMED)
-        g_string_append_printf(text, " and %zu more", count - MOST_NAMED);
+        g_string_append_printf(text, _(" and %s more"), words_count((int64_t)count - MOST_NAMED).text);
     return g_string_free(g_string_append_c(text, '.'), !count);
 }
 
@@ -36,7 +36,7 @@ void page_equipment_warning(const Page *page)
 {
     g_autofree char *overdue = page_overdue_equipment(page->summary);
     if (overdue)
-        markup(page->out, "<p><b>%s</b> See <a href=\"#equipment\">the equipment</a>.</p>", overdue);
+        markup(page->out, _("<p><b>%s</b> See <a href=\"#equipment\">the equipment</a>.</p>"), overdue);
 }
 
 /* An instrument that was changed for another during the run has said two things. */
@@ -54,9 +54,10 @@ static void write_piece(const Page *page, const RecordedSatellite *piece, const 
     markup(page->out, "<tr><th>%s<td>", piece->id);
     for (guint i = 0; i < said->len; i++)
         markup(page->out, "<div><code>%s</code></div>", (const char *)said->pdata[i]);
-    markup(page->out, "<td>%s<td>%s", piece->serial ? piece->serial : "", piece->calibration_due ? piece->calibration_due : "");
+    markup(page->out, "<td>%s<td>%s", piece->serial ? piece->serial : "",
+           piece->calibration_due ? piece->calibration_due : "");
     if (is_overdue(page->summary, piece))
-        markup(page->out, " <mark>Overdue</mark>");
+        markup(page->out, " <mark>%s</mark>", _("Overdue"));
     markup(page->out, "\n");
 }
 
@@ -67,8 +68,9 @@ void page_equipment(Page *page)
     g_autoptr(GPtrArray) said = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; i < facts->satellite_count; i++)
         g_ptr_array_add(said, g_ptr_array_new_with_free_func(g_free));
-    record_each(summary->record, EVENT_BIT(EVENT_IDENTITY), note_identity, said, summary->error ? NULL : &summary->error);
-    page_table(page->out, "", "Equipment|What it said it is|Serial number|Calibration due");
+    record_each(summary->record, EVENT_BIT(EVENT_IDENTITY), note_identity, said,
+                summary->error ? NULL : &summary->error);
+    page_table(page->out, "", _("Equipment|What it said it is|Serial number|Calibration due"));
     for (size_t i = 0; i < facts->satellite_count; i++)
         if (facts->satellites[i].equipment)
             write_piece(page, &facts->satellites[i], said->pdata[i]);

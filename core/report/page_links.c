@@ -16,13 +16,14 @@ static void write_link(Draft *out, const char *satellite, const LinkHistory *lin
     markup(out, "<tr class=\"%s\"><th>%s<td>%s<td class=\"%s\">", routine ? "routine" : "", satellite, link->key.name,
            link->losses || link->downtime ? "bad" : "");
     if (link->losses || link->downtime)
-        markup(out, "lost %s, down for %s", words_counted(link->losses, "time").text, words_span(link->downtime).text);
+        markup(out, translate_counted("lost %s time, down for %s", "lost %s times, down for %s", link->losses),
+               words_count(link->losses).text, words_span(link->downtime).text);
     else
-        markup(out, "never lost");
+        markup(out, "%s", _("never lost"));
     markup(out, "<td class=\"words\">");
     for (int counter = 0, shown = 0; counter < COUNTER_COUNT; counter++) {
         if (link->counts[counter].total)
-            markup(out, "%s%s %s", shown++ ? " · " : "", COUNTER_NAMES[counter],
+            markup(out, "%s%s %s", shown++ ? " · " : "", _(COUNTER_NAMES[counter]),
                    words_count(link->counts[counter].total).text);
     }
     markup(out, "\n");
@@ -34,7 +35,7 @@ void page_links(Page *page)
     const GPtrArray *all = summary->timeline->links.all;
     LinkHistory quiet = {.key.name = ""};
     int64_t unprinted = 0;
-    page_table(page->out, "stack", "Satellite|Link|Outages|Counts, other than 0");
+    page_table(page->out, "stack", _("Satellite|Link|Outages|Counts, other than 0"));
     for (guint i = 0; i < all->len; i++) {
         const LinkHistory *link = all->pdata[i];
         bool routine = all->len > MOST_PRINTED && !has_trouble(link);
@@ -44,10 +45,11 @@ void page_links(Page *page)
         write_link(page->out, run_summary_id(summary, link->key.satellite), link, routine);
     }
     if (unprinted)
-        write_link(page->out, words_format("%s without trouble, in all", words_counted(unprinted, "link").text).text,
+        write_link(page->out,
+                   COUNTED("%s link without trouble, in all", "%s links without trouble, in all", unprinted).text,
                    &quiet, false);
     markup(page->out, "</table>");
     if (summary->gaps->len || !summary->ended)
-        markup(page->out, "<p class=\"rest\">Commands are counted in full. The other counts may lack the last moments "
-                          "before an interruption.</p>");
+        markup(page->out, "<p class=\"rest\">%s</p>",
+               _("Commands are counted in full. The other counts may lack the last moments before an interruption."));
 }

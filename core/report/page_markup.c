@@ -7,11 +7,11 @@ extern const char REPORT_STYLE[];
 void page_head(Draft *out, const char *title)
 {
     markup(out,
-           "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+           "<!DOCTYPE html>\n<html lang=\"%s\"><head><meta charset=\"utf-8\">\n"
            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
            "<title>%s</title>\n<style>\n",
-           title);
+           language_tag(language_now()), title);
     g_string_append(draft_text(out), REPORT_STYLE);
     markup(out, "</style></head>\n<body>\n");
 }
@@ -28,7 +28,7 @@ const char *page_sign(Mark mark)
 
 const char *page_word(Mark mark)
 {
-    return mark < VERDICT_COUNT ? words_verdict(mark) : mark_name(mark);
+    return words_mark(mark);
 }
 
 void page_badge(Draft *out, Mark mark)
@@ -45,9 +45,9 @@ void page_table(Draft *out, const char *style, const char *headings)
     markup(out, "</thead>\n");
 }
 
-void page_unprinted(Draft *out, int64_t count, const char *noun)
+void page_unprinted(Draft *out, int64_t count, const char *counted)
 {
     if (count > 0)
-        markup(out, "<p class=\"rest paper\">Not printed: %s, which the page shows on a screen.</p>\n",
-               words_counted(count, noun).text);
+        markup(out, "<p class=\"rest paper\">%s</p>\n",
+               phrase_format(_("Not printed: %s, which the page shows on a screen."), counted).text);
 }

@@ -13,5 +13,6 @@ void page_badge(Draft *out, Mark mark);
 /* Opens a table. Headings are separated by |, and one that starts with > stands to the right. The style `stack` wraps
  * each row on a phone, and so needs cells that speak for themselves. */
 void page_table(Draft *out, const char *style, const char *headings);
-/* Tells the reader of a printed page that `count` things of the class `routine` are left out, if any are. */
-void page_unprinted(Draft *out, int64_t count, const char *noun);
+/* Tells the reader of a printed page that `count` things of the class `routine` are left out, if any are.
+ * `counted` says so in words: "3 values". */
+void page_unprinted(Draft *out, int64_t count, const char *counted);

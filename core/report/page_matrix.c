@@ -75,10 +75,11 @@ static void write_headings(const Page *page, const Columns *columns)
         const StepSummary *last =
             columns->steps->pdata[MIN(first + columns->per_column, (size_t)columns->steps->len) - 1];
         g_autofree char *name = run_summary_step_name(step), *until = run_summary_step_name(last);
-        g_autofree char *heading = words_shorten(step->label, LONGEST_HEADING);
+        g_autofree char *label = words_shorten(step->label, LONGEST_HEADING);
+        g_autofree char *title = last == step ? g_strdup(name) : g_strdup_printf(_("%s to %s"), name, until);
+        g_autofree char *heading = last == step ? g_strdup(label) : g_strdup_printf(_("from %s"), label);
         Words anchor = page_shows_step(page, step) ? words_format("s%zu", step->index) : words_format("steps");
-        markup(page->out, "<th title=\"%s%s%s\"><a href=\"#%s\">%s%s</a>", name, last == step ? "" : " to ",
-               last == step ? "" : until, anchor.text, last == step ? "" : "from ", heading);
+        markup(page->out, "<th title=\"%s\"><a href=\"#%s\">%s</a>", title, anchor.text, heading);
     }
     markup(page->out, "</thead>\n");
 }
@@ -87,7 +88,7 @@ static void write_row(const Page *page, const Row *row, size_t count)
 {
     markup(page->out, "<tr><th>%s", row->satellite->alarms ? "▲ " : "");
     if (row->alike > 1)
-        markup(page->out, "<a href=\"#satellites\">%s</a>", words_counted(row->alike, "satellite").text);
+        markup(page->out, "<a href=\"#satellites\">%s</a>", words_satellites(row->alike).text);
     else
         markup(page->out, "%s", row->satellite->id);
     for (size_t column = 0; column < count; column++) {
@@ -114,12 +115,12 @@ static void write_legend(Draft *out, const Columns *columns)
     markup(out, "<p class=\"legend\">");
     for (size_t i = 0; i < G_N_ELEMENTS(LEGEND); i++)
         markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", mark_name(LEGEND[i]), page_sign(LEGEND[i]),
-               LEGEND[i] == MARK_ODD       ? "pass, but stands apart"
-               : LEGEND[i] == MARK_RETRIED ? "only at a later attempt"
+               LEGEND[i] == MARK_ODD       ? _("pass, but stands apart")
+               : LEGEND[i] == MARK_RETRIED ? _("only at a later attempt")
                                            : page_word(LEGEND[i]));
-    markup(out, "<span>▲ has an alarm</span> ");
+    markup(out, "<span>▲ %s</span> ", _("has an alarm"));
     if (columns->per_column > 1)
-        markup(out, "<span>A cell shows the gravest of %s.</span>", words_counted(columns->per_column, "step").text);
+        markup(out, _("<span>A cell shows the gravest of %zu steps.</span>"), columns->per_column);
     markup(out, "</p>");
 }
 
@@ -144,7 +145,7 @@ void page_matrix(Page *page)
         g_array_unref(rows);
         rows = make_rows(page, &columns, true);
     }
-    markup(page->out, "<section id=\"matrix\"><h2>Steps by satellite</h2><div><table>");
+    markup(page->out, "<section id=\"matrix\"><h2>%s</h2><div><table>", _("Steps by satellite"));
     write_headings(page, &columns);
     for (guint i = 0; i < rows->len; i++)
         write_row(page, &g_array_index(rows, Row, i), columns.count);

@@ -14,27 +14,27 @@ static void write_uncompared(Draft *out, const char *why, GHashTable *set)
     for (const GList *name = names; name && count < MOST_NAMED; name = name->next)
         markup(out, count++ ? ", %s" : "%s", (const char *)name->data);
     if (g_hash_table_size(set) > MOST_NAMED)
-        markup(out, " and %s more", words_count(g_hash_table_size(set) - MOST_NAMED).text);
+        markup(out, _(" and %s more"), words_count(g_hash_table_size(set) - MOST_NAMED).text);
 }
 
 void page_outliers(Page *page)
 {
     static const char *const REASONS[UNCOMPARED_COUNT] = {
-        [UNCOMPARED_KIND] = "Counters, exact changes, and values judged against something that varies",
-        [UNCOMPARED_TEXT] = "What is not a number",
-        [UNCOMPARED_RISING] = "Clocks and counts that only rose",
-        [UNCOMPARED_FEW] = "Where fewer than three satellites with the same commands passed the step",
-        [UNCOMPARED_SCATTERED] = "Where three or four satellites all differed"};
+        [UNCOMPARED_KIND] = N_("Counters, exact changes, and values judged against something that varies"),
+        [UNCOMPARED_TEXT] = N_("What is not a number"),
+        [UNCOMPARED_RISING] = N_("Clocks and counts that only rose"),
+        [UNCOMPARED_FEW] = N_("Where fewer than three satellites with the same commands passed the step"),
+        [UNCOMPARED_SCATTERED] = N_("Where three or four satellites all differed")};
     const GArray *found = page->outliers->found;
     markup(page->out,
-           "<p>%s values and response times of steps that passed were compared between satellites with the same "
-           "commands. %s</p>",
+           _("<p>%s values and response times of steps that passed were compared between satellites with the same "
+             "commands. %s</p>"),
            words_count(page->outliers->compared).text,
-           found->len                 ? "These did not fail, but stand apart."
-           : page->outliers->compared ? "None stands apart."
+           found->len                 ? _("These did not fail, but stand apart.")
+           : page->outliers->compared ? _("None stands apart.")
                                       : "");
     if (found->len)
-        page_table(page->out, "stack", "Satellite|Step|Difference");
+        page_table(page->out, "stack", _("Satellite|Step|Difference"));
     for (guint i = 0; i < found->len; i++) {
         const Outlier *outlier = &g_array_index(found, Outlier, i);
         markup(page->out, "<tr><th>%s<td><a href=\"#%s\">%s</a><td class=\"words\">%s\n",
@@ -43,8 +43,8 @@ void page_outliers(Page *page)
     }
     if (found->len)
         markup(page->out, "</table>");
-    markup(page->out, "<p>Not compared:</p><ul id=\"uncompared\"><li>Results other than a pass");
+    markup(page->out, "<p>%s</p><ul id=\"uncompared\"><li>%s", _("Not compared:"), _("Results other than a pass"));
     for (Uncompared why = 0; why < UNCOMPARED_COUNT; why++)
-        write_uncompared(page->out, REASONS[why], page->outliers->uncompared[why]);
+        write_uncompared(page->out, _(REASONS[why]), page->outliers->uncompared[why]);
     markup(page->out, "</ul>");
 }

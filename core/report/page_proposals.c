@@ -83,8 +83,12 @@ static void write_links(const Page *page, const char *title, const GArray *sendi
         markup(page->out, "%s <a href=\"#r%" PRId64 "\">%s</a>", i ? "," : "", run_summary_key(attempt),
                run_summary_id(page->summary, attempt->satellite));
     }
-    if (count > attempts->len)
-        markup(page->out, "%s %s", attempts->len ? " and" : "", words_counted(count - attempts->len, "other").text);
+    int64_t others = count - attempts->len;
+    if (others)
+        markup(page->out, " %s",
+               (attempts->len ? COUNTED("and %s other", "and %s others", others)
+                              : COUNTED("%s other", "%s others", others))
+                   .text);
     if (count)
         markup(page->out, ".");
 }
@@ -93,11 +97,13 @@ static void write_proposal(const Page *page, const ProposedCommand *command, con
 {
     g_autoptr(GString) text = g_string_new(NULL);
     proposal_append(text, &proposal->criterion);
-    markup(page->out, "<tr><td>%s<td class=\"%s\">%s<td class=\"words\">Held %d of %s, within %s.", text->str,
-           proposed ? "" : "bad", proposed ? "proposed" : "not proposed", proposal->held,
-           words_counted(command->sent, "time").text, words_span(proposal->delay).text);
-    write_links(page, "It held on", proposal->evidence, NULL);
-    write_links(page, "Never on", command->sendings, proposal->evidence);
+    markup(page->out, "<tr><td>%s<td class=\"%s\">%s<td class=\"words\">", text->str, proposed ? "" : "bad",
+           proposed ? _("proposed") : _("not proposed"));
+    markup(page->out,
+           translate_counted("Held %d of %s time, within %s.", "Held %d of %s times, within %s.", command->sent),
+           proposal->held, words_count(command->sent).text, words_span(proposal->delay).text);
+    write_links(page, _("It held on"), proposal->evidence, NULL);
+    write_links(page, _("Never on"), command->sendings, proposal->evidence);
     markup(page->out, "\n");
 }
 
@@ -107,14 +113,14 @@ static void write_command(const Page *page, const ProposedCommand *command)
     markup(page->out, "<article><h3>%s <small>%s</small>", command->command,
            command->shares_name && page->summary->only == NO_SATELLITE ? ids : "");
     if (command->proposals->len)
-        markup(page->out, "<span>timeout %s</span>", words_span(command->timeout).text);
+        markup(page->out, _("<span>timeout %s</span>"), words_span(command->timeout).text);
     markup(page->out, "</h3><table class=\"proposals stack\">");
     const Proposal *proposal;
     for (guint k = 0; (proposal = proposal_at(command, k)); k++)
         write_proposal(page, command, proposal, k < command->proposals->len);
     if (!proposal_at(command, 0)) {
-        markup(page->out, "<tr><td class=\"words\">No change was found that gives a criterion.");
-        write_links(page, "See what was watched on", command->sendings, NULL);
+        markup(page->out, "<tr><td class=\"words\">%s", _("No change was found that gives a criterion."));
+        write_links(page, _("See what was watched on"), command->sendings, NULL);
     }
     markup(page->out, "</table></article>\n");
 }
@@ -122,8 +128,9 @@ static void write_command(const Page *page, const ProposedCommand *command)
 void page_proposals(Page *page)
 {
     const GPtrArray *all = proposals_commands(page->summary->proposals);
-    markup(page->out, "<p>Best first. A criterion is proposed if it held four times in five. <code>satrun learn</code> "
-                      "puts those that you accept in the dictionary.</p>");
+    markup(page->out,
+           _("<p>Best first. A criterion is proposed if it held four times in five. <code>satrun learn</code> "
+             "puts those that you accept in the dictionary.</p>"));
     for (guint i = 0; i < all->len; i++) {
         if (is_shown(page->summary, all->pdata[i]))
             write_command(page, all->pdata[i]);

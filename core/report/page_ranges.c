@@ -55,9 +55,9 @@ static void add_copy(void *events, G_GNUC_UNUSED int64_t sequence, const Event *
 static void write_value(const Page *page, const char *title, const Event *event, bool whose)
 {
     const char *observed = event->kind == EVENT_FINDING ? event->finding.observed : event->sample.observed;
-    markup(page->out, "<span><small>%s</small> %s", title, observed ? observed : "none came");
+    markup(page->out, "<span><small>%s</small> %s", title, observed ? words_observed(observed) : _("none came"));
     if (whose && page->summary->satellite_count > 1)
-        markup(page->out, " <small>on %s</small>", run_summary_id(page->summary, event->satellite));
+        markup(page->out, _(" <small>on %s</small>"), run_summary_id(page->summary, event->satellite));
     markup(page->out, "</span>");
 }
 
@@ -73,13 +73,14 @@ static void write_range(const Page *page, const Range *range)
     markup(page->out, "<div class=\"range\"><span>%s</span><span>", range->parameter);
     g_autofree char *wanted = least->kind == EVENT_FINDING ? reason_words(least->finding.wanted) : NULL;
     if (wanted)
-        markup(page->out, "<small>wanted%s</small> %s", range->wanted_differs ? ", among others," : "", wanted);
+        markup(page->out, "<small>%s</small> %s", range->wanted_differs ? _("wanted, among others,") : _("wanted"),
+               wanted);
     markup(page->out, "</span>");
     if (range->least.value < range->greatest.value) {
-        write_value(page, "least", least, true);
-        write_value(page, "greatest", events->pdata[1], true);
+        write_value(page, _("least"), least, true);
+        write_value(page, _("greatest"), events->pdata[1], true);
     } else {
-        write_value(page, range->observed_differs ? "got, among others," : "got", least, range->observed_differs);
+        write_value(page, range->observed_differs ? _("got, among others,") : _("got"), least, range->observed_differs);
     }
     markup(page->out, "</div>");
 }

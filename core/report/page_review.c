@@ -6,27 +6,27 @@
 static void write_entry(Draft *out, const ReviewEntry *entry)
 {
     if (entry->kind == REVIEW_DISPOSITION)
-        markup(out, "%s: <b>%s</b>, reference %s. %s", entry->subject, DECISION_NAMES[entry->decision],
+        markup(out, _("%s: <b>%s</b>, reference %s. %s"), entry->subject, _(DECISION_NAMES[entry->decision]),
                entry->reference, entry->reason);
     else if (entry->kind == REVIEW_SIGNATURE)
-        markup(out, "Signed as <b>%s</b>. %s<br><small>Digest <code>%s</code></small>", MEANING_NAMES[entry->meaning],
-               entry->reason, entry->digest);
+        markup(out, _("Signed as <b>%s</b>. %s<br><small>Digest <code>%s</code></small>"),
+               _(MEANING_NAMES[entry->meaning]), entry->reason, entry->digest);
     else
-        markup(out, "Started the run");
+        markup(out, "%s", _("Started the run"));
 }
 
 void review_write(Draft *out, const GArray *entries, const char *digest)
 {
     if (!entries->len)
         return;
-    page_table(out, "stack", "Time (UTC)|Account|What");
+    page_table(out, "stack", _("Time (UTC)|Account|What"));
     for (guint i = 0; i < entries->len; i++) {
         const ReviewEntry *entry = &g_array_index(entries, ReviewEntry, i);
         markup(out, "<tr><td class=\"t\">%s<th>%s<td>", words_time(entry->at).text, entry->account);
         if (entry->kind >= REVIEW_DISPOSITION && g_strcmp0(entry->digest, digest) != 0)
-            markup(out, "<b class=\"bad\">Void, as the record has changed since.</b> ");
+            markup(out, "<b class=\"bad\">%s</b> ", _("Void, as the record has changed since."));
         else if (entry->kind == REVIEW_DISPOSITION && review_disposition(entries, entry->failure, digest) != entry)
-            markup(out, "<small>Replaced later.</small> ");
+            markup(out, "<small>%s</small> ", _("Replaced later."));
         write_entry(out, entry);
     }
     markup(out, "</table>\n");
@@ -38,5 +38,6 @@ void review_write_of(Draft *out, const Record *record)
     if (entries)
         review_write(out, entries, record_digest(record));
     else
-        markup(out, "<p class=\"bad\">" REVIEW_FILE " is damaged, so dispositions and signatures cannot be shown.</p>");
+        markup(out, "<p class=\"bad\">%s</p>",
+               phrase_format(_("%s is damaged, so dispositions and signatures cannot be shown."), REVIEW_FILE).text);
 }

@@ -10,9 +10,9 @@ static void write_sample(void *context, int64_t sequence, const Event *event)
     const RecordedValue *sample = &event->sample;
     bool odd = page_is_odd(page, sequence);
     markup(page->out, odd ? "<tr class=\"apart\" id=\"r%" PRId64 "\">" : "<tr class=\"routine\">", sequence);
-    markup(page->out, "<th>%s<td>%s%s<td>%s<td>%s%s<td class=\"t\">%s\n",
-           run_summary_id(page->summary, event->satellite), sample->step.round ? "round " : "", sample->step.round,
-           sample->parameter, sample->observed, odd ? " ◆" : "", words_time(event->at).text);
+    markup(page->out, "<th>%s<td>%s<td>%s<td>%s%s<td class=\"t\">%s\n", run_summary_id(page->summary, event->satellite),
+           sample->step.round ? phrase_format(_("round %s"), sample->step.round).text : "", sample->parameter,
+           words_observed(sample->observed), odd ? " ◆" : "", words_time(event->at).text);
 }
 
 /* Returns how many of its values it wrote. */
@@ -29,7 +29,7 @@ static size_t write_step(Page *page, const StepSummary *step, size_t share)
     if (!sequences->len)
         return 0;
     markup(page->out, "<article><h3>%s <span>record</span> <small>%s</small></h3><div class=\"overview%s\">",
-           step->label, words_counted(samples->len, "value").text, samples->len == 1 ? " paper" : "");
+           step->label, COUNTED("%s value", "%s values", samples->len).text, samples->len == 1 ? " paper" : "");
     page_ranges(page, step);
     markup(page->out, "</div><table class=\"stack\">");
     run_summary_pick(page->summary, sequences, write_sample, page);
@@ -51,5 +51,6 @@ void page_samples(Page *page)
         }
     }
     if (all > written)
-        markup(page->out, "<p class=\"rest\">All %s values are in measurements.csv.</p>", words_count(all).text);
+        markup(page->out, "<p class=\"rest\">%s</p>",
+               phrase_format(_("All %s values are in measurements.csv."), words_count(all).text).text);
 }

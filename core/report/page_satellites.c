@@ -25,16 +25,17 @@ static void write_count(Draft *out, Mark mark, int64_t count)
 
 static void write_outcome(Draft *out, const SatelliteSummary *satellite, bool shared)
 {
-    markup(out, "<td>%s", shared ? "each " : "");
+    markup(out, "<td>%s", shared ? _("each ") : "");
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         write_count(out, verdict, satellite->verdicts[verdict]);
     write_count(out, MARK_RETRIED, satellite->retried);
     write_count(out, MARK_ALARM, satellite->alarms);
-    markup(out, "<td class=\"words\">%s%s\n",
-           satellite->complete  ? "complete"
-           : satellite->stopped ? "stopped: "
-                                : "not finished",
-           satellite->complete ? "" : satellite->stopped);
+    markup(out, "<td class=\"words\">");
+    if (!satellite->complete && satellite->stopped)
+        markup(out, _("stopped: %s"), satellite->stopped);
+    else
+        markup(out, "%s", satellite->complete ? _("complete") : _("not finished"));
+    markup(out, "\n");
 }
 
 void page_satellites(Page *page)
@@ -42,7 +43,7 @@ void page_satellites(Page *page)
     const SatelliteSummary *all = page->summary->satellites;
     size_t count = page->summary->satellite_count;
     g_autofree bool *listed = g_new0(bool, count);
-    page_table(page->out, "stack", "Satellite|Results|End");
+    page_table(page->out, "stack", _("Satellite|Results|End"));
     for (size_t first = 0; first < count; first++) {
         int names = 0;
         for (size_t i = first; !listed[first] && i < count; i++) {

@@ -57,12 +57,16 @@ static void add_to_rest(Rest *rest, const AttemptSummary *attempt)
     }
 }
 
+static Words span_of(float seconds)
+{
+    return words_span(seconds * (double)NANOS_PER_SECOND);
+}
+
 static void write_times(Draft *out, const Rest *rest)
 {
-    Words quickest = words_span(rest->quickest * (double)NANOS_PER_SECOND),
-          slowest = words_span(rest->slowest * (double)NANOS_PER_SECOND);
-    markup(out, g_str_equal(quickest.text, slowest.text) ? "passes took %s" : "passes took %s to %s", quickest.text,
-           slowest.text);
+    Words quickest = span_of(rest->quickest), slowest = span_of(rest->slowest);
+    markup(out, g_str_equal(quickest.text, slowest.text) ? _("passes took %s") : _("passes took %s to %s"),
+           quickest.text, slowest.text);
 }
 
 static void write_rest(Draft *out, Rest *rest, bool whole_steps)
@@ -71,15 +75,16 @@ static void write_rest(Draft *out, Rest *rest, bool whole_steps)
         return;
     g_autoptr(GString) counts = g_string_new(NULL);
     words_append_verdicts(counts, rest->verdicts);
+    markup(out, "<p class=\"rest%s\">", whole_steps ? "" : " routine");
     if (whole_steps)
-        markup(out, "<p class=\"rest\">From %s to %s: %s", rest->first->label, rest->last->label, counts->str);
+        markup(out, _("From %s to %s: %s"), rest->first->label, rest->last->label, counts->str);
     else
-        markup(out, "<p class=\"rest routine\">Besides these: %s", counts->str);
+        markup(out, _("Besides these: %s"), counts->str);
     if (rest->verdicts[VERDICT_PASS]) {
         markup(out, "; ");
         write_times(out, rest);
     }
-    markup(out, ". Each is in results.csv.</p>\n");
+    markup(out, "%s</p>\n", _(". Each is in results.csv."));
     *rest = (Rest){0};
 }
 
@@ -96,9 +101,11 @@ static void write_overview(Page *page, const StepSummary *step)
     markup(page->out, "<div class=\"overview%s\">", passes.count == 1 ? " paper" : "");
     page_ranges(page, step);
     if (passes.count > 1) {
-        markup(page->out, "<small>%s ", words_count(passes.count).text);
-        write_times(page->out, &passes);
-        markup(page->out, ".</small>");
+        Words count = words_count(passes.count), quickest = span_of(passes.quickest), slowest = span_of(passes.slowest);
+        if (g_str_equal(quickest.text, slowest.text))
+            markup(page->out, _("<small>%s passes took %s.</small>"), count.text, quickest.text);
+        else
+            markup(page->out, _("<small>%s passes took %s to %s.</small>"), count.text, quickest.text, slowest.text);
     }
     markup(page->out, "</div>");
 }
@@ -166,11 +173,11 @@ void page_steps(Page *page)
     Rest rest = {0};
 
     if (!g_hash_table_size(page->shown))
-        markup(page->out, "<p>No step has a result.</p>");
+        markup(page->out, "<p>%s</p>", _("No step has a result."));
     else
-        markup(page->out,
-               "<p class=\"rest paper\">Each result that failed, was retried or stands apart is printed in full. Of "
-               "those that passed, the least and the greatest value are. Every result is in results.csv.</p>");
+        markup(page->out, "<p class=\"rest paper\">%s</p>",
+               _("Each result that failed, was retried or stands apart is printed in full. Of "
+                 "those that passed, the least and the greatest value are. Every result is in results.csv."));
     for (guint i = 0; i < page->summary->steps->len; i++) {
         const StepSummary *step = page->summary->steps->pdata[i];
         if (page_shows_step(page, step)) {

@@ -114,7 +114,7 @@ static GArray *marks_of(const RunSummary *summary, const Figure *figure)
         const Gap *gap = &g_array_index(summary->gaps, Gap, i);
         g_array_append_vals(marks,
                             &(PlotMark){PLOT_GAP, seconds_since(summary->start, gap->from),
-                                        seconds_since(summary->start, gap->to), "gap"},
+                                        seconds_since(summary->start, gap->to), _("gap")},
                             1);
     }
     for (const TrendLine *const *line = figure->named; line < figure->named + figure->named_count; line++) {
@@ -134,7 +134,7 @@ static void write_figure(const Page *page, const Figure *figure, guint number, b
     const Trend *trend = &figure->trend;
     PlotLine lines[PLOT_MOST_LINES];
     size_t count = 0;
-    Words all = words_counted(trend->count, "satellite");
+    Phrase all = words_satellites(trend->count);
     g_autoptr(GArray) cloud = plot_spans_new();
     for (size_t i = 0; trend->count > PLOT_MOST_LINES && i < trend->count; i++)
         g_array_append_vals(cloud, trend->lines[i]->spans->data, trend->lines[i]->spans->len);
@@ -156,8 +156,9 @@ static void write_figure(const Page *page, const Figure *figure, guint number, b
 static void write_extreme(const Page *page, const char *title, const TrendLine *line, double value)
 {
     g_autofree char *label = trend_line_label(line, value);
-    markup(page->out, "<span><small>%s</small> %s %s <small>on %s</small></span>", title,
-           label ? label : words_number(value).text, line->unit, run_summary_id(page->summary, line->key.satellite));
+    markup(page->out, "<span><small>%s</small> %s %s", title, label ? label : words_number(value).text, line->unit);
+    markup(page->out, _(" <small>on %s</small>"), run_summary_id(page->summary, line->key.satellite));
+    markup(page->out, "</span>");
 }
 
 static void write_ranges(const Page *page)
@@ -171,26 +172,24 @@ static void write_ranges(const Page *page)
         unprinted += routine;
         markup(page->out, "<div class=\"range%s\"><span>%s</span><span></span>", routine ? " routine" : "",
                trend->lowest->key.name);
-        write_extreme(page, "least", trend->lowest, trend->lowest->low);
-        write_extreme(page, "greatest", trend->highest, trend->highest->high);
+        write_extreme(page, _("least"), trend->lowest, trend->lowest->low);
+        write_extreme(page, _("greatest"), trend->highest, trend->highest->high);
         markup(page->out, "</div>\n");
     }
     markup(page->out, "</div>");
-    page_unprinted(page->out, unprinted, "quiet range");
+    page_unprinted(page->out, unprinted, COUNTED("%s quiet range", "%s quiet ranges", unprinted).text);
     if (trends->len > page->figures->len)
-        markup(
-            page->out,
-            "<p class=\"rest\">Not all of the %s parameters are plotted, and %s are listed. All are in the record.</p>",
-            words_count(trends->len).text, words_count(MIN(trends->len, MOST_RANGES)).text);
+        markup(page->out, "<p class=\"rest\">%s</p>",
+               phrase_format(_("Not all of the %s parameters are plotted, and %s are listed. All are in the record."),
+                             words_count(trends->len).text, words_count(MIN(trends->len, MOST_RANGES)).text)
+                   .text);
 }
 
 void page_trends(Page *page)
 {
-    markup(
-        page->out,
-        "<p class=\"rest\">A shade covers all values in its time. A line breaks off where nothing came. Upright lines "
-        "are commands, dashed ones are limits, and ▲ is where an alarm or a warning first rose.</p><div "
-        "class=\"plots\">");
+    markup(page->out, "<p class=\"rest\">%s</p><div class=\"plots\">",
+           _("A shade covers all values in its time. A line breaks off where nothing came. Upright lines "
+             "are commands, dashed ones are limits, and ▲ is where an alarm or a warning first rose."));
     int64_t unprinted = 0;
     for (guint i = 0; i < page->figures->len; i++) {
         const Figure *figure = &g_array_index(page->figures, Figure, i);
@@ -199,6 +198,6 @@ void page_trends(Page *page)
         write_figure(page, figure, i + 1, routine);
     }
     markup(page->out, "</div>");
-    page_unprinted(page->out, unprinted, "quiet trend");
+    page_unprinted(page->out, unprinted, COUNTED("%s quiet trend", "%s quiet trends", unprinted).text);
     write_ranges(page);
 }

@@ -1,5 +1,6 @@
 #include "report/plot.h"
 
+#include "input/text.h"
 #include "report/format.h"
 #include "report/plot_axis.h"
 
@@ -73,7 +74,7 @@ static void write_caption(const Picture *picture)
     const Plot *plot = picture->plot;
     markup(picture->out, "<figcaption><b>%s</b>", plot->title);
     if (plot->unit && *plot->unit)
-        markup(picture->out, " in %s", plot->unit);
+        markup(picture->out, translate_in("unit", " in %s"), plot->unit);
     if (plot->about || plot->start)
         markup(picture->out, " <small>· %s</small>", plot->about ? plot->about : "UTC");
     for (size_t i = 0; i < plot->line_count; i++) {
@@ -85,7 +86,9 @@ static void write_caption(const Picture *picture)
     for (guint i = 0; i < MIN(length_of(plot->limits), MOST_LIMITS); i++) {
         const PlotLimit *limit = &g_array_index(plot->limits, PlotLimit, i);
         if (!is_in_view(picture, limit) && !is_repeated(plot->limits, i, false))
-            markup(picture->out, " <span>%s limit %s is off the scale</span>", limit->yellow ? "yellow" : "red",
+            markup(picture->out,
+                   limit->yellow ? _(" <span>yellow limit %s is off the scale</span>")
+                                 : _(" <span>red limit %s is off the scale</span>"),
                    words_number(limit->value).text);
     }
     markup(picture->out, "</figcaption>");
@@ -151,7 +154,7 @@ static void write_commands(const Picture *picture, const PlotMark *const *by_col
         markup(picture->out, "<path class=\"command\" d=\"M%.1f %dV%d\"><title>%s</title></path>", at, PLOT_TOP - 6,
                PLOT_BOTTOM, by_column[i]->label);
         g_autofree char *name = words_shorten(by_column[i]->label, LONGEST_MARK);
-        double width = (double)g_utf8_strlen(name, -1) * (PLOT_LETTER + 1), left = fmin(at - 2, PLOT_WIDTH - width);
+        double width = (double)text_width(name) * (PLOT_LETTER + 1), left = fmin(at - 2, PLOT_WIDTH - width);
         if (left >= free_from) {
             markup(picture->out, "<text class=\"command\" x=\"%.1f\" y=\"%d\">%s</text>", left, PLOT_TOP - 9, name);
             free_from = left + width + PLOT_LETTER;
@@ -260,8 +263,8 @@ void plot_write(Draft *out, const Plot *plot)
     markup(out, "<figure class=\"%s\"", plot->routine ? "routine" : "");
     markup(out, plot->anchor ? " id=\"%s\">" : ">", plot->anchor);
     write_caption(&picture);
-    markup(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s over time\">", PLOT_WIDTH, PLOT_HEIGHT,
-           plot->title);
+    g_autofree char *label = g_strdup_printf(_("%s over time"), plot->title);
+    markup(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">", PLOT_WIDTH, PLOT_HEIGHT, label);
     axis_write_values(out, &picture.y, plot->labels, &picture.x);
     axis_write_times(out, &picture.x, plot->start);
     for (size_t i = 0; i < plot->line_count; i++) {

@@ -1,5 +1,6 @@
 #include "report/plot_axis.h"
 
+#include "input/text.h"
 #include "report/format.h"
 
 #include <math.h>
@@ -94,8 +95,7 @@ void axis_write_values(Draft *out, const Axis *y, const char *labels, Axis *x)
         add_numbers(&ticks, y);
     /* Labels are mostly capitals, which are wider. */
     for (int i = 0; i < ticks.count; i++)
-        x->from =
-            fmax(x->from, (PLOT_LETTER + 2 * !!labels) * (double)(g_utf8_strlen(ticks.ticks[i].words.text, -1) + 1));
+        x->from = fmax(x->from, (PLOT_LETTER + 2 * !!labels) * (double)(text_width(ticks.ticks[i].words.text) + 1));
     for (int i = 0; i < ticks.count; i++)
         markup(out, "<path class=\"grid\" d=\"M%.0f %.1fH%d\"/><text class=\"y\" x=\"%.0f\" y=\"%.1f\">%s</text>",
                x->from, ticks.ticks[i].at, PLOT_RIGHT, x->from - 6, ticks.ticks[i].at + 4, ticks.ticks[i].words.text);

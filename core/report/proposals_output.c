@@ -14,9 +14,9 @@ static void write_command(CsvOut *out, const ProposedCommand *command, const Run
         const Proposal *proposal = &g_array_index(command->proposals, Proposal, i);
         g_auto(GStrv) cells = amendment_cells(&(Amendment){command, 0, ids}, i, false);
         g_free(cells[COLUMN_DESCRIPTION]);
-        cells[COLUMN_DESCRIPTION] =
-            g_strdup_printf("Seen %d of %s, within %s", proposal->seen, words_counted(command->sent, "time").text,
-                            words_span(proposal->delay).text);
+        cells[COLUMN_DESCRIPTION] = g_strdup_printf(
+            translate_counted("Seen %d of %s time, within %s", "Seen %d of %s times, within %s", command->sent),
+            proposal->seen, words_count(command->sent).text, words_span(proposal->delay).text);
         csv_out_row(out, (const char *const *)cells, COMMAND_COLUMN_COUNT);
     }
 }

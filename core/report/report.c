@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "input/text.h"
 #include "report/format.h"
 #include "report/page.h"
 #include "report/page_equipment.h"
@@ -7,7 +8,7 @@
 #include "report/tables.h"
 
 /* So that one step that fails everywhere leaves room for the rest. */
-enum { MOST_LINES = 16, MOST_OF_A_SUBJECT = 5, MOST_NAMED = 3 };
+enum { MOST_LINES = 16, MOST_OF_A_SUBJECT = 5, MOST_NAMED = 3, MARK_WIDTH = 8 };
 
 static void list_concerns(GString *out, const Concerns *concerns)
 {
@@ -20,18 +21,20 @@ static void list_concerns(GString *out, const Concerns *concerns)
             continue;
         }
         g_autofree char *who = concern_who(&all[i], MOST_NAMED);
-        words_append_line(out, "  %-8s %s%s%s: %s", mark_name(all[i].mark), who, *who ? ", " : "", all[i].subject,
-                          all[i].text);
+        g_autofree char *mark = text_fit(words_mark(all[i].mark), MARK_WIDTH);
+        words_append_line(out, "  %s %s%s%s: %s", mark, who, *who ? ", " : "", all[i].subject, all[i].text);
     }
     g_autoptr(GString) rest = g_string_new(NULL);
     for (Mark mark = 0; mark < MARK_COUNT; mark++) {
         if (unlisted[mark])
             g_string_append_printf(rest, "%s%s %s", rest->len ? ", " : "", words_count(unlisted[mark]).text,
-                                   mark_name(mark));
+                                   words_mark(mark));
     }
     if (rest->len)
-        words_append_line(out, "  and more in the report: %s%s", rest->str,
-                          concerns->left_out ? ", and further hints" : "");
+        words_append_line(out,
+                          concerns->left_out ? _("  and more in the report: %s, and further hints")
+                                             : _("  and more in the report: %s"),
+                          rest->str);
 }
 
 /* `page` is NULL if it could not be written. */
@@ -43,26 +46,29 @@ static char *summarise(const RunSummary *summary, const Concerns *concerns, cons
         words_append_line(out, "%s", *line);
     list_concerns(out, concerns);
     if (summary->gaps->len)
-        words_append_line(out, "Resumed. The record has %s.", words_counted(summary->gaps->len, "gap").text);
+        words_append_line(out, _("Resumed. The record has %s."), COUNTED("%s gap", "%s gaps", summary->gaps->len).text);
     if (summary->shortfall)
-        words_append_line(out, "Cut short. %s", summary->shortfall);
+        words_append_line(out, _("Cut short. %s"), summary->shortfall);
     g_autofree char *overdue = page_overdue_equipment(summary);
     if (overdue)
         words_append_line(out, "%s", overdue);
     g_autofree char *counts = concerns_counts(&summary->outcome);
-    words_append_line(
-        out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,
-        words_counted(summary->satellite_count, summary->facts->simulated ? "simulated satellite" : "satellite").text,
-        words_span(summary->end - summary->start).text, summary->facts->rejudged_from ? ", re-judged" : "");
+    words_append_line(out, "%s: %s (%s, %s%s)", concerns_headline(summary), counts,
+                      (summary->facts->simulated
+                           ? COUNTED("%s simulated satellite", "%s simulated satellites", summary->satellite_count)
+                           : words_satellites(summary->satellite_count))
+                          .text,
+                      words_span(summary->end - summary->start).text,
+                      summary->facts->rejudged_from ? _(", re-judged") : "");
     if (summary->proposals)
-        words_append_line(out, "Commands without criteria were observed: 'satrun learn' shows what is proposed.");
+        words_append_line(out, _("Commands without criteria were observed: 'satrun learn' shows what is proposed."));
     const char *digest = record_digest(summary->record);
     if (digest)
-        words_append_line(out, "Digest: %s", digest);
+        words_append_line(out, _("Digest: %s"), digest);
     else
-        words_append_line(out, "Not sealed: a change to this record would not show.");
+        words_append_line(out, _("Not sealed: a change to this record would not show."));
     if (page)
-        words_append_line(out, "Report: %s", page);
+        words_append_line(out, _("Report: %s"), page);
     return g_string_free(out, FALSE);
 }
 

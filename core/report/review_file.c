@@ -5,8 +5,8 @@
 #include <jansson.h>
 
 const char *const REVIEW_KIND_NAMES[] = {"start", "disposition", "signature", NULL};
-const char *const DECISION_NAMES[] = {"rework", "retest", "test fault", "waived", NULL};
-const char *const MEANING_NAMES[] = {"reviewed", "approved", "rejected", NULL};
+const char *const DECISION_NAMES[] = {N_("rework"), N_("retest"), N_("test fault"), N_("waived"), NULL};
+const char *const MEANING_NAMES[] = {N_("reviewed"), N_("approved"), N_("rejected"), NULL};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 

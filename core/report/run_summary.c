@@ -90,7 +90,7 @@ static Part part_of(RunSummary *summary, int64_t sequence, const Event *event)
                  .resolution = finding->resolution,
                  .wanted_hash = hash_text(finding->wanted.causes),
                  .observed_hash = hash_text(finding->observed)};
-    g_autofree char *name = finding->by_change ? g_strconcat("the change of ", part.parameter, NULL) : NULL;
+    g_autofree char *name = finding->by_change ? g_strdup_printf(_("the change of %s"), part.parameter) : NULL;
     if (finding->comparable || finding->by_change)
         part.quantity = quantities_take(summary->quantities, event->satellite, name ? name : finding->parameter,
                                         finding->unit, part.value, finding->by_change || isfinite(finding->high));
@@ -197,7 +197,7 @@ static void take_stop(Pass *pass, Track *track, G_GNUC_UNUSED int64_t sequence, 
         track->satellite->complete = event->finished.ending == ENDING_COMPLETE;
         track->satellite->owed = event->finished.owed ? keep(pass->summary, event->finished.owed) : NULL;
         if (event->finished.owed && !track->satellite->stopped)
-            track->satellite->stopped = "its cleanup could not go out in time";
+            track->satellite->stopped = _("its cleanup could not go out in time");
     } else if (!track->satellite->stopped) {
         track->satellite->stopped = keep_words(pass->summary, event->stopped.reason);
     }

@@ -113,7 +113,7 @@ static void write_own_case(Draft *out, const RunSummary *summary)
            "<testsuite name=\"satrun\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n"
            "<testcase classname=\"satrun\" name=\"the run as a whole\"><error message=\"%s; %s. %s\"/></testcase>\n"
            "</testsuite>\n",
-           counts->str, words_counted(summary->outcome.alarms, "alarm").text, summary->shortfall);
+           counts->str, COUNTED("%s alarm", "%s alarms", summary->outcome.alarms).text, summary->shortfall);
 }
 
 static void write_suite(const RunSummary *summary, MeasurementReader *reader, Tables *tables)
@@ -129,8 +129,9 @@ static void write_suite(const RunSummary *summary, MeasurementReader *reader, Ta
                (tables->left_out_is_error ? 0 : count_left_out(satellite->verdicts)));
     measurement_reader_read(reader, satellite, (EventSink){write_result, tables});
     if (satellite->alarms || !satellite->complete)
-        markup(tables->junit, "<system-err>%s%s %s</system-err>\n", words_counted(satellite->alarms, "alarm").text,
-               satellite->complete ? "." : ". It did not finish.", satellite->stopped);
+        markup(tables->junit, "<system-err>%s%s %s</system-err>\n",
+               COUNTED("%s alarm", "%s alarms", satellite->alarms).text,
+               satellite->complete ? "." : _(". It did not finish."), satellite->stopped);
     markup(tables->junit, "</testsuite>\n");
 }
 

@@ -166,9 +166,9 @@ char *timeline_alarm_words(const Timeline *timeline, const AlarmHistory *alarm, 
         return g_string_free(text, FALSE);
     const char *space = *line->unit ? " " : "";
     if (alarm->above)
-        g_string_append_printf(text, "; its highest was %s%s%s", words_number(high).text, space, line->unit);
+        g_string_append_printf(text, _("; its highest was %s%s%s"), words_number(high).text, space, line->unit);
     if (alarm->below)
-        g_string_append_printf(text, "; its lowest was %s%s%s", words_number(low).text, space, line->unit);
+        g_string_append_printf(text, _("; its lowest was %s%s%s"), words_number(low).text, space, line->unit);
     return g_string_free(text, FALSE);
 }
 

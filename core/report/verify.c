@@ -85,21 +85,24 @@ static bool find_differing_reports(Record *record, const char *folder, GString *
 static bool check_sealed(Record *record, const char *folder, const char *expected, GString *out, GError **error)
 {
     const char *digest = record_digest(record);
-    words_append_line(out, "Digest: %s", digest);
+    words_append_line(out, _("Digest: %s"), digest);
     size_t sound = out->len;
     if (expected && g_ascii_strncasecmp(digest, expected, strlen(expected)) != 0)
         words_append_line(
-            out, "Changed: that is not the digest that you gave. This is another run, or it was sealed again.");
+            out, _("Changed: that is not the digest that you gave. This is another run, or it was sealed again."));
     if (record_missing_files(record))
-        words_append_line(out, "Changed: the folder lacks %s. The record itself is as it was sealed.",
-                          words_counted((int64_t)record_missing_files(record), "traffic file").text);
+        words_append_line(out, "%s",
+                          COUNTED("Changed: the folder lacks %s traffic file. The record itself is as it was sealed.",
+                                  "Changed: the folder lacks %s traffic files. The record itself is as it was sealed.",
+                                  record_missing_files(record))
+                              .text);
     g_autoptr(GString) differing = g_string_new(NULL);
     if (!find_differing_reports(record, folder, differing, error))
         return false;
     if (differing->len)
         words_append_line(out,
-                          "Changed, or written by another version of satrun: %s. The record itself is as it was "
-                          "sealed, and 'satrun report' writes the reports again.",
+                          _("Changed, or written by another version of satrun: %s. The record itself is as it was "
+                            "sealed, and 'satrun report' writes the reports again."),
                           differing->str);
     return out->len == sound;
 }
@@ -125,13 +128,17 @@ char *verify_run(const char *folder, const char *expected, bool *unchanged, GErr
     GString *out = g_string_new(NULL);
     *unchanged = record && record_digest(record) && check_sealed(record, folder, expected, out, &fault);
     if (fault)
-        words_append_line(out, "Not verified: %s", fault->message);
+        words_append_line(out, _("Not verified: %s"), fault->message);
     else if (!record_digest(record))
-        words_append_line(out, "Not sealed: %s.",
-                          record_is_live(record) ? "the run is still going on"
-                                                 : "the run was interrupted, or is from a satrun that did not seal");
+        words_append_line(out, "%s",
+                          record_is_live(record)
+                              ? _("Not sealed: the run is still going on.")
+                              : _("Not sealed: the run was interrupted, or is from a satrun that did not seal."));
     else if (*unchanged)
-        words_append_line(out, "Nothing has changed since the run was sealed.%s",
-                          expected ? "" : " Compare the digest with the one that was signed.");
+        words_append_line(
+            out, "%s",
+            expected
+                ? _("Nothing has changed since the run was sealed.")
+                : _("Nothing has changed since the run was sealed. Compare the digest with the one that was signed."));
     return g_string_free(out, FALSE);
 }

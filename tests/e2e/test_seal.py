@@ -10,6 +10,7 @@ from harness import read_csv
 from harness.fleet import HOUSEKEEPING, FleetCase
 
 FAILING = 'action,command,parameter,method,value,timeout_s\nsend,NOOP\ncheck,,mode,eq,5,0.1\n'
+CHINESE = {'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'}
 ENDLESS = 'action,command,delay_s\nsend,NOOP\nwait,,600\ncleanup\nsend,SAFE\n'
 
 
@@ -105,6 +106,14 @@ class Seal(FleetCase):
             self.assertIn(name, self.satrun('verify', 'copy', status=1).stdout)
         self.satrun('report', 'copy', '--satellite', 'A', status=1)
         self.satrun('verify', 'copy', status=0)
+
+    def test_reports_in_the_other_language_verify(self):
+        run = self.launch(FAILING).wait(1)
+        self.assertIn('没有任何改变', self.satrun('verify', run.folder, status=0, env=CHINESE).stdout)
+        self.assertIn('未通过', self.satrun('report', run.folder, status=1, env=CHINESE).stdout)
+        self.assertIn('<html lang="zh-CN">', (run.folder / 'report.html').read_text(encoding='utf-8'))
+        self.assertEqual(run.verdicts(), ['pass', 'fail'])
+        self.satrun('verify', run.folder, status=0)
 
     def test_traffic_is_under_the_seal(self):
         run = self.launch(FAILING, '--record').wait(1)
