@@ -138,5 +138,5 @@ static inline const char *link_alias(const Link *link)
 /* As its owner's dictionaries know it: "lan" for "psu.lan". */
 static inline const char *link_own_name(const Link *link)
 {
-    return link->borrowed ? link->name + strlen(link->borrowed->alias) + 1 : link->name;
+    return link_alias(link) ? link->name + strlen(link_alias(link)) + 1 : link->name;
 }
