@@ -32,6 +32,19 @@ static bool is_harmless(Cell name, const Commands *commands, const Poll *poll)
     return true;
 }
 
+const Poll *polls_find(const Link *link, uint32_t id)
+{
+    for (size_t i = 0; link->asks && i < link->poll_count; i++)
+        if (link->polls[i].command->id == id)
+            return &link->polls[i];
+    return NULL;
+}
+
+bool poll_sends(const Poll *poll, Bytes data)
+{
+    return data.size == poll->data.size && (!data.size || memcmp(data.data, poll->data.data, data.size) == 0);
+}
+
 static bool read_poll(Cell name, Cell period, const Satellite *satellite, const Link *link, Poll *poll)
 {
     const Command *command = poll->command = commands_resolve(satellite->commands, name);
@@ -46,6 +59,10 @@ static bool read_poll(Cell name, Cell period, const Satellite *satellite, const 
     if (!arguments_encode(&command->arguments, command->name, command->data, no_arguments, NULL, &encoded))
         return false;
     poll->data = encoded.data;
+    const Poll *other = polls_find(link, command->id);
+    if (other && !poll_sends(other, poll->data))
+        return cell_fault(name, "it has the command_id of the poll %s, so their answers would be mixed up",
+                          other->command->name);
     return (!encoded.failure || cell_fault(name, "%s", encoded.failure)) &&
            is_harmless(name, satellite->commands, poll);
 }
@@ -90,6 +107,25 @@ static void check_told_apart(Input *input, const Commands *commands, const Link 
                       packet->name);
 }
 
+static void check_kind(Input *input, const Link *link, const Packet *packet)
+{
+    const Poll *poll = polls_find(link, packet->id);
+    Nanos stale_after = packet->stale_after == STALE_AFTER_LINK ? link->stale_after : packet->stale_after;
+    if (packet->kind == PACKET_HELD)
+        input_fault(input, packet->place,
+                    "packet '%s': an instrument tells of no change unasked, so it cannot be held; poll it, or give it "
+                    "the kind answer",
+                    packet->name);
+    else if (packet->kind == PACKET_PERIODIC && !poll)
+        input_warning(input, packet->place,
+                      "packet '%s': link %s does not poll it, so it goes stale; poll it, or give it the kind answer",
+                      packet->name, link->name);
+    else if (packet->kind == PACKET_PERIODIC && poll->period >= stale_after)
+        input_warning(input, packet->place,
+                      "packet '%s': it goes stale between the polls of link %s; raise its stale_after_s", packet->name,
+                      link->name);
+}
+
 static void check_instrument(Input *input, const Satellite *satellite, const Link *link)
 {
     if (link->has_layers || !endpoint_is_stream(&link->command) ||
@@ -104,14 +140,7 @@ static void check_instrument(Input *input, const Satellite *satellite, const Lin
         const Packet *packet = satellite->telemetry->packets[i];
         if (packet->alias || !links_include(packet->links, link->name))
             continue;
-        bool polled = packet->kind != PACKET_PERIODIC;
-        for (size_t p = 0; p < link->poll_count; p++)
-            polled |= link->polls[p].command->id == packet->id;
-        if (!polled)
-            input_warning(
-                input, packet->place,
-                "packet '%s': link %s does not poll it, so it goes stale; poll it, or give it the kind answer",
-                packet->name, link->name);
+        check_kind(input, link, packet);
         check_told_apart(input, satellite->commands, link, packet);
     }
 }

@@ -1,5 +1,7 @@
 #include "judge/judge.h"
 
+#include "campaign/polls.h"
+
 enum { SPARE_RULES = 8, REMEMBERED_PACKETS = 4 };
 
 /* Any link takes some time, so a delay that is no further beyond `lag_s` is not worth a warning. */
@@ -157,12 +159,10 @@ CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nan
 
 PacketKind judge_kind(const Judge *judge, int link, const Packet *packet)
 {
-    const Link *own = &judge->satellite->links[link];
     if (packet->kind != PACKET_ANSWER)
         return packet->kind;
-    bool polled = judge->links[link].answers[packet->index].polled;
-    for (size_t i = 0; own->asks && i < own->poll_count; i++)
-        polled |= own->polls[i].command->id == packet->id;
+    bool polled =
+        judge->links[link].answers[packet->index].polled || polls_find(&judge->satellite->links[link], packet->id);
     return polled ? PACKET_PERIODIC : PACKET_ANSWER;
 }
 
@@ -242,7 +242,12 @@ Nanos judge_silent_from(const Judge *judge, int link, const Parameter *parameter
     Nanos since = MAX(state->listening, judge->earliest[SETTLING_FULL]);
     since = MAX(since, cached ? cached->at : since);
     since = MAX(since, stream ? stream->clear_from : since);
-    return MAX(since + judge_stale_after(judge, link, parameter->packet) + 1, state->quiet_from);
+    /* Nor does the silence between two polls. */
+    const Link *own = &judge->satellite->links[link];
+    Nanos silence = judge_stale_after(judge, link, parameter->packet);
+    for (size_t i = 0; i < own->poll_count; i++)
+        silence = MAX(silence, own->polls[i].period + own->lag);
+    return MAX(since + silence + 1, state->quiet_from);
 }
 
 Nanos judge_fresh_from(const Judge *judge, int link, Settling settling)
@@ -381,6 +386,15 @@ void judge_await_answer(Judge *judge, int link, const Packet *packet, Nanos sent
 {
     judge->links[link].answers[packet->index].awaited = true;
     judge->links[link].answers[packet->index].current_from = sent;
+}
+
+void judge_note_query(Judge *judge, int link, uint32_t id, Nanos sent)
+{
+    const Telemetry *telemetry = judge->satellite->telemetry;
+    AnswerState *answers = judge->links[link].answers;
+    for (size_t i = 0; answers && judge->satellite->links[link].asks && i < telemetry->packet_count; i++)
+        if (telemetry->packets[i]->id == id)
+            answers[i].current_from = sent;
 }
 
 void judge_end_answer(Judge *judge, int link, const Packet *packet, bool came, Nanos ended)

@@ -149,8 +149,10 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
     judgement->sent = at;
     judgement->settles = at + MIN(judgement_lag(judgement), judgement->setup.timeout / 2);
     judgement->restarts = judge_restarts(judgement->judge)->count;
-    if (judgement->setup.kind == JUDGEMENT_SEND)
+    if (judgement->setup.kind == JUDGEMENT_SEND) {
         judge_expect_restart(judgement->judge, judgement->setup.restarts);
+        judge_note_query(judgement->judge, judgement->setup.link, judgement->setup.id, at);
+    }
     judgement->delivery = judgement->setup.kind == JUDGEMENT_SEND ? DELIVERY_UNKNOWN : DELIVERY_NOT_SENT;
     for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
         evidence->sequence = sequence;
@@ -353,6 +355,14 @@ static void end(Judgement *judgement, Nanos at)
         judge_note_unjudged(judgement->judge, judgement->setup.judge_link);
 }
 
+/* A chamber's `timeout_s` may be hours. After a stop, one that hangs must not keep a supply on for so long. */
+static Nanos delivery_due(const Judgement *judgement)
+{
+    const Link *link = &judge_satellite(judgement->judge)->links[judgement->setup.link];
+    return judgement->setup.urgent && link->borrowed ? MIN(judgement->closes, judgement->opened + link->stale_after)
+                                                     : judgement->closes;
+}
+
 bool judgement_advance(Judgement *judgement, Nanos now)
 {
     if (judgement->stage != STAGE_OPEN)
@@ -360,8 +370,8 @@ bool judgement_advance(Judgement *judgement, Nanos now)
     judgement_pass_time(judgement, now);
     if (judgement->decided && !judgement_awaits_delivery(judgement))
         end(judgement, MAX(judgement->decided_at, judgement->delivered_at));
-    else if (judgement->decided && now > judgement->closes)
-        end(judgement, judgement->closes);
+    else if (judgement->decided && now > delivery_due(judgement))
+        end(judgement, MAX(delivery_due(judgement), MIN(judgement->decided_at, judgement->closes)));
     return judgement->stage == STAGE_OVER;
 }
 
@@ -370,7 +380,7 @@ Nanos judgement_deadline(const Judgement *judgement)
     if (judgement->stage != STAGE_OPEN)
         return judgement->stage == STAGE_OVER && judgement->setup.kind == JUDGEMENT_GUARD ? -NANOS_NEVER : NANOS_NEVER;
     if (judgement->decided)
-        return judgement_awaits_delivery(judgement) ? judgement->closes + 1 : -NANOS_NEVER;
+        return judgement_awaits_delivery(judgement) ? delivery_due(judgement) + 1 : -NANOS_NEVER;
     return judgement_next_time(judgement);
 }
 

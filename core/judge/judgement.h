@@ -29,6 +29,7 @@ typedef struct {
     bool restarts;  /* the command is to restart the satellite */
     bool safing;    /* the command goes out even without its baselines */
     bool urgent;    /* it is cleanup after a stop: the next command waits for no proof, nor for missing telemetry */
+    uint32_t id;    /* the command's */
     bool went_out;  /* for re-judging: the run sent it, whatever its preconditions say now */
 } JudgementSetup;
 

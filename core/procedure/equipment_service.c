@@ -17,6 +17,7 @@ typedef struct {
     bool safing;
     GArray *recipients;
     uint64_t sequence; /* once it is framed */
+    Nanos left;
 } Outgoing;
 
 typedef struct {
@@ -251,7 +252,7 @@ void equipment_service_packet(EquipmentService *service, const CachedPacket *cac
     const Outgoing *last = service->links[cached->link].last;
     if (!is_private(service, cached))
         tell_all(service, &message);
-    else if (last)
+    else if (last && cached->at >= last->left) /* an instrument's late answer has the time of its own query */
         tell_recipients(service, last, message);
 }
 
@@ -299,6 +300,7 @@ static void send_first(EquipmentService *service, Nanos now)
         return;
     }
     g_clear_pointer(&earlier, outgoing_free);
+    outgoing->left = left;
     tell_recipients(service, outgoing, (EquipmentMessage){MESSAGE_LEFT, .at = left});
 }
 

@@ -218,6 +218,9 @@ bool owed_wait(Runner *runner)
     bool is_first = link != NO_LINK && !has_owed(position, link);
     /* In a new worker no link is up yet, and that is no cause for an alarm. */
     Nanos timeout = is_first || position->phase == PHASE_OPEN ? runner_step(runner)->judgement.timeout : 0;
+    /* A chamber's `timeout_s` may be hours. */
+    if (position->stopped && link != NO_LINK && runner->setup.satellite->links[link].borrowed)
+        timeout = MIN(timeout, runner->setup.satellite->links[link].stale_after);
     if (!runner->blocked_at)
         runner->blocked_at = runner->now;
     Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + timeout;

@@ -1,6 +1,7 @@
 #include "procedure/step.h"
 
 #include "campaign/link_ties.h"
+#include "campaign/polls.h"
 #include "judge/criterion_compile.h"
 #include "plugin/convert.h"
 
@@ -134,6 +135,38 @@ static void choose_links(const StepScope *scope, const Instruction *instruction,
     /* So that a check of equipment alone does not wait for a link of the satellite. */
     if (instruction->action != ACTION_SEND && !(step->values && step->values->readings.count))
         step->judgement.judge_link = read;
+}
+
+/* An instrument's packet has no place for what was asked, so the poll's answer would pass for the step's. */
+static void check_query(const StepScope *scope, const Instruction *instruction, const Step *step)
+{
+    const Poll *poll = polls_find(&scope->satellite->links[step->judgement.link], step->id);
+    if (poll &&
+        ((step->encoded && step->encoded->expressions) || step->transform_count || !poll_sends(poll, step->data)))
+        input_fault(scope->input, instruction->place,
+                    "the poll %s has this command_id and asks something else, so the answers would be mixed up; "
+                    "give the poll a command and a packet of its own",
+                    poll->command->name);
+}
+
+/* An instrument says nothing between its queries. */
+static void check_watching(const StepScope *scope, const Step *step, const Criterion *criterion)
+{
+    bool watches =
+        criterion->when == WHEN_ALWAYS || criterion->when == WHEN_NEVER || criterion->method == METHOD_UNCHANGED;
+    for (size_t i = 0; watches && i < criterion_subjects(criterion); i++) {
+        const Packet *packet = criterion->inputs[i]->packet;
+        int link = criterion_input_link(criterion, i, scope->satellite, step->judgement.judge_link);
+        if (packet->kind != PACKET_ANSWER || link < 0 || !scope->satellite->links[link].asks ||
+            polls_find(&scope->satellite->links[link], packet->id))
+            continue;
+        if (step->judgement.kind == JUDGEMENT_CHECK)
+            input_fault(scope->input, criterion->spec.place, "no poll asks for %s, so this row cannot watch it",
+                        packet->name);
+        else if (step->judgement.kind == JUDGEMENT_GUARD)
+            input_warning(scope->input, criterion->spec.place,
+                          "no poll asks for %s, so this guard sees it only when a step asks", packet->name);
+    }
 }
 
 static void compile_criteria(const StepScope *scope, const Instruction *instruction, CriterionScope criteria,
@@ -338,6 +371,13 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
     step->values = step_values_compile(&names, instruction, step->definition ? &step->definition->arguments : NULL,
                                        step->encoded, step->judgement.criteria);
     choose_links(scope, instruction, step);
+    step->judgement.id = step->id;
+    if (scope->satellite->link_count && input_fault_count(input_whole(scope->input)) == faults) {
+        if (step->encoded || *instruction->command_id)
+            check_query(scope, instruction, step);
+        for (size_t i = 0; i < step->judgement.criteria.count; i++)
+            check_watching(scope, step, step->judgement.criteria.items[i]);
+    }
     if (instruction->timeout)
         step->judgement.timeout = instruction->timeout;
     /* A fault in the row of an argument has been reported already. */

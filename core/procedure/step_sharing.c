@@ -1,5 +1,7 @@
 #include "procedure/step_sharing.h"
 
+#include "campaign/polls.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -118,12 +120,20 @@ Fit criteria_fit(Fitting *fitting, Criteria criteria, const Satellite *first)
     return fit;
 }
 
+static bool ask_alike(const Link *a, const Link *b)
+{
+    bool alike = a->asks == b->asks && (!a->asks || a->poll_count == b->poll_count);
+    for (size_t i = 0; alike && a->asks && i < a->poll_count; i++)
+        alike = a->polls[i].command->id == b->polls[i].command->id && poll_sends(&a->polls[i], b->polls[i].data);
+    return alike;
+}
+
 static bool have_same_links(const Satellite *first, const Satellite *other)
 {
     for (size_t i = 0; i < MIN(first->link_count, other->link_count); i++) {
         const Link *a = &first->links[i], *b = &other->links[i];
         if (!g_str_equal(a->name, b->name) || !a->command.transport != !b->command.transport ||
-            !a->telemetry.transport != !b->telemetry.transport)
+            !a->telemetry.transport != !b->telemetry.transport || !ask_alike(a, b))
             return false;
     }
     return first->link_count == other->link_count;

@@ -2,7 +2,7 @@
 
 void polls_init(Polls *polls, const Link *link)
 {
-    *polls = (Polls){link, g_new0(PollState, link->poll_count), NULL, NANOS_NEVER};
+    *polls = (Polls){link, g_new0(PollState, link->poll_count), .open_until = NANOS_NEVER};
 }
 
 static size_t earliest(const Polls *polls)
@@ -38,13 +38,20 @@ void polls_left(Polls *polls, Nanos now)
 {
     /* Where a poll may simply be lost, the next must follow before its packet is stale. */
     Nanos timeout = polls->open->command->timeout, shorter = MAX(polls->open->period, polls->link->stale_after / 3);
-    polls->open_until = now + (polls->link->asks ? timeout : MIN(timeout, shorter));
+    /* An instrument's late answer is dropped, so there the wait is cut only for one that is known to be quick. */
+    const PollState *state = &polls->states[polls->open - polls->link->polls];
+    if (polls->link->asks)
+        shorter = state->slowest && !state->failing ? MAX(polls->link->stale_after / 3, 2 * state->slowest) : timeout;
+    polls->left_at = now;
+    polls->open_until = now + MIN(timeout, shorter);
 }
 
-bool polls_close(Polls *polls, bool failed)
+bool polls_close(Polls *polls, bool failed, Nanos now)
 {
     PollState *state = &polls->states[g_steal_pointer(&polls->open) - polls->link->polls];
     bool is_news = state->failing != failed;
     state->failing = failed;
+    if (!failed)
+        state->slowest = MAX(state->slowest, now - polls->left_at + 1);
     return is_news;
 }

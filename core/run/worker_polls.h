@@ -5,14 +5,15 @@
 
 typedef struct {
     Nanos due;
-    bool failing; /* has been reported */
+    bool failing;  /* has been reported */
+    Nanos slowest; /* of its answers; 0 before the first */
 } PollState;
 
 typedef struct {
     const Link *link;
     PollState *states;
     const Poll *open; /* the one that is on its way, or NULL */
-    Nanos open_until;
+    Nanos left_at, open_until;
 } Polls;
 
 void polls_init(Polls *polls, const Link *link);
@@ -25,4 +26,4 @@ void polls_put_back(Polls *polls);
 /* It has left, and the next waits for its answer for so long. */
 void polls_left(Polls *polls, Nanos now);
 /* Closes the open one. True if its success or failure is news. */
-bool polls_close(Polls *polls, bool failed);
+bool polls_close(Polls *polls, bool failed, Nanos now);

@@ -68,7 +68,7 @@ static void close_poll(WorkerLink *link, const char *failure)
 {
     g_autofree char *name = g_strdup_printf("poll %s on %s", link->polls.open->command->name, link_of(link)->name);
     link->turn = TURN_FREE;
-    if (!polls_close(&link->polls, failure != NULL) || !satellite_is_running(link->owner))
+    if (!polls_close(&link->polls, failure != NULL, clock_now()) || !satellite_is_running(link->owner))
         return;
     g_autoptr(GString) reason =
         failure ? reason_add(NULL, CAUSE_POLL_FAILED, failure) : reason_add(NULL, CAUSE_POLL_ANSWERED);

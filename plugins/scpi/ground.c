@@ -4,6 +4,7 @@
  * - After a new connection, a missing answer or a line that nobody asked for, it asks *IDN? and reads the error queue
  *   until no answer is due: see queries.h. A new connection alone would not do, as a serial line or a bridge keeps its
  *   late answers.
+ * - If another instrument answers, as when two USB adapters change places, it asks *IDN? until the first is back.
  * - A safing command waits for none of this. */
 #include "scpi.h"
 
@@ -76,6 +77,10 @@ static bool catch_up(Scpi *scpi)
 {
     if (scpi->role != SATRUN_GROUND || !scpi->up || scpi->queries.count)
         return false;
+    if (scpi->asks_again_at && scpi->host->now(scpi->host) < scpi->asks_again_at) {
+        scpi->host->set_timer(scpi->host, scpi->asks_again_at);
+        return false;
+    }
     if (scpi->needs_identity || scpi->needs_draining)
         send_query(scpi, scpi->needs_identity ? IDENTITY_QUERY : scpi->error_query, FOR_NOBODY, 0);
     return !scpi->queries.count;
@@ -99,8 +104,12 @@ static void reply(const Scpi *scpi, const Query *query, int64_t time, const char
 
 static void take_identity(Scpi *scpi, SatrunBytes line, int64_t time)
 {
-    scpi->needs_identity = false;
     line.size = line.size < LONGEST_IDENTITY ? line.size : LONGEST_IDENTITY;
+    scpi->needs_identity = *scpi->expected && !line_is(line, scpi->expected);
+    if (scpi->needs_identity && !scpi->asks_again_at)
+        satrun_log(scpi->host, SATRUN_WARNING,
+                   "another instrument answers in place of %s, so only cleanup commands go out", scpi->expected);
+    scpi->asks_again_at = scpi->needs_identity ? scpi->host->now(scpi->host) + scpi->patience : 0;
     if (line_is(line, scpi->queries.identity))
         return;
     memcpy(scpi->queries.identity, line.data, line.size);
@@ -119,7 +128,9 @@ static void take_error_entry(Scpi *scpi, const Query *query, SatrunBytes line, i
     char words[MOST_SHOWN + 100];
     snprintf(words, sizeof words, "%.*s%s", shown(line), (const char *)line.data,
              scpi->left_clean ? "" : ", which may be the error of an earlier command");
-    if (query->purpose == FOR_OUTCOME)
+    if (query->purpose == FOR_OUTCOME && scpi->asks_again_at)
+        reply(scpi, query, time, "it went to another instrument than the one that the run began with");
+    else if (query->purpose == FOR_OUTCOME)
         reply(scpi, query, time, clean ? NULL : words);
     else if (!clean && scpi->role == SATRUN_GROUND)
         satrun_log(scpi->host, SATRUN_WARNING, "the error queue held %.*s", shown(line), (const char *)line.data);
@@ -178,6 +189,12 @@ void ground_hear_part(Scpi *scpi)
         lose_track(scpi);
 }
 
+void ground_lose(Scpi *scpi)
+{
+    lose_track(scpi);
+    wait_until(scpi, scpi->host->now(scpi->host) + GRACE);
+}
+
 SatrunStatus ground_encode(Scpi *scpi, SatrunMessage *message)
 {
     const SatrunHost *host = scpi->host;
@@ -217,6 +234,8 @@ SatrunStatus ground_command_changed(void *self, const SatrunCommandChange *chang
 {
     Scpi *scpi = self;
     if (change->state == SATRUN_LEFT) {
+        if (!*scpi->expected && !scpi->needs_identity)
+            strcpy(scpi->expected, scpi->queries.identity);
         Query query = scpi->framed;
         if (!query.parts) {
             query = identified(scpi, bytes_of(scpi->error_query), 0);

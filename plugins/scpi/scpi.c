@@ -47,6 +47,11 @@ static SatrunStatus scpi_receive(void *self, const SatrunInput *input, size_t *c
 {
     Scpi *scpi = self;
     size_t end = line_end(input->bytes, scpi->ending[strlen(scpi->ending) - 1]);
+    /* A number that has lost a digit is still a number. */
+    if (input->after_loss && scpi->role != SATRUN_FRONT_END) {
+        scpi->skips = true;
+        ground_lose(scpi);
+    }
     bool whole = end < input->bytes.size || input->datagram;
     if (!whole && end < LONGEST_ANSWER) {
         if (trimmed(input->bytes).size)

@@ -12,7 +12,7 @@ typedef struct {
     const char *ending;
     const char *error_query;
     int64_t patience; /* for the answers to its own queries */
-    bool skips;       /* the rest of a line that is too long */
+    bool skips;       /* the rest of a line that is too long, or has lost bytes */
 
     /* ground.c */
     Queries queries;
@@ -25,7 +25,9 @@ typedef struct {
     int64_t probe_at;    /* when it stops waiting for the answers that are due */
     Query framed;        /* for the last `encode` */
     bool framed_sets, framed_safing;
-    bool left_clean; /* the last command found the error queue empty */
+    bool left_clean;                     /* the last command found the error queue empty */
+    char expected[LONGEST_IDENTITY + 1]; /* the identity of the instrument that got the first command */
+    int64_t asks_again_at;               /* for the identity; 0 unless another instrument has answered */
 
     /* instrument.c */
     uint32_t errors[SIMULATED_ERRORS];
@@ -37,6 +39,8 @@ SatrunStatus ground_encode(Scpi *scpi, SatrunMessage *message);
 void ground_hear(Scpi *scpi, SatrunBytes line, int64_t time);
 /* A part of a line has come. */
 void ground_hear_part(Scpi *scpi);
+/* Bytes are lost, so the answer that is due may never be read. */
+void ground_lose(Scpi *scpi);
 void ground_overhear(Scpi *scpi, SatrunBytes line, int64_t time);
 SatrunStatus ground_connected(void *self, uint32_t channel, uint32_t up, int64_t time);
 SatrunStatus ground_tick(void *self, int64_t time, int64_t *next);

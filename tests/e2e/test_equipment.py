@@ -3,16 +3,18 @@ import json
 import os
 import re
 import signal
+import threading
 import time
 from pathlib import Path
 
 from browser import open_browser
-from harness import BUILD, wait_until
+from harness import BUILD, free_port, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, children, events, is_alive, stop
+from harness.instruments import Supply
 
 STATE = 1
 ON, OFF, SET, SLOW, VENT = 1, 2, 3, 4, 5
-HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail\n'
+HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail,description\n'
 
 
 def row(command='', **cells):
@@ -334,3 +336,53 @@ class InTheConsole(Bench):
         self.assertIn('1 of 1', page.texts('#totals')[0])
         self.assertEqual(page.evaluate("[...document.querySelector('#target').options].map(one => one.value)"), ['', 'A'])
         self.assertEqual(supply.commands, [])
+
+
+class SharedMeter(Bench):
+    """It speaks SCPI."""
+
+    def setUp(self):
+        super().setUp()
+        self.meter = Supply(self)
+        self.meter.answers.update({'CH1?': '1', 'CH2?': '2'})
+        self.write('meter-commands.csv', 'command,command_id,text,method\nREAD,1,CH$n?,none\nOFF,2,OUTP OFF,none\n')
+        self.write('meter-arguments.csv', 'command,argument,type\nREAD,n,uint\n')
+        self.write('meter-telemetry.csv', 'packet,packet_id,kind,parameter,field\nCHANNEL,1,answer,value,1\n')
+        tables = {table: f'meter-{table}.csv' for table in ('commands', 'arguments', 'telemetry')}
+        link = {'adapter': 'scpi', 'command': self.meter.address, 'telemetry': self.meter.address, 'lag_s': 0,
+                'stale_after_s': 0.5}
+        self.equipment.append({'id': 'METER', **tables, 'links': {'lan': link}})
+        for name in 'AB':
+            self.add_satellite(name)
+            self.maps[name] = {'meter': 'METER'}
+        self.goes_on = threading.Event()
+        self.addCleanup(self.goes_on.set)
+
+    def bench(self, *rows):
+        return super().bench(*rows, plugins=('frame500', 'scpi'))
+
+    def test_late_answer_does_not_go_to_the_next_user(self):
+        self.meter.before = lambda line: self.goes_on.wait(60) and None if line == 'CH1?' else None
+        run = self.bench(row('meter.READ', arguments='n=2', satellite='B'), row(action='sync'),
+                         row('meter.READ', arguments='n=1', satellite='A', timeout_s=0.3, on_fail='warn'),
+                         row(action='sync'), row('meter.OFF', satellite='B', timeout_s=60),
+                         row(action='check', satellite='B', parameter='meter.value', method='eq', value=2))
+        wait_until(lambda: 'CH1?' in self.meter.heard, "A's query")
+        self.wait_for_events(run, 'intent', 3)
+        self.goes_on.set()
+        self.assertEqual(run.wait().verdicts('B'), ['unjudged', 'unjudged', 'pass'])
+
+    def test_off_does_not_wait_out_the_timeout_of_a_hung_instrument(self):
+        self.meter.before = lambda line: self.goes_on.wait(600) and None if line == 'OUTP OFF' else None
+        self.off_follows_a_stop()
+
+    def test_off_does_not_wait_out_the_timeout_of_a_dead_instrument(self):
+        dead = f'tcp://127.0.0.1:{free_port()}'
+        self.equipment[0]['links']['lan'].update(command=dead, telemetry=dead)
+        self.off_follows_a_stop()
+
+    def off_follows_a_stop(self):
+        psu = self.add_equipment('PSU', 'psu', 'A')
+        self.bench(row('psu.ON', satellite='A'), row(action='fail', description='stop'), CLEANUP,
+                   row('meter.OFF', satellite='A', timeout_s=3600), row('psu.OFF', satellite='A'))
+        wait_until(lambda: OFF in psu.command_ids(), 'OFF')

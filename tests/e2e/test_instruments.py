@@ -32,6 +32,14 @@ class InstrumentCase(Case):
         self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
         return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record')
 
+    def begin_with_line_errors(self, procedure):
+        """Returns the run, and a file: its port reports a parity error for each byte of that."""
+        errors = self.write('errors', b'old')
+        self.write('procedure.csv', procedure)
+        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
+                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
+        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload), errors
+
     def expect(self, verdicts, *rows):
         """Runs the rows, and judges the run again."""
         run = self.begin(*rows).wait()
@@ -133,6 +141,43 @@ class Scpi(InstrumentCase):
         del supply.answers['TEMP?']
         self.expect('pass error pass unjudged', 'send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS', 'send,OFF')
 
+    def test_an_earlier_answer_does_not_stand_for_one_that_never_came(self):
+        supply = self.supply()
+        supply.before = lambda line: b'' if line == 'MEAS:CURR?' and supply.heard.count(line) > 1 else None
+        self.write('commands.csv', self.COMMANDS.replace('current,eq,0.5', ',none,'))
+        check = 'check,,,current,eq,0.5,0.2'
+        self.expect('unjudged pass error error', 'send,AMPS', check, 'send,AMPS,,,,,0.3,,warn', check)
+
+    def test_a_lost_answer_is_asked_for_again_before_its_packet_is_stale(self):
+        supply = self.supply('poll: {READ: 0.02}, stale_after_s: 6')
+        supply.before = lambda line: b'' if ';' in line and supply.heard.count(line) == 3 else None
+        self.write('commands.csv', self.COMMANDS.replace('hazardous', 'timeout_s').replace('yes', '')
+                   .replace('CURR?,,,none', 'CURR?,600,,none'))
+        self.begin('wait,,,,,,,600')
+        wait_until(lambda: supply.heard.count('MEAS:VOLT?;:MEAS:CURR?') > 3, 'the next poll')
+
+    def test_silence_between_slow_polls_is_no_proof(self):
+        supply = self.supply('poll: {READ: 2}, stale_after_s: 0.2')
+        supply.volts = 5
+        run = self.begin('send,WHO', 'wait,,,,,,,0.3', 'send,VOLTS,volts=5,,,,3').wait()
+        self.assertIn(run.verdicts()[1], ('unproven', 'error'))
+        self.assertIn('goes stale between the polls', run.stderr)
+
+    def test_another_instrument_gets_only_cleanup(self):
+        supply = self.supply('options: {answer_s: 0.1}')
+        del supply.answers['TEMP?']
+        supply.before = lambda line: supply.answers.update({'*IDN?': 'ACME,PS30,B9,1.04'}) if line == 'TEMP?' else None
+        run = self.begin('send,TEMP,,,,,1,,warn', 'send,SET,volts=28,,,,2,,warn', 'cleanup', 'send,OFF').wait(1)
+        self.assertEqual(run.verdicts(), ['error'] * 3)
+        self.assertIn('another instrument', run.results()[2]['reason'])
+        self.assertEqual((supply.volts, supply.heard.count('OUTP OFF')), (0, 1))
+
+    def test_the_first_instrument_is_taken_back(self):
+        supply = self.supply('options: {answer_s: 0.1}')
+        del supply.answers['TEMP?']
+        supply.before = lambda line: b'ACME,PS30,B9,1\n' if line == '*IDN?' and supply.heard.count(line) == 3 else None
+        self.expect('error pass', 'send,TEMP,,,,,1,,warn', 'send,AMPS,,,,,60')
+
     def test_a_part_of_an_answer_is_no_answer(self):
         supply = self.supply('')
         supply.before = lambda line: b'0.5\n0.5\n' if ';' in line else None
@@ -147,7 +192,7 @@ class Scpi(InstrumentCase):
             self.assertIn('not a number', run.results()[1]['reason'])
 
     def test_polls_do_not_pile_up_nor_hold_back_cleanup(self):
-        supply = self.supply()
+        supply = self.supply('poll: {READ: 0.02}, stale_after_s: 600')
         supply.before = lambda line: b'' if line != '*IDN?' and len(supply.heard) > 4 else None
         self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('hazardous', 'timeout_s')
                    .replace('CURR?,,,none', 'CURR?,600,,none').replace('yes', ''))
@@ -167,6 +212,19 @@ class Scpi(InstrumentCase):
 
 class ScpiOnSerialLine(Scpi):
     serial = True
+
+    def test_an_answer_that_has_lost_a_byte_is_not_read(self):
+        supply = self.supply('')
+        supply.answers['TEMP?'] = '81'
+
+        def before(line):
+            if line == 'TEMP?' and supply.heard.count(line) == 1:
+                (self.folder / 'errors').write_bytes(b'old, new')
+                return b'8\n'
+        supply.before = before
+        run, _ = self.begin_with_line_errors(HEAD + 'send,TEMP,,,,,1,,warn\n' + 'send,TEMP,,,,,2\n')
+        self.assertEqual(run.wait().verdicts(), ['error', 'fail'])
+        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['error', 'fail'])
 
 
 class ScpiInput(InstrumentCase):
@@ -193,6 +251,27 @@ class ScpiInput(InstrumentCase):
         self.describe('udp://127.0.0.1:9')
         self.refused('needs one tcp:// or serial:// address', 'send,OFF')
 
+    def test_a_poll_cannot_answer_for_another_query(self):
+        self.describe('tcp://127.0.0.1:9', 'poll: {READ: 1}')
+        self.write('commands.csv', self.COMMANDS.replace('MEAS:VOLT?;:MEAS:CURR?', 'MEAS? (@$channel)')
+                   .replace('AMPS,8', 'AMPS,1'))
+        self.write('arguments.csv', 'command,argument,type,default\nREAD,channel,uint,1\nVOLTS,volts,,\nSET,volts,,\n'
+                                    'SHOW,words,string,\nOUTPUT,state,string,\n')
+        self.write('procedure.csv', HEAD + 'send,READ,channel=1\n')
+        self.satrun('check', 'campaign.yaml', 'procedure.csv', status=0)
+        for row in 'send,READ,channel=2', 'send,READ,channel=@temp', 'send,AMPS':
+            self.refused('procedure.csv:2: the poll READ has this command_id', row)
+        self.write('campaign.yaml', (self.folder / 'campaign.yaml').read_text().replace('READ: 1', 'READ: 1, AMPS: 1'))
+        self.refused('has the command_id of the poll READ', 'send,OFF')
+
+    def test_what_nobody_asks_for_cannot_be_watched(self):
+        self.describe('tcp://127.0.0.1:9', 'poll: {READ: 1}')
+        rows = 'action,parameter,method,value,when\nguard,current,lt,2,\ncheck,temp,lt,50,always\n'
+        self.write('procedure.csv', rows)
+        said = self.satrun('check', 'campaign.yaml', 'procedure.csv', status=2).stderr
+        self.assertIn('procedure.csv:2: warning: no poll asks for CURRENT', said)
+        self.assertIn('procedure.csv:3: no poll asks for HEAT', said)
+
     def test_bad_rows_are_refused(self):
         for name, old, new, words in (
                 ('commands', 'VOLT $volts,', ',', "arguments.csv:2: argument 'volts': it needs a bit_offset"),
@@ -201,6 +280,7 @@ class ScpiInput(InstrumentCase):
                 ('commands', '8,MEAS:CURR?', '8,temp?', 'it sends the same as TEMP'),
                 ('telemetry', 'volts,1,', 'volts,0,', "telemetry.csv:2: field '0'"),
                 ('telemetry', 'temp,1,int', 'temp,1,counter', 'has the type float, int, uint or string'),
+                ('telemetry', '7,answer', '7,held', 'it cannot be held'),
                 ('telemetry', '7,answer', '7,anser', "did you mean 'answer'")):
             self.describe('tcp://127.0.0.1:9')
             self.write(f'{name}.csv', getattr(self, name.upper()).replace(old, new))
@@ -290,13 +370,9 @@ class ModbusOnSerialLine(Modbus):
     def test_a_parity_error_is_lost_telemetry(self):
         chamber = Chamber(self, serial=True)
         self.describe(chamber.address, self.KEYS)
-        errors = self.write('errors', b'old')
-        self.write('procedure.csv', 'action,parameter,method,value,when,timeout_s\n'
-                                    'check,temp,eq,22,,\n'
-                                    'check,temp,eq,22,always,60\n')
-        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
-                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
-        run = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload)
+        run, errors = self.begin_with_line_errors('action,parameter,method,value,when,timeout_s\n'
+                                                  'check,temp,eq,22,,\n'
+                                                  'check,temp,eq,22,always,60\n')
         run.wait_for_output('pass')
         errors.write_bytes(b'old, new')
         self.assertIn('lost', run.wait().results()[1]['reason'])
