@@ -26,7 +26,8 @@ static bool could_answer(const Queries *queries, const Query *query, SatrunBytes
 {
     if (query->shape == SHAPE_ANY)
         return query->asks_identity || !line_is(line, queries->identity);
-    return query->shape == SHAPE_ERROR ? is_error_entry(line) : is_identity(line);
+    return query->shape == SHAPE_ERROR ? is_error_entry(line) || (queries->bare_codes && is_bare_code(line))
+                                       : is_identity(line);
 }
 
 LineMeaning queries_take(Queries *queries, SatrunBytes line, Query *query)

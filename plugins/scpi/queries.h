@@ -34,6 +34,7 @@ typedef struct {
     Query items[MOST_QUERIES];
     size_t count;
     char identity[LONGEST_IDENTITY + 1]; /* the last known answer to *IDN? */
+    bool bare_codes;                     /* the error query may be answered by a number alone */
 } Queries;
 
 void queries_add(Queries *queries, Query query);

@@ -35,6 +35,7 @@ static SatrunStatus scpi_add(void *self, const SatrunSatellite *satellite, Satru
     if (size < 2 || size > LONGEST_ERROR_QUERY || strcspn(scpi->error_query, "?;\"'# \r\n") != size - 1 ||
         scpi->error_query[size - 1] != '?')
         return satrun_fail_at(host, error_query, "option error_query: wanted one query, such as SYST:ERR?");
+    scpi->queries.bare_codes = error_query != NULL;
     scpi->ending = ENDINGS[ending];
     scpi->patience = (int64_t)(seconds * SATRUN_SECOND);
     scpi->channel = satellite->command_channel;

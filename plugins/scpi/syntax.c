@@ -87,11 +87,22 @@ static size_t after_sign(SatrunBytes line)
     return line.size && (line.data[0] == '+' || line.data[0] == '-');
 }
 
-bool is_error_entry(SatrunBytes line)
+static size_t after_code(SatrunBytes line)
 {
     size_t at = after_sign(line);
     while (at < line.size && isdigit(line.data[at]))
         at++;
+    return at;
+}
+
+bool is_bare_code(SatrunBytes line)
+{
+    return line.size > after_sign(line) && after_code(line) == line.size;
+}
+
+bool is_error_entry(SatrunBytes line)
+{
+    size_t at = after_code(line);
     if (at == after_sign(line) || at == line.size || (line.data[at] != ',' && line.data[at] != ' '))
         return false;
     SatrunBytes words = trimmed((SatrunBytes){line.data + at + 1, line.size - at - 1});
@@ -101,9 +112,9 @@ bool is_error_entry(SatrunBytes line)
 bool is_no_error(SatrunBytes entry)
 {
     size_t at = after_sign(entry);
-    while (entry.data[at] == '0')
+    while (at < entry.size && entry.data[at] == '0')
         at++;
-    return !isdigit(entry.data[at]);
+    return at == after_code(entry);
 }
 
 bool is_identity(SatrunBytes line)

@@ -20,6 +20,8 @@ bool line_has(SatrunBytes line, const char *text);
 
 /* Such as -222,"Data out of range" or +0,"No error". */
 bool is_error_entry(SatrunBytes line);
+/* As *ESR? answers. */
+bool is_bare_code(SatrunBytes line);
 bool is_no_error(SatrunBytes entry);
 /* Such as ACME,PS30,A1207,1.04. */
 bool is_identity(SatrunBytes line);

@@ -123,6 +123,11 @@ class Scpi(InstrumentCase):
         self.assertEqual([row['delivery'] for row in run.results()].count('refused'), 2)
         self.assertIn('-222,"Data out of range"', run.results()[3]['reason'])
 
+    def test_an_error_query_may_give_a_bare_number(self):
+        supply = self.supply('options: {error_query: "*ESR?"}')
+        supply.before = lambda line: None if line != '*ESR?' else b'16\n' if supply.heard[-2] == 'OUTP OFF' else b'0\n'
+        self.expect('unjudged pass error', 'send,SET,volts=5', 'send,TEMP', 'send,OFF')
+
     def test_a_late_answer_is_not_the_next_querys(self):
         supply = self.supply('')
         self.delay_first(supply, 'TEMP?', over := threading.Event())
