@@ -1,5 +1,6 @@
 /* The `match` column: tells apart the packets that share an id. */
-#include "dictionary/telemetry_private.h"
+#include "dictionary/derived.h"
+#include "dictionary/placement.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +40,13 @@ static bool read_condition(const PacketSite *site, Cell cell, Match *match)
     const Parameter *parameter = site_parameter(site, name);
     if (!parameter)
         return site_lacks(site, cell, name);
+    if (parameter_is_derived(parameter))
+        return cell_fault(cell, "'%s' is derived, and a field of the packet is needed here", name);
+    bool is_recoded = parameter->placement && parameter->placement->layout.form;
     *match = (Match){.parameter = parameter->index, .method = SIGNS[sign].method};
     g_autoptr(GError) error = NULL;
     return read_raw(cell_with(cell, rest), &parameter->field, &match->raw) &&
-           (match->method != MATCH_EQ || field_accepts(&parameter->field, match->raw, &error) ||
+           (match->method != MATCH_EQ || is_recoded || field_accepts(&parameter->field, match->raw, &error) ||
             cell_fault(cell, "it can never be true: %s", error->message));
 }
 
@@ -126,6 +130,14 @@ void packet_write_match(const Packet *packet, uint8_t *data, size_t size)
             write_group(first, end, &field, data);
         i += end - first;
     }
+}
+
+bool parameter_selects_packet(const Parameter *parameter)
+{
+    for (size_t i = 0; i < parameter->packet->match_count; i++)
+        if (parameter->packet->match[i].parameter == parameter->index)
+            return true;
+    return false;
 }
 
 typedef struct {

@@ -3,6 +3,8 @@
 
 #include "dictionary/text_answer.h"
 
+#include <string.h>
+
 /* Numbers of bits, and counts, are negative where the packet does not give them. */
 enum { UNKNOWN = -1 };
 
@@ -24,9 +26,21 @@ static int64_t work_out(const Amount *amount, const BaseField *bases, Bytes data
     return origin < 0 || result < 0 || result > FIELD_MOST_BITS ? UNKNOWN : (int64_t)result;
 }
 
+/* With the terminator. */
+static int64_t terminated_length(const Layout *layout, int64_t start, Bytes data)
+{
+    if (start < 0 || (size_t)start / 8 >= data.size)
+        return UNKNOWN;
+    int64_t end = text_form_find_end(layout->form, (Bytes){data.data + start / 8, data.size - start / 8});
+    return end < 0 ? UNKNOWN : 8 * (end + (int64_t)text_form_terminator(layout->form).size);
+}
+
 static bool find_extent(const Layout *layout, const BaseField *bases, Bytes data, Extent *extent)
 {
-    *extent = (Extent){work_out(&layout->offset, bases, data), work_out(&layout->length, bases, data),
+    int64_t start = work_out(&layout->offset, bases, data);
+    *extent = (Extent){start,
+                       layout->length.origin == FROM_TERMINATOR ? terminated_length(layout, start, data)
+                                                                : work_out(&layout->length, bases, data),
                        work_out(&layout->count, bases, data)};
     if (layout->length.origin == FROM_PACKET_END)
         extent->length -= extent->start;
@@ -76,6 +90,12 @@ static BaseField find_base(const Layout *layout, const BaseField *before, Bytes 
     return base;
 }
 
+static void find_bases(const Placement *placement, Bytes data, BaseField *bases)
+{
+    for (uint32_t i = 0; i < placement->base_count; i++)
+        bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data);
+}
+
 /* Returns how many values the packet holds. If `nth` is one of them, `field` is where it stands. */
 static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *field)
 {
@@ -84,13 +104,12 @@ static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *
         *field = parameter->field;
         return field_end(field) <= data.size;
     }
-    if (parameter->part) {
+    if (parameter->part || placement->is_derived) {
         *field = (Field){0};
-        return 1;
+        return parameter->part || derived_has_inputs(parameter, data);
     }
     BaseField bases[MOST_BASE_FIELDS];
-    for (uint32_t i = 0; i < placement->base_count; i++)
-        bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data);
+    find_bases(placement, data, bases);
     Extent extent;
     if (!find_extent(&placement->layout, bases, data, &extent))
         return 0;
@@ -118,6 +137,46 @@ Value parameter_raw(const Parameter *parameter, Bytes data, size_t nth)
         return value_none();
     if (parameter->part)
         return text_answer_read(data, parameter->part, &parameter->field);
+    if (parameter->placement && parameter->placement->layout.form)
+        return text_form_decode(parameter->placement->layout.form,
+                                (Bytes){data.data + field.bit_offset / 8, field.bit_length / 8});
     /* To the codec, no length means "to the end". */
     return field_read(&field, field.bit_length ? data : (Bytes){data.data, field_end(&field)});
+}
+
+/* In a new packet, zeros keep the room for a terminator. */
+static void replace_terminated(const Placement *placement, const GByteArray *text, GByteArray *packet)
+{
+    Bytes data = {packet->data, packet->len};
+    BaseField bases[MOST_BASE_FIELDS];
+    find_bases(placement, data, bases);
+    int64_t start = work_out(&placement->layout.offset, bases, data);
+    int64_t length = terminated_length(&placement->layout, start, data);
+    size_t end = start / 8 + (length < 0 ? text_form_terminator(placement->layout.form).size : (size_t)length / 8);
+    if (start < 0 || end > data.size)
+        return;
+    g_autofree uint8_t *rest = g_memdup2(data.data + end, data.size - end);
+    g_byte_array_append(g_byte_array_set_size(packet, start / 8), text->data, text->len);
+    g_byte_array_append(packet, rest, data.size - end);
+}
+
+bool parameter_write_text(const Parameter *parameter, Bytes text, GByteArray *packet)
+{
+    const Placement *placement = parameter->placement;
+    if (!placement || !placement->layout.form)
+        return false;
+    g_autoptr(GByteArray) encoded = g_byte_array_sized_new(1);
+    text_form_encode(placement->layout.form, text, encoded);
+    Field field;
+    if (placement->layout.length.origin == FROM_TERMINATOR)
+        replace_terminated(placement, encoded, packet);
+    else if (placement->layout.length.origin == FROM_PACKET_END && !placement->layout.length.constant &&
+             locate(parameter, (Bytes){packet->data, packet->len}, 0, &field))
+        g_byte_array_append(g_byte_array_set_size(packet, field.bit_offset / 8), encoded->data, encoded->len);
+    else
+        for (size_t nth = 0; parameter_field(parameter, (Bytes){packet->data, packet->len}, nth, &field); nth++) {
+            uint8_t *room = memset(packet->data + field.bit_offset / 8, 0, field.bit_length / 8);
+            memcpy(room, encoded->data, MIN(encoded->len, field.bit_length / 8));
+        }
+    return true;
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "dictionary/telemetry_private.h"
+#include "dictionary/text_form.h"
 
 /* A base field is a field that others depend on. They are worked out in order, once for each reading. */
 enum { MOST_BASE_FIELDS = 1024 };
 
-typedef enum { FROM_ZERO, FROM_PACKET_END, FROM_BASE_END, FROM_BASE_VALUE } Origin;
+typedef enum { FROM_ZERO, FROM_PACKET_END, FROM_BASE_END, FROM_BASE_VALUE, FROM_TERMINATOR } Origin;
 
 /* origin * factor + constant */
 typedef struct {
@@ -20,11 +21,21 @@ typedef struct {
     Amount offset, length, count; /* a length from the packet's end says where the field ends */
     int64_t step;
     const uint32_t *offsets; /* NULL, or one for each value, rising, in place of `step` */
+    TextForm *form;          /* NULL for all but a string with an encoding or a terminator */
 } Layout;
+
+static inline bool layout_is_single(const Layout *layout)
+{
+    return layout->count.origin == FROM_ZERO && layout->count.constant == 1;
+}
+
+typedef struct Derivation Derivation;
 
 struct Placement {
     PlacementCells cells; /* as written: a satellite's own rows may give the names in them another meaning */
     Layout layout;
-    const GArray *bases; /* of Layout */
-    uint32_t base_count; /* how many of them come before it */
+    const GArray *bases;          /* of Layout */
+    uint32_t base_count;          /* how many of them come before it */
+    bool is_derived;              /* it then has no layout */
+    const Derivation *derivation; /* NULL after a fault */
 };

@@ -1,4 +1,5 @@
 /* Reads the columns bit_offset, bit_length, count and bit_step. */
+#include "dictionary/derived.h"
 #include "dictionary/placement.h"
 #include "dictionary/text_answer.h"
 #include "input/keywords.h"
@@ -33,8 +34,42 @@ static bool read_part(const PlacementCells *cells, Parameter *parameter)
     return true;
 }
 
+static Cell kept(Cell cell)
+{
+    return cell_with(cell, cell_given(cell) ? cell_keep(cell) : "");
+}
+
+static Placement *placement_new(const PlacementCells *cells)
+{
+    Placement *placement = input_own(cells->offset.input, g_new0(Placement, 1), g_free);
+    placement->cells = (PlacementCells){kept(cells->offset), kept(cells->length), kept(cells->count), kept(cells->step),
+                                        .expression = kept(cells->expression)};
+    return placement;
+}
+
+static bool read_derived(const PlacementCells *cells, Parameter *parameter)
+{
+    if (cell_given(cells->offset) || cell_given(cells->length) || cell_given(cells->count) || cell_given(cells->step) ||
+        cell_given(cells->part))
+        return cell_fault(cells->expression,
+                          "a derived parameter has no bit_offset, bit_length, count, bit_step or field");
+    if (parameter->field.type == FIELD_COUNTER || !field_is_number(&parameter->field))
+        return cell_fault(cells->expression, "a derived parameter has the type float, int or uint");
+    parameter->field = (Field){0, 64, parameter->field.type, FIELD_BE};
+    Placement *placement = placement_new(cells);
+    placement->is_derived = true;
+    parameter->placement = placement;
+    return true;
+}
+
 bool placement_read(PlacementCells cells, Parameter *parameter)
 {
+    bool has_form = cell_given(cells.encoding) || cell_given(cells.terminator);
+    if (has_form && (parameter->field.type != FIELD_STRING || cell_given(cells.part)))
+        return cell_fault(cell_given(cells.encoding) ? cells.encoding : cells.terminator,
+                          "only a string with a bit_offset has this");
+    if (cell_given(cells.expression))
+        return read_derived(&cells, parameter);
     if (cell_given(cells.part))
         return read_part(&cells, parameter);
     Field *field = &parameter->field;
@@ -50,15 +85,11 @@ bool placement_read(PlacementCells cells, Parameter *parameter)
     field->bit_length = length;
     if (!good || !check_field(field, &cells))
         return false;
-    if (fixed_offset && length && !cell_given(cells.count) && !cell_given(cells.step))
+    if (fixed_offset && length && !cell_given(cells.count) && !cell_given(cells.step) && !has_form)
         return true;
-    Placement *placement = input_own(cells.offset.input, g_new0(Placement, 1), g_free);
-    placement->cells = (PlacementCells){cell_with(cells.offset, cell_keep(cells.offset)),
-                                        cell_with(cells.length, cell_keep(cells.length)),
-                                        cell_with(cells.count, cell_keep(cells.count)),
-                                        cell_with(cells.step, cell_keep(cells.step)), cell_with(cells.part, "")};
+    Placement *placement = placement_new(&cells);
     parameter->placement = placement;
-    return true;
+    return !has_form || (placement->layout.form = text_form_read(cells.encoding, cells.terminator));
 }
 
 typedef struct {
@@ -78,15 +109,17 @@ static Layout layout_of(const Parameter *parameter)
     Field field = parameter->field;
     if (parameter->placement)
         return parameter->placement->layout;
-    return (Layout){field, fixed(field.bit_offset), fixed(field.bit_length), fixed(1), field.bit_length, NULL};
+    return (Layout){field, fixed(field.bit_offset), fixed(field.bit_length), fixed(1), .step = field.bit_length};
 }
 
 static const Parameter *find_earlier(const Resolver *resolver, Cell cell, const char *name)
 {
     const Parameter *other = site_parameter(resolver->site, name);
-    if (other && other < resolver->parameter)
+    if (other && parameter_is_derived(other))
+        cell_fault(cell, "'%s' is derived, and a field of the packet is needed here", name);
+    else if (other && other < resolver->parameter)
         return other;
-    if (other)
+    else if (other)
         cell_fault(cell, "'%s' must stand on an earlier row", name);
     else
         site_lacks(resolver->site, cell, name);
@@ -162,8 +195,8 @@ static bool read_amount(Resolver *resolver, Cell cell, bool is_length, Amount *a
     const Parameter *other = find_earlier(resolver, cell, name);
     if (!other)
         return false;
-    Amount count = layout_of(other).count;
-    if (!field_is_integer(&other->field) || count.origin != FROM_ZERO || count.constant != 1)
+    Layout layout = layout_of(other);
+    if (!field_is_integer(&other->field) || !layout_is_single(&layout))
         return cell_fault(cell, "'%s' must be an integer with a single value", name);
     return use_base(resolver, cell, other, amount);
 }
@@ -198,6 +231,8 @@ static int64_t least_span(const Layout *layout)
 {
     int64_t count = layout->count.origin == FROM_ZERO ? layout->count.constant : 0;
     int64_t last = layout->offsets ? layout->offsets[count - 1] - layout->offsets[0] : (count - 1) * layout->step;
+    if (layout->length.origin == FROM_TERMINATOR)
+        return 8 * (int64_t)text_form_terminator(layout->form).size;
     return CLAMP(last + layout->field.bit_length, -(int64_t)FIELD_MOST_BITS, FIELD_MOST_BITS);
 }
 
@@ -267,19 +302,23 @@ static void resolve(Resolver *resolver, Parameter *parameter)
         resolver->base_of = g_hash_table_new(NULL, NULL);
     }
     const PlacementCells *cells = &parameter->placement->cells;
+    TextForm *form = parameter->placement->layout.form;
     resolver->parameter = parameter;
     parameter->placement = NULL;
     Layout layout = layout_of(parameter);
+    layout.form = form;
     if (!read_offset(resolver, cells, &layout) || !read_repeats(resolver, cells, &layout) ||
         (!layout.field.bit_length && !read_amount(resolver, cells->length, true, &layout.length)))
         return;
+    if (form && text_form_terminator(form).size && !cell_given(cells->length))
+        layout.length.origin = FROM_TERMINATOR;
     if (layout.offset.origin == FROM_ZERO) {
         layout.field.bit_offset = MIN(layout.offset.constant, FIELD_MOST_BITS);
         if (!check_field(&layout.field, cells))
             return;
     }
     Placement *placement = input_own(input, g_new(Placement, 1), g_free);
-    *placement = (Placement){*cells, layout, resolver->bases, resolver->bases->len};
+    *placement = (Placement){*cells, layout, resolver->bases, .base_count = resolver->bases->len};
     parameter->placement = placement;
     parameter->field = layout.field;
 }
@@ -287,10 +326,14 @@ static void resolve(Resolver *resolver, Parameter *parameter)
 void placements_resolve(const PacketSite *site)
 {
     Resolver resolver = {.site = site};
+    const Parameter *first = NULL;
     int64_t head = 0, tail = 0; /* bits that are counted from the packet's start, and from its end */
     for (size_t i = 0; i < site->packet->parameter_count; i++) {
         Parameter *parameter = &site->parameters[i];
-        if (!parameter->part != !site->parameters->part) {
+        if (parameter_is_derived(parameter))
+            continue;
+        first = first ? first : parameter;
+        if (!parameter->part != !first->part) {
             /* A row that was refused has no field either. */
             if (!input_fault_count(site->input))
                 input_fault(site->input, (Place){site->packet->place.file, parameter->line},

@@ -1,6 +1,6 @@
 /* Finds packets and parameters by name, and reads and words their values. */
 #include "dictionary/conversion_private.h"
-#include "dictionary/telemetry_private.h"
+#include "dictionary/placement.h"
 #include "expression/datum.h"
 
 #include <string.h>
@@ -180,9 +180,11 @@ bool site_lacks(const PacketSite *site, Cell cell, const char *name)
 
 Reading parameter_read(const Parameter *parameter, Bytes data, size_t nth)
 {
-    Value raw = parameter_raw(parameter, data, nth);
-    Reading reading = {raw, raw, NULL, NULL};
-    if (!parameter->conversion)
+    const char *fault = NULL;
+    bool is_derived = parameter->placement && parameter->placement->is_derived;
+    Value raw = is_derived && !nth ? derived_raw(parameter, data, &fault) : parameter_raw(parameter, data, nth);
+    Reading reading = {raw, raw, NULL, fault};
+    if (!parameter->conversion || fault)
         return reading;
     g_autoptr(GError) error = NULL;
     reading.value = conversion_apply(parameter->conversion, raw, &error);

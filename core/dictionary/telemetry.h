@@ -15,7 +15,7 @@ typedef struct {
     unsigned line;  /* of its row */
     /* Always gives the type, the byte order and a number's length. With a placement, see parameter_field. */
     Field field;
-    const Placement *placement; /* NULL if it has one value, at a fixed place */
+    const Placement *placement; /* NULL if it has one value, at a fixed place, and is not derived */
     uint32_t part;              /* its `field` in a packet of text, or 0. It then has a placement too, and no bits. */
     const Conversion *conversion;
     const char *unit, *description; /* "" if none */
@@ -84,7 +84,7 @@ const Packet *telemetry_require_packet(const Telemetry *telemetry, Cell cell);
 /* `PACKET.name`, which the caller frees. */
 char *parameter_full_name(const Parameter *parameter);
 
-/* Packets as they come. Nothing here allocates, short of a plugin's fault. */
+/* Packets as they come. Nothing here allocates, short of a fault, or text in another encoding. */
 
 /* NULL for a packet that the dictionary does not know on that link. A NULL link is any. */
 const Packet *telemetry_identify_on(const Telemetry *telemetry, const char *link, uint32_t id, Bytes data);
@@ -116,3 +116,7 @@ char *parameter_describe_value(const Parameter *parameter, Value value);
 
 /* For the simulator: writes raw values that satisfy the packet's `match` over `size` bytes, at least packet->size. */
 void packet_write_match(const Packet *packet, uint8_t *data, size_t size);
+/* Whether its packet's `match` names it. */
+bool parameter_selects_packet(const Parameter *parameter);
+/* For the simulator: writes a string that has an encoding or a terminator. False for any other parameter. */
+bool parameter_write_text(const Parameter *parameter, Bytes text, GByteArray *packet);

@@ -7,13 +7,14 @@
 /* clang-format off */
 enum {
     SATELLITE, PACKET, PACKET_ID, MATCH, PARAMETER, BIT_OFFSET, BIT_LENGTH, TYPE, BYTE_ORDER_COLUMN, COUNT, BIT_STEP,
-    CONVERSION, UNIT, STALE_AFTER, DESCRIPTION, KIND, LINK, PART
+    CONVERSION, UNIT, STALE_AFTER, DESCRIPTION, KIND, LINK, PART, EXPRESSION, ENCODING, TERMINATOR
 };
 static const Column COLUMNS[] = {
     {"satellite", false}, {"packet", true}, {"packet_id", false}, {"match", false}, {"parameter", true},
     {"bit_offset", false}, {"bit_length", false}, {"type", false}, {"byte_order", false}, {"count", false},
     {"bit_step", false}, {"conversion", false}, {"unit", false}, {"stale_after_s", false}, {"description", false},
-    {"kind", false}, {"link", false}, {"field", false}
+    {"kind", false}, {"link", false}, {"field", false}, {"expression", false}, {"encoding", false},
+    {"terminator", false}
 };
 /* clang-format on */
 
@@ -75,12 +76,14 @@ static bool is_name(Cell cell)
 
 static bool read_field(const Row *row, Parameter *parameter)
 {
-    int type = cell_given(row_cell(row, PART)) ? FIELD_FLOAT : FIELD_UINT, order = FIELD_BE;
+    bool has_no_bits = cell_given(row_cell(row, PART)) || cell_given(row_cell(row, EXPRESSION));
+    int type = has_no_bits ? FIELD_FLOAT : FIELD_UINT, order = FIELD_BE;
     bool typed = cell_keyword(row_cell(row, TYPE), FIELD_TYPE_NAMES, &type);
     bool ordered = cell_keyword(row_cell(row, BYTE_ORDER_COLUMN), FIELD_ORDER_NAMES, &order);
     parameter->field = (Field){.type = type, .order = order};
     PlacementCells cells = {row_cell(row, BIT_OFFSET), row_cell(row, BIT_LENGTH), row_cell(row, COUNT),
-                            row_cell(row, BIT_STEP), row_cell(row, PART)};
+                            row_cell(row, BIT_STEP),   row_cell(row, PART),       row_cell(row, EXPRESSION),
+                            row_cell(row, ENCODING),   row_cell(row, TERMINATOR)};
     return typed && placement_read(cells, parameter) && ordered;
 }
 
@@ -276,6 +279,7 @@ static void finish_draft(const TelemetryFile *file, const Names *names, Draft *d
         site.parameters[i].index = i;
     }
     placements_resolve(&site);
+    derived_resolve(&site);
     match_read(&site, file_cell(file, cells->match_line, MATCH, cells->match_line ? cells->match : ""));
     draft->finished = true;
 }

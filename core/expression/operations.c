@@ -125,6 +125,49 @@ OPERATION(round_up)
     return round_to(operands, ROUND_UP, result, error);
 }
 
+static bool give_real(double real, const char *function, Value *result, GError **error)
+{
+    return isnan(real) ? fail(error, "%s has no result for this number", function)
+                       : give(value_real(real), result, error);
+}
+
+#define REAL_FUNCTION(name, function) \
+    OPERATION(real_##name) \
+    { \
+        return give_real(function(value_to_double(operands[0])), #name, result, error); \
+    }
+
+REAL_FUNCTION(sqrt, sqrt)
+REAL_FUNCTION(exp, exp)
+REAL_FUNCTION(ln, log)
+REAL_FUNCTION(log10, log10)
+REAL_FUNCTION(sin, sin)
+REAL_FUNCTION(cos, cos)
+REAL_FUNCTION(tan, tan)
+REAL_FUNCTION(asin, asin)
+REAL_FUNCTION(acos, acos)
+REAL_FUNCTION(atan, atan)
+
+/* A small whole power is a product, and as exact as that. */
+OPERATION(power)
+{
+    const int most_factors = 128;
+    Wide factors;
+    if (!value_to_integer(operands[1], &factors) || ABS(factors) > most_factors)
+        return give_real(pow(value_to_double(operands[0]), value_to_double(operands[1])), "pow", result, error);
+    Value product = value_integer(1);
+    for (Wide left = ABS(factors); left; left--)
+        if (!give(value_multiply(product, operands[0]), &product, error))
+            return false;
+    return factors < 0 ? divide((Value[]){value_integer(1), product}, scratch, result, error)
+                       : give(product, result, error);
+}
+
+OPERATION(sign_of)
+{
+    return give(value_integer(value_compare(operands[0], value_integer(0))), result, error);
+}
+
 static bool give_whole(Wide number, bool overflowed, Value *result, GError **error)
 {
     *result = value_integer(number);
@@ -232,6 +275,18 @@ static const Operation OPERATIONS[] = {
     {"bit_and", "bit_and(number|mask)", 2, 0, NUMBERS, bit_and},
     {"bit_or", "bit_or(number|mask)", 2, 0, NUMBERS, bit_or},
     {"shift", "shift(number|bits)", 2, 2, NUMBERS, shift},
+    {"sign", "sign(number)", 1, 1, NUMBERS, sign_of},
+    {"pow", "pow(number|power)", 2, 2, NUMBERS, power},
+    {"sqrt", "sqrt(number)", 1, 1, NUMBERS, real_sqrt},
+    {"exp", "exp(number)", 1, 1, NUMBERS, real_exp},
+    {"ln", "ln(number)", 1, 1, NUMBERS, real_ln},
+    {"log10", "log10(number)", 1, 1, NUMBERS, real_log10},
+    {"sin", "sin(number)", 1, 1, NUMBERS, real_sin},
+    {"cos", "cos(number)", 1, 1, NUMBERS, real_cos},
+    {"tan", "tan(number)", 1, 1, NUMBERS, real_tan},
+    {"asin", "asin(number)", 1, 1, NUMBERS, real_asin},
+    {"acos", "acos(number)", 1, 1, NUMBERS, real_acos},
+    {"atan", "atan(number)", 1, 1, NUMBERS, real_atan},
     {"now", "now()", 0, 0, NUMBERS, NULL},
     {"file", "file(NAME)", 1, 1, {DATUM_TEXT}, DATUM_BYTES, NULL},
     {"hex", "hex(A5 01)", 1, 1, {DATUM_BYTES}, DATUM_BYTES, pass_on},

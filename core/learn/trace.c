@@ -1,5 +1,6 @@
 #include "learn/trace.h"
 
+#include "dictionary/derived.h"
 #include "dictionary/reading_text.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ static void append(Trace *trace, const CachedPacket *packet)
     Field field = parameter->field;
     if (!values)
         return;
-    if (field_is_number(&field) && parameter->part) {
+    if (field_is_number(&field) && (parameter->part || parameter_is_derived(parameter))) {
         Reading reading = parameter_read_last(parameter, packet->data);
         trace->raws[index] = value_to_double(reading.raw);
         trace->keys[index] = reading.label ? (uintptr_t)reading.label : (DoubleBits){.real = trace->raws[index]}.bits;

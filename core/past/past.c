@@ -1,6 +1,7 @@
 #include "past/past.h"
 
 #include "capture/parts.h"
+#include "dictionary/derived.h"
 #include "link/socket.h"
 #include "past/packet_cursor.h"
 
@@ -127,7 +128,7 @@ static bool add_wanted(Past *past, const Campaign *campaign, size_t sitting, boo
             *list = *list ? *list : g_ptr_array_new_with_free_func(wanted_free);
             g_ptr_array_add(*list, wanted);
             found[i] = true;
-            calls_plugin |= parameter->conversion && conversion_plugin(parameter->conversion);
+            calls_plugin |= parameter_calls_plugin(parameter);
         }
     }
     return !calls_plugin || prepare_plugins(past, campaign, sitting, error);

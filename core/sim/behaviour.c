@@ -1,5 +1,6 @@
 #include "sim/behaviour.h"
 
+#include "dictionary/derived.h"
 #include "judge/criterion_bind.h"
 #include "judge/criterion_compile.h"
 #include "sim/choice.h"
@@ -167,18 +168,23 @@ static Value value_for(const Execution *execution, size_t index, Filter filter)
 
 static bool refers_to_others(const Execution *execution, size_t index)
 {
-    return execution->criteria.items[index]->input_count > 1;
+    const Criterion *criterion = execution->criteria.items[index];
+    return criterion->input_count > 1 || (criterion->input_count && parameter_is_derived(subject_of(criterion)));
 }
 
-/* A parameter that is compared with another waits until that has its new value. */
+/* A parameter that is compared with another, or comes from it, waits until that has its new value. */
 static void settle(const Execution *execution, Filter filter)
 {
+    g_autoptr(GPtrArray) spared = g_ptr_array_new();
+    for (size_t i = 0; i < execution->criteria.count; i++)
+        if (is_built_in(execution->criteria.items[i]))
+            g_ptr_array_add(spared, (Parameter *)subject_of(execution->criteria.items[i]));
     for (int referring = 0; referring < 2; referring++)
         for (size_t i = 0; i < execution->criteria.count; i++) {
             Value value = refers_to_others(execution, i) == referring ? value_for(execution, i, filter) : value_none();
             if (value.kind != VALUE_NONE && execution->criteria.items[i]->method != METHOD_UNCHANGED)
-                state_set(execution->environment->state, subject_of(execution->criteria.items[i]), value,
-                          execution->environment->now);
+                state_set_sparing(execution->environment->state, subject_of(execution->criteria.items[i]), value,
+                                  spared, execution->environment->now);
         }
 }
 
@@ -220,19 +226,12 @@ void behaviour_reject(const Behaviour *behaviour, const Received *received, cons
     announce(&execution, is_rejection, is_rejection);
 }
 
-static bool selects_packet(const Parameter *parameter)
-{
-    for (size_t i = 0; i < parameter->packet->match_count; i++)
-        if (parameter->packet->match[i].parameter == parameter->index)
-            return true;
-    return false;
-}
-
 /* Where a `dec` has room: halfway up the range. */
 static Value middle_of_range(const Parameter *parameter, Value resting)
 {
     Wide least, greatest;
-    if (!field_is_integer(&parameter->field) || parameter->field.type == FIELD_COUNTER)
+    if (!field_is_integer(&parameter->field) || parameter->field.type == FIELD_COUNTER ||
+        parameter_is_derived(parameter))
         return resting;
     field_range(&parameter->field, &least, &greatest);
     return conversion_apply(parameter->conversion, value_integer((least + greatest + 1) / 2), NULL);
@@ -261,6 +260,21 @@ static void start_parameter(const Behaviour *behaviour, const GPtrArray *criteri
     state_set(environment->state, parameter, choose(behaviour, parameter, goals, environment), 0);
 }
 
+/* Its inputs have their values by now, and need to move only if it is out of limits. */
+static void rest_derived(const Behaviour *behaviour, const Packet *packet)
+{
+    g_autoptr(GPtrArray) limited = g_ptr_array_new();
+    const Parameter *end = packet->parameters + packet->parameter_count;
+    for (int derived = 0; derived <= 1; derived++)
+        for (const Parameter *parameter = packet->parameters; parameter < end; parameter++) {
+            const Limit *limit = parameter_is_derived(parameter) == derived ? limit_of(behaviour, parameter) : NULL;
+            if (limit && !derived)
+                g_ptr_array_add(limited, (Parameter *)parameter);
+            else if (limit && limit_check(limit, state_get(behaviour->initial, parameter, 0)) != LIMIT_OK)
+                state_set_sparing(behaviour->initial, parameter, choice_resting(parameter, limit), limited, 0);
+        }
+}
+
 static void rest_parameters(const Behaviour *behaviour)
 {
     for (size_t i = 0; i < behaviour->telemetry->packet_count; i++) {
@@ -268,9 +282,11 @@ static void rest_parameters(const Behaviour *behaviour)
         for (const Parameter *parameter = packet->parameters; parameter < packet->parameters + packet->parameter_count;
              parameter++) {
             const Limit *limit = limit_of(behaviour, parameter);
-            if ((limit || parameter->conversion) && !selects_packet(parameter))
+            if ((limit || parameter->conversion) && !parameter_selects_packet(parameter) &&
+                !parameter_is_derived(parameter))
                 state_set(behaviour->initial, parameter, choice_resting(parameter, limit), 0);
         }
+        rest_derived(behaviour, packet);
     }
 }
 
@@ -282,7 +298,7 @@ static void start_parameters(const Behaviour *behaviour)
          own++)
         for (size_t i = 0; i < own->count; i++) {
             const Criterion *criterion = own->items[i];
-            if (!is_built_in(criterion) || is_on_event(criterion) || selects_packet(subject_of(criterion)))
+            if (!is_built_in(criterion) || is_on_event(criterion) || parameter_selects_packet(subject_of(criterion)))
                 continue;
             GPtrArray *group = g_hash_table_lookup(by_parameter, subject_of(criterion));
             if (!group) {

@@ -1,6 +1,7 @@
 #include "sim/state.h"
 
 #include "dictionary/text_answer.h"
+#include "sim/derived_target.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,6 +50,15 @@ static State *state_allocate(size_t count)
     return state;
 }
 
+static Bytes matched_text(const Parameter *parameter)
+{
+    const Packet *packet = parameter->packet;
+    for (size_t i = 0; parameter->field.type == FIELD_STRING && i < packet->match_count; i++)
+        if (packet->match[i].parameter == parameter->index && packet->match[i].method == MATCH_EQ)
+            return packet->match[i].raw.bytes;
+    return (Bytes){0};
+}
+
 State *state_new(const Telemetry *telemetry)
 {
     State *state = state_allocate(telemetry->packet_count);
@@ -60,6 +70,8 @@ State *state_new(const Telemetry *telemetry)
         for (const Parameter *each = first; each < first + telemetry->packets[i]->parameter_count; each++)
             if (each->part)
                 text_answer_write(bytes, each->part, field_is_number(&each->field) ? value_integer(0) : value_none());
+            else
+                parameter_write_text(each, matched_text(each), bytes);
     }
     return state;
 }
@@ -106,9 +118,13 @@ static void write_text(const Field *field, Bytes text, GByteArray *packet)
         g_byte_array_set_size(packet, start + text.size);
 }
 
-static void write_raw(const Parameter *parameter, Value raw, GByteArray *packet)
+void state_write_raw(const Parameter *parameter, Value raw, GByteArray *packet)
 {
     Field field = parameter->field;
+    if (raw.kind >= VALUE_TEXT && parameter_write_text(parameter, raw.bytes, packet))
+        return;
+    if (parameter_is_derived(parameter) && raw.kind != VALUE_NONE)
+        derived_target_reach(parameter, raw, NULL, packet);
     if (parameter->part && raw.kind != VALUE_NONE)
         text_answer_write(packet, parameter->part, raw);
     size_t count = parameter->placement ? parameter_count(parameter, view(packet)) : 1;
@@ -125,7 +141,7 @@ static void write_raw(const Parameter *parameter, Value raw, GByteArray *packet)
 void state_write(const Parameter *parameter, Value value, GByteArray *packet)
 {
     if (field_is_number(&parameter->field) == value_is_number(value))
-        write_raw(parameter, value_is_number(value) ? state_raw(parameter, value) : value, packet);
+        state_write_raw(parameter, value_is_number(value) ? state_raw(parameter, value) : value, packet);
 }
 
 static double convert(const Parameter *parameter, Value raw)
@@ -180,7 +196,7 @@ static void catch_up(PacketState *packet_state, Drift *drift, Nanos now)
 {
     if (drift->rate == 0)
         return;
-    write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now)), packet_state->bytes);
+    state_write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now)), packet_state->bytes);
     if (now >= drift->end) {
         drift->from = drift_value(drift, now);
         drift->rate = 0;
@@ -209,6 +225,16 @@ void state_set(State *state, const Parameter *parameter, Value value, Nanos now)
         drift->rate = 0;
 }
 
+void state_set_sparing(State *state, const Parameter *parameter, Value value, const GPtrArray *spared, Nanos now)
+{
+    if (parameter_is_derived(parameter) && value_is_number(value)) {
+        GByteArray *bytes = state->packets[parameter->packet->index].bytes;
+        derived_target_reach(parameter, state_raw(parameter, value), spared, bytes);
+        value = parameter_read_last(parameter, view(bytes)).value;
+    }
+    state_set(state, parameter, value, now);
+}
+
 void state_move(State *state, const Parameter *parameter, double rate, Nanos now, Nanos end)
 {
     double present = value_to_double(state_get(state, parameter, now));
@@ -232,7 +258,7 @@ void state_render(State *state, const Packet *packet, Nanos now, GRand *random, 
         Drift *drift = &g_array_index(packet_state->drifts, Drift, i);
         if (drift->noise > 0) {
             double noise = g_rand_double_range(random, -drift->noise, drift->noise);
-            write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now) + noise), out);
+            state_write_raw(drift->parameter, drift_raw(drift, drift_value(drift, now) + noise), out);
         }
     }
 }

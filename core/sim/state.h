@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 Value state_get(State *state, const Parameter *parameter, Nanos now);
 /* Takes the nearest value that the parameter can hold; a counter wraps. It ends a ramp, while a clock runs on. */
 void state_set(State *state, const Parameter *parameter, Value value, Nanos now);
+/* The same. For a derived parameter, the Parameters in `spared` move only if no other input will do. */
+void state_set_sparing(State *state, const Parameter *parameter, Value value, const GPtrArray *spared, Nanos now);
 /* Moves in a straight line from the present value by `rate` a second, until `end`. A clock ends at NANOS_NEVER. */
 void state_move(State *state, const Parameter *parameter, double rate, Nanos now, Nanos end);
 /* Each packet shows the value off by up to `amplitude`, either way. */
@@ -25,5 +27,6 @@ void state_noise(State *state, const Parameter *parameter, double amplitude);
 void state_render(State *state, const Packet *packet, Nanos now, GRand *random, GByteArray *out);
 /* Writes a value over such a packet, as state_set would. */
 void state_write(const Parameter *parameter, Value value, GByteArray *packet);
+void state_write_raw(const Parameter *parameter, Value raw, GByteArray *packet);
 /* The raw value that this writes for a number, or no value. */
 Value state_raw(const Parameter *parameter, Value value);

@@ -25,6 +25,15 @@ static const char *values_of(Input *input, const Telemetry *telemetry, Bytes dat
     return input_own(input, g_string_free(text, FALSE), g_free);
 }
 
+static void assert_one_fault(const char *header, const char *rows, const char *message)
+{
+    g_autoptr(Input) input = input_new();
+    g_autofree char *text = g_strconcat(header, rows, NULL);
+    telemetry_for(telemetry_from(input, text), NULL);
+    ASSERT_CONTAINS(messages_of(input), message);
+    CU_ASSERT_EQUAL(input_fault_count(input), 1);
+}
+
 static void names_may_be_short_full_or_dotted(void)
 {
     g_autoptr(Input) input = input_new();
@@ -199,16 +208,94 @@ static void faults_name_their_line_column_and_value(void)
         {"P,1,a,0,8,,0", ":2: count '0'"},
         {"P,1,a,0,8,string,2,12", ":2: bit_step '12'"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Input) input = input_new();
-        g_autofree char *text = g_strconcat(HEADER, cases[i][0], NULL);
-        telemetry_for(telemetry_from(input, text), NULL);
-        ASSERT_CONTAINS(messages_of(input), cases[i][1]);
-        CU_ASSERT_EQUAL(input_fault_count(input), 1);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_one_fault(HEADER, cases[i][0], cases[i][1]);
 }
 
-SUITE(TEST(names_may_be_short_full_or_dotted), TEST(the_narrowest_match_wins),
+#define DERIVED "satellite,packet,packet_id,parameter,bit_offset,bit_length,type,count,conversion,expression,match\n"
+
+static void a_derived_parameter_follows_its_own_packet(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = load(input, DERIVED ",P,1,watts,,,,,,@volts * @P.amps\n"
+                                                     ",P,1,volts,0,8,,,poly(0|0.1)\n,P,1,amps,8,8\n"
+                                                     ",P,1,ohms,,,,,,@volts / @amps\n"
+                                                     ",P,1,half,,,uint,,poly(1|1),@volts.raw / 2\n"
+                                                     ",P,1,root,,,,,,sqrt(pow(@half.raw|2) + 0 * @watts)\n");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(34, 3)),
+                "watts=10.2 volts=3.4 amps=3 ohms=1.1333333333333333 half=18 root=17");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(33, 0)), "watts=0 volts=3.3 amps=0 ohms=nan half=nan root=nan");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(34)), "volts=3.4 half=18");
+    CU_ASSERT_EQUAL(parameter_read_last(telemetry_parameter(telemetry, "watts"), BYTES(34)).value.kind, VALUE_NONE);
+    CU_ASSERT_EQUAL(telemetry->packets[0]->size, 2);
+}
+
+static void a_derived_parameter_uses_a_satellites_own_calibration(void)
+{
+    g_autoptr(Input) input = input_new();
+    TelemetryFile *file = telemetry_from(input, DERIVED ",P,1,a,0,8\n,P,1,b,,,,,,@a + 1\nB,P,1,a,0,8,,,poly(0|2)\n");
+    const Telemetry *usual = telemetry_for(file, "A"), *own = telemetry_for(file, "B");
+    ASSERT_TEXT(values_of(input, usual, BYTES(5)), "a=5 b=6");
+    ASSERT_TEXT(values_of(input, own, BYTES(5)), "a=10 b=11");
+}
+
+static void what_could_mix_moments_is_refused(void)
+{
+    const char *cases[][2] = {
+        {",Q,2,other,0,8\n,P,1,d,,,,,,@a + @other", "two moments"},
+        {",Q,2,other,0,8\n,P,1,d,,,,,,@a + @Q.other", "two moments"},
+        {",P,1,many,8,8,,2\n,P,1,d,,,,,,@many", "single value"},
+        {",P,1,text,8,8,string\n,P,1,d,,,,,,@text", "must be a number"},
+        {",P,1,d,,,,,,now() - @a", "not on the time"},
+        {",P,1,d,,,,,,@d + 1", "earlier row"},
+        {",P,1,d,,,,,,$a", "no variables"},
+        {",P,1,d,,,,,,a * 2", "such as @volts"},
+        {",P,1,d,8,8,,,,@a", "has no bit_offset"},
+        {",P,1,d,,,counter,,,@a", "float, int or uint"},
+        {",P,1,d,,,,,,@a,d=1", "is derived"},
+        {",P,1,d,,,uint,,,@a\n,P,1,e,8,d,bytes", "is derived"},
+        {",P,1,b,,,,,,@a\n,P,1,c,,,,,,@b+@b+@b+@b+@b+@b\n,P,1,d,,,,,,@c+@c+@c+@c+@c", "more than 32 times"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_one_fault(DERIVED ",P,1,a,0,8\n", cases[i][0], cases[i][1]);
+}
+
+#define TEXTS "packet,packet_id,parameter,bit_offset,bit_length,type,encoding,terminator\n"
+
+static void strings_end_at_their_terminator(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = load(input, TEXTS "P,1,room,0,24,string,,3B\nP,1,line,24,,string,,0D 0A\n"
+                                                   "P,1,name,after(line),,string,,0x00\nP,1,last,after(name),8\n");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES('a', ';', 'x', 'b', 'c', 13, 10, 0, 7)),
+                "room=a line=bc name= last=7");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES('a', 'b', 'c', 13, 10, 'd', 7)), "room=abc line=");
+    CU_ASSERT_EQUAL(telemetry->packets[0]->size, 7);
+    assert_one_fault(TEXTS, "P,1,a,0,8,uint,,3B", "only a string");
+    assert_one_fault(TEXTS, "P,1,a,0,,string,UTF-16LE,0x00", "at least 2 bytes");
+    assert_one_fault(TEXTS, "P,1,a,0,,string,Klingon", "unknown character set");
+}
+
+static void text_in_any_encoding_reads_as_utf8(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = load(input, TEXTS "P,1,han,0,32,string,GB18030\nP,1,wide,32,,string,UTF-16,00 00\n"
+                                                   "P,1,latin,after(wide),,string,ISO-8859-1\n");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(0xD5, 0xFD, 0xB3, 0xA3, 1, 0, 0, 'A', 0, 0, 0xE9)),
+                "han=正常 wide=ĀA latin=é");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES('O', 'K', 0xFF, 0, 0xFF, 0xFE, 'A', 0, 0, 0)),
+                "han=OK\uFFFD wide=A latin=");
+    /* A baseline is kept while newer packets are read. */
+    const Parameter *han = telemetry_parameter(telemetry, "han");
+    Bytes older = BYTES(0xD5, 0xFD, 0, 0), newer = BYTES(0xB3, 0xA3, 0, 0);
+    Value baseline = parameter_read_last(han, older).value;
+    CU_ASSERT_FALSE(value_same(baseline, parameter_read_last(han, newer).value));
+    CU_ASSERT_PTR_EQUAL(parameter_read_last(han, older).value.bytes.data, baseline.bytes.data);
+}
+
+SUITE(TEST(a_derived_parameter_follows_its_own_packet), TEST(a_derived_parameter_uses_a_satellites_own_calibration),
+      TEST(what_could_mix_moments_is_refused), TEST(strings_end_at_their_terminator),
+      TEST(text_in_any_encoding_reads_as_utf8), TEST(names_may_be_short_full_or_dotted), TEST(the_narrowest_match_wins),
       TEST(fields_follow_a_length_from_the_packet), TEST(fields_count_from_the_end),
       TEST(a_parameter_may_have_several_values), TEST(the_depth_of_dependent_fields_is_bounded),
       TEST(own_rows_replace_blank_ones), TEST(own_rows_must_agree), TEST(faults_name_their_line_column_and_value))
