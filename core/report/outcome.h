@@ -9,7 +9,7 @@ typedef struct {
     bool cut_short; /* stopped, killed or still running */
     /* For a terminal: the outcome, the first things that need attention, and where the page is. Ends with a newline. */
     char *summary;
-    const char *headline; /* "Passed" */
+    const char *headline; /* "Passed"; in English, since each console translates it for itself */
 } Outcome;
 
 void outcome_clear(Outcome *outcome);

@@ -58,6 +58,9 @@ class Console(ConsoleCase):
         script.wait_until(lambda: script.view['questions'][0]['meanings']['yes'] == '发送该指令。')
         self.assertEqual((script.satellites['A']['state'], script.view['questions'][0]['choices']),
                          ('asking', 'yes|no|abort'))
+        other = self.attach()
+        self.assertIsNone(other.request('abort', satellite=None))
+        self.assertEqual(other.wait_until(lambda: other.view['run']['outcome'])['headline'], 'Incomplete')
 
     def test_aborting_one_satellite_and_then_all(self):
         self.prepare(HOLD, 'A', 'B')
