@@ -102,7 +102,8 @@ static void conclude(Consoles *consoles, const Outcome *outcome, const char *fol
     g_autoptr(GPtrArray) counts = g_ptr_array_new_with_free_func(g_free);
     for (int language = 0; language < LIVE_STATE_LANGUAGES; language++) {
         Language before = language_use(language);
-        g_ptr_array_add(counts, concerns_counts(outcome));
+        g_autofree char *plain = concerns_counts(outcome);
+        g_ptr_array_add(counts, g_strdup_printf(outcome->simulated ? _("%s, on simulated satellites") : "%s", plain));
         outcomes[language] = (RunOutcome){_(headline), sound && clean, counts->pdata[language], report};
         language_use(before);
     }

@@ -116,6 +116,7 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
                                   proposals_write(summary->proposals, summary->facts, folder, error))) &&
                    page_write(summary, &outliers, &concerns, page, error);
     *outcome = summary->outcome;
+    outcome->simulated = summary->facts->simulated;
     Language language = language_use(LANGUAGE_ENGLISH);
     outcome->headline = concerns_headline(summary);
     language_use(language);

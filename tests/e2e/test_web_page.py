@@ -73,6 +73,7 @@ class Page(ConsoleCase):
         self.page.click('[data-order=abort]')
         self.choose('abort')
         self.page.wait_for_text('#report', 'Open the report')
+        self.assertIn('on simulated satellites', self.page.texts('#counts')[0])
         self.page.leave()
         demo.wait()
 
@@ -138,6 +139,17 @@ class Page(ConsoleCase):
         tunnel.resume()
         page.reload()
         page.wait_for_text('#notices .trouble', 'Abort all satellites: not confirmed')
+
+    def test_an_order_gets_through_when_other_tabs_hold_every_connection(self):
+        self.prepare(HOLD, 'A')
+        page = self.open()
+        page.wait_for_text('#satellites', 'soak')
+        page.evaluate("""Promise.all(Array.from({length: 5}, (_, i) => new Promise((resolve) =>
+            (window[`tab${i}`] = new EventSource(`events?token=${arguments[0]}`)).onopen = () => resolve(i))))""",
+                      self.acting)
+        page.click('[data-order=pause]')
+        page.wait_for_text('#notices', 'Pause all satellites: pending')
+        self.assertEqual(page.texts('#banner'), [])
 
     def test_a_snapshot_that_was_held_up_is_not_fresh(self):
         self.prepare(HOLD, 'A')

@@ -67,6 +67,18 @@ function connect() {
   });
 }
 
+/**
+ * A browser opens only six connections to a station, and each tab's stream holds one. If news still comes, a request
+ * without a reply may be waiting for this one.
+ * @returns {?() => void} opens the stream again
+ */
+export function lendConnection() {
+  if (age() > STALE_SECONDS / 2) return null;
+  stream?.close();
+  opened = Date.now();
+  return connect;
+}
+
 /** @param {Record<string, string>} query what to watch */
 export function watch(query) {
   watched = query;

@@ -1,5 +1,5 @@
 /* Gives orders and answers to the run, and shows what became of each. */
-import {address, post, view} from './link.js';
+import {address, lendConnection, post, view} from './link.js';
 import {_, button, find, kept, make, part, setText} from './parts.js';
 
 /** @typedef {Record<string, ?string>} Request */
@@ -91,7 +91,13 @@ export async function give(title, ...requests) {
   /** @type {string[]} */
   const refusals = [];
   let revision = 0;
-  const settle = () => unconfirmed.delete(element) && keepUnconfirmed();
+  /** @type {?() => void} */
+  let reconnect = null;
+  const settle = () => {
+    unconfirmed.delete(element);
+    keepUnconfirmed();
+    reconnect?.();
+  };
   unconfirmed.set(element, title);
   keepUnconfirmed();
   show('busy', _("sending…"), '');
@@ -102,6 +108,7 @@ export async function give(title, ...requests) {
     for (let tries = 1; !(reply = await post(where, whole, Math.min(2000 * tries, 10000))); tries++) {
       show('trouble', [_("NOT CONFIRMED: the run does not answer. Trying again."), ...refusals,
         stops(request) ? _("If it is urgent, use the terminal at the station.") : ''].join(' '), _("Stop trying"));
+      reconnect = lendConnection() ?? reconnect;
       await new Promise((resume) => setTimeout(resume, 500));
       if (!element.isConnected) {
         settle();
