@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 /* Large enough to make system calls rare, and small enough to stay in the cache. */
-enum { BLOCK_SIZE = 128 << 10, MAGIC_SIZE = 4, ZSTD_MAGIC = 0x28B52FFD, MOST_PACKET = 64 << 20 };
+enum { BLOCK_SIZE = 128 << 10, PAGE = 4096, MAGIC_SIZE = 4, ZSTD_MAGIC = 0x28B52FFD, MOST_PACKET = 64 << 20 };
 
 struct CaptureReader {
     char *path;
     FILE *file;
-    uint8_t *block; /* of a raw stream */
-    pcap_t *pcap;   /* NULL for a raw stream */
+    uint8_t space[BLOCK_SIZE + PAGE]; /* for a block of a raw stream */
+    pcap_t *pcap;                     /* NULL for a raw stream */
     int link_type;
     Fragments *fragments;
     Streams *streams;
@@ -66,8 +66,7 @@ static bool open_pcap(CaptureReader *reader, GError **error)
 CaptureReader *capture_open(const char *path, GError **error)
 {
     g_autoptr(CaptureReader) reader = g_new(CaptureReader, 1);
-    *reader = (CaptureReader){
-        .path = g_strdup(path), .block = g_malloc(BLOCK_SIZE), .fragments = fragments_new(), .streams = streams_new()};
+    *reader = (CaptureReader){.path = g_strdup(path), .fragments = fragments_new(), .streams = streams_new()};
     reader->pieces = g_byte_array_new();
     reader->file = open_unpacked(path);
     bool framed = reader->file && starts_like_pcap(reader->file);
@@ -88,7 +87,6 @@ void capture_reader_free(CaptureReader *reader)
     streams_free(reader->streams);
     g_clear_error(&reader->damage);
     g_byte_array_unref(reader->pieces);
-    g_free(reader->block);
     g_free(reader->path);
     g_free(reader);
 }
@@ -193,8 +191,10 @@ static bool read_frame(CaptureReader *reader, CaptureItem *item)
 bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error)
 {
     if (!reader->pcap) {
-        size_t size = fread(reader->block, 1, BLOCK_SIZE, reader->file);
-        *item = (CaptureItem){.kind = CAPTURE_STREAM, .data = {reader->block, size}};
+        /* Some processors copy slowly to an address just past the start of a page, where malloc puts a block. */
+        uint8_t *block = reader->space + -(uintptr_t)reader->space % PAGE;
+        size_t size = fread(block, 1, BLOCK_SIZE, reader->file);
+        *item = (CaptureItem){.kind = CAPTURE_STREAM, .data = {block, size}};
         return size || (ferror(reader->file) && fail(error, "%s: %s", reader->path, g_strerror(errno)));
     }
     while (!streams_next(reader->streams, item)) {

@@ -99,10 +99,12 @@ static int64_t most_counted_id(const PluginUse *use, const SatrunLinkTraits *tra
 static bool feed(Player *player, Source *source, const CaptureItem *item, GError **error)
 {
     const PluginUse *use = player->playback->adapter;
-    if (item->after_gap) {
-        player->gaps++;
-        close_adapter(player, source);
-    }
+    player->gaps += item->after_gap;
+    /* The adapter drops what it has begun, but what it knows of the stream helps it to find the next packet. */
+    if (item->after_gap && source->adapter &&
+        !(adapter_connected(source->adapter, 0, false, item->time, error) &&
+          adapter_connected(source->adapter, 0, true, item->time, error)))
+        return false;
     if (!source->adapter) {
         source->adapter = adapter_open(
             use, SATRUN_RECORDING,
@@ -113,6 +115,8 @@ static bool feed(Player *player, Source *source, const CaptureItem *item, GError
             return false;
         player->most_counted = most_counted_id(use, adapter_link_traits(source->adapter, 0));
     }
+    if (item->after_gap)
+        adapter_note_loss(source->adapter);
     bool datagram = item->kind == CAPTURE_DATAGRAM;
     if (!datagram && !flow_equal(source, &(Flow){item->from, item->to}))
         return adapter_overhear(source->adapter, 0, item->data, item->time, error);

@@ -11,14 +11,15 @@ enum { MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF, CFS_CHECKSUM = HEADER
 enum { VERSION_BITS = 0xE000, IS_COMMAND = 0x1000, HAS_SECONDARY = 0x0800, UNSEGMENTED = 0xC000 };
 /* After junk, a longer packet with a new APID is more likely junk too, and waiting for it would stall the stream. */
 enum { LONGEST_GUESS = 4096 };
+enum { SEEN = 1, SEEN_IN_SEGMENTS = 2 };
 
 typedef struct {
     const SatrunHost *host;
     uint32_t role, telemetry_channel;
     bool cfs;
     int secondary_header, crc, telemetry_crc, gap_free, keep_copies, count_per_apid, join_segments;
-    bool hunting; /* the stream has had junk, and no packet since */
-    uint8_t seen[(IDLE_APID + 1) / 8];
+    bool hunting;                    /* the stream has had junk, and no packet since */
+    uint8_t seen[IDLE_APID + 1];     /* by APID: SEEN and SEEN_IN_SEGMENTS */
     SatrunMap counts;                /* by APID: of a front end's telemetry, or of commands with count_per_apid */
     uint64_t proposed, before_first; /* satrun's number for the last command; and for the one before this session's */
     Segments segments;
@@ -106,9 +107,10 @@ static Start examine(const Link *link, SatrunBytes bytes, bool hunting)
         return START_UNCLEAR;
     unsigned apid = word(packet, 0) & IDLE_APID;
     size_t size = packet_size(packet);
-    bool guess = hunting && !(link->seen[apid / 8] & 1 << apid % 8);
+    bool guess = hunting && !link->seen[apid];
+    bool must_be_whole = hunting && !(link->seen[apid] & SEEN_IN_SEGMENTS);
     bool fill = satrun_get_be(packet, HEADER) == 0;
-    if (word(packet, 0) & VERSION_BITS || fill || (hunting && !is_whole_packet_header(packet)) ||
+    if (word(packet, 0) & VERSION_BITS || fill || (must_be_whole && !is_whole_packet_header(packet)) ||
         (guess && size > LONGEST_GUESS))
         return START_JUNK;
     if (bytes.size < size + (guess ? HEADER : 0))
@@ -143,7 +145,7 @@ static void take(Link *link, const SatrunInput *input, SatrunBytes packet)
         .sequence_bits = COUNT_BITS,
         .later_segment = !(word(packet.data, 1) & STARTS_PACKET),
     };
-    link->seen[message.id / 8] |= 1 << message.id % 8;
+    link->seen[message.id] |= is_whole_packet_header(packet.data) ? SEEN : SEEN_IN_SEGMENTS;
     if (link->join_segments && link->role != SATRUN_FRONT_END && message.kind == SATRUN_TELEMETRY &&
         message.id != IDLE_APID) {
         segments_take(&link->segments, &message, input->sender);
@@ -172,6 +174,7 @@ SatrunStatus space_packet_receive(void *self, const SatrunInput *input, size_t *
         link->host->count(link->host, SATRUN_JUNK_BYTES, *consumed);
         return SATRUN_OK;
     }
+    link->hunting |= input->after_loss && !input->datagram;
     Start start = examine(link, input->bytes, link->hunting && !input->datagram);
     if (start == START_PACKET) {
         link->hunting = false;

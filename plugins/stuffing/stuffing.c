@@ -19,7 +19,7 @@ static const Code CODES[] = {
 
 typedef struct {
     enum { AT_START, AFTER_FLAG, IN_JUNK } place;
-    size_t doubtful; /* a serial port has lost bytes somewhere among so many of the next ones */
+    size_t doubtful; /* bytes were lost somewhere among so many of the next ones */
 } Position;
 
 typedef struct {
@@ -116,7 +116,7 @@ static SatrunStatus stuffing_receive(void *self, const SatrunInput *input, size_
     const uint8_t *flag = memchr(input->bytes.data, stuffing->code.flag, input->bytes.size);
     size_t size = flag ? (size_t)(flag - input->bytes.data) : input->bytes.size;
     if (input->after_loss && !input->datagram && !stuffing->fcs)
-        position->doubtful = input->bytes.size;
+        position->doubtful = position->place == AT_START ? 1 : input->bytes.size;
     bool in_frame = position->place == AFTER_FLAG || (position->place == AT_START && stuffing->kind == SLIP);
     in_frame &= size < MOST_STUFFED && !position->doubtful;
     if (in_frame && !flag && !input->datagram)

@@ -207,6 +207,11 @@ class Decode(Case):
         self.assertEqual(self.raws(pcap([tcp(0, volts(1) + volts(2)[:7]), tcp(16, volts(3))]), '--port', 7002), [1, 3])
         self.assertIn('gaps in TCP streams: 1', self.last.stderr)
 
+    def test_packets_are_found_again_after_a_gap_that_ends_within_one(self):
+        inside = bytes.fromhex('0005 0000 0400')  # would pass for the header of a long segment
+        self.assertEqual(self.raws(pcap([tcp(0, volts(1)), tcp(16, inside + volts(3) + volts(4))]), '--port', 7002),
+                         [1, 3, 4])
+
     def test_a_cut_capture_is_decoded_up_to_the_cut(self):
         for capture in (volts(1) + volts(2), pcap([ipv4(udp(volts(raw))) for raw in (1, 2)])):
             self.assertEqual(self.raws(capture[:-1]), [1])

@@ -1,11 +1,12 @@
 """Layers in `check`, `run`, `sim`, `rejudge` and `decode`. The unit tests have the layers' own cases."""
 import csv
 import io
+import signal
 import socket
 import struct
 import threading
 
-from harness import BUILD, Case, campaign, free_port
+from harness import BUILD, Case, campaign, free_port, wait_until
 
 PLUGINS = ('ccsds', 'frames', 'stuffing', 'framing', 'checksum')
 FAULTY_LAYER, FAULTY = (BUILD / 'tests/plugins' / name for name in ('faulty_layer.so', 'faulty.so'))
@@ -125,6 +126,17 @@ class Cop1(Layered):
         self.assertEqual((run.verdicts(), deliveries, farm.taken), (['error', 'pass'], ['not_sent', 'sent'], [2]))
         self.assertIn('the CLCW shows lockout', run.results()[0]['reason'])
 
+    def test_a_resume_does_not_send_the_open_command_again(self):
+        farm = Farm(deaf=lambda frames: True)
+        self.addCleanup(farm.close)
+        self.prepare({'A': farm.link}, 'action,command\nsend,PING\ncleanup,\nsend,SAFE\n')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        wait_until(lambda: farm.frames, 'the first frame')
+        run.send_signal(signal.SIGKILL)
+        run.wait()
+        self.satrun('resume', run.folder, status=1)
+        self.assertEqual((farm.taken, farm.frames[-1][-1]), ([2], 2))
+
 
 class Refusals(Layered):
     def refusal(self, layers, procedure='command\nPING\n', **link):
@@ -177,6 +189,20 @@ class Stacks(Layered):
                 self.simulator('campaign.yaml')
                 run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
                 self.assertEqual([row['delivery'] for row in run.results()], ['accepted'] * len(options))
+
+    def test_a_secret_is_hidden_in_the_form_that_the_layers_give_it(self):
+        with socket.socket(type=socket.SOCK_DGRAM) as front:
+            front.bind(('127.0.0.1', 0))
+            layers = ['hdlc', {'name': 'frames', 'options': {'command': {'spacecraft': 1, 'cltu': True}}}]
+            self.prepare({'A': {'adapter': 'repeating', 'layers': layers,
+                                'command': f'udp://127.0.0.1:{front.getsockname()[1]}'}},
+                         'command_id,method,timeout_s\n1,none,0.3\n',
+                         (BUILD / 'tests/plugins/repeating.so', 'stuffing', 'frames'))
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record', status=1,
+                                     env={'REPEATING_PASSWORD': 'Q~' * 10})
+            self.assertIn(b'Q}^Q}^', front.recv(2000, socket.MSG_DONTWAIT))
+        self.assertIn(b'*' * 20, run.everything_kept())
+        self.assertNotIn(b'Q}^Q}^', run.everything_kept())
 
 
 class Faults(Layered):

@@ -86,11 +86,10 @@ class Secrets(FleetCase):
         front, run = self.start_logging_in()
         run.wait()
         self.assertEqual(front.all_lines()[:2], [f'LOGIN {PASSWORD}', f'C0 id {MARK} no 1 {PASSWORD}'])
-        kept = b''.join(path.read_bytes() for path in run.folder.rglob('*') if path.is_file())
+        kept = run.everything_kept()
         self.assertNotIn(PASSWORD.encode(), kept + run.stdout.encode())
         self.assertNotIn(PASSWORD.encode().hex(), run.stdout.lower().replace(' ', ''))
-        traffic = b''.join(path.read_bytes() for path in run.folder.glob('traffic/*'))
-        self.assertEqual(traffic.count(b'LOGIN ' + b'*' * len(PASSWORD)), 2)
+        self.assertEqual(kept.count(b'LOGIN ' + b'*' * len(PASSWORD) + b'\n'), 2)
 
     def test_secret_in_the_campaign_is_refused(self):
         _, run = self.start_logging_in(password=PASSWORD)

@@ -79,6 +79,11 @@ class Process:
     def verdicts(self, satellite=None):
         return [row['verdict'] for row in self.results(satellite)]
 
+    def everything_kept(self):
+        """The bytes of all files in the run's folder, with the traffic unpacked."""
+        return b''.join(subprocess.check_output(['zstd', '-dc', path]) if path.suffix == '.zst' else path.read_bytes()
+                        for path in self.folder.rglob('*') if path.is_file())
+
     def close(self):
         """Ends it and its children, which may have outlived it."""
         with contextlib.suppress(ProcessLookupError):
