@@ -56,6 +56,14 @@ static Nanos time_on(const GMatchInfo *match, GTimeZone *zone, int year, int mon
     return time ? g_date_time_to_unix(time) * NANOS_PER_SECOND + fraction_of(fraction) : -1;
 }
 
+static Nanos end_of_day(Nanos start, GTimeZone *zone)
+{
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(start / NANOS_PER_SECOND);
+    g_autoptr(GDateTime) day = g_date_time_to_timezone(utc, zone);
+    g_autoptr(GDateTime) next = g_date_time_add_days(day, 1);
+    return g_date_time_to_unix(next) * NANOS_PER_SECOND - 1;
+}
+
 /* The one within the run, or else the nearest. */
 static bool time_of_day(const GMatchInfo *match, GTimeZone *zone, const TimeContext *context, Nanos *time,
                         GError **error)
@@ -123,5 +131,7 @@ bool typed_time(const char *typed, const TimeContext *context, Nanos *time, GErr
         *time = time_on(match, zone, number_in(match, YEAR), number_in(match, MONTH), number_in(match, DAY_OF_MONTH));
     else if (!time_of_day(match, zone, context, time, error))
         return false;
+    if (*time >= 0 && context->is_last && number_in(match, HOUR) < 0)
+        *time = end_of_day(*time, zone);
     return *time >= 0 || fail(error, "there is no such date or time of day");
 }

@@ -8,6 +8,7 @@ typedef struct {
     GTimeZone *zone;
     Nanos start, end; /* of the run */
     Nanos after;      /* a time of day is the first one from then on; or 0 */
+    bool is_last;     /* so a date alone means the end of that day */
 } TimeContext;
 
 /* "UTC", "local", "+08:00" or "Asia/Shanghai". NULL, saying what to type, for anything else. */

@@ -75,10 +75,11 @@ static bool read_time(const char *option, const char *text, const TimeContext *c
 static bool read_times(const ValuesOptions *options, const StoredRun *run, GTimeZone *zone, PastQuery *query,
                        GError **error)
 {
-    TimeContext context = {zone, run->start, run->end, 0};
+    TimeContext context = {zone, run->start, run->end, 0, false};
     if (!read_time("--from", options->from, &context, &query->from, error))
         return false;
     context.after = query->from;
+    context.is_last = true;
     return read_time("--to", options->to, &context, &query->to, error) &&
            (query->from <= query->to || fail(error, "--to (%s UTC) is before --from (%s UTC)",
                                              words_time(query->to).text, words_time(query->from).text));

@@ -76,6 +76,11 @@ class Values(PastCase):
         missed = self.satrun('values', run.folder, 'volts', *times, status=0)
         self.assertRegex(missed.stderr, '(?s)read as UTC.*No values were found. The run lasted from')
 
+    def test_a_date_alone_is_the_whole_day(self):
+        run = self.run_sending(10)
+        day = self.rows(run, 'volts')[0]['utc'][:10]
+        self.assertEqual(self.values(run, 'volts', '--from', day, '--to', day), ['1'])
+
     def test_refusals(self):
         run = self.run_sending()
         for words, complaint in (('vols', "did you mean 'volts'"), ('volts --only Z', 'no such satellite'),

@@ -11,7 +11,7 @@ static void assert_time(const char *text, const char *zone_name, Nanos hours, Na
     g_autoptr(GTimeZone) zone = typed_zone(zone_name, NULL);
     g_autoptr(GError) error = NULL;
     Nanos time = 0;
-    bool read = typed_time(text, &(TimeContext){zone, START, START + hours * HOUR, after}, &time, &error);
+    bool read = typed_time(text, &(TimeContext){zone, START, START + hours * HOUR, after, false}, &time, &error);
     Words utc = words_time(time);
     ASSERT_CONTAINS(read ? utc.text : error->message, wanted);
 }
