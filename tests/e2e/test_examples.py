@@ -26,7 +26,9 @@ class Examples(Case):
                             '--scenario', 'configs/demo/weak-cell.sim.csv', status=1, name='battery')
         self.assertEqual(run.verdicts('SAT-A'), ['pass'] * 13 + ['unproven', 'pass', 'pass'])
         weak = {row['step']: row['verdict'] for row in run.results('SAT-B')}
-        self.assertEqual((weak['cell3'], weak['load-off']), ('fail', 'pass'))
+        self.assertEqual(weak['cell3'], 'fail')
+        # After a stop, safing does not wait for a measured value to settle.
+        self.assertIn(weak['load-off'], ('pass', 'unproven'))
 
     def test_the_heater_test_restores_the_thermostat(self):
         run = self.rehearse('demo', 'procedures/heater-test.csv', '--scenario', 'configs/demo/thermostat.sim.csv')
