@@ -101,10 +101,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignOptions, campaign_options_clear)
 /* --only and --encoding, for a table of GOptionEntry. Ids are taken as bytes, so that they work in any locale. */
 /* clang-format off */
 #define CAMPAIGN_OPTION_ENTRIES(options) \
-    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).only, "Only this satellite; may be repeated", "SATELLITE"}, \
-    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, "Character set of the CSV files", "CHARSET"}
+    {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).only, \
+     N_("Only this satellite; may be repeated"), "SATELLITE"}, \
+    {"encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, N_("Character set of the CSV files"), "CHARSET"}
 #define SET_OPTION_ENTRY(settings) \
-    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(settings), "Give an input its value, or answer an ask", "NAME=VALUE"}
+    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(settings), \
+     N_("Give an input its value, or answer an ask"), "NAME=VALUE"}
 /* clang-format on */
 
 /* `options` may be NULL. NULL if nothing could be made of the file. After other faults there is still a Campaign, so

@@ -18,7 +18,7 @@ static int check_main(const Subcommand *self, char ***arguments)
 const Subcommand check_subcommand = {
     .name = "check",
     .operands = "CAMPAIGN [PROCEDURE]",
-    .summary = "Check every file and plugin, without opening a socket",
+    .summary = N_("Check every file and plugin, without opening a socket"),
     .examples = "  satrun check campaign.yaml\n"
                 "  satrun check campaign.yaml health.csv --only SAT-A\n",
     .least_operands = 1,

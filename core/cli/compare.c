@@ -15,7 +15,8 @@ static int compare_main(const Subcommand *self, char ***arguments)
 {
     g_autofree char *typed = NULL;
     const GOptionEntry options[] = {
-        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &typed, "List values that moved by more (default: 1%)", "PERCENT"},
+        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &typed, N_("List values that moved by more (default: 1%)"),
+         "PERCENT"},
         {0},
     };
     if (!cli_parse(self, options, arguments))
@@ -35,7 +36,7 @@ static int compare_main(const Subcommand *self, char ***arguments)
 const Subcommand compare_subcommand = {
     .name = "compare",
     .operands = "BEFORE AFTER",
-    .summary = "Show the verdicts, values, texts and response times that differ between two runs",
+    .summary = N_("Show the verdicts, values, texts and response times that differ between two runs"),
     .examples = "  satrun compare runs/before-vibration runs/after-vibration\n"
                 "  satrun compare runs/monday runs/friday --threshold 0.2%\n",
     .least_operands = 2,

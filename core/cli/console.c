@@ -12,7 +12,7 @@ static int console_main(const Subcommand *self, char ***arguments)
 const Subcommand console_subcommand = {
     .name = "console",
     .operands = "DIR",
-    .summary = "Watch and steer a live run from another terminal",
+    .summary = N_("Watch and steer a live run from another terminal"),
     .examples = "  satrun console runs/thermal\n"
                 "  ssh -t station satrun console runs/thermal\n",
     .least_operands = 1,

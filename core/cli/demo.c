@@ -7,9 +7,9 @@ static int demo_main(const Subcommand *self, char ***arguments)
     g_auto(LaunchOptions) options = {0};
     gboolean faults = false, serves = false;
     const GOptionEntry entries[] = {{"faults", 0, 0, G_OPTION_ARG_NONE, &faults,
-                                     "Let two satellites misbehave, to show what failures look like", NULL},
+                                     N_("Let two satellites misbehave, to show what failures look like"), NULL},
                                     {"serve", 0, 0, G_OPTION_ARG_NONE, &serves,
-                                     "Serve a test floor with some history, from the new folder --out", NULL},
+                                     N_("Serve a test floor with some history, from the new folder --out"), NULL},
                                     RUN_OPTION_ENTRIES(&options),
                                     {0}};
     if (!cli_parse(self, entries, arguments))
@@ -20,7 +20,7 @@ static int demo_main(const Subcommand *self, char ***arguments)
 const Subcommand demo_subcommand = {
     .name = "demo",
     .operands = "",
-    .summary = "Test three simulated satellites, and write a report",
+    .summary = N_("Test three simulated satellites, and write a report"),
     .examples = "  satrun demo\n"
                 "  satrun demo --faults\n"
                 "  satrun demo --serve\n"

@@ -7,9 +7,9 @@ static int generate_main(const Subcommand *self, char ***arguments)
     g_autofree char *path = NULL;
     gboolean hazardous = FALSE, configured = FALSE;
     const GOptionEntry options[] = {
-        {"out", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write this new file, not standard output", "FILE"},
-        {"hazardous", 0, 0, G_OPTION_ARG_NONE, &hazardous, "Include hazardous commands", NULL},
-        {"configured", 0, 0, G_OPTION_ARG_NONE, &configured, "Leave out commands that have no criteria", NULL},
+        {"out", 'o', 0, G_OPTION_ARG_FILENAME, &path, N_("Write this new file, not standard output"), "FILE"},
+        {"hazardous", 0, 0, G_OPTION_ARG_NONE, &hazardous, N_("Include hazardous commands"), NULL},
+        {"configured", 0, 0, G_OPTION_ARG_NONE, &configured, N_("Leave out commands that have no criteria"), NULL},
         CAMPAIGN_OPTION_ENTRIES(chosen),
         {0},
     };
@@ -21,7 +21,7 @@ static int generate_main(const Subcommand *self, char ***arguments)
 const Subcommand generate_subcommand = {
     .name = "generate",
     .operands = "CAMPAIGN",
-    .summary = "Write a procedure that tries every command",
+    .summary = N_("Write a procedure that tries every command"),
     .examples = "  satrun generate campaign.yaml --out traversal.csv\n"
                 "  satrun generate campaign.yaml --only SAT-A --configured > traversal.csv\n",
     .least_operands = 1,

@@ -9,9 +9,9 @@ static int import_main(const Subcommand *self, char ***arguments)
     g_autofree char *encoding = NULL;
     int apid = -1;
     const GOptionEntry options[] = {
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "The folder to write into", "DIR"},
-        {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Character set of COSMOS or MIB files", "CHARSET"},
-        {"apid", 0, 0, G_OPTION_ARG_INT, &apid, "For packets and commands whose definition names no APID", "N"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, N_("The folder to write into"), "DIR"},
+        {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, N_("Character set of COSMOS or MIB files"), "CHARSET"},
+        {"apid", 0, 0, G_OPTION_ARG_INT, &apid, N_("For packets and commands whose definition names no APID"), "N"},
         {0}};
     if (!cli_parse(self, options, arguments))
         return EXIT_REFUSED;
@@ -25,7 +25,7 @@ static int import_main(const Subcommand *self, char ***arguments)
 const Subcommand import_subcommand = {
     .name = "import",
     .operands = "xtce|cosmos|mib PATH --out DIR",
-    .summary = "Convert an XTCE, COSMOS or SCOS-2000 dictionary",
+    .summary = N_("Convert an XTCE, COSMOS or SCOS-2000 dictionary"),
     .examples = "  satrun import xtce mission.xml --out mission\n"
                 "  satrun import cosmos targets/INST/cmd_tlm --out inst\n"
                 "  satrun import mib ASCII --out mission --encoding ISO-8859-1\n",

@@ -9,7 +9,7 @@ static int init_main(const Subcommand *self, char ***arguments)
 const Subcommand init_subcommand = {
     .name = "init",
     .operands = "DIR",
-    .summary = "Write a small campaign to start from; it overwrites nothing",
+    .summary = N_("Write a small campaign to start from; it overwrites nothing"),
     .examples = "  satrun init my-satellite\n",
     .least_operands = 1,
     .most_operands = 1,

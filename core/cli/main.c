@@ -22,13 +22,13 @@ static const Subcommand *const SUBCOMMANDS[] = {
 
 static void print_usage(FILE *stream)
 {
-    fputs("satrun sends a procedure's commands to satellites and judges each by its telemetry.\n\n"
-          "Usage: satrun SUBCOMMAND [ARGUMENT]...\n\n",
+    fputs(_("satrun sends a procedure's commands to satellites and judges each by its telemetry.\n\n"
+            "Usage: satrun SUBCOMMAND [ARGUMENT]...\n\n"),
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++)
-        fprintf(stream, "  %-9s %s\n", SUBCOMMANDS[i]->name, SUBCOMMANDS[i]->summary);
-    fputs("\nStart with 'satrun demo'. 'satrun SUBCOMMAND --help' gives options and examples.\n"
-          "Exit status: 0 nothing failed; 1 something failed; 2 input refused, nothing sent.\n",
+        fprintf(stream, "  %-9s %s\n", SUBCOMMANDS[i]->name, _(SUBCOMMANDS[i]->summary));
+    fputs(_("\nStart with 'satrun demo'. 'satrun SUBCOMMAND --help' gives options and examples.\n"
+            "Exit status: 0 nothing failed; 1 something failed; 2 input refused, nothing sent.\n"),
           stream);
 }
 

@@ -12,9 +12,9 @@ static int monitor_main(const Subcommand *self, char ***arguments)
     int count = 0;
     const GOptionEntry entries[] = {
         CAMPAIGN_OPTION_ENTRIES(choice),
-        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, "Print lines, even on a terminal", NULL},
-        {"every", 0, 0, G_OPTION_ARG_DOUBLE, &every, "Print lines this often (default: 1)", "SECONDS"},
-        {"count", 0, 0, G_OPTION_ARG_INT, &count, "Print lines N times, then end", "N"},
+        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, N_("Print lines, even on a terminal"), NULL},
+        {"every", 0, 0, G_OPTION_ARG_DOUBLE, &every, N_("Print lines this often (default: 1)"), "SECONDS"},
+        {"count", 0, 0, G_OPTION_ARG_INT, &count, N_("Print lines N times, then end"), "N"},
         {0},
     };
     if (!cli_parse(self, entries, arguments))
@@ -30,7 +30,7 @@ static int monitor_main(const Subcommand *self, char ***arguments)
 const Subcommand monitor_subcommand = {
     .name = "monitor",
     .operands = "CAMPAIGN [PARAMETER]...",
-    .summary = "Show live values with their age and limit state, sending nothing",
+    .summary = N_("Show live values with their age and limit state, sending nothing"),
     .examples = "  satrun monitor campaign.yaml\n"
                 "  satrun monitor campaign.yaml POWER 'THERMAL.*_temp' --only SAT-A\n"
                 "  satrun monitor campaign.yaml bus_volts --every 10 >> volts.log\n",

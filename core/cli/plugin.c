@@ -10,9 +10,9 @@ static int plugin_main(const Subcommand *self, char ***arguments)
     g_autofree char *options = NULL;
     g_auto(GStrv) examples = NULL;
     const GOptionEntry entries[] = {
-        {"options", 0, 0, G_OPTION_ARG_FILENAME, &options, "For test: the plugin's own options", "YAML"},
+        {"options", 0, 0, G_OPTION_ARG_FILENAME, &options, N_("For test: the plugin's own options"), "YAML"},
         {"example", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &examples,
-         "For test: the setting or link options to try NAME with", "NAME=TEXT"},
+         N_("For test: the setting or link options to try NAME with"), "NAME=TEXT"},
         {0}};
     if (!cli_parse(self, entries, arguments))
         return EXIT_REFUSED;
@@ -33,7 +33,7 @@ static int plugin_main(const Subcommand *self, char ***arguments)
 const Subcommand plugin_subcommand = {
     .name = "plugin",
     .operands = "list | new adapter|layer|rule|conversion|transform NAME | test FILE.so",
-    .summary = "List the installed plugins, start a new one, or check that one conforms",
+    .summary = N_("List the installed plugins, start a new one, or check that one conforms"),
     .examples = "  satrun plugin list\n"
                 "  satrun plugin new adapter acme\n"
                 "  satrun plugin test acme/build/acme.so\n"

@@ -7,7 +7,7 @@ static int report_main(const Subcommand *self, char ***arguments)
 {
     g_autofree char *satellite = NULL;
     const GOptionEntry options[] = {
-        {"satellite", 0, 0, G_OPTION_ARG_FILENAME, &satellite, "Write only this satellite's page, report-ID.html",
+        {"satellite", 0, 0, G_OPTION_ARG_FILENAME, &satellite, N_("Write only this satellite's page, report-ID.html"),
          "ID"},
         {0},
     };
@@ -26,7 +26,7 @@ static int report_main(const Subcommand *self, char ***arguments)
 const Subcommand report_subcommand = {
     .name = "report",
     .operands = "DIR",
-    .summary = "Write a run's reports again from its record",
+    .summary = N_("Write a run's reports again from its record"),
     .examples = "  satrun report runs/vibration\n"
                 "  satrun report runs/vibration --satellite SAT-B\n",
     .least_operands = 1,

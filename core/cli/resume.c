@@ -20,9 +20,10 @@ static int resume_main(const Subcommand *self, char ***arguments)
     g_autofree char *inputs_word = NULL, *reboot_word = NULL;
     gboolean cleanup = false;
     const GOptionEntry entries[] = {
-        {"cleanup", 0, 0, G_OPTION_ARG_NONE, &cleanup, "Run only the cleanup, and so end the run", NULL},
-        {"inputs", 0, 0, G_OPTION_ARG_STRING, &inputs_word, "Which to use if files have changed", "recorded|current"},
-        {"after-reboot", 0, 0, G_OPTION_ARG_STRING, &reboot_word, "How to go on, without being asked",
+        {"cleanup", 0, 0, G_OPTION_ARG_NONE, &cleanup, N_("Run only the cleanup, and so end the run"), NULL},
+        {"inputs", 0, 0, G_OPTION_ARG_STRING, &inputs_word, N_("Which to use if files have changed"),
+         "recorded|current"},
+        {"after-reboot", 0, 0, G_OPTION_ARG_STRING, &reboot_word, N_("How to go on, without being asked"),
          "review|continue|cleanup"},
         APPROVAL_OPTION_ENTRIES(&options),
         {0},
@@ -45,7 +46,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
 const Subcommand resume_subcommand = {
     .name = "resume",
     .operands = "DIR",
-    .summary = "Carry on an interrupted run, without sending anything twice",
+    .summary = N_("Carry on an interrupted run, without sending anything twice"),
     .examples = "  satrun resume satrun-runs/2027-03-01-093000\n"
                 "  satrun resume runs/vacuum --inputs recorded\n"
                 "  satrun resume runs/vacuum --cleanup\n",

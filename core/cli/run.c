@@ -16,7 +16,7 @@ static int run_main(const Subcommand *self, char ***arguments)
 const Subcommand run_subcommand = {
     .name = "run",
     .operands = "CAMPAIGN PROCEDURE",
-    .summary = "Run a procedure on all satellites at once, and judge each step",
+    .summary = N_("Run a procedure on all satellites at once, and judge each step"),
     .examples = "  satrun run campaign.yaml health.csv\n"
                 "  satrun run campaign.yaml deploy.csv --only SAT-A --allow DEPLOY_PANELS --out runs/deploy\n"
                 "  satrun run --failed runs/monday\n",

@@ -7,10 +7,10 @@ static int send_main(const Subcommand *self, char ***arguments)
     g_autofree char *link = NULL, *transform = NULL, *timeout = NULL;
     gboolean all = false;
     const GOptionEntry entries[] = {
-        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Send it to every satellite of the campaign", NULL},
-        {"link", 0, 0, G_OPTION_ARG_FILENAME, &link, "Send it on this link, not on the first", "NAME"},
-        {"transform", 0, 0, G_OPTION_ARG_FILENAME, &transform, "Pass its data through these transforms", "A|B"},
-        {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout, "Replaces the dictionary's timeout_s", "SECONDS"},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &all, N_("Send it to every satellite of the campaign"), NULL},
+        {"link", 0, 0, G_OPTION_ARG_FILENAME, &link, N_("Send it on this link, not on the first"), "NAME"},
+        {"transform", 0, 0, G_OPTION_ARG_FILENAME, &transform, N_("Pass its data through these transforms"), "A|B"},
+        {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout, N_("Replaces the dictionary's timeout_s"), "SECONDS"},
         SEND_OPTION_ENTRIES(&options),
         {0},
     };
@@ -23,7 +23,7 @@ static int send_main(const Subcommand *self, char ***arguments)
 const Subcommand send_subcommand = {
     .name = "send",
     .operands = "CAMPAIGN COMMAND [NAME=VALUE]...",
-    .summary = "Send one command and judge it",
+    .summary = N_("Send one command and judge it"),
     .examples = "  satrun send campaign.yaml NOOP --only SAT-A\n"
                 "  satrun send campaign.yaml SET_HEATER zone=2 state=ON --all\n",
     .least_operands = 2,

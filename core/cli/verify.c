@@ -7,7 +7,8 @@ static int verify_main(const Subcommand *self, char ***arguments)
 {
     g_autofree char *expected = NULL;
     const GOptionEntry options[] = {
-        {"digest", 0, 0, G_OPTION_ARG_FILENAME, &expected, "The digest that it must have, as on a signed page", "HEX"},
+        {"digest", 0, 0, G_OPTION_ARG_FILENAME, &expected, N_("The digest that it must have, as on a signed page"),
+         "HEX"},
         {0},
     };
     if (!cli_parse(self, options, arguments))
@@ -24,7 +25,7 @@ static int verify_main(const Subcommand *self, char ***arguments)
 const Subcommand verify_subcommand = {
     .name = "verify",
     .operands = "DIR",
-    .summary = "Print a finished run's digest, and check that nothing has changed",
+    .summary = N_("Print a finished run's digest, and check that nothing has changed"),
     .examples = "  satrun verify runs/vibration\n"
                 "  satrun verify runs/vibration --digest 5f1c09e27a4b83d6c0e9f2a17b3d4c58\n",
     .least_operands = 1,

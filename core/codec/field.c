@@ -124,8 +124,8 @@ static bool accepts_integer(const Field *field, Value raw, GError **error)
     field_range(field, &least, &greatest);
     if (value_to_integer(raw, &whole) && whole >= least && whole <= greatest)
         return true;
-    return fail(error, "%u bits hold whole numbers from %" G_GINT64_FORMAT " to %" G_GUINT64_FORMAT, field->bit_length,
-                (int64_t)least, (uint64_t)greatest);
+    return fail(error, "%u bits hold whole numbers from %jd to %ju", field->bit_length, (int64_t)least,
+                (uint64_t)greatest);
 }
 
 static bool accepts_float(const Field *field, Value raw, GError **error)

@@ -151,8 +151,7 @@ static bool check_arrival(const End *receiver, const SatrunMessage *sent, GError
         return fail(error, "a %s with id %u is delivered as a %s with id %u", kind, sent->id, KIND_NAMES[got->kind],
                     got->id);
     if (sent->kind != SATRUN_TELEMETRY && got->sequence != sent->sequence)
-        return fail(error, "a %s with sequence %" G_GUINT64_FORMAT " is delivered with %" G_GUINT64_FORMAT, kind,
-                    sent->sequence, got->sequence);
+        return fail(error, "a %s with sequence %ju is delivered with %ju", kind, sent->sequence, got->sequence);
     if (!got->refusal != !sent->refusal)
         return fail(error, "a reply that %s is delivered as one that does not", sent->refusal ? "refuses" : "accepts");
     return sent->kind == SATRUN_REPLY || same_data(sent->data, got->data, adapter_link_traits(receiver->adapter, 0)) ||

@@ -145,8 +145,8 @@ static int decode_capture(const char *path, DecodedSetup setup, Playback playbac
     if (error)
         return print_error(EXIT_FAILED, "%s", error->message);
     if (!decoding.known)
-        print_error(EXIT_CLEAN, "%s: the dictionary knows none of the %" G_GUINT64_FORMAT " packets found; check %s%s",
-                    path, decoding.packets, playback.link ? "the link's adapter and layers" : "--adapter",
+        print_error(EXIT_CLEAN, "%s: the dictionary knows none of the %ju packets found; check %s%s", path,
+                    decoding.packets, playback.link ? "the link's adapter and layers" : "--adapter",
                     capture_is_raw(reader) ? "" : " and --port");
     return EXIT_CLEAN;
 }

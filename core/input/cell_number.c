@@ -158,7 +158,7 @@ bool cell_integer(Cell cell, int64_t least, int64_t most, int64_t *value)
     if (!cell_value(cell, true, &number))
         return false;
     if (!value_to_integer(number, &integer) || integer < least || integer > most)
-        return cell_fault(cell, "not a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most);
+        return cell_fault(cell, "not a whole number from %jd to %jd", least, most);
     *value = (int64_t)integer;
     return true;
 }

@@ -30,11 +30,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
 /* Entries for a subcommand's GOptionEntry array; `options` points to its ConsoleOptions. */
 /* clang-format off */
 #define CONSOLE_OPTION_ENTRIES(options) \
-    {"verbose", 0, 0, G_OPTION_ARG_NONE, &(options)->verbose, "Print every event, with all its fields", NULL}, \
-    {"attended", 0, 0, G_OPTION_ARG_NONE, &(options)->attended, "Let questions wait for 'satrun console'", NULL}, \
-    {"operators", 0, 0, G_OPTION_ARG_STRING, &(options)->operators, "Let this group use 'satrun console'", "GROUP"}, \
-    {"web", 0, 0, G_OPTION_ARG_NONE, &(options)->web, "Serve a web console, on a free port of 127.0.0.1", NULL}, \
-    {"web-listen", 0, 0, G_OPTION_ARG_STRING, &(options)->web_listen, "Serve the web console here", "[ADDRESS:]PORT"}
+    {"verbose", 0, 0, G_OPTION_ARG_NONE, &(options)->verbose, N_("Print every event, with all its fields"), NULL}, \
+    {"attended", 0, 0, G_OPTION_ARG_NONE, &(options)->attended, N_("Let questions wait for 'satrun console'"), NULL}, \
+    {"operators", 0, 0, G_OPTION_ARG_STRING, &(options)->operators, \
+     N_("Let this group use 'satrun console'"), "GROUP"}, \
+    {"web", 0, 0, G_OPTION_ARG_NONE, &(options)->web, N_("Serve a web console, on a free port of 127.0.0.1"), NULL}, \
+    {"web-listen", 0, 0, G_OPTION_ARG_STRING, &(options)->web_listen, \
+     N_("Serve the web console here"), "[ADDRESS:]PORT"}
 /* clang-format on */
 
 /* Fails if the web console cannot listen. */

@@ -134,7 +134,7 @@ bool database_check_format(sqlite3 *database, int64_t *format, GError **error)
     if (!database_number(database, "PRAGMA user_version", format, error))
         return false;
     if (*format > RECORD_FORMAT)
-        return fail(error, "%s has format %" PRId64 ", and satrun %s reads formats up to %d: use a newer satrun", path,
-                    *format, SATRUN_VERSION, RECORD_FORMAT);
+        return fail(error, "%s has format %jd, and satrun %s reads formats up to %d: use a newer satrun", path, *format,
+                    SATRUN_VERSION, RECORD_FORMAT);
     return true;
 }

@@ -10,8 +10,8 @@ static SatrunStatus read_channels(const SatrunHost *host, const SatrunOption *li
         return satrun_fail_at(host, list, "option channels: wanted a list, as in [0, 1]");
     for (const SatrunOption *item = list ? list->first : NULL; item; item = item->next) {
         if (!satrun_parse_uint(item->text, &channel) || channel > most)
-            return satrun_fail_at(host, item, "option channels '%s': wanted a whole number from 0 to %" PRIu64,
-                                  item->text, most);
+            return satrun_fail_at(host, item, "option channels '%s': wanted a whole number from 0 to %ju", item->text,
+                                  most);
         settings->channels |= UINT64_C(1) << channel;
     }
     return SATRUN_OK;
@@ -56,7 +56,7 @@ static SatrunStatus read_telemetry(const SatrunHost *host, const SatrunOption *o
         telemetry_header_size(settings) + PACKET_HEADER + 1 + telemetry_trailer_size(settings, settings->clcw);
     if (settings->bytes < least)
         return satrun_fail_at(host, satrun_option(options, "bytes"),
-                              "option bytes '%" PRIu64 "': such a frame needs at least %zu", settings->bytes, least);
+                              "option bytes '%ju': such a frame needs at least %zu", settings->bytes, least);
     return SATRUN_OK;
 }
 

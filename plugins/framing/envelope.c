@@ -85,7 +85,7 @@ static SatrunStatus envelope_wrap(void *self, SatrunOutput *output)
     if (frame.data.size > layout->max_data || (int64_t)frame.data.size + layout->length_bias < 0)
         return satrun_fail(host, "%zu bytes do not fit in the envelope", frame.data.size);
     if (layout_has(layout, ID) && frame.id > layout->slots[ID].mask)
-        return satrun_fail(host, "id %" PRIu32 " does not fit in %u bits", frame.id, layout->slots[ID].bits);
+        return satrun_fail(host, "id %u does not fit in %u bits", frame.id, layout->slots[ID].bits);
     envelope->count++;
     host->emit(host, envelope->buffer, layout_write(layout, &frame, envelope->buffer));
     return SATRUN_OK;

@@ -234,12 +234,11 @@ static SatrunStatus check_fit(const SatrunHost *host, const Layout *layout, cons
     if (!layout->present)
         return satrun_fail(host, "the protocol has no %s frame", KIND_NAMES[message->kind]);
     if (message->id > layout->slots[ID].mask && (message->kind != SATRUN_REPLY || layout_has(layout, ID)))
-        return satrun_fail(host, "id %" PRIu32 " does not fit in %u bits", message->id, layout->slots[ID].bits);
+        return satrun_fail(host, "id %u does not fit in %u bits", message->id, layout->slots[ID].bits);
     if (size > capacity(layout))
         return satrun_fail(host, "%zu bytes of data are more than the %zu that fit", size, capacity(layout));
     if ((last || !size) && (int64_t)last + layout->length_bias < 0)
-        return satrun_fail(host, "the length field cannot count fewer than %" PRId64 " bytes of data",
-                           -layout->length_bias);
+        return satrun_fail(host, "the length field cannot count fewer than %jd bytes of data", -layout->length_bias);
     return SATRUN_OK;
 }
 

@@ -244,8 +244,8 @@ static SatrunStatus settle_length(const Builder *builder)
     if (builder->data && !layout->max_data)
         layout->max_data = room > 0 && room < USUAL_MAX_DATA ? room : USUAL_MAX_DATA;
     if (layout->max_data > room)
-        return satrun_fail_at(builder->host, field, "a length of %u bits cannot count %" PRIu32 " bytes of data",
-                              slot->bits, layout->max_data);
+        return satrun_fail_at(builder->host, field, "a length of %u bits cannot count %u bytes of data", slot->bits,
+                              layout->max_data);
     if (layout->padded && counts != COUNTS_DATA)
         return satrun_fail_at(builder->host, field,
                               "with data of a fixed size, length counts data; the frame's own size is a constant");

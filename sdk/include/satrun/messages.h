@@ -77,7 +77,7 @@ static inline SatrunStatus satrun_messages_add(SatrunMessages *messages, const S
                                                uint32_t identity)
 {
     if (satrun_map_find(&messages->by_identity, identity))
-        return satrun_fail(messages->host, "another link on the same socket is satellite %" PRIu32 " too", identity);
+        return satrun_fail(messages->host, "another link on the same socket is satellite %u too", identity);
     SatrunMember *member = (SatrunMember *)satrun_map_add(&messages->by_identity, identity, sizeof(SatrunMember));
     void *entry = satrun_map_add(&messages->by_index, satellite->index, sizeof(SatrunMember *));
     if (!member || !entry)

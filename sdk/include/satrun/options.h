@@ -77,8 +77,8 @@ static inline SatrunStatus satrun_option_uint(const SatrunHost *host, const Satr
 {
     const SatrunOption *option = satrun_option(mapping, key);
     if (option && !(satrun_parse_uint(option->text, value) && *value >= least && *value <= most))
-        return satrun_fail_at(host, option, "option %s '%s': wanted a whole number from %" PRIu64 " to %" PRIu64, key,
-                              option->text, least, most);
+        return satrun_fail_at(host, option, "option %s '%s': wanted a whole number from %ju to %ju", key, option->text,
+                              least, most);
     return SATRUN_OK;
 }
 
