@@ -222,8 +222,8 @@ static const char *add_to_roster(Loader *loader, const Node *node, const char *l
     if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
         cell_fault(id, "an id cannot hold | or a control character");
     else if (!roster_add(loader->campaign->roster, id.text))
-        cell_fault(id, "another satellite%s has that id",
-                   g_str_equal(list, "equipment") ? " or piece of equipment" : "");
+        cell_fault(id, g_str_equal(list, "equipment") ? "another satellite or piece of equipment has that id"
+                                                      : "another satellite has that id");
     else
         return id.text;
     return NULL;
@@ -357,7 +357,7 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
 {
     CampaignOptions chosen = options ? *options : (CampaignOptions){0};
     const Node *root = node_load(input, NOWHERE, path);
-    if (!root || !node_expect(input, root, "the campaign", NODE_MAP))
+    if (!root || !node_expect(input, root, _("the campaign"), NODE_MAP))
         return NULL;
     node_check_keys(input, root, CAMPAIGN_KEYS);
     Cell encoding = node_cell(input, root, "encoding");
@@ -440,10 +440,12 @@ void campaign_verify(const Campaign *campaign)
 char *campaign_describe_size(const Campaign *campaign)
 {
     size_t pieces = campaign->equipment_count, satellites = campaign->satellite_count - pieces;
-    const char *plural = satellites == 1 ? "" : "s";
-    return pieces ? g_strdup_printf("%zu satellite%s and %zu piece%s of equipment", satellites, plural, pieces,
-                                    pieces == 1 ? "" : "s")
-                  : g_strdup_printf("%zu satellite%s", satellites, plural);
+    g_autofree char *fleet =
+        g_strdup_printf(translate_counted("%zu satellite", "%zu satellites", satellites), satellites);
+    return pieces ? g_strdup_printf(
+                        translate_counted("%s and %zu piece of equipment", "%s and %zu pieces of equipment", pieces),
+                        fleet, pieces)
+                  : g_steal_pointer(&fleet);
 }
 
 const Satellite *campaign_find(const Campaign *campaign, const char *id)

@@ -43,8 +43,8 @@ int starter_write(const char *folder)
     if (!write_campaign(folder, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
     g_autofree char *quoted = g_shell_quote(folder);
-    printf("Wrote a campaign to start from. To try it against the simulator:\n\n"
-           "  cd %s\n  satrun sim campaign.yaml &\n  satrun run campaign.yaml procedure.csv\n  kill $!\n",
+    printf(_("Wrote a campaign to start from. To try it against the simulator:\n\n"
+             "  cd %s\n  satrun sim campaign.yaml &\n  satrun run campaign.yaml procedure.csv\n  kill $!\n"),
            quoted);
     return EXIT_CLEAN;
 }

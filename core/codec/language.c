@@ -72,13 +72,26 @@ static int compare_text(const void *text, const void *entry)
     return strcmp(text, at_offset(((const Entry *)entry)->offset));
 }
 
+static const Entry *table_at(uint32_t offset)
+{
+    return (const void *)at_offset(offset);
+}
+
+bool language_message(size_t index, const char **english, const char **translation)
+{
+    if (!chinese || index >= chinese->count)
+        return false;
+    *english = at_offset(table_at(chinese->texts)[index].offset);
+    *translation = at_offset(table_at(chinese->translations)[index].offset);
+    return true;
+}
+
 static const char *look_up(const char *key, const char *english)
 {
     /* The empty text is the key of the catalogue's own header. */
     if (current == LANGUAGE_ENGLISH || !chinese || !key || !*key)
         return english;
-    const Entry *texts = (const void *)at_offset(chinese->texts);
-    const Entry *translations = (const void *)at_offset(chinese->translations);
+    const Entry *texts = table_at(chinese->texts), *translations = table_at(chinese->translations);
     const Entry *found = bsearch(key, texts, chinese->count, sizeof *texts, compare_text);
     return found ? at_offset(translations[found - texts].offset) : english;
 }

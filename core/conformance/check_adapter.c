@@ -75,7 +75,7 @@ static bool ends_command(CheckedItem *item, bool leaves, GError **error)
     return pass_time(&link, 60 * NANOS_PER_SECOND, error) &&
            (!link.ground.refused_repeats ||
             fail(error, "it tries to send a command again that %s; forget the command in command_changed",
-                 leaves ? "has expired" : "was withdrawn"));
+                 leaves ? N_("has expired") : N_("was withdrawn")));
 }
 
 static bool check_ends_of_commands(CheckedItem *item, GError **error)
@@ -219,9 +219,9 @@ static bool round_trips(CheckedItem *item, bool datagrams, GError **error)
 
 static bool check_round_trips(CheckedItem *item, GError **error)
 {
-    item->skipped = item->use->traits.asks            ? "its frames hold no ids"
+    item->skipped = item->use->traits.asks            ? N_("its frames hold no ids")
                     : item->use->traits.has_front_end ? NULL
-                                                      : "it cannot play a front end";
+                                                      : N_("it cannot play a front end");
     return item->skipped ||
            (round_trips(item, true, error) && (item->use->traits.needs_datagrams || round_trips(item, false, error)));
 }
@@ -280,7 +280,7 @@ static bool check_cut_streams(CheckedItem *item, GError **error)
 {
     static const size_t sizes[] = {PLAIN_SIZE, 700};
     const PluginTraits *traits = &item->use->traits;
-    item->skipped = traits->needs_datagrams ? "it needs datagrams" : NULL;
+    item->skipped = traits->needs_datagrams ? N_("it needs datagrams") : NULL;
     if (!item->skipped && (!traits->has_front_end || traits->asks))
         return cut_own_commands(item, error);
     g_auto(CheckedLink) link = {0};
@@ -347,10 +347,10 @@ static bool check_junk(CheckedItem *item, GError **error)
     return survives_junk(item, true, error) && (item->use->traits.needs_datagrams || survives_junk(item, false, error));
 }
 
-const Check ADAPTER_CHECKS[] = {{"life cycle", check_life_cycle},
-                                {"bad options", check_bad_options},
-                                {"ends of commands", check_ends_of_commands},
-                                {"round trips", check_round_trips},
-                                {"streams cut at every byte", check_cut_streams},
+const Check ADAPTER_CHECKS[] = {{N_("life cycle"), check_life_cycle},
+                                {N_("bad options"), check_bad_options},
+                                {N_("ends of commands"), check_ends_of_commands},
+                                {N_("round trips"), check_round_trips},
+                                {N_("streams cut at every byte"), check_cut_streams},
                                 {"junk", check_junk},
                                 {NULL, NULL}};

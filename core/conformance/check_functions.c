@@ -61,7 +61,7 @@ static bool check_bad_settings(CheckedItem *item, GError **error)
     if (!open_and_close(check_use(item, ")?( no=such||setting"), &refusal))
         return true;
     /* A setting may be free text, if the item says that it has one. */
-    item->skipped = "it takes any text as its setting";
+    item->skipped = N_("it takes any text as its setting");
     return item->offer->usage[0] ||
            fail(error, "its usage names no setting, yet it accepts one; a typing error would go unnoticed");
 }
@@ -126,10 +126,10 @@ static bool check_odd_values(CheckedItem *item, GError **error)
     return feed_window(item, rule, WINDOW_ODD, 100 * NANOS_PER_SECOND, verdicts, error);
 }
 
-const Check RULE_CHECKS[] = {{"life cycle", check_life_cycle},
-                             {"bad settings", check_bad_settings},
-                             {"one window after another", check_windows},
-                             {"missing and odd values", check_odd_values},
+const Check RULE_CHECKS[] = {{N_("life cycle"), check_life_cycle},
+                             {N_("bad settings"), check_bad_settings},
+                             {N_("one window after another"), check_windows},
+                             {N_("missing and odd values"), check_odd_values},
                              {NULL, NULL}};
 
 static bool check_conversion_values(CheckedItem *item, GError **error)
@@ -150,7 +150,8 @@ static bool check_conversion_values(CheckedItem *item, GError **error)
 
 static bool check_conversion_round_trips(CheckedItem *item, GError **error)
 {
-    item->skipped = item->use->traits.has_inverse ? "it inverted none of the values tried" : "it has no inverse";
+    item->skipped =
+        item->use->traits.has_inverse ? N_("it inverted none of the values tried") : N_("it has no inverse");
     for (int raw = 1; item->use->traits.has_inverse && raw < 1 << 16; raw += raw / 2 + 1) {
         Value value, back, again;
         g_autoptr(GError) refusal = NULL;
@@ -171,10 +172,10 @@ static bool check_conversion_round_trips(CheckedItem *item, GError **error)
     return true;
 }
 
-const Check CONVERSION_CHECKS[] = {{"life cycle", check_life_cycle},
-                                   {"bad settings", check_bad_settings},
-                                   {"plain and odd values", check_conversion_values},
-                                   {"round trips", check_conversion_round_trips},
+const Check CONVERSION_CHECKS[] = {{N_("life cycle"), check_life_cycle},
+                                   {N_("bad settings"), check_bad_settings},
+                                   {N_("plain and odd values"), check_conversion_values},
+                                   {N_("round trips"), check_conversion_round_trips},
                                    {NULL, NULL}};
 
 /* `undo` may leave the padding that `apply` added. */
@@ -204,14 +205,14 @@ static bool check_transform_round_trips(CheckedItem *item, GError **error)
             return false;
         applied |= done;
     }
-    item->skipped = item->use->traits.has_inverse ? NULL : "it has no inverse";
+    item->skipped = item->use->traits.has_inverse ? NULL : N_("it has no inverse");
     return applied || fail(error, "it refuses data of every size");
 }
 
 static bool check_transform_junk(CheckedItem *item, GError **error)
 {
     g_autoptr(GByteArray) data = g_byte_array_new();
-    item->skipped = item->use->traits.has_inverse ? NULL : "it has no inverse";
+    item->skipped = item->use->traits.has_inverse ? NULL : N_("it has no inverse");
     for (size_t size = 0; !item->skipped && size < 300; size++) {
         g_autoptr(GError) refusal = NULL;
         check_fill_randomly(item, data, size);
@@ -222,8 +223,8 @@ static bool check_transform_junk(CheckedItem *item, GError **error)
     return true;
 }
 
-const Check TRANSFORM_CHECKS[] = {{"life cycle", check_life_cycle},
-                                  {"bad settings", check_bad_settings},
-                                  {"round trips", check_transform_round_trips},
+const Check TRANSFORM_CHECKS[] = {{N_("life cycle"), check_life_cycle},
+                                  {N_("bad settings"), check_bad_settings},
+                                  {N_("round trips"), check_transform_round_trips},
                                   {"junk", check_transform_junk},
                                   {NULL, NULL}};

@@ -1,5 +1,6 @@
 #include "conformance/conformance.h"
 
+#include "codec/said.h"
 #include "conformance/check.h"
 #include "input/text.h"
 #include "plugin/child.h"
@@ -31,12 +32,12 @@ static bool run_check(const CheckedItem *item, const Check *check, FILE *out)
     const char *remark = ending ? ending : "misbehaved";
     if (results->len == 1)
         g_variant_get(results->pdata[0], "(b^&ay)", &passed, &remark);
-    g_autofree char *safe = text_safe(remark);
+    g_autofree char *words = said_translated(remark), *safe = text_safe(words);
     fprintf(out, "%-7s %s %s: %s%s%s\n",
             !passed   ? "FAILED"
             : safe[0] ? "skipped"
                       : "ok",
-            PLUGIN_KIND_NAMES[item->offer->kind], item->offer->name, check->name, safe[0] ? ": " : "", safe);
+            PLUGIN_KIND_NAMES[item->offer->kind], item->offer->name, _(check->name), safe[0] ? ": " : "", safe);
     return passed;
 }
 
@@ -73,10 +74,11 @@ static unsigned check_item(const CheckedItem *item, FILE *out)
 {
     const PluginUse *use = check_own_use(item->use, item)->refusal ? check_own_use(item->use, item) : item->use;
     if (!item->use->traits.verified) {
-        g_autofree char *why = text_safe(use->failure ? use->failure : use->refusal);
-        fprintf(out, "FAILED  %s %s: its example: %s\n", PLUGIN_KIND_NAMES[item->offer->kind], item->offer->name, why);
+        g_autofree char *words = said_translated(use->failure ? use->failure : use->refusal), *why = text_safe(words);
+        fprintf(out, _("FAILED  %s %s: its example: %s\n"), PLUGIN_KIND_NAMES[item->offer->kind], item->offer->name,
+                why);
         if (!use->failure)
-            fputs("        mend about.example, or give --example or --options\n", out);
+            fputs(_("        mend about.example, or give --example or --options\n"), out);
         return 1;
     }
     unsigned failures = 0;
@@ -96,16 +98,18 @@ Conformance conformance_test(ConformanceRequest request, FILE *out)
         return plugin && plugin->failure ? DOES_NOT_CONFORM : CANNOT_BE_TESTED;
 
     g_autofree char *version = text_safe(plugin->version);
-    fprintf(out, "ok      plugin %s %s: loads, and fits ABI %d.%d\n", plugin->name, version, SATRUN_ABI_MAJOR,
+    fprintf(out, _("ok      plugin %s %s: loads, and fits ABI %d.%d\n"), plugin->name, version, SATRUN_ABI_MAJOR,
             SATRUN_ABI_MINOR);
     host_verify(host);
     unsigned failures = 0;
     for (const CheckedItem *item = items; item->offer; item++)
         failures += check_item(item, out);
     if (failures)
-        fprintf(out, "%s does not conform: %u %s failed.\n", plugin->name, failures,
-                failures == 1 ? "check" : "checks");
+        fprintf(out,
+                translate_counted("%s does not conform: %u check failed.\n", "%s does not conform: %u checks failed.\n",
+                                  failures),
+                plugin->name, failures);
     else
-        fprintf(out, "%s conforms.\n", plugin->name);
+        fprintf(out, _("%s conforms.\n"), plugin->name);
     return failures ? DOES_NOT_CONFORM : CONFORMS;
 }

@@ -33,7 +33,7 @@ int listing_print(void)
         for (size_t k = 0; k < plugin->offer_count; k++) {
             const PluginOffer *offer = &plugin->offers[k];
             g_autofree char *line =
-                g_strdup_printf("%s %s: %s", PLUGIN_KIND_NAMES[offer->kind], offer->name, offer->summary);
+                g_strdup_printf("%s %s: %s", PLUGIN_KIND_NAMES[offer->kind], offer->name, _(offer->summary));
             print_lines("  ", line);
             print_lines("      ", offer->usage);
         }

@@ -33,7 +33,7 @@ static bool write_folder(PluginKind kind, const char *name, GError **error)
         g_autofree char *path = paths_data(source);
         g_autofree char *text = NULL;
         if (!g_file_get_contents(path, &text, NULL, error)) {
-            g_prefix_error(error, "the SDK is not installed (package satrun-devel): ");
+            g_prefix_error(error, _("the SDK is not installed (package satrun-devel): "));
             return false;
         }
         g_ptr_array_add(texts, expand(text, kind, name));
@@ -61,11 +61,11 @@ int templates_write(const char *kind_name, const char *name)
         return print_error(EXIT_REFUSED, "%s", error->message);
     g_autofree char *prefix = paths_prefix();
     g_autofree char *quoted = g_shell_quote(prefix);
-    printf("Wrote the folder %s. To build and test it:\n\n"
-           "  cmake -S %s -B %s/build -DCMAKE_PREFIX_PATH=%s\n"
-           "  cmake --build %s/build\n"
-           "  ctest --test-dir %s/build --output-on-failure\n\n"
-           "Then add ./%s/build/%s.so to a campaign's plugins.\n",
+    printf(_("Wrote the folder %s. To build and test it:\n\n"
+             "  cmake -S %s -B %s/build -DCMAKE_PREFIX_PATH=%s\n"
+             "  cmake --build %s/build\n"
+             "  ctest --test-dir %s/build --output-on-failure\n\n"
+             "Then add ./%s/build/%s.so to a campaign's plugins.\n"),
            name, name, name, quoted, name, name, name, name);
     return EXIT_CLEAN;
 }

@@ -187,17 +187,17 @@ static void add_notes(const Player *player, const CaptureReader *reader, const c
         uint64_t count;
         const char *what;
     } losses[] = {
-        {player->leftover, "cut short in a packet; bytes left over"},
-        {player->junk, "bytes skipped that the adapter could not use"},
-        {player->stray, "frames skipped that are for another satellite"},
-        {player->incomplete, "packets dropped that lack a part"},
-        {player->late, "packets dropped as late copies"},
-        {player->holes, "places where frames are missing or damaged"},
-        {player->gaps, "gaps in TCP streams"},
-        {player->not_kept, "places where traffic was deleted, or the run could not keep it"},
-        {capture_partial_count(reader), "IP packets skipped that were captured only in part"},
-        {capture_cut_segment_count(reader), "packets are lost: TCP segments that the snapshot length cut short"},
-        {missing_counts_total(&player->missing), "packets that the sequence counts show to be missing"},
+        {player->leftover, _("cut short in a packet; bytes left over")},
+        {player->junk, _("bytes skipped that the adapter could not use")},
+        {player->stray, _("frames skipped that are for another satellite")},
+        {player->incomplete, _("packets dropped that lack a part")},
+        {player->late, _("packets dropped as late copies")},
+        {player->holes, _("places where frames are missing or damaged")},
+        {player->gaps, _("gaps in TCP streams")},
+        {player->not_kept, _("places where traffic was deleted, or the run could not keep it")},
+        {capture_partial_count(reader), _("IP packets skipped that were captured only in part")},
+        {capture_cut_segment_count(reader), _("packets are lost: TCP segments that the snapshot length cut short")},
+        {missing_counts_total(&player->missing), _("packets that the sequence counts show to be missing")},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
         if (losses[i].count)

@@ -146,8 +146,8 @@ static int decode_capture(const char *path, DecodedSetup setup, Playback playbac
         return print_error(EXIT_FAILED, "%s", error->message);
     if (!decoding.known)
         print_error(EXIT_CLEAN, "%s: the dictionary knows none of the %ju packets found; check %s%s", path,
-                    decoding.packets, playback.link ? "the link's adapter and layers" : "--adapter",
-                    capture_is_raw(reader) ? "" : " and --port");
+                    decoding.packets, playback.link ? _("the link's adapter and layers") : "--adapter",
+                    capture_is_raw(reader) ? "" : _(" and --port"));
     return EXIT_CLEAN;
 }
 

@@ -3,9 +3,11 @@
  * Each {name} is a value. Causes make sentences of their own, unless {*} joins one to the cause before or after it.
  * Records hold the causes by name, so a name and the order of its values stay; the words may change. */
 
-/* Words from outside: a plugin's, the system's, a user's, or those of a format 1 record. */
+/* A user's words, or those of a format 1 record. */
 CAUSE(STATED, "{text}")
-CAUSE(DETAIL, "{*}: {text}")
+/* A plugin's words, or the system's. Each {why} is in English, and is translated as codec/said.h says. */
+CAUSE(SAID, "{why}")
+CAUSE(DETAIL, "{*}: {why}")
 
 #include "event/causes_equipment.h"
 #include "event/causes_judge.h"

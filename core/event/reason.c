@@ -1,5 +1,7 @@
 #include "event/reason.h"
 
+#include "codec/said.h"
+
 #include <string.h>
 
 #define JOINT "{*}"
@@ -99,13 +101,26 @@ static const char *find_value(const char *english, const char *slot, const char 
     return values;
 }
 
+/* Most values are names, numbers and users' texts, and stay as they are. */
+static void translate_value(GString *out, size_t start, const char *slot)
+{
+    g_autofree char *value = g_strdup(out->str + start);
+    if (g_str_has_prefix(slot, "{verdict}"))
+        g_string_append(g_string_truncate(out, start), translate(value));
+    else if (g_str_has_prefix(slot, "{why}"))
+        said_append(g_string_truncate(out, start), value);
+}
+
 static void append_sentence(GString *out, const char *english, const char *values)
 {
     const char *sentence = translate(english);
     for (const char *slot; (slot = strchr(sentence, '{')); sentence = strchr(slot, '}') + 1) {
         g_string_append_len(out, sentence, slot - sentence);
+        size_t start = out->len;
         if (slot[1] != '*')
             append_value(out, find_value(english, slot, values));
+        if (language_now() != LANGUAGE_ENGLISH)
+            translate_value(out, start, slot);
     }
     g_string_append(out, sentence);
 }

@@ -1,5 +1,6 @@
 #include "input/input.h"
 
+#include "codec/said.h"
 #include "input/text.h"
 
 #include <errno.h>
@@ -161,6 +162,12 @@ void input_fault(Input *input, Place place, const char *format, ...)
     say(input_whole(input), place, true, format, values);
     va_end(values);
     input_whole(input)->fault_count++;
+}
+
+void input_fault_said(Input *input, Place place, const char *english)
+{
+    g_autofree char *words = said_translated(english);
+    input_fault(input, place, "%s", words);
 }
 
 void input_warning(Input *input, Place place, const char *format, ...)

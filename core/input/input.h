@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 
 /* A message that is repeated for the same place is shown once. */
 void input_fault(Input *input, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A fault in words that were made in English; see codec/said.h. */
+void input_fault_said(Input *input, Place place, const char *english);
 void input_warning(Input *input, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Rises with every call of input_fault, repeats included: compare two readings to learn whether a part loaded. */
 size_t input_fault_count(const Input *input);

@@ -110,7 +110,7 @@ bool criterion_check_reach(const CriterionScope *scope, const Criterion *criteri
     if (!reach.can_be_true)
         return cell_fault(cell, "%s %s %s can never be true: its values run from %s to %s%s", criterion->name,
                           spec->method, spec->value, from, to,
-                          misses_every_integer(criterion) ? ", in whole numbers" : "");
+                          misses_every_integer(criterion) ? _(", in whole numbers") : "");
     input_warning(scope->input, spec->place, "%s %s %s can never be false: its values run from %s to %s",
                   criterion->name, spec->method, spec->value, from, to);
     return true;

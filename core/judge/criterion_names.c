@@ -70,7 +70,7 @@ static void report(void *context, Cell cell, char sign, const char *name)
     if (scope->variables && !hint.best && (scope->variables->has_variables || !scope->command))
         scope->variables->report(scope->variables->context, cell, sign, name);
     else
-        cell_fault(cell, "%s has no such argument%s", scope->command ? scope->command->name : "this step",
+        cell_fault(cell, "%s has no such argument%s", scope->command ? scope->command->name : _("this step"),
                    hint_text(&hint));
 }
 

@@ -89,7 +89,7 @@ static bool take_expression(Cell cell, const Criterion *criterion, const Express
     const Reference *alone = expression_as_reference(expression);
     if (!criterion->subject && expression_reads(expression) & REFERENCE_PARAMETER && reads_subject(expression))
         return cell_fault(cell, "this compares %s with itself%s", subject->name,
-                          alone ? "" : "; for its earlier value, use set, or a method such as inc");
+                          alone ? "" : _("; for its earlier value, use set, or a method such as inc"));
     if (alone && alone->kind == REFERENCE_PARAMETER)
         *operand = (Operand){OPERAND_INPUT, alone->index, .text = operand->text};
     else if (alone && alone->kind == REFERENCE_SEQUENCE)

@@ -9,23 +9,25 @@
 static const char *need_of(const Approval *approval)
 {
     if (approval->needs_two && approval->in_cleanup)
-        return "is hazardous, and in the cleanup: a run does not start until two people say yes; the cleanup then "
-               "sends it without asking";
+        return _("is hazardous, and in the cleanup: a run does not start until two people say yes; the cleanup then "
+                 "sends it without asking");
     if (approval->needs_two)
-        return "is hazardous: a run asks two people each time, even with --allow";
-    return approval->hazardous ? "is hazardous: a run asks, or needs --allow"
-                               : "has no criteria: a run asks, or needs --learn";
+        return _("is hazardous: a run asks two people each time, even with --allow");
+    return approval->hazardous ? _("is hazardous: a run asks, or needs --allow")
+                               : _("has no criteria: a run asks, or needs --learn");
 }
 
 static void print_summary(const Campaign *campaign, const Plan *plan, bool has_procedure)
 {
     g_autofree char *size = campaign_describe_size(campaign);
-    printf("No faults in the campaign (%s)%s.\n", size, has_procedure ? " or the procedure" : "");
+    printf(has_procedure ? _("No faults in the campaign (%s) or the procedure.\n")
+                         : _("No faults in the campaign (%s).\n"),
+           size);
     size_t count = 0;
     const Approval *approvals = plan_approvals(plan, &count);
     for (size_t i = 0; i < count; i++) {
         const Approval *approval = &approvals[i];
-        g_autofree char *note = g_strdup_printf("%s:%u: note: %s %s", approval->place.file, approval->place.line,
+        g_autofree char *note = g_strdup_printf(_("%s:%u: note: %s %s"), approval->place.file, approval->place.line,
                                                 approval->command, need_of(approval));
         g_autofree char *safe = text_safe(note);
         puts(safe);

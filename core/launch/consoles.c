@@ -165,8 +165,9 @@ static void announce_web(Consoles *consoles)
     g_autofree char *acting = web_address(consoles->web, true);
     g_autofree char *watching = web_address(consoles->web, false);
     g_autofree char *lines = g_strdup_printf(
-        "Web console:   %s\nWatching only: %s\n%s", acting, watching,
-        web_is_exposed(consoles->web) ? "It is not encrypted: whoever can read this network can take a token.\n" : "");
+        _("Web console:   %s\nWatching only: %s\n%s"), acting, watching,
+        web_is_exposed(consoles->web) ? _("It is not encrypted: whoever can read this network can take a token.\n")
+                                      : "");
     consoles_print(consoles, lines);
 }
 
@@ -183,14 +184,14 @@ void consoles_attach(Consoles *consoles, Supervisor *supervisor, const char *fol
     consoles->campaign = supervisor_campaign(supervisor);
     consoles->live_state = live_state_new(consoles->campaign, title);
     if (!recall(consoles, folder, &error))
-        warn(consoles, "Consoles will not show earlier results", &error);
+        warn(consoles, _("Consoles will not show earlier results"), &error);
     consoles->control =
         control_new(&(ControlSetup){consoles->campaign, consoles->live_state, base, give_order, consoles});
     consoles->socket = control_socket_new(consoles->control, base, folder, &error);
     if (!consoles->socket)
-        warn(consoles, "'satrun console' will not reach this run", &error);
+        warn(consoles, _("'satrun console' will not reach this run"), &error);
     else if (consoles->has_operators && !control_socket_admit_group(consoles->socket, consoles->operators, &error))
-        warn(consoles, "The --operators will not reach this run", &error);
+        warn(consoles, _("The --operators will not reach this run"), &error);
     if (consoles->web) {
         web_start(consoles->web, consoles->control, base, consoles->folder);
         announce_web(consoles);
@@ -205,7 +206,8 @@ void consoles_await_page(Consoles *consoles)
     enum { MOST_SECONDS = 30 };
     if (!consoles->web)
         return;
-    g_autofree char *line = g_strdup_printf("The run starts when you open that address, or in %d s.\n", MOST_SECONDS);
+    g_autofree char *line =
+        g_strdup_printf(_("The run starts when you open that address, or in %d s.\n"), MOST_SECONDS);
     consoles_print(consoles, line);
     Nanos end = clock_now() + MOST_SECONDS * NANOS_PER_SECOND;
     while (!web_has_visitor(consoles->web) && !consoles->aborted && clock_now() < end)

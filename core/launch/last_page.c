@@ -37,9 +37,10 @@ void last_page_keep(Web *web, struct event_base *base)
     for (guint i = 0; i < events->len; i++)
         event_add(events->pdata[i], NULL);
     if (typed)
-        puts("The web console stays open. Press Enter to close it.");
+        puts(_("The web console stays open. Press Enter to close it."));
     else
-        fprintf(stderr, "satrun: the web console stays while its page is open, for %d minutes at most\n", MOST_MINUTES);
+        fprintf(stderr, _("satrun: the web console stays while its page is open, for %d minutes at most\n"),
+                MOST_MINUTES);
 
     Nanos seen = clock_now(), end = seen + NANOS_PER_SECOND * 60 * MOST_MINUTES;
     /* The server's own timer turns the loop once a second. */

@@ -195,7 +195,7 @@ int launch_run(Launch *launch)
         return print_error(taken_by_another_run ? EXIT_REFUSED : EXIT_FAILED, "%s", error->message);
     }
     if (!out) {
-        g_autofree char *line = g_strdup_printf("Folder: %s\n", start.folder);
+        g_autofree char *line = g_strdup_printf(_("Folder: %s\n"), start.folder);
         consoles_print(launch->consoles, line);
     }
     g_auto(UnrecordedCommands) unrecorded = {.choice = REBOOT_CONTINUE};

@@ -148,8 +148,8 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
 
     if (options->traffic_mb < 0 || (options->traffic_mb && options->record))
         input_fault(launch->input, NOWHERE, "--traffic-mb %d: %s", options->traffic_mb,
-                    options->record ? "--record keeps all traffic, so give only one of the two"
-                                    : "must not be negative");
+                    options->record ? _("--record keeps all traffic, so give only one of the two")
+                                    : _("must not be negative"));
     if (options->phase && !(*options->phase && g_utf8_validate(options->phase, -1, NULL)))
         input_fault(launch->input, NOWHERE, "--phase needs a name, in UTF-8");
 

@@ -36,8 +36,8 @@ static void check_unchanged(Input *input, const char *path, const char *recorded
     bool readable = g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &text, &size, NULL);
     g_autofree char *hash = record_hash((Bytes){(const uint8_t *)text, size});
     if (!readable || g_strcmp0(hash, recorded_hash) != 0)
-        input_fault(input, (Place){path, 0}, "%s since the run read it: %s", readable ? "has changed" : "has gone",
-                    advice);
+        input_fault(input, (Place){path, 0},
+                    readable ? "has changed since the run read it: %s" : "has gone since the run read it: %s", advice);
 }
 
 /* Unless the current files are wanted, the run reads the record's copies, which cannot change under it. */
@@ -47,14 +47,14 @@ static bool supply_inputs(const InterruptedRun *run, Input *input, GError **erro
         const RecordedInput *file = &run->last->inputs[i];
         bool typed = procedure_is_typed(file->path);
         if (run->inputs == INPUTS_UNCHANGED && !typed)
-            check_unchanged(input, file->path, file->sha256, "give --inputs recorded or --inputs current");
+            check_unchanged(input, file->path, file->sha256, _("give --inputs recorded or --inputs current"));
         if (run->inputs == INPUTS_CURRENT && !typed)
             continue;
         if (!record_supply(run->record, file, input, error))
             return false;
     }
     for (size_t i = 0; run->inputs != INPUTS_CURRENT && i < run->last->plugin_count; i++)
-        check_unchanged(input, run->last->plugins[i].path, run->last->plugins[i].sha256, "give --inputs current");
+        check_unchanged(input, run->last->plugins[i].path, run->last->plugins[i].sha256, _("give --inputs current"));
     return true;
 }
 
@@ -90,7 +90,7 @@ static bool find_unrecorded(const InterruptedRun *run, const Launch *launch, Unr
 /* A question about the whole run comes after the earlier workers have ended, so no guard would act while it is open. */
 static bool check_asks_nothing(const InterruptedRun *run, const Launch *launch, Reboot choice, GError **error)
 {
-    static const char HELD[] = "satellites are held, and their guards cannot wait for a question";
+    const char *held = _("satellites are held, and their guards cannot wait for a question");
     if (!journal_has_worker(record_facts(run->record), NULL))
         return true;
     for (guint i = 0; i < launch->needs.approvals->len; i++) {
@@ -98,14 +98,14 @@ static bool check_asks_nothing(const InterruptedRun *run, const Launch *launch, 
         if (!approval->in_cleanup || launch_has_approval(launch, approval))
             continue;
         if (approval->needs_two)
-            return fail(error, "%s to two people about the cleanup command %s: give --inputs recorded", HELD,
+            return fail(error, "%s to two people about the cleanup command %s: give --inputs recorded", held,
                         approval->command);
-        return fail(error, "%s about the cleanup command %s: give %s%s", HELD, approval->command,
+        return fail(error, "%s about the cleanup command %s: give %s%s", held, approval->command,
                     approval->hazardous ? "--allow " : "--learn", approval->hazardous ? approval->command : "");
     }
     return choice != REBOOT_ASK ||
            fail(error, "%s about commands that may have gone out unrecorded: give --after-reboot review or cleanup",
-                HELD);
+                held);
 }
 
 static bool enter_folder(const InterruptedRun *run, GError **error)

@@ -20,7 +20,7 @@ int launch_review(const char *folder, const char *campaign, char **names)
         return print_error(EXIT_REFUSED, "%s", error->message);
     const GPtrArray *all = proposals_commands(proposals);
     if (!all->len && !names) {
-        puts("This run observed no command that lacks criteria.");
+        puts(_("This run observed no command that lacks criteria."));
         return EXIT_CLEAN;
     }
 

@@ -118,7 +118,7 @@ Band trace_convert(const Trace *trace, Band raw)
 char *trace_describe(const Trace *trace, size_t first, size_t end)
 {
     if (first == end)
-        return g_strdup("no packet");
+        return g_strdup(_("no packet"));
     size_t from = first, to = end - 1;
     if (conversion_kind(trace->parameter->conversion) != CONVERSION_ENUM && !trace_is_monotonic(trace, first, end))
         for (size_t i = first; i < end; i++) {
@@ -134,11 +134,11 @@ char *trace_describe(const Trace *trace, size_t first, size_t end)
         return g_steal_pointer(&one);
     g_autofree char *other = reading_describe(trace->parameter, right, NULL, 0);
     if (trace_changes(trace, first, end) == 1)
-        return g_strdup_printf("%s, then %s", one, other);
+        return g_strdup_printf(_("%s, then %s"), one, other);
     if (!value_is_number(left) || conversion_kind(trace->parameter->conversion) == CONVERSION_ENUM)
-        return g_strdup_printf("keeps changing; %s and %s were seen", one, other);
+        return g_strdup_printf(_("keeps changing; %s and %s were seen"), one, other);
     bool up = value_compare(left, right) == ORDER_LESS;
     if (trace_is_monotonic(trace, first, end))
-        return g_strdup_printf(up ? "rises from %s to %s" : "falls from %s to %s", one, other);
-    return g_strdup_printf("varies between %s and %s", up ? one : other, up ? other : one);
+        return g_strdup_printf(up ? _("rises from %s to %s") : _("falls from %s to %s"), one, other);
+    return g_strdup_printf(_("varies between %s and %s"), up ? one : other, up ? other : one);
 }

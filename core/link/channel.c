@@ -129,7 +129,7 @@ static void turn_away(Channel *channel, int socket, const Address *peer, const c
     channel->refusal_told = true;
     g_autofree char *address = address_text(peer);
     g_autofree char *what =
-        g_strdup_printf("%s refused a connection from %s: %s", channel->resolved->endpoint.text, address, why);
+        g_strdup_printf(_("%s refused a connection from %s: %s"), channel->resolved->endpoint.text, address, why);
     channel->events->turned_away(channel->context, what);
 }
 
@@ -146,9 +146,9 @@ static void on_caller(evutil_socket_t listener, G_GNUC_UNUSED short what, void *
         return;
     socket_prepare_for_commands(socket);
     if (!may_call(&channel->resolved->endpoint, &peer)) {
-        turn_away(channel, socket, &peer, "that is not the host in 'from'");
+        turn_away(channel, socket, &peer, _("that is not the host in 'from'"));
     } else if (channel->up) {
-        turn_away(channel, socket, &peer, "a front end is connected already");
+        turn_away(channel, socket, &peer, _("a front end is connected already"));
     } else {
         channel->refusal_told = false;
         adopt(channel, socket);
@@ -205,7 +205,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
     } else if (channel->up) {
         channel_check_withdrawn(channel);
     } else if (channel->listener) {
-        tell_down(channel, "no front end has connected");
+        tell_down(channel, _("no front end has connected"));
     } else if (channel->serial && channel->socket < 0) {
         open_port(channel);
     } else if (channel->socket < 0) {

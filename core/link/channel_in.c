@@ -97,8 +97,8 @@ void channel_read_stream(Channel *channel)
         ssize_t size = channel->serial ? read_port(channel->socket, message) : recvmsg(channel->socket, message, 0);
         if (size <= 0) {
             if (size == 0 || errno != EAGAIN)
-                channel_break(channel, channel->serial ? "the port has gone"
-                                       : size == 0     ? "the front end closed the connection"
+                channel_break(channel, channel->serial ? _("the port has gone")
+                                       : size == 0     ? _("the front end closed the connection")
                                                        : g_strerror(errno));
             return;
         }

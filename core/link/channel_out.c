@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static const char RESET[] = "the front end did not take a command in time, so the connection was reset";
+static const char RESET[] = N_("the front end did not take a command in time, so the connection was reset");
 /* Longer than a peer may put off its acknowledgement. */
 static const struct timeval ACKNOWLEDGEMENT_TIME = {0, 600000};
 /* Nothing tells when a serial port has sent its last byte. */

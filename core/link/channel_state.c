@@ -19,7 +19,7 @@ void channel_break(Channel *channel, const char *why)
 void channel_reconnect(Channel *channel)
 {
     if (channel->stream && channel->up)
-        channel_break(channel, "a plugin asked for a new connection");
+        channel_break(channel, N_("a plugin asked for a new connection"));
 }
 
 void channel_capture(Channel *channel, CaptureItem item)

@@ -15,7 +15,7 @@
 
 enum { XON = 0x11, XOFF = 0x13, BAUD_TOLERANCE_PERCENT = 2 };
 
-static const char IN_USE[] = "another program is using the port";
+static const char IN_USE[] = N_("another program is using the port");
 
 /* Programs such as stty can show only a speed that has a code. */
 static tcflag_t speed_code(int baud)
@@ -55,9 +55,9 @@ static bool is_pseudo_terminal(int port)
 static const char *set_up(int port, const SerialLine *line)
 {
     if (!isatty(port))
-        return "this is not a serial port";
+        return _("this is not a serial port");
     if (flock(port, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK ? IN_USE : g_strerror(errno);
+        return errno == EWOULDBLOCK ? _(IN_USE) : g_strerror(errno);
     /* A pseudo-terminal has no parity. It would also keep TIOCEXCL after a crash, and so lock out the cleanup. */
     bool pseudo = is_pseudo_terminal(port);
     struct termios2 wanted = raw_settings(line), taken;
@@ -66,9 +66,9 @@ static const char *set_up(int port, const SerialLine *line)
         return g_strerror(errno);
     /* A driver changes what it cannot do, and reports success. */
     if (labs((long)taken.c_ospeed - line->baud) > line->baud / 100 * BAUD_TOLERANCE_PERCENT)
-        return "the port cannot run at this baud";
+        return _("the port cannot run at this baud");
     if ((taken.c_cflag ^ wanted.c_cflag) & (CSIZE | CSTOPB | CRTSCTS | (pseudo ? 0 : PARENB | PARODD)))
-        return "the port cannot use this parity, stop_bits or flow";
+        return _("the port cannot use this parity, stop_bits or flow");
     return NULL;
 }
 
@@ -76,7 +76,7 @@ int serial_port_open(const Endpoint *endpoint, const char **why)
 {
     int port = open(endpoint->host, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     if (port < 0) {
-        *why = errno == EBUSY ? IN_USE : g_strerror(errno);
+        *why = errno == EBUSY ? _(IN_USE) : g_strerror(errno);
         return -1;
     }
     *why = set_up(port, &endpoint->line);

@@ -209,8 +209,8 @@ int socket_listen(const ResolvedEndpoint *resolved, GError **error)
         return socket;
     int cause = errno;
     fail(error, "cannot listen on %s: %s%s", resolved->endpoint.text, g_strerror(cause),
-         cause == EADDRINUSE      ? ". Is another run, or a monitor, using that port?"
-         : cause == EADDRNOTAVAIL ? ". Give an address of this machine, not the front end's."
+         cause == EADDRINUSE      ? _(". Is another run, or a monitor, using that port?")
+         : cause == EADDRNOTAVAIL ? _(". Give an address of this machine, not the front end's.")
                                   : "");
     errno = cause;
     return discard(socket);

@@ -26,10 +26,10 @@ const PluginInfo *active_plugin_plugin(const Host *host, const ActivePlugin *slo
 char *active_plugin_describe_end(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))
-        return g_strdup_printf("called exit(%d)", WEXITSTATUS(wait_status));
+        return g_strdup_printf(N_("called exit(%d)"), WEXITSTATUS(wait_status));
     const char *name = sigabbrev_np(WTERMSIG(wait_status));
-    return name ? g_strdup_printf("crashed (SIG%s)", name)
-                : g_strdup_printf("crashed (signal %d)", WTERMSIG(wait_status));
+    return name ? g_strdup_printf(N_("crashed (SIG%s)"), name)
+                : g_strdup_printf(N_("crashed (signal %d)"), WTERMSIG(wait_status));
 }
 
 /* Passes signals on until the child ends. True if it was killed for staying in one call of a plugin. */

@@ -86,7 +86,7 @@ const SatrunLinkTraits *adapter_link_traits(const Adapter *adapter, uint32_t sat
 static bool refuse_sharing(const PluginUse *use, const char *label, GError **error)
 {
     return fail(error, "%s does not tell satellites apart, so this link cannot share %s with another", label,
-                use->shared_address ? use->shared_address : "a socket");
+                use->shared_address ? use->shared_address : _("a socket"));
 }
 
 static const char *stream_address(const PluginUse *use)
@@ -409,7 +409,7 @@ bool adapter_tick(Adapter *adapter, Nanos time, GError **error)
     if (!adapter->fault && adapter->calls->tick &&
         INSTANCE_CALL(instance, FIRST_FAULT(adapter), adapter->calls->tick(instance->self, time, &next)) &&
         next <= time)
-        instance_violation(instance, "asked for a tick that is not in the future", FIRST_FAULT(adapter));
+        instance_violation(instance, N_("asked for a tick that is not in the future"), FIRST_FAULT(adapter));
     adapter->next_tick = adapter->fault ? NANOS_NEVER : MIN(next, NANOS_NEVER);
     return stop_listening(adapter, error);
 }
@@ -461,7 +461,7 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
     instance->emitting = false;
     bool may_be_silent = message->kind == SATRUN_REPLY && link->traits.flags & SATRUN_ASKS;
     if (encoded && !instance->output->len && !may_be_silent)
-        encoded = instance_violation(instance, "encoded a message as no bytes at all", error);
+        encoded = instance_violation(instance, N_("encoded a message as no bytes at all"), error);
     if (instance->violation)
         instance_violation(instance, NULL, FIRST_FAULT(adapter));
     *frames = (Frames){{instance->output->data, instance->output->len},

@@ -21,7 +21,7 @@ static Adapter *admit(const SatrunHost *services, bool sound, const char *otherw
     Instance *caller = instance_of(services);
     adapter->caller_depth = layer_of(services) ? (size_t)(layer_of(services) - adapter->layers) : adapter->layer_count;
     if (!adapter->listening)
-        instance_violation(caller, "used a link outside receive, connected, tick and command_changed", NULL);
+        instance_violation(caller, N_("used a link outside receive, connected, tick and command_changed"), NULL);
     else if (!sound)
         instance_violation(caller, otherwise, NULL);
     return caller->violation ? NULL : adapter;
@@ -35,15 +35,15 @@ static const char *violation_in(const Adapter *adapter, const SatrunMessage *mes
         [SATRUN_RECORDING] = 1 << SATRUN_TELEMETRY | 1 << SATRUN_COMMAND,
     };
     if (!message || message->struct_size < offsetof(SatrunMessage, sequence_bits))
-        return "delivered a message without its struct_size";
+        return N_("delivered a message without its struct_size");
     if (message->kind > SATRUN_IDENTITY || !(kinds[adapter->role] & 1U << message->kind))
-        return "delivered a kind of message that its role does not have";
+        return N_("delivered a kind of message that its role does not have");
     if (message->satellite >= adapter->links->len)
-        return "delivered a message for a satellite that it was not given";
+        return N_("delivered a message for a satellite that it was not given");
     if (message->data.size > SATRUN_MAX_MESSAGE || (message->data.size && !message->data.data))
-        return "delivered data of an impossible size";
+        return N_("delivered data of an impossible size");
     if (message->time < adapter->earliest || message->time > adapter->latest)
-        return "delivered a message with a time at which nothing came";
+        return N_("delivered a message with a time at which nothing came");
     return NULL;
 }
 
@@ -120,7 +120,7 @@ static void deliver(const SatrunHost *services, const SatrunMessage *message)
 static void send_frame(const SatrunHost *services, uint32_t channel, const uint8_t *data, size_t size)
 {
     bool sound = channel < adapter_of(services)->channels->len && data && size <= SATRUN_MAX_MESSAGE;
-    Adapter *adapter = admit(services, sound, "sent on an unknown channel, or bytes of an impossible size");
+    Adapter *adapter = admit(services, sound, N_("sent on an unknown channel, or bytes of an impossible size"));
     const Bytes frame = {data, size};
     Frames wire;
     if (!adapter || adapter_catch_repeat(adapter, channel, frame) ||
@@ -132,7 +132,7 @@ static void send_frame(const SatrunHost *services, uint32_t channel, const uint8
 
 static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t ready, const char *reason)
 {
-    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, "named an unknown channel");
+    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, N_("named an unknown channel"));
     if (!adapter)
         return;
     if (layer_of(services)) {
@@ -146,7 +146,7 @@ static void set_ready(const SatrunHost *services, uint32_t channel, uint32_t rea
 
 static void lost(const SatrunHost *services, uint32_t satellite)
 {
-    Adapter *adapter = admit(services, satellite < adapter_of(services)->links->len, "named an unknown satellite");
+    Adapter *adapter = admit(services, satellite < adapter_of(services)->links->len, N_("named an unknown satellite"));
     if (adapter && layer_of(services))
         layers_lose(adapter, adapter->caller_depth + 1);
     else if (adapter)
@@ -155,7 +155,7 @@ static void lost(const SatrunHost *services, uint32_t satellite)
 
 static void count(const SatrunHost *services, uint32_t counter, uint64_t amount)
 {
-    Adapter *adapter = admit(services, counter <= SATRUN_INCOMPLETE, "named an unknown counter");
+    Adapter *adapter = admit(services, counter <= SATRUN_INCOMPLETE, N_("named an unknown counter"));
     if (!adapter || counter > SATRUN_INCOMPLETE)
         return;
     AdapterCounters *counters = &adapter->counters;
@@ -183,13 +183,13 @@ static uint32_t repeat(const SatrunHost *services, uint32_t satellite, uint64_t 
                        size_t size)
 {
     bool sound = satellite < adapter_of(services)->links->len && (!frame || (size && size <= SATRUN_MAX_MESSAGE));
-    Adapter *adapter = admit(services, sound, "repeated for an unknown satellite, or bytes of an impossible size");
+    Adapter *adapter = admit(services, sound, N_("repeated for an unknown satellite, or bytes of an impossible size"));
     return adapter && adapter_repeat(adapter, satellite, sequence, (Bytes){frame, frame ? size : 0});
 }
 
 static void reconnect(const SatrunHost *services, uint32_t channel, const char *reason)
 {
-    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, "named an unknown channel");
+    Adapter *adapter = admit(services, channel < adapter_of(services)->channels->len, N_("named an unknown channel"));
     if (!adapter)
         return;
     if (reason)
@@ -203,14 +203,14 @@ static void pass(const SatrunHost *services, SatrunBytes bytes, int64_t time)
     const Adapter *adapter = adapter_of(services);
     bool sound = layer && layer->receiving && bytes.size <= SATRUN_MAX_MESSAGE && (bytes.data || !bytes.size) &&
                  time >= adapter->earliest && time <= adapter->latest;
-    if (admit(services, sound, "passed on bytes outside a layer's receive, or with an impossible size or time"))
+    if (admit(services, sound, N_("passed on bytes outside a layer's receive, or with an impossible size or time")))
         layers_pass(layer, (Bytes){bytes.data, bytes.size}, time);
 }
 
 static uint32_t identify(const SatrunHost *services, uint32_t satellite, SatrunBytes data, uint32_t *id)
 {
     bool sound = satellite < ((const Adapter *)services)->links->len && id && (data.data || !data.size);
-    Adapter *adapter = admit(services, sound, "asked to identify impossible data");
+    Adapter *adapter = admit(services, sound, N_("asked to identify impossible data"));
     if (!adapter || !adapter->events.identify)
         return 0;
     uint32_t outer = active_plugin_enter(NULL);

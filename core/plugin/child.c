@@ -41,6 +41,8 @@ G_NORETURN static void run_in_child(int pipe, void (*work)(Child *child, void *c
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* What a plugin prints must not end up in the command's output. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    /* Its words may go into the record; see codec/said.h. */
+    language_use(LANGUAGE_ENGLISH);
     Child child = {fdopen(pipe, "w")};
     work(&child, context);
     send_bytes(&child, "", 0);
@@ -92,7 +94,7 @@ GPtrArray *child_run(void (*work)(Child *child, void *context), void *context, c
         close(ends[0]);
         run_in_child(ends[1], work, context);
     }
-    *ending = pid < 0 ? g_strdup_printf("got no process (%s)", g_strerror(errno)) : NULL;
+    *ending = pid < 0 ? g_strdup_printf(N_("got no process (%s)"), g_strerror(errno)) : NULL;
     close(ends[1]);
     if (pid > 0) {
         ReadStatus reading = read_messages(ends[0], type, messages);

@@ -81,7 +81,7 @@ static bool calculate(PluginUse *use, bool inverse, Value from, Value *to, GErro
     SatrunValue given = value_for_plugin(from, NULL), result = {0};
     return INSTANCE_CALL(use->instance, error, call(use->instance->self, &given, &result)) &&
            (number_from_plugin(result, to) ||
-            instance_violation(use->instance, "gave a result that is no number", error));
+            instance_violation(use->instance, N_("gave a result that is no number"), error));
 }
 
 bool plugin_convert(PluginUse *use, Value raw, Value *value, GError **error)
@@ -117,7 +117,7 @@ static GVariant *ask_inverse(PluginUse *use, Value value)
     g_autoptr(GPtrArray) messages = child_run(send_inverse, &(Inversion){use, value}, INVERSE, &ending);
     if (messages->len == 1)
         return g_variant_ref(messages->pdata[0]);
-    g_autofree char *text = g_strdup_printf("plugin %s %s in the inverse of %s", use->plugin->info.path,
+    g_autofree char *text = g_strdup_printf(N_("plugin %s %s in the inverse of %s"), use->plugin->info.path,
                                             ending ? ending : "misbehaved", use->label);
     plugin_use_fail(use, g_intern_string(text));
     use->examined = true;

@@ -165,7 +165,7 @@ static Plugin *locate(Host *host, Place place, const char *name)
         return plugin_at_path(host, path);
     const char *hint = hint_among_keys(host->input, name, paths);
     input_fault(host->input, place, "plugin '%s' is not installed%s", name,
-                hint[0] ? hint : "; see 'satrun plugin list', or give its path, as in ./NAME.so");
+                hint[0] ? hint : _("; see 'satrun plugin list', or give its path, as in ./NAME.so"));
     return NULL;
 }
 
@@ -192,7 +192,7 @@ static void add_to_loaded(Host *host, Place place, Plugin *plugin, const Node *o
     if (plugin->crashed)
         host_report_crash(host, place, info->failure);
     else if (info->failure)
-        input_fault(host->input, place, "%s", info->failure);
+        input_fault_said(host->input, place, info->failure);
     else if (plugin->options->first && !info->usage[0])
         input_fault(host->input, place, "plugin %s takes no options here, such as '%s'; an adapter's go under its link",
                     info->name, plugin->options->first->key);

@@ -88,7 +88,7 @@ static PluginUse *use_new(Host *host, Place place, PluginKind kind, const char *
         .places = g_array_new(FALSE, FALSE, sizeof(Place)),
     };
     if (failure)
-        use->failure = input_own(host->input, g_strdup_printf("%s is missing: %s", use->label, failure), g_free);
+        use->failure = input_own(host->input, g_strdup_printf(N_("%s is missing: %s"), use->label, failure), g_free);
     g_array_append_val(use->places, place);
     g_ptr_array_add(host->uses, use);
     return use;
@@ -123,7 +123,7 @@ static PluginUse *use_shared(Host *host, Place place, PluginKind kind, const cha
         if (!use->examined) /* after that, no message needs them */
             g_array_append_val(use->places, place);
         if (use->refusal)
-            input_fault(host->input, place, "%s", use->refusal);
+            input_fault_said(host->input, place, use->refusal);
     } else if ((use = use_new(host, place, kind, name, parts[2]))) {
         use->rule =
             (RuleSetup){use->setting, keep_names(host->input, setup.inputs, setup.input_count), setup.input_count,

@@ -21,9 +21,9 @@ static void emit(const SatrunHost *services, const uint8_t *data, size_t size)
 {
     Instance *instance = instance_of(services);
     if (!instance->emitting) {
-        instance_violation(instance, "emitted bytes when none were asked for", NULL);
+        instance_violation(instance, N_("emitted bytes when none were asked for"), NULL);
     } else if ((size && !data) || size > MOST_OUTPUT - instance->output->len) {
-        instance_violation(instance, "emitted bytes of an impossible size", NULL);
+        instance_violation(instance, N_("emitted bytes of an impossible size"), NULL);
     } else if (size) {
         g_byte_array_append(instance->output, data, size);
         g_array_append_val(instance->frame_sizes, size);
@@ -49,7 +49,7 @@ static void log_text(const SatrunHost *services, uint32_t level, const char *tex
 {
     Instance *instance = instance_of(services);
     if (level > SATRUN_WARNING || !text)
-        instance_violation(instance, "logged no text, or at an unknown level", NULL);
+        instance_violation(instance, N_("logged no text, or at an unknown level"), NULL);
     else
         plugin_log(instance->use, &instance->logged, level == SATRUN_WARNING, text);
 }
@@ -84,12 +84,6 @@ static SatrunStatus mark_secret(const SatrunHost *services, const uint8_t *data,
     return SATRUN_OK;
 }
 
-static const char *translate_text(const SatrunHost *host, const char *text)
-{
-    (void)host;
-    return translate(text);
-}
-
 void instance_prepare(Instance *instance, const PluginUse *use)
 {
     *instance = (Instance){
@@ -101,8 +95,7 @@ void instance_prepare(Instance *instance, const PluginUse *use)
                      .emit = emit,
                      .read_file = read_file,
                      .log = log_text,
-                     .secret = mark_secret,
-                     .translate = translate_text},
+                     .secret = mark_secret},
         .use = use,
     };
 }
@@ -132,7 +125,7 @@ void instance_clear(Instance *instance, void (*close)(void *self))
 
 static bool misbehaved(const Instance *instance, const char *what, GError **error)
 {
-    g_set_error(error, SATRUN_ERROR, PLUGIN_MISBEHAVED, "%s: plugin %s %s", instance->use->label,
+    g_set_error(error, SATRUN_ERROR, PLUGIN_MISBEHAVED, N_("%s: plugin %s %s"), instance->use->label,
                 instance->use->plugin->file, what);
     return false;
 }
@@ -147,9 +140,9 @@ bool instance_violation(Instance *instance, const char *what, GError **error)
 bool instance_failed(Instance *instance, SatrunStatus status, GError **error)
 {
     if (instance->violation || status != SATRUN_FAILED)
-        return instance_violation(instance, "returned an unknown status", error);
+        return instance_violation(instance, N_("returned an unknown status"), error);
     if (!instance->reason[0])
-        return misbehaved(instance, "failed without a reason", error);
+        return misbehaved(instance, N_("failed without a reason"), error);
     g_autofree char *reason = secrets_hide_text(instance->reason);
     return fail(error, "%s: %s (plugin %s)", instance->use->label, reason, instance->use->plugin->file);
 }

@@ -85,7 +85,8 @@ size_t layers_receive(Adapter *adapter, size_t depth, SatrunInput *input)
     if (layer)
         layer->receiving = false;
     if (sound && (consumed > size || (!consumed && size > SATRUN_MAX_MESSAGE)))
-        instance_violation(instance, consumed ? "consumed more bytes than it was given" : "never consumes its input",
+        instance_violation(instance,
+                           consumed ? N_("consumed more bytes than it was given") : N_("never consumes its input"),
                            FIRST_FAULT(adapter));
     return adapter->fault ? size : consumed;
 }
@@ -139,7 +140,7 @@ static bool wrap_in(Layer *layer, const SatrunMessage *message, Frames *frames, 
         size_t start = instance->output->len;
         wrapped = INSTANCE_CALL(instance, error, layer->calls->wrap(instance->self, &output)) &&
                   (instance->output->len > start ||
-                   instance_violation(instance, "wrapped a frame as no bytes at all", error));
+                   instance_violation(instance, N_("wrapped a frame as no bytes at all"), error));
         if (wrapped)
             secrets_follow(plain, (Bytes){instance->output->data + start, instance->output->len - start});
         frames->acknowledged |= output.acknowledges != 0;
@@ -217,7 +218,8 @@ void layers_tick(Adapter *adapter, Nanos time)
             continue;
         Nanos next = layer->next_tick = NANOS_NEVER;
         if (layer->calls->tick && LAYER_CALL(layer, tick, time, &next) && next <= time)
-            instance_violation(&layer->instance, "asked for a tick that is not in the future", FIRST_FAULT(adapter));
+            instance_violation(&layer->instance, N_("asked for a tick that is not in the future"),
+                               FIRST_FAULT(adapter));
         layer->next_tick = MIN(layer->next_tick, next);
     }
 }

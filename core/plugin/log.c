@@ -34,7 +34,7 @@ void plugin_log(const PluginUse *use, LogAllowance *allowance, bool warning, con
     if (!taker || allowance->count > MOST_LINES)
         return;
     bool too_many = ++allowance->count > MOST_LINES;
-    g_autofree char *shown = secrets_hide_text(too_many ? "too many lines; the next ones are left out" : text);
+    g_autofree char *shown = secrets_hide_text(too_many ? N_("too many lines; the next ones are left out") : text);
     if (g_utf8_strlen(shown, -1) > MOST_CHARACTERS)
         *g_utf8_offset_to_pointer(shown, MOST_CHARACTERS) = '\0';
     for (char *at = shown; *at; at = g_utf8_next_char(at))

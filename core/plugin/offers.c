@@ -44,7 +44,7 @@ static void take_offers(Input *input, PluginInfo *info, GVariant *message)
     g_autoptr(GVariantIter) items = NULL;
     g_variant_get(message, "(^&ay^&ay^&ay^&aya(uuayayayay))", &refusal, &name, &version, &usage, &items);
     if (refusal[0]) {
-        info->failure = input_own(input, g_strdup_printf("plugin %s %s", info->path, refusal), g_free);
+        info->failure = input_own(input, g_strdup_printf(N_("plugin %s %s"), info->path, refusal), g_free);
         return;
     }
     info->name = keep_valid(input, name);
@@ -61,7 +61,7 @@ static void take_offers(Input *input, PluginInfo *info, GVariant *message)
 
 static void note_crash(Input *input, Plugin *plugin, const char *ending)
 {
-    char *text = g_strdup_printf("plugin %s %s while loading", plugin->info.path, ending);
+    char *text = g_strdup_printf(N_("plugin %s %s while loading"), plugin->info.path, ending);
     plugin->info.failure = input_own(input, text, g_free);
     plugin->info.offer_count = 0;
     plugin->crashed = true;
@@ -100,6 +100,6 @@ void offers_check_options(Input *input, Place place, Plugin *plugin)
         const char *refusal;
         uint32_t line;
         g_variant_get(refusals->pdata[0], "(^&ayu)", &refusal, &line);
-        input_fault(input, (Place){place.file, line ? line : place.line}, "%s", refusal);
+        input_fault_said(input, (Place){place.file, line ? line : place.line}, refusal);
     }
 }

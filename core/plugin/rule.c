@@ -30,9 +30,9 @@ static bool check_traits(Rule *rule, GError **error)
     const SatrunRuleTraits *traits = &rule->traits;
     if (!is_sound_list(traits->more_inputs, traits->more_input_count) ||
         !is_sound_list(traits->labels, traits->label_count))
-        return instance_violation(&rule->instance, "gave an impossible list of inputs or labels", error);
+        return instance_violation(&rule->instance, N_("gave an impossible list of inputs or labels"), error);
     if (traits->flags & SATRUN_DECIDES_AT_END && !rule->calls->end)
-        return instance_violation(&rule->instance, "decides at the end, but has no function for it", error);
+        return instance_violation(&rule->instance, N_("decides at the end, but has no function for it"), error);
     return true;
 }
 
@@ -87,7 +87,7 @@ static RuleVerdict conclude(Rule *rule, bool at_end)
     if (rule->fault)
         return RULE_FAULT;
     if (rule->verdict < 0 || rule->verdict > SATRUN_NOT_A_NUMBER) {
-        instance_violation(&rule->instance, "gave an unknown verdict", &rule->fault);
+        instance_violation(&rule->instance, N_("gave an unknown verdict"), &rule->fault);
         return RULE_FAULT;
     }
     bool premature = rule->verdict == SATRUN_TRUE && rule->traits.flags & SATRUN_DECIDES_AT_END && !at_end;

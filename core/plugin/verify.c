@@ -254,7 +254,7 @@ static void fail_uses(Host *host, Batch uses, const char *ending)
     for (size_t i = 0; i < uses.count; i++) {
         PluginUse *use = uses.uses[i];
         PluginInfo *info = &use->plugin->info;
-        char *text = g_strdup_printf("plugin %s %s while opening %s", info->path, ending, use->label);
+        char *text = g_strdup_printf(N_("plugin %s %s while opening %s"), info->path, ending, use->label);
         plugin_use_fail(use, input_own(host->input, text, g_free));
         info->failure = info->failure ? info->failure : use->failure;
         host_report_crash(host, g_array_index(use->places, Place, 0), use->failure);

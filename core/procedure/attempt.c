@@ -159,7 +159,8 @@ static void mark_open(Runner *runner)
 static bool await_link_again(Runner *runner)
 {
     finish_command(runner);
-    link_health_set(runner->tracker->health, runner_step(runner)->judgement.link, false, "it went down", runner->now);
+    link_health_set(runner->tracker->health, runner_step(runner)->judgement.link, false, _("it went down"),
+                    runner->now);
     return runner_turn_to(runner, await_readiness);
 }
 

@@ -99,7 +99,7 @@ static void report(void *context, Cell cell, char sign, const char *name)
              k++) {
         }
     cell_fault(cell, "no row of this file sets $%s%s", name,
-               hint.best ? hint_text(&hint) : "; text that has a $ in it needs double quotes");
+               hint.best ? hint_text(&hint) : _("; text that has a $ in it needs double quotes"));
 }
 
 ExpressionNames declarations_names(VariableNames *names, Input *files)
@@ -159,7 +159,7 @@ static void read_loop(Input *input, const Program *program, Instruction *instruc
         loop->sound = cell_fault(value, "%s", error->message);
     else if (!instruction->rounds && loop->kind != LOOP_COUNT)
         cell_fault(value, "this gives no round%s",
-                   loop->kind == LOOP_RANGE ? "; to count down, give a negative step" : "");
+                   loop->kind == LOOP_RANGE ? _("; to count down, give a negative step") : "");
 }
 
 static void add_template(GArray *templates, Cell cell, int target, bool only_braces, const ExpressionNames *names)

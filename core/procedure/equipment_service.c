@@ -135,13 +135,13 @@ static void on_joined(void *context, const size_t *users, size_t count, const Sa
         outgoing_free(part);
     }
     g_autofree char *objection =
-        objector ? g_strconcat("the preconditions of ", objector->id, " hold it back", NULL) : NULL;
+        objector ? g_strdup_printf(_("the preconditions of %s hold it back"), objector->id) : NULL;
     if (objection)
         refuse(service, joint, objection, 0);
     else if (alike)
         g_queue_push_tail(&service->waiting, joint);
     else
-        refuse(service, joint, "the satellites that send it together have different values for it", 0);
+        refuse(service, joint, _("the satellites that send it together have different values for it"), 0);
 }
 
 EquipmentService *equipment_service_new(const RunnerSetup *setup, const Judge *judge)
@@ -214,7 +214,7 @@ static void take_command(EquipmentService *service, size_t user, const Equipment
     g_array_append_vals(outgoing->recipients, &(Recipient){user, message->number}, 1);
     CommandTurn turn = equipment_turns_command(service->turns, user);
     if (turn == COMMAND_OUT_OF_TURN)
-        refuse(service, outgoing, "it had lost its turn on the equipment", now);
+        refuse(service, outgoing, _("it had lost its turn on the equipment"), now);
     else if (turn == COMMAND_AWAITS_OTHERS)
         service->joining[user] = outgoing;
     else
@@ -241,7 +241,7 @@ void equipment_service_message(EquipmentService *service, size_t peer, const Equ
     else if (message->kind == MESSAGE_WITHDRAW || message->kind == MESSAGE_FINISH || message->kind == MESSAGE_GONE)
         drop_commands(service, user, message->kind == MESSAGE_WITHDRAW);
     else if (gives_up_turn && service->joining[user])
-        refuse(service, g_steal_pointer(&service->joining[user]), "it had lost its turn on the equipment", now);
+        refuse(service, g_steal_pointer(&service->joining[user]), _("it had lost its turn on the equipment"), now);
 
     equipment_turns_message(service->turns, user, message, now);
 }
@@ -296,7 +296,7 @@ static void send_first(EquipmentService *service, Nanos now)
     Nanos left = framed.link_down ? -1 : sender->transmit(sender->context, outgoing->link);
     if (left < 0) {
         link->last = earlier;
-        refuse(service, outgoing, "the link went down", now);
+        refuse(service, outgoing, _("the link went down"), now);
         return;
     }
     g_clear_pointer(&earlier, outgoing_free);

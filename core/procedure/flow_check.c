@@ -64,9 +64,12 @@ static const Instruction *leave(Walk walk, const Instruction *instruction, const
     bool breaks = instruction->action == ACTION_BREAK;
     const Instruction *before = breaks ? walk.held_before_loop : walk.held_before_file;
     if (!same_lock(held, before))
-        input_fault(walk.input, instruction->place, "this %s with the lock '%s' %s",
-                    breaks ? "break leaves its loop" : "return leaves its file", lock_name(held, before),
-                    held ? "held" : "given up");
+        input_fault(walk.input, instruction->place,
+                    breaks && held ? "this break leaves its loop with the lock '%s' held"
+                    : breaks       ? "this break leaves its loop with the lock '%s' given up"
+                    : held         ? "this return leaves its file with the lock '%s' held"
+                                   : "this return leaves its file with the lock '%s' given up",
+                    lock_name(held, before));
     return &NO_WAY;
 }
 
@@ -80,7 +83,7 @@ static void check_together(Walk walk, const Instruction *instruction, const Inst
     else if (!walk.in_cleanup && (walk.in_if || held))
         input_fault(walk.input, instruction->place,
                     "together: it cannot stand inside %s, where others might never reach it",
-                    held ? "a lock" : "an if");
+                    held ? _("a lock") : _("an if"));
 }
 
 static const Instruction *walk_row(Walk walk, const Instruction *instruction, const Instruction *held)
@@ -96,8 +99,8 @@ static const Instruction *walk_row(Walk walk, const Instruction *instruction, co
         return leave(walk, instruction, held);
     if (instruction->action == ACTION_SYNC && (walk.in_if || walk.in_cleanup || held)) {
         input_fault(walk.input, instruction->place, "a sync cannot stand inside %s, where others might never reach it",
-                    held         ? "a lock"
-                    : walk.in_if ? "an if"
+                    held         ? _("a lock")
+                    : walk.in_if ? _("an if")
                                  : "cleanup");
     } else if (instruction->action == ACTION_LOCK) {
         if (held && !(walk.in_cleanup && same_lock(held, instruction)))
@@ -116,8 +119,10 @@ static const Instruction *walk_row(Walk walk, const Instruction *instruction, co
 static void check_case_end(Walk walk, const Instruction *start, const Instruction *before, const Instruction *after)
 {
     if (start && !same_lock(before, after))
-        input_fault(walk.input, start->place, "this case %s the lock '%s', so the others cannot run without it",
-                    after ? "keeps" : "gives up", lock_name(after, before));
+        input_fault(walk.input, start->place,
+                    after ? "this case keeps the lock '%s', so the others cannot run without it"
+                          : "this case gives up the lock '%s', so the others cannot run without it",
+                    lock_name(after, before));
 }
 
 /* Gives the `lock` row that is in force after the rows before `end`. */

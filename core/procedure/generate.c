@@ -154,12 +154,12 @@ static const char *admit(const Traversal *traversal, const Commands *commands, c
     if (arguments)
         commands_find_hazards(commands, command->id, data, hazards);
     if (!traversal->options.with_hazardous && (command->hazardous || hazards->len))
-        why = command->hazardous ? "it is hazardous (see --hazardous)"
-                                 : "its bytes spell out a hazardous command (see --hazardous)";
+        why = command->hazardous ? _("it is hazardous (see --hazardous)")
+                                 : _("its bytes spell out a hazardous command (see --hazardous)");
     else if (traversal->options.without_unconfigured && !is_configured(command))
-        why = "it has no criteria";
+        why = _("it has no criteria");
     else if (!arguments)
-        why = "no value was found for one of its arguments; give it a default";
+        why = _("no value was found for one of its arguments; give it a default");
     if (why) {
         input_warning(input, command->place, "%s is left out: %s", command->name, why);
         return NULL;

@@ -66,7 +66,7 @@ bool link_health_is_up(const LinkHealth *health, int link)
 
 const char *link_health_why(const LinkHealth *health, int link)
 {
-    return health->states[link].why ? health->states[link].why : "it has not connected";
+    return health->states[link].why ? health->states[link].why : _("it has not connected");
 }
 
 static const char *name_of(const LinkHealth *health, int link)
@@ -84,7 +84,7 @@ static void emit_link_alarm(const LinkHealth *health, int link, AlarmLevel level
 {
     g_autofree char *name = g_strconcat("link ", name_of(health, link), NULL);
     g_autoptr(GString) reason = level == LEVEL_CLEARED ? reason_add(NULL, CAUSE_LINK_BACK)
-                                                       : reason_add(NULL, CAUSE_STATED, link_health_why(health, link));
+                                                       : reason_add(NULL, CAUSE_SAID, link_health_why(health, link));
     emit(health,
          (Event){EVENT_ALARM, .at = at, .alarm = {SOURCE_LINK, name, name_of(health, link), level, reason_in(reason)}});
 }

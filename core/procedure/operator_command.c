@@ -39,7 +39,7 @@ char *operator_command_begin(Runner *runner, const char *typed)
     instruction.file = row->file;
 
     if (!*instruction.command)
-        return g_strdup("write the command's name, and its arguments as NAME=VALUE");
+        return g_strdup(_("write the command's name, and its arguments as NAME=VALUE"));
     /* A file that it read would be missing from the record. */
     input_forbid_disk(input);
     StepScope scope = {

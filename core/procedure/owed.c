@@ -182,7 +182,7 @@ static void raise_alarm(Runner *runner, int link)
     const LinkHealth *health = runner->tracker->health;
     emit_alarm(runner, SOURCE_SAFING, OWED_ALARM, LEVEL_ALARM,
                reason_add(NULL, CAUSE_CLEANUP_WAITS, runner->setup.satellite->links[link].name,
-                          link_health_is_up(health, link) ? "sending fails" : link_health_why(health, link),
+                          link_health_is_up(health, link) ? _("sending fails") : link_health_why(health, link),
                           words_span(hold).text));
 }
 

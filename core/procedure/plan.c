@@ -275,8 +275,8 @@ Plan *plan_load(Input *input, const Campaign *campaign, const char *path)
     if (path && !compiler.has_step && input_fault_count(input) == 0)
         input_fault(input, (Place){input_keep(input, path), 0}, "%s",
                     campaign->satellite_count > campaign->equipment_count
-                        ? "the procedure has no steps for these satellites"
-                        : "equipment takes commands only through a satellite that has it: give that to --only");
+                        ? _("the procedure has no steps for these satellites")
+                        : _("equipment takes commands only through a satellite that has it: give that to --only"));
     return plan;
 }
 

@@ -102,19 +102,19 @@ static void place_in_blocks(Loader *loader, Instruction *instruction, int row, b
     if (action_opens_block(action)) {
         loader->block = row;
         if (++loader->depth == PROGRAM_MOST_DEPTH + 1)
-            refuse(loader, instruction->place, "blocks nest more than 32 deep");
+            refuse(loader, instruction->place, _("blocks nest more than 32 deep"));
     } else if (action == ACTION_END && !loader->block) {
-        refuse(loader, instruction->place, "this end has no repeat, for or if above it");
+        refuse(loader, instruction->place, _("this end has no repeat, for or if above it"));
     } else if (action == ACTION_END) {
         close_block(loader, instruction, row, has_criterion);
     } else if (action == ACTION_ELSE && (!loader->block || opener->action != ACTION_IF || opener->otherwise)) {
-        refuse(loader, instruction->place, "this else has no if of its own above it");
+        refuse(loader, instruction->place, _("this else has no if of its own above it"));
     } else if (action == ACTION_ELSE) {
         opener->otherwise = row;
     } else if (action == ACTION_BREAK && !is_in_loop(loader)) {
-        refuse(loader, instruction->place, "this break has no loop around it in its file");
+        refuse(loader, instruction->place, _("this break has no loop around it in its file"));
     } else if (action == ACTION_CLEANUP && (loader->block || loader->cleanup)) {
-        refuse(loader, instruction->place, "a file has one cleanup, outside every loop and if");
+        refuse(loader, instruction->place, _("a file has one cleanup, outside every loop and if"));
     } else if (action == ACTION_CLEANUP) {
         loader->cleanup = row;
     }
@@ -131,7 +131,7 @@ static void place_in_file(Loader *loader, const Instruction *instruction, int ro
         input_fault(loader->input, instruction->place,
                     "an input must stand above its file's first send, call and case, and outside every loop and if");
     if (action == ACTION_RETURN && loader->cleanup)
-        refuse(loader, instruction->place, "a return cannot stand in cleanup, which always runs to its end");
+        refuse(loader, instruction->place, _("a return cannot stand in cleanup, which always runs to its end"));
     if (action == ACTION_INPUT || action == ACTION_RETURN)
         g_array_append_val(action == ACTION_INPUT ? file->inputs : file->returns, row);
 }
@@ -140,7 +140,7 @@ static void place_in_case(Loader *loader, Instruction *instruction, int row)
 {
     if (instruction->action == ACTION_CASE) {
         if (loader->block || loader->cleanup)
-            refuse(loader, instruction->place, "a case must stand above the cleanup, and outside every loop and if");
+            refuse(loader, instruction->place, _("a case must stand above the cleanup, and outside every loop and if"));
         if (*instruction->label && !g_hash_table_add(loader->case_names, (char *)instruction->label))
             input_fault(loader->input, instruction->place, "step '%s': an earlier case has this name",
                         instruction->label);
@@ -227,7 +227,7 @@ static void read_file(Loader *loader, File *file)
     for (const Row *row; loader->rows->len <= PROGRAM_MOST_ROWS && (row = table_next(table));)
         add_row(loader, file, row);
     for (; loader->block; loader->block = row_at(loader, loader->block)->block)
-        refuse(loader, row_at(loader, loader->block)->place, "this block has no end");
+        refuse(loader, row_at(loader, loader->block)->place, _("this block has no end"));
     if (table && last_row(loader) < file->first && input_fault_count(loader->input) == faults)
         input_fault(loader->input, (Place){file->path, 0}, "the procedure has no steps");
 
@@ -266,9 +266,9 @@ static void measure(Loader *loader, File *file, int calls_above)
         file->depth = MAX(file->depth, depth);
         file->rows += 1 + (callee ? callee->rows : 0);
         if (!loader->broken && calls_above + file->depth > PROGRAM_MOST_DEPTH)
-            refuse(loader, instruction->place, "blocks and calls nest more than 32 deep");
+            refuse(loader, instruction->place, _("blocks and calls nest more than 32 deep"));
         if (!loader->broken && file->rows > PROGRAM_MOST_ROWS)
-            refuse(loader, instruction->place, "with its calls written out, the procedure has over 2,000,000 rows");
+            refuse(loader, instruction->place, _("with its calls written out, the procedure has over 2,000,000 rows"));
 
         if (callee)
             instruction->target = callee->first;
@@ -354,7 +354,7 @@ const Program *program_load(Input *input, const char *path, const Campaign *camp
     for (guint i = 0; i < files->len && i < PROGRAM_MOST_FILES; i++)
         read_file(&loader, files->pdata[i]);
     if (files->len > PROGRAM_MOST_FILES)
-        refuse(&loader, ((File *)files->pdata[PROGRAM_MOST_FILES])->from, "the procedure calls over 10,000 files");
+        refuse(&loader, ((File *)files->pdata[PROGRAM_MOST_FILES])->from, _("the procedure calls over 10,000 files"));
     measure(&loader, files->pdata[0], 0);
 
     Program *program = finish(&loader);

@@ -10,7 +10,7 @@ static void lose_equipment(Runner *runner, const EquipmentUse *use, Nanos at)
 {
     for (int i = 0; i < (int)use->equipment->link_count; i++) {
         runner_loss(runner, use->first_link + i, at);
-        runner_link(runner, use->first_link + i, false, "the process that serves it has ended", at);
+        runner_link(runner, use->first_link + i, false, N_("the process that serves it has ended"), at);
     }
 }
 

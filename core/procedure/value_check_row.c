@@ -21,8 +21,8 @@ static void report_unset(const ValueCheck *check, const Instruction *instruction
     if (reference->index < check->program->own.variable_count)
         input_fault(input, instruction->place, "satellite %s has no value for %s: in the campaign, give it %s",
                     check->setup.satellite->id, reference->name,
-                    reference->index == declarations_find(&check->program->own, "serial") ? "the key serial"
-                                                                                          : "that name under vars");
+                    reference->index == declarations_find(&check->program->own, "serial") ? _("the key serial")
+                                                                                          : _("that name under vars"));
     else if (instruction->in_cleanup)
         input_fault(input, instruction->place,
                     "%s may have no value when this cleanup runs: set it above the file's first send, call and case, "
@@ -31,8 +31,9 @@ static void report_unset(const ValueCheck *check, const Instruction *instruction
                     reference->name);
     else
         input_fault(input, instruction->place, "%s may have no value here: %s", reference->name,
-                    check->at->before_cases.slots ? "set it on every way to this row, in this case or above the first"
-                                                  : "set it on every way to this row, with an on_fail that stops");
+                    check->at->before_cases.slots
+                        ? _("set it on every way to this row, in this case or above the first")
+                        : _("set it on every way to this row, with an on_fail that stops"));
 }
 
 static bool outlasts_its_case(const Program *program, const Instruction *guard)
@@ -55,8 +56,8 @@ static void check_case_of(const ValueCheck *check, const Instruction *instructio
         input_fault(check->setup.input, instruction->place,
                     "%s is set in case '%s', which --case or --failed may leave out while this row runs: %s",
                     reference->name, check->program->rows[set_in].label,
-                    set_in != instruction->case_row ? "set it in this case too"
-                                                    : "set it above the first case, or unguard in this one");
+                    set_in != instruction->case_row ? _("set it in this case too")
+                                                    : _("set it above the first case, or unguard in this one"));
 }
 
 bool check_references(ValueCheck *check, const Instruction *instruction, const GPtrArray *references)
@@ -93,9 +94,9 @@ void check_fault(ValueCheck *check, const Instruction *instruction, const GError
         return;
     g_autoptr(GString) text = g_string_new(error->message);
     if (check->round)
-        g_string_append_printf(text, " (in round %" G_GINT64_FORMAT ")", check->round);
+        g_string_append_printf(text, _(" (in round %jd)"), check->round);
     if (plan_campaign(check->setup.plan)->satellite_count - plan_campaign(check->setup.plan)->equipment_count > 1)
-        g_string_append_printf(text, " (for %s)", check->setup.satellite->id);
+        g_string_append_printf(text, _(" (for %s)"), check->setup.satellite->id);
     input_fault(check->setup.input, instruction->place, "%s", text->str);
 }
 
@@ -153,9 +154,10 @@ static bool lack(void *context, const Instruction *call, const Instruction *inpu
         input_fault(check->setup.input, call->place, "%s needs its input '%s', which has no default",
                     input->file->label, value->name);
     else
-        (is_open ? input_warning : input_fault)(
-            check->setup.input, input->place,
-            "input '%s' has no value: a run needs --set %s=VALUE, or the satellite's vars", value->name, value->name);
+        (is_open ? input_warning
+                 : input_fault)(check->setup.input, input->place,
+                                _("input '%s' has no value: a run needs --set %s=VALUE, or the satellite's vars"),
+                                value->name, value->name);
     check->has_open_input |= !call;
     set(check, value->slot, (Datum){0});
     return true;

@@ -52,7 +52,7 @@ bool event_read_common(sqlite3_stmt *row, size_t satellite_count, Event *event, 
                      .position = (const char *)sqlite3_column_text(row, EVENT_COLUMN_POSITION)};
     return (event_is_recorded(event->kind) && event->satellite >= NO_SATELLITE &&
             event->satellite < (int)satellite_count) ||
-           database_fail_damaged(sqlite3_db_handle(row), "an event has an unknown kind or satellite", error);
+           database_fail_damaged(sqlite3_db_handle(row), _("an event has an unknown kind or satellite"), error);
 }
 
 bool event_read_field(sqlite3_value *value, Event *event, const EventField *field)
@@ -101,11 +101,11 @@ static bool read_fields(EventSelector *selector, int64_t sequence, Event *event,
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         return database_fail(selector->database, error);
     if (status == SQLITE_DONE || sqlite3_column_int64(*query, 0) != sequence)
-        return database_fail_damaged(selector->database, "events are missing", error);
+        return database_fail_damaged(selector->database, _("events are missing"), error);
     int column = 0;
     FOR_EACH_FIELD (field, event->kind)
         if (!event_read_field(sqlite3_column_value(*query, ++column), event, field))
-            return database_fail_damaged(selector->database, "an event has an unknown value", error);
+            return database_fail_damaged(selector->database, _("an event has an unknown value"), error);
     return true;
 }
 

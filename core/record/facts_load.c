@@ -1,5 +1,7 @@
 #include "record/facts_store.h"
 
+#include "codec/language.h"
+
 /* The first failure sticks, and later queries give no rows. */
 typedef struct {
     sqlite3 *database;
@@ -149,5 +151,5 @@ bool facts_load(sqlite3 *database, LoadedFacts *facts, GError **error)
         return false;
     }
     return (facts->sitting_count && facts->run->id) ||
-           database_fail_damaged(database, "it does not describe its run", error);
+           database_fail_damaged(database, _("it does not describe its run"), error);
 }

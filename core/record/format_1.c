@@ -97,7 +97,7 @@ static bool read_fields(Migration *migration, int64_t sequence, Event *event)
     int column = 0;
     FOR_EACH_FIELD (field, event->kind) {
         if (!event_read_field(sqlite3_column_value(query, ++column), event, field))
-            return database_fail_damaged(migration->database, "an event has an unknown value", &migration->error);
+            return database_fail_damaged(migration->database, _("an event has an unknown value"), &migration->error);
         const char *sentence = field->type == MEMBER_REASON ? EVENT_MEMBER(const char *, event, field) : NULL;
         if (sentence)
             EVENT_MEMBER(Reason, event, field) = reason_set(migration->reason, CAUSE_STATED, sentence);
@@ -139,7 +139,7 @@ static void take_note(Migration *migration, sqlite3_stmt *row, Event *note)
 static bool take_row(Migration *migration, sqlite3_stmt *row, int64_t sequence, int64_t satellite_count)
 {
     if (sqlite3_column_int64(row, EVENT_COLUMN_SEQUENCE) != sequence)
-        return database_fail_damaged(migration->database, "events are missing", &migration->error);
+        return database_fail_damaged(migration->database, _("events are missing"), &migration->error);
     Event event;
     if (!event_read_common(row, satellite_count, &event, &migration->error) ||
         !read_fields(migration, sequence, &event))

@@ -206,7 +206,7 @@ GBytes *record_input(Record *record, const RecordedInput *input, GError **error)
         return NULL;
     sqlite3_bind_text(query, 1, input->sha256, -1, SQLITE_STATIC);
     if (sqlite3_step(query) != SQLITE_ROW) {
-        database_fail_damaged(record->database, "an input's text is missing", error);
+        database_fail_damaged(record->database, _("an input's text is missing"), error);
         return NULL;
     }
     const void *bytes = sqlite3_column_blob(query, 0);
@@ -228,7 +228,7 @@ static bool check_span(Record *record, int64_t first, int64_t last, GError **err
         g_strdup_printf("SELECT count(*) FROM events WHERE sequence BETWEEN %" PRId64 " AND %" PRId64, first, last);
     int64_t count = 0;
     return database_number(record->database, sql, &count, error) &&
-           (count == last - first + 1 || database_fail_damaged(record->database, "events are missing", error));
+           (count == last - first + 1 || database_fail_damaged(record->database, _("events are missing"), error));
 }
 
 static void visit_tail(const Record *record, EventKinds kinds, EventVisitor visit, void *context)

@@ -5,6 +5,8 @@
  * seal was taken out, and sealing changes no other page. */
 #include "record/seal.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -73,7 +75,7 @@ static bool hash_pages(sqlite3 *database, Digest *digest, GError **error)
     for (int64_t at = 0, own_at = (own - 1) * size; at < count * size; at += BLOCK_SIZE) {
         int length = (int)MIN(BLOCK_SIZE, count * size - at);
         if (file->pMethods->xRead(file, block, length, at) != SQLITE_OK)
-            return database_fail_damaged(database, "it cannot be read to its end", error);
+            return database_fail_damaged(database, _("it cannot be read to its end"), error);
         if (at == 0)
             clear_counters(block);
         if (own_at >= at && own_at < at + length)

@@ -180,7 +180,7 @@ static void survey(CapturePlayer *player, const char *path)
         if (item.after_gap) {
             fail(&player->damage,
                  item.kind == CAPTURE_GAP ? "%s lacks traffic that was deleted, or that the run could not keep"
-                                          : "%s lacks a part of a TCP stream",
+                                          : _("%s lacks a part of a TCP stream"),
                  path);
             break;
         }

@@ -87,7 +87,7 @@ static void note_change(void *context, const StepRef *step, const char *was, con
         return;
     g_autofree char *title = step_title(step);
     words_append_line(rejudged->driver->shown, "  %s, %s%s%s%s%s: %s -> %s", rejudged->satellite->id, title,
-                      step->command ? " " : "", step->command ? step->command : "", step->round ? ", round " : "",
+                      step->command ? " " : "", step->command ? step->command : "", step->round ? _(", round ") : "",
                       step->round ? step->round : "", was, is);
 }
 

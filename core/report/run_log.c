@@ -25,6 +25,7 @@ static LogKind kind_of_note(Cause cause)
     case CAUSE_LIMIT_SET:
     case CAUSE_NOTED:
     case CAUSE_STATED:
+    case CAUSE_SAID:
     case CAUSE_TRAFFIC_KEPT:
         return LOG_ROUTINE;
     case CAUSE_RUN_WAS_CUT:

@@ -40,7 +40,7 @@ static void on_signal(evutil_socket_t number, G_GNUC_UNUSED short what, void *co
                          &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
     } else if (clock_now() - supervisor->signalled_at > SIGNAL_ECHO && supervisor->busy_managers > 0 &&
                supervisor->unfinished > 0) {
-        supervisor->undone = g_string_new("a second signal stopped the run before its cleanup was done");
+        supervisor->undone = g_string_new(N_("a second signal stopped the run before its cleanup was done"));
         g_autoptr(GString) why = reason_add(NULL, CAUSE_SECOND_SIGNAL);
         for (size_t i = 0; i < supervisor->managers->len; i++)
             worker_manager_abandon(supervisor->managers->pdata[i], reason_in(why));

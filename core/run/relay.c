@@ -64,7 +64,7 @@ static void end_workers(Supervisor *supervisor)
 static void note_finish(Supervisor *supervisor, const Event *event)
 {
     if (supervisor->undone && event->finished.owed)
-        g_string_append_printf(supervisor->undone, "\n  %s was not sent %s",
+        g_string_append_printf(supervisor->undone, _("\n  %s was not sent %s"),
                                supervisor->setup.campaign->satellites[event->satellite].id, event->finished.owed);
     supervisor->progress[event->satellite].finished = true;
     const Satellite *satellite = &supervisor->setup.campaign->satellites[event->satellite];
@@ -132,7 +132,7 @@ static void commit(Supervisor *supervisor)
     journal_end_commit(supervisor->journal, !supervisor->record_failure);
     if (failed_before || !supervisor->record_failure)
         return;
-    g_autoptr(GString) why = reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message);
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_SAID, supervisor->record_failure->message);
     relay_note_stop(supervisor, reason_in(why));
     relay_announce(supervisor,
                    (Event){EVENT_ALARM, .alarm = {SOURCE_RECORD, "record", NULL, LEVEL_ALARM, reason_in(why)}});
@@ -167,7 +167,7 @@ void relay_settle(void *context)
     supervisor->has_verdict = false;
     commit(supervisor);
     g_autoptr(GString) failure =
-        supervisor->record_failure ? reason_add(NULL, CAUSE_STATED, supervisor->record_failure->message) : NULL;
+        supervisor->record_failure ? reason_add(NULL, CAUSE_SAID, supervisor->record_failure->message) : NULL;
     Event answer = {EVENT_COMMITTED, .committed = {reason_in(failure)}};
     for (size_t i = 0; i < supervisor->intents->len; i++) {
         answer.satellite = g_array_index(supervisor->intents, int, i);

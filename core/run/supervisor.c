@@ -220,7 +220,7 @@ void supervisor_begin(Supervisor *supervisor)
     const GPtrArray *plugins = host_plugins(supervisor->setup.campaign->host);
     for (size_t i = 0; i < plugins->len; i++) {
         const PluginInfo *plugin = plugins->pdata[i];
-        g_autoptr(GString) reason = reason_add(NULL, CAUSE_STATED, plugin->failure);
+        g_autoptr(GString) reason = reason_add(NULL, CAUSE_SAID, plugin->failure);
         if (plugin->failure)
             relay_announce(supervisor, (Event){EVENT_ALARM, .alarm = {SOURCE_PLUGIN, plugin->name, NULL, LEVEL_ALARM,
                                                                       reason_in(reason)}});
@@ -242,7 +242,7 @@ static void end_run(Supervisor *supervisor)
 
 void supervisor_cancel(Supervisor *supervisor, const char *why)
 {
-    g_autoptr(GString) reason = reason_add(NULL, CAUSE_STATED, why);
+    g_autoptr(GString) reason = reason_add(NULL, CAUSE_SAID, why);
     relay_note_stop(supervisor, reason_in(reason));
     end_run(supervisor);
 }

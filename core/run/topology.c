@@ -78,7 +78,7 @@ static bool require_one_spelling(GHashTable *by_address, ResolvedEndpoint *resol
         if (other && other != resolved)
             return fail(error, "%s and %s are both %s: write it in one way", other->endpoint.text,
                         resolved->endpoint.text,
-                        resolved->endpoint.transport == TRANSPORT_SERIAL ? "the same port" : address);
+                        resolved->endpoint.transport == TRANSPORT_SERIAL ? _("the same port") : address);
     }
     return true;
 }

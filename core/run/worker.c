@@ -107,7 +107,7 @@ static bool read_messages(Worker *worker)
     if (size == 0 || (size < 0 && errno != EAGAIN))
         worker_hold_begin(worker);
     if (size > 0 && !event_unpack_all(g_byte_array_append(worker->inbox, space, size), (EventSink){on_message, worker}))
-        worker_give_up(worker, "the worker could not read its supervisor's orders");
+        worker_give_up(worker, _("the worker could not read its supervisor's orders"));
     return size > 0;
 }
 
@@ -231,7 +231,7 @@ void worker_main(const WorkerSetup *setup, int socket)
     active_plugin_place(&setup->shared->active_plugin);
     worker.base = clock_new_loop();
     if (!worker.base)
-        worker_give_up(&worker, "the worker could not make its event loop");
+        worker_give_up(&worker, _("the worker could not make its event loop"));
     worker.inbox = g_byte_array_new();
     worker.unflushed = g_ptr_array_new();
 

@@ -18,10 +18,10 @@ static void take_reply(WorkerLink *link, const SatrunMessage *reply)
     if (reply->id != 0 && reply->id != link->id)
         return;
     g_autofree char *text = !reply->refusal  ? NULL
-                            : !reply->reason ? g_strdup_printf("code %u", reply->refusal)
+                            : !reply->reason ? g_strdup_printf(_("code %u"), reply->refusal)
                             : reply->refusal == SATRUN_REFUSED_IN_WORDS
                                 ? g_utf8_make_valid(reply->reason, -1)
-                                : g_strdup_printf("code %u (%s)", reply->refusal, reply->reason);
+                                : g_strdup_printf(_("code %u (%s)"), reply->refusal, reply->reason);
     if (!worker_turns_take_reply(link, reply->sequence, text))
         runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED,
                          text, reply->time);
@@ -84,7 +84,9 @@ static void note_state(WorkerChannel *channel, const char *why)
 
 static void on_ready(void *context, uint32_t channel, bool ready, const char *reason)
 {
-    note_state(((WorkerAdapter *)context)->channels->pdata[channel], ready ? NULL : reason ? reason : "not logged in");
+    note_state(((WorkerAdapter *)context)->channels->pdata[channel], ready    ? NULL
+                                                                     : reason ? reason
+                                                                              : _("not logged in"));
 }
 
 static void tell_loss(WorkerLink *link, Nanos at)
@@ -177,7 +179,7 @@ static void settle_telemetry(WorkerLink *link)
         return;
     g_autofree char *name = g_strconcat("telemetry of link ", link_name, NULL);
     g_autoptr(GString) reason =
-        channel->why ? reason_add(NULL, CAUSE_STATED, channel->why) : reason_add(NULL, CAUSE_CONNECTED_AGAIN);
+        channel->why ? reason_add(NULL, CAUSE_SAID, channel->why) : reason_add(NULL, CAUSE_CONNECTED_AGAIN);
     Alarm alarm = {SOURCE_LINK, name, link_name, channel->why ? LEVEL_WARNING : LEVEL_CLEARED, reason_in(reason)};
     satellite_emit(link->owner, (Event){EVENT_ALARM, .alarm = alarm});
 }
@@ -296,7 +298,7 @@ static void on_sent(G_GNUC_UNUSED void *context, Receipt *receipt, Delivery deli
 static void on_turned_away(void *context, const char *what)
 {
     const WorkerChannel *channel = context;
-    g_autoptr(GString) note = reason_add(NULL, CAUSE_STATED, what);
+    g_autoptr(GString) note = reason_add(NULL, CAUSE_SAID, what);
     for (size_t i = 0; i < channel->adapter->links->len; i++) {
         const WorkerLink *link = channel->adapter->links->pdata[i];
         if ((link->command == channel || link->telemetry == channel) && satellite_is_running(link->owner))

@@ -157,7 +157,7 @@ static GString *describe_death(const WorkerManager *manager, int status, bool hu
     if (shared->last_words[0]) {
         g_autofree char *words =
             g_utf8_make_valid(shared->last_words, (gssize)strnlen(shared->last_words, sizeof shared->last_words));
-        return reason_add(NULL, CAUSE_STATED, words);
+        return reason_add(NULL, CAUSE_SAID, words);
     }
     const PluginInfo *plugin = active_plugin_plugin(manager->setup.run->campaign->host, &shared->active_plugin);
     GString *death = plugin ? reason_add(NULL, CAUSE_PLUGIN_ENDED, plugin->name, plugin->path)
@@ -165,7 +165,7 @@ static GString *describe_death(const WorkerManager *manager, int status, bool hu
     g_autofree char *end = active_plugin_describe_end(status);
     return manager->garbled ? reason_add(death, CAUSE_SENT_NONSENSE)
            : hung           ? reason_add(death, CAUSE_HUNG, words_span(manager->check.silence * NANOS_PER_SECOND).text)
-                            : reason_add(death, CAUSE_STATED, end);
+                            : reason_add(death, CAUSE_SAID, end);
 }
 
 static void on_worker_end(WorkerManager *manager, bool hung)

@@ -173,7 +173,7 @@ static Nanos advance_polls(WorkerLink *link, Nanos now)
 {
     Polls *polls = &link->polls;
     if (polls->open && now >= polls->open_until) {
-        close_poll(link, "no answer");
+        close_poll(link, _("no answer"));
         end_command(link);
     }
     if (link->turn != TURN_FREE)

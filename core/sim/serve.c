@@ -91,7 +91,7 @@ int sim_serve(const char *path, const SimOptions *options)
     simulator_stop_on(simulator, SIGINT);
     simulator_stop_on(simulator, SIGTERM);
     g_autofree char *size = campaign_describe_size(campaign);
-    printf("Ready: simulating %s. Ctrl-C stops.\n", size);
+    printf(_("Ready: simulating %s. Ctrl-C stops.\n"), size);
     fflush(stdout);
     bool served = simulator_run(simulator, &error);
     /* A signal to the whole group comes a second time, from the process that watches the plugins. */

@@ -9,7 +9,7 @@ static SatrunStatus ccsds_open(const SatrunHost *host, uint32_t role, void **sel
 static const SatrunAdapter adapter = {
     SPACE_PACKET_ADAPTER,
     .about = {.name = "ccsds",
-              .summary = "CCSDS space packets, and ECSS PUS",
+              .summary = SATRUN_MESSAGE("CCSDS space packets, and ECSS PUS"),
               .usage = "secondary_header: true sets that flag in commands\n"
                        "crc: true ends commands with a CRC-16\n" SPACE_PACKET_USAGE},
     .open = ccsds_open,

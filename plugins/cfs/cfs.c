@@ -9,7 +9,7 @@ static SatrunStatus cfs_open(const SatrunHost *host, uint32_t role, void **self)
 static const SatrunAdapter adapter = {
     SPACE_PACKET_ADAPTER,
     .about = {.name = "cfs",
-              .summary = "space packets with the command checksum of NASA's core Flight System",
+              .summary = SATRUN_MESSAGE("space packets with the command checksum of NASA's core Flight System"),
               .usage = SPACE_PACKET_USAGE},
     .open = cfs_open,
 };

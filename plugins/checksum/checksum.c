@@ -76,21 +76,20 @@ static SatrunStatus checksum_undo(void *self, uint32_t command_id, SatrunBytes d
     { \
         return checksum_open(host, setting, kind, self); \
     } \
-    static const SatrunTransform word = { \
-        .struct_size = sizeof(SatrunTransform), \
-        .about = {.name = #word, .summary = "appends " what, .usage = (setting_usage)}, \
-        .open = word##_open, \
-        .close = free, \
-        .apply = checksum_apply, \
-        .undo = checksum_undo}
+    static const SatrunTransform word = {.struct_size = sizeof(SatrunTransform), \
+                                         .about = {.name = #word, .summary = what, .usage = (setting_usage)}, \
+                                         .open = word##_open, \
+                                         .close = free, \
+                                         .apply = checksum_apply, \
+                                         .undo = checksum_undo}
 
 static const char ORDER_USAGE[] = "be (default) or le: the checksum's byte order";
 
-CHECKSUM_TRANSFORM(crc16, SATRUN_CRC16, "a CRC-16/CCITT-FALSE", ORDER_USAGE);
-CHECKSUM_TRANSFORM(crc32, SATRUN_CRC32, "the CRC-32 of Ethernet and zlib", ORDER_USAGE);
-CHECKSUM_TRANSFORM(crc32c, SATRUN_CRC32C, "a CRC-32C", ORDER_USAGE);
-CHECKSUM_TRANSFORM(sum8, SATRUN_SUM8, "the sum of the bytes, modulo 256", NULL);
-CHECKSUM_TRANSFORM(xor8, SATRUN_XOR8, "the XOR of the bytes", NULL);
+CHECKSUM_TRANSFORM(crc16, SATRUN_CRC16, SATRUN_MESSAGE("appends a CRC-16/CCITT-FALSE"), ORDER_USAGE);
+CHECKSUM_TRANSFORM(crc32, SATRUN_CRC32, SATRUN_MESSAGE("appends the CRC-32 of Ethernet and zlib"), ORDER_USAGE);
+CHECKSUM_TRANSFORM(crc32c, SATRUN_CRC32C, SATRUN_MESSAGE("appends a CRC-32C"), ORDER_USAGE);
+CHECKSUM_TRANSFORM(sum8, SATRUN_SUM8, SATRUN_MESSAGE("appends the sum of the bytes, modulo 256"), NULL);
+CHECKSUM_TRANSFORM(xor8, SATRUN_XOR8, SATRUN_MESSAGE("appends the XOR of the bytes"), NULL);
 
 /* The randomiser */
 
@@ -118,7 +117,7 @@ static SatrunStatus randomise_apply(void *self, uint32_t command_id, SatrunBytes
 static const SatrunTransform randomise = {
     .struct_size = sizeof randomise,
     .about = {.name = "randomise",
-              .summary = "XORs the data with the CCSDS pseudo-random sequence",
+              .summary = SATRUN_MESSAGE("XORs the data with the CCSDS pseudo-random sequence"),
               .usage = "tc (default): the telecommand sequence; tm: the 255-bit telemetry sequence"},
     .open = randomise_open,
     .close = free,
@@ -173,7 +172,7 @@ static SatrunStatus cltu_undo(void *self, uint32_t command_id, SatrunBytes data)
 
 static const SatrunTransform cltu = {
     .struct_size = sizeof cltu,
-    .about = {.name = "cltu", .summary = "wraps the data in a BCH-coded CCSDS CLTU"},
+    .about = {.name = "cltu", .summary = SATRUN_MESSAGE("wraps the data in a BCH-coded CCSDS CLTU")},
     .open = cltu_open,
     .close = free,
     .apply = cltu_apply,

@@ -53,7 +53,8 @@ static SatrunStatus key_parse(const SatrunHost *host, const KeySource *source, c
         key->size >= 16 && key->size % 8 == 0)
         return SATRUN_OK;
     return satrun_fail_at(host, source->blame, "the %s must hold 32, 48 or 64 hex digits as plain text, and no more",
-                          source->file ? "file that key_file names" : "variable that key_env names");
+                          source->file ? SATRUN_MESSAGE("file that key_file names")
+                                       : SATRUN_MESSAGE("variable that key_env names"));
 }
 
 /* A pipe is not taken: it would block, and every worker reads the key for itself. Sets errno when it fails. */

@@ -134,7 +134,7 @@ static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
     .about = {.name = "frame500",
-              .summary = "520-byte frames with a satellite number, fragments, a CRC and replies",
+              .summary = SATRUN_MESSAGE("520-byte frames with a satellite number, fragments, a CRC and replies"),
               .usage = "satellite: its number in the frames, 0 to 65535",
               .example = "satellite: 1"},
     .open = frame500_open,

@@ -15,10 +15,12 @@ static const TcFrame UNLOCK = {TC_CONTROL, 0, {(const uint8_t *)"", 1}};
 static const char *reason_to_wait(const Fop *fop)
 {
     if (!fop->has_clcw)
-        return "no CLCW has come for this virtual channel";
+        return SATRUN_MESSAGE("no CLCW has come for this virtual channel");
     if (fop->in_doubt)
-        return "no CLCW has shown yet what became of the last frame";
-    return fop->clcw.wait && !fop->clcw.lockout ? "the CLCW says that the satellite has no room for a frame" : NULL;
+        return SATRUN_MESSAGE("no CLCW has shown yet what became of the last frame");
+    return fop->clcw.wait && !fop->clcw.lockout
+               ? SATRUN_MESSAGE("the CLCW says that the satellite has no room for a frame")
+               : NULL;
 }
 
 static void tell_readiness(Fop *fop)
@@ -57,11 +59,12 @@ SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output)
         return SATRUN_OK;
     }
     if (reason || (!message->safing && age > fop->stale_after))
-        return satrun_fail(host, "%s", reason ? reason : "the last CLCW is older than stale_after_s");
+        return satrun_fail(host, "%s", reason ? reason : SATRUN_MESSAGE("the last CLCW is older than stale_after_s"));
     if (fop->clcw.lockout && !fop->settings->unlock)
-        return satrun_fail(host, "the CLCW shows lockout; the option 'unlock: true' would end that");
+        return satrun_fail(host, SATRUN_MESSAGE("the CLCW shows lockout; the option 'unlock: true' would end that"));
     if (fop->clcw.lockout) {
-        satrun_log(host, SATRUN_WARNING, "the CLCW shows lockout, so an Unlock frame goes before the command");
+        satrun_log(host, SATRUN_WARNING,
+                   SATRUN_MESSAGE("the CLCW shows lockout, so an Unlock frame goes before the command"));
         emit(fop, UNLOCK);
     }
     fop->command = (FopCommand){FOP_FRAMED,

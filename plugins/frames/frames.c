@@ -173,7 +173,7 @@ static SatrunStatus frames_command_changed(void *self, const SatrunCommandChange
 static const SatrunLayer layer = {
     .struct_size = sizeof layer,
     .about = {.name = "frames",
-              .summary = "CCSDS TM, AOS and TC transfer frames, with CLTUs and COP-1",
+              .summary = SATRUN_MESSAGE("CCSDS TM, AOS and TC transfer frames, with CLTUs and COP-1"),
               .usage = "telemetry: {format: tm or aos, bytes, crc, asm, randomised, skip_bytes, spacecraft, channels,\n"
                        "  filtered, clcw, clcw_id, insert_bytes, header_check}\n"
                        "command: {spacecraft, channel, map, crc, randomised, cltu, cop1, repeat_s, unlock}",

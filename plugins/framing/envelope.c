@@ -94,7 +94,7 @@ static SatrunStatus envelope_wrap(void *self, SatrunOutput *output)
 const SatrunLayer ENVELOPE_LAYER = {
     .struct_size = sizeof(SatrunLayer),
     .about = {.name = "framing",
-              .summary = "an envelope that the campaign lays out in YAML",
+              .summary = SATRUN_MESSAGE("an envelope that the campaign lays out in YAML"),
               .usage = PROTOCOL_USAGE,
               .example = "protocol:\n"
                          "  frame:\n"

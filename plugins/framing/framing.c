@@ -301,7 +301,7 @@ static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
     .about = {.name = "framing",
-              .summary = "frames that the campaign lays out in YAML",
+              .summary = SATRUN_MESSAGE("frames that the campaign lays out in YAML"),
               .usage = PROTOCOL_USAGE,
               .example = "satellite: 1\n"
                          "protocol:\n"

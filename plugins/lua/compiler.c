@@ -94,7 +94,9 @@ static void load(const Compiler *compiler)
     const char *name = lua_pushfstring(lua, "=%s", compiler->formula->is_script ? compiler->formula->setting : "lua");
     if (luaL_loadbufferx(lua, text, length, name, "t") != LUA_OK) {
         if (strstr(sandbox_error(&compiler->formula->sandbox, -1), "C stack overflow"))
-            lua_pushliteral(lua, "too many operators in a row, or brackets inside each other; in a script, split it");
+            lua_pushliteral(
+                lua,
+                SATRUN_MESSAGE("too many operators in a row, or brackets inside each other; in a script, split it"));
         lua_error(lua);
     }
     lua_replace(lua, -3);
@@ -169,7 +171,7 @@ static void connect_bindings(Compiler *compiler)
         while (i < compiler->binding_count && strcmp(compiler->bindings[i].variable, variable) != 0)
             i++;
         if (i == compiler->binding_count)
-            luaL_error(lua, "%s: it sets a variable that is not `local`", formula->setting);
+            luaL_error(lua, SATRUN_MESSAGE("%s: it sets a variable that is not `local`"), formula->setting);
         compiler->bindings[i].upvalue = upvalue;
     }
     formula->bindings = lua_newuserdatauv(lua, compiler->binding_count * sizeof(Binding), 0);

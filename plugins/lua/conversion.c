@@ -115,7 +115,7 @@ static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, Satru
 const SatrunConversion formula_conversion = {
     .struct_size = sizeof formula_conversion,
     .about = {.name = "lua",
-              .summary = "a Lua expression or script of the raw value",
+              .summary = SATRUN_MESSAGE("a Lua expression or script of the raw value"),
               .usage = "EXPRESSION: with x, the raw value\nFILE.lua: a script that returns a function, which reads x",
               .example = "1 / (1.03e-3 + 2.39e-4 * ln(x)) - 273.15"},
     .open = conversion_open,

@@ -99,7 +99,7 @@ static int make_protected(lua_State *lua)
 {
     lua_call(lua, 0, 1);
     if (!lua_isfunction(lua, -1))
-        luaL_error(lua, "the script must end with `return function() ... end`");
+        luaL_error(lua, SATRUN_MESSAGE("the script must end with `return function() ... end`"));
     return 1;
 }
 

@@ -28,13 +28,15 @@ static int binding_for(Compiler *compiler, const Token *token, BindingKind kind,
         if (strcmp(binding->variable, variable) != 0)
             continue;
         if (binding->kind != kind || !span_is(name, binding->name))
-            compiler_fail(compiler, token, "'%s' is too like another name here; write @ before it", binding->name);
+            compiler_fail(compiler, token, SATRUN_MESSAGE("'%s' is too like another name here; write @ before it"),
+                          binding->name);
         lua_pop(compiler->lua, 1);
         return (int)i;
     }
     compiler_keep(compiler);
     if (compiler->binding_count == MAX_BINDINGS)
-        compiler_fail(compiler, token, "it uses more than %d parameters, arguments and functions", MAX_BINDINGS);
+        compiler_fail(compiler, token, SATRUN_MESSAGE("it uses more than %d parameters, arguments and functions"),
+                      MAX_BINDINGS);
     compiler->bindings[compiler->binding_count] =
         (Binding){.kind = kind, .name = compiler_keep_text(compiler, name), .variable = variable, .index = index};
     return (int)compiler->binding_count++;
@@ -51,13 +53,14 @@ static void bind_parameter(Compiler *compiler, Token *token, BindingKind kind, c
     Formula *formula = compiler->formula;
     Span name = token->text;
     if (!compiler->setup)
-        compiler_fail(compiler, token, "unknown name '%s': a conversion knows x, the raw value, and the functions",
+        compiler_fail(compiler, token,
+                      SATRUN_MESSAGE("unknown name '%s': a conversion knows x, the raw value, and the functions"),
                       compiler_keep_text(compiler, name));
     if (is_position(token)) {
         unsigned long position = strtoul(name.start, NULL, 10);
         if (position < 1 || position > compiler->setup->input_count)
-            compiler_fail(compiler, token, "$%s: `parameter` has %d names", compiler_keep_text(compiler, name),
-                          (int)compiler->setup->input_count);
+            compiler_fail(compiler, token, SATRUN_MESSAGE("$%s: `parameter` has %d names"),
+                          compiler_keep_text(compiler, name), (int)compiler->setup->input_count);
         name = (Span){formula->inputs[position - 1], strlen(formula->inputs[position - 1])};
     }
     uint32_t index = find_name(formula->inputs, formula->input_count, name);
@@ -71,7 +74,8 @@ static void bind_argument(Compiler *compiler, Token *token)
     const SatrunRuleSetup *setup = compiler->setup;
     uint32_t index = find_name(setup->arguments, setup->argument_count, token->text);
     if (index == setup->argument_count)
-        compiler_fail(compiler, token, "the command has no argument '%s'", compiler_keep_text(compiler, token->text));
+        compiler_fail(compiler, token, SATRUN_MESSAGE("the command has no argument '%s'"),
+                      compiler_keep_text(compiler, token->text));
     token->binding = binding_for(compiler, token, BINDING_ARGUMENT, "argument__", token->text, index);
 }
 
@@ -79,7 +83,7 @@ static void bind_baseline(Compiler *compiler, Token *before)
 {
     Token *name = before + 2;
     if ((name->kind != TOKEN_NAME && name->kind != TOKEN_PARAMETER && !is_position(name)) || !token_is(name + 1, ")"))
-        compiler_fail(compiler, before, "before() takes the name of one parameter");
+        compiler_fail(compiler, before, SATRUN_MESSAGE("before() takes the name of one parameter"));
     bind_parameter(compiler, name, BINDING_BASELINE, "before__");
     before->binding = name->binding;
     name->binding = -1;
@@ -92,7 +96,8 @@ static void bind_member(Compiler *compiler, const Token *token, Span module)
     lua_State *lua = compiler->lua;
     lua_pushlstring(lua, module.start + module.length + 1, token->text.length - module.length - 1);
     if (lua_gettable(lua, -2) == LUA_TNIL)
-        compiler_fail(compiler, token, "there is no '%s' here", compiler_keep_text(compiler, token->text));
+        compiler_fail(compiler, token, SATRUN_MESSAGE("there is no '%s' here"),
+                      compiler_keep_text(compiler, token->text));
     binding_for(compiler, token, BINDING_CONSTANT, "", module, 0);
 }
 
@@ -110,7 +115,8 @@ static void bind_free_name(Compiler *compiler, Token *token, Span head, const ch
     else if (!dotted && (called ? type == LUA_TFUNCTION : !listed && (type == LUA_TNUMBER || type == LUA_TUSERDATA)))
         token->binding = binding_for(compiler, token, BINDING_CONSTANT, "", head, 0);
     else if (called)
-        compiler_fail(compiler, token, "there is no function '%s' here", compiler_keep_text(compiler, token->text));
+        compiler_fail(compiler, token, SATRUN_MESSAGE("there is no function '%s' here"),
+                      compiler_keep_text(compiler, token->text));
     else if (!setup && span_among(token->text, "x X raw"))
         token->binding = binding_for(compiler, token, BINDING_INPUT, "", head, 0);
     else if (setup && !listed && span_is(token->text, "elapsed_s"))
@@ -130,7 +136,8 @@ static void bind_name(Compiler *compiler, Token *token)
     if (!token_is(token + 1, "="))
         bind_free_name(compiler, token, head, variable);
     else if (!token_is(token - 1, "{ , ; local for"))
-        compiler_fail(compiler, token, "it sets '%s', which is not `local`", compiler_keep_text(compiler, token->text));
+        compiler_fail(compiler, token, SATRUN_MESSAGE("it sets '%s', which is not `local`"),
+                      compiler_keep_text(compiler, token->text));
 }
 
 static void bind_number(Compiler *compiler, Token *token)

@@ -43,8 +43,8 @@ static SatrunVerdict read_verdict(Rule *rule)
         return lua_toboolean(lua, SLOT_VERDICT) ? SATRUN_TRUE : SATRUN_FALSE;
     if (type == LUA_TUSERDATA)
         return SATRUN_UNDECIDED;
-    return remark(rule, SATRUN_CANNOT_JUDGE, "it must give true or false, but gives %s%s", type == LUA_TNIL ? "" : "a ",
-                  lua_typename(lua, type));
+    return remark(rule, SATRUN_CANNOT_JUDGE, SATRUN_MESSAGE("it must give true or false, but gives %s%s"),
+                  type == LUA_TNIL ? "" : "a ", lua_typename(lua, type));
 }
 
 /* `sqrt(-1) ~= 5` is true to Lua. The processor's flag shows that a NaN was made on the way. */
@@ -58,7 +58,7 @@ static SatrunVerdict evaluate(Rule *rule)
     if (!formula_call(&rule->formula, 2))
         return lua_failed(rule);
     if (fetestexcept(FE_INVALID))
-        return remark(rule, SATRUN_NOT_A_NUMBER, "a step of the formula is not a number");
+        return remark(rule, SATRUN_NOT_A_NUMBER, SATRUN_MESSAGE("a step of the formula is not a number"));
     return read_verdict(rule);
 }
 
@@ -134,7 +134,8 @@ static SatrunVerdict judge(Rule *rule, const SatrunSample *sample, bool opening)
         SatrunValue raw;
         if (value->type >= SATRUN_TEXT && is_compared_with_number(binding, sample)) {
             if (value->type != SATRUN_LABEL || binding->meets_text)
-                return remark(rule, SATRUN_CANNOT_JUDGE, "%s is text, but is compared with a number", binding->name);
+                return remark(rule, SATRUN_CANNOT_JUDGE, SATRUN_MESSAGE("%s is text, but is compared with a number"),
+                              binding->name);
             raw = (SatrunValue){.type = value->number > 0 ? SATRUN_UINT : SATRUN_INT, .integer = value->integer};
             value = &raw;
         }
@@ -142,7 +143,7 @@ static SatrunVerdict judge(Rule *rule, const SatrunSample *sample, bool opening)
         if (!formula_set(formula, binding, value))
             return lua_failed(rule);
         if (binding->kind == BINDING_BASELINE && (missing || nan))
-            return remark(rule, SATRUN_CANNOT_JUDGE, "%s has no number for a baseline", binding->name);
+            return remark(rule, SATRUN_CANNOT_JUDGE, SATRUN_MESSAGE("%s has no number for a baseline"), binding->name);
         if (nan || (missing && verdict == SATRUN_TRUE))
             verdict = nan ? SATRUN_NOT_A_NUMBER : SATRUN_UNDECIDED;
     }
@@ -179,8 +180,9 @@ static SatrunStatus rule_gap(void *self, int64_t time, SatrunVerdict *verdict)
 {
     Rule *rule = self;
     if (rule->formula.is_script && rule->verdict != SATRUN_CANNOT_JUDGE)
-        *verdict = rule->verdict = remark(rule, SATRUN_CANNOT_JUDGE, "the telemetry has a gap at %.6g s",
-                                          (double)(time - rule->start) / SATRUN_SECOND);
+        *verdict = rule->verdict =
+            remark(rule, SATRUN_CANNOT_JUDGE, SATRUN_MESSAGE("the telemetry has a gap at %.6g s"),
+                   (double)(time - rule->start) / SATRUN_SECOND);
     return SATRUN_OK;
 }
 
@@ -189,7 +191,8 @@ static SatrunStatus rule_end(void *self, int64_t time, SatrunVerdict *verdict)
     (void)time;
     Rule *rule = self;
     if (rule->verdict == SATRUN_UNDECIDED && rule->sampled)
-        *verdict = rule->verdict = remark(rule, SATRUN_CANNOT_JUDGE, "it was still undecided when the window ended");
+        *verdict = rule->verdict =
+            remark(rule, SATRUN_CANNOT_JUDGE, SATRUN_MESSAGE("it was still undecided when the window ended"));
     return SATRUN_OK;
 }
 
@@ -236,7 +239,7 @@ static void rule_describe(void *self, char *text, size_t size)
 const SatrunRule formula_rule = {
     .struct_size = sizeof formula_rule,
     .about = {.name = "lua",
-              .summary = "a Lua expression or script over any parameters is true",
+              .summary = SATRUN_MESSAGE("a Lua expression or script over any parameters is true"),
               .usage = "EXPRESSION: with parameters by name, before(NAME), $ARGUMENT, elapsed_s, and $1 for the first "
                        "name in `parameter`\n"
                        "FILE.lua: a script that returns a function, which gives true, false or undecided",

@@ -32,7 +32,8 @@ static void stop_running(lua_State *lua, lua_Debug *where)
 {
     sandbox_of(lua)->exhausted = true;
     lua_getinfo(lua, "Sl", where);
-    luaL_error(lua, "%s:%d: stopped after %d steps for one packet", where->short_src, where->currentline, MAX_STEPS);
+    luaL_error(lua, SATRUN_MESSAGE("%s:%d: stopped after %d steps for one packet"), where->short_src,
+               where->currentline, MAX_STEPS);
 }
 
 bool sandbox_open(Sandbox *sandbox)
@@ -59,7 +60,8 @@ bool sandbox_call(Sandbox *sandbox, int arguments, int results)
 
 const char *sandbox_error(const Sandbox *sandbox, int index)
 {
-    return lua_type(sandbox->lua, index) == LUA_TSTRING ? lua_tostring(sandbox->lua, index) : "error() without a text";
+    return lua_type(sandbox->lua, index) == LUA_TSTRING ? lua_tostring(sandbox->lua, index)
+                                                        : SATRUN_MESSAGE("error() without a text");
 }
 
 static int function_iif(lua_State *lua)

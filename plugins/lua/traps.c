@@ -14,11 +14,12 @@ void compiler_check_typing(const Compiler *compiler)
     for (const Token *token = compiler->tokens + 1; token->kind != TOKEN_END; token++) {
         may_assign |= token_is(token, "function {");
         if (token_is(token, "=") && !may_assign)
-            compiler_fail(compiler, token, "write == to compare");
+            compiler_fail(compiler, token, SATRUN_MESSAGE("write == to compare"));
         /* A function would take the decimals for another argument. */
         if (token_is(token, ",") && token[-1].kind == TOKEN_NUMBER && token[1].kind == TOKEN_NUMBER &&
             !token->blank.length && !token[1].blank.length && !memchr(token[-1].text.start, '.', token[-1].text.length))
-            compiler_fail(compiler, token, "a comma between digits: write a decimal point, or a space after the comma");
+            compiler_fail(compiler, token,
+                          SATRUN_MESSAGE("a comma between digits: write a decimal point, or a space after the comma"));
     }
 }
 
@@ -52,8 +53,8 @@ static void check_condition(Compiler *compiler, const Token *opener)
         (is_verdict || token_is(opener, "not") || token_is(token, "and then") ||
          (token_is(token, "or") && !token_is(opener, "and")) || (token_is(opener, "while") && token_is(token, "do"))))
         compiler_fail(compiler, token - 1,
-                      "'%s' is used as a condition, but even 0 counts as true: compare it, as in "
-                      "%s ~= 0",
+                      SATRUN_MESSAGE("'%s' is used as a condition, but even 0 counts as true: compare it, as in "
+                                     "%s ~= 0"),
                       reading->name, reading->name);
 }
 
@@ -95,7 +96,7 @@ static void note_comparison(Compiler *compiler, const Token *name, const Token *
         }
     }
     if (binding->meets_number && binding->meets_text)
-        compiler_fail(compiler, name, "'%s' is compared with both text and a number", binding->name);
+        compiler_fail(compiler, name, SATRUN_MESSAGE("'%s' is compared with both text and a number"), binding->name);
     if (other->kind == TOKEN_STRING)
         add_label(compiler, other);
 }

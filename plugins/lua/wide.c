@@ -54,7 +54,8 @@ SatrunValue wide_read(lua_State *lua, int index)
 static int too_large(lua_State *lua)
 {
     sandbox_of(lua)->exhausted = true;
-    return luaL_error(lua, "an integer has more than 127 bits; to calculate with floats, start with 1.0 *");
+    return luaL_error(lua,
+                      SATRUN_MESSAGE("an integer has more than 127 bits; to calculate with floats, start with 1.0 *"));
 }
 
 bool wide_parse(lua_State *lua, const char *text, int base, Exact *number)
@@ -88,7 +89,7 @@ static bool operand(lua_State *lua, int index, Exact *number)
     if (lua_type(lua, index) == LUA_TSTRING && wide_parse(lua, lua_tostring(lua, index), 0, number))
         return true;
     if (!lua_isnumber(lua, index))
-        luaL_error(lua, "attempt to perform arithmetic on a %s value", luaL_typename(lua, index));
+        luaL_error(lua, SATRUN_MESSAGE("attempt to perform arithmetic on a %s value"), luaL_typename(lua, index));
     return false;
 }
 
@@ -137,7 +138,7 @@ static Exact bits_of_float(lua_State *lua, int index)
 {
     double number = lua_tonumber(lua, index);
     if (number != floor(number) || fabs(number) >= 0x1p127)
-        luaL_error(lua, "number has no integer representation");
+        luaL_error(lua, SATRUN_MESSAGE("number has no integer representation"));
     return (Exact)number;
 }
 
@@ -160,7 +161,7 @@ static int calculate_slowly(lua_State *lua, int operation)
         return 1;
     }
     if (!numbers[1] && (operation == LUA_OPIDIV || operation == LUA_OPMOD))
-        return luaL_error(lua, "attempt to divide by zero");
+        return luaL_error(lua, SATRUN_MESSAGE("attempt to divide by zero"));
     /* Without the lowest number, each has a negative. */
     if (!calculate_exactly(operation, numbers[0], numbers[1], &result) || result < -EXACT_MAX)
         return too_large(lua);
@@ -188,7 +189,7 @@ static long double precise(lua_State *lua, int index, Exact *whole)
     if (wide_get(lua, index, whole))
         return (long double)*whole;
     if (lua_type(lua, index) != LUA_TNUMBER)
-        luaL_error(lua, "attempt to compare a number with a %s value", luaL_typename(lua, index));
+        luaL_error(lua, SATRUN_MESSAGE("attempt to compare a number with a %s value"), luaL_typename(lua, index));
     double number = lua_tonumber(lua, index);
     *whole = isless(fabs(number), 0x1p127) ? (Exact)number : 0;
     return number;

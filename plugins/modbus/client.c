@@ -96,7 +96,7 @@ static void take_answer(Modbus *modbus, const Unit *unit, SatrunBytes answer, in
         reply.reason = exception_words(answer.data[1]);
     } else if (answer.data[0] & EXCEPTION || !fits(head, answer)) {
         reply.refusal = SATRUN_REFUSED_IN_WORDS;
-        reply.reason = "the answer does not fit the request, so the device may have acted or not";
+        reply.reason = SATRUN_MESSAGE("the answer does not fit the request, so the device may have acted or not");
     } else if (request->has_id) {
         /* It shows how things stood at some time after the request, so it must not count for a later step. */
         size_t skipped = request_read_size(head) ? 2 : 1;

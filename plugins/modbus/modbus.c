@@ -117,7 +117,7 @@ static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
     .about = {.name = "modbus",
-              .summary = "Modbus TCP, and Modbus RTU on a serial line",
+              .summary = SATRUN_MESSAGE("Modbus TCP, and Modbus RTU on a serial line"),
               .usage = "unit: the device's address (1)\n"
                        "framing: tcp, or rtu (the default on a serial line)\n"
                        "answer_s: how long the line waits for an answer (3; 1 for rtu)\n"

@@ -113,16 +113,16 @@ size_t request_echo_size(SatrunBytes request)
 const char *exception_words(uint8_t code)
 {
     static const char *const WORDS[] = {
-        [1] = "illegal function",
-        [2] = "illegal data address",
-        [3] = "illegal data value",
-        [4] = "device failure",
-        [5] = "acknowledge: the device is still working on it",
-        [6] = "device busy",
-        [7] = "negative acknowledge",
-        [8] = "memory parity error",
-        [10] = "gateway path unavailable",
-        [11] = "the device behind the gateway did not answer, so it may have acted or not",
+        [1] = SATRUN_MESSAGE("illegal function"),
+        [2] = SATRUN_MESSAGE("illegal data address"),
+        [3] = SATRUN_MESSAGE("illegal data value"),
+        [4] = SATRUN_MESSAGE("device failure"),
+        [5] = SATRUN_MESSAGE("acknowledge: the device is still working on it"),
+        [6] = SATRUN_MESSAGE("device busy"),
+        [7] = SATRUN_MESSAGE("negative acknowledge"),
+        [8] = SATRUN_MESSAGE("memory parity error"),
+        [10] = SATRUN_MESSAGE("gateway path unavailable"),
+        [11] = SATRUN_MESSAGE("the device behind the gateway did not answer, so it may have acted or not"),
     };
     return code < sizeof WORDS / sizeof *WORDS ? WORDS[code] : NULL;
 }

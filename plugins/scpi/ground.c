@@ -126,10 +126,11 @@ static void take_error_entry(Scpi *scpi, const Query *query, SatrunBytes line, i
     scpi->needs_draining = !clean && scpi->drained < MOST_DRAINED;
     scpi->clean_until = scpi->needs_draining ? 0 : scpi->host->now(scpi->host) + STAYS_CLEAN;
     char words[MOST_SHOWN + 100];
-    snprintf(words, sizeof words, "%.*s%s", shown(line), (const char *)line.data,
-             scpi->left_clean ? "" : ", which may be the error of an earlier command");
+    snprintf(words, sizeof words,
+             scpi->left_clean ? "%.*s" : SATRUN_MESSAGE("%.*s, which may be the error of an earlier command"),
+             shown(line), (const char *)line.data);
     if (query->purpose == FOR_OUTCOME && scpi->asks_again_at)
-        reply(scpi, query, time, "it went to another instrument than the one that the run began with");
+        reply(scpi, query, time, SATRUN_MESSAGE("it went to another instrument than the one that the run began with"));
     else if (query->purpose == FOR_OUTCOME)
         reply(scpi, query, time, clean ? NULL : words);
     else if (!clean && scpi->role == SATRUN_GROUND)
@@ -147,7 +148,7 @@ static void take_answer(Scpi *scpi, const Query *query, SatrunBytes line, int64_
     /* The other parts may be missing, so that these are in the wrong places, or may follow as lines of their own. */
     if (query->parts > 1 && units_of(line).count < query->parts) {
         lose_track(scpi);
-        reply(scpi, query, time, "the answer has fewer parts than the line has queries");
+        reply(scpi, query, time, SATRUN_MESSAGE("the answer has fewer parts than the line has queries"));
         return;
     }
     /* It shows how things stood at some time after the query, so it must not count for a later step. */
@@ -285,7 +286,7 @@ SatrunStatus ground_tick(void *self, int64_t time, int64_t *next)
     if (!scpi->queries.count)
         catch_up(scpi);
     else if (time >= scpi->probe_at && ++scpi->silent_probes > PROBES_TO_RECONNECT)
-        scpi->host->reconnect(scpi->host, scpi->channel, "the instrument has stopped answering");
+        scpi->host->reconnect(scpi->host, scpi->channel, SATRUN_MESSAGE("the instrument has stopped answering"));
     else if (time >= scpi->probe_at)
         probe(scpi);
     if (scpi->queries.count && scpi->probe_at > time)

@@ -83,7 +83,7 @@ static const SatrunAdapter adapter = {
     .struct_size = sizeof adapter,
     .flags = SATRUN_HAS_FRONT_END,
     .about = {.name = "scpi",
-              .summary = "instruments that speak SCPI, on a raw socket or a serial line",
+              .summary = SATRUN_MESSAGE("instruments that speak SCPI, on a raw socket or a serial line"),
               .usage = "line_end: lf, crlf or cr\n"
                        "error_query: what reads the error queue, if not SYST:ERR?\n"
                        "answer_s: how long *IDN? and that query may take (2)"},

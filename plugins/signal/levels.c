@@ -86,24 +86,28 @@ static void stay_describe(Signal *signal)
     else if (stay->seen)
         signal_say(signal, "it was %s before", signal_value(signal).text);
     if (stay->packets)
-        signal_say(signal, ", having held for %.6g s and %" PRIu64 " packet%s",
-                   shown_seconds(signal->time - stay->since), stay->packets, stay->packets == 1 ? "" : "s");
+        signal_say(signal,
+                   stay->packets == 1 ? ", having held for %.6g s and %ju packet"
+                                      : ", having held for %.6g s and %ju packets",
+                   shown_seconds(signal->time - stay->since), stay->packets);
     if (stay->packets && !isnan(stay->stray) && !signal->label[0])
-        signal_say(signal, " since it was %s", number_phrase(stay->stray).text);
+        signal_say(signal, "; before that it was %s", number_phrase(stay->stray).text);
 }
 
 #define STAY_TYPE \
     .size = sizeof(Stay), .restart = stay_restart, .baseline = stay_baseline, .add = stay_add, .describe = stay_describe
 
-static const SignalType settles_type = {STAY_TYPE, .form = "BAND|SECONDS, such as 19..21|30 or 20+-1|30",
-                                        .configure = settles_configure};
-static const SignalType holds_type = {STAY_TYPE, .form = "BAND|PACKETS, such as ON|5 or 19..21|5",
+static const SignalType settles_type = {
+    STAY_TYPE, .form = SATRUN_MESSAGE("BAND|SECONDS, such as 19..21|30 or 20+-1|30"), .configure = settles_configure};
+static const SignalType holds_type = {STAY_TYPE, .form = SATRUN_MESSAGE("BAND|PACKETS, such as ON|5 or 19..21|5"),
                                       .configure = holds_configure};
 
 #define BAND_USAGE "a band is 5, 4..6, 4.., ..6, 5+-1, $argument+-1 or a label"
 
-SIGNAL_RULE(settles, 1, "the value has stayed within a band for a time", "BAND|SECONDS\n" BAND_USAGE, "20+-0.5|30");
-SIGNAL_RULE(holds, 1, "the value has stayed within a band for N packets in a row", "BAND|PACKETS\n" BAND_USAGE, "1|5");
+SIGNAL_RULE(settles, 1, SATRUN_MESSAGE("the value has stayed within a band for a time"), "BAND|SECONDS\n" BAND_USAGE,
+            "20+-0.5|30");
+SIGNAL_RULE(holds, 1, SATRUN_MESSAGE("the value has stayed within a band for N packets in a row"),
+            "BAND|PACKETS\n" BAND_USAGE, "1|5");
 
 /* sequence */
 
@@ -197,7 +201,7 @@ static void sequence_describe(Signal *signal)
 
 static const SignalType sequence_type = {
     .size = sizeof(Sequence),
-    .form = "BAND|BAND|..., such as OFF|WARMUP|ON or OFF|*|ON",
+    .form = SATRUN_MESSAGE("BAND|BAND|..., such as OFF|WARMUP|ON or OFF|*|ON"),
     .configure = sequence_configure,
     .restart = sequence_restart,
     .baseline = sequence_add,
@@ -205,7 +209,8 @@ static const SignalType sequence_type = {
     .describe = sequence_describe,
 };
 
-SIGNAL_RULE(sequence, 1, "the value has gone through these states, in order, with no other between them",
+SIGNAL_RULE(sequence, 1,
+            SATRUN_MESSAGE("the value has gone through these states, in order, with no other between them"),
             "BAND|BAND|...\n* between two bands lets any states come there\n" BAND_USAGE, "0|1|*|3");
 
 /* spread */
@@ -264,7 +269,7 @@ static void spread_describe(Signal *signal)
 
 static const SignalType spread_type = {
     .size = sizeof(Spread),
-    .form = "LIMIT, such as 0.05",
+    .form = SATRUN_MESSAGE("LIMIT, such as 0.05"),
     .numeric = true,
     .many_inputs = true,
     .configure = spread_configure,
@@ -274,5 +279,5 @@ static const SignalType spread_type = {
     .describe = spread_describe,
 };
 
-SIGNAL_RULE(spread, 3, "the highest and the lowest of several parameters are close", "LIMIT: the most they may differ",
-            "0.05");
+SIGNAL_RULE(spread, 3, SATRUN_MESSAGE("the highest and the lowest of several parameters are close"),
+            "LIMIT: the most they may differ", "0.05");

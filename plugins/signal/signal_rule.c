@@ -57,7 +57,8 @@ static SatrunStatus copy_setup(Signal *signal, const SatrunRuleSetup *setup)
 {
     if (signal->type->many_inputs ? setup->input_count < 2 : setup->input_count != 1)
         return satrun_fail(signal->host, "it takes %s in `parameter`",
-                           signal->type->many_inputs ? "two or more names, as in cell1|cell2|cell3," : "one name");
+                           signal->type->many_inputs ? SATRUN_MESSAGE("two or more names, as in cell1|cell2|cell3,")
+                                                     : SATRUN_MESSAGE("one name"));
     signal->setting = strdup(setup->setting);
     signal->inputs = calloc(setup->input_count, sizeof *signal->inputs);
     bool copied = signal->setting && signal->inputs;
@@ -209,7 +210,7 @@ SatrunStatus signal_sample(void *self, const SatrunSample *sample, SatrunVerdict
 {
     Signal *signal = self;
     if (signal->type->follows_steps && signal->packets && sample->readings[0].wrapped)
-        interrupt(signal, "the counter wrapped or was reset", sample->time);
+        interrupt(signal, SATRUN_MESSAGE("the counter wrapped or was reset"), sample->time);
     if (!is_final(signal))
         take_packet(signal, sample);
     *verdict = signal->verdict;
@@ -219,7 +220,7 @@ SatrunStatus signal_sample(void *self, const SatrunSample *sample, SatrunVerdict
 SatrunStatus signal_gap(void *self, int64_t time, SatrunVerdict *verdict)
 {
     Signal *signal = self;
-    interrupt(signal, "the telemetry has a gap", time);
+    interrupt(signal, SATRUN_MESSAGE("the telemetry has a gap"), time);
     *verdict = signal->verdict;
     return SATRUN_OK;
 }

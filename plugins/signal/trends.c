@@ -137,7 +137,7 @@ static void slope_describe(Signal *signal)
 
 static const SignalType slope_type = {
     .size = sizeof(Slope),
-    .form = "LOW..HIGH, or LOW..HIGH|unit=min|over_s=60",
+    .form = SATRUN_MESSAGE("LOW..HIGH, or LOW..HIGH|unit=min|over_s=60"),
     .numeric = true,
     .follows_steps = true,
     .configure = slope_configure,
@@ -147,7 +147,7 @@ static const SignalType slope_type = {
     .describe = slope_describe,
 };
 
-SIGNAL_RULE(slope, 1, "the least-squares slope is within a range",
+SIGNAL_RULE(slope, 1, SATRUN_MESSAGE("the least-squares slope is within a range"),
             "LOW..HIGH: the range\nunit=s|min|h: the slope is per this time (default s)\n"
             "over_s=SECONDS: judge each packet, over so long a past (default: the whole window, at its end)",
             "0.5..2|unit=min");
@@ -218,13 +218,13 @@ static void monotonic_describe(Signal *signal)
                    shown_seconds(rule->furthest_time - signal->start), signal_value(signal).text,
                    shown_seconds(signal->time - signal->start));
     else if (rule->started)
-        signal_say(signal, "it went %sfrom %s to %s", signal->verdict == SATRUN_FALSE ? "only " : "",
+        signal_say(signal, signal->verdict == SATRUN_FALSE ? "it went only from %s to %s" : "it went from %s to %s",
                    number_phrase(rule->first).text, signal_value(signal).text);
 }
 
 static const SignalType monotonic_type = {
     .size = sizeof(Monotonic),
-    .form = "rising, falling, or rising|tolerance=0.1",
+    .form = SATRUN_MESSAGE("rising, falling, or rising|tolerance=0.1"),
     .numeric = true,
     .follows_steps = true,
     .configure = monotonic_configure,
@@ -234,7 +234,7 @@ static const SignalType monotonic_type = {
     .describe = monotonic_describe,
 };
 
-SIGNAL_RULE(monotonic, 1, "the value moves one way for the whole window",
+SIGNAL_RULE(monotonic, 1, SATRUN_MESSAGE("the value moves one way for the whole window"),
             "rising or falling\ntolerance=N: how far it may turn back (default 0)", "rising|tolerance=0.1");
 
 /* integral */
@@ -296,7 +296,7 @@ static void integral_describe(Signal *signal)
 
 static const SignalType integral_type = {
     .size = sizeof(Integral),
-    .form = "LOW..HIGH, or LOW..HIGH|unit=h",
+    .form = SATRUN_MESSAGE("LOW..HIGH, or LOW..HIGH|unit=h"),
     .numeric = true,
     .configure = integral_configure,
     .restart = integral_restart,
@@ -305,6 +305,6 @@ static const SignalType integral_type = {
     .describe = integral_describe,
 };
 
-SIGNAL_RULE(integral, 1, "the integral over the whole window is within a range",
+SIGNAL_RULE(integral, 1, SATRUN_MESSAGE("the integral over the whole window is within a range"),
             "LOW..HIGH: the range\nunit=s|min|h: the unit of time (default s; h makes amps into amp-hours)",
             "9.5..10.5|unit=h");

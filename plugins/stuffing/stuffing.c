@@ -186,9 +186,10 @@ static SatrunStatus stuffing_connected(void *self, uint32_t channel, uint32_t up
                                      .wrap = stuffing_wrap, \
                                      .connected = stuffing_connected}
 
-STUFFING_LAYER(kiss, KISS, "KISS data frames", "port: 0 (default) to 15");
-STUFFING_LAYER(slip, SLIP, "SLIP frames (RFC 1055)", NULL);
-STUFFING_LAYER(hdlc, HDLC, "HDLC frames with byte stuffing (RFC 1662)", "fcs: true ends each frame with a CRC-16/X-25");
+STUFFING_LAYER(kiss, KISS, SATRUN_MESSAGE("KISS data frames"), "port: 0 (default) to 15");
+STUFFING_LAYER(slip, SLIP, SATRUN_MESSAGE("SLIP frames (RFC 1055)"), NULL);
+STUFFING_LAYER(hdlc, HDLC, SATRUN_MESSAGE("HDLC frames with byte stuffing (RFC 1662)"),
+               "fcs: true ends each frame with a CRC-16/X-25");
 
 static const SatrunLayer *const layers[] = {&kiss, &slip, &hdlc, NULL};
 static const SatrunPlugin plugin = {SATRUN_PLUGIN_HEAD, .name = "stuffing", .version = "1.0.0", .layers = layers};

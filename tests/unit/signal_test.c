@@ -33,7 +33,7 @@ static void holds_counts_packets_in_a_row(void)
     static const RuleCase cases[] = {
         {"v", "1|3", "0 1 1 1 0", "FUUTF", "it was 0 at 4 s"},
         {"v", "1|3", "1 1 1 end", "UUUC", "too little data"},
-        {"v", "1|3", "1 1 0 1 1 end", "UUFUUF", "2 packets since it was 0"},
+        {"v", "1|3", "1 1 0 1 1 end", "UUFUUF", "2 packets; before that it was 0"},
         {"v", "1|3", "1 1 1 nan 1 1 1", "UUUNUUT", "not a number at 3 s"},
         {"v", "1|3", "1 1 1 gap 1 1 1", "UUUUUUT", NULL},
         {"v", "1|2", "1 1 1 gap end", "UUTUC", "gap at 3 s"},
@@ -51,7 +51,7 @@ static void settles_needs_time_and_packets(void)
     static const RuleCase cases[] = {
         {"v", "20+-1|3", "5 20 20 20 20@3.999 20@4", "FUUUUT", "having held for 3 s and 5 packets"},
         {"v", "20+-1|3", "20 20 20@9 20", "UUUT", NULL},
-        {"v", "20+-1|3", "20 20 20 21.5 20 20 20 end", "UUUFUUUF", "since it was 21.5"},
+        {"v", "20+-1|3", "20 20 20 21.5 20 20 20 end", "UUUFUUUF", "before that it was 21.5"},
         {"v", "20+-1|2", "20 20 20 gap 20 20 end", "UUUUUUC", "gap at 3 s"},
         {"v", "20+-1|60", "20 20 20 20 end", "UUUUC", "too little data"},
         {"v", "20+-1", NULL, NULL, "BAND|SECONDS"},

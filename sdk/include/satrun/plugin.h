@@ -166,10 +166,6 @@ struct SatrunHost {
     void (*pass)(const SatrunHost *host, SatrunBytes bytes, int64_t time);
     /* With SATRUN_ASKS: gives 1, and the id, if the dictionary has a command with this data. */
     uint32_t (*identify)(const SatrunHost *host, uint32_t satellite, SatrunBytes data, uint32_t *id);
-
-    /* Since 1.1, for any kind and any call: `text` in the user's language if satrun's catalogue has it, or else itself.
-     */
-    const char *(*translate)(const SatrunHost *host, const char *text);
 };
 
 /* What each kind says about itself, for `satrun plugin list` and `satrun plugin test`. */
@@ -436,11 +432,8 @@ __attribute__((visibility("default"))) const SatrunPlugin *satrun_plugin_entry(u
         return &(descriptor); \
     }
 
-/* `translate`, also with a host of your own tests that has none. */
-__attribute__((format_arg(2))) static inline const char *satrun_translate(const SatrunHost *host, const char *text)
-{
-    return host->translate ? host->translate(host, text) : text;
-}
+/* Marks a text of a bundled plugin for satrun's translation. It does nothing else. */
+#define SATRUN_MESSAGE(text) text
 
 /* Gives a reason, formatted as by `printf`, that blames `option`. Returns SATRUN_FAILED. */
 __attribute__((format(printf, 3, 4))) static inline SatrunStatus
@@ -449,7 +442,7 @@ satrun_fail_at(const SatrunHost *host, const SatrunOption *option, const char *f
     char reason[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, satrun_translate(host, format), arguments);
+    vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     host->explain(host, option, reason);
     return SATRUN_FAILED;
@@ -473,7 +466,7 @@ __attribute__((format(printf, 3, 4))) static inline void satrun_log(const Satrun
 static inline SatrunStatus satrun_reconnect_if_stalled(const SatrunHost *host, const SatrunCommandChange *change)
 {
     if (change->stalled)
-        host->reconnect(host, change->channel, "the front end has stopped answering");
+        host->reconnect(host, change->channel, SATRUN_MESSAGE("the front end has stopped answering"));
     return SATRUN_OK;
 }
 
