@@ -275,10 +275,24 @@ void equipment_service_news(EquipmentService *service, const EquipmentMessage *n
     tell_all(service, news);
 }
 
-static void send_first(EquipmentService *service, Nanos now)
+/* The first command that no layer makes wait; or NULL. The sender wakes the runner when a link is free again. */
+static Outgoing *take_ready(EquipmentService *service)
 {
     const RunnerSender *sender = &service->setup->sender;
-    Outgoing *outgoing = g_queue_pop_head(&service->waiting);
+    for (GList *each = service->waiting.head; each; each = each->next) {
+        Outgoing *outgoing = each->data;
+        if (outgoing->safing || !service->links[outgoing->link].up || !sender->is_busy ||
+            !sender->is_busy(sender->context, outgoing->link)) {
+            g_queue_delete_link(&service->waiting, each);
+            return outgoing;
+        }
+    }
+    return NULL;
+}
+
+static void send_command(EquipmentService *service, Outgoing *outgoing, Nanos now)
+{
+    const RunnerSender *sender = &service->setup->sender;
     LinkState *link = &service->links[outgoing->link];
     Bytes data = {0};
     data.data = g_bytes_get_data(outgoing->data, &data.size);
@@ -307,9 +321,10 @@ static void send_first(EquipmentService *service, Nanos now)
 Nanos equipment_service_advance(EquipmentService *service, Nanos now)
 {
     Nanos due = equipment_turns_advance(service->turns, now);
-    if (!service->waiting.head)
+    Outgoing *outgoing = take_ready(service);
+    if (!outgoing)
         return due;
-    send_first(service, now);
+    send_command(service, outgoing, now);
     return now;
 }
 

@@ -1,6 +1,7 @@
 """Layers in `check`, `run`, `sim`, `rejudge` and `decode`. The unit tests have the layers' own cases."""
 import csv
 import io
+import json
 import signal
 import socket
 import struct
@@ -125,6 +126,18 @@ class Cop1(Layered):
             ''', 1, lockout=True)
         self.assertEqual((run.verdicts(), deliveries, farm.taken), (['error', 'pass'], ['not_sent', 'sent'], [2]))
         self.assertIn('the CLCW shows lockout', run.results()[0]['reason'])
+
+    def test_a_command_to_equipment_waits_for_its_layer_too(self):
+        farm = Farm(deaf=lambda frames: frames[-1][-1] == 1)
+        self.addCleanup(farm.close)
+        self.prepare({'A': {'adapter': 'ccsds', 'telemetry': f'udp://127.0.0.1:{free_port()}'}},
+                     'command,timeout_s,on_fail\nradio.PING,2,warn\nradio.ASK,,\n')
+        setup = json.loads((self.folder / 'campaign.yaml').read_text())
+        setup['equipment'] = [{**setup['satellites'][0], 'id': 'R', 'links': {'bus': farm.link}}]
+        setup['satellites'][0]['equipment'] = {'radio': 'R'}
+        self.write('campaign.yaml', json.dumps(setup))
+        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        self.assertEqual(([row['delivery'] for row in run.results()], farm.taken), (['unknown', 'accepted'], [3]))
 
     def test_a_resume_does_not_send_the_open_command_again(self):
         farm = Farm(deaf=lambda frames: True)
