@@ -1,6 +1,6 @@
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.68 yaml-0.1 libevent_core libevent_extra sqlite3>=3.34 jansson libpcap libxml-2.0 ncursesw
-  libcrypto>=3.0 libzstd libevent_openssl libssl libcrypt)
+  libcrypto>=3.0 libzstd libzip libevent_openssl libssl libcrypt)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -26,6 +26,7 @@ BuildRequires:  pkgconfig(libpcap)
 BuildRequires:  pkgconfig(libpq)
 BuildRequires:  pkgconfig(libssl) >= 3.0
 BuildRequires:  pkgconfig(libxml-2.0)
+BuildRequires:  pkgconfig(libzip)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(lua) >= 5.4
 BuildRequires:  pkgconfig(ncursesw)

@@ -131,7 +131,8 @@ bool argument_take_datum(const Argument *argument, Datum datum, bool loading, Sc
     Datum taken;
     if (!field_take_datum(&argument->field, argument->conversion, datum, scratch, &taken, error))
         return false;
-    Value wanted = datum_keep((Datum){taken.value, NULL, taken.lasting}, scratch).value, sent = *out.value = wanted;
+    Value wanted = datum_keep((Datum){taken.value, NULL, .lasting = taken.lasting}, scratch).value,
+          sent = *out.value = wanted;
     if (!argument_check_range(argument, wanted, error) || !find_raw(argument, loading, &sent, out.raw, error)) {
         g_autofree char *text = datum_to_text(datum);
         g_prefix_error(error, "%.200s: ", text);

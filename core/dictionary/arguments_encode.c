@@ -82,7 +82,7 @@ static Bytes write_over(const Arguments *arguments, const Value *raws, Bytes dat
 Datum arguments_datum(const Arguments *arguments, const Encoded *encoded, size_t index)
 {
     const char *label = conversion_label(arguments->items[index].conversion, encoded->raws[index]);
-    return (Datum){label ? encoded->raws[index] : encoded->values[index], label, false};
+    return (Datum){label ? encoded->raws[index] : encoded->values[index], label, .lasting = false};
 }
 
 static Datum read_reference(void *context, const Reference *reference)

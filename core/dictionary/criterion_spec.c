@@ -1,25 +1,6 @@
 #include "dictionary/criterion_spec.h"
 
-#include "input/text.h"
-
-/* The method that a sign such as >= stands for, or else the text. */
-static const char *method_spelt(const char *text)
-{
-    static const char *const SIGNS[][2] = {
-        {"=", "eq"}, {"==", "eq"}, {"!=", "ne"}, {"<>", "ne"}, {"~=", "ne"}, {"≠", "ne"},
-        {">", "gt"}, {"<", "lt"},  {">=", "ge"}, {"=>", "ge"}, {"≥", "ge"},  {"≧", "ge"},
-        {"⩾", "ge"}, {"<=", "le"}, {"=<", "le"}, {"≤", "le"},  {"≦", "le"},  {"⩽", "le"},
-    };
-    char ascii[3] = "";
-    if (*text && !g_ascii_isalpha(*text) && g_utf8_strlen(text, -1) <= 2) {
-        ascii[0] = text_ascii(text);
-        ascii[1] = text_ascii(g_utf8_next_char(text));
-    }
-    for (size_t i = 0; *ascii && i < G_N_ELEMENTS(SIGNS); i++)
-        if (g_str_equal(ascii, SIGNS[i][0]) || g_str_equal(text, SIGNS[i][0]))
-            return SIGNS[i][1];
-    return text;
-}
+#include "input/keywords.h"
 
 bool criterion_spec_read(const Row *row, int first_column, CriterionSpec *spec)
 {
@@ -31,7 +12,8 @@ bool criterion_spec_read(const Row *row, int first_column, CriterionSpec *spec)
         *texts[i] = cell_keep(cell);
         given |= cell_given(cell);
     }
-    spec->method = method_spelt(spec->method);
+    const char *comparison = keyword_comparison(spec->method);
+    spec->method = comparison ? comparison : spec->method;
     spec->place = row->place;
     spec->decimal_comma = row->decimal_comma;
     return given;

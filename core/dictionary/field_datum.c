@@ -21,7 +21,7 @@ bool field_take_datum(const Field *field, const Conversion *conversion, Datum da
     if (field->type == FIELD_BYTES && datum.value.kind == VALUE_TEXT && !datum.text)
         datum.value.kind = VALUE_BYTES;
     const Label *label = is_enum && datum.text ? conversion_find_label(conversion, datum.text) : NULL;
-    *taken = (Datum){datum.value, label ? label->name : NULL, datum.lasting};
+    *taken = (Datum){datum.value, label ? label->name : NULL, .lasting = datum.lasting};
     /* A label may stand for several numbers, and the one that was read is the one to restore. */
     if (label && conversion_label(conversion, datum.value) != label->name)
         taken->value = value_integer(label->low);

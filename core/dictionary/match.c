@@ -2,15 +2,20 @@
 #include "dictionary/derived.h"
 #include "dictionary/placement.h"
 
+#include "input/keywords.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* Longer signs come first. */
-static const struct {
-    const char *sign;
-    MatchMethod method;
-} SIGNS[] = {{"==", MATCH_EQ}, {"!=", MATCH_NE}, {"<>", MATCH_NE}, {"<=", MATCH_LE},
-             {">=", MATCH_GE}, {"=", MATCH_EQ},  {"<", MATCH_LT},  {">", MATCH_GT}};
+enum { LONGEST_NAME = 1024 };
+
+static const char *const METHODS[] = {[MATCH_EQ] = "eq",
+                                      [MATCH_NE] = "ne",
+                                      [MATCH_LT] = "lt",
+                                      [MATCH_LE] = "le",
+                                      [MATCH_GT] = "gt",
+                                      [MATCH_GE] = "ge",
+                                      NULL};
 
 /* By method, then for less, equal, greater and unordered. */
 static const bool HOLDS[][4] = {
@@ -26,15 +31,23 @@ static bool read_raw(Cell cell, const Field *field, Value *raw)
     return field->type == FIELD_STRING || cell_hex(cell, &raw->bytes);
 }
 
+/* A name may hold a word such as 高于, so this is the last comparison that follows a parameter, or else the first. */
+static const char *find_comparison(const PacketSite *site, const char *text)
+{
+    const char *found = NULL, *last = text + MIN(strcspn(text, "=!<>"), LONGEST_NAME), *rest = NULL;
+    for (const char *at = text; at <= last && *at; at = g_utf8_next_char(at)) {
+        g_autofree char *name = keyword_comparison_at(at, &rest) ? g_strchomp(g_strndup(text, at - text)) : NULL;
+        if (name && (!found || site_parameter(site, name)))
+            found = at;
+    }
+    return found;
+}
+
 static bool read_condition(const PacketSite *site, Cell cell, Match *match)
 {
-    const char *at = cell.text + strcspn(cell.text, "=!<>");
-    size_t sign = 0;
-    while (sign < G_N_ELEMENTS(SIGNS) && !g_str_has_prefix(at, SIGNS[sign].sign))
-        sign++;
-    const char *rest = sign < G_N_ELEMENTS(SIGNS) ? at + strlen(SIGNS[sign].sign) : "";
+    const char *at = find_comparison(site, cell.text), *rest = "", *method = at ? keyword_comparison_at(at, &rest) : "";
     rest += strspn(rest, " ");
-    if (!rest[0])
+    if (!at || !rest[0])
         return cell_fault(cell, "write a condition such as service=3");
     g_autofree char *name = g_strchomp(g_strndup(cell.text, at - cell.text));
     const Parameter *parameter = site_parameter(site, name);
@@ -43,7 +56,7 @@ static bool read_condition(const PacketSite *site, Cell cell, Match *match)
     if (parameter_is_derived(parameter))
         return cell_fault(cell, "'%s' is derived, and a field of the packet is needed here", name);
     bool is_recoded = parameter->placement && parameter->placement->layout.form;
-    *match = (Match){.parameter = parameter->index, .method = SIGNS[sign].method};
+    *match = (Match){.parameter = parameter->index, .method = cell_find_keyword(cell_with(cell, method), METHODS)};
     g_autoptr(GError) error = NULL;
     return read_raw(cell_with(cell, rest), &parameter->field, &match->raw) &&
            (match->method != MATCH_EQ || is_recoded || field_accepts(&parameter->field, match->raw, &error) ||

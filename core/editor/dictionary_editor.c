@@ -1,6 +1,8 @@
 #include "editor/dictionary_editor.h"
 
+#include "editor/paste.h"
 #include "input/exit_status.h"
+#include "input/sheet.h"
 #include "input/text.h"
 #include "learn/amendment.h"
 #include "report/proposals_read.h"
@@ -8,6 +10,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +18,7 @@
 typedef struct {
     const char *path;
     GArray *amendments;
-    GBytes *bytes;
+    GBytes *bytes; /* NULL for a sheet */
 } Revision;
 
 void editor_clear(Editor *editor)
@@ -81,8 +84,10 @@ static void revision_clear(void *object)
 static bool is_same_file(const char *first, const char *second)
 {
     struct stat one, other;
-    return g_str_equal(first, second) || (stat(first, &one) == 0 && stat(second, &other) == 0 &&
-                                          one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+    g_autofree char *first_file = sheet_file(first), *second_file = sheet_file(second);
+    return g_str_equal(first, second) ||
+           (g_str_equal(first + strlen(first_file), second + strlen(second_file)) && stat(first_file, &one) == 0 &&
+            stat(second_file, &other) == 0 && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
 static void add_amendment(GArray *revisions, const char *path, Amendment amendment)
@@ -138,6 +143,8 @@ static GArray *revise(const Editor *editor, const GPtrArray *proposed_commands)
     for (guint i = 0; i < revisions->len; i++) {
         Revision *revision = &g_array_index(revisions, Revision, i);
         g_autoptr(GError) error = NULL;
+        if (sheet_is_meant(input_read_table(editor->input, NOWHERE, revision->path)))
+            continue;
         if (!(revision->bytes = amendments_apply(revision->amendments, editor->input, revision->path, &error))) {
             print_error(false, "nothing was written, as %s cannot take the criteria: %s", revision->path,
                         error->message);
@@ -216,7 +223,9 @@ bool editor_write(const Editor *editor, const GPtrArray *proposed_commands)
     for (guint i = 0; revisions && i < revisions->len; i++) {
         const Revision *revision = &g_array_index(revisions, Revision, i);
         g_autoptr(GError) error = NULL;
-        if (!replace(revision, input_read(editor->input, NOWHERE, revision->path)->bytes, &error))
+        if (!revision->bytes)
+            paste_print(editor->input, revision->path, revision->amendments);
+        else if (!replace(revision, input_read(editor->input, NOWHERE, revision->path)->bytes, &error))
             return print_error(false, "cannot write %s: %s", revision->path, error->message);
     }
     return revisions != NULL;

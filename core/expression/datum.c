@@ -1,5 +1,7 @@
 #include "expression/datum.h"
 
+#include "input/sheet.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,9 +17,10 @@ bool datum_read(Cell cell, bool quoted, Datum *datum)
     /* From here on, a spreadsheet shortens an integer to 1.23457E+11. */
     const double shortened_from = 1e11;
     const char *text = cell_keep(cell);
-    *datum = (Datum){value_text(text, strlen(text)), text, true};
+    *datum = (Datum){value_text(text, strlen(text)), text, .lasting = true};
     if (quoted || !cell_is_numeric(cell))
         return true;
+    datum->lost_zeros = cell_is_stored_number(cell);
     /* It may be meant as hex data, which can be longer than any number, or look like one that is too large. */
     Value number = value_none();
     bool may_be_hex = !text[strspn(text, G_CSET_DIGITS "abcdefABCDEFxX")];
@@ -78,7 +81,7 @@ static bool as_bytes(Datum datum, Scratch *scratch, Value *value, GError **error
 {
     if (datum.value.kind == VALUE_BYTES)
         return true;
-    if (value_is_number(datum.value) && !datum.text)
+    if ((value_is_number(datum.value) && !datum.text) || datum.lost_zeros)
         return refuse(datum, "a number, and bytes are needed", error);
     Bytes text = as_text(datum, scratch).bytes;
     if (!g_utf8_validate_len((const char *)text.data, text.size, NULL))

@@ -8,6 +8,7 @@ typedef struct {
     Value value;
     const char *text; /* as it was typed, or an enum's label; NULL if it was computed */
     bool lasting;     /* what it points to lives as long as the Input, so nobody needs to copy it */
+    bool lost_zeros;  /* a sheet held it as a number, so its text is not hex data as typed */
 } Datum;
 
 typedef enum { DATUM_ANY, DATUM_NUMBER, DATUM_TEXT, DATUM_BYTES } DatumType;

@@ -83,7 +83,7 @@ bool expression_evaluate(const Expression *expression, const Evaluation *evaluat
         return has_value || fail(error, "%s has no value", expression->reference.name);
     const char *text =
         has_value ? scratch_own(evaluation->scratch, datum_to_text(*result)) : expression->reference.name;
-    *result = (Datum){value_text(text, strlen(text)), text, false};
+    *result = (Datum){value_text(text, strlen(text)), text, .lasting = false};
     return true;
 }
 

@@ -225,7 +225,8 @@ static const char *read_bare(Parser *parser)
 
 static Expression *parse_text(Parser *parser, const char *text)
 {
-    return text ? parse_constant(parser->cell.input, (Datum){value_text(text, strlen(text)), text, true}) : NULL;
+    return text ? parse_constant(parser->cell.input, (Datum){value_text(text, strlen(text)), text, .lasting = true})
+                : NULL;
 }
 
 static Expression *parse_file(Parser *parser)

@@ -142,7 +142,8 @@ const Expression *expression_read_any(Cell cell, bool quoted, const ExpressionNa
     /* 123-456 may be a serial number, and 1/2 a path. */
     if (expression->reads || cell.text[strspn(cell.text, G_CSET_DIGITS "-/.")])
         return expression;
-    return finish(cell, parse_constant(cell.input, (Datum){expression->constant.value, cell_keep(cell), true}));
+    return finish(cell,
+                  parse_constant(cell.input, (Datum){expression->constant.value, cell_keep(cell), .lasting = true}));
 }
 
 bool expression_read_literal(Cell cell, Datum *datum)

@@ -1,6 +1,7 @@
 #include "input/cell.h"
 
 #include "input/keywords.h"
+#include "input/sheet.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -17,11 +18,13 @@ bool cell_fault(Cell cell, const char *format, ...)
     size_t shown = strnlen(cell.text, LONGEST_QUOTE);
     while (shown && (cell.text[shown] & 0xC0) == 0x80)
         shown--;
+    CellName name = cell_name(cell);
+    const char *after_name = name.text[0] ? ": " : "";
     if (cell_given(cell) && !cell_is_secret(cell))
-        input_fault(cell.input, cell.place, "%s '%.*s%s': %s", cell.column, (int)shown, cell.text,
-                    cell.text[shown] ? "..." : "", message);
+        input_fault(cell.input, cell.place, "%s%s%s '%.*s%s': %s", name.text, after_name, cell.column, (int)shown,
+                    cell.text, cell.text[shown] ? "..." : "", message);
     else
-        input_fault(cell.input, cell.place, "%s: %s", cell.column, message);
+        input_fault(cell.input, cell.place, "%s%s%s: %s", name.text, after_name, cell.column, message);
     return false;
 }
 

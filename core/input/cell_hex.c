@@ -1,6 +1,7 @@
 /* Bytes written in hex. */
 #include "input/cell.h"
 #include "input/hex_column.h"
+#include "input/sheet.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -51,6 +52,9 @@ bool cell_hex(Cell cell, Bytes *bytes)
 {
     if (!cell_given(cell))
         return true;
+    if (cell_is_stored_number(cell))
+        return cell_fault(cell, "the spreadsheet holds it as a number, which keeps no zeros in front; type the hex "
+                                "data again with 0x in front, or with spaces between the bytes");
     /* Only the dictionary tells which cells of these columns are hex. The table itself notes those of `data`. */
     if (g_str_equal(cell.column, "value") || g_str_equal(cell.column, "default"))
         hex_column_add(cell);

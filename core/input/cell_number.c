@@ -2,6 +2,7 @@
 #include "input/cell.h"
 
 #include "input/keywords.h"
+#include "input/sheet.h"
 #include "input/text.h"
 
 #include <math.h>
@@ -106,7 +107,7 @@ static bool numeral_read(Cell cell, bool whole, Numeral *numeral)
         return cell_fault(cell, "not a number");
     char own_mark = cell.decimal_comma ? ',' : '.';
     bool may_be_thousands = numeral->mark != own_mark || (whole && own_mark == ',');
-    if (numeral->ambiguous && may_be_thousands)
+    if (numeral->ambiguous && may_be_thousands && !cell_is_stored_number(cell))
         return cell_fault(cell,
                           "ambiguous, as '%c' may mark decimals or group thousands; leave it out of a whole "
                           "number, or write a fraction with '%c'",

@@ -1,5 +1,7 @@
 #include "input/hex_column.h"
 
+#include "input/sheet.h"
+
 #include <string.h>
 
 /* A bare cell has hex digits and nothing else: no 0x and no space. */
@@ -37,7 +39,7 @@ void hex_column_add(Cell cell)
     const char *text = cell.text;
     size_t length = strlen(text);
     bool is_bare = strspn(text, G_CSET_DIGITS "abcdefABCDEF") == length;
-    if (!length || (!is_bare && !strstr(text, "E+")))
+    if (!length || (!is_bare && !strstr(text, "E+")) || cell_is_in_sheet(cell))
         return;
     cell.input = input_whole(cell.input);
     HexColumn *column = column_of(cell);

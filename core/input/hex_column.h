@@ -3,7 +3,7 @@
 
 #include "input/cell.h"
 
-/* Notes a whole cell that is meant as hex data. */
+/* Notes a whole cell that is meant as hex data. Those of a sheet need no guess, and are left out. */
 void hex_column_add(Cell cell);
 /* Once all cells of a column are noted: a fault for each one that may have lost zeros. Then it forgets them all. */
 void hex_columns_check(Input *input);

@@ -1,6 +1,7 @@
 #include "input/input.h"
 
 #include "codec/said.h"
+#include "input/sheet.h"
 #include "input/text.h"
 
 #include <errno.h>
@@ -43,7 +44,10 @@ struct Input {
     const char *encoding;
     GPtrArray *files;
     GHashTable *file_by_path, *supplied;
+    GHashTable *workbooks; /* by path: those on disk whose sheets are in `files` */
+    Bytes last_supplied;
     GHashTable *hex_columns;
+    OpenSheets *open_sheets;
     bool disk_forbidden;
     int64_t hint_allowance;
 };
@@ -60,6 +64,7 @@ Input *input_new(void)
     input->files = g_ptr_array_new();
     input->file_by_path = g_hash_table_new(g_str_hash, g_str_equal);
     input->supplied = g_hash_table_new(g_str_hash, g_str_equal);
+    input->workbooks = g_hash_table_new(g_str_hash, g_str_equal);
     input->hint_allowance = HINT_ALLOWANCE;
     return input;
 }
@@ -92,6 +97,7 @@ void input_free(Input *input)
     g_ptr_array_unref(input->files);
     g_hash_table_unref(input->file_by_path);
     g_hash_table_unref(input->supplied);
+    g_hash_table_unref(input->workbooks);
     g_clear_pointer(&input->hex_columns, g_hash_table_unref);
     g_string_chunk_free(input->strings);
     g_free(input);
@@ -118,6 +124,11 @@ void *input_own(Input *input, void *object, GDestroyNotify destroy)
 GHashTable **input_hex_columns(Input *input)
 {
     return &input->hex_columns;
+}
+
+OpenSheets **input_open_sheets(Input *input)
+{
+    return &input_whole(input)->open_sheets;
 }
 
 static MessageCounts *counts_of(Input *input, const char *interned_file)
@@ -237,11 +248,16 @@ const char *input_encoding(const Input *input)
 }
 
 /* Takes over `data`, which has room for a terminator. */
-static InputFile *file_new(Input *input, const char *path, uint8_t *data, size_t size)
+static Bytes own_bytes(Input *input, uint8_t *data, size_t size)
+{
+    data[size] = 0;
+    return (Bytes){input_own(input, data, g_free), size};
+}
+
+static InputFile *file_new(Input *input, const char *path, Bytes bytes)
 {
     InputFile *file = input_own(input, g_new(InputFile, 1), g_free);
-    data[size] = 0;
-    *file = (InputFile){input_intern(input, path), {input_own(input, data, g_free), size}};
+    *file = (InputFile){input_intern(input, path), bytes};
     return file;
 }
 
@@ -295,18 +311,31 @@ static InputFile *read_from_disk(Input *input, const char *path)
     int reason = errno;
     close(descriptor);
     errno = reason;
-    return data ? file_new(input, path, data, size) : NULL;
+    return data ? file_new(input, path, own_bytes(input, data, size)) : NULL;
+}
+
+/* All sheets of a workbook come from one reading of it. NULL with errno set. */
+static InputFile *read_table_from_disk(Input *input, const char *path)
+{
+    if (!sheet_mark(path))
+        return read_from_disk(input, path);
+    g_autofree char *whole = sheet_file(path);
+    InputFile *book = g_hash_table_lookup(input->workbooks, whole);
+    if (!book && !(book = read_from_disk(input, whole)))
+        return NULL;
+    g_hash_table_insert(input->workbooks, (char *)book->path, book);
+    return file_new(input, path, book->bytes);
 }
 
 /* NULL with errno set. */
-static const InputFile *read_once(Input *input, const char *path)
+static const InputFile *read_once(Input *input, const char *path, InputFile *(*from_disk)(Input *, const char *))
 {
     InputFile *file = g_hash_table_lookup(input->file_by_path, path);
     if (file)
         return file;
     file = g_hash_table_lookup(input->supplied, path);
     if (!file)
-        file = read_from_disk(input, path);
+        file = from_disk(input, path);
     if (file) {
         g_hash_table_insert(input->file_by_path, (char *)file->path, file);
         g_ptr_array_add(input->files, file);
@@ -314,14 +343,23 @@ static const InputFile *read_once(Input *input, const char *path)
     return file;
 }
 
-const InputFile *input_read(Input *input, Place from, const char *path)
+static const InputFile *report_unread(Input *input, Place from, const char *path, const InputFile *file)
 {
-    const InputFile *file = read_once(input, path);
     if (!file && errno == EFBIG)
         input_fault(input, from, "cannot read '%s': it is larger than %d MiB", path, INPUT_MAX_FILE_SIZE >> 20);
     else if (!file)
         input_fault(input, from, "cannot read '%s': %s", path, g_strerror(errno));
     return file;
+}
+
+const InputFile *input_read(Input *input, Place from, const char *path)
+{
+    return report_unread(input, from, path, read_once(input, path, read_from_disk));
+}
+
+const InputFile *input_read_table(Input *input, Place from, const char *path)
+{
+    return report_unread(input, from, path, read_once(input, path, read_table_from_disk));
 }
 
 const InputFile *input_read_plain(Input *input, const char *path, size_t most, GError **error)
@@ -330,7 +368,7 @@ const InputFile *input_read_plain(Input *input, const char *path, size_t most, G
     bool held = g_hash_table_contains(input->file_by_path, path) || g_hash_table_contains(input->supplied, path);
     bool unfit = !held && is_within_confinement(path) && stat(path, &status) == 0 &&
                  (!S_ISREG(status.st_mode) || (size_t)status.st_size > most);
-    const InputFile *file = unfit ? NULL : read_once(input, path);
+    const InputFile *file = unfit ? NULL : read_once(input, path, read_from_disk);
     if (file && file->bytes.size <= most)
         return file;
     if (file || unfit)
@@ -347,6 +385,11 @@ const GPtrArray *input_files(const Input *input)
 
 const char *input_path(Input *input, Place from, const char *name)
 {
+    const char *mark = name[0] == '#' && from.file ? sheet_mark(from.file) : NULL;
+    if (mark) {
+        g_autofree char *sheet = g_strdup_printf("%.*s%s", (int)(mark - from.file), from.file, name);
+        return input_intern(input, sheet);
+    }
     while (name[0] == '.' && name[1] == '/' && name[2] != '/')
         name += 2;
     const char *last_slash = from.file ? strrchr(from.file, '/') : NULL;
@@ -358,10 +401,14 @@ const char *input_path(Input *input, Place from, const char *name)
 
 void input_supply(Input *input, const char *path, Bytes bytes)
 {
-    uint8_t *copy = g_malloc(bytes.size + 1);
-    if (bytes.size)
-        memcpy(copy, bytes.data, bytes.size);
-    InputFile *file = file_new(input, path, copy, bytes.size);
+    /* The sheets of a workbook come one after the other, and share a copy. */
+    if (!bytes.size || !value_same(value_bytes(bytes), value_bytes(input->last_supplied))) {
+        uint8_t *copy = g_malloc(bytes.size + 1);
+        if (bytes.size)
+            memcpy(copy, bytes.data, bytes.size);
+        input->last_supplied = own_bytes(input, copy, bytes.size);
+    }
+    InputFile *file = file_new(input, path, input->last_supplied);
     g_hash_table_insert(input->supplied, (char *)file->path, file);
 }
 

@@ -44,6 +44,9 @@ void *input_own(Input *input, void *object, GDestroyNotify destroy);
 
 /* Where hex_column.c keeps what it has seen. */
 GHashTable **input_hex_columns(Input *input);
+/* And where sheet.c does. */
+typedef struct OpenSheets OpenSheets;
+OpenSheets **input_open_sheets(Input *input);
 
 /* The character set of the CSV files read from now on; UTF-8 at first. An unknown one is a fault at `place`. */
 void input_set_encoding(Input *input, Place place, const char *encoding);
@@ -60,11 +63,13 @@ typedef struct {
 
 /* Reads a file or pipe once; later calls give the same bytes. NULL after a fault at `from`, which named the file. */
 const InputFile *input_read(Input *input, Place from, const char *path);
+/* The same, but `path` may name a sheet. Each sheet then counts as a file, with the bytes of its whole workbook. */
+const InputFile *input_read_table(Input *input, Place from, const char *path);
 /* The same for a plain file of at most `most` bytes, but a failure is the caller's to report. */
 const InputFile *input_read_plain(Input *input, const char *path, size_t most, GError **error);
 /* The InputFile of each file read so far, in order. */
 const GPtrArray *input_files(const Input *input);
-/* The path that `name` means when it is written in `from.file`. */
+/* The path that `name` means when it is written in `from.file`. In a sheet, #Other is in the same workbook. */
 const char *input_path(Input *input, Place from, const char *name);
 /* Makes input_read give a copy of `bytes` for `path`, whatever the disk holds. */
 void input_supply(Input *input, const char *path, Bytes bytes);

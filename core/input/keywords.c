@@ -68,7 +68,7 @@ const Keyword KEYWORDS[] = {
     {"string", "字符串"},
     {"bytes", "字节串"},
     {"be", "大端"},
-    {"le", "小端 小于等于"},
+    {"le", "小端 小于等于 小于或等于 不大于 不高于 不多于 不超过"},
     {"be_swapped", "大端字交换"},
     {"le_swapped", "小端字交换"},
     {"poly", "多项式"},
@@ -82,9 +82,9 @@ const Keyword KEYWORDS[] = {
     /* Methods */
     {"eq", "等于"},
     {"ne", "不等于"},
-    {"gt", "大于"},
-    {"ge", "大于等于"},
-    {"lt", "小于"},
+    {"gt", "大于 高于 多于 超过"},
+    {"ge", "大于等于 大于或等于 不小于 不低于 不少于"},
+    {"lt", "小于 低于 少于"},
     {"between", "介于 区间"},
     {"inc", "增加"},
     {"dec", "减少"},
@@ -173,4 +173,57 @@ bool keyword_matches(const char *text, const char *english)
         if (keyword->english[0] == english[0] && strcmp(keyword->english, english) == 0)
             return is_among(text, keyword->chinese);
     return false;
+}
+
+bool keyword_is_note(const char *header)
+{
+    static const char *const NOTES[] = {"remark",      "remarks", "note",   "notes",    "comment",   "comments",
+                                        "description", "no",      "author", "reviewer", "rationale", "备注",
+                                        "備註",        "注",      "注释",   "附注",     "说明",      "描述",
+                                        "备注说明",    "序号",    "序號",   "编写人",   "审核人"};
+    char word[24];
+    if (g_strlcpy(word, header, sizeof word) >= sizeof word)
+        return false;
+    char *end = word + strlen(word);
+    while (end > word && strchr("0123456789 _.:", text_ascii(g_utf8_prev_char(end))))
+        *(end = g_utf8_prev_char(end)) = '\0';
+    for (size_t i = 0; i < G_N_ELEMENTS(NOTES); i++)
+        if (g_str_equal(word, NOTES[i]) || matches_english(word, NOTES[i]))
+            return true;
+    return false;
+}
+
+const char *keyword_comparison(const char *text)
+{
+    static const char *const SIGNS[][2] = {
+        {"=", "eq"}, {"==", "eq"}, {"!=", "ne"}, {"<>", "ne"}, {"~=", "ne"}, {"≠", "ne"},
+        {">", "gt"}, {"<", "lt"},  {">=", "ge"}, {"=>", "ge"}, {"≥", "ge"},  {"≧", "ge"},
+        {"⩾", "ge"}, {"<=", "le"}, {"=<", "le"}, {"≤", "le"},  {"≦", "le"},  {"⩽", "le"},
+    };
+    for (size_t i = 0; !g_ascii_isalnum(*text) && i < G_N_ELEMENTS(SIGNS); i++)
+        if (g_str_equal(text, SIGNS[i][0]) || matches_english(text, SIGNS[i][0]))
+            return SIGNS[i][1];
+    static const char *const METHODS[] = {"eq", "ne", "gt", "ge", "lt", "le"};
+    for (size_t i = 0; (uint8_t)*text >= 0x80 && i < G_N_ELEMENTS(METHODS); i++)
+        if (keyword_matches(text, METHODS[i]))
+            return METHODS[i];
+    return NULL;
+}
+
+const char *keyword_comparison_at(const char *text, const char **rest)
+{
+    char start[sizeof "大于或等于"] = "";
+    const char *method = NULL;
+    for (const char *end = text; *end && !g_ascii_isalnum(*end);) {
+        end = g_utf8_next_char(end);
+        if ((size_t)(end - text) >= sizeof start)
+            break;
+        memcpy(start, text, end - text);
+        const char *longer = keyword_comparison(start);
+        if (longer) {
+            method = longer;
+            *rest = end;
+        }
+    }
+    return method;
 }

@@ -1,5 +1,6 @@
 #include "input/records.h"
 
+#include "input/sheet.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -14,9 +15,9 @@ static void parser_init(struct csv_parser *parser, unsigned char options, char s
     csv_set_free_func(parser, g_free);
 }
 
-void records_init(Records *records, const char *text)
+void records_init(Records *records, const char *text, bool is_sheet)
 {
-    *records = (Records){.text = text, .storage = g_string_new(NULL)};
+    *records = (Records){.text = text, .is_sheet = is_sheet, .storage = g_string_new(NULL)};
     parser_init(&records->parser, CSV_REPALL_NL, ',');
 }
 
@@ -26,6 +27,7 @@ void records_clear(Records *records)
     g_string_free(records->storage, TRUE);
     g_free((void *)records->fields);
     g_free(records->lengths);
+    g_free(records->kinds);
 }
 
 void records_seek(Records *records, size_t offset, unsigned line, char separator)
@@ -52,6 +54,7 @@ static void take_field(void *field, size_t length, void *context)
         records->room = MAX(2 * records->room, 32);
         records->fields = g_renew(const char *, records->fields, records->room);
         records->lengths = g_renew(size_t, records->lengths, records->room);
+        records->kinds = g_renew(char, records->kinds, records->room);
     }
     records->lengths[records->count++] = length;
     GString *storage = records->storage;
@@ -79,11 +82,22 @@ static bool is_strictly_quoted(Records *records)
     return valid;
 }
 
+static void undo_sheet_escapes(char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if ((uint8_t)text[i] >= SHEET_ESCAPE + '\t')
+            text[i] = (char)(text[i] - SHEET_ESCAPE);
+}
+
 static void finish_fields(Records *records)
 {
     char *at = records->storage->str;
     for (size_t i = 0; i < records->count; i++) {
-        const char *field = text_trim(at, records->lengths[i]);
+        size_t has_kind = records->is_sheet && records->lengths[i];
+        records->kinds[i] = (char)(has_kind ? *at : KIND_TEXT);
+        if (has_kind)
+            undo_sheet_escapes(at, records->lengths[i]);
+        const char *field = text_trim(at + has_kind, records->lengths[i] - has_kind);
         /* The apostrophe that keeps a spreadsheet from running a cell is no part of it. */
         records->fields[i] = field + (field[0] == '\'' && text_is_formula(field));
         at += records->lengths[i] + 1;

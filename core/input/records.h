@@ -20,11 +20,13 @@ typedef struct {
     size_t count, room;
     const char **fields; /* trimmed */
     size_t *lengths;
+    char *kinds;   /* a SheetKind for each field */
+    bool is_sheet; /* the text is as sheet.h says */
     GString *storage;
     bool complete;
 } Records;
 
-void records_init(Records *records, const char *text);
+void records_init(Records *records, const char *text, bool is_sheet);
 void records_clear(Records *records);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Records, records_clear)
 

@@ -4,6 +4,7 @@
 #include "input/hex_column.h"
 #include "input/keywords.h"
 #include "input/records.h"
+#include "input/sheet.h"
 #include "input/text.h"
 #include "input/titles.h"
 
@@ -17,12 +18,13 @@ struct Table {
     TableLayout layout;
     size_t column_count;
     char *converted;
+    Sheet *sheet; /* NULL for a CSV file */
     const char **texts;
     int *column_of_field;
     bool *is_nameless;
     int hex_index;       /* of the column of hex data, or NO_COLUMN */
     GPtrArray *composed; /* the row's cells that text_compose changed; NULL if the file can have none */
-    bool has_own_columns, ended;
+    bool has_own_columns, has_actions, ended;
 };
 
 /* A line that might be the header, under one separator. */
@@ -38,19 +40,17 @@ static Place place_at(const Table *table, unsigned line)
     return (Place){table->row.place.file, line};
 }
 
-static bool decode(Table *table, Bytes bytes)
+static bool decode(Table *table, const InputFile *file)
 {
     Input *input = table->row.input;
-    const char *raw = (const char *)bytes.data;
-    if (g_str_has_prefix(raw, "PK\3\4") || g_str_has_prefix(raw, "\xD0\xCF\x11\xE0")) {
-        input_fault(input, place_at(table, 1),
-                    "this is a workbook (.xlsx, .xls or .ods), not CSV text; use the spreadsheet's Save As to "
-                    "write it as CSV UTF-8");
+    Bytes text;
+    if ((table->layout.is_sheet = sheet_is_meant(file))) {
+        if (!(table->sheet = sheet_open(input, file)))
+            return false;
+        text = (Bytes){(const uint8_t *)table->sheet->text->str, table->sheet->text->len};
+    } else if (!charset_decode(input, file->path, file->bytes, &text, &table->converted)) {
         return false;
     }
-    Bytes text;
-    if (!charset_decode(input, table->row.place.file, bytes, &text, &table->converted))
-        return false;
     table->layout.text = (const char *)text.data;
     table->layout.size = text.size;
     return true;
@@ -65,9 +65,10 @@ static int find_column(const Table *table, const char *header)
     return NO_COLUMN;
 }
 
-static bool is_note(const char *header)
+/* A table with its own columns may use any word as a name. */
+static bool is_note(const Table *table, const char *header)
 {
-    return text_ascii(header) == '#';
+    return text_ascii(header) == '#' || (!table->has_own_columns && keyword_is_note(header));
 }
 
 static Candidate weigh_line(Table *table, size_t offset, unsigned line, char separator)
@@ -80,7 +81,7 @@ static Candidate weigh_line(Table *table, size_t offset, unsigned line, char sep
     for (size_t i = 0; i < records->count; i++) {
         if (find_column(table, records->fields[i]) != NO_COLUMN)
             candidate.known++;
-        else if (records->fields[i][0] && !is_note(records->fields[i]))
+        else if (records->fields[i][0] && !is_note(table, records->fields[i]))
             candidate.unknown++;
     }
     return candidate;
@@ -93,18 +94,26 @@ static char stated_separator(const char *line)
     return g_ascii_strncasecmp(line, "sep=", 4) == 0 && g_ascii_ispunct(line[4]) && line[4] != '"' ? line[4] : '\0';
 }
 
+typedef struct {
+    char list[5];
+} Separators;
+
+static Separators separators_to_try(const Table *table, const char *first_line)
+{
+    return table->sheet ? (Separators){"\t"} : (Separators){{',', ';', '\t', stated_separator(first_line)}};
+}
+
 /* The header is the first line that is only names of columns or, failing that, the one with most of them: a title
  * such as "Satellite,A" may hold some. The separator is the one under which that is so. */
 static Candidate find_header(Table *table)
 {
     const char *text = table->layout.text;
     size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    char separators[] = ",;\t ";
-    separators[3] = stated_separator(text + offset);
+    Separators separators = separators_to_try(table, text + offset);
 
     Candidate best = {0};
     for (unsigned line = 1; text[offset] && line <= MOST_TITLE_LINES + 1; line++) {
-        for (const char *separator = separators; *separator; separator++) {
+        for (const char *separator = separators.list; *separator; separator++) {
             Candidate next = weigh_line(table, offset, line, *separator);
             if (next.known > best.known || (next.known == best.known && next.unknown < best.unknown))
                 best = next;
@@ -121,6 +130,11 @@ static void report_no_header(const Table *table)
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < table->column_count; i++)
         g_string_append_printf(names, "%s%s", i ? ", " : "", table->row.columns[i].name);
+    if (table->sheet) {
+        input_fault(table->row.input, place_at(table, 1), "no header: a row must name the columns; they can be %s",
+                    names->str);
+        return;
+    }
     const char *text = table->layout.text;
     g_autofree char *first = g_strndup(text, MIN(strcspn(text, "\r\n"), 60));
     input_fault(table->row.input, place_at(table, 1),
@@ -135,10 +149,34 @@ static void report_unknown_column(const Table *table, Place place, const char *h
     Hint hint = hint_start(input, header);
     for (size_t i = 0; i < table->column_count; i++)
         hint_offer(&hint, table->row.columns[i].name);
-    const char *advice = hint.best ? hint_text(&hint) : "; start its header with # to keep it as a note";
-    if (!g_str_is_ascii(header) && strcmp(input_encoding(input), "UTF-8") != 0)
-        advice = "; check that the file is in the stated `encoding`, or start the header with # to keep it as a note";
-    input_fault(input, place, "unknown column '%.200s'%s", header, advice);
+    if (!table->sheet && !g_str_is_ascii(header) && strcmp(input_encoding(input), "UTF-8") != 0)
+        input_fault(input, place,
+                    "unknown column '%.200s'; check that the file is in the stated `encoding`, or start the header "
+                    "with # to keep it as a note",
+                    header);
+    else if (hint.best)
+        input_fault(input, place, "unknown column '%.200s'%s", header, hint_text(&hint));
+    else
+        input_fault(input, place, "unknown column '%.200s'; start its header with # to keep it as a note", header);
+}
+
+/* 备注 and 序号 can name a column, but are notes beside another name for that column. */
+static void find_columns(Table *table)
+{
+    const Records *records = &table->records;
+    g_autofree bool *taken = g_new0(bool, table->column_count);
+    int *columns = table->column_of_field = g_new(int, records->count);
+    for (size_t i = 0; i < records->count; i++)
+        if ((columns[i] = find_column(table, records->fields[i])) != NO_COLUMN && !is_note(table, records->fields[i]))
+            taken[columns[i]] = true;
+    for (size_t i = 0; i < records->count; i++) {
+        if (columns[i] == NO_COLUMN || !is_note(table, records->fields[i]))
+            continue;
+        if (taken[columns[i]])
+            columns[i] = NO_COLUMN;
+        else
+            taken[columns[i]] = true;
+    }
 }
 
 /* False if rows cannot be read by it. An unknown column is a fault, but the others can still be checked. */
@@ -146,16 +184,16 @@ static bool read_header(Table *table)
 {
     const Records *records = &table->records;
     Place place = place_at(table, records->line);
-    table->column_of_field = g_new(int, records->count);
+    find_columns(table);
     table->is_nameless = g_new(bool, records->count);
     g_autofree bool *present = g_new0(bool, table->column_count);
     bool usable = true;
     for (size_t i = 0; i < records->count; i++) {
         const char *header = records->fields[i];
-        int column = table->column_of_field[i] = find_column(table, header);
+        int column = table->column_of_field[i];
         table->is_nameless[i] = !header[0];
         if (column == NO_COLUMN) {
-            if (header[0] && !is_note(header))
+            if (header[0] && !is_note(table, header))
                 report_unknown_column(table, place, header);
             continue;
         }
@@ -164,6 +202,9 @@ static bool read_header(Table *table)
             usable = false;
         }
         present[column] = true;
+        if (table->sheet)
+            g_hash_table_insert(table->sheet->fields, g_strdup(table->row.columns[column].name),
+                                GSIZE_TO_POINTER(i + 1));
     }
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->row.columns[i].required && !present[i]) {
@@ -178,6 +219,7 @@ static void describe_header(Table *table, char separator)
 {
     TableLayout *layout = &table->layout;
     layout->separator = separator;
+    layout->header_line = table->records.line;
     layout->header_start = table->records.start;
     layout->header_end = table->records.end;
     layout->field_count = table->records.count;
@@ -243,7 +285,7 @@ static void try_columns(Table *table, size_t offset, char separator)
     for (size_t i = 0; i < count; i++) {
         if (cell_is_numeric((Cell){.text = records->fields[i]}))
             return;
-        if (records->fields[i][0] && !is_note(records->fields[i]))
+        if (records->fields[i][0] && !is_note(table, records->fields[i]))
             columns[named++].name = input_keep(input, records->fields[i]);
     }
     if (named > table->column_count && named <= MOST_OWN_COLUMNS) {
@@ -258,12 +300,12 @@ static void adopt_columns(Table *table)
 {
     const char *text = table->layout.text;
     size_t offset = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    char separators[] = ",;\t ";
-    if ((separators[3] = stated_separator(text + offset)))
+    Separators separators = separators_to_try(table, text + offset);
+    if (stated_separator(text + offset))
         offset += records_line_length(text + offset);
     table->has_own_columns = true;
     for (unsigned line = 0; text[offset] && line <= MOST_TITLE_LINES && table->column_count < 2; line++) {
-        for (const char *separator = separators; *separator; separator++)
+        for (const char *separator = separators.list; *separator; separator++)
             try_columns(table, offset, *separator);
         offset += records_line_length(text + offset);
     }
@@ -284,15 +326,15 @@ const Column *table_columns(const Table *table, size_t *count)
 
 Table *table_open(Input *input, Place from, const char *path, const Column *columns, size_t count)
 {
-    const InputFile *file = input_read(input, from, path);
+    const InputFile *file = input_read_table(input, from, path);
     if (!file)
         return NULL;
     g_autoptr(Table) table = g_new0(Table, 1);
     table->column_count = count;
     table->texts = g_new(const char *, count);
     table->row = (Row){.input = input, .place = {file->path, 0}, .columns = columns, .texts = table->texts};
-    bool decoded = decode(table, file->bytes);
-    records_init(&table->records, table->layout.text);
+    bool decoded = decode(table, file);
+    records_init(&table->records, table->layout.text, table->layout.is_sheet);
     if (!decoded)
         return NULL;
 
@@ -313,6 +355,7 @@ Table *table_open(Input *input, Place from, const char *path, const Column *colu
     describe_header(table, header.separator);
     titles_check(&table->records, &table->layout, &table->row);
     weigh_line(table, header.offset, header.line, header.separator);
+    table->has_actions = !table->has_own_columns && find_column(table, "action") != NO_COLUMN;
     table->hex_index = find_column(table, "data");
     table->composed = text_may_compose(table->layout.text) ? g_ptr_array_new_with_free_func(g_free) : NULL;
     table->row.decimal_comma = table->layout.decimal_comma = uses_decimal_comma(table);
@@ -338,6 +381,12 @@ static bool is_spreadsheet_error(const char *text)
     return text[0] == '#' && g_strv_contains(ERRORS, text);
 }
 
+static bool refuse_spreadsheet_error(Cell cell)
+{
+    return cell_fault(cell, "a spreadsheet's error stands in place of the value; type an apostrophe before text that "
+                            "starts with @, =, + or -");
+}
+
 static const char *compose(Table *table, const char *text)
 {
     if (!text_may_compose(text))
@@ -345,6 +394,76 @@ static const char *compose(Table *table, const char *text)
     char *composed = text_compose(text);
     g_ptr_array_add(table->composed, composed);
     return composed;
+}
+
+/* False after a fault: the sheet's cell does not hold what it shows, or it is unclear what was meant. */
+static bool check_kind(const Table *table, size_t field)
+{
+    int column = table->column_of_field[field];
+    Cell cell = cell_with(row_cell(&table->row, column), table->records.fields[field]);
+    const char *kinds = table->records.kinds;
+    SheetKind kind = kinds[field] & ~KIND_MERGED_UP;
+    if (kinds[field] == KIND_TEXT || kinds[field] == KIND_NUMBER)
+        return true;
+    if (kind == KIND_NO_RESULT)
+        return cell_fault(cell_with(cell, ""), "the formula has no stored result; open the workbook in a spreadsheet, "
+                                               "calculate all its formulas, and save it");
+    if (kind == KIND_STRUCK && !g_str_equal(cell.column, "description"))
+        return cell_fault(cell, "it is struck through; delete what no longer holds, or take the line away");
+    if (is_prose(table, column) && !table->has_own_columns)
+        return true;
+    if (kind == KIND_ERROR)
+        return refuse_spreadsheet_error(cell);
+    if (kind == KIND_DATE)
+        return cell_fault(cell,
+                          "the spreadsheet holds it as a date or a time; format the cell as text, and type it again");
+    if (kind == KIND_RELABELLED)
+        return cell_fault(
+            cell, "the cell's format shows this number with other letters or digits; give it the format General");
+    if (kind == KIND_MERGED_LEFT) {
+        while (kinds[field] == KIND_MERGED_LEFT && field)
+            field--;
+        return is_prose(table, table->column_of_field[field]) ||
+               cell_fault(cell, "it is merged with a cell of another column; give each column its own cell");
+    }
+    /* Repeated, it could send a command twice; left blank, it could widen a row to all satellites. */
+    return !(kinds[field] & KIND_MERGED_UP) || !table->has_actions ||
+           cell_fault(cell, "it is merged with the cell above; give each row its own cell, and leave it blank if the "
+                            "value must not repeat");
+}
+
+/* Whether a sheet's row has more than notes, and the lower parts of merged cells. */
+static bool has_own_cell(const Table *table)
+{
+    const Records *records = &table->records;
+    for (size_t i = 0; i < records->count; i++) {
+        bool counts = i >= table->layout.field_count || table->is_nameless[i] || table->column_of_field[i] != NO_COLUMN;
+        if (counts && records->fields[i][0] && !(records->kinds[i] & KIND_MERGED_UP))
+            return true;
+    }
+    return false;
+}
+
+static bool check_kinds(const Table *table)
+{
+    bool sound = true;
+    for (size_t i = 0; i < MIN(table->records.count, table->layout.field_count); i++)
+        sound &= table->column_of_field[i] == NO_COLUMN || check_kind(table, i);
+    return sound;
+}
+
+static void report_headless(const Table *table, size_t field)
+{
+    const Row *row = &table->row;
+    const char *text = table->records.fields[field];
+    if (table->sheet)
+        input_fault(row->input, row->place, "'%.200s' stands in cell %s, whose column has no header", text,
+                    sheet_cell_name(field, row->place.line).text);
+    else
+        input_fault(row->input, row->place,
+                    "'%.200s' stands in column %zu, which has no header; a cell that holds the separator needs "
+                    "double quotes around it",
+                    text, field + 1);
 }
 
 /* Sorts the record's fields into columns. False if it is empty, or after a fault. */
@@ -356,16 +475,15 @@ static bool fill_row(Table *table)
         table->texts[i] = "";
     if (table->composed)
         g_ptr_array_set_size(table->composed, 0);
+    if (table->sheet && (!has_own_cell(table) || !check_kinds(table)))
+        return false;
     bool filled = false, sound = true;
     for (size_t i = 0; i < records->count; i++) {
         const char *text = records->fields[i];
         if (!text[0])
             continue;
         if (i >= table->layout.field_count || table->is_nameless[i]) {
-            input_fault(row->input, row->place,
-                        "'%.200s' stands in column %zu, which has no header; a cell that holds the separator needs "
-                        "double quotes around it",
-                        text, i + 1);
+            report_headless(table, i);
             return false;
         }
         int column = table->column_of_field[i];
@@ -374,8 +492,7 @@ static bool fill_row(Table *table)
         table->texts[column] = table->composed ? compose(table, text) : text;
         filled = true;
         if (is_spreadsheet_error(text) && !is_prose(table, column))
-            sound = cell_fault(row_cell(row, column), "a spreadsheet's error stands in place of the value; type "
-                                                      "an apostrophe before text that starts with @, =, + or -");
+            sound = refuse_spreadsheet_error(row_cell(row, column));
     }
     for (size_t i = 0; filled && i < table->column_count; i++)
         if (row->columns[i].required && !table->texts[i][0])

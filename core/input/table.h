@@ -1,4 +1,4 @@
-/* The one reader of CSV files, as spreadsheets save them and as people type them:
+/* The one reader of CSV files and sheets, as spreadsheets save them and as people type them:
  *     g_autoptr(Table) table = table_open(input, from, path, columns, G_N_ELEMENTS(columns));
  *     for (const Row *row; (row = table_next(table));) cell_integer(row_cell(row, BIT_OFFSET), 0, most, &offset); */
 #pragma once
@@ -40,9 +40,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 typedef struct {
     const char *text; /* the whole file as UTF-8, any byte-order mark included */
     size_t size;
+    bool is_sheet; /* then `text` is not for rewriting */
     char separator;
     bool decimal_comma;
-    const char *line_end;            /* the header's */
+    const char *line_end; /* the header's */
+    unsigned header_line;
     size_t header_start, header_end; /* as in Row */
     size_t field_count;              /* in the header */
     const int *column_of_field;      /* index in `columns`, or -1 for a note or a nameless field */

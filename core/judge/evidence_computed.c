@@ -19,7 +19,7 @@ static Datum read_reference(void *context, const Reference *reference)
     /* A clock on board is compared with the time at which its packet came. That is the first input's. */
     if (reference->kind == REFERENCE_NOW)
         return (Datum){.value = value_decimal(kept->from ? kept->from->at : moment->at, -9)};
-    return (Datum){kept->reading.value, kept->reading.label, false};
+    return (Datum){kept->reading.value, kept->reading.label, .lasting = false};
 }
 
 static bool evaluate(Moment moment, const Expression *expression, Datum *datum, GError **error)
@@ -61,7 +61,7 @@ static Truth compare(const Criterion *criterion, Datum now, Value baseline, Oper
     if (!datum_as(now, type, scratch, &reading.value, error))
         return TRUTH_UNKNOWN;
     for (Operand *operand = operands; operand < operands + count; operand++) {
-        if (!datum_as((Datum){operand->value, operand->label, false}, type, scratch, &operand->value, error))
+        if (!datum_as((Datum){operand->value, operand->label, .lasting = false}, type, scratch, &operand->value, error))
             return TRUTH_UNKNOWN;
         operand->label = NULL;
     }

@@ -1,6 +1,7 @@
 #include "launch/resume.h"
 
 #include "input/exit_status.h"
+#include "input/sheet.h"
 #include "launch/launch.h"
 #include "record/journal_tail.h"
 
@@ -33,7 +34,8 @@ static void check_unchanged(Input *input, const char *path, const char *recorded
 {
     g_autofree char *text = NULL;
     size_t size = 0;
-    bool readable = g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &text, &size, NULL);
+    g_autofree char *file = sheet_file(path);
+    bool readable = g_file_test(file, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(file, &text, &size, NULL);
     g_autofree char *hash = record_hash((Bytes){(const uint8_t *)text, size});
     if (!readable || g_strcmp0(hash, recorded_hash) != 0)
         input_fault(input, (Place){path, 0},

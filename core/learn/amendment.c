@@ -60,9 +60,9 @@ static size_t before_line_end(const Rewrite *rewrite, size_t end)
     return end;
 }
 
-static void add_missing_columns(Rewrite *rewrite, const GArray *amendments)
+GArray *amendments_columns(const GArray *amendments, const TableLayout *layout)
 {
-    const TableLayout *layout = rewrite->layout;
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(int));
     bool missing[COMMAND_COLUMN_COUNT] = {0};
     for (guint i = 0; i < amendments->len; i++) {
         const Amendment *amendment = &g_array_index(amendments, Amendment, i);
@@ -72,16 +72,23 @@ static void add_missing_columns(Rewrite *rewrite, const GArray *amendments)
                 missing[column] |= *cells[column] != '\0';
         }
     }
-    g_array_append_vals(rewrite->columns, layout->column_of_field, layout->field_count);
+    g_array_append_vals(columns, layout->column_of_field, layout->field_count);
     for (size_t i = 0; i < layout->field_count; i++)
-        if (layout->column_of_field[i] >= 0)
+        if (layout->column_of_field[i] >= 0 && layout->column_of_field[i] < COMMAND_COLUMN_COUNT)
             missing[layout->column_of_field[i]] = false;
-    copy_to(rewrite, before_line_end(rewrite, layout->header_end));
     for (int column = 0; column < COMMAND_COLUMN_COUNT; column++)
-        if (missing[column]) {
-            g_array_append_val(rewrite->columns, column);
-            g_string_append_printf(rewrite->out, "%c%s", layout->separator, COMMAND_COLUMNS[column].name);
-        }
+        if (missing[column])
+            g_array_append_val(columns, column);
+    return columns;
+}
+
+static void add_missing_columns(Rewrite *rewrite)
+{
+    const TableLayout *layout = rewrite->layout;
+    copy_to(rewrite, before_line_end(rewrite, layout->header_end));
+    for (size_t field = layout->field_count; field < rewrite->columns->len; field++)
+        g_string_append_printf(rewrite->out, "%c%s", layout->separator,
+                               COMMAND_COLUMNS[g_array_index(rewrite->columns, int, field)].name);
 }
 
 /* With `over_row`, blank cells and notes are those of the table's current row. */
@@ -184,14 +191,14 @@ static GBytes *encode_as_before(const Rewrite *rewrite, const char *encoding, By
 GBytes *amendments_apply(const GArray *amendments, Input *input, const char *path, GError **error)
 {
     g_autoptr(Table) table = table_open(input, NOWHERE, path, COMMAND_COLUMNS, COMMAND_FILE_COLUMN_COUNT);
-    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GString) out = g_string_new(NULL);
     if (!table) {
         fail(error, "it cannot be read");
         return NULL;
     }
+    g_autoptr(GArray) columns = amendments_columns(amendments, table_layout(table));
     Rewrite rewrite = {table, table_layout(table), columns, out, 0};
-    add_missing_columns(&rewrite, amendments);
+    add_missing_columns(&rewrite);
     amend_rows(&rewrite, amendments);
     return encode_as_before(&rewrite, input_encoding(input), input_read(input, NOWHERE, path)->bytes, error);
 }

@@ -14,6 +14,9 @@ typedef struct {
  * not a criterion, and only a new command's has its id and data. */
 GStrv amendment_cells(const Amendment *amendment, size_t index, bool decimal_comma);
 
+/* The column (int) of each field: the header's, then those that the amendments need and it lacks. */
+GArray *amendments_columns(const GArray *amendments, const TableLayout *layout);
+
 /* The bytes of the command dictionary at `path` with an array of Amendment applied. Only the amended commands' rows
  * change, and the header if it lacks a column. NULL if the file cannot be written as it was. */
 GBytes *amendments_apply(const GArray *amendments, Input *input, const char *path, GError **error);

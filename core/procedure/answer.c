@@ -27,6 +27,6 @@ bool answer_read(const Program *program, const Instruction *ask, const char *tex
     g_autoptr(Input) faults = input_new();
     Cell cell = {faults, NOWHERE, "", typed, false};
     cell.decimal_comma = cell_decimal_mark(cell) == ',';
-    *datum = (Datum){value_text(typed, strlen(typed)), typed, false};
+    *datum = (Datum){value_text(typed, strlen(typed)), typed, .lasting = false};
     return (cell_is_numeric(cell) && cell_value(cell, false, &datum->value)) || !answer_is_number(program, ask);
 }

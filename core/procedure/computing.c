@@ -304,7 +304,7 @@ static bool end_readings(Runner *runner)
     }
     for (size_t i = 0; i < readings->count; i++) {
         Reading reading = judgement_baseline(runner->judgement, i);
-        take_reading(runner, readings->items[i]->name, (Datum){reading.value, reading.label, false});
+        take_reading(runner, readings->items[i]->name, (Datum){reading.value, reading.label, .lasting = false});
     }
     g_clear_pointer(&runner->judgement, judgement_free);
     return bind_and_go_on(runner);

@@ -186,5 +186,6 @@ Datum loop_value(const Loop *loop, const Evaluation *evaluation, int64_t round, 
     if (!value_to_integer(parts[1].value, &size) || size < 1 || (size = MIN(size, all)) * before >= all)
         return (Datum){0};
     Bytes chunk = {parts[0].value.bytes.data + size * before, MIN(size, all - size * before)};
-    return index ? (Datum){.value = value_integer(size * before)} : (Datum){value_bytes(chunk), NULL, parts[0].lasting};
+    return index ? (Datum){.value = value_integer(size * before)}
+                 : (Datum){value_bytes(chunk), NULL, .lasting = parts[0].lasting};
 }

@@ -64,7 +64,7 @@ static Datum read_own(Input *input, Input *ignored, Place place, const char *tex
     if (g_str_has_prefix(text, "file(") && expression_read_literal((Cell){input, place, "vars", text, false}, &datum))
         return datum;
     bool is_number = datum_read((Cell){ignored, place, "", text, false}, false, &datum) && value_is_number(datum.value);
-    return (Datum){is_number ? datum.value : value_text(text, strlen(text)), text, true};
+    return (Datum){is_number ? datum.value : value_text(text, strlen(text)), text, .lasting = true};
 }
 
 static void read_satellite(Input *input, const Program *program, const Satellite *satellite, Datum *own)

@@ -67,13 +67,13 @@ static Datum read_reference(void *context, const Reference *reference)
     if (reference->kind == REFERENCE_PARAMETER) {
         const Parameter *other = occasion->criterion->inputs[reference->index];
         Value value = state_get(occasion->environment->state, other, occasion->environment->now);
-        return (Datum){value, conversion_label(other->conversion, value), false};
+        return (Datum){value, conversion_label(other->conversion, value), .lasting = false};
     }
     const Arguments *arguments = &occasion->criterion->command->arguments;
     const Argument *argument = &arguments->items[reference->index];
     Value raw = received ? arguments_read(arguments, reference->index, received->data) : argument->fallback_raw;
     return (Datum){conversion_apply(argument->conversion, raw, NULL), conversion_label(argument->conversion, raw),
-                   true};
+                   .lasting = true};
 }
 
 /* No value if that would be text or bytes made on the way, as nothing would hold them. */

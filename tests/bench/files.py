@@ -7,6 +7,7 @@ from pathlib import Path
 import foreign
 import inputs
 from harness import read_csv
+from harness.workbook import workbook
 from programs import cost, demand, helper, median_cpu_ms, satrun
 
 
@@ -88,6 +89,25 @@ def load(scale, random):
     own, bare = median_cpu_ms(start_check, lambda: helper('bare', 'split', 'table.csv'), rounds=5)
     yield 'CPU, ms', own
     yield 'times an unchecked split', own / bare
+
+
+def sheets(scale, random):
+    """`check` of the dictionary of `load`, as two sheets of a workbook"""
+    inputs.write_dictionary([inputs.layout(random) for _ in range(250 * scale)], counter=True)
+    inputs.write_campaign(inputs.frame500_links(7001, 1), limits='limits.csv')
+    inputs.write_procedure(*inputs.pings(1))
+    from_csv = median_cpu_ms(start_check)[0]
+    tables, text = {}, Path('campaign.yaml').read_text()
+    for name in 'telemetry', 'limits':
+        with open(f'{name}.csv', newline='') as file:
+            tables[name] = [[float(cell) if cell[-1:].isdigit() and not cell[0].isalpha() else cell for cell in row]
+                            for row in csv.reader(file)]
+        text = text.replace(f'{name}.csv', f'book.xlsx#{name}')
+    Path('book.xlsx').write_bytes(workbook(tables))
+    Path('campaign.yaml').write_text(text)
+    own = median_cpu_ms(start_check)[0]
+    yield 'CPU, ms', own
+    yield 'times the same in CSV', own / from_csv
 
 
 def check(scale, random):
