@@ -51,6 +51,7 @@ Requires:       %{name}%{?_isa} = %{version}-%{release}
 Recommends:     cmake
 Recommends:     gcc
 Recommends:     make
+Suggests:       ruby
 
 %description devel
 Headers, a CMake package, a pkg-config file and the templates of

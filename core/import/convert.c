@@ -42,13 +42,15 @@ static void print_summary(const ImportSummary *summary, const char *folder)
         puts("Everything was carried over.");
 }
 
-static int convert(const ImportFormat *format, const char *path, const char *encoding, int apid, const char *folder)
+static int convert(const ImportFormat *format, const char *path, const ImportOptions *options, const char *folder)
 {
     g_autoptr(Input) input = input_new();
     g_autoptr(Import) import = import_new(input);
-    import_assume_apid(import, apid);
-    if (encoding)
-        input_set_encoding(input, NOWHERE, encoding);
+    for (guint i = 0; i < options->apids->len; i++)
+        import_assume_apid(import, g_array_index(options->apids, int, i));
+    import_allow_erb(import, options->erb_settings);
+    if (options->encoding)
+        input_set_encoding(input, NOWHERE, options->encoding);
     g_autoptr(GPtrArray) paths = import_find_files(input, format, path);
     if (paths->len)
         import_read(import, format, paths);
@@ -75,11 +77,11 @@ static int check_result(const char *folder)
     return print_error(EXIT_FAILED, "the files are written, but do not pass `satrun check`: mend the rows above");
 }
 
-int import_convert(const char *format, const char *path, const char *encoding, int apid, const char *folder)
+int import_convert(const char *format, const char *path, const ImportOptions *options, const char *folder)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
         if (g_ascii_strcasecmp(format, FORMATS[i]->name) == 0) {
-            int status = convert(FORMATS[i], path, encoding, apid, folder);
+            int status = convert(FORMATS[i], path, options, folder);
             return status == EXIT_CLEAN ? check_result(folder) : status;
         }
     return print_error(EXIT_REFUSED, "unknown format '%s'; use xtce, cosmos or mib", format);

@@ -19,8 +19,10 @@ extern const ImportFormat XTCE_FORMAT, COSMOS_FORMAT, MIB_FORMAT;
 
 /* The Input gives the character set of text files, and must outlive the Import. */
 Import *import_new(Input *input);
-/* The APID of those space packets and commands for which the dictionary names none. */
+/* Adds an APID for those space packets and commands for which the dictionary names none. */
 void import_assume_apid(Import *import, int apid);
+/* Lets Ruby expand COSMOS files. `settings` are NAME=VALUE, end with NULL, and must outlive the Import. */
+void import_allow_erb(Import *import, char *const *settings);
 void import_free(Import *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)
 

@@ -13,6 +13,7 @@ Item *layout_add(Import *import, Definition *definition, Position *cursor, const
     Item *item = import_alloc(import, sizeof *item);
     *item = *model;
     item->at = *cursor;
+    item->index = definition->items->len;
     g_ptr_array_add(definition->items, item);
     if (item->to_end)
         *cursor = (Position){AT_PACKET_END, NULL, item->length.constant};

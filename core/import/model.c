@@ -34,13 +34,19 @@ Import *import_new(Input *input)
         .items_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         .spare_id = IMPORT_FIRST_SPARE_ID,
         .assumed_apid = -1,
+        .given_apids = g_array_new(FALSE, FALSE, sizeof(int)),
     };
     return import;
 }
 
 void import_assume_apid(Import *import, int apid)
 {
-    import->assumed_apid = apid;
+    import->assumed_apid = g_array_append_val(import->given_apids, apid)->len == 1 ? apid : -1;
+}
+
+void import_allow_erb(Import *import, char *const *settings)
+{
+    import->erb_settings = settings;
 }
 
 void import_free(Import *import)
@@ -53,6 +59,7 @@ void import_free(Import *import)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(import->losses);
+    g_array_unref(import->given_apids);
     g_string_chunk_free(import->texts);
     g_free(import);
 }

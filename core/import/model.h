@@ -49,11 +49,13 @@ struct Item {
     FieldType type;
     FieldOrder order;
     Position at;
-    Amount length;        /* with `to_end`, its constant is 0 or less */
-    Amount count;         /* counts only with a step */
-    int64_t step;         /* 0 for a single value */
-    const char *flaw;     /* why it cannot be carried over */
-    const char *decoding; /* a Lua expression of x, for a way to write numbers that satrun has no type for */
+    Amount length;          /* with `to_end`, its constant is 0 or less */
+    Amount count;           /* counts only with a step */
+    int64_t step;           /* 0 for a single value */
+    const char *flaw;       /* why it cannot be carried over */
+    const char *decoding;   /* a Lua expression of x, for a way to write numbers that satrun has no type for */
+    const char *expression; /* of a derived parameter, which has no place; see derived.h */
+    const char *terminator, *encoding; /* of a string, as in their cells */
     const char *conversion;
     const Conversion *parsed; /* NULL for a formula too */
     const Bounds *bounds;
@@ -68,6 +70,8 @@ struct Item {
     const Definition *owner;
     GString *later_offsets; /* "|112|400" */
     int64_t last_offset;
+    guint index;    /* among the definition's items when it was added */
+    guint readings; /* of derived parameters, by a derived one */
 };
 
 typedef struct {
@@ -111,6 +115,8 @@ struct Import {
     GArray *losses;
     GHashTable *loss_texts, *loss_kinds, *conversions, *signatures, *items_by_name;
     int64_t spare_id, assumed_apid; /* the latter is -1 for none */
+    GArray *given_apids;            /* of int; with just one, that is the assumed one */
+    char *const *erb_settings;      /* NULL unless Ruby may be run */
     bool command_crc;
 };
 
@@ -184,7 +190,7 @@ int64_t header_apid(const PrimaryHeader *header);
 /* packets.c */
 
 void packet_require(Definition *packet, Item *item, const char *sign, const char *raw);
-/* Where the conditions offer several APIDs, keeps one, and names the packet after it. Returns how many there were. */
+/* Where the conditions allow several APIDs, keeps one, and names the packet after it. Returns how many there were. */
 guint packet_choose_apid(Import *import, Definition *packet, guint choice);
 /* Drops and lists what satrun cannot read, finds the id, and keeps the packet for writing. */
 void import_add_packet(Import *import, Definition *packet);

@@ -1,9 +1,9 @@
 /* Makes a packet's fields and conditions into what telemetry.csv can say. */
-#include "import/meaning.h"
+#include "import/derived.h"
 
 #include <string.h>
 
-enum { MOST_BASE_FIELDS = 1000 };
+enum { MOST_BASE_FIELDS = 1000, MOST_APIDS_UNASKED = 64 };
 
 void packet_require(Definition *packet, Item *item, const char *sign, const char *raw)
 {
@@ -29,7 +29,8 @@ static void mark_references(const Definition *packet)
 
 static bool is_plain_sample(const Item *item)
 {
-    return item->at.anchor == AT_START && item_field(item).bit_length && !item->step && !item->referenced;
+    return item->at.anchor == AT_START && item_field(item).bit_length && !item->step && !item->referenced &&
+           !item->expression;
 }
 
 static void free_string(void *string)
@@ -65,10 +66,11 @@ static GPtrArray *settle_items(Import *import, Definition *packet)
     mark_references(packet);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GPtrArray) all = g_ptr_array_copy(packet->items, NULL, NULL);
     guint bases = 0;
     for (guint i = 0; i < packet->items->len; i++) {
         Item *item = packet->items->pdata[i];
-        const char *flaw = item_flaw(import, item);
+        const char *flaw = item->expression ? derived_settle(import, item, all) : item_flaw(import, item);
         if (!flaw && item->referenced && ++bases > MOST_BASE_FIELDS)
             flaw = "its packet has too many fields that others depend on";
         if (flaw)
@@ -115,8 +117,64 @@ static bool is_apid_part(const Item *item)
            item->at.bits + item->length.constant <= APID_OFFSET + APID_BITS;
 }
 
+static bool holds(const Condition *condition, int apid)
+{
+    Value raw;
+    Ordering order = value_parse(condition->raw, &raw) ? value_compare(value_integer(apid), raw) : ORDER_UNORDERED;
+    return order != ORDER_UNORDERED &&
+           strpbrk(condition->sign, order == ORDER_EQUAL  ? "="
+                                    : order == ORDER_LESS ? "<!"
+                                                          : ">!") &&
+           (order != ORDER_EQUAL || condition->sign[0] != '!');
+}
+
+static Item *find_apid(const Definition *packet)
+{
+    for (guint i = 0; i < packet->items->len; i++) {
+        Item *item = packet->items->pdata[i];
+        if (is_apid_part(item) && item->length.constant == APID_BITS && item_is_integer(item))
+            return item;
+    }
+    return NULL;
+}
+
+/* A packet has one id, so that values from two sources never pass for one parameter's. Conditions such as
+ * `apid != 0` therefore become a choice: of all APIDs that they allow if those are few, or else of the user's. */
+static void spell_out_apids(Import *import, Definition *packet)
+{
+    Item *item = find_apid(packet);
+    bool excluded[APID_MASK + 1] = {false}, given[APID_MASK + 1] = {false};
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Condition));
+    for (guint i = 0; item && i < packet->conditions->len; i++) {
+        const Condition *condition = &g_array_index(packet->conditions, Condition, i);
+        if (!is_apid_part(condition->item))
+            g_array_append_vals(others, condition, 1);
+        else if (is_equality(condition) || condition->item != item || i - others->len > MOST_APIDS_UNASKED)
+            return;
+        for (int apid = 0; condition->item == item && apid <= APID_MASK; apid++)
+            excluded[apid] |= !holds(condition, apid);
+    }
+    int allowed = 0;
+    for (int apid = 0; apid <= APID_MASK; apid++)
+        allowed += !excluded[apid];
+    /* What only starts other packets would take all that they leave. */
+    if (!item || (packet->is_fallback && !others->len))
+        return;
+    for (guint i = 0; i < import->given_apids->len; i++)
+        given[g_array_index(import->given_apids, int, i)] = true;
+    guint before = others->len;
+    for (int apid = 0; apid <= APID_MASK; apid++)
+        if (!excluded[apid] && (given[apid] || allowed <= MOST_APIDS_UNASKED))
+            g_array_append_vals(others, &(Condition){item, "=", import_number(import, value_integer(apid))}, 1);
+    if (others->len > before)
+        g_array_append_vals(g_array_set_size(packet->conditions, 0), others->data, others->len);
+    else if (allowed <= APID_MASK)
+        definition_leave_out(packet, "it allows many APIDs; name those that you use with --apid");
+}
+
 guint packet_choose_apid(Import *import, Definition *packet, guint choice)
 {
+    spell_out_apids(import, packet);
     guint choices = 0, kept = 0;
     const char *apid = NULL;
     for (guint i = 0; i < packet->conditions->len; i++) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_COLUMNS = 16 };
+enum { MOST_COLUMNS = 20 };
 
 typedef struct {
     Import *import;
@@ -74,12 +74,14 @@ static void put_telemetry(const CsvFile *file)
             const Item *item = packet->items->pdata[i];
             Numeral id, offset, length, count, step;
             put_row(file, (const char *[]){
-                              packet->name, numeral(id, packet->id), item->name, offset_text(import, item, offset),
-                              length_text(import, item, length), FIELD_TYPE_NAMES[item->type], order_text(item),
-                              item->step ? amount_text(import, item->count, count) : NULL,
+                              packet->name, numeral(id, packet->id), item->name,
+                              item->expression ? NULL : offset_text(import, item, offset),
+                              item->expression ? NULL : length_text(import, item, length), FIELD_TYPE_NAMES[item->type],
+                              order_text(item), item->step ? amount_text(import, item->count, count) : NULL,
                               item->step && item->step != item->length.constant ? numeral(step, item->step) : NULL,
                               item->conversion, item->unconverted ? "raw" : item->unit, i ? NULL : packet->match,
-                              !i && packet->is_event ? "0" : NULL, item->description, i ? NULL : packet->description});
+                              !i && packet->is_event ? "0" : NULL, item->expression, item->terminator, item->encoding,
+                              item->description, i ? NULL : packet->description});
         }
         file->counts->packets++;
         file->counts->parameters += packet->items->len;
@@ -186,7 +188,8 @@ static const CsvFileKind CSV_FILES[] = {
     {"telemetry.csv",
      put_telemetry,
      {"packet", "packet_id", "parameter", "bit_offset", "bit_length", "type", "byte_order", "count", "bit_step",
-      "conversion", "unit", "match", "stale_after_s", "description", "#packet"}},
+      "conversion", "unit", "match", "stale_after_s", "expression", "terminator", "encoding", "description",
+      "#packet"}},
     {"limits.csv", put_limits, {"parameter", "red_low", "yellow_low", "yellow_high", "red_high", "persistence", "set"}},
     {"commands.csv",
      put_commands,

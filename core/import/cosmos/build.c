@@ -67,7 +67,7 @@ static void add_states(Import *import, const CosmosItem *source, Item *item)
     item_convert_states(import, item, item->place, states, source->any.label ? &source->any : NULL);
 }
 
-static void give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command)
+void cosmos_give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command)
 {
     if (source->lost_conversion)
         item_keep_raw(import, item, source->conversion_place, source->lost_conversion);
@@ -195,11 +195,17 @@ static void place(Placer *placer, const CosmosItem *source)
     definition->hazardous |= source->is_hazardous;
     if (source->is_structure && !source->sizer)
         return;
+    if (item.flaw && cosmos_has_code(source) && !source->size)
+        return;
     if (item.flaw && !source->size) {
-        import_lose(placer->import, item.place, "%s is left out of %s: %s", item.name, definition->name, item.flaw);
+        import_lose(placer->import, item.place, "%s is left out of %s: %s", item.name, definition->name,
+                    source->lost_conversion ?: item.flaw);
         return;
     }
-    give_meaning(placer->import, source, &item, placer->packet->is_command);
+    if (cosmos_has_code(source))
+        item.unconverted = true;
+    else
+        cosmos_give_meaning(placer->import, source, &item, placer->packet->is_command);
     Position cursor = position_of(placer, source->offset);
     if (source->sizer) {
         place_variable(placer, source, item, cursor);
@@ -267,6 +273,7 @@ void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
         if (!((const CosmosItem *)packet->items->pdata[i])->deleted)
             place(&placer, packet->items->pdata[i]);
     if (!packet->is_command) {
+        cosmos_add_derived(cosmos->import, packet, placed);
         import_add_packet(cosmos->import, definition);
         return;
     }

@@ -92,6 +92,7 @@ static void add_structure(Cosmos *cosmos, const CosmosLine *line)
         if (copy.offset < 0 || offset < 0 || copy.sizer || part->omitted)
             copy.item.flaw = "its place in the STRUCTURE is not fixed";
         copy.offset += offset;
+        copy.code = NULL; /* the names in it are those of the other packet */
         copy.item.name = import_text(cosmos->import, "%s.%s", cosmos_word(line, 0), copy.item.name);
         if (!copy.deleted)
             cosmos_add_item(cosmos, &copy);
@@ -185,11 +186,12 @@ static void handle(Cosmos *cosmos, const CosmosLine *line)
         input_fault(import->input, line->place, "unknown keyword '%s'", line->keyword);
 }
 
-static void read_file(Cosmos *cosmos, const char *path)
+static void read_file(Cosmos *cosmos, const char *path, char *expanded)
 {
     CosmosFile file;
-    if (!cosmos_open(cosmos->import, path, &file))
+    if (!cosmos_open(cosmos->import, path, expanded, &file))
         return;
+    FormulaLanguage language = cosmos_language(cosmos->import, path);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     cosmos->packet = NULL;
     cosmos->item = NULL;
@@ -199,8 +201,13 @@ static void read_file(Cosmos *cosmos, const char *path)
             continue;
         const char *end =
             import_text(cosmos->import, "%.*s_END", (int)(strlen(line.keyword) - strlen("_START")), line.keyword);
-        if (!cosmos_skip_to(&file, end))
+        const char *code = cosmos_read_code(&file, end);
+        if (!code)
             input_fault(cosmos->import->input, line.place, "%s has no %s", line.keyword, end);
+        if (cosmos->item && !cosmos->packet->is_command && strstr(end, "_READ_")) {
+            cosmos->item->code = code;
+            cosmos->item->language = language;
+        }
     }
     if (cosmos->macro.packet)
         input_fault(cosmos->import->input, cosmos->macro.place, "MACRO_APPEND_START has no MACRO_APPEND_END");
@@ -213,16 +220,23 @@ static void read_cosmos(Import *import, const GPtrArray *paths)
     g_autoptr(GHashTable) packets_by_key = g_hash_table_new(g_str_hash, g_str_equal);
     Cosmos cosmos = {.import = import, .packets = packets, .packets_by_key = packets_by_key};
     g_autoptr(GPtrArray) ordered = cosmos_order_files(import, paths);
+    g_autoptr(GPtrArray) read = g_ptr_array_new();
     for (guint i = 0; i < ordered->len; i++) {
         const char *path = ordered->pdata[i];
         g_autofree char *name = g_path_get_basename(path);
-        if (paths->len > 1 && name[0] == '_')
+        bool is_partial = paths->len > 1 && name[0] == '_';
+        if (is_partial && import->erb_settings)
+            continue;
+        if (is_partial)
             import_lose(import, (Place){path, 1}, "this file is left out: COSMOS reads it only through embedded Ruby");
         else if (XTCE_FORMAT.wants(path))
             import_lose(import, (Place){path, 1}, "this file is left out: import it as xtce");
         else
-            read_file(&cosmos, path);
+            g_ptr_array_add(read, (char *)path);
     }
+    g_autoptr(GHashTable) expanded = import->erb_settings && read->len ? cosmos_run_erb(import, read) : NULL;
+    for (guint i = 0; i < (expanded ? g_hash_table_size(expanded) : read->len); i++)
+        read_file(&cosmos, read->pdata[i], expanded ? g_hash_table_lookup(expanded, read->pdata[i]) : NULL);
     /* Telemetry first, since commands name the packets that answer them. */
     for (int commands = 0; commands <= 1 && !input_fault_count(import->input); commands++)
         for (guint i = 0; i < packets->len; i++)

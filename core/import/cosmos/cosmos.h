@@ -1,7 +1,7 @@
 /* The parts of the COSMOS reader. */
 #pragma once
 
-#include "import/meaning.h"
+#include "import/derived.h"
 
 /* A keyword and its parameters. */
 typedef struct {
@@ -21,6 +21,8 @@ typedef struct {
     GArray *states, *segments, *limits;
     State any;
     const char *lost_conversion;
+    const char *code; /* of a read conversion, which counts as lost until it is translated */
+    FormulaLanguage language;
     Place conversion_place;
     bool is_structure; /* stands for the items before it, and is a field itself only if its size varies */
     bool is_array, is_little, is_appended, is_hazardous, required, deleted;
@@ -72,14 +74,15 @@ typedef struct {
     Import *import;
     char *rest;
     Place place;
+    bool is_expanded; /* by Ruby, which puts its place before each line */
 } CosmosFile;
 
-/* False after a fault. */
-bool cosmos_open(Import *import, const char *path, CosmosFile *file);
+/* `expanded` is what Ruby has made of the file, or NULL. False after a fault. */
+bool cosmos_open(Import *import, const char *path, char *expanded, CosmosFile *file);
 /* Fills `line`, whose words array the caller made. False at the end. */
 bool cosmos_next(CosmosFile *file, CosmosLine *line);
-/* Passes over lines of code, up to one that starts with `keyword`. False if none does. */
-bool cosmos_skip_to(CosmosFile *file, const char *keyword);
+/* The lines of code up to one that starts with `keyword`. NULL if none does. */
+const char *cosmos_read_code(CosmosFile *file, const char *keyword);
 /* "" if the line is shorter. */
 const char *cosmos_word(const CosmosLine *line, guint index);
 const char *cosmos_upper(Import *import, const CosmosLine *line, guint index);
@@ -107,7 +110,28 @@ void cosmos_end_macro(Cosmos *cosmos, const CosmosLine *line);
 /* Where a target.txt names files, those of its target, in that order. The others stay as they are. */
 GPtrArray *cosmos_order_files(Import *import, const GPtrArray *paths);
 
+/* The folder above the cmd_tlm that holds the file, or NULL. The caller frees it. */
+char *cosmos_target_of(const char *path);
+/* Of the code in that file. */
+FormulaLanguage cosmos_language(Import *import, const char *path);
+
+/* erb.c */
+
+/* The text without tags. NULL if one of them is a program, whose line is then given. */
+char *cosmos_fill_erb(Import *import, const char *path, const char *text, unsigned *code_line);
+/* Has one Ruby expand the files, in order. Gives their texts by path; after a fault, not all. */
+GHashTable *cosmos_run_erb(Import *import, const GPtrArray *paths);
+
+/* conversion_class.c, derived.c */
+
+/* For a READ_CONVERSION: gives the item its code, if that can be found. */
+void cosmos_read_conversion_class(Import *import, const CosmosLine *line, CosmosItem *item);
+bool cosmos_has_code(const CosmosItem *item);
+/* Translates the items with code, or lists them. `placed` gives the field for a CosmosItem. */
+void cosmos_add_derived(Import *import, const CosmosPacket *packet, GHashTable *placed);
+
 /* cosmos_build.c */
 
+void cosmos_give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command);
 /* Lays the packet out, and adds it to the Import. */
 void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet);

@@ -152,6 +152,9 @@ static void read_state(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
 static void lose_conversion(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
 {
     item->lost_conversion = import_text(cosmos->import, "satrun cannot follow its %s", line->keyword);
+    item->code = NULL;
+    if (g_str_equal(line->keyword, "READ_CONVERSION") && !cosmos->packet->is_command)
+        cosmos_read_conversion_class(cosmos->import, line, item);
     item->conversion_place = line->place;
 }
 

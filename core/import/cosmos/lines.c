@@ -5,22 +5,27 @@
 #include <float.h>
 #include <string.h>
 
-bool cosmos_open(Import *import, const char *path, CosmosFile *file)
+bool cosmos_open(Import *import, const char *path, char *expanded, CosmosFile *file)
 {
-    *file = (CosmosFile){import, import_read_text(import, path), {path, 0}};
-    if (!file->rest || !strstr(file->rest, "<%"))
+    *file = (CosmosFile){import, expanded ? expanded : import_read_text(import, path), {path, 0}, expanded};
+    if (expanded || !file->rest || !strstr(file->rest, "<%"))
         return file->rest;
-    for (const char *line = ""; !strstr(line, "<%"); line = import_cut_line(&file->rest))
-        file->place.line++;
-    input_fault(import->input, file->place,
-                "this is embedded Ruby (ERB), which satrun does not run; expand it first, and import the result");
-    return false;
+    Place code = {path, 0};
+    file->rest = cosmos_fill_erb(import, path, file->rest, &code.line);
+    if (!file->rest)
+        input_fault(import->input, code,
+                    "this is embedded Ruby (ERB), which is a program; if you trust these files, add --erb to run it");
+    return file->rest;
 }
 
 static char *next_trimmed(CosmosFile *file)
 {
     char *line = import_cut_line(&file->rest);
     file->place.line += line != NULL;
+    if (line && file->is_expanded) {
+        file->place.file = input_intern(file->import->input, strsep(&line, "\x1F"));
+        file->place.line = line ? g_ascii_strtoull(strsep(&line, "\x1F"), NULL, 10) : 0;
+    }
     return line ? text_trim(line, strlen(line)) : NULL;
 }
 
@@ -80,12 +85,13 @@ bool cosmos_next(CosmosFile *file, CosmosLine *line)
     return true;
 }
 
-bool cosmos_skip_to(CosmosFile *file, const char *keyword)
+const char *cosmos_read_code(CosmosFile *file, const char *keyword)
 {
-    for (const char *text; (text = next_trimmed(file));)
+    g_autoptr(GString) code = g_string_new(NULL);
+    for (const char *text; (text = next_trimmed(file)); g_string_append_c(g_string_append(code, text), '\n'))
         if (g_ascii_strncasecmp(text, keyword, strlen(keyword)) == 0)
-            return true;
-    return false;
+            return import_copy(file->import, code->str, code->len);
+    return NULL;
 }
 
 const char *cosmos_word(const CosmosLine *line, guint index)

@@ -89,7 +89,9 @@ static void list_unused(const Mib *mib)
 static void read_mib(Import *import, const GPtrArray *paths)
 {
     g_autoptr(GPtrArray) reports = g_ptr_array_new();
-    Mib mib = {.import = import, .reports = reports};
+    g_autoptr(GPtrArray) synthetics = g_ptr_array_new();
+    g_autoptr(GHashTable) readers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    Mib mib = {.import = import, .reports = reports, .synthetics = synthetics, .synthetic_readers = readers};
     for (int i = 0; i < MIB_TABLES; i++) {
         mib.rows[i] = input_own(import->input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
         mib.by_key[i] =
@@ -102,7 +104,9 @@ static void read_mib(Import *import, const GPtrArray *paths)
                     "name the folder that holds all tables, pid.dat or ccf.dat among them");
     if (input_fault_count(import->input))
         return;
+    mib_read_synthetics(&mib);
     mib_read_packets(&mib);
+    mib_list_synthetics(&mib);
     mib_read_commands(&mib);
     list_unused(&mib);
 }

@@ -54,6 +54,8 @@ typedef struct {
     GPtrArray *rows[MIB_TABLES];
     GHashTable *by_key[MIB_TABLES];
     GPtrArray *reports; /* MibReport */
+    GPtrArray *synthetics;
+    GHashTable *synthetic_readers; /* from a row of PCF to the synthetics that name it */
 } Mib;
 
 /* A packet of PUS service 1, which says how far a command got. */
@@ -94,6 +96,14 @@ const Item *mib_parameter(const Mib *mib, MibRow *row);
 
 void mib_read_packets(Mib *mib);
 void mib_read_commands(Mib *mib);
+
+/* synthetic.c */
+
+void mib_read_synthetics(Mib *mib);
+/* Adds those whose operands the packet holds. */
+void mib_add_synthetics(const Mib *mib, Definition *packet);
+/* Lists those that no packet got. */
+void mib_list_synthetics(const Mib *mib);
 
 /* checks.c */
 

@@ -160,6 +160,7 @@ static void read_packet(Mib *mib, const MibRow *pid)
     add_fixed(mib, pid, packet);
     g_autoptr(GPtrArray) rows = mib_sorted(mib, VPD, mib_text(pid, PID_TPSD), VPD_POS);
     add_elements(&(Walk){mib, packet, rows, {AT_START, NULL, header}}, 0, rows->len, 0);
+    mib_add_synthetics(mib, packet);
     import_add_packet(import, packet);
     if (sequence && sequence->kept && !packet->flaw) {
         MibReport *report = import_alloc(import, sizeof *report);

@@ -8,7 +8,7 @@ static const struct {
 } SIGNS[] = {{"==", "=", "="},   {"!=", "!=", "!="}, {"<", "<", ">"},
              {"<=", "<=", ">="}, {">", ">", "<"},    {">=", ">=", "<="}};
 
-static const char *read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
+const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
 {
     bool is_short = xml_is(node, "Comparison");
     const Element *left = is_short ? node : xml_child(node, "ParameterInstanceRef");
@@ -67,7 +67,7 @@ const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparison
     for (Element *node = criteria ? criteria->child : NULL; node; node = node->next) {
         const char *flaw;
         if (xml_is(node, "Comparison") || xml_is(node, "Condition"))
-            flaw = read_comparison(xtce, node, comparisons);
+            flaw = xtce_read_comparison(xtce, node, comparisons);
         else if (xml_is(node, "ORedConditions"))
             flaw = read_alternatives(xtce, node, comparisons);
         else if (g_strv_contains(LISTS, node->name))

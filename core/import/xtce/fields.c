@@ -1,4 +1,5 @@
 /* Turns one XTCE parameter or argument into fields: one for each member and element. */
+#include "dictionary/text_form.h"
 #include "import/xtce/xtce.h"
 
 #include <string.h>
@@ -82,6 +83,36 @@ static void add_sized_text(Builder *builder, Item item, const Element *leading)
         builder->cursor = end;
 }
 
+/* For a packet. A string ends at a NUL anyway, so that needs saying only where it gives the field's length. */
+static void set_text_form(Import *import, Item *item, const Element *end, bool is_open)
+{
+    const char *hex = end && end->text && end->text[0] ? end->text : "00",
+               *charset = item->encoding ? item->encoding : "";
+    if (hex[strspn(hex, "0")])
+        item->terminator = import_text(import, "0x%s", hex);
+    else if (end && is_open)
+        item->terminator = strstr(charset, "UTF-32") ? "00 00 00 00" : strstr(charset, "UTF-16") ? "00 00" : "0x00";
+    if ((item->terminator || item->encoding) &&
+        !text_form_read(
+            (Cell){import->scratch, NOWHERE, "encoding", charset, false},
+            (Cell){import->scratch, NOWHERE, "TerminationChar", item->terminator ? item->terminator : "", false}))
+        item->flaw = import_scratch_fault(import);
+}
+
+static void add_packet_text(Builder *builder, Item item, const Element *leading, const Element *end, bool is_open)
+{
+    if (item.type == FIELD_STRING)
+        set_text_form(builder->import, &item, leading ? NULL : end, is_open);
+    if (leading) {
+        add_sized_text(builder, item, leading);
+        return;
+    }
+    item.to_end = is_open;
+    Item *added = add_item(builder, &item);
+    if (is_open)
+        builder->cursor = item.terminator ? (Position){AT_ITEM_END, added, 0} : (Position){.anchor = AT_UNKNOWN};
+}
+
 static void add_text(Builder *builder, Item item, const Element *encoding)
 {
     Element *size = xml_child(encoding, "SizeInBits");
@@ -97,11 +128,15 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
     if (!is_open)
         item.flaw = builder_amount(builder, fixed ? fixed : size, &item.length);
     xml_see_all(size);
+    if (!builder->arguments) {
+        add_packet_text(builder, item, leading, end, is_open);
+        return;
+    }
     const char *terminator = end && end->text ? end->text : "00";
     if (terminator[strspn(terminator, "0")])
-        item.flaw = is_open || builder->arguments ? "its TerminationChar is not NUL" : item.flaw;
-    if (terminator[strspn(terminator, "0")] && !item.flaw)
-        import_lose(builder->import, encoding->place, "%s ends at a NUL, not at its TerminationChar", item.name);
+        item.flaw = "its TerminationChar is not NUL";
+    if (item.encoding)
+        item.flaw = import_text(builder->import, "its text is %s", item.encoding);
     if (leading) {
         add_sized_text(builder, item, leading);
         return;
@@ -148,7 +183,7 @@ static void add_simple(Builder *builder, Subject subject, Element *type)
     if (builder->arguments)
         give_value(builder, subject, type, &item);
     if (item_is_number(&item))
-        add_item(builder, &item);
+        xtce_note_alarm_conditions(builder, type, add_item(builder, &item));
     else
         add_text(builder, item, xtce_encoding(builder->xtce, type));
 }

@@ -9,7 +9,8 @@ void builder_start(Builder *builder, Xtce *xtce, const Element *owner)
                          .import = xtce->import,
                          .definition = definition_new(xtce->import, owner->place, xtce_name(owner), xtce_scope(owner)),
                          .latest = g_hash_table_new(g_str_hash, g_str_equal),
-                         .restrictions = g_array_new(FALSE, FALSE, sizeof(Comparison))};
+                         .restrictions = g_array_new(FALSE, FALSE, sizeof(Comparison)),
+                         .alarms = g_ptr_array_new()};
     builder->definition->description = xtce_description(owner);
 }
 
@@ -17,6 +18,7 @@ void builder_clear(Builder *builder)
 {
     g_clear_pointer(&builder->latest, g_hash_table_unref);
     g_clear_pointer(&builder->restrictions, g_array_unref);
+    g_clear_pointer(&builder->alarms, g_ptr_array_unref);
     g_clear_pointer(&builder->arguments, g_hash_table_unref);
     g_clear_pointer(&builder->assignments, g_hash_table_unref);
 }

@@ -41,11 +41,21 @@ static void read_alarm_range(Xtce *xtce, const Element *ranges, const char *cons
     }
 }
 
+Element *xtce_alarm(Xtce *xtce, const Element *type)
+{
+    Element *alarm = xtce_type_child(xtce, type, "DefaultAlarm");
+    if (!xml_flag(alarm, "disabled", false))
+        return alarm;
+    import_lose(xtce->import, alarm->place, "the alarm of %s is left out: it is disabled", xtce_name(type));
+    xml_see_all(alarm);
+    return NULL;
+}
+
 void xtce_read_alarms(Xtce *xtce, Element *type, Item *item)
 {
     static const char *const YELLOW[] = {"WarningRange", "WatchRange", NULL};
     static const char *const RED[] = {"CriticalRange", "DistressRange", "SevereRange", NULL};
-    const Element *alarm = xtce_type_child(xtce, type, "DefaultAlarm");
+    const Element *alarm = xtce_alarm(xtce, type);
     Element *ranges = xml_child(alarm, "StaticAlarmRanges");
     if (!ranges)
         return;

@@ -176,7 +176,7 @@ static void read_time_scale(Xtce *xtce, const Element *type, Item *item)
 
 static void read_enumeration(Xtce *xtce, Element *type, const Element *list, Item *item)
 {
-    const Element *alarm = xtce_type_child(xtce, type, "DefaultAlarm");
+    const Element *alarm = xtce_alarm(xtce, type);
     g_autoptr(GHashTable) levels = g_hash_table_new(g_str_hash, g_str_equal);
     XML_EACH (each, xml_child(alarm, "EnumerationAlarmList"), "EnumerationAlarm")
         g_hash_table_insert(
@@ -215,7 +215,7 @@ static void read_boolean(Xtce *xtce, const Element *type, Item *item)
     item_convert_states(xtce->import, item, type->place, states, only_one ? NULL : &other);
 }
 
-static const char *read_unit(Xtce *xtce, const Element *type)
+const char *xtce_unit(Xtce *xtce, const Element *type)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     XML_EACH (unit, xtce_type_child(xtce, type, "UnitSet"), "Unit") {
@@ -234,8 +234,11 @@ static void read_text_encoding(Xtce *xtce, const Element *type, const Element *e
     const char *charset = xml_attribute_or(encoding, "encoding", "UTF-8");
     bool is_text = xml_is(encoding, "StringDataEncoding");
     bool is_wide = g_str_has_prefix(charset, "UTF-16") || g_str_has_prefix(charset, "UTF-32");
-    item->type = is_text && !is_wide ? FIELD_STRING : FIELD_BYTES;
-    if (is_wide)
+    bool is_read = !xml_is(type->parent, "ArgumentTypeSet");
+    item->type = is_text && (is_read || !is_wide) ? FIELD_STRING : FIELD_BYTES;
+    if (is_text && is_read && g_ascii_strcasecmp(charset, "UTF-8") != 0 && g_ascii_strcasecmp(charset, "US-ASCII") != 0)
+        item->encoding = charset;
+    if (is_wide && !is_read)
         item_keep_raw(xtce->import, item, encoding->place, import_text(xtce->import, "its text is %s", charset));
     else if (!g_str_has_prefix(type->name, "String") && !g_str_has_prefix(type->name, "Binary"))
         item_keep_raw(xtce->import, item, encoding->place,
@@ -247,7 +250,7 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
     if (type->data)
         return type->data;
     Item *item = type->data = import_alloc(xtce->import, sizeof *item);
-    *item = (Item){.name = name, .unit = read_unit(xtce, type), .description = xtce_description(type)};
+    *item = (Item){.name = name, .unit = xtce_unit(xtce, type), .description = xtce_description(type)};
     const Element *encoding = xtce_encoding(xtce, type), *labels = xtce_type_child(xtce, type, "EnumerationList");
     if (!encoding) {
         item->flaw = import_text(xtce->import, "its type %s has no encoding", xtce_name(type));
@@ -262,6 +265,11 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
     } else {
         read_text_encoding(xtce, type, encoding, item);
     }
+    Element *transform =
+        xml_is(type->parent, "ArgumentTypeSet") ? NULL : xml_child(encoding, "FromBinaryTransformAlgorithm");
+    if (transform)
+        item_keep_raw(xtce->import, item, transform->place, "satrun cannot follow its FromBinaryTransformAlgorithm");
+    xml_see_all(transform);
     if (xml_is(type->parent, "ArgumentTypeSet"))
         xtce_read_valid_ranges(xtce, type, item);
     else

@@ -141,6 +141,8 @@ static const char *read_verifier(Xtce *xtce, Definition *command, Element *node,
         const Comparison *comparison = &g_array_index(comparisons, Comparison, i);
         flaw = expect(&verifier, comparison, packet, method_of(comparison->sign));
     }
+    if (xml_child(node, "ArgumentRestrictionList"))
+        flaw = "it applies only with some arguments";
     flaw = flaw ? flaw : found->len ? clash(&verifier) : "it has no condition";
     if (flaw)
         xml_see_all(node);

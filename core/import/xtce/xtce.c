@@ -12,8 +12,10 @@ static guint read_packet(Xtce *xtce, Element *container, bool is_base, guint cho
     xtce_container_chain(xtce, container, chain);
     builder_add_containers(&builder, chain);
     xtce_restrict_packet(&builder);
-    guint choices = packet_choose_apid(xtce->import, builder.definition, choice);
+    xtce_add_algorithms(&builder);
+    xtce_add_alarm_conditions(&builder);
     builder.definition->is_fallback = is_base;
+    guint choices = packet_choose_apid(xtce->import, builder.definition, choice);
     import_add_packet(xtce->import, builder.definition);
     if (choices <= 1 && (!is_base || !builder.definition->flaw))
         g_hash_table_insert(xtce->packets, container, builder.definition);
@@ -107,6 +109,10 @@ static void list_unseen(Xtce *xtce, const Element *parent, const Element *owner)
             import_lose_kind(xtce->import, node->place, import_text(xtce->import, "%s is left out", node->name));
         else if (xml_is(node, "Parameter"))
             import_lose(xtce->import, node->place, "parameter %s is left out: it is in no packet", name);
+        else if (xml_is(node, "MathAlgorithm"))
+            import_lose(xtce->import, node->place,
+                        "MathAlgorithm %s is left out: it is more than arithmetic on the present values of one packet",
+                        xtce_name(node));
         else if (xml_is(parent, "AlgorithmSet") || name)
             import_lose(xtce->import, node->place, "%s %s is left out", node->name, xtce_name(node));
         else
@@ -120,7 +126,11 @@ static void read_xtce(Import *import, const GPtrArray *paths)
 {
     const char *none = NULL;
     g_autoptr(GHashTable) packets = g_hash_table_new(NULL, NULL);
-    Xtce xtce = {.import = import, .top = {.name = "SpaceSystem", .attributes = &none}, .packets = packets};
+    g_autoptr(GHashTable) algorithms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    Xtce xtce = {.import = import,
+                 .top = {.name = "SpaceSystem", .attributes = &none},
+                 .packets = packets,
+                 .algorithms = algorithms};
     for (int kind = 0; kind < XTCE_KINDS; kind++)
         xtce.all[kind] = input_own(import->input, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     Element **last = &xtce.top.child;
@@ -137,6 +147,7 @@ static void read_xtce(Import *import, const GPtrArray *paths)
     }
     if (input_fault_count(import->input))
         return;
+    xtce_index_algorithms(&xtce);
     read_packets(&xtce);
     for (guint i = 0; i < xtce.all[XTCE_COMMAND]->len; i++)
         xtce_read_command(&xtce, xtce.all[XTCE_COMMAND]->pdata[i]);

@@ -1,7 +1,7 @@
 /* The parts of the XTCE reader. */
 #pragma once
 
-#include "import/meaning.h"
+#include "import/derived.h"
 #include "import/xtce/xml.h"
 
 typedef enum {
@@ -19,7 +19,8 @@ typedef struct {
     Import *import;
     Element top; /* stands above the files' roots */
     GPtrArray *all[XTCE_KINDS];
-    GHashTable *packets; /* from a container to its Definition */
+    GHashTable *packets;    /* from a container to its Definition */
+    GHashTable *algorithms; /* from a parameter to the MathAlgorithms that read it */
 } Xtce;
 
 /* A parameter, or with `name` unlike its own, a member or element of it. */
@@ -44,6 +45,7 @@ typedef struct {
     Position cursor;
     GHashTable *latest;   /* from a name to the last Item that had it */
     GArray *restrictions; /* the Comparisons of its containers */
+    GPtrArray *alarms;    /* see alarm_conditions.c */
     /* For a command, from names to Arguments and to the values assigned to them. NULL for a packet. */
     GHashTable *arguments, *assignments;
 } Builder;
@@ -73,6 +75,7 @@ Item *builder_find(const Builder *builder, Target target);
 
 /* The type's encoding element, or NULL. */
 Element *xtce_encoding(Xtce *xtce, const Element *type);
+const char *xtce_unit(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
 
@@ -87,6 +90,8 @@ void xtce_read_math(Import *import, Element *calibrator, Item *item);
 
 /* ranges.c */
 
+/* The type's DefaultAlarm. NULL if it has none, or if that is disabled. */
+Element *xtce_alarm(Xtce *xtce, const Element *type);
 void xtce_read_alarms(Xtce *xtce, Element *type, Item *item);
 void xtce_read_valid_ranges(Xtce *xtce, Element *type, Item *item);
 /* A Level for an alarmLevel. */
@@ -96,6 +101,8 @@ Level xtce_level(const char *name);
 
 /* Appends the Comparisons among the children of `criteria`, all of which must hold. NULL, or why they cannot be. */
 const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparisons);
+/* The same for one Comparison or Condition. */
+const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons);
 /* The comparison in raw values. NULL, or why it cannot be. */
 const char *xtce_raw_condition(Import *import, const Comparison *comparison, Item *item, Condition *condition);
 /* As numbers, if both are. */
@@ -136,6 +143,14 @@ const char *builder_amount(Builder *builder, Element *holder, Amount *amount);
 const char *builder_count(Builder *builder, Element *holder, Amount *count);
 /* Stands for what cannot be laid out; nothing after it has a known place. */
 void builder_give_up(Builder *builder, const Element *node, const char *name, const char *why);
+
+/* derived.c, alarm_conditions.c */
+
+void xtce_index_algorithms(Xtce *xtce);
+void xtce_note_alarm_conditions(Builder *builder, const Element *type, Item *item);
+/* Each comes when all fields are laid out. */
+void xtce_add_algorithms(Builder *builder);
+void xtce_add_alarm_conditions(Builder *builder);
 
 /* commands.c, verifiers.c */
 
