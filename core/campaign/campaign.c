@@ -222,8 +222,8 @@ static const char *add_to_roster(Loader *loader, const Node *node, const char *l
     if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
         cell_fault(id, "an id cannot hold | or a control character");
     else if (!roster_add(loader->campaign->roster, id.text))
-        cell_fault(id, g_str_equal(list, "equipment") ? "another satellite or piece of equipment has that id"
-                                                      : "another satellite has that id");
+        cell_fault(id, g_str_equal(list, "equipment") ? N_("another satellite or piece of equipment has that id")
+                                                      : N_("another satellite has that id"));
     else
         return id.text;
     return NULL;
@@ -347,7 +347,7 @@ static const char **read_floor(Input *input, const Node *list)
         return NULL;
     const char **names = input_own(input, g_new0(const char *, list->count + 1), g_free);
     for (size_t i = 0; i < list->count; i++) {
-        node_expect(input, list->items[i], "a name in floor", NODE_SCALAR);
+        node_expect(input, list->items[i], _("a name in floor"), NODE_SCALAR);
         names[i] = list->items[i]->text;
     }
     return names;

@@ -5,11 +5,11 @@ static int check_main(const Subcommand *self, char ***arguments)
 {
     g_auto(CampaignOptions) chosen = {.inputs_may_be_open = true};
     gboolean as_json = false;
-    const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the satellites, cases, inputs and approvals as JSON", NULL},
-        CAMPAIGN_OPTION_ENTRIES(chosen),
-        SET_OPTION_ENTRY(chosen.settings),
-        {0}};
+    const GOptionEntry options[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+                                     N_("Print the satellites, cases, inputs and approvals as JSON"), NULL},
+                                    CAMPAIGN_OPTION_ENTRIES(chosen),
+                                    SET_OPTION_ENTRY(chosen.settings),
+                                    {0}};
     if (!cli_parse(self, options, arguments))
         return EXIT_REFUSED;
     return launch_check((*arguments)[1], (*arguments)[2], &chosen, as_json);

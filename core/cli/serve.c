@@ -6,17 +6,17 @@ static int serve_main(const Subcommand *self, char ***arguments)
     static FloorOptions options;
     g_autofree char *account = NULL;
     const GOptionEntry entries[] = {
-        {"listen", 0, 0, G_OPTION_ARG_STRING, &options.listen, "Where to listen (default: 127.0.0.1:8640)",
+        {"listen", 0, 0, G_OPTION_ARG_STRING, &options.listen, N_("Where to listen (default: 127.0.0.1:8640)"),
          "[ADDRESS:]PORT"},
-        {"certificate", 0, 0, G_OPTION_ARG_FILENAME, &options.certificate, "Serve TLS with this certificate chain",
+        {"certificate", 0, 0, G_OPTION_ARG_FILENAME, &options.certificate, N_("Serve TLS with this certificate chain"),
          "FILE"},
-        {"key", 0, 0, G_OPTION_ARG_FILENAME, &options.key, "The certificate's private key", "FILE"},
+        {"key", 0, 0, G_OPTION_ARG_FILENAME, &options.key, N_("The certificate's private key"), "FILE"},
         {"database", 0, 0, G_OPTION_ARG_FILENAME, &options.database,
-         "Share this PostgreSQL database with other stations", "URL"},
-        {"station", 0, 0, G_OPTION_ARG_FILENAME, &options.station, "This station's name there (default: the host's)",
-         "NAME"},
-        {"reset-password", 0, 0, G_OPTION_ARG_FILENAME, &account, "Give an account a new password, print it, and end",
-         "ACCOUNT"},
+         N_("Share this PostgreSQL database with other stations"), "URL"},
+        {"station", 0, 0, G_OPTION_ARG_FILENAME, &options.station,
+         N_("This station's name there (default: the host's)"), "NAME"},
+        {"reset-password", 0, 0, G_OPTION_ARG_FILENAME, &account,
+         N_("Give an account a new password, print it, and end"), "ACCOUNT"},
         {0},
     };
     if (!cli_parse(self, entries, arguments))
@@ -29,7 +29,7 @@ static int serve_main(const Subcommand *self, char ***arguments)
 const Subcommand serve_subcommand = {
     .name = "serve",
     .operands = "FOLDER",
-    .summary = "Serve a test floor: start, watch and sign the folder's runs from a browser",
+    .summary = N_("Serve a test floor: start, watch and sign the folder's runs from a browser"),
     .examples = "  satrun serve .\n"
                 "  satrun serve . --listen 0.0.0.0:8640 --certificate floor.pem --key floor.key\n"
                 "  satrun serve . --database postgresql://satrun@db.example/floor --station bay-1\n",

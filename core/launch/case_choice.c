@@ -53,10 +53,11 @@ bool case_choice_from_failures(LaunchOptions *options, Record *earlier, GError *
     g_strfreev(options->only);
     options->only = (char **)g_ptr_array_free(only, false);
     options->repeats = (char **)g_ptr_array_free(repeats, false);
-    return options->repeats[0] || fail(error,
-                                       is_narrowed ? "nothing is left to repeat: every step that you chose in %s passed"
-                                                   : "nothing is left to repeat: every step of the run in %s passed",
-                                       options->failed);
+    return options->repeats[0] ||
+           fail(error,
+                is_narrowed ? N_("nothing is left to repeat: every step that you chose in %s passed")
+                            : N_("nothing is left to repeat: every step of the run in %s passed"),
+                options->failed);
 }
 
 static void note_name(void *names, const CourseRow *row)

@@ -30,7 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaunchOptions, launch_options_clear)
      "COMMAND"}, \
     {"learn", 0, 0, G_OPTION_ARG_NONE, &(options)->learn, N_("Send commands that have no criteria, and propose some"), \
      NULL}, \
-    {"no-claims", 0, 0, G_OPTION_ARG_NONE, &(options)->no_claims, "Do not ask the floor for satellites and locks", \
+    {"no-claims", 0, 0, G_OPTION_ARG_NONE, &(options)->no_claims, N_("Do not ask the floor for satellites and locks"), \
      NULL}, \
     CONSOLE_OPTION_ENTRIES(&(options)->consoles)
 #define SEND_OPTION_ENTRIES(options) \

@@ -39,7 +39,8 @@ static void check_unchanged(Input *input, const char *path, const char *recorded
     g_autofree char *hash = record_hash((Bytes){(const uint8_t *)text, size});
     if (!readable || g_strcmp0(hash, recorded_hash) != 0)
         input_fault(input, (Place){path, 0},
-                    readable ? "has changed since the run read it: %s" : "has gone since the run read it: %s", advice);
+                    readable ? N_("has changed since the run read it: %s") : N_("has gone since the run read it: %s"),
+                    advice);
 }
 
 /* Unless the current files are wanted, the run reads the record's copies, which cannot change under it. */

@@ -65,10 +65,10 @@ static const Instruction *leave(Walk walk, const Instruction *instruction, const
     const Instruction *before = breaks ? walk.held_before_loop : walk.held_before_file;
     if (!same_lock(held, before))
         input_fault(walk.input, instruction->place,
-                    breaks && held ? "this break leaves its loop with the lock '%s' held"
-                    : breaks       ? "this break leaves its loop with the lock '%s' given up"
-                    : held         ? "this return leaves its file with the lock '%s' held"
-                                   : "this return leaves its file with the lock '%s' given up",
+                    breaks && held ? N_("this break leaves its loop with the lock '%s' held")
+                    : breaks       ? N_("this break leaves its loop with the lock '%s' given up")
+                    : held         ? N_("this return leaves its file with the lock '%s' held")
+                                   : N_("this return leaves its file with the lock '%s' given up"),
                     lock_name(held, before));
     return &NO_WAY;
 }
@@ -120,8 +120,8 @@ static void check_case_end(Walk walk, const Instruction *start, const Instructio
 {
     if (start && !same_lock(before, after))
         input_fault(walk.input, start->place,
-                    after ? "this case keeps the lock '%s', so the others cannot run without it"
-                          : "this case gives up the lock '%s', so the others cannot run without it",
+                    after ? N_("this case keeps the lock '%s', so the others cannot run without it")
+                          : N_("this case gives up the lock '%s', so the others cannot run without it"),
                     lock_name(after, before));
 }
 

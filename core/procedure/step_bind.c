@@ -139,7 +139,7 @@ const Step *step_bind(BoundStep *bound, const Step *planned, const Binding *bind
         return NULL;
     }
     if (!has_times)
-        step->criterion_fault = "its delay_s or timeout_s has no value";
+        step->criterion_fault = _("its delay_s or timeout_s has no value");
     return bind_criteria(bound, &step->judgement.criteria, 0, &evaluation, error) &&
                    bind_criteria(bound, &step->common, own, &evaluation, error)
                ? step

@@ -203,13 +203,13 @@ static void carry(void *context, int64_t sequence, const Event *event)
 static void summarise(const Driver *driver, GString *summary)
 {
     if (!driver->changes) {
-        words_append_line(summary, "No verdict has changed.");
+        words_append_line(summary, _("No verdict has changed."));
         return;
     }
-    words_append_line(summary, "%s changed:", words_counted(driver->changes, "verdict").text);
+    words_append_line(summary, "%s", COUNTED("%s verdict changed:", "%s verdicts changed:", driver->changes).text);
     g_string_append(summary, driver->shown->str);
     if (driver->changes > MOST_CHANGES_SHOWN)
-        words_append_line(summary, "  and %s more, whose reasons end with what the run said",
+        words_append_line(summary, _("  and %s more, whose reasons end with what the run said"),
                           words_count(driver->changes - MOST_CHANGES_SHOWN).text);
 }
 

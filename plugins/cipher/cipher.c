@@ -206,7 +206,7 @@ static const char USAGE[] = "key_file=PATH or key_env=NAME: a key in place of th
 
 static const SatrunTransform aes_gcm = {
     .struct_size = sizeof aes_gcm,
-    .about = {"aes-gcm", "encrypts with AES-GCM: 12-byte nonce, data, 16-byte tag", USAGE, "throwaway"},
+    .about = {"aes-gcm", SATRUN_MESSAGE("encrypts with AES-GCM: 12-byte nonce, data, 16-byte tag"), USAGE, "throwaway"},
     .open = aes_open,
     .close = cipher_close,
     .apply = cipher_apply,
@@ -215,7 +215,7 @@ static const SatrunTransform aes_gcm = {
 
 static const SatrunTransform sm4_gcm = {
     .struct_size = sizeof sm4_gcm,
-    .about = {"sm4-gcm", "encrypts with SM4-GCM: 12-byte nonce, data, 16-byte tag", USAGE, "throwaway"},
+    .about = {"sm4-gcm", SATRUN_MESSAGE("encrypts with SM4-GCM: 12-byte nonce, data, 16-byte tag"), USAGE, "throwaway"},
     .open = sm4_open,
     .close = cipher_close,
     .apply = cipher_apply,

@@ -71,10 +71,12 @@ static SatrunStatus operand_parse(const SatrunHost *host, const SatrunRuleSetup 
     if (text[0] != '$') {
         if ((!text[0] && !isnan(open_end)) || number_parse(text, &operand->number))
             return SATRUN_OK;
-        return satrun_fail(host,
-                           strchr(text, ',') ? "'%s' is not a number: write a decimal point, and no thousands separator"
-                                             : "'%s' is not a number",
-                           text);
+        return satrun_fail(
+            host,
+            strchr(text, ',')
+                ? SATRUN_MESSAGE("'%s' is not a number: write a decimal point, and no thousands separator")
+                : SATRUN_MESSAGE("'%s' is not a number"),
+            text);
     }
     size_t length = strlen(++text);
     while (length && text[length - 1] == ' ')

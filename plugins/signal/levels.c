@@ -87,8 +87,8 @@ static void stay_describe(Signal *signal)
         signal_say(signal, "it was %s before", signal_value(signal).text);
     if (stay->packets)
         signal_say(signal,
-                   stay->packets == 1 ? ", having held for %.6g s and %ju packet"
-                                      : ", having held for %.6g s and %ju packets",
+                   stay->packets == 1 ? SATRUN_MESSAGE(", having held for %.6g s and %ju packet")
+                                      : SATRUN_MESSAGE(", having held for %.6g s and %ju packets"),
                    shown_seconds(signal->time - stay->since), stay->packets);
     if (stay->packets && !isnan(stay->stray) && !signal->label[0])
         signal_say(signal, "; before that it was %s", number_phrase(stay->stray).text);

@@ -218,7 +218,9 @@ static void monotonic_describe(Signal *signal)
                    shown_seconds(rule->furthest_time - signal->start), signal_value(signal).text,
                    shown_seconds(signal->time - signal->start));
     else if (rule->started)
-        signal_say(signal, signal->verdict == SATRUN_FALSE ? "it went only from %s to %s" : "it went from %s to %s",
+        signal_say(signal,
+                   signal->verdict == SATRUN_FALSE ? SATRUN_MESSAGE("it went only from %s to %s")
+                                                   : SATRUN_MESSAGE("it went from %s to %s"),
                    number_phrase(rule->first).text, signal_value(signal).text);
 }
 
