@@ -40,7 +40,9 @@ static void take_control(void *context, const uint8_t *word, int64_t time)
 
 static void note_restart(void *context)
 {
-    fop_note_restart(&((Frames *)context)->fop);
+    Frames *frames = context;
+    if (frames->cop1)
+        fop_note_restart(&frames->fop);
 }
 
 static SatrunStatus frames_open(const SatrunHost *host, const SatrunLayerSetup *setup, SatrunLayerTraits *traits,

@@ -167,7 +167,7 @@ static SatrunStatus stuffing_connected(void *self, uint32_t channel, uint32_t up
     (void)up, (void)time;
     Position *position = satrun_map_find(&((Stuffing *)self)->positions, channel);
     if (position)
-        *position = (Position){AT_START};
+        *position = (Position){.place = AT_START};
     return SATRUN_OK;
 }
 

@@ -183,6 +183,16 @@ static void a_command_waits_for_a_clcw_from_after_a_restart(void)
     ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("00", "01"));
 }
 
+static void without_cop1_a_restart_makes_no_command_wait(void)
+{
+    g_auto(AdapterBench) bench =
+        open_ground("[{name: frames, options: {telemetry: {format: tm, bytes: 17}, command: {spacecraft: 42}}}]");
+    clcw(&bench, 100, 0, 5);
+    frame_count = 0;
+    clcw(&bench, 100, 0, 0);
+    CU_ASSERT(!adapter_holds_commands(bench.adapter));
+}
+
 static void a_restart_does_not_acknowledge_frame_255(void)
 {
     g_auto(AdapterBench) bench = open_ground(LAYERS(""));
@@ -310,8 +320,8 @@ SUITE(TEST(numbers_start_from_the_clcw_and_go_round), TEST(a_frame_is_repeated_o
       TEST(the_number_of_an_unanswered_frame_waits_for_a_round_trip), TEST(so_does_the_first_number_after_a_resume),
       TEST(nothing_is_repeated_to_a_satellite_that_may_have_started_again),
       TEST(a_late_clcw_and_one_of_another_channel_are_not_believed), TEST(a_played_back_clcw_acknowledges_nothing),
-      TEST(a_command_waits_for_a_clcw_from_after_a_restart), TEST(a_restart_does_not_acknowledge_frame_255),
-      TEST(safing_that_the_farm_had_no_room_for_goes_again_at_once),
+      TEST(a_command_waits_for_a_clcw_from_after_a_restart), TEST(without_cop1_a_restart_makes_no_command_wait),
+      TEST(a_restart_does_not_acknowledge_frame_255), TEST(safing_that_the_farm_had_no_room_for_goes_again_at_once),
       TEST(a_farm_that_moves_by_itself_acknowledges_nothing), TEST(lockout_ends_only_if_the_campaign_allows_it),
       TEST(safing_bypasses_a_farm_that_is_stuck_or_unknown),
       TEST(safing_that_finds_the_farm_stuck_goes_again_by_bypass_once), TEST(a_repeat_is_wrapped_by_the_layers_outside),
