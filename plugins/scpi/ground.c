@@ -236,7 +236,7 @@ SatrunStatus ground_command_changed(void *self, const SatrunCommandChange *chang
     Scpi *scpi = self;
     if (change->state == SATRUN_LEFT) {
         if (!*scpi->expected && !scpi->needs_identity)
-            strcpy(scpi->expected, scpi->queries.identity);
+            memcpy(scpi->expected, scpi->queries.identity, sizeof scpi->expected);
         Query query = scpi->framed;
         if (!query.parts) {
             query = identified(scpi, bytes_of(scpi->error_query), 0);
