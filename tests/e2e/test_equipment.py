@@ -334,7 +334,8 @@ class InTheConsole(Bench):
         page.wait_for_text('#satellites', 'pause pending')
         self.assertRegex(page.texts('#equipment tr')[0], r'PSU\s+watching\s+Equipment')
         self.assertIn('1 of 1', page.texts('#totals')[0])
-        self.assertEqual(page.evaluate("[...document.querySelector('#target').options].map(one => one.value)"), ['', 'A'])
+        self.assertEqual(page.evaluate("[...document.querySelector('#target').options].map(one => one.value)"),
+                         ['', 'A'])
         self.assertEqual(supply.commands, [])
 
 

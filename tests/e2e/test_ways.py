@@ -245,6 +245,8 @@ class Serial(EveryStream, FleetCase):
         self.links['A']['command'] = f'serial://{self.folder}/commands.csv?baud=9600'
         self.assertIn('not a serial port', self.launch(COUNTING).wait(2).stderr)
 
-    def test_simulator_says_what_to_do(self):
+    def test_simulator_refuses_a_file_too(self):
+        address = f'serial://{self.folder}/commands.csv?baud=9600'
+        self.links['A'].update(command=address, telemetry=address)
         self.write_campaign()
-        self.assertRegex(self.satrun('sim', 'campaign.yaml', status=2).stderr, r'campaign.yaml:\d+: .*give .* tcp://')
+        self.assertIn('not a serial port', self.satrun('sim', 'campaign.yaml', status=2).stderr)
