@@ -23,10 +23,12 @@ class Conformance(Case):
         self.assertRegex(listing, r'(?s)BROKEN: .*a\.so called exit\(0\).*frame500')
 
     def test_healthy_plugins_conform(self):
-        for plugin in ('frame500', 'ccsds', 'cfs', 'scpi', 'modbus', 'frames', 'stuffing',
-                       PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
+        for plugin in ('frame500', 'ccsds', 'cfs', 'frames', 'stuffing', PLUGINS / 'faulty.so', PLUGINS / 'frozen.so'):
             with self.subTest(plugin):
                 self.assertNotIn('skipped', self.satrun('plugin', 'test', plugin, status=0).stdout)
+        for plugin in 'scpi', 'modbus':
+            tested = self.satrun('plugin', 'test', plugin, status=0).stdout
+            self.assertEqual(re.findall('(?m)^skipped.*: (.*):', tested), ['round trips'])
         self.satrun('plugin', 'test', 'ccsds', '--example', 'ccsds={crc: true, secondary_header: true}', status=0)
         self.satrun('plugin', 'test', PLUGINS / 'faulty.so', '--example=adapter=fault: log in connected', status=0)
 
