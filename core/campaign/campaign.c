@@ -3,6 +3,7 @@
 #include "campaign/campaign_defaults.h"
 #include "campaign/equipment.h"
 #include "campaign/link_ties.h"
+#include "campaign/own_bytes.h"
 #include "campaign/polls.h"
 #include "input/text.h"
 
@@ -419,6 +420,8 @@ static void note_padding(Input *input, Commands *commands, Padding padding)
 
 void campaign_verify(const Campaign *campaign)
 {
+    for (size_t i = 0; i < campaign->satellite_count; i++)
+        own_bytes_offer(&campaign->satellites[i]);
     host_verify(campaign->host);
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         const Satellite *satellite = &campaign->satellites[i];
@@ -427,6 +430,7 @@ void campaign_verify(const Campaign *campaign)
             const PluginUse *adapter = satellite->links[link].adapter;
             const PluginTraits *traits = adapter ? plugin_use_traits(adapter) : &(PluginTraits){0};
             commands->own_bytes |= traits->own_bytes;
+            own_bytes_check(host_input(campaign->host), commands, satellite->links[link].name, traits->own_bytes);
             commands->ids_stay_behind |= satellite->links[link].asks = traits->asks;
             note_padding(host_input(campaign->host), commands, traits->padding);
         }

@@ -13,6 +13,34 @@ static Value labelled(const Argument *argument, Value value)
     return label ? value_text(label, strlen(label)) : value;
 }
 
+/* Takes a label, in any letter case, or else one of the texts. */
+static bool choose_text(const Argument *argument, Value *value, GError **error)
+{
+    Value found = value_none();
+    for (const TextChoice *choice = argument->choices; choice && choice->label; choice++) {
+        Value text = value_text(choice->text, strlen(choice->text));
+        if (strlen(choice->label) == value->bytes.size &&
+            g_ascii_strncasecmp(choice->label, (const char *)value->bytes.data, value->bytes.size) == 0) {
+            *value = text;
+            return true;
+        }
+        found = value_same(text, *value) ? text : found;
+    }
+    return !argument->choices || found.kind != VALUE_NONE || fail(error, "it is none of the choices");
+}
+
+/* The raw value of text, in the argument's character set. */
+static bool encode_text(const Argument *argument, Value text, Scratch *scratch, Value *raw, GError **error)
+{
+    gsize size = 0;
+    const char *start = text.bytes.size ? (const char *)text.bytes.data : "";
+    char *encoded = g_convert(start, (gssize)text.bytes.size, argument->charset, "UTF-8", NULL, &size, NULL);
+    if (!encoded)
+        return fail(error, "it has a character that %s lacks", argument->charset);
+    *raw = value_text(scratch_own(scratch, encoded), size);
+    return field_accepts(&argument->field, *raw, error);
+}
+
 /* A converted value; of an enum, its number. */
 static bool parse_value(const Argument *argument, Cell cell, Value *value)
 {
@@ -72,7 +100,12 @@ static bool read_literal(const Argument *argument, Cell cell, ArgumentValue out)
     if (!parse_value(argument, cell, &parsed))
         return false;
     g_autoptr(GError) error = NULL;
+    if (!choose_text(argument, &parsed, &error))
+        return cell_fault(cell, "%s", error->message);
     *out.value = labelled(argument, parsed);
+    if (argument->charset)
+        return encode_text(argument, parsed, scratch_of(cell.input), out.raw, &error) ||
+               cell_fault(cell, "%s", error->message);
     return (argument_check_range(argument, parsed, &error) &&
             conversion_invert(argument->conversion, &argument->field, parsed, out.raw, &error)) ||
            tolerate_crash(cell, &error, out);
@@ -133,7 +166,10 @@ bool argument_take_datum(const Argument *argument, Datum datum, bool loading, Sc
         return false;
     Value wanted = datum_keep((Datum){taken.value, NULL, .lasting = taken.lasting}, scratch).value,
           sent = *out.value = wanted;
-    if (!argument_check_range(argument, wanted, error) || !find_raw(argument, loading, &sent, out.raw, error)) {
+    bool is_encoded = argument->charset && datum.value.kind != VALUE_BYTES;
+    if (!choose_text(argument, &sent, error) || !argument_check_range(argument, wanted, error) ||
+        !(is_encoded ? encode_text(argument, sent, scratch, out.raw, error)
+                     : find_raw(argument, loading, &sent, out.raw, error))) {
         g_autofree char *text = datum_to_text(datum);
         g_prefix_error(error, "%.200s: ", text);
         return false;

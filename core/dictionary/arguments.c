@@ -1,13 +1,14 @@
 /* The rows of arguments.csv, and where they put each argument. */
 #include "dictionary/argument_value.h"
 
+#include "dictionary/argument_groups.h"
 #include "dictionary/command_text.h"
 #include "dictionary/field_datum.h"
 
 #include <string.h>
 
 /* As in ARGUMENT_COLUMNS. */
-enum { NAME, BIT_OFFSET, BIT_LENGTH, TYPE, BYTE_ORDER_NAME, CONVERSION, LEAST, MOST, FALLBACK };
+enum { NAME, BIT_OFFSET, BIT_LENGTH, TYPE, BYTE_ORDER_NAME, CONVERSION, LEAST, MOST, FALLBACK, FIXED, COUNT, ENCODING };
 
 #define MOST_BITS ((int64_t)ARGUMENTS_MAX_END * 8)
 
@@ -47,10 +48,46 @@ static bool read_field(const Row *row, Argument *argument)
     return sound && !why;
 }
 
+/* `choice(LABEL=text|...)` is for strings what `enum` is for numbers. */
+static bool read_conversion(Cell cell, Host *host, Argument *argument)
+{
+    g_auto(CellList) call = {0}, pairs = {0};
+    if (argument->field.type == FIELD_STRING && !cell_call(cell, &call))
+        return false;
+    if (!call.count || cell_find_keyword(call.items[0], (const char *[]){"choice", NULL}) < 0)
+        return conversion_read(cell, &argument->field, host, &argument->conversion);
+    if (!cell_require(call.items[1]) || !cell_pairs(call.items[1], &pairs))
+        return false;
+    TextChoice *choices = input_own(cell.input, g_new0(TextChoice, pairs.count + 1), g_free);
+    for (size_t i = 0; i < pairs.count; i++)
+        choices[i] = (TextChoice){input_keep(cell.input, pairs.names[i]), cell_keep(pairs.items[i])};
+    argument->choices = choices;
+    return true;
+}
+
+static bool read_charset(Cell cell, Argument *argument)
+{
+    if (!cell_given(cell))
+        return true;
+    if (argument->field.type != FIELD_STRING || argument->placeless)
+        return cell_fault(cell, "only a string with a bit_offset has an encoding");
+    argument->charset = cell_keep(cell);
+    g_autofree char *letter = strchr(cell.text, '/') ? NULL : g_convert("A", 1, cell.text, "UTF-8", NULL, NULL, NULL);
+    return letter || cell_fault(cell, "unknown character set; write one such as GB18030, UTF-16LE or ISO-8859-1");
+}
+
+/* Double quotes keep text as it is, as they do in a procedure. */
 static bool read_default(Argument *argument, Cell cell, const ExpressionNames *names)
 {
+    g_autofree char *pair = g_strconcat("default=", cell.text, NULL);
+    g_auto(CellList) pairs = {0};
+    bool quoted = cell.text[0] == '"';
+    if (quoted && !cell_pairs(cell_with(cell, pair), &pairs))
+        return false;
+    if (pairs.count > 1)
+        return cell_fault(cell, "a value that starts with a quote must end with one");
     ArgumentValue out = {&argument->fallback, &argument->fallback_raw, &argument->fallback_failure};
-    return argument_read_value(argument, cell, false, names, out, &argument->formula) &&
+    return argument_read_value(argument, quoted ? pairs.items[0] : cell, quoted, names, out, &argument->formula) &&
            (!(expression_reads(argument->formula) & REFERENCE_NOW) ||
             cell_fault(cell, "a default cannot read the clock; give now() in the procedure"));
 }
@@ -58,22 +95,30 @@ static bool read_default(Argument *argument, Cell cell, const ExpressionNames *n
 void argument_from_row(const Row *row, Host *host, Argument *argument)
 {
     Cell name = row_cell(row, NAME), fallback = row_cell(row, FALLBACK);
-    *argument =
-        (Argument){.name = cell_keep(name), .place = row->place, .faulty = true, .decimal_comma = row->decimal_comma};
+    *argument = (Argument){.name = cell_keep(name),
+                           .group = GROUP_NONE,
+                           .is_checksum = argument_names_checksum(name.text),
+                           .counter = cell_given(row_cell(row, COUNT)) ? cell_keep(row_cell(row, COUNT)) : NULL,
+                           .place = row->place,
+                           .faulty = true,
+                           .decimal_comma = row->decimal_comma};
     if (strpbrk(name.text, "|="))
         cell_fault(name, "a name cannot hold | or =");
-    if (!read_field(row, argument) ||
-        !conversion_read(row_cell(row, CONVERSION), &argument->field, host, &argument->conversion))
+    if (!read_field(row, argument) || !read_conversion(row_cell(row, CONVERSION), host, argument) ||
+        !read_charset(row_cell(row, ENCODING), argument))
         return;
     bool sound = argument_read_bound(argument, row_cell(row, LEAST), &argument->min);
     sound &= argument_read_bound(argument, row_cell(row, MOST), &argument->max);
     g_autoptr(GError) error = NULL;
     if (!argument_check_range(argument, argument->min, &error))
         sound = cell_fault(row_cell(row, LEAST), "%s", error->message);
-    if (strchr(fallback.text, '$') || strstr(fallback.text, "＄"))
+    sound &= cell_yes_no(row_cell(row, FIXED), &argument->fixed) && (!argument->fixed || cell_require(fallback));
+    if (fallback.text[0] != '"' && (strchr(fallback.text, '$') || strstr(fallback.text, "＄")))
         argument->formula_text = cell_keep(fallback);
     else if (sound && cell_given(fallback))
         sound = read_default(argument, fallback, NULL);
+    if (argument->fixed && value_is_number(argument->fallback))
+        argument->min = argument->max = argument->fallback;
     argument->faulty = !sound;
 }
 
@@ -108,7 +153,8 @@ static bool find_for_default(void *context, char sign, const char *name, Referen
 {
     const Layout *layout = context;
     const Argument *found = sign == '$' ? g_hash_table_lookup(layout->by_name, name) : NULL;
-    if (!found || (found >= layout->at_hand && found->formula_text))
+    if (!found || (found >= layout->at_hand && found->formula_text) ||
+        !argument_is_within(layout->arguments, layout->at_hand, found))
         return false;
     *reference = argument_reference(layout->arguments, found - layout->arguments->items);
     return true;
@@ -117,9 +163,12 @@ static bool find_for_default(void *context, char sign, const char *name, Referen
 static void report_for_default(void *context, Cell cell, char sign, const char *name)
 {
     const Layout *layout = context;
+    const Argument *found = g_hash_table_lookup(layout->by_name, name);
     if (sign == '@')
         cell_fault(cell, "a default cannot read telemetry");
-    else if (g_hash_table_contains(layout->by_name, name))
+    else if (found && !argument_is_within(layout->arguments, layout->at_hand, found))
+        cell_fault(cell, "'%s' repeats, so only a default in its own group can read it", name);
+    else if (found)
         cell_fault(cell, "the default of '%s' is computed too, so its row must stand above this one", name);
     else
         cell_fault(cell, "the command has no argument '%s'%s", name,
@@ -196,18 +245,30 @@ const uint8_t *arguments_lay_out(Arguments *arguments, Input *input, size_t size
         input_fault(input, argument->place, "argument '%s': the command has it already", argument->name);
         argument->faulty = true;
     }
+    for (Argument *argument = arguments->items; argument < end; argument++)
+        argument->faulty = argument->faulty || !check_place(arguments, input, argument) ||
+                           (argument->after && !follow(&layout, argument));
+    argument_groups_settle(arguments, by_name, input, size);
     const ExpressionNames names = {&layout, find_for_default, report_for_default, false, NULL};
     for (Argument *argument = arguments->items; argument < end; argument++) {
         Cell fallback = {input, argument->place, "default", argument->formula_text, argument->decimal_comma};
         layout.at_hand = argument;
-        argument->faulty = argument->faulty || !check_place(arguments, input, argument) ||
-                           (argument->after && !follow(&layout, argument)) ||
-                           (fallback.text && !read_default(argument, fallback, &names));
+        argument->faulty = argument->faulty || (fallback.text && !read_default(argument, fallback, &names));
     }
     if (arguments->text)
         return NULL;
     g_autofree uint8_t *mask = claim_all_bits(arguments, input, size);
     return input_own(input, g_memdup2(mask, size + 1), g_free);
+}
+
+bool argument_names_checksum(const char *name)
+{
+    static const char *const WORDS[] = {"checksum", "check_sum", "chksum", "cksum", "csum", "crc", "校验"};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
+        if (strstr(lower, WORDS[i]))
+            return true;
+    return false;
 }
 
 int arguments_find(const Arguments *arguments, const char *name)
@@ -225,8 +286,9 @@ Reference argument_reference(const Arguments *arguments, size_t index)
                        argument->faulty ? DATUM_ANY : field_datum_type(&argument->field), .name = argument->name};
 }
 
-uint8_t *arguments_unknown_bits(const Arguments *arguments, const Encoded *planned, bool *may_grow)
+uint8_t *arguments_unknown_bits(const Encoded *planned, bool *may_grow)
 {
+    const Arguments *arguments = planned->arguments;
     size_t size = planned->data.size;
     uint8_t *mask = g_malloc0(size + 1);
     *may_grow = false;
@@ -264,8 +326,10 @@ Value arguments_read(const Arguments *arguments, size_t index, Bytes data)
         return command_text_argument(arguments, index, data);
     const Argument *wanted = &arguments->items[index], *open[ARGUMENTS_MOST_OPEN + 1] = {0};
     Field field = wanted->field;
-    if (field.bit_length && !wanted->open_before)
+    if (field.bit_length && !wanted->open_before && !wanted->moves)
         return field_read(&field, data);
+    if (arguments->repeats)
+        return value_none();
     size_t least = 0, moved = 0;
     for (const Argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++) {
         least = MAX(least, field_end(&argument->field));

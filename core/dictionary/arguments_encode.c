@@ -1,6 +1,7 @@
 /* From the values of a command's arguments to its data. */
 #include "dictionary/argument_value.h"
 
+#include "dictionary/argument_groups.h"
 #include "dictionary/command_text.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ typedef struct {
     const char *failure;
     const Expression **expressions;
     const Evaluation *outer; /* for all but arguments */
+    const Argument *at_hand;
 } Encoder;
 
 static ArgumentValue place_of(Encoder *encoder, size_t index)
@@ -26,30 +28,39 @@ static void report_unknown(const Arguments *arguments, const char *command, Cell
     cell_fault(cell, "%s has no argument '%s'%s", command, name, hint_text(&hint));
 }
 
-/* Sets `given` for each argument that the cell has. */
-static bool read_given(Encoder *encoder, const char *command, Cell cell, const ExpressionNames *names, bool *given)
+/* A repeated argument's bare name means its first round. */
+static int find_given(const Arguments *rows, const Arguments *arguments, const char *name)
 {
-    g_auto(CellList) pairs = {0};
-    if (!cell_pairs(cell, &pairs)) {
-        memset(given, true, encoder->arguments->count);
-        return false;
-    }
+    int index = arguments_find(arguments, name);
+    index = index < 0 ? arguments_find(rows, name) : index;
+    return index >= 0 && arguments->items[index].absent ? -1 : index;
+}
+
+/* Sets `given` for each argument that the cell has. */
+static bool read_given(Encoder *encoder, const Arguments *rows, const char *command, Cell cell, const CellList *pairs,
+                       const ExpressionNames *names, bool *given)
+{
     bool sound = true;
-    for (size_t i = 0; i < pairs.count; i++) {
-        int index = arguments_find(encoder->arguments, pairs.names[i]);
+    for (size_t i = 0; i < pairs->count; i++) {
+        int index = find_given(rows, encoder->arguments, pairs->names[i]);
         if (index < 0) {
-            report_unknown(encoder->arguments, command, cell, pairs.names[i]);
+            report_unknown(encoder->arguments, command, cell, pairs->names[i]);
             sound = false;
         } else if (given[index]) {
-            sound = cell_fault(cell, "'%s' is given twice", pairs.names[i]);
+            sound = cell_fault(cell, "'%s' is given twice", pairs->names[i]);
         } else {
-            g_autofree char *column = g_strdup_printf("%s: %s of %s is", cell.column, pairs.names[i], command);
-            Cell value = pairs.items[i];
+            g_autofree char *column = g_strdup_printf("%s: %s of %s is", cell.column, pairs->names[i], command);
+            Cell value = pairs->items[i];
             value.column = column;
             given[index] = true;
             const Argument *argument = &encoder->arguments->items[index];
-            sound &= !argument->faulty && argument_read_value(argument, value, pairs.quoted[i], names,
-                                                              place_of(encoder, index), &encoder->expressions[index]);
+            const Expression **expression = &encoder->expressions[index];
+            bool is_read = !argument->faulty && argument_read_value(argument, value, pairs->quoted[i], names,
+                                                                    place_of(encoder, index), expression);
+            if (is_read && argument->fixed &&
+                (*expression || (!argument->formula && !value_same(encoder->raws[index], argument->fallback_raw))))
+                is_read = cell_fault(value, "it is fixed, so leave it out");
+            sound &= is_read;
         }
     }
     return sound;
@@ -62,14 +73,15 @@ static Bytes write_over(const Arguments *arguments, const Value *raws, Bytes dat
         return command_text_fill(arguments, raws);
     size_t moved[ARGUMENTS_MOST_OPEN + 1] = {0}, size = data.size, most_open = 0;
     for (size_t i = 0; i < arguments->count; i++)
-        if (!arguments->items[i].field.bit_length) {
+        if (!arguments->items[i].field.bit_length && !arguments->items[i].absent) {
             moved[arguments->items[i].open_before + 1] = raws[i].bytes.size;
             most_open++;
         }
     for (size_t i = 0; i < most_open; i++)
         moved[i + 1] += moved[i];
     for (const Argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++)
-        size = MAX(size, field_end(&argument->field) + moved[argument->open_before + !argument->field.bit_length]);
+        if (!argument->absent)
+            size = MAX(size, field_end(&argument->field) + moved[argument->open_before + !argument->field.bit_length]);
     uint8_t *written = g_malloc0(size + 1);
     if (data.size)
         memcpy(written, data.data, data.size);
@@ -90,8 +102,11 @@ static Datum read_reference(void *context, const Reference *reference)
     const Encoder *encoder = context;
     if (reference->kind != REFERENCE_ARGUMENT)
         return encoder->outer->read(encoder->outer->context, reference);
-    return arguments_datum(encoder->arguments, &(Encoded){.values = encoder->values, .raws = encoder->raws},
-                           reference->index);
+    size_t index = argument_in_round(encoder->arguments, reference->index, encoder->at_hand);
+    /* A size or a checksum is that of the bytes which go out. */
+    if (encoder->arguments->items[index].charset)
+        return (Datum){.value = value_bytes(encoder->raws[index].bytes)};
+    return arguments_datum(encoder->arguments, &(Encoded){.values = encoder->values, .raws = encoder->raws}, index);
 }
 
 /* What the row gives comes first, since defaults read it. */
@@ -103,9 +118,13 @@ static bool evaluate_all(Encoder *encoder, bool loading, Scratch *scratch, GErro
             const Argument *argument = &encoder->arguments->items[i];
             const Expression *expression = encoder->expressions[i];
             Datum datum;
+            Value stated = encoder->raws[i];
+            encoder->at_hand = argument;
             if (!expression || (expression == argument->formula) != defaults ||
                 (expression_evaluate(expression, &evaluation, &datum, error) &&
-                 argument_take_datum(argument, datum, loading, scratch, place_of(encoder, i), error)))
+                 argument_take_datum(argument, datum, loading, scratch, place_of(encoder, i), error) &&
+                 (!argument->fixed || stated.kind == VALUE_NONE || value_same(stated, encoder->raws[i]) ||
+                  fail(error, "it is fixed, so leave it out"))))
                 continue;
             g_prefix_error(error, "%s=%.200s: ", argument->name, expression_text(expression));
             return false;
@@ -113,22 +132,32 @@ static bool evaluate_all(Encoder *encoder, bool loading, Scratch *scratch, GErro
     return true;
 }
 
-bool arguments_encode(const Arguments *arguments, const char *command, Bytes data, Cell cell,
-                      const ExpressionNames *names, Encoded *encoded)
+bool arguments_encode(const Arguments *rows, const char *command, Bytes data, Cell cell, const ExpressionNames *names,
+                      Encoded *encoded)
 {
-    size_t count = arguments->count;
-    *encoded = (Encoded){.data = data};
-    if (count == 0)
+    *encoded = (Encoded){.data = data, .arguments = rows};
+    if (rows->count == 0)
         return !cell_given(cell) || cell_fault(cell, "%s takes no arguments", command);
+    g_auto(CellList) pairs = {0};
+    if (!cell_pairs(cell, &pairs))
+        return false;
+    const Arguments *arguments = rows->repeats ? argument_groups_unroll(rows, command, cell, &pairs) : rows;
+    if (!arguments)
+        return false;
+    size_t count = arguments->count;
     Value *values = input_own(cell.input, g_new0(Value, 2 * count), g_free);
     g_autofree const Expression **expressions = g_new0(const Expression *, count);
     g_autofree bool *given = g_new0(bool, count);
     Encoder encoder = {arguments, values, values + count, .expressions = expressions};
-    bool sound = read_given(&encoder, command, cell, names, given), waits = false, has_formula = false;
+    bool sound = read_given(&encoder, rows, command, cell, &pairs, names, given), waits = false, has_formula = false;
     for (size_t i = 0; i < count; i++) {
         const Argument *argument = &arguments->items[i];
         waits |= expressions[i] != NULL;
-        if (given[i])
+        if (given[i] && argument->fixed && argument->formula) {
+            expressions[i] = argument->formula;
+            has_formula = true;
+        }
+        if (given[i] || argument->absent)
             continue;
         values[i] = argument->fallback;
         encoder.raws[i] = argument->fallback_raw;
@@ -146,34 +175,43 @@ bool arguments_encode(const Arguments *arguments, const char *command, Bytes dat
         return false;
     if (!command_text_accepts(arguments, encoder.raws, &error))
         return cell_fault(cell, "%s", error->message);
-    *encoded = (Encoded){write_over(arguments, encoder.raws, data), values, encoder.raws, encoder.failure,
-                         waits ? input_own(cell.input, g_steal_pointer(&expressions), g_free) : NULL};
+    *encoded = (Encoded){write_over(arguments, encoder.raws, data),
+                         values,
+                         encoder.raws,
+                         encoder.failure,
+                         waits ? input_own(cell.input, g_steal_pointer(&expressions), g_free) : NULL,
+                         arguments};
     input_own(cell.input, (uint8_t *)encoded->data.data, g_free);
     return true;
 }
 
-bool arguments_compute(const Arguments *arguments, Bytes data, const Encoded *planned, const Evaluation *evaluation,
-                       Encoded *encoded, GError **error)
+bool arguments_compute(Bytes data, const Encoded *planned, const Evaluation *evaluation, Encoded *encoded,
+                       GError **error)
 {
+    const Arguments *arguments = planned->arguments;
     /* The raw values follow the converted ones. */
     Value *values = scratch_own(evaluation->scratch, g_memdup2(planned->values, 2 * arguments->count * sizeof *values));
     Encoder encoder = {
-        arguments, values, values + arguments->count, planned->failure, (const Expression **)planned->expressions,
-        evaluation};
+        arguments,  values, values + arguments->count, planned->failure, (const Expression **)planned->expressions,
+        evaluation, NULL};
     if (!evaluate_all(&encoder, false, evaluation->scratch, error) ||
         !command_text_accepts(arguments, encoder.raws, error))
         return false;
-    *encoded = (Encoded){write_over(arguments, encoder.raws, data), values, encoder.raws, encoder.failure, NULL};
+    *encoded =
+        (Encoded){write_over(arguments, encoder.raws, data), values, encoder.raws, encoder.failure, NULL, arguments};
     scratch_own(evaluation->scratch, (uint8_t *)encoded->data.data);
     return true;
 }
 
-void arguments_append(GString *out, const Arguments *arguments, const Encoded *encoded)
+void arguments_append(GString *out, const Encoded *encoded)
 {
-    for (size_t i = 0; i < arguments->count; i++) {
+    const Arguments *arguments = encoded->arguments;
+    for (size_t i = 0, shown = 0; i < arguments->count; i++) {
+        if (arguments->items[i].absent)
+            continue;
         Value value = encoded->values[i];
         bool quotes = value.kind == VALUE_TEXT && memchr(value.bytes.data, '|', value.bytes.size);
-        g_string_append(g_string_append(out, i ? "|" : ""), arguments->items[i].name);
+        g_string_append(g_string_append(out, shown++ ? "|" : ""), arguments->items[i].name);
         datum_append(g_string_append(out, quotes ? "=\"" : "="), (Datum){.value = value});
         g_string_append(out, quotes ? "\"" : "");
     }

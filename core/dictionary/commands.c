@@ -62,7 +62,8 @@ static size_t find_id(const Commands *commands, uint32_t id)
 static bool is_fixed_number(const Argument *argument)
 {
     return !argument->faulty && value_compare(argument->min, argument->max) == ORDER_EQUAL && !argument->conversion &&
-           field_is_integer(&argument->field) && !argument->open_before;
+           field_is_integer(&argument->field) && !argument->open_before && !argument->moves &&
+           argument->group == GROUP_NONE;
 }
 
 /* How many of the command's bits are fixed, if `data` has all of them right; otherwise -1. */
@@ -176,7 +177,7 @@ static bool may_spell(const Commands *commands, const Command *command, const En
         return command->arguments.text && hazard->arguments.text &&
                command_texts_may_match(&command->arguments, &hazard->arguments);
     bool may_grow;
-    g_autofree uint8_t *unknown = arguments_unknown_bits(&command->arguments, planned, &may_grow);
+    g_autofree uint8_t *unknown = arguments_unknown_bits(planned, &may_grow);
     Bytes data = most_like(hazard, planned->data, unknown, may_grow);
     bool spelt = spells(commands, hazard, data);
     g_free((uint8_t *)data.data);
@@ -195,8 +196,8 @@ void commands_find_possible_hazards(const Commands *commands, const Command *com
 static bool has_size(const Command *command, size_t size)
 {
     size_t least = command->data.size;
-    bool open_ended = false;
-    for (size_t i = 0; i < command->arguments.count; i++) {
+    bool open_ended = command->arguments.repeats;
+    for (size_t i = 0; i < command->arguments.count && command->arguments.items[i].group == GROUP_NONE; i++) {
         least = MAX(least, field_end(&command->arguments.items[i].field));
         open_ended |= command->arguments.items[i].field.bit_length == 0;
     }

@@ -15,7 +15,7 @@ const Column COMMAND_COLUMNS[COMMAND_FILE_COLUMN_COUNT] = {
 static const Column ARGUMENT_FILE_COLUMNS[] = {
     ARGUMENT_COLUMNS, {"satellite", false}, {"command", true}, {"description", false}, {"unit", false},
 };
-enum { ARGUMENT_SATELLITE = 9, ARGUMENT_COMMAND };
+enum { ARGUMENT_SATELLITE = ARGUMENT_COLUMN_COUNT, ARGUMENT_COMMAND };
 
 enum { BLANK = -1 };
 #define COMMON_NUMBER SIZE_MAX

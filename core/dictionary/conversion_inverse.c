@@ -174,11 +174,26 @@ Value conversion_nearest(const Conversion *conversion, const Field *field, Value
     return search.value.kind == VALUE_NONE ? value_none() : raw_of_rank(field, search.rank);
 }
 
+/* In doubles, and without the fraction: the arithmetic of COSMOS. */
+static bool follow_line(const double *line, const Field *field, Value value, Value *raw, GError **error)
+{
+    volatile double product = line[1] * value_to_double(value); /* so that it is rounded before the sum */
+    double sum = line[0] + product;
+    *raw = field_is_integer(field) && fabs(sum) < 0x1p65 ? value_integer((Wide)sum) : value_real(sum);
+    if (field_accepts(field, *raw, error))
+        return true;
+    g_autofree char *text = value_to_text(*raw);
+    g_prefix_error(error, "its raw value is %s, but ", text);
+    return false;
+}
+
 static bool invert_curve(const Conversion *conversion, const Field *field, Value value, bool exact, Value *raw,
                          GError **error)
 {
     if (!value_is_number(value) || value_is_nan(value))
         return fail(error, "a number is needed");
+    if (conversion->to_raw[1] != 0)
+        return follow_line(conversion->to_raw, field, value, raw, error);
     Search search = search_raw(conversion, field, value);
     if (search.value.kind == VALUE_NONE)
         return fail(error, "the table has no raw value that the field holds");

@@ -20,6 +20,7 @@ typedef struct {
 struct Conversion {
     ConversionKind kind;
     size_t count;
+    double to_raw[2]; /* if its slope is not 0: the line that a polynomial is the inverse of */
     union {
         const Decimal *terms;     /* from the lowest power; the last is not 0, unless it is the only one */
         const TablePoint *points; /* by rising raw value */

@@ -169,11 +169,33 @@ static Conversion *read_enum(Cell inside)
     return conversion;
 }
 
-static const char *const BUILTIN_NAMES[] = {"poly", "table", "enum", NULL};
+static Conversion *read_to_raw(Cell inside)
+{
+    Conversion *line = read_poly(inside);
+    if (!line || (line->count != 2 && !cell_fault(inside, "give an offset, and a factor that is not 0")))
+        return NULL;
+    Value offset = value_decimal(line->terms[0].digits, line->terms[0].exponent),
+          factor = value_decimal(line->terms[1].digits, line->terms[1].exponent);
+    const Value inverse[] = {value_divide(value_negate(offset), factor), value_divide(value_integer(1), factor)};
+    for (size_t i = 0; i < 2; i++) {
+        line->to_raw[i] = line->rough_terms[i];
+        ((double *)line->rough_terms)[i] = value_to_double(inverse[i]);
+        if (!decimal_from_value(inverse[i], (Decimal *)&line->terms[i])) {
+            cell_fault(inside, "its factor is too small");
+            return NULL;
+        }
+    }
+    return line;
+}
+
+static const char *const BUILTIN_NAMES[] = {"poly", "table", "enum", "to_raw", NULL};
 static const struct {
     Conversion *(*read)(Cell inside);
     const char *example;
-} BUILTINS[] = {{read_poly, "poly(0|0.01)"}, {read_table, "table(0=-40|255=85)"}, {read_enum, "enum(0=OFF|1=ON)"}};
+} BUILTINS[] = {{read_poly, "poly(0|0.01)"},
+                {read_table, "table(0=-40|255=85)"},
+                {read_enum, "enum(0=OFF|1=ON)"},
+                {read_to_raw, "to_raw(0|100)"}};
 
 static Conversion *read_plugin(Cell name, Cell setting, Host *host)
 {

@@ -37,6 +37,17 @@ static guint count_space_packets(const GPtrArray *definitions, guint *flagged)
     return count;
 }
 
+/* A dictionary has only the place of a cFS checksum. Its system works the value out elsewhere, if at all. */
+static void note_checksum(Import *import, const Definition *command)
+{
+    for (guint i = 0; i < MIN(command->items->len, 2); i++) {
+        const Item *item = command->items->pdata[i];
+        if (item->at.anchor == AT_START && item->at.bits <= 8 && argument_names_checksum(item->name))
+            import_lose_kind(import, item->place,
+                             _("this checksum goes out as it is given; for cFS, the adapter cfs works it out"));
+    }
+}
+
 /* One link cannot send every kind of command. The others get an id that it refuses, so they never go out wrongly. */
 static void settle_command(Import *import, Definition *command, bool space_packets, bool secondary_header)
 {
@@ -55,6 +66,8 @@ static void settle_command(Import *import, Definition *command, bool space_packe
                     "%s is not sent until you give it command_id %d, and a link with secondary_header: %s",
                     command->name, (int)command->id, secondary_header ? "false" : "true");
         command->id = import->spare_id++;
+    } else if (secondary_header) {
+        note_checksum(import, command);
     }
 }
 
@@ -75,6 +88,7 @@ const char *import_plan_campaign(Import *import)
 {
     settle_names(import, import->packets);
     settle_names(import, import->commands);
+    import_tell_hazards_apart(import);
     guint flagged = 0, commands = count_space_packets(import->commands, &flagged);
     bool space_packets = commands || count_space_packets(import->packets, &flagged);
     bool secondary_header = flagged && 2 * flagged >= commands;

@@ -1,5 +1,5 @@
 /* Makes a command's fields into an id, data and arguments. A command whose bytes are in doubt is left out whole. */
-#include "dictionary/arguments.h"
+#include "dictionary/commands.h"
 #include "import/meaning.h"
 
 #include <string.h>
@@ -28,33 +28,56 @@ static void take_raw_values(Import *import, Item *item)
     item->parsed = NULL;
 }
 
-static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *raw)
+/* Which of them the source would send is not known. */
+static bool repeats_a_label(const Item *item)
+{
+    size_t count = 0;
+    const Label *labels = conversion_labels(item->parsed, &count);
+    for (size_t i = 0; i < count; i++)
+        if (conversion_find_label(item->parsed, labels[i].name) != &labels[i])
+            return true;
+    return false;
+}
+
+/* Has the argument that holds the item's size worked out from the item. */
+static void open_item(const Packer *packer, Item *item)
+{
+    Item *sizer = item->length.of;
+    if (!item->copies && (sizer->measure.of || sizer->fixed || !item_is_integer(sizer) || item->length.factor <= 0))
+        leave_out(packer, item, _("its size cannot be written into the argument that holds it"));
+    if (!item->copies) {
+        sizer->measure = (Amount){item, item->length.factor, item->length.constant};
+        if (sizer->unconverted || item_is_calibrated(sizer))
+            sizer->least = sizer->most = NULL;
+        sizer->conversion = NULL;
+        sizer->parsed = NULL;
+        sizer->unconverted = false;
+    }
+    item->length = amount_fixed(0);
+    item->to_end = true;
+}
+
+static bool settle_item(const Packer *packer, Item *item, Value *raw)
 {
     Import *import = packer->import;
-    if (item->length.of && is_last) {
-        import_lose(import, item->place, "%s: you must give the size of %s in %s", packer->command->name, item->name,
-                    item->length.of->name);
-        item->length.of->fallback = item->length.of->fixed ? item->length.of->fallback : NULL;
-        item->fallback = NULL;
-        item->length = amount_fixed(0);
-        item->to_end = true;
-    }
-    if (item->at.anchor != AT_START || item->length.of || (item->to_end && (!is_last || item->length.constant)))
+    if ((item->at.anchor != AT_START && item->at.anchor != AT_ITEM_END) || (item->to_end && item->length.constant))
         return leave_out(packer, item, "its size or place varies");
     const char *flaw = item_flaw(import, item);
     Field field = item_field(item);
     if (flaw || field_end(&field) >= ARGUMENTS_MAX_END)
         return leave_out(packer, item, flaw ? flaw : "it ends beyond 1 MiB");
+    item->kept = true;
+    if (repeats_a_label(item) && (!item->fixed || conversion_find_label(item->parsed, item->fallback ?: "")))
+        return leave_out(packer, item, _("one of its labels stands for several numbers"));
     if (item->fixed) {
-        bool is_blank = item->fallback && !item->fallback[0] && !item_is_number(item);
-        *raw = is_blank ? value_text("", 0) : item_raw(import, item, item->fallback ?: "");
+        *raw = item_raw(import, item, item->fallback ?: "");
         return raw->kind != VALUE_NONE ||
                leave_out(packer, item, import_text(import, "'%s' is no value for it", item->fallback ?: ""));
     }
     if (item->unconverted || (item->conversion && !item->parsed))
         take_raw_values(import, item);
-    if (item->fallback && !item->fallback[0])
-        import_lose_kind(import, item->place, "an empty default is left out, so a procedure must give this argument");
+    if (item->copies || item->measure.of)
+        item->fallback = NULL;
     flaw = item_try_as_argument(import, item, raw);
     if (!flaw)
         return true;
@@ -67,18 +90,32 @@ static bool settle_item(const Packer *packer, Item *item, bool is_last, Value *r
 
 static bool is_in_header(const Item *item)
 {
-    return item->at.bits < PRIMARY_HEADER_BITS;
+    return item->at.anchor == AT_START && item->at.bits < PRIMARY_HEADER_BITS;
 }
 
-static void note_header_losses(const Packer *packer, const PrimaryHeader *header)
+static bool repeats(const Item *item)
 {
-    const Definition *command = packer->command;
+    return item->counter || item->uncounted;
+}
+
+/* Whether an adapter would write these flags, and add no byte. */
+static bool suits_adapter(const Packer *packer, const PrimaryHeader *header, bool has_data)
+{
     bool segmented = (header->bytes[2] ^ UNSEGMENTED) & header->known[2] & UNSEGMENTED;
-    if ((header->known[0] & ~header->bytes[0] & TYPE_COMMAND) || segmented)
-        import_lose(packer->import, command->place,
-                    "%s goes out as an unsegmented command packet, unlike its definition", command->name);
-    for (guint i = 0; i < command->items->len; i++) {
-        const Item *item = command->items->pdata[i];
+    if (!(header->known[0] & ~header->bytes[0] & TYPE_COMMAND) && !segmented &&
+        (has_data || packer->import->command_crc))
+        return true;
+    import_lose(packer->import, packer->command->place,
+                "%s keeps its primary header in its data: an adapter writes only that of an unsegmented command "
+                "packet which is not empty",
+                packer->command->name);
+    return false;
+}
+
+static void note_header_losses(const Packer *packer)
+{
+    for (guint i = 0; i < packer->command->items->len; i++) {
+        const Item *item = packer->command->items->pdata[i];
         if (is_in_header(item) && !item->fixed)
             import_lose_kind(packer->import, item->place,
                              "this argument is left out: the adapter writes the primary header");
@@ -90,18 +127,21 @@ static bool read_header(const Packer *packer)
 {
     Definition *command = packer->command;
     PrimaryHeader header = {0};
-    bool names_apid = false, whole = true;
+    bool names_apid = false, whole = true, has_data = false;
     int64_t end = 0;
     for (guint i = 0; i < command->items->len; i++) {
         const Item *item = command->items->pdata[i];
-        names_apid |= item->at.bits == APID_OFFSET && item->length.constant == APID_BITS;
-        whole &= !is_in_header(item) || (!item->to_end && item->at.bits + item->length.constant <= PRIMARY_HEADER_BITS);
+        has_data |= !is_in_header(item);
+        names_apid |= is_in_header(item) && item->at.bits == APID_OFFSET && item->length.constant == APID_BITS;
+        whole &= !is_in_header(item) ||
+                 (!item->to_end && !repeats(item) && item->at.bits + item->length.constant <= PRIMARY_HEADER_BITS);
         end = MAX(end, item->at.bits + item->length.constant);
         header_learn(&header, item, packer->raws[i]);
     }
     /* Three 16-bit numbers are a header only if the first says "command". */
     bool says_command = header_apid(&header) >= 0 && (header.bytes[0] & TYPE_COMMAND);
-    if (!layout_has_primary_header(command) || !whole || end < PRIMARY_HEADER_BITS || !(names_apid || says_command))
+    if (!layout_has_primary_header(command) || !whole || end < PRIMARY_HEADER_BITS || !(names_apid || says_command) ||
+        !suits_adapter(packer, &header, has_data))
         return false;
     command->id = header_apid(&header);
     bool is_version_0 = header.bytes[0] >> 5 == 0;
@@ -111,7 +151,7 @@ static bool read_header(const Packer *packer)
         definition_leave_out(command, is_version_0 ? "it has no fixed APID; --apid gives it one"
                                                    : "its packet version is not 0");
     else
-        note_header_losses(packer, &header);
+        note_header_losses(packer);
     command->secondary_header = header.bytes[0] & SECONDARY_HEADER_FLAG;
     return true;
 }
@@ -127,56 +167,131 @@ static int64_t first_identifier(const Packer *packer)
     return 0;
 }
 
-/* Writes the fixed items from bit `start` on into the data, and leaves only the arguments as items. */
-static void pack(const Packer *packer, int64_t start)
+/* Whether its bits can be part of the command's data, which ends where the layout starts to vary. */
+static bool has_settled_place(const Item *item, bool is_after_group)
+{
+    return item->at.anchor == AT_START && item->at.bits >= 0 && !is_after_group;
+}
+
+static void fill_bits(const Item *item, uint8_t *mask, bool ones)
+{
+    Field field = item_field(item);
+    field.type = item_is_number(item) ? FIELD_UINT : FIELD_BYTES;
+    if (item_is_number(item))
+        field_write(&field, value_integer(ones ? ((Wide)1 << field.bit_length) - 1 : 0), mask);
+    else
+        memset(mask + field.bit_offset / 8, ones ? 0xFF : 0, field.bit_length / 8);
+}
+
+/* `own` has the bits on which an argument is the last item; `defaults` what all items together would send. */
+static void settle_overlap(const Packer *packer, Item *item, Bytes own, Bytes defaults)
+{
+    Field field = item_field(item), bits = field;
+    bits.type = item_is_number(item) ? FIELD_UINT : FIELD_BYTES;
+    Value kept = field_read(&bits, own);
+    bool is_whole = !item_is_number(item) || kept.integer == ((Wide)1 << field.bit_length) - 1;
+    for (size_t i = 0; !item_is_number(item) && i < field.bit_length / 8; i++)
+        is_whole &= kept.bytes.data[i] == 0xFF;
+    if (is_whole || (packer->command->given_wins && !item->fallback))
+        return;
+    if (packer->command->given_wins && item_is_integer(item) && !item->conversion)
+        item->fallback = import_number(packer->import, field_read(&field, defaults));
+    else
+        leave_out(packer, item, _("a fixed value lies on its bits"));
+}
+
+/* Writes the fixed items that have a settled place into the data, and takes them and the header off the list. */
+static void pack_data(const Packer *packer)
 {
     Definition *command = packer->command;
-    size_t size = 0;
-    for (guint i = 0; i < command->items->len; i++) {
-        Item *item = command->items->pdata[i];
-        item->at.bits -= start;
+    GPtrArray *items = command->items;
+    g_autofree bool *settled = g_new0(bool, items->len + 1);
+    size_t size = 0, room = 0;
+    bool is_after_group = false;
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = items->pdata[i];
         Field field = item_field(item);
-        if (item->fixed && item->at.bits >= 0)
-            size = MAX(size, field_end(&field) + (item->to_end ? packer->raws[i].bytes.size : 0));
+        is_after_group |= repeats(item);
+        settled[i] = has_settled_place(item, is_after_group) && (!item->to_end || (item->fixed && items->len == i + 1));
+        settled[i] &= !(item->fixed && item->referenced); /* its size is worked out from it */
+        size_t end = settled[i] ? field_end(&field) + (item->to_end ? packer->raws[i].bytes.size : 0) : 0;
+        room = MAX(room, end);
+        size = item->fixed ? MAX(size, end) : size;
     }
     uint8_t *data = import_alloc(packer->import, size);
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree Argument *arguments = g_new0(Argument, command->items->len + 1);
-    guint count = 0;
-    for (guint i = 0; i < command->items->len; i++) {
-        Item *item = command->items->pdata[i];
+    g_autofree uint8_t *own = g_malloc0(room + 1), *defaults = g_malloc0(room + 1);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = items->pdata[i];
         Field field = item_field(item);
-        if (item->at.bits >= 0 && !item->fixed) {
-            item_settle_name(packer->import, item, taken);
-            arguments[count] = (Argument){.name = item->name, .field = field};
-            command->items->pdata[count++] = item;
-        } else if (item->at.bits >= 0 && (item_is_number(item) || packer->raws[i].bytes.size)) {
+        if (settled[i])
+            fill_bits(item, own, !item->fixed);
+        if (settled[i] && packer->raws[i].kind != VALUE_NONE)
+            field_write(&field, packer->raws[i], defaults);
+        if (settled[i] && item->fixed)
             field_write(&field, packer->raws[i], data);
-        }
     }
-    g_ptr_array_set_size(command->items, (int)count);
+    guint count = 0;
+    for (guint i = 0; i < items->len; i++) {
+        Item *item = items->pdata[i];
+        if (settled[i] && !item->fixed)
+            settle_overlap(packer, item, (Bytes){own, room}, (Bytes){defaults, room});
+        if (!(settled[i] && item->fixed) && (item->at.anchor != AT_START || item->at.bits >= 0))
+            items->pdata[count++] = item;
+    }
+    g_ptr_array_set_size(items, (int)count);
     command->data = (Bytes){data, size};
-    arguments_lay_out(&(Arguments){.items = arguments, .count = count}, packer->import->scratch, 0);
-    if (input_fault_count(packer->import->scratch))
-        definition_leave_out(command, import_scratch_fault(packer->import));
+}
+
+/* Names the arguments, and reads them back as a run would. */
+static void check_arguments(Import *import, Definition *command)
+{
+    guint count = command->items->len;
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < count; i++) {
+        Item *item = command->items->pdata[i];
+        if (item->copies || (item->fixed && !item->identifies))
+            item->name = import_text(import, "%s_%u", item->copies ? item->copies->name : "fixed", i + 1);
+        item->least = item->fixed || item->copies ? NULL : item->least;
+        item->most = item->fixed || item->copies ? NULL : item->most;
+        item_settle_name(import, item, taken);
+    }
+    g_autofree Argument *arguments = g_new0(Argument, count + 1);
+    for (guint i = 0; i < count; i++)
+        item_read_as_argument(import, command->items->pdata[i], &arguments[i]);
+    arguments_lay_out(&(Arguments){.items = arguments, .count = count}, import->scratch, command->data.size);
+    if (input_fault_count(import->scratch))
+        definition_leave_out(command, import_scratch_fault(import));
+    if (count > ARGUMENTS_MOST)
+        definition_leave_out(command, _("it has too many arguments"));
 }
 
 void import_add_command(Import *import, Definition *command)
 {
     g_autofree Value *raws = g_new0(Value, command->items->len + 1);
     const Packer packer = {import, command, raws};
+    import->has_commands = true;
     for (guint i = 0; i < command->items->len && !command->flaw; i++) {
-        const Item *item = command->items->pdata[i];
+        Item *item = command->items->pdata[i];
         if (item->flaw || item->step)
             leave_out(&packer, item, item->flaw ? item->flaw : "the number of its values varies");
+        else if (item->length.of)
+            open_item(&packer, item);
     }
-    /* Backwards, since the last argument can take the default from the one that holds its size. */
-    for (guint i = command->items->len; i-- && !command->flaw;)
-        settle_item(&packer, command->items->pdata[i], i + 1 == command->items->len, &raws[i]);
+    for (guint i = 0; i < command->items->len && !command->flaw; i++) {
+        Item *item = command->items->pdata[i];
+        if (item->measure.of)
+            item->measure.of->referenced = true;
+        settle_item(&packer, item, &raws[i]);
+    }
     if (!command->flaw) {
         command->space_packet = read_header(&packer);
         command->id = command->space_packet ? command->id : first_identifier(&packer);
-        pack(&packer, command->space_packet ? PRIMARY_HEADER_BITS : 0);
+        for (guint i = 0; i < command->items->len && command->space_packet; i++) {
+            Item *item = command->items->pdata[i];
+            item->at.bits -= item->at.anchor == AT_START ? PRIMARY_HEADER_BITS : 0;
+        }
+        pack_data(&packer);
+        check_arguments(import, command);
     }
     if (command->flaw)
         import_lose(import, command->place, "%scommand %s is left out: %s", command->hazardous ? "hazardous " : "",
@@ -243,17 +358,37 @@ void command_lose_precondition(Import *import, Definition *command, Place place,
                 why);
 }
 
-int64_t command_fix_counter(Import *import, const Definition *command, Item *counter)
+/* The value of a counter is the number of rounds. If its raw value is not, it gets a name that says so. */
+static void convert_counter(Import *import, Item *counter, Value factor, Value constant)
 {
-    Value raw = counter->fallback && !counter->flaw ? item_raw(import, counter, counter->fallback) : value_none();
-    bool has_own = raw.kind == VALUE_INTEGER && raw.integer >= !counter->fixed && raw.integer <= IMPORT_MAX_ELEMENTS;
-    int64_t times = has_own ? (int64_t)raw.integer : 1;
-    if (!has_own && counter->fixed)
-        counter->flaw = "it is no count of up to 4,096";
-    if (!counter->fixed)
-        import_lose(import, counter->place, "%s of %s is fixed at %d: the length of a command cannot vary",
-                    counter->name, command->name, (int)times);
-    counter->fixed = true;
-    counter->fallback = has_own ? counter->fallback : "1";
-    return times;
+    Polynomial line = {.terms = {constant, factor}, .count = 2};
+    import_lose(import, counter->place, "argument %s is now %s_count, and takes the number of elements", counter->name,
+                counter->name);
+    counter->name = import_text(import, "%s_count", counter->name);
+    item_convert_polynomial(import, counter, counter->place, &line);
+    counter->least = item_converted_text(import, counter, counter->least);
+    counter->most = item_converted_text(import, counter, counter->most);
+    counter->fallback = item_converted_text(import, counter, counter->fallback);
+}
+
+void command_repeat(Import *import, Definition *command, guint first, Item *counter, Value factor, Value constant)
+{
+    if (counter->counts || value_to_double(factor) <= 0 || counter->unconverted || item_is_calibrated(counter))
+        counter->flaw = _("it cannot count the values that depend on it");
+    else if (value_to_double(factor) != 1 || value_to_double(constant) != 0)
+        convert_counter(import, counter, factor, constant);
+    counter->counts = true;
+    for (guint i = first; i < command->items->len; i++) {
+        Item *item = command->items->pdata[i];
+        /* A group within this one must have its counter here too, and that has just got one itself. */
+        if (item->counter && !item->counter->counter)
+            item->flaw = _("it repeats by two counters that stand side by side");
+        item->counter = item->counter ? item->counter : counter;
+    }
+}
+
+const char *import_charset(const Import *import)
+{
+    const char *encoding = input_encoding(import->input);
+    return encoding && g_ascii_strcasecmp(encoding, "UTF-8") != 0 ? encoding : NULL;
 }

@@ -111,6 +111,11 @@ static size_t term_count(const Polynomial *polynomial)
     return count;
 }
 
+bool polynomial_is_line(const Polynomial *polynomial)
+{
+    return term_count(polynomial) == 2;
+}
+
 const char *polynomial_formula(Import *import, const Polynomial *polynomial, const char *x)
 {
     const char *formula = import_number(import, polynomial->terms[0]);
@@ -135,6 +140,13 @@ void item_convert_polynomial(Import *import, Item *item, Place place, const Poly
         g_string_append_c(text, ')');
         convert(import, item, place, import_copy(import, text->str, text->len));
     }
+}
+
+void item_convert_to_raw(Import *import, Item *item, Place place, const Polynomial *line)
+{
+    convert(import, item, place,
+            import_text(import, "to_raw(%s|%s)", import_number(import, line->terms[0]),
+                        import_number(import, line->terms[1])));
 }
 
 static int compare_segments(const void *left, const void *right)

@@ -57,7 +57,7 @@ GPtrArray *import_find_files(Input *input, const ImportFormat *format, const cha
 void import_read(Import *import, const ImportFormat *format, const GPtrArray *paths)
 {
     format->read(import, paths);
-    if (import->packets->len || import->commands->len || input_fault_count(import->input))
+    if (import->packets->len || import->has_commands || input_fault_count(import->input))
         return;
     for (guint i = 0; i < import->losses->len; i++) {
         const Loss *loss = &g_array_index(import->losses, Loss, i);

@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)
 
 /* The file itself, or a folder's files in the order of their names. Empty after a fault. */
 GPtrArray *import_find_files(Input *input, const ImportFormat *format, const char *path);
-/* Reads one or more files. Call it once. A dictionary of which nothing can be carried over is a fault. */
+/* Reads one or more files. Call it once. A dictionary without any command, or packet that carries over, is a fault. */
 void import_read(Import *import, const ImportFormat *format, const GPtrArray *paths);
 
 /* Something that was left out or changed. */

@@ -1,6 +1,7 @@
 /* What an item's raw values mean: conversions, limits and ranges. Each function lists what it cannot carry over. */
 #pragma once
 
+#include "dictionary/arguments.h"
 #include "import/model.h"
 
 /* Gives up the item's conversion, and with it its unit and limits. */
@@ -28,9 +29,13 @@ typedef struct {
 
 /* False if the text is no number, or the power too high. Adds to what the term has. */
 bool polynomial_add(Polynomial *polynomial, size_t power, const char *coefficient);
+/* Whether it has a slope, and no higher power. */
+bool polynomial_is_line(const Polynomial *polynomial);
 /* As Lua. */
 const char *polynomial_formula(Import *import, const Polynomial *polynomial, const char *x);
 void item_convert_polynomial(Import *import, Item *item, Place place, const Polynomial *polynomial);
+/* For a line that gives the raw value, in the arithmetic of COSMOS. */
+void item_convert_to_raw(Import *import, Item *item, Place place, const Polynomial *line);
 /* Sorts the Polynomials. The lowest also takes what is below it. */
 void item_convert_segments(Import *import, Item *item, Place place, GArray *segments);
 
@@ -82,6 +87,10 @@ bool item_falls(const Item *item, Value raw);
 /* Whether its values differ from its raw numbers. An enum's do not. */
 bool item_is_calibrated(const Item *item);
 
+/* Its cells in arguments.csv; "" where they are blank. */
+void item_argument_cells(Import *import, const Item *item, const char *cells[ARGUMENT_COLUMN_COUNT]);
+/* Faults go to the scratch. */
+void item_read_as_argument(Import *import, const Item *item, Argument *argument);
 /* Tries the item's cells as arguments.csv would be read. Gives the reason if they are refused, else NULL. */
 const char *item_try_as_argument(Import *import, const Item *item, Value *fallback_raw);
 /* As bytes are written in a cell. */

@@ -65,6 +65,14 @@ struct Item {
     bool fixed;       /* part of a command's data: always has the value `fallback` */
     bool identifies;  /* its value tells the command or packet from others */
     bool referenced;  /* a length, count, position or condition depends on it */
+    /* Only in a command. */
+    const char *choices;  /* the conversion of a string */
+    Item *copies;         /* it has that one's value */
+    Amount measure;       /* constant + factor * its value is the size in bits of `of` */
+    Item *counter;        /* it is laid out once, and stands as often as that says */
+    bool uncounted;       /* it stands as often as a procedure gives it */
+    bool counts;          /* it is a counter */
+    bool fallback_is_hex; /* though it is a string */
     /* Set when its definition is added. */
     bool kept;
     const Definition *owner;
@@ -101,6 +109,7 @@ struct Definition {
     /* Of a command. */
     GArray *expectations;
     bool hazardous, secondary_header;
+    bool given_wins; /* over a fixed item on the same bits; otherwise the later item does */
     Nanos timeout;
     Bytes data;
 };
@@ -118,6 +127,7 @@ struct Import {
     GArray *given_apids;            /* of int; with just one, that is the assumed one */
     char *const *erb_settings;      /* NULL unless Ruby may be run */
     bool command_crc;
+    bool has_commands; /* even if all are left out: the list of those is then the result */
 };
 
 /* model.c */
@@ -205,10 +215,17 @@ void import_add_command(Import *import, Definition *command);
 const char *expectation_flaw(Import *import, const Expectation *expectation);
 /* An expectation that any packet of this kind meets. False if it has no field for that. */
 bool expectation_of_arrival(const Definition *packet, const char *when, Expectation *expectation);
-/* A command's layout is fixed in satrun, so the count of a repeated group keeps one value: its own, or else 1. */
-int64_t command_fix_counter(Import *import, const Definition *command, Item *counter);
+/* Makes the items from index `first` stand constant + factor * `counter` times. */
+void command_repeat(Import *import, Definition *command, guint first, Item *counter, Value factor, Value constant);
+/* That of the dictionary's own files, for text that its system would send as it stands there. */
+const char *import_charset(const Import *import);
 /* For a precondition that cannot be checked: lists it, and has the operator asked. */
 void command_lose_precondition(Import *import, Definition *command, Place place, const char *why);
+
+/* hazards.c */
+
+/* Fixes the arguments that tell a hazardous command from others. */
+void import_tell_hazards_apart(Import *import);
 
 /* campaign.c */
 

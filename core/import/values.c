@@ -1,5 +1,4 @@
 /* Limits and single values of an item. */
-#include "dictionary/arguments.h"
 #include "import/meaning.h"
 #include "input/csv_out.h"
 #include "input/text.h"
@@ -75,27 +74,6 @@ void item_limit_states(Import *import, Item *item, Place place, const GArray *st
         import_lose(import, place, "the alarms on the states of %s are left out: the good states form no range",
                     item->name);
     }
-}
-
-const char *item_try_as_argument(Import *import, const Item *item, Value *fallback_raw)
-{
-    static const Column COLUMNS[] = {ARGUMENT_COLUMNS};
-    Field field = item_field(item);
-    char length[VALUE_NUMBER_SIZE] = "";
-    if (field.bit_length)
-        value_format_number(value_integer(field.bit_length), length);
-    const char *texts[] = {
-        "value",     "0",        length,        FIELD_TYPE_NAMES[item->type], FIELD_ORDER_NAMES[item->order], NULL,
-        item->least, item->most, item->fallback};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        texts[i] = texts[i] ? texts[i] : "";
-    if (item->conversion && !item->parsed)
-        return "its conversion has no inverse";
-    texts[5] = item->conversion ? item->conversion : "";
-    Argument argument;
-    argument_from_row(&(Row){.input = import->scratch, .columns = COLUMNS, .texts = texts}, NULL, &argument);
-    *fallback_raw = argument.fallback_raw;
-    return argument.faulty ? import_scratch_fault(import) : NULL;
 }
 
 Value item_raw(Import *import, const Item *item, const char *text)

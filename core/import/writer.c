@@ -158,11 +158,10 @@ static void put_arguments(const CsvFile *file)
         const Definition *command = file->import->commands->pdata[c];
         for (guint i = 0; i < command->items->len; i++) {
             const Item *item = command->items->pdata[i];
-            Numeral offset, length;
-            put_row(file, (const char *[]){command->name, item->name, numeral(offset, item->at.bits),
-                                           length_text(file->import, item, length), FIELD_TYPE_NAMES[item->type],
-                                           order_text(item), item->conversion, item->least, item->most, item->fallback,
-                                           item->unit, item->description});
+            const char *cells[MOST_COLUMNS] = {command->name, [1 + ARGUMENT_COLUMN_COUNT] = item->unit,
+                                               item->description};
+            item_argument_cells(file->import, item, cells + 1);
+            put_row(file, cells);
         }
         file->counts->arguments += command->items->len;
     }
@@ -198,7 +197,7 @@ static const CsvFileKind CSV_FILES[] = {
     {"arguments.csv",
      put_arguments,
      {"command", "argument", "bit_offset", "bit_length", "type", "byte_order", "conversion", "min", "max", "default",
-      "unit", "description"}},
+      "fixed", "count", "encoding", "unit", "description"}},
     {IMPORT_LOSSES, put_losses, {"file", "line", "what", "places"}},
 };
 

@@ -57,6 +57,12 @@ static void check_unattended(const Launch *launch)
                         "command '%s' is hazardous, and two people must say yes to it, which --allow does not replace: "
                         "run at a terminal, or with --attended",
                         approval->command);
+        else if (approval->spelt_by)
+            input_fault(launch->input, approval->place,
+                        "'%s' has the bytes of the hazardous command %s, and nobody is there to confirm it. If the two "
+                        "differ in an argument, such as a function code, write yes in its column fixed. --allow %s "
+                        "would let both go out",
+                        approval->spelt_by, approval->command, approval->command);
         else if (approval->hazardous)
             input_fault(launch->input, approval->place,
                         "command '%s' is hazardous, and nobody is there to confirm it: give --allow %s, or run at a "

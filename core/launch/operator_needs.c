@@ -35,6 +35,9 @@ static void visit(void *context, const CourseRow *row)
                                                         plan_values_need(search->plan, row->row, &approval)))
             continue;
         approval.place = instruction->place;
+        const Command *named = steps_get(search->steps, row->row)->definition;
+        approval.spelt_by =
+            approval.hazardous && named && !g_str_equal(named->name, approval.command) ? named->name : NULL;
         g_array_append_val(search->needs.approvals, approval);
         g_array_remove_index(search->unmet, i);
     }

@@ -59,6 +59,8 @@ typedef struct {
 
 /* One for each link of each satellite. A link with no address at all is checked as a recording, for `decode`. */
 PluginUse *host_use_adapter(Host *host, Place place, const char *name, AdapterSetup setup);
+/* As in SatrunSatellite. It comes before host_verify. */
+void plugin_use_set_checksum_bytes(PluginUse *adapter, uint64_t bytes);
 PluginUse *host_use_rule(Host *host, Place place, const char *name, RuleSetup setup);
 PluginUse *host_use_conversion(Host *host, Place place, const char *name, const char *setting);
 PluginUse *host_use_transform(Host *host, Place place, const char *name, const char *setting);

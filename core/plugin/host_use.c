@@ -204,6 +204,11 @@ static bool use_layers(Host *host, const Node *list, GPtrArray *layers)
     return layers->len == list->count;
 }
 
+void plugin_use_set_checksum_bytes(PluginUse *adapter, uint64_t bytes)
+{
+    adapter->checksum_bytes = bytes;
+}
+
 PluginUse *host_use_adapter(Host *host, Place place, const char *name, AdapterSetup setup)
 {
     g_autoptr(GPtrArray) layers = g_ptr_array_new();

@@ -17,6 +17,7 @@ struct PluginUse {
     GHashTable *inverses; /* the answers of child processes, by the value's text */
     RuleSetup rule;
     AdapterSetup link;
+    uint64_t checksum_bytes; /* an adapter's: as in SatrunSatellite */
     const SatrunOption *options;
     GPtrArray *layers;          /* an adapter's: a use for each, from the wire inwards */
     void *simulated;            /* a layer's: see SatrunLayerSetup */

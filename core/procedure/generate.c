@@ -104,7 +104,7 @@ static char *choose_number(const Argument *argument)
 static char *choose_value(const Argument *argument)
 {
     if (argument->field.type == FIELD_STRING)
-        return g_strdup("");
+        return g_strdup(argument->choices ? argument->choices->label : "");
     if (argument->field.type == FIELD_BYTES)
         return g_strnfill(argument->field.bit_length / 4, '0');
     size_t count = 0;
@@ -115,13 +115,22 @@ static char *choose_value(const Argument *argument)
     return count ? NULL : choose_number(argument);
 }
 
+/* One that counts the rounds of a group whose values are chosen too, and so needs none itself. */
+static bool is_counter(const Arguments *arguments, size_t index)
+{
+    for (size_t i = index + 1; arguments->repeats && i < arguments->count; i++)
+        if (arguments->items[i].group == (int)index && !argument_has_default(&arguments->items[i]))
+            return true;
+    return false;
+}
+
 /* Values for the arguments that have no default, and the data that they give. NULL if there are no such values. */
 static const char *choose_arguments(Input *input, const Command *command, Bytes *data)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < command->arguments.count; i++) {
         const Argument *argument = &command->arguments.items[i];
-        if (argument_has_default(argument))
+        if (argument_has_default(argument) || is_counter(&command->arguments, i))
             continue;
         g_autofree char *value = choose_value(argument);
         if (!value)

@@ -51,7 +51,7 @@ static void note_approvals(Compiler *compiler, const Step *step, const Instructi
     for (size_t i = 0; i < step->hazard_count; i++)
         note_approval(compiler, instruction,
                       (Approval){step->hazards[i]->name, instruction->place, true, in_cleanup,
-                                 step->hazards[i]->needs_two, step->hazards[i]->description});
+                                 step->hazards[i]->needs_two, step->hazards[i]->description, NULL});
     if (step->unconfigured)
         note_approval(
             compiler, instruction,

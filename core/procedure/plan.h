@@ -14,6 +14,7 @@ typedef struct {
     bool in_cleanup;         /* so it must be settled before the run starts */
     bool needs_two;          /* people, for whom no option stands */
     const char *description; /* the command's, or NULL */
+    const char *spelt_by;    /* NULL, or the other command whose bytes the row sends */
 } Approval;
 
 /* Reads the procedure at `path` and the files that it calls. Faults go to `input`, and a plan with faults must not run.

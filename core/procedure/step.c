@@ -220,7 +220,7 @@ static bool look_up(const StepScope *scope, const Instruction *instruction, cons
                                   INSTRUCTION_CELL(scope->input, instruction, arguments), names, encoded);
     if (sound && !encoded->expressions && command->arguments.count) {
         g_autoptr(GString) values = g_string_new(NULL);
-        arguments_append(values, &command->arguments, encoded);
+        arguments_append(values, encoded);
         step->arguments = input_keep(scope->input, values->str);
     }
     step->definition = criteria->command = command;
@@ -368,8 +368,7 @@ const Step *step_compile(const StepScope *scope, const Instruction *instruction)
             criteria_for_recording(&criteria, INSTRUCTION_CELL(scope->input, instruction, parameter));
     else
         compile_criteria(scope, instruction, criteria, step);
-    step->values = step_values_compile(&names, instruction, step->definition ? &step->definition->arguments : NULL,
-                                       step->encoded, step->judgement.criteria);
+    step->values = step_values_compile(&names, instruction, step->encoded, step->judgement.criteria);
     choose_links(scope, instruction, step);
     step->judgement.id = step->id;
     if (scope->satellite->link_count && input_fault_count(input_whole(scope->input)) == faults) {

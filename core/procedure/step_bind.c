@@ -49,11 +49,11 @@ static bool bind_command(BoundStep *bound, const Evaluation *evaluation, GError 
 {
     Step *step = &bound->step;
     const Command *command = step->definition;
-    if (!arguments_compute(&command->arguments, command->data, step->encoded, evaluation, &bound->encoded, error))
+    if (!arguments_compute(command->data, step->encoded, evaluation, &bound->encoded, error))
         return false;
     step->encoded = &bound->encoded;
     step->data = bound->encoded.data;
-    arguments_append(g_string_truncate(bound->arguments, 0), &command->arguments, step->encoded);
+    arguments_append(g_string_truncate(bound->arguments, 0), step->encoded);
     step->arguments = bound->arguments->str;
     g_ptr_array_set_size(bound->hazards, 0);
     step_find_hazards(step, bound->binding->satellite->commands, bound->hazards);

@@ -146,7 +146,8 @@ static bool takes_too(const Argument *first, const Argument *own, Value value)
         first->field.type != own->field.type || first->field.bit_length != own->field.bit_length ||
         first->field.bit_offset != own->field.bit_offset || first->conversion != own->conversion ||
         !value_same(first->fallback, own->fallback) || first->formula || own->formula ||
-        first->open_before != own->open_before)
+        first->open_before != own->open_before || first->choices || own->choices || first->fixed || own->fixed ||
+        first->counter || own->counter || first->charset || own->charset)
         return false;
     return !value_is_number(value)
                ? value_same(first->min, own->min) && value_same(first->max, own->max)

@@ -112,8 +112,8 @@ static Criteria compile_readings(const RowNames *names, const Instruction *instr
                                 names->parameters->len);
 }
 
-const StepValues *step_values_compile(RowNames *names, const Instruction *instruction, const Arguments *arguments,
-                                      const Encoded *encoded, Criteria criteria)
+const StepValues *step_values_compile(RowNames *names, const Instruction *instruction, const Encoded *encoded,
+                                      Criteria criteria)
 {
 
     bool waits = instruction_has_values(instruction) || (encoded && encoded->expressions);
@@ -129,7 +129,7 @@ const StepValues *step_values_compile(RowNames *names, const Instruction *instru
         read_assigned(names, instruction, values);
     for (size_t i = 0; i < values->assigned_count; i++)
         expression_list_references(values->assigned[i].expression, references);
-    for (size_t i = 0; encoded && encoded->expressions && i < arguments->count; i++)
+    for (size_t i = 0; encoded && encoded->expressions && i < encoded->arguments->count; i++)
         expression_list_references(encoded->expressions[i], references);
     expression_list_references(values->delay = read_time(names, instruction, "delay_s", instruction->computed_delay),
                                references);

@@ -36,5 +36,5 @@ void row_names_clear(RowNames *names);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RowNames, row_names_clear)
 
 /* Reads the row's remaining cells. `encoded` may be NULL. NULL if nothing is left for the run to work out. */
-const StepValues *step_values_compile(RowNames *names, const Instruction *instruction, const Arguments *arguments,
-                                      const Encoded *encoded, Criteria criteria);
+const StepValues *step_values_compile(RowNames *names, const Instruction *instruction, const Encoded *encoded,
+                                      Criteria criteria);

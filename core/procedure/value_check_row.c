@@ -224,8 +224,8 @@ static const Step *named_step(ValueCheck *check, int row)
 /* The process that loads must not load a plugin. */
 static bool needs_plugin(const Step *step)
 {
-    for (size_t i = 0; step->encoded && step->encoded->expressions && i < step->definition->arguments.count; i++)
-        if (step->encoded->expressions[i] && conversion_plugin(step->definition->arguments.items[i].conversion))
+    for (size_t i = 0; step->encoded && step->encoded->expressions && i < step->encoded->arguments->count; i++)
+        if (step->encoded->expressions[i] && conversion_plugin(step->encoded->arguments->items[i].conversion))
             return true;
     return false;
 }
@@ -287,8 +287,8 @@ static Truth check_step(ValueCheck *check, const Instruction *instruction, const
     bool known = check_references(check, instruction, values->references) && !values->readings.count;
     if (step->faulty)
         return TRUTH_UNKNOWN;
-    for (size_t i = 0; step->encoded && step->encoded->expressions && i < step->definition->arguments.count; i++)
-        check_labels(check, instruction, &step->definition->arguments.items[i], step->encoded->expressions[i]);
+    for (size_t i = 0; step->encoded && step->encoded->expressions && i < step->encoded->arguments->count; i++)
+        check_labels(check, instruction, &step->encoded->arguments->items[i], step->encoded->expressions[i]);
     if (check->in_cleanup && step->command && values->readings.count)
         input_fault(
             check->setup.input, instruction->place,

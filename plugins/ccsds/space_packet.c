@@ -7,7 +7,7 @@
 #include <satrun/map.h>
 #include <satrun/options.h>
 
-enum { MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF, CFS_CHECKSUM = HEADER + 1 };
+enum { MOST_DATA = 65536, CRC_SIZE = 2, IDLE_APID = 0x7FF };
 enum { VERSION_BITS = 0xE000, IS_COMMAND = 0x1000, HAS_SECONDARY = 0x0800, UNSEGMENTED = 0xC000 };
 /* After junk, a longer packet with a new APID is more likely junk too, and waiting for it would stall the stream. */
 enum { LONGEST_GUESS = 4096 };
@@ -17,7 +17,7 @@ typedef struct {
     const SatrunHost *host;
     uint32_t role, telemetry_channel;
     bool cfs;
-    int secondary_header, crc, telemetry_crc, gap_free, keep_copies, count_per_apid, join_segments;
+    int secondary_header, crc, telemetry_crc, gap_free, keep_copies, count_per_apid, join_segments, checksum_first;
     bool hunting;                    /* the stream has had junk, and no packet since */
     uint8_t seen[IDLE_APID + 1];     /* by APID: SEEN and SEEN_IN_SEGMENTS */
     SatrunMap counts;                /* by APID: of a front end's telemetry, or of commands with count_per_apid */
@@ -49,15 +49,29 @@ void space_packet_close(void *self)
     free(link);
 }
 
+/* Up to cFE 6.7, function code and checksum were one 16-bit number, in the processor's byte order. */
+static size_t checksum_place(const Link *link)
+{
+    return HEADER + !link->checksum_first;
+}
+
 SatrunStatus space_packet_add_satellite(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
 {
-    /* cFS has no use for the first two. */
-    static const char *const keys[] = {
-        "secondary_header", "crc", "telemetry_crc", "gap_free", "keep_copies", "count_per_apid", "join_segments", NULL};
     Link *link = self;
-    int *const flags[] = {&link->secondary_header, &link->crc,         &link->telemetry_crc,
-                          &link->gap_free,         &link->keep_copies, &link->count_per_apid,
-                          &link->join_segments};
+    /* The first two are only for ccsds, and the last is only for cfs. */
+    const char *const keys[] = {"secondary_header",
+                                "crc",
+                                "telemetry_crc",
+                                "gap_free",
+                                "keep_copies",
+                                "count_per_apid",
+                                "join_segments",
+                                link->cfs ? "checksum_first" : NULL,
+                                NULL};
+    int *const flags[] = {&link->secondary_header, &link->crc,           &link->telemetry_crc,
+                          &link->gap_free,         &link->keep_copies,   &link->count_per_apid,
+                          &link->join_segments,    &link->checksum_first};
+    link->checksum_first = (satellite->checksum_bytes & 3) == 1;
     if (satrun_check_keys(link->host, satellite->options, link->cfs ? keys + 2 : keys))
         return SATRUN_FAILED;
     for (size_t i = 0; keys[i]; i++)
@@ -70,7 +84,7 @@ SatrunStatus space_packet_add_satellite(void *self, const SatrunSatellite *satel
     traits->max_id = IDLE_APID - 1;
     traits->max_data = MOST_DATA - (link->crc ? CRC_SIZE : 0);
     traits->header_bytes = HEADER;
-    traits->own_bytes = link->cfs ? 1 << (CFS_CHECKSUM - HEADER) : 0;
+    traits->own_bytes = link->cfs ? 1 << (checksum_place(link) - HEADER) : 0;
     traits->least_data = link->cfs ? 2 : !link->crc;
     return SATRUN_OK;
 }
@@ -125,8 +139,8 @@ static void unwrap_command(Link *link, SatrunMessage *message)
 {
     size_t size = message->data.size;
     memcpy(link->packet, message->data.data, size);
-    if (link->cfs && size > CFS_CHECKSUM)
-        link->packet[CFS_CHECKSUM] = 0;
+    if (link->cfs && size > checksum_place(link))
+        link->packet[checksum_place(link)] = 0;
     if (link->crc && size >= HEADER + CRC_SIZE)
         size -= CRC_SIZE;
     message->data = (SatrunBytes){link->packet + HEADER, size - HEADER};
@@ -234,10 +248,10 @@ SatrunStatus space_packet_encode(void *self, SatrunMessage *message)
     satrun_put_be(packet + 2, 2, UNSEGMENTED | message->sequence);
     satrun_put_be(packet + 4, 2, size - HEADER - 1);
     if (command && link->cfs) {
-        uint8_t checksum = 0xFF ^ packet[CFS_CHECKSUM];
+        uint8_t checksum = 0xFF ^ packet[checksum_place(link)];
         for (size_t i = 0; i < size; i++)
             checksum ^= packet[i];
-        packet[CFS_CHECKSUM] = checksum;
+        packet[checksum_place(link)] = checksum;
     }
     if (crc)
         satrun_put_be(packet + size - crc, crc, satrun_crc16(packet, size - crc));

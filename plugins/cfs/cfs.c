@@ -10,7 +10,8 @@ static const SatrunAdapter adapter = {
     SPACE_PACKET_ADAPTER,
     .about = {.name = "cfs",
               .summary = SATRUN_MESSAGE("space packets with the command checksum of NASA's core Flight System"),
-              .usage = SPACE_PACKET_USAGE},
+              .usage = "checksum_first: true puts the checksum before the function code, as an older little-endian cFS "
+                       "has it\n" SPACE_PACKET_USAGE},
     .open = cfs_open,
 };
 

@@ -199,7 +199,7 @@ class Cosmos(Importing):
         self.assertEqual(self.table('commands', 'command', 'command_id', 'data', 'hazardous', 'when'),
                          [('ARM', '33', '0x07', 'yes', 'once')])
         self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'byte_order', 'conversion', 'default'),
-                         [('HOW', '8', '', 'enum(0=DRY|1=LIVE)', 'DRY'), ('LEVEL', '16', 'le', 'poly(0|0.01)', '2.5'),
+                         [('HOW', '8', '', 'enum(0=DRY|1=LIVE)', 'DRY'), ('LEVEL', '16', 'le', 'to_raw(0|100)', '2.5'),
                           ('KEY', '32', '', '', 'AB 00 00')])
 
     def test_segments(self):
@@ -290,15 +290,14 @@ class Mib(Importing):
         self.assertEqual(self.table('limits', 'parameter', 'red_low', 'red_high')[0], ('HK.VOLTS', '1', '9'))
 
     def test_commands(self):
-        self.assertIn('CDF.DAT:2: COUNT of FIRE is fixed at 2', self.imported.stderr)
         self.assertEqual(self.table('commands', 'command_id', 'data', 'hazardous', 'timeout_s')[0],
-                         ('9', '18 08 01 10 02', 'yes', '30'))
+                         ('9', '18 08 01 10', 'yes', '30'))
         self.assertEqual(self.table('commands', 'parameter', 'value', 'when'),
                          [('SPID_102.command_sequence', '$sequence', 'once'),
                           ('SPID_103.command_sequence', '$sequence', 'never'),
                           ('HK.MODE', 'ON', ''), ('HK.MODE', 'OFF', 'before')])
-        self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'default'),
-                         [('UNIT[0]', '40', 'LEFT'), ('UNIT[1]', '48', 'LEFT'), ('POWER', '56', '16')])
+        self.assertEqual(self.table('arguments', 'argument', 'bit_offset', 'default', 'count'),
+                         [('COUNT', '32', '2', ''), ('UNIT', '40', 'LEFT', 'COUNT'), ('POWER', '48', '16', '')])
         self.write('p.csv', 'command,arguments\n'
                             'FIRE,POWER=5\n')
         self.assertIn('POWER', self.satrun('check', 'out/campaign.yaml', 'p.csv', status=2).stderr)

@@ -30,6 +30,8 @@ static void commands_get_their_headers(void)
     ASSERT_TEXT(adapter_bench_encode(&pus, 33, LITERAL("\x29\x11")), "18 21 C0 01 00 03 29 11 37 98");
     ASSERT_TEXT(adapter_bench_encode(&cfs, 0x82, LITERAL("\x01\x55\x10")), "18 82 C0 01 00 02 01 B7 10");
     ASSERT_TEXT(adapter_bench_encode(&cfs, 0x82, LITERAL("\x01")), "18 82 C0 02 00 01 01 A7");
+    g_auto(AdapterBench) older = adapter_bench_open("cfs", SATRUN_GROUND, "[{checksum_first: true}]");
+    ASSERT_TEXT(adapter_bench_encode(&older, 0x82, LITERAL("\x00\x01\x10")), "18 82 C0 01 00 02 B7 01 10");
 }
 
 static void a_command_that_does_not_fit_is_refused(void)

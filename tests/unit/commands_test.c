@@ -175,7 +175,7 @@ static void later_arguments_move_and_read_back(void)
     g_autoptr(GString) text = g_string_new(NULL);
     text_append_hex(text, encoded.data);
     ASSERT_TEXT(text->str, "02 61 62 00 31 32 33 34 35 36 37 38 39 29 B1");
-    arguments_append(g_string_truncate(text, 0), arguments, &encoded);
+    arguments_append(g_string_truncate(text, 0), &encoded);
     ASSERT_TEXT(text->str, "length=2|from=ab|to=123456789|sum=10673");
     for (size_t i = 0; i < arguments->count; i++)
         CU_ASSERT(value_same(arguments_read(arguments, i, encoded.data), encoded.raws[i]));

@@ -3,33 +3,6 @@
 
 #include <string.h>
 
-/* A write conversion gives the raw value, and satrun wants the opposite. Only a straight line has one for sure. */
-static void invert_conversion(Import *import, const CosmosItem *source, Item *item)
-{
-    const Polynomial *line = (const Polynomial *)source->segments->data;
-    Value one = value_integer(1), least, most;
-    if (source->segments->len > 1 || line->count != 2 || value_to_double(line->terms[1]) == 0 || source->states) {
-        item_keep_raw(import, item, source->conversion_place,
-                      "its write conversion is not a straight line, or it has states too");
-        return;
-    }
-    Value slope = value_real(value_to_double(value_divide(one, line->terms[1])));
-    if (value_same(value_multiply(slope, line->terms[1]), one)) {
-        Polynomial inverse = {.terms = {value_multiply(value_negate(line->terms[0]), slope), slope}, .count = 2};
-        item_convert_polynomial(import, item, source->conversion_place, &inverse);
-        return;
-    }
-    /* No decimal is exactly a third, but a table can rise by one in three. */
-    if (!item->least || !item->most || !value_parse(item->least, &least) || !value_parse(item->most, &most)) {
-        least = value_integer(INT32_MIN);
-        most = value_integer(INT32_MAX);
-    }
-    Point ends[] = {{value_add(line->terms[0], value_multiply(line->terms[1], least)), least},
-                    {value_add(line->terms[0], value_multiply(line->terms[1], most)), most}};
-    g_autoptr(GArray) points = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Point)), ends, 2);
-    item_convert_points(import, item, source->conversion_place, points, CURVE_LINES);
-}
-
 static void add_limits(Import *import, const GArray *all, Item *item)
 {
     /* Whether limits are enabled, and their persistence, belong to the item: its last line settles them for all sets.
@@ -69,29 +42,18 @@ static void add_states(Import *import, const CosmosItem *source, Item *item)
 
 void cosmos_give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command)
 {
-    if (source->lost_conversion)
+    if (source->lost_conversion && !is_command)
         item_keep_raw(import, item, source->conversion_place, source->lost_conversion);
     else if (source->segments && is_command)
-        invert_conversion(import, source, item);
+        cosmos_convert_parameter(import, source, item);
     else if (source->segments)
         item_convert_segments(import, item, source->conversion_place, source->segments);
     if (source->states && item_is_number(item))
         add_states(import, source, item);
     if (source->limits && !item->bounds)
         add_limits(import, source->limits, item);
-    if (source->is_array && is_command)
-        item->fallback = item_is_number(item) ? item_converted_text(import, item, "0") : NULL;
-    else if (is_command && !item->fixed && item->fallback && conversion_kind(item->parsed) == CONVERSION_ENUM)
-        item->fallback = item_converted_text(import, item, item->fallback) ?: item->fallback;
-    if (source->required && !item->fixed)
-        item->fallback = NULL;
-    /* A blank cell would mean that there is no default, and COSMOS pads with zeros. */
-    if (item->type == FIELD_BYTES && item->fallback && source->size > 0 && source->size <= 8 * IMPORT_MAX_ELEMENTS) {
-        g_autoptr(GString) padded = g_string_new(item->fallback + (g_str_has_prefix(item->fallback, "0x") ? 2 : 0));
-        while ((int64_t)(padded->len + 1) / 3 < source->size / 8)
-            g_string_append(padded, padded->len ? " 00" : "00");
-        item->fallback = import_text(import, "%s%s", padded->len == 2 ? "0x" : "", padded->str);
-    }
+    if (is_command)
+        cosmos_settle_default(import, source, item);
 }
 
 /* COSMOS places a little-endian bit field by its top bit, counted as for big-endian, and reads on into the bytes
@@ -144,7 +106,10 @@ static void place_variable(Placer *placer, const CosmosItem *source, Item item, 
     guint first = definition->items->len;
     Position start = cursor;
     bool sound = bits.of && !bits.of->unconverted && !item_is_calibrated(bits.of);
-    if (source->is_array) {
+    if (source->is_array && placer->packet->is_command) {
+        place_one(placer, source, item, &cursor);
+        sound = sound && cosmos_repeat_parameter(placer->import, definition, bits, source->size);
+    } else if (source->is_array) {
         place_one(placer, source, item, &cursor);
         sound = sound && source->size > 0 && bits.factor % source->size == 0 && bits.constant % source->size == 0 &&
                 layout_repeat(definition, first, start, &cursor,
@@ -170,6 +135,9 @@ static void place_array(const Placer *placer, const CosmosItem *source, Item ite
         place_one(placer, source, item, &cursor);
         if (!layout_repeat(definition, definition->items->len - 1, start, &cursor, amount_fixed(count), 0))
             layout_abandon(definition, definition->items->len - 1, &cursor, "it is too large");
+    } else if (source->array_size <= 0 && source->size > 0 && placer->packet->is_command) {
+        item.uncounted = true;
+        place_one(placer, source, item, &cursor);
     } else if (count <= 0 || count > IMPORT_MAX_ELEMENTS) {
         import_lose(import, item.place, "the array %s becomes bytes: it is too long, or fills the rest of the packet",
                     item.name);
@@ -197,7 +165,7 @@ static void place(Placer *placer, const CosmosItem *source)
         return;
     if (item.flaw && cosmos_has_code(source) && !source->size)
         return;
-    if (item.flaw && !source->size) {
+    if (item.flaw && !source->size && !(placer->packet->is_command && (source->lost_conversion || source->segments))) {
         import_lose(placer->import, item.place, "%s is left out of %s: %s", item.name, definition->name,
                     source->lost_conversion ?: item.flaw);
         return;
@@ -220,30 +188,6 @@ static void place(Placer *placer, const CosmosItem *source)
     }
 }
 
-/* A command is as long as its definition, even where parameters were deleted from its end. */
-static void pad_command(const Placer *placer)
-{
-    Definition *definition = placer->packet->definition;
-    int64_t end = 0, whole = (placer->packet->head_bits + placer->packet->tail_bits + 7) / 8 * 8;
-    bool is_open = false;
-    for (guint i = 0; i < definition->items->len; i++)
-        is_open |= ((const Item *)definition->items->pdata[i])->to_end ||
-                   ((const Item *)definition->items->pdata[i])->length.of;
-    for (guint i = 0; i < definition->items->len && !is_open; i++) {
-        Item *item = definition->items->pdata[i];
-        if (item->at.anchor == AT_PACKET_END)
-            item->at = (Position){AT_START, NULL, whole + item->at.bits};
-        end = MAX(end, item->at.bits + item->length.constant);
-    }
-    if (!is_open && end <= whole - 8)
-        layout_add(placer->import, definition, &(Position){AT_START, NULL, whole - 8},
-                   &(Item){.name = "padding",
-                           .place = definition->place,
-                           .length = amount_fixed(8),
-                           .fixed = true,
-                           .fallback = "0"});
-}
-
 static void add_responses(const Cosmos *cosmos, const CosmosPacket *command)
 {
     for (guint i = 0; i < command->responses->len; i++) {
@@ -262,6 +206,7 @@ void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
 {
     Definition *definition = packet->definition;
     if (packet->omitted || packet->is_part) {
+        cosmos->import->has_commands |= packet->is_command;
         import_lose(cosmos->import, definition->place, "%s%s %s is left out: %s",
                     definition->hazardous ? "hazardous " : "", packet->is_command ? "command" : "packet",
                     definition->name, packet->omitted ? packet->omitted : "it is only ever a part of others");
@@ -269,6 +214,8 @@ void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
     }
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
     Placer placer = {cosmos->import, packet, placed, INT64_MAX, {0}};
+    if (packet->is_command)
+        cosmos_sort_parameters(packet->items);
     for (guint i = 0; i < packet->items->len && import_step(cosmos->import, definition->place, 0); i++)
         if (!((const CosmosItem *)packet->items->pdata[i])->deleted)
             place(&placer, packet->items->pdata[i]);
@@ -277,7 +224,7 @@ void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
         import_add_packet(cosmos->import, definition);
         return;
     }
-    pad_command(&placer);
+    cosmos_finish_command(cosmos->import, packet);
     add_responses(cosmos, packet);
     import_add_command(cosmos->import, definition);
 }

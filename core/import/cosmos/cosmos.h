@@ -20,6 +20,7 @@ typedef struct {
     Amount sized;
     GArray *states, *segments, *limits;
     State any;
+    GArray *texts; /* the TextChoices that are the states of a parameter with text */
     const char *lost_conversion;
     const char *code; /* of a read conversion, which counts as lost until it is translated */
     FormulaLanguage language;
@@ -86,7 +87,7 @@ const char *cosmos_read_code(CosmosFile *file, const char *keyword);
 /* "" if the line is shorter. */
 const char *cosmos_word(const CosmosLine *line, guint index);
 const char *cosmos_upper(Import *import, const CosmosLine *line, guint index);
-/* A number as Ruby writes it, or a name such as MAX_UINT8. */
+/* A number, or a name such as MAX_UINT8. */
 bool cosmos_number(const char *text, Value *value);
 /* These report a fault if the word is not such a number. */
 int64_t cosmos_integer(Import *import, const CosmosLine *line, guint index);
@@ -129,6 +130,18 @@ void cosmos_read_conversion_class(Import *import, const CosmosLine *line, Cosmos
 bool cosmos_has_code(const CosmosItem *item);
 /* Translates the items with code, or lists them. `placed` gives the field for a CosmosItem. */
 void cosmos_add_derived(Import *import, const CosmosPacket *packet, GHashTable *placed);
+
+/* parameters.c: where a command differs from a packet. */
+
+/* Into the order in which COSMOS writes their defaults. */
+void cosmos_sort_parameters(GPtrArray *items);
+void cosmos_convert_parameter(Import *import, const CosmosItem *source, Item *item);
+/* Comes after the conversion and the states. */
+void cosmos_settle_default(Import *import, const CosmosItem *source, Item *item);
+/* Makes the last item an array that has `bits` in all. False if they are no whole number of elements. */
+bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits, int64_t element_bits);
+/* Places what counts from the end, and gives the command its whole length. */
+void cosmos_finish_command(Import *import, const CosmosPacket *packet);
 
 /* cosmos_build.c */
 

@@ -16,7 +16,7 @@ CosmosItem *cosmos_add_item(Cosmos *cosmos, const CosmosItem *model)
     CosmosPacket *packet = cosmos->packet;
     CosmosItem *item = import_alloc(import, sizeof *item);
     *item = *model;
-    GArray **arrays[] = {&item->states, &item->segments, &item->limits};
+    GArray **arrays[] = {&item->states, &item->segments, &item->limits, &item->texts};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         *arrays[i] = *arrays[i] ? own_array(import, *arrays[i], 0) : NULL;
     g_autofree char *key = g_ascii_strup(item->item.name, -1);
@@ -63,6 +63,15 @@ static const char *read_value(Import *import, const Item *item, const CosmosLine
     return text;
 }
 
+static void read_default(Import *import, Item *item, const CosmosLine *line, guint index)
+{
+    Item as_read = *item;
+    item->fallback_is_hex = item->type == FIELD_STRING && g_str_has_prefix(cosmos_upper(import, line, index), "0X") &&
+                            !(line->quoted >> index & 1);
+    as_read.type = item->fallback_is_hex ? FIELD_BYTES : item->type;
+    item->fallback = read_value(import, &as_read, line, index, false);
+}
+
 static void read_type(Import *import, const CosmosLine *line, guint index, Item *item)
 {
     static const char *const NAMES[] = {[FIELD_UINT] = "UINT",   [FIELD_INT] = "INT",       [FIELD_COUNTER] = "UINT",
@@ -100,7 +109,7 @@ void cosmos_define_item(Cosmos *cosmos, const CosmosLine *line)
             item->least = read_value(import, item, line, at++, true);
             item->most = read_value(import, item, line, at++, true);
         }
-        item->fallback = read_value(import, item, line, at++, false);
+        read_default(import, item, line, at++);
         item->fixed = item->identifies = is_id;
     } else if (is_id) {
         read.id = read_value(import, item, line, at++, false);
@@ -137,7 +146,10 @@ static void read_state(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
     }
     item->states = item->states ? item->states : own_array(import, NULL, sizeof state);
     Value value;
-    if (g_str_equal(cosmos_word(line, 1), "ANY")) {
+    if (cosmos->packet->is_command && !item_is_number(&item->item)) {
+        item->texts = item->texts ? item->texts : own_array(import, NULL, sizeof(TextChoice));
+        g_array_append_vals(item->texts, &(TextChoice){state.label, cosmos_word(line, 1)}, 1);
+    } else if (g_str_equal(cosmos_word(line, 1), "ANY") && !cosmos->packet->is_command) {
         item->any = state;
     } else if (item_is_number(&item->item) && cosmos_number(cosmos_word(line, 1), &value) &&
                value_to_integer(value, &state.low)) {
@@ -156,6 +168,9 @@ static void lose_conversion(Cosmos *cosmos, const CosmosLine *line, CosmosItem *
     if (g_str_equal(line->keyword, "READ_CONVERSION") && !cosmos->packet->is_command)
         cosmos_read_conversion_class(cosmos->import, line, item);
     item->conversion_place = line->place;
+    /* Code may write any part of the command, as it does for a length or a CRC. */
+    if (cosmos->packet->is_command)
+        item->item.flaw = item->lost_conversion;
 }
 
 static void read_conversion(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
@@ -224,7 +239,7 @@ static void read_allowed(Cosmos *cosmos, const CosmosLine *line, CosmosItem *ite
     if (g_str_equal(line->keyword, "REQUIRED"))
         item->required = true;
     else if (g_str_equal(line->keyword, "DEFAULT_VALUE"))
-        own->fallback = read_value(cosmos->import, own, line, 0, false);
+        read_default(cosmos->import, own, line, 0);
     else if (item_is_number(own))
         *(g_str_equal(line->keyword, "MINIMUM_VALUE") ? &own->least : &own->most) =
             read_value(cosmos->import, own, line, 0, true);

@@ -129,9 +129,8 @@ bool cosmos_number(const char *text, Value *value)
         return true;
     g_string_replace(g_string_ascii_down(plain), "_", "", 0);
     const char *digits = plain->str;
-    int radix = g_str_has_prefix(digits, "0b") ? 2 : digits[0] == '0' && digits[1] ? 8 : 0;
     guint64 number;
-    if (!radix || !g_ascii_string_to_unsigned(digits + (radix == 2 ? 2 : 1), radix, 0, UINT64_MAX, &number, NULL))
+    if (!g_str_has_prefix(digits, "0b") || !g_ascii_string_to_unsigned(digits + 2, 2, 0, UINT64_MAX, &number, NULL))
         return value_parse(digits, value);
     *value = value_integer(number);
     return true;
@@ -139,8 +138,13 @@ bool cosmos_number(const char *text, Value *value)
 
 int64_t cosmos_integer(Import *import, const CosmosLine *line, guint index)
 {
+    /* Unlike a value, a size or an offset with a leading zero is octal. */
+    const char *text = cosmos_word(line, index);
+    guint64 octal;
+    if (text[0] == '0' && g_ascii_string_to_unsigned(text, 8, 0, FIELD_MOST_BITS, &octal, NULL))
+        return (int64_t)octal;
     Value value;
-    if (cosmos_number(cosmos_word(line, index), &value) && value.kind == VALUE_INTEGER && is_modest(value.integer))
+    if (cosmos_number(text, &value) && value.kind == VALUE_INTEGER && is_modest(value.integer))
         return (int64_t)value.integer;
     input_fault(import->input, line->place, "%s: '%s' is not a whole number of at most 2^31", line->keyword,
                 cosmos_word(line, index));

@@ -201,6 +201,7 @@ static Item *add_element(Walk *walk, const MibRow *row, const char *suffix)
     item.name = suffix[0] ? import_text(mib->import, "%s%s", item.name, suffix) : item.name;
     item.place = row->place;
     item.fixed = type == 'F';
+    item.encoding = item.type == FIELD_STRING ? import_charset(mib->import) : NULL;
     if (!item.flaw && bits && bits != item.length.constant)
         import_lose(mib->import, row->place, "%s has the length of its type, not its CDF_ELLEN", item.name);
     read_value(mib, row, parameter, &item);
@@ -208,6 +209,15 @@ static Item *add_element(Walk *walk, const MibRow *row, const char *suffix)
     Item *placed = layout_add(mib->import, walk->command, &(Position){AT_START, NULL, offset}, &item);
     mib_check_order(placed);
     return placed;
+}
+
+static int64_t fixed_count(Import *import, Item *counter)
+{
+    Value raw = counter->fallback && !counter->flaw ? item_raw(import, counter, counter->fallback) : value_none();
+    if (raw.kind == VALUE_INTEGER && raw.integer >= 0 && raw.integer <= IMPORT_MAX_ELEMENTS)
+        return (int64_t)raw.integer;
+    counter->flaw = "it is no count of up to 4,096";
+    return 0;
 }
 
 static void add_elements(Walk *walk, guint from, guint end, const char *suffix, int depth)
@@ -219,10 +229,13 @@ static void add_elements(Walk *walk, guint from, guint end, const char *suffix, 
         int64_t size = CLAMP(mib_integer(mib, row, CDF_GRPSIZE, 0), 0, (int64_t)(end - i - 1));
         if (!size)
             continue;
-        int64_t times = command_fix_counter(mib->import, walk->command, item);
+        int64_t times = item->fixed ? fixed_count(mib->import, item) : 1;
+        guint first = walk->command->items->len;
         for (int64_t round = 0; round < times && import_step(mib->import, row->place, depth); round++)
             add_elements(walk, i + 1, i + 1 + size,
                          times > 1 ? import_text(mib->import, "%s[%d]", suffix, (int)round) : suffix, depth + 1);
+        if (!item->fixed)
+            command_repeat(mib->import, walk->command, first, item, value_integer(1), value_integer(0));
         i += size;
     }
 }

@@ -17,20 +17,35 @@ static bool command_chain(Xtce *xtce, Element *command, GPtrArray *chain)
     return false;
 }
 
-/* Containers inside commands often share a name, so a base command's own is tried first. It is also the base of a
- * container that names none. */
-static void container_chain(Xtce *xtce, const GPtrArray *commands, GPtrArray *chain)
+/* Containers inside commands often share a name, so those of the base commands are tried first. */
+static bool names_base_container(Xtce *xtce, const Element *reference, const GPtrArray *commands, guint first)
+{
+    for (int resolves = 0; resolves <= 1; resolves++) {
+        const Element *named = resolves ? xtce_container(xtce, reference) : NULL;
+        for (guint i = first; i < commands->len; i++) {
+            const Element *own = xml_child(commands->pdata[i], "CommandContainer");
+            if (own && (own == named || g_str_equal(xml_attribute_or(reference, "containerRef", ""), xtce_name(own))))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A command starts with the containers of all its base commands, even those that its own container passes over. */
+static void container_chain(Builder *builder, const GPtrArray *commands, GPtrArray *chain)
 {
     const Element *wanted = NULL;
     for (guint i = 0; i < commands->len; i++) {
         Element *container = xml_child(commands->pdata[i], "CommandContainer");
-        if (container && (!wanted || g_str_equal(xml_attribute_or(wanted, "containerRef", ""), xtce_name(container)))) {
-            g_ptr_array_add(chain, container);
-            wanted = xml_child(container, "BaseContainer");
-        }
+        if (!container)
+            continue;
+        if (wanted && !names_base_container(builder->xtce, wanted, commands, i))
+            definition_leave_out(builder->definition, _("its base container is not that of its base command"));
+        g_ptr_array_add(chain, container);
+        wanted = xml_child(container, "BaseContainer");
     }
     if (wanted)
-        xtce_container_chain(xtce, xtce_container(xtce, wanted), chain);
+        xtce_container_chain(builder->xtce, xtce_container(builder->xtce, wanted), chain);
 }
 
 static bool is_significant(const Element *significance)
@@ -95,7 +110,7 @@ void xtce_read_command(Xtce *xtce, Element *command)
         read_significance(&builder, commands->pdata[i]);
         read_arguments(&builder, commands->pdata[i]);
     }
-    container_chain(xtce, commands, containers);
+    container_chain(&builder, commands, containers);
     builder_add_containers(&builder, containers);
     if (!builder.definition->items->len)
         definition_leave_out(builder.definition, "nothing says what bytes it has");

@@ -84,7 +84,10 @@ const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparison
 
 const char *xtce_value(Import *import, const Item *item, const char *text)
 {
-    if (!text || item->type == FIELD_STRING || conversion_find_label(item->parsed, text))
+    if (!text || item->type == FIELD_STRING)
+        return text;
+    text = g_strstrip((char *)import_copy(import, text, strlen(text)));
+    if (conversion_find_label(item->parsed, text))
         return text;
     if (item->type == FIELD_BYTES)
         return text[0] && !g_str_has_prefix(text, "0x") ? import_text(import, "0x%s", text) : text;

@@ -10,6 +10,19 @@ void builder_give_up(Builder *builder, const Element *node, const char *name, co
                &(Item){.name = name, .place = node->place, .flaw = why});
 }
 
+/* A member of an aggregate may name another by the last part of its name. */
+static Item *find_member(const Builder *builder, const char *name)
+{
+    g_autofree char *whole = g_strdup(builder->at_hand ? builder->at_hand : "");
+    Item *found = NULL;
+    for (char *dot; !found && (dot = strrchr(whole, '.'));) {
+        *dot = '\0';
+        g_autofree char *member = g_strconcat(whole, ".", name, NULL);
+        found = g_hash_table_lookup(builder->latest, member);
+    }
+    return found;
+}
+
 static const char *dynamic_amount(Builder *builder, const Element *dynamic, Amount *amount)
 {
     const Element *parameter = xml_child(dynamic, "ParameterInstanceRef"),
@@ -17,7 +30,7 @@ static const char *dynamic_amount(Builder *builder, const Element *dynamic, Amou
     const Element *line = xml_child(dynamic, "LinearAdjustment");
     Target target = parameter ? xtce_target(builder->xtce, parameter)
                               : (Target){NULL, xml_attribute_or(argument, "argumentRef", "")};
-    Item *of = builder_find(builder, target);
+    Item *of = (argument ? find_member(builder, target.name) : NULL) ?: builder_find(builder, target);
     if (!of)
         return import_text(builder->import, "it depends on %s, which does not come before it", target.name);
     if ((of->unconverted || item_is_calibrated(of)) &&
@@ -49,15 +62,6 @@ const char *builder_amount(Builder *builder, Element *holder, Amount *amount)
     return NULL;
 }
 
-const char *builder_count(Builder *builder, Element *holder, Amount *count)
-{
-    const char *flaw = builder_amount(builder, holder, count);
-    if (!flaw && count->of && builder->arguments)
-        *count = amount_fixed(count->factor * command_fix_counter(builder->import, builder->definition, count->of) +
-                              count->constant);
-    return flaw;
-}
-
 static Item *add_item(Builder *builder, const Item *model)
 {
     Item *item = layout_add(builder->import, builder->definition, &builder->cursor, model);
@@ -75,7 +79,7 @@ static void add_sized_text(Builder *builder, Item item, const Element *leading)
                  .place = item.place,
                  .length = amount_fixed(
                      xtce_integer(builder->xtce, leading, xml_attribute(leading, "sizeInBitsOfSizeTag"), 16))};
-    if (item.length.of || (builder->arguments && has_buffer))
+    if (item.length.of)
         item.flaw = "it has both a LeadingSize and a buffer's size";
     item.length = (Amount){add_item(builder, &size), 8, 0};
     add_item(builder, &item);
@@ -83,7 +87,7 @@ static void add_sized_text(Builder *builder, Item item, const Element *leading)
         builder->cursor = end;
 }
 
-/* For a packet. A string ends at a NUL anyway, so that needs saying only where it gives the field's length. */
+/* A string ends at a NUL anyway, so that needs saying only where it gives the field's length. */
 static void set_text_form(Import *import, Item *item, const Element *end, bool is_open)
 {
     const char *hex = end && end->text && end->text[0] ? end->text : "00",
@@ -128,32 +132,14 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
     if (!is_open)
         item.flaw = builder_amount(builder, fixed ? fixed : size, &item.length);
     xml_see_all(size);
-    if (!builder->arguments) {
-        add_packet_text(builder, item, leading, end, is_open);
-        return;
-    }
-    const char *terminator = end && end->text ? end->text : "00";
-    if (terminator[strspn(terminator, "0")])
-        item.flaw = "its TerminationChar is not NUL";
-    if (item.encoding)
-        item.flaw = import_text(builder->import, "its text is %s", item.encoding);
-    if (leading) {
-        add_sized_text(builder, item, leading);
-        return;
-    }
-    if (is_open && end && builder->arguments)
-        item.flaw = "satrun cannot add its TerminationChar";
-    item.to_end = is_open;
-    add_item(builder, &item);
-    if (is_open)
-        builder->cursor.anchor = AT_UNKNOWN;
+    add_packet_text(builder, item, leading, end, is_open);
 }
 
 /* In a command, a parameter has the value that the containers are restricted to. */
 static void give_value(const Builder *builder, Subject subject, const Element *type, Item *item)
 {
     const char *value = subject.value ? subject.value : xtce_type_attribute(builder->xtce, type, "initialValue");
-    item->fallback = xtce_value(builder->import, item, value);
+    item->fallback = subject.is_blank ? NULL : xtce_value(builder->import, item, value);
     item->fixed = subject.assigned;
     for (guint i = 0; i < builder->restrictions->len; i++) {
         const Comparison *each = &g_array_index(builder->restrictions, Comparison, i);
@@ -180,9 +166,10 @@ static void add_simple(Builder *builder, Subject subject, Element *type)
     item.scope = xtce_scope(subject.owner);
     item.source = subject.owner;
     item.place = subject.owner->place;
-    if (builder->arguments)
+    if (builder->arguments) {
         give_value(builder, subject, type, &item);
-    if (item_is_number(&item))
+        builder_add_argument(builder, item, type);
+    } else if (item_is_number(&item))
         xtce_note_alarm_conditions(builder, type, add_item(builder, &item));
     else
         add_text(builder, item, xtce_encoding(builder->xtce, type));
@@ -204,7 +191,8 @@ static void add_members(Builder *builder, Subject whole, const Element *type)
                                     .name = import_text(builder->import, "%s.%s", whole.name, xtce_name(member)),
                                     .description = description ? description : whole.description,
                                     .value = xml_attribute(member, "initialValue"),
-                                    .depth = whole.depth + 1},
+                                    .depth = whole.depth + 1,
+                                    .is_blank = whole.is_blank},
                           part_type(builder, type, member, "typeRef"));
     }
 }
@@ -219,7 +207,7 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, E
     Element *from = xml_child(dimension, "StartingIndex");
     const char *flaw = from ? builder_amount(builder, from, &low) : NULL;
     bool is_size = xml_is(dimension, "Size");
-    flaw = flaw ? flaw : builder_count(builder, is_size ? dimension : xml_child(dimension, "EndingIndex"), &count);
+    flaw = flaw ? flaw : builder_amount(builder, is_size ? dimension : xml_child(dimension, "EndingIndex"), &count);
     if (flaw || low.of) {
         builder_give_up(builder, dimension, subject.name, flaw ? flaw : "its first index varies");
         return;
@@ -231,7 +219,11 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, E
         guint first = definition->items->len;
         Position start = builder->cursor;
         add_dimension(builder, subject, element, xml_next(dimension));
-        if (!layout_repeat(definition, first, start, &builder->cursor, count, 0))
+        if (builder->arguments && count.of) {
+            command_repeat(builder->import, definition, first, count.of, value_integer(count.factor),
+                           value_integer(count.constant));
+            builder->has_moved = true;
+        } else if (!layout_repeat(definition, first, start, &builder->cursor, count, 0))
             layout_abandon(definition, first, &builder->cursor, "it is in an array whose elements vary in size");
         return;
     }
@@ -269,9 +261,12 @@ void builder_add_value(Builder *builder, Subject subject, Element *type)
         builder_give_up(builder, subject.owner, subject.name, "satrun cannot assign a whole array or aggregate");
         return;
     }
-    if ((is_array || is_aggregate) && builder->arguments && (subject.value || xml_attribute(type, "initialValue")))
+    if ((is_array || is_aggregate) && builder->arguments && (subject.value || xml_attribute(type, "initialValue"))) {
         import_lose(builder->import, subject.owner->place, "the initialValue of the whole of %s is left out",
                     subject.name);
+        subject.is_blank = true;
+    }
+    builder->at_hand = subject.name;
     if (is_array)
         add_array(builder, subject, type);
     else if (is_aggregate)

@@ -163,7 +163,7 @@ static void add_repeated(Builder *builder, Element *entry, Amount count, int64_t
     add_once(builder, entry, depth);
     if (!count.of && count.constant == 1)
         return;
-    if (!builder->arguments && layout_repeat(definition, first, start, &builder->cursor, count, gap))
+    if (layout_repeat(definition, first, start, &builder->cursor, count, gap))
         return;
     if (count.of)
         layout_abandon(definition, first, &builder->cursor, "it is repeated or optional, and its size varies");
@@ -235,7 +235,9 @@ static const char *read_count(Builder *builder, Element *entry, Amount *count, A
     const char *flaw = condition ? read_include_condition(builder, condition, &included) : NULL;
     xml_see_all(condition);
     if (!flaw && repeat)
-        flaw = builder_count(builder, xml_child(repeat, "Count"), count);
+        flaw = builder_amount(builder, xml_child(repeat, "Count"), count);
+    if (!flaw && builder->arguments && (count->of || count->constant != 1 || included.of || !included.constant))
+        flaw = _("it is repeated or optional, and systems differ in what they then send");
     if (!flaw && offset && offset->child)
         flaw = builder_amount(builder, offset, gap);
     if (!flaw && (gap->of || (repeat && included.of)))
@@ -269,6 +271,8 @@ static void add_entry(Builder *builder, Element *entry, Position start, int dept
     bool from_start = g_str_equal(from, "containerStart"), from_end = g_str_equal(from, "containerEnd") && !depth;
     if (!flaw && (shift.of || !(from_start || from_end || g_str_equal(from, "previousEntry"))))
         flaw = shift.of ? "its location varies" : import_text(builder->import, "it is placed from %s", from);
+    if (!flaw && from_start && builder->has_moved)
+        flaw = _("it is placed from the start, after something whose size varies");
     flaw = flaw ? flaw : read_count(builder, entry, &count, &gap);
     if (!flaw && !count.of && count.constant <= 0)
         return;
@@ -290,6 +294,9 @@ static void add_entries(Builder *builder, const Element *container, Position sta
         if (builder->arguments)
             definition_leave_out(builder->definition, "one of its containers is not defined");
     }
+    if (builder->arguments)
+        definition_leave_out(builder->definition,
+                             xtce_computed_bytes(builder->import, xml_child(container, "BinaryEncoding")));
     const Element *list = xml_child(container, "EntryList");
     for (Element *entry = list ? list->child : NULL; entry && import_step(builder->import, entry->place, depth);
          entry = entry->next) {

@@ -233,14 +233,10 @@ static void read_text_encoding(Xtce *xtce, const Element *type, const Element *e
 {
     const char *charset = xml_attribute_or(encoding, "encoding", "UTF-8");
     bool is_text = xml_is(encoding, "StringDataEncoding");
-    bool is_wide = g_str_has_prefix(charset, "UTF-16") || g_str_has_prefix(charset, "UTF-32");
-    bool is_read = !xml_is(type->parent, "ArgumentTypeSet");
-    item->type = is_text && (is_read || !is_wide) ? FIELD_STRING : FIELD_BYTES;
-    if (is_text && is_read && g_ascii_strcasecmp(charset, "UTF-8") != 0 && g_ascii_strcasecmp(charset, "US-ASCII") != 0)
+    item->type = is_text ? FIELD_STRING : FIELD_BYTES;
+    if (is_text && g_ascii_strcasecmp(charset, "UTF-8") != 0 && g_ascii_strcasecmp(charset, "US-ASCII") != 0)
         item->encoding = charset;
-    if (is_wide && !is_read)
-        item_keep_raw(xtce->import, item, encoding->place, import_text(xtce->import, "its text is %s", charset));
-    else if (!g_str_has_prefix(type->name, "String") && !g_str_has_prefix(type->name, "Binary"))
+    if (!g_str_has_prefix(type->name, "String") && !g_str_has_prefix(type->name, "Binary"))
         item_keep_raw(xtce->import, item, encoding->place,
                       import_text(xtce->import, "its %s has a %s", type->name, encoding->name));
 }
@@ -256,7 +252,8 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
         item->flaw = import_text(xtce->import, "its type %s has no encoding", xtce_name(type));
     } else if (xml_is(encoding, "IntegerDataEncoding") || xml_is(encoding, "FloatDataEncoding")) {
         read_number_encoding(xtce, encoding, item);
-        read_calibrator(xtce, encoding, item);
+        (xml_is(type->parent, "ArgumentTypeSet") ? xtce_read_argument_calibrator : read_calibrator)(xtce, encoding,
+                                                                                                    item);
         read_time_scale(xtce, type, item);
         if (labels)
             read_enumeration(xtce, type, labels, item);

@@ -65,7 +65,9 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix G
     /* Each comes as its name, prefix, namespace, and the start and end of its value. */
     for (const char **own = node->attributes; count--; attributes += 5) {
         *own++ = own_name(reader, attributes[0]);
-        *own++ = trimmed(reader->import, (const char *)attributes[3], (const char *)attributes[4]);
+        const char *start = (const char *)attributes[3], *end = (const char *)attributes[4];
+        bool is_value = g_str_equal(own[-1], "initialValue") || g_str_equal(own[-1], "argumentValue");
+        *own++ = is_value ? import_copy(reader->import, start, end - start) : trimmed(reader->import, start, end);
     }
     *(reader->previous ? &reader->previous->next : reader->open ? &reader->open->child : &reader->root) = node;
     reader->open = node;

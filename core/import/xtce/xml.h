@@ -24,7 +24,7 @@ bool xml_is(const Element *node, const char *name);
 Element *xml_child(const Element *node, const char *name);
 /* The next sibling of the same name. */
 Element *xml_next(const Element *node);
-/* Trimmed. NULL if there is none. */
+/* Trimmed, but for an initialValue or argumentValue. NULL if there is none. */
 const char *xml_attribute(const Element *node, const char *name);
 const char *xml_attribute_or(const Element *node, const char *name, const char *fallback);
 bool xml_flag(const Element *node, const char *name, bool fallback);

@@ -48,6 +48,8 @@ typedef struct {
     GPtrArray *alarms;    /* see alarm_conditions.c */
     /* For a command, from names to Arguments and to the values assigned to them. NULL for a packet. */
     GHashTable *arguments, *assignments;
+    const char *at_hand; /* the name of what is being placed */
+    bool has_moved;      /* something before the cursor varies in size */
 } Builder;
 
 /* names.c */
@@ -78,6 +80,15 @@ Element *xtce_encoding(Xtce *xtce, const Element *type);
 const char *xtce_unit(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
+
+/* arguments.c */
+
+/* An argument's calibrator gives the raw value, so the item gets its inverse. */
+void xtce_read_argument_calibrator(Xtce *xtce, const Element *encoding, Item *item);
+/* Why an encoding's bytes are in doubt, if a CRC or an algorithm makes them. Otherwise NULL. */
+const char *xtce_computed_bytes(Import *import, Element *encoding);
+/* Adds a value of a simple type to a command. */
+void builder_add_argument(Builder *builder, Item item, const Element *type);
 
 /* math.c */
 
@@ -134,13 +145,12 @@ typedef struct {
     const Element *entry; /* may give an array's dimensions */
     int depth;
     bool assigned; /* the value is the only one allowed */
+    bool is_blank; /* it has no default, whatever its type says */
 } Subject;
 
 void builder_add_value(Builder *builder, Subject subject, Element *type);
 /* Reads the FixedValue or DynamicValue in `holder`. NULL, or why it cannot be. */
 const char *builder_amount(Builder *builder, Element *holder, Amount *amount);
-/* The same for a count, which in a command becomes a fixed one. */
-const char *builder_count(Builder *builder, Element *holder, Amount *count);
 /* Stands for what cannot be laid out; nothing after it has a known place. */
 void builder_give_up(Builder *builder, const Element *node, const char *name, const char *why);
 

@@ -197,6 +197,9 @@ typedef struct {
     uint32_t telemetry_channel;
     int64_t stale_after;
     uint32_t serial; /* since 1.1: 1 if its address is a serial line */
+    /* Since 1.1: bit n is set if the dictionary has an argument named as a checksum in byte n of some command's data.
+     */
+    uint64_t checksum_bytes;
 } SatrunSatellite;
 
 enum {
