@@ -76,7 +76,7 @@ static Move move_in_rounds(Rounds old, Rounds new, double threshold)
 {
     g_autoptr(GArray) pairs = pair_rounds(old, new);
     double spread = spread_of(pairs, false), share = spread_of(pairs, true);
-    Move farthest = {MOVE_NONE};
+    Move farthest = {.kind = MOVE_NONE};
     int64_t moved = 0;
     for (guint i = 0; i < pairs->len; i++) {
         Pair pair = g_array_index(pairs, Pair, i);
