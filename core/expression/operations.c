@@ -2,6 +2,7 @@
 
 #include "codec/decimal.h"
 
+#include <float.h>
 #include <math.h>
 #include <satrun/checksums.h>
 #include <string.h>
@@ -56,15 +57,25 @@ OPERATION(divide)
     return give(value_divide(operands[0], operands[1]), result, error);
 }
 
+/* A quotient such as a third is cut anyway, so it may lose more digits while it keeps those of a double. */
+static Decimal cut_below(Decimal number, int exponent)
+{
+    int cut = exponent - number.exponent;
+    bool has_spare = cut > 0 && exponent < 0 && decimal_width(number.digits) - cut >= DBL_DECIMAL_DIG;
+    return has_spare ? (Decimal){number.digits / TENS[cut], exponent} : number;
+}
+
 /* It has the divisor's sign, as in Lua and in spreadsheets. */
 OPERATION(modulo)
 {
     Decimal left = decimal_of(operands[0]), right = decimal_of(operands[1]);
     if (!right.digits)
         return fail(error, "division by zero");
+    int top = MAX(decimal_width(left.digits) + left.exponent, decimal_width(right.digits) + right.exponent);
+    left = cut_below(left, top - DECIMAL_DIGITS);
+    right = cut_below(right, top - DECIMAL_DIGITS);
     int exponent = MIN(left.exponent, right.exponent);
-    if (MAX(decimal_width(left.digits) + left.exponent, decimal_width(right.digits) + right.exponent) - exponent >
-        DECIMAL_DIGITS)
+    if (top - exponent > DECIMAL_DIGITS)
         return fail(error, "the remainder needs more than 38 digits to be worked out");
     Wide divisor = right.digits * TENS[right.exponent - exponent];
     Wide rest = left.digits * TENS[left.exponent - exponent] % divisor;

@@ -203,11 +203,15 @@ class Xtce(Listing):
                            'b': text('UTF-16LE', varying.format(end.format(''))),
                            'c': text('UTF-8', varying.format(end.format('0A'))),
                            'd': text('UTF-16BE', varying.format('<LeadingSize sizeInBitsOfSizeTag="8"/>')),
-                           'e': '<IntegerDataEncoding/>'})
+                           'e': '<IntegerDataEncoding/>',
+                           'f': text('UTF-8', varying.format(
+                               '<DynamicValue><ParameterInstanceRef parameterRef="e"/><LinearAdjustment slope="8"/>'
+                               '</DynamicValue><LeadingSize sizeInBitsOfSizeTag="8"/>')),
+                           'g': '<IntegerDataEncoding/>'})
         self.convert_text(dictionary.replace('FloatParameterType', 'StringParameterType'), '--apid', '1')
         self.assert_values(packet(1, b'\xE9;x' + 'AĀ\0'.encode('utf-16-le') + b'ok\n\2' +
-                                  '温'.encode('utf-16-be') + b'\7'),
-                           {'P.a': 'é', 'P.b': 'AĀ', 'P.c': 'ok', 'P.d': '温', 'P.e': '7'})
+                                  '温'.encode('utf-16-be') + b'\4\2hi-\x09'),
+                           {'P.a': 'é', 'P.b': 'AĀ', 'P.c': 'ok', 'P.d': '温', 'P.f': 'hi', 'P.g': '9'})
 
     def test_alarm_conditions(self):
         self.convert_text(xtce({

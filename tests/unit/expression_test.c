@@ -86,12 +86,14 @@ static void arithmetic_is_exact(void)
 
 static void functions(void)
 {
-    TRY(NUMBER, {"abs(-2.5)", "2.5"}, {"min(3|$n|-1|2)", "-1"}, {"MAX(3|$n)", "7"}, {"round(2.5)", "3"},
-        {"round(-2.5)", "-3"}, {"round(1.2345|2)", "1.23"}, {"round(1250|-2)", "1300"}, {"floor(-0.1)", "-1"},
-        {"ceil(1e-60)", "1"}, {"bit_and(0xF0|0x3C)", "48"}, {"bit_or(1|2|8)", "11"},
-        {"shift(1|64)", "18446744073709551616"}, {"shift(-8|-1)", "-4"}, {"size(file(my (1).bin))", "9"},
-        {"crc16(file(\"my (1).bin\"))", "10673"}, {"crc32(\"123456789\")", "3421780262"}, {"size($code)", "4"},
-        {"size(hex($code))", "2"});
+    TRY(NUMBER, {"abs(-2.5)", "2.5"}, {"sign(-$n)", "-1"}, {"pow(1.1|2)", "1.21"}, {"pow(2|-2)", "0.25"},
+        {"pow(9|0.5)", "3"}, {"sqrt(6.25)", "2.5"}, {"round(ln(exp(2))+log10(100)+cos(0)|9)", "5"},
+        {"round(4*atan(1)|5)", "3.14159"}, {"round(1/3%3600|9)", "0.333333333"}, {"min(3|$n|-1|2)", "-1"},
+        {"MAX(3|$n)", "7"}, {"round(2.5)", "3"}, {"round(-2.5)", "-3"}, {"round(1.2345|2)", "1.23"},
+        {"round(1250|-2)", "1300"}, {"floor(-0.1)", "-1"}, {"ceil(1e-60)", "1"}, {"bit_and(0xF0|0x3C)", "48"},
+        {"bit_or(1|2|8)", "11"}, {"shift(1|64)", "18446744073709551616"}, {"shift(-8|-1)", "-4"},
+        {"size(file(my (1).bin))", "9"}, {"crc16(file(\"my (1).bin\"))", "10673"},
+        {"crc32(\"123456789\")", "3421780262"}, {"size($code)", "4"}, {"size(hex($code))", "2"});
     TRY(BYTES, {"slice(file(my (1).bin)|7|2)", "3839"}, {"hex(A5 01)", "A501"}, {"slice(hex(00)|1|0)", ""});
 }
 
@@ -130,7 +132,9 @@ static void faults_are_found_as_early_as_they_can_be(void)
         {"$n/$zero", "run", "division by zero"}, {"$name+1", "run", "$name: 'EVS' is not a number"},
         {"$unset", "run", "$unset has no value"}, {"1e300*1e300", "load", "too large"},
         {"1e-300*1e-300", "load", "too small"}, {"shift($n|126)", "run", "more than 38 digits"},
-        {"1e60%7", "load", "more than 38 digits"}, {"bit_and($a|1)", "run", "0.1 is not a whole number"},
+        {"1e60%7", "load", "more than 38 digits"}, {"sqrt(-$n)", "run", "sqrt has no result"},
+        {"pow($zero|-1)", "run", "division by zero"}, {"pow($n|1000)", "run", "too large"},
+        {"bit_and($a|1)", "run", "0.1 is not a whole number"},
         {"slice($name|2|2)", "run", "does not lie within the 3 bytes"}, {"size($n+1)", "load", "text or bytes"},
         {"rond($n)", "load", "did you mean 'round'"}, {"($n", "load", ") is missing"}, {"$n 2", "load", "an operator"},
         {"n+$n", "load", "write $ before a variable"}, {"size(file(none))", "load", "cannot read"},

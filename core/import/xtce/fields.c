@@ -107,6 +107,19 @@ static void add_packet_text(Builder *builder, Item item, const Element *leading,
 {
     if (item.type == FIELD_STRING)
         set_text_form(builder->import, &item, leading ? NULL : end, is_open);
+    if (leading && item.length.of) {
+        /* What follows stands after the buffer, so that is a field too. */
+        Position start = builder->cursor;
+        Item *buffer = add_item(builder, &(Item){.name = import_text(builder->import, "%s_buffer", item.name),
+                                                 .place = item.place,
+                                                 .type = FIELD_BYTES,
+                                                 .length = item.length});
+        builder->cursor = start;
+        item.length = amount_fixed(0);
+        add_sized_text(builder, item, leading);
+        builder->cursor = (Position){AT_ITEM_END, buffer, 0};
+        return;
+    }
     if (leading) {
         add_sized_text(builder, item, leading);
         return;
