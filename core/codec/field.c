@@ -1,5 +1,7 @@
 #include "codec/field.h"
 
+#include "codec/language.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -21,20 +23,20 @@ const char *field_fault(const Field *field, const char **column)
     uint32_t length = field->bit_length;
     *column = "bit_length";
     if (field_is_integer(field) && (length < 1 || length > 64))
-        return "an integer has 1 to 64 bits";
+        return _("an integer has 1 to 64 bits");
     if (field->type == FIELD_FLOAT && length != 32 && length != 64)
-        return "a float has 32 or 64 bits";
+        return _("a float has 32 or 64 bits");
     if (!field_is_number(field) && length % 8)
-        return "strings and bytes have a multiple of 8 bits";
+        return _("strings and bytes have a multiple of 8 bits");
     if (field_is_number(field) && is_swapped(field) && (length < 32 || length % 16))
-        return "a word-swapped number has 32, 48 or 64 bits";
+        return _("a word-swapped number has 32, 48 or 64 bits");
     *column = "bit_offset";
     if ((uint64_t)field->bit_offset + length > FIELD_MOST_BITS)
-        return "the field ends beyond 256 MiB";
+        return _("the field ends beyond 256 MiB");
     if (!field_is_number(field) && field->bit_offset % 8)
-        return "strings and bytes start at a multiple of 8 bits";
+        return _("strings and bytes start at a multiple of 8 bits");
     if (is_swapped(field) && field->bit_offset % 8)
-        return "a word-swapped number starts at a multiple of 8 bits";
+        return _("a word-swapped number starts at a multiple of 8 bits");
     return NULL;
 }
 
@@ -145,7 +147,7 @@ bool field_accepts(const Field *field, Value raw, GError **error)
     if (field_is_number(field))
         return field_is_integer(field) ? accepts_integer(field, raw, error) : accepts_float(field, raw, error);
     if (raw.kind < VALUE_TEXT)
-        return fail(error, field->type == FIELD_STRING ? "text is needed" : "bytes are needed");
+        return fail(error, field->type == FIELD_STRING ? N_("text is needed") : N_("bytes are needed"));
     size_t room = field->bit_length / 8;
     if (room && (field->type == FIELD_STRING ? raw.bytes.size > room : raw.bytes.size != room))
         return fail(error, "it has %zu bytes, and the field has %zu", raw.bytes.size, room);

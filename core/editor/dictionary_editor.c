@@ -210,10 +210,16 @@ static bool replace(const Revision *revision, Bytes old, GError **error)
         const Amendment *amendment = &g_array_index(revision->amendments, Amendment, i);
         g_autofree char *name = text_safe(amendment->proposed_command->command);
         guint count = amendment->proposed_command->proposals->len;
-        printf("%s now has %u criteri%s%s\n", name, count, count == 1 ? "on" : "a",
-               amendment->line ? "." : ". In procedures, give its name in place of command_id and data.");
+        if (amendment->line)
+            printf(translate_counted("%s now has %u criterion.\n", "%s now has %u criteria.\n", count), name, count);
+        else
+            printf(translate_counted(
+                       "%s now has %u criterion. In procedures, give its name in place of command_id and data.\n",
+                       "%s now has %u criteria. In procedures, give its name in place of command_id and data.\n",
+                       count),
+                   name, count);
     }
-    printf("Wrote %s\nKept the old file as %s\n", path, backup);
+    printf(_("Wrote %s\nKept the old file as %s\n"), path, backup);
     return true;
 }
 

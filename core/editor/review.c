@@ -8,12 +8,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const char *const FIT_WORDS[] = {
-    [FIT_OPEN] = "",
-    [FIT_DONE] = "has criteria in the dictionary already",
-    [FIT_CHANGED] = "is no longer in the dictionary as it was sent: learn it again",
-};
-
 static void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 static void say(const char *format, ...)
 {
@@ -30,8 +24,9 @@ static void show_doubtful(const ProposedCommand *command)
         const Proposal *proposal = &g_array_index(command->doubtful, Proposal, i);
         g_autoptr(GString) text = g_string_new(NULL);
         proposal_append(text, &proposal->criterion);
-        say("  Not proposed, as it held only %d of %s: %s", proposal->held, words_counted(command->sent, "time").text,
-            text->str);
+        say(translate_counted("  Not proposed, as it held only %d of %d time: %s",
+                              "  Not proposed, as it held only %d of %d times: %s", command->sent),
+            proposal->held, (int)command->sent, text->str);
     }
 }
 
@@ -41,18 +36,23 @@ static bool show(const Editor *editor, const ProposedCommand *proposed_command)
     Fit fit = editor_fit(editor, proposed_command);
     g_autofree char *ids = proposals_satellites(proposed_command, editor->facts, ", ");
     if (fit != FIT_OPEN || !proposed_command->proposals->len) {
-        say("%s on %s %s.", proposed_command->command, ids, fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit]);
+        say(fit == FIT_OPEN   ? _("%s on %s has no proposals.")
+            : fit == FIT_DONE ? _("%s on %s has criteria in the dictionary already.")
+                              : _("%s on %s is no longer in the dictionary as it was sent: learn it again."),
+            proposed_command->command, ids);
         if (fit == FIT_OPEN)
             show_doubtful(proposed_command);
         return false;
     }
-    say("%s on %s, with a timeout of %s:", proposed_command->command, ids, words_span(proposed_command->timeout).text);
+    say(_("%s on %s, with a timeout of %s:"), proposed_command->command, ids,
+        words_span(proposed_command->timeout).text);
     for (guint i = 0; i < proposed_command->proposals->len; i++) {
         const Proposal *proposal = &g_array_index(proposed_command->proposals, Proposal, i);
         g_autoptr(GString) text = g_string_new(NULL);
         proposal_append(text, &proposal->criterion);
-        say("  %s  (seen %d of %s, within %s)", text->str, proposal->seen,
-            words_counted(proposed_command->sent, "time").text, words_span(proposal->delay).text);
+        say(translate_counted("  %s  (seen %d of %d time, within %s)", "  %s  (seen %d of %d times, within %s)",
+                              proposed_command->sent),
+            text->str, proposal->seen, (int)proposed_command->sent, words_span(proposal->delay).text);
     }
     show_doubtful(proposed_command);
     return true;
@@ -81,7 +81,7 @@ static const char *ask_for_cell(Input *texts, const char *column, const char *pr
 static void edit(Input *texts, CriterionSpec *spec)
 {
     const char **cells[] = {&spec->parameter, &spec->method, &spec->value, &spec->tolerance, &spec->when};
-    say("    Enter keeps a cell, and - clears it.");
+    say(_("    Enter keeps a cell, and - clears it."));
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         *cells[i] = ask_for_cell(texts, COMMAND_COLUMNS[COLUMN_CRITERION + i].name, *cells[i]);
 }
@@ -89,7 +89,7 @@ static void edit(Input *texts, CriterionSpec *spec)
 static void edit_timeout(Input *texts, ProposedCommand *proposed_command)
 {
     g_autofree char *proposed = value_to_text(value_decimal(proposed_command->timeout, -9));
-    for (Nanos timeout = 0;; say("    Give a number of seconds above 0.")) {
+    for (Nanos timeout = 0;; say(_("    Give a number of seconds above 0."))) {
         const char *typed = ask_for_cell(texts, "timeout_s", proposed);
         if (cell_seconds((Cell){texts, NOWHERE, "timeout_s", typed, false}, &timeout) && timeout) {
             proposed_command->timeout = timeout;
@@ -103,10 +103,10 @@ typedef enum { ACCEPT, EDIT, REJECT, QUIT } ReviewChoice;
 static ReviewChoice choose(Input *texts, const Proposal *proposal)
 {
     static const char *const WORDS[] = {"accept", "edit", "reject", "quit"};
-    g_autoptr(GString) question = g_string_new(NULL);
-    proposal_append(question, &proposal->criterion);
-    g_string_append(question, ": accept, edit, reject or quit?");
-    for (const char *typed; (typed = ask(texts, question->str));)
+    g_autoptr(GString) criterion = g_string_new(NULL);
+    proposal_append(criterion, &proposal->criterion);
+    g_autofree char *question = g_strdup_printf(_("%s: accept, edit, reject or quit?"), criterion->str);
+    for (const char *typed; (typed = ask(texts, question));)
         for (ReviewChoice choice = 0; *typed && choice <= QUIT; choice++)
             if (g_ascii_strncasecmp(WORDS[choice], typed, strlen(typed)) == 0)
                 return choice;
@@ -153,7 +153,7 @@ static int review(Editor *editor, const GPtrArray *all)
             break;
     }
     if (!accepted->len) {
-        say("Nothing was written.");
+        say(_("Nothing was written."));
         return EXIT_CLEAN;
     }
     /* The files may have been edited while the person thought. */
@@ -171,32 +171,36 @@ static int list(const Editor *editor, const GPtrArray *all)
     for (guint i = 0; i < all->len; i++)
         open |= show(editor, all->pdata[i]);
     if (open)
-        say("Nothing was written. Review them at a terminal, or give --accept COMMAND.");
+        say(_("Nothing was written. Review them at a terminal, or give --accept COMMAND."));
     return EXIT_CLEAN;
 }
 
 static void pick(const Editor *editor, const GPtrArray *all, const char *name, Input *faults, GPtrArray *picked)
 {
     Hint hint = hint_start(faults, name);
-    const char *why = NULL;
-    bool usable = false;
+    Fit fit = FIT_OPEN;
+    bool observed = false, usable = false;
     for (guint i = 0; i < all->len; i++) {
         ProposedCommand *proposed_command = all->pdata[i];
         hint_offer(&hint, proposed_command->command);
         if (!g_str_equal(proposed_command->command, name))
             continue;
-        Fit fit = editor_fit(editor, proposed_command);
+        fit = editor_fit(editor, proposed_command);
         bool open = fit == FIT_OPEN && proposed_command->proposals->len;
         usable |= open || fit == FIT_DONE;
-        why = fit == FIT_OPEN ? "has no proposals" : FIT_WORDS[fit];
+        observed = true;
         if (open)
             g_ptr_array_add(picked, proposed_command);
         else if (fit == FIT_DONE || proposed_command->shares_name)
             show(editor, proposed_command);
     }
-    if (!usable)
-        input_fault(faults, NOWHERE, "--accept '%s': it %s%s", name, why ? why : "was not observed in this run",
-                    why ? "" : hint_text(&hint));
+    if (!observed)
+        input_fault(faults, NOWHERE, "--accept '%s': it was not observed in this run%s", name, hint_text(&hint));
+    else if (!usable && fit == FIT_OPEN)
+        input_fault(faults, NOWHERE, "--accept '%s': it has no proposals", name);
+    else if (!usable)
+        input_fault(faults, NOWHERE, "--accept '%s': it is no longer in the dictionary as it was sent: learn it again",
+                    name);
 }
 
 static int accept_named(const Editor *editor, const GPtrArray *all, char **names)

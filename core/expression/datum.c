@@ -63,10 +63,11 @@ Datum datum_keep_as_typed(Datum datum, Scratch *scratch)
     return datum;
 }
 
-static bool refuse(Datum datum, const char *why, GError **error)
+/* `sentence` has one %s, for the datum. */
+static bool refuse(Datum datum, const char *sentence, GError **error)
 {
     g_autofree char *text = datum_to_text(datum);
-    return fail(error, "'%.200s' is %s", text, why);
+    return fail(error, sentence, text);
 }
 
 static Value as_text(Datum datum, Scratch *scratch)
@@ -82,15 +83,15 @@ static bool as_bytes(Datum datum, Scratch *scratch, Value *value, GError **error
     if (datum.value.kind == VALUE_BYTES)
         return true;
     if ((value_is_number(datum.value) && !datum.text) || datum.lost_zeros)
-        return refuse(datum, "a number, and bytes are needed", error);
+        return refuse(datum, N_("'%.200s' is a number, and bytes are needed"), error);
     Bytes text = as_text(datum, scratch).bytes;
     if (!g_utf8_validate_len((const char *)text.data, text.size, NULL))
-        return refuse(datum, "not hex bytes", error);
+        return refuse(datum, N_("'%.200s' is not hex bytes"), error);
     g_autofree char *terminated = g_strndup((const char *)text.data, text.size);
     g_autoptr(GByteArray) bytes = g_byte_array_sized_new(1);
     const char *why = hex_read(terminated, bytes);
     if (why)
-        return refuse(datum, why, error);
+        return fail(error, "'%.200s': %s", terminated, why);
     size_t size = bytes->len;
     *value = value_bytes((Bytes){scratch_own(scratch, g_byte_array_free(g_steal_pointer(&bytes), FALSE)), size});
     return true;
@@ -103,7 +104,7 @@ bool datum_as(Datum datum, DatumType type, Scratch *scratch, Value *value, GErro
         return as_bytes(datum, scratch, value, error);
     if (type != DATUM_NUMBER || value->kind == VALUE_INTEGER || (value->kind == VALUE_REAL && isfinite(value->real)))
         return true;
-    return refuse(datum, "not a number", error);
+    return refuse(datum, N_("'%.200s' is not a number"), error);
 }
 
 bool datum_as_time(Datum datum, Nanos *time, GError **error)
@@ -112,7 +113,7 @@ bool datum_as_time(Datum datum, Nanos *time, GError **error)
         return datum_as(datum, DATUM_NUMBER, NULL, &datum.value, error) && seconds_from_value(datum.value, time, error);
     g_autoptr(Input) faults = input_new();
     return (*datum.text && cell_seconds((Cell){faults, NOWHERE, "", datum.text, false}, time)) ||
-           refuse(datum, "not a time such as 8 s or 5 min", error);
+           refuse(datum, N_("'%.200s' is not a time such as 8 s or 5 min"), error);
 }
 
 void datum_append(GString *out, Datum datum)

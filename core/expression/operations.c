@@ -22,7 +22,8 @@ static bool give(Value number, Value *result, GError **error)
 {
     *result = number;
     if (number.kind == VALUE_REAL && (!isfinite(number.real) || (number.real == 0 && number.digits)))
-        return fail(error, "a result is too %s for a number", number.real == 0 ? "small" : "large");
+        return fail(error, number.real == 0 ? N_("a result is too small for a number")
+                                            : N_("a result is too large for a number"));
     return true;
 }
 
@@ -277,34 +278,34 @@ static const Operation OPERATIONS[] = {
     {"*", NULL, 2, 2, NUMBERS, multiply},
     {"/", NULL, 2, 2, NUMBERS, divide},
     {"%", NULL, 2, 2, NUMBERS, modulo},
-    {"abs", "abs(number)", 1, 1, NUMBERS, absolute},
-    {"min", "min(number|number)", 2, 0, NUMBERS, least},
-    {"max", "max(number|number)", 2, 0, NUMBERS, greatest},
-    {"round", "round(number) or round(number|decimals)", 1, 2, NUMBERS, round_nearest},
-    {"floor", "floor(number) or floor(number|decimals)", 1, 2, NUMBERS, round_down},
-    {"ceil", "ceil(number) or ceil(number|decimals)", 1, 2, NUMBERS, round_up},
-    {"bit_and", "bit_and(number|mask)", 2, 0, NUMBERS, bit_and},
-    {"bit_or", "bit_or(number|mask)", 2, 0, NUMBERS, bit_or},
-    {"shift", "shift(number|bits)", 2, 2, NUMBERS, shift},
-    {"sign", "sign(number)", 1, 1, NUMBERS, sign_of},
-    {"pow", "pow(number|power)", 2, 2, NUMBERS, power},
-    {"sqrt", "sqrt(number)", 1, 1, NUMBERS, real_sqrt},
-    {"exp", "exp(number)", 1, 1, NUMBERS, real_exp},
-    {"ln", "ln(number)", 1, 1, NUMBERS, real_ln},
-    {"log10", "log10(number)", 1, 1, NUMBERS, real_log10},
-    {"sin", "sin(number)", 1, 1, NUMBERS, real_sin},
-    {"cos", "cos(number)", 1, 1, NUMBERS, real_cos},
-    {"tan", "tan(number)", 1, 1, NUMBERS, real_tan},
-    {"asin", "asin(number)", 1, 1, NUMBERS, real_asin},
-    {"acos", "acos(number)", 1, 1, NUMBERS, real_acos},
-    {"atan", "atan(number)", 1, 1, NUMBERS, real_atan},
+    {"abs", N_("abs(number)"), 1, 1, NUMBERS, absolute},
+    {"min", N_("min(number|number)"), 2, 0, NUMBERS, least},
+    {"max", N_("max(number|number)"), 2, 0, NUMBERS, greatest},
+    {"round", N_("round(number) or round(number|decimals)"), 1, 2, NUMBERS, round_nearest},
+    {"floor", N_("floor(number) or floor(number|decimals)"), 1, 2, NUMBERS, round_down},
+    {"ceil", N_("ceil(number) or ceil(number|decimals)"), 1, 2, NUMBERS, round_up},
+    {"bit_and", N_("bit_and(number|mask)"), 2, 0, NUMBERS, bit_and},
+    {"bit_or", N_("bit_or(number|mask)"), 2, 0, NUMBERS, bit_or},
+    {"shift", N_("shift(number|bits)"), 2, 2, NUMBERS, shift},
+    {"sign", N_("sign(number)"), 1, 1, NUMBERS, sign_of},
+    {"pow", N_("pow(number|power)"), 2, 2, NUMBERS, power},
+    {"sqrt", N_("sqrt(number)"), 1, 1, NUMBERS, real_sqrt},
+    {"exp", N_("exp(number)"), 1, 1, NUMBERS, real_exp},
+    {"ln", N_("ln(number)"), 1, 1, NUMBERS, real_ln},
+    {"log10", N_("log10(number)"), 1, 1, NUMBERS, real_log10},
+    {"sin", N_("sin(number)"), 1, 1, NUMBERS, real_sin},
+    {"cos", N_("cos(number)"), 1, 1, NUMBERS, real_cos},
+    {"tan", N_("tan(number)"), 1, 1, NUMBERS, real_tan},
+    {"asin", N_("asin(number)"), 1, 1, NUMBERS, real_asin},
+    {"acos", N_("acos(number)"), 1, 1, NUMBERS, real_acos},
+    {"atan", N_("atan(number)"), 1, 1, NUMBERS, real_atan},
     {"now", "now()", 0, 0, NUMBERS, NULL},
-    {"file", "file(NAME)", 1, 1, {DATUM_TEXT}, DATUM_BYTES, NULL},
+    {"file", N_("file(NAME)"), 1, 1, {DATUM_TEXT}, DATUM_BYTES, NULL},
     {"hex", "hex(A5 01)", 1, 1, {DATUM_BYTES}, DATUM_BYTES, pass_on},
-    {"size", "size(bytes)", 1, 1, {DATUM_ANY}, DATUM_NUMBER, size},
-    {"slice", "slice(bytes|from|count)", 3, 3, {DATUM_ANY, DATUM_NUMBER, DATUM_NUMBER}, DATUM_ANY, slice},
-    {"crc16", "crc16(bytes)", 1, 1, {DATUM_ANY}, DATUM_NUMBER, crc16},
-    {"crc32", "crc32(bytes)", 1, 1, {DATUM_ANY}, DATUM_NUMBER, crc32},
+    {"size", N_("size(bytes)"), 1, 1, {DATUM_ANY}, DATUM_NUMBER, size},
+    {"slice", N_("slice(bytes|from|count)"), 3, 3, {DATUM_ANY, DATUM_NUMBER, DATUM_NUMBER}, DATUM_ANY, slice},
+    {"crc16", N_("crc16(bytes)"), 1, 1, {DATUM_ANY}, DATUM_NUMBER, crc16},
+    {"crc32", N_("crc32(bytes)"), 1, 1, {DATUM_ANY}, DATUM_NUMBER, crc32},
 };
 
 const Operation *operation_find(const char *name)
@@ -318,11 +319,12 @@ const Operation *operation_find(const char *name)
 const char *operation_hint(Input *input, const char *wrong)
 {
     Hint hint = hint_start(input, wrong);
-    g_autoptr(GString) all = g_string_new("; there are");
+    g_autoptr(GString) all = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(OPERATIONS); i++)
         if (OPERATIONS[i].form) {
             hint_offer(&hint, OPERATIONS[i].name);
-            g_string_append_printf(all, " %s", OPERATIONS[i].name);
+            g_string_append_printf(all, "%s%s", all->len ? " " : "", OPERATIONS[i].name);
         }
-    return hint.best ? hint_text(&hint) : input_intern(input, all->str);
+    g_autofree char *choices = g_strdup_printf(_("; there are %s"), all->str);
+    return hint.best ? hint_text(&hint) : input_intern(input, choices);
 }

@@ -53,14 +53,21 @@ static char *keep_part(Parser *parser, const char *start, const char *end)
     return input_own(parser->cell.input, g_strndup(start, end - start), g_free);
 }
 
-static Expression *refuse_here(Parser *parser, const char *wanted)
+typedef enum { WANT_VALUE, WANT_OPERATOR, WANT_BRACKET, WANT_OPERATOR_OR_BRACKET } Wanted;
+
+static Expression *refuse_here(Parser *parser, Wanted wanted)
 {
+    static const char *const AT_END[] = {N_("a value is missing at the end"), N_("an operator is missing at the end"),
+                                         N_(") is missing at the end"), N_("an operator or ) is missing at the end")};
+    static const char *const BEFORE[] = {N_("a value is needed before '%s'%s"),
+                                         N_("an operator is needed before '%s'%s"), N_(") is needed before '%s'%s"),
+                                         N_("an operator or ) is needed before '%s'%s")};
     char next = peek(parser);
     if (!next)
-        return REFUSE(parser, "%s is missing at the end", wanted);
+        return REFUSE(parser, "%s", _(AT_END[wanted]));
     g_autofree char *rest = g_utf8_substring(parser->at, 0, MIN(g_utf8_strlen(parser->at, 80), 20));
-    return REFUSE(parser, "%s is needed before '%s'%s", wanted, rest,
-                  next == ',' || next == ';' ? "; a function's arguments have | between them" : "");
+    return REFUSE(parser, BEFORE[wanted], rest,
+                  next == ',' || next == ';' ? _("; a function's arguments have | between them") : "");
 }
 
 static Expression *new_node(Input *input, Expression node)
@@ -114,7 +121,7 @@ static Expression *combine(Parser *parser, const Operation *operation, int count
         node.reads |= operands[i]->reads;
     }
     if (++parser->parts > EXPRESSION_MOST_PARTS)
-        return REFUSE(parser, "it has more than %d operators and functions", EXPRESSION_MOST_PARTS);
+        return REFUSE(parser, N_("it has more than %d operators and functions"), EXPRESSION_MOST_PARTS);
     if (!check_operands(parser, &node))
         return NULL;
     if (node.reads)
@@ -158,11 +165,11 @@ static Expression *refuse_name(Parser *parser)
     while (*end == '.' && is_name_character(end + 1))
         end = skip_word(end + 1);
     if (end == start)
-        return REFUSE(parser, "a name must follow %c", text_ascii(parser->at));
+        return REFUSE(parser, N_("a name must follow %c"), text_ascii(parser->at));
     if (start[-1] == '{' && *end != '}')
-        return REFUSE(parser, "write ${name}");
+        return REFUSE(parser, N_("write ${name}"));
     if (!parser->names)
-        return REFUSE(parser, "no name has a value here");
+        return REFUSE(parser, N_("no name has a value here"));
     parser->names->report(parser->names->context, parser->cell, text_ascii(parser->at), keep_part(parser, start, end));
     return NULL;
 }
@@ -194,7 +201,7 @@ static Expression *parse_number(Parser *parser)
     if (!cell_value(cell_with(parser->cell, keep_part(parser, start, parser->at)), false, &number))
         return NULL;
     if (number.kind == VALUE_REAL && number.real == 0 && number.digits)
-        return REFUSE(parser, "a number is too small");
+        return REFUSE(parser, N_("a number is too small"));
     return parse_constant(parser->cell.input, (Datum){.value = number});
 }
 
@@ -207,7 +214,7 @@ static const char *read_quoted(Parser *parser)
         g_string_append_c(text, *at);
     parser->at = at + (*at != '\0');
     const char *kept = input_own(parser->cell.input, g_string_free(text, FALSE), g_free);
-    return *at ? kept : REFUSE(parser, "a quote is not closed");
+    return *at ? kept : REFUSE(parser, N_("a quote is not closed"));
 }
 
 /* Text that needs no quotes, up to the bracket that ends a call. NULL after a fault. */
@@ -232,12 +239,12 @@ static Expression *parse_text(Parser *parser, const char *text)
 static Expression *parse_file(Parser *parser)
 {
     if (peek(parser) == '$')
-        return REFUSE(parser, "files are read before the run, so a name cannot be a variable; give the variable the "
-                              "value file(NAME)");
+        return REFUSE(parser, N_("files are read before the run, so a name cannot be a variable; give the variable the "
+                                 "value file(NAME)"));
     const char *name = read_bare(parser);
     Datum datum;
     if (name && !*name)
-        return REFUSE(parser, "write file(NAME)");
+        return REFUSE(parser, N_("write file(NAME)"));
     Cell cell = cell_with(parser->cell, name);
     cell.input = parser->names && parser->names->files ? parser->names->files : cell.input;
     return name && datum_read_file(cell, &datum) ? parse_constant(parser->cell.input, datum) : NULL;
@@ -259,13 +266,13 @@ static Expression *parse_operands(Parser *parser, const Operation *function)
         if (count && !operands[0])
             return NULL;
         if (count == function->most && count)
-            return REFUSE(parser, "write %s", function->form);
+            return REFUSE(parser, N_("write %s"), _(function->form));
         if (!(operands[count++] = is_bare_hex ? parse_text(parser, read_bare(parser)) : parse_sum(parser)))
             return NULL;
     }
     if (peek(parser) != ')')
-        return refuse_here(parser, "an operator or )");
-    return count < function->least ? REFUSE(parser, "write %s", function->form)
+        return refuse_here(parser, WANT_OPERATOR_OR_BRACKET);
+    return count < function->least ? REFUSE(parser, N_("write %s"), _(function->form))
                                    : combine(parser, function, count, operands);
 }
 
@@ -273,10 +280,11 @@ static Expression *parse_operands(Parser *parser, const Operation *function)
 static Expression *parse_brackets(Parser *parser, const Operation *function)
 {
     if (++parser->depth > EXPRESSION_MOST_DEPTH)
-        return REFUSE(parser, "its brackets nest more than %d deep", EXPRESSION_MOST_DEPTH);
+        return REFUSE(parser, N_("its brackets nest more than %d deep"), EXPRESSION_MOST_DEPTH);
     Expression *inside = function ? parse_operands(parser, function) : parse_sum(parser);
     parser->depth--;
-    return !inside || take(parser, ')') ? inside : refuse_here(parser, function ? ")" : "an operator or )");
+    return !inside || take(parser, ')') ? inside
+                                        : refuse_here(parser, function ? WANT_BRACKET : WANT_OPERATOR_OR_BRACKET);
 }
 
 const Operation *function_called(const char *text)
@@ -294,10 +302,11 @@ static Expression *parse_call(Parser *parser)
     const Operation *function = function_called(parser->at);
     const char *start = parser->at, *word = keep_part(parser, start, parser->at = skip_word(start));
     if (!take(parser, '('))
-        return REFUSE(parser, "'%.200s' has no meaning here; write $ before a variable, and @ before a parameter",
+        return REFUSE(parser, N_("'%.200s' has no meaning here; write $ before a variable, and @ before a parameter"),
                       word);
-    return function ? parse_brackets(parser, function)
-                    : REFUSE(parser, "there is no function '%.200s'%s", word, operation_hint(parser->cell.input, word));
+    return function
+               ? parse_brackets(parser, function)
+               : REFUSE(parser, N_("there is no function '%.200s'%s"), word, operation_hint(parser->cell.input, word));
 }
 
 static Expression *parse_operand(Parser *parser)
@@ -313,7 +322,7 @@ static Expression *parse_operand(Parser *parser)
         return parse_text(parser, read_quoted(parser));
     if (take(parser, '('))
         return parse_brackets(parser, NULL);
-    return is_name_character(parser->at) ? parse_call(parser) : refuse_here(parser, "a value");
+    return is_name_character(parser->at) ? parse_call(parser) : refuse_here(parser, WANT_VALUE);
 }
 
 static Expression *parse_signed(Parser *parser)
@@ -331,7 +340,7 @@ static Expression *parse_chain(Parser *parser, const char *signs, Expression *(*
         take(parser, sign);
         /* People write tolerances so: 28+-0.5, or 28+0.5/-0.3. */
         if ((sign == '+' || sign == '/') && sign_at(parser->at) == '-')
-            return REFUSE(parser, "%c- looks like a tolerance; put a negative number in brackets", sign);
+            return REFUSE(parser, N_("%c- looks like a tolerance; put a negative number in brackets"), sign);
         left = combine(parser, operation_find((char[]){sign, 0}), 2, (Expression *[]){left, parse_part(parser)});
     }
     return left;
@@ -351,7 +360,7 @@ Expression *parse_expression(Cell cell, const ExpressionNames *names)
 {
     Parser parser = {cell, names, .at = cell.text};
     Expression *expression = parse_sum(&parser);
-    return expression && peek(&parser) ? refuse_here(&parser, "an operator") : expression;
+    return expression && peek(&parser) ? refuse_here(&parser, WANT_OPERATOR) : expression;
 }
 
 static Expression *append_part(Parser *parser, Expression *text, Expression *part)

@@ -27,13 +27,13 @@ static const char *read_hex_word(const char **text, GByteArray *bytes)
     for (; *at && !text_is_space(at); at = g_utf8_next_char(at)) {
         int digit = g_ascii_xdigit_value(text_ascii(at));
         if (digit < 0)
-            return "not hex bytes, such as 01 A5 FF";
+            return _("not hex bytes, such as 01 A5 FF");
         if (high >= 0)
             g_byte_array_append(bytes, &(uint8_t){high << 4 | digit}, 1);
         high = high < 0 ? digit : -1;
     }
     *text = at;
-    return high < 0 ? NULL : "an odd number of hex digits";
+    return high < 0 ? NULL : _("an odd number of hex digits");
 }
 
 const char *hex_read(const char *text, GByteArray *bytes)

@@ -72,10 +72,10 @@ bool cell_list(Cell cell, CellList *list)
     while (rest && cell_given(cell)) {
         char *end = find_item_end(rest);
         if (!end)
-            return list_fault(list, cell, "its brackets do not pair up");
+            return list_fault(list, cell, _("its brackets do not pair up"));
         const char *item = cut(rest, end, &rest);
         if (!*item)
-            return list_fault(list, cell, "an item of the list is empty");
+            return list_fault(list, cell, _("an item of the list is empty"));
         list_add(list, cell, "", item);
     }
     return true;
@@ -106,16 +106,16 @@ static bool read_pairs(Cell cell, bool takes_names, CellList *list)
             continue;
         }
         if (!rest || !is_pair || !*name)
-            return list_fault(list, cell, "write name=value for each item, with | between them");
+            return list_fault(list, cell, _("write name=value for each item, with | between them"));
         rest += strspn(rest, " ");
         list->quoted[list->count] = *rest == '"';
         if (*rest == '"') {
             if (!(value = cut_quoted(rest, &rest)))
-                return list_fault(list, cell, "a value that starts with a quote must end with one");
+                return list_fault(list, cell, _("a value that starts with a quote must end with one"));
         } else {
             char *end = find_item_end(rest);
             if (!end)
-                return list_fault(list, cell, "its brackets do not pair up; put such a value in double quotes");
+                return list_fault(list, cell, _("its brackets do not pair up; put such a value in double quotes"));
             value = cut(rest, end, &rest);
         }
         list_add(list, cell, name, value);
@@ -170,12 +170,12 @@ bool cell_call(Cell cell, CellList *list)
     if (rest) {
         char *last = *rest ? g_utf8_prev_char(rest + strlen(rest)) : rest;
         if (!*name || text_ascii(last) != ')')
-            return list_fault(list, cell, "write name(...), with nothing after the closing bracket");
+            return list_fault(list, cell, _("write name(...), with nothing after the closing bracket"));
         inside = text_trim(rest, last - rest);
     }
     /* The caller quotes a name that it does not know. */
     if (cell_is_secret(cell) && strlen(name) >= SHORTEST_KEY)
-        return list_fault(list, cell, "that is too long for a name: write name or name(...), and never a key");
+        return list_fault(list, cell, _("that is too long for a name: write name or name(...), and never a key"));
     list_add(list, cell, "", name);
     list_add(list, cell, "", inside);
     return true;

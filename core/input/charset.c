@@ -21,7 +21,8 @@ bool charset_decode(Input *input, const char *path, Bytes bytes, Bytes *text, ch
     }
     if (!whole || !g_utf8_validate_len(start, size, &end)) {
         unsigned line = whole ? line_of_offset(start, end - start) : line_of_offset(raw, read);
-        input_fault(input, (Place){path, line},
+        Place place = {path, line};
+        input_fault(input, place,
                     "this is not %s text; name the file's character set (such as GB18030, UTF-16 or CP1252) with "
                     "the campaign's `encoding` or with --encoding, or save the file as %s",
                     encoding, encoding);

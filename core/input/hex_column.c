@@ -61,11 +61,16 @@ static void check_suspect(const HexColumn *column, Cell cell)
 {
     if (column->zeros_kept || (!column->damaged_line && strlen(cell.text) == column->widest))
         return;
-    cell_fault(cell,
-               "a spreadsheet may have dropped zeros in front, since line %u is %s; type it again with 0x: 0x%.200s if "
-               "it is right, or with its zeros, such as 0x00%.200s",
-               column->damaged_line ? column->damaged_line : column->widest_line,
-               column->damaged_line ? "damaged" : "longer", cell.text, cell.text);
+    if (column->damaged_line)
+        cell_fault(cell,
+                   "a spreadsheet may have dropped zeros in front, since line %u is damaged; type it again with 0x: "
+                   "0x%.200s if it is right, or with its zeros, such as 0x00%.200s",
+                   column->damaged_line, cell.text, cell.text);
+    else
+        cell_fault(cell,
+                   "a spreadsheet may have dropped zeros in front, since line %u is longer; type it again with 0x: "
+                   "0x%.200s if it is right, or with its zeros, such as 0x00%.200s",
+                   column->widest_line, cell.text, cell.text);
 }
 
 void hex_columns_check(Input *input)

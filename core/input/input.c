@@ -208,7 +208,7 @@ char *input_messages(const Input *input)
     for (guint i = 0; i < input->messages->len; i++)
         g_string_append_printf(out, "%s\n", g_array_index(input->messages, Message, i).line);
     if (input->left_out)
-        g_string_append_printf(out, "satrun: only the first %d faults and %d warnings of each file are shown\n",
+        g_string_append_printf(out, _("satrun: only the first %d faults and %d warnings of each file are shown\n"),
                                MOST_FAULTS_A_FILE, MOST_WARNINGS_A_FILE);
     return g_string_free(out, FALSE);
 }
@@ -473,7 +473,7 @@ const char *hint_text(const Hint *hint)
 {
     if (!hint->best)
         return "";
-    g_autofree char *text = g_strdup_printf("; did you mean '%s'?", hint->best);
+    g_autofree char *text = g_strdup_printf(_("; did you mean '%s'?"), hint->best);
     return input_intern(hint->input, text);
 }
 

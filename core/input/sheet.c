@@ -99,8 +99,9 @@ Sheet *sheet_open(Input *input, const InputFile *file)
         return NULL;
     }
     g_hash_table_insert(open_sheets(input)->by_path, (char *)file->path, sheet);
-    if (sheet->first_hidden_row)
-        input_warning(input, (Place){file->path, sheet->first_hidden_row},
+    Place hidden = {file->path, sheet->first_hidden_row};
+    if (hidden.line)
+        input_warning(input, hidden,
                       "this row is hidden, but hidden rows count like all others; delete those that must not count");
     return sheet;
 }

@@ -30,14 +30,14 @@ static Place event_place(const Reader *reader)
 static const char *syntax_advice(const char *text)
 {
     static const char *const LOOKALIKES[][2] = {
-        {"\t", "; note that YAML is indented with spaces, never tabs"},
-        {"\u00A0", "; the file has a no-break space, which YAML does not take for a space"},
-        {"\u3000", "; the file has a full-width space, which YAML does not take for a space"},
-        {"：", "; the file has a full-width colon, which YAML does not take for a colon"},
+        {"\t", N_("; note that YAML is indented with spaces, never tabs")},
+        {"\u00A0", N_("; the file has a no-break space, which YAML does not take for a space")},
+        {"\u3000", N_("; the file has a full-width space, which YAML does not take for a space")},
+        {"：", N_("; the file has a full-width colon, which YAML does not take for a colon")},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(LOOKALIKES); i++)
         if (strstr(text, LOOKALIKES[i][0]))
-            return LOOKALIKES[i][1];
+            return _(LOOKALIKES[i][1]);
     return "";
 }
 
@@ -250,7 +250,7 @@ static const Node *read_stream(Reader *reader)
             root = &built->node;
     }
     if (!root)
-        input_fault(reader->input, (Place){reader->file->path, 1}, "the file is empty");
+        input_fault(reader->input, (Place){reader->file->path, 1}, N_("the file is empty"));
     return root;
 }
 
@@ -284,12 +284,19 @@ const Node *node_get(const Node *map, const char *key)
 
 bool node_expect(Input *input, const Node *node, const char *key, NodeKind kind)
 {
-    static const char *const KINDS[] = {"a single value", "a list", "a mapping (key: value)"};
+    static const char *const KINDS[] = {N_("a single value is needed"), N_("a list is needed"),
+                                        N_("a mapping (key: value) is needed")};
+    static const char *const INSTEAD[][3] = {
+        [NODE_SCALAR] = {[NODE_LIST] = N_("a single value is needed, not a list"),
+                         [NODE_MAP] = N_("a single value is needed, not a mapping (key: value)")},
+        [NODE_LIST] = {[NODE_MAP] = N_("a list is needed, not a mapping (key: value)")},
+        [NODE_MAP] = {[NODE_LIST] = N_("a mapping (key: value) is needed, not a list")},
+    };
     if (node->kind == kind)
         return true;
     if (node->kind == NODE_SCALAR)
-        return cell_fault((Cell){input, node->place, key, node->text, false}, "%s is needed", KINDS[kind]);
-    input_fault(input, node->place, "%s: %s is needed, not %s", key, KINDS[kind], KINDS[node->kind]);
+        return cell_fault((Cell){input, node->place, key, node->text, false}, "%s", _(KINDS[kind]));
+    input_fault(input, node->place, "%s: %s", key, _(INSTEAD[kind][node->kind]));
     return false;
 }
 
@@ -301,8 +308,10 @@ void node_check_keys(Input *input, const Node *map, const char *const *known)
             continue;
         const char *hint = hint_among_words(input, key->text, known);
         g_autofree char *choices = g_strjoinv(", ", (char **)known);
-        input_fault(input, key->place, "unknown key '%s'%s%s", key->text, *hint ? hint : "; the keys here are ",
-                    *hint ? "" : choices);
+        if (*hint)
+            input_fault(input, key->place, "unknown key '%s'%s", key->text, hint);
+        else
+            input_fault(input, key->place, "unknown key '%s'; the keys here are %s", key->text, choices);
     }
 }
 
