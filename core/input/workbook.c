@@ -185,22 +185,22 @@ void workbook_free(Workbook *book)
     g_free(book);
 }
 
-/* The very name wins over one that differs in its spaces or letter case, which must be the only such one. */
-static ListedSheet *find_listed(const Workbook *book, const char *name)
+/* The very name wins over one that differs in its spaces or letter case, which must be the only such one. Else -1. */
+static int find_listed(const Workbook *book, const char *name)
 {
     g_autofree char *folded = name ? fold(name) : NULL;
-    ListedSheet *alike = NULL;
+    int alike = -1;
     size_t count = 0;
     for (guint i = 0; i < book->sheets->len; i++) {
-        ListedSheet *listed = &g_array_index(book->sheets, ListedSheet, i);
+        const ListedSheet *listed = &g_array_index(book->sheets, ListedSheet, i);
         if (name && g_str_equal(name, listed->name))
-            return listed;
+            return (int)i;
         if (!name || g_str_equal(folded, listed->folded_name)) {
-            alike = listed;
+            alike = (int)i;
             count++;
         }
     }
-    return count == 1 ? alike : NULL;
+    return count == 1 ? alike : -1;
 }
 
 static void fail_to_find(const Workbook *book, const char *name, GError **error)
@@ -217,13 +217,19 @@ static void fail_to_find(const Workbook *book, const char *name, GError **error)
 
 Sheet *workbook_sheet(Workbook *book, const char *name, GError **error)
 {
-    ListedSheet *listed = book->error ? NULL : find_listed(book, name);
-    if (listed && !listed->sheet && !listed->error)
-        listed->sheet = sheet_read(book, listed->part, &listed->error);
-    const GError *failure = listed ? listed->error : book->error;
-    if (failure)
-        g_propagate_error(error, g_error_copy(failure));
-    else if (!listed)
+    if (book->error) {
+        g_propagate_error(error, g_error_copy(book->error));
+        return NULL;
+    }
+    int index = find_listed(book, name);
+    if (index < 0) {
         fail_to_find(book, name, error);
-    return listed ? listed->sheet : NULL;
+        return NULL;
+    }
+    ListedSheet *listed = &g_array_index(book->sheets, ListedSheet, index);
+    if (!listed->sheet && !listed->error)
+        listed->sheet = sheet_read(book, listed->part, &listed->error);
+    if (listed->error)
+        g_propagate_error(error, g_error_copy(listed->error));
+    return listed->sheet;
 }
