@@ -1,4 +1,5 @@
 /* One result in full. Its parts speak for themselves, so that it can be read on a phone, or on a page by itself. */
+#include "codec/said.h"
 #include "input/text.h"
 #include "report/page_sections.h"
 #include "report/plot.h"
@@ -90,11 +91,13 @@ static void write_comparisons(Draft *out, const GPtrArray *events)
         const ParameterComparison *one = &event->comparison;
         Phrase more = phrase_format(_("%s more"), words_count(one->not_listed).text);
         const char *name = one->parameter ? one->parameter : more.text;
+        g_autofree char *before = said_translated(one->before ? one->before : "");
+        g_autofree char *after = said_translated(one->after ? one->after : "");
         if (one->change == CHANGE_SAME)
-            g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", name, one->after ? one->after : "");
+            g_string_append_printf(same, "%s%s = %s", same->len ? "; " : "", name, after);
         else
             markup(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s<td>%s",
-                   one->change == CHANGE_CHANGED ? "changed" : "aside", name, one->before, one->after,
+                   one->change == CHANGE_CHANGED ? "changed" : "aside", name, before, after,
                    _(CHANGE_NAMES[one->change]));
     }
     if (same->len)

@@ -1,4 +1,5 @@
 /* The tables of events in the order of time: what people did, variables, and the log. */
+#include "codec/said.h"
 #include "report/page_sections.h"
 
 /* With more lines of routine than this, none of them is printed. */
@@ -37,6 +38,13 @@ static void write_cells(Draft *out, const char *what, const char *about, Reason 
     markup(out, "%s", words);
 }
 
+static void write_said(Draft *out, const char *what, const char *about, const char *english)
+{
+    g_autofree char *words = said_translated(english ? english : "");
+    begin_cells(out, what, about);
+    markup(out, "%s", words);
+}
+
 static void write_alarm(Draft *out, const Alarm *alarm)
 {
     g_autofree char *name = words_alarm_name(alarm->source, alarm->name);
@@ -61,9 +69,8 @@ static void write_entry(Draft *out, const Event *event)
         markup(out, _("it was not sent %s"), event->finished.owed);
         break;
     case EVENT_LINK:
-        markup(out, "<td><b>%s</b><td>%s<td class=\"words\">%s",
-               event->link.up ? translate_in("link", "up") : translate_in("link", "down"), event->link.link,
-               event->link.why);
+        write_said(out, event->link.up ? translate_in("link", "up") : translate_in("link", "down"), event->link.link,
+                   event->link.why);
         break;
     case EVENT_ALARM:
         write_alarm(out, &event->alarm);
@@ -73,8 +80,8 @@ static void write_entry(Draft *out, const Event *event)
         markup(out, _("command number %s"), words_integer(event->repeat.command_number).text);
         break;
     case EVENT_PLUGIN_NOTE:
-        markup(out, "<td><b>%s</b><td>%s<td class=\"words\">%s", event->plugin_note.warning ? _("warning") : NULL,
-               event->plugin_note.plugin, event->plugin_note.text);
+        write_said(out, event->plugin_note.warning ? _("warning") : NULL, event->plugin_note.plugin,
+                   event->plugin_note.text);
         break;
     case EVENT_STOPPED:
         write_cells(out, _("stopped"), NULL, event->stopped.reason);
