@@ -389,8 +389,6 @@ class Page(ConsoleCase):
         self.assertIsNone(script.request('answer', satellite='A', question=question['question'], choice='no'))
         page.wait_for_text('#notices', '已不再等待回答')
         page.wait_for_text('#headline', '未通过')
-        page.evaluate(
-            "document.querySelectorAll('#alarms .text, #failures .text, #counts').forEach(e => e.hidden = true)")
         # All else is the user's own text.
         own = r'satrun|procedure|csv|DEAD|FIRE|HK|volts|count|out/report\.html|' + getpass.getuser()
         self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', page.texts('body')[0])), [])
