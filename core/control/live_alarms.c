@@ -1,4 +1,5 @@
 /* The alarms of the live state. */
+#include "control/keywords.h"
 #include "control/live_state_private.h"
 #include "control/message.h"
 
@@ -189,6 +190,12 @@ static json_t *course_json(const ListedAlarm *alarm)
     return message_new_text(g_strchomp(text->str));
 }
 
+static json_t *title_json(const ListedAlarm *alarm)
+{
+    g_autofree char *title = keyword_alarm_title(alarm->name);
+    return message_new_text(title);
+}
+
 static int alarm_urgency(const ListedAlarm *alarm)
 {
     return 2 * !alarm->acknowledged + alarm->red;
@@ -213,12 +220,13 @@ json_t *live_alarms_json(const LiveState *live)
         const ListedAlarm *alarm = alarms->pdata[i];
         unacknowledged += !alarm->acknowledged;
         if (i < LIVE_STATE_LISTED_ALARMS)
-            json_array_append_new(
-                list, json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b}", "satellite",
-                                message_new_text_or_null(alarm->satellite), "name", message_new_text(alarm->name),
-                                "level", alarm->red ? "alarm" : "warning", "text", live_text_reason_json(alarm->causes),
-                                "course", course_json(alarm), "at", message_new_number(alarm->at), "active",
-                                alarm->active != 0, "acknowledged", alarm->acknowledged));
+            json_array_append_new(list,
+                                  json_pack("{s:o, s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b}", "title", title_json(alarm),
+                                            "satellite", message_new_text_or_null(alarm->satellite), "name",
+                                            message_new_text(alarm->name), "level", alarm->red ? "alarm" : "warning",
+                                            "text", live_text_reason_json(alarm->causes), "course", course_json(alarm),
+                                            "at", message_new_number(alarm->at), "active", alarm->active != 0,
+                                            "acknowledged", alarm->acknowledged));
     }
     return json_pack("{s:i, s:i, s:o}", "count", (int)alarms->len, "unacknowledged", unacknowledged, "list", list);
 }

@@ -78,8 +78,8 @@ static LogWeight word_alarm(GString *out, const Event *event)
     const Alarm *alarm = &event->alarm;
     add(out, " ", keyword_words(LEVEL_NAMES[alarm->level]));
     /* The reasons of the others say what they are about. */
-    if (alarm->source <= SOURCE_LINK)
-        add(out, " ", alarm->name);
+    g_autofree char *title = alarm->source <= SOURCE_LINK && alarm->name ? keyword_alarm_title(alarm->name) : NULL;
+    add(out, " ", title);
     if (alarm->source == SOURCE_LIMIT && alarm->link)
         add_format(out, _(" on %s"), alarm->link);
     add_reason(out, ": ", alarm->reason);

@@ -45,7 +45,7 @@ static char *item_text(const Screen *screen, const Item *item, Tone *tone)
         bool red = g_str_equal(message_text(json, "level"), "alarm"), seen = message_flag(json, "acknowledged");
         word = seen ? keyword_words(message_text(json, "level")) : red ? _("ALARM") : _("WARNING");
         remark = seen ? _(" (acknowledged)") : message_flag(json, "active") ? "" : _(" (cleared)");
-        subject = message_text(json, "name");
+        subject = message_text(json, "title");
         *tone = seen ? TONE_QUIET : red ? TONE_TROUBLE : TONE_WARNING;
     }
     g_autofree char *rest = g_strdup_printf("%s%s%s%s: %s%s%s", view_whose(json), remark, *subject ? " " : "", subject,

@@ -15,12 +15,11 @@ export function showAlarms() {
   /* The latest value changes too often to make a new entry for. */
   fillList('alarms', list.map((alarm) => ({...alarm, course: ''})), (alarm) => {
     const tone = alarm.acknowledged ? 'quiet' : alarm.level === 'alarm' ? 'trouble' : 'warning';
-    const acknowledge = () => give(_("Acknowledge {0} of {1}", alarm.name, whose(alarm)),
+    const acknowledge = () => give(_("Acknowledge {0} of {1}", alarm.title, whose(alarm)),
       {request: 'acknowledge', satellite: alarm.satellite, alarm: alarm.name});
     const element = entry([tag(tone, word(alarm.level)), make('b', '', whose(alarm)), when(alarm.at),
       alarm.acknowledged ? _("acknowledged") : alarm.active ? '' : word('cleared')],
-    alarm.text.includes(alarm.name) ? alarm.text
-      : `${alarm.name === '(others)' ? word(alarm.name) : alarm.name}: ${alarm.text}`,
+    alarm.text.includes(alarm.name) ? alarm.text : `${alarm.title}: ${alarm.text}`,
     ...alarm.acknowledged ? [] : [button(_("Acknowledge"), 'acting', acknowledge)]);
     element.append(make('bdi', 'course'));
     return element;

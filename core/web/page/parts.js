@@ -6,8 +6,8 @@
  *     counts: Record<string, string>, cells: string}} Satellite
  * @typedef {{satellite: ?string, question: string, kind: string, step: string, text: string, choices: string,
  *     meanings: Record<string, string>}} Question
- * @typedef {{satellite: ?string, name: string, level: string, text: string, course: string, at: string,
- *     active: boolean, acknowledged: boolean}} Alarm
+ * @typedef {{satellite: ?string, name: string, title: string, level: string, text: string, course: string,
+ *     at: string, active: boolean, acknowledged: boolean}} Alarm
  * @typedef {{count: number, unacknowledged: number, list: Alarm[]}} Alarms
  * @typedef {{satellite: string, verdict: string, step: string, reason: string, at: string, later: ?string}} Failure
  * @typedef {{user: string, what: string, subject: string, whom: string, step: string, reason: string,
