@@ -31,7 +31,7 @@ const Subcommand serve_subcommand = {
     .operands = "FOLDER",
     .summary = N_("Serve a test floor: start, watch and sign the folder's runs from a browser"),
     .examples = "  satrun serve .\n"
-                "  satrun serve . --listen 0.0.0.0:8640 --certificate floor.pem --key floor.key\n"
+                "  satrun serve . --listen 0.0.0.0:8640 --certificate /etc/ssl/floor.pem --key /etc/ssl/floor.key\n"
                 "  satrun serve . --database postgresql://satrun@db.example/floor --station bay-1\n",
     .least_operands = 1,
     .most_operands = 1,

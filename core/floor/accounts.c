@@ -38,7 +38,7 @@ static bool check_change(Sql *sql, const char *name, const char *role, bool has_
     if (!sql_check(sql, error))
         return false;
     if (!known->count && !(role && has_password))
-        return fail(error, role ? "the new account '%s' needs a password" : "there is no account '%s'", name);
+        return fail(error, "there is no account '%s', and a new one needs a role and a password", name);
     return !role || other_leads->count || g_str_equal(role, ROLE_NAMES[ROLE_LEAD]) ||
            fail(error, "the floor must keep one lead");
 }

@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +41,11 @@ void child_add(GPtrArray *arguments, const char *format, ...)
 static void leave_session(G_GNUC_UNUSED void *unused)
 {
     setsid();
+}
+
+void child_end_with_parent(G_GNUC_UNUSED void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 static void limit_time(G_GNUC_UNUSED void *unused)
@@ -119,7 +126,8 @@ bool child_start_run(const Floor *floor, GPtrArray *arguments, const char *folde
     if (log < 0)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));
     off_t start = lseek(log, 0, SEEK_END);
-    GPid child = spawn(floor, arguments, leave_session, log, log, error), ended = 0;
+    GPid child = spawn(floor, arguments, floor->options.demo ? child_end_with_parent : leave_session, log, log, error);
+    GPid ended = 0;
     int status = 0;
     for (Nanos end = floor_clock() + MOST_SECONDS * NANOS_PER_SECOND;
          child && !(ended = waitpid(child, &status, WNOHANG)) && !answers(folder) && floor_clock() < end;)

@@ -11,6 +11,9 @@
 GPtrArray *child_arguments(const char *subcommand);
 void child_add(GPtrArray *arguments, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A GSpawnChildSetupFunc, for the demo's simulator and runs. */
+void child_end_with_parent(void *unused);
+
 typedef struct {
     int status; /* -1 if it did not end by itself */
     char *output, *errors;

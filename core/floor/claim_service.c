@@ -13,7 +13,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { REVIEW_MILLISECONDS = 5000, LONGEST_QUESTION = 4 << 20 };
+enum { REVIEW_MILLISECONDS = 5000, LOOK_MILLISECONDS = 250, LONGEST_QUESTION = 4 << 20 };
 
 typedef struct {
     Floor *floor;
@@ -70,22 +70,32 @@ static void take(const Floor *floor, Sql *sql, const char *kind, const char *nam
                             json_pack("{s:s, s:s}", "station", rows_at(other, 0)[0], "folder", rows_at(other, 0)[1]));
 }
 
+static void take_each(const Floor *floor, Sql *sql, const char *kind, json_t *names, const char *folder, pid_t process,
+                      json_t *taken)
+{
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+        take(floor, sql, kind, json_object_iter_key(at), folder, process, taken);
+}
+
 static json_t *decide(Floor *floor, const char *folder, pid_t process, const json_t *question)
 {
-    json_t *locks = json_object_get(question, "locks"), *wanted = locks ? locks : json_object_get(question, "units");
+    json_t *locks = json_object_get(question, "locks"), *units = json_object_get(question, "units");
+    bool under_way = locks && !units;
+    if (!under_way)
+        copier_notice(floor->copier, folder);
     if (g_atomic_int_get(&floor->database_is_down))
         return json_pack("{s:s}", "error", "the floor's database does not answer");
     Sql *sql = floor_borrow(floor);
     g_autoptr(json_t) taken = json_object();
-    if (!locks)
-        release_ended(floor, sql, wanted ? 0 : process);
+    if (!under_way)
+        release_ended(floor, sql, units ? 0 : process);
     sql_begin(sql);
-    if (locks)
+    if (under_way)
         release_unwanted_locks(floor, sql, folder, locks);
-    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at))
-        take(floor, sql, locks ? "lock" : "unit", json_object_iter_key(at), folder, process, taken);
-    /* A run gets all of its units, or none. */
-    sql_run(sql, !locks && json_object_size(taken) ? "ROLLBACK" : "COMMIT");
+    take_each(floor, sql, "unit", units, folder, process, taken);
+    take_each(floor, sql, "lock", locks, folder, process, taken);
+    /* A run that starts gets all, or nothing. */
+    sql_run(sql, !under_way && json_object_size(taken) ? "ROLLBACK" : "COMMIT");
     g_autoptr(GError) error = NULL;
     json_t *answer = sql_check(sql, &error) ? json_pack("{s:O}", "taken", taken)
                                             : json_pack("{s:o}", "error", message_new_text(error->message));
@@ -96,12 +106,10 @@ static json_t *decide(Floor *floor, const char *folder, pid_t process, const jso
 /* As the copier spells it; NULL unless it is the asker's own, and on this floor. */
 static char *own_folder(const Floor *floor, const char *given, uid_t user)
 {
-    g_autofree char *path = realpath(given, NULL);
-    size_t length = strlen(floor->folder);
+    g_autofree char *path = input_path_below(floor->folder, given);
     struct stat status;
-    bool fits = path && g_str_has_prefix(path, floor->folder) && path[length] == '/' && !strstr(path + length, "/.") &&
-                stat(path, &status) == 0 && (status.st_uid == user || user == geteuid() || user == 0);
-    return fits ? g_strconcat(".", path + length, NULL) : NULL;
+    bool fits = path && stat(path, &status) == 0 && (status.st_uid == user || user == geteuid() || user == 0);
+    return fits ? g_steal_pointer(&path) : NULL;
 }
 
 static void serve(Floor *floor, int connection)
@@ -117,8 +125,6 @@ static void serve(Floor *floor, int connection)
         g_string_append_len(text, part, size);
     g_autoptr(json_t) question = json_loads(text->str, 0, NULL);
     g_autofree char *folder = own_folder(floor, message_text(question, "folder"), peer.uid);
-    if (folder)
-        copier_notice(floor->copier, folder);
     g_autoptr(json_t) answer =
         folder ? decide(floor, folder, peer.pid, question)
                : json_pack("{s:s}", "error", "the run's folder must be your own, and within the floor's folder");
@@ -131,13 +137,15 @@ static void *work(void *data)
     const ClaimService *service = data;
     Floor *floor = service->floor;
     for (Nanos next_review = 0;;) {
-        if (floor_clock() >= next_review && !g_atomic_int_get(&floor->database_is_down)) {
+        if (g_atomic_int_get(&floor->database_is_down)) {
+            next_review = 0;
+        } else if (floor_clock() >= next_review) {
             Sql *sql = floor_borrow(floor);
             release_ended(floor, sql, 0);
             floor_give_back(floor, sql);
             next_review = floor_clock() + REVIEW_MILLISECONDS * NANOS_PER_MILLI;
         }
-        if (poll(&(struct pollfd){.fd = service->listener, .events = POLLIN}, 1, REVIEW_MILLISECONDS) <= 0)
+        if (poll(&(struct pollfd){.fd = service->listener, .events = POLLIN}, 1, LOOK_MILLISECONDS) <= 0)
             continue;
         int connection = accept4(service->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection >= 0) {

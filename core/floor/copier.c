@@ -14,13 +14,14 @@
 #define SEARCH_PERIOD (5 * NANOS_PER_SECOND)
 #define WATCH_SPAN (10 * NANOS_PER_SECOND)
 #define LIVE_STAMP "live"
+#define UNKNOWN_STAMP "unknown"
 
 /* A search of the whole folder takes at most one part in this many of the time. */
 enum { SEARCH_SHARE = 50, NICENESS = 10 };
 
 typedef struct {
     char *found, *copied; /* stamps */
-    Nanos watch_until;
+    Nanos looked, watch_until;
     char *id;
     json_t *about; /* while it is live */
 } Folder;
@@ -33,7 +34,7 @@ struct Copier {
     Nanos next_search;
 };
 
-/* Differs whenever a copy would. */
+/* Differs whenever a copy would. It is "" without a record. */
 static char *stamp_of(const char *folder)
 {
     static const char *const NAMES[] = {RECORD_FILE, RECORD_FILE "-wal", "run.journal", REVIEW_FILE};
@@ -84,6 +85,7 @@ static void look_at(void *data, const char *path)
     Folder *folder = folder_of(copier, path, &key);
     g_free(folder->found);
     folder->found = stamp_of(path);
+    folder->looked = floor_clock();
     bool live = g_str_equal(folder->found, LIVE_STAMP);
     if (live && !folder->about)
         describe(folder, path);
@@ -94,8 +96,18 @@ static void look_at(void *data, const char *path)
     else
         g_hash_table_remove(copier->watched, key);
     /* A run that is only starting has no record to read yet. */
-    if (*folder->found && (!live || folder->about) && g_strcmp0(folder->found, folder->copied) != 0)
+    if ((!live || folder->about) && !g_str_equal(folder->found, folder->copied ? folder->copied : ""))
         g_hash_table_add(copier->due, key);
+}
+
+static void look_for_removed(Copier *copier, Nanos search_start)
+{
+    GHashTableIter each;
+    const Folder *folder;
+    g_hash_table_iter_init(&each, copier->folders);
+    for (void *path; g_hash_table_iter_next(&each, &path, (void **)&folder);)
+        if (folder->looked < search_start && folder->copied && *folder->copied)
+            look_at(copier, path);
 }
 
 static void look_around(Copier *copier)
@@ -103,6 +115,7 @@ static void look_around(Copier *copier)
     Nanos start = floor_clock();
     if (start >= copier->next_search) {
         run_search(".", look_at, NULL, copier);
+        look_for_removed(copier, start);
         copier->next_search = start + MAX(SEARCH_PERIOD, SEARCH_SHARE * (floor_clock() - start));
     }
     json_t *live = json_object();
@@ -121,6 +134,11 @@ static CopyResult copy(Floor *floor, Sql *sql, const char *folder, const char *s
     /* Otherwise an older reading of a folder could be committed after a newer one. */
     static GMutex lock;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    if (!*stamp) {
+        sql_begin(sql);
+        run_forget_folder(sql, floor->station, folder);
+        return sql_commit(sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
+    }
     return run_copy(sql, &(RunCopy){folder, floor->station, stamp, .counts_simulated = floor->options.demo}, error);
 }
 
@@ -155,13 +173,27 @@ static void recall_copies(Copier *copier)
 {
     Sql *sql = floor_borrow(copier->floor);
     g_autoptr(Rows) rows =
-        sql_query(sql, "SELECT folder, stamp FROM runs WHERE station = $1 ORDER BY started", copier->floor->station);
+        sql_query(sql, "SELECT folder, stamp FROM runs WHERE station = $1 AND folder <> ''", copier->floor->station);
     floor_give_back(copier->floor, sql);
     for (size_t i = 0; i < rows->count; i++) {
         Folder *folder = folder_of(copier, rows_at(rows, i)[0], &(char *){NULL});
         g_free(folder->copied);
         folder->copied = g_strdup(rows_at(rows, i)[1]);
     }
+}
+
+/* Its run may be another than at the last look, even if both were live. */
+static void watch(Copier *copier, const char *path)
+{
+    char *key;
+    Folder *folder = folder_of(copier, path, &key);
+    folder->watch_until = floor_clock() + WATCH_SPAN;
+    g_clear_pointer(&folder->about, json_decref);
+    if (g_strcmp0(folder->copied, LIVE_STAMP) == 0) {
+        g_free(folder->copied);
+        folder->copied = g_strdup(UNKNOWN_STAMP);
+    }
+    g_hash_table_add(copier->watched, key);
 }
 
 static void *work(void *data)
@@ -178,10 +210,8 @@ static void *work(void *data)
             floor_give_back(copier->floor, sql);
         }
         guint64 wait = copies && g_hash_table_size(copier->due) ? 0 : PASS_PERIOD / 1000;
-        for (char *path, *key; (path = g_async_queue_timeout_pop(copier->noticed, wait)); g_free(path), wait = 0) {
-            folder_of(copier, path, &key)->watch_until = floor_clock() + WATCH_SPAN;
-            g_hash_table_add(copier->watched, key);
-        }
+        for (char *path; (path = g_async_queue_timeout_pop(copier->noticed, wait)); g_free(path), wait = 0)
+            watch(copier, path);
     }
     return NULL;
 }

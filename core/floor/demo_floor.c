@@ -10,7 +10,6 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,7 +34,7 @@ static bool copy_examples(const char *name, GError **error)
         g_autofree char *from = g_build_filename(source, file, NULL), *to = g_build_filename(name, file, NULL);
         g_autofree char *text = NULL;
         /* Only the floor's own campaign has a simulator here. */
-        if (!g_file_test(from, G_FILE_TEST_IS_REGULAR) || g_str_equal(to, "demo/campaign.yaml"))
+        if (!g_file_test(from, G_FILE_TEST_IS_REGULAR) || (g_str_has_suffix(to, ".yaml") && !g_str_equal(to, CAMPAIGN)))
             continue;
         if (g_str_equal(to, CAMPAIGN))
             text = demo_campaign_text(from, error);
@@ -47,11 +46,6 @@ static bool copy_examples(const char *name, GError **error)
     return files;
 }
 
-static void end_with_parent(G_GNUC_UNUSED void *unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 /* Returns once it listens. Its output's pipe stays open, and is never read again. */
 static GPid start_simulator(const char *scenario, GError **error)
 {
@@ -61,8 +55,8 @@ static GPid start_simulator(const char *scenario, GError **error)
     g_ptr_array_add(arguments, NULL);
     GPid simulator = 0;
     int output;
-    if (!g_spawn_async_with_pipes(NULL, (char **)arguments->pdata, NULL, G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent,
-                                  NULL, &simulator, NULL, &output, NULL, error))
+    if (!g_spawn_async_with_pipes(NULL, (char **)arguments->pdata, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                                  child_end_with_parent, NULL, &simulator, NULL, &output, NULL, error))
         return 0;
     return read(output, &(char){0}, 1) == 1 || fail(error, "the simulator did not start") ? simulator : 0;
 }

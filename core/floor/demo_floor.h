@@ -3,6 +3,5 @@
 
 #include "codec/basics.h"
 
-/* `folder` must be new; NULL is satrun-floor-demo, or the like. `listen` may be NULL. Returns only if it cannot start.
- */
+/* `folder` must be new; with NULL, a name is made up. `listen` may be NULL. Returns only if it cannot start. */
 int demo_floor_serve(const char *folder, const char *listen);

@@ -19,7 +19,7 @@ static void write_menu(const Request *request)
                    LINKS[i].path, LINKS[i].title);
     }
     markup(request->out,
-           "<form id=\"who\" method=\"post\" action=\"/sign-out\"><a href=\"/account\">%s</a> <small>%s</small> "
+           "<form id=\"who\" method=\"post\" action=\"/sign-out\"><a href=\"/account\">%s</a> <small>(%s)</small> "
            "<button class=\"plain\">Sign out</button></form>",
            request->visitor.name, ROLE_NAMES[request->visitor.role]);
 }
@@ -30,8 +30,8 @@ void layout_begin(Request *request, const char *title)
     markup(request->out,
            "<!DOCTYPE html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
            "content=\"width=device-width, initial-scale=1\"><title>%s · satrun</title><link rel=\"icon\" "
-           "href=\"/icon.svg\"><link rel=\"stylesheet\" href=\"/floor.css\"><body><div id=\"menu\" role=\"navigation\">"
-           "<b>satrun</b>",
+           "href=\"/icon.svg\"><link rel=\"stylesheet\" href=\"/floor.css\"><script type=\"module\" "
+           "src=\"/floor.js\"></script><body><div id=\"menu\" role=\"navigation\"><b>satrun</b>",
            title);
     if (request->visitor.role != ROLE_CLOSED)
         write_menu(request);
@@ -54,7 +54,7 @@ void layout_refuse(Request *request, int status, const char *format, ...)
     markup(request->out, "<p class=\"notice\" role=\"alert\">");
     for (char **line = lines; *line; line++)
         markup(request->out, line == lines ? "%s" : "\n%s", *line);
-    markup(request->out, "</p>");
+    markup(request->out, "</p><p><button id=\"back\" class=\"plain\">Go back</button></p>");
 }
 
 bool layout_commit(Request *request)
@@ -67,16 +67,30 @@ bool layout_commit(Request *request)
 
 void layout_input(Request *request, const char *label, const char *name, const char *type, bool required)
 {
-    markup(request->out, "<label>%s<input name=\"%s\" type=\"%s\" value=\"%s\"%s></label>", label, name, type,
-           g_str_equal(type, "password") ? "" : request_text(request, name), required ? " required" : "");
+    bool secret = g_str_has_suffix(type, "password");
+    markup(request->out, "<label>%s<input name=\"%s\" type=\"%s\" autocomplete=\"%s\" value=\"%s\"%s></label>", label,
+           name, secret ? "password" : type, secret ? type : "on", secret ? "" : request_text(request, name),
+           required ? " required" : "");
 }
 
-void layout_select(Request *request, const char *label, const char *name, const char *const *choices)
+void layout_suggest(Request *request, const char *label, const char *name, const Rows *suggestions)
+{
+    markup(request->out,
+           "<label>%s<input name=\"%s\" value=\"%s\" list=\"known-%s\"></label><datalist id=\"known-%s\">", label, name,
+           request_text(request, name), name, name);
+    for (size_t i = 0; i < suggestions->count; i++)
+        markup(request->out, "<option value=\"%s\">", rows_at(suggestions, i)[0]);
+    markup(request->out, "</datalist>");
+}
+
+void layout_select(Request *request, const char *label, const char *name, const char *blank, const char *const *choices)
 {
     markup(request->out, "<label>%s<select name=\"%s\">", label, name);
+    if (blank)
+        markup(request->out, "<option value=\"\">%s", blank);
     for (; *choices; choices++)
         markup(request->out, "<option value=\"%s\"%s>%s", *choices,
-               g_str_equal(*choices, request_text(request, name)) ? " selected" : "", **choices ? *choices : "any");
+               g_str_equal(*choices, request_text(request, name)) ? " selected" : "", *choices);
     markup(request->out, "</select></label>");
 }
 

@@ -10,10 +10,13 @@ void layout_refuse(Request *request, int status, const char *format, ...) G_GNUC
 /* Commits. If that fails, it refuses. */
 bool layout_commit(Request *request);
 
-/* Fields with a label. They start with what the request has under their name. */
+/* Fields with a label. They start with what the request has under their name. A password's `type` is
+ * "current-password" or "new-password". */
 void layout_input(Request *request, const char *label, const char *name, const char *type, bool required);
-/* `choices` ends with NULL. An empty one is shown as "any". */
-void layout_select(Request *request, const char *label, const char *name, const char *const *choices);
+void layout_suggest(Request *request, const char *label, const char *name, const Rows *suggestions);
+/* `choices` ends with NULL. `blank` is the title of an empty choice before them, or NULL. */
+void layout_select(Request *request, const char *label, const char *name, const char *blank,
+                   const char *const *choices);
 void layout_hidden(Request *request, const char *name, const char *value);
 
 /* How many rows the pages before this one have. */

@@ -42,8 +42,9 @@ bool confirm_password(Request *request, const char *account)
 static void write_sign_in_form(Request *request)
 {
     markup(request->out, "<form id=\"sign-in\" class=\"column\" method=\"post\" action=\"/sign-in\">");
+    layout_hidden(request, "next", request->is_post ? request_text(request, "next") : request->path);
     layout_input(request, "Name", "name", "text", true);
-    layout_input(request, "Password", "password", "password", true);
+    layout_input(request, "Password", "password", "current-password", true);
     markup(request->out, "<button>Sign in</button></form>");
 }
 
@@ -76,7 +77,9 @@ void do_sign_in(Request *request)
         request->session = credentials_add(request->sql, name, NULL);
         log_own(request, name, "sign in", "");
     }
-    request_redirect(request, "/");
+    /* A colleague's link to a run leads on to that run. */
+    request_redirect(request, "%s",
+                     g_str_has_prefix(request_text(request, "next"), "/runs/") ? request_text(request, "next") : "/");
     commit_credentials(request);
 }
 
@@ -96,10 +99,13 @@ void show_account(Request *request)
 {
     Draft *out = request->out;
     layout_begin(request, request->visitor.name);
-    markup(out, "<h2>Password</h2><p class=\"note\">A new one ends all your sign-ins and tokens.</p>"
-                "<form id=\"password\" method=\"post\" action=\"/account/password\">");
-    layout_input(request, "Password", "password", "password", true);
-    layout_input(request, "New password", "new", "password", true);
+    markup(out,
+           "<h2>Password</h2><p class=\"note\">A new one has at least %d characters. It ends all your sign-ins and "
+           "tokens.</p><form id=\"password\" method=\"post\" action=\"/account/password\">",
+           PASSWORD_LEAST_CHARACTERS);
+    layout_input(request, "Password", "password", "current-password", true);
+    layout_input(request, "New password", "new", "new-password", true);
+    layout_input(request, "New password once more", "again", "new-password", true);
     markup(out, "<button>Change</button></form><h2>Tokens for scripts</h2><p class=\"note\">A script with a token acts "
                 "in your name, for 90 days.</p>");
     g_autoptr(Rows) tokens =
@@ -115,7 +121,7 @@ void show_account(Request *request)
     }
     markup(out, "<form id=\"token\" method=\"post\" action=\"/account/token\">");
     layout_input(request, "What it is for", "token", "text", true);
-    layout_input(request, "Password", "password", "password", true);
+    layout_input(request, "Password", "password", "current-password", true);
     markup(out, "<button>Make a token</button></form>");
 }
 
@@ -130,7 +136,10 @@ static void save(Request *request, const char *name, const char *role, const cha
 
 void do_change_password(Request *request)
 {
-    save(request, request->visitor.name, NULL, request_text(request, "new"), "/sign-in");
+    if (g_str_equal(request_text(request, "new"), request_text(request, "again")))
+        save(request, request->visitor.name, NULL, request_text(request, "new"), "/sign-in");
+    else
+        layout_refuse(request, STATUS_BAD, "The two new passwords differ.");
 }
 
 void do_make_token(Request *request)
@@ -178,14 +187,15 @@ void show_accounts(Request *request)
                          "keeps the accounts. A <b>closed</b> account cannot sign in.</p>"
                          "<form id=\"account\" method=\"post\" action=\"/accounts\" autocomplete=\"off\">");
     layout_input(request, "Name", "name", "text", true);
-    layout_select(request, "Role", "role", (const char *const[]){"viewer", "operator", "lead", "closed", NULL});
-    layout_input(request, "New password, if any", "new", "password", false);
+    layout_select(request, "Role", "role", "as it is",
+                  (const char *const[]){"viewer", "operator", "lead", "closed", NULL});
+    layout_input(request, "New password, if any", "new", "new-password", false);
     markup(request->out, "<button>Save</button></form>");
 }
 
 void do_save_account(Request *request)
 {
     g_autofree char *name = typed_name(request);
-    const char *password = request_text(request, "new");
-    save(request, name, request_text(request, "role"), *password ? password : NULL, "/accounts");
+    const char *role = request_text(request, "role"), *password = request_text(request, "new");
+    save(request, name, *role ? role : NULL, *password ? password : NULL, "/accounts");
 }

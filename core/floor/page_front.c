@@ -40,11 +40,11 @@ static void write_calls(Draft *out, const json_t *station, const json_t *run)
             const char *level = message_text(one, "level"), *satellite = message_text(one, "satellite");
             markup(out,
                    "<a class=\"call\" href=\"/runs/%s/\"><b class=\"badge %s\">%s</b> <b>%s</b> <span>%s</span> "
-                   "<small>%s %s%s%s</small></a>",
+                   "<small>%s</small> <small>%s</small> <small>%s</small> <small>%s</small></a>",
                    message_text(run, "id"), *level ? level : "odd", *level ? level : "question",
                    *satellite ? satellite : "The run", message_text(one, "text"), message_text(station, "name"),
-                   message_text(run, "procedure"), message_flag(one, "acknowledged") ? ", acknowledged" : "",
-                   stale_seconds(station) || message_flag(run, "silent") ? ", stale" : "");
+                   message_text(run, "procedure"), message_flag(one, "acknowledged") ? "acknowledged" : "",
+                   stale_seconds(station) || message_flag(run, "silent") ? "stale" : "");
         }
 }
 
@@ -73,8 +73,8 @@ static void write_run(Draft *out, const json_t *station, const json_t *run)
     if (message_flag(run, "simulated"))
         markup(out, "<b class=\"badge odd\">simulated</b> ");
     if (stale)
-        markup(out, "<b class=\"badge warning\">stale%s</b>",
-               stale_seconds(station) ? "" : ": the run does not answer");
+        markup(out, "<b class=\"badge warning\">%s</b>",
+               stale_seconds(station) ? "stale" : "stale: the run does not answer");
     markup(out, "</h3><div class=\"tiles\">");
     const json_t *satellites = json_object_get(run, "satellites");
     for (size_t i = 0; i < json_array_size(satellites); i++)
@@ -122,7 +122,7 @@ void show_front(Request *request)
     markup(request->out, "<p id=\"lost\" class=\"notice\" hidden>The service does not answer, so this page is stale. "
                          "Runs go on without it.</p><div id=\"live\">");
     show_live(request);
-    markup(request->out, "</div><div id=\"idle\"></div><script type=\"module\" src=\"/floor.js\"></script>");
+    markup(request->out, "</div><div id=\"idle\"></div>");
 }
 
 void show_live_json(Request *request)

@@ -7,9 +7,13 @@ enum { UNITS_ON_A_PAGE = 50, COLUMNS_ON_A_PAGE = 12, FIGURES_ON_A_PAGE = 12, MOS
 static HistoryPage begin(Request *request, const char *title, int64_t most)
 {
     layout_begin(request, title);
-    markup(request->out,
-           "<nav><a href=\"/history\">Yield and units</a><a href=\"/history/requirements\">Requirements</a>"
-           "<a href=\"/history/measurements\">Measurements</a></nav>");
+    static const char *const PARTS[][2] = {
+        {"/history", "Units"}, {"/history/requirements", "Requirements"}, {"/history/measurements", "Measurements"}};
+    markup(request->out, "<nav>");
+    for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
+        markup(request->out, "<a href=\"%s\" aria-current=\"%s\">%s</a>", PARTS[i][0],
+               g_str_equal(request->path, PARTS[i][0]) ? "page" : "false", PARTS[i][1]);
+    markup(request->out, "</nav>");
     return (HistoryPage){request->sql,
                          request->out,
                          .serial = request_text(request, "serial"),

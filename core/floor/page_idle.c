@@ -5,10 +5,13 @@
 #include "report/format.h"
 #include "report/page_markup.h"
 
+enum { MOST_IDLE = 200 };
+
 static void write_interrupted(Request *request)
 {
-    g_autoptr(Rows) runs = sql_query(request->sql, "SELECT id, procedure, station, started FROM runs "
-                                                   "WHERE outcome = 'interrupted' ORDER BY started DESC LIMIT 20");
+    g_autoptr(Rows) runs =
+        sql_query(request->sql, "SELECT id, procedure, station, started FROM runs "
+                                "WHERE outcome = 'interrupted' AND folder <> '' ORDER BY started DESC LIMIT 20");
     if (runs->count)
         markup(request->out, "<h2>Interrupted</h2>");
     for (size_t i = 0; i < runs->count; i++) {
@@ -24,24 +27,27 @@ static void write_satellites(Request *request)
 {
     g_autoptr(Rows) units = sql_query(
         request->sql,
-        "SELECT s.run, s.satellite, s.serial, u.procedure, u.phase, u.outcome, s.started, r.simulated "
+        "SELECT s.run, s.satellite, s.serial, u.procedure, u.phase, u.outcome, s.started, r.remark "
         "FROM satellites s CROSS JOIN units u CROSS JOIN runs r WHERE u.run = s.run AND u.satellite = s.satellite "
         "AND r.id = s.run AND s.serial NOT IN (SELECT serial FROM runs JOIN units ON run = id "
-        "WHERE runs.outcome = 'running') ORDER BY s.started DESC, s.serial LIMIT 200");
+        "WHERE runs.outcome = 'running') ORDER BY s.started DESC, s.serial LIMIT $1",
+        SQL_INTEGER(MOST_IDLE));
     if (units->count)
         markup(request->out, "<h2>Idle</h2><p class=\"note\">Each with its last run, the newest first.</p>");
     markup(request->out, "<div class=\"tiles\">");
     for (size_t i = 0; i < units->count; i++) {
         const char *const *unit = rows_at(units, i);
         markup(request->out,
-               "<a class=\"tile\" href=\"/runs/%s\"><b>%s</b> <small>%s</small><span>%s %s</span>"
+               "<a class=\"tile\" href=\"/runs/%s\"><b>%s</b> <small>%s</small><span>%s</span><span>%s</span>"
                "<span class=\"note\">%s UTC</span><span>",
                unit[0], unit[1], g_str_equal(unit[1], unit[2]) ? "" : unit[2], unit[3], unit[4],
                layout_time(sql_integer(unit[6])).text);
         history_badge(request->out, unit[5]);
-        markup(request->out, " <small>%s</small></span></a>", sql_integer(unit[7]) ? "simulated" : "");
+        markup(request->out, " <small>%s</small></span></a>", unit[7]);
     }
     markup(request->out, "</div>");
+    if (units->count == MOST_IDLE)
+        markup(request->out, "<p class=\"note\">Those that were tested earlier are in the history.</p>");
 }
 
 static void write_claims(Request *request)

@@ -5,7 +5,7 @@
 #include "input/exit_status.h"
 #include "report/plot.h"
 
-enum { MOST_FIGURES = 24, POINTS = 400 };
+enum { MOST_FIGURES = 24, POINTS = 400, MOST_POINTS = 4000 };
 
 static GArray *spans_of(const json_t *series, double start_ms)
 {
@@ -41,20 +41,38 @@ static void write_series(Draft *out, const json_t *past, const json_t *series)
                             .labels = labels->len ? labels->str : NULL});
 }
 
-static void write_plots(Request *request)
+static ChildResult read_values(const Request *request, const char *parameters, int64_t points)
 {
     g_autoptr(GPtrArray) arguments = child_arguments("values");
     child_add(arguments, "%s", request->run[RUN_FOLDER]);
-    g_auto(GStrv) names = g_strsplit_set(request_text(request, "parameters"), " ,|", -1);
+    g_auto(GStrv) names = g_strsplit_set(parameters, " ,|", -1);
     /* A name must not become an option. */
     for (char **name = names; *name; name++)
         if (**name && **name != '-')
             child_add(arguments, "%s", *name);
     if (*request_text(request, "satellite"))
         child_add(arguments, "--only=%s", request_text(request, "satellite"));
+    if (*request_text(request, "from"))
+        child_add(arguments, "--from=@%s", request_text(request, "from"));
+    if (*request_text(request, "to"))
+        child_add(arguments, "--to=@%s", request_text(request, "to"));
     child_add(arguments, "--json");
-    child_add(arguments, "--points=%d", POINTS);
-    g_auto(ChildResult) result = child_call(request->floor, arguments);
+    child_add(arguments, "--points=%d", (int)CLAMP(points, 1, MOST_POINTS));
+    return child_call(request->floor, arguments);
+}
+
+/* For the console of a run on another station. */
+void show_past_json(Request *request)
+{
+    g_auto(ChildResult) result =
+        read_values(request, request_text(request, "parameter"), sql_integer(request_text(request, "points")));
+    json_t *past = result.status == EXIT_CLEAN ? json_loads(result.output, 0, NULL) : NULL;
+    request_reply_json(request, past ? past : json_pack("{s:o}", "error", message_new_text(result.errors)));
+}
+
+static void write_plots(Request *request)
+{
+    g_auto(ChildResult) result = read_values(request, request_text(request, "parameters"), POINTS);
     g_autoptr(json_t) past = result.status == EXIT_CLEAN ? json_loads(result.output, 0, NULL) : NULL;
     if (!past)
         markup(request->out, "<p class=\"notice\">%s</p>", result.errors);
@@ -73,8 +91,13 @@ void show_plot(Request *request)
     layout_begin(request, "Plots");
     markup(request->out, "<p>From the traffic of <a href=\"/runs/%s\">%s</a>.</p><form id=\"plot\">",
            request->run[RUN_ID], request->run[RUN_PROCEDURE]);
-    layout_input(request, "Parameters, with spaces between", "parameters", "search", true);
-    layout_input(request, "Satellite, or blank for all", "satellite", "search", false);
+    g_autoptr(Rows) measured = sql_query(
+        request->sql, "SELECT DISTINCT parameter FROM series WHERE procedure = $1 ORDER BY parameter LIMIT 1000",
+        request->run[RUN_PROCEDURE]);
+    g_autoptr(Rows) satellites =
+        sql_query(request->sql, "SELECT satellite FROM units WHERE run = $1 ORDER BY satellite", request->run[RUN_ID]);
+    layout_suggest(request, "Parameters, with spaces between", "parameters", measured);
+    layout_suggest(request, "Satellite, or blank for all", "satellite", satellites);
     markup(request->out, "<button>Plot</button></form>");
     if (*request_text(request, "parameters"))
         write_plots(request);

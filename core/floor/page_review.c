@@ -35,8 +35,7 @@ static bool is_reviewable(const char *outcome, const char *digest)
 
 static void open_form(Request *request, const char *action)
 {
-    markup(request->out, "<form class=\"%s\" method=\"post\" action=\"/runs/%s/%s\">", action, request->run[RUN_ID],
-           action);
+    markup(request->out, "<form method=\"post\" action=\"/runs/%s/%s\">", request->run[RUN_ID], action);
     layout_hidden(request, "digest", request->run[RUN_DIGEST]);
 }
 
@@ -59,7 +58,7 @@ static void write_failure(Request *request, const char *const *failure, const GA
                entry ? "Change the disposition" : "Disposition");
         open_form(request, "disposition");
         layout_hidden(request, "failure", failure[SEQUENCE]);
-        layout_select(request, "Decision", "decision", DECISION_NAMES);
+        layout_select(request, "Decision", "decision", NULL, DECISION_NAMES);
         layout_input(request, "Reference", "reference", "text", true);
         layout_input(request, "Reason", "reason", "text", true);
         markup(out, "<button>Save</button></form></details>");
@@ -93,10 +92,13 @@ void write_review(Request *request)
         markup(request->out, "<p class=\"note\">The record's digest is <code>%s</code></p>", digest);
     if (!may_review)
         return;
+    markup(request->out,
+           "<p class=\"note\">To sign as reviewed or approved, first give each failure a disposition. After "
+           "a signature, dispositions cannot change.</p>");
     open_form(request, "sign");
-    layout_select(request, "Meaning", "meaning", MEANING_NAMES);
+    layout_select(request, "Meaning", "meaning", NULL, MEANING_NAMES);
     layout_input(request, "Comment", "reason", "text", false);
-    layout_input(request, "Your password", "password", "password", true);
+    layout_input(request, "Your password", "password", "current-password", true);
     markup(request->out, "<button>Sign</button></form>");
 }
 

@@ -47,18 +47,33 @@ static void write_resume(Request *request)
            request->run[RUN_ID]);
 }
 
+static void write_heading(Request *request)
+{
+    const char *const *run = request->run;
+    layout_begin(request, run[RUN_PROCEDURE]);
+    markup(request->out, "<p id=\"about\">");
+    history_badge(request->out, run[RUN_OUTCOME]);
+    markup(request->out, " <b>%s</b> <span>%s</span> <small>%s UTC</small> <small>%s %s</small></p>", run[RUN_REMARK],
+           run[RUN_PHASE], layout_time(sql_integer(run[RUN_STARTED])).text, run[RUN_STATION], run[RUN_FOLDER]);
+}
+
+void show_removed_run(Request *request)
+{
+    request->status = STATUS_NOT_FOUND;
+    write_heading(request);
+    markup(request->out,
+           "<p class=\"notice\">The run's files are no longer in the floor's folder. Put them back to see "
+           "its report and its signatures.</p>");
+    write_units(request);
+}
+
 void show_run(Request *request)
 {
     const char *const *run = request->run;
     Draft *out = request->out;
     bool running = g_str_equal(run[RUN_OUTCOME], "running");
-    layout_begin(request, run[RUN_PROCEDURE]);
-    markup(out, "<p id=\"about\">");
-    history_badge(out, run[RUN_OUTCOME]);
-    markup(out, " <b>%s</b> %s <small>%s UTC · %s %s</small></p><nav>",
-           sql_integer(run[RUN_SIMULATED]) ? "simulated" : "", run[RUN_PHASE],
-           layout_time(sql_integer(run[RUN_STARTED])).text, run[RUN_STATION], run[RUN_FOLDER]);
-    markup(out, "<a href=\"/runs/%s/%s\">%s</a><a href=\"/runs/%s/plot\">Plots</a>", run[RUN_ID],
+    write_heading(request);
+    markup(out, "<nav><a href=\"/runs/%s/%s\">%s</a><a href=\"/runs/%s/plot\">Plots</a>", run[RUN_ID],
            running ? "" : REPORT_PAGE, running ? "Console" : "Report", run[RUN_ID]);
     g_autofree char *proposals = g_build_filename(run[RUN_FOLDER], "proposals.csv", NULL);
     if (g_file_test(proposals, G_FILE_TEST_EXISTS))

@@ -6,20 +6,21 @@
 #include "report/page_markup.h"
 
 enum { ROWS_ON_A_PAGE = 50 };
-enum { ID, STARTED, PROCEDURE, PHASE, OUTCOME, SIGNED, STATION, FOLDER, DIGEST, SIMULATED, SERIAL, UNITS };
+enum { ID, STARTED, PROCEDURE, PHASE, OUTCOME, SIGNED, STATION, FOLDER, DIGEST, REMARK, SIMULATED, SERIAL, UNITS };
+
+#define HAS_SERIAL SQL_CONTAINS("serial || ' ' || satellite", "$1")
+#define HAS_PROCEDURE SQL_CONTAINS("procedure", "$2")
+#define HAS_PHASE SQL_CONTAINS("phase", "$3")
 
 static Rows *search(const Request *request)
 {
     return sql_query(
         request->sql,
-        "SELECT id, started, procedure, phase, outcome, signed, station, folder, digest, simulated, "
-        "(SELECT min(serial) FROM units WHERE run = id), (SELECT count(*) FROM units WHERE run = id) FROM runs "
-        "WHERE ($1 = '' OR id IN (SELECT run FROM units WHERE " SQL_CONTAINS(
-            "serial || ' ' || satellite",
-            "$1") ")) "
-                  "AND ($2 = '' OR " SQL_CONTAINS("procedure", "$2") ") AND ($3 = '' OR " SQL_CONTAINS(
-                      "phase", "$3") ") "
-                                     "AND $4 IN ('', outcome) ORDER BY started DESC LIMIT $5 OFFSET $6",
+        "SELECT id, started, procedure, phase, outcome, signed, station, folder, digest, remark, simulated, "
+        "(SELECT min(serial) FROM units WHERE run = id AND ($1 = '' OR " HAS_SERIAL ")), "
+        "(SELECT count(*) FROM units WHERE run = id) FROM runs "
+        "WHERE ($1 = '' OR id IN (SELECT run FROM units WHERE " HAS_SERIAL ")) AND ($2 = '' OR " HAS_PROCEDURE ") "
+        "AND ($3 = '' OR " HAS_PHASE ") AND $4 IN ('', outcome) ORDER BY started DESC LIMIT $5 OFFSET $6",
         request_text(request, "serial"), request_text(request, "procedure"), request_text(request, "phase"),
         request_text(request, "outcome"), SQL_INTEGER(ROWS_ON_A_PAGE + 1),
         SQL_INTEGER(layout_skipped(request, ROWS_ON_A_PAGE)));
@@ -33,8 +34,8 @@ void show_runs(Request *request)
     layout_input(request, "Serial", "serial", "search", false);
     layout_input(request, "Procedure", "procedure", "search", false);
     layout_input(request, "Phase", "phase", "search", false);
-    layout_select(request, "Outcome", "outcome",
-                  (const char *const[]){"", "passed", "failed", "running", "interrupted", "changed", NULL});
+    layout_select(request, "Outcome", "outcome", "any",
+                  (const char *const[]){"passed", "failed", "running", "interrupted", "changed", NULL});
     markup(out, "<button>Search</button></form>");
     page_table(out, "stack",
                *request->floor->station ? "Started (UTC)|Procedure|Phase|Units|Outcome|Station"
@@ -48,8 +49,9 @@ void show_runs(Request *request)
             markup(out, " <small>and %d more</small>", (int)sql_integer(run[UNITS]) - 1);
         markup(out, "<td>");
         history_badge(out, run[OUTCOME]);
-        markup(out, " <small>%s %s%s</small>", sql_integer(run[SIMULATED]) ? "simulated" : "",
-               *run[SIGNED] ? "signed: " : "", run[SIGNED]);
+        markup(out, " <small>%s</small>", run[REMARK]);
+        if (*run[SIGNED])
+            markup(out, " <small>Signed as %s</small>", run[SIGNED]);
         if (*request->floor->station)
             markup(out, "<td>%s", run[STATION]);
     }
@@ -59,8 +61,8 @@ void show_runs(Request *request)
 
 void show_runs_json(Request *request)
 {
-    static const char *const NAMES[] = {"id",     "started", "procedure", "phase", "outcome",
-                                        "signed", "station", "folder",    "digest"};
+    static const char *const NAMES[] = {"id",     "started", "procedure", "phase",  "outcome",
+                                        "signed", "station", "folder",    "digest", "remark"};
     g_autoptr(Rows) runs = search(request);
     json_t *list = json_array();
     for (size_t i = 0; i < MIN(runs->count, ROWS_ON_A_PAGE); i++) {

@@ -82,10 +82,18 @@ static void write_files(Request *request)
 {
     g_auto(Files) files = find_files();
     write_stations(request);
+    if (!files.campaigns->pdata[0] || !files.procedures->pdata[0]) {
+        markup(request->out, "<p>There is nothing to run yet. Put a campaign and a procedure in <code>%s</code>.</p>",
+               request->floor->folder);
+        return;
+    }
     markup(request->out, "<form id=\"files\" class=\"column\">");
     layout_hidden(request, "station", request->floor->station);
-    layout_select(request, "Campaign", "campaign", (const char *const *)files.campaigns->pdata);
+    layout_select(request, "Campaign", "campaign", NULL, (const char *const *)files.campaigns->pdata);
     markup(request->out, "<label>Procedure<select name=\"procedure\">");
+    bool has_workbook = false;
+    for (char **path = (char **)files.procedures->pdata; *path; path++)
+        has_workbook |= g_str_has_suffix(*path, ".xlsx");
     for (int others = 0; others <= 1; others++) {
         markup(request->out, "<optgroup label=\"%s\">", others ? "Other tables" : "Procedures");
         for (char **path = (char **)files.procedures->pdata; *path; path++)
@@ -93,7 +101,8 @@ static void write_files(Request *request)
                 markup(request->out, "<option value=\"%s\">%s", *path, *path);
     }
     markup(request->out, "</select></label>");
-    layout_input(request, "Sheet, if it is a workbook with several", "sheet", "text", false);
+    if (has_workbook)
+        layout_input(request, "Sheet, if it is a workbook with several", "sheet", "text", false);
     markup(request->out, "<button>Next</button></form>");
 }
 
@@ -169,6 +178,8 @@ static void write_ticks(Request *request, const char *title, const char *name, c
                "</label>",
                name, message_text(one, "name"), message_text(one, "name"), message_text(one, "serial"));
     }
+    if (json_array_size(list) > 1)
+        markup(request->out, "<button type=\"button\" class=\"plain toggle\">All or none</button>");
     markup(request->out, "</fieldset>");
 }
 
@@ -199,7 +210,8 @@ static void write_choices(Request *request, const json_t *outline)
         markup(request->out, "<label>%s<input name=\"" INPUT_PREFIX "%s\" placeholder=\"%s\"></label>",
                message_text(input, "name"), message_text(input, "name"), message_text(input, "default"));
     }
-    layout_input(request, "Test phase, such as vibration", "phase", "text", false);
+    g_autoptr(Rows) phases = sql_query(request->sql, "SELECT DISTINCT phase FROM standings ORDER BY phase LIMIT 100");
+    layout_suggest(request, "Test phase, such as vibration", "phase", phases);
     markup(request->out, "<label class=\"tick\"><input type=\"checkbox\" name=\"learn\"> Send commands that have no "
                          "criteria, and propose some</label><button>Check</button></form>");
 }
@@ -209,6 +221,22 @@ static void write_choice(const Request *request, const char *title, const char *
     const char *value;
     for (size_t i = 0; (value = request_text_at(request, name, i)) && *value; i++)
         markup(request->out, i ? ", %s%s" : "<tr><th>%s<td>%s", i ? "" : title, value);
+}
+
+static void write_approval(Draft *out, const json_t *approval)
+{
+    bool hazardous = message_flag(approval, "hazardous");
+    markup(out,
+           "<p class=\"approval\"><b class=\"badge %s\">%s</b> <b>%s</b> <small>%s</small> <span>%s</span> <small>",
+           hazardous ? "alarm" : "warning", hazardous ? "hazardous" : "no criteria", message_text(approval, "command"),
+           message_text(approval, "place"), message_text(approval, "description"));
+    if (hazardous)
+        markup(out, "%s ",
+               message_flag(approval, "two_people") ? "It needs a yes from two different accounts."
+                                                    : "The run asks before it sends this command.");
+    if (message_flag(approval, "in_cleanup"))
+        markup(out, "It is in the cleanup, so the question comes before the run starts.");
+    markup(out, "</small></p>");
 }
 
 static void write_check(Request *request, const json_t *outline)
@@ -231,14 +259,10 @@ static void write_check(Request *request, const json_t *outline)
     for (char **line = warnings; *line; line++)
         markup(out, "<p><b class=\"badge warning\">warning</b> %s</p>", *line);
     const json_t *approvals = json_object_get(outline, "approvals");
-    for (size_t i = 0; i < json_array_size(approvals); i++) {
-        const json_t *one = json_array_get(approvals, i);
-        bool hazardous = message_flag(one, "hazardous");
-        markup(out, "<p><b class=\"badge %s\">%s</b> <b>%s</b> <small>%s</small></p>", hazardous ? "alarm" : "warning",
-               hazardous ? "hazardous" : "no criteria", message_text(one, "command"), message_text(one, "place"));
-    }
-    if (json_array_size(approvals))
-        markup(out, "<p class=\"note\">The run asks before it sends a hazardous command.</p>");
+    for (size_t i = 0; i < json_array_size(approvals); i++)
+        write_approval(out, json_array_get(approvals, i));
+    if (*request_text(request, "learn"))
+        markup(out, "<p>Commands that have no criteria will be sent, to learn some.</p>");
     markup(out, "<button>Start the run</button></form>");
 }
 
@@ -260,6 +284,19 @@ static bool log_start(Request *request, const char *action, const char *folder, 
     sql_begin(request->sql);
     floor_log(request->floor, request->sql, request->visitor.name, action, folder, detail);
     return layout_commit(request);
+}
+
+/* Only while it has no record, so that the same form can be sent again once the fault is mended. */
+static void remove_unused(const char *folder)
+{
+    g_autofree char *record = g_build_filename(folder, RECORD_FILE, NULL);
+    g_autofree char *log = g_build_filename(folder, CHILD_LOG, NULL);
+    g_autofree char *review = g_build_filename(folder, REVIEW_FILE, NULL);
+    if (g_file_test(record, G_FILE_TEST_EXISTS))
+        return;
+    g_remove(log);
+    g_remove(review);
+    g_rmdir(folder);
 }
 
 static void launch(Request *request, GPtrArray *arguments, const char *folder, bool resumes)
@@ -298,9 +335,10 @@ void do_start(Request *request)
     /* The form names the folder, so that sending it twice starts one run. */
     g_autofree char *folder = g_build_filename(RUNS_FOLDER, name, NULL);
     if (!folder_make(RUNS_FOLDER, NULL) || g_mkdir(folder, 0777) != 0) {
-        layout_refuse(request, STATUS_CONFLICT, "%s: %s", folder,
-                      errno == EEXIST ? "this form was sent before, so look for its run on the floor"
-                                      : g_strerror(errno));
+        if (errno == EEXIST)
+            layout_refuse(request, STATUS_CONFLICT, "The run %s was started before. Look for it on the floor.", name);
+        else
+            layout_refuse(request, STATUS_CONFLICT, "The folder %s cannot be made: %s", folder, g_strerror(errno));
         return;
     }
     if (sql_integer(request_text(request, "cases")) != (int64_t)json_array_size(json_object_get(request->form, "case")))
@@ -309,6 +347,8 @@ void do_start(Request *request)
     if (*request_text(request, "learn"))
         child_add(arguments, "--learn");
     launch(request, arguments, folder, false);
+    if (request->status != STATUS_SEE_OTHER)
+        remove_unused(folder);
 }
 
 void do_resume(Request *request)

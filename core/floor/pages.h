@@ -46,6 +46,7 @@ void do_resume(Request *request);
 
 /* page_run.c */
 void show_run(Request *request);
+void show_removed_run(Request *request);
 void show_ended_console(Request *request);
 void show_report(Request *request);
 
@@ -56,6 +57,7 @@ void do_sign(Request *request);
 
 /* page_plot.c */
 void show_plot(Request *request);
+void show_past_json(Request *request);
 
 /* page_proposals.c */
 void show_proposals(Request *request);

@@ -53,6 +53,7 @@ static const Route ROUTES[] = {
     {"RUN/", ROLE_VIEWER, 0, show_ended_console},
     {"RUN/report.html", ROLE_VIEWER, AT_STATION, show_report},
     {"RUN/plot", ROLE_VIEWER, AT_STATION, show_plot},
+    {"RUN/past", ROLE_VIEWER, AT_STATION, show_past_json},
     {"RUN/learn", ROLE_VIEWER, AT_STATION, show_proposals},
     {"RUN/learn", ROLE_LEAD, POST | AT_STATION, do_accept_proposals},
     {"RUN/resume", ROLE_OPERATOR, POST | AT_STATION, do_resume},
@@ -87,12 +88,16 @@ static void on_forwarded_reply(void *data, const char *text)
     g_autoptr(json_t) reply = text ? json_loads(text, 0, NULL) : NULL;
     if (reply) {
         request->status = (int)json_integer_value(json_object_get(reply, "status"));
-        request->content = message_flag(reply, "report") ? CONTENT_REPORT : CONTENT_PAGE;
+        request->content = CLAMP(json_integer_value(json_object_get(reply, "content")), CONTENT_PAGE, CONTENT_REPORT);
         request->location = g_strdup(json_string_value(json_object_get(reply, "location")));
         g_string_assign(draft_text(request->out), message_text(reply, "body"));
     } else {
-        layout_refuse(request, STATUS_UNAVAILABLE, "The station %s stopped answering.%s", job->station,
-                      request->is_post ? " It may have done what you asked: look before you try again." : "");
+        layout_refuse(
+            request, STATUS_UNAVAILABLE,
+            request->is_post
+                ? "The station %s stopped answering. It may have done what you asked: look before you try again."
+                : "The station %s stopped answering.",
+            job->station);
     }
     floor_post(request->floor, finish, job);
 }
@@ -120,7 +125,7 @@ static void make_page(Job *job)
     g_autoptr(Rows) run = NULL;
     if (job->run) {
         run = sql_query(request->sql,
-                        "SELECT id, station, folder, procedure, phase, started, outcome, simulated, digest "
+                        "SELECT id, station, folder, procedure, phase, started, outcome, remark, digest "
                         "FROM runs WHERE id = $1",
                         job->run);
         if (!run->count) {
@@ -128,6 +133,10 @@ static void make_page(Job *job)
             return;
         }
         request->run = rows_at(run, 0);
+        if (!*request->run[RUN_FOLDER] && job->route->flags & AT_STATION) {
+            show_removed_run(request);
+            return;
+        }
     }
     const char *station = run ? request->run[RUN_STATION] : request_text(request, "station");
     if (!(job->route->flags & AT_STATION) || !*station || g_str_equal(station, request->floor->station))
@@ -205,8 +214,8 @@ void routes_serve(Request *request)
 static void answer_station(Request *request)
 {
     g_autoptr(json_t) reply =
-        json_pack("{s:i, s:b, s:s*, s:o}", "status", request->status, "report", request->content == CONTENT_REPORT,
-                  "location", request->location, "body", message_new_text(draft_text(request->out)->str));
+        json_pack("{s:i, s:i, s:s*, s:o}", "status", request->status, "content", (int)request->content, "location",
+                  request->location, "body", message_new_text(draft_text(request->out)->str));
     g_autofree char *text = message_print(reply);
     remote_call_answer(request->origin, text);
     remote_call_close(request->origin);

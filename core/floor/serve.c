@@ -31,17 +31,26 @@ static bool make_first_account(Floor *floor, Sql *sql, GError **error)
     if (!g_file_set_contents_full(FIRST_PASSWORD_FILE, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error) ||
         !account_save(floor, sql, "", FIRST_ACCOUNT, ROLE_NAMES[ROLE_LEAD], password, error))
         return false;
-    if (isatty(STDOUT_FILENO))
-        printf("Sign in as " FIRST_ACCOUNT " with the password %s\n", password);
-    printf("The first password of the account " FIRST_ACCOUNT " is in %s/" FIRST_PASSWORD_FILE "\n", floor->folder);
+    if (floor->options.demo || isatty(STDOUT_FILENO))
+        printf("Sign in as %s with the password %s\n", FIRST_ACCOUNT, password);
+    printf("The first password of the account %s is in %s/%s\n", FIRST_ACCOUNT, floor->folder, FIRST_PASSWORD_FILE);
     return true;
+}
+
+/* An operator could give it to a run as an input, and read it in the report. */
+static bool check_key(const char *folder, const char *key, GError **error)
+{
+    g_autofree char *absolute = realpath(folder, NULL);
+    g_autofree char *below = key && absolute ? input_path_below(absolute, key) : NULL;
+    return !below || fail(error, "runs can read the key %s, as it is in the served folder: move it out of that", key);
 }
 
 Floor *serve_start(const char *folder, const FloorOptions *options, const char **address, GError **error)
 {
     signal(SIGPIPE, SIG_IGN);
     g_ptr_array_unref(child_arguments("run"));
-    Server *server = relay_claim(folder, error) >= 0 ? server_new(options, error) : NULL;
+    Server *server =
+        check_key(folder, options->key, error) && relay_claim(folder, error) >= 0 ? server_new(options, error) : NULL;
     Floor *floor = server ? floor_open(folder, options, error) : NULL;
     if (!floor)
         return NULL;
@@ -74,7 +83,8 @@ int serve(const char *folder, const FloorOptions *options)
     Floor *floor = serve_start(folder, options, &address, &error);
     if (!floor)
         return print_error(EXIT_REFUSED, "%s", error->message);
-    printf("The floor is at %s\nCtrl-C stops the service. Runs go on.\n", address);
+    printf("The floor is at %s\n", address);
+    puts(options->demo ? "Ctrl-C stops the demo." : "Ctrl-C stops the service. Runs go on.");
     fflush(stdout);
     event_base_dispatch(floor->base);
     return print_error(EXIT_FAILED, "the service's event loop failed");

@@ -1,5 +1,6 @@
 #include "floor/server.h"
 
+#include "control/control_socket.h"
 #include "floor/routes.h"
 #include "floor/run_console.h"
 #include "link/socket.h"
@@ -17,6 +18,8 @@
 #define DEFAULT_LISTEN "127.0.0.1:8640"
 
 enum { MOST_CONNECTIONS = 512, LONGEST_BODY = 64 << 10 };
+/* Fewer in all than a run takes from its service, so that those who watch leave room for an order. */
+enum { MOST_STREAMS = 3 * CONTROL_MOST_CONSOLES, MOST_OWN_STREAMS = 16 };
 
 struct Server {
     Floor *floor;
@@ -152,8 +155,15 @@ static void send_reply(Request *request)
 static bool serve_console(Server *server, struct evhttp_request *http, const char *path, const Visitor *visitor)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", 4);
-    if (visitor->role == ROLE_CLOSED || !g_str_has_prefix(path, "/runs/") || g_strv_length(parts) < 4 ||
-        !run_console_serve(server->floor, server->http.site, http, parts[2], parts[3], visitor))
+    if (visitor->role == ROLE_CLOSED || !g_str_has_prefix(path, "/runs/") || g_strv_length(parts) < 4)
+        return false;
+    if (g_str_equal(parts[3], "events") &&
+        (console_site_stream_count(server->http.site, NULL) >= MOST_STREAMS ||
+         console_site_stream_count(server->http.site, visitor->hash) >= MOST_OWN_STREAMS)) {
+        http_refuse(http, STATUS_UNAVAILABLE, "too many consoles are open");
+        return true;
+    }
+    if (!run_console_serve(server->floor, server->http.site, http, parts[2], parts[3], visitor))
         return false;
     if (!g_hash_table_contains(server->consoles, visitor->hash))
         g_hash_table_insert(server->consoles, g_strdup(visitor->hash), GINT_TO_POINTER(visitor->role));

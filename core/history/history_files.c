@@ -132,8 +132,8 @@ static bool write_page(const History *history, const char *path, GError **error)
         return false;
     page_head(out, "History");
     g_string_append_printf(draft_text(out), "<style>%s</style>", HISTORY_STYLE);
-    markup(out, "<header><h1><small>satrun</small>History</h1><p>%s</p></header>",
-           words_counted(history->counted, "run").text);
+    markup(out, "<header><h1><small>satrun</small>History</h1><p>Runs that count: %lld</p></header><main>",
+           (long long)history->counted);
     for (guint i = 0; i < history->faults->len; i++)
         markup(out, "<p class=\"notice\">%s</p>", (const char *)history->faults->pdata[i]);
     markup(out, "<nav><a href=\"#yield\">Yield</a><a href=\"#failing\">Failing steps</a><a href=\"#units\">Units</a>"
@@ -144,7 +144,8 @@ static bool write_page(const History *history, const char *path, GError **error)
     write_section(&page, history_units, MOST_UNITS, "units.csv");
     write_section(&page, history_requirements, MOST_UNITS, "requirements.csv");
     write_section(&page, history_measurements, MOST_MEASUREMENTS, "measurements.csv");
-    markup(out, "<footer>Made by satrun %s. Simulated runs are left out.</footer></body></html>\n", SATRUN_VERSION);
+    markup(out, "</main><footer>Made by satrun %s. Simulated runs are left out.</footer></body></html>\n",
+           SATRUN_VERSION);
     return sql_check(history->sql, error) && draft_finish(out, error);
 }
 
@@ -184,7 +185,7 @@ int history_write(char *const *folders, const char *out)
                      &error) ||
         !write_page(&history, page, &error))
         return print_error(EXIT_FAILED, "%s", error->message);
-    printf("%s counted, of %s found.\nHistory: %s\n", words_counted(history.counted, "run").text,
-           words_count(g_hash_table_size(by_id)).text, page);
+    printf("Runs found: %u. Runs that count: %lld.\nHistory: %s\n", g_hash_table_size(by_id),
+           (long long)history.counted, page);
     return faults->len ? EXIT_FAILED : EXIT_CLEAN;
 }

@@ -18,6 +18,7 @@ enum { SERIAL, PHASE, VALUE, LOW, HIGH, RUN, FOLDER, SEQUENCE };
 typedef struct {
     const char *serial;
     GPtrArray *newest; /* by phase: its row, or NULL */
+    GPtrArray *all;
     double first, last, margin;
 } Unit;
 
@@ -35,6 +36,7 @@ typedef struct {
 static void unit_free(void *unit)
 {
     g_ptr_array_unref(((Unit *)unit)->newest);
+    g_ptr_array_unref(((Unit *)unit)->all);
     g_free(unit);
 }
 
@@ -48,12 +50,13 @@ static void take(Series *series, const char *const *row)
     double value = sql_real(row[VALUE]);
     Unit *unit = g_tree_lookup(series->units, row[SERIAL]);
     if (!unit) {
-        unit = g_memdup2(&(Unit){row[SERIAL], g_ptr_array_new(), value, value, NAN}, sizeof *unit);
+        unit = g_memdup2(&(Unit){row[SERIAL], g_ptr_array_new(), g_ptr_array_new(), value, value, NAN}, sizeof *unit);
         g_tree_insert(series->units, (char *)unit->serial, unit);
     }
     guint phase = history_index_of(series->phases, row[PHASE]);
     g_ptr_array_set_size(unit->newest, (int)series->phases->len);
     unit->newest->pdata[phase] = (void *)row;
+    g_ptr_array_add(unit->all, (void *)row);
     unit->last = value;
     series->low = sql_real(row[LOW]);
     series->high = sql_real(row[HIGH]);
@@ -85,16 +88,19 @@ static gboolean draw_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
     Series *series = context;
     const Unit *unit = data;
     Draft *out = series->page->out;
-    markup(out, "<g class=\"c%d\"><title>%s</title>", series->drawn++ % COLOURS, unit->serial);
-    for (int dots = 0; dots <= 1; dots++) {
-        markup(out, "<path class=\"%s\" d=\"", dots ? "dots" : "line");
-        for (guint phase = 0, count = 0; phase < series->phases->len; phase++)
-            if (row_of(unit, phase))
-                markup(out, "%s%.0f %.1f%s", dots || !count++ ? "M" : "L", across(series, phase),
-                       down(series, sql_real(row_of(unit, phase)[VALUE])), dots ? "h0" : "");
-        markup(out, "\"/>");
+    markup(out, "<g class=\"c%d\"><title>%s</title><path class=\"line\" d=\"", series->drawn++ % COLOURS, unit->serial);
+    for (guint phase = 0, count = 0; phase < series->phases->len; phase++)
+        if (row_of(unit, phase))
+            markup(out, "%s%.0f %.1f", count++ ? "L" : "M", across(series, phase),
+                   down(series, sql_real(row_of(unit, phase)[VALUE])));
+    /* The line joins each phase's newest value. A retest must not hide the value before it. */
+    markup(out, "\"/><path class=\"dots\" d=\"");
+    for (guint i = 0; i < unit->all->len; i++) {
+        const char *const *row = unit->all->pdata[i];
+        markup(out, "M%.0f %.1fh0", across(series, history_index_of(series->phases, row[PHASE])),
+               down(series, sql_real(row[VALUE])));
     }
-    markup(out, "</g>");
+    markup(out, "\"/></g>");
     if (fabs(unit->last - unit->first) > fabs(series->drift))
         series->drift = unit->last - unit->first;
     return false;
@@ -156,8 +162,8 @@ static gboolean list_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
 static void list_units(Series *series)
 {
     Draft *out = series->page->out;
-    markup(out, "<details%s><summary>%s</summary><div class=\"wide\"><table><thead><tr><th>Serial",
-           *series->page->serial ? " open" : "", words_counted(g_tree_nnodes(series->units), "unit").text);
+    markup(out, "<details%s><summary>Values by unit</summary><div class=\"wide\"><table><thead><tr><th>Serial",
+           *series->page->serial ? " open" : "");
     for (guint i = 0; i < series->phases->len; i++)
         markup(out, "<th class=\"n\">%s", history_phase_name(series->phases->pdata[i]));
     markup(out, "<th class=\"n\">Drift<th class=\"n\">Least margin</thead>");
@@ -192,25 +198,26 @@ static void write_series(HistoryPage *page, const char *const *about)
     markup(page->out, "<figure><figcaption><b>%s</b> %s<br><small>%s, %s</small></figcaption>", about[PARAMETER],
            series.unit, about[PROCEDURE], about[STEP]);
     draw(&series, about[PARAMETER]);
-    markup(page->out, "<p>Least margin <b class=\"%s\">%s</b> · greatest drift <b>%s</b> <small>in %s%s</small></p>",
-           series.margin < 0 ? "bad" : "", words_or_dash(series.margin).text, words_number(series.drift).text,
-           (int64_t)rows->count == page->most_values ? "the newest " : "",
-           words_counted((int64_t)rows->count, "value").text);
+    markup(page->out, "<p>Least margin <b class=\"%s\">%s</b> · greatest drift <b>%s</b>",
+           series.margin < 0 ? "bad" : "", words_or_dash(series.margin).text, words_number(series.drift).text);
+    markup(page->out,
+           (int64_t)rows->count == page->most_values ? " <small>Only the newest %zu values count here.</small></p>"
+                                                     : " <small>Values: %zu</small></p>",
+           rows->count);
     list_units(&series);
     markup(page->out, "</figure>\n");
 }
 
+#define HAS_TEXT SQL_CONTAINS("procedure || ' ' || step || ' ' || parameter", "$1")
+
 void history_measurements(HistoryPage *page)
 {
-    g_autoptr(Rows) all =
-        sql_query(page->sql,
-                  "SELECT id, procedure, step, parameter, unit, oldest, newest FROM series "
-                  "WHERE ($1 = '' OR " SQL_CONTAINS(
-                      "procedure || ' ' || step || ' ' || parameter",
-                      "$1") ") "
-                            "AND ($2 = '' OR procedure IN (SELECT procedure FROM standings WHERE serial = $2)) "
-                            "ORDER BY room, procedure, step, parameter LIMIT $3 OFFSET $4",
-                  page->text, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
+    g_autoptr(Rows) all = sql_query(page->sql,
+                                    "SELECT id, procedure, step, parameter, unit, oldest, newest FROM series "
+                                    "WHERE ($1 = '' OR " HAS_TEXT ") "
+                                    "AND ($2 = '' OR procedure IN (SELECT procedure FROM standings WHERE serial = $2)) "
+                                    "ORDER BY room, procedure, step, parameter LIMIT $3 OFFSET $4",
+                                    page->text, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
     markup(page->out,
            "<section id=\"measurements\"><h2>Measurements</h2><p class=\"note\">Those that came nearest to a "
            "limit are first. Each line is a unit. Drift is its last value less its first. Margin is the "

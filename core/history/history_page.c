@@ -70,17 +70,17 @@ void history_yield(HistoryPage *page)
     Draft *out = page->out;
     markup(out, "<section id=\"yield\"><h2>First-pass yield</h2><p class=\"note\">The share of units that passed at "
                 "their first run.</p><div class=\"wide\">");
-    page_table(out, "", "Procedure|Phase|>Units|>Runs|First-pass yield|>Passed at the last run");
+    page_table(out, "", "Procedure|Phase|First-pass yield|>Passed at the last run|>Runs");
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
         int64_t units = sql_integer(row[2]);
         markup(out,
-               "<tr><th>%s<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"t\"><progress max=\"%s\" value=\"%s\">"
-               "</progress> <b>%d%%</b> <small>%s of %s</small><td class=\"n\">%s of %s\n",
-               row[0], history_phase_name(row[1]), row[2], row[3], row[2], row[4],
-               (int)(100 * sql_integer(row[4]) / units), row[4], row[2], row[5], row[2]);
+               "<tr><th>%s<td>%s<td class=\"t\"><progress max=\"%s\" value=\"%s\">"
+               "</progress> <b>%d%%</b> <small>%s of %s</small><td class=\"n\">%s of %s<td class=\"n\">%s\n",
+               row[0], history_phase_name(row[1]), row[2], row[4], (int)(100 * sql_integer(row[4]) / units), row[4],
+               row[2], row[5], row[2], row[3]);
     }
-    markup(out, "</table></div></section>\n");
+    markup(out, "</table></div>%s</section>\n", rows->count ? "" : "No run counts yet. Simulated runs never do.");
 }
 
 void history_failures(HistoryPage *page)
@@ -173,8 +173,9 @@ void history_requirements(HistoryPage *page)
                             "(SELECT 1 FROM standings t WHERE t.serial = s.serial) ORDER BY serial LIMIT $2 OFFSET $3");
     Draft *out = page->out;
     markup(out, "<section id=\"requirements\"><h2>Requirements by unit</h2><p class=\"note\">By the newest run that "
-                "has the requirement. Each cell leads to its evidence.</p><div class=\"wide\">"
-                "<table class=\"grid\"><thead><tr><th>Requirement");
+                "has the requirement. A run of some cases decides only for those. Each cell leads to its evidence.</p>"
+                "<div class=\"wide\">"
+                "<table class=\"by-unit\"><thead><tr><th>Requirement");
     size_t count = 0;
     for (; history_has_room(page, serials, count); count++) {
         markup(out, "<th>");

@@ -54,13 +54,36 @@ static const char *signed_as(const Record *record, const GArray *review)
     return meaning;
 }
 
+void run_forget_folder(Sql *sql, const char *station, const char *folder)
+{
+    sql_run(sql,
+            "UPDATE units SET outcome = 'interrupted' WHERE outcome = 'running' "
+            "AND run IN (SELECT id FROM runs WHERE station = $1 AND folder = $2)",
+            station, folder);
+    sql_run(sql,
+            "UPDATE runs SET folder = '', outcome = CASE outcome WHEN 'running' THEN 'interrupted' ELSE outcome END "
+            "WHERE station = $1 AND folder = $2",
+            station, folder);
+}
+
+/* Why its outcome may say less than it seems to. */
+static const char *remark_on(const Record *record)
+{
+    return record_facts(record)->simulated       ? "simulated"
+           : record_facts(record)->rejudged_from ? "judged again"
+           : !has_all_cases(record)              ? "some cases"
+                                                 : "";
+}
+
 static void store_run(const Copying *run, const char *outcome, const char *meaning)
 {
     sql_run(run->sql, "DELETE FROM runs WHERE id = $1", run->id);
-    sql_run(run->sql, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)", run->id,
+    run_forget_folder(run->sql, run->copy->station, run->copy->folder);
+    sql_run(run->sql, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)", run->id,
             run->copy->station, run->copy->folder, run->copy->stamp, SQL_INTEGER(record_last_sequence(run->record)),
             run->procedure, run->phase, SQL_INTEGER(run->started), SQL_INTEGER(run->ended), outcome,
-            SQL_INTEGER(record_facts(run->record)->simulated), record_digest(run->record), meaning);
+            SQL_INTEGER(record_facts(run->record)->simulated), record_digest(run->record), meaning,
+            remark_on(run->record));
 }
 
 static void store_unit(const Copying *run, const char *id, const char *serial, const char *outcome)
@@ -126,14 +149,53 @@ static void sum_up_series(const Copying *run, const GArray *units)
     }
 }
 
+static void store_part(const Copying *run, const char *serial, const char *requirement, const char *part, Nanos at,
+                       const CaseFinding *found)
+{
+    static const char *const STATUS_NAMES[] = {[REQUIREMENT_UNJUDGED] = "open",
+                                               [REQUIREMENT_VERIFIED] = "verified",
+                                               [REQUIREMENT_WAIVED] = "waived",
+                                               [REQUIREMENT_OPEN] = "open",
+                                               [REQUIREMENT_FAILED] = "failed"};
+    sql_run(run->sql,
+            "INSERT INTO requirement_cases VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
+            "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = $4, status = $5, at = $6, run = $7, "
+            "sequence = $8 WHERE excluded.at >= requirement_cases.at",
+            serial, requirement, part, SQL_INTEGER(found->status), STATUS_NAMES[found->status], SQL_INTEGER(at),
+            run->id, SQL_INTEGER(found->sequence));
+}
+
+/* A run of some cases must not clear a failure in the others. So each case keeps its newest finding, the part "" has
+ * the time of the newest run of all cases, and the worst finding since then decides. Runs may be copied in any order.
+ */
+static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
+{
+    GHashTableIter each, cases;
+    const RequirementFinding *requirement;
+    g_hash_table_iter_init(&each, unit->requirements);
+    for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
+        if (has_all_cases(run->record))
+            store_part(run, unit->serial, name, "", requirement->at, &(CaseFinding){0});
+        g_hash_table_iter_init(&cases, requirement->cases);
+        for (void *case_name, *found; g_hash_table_iter_next(&cases, &case_name, &found);) {
+            g_autofree char *part = g_strconcat(run->procedure, "/", case_name, NULL);
+            store_part(run, unit->serial, name, part, requirement->at, found);
+        }
+    }
+    sql_run(run->sql, "DELETE FROM requirements WHERE serial = $1", unit->serial);
+    sql_run(run->sql,
+            "INSERT INTO requirements SELECT serial, requirement, status, run, sequence FROM (SELECT *, row_number() "
+            "OVER (PARTITION BY requirement ORDER BY severity DESC, at DESC, sequence) AS place "
+            "FROM requirement_cases c WHERE serial = $1 AND part <> '' AND at >= coalesce((SELECT at FROM "
+            "requirement_cases WHERE serial = $1 AND requirement = c.requirement AND part = ''), 0)) ranked "
+            "WHERE place = 1",
+            unit->serial);
+}
+
 #define OF_STANDING "FROM units WHERE serial = $1 AND procedure = $2 AND phase = $3 AND counted = 1"
 
 static void sum_up_unit(const Copying *run, const UnitFindings *unit)
 {
-    static const char *const STATUS_NAMES[] = {[REQUIREMENT_VERIFIED] = "verified",
-                                               [REQUIREMENT_WAIVED] = "waived",
-                                               [REQUIREMENT_OPEN] = "open",
-                                               [REQUIREMENT_FAILED] = "failed"};
     sql_run(run->sql, "DELETE FROM standings WHERE serial = $1 AND procedure = $2 AND phase = $3", unit->serial,
             run->procedure, run->phase);
     sql_run(run->sql,
@@ -141,16 +203,9 @@ static void sum_up_unit(const Copying *run, const UnitFindings *unit)
             "(SELECT min(started + 0) " OF_STANDING "), (SELECT outcome " OF_STANDING " ORDER BY started LIMIT 1), "
             "outcome, run, whole " OF_STANDING " ORDER BY started DESC LIMIT 1",
             unit->serial, run->procedure, run->phase);
-    GHashTableIter each;
-    const RequirementFinding *found;
-    g_hash_table_iter_init(&each, unit->requirements);
-    for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&found);)
-        sql_run(run->sql,
-                "INSERT INTO requirements VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (serial, requirement) DO UPDATE "
-                "SET status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
-                "WHERE excluded.at >= requirements.at",
-                unit->serial, name, STATUS_NAMES[found->status], SQL_INTEGER(found->at), run->id,
-                SQL_INTEGER(found->sequence));
+    sum_up_requirements(run, unit);
+    if (record_facts(run->record)->rejudged_from)
+        return;
     sql_run(
         run->sql,
         "INSERT INTO satellites VALUES ($1, $2, $3, $4) ON CONFLICT (serial) DO UPDATE SET satellite = $2, run = $3, "
@@ -167,9 +222,10 @@ static void store_ended(const Copying *run, const GArray *units, const char *out
     for (guint i = 0; i < units->len; i++)
         store_findings(run, &g_array_index(units, UnitFindings, i));
     schema_take_turn(run->sql, "copies");
-    /* A resume can show that a run which was counted is simulated. */
-    sql_run(run->sql, "UPDATE requirements SET status = 'open' WHERE $2 = 'no' AND run = $1", run->id,
-            run->counted ? "yes" : "no");
+    /* What an earlier copy found holds only if this one finds it again. */
+    for (guint i = 0; i < units->len; i++)
+        sql_run(run->sql, "UPDATE requirement_cases SET status = 'open', severity = $3 WHERE serial = $1 AND run = $2",
+                g_array_index(units, UnitFindings, i).serial, run->id, SQL_INTEGER(REQUIREMENT_OPEN));
     if (run->counted)
         sum_up_series(run, units);
     for (guint i = 0; i < units->len; i++)
@@ -190,7 +246,7 @@ static CopyResult copy_live(Copying *run, GError **error)
     sql_begin(run->sql);
     store_run(run, "running", "");
     for (const RecordedSatellite *one = facts->satellites; one < facts->satellites + facts->satellite_count; one++)
-        if (!one->left_out)
+        if (!one->left_out && !one->equipment)
             store_unit(run, one->id, one->serial ? one->serial : one->id, "running");
     return sql_commit(run->sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
 }

@@ -24,6 +24,9 @@ typedef enum {
 
 CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error);
 
+/* The run that was in this folder has gone from it. Its figures stay, and its folder becomes "". */
+void run_forget_folder(Sql *sql, const char *station, const char *folder);
+
 /* Its file's name, without the folder. The caller frees it. */
 char *run_procedure_name(const Record *record);
 /* Whether it has ended, and either sent nothing or has nothing left to send. */

@@ -91,6 +91,31 @@ static RequirementStatus status_of(Reading *reading, const Result *result, int64
     return entry && entry->decision == DECISION_WAIVED ? REQUIREMENT_WAIVED : REQUIREMENT_FAILED;
 }
 
+static GHashTable *table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+static void requirement_free(void *requirement)
+{
+    g_hash_table_unref(((RequirementFinding *)requirement)->cases);
+    g_free(requirement);
+}
+
+static void note_requirement(const Reading *reading, const char *name, const Event *event, CaseFinding finding)
+{
+    RequirementFinding *requirement = g_hash_table_lookup(reading->unit.requirements, name);
+    if (!requirement) {
+        requirement = g_memdup2(&(RequirementFinding){.cases = table_new(g_free)}, sizeof *requirement);
+        g_hash_table_insert(reading->unit.requirements, g_strdup(name), requirement);
+    }
+    requirement->at = event->at;
+    const char *case_name = event->result.step.case_name ? event->result.step.case_name : "";
+    const CaseFinding *known = g_hash_table_lookup(requirement->cases, case_name);
+    if (!known || finding.status > known->status)
+        g_hash_table_insert(requirement->cases, g_strdup(case_name), g_memdup2(&finding, sizeof finding));
+}
+
 /* Results come in the order of the satellite's attempts. */
 static void take_result(void *data, const Event *event)
 {
@@ -106,21 +131,16 @@ static void take_result(void *data, const Event *event)
 
     RequirementStatus status = status_of(reading, &event->result, sequence);
     g_auto(GStrv) names = g_strsplit(event->result.requirement ? event->result.requirement : "", "|", -1);
-    for (char **name = names; *name; name++) {
-        RequirementFinding *found = g_hash_table_lookup(reading->unit.requirements, *name);
-        if (!found)
-            g_hash_table_insert(reading->unit.requirements, g_strdup(*name), found = g_new0(RequirementFinding, 1));
-        if (status > found->status || !found->sequence)
-            *found = (RequirementFinding){.status = status, .sequence = sequence};
-        found->at = event->at;
-    }
+    for (char **name = names; *name; name++)
+        note_requirement(reading, *name, event, (CaseFinding){status, sequence});
 }
 
-static void leave_open(G_GNUC_UNUSED void *name, void *data, void *worst)
+static void leave_open(G_GNUC_UNUSED void *name, void *requirement, G_GNUC_UNUSED void *unused)
 {
-    RequirementFinding *found = data;
-    if (found->status <= (RequirementStatus)GPOINTER_TO_INT(worst))
-        found->status = REQUIREMENT_OPEN;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ((RequirementFinding *)requirement)->cases);
+    for (CaseFinding *found; g_hash_table_iter_next(&each, NULL, (void **)&found);)
+        found->status = MAX(found->status, REQUIREMENT_OPEN);
 }
 
 static int64_t alarms_of_the_run(const RunSummary *summary)
@@ -142,15 +162,10 @@ static void conclude(Reading *reading, int64_t shared_alarms, bool finished, boo
         FailureFinding alarms = {-1 - satellite->index, "(alarms)", "alarm", "The report lists them.", own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
     }
-    g_hash_table_foreach(reading->unit.requirements, leave_open,
-                         GINT_TO_POINTER(finished && trusted ? REQUIREMENT_UNJUDGED : REQUIREMENT_WAIVED));
+    if (!finished || !trusted)
+        g_hash_table_foreach(reading->unit.requirements, leave_open, NULL);
     if (!trusted)
         g_hash_table_remove_all(reading->unit.values);
-}
-
-static GHashTable *table_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
 static void unit_clear(void *data)
@@ -176,8 +191,9 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     for (size_t i = 0; i < summary->satellite_count; i++) {
         const SatelliteSummary *satellite = reading.satellite = &summary->satellites[i];
         const char *serial = summary->facts->satellites[satellite->index].serial;
-        reading.unit = (UnitFindings){satellite->id, serial ? serial : satellite->id, false, table_new(), table_new(),
-                                      table_new()};
+        reading.unit =
+            (UnitFindings){satellite->id, serial ? serial : satellite->id, .requirements = table_new(requirement_free),
+                           .failures = table_new(g_free), .values = table_new(g_free)};
         reading.next_attempt = 0;
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
         conclude(&reading, shared_alarms,

@@ -15,7 +15,11 @@ typedef enum {
 typedef struct {
     RequirementStatus status;
     int64_t sequence; /* of the result that decides it */
-    Nanos at;
+} CaseFinding;
+
+typedef struct {
+    Nanos at;          /* of its last result */
+    GHashTable *cases; /* a CaseFinding for each case's name, which is "" outside cases */
 } RequirementFinding;
 
 /* All failures of one step, or the satellite's alarms. */

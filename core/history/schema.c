@@ -4,7 +4,8 @@
 static const char *const STATEMENTS[] = {
     /* Copied from the runs' folders. */
     "CREATE TABLE runs (id TEXT PRIMARY KEY, station TEXT, folder TEXT, stamp TEXT, sequence BIGINT, procedure TEXT, "
-    "phase TEXT, started BIGINT, ended BIGINT, outcome TEXT, simulated INTEGER, digest TEXT, signed TEXT)",
+    "phase TEXT, started BIGINT, ended BIGINT, outcome TEXT, simulated INTEGER, digest TEXT, signed TEXT, remark TEXT)",
+    "CREATE INDEX runs_by_folder ON runs (folder)",
     "CREATE INDEX runs_by_time ON runs (started)",
     "CREATE INDEX runs_by_outcome ON runs (outcome, started)",
     "CREATE TABLE units (run TEXT, satellite TEXT, serial TEXT, procedure TEXT, phase TEXT, started BIGINT, "
@@ -22,8 +23,10 @@ static const char *const STATEMENTS[] = {
     "room DOUBLE PRECISION, oldest BIGINT, newest BIGINT)",
     "CREATE TABLE standings (serial TEXT, procedure TEXT, phase TEXT, runs BIGINT, started BIGINT, first TEXT, "
     "last TEXT, last_run TEXT, last_whole INTEGER, PRIMARY KEY (serial, procedure, phase))",
-    "CREATE TABLE requirements (serial TEXT, requirement TEXT, status TEXT, at BIGINT, run TEXT, sequence BIGINT, "
+    "CREATE TABLE requirements (serial TEXT, requirement TEXT, status TEXT, run TEXT, sequence BIGINT, "
     "PRIMARY KEY (serial, requirement))",
+    "CREATE TABLE requirement_cases (serial TEXT, requirement TEXT, part TEXT, severity INTEGER, status TEXT, "
+    "at BIGINT, run TEXT, sequence BIGINT, PRIMARY KEY (serial, requirement, part))",
     "CREATE TABLE satellites (serial TEXT PRIMARY KEY, satellite TEXT, run TEXT, started BIGINT)",
     "CREATE INDEX satellites_by_time ON satellites (started)",
 

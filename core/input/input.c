@@ -289,13 +289,18 @@ static uint8_t *read_all(int descriptor, size_t *size)
     return NULL;
 }
 
-/* By where its links lead. */
+char *input_path_below(const char *folder, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    const char *rest = real && g_str_has_prefix(real, folder) ? real + strlen(folder) : "";
+    return *rest == '/' && !strstr(rest, "/.") ? g_strconcat(".", rest, NULL) : NULL;
+}
+
 static bool is_within_confinement(const char *path)
 {
     const char *folder = g_getenv(INPUT_CONFINEMENT);
-    g_autofree char *real = folder ? realpath(path, NULL) : NULL;
-    return !folder || (real && g_str_has_prefix(real, folder) && real[strlen(folder)] == '/' &&
-                       !strstr(real + strlen(folder), "/."));
+    g_autofree char *below = folder ? input_path_below(folder, path) : NULL;
+    return !folder || below;
 }
 
 /* NULL with errno set. */

@@ -55,6 +55,8 @@ const char *input_encoding(const Input *input);
 enum { INPUT_MAX_FILE_SIZE = 256 << 20 };
 /* If this variable of the environment names a folder, only files in it can be read, and no hidden ones. */
 #define INPUT_CONFINEMENT "SATRUN_READ_ONLY_IN"
+/* Where `path` and its links lead, as "./a/b" from the absolute `folder`. NULL if that is absent, outside or hidden. */
+char *input_path_below(const char *folder, const char *path);
 
 typedef struct {
     const char *path; /* as the user gave it, or as input_path made it */

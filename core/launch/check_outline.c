@@ -52,8 +52,11 @@ static json_t *approvals_of(const Plan *plan)
     const Approval *approvals = plan_approvals(plan, &count);
     for (size_t i = 0; i < count; i++) {
         g_autofree char *place = g_strdup_printf("%s:%u", approvals[i].place.file, approvals[i].place.line);
-        json_array_append_new(list, json_pack("{s:o, s:o, s:b}", "command", message_new_text(approvals[i].command),
-                                              "place", message_new_text(place), "hazardous", approvals[i].hazardous));
+        json_array_append_new(list, json_pack("{s:o, s:o, s:b, s:b, s:b, s:o}", "command",
+                                              message_new_text(approvals[i].command), "place", message_new_text(place),
+                                              "hazardous", approvals[i].hazardous, "two_people", approvals[i].needs_two,
+                                              "in_cleanup", approvals[i].in_cleanup, "description",
+                                              message_new_text(approvals[i].description)));
     }
     return list;
 }

@@ -1,6 +1,7 @@
 #include "launch/floor_claims.h"
 
 #include "input/text.h"
+#include "procedure/position.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -31,14 +32,15 @@ static char *find_floor(const char *path)
 }
 
 /* Gives the connection for the answer, or -1. The way through /proc keeps the socket's path short. */
-static int ask(const FloorClaims *claims, const char *key, json_t *names)
+static int ask(const FloorClaims *claims, json_t *units, json_t *locks)
 {
     int floor = claims->floor ? open(claims->floor, O_PATH | O_CLOEXEC) : -1;
     if (floor < 0)
         return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" FLOOR_SOCKET, floor);
-    g_autoptr(json_t) question = json_pack("{s:o, s:O*}", "folder", message_new_text(claims->folder), key, names);
+    g_autoptr(json_t) question =
+        json_pack("{s:o, s:O*, s:O*}", "folder", message_new_text(claims->folder), "units", units, "locks", locks);
     g_autofree char *text = message_print(question);
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool asked = connection >= 0 && connect(connection, (const struct sockaddr *)&address, sizeof address) == 0 &&
@@ -60,9 +62,9 @@ static bool read_answer(int connection, GString *text)
     return size == 0 || errno != EAGAIN;
 }
 
-static json_t *ask_and_wait(const FloorClaims *claims, json_t *units, int milliseconds)
+static json_t *ask_and_wait(const FloorClaims *claims, json_t *units, json_t *locks, int milliseconds)
 {
-    int connection = ask(claims, "units", units);
+    int connection = ask(claims, units, locks);
     if (connection < 0)
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -81,9 +83,9 @@ static char *describe_refusal(const json_t *answer)
     if (!first)
         return taken ? NULL : g_strdup(answer ? message_text(answer, "error") : SILENT);
     const char *station = message_text(json_object_iter_value(first), "station");
-    return g_strdup_printf("%s is held by the run in %s%s%s", json_object_iter_key(first),
-                           message_text(json_object_iter_value(first), "folder"), *station ? " on the station " : "",
-                           station);
+    const char *name = json_object_iter_key(first), *folder = message_text(json_object_iter_value(first), "folder");
+    return *station ? g_strdup_printf("%s is held by the run in %s on the station %s", name, folder, station)
+                    : g_strdup_printf("%s is held by the run in %s", name, folder);
 }
 
 static void say(FloorClaims *claims, const char *lead, const char *text)
@@ -111,6 +113,23 @@ static json_t *units_of(const FloorClaims *claims)
     return units;
 }
 
+/* A lead may have released them since, and a resumed satellite does not ask for its lock again. */
+static json_t *locks_held(const Launch *launch, const char *folder)
+{
+    const Program *program = plan_program(launch->plan);
+    g_autoptr(Record) record = record_open_unchecked(folder, NULL);
+    g_autoptr(RunProgress) progress = record ? run_progress_read(record, NULL) : NULL;
+    json_t *locks = json_object();
+    for (size_t i = 0; progress && i < progress->satellite_count; i++) {
+        Position position;
+        if (!progress->satellites[i].finished &&
+            position_read(progress->satellites[i].position, program, &position, NULL, NULL) && position.lock &&
+            campaign_is_floors(launch->campaign, program->rows[position.lock].value))
+            json_object_set_new(locks, program->rows[position.lock].value, json_true());
+    }
+    return locks;
+}
+
 bool floor_claims_take(FloorClaims *claims, const Launch *launch, const char *folder, bool resumes, GError **error)
 {
     claims->launch = launch;
@@ -119,11 +138,13 @@ bool floor_claims_take(FloorClaims *claims, const Launch *launch, const char *fo
     if (!claims->floor)
         claims->floor = find_floor(launch->campaign->path);
     g_autoptr(json_t) units = units_of(claims);
+    g_autoptr(json_t) locks = resumes && launch->campaign->floor ? locks_held(launch, folder) : NULL;
     claims->has_claims =
         !launch->options->no_claims && !launch->demo && (json_object_size(units) || launch->campaign->floor);
     g_autoptr(json_t) answer =
-        !claims->has_claims ? ask_and_wait(claims, NULL, 0)
-                            : ask_and_wait(claims, units, resumes ? SHORT_WAIT_MILLISECONDS : START_WAIT_MILLISECONDS);
+        !claims->has_claims
+            ? ask_and_wait(claims, NULL, NULL, 0)
+            : ask_and_wait(claims, units, locks, resumes ? SHORT_WAIT_MILLISECONDS : START_WAIT_MILLISECONDS);
     g_autofree char *why = claims->has_claims ? describe_refusal(answer) : NULL;
     if (!why)
         return true;
@@ -173,7 +194,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what,
         json_object_set_new(locks, names->pdata[i], json_true());
     if (!claims->has_claims || json_equal(locks, claims->held)) {
         grant(claims, locks, NULL);
-    } else if ((claims->asking = ask(claims, "locks", locks)) >= 0) {
+    } else if ((claims->asking = ask(claims, NULL, locks)) >= 0) {
         g_clear_pointer(&claims->held, json_decref);
         g_string_truncate(claims->answer, 0);
         claims->question = g_steal_pointer(&locks);
@@ -200,7 +221,7 @@ void floor_claims_end(FloorClaims *claims)
     }
     if (claims->question)
         close(claims->asking);
-    json_decref(ask_and_wait(claims, NULL, claims->has_claims ? SHORT_WAIT_MILLISECONDS : 0));
+    json_decref(ask_and_wait(claims, NULL, NULL, claims->has_claims ? SHORT_WAIT_MILLISECONDS : 0));
     json_decref(claims->question);
     json_decref(claims->held);
     g_free(claims->said);

@@ -14,25 +14,27 @@ from postgresql import PostgreSQL, find_programs
 from programs import cost, demand, satrun
 
 SERIES, REQUIREMENTS, PHASES = 1000, 100, 4
+# For SQLite and PostgreSQL alike.
 FILL = '''
-    CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c LIMIT 10000) SELECT i FROM c;
-    INSERT INTO runs SELECT printf('%08d-0000-4000-8000-000000000000', i), '', './r' || i, '', 1, 'test.csv',
-        'phase ' || (i / {units} % {phases}), i * 1e12, i * 1e12, iif(i % 7, 'passed', 'failed'), 0, '', ''
-        FROM n WHERE i < {runs};
-    INSERT INTO units SELECT id, 'A', printf('SN-%04d', (rowid - 1) % {units}), procedure, phase, started, outcome, 1, 1
+    CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 10000)
+        SELECT i FROM c;
+    CREATE TEMP TABLE s AS SELECT i FROM n WHERE i < {series};
+    INSERT INTO runs SELECT (10000000 + i) || '{uuid_end}', '{station}', './runs/' || i, '{stamp}', i, 'test.csv',
+        'phase ' || (i / {units} % {phases}), i * 1000000000000, 0, CASE i % 7 WHEN 0 THEN 'failed' ELSE 'passed' END,
+        0, '', '', '' FROM n WHERE i < {runs};
+    INSERT INTO units SELECT id, 'A', 'SN-' || (1000 + sequence % {units}), procedure, phase, started, outcome, 1, 1
         FROM runs;
-    INSERT INTO failures SELECT run, i, 'A', serial, procedure, 'step ' || (abs(random()) % 200), 'fail', 'why', 1, 1
-        FROM units, n WHERE outcome = 'failed' AND i < 5;
-    INSERT INTO measurements SELECT id, i, 'A', 5 + random() % 1000 / 1e3, 3, 7, i FROM runs CROSS JOIN n
-        WHERE i < {series} AND n.rowid <= {series};
-    INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', random() % 100, 0, 1e18 FROM n
-        WHERE i < {series};
-    INSERT INTO standings SELECT serial, procedure, phase, count(*), min(started), outcome, outcome, run, 1 FROM units
-        GROUP BY serial, procedure, phase;
-    INSERT INTO satellites SELECT serial, 'A', run, max(started) FROM units GROUP BY serial;
-    INSERT INTO requirements SELECT serial, 'REQ-' || i, 'verified', 0, run, 1 FROM satellites, n
+    INSERT INTO failures SELECT run, i, 'A', serial, procedure, 'step ' || ((started / 1000000000000 + i) % 200),
+        'fail', 'why', 1, 1 FROM units, s WHERE outcome = 'failed' AND i < 5;
+    INSERT INTO measurements SELECT id, i, 'A', 4 + (sequence * i) % 1999 / 1e3, 3, 7, i FROM runs CROSS JOIN s;
+    INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', i * 37 % 100, 0, 1e18 FROM s;
+    INSERT INTO standings SELECT serial, procedure, phase, count(*), min(started), min(outcome), max(outcome),
+        max(run), 1 FROM units GROUP BY serial, procedure, phase;
+    INSERT INTO satellites SELECT serial, 'A', max(run), max(started) FROM units GROUP BY serial;
+    INSERT INTO requirements SELECT serial, 'REQ-' || i, 'verified', run, 1 FROM satellites, s
         WHERE i < {requirements};
     '''
+UUID_END = '-0000-4000-8000-000000000000'
 
 
 def serve(leaving, folder, *options):
@@ -47,20 +49,27 @@ def sign_in(address, folder='.'):
     return Visitor(address).sign_in('lead', Path(folder, '.satrun-floor/first-password').read_text().strip())
 
 
-def pages(scale, random):
-    """the floor's pages, with 1,000 runs of 1,000 measurements each, put straight into its tables"""
+def fill_statements(scale, station=''):
+    """Also makes a folder for each run, with a file that the service takes for a record which it has copied."""
+    for i in range(1000 * scale):
+        record = Path(f'runs/{i}/run.db')
+        record.parent.mkdir(parents=True)
+        record.write_text('.')
+        os.utime(record, (1, 1))
+    Path('campaign.yaml').touch()
+    Path('test.csv').touch()
+    return FILL.format(runs=1000 * scale, units=100 * scale, series=SERIES, requirements=REQUIREMENTS, phases=PHASES,
+                       uuid_end=UUID_END, station=station, stamp='1 1.0 ')
+
+
+def time_pages(*options):
     with contextlib.ExitStack() as leaving:
-        serve(leaving, '.')
-    with contextlib.closing(sqlite3.connect('.satrun-floor/floor.db')) as database:
-        database.executescript('PRAGMA journal_mode = OFF;' + FILL.format(
-            runs=1000 * scale, units=100 * scale, series=SERIES, requirements=REQUIREMENTS, phases=PHASES))
-    with contextlib.ExitStack() as leaving:
-        lead = sign_in(serve(leaving, '.'))
-        for path, wanted in (('/', 'Running'), ('/idle', 'SN-0099'), ('/runs', 'SN-0099'),
-                             ('/runs?serial=0042&outcome=failed', 'SN-0042'), ('/runs?phase=none', 'No run'),
-                             ('/runs/00000007-0000-4000-8000-000000000000', 'why'), ('/history', 'SN-0042'),
+        lead = sign_in(serve(leaving, '.', *options))
+        for path, wanted in (('/', 'Running'), ('/idle', '99</small>'), ('/start', 'test.csv'), ('/runs', '99<td>'),
+                             ('/runs?serial=1042&outcome=failed', 'SN-1042'), ('/runs?phase=none', 'No run'),
+                             ('/runs/10000007' + UUID_END, 'why'), ('/history', 'SN-1042'),
                              ('/history/requirements', 'REQ-99'), ('/history/measurements', 'newest 200'),
-                             ('/history/unit?serial=SN-0042', '10 values')):
+                             ('/history/unit?serial=SN-1042', 'Values: 10<'), ('/log', 'sign in')):
             times = []
             for _ in range(5):
                 start = time.monotonic()
@@ -68,6 +77,27 @@ def pages(scale, random):
                 times.append(time.monotonic() - start)
                 demand(wanted in text, f'{path} lacks {wanted}')
             yield f'{path[:36]}, median, ms', 1000 * statistics.median(times)
+
+
+def pages(scale, random):
+    """the floor's pages, with 1,000 runs of 1,000 measurements each, put straight into its tables"""
+    with contextlib.ExitStack() as leaving:
+        serve(leaving, '.')
+    with contextlib.closing(sqlite3.connect('.satrun-floor/floor.db')) as database:
+        database.executescript('PRAGMA journal_mode = OFF;' + fill_statements(scale))
+    yield from time_pages()
+
+
+def postgres(scale, random):
+    """the same pages, from PostgreSQL"""
+    demand(find_programs(), 'this needs PostgreSQL and libpq')
+    with contextlib.closing(PostgreSQL()) as database:
+        options = '--database', database.address, '--station', 'one'
+        with contextlib.ExitStack() as leaving:
+            serve(leaving, '.', *options)
+        filled = database.query(fill_statements(scale, 'one') + 'ANALYZE')
+        demand(filled.returncode == 0, filled.stderr)
+        yield from time_pages(*options)
 
 
 def served(scale, random):

@@ -21,6 +21,13 @@ HOLD = '''
     ,cleanup,,
     last,send,SAFE,
     '''
+LOCKED = '''
+    step,action,command,value,delay_s
+    take,lock,,chamber,
+    first,send,NOOP,,
+    soak,wait,,,3600
+    ,unlock,,chamber,
+    '''
 
 
 class Reply:
@@ -92,6 +99,13 @@ class Visitor:
     def order(self, run, request, status=200, satellite=None, **members):
         return self.ask('POST', f'/runs/{run}/request',
                         json.dumps({'request': request, 'satellite': satellite, **members}), status)
+
+    def wait_for_question(self, kind, satellite='A'):
+        """Gives its run, and the members of an answer. The run's own questions have no satellite."""
+        return wait_until(lambda: [(run['id'], {key: one[key] for key in ('satellite', 'question')})
+                                   for run in self.live() for one in run.get('questions', [])
+                                   if (one['kind'], one['satellite'] or None) == (kind, satellite)],
+                          f'the question {kind}')[0]
 
     def start(self, name='one', status=303, **form):
         return self.post('/start', status, name=name,

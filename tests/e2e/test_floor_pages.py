@@ -1,8 +1,9 @@
 """The floor in a browser: what each role sees, does, and is not offered."""
 import re
+import signal
 
 from browser import open_browser
-from floor_case import MARKUP, PASSWORD, FloorCase, Visitor
+from floor_case import MARKUP, PASSWORD, FloorCase, Visitor, processes_in
 from harness import wait_until
 from harness.fleet import NOOP
 
@@ -18,11 +19,11 @@ PROCEDURE = '''
 
 
 class Roles(FloorCase):
-    def enter(self, page, name):
+    def enter(self, page, name, address=None, password=PASSWORD):
         page.command('DELETE', '/cookie')
-        page.visit(self.service.address + 'sign-in')
+        page.visit((address or self.service.address) + 'sign-in')
         page.type('[name=name]', name)
-        page.type('[name=password]', PASSWORD)
+        page.type('[name=password]', password)
         page.click('#sign-in button')
         page.wait_for_text('#who', name)
 
@@ -43,10 +44,11 @@ class Roles(FloorCase):
         self.assertEqual(page.texts('#menu > a'), ['Floor', 'Start', 'Runs', 'History', 'Log'])
         page.click('a[href="/start"]')
         page.click('#files button')
-        page.click('[name=case][value=skipped]')
+        page.click('.toggle')
+        page.click('[name=case][value=chosen]')
         page.type('[name="input.least"]', '5')
         page.type('[name=phase]', 'ambient')
-        page.click('#choices button')
+        page.click('#choices > button')
         page.wait_for_text('#start', 'hazardous FIRE')
         page.click('#start button')
         page.wait_for_text('body', 'is hazardous')
@@ -62,9 +64,8 @@ class Roles(FloorCase):
         self.assertEqual(satellite.command_ids(), [])
 
         self.enter(page, 'ann')
-        question = run['questions'][0]['question']
-        Visitor(self.service.address).sign_in('ann').order(run['id'], 'answer', satellite='A', question=question,
-                                                           choice='yes')
+        _, question = self.lead.wait_for_question(run['questions'][0]['kind'])
+        Visitor(self.service.address).sign_in('ann').order(run['id'], 'answer', choice='yes', **question)
         page.wait_for_text('#idle .tile', 'failed')
         page.click('#idle .tile')
         page.wait_for_text('.failure', '5')
@@ -74,25 +75,60 @@ class Roles(FloorCase):
         self.enter(page, 'kim')
         page.visit(f'{self.service.address}runs/{run["id"]}')
         page.type('[name=reference]', 'NCR-1')
-        page.type('.disposition [name=reason]', MARKUP)
-        page.click('.disposition button')
+        page.type('.failure [name=reason]', MARKUP)
+        page.click('.failure button')
         page.wait_for_text('.failure', MARKUP)
-        page.type('.sign [name=password]', PASSWORD)
-        page.click('.sign button')
+        page.type('[name=password]', PASSWORD)
+        page.click('[action$=sign] button')
         page.wait_for_text('main', 'Signed as reviewed')
         self.assertEqual(page.evaluate('document.images.length'), 0)
         self.assertEqual([error for error in page.errors() if '/past' not in error], [])
+
+        page.click('a[href="/accounts"]')
+        page.type('#account [name=name]', 'ann')
+        page.type('[name=role]', 'viewer')
+        page.click('#account button')
+        page.wait_for_text('tr', 'ann\tviewer')
+        for name, path, role in (('ann', 'start', 'operator'), ('vi', 'accounts', 'lead')):
+            self.enter(page, name)
+            page.visit(self.service.address + path)
+            page.wait_for_text('.notice', f'needs the role {role}')
+        page.click('#who button')
+        page.wait_for_text('#sign-in')
+        page.visit(f'{self.service.address}runs/{run["id"]}')
+        page.type('[name=name]', 'vi')
+        page.type('[name=password]', PASSWORD)
+        page.click('#sign-in button')
+        page.wait_for_text('main', 'Signed as reviewed')
+        self.assertEqual(page.texts('main form'), [])
 
         page.visit(self.service.address)
         self.service.kill()
         page.wait_for_text('#lost', 'stale')
 
-    def test_the_demo_has_a_history(self):
+    def test_the_demo_has_a_history_and_its_pages_fit_a_phone(self):
         demo = self.start('demo', '--serve', '--out', 'demo')
         demo.wait_for_output('Ctrl-C')
         lead = Visitor(re.search(r'is at (\S+)', demo.stdout)[1])
-        lead.sign_in('lead', (self.folder / 'demo/.satrun-floor/first-password').read_text().strip())
+        password = re.search(r'with the password (\S+)', demo.stdout)[1]
+        lead.sign_in('lead', password)
         wait_until(lambda: len(lead.runs()) == 4, 'the history')
         self.assertIn('camera-on CAMERA_ON', lead.get('/history').text)
+        self.assertEqual(re.findall(r'value="([^"]*yaml)', lead.get('/start').text), ['floor/campaign.yaml'])
         lead.start(campaign='floor/campaign.yaml', procedure='floor/deployment.csv', only='FM-1')
         wait_until(lambda: [run for run in lead.live() if run.get('questions')], 'the question')
+
+        page = open_browser(self)
+        self.enter(page, 'lead', lead.address, password)
+        page.emulate(360, 740, dark=True)
+        run = lead.runs(outcome='failed')[0]['id']
+        for path in ('', 'start', 'start?campaign=floor/campaign.yaml&procedure=floor/functional.csv', 'runs',
+                     f'runs/{run}', f'runs/{run}/plot', 'history', 'history/unit?serial=SN-0102',
+                     'history/requirements', 'history/measurements', 'log', 'accounts', 'account'):
+            page.visit(lead.address + path)
+            self.assertLessEqual(page.evaluate('document.documentElement.scrollWidth'), 360, path)
+            self.assertEqual(page.evaluate("""[...document.querySelectorAll('input:not([type=checkbox]), select')]
+                .filter(field => field.checkVisibility() && field.offsetWidth < 80).map(field => field.name)"""), [])
+        self.assertEqual(page.errors(), [])
+        demo.send_signal(signal.SIGINT)
+        wait_until(lambda: not list(processes_in(self.folder)), "the demo's run to end with it")

@@ -44,6 +44,7 @@ class History(FloorCase):
                          [('SN-A', 'ambient', '2', 'failed', 'passed'), ('SN-A', 'hot', '1', 'passed', 'passed')])
         self.assertEqual(re.findall(r'<b>(\d+)%', page), ['0', '100'])
         self.assertRegex(page, r'margin <b class="bad">-5</b> · greatest drift <b>-6</b>')
+        self.assertEqual(re.search(r'class="dots" d="([^"]*)', page)[1].count('M'), 3)
         self.assertRegex(page, r'<th>high check.*<b>1</b>')
         links = re.findall(r'href="([^"#]+)#(r\d+)"', page)
         self.assertEqual(len(links), 4)
@@ -61,6 +62,19 @@ class History(FloorCase):
         self.assertEqual(self.table('requirements.csv', 'requirement', 'status'),
                          [('REQ-1', 'failed'), ('REQ-2', 'verified')])
         self.assertEqual(self.table('measurements.csv', 'value').count(('25',)), 1)
+
+    def test_one_case_does_not_clear_the_failure_of_another(self):
+        self.write_campaign(PROCEDURE.replace('REQ-2', 'REQ-1'))
+        for mode, options, status in ((25, [], 'failed'), (15, ['--case', 'alive'], 'failed'),
+                                      (15, ['--case', 'level'], 'verified'), (25, ['--case', 'level'], 'failed')):
+            self.measure(mode, 'ambient', *options)
+            self.history()
+            self.assertEqual(self.table('requirements.csv', 'status'), [(status,)], options)
+        # A whole run replaces all before it, also if it is found first.
+        self.write_campaign(PROCEDURE.replace('level', 'renamed'))
+        self.measure(15, 'ambient').folder.rename(self.folder / 'a-newest')
+        self.history()
+        self.assertEqual(self.table('requirements.csv', 'status'), [('verified',)] * 2)
 
     def test_a_killed_run_verifies_nothing(self):
         self.write_campaign('''

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from floor_case import HOLD, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in
+from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in
 from harness import read_csv, wait_until
 from harness.fleet import NOOP, SAFE, events
 
@@ -44,7 +44,8 @@ class Access(FloorCase):
             with self.database() as database:
                 database.execute("UPDATE credentials SET expires = 1 WHERE account = 'ann'")
         for end in (lambda ann: ann.post('/sign-out'), expire,
-                    lambda ann: ann.post('/account/password', password=PASSWORD, new='another password'),
+                    lambda ann: ann.post('/account/password', password=PASSWORD, new='a new password',
+                                         again='a new password'),
                     lambda _: self.lead.post('/accounts', name='ann', role='closed')):
             ann = self.account('ann', 'operator')
             ann.get('/')
@@ -54,6 +55,16 @@ class Access(FloorCase):
         self.assertIn('keep one lead', self.lead.post('/accounts', 400, name='lead', role='viewer').text)
         self.lead.post('/accounts', 400, name='bob', role='viewer', new='short')
         self.lead.post('/accounts', 400, name=MARKUP, role='viewer', new=PASSWORD)
+
+    def test_a_new_password_is_typed_twice_and_keeps_the_role(self):
+        ann = self.account('ann', 'operator')
+        ann.post('/account/password', 400, password=PASSWORD, new='a new password', again='a mew password')
+        self.lead.post('/accounts', name='ann', role='', new='a new password')
+        self.lead.post('/accounts', 400, name='amn', role='', new='a new password')
+        ann.sign_in('ann', 'a new password').get('/start')
+        for asked, given in (('/runs/x/', '/runs/x/'), ('//elsewhere', '/')):
+            reply = ann.post('/sign-in', name='Ann', password='a new password', next=asked)
+            self.assertEqual(reply.headers['Location'], given)
 
     def test_wrong_passwords_are_limited_and_no_secret_is_stored(self):
         ann = self.account('ann', 'viewer')
@@ -111,7 +122,10 @@ class Encryption(FloorCase):
             self.skipTest('needs openssl')
         self.spawn('openssl', 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj',
                    '/CN=floor', '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', 'key', '-out', 'crt').wait(0)
-        service = Service(self, self.folder, '--certificate', 'crt', '--key', 'key')
+        refused = self.satrun('serve', '.', '--listen', '0', '--certificate', 'crt', '--key', 'key', status=2)
+        self.assertIn('runs can read the key', refused.stderr)
+        (self.folder / 'key').rename(self.folder / '.key')
+        service = Service(self, self.folder, '--certificate', 'crt', '--key', '.key')
         lead = service.first_lead(certificate=self.folder / 'crt')
         self.assertRegex(lead.headers['Cookie'], '^__Host-')
         self.assertRaises(ConnectionError, Visitor(service.address).get, '/')
@@ -137,6 +151,7 @@ class Runs(FloorCase):
         ann.start()
         ann.start(status=409)
         self.assertIn('already commanding', ann.start('two', 409).text)
+        self.assertFalse((self.folder / 'satrun-runs/two').exists())
         run = ann.wait_for_step('soak')
         viewer.order(run, 'abort', 400)
         self.service.process.send_signal(signal.SIGTERM)
@@ -174,6 +189,40 @@ class Runs(FloorCase):
             self.assertIn('&lt;img', page, path)
             self.assertNotIn('<img', page, path)
         self.assertIn('<figure', self.lead.get(f'/runs/{run}/plot', parameters='mode').text)
+
+    def test_a_run_never_shows_the_files_of_one_that_took_its_folder(self):
+        self.write_campaign(FAILING)
+        self.satrun('run', 'campaign.yaml', 'procedure.csv', '--out', 'out', status=1)
+        failed = self.lead.wait_for_run('failed')['id']
+        (self.folder / 'out').rename(self.folder / '.aside')
+        self.write_campaign('action,command\nsend,NOOP\n')
+        self.satrun('run', 'campaign.yaml', 'procedure.csv', '--out', 'out', status=0)
+        self.lead.get(f'/runs/{self.lead.wait_for_run("passed")["id"]}/report.html')
+        self.assertIn('no longer in', self.lead.get(f'/runs/{failed}/report.html', 404).text)
+
+        self.write_campaign(HOLD)
+        self.lead.start()
+        self.lead.wait_for_step('soak')
+        self.service.kill()
+        kill_runs_in(self.folder)
+        shutil.rmtree(self.folder / 'satrun-runs')
+        (self.folder / '.aside').rename(self.folder / 'back')
+        self.service.start()
+        self.assertEqual(self.lead.wait_for_run('interrupted')['folder'], '')
+        wait_until(lambda: self.lead.get(f'/runs/{failed}/report.html', None).status == 200, 'the moved run')
+        self.assertEqual(len(self.lead.runs()), 3)
+
+    def test_those_who_watch_leave_room_for_an_order(self):
+        self.write_campaign(HOLD)
+        self.lead.start()
+        run, viewer = self.lead.wait_for_step('soak'), self.account('vi', 'viewer')
+        streams = []
+        for _ in range(17):
+            connection = viewer.send('GET', f'/runs/{run}/events')
+            self.addCleanup(connection.close)
+            streams.append(connection.getresponse())
+        self.assertEqual([stream.status for stream in streams], [200] * 16 + [503])
+        self.lead.order(run, 'abort')
 
     def test_no_file_outside_the_folder_is_read(self):
         self.write_campaign('''
@@ -238,13 +287,7 @@ class Runs(FloorCase):
 
     def test_a_lock_of_the_floor_has_one_holder_among_runs(self):
         other = self.add_satellite('B')
-        self.write_campaign('''
-            step,action,command,value,delay_s
-            take,lock,,chamber,
-            first,send,NOOP,,
-            soak,wait,,,3600
-            ,unlock,,chamber,
-            ''', floor=['chamber'])
+        self.write_campaign(LOCKED, floor=['chamber'])
         first = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A')
         self.satellite.wait_for_commands()
         second = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'B')
@@ -260,3 +303,20 @@ class Runs(FloorCase):
         other.wait_for_commands()
         self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A', '--no-claims')
         self.satellite.wait_for_commands(2)
+
+    def test_a_resume_is_refused_if_its_lock_has_gone_to_another_run(self):
+        other = self.add_satellite('B')
+        self.write_campaign(LOCKED, floor=['chamber'])
+        self.lead.start()
+        run = self.lead.wait_for_step('soak')
+        kill_runs_in(self.folder)
+        self.lead.wait_for_run('interrupted')
+        second = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'B')
+        second.wait_for_output('chamber is held')
+        self.lead.post('/release', holder='', folder='./satrun-runs/one', reason='It is out of the chamber')
+        other.wait_for_commands()
+        self.assertIn('chamber is held', self.lead.post(f'/runs/{run}/resume', 409).text)
+        second.send_signal(signal.SIGINT)
+        second.wait(1)
+        self.lead.post(f'/runs/{run}/resume')
+        self.lead.wait_for_step('soak')

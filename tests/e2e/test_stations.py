@@ -1,10 +1,11 @@
 """Two stations on a real PostgreSQL, with each part killed, cut off or stalled in turn."""
+import json
 import re
 import signal
 import unittest
 from contextlib import closing
 
-from floor_case import HOLD, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in, processes_in
+from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in, processes_in
 from harness import PROGRAM, wait_until
 from harness.fleet import NOOP, SAFE, events
 from postgresql import Cable, PostgreSQL, find_programs
@@ -54,6 +55,8 @@ class Stations(FloorCase):
             stream = connection.getresponse()
             wait_until(lambda: b'"snapshot"' in stream.readline(), 'the snapshot')
             self.assertRegex(self.run_at('west', 'short.csv').wait(2).stderr, 'SN-A is held .* on the station east')
+            past = {'parameter': 'mode', 'from': 0, 'to': 4000000000, 'points': 10}
+            wait_until(lambda: self.west.get(f'/runs/{run}/past', **past).json().get('series'), 'the past values')
             self.west.order(run, 'abort')
             wait_until(lambda: b'"stopped"' in stream.readline(), 'the end')
         digest = self.west.wait_for_run('failed')['digest']
@@ -73,6 +76,61 @@ class Stations(FloorCase):
         (self.folder / 'third').mkdir()
         self.assertIn('already the station', self.satrun('serve', 'third', '--listen', '0', '--station', 'east',
                                                          '--database', self.database.address, status=2).stderr)
+
+    def test_two_people_at_two_stations(self):
+        self.write('east/commands.csv', f"""
+            command,command_id,hazardous,timeout_s,parameter,method,value
+            NOOP,{NOOP},two,60,count,inc,1
+            SAFE,{SAFE},two,60,count,inc,1
+            """)
+        self.write('east/procedure.csv', 'action,command\nsend,NOOP\ncleanup,\nsend,SAFE\n')
+        self.east.post('/accounts', name='ann', role='operator', new=PASSWORD)
+        ann = Visitor(self.services['west'].address).sign_in('ann')
+        check = ann.get('/start', station='east', campaign='campaign.yaml', procedure='procedure.csv', only='A',
+                        step='check')
+        self.assertEqual((check.text.count('two different accounts'), check.text.count('in the cleanup')), (2, 1))
+        ann.post('/start', **dict(check.fields()))
+        for satellite in (None, 'A'):
+            run, question = self.east.wait_for_question('first_person', satellite)
+            self.east.order(run, 'answer', choice='yes', **question)
+            run, question = self.west.wait_for_question('second_person', satellite)
+            self.assertIn('has said yes already', self.west.order(run, 'answer', 400, choice='yes', **question).text)
+            self.assertEqual(self.satellites['east'].command_ids(), [])
+            ann.order(run, 'answer', choice='yes', **question)
+        self.satellites['east'].wait_for_commands(2)
+        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
+
+    def test_a_lock_and_equipment_have_one_holder(self):
+        campaigns = {}
+        for name in ('east', 'west'):
+            campaigns[name] = json.loads((self.folder / name / 'campaign.yaml').read_text())
+            campaigns[name]['satellites'][0]['serial'] = name
+            self.write(f'{name}/campaign.yaml', json.dumps({**campaigns[name], 'floor': ['chamber']}))
+            self.write(f'{name}/locked.csv', LOCKED)
+        first = self.run_at('east', 'locked.csv')
+        self.satellites['east'].wait_for_commands()
+        second = self.run_at('west', 'locked.csv')
+        second.wait_for_output('on the station east')
+        self.cables['east'].state = 'cut'
+        first.send_signal(signal.SIGINT)
+        first.wait(1)
+        self.assertEqual(self.satellites['west'].command_ids(), [])
+        self.cables['east'].state = 'whole'
+        self.satellites['west'].wait_for_commands()
+        second.send_signal(signal.SIGINT)
+        second.wait(1)
+
+        for name, campaign in campaigns.items():
+            self.links = {}
+            self.add_satellite('OVEN')
+            self.write_campaign(HOLD, 'oven')
+            oven, = json.loads((self.folder / 'oven/campaign.yaml').read_text())['satellites']
+            campaign['satellites'][0]['equipment'] = {'oven': 'OVEN'}
+            self.write(f'{name}/campaign.yaml', json.dumps({**campaign, 'floor': ['OVEN'], 'equipment': [oven]}))
+        self.wait_until_fresh()
+        self.run_at('east', 'procedure.csv')
+        self.satellites['east'].wait_for_commands(2)
+        self.assertRegex(self.run_at('west', 'short.csv').wait(2).stderr, 'OVEN is held .* on the station east')
 
     def test_a_claim_outlasts_its_station_and_its_run(self):
         self.east.start()
@@ -116,6 +174,7 @@ class Stations(FloorCase):
             self.wait_until_fresh()
         self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE] * 3)
         self.assertEqual(self.database.query('SELECT count(*), sum(runs) FROM standings').stdout, '3|3\n')
+        wait_until(lambda: 'Claims' not in self.west.get('/idle').text, 'the claim to end')
         self.run_at('west', 'short.csv').wait(0)
 
     def test_an_order_that_was_held_up_is_dropped(self):

@@ -1,4 +1,4 @@
-// Keeps the front page current. The service makes the markup, with users' text already escaped.
+// Keeps the front page current, and helps with forms. The service makes the markup, with users' text already escaped.
 
 /** @param {string} id */
 function part(id) {
@@ -27,6 +27,17 @@ async function follow(id, periodMs, mark) {
     }
 }
 
-follow('live', 300, (stale) => (part('lost').hidden = !stale));
-follow('idle', 2000, () => {});
+if (document.getElementById('live')) {
+    follow('live', 300, (stale) => (part('lost').hidden = !stale));
+    follow('idle', 2000, () => {});
+}
+
+document.getElementById('back')?.addEventListener('click', () => history.back());
+
+for (const button of document.querySelectorAll('button.toggle'))
+    button.addEventListener('click', () => {
+        const boxes = [...(button.closest('fieldset')?.querySelectorAll('input') ?? [])];
+        const all = boxes.every((box) => box.checked);
+        for (const box of boxes) box.checked = !all;
+    });
 export {};
