@@ -179,10 +179,10 @@ static Term read_methods(Formula *formula)
     while (*formula->at == '.' && formula->source->language != LANGUAGE_OL) {
         if (strlen(term.text) > LONGEST_TERM || ++formula->terms > MOST_TERMS)
             return refuse(formula, "its formula is too long");
+        if (is_literal && !g_str_has_prefix(formula->at, ".to_f"))
+            return refuse_here(formula);
         if (take(formula, ".to_f"))
             term.is_float = true;
-        else if (is_literal)
-            return refuse_here(formula);
         else if (take(formula, ".to_i"))
             term = term_truncate(import, term);
         else if (take(formula, ".abs"))

@@ -7,6 +7,9 @@
 
 extern const char EXPAND_ERB[];
 
+/* Each tag costs a look at its line. */
+enum { LONGEST_LINE = 4096 };
+
 /* Whether a comment starts in the line before `tag`, outside quotes. */
 static bool is_in_comment(const char *line, const char *tag)
 {
@@ -49,7 +52,7 @@ char *cosmos_fill_erb(Import *import, const char *path, const char *text, unsign
         if (at >= tag_end && at[0] == '<' && at[1] == '%') {
             const char *close = strstr(at + 2, "%>");
             g_autofree char *inside = close ? g_strndup(at + 2, close - at - 2) : NULL;
-            bool is_long = at - line > 1 << 16;
+            bool is_long = at - line > LONGEST_LINE;
             if (close && !is_long && (at < idle_until || is_idle(line, at, inside))) {
                 idle_until =
                     line[strspn(line, " \t")] == '#' && inside[0] != '#' ? at + strcspn(at, "\r\n") : idle_until;

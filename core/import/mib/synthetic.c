@@ -86,7 +86,7 @@ static void add_synthetic(Scope scope, Definition *packet, Synthetic *synthetic)
     if (model &&
         (model->flaw || model->decoding || !item_is_number(model) || (item_is_integer(model) && term.is_float)))
         flaw = "its formula does not suit its type";
-    if (flaw) {
+    if (flaw || !model) {
         synthetic->flaw = scope.lacks_operand ? synthetic->flaw : flaw;
         return;
     }
