@@ -106,9 +106,11 @@ static void place_variable(Placer *placer, const CosmosItem *source, Item item, 
     guint first = definition->items->len;
     Position start = cursor;
     bool sound = bits.of && !bits.of->unconverted && !item_is_calibrated(bits.of);
+    if (sound && placer->packet->is_command && !cosmos_length_suits(placer->import, source, bits))
+        item.flaw = _("what COSMOS sends does not agree with its VARIABLE_BIT_SIZE");
     if (source->is_array && placer->packet->is_command) {
         place_one(placer, source, item, &cursor);
-        sound = sound && cosmos_repeat_parameter(placer->import, definition, bits, source->size);
+        sound = sound && cosmos_repeat_parameter(placer->import, definition, bits);
     } else if (source->is_array) {
         place_one(placer, source, item, &cursor);
         sound = sound && source->size > 0 && bits.factor % source->size == 0 && bits.constant % source->size == 0 &&

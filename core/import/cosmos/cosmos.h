@@ -138,8 +138,11 @@ void cosmos_sort_parameters(GPtrArray *items);
 void cosmos_convert_parameter(Import *import, const CosmosItem *source, Item *item);
 /* Comes after the conversion and the states. */
 void cosmos_settle_default(Import *import, const CosmosItem *source, Item *item);
-/* Makes the last item an array that has `bits` in all. False if they are no whole number of elements. */
-bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits, int64_t element_bits);
+/* Whether COSMOS writes this VARIABLE_BIT_SIZE soundly. It takes each element of an array for a byte, and moves other
+ * bytes unless the length's default, without an offset, is the size that the item is defined with. */
+bool cosmos_length_suits(Import *import, const CosmosItem *source, Amount bits);
+/* Makes the last item an array of bytes that has `bits` in all. False if it cannot be. */
+bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits);
 /* Places what counts from the end, and gives the command its whole length. */
 void cosmos_finish_command(Import *import, const CosmosPacket *packet);
 

@@ -72,24 +72,25 @@ void cosmos_settle_default(Import *import, const CosmosItem *source, Item *item)
         add_choices(import, source->texts, item);
     if (source->required && !item->fixed)
         item->fallback = NULL;
-    if (item->type == FIELD_BYTES && item->fallback && source->size > 0 && source->size <= 8 * IMPORT_MAX_ELEMENTS)
+    if (item->type == FIELD_BYTES && item->fallback && !source->sizer && source->size > 0 &&
+        source->size <= 8 * IMPORT_MAX_ELEMENTS)
         pad_block(import, item, source->size / 8);
 }
 
-bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits, int64_t element_bits)
+bool cosmos_length_suits(Import *import, const CosmosItem *source, Amount bits)
 {
-    Item *counter = bits.of;
-    if (element_bits <= 0 || bits.factor <= 0 || counter->fixed)
-        return false;
-    /* The array is empty unless it is given, and COSMOS writes its length whatever the counter's default is. */
-    Value slope = value_divide(value_integer(bits.factor), value_integer(element_bits));
-    Value offset = value_divide(value_integer(bits.constant), value_integer(element_bits));
-    if (!value_same(value_multiply(slope, value_integer(element_bits)), value_integer(bits.factor)) ||
-        !value_same(value_multiply(offset, value_integer(element_bits)), value_integer(bits.constant)))
-        return false;
-    command_repeat(import, command, command->items->len - 1, counter, slope, offset);
-    counter->fallback = "0";
-    return true;
+    Value length = bits.of->fallback ? item_raw(import, bits.of, bits.of->fallback) : value_integer(0);
+    int64_t defined = source->is_array ? source->array_size : source->size;
+    return length.kind == VALUE_INTEGER && length.integer * bits.factor == MAX(defined, 0) && !bits.constant &&
+           (!source->is_array || source->size == 8);
+}
+
+bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits)
+{
+    command_repeat(import, command, command->items->len - 1, bits.of, value_decimal((Wide)bits.factor * 125, -3),
+                   value_integer(0));
+    bits.of->fallback = "0"; /* an array is empty unless it is given */
+    return !bits.of->fixed;
 }
 
 /* The size of the last thing that takes what the items around it leave: 0, or less by what follows it. */
