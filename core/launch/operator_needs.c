@@ -35,9 +35,8 @@ static void visit(void *context, const CourseRow *row)
                                                         plan_values_need(search->plan, row->row, &approval)))
             continue;
         approval.place = instruction->place;
-        const Command *named = steps_get(search->steps, row->row)->definition;
         approval.spelt_by =
-            approval.hazardous && named && !g_str_equal(named->name, approval.command) ? named->name : NULL;
+            approval.hazardous ? step_other_name(steps_get(search->steps, row->row), approval.command) : NULL;
         g_array_append_val(search->needs.approvals, approval);
         g_array_remove_index(search->unmet, i);
     }

@@ -115,6 +115,25 @@ static char *choose_value(const Argument *argument)
     return count ? NULL : choose_number(argument);
 }
 
+/* Those of its counter's default, or else the fewest that give it a value. */
+static int count_rounds(const Arguments *arguments, int group)
+{
+    Wide rounds = 1;
+    if (group >= 0 && !value_to_integer(arguments->items[group].fallback, &rounds))
+        value_to_integer(arguments->items[group].min, &rounds);
+    return (int)CLAMP(rounds, 1, ARGUMENTS_MOST);
+}
+
+static void append_rounds(GString *text, const Arguments *arguments, const Argument *argument, const char *value)
+{
+    int rounds = count_rounds(arguments, argument->group);
+    bool is_nested = argument->group >= 0 && arguments->items[argument->group].group != GROUP_NONE;
+    for (int round = 0; round < (is_nested ? 1 : rounds); round++) {
+        g_autofree char *name = g_strdup_printf("%s[%d]", argument->name, round);
+        cell_append_pair(text, round ? name : argument->name, value);
+    }
+}
+
 /* One that counts the rounds of a group whose values are chosen too, and so needs none itself. */
 static bool is_counter(const Arguments *arguments, size_t index)
 {
@@ -135,7 +154,7 @@ static const char *choose_arguments(Input *input, const Command *command, Bytes 
         g_autofree char *value = choose_value(argument);
         if (!value)
             return NULL;
-        cell_append_pair(text, argument->name, value);
+        append_rounds(text, &command->arguments, argument, value);
     }
     Encoded encoded = {0};
     Cell cell = {input, command->place, "arguments", input_intern(input, text->str), false};

@@ -51,7 +51,8 @@ static void note_approvals(Compiler *compiler, const Step *step, const Instructi
     for (size_t i = 0; i < step->hazard_count; i++)
         note_approval(compiler, instruction,
                       (Approval){step->hazards[i]->name, instruction->place, true, in_cleanup,
-                                 step->hazards[i]->needs_two, step->hazards[i]->description, NULL});
+                                 step->hazards[i]->needs_two, step->hazards[i]->description,
+                                 step_other_name(step, step->hazards[i]->name)});
     if (step->unconfigured)
         note_approval(
             compiler, instruction,

@@ -33,6 +33,12 @@ typedef struct {
     size_t watch_count;
 } Step;
 
+/* The dictionary's command that the step names, unless that is `command`. Otherwise NULL. */
+static inline const char *step_other_name(const Step *step, const char *command)
+{
+    return step->definition && !g_str_equal(step->definition->name, command) ? step->definition->name : NULL;
+}
+
 typedef struct {
     Input *input;
     Host *host;

@@ -23,9 +23,16 @@ static const char *const FILES[][2] = {
               "*,,,n,inc,1\n"
               "GO,1,,e,eq,$to\n"
               "NEW,2\n"
+              "LOAD,4,,,none\n"
               "FIRE,3,yes,,none\n"},
-    {"a.csv", "command,argument,bit_offset,bit_length,type,conversion,default\n"
-              "GO,to,0,8,uint,enum(0=OFF|1=ON),ON\n"},
+    {"a.csv", "command,argument,bit_offset,bit_length,type,conversion,default,fixed,count,encoding\n"
+              "GO,to,0,8,uint,enum(0=OFF|1=ON),ON\n"
+              "LOAD,rows,0,8,uint,,1\n"
+              "LOAD,size,8,8,uint,,size($name),yes,rows\n"
+              "LOAD,name,16,,string,,a,,rows,UTF-16LE\n"
+              "LOAD,cells,after(name),4,uint,,0,,rows\n"
+              "LOAD,cell,after(cells),12,int,to_raw(1|0.5),0,,cells\n"
+              "LOAD,mode,after(cell),16,string,choice(ON=1|OFF=0),OFF\n"},
     {"l.csv", "parameter,set,red_high\n"
               "v,,5\n"
               "v,hot,9\n"},

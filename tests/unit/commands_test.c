@@ -2,7 +2,9 @@
 #include "input/text.h"
 #include "support/suite.h"
 
-#define ARGUMENTS_HEADER "command,argument,bit_offset,bit_length,type,byte_order,conversion,min,max,default,satellite\n"
+#define ARGUMENTS_HEADER \
+    "command,argument,bit_offset,bit_length,type,byte_order,conversion,min,max,default,satellite,fixed,count," \
+    "encoding\n"
 
 static CommandFiles *load(Input *input, const char *commands, const char *arguments)
 {
@@ -182,6 +184,62 @@ static void later_arguments_move_and_read_back(void)
     CU_ASSERT_EQUAL(arguments_read(arguments, 3, (Bytes){encoded.data.data, 5}).kind, VALUE_NONE);
 }
 
+static const char *encoded_text(Input *input, const Command *command, const char *given)
+{
+    Encoded encoded;
+    if (!arguments_encode(&command->arguments, command->name, command->data, cell_of(input, given), NULL, &encoded))
+        return messages_of(input);
+    GString *text = g_string_new(NULL);
+    text_append_hex(text, encoded.data);
+    return input_own(input, g_string_free(text, FALSE), g_free);
+}
+
+static void groups_stand_as_often_as_a_step_says(void)
+{
+    static const char *const CASES[][2] = {
+        {"", "A5 01 00 00 EE"},
+        {"n=0", "A5 00 00 EE"},
+        {"name=ab", "A5 01 00 02 61 62 EE"},
+        {"name[1]=c|name[0]=ab", "A5 02 00 02 61 62 01 63 EE"},
+        {"n=3|name[1]=c", "A5 03 00 00 01 63 00 EE"},
+        {"n=1|name[1]=c", "LOAD has no argument 'name[1]'"},
+        {"n=0|name=c", "LOAD has no argument 'name'"},
+        {"name=a|name[0]=b", "given twice"},
+        {"name[9]=c", "above the max of 9"},
+        {"n=1+1", "takes a plain number"},
+        {"name[1]=c|length[1]=2", "it is fixed"},
+        {"end=1", "below the min of 238"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Input) input = input_new();
+        CommandFiles *files =
+            load(input, "command,command_id,data\nLOAD,1,A5\n",
+                 "LOAD,n,8,8,uint,,,,9,1\nLOAD,length,24,8,uint,,,,,size($name),,yes,n\n"
+                 "LOAD,name,32,,string,,,,,\"\"\"\"\"\",,,n\nLOAD,end,after(name),8,uint,,,,,0xEE,,yes\n");
+        ASSERT_CONTAINS(encoded_text(input, command_files_for(files, "A")->items[0], CASES[i][0]), CASES[i][1]);
+    }
+}
+
+static void faults_in_groups_and_texts(void)
+{
+    static const char *const CASES[][2] = {
+        {"C,a,8,8,uint,,,,,,,,n\n", "no such argument above"},
+        {"C,n,8,32,float\nC,a,40,8,uint,,,,,,,,n\n", "a counter must be an integer"},
+        {"C,n,8,8,uint\nC,a,16,8,uint,,,,,,,,n\nC,b,24,8,uint\nC,c,32,8,uint,,,,,,,,n\n", "must stand together"},
+        {"C,a,0,8,uint,,,,,,,,*\n", "must start after the command's data"},
+        {"C,a,8,8,uint,,,,,,,,*\nC,b,16,8,uint,,,,,$a\n", "only a default in its own group"},
+        {"C,a,8,8,uint,,,,,,,yes\n", "default"},
+        {"C,a,8,8,uint,,,,,,,,,GB18030\n", "only a string"},
+        {"C,a,8,8,string,,,,,,,,,Klingon\n", "unknown character set"},
+        {"C,a,8,8,uint,,to_raw(1|0)\n", "a factor that is not 0"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Input) input = input_new();
+        command_files_for(load(input, "command,command_id,data\nC,1,A5\n", CASES[i][0]), "A");
+        ASSERT_CONTAINS(messages_of(input), CASES[i][1]);
+    }
+}
+
 static void bytes_spell_out_commands(void)
 {
     static const struct {
@@ -213,4 +271,5 @@ static void bytes_spell_out_commands(void)
 
 SUITE(TEST(rows_join_into_commands), TEST(own_rows_replace_blank_rows_but_not_the_hazard), TEST(faults_in_the_files),
       TEST(arguments_are_written_over_the_data_or_refused), TEST(encoded_values_read_back),
-      TEST(later_arguments_move_and_read_back), TEST(bytes_spell_out_commands))
+      TEST(later_arguments_move_and_read_back), TEST(groups_stand_as_often_as_a_step_says),
+      TEST(faults_in_groups_and_texts), TEST(bytes_spell_out_commands))

@@ -1,0 +1,141 @@
+"""An imported command sends the bytes that its source system sends, or is left out."""
+import csv
+import io
+import socket
+
+from harness import SOURCE, Case, campaign, read_csv
+
+SEEDS = SOURCE / 'tests/fuzz/seeds'
+TABLES = {'commands': 'out/commands.csv', 'arguments': 'out/arguments.csv', 'telemetry': 'out/telemetry.csv'}
+
+
+def cfs_command(name, function, hazardous=False, checksum_first=False, stream=0x1810):
+    codes = [f'APPEND_PARAMETER FUNCTION 8 UINT MIN MAX {function}', 'APPEND_PARAMETER CHECKSUM 8 UINT MIN MAX 0']
+    return '\n'.join([f'COMMAND SAT {name} BIG_ENDIAN', 'HAZARDOUS' * hazardous,
+                      f'APPEND_ID_PARAMETER STREAM 16 UINT MIN MAX {stream}',
+                      'APPEND_PARAMETER SEQUENCE 16 UINT MIN MAX 0xC000', 'APPEND_PARAMETER LENGTH 16 UINT MIN MAX 2',
+                      *(reversed(codes) if checksum_first else codes), 'APPEND_PARAMETER HOW 8 UINT 0 9 1', ''])
+
+
+class Imported(Case):
+    def convert(self, kind, path):
+        return self.satrun('import', kind, str(path), '--out', 'out', status=0)
+
+    def procedure(self, steps):
+        """Each step is a command, a space and its arguments."""
+        text = io.StringIO()
+        csv.writer(text).writerows([('command', 'arguments', 'method'),
+                                    *((*step.partition(' ')[::2], 'none') for step in steps)])
+        return self.write('procedure.csv', text.getvalue())
+
+    def assert_sends(self, wanted):
+        front = self.front_end()
+        satellite = front.satellite(1, {})
+        self.write('campaign.yaml', campaign({'A': front.link(1)}, **TABLES))
+        self.run_procedure('campaign.yaml', self.procedure(wanted), status=0)
+        sent = [command.data.hex(' ').upper() for command in satellite.commands]
+        self.assertEqual(dict(zip(wanted, sent)), wanted)
+
+    def assert_refuses(self, wanted):
+        lines = self.satrun('check', 'out/campaign.yaml', self.procedure(wanted), status=2).stderr.splitlines()
+        for number, words in enumerate(wanted.values(), 2):
+            self.assertIn(words, ''.join(line for line in lines if f'procedure.csv:{number}:' in line))
+
+    def assert_left_out(self, run, *names):
+        kept = {row['command'] for row in read_csv(self.folder / 'out/commands.csv')}
+        for name in names:
+            self.assertNotIn(name, kept)
+            self.assertIn(f'command {name} is left out', run.stderr)
+
+
+class Bytes(Imported):
+    def test_xtce(self):
+        run = self.convert('xtce', SEEDS / 'xtce/commands.xml')
+        self.assert_left_out(run, 'ENCODED', 'MIRRORED', 'CHECKED', 'COVERED')
+        self.assert_sends({
+            'CALIBRATED a=50|b=2|c=1': '01 01 F4 00 0B 00 5A',
+            'TWICE a=9': '02 09 09',
+            'TEXTS b=é|c=é!': '03 20 61 20 00 E9 3B 04 E9 00 21 00',
+            'SIZED d=01020304': '04 02 01 02 03 04 EE',
+            'SIZED d=0102|n=1': '04 01 01 02 EE',
+            'TABLE rows.id[0]=1|rows.id[1]=2|rows.value[1]=3': '05 02 01 00 07 02 00 03 EE',
+            'TABLE n=0': '05 00 EE',
+            'GRANDCHILD b=1': '02 09 09 01'})
+        self.assert_refuses({
+            'CALIBRATED a=0.05|b=2|c=1': 'no raw value',
+            'TWICE a=9|a_2=8': 'fixed',
+            'TEXTS b=€|c=a': 'ISO-8859-1 lacks',
+            'SIZED d=010203': 'size(',
+            'SIZED d=0102|n=2': 'fixed',
+            'WHOLE p.id=1': "needs 'p.value'"})
+        self.assertIn('rows.id=0', self.satrun('generate', 'out/campaign.yaml', status=0).stdout)
+
+    def test_cosmos(self):
+        run = self.convert('cosmos', SEEDS / 'cosmos/commands.txt')
+        self.assert_left_out(run, 'CHECKED', 'DERIVING', 'MISCOUNTED')
+        self.assert_sends({
+            'NUMBERS': '01 0A 05 00 1C',
+            'NUMBERS MODE=ELEVEN|LEVEL=1.239': '01 0A 0B 00 7B',
+            'TEXTS': '02 20 61 20 00 DE 00 AD 24 4F 50 00 20 30',
+            'TEXTS SWITCH=on': '02 20 61 20 00 DE 00 AD 24 4F 50 00 31 00',
+            'OVERLAID': '03 1F',
+            'OVERLAID WHOLE=0x22': '03 22',
+            'SIZED': '04 03 61 62 63 EE',
+            'SIZED PATH=z': '04 01 7A EE',
+            'FILLED': '05 EE',
+            'FILLED WORDS[0]=1|WORDS[1]=2': '05 00 01 00 02 EE'})
+        self.assert_refuses({'TEXTS SWITCH=2': 'none of the choices'})
+
+    def test_mib_groups_nest(self):
+        tables = {'pid': '', 'ccf': 'GO,,,,N', 'cpc': 'N,,3,4,U,D,,N;M,,3,4,U,D,,N;V,,3,12,U,D,,N',
+                  'cdf': 'GO,E,,8,0,3,N,R,1;GO,A,,8,8,0,,R,AA;'
+                         'GO,E,,8,16,1,M,R,1;GO,E,,16,24,0,V,R,5;GO,A,,8,40,0,,R,EE'}
+        for name, rows in tables.items():
+            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
+        self.convert('mib', 'mib')
+        self.assert_sends({'GO': '01 AA 01 00 05 EE', 'GO V=6': '01 AA 01 00 06 EE',
+                           'GO M[0]=0|V[1][1]=7': '02 AA 00 AA 02 00 05 00 07 EE'})
+
+    def test_the_list_is_written_when_every_command_is_left_out(self):
+        self.convert('cosmos', self.write('c.txt', 'COMMAND SAT C BIG_ENDIAN\nTEMPLATE "{}"\n'))
+        self.assertIn('command C is left out', read_csv(self.folder / 'out/not_imported.csv')[0]['what'])
+
+    def test_a_header_that_no_adapter_would_write_stays_in_the_data(self):
+        text = cfs_command('ODD', 3).replace('0xC000', '0x4000')
+        self.assertIn('ODD keeps its primary header', self.convert('cosmos', self.write('c.txt', text)).stderr)
+        self.assert_sends({'ODD SEQUENCE=0x4001': '18 10 40 01 00 02 03 00 01'})
+
+
+class CoreFlightSystem(Imported):
+    def setUp(self):
+        super().setUp()
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.addCleanup(self.socket.close)
+        self.socket.bind(('127.0.0.1', 0))
+        self.socket.settimeout(10)
+
+    def send(self, step, status=0, **options):
+        link = {'adapter': 'cfs', 'command': 'udp://%s:%d' % self.socket.getsockname(), 'options': options}
+        self.write('campaign.yaml', campaign({'A': link}, plugins=['cfs'], **TABLES))
+        run = self.run_procedure('campaign.yaml', self.procedure([step]), status=status)
+        return run.stderr if status else self.socket.recv(99).hex(' ').upper()
+
+    def test_the_checksum_goes_where_the_dictionary_has_it(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 2, checksum_first=True)))
+        self.assertEqual(self.send('PING'), '18 10 C0 01 00 02 37 02 01')
+        self.assertIn("overwrite argument 'FUNCTION' of PING", self.send('PING', status=2, checksum_first=False))
+
+    def test_a_byte_of_the_data_is_not_overwritten(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 2)))
+        self.assertEqual(self.send('PING'), '18 10 C0 01 00 02 02 37 01')
+        self.write('out/commands.csv', 'command,command_id,data\nPING,16,00 02\n')
+        self.write('out/arguments.csv', 'command,argument\n')
+        self.assertIn('overwrite byte 1 of the data of PING', self.send('PING', status=2))
+        self.assertEqual(self.send('PING', checksum_first=True), '18 10 C0 01 00 01 35 02')
+
+    def test_a_hazard_stays_with_its_function_code(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 0) + cfs_command('REBOOT', 2, hazardous=True)))
+        self.assertEqual(self.send('PING'), '18 10 C0 01 00 02 00 35 01')
+        self.assertIn('give --allow REBOOT', self.send('REBOOT HOW=2', status=2))
+        self.assertIn("'PING' has the bytes of the hazardous command REBOOT",
+                      self.send('PING FUNCTION=2|HOW=3', status=2))
