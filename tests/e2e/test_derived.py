@@ -1,6 +1,7 @@
 """Derived parameters and strings in other encodings, wherever a parameter is used."""
 import struct
 
+from console_case import ControlClient
 from harness import Case, read_csv
 from harness.fleet import HOUSEKEEPING, FleetCase
 
@@ -44,6 +45,13 @@ class Runs(FleetCase):
                             tables={'limits': 'limits.csv'})
         self.assertIn('fail', run.verdicts())
         self.assertRegex(run.stdout, r'(?i)alarm.*watts.*9\.9 W')
+
+    def test_a_console_watches_it(self):
+        run = self.launch('action,command,delay_s,parameter,method,value\nsend,LOAD,,amps,eq,3\nwait,,60,,,\n',
+                          plugins=('frame500', 'lua'))
+        client = ControlClient(self, run.folder)
+        self.assertIsNone(client.request('watch', satellite='A', parameters='watts'))
+        client.wait_until(lambda: [one for one in client.view.get('values', []) if one['value'] == 9.9])
 
     def test_learn_proposes_it(self):
         run = self.run_rows('check,,volts,gt,0,\nsend,LOAD,,,,\n', '--learn', status=0)
