@@ -173,6 +173,12 @@ static bool has_settled_place(const Item *item, bool is_after_group)
     return item->at.anchor == AT_START && item->at.bits >= 0 && !is_after_group;
 }
 
+/* A fixed item stays an argument if a size is worked out from it. */
+static bool is_data(const Item *item)
+{
+    return item->fixed && !item->referenced;
+}
+
 static void fill_bits(const Item *item, uint8_t *mask, bool ones)
 {
     Field field = item_field(item);
@@ -212,11 +218,11 @@ static void pack_data(const Packer *packer)
         const Item *item = items->pdata[i];
         Field field = item_field(item);
         is_after_group |= repeats(item);
-        settled[i] = has_settled_place(item, is_after_group) && (!item->to_end || (item->fixed && items->len == i + 1));
-        settled[i] &= !(item->fixed && item->referenced); /* its size is worked out from it */
+        settled[i] =
+            has_settled_place(item, is_after_group) && (!item->to_end || (is_data(item) && items->len == i + 1));
         size_t end = settled[i] ? field_end(&field) + (item->to_end ? packer->raws[i].bytes.size : 0) : 0;
         room = MAX(room, end);
-        size = item->fixed ? MAX(size, end) : size;
+        size = is_data(item) ? MAX(size, end) : size;
     }
     uint8_t *data = import_alloc(packer->import, size);
     g_autofree uint8_t *own = g_malloc0(room + 1), *defaults = g_malloc0(room + 1);
@@ -224,18 +230,18 @@ static void pack_data(const Packer *packer)
         const Item *item = items->pdata[i];
         Field field = item_field(item);
         if (settled[i])
-            fill_bits(item, own, !item->fixed);
+            fill_bits(item, own, !is_data(item));
         if (settled[i] && packer->raws[i].kind != VALUE_NONE)
             field_write(&field, packer->raws[i], defaults);
-        if (settled[i] && item->fixed)
+        if (settled[i] && is_data(item))
             field_write(&field, packer->raws[i], data);
     }
     guint count = 0;
     for (guint i = 0; i < items->len; i++) {
         Item *item = items->pdata[i];
-        if (settled[i] && !item->fixed)
+        if (settled[i] && !is_data(item))
             settle_overlap(packer, item, (Bytes){own, room}, (Bytes){defaults, room});
-        if (!(settled[i] && item->fixed) && (item->at.anchor != AT_START || item->at.bits >= 0))
+        if (!(settled[i] && is_data(item)) && (item->at.anchor != AT_START || item->at.bits >= 0))
             items->pdata[count++] = item;
     }
     g_ptr_array_set_size(items, (int)count);

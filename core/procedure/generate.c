@@ -188,7 +188,7 @@ static const char *admit(const Traversal *traversal, const Commands *commands, c
         why = _("it has no criteria");
     else if (!arguments)
         why = _("no value was found for one of its arguments; give it a default");
-    if (why) {
+    if (why || !arguments) {
         input_warning(input, command->place, "%s is left out: %s", command->name, why);
         return NULL;
     }
