@@ -19,9 +19,9 @@ static bool copy_file(const char *folder, const char *name, GError **error)
         return false;
     FILE *file = fopen(to, "wxe");
     if (!file)
-        return fail(error, "cannot create %s: %s", to, g_strerror(errno));
+        return fail(error, "cannot create %s: %s", to, translate_errno(errno));
     bool written = fputs(text, file) >= 0;
-    return (fclose(file) == 0 && written) || fail(error, "cannot write %s: %s", to, g_strerror(errno));
+    return (fclose(file) == 0 && written) || fail(error, "cannot write %s: %s", to, translate_errno(errno));
 }
 
 static bool write_campaign(const char *folder, GError **error)

@@ -1,6 +1,8 @@
 /* Reads a capture file: frames through libpcap, or a raw stream in blocks. */
 #include "capture/capture_private.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <pcap/pcap.h>
@@ -71,7 +73,7 @@ CaptureReader *capture_open(const char *path, GError **error)
     reader->file = open_unpacked(path);
     bool framed = reader->file && starts_like_pcap(reader->file);
     if (!reader->file || ferror(reader->file)) {
-        fail(error, "%s: %s", path, g_strerror(errno));
+        fail(error, "%s: %s", path, translate_errno(errno));
         return NULL;
     }
     return !framed || open_pcap(reader, error) ? g_steal_pointer(&reader) : NULL;
@@ -195,7 +197,7 @@ bool capture_next(CaptureReader *reader, CaptureItem *item, GError **error)
         uint8_t *block = reader->space + -(uintptr_t)reader->space % PAGE;
         size_t size = fread(block, 1, BLOCK_SIZE, reader->file);
         *item = (CaptureItem){.kind = CAPTURE_STREAM, .data = {block, size}};
-        return size || (ferror(reader->file) && fail(error, "%s: %s", reader->path, g_strerror(errno)));
+        return size || (ferror(reader->file) && fail(error, "%s: %s", reader->path, translate_errno(errno)));
     }
     while (!streams_next(reader->streams, item)) {
         if (reader->ended) {

@@ -2,6 +2,8 @@
  * oldest one that is no longer needed, and a fresh place only if there is none. So it is a ring that grows. */
 #include "capture/spool.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -44,7 +46,7 @@ Spools *spools_new(size_t count, size_t capacity, GError **error)
     size_t size = bytes_at + count * places * CHUNK;
     uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) {
-        fail(error, "no memory for it: %s", g_strerror(errno));
+        fail(error, "no memory for it: %s", translate_errno(errno));
         return NULL;
     }
     madvise(memory, size, MADV_DONTDUMP);

@@ -4,7 +4,8 @@
 
 static const char *translate_help(const char *text, G_GNUC_UNUSED void *unused)
 {
-    return translate(text);
+    /* A single word stands for an option's value. */
+    return strchr(text, ' ') ? translate(text) : text;
 }
 
 bool cli_parse(const Subcommand *subcommand, const GOptionEntry *options, char ***arguments)

@@ -112,3 +112,28 @@ const char *translate_in(const char *context, const char *text)
     g_autofree char *key = g_strconcat(context, "\004", text, NULL);
     return look_up(key, text);
 }
+
+/* The C library translates these only where the system has the locale, and for the whole process. */
+G_GNUC_UNUSED static const char *const USUAL_SYSTEM_ERRORS[] = {N_("No such file or directory"),
+                                                                N_("Permission denied"),
+                                                                N_("Is a directory"),
+                                                                N_("Not a directory"),
+                                                                N_("File exists"),
+                                                                N_("No space left on device"),
+                                                                N_("Read-only file system"),
+                                                                N_("Input/output error"),
+                                                                N_("Too many open files"),
+                                                                N_("Connection refused"),
+                                                                N_("Connection reset by peer"),
+                                                                N_("Connection timed out"),
+                                                                N_("No route to host"),
+                                                                N_("Network is unreachable"),
+                                                                N_("Address already in use"),
+                                                                N_("Cannot assign requested address"),
+                                                                N_("Broken pipe"),
+                                                                N_("Device or resource busy")};
+
+const char *translate_errno(int number)
+{
+    return translate(g_strerror(number));
+}

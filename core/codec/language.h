@@ -23,6 +23,8 @@ const char *translate(const char *text) G_GNUC_FORMAT(1);
 const char *translate_counted(const char *one, const char *many, uint64_t count) G_GNUC_FORMAT(1) G_GNUC_FORMAT(2);
 /* For a short text that means different things in different places. */
 const char *translate_in(const char *context, const char *text) G_GNUC_FORMAT(2);
+/* As g_strerror. */
+const char *translate_errno(int number);
 /* The catalogue's messages, from index 0. False past the last. */
 bool language_message(size_t index, const char **english, const char **translation);
 

@@ -12,7 +12,7 @@ typedef struct {
         const char *start, *end;
     } values[MOST_VALUES];
     int count, steps;
-    size_t fixed; /* how many bytes are the message's own */
+    size_t fixed; /* how many bytes are the message's own; a number counts as one */
 } Fit;
 
 /* The last letter of the conversion that starts at `mark`. */
@@ -42,7 +42,7 @@ static bool fits(const char *format, const char *text, Fit *fit, int count, size
         fit->steps++;
         fit->values[count].start = text;
         fit->values[count].end = end;
-        if (fits(kind + 1, end, fit, count + 1, fixed))
+        if (fits(kind + 1, end, fit, count + 1, fixed + is_number))
             return true;
     }
     return false;

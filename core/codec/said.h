@@ -7,6 +7,9 @@
 
 #include "codec/language.h"
 
+/* As `fail`, but in English, for an error that goes into the record too. */
+#define fail_in_english(error, ...) (g_set_error(error, SATRUN_ERROR, 0, __VA_ARGS__), false)
+
 void said_append(GString *out, const char *english);
 /* The caller frees it. */
 char *said_translated(const char *english);

@@ -39,7 +39,7 @@ static bool write_folder(PluginKind kind, const char *name, GError **error)
         g_ptr_array_add(texts, expand(text, kind, name));
     }
     if (g_mkdir(name, 0777) != 0)
-        return fail(error, "cannot make the folder %s: %s", name, g_strerror(errno));
+        return fail(error, "cannot make the folder %s: %s", name, translate_errno(errno));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = expand(files[i][1], kind, name);
         if (!g_file_set_contents(path, texts->pdata[i], -1, error))

@@ -155,7 +155,7 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
         open_to_group(server, relay_group(folder));
         return server;
     }
-    fail(error, "cannot make %s/%s: %s", folder, SOCKET_NAME, g_strerror(errno));
+    fail(error, "cannot make %s/%s: %s", folder, SOCKET_NAME, translate_errno(errno));
     if (fd >= 0)
         close(fd);
     control_socket_free(server);
@@ -165,7 +165,7 @@ ControlSocket *control_socket_new(Control *control, struct event_base *base, con
 bool control_socket_admit_group(ControlSocket *server, gid_t group, GError **error)
 {
     server->admits_group = open_to_group(server, group);
-    return server->admits_group || fail(error, "cannot give %s to that group: %s", SOCKET_NAME, g_strerror(errno));
+    return server->admits_group || fail(error, "cannot give %s to that group: %s", SOCKET_NAME, translate_errno(errno));
 }
 
 void control_socket_free(ControlSocket *server)

@@ -1,5 +1,7 @@
 #include "control/relay.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,7 +16,7 @@ int relay_claim(const char *folder, GError **error)
     if (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
         return fd;
     if (fd < 0) {
-        fail(error, "cannot open %s: %s", path, g_strerror(errno));
+        fail(error, "cannot open %s: %s", path, translate_errno(errno));
         return -1;
     }
     close(fd);

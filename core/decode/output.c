@@ -60,7 +60,7 @@ static bool flush_from(Decoded *decoded, size_t size, GError **error)
         return true;
     bool written = fwrite(out->str, 1, out->len, decoded->setup.out) == out->len && !fflush(decoded->setup.out);
     g_string_truncate(out, 0);
-    return written || fail(error, "cannot write the output: %s", g_strerror(errno));
+    return written || fail(error, "cannot write the output: %s", translate_errno(errno));
 }
 
 static void append_names(GString *out, const Parameter *parameter)

@@ -177,7 +177,7 @@ static bool put(const char *path, const void *data, size_t size, const struct st
     umask(mask);
     /* Only root can keep another user as its owner. */
     if (written && chown(path, like->st_uid, like->st_gid) != 0 && chown(path, -1, like->st_gid) != 0)
-        print_error(false, "%s could not keep its group: %s", path, g_strerror(errno));
+        print_error(false, "%s could not keep its group: %s", path, translate_errno(errno));
     return written;
 }
 
@@ -197,7 +197,7 @@ static bool replace(const Revision *revision, Bytes old, GError **error)
     struct stat status;
     size_t size = 0;
     if (!path || stat(path, &status) != 0 || access(path, W_OK) != 0)
-        return fail(error, "%s", g_strerror(errno));
+        return fail(error, "%s", translate_errno(errno));
     if (!g_file_get_contents(path, &present, &size, error))
         return false;
     if (!value_same(value_bytes(old), value_bytes((Bytes){(uint8_t *)present, size})))

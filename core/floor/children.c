@@ -124,7 +124,7 @@ bool child_start_run(const Floor *floor, GPtrArray *arguments, const char *folde
     g_autofree char *path = g_build_filename(folder, CHILD_LOG, NULL);
     int log = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (log < 0)
-        return fail(error, "cannot write %s: %s", path, g_strerror(errno));
+        return fail(error, "cannot write %s: %s", path, translate_errno(errno));
     off_t start = lseek(log, 0, SEEK_END);
     GPid child = spawn(floor, arguments, floor->options.demo ? child_end_with_parent : leave_session, log, log, error);
     GPid ended = 0;

@@ -163,7 +163,7 @@ bool claim_service_start(Floor *floor, GError **error)
     unlink(FLOOR_SOCKET);
     if (listener < 0 || bind(listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
         chmod(FLOOR_SOCKET, 0666) != 0 || listen(listener, SOMAXCONN) != 0)
-        return fail(error, "cannot listen at %s/" FLOOR_SOCKET ": %s", floor->folder, g_strerror(errno));
+        return fail(error, "cannot listen at %s/" FLOOR_SOCKET ": %s", floor->folder, translate_errno(errno));
     g_thread_unref(g_thread_new("claims", work, g_memdup2(&(ClaimService){floor, listener}, sizeof(ClaimService))));
     return true;
 }

@@ -27,7 +27,7 @@ static const struct {
 static bool copy_examples(const char *name, GError **error)
 {
     g_autofree char *below = g_build_filename("configs", name, NULL), *source = paths_data(below);
-    g_autoptr(GDir) files = g_mkdir(name, 0777) == 0 || fail(error, "cannot make %s: %s", name, g_strerror(errno))
+    g_autoptr(GDir) files = g_mkdir(name, 0777) == 0 || fail(error, "cannot make %s: %s", name, translate_errno(errno))
                                 ? g_dir_open(source, 0, error)
                                 : NULL;
     for (const char *file; files && (file = g_dir_read_name(files));) {
@@ -89,7 +89,8 @@ int demo_floor_serve(const char *folder, const char *listen)
 {
     char made[] = "satrun-floor-XXXXXX";
     if ((folder ? g_mkdir(folder, 0777) != 0 : !(folder = g_mkdtemp_full(made, 0777))) || chdir(folder) != 0)
-        return print_error(EXIT_REFUSED, "cannot make a new folder %s: %s", folder ? folder : made, g_strerror(errno));
+        return print_error(EXIT_REFUSED, "cannot make a new folder %s: %s", folder ? folder : made,
+                           translate_errno(errno));
     g_autoptr(GError) error = NULL;
     if (!copy_examples("demo", &error) || !copy_examples("floor", &error) || !make_history(&error) ||
         !start_simulator("mended-camera", &error))

@@ -87,7 +87,7 @@ static bool make_own_files(const Floor *floor, GError **error)
         return fail(error, "this folder is one of several stations: give --database, or remove %s/" FLOOR_SHARED_MARK,
                     floor->folder);
     if (mkdir(FLOOR_FOLDER, 0711) != 0 && errno != EEXIST)
-        return fail(error, "cannot write in %s: %s", floor->folder, g_strerror(errno));
+        return fail(error, "cannot write in %s: %s", floor->folder, translate_errno(errno));
     if (!floor->options.database)
         close(open(DATABASE_FILE, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     g_autofree char *identity = g_uuid_string_random();
@@ -138,7 +138,7 @@ Floor *floor_open(const char *folder, const FloorOptions *options, GError **erro
     if (!floor.driver)
         return NULL;
     if (chdir(folder) != 0) {
-        fail(error, "cannot enter %s: %s", folder, g_strerror(errno));
+        fail(error, "cannot enter %s: %s", folder, translate_errno(errno));
         return NULL;
     }
     floor.folder = realpath(".", NULL);

@@ -1,5 +1,7 @@
 #include "input/draft.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,7 +24,7 @@ static void note(Draft *draft, bool succeeded)
 
 static bool check(const Draft *draft, GError **error)
 {
-    return !draft->failure || fail(error, "cannot write '%s': %s", draft->path, g_strerror(draft->failure));
+    return !draft->failure || fail(error, "cannot write '%s': %s", draft->path, translate_errno(draft->failure));
 }
 
 Draft *draft_create(const char *path, GError **error)

@@ -353,7 +353,7 @@ static const InputFile *report_unread(Input *input, Place from, const char *path
     if (!file && errno == EFBIG)
         input_fault(input, from, "cannot read '%s': it is larger than %d MiB", path, INPUT_MAX_FILE_SIZE >> 20);
     else if (!file)
-        input_fault(input, from, "cannot read '%s': %s", path, g_strerror(errno));
+        input_fault(input, from, "cannot read '%s': %s", path, translate_errno(errno));
     return file;
 }
 
@@ -379,7 +379,7 @@ const InputFile *input_read_plain(Input *input, const char *path, size_t most, G
     if (file || unfit)
         fail(error, "%s must be a plain file of at most %zu KiB", path, most >> 10);
     else
-        fail(error, "cannot read %s: %s", path, g_strerror(errno));
+        fail(error, "cannot read %s: %s", path, translate_errno(errno));
     return NULL;
 }
 

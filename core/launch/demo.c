@@ -93,7 +93,7 @@ static int run_beside_simulator(Launch *launch, bool faults)
     pid_t parent = getpid();
     pid_t child = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0)
-        return print_error(EXIT_REFUSED, "cannot start the simulator: %s", g_strerror(errno));
+        return print_error(EXIT_REFUSED, "cannot start the simulator: %s", translate_errno(errno));
     if (child == 0)
         run_simulator(launch->campaign, faults, parent, ready[1]);
     close(ready[1]);

@@ -1,5 +1,6 @@
 #include "launch/launch.h"
 
+#include "codec/said.h"
 #include "input/exit_status.h"
 #include "input/folder.h"
 #include "launch/floor_claims.h"
@@ -87,7 +88,7 @@ static char *make_dated_folder(GError **error)
         if (g_mkdir(folder, 0777) == 0)
             return g_steal_pointer(&folder);
         if (errno != EEXIST) {
-            fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
+            fail(error, "cannot make the folder %s: %s", folder, translate_errno(errno));
             return NULL;
         }
     }
@@ -136,7 +137,8 @@ static bool approve_cleanup(Start *start, GError **error)
                       ask_about_cleanup(start, approval, QUESTION_SECOND_PERSON)
                 : ask_about_cleanup(start, approval, approval->hazardous ? QUESTION_HAZARDOUS : QUESTION_UNCONFIGURED);
         if (!approved)
-            return fail(error, "nothing was sent, because the cleanup command %s was not approved", approval->command);
+            return fail_in_english(error, "nothing was sent, because the cleanup command %s was not approved",
+                                   approval->command);
         allow(start, approval->command, approval->needs_two);
     }
     return true;
@@ -172,7 +174,8 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
     floor_claims_end(&start->claims);
     g_clear_pointer(&start->supervisor, supervisor_free);
     status = launch_summarise(launch, start->folder, status);
-    return error ? print_error(status, "%s", error->message) : status;
+    g_autofree char *words = error ? said_translated(error->message) : NULL;
+    return words ? print_error(status, "%s", words) : status;
 }
 
 int launch_run(Launch *launch)

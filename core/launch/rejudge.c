@@ -81,7 +81,7 @@ static bool open_run(Job *job, GError **error)
 
 static bool go_home(const Job *job, GError **error)
 {
-    return chdir(job->home) == 0 || fail(error, "cannot go back to %s: %s", job->home, g_strerror(errno));
+    return chdir(job->home) == 0 || fail(error, "cannot go back to %s: %s", job->home, translate_errno(errno));
 }
 
 /* Only plugins that were named by a relative path need the run's folder. */

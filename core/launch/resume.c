@@ -115,7 +115,7 @@ static bool enter_folder(const InterruptedRun *run, GError **error)
 {
     return chdir(run->last->folder) == 0 || run->inputs == INPUTS_RECORDED ||
            fail(error, "cannot enter %s, where the run was started: %s. With --inputs recorded it is not needed.",
-                run->last->folder, g_strerror(errno));
+                run->last->folder, translate_errno(errno));
 }
 
 int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, Reboot reboot)

@@ -26,7 +26,7 @@ int launch_review(const char *folder, const char *campaign, char **names)
 
     if (!campaign && chdir(last->folder) != 0)
         return print_error(EXIT_REFUSED, "cannot enter %s, where the run was started: %s. Give --campaign.",
-                           last->folder, g_strerror(errno));
+                           last->folder, translate_errno(errno));
     g_auto(Editor) editor = {record_facts(record), campaign ? campaign : last->campaign, .encoding = options.encoding};
     return editor_review(&editor, all, names);
 }

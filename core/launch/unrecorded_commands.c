@@ -1,5 +1,7 @@
 #include "launch/unrecorded_commands.h"
 
+#include "codec/said.h"
+
 #include <glib/gstdio.h>
 
 #define MARK_FILE "record-incomplete"
@@ -91,5 +93,5 @@ bool unrecorded_settle(UnrecordedCommands *unrecorded, Supervisor *supervisor, R
     if (unrecorded->choice == REBOOT_CLEANUP)
         supervisor_order(supervisor, NO_SATELLITE,
                          &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
-    return unrecorded->choice != REBOOT_ASK || fail(error, "nothing was sent, because the run was stopped");
+    return unrecorded->choice != REBOOT_ASK || fail_in_english(error, "nothing was sent, because the run was stopped");
 }

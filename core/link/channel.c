@@ -91,7 +91,7 @@ static void start_attempt(Channel *channel)
 {
     int socket = socket_connect(&channel->resolved->addresses[channel->attempt]);
     if (socket < 0) {
-        end_attempt(channel, g_strerror(errno));
+        end_attempt(channel, translate_errno(errno));
         return;
     }
     adopt(channel, socket);
@@ -180,7 +180,7 @@ static void on_writable(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED shor
     }
     int cause = attempt_outcome(channel);
     if (cause)
-        end_attempt(channel, g_strerror(cause));
+        end_attempt(channel, translate_errno(cause));
     else
         come_up(channel);
 }

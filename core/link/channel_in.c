@@ -99,7 +99,7 @@ void channel_read_stream(Channel *channel)
             if (size == 0 || errno != EAGAIN)
                 channel_break(channel, channel->serial ? _("the port has gone")
                                        : size == 0     ? _("the front end closed the connection")
-                                                       : g_strerror(errno));
+                                                       : translate_errno(errno));
             return;
         }
         Nanos at = arrival(channel, socket_stamps(message), clock_read());

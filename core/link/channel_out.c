@@ -100,9 +100,9 @@ static bool write_message(Channel *channel, Message *message)
             continue;
         }
         if (channel->stream)
-            channel_break(channel, g_strerror(cause));
+            channel_break(channel, translate_errno(cause));
         else
-            give_up(channel, message, g_strerror(cause));
+            give_up(channel, message, translate_errno(cause));
         return !channel->stream;
     }
     /* This machine answers at once, and its refusal then comes first. */

@@ -86,7 +86,7 @@ static void take_error(Channel *channel, int cause, Bytes quote)
         return;
     channel_forget_receipt(channel, receipt);
     g_autofree char *why =
-        g_strdup_printf(_("%s is unreachable: %s"), channel->resolved->endpoint.text, g_strerror(cause));
+        g_strdup_printf(_("%s is unreachable: %s"), channel->resolved->endpoint.text, translate_errno(cause));
     channel->events->sent(channel->context, receipt, DELIVERY_REFUSED, why);
 }
 

@@ -57,13 +57,13 @@ static const char *set_up(int port, const SerialLine *line)
     if (!isatty(port))
         return _("this is not a serial port");
     if (flock(port, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK ? _(IN_USE) : g_strerror(errno);
+        return errno == EWOULDBLOCK ? _(IN_USE) : translate_errno(errno);
     /* A pseudo-terminal has no parity. It would also keep TIOCEXCL after a crash, and so lock out the cleanup. */
     bool pseudo = is_pseudo_terminal(port);
     struct termios2 wanted = raw_settings(line), taken;
     if ((!pseudo && ioctl(port, TIOCEXCL) != 0) || ioctl(port, TCFLSH, TCOFLUSH) != 0 ||
         ioctl(port, TCSETS2, &wanted) != 0 || ioctl(port, TCGETS2, &taken) != 0 || ioctl(port, TCFLSH, TCIFLUSH) != 0)
-        return g_strerror(errno);
+        return translate_errno(errno);
     /* A driver changes what it cannot do, and reports success. */
     if (labs((long)taken.c_ospeed - line->baud) > line->baud / 100 * BAUD_TOLERANCE_PERCENT)
         return _("the port cannot run at this baud");
@@ -76,7 +76,7 @@ int serial_port_open(const Endpoint *endpoint, const char **why)
 {
     int port = open(endpoint->host, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     if (port < 0) {
-        *why = errno == EBUSY ? _(IN_USE) : g_strerror(errno);
+        *why = errno == EBUSY ? _(IN_USE) : translate_errno(errno);
         return -1;
     }
     *why = set_up(port, &endpoint->line);
@@ -115,7 +115,7 @@ int serial_port_simulate(const Endpoint *endpoint, int *user_end, GError **error
     struct termios2 raw = raw_settings(&endpoint->line);
     if (*user_end >= 0 && ioctl(*user_end, TCSETS2, &raw) == 0 && symlink(target, endpoint->host) == 0)
         return port;
-    fail(error, "%s: cannot make a pseudo-terminal there: %s", endpoint->text, g_strerror(errno));
+    fail(error, "%s: cannot make a pseudo-terminal there: %s", endpoint->text, translate_errno(errno));
     if (*user_end >= 0)
         close(*user_end);
     if (port >= 0)

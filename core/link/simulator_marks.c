@@ -54,7 +54,7 @@ SimulatorMarks *simulator_marks_new(const Campaign *campaign, GError **error)
 {
     int probe = new_socket();
     if (probe < 0) {
-        fail(error, "cannot open a socket: %s", g_strerror(errno));
+        fail(error, "cannot open a socket: %s", translate_errno(errno));
         return NULL;
     }
     SimulatorMarks *marks = g_new(SimulatorMarks, 1);
@@ -96,7 +96,7 @@ bool simulator_marks_put(SimulatorMarks *marks, GError **error)
         const GArray *names = marks->names->pdata[i];
         for (guint k = 0; k < names->len; k++)
             if (!put(marks, &g_array_index(names, struct sockaddr_un, k)))
-                return fail(error, "cannot mark the addresses as simulated: %s", g_strerror(errno));
+                return fail(error, "cannot mark the addresses as simulated: %s", translate_errno(errno));
     }
     return true;
 }

@@ -208,7 +208,7 @@ int socket_listen(const ResolvedEndpoint *resolved, GError **error)
         (tcp ? listen_for_connections(socket, &resolved->addresses[0]) : listen_for_datagrams(socket, resolved)))
         return socket;
     int cause = errno;
-    fail(error, "cannot listen on %s: %s%s", resolved->endpoint.text, g_strerror(cause),
+    fail(error, "cannot listen on %s: %s%s", resolved->endpoint.text, translate_errno(cause),
          cause == EADDRINUSE      ? _(". Is another run, or a monitor, using that port?")
          : cause == EADDRNOTAVAIL ? _(". Give an address of this machine, not the front end's.")
                                   : "");
@@ -231,7 +231,7 @@ int socket_sender(const ResolvedEndpoint *resolved, GError **error)
     if (socket >= 0 && set_option(socket, SOL_SOCKET, SO_BROADCAST, resolved->one_to_many) &&
         choose_interface(socket, resolved))
         return socket;
-    fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, g_strerror(errno));
+    fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, translate_errno(errno));
     return discard(socket);
 }
 
@@ -239,7 +239,7 @@ bool socket_take_answers(int socket, const ResolvedEndpoint *resolved, GError **
 {
     Address any = {.v6 = {.sin6_family = resolved->addresses[0].any.sa_family}};
     return (make_room(socket) && ignore_other_groups(socket, &any) && bind(socket, &any.any, sizeof any) == 0) ||
-           fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, g_strerror(errno));
+           fail(error, "cannot open a socket for %s: %s", resolved->endpoint.text, translate_errno(errno));
 }
 
 Address socket_local_address(int socket)

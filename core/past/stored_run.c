@@ -122,7 +122,7 @@ const Campaign *stored_run_campaign(StoredRun *run, size_t index, char **only, G
         &(CampaignOptions){.only = only, .encoding = (char *)encoding_of(sitting), .tolerate_crashes = true});
     g_autofree char *messages = input_fault_count(input) ? g_strchomp(input_messages(input)) : NULL;
     if (moved && chdir(home) != 0)
-        fail(error, "cannot go back to %s: %s", home, g_strerror(errno));
+        fail(error, "cannot go back to %s: %s", home, translate_errno(errno));
     else if (messages)
         fail(error, "the run's campaign cannot be loaded here: %s", messages);
     else

@@ -132,7 +132,8 @@ static bool write_values(Past *past, const StoredRun *run, const PastQuery *quer
     } else {
         tell_notes(past, run, thinned ? thinned->len : write_table(past, options->zone ? zone : NULL));
     }
-    return (fflush(stdout) == 0 && !ferror(stdout)) || fail(error, "cannot write the values: %s", g_strerror(errno));
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(error, "cannot write the values: %s", translate_errno(errno));
 }
 
 int values_show(const char *folder, char **parameters, const ValuesOptions *options)

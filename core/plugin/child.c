@@ -94,7 +94,7 @@ GPtrArray *child_run(void (*work)(Child *child, void *context), void *context, c
         close(ends[0]);
         run_in_child(ends[1], work, context);
     }
-    *ending = pid < 0 ? g_strdup_printf(N_("got no process (%s)"), g_strerror(errno)) : NULL;
+    *ending = pid < 0 ? g_strdup_printf(N_("got no process (%s)"), translate_errno(errno)) : NULL;
     close(ends[1]);
     if (pid > 0) {
         ReadStatus reading = read_messages(ends[0], type, messages);

@@ -19,7 +19,7 @@ static bool write_encoded(const char *text, const char *encoding, const char *pa
     FILE *stream = path ? fopen(path, "wxe") : stdout;
     bool written = stream && fwrite(bytes, 1, size, stream) == size;
     written = stream && (path ? fclose(stream) : fflush(stream)) == 0 && written;
-    return written || fail(error, "cannot write %s: %s", path ? path : _("the procedure"), g_strerror(errno));
+    return written || fail(error, "cannot write %s: %s", path ? path : _("the procedure"), translate_errno(errno));
 }
 
 int generate_file(const char *campaign_path, const CampaignOptions *chosen, TraversalOptions options, const char *path)

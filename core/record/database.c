@@ -1,5 +1,7 @@
 #include "record/database.h"
 
+#include "codec/language.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -29,7 +31,7 @@ sqlite3 *database_open(const char *path, int flags, const char *parameters, GErr
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     g_autoptr(sqlite3) database = NULL;
     if (sqlite3_open_v2(uri, &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-        fail(error, "%s: %s", path, g_strerror(sqlite3_system_errno(database)));
+        fail(error, "%s: %s", path, translate_errno(sqlite3_system_errno(database)));
         return NULL;
     }
     sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
@@ -64,7 +66,7 @@ bool database_fail(sqlite3 *database, GError **error)
 {
     int code = sqlite3_errcode(database);
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_cause(database) : 0;
-    return fail(error, "%s: %s", name_of(database), cause ? g_strerror(cause) : sqlite3_errmsg(database));
+    return fail(error, "%s: %s", name_of(database), cause ? translate_errno(cause) : sqlite3_errmsg(database));
 }
 
 bool database_execute(sqlite3_stmt *statement, GError **error)

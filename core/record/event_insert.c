@@ -66,7 +66,9 @@ static int bind_field(EventInserter *inserter, int *index, const Event *event, c
         return bind_text(insert, index, EVENT_MEMBER(const char *, event, field));
     case MEMBER_REASON: {
         Reason reason = EVENT_MEMBER(Reason, event, field);
+        Language language = language_use(LANGUAGE_ENGLISH);
         reason_append_words(g_string_truncate(inserter->words, 0), reason);
+        language_use(language);
         int status = bind_text(insert, index, reason.causes ? inserter->words->str : NULL);
         status |= bind_text(insert, index, reason_cause_name(reason));
         return status | bind_text(insert, index, reason.causes);

@@ -107,7 +107,7 @@ Journal *journal_new(const size_t *satellite_counts, size_t ring_count, GError *
     journal->descriptor = g_mkstemp_full(journal->path, O_RDWR | O_CLOEXEC, 0600);
     if (journal->descriptor >= 0 && flock(journal->descriptor, LOCK_EX) == 0 && map(journal, satellite_counts))
         return journal;
-    fail(error, "cannot make the run's journal in " JOURNAL_FOLDER ": %s", g_strerror(errno));
+    fail(error, "cannot make the run's journal in %s: %s", JOURNAL_FOLDER, translate_errno(errno));
     journal_free(journal, true);
     return NULL;
 }
@@ -119,7 +119,7 @@ bool journal_install(Journal *journal, const char *run_id, const char *folder, i
     g_strlcpy(journal->head->folder, whole, sizeof journal->head->folder);
     journal->head->sequence[journal->slot] = sequence;
     if (rename(journal->path, path) != 0)
-        return fail(error, "cannot make the journal %s: %s", path, g_strerror(errno));
+        return fail(error, "cannot make the journal %s: %s", path, translate_errno(errno));
     unlink(saved);
     g_free(journal->path);
     journal->path = g_steal_pointer(&path);

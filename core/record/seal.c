@@ -48,7 +48,7 @@ static bool hash_file(const char *path, Digest *digest, GError **error)
     int cause = errno;
     close(file);
     hash_end(hash, digest);
-    return size == 0 || fail(error, "%s: %s", path, g_strerror(cause));
+    return size == 0 || fail(error, "%s: %s", path, translate_errno(cause));
 }
 
 /* The journal mode, and the counts of changes. */

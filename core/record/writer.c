@@ -51,7 +51,7 @@ static RecordWriter *claim_folder(const char *folder, GError **error)
     writer->path = g_canonicalize_filename(folder, NULL);
     writer->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (writer->folder < 0) {
-        fail(error, "%s: %s", folder, g_strerror(errno));
+        fail(error, "%s: %s", folder, translate_errno(errno));
         return NULL;
     }
     for (int round = 0; round < MOST_TRIES; round++) {
@@ -105,7 +105,7 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
         return NULL;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0) {
-        fail(error, "%s: %s", path, g_strerror(errno));
+        fail(error, "%s: %s", path, translate_errno(errno));
         return NULL;
     }
     close(file);

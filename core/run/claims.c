@@ -145,7 +145,7 @@ static bool claim(Claims *claims, const WorkerSpec *spec, size_t side, const Run
     const char *satellite = worker_spec_link(spec, side / 2)->satellite->id;
     if (errno == EADDRINUSE)
         return refuse(&address, satellite, &claimed_endpoint(spec, side)->endpoint, error);
-    return fail(error, "cannot claim %s: %s", satellite, g_strerror(errno));
+    return fail(error, "cannot claim %s: %s", satellite, translate_errno(errno));
 }
 
 Claims *claims_new(void)

@@ -1,5 +1,7 @@
 #include "run/message_socket.h"
 
+#include "codec/language.h"
+
 #include <errno.h>
 #include <event2/event.h>
 #include <unistd.h>
@@ -22,7 +24,7 @@ bool message_listener_open(MessageListener *listener, GError **error)
     struct sockaddr *address = (struct sockaddr *)&listener->address;
     return (listener->socket >= 0 && bind(listener->socket, address, sizeof(sa_family_t)) == 0 &&
             listen(listener->socket, SOMAXCONN) == 0 && getsockname(listener->socket, address, &listener->size) == 0) ||
-           fail(error, "cannot open a socket for equipment: %s", g_strerror(errno));
+           fail(error, "cannot open a socket for equipment: %s", translate_errno(errno));
 }
 
 /* False for nonsense. */

@@ -127,8 +127,10 @@ static void commit(Supervisor *supervisor)
     bool failed_before = supervisor->record_failure;
     journal_begin_commit(supervisor->journal,
                          supervisor->record && !failed_before ? record_sequence(supervisor->record) : NO_SEQUENCE);
+    Language language = language_use(LANGUAGE_ENGLISH);
     if (supervisor->record && !failed_before)
         record_commit(supervisor->record, &supervisor->record_failure);
+    language_use(language);
     journal_end_commit(supervisor->journal, !supervisor->record_failure);
     if (failed_before || !supervisor->record_failure)
         return;

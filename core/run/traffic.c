@@ -23,8 +23,10 @@ Traffic *traffic_new(TrafficPolicy policy, const Topology *topology)
     Traffic *traffic = g_new(Traffic, 1);
     *traffic = (Traffic){policy, .topology = topology};
     size_t count = topology->worker_spec_count;
+    Language language = language_use(LANGUAGE_ENGLISH);
     if (folder_make(policy.folder, &traffic->failure))
         traffic->spools = spools_new(count, MAX(ROOM_FOR_ALL / MAX(count, 1), LEAST_ROOM_FOR_ONE), &traffic->failure);
+    language_use(language);
     return traffic;
 }
 

@@ -21,7 +21,7 @@ static bool explain_absence(const char *folder, int reason, GError **error)
         return false;
     if (record_is_live(record))
         return fail(error, "the run in %s cannot be reached from here (%s); attach on its own machine", folder,
-                    g_strerror(reason));
+                    translate_errno(reason));
     return fail(error, "the run in %s is over or was interrupted; see 'satrun report' and 'satrun resume'", folder);
 }
 

@@ -83,7 +83,7 @@ Output *output_new(int fd)
     int failure = pthread_create(&output->thread, NULL, keep_writing, output);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
-        g_error("cannot start a thread: %s", g_strerror(failure));
+        g_error("cannot start a thread: %s", translate_errno(failure));
     g_mutex_lock(&output->lock);
     while (!output->asleep)
         g_cond_wait(&output->news, &output->lock);

@@ -13,7 +13,7 @@ static bool random_token(char *token, GError **error)
 {
     uint8_t bytes[TOKEN_LENGTH / 2];
     if (getentropy(bytes, sizeof bytes) < 0)
-        return fail(error, "no random numbers for the web console: %s", g_strerror(errno));
+        return fail(error, "no random numbers for the web console: %s", translate_errno(errno));
     for (size_t i = 0; i < sizeof bytes; i++)
         g_snprintf(token + 2 * i, 3, "%02x", bytes[i]);
     return true;

@@ -1,0 +1,68 @@
+"""Messages follow the locale, and the record does not."""
+import contextlib
+import gettext
+import re
+import sqlite3
+from collections import Counter
+
+from harness import BUILD, Case, campaign, free_port
+from harness.fleet import FleetCase
+
+CHINESE = {'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'}
+HAN = '[\u4e00-\u9fff]'
+
+
+def record_text(run):
+    with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record:
+        return '\n'.join(record.iterdump())
+
+
+class Catalogue(Case):
+    def setUp(self):
+        super().setUp()
+        with next(BUILD.glob('share/locale/zh_CN/LC_MESSAGES/satrun.mo')).open('rb') as file:
+            entries = gettext.GNUTranslations(file)._catalog
+        self.messages = {(key if isinstance(key, str) else key[0]).split('\x04')[-1]: text
+                         for key, text in entries.items() if key}
+
+    def test_a_translation_has_the_values_and_the_markup_of_its_message(self):
+        def parts(text):
+            slots = Counter(re.findall(r'\{(?:[a-z]+|\d|\*)\}|</?[a-z][a-z0-9]*(?=[ >])', text))
+            return slots, text.startswith('{*}'), text.endswith('{*}')
+        self.assertGreater(len(self.messages), 1000)
+        self.assertEqual([english for english, text in self.messages.items() if parts(english) != parts(text)], [])
+
+    def test_each_message_is_a_whole_text_of_the_program(self):
+        """One that a macro makes longer would never be found."""
+        built = b''.join(path.read_bytes() for path in [BUILD / 'bin/satrun', *BUILD.glob('lib/satrun/**/*.so')])
+        ends = {text[-20:] for text in re.split(b'["\0]', built)}
+        absent = [english for english in self.messages
+                  if english.encode()[-20:] not in ends and english.encode() + b'\0' not in built]
+        # The compiler may turn a short text into numbers, and drop one that only marks what the system says.
+        self.assertEqual([english for english in absent if '%' in english.rstrip('\n')], [])
+
+
+class Locale(FleetCase):
+    def test_help_and_faults(self):
+        self.assertRegex(self.satrun('run', '--help', env=CHINESE, status=0).stdout, f'--only=SATELLITE +{HAN}')
+        self.assertIn('没有那个文件或目录', self.satrun('check', 'absent.yaml', env=CHINESE, status=2).stderr)
+        for english in ({'LANGUAGE': 'de:en:zh_CN', 'LC_ALL': 'C.UTF-8'}, {'LANGUAGE': 'zh_CN', 'LC_ALL': 'C'}):
+            self.assertNotRegex(self.satrun('--help', env=english, status=0).stdout, HAN)
+
+    def test_a_plugin_refuses_in_the_users_language(self):
+        link = {'adapter': 'ccsds', 'command': f'udp://127.0.0.1:{free_port()}', 'options': {'colour': 1}}
+        self.add_satellite()
+        self.write('campaign.yaml', campaign({'SAT': link}, ('ccsds',)))
+        self.assertIn("未知选项 'colour'", self.satrun('check', 'campaign.yaml', env=CHINESE, status=2).stderr)
+
+    def test_the_record_is_in_english_and_is_reported_in_either_language(self):
+        self.add_satellite()
+        run = self.launch('action,command,parameter,method,value,timeout_s,on_fail\nsend,NOOP\n'
+                          'check,,mode,eq,5,0.1,abort\nsend,NOOP\n', env=CHINESE).wait(1)
+        self.assertRegex(run.stdout, '未通过.*mode：期望')
+        self.assertIn('mode: wanted', record_text(run))
+        self.assertNotRegex(record_text(run), HAN)
+        page = run.folder / 'report.html'
+        self.assertIn('mode：期望', page.read_text(encoding='utf-8'))
+        self.satrun('report', run.folder, status=1)
+        self.assertNotRegex(page.read_text(encoding='utf-8'), HAN)
