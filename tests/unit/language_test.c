@@ -64,7 +64,7 @@ static void recorded_words_find_their_message(void)
     assert_said("the campaign no longer has link ttc of FM 1", "测试配置中已没有 FM 1 的链路 ttc");
     assert_said("x.csv:3: the port has gone", "x.csv:3: 串口已消失");
     assert_said("it was 2 at 1 s, having held for 0.5 s and 3 packets", "其值为 2（1 s 时），已保持 0.5 s、3 个包");
-    assert_said("'the port has gone' is not a number", "'the port has gone' 不是数字");
+    assert_said("'the port has gone' is not a number", "'the port has gone' 不是数值");
     assert_said("a vendor's own words, 100% so", "a vendor's own words, 100% so");
     assert_said("error", "error");
 }
