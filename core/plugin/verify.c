@@ -221,9 +221,9 @@ static void take_result(Input *input, PluginUse *use, GVariant *result)
     if (refusal[0]) {
         use->refusal = input_keep(input, refusal);
         for (size_t i = 0; i < (file[0] ? 1 : use->places->len); i++)
-            input_fault(input,
-                        file[0] ? (Place){input_intern(input, file), line} : g_array_index(use->places, Place, i), "%s",
-                        refusal);
+            input_fault_said(input,
+                             file[0] ? (Place){input_intern(input, file), line} : g_array_index(use->places, Place, i),
+                             refusal);
     } else if (use->kind == PLUGIN_ADAPTER) {
         use->traits =
             (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
