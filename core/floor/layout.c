@@ -40,6 +40,13 @@ void layout_begin(Request *request, const char *title)
         markup(request->out, "<p class=\"note\">This is a demo: its satellites and its history are simulated.</p>");
 }
 
+void layout_lines(Draft *out, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        markup(out, line == lines ? "%s" : "<br>%s", *line);
+}
+
 void layout_refuse(Request *request, int status, const char *format, ...)
 {
     va_list values;
@@ -50,10 +57,8 @@ void layout_refuse(Request *request, int status, const char *format, ...)
     request->content = CONTENT_PAGE;
     g_clear_pointer(&request->location, g_free);
     layout_begin(request, request->is_post ? "That did not work" : "This cannot be shown");
-    g_auto(GStrv) lines = g_strsplit(why, "\n", -1);
     markup(request->out, "<p class=\"notice\" role=\"alert\">");
-    for (char **line = lines; *line; line++)
-        markup(request->out, line == lines ? "%s" : "\n%s", *line);
+    layout_lines(request->out, why);
     markup(request->out, "</p><p><button id=\"back\" class=\"plain\">Go back</button></p>");
 }
 

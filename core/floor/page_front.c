@@ -38,12 +38,13 @@ static void write_calls(Draft *out, const json_t *station, const json_t *run)
         for (size_t i = 0; i < json_array_size(lists[list]); i++) {
             const json_t *one = json_array_get(lists[list], i);
             const char *level = message_text(one, "level"), *satellite = message_text(one, "satellite");
-            markup(out,
-                   "<a class=\"call\" href=\"/runs/%s/\"><b class=\"badge %s\">%s</b> <b>%s</b> <span>%s</span> "
-                   "<small>%s</small> <small>%s</small> <small>%s</small> <small>%s</small></a>",
+            markup(out, "<a class=\"call\" href=\"/runs/%s/\"><b class=\"badge %s\">%s</b> <b>%s</b> <span>",
                    message_text(run, "id"), *level ? level : "odd", *level ? level : "question",
-                   *satellite ? satellite : "The run", message_text(one, "text"), message_text(station, "name"),
-                   message_text(run, "procedure"), message_flag(one, "acknowledged") ? "acknowledged" : "",
+                   *satellite ? satellite : "The run");
+            layout_lines(out, message_text(one, "text"));
+            markup(out, "</span> <small>%s</small> <small>%s</small> <small>%s</small> <small>%s</small></a>",
+                   message_text(station, "name"), message_text(run, "procedure"),
+                   message_flag(one, "acknowledged") ? "acknowledged" : "",
                    stale_seconds(station) || message_flag(run, "silent") ? "stale" : "");
         }
 }

@@ -70,6 +70,12 @@ void show_past_json(Request *request)
     request_reply_json(request, past ? past : json_pack("{s:o}", "error", message_new_text(result.errors)));
 }
 
+static int compare_satellites(const void *left, const void *right)
+{
+    return strverscmp(message_text(*(json_t *const *)left, "satellite"),
+                      message_text(*(json_t *const *)right, "satellite"));
+}
+
 static void write_plots(Request *request)
 {
     g_auto(ChildResult) result = read_values(request, request_text(request, "parameters"), POINTS);
@@ -80,8 +86,12 @@ static void write_plots(Request *request)
     for (size_t i = 0; i < json_array_size(notes); i++)
         markup(request->out, "<p class=\"note\">%s</p>", json_string_value(json_array_get(notes, i)));
     markup(request->out, "<div class=\"plots\">");
-    for (size_t i = 0; i < MIN(json_array_size(series), MOST_FIGURES); i++)
-        write_series(request->out, past, json_array_get(series, i));
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(series); i++)
+        g_ptr_array_add(sorted, json_array_get(series, i));
+    g_ptr_array_sort(sorted, compare_satellites);
+    for (guint i = 0; i < MIN(sorted->len, MOST_FIGURES); i++)
+        write_series(request->out, past, sorted->pdata[i]);
     markup(request->out, "</div><p class=\"note\">%s</p>",
            json_array_size(series) > MOST_FIGURES ? "There are more. Name a satellite, or fewer parameters." : "");
 }

@@ -70,7 +70,5 @@ void do_accept_proposals(Request *request)
         return;
     }
     layout_begin(request, "The criteria are accepted");
-    g_auto(GStrv) lines = g_strsplit(result.output, "\n", -1);
-    for (char **line = lines; *line; line++)
-        markup(request->out, "<p>%s</p>", *line);
+    layout_lines(request->out, result.output);
 }
