@@ -133,7 +133,7 @@ static CopyResult copy(Floor *floor, Sql *sql, const char *folder, const char *s
 {
     /* Otherwise an older reading of a folder could be committed after a newer one. */
     static GMutex lock;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     if (!*stamp) {
         sql_begin(sql);
         run_forget_folder(sql, floor->station, folder);

@@ -49,7 +49,7 @@ static bool delete_ended(Credentials *credentials, Sql *sql, GError **error)
         sql_run(sql, "DELETE FROM credentials WHERE hash = $1", *hash);
         if (!sql_check(sql, error))
             return false;
-        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
         g_hash_table_remove(credentials->valid, *hash);
         g_hash_table_remove(credentials->ended, *hash);
     }
@@ -58,14 +58,14 @@ static bool delete_ended(Credentials *credentials, Sql *sql, GError **error)
 
 bool credentials_reload(Credentials *credentials, Sql *sql, GError **error)
 {
-    g_autoptr(GMutexLocker) loading = g_mutex_locker_new(&credentials->loading);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) loading = g_mutex_locker_new(&credentials->loading);
     if (!delete_ended(credentials, sql, error))
         return false;
     g_autoptr(Rows) rows =
         sql_query(sql, "SELECT hash, name, role, token, expires FROM credentials JOIN accounts ON name = account");
     if (!sql_check(sql, error))
         return false;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
     g_hash_table_remove_all(credentials->valid);
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
@@ -80,7 +80,7 @@ bool credentials_reload(Credentials *credentials, Sql *sql, GError **error)
 
 Visitor credentials_find(Credentials *credentials, const char *hash)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
     const Visitor *found = g_hash_table_lookup(credentials->valid, hash);
     return found && found->expires > floor_utc() && !g_hash_table_contains(credentials->ended, hash) ? *found
                                                                                                      : (Visitor){0};
@@ -88,7 +88,7 @@ Visitor credentials_find(Credentials *credentials, const char *hash)
 
 void credentials_end(Credentials *credentials, const char *hash)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
     g_hash_table_insert(credentials->ended, g_strdup(hash), NULL);
 }
 
@@ -129,7 +129,7 @@ static bool count_try(Credentials *credentials, const char *account, const char 
         const char *account, *address;
         int most;
     } limits[] = {{account, address, 5}, {"*", address, 50}, {account, "*", 50}};
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
     g_hash_table_foreach_remove(credentials->tries, is_old, NULL);
     char keys[G_N_ELEMENTS(limits)][256];
     bool allowed = g_hash_table_size(credentials->tries) < MOST_TRY_COUNTS;

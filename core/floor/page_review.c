@@ -150,7 +150,7 @@ static GArray *read_unchanged(const Request *request, const char *digest, GError
 static bool add_entry(Request *request, ReviewKind kind, GError **error)
 {
     static GMutex lock;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     ReviewEntry entry = {kind, request->visitor.name, floor_utc(), request_text(request, "digest"),
                          .reason = request_text(request, "reason")};
     if (strlen(entry.reason) > LONGEST_TEXT || strlen(request_text(request, "reference")) > LONGEST_TEXT)

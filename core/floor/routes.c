@@ -167,7 +167,8 @@ static void find_route(Job *job)
     if (g_str_has_prefix(path, "/runs/")) {
         const char *id = path + strlen("/runs/");
         job->run = g_strndup(id, strcspn(id, "/"));
-        path = general = g_strconcat("RUN", id + strlen(job->run), NULL);
+        general = g_strconcat("RUN", id + strlen(job->run), NULL);
+        path = general;
     }
     for (const Route *route = ROUTES; *job->request->path == '/' && route < ROUTES + G_N_ELEMENTS(ROUTES); route++)
         if (g_str_equal(route->path, path) && !(route->flags & POST) == !job->request->is_post)

@@ -172,7 +172,8 @@ int history_write(char *const *folders, const char *out)
     History history = {sql, .runs = runs, .faults = faults, .by_id = by_id};
     if (!find_runs(&history, folders, out, &error) || !folder_make(out, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
-    g_autofree char *absolute = history.out = realpath(out, NULL);
+    g_autofree char *absolute = realpath(out, NULL);
+    history.out = absolute;
     g_autofree char *page = g_build_filename(out, "index.html", NULL);
     if (!schema_prepare(sql, &error) || !copy_runs(&history, &error) ||
         !write_table(&history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run",

@@ -29,8 +29,10 @@ static const char *step_name(const char *label, const char *place)
 
 static double number_of(const char *cell)
 {
+    if (!cell || !*cell)
+        return NAN;
     char *end;
-    double number = cell && *cell ? g_ascii_strtod(cell, &end) : NAN;
+    double number = g_ascii_strtod(cell, &end);
     return isfinite(number) && !*end ? number : NAN;
 }
 

@@ -25,8 +25,10 @@ double sql_real(const char *cell);
 /* `words` are the statement and then its values, where NULL is SQL's. */
 Rows *sql_execute(Sql *sql, const char *const *words, size_t count);
 /* sql_query(sql, "SELECT id FROM runs WHERE phase = $1", phase) */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a long statement is several literals */
 #define sql_query(sql, ...) \
     sql_execute(sql, (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *))
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 #define sql_run(sql, ...) rows_free(sql_query(sql, __VA_ARGS__))
 /* Numbers as values, which last for the statement. One that is not finite is NULL. */
 #define SQL_INTEGER(number) (words_integer(number).text)

@@ -17,7 +17,9 @@ for (const name of ['pointerup', 'pointercancel', 'blur']) addEventListener(name
  */
 async function follow(id, periodMs, mark) {
     for (let shown = ''; ; await new Promise((resolve) => setTimeout(resolve, document.hidden ? 5000 : periodMs))) {
-        const reply = await fetch(`/${id}`, { signal: AbortSignal.timeout(3000) }).catch(() => null);
+        const patience = new AbortController();
+        setTimeout(() => patience.abort(), 3000);
+        const reply = await fetch(`/${id}`, { signal: patience.signal }).catch(() => null);
         if (reply?.status === 401) return location.reload();
         const markup = reply?.ok ? await reply.text().catch(() => null) : null;
         part(id).classList.toggle('stale', markup === null);
