@@ -116,26 +116,35 @@ static Rows *query_serials(const HistoryPage *page, const char *statement)
     return sql_query(page->sql, statement, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
 }
 
-/* Each run is a sign, oldest first. */
-static void write_unit_runs(const HistoryPage *page, const char *serial, const char *procedure, const char *phase)
+enum { SERIAL, PHASE, PROCEDURE, RUN, FOLDER, OUTCOME, STARTED, WHOLE, HAS_OLDER };
+
+/* The rows from `first` up to `end` are one unit's runs, by procedure. Each is a sign. */
+static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t first, size_t end, const char *phase)
 {
-    enum { MOST_RUNS = 10 };
-    g_autoptr(Rows) runs =
-        sql_query(page->sql,
-                  "SELECT u.run, r.folder, u.outcome, u.started, u.whole FROM units u CROSS JOIN runs r "
-                  "WHERE r.id = u.run AND u.serial = $1 AND u.procedure = $2 AND u.phase = $3 AND u.counted = 1 "
-                  "ORDER BY u.started DESC LIMIT $4",
-                  serial, procedure, phase, SQL_INTEGER(MOST_RUNS + 1));
-    markup(page->out, "<div class=\"runs\"><small>%s</small> %s", procedure, runs->count > MOST_RUNS ? "… " : "");
-    for (size_t i = MIN(runs->count, MOST_RUNS); i-- > 0;) {
+    const char *procedure = NULL;
+    for (size_t i = first; i < end; i++) {
         const char *const *run = rows_at(runs, i);
-        Mark mark = g_str_equal(run[2], "passed") ? VERDICT_PASS : VERDICT_FAIL;
-        bool whole = sql_integer(run[4]);
-        history_open_link(page, run[0], run[1], "");
-        markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s%s</b></a> ", mark_name(mark), run[2],
-               words_time(sql_integer(run[3])).text, page_sign(mark), whole ? "" : " part");
+        if (!g_str_equal(run[PHASE], phase))
+            continue;
+        if (g_strcmp0(procedure, run[PROCEDURE]) != 0)
+            markup(page->out, "<small>%s</small> %s", run[PROCEDURE], sql_integer(run[HAS_OLDER]) ? "… " : "");
+        procedure = run[PROCEDURE];
+        Mark mark = g_str_equal(run[OUTCOME], "passed") ? VERDICT_PASS : VERDICT_FAIL;
+        history_open_link(page, run[RUN], run[FOLDER], "");
+        markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark), run[OUTCOME],
+               words_time(sql_integer(run[STARTED])).text, page_sign(mark), sql_integer(run[WHOLE]) ? "" : "part");
     }
-    markup(page->out, "</div>");
+}
+
+static Rows *query_unit_runs(const HistoryPage *page, const char *serial_from, const char *serial_to)
+{
+    return sql_query(page->sql,
+                     "SELECT s.serial, s.phase, s.procedure, u.run, r.folder, u.outcome, u.started, u.whole, "
+                     "CASE WHEN s.recent > s.started THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
+                     "CROSS JOIN runs r WHERE s.serial BETWEEN $1 AND $2 AND u.serial = s.serial "
+                     "AND u.procedure = s.procedure AND u.phase = s.phase AND u.started >= s.recent AND u.counted = 1 "
+                     "AND r.id = u.run ORDER BY s.serial, s.started, s.procedure, u.started",
+                     serial_from, serial_to);
 }
 
 void history_units(HistoryPage *page)
@@ -150,17 +159,20 @@ void history_units(HistoryPage *page)
     for (size_t i = 0; i < phases->count; i++)
         markup(out, "<th>%s", history_phase_name(rows_at(phases, i)[0]));
     markup(out, "</thead>\n");
-    for (size_t i = 0; history_has_room(page, serials, i); i++) {
-        const char *serial = rows_at(serials, i)[0];
-        g_autoptr(Rows) own =
-            sql_query(page->sql, "SELECT procedure, phase FROM standings WHERE serial = $1 ORDER BY started", serial);
+    size_t count = 0;
+    while (history_has_room(page, serials, count))
+        count++;
+    g_autoptr(Rows) runs =
+        query_unit_runs(page, count ? rows_at(serials, 0)[0] : NULL, count ? rows_at(serials, count - 1)[0] : NULL);
+    for (size_t first = 0, end = 0; first < runs->count; first = end) {
+        const char *serial = rows_at(runs, first)[SERIAL];
+        while (end < runs->count && g_str_equal(rows_at(runs, end)[SERIAL], serial))
+            end++;
         markup(out, "<tr><th class=\"t\">");
         write_serial(page, serial);
-        for (size_t p = 0; p < phases->count; p++) {
-            markup(out, "<td>");
-            for (size_t k = 0; k < own->count; k++)
-                if (g_str_equal(rows_at(own, k)[1], rows_at(phases, p)[0]))
-                    write_unit_runs(page, serial, rows_at(own, k)[0], rows_at(own, k)[1]);
+        for (size_t i = 0; i < phases->count; i++) {
+            markup(out, "<td class=\"runs\">");
+            write_unit_runs(page, runs, first, end, rows_at(phases, i)[0]);
         }
     }
     markup(out, "</table></div></section>\n");

@@ -201,7 +201,8 @@ static void sum_up_unit(const Copying *run, const UnitFindings *unit)
     sql_run(run->sql,
             "INSERT INTO standings SELECT serial, procedure, phase, (SELECT count(*) " OF_STANDING "), "
             "(SELECT min(started + 0) " OF_STANDING "), (SELECT outcome " OF_STANDING " ORDER BY started LIMIT 1), "
-            "outcome, run, whole " OF_STANDING " ORDER BY started DESC LIMIT 1",
+            "outcome, run, whole, coalesce((SELECT started " OF_STANDING
+            " ORDER BY started DESC LIMIT 1 OFFSET 9), 0) " OF_STANDING " ORDER BY started DESC LIMIT 1",
             unit->serial, run->procedure, run->phase);
     sum_up_requirements(run, unit);
     if (record_facts(run->record)->rejudged_from)

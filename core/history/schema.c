@@ -18,11 +18,11 @@ static const char *const STATEMENTS[] = {
     "CREATE TABLE measurements (run TEXT, series BIGINT, satellite TEXT, value DOUBLE PRECISION, low DOUBLE PRECISION, "
     "high DOUBLE PRECISION, sequence BIGINT, PRIMARY KEY (run, series, satellite))",
 
-    /* Summed up with each copy, so that no page reads every run. */
+    /* Summed up with each copy, so that no page reads every run. A unit's last ten runs start from `recent`. */
     "CREATE TABLE series (id BIGINT PRIMARY KEY, procedure TEXT, step TEXT, parameter TEXT, unit TEXT, "
     "room DOUBLE PRECISION, oldest BIGINT, newest BIGINT)",
     "CREATE TABLE standings (serial TEXT, procedure TEXT, phase TEXT, runs BIGINT, started BIGINT, first TEXT, "
-    "last TEXT, last_run TEXT, last_whole INTEGER, PRIMARY KEY (serial, procedure, phase))",
+    "last TEXT, last_run TEXT, last_whole INTEGER, recent BIGINT, PRIMARY KEY (serial, procedure, phase))",
     "CREATE TABLE requirements (serial TEXT, requirement TEXT, status TEXT, run TEXT, sequence BIGINT, "
     "PRIMARY KEY (serial, requirement))",
     "CREATE TABLE requirement_cases (serial TEXT, requirement TEXT, part TEXT, severity INTEGER, status TEXT, "

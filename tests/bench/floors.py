@@ -29,7 +29,7 @@ FILL = '''
     INSERT INTO measurements SELECT id, i, 'A', 4 + (sequence * i) % 1999 / 1e3, 3, 7, i FROM runs CROSS JOIN s;
     INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', i * 37 % 100, 0, 1e18 FROM s;
     INSERT INTO standings SELECT serial, procedure, phase, count(*), min(started), min(outcome), max(outcome),
-        max(run), 1 FROM units GROUP BY serial, procedure, phase;
+        max(run), 1, 0 FROM units GROUP BY serial, procedure, phase;
     INSERT INTO satellites SELECT serial, 'A', max(run), max(started) FROM units GROUP BY serial;
     INSERT INTO requirements SELECT serial, 'REQ-' || i, 'verified', run, 1 FROM satellites, s
         WHERE i < {requirements};

@@ -45,6 +45,8 @@ class History(FloorCase):
         self.assertEqual(re.findall(r'<b>(\d+)%', page), ['0', '100'])
         self.assertRegex(page, r'margin <b class="bad">-5</b> · greatest drift <b>-6</b>')
         self.assertEqual(re.search(r'class="dots" d="([^"]*)', page)[1].count('M'), 3)
+        cells = re.findall(r'"runs">(.*?)(?=<td|</table)', page)
+        self.assertEqual([re.findall(r'title="(\w+)', cell) for cell in cells], [['failed', 'passed'], ['passed']])
         self.assertRegex(page, r'<th>high check.*<b>1</b>')
         links = re.findall(r'href="([^"#]+)#(r\d+)"', page)
         self.assertEqual(len(links), 4)
