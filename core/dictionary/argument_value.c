@@ -80,7 +80,7 @@ bool argument_check_range(const Argument *argument, Value value, GError **error)
     if (!below && value_compare(value, argument->max) != ORDER_GREATER)
         return true;
     g_autofree char *bound = value_to_text(labelled(argument, below ? argument->min : argument->max));
-    return fail(error, below ? "below the min of %s" : "above the max of %s", bound);
+    return fail(error, below ? N_("below the min of %s") : N_("above the max of %s"), bound);
 }
 
 /* Takes the error, if it is a plugin's crash that must not refuse the run. */
@@ -175,10 +175,10 @@ bool argument_take_datum(const Argument *argument, Datum datum, bool loading, Sc
         return false;
     }
     *out.value = labelled(argument, sent);
+    g_autoptr(GError) why = NULL;
     /* A float cannot hold every bound, and a literal one is let through too. */
-    if (argument->field.type == FIELD_FLOAT || argument_check_range(argument, sent, error))
+    if (argument->field.type == FIELD_FLOAT || argument_check_range(argument, sent, &why))
         return true;
     g_autofree char *text = value_to_text(sent);
-    g_prefix_error(error, "the nearest that can be sent is %s: ", text);
-    return false;
+    return fail(error, "the nearest that can be sent is %s: %s", text, why->message);
 }

@@ -144,7 +144,7 @@ static bool follow(const Layout *layout, Argument *argument)
     if (argument->open_before >= ARGUMENTS_MOST_OPEN)
         return cell_fault(cell, "at most %d arguments without a length can stand before one", ARGUMENTS_MOST_OPEN - 1);
     if (field_end(&argument->field) > ARGUMENTS_MAX_END)
-        why = "the argument would end beyond the first MiB";
+        why = _("the argument would end beyond the first MiB");
     return !why || cell_fault(cell, "%s", why);
 }
 
@@ -223,9 +223,9 @@ static uint8_t *claim_all_bits(const Arguments *arguments, Input *input, size_t 
 static bool check_place(const Arguments *arguments, Input *input, const Argument *argument)
 {
     const char *why = !arguments->text
-                          ? argument->placeless ? "it needs a bit_offset, as its command has no text" : NULL
-                      : !argument->placeless ? "it goes into its command's text, so leave bit_offset blank"
-                      : argument->field.type == FIELD_BYTES ? "a text takes numbers and strings, not bytes"
+                          ? argument->placeless ? _("it needs a bit_offset, as its command has no text") : NULL
+                      : !argument->placeless ? _("it goes into its command's text, so leave bit_offset blank")
+                      : argument->field.type == FIELD_BYTES ? _("a text takes numbers and strings, not bytes")
                                                             : NULL;
     if (why)
         input_fault(input, argument->place, "argument '%s': %s", argument->name, why);

@@ -49,7 +49,7 @@ static bool read_given(Encoder *encoder, const Arguments *rows, const char *comm
         } else if (given[index]) {
             sound = cell_fault(cell, "'%s' is given twice", pairs->names[i]);
         } else {
-            g_autofree char *column = g_strdup_printf("%s: %s of %s is", cell.column, pairs->names[i], command);
+            g_autofree char *column = g_strdup_printf(_("%s: %s of %s is"), cell.column, pairs->names[i], command);
             Cell value = pairs->items[i];
             value.column = column;
             given[index] = true;

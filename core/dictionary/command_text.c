@@ -92,7 +92,7 @@ bool command_text_accepts(const Arguments *arguments, const Value *raws, GError 
             if (!is_allowed(raw.bytes.data[i], piece->quote))
                 return fail(error, "%s cannot hold %s, which could end the line or start another command",
                             arguments->items[piece->argument].name,
-                            g_ascii_iscntrl(raw.bytes.data[i]) ? "a control character"
+                            g_ascii_iscntrl(raw.bytes.data[i]) ? _("a control character")
                                                                : (char[]){(char)raw.bytes.data[i], '\0'});
     }
     return true;

@@ -244,8 +244,12 @@ static Command *build_command(const CommandFiles *files, const GPtrArray *rows, 
     for (guint i = 1; i < rows->len; i++)
         merge_row(files->input, &merged, rows->pdata[i]);
     if (!merged.names_id)
-        input_fault(files->input, merged.criterion.place, "command '%s': none of its rows has a command_id%s",
-                    merged.head.command, merged.head.is_own ? "; a satellite's own rows replace the others whole" : "");
+        input_fault(
+            files->input, merged.criterion.place,
+            merged.head.is_own
+                ? N_("command '%s': none of its rows has a command_id; a satellite's own rows replace the others whole")
+                : N_("command '%s': none of its rows has a command_id"),
+            merged.head.command);
     *text = merged.text;
     if (cell_given(*text) && merged.data.size)
         cell_fault(*text, "a command has a text or data, not both");

@@ -174,17 +174,22 @@ Value conversion_nearest(const Conversion *conversion, const Field *field, Value
     return search.value.kind == VALUE_NONE ? value_none() : raw_of_rank(field, search.rank);
 }
 
+static bool holds_raw(const Field *field, Value raw, GError **error)
+{
+    g_autoptr(GError) why = NULL;
+    if (field_accepts(field, raw, &why))
+        return true;
+    g_autofree char *text = value_to_text(raw);
+    return fail(error, "its raw value is %s, but %s", text, why->message);
+}
+
 /* In doubles, and without the fraction: the arithmetic of COSMOS. */
 static bool follow_line(const double *line, const Field *field, Value value, Value *raw, GError **error)
 {
     volatile double product = line[1] * value_to_double(value); /* so that it is rounded before the sum */
     double sum = line[0] + product;
     *raw = field_is_integer(field) && fabs(sum) < 0x1p65 ? value_integer((Wide)sum) : value_real(sum);
-    if (field_accepts(field, *raw, error))
-        return true;
-    g_autofree char *text = value_to_text(*raw);
-    g_prefix_error(error, "its raw value is %s, but ", text);
-    return false;
+    return holds_raw(field, *raw, error);
 }
 
 static bool invert_curve(const Conversion *conversion, const Field *field, Value value, bool exact, Value *raw,
@@ -217,11 +222,7 @@ static bool invert_plugin(const Conversion *conversion, const Field *field, Valu
         return false;
     if (field_is_integer(field) && raw->kind == VALUE_REAL && fabs(raw->real - round(raw->real)) <= slack)
         *raw = value_real(round(raw->real));
-    g_autofree char *text = value_to_text(*raw);
-    bool fits = field_accepts(field, *raw, error);
-    if (!fits)
-        g_prefix_error(error, "its raw value is %s, but ", text);
-    return fits;
+    return holds_raw(field, *raw, error);
 }
 
 bool conversion_invert(const Conversion *conversion, const Field *field, Value value, Value *raw, GError **error)

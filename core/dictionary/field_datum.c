@@ -2,13 +2,15 @@
 
 bool field_check_expression(const Field *field, const Conversion *conversion, Cell cell, const Expression *expression)
 {
-    static const char *const WORDS[] = {[DATUM_NUMBER] = "a number", [DATUM_TEXT] = "text", [DATUM_BYTES] = "bytes"};
+    static const char *const FAULTS[] = {[DATUM_NUMBER] = N_("it gives a number, where the type is %s"),
+                                         [DATUM_TEXT] = N_("it gives text, where the type is %s"),
+                                         [DATUM_BYTES] = N_("it gives bytes, where the type is %s")};
     DatumType given = expression_type(expression), wanted = field_datum_type(field);
     bool may_be_label = given == DATUM_TEXT && conversion_kind(conversion) == CONVERSION_ENUM;
     if (wanted == DATUM_NUMBER && conversion_kind(conversion) != CONVERSION_ENUM)
         expression_expect_number(expression);
     return given == DATUM_ANY || (given == DATUM_NUMBER) == (wanted == DATUM_NUMBER) || may_be_label ||
-           cell_fault(cell, "it gives %s, where the type is %s", WORDS[given], FIELD_TYPE_NAMES[field->type]);
+           cell_fault(cell, FAULTS[given], FIELD_TYPE_NAMES[field->type]);
 }
 
 bool field_take_datum(const Field *field, const Conversion *conversion, Datum datum, Scratch *scratch, Datum *taken,

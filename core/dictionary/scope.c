@@ -171,7 +171,7 @@ static void note_absent(ScopedRows *rows, Place place, const char *id)
 static void warn_of_absent(ScopedRows *rows)
 {
     if (rows->absent_count > MOST_ABSENT_SHOWN)
-        g_string_append_printf(rows->absent, " and %zu more", rows->absent_count - MOST_ABSENT_SHOWN);
+        g_string_append_printf(rows->absent, _(" and %zu more"), rows->absent_count - MOST_ABSENT_SHOWN);
     input_warning(rows->roster->input, rows->absent_place,
                   "satellite %s: not in this campaign, so such rows are not used", rows->absent->str);
     rows->absent_count = 0;

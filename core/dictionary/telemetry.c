@@ -86,9 +86,11 @@ static void report_ambiguous(const Telemetry *telemetry, Cell cell)
     size_t listed = 0;
     for (uint32_t i = 0, index; i < telemetry->packet_count && listed < most_listed; i++)
         if (names_find_in_packet(names_of(telemetry), cell.text, i, &index))
-            g_string_append_printf(list, "%s%s.%s", listed++ ? " or " : "; write ", telemetry->packets[i]->name,
-                                   cell.text);
-    cell_fault(cell, "ambiguous: more than one packet has this parameter%s", list->str);
+            g_string_append_printf(list, "%s%s.%s", listed++ ? _(" or ") : "", telemetry->packets[i]->name, cell.text);
+    cell_fault(cell,
+               list->len ? N_("ambiguous: more than one packet has this parameter; write %s")
+                         : N_("ambiguous: more than one packet has this parameter"),
+               list->str);
 }
 
 static bool offer_parameters(Hint *hint, const Packet *packet)
@@ -202,7 +204,7 @@ void parameter_append_value(GString *out, const Parameter *parameter, Value valu
 {
     const char *label = conversion_label(parameter->conversion, value);
     if (label || value.kind == VALUE_NONE || value_is_nan(value)) {
-        g_string_append(out, label ? label : value.kind == VALUE_NONE ? "no value" : "not a number");
+        g_string_append(out, label ? label : value.kind == VALUE_NONE ? N_("no value") : N_("not a number"));
         return;
     }
     const char *quote = value.kind == VALUE_TEXT ? "\"" : "";
