@@ -70,7 +70,7 @@ void item_read_as_argument(Import *import, const Item *item, Argument *argument)
 const char *item_try_as_argument(Import *import, const Item *item, Value *fallback_raw)
 {
     if (item->conversion && !item->parsed)
-        return "its conversion has no inverse";
+        return _("its conversion has no inverse");
     Item alone = *item;
     alone.name = "value";
     alone.at = (Position){0};

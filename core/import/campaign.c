@@ -54,7 +54,7 @@ static void settle_command(Import *import, Definition *command, bool space_packe
     if (!space_packets) {
         import_lose_kind(
             import, command->place,
-            "this is no space packet: its data is the whole command, so make its command_id suit your adapter");
+            _("this is no space packet: its data is the whole command, so make its command_id suit your adapter"));
     } else if (!command->space_packet) {
         command->id = import->spare_id++;
         import_lose(import, command->place,

@@ -61,18 +61,18 @@ static bool settle_item(const Packer *packer, Item *item, Value *raw)
 {
     Import *import = packer->import;
     if ((item->at.anchor != AT_START && item->at.anchor != AT_ITEM_END) || (item->to_end && item->length.constant))
-        return leave_out(packer, item, "its size or place varies");
+        return leave_out(packer, item, _("its size or place varies"));
     const char *flaw = item_flaw(import, item);
     Field field = item_field(item);
     if (flaw || field_end(&field) >= ARGUMENTS_MAX_END)
-        return leave_out(packer, item, flaw ? flaw : "it ends beyond 1 MiB");
+        return leave_out(packer, item, flaw ? flaw : _("it ends beyond 1 MiB"));
     item->kept = true;
     if (repeats_a_label(item) && (!item->fixed || conversion_find_label(item->parsed, item->fallback ?: "")))
         return leave_out(packer, item, _("one of its labels stands for several numbers"));
     if (item->fixed) {
         *raw = item_raw(import, item, item->fallback ?: "");
         return raw->kind != VALUE_NONE ||
-               leave_out(packer, item, import_text(import, "'%s' is no value for it", item->fallback ?: ""));
+               leave_out(packer, item, import_text(import, _("'%s' is no value for it"), item->fallback ?: ""));
     }
     if (item->unconverted || (item->conversion && !item->parsed))
         take_raw_values(import, item);
@@ -84,7 +84,7 @@ static bool settle_item(const Packer *packer, Item *item, Value *raw)
     item->fallback = NULL;
     const char *deeper = item_try_as_argument(import, item, raw);
     if (!deeper)
-        import_lose(import, item->place, "argument %s loses its %s", item->name, flaw);
+        import_lose(import, item->place, "argument %s loses its default: %s", item->name, flaw);
     return !deeper || leave_out(packer, item, deeper);
 }
 
@@ -118,7 +118,7 @@ static void note_header_losses(const Packer *packer)
         const Item *item = packer->command->items->pdata[i];
         if (is_in_header(item) && !item->fixed)
             import_lose_kind(packer->import, item->place,
-                             "this argument is left out: the adapter writes the primary header");
+                             _("this argument is left out: the adapter writes the primary header"));
     }
 }
 
@@ -148,8 +148,8 @@ static bool read_header(const Packer *packer)
     if (command->id < 0 && is_version_0)
         command->id = packer->import->assumed_apid;
     if (command->id < 0)
-        definition_leave_out(command, is_version_0 ? "it has no fixed APID; --apid gives it one"
-                                                   : "its packet version is not 0");
+        definition_leave_out(command, is_version_0 ? _("it has no fixed APID; --apid gives it one")
+                                                   : _("its packet version is not 0"));
     else
         note_header_losses(packer);
     command->secondary_header = header.bytes[0] & SECONDARY_HEADER_FLAG;
@@ -271,15 +271,22 @@ static void check_arguments(Import *import, Definition *command)
         definition_leave_out(command, _("it has too many arguments"));
 }
 
+void command_lose(Import *import, const Definition *command, const char *why)
+{
+    import->lost_commands = true;
+    import_lose(import, command->place,
+                command->hazardous ? N_("hazardous command %s is left out: %s") : N_("command %s is left out: %s"),
+                command->name, why);
+}
+
 void import_add_command(Import *import, Definition *command)
 {
     g_autofree Value *raws = g_new0(Value, command->items->len + 1);
     const Packer packer = {import, command, raws};
-    import->has_commands = true;
     for (guint i = 0; i < command->items->len && !command->flaw; i++) {
         Item *item = command->items->pdata[i];
         if (item->flaw || item->step)
-            leave_out(&packer, item, item->flaw ? item->flaw : "the number of its values varies");
+            leave_out(&packer, item, item->flaw ? item->flaw : _("the number of its values varies"));
         else if (item->length.of)
             open_item(&packer, item);
     }
@@ -300,8 +307,7 @@ void import_add_command(Import *import, Definition *command)
         check_arguments(import, command);
     }
     if (command->flaw)
-        import_lose(import, command->place, "%scommand %s is left out: %s", command->hazardous ? "hazardous " : "",
-                    command->name, command->flaw);
+        command_lose(import, command, command->flaw);
     else
         g_ptr_array_add(import->commands, command);
 }
@@ -321,14 +327,15 @@ const char *expectation_flaw(Import *import, const Expectation *expectation)
     const Item *item = expectation->item;
     const char *text = expectation->value;
     if (item->owner->flaw)
-        return import_text(import, "packet %s is not recognised", item->owner->name);
+        return import_text(import, _("packet %s is not recognised"), item->owner->name);
     const Item *other = expectation->other;
     if (item->unconverted || (other ? other->unconverted : !text))
-        return import_text(import, "a conversion stands in the way of judging %s", item->name);
+        return import_text(import, _("a conversion stands in the way of judging %s"), item->name);
     if (other)
-        return item_is_number(item) && item_is_number(other) ? NULL : "it compares two parameters that are not numbers";
+        return item_is_number(item) && item_is_number(other) ? NULL
+                                                             : _("it compares two parameters that are not numbers");
     if (text[0] == '@' || text[0] == '$')
-        return import_text(import, "'%s' would be taken for a name", text);
+        return import_text(import, _("'%s' would be taken for a name"), text);
     bool is_equality = g_str_equal(expectation->method, "eq") || g_str_equal(expectation->method, "ne");
     Value value, least, most;
     Field field = item_field(item);
@@ -342,7 +349,7 @@ const char *expectation_flaw(Import *import, const Expectation *expectation)
     else
         sound = (item->conversion && !item->parsed) || !conversion_range(item->parsed, &field, &least, &most) ||
                 !is_beyond(expectation->method, value, least, most);
-    return sound ? NULL : import_text(import, "%s cannot be %s '%s'", item->name, expectation->method, text);
+    return sound ? NULL : import_text(import, _("%s cannot be %s '%s'"), item->name, expectation->method, text);
 }
 
 bool expectation_of_arrival(const Definition *packet, const char *when, Expectation *expectation)

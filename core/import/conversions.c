@@ -88,7 +88,7 @@ void item_decode(Import *import, Item *item, Place place, NumberCode code)
     else if (code > CODE_ONES_COMPLEMENT && (item->decoding = decoding_formula(import, code, bits)))
         item_convert_formula(import, item, item->decoding);
     else
-        item_keep_raw(import, item, place, "its encoding cannot be read at that size");
+        item_keep_raw(import, item, place, _("its encoding cannot be read at that size"));
 }
 
 bool polynomial_add(Polynomial *polynomial, size_t power, const char *coefficient)
@@ -129,7 +129,7 @@ const char *polynomial_formula(Import *import, const Polynomial *polynomial, con
 void item_convert_polynomial(Import *import, Item *item, Place place, const Polynomial *polynomial)
 {
     if (!polynomial->count) {
-        item_keep_raw(import, item, place, "its polynomial has no terms");
+        item_keep_raw(import, item, place, _("its polynomial has no terms"));
     } else if (item->decoding) {
         item_convert_formula(import, item,
                              polynomial_formula(import, polynomial, import_text(import, "(%s)", item->decoding)));
@@ -214,7 +214,8 @@ void item_convert_points(Import *import, Item *item, Place place, GArray *points
 {
     if (item->decoding || points->len < 2 || (shape == CURVE_STEPS && !item_is_integer(item))) {
         item_keep_raw(import, item, place,
-                      points->len < 2 ? "its curve has fewer than two points" : "its curve does not suit its encoding");
+                      points->len < 2 ? _("its curve has fewer than two points")
+                                      : _("its curve does not suit its encoding"));
         return;
     }
     g_array_sort(points, compare_points);
@@ -253,7 +254,7 @@ static GArray *tidy_states(Import *import, const Item *item, GArray *states, con
         State state = g_array_index(states, State, i);
         if ((tidy->len && state.low < next) || state.high < state.low || !state.label[0]) {
             import_lose(import, state.place, "the label '%s' of %s is left out: %s", state.label, item->name,
-                        state.label[0] && state.low <= state.high ? "its number has another" : "it is empty");
+                        state.label[0] && state.low <= state.high ? _("its number has another") : _("it is empty"));
             continue;
         }
         add_other(tidy, other, next, state.low - 1);

@@ -4,17 +4,13 @@
 #include "input/exit_status.h"
 #include "input/text.h"
 #include "procedure/plan.h"
+#include "report/format.h"
 
 #include <stdio.h>
 
 enum { MOST_LOSSES_SHOWN = 200 };
 
 static const ImportFormat *const FORMATS[] = {&XTCE_FORMAT, &COSMOS_FORMAT, &MIB_FORMAT};
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static void print_summary(const ImportSummary *summary, const char *folder)
 {
@@ -26,20 +22,22 @@ static void print_summary(const ImportSummary *summary, const char *folder)
             continue;
         g_autofree char *line = g_strdup_printf("%s:%u: %s", loss->place.file, loss->place.line, loss->text);
         g_autofree char *safe = text_safe(line);
-        fprintf(stderr, loss->others ? "%s (and %zu more like it)\n" : "%s\n", safe, loss->others);
+        fprintf(stderr, loss->others ? _("%s (and %zu more like it)\n") : "%s\n", safe, loss->others);
     }
     if (summary->loss_count > MOST_LOSSES_SHOWN)
-        fprintf(stderr, "satrun: only the first %d are shown\n", MOST_LOSSES_SHOWN);
+        fprintf(stderr, _("satrun: only the first %d are shown\n"), MOST_LOSSES_SHOWN);
     g_autofree char *safe = text_safe(folder);
-    printf("Wrote %s: %zu packet%s with %zu parameter%s and %zu limit%s; %zu command%s (%zu hazardous) with %zu "
-           "argument%s and %zu criteri%s.\n",
-           safe, summary->packets, plural(summary->packets), summary->parameters, plural(summary->parameters),
-           summary->limits, plural(summary->limits), summary->commands, plural(summary->commands), summary->hazardous,
-           summary->arguments, plural(summary->arguments), summary->criteria, summary->criteria == 1 ? "on" : "a");
+    printf(_("Wrote %s: %s with %s and %s; %s (%zu hazardous) with %s and %s.\n"), safe,
+           COUNTED("%s packet", "%s packets", summary->packets).text,
+           COUNTED("%s parameter", "%s parameters", summary->parameters).text,
+           COUNTED("%s limit", "%s limits", summary->limits).text,
+           COUNTED("%s command", "%s commands", summary->commands).text, summary->hazardous,
+           COUNTED("%s argument", "%s arguments", summary->arguments).text,
+           COUNTED("%s criterion", "%s criteria", summary->criteria).text);
     if (places)
-        printf("Not carried over, or changed: %zu. See %s there.\n", places, IMPORT_LOSSES);
+        printf(_("Not carried over, or changed: %zu. See %s there.\n"), places, IMPORT_LOSSES);
     else
-        puts("Everything was carried over.");
+        puts(_("Everything was carried over."));
 }
 
 static int convert(const ImportFormat *format, const char *path, const ImportOptions *options, const char *folder)

@@ -38,14 +38,14 @@ const Expression *derived_parse(Import *import, const char *text)
 static const char *input_flaw(Import *import, const Item *input, bool is_raw)
 {
     if (!input->kept)
-        return import_text(import, "it depends on %s, which is left out or comes later", input->name);
+        return import_text(import, _("it depends on %s, which is left out or comes later"), input->name);
     if (!item_is_number(input) || input->step || input->later_offsets)
-        return import_text(import, "it depends on %s, which is not a single number", input->name);
+        return import_text(import, _("it depends on %s, which is not a single number"), input->name);
     if (is_raw && input->decoding)
-        return import_text(import, "it depends on the raw value of %s, which satrun has only as bits", input->name);
+        return import_text(import, _("it depends on the raw value of %s, which satrun has only as bits"), input->name);
     if (strchr(input->name, '}') || g_str_has_suffix(input->name, ".raw") ||
         strlen(input->name) + strlen(".raw") > EXPRESSION_LONGEST_NAME)
-        return import_text(import, "the name %s cannot stand in an expression", input->name);
+        return import_text(import, _("the name %s cannot stand in an expression"), input->name);
     return NULL;
 }
 
@@ -55,9 +55,9 @@ const char *derived_settle(Import *import, Item *item, const GPtrArray *items)
     if (item->flaw)
         return item->flaw;
     if (!strchr(item->expression, '@'))
-        return "it depends on no parameter";
+        return _("it depends on no parameter");
     if (!derived_parse(import, item->expression))
-        return input_fault_count(import->scratch) > faults ? import_scratch_fault(import) : "it is no arithmetic";
+        return input_fault_count(import->scratch) > faults ? import_scratch_fault(import) : _("it is no arithmetic");
     g_autoptr(GString) text = g_string_new(NULL);
     const char *rest = item->expression;
     for (char *at, *end; (at = strchr(rest, '@')); rest = strchr(end, '}') + 1) {
@@ -71,5 +71,5 @@ const char *derived_settle(Import *import, Item *item, const GPtrArray *items)
                                *end == '.' ? ".raw" : "");
     }
     item->expression = import_text(import, "%s%s", text->str, rest);
-    return item->readings > DERIVED_MOST_READINGS ? "it reads too many derived parameters" : NULL;
+    return item->readings > DERIVED_MOST_READINGS ? _("it reads too many derived parameters") : NULL;
 }

@@ -49,7 +49,7 @@ GPtrArray *import_find_files(Input *input, const ImportFormat *format, const cha
     if (!paths->len)
         gather(input, format, path, NULL, g_strcmp0(name, format->home) == 0 ? 0 : NO_SUBFOLDERS, paths);
     if (!paths->len)
-        input_fault(input, (Place){input_keep(input, path), 0}, "this folder has no %s", format->wanted);
+        input_fault(input, (Place){input_keep(input, path), 0}, "%s", _(format->when_missing));
     g_ptr_array_sort(paths, compare_paths);
     return paths;
 }
@@ -57,7 +57,7 @@ GPtrArray *import_find_files(Input *input, const ImportFormat *format, const cha
 void import_read(Import *import, const ImportFormat *format, const GPtrArray *paths)
 {
     format->read(import, paths);
-    if (import->packets->len || import->has_commands || input_fault_count(import->input))
+    if (import->packets->len || import->commands->len || import->lost_commands || input_fault_count(import->input))
         return;
     for (guint i = 0; i < import->losses->len; i++) {
         const Loss *loss = &g_array_index(import->losses, Loss, i);

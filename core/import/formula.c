@@ -58,7 +58,7 @@ static Term refuse_here(Formula *formula)
     g_autofree char *line = g_strndup(formula->at, MIN(strcspn(formula->at, "\n"), 400));
     g_autofree char *whole = g_utf8_make_valid(line, -1);
     g_autofree char *start = g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), 40));
-    return refuse(formula, import_text(formula->import, "its formula is more than arithmetic, from '%s'", start));
+    return refuse(formula, import_text(formula->import, _("its formula is more than arithmetic, from '%s'"), start));
 }
 
 /* In Ruby and Python, a line ends a statement unless something is still open. */
@@ -178,7 +178,7 @@ static Term read_methods(Formula *formula)
     Term term = read_operand(formula);
     while (*formula->at == '.' && formula->source->language != LANGUAGE_OL) {
         if (strlen(term.text) > LONGEST_TERM || ++formula->terms > MOST_TERMS)
-            return refuse(formula, "its formula is too long");
+            return refuse(formula, _("its formula is too long"));
         if (is_literal && !g_str_has_prefix(formula->at, ".to_f"))
             return refuse_here(formula);
         if (take(formula, ".to_f"))
@@ -210,12 +210,12 @@ static Term read_power(Formula *formula)
 static Term read_signed(Formula *formula)
 {
     if (formula->depth == MOST_DEPTH || ++formula->terms > MOST_TERMS)
-        return refuse(formula, "its formula is too long");
+        return refuse(formula, _("its formula is too long"));
     formula->depth++;
     skip_space(formula, true);
     Term term = take(formula, "-") ? negated(formula->import, read_signed(formula)) : read_power(formula);
     formula->depth--;
-    return strlen(term.text) > LONGEST_TERM ? refuse(formula, "its formula is too long") : term;
+    return strlen(term.text) > LONGEST_TERM ? refuse(formula, _("its formula is too long")) : term;
 }
 
 /* Ruby rounds a quotient of whole numbers down, and Python does not. */
@@ -226,9 +226,10 @@ static Term divide(Formula *formula, Term left, Term right, bool rounds_down)
     if (rounds_down || (!quotient.is_float && language == LANGUAGE_RUBY))
         return term_call(formula->import, "floor", quotient, NULL, quotient.is_float);
     if (!quotient.is_float && language != LANGUAGE_PYTHON)
-        return refuse(formula, language == LANGUAGE_OL
-                                   ? "it divides whole numbers, and satrun cannot tell how that is rounded"
-                                   : "it divides whole numbers, and no target.txt says whether as Ruby or as Python");
+        return refuse(formula,
+                      language == LANGUAGE_OL
+                          ? _("it divides whole numbers, and satrun cannot tell how that is rounded")
+                          : _("it divides whole numbers, and no target.txt says whether as Ruby or as Python"));
     quotient.is_float = true;
     return quotient;
 }
@@ -257,7 +258,7 @@ static Term read_level(Formula *formula, size_t level)
             continue;
         left = apply(formula, left, sign, read_level(formula, level + 1));
         if (strlen(left.text) > LONGEST_TERM)
-            return refuse(formula, "its formula is too long");
+            return refuse(formula, _("its formula is too long"));
         i = 0;
     }
     return left;

@@ -11,8 +11,8 @@ typedef struct {
     bool (*wants)(const char *path);
     /* Adds what the files define. Faults go to the Input. */
     void (*read)(Import *import, const GPtrArray *paths);
-    const char *home;   /* the name of the subfolders that hold the files, at any depth; may be NULL */
-    const char *wanted; /* the files, in words */
+    const char *home;         /* the name of the subfolders that hold the files, at any depth; may be NULL */
+    const char *when_missing; /* the message for a folder without them */
 } ImportFormat;
 
 extern const ImportFormat XTCE_FORMAT, COSMOS_FORMAT, MIB_FORMAT;

@@ -87,23 +87,23 @@ static const char *amount_flaw(Import *import, Amount amount)
     if (!of)
         return NULL;
     if (!of->kept)
-        return import_text(import, "it depends on %s, which is left out or comes later", of->name);
+        return import_text(import, _("it depends on %s, which is left out or comes later"), of->name);
     if (!item_is_integer(of) || of->step)
-        return import_text(import, "it depends on %s, which is not a single integer", of->name);
-    return amount.factor > 0 ? NULL : import_text(import, "it does not grow with %s", of->name);
+        return import_text(import, _("it depends on %s, which is not a single integer"), of->name);
+    return amount.factor > 0 ? NULL : import_text(import, _("it does not grow with %s"), of->name);
 }
 
 static const char *position_flaw(Import *import, const Item *item)
 {
     Position at = item->at;
     if (at.anchor == AT_UNKNOWN)
-        return "it follows something of unknown size";
+        return _("it follows something of unknown size");
     if (at.anchor == AT_ITEM_END && !at.item->kept)
-        return import_text(import, "it follows %s, which is left out", at.item->name);
+        return import_text(import, _("it follows %s, which is left out"), at.item->name);
     int64_t span = item_field(item).bit_length + (item->step ? (item->count.constant - 1) * item->step : 0);
     if (!is_modest(at.bits) || (at.anchor == AT_START && at.bits < 0) ||
         (at.anchor == AT_PACKET_END && -at.bits < MAX(span, item_field(item).bit_length)))
-        return "it lies outside the packet";
+        return _("it lies outside the packet");
     return NULL;
 }
 
@@ -116,7 +116,7 @@ const char *item_flaw(Import *import, Item *item)
         return flaw;
     Field field = item_field(item);
     if (!field.bit_length && !item->to_end && !item->length.of)
-        return "it has no size";
+        return _("it has no size");
     /* Bits that are not whole bytes are as well shown by a number. */
     if (field.type == FIELD_BYTES && (field.bit_offset % 8 || field.bit_length % 8) && field.bit_length &&
         field.bit_length <= 64 && !item->fallback)
@@ -145,8 +145,10 @@ void item_settle_name(Import *import, Item *item, GHashTable *taken)
          n = n < 20 ? n + 1 : MAX(n + 1, g_hash_table_size(taken)))
         item->name = import_text(import, "%s_%u", stem, n);
     if (item->name != given)
-        import_lose(import, item->place, "%s is renamed to %s, as its name %s", given, item->name,
-                    other ? "is taken" : "cannot stand in a cell");
+        import_lose(import, item->place,
+                    other ? N_("%s is renamed to %s, as its name is taken")
+                          : N_("%s is renamed to %s, as its name cannot stand in a cell"),
+                    given, item->name);
     g_hash_table_insert(taken, (char *)item->name, item);
 }
 

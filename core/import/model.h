@@ -127,7 +127,7 @@ struct Import {
     GArray *given_apids;            /* of int; with just one, that is the assumed one */
     char *const *erb_settings;      /* NULL unless Ruby may be run */
     bool command_crc;
-    bool has_commands; /* even if all are left out: the list of those is then the result */
+    bool lost_commands; /* if nothing else is left, the list of those is the result */
 };
 
 /* model.c */
@@ -211,6 +211,7 @@ const GPtrArray *import_items_named(const Import *import, const char *name);
 
 /* Splits the items into header, data and arguments, and keeps the command for writing; or lists why not. */
 void import_add_command(Import *import, Definition *command);
+void command_lose(Import *import, const Definition *command, const char *why);
 /* NULL if satrun can judge it. Otherwise why not. */
 const char *expectation_flaw(Import *import, const Expectation *expectation);
 /* An expectation that any packet of this kind meets. False if it has no field for that. */

@@ -72,7 +72,7 @@ static GPtrArray *settle_items(Import *import, Definition *packet)
         Item *item = packet->items->pdata[i];
         const char *flaw = item->expression ? derived_settle(import, item, all) : item_flaw(import, item);
         if (!flaw && item->referenced && ++bases > MOST_BASE_FIELDS)
-            flaw = "its packet has too many fields that others depend on";
+            flaw = _("its packet has too many fields that others depend on");
         if (flaw)
             import_lose(import, item->place, "%s is left out of %s: %s", item->name, packet->name, flaw);
         if (flaw || join_sample(import, g_hash_table_lookup(taken, item->name), item))
@@ -99,7 +99,7 @@ static const char *condition_flaw(Import *import, const Condition *condition)
     Field field = item_field(item);
     Value raw;
     if (!item->kept)
-        return import_text(import, "%s is left out", item->name);
+        return import_text(import, _("%s is left out"), item->name);
     bool sound;
     if (item_is_number(item)) {
         sound = value_parse(condition->raw, &raw) && (!is_equality(condition) || field_accepts(&field, raw, NULL));
@@ -108,7 +108,7 @@ static const char *condition_flaw(Import *import, const Condition *condition)
         sound = g_ascii_isgraph(condition->raw[0]) && !strpbrk(condition->raw, "|()") &&
                 !item_try_as_argument(import, &plain, &raw);
     }
-    return sound ? NULL : import_text(import, "%s cannot be compared with '%s'", item->name, condition->raw);
+    return sound ? NULL : import_text(import, _("%s cannot be compared with '%s'"), item->name, condition->raw);
 }
 
 static bool is_apid_part(const Item *item)
@@ -169,7 +169,7 @@ static void spell_out_apids(Import *import, Definition *packet)
     if (others->len > before)
         g_array_append_vals(g_array_set_size(packet->conditions, 0), others->data, others->len);
     else if (allowed <= APID_MASK)
-        definition_leave_out(packet, "it allows many APIDs; name those that you use with --apid");
+        definition_leave_out(packet, _("it allows many APIDs; name those that you use with --apid"));
 }
 
 guint packet_choose_apid(Import *import, Definition *packet, guint choice)
@@ -225,8 +225,8 @@ static void find_id(const Import *import, Definition *packet)
     if (packet->id < 0 && takes_any_apid && !packet->is_fallback)
         packet->id = import->assumed_apid;
     if (packet->id < 0)
-        definition_leave_out(packet, takes_any_apid && !packet->is_fallback ? "it names no APID; --apid gives it one"
-                                                                            : "it is not tied to one APID");
+        definition_leave_out(packet, takes_any_apid && !packet->is_fallback ? _("it names no APID; --apid gives it one")
+                                                                            : _("it is not tied to one APID"));
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -271,7 +271,7 @@ static void identify(Import *import, Definition *packet)
     const char *signature = write_match(import, packet);
     const Definition *twin = g_hash_table_lookup(import->signatures, signature);
     if (twin)
-        definition_leave_out(packet, import_text(import, "nothing tells it from %s", twin->name));
+        definition_leave_out(packet, import_text(import, _("nothing tells it from %s"), twin->name));
     if (!packet->flaw)
         g_hash_table_insert(import->signatures, (char *)signature, packet);
 }
@@ -280,7 +280,7 @@ void import_add_packet(Import *import, Definition *packet)
 {
     g_autoptr(GPtrArray) names = settle_items(import, packet);
     if (!packet->items->len) {
-        import_lose(import, packet->place, "packet %s is left out: it has no fields", packet->name);
+        import_lose(import, packet->place, "packet %s is left out: %s", packet->name, _("it has no fields"));
         return;
     }
     identify(import, packet);
@@ -295,7 +295,7 @@ void import_add_packet(Import *import, Definition *packet)
                     packet->name, packet->flaw);
     } else if (!packet->space_packet) {
         import_lose_kind(import, packet->place,
-                         "this is no space packet: make its packet_id the one that your adapter gives");
+                         _("this is no space packet: make its packet_id the one that your adapter gives"));
     }
     for (guint i = 0; i < names->len; i++)
         index_item(import, packet->items->pdata[i], names->pdata[i]);

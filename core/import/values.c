@@ -13,13 +13,13 @@ bool item_is_calibrated(const Item *item)
 
 void item_add_bounds(Import *import, Item *item, Place place, Bounds bounds)
 {
-    const char *flaw = item->unconverted      ? "its conversion is lost"
+    const char *flaw = item->unconverted      ? _("its conversion is lost")
                        : item_is_number(item) ? NULL
-                                              : "it is not a number";
+                                              : _("it is not a number");
     Value below = value_none();
     for (int i = 0; i < BOUND_COUNT; i++) {
         if (value_compare(bounds.values[i], below) == ORDER_LESS || value_is_nan(bounds.values[i]))
-            flaw = "they do not rise from red_low to red_high";
+            flaw = _("they do not rise from red_low to red_high");
         below = bounds.values[i].kind == VALUE_NONE ? below : bounds.values[i];
     }
     if (flaw)
@@ -38,7 +38,7 @@ Value item_exclusive_limit(Import *import, const Item *item, Place place, Value 
     Wide whole;
     if (!item_is_integer(item) || item_is_calibrated(item))
         import_lose_kind(import, place,
-                         "a fractional value exactly at a limit is out of limits there, but not in satrun");
+                         _("a fractional value exactly at a limit is out of limits there, but not in satrun"));
     else if (value_to_integer(limit, &whole))
         return value_integer(is_low ? whole + 1 : whole - 1);
     return limit;

@@ -139,3 +139,15 @@ class CoreFlightSystem(Imported):
         self.assertIn('give --allow REBOOT', self.send('REBOOT HOW=2', status=2))
         self.assertIn("'PING' has the bytes of the hazardous command REBOOT",
                       self.send('PING FUNCTION=2|HOW=3', status=2))
+
+
+class Chinese(Imported):
+    def test_only_the_messages_change(self):
+        for kind, path in (('xtce', 'xtce/commands.xml'), ('cosmos', 'cosmos/commands.txt')):
+            for language in ('en', 'zh_CN'):
+                run = self.satrun('import', kind, str(SEEDS / path), '--out', f'{kind}/{language}', status=0,
+                                  env={'LANGUAGE': language, 'LC_ALL': 'C.UTF-8'})
+            self.assertIn('已略去指令 CHECKED：', run.stderr)
+            self.assertNotRegex(run.stdout + run.stderr, r'\b(is|its?|with)\b')
+            for name in ('telemetry.csv', 'limits.csv', 'commands.csv', 'arguments.csv', 'campaign.yaml'):
+                self.assertEqual(*((self.folder / kind / each / name).read_bytes() for each in ('en', 'zh_CN')))

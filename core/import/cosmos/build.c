@@ -122,7 +122,7 @@ static void place_variable(Placer *placer, const CosmosItem *source, Item item, 
         sound &= !item_is_number(&item);
     }
     if (!sound)
-        layout_abandon(definition, first, &cursor, "satrun cannot follow its VARIABLE_BIT_SIZE");
+        layout_abandon(definition, first, &cursor, _("satrun cannot follow its VARIABLE_BIT_SIZE"));
     placer->moved_from = source->offset + MAX(source->is_array ? source->array_size : source->size, 0);
     placer->moved_to = cursor;
 }
@@ -136,7 +136,7 @@ static void place_array(const Placer *placer, const CosmosItem *source, Item ite
         Position start = cursor;
         place_one(placer, source, item, &cursor);
         if (!layout_repeat(definition, definition->items->len - 1, start, &cursor, amount_fixed(count), 0))
-            layout_abandon(definition, definition->items->len - 1, &cursor, "it is too large");
+            layout_abandon(definition, definition->items->len - 1, &cursor, _("it is too large"));
     } else if (source->array_size <= 0 && source->size > 0 && placer->packet->is_command) {
         item.uncounted = true;
         place_one(placer, source, item, &cursor);
@@ -208,10 +208,11 @@ void cosmos_build(Cosmos *cosmos, const CosmosPacket *packet)
 {
     Definition *definition = packet->definition;
     if (packet->omitted || packet->is_part) {
-        cosmos->import->has_commands |= packet->is_command;
-        import_lose(cosmos->import, definition->place, "%s%s %s is left out: %s",
-                    definition->hazardous ? "hazardous " : "", packet->is_command ? "command" : "packet",
-                    definition->name, packet->omitted ? packet->omitted : "it is only ever a part of others");
+        const char *why = packet->omitted ? packet->omitted : _("it is only ever a part of others");
+        if (packet->is_command)
+            command_lose(cosmos->import, definition, why);
+        else
+            import_lose(cosmos->import, definition->place, "packet %s is left out: %s", definition->name, why);
         return;
     }
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);

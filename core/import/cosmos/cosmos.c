@@ -37,7 +37,7 @@ static void start_packet(Cosmos *cosmos, const CosmosLine *line)
     const char *key = packet_key(import, packet->is_command, line, 0);
     CosmosPacket *earlier = g_hash_table_lookup(cosmos->packets_by_key, key);
     if (earlier) {
-        earlier->omitted = import_text(import, "it is defined again at %s:%u", line->place.file, line->place.line);
+        earlier->omitted = import_text(import, _("it is defined again at %s:%u"), line->place.file, line->place.line);
         packet->definition->hazardous = earlier->definition->hazardous;
     }
     g_hash_table_insert(cosmos->packets_by_key, (char *)key, packet);
@@ -90,7 +90,7 @@ static void add_structure(Cosmos *cosmos, const CosmosLine *line)
     for (guint i = 0, count = part->items->len; i < count && import_step(cosmos->import, line->place, 0); i++) {
         CosmosItem copy = *(const CosmosItem *)part->items->pdata[i];
         if (copy.offset < 0 || offset < 0 || copy.sizer || part->omitted)
-            copy.item.flaw = "its place in the STRUCTURE is not fixed";
+            copy.item.flaw = _("its place in the STRUCTURE is not fixed");
         copy.offset += offset;
         copy.code = NULL; /* the names in it are those of the other packet */
         copy.item.name = import_text(cosmos->import, "%s.%s", cosmos_word(line, 0), copy.item.name);
@@ -124,7 +124,7 @@ static void omit_packet(Cosmos *cosmos, const CosmosLine *line)
     if (g_str_equal(line->keyword, "VIRTUAL") || g_str_equal(line->keyword, "SUBPACKET"))
         cosmos->packet->is_part = true;
     else if (!g_str_equal(line->keyword, "ACCESSOR") || !is_binary)
-        cosmos->packet->omitted = import_text(cosmos->import, "its %s is beyond a layout of bits", line->keyword);
+        cosmos->packet->omitted = import_text(cosmos->import, _("its %s is beyond a layout of bits"), line->keyword);
 }
 
 static void add_response(Cosmos *cosmos, const CosmosLine *line)
@@ -181,7 +181,7 @@ static void handle(Cosmos *cosmos, const CosmosLine *line)
         return;
     }
     if (strstr(NOTES, word))
-        import_lose_kind(import, line->place, import_text(import, "%s is left out", line->keyword));
+        import_lose_kind(import, line->place, import_text(import, _("%s is left out"), line->keyword));
     else if (!strstr(IMPLIED, word) && !cosmos_modify_item(cosmos, line))
         input_fault(import->input, line->place, "unknown keyword '%s'", line->keyword);
 }
@@ -251,4 +251,4 @@ static bool wants_cosmos(const char *path)
 }
 
 const ImportFormat COSMOS_FORMAT = {"cosmos", wants_cosmos, read_cosmos, "cmd_tlm",
-                                    ".txt files, and no cmd_tlm folder"};
+                                    N_("this folder has no .txt files, and no cmd_tlm folder")};

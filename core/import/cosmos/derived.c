@@ -25,14 +25,14 @@ static const char *read_item(Deriver *deriver, const CosmosItem *source, bool is
     Import *import = deriver->import;
     const Item *field = g_hash_table_lookup(deriver->placed, source);
     if (!is_raw && source->states)
-        return import_text(import, "it reads the state of %s, which is text", source->item.name);
+        return import_text(import, _("it reads the state of %s, which is text"), source->item.name);
     if (cosmos_has_code(source) && (!is_raw || !field))
         *term = *derive(deriver, source);
     else if (field && (is_raw || !field->unconverted))
         *term = derived_operand(import, field, is_raw);
-    return term->text
-               ? NULL
-               : import_text(import, "it depends on %s, which is left out or keeps its raw value", source->item.name);
+    return term->text ? NULL
+                      : import_text(import, _("it depends on %s, which is left out or keeps its raw value"),
+                                    source->item.name);
 }
 
 /* `value`, or packet.read('NAME'), perhaps with :RAW or 'RAW' after the name. */
@@ -56,7 +56,7 @@ static void read_operand(void *context, const char **at, Term *term, const char 
     g_autofree char *key = g_ascii_strup(name ? name : "", -1);
     const CosmosItem *source = *key ? g_hash_table_lookup(deriver->packet->items_by_name, key) : scope->own;
     *flaw = source ? read_item(deriver, source, !*key || g_strcmp0(view, "RAW") == 0, term)
-                   : import_text(deriver->import, "it reads %s, which its packet does not define", name);
+                   : import_text(deriver->import, _("it reads %s, which its packet does not define"), name);
 }
 
 static const Term *derive(Deriver *deriver, const CosmosItem *source)

@@ -84,7 +84,7 @@ static void read_type(Import *import, const CosmosLine *line, guint index, Item 
             return;
         }
     item->type = g_str_equal(name, "DERIVED") ? FIELD_FLOAT : FIELD_STRING;
-    item->flaw = import_text(import, "it is %s, not a field of bits", name);
+    item->flaw = import_text(import, _("it is %s, not a field of bits"), name);
     if (item->type != FIELD_FLOAT && !g_strv_contains(OTHERS, name))
         input_fault(import->input, line->place, "%s: unknown type '%s'", line->keyword, name);
 }
@@ -122,8 +122,9 @@ void cosmos_define_item(Cosmos *cosmos, const CosmosLine *line)
         input_fault(import->input, line->place,
                     "%s takes %u words, and then perhaps a quoted description and a byte order", line->keyword, at);
     if (is_parameter != packet->is_command)
-        input_fault(import->input, line->place, "%s does not belong in %s", line->keyword,
-                    is_parameter ? "telemetry" : "a command");
+        input_fault(import->input, line->place,
+                    is_parameter ? N_("%s does not belong in telemetry") : N_("%s does not belong in a command"),
+                    line->keyword);
     cosmos->item = cosmos_add_item(cosmos, &read);
 }
 
@@ -163,7 +164,7 @@ static void read_state(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
 
 static void lose_conversion(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
 {
-    item->lost_conversion = import_text(cosmos->import, "satrun cannot follow its %s", line->keyword);
+    item->lost_conversion = import_text(cosmos->import, _("satrun cannot follow its %s"), line->keyword);
     item->code = NULL;
     if (g_str_equal(line->keyword, "READ_CONVERSION") && !cosmos->packet->is_command)
         cosmos_read_conversion_class(cosmos->import, line, item);
@@ -210,7 +211,7 @@ static void read_limits(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item
     for (guint i = 0; i < BOUND_COUNT; i++)
         limits.bounds.values[i] = cosmos_real(import, line, 3 + i);
     if (line->words->len > 3 + BOUND_COUNT)
-        import_lose_kind(import, line->place, "the green range of LIMITS is left out");
+        import_lose_kind(import, line->place, _("the green range of LIMITS is left out"));
     item->limits = item->limits ? item->limits : own_array(import, NULL, sizeof limits);
     for (guint i = item->limits->len; i--;)
         if (g_strcmp0(g_array_index(item->limits, CosmosLimits, i).bounds.set, limits.bounds.set) == 0)

@@ -23,7 +23,7 @@ void cosmos_convert_parameter(Import *import, const CosmosItem *source, Item *it
         item->flaw = _("it has a write conversion, and is not a single number");
     else if (source->segments->len > 1 || !polynomial_is_line(line) || source->states)
         item_keep_raw(import, item, source->conversion_place,
-                      "its write conversion is not a straight line, or it has states too");
+                      _("its write conversion is not a straight line, or it has states too"));
     else
         item_convert_to_raw(import, item, source->conversion_place, line);
 }

@@ -34,22 +34,22 @@ static const char *add_report_stage(const Mib *mib, const MibRow *ccf, const Mib
         if (STAGES[i].stage != mib_letter(stage, CVS_TYPE, ' '))
             continue;
         if (!(mib_integer(mib, ccf, CCF_ACK, -1) & STAGES[i].ack_flag))
-            return "the command does not ask for its report";
+            return _("the command does not ask for its report");
         int64_t apid = mib_integer(mib, ccf, CCF_RAPID, mib_integer(mib, ccf, CCF_APID, -1));
         const MibReport *success = find_report(mib, STAGES[i].subtype, apid);
         const MibReport *failure = find_report(mib, STAGES[i].subtype + 1, apid);
         if (!success)
-            return "no one packet with a PID_DFHSIZE is its report";
+            return _("no one packet with a PID_DFHSIZE is its report");
         Expectation both[] = {{success->sequence, "eq", "$sequence", NULL, "once", NULL},
                               {failure ? failure->sequence : NULL, "eq", "$sequence", NULL, "never", NULL}};
         g_array_append_vals(command->expectations, both, failure ? 2 : 1);
         if (!failure)
             import_lose_kind(
                 mib->import, stage->place,
-                "no one packet is this stage's failure report, so a failure shows only as a lack of success");
+                _("no one packet is this stage's failure report, so a failure shows only as a lack of success"));
         return NULL;
     }
-    return "it is a stage of progress";
+    return _("it is a stage of progress");
 }
 
 static const char *read_check(const Mib *mib, const MibRow *row, const char *when, GArray *found)
@@ -60,12 +60,12 @@ static const char *read_check(const Mib *mib, const MibRow *row, const char *whe
     const GPtrArray *namesakes = import_items_named(import, name);
     char form = mib_letter(row, CHECK_INTER, 'R');
     if (!namesakes || form == 'C' || !value[0])
-        return import_text(import, namesakes ? "the value for %s is not a constant" : "%s is in no packet", name);
+        return import_text(import, namesakes ? _("the value for %s is not a constant") : _("%s is in no packet"), name);
     const Item *item = namesakes->pdata[0];
     Value margin = value_integer(0);
     if (tolerance[0] && (!value_parse(tolerance, &margin) || value_to_double(margin) < 0 ||
                          (form == 'R' && item_is_calibrated(item) && value_to_double(margin) > 0)))
-        return import_text(import, "the tolerance for %s does not convert", name);
+        return import_text(import, _("the tolerance for %s does not convert"), name);
     if (namesakes->len > 1)
         import_lose(import, row->place, "this check looks only at %s, of the %u packets that have %s",
                     item->owner->name, namesakes->len, name);
@@ -88,7 +88,7 @@ static const char *add_value_stage(const Mib *mib, const MibRow *stage, Definiti
             flaw = read_check(mib, row, when, found);
     if (!flaw)
         g_array_append_vals(command->expectations, found->data, found->len);
-    return flaw || found->len ? flaw : "it checks no value";
+    return flaw || found->len ? flaw : _("it checks no value");
 }
 
 void mib_add_checks(const Mib *mib, const MibRow *row, Definition *command)
@@ -97,14 +97,14 @@ void mib_add_checks(const Mib *mib, const MibRow *row, Definition *command)
         if (mib_letter(use, CVP_TYPE, 'C') != 'C')
             continue;
         const MibRow *stage = mib_find(mib, CVS, mib_text(use, CVP_CVSID));
-        const char *flaw = !stage                                      ? "cvs.dat lacks it"
+        const char *flaw = !stage                                      ? _("cvs.dat lacks it")
                            : mib_letter(stage, CVS_SOURCE, 'R') == 'R' ? add_report_stage(mib, row, stage, command)
                                                                        : add_value_stage(mib, stage, command);
         int64_t seconds = mib_integer(mib, stage, CVS_START, 0) + mib_integer(mib, stage, CVS_INTERVAL, 0);
         if (flaw)
             import_lose_kind(
                 mib->import, use->place,
-                import_text(mib->import, "verification stage %s is left out: %s", mib_text(use, CVP_CVSID), flaw));
+                import_text(mib->import, _("verification stage %s is left out: %s"), mib_text(use, CVP_CVSID), flaw));
         else
             command->timeout = MAX(command->timeout, CLAMP(seconds, 0, IMPORT_LONGEST_TIMEOUT_S) * NANOS_PER_SECOND);
     }

@@ -95,7 +95,7 @@ static const Item *command_parameter(const Mib *mib, MibRow *row)
         import_lose(mib->import, row->place, "%s takes a parameter's number (PCF_PID), not its name", item->name);
     else if (category != 'N')
         item_keep_raw(mib->import, item, row->place,
-                      import_text(mib->import, "nothing converts its category %c", category));
+                      import_text(mib->import, _("nothing converts its category %c"), category));
     if (ranges)
         read_ranges(mib, ranges, item);
     else if (mib_text(row, CPC_PRFREF)[0])
@@ -138,7 +138,7 @@ static Item *add_constant(const Mib *mib, Definition *command, const MibRow *row
                           Value raw)
 {
     return layout_add(mib->import, command, &(Position){AT_START, NULL, offset + MAX(bits - 64, 0)},
-                      &(Item){.name = "a fixed area",
+                      &(Item){.name = _("a fixed area"),
                               .place = row->place,
                               .length = amount_fixed(MIN(bits, 64)),
                               .fixed = true,
@@ -175,7 +175,7 @@ static int64_t add_header(const Mib *mib, const MibRow *ccf, Definition *command
         end = MAX(end, offset + bits);
     }
     if (!rows->len && mib_text(ccf, CCF_PKTID)[0] && !mib_find(mib, TCP, mib_text(ccf, CCF_PKTID)))
-        definition_leave_out(command, import_text(mib->import, "there is no header %s", mib_text(ccf, CCF_PKTID)));
+        definition_leave_out(command, import_text(mib->import, _("there is no header %s"), mib_text(ccf, CCF_PKTID)));
     return end;
 }
 
@@ -197,7 +197,7 @@ static Item *add_element(Walk *walk, const MibRow *row, const char *suffix)
     }
     MibRow *parameter = mib_find(mib, CPC, mib_text(row, CDF_PNAME));
     Item item = parameter ? *command_parameter(mib, parameter)
-                          : (Item){.name = mib_text(row, CDF_PNAME), .flaw = "cpc.dat does not define it"};
+                          : (Item){.name = mib_text(row, CDF_PNAME), .flaw = _("cpc.dat does not define it")};
     item.name = suffix[0] ? import_text(mib->import, "%s%s", item.name, suffix) : item.name;
     item.place = row->place;
     item.fixed = type == 'F';
@@ -216,7 +216,7 @@ static int64_t fixed_count(Import *import, Item *counter)
     Value raw = counter->fallback && !counter->flaw ? item_raw(import, counter, counter->fallback) : value_none();
     if (raw.kind == VALUE_INTEGER && raw.integer >= 0 && raw.integer <= IMPORT_MAX_ELEMENTS)
         return (int64_t)raw.integer;
-    counter->flaw = "it is no count of up to 4,096";
+    counter->flaw = _("it is no count of up to 4,096");
     return 0;
 }
 
@@ -261,7 +261,7 @@ static void read_command(const Mib *mib, const MibRow *row)
                                : mib_text(row, CCF_DESCR);
     command->hazardous = mib_letter(row, CCF_CRITICAL, 'N') != 'N';
     if (mib_letter(row, CCF_EXEC, 'Y') == 'N')
-        command_lose_precondition(import, command, row->place, "it is to be sent only in a sequence");
+        command_lose_precondition(import, command, row->place, _("it is to be sent only in a sequence"));
     if (mib_text(row, CCF_DEFSET)[0])
         import_lose(import, row->place, "the default set %s of %s is left out", mib_text(row, CCF_DEFSET),
                     command->name);

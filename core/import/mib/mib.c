@@ -53,7 +53,7 @@ static void read_table(Mib *mib, const char *path)
     if (g_ascii_strcasecmp(name, "vdf") == 0)
         return;
     char *rest = import_read_text(mib->import, path);
-    const char *unknown = import_text(mib->import, "this row is left out: satrun has no use for the table %s", name);
+    const char *unknown = import_text(mib->import, _("this row is left out: satrun has no use for the table %s"), name);
     Place place = {path, 0};
     for (char *line; (line = import_cut_line(&rest));) {
         place.line++;
@@ -71,18 +71,18 @@ static void list_unused(const Mib *mib)
     static const struct {
         MibTable table;
         const char *why;
-    } LISTED[] = {{PCF, "it is in no packet"},
-                  {PLF, "no valid packet has that SPID"},
-                  {VPD, "no valid packet has that TPSD"},
-                  {CDF, "there is no such command"},
-                  {PTV, "there is no such command"},
-                  {CVP, "there is no such command"}};
+    } LISTED[] = {{PCF, N_("it is in no packet")},
+                  {PLF, N_("no valid packet has that SPID")},
+                  {VPD, N_("no valid packet has that TPSD")},
+                  {CDF, N_("there is no such command")},
+                  {PTV, N_("there is no such command")},
+                  {CVP, N_("there is no such command")}};
     for (size_t t = 0; t < G_N_ELEMENTS(LISTED); t++)
         for (guint i = 0; i < mib->rows[LISTED[t].table]->len; i++) {
             const MibRow *row = mib->rows[LISTED[t].table]->pdata[i];
             const char *key = key_of(LISTED[t].table, row);
             if (!row->used && g_hash_table_lookup(mib->by_key[LISTED[t].table], key) == row)
-                import_lose(mib->import, row->place, "%s is left out: %s", key, LISTED[t].why);
+                import_lose(mib->import, row->place, "%s is left out: %s", key, _(LISTED[t].why));
         }
 }
 
@@ -117,4 +117,4 @@ static bool wants_mib(const char *path)
     return g_str_has_suffix(lower, ".dat");
 }
 
-const ImportFormat MIB_FORMAT = {"mib", wants_mib, read_mib, NULL, ".dat files"};
+const ImportFormat MIB_FORMAT = {"mib", wants_mib, read_mib, NULL, N_("this folder has no .dat files")};

@@ -58,14 +58,14 @@ static void identify(const Mib *mib, const MibRow *pid, Definition *packet)
         if (offset >= 0 && bits > 0)
             require_field(mib, packet, NAMES[i], 8 * offset, bits, raw);
         else if (value_to_double(raw) > 0)
-            definition_leave_out(packet, import_text(mib->import, "pic.dat does not say where its %s is", NAMES[i]));
+            definition_leave_out(packet, import_text(mib->import, _("pic.dat does not say where its %s is"), NAMES[i]));
     }
 }
 
 static Item *add_parameter(const Mib *mib, Definition *packet, Position *cursor, const MibRow *from, guint field)
 {
     MibRow *row = mib_find(mib, PCF, mib_text(from, field));
-    Item unknown = {.name = mib_text(from, field), .flaw = "pcf.dat does not define it"};
+    Item unknown = {.name = mib_text(from, field), .flaw = _("pcf.dat does not define it")};
     Item *item = layout_add(mib->import, packet, cursor, row ? mib_parameter(mib, row) : &unknown);
     item->place = from->place;
     mib_check_order(item);
@@ -85,7 +85,7 @@ static void add_fixed(const Mib *mib, const MibRow *pid, Definition *packet)
         guint first = packet->items->len - 1;
         if (count > 1 &&
             !layout_repeat(packet, first, start, &cursor, amount_fixed(count), step ? step - item->length.constant : 0))
-            layout_abandon(packet, first, &cursor, "its repeats do not fit a packet");
+            layout_abandon(packet, first, &cursor, _("its repeats do not fit a packet"));
     }
 }
 
@@ -135,7 +135,7 @@ static void add_elements(Walk *walk, guint from, guint end, int depth)
         if (times >= 0 && layout_repeat(walk->packet, first, start, &walk->cursor, count, 0))
             continue;
         if (times <= 0)
-            layout_abandon(walk->packet, first, &walk->cursor, "it is in a repeated group whose size varies");
+            layout_abandon(walk->packet, first, &walk->cursor, _("it is in a repeated group whose size varies"));
         while (times-- > 1 && import_step(import, row->place, depth))
             add_elements(walk, group, i + 1, depth + 1);
     }

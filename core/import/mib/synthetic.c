@@ -47,7 +47,7 @@ void mib_read_synthetics(Mib *mib)
         Synthetic *synthetic = import_alloc(import, sizeof *synthetic);
         *synthetic = (Synthetic){
             row, file ? (const char *)file->bytes.data : "",
-            file ? "no packet holds all that it depends on" : "the folder synthetic has no file for it", false};
+            file ? _("no packet holds all that it depends on") : _("the folder synthetic has no file for it"), false};
         g_ptr_array_add(mib->synthetics, synthetic);
         index_synthetic(mib, synthetic);
     }
@@ -69,9 +69,9 @@ static void read_operand(void *context, const char **at, Term *term, const char 
     if (!item)
         *flaw = "";
     else if (!is_raw && (item->unconverted || conversion_kind(item->parsed) == CONVERSION_ENUM))
-        *flaw = import_text(import, "it depends on %s, which is no number or keeps its raw value", name);
+        *flaw = import_text(import, _("it depends on %s, which is no number or keeps its raw value"), name);
     else if (!has_view && item->conversion)
-        *flaw = import_text(import, "it reads %s, which is calibrated, without .raw or .eng", name);
+        *flaw = import_text(import, _("it reads %s, which is calibrated, without .raw or .eng"), name);
     else
         *term = derived_operand(import, item, is_raw);
 }
@@ -85,7 +85,7 @@ static void add_synthetic(Scope scope, Definition *packet, Synthetic *synthetic)
     const Item *model = flaw ? NULL : mib_parameter(scope.mib, synthetic->row);
     if (model &&
         (model->flaw || model->decoding || !item_is_number(model) || (item_is_integer(model) && term.is_float)))
-        flaw = "its formula does not suit its type";
+        flaw = _("its formula does not suit its type");
     if (flaw || !model) {
         synthetic->flaw = scope.lacks_operand ? synthetic->flaw : flaw;
         return;

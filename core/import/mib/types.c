@@ -55,7 +55,7 @@ static int64_t length_of(int64_t ptc, int64_t pfc)
 static void read_time(Import *import, const MibRow *row, int64_t pfc, Item *item)
 {
     if (pfc < 3 || pfc > 18) {
-        item_keep_raw(import, item, row->place, "its time is in several parts");
+        item_keep_raw(import, item, row->place, _("its time is in several parts"));
         return;
     }
     int fine_bits = 8 * (int)((pfc - 3) % 4);
@@ -77,7 +77,7 @@ void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item)
     else if (ptc == PTC_OCTETS || ptc == PTC_TEXT || item->length.constant > 64)
         item->type = ptc == PTC_TEXT ? FIELD_STRING : FIELD_BYTES;
     if (!item->length.constant)
-        item->flaw = import_text(mib->import, "PTC %d with PFC %d gives it no fixed length", (int)ptc, (int)pfc);
+        item->flaw = import_text(mib->import, _("PTC %d with PFC %d gives it no fixed length"), (int)ptc, (int)pfc);
     else if (ptc == PTC_REAL && pfc >= 3)
         item_decode(mib->import, item, row->place, CODE_MIL_1750A);
     else if (ptc == PTC_TIME || ptc == PTC_SPAN)
@@ -87,7 +87,7 @@ void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item)
 void mib_check_order(Item *item)
 {
     if (item->order == FIELD_LE && (item->at.bits % 8 || item->length.constant % 8))
-        item->flaw = "it is little-endian, but not whole bytes";
+        item->flaw = _("it is little-endian, but not whole bytes");
 }
 
 void mib_read_curve(const Mib *mib, const MibRow *curve, MibTable points, bool extended, Item *item)
@@ -136,7 +136,7 @@ static void read_calibration(const Mib *mib, const MibRow *row, Item *item)
                  *logarithm = mib_find(mib, LGF, key);
     /* Textual and numeric calibrations may share a key. */
     if (choice) {
-        item_keep_raw(import, item, choice->place, "another parameter selects its calibration");
+        item_keep_raw(import, item, choice->place, _("another parameter selects its calibration"));
     } else if (labels && (mib_letter(row, PCF_CATEG, 'N') == 'S' || !(curve || power || logarithm))) {
         read_labels(mib, labels, item);
     } else if (curve) {
@@ -152,7 +152,7 @@ static void read_calibration(const Mib *mib, const MibRow *row, Item *item)
         const char *x = import_text(import, "ln(%s)", item->decoding ? item->decoding : "x");
         item_convert_formula(import, item, import_text(import, "1 / (%s)", polynomial_formula(import, &polynomial, x)));
     } else if (key[0]) {
-        item_keep_raw(import, item, row->place, import_text(import, "no table has its calibration %s", key));
+        item_keep_raw(import, item, row->place, import_text(import, _("no table has its calibration %s"), key));
     }
 }
 
@@ -172,11 +172,11 @@ static const char *add_limits(const Mib *mib, const MibRow *checks, const MibRow
     Value low = check_value(mib, checks, row, OCP_LVALU, item), high = check_value(mib, checks, row, OCP_HVALU, item);
     if ((mib_text(row, OCP_LVALU)[0] && !value_is_number(low)) ||
         (mib_text(row, OCP_HVALU)[0] && !value_is_number(high)))
-        return "its values do not convert";
+        return _("its values do not convert");
     if (!value_is_number(low) && !value_is_number(high))
-        return "it has no values";
+        return _("it has no values");
     if (least->kind != VALUE_NONE || most->kind != VALUE_NONE)
-        return "an earlier row has that level";
+        return _("an earlier row has that level");
     bool falls = mib_letter(checks, OCF_INTER, 'U') == 'U' && mib_letter(checks, OCF_CODIN, 'R') != 'A' &&
                  item_falls(item, mib_number(mib, row, value_is_number(low) ? OCP_LVALU : OCP_HVALU, 'D'));
     *least = falls ? high : low;
@@ -189,7 +189,7 @@ static const char *add_expected(const Mib *mib, const MibRow *checks, const MibR
                                 GArray *expected)
 {
     if (mib_text(row, OCP_HVALU)[0])
-        import_lose_kind(mib->import, row->place, "OCP_HVALU is left out: a status has only expected values");
+        import_lose_kind(mib->import, row->place, _("OCP_HVALU is left out: a status has only expected values"));
     size_t count = 0, before = expected->len;
     const Label *labels = conversion_labels(item->parsed, &count);
     for (size_t i = 0; i < count && mib_letter(checks, OCF_CODIN, 'R') == 'A'; i++)
@@ -199,7 +199,7 @@ static const char *add_expected(const Mib *mib, const MibRow *checks, const MibR
         return NULL;
     Wide number;
     if (!value_to_integer(check_value(mib, checks, row, OCP_LVALU, item), &number))
-        return "its value is no state";
+        return _("its value is no state");
     g_array_append_vals(expected, &(State){.low = number, .high = number}, 1);
     return NULL;
 }
@@ -232,15 +232,17 @@ static void read_level(const Mib *mib, const MibRow *checks, const GPtrArray *ro
             continue;
         bool is_status = conversion_kind(item->parsed) == CONVERSION_ENUM ||
                          (item->length.constant == 1 && !mib_text(row, OCP_HVALU)[0]);
-        const char *flaw = mib_text(row, OCP_RLCHK)[0] ? "another parameter says when it applies"
+        const char *flaw = mib_text(row, OCP_RLCHK)[0] ? _("another parameter says when it applies")
                            : is_status                 ? add_expected(mib, checks, row, item, expected)
                                                        : add_limits(mib, checks, row, item, least, most);
         if (flaw)
             import_lose(mib->import, row->place, "this check of %s is left out: %s", item->name, flaw);
     }
     if (expected->len && !bound_expected(expected, least, most))
-        import_lose(mib->import, checks->place, "the %s check of %s is left out: the expected states form no range",
-                    type == 'H' ? "hard" : "soft", item->name);
+        import_lose(mib->import, checks->place,
+                    type == 'H' ? N_("the hard check of %s is left out: the expected states form no range")
+                                : N_("the soft check of %s is left out: the expected states form no range"),
+                    item->name);
 }
 
 static void read_checks(const Mib *mib, Item *item)

@@ -26,7 +26,7 @@ static const char *compare(Alarm *alarm, const char *left, const char *sign, con
 {
     Import *import = alarm->builder->import;
     if (++alarm->comparisons > MOST_COMPARISONS)
-        alarm->flaw = "it has too many conditions";
+        alarm->flaw = _("it has too many conditions");
     const char *order = import_text(import, "sign(%s - %s)", *sign == '<' ? right : left, *sign == '<' ? left : right);
     if (*sign == '=' || *sign == '!')
         return import_text(import, *sign == '=' ? "1 - abs(%s)" : "abs(%s)", order);
@@ -66,9 +66,10 @@ static const Item *find_input(Alarm *alarm, Target target, bool calibrated)
     bool is_own = target.parameter == alarm->item->source && g_str_equal(target.name, alarm->item->name);
     const Item *item = is_own ? alarm->item : builder_find(alarm->builder, target);
     if (!item)
-        alarm->flaw = import_text(import, "%s is not in the packet", target.name);
+        alarm->flaw = import_text(import, _("%s is not in the packet"), target.name);
     else if (!item_is_number(item) || (item->unconverted && calibrated))
-        alarm->flaw = import_text(import, "it depends on %s, which is no number or keeps its raw value", target.name);
+        alarm->flaw =
+            import_text(import, _("it depends on %s, which is no number or keeps its raw value"), target.name);
     alarm->reads_others |= !is_own || (!calibrated && item_is_calibrated(item));
     return alarm->flaw ? NULL : item;
 }
@@ -97,7 +98,7 @@ static const char *read_comparison(Alarm *alarm, Element *node)
         return compare_label(alarm, item, left, comparison->sign, label);
     if (value_parse(text, &number))
         return compare_number(alarm, left, comparison->sign, number);
-    alarm->flaw = import_text(import, "%s cannot be compared with '%s'", item->name, text);
+    alarm->flaw = import_text(import, _("%s cannot be compared with '%s'"), item->name, text);
     return NULL;
 }
 
@@ -114,7 +115,7 @@ static const char *read_conditions(Alarm *alarm, const Element *list)
         else if (g_strv_contains(LISTS, node->name))
             one = read_conditions(alarm, node);
         else
-            alarm->flaw = import_text(alarm->builder->import, "it depends on a %s", node->name);
+            alarm->flaw = import_text(alarm->builder->import, _("it depends on a %s"), node->name);
         all = join(alarm->builder->import, xml_is(list, "ORedConditions") ? "max" : "min", all, one);
     }
     return all;

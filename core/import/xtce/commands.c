@@ -82,7 +82,7 @@ static void read_arguments(Builder *builder, const Element *command)
         else
             definition_leave_out(
                 builder->definition,
-                import_text(builder->import, "its assignment to '%s' lacks a value or an argument", name));
+                import_text(builder->import, _("its assignment to '%s' lacks a value or an argument"), name));
     }
 }
 
@@ -105,7 +105,7 @@ void xtce_read_command(Xtce *xtce, Element *command)
     g_autoptr(GPtrArray) commands = g_ptr_array_new();
     g_autoptr(GPtrArray) containers = g_ptr_array_new();
     if (!command_chain(xtce, command, commands))
-        definition_leave_out(builder.definition, "its base command is not defined");
+        definition_leave_out(builder.definition, _("its base command is not defined"));
     for (guint i = commands->len; i--;) {
         read_significance(&builder, commands->pdata[i]);
         read_arguments(&builder, commands->pdata[i]);
@@ -113,7 +113,7 @@ void xtce_read_command(Xtce *xtce, Element *command)
     container_chain(&builder, commands, containers);
     builder_add_containers(&builder, containers);
     if (!builder.definition->items->len)
-        definition_leave_out(builder.definition, "nothing says what bytes it has");
+        definition_leave_out(builder.definition, _("nothing says what bytes it has"));
     for (guint i = 0; i < commands->len && !builder.definition->flaw; i++)
         list_unplaced_arguments(&builder, commands->pdata[i]);
     xtce_read_verifiers(xtce, commands, builder.definition);

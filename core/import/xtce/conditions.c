@@ -16,7 +16,7 @@ const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
     const char *sign =
         is_short ? xml_attribute_or(node, "comparisonOperator", "==") : xml_child_text(node, "ComparisonOperator");
     if (!left || !xml_attribute(left, "parameterRef"))
-        return "a condition is not on a parameter";
+        return _("a condition is not on a parameter");
     Comparison comparison = {.node = node,
                              .target = xtce_target(xtce, left),
                              .other = right ? xtce_target(xtce, right) : (Target){0},
@@ -26,12 +26,12 @@ const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
         if (g_strcmp0(SIGNS[i].xtce, sign) == 0)
             comparison.sign = SIGNS[i].sign;
     if (!comparison.target.parameter || (right && !comparison.other.parameter))
-        return import_text(xtce->import, "there is no parameter %s",
+        return import_text(xtce->import, _("there is no parameter %s"),
                            comparison.target.parameter ? comparison.other.name : comparison.target.name);
     if (!comparison.sign || !(comparison.value || right))
-        return import_text(xtce->import, "a condition on %s lacks its operator or value", comparison.target.name);
+        return import_text(xtce->import, _("a condition on %s lacks its operator or value"), comparison.target.name);
     if (xtce_integer(xtce, left, xml_attribute(left, "instance"), 0) != 0)
-        return import_text(xtce->import, "a condition is on an earlier value of %s", comparison.target.name);
+        return import_text(xtce->import, _("a condition is on an earlier value of %s"), comparison.target.name);
     g_array_append_val(comparisons, comparison);
     return NULL;
 }
@@ -52,7 +52,7 @@ static const char *read_alternatives(Xtce *xtce, Element *list, GArray *comparis
         each->alternative = i > first;
         if (comparisons->len - first != branches || each->sign[0] != '=' || !each->value ||
             !is_same_target(each->target, g_array_index(comparisons, Comparison, first).target))
-            flaw = "its ORedConditions are more than a choice of values for one parameter";
+            flaw = _("its ORedConditions are more than a choice of values for one parameter");
     }
     if (flaw)
         g_array_set_size(comparisons, first);
@@ -73,7 +73,7 @@ const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparison
         else if (g_strv_contains(LISTS, node->name))
             flaw = xtce_read_criteria(xtce, node, comparisons);
         else if (g_strv_contains(OTHERS, node->name))
-            flaw = import_text(xtce->import, "it depends on a %s", node->name);
+            flaw = import_text(xtce->import, _("it depends on a %s"), node->name);
         else
             continue;
         xml_see_all(node);
@@ -105,7 +105,8 @@ const char *xtce_raw_condition(Import *import, const Comparison *comparison, Ite
 {
     const char *name = comparison->target.name;
     if (!item || !comparison->value)
-        return import_text(import, item ? "%s is compared with another parameter" : "%s is not in the packet", name);
+        return import_text(import, item ? _("%s is compared with another parameter") : _("%s is not in the packet"),
+                           name);
     *condition = (Condition){item, comparison->sign, xtce_value(import, item, comparison->value)};
     const Label *label = conversion_find_label(item->parsed, condition->raw);
     Value raw;
@@ -119,7 +120,7 @@ const char *xtce_raw_condition(Import *import, const Comparison *comparison, Ite
         return NULL;
     raw = item_raw(import, item, condition->raw);
     if (raw.kind == VALUE_NONE || (item->decoding && (!comparison->calibrated || strpbrk(condition->sign, "<>"))))
-        return import_text(import, "no raw value of %s stands for '%s'", name, comparison->value);
+        return import_text(import, _("no raw value of %s stands for '%s'"), name, comparison->value);
     condition->raw = import_number(import, raw);
     for (size_t i = 0; i < G_N_ELEMENTS(SIGNS) && item_falls(item, raw); i++)
         if (g_str_equal(SIGNS[i].sign, comparison->sign))
@@ -152,7 +153,7 @@ static void require_choice(Builder *builder, const Condition *choice, guint coun
     }
     if (narrows && !remains)
         definition_leave_out(
-            packet, import_text(builder->import, "its conditions on %s exclude each other", choice->item->name));
+            packet, import_text(builder->import, _("its conditions on %s exclude each other"), choice->item->name));
     for (guint c = 0; c < count && !narrows; c++)
         packet_require(packet, choice[c].item, choice[c].sign, choice[c].raw);
 }

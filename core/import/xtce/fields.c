@@ -32,16 +32,16 @@ static const char *dynamic_amount(Builder *builder, const Element *dynamic, Amou
                               : (Target){NULL, xml_attribute_or(argument, "argumentRef", "")};
     Item *of = (argument ? find_member(builder, target.name) : NULL) ?: builder_find(builder, target);
     if (!of)
-        return import_text(builder->import, "it depends on %s, which does not come before it", target.name);
+        return import_text(builder->import, _("it depends on %s, which does not come before it"), target.name);
     if ((of->unconverted || item_is_calibrated(of)) &&
         xml_flag(parameter ? parameter : argument, "useCalibratedValue", true))
-        return import_text(builder->import, "it depends on the converted value of %s", target.name);
+        return import_text(builder->import, _("it depends on the converted value of %s"), target.name);
     Value terms[2];
     Wide factor, constant;
     if (!value_parse(xml_attribute_or(line, "slope", "1"), &terms[0]) ||
         !value_parse(xml_attribute_or(line, "intercept", "0"), &terms[1]) || !value_to_integer(terms[0], &factor) ||
         !value_to_integer(terms[1], &constant) || !is_modest(factor) || !is_modest(constant))
-        return "its LinearAdjustment is not in whole numbers";
+        return _("its LinearAdjustment is not in whole numbers");
     *amount = (Amount){of, (int64_t)factor, (int64_t)constant};
     Value known = of->fixed && of->fallback ? item_raw(builder->import, of, of->fallback) : value_none();
     if (known.kind == VALUE_INTEGER && is_modest(known.integer * factor + constant))
@@ -57,7 +57,7 @@ const char *builder_amount(Builder *builder, Element *holder, Amount *amount)
     if (dynamic)
         return dynamic_amount(builder, dynamic, amount);
     if (!fixed)
-        return "its size or count is neither a FixedValue nor a DynamicValue";
+        return _("its size or count is neither a FixedValue nor a DynamicValue");
     *amount = amount_fixed(xtce_integer(builder->xtce, holder, fixed, 0));
     return NULL;
 }
@@ -80,7 +80,7 @@ static void add_sized_text(Builder *builder, Item item, const Element *leading)
                  .length = amount_fixed(
                      xtce_integer(builder->xtce, leading, xml_attribute(leading, "sizeInBitsOfSizeTag"), 16))};
     if (item.length.of)
-        item.flaw = "it has both a LeadingSize and a buffer's size";
+        item.flaw = _("it has both a LeadingSize and a buffer's size");
     item.length = (Amount){add_item(builder, &size), 8, 0};
     add_item(builder, &item);
     if (has_buffer)
@@ -174,7 +174,7 @@ static void add_simple(Builder *builder, Subject subject, Element *type)
                     item.name);
     item.name = subject.name;
     if (item.source && !item.unconverted && (item.source != subject.owner || subject.name != xtce_name(subject.owner)))
-        item_keep_raw(builder->import, &item, subject.owner->place, "another parameter selects its calibrator");
+        item_keep_raw(builder->import, &item, subject.owner->place, _("another parameter selects its calibrator"));
     item.description = subject.description ? subject.description : item.description;
     item.scope = xtce_scope(subject.owner);
     item.source = subject.owner;
@@ -222,7 +222,7 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, E
     bool is_size = xml_is(dimension, "Size");
     flaw = flaw ? flaw : builder_amount(builder, is_size ? dimension : xml_child(dimension, "EndingIndex"), &count);
     if (flaw || low.of) {
-        builder_give_up(builder, dimension, subject.name, flaw ? flaw : "its first index varies");
+        builder_give_up(builder, dimension, subject.name, flaw ? flaw : _("its first index varies"));
         return;
     }
     count.constant += is_size ? 0 : 1 - low.constant;
@@ -237,7 +237,7 @@ static void add_dimension(Builder *builder, Subject subject, Element *element, E
                            value_integer(count.constant));
             builder->has_moved = true;
         } else if (!layout_repeat(definition, first, start, &builder->cursor, count, 0))
-            layout_abandon(definition, first, &builder->cursor, "it is in an array whose elements vary in size");
+            layout_abandon(definition, first, &builder->cursor, _("it is in an array whose elements vary in size"));
         return;
     }
     const char *name = subject.name;
@@ -258,7 +258,7 @@ static void add_array(Builder *builder, Subject subject, const Element *type)
     if (dimension)
         add_dimension(builder, subject, part_type(builder, type, type, "arrayTypeRef"), dimension);
     else
-        builder_give_up(builder, type, subject.name, "its array has no DimensionList");
+        builder_give_up(builder, type, subject.name, _("its array has no DimensionList"));
 }
 
 void builder_add_value(Builder *builder, Subject subject, Element *type)
@@ -266,12 +266,12 @@ void builder_add_value(Builder *builder, Subject subject, Element *type)
     if (!import_step(builder->import, subject.owner->place, subject.depth))
         return;
     if (!type) {
-        builder_give_up(builder, subject.owner, subject.name, "its type is not defined");
+        builder_give_up(builder, subject.owner, subject.name, _("its type is not defined"));
         return;
     }
     bool is_array = g_str_has_prefix(type->name, "Array"), is_aggregate = g_str_has_prefix(type->name, "Aggregate");
     if ((is_array || is_aggregate) && subject.assigned) {
-        builder_give_up(builder, subject.owner, subject.name, "satrun cannot assign a whole array or aggregate");
+        builder_give_up(builder, subject.owner, subject.name, _("satrun cannot assign a whole array or aggregate"));
         return;
     }
     if ((is_array || is_aggregate) && builder->arguments && (subject.value || xml_attribute(type, "initialValue"))) {

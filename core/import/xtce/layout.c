@@ -68,7 +68,7 @@ static void add_parameter_entry(Builder *builder, Element *entry, int depth)
     if (parameter)
         parameter->seen = true;
     if (!parameter || target.name != xtce_name(parameter)) {
-        builder_give_up(builder, entry, target.name, "there is no such parameter");
+        builder_give_up(builder, entry, target.name, _("there is no such parameter"));
         return;
     }
     Subject subject = {.owner = parameter,
@@ -90,7 +90,7 @@ static void add_argument_entry(Builder *builder, Element *entry, int depth)
     if (argument && !type)
         type = xtce_resolve(builder->xtce, XTCE_PARAMETER_TYPE, argument, "argumentTypeRef", false);
     if (!argument) {
-        builder_give_up(builder, entry, name, "there is no such argument");
+        builder_give_up(builder, entry, name, _("there is no such argument"));
         return;
     }
     argument->data = builder->definition;
@@ -114,7 +114,7 @@ static void add_fixed_entry(Builder *builder, Element *entry, int depth)
     int64_t digits = (int64_t)strlen(hex);
     int64_t left = xtce_integer(builder->xtce, entry, xml_attribute(entry, "sizeInBits"), 4 * digits);
     if (!digits || hex[strspn(hex, "0123456789abcdefABCDEF")] || left <= 0)
-        builder_give_up(builder, entry, name, "its binaryValue is not hex, or it has no size");
+        builder_give_up(builder, entry, name, _("its binaryValue is not hex, or it has no size"));
     while (left > 0 && import_step(builder->import, entry->place, depth)) {
         int64_t bits = (left - 1) % 64 + 1;
         left -= bits;
@@ -147,7 +147,7 @@ static void add_once(Builder *builder, Element *entry, int depth)
     Position start = builder->cursor;
     int64_t bits = xtce_integer(builder->xtce, entry, xml_attribute(entry, "sizeInBits"), 0);
     builder_give_up(builder, entry, xml_attribute_or(entry, "parameterRef", entry->name),
-                    import_text(builder->import, "satrun has no %s", entry->name));
+                    import_text(builder->import, _("satrun has no %s"), entry->name));
     xml_see_all(entry);
     if (bits > 0)
         builder->cursor = (Position){start.anchor, start.item, start.bits + bits};
@@ -166,7 +166,7 @@ static void add_repeated(Builder *builder, Element *entry, Amount count, int64_t
     if (layout_repeat(definition, first, start, &builder->cursor, count, gap))
         return;
     if (count.of)
-        layout_abandon(definition, first, &builder->cursor, "it is repeated or optional, and its size varies");
+        layout_abandon(definition, first, &builder->cursor, _("it is repeated or optional, and its size varies"));
     for (int64_t i = 1; !count.of && i < count.constant && import_step(builder->import, entry->place, depth); i++) {
         builder->cursor.bits += gap;
         add_once(builder, entry, depth);
@@ -209,7 +209,7 @@ static const char *read_include_condition(Builder *builder, Element *criteria, A
 {
     g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(Comparison));
     const char *flaw = xtce_read_criteria(builder->xtce, criteria, comparisons);
-    const char *beyond = "its IncludeCondition decides whether it is there";
+    const char *beyond = _("its IncludeCondition decides whether it is there");
     if (flaw || comparisons->len != 1)
         return beyond;
     const Comparison *comparison = (const Comparison *)comparisons->data;
@@ -241,7 +241,7 @@ static const char *read_count(Builder *builder, Element *entry, Amount *count, A
     if (!flaw && offset && offset->child)
         flaw = builder_amount(builder, offset, gap);
     if (!flaw && (gap->of || (repeat && included.of)))
-        flaw = "the way that it repeats varies";
+        flaw = _("the way that it repeats varies");
     if (included.of || !included.constant)
         *count = included;
     return flaw;
@@ -252,7 +252,7 @@ static void move_to_end(Builder *builder, guint first, int64_t margin)
 {
     Definition *definition = builder->definition;
     if (builder->cursor.anchor != AT_START) {
-        layout_abandon(definition, first, &builder->cursor, "it is placed from the end, and its size varies");
+        layout_abandon(definition, first, &builder->cursor, _("it is placed from the end, and its size varies"));
         return;
     }
     for (guint i = first; i < definition->items->len; i++) {
@@ -270,7 +270,7 @@ static void add_entry(Builder *builder, Element *entry, Position start, int dept
     const char *flaw = location ? builder_amount(builder, location, &shift) : NULL;
     bool from_start = g_str_equal(from, "containerStart"), from_end = g_str_equal(from, "containerEnd") && !depth;
     if (!flaw && (shift.of || !(from_start || from_end || g_str_equal(from, "previousEntry"))))
-        flaw = shift.of ? "its location varies" : import_text(builder->import, "it is placed from %s", from);
+        flaw = shift.of ? _("its location varies") : import_text(builder->import, _("it is placed from %s"), from);
     if (!flaw && from_start && builder->has_moved)
         flaw = _("it is placed from the start, after something whose size varies");
     flaw = flaw ? flaw : read_count(builder, entry, &count, &gap);
@@ -292,7 +292,7 @@ static void add_entries(Builder *builder, const Element *container, Position sta
     if (!container) {
         builder->cursor.anchor = AT_UNKNOWN;
         if (builder->arguments)
-            definition_leave_out(builder->definition, "one of its containers is not defined");
+            definition_leave_out(builder->definition, _("one of its containers is not defined"));
     }
     if (builder->arguments)
         definition_leave_out(builder->definition,

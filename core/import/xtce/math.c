@@ -60,10 +60,11 @@ void xtce_read_math(Import *import, Element *calibrator, Item *item)
             break;
     xml_see_all(calibrator);
     if (node)
-        item_keep_raw(import, item, node->place,
-                      import_text(import, "satrun cannot follow this %s of its MathOperationCalibrator", node->name));
+        item_keep_raw(
+            import, item, node->place,
+            import_text(import, _("satrun cannot follow this %s of its MathOperationCalibrator"), node->name));
     else if (stack->len != 1)
-        item_keep_raw(import, item, calibrator->place, "its MathOperationCalibrator does not leave one number");
+        item_keep_raw(import, item, calibrator->place, _("its MathOperationCalibrator does not leave one number"));
     else
         item_convert_formula(import, item, stack->pdata[0]);
 }
@@ -116,7 +117,7 @@ void xtce_read_contexts(Xtce *xtce, Element *list, const Element *fallback, Item
         item_convert_formula(import, item, formula->str);
     else
         item_keep_raw(import, item, list->place,
-                      "its ContextCalibratorList is more than polynomials for ranges of its own raw value");
+                      _("its ContextCalibratorList is more than polynomials for ranges of its own raw value"));
 }
 
 bool xtce_read_terms(const Element *calibrator, Polynomial *polynomial)

@@ -86,14 +86,15 @@ static void read_number_encoding(Xtce *xtce, const Element *encoding, Item *item
     while (i < G_N_ELEMENTS(ENCODINGS) && g_ascii_strcasecmp(ENCODINGS[i].name, name) != 0)
         i++;
     if (!read_byte_order(encoding, item)) {
-        item_keep_raw(import, item, encoding->place, "satrun has no such byte order");
+        item_keep_raw(import, item, encoding->place, _("satrun has no such byte order"));
     } else if (bits > 1 && g_str_equal(xml_attribute_or(encoding, "bitOrder", ""), "leastSignificantBitFirst")) {
-        item_keep_raw(import, item, encoding->place, "its bitOrder is leastSignificantBitFirst");
+        item_keep_raw(import, item, encoding->place, _("its bitOrder is leastSignificantBitFirst"));
     } else if (bits > 64) {
-        item_keep_raw(import, item, encoding->place, "it has more than 64 bits");
+        item_keep_raw(import, item, encoding->place, _("it has more than 64 bits"));
         item->type = FIELD_BYTES;
     } else if (i == G_N_ELEMENTS(ENCODINGS)) {
-        item_keep_raw(import, item, encoding->place, import_text(import, "satrun cannot read the encoding %s", name));
+        item_keep_raw(import, item, encoding->place,
+                      import_text(import, _("satrun cannot read the encoding %s"), name));
     } else if (ENCODINGS[i].code != PLAIN || (ENCODINGS[i].type == FIELD_FLOAT && bits == 16)) {
         item_decode(import, item, encoding->place,
                     ENCODINGS[i].code == PLAIN ? CODE_HALF : (NumberCode)ENCODINGS[i].code);
@@ -108,7 +109,8 @@ static void read_polynomial(Xtce *xtce, Element *calibrator, Item *item)
     if (xtce_read_terms(calibrator, &polynomial))
         item_convert_polynomial(xtce->import, item, calibrator->place, &polynomial);
     else
-        item_keep_raw(xtce->import, item, calibrator->place, "its polynomial needs numbers, and powers from 0 to 15");
+        item_keep_raw(xtce->import, item, calibrator->place,
+                      _("its polynomial needs numbers, and powers from 0 to 15"));
 }
 
 static void read_spline(Xtce *xtce, Element *calibrator, Item *item)
@@ -130,7 +132,7 @@ static void read_spline(Xtce *xtce, Element *calibrator, Item *item)
                                        : CURVE_LINES);
     else
         item_keep_raw(xtce->import, item, calibrator->place,
-                      "its SplineCalibrator is not one of straight lines between numbers");
+                      _("its SplineCalibrator is not one of straight lines between numbers"));
 }
 
 static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
@@ -152,7 +154,7 @@ static void read_calibrator(Xtce *xtce, const Element *encoding, Item *item)
         const Element *kind = calibrator->child;
         while (kind->next)
             kind = kind->next;
-        item_keep_raw(xtce->import, item, kind->place, import_text(xtce->import, "satrun has no %s", kind->name));
+        item_keep_raw(xtce->import, item, kind->place, import_text(xtce->import, _("satrun has no %s"), kind->name));
     }
     if (item->unconverted)
         xml_see_all(calibrator);
@@ -169,7 +171,7 @@ static void read_time_scale(Xtce *xtce, const Element *type, Item *item)
     if (g_str_equal(offset, "0") && g_str_equal(scale, "1"))
         return;
     if (item_is_calibrated(item) || !polynomial_add(&line, 0, offset) || !polynomial_add(&line, 1, scale))
-        item_keep_raw(xtce->import, item, time->place, "its scale and offset cannot be applied");
+        item_keep_raw(xtce->import, item, time->place, _("its scale and offset cannot be applied"));
     else
         item_convert_polynomial(xtce->import, item, time->place, &line);
 }
@@ -238,7 +240,7 @@ static void read_text_encoding(Xtce *xtce, const Element *type, const Element *e
         item->encoding = charset;
     if (!g_str_has_prefix(type->name, "String") && !g_str_has_prefix(type->name, "Binary"))
         item_keep_raw(xtce->import, item, encoding->place,
-                      import_text(xtce->import, "its %s has a %s", type->name, encoding->name));
+                      import_text(xtce->import, _("its %s has a %s"), type->name, encoding->name));
 }
 
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
@@ -249,7 +251,7 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
     *item = (Item){.name = name, .unit = xtce_unit(xtce, type), .description = xtce_description(type)};
     const Element *encoding = xtce_encoding(xtce, type), *labels = xtce_type_child(xtce, type, "EnumerationList");
     if (!encoding) {
-        item->flaw = import_text(xtce->import, "its type %s has no encoding", xtce_name(type));
+        item->flaw = import_text(xtce->import, _("its type %s has no encoding"), xtce_name(type));
     } else if (xml_is(encoding, "IntegerDataEncoding") || xml_is(encoding, "FloatDataEncoding")) {
         read_number_encoding(xtce, encoding, item);
         (xml_is(type->parent, "ArgumentTypeSet") ? xtce_read_argument_calibrator : read_calibrator)(xtce, encoding,
@@ -265,7 +267,7 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
     Element *transform =
         xml_is(type->parent, "ArgumentTypeSet") ? NULL : xml_child(encoding, "FromBinaryTransformAlgorithm");
     if (transform)
-        item_keep_raw(xtce->import, item, transform->place, "satrun cannot follow its FromBinaryTransformAlgorithm");
+        item_keep_raw(xtce->import, item, transform->place, _("satrun cannot follow its FromBinaryTransformAlgorithm"));
     xml_see_all(transform);
     if (xml_is(type->parent, "ArgumentTypeSet"))
         xtce_read_valid_ranges(xtce, type, item);

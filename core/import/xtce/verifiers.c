@@ -54,11 +54,11 @@ static const char *expect(const Verifier *verifier, const Comparison *comparison
     const Item *item = find_item(verifier, comparison->target, packet, &count);
     const Item *other = comparison->value ? NULL : find_item(verifier, comparison->other, packet, &count);
     if (!item || !(comparison->value || other))
-        return import_text(import, "%s is in no packet", item ? comparison->other.name : comparison->target.name);
+        return import_text(import, _("%s is in no packet"), item ? comparison->other.name : comparison->target.name);
     if (comparison->alternative)
-        return "it has ORedConditions";
+        return _("it has ORedConditions");
     if (other && !comparison->calibrated && item_is_calibrated(item))
-        return "it compares two raw values";
+        return _("it compares two raw values");
     Expectation expectation = {item, method, xtce_value(import, item, comparison->value), NULL, verifier->when, other};
     if (!comparison->calibrated && item_is_calibrated(item))
         expectation.value =
@@ -83,7 +83,7 @@ static const char *read_change(Verifier *verifier, const Element *change, GArray
     Value value;
     if (!reference || !value_parse(amount, &value) || value_to_double(value) == 0 ||
         g_strcmp0(verifier->when, "before") == 0)
-        return "it lacks a parameter or a change";
+        return _("it lacks a parameter or a change");
     Comparison comparison = {.target = xtce_target(verifier->xtce, reference),
                              .sign = "=",
                              .calibrated = true,
@@ -101,7 +101,7 @@ static const char *read_arrival(const Verifier *verifier, const Element *referen
     Expectation arrival;
     if (!expectation_of_arrival(g_hash_table_lookup(verifier->xtce->packets, container),
                                 verifier->when ? verifier->when : "once", &arrival))
-        return "its container is no packet that satrun recognises";
+        return _("its container is no packet that satrun recognises");
     g_array_append_val(verifier->found, arrival);
     return NULL;
 }
@@ -115,11 +115,11 @@ static const char *clash(const Verifier *verifier)
                           *first = (const Expectation *)verifier->found->data;
         bool is_never = g_strcmp0(own->when, "never") == 0;
         if (is_never && own->item->owner != first->item->owner)
-            return "it spans several packets";
+            return _("it spans several packets");
         for (guint i = 0; i < earlier->len && (is_never || g_strcmp0(own->when, "once") == 0); i++) {
             const Expectation *other = &g_array_index(earlier, Expectation, i);
             if (other->item->owner == own->item->owner && g_strcmp0(other->when, own->when) == 0)
-                return import_text(verifier->xtce->import, "another stage is judged on %s already",
+                return import_text(verifier->xtce->import, _("another stage is judged on %s already"),
                                    own->item->owner->name);
         }
     }
@@ -142,8 +142,8 @@ static const char *read_verifier(Xtce *xtce, Definition *command, Element *node,
         flaw = expect(&verifier, comparison, packet, method_of(comparison->sign));
     }
     if (xml_child(node, "ArgumentRestrictionList"))
-        flaw = "it applies only with some arguments";
-    flaw = flaw ? flaw : found->len ? clash(&verifier) : "it has no condition";
+        flaw = _("it applies only with some arguments");
+    flaw = flaw ? flaw : found->len ? clash(&verifier) : _("it has no condition");
     if (flaw)
         xml_see_all(node);
     else
@@ -175,7 +175,7 @@ static void read_window(Xtce *xtce, const Element *verifier, double *passed, dou
     double stop = read_seconds(xml_attribute(window, "timeToStopChecking"));
     if (read_seconds(xml_attribute(window, "timeToStartChecking")) > 0)
         import_lose_kind(xtce->import, window->place,
-                         "timeToStartChecking is left out: satrun judges from the command on");
+                         _("timeToStartChecking is left out: satrun judges from the command on"));
     if (!(stop > 0)) {
         if (window)
             import_lose(xtce->import, window->place, "this CheckWindow is left out: it has no end in days to seconds");

@@ -56,7 +56,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix G
 {
     Reader *reader = context;
     if (++reader->depth > XML_MAX_DEPTH)
-        refuse(reader, import_text(reader->import, "elements nest more than %d deep", XML_MAX_DEPTH));
+        refuse(reader, import_text(reader->import, _("elements nest more than %d deep"), XML_MAX_DEPTH));
     Element *node = import_alloc(reader->import, sizeof *node + (2 * (size_t)count + 1) * sizeof(char *));
     *node = (Element){.name = own_name(reader, name),
                       .attributes = (const char **)(node + 1),
@@ -97,7 +97,7 @@ static void on_doctype(void *context, const xmlChar *name G_GNUC_UNUSED, const x
                        const xmlChar *address G_GNUC_UNUSED)
 {
     Reader *reader = context;
-    refuse(reader, "a DOCTYPE is refused, as its entities could name other files; remove it and spell them out");
+    refuse(reader, _("a DOCTYPE is refused, as its entities could name other files; remove it and spell them out"));
     xmlStopParser(reader->parser);
 }
 
@@ -105,7 +105,7 @@ static void on_doctype(void *context, const xmlChar *name G_GNUC_UNUSED, const x
 static void on_error(void *context, const xmlError *error)
 {
     if (error->level == XML_ERR_FATAL)
-        refuse(context, import_text(((Reader *)context)->import, "not well-formed XML: %s", error->message));
+        refuse(context, import_text(((Reader *)context)->import, _("not well-formed XML: %s"), error->message));
 }
 
 Element *xml_read(Import *import, const char *path)
@@ -133,10 +133,10 @@ Element *xml_read(Import *import, const char *path)
         size_t size = MIN(CHUNK_SIZE, file->bytes.size - done);
         if (xmlParseChunk(reader.parser, (const char *)file->bytes.data + done, (int)size, size < CHUNK_SIZE) &&
             !reader.parser->wellFormed)
-            refuse(&reader, "not well-formed XML");
+            refuse(&reader, _("not well-formed XML"));
     }
     if (!reader.root || reader.open)
-        refuse(&reader, "not a whole XML document");
+        refuse(&reader, _("not a whole XML document"));
     xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeDoc(reader.parser->myDoc);
     xmlFreeParserCtxt(reader.parser);

@@ -106,7 +106,7 @@ static void list_unseen(Xtce *xtce, const Element *parent, const Element *owner)
         else if (is_empty(node) || g_str_has_suffix(parent->name, "TypeSet"))
             continue;
         else if (g_strv_contains(NOTES, node->name))
-            import_lose_kind(xtce->import, node->place, import_text(xtce->import, "%s is left out", node->name));
+            import_lose_kind(xtce->import, node->place, import_text(xtce->import, _("%s is left out"), node->name));
         else if (xml_is(node, "Parameter"))
             import_lose(xtce->import, node->place, "parameter %s is left out: it is in no packet", name);
         else if (xml_is(node, "MathAlgorithm"))
@@ -160,4 +160,4 @@ static bool wants_xtce(const char *path)
     return g_str_has_suffix(lower, ".xml") || g_str_has_suffix(lower, ".xtce");
 }
 
-const ImportFormat XTCE_FORMAT = {"xtce", wants_xtce, read_xtce, NULL, ".xml or .xtce files"};
+const ImportFormat XTCE_FORMAT = {"xtce", wants_xtce, read_xtce, NULL, N_("this folder has no .xml or .xtce files")};
