@@ -2,6 +2,7 @@
 
 #include <event2/event.h>
 #include <stdlib.h>
+#include <sys/timerfd.h>
 #include <time.h>
 
 /* Slewing moves both clocks alike, so only a step changes the lead. Less than this is the time between two readings. */
@@ -49,13 +50,43 @@ struct timeval clock_span(Nanos span)
     return (struct timeval){micros / G_USEC_PER_SEC, micros % G_USEC_PER_SEC};
 }
 
-struct event_base *clock_new_loop(void)
+static struct event_base *new_loop(int flags)
 {
     struct event_config *config = event_config_new();
-    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+    event_config_set_flag(config, flags | EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
     return base;
+}
+
+struct event_base *clock_new_loop(void)
+{
+    return new_loop(EVENT_BASE_FLAG_PRECISE_TIMER);
+}
+
+static void on_alarm(G_GNUC_UNUSED evutil_socket_t timer, G_GNUC_UNUSED short what, void *alarm)
+{
+    ((LoopAlarm *)alarm)->at = NANOS_NEVER;
+}
+
+struct event_base *clock_new_loop_with_alarm(LoopAlarm *alarm)
+{
+    *alarm = (LoopAlarm){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), NANOS_NEVER};
+    struct event_base *base = alarm->timer < 0 ? NULL : new_loop(0);
+    /* Only the edge is wanted, so the timer need not be read. */
+    if (base)
+        event_add(event_new(base, alarm->timer, EV_READ | EV_PERSIST | EV_ET, on_alarm, alarm), NULL);
+    return base;
+}
+
+void clock_wake_by(LoopAlarm *alarm, Nanos time)
+{
+    if (time >= alarm->at)
+        return;
+    alarm->at = time;
+    Nanos own = MAX(time - origin, 1); /* 0 would stop the timer */
+    timerfd_settime(alarm->timer, TFD_TIMER_ABSTIME,
+                    &(struct itimerspec){.it_value = {own / NANOS_PER_SECOND, own % NANOS_PER_SECOND}}, NULL);
 }
 
 ClockReading clock_read(void)

@@ -13,6 +13,17 @@ struct timeval clock_span(Nanos span);
 /* An event loop whose timers are as precise as the clock. NULL if descriptors have run out. */
 struct event_base *clock_new_loop(void);
 
+typedef struct {
+    int timer;
+    Nanos at;
+} LoopAlarm;
+
+/* The loop above sets a kernel timer before each pass, which is slow. This one's timers may be a few milliseconds out,
+ * and only its alarm is precise. Both last as long as the process. */
+struct event_base *clock_new_loop_with_alarm(LoopAlarm *alarm);
+/* The alarm is only ever brought forward, because waking once in vain costs less than moving it for each step. */
+void clock_wake_by(LoopAlarm *alarm, Nanos time);
+
 /* The kernel stamps packets by the wall clock, which may be stepped while they wait. One Arrivals follows one socket.
  */
 typedef struct {

@@ -116,21 +116,11 @@ static void on_supervisor(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED sh
     read_messages(context);
 }
 
-static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
-{
-    Worker *worker = context;
-    worker->timer_at = NANOS_NEVER;
-}
-
-/* The timer is only ever brought forward, because waking once in vain costs less than moving it for each step. */
 static void sleep_until(Worker *worker, Nanos due, Nanos now)
 {
-    if (due < worker->timer_at) {
-        struct timeval span = clock_span(due - now);
-        evtimer_add(worker->timer, &span);
-        worker->timer_at = due;
-    }
-    event_base_loop(worker->base, EVLOOP_ONCE);
+    if (due > now)
+        clock_wake_by(&worker->alarm, due);
+    event_base_loop(worker->base, due > now ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 
 /* Feeds in all that came before `now`, then advances the runners that are due. */
@@ -226,16 +216,15 @@ static void start_runners(Worker *worker)
 
 void worker_main(const WorkerSetup *setup, int socket)
 {
-    Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER, .timer_at = NANOS_NEVER};
+    Worker worker = {.setup = setup, .socket = socket, .earliest = NANOS_NEVER};
     worker.journal = journal_writer_new(setup->journal, setup->ring);
     active_plugin_place(&setup->shared->active_plugin);
-    worker.base = clock_new_loop();
+    worker.base = clock_new_loop_with_alarm(&worker.alarm);
     if (!worker.base)
         worker_give_up(&worker, _("the worker could not make its event loop"));
     worker.inbox = g_byte_array_new();
     worker.unflushed = g_ptr_array_new();
 
-    worker.timer = evtimer_new(worker.base, on_timer, &worker);
     worker.from_supervisor = event_new(worker.base, socket, EV_READ | EV_PERSIST, on_supervisor, &worker);
     event_add(worker.from_supervisor, NULL);
     add_satellites(&worker);

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *channels, *links; /* by the adapter's numbers for channels and satellites */
     char *failure;               /* why not */
     Nanos now;                   /* the time of the adapter's present call */
+    GPtrArray *waiting;          /* room for worker_turns_advance */
     bool has_awaited_link;
     bool unsettled;   /* a link may have gone up or down */
     bool takes_turns; /* it has polls, or SATRUN_ASKS */

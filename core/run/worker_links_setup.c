@@ -15,7 +15,10 @@ static void add_worker_channels(WorkerLinks *links, Worker *worker)
         WorkerAdapter *adapter = links->channels[channel_spec->group].adapter;
         if (!adapter) {
             adapter = g_new(WorkerAdapter, 1);
-            *adapter = (WorkerAdapter){.worker = worker, .channels = g_ptr_array_new(), .links = g_ptr_array_new()};
+            *adapter = (WorkerAdapter){.worker = worker,
+                                       .channels = g_ptr_array_new(),
+                                       .links = g_ptr_array_new(),
+                                       .waiting = g_ptr_array_new()};
             g_ptr_array_add(links->adapters, adapter);
         }
         links->channels[i] = (WorkerChannel){.spec = channel_spec, .adapter = adapter, .number = channel_spec->channel};

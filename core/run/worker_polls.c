@@ -26,6 +26,8 @@ const Poll *polls_open(Polls *polls, Nanos now)
     polls->open_until = NANOS_NEVER;
     Nanos period = polls->open->period;
     state->due = now - state->due < period ? state->due + period : now + period;
+    /* Polls drift towards multiples of their period. Workers that wake together cost much less than one by one. */
+    state->due -= MIN(state->due % period, period / 8);
     return polls->open;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "link/clock.h"
 #include "record/journal_writer.h"
 #include "run/worker.h"
 
@@ -35,8 +36,8 @@ struct Worker {
     bool ending;
 
     GByteArray *inbox;
-    struct event *from_supervisor, *timer;
-    Nanos timer_at;
+    struct event *from_supervisor;
+    LoopAlarm alarm;
 
     /* worker_events.c */
     JournalWriter *journal;

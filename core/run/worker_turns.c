@@ -66,10 +66,11 @@ static void end_command(WorkerLink *link)
 /* `failure` is NULL for none. */
 static void close_poll(WorkerLink *link, const char *failure)
 {
-    g_autofree char *name = g_strdup_printf("poll %s on %s", link->polls.open->command->name, link_of(link)->name);
+    const Command *command = link->polls.open->command;
     link->turn = TURN_FREE;
     if (!polls_close(&link->polls, failure != NULL, clock_now()) || !satellite_is_running(link->owner))
         return;
+    g_autofree char *name = g_strdup_printf("poll %s on %s", command->name, link_of(link)->name);
     g_autoptr(GString) reason =
         failure ? reason_add(NULL, CAUSE_POLL_FAILED, failure) : reason_add(NULL, CAUSE_POLL_ANSWERED);
     Alarm alarm = {SOURCE_LINK, name, link_of(link)->name, failure ? LEVEL_WARNING : LEVEL_CLEARED, reason_in(reason)};
@@ -176,11 +177,10 @@ static Nanos advance_polls(WorkerLink *link, Nanos now)
         close_poll(link, _("no answer"));
         end_command(link);
     }
-    if (link->turn != TURN_FREE)
-        return polls->open ? polls->open_until : NANOS_NEVER;
+    /* Also while an answer is awaited, so that the alarm need not be set again when it comes. */
     Nanos due = MAX(polls_due(polls), link->polls_from);
-    if (due > now)
-        return due;
+    if (due > now || link->turn != TURN_FREE)
+        return MIN(due > now ? due : NANOS_NEVER, polls->open ? polls->open_until : NANOS_NEVER);
     if (channel_backlog(link->command->channel) > 0 || adapter_holds_commands(link->adapter->adapter))
         return now + LOOK_AT_BACKLOG;
     const Poll *poll = polls_open(polls, now);
@@ -204,7 +204,8 @@ Nanos worker_turns_advance(WorkerAdapter *adapter)
     if (!adapter->takes_turns)
         return NANOS_NEVER;
     Nanos now = clock_now(), due = NANOS_NEVER;
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    GPtrArray *waiting = adapter->waiting;
+    g_ptr_array_set_size(waiting, 0);
     for (guint i = 0; i < adapter->links->len; i++) {
         WorkerLink *link = adapter->links->pdata[i];
         if (!link->command)
@@ -220,7 +221,8 @@ Nanos worker_turns_advance(WorkerAdapter *adapter)
         if (link->turn == TURN_WAITING)
             g_ptr_array_add(waiting, link);
     }
-    g_ptr_array_sort(waiting, compare_waiting);
+    if (waiting->len > 1)
+        g_ptr_array_sort(waiting, compare_waiting);
     for (guint i = 0; i < waiting->len; i++) {
         WorkerLink *link = waiting->pdata[i];
         g_autoptr(GError) error = NULL;
