@@ -54,6 +54,7 @@ typedef struct {
 /* What an instrument says that it is, in its own words. */
 typedef struct {
     const char *link, *text;
+    bool unexpected; /* it stands in place of the one that the run uses */
 } InstrumentIdentity;
 
 /* A line that a plugin logged, in its own words. */

@@ -115,7 +115,7 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
     [EVENT_PLUGIN_NOTE] = TYPE(plugin_note,
         SHOWN(plugin_note, plugin, "name"), LINK(plugin_note), FIELD(plugin_note, warning),
         SHOWN(plugin_note, text, "text")),
-    [EVENT_IDENTITY] = TYPE(identity, LINK(identity), SHOWN(identity, text, "text")),
+    [EVENT_IDENTITY] = TYPE(identity, LINK(identity), SHOWN(identity, text, "text"), FIELD(identity, unexpected)),
     [EVENT_PROGRESS] = TYPE(progress,
         STEP(progress), TERM(progress, activity, ACTIVITY_NAMES, NULL), FIELD(progress, longest),
         FIELD(progress, share)),

@@ -120,6 +120,8 @@ static void check_same_settings(const Launch *launch, const Record *earlier)
 
 static void load_plan(Launch *launch, const Record *earlier)
 {
+    if (launch->supply_procedure)
+        launch->supply_procedure(launch, launch->request);
     launch->first_procedure_file = input_files(launch->input)->len;
     if (procedure_is_typed(launch->procedure))
         input_set_encoding(launch->input, NOWHERE, "UTF-8");

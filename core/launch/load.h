@@ -5,10 +5,13 @@
 #include "launch/options.h"
 
 /* Start from zeros, set `options`, and declare it with g_auto. */
-typedef struct {
+typedef struct Launch {
     LaunchOptions *options;
     Input *input;                /* launch_load makes one, unless it is set */
     const RunProgress *progress; /* for a resume */
+    /* Optional, for a procedure that depends on the campaign. */
+    void (*supply_procedure)(const struct Launch *launch, const void *request);
+    const void *request;
     Campaign *campaign;
     Plan *plan;
     GPtrArray *cases; /* SupervisorSetup's, or NULL */

@@ -29,12 +29,27 @@ static char *arguments_cell(char *const *words)
     return g_strdup(cell->str);
 }
 
-static void supply_procedure(Input *input, const char *const *cells)
+static bool is_for_shared_equipment(const Campaign *campaign, const char *name)
 {
-    g_autoptr(GString) text = g_string_new("step,command,arguments,link,transform,timeout_s\n1");
+    for (const Satellite *satellite = campaign->satellites;
+         satellite < campaign->satellites + campaign->satellite_count; satellite++) {
+        const char *alias = satellite->commands ? commands_for_name(satellite->commands, name)->alias : NULL;
+        for (size_t i = 0; alias && i < satellite->equipment_count; i++)
+            if (g_str_equal(satellite->equipment[i].alias, alias) && satellite->equipment[i].equipment->user_count > 1)
+                return true;
+    }
+    return false;
+}
+
+/* `request` is the row's cells from its command on, NULL-terminated. */
+static void supply_procedure(const Launch *launch, const void *request)
+{
+    const char *const *cells = request;
+    g_autoptr(GString) text = g_string_new("step,together,command,arguments,link,transform,timeout_s\n1,");
+    g_string_append(text, is_for_shared_equipment(launch->campaign, cells[0]) ? "yes" : "");
     for (; *cells; cells++)
         csv_append_cell(g_string_append_c(text, ','), *cells, ',');
-    input_supply(input, TYPED_PROCEDURE, (Bytes){(const uint8_t *)text->str, text->len});
+    input_supply(launch->input, TYPED_PROCEDURE, (Bytes){(const uint8_t *)text->str, text->len});
 }
 
 static const char *or_blank(const char *text)
@@ -48,9 +63,10 @@ int launch_send(LaunchOptions *options, const SendRequest *request)
     if (!values)
         return EXIT_REFUSED;
 
-    g_auto(Launch) launch = {.options = options, .input = input_new(), .title = request->command};
-    supply_procedure(launch.input, (const char *[]){request->command, values, or_blank(request->link),
-                                                    or_blank(request->transform), or_blank(request->timeout), NULL});
+    const char *cells[] = {request->command,           values, or_blank(request->link), or_blank(request->transform),
+                           or_blank(request->timeout), NULL};
+    g_auto(Launch) launch = {
+        .options = options, .supply_procedure = supply_procedure, .request = cells, .title = request->command};
     if (!launch_load(&launch, request->campaign, TYPED_PROCEDURE))
         return EXIT_REFUSED;
     if (launch.campaign->listed_count > 1 && !options->only && !request->all)

@@ -125,8 +125,11 @@ static bool is_serial(const PluginUse *use)
 bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channel, uint32_t telemetry_channel,
                  GError **error)
 {
-    const SatrunSatellite satellite = {sizeof satellite,  adapter->links->len,   use->options,   command_channel,
-                                       telemetry_channel, use->link.stale_after, is_serial(use), use->checksum_bytes};
+    const char *identity =
+        adapter->events.known_identity ? adapter->events.known_identity(adapter->context, adapter->links->len) : NULL;
+    const SatrunSatellite satellite = {sizeof satellite, adapter->links->len, use->options,
+                                       command_channel,  telemetry_channel,   use->link.stale_after,
+                                       is_serial(use),   use->checksum_bytes, identity};
     AdapterLink link = {
         .traits = {.struct_size = sizeof link.traits, .max_id = UINT32_MAX, .max_data = SATRUN_MAX_MESSAGE},
         .command_channel = command_channel,

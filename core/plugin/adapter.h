@@ -36,6 +36,8 @@ typedef struct {
     void (*reconnect)(void *context, uint32_t channel);
     /* SatrunHost.identify */
     bool (*identify)(void *context, uint32_t satellite, Bytes data, uint32_t *id);
+    /* SatrunSatellite.identity */
+    const char *(*known_identity)(void *context, uint32_t satellite);
 } AdapterEvents;
 
 /* `use` is that of any of its links, which must still be added. `events` is copied. */

@@ -19,13 +19,20 @@ static void note_confirmed(ResumePoint *progress, const Event *event)
     g_string_append_printf(progress->confirmed, "%s\n", event->confirmed.criteria);
 }
 
-static void note_intent(Supervisor *supervisor, const Event *intent)
+static void note_link(Supervisor *supervisor, const Event *event)
 {
-    int link = satellite_find_link(&supervisor->setup.campaign->satellites[intent->satellite],
-                                   intent->intent.step.link ? intent->intent.step.link : "");
-    if (link >= 0)
-        supervisor->progress[intent->satellite].commands[link] =
-            (LastCommand){true, (uint64_t)intent->intent.command_number};
+    const char *name = event->kind == EVENT_INTENT ? event->intent.step.link : event->identity.link;
+    int index = satellite_find_link(&supervisor->setup.campaign->satellites[event->satellite], name ? name : "");
+    if (index < 0)
+        return;
+    LinkProgress *link = &supervisor->progress[event->satellite].links[index];
+    if (event->kind == EVENT_INTENT) {
+        link->has_sequence = true;
+        link->sequence = (uint64_t)event->intent.command_number;
+    } else if (!event->identity.unexpected) {
+        g_free(link->identity);
+        link->identity = g_strdup(event->identity.text);
+    }
 }
 
 void relay_note_progress(Supervisor *supervisor, const Event *event)
@@ -39,8 +46,8 @@ void relay_note_progress(Supervisor *supervisor, const Event *event)
         progress->captures = MAX(progress->captures, capture_number(event->capture.file));
     note_confirmed(progress, event);
     saved_variables_note(&progress->variables, event);
-    if (event->kind == EVENT_INTENT)
-        note_intent(supervisor, event);
+    if (event->kind == EVENT_INTENT || event->kind == EVENT_IDENTITY)
+        note_link(supervisor, event);
 }
 
 static void post_to(Supervisor *supervisor, WorkerManager *manager, const Event *message)

@@ -106,7 +106,7 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .listeners = g_new(MessageListener, campaign->satellite_count),
                                .earlier = g_new0(EarlierOrders, campaign->satellite_count)};
     for (size_t i = 0; i < campaign->satellite_count; i++) {
-        supervisor->progress[i].commands = g_new0(LastCommand, campaign->satellites[i].link_count);
+        supervisor->progress[i].links = g_new0(LinkProgress, campaign->satellites[i].link_count);
         supervisor->listeners[i].socket = -1;
     }
     if (campaign->satellite_count == campaign->equipment_count) {
@@ -158,7 +158,9 @@ void supervisor_free(Supervisor *supervisor)
         if (supervisor->progress[i].confirmed)
             g_string_free(supervisor->progress[i].confirmed, true);
         g_clear_pointer(&supervisor->progress[i].variables, saved_variables_free);
-        g_free(supervisor->progress[i].commands);
+        for (size_t link = 0; link < supervisor->setup.campaign->satellites[i].link_count; link++)
+            g_free(supervisor->progress[i].links[link].identity);
+        g_free(supervisor->progress[i].links);
         if (supervisor->listeners[i].socket >= 0)
             close(supervisor->listeners[i].socket);
         g_free(supervisor->earlier[i].paused_by);

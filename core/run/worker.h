@@ -7,11 +7,11 @@
 #include "run/supervisor.h"
 #include "run/worker_messages.h"
 
-/* The last command that was framed on a link. */
 typedef struct {
-    bool known;
-    uint64_t sequence;
-} LastCommand;
+    bool has_sequence;
+    uint64_t sequence; /* of the last command that was framed */
+    char *identity;    /* of the instrument that the run uses, or NULL */
+} LinkProgress;
 
 /* What the supervisor knows of a satellite, and a new worker goes on from. */
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     GString *confirmed;        /* see RunnerSetup; NULL if there is none */
     SavedVariables *variables; /* likewise */
     bool finished;
-    uint32_t captures;     /* the number of its newest one, or 0 */
-    LastCommand *commands; /* for each link */
+    uint32_t captures; /* the number of its newest one, or 0 */
+    LinkProgress *links;
 } ResumePoint;
 
 typedef struct {

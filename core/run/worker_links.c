@@ -32,8 +32,8 @@ static void take_identity(const WorkerLink *link, const SatrunMessage *identity)
     enum { LONGEST = 1024 };
     g_autofree char *text =
         value_to_text(value_text((const char *)identity->data.data, MIN(identity->data.size, LONGEST)));
-    satellite_emit(link->owner,
-                   (Event){EVENT_IDENTITY, .identity = {link->owner->satellite->links[link->index].name, text}});
+    satellite_emit(link->owner, (Event){EVENT_IDENTITY, .identity = {link->owner->satellite->links[link->index].name,
+                                                                     text, identity->refusal != 0}});
 }
 
 static void capture_packet(const WorkerLink *link, const SatrunMessage *message)
@@ -144,8 +144,14 @@ static bool on_identify(void *context, uint32_t satellite, Bytes data, uint32_t 
     return satellite_identify(link->owner->satellite, link->index, data, id);
 }
 
-const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready,     on_lost_message,
-                                             on_stream,  on_repeat,    on_reconnect, on_identify};
+static const char *known_identity(void *context, uint32_t satellite)
+{
+    const WorkerLink *link = ((WorkerAdapter *)context)->links->pdata[satellite];
+    return link->owner->worker->setup->progress[link->owner->satellite->index].links[link->index].identity;
+}
+
+const AdapterEvents WORKER_ADAPTER_EVENTS = {on_message, on_own_frame, on_ready,    on_lost_message, on_stream,
+                                             on_repeat,  on_reconnect, on_identify, known_identity};
 
 void worker_links_log(void *context, const PluginLine *line)
 {

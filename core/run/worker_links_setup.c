@@ -59,8 +59,8 @@ static Adapter *open_adapter(WorkerAdapter *served, GError **error)
         worker_spec_open_adapter(served->worker->setup->spec, group, &WORKER_ADAPTER_EVENTS, served, error);
     for (size_t i = 0; adapter && i < served->links->len; i++) {
         const WorkerLink *link = served->links->pdata[i];
-        LastCommand last = served->worker->setup->progress[link->owner->satellite->index].commands[link->index];
-        if (last.known)
+        LinkProgress last = served->worker->setup->progress[link->owner->satellite->index].links[link->index];
+        if (last.has_sequence)
             adapter_resume_after(adapter, link->number, last.sequence);
     }
     return adapter;

@@ -115,7 +115,8 @@ static void take_identity(Scpi *scpi, SatrunBytes line, int64_t time)
     memcpy(scpi->queries.identity, line.data, line.size);
     scpi->queries.identity[line.size] = '\0';
     if (scpi->role == SATRUN_GROUND)
-        deliver(scpi, (SatrunMessage){.kind = SATRUN_IDENTITY, .time = time, .data = line});
+        deliver(scpi,
+                (SatrunMessage){.kind = SATRUN_IDENTITY, .time = time, .data = line, .refusal = scpi->needs_identity});
 }
 
 static void take_error_entry(Scpi *scpi, const Query *query, SatrunBytes line, int64_t time)

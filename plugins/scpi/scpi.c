@@ -1,6 +1,7 @@
 /* The adapter scpi: instruments that take lines of text, on a raw socket or a serial line. */
 #include "scpi.h"
 
+#include <ctype.h>
 #include <satrun/options.h>
 
 enum { LONGEST_COMMAND = 1 << 16, LONGEST_ANSWER = 1 << 20 };
@@ -15,9 +16,20 @@ static SatrunStatus scpi_open(const SatrunHost *host, uint32_t role, void **self
     return SATRUN_OK;
 }
 
+/* `text` is as the record and the report show it, with \xNN for odd bytes. False if it is too long. */
+static bool expect_identity(Scpi *scpi, const char *text)
+{
+    for (size_t size = 0; *text && size < LONGEST_IDENTITY; size++) {
+        bool is_escape = text[0] == '\\' && text[1] == 'x' && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]);
+        scpi->expected[size] = (char)(is_escape ? strtol((char[]){text[2], text[3], 0}, NULL, 16) : *text);
+        text += is_escape ? 4 : 1;
+    }
+    return !*text;
+}
+
 static SatrunStatus scpi_add(void *self, const SatrunSatellite *satellite, SatrunLinkTraits *traits)
 {
-    static const char *const KEYS[] = {"line_end", "error_query", "answer_s", NULL};
+    static const char *const KEYS[] = {"line_end", "error_query", "answer_s", "identity", NULL};
     static const char *const ENDING_NAMES[] = {"lf", "crlf", "cr", NULL}, *const ENDINGS[] = {"\n", "\r\n", "\r"};
     Scpi *scpi = self;
     const SatrunHost *host = scpi->host;
@@ -35,6 +47,11 @@ static SatrunStatus scpi_add(void *self, const SatrunSatellite *satellite, Satru
     if (size < 2 || size > LONGEST_ERROR_QUERY || strcspn(scpi->error_query, "?;\"'# \r\n") != size - 1 ||
         scpi->error_query[size - 1] != '?')
         return satrun_fail_at(host, error_query, "option error_query: wanted one query, such as SYST:ERR?");
+    const SatrunOption *identity = satrun_option(options, "identity");
+    if (identity && !(strchr(identity->text, ',') && expect_identity(scpi, identity->text)))
+        return satrun_fail_at(host, identity, "option identity: wanted the whole answer to *IDN?, in quotes");
+    if (!identity && satellite->identity)
+        expect_identity(scpi, satellite->identity);
     scpi->queries.bare_codes = error_query != NULL;
     scpi->ending = ENDINGS[ending];
     scpi->patience = (int64_t)(seconds * SATRUN_SECOND);
@@ -86,7 +103,8 @@ static const SatrunAdapter adapter = {
               .summary = SATRUN_MESSAGE("instruments that speak SCPI, on a raw socket or a serial line"),
               .usage = "line_end: lf, crlf or cr\n"
                        "error_query: what reads the error queue, if not SYST:ERR?\n"
-                       "answer_s: how long *IDN? and that query may take (2)"},
+                       "answer_s: how long *IDN? and that query may take (2)\n"
+                       "identity: the answer to *IDN? that the instrument must give"},
     .open = scpi_open,
     .close = free,
     .add_satellite = scpi_add,

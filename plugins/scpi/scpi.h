@@ -25,9 +25,10 @@ typedef struct {
     int64_t probe_at;    /* when it stops waiting for the answers that are due */
     Query framed;        /* for the last `encode` */
     bool framed_sets, framed_safing;
-    bool left_clean;                     /* the last command found the error queue empty */
-    char expected[LONGEST_IDENTITY + 1]; /* the identity of the instrument that got the first command */
-    int64_t asks_again_at;               /* for the identity; 0 unless another instrument has answered */
+    bool left_clean; /* the last command found the error queue empty */
+    char
+        expected[LONGEST_IDENTITY + 1]; /* as it was given, or else that of the instrument that got the first command */
+    int64_t asks_again_at;              /* for the identity; 0 unless another instrument has answered */
 
     /* instrument.c */
     uint32_t errors[SIMULATED_ERRORS];

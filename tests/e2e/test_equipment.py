@@ -250,6 +250,16 @@ class SharedChamber(Bench):
         self.assertEqual([command.data[0] for command in self.oven.commands], [3, 4])
         self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
 
+    def test_send_goes_out_once_for_each_piece_of_equipment(self):
+        self.add_satellite('C')
+        other = self.add_equipment('TVAC2', 'oven', 'C')
+        self.write_bench()
+        self.assertEqual(self.start_run('send', 'campaign.yaml', 'oven.ON', '--all').wait(0).verdicts(), ['pass'] * 3)
+        self.start_run('send', 'campaign.yaml', 'oven.OFF', '--only', 'A', '--only', 'B').wait(0)
+        self.assertEqual((self.oven.command_ids(), other.command_ids()), ([ON, OFF], [ON]))
+        self.start_run('send', 'campaign.yaml', 'NOOP', '--all').wait(0)
+        self.assertEqual((self.a.command_ids(), self.b.command_ids()), ([NOOP], [NOOP]))
+
     def test_together_is_not_repeated_after_a_kill(self):
         run = self.bench(row('oven.SLOW', together='yes', on_fail='warn'), row('oven.ON', together='yes'))
         self.oven.wait_for_commands()
@@ -372,6 +382,43 @@ class SharedMeter(Bench):
         self.wait_for_events(run, 'intent', 3)
         self.goes_on.set()
         self.assertEqual(run.wait().verdicts('B'), ['unjudged', 'unjudged', 'pass'])
+
+    def swap_during_a_step(self):
+        """The step on A stays open. The next one must not reach the other instrument."""
+        self.meter.answers['*IDN?'] = 'ACME,PS30\tfirst,1,1'
+        run = self.bench(row('meter.READ', arguments='n=1', satellite='A'),
+                         row('NOOP', satellite='A', parameter='meter.value', method='eq', value=7, timeout_s=600,
+                             on_fail='warn'),
+                         row('meter.READ', arguments='n=2', satellite='A', timeout_s=1))
+        wait_until(lambda: 'CH1?' in self.meter.heard, 'the first query')
+        self.wait_for_events(run, 'intent', 2)
+        self.meter.answers['*IDN?'] = 'ACME,PS30,second,1'
+        return run
+
+    def test_identity_is_kept_across_a_new_worker_and_a_resume(self):
+        run = self.swap_during_a_step()
+        os.kill(children(run.pid)[-1], signal.SIGKILL)
+        self.wait_for_events(run, 'identity', 2)
+        self.assertIn('in place of ACME,PS30', events(run.folder, 'plugin_note')[0]['text'])
+        self.kill(run)
+        self.assertEqual(self.resume(run).wait(1).verdicts('A')[-1], 'error')
+        self.assertNotIn('CH2?', self.meter.heard)
+
+    def test_resume_takes_the_same_instrument(self):
+        run = self.swap_during_a_step()
+        self.kill(run)
+        self.meter.answers['*IDN?'] = 'ACME,PS30\tfirst,1,1'
+        self.resume(run).wait()
+        self.assertIn('CH2?', self.meter.heard)
+
+    def test_resume_takes_a_replacement_that_is_named(self):
+        run = self.swap_during_a_step()
+        self.kill(run)
+        campaign = json.loads((self.folder / 'campaign.yaml').read_text())
+        campaign['equipment'][0]['links']['lan']['options'] = {'identity': 'ACME,PS30,second,1'}
+        self.write('campaign.yaml', json.dumps(campaign))
+        self.resume(run, '--inputs', 'current').wait()
+        self.assertIn('CH2?', self.meter.heard)
 
     def test_off_does_not_wait_out_the_timeout_of_a_hung_instrument(self):
         self.meter.before = lambda line: self.goes_on.wait(600) and None if line == 'OUTP OFF' else None

@@ -46,7 +46,7 @@ static void on_lost(void *context, uint32_t satellite)
 
 AdapterBench adapter_bench_open(const char *adapter, uint32_t role, const char *links)
 {
-    static const AdapterEvents events = {on_message, on_send, on_ready, on_lost, NULL, NULL, NULL, NULL};
+    static const AdapterEvents events = {on_message, on_send, on_ready, .lost = on_lost};
     AdapterBench bench = {
         .input = input_new(), .log = g_string_new(NULL), .taken = g_string_new(NULL), .data = g_byte_array_new()};
     bench.host = host_new(bench.input);

@@ -69,7 +69,8 @@ enum {
     SATRUN_TELEMETRY = 1,
     SATRUN_COMMAND,
     SATRUN_REPLY,
-    /* Since 1.1, in the role SATRUN_GROUND: `data` is the text by which a device names itself, for the record. */
+    /* Since 1.1, in the role SATRUN_GROUND: `data` is the text by which a device names itself, for the record.
+     * `refusal` is not 0 if it is another device than the one that is expected. */
     SATRUN_IDENTITY
 };
 
@@ -200,6 +201,9 @@ typedef struct {
     /* Since 1.1: bit n is set if the dictionary has an argument named as a checksum in byte n of some command's data.
      */
     uint64_t checksum_bytes;
+    /* Since 1.1, after a crash or in a `resume`: the last SATRUN_IDENTITY without a refusal; otherwise NULL. A byte
+     * that is not printable UTF-8 stands as \xNN. */
+    const char *identity;
 } SatrunSatellite;
 
 enum {
