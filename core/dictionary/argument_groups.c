@@ -45,7 +45,7 @@ static bool join_group(Arguments *arguments, Argument *argument, GHashTable *by_
     bool is_free = command_name_is_common(cell.text);
     const Argument *counter = is_free ? NULL : g_hash_table_lookup(by_name, cell.text);
     if (!is_free && (!counter || counter >= argument))
-        return cell_fault(cell, "the command has no such argument above this row");
+        return cell_fault(cell, "write the name of an argument above this row that counts the rounds, or *");
     if (counter && counter->faulty)
         return false;
     if (counter && (!field_is_integer(&counter->field) || counter->formula_text || counter->fixed))

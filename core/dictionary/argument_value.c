@@ -13,20 +13,27 @@ static Value labelled(const Argument *argument, Value value)
     return label ? value_text(label, strlen(label)) : value;
 }
 
-/* Takes a label, in any letter case, or else one of the texts. */
+/* Takes a label; else one of the texts; else the only label that differs in its letter case alone. */
 static bool choose_text(const Argument *argument, Value *value, GError **error)
 {
-    Value found = value_none();
+    const TextChoice *alike = NULL;
+    size_t alike_count = 0;
+    bool is_a_text = !argument->choices;
     for (const TextChoice *choice = argument->choices; choice && choice->label; choice++) {
-        Value text = value_text(choice->text, strlen(choice->text));
-        if (strlen(choice->label) == value->bytes.size &&
-            g_ascii_strncasecmp(choice->label, (const char *)value->bytes.data, value->bytes.size) == 0) {
-            *value = text;
+        is_a_text |= value_same(value_text(choice->text, strlen(choice->text)), *value);
+        if (strlen(choice->label) != value->bytes.size ||
+            g_ascii_strncasecmp(choice->label, (const char *)value->bytes.data, value->bytes.size) != 0)
+            continue;
+        if (value_same(value_text(choice->label, value->bytes.size), *value)) {
+            *value = value_text(choice->text, strlen(choice->text));
             return true;
         }
-        found = value_same(text, *value) ? text : found;
+        alike = choice;
+        alike_count++;
     }
-    return !argument->choices || found.kind != VALUE_NONE || fail(error, "it is none of the choices");
+    if (!is_a_text && alike_count == 1)
+        *value = value_text(alike->text, strlen(alike->text));
+    return is_a_text || alike_count == 1 || fail(error, "it is none of the choices");
 }
 
 /* The raw value of text, in the argument's character set. */

@@ -4,6 +4,7 @@
 #include "dictionary/argument_groups.h"
 #include "dictionary/command_text.h"
 #include "dictionary/field_datum.h"
+#include "input/charset.h"
 
 #include <string.h>
 
@@ -59,8 +60,12 @@ static bool read_conversion(Cell cell, Host *host, Argument *argument)
     if (!cell_require(call.items[1]) || !cell_pairs(call.items[1], &pairs))
         return false;
     TextChoice *choices = input_own(cell.input, g_new0(TextChoice, pairs.count + 1), g_free);
-    for (size_t i = 0; i < pairs.count; i++)
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < pairs.count; i++) {
         choices[i] = (TextChoice){input_keep(cell.input, pairs.names[i]), cell_keep(pairs.items[i])};
+        if (!g_hash_table_add(labels, (char *)choices[i].label))
+            return cell_fault(cell, "'%s' is given twice", choices[i].label);
+    }
     argument->choices = choices;
     return true;
 }
@@ -72,8 +77,7 @@ static bool read_charset(Cell cell, Argument *argument)
     if (argument->field.type != FIELD_STRING || argument->placeless)
         return cell_fault(cell, "only a string with a bit_offset has an encoding");
     argument->charset = cell_keep(cell);
-    g_autofree char *letter = strchr(cell.text, '/') ? NULL : g_convert("A", 1, cell.text, "UTF-8", NULL, NULL, NULL);
-    return letter || cell_fault(cell, "unknown character set; write one such as GB18030, UTF-16LE or ISO-8859-1");
+    return charset_unit(cell, cell.text);
 }
 
 /* Double quotes keep text as it is, as they do in a procedure. */

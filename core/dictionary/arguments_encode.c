@@ -103,8 +103,11 @@ static Datum read_reference(void *context, const Reference *reference)
     if (reference->kind != REFERENCE_ARGUMENT)
         return encoder->outer->read(encoder->outer->context, reference);
     size_t index = argument_in_round(encoder->arguments, reference->index, encoder->at_hand);
-    /* A size or a checksum is that of the bytes which go out. */
-    if (encoder->arguments->items[index].charset)
+    const Argument *reader = encoder->at_hand;
+    const char *charset = encoder->arguments->items[index].charset;
+    /* A size or a checksum is that of the bytes which go out, but a copy has its own character set. */
+    if (charset && !(reader->field.type == FIELD_STRING && g_strcmp0(charset, reader->charset) != 0 &&
+                     expression_as_reference(reader->formula)))
         return (Datum){.value = value_bytes(encoder->raws[index].bytes)};
     return arguments_datum(encoder->arguments, &(Encoded){.values = encoder->values, .raws = encoder->raws}, index);
 }

@@ -66,6 +66,14 @@ static bool is_fixed_number(const Argument *argument)
            argument->group == GROUP_NONE;
 }
 
+static bool is_overwritten(const Commands *commands, size_t start, size_t end)
+{
+    for (size_t byte = start; byte < MIN(end, 64); byte++)
+        if (commands->own_bytes >> byte & 1)
+            return true;
+    return false;
+}
+
 /* How many of the command's bits are fixed, if `data` has all of them right; otherwise -1. */
 static int64_t count_spelt_bits(const Commands *commands, const Command *command, Bytes data)
 {
@@ -74,7 +82,7 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
     int64_t count = 0;
     for (size_t i = 0; i < command->data.size; i++) {
         uint8_t fixed = command->argument_bits ? ~command->argument_bits[i] : 0xFF;
-        if (i < 64 && commands->own_bytes >> i & 1)
+        if (is_overwritten(commands, i, i + 1))
             continue;
         if (fixed && (i >= data.size || ((data.data[i] ^ command->data.data[i]) & fixed)))
             return -1;
@@ -82,7 +90,8 @@ static int64_t count_spelt_bits(const Commands *commands, const Command *command
     }
     for (size_t i = 0; i < command->arguments.count; i++) {
         const Argument *argument = &command->arguments.items[i];
-        if (!is_fixed_number(argument))
+        if (!is_fixed_number(argument) ||
+            is_overwritten(commands, argument->field.bit_offset / 8, field_end(&argument->field)))
             continue;
         if (value_compare(field_read(&argument->field, data), argument->min) != ORDER_EQUAL)
             return -1;

@@ -1,6 +1,21 @@
 #include "dictionary/criterion_spec.h"
 
 #include "input/keywords.h"
+#include "input/text.h"
+
+/* One cell may hold both the method and the value, as 不小于5 and >=5 do. Without a parameter, a value may be the text
+ * of a prompt. */
+static void split_comparison(CriterionSpec *spec)
+{
+    const char *both = !*spec->value ? spec->method : !*spec->method && *spec->parameter ? spec->value : "";
+    const char *rest = NULL, *method = keyword_comparison_at(both, &rest);
+    if (!method)
+        return;
+    while (*rest && text_is_space(rest))
+        rest = g_utf8_next_char(rest);
+    spec->method = method;
+    spec->value = rest;
+}
 
 bool criterion_spec_read(const Row *row, int first_column, CriterionSpec *spec)
 {
@@ -14,6 +29,7 @@ bool criterion_spec_read(const Row *row, int first_column, CriterionSpec *spec)
     }
     const char *comparison = keyword_comparison(spec->method);
     spec->method = comparison ? comparison : spec->method;
+    split_comparison(spec);
     spec->place = row->place;
     spec->decimal_comma = row->decimal_comma;
     return given;

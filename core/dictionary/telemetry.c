@@ -86,7 +86,8 @@ static void report_ambiguous(const Telemetry *telemetry, Cell cell)
     size_t listed = 0;
     for (uint32_t i = 0, index; i < telemetry->packet_count && listed < most_listed; i++)
         if (names_find_in_packet(names_of(telemetry), cell.text, i, &index))
-            g_string_append_printf(list, "%s%s.%s", listed++ ? _(" or ") : "", telemetry->packets[i]->name, cell.text);
+            g_string_append_printf(list, "%s%s.%s", listed++ ? translate_in("last choice", " or ") : "",
+                                   telemetry->packets[i]->name, cell.text);
     cell_fault(cell,
                list->len ? N_("ambiguous: more than one packet has this parameter; write %s")
                          : N_("ambiguous: more than one packet has this parameter"),

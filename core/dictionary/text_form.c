@@ -1,5 +1,7 @@
 #include "dictionary/text_form.h"
 
+#include "input/charset.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -34,9 +36,7 @@ static bool read_charset(Cell cell, TextForm *form)
     for (size_t i = 0; i < G_N_ELEMENTS(MARKED); i++)
         if (g_ascii_strcasecmp(MARKED[i][0], cell.text) == 0)
             form->unmarked = MARKED[i][1];
-    g_autofree char *letter = g_convert("A", 1, form->unmarked, "UTF-8", NULL, &form->unit, NULL);
-    return (letter && form->unit && form->unit <= 4 && !strchr(cell.text, '/')) ||
-           cell_fault(cell, "unknown character set; write one such as GB18030, UTF-16LE or ISO-8859-1");
+    return (form->unit = charset_unit(cell, form->unmarked));
 }
 
 TextForm *text_form_read(Cell encoding, Cell terminator)

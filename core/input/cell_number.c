@@ -103,8 +103,11 @@ static bool has_lost_digits(const char *text)
 
 static bool numeral_read(Cell cell, bool whole, Numeral *numeral)
 {
+    const char *rest;
     if (!numeral_scan(cell, numeral))
-        return cell_fault(cell, "not a number");
+        return cell_fault(cell, keyword_comparison_at(cell.text, &rest)
+                                    ? N_("write only the number here, without a comparison")
+                                    : N_("not a number"));
     char own_mark = cell.decimal_comma ? ',' : '.';
     bool may_be_thousands = numeral->mark != own_mark || (whole && own_mark == ',');
     if (numeral->ambiguous && may_be_thousands && !cell_is_stored_number(cell))

@@ -31,3 +31,17 @@ bool charset_decode(Input *input, const char *path, Bytes bytes, Bytes *text, ch
     *text = (Bytes){(const uint8_t *)start, size};
     return true;
 }
+
+size_t charset_unit(Cell cell, const char *name)
+{
+    gsize size = 0;
+    g_autofree char *letter = strchr(name, '/') ? NULL : g_convert("A", 1, name, "UTF-8", NULL, &size, NULL);
+    g_autofree char *upper = g_ascii_strup(name, -1);
+    if (!letter)
+        cell_fault(cell, "unknown character set; write one such as GB18030, UTF-16LE or ISO-8859-1");
+    else if (size > 1 && !g_str_has_suffix(upper, "LE") && !g_str_has_suffix(upper, "BE"))
+        cell_fault(cell, "it does not say the byte order; write one such as UTF-16BE or UTF-16LE");
+    else
+        return size;
+    return 0;
+}

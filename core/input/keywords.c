@@ -42,6 +42,7 @@ const Keyword KEYWORDS[] = {
     {"min", "最小值"},
     {"max", "最大值"},
     {"default", "默认值"},
+    {"fixed", "固定"},
     {"set", "门限组 赋值"},
     {"red_low", "红色下限"},
     {"yellow_low", "黄色下限"},
@@ -173,6 +174,11 @@ bool keyword_matches(const char *text, const char *english)
         if (keyword->english[0] == english[0] && strcmp(keyword->english, english) == 0)
             return is_among(text, keyword->chinese);
     return false;
+}
+
+bool keyword_may_be_note(const char *header)
+{
+    return is_among(header, "备注 序号");
 }
 
 bool keyword_is_note(const char *header)

@@ -7,7 +7,8 @@ typedef enum { FORMAT_PLAIN, FORMAT_PERCENT, FORMAT_DATE, FORMAT_RELABELLED } Fo
 
 typedef struct {
     FormatKind kind;
-    int least_digits; /* 3 for the format 000 */
+    int least_digits, least_decimals; /* 3 and 1 for the format 000.0 */
+    bool relabels_text;               /* as "0x"@ does */
 } NumberFormat;
 
 NumberFormat number_format_built_in(unsigned id);

@@ -11,7 +11,7 @@ typedef enum {
     KIND_TEXT = 'T',
     KIND_NUMBER = 'N',
     KIND_DATE = 'D',        /* or a time */
-    KIND_RELABELLED = 'L',  /* a number that its format shows as something else: 12 as 0x12, or 500 as 500 ms */
+    KIND_RELABELLED = 'L',  /* its format shows it as something else: 12 as 0x12, or 500 as 500 ms */
     KIND_ERROR = 'E',       /* such as #REF! */
     KIND_NO_RESULT = 'F',   /* a formula */
     KIND_STRUCK = 'X',      /* all or some of its text is struck through */

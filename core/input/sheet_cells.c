@@ -188,6 +188,8 @@ static bool end(void *context, const char *name, GError **error)
     reader->stored = (RichText){.text = g_string_truncate(reader->stored.text, 0)};
     if (cell.value.kind == KIND_BLANK)
         return true;
+    if (reader->style.format.relabels_text && cell.value.kind == KIND_TEXT)
+        cell.value.kind = KIND_RELABELLED;
     if (reader->style.struck && cell.value.kind != KIND_NO_RESULT)
         cell.value.kind = KIND_STRUCK;
     if (reader->row_is_hidden && !reader->sheet->first_hidden_row)

@@ -42,7 +42,7 @@ static bool start_relationship(void *context, XmlElement *element, GError **erro
     if (!xml_named(element->name, "Relationship"))
         return true;
     g_autofree char *type = xml_value_copy(element, "Type"), *target = xml_value_copy(element, "Target");
-    g_autofree char *whole = g_canonicalize_filename(target, loader->folder);
+    g_autofree char *whole = g_canonicalize_filename(g_strdelimit(target, "\\", '/'), loader->folder);
     const char *part = keep(loader, whole + 1);
     if (g_str_has_suffix(type, "/officeDocument"))
         loader->main_part = part;

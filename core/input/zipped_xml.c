@@ -45,9 +45,17 @@ void zipped_xml_free(ZippedXml *archive)
     g_free(archive);
 }
 
+/* Some libraries on Windows write backslashes in the names. */
+static zip_int64_t locate(const ZippedXml *archive, const char *path)
+{
+    g_autofree char *windows_path = g_strdelimit(g_strdup(path), "/", '\\');
+    zip_int64_t index = zip_name_locate(archive->zip, path, ZIP_FL_NOCASE);
+    return index < 0 ? zip_name_locate(archive->zip, windows_path, ZIP_FL_NOCASE) : index;
+}
+
 bool zipped_xml_has(ZippedXml *archive, const char *path)
 {
-    return zip_name_locate(archive->zip, path, ZIP_FL_NOCASE) >= 0;
+    return locate(archive, path) >= 0;
 }
 
 static void stop_damaged(Stream *stream)
@@ -130,7 +138,8 @@ static void parse(ZippedXml *archive, zip_file_t *file, Stream *stream)
 bool zipped_xml_read(ZippedXml *archive, const char *path, XmlReader reader, void *context, GError **error)
 {
     zip_stat_t stated;
-    if (zip_stat(archive->zip, path, ZIP_FL_NOCASE, &stated) < 0)
+    zip_int64_t index = locate(archive, path);
+    if (index < 0 || zip_stat_index(archive->zip, index, 0, &stated) < 0)
         return fail_damaged(error, path);
     if (!has_room(archive, stated.size, error))
         return false;

@@ -1,5 +1,6 @@
 #include "procedure/instruction.h"
 
+#include "input/keywords.h"
 #include "input/text.h"
 
 static const char *const ON_FAIL_NAMES[] = {"abort", "abort_all", "pause", "alarm", "warn", NULL};
@@ -97,9 +98,11 @@ Table *procedure_table_open(Input *input, Place from, const char *path)
 /* Settings are often filled down a whole column, so a spare one only gets a warning. */
 static void check_cells(const Row *row, Action action)
 {
+    const char *rest;
+    bool value_has_method = keyword_comparison_at(row->texts[VALUE], &rest);
     for (int column = COMMAND; column < COLUMN_COUNT; column++) {
         Cell cell = row_cell(row, column);
-        if (CELLS_OF[action].needs & USES(column))
+        if (CELLS_OF[action].needs & USES(column) && !(column == METHOD && value_has_method))
             cell_require(cell);
         if (!cell_given(cell) || CELLS_OF[action].uses & USES(column))
             continue;

@@ -1,5 +1,6 @@
 /* The rule lua: an expression, or a script's function, that says true or false for each packet. */
 #include "formula.h"
+#include "tokens.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -73,9 +74,13 @@ static SatrunStatus try_out(Rule *rule)
     }
     if (!formula_restart(formula))
         return satrun_fail(formula->host, "%s", sandbox_error(&formula->sandbox, -1));
-    if (formula_call(formula, 2) && read_verdict(rule) == SATRUN_CANNOT_JUDGE)
-        return satrun_fail(formula->host, "%s", rule->remark);
-    return SATRUN_OK;
+    if (!formula_call(formula, 2) || read_verdict(rule) != SATRUN_CANNOT_JUDGE)
+        return SATRUN_OK;
+    if (strcmp(formula->inputs[formula->input_count - 1], formula->setting) == 0 &&
+        name_holds_comparison(formula->setting))
+        return satrun_fail(formula->host,
+                           "all of this is read as one name; write a space before and after a word that compares");
+    return satrun_fail(formula->host, "%s", rule->remark);
 }
 
 static SatrunStatus rule_open(const SatrunHost *host, const SatrunRuleSetup *setup, SatrunRuleTraits *traits,

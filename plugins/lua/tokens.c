@@ -11,10 +11,22 @@ static const char KEYWORDS[] =
 static const struct {
     const char *written, *meant;
 } OPERATORS[] = {
-    {".and.", "and"}, {".not.", "not"}, {".or.", "or"}, {".gt.", ">"},  {".ge.", ">="}, {".lt.", "<"},
-    {".le.", "<="},   {".eq.", "=="},   {".ne.", "~="}, {"...", "..."}, {"!=", "~="},   {"&&", "and"},
-    {"||", "or"},     {"..", ".."},     {"==", "=="},   {"~=", "~="},   {"<=", "<="},   {">=", ">="},
-    {"<<", "<<"},     {">>", ">>"},     {"//", "//"},   {"::", "::"},
+    {".and.", "and"}, {".not.", "not"}, {".or.", "or"}, {".gt.", ">"}, {".ge.", ">="}, {".lt.", "<"}, {".le.", "<="},
+    {".eq.", "=="},   {".ne.", "~="},   {"...", "..."}, {"!=", "~="},  {"&&", "and"},  {"||", "or"},  {"..", ".."},
+    {"==", "=="},     {"~=", "~="},     {"<=", "<="},   {">=", ">="},  {"<<", "<<"},   {">>", ">>"},  {"//", "//"},
+    {"::", "::"},     {"≥", ">="},      {"≤", "<="},    {"≠", "~="},
+};
+
+/* A name may hold one of these, so they count only as whole words. */
+static const struct {
+    const char *words, *meant;
+} COMPARISONS[] = {
+    {"等于", "=="},
+    {"不等于", "~="},
+    {"大于 高于 多于 超过", ">"},
+    {"大于等于 大于或等于 不小于 不低于 不少于", ">="},
+    {"小于 低于 少于", "<"},
+    {"小于等于 小于或等于 不大于 不高于 不多于 不超过", "<="},
 };
 
 bool span_among(Span span, const char *words)
@@ -33,19 +45,27 @@ bool token_is(const Token *token, const char *symbols)
     return token->kind == TOKEN_SYMBOL && span_among(token->text, symbols);
 }
 
+bool name_holds_comparison(const char *name)
+{
+    /* Each of COMPARISONS has one of these. */
+    return strstr(name, "于") || strstr(name, "超过");
+}
+
 static bool is_digit(char letter)
 {
     return letter >= '0' && letter <= '9';
 }
 
-static bool is_letter(char letter)
+static bool is_letter(const char *at)
 {
-    return letter == '_' || (unsigned char)letter >= 0x80 || isalpha((unsigned char)letter);
+    if ((unsigned char)*at < 0x80)
+        return *at == '_' || isalpha((unsigned char)*at);
+    return !span_among((Span){at, strnlen(at, strlen("≥"))}, "≥ ≤ ≠");
 }
 
 static const char *skip_name(const char *at)
 {
-    while (is_letter(*at) || is_digit(*at) || (*at == '.' && is_letter(at[1])))
+    while (is_letter(at) || is_digit(*at) || (*at == '.' && is_letter(at + 1)))
         at++;
     return at;
 }
@@ -116,9 +136,12 @@ static const char *read_token(const char *at, const Token *previous, Token *toke
         return take(token, TOKEN_STRING, at, end);
     if (is_digit(*at) || (*at == '.' && is_digit(at[1])))
         return take(token, TOKEN_NUMBER, at, skip_number(at));
-    if (is_letter(*at)) {
+    if (is_letter(at)) {
         end = take(token, token_is(previous, ". :") ? TOKEN_FIELD : TOKEN_NAME, at, skip_name(at));
         token->kind = span_among(token->text, KEYWORDS) ? TOKEN_SYMBOL : token->kind;
+        for (size_t i = 0; i < sizeof COMPARISONS / sizeof COMPARISONS[0]; i++)
+            if (span_among(token->text, COMPARISONS[i].words))
+                take(token, TOKEN_SYMBOL, COMPARISONS[i].meant, strchr(COMPARISONS[i].meant, '\0'));
         return end;
     }
     for (size_t i = 0; i < sizeof OPERATORS / sizeof OPERATORS[0]; i++) {

@@ -42,3 +42,5 @@ size_t tokens_read(const char *source, Token *tokens);
 /* `words` is a list with a space between each two. */
 bool span_among(Span span, const char *words);
 bool token_is(const Token *token, const char *symbols);
+/* As 电压不小于5 does. */
+bool name_holds_comparison(const char *name);

@@ -133,6 +133,14 @@ class CoreFlightSystem(Imported):
         self.assertIn('overwrite byte 1 of the data of PING', self.send('PING', status=2))
         self.assertEqual(self.send('PING', checksum_first=True), '18 10 C0 01 00 01 35 02')
 
+    def test_another_checksum_does_not_hide_a_hazard(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 0)))
+        self.write('out/commands.csv', 'command,command_id,data,hazardous,method\nREBOOT,16,02,yes,none\n'
+                   'OTHER,16,,,none\n')
+        self.write('out/arguments.csv', 'command,argument,bit_offset,bit_length,default,fixed\n'
+                   'REBOOT,checksum,8,8,0,yes\nOTHER,function,0,8,2\nOTHER,checksum,8,8,1\n')
+        self.assertIn('hazardous command REBOOT', self.send('OTHER', status=2))
+
     def test_a_hazard_stays_with_its_function_code(self):
         self.convert('cosmos', self.write('c.txt', cfs_command('PING', 0) + cfs_command('REBOOT', 2, hazardous=True)))
         self.assertEqual(self.send('PING'), '18 10 C0 01 00 02 00 35 01')

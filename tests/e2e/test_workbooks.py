@@ -41,6 +41,9 @@ class Cells(Workbooks):
         cases = [(3.3, '3.3'), (number('0.30000000000000004'), '0.3'), (number('1.0000000000000001E-5'), '1E-05'),
                  (999999999999999, '999999999999999'), (number(7, '000'), '007'), (number('0.07', 9), '7%'),
                  (number('-1234.5', '#,##0.00_);[Red]\\(#,##0.00\\)'), '-1234.5'), (number(12, '0.00E+00'), '12'),
+                 (number(1.1, 2), '1.10'), (number(2, '0.0_ '), '2.0'), (number(-1.25, '00.0;[Red]-00.0'), '-01.25'),
+                 (number(5, '_-"¥"* #,##0_-;\\-[$€-407]#,##0_-;_-* "-"??_-;_-@_-'), '5'),
+                 (Stored('<v>a</v>', 'str', 'yyyy-mm-dd;@'), 'a'),
                  (Stored('<v>1</v>', 'b'), 'TRUE'), (Stored('<f>1+1</f><v>2</v>'), '2'),
                  (Stored('<f>A1</f><v>a&amp;b</v>', 'str'), 'a&b'), ('a,"b"\t;c', 'a,"b"\t;c'),
                  ('a_x000D_\nb_x005F_x0041__xD83D__xDE00_', 'a\r\nb_x0041_\U0001F600'),
@@ -58,6 +61,10 @@ class Cells(Workbooks):
         cases = [('data', 12, 'as a number'), ('data', number(12, '0000'), 'as a number'),
                  ('command_id', 2.0**60, 'drops digits'), ('command_id', number(12, '"0x"00'), 'format shows'),
                  ('delay_s', number(500, '0\\ "ms"'), 'format shows'), ('delay_s', number(5000, '0,'), 'format shows'),
+                 *[('delay_s', number(5, code), 'format shows')
+                   for code in ('0"%"', '0\\%', '-0', '0\\.0', '"≥"0', '0[$ms-409]', ';;;')],
+                 ('command_id', Stored('<v>12</v>', 'str', '"0x"@'), 'format shows'),
+                 ('requirement', number(7, '"REQ-"000'), 'format shows'),
                  ('delay_s', number(0.5, '[h]'), 'date or a time'), ('delay_s', number(46082, 58), '2026-03-01'),
                  ('delay_s', Stored('<v>2026-03-01</v>', 'd'), 'date'), ('delay_s', number(0.5, 9), "'50%'"),
                  ('delay_s', Stored('<v>#SPILL!</v>', 'e'), "spreadsheet's error"),
@@ -66,12 +73,12 @@ class Cells(Workbooks):
                  ('delay_s', Stored('<f>1</f>', 'str'), 'no stored result'),
                  ('delay_s', Stored('<v>1</v>', struck=True), 'struck through'),
                  ('delay_s', inline('<r><rPr><strike/></rPr><t>1</t></r><r><t>2</t></r>'), 'struck through')]
-        columns = ['command_id', 'data', 'delay_s', 'arguments']
+        columns = ['command_id', 'data', 'delay_s', 'arguments', 'requirement']
         rows = [[{'command_id': MARK, column: stored}.get(name, '')
                  for name in columns] + ['none', 'two\nlines'] for column, stored, _ in cases]
         faults = self.check([columns + ['method', 'description']] + rows)
         for line, (column, _, words) in enumerate(cases, 2):
-            letter = 'ABCD'[columns.index(column)]
+            letter = 'ABCDE'[columns.index(column)]
             self.assertRegex(faults, f'book.xlsx:{line}: {letter}{line}: .*{re.escape(words)}')
 
     def test_results_that_were_never_calculated_are_refused(self):
@@ -87,6 +94,14 @@ class Cells(Workbooks):
     def test_notes_may_hold_anything(self):
         odd = [Stored('<f>1</f>'), Stored('<v>#N/A</v>', 'e'), number(46082, 14), Stored('<v>1</v>', struck=True)]
         self.check(['Remarks,备注,Note 2,序号,step,description,command', odd + ['', odd[3], 'NOOP']], 0)
+
+    def test_a_note_is_no_row_and_hides_no_column(self):
+        rows = ['备注,序号,action,command,description', 'a remark,1,note,,the text', ',2', 'a heading,3', ',4,,NOOP']
+        self.write('p.csv', '\n'.join(rows))
+        self.assertIn('the text', self.start_book({'Steps': rows}).wait(0).stdout)
+        self.assertIn('the text', self.start_run('run', 'campaign.yaml', 'p.csv').wait(0).stdout)
+        self.check(['command,备注', 'NOOP', ',a heading'], 0)
+        self.assertIn('needs a command', self.check(['command,说明', 'NOOP', ',switch it off']))
 
     def test_merged_cells_repeat_in_a_dictionary_but_never_a_command(self):
         self.write('t.xlsx', workbook({'T': [
@@ -137,6 +152,11 @@ class Files(Workbooks):
         self.assertIn('256 MiB', self.refusal(workbook({'A': [['x' * 2**20]] * 257})))
         files = parts({'A': ['command', 'NOOP']})
         self.assertIn('256 MiB', self.refusal(zipped({**files, 'xl/0.xml': bytes(2**28)})))
+
+    def test_names_with_backslashes(self):
+        files = parts({'A': ['command', 'NOOP']})
+        self.write('book.xlsx', zipped({name.replace('/', '\\'): text for name, text in files.items()}))
+        self.satrun('check', 'campaign.yaml', 'book.xlsx', status=0)
 
     def test_the_strict_form_and_odd_names(self):
         files = parts({'Steps': ['action,value', 'call,#part #2 (new)'], 'Part #2 (new) ': ['command', 'NOOP']})
@@ -203,3 +223,14 @@ class Words(Workbooks):
             ''')
         run = self.launch('action,parameter,method,value\ncheck,mode,不小于,0\ncheck,mode,不超过,0\ncheck,mode,低于,1\n')
         self.assertEqual(run.wait(0).verdicts(), ['pass'] * 3)
+
+    def test_one_cell_may_hold_the_method_and_the_value(self):
+        run = self.launch('''
+            action,parameter,method,value,timeout_s,on_fail
+            check,mode,,不小于0
+            check,mode,不大于　0
+            check,mode,,<=0
+            check,mode,,大于0,0.1,warn
+            ''')
+        self.assertEqual(run.wait(1).verdicts(), ['pass'] * 3 + ['fail'])
+        self.assertIn('without a comparison', self.check(['action,parameter,method,value', 'check,mode,eq,不小于0']))

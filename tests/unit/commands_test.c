@@ -220,10 +220,26 @@ static void groups_stand_as_often_as_a_step_says(void)
     }
 }
 
+static void texts_go_out_as_chosen_and_in_their_own_character_set(void)
+{
+    static const char *const CASES[][2] = {
+        {"unit=MV", "32 B5 E7 75 35"}, {"unit=mV", "31 B5"}, {"unit=mv", "none of the choices"},
+        {"unit=OFF", "78 B5"},         {"unit=x", "78 B5"},  {"unit=X", "33 B5"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Input) input = input_new();
+        CommandFiles *files =
+            load(input, "command,command_id\nC,1\n",
+                 "C,unit,0,8,string,,choice(mV=1|MV=2|X=3|Off=x)\nC,name,8,16,string,,,,,电,,,,GB18030\n"
+                 "C,copy,24,16,string,,,,,$name,,,,UTF-16BE\n");
+        ASSERT_CONTAINS(encoded_text(input, command_files_for(files, "A")->items[0], CASES[i][0]), CASES[i][1]);
+    }
+}
+
 static void faults_in_groups_and_texts(void)
 {
     static const char *const CASES[][2] = {
-        {"C,a,8,8,uint,,,,,,,,n\n", "no such argument above"},
+        {"C,a,8,8,uint,,,,,,,,n\n", "write the name of an argument above"},
         {"C,n,8,32,float\nC,a,40,8,uint,,,,,,,,n\n", "a counter must be an integer"},
         {"C,n,8,8,uint\nC,a,16,8,uint,,,,,,,,n\nC,b,24,8,uint\nC,c,32,8,uint,,,,,,,,n\n", "must stand together"},
         {"C,a,0,8,uint,,,,,,,,*\n", "must start after the command's data"},
@@ -231,6 +247,8 @@ static void faults_in_groups_and_texts(void)
         {"C,a,8,8,uint,,,,,,,yes\n", "default"},
         {"C,a,8,8,uint,,,,,,,,,GB18030\n", "only a string"},
         {"C,a,8,8,string,,,,,,,,,Klingon\n", "unknown character set"},
+        {"C,a,8,16,string,,,,,,,,,UTF-16\n", "does not say the byte order"},
+        {"C,a,8,8,string,,choice(A=1|A=2)\n", "'A' is given twice"},
         {"C,a,8,8,uint,,to_raw(1|0)\n", "a factor that is not 0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -272,4 +290,5 @@ static void bytes_spell_out_commands(void)
 SUITE(TEST(rows_join_into_commands), TEST(own_rows_replace_blank_rows_but_not_the_hazard), TEST(faults_in_the_files),
       TEST(arguments_are_written_over_the_data_or_refused), TEST(encoded_values_read_back),
       TEST(later_arguments_move_and_read_back), TEST(groups_stand_as_often_as_a_step_says),
-      TEST(faults_in_groups_and_texts), TEST(bytes_spell_out_commands))
+      TEST(texts_go_out_as_chosen_and_in_their_own_character_set), TEST(faults_in_groups_and_texts),
+      TEST(bytes_spell_out_commands))

@@ -26,6 +26,8 @@ static void expressions_judge_each_packet(void)
         {"", "v > 1", "1 2 gap 0", "FTTF", NULL},
         {"", "v ~= 1", "text", "C", "v is text"},
         {"", "v == 1 or v // 0 > 1", "1 2 1", "TCC", "lua:1: attempt to"},
+        {"", "v 不小于 2 and v 低于 4", "1 2 3 4", "FTTF", ""},
+        {"", "v≥2 and v≤4 and v≠3", "1 2 3 4 5", "FTFTF", ""},
         {"", "v == 1 or (v + 1) .. ''", "1 2", "TC", "must give true or false, but gives a string"},
     };
     CHECK_RULE("lua", "lua", cases);
@@ -113,6 +115,7 @@ static void mistakes_are_refused_at_load(void)
         {"v", "$2 > 1", NULL, NULL, "`parameter` has 1 names"},
         {"", "before(v + 1) > v", NULL, NULL, "name of one parameter"},
         {"", "v - 3", NULL, NULL, "true or false"},
+        {"", "v不小于3", NULL, NULL, "write a space before and after"},
         {"", "flag and v > 3", NULL, NULL, "'flag' is used as a condition"},
         {"", "v > 3 or (flags & 4) and v > 1", NULL, NULL, "'flags' is used as a condition"},
         {"", "v > 3 and flag", NULL, NULL, "'flag' is used as a condition"},
