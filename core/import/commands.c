@@ -67,7 +67,7 @@ static bool settle_item(const Packer *packer, Item *item, Value *raw)
     if (flaw || field_end(&field) >= ARGUMENTS_MAX_END)
         return leave_out(packer, item, flaw ? flaw : _("it ends beyond 1 MiB"));
     item->kept = true;
-    if (repeats_a_label(item) && (!item->fixed || conversion_find_label(item->parsed, item->fallback ?: "")))
+    if (!item->fixed && repeats_a_label(item))
         return leave_out(packer, item, _("one of its labels stands for several numbers"));
     if (item->fixed) {
         *raw = item_raw(import, item, item->fallback ?: "");
@@ -145,9 +145,7 @@ static bool read_header(const Packer *packer)
         return false;
     command->id = header_apid(&header);
     bool is_version_0 = header.bytes[0] >> 5 == 0;
-    if (command->id < 0 && is_version_0)
-        command->id = packer->import->assumed_apid;
-    if (command->id < 0)
+    if (command->id < 0 && !(is_version_0 && packer->import->given_apids->len))
         definition_leave_out(command, is_version_0 ? _("it has no fixed APID; --apid gives it one")
                                                    : _("its packet version is not 0"));
     else
@@ -279,6 +277,20 @@ void command_lose(Import *import, const Definition *command, const char *why)
                 command->name, why);
 }
 
+/* With several, each gets a command NAME_APID. */
+static void add_for_given_apids(Import *import, const Definition *command)
+{
+    const GArray *apids = import->given_apids;
+    if (apids->len > 1)
+        import_lose(import, command->place, "%s becomes a command for each --apid", command->name);
+    for (guint i = 0; i < apids->len && import_step(import, command->place, 0); i++) {
+        Definition *copy = memcpy(import_alloc(import, sizeof *copy), command, sizeof *copy);
+        copy->id = g_array_index(apids, int, i);
+        copy->name = apids->len > 1 ? import_text(import, "%s_%d", command->name, (int)copy->id) : command->name;
+        g_ptr_array_add(import->commands, copy);
+    }
+}
+
 void import_add_command(Import *import, Definition *command)
 {
     g_autofree Value *raws = g_new0(Value, command->items->len + 1);
@@ -308,67 +320,10 @@ void import_add_command(Import *import, Definition *command)
     }
     if (command->flaw)
         command_lose(import, command, command->flaw);
+    else if (command->id < 0)
+        add_for_given_apids(import, command);
     else
         g_ptr_array_add(import->commands, command);
-}
-
-static bool is_beyond(const char *method, Value value, Value least, Value most)
-{
-    Ordering low = value_compare(value, least), high = value_compare(value, most);
-    if (g_str_equal(method, "inc") || g_str_equal(method, "dec"))
-        return value_compare(value, value_subtract(most, least)) == ORDER_GREATER;
-    return (low == ORDER_LESS && method[0] != 'g' && method[0] != 'n') ||
-           (high == ORDER_GREATER && method[0] != 'l' && method[0] != 'n') ||
-           (low == ORDER_EQUAL && g_str_equal(method, "lt")) || (high == ORDER_EQUAL && g_str_equal(method, "gt"));
-}
-
-const char *expectation_flaw(Import *import, const Expectation *expectation)
-{
-    const Item *item = expectation->item;
-    const char *text = expectation->value;
-    if (item->owner->flaw)
-        return import_text(import, _("packet %s is not recognised"), item->owner->name);
-    const Item *other = expectation->other;
-    if (item->unconverted || (other ? other->unconverted : !text))
-        return import_text(import, _("a conversion stands in the way of judging %s"), item->name);
-    if (other)
-        return item_is_number(item) && item_is_number(other) ? NULL
-                                                             : _("it compares two parameters that are not numbers");
-    if (text[0] == '@' || text[0] == '$')
-        return import_text(import, _("'%s' would be taken for a name"), text);
-    bool is_equality = g_str_equal(expectation->method, "eq") || g_str_equal(expectation->method, "ne");
-    Value value, least, most;
-    Field field = item_field(item);
-    bool sound;
-    if (!item_is_number(item))
-        sound = is_equality && item_raw(import, item, text).kind != VALUE_NONE;
-    else if (!value_parse(text, &value))
-        sound = is_equality && conversion_find_label(item->parsed, text);
-    else if (is_equality && !item_is_calibrated(item) && !expectation->tolerance)
-        sound = field_accepts(&field, value, NULL);
-    else
-        sound = (item->conversion && !item->parsed) || !conversion_range(item->parsed, &field, &least, &most) ||
-                !is_beyond(expectation->method, value, least, most);
-    return sound ? NULL : import_text(import, _("%s cannot be %s '%s'"), item->name, expectation->method, text);
-}
-
-bool expectation_of_arrival(const Definition *packet, const char *when, Expectation *expectation)
-{
-    for (guint i = 0; packet && !packet->flaw && i < packet->items->len; i++) {
-        const Item *item = packet->items->pdata[i];
-        if (item->kept && item->type == FIELD_UINT && !item_is_calibrated(item) && item->at.anchor == AT_START) {
-            *expectation = (Expectation){item, "ge", "0", NULL, when, NULL};
-            return true;
-        }
-    }
-    return false;
-}
-
-void command_lose_precondition(Import *import, Definition *command, Place place, const char *why)
-{
-    command->hazardous = true;
-    import_lose(import, place, "%s is marked hazardous, as a condition for sending it is left out: %s", command->name,
-                why);
 }
 
 /* The value of a counter is the number of rounds. If its raw value is not, it gets a name that says so. */
@@ -398,10 +353,4 @@ void command_repeat(Import *import, Definition *command, guint first, Item *coun
             item->flaw = _("it repeats by two counters that stand side by side");
         item->counter = item->counter ? item->counter : counter;
     }
-}
-
-const char *import_charset(const Import *import)
-{
-    const char *encoding = input_encoding(import->input);
-    return encoding && g_ascii_strcasecmp(encoding, "UTF-8") != 0 ? encoding : NULL;
 }

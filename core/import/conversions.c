@@ -302,5 +302,5 @@ void item_convert_states(Import *import, Item *item, Place place, GArray *states
     }
     if (tidy->len)
         convert(import, item, place, import_text(import, "enum(%s)", pairs->str));
-    item_limit_states(import, item, place, tidy, 1);
+    item_limit_states(import, item, place, tidy);
 }

@@ -46,6 +46,7 @@ static void walk(Import *import, GHashTable *all, const Definition *command, boo
         item->fixed = true;
         item->fallback = raw;
         item->conversion = item->least = item->most = NULL;
+        item->parsed = NULL;
     }
 }
 

@@ -62,7 +62,7 @@ int state_compare(const void *left, const void *right);
 /* Sorts the States. Their levels become limits. `other` is for all other numbers, and may be NULL. */
 void item_convert_states(Import *import, Item *item, Place place, GArray *states, const State *other);
 /* Limits on raw numbers that give each State, in order, its level. */
-void item_limit_states(Import *import, Item *item, Place place, const GArray *states, int64_t persistence);
+void item_limit_states(Import *import, Item *item, Place place, const GArray *states);
 
 /* At most once for each set. */
 void item_add_bounds(Import *import, Item *item, Place place, Bounds bounds);

@@ -33,7 +33,7 @@ Import *import_new(Input *input)
         .signatures = g_hash_table_new(g_str_hash, g_str_equal),
         .items_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         .spare_id = IMPORT_FIRST_SPARE_ID,
-        .assumed_apid = -1,
+
         .given_apids = g_array_new(FALSE, FALSE, sizeof(int)),
     };
     return import;
@@ -41,7 +41,10 @@ Import *import_new(Input *input)
 
 void import_assume_apid(Import *import, int apid)
 {
-    import->assumed_apid = g_array_append_val(import->given_apids, apid)->len == 1 ? apid : -1;
+    for (guint i = 0; i < import->given_apids->len; i++)
+        if (g_array_index(import->given_apids, int, i) == apid)
+            return;
+    g_array_append_val(import->given_apids, apid);
 }
 
 void import_allow_erb(Import *import, char *const *settings)
@@ -188,4 +191,10 @@ Definition *definition_new(Import *import, Place place, const char *name, const 
 void definition_leave_out(Definition *definition, const char *flaw)
 {
     definition->flaw = definition->flaw ? definition->flaw : flaw;
+}
+
+const char *import_charset(const Import *import)
+{
+    const char *encoding = input_encoding(import->input);
+    return encoding && g_ascii_strcasecmp(encoding, "UTF-8") != 0 ? encoding : NULL;
 }

@@ -123,9 +123,9 @@ struct Import {
     GPtrArray *packets, *commands; /* those that were added */
     GArray *losses;
     GHashTable *loss_texts, *loss_kinds, *conversions, *signatures, *items_by_name;
-    int64_t spare_id, assumed_apid; /* the latter is -1 for none */
-    GArray *given_apids;            /* of int; with just one, that is the assumed one */
-    char *const *erb_settings;      /* NULL unless Ruby may be run */
+    int64_t spare_id;
+    GArray *given_apids;       /* of int */
+    char *const *erb_settings; /* NULL unless Ruby may be run */
     bool command_crc;
     bool lost_commands; /* if nothing else is left, the list of those is the result */
 };
@@ -147,6 +147,8 @@ bool import_step(Import *import, Place place, int depth);
 const char *import_scratch_fault(Import *import);
 /* A file as UTF-8 without a byte-order mark, which the caller may cut up. NULL after a fault. */
 char *import_read_text(Import *import, const char *path);
+/* That of the dictionary's own files, for text that its system would send as it stands there. */
+const char *import_charset(const Import *import);
 /* Cuts the next line, without its end, off `rest`. NULL at the end. */
 char *import_cut_line(char **rest);
 
@@ -212,14 +214,15 @@ const GPtrArray *import_items_named(const Import *import, const char *name);
 /* Splits the items into header, data and arguments, and keeps the command for writing; or lists why not. */
 void import_add_command(Import *import, Definition *command);
 void command_lose(Import *import, const Definition *command, const char *why);
+/* Makes the items from index `first` stand constant + factor * `counter` times. */
+void command_repeat(Import *import, Definition *command, guint first, Item *counter, Value factor, Value constant);
+
+/* expectations.c */
+
 /* NULL if satrun can judge it. Otherwise why not. */
 const char *expectation_flaw(Import *import, const Expectation *expectation);
 /* An expectation that any packet of this kind meets. False if it has no field for that. */
 bool expectation_of_arrival(const Definition *packet, const char *when, Expectation *expectation);
-/* Makes the items from index `first` stand constant + factor * `counter` times. */
-void command_repeat(Import *import, Definition *command, guint first, Item *counter, Value factor, Value constant);
-/* That of the dictionary's own files, for text that its system would send as it stands there. */
-const char *import_charset(const Import *import);
 /* For a precondition that cannot be checked: lists it, and has the operator asked. */
 void command_lose_precondition(Import *import, Definition *command, Place place, const char *why);
 

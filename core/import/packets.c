@@ -222,11 +222,12 @@ static void find_id(const Import *import, Definition *packet)
     }
     packet->space_packet = layout_has_primary_header(packet) && header.bytes[0] >> 5 == 0;
     packet->id = packet->space_packet ? header_apid(&header) : MAX(first, 0);
-    if (packet->id < 0 && takes_any_apid && !packet->is_fallback)
-        packet->id = import->assumed_apid;
+    if (packet->id < 0 && takes_any_apid && !packet->is_fallback && import->given_apids->len == 1)
+        packet->id = g_array_index(import->given_apids, int, 0);
     if (packet->id < 0)
-        definition_leave_out(packet, takes_any_apid && !packet->is_fallback ? _("it names no APID; --apid gives it one")
-                                                                            : _("it is not tied to one APID"));
+        definition_leave_out(packet, takes_any_apid && !packet->is_fallback
+                                         ? _("it names no APID; a single --apid gives it one")
+                                         : _("it is not tied to one APID"));
 }
 
 static int compare_texts(const void *left, const void *right)

@@ -63,9 +63,9 @@ static bool bound_level(const GArray *states, Level level, Value *low, Value *hi
     return true;
 }
 
-void item_limit_states(Import *import, Item *item, Place place, const GArray *states, int64_t persistence)
+void item_limit_states(Import *import, Item *item, Place place, const GArray *states)
 {
-    Bounds bounds = {.persistence = persistence};
+    Bounds bounds = {0};
     if (bound_level(states, LEVEL_GREEN, &bounds.values[YELLOW_LOW], &bounds.values[YELLOW_HIGH]) &&
         bound_level(states, LEVEL_YELLOW, &bounds.values[RED_LOW], &bounds.values[RED_HIGH])) {
         if (bounds.values[YELLOW_LOW].kind != VALUE_NONE || bounds.values[YELLOW_HIGH].kind != VALUE_NONE)
@@ -76,12 +76,22 @@ void item_limit_states(Import *import, Item *item, Place place, const GArray *st
     }
 }
 
+static bool is_one_number(const Item *item, const Label *label)
+{
+    size_t count;
+    const Label *labels = conversion_labels(item->parsed, &count);
+    for (const Label *later = label + 1; later < labels + count; later++)
+        if (later->name == label->name)
+            return false;
+    return label->low == label->high;
+}
+
 Value item_raw(Import *import, const Item *item, const char *text)
 {
     Value raw = value_none();
     const Label *label = conversion_find_label(item->parsed, text);
     if (label)
-        return label->low == label->high ? value_integer(label->low) : raw;
+        return is_one_number(item, label) ? value_integer(label->low) : raw;
     if (item->unconverted)
         return raw;
     Item as_argument = *item;

@@ -1,6 +1,7 @@
 """An imported command sends the bytes that its source system sends, or is left out."""
 import csv
 import io
+import re
 import socket
 
 from harness import SOURCE, Case, campaign, read_csv
@@ -85,6 +86,70 @@ class Bytes(Imported):
             'FILLED': '05 EE',
             'FILLED WORDS[0]=1|WORDS[1]=2': '05 00 01 00 02 EE'})
         self.assert_refuses({'TEXTS SWITCH=2': 'none of the choices'})
+
+    def test_what_an_xtce_command_inherits(self):
+        def command(name, base='', assign='', arguments='', entries=''):
+            if assign:
+                assign = f'<ArgumentAssignment argumentName="a" argumentValue="{assign}"/>'
+            if base:
+                base = (f'<BaseMetaCommand metaCommandRef="{base}"><ArgumentAssignmentList>{assign}'
+                        '</ArgumentAssignmentList></BaseMetaCommand>')
+            if arguments:
+                arguments = f'<ArgumentList><Argument name="a" argumentTypeRef="{arguments}"/></ArgumentList>'
+                entries = '<ArgumentRefEntry argumentRef="a"/>'
+            return (f'<MetaCommand name="{name}">{base}{arguments}<CommandContainer name="{name}">'
+                    f'<EntryList>{entries}</EntryList></CommandContainer></MetaCommand>')
+        commands = (command('SIGNED', arguments='signed') + command('AGAIN', 'SIGNED', arguments='word') +
+                    command('FIVE', 'SIGNED', 5) + command('SIX', 'FIVE', 6) + command('RANGED', arguments='ranged') +
+                    command('ODD', arguments='odd') + command('RING', arguments='ring') +
+                    command('LIVE', entries='<ParameterRefEntry parameterRef="p"/>'))
+        run = self.convert('xtce', self.write('m.xml', f'''<SpaceSystem name="S"><TelemetryMetaData>
+            <ParameterTypeSet><IntegerParameterType name="t"><IntegerDataEncoding/></IntegerParameterType>
+            </ParameterTypeSet><ParameterSet><Parameter name="p" parameterTypeRef="t"/></ParameterSet>
+            </TelemetryMetaData><CommandMetaData><ArgumentTypeSet>
+            <IntegerArgumentType name="word"><IntegerDataEncoding sizeInBits="16" byteOrder="leastSignificantByteFirst">
+              <DefaultCalibrator><PolynomialCalibrator><Term coefficient="2" exponent="1"/></PolynomialCalibrator>
+              </DefaultCalibrator></IntegerDataEncoding></IntegerArgumentType>
+            <IntegerArgumentType name="signed" baseType="word"><IntegerDataEncoding encoding="twosComplement"/>
+            </IntegerArgumentType>
+            <IntegerArgumentType name="ring" baseType="ring"><IntegerDataEncoding/></IntegerArgumentType>
+            <EnumeratedArgumentType name="ranged"><IntegerDataEncoding/><EnumerationList>
+              <Enumeration value="2" maxValue="5" label="R"/></EnumerationList></EnumeratedArgumentType>
+            <BinaryArgumentType name="odd"><BinaryDataEncoding><SizeInBits><FixedValue>12</FixedValue></SizeInBits>
+              </BinaryDataEncoding></BinaryArgumentType>
+            </ArgumentTypeSet><MetaCommandSet>{commands}</MetaCommandSet></CommandMetaData></SpaceSystem>'''))
+        self.assert_left_out(run, 'AGAIN', 'SIX', 'RANGED', 'ODD')
+        self.assertIn('p is now an argument', run.stderr)
+        self.assert_sends({'SIGNED a=-2': 'FC FF', 'FIVE': '0A 00', 'RING a=1': '01'})
+
+    def test_cosmos_structures_and_text(self):
+        part = 'BIG_ENDIAN\nVIRTUAL\nAPPEND_PARAMETER X 16 UINT 0 9 3\n'
+        commands = {'WHOLE': 'APPEND_STRUCTURE S 24 CMD T PART\nAPPEND_PARAMETER Z 8 UINT 0 9 7',
+                    'SMALL': 'APPEND_STRUCTURE S 8 CMD T PART',
+                    'OPEN': 'APPEND_STRUCTURE S 0 CMD T PART\nAPPEND_PARAMETER Z 8 UINT 0 9 7',
+                    'DELETED': 'APPEND_STRUCTURE S DEFINED CMD T PART\nDELETE_PARAMETER S.X',
+                    'CHANGED': 'APPEND_STRUCTURE S DEFINED CMD T PART\nSELECT_PARAMETER S.X\nDEFAULT_VALUE 4',
+                    'LATER': 'APPEND_STRUCTURE S DEFINED CMD T OTHER\nSELECT_COMMAND T OTHER',
+                    'LITERAL': 'APPEND_PARAMETER A 32 BLOCK ""\nDEFAULT_VALUE 0x41',
+                    'JOINED': '# 5 V+\n# more\nAPPEND_PARAMETER A 24 STRING "a" +\n"b"'}
+        run = self.convert('cosmos', self.write('c.txt', f'COMMAND T PART {part}COMMAND T OTHER {part}' + ''.join(
+            f'COMMAND T {name} BIG_ENDIAN\n{lines}\n' for name, lines in commands.items())))
+        self.assert_left_out(run, 'SMALL', 'OPEN', 'DELETED', 'CHANGED', 'LATER')
+        self.assertEqual(re.findall(r'c.txt:(\d+): satrun reads this line by itself', run.stderr), ['31'])
+        self.assert_sends({'WHOLE': '00 03 00 07', 'LITERAL': '30 78 34 31', 'JOINED': '61 0A 62'})
+
+    def test_a_command_for_each_apid(self):
+        self.write('c.txt', '''COMMAND T PING BIG_ENDIAN
+            APPEND_PARAMETER FLAGS 5 UINT 0 3 3
+            APPEND_PARAMETER APID 11 UINT 0 2047 0
+              REQUIRED
+            APPEND_PARAMETER REST 32 UINT MIN MAX 0xC0000000
+            APPEND_ID_PARAMETER CODE 8 UINT 0 255 17''')
+        for apids, wanted in (((), []), ((4, 4), [('PING', '4')]), ((4, 9), [('PING_4', '4'), ('PING_9', '9')])):
+            self.satrun('import', 'cosmos', 'c.txt', '--out', f'o{len(wanted)}', *(f'--apid={n}' for n in apids),
+                        status=0)
+            rows = read_csv(self.folder / f'o{len(wanted)}/commands.csv')
+            self.assertEqual([(row['command'], row['command_id']) for row in rows], wanted)
 
     def test_mib_groups_nest(self):
         tables = {'pid': '', 'ccf': 'GO,,,,N', 'cpc': 'N,,3,4,U,D,,N;M,,3,4,U,D,,N;V,,3,12,U,D,,N',

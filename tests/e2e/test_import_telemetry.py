@@ -4,6 +4,8 @@ import os
 from test_import import Importing, packet, xtce
 
 START = 'TELEMETRY T P BIG_ENDIAN\nID_ITEM APID 5 11 UINT 1\nITEM A 48 8 INT\nITEM B 56 8 UINT\n'
+HALVED = ('<DefaultCalibrator><PolynomialCalibrator><Term coefficient="0.5" exponent="1"/></PolynomialCalibrator>'
+          '</DefaultCalibrator>')
 
 
 def derived(name, code, more=''):
@@ -154,6 +156,16 @@ class MibFormulas(Listing):
         self.assert_listed('BARE is left out: it reads V', 'APART is left out: no packet', 'CHOICE is left out',
                            'HALF is left out')
 
+    def test_raw_limits_on_a_curve_that_turns(self):
+        tables = {'pid': '0,0,9,0,0,1,,,-1,6', 'plf': 'TURNS,1,6,0;FALLS,1,7,0', 'mcf': 'T,,0,200,-1;F,,0,-1,-1',
+                  'pcf': 'TURNS,,,,3,4,,,,N,R,T;FALLS,,,,3,4,,,,N,R,F', 'ocf': 'TURNS,1,1,U,I;FALLS,1,1,U,I',
+                  'ocp': 'TURNS,1,H,10,20;FALLS,1,H,10,20'}
+        for name, rows in tables.items():
+            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
+        self.assertNotIn('FALLS', self.convert('mib', 'mib').stderr)
+        self.assert_listed('these raw limits of TURNS')
+        self.assertIn(('SPID_1.FALLS', '-420', '', '', '-110'), self.limits())
+
 
 def compare(name, sign, value):
     return (f'<Condition><ParameterInstanceRef parameterRef="{name}"/><ComparisonOperator>{sign.replace("<", "&lt;")}'
@@ -193,6 +205,46 @@ class Xtce(Listing):
         self.assert_values(packet(5, b'\1') + packet(16, b'\1') + packet(21, b'\4') + packet(22, b'\5'),
                            {'ANY_5.a': '1', 'ANY_16.a': '1', 'FEW_21.a': '4', 'FEW_22.a': '5'})
         self.assert_listed('HIGH is not recognised until you give it a packet_id and match: it allows many APIDs')
+
+    def test_an_encoding_inherits(self):
+        base = ('<FloatParameterType name="base"><IntegerDataEncoding sizeInBits="16" '
+                f'byteOrder="leastSignificantByteFirst">{HALVED}</IntegerDataEncoding></FloatParameterType>')
+        text = xtce({'a': '<IntegerDataEncoding encoding="twosComplement"/>'}, types=base)
+        self.convert_text(text.replace('Type name="a"', 'Type name="a" baseType="base"'), '--apid', '1')
+        self.assert_values(packet(1, b'\xFC\xFF'), {'P.a': '-2'})
+
+    def test_a_context_of_all_values_but_one(self):
+        self.convert_text(xtce({'a': (
+            '<IntegerDataEncoding><ContextCalibratorList><ContextCalibrator><ContextMatch><Comparison parameterRef="a" '
+            f'comparisonOperator="!=" value="255"/></ContextMatch>{HALVED.replace("Default", "")}</ContextCalibrator>'
+            '</ContextCalibratorList></IntegerDataEncoding>')}), '--apid', '1')
+        self.assertIn('x ~= 255', self.table('telemetry', 'conversion')[-1][0])
+
+    def test_numbers_without_a_label_get_the_default_level(self):
+        labels = ''.join(f'<Enumeration value="{n}" label="L{n}"/>' for n in (1, 2, 4))
+        good = ''.join(f'<EnumerationAlarm enumerationLabel="L{n}" alarmLevel="normal"/>' for n in (1, 2, 4))
+        self.convert_text(xtce({'a': (
+            f'<IntegerDataEncoding/><EnumerationList>{labels}</EnumerationList><DefaultAlarm minConformance="2" '
+            f'defaultAlarmLevel="critical"><EnumerationAlarmList>{good}</EnumerationAlarmList></DefaultAlarm>')}),
+            '--apid', '1')
+        self.assertEqual(self.limits(), [('P.a', '1', '1', '4', '4')])
+        self.assert_listed('numbers between the labels of a', 'minConformance of a')
+
+    def test_what_would_give_other_values_is_listed(self):
+        count = ('<RepeatEntry><Count><DynamicValue><ParameterInstanceRef parameterRef="a" instance="-1"/>'
+                 '</DynamicValue></Count></RepeatEntry>')
+        text = xtce({'a': '<IntegerDataEncoding/><EnumerationList><Enumeration value="1" label="SPARE"/>'
+                          '<Enumeration value="2" label="SPARE"/></EnumerationList>', 'b': '<IntegerDataEncoding/>'},
+                    '<ParameterRefEntry parameterRef="a"/><ContainerRefEntry containerRef="BODY"/>'
+                    f'<ParameterRefEntry parameterRef="b">{count}</ParameterRefEntry>',
+                    f'<IntegerParameterType name="half"><IntegerDataEncoding>{HALVED}</IntegerDataEncoding>'
+                    '</IntegerParameterType>',
+                    '<SequenceContainer name="BODY"><EntryList><ParameterRefEntry parameterRef="h"/></EntryList>'
+                    '</SequenceContainer><SequenceContainer name="MORE"><BaseContainer containerRef="BODY"/>'
+                    '</SequenceContainer>' + restricted('ANY', compare('apid', '==', 1), compare('a', '==', 'SPARE')))
+        self.convert_text(text.replace('<ParameterSet>', '<ParameterSet><Parameter name="h" parameterTypeRef="half"/>'))
+        self.assert_listed('it depends on an earlier value of a', "no raw value of a stands for 'SPARE'",
+                           'keeps any fraction', 'where an entry names BODY')
 
     def test_strings(self):
         def text(charset, size):

@@ -163,7 +163,9 @@ static void place(Placer *placer, const CosmosItem *source)
     Definition *definition = placer->packet->definition;
     Item item = source->item;
     definition->hazardous |= source->is_hazardous;
-    if (source->is_structure && !source->sizer)
+    if (source->structure && source->structure->selections != source->selections)
+        cosmos_change_structure(placer->packet);
+    if (source->structure && !source->sizer)
         return;
     if (item.flaw && cosmos_has_code(source) && !source->size)
         return;

@@ -58,6 +58,8 @@ static CosmosPacket *find_packet(Cosmos *cosmos, bool is_command, const CosmosLi
 static void select_packet(Cosmos *cosmos, const CosmosLine *line)
 {
     cosmos->packet = find_packet(cosmos, g_str_equal(line->keyword, "SELECT_COMMAND"), line, 0);
+    if (cosmos->packet)
+        cosmos->packet->selections++;
     cosmos->item = NULL;
 }
 
@@ -69,6 +71,8 @@ static void select_item(Cosmos *cosmos, const CosmosLine *line)
         input_fault(cosmos->import->input, line->place, "%s: %s has no '%s'", line->keyword,
                     cosmos->packet->definition->name, name);
     } else if (line->keyword[0] == 'D') {
+        if (cosmos->item->is_member)
+            cosmos_change_structure(cosmos->packet);
         cosmos->item->deleted = true;
         cosmos->item = NULL;
         g_hash_table_remove(cosmos->packet->items_by_name, name);
@@ -89,9 +93,10 @@ static void add_structure(Cosmos *cosmos, const CosmosLine *line)
     int64_t size = as_defined ? part->head_bits : cosmos_integer(cosmos->import, line, at);
     for (guint i = 0, count = part->items->len; i < count && import_step(cosmos->import, line->place, 0); i++) {
         CosmosItem copy = *(const CosmosItem *)part->items->pdata[i];
-        if (copy.offset < 0 || offset < 0 || copy.sizer || part->omitted)
+        if (copy.offset < 0 || offset < 0 || copy.sizer || part->omitted || (size > 0 && size < part->head_bits))
             copy.item.flaw = _("its place in the STRUCTURE is not fixed");
         copy.offset += offset;
+        copy.is_member = true;
         copy.code = NULL; /* the names in it are those of the other packet */
         copy.item.name = import_text(cosmos->import, "%s.%s", cosmos_word(line, 0), copy.item.name);
         if (!copy.deleted)
@@ -102,7 +107,9 @@ static void add_structure(Cosmos *cosmos, const CosmosLine *line)
         cosmos, &(CosmosItem){.item = {.name = cosmos_word(line, 0), .place = line->place, .type = FIELD_BYTES},
                               .offset = offset,
                               .size = size,
-                              .is_structure = true});
+                              .structure = part,
+                              .selections = part->selections});
+    packet->has_open_structure |= size <= 0;
 }
 
 static void mark_hazardous(Cosmos *cosmos, const CosmosLine *line)

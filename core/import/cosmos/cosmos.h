@@ -11,6 +11,8 @@ typedef struct {
     uint64_t quoted; /* a bit for each of the first words */
 } CosmosLine;
 
+typedef struct CosmosPacket CosmosPacket;
+
 /* An item or parameter, as the lines so far have left it. */
 typedef struct {
     Item item;
@@ -25,7 +27,10 @@ typedef struct {
     const char *code; /* of a read conversion, which counts as lost until it is translated */
     FormulaLanguage language;
     Place conversion_place;
-    bool is_structure; /* stands for the items before it, and is a field itself only if its size varies */
+    /* A STRUCTURE stands for its members, which come before it. It is a field itself only if its size varies. */
+    const CosmosPacket *structure;
+    guint selections; /* of that packet, when it was copied */
+    bool is_member;
     bool is_array, is_little, is_appended, is_hazardous, required, deleted;
 } CosmosItem;
 
@@ -35,7 +40,7 @@ typedef struct {
     bool enabled;
 } CosmosLimits;
 
-typedef struct {
+struct CosmosPacket {
     Definition *definition;
     GPtrArray *items;
     GHashTable *items_by_name;
@@ -43,8 +48,10 @@ typedef struct {
     int64_t head_bits, tail_bits; /* what the items take from the start and from the end */
     const char *omitted;          /* why it is left out */
     bool is_command, is_little;
-    bool is_part; /* of other packets only */
-} CosmosPacket;
+    bool is_part;            /* of other packets only */
+    bool has_open_structure; /* one without a size */
+    guint selections;
+};
 
 typedef struct {
     const char *key, *when;
@@ -69,13 +76,14 @@ typedef struct {
     CosmosItem *item;
 } Cosmos;
 
-/* cosmos_lines.c */
+/* lines.c */
 
 typedef struct {
     Import *import;
     char *rest;
     Place place;
     bool is_expanded; /* by Ruby, which puts its place before each line */
+    char loose_end;   /* a sign of joining that has ended a comment, or a line without a string */
 } CosmosFile;
 
 /* `expanded` is what Ruby has made of the file, or NULL. False after a fault. */
@@ -93,7 +101,7 @@ bool cosmos_number(const char *text, Value *value);
 int64_t cosmos_integer(Import *import, const CosmosLine *line, guint index);
 Value cosmos_real(Import *import, const CosmosLine *line, guint index);
 
-/* cosmos_items.c */
+/* items.c */
 
 /* ITEM, APPEND_ID_PARAMETER and the like. */
 void cosmos_define_item(Cosmos *cosmos, const CosmosLine *line);
@@ -101,12 +109,12 @@ CosmosItem *cosmos_add_item(Cosmos *cosmos, const CosmosItem *model);
 /* False unless the keyword is one that modifies an item. */
 bool cosmos_modify_item(Cosmos *cosmos, const CosmosLine *line);
 
-/* cosmos_macro.c */
+/* macro.c */
 
 void cosmos_start_macro(Cosmos *cosmos, const CosmosLine *line);
 void cosmos_end_macro(Cosmos *cosmos, const CosmosLine *line);
 
-/* cosmos_target.c */
+/* target.c */
 
 /* Where a target.txt names files, those of its target, in that order. The others stay as they are. */
 GPtrArray *cosmos_order_files(Import *import, const GPtrArray *paths);
@@ -135,6 +143,8 @@ void cosmos_add_derived(Import *import, const CosmosPacket *packet, GHashTable *
 
 /* Into the order in which COSMOS writes their defaults. */
 void cosmos_sort_parameters(GPtrArray *items);
+/* Leaves a command out. COSMOS writes the defaults of the structure's own packet, as that is in the end. */
+void cosmos_change_structure(const CosmosPacket *packet);
 void cosmos_convert_parameter(Import *import, const CosmosItem *source, Item *item);
 /* Comes after the conversion and the states. */
 void cosmos_settle_default(Import *import, const CosmosItem *source, Item *item);
@@ -146,7 +156,7 @@ bool cosmos_repeat_parameter(Import *import, Definition *command, Amount bits);
 /* Places what counts from the end, and gives the command its whole length. */
 void cosmos_finish_command(Import *import, const CosmosPacket *packet);
 
-/* cosmos_build.c */
+/* build.c */
 
 void cosmos_give_meaning(Import *import, const CosmosItem *source, Item *item, bool is_command);
 /* Lays the packet out, and adds it to the Import. */

@@ -19,6 +19,8 @@ CosmosItem *cosmos_add_item(Cosmos *cosmos, const CosmosItem *model)
     GArray **arrays[] = {&item->states, &item->segments, &item->limits, &item->texts};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         *arrays[i] = *arrays[i] ? own_array(import, *arrays[i], 0) : NULL;
+    if (packet->has_open_structure && item->offset >= 0 && !item->item.flaw)
+        item->item.flaw = _("it follows something of unknown size");
     g_autofree char *key = g_ascii_strup(item->item.name, -1);
     CosmosItem *earlier = g_hash_table_lookup(packet->items_by_name, key);
     if (earlier) {
@@ -166,6 +168,7 @@ static void lose_conversion(Cosmos *cosmos, const CosmosLine *line, CosmosItem *
 {
     item->lost_conversion = import_text(cosmos->import, _("satrun cannot follow its %s"), line->keyword);
     item->code = NULL;
+    item->segments = NULL;
     if (g_str_equal(line->keyword, "READ_CONVERSION") && !cosmos->packet->is_command)
         cosmos_read_conversion_class(cosmos->import, line, item);
     item->conversion_place = line->place;
@@ -234,13 +237,23 @@ static void read_text(Cosmos *cosmos G_GNUC_UNUSED, const CosmosLine *line, Cosm
         item->item.description = cosmos_word(line, 0);
 }
 
+static void replace_default(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
+{
+    /* Here, COSMOS takes text as it stands, even if it starts with 0x. */
+    CosmosLine literal = *line;
+    literal.quoted = 1;
+    read_default(cosmos->import, &item->item, &literal, 0);
+    if (item->is_member)
+        cosmos_change_structure(cosmos->packet);
+}
+
 static void read_allowed(Cosmos *cosmos, const CosmosLine *line, CosmosItem *item)
 {
     Item *own = &item->item;
     if (g_str_equal(line->keyword, "REQUIRED"))
         item->required = true;
     else if (g_str_equal(line->keyword, "DEFAULT_VALUE"))
-        read_default(cosmos->import, own, line, 0);
+        replace_default(cosmos, line, item);
     else if (item_is_number(own))
         *(g_str_equal(line->keyword, "MINIMUM_VALUE") ? &own->least : &own->most) =
             read_value(cosmos->import, own, line, 0, true);

@@ -7,7 +7,7 @@
 
 bool cosmos_open(Import *import, const char *path, char *expanded, CosmosFile *file)
 {
-    *file = (CosmosFile){import, expanded ? expanded : import_read_text(import, path), {path, 0}, expanded};
+    *file = (CosmosFile){import, expanded ? expanded : import_read_text(import, path), {path, 0}, expanded, 0};
     if (expanded || !file->rest || !strstr(file->rest, "<%"))
         return file->rest;
     Place code = {path, 0};
@@ -34,20 +34,31 @@ static bool read_joined(CosmosFile *file, GString *joined, Place *place)
 {
     bool in_string = false;
     for (const char *text; (text = next_trimmed(file));) {
-        if (!text[0] || (text[0] == '#' && (in_string || !joined->len)))
+        if (!text[0])
             continue;
+        char last = text[strlen(text) - 1];
+        if (text[0] == '#' && (in_string || !joined->len)) {
+            if (!in_string && (!file->loose_end || file->loose_end == '&'))
+                file->loose_end = (char)(strchr("+\\&", last) ? last : '\0');
+            continue;
+        }
+        if (file->loose_end)
+            import_lose(file->import, file->place,
+                        "satrun reads this line by itself, but newer versions of COSMOS join it to the one before that "
+                        "ends with %c",
+                        file->loose_end);
         *place = joined->len ? *place : file->place;
         g_string_append(joined, in_string ? g_utf8_next_char(text) : text);
-        char last = text[strlen(text) - 1];
         size_t end = joined->len - 1;
         while (end > 0 && g_ascii_isspace(joined->str[end - 1]))
             end--;
         in_string = (last == '+' || last == '\\') && end > 0 && strchr("\"'", joined->str[end - 1]);
+        file->loose_end = (char)(!in_string && strchr("+\\", last) ? last : '\0');
         if (!in_string && last != '&')
             return true;
         g_string_truncate(joined, in_string ? end - 1 : joined->len - 1);
         if (in_string && last == '+')
-            g_string_append_c(joined, ' ');
+            g_string_append_c(joined, '\n');
     }
     return joined->len > 0;
 }

@@ -16,6 +16,12 @@ void cosmos_sort_parameters(GPtrArray *items)
     g_ptr_array_sort(items, compare_offsets);
 }
 
+void cosmos_change_structure(const CosmosPacket *packet)
+{
+    if (packet->is_command)
+        definition_leave_out(packet->definition, _("a later line changes one of its STRUCTUREs"));
+}
+
 void cosmos_convert_parameter(Import *import, const CosmosItem *source, Item *item)
 {
     const Polynomial *line = (const Polynomial *)source->segments->data;
@@ -100,7 +106,7 @@ static bool find_filler(const CosmosPacket *packet, int64_t *size)
     for (guint i = 0; i < packet->items->len; i++) {
         const CosmosItem *item = packet->items->pdata[i];
         int64_t bits = item->is_array ? item->array_size : item->size;
-        if (bits > 0 || item->deleted || item->sizer || item->is_structure || item->item.flaw)
+        if (bits > 0 || item->deleted || item->sizer || item->structure || item->item.flaw)
             continue;
         *size = item->offset == packet->head_bits && !count++ ? bits : INT64_MAX;
     }

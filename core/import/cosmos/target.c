@@ -15,7 +15,7 @@ static bool take_named(Import *import, const char *target, GHashTable *waiting, 
     const char *path = import_text(import, "%s/target.txt", target);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
-    CosmosFile file = {import, import_read_text(import, path), {path, 0}, false};
+    CosmosFile file = {import, import_read_text(import, path), {path, 0}, false, 0};
     if (!file.rest ||
         !g_regex_match_simple("^\\s*(COMMANDS|TELEMETRY)\\s", file.rest, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
         return false;

@@ -166,6 +166,33 @@ static Value check_value(const Mib *mib, const MibRow *checks, const MibRow *row
     return mib_letter(checks, OCF_INTER, 'U') == 'U' ? item_converted(item, value) : value;
 }
 
+static bool is_between(Value value, Value least, Value most)
+{
+    return value_compare(value, least) != ORDER_LESS && value_compare(value, most) != ORDER_GREATER;
+}
+
+/* A curve that turns or is flat can put a raw value on the other side of a converted limit. Tries the neighbours of the
+ * raw limits, and steps through the field's range. */
+static bool judges_alike(const Item *item, Range raw, Range converted)
+{
+    enum { STEPS = 256 };
+    Field field = item_field(item);
+    Value least, most, one = value_integer(1);
+    if (!item_is_calibrated(item) || !conversion_range(NULL, &field, &least, &most))
+        return true;
+    for (int i = -2; i <= STEPS; i++) {
+        Value probe = i == -2 ? value_subtract(raw.least, one)
+                      : i < 0 ? value_add(raw.most, one)
+                              : value_integer(least.integer + (most.integer - least.integer) * i / STEPS);
+        Value value =
+            value_is_number(probe) && is_between(probe, least, most) ? item_converted(item, probe) : value_none();
+        if (value_is_number(value) &&
+            is_between(probe, raw.least, raw.most) != is_between(value, converted.least, converted.most))
+            return false;
+    }
+    return true;
+}
+
 static const char *add_limits(const Mib *mib, const MibRow *checks, const MibRow *row, const Item *item, Value *least,
                               Value *most)
 {
@@ -177,10 +204,17 @@ static const char *add_limits(const Mib *mib, const MibRow *checks, const MibRow
         return _("it has no values");
     if (least->kind != VALUE_NONE || most->kind != VALUE_NONE)
         return _("an earlier row has that level");
-    bool falls = mib_letter(checks, OCF_INTER, 'U') == 'U' && mib_letter(checks, OCF_CODIN, 'R') != 'A' &&
-                 item_falls(item, mib_number(mib, row, value_is_number(low) ? OCP_LVALU : OCP_HVALU, 'D'));
+    bool is_raw = mib_letter(checks, OCF_INTER, 'U') == 'U' && mib_letter(checks, OCF_CODIN, 'R') != 'A';
+    Range raw = {is_raw && value_is_number(low) ? mib_number(mib, row, OCP_LVALU, 'D') : value_none(),
+                 is_raw && value_is_number(high) ? mib_number(mib, row, OCP_HVALU, 'D') : value_none()};
+    bool falls = is_raw && item_falls(item, value_is_number(low) ? raw.least : raw.most);
     *least = falls ? high : low;
     *most = falls ? low : high;
+    if (is_raw && !judges_alike(item, raw, (Range){*least, *most}))
+        import_lose(
+            mib->import, row->place,
+            "these raw limits of %s are converted, and then judge some values differently: its curve turns or is flat",
+            item->name);
     return NULL;
 }
 

@@ -86,7 +86,7 @@ static const char *read_comparison(Alarm *alarm, Element *node)
         return NULL;
     const char *left = derived_operand(import, item, !comparison->calibrated).text;
     if (!comparison->value) {
-        bool calibrated = xml_flag(xml_next(xml_child(node, "ParameterInstanceRef")), "useCalibratedValue", true);
+        bool calibrated = comparison->other_calibrated;
         const Item *other = find_input(alarm, comparison->other, calibrated);
         alarm->reads_others = true;
         return other ? compare(alarm, left, comparison->sign, derived_operand(import, other, !calibrated).text) : NULL;

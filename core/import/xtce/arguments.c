@@ -118,6 +118,8 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
         flaw = _("nothing says where its text ends");
     const char *terminator = !end || leading ? "" : end->text ? end->text : "00";
     bool is_padded = has_buffer && !item.length.of;
+    if (is_padded && item.length.constant % 8)
+        flaw = _("strings and bytes have a multiple of 8 bits");
     if (is_padded && terminator[strspn(terminator, "0")])
         flaw = _("its TerminationChar is not NUL");
     Item tag = {.name = import_text(import, "%s_size", item.name), .place = item.place};
@@ -139,6 +141,15 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
         add_argument(builder, last);
 }
 
+static bool has_range_label(const Item *item)
+{
+    size_t count = 0;
+    const Label *labels = conversion_labels(item->parsed, &count);
+    while (count && labels[count - 1].low == labels[count - 1].high)
+        count--;
+    return count;
+}
+
 void builder_add_argument(Builder *builder, Item item, const Element *type)
 {
     Element *encoding = xtce_encoding(builder->xtce, type);
@@ -149,9 +160,11 @@ void builder_add_argument(Builder *builder, Item item, const Element *type)
     bool is_calibrated = xml_child(encoding, "DefaultCalibrator") || xml_child(encoding, "ContextCalibratorList");
     if (!flaw && (is_calibrated || item.unconverted) && !xml_is(type->parent, "ArgumentTypeSet"))
         flaw = _("its type is a parameter's, which does not say how a value becomes raw");
-    if (!flaw && is_number && !item.unconverted && xtce_type_child(builder->xtce, type, "EnumerationList") &&
-        conversion_kind(item.parsed) != CONVERSION_ENUM)
+    bool has_labels = is_number && !item.unconverted && xtce_type_child(builder->xtce, type, "EnumerationList");
+    if (!flaw && has_labels && conversion_kind(item.parsed) != CONVERSION_ENUM)
         flaw = _("its labels are lost");
+    if (!flaw && has_labels && !item.fixed && has_range_label(&item))
+        flaw = _("one of its labels stands for several numbers");
     item.flaw = item.flaw ? item.flaw : flaw;
     if (is_number || !encoding)
         add_argument(builder, item);

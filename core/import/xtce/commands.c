@@ -72,12 +72,18 @@ static void read_significance(Builder *builder, const Element *command)
 static void read_arguments(Builder *builder, const Element *command)
 {
     XML_EACH (argument, xml_child(command, "ArgumentList"), "Argument")
-        g_hash_table_insert(builder->arguments, (char *)xtce_name(argument), argument);
+        if (!g_hash_table_insert(builder->arguments, (char *)xtce_name(argument), argument))
+            definition_leave_out(builder->definition,
+                                 import_text(builder->import, _("it has two arguments named %s"), xtce_name(argument)));
     XML_EACH (assignment, xml_child(xml_child(command, "BaseMetaCommand"), "ArgumentAssignmentList"),
               "ArgumentAssignment") {
         const char *name = xml_attribute_or(assignment, "argumentName", ""),
                    *value = xml_attribute(assignment, "argumentValue");
-        if (value && g_hash_table_contains(builder->arguments, name))
+        const char *earlier = g_hash_table_lookup(builder->assignments, name);
+        if (earlier && g_strcmp0(earlier, value) != 0)
+            definition_leave_out(builder->definition,
+                                 import_text(builder->import, _("it assigns two values to %s"), name));
+        else if (value && g_hash_table_contains(builder->arguments, name))
             g_hash_table_insert(builder->assignments, (char *)name, (char *)value);
         else
             definition_leave_out(

@@ -8,6 +8,11 @@ static const struct {
 } SIGNS[] = {{"==", "=", "="},   {"!=", "!=", "!="}, {"<", "<", ">"},
              {"<=", "<=", ">="}, {">", ">", "<"},    {">=", ">=", "<="}};
 
+bool xtce_is_earlier(Xtce *xtce, const Element *reference)
+{
+    return xtce_integer(xtce, reference, xml_attribute(reference, "instance"), 0) != 0;
+}
+
 const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
 {
     bool is_short = xml_is(node, "Comparison");
@@ -21,7 +26,8 @@ const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
                              .target = xtce_target(xtce, left),
                              .other = right ? xtce_target(xtce, right) : (Target){0},
                              .value = is_short ? xml_attribute(node, "value") : xml_child_text(node, "Value"),
-                             .calibrated = xml_flag(left, "useCalibratedValue", true)};
+                             .calibrated = xml_flag(left, "useCalibratedValue", true),
+                             .other_calibrated = xml_flag(right, "useCalibratedValue", true)};
     for (size_t i = 0; i < G_N_ELEMENTS(SIGNS); i++)
         if (g_strcmp0(SIGNS[i].xtce, sign) == 0)
             comparison.sign = SIGNS[i].sign;
@@ -30,8 +36,9 @@ const char *xtce_read_comparison(Xtce *xtce, Element *node, GArray *comparisons)
                            comparison.target.parameter ? comparison.other.name : comparison.target.name);
     if (!comparison.sign || !(comparison.value || right))
         return import_text(xtce->import, _("a condition on %s lacks its operator or value"), comparison.target.name);
-    if (xtce_integer(xtce, left, xml_attribute(left, "instance"), 0) != 0)
-        return import_text(xtce->import, _("a condition is on an earlier value of %s"), comparison.target.name);
+    if (xtce_is_earlier(xtce, left) || xtce_is_earlier(xtce, right))
+        return import_text(xtce->import, _("it depends on an earlier value of %s"),
+                           xtce_is_earlier(xtce, left) ? comparison.target.name : comparison.other.name);
     g_array_append_val(comparisons, comparison);
     return NULL;
 }

@@ -72,7 +72,7 @@ static bool push(Builder *builder, const Element *node, GArray *stack)
     } else if (xml_is(node, "ParameterInstanceRefOperand")) {
         const Item *item = builder_find(builder, xtce_target(builder->xtce, node));
         bool is_raw = !xml_flag(node, "useCalibratedValue", true);
-        if (!item || (item->unconverted && !is_raw) || !g_str_equal(xml_attribute_or(node, "instance", "0"), "0"))
+        if (!item || (item->unconverted && !is_raw) || xtce_is_earlier(builder->xtce, node))
             return false;
         term = derived_operand(import, item, is_raw);
     } else {

@@ -33,6 +33,8 @@ static const char *dynamic_amount(Builder *builder, const Element *dynamic, Amou
     Item *of = (argument ? find_member(builder, target.name) : NULL) ?: builder_find(builder, target);
     if (!of)
         return import_text(builder->import, _("it depends on %s, which does not come before it"), target.name);
+    if (xtce_is_earlier(builder->xtce, parameter))
+        return import_text(builder->import, _("it depends on an earlier value of %s"), target.name);
     if ((of->unconverted || item_is_calibrated(of)) &&
         xml_flag(parameter ? parameter : argument, "useCalibratedValue", true))
         return import_text(builder->import, _("it depends on the converted value of %s"), target.name);
@@ -164,6 +166,9 @@ static void give_value(const Builder *builder, Subject subject, const Element *t
         item->fixed = true;
     }
     item->identifies = item->fixed;
+    if (!item->fixed && xml_is(subject.owner, "Parameter"))
+        import_lose(builder->import, subject.owner->place,
+                    "%s is now an argument: satrun sends no parameter's present value", subject.name);
 }
 
 static void add_simple(Builder *builder, Subject subject, Element *type)
@@ -274,7 +279,8 @@ void builder_add_value(Builder *builder, Subject subject, Element *type)
         builder_give_up(builder, subject.owner, subject.name, _("satrun cannot assign a whole array or aggregate"));
         return;
     }
-    if ((is_array || is_aggregate) && builder->arguments && (subject.value || xml_attribute(type, "initialValue"))) {
+    if ((is_array || is_aggregate) && builder->arguments &&
+        (subject.value || xtce_type_attribute(builder->xtce, type, "initialValue"))) {
         import_lose(builder->import, subject.owner->place, "the initialValue of the whole of %s is left out",
                     subject.name);
         subject.is_blank = true;

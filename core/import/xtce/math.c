@@ -91,7 +91,10 @@ static bool append_match(Xtce *xtce, Element *match, const char *x, Item *item, 
         if (each->target.parameter != item->source || each->target.name != xtce_name(each->target.parameter) ||
             each->alternative || !each->value || !value_parse(each->value, &value))
             return false;
-        g_string_append_printf(formula, "%s %s %s and ", x, each->sign[0] == '=' ? "==" : each->sign,
+        g_string_append_printf(formula, "%s %s %s and ", x,
+                               each->sign[0] == '='   ? "=="
+                               : each->sign[0] == '!' ? "~="
+                                                      : each->sign,
                                import_number(xtce->import, value));
     }
     return comparisons->len > 0;

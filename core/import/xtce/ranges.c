@@ -44,6 +44,8 @@ static void read_alarm_range(Xtce *xtce, const Element *ranges, const char *cons
 Element *xtce_alarm(Xtce *xtce, const Element *type)
 {
     Element *alarm = xtce_type_child(xtce, type, "DefaultAlarm");
+    if (xtce_integer(xtce, alarm, xml_attribute(alarm, "minConformance"), 1) > 1)
+        import_lose(xtce->import, alarm->place, "%s of %s is left out", "minConformance", xtce_name(type));
     if (!xml_flag(alarm, "disabled", false))
         return alarm;
     import_lose(xtce->import, alarm->place, "the alarm of %s is left out: it is disabled", xtce_name(type));

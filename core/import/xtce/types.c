@@ -3,17 +3,29 @@
 
 #include <string.h>
 
+static Element *own_encoding(const Element *type)
+{
+    const Element *time = xml_child(type, "Encoding");
+    Element *child = (time ? time : type)->child;
+    while (child && !g_str_has_suffix(child->name, "DataEncoding"))
+        child = child->next;
+    return child;
+}
+
 Element *xtce_encoding(Xtce *xtce, const Element *type)
 {
-    for (int depth = 0; type && depth < IMPORT_MAX_DEPTH; depth++, type = xtce_base_type(xtce, type)) {
-        const Element *time = xml_child(type, "Encoding");
-        for (Element *child = (time ? time : type)->child; child; child = child->next)
-            if (g_str_has_suffix(child->name, "DataEncoding")) {
-                child->seen = true;
-                return child;
-            }
+    Element *chain[IMPORT_MAX_DEPTH];
+    int count = 0;
+    for (int depth = 0; type && depth < IMPORT_MAX_DEPTH; depth++, type = xtce_base_type(xtce, type))
+        if ((chain[count] = own_encoding(type)))
+            count++;
+    /* With a type left over, the bases may form a ring. */
+    for (int i = 0; i < count && (!i || (!type && xml_is(chain[i], chain[0]->name))); i++) {
+        chain[i]->seen = true;
+        if (i)
+            chain[i - 1]->base = chain[i];
     }
-    return NULL;
+    return count ? chain[0] : NULL;
 }
 
 /* The significance of each byte in turn, as in "3,2,1,0". */
@@ -176,6 +188,23 @@ static void read_time_scale(Xtce *xtce, const Element *type, Item *item)
         item_convert_polynomial(xtce->import, item, time->place, &line);
 }
 
+/* Numbers without a label have the alarm's default level. `states` are in order. */
+static void limit_unlabelled(Import *import, Item *item, const Element *alarm, GArray *states)
+{
+    Level level = xtce_level(xml_attribute_or(alarm, "defaultAlarmLevel", "normal"));
+    if (level == LEVEL_GREEN || !states->len || conversion_kind(item->parsed) != CONVERSION_ENUM)
+        return;
+    const State *all = (const State *)states->data;
+    for (guint i = 1; i < states->len; i++)
+        if (all[i].low > all[i - 1].high + 1 && MAX(all[i].level, all[i - 1].level) < level)
+            import_lose(import, alarm->place, "numbers between the labels of %s do not get its defaultAlarmLevel",
+                        item->name);
+    State below = {.level = MAX(level, all[0].level)}, above = {.level = MAX(level, all[states->len - 1].level)};
+    g_array_append_vals(g_array_prepend_vals(states, &below, 1), &above, 1);
+    item->bounds = NULL;
+    item_limit_states(import, item, alarm->place, states);
+}
+
 static void read_enumeration(Xtce *xtce, Element *type, const Element *list, Item *item)
 {
     const Element *alarm = xtce_alarm(xtce, type);
@@ -198,6 +227,7 @@ static void read_enumeration(Xtce *xtce, Element *type, const Element *list, Ite
                         state.label, item->name, number);
     }
     item_convert_states(xtce->import, item, list->place, states, NULL);
+    limit_unlabelled(xtce->import, item, alarm, states);
     if (item->bounds)
         ((Bounds *)item->bounds)->persistence =
             MAX(xtce_integer(xtce, alarm, xml_attribute(alarm, "minViolations"), 1), 1);
@@ -243,6 +273,15 @@ static void read_text_encoding(Xtce *xtce, const Element *type, const Element *e
                       import_text(xtce->import, _("its %s has a %s"), type->name, encoding->name));
 }
 
+static bool gives_fractions(const Item *item)
+{
+    Wide whole;
+    for (int raw = 0; raw <= 2; raw++)
+        if (!value_to_integer(item_converted(item, value_integer(raw)), &whole))
+            return true;
+    return item->type == FIELD_FLOAT;
+}
+
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
 {
     if (type->data)
@@ -257,6 +296,9 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
         (xml_is(type->parent, "ArgumentTypeSet") ? xtce_read_argument_calibrator : read_calibrator)(xtce, encoding,
                                                                                                     item);
         read_time_scale(xtce, type, item);
+        if (xml_is(type, "IntegerParameterType") && gives_fractions(item))
+            import_lose_kind(xtce->import, type->place,
+                             _("this integer type keeps any fraction that its encoding or calibrator gives"));
         if (labels)
             read_enumeration(xtce, type, labels, item);
         else if (g_str_has_prefix(type->name, "Boolean"))
@@ -267,7 +309,8 @@ const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name)
     Element *transform =
         xml_is(type->parent, "ArgumentTypeSet") ? NULL : xml_child(encoding, "FromBinaryTransformAlgorithm");
     if (transform)
-        item_keep_raw(xtce->import, item, transform->place, _("satrun cannot follow its FromBinaryTransformAlgorithm"));
+        item_keep_raw(xtce->import, item, transform->place,
+                      import_text(xtce->import, _("satrun cannot follow its %s"), transform->name));
     xml_see_all(transform);
     if (xml_is(type->parent, "ArgumentTypeSet"))
         xtce_read_valid_ranges(xtce, type, item);

@@ -57,8 +57,9 @@ static const char *expect(const Verifier *verifier, const Comparison *comparison
         return import_text(import, _("%s is in no packet"), item ? comparison->other.name : comparison->target.name);
     if (comparison->alternative)
         return _("it has ORedConditions");
-    if (other && !comparison->calibrated && item_is_calibrated(item))
-        return _("it compares two raw values");
+    if (other && ((!comparison->calibrated && item_is_calibrated(item)) ||
+                  (!comparison->other_calibrated && item_is_calibrated(other))))
+        return _("it compares a raw value with another parameter");
     Expectation expectation = {item, method, xtce_value(import, item, comparison->value), NULL, verifier->when, other};
     if (!comparison->calibrated && item_is_calibrated(item))
         expectation.value =

@@ -159,7 +159,10 @@ static Element *find(Element *node, const char *name)
 
 Element *xml_child(const Element *node, const char *name)
 {
-    return node ? find(node->child, name) : NULL;
+    Element *child = NULL;
+    for (; node && !child; node = node->base)
+        child = find(node->child, name);
+    return child;
 }
 
 Element *xml_next(const Element *node)
@@ -169,9 +172,10 @@ Element *xml_next(const Element *node)
 
 const char *xml_attribute_or(const Element *node, const char *name, const char *fallback)
 {
-    for (const char **each = node ? node->attributes : NULL; each && *each; each += 2)
-        if (strcmp(*each, name) == 0)
-            return each[1];
+    for (; node; node = node->base)
+        for (const char **each = node->attributes; *each; each += 2)
+            if (strcmp(*each, name) == 0)
+                return each[1];
     return fallback;
 }
 

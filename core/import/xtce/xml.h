@@ -11,6 +11,7 @@ struct Element {
     const char *text;        /* trimmed; NULL if it has children or is blank */
     const char **attributes; /* names and values, ending with NULL */
     Element *parent, *child, *next;
+    const Element *base; /* gives the attributes and children that it lacks; the reader sets it */
     Place place;
     void *data; /* the reader's own */
     bool seen;

@@ -65,6 +65,10 @@ static void read_packets(Xtce *xtce)
     g_array_sort(roles, compare_heights);
     for (guint i = 0; i < roles->len; i++) {
         const Role *role = &g_array_index(roles, Role, i);
+        if (role->included && role->height)
+            import_lose(xtce->import, role->container->place,
+                        "where an entry names %s, the containers that derive from it are not read",
+                        xtce_name(role->container));
         bool is_part = role->included && !xml_child(role->container, "BaseContainer");
         if (!xml_flag(role->container, "abstract", false) && !is_part)
             for (guint choice = 0, choices = 1; choice < choices; choice++)

@@ -33,7 +33,7 @@ typedef struct {
     Element *node;
     Target target, other; /* `other` is compared with, if there is no value */
     const char *sign, *value;
-    bool calibrated;
+    bool calibrated, other_calibrated;
     bool alternative; /* to the one before it, which is an = on the same target */
 } Comparison;
 
@@ -75,7 +75,7 @@ Item *builder_find(const Builder *builder, Target target);
 
 /* types.c */
 
-/* The type's encoding element, or NULL. */
+/* The type's encoding element, or NULL. What that does not say comes from the encodings of its base types. */
 Element *xtce_encoding(Xtce *xtce, const Element *type);
 const char *xtce_unit(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
@@ -110,6 +110,8 @@ Level xtce_level(const char *name);
 
 /* conditions.c */
 
+/* Whether it asks for another value of its parameter than the present one. */
+bool xtce_is_earlier(Xtce *xtce, const Element *reference);
 /* Appends the Comparisons among the children of `criteria`, all of which must hold. NULL, or why they cannot be. */
 const char *xtce_read_criteria(Xtce *xtce, Element *criteria, GArray *comparisons);
 /* The same for one Comparison or Condition. */
