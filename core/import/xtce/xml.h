@@ -3,8 +3,6 @@
 
 #include "import/model.h"
 
-enum { XML_MAX_DEPTH = 100 };
-
 typedef struct Element Element;
 struct Element {
     const char *name;
