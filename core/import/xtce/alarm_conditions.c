@@ -230,7 +230,7 @@ typedef struct {
 
 void xtce_note_alarm_conditions(Builder *builder, const Element *type, Item *item)
 {
-    Noted noted = {item, builder->arguments ? NULL : xml_child(xtce_alarm(builder->xtce, type), "AlarmConditions")};
+    Noted noted = {item, xml_child(xtce_alarm(builder->xtce, type), "AlarmConditions")};
     if (noted.conditions)
         g_ptr_array_add(builder->alarms, memcpy(import_alloc(builder->import, sizeof noted), &noted, sizeof noted));
 }

@@ -71,18 +71,17 @@ static Item *add_item(Builder *builder, const Item *model)
     return item;
 }
 
-/* Text that starts with its own size, in a buffer of `item`'s length if it has one. */
+/* Text that starts with its own size, in a buffer of `item`'s fixed length if it has one. */
 static void add_sized_text(Builder *builder, Item item, const Element *leading)
 {
     Position end = builder->cursor;
     end.bits += item.length.constant;
-    bool has_buffer = !item.length.of && item.length.constant > 0;
+    bool has_buffer = item.length.constant > 0;
     Item size = {.name = import_text(builder->import, "%s_size", item.name),
                  .place = item.place,
                  .length = amount_fixed(
                      xtce_integer(builder->xtce, leading, xml_attribute(leading, "sizeInBitsOfSizeTag"), 16))};
-    if (item.length.of)
-        item.flaw = _("it has both a LeadingSize and a buffer's size");
+
     item.length = (Amount){add_item(builder, &size), 8, 0};
     add_item(builder, &item);
     if (has_buffer)
@@ -141,8 +140,7 @@ static void add_text(Builder *builder, Item item, const Element *encoding)
     const char *reference =
         xml_attribute(xml_child(xml_child(size, "DynamicValue"), "ParameterInstanceRef"), "parameterRef");
     /* Yamcs writes this name where the schema demands a size that the text does not have. */
-    bool is_open = (!fixed && !xml_child(size, "FixedValue") && !reference && (leading || end) &&
-                    !xml_child(size, "DynamicValue")) ||
+    bool is_open = (!fixed && !xml_child(size, "FixedValue") && (leading || end) && !xml_child(size, "DynamicValue")) ||
                    g_strcmp0(reference, "_yamcs_ignore") == 0;
     if (!is_open)
         item.flaw = builder_amount(builder, fixed ? fixed : size, &item.length);

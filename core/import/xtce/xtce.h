@@ -81,6 +81,10 @@ const char *xtce_unit(Xtce *xtce, const Element *type);
 /* What all fields of a simple type share. The size of text and bytes is left open. */
 const Item *xtce_simple_type(Xtce *xtce, Element *type, const char *name);
 
+/* labels.c */
+
+void xtce_read_labels(Xtce *xtce, Element *type, Item *item);
+
 /* arguments.c */
 
 /* An argument's calibrator gives the raw value, so the item gets its inverse. */
