@@ -220,13 +220,13 @@ json_t *live_alarms_json(const LiveState *live)
         const ListedAlarm *alarm = alarms->pdata[i];
         unacknowledged += !alarm->acknowledged;
         if (i < LIVE_STATE_LISTED_ALARMS)
-            json_array_append_new(list,
-                                  json_pack("{s:o, s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b}", "title", title_json(alarm),
-                                            "satellite", message_new_text_or_null(alarm->satellite), "name",
-                                            message_new_text(alarm->name), "level", alarm->red ? "alarm" : "warning",
-                                            "text", live_text_reason_json(alarm->causes), "course", course_json(alarm),
-                                            "at", message_new_number(alarm->at), "active", alarm->active != 0,
-                                            "acknowledged", alarm->acknowledged));
+            json_array_append_new(
+                list,
+                json_pack("{s:o, s:o, s:o, s:s, s:o, s:o, s:o, s:b, s:b, s:o}", "title", title_json(alarm), "satellite",
+                          message_new_text_or_null(alarm->satellite), "name", message_new_text(alarm->name), "level",
+                          alarm->red ? "alarm" : "warning", "text", live_text_reason_json(alarm->causes), "course",
+                          course_json(alarm), "at", message_new_number(alarm->at), "active", alarm->active != 0,
+                          "acknowledged", alarm->acknowledged, "causes", message_new_text(alarm->causes)));
     }
     return json_pack("{s:i, s:i, s:o}", "count", (int)alarms->len, "unacknowledged", unacknowledged, "list", list);
 }

@@ -86,7 +86,8 @@ static json_t *questions_json(const LiveState *live)
         const OpenQuestion *question = &satellite->question;
         g_autofree char *choices = term_set_text(CHOICE_NAMES, question->choices);
         g_autofree char *text = reason_words((Reason){question->causes});
-        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "satellite",
+        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "causes",
+                                              message_new_text(question->causes), "satellite",
                                               message_new_text_or_null(satellite->id), "question",
                                               message_new_number(question->number), "kind",
                                               message_new_text(QUESTION_NAMES[question->kind]), "step",

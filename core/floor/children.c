@@ -58,6 +58,10 @@ static GPid spawn(const Floor *floor, GPtrArray *arguments, GSpawnChildSetupFunc
 {
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), INPUT_CONFINEMENT, floor->folder, true);
     environment = g_environ_unsetenv(environment, "PGPASSWORD");
+    /* What it says is for the browser, even where the service has no locale. */
+    environment = g_environ_setenv(environment, "LANGUAGE", language_tag(language_now()), true);
+    if (language_now() != LANGUAGE_ENGLISH)
+        environment = g_environ_setenv(environment, "LC_ALL", "C.UTF-8", true);
     g_ptr_array_add(arguments, NULL);
     GPid child = 0;
     g_spawn_async_with_fds(NULL, (char **)arguments->pdata, environment, G_SPAWN_DO_NOT_REAP_CHILD, setup, NULL, &child,
@@ -95,7 +99,7 @@ ChildResult child_call(const Floor *floor, GPtrArray *arguments)
     int status = child ? wait_for(child) : -1;
     ChildResult result = {status, read_from(output, 0),
                           status >= 0 ? read_from(errors, 0)
-                                      : g_strdup(error ? error->message : "It crashed, or took too long.")};
+                                      : g_strdup(error ? error->message : _("It crashed, or took too long."))};
     close(output);
     close(errors);
     return result;

@@ -1,5 +1,6 @@
 #include "floor/layout.h"
 
+#include "history/history_page.h"
 #include "report/format.h"
 
 enum { MOST_PAGES = 1000000 };
@@ -9,35 +10,36 @@ static void write_menu(const Request *request)
     static const struct {
         const char *path, *title;
         Role role;
-    } LINKS[] = {{"/", "Floor", ROLE_VIEWER},    {"/start", "Start", ROLE_OPERATOR},
-                 {"/runs", "Runs", ROLE_VIEWER}, {"/history", "History", ROLE_VIEWER},
-                 {"/log", "Log", ROLE_VIEWER},   {"/accounts", "Accounts", ROLE_LEAD}};
+    } LINKS[] = {{"/", N_("Floor"), ROLE_VIEWER},    {"/start", N_("Start"), ROLE_OPERATOR},
+                 {"/runs", N_("Runs"), ROLE_VIEWER}, {"/history", N_("History"), ROLE_VIEWER},
+                 {"/log", N_("Log"), ROLE_VIEWER},   {"/accounts", N_("Accounts"), ROLE_LEAD}};
     for (size_t i = 0; i < G_N_ELEMENTS(LINKS); i++) {
         bool here = i ? g_str_has_prefix(request->path, LINKS[i].path) : g_str_equal(request->path, "/");
         if (request->visitor.role >= LINKS[i].role)
             markup(request->out, here ? "<a href=\"%s\" aria-current=\"page\">%s</a>" : "<a href=\"%s\">%s</a>",
-                   LINKS[i].path, LINKS[i].title);
+                   LINKS[i].path, _(LINKS[i].title));
     }
     markup(request->out,
            "<form id=\"who\" method=\"post\" action=\"/sign-out\"><a href=\"/account\">%s</a> <small>(%s)</small> "
-           "<button class=\"plain\">Sign out</button></form>",
-           request->visitor.name, ROLE_NAMES[request->visitor.role]);
+           "<button class=\"plain\">%s</button></form>",
+           request->visitor.name, history_word(ROLE_NAMES[request->visitor.role]), _("Sign out"));
 }
 
 void layout_begin(Request *request, const char *title)
 {
     g_string_truncate(draft_text(request->out), 0);
     markup(request->out,
-           "<!DOCTYPE html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
+           "<!DOCTYPE html><html lang=\"%s\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
            "content=\"width=device-width, initial-scale=1\"><title>%s · satrun</title><link rel=\"icon\" "
            "href=\"/icon.svg\"><link rel=\"stylesheet\" href=\"/floor.css\"><script type=\"module\" "
            "src=\"/floor.js\"></script><body><div id=\"menu\" role=\"navigation\"><b>satrun</b>",
-           title);
+           language_tag(language_now()), title);
     if (request->visitor.role != ROLE_CLOSED)
         write_menu(request);
     markup(request->out, "</div><main><h1>%s</h1>\n", title);
     if (request->floor->options.demo)
-        markup(request->out, "<p class=\"note\">This is a demo: its satellites and its history are simulated.</p>");
+        markup(request->out, "<p class=\"note\">%s</p>",
+               _("This is a demo: its satellites and its history are simulated."));
 }
 
 void layout_lines(Draft *out, const char *text)
@@ -51,15 +53,15 @@ void layout_refuse(Request *request, int status, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    g_autofree char *why = g_strdup_vprintf(format, values);
+    g_autofree char *why = g_strdup_vprintf(_(format), values);
     va_end(values);
     request->status = status;
     request->content = CONTENT_PAGE;
     g_clear_pointer(&request->location, g_free);
-    layout_begin(request, request->is_post ? "That did not work" : "This cannot be shown");
+    layout_begin(request, request->is_post ? _("That did not work") : _("This cannot be shown"));
     markup(request->out, "<p class=\"notice\" role=\"alert\">");
     layout_lines(request->out, why);
-    markup(request->out, "</p><p><button id=\"back\" class=\"plain\">Go back</button></p>");
+    markup(request->out, "</p><p><button id=\"back\" class=\"plain\">%s</button></p>", _("Go back"));
 }
 
 bool layout_commit(Request *request)
@@ -95,7 +97,7 @@ void layout_select(Request *request, const char *label, const char *name, const 
         markup(request->out, "<option value=\"\">%s", blank);
     for (; *choices; choices++)
         markup(request->out, "<option value=\"%s\"%s>%s", *choices,
-               g_str_equal(*choices, request_text(request, name)) ? " selected" : "", *choices);
+               g_str_equal(*choices, request_text(request, name)) ? " selected" : "", history_word(*choices));
     markup(request->out, "</select></label>");
 }
 
@@ -119,10 +121,11 @@ void layout_pager(Request *request, bool has_more)
     for (void *at = json_object_iter(request->form); at; at = json_object_iter_next(request->form, at))
         if (!g_str_equal(json_object_iter_key(at), "page"))
             layout_hidden(request, json_object_iter_key(at), request_text(request, json_object_iter_key(at)));
-    markup(request->out,
-           "<button name=\"page\" value=\"%d\"%s>Previous</button> Page %d <button name=\"page\" value=\"%d\"%s>Next"
-           "</button></form>",
-           page - 1, page > 1 ? "" : " disabled", page, page + 1, has_more ? "" : " disabled");
+    markup(
+        request->out,
+        "<button name=\"page\" value=\"%d\"%s>%s</button> %s <button name=\"page\" value=\"%d\"%s>%s</button></form>",
+        page - 1, page > 1 ? "" : " disabled", _("Previous"), phrase_format(_("Page %d"), page).text, page + 1,
+        has_more ? "" : " disabled", _("Next"));
 }
 
 Words layout_time(Nanos at)

@@ -7,7 +7,7 @@
 void layout_begin(Request *request, const char *title);
 /* A text with its line breaks, which `markup` alone would lose. */
 void layout_lines(Draft *out, const char *text);
-/* Makes the reply a page that says why. */
+/* Makes the reply a page that says why. It translates the format. */
 void layout_refuse(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Commits. If that fails, it refuses. */
 bool layout_commit(Request *request);

@@ -1,6 +1,7 @@
 #include "floor/accounts.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
+#include "history/history_page.h"
 #include "history/schema.h"
 #include "report/format.h"
 #include "report/page_markup.h"
@@ -43,14 +44,14 @@ static void write_sign_in_form(Request *request)
 {
     markup(request->out, "<form id=\"sign-in\" class=\"column\" method=\"post\" action=\"/sign-in\">");
     layout_hidden(request, "next", request->is_post ? request_text(request, "next") : request->path);
-    layout_input(request, "Name", "name", "text", true);
-    layout_input(request, "Password", "password", "current-password", true);
-    markup(request->out, "<button>Sign in</button></form>");
+    layout_input(request, _("Name"), "name", "text", true);
+    layout_input(request, _("Password"), "password", "current-password", true);
+    markup(request->out, "<button>%s</button></form>", _("Sign in"));
 }
 
 void show_sign_in(Request *request)
 {
-    layout_begin(request, "Sign in");
+    layout_begin(request, _("Sign in"));
     write_sign_in_form(request);
 }
 
@@ -100,29 +101,33 @@ void show_account(Request *request)
     Draft *out = request->out;
     layout_begin(request, request->visitor.name);
     markup(out,
-           "<h2>Password</h2><p class=\"note\">A new one has at least %d characters. It ends all your sign-ins and "
-           "tokens.</p><form id=\"password\" method=\"post\" action=\"/account/password\">",
-           PASSWORD_LEAST_CHARACTERS);
-    layout_input(request, "Password", "password", "current-password", true);
-    layout_input(request, "New password", "new", "new-password", true);
-    layout_input(request, "New password once more", "again", "new-password", true);
-    markup(out, "<button>Change</button></form><h2>Tokens for scripts</h2><p class=\"note\">A script with a token acts "
-                "in your name, for 90 days.</p>");
+           "<h2>%s</h2><p class=\"note\">%s</p><form id=\"password\" method=\"post\" action=\"/account/password\">",
+           _("Password"),
+           phrase_format(_("A new one has at least %d characters. It ends all your sign-ins and tokens."),
+                         PASSWORD_LEAST_CHARACTERS)
+               .text);
+    layout_input(request, _("Password"), "password", "current-password", true);
+    layout_input(request, _("New password"), "new", "new-password", true);
+    layout_input(request, _("New password once more"), "again", "new-password", true);
+    markup(out, "<button>%s</button></form><h2>%s</h2><p class=\"note\">%s</p>", _("Change the password"),
+           _("Tokens for scripts"), _("A script with a token acts in your name, for 90 days."));
     g_autoptr(Rows) tokens =
         sql_query(request->sql,
                   "SELECT token, expires, hash FROM credentials WHERE account = $1 AND token <> '' "
                   "ORDER BY expires",
                   request->visitor.name);
     for (size_t i = 0; i < tokens->count; i++) {
-        markup(out, "<form class=\"token\" method=\"post\" action=\"/account/revoke\"><p><b>%s</b>, until %s UTC</p>",
-               rows_at(tokens, i)[0], layout_time(sql_integer(rows_at(tokens, i)[1])).text);
+        markup(out,
+               "<form class=\"token\" method=\"post\" action=\"/account/revoke\"><p><b>%s</b> <small>%s</small></p>",
+               rows_at(tokens, i)[0],
+               phrase_format(_("until %s UTC"), layout_time(sql_integer(rows_at(tokens, i)[1])).text).text);
         layout_hidden(request, "hash", rows_at(tokens, i)[2]);
-        markup(out, "<button class=\"danger\">Revoke</button></form>");
+        markup(out, "<button class=\"danger\">%s</button></form>", _("Revoke"));
     }
     markup(out, "<form id=\"token\" method=\"post\" action=\"/account/token\">");
-    layout_input(request, "What it is for", "token", "text", true);
-    layout_input(request, "Password", "password", "current-password", true);
-    markup(out, "<button>Make a token</button></form>");
+    layout_input(request, _("What it is for"), "token", "text", true);
+    layout_input(request, _("Password"), "password", "current-password", true);
+    markup(out, "<button>%s</button></form>", _("Make a token"));
 }
 
 static void save(Request *request, const char *name, const char *role, const char *password, const char *next)
@@ -156,8 +161,8 @@ void do_make_token(Request *request)
     sql_begin(request->sql);
     g_autofree char *secret = credentials_add(request->sql, account, name);
     log_own(request, account, "make token", name);
-    layout_begin(request, "Your new token");
-    markup(request->out, "<p>Copy it now. It is not shown again.</p><pre id=\"secret\">%s</pre>", secret);
+    layout_begin(request, _("Your new token"));
+    markup(request->out, "<p>%s</p><pre id=\"secret\">%s</pre>", _("Copy it now. It is not shown again."), secret);
     commit_credentials(request);
 }
 
@@ -177,20 +182,22 @@ void do_revoke_token(Request *request)
 
 void show_accounts(Request *request)
 {
-    layout_begin(request, "Accounts");
+    layout_begin(request, _("Accounts"));
     g_autoptr(Rows) accounts = sql_query(request->sql, "SELECT name, role FROM accounts ORDER BY name");
-    page_table(request->out, "", "Name|Role");
+    page_table(request->out, "", _("Name|Role"));
     for (size_t i = 0; i < accounts->count; i++)
-        markup(request->out, "<tr><th>%s<td>%s", rows_at(accounts, i)[0], rows_at(accounts, i)[1]);
-    markup(request->out, "</table><h2>Add or change an account</h2><p class=\"note\">A <b>viewer</b> sees all. An "
-                         "<b>operator</b> also starts and steers runs. A <b>lead</b> also reviews and signs them, and "
-                         "keeps the accounts. A <b>closed</b> account cannot sign in.</p>"
-                         "<form id=\"account\" method=\"post\" action=\"/accounts\" autocomplete=\"off\">");
-    layout_input(request, "Name", "name", "text", true);
-    layout_select(request, "Role", "role", "as it is",
+        markup(request->out, "<tr><th>%s<td>%s", rows_at(accounts, i)[0], history_word(rows_at(accounts, i)[1]));
+    markup(request->out,
+           "</table><h2>%s</h2><p class=\"note\">%s</p><form id=\"account\" method=\"post\" action=\"/accounts\" "
+           "autocomplete=\"off\">",
+           _("Add or change an account"),
+           _("A viewer sees all. An operator also starts and steers runs. A lead also reviews and signs them, and "
+             "keeps the accounts. A closed account cannot sign in."));
+    layout_input(request, _("Name"), "name", "text", true);
+    layout_select(request, _("Role"), "role", _("as it is"),
                   (const char *const[]){"viewer", "operator", "lead", "closed", NULL});
-    layout_input(request, "New password, if any", "new", "new-password", false);
-    markup(request->out, "<button>Save</button></form>");
+    layout_input(request, _("New password, if any"), "new", "new-password", false);
+    markup(request->out, "<button>%s</button></form>", _("Save"));
 }
 
 void do_save_account(Request *request)

@@ -1,4 +1,5 @@
 /* The front page's live part. It is made from memory, so it works while the database is down. */
+#include "codec/said.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "floor/stations.h"
@@ -39,23 +40,27 @@ static void write_calls(Draft *out, const json_t *station, const json_t *run)
             const json_t *one = json_array_get(lists[list], i);
             const char *level = message_text(one, "level"), *satellite = message_text(one, "satellite");
             markup(out, "<a class=\"call\" href=\"/runs/%s/\"><b class=\"badge %s\">%s</b> <b>%s</b> <span>",
-                   message_text(run, "id"), *level ? level : "odd", *level ? level : "question",
-                   *satellite ? satellite : "The run");
-            layout_lines(out, message_text(one, "text"));
+                   message_text(run, "id"), *level ? level : "odd", *level ? _(level) : _("question"),
+                   *satellite ? satellite : _("The run"));
+            const char *causes = message_text(one, "causes");
+            g_autofree char *text = reason_words((Reason){*causes ? causes : NULL});
+            layout_lines(out, *text ? text : message_text(one, "text"));
             markup(out, "</span> <small>%s</small> <small>%s</small> <small>%s</small> <small>%s</small></a>",
                    message_text(station, "name"), message_text(run, "procedure"),
-                   message_flag(one, "acknowledged") ? "acknowledged" : "",
-                   stale_seconds(station) || message_flag(run, "silent") ? "stale" : "");
+                   message_flag(one, "acknowledged") ? _("acknowledged") : "",
+                   stale_seconds(station) || message_flag(run, "silent") ? _("stale") : "");
         }
 }
 
 static void write_satellite(Draft *out, const json_t *run, const json_t *satellite)
 {
+    const char *step = message_text(satellite, "step");
+    g_autofree char *in_round = strstr(step, " (round ") ? said_translated(step) : NULL;
     markup(out,
            "<a class=\"tile\" href=\"/runs/%s/\"><b>%s</b> <small>%s</small><span>%s</span><span class=\"note\">%s"
            "</span><progress max=\"100\" value=\"%d\"></progress><span>",
            message_text(run, "id"), message_text(satellite, "id"), message_text(satellite, "serial"),
-           message_text(satellite, "state"), message_text(satellite, "step"),
+           translate_in("keyword", message_text(satellite, "state")), in_round ? in_round : step,
            (int)json_integer_value(json_object_get(satellite, "percent")));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         const char *count = message_text(json_object_get(satellite, "counts"), VERDICT_NAMES[verdict]);
@@ -72,10 +77,10 @@ static void write_run(Draft *out, const json_t *station, const json_t *run)
            stale ? " stale" : "", message_text(run, "id"), message_text(run, "procedure"), message_text(run, "phase"),
            message_text(station, "name"));
     if (message_flag(run, "simulated"))
-        markup(out, "<b class=\"badge odd\">simulated</b> ");
+        markup(out, "<b class=\"badge odd\">%s</b> ", _("simulated"));
     if (stale)
         markup(out, "<b class=\"badge warning\">%s</b>",
-               stale_seconds(station) ? "stale" : "stale: the run does not answer");
+               stale_seconds(station) ? _("stale") : _("stale: the run does not answer"));
     markup(out, "</h3><div class=\"tiles\">");
     const json_t *satellites = json_object_get(run, "satellites");
     for (size_t i = 0; i < json_array_size(satellites); i++)
@@ -104,26 +109,27 @@ void show_live(Request *request)
     int silence = stations_database_silence(request->floor->stations);
     if (silence)
         markup(out,
-               "<p class=\"notice\">The database has not answered for %s. Runs go on. Only this station's live runs "
-               "are current: all else is stale.</p>",
+               _("<p class=\"notice\">The database has not answered for %s. Runs go on. Only this station's live runs "
+                 "are current: all else is stale.</p>"),
                words_span(silence * NANOS_PER_SECOND).text);
     for (size_t i = 0; !silence && i < json_array_size(stations); i++) {
         const json_t *station = json_array_get(stations, i);
         if (stale_seconds(station))
-            markup(out, "<p class=\"notice\">The station %s has not answered for %s. What is shown of it is stale.</p>",
+            markup(out,
+                   _("<p class=\"notice\">The station %s has not answered for %s. What is shown of it is stale.</p>"),
                    message_text(station, "name"), words_span(stale_seconds(station) * NANOS_PER_SECOND).text);
     }
-    write_each_run(out, stations, "Questions and alarms", "None is open.", write_calls);
-    write_each_run(out, stations, "Running", "No run is going on.", write_run);
+    write_each_run(out, stations, _("Questions and alarms"), _("None is open."), write_calls);
+    write_each_run(out, stations, _("Running"), _("No run is going on."), write_run);
 }
 
 void show_front(Request *request)
 {
-    layout_begin(request, "Test floor");
-    markup(request->out, "<p id=\"lost\" class=\"notice\" hidden>The service does not answer, so this page is stale. "
-                         "Runs go on without it.</p><div id=\"live\">");
+    layout_begin(request, _("Test floor"));
+    markup(request->out, "<p id=\"lost\" class=\"notice\" hidden>%s</p><div id=\"live\">",
+           _("The service does not answer, so this page is stale. Runs go on without it."));
     show_live(request);
-    markup(request->out, "</div><div id=\"idle\"></div>");
+    markup(request->out, "</div><div id=\"idle\" data-stale=\"%s\"></div>", _("What follows is stale."));
 }
 
 void show_live_json(Request *request)

@@ -7,12 +7,13 @@ enum { UNITS_ON_A_PAGE = 50, COLUMNS_ON_A_PAGE = 12, FIGURES_ON_A_PAGE = 12, MOS
 static HistoryPage begin(Request *request, const char *title, int64_t most)
 {
     layout_begin(request, title);
-    static const char *const PARTS[][2] = {
-        {"/history", "Units"}, {"/history/requirements", "Requirements"}, {"/history/measurements", "Measurements"}};
+    static const char *const PARTS[][2] = {{"/history", N_("Units")},
+                                           {"/history/requirements", N_("Requirements")},
+                                           {"/history/measurements", N_("Measurements")}};
     markup(request->out, "<nav>");
     for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
         markup(request->out, "<a href=\"%s\" aria-current=\"%s\">%s</a>", PARTS[i][0],
-               g_str_equal(request->path, PARTS[i][0]) ? "page" : "false", PARTS[i][1]);
+               g_str_equal(request->path, PARTS[i][0]) ? "page" : "false", _(PARTS[i][1]));
     markup(request->out, "</nav>");
     return (HistoryPage){request->sql,
                          request->out,
@@ -25,7 +26,7 @@ static HistoryPage begin(Request *request, const char *title, int64_t most)
 
 void show_history(Request *request)
 {
-    HistoryPage page = begin(request, "History", UNITS_ON_A_PAGE);
+    HistoryPage page = begin(request, _("History"), UNITS_ON_A_PAGE);
     if (!page.skip) {
         history_yield(&page);
         history_failures(&page);
@@ -47,18 +48,18 @@ void show_unit(Request *request)
 
 void show_measurements(Request *request)
 {
-    HistoryPage page = begin(request, "History", FIGURES_ON_A_PAGE);
+    HistoryPage page = begin(request, _("History"), FIGURES_ON_A_PAGE);
     markup(request->out, "<form id=\"search\">");
-    layout_input(request, "Parameter, step or procedure", "text", "search", false);
-    layout_input(request, "Serial", "serial", "search", false);
-    markup(request->out, "<button>Search</button></form>");
+    layout_input(request, _("Parameter, step or procedure"), "text", "search", false);
+    layout_input(request, _("Serial"), "serial", "search", false);
+    markup(request->out, "<button>%s</button></form>", _("Search"));
     history_measurements(&page);
     layout_pager(request, page.more);
 }
 
 void show_requirements(Request *request)
 {
-    HistoryPage page = begin(request, "History", COLUMNS_ON_A_PAGE);
+    HistoryPage page = begin(request, _("History"), COLUMNS_ON_A_PAGE);
     history_requirements(&page);
     layout_pager(request, page.more);
 }

@@ -13,13 +13,13 @@ static void write_interrupted(Request *request)
         sql_query(request->sql, "SELECT id, procedure, station, started FROM runs "
                                 "WHERE outcome = 'interrupted' AND folder <> '' ORDER BY started DESC LIMIT 20");
     if (runs->count)
-        markup(request->out, "<h2>Interrupted</h2>");
+        markup(request->out, "<h2>%s</h2>", _("Interrupted"));
     for (size_t i = 0; i < runs->count; i++) {
         const char *const *run = rows_at(runs, i);
         markup(request->out, "<a class=\"call\" href=\"/runs/%s\">", run[0]);
         history_badge(request->out, "interrupted");
-        markup(request->out, " <b>%s</b> <span>It waits for a resume.</span> <small>%s %s UTC</small></a>", run[1],
-               run[2], layout_time(sql_integer(run[3])).text);
+        markup(request->out, " <b>%s</b> <span>%s</span> <small>%s %s UTC</small></a>", run[1],
+               _("It waits for a resume."), run[2], layout_time(sql_integer(run[3])).text);
     }
 }
 
@@ -33,7 +33,8 @@ static void write_satellites(Request *request)
         "WHERE runs.outcome = 'running') ORDER BY s.started DESC, s.serial LIMIT $1",
         SQL_INTEGER(MOST_IDLE));
     if (units->count)
-        markup(request->out, "<h2>Idle</h2><p class=\"note\">Each with its last run, the newest first.</p>");
+        markup(request->out, "<h2>%s</h2><p class=\"note\">%s</p>", _("Idle"),
+               _("Each with its last run, the newest first."));
     markup(request->out, "<div class=\"tiles\">");
     for (size_t i = 0; i < units->count; i++) {
         const char *const *unit = rows_at(units, i);
@@ -43,11 +44,11 @@ static void write_satellites(Request *request)
                unit[0], unit[1], g_str_equal(unit[1], unit[2]) ? "" : unit[2], unit[3], unit[4],
                layout_time(sql_integer(unit[6])).text);
         history_badge(request->out, unit[5]);
-        markup(request->out, " <small>%s</small></span></a>", unit[7]);
+        markup(request->out, " <small>%s</small></span></a>", history_word(unit[7]));
     }
     markup(request->out, "</div>");
     if (units->count == MOST_IDLE)
-        markup(request->out, "<p class=\"note\">Those that were tested earlier are in the history.</p>");
+        markup(request->out, "<p class=\"note\">%s</p>", _("Those that were tested earlier are in the history."));
 }
 
 static void write_claims(Request *request)
@@ -57,23 +58,24 @@ static void write_claims(Request *request)
                                 "GROUP BY station, folder, kind ORDER BY station, folder, kind LIMIT 200");
     if (!claims->count)
         return;
-    markup(request->out, "<h2>Claims</h2>");
-    page_table(request->out, "", "What|Held by");
+    markup(request->out, "<h2>%s</h2>", _("Claims"));
+    page_table(request->out, "", _("What|Held by"));
     for (size_t i = 0; i < claims->count; i++) {
         const char *const *claim = rows_at(claims, i);
-        markup(request->out, "<tr><td>%s <b>%s</b>", claim[2], claim[3]);
+        markup(request->out, "<tr><td>%s <b>%s</b>", history_word(claim[2]), claim[3]);
         if (sql_integer(claim[4]) > 1)
-            markup(request->out, " and %d more", (int)sql_integer(claim[4]) - 1);
+            markup(request->out, " <small>%s</small>",
+                   phrase_format(_("and %d more"), (int)sql_integer(claim[4]) - 1).text);
         markup(request->out, "<td>%s %s", claim[0], claim[1]);
         if (request->visitor.role < ROLE_LEAD)
             continue;
-        markup(request->out,
-               "<details><summary>Release</summary><form method=\"post\" action=\"/release\"><p>This does "
-               "not stop the run. Make sure that it can send no more commands.</p>");
+        markup(request->out, "<details><summary>%s</summary><form method=\"post\" action=\"/release\"><p>%s</p>",
+               _("Release"), _("This does not stop the run. Make sure that it can send no more commands."));
         layout_hidden(request, "holder", claim[0]);
         layout_hidden(request, "folder", claim[1]);
-        layout_input(request, "Reason", "reason", "text", true);
-        markup(request->out, "<button class=\"danger\">Release all that this run holds</button></form></details>");
+        layout_input(request, _("Reason"), "reason", "text", true);
+        markup(request->out, "<button class=\"danger\">%s</button></form></details>",
+               _("Release all that this run holds"));
     }
     markup(request->out, "</table>");
 }

@@ -93,22 +93,23 @@ static void write_plots(Request *request)
     for (guint i = 0; i < MIN(sorted->len, MOST_FIGURES); i++)
         write_series(request->out, past, sorted->pdata[i]);
     markup(request->out, "</div><p class=\"note\">%s</p>",
-           json_array_size(series) > MOST_FIGURES ? "There are more. Name a satellite, or fewer parameters." : "");
+           json_array_size(series) > MOST_FIGURES ? _("There are more. Name a satellite, or fewer parameters.") : "");
 }
 
 void show_plot(Request *request)
 {
-    layout_begin(request, "Plots");
-    markup(request->out, "<p>From the traffic of <a href=\"/runs/%s\">%s</a>.</p><form id=\"plot\">",
-           request->run[RUN_ID], request->run[RUN_PROCEDURE]);
+    layout_begin(request, _("Plots"));
+    markup(request->out, _("<p>From the traffic of <a href=\"/runs/%s\">%s</a>.</p>"), request->run[RUN_ID],
+           request->run[RUN_PROCEDURE]);
+    markup(request->out, "<form id=\"plot\">");
     g_autoptr(Rows) measured = sql_query(
         request->sql, "SELECT DISTINCT parameter FROM series WHERE procedure = $1 ORDER BY parameter LIMIT 1000",
         request->run[RUN_PROCEDURE]);
     g_autoptr(Rows) satellites =
         sql_query(request->sql, "SELECT satellite FROM units WHERE run = $1 ORDER BY satellite", request->run[RUN_ID]);
-    layout_suggest(request, "Parameters, with spaces between", "parameters", measured);
-    layout_suggest(request, "Satellite, or blank for all", "satellite", satellites);
-    markup(request->out, "<button>Plot</button></form>");
+    layout_suggest(request, _("Parameters, with spaces between"), "parameters", measured);
+    layout_suggest(request, _("Satellite, or blank for all"), "satellite", satellites);
+    markup(request->out, "<button>%s</button></form>", _("Plot"));
     if (*request_text(request, "parameters"))
         write_plots(request);
 }

@@ -3,6 +3,7 @@
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "input/exit_status.h"
+#include "report/format.h"
 #include "report/proposals_read.h"
 
 static void write_command(Request *request, const ProposedCommand *command)
@@ -12,13 +13,15 @@ static void write_command(Request *request, const ProposedCommand *command)
     if (may_choose)
         markup(request->out, "<input type=\"checkbox\" name=\"accept\" value=\"%s\"> ", command->command);
     markup(request->out, "<b>%s</b></label></legend>%s", command->command,
-           command->proposals->len ? "" : "Nothing changed only after it.");
+           command->proposals->len ? "" : _("Nothing changed only after it."));
     for (guint i = 0; i < command->proposals->len; i++) {
         const Proposal *proposal = &g_array_index(command->proposals, Proposal, i);
         g_autoptr(GString) text = g_string_new(NULL);
         proposal_append(text, &proposal->criterion);
-        markup(request->out, "<p>%s <small>seen %d of %d times, within %s</small></p>", text->str, proposal->seen,
-               command->sent, words_span(proposal->delay).text);
+        markup(request->out, "<p>%s <small>%s</small></p>", text->str,
+               phrase_format(_("seen %d of %d times, within %s"), proposal->seen, command->sent,
+                             words_span(proposal->delay).text)
+                   .text);
     }
     markup(request->out, "</fieldset>");
 }
@@ -32,16 +35,15 @@ void show_proposals(Request *request)
         layout_refuse(request, STATUS_CONFLICT, "%s", error->message);
         return;
     }
-    layout_begin(request, "Proposed criteria");
-    markup(request->out,
-           "<p>From <a href=\"/runs/%s\">%s</a>. A lead can put them in the command dictionary.</p>"
-           "<form id=\"proposals\" class=\"column\" method=\"post\">",
+    layout_begin(request, _("Proposed criteria"));
+    markup(request->out, _("<p>From <a href=\"/runs/%s\">%s</a>. A lead can put them in the command dictionary.</p>"),
            request->run[RUN_ID], request->run[RUN_PROCEDURE]);
+    markup(request->out, "<form id=\"proposals\" class=\"column\" method=\"post\">");
     const GPtrArray *all = proposals_commands(proposals);
     for (guint i = 0; i < all->len; i++)
         write_command(request, all->pdata[i]);
     if (all->len && request->visitor.role == ROLE_LEAD)
-        markup(request->out, "<button>Accept those that are ticked</button>");
+        markup(request->out, "<button>%s</button>", _("Accept those that are ticked"));
     markup(request->out, "</form>");
 }
 
@@ -69,6 +71,6 @@ void do_accept_proposals(Request *request)
         layout_refuse(request, STATUS_CONFLICT, "%s", result.errors);
         return;
     }
-    layout_begin(request, "The criteria are accepted");
+    layout_begin(request, _("The criteria are accepted"));
     layout_lines(request->out, result.output);
 }

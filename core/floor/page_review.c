@@ -4,6 +4,7 @@
 #include "floor/copier.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
+#include "history/history_page.h"
 #include "report/format.h"
 #include "report/page_markup.h"
 
@@ -45,23 +46,25 @@ static void write_failure(Request *request, const char *const *failure, const GA
     markup(
         out,
         "<div class=\"failure\"><p><b class=\"badge %s\">%s</b> <b>%s</b> <a href=\"/runs/%s/report.html#r%s\">%s</a>",
-        failure[VERDICT], failure[VERDICT], failure[SATELLITE], request->run[RUN_ID], failure[SEQUENCE], failure[STEP]);
+        failure[VERDICT], _(failure[VERDICT]), failure[SATELLITE], request->run[RUN_ID], failure[SEQUENCE],
+        history_step_name(failure[STEP]));
     if (sql_integer(failure[TIMES]) > 1)
-        markup(out, " <small>%s times</small>", failure[TIMES]);
-    markup(out, "</p><p>%s</p>", failure[REASON]);
+        markup(out, " <small>%s</small>", COUNTED("%s time", "%s times", sql_integer(failure[TIMES])).text);
+    g_autofree char *reason = reason_words((Reason){*failure[REASON] ? failure[REASON] : NULL});
+    markup(out, "</p><p>%s</p>", sql_integer(failure[SEQUENCE]) < 0 ? _("The report lists them.") : reason);
     const ReviewEntry *entry = review_disposition(review, sql_integer(failure[SEQUENCE]), request->run[RUN_DIGEST]);
     if (entry)
-        markup(out, "<p><b class=\"badge skipped\">%s</b> <b>%s</b> %s</p>", DECISION_NAMES[entry->decision],
-               entry->reference, entry->reason);
+        markup(out, "<p><b class=\"badge skipped\">%s</b> <b>%s</b> %s</p>",
+               history_word(DECISION_NAMES[entry->decision]), entry->reference, entry->reason);
     if (is_open) {
         markup(out, "<details%s><summary>%s</summary>", entry ? "" : " open",
-               entry ? "Change the disposition" : "Disposition");
+               entry ? _("Change the disposition") : _("Disposition"));
         open_form(request, "disposition");
         layout_hidden(request, "failure", failure[SEQUENCE]);
-        layout_select(request, "Decision", "decision", NULL, DECISION_NAMES);
-        layout_input(request, "Reference", "reference", "text", true);
-        layout_input(request, "Reason", "reason", "text", true);
-        markup(out, "<button>Save</button></form></details>");
+        layout_select(request, _("Decision"), "decision", NULL, DECISION_NAMES);
+        layout_input(request, _("Reference"), "reference", "text", true);
+        layout_input(request, _("Reason"), "reason", "text", true);
+        markup(out, "<button>%s</button></form></details>", _("Save"));
     }
     markup(out, "</div>");
 }
@@ -80,26 +83,26 @@ void write_review(Request *request)
     g_autoptr(Rows) failures = read_failures(request);
     size_t first = layout_skipped(request, FAILURES_ON_A_PAGE);
     if (failures->count)
-        markup(request->out, "<h2>Failures</h2>");
+        markup(request->out, "<h2>%s</h2>", _("Failures"));
     for (size_t i = first; i < MIN(failures->count, first + FAILURES_ON_A_PAGE); i++)
         write_failure(request, rows_at(failures, i), review, may_review && !is_signed(review, digest));
     layout_pager(request, failures->count > first + FAILURES_ON_A_PAGE);
-    markup(request->out, "<h2>Review</h2>");
+    markup(request->out, "<h2>%s</h2>", _("Review"));
     review_write(request->out, review, reviewable ? digest : NULL);
     if (!reviewable)
-        markup(request->out, "<p class=\"note\">Only a finished run with a sealed record can be signed.</p>");
+        markup(request->out, "<p class=\"note\">%s</p>", _("Only a finished run with a sealed record can be signed."));
     else
-        markup(request->out, "<p class=\"note\">The record's digest is <code>%s</code></p>", digest);
+        markup(request->out, "<p class=\"note\">%s <code>%s</code></p>", _("The record's digest:"), digest);
     if (!may_review)
         return;
-    markup(request->out,
-           "<p class=\"note\">To sign as reviewed or approved, first give each failure a disposition. After "
-           "a signature, dispositions cannot change.</p>");
+    markup(request->out, "<p class=\"note\">%s</p>",
+           _("To sign as reviewed or approved, first give each failure a disposition. After a signature, dispositions "
+             "cannot change."));
     open_form(request, "sign");
-    layout_select(request, "Meaning", "meaning", NULL, MEANING_NAMES);
-    layout_input(request, "Comment", "reason", "text", false);
-    layout_input(request, "Your password", "password", "current-password", true);
-    markup(request->out, "<button>Sign</button></form>");
+    layout_select(request, _("Meaning"), "meaning", NULL, MEANING_NAMES);
+    layout_input(request, _("Comment"), "reason", "text", false);
+    layout_input(request, _("Your password"), "password", "current-password", true);
+    markup(request->out, "<button>%s</button></form>", _("Sign"));
 }
 
 static bool check_disposition(const Request *request, const GArray *review, ReviewEntry *entry, char **subject,
@@ -128,7 +131,7 @@ static bool check_signature(const Request *request, const GArray *review, Review
     for (size_t i = 0; meaning != MEANING_REJECTED && i < failures->count; i++)
         if (!review_disposition(review, sql_integer(rows_at(failures, i)[SEQUENCE]), entry->digest))
             return fail(error, "Give each failure a disposition first. %s %s has none.",
-                        rows_at(failures, i)[SATELLITE], rows_at(failures, i)[STEP]);
+                        rows_at(failures, i)[SATELLITE], history_step_name(rows_at(failures, i)[STEP]));
     return meaning >= 0 || fail(error, "A signature means reviewed, approved or rejected.");
 }
 

@@ -1,14 +1,12 @@
 /* One run, and its report. */
-#include "floor/children.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "history/history_page.h"
-#include "input/exit_status.h"
 #include "report/format.h"
 #include "report/page_markup.h"
 #include "report/report.h"
-#include "report/review_file.h"
 
+#include <glib/gstdio.h>
 #include <sys/stat.h>
 
 enum { LARGEST_REPORT = 64 << 20 };
@@ -33,18 +31,17 @@ static void write_units(Request *request)
 
 static void write_resume(Request *request)
 {
-    markup(
-        request->out,
-        "<p class=\"notice\">The run was interrupted, so its cleanup may not have gone out. A resume sends no command "
-        "twice.</p>");
+    markup(request->out, "<p class=\"notice\">%s</p>",
+           _("The run was interrupted, so its cleanup may not have gone out. A resume sends no command twice."));
     if (request->visitor.role < ROLE_OPERATOR)
         return;
     markup(request->out,
-           "<form id=\"resume\" method=\"post\" action=\"/runs/%s/resume\"><label>If its files have changed"
-           "<select name=\"inputs\"><option value=\"\">refuse<option value=\"recorded\">use the recorded files"
-           "<option value=\"current\">use the current files</select></label><button>Resume</button>"
-           "<button name=\"cleanup\" value=\"yes\" class=\"plain\">Run only the cleanup</button></form>",
-           request->run[RUN_ID]);
+           "<form id=\"resume\" method=\"post\" action=\"/runs/%s/resume\"><label>%s<select name=\"inputs\"><option "
+           "value=\"\">%s<option value=\"recorded\">%s<option "
+           "value=\"current\">%s</select></label><button>%s</button><button name=\"cleanup\" value=\"yes\" "
+           "class=\"plain\">%s</button></form>",
+           request->run[RUN_ID], _("If its files have changed"), _("do not resume"), _("use the recorded files"),
+           _("use the current files"), _("Resume the run"), _("Run only the cleanup"));
 }
 
 static void write_heading(Request *request)
@@ -53,17 +50,18 @@ static void write_heading(Request *request)
     layout_begin(request, run[RUN_PROCEDURE]);
     markup(request->out, "<p id=\"about\">");
     history_badge(request->out, run[RUN_OUTCOME]);
-    markup(request->out, " <b>%s</b> <span>%s</span> <small>%s UTC</small> <small>%s %s</small></p>", run[RUN_REMARK],
-           run[RUN_PHASE], layout_time(sql_integer(run[RUN_STARTED])).text, run[RUN_STATION], run[RUN_FOLDER]);
+    markup(request->out, " <b>%s</b> <span>%s</span> <small>%s UTC</small> <small>%s %s</small></p>",
+           history_word(run[RUN_REMARK]), run[RUN_PHASE], layout_time(sql_integer(run[RUN_STARTED])).text,
+           run[RUN_STATION], run[RUN_FOLDER]);
 }
 
 void show_removed_run(Request *request)
 {
     request->status = STATUS_NOT_FOUND;
     write_heading(request);
-    markup(request->out,
-           "<p class=\"notice\">The run's files are no longer in the floor's folder. Put them back to see "
-           "its report and its signatures.</p>");
+    markup(
+        request->out, "<p class=\"notice\">%s</p>",
+        _("The run's files are no longer in the floor's folder. Put them back to see its report and its signatures."));
     write_units(request);
 }
 
@@ -73,14 +71,15 @@ void show_run(Request *request)
     Draft *out = request->out;
     bool running = g_str_equal(run[RUN_OUTCOME], "running");
     write_heading(request);
-    markup(out, "<nav><a href=\"/runs/%s/%s\">%s</a><a href=\"/runs/%s/plot\">Plots</a>", run[RUN_ID],
-           running ? "" : REPORT_PAGE, running ? "Console" : "Report", run[RUN_ID]);
+    markup(out, "<nav><a href=\"/runs/%s/%s\">%s</a><a href=\"/runs/%s/plot\">%s</a>", run[RUN_ID],
+           running ? "" : REPORT_PAGE, running ? _("Console") : _("Report"), run[RUN_ID], _("Plots"));
     g_autofree char *proposals = g_build_filename(run[RUN_FOLDER], "proposals.csv", NULL);
     if (g_file_test(proposals, G_FILE_TEST_EXISTS))
-        markup(out, "<a href=\"/runs/%s/learn\">Proposed criteria</a>", run[RUN_ID]);
+        markup(out, "<a href=\"/runs/%s/learn\">%s</a>", run[RUN_ID], _("Proposed criteria"));
     markup(out, "</nav>");
     if (g_str_equal(run[RUN_OUTCOME], "changed"))
-        markup(out, "<p class=\"notice\">The record has changed since it was sealed, so it proves nothing.</p>");
+        markup(out, "<p class=\"notice\">%s</p>",
+               _("The record has changed since it was sealed, so it proves nothing."));
     if (g_str_equal(run[RUN_OUTCOME], "interrupted"))
         write_resume(request);
     write_units(request);
@@ -96,45 +95,51 @@ void show_ended_console(Request *request)
         return;
     }
     layout_begin(request, request->run[RUN_PROCEDURE]);
-    markup(request->out, "<meta http-equiv=\"refresh\" content=\"1\"><p>Waiting for the run to answer.</p>");
+    markup(request->out, "<meta http-equiv=\"refresh\" content=\"1\"><p>%s</p>", _("Waiting for the run to answer."));
 }
 
-static Nanos changed_at(const char *folder, const char *name)
+static char *read_page(const char *path)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    char *text = NULL;
     struct stat file;
-    return stat(path, &file) == 0 ? file.st_mtim.tv_sec * NANOS_PER_SECOND + file.st_mtim.tv_nsec : 0;
+    if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_REPORT)
+        g_file_get_contents(path, &text, NULL, NULL);
+    return text;
 }
 
-/* A live run writes its own report at its end. */
-static bool is_outdated(const char *const *run)
+static char *make_page(const char *folder, GError **error)
 {
-    Nanos written = changed_at(run[RUN_FOLDER], REPORT_PAGE);
-    return !record_is_being_written(run[RUN_FOLDER]) &&
-           (g_strv_contains((const char *const[]){"interrupted", "changed", NULL}, run[RUN_OUTCOME]) ||
-            written < changed_at(run[RUN_FOLDER], RECORD_FILE) || written < changed_at(run[RUN_FOLDER], REVIEW_FILE));
+    g_autoptr(Record) record = record_open(folder, error);
+    g_autofree char *scratch = record ? g_dir_make_tmp("satrun-XXXXXX", error) : NULL;
+    if (!scratch)
+        return NULL;
+    g_autofree char *path = report_page_path(scratch, NULL);
+    char *text = report_write_page(record, path, error) ? read_page(path) : NULL;
+    g_remove(path);
+    g_rmdir(scratch);
+    return text;
 }
 
+/* The run's own file, if that is current and in the reader's language. */
 void show_report(Request *request)
 {
     const char *folder = request->run[RUN_FOLDER];
-    if (is_outdated(request->run)) {
-        g_autoptr(GPtrArray) arguments = child_arguments("report");
-        child_add(arguments, "%s", folder);
-        g_auto(ChildResult) result = child_call(request->floor, arguments);
-        if (*result.errors) {
-            layout_refuse(request, STATUS_CONFLICT, "%s", result.errors);
-            return;
-        }
+    g_autofree char *path = report_page_path(folder, NULL), *text = read_page(path);
+    g_autofree char *language = g_strdup_printf("<html lang=\"%s\">", language_tag(language_now()));
+    g_autoptr(GError) error = NULL;
+    if (!record_is_being_written(folder) &&
+        (!text || !strstr(text, language) || report_is_outdated(folder) ||
+         g_strv_contains((const char *const[]){"interrupted", "changed", NULL}, request->run[RUN_OUTCOME]))) {
+        g_free(text);
+        text = make_page(folder, &error);
     }
-    g_autofree char *path = g_build_filename(folder, REPORT_PAGE, NULL), *text = NULL;
-    struct stat file;
-    if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > LARGEST_REPORT ||
-        !g_file_get_contents(path, &text, NULL, NULL)) {
+    if (error) {
+        layout_refuse(request, STATUS_CONFLICT, "%s", error->message);
+    } else if (!text) {
         layout_refuse(request, STATUS_NOT_FOUND, "The run has no report yet, or it is larger than %d MiB.",
                       LARGEST_REPORT >> 20);
-        return;
+    } else {
+        request->content = CONTENT_REPORT;
+        g_string_assign(draft_text(request->out), text);
     }
-    request->content = CONTENT_REPORT;
-    g_string_assign(draft_text(request->out), text);
 }

@@ -29,33 +29,33 @@ static Rows *search(const Request *request)
 void show_runs(Request *request)
 {
     Draft *out = request->out;
-    layout_begin(request, "Runs");
+    layout_begin(request, _("Runs"));
     markup(out, "<form id=\"search\">");
-    layout_input(request, "Serial", "serial", "search", false);
-    layout_input(request, "Procedure", "procedure", "search", false);
-    layout_input(request, "Phase", "phase", "search", false);
-    layout_select(request, "Outcome", "outcome", "any",
+    layout_input(request, _("Serial"), "serial", "search", false);
+    layout_input(request, _("Procedure"), "procedure", "search", false);
+    layout_input(request, _("Phase"), "phase", "search", false);
+    layout_select(request, _("Outcome"), "outcome", _("any"),
                   (const char *const[]){"passed", "failed", "running", "interrupted", "changed", NULL});
-    markup(out, "<button>Search</button></form>");
+    markup(out, "<button>%s</button></form>", _("Search"));
     page_table(out, "stack",
-               *request->floor->station ? "Started (UTC)|Procedure|Phase|Units|Outcome|Station"
-                                        : "Started (UTC)|Procedure|Phase|Units|Outcome");
+               *request->floor->station ? _("Started (UTC)|Procedure|Phase|Units|Outcome|Station")
+                                        : _("Started (UTC)|Procedure|Phase|Units|Outcome"));
     g_autoptr(Rows) runs = search(request);
     for (size_t i = 0; i < MIN(runs->count, ROWS_ON_A_PAGE); i++) {
         const char *const *run = rows_at(runs, i);
         markup(out, "<tr><td class=\"t\">%s<th><a href=\"/runs/%s\">%s</a><td>%s<td>%s",
                layout_time(sql_integer(run[STARTED])).text, run[ID], run[PROCEDURE], run[PHASE], run[SERIAL]);
         if (sql_integer(run[UNITS]) > 1)
-            markup(out, " <small>and %d more</small>", (int)sql_integer(run[UNITS]) - 1);
+            markup(out, " <small>%s</small>", phrase_format(_("and %d more"), (int)sql_integer(run[UNITS]) - 1).text);
         markup(out, "<td>");
         history_badge(out, run[OUTCOME]);
-        markup(out, " <small>%s</small>", run[REMARK]);
+        markup(out, " <small>%s</small>", history_word(run[REMARK]));
         if (*run[SIGNED])
-            markup(out, " <small>Signed as %s</small>", run[SIGNED]);
+            markup(out, " <small>%s</small>", phrase_format(_("Signed as %s"), history_word(run[SIGNED])).text);
         if (*request->floor->station)
             markup(out, "<td>%s", run[STATION]);
     }
-    markup(out, "</table><p class=\"note\">%s</p>", runs->count ? "" : "No run was found.");
+    markup(out, "</table><p class=\"note\">%s</p>", runs->count ? "" : _("No run was found."));
     layout_pager(request, runs->count > ROWS_ON_A_PAGE);
 }
 
@@ -76,11 +76,11 @@ void show_runs_json(Request *request)
 
 void show_log(Request *request)
 {
-    layout_begin(request, "Log");
-    markup(request->out,
-           "<p class=\"note\">What people did, the newest first. Entries are only ever added. An order to a "
-           "live run is in that run's report.</p>");
-    page_table(request->out, "stack", "Time (UTC)|Account|Action|Subject|Detail");
+    layout_begin(request, _("Log"));
+    markup(request->out, "<p class=\"note\">%s</p>",
+           _("What people did, the newest first. Entries are only ever added. An order to a live run is in that run's "
+             "report."));
+    page_table(request->out, "stack", _("Time (UTC)|Account|Action|Subject|Detail"));
     g_autoptr(Rows) entries =
         sql_query(request->sql,
                   "SELECT at, account, action, subject, detail, station FROM log "
@@ -89,7 +89,7 @@ void show_log(Request *request)
     for (size_t i = 0; i < MIN(entries->count, ROWS_ON_A_PAGE); i++) {
         const char *const *entry = rows_at(entries, i);
         markup(request->out, "<tr><td class=\"t\">%s<th>%s<td>%s<td>%s <small>%s</small><td>%s",
-               layout_time(sql_integer(entry[0])).text, entry[1], entry[2], entry[3], entry[5], entry[4]);
+               layout_time(sql_integer(entry[0])).text, entry[1], history_word(entry[2]), entry[3], entry[5], entry[4]);
     }
     markup(request->out, "</table>");
     layout_pager(request, entries->count > ROWS_ON_A_PAGE);

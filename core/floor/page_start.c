@@ -69,7 +69,7 @@ static void write_stations(Request *request)
     g_autoptr(Rows) stations = sql_query(request->sql, "SELECT name FROM stations ORDER BY name");
     if (stations->count < 2)
         return;
-    markup(request->out, "<form id=\"stations\"><p>Station</p>");
+    markup(request->out, "<form id=\"stations\"><p>%s</p>", _("Station"));
     for (size_t i = 0; i < stations->count; i++) {
         const char *name = rows_at(stations, i)[0];
         markup(request->out, "<button name=\"station\" value=\"%s\" class=\"%s\">%s</button>", name,
@@ -83,27 +83,28 @@ static void write_files(Request *request)
     g_auto(Files) files = find_files();
     write_stations(request);
     if (!files.campaigns->pdata[0] || !files.procedures->pdata[0]) {
-        markup(request->out, "<p>There is nothing to run yet. Put a campaign and a procedure in <code>%s</code>.</p>",
+        markup(request->out,
+               _("<p>There is nothing to run yet. Put a campaign and a procedure in <code>%s</code>.</p>"),
                request->floor->folder);
         return;
     }
     markup(request->out, "<form id=\"files\" class=\"column\">");
     layout_hidden(request, "station", request->floor->station);
-    layout_select(request, "Campaign", "campaign", NULL, (const char *const *)files.campaigns->pdata);
-    markup(request->out, "<label>Procedure<select name=\"procedure\">");
+    layout_select(request, _("Campaign"), "campaign", NULL, (const char *const *)files.campaigns->pdata);
+    markup(request->out, "<label>%s<select name=\"procedure\">", _("Procedure"));
     bool has_workbook = false;
     for (char **path = (char **)files.procedures->pdata; *path; path++)
         has_workbook |= g_str_has_suffix(*path, ".xlsx");
     for (int others = 0; others <= 1; others++) {
-        markup(request->out, "<optgroup label=\"%s\">", others ? "Other tables" : "Procedures");
+        markup(request->out, "<optgroup label=\"%s\">", others ? _("Other tables") : _("Procedures"));
         for (char **path = (char **)files.procedures->pdata; *path; path++)
             if (looks_like_procedure(*path) != others)
                 markup(request->out, "<option value=\"%s\">%s", *path, *path);
     }
     markup(request->out, "</select></label>");
     if (has_workbook)
-        layout_input(request, "Sheet, if it is a workbook with several", "sheet", "text", false);
-    markup(request->out, "<button>Next</button></form>");
+        layout_input(request, _("Sheet, if it is a workbook with several"), "sheet", "text", false);
+    markup(request->out, "<button>%s</button></form>", _("Continue"));
 }
 
 static void add_each(GPtrArray *arguments, const Request *request, const char *name)
@@ -179,14 +180,14 @@ static void write_ticks(Request *request, const char *title, const char *name, c
                name, message_text(one, "name"), message_text(one, "name"), message_text(one, "serial"));
     }
     if (json_array_size(list) > 1)
-        markup(request->out, "<button type=\"button\" class=\"plain toggle\">All or none</button>");
+        markup(request->out, "<button type=\"button\" class=\"plain toggle\">%s</button>", _("All or none"));
     markup(request->out, "</fieldset>");
 }
 
 static void carry_form(Request *request, const char *title, const char *method)
 {
     markup(request->out,
-           "<p><b>%s</b> with %s <small>%s</small></p><form id=\"%s\" class=\"column\" method=\"%s\" "
+           "<p><b>%s</b> · %s <small>%s</small></p><form id=\"%s\" class=\"column\" method=\"%s\" "
            "action=\"/start\">",
            request_text(request, "procedure"), request_text(request, "campaign"), request->floor->station, title,
            method);
@@ -203,17 +204,18 @@ static void write_choices(Request *request, const json_t *outline)
     layout_hidden(request, "step", "check");
     if (json_array_size(cases))
         layout_hidden(request, "cases", words_integer(json_array_size(cases)).text);
-    write_ticks(request, "Satellites", "only", json_object_get(outline, "satellites"));
-    write_ticks(request, "Cases", "case", cases);
+    write_ticks(request, _("Satellites"), "only", json_object_get(outline, "satellites"));
+    write_ticks(request, _("Cases"), "case", cases);
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i);
         markup(request->out, "<label>%s<input name=\"" INPUT_PREFIX "%s\" placeholder=\"%s\"></label>",
                message_text(input, "name"), message_text(input, "name"), message_text(input, "default"));
     }
     g_autoptr(Rows) phases = sql_query(request->sql, "SELECT DISTINCT phase FROM standings ORDER BY phase LIMIT 100");
-    layout_suggest(request, "Test phase, such as vibration", "phase", phases);
-    markup(request->out, "<label class=\"tick\"><input type=\"checkbox\" name=\"learn\"> Send commands that have no "
-                         "criteria, and propose some</label><button>Check</button></form>");
+    layout_suggest(request, _("Test phase, such as vibration"), "phase", phases);
+    markup(request->out,
+           "<label class=\"tick\"><input type=\"checkbox\" name=\"learn\"> %s</label><button>%s</button></form>",
+           _("Send commands that have no criteria, and propose some"), _("Check the choices"));
 }
 
 static void write_choice(const Request *request, const char *title, const char *name)
@@ -228,14 +230,14 @@ static void write_approval(Draft *out, const json_t *approval)
     bool hazardous = message_flag(approval, "hazardous");
     markup(out,
            "<p class=\"approval\"><b class=\"badge %s\">%s</b> <b>%s</b> <small>%s</small> <span>%s</span> <small>",
-           hazardous ? "alarm" : "warning", hazardous ? "hazardous" : "no criteria", message_text(approval, "command"),
-           message_text(approval, "place"), message_text(approval, "description"));
+           hazardous ? "alarm" : "warning", hazardous ? _("hazardous") : _("no criteria"),
+           message_text(approval, "command"), message_text(approval, "place"), message_text(approval, "description"));
     if (hazardous)
         markup(out, "%s ",
-               message_flag(approval, "two_people") ? "It needs a yes from two different accounts."
-                                                    : "The run asks before it sends this command.");
+               message_flag(approval, "two_people") ? _("It needs a yes from two different accounts.")
+                                                    : _("The run asks before it sends this command."));
     if (message_flag(approval, "in_cleanup"))
-        markup(out, "It is in the cleanup, so the question comes before the run starts.");
+        markup(out, "%s", _("It is in the cleanup, so the question comes before the run starts."));
     markup(out, "</small></p>");
 }
 
@@ -248,28 +250,29 @@ static void write_check(Request *request, const json_t *outline)
     g_autofree char *name = g_strconcat(time, secret, NULL);
     layout_hidden(request, "name", name);
     markup(out, "<table>");
-    write_choice(request, "Satellites", "only");
-    write_choice(request, "Cases", "case");
-    write_choice(request, "Phase", "phase");
+    write_choice(request, _("Satellites"), "only");
+    write_choice(request, _("Cases"), "case");
+    write_choice(request, _("Phase"), "phase");
     for (void *at = json_object_iter(request->form); at; at = json_object_iter_next(request->form, at))
         if (g_str_has_prefix(json_object_iter_key(at), INPUT_PREFIX))
             write_choice(request, json_object_iter_key(at) + strlen(INPUT_PREFIX), json_object_iter_key(at));
-    markup(out, "</table><p><b class=\"badge pass\">✓ checked</b> No faults in the campaign or the procedure.</p>");
+    markup(out, "</table><p><b class=\"badge pass\">✓ %s</b> %s</p>", _("checked"),
+           _("No faults in the campaign or the procedure."));
     g_auto(GStrv) warnings = g_strsplit(message_text(outline, "warnings"), "\n", -1);
     for (char **line = warnings; *line; line++)
-        markup(out, "<p><b class=\"badge warning\">warning</b> %s</p>", *line);
+        markup(out, "<p><b class=\"badge warning\">%s</b> %s</p>", _("warning"), *line);
     const json_t *approvals = json_object_get(outline, "approvals");
     for (size_t i = 0; i < json_array_size(approvals); i++)
         write_approval(out, json_array_get(approvals, i));
     if (*request_text(request, "learn"))
-        markup(out, "<p>Commands that have no criteria will be sent, to learn some.</p>");
-    markup(out, "<button>Start the run</button></form>");
+        markup(out, "<p>%s</p>", _("Commands that have no criteria will be sent, to learn some."));
+    markup(out, "<button>%s</button></form>", _("Start the run"));
 }
 
 void show_start(Request *request)
 {
     bool has_choices = *request_text(request, "step");
-    layout_begin(request, "Start a run");
+    layout_begin(request, _("Start a run"));
     if (!*request_text(request, "campaign")) {
         write_files(request);
         return;

@@ -6,8 +6,13 @@ enum { MOST_FIELDS = 5000 };
 Request *request_new(Floor *floor, bool is_post, const char *path, json_t *form)
 {
     Request *request = g_new(Request, 1);
-    *request =
-        (Request){floor, is_post, .path = g_strdup(path), .form = form, .status = STATUS_OK, .out = draft_in_memory()};
+    *request = (Request){floor,
+                         is_post,
+                         .path = g_strdup(path),
+                         .form = form,
+                         .language = language_now(),
+                         .status = STATUS_OK,
+                         .out = draft_in_memory()};
     return request;
 }
 

@@ -29,6 +29,7 @@ struct Request {
     char *path, *address; /* of the browser */
     json_t *form;         /* the list of texts for each name, from the query or the body */
     Visitor visitor;
+    Language language;
     void (*finish)(Request *request); /* on the loop; it frees the request */
     void *origin;
 

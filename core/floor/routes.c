@@ -3,6 +3,7 @@
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "floor/run_console.h"
+#include "history/history_page.h"
 
 enum { THREADS = 8, MOST_WAITING = 200 };
 
@@ -85,6 +86,7 @@ static void on_forwarded_reply(void *data, const char *text)
     Job *job = data;
     Request *request = job->request;
     remote_call_on_end(job->call, NULL, NULL);
+    Language before = language_use(request->language);
     g_autoptr(json_t) reply = text ? json_loads(text, 0, NULL) : NULL;
     if (reply) {
         request->status = (int)json_integer_value(json_object_get(reply, "status"));
@@ -95,10 +97,11 @@ static void on_forwarded_reply(void *data, const char *text)
         layout_refuse(
             request, STATUS_UNAVAILABLE,
             request->is_post
-                ? "The station %s stopped answering. It may have done what you asked: look before you try again."
-                : "The station %s stopped answering.",
+                ? N_("The station %s stopped answering. It may have done what you asked: look before you try again.")
+                : N_("The station %s stopped answering."),
             job->station);
     }
+    language_use(before);
     floor_post(request->floor, finish, job);
 }
 
@@ -107,13 +110,15 @@ static void forward(Floor *floor, void *data)
     Job *job = data;
     Request *request = job->request;
     if (!stations_is_fresh(floor->stations, job->station)) {
+        Language before = language_use(request->language);
         layout_refuse(request, STATUS_UNAVAILABLE, "The station %s does not answer. Nothing was done.", job->station);
+        language_use(before);
         finish(floor, job);
         return;
     }
-    json_t *question =
-        json_pack("{s:o, s:b, s:O, s:s, s:i}", "path", message_new_text(request->path), "post", request->is_post,
-                  "form", request->form, "account", request->visitor.name, "role", (int)request->visitor.role);
+    json_t *question = json_pack("{s:o, s:b, s:O, s:s, s:i, s:s}", "path", message_new_text(request->path), "post",
+                                 request->is_post, "form", request->form, "account", request->visitor.name, "role",
+                                 (int)request->visitor.role, "language", language_tag(request->language));
     job->call = remote_call_open(floor, job->station, question, on_forwarded_reply, job);
 }
 
@@ -151,6 +156,7 @@ static void work(void *data, void *floor)
 {
     Job *job = data;
     Request *request = job->request;
+    language_use(request->language);
     request->sql = floor_borrow(floor);
     make_page(job);
     g_autoptr(GError) error = NULL;
@@ -185,7 +191,7 @@ static bool admit(const Job *job)
     } else if (!route) {
         layout_refuse(request, STATUS_NOT_FOUND, "There is no such page.");
     } else if (request->visitor.role < route->role) {
-        layout_refuse(request, STATUS_FORBIDDEN, "This needs the role %s.", ROLE_NAMES[route->role]);
+        layout_refuse(request, STATUS_FORBIDDEN, "This needs the role %s.", history_word(ROLE_NAMES[route->role]));
     } else if (request->visitor.is_script && route->flags & IN_PERSON) {
         layout_refuse(request, STATUS_FORBIDDEN, "A script's token cannot do this. Sign in with a browser.");
     } else if (!(route->flags & (ON_LOOP | EVEN_DOWN)) && g_atomic_int_get(&request->floor->database_is_down)) {
@@ -234,10 +240,13 @@ static void on_question(Floor *floor, RemoteCall *call, const json_t *question)
                                    json_deep_copy(json_object_get(question, "form")));
     g_strlcpy(request->visitor.name, message_text(question, "account"), sizeof request->visitor.name);
     request->visitor.role = CLAMP(json_integer_value(json_object_get(question, "role")), ROLE_CLOSED, ROLE_LEAD);
+    request->language = language_among(message_text(question, "language"));
     request->is_forwarded = true;
     request->finish = answer_station;
     request->origin = call;
+    Language before = language_use(request->language);
     routes_serve(request);
+    language_use(before);
 }
 
 void routes_start(Floor *floor)

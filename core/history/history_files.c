@@ -122,7 +122,8 @@ static void write_section(HistoryPage *page, void (*write)(HistoryPage *page), i
     page->more = false;
     write(page);
     if (page->more)
-        markup(page->out, "<p class=\"note\">These are the first %d. %s has all.</p>", (int)most, table);
+        markup(page->out, "<p class=\"note\">%s</p>",
+               phrase_format(_("These are the first %d. %s has all."), (int)most, table).text);
 }
 
 static bool write_page(const History *history, const char *path, GError **error)
@@ -130,22 +131,24 @@ static bool write_page(const History *history, const char *path, GError **error)
     g_autoptr(Draft) out = draft_create(path, error);
     if (!out)
         return false;
-    page_head(out, "History");
+    page_head(out, _("History"));
     g_string_append_printf(draft_text(out), "<style>%s</style>", HISTORY_STYLE);
-    markup(out, "<header><h1><small>satrun</small>History</h1><p>Runs that count: %lld</p></header><main>",
-           (long long)history->counted);
+    markup(out, "<header><h1><small>satrun</small>%s</h1><p>%s</p></header><main>", _("History"),
+           COUNTED("%s run counts.", "%s runs count.", history->counted).text);
     for (guint i = 0; i < history->faults->len; i++)
         markup(out, "<p class=\"notice\">%s</p>", (const char *)history->faults->pdata[i]);
-    markup(out, "<nav><a href=\"#yield\">Yield</a><a href=\"#failing\">Failing steps</a><a href=\"#units\">Units</a>"
-                "<a href=\"#requirements\">Requirements</a><a href=\"#measurements\">Measurements</a></nav>\n");
+    markup(out,
+           "<nav><a href=\"#yield\">%s</a><a href=\"#failing\">%s</a><a href=\"#units\">%s</a><a "
+           "href=\"#requirements\">%s</a><a href=\"#measurements\">%s</a></nav>\n",
+           _("Yield"), _("Failing steps"), _("Units"), _("Requirements"), _("Measurements"));
     HistoryPage page = {history->sql, out, history->out, "", "", .most_values = MOST_VALUES};
     history_yield(&page);
     history_failures(&page);
     write_section(&page, history_units, MOST_UNITS, "units.csv");
     write_section(&page, history_requirements, MOST_UNITS, "requirements.csv");
     write_section(&page, history_measurements, MOST_MEASUREMENTS, "measurements.csv");
-    markup(out, "</main><footer>Made by satrun %s. Simulated runs are left out.</footer></body></html>\n",
-           SATRUN_VERSION);
+    markup(out, "</main><footer>%s</footer></body></html>\n",
+           phrase_format(_("Made by satrun %s. Simulated runs are left out."), SATRUN_VERSION).text);
     return sql_check(history->sql, error) && draft_finish(out, error);
 }
 
@@ -157,7 +160,7 @@ static bool find_runs(History *history, char *const *folders, const char *out, G
         run_search(*folder, note_run, NULL, history);
     }
     if (!history->runs->len)
-        return fail(error, "no run was found: a run's folder has a file " RECORD_FILE);
+        return fail(error, "no run was found: a run's folder has a file %s", RECORD_FILE);
     g_autofree char *record = g_build_filename(out, RECORD_FILE, NULL);
     return !g_file_test(record, G_FILE_TEST_EXISTS) || fail(error, "--out %s is a run's own folder", out);
 }
@@ -186,7 +189,7 @@ int history_write(char *const *folders, const char *out)
                      &error) ||
         !write_page(&history, page, &error))
         return print_error(EXIT_FAILED, "%s", error->message);
-    printf("Runs found: %u. Runs that count: %lld.\nHistory: %s\n", g_hash_table_size(by_id),
+    printf(_("Runs found: %u. Runs that count: %lld.\nHistory: %s\n"), g_hash_table_size(by_id),
            (long long)history.counted, page);
     return faults->len ? EXIT_FAILED : EXIT_CLEAN;
 }

@@ -118,7 +118,7 @@ static void draw_level(const Series *series, double value, const char *style, in
 static void draw(Series *series, const char *parameter)
 {
     Draft *out = series->page->out;
-    markup(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s by phase\">", WIDTH, HEIGHT, parameter);
+    markup(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">", WIDTH, HEIGHT, parameter);
     draw_level(series, series->greatest, "grid", LEFT - 6, 4);
     if (down(series, series->least) - down(series, series->greatest) > 12)
         draw_level(series, series->least, "grid", LEFT - 6, 4);
@@ -162,11 +162,11 @@ static gboolean list_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
 static void list_units(Series *series)
 {
     Draft *out = series->page->out;
-    markup(out, "<details%s><summary>Values by unit</summary><div class=\"wide\"><table><thead><tr><th>Serial",
-           *series->page->serial ? " open" : "");
+    markup(out, "<details%s><summary>%s</summary><div class=\"wide\"><table><thead><tr><th>%s",
+           *series->page->serial ? " open" : "", _("Values by unit"), _("Serial"));
     for (guint i = 0; i < series->phases->len; i++)
         markup(out, "<th class=\"n\">%s", history_phase_name(series->phases->pdata[i]));
-    markup(out, "<th class=\"n\">Drift<th class=\"n\">Least margin</thead>");
+    markup(out, "<th class=\"n\">%s<th class=\"n\">%s</thead>", _("Drift"), _("Least margin"));
     series->drawn = 0;
     g_tree_foreach(series->units, list_unit, series);
     markup(out, "</table></div></details>");
@@ -198,12 +198,12 @@ static void write_series(HistoryPage *page, const char *const *about)
     markup(page->out, "<figure><figcaption><b>%s</b> %s<br><small>%s, %s</small></figcaption>", about[PARAMETER],
            series.unit, about[PROCEDURE], about[STEP]);
     draw(&series, about[PARAMETER]);
-    markup(page->out, "<p>Least margin <b class=\"%s\">%s</b> · greatest drift <b>%s</b>",
-           series.margin < 0 ? "bad" : "", words_or_dash(series.margin).text, words_number(series.drift).text);
-    markup(page->out,
-           (int64_t)rows->count == page->most_values ? " <small>Only the newest %zu values count here.</small></p>"
-                                                     : " <small>Values: %zu</small></p>",
-           rows->count);
+    markup(page->out, "<p>%s <b class=\"%s\">%s</b> · %s <b>%s</b>", _("Least margin"), series.margin < 0 ? "bad" : "",
+           words_or_dash(series.margin).text, _("Greatest drift"), words_number(series.drift).text);
+    markup(page->out, " <small>%s</small></p>",
+           (int64_t)rows->count == page->most_values
+               ? phrase_format(_("Only the newest %zu values count here."), rows->count).text
+               : COUNTED("%s value", "%s values", rows->count).text);
     list_units(&series);
     markup(page->out, "</figure>\n");
 }
@@ -218,11 +218,11 @@ void history_measurements(HistoryPage *page)
                                     "AND ($2 = '' OR procedure IN (SELECT procedure FROM standings WHERE serial = $2)) "
                                     "ORDER BY room, procedure, step, parameter LIMIT $3 OFFSET $4",
                                     page->text, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
-    markup(page->out,
-           "<section id=\"measurements\"><h2>Measurements</h2><p class=\"note\">Those that came nearest to a "
-           "limit are first. Each line is a unit. Drift is its last value less its first. Margin is the "
-           "distance to the nearer limit.</p><div class=\"plots\">");
+    markup(page->out, "<section id=\"measurements\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"plots\">",
+           _("Measurements"),
+           _("Those that came nearest to a limit are first. Each line is a unit. Drift is its last value less its "
+             "first. Margin is the distance to the nearer limit."));
     for (size_t i = 0; history_has_room(page, all, i); i++)
         write_series(page, rows_at(all, i));
-    markup(page->out, "</div>%s</section>\n", all->count ? "" : "There are none.");
+    markup(page->out, "</div>%s</section>\n", all->count ? "" : _("There are none."));
 }

@@ -1,10 +1,39 @@
 #include "history/history_page.h"
 
+#include "history/run_findings.h"
 #include "report/format.h"
 #include "report/page_markup.h"
 #include "report/report.h"
 
 enum { MOST_FAILING_STEPS = 15 };
+
+#define NC_(context, text) text
+
+/* Outcomes, statuses, remarks, roles, decisions, meanings, kinds of claims, and the log's actions. */
+G_GNUC_UNUSED static const char *const KEYWORDS[] = {
+    NC_("floor", "passed"),          NC_("floor", "failed"),        NC_("floor", "running"),
+    NC_("floor", "interrupted"),     NC_("floor", "changed"),       NC_("floor", "verified"),
+    NC_("floor", "waived"),          NC_("floor", "open"),          NC_("floor", "simulated"),
+    NC_("floor", "judged again"),    NC_("floor", "some cases"),    NC_("floor", "viewer"),
+    NC_("floor", "operator"),        NC_("floor", "lead"),          NC_("floor", "closed"),
+    NC_("floor", "rework"),          NC_("floor", "retest"),        NC_("floor", "test fault"),
+    NC_("floor", "reviewed"),        NC_("floor", "approved"),      NC_("floor", "rejected"),
+    NC_("floor", "satellite"),       NC_("floor", "lock"),          NC_("floor", "equipment"),
+    NC_("floor", "sign in"),         NC_("floor", "sign out"),      NC_("floor", "wrong password"),
+    NC_("floor", "make token"),      NC_("floor", "revoke token"),  NC_("floor", "set role"),
+    NC_("floor", "set password"),    NC_("floor", "start"),         NC_("floor", "resume"),
+    NC_("floor", "refused"),         NC_("floor", "disposition"),   NC_("floor", "signature"),
+    NC_("floor", "accept criteria"), NC_("floor", "release claims")};
+
+const char *history_word(const char *keyword)
+{
+    return translate_in("floor", keyword);
+}
+
+const char *history_step_name(const char *step)
+{
+    return g_str_equal(step, ALARMS_STEP) ? _("(alarms)") : step;
+}
 
 void history_badge(Draft *out, const char *word)
 {
@@ -17,7 +46,7 @@ void history_badge(Draft *out, const char *word)
     Mark mark = VERDICT_NOT_RUN;
     for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++)
         mark = g_str_equal(word, LOOKS[i].word) ? LOOKS[i].mark : mark;
-    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), word);
+    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), history_word(word));
 }
 
 /* Relative, so that the runs and their history can be moved together. */
@@ -58,7 +87,7 @@ guint history_index_of(GPtrArray *names, const char *name)
 
 const char *history_phase_name(const char *phase)
 {
-    return *phase ? phase : "(no phase)";
+    return *phase ? phase : _("(no phase)");
 }
 
 void history_yield(HistoryPage *page)
@@ -68,19 +97,20 @@ void history_yield(HistoryPage *page)
                    "sum(CASE last WHEN 'passed' THEN 1 ELSE 0 END) FROM standings GROUP BY procedure, phase "
                    "ORDER BY min(started) LIMIT 500");
     Draft *out = page->out;
-    markup(out, "<section id=\"yield\"><h2>First-pass yield</h2><p class=\"note\">The share of units that passed at "
-                "their first run.</p><div class=\"wide\">");
-    page_table(out, "", "Procedure|Phase|First-pass yield|>Passed at the last run|>Runs");
+    markup(out, "<section id=\"yield\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\">", _("First-pass yield"),
+           _("The share of units that passed at their first run."));
+    page_table(out, "", _("Procedure|Phase|First-pass yield|>Passed at the last run|>Runs"));
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
         int64_t units = sql_integer(row[2]);
         markup(out,
                "<tr><th>%s<td>%s<td class=\"t\"><progress max=\"%s\" value=\"%s\">"
-               "</progress> <b>%d%%</b> <small>%s of %s</small><td class=\"n\">%s of %s<td class=\"n\">%s\n",
-               row[0], history_phase_name(row[1]), row[2], row[4], (int)(100 * sql_integer(row[4]) / units), row[4],
-               row[2], row[5], row[2], row[3]);
+               "</progress> <b>%d%%</b> <small>%s</small><td class=\"n\">%s<td class=\"n\">%s\n",
+               row[0], history_phase_name(row[1]), row[2], row[4], (int)(100 * sql_integer(row[4]) / units),
+               phrase_format(_("%s of %s"), row[4], row[2]).text, phrase_format(_("%s of %s"), row[5], row[2]).text,
+               row[3]);
     }
-    markup(out, "</table></div>%s</section>\n", rows->count ? "" : "No run counts yet. Simulated runs never do.");
+    markup(out, "</table></div>%s</section>\n", rows->count ? "" : _("No run counts yet. Simulated runs never do."));
 }
 
 void history_failures(HistoryPage *page)
@@ -90,16 +120,16 @@ void history_failures(HistoryPage *page)
                   "SELECT procedure, step, count(*), count(DISTINCT serial) FROM failures WHERE counted = 1 "
                   "GROUP BY procedure, step ORDER BY 3 DESC, 1, 2 LIMIT $1",
                   SQL_INTEGER(MOST_FAILING_STEPS));
-    markup(page->out, "<section id=\"failing\"><h2>Steps that fail most</h2><div class=\"wide\">");
-    page_table(page->out, "", "Procedure|Step|Failures|>Units");
+    markup(page->out, "<section id=\"failing\"><h2>%s</h2><div class=\"wide\">", _("Steps that fail most"));
+    page_table(page->out, "", _("Procedure|Step|Failures|>Units"));
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
         markup(page->out,
                "<tr><td>%s<th>%s<td class=\"t\"><progress class=\"failing\" max=\"%s\" value=\"%s\"></progress> "
                "<b>%s</b><td class=\"n\">%s\n",
-               row[0], row[1], rows_at(rows, 0)[2], row[2], row[2], row[3]);
+               row[0], history_step_name(row[1]), rows_at(rows, 0)[2], row[2], row[2], row[3]);
     }
-    markup(page->out, "</table></div>%s</section>\n", rows->count ? "" : "No step has failed.");
+    markup(page->out, "</table></div>%s</section>\n", rows->count ? "" : _("No step has failed."));
 }
 
 static void write_serial(const HistoryPage *page, const char *serial)
@@ -131,8 +161,9 @@ static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t fi
         procedure = run[PROCEDURE];
         Mark mark = g_str_equal(run[OUTCOME], "passed") ? VERDICT_PASS : VERDICT_FAIL;
         history_open_link(page, run[RUN], run[FOLDER], "");
-        markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark), run[OUTCOME],
-               words_time(sql_integer(run[STARTED])).text, page_sign(mark), sql_integer(run[WHOLE]) ? "" : "part");
+        markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark),
+               history_word(run[OUTCOME]), words_time(sql_integer(run[STARTED])).text, page_sign(mark),
+               sql_integer(run[WHOLE]) ? "" : _("part"));
     }
 }
 
@@ -154,8 +185,9 @@ void history_units(HistoryPage *page)
     g_autoptr(Rows) phases =
         sql_query(page->sql, "SELECT phase FROM standings GROUP BY phase ORDER BY min(started) LIMIT 100");
     Draft *out = page->out;
-    markup(out, "<section id=\"units\"><h2>Units by phase</h2><p class=\"note\">Each sign is a run, the oldest first. "
-                "A <i>part</i> ran only some cases.</p><div class=\"wide\"><table><thead><tr><th>Serial");
+    markup(out, "<section id=\"units\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\"><table><thead><tr><th>%s",
+           _("Units by phase"),
+           _("Each sign is a run, the oldest first. One that is marked “part” ran only some cases."), _("Serial"));
     for (size_t i = 0; i < phases->count; i++)
         markup(out, "<th>%s", history_phase_name(rows_at(phases, i)[0]));
     markup(out, "</thead>\n");
@@ -184,10 +216,13 @@ void history_requirements(HistoryPage *page)
         query_serials(page, "SELECT serial FROM satellites s WHERE $1 IN ('', serial) AND EXISTS "
                             "(SELECT 1 FROM standings t WHERE t.serial = s.serial) ORDER BY serial LIMIT $2 OFFSET $3");
     Draft *out = page->out;
-    markup(out, "<section id=\"requirements\"><h2>Requirements by unit</h2><p class=\"note\">By the newest run that "
-                "has the requirement. A run of some cases decides only for those. Each cell leads to its evidence.</p>"
-                "<div class=\"wide\">"
-                "<table class=\"by-unit\"><thead><tr><th>Requirement");
+    markup(out,
+           "<section id=\"requirements\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\"><table "
+           "class=\"by-unit\"><thead><tr><th>%s",
+           _("Requirements by unit"),
+           _("By the newest run that has the requirement. A run of some cases decides only for those. Each cell leads "
+             "to its evidence."),
+           _("Requirement"));
     size_t count = 0;
     for (; history_has_room(page, serials, count); count++) {
         markup(out, "<th>");
@@ -216,5 +251,5 @@ void history_requirements(HistoryPage *page)
         while (i < cells->count && g_str_equal(rows_at(cells, i)[0], requirement))
             i++;
     }
-    markup(out, "</table></div>%s</section>\n", cells->count ? "" : "No run names a requirement.");
+    markup(out, "</table></div>%s</section>\n", cells->count ? "" : _("No run names a requirement."));
 }

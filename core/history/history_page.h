@@ -23,6 +23,9 @@ void history_units(HistoryPage *page);
 void history_requirements(HistoryPage *page);
 void history_measurements(HistoryPage *page);
 
+/* A keyword from the database, in the reader's language. */
+const char *history_word(const char *keyword);
+const char *history_step_name(const char *step);
 /* For an outcome or a requirement's status. */
 void history_badge(Draft *out, const char *word);
 /* Opens a link to a run's report, at the result with this sequence number unless that is "". */

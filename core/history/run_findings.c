@@ -72,9 +72,9 @@ static const FailureFinding *note_failure(Reading *reading, const Result *result
     g_autofree char *name = g_strconcat(step, "\n", result->step.place, NULL);
     FailureFinding *failure = g_hash_table_lookup(reading->unit.failures, name);
     if (!failure) {
-        g_autofree char *reason = reason_words(result->reason);
+
         FailureFinding first = {sequence, keep(reading, g_strstrip(step)), VERDICT_NAMES[result->verdict],
-                                .reason = keep(reading, reason)};
+                                .reason = keep(reading, result->reason.causes)};
         g_hash_table_insert(reading->unit.failures, g_steal_pointer(&name), failure = g_memdup2(&first, sizeof first));
     }
     failure->times++;
@@ -161,7 +161,7 @@ static void conclude(Reading *reading, int64_t shared_alarms, bool finished, boo
     memcpy(own.verdicts, satellite->verdicts, sizeof own.verdicts);
     reading->unit.passed = outcome_is_clean(&own);
     if (own.alarms) {
-        FailureFinding alarms = {-1 - satellite->index, "(alarms)", "alarm", "The report lists them.", own.alarms};
+        FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
     }
     if (!finished || !trusted)

@@ -3,6 +3,9 @@
 
 #include "report/measurements.h"
 
+/* Stands for the step of a satellite's alarms. */
+#define ALARMS_STEP "(alarms)"
+
 /* From the best to the worst. */
 typedef enum {
     REQUIREMENT_UNJUDGED,
@@ -25,7 +28,8 @@ typedef struct {
 /* All failures of one step, or the satellite's alarms. */
 typedef struct {
     int64_t sequence; /* of the first; below 0 for alarms */
-    const char *step, *verdict, *reason;
+    const char *step, *verdict;
+    const char *reason; /* its causes, as words would fix the language */
     int64_t times;
 } FailureFinding;
 

@@ -5,7 +5,10 @@
 #include "report/page.h"
 #include "report/page_equipment.h"
 #include "report/proposals_output.h"
+#include "report/review_file.h"
 #include "report/tables.h"
+
+#include <sys/stat.h>
 
 /* So that one step that fails everywhere leaves room for the rest. */
 enum { MOST_LINES = 16, MOST_OF_A_SUBJECT = 5, MOST_NAMED = 3, MARK_WIDTH = 8 };
@@ -122,4 +125,26 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
     language_use(language);
     outcome->summary = summarise(summary, &concerns, written ? page : NULL);
     return written;
+}
+
+bool report_write_page(Record *record, const char *path, GError **error)
+{
+    g_autoptr(RunSummary) summary = run_summary_read(record, NO_SATELLITE, error);
+    if (!summary)
+        return false;
+    g_auto(Outliers) outliers = outliers_find(summary);
+    g_auto(Concerns) concerns = concerns_gather(summary, outliers.found);
+    return page_write(summary, &outliers, &concerns, path, error);
+}
+
+static Nanos changed_at(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_mtim.tv_sec * NANOS_PER_SECOND + file.st_mtim.tv_nsec : 0;
+}
+
+bool report_is_outdated(const char *folder)
+{
+    return changed_at(folder, REPORT_PAGE) < MAX(changed_at(folder, RECORD_FILE), changed_at(folder, REVIEW_FILE));
 }

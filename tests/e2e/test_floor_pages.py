@@ -1,4 +1,5 @@
 """The floor in a browser: what each role sees, does, and is not offered."""
+import html
 import re
 import signal
 
@@ -132,3 +133,35 @@ class Roles(FloorCase):
         self.assertEqual(page.errors(), [])
         demo.send_signal(signal.SIGINT)
         wait_until(lambda: not list(processes_in(self.folder)), "the demo's run to end with it")
+
+    def test_no_english_is_left_on_a_chinese_page(self):
+        self.add_satellite(lag_s=0.05)
+        self.write_campaign('''
+            step,action,command,parameter,method,value,timeout_s,on_fail,requirement,description
+            S1,check,,mode,between,5|9,0.3,warn,R1,
+            S2,prompt,,,,,,,,请确认
+            ''')
+        self.serve()
+        english = Visitor(self.service.address)
+        english.headers = dict(self.lead.headers)
+        self.lead.headers['Accept-Language'] = 'zh-CN,zh;q=0.9'
+
+        def check(*paths, status=200):
+            for path in paths:
+                text = html.unescape(re.sub('<[^>]*>', ' ', self.lead.get(path, status).text))
+                own = r'satrun\S*|\S+\.(csv|yaml)|UTC|SN-A|HK|prompt|check|mode|lead|--\S+|[0-9a-f]{64}'
+                self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', text)), [], path)
+
+        english.start()
+        run, question = self.lead.wait_for_question('prompt')
+        check('/', f'/runs/{run}')
+        self.lead.order(run, 'answer', choice='yes', **question)
+        self.lead.wait_for_run('failed')
+        files = '/start?campaign=campaign.yaml&procedure=procedure.csv'
+        check('/idle', '/start', files, files + '&step=check&only=A', '/runs', f'/runs/{run}', '/history',
+              f'/runs/{run}/plot?parameters=mode', '/history/unit?serial=SN-A', '/history/requirements',
+              '/history/measurements', '/log', '/accounts', '/account', '/sign-in')
+        check('/absent', '/runs/absent', status=404)
+        for visitor, words in ((self.lead, 'mode：期望'), (english, 'mode: wanted')):
+            for path in ('', '/report.html'):
+                self.assertIn(words, visitor.get(f'/runs/{run}{path}').text)

@@ -43,7 +43,7 @@ class History(FloorCase):
         self.assertEqual(self.table('units.csv', 'serial', 'phase', 'runs', 'first', 'last'),
                          [('SN-A', 'ambient', '2', 'failed', 'passed'), ('SN-A', 'hot', '1', 'passed', 'passed')])
         self.assertEqual(re.findall(r'<b>(\d+)%', page), ['0', '100'])
-        self.assertRegex(page, r'margin <b class="bad">-5</b> · greatest drift <b>-6</b>')
+        self.assertRegex(page, r'margin <b class="bad">-5</b> · Greatest drift <b>-6</b>')
         self.assertEqual(re.search(r'class="dots" d="([^"]*)', page)[1].count('M'), 3)
         cells = re.findall(r'"runs">(.*?)(?=<td|</table)', page)
         self.assertEqual([re.findall(r'title="(\w+)', cell) for cell in cells], [['failed', 'passed'], ['passed']])
