@@ -16,7 +16,8 @@ CAUSE(DETAIL, "{*}: {why}")
 
 /* Results that the runner gives. */
 CAUSE(LINK_DOWN, "Not sent: link {link} is down: {why}")
-CAUSE(NOBODY_TO_APPROVE, "Not sent: it needs a yes, and nobody can be asked")
+CAUSE(NOBODY_TO_APPROVE,
+      "Not sent: it needs a yes, and nobody can be asked. Run at a terminal, or with --web or --attended")
 CAUSE(OPERATOR_SAID_NO, "The operator said no")
 CAUSE(OPERATOR_SKIPPED, "The operator skipped it")
 CAUSE(SKIPPED_UNRECORDED, "The operator skipped it, as it may have gone out unrecorded")
@@ -71,7 +72,8 @@ CAUSE(NO_LIMITS_NOW, "it has no limits in the new set")
 CAUSE(CLEANUP_WAITS, "cleanup cannot go out on link {link} ({why}), and waits for up to {span}")
 CAUSE(CLEANUP_GOES_ON, "cleanup is going out again")
 CAUSE(LOCK_PASSED_OVER, "cleanup goes on without the lock {lock}, which did not come free in {span}")
-CAUSE(NEVER_CAME, "this packet never came, so its limits were not watched")
+CAUSE(NEVER_CAME, "this packet never came, so its limits were not watched: if it should come, check its `packet_id` "
+                  "and the link's `telemetry` address")
 CAUSE(SAMPLE_MISSING, "a value to record did not come")
 
 /* Notes. */

@@ -2,7 +2,8 @@
 
 CAUSE(LINK_BACK, "it is back")
 CAUSE(CONNECTED_AGAIN, "connected again")
-CAUSE(PACKET_STALE, "it is stale, so its limits are unwatched: none came for {span}")
+CAUSE(PACKET_STALE, "it is stale, so its limits are unwatched: none came for {span}. If it comes less often than that, "
+                    "raise `stale_after_s`; if it is meant to stop, first switch to a limit set without its limits")
 CAUSE(ALL_STALE, "it is stale: every packet has stopped coming")
 CAUSE(CAME_AGAIN, "it has come again")
 CAUSE(TRAFFIC_NOT_KEPT, "traffic is not being kept: {why}")

@@ -1,9 +1,11 @@
-"""The manual page and the completion say what the program's own help does, and the manual's links lead somewhere."""
+"""The manual page and the completion say what the program's help does, the tutorials work, and links lead somewhere."""
+import os
 import re
 import shutil
+import subprocess
 import unittest
 
-from harness import BUILD, PROGRAM, SOURCE, Case
+from harness import BUILD, PROGRAM, SOURCE, Case, wait_until
 
 
 class Help(Case):
@@ -51,6 +53,44 @@ class Help(Case):
         self.assertRegex((SOURCE / 'packaging/satrun.spec').read_text(), rf'Version: +{re.escape(version)}\n')
 
 
+class Tutorial(Case):
+    def follow(self, name):
+        """Types each `sh` block of the page into one shell, and compares what it prints with the block that follows."""
+        page = (SOURCE / 'docs' / name).read_text(encoding='utf-8')
+        steps = re.findall(r'(?s)```sh\n(.*?)```\n\n```text\n(.*?)```', page)
+        self.assertEqual(len(steps), page.count('```sh'))
+        typed, keyboard = os.pipe()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, typed)
+        shell = self.spawn('sh', stdin=typed, stderr=subprocess.STDOUT,
+                           env={'PATH': f'{PROGRAM.parent}:{os.environ["PATH"]}', 'LC_ALL': 'C.UTF-8'})
+        for number, (commands, shown) in enumerate(steps):
+            start, mark = len(shell.stdout), f'[step {number} is done]\n'
+            os.write(keyboard, f'{commands}echo "{mark.strip()}"\n'.encode())
+            shell.wait_for_output(mark)
+            if commands.endswith('&\n'):
+                wait_until(lambda: shell.stdout[start:].replace(mark, '').endswith('\n'), 'the simulator')
+            self.assertRegex(shell.stdout[start:].replace(mark, ''), pattern_of(shown), commands)
+            if number == 0:
+                self.move_to_free_ports('first-test/campaign.yaml')
+        files = [path.read_text(encoding='utf-8') for path in self.folder.glob('first-test/*.csv')]
+        for quoted in re.findall(r'(?s)```csv\n(.*?)```', page):
+            self.assertTrue(any(text.startswith(quoted) for text in files), quoted)
+
+    def test_english(self):
+        self.follow('tutorial.md')
+
+    def test_chinese(self):
+        self.follow('tutorial.zh-CN.md')
+
+
+def pattern_of(shown):
+    """`...` stands for any text in a line, and by itself for any lines."""
+    lines = (r'(?:.*\n)*' if line == '...' else '.*'.join(map(re.escape, line.split('...'))) + r'\n'
+             for line in shown.splitlines())
+    return rf'\A{"".join(lines)}\Z'
+
+
 def anchors(page):
     headings = re.findall(r'(?m)^#+ (.*)', page.read_text(encoding='utf-8'))
     return [re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-') for heading in headings]
@@ -59,7 +99,7 @@ def anchors(page):
 class Pages(unittest.TestCase):
     def test_relative_links_resolve_and_reach_every_page(self):
         pages, reached = {*SOURCE.glob('docs/*.md')}, set()
-        for page in [SOURCE / 'README.md', *pages]:
+        for page in [*SOURCE.glob('*.md'), *pages]:
             prose = re.sub(r'(?s)```.*?```|`[^`]*`', '', page.read_text(encoding='utf-8'))
             for path, anchor in re.findall(r'\]\((?!\w+:)([^)#]*)#?([^)]*)\)', prose):
                 target = page.parent / path if path else page

@@ -26,6 +26,7 @@ class Installed(Case):
         for plugin in (SOURCE / 'plugins').glob('*/CMakeLists.txt'):
             self.assertRegex(listing, rf'\({re.escape(str(prefix))}/.*/{plugin.parent.name}\.so\)')
         for pattern in ('man/man1/satrun.1*', 'bash-completion/completions/satrun', 'doc/satrun/docs/porting.md',
+                        'doc/satrun/README.zh-CN.md', 'doc/satrun/docs/tutorial.zh-CN.md',
                         'doc/satrun/plugins/framing/examples/*.yaml', 'satrun/configs/chinese/指令.csv'):
             self.assertTrue(list(prefix.glob(f'share/{pattern}')), pattern)
 
