@@ -155,7 +155,7 @@ class Roles(FloorCase):
         english.start()
         run, question = self.lead.wait_for_question('prompt')
         check('/', f'/runs/{run}')
-        self.lead.order(run, 'answer', choice='yes', **question)
+        self.lead.order(run, 'answer', choice='continue', **question)
         self.lead.wait_for_run('failed')
         files = '/start?campaign=campaign.yaml&procedure=procedure.csv'
         check('/idle', '/start', files, files + '&step=check&only=A', '/runs', f'/runs/{run}', '/history',
