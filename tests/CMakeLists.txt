@@ -13,7 +13,7 @@ foreach(source ${units})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT LANGUAGE=en)
 endforeach()
 
 file(GLOB scenarios CONFIGURE_DEPENDS e2e/test_*.py)
@@ -24,6 +24,8 @@ foreach(source ${scenarios})
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
     ENVIRONMENT "LANGUAGE=en;SATRUN_BUILD=${CMAKE_BINARY_DIR};SATRUN_SANITIZE=$<BOOL:${SATRUN_SANITIZE}>")
 endforeach()
+# It builds everything twice more, so only CI runs it.
+set_tests_properties(test_packages PROPERTIES LABELS packages)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -246,7 +246,7 @@ class ScpiInput(InstrumentCase):
 
     def test_a_hazardous_line_is_known_under_any_name(self):
         self.describe('tcp://127.0.0.1:9')
-        self.assertIn("'ON' is hazardous", self.begin('send,OUTPUT,state=on').wait(2).stderr)
+        self.assertIn("bytes of the hazardous command ON,", self.begin('send,OUTPUT,state=on').wait(2).stderr)
 
     def test_bad_polls_are_refused(self):
         for poll, words in (('ON: 1', 'cannot be hazardous'), ('REED: 1', "did you mean 'READ'"),

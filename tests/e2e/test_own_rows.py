@@ -79,7 +79,8 @@ class Faults(Case):
     def test_a_hazard_that_only_the_last_satellite_has(self):
         write_fleet(self, 6, {'commands': for_each(6, OWN['commands']) + ['S5,FIRE,5,00 46,yes,,none']},
                     ['send,SET,level=70'])
-        self.assertIn("'FIRE'", self.satrun('run', 'campaign.yaml', 'procedure.csv', status=2).stderr)
+        refusal = self.satrun('run', 'campaign.yaml', 'procedure.csv', status=2).stderr
+        self.assertIn("'SET' has the bytes of the hazardous command FIRE", refusal)
 
 
 class Runs(FleetCase):

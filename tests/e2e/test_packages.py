@@ -3,17 +3,15 @@ import os
 import re
 import shutil
 import tarfile
-import unittest
 from pathlib import Path
 
-from harness import SANITIZED, SOURCE, Case
+from harness import SOURCE, Case
 
 BUILD_TIMEOUT_S = 800
 # These builds are about files and paths, so they need no optimiser.
 QUICK = {'CFLAGS': '-O0'}
 
 
-@unittest.skipIf(SANITIZED, 'packages are never sanitized; the plain build tests them')
 class Installed(Case):
     def tool(self, *command, **options):
         return self.spawn(*command, **options).wait(0, BUILD_TIMEOUT_S).stdout
