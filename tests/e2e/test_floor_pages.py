@@ -149,7 +149,7 @@ class Roles(FloorCase):
         def check(*paths, status=200):
             for path in paths:
                 text = html.unescape(re.sub('<[^>]*>', ' ', self.lead.get(path, status).text))
-                own = r'satrun\S*|\S+\.(csv|yaml)|UTC|SN-A|HK|prompt|check|mode|lead|--\S+|[0-9a-f]{64}'
+                own = r'satrun\S*|\S+\.(csv|yaml)|UTC|SN-A|umbilical|HK|prompt|check|mode|lead|--\S+|[0-9a-f]{64}'
                 self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', text)), [], path)
 
         english.start()
