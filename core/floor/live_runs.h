@@ -12,5 +12,5 @@ LiveRuns *live_runs_new(void);
 void live_runs_set(Floor *floor, void *runs);
 /* NULL unless that run is live here. */
 const char *live_runs_folder(const LiveRuns *live, const char *id);
-/* What the front page shows of each, as a list; docs/floor-scripts.md has its members. */
+/* What the front page shows of each, as a list; docs/floor.md has its members. */
 json_t *live_runs_summary(const LiveRuns *live);
