@@ -102,6 +102,17 @@ static char *name_of(uid_t user)
     return entry ? g_strdup(entry->pw_name) : g_strdup_printf("user %u", (unsigned)user);
 }
 
+/* Who signed in to the machine, which sudo and su do not change. A service's process has only its user. */
+static uid_t person_behind(const struct ucred *peer)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/loginuid", (int)peer->pid), *text = NULL;
+    guint64 login;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+                   g_ascii_string_to_unsigned(text, 10, 0, (uid_t)-2, &login, NULL)
+               ? (uid_t)login
+               : peer->uid;
+}
+
 static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G_GNUC_UNUSED struct sockaddr *address,
                           G_GNUC_UNUSED int length, void *data)
 {
@@ -118,7 +129,7 @@ static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, G
     }
     Client *client = g_new0(Client, 1);
     client->server = server;
-    client->requester.user = client->user = name_of(peer.uid);
+    client->requester.user = client->user = name_of(person_behind(&peer));
     client->requester.identity = is_relay ? IDENTITY_RELAY : IDENTITY_SYSTEM;
     client->connection = bufferevent_socket_new(evconnlistener_get_base(listener), fd, BEV_OPT_CLOSE_ON_FREE);
     bufferevent_setcb(client->connection, on_input, NULL, on_closed, client);

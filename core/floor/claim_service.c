@@ -84,7 +84,7 @@ static json_t *decide(Floor *floor, const char *folder, pid_t process, const jso
     if (!under_way)
         copier_notice(floor->copier, folder);
     if (g_atomic_int_get(&floor->database_is_down))
-        return json_pack("{s:s}", "error", "the floor's database does not answer");
+        return json_pack("{s:s}", "error", N_("the floor's database does not answer"));
     Sql *sql = floor_borrow(floor);
     g_autoptr(json_t) taken = json_object();
     if (!under_way)
@@ -127,7 +127,7 @@ static void serve(Floor *floor, int connection)
     g_autofree char *folder = own_folder(floor, message_text(question, "folder"), peer.uid);
     g_autoptr(json_t) answer =
         folder ? decide(floor, folder, peer.pid, question)
-               : json_pack("{s:s}", "error", "the run's folder must be your own, and within the floor's folder");
+               : json_pack("{s:s}", "error", N_("the run's folder must be your own, and within the floor's folder"));
     g_autofree char *line = message_print(answer);
     send(connection, line, strlen(line), MSG_NOSIGNAL);
 }
@@ -163,7 +163,7 @@ bool claim_service_start(Floor *floor, GError **error)
     unlink(FLOOR_SOCKET);
     if (listener < 0 || bind(listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
         chmod(FLOOR_SOCKET, 0666) != 0 || listen(listener, SOMAXCONN) != 0)
-        return fail(error, "cannot listen at %s/" FLOOR_SOCKET ": %s", floor->folder, translate_errno(errno));
+        return fail(error, "cannot listen at %s/%s: %s", floor->folder, FLOOR_SOCKET, translate_errno(errno));
     g_thread_unref(g_thread_new("claims", work, g_memdup2(&(ClaimService){floor, listener}, sizeof(ClaimService))));
     return true;
 }

@@ -1,3 +1,5 @@
+/* One thread looks at the folders, and tells the loop which runs are live. Others copy, so that neither a large run nor
+ * a stalled database keeps a new run or its questions from showing. */
 #include "floor/copier.h"
 
 #include "floor/live_runs.h"
@@ -17,24 +19,42 @@
 #define UNKNOWN_STAMP "unknown"
 
 /* A search of the whole folder takes at most one part in this many of the time. */
-enum { SEARCH_SHARE = 50, NICENESS = 10 };
+enum { SEARCH_SHARE = 50, NICENESS = 10, COPYING_THREADS = 2 };
 
 typedef struct {
-    char *found, *copied; /* stamps */
-    Nanos looked, watch_until;
+    char *copied; /* its stamp then */
+    Nanos looked, noticed;
     char *id;
     json_t *about; /* while it is live */
+    bool is_queued;
 } Folder;
+
+typedef struct {
+    const char *path; /* a key of `folders` */
+    char *stamp;
+    bool is_stored;
+    Nanos queued;
+} Task;
 
 struct Copier {
     Floor *floor;
-    GAsyncQueue *noticed;
+    GAsyncQueue *noticed, *done; /* paths, and each Task */
+    GThreadPool *pool;
     GHashTable *folders;
-    GHashTable *watched, *due; /* sets of its keys */
+    GHashTable *watched; /* a set of its keys */
     Nanos next_search;
+
+    GMutex lock;
+    GHashTable *copying; /* a set of paths */
+    GCond has_copied;
 };
 
-/* Differs whenever a copy would. It is "" without a record. */
+static void append_stamp(GString *stamp, intmax_t size, struct timespec changed)
+{
+    g_string_append_printf(stamp, "%jd %jd.%ld ", size, (intmax_t)changed.tv_sec, changed.tv_nsec);
+}
+
+/* Differs whenever a copy would, even if the record's time was put back. It is "" without a record. */
 static char *stamp_of(const char *folder)
 {
     static const char *const NAMES[] = {RECORD_FILE, RECORD_FILE "-wal", "run.journal", REVIEW_FILE};
@@ -45,8 +65,7 @@ static char *stamp_of(const char *folder)
         g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
         struct stat file;
         if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size)
-            g_string_append_printf(stamp, "%jd %jd.%ld ", (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec,
-                                   file.st_mtim.tv_nsec);
+            append_stamp(stamp, file.st_size, i ? file.st_mtim : file.st_ctim);
         else if (i == 0)
             break;
     }
@@ -83,21 +102,31 @@ static void look_at(void *data, const char *path)
     Copier *copier = data;
     char *key;
     Folder *folder = folder_of(copier, path, &key);
-    g_free(folder->found);
-    folder->found = stamp_of(path);
+    g_autofree char *stamp = stamp_of(path);
     folder->looked = floor_clock();
-    bool live = g_str_equal(folder->found, LIVE_STAMP);
+    bool live = g_str_equal(stamp, LIVE_STAMP);
     if (live && !folder->about)
         describe(folder, path);
     else if (!live)
         g_clear_pointer(&folder->about, json_decref);
-    if (live || floor_clock() < folder->watch_until)
+    bool is_watched = live || (folder->noticed && floor_clock() < folder->noticed + WATCH_SPAN);
+    bool is_urgent = is_watched || g_hash_table_contains(copier->watched, key);
+    if (is_watched)
         g_hash_table_add(copier->watched, key);
     else
         g_hash_table_remove(copier->watched, key);
     /* A run that is only starting has no record to read yet. */
-    if ((!live || folder->about) && !g_str_equal(folder->found, folder->copied ? folder->copied : ""))
-        g_hash_table_add(copier->due, key);
+    if ((live && !folder->about) || folder->is_queued || g_str_equal(stamp, folder->copied ? folder->copied : "") ||
+        g_atomic_int_get(&copier->floor->database_is_down))
+        return;
+    /* It is looked at again soon, as it may change while it waits. */
+    if (is_urgent)
+        g_hash_table_add(copier->watched, key);
+    folder->is_queued = true;
+    Task *task = g_memdup2(&(Task){key, .queued = floor_clock()}, sizeof(Task));
+    g_thread_pool_push(copier->pool, task, NULL);
+    if (is_urgent)
+        g_thread_pool_move_to_front(copier->pool, task);
 }
 
 static void look_for_removed(Copier *copier, Nanos search_start)
@@ -129,44 +158,78 @@ static void look_around(Copier *copier)
     floor_post(copier->floor, live_runs_set, live);
 }
 
-static CopyResult copy(Floor *floor, Sql *sql, const char *folder, const char *stamp, GError **error)
+static CopyResult store(const Floor *floor, Sql *sql, const char *folder, const char *stamp, GError **error)
 {
-    /* Otherwise an older reading of a folder could be committed after a newer one. */
-    static GMutex lock;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     if (!*stamp) {
         sql_begin(sql);
         run_forget_folder(sql, floor->station, folder);
         return sql_commit(sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
     }
-    return run_copy(sql, &(RunCopy){folder, floor->station, stamp, .counts_simulated = floor->options.demo}, error);
+    RunCopy copy = {folder, floor->station, stamp, .counts_simulated = floor->options.demo};
+    CopyResult result = run_copy(sql, &copy, error);
+    if (result != COPY_UNREADABLE || g_str_equal(stamp, LIVE_STAMP))
+        return result;
+    sql_begin(sql);
+    run_distrust_folder(sql, floor->station, folder);
+    return sql_commit(sql, NULL) ? result : COPY_NOT_STORED;
+}
+
+/* One at a time for a folder: otherwise an older reading of it could be committed after a newer one. */
+static CopyResult copy(Copier *copier, Sql *sql, const char *folder, char **stamp, GError **error)
+{
+    g_mutex_lock(&copier->lock);
+    while (g_hash_table_contains(copier->copying, folder))
+        g_cond_wait(&copier->has_copied, &copier->lock);
+    g_hash_table_add(copier->copying, (char *)folder);
+    g_mutex_unlock(&copier->lock);
+    *stamp = stamp_of(folder);
+    CopyResult result = store(copier->floor, sql, folder, *stamp, error);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&copier->lock);
+    g_hash_table_remove(copier->copying, folder);
+    g_cond_broadcast(&copier->has_copied);
+    return result;
 }
 
 bool copier_copy(Floor *floor, Sql *sql, const char *folder, GError **error)
 {
-    g_autofree char *stamp = stamp_of(folder);
+    g_autofree char *stamp = NULL;
     copier_notice(floor->copier, folder);
-    return copy(floor, sql, folder, stamp, error) <= COPY_CHANGED;
+    return copy(floor->copier, sql, folder, &stamp, error) <= COPY_CHANGED;
 }
 
-static void copy_due(Copier *copier, Sql *sql)
+static void give_way(void)
 {
-    GHashTableIter due;
-    void *path;
-    g_hash_table_iter_init(&due, copier->due);
-    for (Nanos end = floor_clock() + PASS_PERIOD; floor_clock() < end && g_hash_table_iter_next(&due, &path, NULL);) {
-        Folder *folder = g_hash_table_lookup(copier->folders, path);
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + NICENESS);
+}
+
+static void do_task(void *data, void *owner)
+{
+    Task *task = data;
+    Copier *copier = owner;
+    give_way();
+    language_use(copier->floor->language);
+    if (!g_atomic_int_get(&copier->floor->database_is_down)) {
+        Sql *sql = floor_borrow(copier->floor);
         g_autoptr(GError) error = NULL;
-        CopyResult result = copy(copier->floor, sql, path, folder->found, &error);
+        task->is_stored = copy(copier, sql, task->path, &task->stamp, &error) != COPY_NOT_STORED;
+        floor_give_back(copier->floor, sql);
         if (error)
             print_error(EXIT_FAILED, "%s", error->message);
-        /* The next look at the folder makes it due again. */
-        g_hash_table_iter_remove(&due);
-        if (result == COPY_NOT_STORED)
-            return;
-        g_free(folder->copied);
-        folder->copied = g_strdup(folder->found);
     }
+    g_async_queue_push(copier->done, task);
+}
+
+/* If it was not stored, the next look at the folder queues it again. */
+static void finish_task(Copier *copier, Task *task)
+{
+    Folder *folder = g_hash_table_lookup(copier->folders, task->path);
+    folder->is_queued = false;
+    if (task->is_stored) {
+        g_free(folder->copied);
+        folder->copied = g_strdup(folder->noticed > task->queued ? UNKNOWN_STAMP : task->stamp);
+    }
+    g_free(task->stamp);
+    g_free(task);
 }
 
 static void recall_copies(Copier *copier)
@@ -187,7 +250,7 @@ static void watch(Copier *copier, const char *path)
 {
     char *key;
     Folder *folder = folder_of(copier, path, &key);
-    folder->watch_until = floor_clock() + WATCH_SPAN;
+    folder->noticed = floor_clock();
     g_clear_pointer(&folder->about, json_decref);
     if (g_strcmp0(folder->copied, LIVE_STAMP) == 0) {
         g_free(folder->copied);
@@ -199,17 +262,17 @@ static void watch(Copier *copier, const char *path)
 static void *work(void *data)
 {
     Copier *copier = data;
-    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
+    give_way();
     recall_copies(copier);
-    for (;;) {
+    for (bool was_down = false;;) {
+        bool is_down = g_atomic_int_get(&copier->floor->database_is_down);
+        if (was_down && !is_down)
+            copier->next_search = 0;
+        was_down = is_down;
+        for (Task *task; (task = g_async_queue_try_pop(copier->done));)
+            finish_task(copier, task);
         look_around(copier);
-        bool copies = g_hash_table_size(copier->due) && !g_atomic_int_get(&copier->floor->database_is_down);
-        if (copies) {
-            Sql *sql = floor_borrow(copier->floor);
-            copy_due(copier, sql);
-            floor_give_back(copier->floor, sql);
-        }
-        guint64 wait = copies && g_hash_table_size(copier->due) ? 0 : PASS_PERIOD / 1000;
+        guint64 wait = PASS_PERIOD / 1000;
         for (char *path; (path = g_async_queue_timeout_pop(copier->noticed, wait)); g_free(path), wait = 0)
             watch(copier, path);
     }
@@ -219,8 +282,13 @@ static void *work(void *data)
 Copier *copier_start(Floor *floor)
 {
     Copier *copier = g_new(Copier, 1);
-    *copier = (Copier){floor, g_async_queue_new(), g_hash_table_new(g_str_hash, g_str_equal),
-                       .watched = g_hash_table_new(NULL, NULL), .due = g_hash_table_new(NULL, NULL)};
+    *copier = (Copier){floor,
+                       g_async_queue_new(),
+                       g_async_queue_new(),
+                       g_thread_pool_new(do_task, copier, COPYING_THREADS, true, NULL),
+                       .folders = g_hash_table_new(g_str_hash, g_str_equal),
+                       .watched = g_hash_table_new(NULL, NULL),
+                       .copying = g_hash_table_new(g_str_hash, g_str_equal)};
     g_thread_unref(g_thread_new("copier", work, copier));
     return copier;
 }

@@ -1,10 +1,14 @@
 #include "floor/credentials.h"
 
 #include "event/terms.h"
+#include "launch/floor_claims.h"
 #include "record/facts.h"
 
+#include <glib/gstdio.h>
 #include <sys/random.h>
 
+/* Has a file for each hash that has ended here, until the database knows that. */
+#define ENDED_FOLDER FLOOR_FOLDER "/signed-out"
 #define HOUR (3600 * NANOS_PER_SECOND)
 #define SESSION_LIFE (12 * HOUR)
 #define TOKEN_LIFE (HOUR * 24 * 90)
@@ -36,6 +40,9 @@ Credentials *credentials_new(void)
     credentials->valid = table_new();
     credentials->ended = table_new();
     credentials->tries = table_new();
+    g_autoptr(GDir) ended = g_dir_open(ENDED_FOLDER, 0, NULL);
+    for (const char *hash; ended && (hash = g_dir_read_name(ended));)
+        g_hash_table_insert(credentials->ended, g_strdup(hash), NULL);
     return credentials;
 }
 
@@ -49,6 +56,8 @@ static bool delete_ended(Credentials *credentials, Sql *sql, GError **error)
         sql_run(sql, "DELETE FROM credentials WHERE hash = $1", *hash);
         if (!sql_check(sql, error))
             return false;
+        g_autofree char *path = g_build_filename(ENDED_FOLDER, *hash, NULL);
+        g_remove(path);
         G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
         g_hash_table_remove(credentials->valid, *hash);
         g_hash_table_remove(credentials->ended, *hash);
@@ -88,6 +97,9 @@ Visitor credentials_find(Credentials *credentials, const char *hash)
 
 void credentials_end(Credentials *credentials, const char *hash)
 {
+    g_autofree char *path = g_build_filename(ENDED_FOLDER, hash, NULL);
+    g_mkdir(ENDED_FOLDER, 0700);
+    g_file_set_contents(path, "", 0, NULL);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
     g_hash_table_insert(credentials->ended, g_strdup(hash), NULL);
 }

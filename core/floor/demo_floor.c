@@ -65,7 +65,7 @@ static bool make_history(GError **error)
 {
     g_autofree char *here = g_get_current_dir();
     for (size_t i = 0; i < G_N_ELEMENTS(PAST); i++) {
-        printf("Testing simulated satellites, for some history: %s\n", PAST[i].phase);
+        printf(_("Testing simulated satellites, for some history: %s\n"), PAST[i].phase);
         fflush(stdout);
         GPid simulator = start_simulator(PAST[i].scenario, error);
         if (!simulator)

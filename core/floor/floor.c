@@ -84,8 +84,8 @@ static bool make_own_files(const Floor *floor, GError **error)
 {
     bool was_shared = g_file_test(FLOOR_SHARED_MARK, G_FILE_TEST_EXISTS);
     if (was_shared && !floor->options.database)
-        return fail(error, "this folder is one of several stations: give --database, or remove %s/" FLOOR_SHARED_MARK,
-                    floor->folder);
+        return fail(error, "this folder is one of several stations: give --database, or remove %s/%s", floor->folder,
+                    FLOOR_SHARED_MARK);
     if (mkdir(FLOOR_FOLDER, 0711) != 0 && errno != EEXIST)
         return fail(error, "cannot write in %s: %s", floor->folder, translate_errno(errno));
     if (!floor->options.database)
@@ -112,8 +112,8 @@ static bool join_stations(const Floor *floor, Sql *sql, GError **error)
     if (!g_str_equal(rows_at(own, 0)[0], floor->station))
         return fail(error,
                     "this folder is the station '%s': give that as --station. If the folder is a copy, remove "
-                    "its " IDENTITY_FILE,
-                    rows_at(own, 0)[0]);
+                    "its %s",
+                    rows_at(own, 0)[0], IDENTITY_FILE);
     return g_file_set_contents(FLOOR_SHARED_MARK, "", 0, error);
 }
 
@@ -131,6 +131,7 @@ Floor *floor_open(const char *folder, const FloorOptions *options, GError **erro
                                : options->station ? options->station
                                                   : g_get_host_name(),
                     .driver = options->database ? load_driver(options->database, error) : &SQLITE_DRIVER,
+                    .language = language_now(),
                     .idle_connections = g_async_queue_new(),
                     .posted = g_async_queue_new(),
                     .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),

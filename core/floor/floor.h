@@ -5,6 +5,7 @@
  * the loop with floor_post. Nothing is kept only in memory, so the service may be killed at any moment. */
 #pragma once
 
+#include "codec/language.h"
 #include "history/sql.h"
 
 struct event_base;
@@ -18,6 +19,7 @@ typedef struct {
     FloorOptions options;
     char *folder; /* absolute, and the process's working folder */
     const char *station;
+    Language language; /* of what the service prints */
     const SqlDriver *driver;
     GAsyncQueue *idle_connections, *posted;
     int wake;             /* an eventfd */

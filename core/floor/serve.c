@@ -32,8 +32,8 @@ static bool make_first_account(Floor *floor, Sql *sql, GError **error)
         !account_save(floor, sql, "", FIRST_ACCOUNT, ROLE_NAMES[ROLE_LEAD], password, error))
         return false;
     if (floor->options.demo || isatty(STDOUT_FILENO))
-        printf("Sign in as %s with the password %s\n", FIRST_ACCOUNT, password);
-    printf("The first password of the account %s is in %s/%s\n", FIRST_ACCOUNT, floor->folder, FIRST_PASSWORD_FILE);
+        printf(_("Sign in as %s with the password %s\n"), FIRST_ACCOUNT, password);
+    printf(_("The first password of the account %s is in %s/%s\n"), FIRST_ACCOUNT, floor->folder, FIRST_PASSWORD_FILE);
     return true;
 }
 
@@ -83,8 +83,8 @@ int serve(const char *folder, const FloorOptions *options)
     Floor *floor = serve_start(folder, options, &address, &error);
     if (!floor)
         return print_error(EXIT_REFUSED, "%s", error->message);
-    printf("The floor is at %s\n", address);
-    puts(options->demo ? "Ctrl-C stops the demo." : "Ctrl-C stops the service. Runs go on.");
+    printf(_("The floor is at %s\n"), address);
+    puts(options->demo ? _("Ctrl-C stops the demo.") : _("Ctrl-C stops the service. Runs go on."));
     fflush(stdout);
     event_base_dispatch(floor->base);
     return print_error(EXIT_FAILED, "the service's event loop failed");
@@ -102,6 +102,6 @@ int serve_reset_password(const char *folder, const FloorOptions *options, const 
     g_autofree char *by = g_strdup_printf("%s (system user)", g_get_user_name());
     if (!account_save(floor, sql, by, account, NULL, password, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
-    printf("The password of %s is now %s\n", account, password);
+    printf(_("The password of %s is now %s\n"), account, password);
     return EXIT_CLEAN;
 }

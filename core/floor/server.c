@@ -45,7 +45,7 @@ static bool load_certificate(Server *server, const FloorOptions *options, GError
         return true;
     const char *why = ERR_reason_error_string(ERR_get_error());
     return fail(error, "cannot use the certificate %s with the key %s: %s", options->certificate, options->key,
-                why ? why : "a file cannot be read");
+                why ? why : _("a file cannot be read"));
 }
 
 static bool take_port(Server *server, const char *listen, GError **error)
@@ -55,7 +55,7 @@ static bool take_port(Server *server, const char *listen, GError **error)
     const char *host = g_strstrip(g_strdelimit(given, "[]", ' '));
     guint64 port;
     if (!*host || !g_ascii_string_to_unsigned(colon ? colon + 1 : listen, 10, 0, UINT16_MAX, &port, NULL))
-        return fail(error, "--listen wants a port or ADDRESS:PORT, such as " DEFAULT_LISTEN ", not '%s'", listen);
+        return fail(error, "--listen wants a port or ADDRESS:PORT, such as %s, not '%s'", DEFAULT_LISTEN, listen);
     ResolvedEndpoint resolved;
     if (!endpoint_resolve(&resolved,
                           &(Endpoint){.transport = TRANSPORT_TCP, .host = host, .port = port, .text = listen}, error))

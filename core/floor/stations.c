@@ -158,13 +158,14 @@ static void *work(void *data)
 {
     Stations *stations = data;
     Floor *floor = stations->floor;
+    language_use(floor->language);
     Sql *sql = floor_borrow(floor);
     for (;;) {
         guint64 wait = floor->options.database ? ROUND_MICROSECONDS : G_USEC_PER_SEC;
         g_autoptr(GError) error = NULL;
         bool down = !make_round(stations, sql, g_async_queue_timeout_pop(stations->outgoing, wait), &error);
         if (down != g_atomic_int_get(&floor->database_is_down))
-            print_error(EXIT_FAILED, "%s", down ? error->message : "the database answers again");
+            print_error(EXIT_FAILED, "%s", down ? error->message : _("the database answers again"));
         g_atomic_int_set(&floor->database_is_down, down);
         if (down) {
             json_object_clear(stations->revisions);

@@ -66,6 +66,13 @@ void run_forget_folder(Sql *sql, const char *station, const char *folder)
             station, folder);
 }
 
+void run_distrust_folder(Sql *sql, const char *station, const char *folder)
+{
+    sql_run(sql,
+            "UPDATE runs SET outcome = 'changed', signed = '', stamp = 'unreadable' WHERE station = $1 AND folder = $2",
+            station, folder);
+}
+
 /* Why its outcome may say less than it seems to. */
 static const char *remark_on(const Record *record)
 {
@@ -107,16 +114,19 @@ static void store_findings(const Copying *run, const UnitFindings *unit)
     store_unit(run, unit->id, unit->serial, unit->passed ? "passed" : "failed");
     GHashTableIter each;
     const FailureFinding *failure;
+    SqlBatch failures = {run->sql, "INSERT INTO failures", ""}, values = {run->sql, "INSERT INTO measurements", ""};
     for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
-        sql_run(run->sql, "INSERT INTO failures VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", run->id,
-                SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure, failure->step, failure->verdict,
-                failure->reason, SQL_INTEGER(failure->times), SQL_INTEGER(run->counted));
+        sql_batch_add(&failures, run->id, SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure,
+                      failure->step, failure->verdict, failure->reason, SQL_INTEGER(failure->times),
+                      SQL_INTEGER(run->counted));
     const ValueFinding *value;
     g_hash_table_iter_init(&each, unit->values);
     for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&value);)
-        sql_run(run->sql, "INSERT INTO measurements VALUES ($1, $2, $3, $4, $5, $6, $7)", run->id,
-                SQL_INTEGER(series_id(run, name)), unit->id, SQL_REAL(value->value), SQL_REAL(value->low),
-                SQL_REAL(value->high), value->sequence ? SQL_INTEGER(value->sequence) : NULL);
+        sql_batch_add(&values, run->id, SQL_INTEGER(series_id(run, name)), unit->id, SQL_REAL(value->value),
+                      SQL_REAL(value->low), SQL_REAL(value->high),
+                      value->sequence ? SQL_INTEGER(value->sequence) : NULL);
+    sql_batch_send(&failures);
+    sql_batch_send(&values);
 }
 
 /* The margin as a share of the range, or else of the value and its limit, so that measurements can be sorted. */
@@ -137,32 +147,30 @@ static void sum_up_series(const Copying *run, const GArray *units)
              g_hash_table_iter_next(&each, &name, &value);)
             if (!g_hash_table_contains(nearest, name) || room_of(value) < room_of(g_hash_table_lookup(nearest, name)))
                 g_hash_table_insert(nearest, name, value);
+    SqlBatch series = {
+        run->sql, "INSERT INTO series",
+        "ON CONFLICT (id) DO UPDATE SET "
+        "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
+        "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
+        "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END"};
     for (g_hash_table_iter_init(&each, nearest); g_hash_table_iter_next(&each, &name, &value);) {
         const ValueFinding *found = value;
-        sql_run(run->sql,
-                "INSERT INTO series VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT (id) DO UPDATE SET "
-                "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
-                "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
-                "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END",
-                SQL_INTEGER(series_id(run, name)), run->procedure, found->step, found->parameter, found->unit,
-                SQL_REAL(room_of(found)), SQL_INTEGER(run->started));
+        sql_batch_add(&series, SQL_INTEGER(series_id(run, name)), run->procedure, found->step, found->parameter,
+                      found->unit, SQL_REAL(room_of(found)), SQL_INTEGER(run->started), SQL_INTEGER(run->started));
     }
+    sql_batch_send(&series);
 }
 
-static void store_part(const Copying *run, const char *serial, const char *requirement, const char *part, Nanos at,
-                       const CaseFinding *found)
+static void store_part(const Copying *run, SqlBatch *parts, const char *serial, const char *requirement,
+                       const char *part, Nanos at, const CaseFinding *found)
 {
     static const char *const STATUS_NAMES[] = {[REQUIREMENT_UNJUDGED] = "open",
                                                [REQUIREMENT_VERIFIED] = "verified",
                                                [REQUIREMENT_WAIVED] = "waived",
                                                [REQUIREMENT_OPEN] = "open",
                                                [REQUIREMENT_FAILED] = "failed"};
-    sql_run(run->sql,
-            "INSERT INTO requirement_cases VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
-            "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = $4, status = $5, at = $6, run = $7, "
-            "sequence = $8 WHERE excluded.at >= requirement_cases.at",
-            serial, requirement, part, SQL_INTEGER(found->status), STATUS_NAMES[found->status], SQL_INTEGER(at),
-            run->id, SQL_INTEGER(found->sequence));
+    sql_batch_add(parts, serial, requirement, part, SQL_INTEGER(found->status), STATUS_NAMES[found->status],
+                  SQL_INTEGER(at), run->id, SQL_INTEGER(found->sequence));
 }
 
 /* A run of some cases must not clear a failure in the others. So each case keeps its newest finding, the part "" has
@@ -172,16 +180,21 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
 {
     GHashTableIter each, cases;
     const RequirementFinding *requirement;
+    SqlBatch parts = {run->sql, "INSERT INTO requirement_cases",
+                      "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = excluded.severity, "
+                      "status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
+                      "WHERE excluded.at >= requirement_cases.at"};
     g_hash_table_iter_init(&each, unit->requirements);
     for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
         if (has_all_cases(run->record))
-            store_part(run, unit->serial, name, "", requirement->at, &(CaseFinding){0});
+            store_part(run, &parts, unit->serial, name, "", requirement->at, &(CaseFinding){0});
         g_hash_table_iter_init(&cases, requirement->cases);
         for (void *case_name, *found; g_hash_table_iter_next(&cases, &case_name, &found);) {
             g_autofree char *part = g_strconcat(run->procedure, "/", case_name, NULL);
-            store_part(run, unit->serial, name, part, requirement->at, found);
+            store_part(run, &parts, unit->serial, name, part, requirement->at, found);
         }
     }
+    sql_batch_send(&parts);
     sql_run(run->sql, "DELETE FROM requirements WHERE serial = $1", unit->serial);
     sql_run(run->sql,
             "INSERT INTO requirements SELECT serial, requirement, status, run, sequence FROM (SELECT *, row_number() "
@@ -233,6 +246,22 @@ static void store_ended(const Copying *run, const GArray *units, const char *out
         sum_up_unit(run, &g_array_index(units, UnitFindings, i));
 }
 
+/* A backup of the same run must not undo what came later, or take its place. */
+static bool is_spare(const Copying *run)
+{
+    g_autoptr(Rows) known = sql_query(
+        run->sql, "SELECT sequence, station, folder FROM runs WHERE id = $1 AND (station <> $2 OR folder <> $3)",
+        run->id, run->copy->station, run->copy->folder);
+    if (!known->count)
+        return false;
+    const char *const *other = rows_at(known, 0);
+    int64_t ahead = sql_integer(other[0]) - record_last_sequence(run->record);
+    g_autofree char *path = g_build_filename(other[2], RECORD_FILE, NULL);
+    bool has_moved =
+        !*other[2] || (g_str_equal(other[1], run->copy->station) && !g_file_test(path, G_FILE_TEST_EXISTS));
+    return ahead > 0 || (ahead == 0 && !has_moved);
+}
+
 static void note_start(void *started, G_GNUC_UNUSED int64_t sequence, const Event *event)
 {
     *(Nanos *)started = event->at;
@@ -282,7 +311,9 @@ static CopyResult copy_ended(Copying *run, GError **error)
                           : outcome_is_clean(&summary->outcome) ? "passed"
                                                                 : "failed";
     sql_begin(run->sql);
-    store_ended(run, units, outcome, trusted ? signed_as(run->record, review) : "");
+    /* Its other folder may have been copied while this one was read. */
+    if (!is_spare(run))
+        store_ended(run, units, outcome, trusted ? signed_as(run->record, review) : "");
     if (!sql_commit(run->sql, error))
         return COPY_NOT_STORED;
     if (!trusted)
@@ -301,18 +332,9 @@ CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error)
         fail(error, "the record in %s is damaged: its run's id is no UUID", copy->folder);
         return COPY_UNREADABLE;
     }
-    /* A backup of the same run must not undo what came later, or take its place. */
-    g_autoptr(Rows) known =
-        sql_query(sql, "SELECT sequence, station, folder FROM runs WHERE id = $1 AND (station <> $2 OR folder <> $3)",
-                  facts->id, copy->station, copy->folder);
-    if (known->count) {
-        const char *const *other = rows_at(known, 0);
-        int64_t ahead = sql_integer(other[0]) - record_last_sequence(record);
-        bool has_moved = g_str_equal(other[1], copy->station) && !g_file_test(other[2], G_FILE_TEST_EXISTS);
-        if (ahead > 0 || (ahead == 0 && !has_moved))
-            return COPY_NOT_COUNTED;
-    }
     g_autofree char *procedure = run_procedure_name(record);
     Copying run = {sql, copy, record, facts->id, facts->phase ? facts->phase : "", .procedure = procedure};
-    return record_is_live(record) ? copy_live(&run, error) : copy_ended(&run, error);
+    return is_spare(&run)           ? COPY_NOT_COUNTED
+           : record_is_live(record) ? copy_live(&run, error)
+                                    : copy_ended(&run, error);
 }

@@ -26,6 +26,8 @@ CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error);
 
 /* The run that was in this folder has gone from it. Its figures stay, and its folder becomes "". */
 void run_forget_folder(Sql *sql, const char *station, const char *folder);
+/* Its record can no longer be read, so nothing shows that it passed, or is what was signed. */
+void run_distrust_folder(Sql *sql, const char *station, const char *folder);
 
 /* Its file's name, without the folder. The caller frees it. */
 char *run_procedure_name(const Record *record);

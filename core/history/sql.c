@@ -1,6 +1,11 @@
 #include "history/sql.h"
 
+#include "codec/said.h"
+
 #include <math.h>
+
+/* SQLite looks each name such as $7 up among those before it, so a longer statement costs more for each row. */
+enum { BATCH_VALUES = 400 };
 
 struct Sql {
     const SqlDriver *driver;
@@ -77,6 +82,30 @@ Rows *sql_execute(Sql *sql, const char *const *words, size_t count)
     return rows;
 }
 
+void sql_batch_take(SqlBatch *batch, const char *const *row, size_t width)
+{
+    if (!batch->values)
+        batch->values = g_ptr_array_new_with_free_func(g_free);
+    batch->width = width;
+    for (size_t i = 0; i < width; i++)
+        g_ptr_array_add(batch->values, g_strdup(row[i]));
+    if (batch->values->len >= BATCH_VALUES)
+        sql_batch_send(batch);
+}
+
+void sql_batch_send(SqlBatch *batch)
+{
+    g_autoptr(GPtrArray) words = g_steal_pointer(&batch->values);
+    if (!words)
+        return;
+    GString *statement = g_string_new(batch->head);
+    for (guint i = 0; i < words->len; i++)
+        g_string_append_printf(statement, "%s$%u", !i ? " VALUES (" : i % batch->width ? ", " : "), (", i + 1);
+    g_string_append_printf(statement, ") %s", batch->tail);
+    g_ptr_array_insert(words, 0, g_string_free(statement, false));
+    rows_free(sql_execute(batch->sql, (const char *const *)words->pdata, words->len));
+}
+
 void sql_begin(Sql *sql)
 {
     sql_run(sql, sql->driver->begin);
@@ -92,6 +121,8 @@ bool sql_check(Sql *sql, GError **error)
 {
     if (!sql->error)
         return true;
-    g_propagate_error(error, g_steal_pointer(&sql->error));
-    return false;
+    /* A driver in a module has no catalogue. */
+    g_autofree char *words = said_translated(sql->error->message);
+    g_clear_error(&sql->error);
+    return fail(error, "%s", words);
 }

@@ -38,6 +38,22 @@ const char *sql_real_text(char *buffer, double number);
 /* The condition that a text has a part, in either case of letters. No character of the part has a meaning. */
 #define SQL_CONTAINS(text, part) "replace(lower(" text "), lower(" part "), '') <> lower(" text ")"
 
+/* Inserts many rows with few statements, as each costs a round trip. `head` and `tail` stand around the list after
+ * VALUES. Within one batch, no two rows may have the same key. */
+typedef struct {
+    Sql *sql;
+    const char *head, *tail;
+    GPtrArray *values; /* starts as NULL */
+    size_t width;
+} SqlBatch;
+
+void sql_batch_take(SqlBatch *batch, const char *const *row, size_t width);
+#define sql_batch_add(batch, ...) \
+    sql_batch_take(batch, (const char *const[]){__VA_ARGS__}, \
+                   sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *))
+/* Sends the rows that still wait. */
+void sql_batch_send(SqlBatch *batch);
+
 void sql_begin(Sql *sql);
 /* These give the kept failure, if there is one, and forget it. */
 bool sql_commit(Sql *sql, GError **error);

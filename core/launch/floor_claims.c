@@ -1,5 +1,6 @@
 #include "launch/floor_claims.h"
 
+#include "codec/said.h"
 #include "input/text.h"
 #include "procedure/position.h"
 
@@ -12,9 +13,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define SILENT "the floor's service does not answer"
+#define SILENT _("the floor's service does not answer")
 
-enum { START_WAIT_MILLISECONDS = 15000, SHORT_WAIT_MILLISECONDS = 2000, LOCK_PERIOD_MICROSECONDS = 100000 };
+enum {
+    START_WAIT_MILLISECONDS = 15000,
+    SHORT_WAIT_MILLISECONDS = 2000,
+    CLEANUP_WAIT_MILLISECONDS = 500,
+    LOCK_PERIOD_MICROSECONDS = 100000
+};
 
 /* In a folder such as /tmp anybody can make the mark, so it must be the user's or the folder's owner's. */
 static char *find_floor(const char *path)
@@ -41,7 +47,8 @@ static int ask(const FloorClaims *claims, json_t *units, json_t *locks)
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" FLOOR_SOCKET, floor);
     g_autoptr(json_t) question =
         json_pack("{s:o, s:O*, s:O*}", "folder", message_new_text(claims->folder), "units", units, "locks", locks);
-    g_autofree char *text = message_print(question);
+    /* Two runs that took the same names in different orders would wait for each other. */
+    g_autofree char *text = json_dumps(question, JSON_SORT_KEYS);
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool asked = connection >= 0 && connect(connection, (const struct sockaddr *)&address, sizeof address) == 0 &&
                  send(connection, text, strlen(text), MSG_NOSIGNAL) == (ssize_t)strlen(text) &&
@@ -81,11 +88,11 @@ static char *describe_refusal(const json_t *answer)
     json_t *taken = json_object_get(answer, "taken");
     void *first = json_object_iter(taken);
     if (!first)
-        return taken ? NULL : g_strdup(answer ? message_text(answer, "error") : SILENT);
+        return taken ? NULL : answer ? said_translated(message_text(answer, "error")) : g_strdup(SILENT);
     const char *station = message_text(json_object_iter_value(first), "station");
     const char *name = json_object_iter_key(first), *folder = message_text(json_object_iter_value(first), "folder");
-    return *station ? g_strdup_printf("%s is held by the run in %s on the station %s", name, folder, station)
-                    : g_strdup_printf("%s is held by the run in %s", name, folder);
+    return *station ? g_strdup_printf(_("%s is held by the run in %s on the station %s"), name, folder, station)
+                    : g_strdup_printf(_("%s is held by the run in %s"), name, folder);
 }
 
 static void say(FloorClaims *claims, const char *lead, const char *text)
@@ -138,24 +145,27 @@ bool floor_claims_take(FloorClaims *claims, const Launch *launch, const char *fo
     if (!claims->floor)
         claims->floor = find_floor(launch->campaign->path);
     g_autoptr(json_t) units = units_of(claims);
-    g_autoptr(json_t) locks = resumes && launch->campaign->floor ? locks_held(launch, folder) : NULL;
+    /* As after any stop, safing goes on without a lock. */
+    bool safes = resumes && launch->options->only_cleanup;
+    int wait = safes ? CLEANUP_WAIT_MILLISECONDS : resumes ? SHORT_WAIT_MILLISECONDS : START_WAIT_MILLISECONDS;
+    g_autoptr(json_t) locks = resumes && !safes && launch->campaign->floor ? locks_held(launch, folder) : NULL;
     claims->has_claims =
         !launch->options->no_claims && !launch->demo && (json_object_size(units) || launch->campaign->floor);
     g_autoptr(json_t) answer =
-        !claims->has_claims
-            ? ask_and_wait(claims, NULL, NULL, 0)
-            : ask_and_wait(claims, units, locks, resumes ? SHORT_WAIT_MILLISECONDS : START_WAIT_MILLISECONDS);
+        !claims->has_claims ? ask_and_wait(claims, NULL, NULL, 0) : ask_and_wait(claims, units, locks, wait);
     g_autofree char *why = claims->has_claims ? describe_refusal(answer) : NULL;
     if (!why)
         return true;
+    if (json_object_get(answer, "taken") && safes)
+        return fail(error, "%s.\nTo send the cleanup although that run may be commanding too, give --no-claims.", why);
     if (json_object_get(answer, "taken"))
         return fail(error, "%s.\nEnd that run, or have a lead release its claims on the floor's page.", why);
     if (resumes)
-        say(claims, "The run's claims could not be checked", why);
+        say(claims, _("The run's claims could not be checked"), why);
     return resumes || fail(error,
                            "cannot claim what the run needs: %s.\nIf you are sure that no other run uses it, give "
                            "--no-claims.",
-                           claims->floor ? why : "the campaign has the key 'floor', but is in no served folder");
+                           claims->floor ? why : _("the campaign has the key 'floor', but is in no served folder"));
 }
 
 static void grant(const FloorClaims *claims, json_t *locks, const json_t *taken)
@@ -176,7 +186,7 @@ static void take_lock_answer(FloorClaims *claims)
     if (!why)
         claims->held = g_steal_pointer(&locks);
     else if (json_object_size(locks))
-        say(claims, "The floor's locks", why);
+        say(claims, _("The floor's locks"), why);
 }
 
 /* One question at a time, however long it takes: a late one could release a lock that a newer one had got. */
@@ -199,7 +209,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what,
         g_string_truncate(claims->answer, 0);
         claims->question = g_steal_pointer(&locks);
     } else if (names->len) {
-        say(claims, "The floor's locks", SILENT);
+        say(claims, _("The floor's locks"), SILENT);
     }
 }
 

@@ -1,4 +1,5 @@
 /* The module that speaks to PostgreSQL. No call waits for a silent server for longer than SILENCE_MILLISECONDS. */
+#include "codec/said.h"
 #include "history/sql_driver.h"
 
 #include <errno.h>
@@ -12,8 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 static bool report(GError **error, const char *message)
 {
     g_autofree char *line = g_strndup(message, strcspn(message, "\n"));
-    g_set_error(error, SATRUN_ERROR, 0, "the database failed: %s", *line ? line : "it does not answer");
-    return false;
+    return *line ? fail_in_english(error, "the database failed: %s", line)
+                 : fail_in_english(error, "the database does not answer");
 }
 
 static bool exchange(PGconn *connection)
