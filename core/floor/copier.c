@@ -165,7 +165,7 @@ static CopyResult store(const Floor *floor, Sql *sql, const char *folder, const 
         run_forget_folder(sql, floor->station, folder);
         return sql_commit(sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
     }
-    RunCopy copy = {folder, floor->station, stamp, .counts_simulated = floor->options.demo};
+    RunCopy copy = {folder, floor->station, stamp, .counts_simulated = floor->options.demo, .has_log = true};
     CopyResult result = run_copy(sql, &copy, error);
     if (result != COPY_UNREADABLE || g_str_equal(stamp, LIVE_STAMP))
         return result;

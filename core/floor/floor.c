@@ -56,12 +56,20 @@ void floor_give_back(Floor *floor, Sql *sql)
         sql_free(sql);
 }
 
+#define INTO_LOG \
+    "INSERT INTO log VALUES ((SELECT value FROM counters WHERE name = 'log'), $1, $2, $3, $4, $5, $6, $7, $8)"
+
+void floor_log_review(const Floor *floor, Sql *sql, const char *account, const char *action, const char *subject,
+                      const char *detail, const char *run, const char *entry)
+{
+    schema_take_turn(sql, "log");
+    sql_run(sql, INTO_LOG, SQL_INTEGER(floor_utc()), floor->station, account, action, subject, detail, run, entry);
+}
+
 void floor_log(const Floor *floor, Sql *sql, const char *account, const char *action, const char *subject,
                const char *detail)
 {
-    schema_take_turn(sql, "log");
-    sql_run(sql, "INSERT INTO log VALUES ((SELECT value FROM counters WHERE name = 'log'), $1, $2, $3, $4, $5, $6)",
-            SQL_INTEGER(floor_utc()), floor->station, account, action, subject, detail);
+    floor_log_review(floor, sql, account, action, subject, detail, NULL, NULL);
 }
 
 static const SqlDriver *load_driver(const char *address, GError **error)
@@ -94,18 +102,38 @@ static bool make_own_files(const Floor *floor, GError **error)
     return g_file_test(IDENTITY_FILE, G_FILE_TEST_EXISTS) || g_file_set_contents(IDENTITY_FILE, identity, -1, error);
 }
 
+/* What was signed while the folder was a floor by itself must still count. */
+static bool carry_over_reviews(const Floor *floor, Sql *sql, GError **error)
+{
+    g_autoptr(Sql) former = sql_new(&SQLITE_DRIVER, DATABASE_FILE);
+    if (!schema_prepare(former, error))
+        return false;
+    g_autoptr(Rows) rows = sql_query(former, "SELECT at, account, action, subject, detail, run, entry FROM log "
+                                             "WHERE run IS NOT NULL ORDER BY number");
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *const *row = rows_at(rows, i);
+        schema_take_turn(sql, "log");
+        sql_run(sql, INTO_LOG, row[0], floor->station, row[1], row[2], row[3], row[4], row[5], row[6]);
+    }
+    return sql_check(former, error);
+}
+
 /* Two folders under one name would release each other's claims. */
 static bool join_stations(const Floor *floor, Sql *sql, GError **error)
 {
     g_autofree char *identity = NULL;
     if (!g_file_get_contents(IDENTITY_FILE, &identity, NULL, error))
         return false;
-    sql_run(sql,
-            "INSERT INTO stations SELECT $1, $2, 0, 0, '[]' WHERE NOT EXISTS "
-            "(SELECT 1 FROM stations WHERE identity = $2) ON CONFLICT DO NOTHING",
-            floor->station, identity);
+    sql_begin(sql);
+    g_autoptr(Rows) added =
+        sql_query(sql,
+                  "INSERT INTO stations SELECT $1, $2, 0, 0, '[]' WHERE NOT EXISTS "
+                  "(SELECT 1 FROM stations WHERE identity = $2) ON CONFLICT DO NOTHING RETURNING name",
+                  floor->station, identity);
+    if (added->count && g_file_test(DATABASE_FILE, G_FILE_TEST_EXISTS) && !carry_over_reviews(floor, sql, error))
+        return false;
     g_autoptr(Rows) own = sql_query(sql, "SELECT name FROM stations WHERE identity = $1", identity);
-    if (!sql_check(sql, error))
+    if (!sql_commit(sql, error))
         return false;
     if (!own->count)
         return fail(error, "another folder is already the station '%s': give --station NAME", floor->station);

@@ -45,6 +45,9 @@ void floor_give_back(Floor *floor, Sql *sql);
 /* Within a transaction: adds to the log that only grows. */
 void floor_log(const Floor *floor, Sql *sql, const char *account, const char *action, const char *subject,
                const char *detail);
+/* The same for a disposition or signature, with its run's id and its review_entry_text. */
+void floor_log_review(const Floor *floor, Sql *sql, const char *account, const char *action, const char *subject,
+                      const char *detail, const char *run, const char *entry);
 
 static inline Nanos floor_utc(void)
 {

@@ -48,10 +48,16 @@ static const char *signed_as(const Record *record, const GArray *review)
     const char *meaning = "";
     for (guint i = 0; i < review->len; i++) {
         const ReviewEntry *entry = &g_array_index(review, ReviewEntry, i);
-        if (entry->kind == REVIEW_SIGNATURE && g_strcmp0(entry->digest, record_digest(record)) == 0)
+        if (entry->kind == REVIEW_SIGNATURE && review_holds(entry, record_digest(record)))
             meaning = MEANING_NAMES[entry->meaning];
     }
     return meaning;
+}
+
+GArray *run_review(Sql *sql, const char *id, const char *folder)
+{
+    g_autoptr(Rows) logged = sql_query(sql, "SELECT entry FROM log WHERE run = $1 ORDER BY number", id);
+    return review_read_against(folder, logged->cells);
 }
 
 void run_forget_folder(Sql *sql, const char *station, const char *folder)
@@ -114,7 +120,8 @@ static void store_findings(const Copying *run, const UnitFindings *unit)
     store_unit(run, unit->id, unit->serial, unit->passed ? "passed" : "failed");
     GHashTableIter each;
     const FailureFinding *failure;
-    SqlBatch failures = {run->sql, "INSERT INTO failures", ""}, values = {run->sql, "INSERT INTO measurements", ""};
+    SqlBatch failures = {run->sql, "INSERT INTO failures", .tail = ""},
+             values = {run->sql, "INSERT INTO measurements", .tail = ""};
     for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
         sql_batch_add(&failures, run->id, SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure,
                       failure->step, failure->verdict, failure->reason, SQL_INTEGER(failure->times),
@@ -149,10 +156,10 @@ static void sum_up_series(const Copying *run, const GArray *units)
                 g_hash_table_insert(nearest, name, value);
     SqlBatch series = {
         run->sql, "INSERT INTO series",
-        "ON CONFLICT (id) DO UPDATE SET "
-        "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
-        "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
-        "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END"};
+        .tail = "ON CONFLICT (id) DO UPDATE SET "
+                "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
+                "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
+                "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END"};
     for (g_hash_table_iter_init(&each, nearest); g_hash_table_iter_next(&each, &name, &value);) {
         const ValueFinding *found = value;
         sql_batch_add(&series, SQL_INTEGER(series_id(run, name)), run->procedure, found->step, found->parameter,
@@ -180,10 +187,11 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
 {
     GHashTableIter each, cases;
     const RequirementFinding *requirement;
-    SqlBatch parts = {run->sql, "INSERT INTO requirement_cases",
-                      "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = excluded.severity, "
-                      "status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
-                      "WHERE excluded.at >= requirement_cases.at"};
+    SqlBatch parts = {
+        run->sql, "INSERT INTO requirement_cases",
+        .tail = "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = excluded.severity, "
+                "status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
+                "WHERE excluded.at >= requirement_cases.at"};
     g_hash_table_iter_init(&each, unit->requirements);
     for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
         if (has_all_cases(run->record))
@@ -294,7 +302,8 @@ static CopyResult copy_ended(Copying *run, GError **error)
     const RunFacts *facts = record_facts(run->record);
     g_autoptr(GError) change = NULL;
     bool trusted = record_check_seal(run->record, &change);
-    g_autoptr(GArray) review = review_read(run->copy->folder, error);
+    g_autoptr(GArray) review =
+        run->copy->has_log ? run_review(run->sql, run->id, run->copy->folder) : review_read(run->copy->folder, error);
     g_autoptr(RunSummary) summary = review ? run_summary_read(run->record, NO_SATELLITE, error) : NULL;
     if (!summary)
         return COPY_UNREADABLE;

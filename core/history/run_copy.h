@@ -12,6 +12,7 @@ typedef struct {
     /* Gets each measurement of a run that counts; may be NULL. */
     MeasurementVisitor visit;
     void *context;
+    bool has_log; /* the database is a floor's, whose log decides what was waived and signed */
 } RunCopy;
 
 typedef enum {
@@ -23,6 +24,9 @@ typedef enum {
 } CopyResult;
 
 CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error);
+
+/* Each ReviewEntry of a run, as a floor's log has them. */
+GArray *run_review(Sql *sql, const char *id, const char *folder);
 
 /* The run that was in this folder has gone from it. Its figures stay, and its folder becomes "". */
 void run_forget_folder(Sql *sql, const char *station, const char *folder);

@@ -33,8 +33,10 @@ static const char *const STATEMENTS[] = {
     /* The service's own. */
     "CREATE TABLE accounts (name TEXT PRIMARY KEY, role TEXT, password TEXT)",
     "CREATE TABLE credentials (hash TEXT PRIMARY KEY, account TEXT, token TEXT, expires BIGINT)",
+    /* A disposition or signature also has its run's id, and its `entry` as in the run's folder. */
     "CREATE TABLE log (number BIGINT PRIMARY KEY, at BIGINT, station TEXT, account TEXT, action TEXT, subject TEXT, "
-    "detail TEXT)",
+    "detail TEXT, run TEXT, entry TEXT)",
+    "CREATE INDEX log_by_run ON log (run, number)",
     "CREATE TABLE stations (name TEXT PRIMARY KEY, identity TEXT, seen BIGINT, revision BIGINT, state TEXT)",
     "CREATE TABLE messages (recipient TEXT, number BIGINT, sender TEXT, deadline BIGINT, body TEXT, "
     "PRIMARY KEY (recipient, number, sender))",

@@ -23,7 +23,9 @@ void review_write(Draft *out, const GArray *entries, const char *digest)
     for (guint i = 0; i < entries->len; i++) {
         const ReviewEntry *entry = &g_array_index(entries, ReviewEntry, i);
         markup(out, "<tr><td class=\"t\">%s<th>%s<td>", words_time(entry->at).text, entry->account);
-        if (entry->kind >= REVIEW_DISPOSITION && g_strcmp0(entry->digest, digest) != 0)
+        if (entry->is_unlogged)
+            markup(out, "<b class=\"bad\">%s</b> ", _("Void, as this floor's log does not have it."));
+        else if (entry->kind >= REVIEW_DISPOSITION && g_strcmp0(entry->digest, digest) != 0)
             markup(out, "<b class=\"bad\">%s</b> ", _("Void, as the record has changed since."));
         else if (entry->kind == REVIEW_DISPOSITION && review_disposition(entries, entry->failure, digest) != entry)
             markup(out, "<small>%s</small> ", _("Replaced later."));

@@ -22,11 +22,18 @@ typedef struct {
     Decision decision;
     int64_t failure; /* the sequence number of the first of them */
     const char *subject, *reference;
+    bool is_unlogged; /* only the file has it, so nobody vouches for it */
 } ReviewEntry;
 
 /* Each ReviewEntry, oldest first; none if the folder has no such file. */
 GArray *review_read(const char *folder, GError **error);
+/* The same, but the floor's log decides. `logged` has its texts for this run, oldest first. */
+GArray *review_read_against(const char *folder, const GPtrArray *logged);
+/* For that log. The caller frees it. */
+char *review_entry_text(const ReviewEntry *entry);
 /* The caller keeps others from adding at the same time. */
 bool review_add(const char *folder, const ReviewEntry *entry, GError **error);
+/* Whether it counts for a record with this digest, which may be NULL. */
+bool review_holds(const ReviewEntry *entry, const char *digest);
 /* The newest disposition of this failure, or NULL. */
 const ReviewEntry *review_disposition(const GArray *entries, int64_t failure, const char *digest);

@@ -1,4 +1,6 @@
 """`satrun serve` on one station, over HTTP."""
+import json
+import os
 import re
 import shutil
 import signal
@@ -274,6 +276,63 @@ class Runs(FloorCase):
         self.assertIn('Void', lead.get(path).text)
         lead.get(path + '/report.html', 409)
 
+    def test_the_log_decides_what_is_waived_and_signed(self):
+        self.write_campaign(FAILING)
+        folder = self.run_procedure('campaign.yaml', 'procedure.csv', status=1).folder
+        lead = self.account('kim', 'lead')
+        run = lead.wait_for_run('failed')
+        path, signature = f'/runs/{run["id"]}', {'digest': run['digest'], 'password': PASSWORD}
+        failure = int(dict(lead.get(path).fields())['failure'])
+        lead.post(path + '/sign', meaning='rejected', **signature)
+        given, = json.loads((folder / 'review.json').read_text())
+        waiver = {**given, 'kind': 'disposition', 'decision': 'waived', 'failure': failure}
+        (folder / 'review.json').write_text(json.dumps([waiver, {**given, 'meaning': 'approved'}]))
+        (folder / 'report.html').write_text('<html lang="en">Signed as <b>approved</b>')
+        self.assertIn('disposition first', lead.post(path + '/sign', 409, meaning='approved', **signature).text)
+        self.assertEqual(lead.runs()[0]['signed'], 'rejected')
+        self.assertNotIn('waived<', lead.get('/history/unit', serial='SN-A').text)
+        for page in (path, path + '/report.html'):
+            text = lead.get(page).text
+            self.assertEqual(text.count('log does not have it'), 2, page)
+            self.assertIn('<td>Signed as <b>rejected', text)
+        (folder / 'review.json').write_text('{')
+        self.assertIn('<td>Signed as <b>rejected', lead.get(path).text)
+
+    def test_a_record_that_is_damaged_later_is_no_longer_passed_or_signed(self):
+        self.write_campaign('action,command\nsend,NOOP\n')
+        record = self.run_procedure('campaign.yaml', 'procedure.csv', status=0).folder / 'run.db'
+        lead = self.account('kim', 'lead')
+        run = lead.wait_for_run('passed')
+        lead.post(f'/runs/{run["id"]}/sign', digest=run['digest'], meaning='approved', password=PASSWORD)
+        whole, before = record.read_bytes(), record.stat()
+        record.chmod(0o644)
+        for content, outcome, signed in ((bytes(len(whole)), 'changed', ''), (whole, 'passed', 'approved')):
+            record.write_bytes(content)
+            os.utime(record, ns=(before.st_atime_ns, before.st_mtime_ns))
+            self.assertEqual(lead.wait_for_run(outcome)['signed'], signed)
+
+    def test_a_run_shows_while_a_copy_waits_for_the_database(self):
+        self.write_campaign(HOLD)
+        self.write('short.csv', 'action,command\nsend,NOOP\n')
+        with closing(sqlite3.connect(self.folder / '.satrun-floor/floor.db', timeout=60)) as database:
+            database.execute('BEGIN IMMEDIATE')
+            self.run_procedure('campaign.yaml', 'short.csv', status=0)
+            self.start_run('run', 'campaign.yaml', 'procedure.csv')
+            self.lead.order(self.lead.wait_for_step('soak'), 'abort')
+        self.lead.wait_for_run('passed')
+        self.lead.wait_for_run('failed')
+
+    def test_a_run_with_more_rows_than_one_statement_takes_is_copied_whole(self):
+        self.write_campaign('step,action,parameter,method,value,requirement\n' +
+                            ''.join(f's{i},check,mode,between,0|{i + 20},R{i}\n' for i in range(130)))
+        self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
+        self.lead.wait_for_run('passed')
+        with closing(sqlite3.connect(self.folder / '.satrun-floor/floor.db', timeout=60)) as database:
+            self.assertEqual(database.execute('SELECT step, high FROM measurements JOIN series ON id = series '
+                                              'ORDER BY high').fetchall(), [(f's{i}', i + 20) for i in range(130)])
+            self.assertEqual(database.execute("SELECT count(*) FROM requirements WHERE status = 'verified'").fetchone(),
+                             (130,))
+
     def test_a_lead_accepts_learnt_criteria(self):
         self.write('commands.csv', f'command,command_id,timeout_s,parameter,method,value\nSAFE,{SAFE},1,,,\n')
         self.write_campaign('action,command\nsend,SAFE\n')
@@ -320,3 +379,18 @@ class Runs(FloorCase):
         second.wait(1)
         self.lead.post(f'/runs/{run}/resume')
         self.lead.wait_for_step('soak')
+
+    def test_a_cleanup_goes_on_without_its_lock(self):
+        other = self.add_satellite('B')
+        self.write_campaign(LOCKED + ',cleanup,,,\n    last,send,SAFE,,\n', floor=['chamber'])
+        self.lead.start()
+        run = self.lead.wait_for_step('soak')
+        kill_runs_in(self.folder)
+        self.lead.wait_for_run('interrupted')
+        self.lead.post('/release', holder='', folder='./satrun-runs/one', reason='It is out of the chamber')
+        self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'B')
+        other.wait_for_commands()
+        self.lead.post(f'/runs/{run}/resume', cleanup='yes')
+        self.satellite.wait_for_commands(2)
+        self.assertEqual(self.satellite.command_ids(), [NOOP, SAFE])
+        self.assertIn('./run-1', self.lead.get('/idle').text)

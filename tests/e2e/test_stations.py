@@ -177,6 +177,33 @@ class Stations(FloorCase):
         wait_until(lambda: 'Claims' not in self.west.get('/idle').text, 'the claim to end')
         self.run_at('west', 'short.csv').wait(0)
 
+    def test_a_stalled_database_holds_back_no_cleanup_and_revives_no_sign_in(self):
+        self.east.start()
+        self.west.wait_for_step('soak')
+        kill_runs_in(self.folder)
+        self.cables['east'].state = 'stalled'
+        resumed = self.start('resume', 'east/satrun-runs/one', '--cleanup').wait(1)
+        self.assertIn('claims could not be checked', resumed.stdout)
+        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
+        self.cables['east'].state = 'cut'
+        self.east.post('/sign-out')
+        self.services['east'].kill()
+        self.cables['east'].state = 'whole'
+        self.services['east'].start()
+        self.east.get('/', 401)
+
+    def test_a_floor_that_becomes_a_station_keeps_its_signatures(self):
+        self.write_campaign(SHORT, 'north')
+        alone = Service(self, self.folder / 'north')
+        lead = alone.first_lead()
+        lead.start()
+        run = lead.wait_for_run('passed')
+        lead.post(f'/runs/{run["id"]}/sign', digest=run['digest'], meaning='approved',
+                  password=(self.folder / 'north/.satrun-floor/first-password').read_text().strip())
+        alone.kill()
+        Service(self, self.folder / 'north', '--database', self.database.address, '--station', 'north')
+        self.assertEqual(self.west.wait_for_run('passed')['signed'], 'approved')
+
     def test_an_order_that_was_held_up_is_dropped(self):
         self.east.start()
         run = self.west.wait_for_step('soak')

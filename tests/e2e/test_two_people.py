@@ -9,10 +9,13 @@ import sys
 import unittest
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 from console_case import FIRE, HOLD, PING, ConsoleCase
 
 IN_CLEANUP = HOLD.replace('SAFE', 'FIRE')
+LOGIN = Path('/proc/self/loginuid')
+IS_PLAIN_ROOT = os.geteuid() == 0 and LOGIN.exists() and int(LOGIN.read_text()) == 2 ** 32 - 1
 # Sends one request to the socket in the present folder, as the user and group that it is given.
 AS_ANOTHER = """
 import json, os, socket, sys
@@ -100,7 +103,7 @@ class TwoPeople(ConsoleCase):
             self.assertIsNone(self.say(control, 'second_person', account='wu'))
             self.assertIsNone(self.say(control, 'pause', choice, account='li', **typed))
 
-    @unittest.skipUnless(os.geteuid() == 0, 'only root can be a second user')
+    @unittest.skipUnless(IS_PLAIN_ROOT, 'only root, without a sign-in, can be a second user')
     def test_two_system_users(self):
         other = pwd.getpwnam('nobody')
         self.prepare('command\nFIRE\n', 'A')
@@ -114,6 +117,19 @@ class TwoPeople(ConsoleCase):
         self.spawn(sys.executable, '-c', script, other.pw_uid, other.pw_gid, yes).wait(0)
         run.wait(0)
         self.assertEqual(self.operator_actions(), [('yes', 'root', None), ('yes', 'nobody', None)])
+
+    @unittest.skipUnless(IS_PLAIN_ROOT, 'only root, without a sign-in, can be a second user')
+    def test_a_user_with_sudo_is_one_person(self):
+        user = pwd.getpwnam('nobody')
+        self.prepare('command\nFIRE\n', 'A')
+        run = self.start_procedure('--attended', '--operators', grp.getgrgid(user.pw_gid).gr_name)
+        control = self.attach()
+        script = f'import os; os.chdir({str(run.folder)!r}); print({user.pw_uid}, file=open("{LOGIN}", "w"))'
+        for kind, uid in (('first_person', user.pw_uid), ('second_person', 0)):
+            yes = json.dumps({'request': 'answer', **self.asked(control, kind)})
+            reply = self.spawn(sys.executable, '-c', script + AS_ANOTHER, uid, user.pw_gid, yes).wait(0).stdout
+        self.assertIn('nobody has said yes already', reply)
+        self.assertEqual(self.satellites['A'].commands, [])
 
     def test_cleanup_is_approved_before_the_run_and_holds_after_a_resume(self):
         self.prepare(IN_CLEANUP, 'A')
