@@ -159,6 +159,15 @@ void do_make_token(Request *request)
         return;
     }
     sql_begin(request->sql);
+    /* A password that was changed while it was checked must not leave a token behind. */
+    schema_take_turn(request->sql, "accounts");
+    g_autoptr(Rows) own =
+        sql_query(request->sql, "SELECT hash FROM credentials WHERE hash = $1", request->visitor.hash);
+    if (!own->count) {
+        request_redirect(request, "/sign-in");
+        layout_commit(request);
+        return;
+    }
     g_autofree char *secret = credentials_add(request->sql, account, name);
     log_own(request, account, "make token", name);
     layout_begin(request, _("Your new token"));

@@ -5,6 +5,7 @@
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "history/history_page.h"
+#include "history/run_copy.h"
 #include "report/format.h"
 #include "report/page_markup.h"
 
@@ -23,7 +24,7 @@ static bool is_signed(const GArray *review, const char *digest)
 {
     for (guint i = 0; i < review->len; i++) {
         const ReviewEntry *entry = &g_array_index(review, ReviewEntry, i);
-        if (entry->kind == REVIEW_SIGNATURE && g_str_equal(entry->digest, digest))
+        if (entry->kind == REVIEW_SIGNATURE && review_holds(entry, digest))
             return true;
     }
     return false;
@@ -72,12 +73,7 @@ static void write_failure(Request *request, const char *const *failure, const GA
 void write_review(Request *request)
 {
     const char *digest = request->run[RUN_DIGEST];
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) review = review_read(request->run[RUN_FOLDER], &error);
-    if (!review) {
-        markup(request->out, "<p class=\"notice\">%s</p>", error->message);
-        return;
-    }
+    g_autoptr(GArray) review = run_review(request->sql, request->run[RUN_ID], request->run[RUN_FOLDER]);
     bool reviewable = is_reviewable(request->run[RUN_OUTCOME], digest);
     bool may_review = reviewable && request->visitor.role == ROLE_LEAD;
     g_autoptr(Rows) failures = read_failures(request);
@@ -145,7 +141,7 @@ static GArray *read_unchanged(const Request *request, const char *digest, GError
     g_autoptr(Record) record = record_open_unchecked(request->run[RUN_FOLDER], NULL);
     if (now->count && is_reviewable(rows_at(now, 0)[0], digest) && record &&
         g_strcmp0(record_digest(record), digest) == 0)
-        return review_read(request->run[RUN_FOLDER], error);
+        return run_review(request->sql, request->run[RUN_ID], request->run[RUN_FOLDER]);
     fail(error, "The run is not finished and sealed, or is no longer as that page showed it.");
     return NULL;
 }
@@ -168,11 +164,17 @@ static bool add_entry(Request *request, ReviewKind kind, GError **error)
             ? g_strdup_printf("%s: %s (digest %s)", MEANING_NAMES[entry.meaning], entry.reason, entry.digest)
             : g_strdup_printf("%s: %s, %s: %s", subject, DECISION_NAMES[entry.decision], entry.reference, entry.reason);
     const char *folder = request->run[RUN_FOLDER];
+    g_autofree char *text = review_entry_text(&entry);
     sql_begin(request->sql);
-    floor_log(request->floor, request->sql, entry.account, REVIEW_KIND_NAMES[kind], folder, detail);
-    if (!sql_commit(request->sql, error) || !review_add(folder, &entry, error))
+    floor_log_review(request->floor, request->sql, entry.account, REVIEW_KIND_NAMES[kind], folder, detail,
+                     request->run[RUN_ID], text);
+    if (!sql_commit(request->sql, error))
         return false;
+    g_autoptr(GError) unwritten = NULL;
+    review_add(folder, &entry, &unwritten);
     copier_copy(request->floor, request->sql, folder, NULL);
+    if (unwritten)
+        return fail(error, "It is saved in the floor's log, but not in the run's folder: %s", unwritten->message);
     g_autoptr(GPtrArray) arguments = child_arguments("report");
     child_add(arguments, "%s", folder);
     g_auto(ChildResult) result = child_call(request->floor, arguments);

@@ -2,6 +2,7 @@
 #include "floor/layout.h"
 #include "floor/pages.h"
 #include "history/history_page.h"
+#include "history/run_copy.h"
 #include "report/format.h"
 #include "report/page_markup.h"
 #include "report/report.h"
@@ -107,32 +108,26 @@ static char *read_page(const char *path)
     return text;
 }
 
-static char *make_page(const char *folder, GError **error)
+static char *make_page(const Request *request, GError **error)
 {
+    const char *folder = request->run[RUN_FOLDER];
+    g_autoptr(GArray) review = run_review(request->sql, request->run[RUN_ID], folder);
     g_autoptr(Record) record = record_open(folder, error);
     g_autofree char *scratch = record ? g_dir_make_tmp("satrun-XXXXXX", error) : NULL;
     if (!scratch)
         return NULL;
     g_autofree char *path = report_page_path(scratch, NULL);
-    char *text = report_write_page(record, path, error) ? read_page(path) : NULL;
+    char *text = report_write_page(record, review, path, error) ? read_page(path) : NULL;
     g_remove(path);
     g_rmdir(scratch);
     return text;
 }
 
-/* The run's own file, if that is current and in the reader's language. */
+/* Never the run's own file, which no seal covers. */
 void show_report(Request *request)
 {
-    const char *folder = request->run[RUN_FOLDER];
-    g_autofree char *path = report_page_path(folder, NULL), *text = read_page(path);
-    g_autofree char *language = g_strdup_printf("<html lang=\"%s\">", language_tag(language_now()));
     g_autoptr(GError) error = NULL;
-    if (!record_is_being_written(folder) &&
-        (!text || !strstr(text, language) || report_is_outdated(folder) ||
-         g_strv_contains((const char *const[]){"interrupted", "changed", NULL}, request->run[RUN_OUTCOME]))) {
-        g_free(text);
-        text = make_page(folder, &error);
-    }
+    g_autofree char *text = record_is_being_written(request->run[RUN_FOLDER]) ? NULL : make_page(request, &error);
     if (error) {
         layout_refuse(request, STATUS_CONFLICT, "%s", error->message);
     } else if (!text) {

@@ -315,7 +315,8 @@ static void launch(Request *request, GPtrArray *arguments, const char *folder, b
     if (!(resumes ||
           review_add(folder, &(ReviewEntry){REVIEW_START, request->visitor.name, .at = floor_utc()}, &error)) ||
         !child_start_run(request->floor, arguments, folder, &error)) {
-        if (log_start(request, "refused", folder, error->message))
+        /* Without the reason, which is in the browser's language. */
+        if (log_start(request, "refused", folder, ""))
             layout_refuse(request, STATUS_CONFLICT, "%s", error->message);
         return;
     }

@@ -160,7 +160,7 @@ static bool serve_console(Server *server, struct evhttp_request *http, const cha
     if (g_str_equal(parts[3], "events") &&
         (console_site_stream_count(server->http.site, NULL) >= MOST_STREAMS ||
          console_site_stream_count(server->http.site, visitor->hash) >= MOST_OWN_STREAMS)) {
-        http_refuse(http, STATUS_UNAVAILABLE, "too many consoles are open");
+        http_refuse(http, STATUS_UNAVAILABLE, _("too many consoles are open"));
         return true;
     }
     if (!run_console_serve(server->floor, server->http.site, http, parts[2], parts[3], visitor))
@@ -182,7 +182,7 @@ static void on_request(struct evhttp_request *http, void *data)
 {
     Server *server = data;
     if (!is_own_site(server, http)) {
-        http_refuse(http, STATUS_FORBIDDEN, "a request for another host, or from another site, is refused");
+        http_refuse(http, STATUS_FORBIDDEN, _("a request for another host, or from another site, is refused"));
         return;
     }
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(http));
@@ -192,7 +192,7 @@ static void on_request(struct evhttp_request *http, void *data)
     bool is_post = evhttp_request_get_command(http) == EVHTTP_REQ_POST;
     json_t *form = form_of(http, is_post);
     if (!form) {
-        http_refuse(http, STATUS_BAD, "this is not a form in UTF-8, or its run is not live");
+        http_refuse(http, STATUS_BAD, _("this is not a form in UTF-8, or its run is not live"));
         return;
     }
     Request *request = request_new(server->floor, is_post, path ? path : "", form);

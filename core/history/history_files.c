@@ -91,8 +91,8 @@ static bool copy_runs(History *history, GError **error)
         if (g_hash_table_lookup(history->by_id, run->id) != run)
             continue;
         g_autoptr(GError) fault = NULL;
-        CopyResult result =
-            run_copy(history->sql, &(RunCopy){run->folder, "", "", false, write_measurement, history}, &fault);
+        CopyResult result = run_copy(
+            history->sql, &(RunCopy){run->folder, "", "", false, write_measurement, .context = history}, &fault);
         if (result == COPY_NOT_STORED)
             return fail(error, "%s", fault->message);
         if (fault)

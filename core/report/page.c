@@ -29,7 +29,10 @@ static void write_signatures(Page *page)
            page->summary->facts->id, concerns_headline(page->summary));
     write_digest(page);
     markup(page->out, "</p>");
-    review_write_of(page->out, page->summary->record);
+    if (page->summary->review)
+        review_write(page->out, page->summary->review, record_digest(page->summary->record));
+    else
+        review_write_of(page->out, page->summary->record);
     page_table(page->out, "signatures", _("Role|Name|Date|Signature"));
     for (size_t i = 0; i < G_N_ELEMENTS(ROLES); i++)
         markup(page->out, "<tr><td>%s<td><td><td>", _(ROLES[i]));

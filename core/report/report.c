@@ -127,11 +127,12 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
     return written;
 }
 
-bool report_write_page(Record *record, const char *path, GError **error)
+bool report_write_page(Record *record, const GArray *review, const char *path, GError **error)
 {
     g_autoptr(RunSummary) summary = run_summary_read(record, NO_SATELLITE, error);
     if (!summary)
         return false;
+    summary->review = review;
     g_auto(Outliers) outliers = outliers_find(summary);
     g_auto(Concerns) concerns = concerns_gather(summary, outliers.found);
     return page_write(summary, &outliers, &concerns, path, error);

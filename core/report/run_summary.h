@@ -81,7 +81,8 @@ typedef struct {
 typedef struct {
     Record *record;
     const RunFacts *facts;
-    int only; /* the one satellite that is covered, or NO_SATELLITE */
+    const GArray *review; /* for the page; NULL for that in the run's folder */
+    int only;             /* the one satellite that is covered, or NO_SATELLITE */
     SatelliteSummary *satellites;
     size_t satellite_count;
     size_t equipment_count; /* these follow them in `satellites` */
