@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(satrun VERSION 0.1.0 LANGUAGES C)
+project(satrun VERSION 0.2.0 LANGUAGES C)
 
 option(SATRUN_TESTS "Build the tests" OFF)
 option(SATRUN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

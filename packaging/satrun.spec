@@ -3,7 +3,7 @@
 %global abi_minor 1
 
 Name:           satrun
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Automated test runner for satellites on the ground
 License:        Apache-2.0
@@ -122,5 +122,8 @@ if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now satr
 %{_prefix}/lib/sysusers.d/satrun-floor.conf
 
 %changelog
+* Sat Jan 02 2027 satrun maintainers - 0.2.0-1
+- Add the package satrun-floor; CHANGELOG.md gives the steps to upgrade
+
 * Fri Jan 01 2027 satrun maintainers - 0.1.0-1
 - First package; CHANGELOG.md lists the program's changes
