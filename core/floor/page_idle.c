@@ -5,7 +5,7 @@
 #include "report/format.h"
 #include "report/page_markup.h"
 
-enum { MOST_IDLE = 200 };
+enum { MOST_IDLE = 5000 };
 
 static void write_interrupted(Request *request)
 {
@@ -51,6 +51,25 @@ static void write_satellites(Request *request)
         markup(request->out, "<p class=\"note\">%s</p>", _("Those that were tested earlier are in the history."));
 }
 
+static void write_untested(Request *request)
+{
+    g_autoptr(Rows) units = sql_query(request->sql,
+                                      "SELECT min(satellite), serial, min(campaign) FROM roster r WHERE NOT EXISTS "
+                                      "(SELECT 1 FROM satellites s WHERE s.serial = r.serial) AND serial NOT IN "
+                                      "(SELECT serial FROM runs JOIN units ON run = id WHERE runs.outcome = 'running') "
+                                      "GROUP BY serial ORDER BY 3, 1 LIMIT $1",
+                                      SQL_INTEGER(MOST_IDLE));
+    if (!units->count)
+        return;
+    markup(request->out, "<h2>%s</h2><div class=\"tiles\">", _("Not tested yet"));
+    for (size_t i = 0; i < units->count; i++) {
+        const char *const *unit = rows_at(units, i);
+        markup(request->out, "<div class=\"tile\"><b>%s</b> <small>%s</small><span class=\"note\">%s</span></div>",
+               unit[0], g_str_equal(unit[0], unit[1]) ? "" : unit[1], unit[2]);
+    }
+    markup(request->out, "</div>");
+}
+
 static void write_claims(Request *request)
 {
     g_autoptr(Rows) claims =
@@ -84,6 +103,7 @@ void show_idle(Request *request)
 {
     write_interrupted(request);
     write_satellites(request);
+    write_untested(request);
     write_claims(request);
 }
 

@@ -3,6 +3,7 @@
 #include "floor/copier.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
+#include "floor/roster.h"
 #include "history/run_search.h"
 #include "input/exit_status.h"
 #include "input/folder.h"
@@ -48,7 +49,7 @@ static void note_file(void *data, const char *path)
     path += strlen("./");
     if (*path == '-' || !g_utf8_validate(path, -1, NULL))
         return;
-    if (g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml"))
+    if (roster_is_campaign(path))
         g_ptr_array_add(files->campaigns, g_strdup(path));
     else if ((g_str_has_suffix(path, ".csv") && !g_str_has_suffix(path, ".sim.csv")) || g_str_has_suffix(path, ".xlsx"))
         g_ptr_array_add(files->procedures, g_strdup(path));

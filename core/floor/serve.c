@@ -6,6 +6,7 @@
 #include "floor/claim_service.h"
 #include "floor/copier.h"
 #include "floor/live_runs.h"
+#include "floor/roster.h"
 #include "floor/routes.h"
 #include "floor/server.h"
 #include "input/exit_status.h"
@@ -62,6 +63,7 @@ Floor *serve_start(const char *folder, const FloorOptions *options, const char *
     floor->copier = copier_start(floor);
     if (!claim_service_start(floor, error))
         return NULL;
+    roster_start(floor);
     routes_start(floor);
     server_start(server, floor);
     *address = server_address(server);

@@ -12,6 +12,9 @@ static const char *const STATEMENTS[] = {
     "outcome TEXT, whole INTEGER, counted INTEGER, PRIMARY KEY (run, satellite))",
     "CREATE INDEX units_by_serial ON units (serial, procedure, phase, started)",
     "CREATE INDEX units_by_time ON units (procedure, started)",
+    "CREATE TABLE cases (serial TEXT, procedure TEXT, phase TEXT, name TEXT, started BIGINT, run TEXT, passed INTEGER)",
+    "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, started)",
+    "CREATE INDEX cases_by_run ON cases (run)",
     "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
     "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, PRIMARY KEY (run, sequence))",
     "CREATE INDEX failures_by_step ON failures (counted, procedure, step, serial)",
@@ -31,6 +34,7 @@ static const char *const STATEMENTS[] = {
     "CREATE INDEX satellites_by_time ON satellites (started)",
 
     /* The service's own. */
+    "CREATE TABLE roster (station TEXT, serial TEXT, satellite TEXT, campaign TEXT, PRIMARY KEY (station, serial))",
     "CREATE TABLE accounts (name TEXT PRIMARY KEY, role TEXT, password TEXT)",
     "CREATE TABLE credentials (hash TEXT PRIMARY KEY, account TEXT, token TEXT, expires BIGINT)",
     /* A disposition or signature also has its run's id, and its `entry` as in the run's folder. */

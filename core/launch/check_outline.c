@@ -24,7 +24,8 @@ static void note_case(void *cases, const CourseRow *row)
 static json_t *cases_of(const Program *program)
 {
     g_autoptr(json_t) by_name = json_object();
-    course_walk_to_end(&(Course){program, .visit = note_case, .context = by_name}, &POSITION_START);
+    if (program)
+        course_walk_to_end(&(Course){program, .visit = note_case, .context = by_name}, &POSITION_START);
     json_t *list = json_array();
     for (void *at = json_object_iter(by_name); at; at = json_object_iter_next(by_name, at))
         json_array_append(list, json_object_iter_value(at));
@@ -34,6 +35,8 @@ static json_t *cases_of(const Program *program)
 static json_t *inputs_of(Input *input, const Program *program)
 {
     json_t *list = json_array();
+    if (!program)
+        return list;
     for (const Instruction *row = program->rows + 1; row <= program->rows + program->count; row++) {
         g_auto(CellList) listed = {0};
         if (row->action == ACTION_INPUT && row->file == program->rows[1].file)

@@ -152,11 +152,14 @@ class Roles(FloorCase):
                 own = r'satrun\S*|\S+\.(csv|yaml)|UTC|SN-A|umbilical|HK|prompt|check|mode|lead|--\S+|[0-9a-f]{64}'
                 self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', text)), [], path)
 
+        wait_until(lambda: 'SN-A' in self.lead.get('/idle').text, 'the satellite that was never tested')
+        check('/idle')
         english.start()
         run, question = self.lead.wait_for_question('prompt')
         check('/', f'/runs/{run}')
         self.lead.order(run, 'answer', choice='continue', **question)
         self.lead.wait_for_run('failed')
+        self.assertEqual(self.lead.get('/idle').text.count('SN-A'), 1)
         files = '/start?campaign=campaign.yaml&procedure=procedure.csv'
         check('/idle', '/start', files, files + '&step=check&only=A', '/runs', f'/runs/{run}', '/history',
               f'/runs/{run}/plot?parameters=mode', '/history/unit?serial=SN-A', '/history/requirements',
