@@ -44,15 +44,16 @@ static void open_form(Request *request, const char *action)
 static void write_failure(Request *request, const char *const *failure, const GArray *review, bool is_open)
 {
     Draft *out = request->out;
+    bool is_alarms = sql_integer(failure[SEQUENCE]) < 0;
     markup(
         out,
-        "<div class=\"failure\"><p><b class=\"badge %s\">%s</b> <b>%s</b> <a href=\"/runs/%s/report.html#r%s\">%s</a>",
-        failure[VERDICT], _(failure[VERDICT]), failure[SATELLITE], request->run[RUN_ID], failure[SEQUENCE],
-        history_step_name(failure[STEP]));
+        "<div class=\"failure\"><p><b class=\"badge %s\">%s</b> <b>%s</b> <a href=\"/runs/%s/report.html#%s%s\">%s</a>",
+        failure[VERDICT], _(failure[VERDICT]), failure[SATELLITE], request->run[RUN_ID], is_alarms ? "alarms" : "r",
+        is_alarms ? "" : failure[SEQUENCE], history_step_name(failure[STEP]));
     if (sql_integer(failure[TIMES]) > 1)
         markup(out, " <small>%s</small>", COUNTED("%s time", "%s times", sql_integer(failure[TIMES])).text);
     g_autofree char *reason = reason_words((Reason){*failure[REASON] ? failure[REASON] : NULL});
-    markup(out, "</p><p>%s</p>", sql_integer(failure[SEQUENCE]) < 0 ? _("The report lists them.") : reason);
+    markup(out, "</p><p>%s</p>", is_alarms ? _("The report lists them.") : reason);
     const ReviewEntry *entry = review_disposition(review, sql_integer(failure[SEQUENCE]), request->run[RUN_DIGEST]);
     if (entry)
         markup(out, "<p><b class=\"badge skipped\">%s</b> <b>%s</b> %s</p>",

@@ -9,22 +9,26 @@
 #include "input/folder.h"
 #include "report/format.h"
 #include "report/page_markup.h"
+#include "report/review_file.h"
 
 #include <stdio.h>
 
 /* On the page. The CSV files have all. */
 enum { MOST_UNITS = 1000, MOST_MEASUREMENTS = 200, MOST_VALUES = 1000 };
 
+#define AS_VERDICT(outcome) "CASE WHEN " outcome " IN ('passed', 'retried') THEN 'passed' ELSE 'failed' END"
+
 typedef struct {
     char *folder, *id, *phase;
     int64_t last_sequence;
+    guint reviews;
 } FoundRun;
 
 typedef struct {
     Sql *sql;
     char *out;
     GPtrArray *runs, *faults;
-    GHashTable *by_id;
+    GHashTable *by_id, *reports;
     CsvOut *measurements;
     const FoundRun *current;
     int64_t counted;
@@ -45,7 +49,7 @@ static void note_fault(History *history, const GError *error)
     g_ptr_array_add(history->faults, g_strdup(error->message));
 }
 
-/* Of several copies of one run, the one that got furthest counts. */
+/* Of several copies of one run, the one that got furthest counts, and then the one that was reviewed furthest. */
 static void note_run(void *data, const char *folder)
 {
     History *history = data;
@@ -55,12 +59,14 @@ static void note_run(void *data, const char *folder)
         note_fault(history, error);
         return;
     }
+    g_autoptr(GArray) review = review_read(folder, NULL);
     FoundRun *run = g_new(FoundRun, 1);
     *run = (FoundRun){realpath(folder, NULL), g_strdup(record_facts(record)->id), g_strdup(record_facts(record)->phase),
-                      record_last_sequence(record)};
+                      record_last_sequence(record), review ? review->len : 0};
     g_ptr_array_add(history->runs, run);
     const FoundRun *other = g_hash_table_lookup(history->by_id, run->id);
-    if (!other || other->last_sequence < run->last_sequence)
+    if (!other || other->last_sequence < run->last_sequence ||
+        (other->last_sequence == run->last_sequence && other->reviews < run->reviews))
         g_hash_table_insert(history->by_id, run->id, run);
 }
 
@@ -76,6 +82,19 @@ static CsvOut *create_table(const History *history, const char *name, GError **e
 {
     g_autofree char *path = g_build_filename(history->out, name, NULL);
     return csv_out_create_report(path, error);
+}
+
+/* A run that was killed has no report for the links to lead to. Its own folder is only read. */
+static void supply_report(History *history, const FoundRun *run)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Record) record = record_open(run->folder, &error);
+    g_autofree char *name = g_strdup_printf("report-%s.html", run->id);
+    g_autofree char *path = g_build_filename(history->out, name, NULL);
+    if (record && report_write_page(record, NULL, path, &error))
+        g_hash_table_insert(history->reports, run->id, g_steal_pointer(&name));
+    else
+        note_fault(history, error);
 }
 
 static bool copy_runs(History *history, GError **error)
@@ -97,6 +116,8 @@ static bool copy_runs(History *history, GError **error)
             return fail(error, "%s", fault->message);
         if (fault)
             note_fault(history, fault);
+        if (result == COPY_COUNTED && report_is_outdated(run->folder))
+            supply_report(history, run);
         history->counted += result == COPY_COUNTED;
     }
     return csv_out_finish(out, error);
@@ -141,7 +162,7 @@ static bool write_page(const History *history, const char *path, GError **error)
            "<nav><a href=\"#yield\">%s</a><a href=\"#failing\">%s</a><a href=\"#units\">%s</a><a "
            "href=\"#requirements\">%s</a><a href=\"#measurements\">%s</a></nav>\n",
            _("Yield"), _("Failing steps"), _("Units"), _("Requirements"), _("Measurements"));
-    HistoryPage page = {history->sql, out, history->out, "", "", .most_values = MOST_VALUES};
+    HistoryPage page = {history->sql, out, history->out, history->reports, "", "", .most_values = MOST_VALUES};
     history_yield(&page);
     history_failures(&page);
     write_section(&page, history_units, MOST_UNITS, "units.csv");
@@ -172,7 +193,8 @@ int history_write(char *const *folders, const char *out)
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(found_run_free);
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    History history = {sql, .runs = runs, .faults = faults, .by_id = by_id};
+    g_autoptr(GHashTable) reports = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    History history = {sql, .runs = runs, .faults = faults, .by_id = by_id, .reports = reports};
     if (!find_runs(&history, folders, out, &error) || !folder_make(out, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
     g_autofree char *absolute = realpath(out, NULL);
@@ -180,8 +202,10 @@ int history_write(char *const *folders, const char *out)
     g_autofree char *page = g_build_filename(out, "index.html", NULL);
     if (!schema_prepare(sql, &error) || !copy_runs(&history, &error) ||
         !write_table(&history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run",
-                     "SELECT serial, s.procedure, s.phase, runs, first, last, CASE last_whole WHEN 1 THEN 'all' "
-                     "ELSE 'some' END, folder FROM standings s JOIN runs ON id = last_run ORDER BY serial, s.started",
+                     "SELECT serial, s.procedure, s.phase, runs, " AS_VERDICT("first") ", " AS_VERDICT(
+                         "last") ", CASE last_whole WHEN 1 THEN 'all' "
+                                 "ELSE 'some' END, folder FROM standings s JOIN runs ON id = last_run ORDER BY serial, "
+                                 "s.started",
                      &error) ||
         !write_table(&history, "requirements.csv", "requirement,serial,status,run,phase",
                      "SELECT requirement, serial, status, folder, phase FROM requirements JOIN runs ON id = run "

@@ -101,7 +101,7 @@ static gboolean draw_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
                down(series, sql_real(row[VALUE])));
     }
     markup(out, "\"/></g>");
-    if (fabs(unit->last - unit->first) > fabs(series->drift))
+    if (unit->all->len > 1 && (isnan(series->drift) || fabs(unit->last - unit->first) > fabs(series->drift)))
         series->drift = unit->last - unit->first;
     return false;
 }
@@ -154,8 +154,9 @@ static gboolean list_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
             markup(out, "%s</a>", words_number(sql_real(row[VALUE])).text);
         }
     }
-    markup(out, "<td class=\"n\">%s<td class=\"n%s\">%s\n", words_number(unit->last - unit->first).text,
-           unit->margin < 0 ? " bad" : "", words_or_dash(unit->margin).text);
+    markup(out, "<td class=\"n\">%s<td class=\"n%s\">%s\n",
+           words_or_dash(unit->all->len > 1 ? unit->last - unit->first : NAN).text, unit->margin < 0 ? " bad" : "",
+           words_or_dash(unit->margin).text);
     return false;
 }
 
@@ -192,14 +193,15 @@ static void write_series(HistoryPage *page, const char *const *about)
         return;
     g_autoptr(GPtrArray) phases = g_ptr_array_new();
     g_autoptr(GTree) units = g_tree_new_full(compare_names, NULL, NULL, unit_free);
-    Series series = {about[UNIT], phases, units, .least = NAN, .greatest = NAN, .margin = NAN, .page = page};
+    Series series = {about[UNIT],     phases,        units,        .least = NAN,
+                     .greatest = NAN, .margin = NAN, .drift = NAN, .page = page};
     for (size_t i = rows->count; i-- > 0;)
         take(&series, rows_at(rows, i));
     markup(page->out, "<figure><figcaption><b>%s</b> %s<br><small>%s, %s</small></figcaption>", about[PARAMETER],
            series.unit, about[PROCEDURE], about[STEP]);
     draw(&series, about[PARAMETER]);
     markup(page->out, "<p>%s <b class=\"%s\">%s</b> · %s <b>%s</b>", _("Least margin"), series.margin < 0 ? "bad" : "",
-           words_or_dash(series.margin).text, _("Greatest drift"), words_number(series.drift).text);
+           words_or_dash(series.margin).text, _("Greatest drift"), words_or_dash(series.drift).text);
     markup(page->out, " <small>%s</small></p>",
            (int64_t)rows->count == page->most_values
                ? phrase_format(_("Only the newest %zu values count here."), rows->count).text

@@ -11,19 +11,20 @@ enum { MOST_FAILING_STEPS = 15 };
 
 /* Outcomes, statuses, remarks, roles, decisions, meanings, kinds of claims, and the log's actions. */
 G_GNUC_UNUSED static const char *const KEYWORDS[] = {
-    NC_("floor", "passed"),          NC_("floor", "failed"),        NC_("floor", "running"),
-    NC_("floor", "interrupted"),     NC_("floor", "changed"),       NC_("floor", "verified"),
-    NC_("floor", "waived"),          NC_("floor", "open"),          NC_("floor", "simulated"),
-    NC_("floor", "judged again"),    NC_("floor", "some cases"),    NC_("floor", "viewer"),
-    NC_("floor", "operator"),        NC_("floor", "lead"),          NC_("floor", "closed"),
-    NC_("floor", "rework"),          NC_("floor", "retest"),        NC_("floor", "test fault"),
-    NC_("floor", "reviewed"),        NC_("floor", "approved"),      NC_("floor", "rejected"),
-    NC_("floor", "satellite"),       NC_("floor", "lock"),          NC_("floor", "equipment"),
-    NC_("floor", "sign in"),         NC_("floor", "sign out"),      NC_("floor", "wrong password"),
-    NC_("floor", "make token"),      NC_("floor", "revoke token"),  NC_("floor", "set role"),
-    NC_("floor", "set password"),    NC_("floor", "start"),         NC_("floor", "resume"),
-    NC_("floor", "refused"),         NC_("floor", "disposition"),   NC_("floor", "signature"),
-    NC_("floor", "accept criteria"), NC_("floor", "release claims")};
+    NC_("floor", "passed"),        NC_("floor", "failed"),         NC_("floor", "retried"),
+    NC_("floor", "incomplete"),    NC_("floor", "running"),        NC_("floor", "interrupted"),
+    NC_("floor", "changed"),       NC_("floor", "verified"),       NC_("floor", "waived"),
+    NC_("floor", "open"),          NC_("floor", "simulated"),      NC_("floor", "judged again"),
+    NC_("floor", "some cases"),    NC_("floor", "viewer"),         NC_("floor", "operator"),
+    NC_("floor", "lead"),          NC_("floor", "closed"),         NC_("floor", "rework"),
+    NC_("floor", "retest"),        NC_("floor", "test fault"),     NC_("floor", "reviewed"),
+    NC_("floor", "approved"),      NC_("floor", "rejected"),       NC_("floor", "satellite"),
+    NC_("floor", "lock"),          NC_("floor", "equipment"),      NC_("floor", "sign in"),
+    NC_("floor", "sign out"),      NC_("floor", "wrong password"), NC_("floor", "make token"),
+    NC_("floor", "revoke token"),  NC_("floor", "set role"),       NC_("floor", "set password"),
+    NC_("floor", "start"),         NC_("floor", "resume"),         NC_("floor", "refused"),
+    NC_("floor", "disposition"),   NC_("floor", "signature"),      NC_("floor", "accept criteria"),
+    NC_("floor", "release claims")};
 
 const char *history_word(const char *keyword)
 {
@@ -35,17 +36,23 @@ const char *history_step_name(const char *step)
     return g_str_equal(step, ALARMS_STEP) ? _("(alarms)") : step;
 }
 
-void history_badge(Draft *out, const char *word)
+static Mark mark_of(const char *word)
 {
     static const struct {
         const char *word;
         Mark mark;
-    } LOOKS[] = {{"passed", VERDICT_PASS},     {"verified", VERDICT_PASS}, {"failed", VERDICT_FAIL},
-                 {"waived", VERDICT_SKIPPED},  {"changed", VERDICT_ERROR}, {"running", MARK_ODD},
-                 {"interrupted", MARK_WARNING}};
+    } LOOKS[] = {{"passed", VERDICT_PASS},      {"verified", VERDICT_PASS}, {"failed", VERDICT_FAIL},
+                 {"waived", VERDICT_SKIPPED},   {"changed", VERDICT_ERROR}, {"running", MARK_ODD},
+                 {"interrupted", MARK_WARNING}, {"retried", MARK_RETRIED}};
     Mark mark = VERDICT_NOT_RUN;
     for (size_t i = 0; i < G_N_ELEMENTS(LOOKS); i++)
         mark = g_str_equal(word, LOOKS[i].word) ? LOOKS[i].mark : mark;
+    return mark;
+}
+
+void history_badge(Draft *out, const char *word)
+{
+    Mark mark = mark_of(word);
     markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), history_word(word));
 }
 
@@ -68,7 +75,12 @@ static char *address_from(const char *from, const char *to)
 void history_open_link(const HistoryPage *page, const char *run, const char *folder, const char *sequence)
 {
     g_autofree char *address = page->folder ? address_from(page->folder, folder) : g_strdup_printf("/runs/%s/", run);
-    markup(page->out, "<a href=\"%s" REPORT_PAGE "%s%s\">", address, *sequence ? "#r" : "", sequence);
+    const char *made = page->reports ? g_hash_table_lookup(page->reports, run) : NULL;
+    int64_t number = sql_integer(sequence);
+    markup(page->out, "<a href=\"%s%s", made ? made : address, made ? "" : REPORT_PAGE);
+    if (*sequence)
+        markup(page->out, "#%s%lld", number < 0 ? "s" : "r", (long long)(number < 0 ? -1 - number : number));
+    markup(page->out, "\">");
 }
 
 bool history_has_room(HistoryPage *page, const Rows *rows, size_t index)
@@ -94,12 +106,14 @@ void history_yield(HistoryPage *page)
 {
     g_autoptr(Rows) rows = sql_query(
         page->sql, "SELECT procedure, phase, count(*), sum(runs), sum(CASE first WHEN 'passed' THEN 1 ELSE 0 END), "
-                   "sum(CASE last WHEN 'passed' THEN 1 ELSE 0 END) FROM standings GROUP BY procedure, phase "
+                   "sum(CASE WHEN last IN ('passed', 'retried') THEN 1 ELSE 0 END) FROM standings WHERE first <> "
+                   "'incomplete' GROUP BY procedure, phase "
                    "ORDER BY min(started) LIMIT 500");
     Draft *out = page->out;
     markup(out, "<section id=\"yield\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\">", _("First-pass yield"),
-           _("The share of units that passed at their first run."));
-    page_table(out, "", _("Procedure|Phase|First-pass yield|>Passed at the last run|>Runs"));
+           _("The share of units that passed at their first run, with no step repeated. A clean run of only some cases "
+             "does not count as the first."));
+    page_table(out, "", _("Procedure|Phase|First-pass yield|>Passed by now|>Runs"));
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
         int64_t units = sql_integer(row[2]);
@@ -159,7 +173,7 @@ static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t fi
         if (g_strcmp0(procedure, run[PROCEDURE]) != 0)
             markup(page->out, "<small>%s</small> %s", run[PROCEDURE], sql_integer(run[HAS_OLDER]) ? "… " : "");
         procedure = run[PROCEDURE];
-        Mark mark = g_str_equal(run[OUTCOME], "passed") ? VERDICT_PASS : VERDICT_FAIL;
+        Mark mark = mark_of(run[OUTCOME]);
         history_open_link(page, run[RUN], run[FOLDER], "");
         markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark),
                history_word(run[OUTCOME]), words_time(sql_integer(run[STARTED])).text, page_sign(mark),

@@ -9,7 +9,9 @@ extern const char HISTORY_STYLE[];
 typedef struct {
     Sql *sql;
     Draft *out;
-    const char *folder;  /* where the page is a file, as an absolute path; NULL in the service */
+    const char *folder; /* where the page is a file, as an absolute path; NULL in the service */
+    /* Where the page is a file: for each run's id whose own report is missing or outdated, the name of a new one. */
+    GHashTable *reports;
     const char *serial;  /* only this unit, or "" */
     const char *text;    /* only measurements with this in their name, or "" */
     int64_t skip, most;  /* of the units or measurements */
@@ -28,7 +30,7 @@ const char *history_word(const char *keyword);
 const char *history_step_name(const char *step);
 /* For an outcome or a requirement's status. */
 void history_badge(Draft *out, const char *word);
-/* Opens a link to a run's report, at the result with this sequence number unless that is "". */
+/* Opens a link to a run's report, at the evidence with this `sequence` (run_findings.h) unless that is "". */
 void history_open_link(const HistoryPage *page, const char *run, const char *folder, const char *sequence);
 /* Whether the row with this index is among the `most`, of a query that asked for one more. */
 bool history_has_room(HistoryPage *page, const Rows *rows, size_t index);

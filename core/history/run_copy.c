@@ -117,8 +117,14 @@ static int64_t series_id(const Copying *run, const char *name)
 
 static void store_findings(const Copying *run, const UnitFindings *unit)
 {
-    store_unit(run, unit->id, unit->serial, unit->passed ? "passed" : "failed");
+    store_unit(run, unit->id, unit->serial, unit->outcome);
     GHashTableIter each;
+    g_hash_table_iter_init(&each, unit->cases);
+    /* A run of all cases makes all before it void, so its passes need no rows. */
+    for (void *name, *passed; run->counted && g_hash_table_iter_next(&each, &name, &passed);)
+        if (!passed || !has_all_cases(run->record))
+            sql_run(run->sql, "INSERT INTO cases VALUES ($1, $2, $3, $4, $5, $6, $7)", unit->serial, run->procedure,
+                    run->phase, name, SQL_INTEGER(run->started), run->id, passed ? "1" : "0");
     const FailureFinding *failure;
     SqlBatch failures = {run->sql, "INSERT INTO failures", .tail = ""},
              values = {run->sql, "INSERT INTO measurements", .tail = ""};
@@ -181,8 +187,8 @@ static void store_part(const Copying *run, SqlBatch *parts, const char *serial, 
 }
 
 /* A run of some cases must not clear a failure in the others. So each case keeps its newest finding, the part "" has
- * the time of the newest run of all cases, and the worst finding since then decides. Runs may be copied in any order.
- */
+ * the time of the newest run of all cases, and the worst finding since then decides. Without such a run, other cases
+ * may have the requirement too, so it stays open. Runs may be copied in any order. */
 static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
 {
     GHashTableIter each, cases;
@@ -205,7 +211,9 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
     sql_batch_send(&parts);
     sql_run(run->sql, "DELETE FROM requirements WHERE serial = $1", unit->serial);
     sql_run(run->sql,
-            "INSERT INTO requirements SELECT serial, requirement, status, run, sequence FROM (SELECT *, row_number() "
+            "INSERT INTO requirements SELECT serial, requirement, CASE WHEN status = 'failed' OR EXISTS (SELECT 1 FROM "
+            "requirement_cases w WHERE w.serial = $1 AND w.requirement = ranked.requirement AND w.part = '') THEN "
+            "status ELSE 'open' END, run, sequence FROM (SELECT *, row_number() "
             "OVER (PARTITION BY requirement ORDER BY severity DESC, at DESC, sequence) AS place "
             "FROM requirement_cases c WHERE serial = $1 AND part <> '' AND at >= coalesce((SELECT at FROM "
             "requirement_cases WHERE serial = $1 AND requirement = c.requirement AND part = ''), 0)) ranked "
@@ -214,6 +222,17 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
 }
 
 #define OF_STANDING "FROM units WHERE serial = $1 AND procedure = $2 AND phase = $3 AND counted = 1"
+#define OF_CASES "WHERE serial = $1 AND procedure = $2 AND phase = $3"
+/* A clean run of only some cases neither passes nor fails a unit. */
+#define FIRST_OUTCOME \
+    "coalesce((SELECT outcome " OF_STANDING " AND (whole = 1 OR outcome <> 'passed') ORDER BY started LIMIT 1), " \
+    "'incomplete')"
+/* After such a run, it has passed once each case that failed since its last run of all cases has passed again. */
+#define LAST_OUTCOME \
+    "CASE WHEN whole = 1 OR outcome = 'failed' THEN outcome WHEN EXISTS (SELECT 1 FROM cases c " OF_CASES \
+    " AND passed = 0 AND started >= (SELECT coalesce(max(started), 0) " OF_STANDING " AND whole = 1) " \
+    "AND NOT EXISTS (SELECT 1 FROM cases " OF_CASES " AND name = c.name AND started > c.started)) THEN 'failed' " \
+    "WHEN EXISTS (SELECT 1 " OF_STANDING " AND whole = 1) THEN outcome ELSE 'incomplete' END"
 
 static void sum_up_unit(const Copying *run, const UnitFindings *unit)
 {
@@ -221,8 +240,8 @@ static void sum_up_unit(const Copying *run, const UnitFindings *unit)
             run->procedure, run->phase);
     sql_run(run->sql,
             "INSERT INTO standings SELECT serial, procedure, phase, (SELECT count(*) " OF_STANDING "), "
-            "(SELECT min(started + 0) " OF_STANDING "), (SELECT outcome " OF_STANDING " ORDER BY started LIMIT 1), "
-            "outcome, run, whole, coalesce((SELECT started " OF_STANDING
+            "(SELECT min(started + 0) " OF_STANDING "), " FIRST_OUTCOME ", " LAST_OUTCOME
+            ", run, whole, coalesce((SELECT started " OF_STANDING
             " ORDER BY started DESC LIMIT 1 OFFSET 9), 0) " OF_STANDING " ORDER BY started DESC LIMIT 1",
             unit->serial, run->procedure, run->phase);
     sum_up_requirements(run, unit);
@@ -239,6 +258,7 @@ static void store_ended(const Copying *run, const GArray *units, const char *out
 {
     store_run(run, outcome, meaning);
     sql_run(run->sql, "DELETE FROM units WHERE run = $1", run->id);
+    sql_run(run->sql, "DELETE FROM cases WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM failures WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM measurements WHERE run = $1", run->id);
     for (guint i = 0; i < units->len; i++)

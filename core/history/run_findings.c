@@ -2,7 +2,11 @@
 
 #include "history/margin.h"
 #include "record/progress.h"
+#include "report/page.h"
 #include "report/review_file.h"
+
+/* Limits are written with fewer digits than they were judged with. */
+#define ROUNDING 1e-6
 
 typedef struct {
     RunSummary *summary;
@@ -50,6 +54,10 @@ static void take_measurement(void *data, const Measurement *measurement)
                           .high = number_of(cells[MEASUREMENT_HIGH])};
     double margin = margin_of(found.value, found.low, found.high);
     bool is_recorded = !cells[MEASUREMENT_STEP_VERDICT];
+    /* The range of `ne` with a tolerance is where a value must not be, so it gives no margin. */
+    if (g_str_equal(cells[MEASUREMENT_VERDICT], VERDICT_NAMES[margin < 0 ? VERDICT_PASS : VERDICT_FAIL]) &&
+        fabs(margin) > ROUNDING * fabs(found.value))
+        return;
     /* Labels, counters and exact values have no drift to show. */
     if (isnan(found.value) || (isnan(margin) && !is_recorded))
         return;
@@ -126,12 +134,15 @@ static void take_result(void *data, const Event *event)
     do
         attempt = &g_array_index(reading->satellite->attempts, AttemptSummary, reading->next_attempt++);
     while (attempt->replaced);
-    int64_t sequence = run_summary_key(attempt);
+    int64_t sequence =
+        page_always_shows(reading->summary, attempt) ? run_summary_key(attempt) : -1 - (int64_t)attempt->step->index;
+    if (event->result.step.case_name)
+        g_hash_table_insert(reading->unit.cases, g_strdup(event->result.step.case_name), GINT_TO_POINTER(true));
     for (guint i = 0; i < reading->unplaced->len; i++)
         ((ValueFinding *)reading->unplaced->pdata[i])->sequence = sequence;
     g_ptr_array_set_size(reading->unplaced, 0);
 
-    RequirementStatus status = status_of(reading, &event->result, sequence);
+    RequirementStatus status = status_of(reading, &event->result, run_summary_key(attempt));
     g_auto(GStrv) names = g_strsplit(event->result.requirement ? event->result.requirement : "", "|", -1);
     for (char **name = names; *name; name++)
         note_requirement(reading, *name, event, (CaseFinding){status, sequence});
@@ -153,13 +164,29 @@ static int64_t alarms_of_the_run(const RunSummary *summary)
     return count;
 }
 
+/* `to_repeat` has the cases that `--failed` would run. It is NULL if those would not cover all that went wrong. */
+static void fail_cases(GHashTable *cases, GHashTable *to_repeat)
+{
+    if (!to_repeat || !g_hash_table_size(to_repeat)) {
+        g_hash_table_remove_all(cases);
+        g_hash_table_insert(cases, g_strdup(""), NULL);
+        return;
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, to_repeat);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);)
+        g_hash_table_insert(cases, g_strdup(name), NULL);
+}
+
 /* `finished` says that it has a result for each row, even those that a stop left out. */
-static void conclude(Reading *reading, int64_t shared_alarms, bool finished, bool trusted)
+static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_repeat, bool finished, bool trusted)
 {
     const SatelliteSummary *satellite = reading->satellite;
     Outcome own = {.alarms = satellite->alarms + shared_alarms, .cut_short = !satellite->complete || !trusted};
     memcpy(own.verdicts, satellite->verdicts, sizeof own.verdicts);
-    reading->unit.passed = outcome_is_clean(&own);
+    reading->unit.outcome = !outcome_is_clean(&own) ? "failed" : satellite->retried ? "retried" : "passed";
+    if (!outcome_is_clean(&own))
+        fail_cases(reading->unit.cases, finished && trusted && !shared_alarms ? to_repeat : NULL);
     if (own.alarms) {
         FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
@@ -174,6 +201,7 @@ static void unit_clear(void *data)
 {
     UnitFindings *unit = data;
     g_hash_table_unref(unit->requirements);
+    g_hash_table_unref(unit->cases);
     g_hash_table_unref(unit->failures);
     g_hash_table_unref(unit->values);
 }
@@ -193,12 +221,15 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     for (size_t i = 0; i < summary->satellite_count; i++) {
         const SatelliteSummary *satellite = reading.satellite = &summary->satellites[i];
         const char *serial = summary->facts->satellites[satellite->index].serial;
-        reading.unit =
-            (UnitFindings){satellite->id, serial ? serial : satellite->id, .requirements = table_new(requirement_free),
-                           .failures = table_new(g_free), .values = table_new(g_free)};
+        reading.unit = (UnitFindings){satellite->id,
+                                      serial ? serial : satellite->id,
+                                      .cases = table_new(NULL),
+                                      .requirements = table_new(requirement_free),
+                                      .failures = table_new(g_free),
+                                      .values = table_new(g_free)};
         reading.next_attempt = 0;
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
-        conclude(&reading, shared_alarms,
+        conclude(&reading, shared_alarms, progress->satellites[satellite->index].cases_to_repeat,
                  satellite->complete || (progress->ended && progress->satellites[satellite->index].finished), trusted);
         g_array_append_val(units, reading.unit);
     }

@@ -6,6 +6,9 @@
 /* Stands for the step of a satellite's alarms. */
 #define ALARMS_STEP "(alarms)"
 
+/* A `sequence` that leads to evidence is that of a result. If the report may leave that result out, it is -1 less the
+ * index of its step. */
+
 /* From the best to the worst. */
 typedef enum {
     REQUIREMENT_UNJUDGED,
@@ -42,7 +45,9 @@ typedef struct {
 
 typedef struct {
     const char *id, *serial; /* the id stands in for a missing serial */
-    bool passed;
+    const char *outcome; /* "passed", "failed", or "retried" if it passed only after the operator had a step repeated */
+    /* Whether each case passed, as a pointer. The case "" has failed if only a run of all cases can clear the unit. */
+    GHashTable *cases;
     GHashTable *requirements, *failures, *values; /* by name */
 } UnitFindings;
 

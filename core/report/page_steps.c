@@ -7,16 +7,27 @@ enum { MOST_ROUTINE = 1500, MOST_COMPARED = 500 };
 /* A step of more results than this shows a few of them, and its counts for the rest. */
 enum { MOST_IN_FULL = 60, EXAMPLES = 5 };
 
-static bool must_show(const Page *page, const AttemptSummary *attempt)
+static bool is_eventful(const AttemptSummary *attempt)
 {
     return (!verdict_is_clean(attempt->verdict) && attempt->verdict != VERDICT_NOT_RUN) || attempt->replaced ||
-           attempt->replaces || page_is_odd(page, run_summary_key(attempt));
+           attempt->replaces;
+}
+
+static bool must_show(const Page *page, const AttemptSummary *attempt)
+{
+    return is_eventful(attempt) || page_is_odd(page, run_summary_key(attempt));
 }
 
 /* How many of a step's `count` routine results are written out, given its share of the page. */
 static size_t routine_of(size_t count, size_t share)
 {
     return MIN(share, count <= MOST_IN_FULL ? count : EXAMPLES);
+}
+
+bool page_always_shows(const RunSummary *summary, const AttemptSummary *attempt)
+{
+    size_t count = attempt->step->attempt_count;
+    return is_eventful(attempt) || routine_of(count, MOST_ROUTINE / summary->steps->len) == count;
 }
 
 void page_choose_attempts(Page *page)

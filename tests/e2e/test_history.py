@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from floor_case import MARKUP, FloorCase
 from harness import read_csv
-from harness.fleet import HOUSEKEEPING
+from harness.fleet import HOUSEKEEPING, NOOP
 
 PROCEDURE = '''
     step,action,command,parameter,method,value,timeout_s,requirement
@@ -35,6 +35,12 @@ class History(FloorCase):
     def table(self, name, *columns):
         return [tuple(row[column] for column in columns) for row in read_csv(self.folder / 'history' / name)]
 
+    def check_links(self, page):
+        links = re.findall(r'href="([^"#]+)#(\w+)"', page)
+        for path, anchor in links:
+            self.assertIn(f'id="{anchor}"', (self.folder / 'history' / unquote(path)).read_text())
+        return len(links)
+
     def test_yield_drift_margin_and_evidence(self):
         self.measure(25, 'ambient')
         self.measure(12, 'ambient')
@@ -48,10 +54,7 @@ class History(FloorCase):
         cells = re.findall(r'"runs">(.*?)(?=<td|</table)', page)
         self.assertEqual([re.findall(r'title="(\w+)', cell) for cell in cells], [['failed', 'passed'], ['passed']])
         self.assertRegex(page, r'<th>high check.*<b>1</b>')
-        links = re.findall(r'href="([^"#]+)#(r\d+)"', page)
-        self.assertEqual(len(links), 4)
-        for path, anchor in links:
-            self.assertIn(f'id="{anchor}"', (self.folder / 'history' / unquote(path)).read_text())
+        self.assertEqual(self.check_links(page), 4)
 
     def test_a_copy_a_simulation_and_a_part_do_not_look_better(self):
         failed = self.measure(25, 'ambient')
@@ -60,7 +63,7 @@ class History(FloorCase):
         self.satrun('demo', '--out', 'simulated', status=0)
         self.history()
         self.assertEqual(self.table('units.csv', 'runs', 'first', 'last', 'last_cases'),
-                         [('2', 'failed', 'passed', 'some')])
+                         [('2', 'failed', 'failed', 'some')])
         self.assertEqual(self.table('requirements.csv', 'requirement', 'status'),
                          [('REQ-1', 'failed'), ('REQ-2', 'verified')])
         self.assertEqual(self.table('measurements.csv', 'value').count(('25',)), 1)
@@ -78,6 +81,47 @@ class History(FloorCase):
         self.history()
         self.assertEqual(self.table('requirements.csv', 'status'), [('verified',)] * 2)
 
+    def test_a_unit_passes_only_when_no_case_is_missing_or_failed(self):
+        for mode, options, last, shares, status in (
+                (15, ['--case', 'level'], 'failed', [], 'open'), (25, [], 'failed', ['0'], 'failed'),
+                (15, ['--case', 'alive'], 'failed', ['0'], 'failed'),
+                (15, ['--case', 'level'], 'passed', ['0'], 'verified')):
+            self.measure(mode, 'ambient', *options)
+            self.assertEqual(re.findall(r'<b>(\d+)%', self.history()), shares)
+            self.assertEqual(self.table('units.csv', 'last'), [(last,)], options)
+            self.assertEqual(self.table('requirements.csv', 'status')[0], (status,), options)
+
+    def test_a_pass_after_a_resend_is_no_first_pass(self):
+        self.write('commands.csv', f'''
+            command,command_id,data,timeout_s,parameter,method,value
+            NOOP,{NOOP},0x00,0.5,mode,eq,7
+            ''')
+        self.write_campaign('step,action,command,on_fail\nping,send,NOOP,pause\n')
+        self.serve()
+        self.lead.start()
+        run, question = self.lead.wait_for_question('pause')
+        self.satellite.put(HOUSEKEEPING, 1, bytes([7]))
+        self.lead.order(run, 'answer', choice='resend', **question)
+        self.lead.wait_for_run('passed')
+        self.assertRegex(self.history(), r'<b>0%</b>.*>1 of 1<(?s:.*)badge retried')
+        self.assertEqual(self.table('units.csv', 'last'), [('passed',)])
+
+    def test_a_forbidden_range_has_no_margin(self):
+        self.write_campaign('step,action,parameter,method,value,tolerance,timeout_s\noff,check,mode,ne,5,2,0.5\n')
+        for mode in (15, 5):
+            self.measure(mode, 'ambient')
+        self.assertNotIn('<figure', self.history())
+
+    def test_links_land_in_a_report_that_leaves_results_out(self):
+        self.write_campaign('''
+            step,action,parameter,method,value,timeout_s,requirement
+            ,repeat,,,70,,
+            level,check,mode,between,10|20,5,REQ-1
+            ,end,,,,,
+            ''')
+        self.measure(15, 'ambient')
+        self.assertEqual(self.check_links(self.history()), 2)
+
     def test_a_killed_run_verifies_nothing(self):
         self.write_campaign('''
             step,action,command,delay_s,requirement
@@ -90,7 +134,7 @@ class History(FloorCase):
         self.satellite.wait_for_commands()
         self.wait_for_events(run, 'result')
         self.kill(run)
-        self.history()
+        self.assertEqual(self.check_links(self.history()), 1)
         self.assertEqual(self.table('requirements.csv', 'status'), [('open',)])
         self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
 
