@@ -68,18 +68,33 @@ static const char **command_names(const Commands *commands)
     return names;
 }
 
+/* The ids of the satellites that have this piece of equipment. */
+static char *users_of(const Campaign *campaign, const Satellite *piece)
+{
+    GString *ids = g_string_new(NULL);
+    for (const Satellite *user = campaign->satellites; user < campaign->satellites + campaign->satellite_count; user++)
+        for (size_t i = 0; i < user->equipment_count; i++)
+            if (user->equipment[i].equipment == piece)
+                g_string_append_printf(ids, "%s%s", ids->len ? "|" : "", user->id);
+    return g_string_free(ids, FALSE);
+}
+
 RecordWriter *launch_create_record(const Launch *launch, const char *folder, GError **error)
 {
     const Campaign *campaign = launch->campaign;
     g_autoptr(GHashTable) lists = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) users = g_ptr_array_new_with_free_func(g_free);
     g_autofree RecordedSatellite *satellites = g_new(RecordedSatellite, campaign->satellite_count);
     for (size_t i = 0; i < campaign->satellite_count; i++) {
         const Commands *commands = campaign->satellites[i].commands;
         if (!g_hash_table_contains(lists, commands))
             g_hash_table_insert(lists, (void *)commands, command_names(commands));
+        g_ptr_array_add(users,
+                        campaign->satellites[i].is_equipment ? users_of(campaign, &campaign->satellites[i]) : NULL);
         satellites[i] = (RecordedSatellite){.id = campaign->satellites[i].id,
                                             .equipment = campaign->satellites[i].is_equipment,
                                             .calibration_due = campaign->satellites[i].calibration_due,
+                                            .users = users->pdata[i],
                                             .commands = g_hash_table_lookup(lists, commands),
                                             .serial = campaign->satellites[i].serial};
     }

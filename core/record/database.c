@@ -12,7 +12,7 @@ static const char TABLES[] =
     " phase TEXT);"
     "CREATE TABLE satellites (satellite INTEGER PRIMARY KEY, id TEXT NOT NULL, left_out INTEGER NOT NULL,"
     " dictionary INTEGER NOT NULL, serial TEXT);"
-    "CREATE TABLE equipment (satellite INTEGER PRIMARY KEY, calibration_due TEXT);"
+    "CREATE TABLE equipment (satellite INTEGER PRIMARY KEY, calibration_due TEXT, users TEXT);"
     "CREATE TABLE commands (dictionary INTEGER NOT NULL, command TEXT NOT NULL);"
     "CREATE TABLE sittings (sitting INTEGER PRIMARY KEY, version TEXT, user TEXT, host TEXT, boot_id TEXT,"
     " folder TEXT, command_line TEXT, campaign TEXT, procedure TEXT);"

@@ -23,6 +23,7 @@ typedef struct {
     const char *serial;          /* or NULL */
     bool equipment;              /* it runs no procedure, and has no results */
     const char *calibration_due; /* of equipment: "2027-03-01", or NULL */
+    const char *users;           /* of equipment: the satellites that have it, as "A|B"; NULL if that is not known */
 } RecordedSatellite;
 
 typedef struct {

@@ -109,13 +109,15 @@ static const char *column_or_null(const Loader *loader, const char *table, const
 /* Earlier records have no such table. */
 static void read_equipment(Loader *loader, RecordedSatellite *satellites, size_t count)
 {
-    g_autoptr(sqlite3_stmt) query =
-        database_prepare(loader->database, "SELECT satellite, calibration_due FROM equipment", NULL);
+    g_autofree char *sql = g_strdup_printf("SELECT satellite, calibration_due, %s FROM equipment",
+                                           column_or_null(loader, "equipment", "users"));
+    g_autoptr(sqlite3_stmt) query = database_prepare(loader->database, sql, NULL);
     while (query && sqlite3_step(query) == SQLITE_ROW) {
         size_t index = sqlite3_column_int(query, 0);
         if (index < count) {
             satellites[index].equipment = true;
             satellites[index].calibration_due = optional_text(loader, query, 1);
+            satellites[index].users = optional_text(loader, query, 2);
         }
     }
 }

@@ -68,7 +68,8 @@ bool facts_store_run(sqlite3 *database, const RunFacts *facts, GError **error)
         if (!insert(database, error, "satellites", "itiit", (int)i, satellite->id, satellite->left_out, dictionary,
                     satellite->serial))
             return false;
-        if (satellite->equipment && !insert(database, error, "equipment", "it", (int)i, satellite->calibration_due))
+        if (satellite->equipment &&
+            !insert(database, error, "equipment", "itt", (int)i, satellite->calibration_due, satellite->users))
             return false;
     }
     return insert(database, error, "run", "titit", facts->id, facts->simulated, facts->rejudged_from, facts->demo,

@@ -65,7 +65,7 @@ static void write_sections(Page *page)
         {"coverage", _("Coverage"), page_coverage, true},
         {"actions", _("Operator actions"), page_actions, true},
         {"log", _("Log"), page_log, true},
-        {"equipment", _("Equipment"), page_equipment, page_has_equipment(page->summary)},
+        {"equipment", _("Equipment"), page_equipment, page->summary->equipment_count},
         {"sources", _("Inputs and plugins"), page_sources, true},
         {"signatures", _("Sign-off"), write_signatures, true},
     };

@@ -4,11 +4,9 @@
 
 enum { MOST_NAMED = 10, MOST_IDENTITIES = 8 };
 
-/* Equipment comes last. */
-bool page_has_equipment(const RunSummary *summary)
+static int index_of_piece(const RunSummary *summary, size_t nth)
 {
-    const RunFacts *facts = summary->facts;
-    return facts->satellite_count && facts->satellites[facts->satellite_count - 1].equipment;
+    return summary->satellites[summary->satellite_count + nth].index;
 }
 
 /* By the run's own date, so that the page is the same whenever it is written. */
@@ -22,8 +20,8 @@ char *page_overdue_equipment(const RunSummary *summary)
 {
     GString *text = g_string_new(_("Calibration overdue:"));
     size_t count = 0;
-    for (size_t i = 0; i < summary->facts->satellite_count; i++) {
-        const RecordedSatellite *piece = &summary->facts->satellites[i];
+    for (size_t i = 0; i < summary->equipment_count; i++) {
+        const RecordedSatellite *piece = &summary->facts->satellites[index_of_piece(summary, i)];
         if (is_overdue(summary, piece) && ++count <= MOST_NAMED)
             g_string_append_printf(text, "%s %s (%s)", count > 1 ? "," : "", piece->id, piece->calibration_due);
     }
@@ -71,8 +69,7 @@ void page_equipment(Page *page)
     record_each(summary->record, EVENT_BIT(EVENT_IDENTITY), note_identity, said,
                 summary->error ? NULL : &summary->error);
     page_table(page->out, "", _("Equipment|What it said it is|Serial number|Calibration due"));
-    for (size_t i = 0; i < facts->satellite_count; i++)
-        if (facts->satellites[i].equipment)
-            write_piece(page, &facts->satellites[i], said->pdata[i]);
+    for (size_t i = 0; i < summary->equipment_count; i++)
+        write_piece(page, &facts->satellites[index_of_piece(summary, i)], said->pdata[index_of_piece(summary, i)]);
     markup(page->out, "</table>");
 }

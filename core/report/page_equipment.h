@@ -3,10 +3,10 @@
 
 #include "report/page_sections.h"
 
-bool page_has_equipment(const RunSummary *summary);
 void page_equipment(Page *page);
 
-/* A sentence that names each piece whose calibration date lies before the run's last day, or NULL. The caller frees it. */
+/* A sentence that names each piece whose calibration date lies before the run's last day, or NULL. The caller frees it.
+ */
 char *page_overdue_equipment(const RunSummary *summary);
 /* The same for the top of the page. */
 void page_equipment_warning(const Page *page);

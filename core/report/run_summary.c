@@ -240,12 +240,23 @@ static void take(void *context, int64_t sequence, const Event *event)
     timeline_take(pass->summary->timeline, sequence, event, pass->summary->start);
 }
 
+/* One satellite's report covers its equipment too, whose alarms are about its test. */
+static bool is_covered(const RunSummary *summary, int index)
+{
+    const RecordedSatellite *recorded = &summary->facts->satellites[index];
+    if (summary->only == NO_SATELLITE || summary->only == index)
+        return !recorded->left_out;
+    g_auto(GStrv) users = recorded->users ? g_strsplit(recorded->users, "|", -1) : NULL;
+    return recorded->equipment &&
+           (!users || g_strv_contains((const char *const *)users, run_summary_id(summary, summary->only)));
+}
+
 static void start_tracks(Pass *pass)
 {
     RunSummary *summary = pass->summary;
     for (int i = 0; i < (int)summary->facts->satellite_count; i++) {
         const RecordedSatellite *recorded = &summary->facts->satellites[i];
-        if (summary->only == NO_SATELLITE ? recorded->left_out : summary->only != i)
+        if (!is_covered(summary, i))
             continue;
         /* Equipment comes last, and is not counted among the satellites. */
         SatelliteSummary *satellite = &summary->satellites[summary->satellite_count + summary->equipment_count];

@@ -311,6 +311,17 @@ class SharedChamber(Bench):
         self.assertEqual([run.verdicts(name) for name in 'ABC'],
                          [['error', 'not_run'], ['error', 'not_run'], ['pass', 'pass']])
 
+    def test_a_satellites_own_report_has_the_alarms_of_its_equipment(self):
+        self.write('bench-limits.csv', 'parameter,red_high\namps,5\n')
+        self.add_equipment('PSU', 'psu', 'A', limits='bench-limits.csv', calibration_due='2001-02-03').put(
+            STATE, 2, b'\x09')
+        run = self.bench(row('psu.ON', satellite='A'), row('NOOP')).wait(1)
+        own = self.satrun('report', run.folder, '--satellite', 'A', status=1).stdout
+        self.assertIn('PSU, STATE.amps', own)
+        self.assertIn('Calibration overdue: PSU', own)
+        self.assertNotIn('PSU', self.satrun('report', run.folder, '--satellite', 'B', status=0).stdout)
+        self.assertIn('TVAC', (run.folder / 'report-B.html').read_text(encoding='utf-8'))
+
     def test_failed_repeats_a_satellite_with_its_equipment(self):
         self.a.on(NOOP)
         first = self.bench(row('oven.VENT', together='yes'), row('NOOP', timeout_s=0.3, satellite='A')).wait(1)
