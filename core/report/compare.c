@@ -107,7 +107,9 @@ static void compare_verdicts(Comparison *comparison, const StepSummary *before, 
         if (was == is)
             continue;
         comparison->changed++;
-        comparison->worse |= is_unclean(is) && !is_unclean(was);
+        /* A run that was killed has no result for what it did not reach. */
+        bool lost = is == NO_RESULT && comparison->after->shortfall;
+        comparison->worse |= (is_unclean(is) || lost) && !is_unclean(was);
         words_append_line(comparison->verdicts, "  %s, %s: %s -> %s", satellite->id, name, verdict_words(was),
                           verdict_words(is));
     }

@@ -138,7 +138,7 @@ static void a_run_that_was_cut_short_is_never_clean(void)
         {NULL, "complete", "SAT-0 stopped early"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
-        MadeUpRecord made_up = made_up_record_begin(words_counted(i, "ending").text, 1);
+        MadeUpRecord made_up = made_up_record_begin(words_format("ending-%d", (int)i).text, 1);
         made_up_record_step(&made_up, (MadeUpStep){.row = 1});
         if (ENDINGS[i][0])
             made_up_record_add(&made_up,
@@ -270,7 +270,7 @@ static void noise_alone_is_seldom_odd(void)
     static const int SIZES[] = {3, 5, 20};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
-        MadeUpRecord made_up = made_up_record_begin(words_counted(SIZES[i], "unit").text, SIZES[i]);
+        MadeUpRecord made_up = made_up_record_begin(words_format("unit-%d", (int)SIZES[i]).text, SIZES[i]);
         for (int k = 0; k < 300 * SIZES[i]; k++) {
             double noise = sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
             made_up_record_step(&made_up, (MadeUpStep){k % SIZES[i], 1 + k / SIZES[i], "ON", .volts = 25 + 0.3 * noise,
@@ -300,7 +300,7 @@ static void a_fleet_shares_rows_of_the_matrix(void)
     } FLEETS[] = {{2, ">198 satellites</a><td class=\"pass\">", "<th>SAT-1<td class=\"fail\">"},
                   {150, ">50 satellites</a><td class=\"pass\">", ">150 satellites</a><td class=\"fail\">"}};
     for (size_t i = 0; i < G_N_ELEMENTS(FLEETS); i++) {
-        MadeUpRecord made_up = made_up_record_begin(words_counted(i, "fleet").text, 200);
+        MadeUpRecord made_up = made_up_record_begin(words_format("fleet-%d", (int)i).text, 200);
         for (int satellite = 0; satellite < 200; satellite++)
             made_up_record_step(
                 &made_up,
@@ -364,6 +364,12 @@ static void two_runs_are_compared(void)
     g_autofree char *same = compare_runs(before.folder, before.folder, COMPARE_USUAL_THRESHOLD, &worse, NULL);
     CU_ASSERT_FALSE(worse);
     ASSERT_CONTAINS(same, "0 verdicts changed. 0 of 8 values");
+
+    MadeUpRecord killed = made_up_record_begin("killed", 2);
+    made_up_record_step(&killed, (MadeUpStep){0, 1, "ON", .volts = 28, .seconds = 0.1});
+    made_up_record_break_off(&killed);
+    g_free(compare_runs(before.folder, killed.folder, COMPARE_USUAL_THRESHOLD, &worse, NULL));
+    CU_ASSERT(worse);
 }
 
 SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page),
