@@ -1,7 +1,5 @@
 #include "control/keywords.h"
 
-#include "codec/language.h"
-
 /* Marks a text for translate_in. */
 #define NC_(context, text) text
 
@@ -61,20 +59,6 @@ static const char *const KEYWORDS[] = {
     NC_("keyword", "asking"),
     NC_("keyword", "watching"),
 };
-
-const char *keyword_words(const char *keyword)
-{
-    return translate_in("keyword", keyword);
-}
-
-char *keyword_alarm_title(const char *name)
-{
-    if (g_str_has_prefix(name, "step "))
-        return g_strdup_printf(_("step %s"), name + strlen("step "));
-    if (g_str_has_prefix(name, "guard "))
-        return g_strdup_printf(_("guard %s"), name + strlen("guard "));
-    return g_strdup(g_str_equal(name, "(others)") ? keyword_words(name) : name);
-}
 
 json_t *keywords_json(void)
 {

@@ -65,7 +65,7 @@ static void write_satellite(Draft *out, const json_t *run, const json_t *satelli
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         const char *count = message_text(json_object_get(satellite, "counts"), VERDICT_NAMES[verdict]);
         if (*count)
-            markup(out, "<b class=\"badge %s\">%s %s</b> ", VERDICT_NAMES[verdict], count, page_word(verdict));
+            markup(out, "<b class=\"badge %s\">%s %s</b> ", VERDICT_NAMES[verdict], count, words_mark(verdict));
     }
     markup(out, "</span></a>");
 }

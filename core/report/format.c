@@ -59,11 +59,6 @@ Phrase words_satellites(size_t count)
     return COUNTED("%s satellite", "%s satellites", count);
 }
 
-Words words_counted(int64_t count, const char *noun)
-{
-    return words_format("%s %s%s", words_count(count).text, noun, count == 1 ? "" : "s");
-}
-
 Words words_number(double number)
 {
     return real((number == rint(number) || fabs(number) >= 1e5) && fabs(number) < 1e15 ? "%.0f" : "%.6g", number + 0.0);
@@ -87,13 +82,6 @@ const char *words_mark(Mark mark)
 const char *words_observed(const char *observed)
 {
     return observed && !g_str_equal(observed, "no value") ? observed : _("no value");
-}
-
-char *words_alarm_name(AlarmSource source, const char *name)
-{
-    const char *space = name && source == SOURCE_STEP ? strchr(name, ' ') : NULL;
-    return space ? g_strdup_printf(g_str_has_prefix(name, "guard") ? _("guard %s") : _("step %s"), space + 1)
-                 : g_strdup(name);
 }
 
 void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT])

@@ -20,8 +20,6 @@ Phrase phrase_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 #define COUNTED(one, many, count) phrase_format(translate_counted(one, many, count), words_count((int64_t)(count)).text)
 /* "3 satellites". */
 Phrase words_satellites(size_t count);
-/* "1 alarm", "2 alarms". */
-Words words_counted(int64_t count, const char *noun);
 /* Six significant digits; a greater whole part in full. */
 Words words_number(double number);
 /* With a point and three decimals. */
@@ -32,9 +30,8 @@ char *words_shorten(const char *name, int most);
 /* "not run" for not_run. */
 const char *words_verdict(Verdict verdict);
 const char *words_mark(Mark mark);
-/* These two take the record's English words. The caller frees the name. */
+/* It takes the record's English words. */
 const char *words_observed(const char *observed);
-char *words_alarm_name(AlarmSource source, const char *name);
 /* "12 pass, 1 fail", appended. */
 void words_append_verdicts(GString *out, const int64_t verdicts[VERDICT_COUNT]);
 /* Appends one line that is safe for a terminal. */

@@ -1,10 +1,11 @@
+#include "event/keyword_words.h"
 #include "report/page_sections.h"
 
 static void write_alarm(const Page *page, const AlarmHistory *alarm)
 {
     Draft *out = page->out;
     g_autofree char *words = timeline_alarm_words(page->summary->timeline, alarm, page->summary->start);
-    g_autofree char *name = words_alarm_name(alarm->source, alarm->key.name);
+    g_autofree char *name = keyword_alarm_title(alarm->key.name);
     markup(out, "<tr><td>");
     page_badge(out, alarm->alarms ? MARK_ALARM : MARK_WARNING);
     markup(out, "<th>%s<td><a href=\"#%s\">%s</a><td class=\"words\">%s<td class=\"t\">%s<small>",

@@ -1,28 +1,39 @@
 /* The tables of events in the order of time: what people did, variables, and the log. */
 #include "codec/said.h"
+#include "event/keyword_words.h"
 #include "report/page_sections.h"
 
 /* With more lines of routine than this, none of them is printed. */
 enum { MOST_PRINTED = 20 };
 
+/* "yes|no", in the words that the consoles showed. */
+static char *choice_words(unsigned choices)
+{
+    GString *text = g_string_new(NULL);
+    for (Choice choice = 0; CHOICE_NAMES[choice]; choice++)
+        if (choices >> choice & 1)
+            g_string_append_printf(text, "%s%s", text->len ? "|" : "", keyword_words(CHOICE_NAMES[choice]));
+    return g_string_free(text, FALSE);
+}
+
 static void write_action(Draft *out, const Event *event)
 {
     if (event->kind == EVENT_QUESTION) {
-        g_autofree char *text = reason_words(event->question.text),
-                        *choices = term_set_text(CHOICE_NAMES, event->question.choices);
+        g_autofree char *text = reason_words(event->question.text), *choices = choice_words(event->question.choices);
         markup(out, "<td><td class=\"words\">%s %s <small>%s</small><td>",
                phrase_format(_("Question %jd:"), event->question.number).text, text, choices);
     } else if (event->kind == EVENT_ANSWER) {
         g_autofree char *why = reason_words(event->answer.reason);
         markup(out, "<td>%s<td>%s <b>%s%s%s</b><td>%s", event->answer.user,
-               phrase_format(_("Answer to %jd:"), event->answer.question).text, CHOICE_NAMES[event->answer.choice],
-               event->answer.value ? " " : "", event->answer.value, why);
+               phrase_format(_("Answer to %jd:"), event->answer.question).text,
+               keyword_words(CHOICE_NAMES[event->answer.choice]), event->answer.value ? " " : "", event->answer.value,
+               why);
     } else if (event->kind == EVENT_ORDER) {
         g_autofree char *why = reason_words(event->order.reason);
-        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, ORDER_NAMES[event->order.kind],
+        markup(out, "<td>%s<td><b>%s</b> %s<td>%s", event->order.user, keyword_words(ORDER_NAMES[event->order.kind]),
                event->order.subject, why);
     } else {
-        markup(out, "<td>%s<td><b>resume</b> <td>", event->run_resumed.user);
+        markup(out, "<td>%s<td><b>%s</b> <td>", event->run_resumed.user, translate_in("action", "resume"));
     }
 }
 
@@ -47,7 +58,7 @@ static void write_said(Draft *out, const char *what, const char *about, const ch
 
 static void write_alarm(Draft *out, const Alarm *alarm)
 {
-    g_autofree char *name = words_alarm_name(alarm->source, alarm->name);
+    g_autofree char *name = keyword_alarm_title(alarm->name);
     write_cells(out, alarm->level == LEVEL_CLEARED ? _("cleared") : _(LEVEL_NAMES[alarm->level]), name, alarm->reason);
 }
 

@@ -26,14 +26,15 @@ const char *page_sign(Mark mark)
     return SIGNS[mark];
 }
 
-const char *page_word(Mark mark)
-{
-    return words_mark(mark);
-}
-
 void page_badge(Draft *out, Mark mark)
 {
-    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), page_word(mark));
+    markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), words_mark(mark));
+}
+
+void page_count_badge(Draft *out, Mark mark, int64_t count)
+{
+    if (count)
+        markup(out, " <b class=\"badge %s\">%s %s</b>", mark_name(mark), words_count(count).text, words_mark(mark));
 }
 
 void page_table(Draft *out, const char *style, const char *headings)

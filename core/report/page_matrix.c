@@ -117,7 +117,7 @@ static void write_legend(Draft *out, const Columns *columns)
         markup(out, "<span><i class=\"sign %s\">%s</i>%s</span> ", mark_name(LEGEND[i]), page_sign(LEGEND[i]),
                LEGEND[i] == MARK_ODD       ? _("pass, but stands apart")
                : LEGEND[i] == MARK_RETRIED ? _("only at a later attempt")
-                                           : page_word(LEGEND[i]));
+                                           : words_mark(LEGEND[i]));
     markup(out, "<span>▲ %s</span> ", _("has an alarm"));
     if (columns->per_column > 1)
         markup(out, _("<span>A cell shows the gravest of %zu steps.</span>"), columns->per_column);

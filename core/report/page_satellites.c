@@ -17,19 +17,13 @@ static bool share_row(const SatelliteSummary *left, const SatelliteSummary *righ
            (is_clean(left) && is_clean(right) && memcmp(left->verdicts, right->verdicts, sizeof left->verdicts) == 0);
 }
 
-static void write_count(Draft *out, Mark mark, int64_t count)
-{
-    if (count)
-        markup(out, "<b class=\"badge %s\">%s %s</b> ", mark_name(mark), words_count(count).text, page_word(mark));
-}
-
 static void write_outcome(Draft *out, const SatelliteSummary *satellite, bool shared)
 {
     markup(out, "<td>%s", shared ? _("each ") : "");
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        write_count(out, verdict, satellite->verdicts[verdict]);
-    write_count(out, MARK_RETRIED, satellite->retried);
-    write_count(out, MARK_ALARM, satellite->alarms);
+        page_count_badge(out, verdict, satellite->verdicts[verdict]);
+    page_count_badge(out, MARK_RETRIED, satellite->retried);
+    page_count_badge(out, MARK_ALARM, satellite->alarms);
     markup(out, "<td class=\"words\">");
     if (!satellite->complete && satellite->stopped)
         markup(out, _("stopped: %s"), satellite->stopped);

@@ -129,11 +129,8 @@ static void write_heading(Draft *out, const StepSummary *step)
         out,
         "<article id=\"s%zu\"><div class=\"kept\"><h3>%s <span>%s %s</span> <small>%s</small><span class=\"counts\">",
         step->index, step->label, ACTION_NAMES[step->action], step->command, step->named ? step->place : "");
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        if (verdicts[verdict])
-            markup(out, " <b class=\"badge %s\">%s %s</b>", mark_name(verdict), words_count(verdicts[verdict]).text,
-                   page_word(verdict));
-    }
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        page_count_badge(out, verdict, verdicts[verdict]);
     markup(out, "</span></h3>");
     if (*step->description)
         markup(out, "<p>%s</p>", step->description);

@@ -96,11 +96,8 @@ static void write_concerns(const Page *page, const Concerns *concerns)
     if (count > in_view) {
         markup(page->out, "<label class=\"routine\"><input type=\"checkbox\"> %s",
                phrase_format(_("Show %s more:"), words_count(count - in_view).text).text);
-        for (Mark mark = 0; mark < MARK_COUNT; mark++) {
-            if (folded[mark])
-                markup(page->out, " <b class=\"badge %s\">%s %s</b>", mark_name(mark), words_count(folded[mark]).text,
-                       page_word(mark));
-        }
+        for (Mark mark = 0; mark < MARK_COUNT; mark++)
+            page_count_badge(page->out, mark, folded[mark]);
         markup(page->out, "</label>");
     }
     if (concerns->left_out)

@@ -123,10 +123,13 @@ static bool take_text(const char **text, const char *word)
     return true;
 }
 
-/* Steps over the keyword, or its translation, if the text starts with it. */
+/* Steps over the keyword, or its translation, if the text starts with it. A line means the same in every locale. */
 static bool take_word(const char **text, const char *keyword)
 {
-    return take_text(text, keyword) || take_text(text, keyword_words(keyword));
+    Language own = language_use(LANGUAGE_CHINESE);
+    const char *chinese = keyword_words(keyword);
+    language_use(own);
+    return take_text(text, keyword) || take_text(text, chinese);
 }
 
 static bool offers(const Prompt *prompt, Choice choice)
@@ -145,7 +148,9 @@ static const char *take_choice(const Prompt *prompt, const char **line)
 
 static json_t *read_answer(const Prompt *prompt, const char *line)
 {
-    size_t count = prompt->question && take_word(&line, "all") ? json_array_size(prompt->requests) : 1;
+    /* Where one satellite asks for a value, "all good" is that value. */
+    bool may_be_all = prompt->question && (json_array_size(prompt->requests) > 1 || !offers(prompt, CHOICE_VALUE));
+    size_t count = may_be_all && take_word(&line, "all") ? json_array_size(prompt->requests) : 1;
     const char *choice = take_choice(prompt, &line);
     if (!choice)
         return NULL;

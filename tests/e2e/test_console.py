@@ -45,6 +45,18 @@ class Console(ConsoleCase):
         self.assertEqual(self.operator_actions(), [('yes', getpass.getuser(), '已清场')] * 2)
         run.wait_for_output('answer: yes')
 
+    def test_a_typed_line_means_the_same_in_each_locale(self):
+        self.prepare('step,action,arguments,description\nfirst,ask,state,How is it?\nsecond,ask,state,And now?\n', 'A')
+        run = self.start_procedure('--attended')
+        console = self.open_console()
+        for question, line in (('How is it?', 'all good'), ('And now?', '中止')):
+            console.wait_for(question)
+            console.press('Enter')
+            console.wait_for('Type the value')
+            console.enter(line)
+        run.wait_for_output('answer: abort')
+        self.assertIn('all good', run.stdout)
+
     def test_a_script_gets_english_from_a_chinese_run_unless_it_asks(self):
         self.prepare(HOLD.replace('PING', 'FIRE'), 'A')
         run = self.start_procedure('--attended', env={'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'})

@@ -32,6 +32,15 @@ class Catalogue(Case):
         self.assertGreater(len(self.messages), 1000)
         self.assertEqual([english for english, text in self.messages.items() if parts(english) != parts(text)], [])
 
+    def test_one_thing_has_one_term(self):
+        other_terms = re.compile('守护|告警|门限集|模拟(?!量)')
+        self.assertEqual([text for text in self.messages.values() if other_terms.search(text)], [])
+
+    def test_a_question_names_its_choices_as_they_are_typed(self):
+        question, = (text for english, text in self.messages.items() if 'With later it is observed' in english)
+        for choice in ('later', 'quiet'):
+            self.assertIn(f'“{self.messages[choice]}”', question)
+
     def test_each_message_is_a_whole_text_of_the_program(self):
         """One that a macro makes longer would never be found."""
         built = b''.join(path.read_bytes() for path in [BUILD / 'bin/satrun', *BUILD.glob('lib/satrun/**/*.so')])
