@@ -72,6 +72,8 @@ static void emit(void *context, const Event *event)
         if (rejudged->stop_is_lifted)
             return;
     }
+    if (event->kind == EVENT_CASE && event->test_case.stopped && rejudged->stop_is_lifted)
+        return;
     Event own = *event;
     if (own.kind == EVENT_FINISHED && own.finished.ending == ENDING_STOPPED && rejudged->stop_is_lifted)
         own.finished.ending = ENDING_COMPLETE;
@@ -154,10 +156,10 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         rejudged->lifetime = lifetime;
         rejudged->program = plan_program(plan);
         rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
-        rejudged->replay = replay_new(
-            &(ReplaySetup){lifetime, open->player, plan, rejudged->command_check, setup->record, setup->schedule->parts,
-                           &setup->schedule->last_attempt[lifetime->recorded], setup->schedule->broken_guards,
-                           (EventSink){emit, rejudged}, note_change, &driver->error});
+        rejudged->replay = replay_new(&(ReplaySetup){
+            lifetime, open->player, plan, recorded, rejudged->command_check, setup->record, setup->schedule->parts,
+            &setup->schedule->last_attempt[lifetime->recorded], setup->schedule->broken_guards,
+            setup->schedule->outdated_variables, (EventSink){emit, rejudged}, note_change, &driver->error});
     }
 }
 

@@ -1,5 +1,6 @@
 #include "rejudge/replay_attempts.h"
 #include "rejudge/replay_guards.h"
+#include "rejudge/replay_variables.h"
 
 Replay *replay_new(const ReplaySetup *setup)
 {
@@ -32,19 +33,6 @@ static void confirm_criteria(Replay *replay, const ScheduleEntry *entry)
     replay_pick(replay, entry->event, confirm, replay->confirmed);
 }
 
-static void take_variable(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
-{
-    const Replay *replay = context;
-    variables_take(replay->variables, &event->variable);
-    if (replay->setup.command_check)
-        command_check_take_variable(replay->setup.command_check, &event->variable);
-}
-
-static void set_variable(Replay *replay, const ScheduleEntry *entry)
-{
-    replay_pick(replay, entry->event, take_variable, replay);
-}
-
 static void take_loss(Replay *replay, int link, Nanos at)
 {
     replay_attempts_loss(replay, link, at);
@@ -67,7 +55,7 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_SAMPLE] = replay_attempts_begin,  [ENTRY_GUARD] = replay_guards_begin,
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
-    [ENTRY_VARIABLE] = set_variable,         [ENTRY_OTHER_COMMAND] = note_other_command,
+    [ENTRY_VARIABLE] = replay_variables_set, [ENTRY_OTHER_COMMAND] = note_other_command,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)

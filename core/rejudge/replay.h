@@ -11,11 +11,12 @@ typedef struct {
     const WorkerLifetime *lifetime;
     const CapturePlayer *player;
     const Plan *plan;
+    const Plan *recorded_plan;   /* NULL if it can no longer be loaded */
     CommandCheck *command_check; /* NULL if the plan is the run's own */
     Record *record;
-    const GArray *parts;       /* the schedule's */
-    int64_t *last_attempt;     /* for the results of guards that used to hold */
-    GHashTable *broken_guards; /* the schedule's */
+    const GArray *parts;                            /* the schedule's */
+    int64_t *last_attempt;                          /* for the results of guards that used to hold */
+    GHashTable *broken_guards, *outdated_variables; /* the schedule's */
     EventSink events;
     /* Hears of each verdict that is not the recorded one. Its context is that of `events`. */
     void (*changed)(void *context, const StepRef *step, const char *was, const char *is);

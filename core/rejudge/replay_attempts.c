@@ -42,7 +42,13 @@ static void check_intent(void *context, G_GNUC_UNUSED int64_t sequence, const Ev
 static void emit_samples(void *context, G_GNUC_UNUSED int64_t sequence, const Event *recorded)
 {
     const ReplayAttempt *attempt = context;
-    step_report_samples(attempt->judgement, attempt->replay->setup.events, *recorded);
+    Replay *replay = attempt->replay;
+    step_report_samples(attempt->judgement, replay->setup.events, *recorded);
+    if (attempt->cut != CAUSE_VALUES_NOT_RECORDED)
+        return;
+    Alarm alarm = {SOURCE_SAMPLE, recorded->sample.step.label, NULL, LEVEL_WARNING,
+                   reason_set(replay->reason, attempt->cut)};
+    sink_emit(replay->setup.events, &(Event){EVENT_ALARM, recorded->satellite, recorded->at, .alarm = alarm});
 }
 
 static void judge_result(const ReplayAttempt *attempt, Event *event)

@@ -44,10 +44,17 @@ typedef struct {
     SatelliteReader *satellite;
 } Reader;
 
+/* Whether it follows from the dictionaries and the procedure, as opposed to being a fact of the run. */
+static bool is_raised_anew(AlarmSource source)
+{
+    return source == SOURCE_LIMIT || source == SOURCE_STALE || source == SOURCE_DELAY || source == SOURCE_STEP ||
+           source == SOURCE_SAMPLE;
+}
+
 bool schedule_keeps(const Event *event)
 {
     if (event->kind == EVENT_ALARM)
-        return event->alarm.source >= SOURCE_LINK;
+        return !is_raised_anew(event->alarm.source);
     if (event->kind != EVENT_NOTE)
         return true;
     /* The new record has no traffic, and the replay tells of new streams itself. */
@@ -295,15 +302,19 @@ static void take_window(Reader *reader)
 static void take_part(Reader *reader)
 {
     g_array_append_val(reader->satellite->parts, reader->sequence);
-    if (reader->event->kind >= EVENT_OBSERVED)
-        g_array_append_val(reader->satellite->observations, reader->sequence);
+}
+
+static void take_observation(Reader *reader)
+{
+    take_part(reader);
+    g_array_append_val(reader->satellite->observations, reader->sequence);
 }
 
 /* Whether a judgement gave the result, in a window that another can take over. */
 static bool was_judged(const SatelliteReader *satellite, const Result *result)
 {
-    if (!satellite->window.at || !result->step.row || result->verdict > VERDICT_ERROR ||
-        satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
+    if (!satellite->window.at || !result->step.row || result->verdict == VERDICT_NOT_RUN ||
+        result->verdict == VERDICT_SKIPPED || satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
         return false;
     if (result->step.action == ACTION_SEND)
         return result->delivery != DELIVERY_NOT_SENT;
@@ -389,16 +400,26 @@ static void take_position(Reader *reader)
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
-    [EVENT_CAPTURE] = take_capture,   [EVENT_CONFIRMED] = take_confirmation,
-    [EVENT_LOSS] = take_loss,         [EVENT_LIMITS] = take_limits,
-    [EVENT_GUARD] = take_guard,       [EVENT_UNGUARD] = take_unguard,
-    [EVENT_STOPPED] = take_stop,      [EVENT_FINISHED] = take_finish,
-    [EVENT_INTENT] = take_intent,     [EVENT_WINDOW] = take_window,
-    [EVENT_FINDING] = take_part,      [EVENT_PACKET] = take_part,
-    [EVENT_SERIES] = take_part,       [EVENT_OBSERVED] = take_part,
-    [EVENT_COMPARISON] = take_part,   [EVENT_PROPOSAL] = take_part,
-    [EVENT_RESULT] = take_result,     [EVENT_SAMPLE] = take_sample,
-    [EVENT_NOTE] = take_note,         [EVENT_ALARM] = take_alarm,
+    [EVENT_CAPTURE] = take_capture,
+    [EVENT_CONFIRMED] = take_confirmation,
+    [EVENT_LOSS] = take_loss,
+    [EVENT_LIMITS] = take_limits,
+    [EVENT_GUARD] = take_guard,
+    [EVENT_UNGUARD] = take_unguard,
+    [EVENT_STOPPED] = take_stop,
+    [EVENT_FINISHED] = take_finish,
+    [EVENT_INTENT] = take_intent,
+    [EVENT_WINDOW] = take_window,
+    [EVENT_FINDING] = take_part,
+    [EVENT_PACKET] = take_part,
+    [EVENT_SERIES] = take_part,
+    [EVENT_OBSERVED] = take_observation,
+    [EVENT_COMPARISON] = take_observation,
+    [EVENT_PROPOSAL] = take_observation,
+    [EVENT_RESULT] = take_result,
+    [EVENT_SAMPLE] = take_sample,
+    [EVENT_NOTE] = take_note,
+    [EVENT_ALARM] = take_alarm,
     [EVENT_VARIABLE] = take_variable,
 };
 
@@ -473,9 +494,12 @@ static bool read_events(Reader *reader, GError **error)
 Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error)
 {
     g_autoptr(Schedule) schedule = g_new(Schedule, 1);
-    *schedule = (Schedule){
-        g_ptr_array_new_with_free_func(capture_file_free), g_array_new(FALSE, FALSE, sizeof(int64_t)),
-        g_new0(int64_t, record_facts(record)->satellite_count), g_hash_table_new(NULL, NULL), g_string_chunk_new(256)};
+    *schedule = (Schedule){g_ptr_array_new_with_free_func(capture_file_free),
+                           g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                           g_new0(int64_t, record_facts(record)->satellite_count),
+                           g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL),
+                           g_string_chunk_new(256)};
     g_autoptr(GHashTable) captures = g_hash_table_new(g_str_hash, g_str_equal);
     if (!read_events(&(Reader){schedule, record, plans, .captures = captures}, error))
         return NULL;
@@ -492,6 +516,7 @@ void schedule_free(Schedule *schedule)
     g_ptr_array_unref(schedule->captures);
     g_array_unref(schedule->parts);
     g_hash_table_unref(schedule->broken_guards);
+    g_hash_table_unref(schedule->outdated_variables);
     g_string_chunk_free(schedule->texts);
     g_free(schedule->last_attempt);
     g_free(schedule);

@@ -61,10 +61,11 @@ typedef struct {
 } CaptureFile;
 
 typedef struct {
-    GPtrArray *captures;       /* in the order of their first events */
-    GArray *parts;             /* sequence numbers of findings and the like, which stay with their results */
-    int64_t *last_attempt;     /* by the record's satellites */
-    GHashTable *broken_guards; /* the `set_by` of each guard that has broken when judged again */
+    GPtrArray *captures;            /* in the order of their first events */
+    GArray *parts;                  /* sequence numbers of findings and the like, which stay with their results */
+    int64_t *last_attempt;          /* by the record's satellites */
+    GHashTable *broken_guards;      /* the `set_by` of each guard that has broken when judged again */
+    GHashTable *outdated_variables; /* the events that gave a variable what corrected inputs would not */
     GStringChunk *texts;
 } Schedule;
 
@@ -79,7 +80,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schedule, schedule_free)
      EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_LINK) | EVENT_BIT(EVENT_COUNTER) | EVENT_BIT(EVENT_NOTE) | \
      EVENT_BIT(EVENT_QUESTION) | EVENT_BIT(EVENT_ANSWER) | EVENT_BIT(EVENT_ORDER) | EVENT_BIT(EVENT_SYNC) | \
      EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_VARIABLE) | EVENT_BIT(EVENT_STOPPED) | EVENT_BIT(EVENT_FINISHED) | \
-     EVENT_BIT(EVENT_IDENTITY))
+     EVENT_BIT(EVENT_IDENTITY) | EVENT_BIT(EVENT_CASE))
 
 /* Whether such an event holds whatever the dictionaries say, so that it is carried over as it is. */
 bool schedule_keeps(const Event *event);

@@ -8,7 +8,7 @@
 #include <glib/gstdio.h>
 
 #define PERIOD (100 * NANOS_PER_MILLI)
-#define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail\n"
+#define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail,arguments\n"
 
 enum { PING = 1, SAFE, DEAD, DROP, TELEMETRY_PORT = 2 };
 
@@ -28,7 +28,8 @@ static const char LIMITS[] = "parameter,red_high,set\n"
 static const char CAMPAIGN[] =
     "plugins: [ccsds]\n"
     "satellites:\n"
-    "- {id: A, commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main:\n"
+    "- {id: A, vars: {most: 20}, "
+    "commands: commands.csv, telemetry: telemetry.csv, limits: limits.csv, links: {main:\n"
     "   {adapter: ccsds, command: 'udp://127.0.0.1:1', telemetry: 'udp://127.0.0.1:2', lag_s: 0}}}\n";
 
 /* A change to whichever file has the text. */
@@ -60,10 +61,10 @@ static const char *write_edited(const char *name, const char *text, Edit edit)
 
 static Plan *load(Input *input, const char *procedure, Edit edit)
 {
-    scratch_file("telemetry.csv", TELEMETRY);
+    write_edited("telemetry.csv", TELEMETRY, edit);
     write_edited("commands.csv", COMMANDS, edit);
     write_edited("limits.csv", LIMITS, edit);
-    const Campaign *campaign = campaign_load(input, scratch_file("campaign.yaml", CAMPAIGN), NULL);
+    const Campaign *campaign = campaign_load(input, write_edited("campaign.yaml", CAMPAIGN, edit), NULL);
     Plan *plan = plan_load(input, campaign, write_edited("procedure.csv", procedure, edit));
     campaign_verify(campaign);
     CU_ASSERT_FATAL(input_report(input));
@@ -148,6 +149,8 @@ static void list_event(void *list, G_GNUC_UNUSED int64_t sequence, const Event *
 {
     if (event->kind == EVENT_RESULT)
         g_string_append_printf(list, " %s:%s", event->result.step.label, VERDICT_NAMES[event->result.verdict]);
+    else if (event->kind == EVENT_CASE)
+        g_string_append_printf(list, " [%s]", event->test_case.name);
     else if (event->kind == EVENT_SAMPLE)
         g_string_append_printf(list, " %s=%s", event->sample.step.label, event->sample.observed);
     else if (event->alarm.source != SOURCE_STEP)
@@ -157,7 +160,8 @@ static void list_event(void *list, G_GNUC_UNUSED int64_t sequence, const Event *
 static void list_events(GString *list, const char *folder)
 {
     g_autoptr(Record) record = record_open(folder, NULL);
-    EventKinds kinds = EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM);
+    EventKinds kinds =
+        EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALARM) | EVENT_BIT(EVENT_CASE);
     CU_ASSERT(record && record_each(record, kinds, list_event, list, NULL));
 }
 
@@ -289,7 +293,33 @@ static void nothing_passes_after_the_recording_ends(void)
                 "a:pass b:pass | a:pass capture-alarm b:error");
 }
 
-SUITE(TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
+static void a_variable_that_corrected_files_would_change_is_not_used(void)
+{
+#define SAVED(values) \
+    ",,PING\n" \
+    ",set,,,,,,,," values "\n" \
+    ",set,,,,,,,,copy=$old+0\n" \
+    "c,check,,mode,gt,$copy,,,warn\n" \
+    "k,check,,count,eq,$kept,,,warn\n"
+    /* `mode` never rises. It only seems to, if it is read from the byte of `count` after the correction alone. */
+    ASSERT_CONTAINS(REJUDGE(SAVED("old=@mode|kept=@count"), .afterwards = {"mode,56", "mode,48"}), "c:error k:pass");
+    ASSERT_CONTAINS(REJUDGE(SAVED("old=@mode|kept=@count"), .afterwards = {"mode,gt", "mode,ge"}), "c:pass k:pass");
+    ASSERT_CONTAINS(REJUDGE(SAVED("old=@mode|kept=1") "r,record,,$old\n", .afterwards = {"mode,56", "mode,48"}),
+                    "c:error k:pass sample-warning");
+    ASSERT_TEXT(REJUDGE(",input,,,,,,,,most\n"
+                        ",,SAFE,,,,,,\n"
+                        "c,check,,mode,lt,$most,,,\n",
+                        .afterwards = {"most: 20", "most: 5"}),
+                "procedure.csv:3:pass c:pass | procedure.csv:3:pass c:error");
+}
+
+static void the_cases_are_carried_over_for_a_repeat(void)
+{
+    ASSERT_TEXT(REJUDGE("one,case\np,,PING\n", .recorded_until = 0), "[one] p:pass | [one] p:pass");
+}
+
+SUITE(TEST(the_cases_are_carried_over_for_a_repeat), TEST(a_variable_that_corrected_files_would_change_is_not_used),
+      TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
       TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
       TEST(other_bytes_are_no_pass), TEST(a_guard_is_judged_from_its_row_to_its_unguard),
       TEST(limits_are_judged_again_in_their_sets), TEST(a_loss_in_the_window_still_counts),
