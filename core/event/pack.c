@@ -51,6 +51,7 @@ void event_pack(GByteArray *out, const Event *event)
     Head head = {sizeof head + sizeof(uint32_t) + position.size, event->kind, event->satellite, event->at};
     size_t count = 0;
     for (; fields[count].column; count++) {
+        g_assert(count < MOST_FIELDS);
         contents[count] = content_of(event, &fields[count]);
         head.size += contents[count].size + (fixed_size(fields[count].type) ? 0 : sizeof(uint32_t));
     }

@@ -81,9 +81,9 @@ void judge_note_change(Judge *judge, int link, const Parameter *parameter);
 void judge_note_effect(Judge *judge, int shown_on, const Parameter *parameter);
 /* A command waits for this answer, so that older ones are out of date. */
 void judge_await_answer(Judge *judge, int link, const Packet *packet, Nanos sent);
-/* Its step has ended, with the answer or without. */
 /* A command has left. On an instrument, the earlier answer with its id no longer counts, with or without criteria. */
 void judge_note_query(Judge *judge, int link, uint32_t id, Nanos sent);
+/* The step that waited for it has ended, with the answer or without. */
 void judge_end_answer(Judge *judge, int link, const Packet *packet, bool came, Nanos ended);
 /* A command without a criterion went out, which may bring any answer. */
 void judge_note_unjudged(Judge *judge, int link);
