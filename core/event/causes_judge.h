@@ -67,8 +67,7 @@ CAUSE(NO_CRITERION, "No criterion judges this command")
 CAUSE(FELL_SILENT, "The satellite fell silent")
 CAUSE(RESTARTED_IN_STEP, "Telemetry on {link} started again, as after a reboot: if a command should cause that, write "
                          "`yes` in its `restarts` column")
-CAUSE(READS_UNCLEAR,
-      "There is no telling which stream of {packet} on {link} is live: name the sender with `from:` on the link")
+CAUSE(READS_UNCLEAR, "There is no telling which stream of {packet} on {link} is live")
 CAUSE(SAFING_WENT_ON, "After the stop, safing went on without waiting for proof")
 CAUSE(SAFING_UNWATCHED, "After the stop, safing went on without the telemetry for this step")
 CAUSE(LAG_TOO_SHORT, "no effect has shown within lag_s ({lag}), so {delay} takes its place: write the longest delay in "

@@ -12,10 +12,11 @@ CAUSE(TRAFFIC_NO_ROOM, "some traffic is not kept: the disk is nearly full, and t
 CAUSE(TRAFFIC_TOO_FAST, "some traffic is not kept: it came faster than the disk took it")
 CAUSE(TRAFFIC_DELETED, "the oldest traffic is being deleted, as it has reached {limit} MB or the disk is nearly full")
 CAUSE(OTHER_STREAM_CAME, "packets with id {id} come that are not of the live stream, and are no evidence. Stop the "
-                         "playback or the other sender, or name the right host with `from:` on the link. If the "
+                         "playback or the other sender. If the "
                          "sequence counts mean nothing, set the adapter's option to keep copies")
 CAUSE(LIVE_STREAM_UNKNOWN, "it is unclear which stream of packet id {id} is live, so none is evidence. Stop the "
-                           "playback or the other sender, or name the right host with `from:` on the link")
+                           "playback or the other sender")
+CAUSE(NAME_THE_SENDER, "To keep other hosts out, name the right one with `from:` on the link")
 CAUSE(ONE_STREAM_LEFT, "only one is left")
 CAUSE(NEW_STREAM_FOLLOWED, "the telemetry of link {link} has restarted: its sequence counts or its sender changed, and "
                            "the new stream is followed")

@@ -305,6 +305,8 @@ void judgement_add_reason(GString *out, const Judgement *judgement)
         reason_add(out, CAUSE_MAY_BE_ANSWER, judgement->evidence->inputs->parameter->packet->name);
     if (judgement->unclear)
         reason_add(out, CAUSE_READS_UNCLEAR, judgement->unclear->name, link_name(judgement, judgement->unclear_link));
+    if (judgement->unclear && !judge_satellite(judgement->judge)->links[judgement->unclear_link].from)
+        reason_add(out, CAUSE_NAME_THE_SENDER);
     if (judgement_had_loss(judgement))
         reason_add(out, CAUSE_TELEMETRY_LOST, link_name(judgement, judgement->lost_link));
 

@@ -15,7 +15,7 @@ static bool ends_in_its_case(const Runner *runner)
         int from = level == position->depth ? position->row : position->frames[level].row;
         for (int row = from + 1;
              row < rows[from].last && (level > outermost || rows[row].case_row == rows[from].case_row); row++)
-            if (program_ends_guard(runner->program, row, position->row))
+            if (program_surely_ends_guard(runner->program, row, position->row, runner->setup.satellite->id))
                 return true;
     }
     return false;

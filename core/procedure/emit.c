@@ -23,12 +23,12 @@ static void complete_step_ref(const Runner *runner, int row, StepRef *ref)
         return;
     ref->command = step->command;
     ref->arguments = step->arguments;
+    ref->link = runner->setup.satellite->links[step->judgement.link].name;
     if (!runner->extra)
         return;
     ref->row = 0;
     ref->label = runner->extra->instruction.label;
     ref->action = ACTION_SEND;
-    ref->link = runner->setup.satellite->links[step->judgement.link].name;
 }
 
 StepRef emit_step_ref(Runner *runner, int row)

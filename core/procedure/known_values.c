@@ -28,6 +28,7 @@ bool known_join_value(KnownValue *known, KnownValue other)
 {
     Knowledge before = known->knowledge;
     known->source = known->source ? known->source : other.source;
+    known->guard = known->guard ? known->guard : other.guard;
     known->knowledge = MAX(before, other.knowledge);
     if (known->knowledge == KNOWN_VALUE && !is_same(known->datum, other.datum))
         known->knowledge = KNOWN_SET;

@@ -1,8 +1,7 @@
 /* What the check at load knows of the variables at one place in a procedure. */
 #pragma once
 
-#include "dictionary/telemetry.h"
-#include "expression/datum.h"
+#include "procedure/step.h"
 
 /* Where two ways meet, the greater holds. */
 typedef enum { KNOWN_VALUE, KNOWN_SET, KNOWN_MAYBE_UNSET } Knowledge;
@@ -11,6 +10,7 @@ typedef struct {
     Knowledge knowledge;
     Datum datum;             /* with KNOWN_VALUE */
     const Parameter *source; /* that it may be a copy of, or NULL */
+    const Step *guard;       /* in a guard's slot: a form of it that may be in force, or NULL */
 } KnownValue;
 
 /* All zeros is a place that no way leads to. */

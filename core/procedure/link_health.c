@@ -154,6 +154,11 @@ static void emit_stream_alarm(const LinkHealth *health, int link, const char *wh
     reason_free(reason);
 }
 
+static GString *advise(const LinkHealth *health, int link, GString *reason)
+{
+    return health->satellite->links[link].from ? reason : reason_add(reason, CAUSE_NAME_THE_SENDER);
+}
+
 void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange change, Nanos at)
 {
     State *state = &health->states[link];
@@ -161,10 +166,10 @@ void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange 
     if (change == STREAM_OTHER && !state->other_told) {
         state->other_told = true;
         emit_stream_alarm(health, link, "other streams", LEVEL_WARNING,
-                          reason_add(NULL, CAUSE_OTHER_STREAM_CAME, number), at);
+                          advise(health, link, reason_add(NULL, CAUSE_OTHER_STREAM_CAME, number)), at);
     } else if (change == STREAM_UNCLEAR && state->unclear_count++ == 0) {
         emit_stream_alarm(health, link, "live stream", LEVEL_WARNING,
-                          reason_add(NULL, CAUSE_LIVE_STREAM_UNKNOWN, number), at);
+                          advise(health, link, reason_add(NULL, CAUSE_LIVE_STREAM_UNKNOWN, number)), at);
     } else if (change == STREAM_CLEAR && state->unclear_count && --state->unclear_count == 0) {
         emit_stream_alarm(health, link, "live stream", LEVEL_CLEARED, reason_add(NULL, CAUSE_ONE_STREAM_LEFT), at);
     } else if (change == STREAM_RESTARTED && at != state->restart_told) {

@@ -17,12 +17,22 @@
 #define OWED_ALARM "safing"
 enum { NO_LINK = -1, MOST_NAMED = 50 };
 
+/* Variables in its names can choose its link, and the row's values are not worked out yet. */
+static const Step *named_step(const Runner *runner)
+{
+    const Step *named = runner_instruction(runner)->template_count
+                            ? variables_find_step(runner_variables(runner), runner->steps, runner->position.row, NULL)
+                            : NULL;
+    return named ? named : runner_step(runner);
+}
+
 static int link_of_row(const Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
-    return action == ACTION_SEND    ? runner_step(runner)->judgement.link
-           : action == ACTION_CHECK ? runner_step(runner)->judgement.judge_link
-                                    : NO_LINK;
+    if (action != ACTION_SEND && action != ACTION_CHECK)
+        return NO_LINK;
+    const JudgementSetup *setup = &named_step(runner)->judgement;
+    return action == ACTION_SEND ? setup->link : setup->judge_link;
 }
 
 static bool is_usable(const Runner *runner, int link)
@@ -136,7 +146,8 @@ static void note_command(void *context, const CourseRow *row)
     if (!row->safing || ahead->runner->program->rows[row->row].action != ACTION_SEND)
         return;
     StepOutline outline = plan_outline(setup->plan, setup->satellite->index, row->row);
-    ahead->uses_another_link |= g_strcmp0(outline.link, ahead->link) != 0;
+    /* The link of a command with a variable in its name is not known yet. */
+    ahead->uses_another_link |= g_strcmp0(outline.link, ahead->link) != 0 || strchr(outline.command, '$');
     if (++ahead->count <= MOST_NAMED + 1)
         g_string_append_printf(ahead->commands, "%s%s", ahead->count > 1 ? ", " : "",
                                ahead->count > MOST_NAMED ? "..." : outline.command);
@@ -217,7 +228,7 @@ bool owed_wait(Runner *runner)
     int link = link_of_row(runner);
     bool is_first = link != NO_LINK && !has_owed(position, link);
     /* In a new worker no link is up yet, and that is no cause for an alarm. */
-    Nanos timeout = is_first || position->phase == PHASE_OPEN ? runner_step(runner)->judgement.timeout : 0;
+    Nanos timeout = is_first || position->phase == PHASE_OPEN ? named_step(runner)->judgement.timeout : 0;
     /* A chamber's `timeout_s` may be hours. */
     if (position->stopped && link != NO_LINK && runner->setup.satellite->links[link].borrowed)
         timeout = MIN(timeout, runner->setup.satellite->links[link].stale_after);

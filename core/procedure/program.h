@@ -160,3 +160,11 @@ static inline bool program_ends_guard(const Program *program, int row, int guard
     return !row || row == guard_row ||
            (rows[row].action == ACTION_UNGUARD && g_str_equal(rows[row].value, rows[guard_row].label));
 }
+
+/* Whether a satellite that has set the guard is sure to end it in `row`, unless it stops. */
+static inline bool program_surely_ends_guard(const Program *program, int row, int guard_row, const char *satellite)
+{
+    const Instruction *rows = program->rows;
+    return program_ends_guard(program, row, guard_row) && scope_includes(rows[row].scope, satellite) &&
+           (!rows[row].block || rows[guard_row].block);
+}

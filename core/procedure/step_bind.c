@@ -114,6 +114,13 @@ static bool bind_time(const Expression *expression, const char *column, const Ev
     return false;
 }
 
+static bool bind_times(Step *step, const StepValues *values, const Evaluation *evaluation, GError **error)
+{
+    return bind_time(values->delay, "delay_s", evaluation, &step->delay, error) &&
+           bind_time(values->timeout, "timeout_s", evaluation, &step->judgement.timeout, error) &&
+           (step->judgement.timeout || fail(error, "a window must be longer than 0 s"));
+}
+
 const Step *step_bind(BoundStep *bound, const Step *planned, const Binding *binding, GError **error)
 {
     const Evaluation evaluation = {read_reference, bound, bound->scratch};
@@ -128,18 +135,13 @@ const Step *step_bind(BoundStep *bound, const Step *planned, const Binding *bind
     g_ptr_array_set_size(bound->items, (int)bound->criteria->len + 1);
     if (planned->encoded && planned->encoded->expressions && !bind_command(bound, &evaluation, error))
         return NULL;
-    /* Safing goes out with the usual times, if these cannot be worked out. */
-    bool has_times =
-        bind_time(values->delay, "delay_s", &evaluation, &step->delay, binding->safing ? NULL : error) &&
-        bind_time(values->timeout, "timeout_s", &evaluation, &step->judgement.timeout, binding->safing ? NULL : error);
-    if (!has_times && !binding->safing)
-        return NULL;
-    if (!step->judgement.timeout && !binding->safing) {
-        fail(error, "a window must be longer than 0 s");
-        return NULL;
-    }
-    if (!has_times)
+    if (!bind_times(step, values, &evaluation, binding->safing ? NULL : error)) {
+        if (!binding->safing)
+            return NULL;
+        /* Safing goes out with the usual window. */
+        step->judgement.timeout = planned->judgement.timeout;
         step->criterion_fault = _("its delay_s or timeout_s has no value");
+    }
     return bind_criteria(bound, &step->judgement.criteria, 0, &evaluation, error) &&
                    bind_criteria(bound, &step->common, own, &evaluation, error)
                ? step

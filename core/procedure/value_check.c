@@ -150,7 +150,10 @@ static void walk_file(ValueCheck *check, int call)
     known_join(&finished, &check->now);
     known_join(&check->now, &at.stopped);
     check->in_cleanup = true;
+    if (!call)
+        check_unguard(check, 0);
     walk_rows(check, first->cleanup, first->last);
+    check_copy_guards(check, &finished);
     check->in_cleanup = was_in_cleanup;
     swap(check, &finished);
     check->at = at.caller;

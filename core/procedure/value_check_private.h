@@ -1,4 +1,5 @@
-/* The state of the check: value_check.c follows the ways through a procedure, and value_check_row.c each row. */
+/* The state of the check: value_check.c follows the ways through a procedure, value_check_row.c each row,
+ * and value_check_guard.c the guards. */
 #pragma once
 
 #include "event/terms.h"
@@ -33,6 +34,7 @@ typedef struct {
     int *set_in_case;             /* for each variable, the `case` row under which its file last set it, or 0 */
     int64_t round;                /* of the innermost loop, or 0 if it is not known */
     GHashTable *faulty;           /* the rows that have had a fault from their values */
+    GArray *named_guards; /* the rows of those with variables in their names; their slots follow the variables' */
 } ValueCheck;
 
 void value_check_init(ValueCheck *check, const ValueCheckSetup *setup);
@@ -48,3 +50,11 @@ void check_fault(ValueCheck *check, const Instruction *instruction, const GError
 Truth check_row(ValueCheck *check, int row);
 /* `call` is 0 for the top file. */
 void check_inputs(ValueCheck *check, int call);
+
+GArray *check_find_named_guards(const Program *program);
+/* `step` has its names filled in. */
+void check_guard(ValueCheck *check, int row, const Step *step);
+/* Row 0 ends all. */
+void check_unguard(ValueCheck *check, int row);
+/* Gives `to` the guards that may be in force now. */
+void check_copy_guards(const ValueCheck *check, KnownValues *to);

@@ -36,11 +36,12 @@ static void report_unset(const ValueCheck *check, const Instruction *instruction
                         : _("set it on every way to this row, with an on_fail that stops"));
 }
 
-static bool outlasts_its_case(const Program *program, const Instruction *guard)
+static bool outlasts_its_case(const ValueCheck *check, const Instruction *guard)
 {
+    const Program *program = check->program;
     int from = (int)(guard - program->rows);
     for (int row = from + 1; row < guard->cleanup && program->rows[row].case_row == guard->case_row; row++)
-        if (program_ends_guard(program, row, from))
+        if (program_surely_ends_guard(program, row, from, check->setup.satellite->id))
             return false;
     return true;
 }
@@ -52,7 +53,7 @@ static void check_case_of(const ValueCheck *check, const Instruction *instructio
     if (!set_in || instruction->in_cleanup)
         return;
     if (set_in != instruction->case_row ||
-        (instruction->action == ACTION_GUARD && outlasts_its_case(check->program, instruction)))
+        (instruction->action == ACTION_GUARD && outlasts_its_case(check, instruction)))
         input_fault(check->setup.input, instruction->place,
                     "%s is set in case '%s', which --case or --failed may leave out while this row runs: %s",
                     reference->name, check->program->rows[set_in].label,
@@ -142,7 +143,8 @@ static void set(void *context, int slot, Datum datum)
     ValueCheck *check = context;
     check_set(check, slot,
               (KnownValue){datum.value.kind == VALUE_NONE ? KNOWN_SET : KNOWN_VALUE,
-                           datum_keep_as_typed(datum, check->evaluation.scratch), g_steal_pointer(&check->source)});
+                           datum_keep_as_typed(datum, check->evaluation.scratch),
+                           .source = g_steal_pointer(&check->source)});
 }
 
 static bool lack(void *context, const Instruction *call, const Instruction *input, const NamedValue *value,
@@ -166,6 +168,7 @@ static bool lack(void *context, const Instruction *call, const Instruction *inpu
 void value_check_init(ValueCheck *check, const ValueCheckSetup *setup)
 {
     const Program *program = plan_program(setup->plan);
+    GArray *named_guards = check_find_named_guards(program);
     *check =
         (ValueCheck){*setup,
                      program,
@@ -173,7 +176,8 @@ void value_check_init(ValueCheck *check, const ValueCheckSetup *setup)
                       check, evaluate, set, lack},
                      {read_known, check, scratch_new()},
                      bound_step_new(),
-                     known_new(program->variable_count),
+                     known_new(program->variable_count + (int)named_guards->len),
+                     .named_guards = named_guards,
                      .set_in_case = g_new0(int, program->variable_count),
                      .faulty = g_hash_table_new(NULL, NULL)};
     for (int slot = 0; slot < program->own.variable_count; slot++) {
@@ -190,6 +194,7 @@ void value_check_clear(ValueCheck *check)
     bound_step_free(check->bound);
     known_clear(&check->now);
     g_free(check->set_in_case);
+    g_array_unref(check->named_guards);
     g_hash_table_unref(check->faulty);
 }
 
@@ -348,6 +353,10 @@ Truth check_row(ValueCheck *check, int row)
     if (action == ACTION_ASK)
         check_ask(check, instruction);
     const Step *step = action == ACTION_INPUT ? NULL : named_step(check, row);
+    if (action == ACTION_GUARD && step)
+        check_guard(check, row, step);
+    if (action == ACTION_UNGUARD)
+        check_unguard(check, row);
     if (!step || !step->values)
         return TRUTH_UNKNOWN;
     if (action == ACTION_CALL && check->in_cleanup && step->values->readings.count)

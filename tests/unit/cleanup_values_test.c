@@ -132,7 +132,21 @@ static void a_label_never_goes_out_as_another(void)
     ASSERT_CONTAINS(RESTORE("0=ON|1=OFF", "$copy")->sent->str, "TRY");
 }
 
-SUITE(TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
+static void cleanup_gets_its_usual_window_if_its_own_comes_to_nothing(void)
+{
+    const ScriptedResult *result = RUN_SCRIPT(COMMANDS,
+                                              "action,command,arguments,timeout_s\n"
+                                              "set,,window=@level\n"
+                                              "cleanup\n"
+                                              ",SAFE,,$window\n"
+                                              ",NOOP",
+                                              WORKS, .arguments = ARGUMENTS);
+    ASSERT_SENT(result, "SAFE NOOP");
+    ASSERT_LOGGED(result, "its delay_s or timeout_s has no value");
+}
+
+SUITE(TEST(cleanup_gets_its_usual_window_if_its_own_comes_to_nothing),
+      TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
       TEST(cleanup_goes_out_though_its_criterion_has_no_value),
       TEST(a_call_or_a_loop_without_its_value_withholds_no_safing),
       TEST(a_setting_can_be_saved_after_the_first_command),

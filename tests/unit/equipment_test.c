@@ -397,7 +397,23 @@ static void a_hazard_is_approved_by_the_name_in_the_procedure(void)
     CU_ASSERT(approvals->hazardous);
 }
 
-SUITE(TEST(each_has_its_own_supply_though_the_ids_are_the_same), TEST(a_supply_powers_its_simulated_satellite),
+static void a_command_named_by_a_variable_waits_only_for_its_own_link(void)
+{
+    g_autoptr(SimulatedRun) run = start(HEAD ",input,,,unit=psu\n"
+                                             ",,,psu.ON\n"
+                                             ",cleanup\n"
+                                             ",,,SAFE\n"
+                                             "off,,,${unit}.OFF\n",
+                                        NULL);
+    simulated_run_run(run, SECOND / 1000);
+    virtual_ground_set_link(worker_of(run, A), 0, false, "it was unplugged");
+    CU_ASSERT(simulated_run_run(run, 600 * SECOND));
+    ASSERT_TEXT(simulated_run_sent(run, A), "");
+    ASSERT_TEXT(simulated_run_sent(run, PSU_A), "ON OFF");
+}
+
+SUITE(TEST(a_command_named_by_a_variable_waits_only_for_its_own_link),
+      TEST(each_has_its_own_supply_though_the_ids_are_the_same), TEST(a_supply_powers_its_simulated_satellite),
       TEST(the_equipments_packets_do_not_hide_a_silent_satellite), TEST(an_and_row_is_judged_on_its_own_link),
       TEST(anothers_late_effect_is_no_proof), TEST(an_answer_is_only_for_the_one_that_asked),
       TEST(together_waits_for_those_that_have_the_row_and_have_not_stopped),

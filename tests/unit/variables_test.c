@@ -213,9 +213,40 @@ static void a_restart_at_any_moment_keeps_the_values(void)
     g_hash_table_unref(courses);
 }
 
-SUITE(TEST(faults_that_constants_show_are_refused), TEST(loops_go_on_in_their_round_after_a_restart),
-      TEST(a_stop_names_the_rounds_that_it_leaves_out), TEST(a_return_leaves_through_its_loops_and_its_cleanup),
-      TEST(a_table_names_commands_and_parameters), TEST(a_row_of_totals_is_no_round),
-      TEST(a_word_after_a_name_makes_text), TEST(times_can_be_computed), TEST(a_case_that_is_not_chosen_reads_nothing),
-      TEST(a_value_from_another_case_is_refused), TEST(a_table_may_have_a_title_and_decimal_commas),
-      TEST(deeply_nested_loops_are_checked), TEST(a_restart_at_any_moment_keeps_the_values))
+static void a_guard_cannot_silently_give_way_to_another(void)
+{
+#define FOR_EACH "for,,name,,,temp|level\nguard,,,${name},lt,100,,,,g\n,NOOP\n"
+    assert_refused(RUN(FOR_EACH "end", ""), "procedure.csv:3: this guard is met again with another parameter");
+    ASSERT_VERDICTS(RUN(FOR_EACH "unguard,,,,,g\nend", ""), "pass pass");
+#define TWICE(second) \
+    "case,,,,,,,,,one\ncall,,name=temp,,,watch.csv\ncase,,,,,,,,,two\ncall,,name=" second ",,,watch.csv"
+#define WATCH HEADER "input,,name\nguard,,,${name},lt,100,,,,g\n,NOOP\n"
+    scratch_file("watch.csv", WATCH);
+    assert_refused(RUN(TWICE("level"), ""), "watch.csv:3: this guard is met again");
+    ASSERT_VERDICTS(RUN(TWICE("temp"), ""), "pass pass");
+    scratch_file("watch.csv", WATCH "cleanup\nunguard,,,,,g");
+    ASSERT_VERDICTS(RUN(TWICE("level"), ""), "pass pass");
+}
+
+static void an_unguard_for_another_satellite_does_not_end_a_left_out_guard(void)
+{
+    const ScriptedResult *result =
+        RUN_SCRIPT(COMMANDS,
+                   "step,action,satellite,parameter,method,value,delay_s\n"
+                   "first,case\n"
+                   "g,guard,,faults,eq,0\n"
+                   ",unguard,B,,,g\n"
+                   "second,case\n"
+                   ",wait,,,,,5",
+                   "2 set faults=1", .arguments = ARGUMENTS, .satellites = 2, .only_case = "second");
+    ASSERT_LOGGED(result, "The guard broke");
+}
+
+SUITE(TEST(an_unguard_for_another_satellite_does_not_end_a_left_out_guard),
+      TEST(a_guard_cannot_silently_give_way_to_another), TEST(faults_that_constants_show_are_refused),
+      TEST(loops_go_on_in_their_round_after_a_restart), TEST(a_stop_names_the_rounds_that_it_leaves_out),
+      TEST(a_return_leaves_through_its_loops_and_its_cleanup), TEST(a_table_names_commands_and_parameters),
+      TEST(a_row_of_totals_is_no_round), TEST(a_word_after_a_name_makes_text), TEST(times_can_be_computed),
+      TEST(a_case_that_is_not_chosen_reads_nothing), TEST(a_value_from_another_case_is_refused),
+      TEST(a_table_may_have_a_title_and_decimal_commas), TEST(deeply_nested_loops_are_checked),
+      TEST(a_restart_at_any_moment_keeps_the_values))
