@@ -202,9 +202,9 @@ static void serve_report(G_GNUC_UNUSED ConsoleSite *site, struct evhttp_request 
     }
     evbuffer_add_file_segment(evhttp_request_get_output_buffer(request), file, 0, -1);
     evbuffer_file_segment_free(file);
-    /* The report has its own script and policy. The sandbox keeps it from acting as the console. */
+    /* The report has its own policy, and no script. The sandbox keeps a changed file from acting as the console. */
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Security-Policy",
-                      "sandbox allow-scripts allow-modals; frame-ancestors 'none'");
+                      "sandbox allow-modals; frame-ancestors 'none'");
     http_send_text(request, HTTP_OK, "text/html; charset=utf-8", "");
 }
 

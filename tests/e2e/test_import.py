@@ -166,6 +166,8 @@ class Xtce(Importing):
                 ('<SpaceSystem name="S">\n<A></SpaceSystem>', 'm.xml:2: not well-formed'),
                 ('', 'm.xml: the file is empty'),
                 ('<html/>', 'not XTCE'),
+                *(('<!-- -->\n<SpaceSystem ' + ' '.join(f'a{i}=""' for i in range(count)) + '/>',
+                   'm.xml:2: this tag is too large') for count in (101, 700000)),
                 ('<SpaceSystem name="S"/>', 'no packet or command'),
                 ('<SpaceSystem>' * 101 + '</SpaceSystem>' * 101, 'more than 100 deep'),
                 (xtce({}, '<ContainerRefEntry containerRef="P"/><ContainerRefEntry containerRef="P"/>',

@@ -122,6 +122,41 @@ class Bytes(Imported):
         self.assertIn('p is now an argument', run.stderr)
         self.assert_sends({'SIGNED a=-2': 'FC FF', 'FIVE': '0A 00', 'RING a=1': '01'})
 
+    def test_negative_numbers_in_sign_magnitude_are_left_out(self):
+        def command(name, kind, more=''):
+            return (f'<MetaCommand name="{name}"><ArgumentList><Argument name="a" argumentTypeRef="{kind}"/>'
+                    f'</ArgumentList><CommandContainer name="{name}"><EntryList><ArgumentRefEntry argumentRef="a"/>'
+                    f'{more}</EntryList></CommandContainer></MetaCommand>')
+
+        def assigned(name, value):
+            return (f'<MetaCommand name="{name}"><BaseMetaCommand metaCommandRef="ANY"><ArgumentAssignmentList>'
+                    f'<ArgumentAssignment argumentName="a" argumentValue="{value}"/></ArgumentAssignmentList>'
+                    '</BaseMetaCommand></MetaCommand>')
+        code = '<IntegerDataEncoding encoding="signMagnitude"/>'
+        run = self.convert('xtce', self.write('m.xml', f'''<SpaceSystem name="S"><CommandMetaData><ArgumentTypeSet>
+            <IntegerArgumentType name="number">{code}</IntegerArgumentType>
+            <EnumeratedArgumentType name="way">{code}<EnumerationList><Enumeration value="-1" label="BACK"/>
+              <Enumeration value="1" label="ON"/></EnumerationList></EnumeratedArgumentType></ArgumentTypeSet>
+            <MetaCommandSet>{command('ANY', 'number')}{command('WAY', 'way')}{assigned('UP', 3)}{assigned('DOWN', -3)}
+              {assigned('ZERO', 0)}{command('MORE', 'number', '<ContainerRefEntry containerRef="END"/>')}
+            </MetaCommandSet><CommandContainerSet><CommandContainer name="END"><EntryList>
+              <FixedValueEntry binaryValue="EE" sizeInBits="8"/></EntryList></CommandContainer></CommandContainerSet>
+            </CommandMetaData></SpaceSystem>'''))
+        self.assert_left_out(run, 'WAY', 'DOWN')
+        self.assertIn('a takes no negative numbers', run.stderr)
+        self.assertIn('MORE has the bytes of this entry', run.stderr)
+        self.assert_refuses({'ANY a=-5': 'below the min of 0'})
+        self.assert_sends({'ANY a=5': '05', 'ANY a=0': '00', 'UP': '03', 'ZERO': '00', 'MORE a=1': '01 EE'})
+
+    def test_a_time_in_a_mib_takes_the_number_that_goes_out(self):
+        tables = {'pid': '', 'ccf': 'AT,,,,N;NOW,,,,N', 'cpc': 'T,,9,17,A,D,,N',
+                  'cdf': 'AT,E,,48,0,0,T,R;NOW,F,,48,0,0,T,R,258'}
+        for name, rows in tables.items():
+            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
+        self.assertIn('T is now T_raw', self.convert('mib', 'mib').stderr)
+        self.assert_refuses({'AT T=1.5': "no argument 'T'"})
+        self.assert_sends({'AT T_raw=0x18000': '00 00 00 01 80 00', 'NOW': '00 00 00 00 01 02'})
+
     def test_cosmos_structures_and_text(self):
         part = 'BIG_ENDIAN\nVIRTUAL\nAPPEND_PARAMETER X 16 UINT 0 9 3\n'
         commands = {'WHOLE': 'APPEND_STRUCTURE S 24 CMD T PART\nAPPEND_PARAMETER Z 8 UINT 0 9 7',

@@ -83,6 +83,8 @@ static const Item *command_parameter(const Mib *mib, MibRow *row)
                    .unit = mib_text(row, CPC_UNIT),
                    .order = mib_letter(row, CPC_ENDIAN, 'B') == 'L' ? FIELD_LE : FIELD_BE};
     mib_read_type(mib, row, CPC_PTC, item);
+    if (mib_is_time(mib, row, CPC_PTC) && !item->flaw && !item->unconverted)
+        item_keep_raw(mib->import, item, row->place, _("systems differ in how they write a time"));
     char category = mib_letter(row, CPC_CATEG, 'N');
     const MibRow *curve = mib_find(mib, CCA, mib_text(row, CPC_CCAREF)),
                  *aliases = mib_find(mib, PAF, mib_text(row, CPC_PAFREF));

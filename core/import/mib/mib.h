@@ -85,6 +85,7 @@ Value mib_number(const Mib *mib, const MibRow *row, guint field, char radix);
 
 /* Fills in the type and length from the PTC in `field` and the PFC after it. */
 void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item);
+bool mib_is_time(const Mib *mib, const MibRow *row, guint field);
 /* Gives a placed item a flaw if its byte order has no meaning there. */
 void mib_check_order(Item *item);
 /* A curve of CAF and CAP, or of CCA and CCS, whose points have the engineering value first. */

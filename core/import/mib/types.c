@@ -66,6 +66,12 @@ static void read_time(Import *import, const MibRow *row, int64_t pfc, Item *item
         item_convert_polynomial(import, item, row->place, &seconds);
 }
 
+bool mib_is_time(const Mib *mib, const MibRow *row, guint field)
+{
+    int64_t ptc = mib_integer(mib, row, field, 0);
+    return ptc == PTC_TIME || ptc == PTC_SPAN;
+}
+
 void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item)
 {
     int64_t ptc = mib_integer(mib, row, field, 0), pfc = mib_integer(mib, row, field + 1, 0);
@@ -80,7 +86,7 @@ void mib_read_type(const Mib *mib, const MibRow *row, guint field, Item *item)
         item->flaw = import_text(mib->import, _("PTC %d with PFC %d gives it no fixed length"), (int)ptc, (int)pfc);
     else if (ptc == PTC_REAL && pfc >= 3)
         item_decode(mib->import, item, row->place, CODE_MIL_1750A);
-    else if (ptc == PTC_TIME || ptc == PTC_SPAN)
+    else if (mib_is_time(mib, row, field))
         read_time(mib->import, row, pfc, item);
 }
 

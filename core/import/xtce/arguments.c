@@ -150,6 +150,26 @@ static bool has_range_label(const Item *item)
     return count;
 }
 
+/* Yamcs sends 0 for a negative number in sign-magnitude, and other systems send the sign. */
+static const char *leave_out_negatives(Import *import, Item *item)
+{
+    Wide sign = (Wide)1 << (item->length.constant - 1);
+    size_t count = 0;
+    const Label *labels = conversion_labels(item->parsed, &count);
+    Value fixed = item->fixed && item->fallback ? item_raw(import, item, item->fallback) : value_none(), least;
+    if (item->fixed ? fixed.kind == VALUE_INTEGER && fixed.integer > sign : count && labels[count - 1].high > sign)
+        return _("it is negative in sign-magnitude, and systems differ in what they then send");
+    if (item->fixed || !item->decoding || !item->parsed ||
+        (item->least && value_parse(item->least, &least) && value_to_double(least) >= 0))
+        return NULL;
+    import_lose(import, item->place,
+                "%s takes no negative numbers, as systems differ in how they send them in sign-magnitude; with a "
+                "lower min, satrun sends them as XTCE says",
+                item->name);
+    item->least = "0";
+    return NULL;
+}
+
 void builder_add_argument(Builder *builder, Item item, const Element *type)
 {
     Element *encoding = xtce_encoding(builder->xtce, type);
@@ -165,6 +185,8 @@ void builder_add_argument(Builder *builder, Item item, const Element *type)
         flaw = _("its labels are lost");
     if (!flaw && has_labels && !item.fixed && has_range_label(&item))
         flaw = _("one of its labels stands for several numbers");
+    if (!flaw && item.parsed && g_ascii_strcasecmp(xml_attribute_or(encoding, "encoding", ""), "signMagnitude") == 0)
+        flaw = leave_out_negatives(builder->import, &item);
     item.flaw = item.flaw ? item.flaw : flaw;
     if (is_number || !encoding)
         add_argument(builder, item);

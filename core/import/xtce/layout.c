@@ -52,6 +52,9 @@ static void add_entries(Builder *builder, const Element *container, Position sta
 static void add_container_entry(Builder *builder, Element *entry, int depth)
 {
     Element *container = xtce_container(builder->xtce, entry);
+    if (builder->arguments)
+        import_lose(builder->import, entry->place,
+                    "%s has the bytes of this entry, as XTCE says; Yamcs leaves them out", builder->definition->name);
     g_autoptr(GPtrArray) chain = g_ptr_array_new();
     xtce_container_chain(builder->xtce, container, chain);
     Position start = builder->cursor;

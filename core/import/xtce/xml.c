@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* A comment counts as a tag, and may hold a large part of a dictionary. */
-static const XmlLimits LIMITS = {.depth = 100, .attributes = INT_MAX, .chunks_a_tag = INT_MAX};
+static const XmlLimits LIMITS = {.depth = 100, .attributes = 100, .chunks_a_tag = INT_MAX};
+enum { MOST_QUOTES = 20000 };
 
 typedef struct {
     Import *import;
@@ -69,6 +70,18 @@ static bool on_end(void *context, const char *name G_GNUC_UNUSED, GError **error
     return true;
 }
 
+/* libxml2 compares each attribute of a tag with all others before it reports the tag. No tag holds a <, so the quotes
+ * between two of those bound that work. Returns the line on which there are too many, or 0. */
+static unsigned find_huge_tag(Bytes bytes)
+{
+    unsigned line = 1, quotes = 0;
+    for (const uint8_t *at = bytes.data; at < bytes.data + bytes.size && quotes <= MOST_QUOTES; at++) {
+        line += *at == '\n';
+        quotes = *at == '<' ? 0 : quotes + (*at == '"' || *at == '\'');
+    }
+    return quotes > MOST_QUOTES ? line : 0;
+}
+
 Element *xml_read(Import *import, const char *path)
 {
     const InputFile *file = input_read(import->input, NOWHERE, path);
@@ -76,6 +89,11 @@ Element *xml_read(Import *import, const char *path)
         input_fault(import->input, (Place){path, 0}, "the file is empty");
     if (!file || !file->bytes.size)
         return NULL;
+    unsigned huge = find_huge_tag(file->bytes);
+    if (huge) {
+        input_fault(import->input, (Place){path, huge}, "this tag is too large");
+        return NULL;
+    }
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     Reader reader = {.import = import, .path = path, .names = names, .text = text};
