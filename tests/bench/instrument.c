@@ -21,7 +21,8 @@ static void watch(int poll, int descriptor)
 {
     if (descriptor >= MOST_DESCRIPTORS)
         errx(1, "too many descriptors");
-    checked(epoll_ctl(poll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){EPOLLIN, {.fd = descriptor}}), "epoll_ctl");
+    checked(epoll_ctl(poll, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){EPOLLIN, {.fd = descriptor}}),
+            "epoll_ctl");
 }
 
 /* A client sends one whole line and waits, so each read holds one. */
