@@ -2,11 +2,15 @@
 import contextlib
 import gettext
 import re
+import signal
 import sqlite3
+import subprocess
 from collections import Counter
+from operator import eq, ge, gt, le, lt, ne
 
-from harness import BUILD, Case, campaign, free_port
-from harness.fleet import FleetCase
+from console_case import FIRE, ConsoleCase
+from harness import BUILD, Case, campaign, free_port, read_csv
+from harness.fleet import HOUSEKEEPING, FleetCase
 
 CHINESE = {'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'}
 HAN = '[\u4e00-\u9fff]'
@@ -75,3 +79,55 @@ class Locale(FleetCase):
         self.assertIn('mode：期望', page.read_text(encoding='utf-8'))
         self.satrun('report', run.folder, status=1)
         self.assertNotRegex(page.read_text(encoding='utf-8'), HAN)
+
+    def test_a_comparison_in_chinese_holds_exactly_where_its_sign_does(self):
+        self.add_satellite().put(HOUSEKEEPING, 1, b'\x05')
+        meanings = {'等于': eq, '不等于': ne, '大于 高于 多于 超过': gt, '小于 低于 少于': lt,
+                    '大于等于 大于或等于 不小于 不低于 不少于': ge, '小于等于 小于或等于 不大于 不高于 不多于 不超过': le}
+        wanted = {f'{cells},0.05,warn': 'pass' if holds(5, value) else 'fail'
+                  for words, holds in meanings.items() for word in words.split() for value in (4, 5, 6)
+                  for cells in (f'{word},{value}', f',{word}{value}')}
+        run = self.launch('action,parameter,method,value,timeout_s,on_fail\ncheck,mode,eq,5,9,abort\n' +
+                          ''.join(f'check,mode,{cells}\n' for cells in wanted)).wait(1)
+        self.assertEqual(dict(zip(wanted, run.verdicts()[1:])), wanted)
+
+
+class Resume(ConsoleCase):
+    def locale_with_a_decimal_comma(self):
+        if subprocess.run(['localedef', '-i', 'de_DE', '-f', 'UTF-8', self.folder / 'de_DE.UTF-8'],
+                          capture_output=True, check=False).returncode:
+            self.skipTest('needs the sources of locales')
+        return {'LANGUAGE': 'zh_CN', 'LC_ALL': 'de_DE.UTF-8', 'LOCPATH': str(self.folder)}
+
+    def answer(self, choice):
+        script = self.attach()
+        question, = script.wait_until(lambda: script.view['questions'])
+        self.assertIsNone(script.request('answer', satellite='A', question=question['question'], choice=choice))
+
+    def test_a_run_goes_on_in_the_other_language_and_its_numbers_follow_neither(self):
+        chinese = self.locale_with_a_decimal_comma()
+        self.prepare('action,command,parameter,method,value\ncheck,,volts,between,27.5|28.5\nsend,FIRE\n', 'A')
+        run = self.start_procedure('--attended')
+        script = self.attach()
+        script.wait_until(lambda: script.view['questions'])
+        run.send_signal(signal.SIGKILL)
+        run.wait()
+        resumed = self.start('resume', run.folder, '--attended', folder=run.folder, env=chinese)
+        resumed.wait_for_output('是否发送 FIRE')
+        self.answer('yes')
+        resumed.wait(0)
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
+        self.assertNotRegex(record_text(run), HAN)
+        page = (run.folder / 'report.html').read_text(encoding='utf-8')
+        for text in ('是|否|中止', '<b>是</b>', '<b>恢复运行</b>'):
+            self.assertIn(text, page)
+
+        def figures():
+            junit = re.findall(r'(?:name|time|tests)="[^"]*"', (run.folder / 'junit.xml').read_text(encoding='utf-8'))
+            return ([{**row, 'reason': ''} for row in resumed.results()], junit,
+                    read_csv(run.folder / 'measurements.csv'))
+        in_chinese = figures()
+        self.assertEqual(in_chinese[2][0]['low'], '27.5')
+        self.satrun('verify', run.folder, status=0)
+        self.satrun('report', run.folder, status=0)
+        self.assertEqual(figures(), in_chinese)
