@@ -7,7 +7,11 @@ Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Automated test runner for satellites on the ground
 License:        Apache-2.0
+# The project has no public address, so this names the installed manual.
+URL:            file://%{_defaultdocdir}/%{name}/README.md
+# packaging/build-rpm makes the tarball, and copies the other file from packaging/floor.
 Source0:        %{name}-%{version}.tar.gz
+Source1:        satrun-floor.conf
 
 BuildRequires:  cmake >= 3.20
 BuildRequires:  gawk
@@ -20,7 +24,8 @@ BuildRequires:  pkgconfig(glib-2.0) >= 2.68
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libcrypt)
 BuildRequires:  pkgconfig(libcrypto) >= 3.0
-BuildRequires:  pkgconfig(libevent)
+BuildRequires:  pkgconfig(libevent_core)
+BuildRequires:  pkgconfig(libevent_extra)
 BuildRequires:  pkgconfig(libevent_openssl)
 BuildRequires:  pkgconfig(libpcap)
 BuildRequires:  pkgconfig(libpq)
@@ -32,6 +37,7 @@ BuildRequires:  pkgconfig(lua) >= 5.4
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(sqlite3) >= 3.34
 BuildRequires:  pkgconfig(yaml-0.1)
+BuildRequires:  systemd-rpm-macros
 
 # For CSV files in GB18030 and other character sets.
 Requires:       glibc-gconv-extra%{?_isa}
@@ -48,6 +54,7 @@ plugins, example campaigns and the manual.
 %package devel
 Summary:        SDK for satrun plugins
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       cmake-filesystem
 Recommends:     cmake
 Recommends:     gcc
 Recommends:     make
@@ -61,25 +68,24 @@ transforms.
 %package floor
 Summary:        The satrun test floor as a service, on one station or many
 Requires:       %{name}%{?_isa} = %{version}-%{release}
-Requires(post): systemd
-Requires(preun): systemd
+%{?systemd_ordering}
+%{?sysusers_requires_compat}
 
 %description floor
 The systemd unit and user for "satrun serve", and its module for PostgreSQL.
 
 %prep
-%setup -q
+%autosetup
 
 %build
-# Plain commands, as Debian's rpm has no CMake macros.
-%set_build_flags
-cmake -S . -B rpm-build -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib}
-cmake --build rpm-build %{?_smp_mflags}
+# With no build type, the distribution's flags are the only ones.
+%cmake -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_LIBDIR=%{_lib}
+%cmake_build
 
 %install
-DESTDIR="%{buildroot}" cmake --install rpm-build
-rm "%{buildroot}%{_datadir}/doc/satrun/LICENSE"
-%find_lang satrun
+%cmake_install
+rm "%{buildroot}%{_defaultdocdir}/%{name}/LICENSE"
+%find_lang %{name}
 
 %check
 satrun="%{buildroot}%{_bindir}/satrun"
@@ -88,38 +94,44 @@ test "$("$satrun" --version)" = "satrun %{version}"
 grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
 "$satrun" check configs/demo/campaign.yaml procedures/demo.csv
 
+# From Fedora 42 on, rpm makes the user by itself.
+%if 0%{?fedora} < 42
+%pre floor
+%sysusers_create_compat %{SOURCE1}
+%endif
+
 %post floor
-systemd-sysusers satrun-floor.conf
-if [ -d /run/systemd/system ]; then systemctl daemon-reload; fi
+%systemd_post satrun-floor.service
 
 %preun floor
-if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now satrun-floor.service; fi
+%systemd_preun satrun-floor.service
 
-%files -f satrun.lang
+%postun floor
+# No restart: that is for a moment which the floor chooses.
+%systemd_postun satrun-floor.service
+
+%files -f %{name}.lang
 %license LICENSE
-%doc %{_datadir}/doc/satrun/
+%doc %{_defaultdocdir}/%{name}/
 %{_bindir}/satrun
 %dir %{_libdir}/satrun
 %{_libdir}/satrun/plugins/
 %dir %{_datadir}/satrun
 %{_datadir}/satrun/configs/
 %{_datadir}/satrun/procedures/
-%dir %{_datadir}/bash-completion
-%dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/satrun
 %{_mandir}/man1/satrun.1*
 
 %files devel
 %{_includedir}/satrun/
 %{_libdir}/pkgconfig/satrun.pc
-%dir %{_datadir}/cmake
 %{_datadir}/cmake/satrun/
 %{_datadir}/satrun/templates/
 
 %files floor
 %{_libdir}/satrun/postgresql.so
-%{_prefix}/lib/systemd/system/satrun-floor.service
-%{_prefix}/lib/sysusers.d/satrun-floor.conf
+%{_unitdir}/satrun-floor.service
+%{_sysusersdir}/satrun-floor.conf
 
 %changelog
 * Sat Jan 02 2027 satrun maintainers - 0.2.0-1

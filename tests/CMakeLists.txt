@@ -24,8 +24,8 @@ foreach(source ${scenarios})
   set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
     ENVIRONMENT "LANGUAGE=en;SATRUN_BUILD=${CMAKE_BINARY_DIR};SATRUN_SANITIZE=$<BOOL:${SATRUN_SANITIZE}>")
 endforeach()
-# It builds everything twice more, so only CI runs it.
-set_tests_properties(test_packages PROPERTIES LABELS packages)
+# It compiles the program once more, so only CI runs it. It also configures this folder again, under any other test.
+set_tests_properties(test_packages PROPERTIES LABELS packages RUN_SERIAL ON)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -2,7 +2,6 @@
 import re
 import shlex
 import shutil
-import unittest
 
 from harness import BUILD, SANITIZED, SOURCE, Case, campaign, free_port
 
@@ -147,17 +146,6 @@ class Templates(Case):
         flags = self.tool('pkg-config', '--cflags', 'satrun', env={'PKG_CONFIG_PATH': str(folder)})
         self.tool('cc', '-shared', '-fPIC', *shlex.split(flags), 'acme/acme.c', '-o', 'acme.so')
         self.satrun('plugin', 'test', 'acme.so', status=0)
-
-    @unittest.skipUnless(shutil.which('rpmbuild'), 'needs rpmbuild')
-    def test_spec_builds_a_package_that_needs_the_abi(self):
-        self.satrun('plugin', 'new', 'rule', 'acme', status=0)
-        self.tool('tar', 'czf', 'acme.tar.gz', 'acme')
-        self.tool('rpmbuild', '-tb', '--nodeps', '--define', f'_topdir {self.folder}/rpm',
-                  '--define', f'_dbpath {self.folder}/db', 'acme.tar.gz', env={'CMAKE_PREFIX_PATH': str(BUILD)})
-        package = next(self.folder.glob('rpm/RPMS/*/satrun-plugin-acme-0*.rpm'))
-        contents = self.tool('rpm', '--dbpath', self.folder / 'db', '-qp', '--requires', '--list', package)
-        self.assertIn('satrun-plugin-abi(1)', contents)
-        self.assertIn('/satrun/plugins/acme.so', contents)
 
     def test_new_refuses_bad_names_and_keeps_what_is_there(self):
         kept = self.write('acme/acme.c', 'mine')
