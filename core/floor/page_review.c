@@ -16,7 +16,7 @@ static Rows *read_failures(const Request *request)
 {
     return sql_query(request->sql,
                      "SELECT sequence, satellite, step, verdict, reason, times FROM failures "
-                     "WHERE run = $1 ORDER BY satellite, sequence",
+                     "WHERE run = $1 AND verdict <> 'retried' ORDER BY satellite, sequence",
                      request->run[RUN_ID]);
 }
 
@@ -111,7 +111,7 @@ static bool check_disposition(const Request *request, const GArray *review, Revi
     entry->failure = sql_integer(request_text(request, "failure"));
     g_autoptr(Rows) failure = sql_query(request->sql,
                                         "SELECT satellite || ' ' || step FROM failures WHERE run = $1 "
-                                        "AND sequence = $2",
+                                        "AND sequence = $2 AND verdict <> 'retried'",
                                         request->run[RUN_ID], SQL_INTEGER(entry->failure));
     if (!failure->count || decision < 0 || !entry->reference[strspn(entry->reference, " ")] ||
         !entry->reason[strspn(entry->reason, " ")])

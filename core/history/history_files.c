@@ -16,8 +16,6 @@
 /* On the page. The CSV files have all. */
 enum { MOST_UNITS = 1000, MOST_MEASUREMENTS = 200, MOST_VALUES = 1000 };
 
-#define AS_VERDICT(outcome) "CASE WHEN " outcome " IN ('passed', 'retried') THEN 'passed' ELSE 'failed' END"
-
 typedef struct {
     char *folder, *id, *phase;
     int64_t last_sequence;
@@ -59,7 +57,9 @@ static void note_run(void *data, const char *folder)
         note_fault(history, error);
         return;
     }
-    g_autoptr(GArray) review = review_read(folder, NULL);
+    g_autoptr(GArray) review = review_read(folder, &error);
+    if (!review)
+        note_fault(history, error);
     FoundRun *run = g_new(FoundRun, 1);
     *run = (FoundRun){realpath(folder, NULL), g_strdup(record_facts(record)->id), g_strdup(record_facts(record)->phase),
                       record_last_sequence(record), review ? review->len : 0};
@@ -118,8 +118,9 @@ static bool copy_runs(History *history, GError **error)
             note_fault(history, fault);
         if (result == COPY_COUNTED && report_is_outdated(run->folder))
             supply_report(history, run);
-        history->counted += result == COPY_COUNTED;
     }
+    g_autoptr(Rows) counted = sql_query(history->sql, "SELECT DISTINCT run FROM units WHERE counted = 1");
+    history->counted = (int64_t)counted->count;
     return csv_out_finish(out, error);
 }
 
@@ -201,12 +202,13 @@ int history_write(char *const *folders, const char *out)
     history.out = absolute;
     g_autofree char *page = g_build_filename(out, "index.html", NULL);
     if (!schema_prepare(sql, &error) || !copy_runs(&history, &error) ||
-        !write_table(&history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run",
-                     "SELECT serial, s.procedure, s.phase, runs, " AS_VERDICT("first") ", " AS_VERDICT(
-                         "last") ", CASE last_whole WHEN 1 THEN 'all' "
-                                 "ELSE 'some' END, folder FROM standings s JOIN runs ON id = last_run ORDER BY serial, "
-                                 "s.started",
-                     &error) ||
+        !write_table(
+            &history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run",
+            "SELECT serial, s.procedure, s.phase, runs, CASE first WHEN 'passed' THEN first ELSE 'failed' END, "
+            "CASE WHEN last IN ('passed', 'retried') THEN 'passed' ELSE 'failed' END, "
+            "CASE last_whole WHEN 1 THEN 'all' ELSE 'some' END, folder "
+            "FROM standings s JOIN runs ON id = last_run ORDER BY serial, s.started",
+            &error) ||
         !write_table(&history, "requirements.csv", "requirement,serial,status,run,phase",
                      "SELECT requirement, serial, status, folder, phase FROM requirements JOIN runs ON id = run "
                      "ORDER BY requirement, serial",

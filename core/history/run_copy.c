@@ -3,6 +3,7 @@
 #include "history/margin.h"
 #include "history/run_findings.h"
 #include "history/schema.h"
+#include "history/standings.h"
 #include "record/progress.h"
 #include "report/review_file.h"
 
@@ -35,10 +36,12 @@ bool run_is_over(Record *record)
     return progress && progress->ended && (finished || !began);
 }
 
+/* In format 1, --failed chose single rows. */
 static bool has_all_cases(const Record *record)
 {
     for (const char *const *option = record_last_sitting(record)->options; option && *option; option++)
-        if (g_str_has_prefix(*option, "--case=") || (g_str_has_prefix(*option, "--repeat=") && strchr(*option, ',')))
+        if (g_str_has_prefix(*option, "--case=") || g_str_has_prefix(*option, "--rows=") ||
+            (g_str_has_prefix(*option, "--repeat=") && strchr(*option, ',')))
             return false;
     return true;
 }
@@ -72,11 +75,32 @@ void run_forget_folder(Sql *sql, const char *station, const char *folder)
             station, folder);
 }
 
-void run_distrust_folder(Sql *sql, const char *station, const char *folder)
+/* What an earlier copy found good holds only if a later one finds it again. */
+static void reopen_requirements(Sql *sql, const char *run)
 {
     sql_run(sql,
-            "UPDATE runs SET outcome = 'changed', signed = '', stamp = 'unreadable' WHERE station = $1 AND folder = $2",
-            station, folder);
+            "UPDATE requirement_cases SET status = 'open', severity = $2 WHERE run = $1 AND severity < $2 "
+            "AND serial IN (SELECT serial FROM units WHERE run = $1)",
+            run, SQL_INTEGER(REQUIREMENT_OPEN));
+}
+
+void run_distrust_folder(Sql *sql, const char *station, const char *folder)
+{
+    g_autoptr(Rows) runs = sql_query(sql, "SELECT id FROM runs WHERE station = $1 AND folder = $2", station, folder);
+    if (!runs->count)
+        return;
+    const char *id = rows_at(runs, 0)[0];
+    sql_run(sql, "UPDATE runs SET outcome = 'changed', signed = '', stamp = 'unreadable' WHERE id = $1", id);
+    sql_run(sql, "UPDATE units SET outcome = 'failed' WHERE run = $1", id);
+    sql_run(sql, "UPDATE cases SET passed = 0 WHERE run = $1", id);
+    sql_run(
+        sql,
+        "INSERT INTO cases SELECT serial, procedure, phase, '', at, run, 0 FROM units WHERE run = $1 AND counted = 1",
+        id);
+    sql_run(sql, "DELETE FROM measurements WHERE run = $1", id);
+    schema_take_turn(sql, "copies");
+    reopen_requirements(sql, id);
+    standings_sum_up(sql, id);
 }
 
 /* Why its outcome may say less than it seems to. */
@@ -99,11 +123,11 @@ static void store_run(const Copying *run, const char *outcome, const char *meani
             remark_on(run->record));
 }
 
-static void store_unit(const Copying *run, const char *id, const char *serial, const char *outcome)
+static void store_unit(const Copying *run, const char *id, const char *serial, const char *outcome, Nanos at)
 {
-    sql_run(run->sql, "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING", run->id,
-            id, serial, run->procedure, run->phase, SQL_INTEGER(run->started), outcome,
-            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted));
+    sql_run(run->sql, "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
+            run->id, id, serial, run->procedure, run->phase, SQL_INTEGER(run->started), outcome,
+            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted), SQL_INTEGER(at));
 }
 
 /* The same on every station. */
@@ -117,14 +141,14 @@ static int64_t series_id(const Copying *run, const char *name)
 
 static void store_findings(const Copying *run, const UnitFindings *unit)
 {
-    store_unit(run, unit->id, unit->serial, unit->outcome);
+    store_unit(run, unit->id, unit->serial, unit->outcome, unit->at);
     GHashTableIter each;
     g_hash_table_iter_init(&each, unit->cases);
     /* A run of all cases makes all before it void, so its passes need no rows. */
     for (void *name, *passed; run->counted && g_hash_table_iter_next(&each, &name, &passed);)
         if (!passed || !has_all_cases(run->record))
             sql_run(run->sql, "INSERT INTO cases VALUES ($1, $2, $3, $4, $5, $6, $7)", unit->serial, run->procedure,
-                    run->phase, name, SQL_INTEGER(run->started), run->id, passed ? "1" : "0");
+                    run->phase, name, SQL_INTEGER(passed ? run->started : unit->at), run->id, passed ? "1" : "0");
     const FailureFinding *failure;
     SqlBatch failures = {run->sql, "INSERT INTO failures", .tail = ""},
              values = {run->sql, "INSERT INTO measurements", .tail = ""};
@@ -186,10 +210,7 @@ static void store_part(const Copying *run, SqlBatch *parts, const char *serial, 
                   SQL_INTEGER(at), run->id, SQL_INTEGER(found->sequence));
 }
 
-/* A run of some cases must not clear a failure in the others. So each case keeps its newest finding, the part "" has
- * the time of the newest run of all cases, and the worst finding since then decides. Without such a run, other cases
- * may have the requirement too, so it stays open. Runs may be copied in any order. */
-static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
+static void store_requirements(const Copying *run, const UnitFindings *unit)
 {
     GHashTableIter each, cases;
     const RequirementFinding *requirement;
@@ -199,8 +220,9 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
                 "status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
                 "WHERE excluded.at >= requirement_cases.at"};
     g_hash_table_iter_init(&each, unit->requirements);
-    for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
-        if (has_all_cases(run->record))
+    for (void *name; g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
+        /* An interrupted run may not have reached all cases that have the requirement. */
+        if (has_all_cases(run->record) && unit->is_listed)
             store_part(run, &parts, unit->serial, name, "", requirement->at, &(CaseFinding){0});
         g_hash_table_iter_init(&cases, requirement->cases);
         for (void *case_name, *found; g_hash_table_iter_next(&cases, &case_name, &found);) {
@@ -209,44 +231,10 @@ static void sum_up_requirements(const Copying *run, const UnitFindings *unit)
         }
     }
     sql_batch_send(&parts);
-    sql_run(run->sql, "DELETE FROM requirements WHERE serial = $1", unit->serial);
-    sql_run(run->sql,
-            "INSERT INTO requirements SELECT serial, requirement, CASE WHEN status = 'failed' OR EXISTS (SELECT 1 FROM "
-            "requirement_cases w WHERE w.serial = $1 AND w.requirement = ranked.requirement AND w.part = '') THEN "
-            "status ELSE 'open' END, run, sequence FROM (SELECT *, row_number() "
-            "OVER (PARTITION BY requirement ORDER BY severity DESC, at DESC, sequence) AS place "
-            "FROM requirement_cases c WHERE serial = $1 AND part <> '' AND at >= coalesce((SELECT at FROM "
-            "requirement_cases WHERE serial = $1 AND requirement = c.requirement AND part = ''), 0)) ranked "
-            "WHERE place = 1",
-            unit->serial);
 }
 
-#define OF_STANDING "FROM units WHERE serial = $1 AND procedure = $2 AND phase = $3 AND counted = 1"
-#define OF_CASES "WHERE serial = $1 AND procedure = $2 AND phase = $3"
-/* A clean run of only some cases neither passes nor fails a unit. */
-#define FIRST_OUTCOME \
-    "coalesce((SELECT outcome " OF_STANDING " AND (whole = 1 OR outcome <> 'passed') ORDER BY started LIMIT 1), " \
-    "'incomplete')"
-/* After such a run, it has passed once each case that failed since its last run of all cases has passed again. */
-#define LAST_OUTCOME \
-    "CASE WHEN whole = 1 OR outcome = 'failed' THEN outcome WHEN EXISTS (SELECT 1 FROM cases c " OF_CASES \
-    " AND passed = 0 AND started >= (SELECT coalesce(max(started), 0) " OF_STANDING " AND whole = 1) " \
-    "AND NOT EXISTS (SELECT 1 FROM cases " OF_CASES " AND name = c.name AND started > c.started)) THEN 'failed' " \
-    "WHEN EXISTS (SELECT 1 " OF_STANDING " AND whole = 1) THEN outcome ELSE 'incomplete' END"
-
-static void sum_up_unit(const Copying *run, const UnitFindings *unit)
+static void store_last_run(const Copying *run, const UnitFindings *unit)
 {
-    sql_run(run->sql, "DELETE FROM standings WHERE serial = $1 AND procedure = $2 AND phase = $3", unit->serial,
-            run->procedure, run->phase);
-    sql_run(run->sql,
-            "INSERT INTO standings SELECT serial, procedure, phase, (SELECT count(*) " OF_STANDING "), "
-            "(SELECT min(started + 0) " OF_STANDING "), " FIRST_OUTCOME ", " LAST_OUTCOME
-            ", run, whole, coalesce((SELECT started " OF_STANDING
-            " ORDER BY started DESC LIMIT 1 OFFSET 9), 0) " OF_STANDING " ORDER BY started DESC LIMIT 1",
-            unit->serial, run->procedure, run->phase);
-    sum_up_requirements(run, unit);
-    if (record_facts(run->record)->rejudged_from)
-        return;
     sql_run(
         run->sql,
         "INSERT INTO satellites VALUES ($1, $2, $3, $4) ON CONFLICT (serial) DO UPDATE SET satellite = $2, run = $3, "
@@ -264,14 +252,16 @@ static void store_ended(const Copying *run, const GArray *units, const char *out
     for (guint i = 0; i < units->len; i++)
         store_findings(run, &g_array_index(units, UnitFindings, i));
     schema_take_turn(run->sql, "copies");
-    /* What an earlier copy found holds only if this one finds it again. */
-    for (guint i = 0; i < units->len; i++)
-        sql_run(run->sql, "UPDATE requirement_cases SET status = 'open', severity = $3 WHERE serial = $1 AND run = $2",
-                g_array_index(units, UnitFindings, i).serial, run->id, SQL_INTEGER(REQUIREMENT_OPEN));
+    reopen_requirements(run->sql, run->id);
     if (run->counted)
         sum_up_series(run, units);
-    for (guint i = 0; i < units->len; i++)
-        sum_up_unit(run, &g_array_index(units, UnitFindings, i));
+    for (guint i = 0; i < units->len; i++) {
+        if (run->counted)
+            store_requirements(run, &g_array_index(units, UnitFindings, i));
+        if (!record_facts(run->record)->rejudged_from)
+            store_last_run(run, &g_array_index(units, UnitFindings, i));
+    }
+    standings_sum_up(run->sql, run->id);
 }
 
 /* A backup of the same run must not undo what came later, or take its place. */
@@ -305,7 +295,7 @@ static CopyResult copy_live(Copying *run, GError **error)
     store_run(run, "running", "");
     for (const RecordedSatellite *one = facts->satellites; one < facts->satellites + facts->satellite_count; one++)
         if (!one->left_out && !one->equipment)
-            store_unit(run, one->id, one->serial ? one->serial : one->id, "running");
+            store_unit(run, one->id, one->serial ? one->serial : one->id, "running", run->started);
     return sql_commit(run->sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
 }
 
@@ -323,8 +313,11 @@ static CopyResult copy_ended(Copying *run, GError **error)
     g_autoptr(GError) change = NULL;
     bool trusted = record_check_seal(run->record, &change);
     g_autoptr(GArray) review =
-        run->copy->has_log ? run_review(run->sql, run->id, run->copy->folder) : review_read(run->copy->folder, error);
-    g_autoptr(RunSummary) summary = review ? run_summary_read(run->record, NO_SATELLITE, error) : NULL;
+        run->copy->has_log ? run_review(run->sql, run->id, run->copy->folder) : review_read(run->copy->folder, NULL);
+    /* A damaged review waives nothing, and must not hide its run's failures. */
+    if (!review)
+        review = g_array_new(false, false, sizeof(ReviewEntry));
+    g_autoptr(RunSummary) summary = run_summary_read(run->record, NO_SATELLITE, error);
     if (!summary)
         return COPY_UNREADABLE;
     run->started = summary->start;

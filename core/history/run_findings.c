@@ -8,6 +8,9 @@
 /* Limits are written with fewer digits than they were judged with. */
 #define ROUNDING 1e-6
 
+/* Of one step and parameter. Any further ones are taken together. */
+enum { MOST_CRITERIA = 100 };
+
 typedef struct {
     RunSummary *summary;
     const GArray *review;
@@ -16,7 +19,8 @@ typedef struct {
     const SatelliteSummary *satellite;
     UnitFindings unit;
     guint next_attempt;
-    GPtrArray *unplaced; /* the values that wait for their result's sequence number */
+    GPtrArray *unplaced;  /* the values that wait for their result's sequence number */
+    GHashTable *criteria; /* for each step and parameter of this satellite, a list of what was wanted of it */
 } Reading;
 
 static const char *keep(const Reading *reading, const char *text)
@@ -40,52 +44,89 @@ static double number_of(const char *cell)
     return isfinite(number) && !*end ? number : NAN;
 }
 
+/* Counts from 1. A sweep wants other values in each round, which have nothing to do with each other. Criteria go by
+ * their order and not their limits, so that a measurement stays the same one when its limits change. */
+static guint criterion_number(const Reading *reading, const char *name, const Finding *finding)
+{
+    GPtrArray *known = g_hash_table_lookup(reading->criteria, name);
+    if (!known)
+        g_hash_table_insert(reading->criteria, g_strdup(name), known = g_ptr_array_new_with_free_func(g_free));
+    const char *wanted = finding && finding->wanted.causes ? finding->wanted.causes : "";
+    guint index = known->len;
+    if (!g_ptr_array_find_with_equal_func(known, wanted, g_str_equal, &index) && index < MOST_CRITERIA)
+        g_ptr_array_add(known, g_strdup(wanted));
+    return index + 1;
+}
+
+/* The caller frees it. A called file's step may stand in several cases. */
+static char *measured_step(const Reading *reading, const Measurement *measurement)
+{
+    const char *const *cells = measurement->cells;
+    const char *step = step_name(cells[MEASUREMENT_STEP], cells[MEASUREMENT_PLACE]);
+    g_autofree char *in_case = g_strjoin(": ", cells[MEASUREMENT_CASE] ? cells[MEASUREMENT_CASE] : step,
+                                         cells[MEASUREMENT_CASE] ? step : NULL, NULL);
+    g_autofree char *name = g_strjoin("\n", in_case, cells[MEASUREMENT_PARAMETER], NULL);
+    guint number = criterion_number(reading, name, measurement->finding);
+    return number > 1 ? g_strdup_printf("%s #%u", in_case, number) : g_steal_pointer(&in_case);
+}
+
+static bool has_drift(const Measurement *measurement, const ValueFinding *found)
+{
+    double margin = margin_of(found->value, found->low, found->high);
+    /* Labels and exact values have none. */
+    if (isnan(found->value) || (isnan(margin) && measurement->finding))
+        return false;
+    /* The range of `ne` with a tolerance is where a value must not be, so it gives no margin. */
+    return !measurement->finding || measurement->finding->truth != (margin < 0 ? TRUTH_TRUE : TRUTH_FALSE) ||
+           fabs(margin) <= ROUNDING * fabs(found->value);
+}
+
 static void take_measurement(void *data, const Measurement *measurement)
 {
     Reading *reading = data;
     const char *const *cells = measurement->cells;
     if (reading->visit)
         reading->visit(reading->context, measurement);
-    ValueFinding found = {keep(reading, step_name(cells[MEASUREMENT_STEP], cells[MEASUREMENT_PLACE])),
+    g_autofree char *step = measured_step(reading, measurement);
+    ValueFinding found = {keep(reading, step),
                           keep(reading, cells[MEASUREMENT_PARAMETER]),
                           keep(reading, cells[MEASUREMENT_UNIT]),
                           number_of(cells[MEASUREMENT_VALUE]),
                           number_of(cells[MEASUREMENT_LOW]),
                           .high = number_of(cells[MEASUREMENT_HIGH])};
-    double margin = margin_of(found.value, found.low, found.high);
-    bool is_recorded = !cells[MEASUREMENT_STEP_VERDICT];
-    /* The range of `ne` with a tolerance is where a value must not be, so it gives no margin. */
-    if (g_str_equal(cells[MEASUREMENT_VERDICT], VERDICT_NAMES[margin < 0 ? VERDICT_PASS : VERDICT_FAIL]) &&
-        fabs(margin) > ROUNDING * fabs(found.value))
-        return;
-    /* Labels, counters and exact values have no drift to show. */
-    if (isnan(found.value) || (isnan(margin) && !is_recorded))
+    if (measurement->finding && measurement->finding->by_change) {
+        g_autofree char *unit = g_strconcat("Δ ", found.unit, NULL);
+        found.unit = keep(reading, g_strchomp(unit));
+        found.value -= measurement->finding->baseline_value;
+        found.low -= measurement->finding->baseline_value;
+        found.high -= measurement->finding->baseline_value;
+    }
+    if (!has_drift(measurement, &found))
         return;
     g_autofree char *name = g_strjoin("\n", found.step, found.parameter, found.unit, NULL);
     ValueFinding *kept = g_hash_table_lookup(reading->unit.values, name);
     if (!kept)
         g_hash_table_insert(reading->unit.values, g_steal_pointer(&name), kept = g_new(ValueFinding, 1));
-    else if (isnan(margin) ? !isnan(margin_of(kept->value, kept->low, kept->high))
-                           : margin > margin_of(kept->value, kept->low, kept->high))
+    else if (margin_of(found.value, found.low, found.high) > margin_of(kept->value, kept->low, kept->high))
         return;
     *kept = found;
-    if (!is_recorded)
+    if (measurement->finding)
         g_ptr_array_add(reading->unplaced, kept);
 }
 
-static const FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence)
+/* A real failure takes the place of a pass at a later attempt. */
+static const FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence, const char *verdict)
 {
     g_autofree char *step =
         g_strjoin(" ", step_name(result->step.label, result->step.place), step_ref_subject(&result->step), NULL);
     g_autofree char *name = g_strconcat(step, "\n", result->step.place, NULL);
     FailureFinding *failure = g_hash_table_lookup(reading->unit.failures, name);
-    if (!failure) {
-
-        FailureFinding first = {sequence, keep(reading, g_strstrip(step)), VERDICT_NAMES[result->verdict],
+    if (!failure || (g_str_equal(failure->verdict, RETRIED) && verdict_is_failure(result->verdict))) {
+        FailureFinding first = {sequence, keep(reading, g_strstrip(step)), verdict,
                                 .reason = keep(reading, result->reason.causes)};
         g_hash_table_insert(reading->unit.failures, g_steal_pointer(&name), failure = g_memdup2(&first, sizeof first));
     }
-    failure->times++;
+    failure->times += verdict_is_failure(result->verdict);
     return failure;
 }
 
@@ -95,7 +136,7 @@ static RequirementStatus status_of(Reading *reading, const Result *result, int64
         return result->verdict == VERDICT_PASS       ? REQUIREMENT_VERIFIED
                : result->verdict == VERDICT_UNJUDGED ? REQUIREMENT_UNJUDGED
                                                      : REQUIREMENT_OPEN;
-    const FailureFinding *failure = note_failure(reading, result, sequence);
+    const FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
     const char *digest = record_digest(reading->summary->record);
     const ReviewEntry *entry = digest ? review_disposition(reading->review, failure->sequence, digest) : NULL;
     return entry && entry->decision == DECISION_WAIVED ? REQUIREMENT_WAIVED : REQUIREMENT_FAILED;
@@ -116,10 +157,11 @@ static void note_requirement(const Reading *reading, const char *name, const Eve
 {
     RequirementFinding *requirement = g_hash_table_lookup(reading->unit.requirements, name);
     if (!requirement) {
-        requirement = g_memdup2(&(RequirementFinding){.cases = table_new(g_free)}, sizeof *requirement);
+        requirement = g_memdup2(&(RequirementFinding){reading->summary->start, table_new(g_free)}, sizeof *requirement);
         g_hash_table_insert(reading->unit.requirements, g_strdup(name), requirement);
     }
-    requirement->at = event->at;
+    if (event->result.verdict == VERDICT_FAIL)
+        requirement->at = MAX(requirement->at, event->at);
     const char *case_name = event->result.step.case_name ? event->result.step.case_name : "";
     const CaseFinding *known = g_hash_table_lookup(requirement->cases, case_name);
     if (!known || finding.status > known->status)
@@ -142,6 +184,10 @@ static void take_result(void *data, const Event *event)
         ((ValueFinding *)reading->unplaced->pdata[i])->sequence = sequence;
     g_ptr_array_set_size(reading->unplaced, 0);
 
+    if (event->result.verdict == VERDICT_FAIL)
+        reading->unit.at = event->at;
+    if (attempt_is_retried(attempt))
+        note_failure(reading, &event->result, run_summary_key(attempt), RETRIED);
     RequirementStatus status = status_of(reading, &event->result, run_summary_key(attempt));
     g_auto(GStrv) names = g_strsplit(event->result.requirement ? event->result.requirement : "", "|", -1);
     for (char **name = names; *name; name++)
@@ -178,20 +224,19 @@ static void fail_cases(GHashTable *cases, GHashTable *to_repeat)
         g_hash_table_insert(cases, g_strdup(name), NULL);
 }
 
-/* `finished` says that it has a result for each row, even those that a stop left out. */
-static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_repeat, bool finished, bool trusted)
+static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_repeat, bool trusted)
 {
     const SatelliteSummary *satellite = reading->satellite;
     Outcome own = {.alarms = satellite->alarms + shared_alarms, .cut_short = !satellite->complete || !trusted};
     memcpy(own.verdicts, satellite->verdicts, sizeof own.verdicts);
-    reading->unit.outcome = !outcome_is_clean(&own) ? "failed" : satellite->retried ? "retried" : "passed";
+    reading->unit.outcome = !outcome_is_clean(&own) ? "failed" : satellite->retried ? RETRIED : "passed";
     if (!outcome_is_clean(&own))
-        fail_cases(reading->unit.cases, finished && trusted && !shared_alarms ? to_repeat : NULL);
+        fail_cases(reading->unit.cases, reading->unit.is_listed && !shared_alarms ? to_repeat : NULL);
     if (own.alarms) {
         FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
     }
-    if (!finished || !trusted)
+    if (!reading->unit.is_listed)
         g_hash_table_foreach(reading->unit.requirements, leave_open, NULL);
     if (!trusted)
         g_hash_table_remove_all(reading->unit.values);
@@ -206,6 +251,14 @@ static void unit_clear(void *data)
     g_hash_table_unref(unit->values);
 }
 
+/* Two satellites with one serial are parts of one unit, so the worse of them decides. */
+static GHashTable *requirements_of(GHashTable *by_serial, const char *serial)
+{
+    if (!g_hash_table_contains(by_serial, serial))
+        g_hash_table_insert(by_serial, g_strdup(serial), table_new(requirement_free));
+    return g_hash_table_ref(g_hash_table_lookup(by_serial, serial));
+}
+
 GArray *run_findings_read(RunSummary *summary, const GArray *review, bool trusted, MeasurementVisitor visit,
                           void *context, GError **error)
 {
@@ -215,22 +268,29 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     g_autoptr(GArray) units = g_array_new(false, false, sizeof(UnitFindings));
     g_array_set_clear_func(units, unit_clear);
     g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
-    Reading reading = {summary, review, trusted ? visit : NULL, context, .unplaced = unplaced};
+    g_autoptr(GHashTable) criteria = table_new((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_serial = table_new((GDestroyNotify)g_hash_table_unref);
+    Reading reading = {summary, review, trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria};
     g_autoptr(MeasurementReader) reader = measurement_reader_new(summary, take_measurement, &reading);
     int64_t shared_alarms = alarms_of_the_run(summary);
     for (size_t i = 0; i < summary->satellite_count; i++) {
         const SatelliteSummary *satellite = reading.satellite = &summary->satellites[i];
         const char *serial = summary->facts->satellites[satellite->index].serial;
-        reading.unit = (UnitFindings){satellite->id,
-                                      serial ? serial : satellite->id,
-                                      .cases = table_new(NULL),
-                                      .requirements = table_new(requirement_free),
-                                      .failures = table_new(g_free),
-                                      .values = table_new(g_free)};
+        const SatelliteProgress *reached = &progress->satellites[satellite->index];
+        serial = serial ? serial : satellite->id;
+        reading.unit =
+            (UnitFindings){satellite->id,
+                           serial,
+                           .at = summary->start,
+                           .is_listed = trusted && (satellite->complete || (progress->ended && reached->finished)),
+                           .cases = table_new(NULL),
+                           .requirements = requirements_of(by_serial, serial),
+                           .failures = table_new(g_free),
+                           .values = table_new(g_free)};
         reading.next_attempt = 0;
+        g_hash_table_remove_all(criteria);
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
-        conclude(&reading, shared_alarms, progress->satellites[satellite->index].cases_to_repeat,
-                 satellite->complete || (progress->ended && progress->satellites[satellite->index].finished), trusted);
+        conclude(&reading, shared_alarms, reached->cases_to_repeat, trusted);
         g_array_append_val(units, reading.unit);
     }
     return run_summary_check(summary, error) ? g_steal_pointer(&units) : NULL;

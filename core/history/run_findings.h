@@ -5,9 +5,14 @@
 
 /* Stands for the step of a satellite's alarms. */
 #define ALARMS_STEP "(alarms)"
+/* The verdict of a step, or the outcome of a unit, that passed only after the operator had a step repeated. */
+#define RETRIED "retried"
 
 /* A `sequence` that leads to evidence is that of a result. If the report may leave that result out, it is -1 less the
  * index of its step. */
+
+/* An `at` orders findings among runs. It is the run's start, or else the time of the last `fail`: a resume after a
+ * later run must neither renew old passes nor lose a new failure. */
 
 /* From the best to the worst. */
 typedef enum {
@@ -24,7 +29,7 @@ typedef struct {
 } CaseFinding;
 
 typedef struct {
-    Nanos at;          /* of its last result */
+    Nanos at;
     GHashTable *cases; /* a CaseFinding for each case's name, which is "" outside cases */
 } RequirementFinding;
 
@@ -36,7 +41,7 @@ typedef struct {
     int64_t times;
 } FailureFinding;
 
-/* Of a step's values for one parameter, the one nearest to a limit; or else the last. */
+/* Of a step's values for one criterion, the one nearest to a limit; or else the last. */
 typedef struct {
     const char *step, *parameter, *unit;
     double value, low, high;
@@ -45,7 +50,9 @@ typedef struct {
 
 typedef struct {
     const char *id, *serial; /* the id stands in for a missing serial */
-    const char *outcome; /* "passed", "failed", or "retried" if it passed only after the operator had a step repeated */
+    const char *outcome;     /* "passed", "failed" or RETRIED */
+    Nanos at;
+    bool is_listed; /* it has a result for each row, even those that a stop left out */
     /* Whether each case passed, as a pointer. The case "" has failed if only a run of all cases can clear the unit. */
     GHashTable *cases;
     GHashTable *requirements, *failures, *values; /* by name */

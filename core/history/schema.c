@@ -9,11 +9,11 @@ static const char *const STATEMENTS[] = {
     "CREATE INDEX runs_by_time ON runs (started)",
     "CREATE INDEX runs_by_outcome ON runs (outcome, started)",
     "CREATE TABLE units (run TEXT, satellite TEXT, serial TEXT, procedure TEXT, phase TEXT, started BIGINT, "
-    "outcome TEXT, whole INTEGER, counted INTEGER, PRIMARY KEY (run, satellite))",
+    "outcome TEXT, whole INTEGER, counted INTEGER, at BIGINT, PRIMARY KEY (run, satellite))",
     "CREATE INDEX units_by_serial ON units (serial, procedure, phase, started)",
     "CREATE INDEX units_by_time ON units (procedure, started)",
-    "CREATE TABLE cases (serial TEXT, procedure TEXT, phase TEXT, name TEXT, started BIGINT, run TEXT, passed INTEGER)",
-    "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, started)",
+    "CREATE TABLE cases (serial TEXT, procedure TEXT, phase TEXT, name TEXT, at BIGINT, run TEXT, passed INTEGER)",
+    "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, at)",
     "CREATE INDEX cases_by_run ON cases (run)",
     "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
     "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, PRIMARY KEY (run, sequence))",

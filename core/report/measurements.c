@@ -100,7 +100,8 @@ static void take_finding(const MeasurementReader *reader, const Finding *finding
                             [MEASUREMENT_HIGH] = high.text,
                             [MEASUREMENT_VERDICT] = VERDICT_NAMES[verdict],
                             [MEASUREMENT_STEP_VERDICT] = VERDICT_NAMES[result->verdict],
-                            [MEASUREMENT_BASELINE] = baseline}});
+                            [MEASUREMENT_BASELINE] = baseline},
+                           finding});
 }
 
 static void take_sample(const MeasurementReader *reader, const Event *event)
@@ -113,7 +114,8 @@ static void take_sample(const MeasurementReader *reader, const Event *event)
                            {[MEASUREMENT_REQUIREMENT] = sample->requirement,
                             [MEASUREMENT_PARAMETER] = sample->parameter,
                             [MEASUREMENT_UNIT] = sample->unit,
-                            [MEASUREMENT_VERDICT] = VERDICT_NAMES[VERDICT_UNJUDGED]}});
+                            [MEASUREMENT_VERDICT] = VERDICT_NAMES[VERDICT_UNJUDGED]},
+                           NULL});
 }
 
 static void take(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)

@@ -31,6 +31,7 @@ typedef struct {
     Nanos at;
     double number;                               /* NaN for text. Of a label, its raw value. */
     const char *cells[MEASUREMENT_COLUMN_COUNT]; /* NULL is blank */
+    const Finding *finding;                      /* NULL for a recorded value */
 } Measurement;
 
 typedef void (*MeasurementVisitor)(void *context, const Measurement *measurement);

@@ -22,8 +22,8 @@ FILL = '''
     INSERT INTO runs SELECT (10000000 + i) || '{uuid_end}', '{station}', './runs/' || i, '{stamp}', i, 'test.csv',
         'phase ' || (i / {units} % {phases}), i * 1000000000000, 0, CASE i % 7 WHEN 0 THEN 'failed' ELSE 'passed' END,
         0, '', '', '' FROM n WHERE i < {runs};
-    INSERT INTO units SELECT id, 'A', 'SN-' || (1000 + sequence % {units}), procedure, phase, started, outcome, 1, 1
-        FROM runs;
+    INSERT INTO units SELECT id, 'A', 'SN-' || (1000 + sequence % {units}), procedure, phase, started, outcome, 1, 1,
+        started FROM runs;
     INSERT INTO failures SELECT run, i, 'A', serial, procedure, 'step ' || ((started / 1000000000000 + i) % 200),
         'fail', 'why', 1, 1 FROM units, s WHERE outcome = 'failed' AND i < 5;
     INSERT INTO measurements SELECT id, i, 'A', 4 + (sequence * i) % 1999 / 1e3, 3, 7, i FROM runs CROSS JOIN s;

@@ -60,6 +60,15 @@ class Whole(Format1):
         self.assertIn('link status.count,inc,1', (self.run_folder / 'proposals.csv').read_text(encoding='utf-8'))
         self.satrun('compare', 'whole', 'whole', status=0)
 
+    def test_the_history_knows_a_repeat_of_single_rows(self):
+        repeat = shutil.copytree(self.run_folder, self.folder / 'repeat')
+        with contextlib.closing(sqlite3.connect(repeat / 'run.db')) as record, record:
+            record.execute("INSERT INTO options VALUES (1, '--rows=A,2')")
+        for folder, cases in (('whole', 'all'), ('repeat', 'some')):
+            self.satrun('history', folder, '--out', 'history', status=0)
+            self.assertEqual({(row['last'], row['last_cases']) for row in read_csv(self.folder / 'history/units.csv')},
+                             {('failed', cases)})
+
     def test_rejudging_changes_nothing(self):
         again, verdicts = self.rejudge()
         self.assertEqual(verdicts, {row['step']: row['verdict'] for row in read_csv(FIXTURES / 'whole/results.csv')})

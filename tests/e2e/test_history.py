@@ -103,8 +103,132 @@ class History(FloorCase):
         self.satellite.put(HOUSEKEEPING, 1, bytes([7]))
         self.lead.order(run, 'answer', choice='resend', **question)
         self.lead.wait_for_run('passed')
-        self.assertRegex(self.history(), r'<b>0%</b>.*>1 of 1<(?s:.*)badge retried')
-        self.assertEqual(self.table('units.csv', 'last'), [('passed',)])
+        self.assertRegex(self.history(), r'<b>0%</b>.*>1 of 1<(?s:.*)<th>ping NOOP(?s:.*)badge retried')
+        self.assertEqual(self.table('units.csv', 'first', 'last'), [('failed', 'passed')])
+        self.assertNotIn('Disposition', self.lead.get(f'/runs/{run}').text)
+
+    def figures(self):
+        """The unit, the step, the least margin and the greatest drift of each."""
+        return sorted(re.findall(r'mode</b> ([^<]*)<br><small>procedure.csv, ([^<]*).*?'
+                                 r'margin <b[^>]*>([^<]*).*?drift <b>([^<]*)', self.history()))
+
+    def test_the_rounds_of_a_sweep_do_not_drift_into_each_other(self):
+        self.write('commands.csv', f'command,command_id,parameter,method\nNOOP,{NOOP},,none\n')
+        self.write_campaign('''
+            step,action,command,arguments,parameter,method,value,tolerance,timeout_s
+            ,for,,level,,,10|50,,
+            ,send,NOOP,,,,,,
+            sweep,check,,,mode,eq,$level,5,30
+            ,end,,,,,,,
+            ''')
+        levels = iter((14, 50, 10, 53))
+        self.satellite.on(NOOP, lambda _: self.satellite.put(HOUSEKEEPING, 1, bytes([next(levels)])))
+        self.measure(0, 'ambient')
+        self.measure(0, 'hot')
+        self.assertEqual(self.figures(), [('', 'sweep', '1', '-4'), ('', 'sweep #2', '2', '3')])
+
+    def test_a_relative_criterion_measures_the_change(self):
+        self.write('commands.csv', f'command,command_id,parameter,method,value\nNOOP,{NOOP},mode,inc_min,2\n')
+        self.write_campaign('step,action,command,timeout_s\nheat,send,NOOP,30\n')
+        levels = iter((15, 103))
+        self.satellite.on(NOOP, lambda _: self.satellite.put(HOUSEKEEPING, 1, bytes([next(levels)])))
+        self.measure(10, 'ambient')
+        self.measure(100, 'hot')
+        self.assertEqual(self.figures(), [('Δ', 'heat', '1', '-2')])
+
+    def test_new_limits_and_a_new_id_go_on_but_a_new_unit_does_not(self):
+        self.measure(12, 'ambient')
+        self.links['B'] = self.links.pop('A')
+        self.write_campaign(PROCEDURE.replace('10|20', '5|30'), serials={'B': 'SN-A'})
+        self.measure(25, 'hot')
+        self.write('telemetry.csv', f'''
+            packet,packet_id,parameter,bit_offset,bit_length,type,unit
+            HK,{HOUSEKEEPING},count,0,8,counter,
+            HK,{HOUSEKEEPING},mode,8,8,uint,mV
+            ''')
+        self.measure(6, 'cold')
+        self.assertEqual(self.figures(), [('', 'level: high', '2', '13'), ('mV', 'level: high', '1', '–')])
+
+    def test_the_worse_of_two_satellites_with_one_serial_decides(self):
+        other = self.add_satellite('B', lag_s=0.05)
+        self.write_campaign(PROCEDURE, serials={'B': 'SN-A'})
+        for count, (first, second) in enumerate(((25, 15), (15, 25)), 1):
+            other.put(HOUSEKEEPING, 1, bytes([second]))
+            self.measure(first, 'ambient')
+            self.history()
+            self.assertEqual(self.table('units.csv', 'runs', 'first', 'last'), [(str(count), 'failed', 'failed')])
+            self.assertEqual(self.table('requirements.csv', 'status')[0], ('failed',))
+
+    def kill_between_two_checks(self):
+        procedure = '''
+            step,action,parameter,method,value,timeout_s,requirement,description
+            one,case,,,,,REQ-1,
+            before,check,mode,lt,20,0.5,,
+            ,prompt,,,,,,Go on?
+            two,case,,,,,REQ-1,
+            after,check,mode,gt,10,0.5,,
+            '''
+        self.write_campaign(procedure)
+        self.satellite.put(HOUSEKEEPING, 1, bytes([15]))
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv', '--phase', 'ambient', '--attended')
+        run.wait_for_output('Go on?')
+        self.wait_for_events(run, 'question')
+        self.kill(run)
+        self.write_campaign(procedure.replace(',prompt,,,,,,Go on?', ',check,mode,ge,1,30,,'))
+        return run
+
+    def resume_to_the_end(self, killed, status):
+        resumed = self.resume(killed, '--inputs', 'recorded', '--attended')
+        self.wait_for_events(killed, 'question', 2)
+        self.serve()
+        run, question = self.lead.wait_for_question('prompt')
+        self.lead.order(run, 'answer', choice='continue', **question)
+        resumed.wait(status)
+
+    def standing(self):
+        self.history()
+        return self.table('units.csv', 'last')[0] + self.table('requirements.csv', 'status')[0]
+
+    def test_a_case_that_a_killed_run_did_not_reach_stays_open(self):
+        self.kill_between_two_checks()
+        self.measure(15, 'ambient', '--case', 'one')
+        self.assertEqual(self.standing(), ('failed', 'open'))
+
+    def test_a_late_resume_does_not_clear_a_newer_failure(self):
+        killed = self.kill_between_two_checks()
+        self.measure(25, 'ambient')
+        self.resume_to_the_end(killed, 0)
+        self.assertEqual(self.standing(), ('failed', 'failed'))
+
+    def test_a_failure_in_a_late_resume_counts(self):
+        killed = self.kill_between_two_checks()
+        self.measure(15, 'ambient')
+        self.satellite.put(HOUSEKEEPING, 1, bytes([5]))
+        self.resume_to_the_end(killed, 1)
+        self.assertEqual(self.standing(), ('failed', 'failed'))
+
+    def test_a_late_cleanup_does_not_undo_a_newer_pass(self):
+        killed = self.kill_between_two_checks()
+        self.measure(15, 'ambient')
+        self.resume(killed, '--cleanup').wait(1)
+        self.assertEqual(self.standing(), ('passed', 'verified'))
+
+    def test_a_damaged_review_does_not_hide_its_run(self):
+        self.measure(15, 'ambient')
+        (self.measure(25, 'ambient').folder / 'review.json').write_text('[{')
+        self.assertRegex(self.history(status=1), r'2 runs count.*class="notice">[^<]*review.json')
+        self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
+
+    def test_a_record_that_becomes_unreadable_verifies_nothing_on_the_floor(self):
+        record = self.measure(15, 'ambient').folder / 'run.db'
+        self.serve()
+        self.lead.wait_for_run('passed')
+        self.assertIn('verified', self.lead.get('/history/unit?serial=SN-A').text)
+        record.chmod(0o644)
+        record.write_text('no record')
+        self.lead.wait_for_run('changed')
+        self.assertNotRegex(self.lead.get('/history/unit?serial=SN-A').text, 'verified|passed|<figure')
+        self.assertRegex(self.lead.get('/history').text, r'<b>0%</b>.*>0 of 1<.*>0 of 1<')
 
     def test_a_forbidden_range_has_no_margin(self):
         self.write_campaign('step,action,parameter,method,value,tolerance,timeout_s\noff,check,mode,ne,5,2,0.5\n')
@@ -143,7 +267,7 @@ class History(FloorCase):
         (run.folder / 'run.db').chmod(0o644)
         with closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
             record.execute("UPDATE event_result SET verdict = 'pass'")
-        self.assertIn('class="notice"', self.history(status=1))
+        self.assertRegex(self.history(status=1), '1 run counts.*class="notice"')
         self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
         self.assertEqual({*self.table('requirements.csv', 'status')}, {('open',)})
         self.assertEqual(self.table('measurements.csv', 'value'), [])
