@@ -84,8 +84,9 @@ bool plot_page_write(const char *path, const StoredRun *run, const Past *past, c
                    series->series->satellite);
     }
     g_ptr_array_sort(left, compare_series);
+    markup(out, "<div class=\"plots large\">\n");
     while (left->len)
         write_plot(out, left, from, to);
-    markup(out, "%s</body></html>\n", thinned->len ? "" : _("No values were found."));
+    markup(out, "</div>\n%s</body></html>\n", thinned->len ? "" : _("No values were found."));
     return draft_finish(out, error);
 }

@@ -173,7 +173,9 @@ static void append(Loader *loader, Instruction *instruction)
 {
     const char *path = short_path(loader, instruction->place.file);
     instruction->file = loader->file;
-    g_autofree char *where = g_strdup_printf("%s:%u", path ? path : "", instruction->place.line);
+    g_autofree char *where = instruction->place.line
+                                 ? g_strdup_printf("%s:%u", path ? path : "", instruction->place.line)
+                                 : g_strdup(path ? path : "");
     instruction->where = input_keep(loader->input, where);
     if (!instruction->label || !*instruction->label)
         instruction->label = instruction->where;
