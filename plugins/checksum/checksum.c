@@ -77,7 +77,7 @@ static SatrunStatus checksum_undo(void *self, uint32_t command_id, SatrunBytes d
         return checksum_open(host, setting, kind, self); \
     } \
     static const SatrunTransform word = {.struct_size = sizeof(SatrunTransform), \
-                                         .about = {.name = #word, .summary = what, .usage = (setting_usage)}, \
+                                         .about = {.name = #word, .summary = (what), .usage = (setting_usage)}, \
                                          .open = word##_open, \
                                          .close = free, \
                                          .apply = checksum_apply, \
