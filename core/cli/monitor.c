@@ -30,7 +30,7 @@ static int monitor_main(const Subcommand *self, char ***arguments)
 const Subcommand monitor_subcommand = {
     .name = "monitor",
     .operands = "CAMPAIGN [PARAMETER]...",
-    .summary = N_("Show live values with their age and limit state, sending nothing"),
+    .summary = N_("Show live values with their age and limit state, sending only polls"),
     .examples = "  satrun monitor campaign.yaml\n"
                 "  satrun monitor campaign.yaml POWER 'THERMAL.*_temp' --only SAT-A\n"
                 "  satrun monitor campaign.yaml bus_volts --every 10 >> volts.log\n",

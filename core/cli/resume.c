@@ -1,5 +1,6 @@
 #include "launch/resume.h"
 #include "cli/cli.h"
+#include "run/worker_crash.h"
 
 static const char *const INPUT_CHOICES[] = {"recorded", "current", NULL};
 
@@ -25,6 +26,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
          "recorded|current"},
         {"after-reboot", 0, 0, G_OPTION_ARG_STRING, &reboot_word, N_("How to go on, without being asked"),
          "review|continue|cleanup"},
+        {WORKER_CRASH_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.worker_crashed, NULL, NULL},
         APPROVAL_OPTION_ENTRIES(&options),
         {0},
     };
@@ -35,7 +37,7 @@ static int resume_main(const Subcommand *self, char ***arguments)
     if (!choose("--inputs", inputs_word, INPUT_CHOICES, &inputs, &error) ||
         !choose("--after-reboot", reboot_word, REBOOT_CHOICES, &reboot, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
-    if (cleanup) {
+    if (cleanup || options.worker_crashed) {
         reboot = REBOOT_CLEANUP;
         /* A file that has changed must not hold up safing. */
         inputs = inputs == INPUTS_UNCHANGED ? INPUTS_RECORDED : inputs;

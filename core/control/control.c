@@ -306,10 +306,10 @@ static bool search(Call *call, GError **error)
     if (g_strv_length(words) > MOST_WORDS)
         return fail(error, "a search has at most %d words", MOST_WORDS);
     if (!control->names)
-        control->names = catalogue_names(control->setup.campaign);
+        control->names = parameter_names_list(control->setup.campaign);
     json_t *found = json_array();
     for (guint i = 0; i < control->names->len && json_array_size(found) < CONTROL_MOST_FOUND; i++)
-        if (catalogue_matches(control->names->pdata[i], words))
+        if (parameter_name_matches(control->names->pdata[i], words))
             json_array_append_new(found, message_new_text(control->names->pdata[i]));
     json_object_set_new(call->reply, "names", found);
     return true;

@@ -1,6 +1,6 @@
 #include "control/parameter_names.h"
 
-GPtrArray *catalogue_names(const Campaign *campaign)
+GPtrArray *parameter_names_list(const Campaign *campaign)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) packets = g_hash_table_new(NULL, NULL);
@@ -23,7 +23,7 @@ GPtrArray *catalogue_names(const Campaign *campaign)
     return names;
 }
 
-bool catalogue_matches(const char *name, char *const *words)
+bool parameter_name_matches(const char *name, char *const *words)
 {
     while (*words && strcasestr(name, *words))
         words++;

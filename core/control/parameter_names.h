@@ -4,7 +4,7 @@
 #include "campaign/campaign.h"
 
 /* Each `PACKET.name` once, in the dictionaries' order. The array owns them. */
-GPtrArray *catalogue_names(const Campaign *campaign);
+GPtrArray *parameter_names_list(const Campaign *campaign);
 
 /* Whether the name holds every word of `words`, in any order and letter case. */
-bool catalogue_matches(const char *name, char *const *words);
+bool parameter_name_matches(const char *name, char *const *words);

@@ -56,7 +56,7 @@ CAUSE(NEEDS_OWN_PACKET, "{*}; if that packet comes only as an event, give it the
 /* What the criteria alone do not tell. */
 CAUSE(NOT_SENT, "Not sent")
 CAUSE(NOT_SENT_BECAUSE, "Not sent: {*}")
-CAUSE(REFUSED, "The front end refused the command")
+CAUSE(REFUSED, "The command was refused")
 CAUSE(MAY_HAVE_ARRIVED, "The command may or may not have arrived")
 CAUSE(NOT_CONFIRMED, "The front end did not confirm the command in {span}")
 CAUSE(TELEMETRY_LOST, "Telemetry was lost on {link}")

@@ -17,7 +17,7 @@ typedef struct {
     Launch *launch;
     const RunFacts *resumed; /* or NULL */
     char *folder, *traffic;
-    GPtrArray *allowed, *allowed_by_two; /* each ends with NULL */
+    GPtrArray *allowed, *allowed_by_two; /* by the answers about the cleanup; each ends with NULL */
     RunnerPolicy policy;
     Supervisor *supervisor;
     RecordWriter *record;
@@ -42,7 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Start, start_clear)
 static void allow(Start *start, const char *command, bool by_two)
 {
     g_ptr_array_insert(by_two ? start->allowed_by_two : start->allowed, 0, (char *)command);
-    start->policy.allowed = (const char *const *)start->allowed->pdata;
+    start->policy.allowed_in_cleanup = (const char *const *)start->allowed->pdata;
     start->policy.allowed_by_two = (const char *const *)start->allowed_by_two->pdata;
 }
 
@@ -53,13 +53,12 @@ static bool prepare(Start *start, GError **error)
     const LaunchOptions *options = launch->options;
     start->policy = (RunnerPolicy){.attended = consoles_attended(launch->consoles),
                                    .learn = options->learn,
+                                   .allowed = (const char *const *)options->allow,
                                    .most_failures_in_a_row = options->most_failures};
     start->allowed = g_ptr_array_new();
     g_ptr_array_add(start->allowed, NULL);
     start->allowed_by_two = g_ptr_array_new();
     g_ptr_array_add(start->allowed_by_two, NULL);
-    for (char **name = options->allow; name && *name; name++)
-        allow(start, *name, false);
     for (guint i = 0; launch->progress && i < launch->progress->approved->len; i++)
         allow(start, launch->progress->approved->pdata[i], false);
     for (guint i = 0; launch->progress && i < launch->progress->approved_by_two->len; i++)
@@ -72,7 +71,7 @@ static bool prepare(Start *start, GError **error)
                                           .cases = launch->cases ? (GHashTable **)launch->cases->pdata : NULL},
                        error);
     if (start->supervisor)
-        start->simulator.marks = simulator_marks_new(launch->campaign, error);
+        start->simulator.marks = simulator_marks_new(launch->campaign, supervisor_addresses(start->supervisor), error);
     return start->simulator.marks;
 }
 
@@ -212,11 +211,18 @@ static bool restore(const Start *start, GError **error)
     return record && supervisor_restore(start->supervisor, record, error);
 }
 
+static bool check_writable(const Start *start, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    return start->launch->options->only_cleanup || record_commit(start->record, &failure) ||
+           fail(error, "%s\nIf a satellite is still owed its cleanup, --cleanup sends that.", failure->message);
+}
+
 int launch_continue(Launch *launch, const char *folder, const RunFacts *run, UnrecordedCommands *unrecorded)
 {
     g_auto(Start) start = {.launch = launch, .resumed = run, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
-    if (prepare(&start, &error) && open_record(&start, &error) &&
+    if (prepare(&start, &error) && open_record(&start, &error) && check_writable(&start, &error) &&
         floor_claims_take(&start.claims, launch, folder, true, &error) && restore(&start, &error))
         return carry_out(&start, unrecorded);
     if (start.record)

@@ -19,7 +19,7 @@ bool launch_has_approval(const Launch *launch, const Approval *approval)
         return approval->in_cleanup && launch->progress &&
                g_ptr_array_find_with_equal_func(launch->progress->approved_by_two, approval->command, g_str_equal,
                                                 NULL);
-    if (launch->progress &&
+    if (approval->in_cleanup && launch->progress &&
         g_ptr_array_find_with_equal_func(launch->progress->approved, approval->command, g_str_equal, NULL))
         return true;
     return approval->hazardous ? allowed && g_strv_contains(allowed, approval->command) : launch->options->learn;

@@ -15,7 +15,8 @@ typedef struct {
     char *encoding, *phase;
     char **repeats; /* what --failed comes to, for each satellite: "ID,CASE,CASE", with escapes as in a URI */
     gboolean no_claims;
-    bool only_cleanup; /* for a resume */
+    bool only_cleanup;       /* for a resume */
+    gboolean worker_crashed; /* why: see run/worker_crash.h */
     ConsoleOptions consoles;
 } LaunchOptions;
 

@@ -139,7 +139,8 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
     options->only_cleanup |= reboot == REBOOT_CLEANUP;
     if (!launch_load(&launch, input_keep(launch.input, run.last->campaign), run.last->procedure))
         return EXIT_REFUSED;
-    g_auto(UnrecordedCommands) unrecorded = {.choice = options->only_cleanup ? REBOOT_CLEANUP : reboot};
+    g_auto(UnrecordedCommands) unrecorded = {.choice = options->only_cleanup ? REBOOT_CLEANUP : reboot,
+                                             .worker_crashed = options->worker_crashed};
     if (!check_fit(&run, &launch, &error) || !find_unrecorded(&run, &launch, &unrecorded, &error) ||
         !check_asks_nothing(&run, &launch, unrecorded.choice, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);

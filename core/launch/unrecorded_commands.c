@@ -55,8 +55,9 @@ bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const R
     for (size_t i = 0; i < progress->satellite_count; i++)
         if (!progress->satellites[i].finished)
             g_hash_table_add(unrecorded->unsettled, GINT_TO_POINTER(i));
-    /* The new sitting will have the present boot id, and a journal that is whole. */
-    return marked || g_file_set_contents(mark, "", 0, error);
+    /* The new sitting will have the present boot id, and a journal that is whole. Cleanup needs no disk. */
+    bool may_fail = unrecorded->choice == REBOOT_CLEANUP;
+    return marked || g_file_set_contents(mark, "", 0, may_fail ? NULL : error) || may_fail;
 }
 
 static bool settles(const UnrecordedCommands *unrecorded, const Event *event)
@@ -89,9 +90,11 @@ bool unrecorded_settle(UnrecordedCommands *unrecorded, Supervisor *supervisor, R
         unrecorded->choice = term_find(REBOOT_CHOICES, CHOICE_NAMES[choice]);
     }
     policy->in_doubt = unrecorded->choice == REBOOT_REVIEW;
-    g_autoptr(GString) why = reason_add(NULL, unrecorded->text ? CAUSE_RECORD_IN_DOUBT : CAUSE_ONLY_CLEANUP);
+    const char *user = unrecorded->worker_crashed ? NULL : g_get_user_name();
+    g_autoptr(GString) why = reason_add(NULL, !user              ? CAUSE_CRASHED_IN_HOLD
+                                              : unrecorded->text ? CAUSE_RECORD_IN_DOUBT
+                                                                 : CAUSE_ONLY_CLEANUP);
     if (unrecorded->choice == REBOOT_CLEANUP)
-        supervisor_order(supervisor, NO_SATELLITE,
-                         &(Order){ORDER_ABORT, .user = g_get_user_name(), .reason = reason_in(why)});
+        supervisor_order(supervisor, NO_SATELLITE, &(Order){ORDER_ABORT, .user = user, .reason = reason_in(why)});
     return unrecorded->choice != REBOOT_ASK || fail_in_english(error, "nothing was sent, because the run was stopped");
 }

@@ -11,6 +11,7 @@ extern const char *const REBOOT_CHOICES[];
 /* Declare it with g_auto, and set `choice`. */
 typedef struct {
     Reboot choice;
+    bool worker_crashed;   /* so no user has chosen */
     GString *text;         /* which steps are in doubt */
     GHashTable *unsettled; /* the satellites that have such steps, as GINT_TO_POINTER; NULL if there is no doubt */
     char *mark;

@@ -19,6 +19,11 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 }
 
+static void copy_site(void *text, void *site, void *sites)
+{
+    g_hash_table_insert(sites, text, g_memdup2(site, sizeof(ResolvedEndpoint)));
+}
+
 /* `sites` keeps each address from being looked up twice. One that cannot be looked up gets no name. */
 static void add_name(GArray *names, GHashTable *sites, const Endpoint *endpoint, const char *suffix)
 {
@@ -50,7 +55,7 @@ static GArray *names_of(const Satellite *satellite, GHashTable *sites)
     return names;
 }
 
-SimulatorMarks *simulator_marks_new(const Campaign *campaign, GError **error)
+SimulatorMarks *simulator_marks_new(const Campaign *campaign, GHashTable *known, GError **error)
 {
     int probe = new_socket();
     if (probe < 0) {
@@ -61,6 +66,8 @@ SimulatorMarks *simulator_marks_new(const Campaign *campaign, GError **error)
     *marks = (SimulatorMarks){g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                               g_array_new(FALSE, FALSE, sizeof(int)), probe};
     g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    if (known)
+        g_hash_table_foreach(known, copy_site, sites);
     for (size_t i = 0; i < campaign->satellite_count; i++)
         g_ptr_array_add(marks->names, names_of(&campaign->satellites[i], sites));
     return marks;

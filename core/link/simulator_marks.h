@@ -6,8 +6,9 @@
 
 typedef struct SimulatorMarks SimulatorMarks;
 
-/* For a verified campaign. May wait for a name server. */
-SimulatorMarks *simulator_marks_new(const Campaign *campaign, GError **error);
+/* For a verified campaign. `known` has ResolvedEndpoints by their text, or is NULL. For other addresses it may wait for
+ * a name server. */
+SimulatorMarks *simulator_marks_new(const Campaign *campaign, GHashTable *known, GError **error);
 void simulator_marks_free(SimulatorMarks *marks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimulatorMarks, simulator_marks_free)
 

@@ -28,11 +28,9 @@ static void take_capture(void *context, int64_t sequence, const Event *event)
         StoredCaptureFile capture = {g_strdup(name), 0, event->at, g_array_new(FALSE, FALSE, sizeof(int))};
         size_t sittings;
         record_sittings(opening->run->record, &sittings);
-        /* A resume that was refused has a sitting and no event, so count back from the last. */
-        size_t later = 0;
-        for (guint i = 0; i < opening->resumed_at->len; i++)
-            later += g_array_index(opening->resumed_at, int64_t, i) > sequence;
-        capture.sitting = later == opening->resumed_at->len ? 0 : sittings - 1 - MIN(later, sittings - 1);
+        while (capture.sitting < MIN(opening->resumed_at->len, sittings - 1) &&
+               g_array_index(opening->resumed_at, int64_t, capture.sitting) < sequence)
+            capture.sitting++;
         g_array_append_val(captures, capture);
         g_hash_table_insert(opening->indexes, capture.name, GUINT_TO_POINTER(captures->len));
     }

@@ -8,9 +8,15 @@
 #include "procedure/result.h"
 #include "procedure/stop.h"
 
+static bool lists(const char *const *commands, const char *command)
+{
+    return commands && g_strv_contains(commands, command);
+}
+
 static bool is_allowed(const Runner *runner, const char *command)
 {
-    return runner->setup.policy->allowed && g_strv_contains(runner->setup.policy->allowed, command);
+    const RunnerPolicy *policy = runner->setup.policy;
+    return lists(policy->allowed, command) || (runner_in_cleanup(runner) && lists(policy->allowed_in_cleanup, command));
 }
 
 /* One that needs two people comes first. */
@@ -21,7 +27,7 @@ static const Command *unapproved_hazard(const Runner *runner)
     const Command *found = NULL;
     for (size_t i = 0; i < step->hazard_count; i++) {
         const Command *hazard = step->hazards[i];
-        if (hazard->needs_two && !(by_two && g_strv_contains(by_two, hazard->name)))
+        if (hazard->needs_two && !lists(by_two, hazard->name))
             return hazard;
         if (!found && !hazard->needs_two && !is_allowed(runner, hazard->name))
             found = hazard;

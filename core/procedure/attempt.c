@@ -125,10 +125,25 @@ static bool hold_back(Runner *runner)
     return conclude_judgement(runner);
 }
 
+/* A link that gives neither a reply nor telemetry is dead, though it is up. */
+static Nanos reply_given_up_at(const Runner *runner)
+{
+    if (!runner->position.stopped || !judgement_awaits_delivery(runner->judgement))
+        return NANOS_NEVER;
+    const JudgementSetup *setup = &runner_step(runner)->judgement;
+    Nanos silent = link_health_silent_since(runner->tracker->health, setup->judge_link);
+    return equipment_due_despite_dead_link(runner, setup->link, MAX(silent, runner->sent_at));
+}
+
 static bool await_verdict(Runner *runner)
 {
-    if (!judgement_advance(runner->judgement, runner->now))
-        return emit_waiting(runner, ACTIVITY_JUDGING, runner->now < runner->until ? runner->until : NANOS_NEVER);
+    if (!judgement_advance(runner->judgement, runner->now)) {
+        Nanos given_up = reply_given_up_at(runner), until = runner->now < runner->until ? runner->until : NANOS_NEVER;
+        if (runner->now < given_up)
+            return emit_waiting(runner, ACTIVITY_JUDGING, MIN(until, given_up));
+        g_autoptr(GString) why = reason_add(reason_add(NULL, CAUSE_CUT_OFF), CAUSE_EQUIPMENT_WAITS);
+        judgement_cut(runner->judgement, runner->now, reason_in(why));
+    }
     if (is_send(runner) && runner_in_cleanup(runner) && judgement_delivery(runner->judgement) == DELIVERY_NOT_SENT)
         return put_off(runner);
     if (runner_step(runner)->unconfigured && judgement_verdict(runner->judgement) == VERDICT_UNJUDGED &&

@@ -1,6 +1,10 @@
 #include "procedure/equipment_wait.h"
 
+#include "procedure/course.h"
 #include "procedure/emit.h"
+
+/* A new worker's links take a moment to connect. */
+#define LEAST_WAIT_FOR_A_LINK NANOS_PER_SECOND
 
 static int link_of(const Runner *runner)
 {
@@ -45,4 +49,31 @@ bool equipment_awaits_others(Runner *runner)
         return false;
     equipment_client_ready(runner->client);
     return runner->client->turn.stage == TURN_READY;
+}
+
+typedef struct {
+    const Runner *runner;
+    bool found;
+} Search;
+
+static void find_equipment_command(void *context, const CourseRow *row)
+{
+    Search *search = context;
+    const RunnerSetup *setup = &search->runner->setup;
+    if (!row->safing || search->runner->program->rows[row->row].action != ACTION_SEND)
+        return;
+    const char *name = plan_outline(setup->plan, setup->satellite->index, row->row).link;
+    int link = name ? satellite_find_link(setup->satellite, name) : -1;
+    search->found |= link >= 0 && setup->satellite->links[link].borrowed;
+}
+
+Nanos equipment_due_despite_dead_link(const Runner *runner, int link, Nanos since)
+{
+    const Satellite *satellite = runner->setup.satellite;
+    if (!runner->client || !runner->position.stopped || satellite->links[link].borrowed)
+        return NANOS_NEVER;
+    Search search = {runner, false};
+    course_walk_to_end(&(Course){runner->program, satellite->id, runner->setup.cases, find_equipment_command, &search},
+                       &runner->position);
+    return search.found ? since + MAX(satellite->links[link].lag, LEAST_WAIT_FOR_A_LINK) : NANOS_NEVER;
 }

@@ -1,4 +1,4 @@
-/* A `send` that waits for its turn on equipment. */
+/* A `send` that waits for its turn on equipment, and cleanup for equipment that waits behind other rows. */
 #pragma once
 
 #include "procedure/runner_private.h"
@@ -16,3 +16,7 @@ TurnOutcome equipment_await_turn(Runner *runner);
 
 /* For a row that is ready to send. True if it must wait for those with whom it sends together. */
 bool equipment_awaits_others(Runner *runner);
+
+/* For a cleanup row on one of the satellite's own links, which has given no sign of life since `since`: when the row
+ * must make way for a later command to equipment, such as a supply's OFF. NANOS_NEVER if it need not. */
+Nanos equipment_due_despite_dead_link(const Runner *runner, int link, Nanos since);

@@ -69,6 +69,11 @@ const char *link_health_why(const LinkHealth *health, int link)
     return health->states[link].why ? health->states[link].why : _("it has not connected");
 }
 
+Nanos link_health_silent_since(const LinkHealth *health, int link)
+{
+    return health->states[link].heard_told + HEARD_EVERY;
+}
+
 static const char *name_of(const LinkHealth *health, int link)
 {
     return health->satellite->links[link].name;

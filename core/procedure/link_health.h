@@ -12,6 +12,8 @@ void link_health_free(LinkHealth *health);
 bool link_health_is_up(const LinkHealth *health, int link);
 /* Why a link is down, in words. */
 const char *link_health_why(const LinkHealth *health, int link);
+/* No packet has come on it since then. It is up to half a second late. */
+Nanos link_health_silent_since(const LinkHealth *health, int link);
 void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nanos at);
 void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached);
 void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange change, Nanos at);

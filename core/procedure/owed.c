@@ -10,6 +10,7 @@
 #include "procedure/computing.h"
 #include "procedure/course.h"
 #include "procedure/emit.h"
+#include "procedure/equipment_wait.h"
 #include "procedure/not_run.h"
 #include "procedure/result.h"
 #include "procedure/stop.h"
@@ -235,6 +236,8 @@ bool owed_wait(Runner *runner)
     if (!runner->blocked_at)
         runner->blocked_at = runner->now;
     Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + timeout;
+    if (link != NO_LINK)
+        until = MIN(until, equipment_due_despite_dead_link(runner, link, runner->blocked_at));
     if (runner->now < until)
         return await_link(runner, until);
     result_put_off(runner, reason_add(NULL, CAUSE_NOT_SENT));

@@ -49,7 +49,8 @@ typedef struct {
     int most_failures_in_a_row; /* stops a satellite; 0 for no limit */
     bool in_doubt;              /* the record may lack commands that went out after `position`: each is asked about */
     bool endless;               /* after the last row, keeps watching until ORDER_ABORT */
-    const char *const *allowed_by_two; /* as `allowed`, but by two people, and for cleanup alone */
+    /* As `allowed`, but for cleanup alone: by one person, and by two. */
+    const char *const *allowed_in_cleanup, *const *allowed_by_two;
 } RunnerPolicy;
 
 typedef struct {

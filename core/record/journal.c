@@ -112,6 +112,18 @@ Journal *journal_new(const size_t *satellite_counts, size_t ring_count, GError *
     return NULL;
 }
 
+void journal_carry(Journal *journal, const GPtrArray *events, bool lacks_commands)
+{
+    JournalHead *head = journal->head;
+    g_autoptr(GByteArray) packed = g_byte_array_new();
+    for (guint i = 0; i < events->len; i++)
+        event_pack(packed, events->pdata[i]);
+    head->carried_start = atomic_fetch_add(&head->size, packed->len);
+    if (pwrite(journal->descriptor, packed->data, packed->len, (off_t)head->carried_start) == (ssize_t)packed->len)
+        head->carried_size = packed->len;
+    head->lacks_commands = lacks_commands || head->carried_size != packed->len;
+}
+
 bool journal_install(Journal *journal, const char *run_id, const char *folder, int64_t sequence, GError **error)
 {
     g_autofree char *path = journal_path(run_id), *whole = g_canonicalize_filename(folder, NULL);

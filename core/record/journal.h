@@ -16,6 +16,8 @@ typedef struct Journal Journal;
 
 /* Each ring serves so many satellites. It also removes this user's journals of runs whose folders have gone. */
 Journal *journal_new(const size_t *satellite_counts, size_t ring_count, GError **error);
+/* Before journal_install, if the record could not take the earlier journal's events: they come before this one's. */
+void journal_carry(Journal *journal, const GPtrArray *events, bool lacks_commands);
 /* Makes it the run's journal, in place of any earlier one. The record ends at `sequence`. */
 bool journal_install(Journal *journal, const char *run_id, const char *folder, int64_t sequence, GError **error);
 /* For the run's last process: moves it to the run's folder, where it outlives the machine's restart, if that works. */

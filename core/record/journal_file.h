@@ -31,11 +31,12 @@ typedef struct {
     _Atomic int64_t sequence[2];
     _Atomic int64_t emptied_at; /* a record that ends here has all of the journal; or NO_SEQUENCE */
     _Atomic uint64_t size;
-    _Atomic int32_t workers;     /* that are alive */
-    _Atomic int32_t stops_all;   /* 1 more than the index of the satellite that stopped all, or 0 */
-    _Atomic bool taken_over;     /* a resume wants the workers to end */
-    _Atomic bool lacks_commands; /* for good */
-    char folder[PATH_MAX];       /* the run's */
+    _Atomic int32_t workers;              /* that are alive */
+    _Atomic int32_t stops_all;            /* 1 more than the index of the satellite that stopped all, or 0 */
+    _Atomic bool taken_over;              /* a resume wants the workers to end */
+    _Atomic bool lacks_commands;          /* for good */
+    uint64_t carried_start, carried_size; /* in the file: events of earlier sittings that the record could not take */
+    char folder[PATH_MAX];                /* the run's */
     uint64_t ring_count;
     RingHead rings[];
 } JournalHead;

@@ -66,6 +66,15 @@ static bool read_ring(Bytes file, const RingHead *ring, int slot, Reading readin
     return event_unpack_all(stream, (EventSink){keep, &reading}) && reading.sound && has_rest && !lacks_safing;
 }
 
+static bool read_carried(Bytes file, const JournalHead *head, Reading reading)
+{
+    uint64_t start = head->carried_start, size = head->carried_size;
+    g_autoptr(GByteArray) stream = g_byte_array_new();
+    return lies_in(file, start, size) &&
+           event_unpack_all(g_byte_array_append(stream, file.data + start, size), (EventSink){keep, &reading}) &&
+           reading.sound;
+}
+
 static bool read_rings(Bytes file, int64_t sequence, Reading reading)
 {
     const JournalHead *head = (const JournalHead *)file.data;
@@ -77,7 +86,7 @@ static bool read_rings(Bytes file, int64_t sequence, Reading reading)
     int slot = head->sequence[1] == sequence;
     if (head->sequence[slot] != sequence)
         return false;
-    bool whole = !head->lacks_commands;
+    bool whole = read_carried(file, head, reading) && !head->lacks_commands;
     for (size_t i = 0; i < head->ring_count; i++)
         whole &= read_ring(file, &head->rings[i], slot, reading);
     return whole;

@@ -19,7 +19,8 @@ struct RecordWriter {
     char *run_id;
     sqlite3 *database;
     sqlite3_stmt *begin, *commit;
-    EventInserter *inserter;
+    EventInserter *inserter; /* NULL if the sitting could not be started */
+    int64_t found_sequence;
     bool in_group;
     GError *failure;
 };
@@ -90,7 +91,7 @@ static bool start_sitting(RecordWriter *writer, const Sitting *sitting, bool sea
 {
     if (!seal_open(writer->database, seal_held, error) || !event_tables_complete(writer->database, error) ||
         !facts_store_sitting(writer->database, sitting, error) || !database_run(writer->database, "COMMIT", error) ||
-        !read_run_id(writer, error) || !prepare_statements(writer, error))
+        !prepare_statements(writer, error))
         return false;
     /* Some file systems cannot sync a folder, and need not. */
     fsync(writer->folder);
@@ -110,9 +111,8 @@ RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sit
     }
     close(file);
 
-    g_autofree char *id = g_uuid_string_random();
     RunFacts named = *facts;
-    named.id = id;
+    named.id = writer->run_id = g_uuid_string_random();
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     if (writer->database && begin_sitting(writer, error) && database_create_tables(writer->database, error) &&
         facts_store_run(writer->database, &named, error) && start_sitting(writer, sitting, true, error))
@@ -130,6 +130,28 @@ static bool keep_format_1(sqlite3 *database, const char *folder, GError **error)
     return copy && sqlite3_bind_text(copy, 1, path, -1, SQLITE_STATIC) == SQLITE_OK && database_execute(copy, error);
 }
 
+/* Readers count EVENT_RUN_RESUMED to find an event's sitting, and a resume that was refused or killed early has none.
+ * A re-judged run gets all its sittings before its first event. */
+static bool drop_sittings_never_begun(sqlite3 *database, GError **error)
+{
+    static const char *const TABLES[] = {"sittings", "options", "inputs", "plugins"};
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(TABLES); i++)
+        g_string_append_printf(sql,
+                               "DELETE FROM %s WHERE sitting > 1 + (SELECT count(*) FROM event_run_resumed)"
+                               " AND (SELECT rejudged_from FROM run) IS NULL;",
+                               TABLES[i]);
+    return database_run(database, sql->str, error);
+}
+
+static bool add_sitting(RecordWriter *writer, int64_t format, const Sitting *sitting, GError **error)
+{
+    bool held = seal_check(writer->database, writer->path, &(Digest){0}, NULL, NULL);
+    return (format > 1 || keep_format_1(writer->database, writer->path, error)) && begin_sitting(writer, error) &&
+           (format > 1 || format_1_migrate(writer->database, error)) &&
+           drop_sittings_never_begun(writer->database, error) && start_sitting(writer, sitting, held, error);
+}
+
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, RECORD_FILE, NULL);
@@ -139,13 +161,12 @@ RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError
 
     writer->database = database_open(path, SQLITE_OPEN_READWRITE, "", error);
     int64_t format = 0;
-    if (!writer->database || !database_check_format(writer->database, &format, error))
+    if (!writer->database || !database_check_format(writer->database, &format, error) || !read_run_id(writer, error) ||
+        !database_number(writer->database, "SELECT max(sequence) FROM events", &writer->found_sequence, error))
         return NULL;
-    bool held = seal_check(writer->database, folder, &(Digest){0}, NULL, NULL);
-    if ((format > 1 || keep_format_1(writer->database, folder, error)) && begin_sitting(writer, error) &&
-        (format > 1 || format_1_migrate(writer->database, error)) && start_sitting(writer, sitting, held, error))
-        return g_steal_pointer(&writer);
-    return NULL;
+    if (!add_sitting(writer, format, sitting, &writer->failure))
+        database_run(writer->database, "ROLLBACK", NULL);
+    return g_steal_pointer(&writer);
 }
 
 const char *record_run_id(const RecordWriter *writer)
@@ -155,7 +176,7 @@ const char *record_run_id(const RecordWriter *writer)
 
 int64_t record_sequence(const RecordWriter *writer)
 {
-    return event_inserter_sequence(writer->inserter);
+    return writer->inserter ? event_inserter_sequence(writer->inserter) : writer->found_sequence;
 }
 
 static void execute(RecordWriter *writer, sqlite3_stmt *statement)
@@ -173,7 +194,7 @@ int64_t record_append(RecordWriter *writer, const Event *event)
     writer->in_group = true;
     if (!writer->failure)
         event_insert(writer->inserter, event, &writer->failure);
-    return event_inserter_sequence(writer->inserter);
+    return record_sequence(writer);
 }
 
 void record_mark_simulated(RecordWriter *writer)

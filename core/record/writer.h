@@ -12,7 +12,8 @@ typedef struct RecordWriter RecordWriter;
  * file size is a failure like any other. */
 RecordWriter *record_create(const char *folder, const RunFacts *facts, const Sitting *sitting, GError **error);
 /* Adds a sitting to the record in `folder`. Fails if another process is writing it. One of format 1 is migrated, and
- * kept as it was in RECORD_FORMAT_1_FILE. */
+ * kept as it was in RECORD_FORMAT_1_FILE. A failure to write shows at the first commit, so that cleanup can go on
+ * without the disk. */
 RecordWriter *record_continue(const char *folder, const Sitting *sitting, GError **error);
 
 const char *record_run_id(const RecordWriter *writer);

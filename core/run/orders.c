@@ -79,8 +79,10 @@ const char *supervisor_answered_by(const Supervisor *supervisor)
 static void recall_order(EarlierOrders *earlier, const Event *event)
 {
     const Order *order = &event->order;
-    if (event->kind == EVENT_RUN_ENDED) { /* it was called off before any satellite went on */
-        earlier->aborted = false;
+    if (event->kind == EVENT_RUN_RESUMED) {
+        earlier->aborted_before = earlier->aborted;
+    } else if (event->kind == EVENT_RUN_ENDED) { /* this sitting was called off before any satellite went on */
+        earlier->aborted = earlier->aborted_before;
     } else if (order->kind == ORDER_ABORT) {
         earlier->aborted = true;
     } else if (order->kind >= ORDER_PAUSE && order->kind <= ORDER_CONTINUE) {
@@ -93,7 +95,7 @@ void orders_recall(Supervisor *supervisor, const Event *event)
 {
     if (event->kind == EVENT_QUESTION && event->satellite == NO_SATELLITE)
         supervisor->question = event->question.number;
-    if (event->kind != EVENT_ORDER && event->kind != EVENT_RUN_ENDED)
+    if (event->kind != EVENT_ORDER && event->kind != EVENT_RUN_RESUMED && event->kind != EVENT_RUN_ENDED)
         return;
     for (int i = 0; i < (int)satellite_count(supervisor); i++)
         if (event->satellite == NO_SATELLITE || event->satellite == i)

@@ -192,6 +192,11 @@ const Campaign *supervisor_campaign(const Supervisor *supervisor)
     return supervisor->setup.campaign;
 }
 
+GHashTable *supervisor_addresses(const Supervisor *supervisor)
+{
+    return supervisor->topology->resolved;
+}
+
 Coordinator *supervisor_coordinator(const Supervisor *supervisor)
 {
     return supervisor->coordinator;

@@ -46,6 +46,8 @@ bool supervisor_restore(Supervisor *supervisor, Record *record, GError **error);
 void supervisor_keep_traffic(Supervisor *supervisor, TrafficPolicy policy);
 
 const Campaign *supervisor_campaign(const Supervisor *supervisor);
+/* The ResolvedEndpoint of each address that it uses, by its text. */
+GHashTable *supervisor_addresses(const Supervisor *supervisor);
 /* NULL before supervisor_run. */
 Coordinator *supervisor_coordinator(const Supervisor *supervisor);
 /* The loop that supervisor_ask and supervisor_run turn. Free your events on it before the supervisor. */

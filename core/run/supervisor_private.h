@@ -13,8 +13,8 @@
 
 /* The orders of earlier sittings that still hold for a satellite. */
 typedef struct {
-    bool aborted;
-    char *paused_by; /* or NULL */
+    bool aborted, aborted_before; /* the second: when the last sitting began */
+    char *paused_by;              /* or NULL */
 } EarlierOrders;
 
 struct Supervisor {

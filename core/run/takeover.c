@@ -47,12 +47,11 @@ static void record_tail(Supervisor *supervisor, const GPtrArray *tail)
     g_array_set_size(supervisor->intents, 0);
 }
 
-static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt, GError **error)
+static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt, GPtrArray *tail, GError **error)
 {
     const RunFacts *run = supervisor->setup.resumed;
     if (!journal_take_over(run, error) || !takeover_claim(supervisor, true, error))
         return false;
-    g_autoptr(GPtrArray) tail = g_ptr_array_new_with_free_func(g_free);
     int64_t before = record_sequence(supervisor->record);
     TailState state = journal_tail_read(folder, run, before, tail);
     if (state == TAIL_INCOMPLETE && !in_doubt)
@@ -67,10 +66,14 @@ bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const 
                             GError **error)
 {
     supervisor->record = record;
-    if (supervisor->setup.resumed && !take_over(supervisor, folder, in_doubt, error))
+    int64_t before = record_sequence(record);
+    g_autoptr(GPtrArray) tail = g_ptr_array_new_with_free_func(g_free);
+    if (supervisor->setup.resumed && !take_over(supervisor, folder, in_doubt, tail, error))
         return false;
-    /* After a failure the run goes on to its cleanup, with a journal that fits no record. */
+    /* After a failure the run goes on to its cleanup, of which only the journal will know. */
     bool committed = record_commit(record, NULL);
+    if (!committed)
+        journal_carry(supervisor->journal, tail, in_doubt);
     return journal_install(supervisor->journal, record_run_id(record), folder,
-                           committed ? record_sequence(record) : NO_SEQUENCE, error);
+                           committed ? record_sequence(record) : before, error);
 }

@@ -10,6 +10,7 @@
  *     worker_links, worker_equipment
  *     worker_turns
  *     worker_events
+ *     worker_crash
  *
  * What must hold:
  * - A runner is advanced to a time only after all that came before that time has been fed to it.

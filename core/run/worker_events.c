@@ -2,6 +2,7 @@
 
 #include "link/clock.h"
 #include "run/traffic.h"
+#include "run/worker_crash.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -141,6 +142,8 @@ void worker_exit(Worker *worker, int status)
     }
     if (worker->store)
         traffic_store_finish(worker->store);
+    if (status != EXIT_SUCCESS)
+        worker_crash_resume();
     _exit(status);
 }
 

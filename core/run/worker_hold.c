@@ -1,13 +1,12 @@
 #include "run/worker_hold.h"
 
 #include "link/clock.h"
-#include "run/hang_check.h"
 #include "run/stop_signals.h"
+#include "run/worker_crash.h"
 #include "run/worker_equipment.h"
 #include "run/worker_events.h"
 
 #include <event2/event.h>
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -53,23 +52,23 @@ static void on_signal(evutil_socket_t signals, G_GNUC_UNUSED short what, void *c
     worker->ending |= worker->alone && now - worker->signalled_at > SIGNAL_ECHO;
 }
 
-/* Nobody else is left to end a worker that hangs, and it would keep its satellites claimed. */
-static void restart_watchdog(G_GNUC_UNUSED int number)
+/* The worker may be hanging already, and so never see that its socket has closed. */
+static void on_supervisor_death(G_GNUC_UNUSED int number)
 {
-    alarm(LONGEST_SILENCE_S);
+    worker_crash_watch();
 }
 
 void worker_hold_prepare(Worker *worker)
 {
     worker->stop_at = NANOS_NEVER;
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = restart_watchdog, .sa_flags = SA_RESTART}, NULL);
-    signal(SIGALRM, SIG_DFL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_supervisor_death, .sa_flags = SA_RESTART}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
     journal_writer_mark(worker->journal, "worker");
     claims_mark(worker->setup->spec, worker->journal);
     /* A resume may have looked for that mark already. */
     if (getppid() != worker->setup->supervisor)
         worker_exit(worker, EXIT_FAILURE);
+    worker_crash_prepare(worker->setup->journal, worker->setup->ring);
     sigset_t stop_signals;
     sigemptyset(&stop_signals);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
@@ -83,21 +82,13 @@ static bool needs_holding(const WorkerSatellite *own)
     return satellite_is_running(own) && (runner_has_guard(own->runner) || runner_has_cleanup(own->runner));
 }
 
-/* Whoever reads the run's output waits until every process has closed it. */
-static void close_output(void)
-{
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        dup2(nothing, descriptor);
-    close(nothing);
-}
-
 void worker_hold_begin(Worker *worker)
 {
     Nanos hold = worker->setup->run->campaign->hold;
     worker->alone = true;
     event_del(worker->from_supervisor);
-    close_output();
+    worker_crash_watch();
+    worker_close_output();
     worker_store_traffic(worker);
     g_autoptr(GString) note = reason_add(NULL, CAUSE_HELD, words_span(hold).text);
     FOR_EACH_SATELLITE (own, worker) {
@@ -171,7 +162,7 @@ Nanos worker_hold_advance(Worker *worker, Nanos now)
         stop_satellites(worker, now);
     if (!worker->alone)
         return worker->stop_at;
-    restart_watchdog(0);
+    worker_crash_watch();
     if (now >= worker->review_at || worker->connection_count != worker->reviewed_connections) {
         worker->review_at = now + REVIEW_EVERY;
         worker->ending |= !has_anything_to_hold(worker);

@@ -84,7 +84,7 @@ int sim_serve(const char *path, const SimOptions *options)
         return EXIT_REFUSED;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(SimulatorMarks) marks = simulator_marks_new(campaign, &error);
+    g_autoptr(SimulatorMarks) marks = simulator_marks_new(campaign, NULL, &error);
     if (!marks || !simulator_marks_put(marks, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
 

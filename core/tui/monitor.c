@@ -225,7 +225,7 @@ static void draw_table(Monitor *monitor)
         g_strdup_printf(_("%u values: %d alarm, %d warning, %d stale or missing"), monitor->rows->len,
                         tones[TONE_TROUBLE], tones[TONE_WARNING], tones[TONE_QUIET]);
     window_put(0, tones[TONE_TROUBLE] ? TONE_TROUBLE : TONE_PLAIN, true, head);
-    window_put(window_height() - 1, TONE_QUIET, false, _("arrows move  q leave  (nothing is sent)"));
+    window_put(window_height() - 1, TONE_QUIET, false, _("arrows move  q leave"));
     window_show();
 }
 

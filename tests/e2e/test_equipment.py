@@ -5,88 +5,12 @@ import re
 import signal
 import threading
 import time
-from pathlib import Path
 
+from bench_case import CLEANUP, OFF, ON, SET, SLOW, STATE, VENT, Bench, guard, row, wait
 from browser import open_browser
 from harness import BUILD, free_port, wait_until
-from harness.fleet import HOUSEKEEPING, NOOP, SAFE, FleetCase, children, events, is_alive, stop
+from harness.fleet import HOUSEKEEPING, NOOP, SAFE, children, events, is_alive, stop
 from harness.instruments import Supply
-
-STATE = 1
-ON, OFF, SET, SLOW, VENT = 1, 2, 3, 4, 5
-HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail,description\n'
-
-
-def row(command='', **cells):
-    cells['command'] = command
-    return ','.join(str(cells.get(column, '')) for column in HEAD.strip().split(',')) + '\n'
-
-
-def guard(parameter, method, value):
-    return row(action='guard', parameter=parameter, method=method, value=value)
-
-
-def wait(seconds, satellite=''):
-    return row(action='wait', delay_s=seconds, satellite=satellite)
-
-
-CLEANUP = row(action='cleanup')
-
-
-class Bench(FleetCase):
-    """Every instrument has `on`, `level` and `amps`. Its commands have the same ids as the satellites'."""
-
-    def setUp(self):
-        super().setUp()
-        self.equipment, self.maps = [], {}
-        self.write('bench-telemetry.csv', f'''
-            packet,packet_id,parameter,bit_offset,bit_length,unit
-            STATE,{STATE},on,0,8,
-            STATE,{STATE},level,8,8,
-            STATE,{STATE},amps,16,8,A
-            ''')
-        self.write('bench-commands.csv', f'''
-            command,command_id,data,timeout_s,parameter,method,value
-            ON,{ON},,60,on,eq,1
-            OFF,{OFF},,60,on,eq,0
-            SET,{SET},00,60,level,eq,$level
-            SLOW,{SLOW},,60,level,eq,99
-            VENT,{VENT},,60,,none,
-            ''')
-        self.write('bench-arguments.csv', 'command,argument,bit_offset,bit_length\nSET,level,0,8\n')
-
-    def add_equipment(self, name, alias, users, **keys):
-        front = self.front_end(period_s=0.02)
-        instrument = front.satellite(1, {STATE: bytes(3)})
-        instrument.front = front
-        instrument.on(ON, lambda command: instrument.put(STATE, 0, b'\x01'))
-        instrument.on(OFF, lambda command: instrument.put(STATE, 0, b'\x00'))
-        instrument.on(SET, lambda command: instrument.put(STATE, 1, command.data[:1]))
-        tables = {table: f'bench-{table}.csv' for table in ('commands', 'arguments', 'telemetry')}
-        self.equipment.append({'id': name, **tables, 'links': {'lan': front.link(1, stale_after_s=60)}, **keys})
-        for user in users:
-            self.maps.setdefault(user, {})[alias] = name
-        return instrument
-
-    def write_bench(self, *rows, hold_s=600, plugins=('frame500',)):
-        satellites = [{'id': name, 'commands': 'commands.csv', 'telemetry': 'telemetry.csv',
-                       'links': {'umbilical': link},
-                       'equipment': self.maps.get(name, {})} for name, link in self.links.items()]
-        self.write('campaign.yaml', json.dumps({'plugins': list(plugins), 'hold_s': hold_s, 'satellites': satellites,
-                                                'equipment': self.equipment}, indent=1, default=str))
-        self.write('procedure.csv', HEAD + ''.join(rows))
-
-    def bench(self, *rows, arguments=(), **options):
-        self.write_bench(*rows, **options)
-        return self.start_run('run', 'campaign.yaml', 'procedure.csv', *arguments)
-
-    def worker_of(self, run, device):
-        """The process that has the device's telemetry port."""
-        port = f':{device.front.telemetry_port:04X}'
-        sockets = {f'socket:[{line.split()[9]}]' for line in Path('/proc/net/udp').read_text().splitlines()
-                   if line.split()[1].endswith(port)}
-        return next(pid for pid in children(run.pid) for entry in Path(f'/proc/{pid}/fd').iterdir()
-                    if os.readlink(entry) in sockets)
 
 
 class OwnSupply(Bench):
@@ -95,10 +19,9 @@ class OwnSupply(Bench):
         self.sat = self.add_satellite()
         self.psu = self.add_equipment('PSU', 'psu', 'A', serial='S-<7>', calibration_due='2001-02-03')
 
-    def powered(self, *rows, **options):
+    def powered(self, *rows, timeout_s=0.3, **options):
         run = self.bench(guard('psu.amps', 'lt', 5), row('psu.ON'), *rows, wait(600), CLEANUP,
-                         row('SAFE', timeout_s=0.3),
-                         row('psu.OFF'), **options)
+                         row('SAFE', timeout_s=timeout_s), row('psu.OFF'), **options)
         self.psu.wait_for_commands()
         self.wait_for_events(run, 'result')
         return run
@@ -123,10 +46,29 @@ class OwnSupply(Bench):
         self.assertEqual(events(again.folder, 'alarm'), [])
 
     def test_off_does_not_wait_for_a_dead_satellite_link(self):
-        run = self.powered()
+        run = self.powered(timeout_s=3600)
         self.sat.front.stop_listening()
         self.overload()
         self.assertIsNone(run.status)
+
+    def test_off_does_not_wait_for_a_front_end_that_hangs(self):
+        run = self.powered(timeout_s=3600)
+        self.sat.on(SAFE, status=None)
+        self.sat.silent = True
+        self.overload()
+        safe, = (result for result in run.wait(1).results() if result['command'] == 'SAFE')
+        self.assertEqual((safe['verdict'], safe['delivery'], self.sat.command_ids()), ('error', 'unknown', [SAFE]))
+        self.assertIn('equipment could not wait', safe['reason'])
+        self.assertEqual(self.start_run('rejudge', run.folder).wait(1).verdicts(), run.verdicts())
+
+    def test_off_goes_out_after_a_crash_in_a_hold(self):
+        run = self.powered()
+        worker = self.worker_of(run, self.psu)
+        self.kill_supervisor(run)
+        self.assertIn('is held', self.run_procedure('campaign.yaml', 'procedure.csv', status=2).stderr)
+        os.kill(worker, signal.SIGABRT)
+        wait_until(lambda: not is_alive(worker), 'the cleanup to end')
+        self.assertEqual((self.psu.command_ids(), self.sat.command_ids()), ([ON, OFF], [SAFE]))
 
     def test_off_needs_no_supervisor(self):
         run = self.powered()

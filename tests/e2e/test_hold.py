@@ -140,6 +140,15 @@ class DeadSupervisor(Heating):
         self.resume(run, '--cleanup').wait(1)
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
 
+    def test_crash_in_a_hold_runs_the_cleanup(self):
+        run = self.heating()
+        worker, = self.kill_supervisor(run)
+        self.assertIn('is held', self.launch('command\nNOOP\n').wait(2).stderr)
+        os.kill(worker, signal.SIGSEGV)
+        self.wait_for_end([worker])
+        self.assertEqual((self.sat.command_ids(), run.verdicts()[:2]), ([NOOP, SAFE], ['pass', 'not_run']))
+        self.assertIn('a worker crashed', events(run.folder, 'stopped')[0]['text'])
+
     def test_worker_with_nothing_to_hold_ends(self):
         run = self.launch('command\n'
                           'DEAD\n'

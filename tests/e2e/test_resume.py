@@ -2,12 +2,15 @@
 import contextlib
 import os
 import random
+import resource
 import signal
 import sqlite3
 
+from bench_case import CLEANUP, Bench, row
 from console_case import ControlClient
 from harness import wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, journal_of, stop
+from harness.fleet import (DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of,
+                           limited, stop)
 
 CUT_OFF = ('action,command,on_fail\n'
            ',NOOP,\n'
@@ -177,15 +180,63 @@ class Resuming(FleetCase):
         self.assertIn('In doubt', self.resume(run).wait(2).stderr)
         self.assertEqual(self.sat.command_ids(), [NOOP, NOOP, DEAD])
 
-    def test_abort_holds_though_the_kill_came_before_the_stop(self):
+    def aborted_and_killed(self):
         run = self.launch(CUT_OFF)
         self.sat.wait_for_commands(2)
         stop(children(run.pid)[0])
         run.send_signal(signal.SIGINT)
         self.wait_for_events(run, 'order')
         self.kill(run)
-        self.resume(run).wait(1)
+        return run
+
+    def test_abort_holds_though_the_kill_came_before_the_stop(self):
+        self.resume(self.aborted_and_killed()).wait(1)
         self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
+
+    def test_abort_outlasts_a_resume_that_was_called_off(self):
+        run = self.aborted_and_killed()
+        (run.folder / 'record-incomplete').touch()
+        asking = self.resume(run, '--attended')
+        self.wait_for_events(run, 'question')
+        asking.send_signal(signal.SIGINT)
+        asking.wait(2)
+        self.resume(run, '--after-reboot', 'continue').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
+
+    def test_cleanup_needs_no_room_on_the_disk(self):
+        run = self.launch('action,command,delay_s\n'
+                          ',NOOP,\n'
+                          'wait,,600\n'
+                          'cleanup,,\n'
+                          ',MARK,\n'
+                          ',DEAD,\n'
+                          ',SAFE,\n')
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        worker, = self.kill_supervisor(run)
+        os.kill(worker, signal.SIGTERM)
+        self.sat.wait_for_commands(3)
+        self.kill(run)
+        wait_until(lambda: not is_alive(worker), 'the worker to end')
+        # Only the journal knows of MARK and DEAD.
+        full = limited(resource.RLIMIT_FSIZE, 100_000, 100_000)
+        self.assertRegex(self.resume(run, **full).wait(2).stderr, '(?is)file too large.*--cleanup')
+        for _ in range(2):
+            self.assertIn('cannot write the record', self.resume(run, '--cleanup', **full).wait(1).stderr)
+            self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD, SAFE])
+        results = self.resume(run).wait(1).results()
+        self.assertEqual([row['command'] for row in results], ['NOOP', 'MARK', 'DEAD', 'SAFE'])
+        self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD, SAFE])
+
+    def test_resume_that_never_began_lends_its_files_to_no_other(self):
+        run = self.killed_run()
+        self.change_record(run, 'INSERT INTO sittings SELECT 2, version, user, host, boot_id, folder, command_line,'
+                                ' campaign, procedure FROM sittings')
+        self.change_record(run, 'INSERT INTO inputs SELECT 2, path, sha256 FROM inputs')
+        commands = self.folder / 'commands.csv'
+        commands.write_text(commands.read_text().replace('60,mode,eq,9', '0.3,mode,eq,8'))
+        self.assertEqual(self.resume(run, '--inputs', 'current').wait(1).verdicts()[-1], 'fail')
+        self.assertEqual(self.start_run('rejudge', run.folder).wait(1).verdicts()[-1], 'fail')
 
     def test_limit_set_holds_from_the_first_packet(self):
         self.write('limits.csv', 'parameter,set,red_high\nmode,,5\nmode,safe,50\n')
@@ -208,8 +259,12 @@ class Resuming(FleetCase):
         self.assertGreater(events(run.folder, 'run_resumed')[0]['utc'], events(run.folder, 'intent')[1]['utc'])
 
 
-class RandomKills(FleetCase):
-    """Each command carries its own number, so a second send or a lost result shows."""
+class RandomKills(Bench):
+    """Each command carries its own number, from a variable. So a second send, a lost result or a wrong value shows.
+
+    The commands go in turn to the satellite, to its own supply, and together to a chamber that all share."""
+
+    COMMANDS = 'MARK', 'psu.MARK', 'oven.MARK'
 
     def setUp(self):
         super().setUp()
@@ -217,33 +272,52 @@ class RandomKills(FleetCase):
         shared = self.front_end()
         self.satellites = {'A': self.add_satellite('A', shared), 'B': self.add_satellite('B', shared),
                            'C': self.add_satellite('C')}
+        # Each with those who command it, and their command.
+        self.devices = [(self.add_equipment('TVAC', 'oven', 'ABC'), 'ABC', 'oven.MARK')]
+        for name, satellite in self.satellites.items():
+            supply = self.add_equipment(f'PSU-{name}', 'psu', name)
+            self.devices += [(satellite, name, 'MARK'), (supply, name, 'psu.MARK')]
+        for prefix in '', 'bench-':
+            self.write(f'{prefix}commands.csv', f'command,command_id,data,timeout_s,method\nMARK,{MARK},0000,60,none\n')
+            self.write(f'{prefix}arguments.csv', 'command,argument,bit_offset,bit_length\nMARK,n,0,16\n')
+
+    def numbered(self, number, arguments):
+        command = self.COMMANDS[number % len(self.COMMANDS)]
+        return row(command, arguments=arguments, description=number, on_fail='warn',
+                   together='yes' if command == 'oven.MARK' else '')
 
     def launch_numbered(self, steps):
-        rows = ''.join(f'{number},,{MARK},{number:08X},none,warn,60\n' for number in range(steps))
-        return self.launch('step,action,command_id,data,method,on_fail,timeout_s\n'
-                           f'{rows},cleanup,,,,,\n'
-                           f'{steps},,{MARK},{steps:08X},none,,60\n')
+        """The cleanup has a command for each of the three."""
+        count_on = row(action='set', arguments='n=$n+1')
+        return self.bench(row(action='set', arguments='n=0'),
+                          *(self.numbered(number, 'n=$n') + count_on for number in range(steps)), CLEANUP,
+                          *(self.numbered(number, f'n={number}') for number in range(steps, steps + 3)),
+                          defaults={'arguments': 'arguments.csv'})
 
     def wait_a_while(self, run):
         """Until some commands later, unless the run ends first."""
         satellite = self.satellites['C']
-        goal = len(satellite.commands) + self.random.randint(1, 20)
+        goal = len(satellite.commands) + self.random.randint(1, 8)
         wait_until(lambda: len(satellite.commands) >= goal or run.status is not None, 'more commands')
 
     def assert_accounted_for(self, run, steps):
-        for name, satellite in self.satellites.items():
-            got = [int.from_bytes(command.data, 'big') for command in satellite.commands]
+        results = [row for row in run.results() if row['action'] == 'send']
+        for name in self.satellites:
+            self.assertEqual(sorted(int(row['description']) for row in results if row['satellite'] == name),
+                             list(range(steps + 3)))
+        for device, users, sent_as in self.devices:
+            got = [int.from_bytes(command.data, 'big') for command in device.commands]
             # Not their order: the front end may read a new connection before it has emptied the old one.
             self.assertEqual(sorted(got), sorted(set(got)), 'each command goes at most once')
-            rows = [row for row in run.results(name) if row['action'] == 'send']
-            self.assertEqual(sorted(int(row['step']) for row in rows), list(range(steps + 1)))
-            accepted, unknown = ({int(row['step']) for row in rows if row['delivery'] == delivery}
+            rows = [row for row in results if row['satellite'] in users and row['command'] == sent_as]
+            accepted, unknown = ({int(row['description']) for row in rows if row['delivery'] == delivery}
                                  for delivery in ('accepted', 'unknown'))
             self.assertLessEqual(accepted, set(got))
             self.assertLessEqual(set(got), accepted | unknown)
+            self.assertIn(max(int(row['description']) for row in rows), accepted | unknown, 'its cleanup goes out')
 
     def test_supervisor(self):
-        steps = KILLS * 100
+        steps = KILLS * 50
         run = self.launch_numbered(steps)
         for _ in range(KILLS):
             self.wait_a_while(run)
@@ -255,12 +329,16 @@ class RandomKills(FleetCase):
         self.wait_a_while(run)
         run.send_signal(signal.SIGTERM)
         self.assert_accounted_for(run.wait(), steps)
+        # A kill loses the last traffic. That may cost a verdict, but must never better one.
+        again = self.start_run('rejudge', run.folder).wait(1)
+        self.assertEqual(len(again.verdicts()), len(run.verdicts()))
+        self.assertLessEqual({new for old, new in zip(run.verdicts(), again.verdicts()) if new != old}, {'error'})
 
     def test_worker(self):
-        steps = 100
+        steps = 45
         for _ in range(KILLS):
-            for satellite in self.satellites.values():
-                satellite.commands.clear()
+            for device, _, _ in self.devices:
+                device.commands.clear()
             run = self.launch_numbered(steps)
             self.wait_a_while(run)
             with contextlib.suppress(ProcessLookupError, IndexError):

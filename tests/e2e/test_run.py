@@ -7,7 +7,7 @@ import termios
 import time
 
 from harness import campaign, read_csv, wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, stalled
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, limited, stalled
 
 WAITS_THEN_SAFE = ('action,command,delay_s\n'
                    ',NOOP,\n'
@@ -15,10 +15,6 @@ WAITS_THEN_SAFE = ('action,command,delay_s\n'
                    ',NOOP,\n'
                    'cleanup,,\n'
                    ',SAFE,\n')
-
-
-def limited(which, soft, hard):
-    return {'preexec_fn': lambda: resource.setrlimit(which, (soft, hard))}
 
 
 class Starting(FleetCase):

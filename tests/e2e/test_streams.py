@@ -175,3 +175,4 @@ class Streams(Case):
             run.wait()
             self.assertEqual(uplink.recv(100, socket.MSG_DONTWAIT)[-1], 2)
         self.assertEqual([row['delivery'] for row in run.results()[::2]], ['refused', 'sent'])
+        self.assertNotIn('front end', run.results()[0]['reason'])

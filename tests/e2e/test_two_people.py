@@ -27,6 +27,20 @@ with socket.socket(socket.AF_UNIX) as run:
 """
 
 
+class OnePerson(ConsoleCase):
+    def test_the_yes_for_the_cleanup_covers_no_other_row(self):
+        self.prepare(IN_CLEANUP.replace('PING', 'FIRE'), 'A')
+        run = self.start_procedure('--attended')
+        control = self.attach()
+        for satellite, choice in (None, 'yes'), ('A', 'abort'):
+            question, = control.wait_until(
+                lambda: [one for one in control.view['questions'] if one['satellite'] == satellite])
+            self.assertIsNone(control.request('answer', satellite=satellite, question=question['question'],
+                                              choice=choice))
+        run.wait(1)
+        self.assertEqual(self.satellites['A'].command_ids(), [FIRE])
+
+
 class TwoPeople(ConsoleCase):
     HAZARD = 'two'
 

@@ -1,6 +1,7 @@
 """A base for tests of whole runs: satellites with a counter and a mode, and commands that move them."""
 import contextlib
 import os
+import resource
 import signal
 import sqlite3
 from pathlib import Path
@@ -41,6 +42,11 @@ def stalled(process):
         yield
     finally:
         os.killpg(process.pid, signal.SIGCONT)
+
+
+def limited(which, soft, hard):
+    """Options that start a process with a limit of `resource`."""
+    return {'preexec_fn': lambda: resource.setrlimit(which, (soft, hard))}
 
 
 def stop(pid):
