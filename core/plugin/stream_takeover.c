@@ -1,7 +1,7 @@
 /* What becomes of a rival stream: it is set aside, it takes over, or it makes it unclear which stream is live. */
 #include "plugin/stream_filter_private.h"
 
-enum { MOST_HELD_PACKETS = 1024, MOST_HELD_BYTES = 16 << 20 };
+enum { MANY_PACKETS = 1024, MOST_HELD_BYTES = 16 << 20 };
 /* How long packets wait if the live stream has no period by which to see that it has stopped. */
 #define WAIT_AFTER_SKIP (200 * NANOS_PER_MILLI)
 #define WAIT_FOR_LIVE (1200 * NANOS_PER_MILLI)
@@ -71,7 +71,7 @@ void rival_keep(StreamFilter *filter, IdStreams *streams, Rival *rival, const He
         filter_set_aside(filter, streams, &packet->mark, packet->late);
         return;
     }
-    if (rival->held.length == MOST_HELD_PACKETS || filter->held_bytes > MOST_HELD_BYTES) {
+    if (filter->held_bytes > MOST_HELD_BYTES) {
         rival_drop_held(filter, streams, rival);
         rival->dropped = true;
     }
@@ -99,7 +99,7 @@ static bool is_told_restart(const StreamFilter *filter, const IdStreams *streams
     return streams->restart_told && !rival->overlaps && first->sender == filter->newest.sender &&
            (!has_live_sender(streams, rival) || stream_could_restart_at(&streams->live, first) ||
             counts_between(&filter->newest, first) < NEAR_STEPS ||
-            (first->time < filter->newest.time && counts_between(first, &filter->newest) < MOST_HELD_PACKETS));
+            (first->time < filter->newest.time && counts_between(first, &filter->newest) < MANY_PACKETS));
 }
 
 /* When the live stream counts as stopped, if it stays silent. */
@@ -108,6 +108,13 @@ static Nanos live_ends_at(const StreamFilter *filter, const IdStreams *streams, 
     const Stream *live = &streams->live, *stream = &rival->stream;
     Nanos stale = live->packets ? live->newest.time + filter->setup.stale_after : NANOS_NEVER;
     Nanos silent = live->packets > 1 ? MIN(stale, live->newest.time + stream_longest_silence(live)) : stale;
+    /* A very fast stream's count would go round meanwhile, and meet the place where packets were lost. */
+    if (live->packets >= MANY_PACKETS && is_skip(streams, rival)) {
+        double pace = (double)(live->newest.time - live->first.time) / (double)live->packets;
+        double eighth_of_round = pace * (double)live->newest.mask / 8;
+        if (eighth_of_round < (double)(silent - live->newest.time))
+            return live->newest.time + (Nanos)eighth_of_round;
+    }
     if (stream_is_periodic(live) || rival->overlaps)
         return silent;
     if (live->packets <= 1 && rival->run >= ENOUGH_PACKETS)

@@ -199,6 +199,23 @@ static void a_healthy_stream_passes_whole(void)
     }
 }
 
+/* The count goes round in less time than it takes to see that the live stream has stopped. */
+static void a_fast_stream_loses_only_what_did_not_come(void)
+{
+    for (unsigned seed = 1; seed < 40; seed += 2) {
+        g_auto(World) world = world_new(seed);
+        Source live = {LIVE, OURS, .period = 1000 * (Nanos)(seed % 4 == 1 ? 4 : 40), .step = 1};
+        for (int i = 0; i < 5; i++) {
+            live.packets = pick(&world, i ? 200 : 2000, 20000);
+            unsigned lost = pick(&world, 3, seed % 8 < 4 ? 60 : 3000);
+            live.count = add(&world, live) + lost;
+            live.start += (live.packets + lost) * live.period;
+        }
+        play(&world);
+        HOLDS(is_quiet(&world) && !world.out_of_order && world.passed[LIVE] == world.sent[LIVE]);
+    }
+}
+
 static void one_count_may_serve_all_ids(void)
 {
     for (unsigned seed = 0; seed < SEEDS; seed++) {
@@ -489,7 +506,8 @@ SUITE(TEST(a_late_copy_is_dropped_though_it_follows_another_ids_count),
       TEST(a_stream_that_goes_on_after_a_dropout_undoes_the_takeover_by_playback),
       TEST(playback_that_begins_with_a_restart_is_unclear),
       TEST(a_shared_count_is_learnt_though_the_first_packets_were_held), TEST(a_front_ends_new_numbers_are_one_restart),
-      TEST(a_healthy_stream_passes_whole), TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
+      TEST(a_healthy_stream_passes_whole), TEST(a_fast_stream_loses_only_what_did_not_come),
+      TEST(one_count_may_serve_all_ids), TEST(playback_is_set_aside),
       TEST(streams_that_are_both_there_from_the_start_are_unclear), TEST(playback_never_takes_over_from_a_live_stream),
       TEST(the_commands_host_wins_and_from_decides), TEST(two_hosts_that_get_no_commands_are_unclear),
       TEST(a_restart_is_told_and_followed_within_three_packets), TEST(slow_and_new_ids_do_not_show_a_restart_again))
