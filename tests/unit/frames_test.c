@@ -142,6 +142,7 @@ static void the_crc_of_long_data_is_that_of_its_bits(void)
     uint16_t crc = 0x1D0F;
     for (size_t size = 0; size < sizeof data; size++) {
         CU_ASSERT_EQUAL_FATAL(satrun_crc16_update(0x1D0F, data, size), crc);
+        CU_ASSERT_EQUAL_FATAL(satrun_crc16_by_words(0x1D0F, data, size), crc);
         data[size] = g_rand_int(random);
         crc ^= data[size] << 8;
         for (int bit = 0; bit < 8; bit++)
