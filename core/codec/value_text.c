@@ -204,7 +204,7 @@ Value value_round_for_people(Value value)
     enum { MOST_UNROUNDED = 9, DIGITS = 7, DECIMALS = 3, ALL_DIGITS = 17 };
     if (value.kind != VALUE_REAL || !isnormal(value.real))
         return value;
-    if (with_digits(value.real, MOST_UNROUNDED) == value.real)
+    if (decimal_width(decimal_trim(decimal_from_double(value.real)).digits) <= MOST_UNROUNDED)
         return value_real(value.real);
     int whole_digits = (int)floor(log10(fabs(value.real))) + 1;
     return value_real(

@@ -131,7 +131,8 @@ const EventType EVENT_TYPES[EVENT_KIND_COUNT] = {
 EventKind event_kind_named(const char *name)
 {
     EventKind kind = 0;
-    while (kind < EVENT_KIND_COUNT && g_strcmp0(EVENT_TYPES[kind].name, name) != 0)
+    while (kind < EVENT_KIND_COUNT &&
+           (!name || *name != *EVENT_TYPES[kind].name || strcmp(EVENT_TYPES[kind].name, name) != 0))
         kind++;
     return kind;
 }

@@ -43,6 +43,12 @@ void csv_append_cell(GString *out, const char *text, char separator)
 void csv_append_report_cell(GString *out, const char *text)
 {
     const char *at = text;
+    while (*at >= '-' && *at <= 'z' && *at != ';')
+        at++;
+    if (!*at && (at == text || g_ascii_isalnum(*text))) { /* most cells need no care */
+        g_string_append_len(out, text, at - text);
+        return;
+    }
     while (g_ascii_isprint(*at))
         at++;
     if (!*at) {

@@ -172,7 +172,7 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
         status = MAX(status, EXIT_FAILED);
     floor_claims_end(&start->claims);
     g_clear_pointer(&start->supervisor, supervisor_free);
-    status = launch_summarise(launch, start->folder, status);
+    status = launch_summarise(launch, start->folder, !start->resumed && !error, status);
     g_autofree char *words = error ? said_translated(error->message) : NULL;
     return words ? print_error(status, "%s", words) : status;
 }

@@ -266,7 +266,7 @@ static int carry_out(Job *job)
     if (error)
         return print_error(EXIT_FAILED, "%s", error->message);
     fputs(changes->str, stdout);
-    return launch_summarise(&job->corrected.launch, job->out, EXIT_CLEAN);
+    return launch_summarise(&job->corrected.launch, job->out, false, EXIT_CLEAN);
 }
 
 int launch_rejudge(const char *folder, const char *out, const char *campaign, const char *procedure)

@@ -125,11 +125,12 @@ static void conclude(Consoles *consoles, const Outcome *outcome, const char *fol
     consoles_conclude(consoles, outcomes);
 }
 
-int launch_summarise(Launch *launch, const char *folder, int status)
+int launch_summarise(Launch *launch, const char *folder, bool just_sealed, int status)
 {
     g_auto(Outcome) outcome = {0};
     g_autoptr(GError) error = NULL;
-    bool written = report_write(folder, NULL, &outcome, &error);
+    g_autoptr(Record) record = (just_sealed ? record_open_unchecked : record_open)(folder, &error);
+    bool written = record && report_write_from(record, folder, NULL, &outcome, &error);
     if (outcome.summary && launch->consoles)
         consoles_print(launch->consoles, outcome.summary);
     else if (outcome.summary)

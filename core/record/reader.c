@@ -1,5 +1,6 @@
 #include "record/reader.h"
 
+#include "event/pack.h"
 #include "record/facts_store.h"
 #include "record/format_1.h"
 #include "record/journal_tail.h"
@@ -16,6 +17,8 @@
 /* Events are read in spans of this many: an open transaction keeps the writer's log from being emptied, and a span
  * that fits SQLite's cache is counted and read for the price of one. */
 enum { SPAN = 2048 };
+enum { MOST_KEPT_BYTES = 64 << 20 };
+
 struct Record {
     char *folder;
     sqlite3 *database;
@@ -28,6 +31,10 @@ struct Record {
     TailState tail_state;
     bool live;
     EventSelector *pick;
+
+    EventKinds kept_kinds;
+    GByteArray *kept; /* packed events */
+    GArray *kept_at;  /* by sequence number: one more than the offset there, or 0 */
 };
 
 bool record_is_being_written(const char *folder)
@@ -145,6 +152,8 @@ void record_free(Record *record)
     g_clear_pointer(&record->pick, event_selector_free);
     sqlite3_close(record->database);
     g_ptr_array_unref(record->tail);
+    g_clear_pointer(&record->kept, g_byte_array_unref);
+    g_clear_pointer(&record->kept_at, g_array_unref);
     g_clear_pointer(&record->traffic_hashes, g_hash_table_unref);
     g_clear_pointer(&record->facts.blocks, g_ptr_array_unref);
     g_free(record->folder);
@@ -238,6 +247,41 @@ static void visit_tail(const Record *record, EventKinds kinds, EventVisitor visi
             visit(context, record->last_sequence + 1 + (int64_t)i, record->tail->pdata[i]);
 }
 
+void record_keep(Record *record, EventKinds kinds)
+{
+    record->kept_kinds = kinds;
+    if (record->kept)
+        return;
+    record->kept = g_byte_array_new();
+    record->kept_at = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+}
+
+typedef struct {
+    Record *record;
+    EventVisitor visit;
+    void *context;
+} Keeper;
+
+static void keep_and_visit(void *context, int64_t sequence, const Event *event)
+{
+    const Keeper *keeper = context;
+    Record *record = keeper->record;
+    if (record->kept_kinds & EVENT_BIT(event->kind) && sequence >= record->kept_at->len &&
+        record->kept->len + sequence * sizeof(uint32_t) < MOST_KEPT_BYTES) {
+        g_array_set_size(record->kept_at, (guint)sequence + 1);
+        g_array_index(record->kept_at, uint32_t, sequence) = record->kept->len + 1;
+        event_pack(record->kept, event);
+    }
+    keeper->visit(keeper->context, sequence, event);
+}
+
+static bool find_kept(const Record *record, int64_t sequence, Event *event)
+{
+    bool is_listed = record->kept_at && sequence > 0 && sequence < record->kept_at->len;
+    uint32_t at = is_listed ? g_array_index(record->kept_at, uint32_t, sequence) : 0;
+    return at && event_unpack((Bytes){record->kept->data + (at - 1), record->kept->len - (at - 1)}, event) > 0;
+}
+
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error)
 {
     g_autoptr(EventSelector) selector =
@@ -245,7 +289,8 @@ bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *con
     bool read = selector != NULL;
     for (int64_t first = 1; read && first <= record->last_sequence; first += SPAN) {
         int64_t last = MIN(first + SPAN - 1, record->last_sequence);
-        read = check_span(record, first, last, error) && event_select(selector, first, last, visit, context, error);
+        read = check_span(record, first, last, error) &&
+               event_select(selector, first, last, keep_and_visit, &(Keeper){record, visit, context}, error);
     }
     if (read)
         visit_tail(record, kinds, visit, context);
@@ -254,9 +299,13 @@ bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *con
 
 static bool pick(Record *record, int64_t sequence, EventVisitor visit, void *context, GError **error)
 {
-    if (sequence <= record->last_sequence || sequence > record_last_sequence(record))
+    Event event;
+    if (find_kept(record, sequence, &event))
+        visit(context, sequence, &event);
+    else if (sequence > record->last_sequence && sequence <= record_last_sequence(record))
+        visit(context, sequence, record->tail->pdata[sequence - record->last_sequence - 1]);
+    else
         return event_select(record->pick, sequence, sequence, visit, context, error);
-    visit(context, sequence, record->tail->pdata[sequence - record->last_sequence - 1]);
     return true;
 }
 

@@ -17,10 +17,23 @@ static Words real(const char *format, double number)
 
 Words words_time(Nanos at)
 {
-    struct tm utc;
-    gmtime_r(&(time_t){at / NANOS_PER_SECOND}, &utc);
-    return words_format("%04d-%02d-%02d %02d:%02d:%02d.%03d", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
-                        utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI));
+    /* Tables have many times in the same second. */
+    static _Thread_local struct {
+        time_t second;
+        Words words;
+        size_t length;
+    } last;
+    time_t second = at / NANOS_PER_SECOND;
+    if (!last.length || second != last.second) {
+        struct tm utc;
+        gmtime_r(&second, &utc);
+        last.second = second;
+        last.length = strftime(last.words.text, sizeof last.words.text, "%F %T.000", &utc);
+    }
+    Words words = last.words;
+    for (int millis = (int)(at % NANOS_PER_SECOND / NANOS_PER_MILLI), i = 1; millis > 0; millis /= 10, i++)
+        words.text[last.length - i] = (char)('0' + millis % 10);
+    return words;
 }
 
 Words words_clock(Nanos at)

@@ -60,8 +60,8 @@ static char *bare_value(const char *observed, const char *unit, double number)
 /* A threshold is worked out in binary, so its last two digits may be noise. */
 static Words threshold(double number)
 {
-    return isnan(number) ? (Words){0}
-                         : words_format(number == rint(number) && fabs(number) < 1e19 ? "%.0f" : "%.15g", number);
+    bool is_whole = number == rint(number) && fabs(number) < 1e19;
+    return isnan(number) ? (Words){0} : is_whole ? words_integer((Wide)number) : words_format("%.15g", number);
 }
 
 static void hand_on(const MeasurementReader *reader, const StepRef *step, const char *observed, Measurement *row)

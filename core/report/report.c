@@ -102,6 +102,8 @@ bool report_write_from(Record *record, const char *folder, const char *satellite
     int only;
     if (!choose_satellite(record, satellite, &only, error))
         return false;
+    if (!satellite) /* the tables have them all, in another order */
+        record_keep(record, EVENT_BIT(EVENT_RESULT) | EVENT_BIT(EVENT_FINDING) | EVENT_BIT(EVENT_SAMPLE));
     g_autoptr(RunSummary) summary = run_summary_read(record, NO_SATELLITE, error);
     if (!summary)
         return false;
