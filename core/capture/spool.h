@@ -1,6 +1,6 @@
 /* Queues of bytes in shared memory, by which workers hand their traffic to the store. Adding makes no system call and
  * never waits. A spool has one process that adds and one that takes, and either may die at any moment and be replaced.
- * It uses only as much memory as has ever waited in it at once. */
+ * It uses only as much memory as has lately waited in it at once. */
 #pragma once
 
 #include "codec/basics.h"
@@ -25,6 +25,8 @@ Spool *spools_get(Spools *spools, size_t index);
 
 /* Adds both pieces, or neither if there is no room. */
 bool spool_add(Spool *spool, Bytes head, Bytes rest);
+/* For the adder: gives back the memory that has not been needed since the last call. */
+void spool_shrink(Spool *spool);
 
 /* The bytes that were added since the start. */
 uint64_t spool_added(const Spool *spool);

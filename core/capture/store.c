@@ -22,6 +22,7 @@
 
 enum {
     LOOK_EVERY_MICROSECONDS = 20000,
+    QUIET_LOOK_MICROSECONDS = 80000, /* once no frame has filled for a second */
     LONGEST_WAIT_MICROSECONDS = 1000000,
     BYTES_WORTH_A_FRAME = 32 << 10,
     MOST_IN_A_FRAME = 128 << 10,
@@ -56,6 +57,7 @@ struct TrafficStore {
     uint64_t total;
     int64_t spare;     /* bytes on the disk beyond the reserve */
     int64_t looked_at; /* for that */
+    int64_t filled_at; /* when a spool last had enough for a frame */
     ZSTD_CCtx *context;
     _Atomic bool deleted;
     _Atomic int failure;
@@ -75,6 +77,7 @@ TrafficStore *traffic_store_new(TrafficPolicy policy)
 {
     TrafficStore *store = g_new0(TrafficStore, 1);
     store->policy = policy;
+    store->filled_at = g_get_monotonic_time();
     store->sources = g_array_new(FALSE, FALSE, sizeof(Source));
     store->old_parts = g_array_new(FALSE, FALSE, sizeof(OldPart));
     store->context = ZSTD_createCCtx();
@@ -279,6 +282,8 @@ static void take_round(TrafficStore *store, bool all)
         SpoolProgress progress = spool_progress(source->spool);
         uint64_t end = spool_added(source->spool);
         bool overdue = all || now - source->emptied_at >= LONGEST_WAIT_MICROSECONDS;
+        if (end - progress.taken >= BYTES_WORTH_A_FRAME)
+            store->filled_at = now;
         while (progress.taken < end && (overdue || end - progress.taken >= BYTES_WORTH_A_FRAME))
             take_frame(store, source, &progress, end);
         if (progress.taken >= end)
@@ -300,8 +305,11 @@ static void *take_until_the_end(void *context)
         g_mutex_lock(&store->mutex);
         store->wishes_met = wishes;
         g_cond_signal(&store->done);
+        int64_t now = g_get_monotonic_time();
+        bool is_quiet = now - store->filled_at > LONGEST_WAIT_MICROSECONDS;
         if (store->wishes == wishes && !store->ending)
-            g_cond_wait_until(&store->wanted, &store->mutex, g_get_monotonic_time() + LOOK_EVERY_MICROSECONDS);
+            g_cond_wait_until(&store->wanted, &store->mutex,
+                              now + (is_quiet ? QUIET_LOOK_MICROSECONDS : LOOK_EVERY_MICROSECONDS));
     }
     g_mutex_unlock(&store->mutex);
     return NULL;

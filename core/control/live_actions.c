@@ -22,7 +22,7 @@ static OperatorAction *action_of(const LiveSatellite *own, const Event *event)
         action->what = CHOICE_NAMES[event->answer.choice];
         action->subject = g_strdup(event->answer.value);
         if (own->question.number == event->answer.question)
-            action->label = own->question.label;
+            action->label = own->question.label ? *own->question.label : (StepLabel){0};
         action->user = g_strdup(event->answer.user);
     } else {
         action->what = ORDER_NAMES[event->order.kind];

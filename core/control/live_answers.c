@@ -60,7 +60,7 @@ static const char *meaning_of(const OpenQuestion *question, Choice choice)
         [CHOICE_ABORT] = N_("Stops this satellite's procedure, and runs its cleanup."),
     };
     /* The run's own question about a command is about its cleanup. */
-    bool beforehand = !*question->label.step;
+    bool beforehand = !*question->label->step;
     if (choice == CHOICE_YES && question->kind == QUESTION_FIRST_PERSON)
         return _("Asks a second person. Nothing is sent yet.");
     if (choice == CHOICE_YES && beforehand)

@@ -1,5 +1,6 @@
 #include "control/live_state_private.h"
 
+#include "codec/pages.h"
 #include "control/message.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@ LiveState *live_state_new(const Campaign *campaign, const char *title)
     live->title = g_strdup(title);
 
     live->satellites = g_new0(LiveSatellite, count + 1);
+    pages_keep_from_children(live->satellites, count * sizeof(LiveSatellite));
     live->satellite_count = count;
     for (size_t i = 0; i <= count; i++) {
         LiveSatellite *own = &live->satellites[i];
@@ -40,6 +42,8 @@ void live_state_free(LiveState *live)
     for (size_t i = 0; i <= live->satellite_count; i++) {
         close_question(live, &live->satellites[i]);
         g_free(live->satellites[i].answer.user);
+        g_free(live->satellites[i].question.label);
+        g_free(live->satellites[i].stopped_at);
         g_ptr_array_unref(live->satellites[i].alarms);
         g_hash_table_unref(live->satellites[i].samples);
     }
@@ -162,7 +166,8 @@ static void on_heard(G_GNUC_UNUSED LiveState *live, LiveSatellite *own, const Ev
 static void on_stopped(G_GNUC_UNUSED LiveState *live, LiveSatellite *own, G_GNUC_UNUSED const Event *event)
 {
     own->stopping = true;
-    own->stopped_at = own->label;
+    g_free(own->stopped_at);
+    own->stopped_at = g_memdup2(&own->label, sizeof own->label);
     own->progress_at_stop = own->progress;
 }
 
@@ -175,7 +180,7 @@ static void on_finished(LiveState *live, LiveSatellite *own, const Event *event)
     own->until = 0;
     bool complete = own->ending == ENDING_COMPLETE;
     own->progress = complete ? 1 : own->progress_at_stop;
-    own->label = complete ? (StepLabel){0} : own->stopped_at;
+    own->label = complete || !own->stopped_at ? (StepLabel){0} : *own->stopped_at;
 }
 
 static void note_order(LiveSatellite *own, OrderKind kind)
@@ -197,9 +202,10 @@ static void on_question(LiveState *live, LiveSatellite *own, const Event *event)
 {
     close_question(live, own);
     const Question *question = &event->question;
-    own->question = (OpenQuestion){question->number, question->kind, g_strdup(question->text.causes), question->choices,
-                                   .at = event->at};
-    live_text_keep_label(&own->question.label, &question->step);
+    g_free(own->question.label);
+    own->question = (OpenQuestion){question->number,  question->kind,      g_strdup(question->text.causes),
+                                   question->choices, g_new(StepLabel, 1), event->at};
+    live_text_keep_label(own->question.label, &question->step);
     live->changed |= PART_QUESTIONS;
 }
 

@@ -91,7 +91,7 @@ static json_t *questions_json(const LiveState *live)
                                               message_new_text_or_null(satellite->id), "question",
                                               message_new_number(question->number), "kind",
                                               message_new_text(QUESTION_NAMES[question->kind]), "step",
-                                              live_text_label_json(&question->label, true), "text",
+                                              live_text_label_json(question->label, true), "text",
                                               message_new_text(text), "choices", message_new_text(choices), "meanings",
                                               live_answer_meanings(question), "at", message_new_number(question->at)));
     }

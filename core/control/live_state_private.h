@@ -31,8 +31,8 @@ typedef struct {
     int64_t number;
     QuestionKind kind;
     char *causes;
-    Choices choices; /* 0 if none is waiting; the rest is then of the last one */
-    StepLabel label;
+    Choices choices;  /* 0 if none is waiting; the rest is then of the last one */
+    StepLabel *label; /* NULL before the first */
     Nanos at;
 } OpenQuestion;
 
@@ -92,7 +92,7 @@ typedef struct {
     Ending ending; /* once it has finished */
     StepLabel label;
     double progress;
-    StepLabel stopped_at;
+    StepLabel *stopped_at; /* or NULL */
     double progress_at_stop;
     Nanos until, heard;
     int64_t counts[VERDICT_COUNT];

@@ -95,6 +95,19 @@ void *input_own(Input *input, void *object, GDestroyNotify destroy)
     return object;
 }
 
+void *input_allocate(Input *input, size_t size)
+{
+    enum { BLOCK = 16 << 10 };
+    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    if (size > BLOCK / 8)
+        return input_own(input, g_malloc(size), g_free);
+    if (size > input->unused_size) {
+        input->unused = input_own(input, g_malloc(BLOCK), g_free);
+        input->unused_size = BLOCK;
+    }
+    return input->unused + (input->unused_size -= size);
+}
+
 GHashTable **input_hex_columns(Input *input)
 {
     return &input->hex_columns;

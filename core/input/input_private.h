@@ -6,6 +6,8 @@ struct Input {
     Input *whole;
     GStringChunk *strings;
     GArray *owned;
+    char *unused; /* of the newest block of input_allocate */
+    size_t unused_size;
     GArray *messages;
     GHashTable *lines;          /* the lines of `messages`, which it owns */
     GHashTable *counts_by_file; /* by file */
@@ -21,3 +23,6 @@ struct Input {
     bool disk_forbidden;
     int64_t hint_allowance;
 };
+
+/* For many small things that live as long as the Input. It is aligned for a pointer. */
+void *input_allocate(Input *input, size_t size);

@@ -1,5 +1,6 @@
 #include "input/yaml_tree.h"
 
+#include "input/input_private.h"
 #include "input/text.h"
 
 #include <string.h>
@@ -7,9 +8,9 @@
 
 typedef struct {
     Node node;
-    size_t size;  /* nodes that a walk meets, through aliases too */
-    size_t depth; /* of the deepest of them */
-    bool merges;  /* it is the key << */
+    uint32_t size; /* nodes that a walk meets, through aliases too */
+    uint8_t depth; /* of the deepest of them */
+    bool merges;   /* it is the key << */
 } Built;
 
 typedef struct {
@@ -97,7 +98,8 @@ static bool read_scalar(Reader *reader, Built *built)
 
 static const Node *const *keep_nodes(Input *input, GPtrArray *nodes)
 {
-    return input_own(input, g_memdup2(nodes->pdata, nodes->len * sizeof(Node *)), g_free);
+    size_t size = nodes->len * sizeof(Node *);
+    return size ? memcpy(input_allocate(input, size), (void *)nodes->pdata, size) : NULL;
 }
 
 typedef struct {
@@ -209,7 +211,7 @@ static Built *read_node(Reader *reader, size_t depth)
     const yaml_event_t *event = &reader->event;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth);
-    Built *built = input_own(reader->input, g_new(Built, 1), g_free);
+    Built *built = input_allocate(reader->input, sizeof(Built));
     *built = (Built){.node = {.place = event_place(reader), .text = ""}, .size = 1, .depth = 1};
     const yaml_char_t *anchor = NULL;
     if (event->type == YAML_SCALAR_EVENT) {

@@ -59,15 +59,20 @@ static void add_to_live(SharedCount *shared, const PacketMark *mark)
     }
 }
 
+static uint32_t round_of(uint64_t count)
+{
+    return count / REMEMBERED_COUNTS & 0xFFFFF;
+}
+
 /* True if the count has come within `span`, with other contents. */
 static bool remember(SharedCount *shared, uint32_t id, const PacketMark *mark, Nanos span)
 {
     size_t slot = mark->count % REMEMBERED_COUNTS;
-    bool twice = shared->seen[slot].hash && shared->seen[slot].count == (uint32_t)mark->count &&
+    bool twice = shared->seen[slot].hash && shared->seen[slot].round == round_of(mark->count) &&
                  (shared->seen[slot].id != id || shared->seen[slot].hash != mark->hash);
-    twice &= mark->time - shared->seen[slot].time <= span;
-    shared->seen[slot].time = mark->time;
-    shared->seen[slot].count = (uint32_t)mark->count;
+    twice &= mark->time / NANOS_PER_MILLI - shared->seen[slot].millis <= span / NANOS_PER_MILLI;
+    shared->seen[slot].millis = mark->time / NANOS_PER_MILLI;
+    shared->seen[slot].round = round_of(mark->count);
     shared->seen[slot].id = id;
     shared->seen[slot].hash = mark->hash;
     return twice;
@@ -77,7 +82,7 @@ static bool remember(SharedCount *shared, uint32_t id, const PacketMark *mark, N
 static int64_t id_with_count(const SharedCount *shared, uint64_t count)
 {
     size_t slot = count % REMEMBERED_COUNTS;
-    return shared->seen[slot].hash && shared->seen[slot].count == (uint32_t)count ? (int64_t)shared->seen[slot].id : -1;
+    return shared->seen[slot].hash && shared->seen[slot].round == round_of(count) ? (int64_t)shared->seen[slot].id : -1;
 }
 
 static bool is_of_another_id(const SharedCount *shared, uint32_t id, uint64_t count)

@@ -40,8 +40,9 @@ typedef struct {
     Nanos mixed_until;
     Nanos twice_until; /* after a count has come with two contents */
     struct {
-        uint32_t count, id, hash;
-        Nanos time;
+        uint32_t id, hash;
+        uint64_t round : 20; /* of the count, through these slots */
+        int64_t millis : 44;
     } seen[REMEMBERED_COUNTS];
 } SharedCount;
 

@@ -27,7 +27,7 @@ void stream_filter_free(StreamFilter *filter)
 {
     for (size_t i = 0; i < filter->ids.capacity; i++) {
         IdStreams *streams = filter->ids.slots[i].block;
-        for (int k = 0; streams && streams->rivals && k < MOST_RIVALS; k++)
+        for (int k = 0; streams && k < streams->rival_count; k++)
             g_queue_clear_full(&streams->rivals[k].held, g_free);
         if (streams)
             g_free(streams->rivals);
@@ -74,8 +74,8 @@ static void add_to_live(IdStreams *streams, const PacketMark *mark)
     stream_add(&streams->live, mark);
     streams->live_packets++;
     streams->restart_told = false;
-    streams->seen[mark->count % REMEMBERED_PACKETS].count = (uint32_t)mark->count;
-    streams->seen[mark->count % REMEMBERED_PACKETS].hash = mark->hash;
+    streams->seen_round[mark->count % REMEMBERED_PACKETS] = (uint16_t)(mark->count / REMEMBERED_PACKETS);
+    streams->seen_hash[mark->count % REMEMBERED_PACKETS] = mark->hash;
 }
 
 void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *message, const PacketMark *mark)
@@ -104,8 +104,8 @@ bool streams_is_late(const IdStreams *streams, const PacketMark *mark)
     size_t slot = mark->count % REMEMBERED_PACKETS;
     if (!live->packets || mark->sender != live->newest.sender)
         return false;
-    if (streams->seen[slot].hash && streams->seen[slot].count == (uint32_t)mark->count)
-        return streams->seen[slot].hash == mark->hash;
+    if (streams->seen_hash[slot] && streams->seen_round[slot] == (uint16_t)(mark->count / REMEMBERED_PACKETS))
+        return streams->seen_hash[slot] == mark->hash;
     /* Nothing has overtaken it if the live stream has stopped. */
     bool is_overdue = stream_is_periodic(live) && mark->time - live->newest.time > stream_longest_silence(live);
     if (streams->restart_told || is_overdue)
@@ -118,7 +118,7 @@ bool streams_is_late(const IdStreams *streams, const PacketMark *mark)
 static Rival *find_rival(const IdStreams *streams, const PacketMark *mark)
 {
     Rival *best = NULL;
-    for (Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++) {
+    FOR_EACH_RIVAL (rival, streams) {
         const Stream *stream = &rival->stream;
         if (!stream->packets || stream->newest.sender != mark->sender)
             continue;
@@ -141,13 +141,18 @@ static Rival *find_rival(const IdStreams *streams, const PacketMark *mark)
     return best;
 }
 
-/* In a free place, or in that of the rival that matters least. */
+/* In a free place, or in that of the rival that matters least. The others may move. */
 static Rival *new_rival(StreamFilter *filter, IdStreams *streams)
 {
-    if (!streams->rivals)
-        streams->rivals = g_new0(Rival, MOST_RIVALS);
+    bool has_free_place = false;
+    FOR_EACH_RIVAL (rival, streams)
+        has_free_place |= !rival->stream.packets;
+    if (!has_free_place && streams->rival_count < MOST_RIVALS) {
+        streams->rivals = g_renew(Rival, streams->rivals, ++streams->rival_count);
+        streams->rivals[streams->rival_count - 1] = (Rival){0};
+    }
     Rival *spare = streams->rivals;
-    for (Rival *rival = spare; rival < streams->rivals + MOST_RIVALS; rival++) {
+    FOR_EACH_RIVAL (rival, streams) {
         uint64_t own = rival->stream.packets + rival->has_news, least = spare->stream.packets + spare->has_news;
         if (own < least || (own == least && rival->stream.newest.time < spare->stream.newest.time))
             spare = rival;
@@ -160,7 +165,7 @@ static Rival *new_rival(StreamFilter *filter, IdStreams *streams)
 /* Whether it is a late one among packets that are held. */
 static bool is_behind_held(const IdStreams *streams, const PacketMark *mark)
 {
-    for (const Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++) {
+    FOR_EACH_RIVAL (rival, streams) {
         const Stream *stream = &rival->stream;
         if (rival->held.length > 1 && mark->sender == stream->first.sender &&
             counts_between(&stream->first, mark) < counts_between(&stream->first, &stream->newest))
@@ -258,7 +263,7 @@ static bool live_expects(const StreamFilter *filter, const IdStreams *streams, c
         return true;
     bool may_restart = streams->restart_told && mark->count < live->newest.count;
     /* A late packet of another id may have come just before a late copy. */
-    bool is_copy = streams->seen[mark->count % REMEMBERED_PACKETS].hash == mark->hash && !streams->restart_told;
+    bool is_copy = streams->seen_hash[mark->count % REMEMBERED_PACKETS] == mark->hash && !streams->restart_told;
     if (filter->sharing >= SHARED_FROM && follows_other_id(filter, streams, mark) && !may_restart && !is_copy)
         return true;
     return stream_expects(live, mark);
@@ -290,7 +295,7 @@ static bool is_disputed(const IdStreams *streams, const Rival *rival, const Pack
 
 static bool is_copy_of_held(const IdStreams *streams, const PacketMark *mark)
 {
-    for (const Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++)
+    FOR_EACH_RIVAL (rival, streams)
         if (rival->held.length && rival->stream.first.hash == mark->hash && rival_is_just_ahead(streams, rival))
             return true;
     return false;
@@ -348,7 +353,7 @@ static bool place_in_shared_count(StreamFilter *filter, IdStreams *streams, Pack
         shared_count_take(&filter->shared, streams->id, &streams->count, mark);
     for (size_t i = 0; was_mixed != filter->shared.is_mixed && i < filter->ids.capacity; i++) {
         IdStreams *each = filter->ids.slots[i].block;
-        for (int k = 0; each && each->rivals && k < MOST_RIVALS; k++) {
+        for (int k = 0; each && k < each->rival_count; k++) {
             rival_drop_held(filter, each, &each->rivals[k]);
             each->rivals[k] = (Rival){0};
         }

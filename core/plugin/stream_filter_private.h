@@ -37,7 +37,8 @@ typedef struct {
     Stream live;
     Stream left;           /* the live stream as it was before the last takeover */
     Stream before_restart; /* likewise, before the last one that was a restart */
-    Rival *rivals;         /* MOST_RIVALS; NULL until there is one */
+    Rival *rivals;         /* NULL until there is one */
+    int rival_count;       /* of places there, up to MOST_RIVALS */
     Nanos since;           /* its first packet */
     uint64_t live_packets;
     IdCount count;
@@ -46,10 +47,14 @@ typedef struct {
     bool other_told, unclear;
     bool restart_told; /* another id has shown a restart, and this one has had no packet since */
     bool waits;        /* it is in the filter's `waiting` */
-    struct {
-        uint32_t count, hash;
-    } seen[REMEMBERED_PACKETS]; /* live packets, by their counts */
+    /* Live packets, by their counts; and how often each count has gone round these slots. */
+    uint32_t seen_hash[REMEMBERED_PACKETS];
+    uint16_t seen_round[REMEMBERED_PACKETS];
 } IdStreams;
+
+#define FOR_EACH_RIVAL(rival, streams) \
+    for (Rival * (rival) = (streams)->rivals; (rival) && (rival) < (streams)->rivals + (streams)->rival_count; \
+         (rival)++)
 
 struct StreamFilter {
     StreamFilterSetup setup;

@@ -108,8 +108,9 @@ static Nanos live_ends_at(const StreamFilter *filter, const IdStreams *streams, 
     const Stream *live = &streams->live, *stream = &rival->stream;
     Nanos stale = live->packets ? live->newest.time + filter->setup.stale_after : NANOS_NEVER;
     Nanos silent = live->packets > 1 ? MIN(stale, live->newest.time + stream_longest_silence(live)) : stale;
-    /* A very fast stream's count would go round meanwhile, and meet the place where packets were lost. */
-    if (live->packets >= MANY_PACKETS && is_skip(streams, rival)) {
+    /* A very fast stream's count would go round meanwhile, and meet the place where packets were lost. With a
+     * short count, the pause between two bursts would look like that too. */
+    if (live->packets >= MANY_PACKETS && live->newest.mask / 8 >= MANY_PACKETS && is_skip(streams, rival)) {
         double pace = (double)(live->newest.time - live->first.time) / (double)live->packets;
         double eighth_of_round = pace * (double)live->newest.mask / 8;
         if (eighth_of_round < (double)(silent - live->newest.time))
@@ -198,7 +199,7 @@ static void take_first_place(StreamFilter *filter, IdStreams *streams, Rival *ri
 /* Another stream that began as the live one stopped may as well be its successor. */
 static void give_claims(IdStreams *streams, const Rival *chosen)
 {
-    for (Rival *rival = streams->rivals; rival < streams->rivals + MOST_RIVALS; rival++) {
+    FOR_EACH_RIVAL (rival, streams) {
         const Stream *one = &rival->stream, *other = &chosen->stream;
         if (rival->run && rival->live_seen == streams->live_packets && rival->overlaps < ENOUGH_PACKETS &&
             one->first.sender == other->first.sender && !stream_is_within(one, &other->newest, NEAR_STEPS) &&
@@ -299,7 +300,7 @@ static Rival *next_live(const StreamFilter *filter, const IdStreams *streams, Na
 {
     Rival *next = NULL;
     *at = NANOS_NEVER;
-    for (Rival *rival = streams->rivals; rival && rival < streams->rivals + MOST_RIVALS; rival++) {
+    FOR_EACH_RIVAL (rival, streams) {
         /* One that holds nothing takes over only with a packet that came after the live stream's end. */
         Nanos own = rival->run ? takes_over_at(filter, streams, rival) : NANOS_NEVER;
         if (own == NANOS_NEVER || (!rival->held.length && own >= rival->stream.newest.time))
@@ -315,7 +316,7 @@ static Rival *next_live(const StreamFilter *filter, const IdStreams *streams, Na
 /* Before any stream is live, several hosts that are not the command's have equal claims. */
 static void mark_equals(StreamFilter *filter, IdStreams *streams, const Rival *chosen, Nanos now)
 {
-    for (Rival *rival = streams->rivals; rival < streams->rivals + MOST_RIVALS; rival++)
+    FOR_EACH_RIVAL (rival, streams)
         if (rival != chosen && rival->held.length && !is_preferred(filter, &chosen->stream) &&
             rival->stream.first.sender != chosen->stream.first.sender) {
             rival->equal = true;
@@ -327,7 +328,7 @@ void streams_review(StreamFilter *filter, IdStreams *streams, Nanos now)
 {
     Nanos due;
     for (;;) {
-        for (int i = 0; streams->rivals && i < MOST_RIVALS; i++)
+        for (int i = 0; i < streams->rival_count; i++)
             if (streams->rivals[i].stream.packets)
                 age_rival(filter, streams, &streams->rivals[i], now);
         Rival *next = next_live(filter, streams, &due);
@@ -343,7 +344,7 @@ void streams_review(StreamFilter *filter, IdStreams *streams, Nanos now)
         }
     }
     bool unclear = now <= streams->twice_again_until || filter->shared.is_mixed;
-    for (int i = 0; streams->rivals && i < MOST_RIVALS; i++)
+    for (int i = 0; i < streams->rival_count; i++)
         unclear |= makes_unclear(filter, streams, &streams->rivals[i], now);
     set_unclear(filter, streams, unclear, now);
     if (due == NANOS_NEVER)

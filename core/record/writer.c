@@ -68,7 +68,9 @@ static RecordWriter *claim_folder(const char *folder, GError **error)
  * checkpoint on another connection can race with a commit, and lose later ones (the "WAL-reset bug"). */
 static bool begin_sitting(RecordWriter *writer, GError **error)
 {
-    return database_run(writer->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN", error);
+    /* Appending needs few pages at hand. */
+    return database_run(writer->database,
+                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; BEGIN", error);
 }
 
 static bool prepare_statements(RecordWriter *writer, GError **error)

@@ -98,6 +98,7 @@ void relay_take(void *context, const Event *event)
     event_pack(supervisor->taken, event);
     event_active(supervisor->settle_soon, 0, 0);
     relay_note_progress(supervisor, event);
+    supervisor->has_news |= event->kind != EVENT_HEARD;
     supervisor->has_verdict |= (EVENT_BIT(event->kind) & VERDICT_EVENTS) != 0;
     if (event->kind == EVENT_INTENT && intent_awaits_disk(&event->intent))
         g_array_append_val(supervisor->intents, event->satellite);

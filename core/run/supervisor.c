@@ -1,3 +1,4 @@
+#include "codec/pages.h"
 #include "link/clock.h"
 #include "run/supervisor_private.h"
 
@@ -8,10 +9,45 @@
 enum { SPARE_DESCRIPTORS = 32 };
 /* Each look at the journal that finds something costs a write to the disk. */
 #define POLL_PERIOD (20 * NANOS_PER_MILLI)
+/* After so many looks that found nothing to record it looks less often, and a worker that has news wakes it. */
+enum { QUIET_LOOKS = 10 };
+#define QUIET_POLL_PERIOD (100 * NANOS_PER_MILLI)
+
+static void set_poll_period(Supervisor *supervisor, Nanos period)
+{
+    struct timeval span = clock_span(period);
+    event_add(supervisor->poll, &span);
+}
+
+static void ask_to_be_woken(Supervisor *supervisor, bool wanted)
+{
+    for (size_t i = 0; i < supervisor->managers->len; i++)
+        worker_manager_ask_for_calls(supervisor->managers->pdata[i], wanted);
+}
+
+/* Workers are asked one look ahead, so that no event falls between the two ways. */
+static void count_quiet_look(Supervisor *supervisor)
+{
+    if (supervisor->quiet_looks > QUIET_LOOKS)
+        return;
+    if (++supervisor->quiet_looks == QUIET_LOOKS)
+        ask_to_be_woken(supervisor, true);
+    else if (supervisor->quiet_looks > QUIET_LOOKS)
+        set_poll_period(supervisor, QUIET_POLL_PERIOD);
+}
 
 static void on_settle_soon(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
 {
-    relay_settle(context);
+    Supervisor *supervisor = context;
+    if (supervisor->has_news) {
+        if (supervisor->quiet_looks >= QUIET_LOOKS) {
+            ask_to_be_woken(supervisor, false);
+            set_poll_period(supervisor, POLL_PERIOD);
+        }
+        supervisor->quiet_looks = 0;
+        supervisor->has_news = false;
+    }
+    relay_settle(supervisor);
 }
 
 static void on_worker_manager_done(void *context)
@@ -25,6 +61,7 @@ static void on_poll(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short wh
     Supervisor *supervisor = context;
     for (size_t i = 0; i < supervisor->managers->len; i++)
         worker_manager_read(supervisor->managers->pdata[i]);
+    count_quiet_look(supervisor);
     relay_settle(supervisor);
 }
 
@@ -266,6 +303,8 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     }
     orders_repeat(supervisor);
     size_t workers = supervisor->busy_managers = supervisor->unfinished ? supervisor->managers->len : 0;
+    if (workers > 1)
+        pages_fill_heap_holes();
     for (size_t i = 0; i < workers; i++)
         worker_manager_start(supervisor->managers->pdata[i]);
     if (supervisor->traffic)
@@ -273,8 +312,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     for (size_t i = 0; i < satellite_count(supervisor); i++)
         if (supervisor->progress[i].position)
             coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);
-    struct timeval period = clock_span(POLL_PERIOD);
-    event_add(supervisor->poll, &period);
+    set_poll_period(supervisor, POLL_PERIOD);
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
     while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);

@@ -48,6 +48,9 @@ struct Supervisor {
     GPtrArray *posted;
     bool has_verdict;
 
+    bool has_news; /* an event other than EVENT_HEARD has been taken */
+    int quiet_looks;
+
     /* The question about the whole run that is open, if `choices` is set. */
     Choices choices;
     int64_t question;

@@ -7,7 +7,7 @@
 
 #define LONGEST_WAIT (20 * NANOS_PER_MILLI)
 /* What may wait in memory for a slow disk. */
-enum { ROOM_FOR_ALL = 256 << 20, LEAST_ROOM_FOR_ONE = 2 << 20 };
+enum { ROOM_FOR_ALL = 256 << 20, LEAST_ROOM_FOR_ONE = 4 << 20 };
 
 struct Traffic {
     TrafficPolicy policy;

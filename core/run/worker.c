@@ -149,19 +149,24 @@ static void serve(Worker *worker)
 {
     SharedState *shared = worker->setup->shared;
 
-    for (Nanos count_at = clock_now() + COUNTER_PERIOD;; shared->beats++) {
+    for (Nanos shrunk_at = clock_now(), count_at = shrunk_at + COUNTER_PERIOD;; shared->beats++) {
         Nanos now = clock_now(), due = now + BEAT_PERIOD;
         const Nanos times[] = {worker_links_tick(worker->links, now), worker_hold_advance(worker, now),
                                worker_events_advance(worker, now)};
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
             due = MIN(due, times[i]);
-        worker_equipment_flush(worker);
+        Nanos flush_at = worker_equipment_advance(worker, now);
+        due = MIN(due, flush_at);
         if (worker->earliest <= now)
             take_turn(worker, now);
         else if (!worker->ending)
             sleep_until(worker, MIN(worker->earliest, due), clock_now());
         else
             return;
+        if (now >= shrunk_at + BEAT_PERIOD && worker->setup->spool) {
+            shrunk_at = now;
+            spool_shrink(worker->setup->spool);
+        }
         if (now >= count_at) {
             count_at = now + COUNTER_PERIOD;
             FOR_EACH_SATELLITE (own, worker)

@@ -6,6 +6,8 @@
 #include <event2/event.h>
 
 #define RECONNECT_AFTER (50 * NANOS_PER_MILLI)
+/* A message that a command has left carries its own time. It waits this long for the answer, which saves a wake-up. */
+#define AWAIT_ANSWER NANOS_PER_MILLI
 
 /* A user's first message says who it is: a MESSAGE_CONNECTED with its index as the id. */
 enum { NOBODY = -1 };
@@ -54,6 +56,14 @@ static void feed_change(const Connection *connection, EquipmentMessageKind kind)
     feed(connection, &(EquipmentMessage){kind, .at = clock_now()});
 }
 
+static void flush(Worker *worker)
+{
+    for (guint i = 0; i < worker->unflushed->len; i++)
+        message_socket_flush(worker->unflushed->pdata[i]);
+    g_ptr_array_set_size(worker->unflushed, 0);
+    worker->flush_at = NANOS_NEVER;
+}
+
 static Nanos tell(void *context, size_t peer, const EquipmentMessage *message)
 {
     WorkerSatellite *own = context;
@@ -63,9 +73,10 @@ static Nanos tell(void *context, size_t peer, const EquipmentMessage *message)
     Nanos now = clock_now();
     if (message_socket_queue(connection->socket, message))
         g_ptr_array_add(own->worker->unflushed, connection->socket);
+    own->worker->flush_at = MIN(own->worker->flush_at, message->kind == MESSAGE_LEFT ? now + AWAIT_ANSWER : 0);
     if (message->kind == MESSAGE_COMMAND) {
         satellite_note_unsent(own, 0);
-        worker_equipment_flush(own->worker);
+        flush(own->worker);
     }
     return now;
 }
@@ -77,11 +88,11 @@ EquipmentPost worker_equipment_post(WorkerSatellite *own)
     return (EquipmentPost){own, tell};
 }
 
-void worker_equipment_flush(Worker *worker)
+Nanos worker_equipment_advance(Worker *worker, Nanos now)
 {
-    for (guint i = 0; i < worker->unflushed->len; i++)
-        message_socket_flush(worker->unflushed->pdata[i]);
-    g_ptr_array_set_size(worker->unflushed, 0);
+    if (now >= worker->flush_at || worker->ending)
+        flush(worker);
+    return worker->flush_at;
 }
 
 static void close_connection(Connection *connection)
@@ -218,7 +229,7 @@ bool worker_equipment_has_users(const WorkerSatellite *own)
 
 void worker_equipment_let_go(WorkerSatellite *own)
 {
-    worker_equipment_flush(own->worker);
+    flush(own->worker);
     for (size_t i = 0; own->runner && i < own->satellite->equipment_count; i++) {
         Connection *connection = connection_to(own, own->satellite->equipment[i].equipment->index);
         event_del(connection->retry);

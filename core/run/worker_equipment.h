@@ -9,8 +9,8 @@
 EquipmentPost worker_equipment_post(WorkerSatellite *own);
 /* Once it has its runner: connects, or takes connections. */
 void worker_equipment_open(WorkerSatellite *own);
-/* Sends what the runners have said. Call it before sleeping. */
-void worker_equipment_flush(Worker *worker);
+/* Sends what the runners have said. Call it before sleeping, and again at the time that it returns. */
+Nanos worker_equipment_advance(Worker *worker, Nanos now);
 
 /* For the supervisor's EVENT_FINISHED of a user, which may have no worker left to say where it stands. */
 void worker_equipment_note_finish(Worker *worker, const Event *finished);

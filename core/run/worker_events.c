@@ -63,7 +63,8 @@ void satellite_pass_on(WorkerSatellite *own, const Event *event)
     if (event->kind == EVENT_INTENT)
         satellite_note_unsent(own, event->intent.attempt);
     journal_write(worker->journal, event);
-    worker->has_urgent_event |= (kind & URGENT_KINDS) != 0;
+    worker->has_urgent_event |=
+        kind & URGENT_KINDS || (event->kind != EVENT_HEARD && worker->setup->shared->wants_calls);
     if (event->kind == EVENT_INTENT)
         take_intent(own, event);
 }

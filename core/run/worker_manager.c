@@ -347,6 +347,12 @@ void worker_manager_start(WorkerManager *manager)
     }
 }
 
+void worker_manager_ask_for_calls(WorkerManager *manager, bool wanted)
+{
+    if (manager->pid)
+        manager->setup.shared->wants_calls = wanted;
+}
+
 void worker_manager_watch(WorkerManager *manager)
 {
     if (manager->pid && hang_check_has_stopped(&manager->check, manager->pid, manager->setup.shared))

@@ -24,6 +24,8 @@ void worker_manager_free(WorkerManager *manager);
 void worker_manager_start(WorkerManager *manager);
 /* Takes the events that the worker has put in the journal. */
 void worker_manager_read(WorkerManager *manager);
+/* Whether the worker is to wake the supervisor for each event but EVENT_HEARD, and not only for urgent ones. */
+void worker_manager_ask_for_calls(WorkerManager *manager, bool wanted);
 /* Queues a message for the worker. True if it is the first since worker_manager_flush. */
 bool worker_manager_post(WorkerManager *manager, const Event *message);
 void worker_manager_flush(WorkerManager *manager);

@@ -13,6 +13,7 @@ typedef struct {
     ActivePlugin active_plugin;
     volatile uint32_t beats;
     volatile uint32_t advancing; /* 1 more than the index of the satellite whose runner is being advanced, or 0 */
+    _Atomic bool wants_calls;    /* the supervisor sets it; see worker_manager_ask_for_calls */
     char last_words[1024];       /* why the worker gave up, or "" */
     volatile int64_t unsent[];   /* RunnerSetup.unsent, for each of the worker spec's satellites */
 } SharedState;

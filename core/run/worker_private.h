@@ -46,6 +46,7 @@ struct Worker {
 
     /* worker_equipment.c */
     GPtrArray *unflushed; /* MessageSocket */
+    Nanos flush_at;
     size_t connection_count;
 
     /* worker_hold.c */

@@ -6,6 +6,8 @@
 
 #include <arpa/inet.h>
 #include <glib/gstdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const Nanos TIME = INT64_C(1800000000123456789);
 
@@ -135,6 +137,40 @@ static void packets_of_any_size_pass_a_small_spool(void)
     CU_ASSERT_EQUAL(read_noise("sizes", 200000).count, 60);
 }
 
+/* Adds so many pieces, in a process of its own, and gives back memory after each. */
+static void add_pieces(Spool *spool, uint32_t first, uint32_t count)
+{
+    pid_t child = fork();
+    for (uint32_t i = first; !child; i++) {
+        uint8_t piece[3000];
+        memset(piece, (uint8_t)i, sizeof piece);
+        if (i == first + count || !spool_add(spool, (Bytes){piece, sizeof piece}, (Bytes){0}))
+            _exit(0);
+        if (i % 50 == 49) /* all but the last ten */
+            spool_set_progress(spool, (SpoolProgress){.taken = (i - 9) * sizeof piece});
+        spool_shrink(spool);
+    }
+    waitpid(child, NULL, 0);
+}
+
+static void what_waits_in_a_spool_outlives_shrinking_and_its_adder(void)
+{
+    Spools *spools = spools_new(1, 256 << 10, NULL);
+    Spool *spool = spools_get(spools, 0);
+    for (uint32_t added = 0, count = 1; count < 70; added += count, count += 3) {
+        add_pieces(spool, added, count);
+        CU_ASSERT_EQUAL_FATAL(spool_added(spool), (added + count) * 3000);
+        bool same = true;
+        for (uint64_t at = spool_progress(spool).taken; at < spool_added(spool); at += 100) {
+            uint8_t byte;
+            spool_copy(spool, at, 1, &byte);
+            same &= byte == (uint8_t)(at / 3000);
+        }
+        CU_ASSERT(same);
+    }
+    spools_free(spools);
+}
+
 static void a_full_spool_leaves_a_gap_that_is_told(void)
 {
     StoredCapture capture = stored_capture_begin((TrafficPolicy){scratch_path("full"), 0}, 64 << 10);
@@ -207,5 +243,6 @@ static void unlike_ids_have_unlike_names(void)
 
 SUITE(TEST(what_is_written_reads_back), TEST(a_long_piece_of_stream_is_split),
       TEST(packets_of_any_size_pass_a_small_spool), TEST(a_full_spool_leaves_a_gap_that_is_told),
-      TEST(the_newest_traffic_is_kept_within_the_bound), TEST(a_new_store_goes_on_where_one_died_in_a_write),
-      TEST(a_failed_write_leaves_a_gap_that_is_told), TEST(unlike_ids_have_unlike_names))
+      TEST(what_waits_in_a_spool_outlives_shrinking_and_its_adder), TEST(the_newest_traffic_is_kept_within_the_bound),
+      TEST(a_new_store_goes_on_where_one_died_in_a_write), TEST(a_failed_write_leaves_a_gap_that_is_told),
+      TEST(unlike_ids_have_unlike_names))
