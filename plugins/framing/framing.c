@@ -13,7 +13,6 @@ typedef struct {
     unsigned unlike[LAST_KIND + 1]; /* for each kind, those that it cannot be taken for */
     int first_byte;                 /* of every frame, or -1 */
     SatrunMap channels;             /* an unsigned for each: the kinds that are meant for this end */
-    SatrunMap newest;               /* for each identity, the id of its last command */
     Replies replies;
     uint32_t sole_identity; /* for frames without a satellite field */
     uint8_t *buffer;        /* room for one frame; NULL until the first satellite brings the protocol */
@@ -35,7 +34,6 @@ static void framing_close(void *self)
     Framing *framing = self;
     satrun_messages_clear(&framing->messages);
     satrun_map_clear(&framing->channels);
-    satrun_map_clear(&framing->newest);
     replies_clear(&framing->replies);
     free(framing->buffer);
     free(framing);
@@ -140,8 +138,6 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
         protocol_read_identity(host, &framing->protocol, satellite->options, framing->messages.role, &identity) ||
         add_channels(framing, satellite) || satrun_messages_add(&framing->messages, satellite, identity))
         return SATRUN_FAILED;
-    if (!satrun_map_add(&framing->newest, identity, sizeof(uint32_t)))
-        return satrun_fail(host, "out of memory");
     framing->sole_identity = identity;
     traits->flags |= tells_apart(&framing->protocol) ? SATRUN_TELLS_APART : 0;
     traits->flags |= layouts[SATRUN_REPLY].present ? SATRUN_REPLIES : 0;
@@ -158,24 +154,15 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
     return SATRUN_OK;
 }
 
-/* Fills in what a reply does not repeat. False if it is not known to answer a command. */
-static bool match_reply(Framing *framing, SatrunFrame *frame, uint32_t channel)
-{
-    const Layout *layout = &framing->protocol.layouts[SATRUN_REPLY];
-    const uint32_t *newest_id = satrun_map_find(&framing->newest, frame->identity);
-    if (!newest_id || !(layout_has(layout, SEQUENCE) || replies_match(&framing->replies, channel, frame)))
-        return false;
-    if (!layout_has(layout, ID))
-        frame->id = *newest_id;
-    return true;
-}
-
-static bool note_command(Framing *framing, const SatrunMember *member, const SatrunMessage *command)
+static bool counts_replies(const Framing *framing)
 {
     const Layout *reply = &framing->protocol.layouts[SATRUN_REPLY];
-    *(uint32_t *)satrun_map_find(&framing->newest, member->identity) = command->id;
-    return !reply->present || layout_has(reply, SEQUENCE) ||
-           replies_expect(&framing->replies, member, command->id & reply->slots[ID].mask, command->sequence);
+    return reply->present && !layout_has(reply, SEQUENCE);
+}
+
+static uint32_t reply_id(const Framing *framing, uint32_t command_id)
+{
+    return command_id & framing->protocol.layouts[SATRUN_REPLY].slots[ID].mask;
 }
 
 static void take_frame(Framing *framing, SatrunFrame *frame, bool expected, const SatrunInput *input)
@@ -185,9 +172,9 @@ static void take_frame(Framing *framing, SatrunFrame *frame, bool expected, cons
     /* A run's own recording holds the front end's replies too. */
     if (frame->kind == SATRUN_REPLY && framing->messages.role == SATRUN_RECORDING)
         return;
-    if (expected && (frame->kind != SATRUN_REPLY || match_reply(framing, frame, input->channel)))
+    if (expected && (frame->kind != SATRUN_REPLY || !counts_replies(framing)))
         satrun_messages_take(&framing->messages, frame, input);
-    else
+    else if (!expected || !replies_take(&framing->replies, framing->messages.host, frame, input))
         framing->messages.host->count(framing->messages.host, SATRUN_STRAY_FRAMES, 1);
 }
 
@@ -254,7 +241,8 @@ static SatrunStatus framing_encode(void *self, SatrunMessage *message)
         message->sequence = satrun_member_number(member, message);
     if (layout_has(layout, SEQUENCE))
         message->sequence &= layout->slots[SEQUENCE].mask;
-    if (message->kind == SATRUN_COMMAND && !note_command(framing, member, message))
+    if (message->kind == SATRUN_COMMAND && counts_replies(framing) &&
+        !replies_expect(&framing->replies, host, member, reply_id(framing, message->id), message))
         return satrun_fail(host, "out of memory");
 
     size_t size = message->data.size, full = layout->max_data;
@@ -284,7 +272,18 @@ static SatrunStatus framing_connected(void *self, uint32_t channel, uint32_t up,
 
 static SatrunStatus framing_command_changed(void *self, const SatrunCommandChange *change)
 {
-    return satrun_reconnect_if_stalled(((const Framing *)self)->messages.host, change);
+    Framing *framing = self;
+    if (change->state == SATRUN_WITHDRAWN)
+        replies_withdraw(&framing->replies, satrun_messages_member(&framing->messages, change->satellite),
+                         reply_id(framing, change->id));
+    return satrun_reconnect_if_stalled(framing->messages.host, change);
+}
+
+static SatrunStatus framing_tick(void *self, int64_t time, int64_t *next)
+{
+    Framing *framing = self;
+    replies_tick(&framing->replies, framing->messages.host, time, next);
+    return SATRUN_OK;
 }
 
 static SatrunStatus check_options(const SatrunHost *host)
@@ -323,6 +322,7 @@ static const SatrunAdapter adapter = {
     .receive = framing_receive,
     .encode = framing_encode,
     .connected = framing_connected,
+    .tick = framing_tick,
     .command_changed = framing_command_changed,
 };
 

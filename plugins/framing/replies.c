@@ -1,54 +1,110 @@
 #include "replies.h"
 
-typedef struct {
-    uint64_t connection;
-    uint64_t missing;  /* replies */
-    uint64_t sequence; /* of the newest command */
-    /* Of the replies since that command, any of which may be its own: */
-    bool heard, differ;
-    uint32_t refusal;
-} Unanswered;
+#define HOLD (SATRUN_SECOND / 2)
 
-static void *find_or_add(SatrunMap *map, uint64_t key, size_t size)
+typedef struct {
+    uint32_t channel;
+    uint64_t missing; /* replies */
+    bool in_doubt;
+    /* Of the newest command, and the replies since then, any of which may be its own: */
+    int64_t framed_at;
+    SatrunMessage reply;
+    bool heard, differ, had_spare;
+    int64_t held_until; /* or 0 */
+} Count;
+
+static uint64_t key_of(uint32_t identity, uint32_t id)
 {
-    void *found = satrun_map_find(map, key);
-    return found ? found : satrun_map_add(map, key, size);
+    return (uint64_t)identity << 32 | id;
 }
 
 void replies_clear(Replies *replies)
 {
-    satrun_map_clear(&replies->unanswered);
-    satrun_map_clear(&replies->connections);
+    satrun_map_clear(&replies->counts);
 }
 
-bool replies_expect(Replies *replies, const SatrunMember *member, uint32_t reply_id, uint64_t sequence)
+bool replies_expect(Replies *replies, const SatrunHost *host, const SatrunMember *member, uint32_t reply_id,
+                    const SatrunMessage *command)
 {
-    const uint64_t *connection = find_or_add(&replies->connections, member->command_channel, sizeof *connection);
-    Unanswered *unanswered =
-        find_or_add(&replies->unanswered, (uint64_t)member->identity << 32 | reply_id, sizeof *unanswered);
-    if (!connection || !unanswered)
+    Count *count = satrun_map_find(&replies->counts, key_of(member->identity, reply_id));
+    if (!count && !(count = satrun_map_add(&replies->counts, key_of(member->identity, reply_id), sizeof *count)))
         return false;
-    uint64_t earlier = unanswered->connection == *connection ? unanswered->missing : 0;
-    *unanswered = (Unanswered){.connection = *connection, .missing = earlier + 1, .sequence = sequence};
+    *count = (Count){
+        member->command_channel, count->missing + 1, count->in_doubt, host->now(host),
+        .reply = {sizeof(SatrunMessage), SATRUN_REPLY, member->index, command->id, .sequence = command->sequence}};
     return true;
 }
 
-bool replies_match(Replies *replies, uint32_t channel, SatrunFrame *reply)
+void replies_withdraw(Replies *replies, const SatrunMember *member, uint32_t reply_id)
 {
-    const uint64_t *connection = satrun_map_find(&replies->connections, channel);
-    Unanswered *unanswered = satrun_map_find(&replies->unanswered, (uint64_t)reply->identity << 32 | reply->id);
-    if (!connection || !unanswered || unanswered->connection != *connection || !unanswered->missing)
+    Count *count = satrun_map_find(&replies->counts, key_of(member->identity, reply_id));
+    if (count && count->missing)
+        count->missing--;
+}
+
+static void take_spare(Count *count, const SatrunHost *host, const SatrunFrame *reply)
+{
+    if (!count->in_doubt)
+        satrun_log(host, SATRUN_WARNING, "a reply came that no command is owed, so replies now wait for a second one");
+    count->in_doubt = count->had_spare = true;
+    if (!count->heard || count->differ || count->reply.refusal == reply->refusal)
+        return;
+    count->differ = true;
+    count->held_until = 0;
+    count->reply.refusal = SATRUN_REFUSED_IN_WORDS;
+    count->reply.reason = SATRUN_MESSAGE("two replies came that differ, so the command may have been taken or not");
+    host->deliver(host, &count->reply);
+}
+
+bool replies_take(Replies *replies, const SatrunHost *host, const SatrunFrame *reply, const SatrunInput *input)
+{
+    Count *count = satrun_map_find(&replies->counts, key_of(reply->identity, reply->id));
+    if (!count || count->channel != input->channel)
         return false;
-    unanswered->differ |= unanswered->heard && unanswered->refusal != reply->refusal;
-    unanswered->heard = true;
-    unanswered->refusal = reply->refusal;
-    reply->number = unanswered->sequence;
-    return --unanswered->missing == 0 && !unanswered->differ;
+    bool is_older = input->time < count->framed_at;
+    if (count->missing <= is_older) {
+        take_spare(count, host, reply);
+        return false;
+    }
+    count->missing--;
+    if (is_older)
+        return false;
+    count->differ |= count->heard && count->reply.refusal != reply->refusal;
+    count->heard = true;
+    count->reply.refusal = reply->refusal;
+    count->reply.time = input->time;
+    if (count->missing || count->differ)
+        return false;
+    if (count->in_doubt)
+        host->set_timer(host, count->held_until = host->now(host) + HOLD);
+    else
+        host->deliver(host, &count->reply);
+    return true;
+}
+
+void replies_tick(Replies *replies, const SatrunHost *host, int64_t time, int64_t *next)
+{
+    for (size_t i = 0; i < replies->counts.capacity; i++) {
+        Count *count = replies->counts.slots[i].block;
+        if (!count || !count->held_until)
+            continue;
+        if (time < count->held_until) {
+            *next = count->held_until < *next ? count->held_until : *next;
+            continue;
+        }
+        count->held_until = 0;
+        count->in_doubt = count->had_spare;
+        host->deliver(host, &count->reply);
+    }
 }
 
 void replies_forget(Replies *replies, uint32_t channel)
 {
-    uint64_t *connection = satrun_map_find(&replies->connections, channel);
-    if (connection)
-        ++*connection;
+    for (size_t i = 0; i < replies->counts.capacity; i++) {
+        Count *count = replies->counts.slots[i].block;
+        if (count && count->channel == channel) {
+            count->in_doubt |= count->missing != 0;
+            count->missing = 0;
+        }
+    }
 }

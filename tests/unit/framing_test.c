@@ -120,11 +120,11 @@ static void it_speaks_a_little_endian_serial_protocol(void)
         adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, LITERAL("\x55\xAA\x23\xF1\x02\x00hi\x0E\x5F\xED\x76\r\r")),
         "");
 
-    /* A reply without a number answers the newest command, once, if it has that command's id. */
+    /* A reply without a number answers the newest command if it has that command's id. */
     ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x06\x20")), "");
     ASSERT_TEXT(adapter_bench_encode(&bench, 7, LITERAL("\x01\xFE")), "AA 55 08 00 07 01 FE 0E");
     ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x08\x06\x2F")), "");
-    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x06\x20\x21\x07\x06\x20")),
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x06\x20")),
                 "R0 id=7 seq=1 size=0 t=0 refusal=0;");
     ASSERT_TEXT(adapter_bench_encode(&bench, 7, LITERAL("")), "AA 55 06 00 07 0D");
     ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x07\x00\x26")),
@@ -132,30 +132,83 @@ static void it_speaks_a_little_endian_serial_protocol(void)
     ASSERT_CONTAINS(adapter_bench_encode(&bench, 256, LITERAL("")), "does not fit in 8 bits");
 }
 
+#define ACCEPTS LITERAL("\x21\x07\x06\x20")
+#define REFUSES LITERAL("\x21\x07\x00\x26")
+
+static void send_command(AdapterBench *bench, uint32_t id)
+{
+    adapter_tick(bench->adapter, bench->now, NULL);
+    adapter_bench_encode(bench, id, LITERAL(""));
+    adapter_command_left(bench->adapter, 0, bench->now);
+}
+
+static const char *a_second_later(AdapterBench *bench)
+{
+    CU_ASSERT(adapter_tick(bench->adapter, bench->now += NANOS_PER_SECOND, NULL));
+    return adapter_bench_events(bench);
+}
+
+static void reconnect(AdapterBench *bench)
+{
+    CU_ASSERT(adapter_connected(bench->adapter, COMMAND_CHANNEL, false, bench->now, NULL) &&
+              adapter_connected(bench->adapter, COMMAND_CHANNEL, true, bench->now, NULL));
+}
+
 static void a_late_reply_without_a_number_is_not_the_next_commands(void)
 {
-    const Bytes accepts = LITERAL("\x21\x07\x06\x20"), refuses = LITERAL("\x21\x07\x00\x26");
     const struct {
         Bytes first, second;
         const char *outcome;
     } cases[] = {
-        {accepts, refuses, ""}, {refuses, accepts, ""}, {accepts, accepts, "R0 id=7 seq=6 size=0 t=0 refusal=0;"}};
+        {ACCEPTS, REFUSES, ""}, {REFUSES, ACCEPTS, ""}, {ACCEPTS, ACCEPTS, "R0 id=7 seq=6 size=0 t=0 refusal=0;"}};
     g_auto(AdapterBench) bench = open_example("serial-bridge", SATRUN_GROUND);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        adapter_bench_encode(&bench, 7, LITERAL(""));
-        adapter_bench_encode(&bench, 7, LITERAL(""));
+        send_command(&bench, 7);
+        send_command(&bench, 7);
         ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, cases[i].first), "");
         ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, cases[i].second), cases[i].outcome);
     }
 
-    /* A lost reply casts no doubt on other ids, nor on a new connection. */
-    adapter_bench_encode(&bench, 7, LITERAL(""));
+    /* A lost reply casts no doubt on other ids, and a command that never left is owed none. */
+    send_command(&bench, 7);
     adapter_bench_encode(&bench, 8, LITERAL(""));
-    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x08\x06\x2F")), "id=8 seq=8");
-    CU_ASSERT(adapter_connected(bench.adapter, COMMAND_CHANNEL, false, 0, NULL) &&
-              adapter_connected(bench.adapter, COMMAND_CHANNEL, true, 0, NULL));
-    adapter_bench_encode(&bench, 7, LITERAL(""));
-    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, accepts), "id=7 seq=9");
+    send_command(&bench, 8);
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, LITERAL("\x21\x08\x06\x2F")), "id=8 seq=9");
+}
+
+static void an_old_reply_on_a_new_connection_is_not_the_next_commands(void)
+{
+    g_auto(AdapterBench) bench = open_example("serial-bridge", SATRUN_GROUND);
+    send_command(&bench, 7);
+    reconnect(&bench);
+    send_command(&bench, 7);
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, ACCEPTS), "");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, REFUSES), "R0 id=7 seq=2 size=0 t=0 refusal=4294967295;");
+    ASSERT_TEXT(a_second_later(&bench), "");
+
+    /* The doubt ends with a reply that stays alone. */
+    send_command(&bench, 7);
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, ACCEPTS), "");
+    ASSERT_TEXT(a_second_later(&bench), "R0 id=7 seq=3 size=0 t=1000 refusal=0;");
+    send_command(&bench, 7);
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, ACCEPTS), "R0 id=7 seq=4 size=0 t=2000 refusal=0;");
+}
+
+static void a_reply_that_comes_twice_is_not_the_next_commands(void)
+{
+    g_auto(AdapterBench) bench = open_example("serial-bridge", SATRUN_GROUND);
+    send_command(&bench, 7);
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, ACCEPTS), "seq=1");
+    send_command(&bench, 7);
+    ASSERT_CONTAINS(adapter_bench_stream(&bench, COMMAND_CHANNEL, ACCEPTS), "seq=2");
+    ASSERT_TEXT(adapter_bench_stream(&bench, COMMAND_CHANNEL, REFUSES), "R0 id=7 seq=2 size=0 t=0 refusal=4294967295;");
+
+    /* This copy has begun to come before the command. */
+    adapter_bench_stream(&bench, COMMAND_CHANNEL, (Bytes){ACCEPTS.data, 2});
+    a_second_later(&bench);
+    send_command(&bench, 7);
+    adapter_bench_stream(&bench, COMMAND_CHANNEL, (Bytes){ACCEPTS.data + 2, 2});
+    ASSERT_TEXT(a_second_later(&bench), "");
 }
 
 static void a_front_end_never_refuses_with_the_status_that_accepts(void)
@@ -286,8 +339,9 @@ static void links_share_a_named_protocol(void)
     ASSERT_CONTAINS(bench_faults(&unused), "no data field");
 }
 
-SUITE(TEST(it_speaks_frame500_byte_for_byte), TEST(it_speaks_a_little_endian_serial_protocol),
-      TEST(a_late_reply_without_a_number_is_not_the_next_commands),
+SUITE(TEST(an_old_reply_on_a_new_connection_is_not_the_next_commands),
+      TEST(a_reply_that_comes_twice_is_not_the_next_commands), TEST(it_speaks_frame500_byte_for_byte),
+      TEST(it_speaks_a_little_endian_serial_protocol), TEST(a_late_reply_without_a_number_is_not_the_next_commands),
       TEST(a_front_end_never_refuses_with_the_status_that_accepts), TEST(it_speaks_space_packets),
       TEST(a_datagram_can_end_a_frame), TEST(fragments_may_count_from_one_and_be_short),
       TEST(bad_protocols_are_refused), TEST(a_header_has_a_limit), TEST(links_share_a_named_protocol))
