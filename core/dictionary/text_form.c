@@ -68,9 +68,34 @@ static int64_t find(const TextForm *form, Bytes bytes, Bytes wanted)
     return -1;
 }
 
+/* What is no character counts as one byte. */
+static size_t character_size(GIConv converter, const uint8_t *start, size_t most)
+{
+    enum { LONGEST = 4 };
+    for (size_t size = 1; size <= MIN(most, LONGEST); size++) {
+        char *in = (char *)start, room[32], *out = room;
+        if (g_iconv(converter, &in, &(gsize){size}, &out, &(gsize){sizeof room}) != (gsize)-1)
+            return size;
+        if (errno != EINVAL)
+            break;
+    }
+    return 1;
+}
+
+/* In GBK, Big5 or Shift JIS, a later byte of a character may look like `|` or `@`, but never like a control character.
+ */
 int64_t text_form_find_end(const TextForm *form, Bytes bytes)
 {
-    return find(form, bytes, form->terminator);
+    Bytes wanted = form->terminator;
+    int64_t first = find(form, bytes, wanted);
+    if (first <= 0 || !form->charset || form->unit > 1 || wanted.data[0] <= ' ')
+        return first;
+    GIConv converter = g_iconv_open("UTF-8", form->charset);
+    size_t at = 0;
+    while (at + wanted.size <= bytes.size && memcmp(bytes.data + at, wanted.data, wanted.size) != 0)
+        at += character_size(converter, bytes.data + at, bytes.size - at);
+    g_iconv_close(converter);
+    return at + wanted.size <= bytes.size ? (int64_t)at : -1;
 }
 
 static bool has_mark(const TextForm *form, Bytes bytes)

@@ -293,9 +293,19 @@ static void text_in_any_encoding_reads_as_utf8(void)
     CU_ASSERT_PTR_EQUAL(parameter_read_last(han, older).value.bytes.data, baseline.bytes.data);
 }
 
-SUITE(TEST(a_derived_parameter_follows_its_own_packet), TEST(a_derived_parameter_uses_a_satellites_own_calibration),
-      TEST(what_could_mix_moments_is_refused), TEST(strings_end_at_their_terminator),
-      TEST(text_in_any_encoding_reads_as_utf8), TEST(names_may_be_short_full_or_dotted), TEST(the_narrowest_match_wins),
+static void a_terminator_is_never_part_of_a_character(void)
+{
+    g_autoptr(Input) input = input_new();
+    const Telemetry *telemetry = load(input, TEXTS "P,1,first,0,,string,GBK,0x7C\nP,1,then,after(first),8\n");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(0x96, '|', 'A', '|', 7)), "first=東A then=7");
+    ASSERT_TEXT(values_of(input, telemetry, BYTES(0xD5, 0xFD, '|', 0x96)), "first=正 then=150");
+    CU_ASSERT_EQUAL(parameter_count(telemetry_parameter(telemetry, "first"), BYTES(0x96, '|', 7)), 0);
+}
+
+SUITE(TEST(a_terminator_is_never_part_of_a_character), TEST(a_derived_parameter_follows_its_own_packet),
+      TEST(a_derived_parameter_uses_a_satellites_own_calibration), TEST(what_could_mix_moments_is_refused),
+      TEST(strings_end_at_their_terminator), TEST(text_in_any_encoding_reads_as_utf8),
+      TEST(names_may_be_short_full_or_dotted), TEST(the_narrowest_match_wins),
       TEST(fields_follow_a_length_from_the_packet), TEST(fields_count_from_the_end),
       TEST(a_parameter_may_have_several_values), TEST(the_depth_of_dependent_fields_is_bounded),
       TEST(own_rows_replace_blank_ones), TEST(own_rows_must_agree), TEST(faults_name_their_line_column_and_value))
