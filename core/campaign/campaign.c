@@ -432,6 +432,7 @@ void campaign_verify(const Campaign *campaign)
             commands->own_bytes |= traits->own_bytes;
             own_bytes_check(host_input(campaign->host), commands, satellite->links[link].name, traits->own_bytes);
             commands->ids_stay_behind |= satellite->links[link].asks = traits->asks;
+            commands->are_space_packets |= link_has_space_packets(&satellite->links[link]);
             note_padding(host_input(campaign->host), commands, traits->padding);
         }
     }

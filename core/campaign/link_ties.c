@@ -24,6 +24,12 @@ bool satellite_identify(const Satellite *satellite, int link, Bytes data, uint32
     return command;
 }
 
+bool link_has_space_packets(const Link *link)
+{
+    const char *adapter = link->adapter ? plugin_use_name(link->adapter) : "";
+    return g_str_equal(adapter, "ccsds") || g_str_equal(adapter, "cfs");
+}
+
 /* A command or a packet. */
 typedef struct {
     const char *name;

@@ -12,5 +12,8 @@ int satellite_link_for(const Satellite *satellite, const char *alias, LinkNames 
 /* The id of the command that has this data on the link, for an adapter that sends no id. */
 bool satellite_identify(const Satellite *satellite, int link, Bytes data, uint32_t *id);
 
+/* Whether its adapter makes a space packet of each command. */
+bool link_has_space_packets(const Link *link);
+
 /* Refuses what could go to the wrong link, or be taken from it. The adapters must have been verified. */
 void link_ties_check(const Campaign *campaign);

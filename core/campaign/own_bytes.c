@@ -8,6 +8,24 @@ static bool may_cover(const Argument *argument, size_t byte)
     return argument->field.bit_offset / 8 <= byte && (!is_settled || byte < field_end(&argument->field));
 }
 
+void own_bytes_refuse_data(Input *input, Place place, const char *link, const char *command, size_t byte)
+{
+    input_fault(input, place,
+                "the adapter of link %s would overwrite byte %zu of the data of %s (counted from 0): write 00 there; "
+                "for cFS, see the option checksum_first",
+                link, byte, command);
+}
+
+int own_bytes_find_change(const Link *link, Bytes data, Bytes before)
+{
+    for (uint64_t own = link->adapter ? plugin_use_traits(link->adapter)->own_bytes : 0; own; own &= own - 1) {
+        size_t byte = __builtin_ctzll(own);
+        if (byte < data.size && data.data[byte] != (byte < before.size ? before.data[byte] : 0))
+            return (int)byte;
+    }
+    return -1;
+}
+
 static bool leaves_byte(Input *input, const Command *command, const char *link, size_t byte)
 {
     for (size_t i = 0; i < command->arguments.count && !command->arguments.text; i++) {
@@ -24,10 +42,7 @@ static bool leaves_byte(Input *input, const Command *command, const char *link, 
     }
     if (byte >= command->data.size || !command->data.data[byte])
         return true;
-    input_fault(input, command->place,
-                "the adapter of link %s would overwrite byte %zu of the data of %s (counted from 0): write 00 there; "
-                "for cFS, see the option checksum_first",
-                link, byte, command->name);
+    own_bytes_refuse_data(input, command->place, link, command->name, byte);
     return false;
 }
 

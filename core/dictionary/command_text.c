@@ -1,5 +1,6 @@
 #include "dictionary/command_text.h"
 
+#include "dictionary/scpi_spelling.h"
 #include "dictionary/text_answer.h"
 
 #include <string.h>
@@ -159,8 +160,38 @@ Value command_text_argument(const Arguments *arguments, size_t index, Bytes line
     return match(arguments, line, (int)index, &raw) < 0 ? value_none() : raw;
 }
 
-bool command_texts_may_match(const Arguments *one, const Arguments *other)
+static char *with_any_values(const Arguments *arguments)
 {
-    const char *a = one->text->fixed, *b = other->text->fixed;
-    return g_ascii_strncasecmp(a, b, MIN(strlen(a), strlen(b))) == 0;
+    GString *line = g_string_new(arguments->text->fixed);
+    for (const TextPiece *piece = arguments->text; piece->argument >= 0; piece++)
+        g_string_append(g_string_append_c(line, SCPI_ANY), piece[1].fixed);
+    return g_string_free(line, FALSE);
+}
+
+/* For instruments whose lines are no SCPI. */
+static bool stands_in(const Arguments *arguments, Bytes line)
+{
+    for (size_t start = 0; start < line.size; start++) {
+        if ((start && !strchr("; :", line.data[start - 1])) || !has_at(line, start, arguments->text->fixed))
+            continue;
+        for (size_t end = start; end <= line.size; end++)
+            if ((end == line.size || line.data[end] == ';') &&
+                command_text_match(arguments, (Bytes){line.data + start, end - start}) >= 0)
+                return true;
+    }
+    return false;
+}
+
+bool command_text_is_in(const Arguments *arguments, Bytes line)
+{
+    g_autofree char *text = g_strndup(line.size ? (const char *)line.data : "", line.size);
+    g_autofree char *wanted = with_any_values(arguments);
+    return stands_in(arguments, line) || (!strchr(text, SCPI_ANY) && scpi_line_holds(text, wanted));
+}
+
+bool command_text_may_hold(const Arguments *arguments, const Arguments *other)
+{
+    const char *a = arguments->text->fixed, *b = other->text->fixed;
+    g_autofree char *line = with_any_values(arguments), *wanted = with_any_values(other);
+    return g_ascii_strncasecmp(a, b, MIN(strlen(a), strlen(b))) == 0 || scpi_line_holds(line, wanted);
 }

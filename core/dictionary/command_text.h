@@ -14,5 +14,7 @@ Bytes command_text_fill(const Arguments *arguments, const Value *raws);
 int64_t command_text_match(const Arguments *arguments, Bytes line);
 /* The raw value that an argument has in such a line, or no value. */
 Value command_text_argument(const Arguments *arguments, size_t index, Bytes line);
-/* Whether two texts start alike, up to the first argument of either. */
-bool command_texts_may_match(const Arguments *one, const Arguments *other);
+/* Whether the line has this command, in any spelling, perhaps among others. */
+bool command_text_is_in(const Arguments *arguments, Bytes line);
+/* Whether some values could make a line of the first text that has the other. */
+bool command_text_may_hold(const Arguments *arguments, const Arguments *other);

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct Commands {
     const char *path;
     const Command **items; /* in the file's order */
-    size_t count;
+    size_t count, hazardous_count;
     const CriterionSpec *common; /* the criteria of `*` */
     size_t common_count;
     GHashTable *numbers; /* of all names in the file */
@@ -48,7 +48,8 @@ typedef struct Commands {
     const Command **by_number; /* NULL for one that only other satellites have */
     const Command **by_id;     /* `items` again, by rising id, and the hazardous ones of an id first */
     /* What the adapters of all who use these commands do to their data; see campaign_verify and SatrunLinkTraits. */
-    bool ids_stay_behind; /* one of them does not send the id, so that the data alone makes the command */
+    bool ids_stay_behind;   /* one of them does not send the id, so that the data alone makes the command */
+    bool are_space_packets; /* so that one command may hold others, each with its id as the APID */
     uint64_t own_bytes;
     const Padding *paddings;
     size_t padding_count;
@@ -98,6 +99,7 @@ const Command *commands_resolve(const Commands *commands, Cell name);
  * command's too: arguments can turn an ordinary command into a hazardous one. */
 void commands_find_hazards(const Commands *commands, uint32_t id, Bytes data, GPtrArray *found);
 
+/* How many hazardous commands some data with this id could be, or hold. */
 size_t commands_count_hazardous(const Commands *commands, uint32_t id);
 
 /* The same for a command with arguments that only the run can work out: each that some values of those could spell. */

@@ -382,6 +382,7 @@ static Commands *build_commands(CommandFiles *files, Selection selection)
             command = make_command(files, g_hash_table_lookup(command_groups, row->command),
                                    g_hash_table_lookup(argument_groups, row->command));
         commands->items[commands->count++] = commands->by_number[row->number] = command;
+        commands->hazardous_count += command->hazardous;
     }
     const GPtrArray *common_rows = g_hash_table_lookup(command_groups, input_intern(files->input, "*"));
     if (common_rows)

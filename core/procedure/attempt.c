@@ -13,6 +13,7 @@
  */
 #include "procedure/attempt.h"
 
+#include "campaign/own_bytes.h"
 #include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/equipment_wait.h"
@@ -217,8 +218,12 @@ static bool frame_command(Runner *runner, Framed *framed, GError **error)
         runner->client->safing = runner_in_cleanup(runner);
     g_autoptr(GByteArray) transformed = NULL;
     Bytes data;
-    return step_payload(step, &transformed, &data, error) &&
-           sender->frame(sender->context, step->judgement.link, step->id, data, framed, error);
+    if (!step_payload(step, &transformed, &data, error))
+        return false;
+    int lost = own_bytes_find_change(&runner->setup.satellite->links[step->judgement.link], data, step->data);
+    if (lost >= 0)
+        return fail(error, "the transform has filled byte %d of the data, which the adapter would overwrite", lost);
+    return sender->frame(sender->context, step->judgement.link, step->id, data, framed, error);
 }
 
 static bool announce_intent(Runner *runner)

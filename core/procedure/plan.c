@@ -163,9 +163,10 @@ static char *profile_key(const Satellite *satellite, const GPtrArray *scopes)
                     (void *)satellite->commands, (void *)satellite->limits);
     for (const Link *link = satellite->links; link < satellite->links + satellite->link_count; link++) {
         const PluginTraits *traits = link->adapter ? plugin_use_traits(link->adapter) : &(PluginTraits){0};
-        g_string_append_printf(key, "%s %u %u %d%d%s\n", link->adapter ? plugin_use_name(link->adapter) : "",
-                               traits->max_id, traits->max_data, link->command.transport != TRANSPORT_NONE,
-                               link->telemetry.transport != TRANSPORT_NONE, link->name);
+        g_string_append_printf(key, "%s %u %u %ju %d%d%s\n", link->adapter ? plugin_use_name(link->adapter) : "",
+                               traits->max_id, traits->max_data, (uintmax_t)traits->own_bytes,
+                               link->command.transport != TRANSPORT_NONE, link->telemetry.transport != TRANSPORT_NONE,
+                               link->name);
     }
     for (guint i = 0; i < scopes->len; i++)
         g_string_append_c(key, scope_includes(scopes->pdata[i], satellite->id) ? 'y' : 'n');

@@ -1,5 +1,7 @@
 #include "procedure/step_forms.h"
 
+#include "campaign/link_ties.h"
+#include "campaign/own_bytes.h"
 #include "judge/criterion_compile.h"
 #include "procedure/step_sharing.h"
 
@@ -97,11 +99,16 @@ static const PluginTraits *exceeded_traits(const Link *link, uint32_t id, size_t
 /* The adapter would put the CLTU inside a space packet, where no receiver looks for it. */
 static bool misplaces_cltu(const Link *link, const Step *step)
 {
-    const char *adapter = link->adapter ? plugin_use_name(link->adapter) : "";
     for (size_t i = 0; i < step->transform_count; i++)
         if (step->transforms[i] && g_str_equal(plugin_use_name(step->transforms[i]), "cltu"))
-            return g_str_equal(adapter, "ccsds") || g_str_equal(adapter, "cfs");
+            return link_has_space_packets(link);
     return false;
+}
+
+/* A byte of a command that is spelled out which the adapter would overwrite, or -1. */
+static int overwritten_byte(const Link *link, const Step *step)
+{
+    return step->definition ? -1 : own_bytes_find_change(link, step->data, (Bytes){0});
 }
 
 void forms_check_link(Input *input, const Satellite *satellite, const Step *step, Place place)
@@ -115,6 +122,8 @@ void forms_check_link(Input *input, const Satellite *satellite, const Step *step
                     "transform 'cltu': the adapter %s would put the CLTU inside a space packet; give link '%s' the "
                     "layer 'frames' instead, with the option 'command: {spacecraft: ID, cltu: true}'",
                     plugin_use_name(link->adapter), link->name);
+    if (overwritten_byte(link, step) >= 0)
+        own_bytes_refuse_data(input, place, link->name, step->command, overwritten_byte(link, step));
     if (traits)
         input_fault(input, place,
                     "command %s has the id %u and %zu bytes of data, but the adapter %s takes ids up to %u and %u "
@@ -131,9 +140,9 @@ static Fit form_fit(const StepForms *forms, const Form *form, const Instruction 
     if (!fit || !step->command || !satellite->link_count)
         return fit;
     const Command *own = fit == FIT_SOUND ? commands_find(satellite->commands, step->command) : NULL;
-    bool exceeds = exceeded_traits(&satellite->links[step->judgement.link], own ? own->id : step->id,
-                                   MAX(step->data.size, own ? own->data.size : 0));
-    return exceeds || misplaces_cltu(&satellite->links[step->judgement.link], step) ? FIT_UNKNOWN : fit;
+    const Link *link = &satellite->links[step->judgement.link];
+    bool exceeds = exceeded_traits(link, own ? own->id : step->id, MAX(step->data.size, own ? own->data.size : 0));
+    return exceeds || misplaces_cltu(link, step) || overwritten_byte(link, step) >= 0 ? FIT_UNKNOWN : fit;
 }
 
 static StepEntry entry_of(const Step *step, int form)

@@ -233,6 +233,26 @@ class CoreFlightSystem(Imported):
         self.assertIn('overwrite byte 1 of the data of PING', self.send('PING', status=2))
         self.assertEqual(self.send('PING', checksum_first=True), '18 10 C0 01 00 01 35 02')
 
+    def test_nor_is_a_byte_that_a_procedure_spells_out_or_a_transform_makes(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 2)))
+        link = {'adapter': 'cfs', 'command': 'udp://%s:%d' % self.socket.getsockname()}
+        self.write('campaign.yaml', campaign({'A': link}, plugins=['cfs', 'checksum'], **TABLES))
+        for row, status, words in (('16,02 07,', 2, 'overwrite byte 1 of the data of 0x0010'),
+                                   ('16,02,crc16', 1, 'transform has filled byte 1'), ('16,02 00 05,', 0, '')):
+            self.write('procedure.csv', f'command_id,data,transform,method\n{row},none\n')
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', status=status)
+            self.assertIn(words, run.stdout + run.stderr)
+        self.assertEqual(self.socket.recv(99).hex(' ').upper(), '18 10 C0 01 00 02 02 33 05')
+
+    def test_a_stored_command_does_not_hide_a_hazard(self):
+        self.convert('cosmos', self.write('c.txt', cfs_command('PING', 0)))
+        self.write('out/commands.csv', 'command,command_id,data,hazardous\nREBOOT,16,02,yes\nSTORE,17,01 00,\n')
+        self.write('out/arguments.csv', 'command,argument,bit_offset,bit_length,type\n'
+                   'STORE,at,16,64,float\nSTORE,packet,80,,bytes\n')
+        for at in '5', 'now() + 5':
+            self.assertIn('hazardous command REBOOT',
+                          self.send(f'STORE at={at}|packet=18 10 C0 00 00 01 02 34', status=2))
+
     def test_another_checksum_does_not_hide_a_hazard(self):
         self.convert('cosmos', self.write('c.txt', cfs_command('PING', 0)))
         self.write('out/commands.csv', 'command,command_id,data,hazardous,method\nREBOOT,16,02,yes,none\n'

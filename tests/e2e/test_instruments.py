@@ -246,7 +246,8 @@ class ScpiInput(InstrumentCase):
 
     def test_a_hazardous_line_is_known_under_any_name(self):
         self.describe('tcp://127.0.0.1:9')
-        self.assertIn("bytes of the hazardous command ON,", self.begin('send,OUTPUT,state=on').wait(2).stderr)
+        for state in 'on', '1':
+            self.refused('bytes of the hazardous command ON,', f'send,OUTPUT,state={state}')
 
     def test_bad_polls_are_refused(self):
         for poll, words in (('ON: 1', 'cannot be hazardous'), ('REED: 1', "did you mean 'READ'"),
