@@ -67,6 +67,8 @@ void client_overhear(Modbus *modbus, Unit *unit, const Frame *request, int64_t t
     Request heard = request_of(request, time);
     heard.has_id = modbus->host->identify(modbus->host, index_of(modbus, unit), request->pdu, &heard.id);
     note_request(modbus, unit, heard);
+    if (modbus->rtu)
+        modbus->echo.due.size = frame_write(request, true, modbus->echo.due.bytes);
 }
 
 static void deliver_reply(Modbus *modbus)
@@ -130,6 +132,7 @@ void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
         return;
     }
     if (modbus->asked == unit) {
+        echo_note_answer(&modbus->echo);
         modbus->asked = NULL;
         modbus->free_from = modbus->host->now(modbus->host) + modbus->gap;
     }
@@ -185,7 +188,6 @@ SatrunStatus client_encode(Modbus *modbus, SatrunMessage *message)
     if (!request_is_whole(message->data))
         return satrun_fail(modbus->host, "the data is no Modbus request: it needs a function code from 01 to 7F, and "
                                          "the number of bytes that goes with it");
-    uint8_t bytes[LONGEST_FRAME];
     message->sequence &= UINT16_MAX;
     Frame frame = {modbus->rtu ? 0 : (uint16_t)message->sequence, unit->number, message->data};
     unit->framed = request_of(&frame, 0);
@@ -193,7 +195,9 @@ SatrunStatus client_encode(Modbus *modbus, SatrunMessage *message)
     unit->framed.id = message->id;
     unit->framed.sequence = message->sequence;
     unit->framed_safing = message->safing;
-    modbus->host->emit(modbus->host, bytes, frame_write(&frame, modbus->rtu, bytes));
+    Sent *sent = &unit->framed_bytes;
+    sent->size = frame_write(&frame, modbus->rtu, sent->bytes);
+    modbus->host->emit(modbus->host, sent->bytes, sent->size);
     return SATRUN_OK;
 }
 
@@ -204,6 +208,8 @@ SatrunStatus client_command_changed(void *self, const SatrunCommandChange *chang
     if (change->state == SATRUN_LEFT) {
         unit->framed.time = change->time;
         note_request(modbus, unit, unit->framed);
+        if (modbus->rtu)
+            modbus->echo.due = unit->framed_bytes;
     }
     /* Many a step ends before the unit has had its time. */
     bool long_silent =
@@ -215,6 +221,9 @@ SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t
 {
     (void)channel;
     Modbus *modbus = self;
+    modbus->echo.due.size = 0;
+    if (modbus->echo.state == ECHO_NONE)
+        modbus->echo.state = ECHO_UNKNOWN;
     modbus->silent_from = 0;
     for (Unit *unit = modbus->units; up && unit < modbus->units + modbus->unit_count; unit++) {
         if (modbus->rtu) {

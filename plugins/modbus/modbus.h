@@ -1,7 +1,7 @@
 /* One instance of the adapter modbus, which serves the units of one connection or serial line. */
 #pragma once
 
-#include "pdu.h"
+#include "echo.h"
 
 enum { REQUEST_HEAD = 10, MOST_DUE = 64, SIMULATED_REQUESTS = 256 };
 
@@ -26,6 +26,7 @@ typedef struct {
     int64_t patience;
     Request framed; /* by the last `encode` */
     bool framed_safing;
+    Sent framed_bytes;
     Request last;      /* that left */
     Due due[MOST_DUE]; /* that may still be answered, the oldest first */
     size_t due_count;
@@ -47,6 +48,7 @@ typedef struct {
     int64_t silent_from; /* when requests began to go unanswered, or 0 */
     SatrunMessage reply; /* that waits for the gap; its kind is 0 for none */
     int64_t reply_at;
+    Echo echo;
 
     /* server.c */
     Request received[SIMULATED_REQUESTS];

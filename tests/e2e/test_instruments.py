@@ -1,11 +1,12 @@
 """The adapters scpi and modbus, and polls. Each instrument is a satellite's only link here."""
 import os
 import signal
+import struct
 import threading
 import time
 
 from harness import BUILD, Case, free_port, read_csv, wait_until
-from harness.instruments import Chamber, Supply
+from harness.instruments import Chamber, Supply, with_crc
 
 LINE_ERROR = BUILD / 'tests' / 'plugins' / 'line_error.so'
 HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
@@ -247,7 +248,7 @@ class ScpiInput(InstrumentCase):
     def test_a_hazardous_line_is_known_under_any_name(self):
         self.describe('tcp://127.0.0.1:9')
         for state in 'on', '1':
-            self.refused('bytes of the hazardous command ON,', f'send,OUTPUT,state={state}')
+            self.assertIn('bytes of the hazardous command ON,', self.begin(f'send,OUTPUT,state={state}').wait(2).stderr)
 
     def test_bad_polls_are_refused(self):
         for poll, words in (('ON: 1', 'cannot be hazardous'), ('REED: 1', "did you mean 'READ'"),
@@ -372,6 +373,13 @@ class Modbus(InstrumentCase):
 
 class ModbusOnSerialLine(Modbus):
     serial = True
+
+    def test_the_echo_of_a_write_is_not_its_answer(self):
+        chamber = Chamber(self, serial=True)
+        chamber.before = lambda request: with_crc(struct.pack('>BBHh', *request)) + chamber.execute(request)
+        self.describe(chamber.address, self.KEYS)
+        run = self.expect('pass error pass', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,SET,celsius=3')
+        self.assertEqual([row['delivery'] for row in run.results()], ['accepted', 'refused', 'accepted'])
 
     def test_a_parity_error_is_lost_telemetry(self):
         chamber = Chamber(self, serial=True)

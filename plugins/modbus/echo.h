@@ -1,0 +1,21 @@
+/* Some RS-485 converters give back what they send. The echo of a single write is the same as its answer, so it would
+ * pass for that. Any other request shows whether the line echoes. */
+#pragma once
+
+#include "pdu.h"
+
+typedef struct {
+    uint8_t bytes[LONGEST_FRAME];
+    size_t size;
+} Sent;
+
+/* All zeros at first. */
+typedef struct {
+    enum { ECHO_UNKNOWN, ECHO_NONE, ECHO_SEEN } state;
+    Sent due; /* the last RTU request, until its echo or its answer has come */
+} Echo;
+
+/* True if the bytes start with the echo, or may. `consumed` is then its size, or 0 while more must come. */
+bool echo_take(Echo *echo, SatrunBytes bytes, size_t *consumed);
+/* The last request has been answered. */
+void echo_note_answer(Echo *echo);
