@@ -100,6 +100,11 @@ bool adapter_encode(Adapter *adapter, const SatrunMessage *message, Frames *fram
  * next call, and adapter_next_tick asks for one. */
 void adapter_command_left(Adapter *adapter, uint32_t satellite, Nanos time);
 void adapter_command_over(Adapter *adapter, uint32_t satellite, Nanos time);
+/* Whether a layer has SATRUN_LAYER_ONE_SATELLITE. */
+bool adapter_has_one_satellites_layer(const Adapter *adapter);
+/* For the simulator: zeroes what the link's layers remember in SatrunLayerSetup.simulated. */
+void plugin_use_restart_layers(const PluginUse *use);
+
 bool adapter_broken(const Adapter *adapter);
 
 typedef struct {

@@ -58,6 +58,20 @@ bool layers_have_packet(const Adapter *adapter, uint32_t id)
     return false;
 }
 
+bool adapter_has_one_satellites_layer(const Adapter *adapter)
+{
+    FOR_EACH_LAYER(layer, adapter)
+    if (layer->traits.flags & SATRUN_LAYER_ONE_SATELLITE)
+        return true;
+    return false;
+}
+
+void plugin_use_restart_layers(const PluginUse *use)
+{
+    for (guint i = 0; i < use->layers->len; i++)
+        memset(((const PluginUse *)use->layers->pdata[i])->simulated, 0, SATRUN_SIMULATED_BYTES);
+}
+
 static Layer *reader_from(const Adapter *adapter, size_t depth)
 {
     return first_without(

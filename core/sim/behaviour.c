@@ -61,7 +61,7 @@ static Datum read_reference(void *context, const Reference *reference)
     const Occasion *occasion = context;
     const Received *received = occasion->received;
     if (reference->kind == REFERENCE_NOW)
-        return (Datum){.value = value_decimal(g_get_real_time(), -6)};
+        return (Datum){.value = value_decimal(occasion->environment->now / 1000, -6)};
     if (reference->kind == REFERENCE_SEQUENCE)
         return received ? (Datum){.value = value_integer(received->sequence)} : (Datum){0};
     if (reference->kind == REFERENCE_PARAMETER) {

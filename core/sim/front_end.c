@@ -95,10 +95,17 @@ static void clear_message(void *element)
     g_free((void *)((SatrunMessage *)element)->data.data);
 }
 
+/* A layer that serves one satellite alone is a part of it, as its radio is. */
+static bool layers_are_off(const Peer *peer, bool incoming)
+{
+    return adapter_has_one_satellites_layer(peer->adapter) &&
+           peer->front_end->events.is_off(link_at(peer->front_end, 0)->owner, incoming);
+}
+
 static void on_own_frame(void *context, uint32_t channel G_GNUC_UNUSED, Bytes frame)
 {
     Peer *peer = context;
-    if (peer->channel && channel_is_up(peer->channel) && !peer->awaits_sender)
+    if (peer->channel && channel_is_up(peer->channel) && !peer->awaits_sender && !layers_are_off(peer, false))
         channel_send(peer->channel, frame, &frame.size, 1, NULL);
 }
 
@@ -107,6 +114,8 @@ static void on_received(void *context, Bytes bytes, uint64_t sender G_GNUC_UNUSE
     Peer *peer = context;
     GError *error = NULL;
     peer->awaits_sender = false;
+    if (layers_are_off(peer, true))
+        return;
     adapter_receive(peer->adapter, 0, peer->front_end->resolved.endpoint.transport == TRANSPORT_UDP, bytes, at, &error);
     for (guint i = 0; i < peer->inbox->len; i++)
         answer(peer, g_array_index(peer->inbox, SatrunMessage, i));

@@ -18,6 +18,8 @@ typedef struct {
     /* Turns the command into its reply, by its refusal and its data, which is an instrument's answer. False if it gets
      * none. `owner` is that of the slot. */
     bool (*command)(void *owner, SatrunMessage *message);
+    /* Whether the satellite sends nothing now; or, with `incoming`, takes nothing. */
+    bool (*is_off)(void *owner, bool incoming);
     /* The front end cannot go on. */
     void (*failed)(void *context, const GError *error);
     void *context;

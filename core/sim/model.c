@@ -67,6 +67,16 @@ static void plan_job(Model *model, Job job)
     g_queue_insert_after(&model->jobs, earlier, g_memdup2(&job, sizeof job));
 }
 
+bool model_is_silent(const Model *model, Nanos now)
+{
+    return now < model->silent_until;
+}
+
+bool model_is_rebooting(const Model *model, Nanos now)
+{
+    return now < model->ignores_commands_until;
+}
+
 static bool goes_missing(const Model *model)
 {
     const Environment *environment = &model->environment;

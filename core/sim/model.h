@@ -46,6 +46,9 @@ uint32_t model_command(Model *model, const Uplink *uplink, Nanos now);
 /* What an instrument answers to a query, which may be NULL: the packet with its id, or no bytes. They last until the
  * next call. False while it is silent. */
 bool model_answer(Model *model, const Uplink *query, Nanos now, Bytes *answer);
+/* Whether it sends nothing now; and whether it is rebooting, and so takes nothing either. */
+bool model_is_silent(const Model *model, Nanos now);
+bool model_is_rebooting(const Model *model, Nanos now);
 /* Does all that is due. Periods that were missed are not made up. */
 void model_advance(Model *model, Nanos now);
 /* When model_advance is next due. */

@@ -2,6 +2,7 @@
 
 #include "link/clock.h"
 #include "link/serial_port.h"
+#include "plugin/adapter.h"
 #include "plugin/convert.h"
 #include "sim/front_end.h"
 
@@ -77,9 +78,16 @@ static void on_hang_up(void *context, Nanos outage)
 static void on_rebooted(void *context)
 {
     const SimSatellite *simulated = context;
-    for (size_t i = 0; i < simulated->link_count; i++)
-        if (simulated->links[i].telemetry.front_end)
-            front_end_restart_counts(simulated->links[i].telemetry);
+    for (const SimLink *sim_link = simulated->links; sim_link < simulated->links + simulated->link_count; sim_link++) {
+        plugin_use_restart_layers(sim_link->link->adapter);
+        if (sim_link->telemetry.front_end)
+            front_end_restart_counts(sim_link->telemetry);
+    }
+}
+
+static bool is_off(void *owner, bool incoming)
+{
+    return (incoming ? model_is_rebooting : model_is_silent)(((const SimLink *)owner)->simulated->model, clock_now());
 }
 
 /* A procedure may transform some commands only, so data that the transforms cannot have made is taken as it is. */
@@ -159,7 +167,8 @@ static FrontEndSlot take_slot(Simulator *simulator, Input *input, const Link *li
         if (resolved.one_to_many && endpoints_are_one_udp(&link->command, &link->telemetry))
             input_fault(input, link->place, "%s cannot be simulated as both command and telemetry; use two ports",
                         endpoint->text);
-        front_end = front_end_new(simulator->base, &resolved, (FrontEndEvents){on_command, on_failure, simulator});
+        front_end =
+            front_end_new(simulator->base, &resolved, (FrontEndEvents){on_command, is_off, on_failure, simulator});
         g_hash_table_insert(simulator->front_ends, (char *)endpoint->text, front_end);
     }
     return front_end_add(front_end, link, sim_link);

@@ -72,7 +72,6 @@ static SatrunStatus frames_open(const SatrunHost *host, const SatrunLayerSetup *
         .writer = {.host = host, .settings = &settings->telemetry},
         .farm = setup->simulated,
     };
-    frames->farm->channel = read.command.channel;
     traits->flags = SATRUN_LAYER_ONE_SATELLITE | (read.command.present ? 0 : SATRUN_LAYER_SKIPS_COMMANDS) |
                     (read.telemetry.present ? 0 : SATRUN_LAYER_SKIPS_TELEMETRY);
     if (read.telemetry.present && read.telemetry.clcw_id != NOT_GIVEN) {
@@ -122,13 +121,20 @@ static SatrunStatus frames_receive(void *self, const SatrunInput *input, size_t 
     return SATRUN_OK;
 }
 
+static Clcw simulated_clcw(const Frames *frames)
+{
+    Clcw clcw = *frames->farm;
+    clcw.channel = frames->settings.command.channel;
+    return clcw;
+}
+
 static SatrunStatus frames_wrap(void *self, SatrunOutput *output)
 {
     Frames *frames = self;
     const SatrunHost *host = frames->host;
     const CommandSettings *settings = &frames->settings.command;
     if (frames->role == SATRUN_FRONT_END)
-        return downlink_emit(&frames->writer, output->bytes, *frames->farm);
+        return downlink_emit(&frames->writer, output->bytes, simulated_clcw(frames));
     if (output->bytes.size > tc_most_data(settings))
         return satrun_fail(host, "%zu bytes are more than the %zu that fit in a TC frame", output->bytes.size,
                            tc_most_data(settings));
@@ -158,7 +164,7 @@ static SatrunStatus frames_tick(void *self, int64_t time, int64_t *next)
 {
     Frames *frames = self;
     if (frames->role == SATRUN_FRONT_END && frames->telemetry_up && frames->settings.telemetry.clcw) {
-        downlink_send_idle(&frames->writer, frames->telemetry_channel, *frames->farm);
+        downlink_send_idle(&frames->writer, frames->telemetry_channel, simulated_clcw(frames));
         *next = time + IDLE_FRAME_PERIOD;
     }
     return SATRUN_OK;

@@ -36,6 +36,18 @@ class Recipes(Case):
         most = {row['parameter']: row['max'] for row in csv.DictReader(io.StringIO(decoded.stdout))}
         self.assertEqual((most['accepted'], most['next_frame']), ('3', '3'))
 
+    def test_a_reboot_starts_the_farm_again_and_silence_stops_the_clcw(self):
+        self.copy_examples()
+        self.move_to_free_ports(RADIO)
+        with open(self.folder / 'configs/radio/commands.csv', 'a') as commands:
+            commands.write('REBOOT,0x11,,,,none\nHUSH,0x12,,,,none\n')
+        self.write('scenario.csv', 'command,delay_s,action\nREBOOT,1,reboot\nHUSH,1,silence\n')
+        self.simulator(RADIO, '--scenario', 'scenario.csv')
+        self.write('procedure.csv', 'action,command,parameter,method,value,when,timeout_s,delay_s\n'
+                   'send,REBOOT\ncheck,,next_frame,eq,0,,,3\nsend,HUSH\ncheck,,next_frame,eq,1,once,1,3\n')
+        run = self.run_procedure(RADIO, 'procedure.csv', status=1)
+        self.assertEqual(run.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], run.transcript())
+
     def test_csp_over_kiss_on_a_serial_line(self):
         self.copy_examples()
         path = self.folder / 'configs/csp/campaign.yaml'

@@ -229,8 +229,15 @@ static void packets_come_when_the_scenario_says(void)
            "pass", "periodic: ");
 }
 
-SUITE(TEST(a_command_meets_its_criteria_unless_it_is_ignored), TEST(common_criteria_join_and_a_pulse_can_be_repeated),
-      TEST(commands_are_mistreated_as_told), TEST(without_replies_a_refusal_is_an_event), TEST(ramps_start_and_stop),
+static void now_is_the_simulations_own_time(void)
+{
+    write_campaign("frame500", "GO,,,wide,between,floor(now())-2|floor(now())+2,,\n");
+    expect("send,GO\n", "", "pass", "now: ");
+}
+
+SUITE(TEST(now_is_the_simulations_own_time), TEST(a_command_meets_its_criteria_unless_it_is_ignored),
+      TEST(common_criteria_join_and_a_pulse_can_be_repeated), TEST(commands_are_mistreated_as_told),
+      TEST(without_replies_a_refusal_is_an_event), TEST(ramps_start_and_stop),
       TEST(a_scenario_replaces_the_effect_on_its_parameter), TEST(noise_stays_within_its_amplitude),
       TEST(a_clock_wraps_and_a_reboot_restarts_it), TEST(faults_of_the_link_come_and_go),
       TEST(packets_come_when_the_scenario_says))

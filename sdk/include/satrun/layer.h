@@ -31,7 +31,7 @@ typedef struct {
     uint32_t telemetry_channel;
     int64_t stale_after, lag;
     /* A simulator has an instance for each socket. All those of one link get the same SATRUN_SIMULATED_BYTES here, at
-     * first zeros, for what the satellite remembers. */
+     * first and after a reboot zeros, for what the satellite remembers. */
     void *simulated;
 } SatrunLayerSetup;
 
