@@ -45,11 +45,6 @@ static void read_positive_time(Cell cell, Nanos *time)
         cell_fault(cell, "must be more than 0");
 }
 
-static bool is_every_address(const Endpoint *endpoint)
-{
-    return g_str_equal(endpoint->host, "0.0.0.0") || g_str_equal(endpoint->host, "::");
-}
-
 /* The host sees to links with equal addresses. One on every address would also hear, or lose, another's packets. */
 static void check_listener(Loader *loader, const Link *link)
 {
@@ -59,7 +54,7 @@ static void check_listener(Loader *loader, const Link *link)
     if (!first)
         g_hash_table_insert(loader->listeners, GUINT_TO_POINTER(link->telemetry.port), (Link *)link);
     else if (!g_str_equal(first->telemetry.host, link->telemetry.host) &&
-             (is_every_address(&first->telemetry) || is_every_address(&link->telemetry)))
+             (endpoint_is_every_address(&first->telemetry) || endpoint_is_every_address(&link->telemetry)))
         input_fault(loader->input, link->place,
                     "telemetry '%s': overlaps '%s' on line %u; write one address for both, or use another port",
                     link->telemetry.text, first->telemetry.text, first->place.line);
@@ -237,6 +232,8 @@ static void read_satellite(Loader *loader, const Node *node, const Node *own, Sa
     node_check_keys(loader->input, node, satellite.is_equipment ? EQUIPMENT_KEYS : SATELLITE_KEYS);
     Cell serial = node_cell(loader->input, node, "serial");
     const Node *vars = node_get(node, "vars");
+    if (strchr(serial.text, '$'))
+        cell_fault(serial, "its $ names none of the satellite's vars");
     satellite.index = campaign->satellite_count;
     satellite.place = node->place;
     satellite.serial = cell_given(serial) ? keep_name(loader->input, serial.text) : NULL;

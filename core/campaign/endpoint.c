@@ -22,6 +22,11 @@ bool endpoint_is_stream(const Endpoint *endpoint)
     return endpoint->transport != TRANSPORT_NONE && endpoint->transport != TRANSPORT_UDP;
 }
 
+bool endpoint_is_every_address(const Endpoint *endpoint)
+{
+    return g_str_equal(endpoint->host, "0.0.0.0") || g_str_equal(endpoint->host, "::");
+}
+
 bool endpoints_are_one_udp(const Endpoint *command, const Endpoint *telemetry)
 {
     return command->transport == TRANSPORT_UDP && g_strcmp0(command->text, telemetry->text) == 0;

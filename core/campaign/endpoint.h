@@ -29,6 +29,8 @@ typedef struct {
 const char *transport_name(Transport transport);
 /* It carries bytes, not datagrams. */
 bool endpoint_is_stream(const Endpoint *endpoint);
+/* Its host is 0.0.0.0 or ::. */
+bool endpoint_is_every_address(const Endpoint *endpoint);
 /* Both sides of a link have one udp:// address, so its telemetry comes as answers to the sender. */
 bool endpoints_are_one_udp(const Endpoint *command, const Endpoint *telemetry);
 

@@ -14,6 +14,14 @@ char *capture_stem(const char *id)
     return g_string_free(stem, FALSE);
 }
 
+char *capture_owner(const char *name)
+{
+    const char *end = g_str_has_suffix(name, PART_END)      ? strrchr(name, '-')
+                      : g_str_has_suffix(name, CAPTURE_END) ? strchr(name, '.')
+                                                            : NULL;
+    return end ? g_uri_unescape_segment(name, MIN(end, strchr(name, '.')), NULL) : NULL;
+}
+
 char *capture_name(const char *stem, uint32_t number)
 {
     return number > 1 ? g_strdup_printf("%s.%u" CAPTURE_END, stem, number) : g_strconcat(stem, CAPTURE_END, NULL);

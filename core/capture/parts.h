@@ -6,6 +6,8 @@
 
 /* What the names for a satellite start with: its id, with the signs escaped that mean something in them. */
 char *capture_stem(const char *id);
+/* The id in the name of a capture or a part, for the caller to free; NULL for any other name. */
+char *capture_owner(const char *name);
 /* `number` counts from 1. The caller frees it. */
 char *capture_name(const char *stem, uint32_t number);
 /* The number in such a name. */

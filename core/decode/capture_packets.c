@@ -23,6 +23,7 @@ typedef struct {
     GQueue by_age; /* the one that was used longest ago is last */
     GError *error;
     Nanos now;
+    uint64_t only_host;   /* or 0 */
     uint64_t sender;      /* the host and port of the bytes at hand */
     int64_t most_counted; /* the highest id whose sequence counts mean something, or -1 */
     MissingCounts missing;
@@ -133,18 +134,18 @@ static bool takes_port(const Playback *playback, int port)
     return !playback->other_ports || !g_hash_table_contains(playback->other_ports, GINT_TO_POINTER(port));
 }
 
-/* Instruments of one make share a port number. */
-static bool is_other_instrument(const Playback *playback, CaptureEnd end)
+static bool takes(const Player *player, CaptureEnd end)
 {
-    if (!playback->instrument || playback->port != ANY_PORT)
-        return false;
-    const Endpoint *own =
-        &playback->instrument->links[satellite_find_link(playback->instrument, playback->link)].telemetry;
-    if (own->transport != TRANSPORT_TCP || !g_hostname_is_ip_address(own->host))
-        return false;
+    return takes_port(player->playback, end.port) && (!player->only_host || player->only_host == host_number(end));
+}
+
+static uint64_t only_host(const Playback *playback)
+{
+    if (!playback->only_host || playback->port != ANY_PORT)
+        return 0;
     ResolvedEndpoint resolved;
-    endpoint_spell_out(&resolved, own);
-    return host_number(capture_end(&resolved.addresses[0].any)) != host_number(end);
+    endpoint_spell_out(&resolved, playback->only_host);
+    return host_number(capture_end(&resolved.addresses[0].any));
 }
 
 static bool play(Player *player, const CaptureItem *item, bool raw, GError **error)
@@ -155,7 +156,7 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
     player->now = item->time;
     switch (item->kind) {
     case CAPTURE_DATAGRAM:
-        return !takes_port(player->playback, item->to.port) || capture_item_is_from_equipment(item) ||
+        return !takes(player, item->to) || capture_item_is_from_equipment(item) ||
                feed(player, find_source(player, (Flow){.to = item->to}, true), item, error);
     case CAPTURE_GAP:
         player->not_kept++;
@@ -164,7 +165,7 @@ static bool play(Player *player, const CaptureItem *item, bool raw, GError **err
                 adapter_note_loss(((Source *)link->data)->adapter);
         return true;
     case CAPTURE_OPENED:
-        if (takes_port(player->playback, item->to.port) && !is_other_instrument(player->playback, item->to))
+        if (takes(player, item->to))
             close_adapter(player, find_source(player, (Flow){item->to, item->from}, true));
         return true;
     case CAPTURE_STREAM:
@@ -209,7 +210,7 @@ bool playback_run(const Playback *playback, CaptureReader *reader, const char *p
 {
     g_autoptr(GHashTable) sources = g_hash_table_new_full(flow_hash, flow_equal, g_free, NULL);
     g_autoptr(GError) damage = NULL;
-    Player player = {.playback = playback, .sources = sources};
+    Player player = {.playback = playback, .sources = sources, .only_host = only_host(playback)};
     bool played = true;
     for (CaptureItem item; played && !player.error && capture_next(reader, &item, &damage);)
         played = play(&player, &item, capture_is_raw(reader), error);

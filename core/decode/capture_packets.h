@@ -17,6 +17,8 @@ typedef struct {
     int port;
     /* With ANY_PORT: ports to leave out, as keys; or NULL. */
     GHashTable *other_ports;
+    /* With ANY_PORT: the only host that UDP goes to, or that TCP comes from; or NULL. */
+    const Endpoint *only_host;
     /* Takes each packet, whether telemetry or not. False stops the playback. */
     bool (*packet)(void *context, const SatrunMessage *message, GError **error);
     void *context;

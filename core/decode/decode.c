@@ -43,6 +43,11 @@ static const Node *load_options(Input *input, const DecodeOptions *options)
     return yaml->len ? node_load(input, NOWHERE, "--option") : NULL;
 }
 
+static const Limits *load_limits(Input *input, const DecodeOptions *options, const char *id, const DecodedSetup *setup)
+{
+    return limits_for(limits_load(input, NOWHERE, options->limits, NULL), id, setup->telemetry);
+}
+
 static Host *load_dictionary(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup,
                              Playback *playback)
 {
@@ -59,41 +64,43 @@ static Host *load_dictionary(Input *input, const DecodeOptions *options, const c
     setup->telemetry = telemetry_for(telemetry_load(input, NOWHERE, path, NULL, host), options->satellite);
     if (!input_fault_count(input) && !setup->telemetry->packet_count)
         input_fault(input, (Place){path, 0}, "no row applies; if they name satellites, choose one with --satellite");
+    if (options->limits)
+        setup->limits = load_limits(input, options, options->satellite, setup);
     return host;
 }
 
 /* NULL after a fault. */
-static Host *load_campaign(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup,
-                           Playback *playback)
+static Host *load_campaign(Input *input, const DecodeOptions *options, const char *path, const char *capture,
+                           DecodedSetup *setup, Playback *playback)
 {
     CampaignLink found;
     if (options->adapter || options->adapter_options || options->adapter_options_file || options->plugins)
         input_fault(input, NOWHERE,
                     "the campaign gives the adapter; leave out --adapter, --option, --options and --plugin");
-    if (!campaign_link_load(input, path, options->satellite, options->link, options->encoding, &found))
+    if (!campaign_link_load(input, path, capture, options, &found))
         return NULL;
     setup->telemetry = found.satellite->telemetry;
-    setup->limits = found.satellite->limits;
+    setup->limits = options->limits ? load_limits(input, options, found.satellite->id, setup) : found.satellite->limits;
     playback->adapter = found.link->adapter;
     playback->link = found.link->name;
     playback->instrument = found.link->asks ? found.satellite : NULL;
     playback->other_ports = found.other_ports;
+    playback->only_host = found.only_host;
     return found.campaign->host;
 }
 
-static bool load(Input *input, const DecodeOptions *options, const char *path, DecodedSetup *setup, Playback *playback)
+static bool load(Input *input, const DecodeOptions *options, const char *path, const char *capture, DecodedSetup *setup,
+                 Playback *playback)
 {
     g_autofree char *lower = g_ascii_strdown(path, -1);
     bool is_campaign = g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
-    Host *host = (is_campaign ? load_campaign : load_dictionary)(input, options, path, setup, playback);
+    Host *host = is_campaign ? load_campaign(input, options, path, capture, setup, playback)
+                             : load_dictionary(input, options, path, setup, playback);
     int64_t port = ANY_PORT;
     cell_integer(option_cell(input, "--port", options->port), 1, UINT16_MAX, &port);
     playback->port = (int)port;
     if (!host)
         return input_report(input);
-    if (options->limits)
-        setup->limits =
-            limits_for(limits_load(input, NOWHERE, options->limits, NULL), options->satellite, setup->telemetry);
     limits_require_set(setup->limits, option_cell(input, "--set", options->set), &setup->set);
     host_verify(host);
     if (!is_campaign && playback->adapter && plugin_use_traits(playback->adapter)->asks)
@@ -156,7 +163,7 @@ int decode_file(const char *source, const char *capture, const DecodeOptions *op
     g_autoptr(Input) input = input_new();
     DecodedSetup setup = {.statistics = options->statistics, .out = stdout};
     Playback playback = {0};
-    if (!load(input, options, source, &setup, &playback))
+    if (!load(input, options, source, capture, &setup, &playback))
         return EXIT_REFUSED;
     return decode_capture(capture, setup, playback);
 }

@@ -75,6 +75,12 @@ static unsigned read_set(LimitsFile *file, Cell cell)
     size_t set = file->set_names->len;
     if (find_set(file, cell.text, &set))
         return set;
+    for (guint i = 0; i < set; i++)
+        if (g_ascii_strcasecmp(file->set_names->pdata[i], cell.text) == 0) {
+            cell_fault(cell, "an earlier row spells it '%s'; use one spelling",
+                       (const char *)file->set_names->pdata[i]);
+            return i;
+        }
     if (set == MOST_SETS) {
         cell_fault(cell, "a file has at most %d sets", MOST_SETS);
         return set - 1;

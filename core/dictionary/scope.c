@@ -20,6 +20,7 @@ struct Scope {
 
 struct ScopedRows {
     Roster *roster;
+    Input *input; /* once a row names a satellite */
     GPtrArray *blank;
     GHashTable *own_by_id;  /* to a GPtrArray of the rows that name it */
     GHashTable *selections; /* by the pointers in such an array, as GBytes */
@@ -186,6 +187,7 @@ bool scoped_rows_add(ScopedRows *rows, Cell satellite, void *row)
         g_ptr_array_add(rows->blank, row);
         return true;
     }
+    rows->input = satellite.input;
     GHashTableIter each;
     void *id = NULL;
     g_hash_table_iter_init(&each, scope->ids);
@@ -229,11 +231,26 @@ static GPtrArray *select_rows(const GPtrArray *blank, const GPtrArray *own, GHas
     return selection;
 }
 
+/* Without a campaign, the slip is in the id that is asked for. */
+static void refuse_slip(const ScopedRows *rows, const char *id)
+{
+    g_autofree char *valid = g_utf8_make_valid(id, -1), *wanted = gist_of(valid);
+    g_autoptr(GList) named = g_hash_table_get_keys(rows->own_by_id);
+    for (const GList *each = named; each; each = each->next) {
+        g_autofree char *gist = gist_of(each->data);
+        if (g_str_equal(gist, wanted))
+            input_fault(rows->input, NOWHERE, "--satellite '%s': no row names it; did you mean '%s'?", id,
+                        (const char *)each->data);
+    }
+}
+
 const GPtrArray *scoped_rows_for(ScopedRows *rows, const char *id, GHashFunc hash, GEqualFunc equal)
 {
     if (rows->absent_count)
         warn_of_absent(rows);
     const GPtrArray *own = id ? g_hash_table_lookup(rows->own_by_id, id) : NULL;
+    if (id && !own && !rows->roster)
+        refuse_slip(rows, id);
     if (!own)
         return rows->blank;
     g_autoptr(GBytes) key = g_bytes_new_static(own->pdata, own->len * sizeof(void *));

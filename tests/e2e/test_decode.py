@@ -36,9 +36,9 @@ def tcp(sequence, data=b'', flags=ACK, ports=(7002, 40000)):
     return ipv4(struct.pack('>HHIIBBHHH', *ports, sequence % 2**32, 0, 0x50, flags, 0, 0, 0) + data, TCP)
 
 
-def ipv4(payload, protocol=UDP, offset=0, more=False, number=1):
+def ipv4(payload, protocol=UDP, offset=0, more=False, number=1, to=1):
     return struct.pack('>BBHHHBBH', 0x45, 0, 20 + len(payload), number, more << 13 | offset // 8, 64, protocol,
-                       0) + bytes([127, 0, 0, 1]) * 2 + payload
+                       0) + bytes([127, 0, 0, 1, 127, 0, 0, to]) + payload
 
 
 def ipv6(payload, protocol=UDP):
@@ -182,6 +182,25 @@ class Decode(Case):
         capture += packet(b'1', count=4, flags=1)
         self.assertEqual(self.raws(capture, '--option', 'join_segments=true'), [258, 7])
         self.assertRegex(self.last.stderr, r'^[^\n]*lack a part: 1\n$')
+
+    def test_a_file_named_after_a_satellite_is_read_as_its_own(self):
+        self.write('telemetry.csv', TELEMETRY)
+        self.write('commands.csv', 'command,command_id\nNOOP,1\n')
+        self.write('own.csv', 'satellite,parameter,red_high\n,volts,5\nB,volts,1\n')
+        self.write('campaign.yaml', campaign({name: {'adapter': 'ccsds', 'telemetry': f'udp://127.0.0.{host}:7001'}
+                                              for host, name in enumerate('AB', 1)}, ['ccsds']))
+        for name, wanted in ('A.pcap', '0.01,ok'), ('B.2.pcap', '1.02,alarm'), ('B-000001.pcap.zst', '1.02,alarm'):
+            self.write(name, pcap([ipv4(udp(volts(host), 7001), to=host) for host in (1, 2)]))
+            rows = self.satrun('decode', 'campaign.yaml', name, '--limits', 'own.csv', status=0).stdout.splitlines()
+            self.assertEqual([row.split(',', 4)[4] for row in rows[1:]], [wanted])
+
+    def test_a_slip_in_a_name_does_not_choose_other_rows(self):
+        self.write('telemetry.csv', TELEMETRY)
+        self.write('limits.csv', 'parameter,set,red_high\nvolts,hot,5\nmode,Hot,1\n')
+        self.write('capture', volts(1))
+        for flags, cause in ((['--satellite', 'b'], "did you mean 'B'"),
+                             (['--limits', 'limits.csv'], "spells it 'hot'")):
+            self.assertIn(cause, self.satrun('decode', 'telemetry.csv', 'capture', *flags, status=2).stderr)
 
     def test_a_campaign_gives_the_dictionary_and_keeps_other_links_out(self):
         def links(first):

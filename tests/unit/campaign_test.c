@@ -77,6 +77,7 @@ static void faults_point_at_the_satellites_line(void)
         {"{vars: {n: 2}}", "d/y:10: id: a value is needed"},
         {"B", "d/y:10: satellites 'B': a mapping"},
         {"{id: B, limit: x}", "d/y:10: unknown key 'limit'; did you mean 'limits'?"},
+        {"{id: B, serial: $sn}", "d/y:10: serial '$sn': its $ names none"},
         {"{id: B, limits: x}", "d/y:10: cannot read 'd/x'"},
         {"{id: B, commands: [x]}", "d/y:10: commands: a single value is needed, not a list"},
         {"{id: B, vars: {n: 010}}", "d/y:10: command 'tcp://127.0.0.010:7001': '127.0.0.010' is no host name"},
