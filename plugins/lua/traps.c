@@ -11,7 +11,12 @@ void compiler_check_typing(const Compiler *compiler)
     bool may_assign = false;
     if (compiler->formula->is_script)
         return;
-    for (const Token *token = compiler->tokens + 1; token->kind != TOKEN_END; token++) {
+    for (const Token *token = compiler->tokens + 1; token < compiler->tokens + compiler->token_count; token++) {
+        const char *comment = memchr(token->blank.start, '-', token->blank.length);
+        if (comment && comment[2] && !strchr(" \t\r\n[", comment[2]))
+            compiler_fail(
+                compiler, token,
+                SATRUN_MESSAGE("-- starts a comment: write - - to subtract, or a space before the comment's text"));
         may_assign |= token_is(token, "function {");
         if (token_is(token, "=") && !may_assign)
             compiler_fail(compiler, token, SATRUN_MESSAGE("write == to compare"));

@@ -123,6 +123,7 @@ static void mistakes_are_refused_at_load(void)
         {"", "v == 'ON' or v == 1", NULL, NULL, "both text and a number"},
         {"", "v = 3", NULL, NULL, "write == to compare"},
         {"", "abs(v - 3,3) < 1", NULL, NULL, "decimal point"},
+        {"", "v > 3--1", NULL, NULL, "starts a comment"},
         {"", "v > 3) or (true", NULL, NULL, "near ')'"},
         {"", "v >", NULL, NULL, "unexpected symbol"},
         {"v", "1 < 2", NULL, NULL, "reads no parameter"},
