@@ -16,6 +16,7 @@ install(DIRECTORY ../plugins/framing/examples DESTINATION ${CMAKE_INSTALL_DOCDIR
 # systemd looks in lib, also where libraries go to lib64.
 install(FILES floor/satrun-floor.service DESTINATION lib/systemd/system COMPONENT floor)
 install(FILES floor/satrun-floor.conf DESTINATION lib/sysusers.d COMPONENT floor)
+install(FILES floor/satrun-floor.tmpfiles DESTINATION lib/tmpfiles.d RENAME satrun-floor.conf COMPONENT floor)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
@@ -41,7 +42,7 @@ set(CPACK_COMPONENT_UNSPECIFIED_GROUP main)
 set(CPACK_COMPONENT_DEVEL_GROUP main)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME satrun)
 set(CPACK_DEBIAN_FLOOR_DESCRIPTION "The systemd unit and user for satrun serve, and its module for PostgreSQL.")
-set(CPACK_DEBIAN_FLOOR_PACKAGE_DEPENDS "satrun (= ${PROJECT_VERSION}-1), systemd | systemd-sysusers")
+set(CPACK_DEBIAN_FLOOR_PACKAGE_DEPENDS "satrun (= ${PROJECT_VERSION}-1), systemd | systemd-sysusers, systemd | systemd-tmpfiles")
 set(CPACK_DEBIAN_FLOOR_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/floor/postinst ${CMAKE_CURRENT_SOURCE_DIR}/floor/prerm)
 set(CPACK_DEBIAN_FLOOR_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

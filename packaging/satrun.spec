@@ -132,6 +132,7 @@ grep -Fx "Plugin ABI %{abi_major}.%{abi_minor}" plugins.txt
 %{_libdir}/satrun/postgresql.so
 %{_unitdir}/satrun-floor.service
 %{_sysusersdir}/satrun-floor.conf
+%{_tmpfilesdir}/satrun-floor.conf
 
 %changelog
 * Sat Jan 02 2027 satrun maintainers - 0.2.0-1

@@ -4,13 +4,16 @@
 #include "input/exit_status.h"
 #include "input/input.h"
 #include "plugin/paths.h"
+#include "record/facts.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -123,6 +126,17 @@ static bool answers(const char *folder)
     return spoke;
 }
 
+/* Those who can write the folder are trusted as the service is, and need a way to the run while that is down. */
+static void admit_group(const Floor *floor, GPtrArray *arguments)
+{
+    struct stat folder;
+    struct group entry, *found = NULL;
+    char texts[1 << 16];
+    if (stat(floor->folder, &folder) == 0 && folder.st_mode & S_IWGRP && folder.st_gid == getegid() &&
+        getgrgid_r(folder.st_gid, &entry, texts, sizeof texts, &found) == 0 && found)
+        child_add(arguments, "--operators=%s", found->gr_name);
+}
+
 bool child_start_run(const Floor *floor, GPtrArray *arguments, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, CHILD_LOG, NULL);
@@ -130,6 +144,7 @@ bool child_start_run(const Floor *floor, GPtrArray *arguments, const char *folde
     if (log < 0)
         return fail(error, "cannot write %s: %s", path, translate_errno(errno));
     off_t start = lseek(log, 0, SEEK_END);
+    admit_group(floor, arguments);
     GPid child = spawn(floor, arguments, floor->options.demo ? child_end_with_parent : leave_session, log, log, error);
     GPid ended = 0;
     int status = 0;
@@ -140,5 +155,7 @@ bool child_start_run(const Floor *floor, GPtrArray *arguments, const char *folde
         g_thread_unref(g_thread_new("run", reap, GINT_TO_POINTER(child)));
     g_autofree char *said = read_from(log, start);
     close(log);
-    return child && (!ended || (WIFEXITED(status) && WEXITSTATUS(status) != EXIT_REFUSED) || fail(error, "%s", said));
+    g_autofree char *record = g_build_filename(folder, RECORD_FILE, NULL);
+    bool has_run = WIFEXITED(status) && WEXITSTATUS(status) != EXIT_REFUSED && g_file_test(record, G_FILE_TEST_EXISTS);
+    return child && (!ended || has_run || fail(error, "%s", said));
 }

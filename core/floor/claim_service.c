@@ -121,7 +121,10 @@ static void serve(Floor *floor, int connection)
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &longest, sizeof longest);
     g_autoptr(GString) text = g_string_new(NULL);
     char part[4096];
-    for (ssize_t size; text->len < LONGEST_QUESTION && (size = read(connection, part, sizeof part)) > 0;)
+    /* Other runs are waiting. */
+    Nanos end = floor_clock() + NANOS_PER_SECOND;
+    for (ssize_t size;
+         text->len < LONGEST_QUESTION && floor_clock() < end && (size = read(connection, part, sizeof part)) > 0;)
         g_string_append_len(text, part, size);
     g_autoptr(json_t) question = json_loads(text->str, 0, NULL);
     g_autofree char *folder = own_folder(floor, message_text(question, "folder"), peer.uid);

@@ -12,21 +12,13 @@
 #define HOUR (3600 * NANOS_PER_SECOND)
 #define SESSION_LIFE (12 * HOUR)
 #define TOKEN_LIFE (HOUR * 24 * 90)
-#define TRIES_SPAN (300 * NANOS_PER_SECOND)
-
-enum { MOST_TRY_COUNTS = 100000 };
 
 const char *const ROLE_NAMES[] = {"closed", "viewer", "operator", "lead", NULL};
-
-typedef struct {
-    int count;
-    Nanos since;
-} Tries;
 
 struct Credentials {
     GMutex loading; /* keeps an older reading from replacing a newer one */
     GMutex lock;    /* over the rest */
-    GHashTable *valid, *ended, *tries;
+    GHashTable *valid, *ended;
 };
 
 static GHashTable *table_new(void)
@@ -39,7 +31,6 @@ Credentials *credentials_new(void)
     Credentials *credentials = g_new0(Credentials, 1);
     credentials->valid = table_new();
     credentials->ended = table_new();
-    credentials->tries = table_new();
     g_autoptr(GDir) ended = g_dir_open(ENDED_FOLDER, 0, NULL);
     for (const char *hash; ended && (hash = g_dir_read_name(ended));)
         g_hash_table_insert(credentials->ended, g_strdup(hash), NULL);
@@ -127,45 +118,4 @@ char *credentials_add(Sql *sql, const char *account, const char *token)
     sql_run(sql, "INSERT INTO credentials VALUES ($1, $2, $3, $4)", hash, account, token ? token : "",
             SQL_INTEGER(floor_utc() + (token ? TOKEN_LIFE : SESSION_LIFE)));
     return secret;
-}
-
-static gboolean is_old(G_GNUC_UNUSED void *key, void *tries, G_GNUC_UNUSED void *unused)
-{
-    return floor_clock() - ((Tries *)tries)->since > TRIES_SPAN;
-}
-
-/* The narrowest limit is for one account from one address, so that a neighbour cannot easily lock its owner out. */
-static bool count_try(Credentials *credentials, const char *account, const char *address, int change)
-{
-    const struct {
-        const char *account, *address;
-        int most;
-    } limits[] = {{account, address, 5}, {"*", address, 50}, {account, "*", 50}};
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&credentials->lock);
-    g_hash_table_foreach_remove(credentials->tries, is_old, NULL);
-    char keys[G_N_ELEMENTS(limits)][256];
-    bool allowed = g_hash_table_size(credentials->tries) < MOST_TRY_COUNTS;
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
-        g_snprintf(keys[i], sizeof keys[i], "%zu %s %s", i, limits[i].address, limits[i].account);
-        const Tries *tries = g_hash_table_lookup(credentials->tries, keys[i]);
-        allowed &= !tries || tries->count + change <= limits[i].most;
-    }
-    for (size_t i = 0; allowed && i < G_N_ELEMENTS(limits); i++) {
-        Tries *tries = g_hash_table_lookup(credentials->tries, keys[i]);
-        if (!tries)
-            g_hash_table_insert(credentials->tries, g_strdup(keys[i]),
-                                tries = g_memdup2(&(Tries){.since = floor_clock()}, sizeof *tries));
-        tries->count += change;
-    }
-    return allowed;
-}
-
-bool credentials_may_try(Credentials *credentials, const char *account, const char *address)
-{
-    return count_try(credentials, account, address, 1);
-}
-
-void credentials_forgive(Credentials *credentials, const char *account, const char *address)
-{
-    count_try(credentials, account, address, -1);
 }

@@ -32,8 +32,3 @@ char *credentials_add(Sql *sql, const char *account, const char *token);
 /* Random hex digits. The caller frees these texts. */
 char *secret_new(size_t length);
 char *secret_hash(const char *secret);
-
-/* Counts a try at a password. False if there have been too many of late. */
-bool credentials_may_try(Credentials *credentials, const char *account, const char *address);
-/* Takes that try back, as it was right. */
-void credentials_forgive(Credentials *credentials, const char *account, const char *address);

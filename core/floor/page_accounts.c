@@ -1,6 +1,7 @@
 #include "floor/accounts.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
+#include "floor/password_tries.h"
 #include "history/history_page.h"
 #include "history/schema.h"
 #include "report/format.h"
@@ -23,12 +24,12 @@ bool confirm_password(Request *request, const char *account)
 {
     g_autofree char *password = g_strdup(request_text(request, "password"));
     json_object_del(request->form, "password");
-    if (!credentials_may_try(request->floor->credentials, account, request->address)) {
+    if (!password_tries_count(account, request->address)) {
         layout_refuse(request, STATUS_TOO_MANY, "Too many wrong passwords. Try again in five minutes.");
         return false;
     }
     if (account_has_password(request->sql, account, password)) {
-        credentials_forgive(request->floor->credentials, account, request->address);
+        password_tries_forgive(account, request->address);
         return true;
     }
     /* A name without an account may be a password in the wrong field. */
@@ -206,6 +207,7 @@ void show_accounts(Request *request)
     layout_select(request, _("Role"), "role", _("as it is"),
                   (const char *const[]){"viewer", "operator", "lead", "closed", NULL});
     layout_input(request, _("New password, if any"), "new", "new-password", false);
+    layout_input(request, _("Your own password"), "password", "current-password", true);
     markup(request->out, "<button>%s</button></form>", _("Save"));
 }
 

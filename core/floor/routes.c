@@ -5,7 +5,7 @@
 #include "floor/run_console.h"
 #include "history/history_page.h"
 
-enum { THREADS = 8, MOST_WAITING = 200 };
+enum { THREADS = 8, URGENT_THREADS = 4, MOST_WAITING = 200 };
 
 enum {
     POST = 1,
@@ -14,6 +14,7 @@ enum {
     IN_PERSON = 8,  /* a script's token will not do */
     PASSWORD = 16,  /* the form must have the account's password */
     EVEN_DOWN = 32, /* it works without the database too */
+    URGENT = 64,    /* safing may depend on it, so it does not wait behind pages */
 };
 
 typedef struct {
@@ -35,7 +36,7 @@ static const Route ROUTES[] = {
     {"/account/token", ROLE_VIEWER, POST | IN_PERSON | PASSWORD, do_make_token},
     {"/account/revoke", ROLE_VIEWER, POST | IN_PERSON, do_revoke_token},
     {"/accounts", ROLE_LEAD, IN_PERSON, show_accounts},
-    {"/accounts", ROLE_LEAD, POST | IN_PERSON, do_save_account},
+    {"/accounts", ROLE_LEAD, POST | IN_PERSON | PASSWORD, do_save_account},
     {"/", ROLE_VIEWER, ON_LOOP, show_front},
     {"/live", ROLE_VIEWER, ON_LOOP, show_live},
     {"/idle", ROLE_VIEWER, 0, show_idle},
@@ -57,7 +58,7 @@ static const Route ROUTES[] = {
     {"RUN/past", ROLE_VIEWER, AT_STATION, show_past_json},
     {"RUN/learn", ROLE_VIEWER, AT_STATION, show_proposals},
     {"RUN/learn", ROLE_LEAD, POST | AT_STATION, do_accept_proposals},
-    {"RUN/resume", ROLE_OPERATOR, POST | AT_STATION, do_resume},
+    {"RUN/resume", ROLE_OPERATOR, POST | AT_STATION | URGENT, do_resume},
     {"RUN/disposition", ROLE_LEAD, POST | AT_STATION | IN_PERSON, do_dispose},
     {"RUN/sign", ROLE_LEAD, POST | AT_STATION | IN_PERSON | PASSWORD, do_sign},
 };
@@ -69,7 +70,12 @@ typedef struct {
     RemoteCall *call;
 } Job;
 
-static GThreadPool *pool;
+static GThreadPool *usual_pool, *urgent_pool;
+
+static GThreadPool *pool_of(const Route *route)
+{
+    return route->flags & URGENT ? urgent_pool : usual_pool;
+}
 
 static void finish(G_GNUC_UNUSED Floor *floor, void *data)
 {
@@ -198,7 +204,7 @@ static bool admit(const Job *job)
         layout_refuse(request, STATUS_UNAVAILABLE,
                       "The database does not answer. Runs go on, and the consoles of "
                       "this station's runs still work.");
-    } else if (!(route->flags & ON_LOOP) && g_thread_pool_unprocessed(pool) >= MOST_WAITING) {
+    } else if (!(route->flags & ON_LOOP) && g_thread_pool_unprocessed(pool_of(route)) >= MOST_WAITING) {
         layout_refuse(request, STATUS_UNAVAILABLE, "The service is busy. Try again soon.");
     }
     return request->status == STATUS_OK;
@@ -210,7 +216,7 @@ void routes_serve(Request *request)
     find_route(job);
     bool admitted = admit(job);
     if (admitted && !(job->route->flags & ON_LOOP)) {
-        g_thread_pool_push(pool, job, NULL);
+        g_thread_pool_push(pool_of(job->route), job, NULL);
         return;
     }
     if (admitted)
@@ -251,6 +257,7 @@ static void on_question(Floor *floor, RemoteCall *call, const json_t *question)
 
 void routes_start(Floor *floor)
 {
-    pool = g_thread_pool_new(work, floor, THREADS, true, NULL);
+    usual_pool = g_thread_pool_new(work, floor, THREADS, true, NULL);
+    urgent_pool = g_thread_pool_new(work, floor, URGENT_THREADS, true, NULL);
     remote_calls_start(floor, on_question);
 }

@@ -15,6 +15,7 @@
 #include <event2/event.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FIRST_PASSWORD_FILE FLOOR_FOLDER "/first-password"
@@ -46,13 +47,27 @@ static bool check_key(const char *folder, const char *key, GError **error)
     return !below || fail(error, "runs can read the key %s, as it is in the served folder: move it out of that", key);
 }
 
+/* Without the file, the runs would refuse every order from the service. */
+static void keep_lock(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data)
+{
+    int *lock = data;
+    struct stat file;
+    int renewed = fstat(*lock, &file) == 0 && !file.st_nlink ? relay_claim(".", NULL) : -1;
+    if (renewed >= 0) {
+        close(*lock);
+        *lock = renewed;
+    }
+}
+
 Floor *serve_start(const char *folder, const FloorOptions *options, const char **address, GError **error)
 {
     signal(SIGPIPE, SIG_IGN);
     g_ptr_array_unref(child_arguments("run"));
-    Server *server =
-        check_key(folder, options->key, error) && relay_claim(folder, error) >= 0 ? server_new(options, error) : NULL;
-    Floor *floor = server ? floor_open(folder, options, error) : NULL;
+    static Listener listener;
+    static int lock;
+    bool listens = check_key(folder, options->key, error) && (lock = relay_claim(folder, error)) >= 0 &&
+                   listener_open(&listener, options, error);
+    Floor *floor = listens ? floor_open(folder, options, error) : NULL;
     if (!floor)
         return NULL;
     floor->credentials = credentials_new();
@@ -65,8 +80,9 @@ Floor *serve_start(const char *folder, const FloorOptions *options, const char *
         return NULL;
     roster_start(floor);
     routes_start(floor);
-    server_start(server, floor);
-    *address = server_address(server);
+    server_start(floor, &listener);
+    event_add(event_new(floor->base, -1, EV_PERSIST, keep_lock, &lock), &(struct timeval){.tv_sec = 1});
+    *address = listener.address;
     return floor;
 }
 

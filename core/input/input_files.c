@@ -81,6 +81,19 @@ static bool is_within_confinement(const char *path)
     return !folder || below;
 }
 
+/* Every file that the plugin `cipher` takes as its key: a short one with only hex digits. */
+static bool may_be_key(const uint8_t *data, size_t size)
+{
+    enum { LEAST_DIGITS = 32, LONGEST_FILE = 512 };
+    size_t digits = 0;
+    for (size_t i = 0; i < MIN(size, LONGEST_FILE); i++) {
+        digits += g_ascii_isxdigit(data[i]);
+        if (!g_ascii_isxdigit(data[i]) && (!data[i] || !strchr(" \t\n\v\f\rxX\xEF\xBB\xBF", data[i])))
+            return false;
+    }
+    return size < LONGEST_FILE && digits >= LEAST_DIGITS;
+}
+
 /* NULL with errno set. */
 static InputFile *read_from_disk(Input *input, const char *path)
 {
@@ -93,6 +106,11 @@ static InputFile *read_from_disk(Input *input, const char *path)
     uint8_t *data = read_all(descriptor, &size);
     int reason = errno;
     close(descriptor);
+    /* An operator could give it as an input, and read it in the report. */
+    if (data && g_getenv(INPUT_CONFINEMENT) && may_be_key(data, size)) {
+        g_clear_pointer(&data, g_free);
+        reason = EACCES;
+    }
     errno = reason;
     return data ? file_new(input, path, own_bytes(input, data, size)) : NULL;
 }

@@ -22,19 +22,39 @@ enum {
     LOCK_PERIOD_MICROSECONDS = 100000
 };
 
-/* In a folder such as /tmp anybody can make the mark, so it must be the user's or the folder's owner's. */
-static char *find_floor(const char *path)
+/* In a folder such as /tmp anybody can make the mark, so there it must be the user's or the folder's owner's. */
+static bool is_floor(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, FLOOR_FOLDER, NULL);
+    struct stat own, above;
+    return stat(mark, &own) == 0 && stat(folder, &above) == 0 &&
+           (!(above.st_mode & S_ISVTX) || own.st_uid == above.st_uid || own.st_uid == geteuid());
+}
+
+static bool is_station(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, FLOOR_SHARED_MARK, NULL);
+    return is_floor(folder) && g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+static char *find_above(const char *path, bool (*fits)(const char *folder))
 {
     g_autofree char *folder = realpath(path, NULL);
     for (char *slash; folder && (slash = strrchr(folder, '/')) > folder;) {
         *slash = '\0';
-        g_autofree char *mark = g_build_filename(folder, FLOOR_FOLDER, NULL);
-        struct stat own, above;
-        if (stat(mark, &own) == 0 && stat(folder, &above) == 0 &&
-            (own.st_uid == above.st_uid || own.st_uid == geteuid()))
+        if (fits(folder))
             return g_steal_pointer(&folder);
     }
     return NULL;
+}
+
+/* A station comes first: a folder in it that was once served by itself must not spare a run its claims. */
+static char *find_floor(const char *folder, const char *campaign)
+{
+    char *found = find_above(folder, is_station);
+    found = found ? found : find_above(campaign, is_station);
+    found = found ? found : find_above(folder, is_floor);
+    return found ? found : find_above(campaign, is_floor);
 }
 
 /* Gives the connection for the answer, or -1. The way through /proc keeps the socket's path short. */
@@ -109,14 +129,14 @@ static void say(FloorClaims *claims, const char *lead, const char *text)
 static json_t *units_of(const FloorClaims *claims)
 {
     const Campaign *campaign = claims->launch->campaign;
-    g_autofree char *mark = claims->floor ? g_build_filename(claims->floor, FLOOR_SHARED_MARK, NULL) : NULL;
-    bool shared = mark && g_file_test(mark, G_FILE_TEST_EXISTS);
+    bool shared = claims->floor && is_station(claims->floor);
     json_t *units = json_object();
-    for (const Satellite *one = campaign->satellites; one < campaign->satellites + campaign->satellite_count; one++)
+    for (const Satellite *one = campaign->satellites; one < campaign->satellites + campaign->satellite_count; one++) {
         if (campaign_is_floors(campaign, one->id))
             json_object_set_new(units, one->id, json_true());
-        else if (shared && !one->is_equipment)
+        if (shared && !one->is_equipment)
             json_object_set_new(units, one->serial ? one->serial : one->id, json_true());
+    }
     return units;
 }
 
@@ -141,9 +161,7 @@ bool floor_claims_take(FloorClaims *claims, const Launch *launch, const char *fo
 {
     claims->launch = launch;
     claims->folder = realpath(folder, NULL);
-    claims->floor = find_floor(folder);
-    if (!claims->floor)
-        claims->floor = find_floor(launch->campaign->path);
+    claims->floor = find_floor(folder, launch->campaign->path);
     g_autoptr(json_t) units = units_of(claims);
     /* As after any stop, safing goes on without a lock. */
     bool safes = resumes && launch->options->only_cleanup;

@@ -1,5 +1,6 @@
 /* A run's side of the claims that hold across a test floor (docs/floor-admin.md). The run asks the service of the
- * nearest folder above its own. Each question is a JSON object on a connection of its own, with the run's `folder` and
+ * station above its folder, or else of the nearest served folder. Each question is a JSON object on a connection of its
+ * own, with the run's `folder` and
  *
  *     units   the satellites and equipment that it needs, all or none, with the `locks` that a resumed run held; or
  *     locks   alone: all the floor's locks that it holds or wants now; or

@@ -78,7 +78,11 @@ class Visitor:
 
     def sign_in(self, name, password=PASSWORD):
         self.headers['Cookie'] = self.post('/sign-in', name=name, password=password).headers['Set-Cookie'].split(';')[0]
+        self._password = password
         return self
+
+    def save_account(self, name, role='', new='', status=303):
+        return self.post('/accounts', status, name=name, role=role, new=new, password=self._password)
 
     def runs(self, **query):
         return self.get('/api/runs', **query).json()['runs']
@@ -113,12 +117,12 @@ class Visitor:
 
 
 class Service:
-    def __init__(self, case, folder, *options):
-        self.case, self.folder, self.options, self.port = case, folder, options, free_port()
+    def __init__(self, case, folder, *options, **popen):
+        self.case, self.folder, self.options, self.port, self._popen = case, folder, options, free_port(), popen
         self.start()
 
     def start(self):
-        self.process = self.case.start('serve', self.folder, '--listen', self.port, *self.options)
+        self.process = self.case.start('serve', self.folder, '--listen', self.port, *self.options, **self._popen)
         self.process.wait_for_output('Ctrl-C')
         self.address = re.search(r'The floor is at (\S+)', self.process.stdout)[1]
 
@@ -170,6 +174,16 @@ class FloorCase(FleetCase):
         self.service = Service(self, self.folder, *options)
         self.lead = self.service.first_lead()
 
+    def watch(self, visitor, run, count):
+        """Opens consoles until the test ends, and gives their streams."""
+        streams = []
+        for _ in range(count):
+            connection = visitor.send('GET', f'/runs/{run}/events')
+            self.addCleanup(connection.close)
+            streams.append(connection.getresponse())
+            self.addCleanup(streams[-1].close)
+        return streams
+
     def account(self, name, role):
-        self.lead.post('/accounts', name=name, role=role, new=PASSWORD)
+        self.lead.save_account(name, role, PASSWORD)
         return Visitor(self.service.address).sign_in(name)

@@ -88,6 +88,7 @@ class Roles(FloorCase):
         page.click('a[href="/accounts"]')
         page.type('#account [name=name]', 'ann')
         page.type('[name=role]', 'viewer')
+        page.type('#account [name=password]', PASSWORD)
         page.click('#account button')
         page.wait_for_text('tr', 'ann\tviewer')
         for name, path, role in (('ann', 'start', 'operator'), ('vi', 'accounts', 'lead')):

@@ -53,7 +53,8 @@ class Installed(Case):
 
     def assert_has_the_floor(self, prefix):
         self.assertIn('KillMode=process', (prefix / 'lib/systemd/system/satrun-floor.service').read_text())
-        self.assertTrue((prefix / 'lib/sysusers.d/satrun-floor.conf').exists())
+        for kind in ('sysusers', 'tmpfiles'):
+            self.assertTrue((prefix / f'lib/{kind}.d/satrun-floor.conf').exists())
         self.assertIn('the database failed', self.serve_without_database(prefix))
 
     def serve_without_database(self, prefix):

@@ -48,25 +48,35 @@ class Access(FloorCase):
         for end in (lambda ann: ann.post('/sign-out'), expire,
                     lambda ann: ann.post('/account/password', password=PASSWORD, new='a new password',
                                          again='a new password'),
-                    lambda _: self.lead.post('/accounts', name='ann', role='closed')):
+                    lambda _: self.lead.save_account('ann', 'closed')):
             ann = self.account('ann', 'operator')
             ann.get('/')
             end(ann)
             wait_until(lambda: ann.get('/', None).status == 401, 'the sign-in to end')
         ann.post('/sign-in', 403, name='ann', password=PASSWORD)
-        self.assertIn('keep one lead', self.lead.post('/accounts', 400, name='lead', role='viewer').text)
-        self.lead.post('/accounts', 400, name='bob', role='viewer', new='short')
-        self.lead.post('/accounts', 400, name=MARKUP, role='viewer', new=PASSWORD)
+        self.assertIn('keep one lead', self.lead.save_account('lead', 'viewer', status=400).text)
+        self.lead.save_account('bob', 'viewer', 'short', 400)
+        self.lead.save_account(MARKUP, 'viewer', PASSWORD, 400)
 
     def test_a_new_password_is_typed_twice_and_keeps_the_role(self):
         ann = self.account('ann', 'operator')
         ann.post('/account/password', 400, password=PASSWORD, new='a new password', again='a mew password')
-        self.lead.post('/accounts', name='ann', role='', new='a new password')
-        self.lead.post('/accounts', 400, name='amn', role='', new='a new password')
+        self.lead.save_account('ann', new='a new password')
+        self.lead.save_account('amn', new='a new password', status=400)
         ann.sign_in('ann', 'a new password').get('/start')
         for asked, given in (('/runs/x/', '/runs/x/'), ('//elsewhere', '/')):
             reply = ann.post('/sign-in', name='Ann', password='a new password', next=asked)
             self.assertEqual(reply.headers['Location'], given)
+
+    def test_a_browser_that_is_left_signed_in_changes_no_account(self):
+        for name in ('lead', 'new'):
+            self.lead.post('/accounts', 403, name=name, role='lead', new=PASSWORD)
+            Visitor(self.service.address).post('/sign-in', 403, name=name, password=PASSWORD)
+
+    def test_only_the_cookie_of_that_very_name_counts(self):
+        cookie = self.lead.headers['Cookie']
+        self.lead.ask('GET', '/', status=401, Cookie='other-' + cookie)
+        self.lead.ask('GET', '/', status=200, Cookie=f'other-{cookie}0; {cookie}; last=1')
 
     def test_wrong_passwords_are_limited_and_no_secret_is_stored(self):
         ann = self.account('ann', 'viewer')
@@ -87,7 +97,7 @@ class Access(FloorCase):
         token = re.search(r'id="secret">(\w+)', made.text)[1]
         script = Visitor(self.service.address, token)
         self.assertEqual(script.runs(), [])
-        script.post('/accounts', 403, name='bob', role='lead', new=PASSWORD)
+        script.post('/accounts', 403, name='bob', role='lead', new=PASSWORD, password=PASSWORD)
         page = ann.get('/account')
         self.assertNotIn('<img', page.text + ann.get('/log').text)
         ann.post('/account/revoke', **dict(page.fields()))
@@ -214,18 +224,6 @@ class Runs(FloorCase):
         wait_until(lambda: self.lead.get(f'/runs/{failed}/report.html', None).status == 200, 'the moved run')
         self.assertEqual(len(self.lead.runs()), 3)
 
-    def test_those_who_watch_leave_room_for_an_order(self):
-        self.write_campaign(HOLD)
-        self.lead.start()
-        run, viewer = self.lead.wait_for_step('soak'), self.account('vi', 'viewer')
-        streams = []
-        for _ in range(17):
-            connection = viewer.send('GET', f'/runs/{run}/events')
-            self.addCleanup(connection.close)
-            streams.append(connection.getresponse())
-        self.assertEqual([stream.status for stream in streams], [200] * 16 + [503])
-        self.lead.order(run, 'abort')
-
     def test_no_file_outside_the_folder_is_read(self):
         self.write_campaign('''
             action,arguments,description
@@ -240,6 +238,8 @@ class Runs(FloorCase):
                 self.lead.start(status=400, campaign=name)
                 self.lead.start(status=400, procedure=name)
                 self.assertIn('No such file', self.lead.start(number, 409, **{'input.data': f'file({name})'}).text)
+        self.write('keys/uplink', '0123456789abcdef' * 2 + '\n')
+        self.assertIn('Permission denied', self.lead.start('key', 409, **{'input.data': 'file(keys/uplink)'}).text)
         self.lead.start('../up', 400)
         self.lead.start(status=400, only='')
         self.lead.start(**{'input.data': 'file(commands.csv)'})

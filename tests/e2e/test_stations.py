@@ -1,5 +1,6 @@
 """Two stations on a real PostgreSQL, with each part killed, cut off or stalled in turn."""
 import json
+import os
 import re
 import signal
 import unittest
@@ -35,7 +36,7 @@ class Stations(FloorCase):
             self.addCleanup(self.cables[name].close)
             self.services[name] = Service(self, self.folder / name, '--database', self.cables[name].address,
                                           '--station', name)
-        self.services['east'].first_lead().post('/accounts', name='kim', role='lead', new=PASSWORD)
+        self.services['east'].first_lead().save_account('kim', 'lead', PASSWORD)
         self.east, self.west = (Visitor(service.address).sign_in('kim') for service in self.services.values())
         self.wait_until_fresh()
 
@@ -84,7 +85,7 @@ class Stations(FloorCase):
             SAFE,{SAFE},two,60,count,inc,1
             """)
         self.write('east/procedure.csv', 'action,command\nsend,NOOP\ncleanup,\nsend,SAFE\n')
-        self.east.post('/accounts', name='ann', role='operator', new=PASSWORD)
+        self.east.save_account('ann', 'operator', PASSWORD)
         ann = Visitor(self.services['west'].address).sign_in('ann')
         check = ann.get('/start', station='east', campaign='campaign.yaml', procedure='procedure.csv', only='A',
                         step='check')
@@ -131,6 +132,58 @@ class Stations(FloorCase):
         self.run_at('east', 'procedure.csv')
         self.satellites['east'].wait_for_commands(2)
         self.assertRegex(self.run_at('west', 'short.csv').wait(2).stderr, 'OVEN is held .* on the station east')
+
+    def test_a_satellite_is_claimed_wherever_its_run_lies_in_the_station(self):
+        self.east.start()
+        self.west.wait_for_step('soak')
+        west = self.folder / 'west'
+        with self.subTest('in a folder that was once served by itself'):
+            (west / 'copied/.satrun-floor').mkdir(parents=True)
+            self.write_campaign(SHORT, 'west/copied')
+            self.assertIn('SN-A is held', self.run_at('west/copied', 'procedure.csv').wait(2).stderr)
+        if os.geteuid() == 0:
+            with self.subTest('where the service is neither the folder\'s owner nor the user'):
+                os.chown(west / '.satrun-floor', 54321, -1)
+                self.assertIn('SN-A is held', self.run_at('west', 'short.csv').wait(2).stderr)
+        with self.subTest('with its id in the list of the floor'):
+            self.write_campaign(SHORT, 'west', floor=['A'])
+            self.assertIn('SN-A is held', self.run_at('west', 'procedure.csv').wait(2).stderr)
+
+    def test_watchers_at_other_stations_leave_room_for_an_order(self):
+        self.east.start()
+        run = self.west.wait_for_step('soak')
+        for service, sign_ins in ((self.services['east'], 6), (self.services['west'], 3)):
+            for _ in range(sign_ins):
+                for stream in self.watch(Visitor(service.address).sign_in('kim'), run, 16):
+                    any(b'"snapshot"' in line for line in stream)
+        self.east.order(run, 'abort')
+        self.satellites['east'].wait_for_commands(2)
+
+    def test_a_backup_is_restored_into_an_empty_database(self):
+        self.run_at('east', 'short.csv', '--phase', 'before').wait(0)
+        run = self.east.wait_for_run('passed')
+        self.east.post(f'/runs/{run["id"]}/sign', digest=run['digest'], meaning='approved', password=PASSWORD)
+        self.spawn(find_programs() / 'pg_dump', '--format', 'custom', '--file', 'dump', self.database.address).wait(0)
+        self.run_at('west', 'short.csv', '--phase', 'after').wait(0)
+        self.east.wait_for_run('passed', phase='after')
+        for service in self.services.values():
+            service.kill()
+        self.assertEqual(self.database.query('DROP SCHEMA public CASCADE; CREATE SCHEMA public').returncode, 0)
+        self.spawn(find_programs() / 'pg_restore', '--dbname', self.database.address, 'dump').wait(0)
+        for service in self.services.values():
+            service.start()
+        self.east.wait_for_run('passed', phase='after')
+        self.assertEqual([(one['phase'], one['signed']) for one in self.west.runs()],
+                         [('after', ''), ('before', 'approved')])
+        self.assertIn('only grows', self.database.query('DELETE FROM log').stderr)
+
+    def test_a_database_on_another_machine_needs_tls(self):
+        """With `hostaddr`, the name is never looked up, and the connection stays on loopback."""
+        (self.folder / 'north').mkdir()
+        address = self.cables['east'].address.replace('127.0.0.1', 'db.invalid') + '?hostaddr=127.0.0.1'
+        refused = self.satrun('serve', 'north', '--listen', '0', '--database', address, status=2)
+        self.assertIn('SSL was required', refused.stderr)
+        Service(self, self.folder / 'north', '--database', address + '&sslmode=disable', '--station', 'north')
 
     def test_a_claim_outlasts_its_station_and_its_run(self):
         self.east.start()

@@ -58,13 +58,34 @@ static void ignore_notice(G_GNUC_UNUSED void *unused, G_GNUC_UNUSED const char *
 {
 }
 
+static bool names_other_machine(const PQconninfoOption *option)
+{
+    const char *value = option->val ? option->val : option->envvar ? getenv(option->envvar) : NULL;
+    return g_str_has_prefix(option->keyword, "host") && value &&
+           !g_regex_match_simple("^((localhost|127(\\.\\d+){3}|::1|[/@][^,]*|)(,|$))*$", value, G_REGEX_RAW, 0);
+}
+
+/* libpq's own default goes on without TLS, and whoever can change that traffic can steer every run. */
+static const char *default_ssl_mode(const char *address)
+{
+    PQconninfoOption *options = PQconninfoParse(address, NULL);
+    bool is_far = false;
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        is_far |= names_other_machine(option);
+    PQconninfoFree(options);
+    return is_far && !getenv("PGSSLMODE") ? "require" : NULL;
+}
+
 static void *open_connection(const char *address, GError **error)
 {
+    /* The address overrides those before it. */
+    static const char *const KEYS[] = {"connect_timeout", "application_name", "sslmode",
+                                       "dbname",          "client_encoding",  NULL};
     /* The server must end the transaction of a station that was cut off, as other stations wait for its locks. */
-    static const char *const KEYS[] = {"connect_timeout", "application_name", "dbname", "client_encoding", NULL};
     static const char *const SETTINGS = "SELECT set_config('idle_in_transaction_session_timeout', '4s', false), "
                                         "set_config('statement_timeout', '10s', false)";
-    PGconn *connection = PQconnectdbParams(KEYS, (const char *const[]){"5", "satrun", address, "UTF8", NULL}, true);
+    PGconn *connection = PQconnectdbParams(
+        KEYS, (const char *const[]){"5", "satrun", default_ssl_mode(address), address, "UTF8", NULL}, true);
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
