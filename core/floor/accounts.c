@@ -31,12 +31,15 @@ static bool is_name(const char *name)
     return fits;
 }
 
-static bool check_change(Sql *sql, const char *name, const char *role, bool has_password, GError **error)
+static bool check_change(Sql *sql, const char *by, const char *name, const char *role, bool has_password,
+                         GError **error)
 {
     g_autoptr(Rows) known = sql_query(sql, "SELECT role FROM accounts WHERE name = $1", name);
     g_autoptr(Rows) other_leads = sql_query(sql, "SELECT name FROM accounts WHERE role = 'lead' AND name <> $1", name);
     if (!sql_check(sql, error))
         return false;
+    if (known->count && !*by)
+        return fail(error, "another station has just made the account '%s'", name);
     if (!known->count && !(role && has_password))
         return fail(error, "there is no account '%s', and a new one needs a role and a password", name);
     return !role || other_leads->count || g_str_equal(role, ROLE_NAMES[ROLE_LEAD]) ||
@@ -56,7 +59,7 @@ bool account_save(Floor *floor, Sql *sql, const char *by, const char *name, cons
                     CRYPT_MAX_PASSPHRASE_SIZE - 1);
     sql_begin(sql);
     schema_take_turn(sql, "accounts");
-    if (!check_change(sql, name, role, password, error)) {
+    if (!check_change(sql, by, name, role, password, error)) {
         sql_commit(sql, NULL);
         return false;
     }

@@ -23,20 +23,34 @@
 /* The password is printed only for a person, and not into a system's log. */
 static bool make_first_account(Floor *floor, Sql *sql, GError **error)
 {
-    g_autoptr(Rows) accounts = sql_query(sql, "SELECT name FROM accounts LIMIT 1");
-    if (!sql_check(sql, error))
-        return false;
-    if (accounts->count)
-        return credentials_reload(floor->credentials, sql, error);
     g_autofree char *password = secret_new(MADE_PASSWORD_LENGTH);
     g_autofree char *line = g_strconcat(password, "\n", NULL);
     if (!g_file_set_contents_full(FIRST_PASSWORD_FILE, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error) ||
-        !account_save(floor, sql, "", FIRST_ACCOUNT, ROLE_NAMES[ROLE_LEAD], password, error))
+        !account_save(floor, sql, "", FIRST_ACCOUNT, ROLE_NAMES[ROLE_LEAD], password, error)) {
+        if (!account_has_password(sql, FIRST_ACCOUNT, password))
+            unlink(FIRST_PASSWORD_FILE);
         return false;
+    }
     if (floor->options.demo || isatty(STDOUT_FILENO))
         printf(_("Sign in as %s with the password %s\n"), FIRST_ACCOUNT, password);
     printf(_("The first password of the account %s is in %s/%s\n"), FIRST_ACCOUNT, floor->folder, FIRST_PASSWORD_FILE);
     return true;
+}
+
+static bool has_accounts(Sql *sql)
+{
+    g_autoptr(Rows) accounts = sql_query(sql, "SELECT name FROM accounts LIMIT 1");
+    return accounts->count;
+}
+
+/* Of stations that start together, one makes the first account. */
+static bool load_accounts(Floor *floor, Sql *sql, GError **error)
+{
+    bool had_some = has_accounts(sql);
+    if (!sql_check(sql, error) || (!had_some && !make_first_account(floor, sql, error) && !has_accounts(sql)))
+        return false;
+    g_clear_error(error);
+    return credentials_reload(floor->credentials, sql, error);
 }
 
 /* An operator could give it to a run as an input, and read it in the report. */
@@ -73,7 +87,7 @@ Floor *serve_start(const char *folder, const FloorOptions *options, const char *
     floor->credentials = credentials_new();
     floor->live = live_runs_new();
     g_autoptr(Sql) sql = floor_borrow(floor);
-    if (!make_first_account(floor, sql, error))
+    if (!load_accounts(floor, sql, error))
         return NULL;
     floor->copier = copier_start(floor);
     if (!claim_service_start(floor, error))

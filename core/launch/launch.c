@@ -222,8 +222,9 @@ int launch_continue(Launch *launch, const char *folder, const RunFacts *run, Unr
 {
     g_auto(Start) start = {.launch = launch, .resumed = run, .folder = g_strdup(folder)};
     g_autoptr(GError) error = NULL;
-    if (prepare(&start, &error) && open_record(&start, &error) && check_writable(&start, &error) &&
-        floor_claims_take(&start.claims, launch, folder, true, &error) && restore(&start, &error))
+    if (prepare(&start, &error) && unrecorded_mark(unrecorded, &error) && open_record(&start, &error) &&
+        check_writable(&start, &error) && floor_claims_take(&start.claims, launch, folder, true, &error) &&
+        restore(&start, &error))
         return carry_out(&start, unrecorded);
     if (start.record)
         record_close(start.record, NULL);

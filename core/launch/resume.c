@@ -80,8 +80,7 @@ static bool check_fit(const InterruptedRun *run, const Launch *launch, GError **
 static bool find_unrecorded(const InterruptedRun *run, const Launch *launch, UnrecordedCommands *unrecorded,
                             GError **error)
 {
-    if (!unrecorded_find(unrecorded, run->folder, run->record, launch->campaign, run->progress, error))
-        return false;
+    unrecorded_find(unrecorded, run->folder, run->record, launch->campaign, run->progress);
     g_autofree char *text = reason_words(reason_in(unrecorded->text));
     return unrecorded->choice > REBOOT_REVIEW || consoles_attended(launch->consoles) ||
            fail(error,

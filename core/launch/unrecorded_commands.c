@@ -39,8 +39,8 @@ static GString *describe(const Campaign *campaign, const RunProgress *progress)
     return text;
 }
 
-bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
-                     const RunProgress *progress, GError **error)
+void unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
+                     const RunProgress *progress)
 {
     g_autofree char *present_boot = record_boot_id();
     const char *mark = unrecorded->mark = g_build_filename(folder, MARK_FILE, NULL);
@@ -48,16 +48,21 @@ bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const R
     if (!marked && g_strcmp0(present_boot, record_last_sitting(record)->boot_id) == 0 &&
         !record_may_lack_commands(record, progress->ended)) {
         unrecorded->choice = unrecorded->choice == REBOOT_ASK ? REBOOT_CONTINUE : unrecorded->choice;
-        return true;
+        return;
     }
     unrecorded->text = describe(campaign, progress);
     unrecorded->unsettled = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < progress->satellite_count; i++)
         if (!progress->satellites[i].finished)
             g_hash_table_add(unrecorded->unsettled, GINT_TO_POINTER(i));
-    /* The new sitting will have the present boot id, and a journal that is whole. Cleanup needs no disk. */
+}
+
+/* The new sitting will have the present boot id, and a journal that is whole. Cleanup needs no disk. */
+bool unrecorded_mark(const UnrecordedCommands *unrecorded, GError **error)
+{
     bool may_fail = unrecorded->choice == REBOOT_CLEANUP;
-    return marked || g_file_set_contents(mark, "", 0, may_fail ? NULL : error) || may_fail;
+    return !unrecorded->unsettled || g_file_test(unrecorded->mark, G_FILE_TEST_EXISTS) ||
+           g_file_set_contents(unrecorded->mark, "", 0, may_fail ? NULL : error) || may_fail;
 }
 
 static bool settles(const UnrecordedCommands *unrecorded, const Event *event)

@@ -22,8 +22,10 @@ void unrecorded_clear(UnrecordedCommands *unrecorded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UnrecordedCommands, unrecorded_clear)
 
 /* For a resume. Without any doubt, REBOOT_ASK becomes REBOOT_CONTINUE. */
-bool unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
-                     const RunProgress *progress, GError **error);
+void unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const Record *record, const Campaign *campaign,
+                     const RunProgress *progress);
+/* Keeps the doubt in a file. Call it just before the new sitting: a resume that is refused must leave none. */
+bool unrecorded_mark(const UnrecordedCommands *unrecorded, GError **error);
 /* Removes that file once every satellite has gone on. */
 void unrecorded_follow(UnrecordedCommands *unrecorded, Supervisor *supervisor);
 /* Asks if it must, and acts on the choice. False if the run was stopped instead. */

@@ -88,7 +88,7 @@ static bool open_socket(ChannelSpec *channel, GError **error)
 }
 
 /* The folder of the run that holds the satellite; NULL if that run still has its supervisor. */
-static char *ask_holder(const struct sockaddr_un *address)
+static char *ask_holder(const struct sockaddr_un *address, struct ucred *holder)
 {
     char folder[PATH_MAX];
     struct timeval longest = {.tv_sec = 1};
@@ -98,18 +98,25 @@ static char *ask_holder(const struct sockaddr_un *address)
     ssize_t size = connect(asker, (const struct sockaddr *)address, sizeof *address) == 0
                        ? recv(asker, folder, sizeof folder, 0)
                        : -1;
+    getsockopt(asker, SOL_SOCKET, SO_PEERCRED, holder, &(socklen_t){sizeof *holder});
     close(asker);
     return size > 0 ? g_utf8_make_valid(folder, size) : NULL;
 }
 
 static bool refuse(const struct sockaddr_un *address, const char *satellite, const Endpoint *endpoint, GError **error)
 {
-    g_autofree char *folder = ask_holder(address);
+    struct ucred holder = {.uid = geteuid()};
+    g_autofree char *folder = ask_holder(address, &holder);
     if (!folder && endpoint->transport == TRANSPORT_SERIAL)
         return fail(error, "another run or a monitor on this machine is already using %s", endpoint->text);
     if (!folder)
         return fail(error, "another run on this machine is already commanding %s at %s", satellite, endpoint->text);
     g_autofree char *quoted = g_shell_quote(folder);
+    if (holder.uid != geteuid())
+        return fail(error,
+                    "%s is held by another user's run that was interrupted, and its guards are still in force.\n"
+                    "Only that user can resume it. To run its cleanup: sudo -u '#%u' satrun resume %s --cleanup",
+                    satellite, (unsigned)holder.uid, quoted);
     return fail(error,
                 "%s is held by a run that was interrupted, and its guards are still in force.\n"
                 "To go on with that run:        satrun resume %s\n"

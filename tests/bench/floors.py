@@ -51,15 +51,15 @@ def sign_in(address, folder='.'):
 
 def fill_statements(scale, station=''):
     """Also makes a folder for each run, with a file that the service takes for a record which it has copied."""
+    record = Path('.record')
+    record.write_text('.')
     for i in range(1000 * scale):
-        record = Path(f'runs/{i}/run.db')
-        record.parent.mkdir(parents=True)
-        record.write_text('.')
-        os.utime(record, (1, 1))
+        Path(f'runs/{i}').mkdir(parents=True)
+        os.link(record, f'runs/{i}/run.db')
     Path('campaign.yaml').touch()
     Path('test.csv').touch()
     return FILL.format(runs=1000 * scale, units=100 * scale, series=SERIES, requirements=REQUIREMENTS, phases=PHASES,
-                       uuid_end=UUID_END, station=station, stamp='1 1.0 ')
+                       uuid_end=UUID_END, station=station, stamp='1 %d.%d ' % divmod(record.stat().st_ctime_ns, 10 ** 9))
 
 
 def time_pages(*options):

@@ -9,7 +9,7 @@ import sys
 import unittest
 
 from floor_case import HOLD, PASSWORD, FloorCase, Service
-from harness import PROGRAM, SOURCE
+from harness import PROGRAM, SOURCE, wait_until
 from harness.fleet import NOOP, SAFE
 from test_two_people import AS_ANOTHER
 
@@ -55,5 +55,17 @@ class Users(FloorCase):
         os.killpg(process.pid, signal.SIGKILL)
         self.lead.wait_for_run('interrupted')
         self.lead.post(f'/runs/{run}/resume', cleanup='yes')
+        self.satellite.wait_for_commands(2)
+        self.assertEqual(self.satellite.command_ids(), [NOOP, SAFE])
+
+    def test_a_members_held_run_is_left_whole_for_her_to_resume(self):
+        process = self.start('run', 'campaign.yaml', 'procedure.csv', '--out', 'out', **self.ann)
+        run = self.lead.wait_for_step('soak')
+        os.kill(process.pid, signal.SIGKILL)
+        self.lead.wait_for_run('interrupted')
+        wait_until(lambda: '#54321' in self.lead.post(f'/runs/{run}/resume', 409, cleanup='yes').text, 'the advice')
+        self.start('resume', 'out', **self.ann)
+        self.lead.wait_for_step('soak')
+        self.lead.order(run, 'abort')
         self.satellite.wait_for_commands(2)
         self.assertEqual(self.satellite.command_ids(), [NOOP, SAFE])

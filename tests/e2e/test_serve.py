@@ -6,11 +6,12 @@ import shutil
 import signal
 import sqlite3
 import tempfile
+import unittest
 from contextlib import closing
 from pathlib import Path
 
 from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in
-from harness import read_csv, wait_until
+from harness import SOURCE, read_csv, wait_until
 from harness.fleet import NOOP, SAFE, events
 
 FAILING = '''
@@ -332,6 +333,31 @@ class Runs(FloorCase):
                                               'ORDER BY high').fetchall(), [(f's{i}', i + 20) for i in range(130)])
             self.assertEqual(database.execute("SELECT count(*) FROM requirements WHERE status = 'verified'").fetchone(),
                              (130,))
+
+    @unittest.skipUnless(shutil.which('sqlite3'), 'needs sqlite3')
+    def test_a_backup_is_made_as_the_manual_says_and_restored(self):
+        self.write_campaign('action,command\nsend,NOOP\n')
+        self.lead.start(phase='before')
+        run, kim = self.lead.wait_for_run('passed'), self.account('kim', 'lead')
+        kim.post(f'/runs/{run["id"]}/sign', digest=run['digest'], meaning='approved', password=PASSWORD)
+        command = re.search(r'^umask.*\nsqlite3 .*', (SOURCE / 'docs/floor-admin.md').read_text(), re.M)[0]
+        self.spawn('sh', '-ec', command.replace('/var/lib/satrun', '.').replace('/backup/', '.')).wait(0)
+        self.lead.start('two', phase='after')
+        self.lead.wait_for_run('passed', phase='after')
+        self.service.kill()
+        for file in self.folder.glob('.satrun-floor/floor.db*'):
+            file.unlink()
+        restored = (self.folder / '.floor.db').rename(self.folder / '.satrun-floor/floor.db')
+        self.assertEqual(restored.stat().st_mode & 0o077, 0)
+        self.service.start()
+        kim.wait_for_run('passed', phase='after')
+        self.assertEqual([(one['phase'], one['signed']) for one in kim.runs()], [('after', ''), ('before', 'approved')])
+
+    def test_a_run_that_cannot_make_its_record_is_not_said_to_have_started(self):
+        """SQLite takes no path of more than 512 bytes."""
+        place = 'a' * 200 + '/' + 'b' * (230 - len(str(self.folder)))
+        self.write_campaign(HOLD, place)
+        self.assertIn('run.db', Service(self, self.folder / place).first_lead().start('n' * 100, 409).text)
 
     def test_a_lead_accepts_learnt_criteria(self):
         self.write('commands.csv', f'command,command_id,timeout_s,parameter,method,value\nSAFE,{SAFE},1,,,\n')

@@ -177,6 +177,18 @@ class Stations(FloorCase):
                          [('after', ''), ('before', 'approved')])
         self.assertIn('only grows', self.database.query('DELETE FROM log').stderr)
 
+    def test_of_stations_that_start_together_one_has_the_first_password(self):
+        self.database.query('CREATE DATABASE other')
+        address, names = self.database.address.replace('/postgres?', '/other?'), ['one', 'two', 'three']
+        for name in names:
+            (self.folder / name).mkdir()
+        services = [self.start('serve', name, '--listen', '0', '--database', address, '--station', name)
+                    for name in names]
+        for service in services:
+            service.wait_for_output('Ctrl-C')
+        file, = [file for name in names for file in (self.folder / name).glob('.satrun-floor/first-password')]
+        Visitor(re.search(r'is at (\S+)', service.stdout)[1]).sign_in('lead', file.read_text().strip())
+
     def test_a_database_on_another_machine_needs_tls(self):
         """With `hostaddr`, the name is never looked up, and the connection stays on loopback."""
         (self.folder / 'north').mkdir()
