@@ -56,10 +56,11 @@ def fill_statements(scale, station=''):
     for i in range(1000 * scale):
         Path(f'runs/{i}').mkdir(parents=True)
         os.link(record, f'runs/{i}/run.db')
+    stamp = '1 %d.%d ' % divmod(record.stat().st_ctime_ns, 10 ** 9)
     Path('campaign.yaml').touch()
     Path('test.csv').touch()
     return FILL.format(runs=1000 * scale, units=100 * scale, series=SERIES, requirements=REQUIREMENTS, phases=PHASES,
-                       uuid_end=UUID_END, station=station, stamp='1 %d.%d ' % divmod(record.stat().st_ctime_ns, 10 ** 9))
+                       uuid_end=UUID_END, station=station, stamp=stamp)
 
 
 def time_pages(*options):
