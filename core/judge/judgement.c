@@ -147,7 +147,7 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
     g_assert(judgement->stage == STAGE_WAITING);
     judgement->was_opened = true;
     judgement->sent = at;
-    judgement->settles = at + MIN(judgement_lag(judgement), judgement->setup.timeout / 2);
+    judgement->lag = judgement_lag(judgement);
     judgement->restarts = judge_restarts(judgement->judge)->count;
     if (judgement->setup.kind == JUDGEMENT_SEND) {
         judge_expect_restart(judgement->judge, judgement->setup.restarts);
@@ -164,10 +164,8 @@ void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence)
 
 void judgement_note_departure(Judgement *judgement, Nanos at)
 {
-    if (judgement->stage != STAGE_OPEN || at <= judgement->sent)
-        return;
-    judgement->settles += at - judgement->sent;
-    judgement->sent = at;
+    if (judgement->stage == STAGE_OPEN)
+        judgement->sent = MAX(judgement->sent, at);
 }
 
 bool judgement_can_reopen(const Judgement *judgement)

@@ -13,9 +13,9 @@ struct Judgement {
     Stage stage;
     bool was_opened, reopened;
     Nanos sent, opened, closes, ended;
-    Nanos settles;         /* from when on a packet can satisfy a measured criterion */
+    Nanos lag;             /* as it was known when the command went out */
     Nanos proven_at;       /* since when its effects are satisfied and proven, or NANOS_NEVER */
-    bool event_settles;    /* an event is to be judged at `settles`, as no packet need come then */
+    bool event_settles;    /* an event is to be judged at judgement_lag_ends, as no packet need come then */
     bool overtime;         /* it awaits a packet after `closes` */
     unsigned restarts;     /* the judge's count when it first opened */
     const Packet *unclear; /* whose stream made it an error */
@@ -60,6 +60,12 @@ static inline bool judgement_had_loss(const Judgement *judgement)
     return judgement->was_opened && judgement->lost != NOT_HEARD;
 }
 
+/* When the command's effects have shown, or else its window says that they must have. */
+static inline Nanos judgement_lag_ends(const Judgement *judgement)
+{
+    return MIN(judgement->sent + judgement->lag, judgement->closes);
+}
+
 /* Whether its command was handed to the link, and is not known to have gone out or been accepted. */
 static inline bool judgement_is_undelivered(const Judgement *judgement)
 {
@@ -92,6 +98,8 @@ void judgement_decide_at_close(Judgement *judgement);
 bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidence, Nanos at);
 /* Whether it needs that packet because it must have settled, as opposed to after the proof. */
 bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence);
+/* From when on a packet can satisfy such a criterion. */
+Nanos judgement_settles(const Judgement *judgement, const Evidence *evidence);
 /* Whether a packet after the window still counts for it. */
 bool judgement_takes_overtime(const Judgement *judgement, const Evidence *evidence);
 /* The longest lag of its links. */

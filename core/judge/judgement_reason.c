@@ -175,14 +175,15 @@ static void add_wrap_hint(GString *out, const Judgement *judgement, const Eviden
 static void add_timing_hint(GString *out, const Judgement *judgement, const Evidence *evidence)
 {
     bool must_settle = judgement_must_settle(judgement, evidence);
-    Words settles = words_span(judgement->settles - judgement->sent);
-    if (must_settle && evidence->now == TRUTH_FALSE && evidence->true_from < judgement->settles)
-        reason_add(out, CAUSE_ONLY_PASSED_BY, settles.text);
+    Nanos settles = judgement_settles(judgement, evidence);
+    Words delay = words_span(settles - judgement->sent);
+    if (must_settle && evidence->now == TRUTH_FALSE && evidence->true_from < settles)
+        reason_add(out, CAUSE_ONLY_PASSED_BY, delay.text);
     if (!judgement->overtime || judgement->verdict != VERDICT_ERROR ||
         !judgement_awaits_packet(judgement, evidence, judgement->closes))
         return;
-    if (must_settle && evidence_heard_periodic(evidence) < judgement->settles)
-        reason_add(out, CAUSE_NEEDS_SETTLED, settles.text);
+    if (must_settle && evidence_heard_periodic(evidence) < settles)
+        reason_add(out, CAUSE_NEEDS_SETTLED, delay.text);
     else
         reason_add(out, evidence->packets ? CAUSE_NEEDS_LATER_PACKET : CAUSE_NEEDS_OWN_PACKET);
 }

@@ -156,6 +156,13 @@ bool judgement_must_settle(const Judgement *judgement, const Evidence *evidence)
            !decides_at_end(evidence);
 }
 
+/* In a window that is shorter than the lag, only time can tell a value that stays from one that passes by. */
+Nanos judgement_settles(const Judgement *judgement, const Evidence *evidence)
+{
+    Nanos held = evidence->true_since + judgement->setup.timeout / 2;
+    return MAX(judgement_lag_ends(judgement), MIN(held, judgement->sent + judgement->lag));
+}
+
 /* Whether it says what the command must not do. A rule that has been true all along may say just that. */
 static bool forbids(const Evidence *evidence)
 {
@@ -175,7 +182,8 @@ bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidenc
     Nanos heard = evidence_heard_periodic(evidence);
     if (evidence->blind || !judgement_takes_overtime(judgement, evidence))
         return false;
-    if (judgement_must_settle(judgement, evidence) && MIN(heard, at) < judgement->settles)
+    if (judgement_must_settle(judgement, evidence) &&
+        (heard == NANOS_NEVER ? at < judgement_lag_ends(judgement) : heard < judgement_settles(judgement, evidence)))
         return true;
     return forbids(evidence) &&
            (heard == NOT_HEARD || (judgement->proven_at != NANOS_NEVER && heard < judgement->proven_at));
@@ -260,7 +268,8 @@ static bool fell_silent(const Judgement *judgement)
     bool periodic = !judgement->count;
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
         periodic |= evidence->criterion->when > WHEN_ALWAYS || evidence_heard_periodic(evidence) != NANOS_NEVER;
-    return periodic ? heard < judgement->settles - judgement->sent + judgement->opened : heard == NOT_HEARD;
+    Nanos on_their_way = MIN(judgement->lag, judgement->setup.timeout / 2);
+    return periodic ? heard < judgement->opened + on_their_way : heard == NOT_HEARD;
 }
 
 /* The window has closed. A slow packet may have had no turn since the time from which it counts. */

@@ -92,7 +92,7 @@ Nanos judgement_next_time(const Judgement *judgement)
         return overtime_ends(judgement);
     Nanos next = judgement->setup.kind == JUDGEMENT_GUARD ? NANOS_NEVER : judgement->closes + 1;
     if (judgement->event_settles)
-        next = MIN(next, MAX(judgement->settles, judgement->opened) + 1);
+        next = MIN(next, MAX(judgement_lag_ends(judgement), judgement->opened) + 1);
     Nanos gap = gap_from(judgement), silent = judgement->setup.urgent ? silent_from(judgement) : NANOS_NEVER;
     return MIN(next, MIN(gap, silent));
 }
@@ -106,7 +106,7 @@ void judgement_pass_time(Judgement *judgement, Nanos now)
             judgement_decide_at_close(judgement);
         } else if (at == gap_from(judgement)) {
             judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
-        } else if (judgement->event_settles && at > judgement->settles) {
+        } else if (judgement->event_settles && at > judgement_lag_ends(judgement)) {
             judgement->event_settles = false;
             judgement_decide_early(judgement, at);
         } else {

@@ -41,10 +41,29 @@ static void a_measured_value_passes_once_it_has_settled(void)
     CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.65, 1e-6);
     result = RUN_SCRIPT("GO,level,gt,4", GO, "GO set level=5", .link = "lag_s: 9");
     ASSERT_VERDICTS(result, "pass");
-    CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.75, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(result->finished, 1.25, 1e-6);
     result = RUN_SCRIPT("GO,code,gt,4", GO, "GO mute; GO emit EVENT; GO emit EVENT code=5", .link = LAG);
     ASSERT_VERDICTS(result, "pass");
     CU_ASSERT_DOUBLE_EQUAL(result->finished, 0.6, 1e-6);
+}
+
+static void a_short_window_does_not_shorten_the_lag(void)
+{
+    const char *band = "GO,level,between,4|6", *const LINKS[] = {"lag_s: 0.8", "lag_s: 1", "lag_s: 2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(LINKS); i++) {
+        ASSERT_VERDICTS(RUN_SCRIPT(band, GO, "GO set level=5; GO+0.7 set level=40", .link = LINKS[i]), "fail");
+        ASSERT_VERDICTS(RUN_SCRIPT(band, GO, "GO+0.7 set level=5", .link = LINKS[i]), "pass");
+        ASSERT_VERDICTS(RUN_SCRIPT(band, GO, "GO mute POWER; GO+0.6 emit POWER level=5; GO+1.6 emit POWER level=40",
+                                   .link = LINKS[i]),
+                        "fail");
+        ASSERT_VERDICTS(RUN_SCRIPT("GO,code,between,4|6", GO,
+                                   "GO emit EVENT; GO emit EVENT code=5; GO+0.7 emit EVENT code=40", .link = LINKS[i]),
+                        "fail");
+        ASSERT_VERDICTS(
+            RUN_SCRIPT("GO,code,between,4|6", GO, "GO emit EVENT; GO+0.7 emit EVENT code=5", .link = LINKS[i]), "pass");
+    }
+    /* It is in the band just as the window ends. */
+    ASSERT_VERDICTS(RUN_SCRIPT(band, GO, "GO+0.9 set level=5; GO+1.3 set level=40", .link = "lag_s: 2"), "fail");
 }
 
 static void a_slow_packet_gets_one_more_turn(void)
@@ -296,11 +315,12 @@ static void safing_without_telemetry_ends_after_the_lag(void)
 }
 
 SUITE(TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
-      TEST(a_slow_packet_gets_one_more_turn), TEST(the_rest_of_a_ramp_is_not_the_next_commands),
-      TEST(never_and_unchanged_look_after_the_proof), TEST(never_needs_its_own_packet_without_a_gap),
-      TEST(proof_starts_from_a_packet_after_the_last_step), TEST(one_fresh_criterion_is_enough_to_start),
-      TEST(a_command_that_starts_telemetry_passes), TEST(a_measured_delay_takes_the_place_of_the_lag),
-      TEST(a_guard_is_in_force_once_it_is_satisfied), TEST(an_unclear_stream_is_an_error),
-      TEST(a_restart_is_no_proof_unless_it_is_the_commands_job), TEST(no_baseline_outlives_a_restart),
-      TEST(one_restart_counts_once), TEST(only_a_settled_packet_holds_safing_back),
-      TEST(safing_after_a_stop_waits_for_no_proof), TEST(safing_without_telemetry_ends_after_the_lag))
+      TEST(a_short_window_does_not_shorten_the_lag), TEST(a_slow_packet_gets_one_more_turn),
+      TEST(the_rest_of_a_ramp_is_not_the_next_commands), TEST(never_and_unchanged_look_after_the_proof),
+      TEST(never_needs_its_own_packet_without_a_gap), TEST(proof_starts_from_a_packet_after_the_last_step),
+      TEST(one_fresh_criterion_is_enough_to_start), TEST(a_command_that_starts_telemetry_passes),
+      TEST(a_measured_delay_takes_the_place_of_the_lag), TEST(a_guard_is_in_force_once_it_is_satisfied),
+      TEST(an_unclear_stream_is_an_error), TEST(a_restart_is_no_proof_unless_it_is_the_commands_job),
+      TEST(no_baseline_outlives_a_restart), TEST(one_restart_counts_once),
+      TEST(only_a_settled_packet_holds_safing_back), TEST(safing_after_a_stop_waits_for_no_proof),
+      TEST(safing_without_telemetry_ends_after_the_lag))
