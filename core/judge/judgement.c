@@ -357,8 +357,8 @@ static void end(Judgement *judgement, Nanos at)
 static Nanos delivery_due(const Judgement *judgement)
 {
     const Link *link = &judge_satellite(judgement->judge)->links[judgement->setup.link];
-    return judgement->setup.urgent && link->borrowed ? MIN(judgement->closes, judgement->opened + link->stale_after)
-                                                     : judgement->closes;
+    Nanos given_up = MAX(judgement->opened + link->stale_after, judgement->hurried);
+    return judgement->setup.urgent && link->borrowed ? MIN(judgement->closes, given_up) : judgement->closes;
 }
 
 bool judgement_advance(Judgement *judgement, Nanos now)
@@ -380,6 +380,17 @@ Nanos judgement_deadline(const Judgement *judgement)
     if (judgement->decided)
         return judgement_awaits_delivery(judgement) ? delivery_due(judgement) + 1 : -NANOS_NEVER;
     return judgement_next_time(judgement);
+}
+
+void judgement_hurry(Judgement *judgement, Nanos at)
+{
+    if (judgement->setup.urgent || judgement_advance(judgement, at))
+        return;
+    judgement->setup.urgent = true;
+    if (judgement->stage != STAGE_OPEN)
+        return;
+    judgement->hurried = MAX(at, MAX(judgement->opened, judgement->heard));
+    judgement_decide_early(judgement, judgement->hurried);
 }
 
 void judgement_cut(Judgement *judgement, Nanos at, Reason why)

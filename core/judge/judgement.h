@@ -68,6 +68,8 @@ void judgement_delivered(Judgement *judgement, Delivery delivery, const char *te
 /* All that came before `now` has been fed. True if the judgement is over. */
 bool judgement_advance(Judgement *judgement, Nanos now);
 Nanos judgement_deadline(const Judgement *judgement);
+/* The satellite stopped while this was its cleanup row, so it is `urgent` from then on. */
+void judgement_hurry(Judgement *judgement, Nanos at);
 /* Ends it as an `error`, unless it is over. */
 void judgement_cut(Judgement *judgement, Nanos at, Reason why);
 

@@ -62,7 +62,8 @@ Nanos judgement_lag_until(const Judgement *judgement)
             until = MAX(until, MAX(settled, due));
         }
     /* A delay that was measured on one slow effect must not hold safing back. */
-    return judgement->setup.safing ? MIN(until, judge_stated_lag_until(judgement->judge)) : until;
+    bool before_safing = judgement->setup.safing || judgement->setup.urgent;
+    return before_safing ? MIN(until, judge_stated_lag_until(judgement->judge)) : until;
 }
 
 static bool needs_baseline(const Evidence *evidence)

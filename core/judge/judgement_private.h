@@ -14,6 +14,7 @@ struct Judgement {
     bool was_opened, reopened;
     Nanos sent, opened, closes, ended;
     Nanos lag;             /* as it was known when the command went out */
+    Nanos hurried;         /* see judgement_hurry; or 0 */
     Nanos proven_at;       /* since when its effects are satisfied and proven, or NANOS_NEVER */
     bool event_settles;    /* an event is to be judged at judgement_lag_ends, as no packet need come then */
     bool overtime;         /* it awaits a packet after `closes` */

@@ -70,7 +70,8 @@ static Nanos silent_from(const Judgement *judgement)
         if (is_awaited && !evidence->blind && !evidence->met && heard != NANOS_NEVER)
             from = MIN(from, MAX(MAX(heard, judgement->opened) + silence, overdue));
     }
-    return from == NANOS_NEVER ? MAX(judgement->heard, judgement->opened) + silence : from;
+    from = from == NANOS_NEVER ? MAX(judgement->heard, judgement->opened) + silence : from;
+    return MAX(from, judgement->hurried);
 }
 
 /* When it gives up on a packet that it awaits after its window. Safing waits less long. */

@@ -353,8 +353,12 @@ bool computing_begin(Runner *runner)
         return runner_hand_back(runner);
     if (!step->values->readings.count)
         return bind_and_go_on(runner);
-    JudgementSetup setup = {JUDGEMENT_PRESENT, step->values->readings, step->judgement.link, step->judgement.judge_link,
-                            .timeout = step->judgement.timeout};
+    JudgementSetup setup = {JUDGEMENT_PRESENT,
+                            step->values->readings,
+                            step->judgement.link,
+                            step->judgement.judge_link,
+                            .timeout = step->judgement.timeout,
+                            .urgent = runner->position.stopped};
     g_clear_pointer(&runner->judgement, judgement_free);
     runner->judgement = judgement_new(runner->tracker->judge, &setup);
     return runner_turn_to(runner, await_lag);

@@ -4,12 +4,24 @@
 #include "procedure/guards.h"
 #include "procedure/turns.h"
 
+/* The row at hand goes on, but more urgent safing may stand below it. */
+static void hurry_cleanup(Runner *runner)
+{
+    if (!runner->judgement || !runner->position.stopped)
+        return;
+    judgement_hurry(runner->judgement, runner->now);
+    if (runner->give_up != NANOS_NEVER)
+        runner->give_up = MIN(runner->give_up, judgement_give_up_at(runner->judgement, runner->now));
+}
+
 void stop_announce(Runner *runner, Reason why, bool all)
 {
     guards_end(runner, 0);
     emit_with_position(runner, &(Event){EVENT_STOPPED, .stopped = {why, all}});
-    if (runner_in_cleanup(runner))
+    if (runner_in_cleanup(runner)) {
+        hurry_cleanup(runner);
         return;
+    }
     g_clear_pointer(&runner->stopped_for, reason_free);
     runner->stopped_for = reason_append(NULL, why);
 }

@@ -56,6 +56,7 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
     [ENTRY_VARIABLE] = replay_variables_set, [ENTRY_OTHER_COMMAND] = note_other_command,
+    [ENTRY_STOP] = replay_attempts_hurry,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)

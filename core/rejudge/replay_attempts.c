@@ -264,6 +264,14 @@ void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry)
         replay_attempts_cut(replay, CAUSE_AFTER_RECORDING);
 }
 
+void replay_attempts_hurry(Replay *replay, const ScheduleEntry *entry)
+{
+    /* Only a cleanup row outlasts a stop. */
+    const ReplayAttempt *last = g_queue_peek_tail(&replay->attempts);
+    if (last && !last->over && !last->entry->stopped && last->entry->ended >= entry->at)
+        judgement_hurry(live_judgement(last), entry->at);
+}
+
 void replay_attempts_packet(Replay *replay, int link, CachedPacket *cached)
 {
     for (GList *each = replay->attempts.head; each; each = each->next)

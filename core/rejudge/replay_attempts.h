@@ -4,6 +4,8 @@
 #include "rejudge/replay_private.h"
 
 void replay_attempts_begin(Replay *replay, const ScheduleEntry *entry);
+/* For a stop that came in an open window. */
+void replay_attempts_hurry(Replay *replay, const ScheduleEntry *entry);
 void replay_attempts_packet(Replay *replay, int link, CachedPacket *cached);
 void replay_attempts_stream(Replay *replay, int link, uint32_t id, StreamChange change, Nanos at);
 void replay_attempts_loss(Replay *replay, int link, Nanos at);

@@ -252,6 +252,8 @@ static void take_stop(Reader *reader)
     reader->satellite->stopped = true;
     if (last && last->kind == ENTRY_UNGUARD && !last->row)
         last->stopped = true;
+    if (reader->satellite->open != NO_ENTRY && reader->satellite->window.at)
+        add_entry(reader, (ScheduleEntry){.kind = ENTRY_STOP});
 }
 
 static void take_finish(Reader *reader)

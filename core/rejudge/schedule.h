@@ -18,6 +18,7 @@ typedef enum {
     ENTRY_VARIABLE,
     ENTRY_LOSS,          /* a telemetry connection went down or came back */
     ENTRY_OTHER_COMMAND, /* another satellite had used shared equipment, until `ended` */
+    ENTRY_STOP,
     ENTRY_KIND_COUNT
 } EntryKind;
 

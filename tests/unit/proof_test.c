@@ -314,7 +314,50 @@ static void safing_without_telemetry_ends_after_the_lag(void)
                     "pass");
 }
 
-SUITE(TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
+static void a_stop_hurries_the_cleanup_row_at_hand(void)
+{
+#define THEN_SAFE(row) ROWS "cleanup\n" row "\nsend,SAFE"
+    const char *commands = "GO,level,eq,0\n"
+                           "SAFE,,none";
+    const ScriptedResult *result = RUN_SCRIPT(commands, THEN_SAFE("send,GO,,,,,300"), "2 abort", .link = LAG);
+    ASSERT_VERDICTS(result, "unproven unjudged");
+    CU_ASSERT_DOUBLE_EQUAL(result->last_sent, 2, 1e-6);
+    const char *const WITHOUT_TELEMETRY[] = {THEN_SAFE("check,,level,eq,1,,300"),
+                                             THEN_SAFE("check,,level,eq,1,before,300")};
+    for (size_t i = 0; i < G_N_ELEMENTS(WITHOUT_TELEMETRY); i++) {
+        result = RUN_SCRIPT(commands, WITHOUT_TELEMETRY[i], "0 mute; 2 abort", .link = LAG);
+        ASSERT_VERDICTS(result, "error unjudged");
+        CU_ASSERT(result->last_sent >= 2 && result->last_sent < 2.6);
+    }
+    /* A check holds the next command back for as long as telemetry comes. */
+    result = RUN_SCRIPT(commands, THEN_SAFE("check,,level,eq,1,,300"), "2 abort; 9 set level=1", .link = LAG);
+    ASSERT_VERDICTS(result, "pass unjudged");
+}
+
+static void after_a_stop_no_row_waits_for_a_measured_delay(void)
+{
+#define AFTER_A_SLOW_EFFECT(rows) \
+    ROWS "send,SLOW,,,,,200\n" \
+         "send,GO\n" \
+         "wait,,,,,,,5\n" \
+         "cleanup\n" rows
+    const char *commands = "SLOW,level,eq,1\n"
+                           "GO,,none\n"
+                           "SAFE,,none",
+               *procedure = AFTER_A_SLOW_EFFECT("if,,heater,eq,ON\n"
+                                                "send,SAFE\n"
+                                                "end");
+    const char *const SCRIPTS[] = {"GO+1 abort", "GO+6 abort"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        g_autofree char *script = g_strconcat("SLOW+100 set level=1 heater=1;", SCRIPTS[i], NULL);
+        const ScriptedResult *result = RUN_SCRIPT(commands, procedure, script, .link = LAG);
+        ASSERT_SENT(result, "SLOW GO SAFE");
+        CU_ASSERT(result->last_sent < 108);
+    }
+}
+
+SUITE(TEST(a_stop_hurries_the_cleanup_row_at_hand), TEST(after_a_stop_no_row_waits_for_a_measured_delay),
+      TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
       TEST(a_short_window_does_not_shorten_the_lag), TEST(a_slow_packet_gets_one_more_turn),
       TEST(the_rest_of_a_ramp_is_not_the_next_commands), TEST(never_and_unchanged_look_after_the_proof),
       TEST(never_needs_its_own_packet_without_a_gap), TEST(proof_starts_from_a_packet_after_the_last_step),

@@ -41,6 +41,7 @@ typedef struct {
     const char *procedure;
     Edit in_run, afterwards;
     double recorded_until; /* in seconds; 0 for the whole run */
+    double aborted_at;     /* likewise */
 } Setup;
 
 typedef struct {
@@ -101,6 +102,11 @@ static void lose_telemetry(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
     runner_loss(worker->runner, 0, arrival(worker));
 }
 
+static void abort_run(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    runner_order(worker->runner, &(Order){.kind = ORDER_ABORT}, virtual_ground_now(worker->ground));
+}
+
 static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED Bytes data)
 {
     Recording *recording = worker->context;
@@ -138,6 +144,8 @@ static void record_run(const Setup *setup, const Plan *plan, const char *folder)
     VirtualWorker *worker = virtual_ground_worker(ground, 0);
     worker->context = &recording;
     virtual_ground_schedule(worker, PERIOD / 2, send_packet, (Bytes){0});
+    if (setup->aborted_at)
+        virtual_ground_schedule(worker, (Nanos)(setup->aborted_at * NANOS_PER_SECOND), abort_run, (Bytes){0});
     CU_ASSERT(virtual_ground_run(ground, 600 * NANOS_PER_SECOND));
     /* A worker ends its capture with a mark, which shows how long it listened. */
     keep(&recording, virtual_ground_now(ground) + 1, 0, (Bytes){0});
@@ -318,8 +326,19 @@ static void the_cases_are_carried_over_for_a_repeat(void)
     ASSERT_TEXT(REJUDGE("one,case\np,,PING\n", .recorded_until = 0), "[one] p:pass | [one] p:pass");
 }
 
-SUITE(TEST(the_cases_are_carried_over_for_a_repeat), TEST(a_variable_that_corrected_files_would_change_is_not_used),
-      TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
+static void a_stop_hurries_the_cleanup_step_as_it_did_in_the_run(void)
+{
+    ASSERT_TEXT(REJUDGE(",cleanup\n"
+                        "s,,SAFE\n"
+                        "t,,SAFE\n"
+                        "p,,PING\n",
+                        .aborted_at = 0.5),
+                "s:pass t:unproven p:pass | s:pass t:unproven p:pass");
+}
+
+SUITE(TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run), TEST(the_cases_are_carried_over_for_a_repeat),
+      TEST(a_variable_that_corrected_files_would_change_is_not_used), TEST(the_same_files_give_the_same_verdicts),
+      TEST(a_corrected_criterion_passes_and_the_course_stands),
       TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
       TEST(other_bytes_are_no_pass), TEST(a_guard_is_judged_from_its_row_to_its_unguard),
       TEST(limits_are_judged_again_in_their_sets), TEST(a_loss_in_the_window_still_counts),
