@@ -26,11 +26,13 @@ static TrendLimits limits_of(const Criterion *criterion)
     return limits;
 }
 
-Guard *guard_new(Judge *judge, const JudgementSetup *setup, EventSink sink, Nanos now)
+Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, EventSink sink, Nanos now)
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
     TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count, 0};
-    *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, setup), feed};
+    JudgementSetup own = *setup;
+    own.was_in_force = was_in_force;
+    *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, &own), feed};
     for (size_t i = 0; i < setup->criteria.count; i++)
         guard->trends[i].limits = limits_of(setup->criteria.items[i]);
     if (judgement_prepare(guard->judgement, now))

@@ -5,8 +5,8 @@
 
 typedef struct Guard Guard;
 
-/* It borrows `setup`. The trends go to `sink`. */
-Guard *guard_new(Judge *judge, const JudgementSetup *setup, EventSink sink, Nanos now);
+/* It borrows `setup`. The trends go to `sink`. See JudgementSetup for `was_in_force`. */
+Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, EventSink sink, Nanos now);
 /* Emits the trends that are still open, and frees it. */
 void guard_end(Guard *guard);
 void guard_free(Guard *guard);

@@ -23,14 +23,15 @@ typedef struct Judgement Judgement;
 typedef struct {
     JudgementKind kind;
     Criteria criteria;
-    int link;       /* that carries the command */
-    int judge_link; /* whose telemetry counts, for the packets that it carries */
-    Nanos timeout;  /* not for a guard, which has no end */
-    bool restarts;  /* the command is to restart the satellite */
-    bool safing;    /* the command goes out even without its baselines */
-    bool urgent;    /* it is cleanup after a stop: the next command waits for no proof, nor for missing telemetry */
-    uint32_t id;    /* the command's */
-    bool went_out;  /* for re-judging: the run sent it, whatever its preconditions say now */
+    int link;          /* that carries the command */
+    int judge_link;    /* whose telemetry counts, for the packets that it carries */
+    Nanos timeout;     /* not for a guard, which has no end */
+    bool restarts;     /* the command is to restart the satellite */
+    bool safing;       /* the command goes out even without its baselines */
+    bool urgent;       /* it is cleanup after a stop: the next command waits for no proof, nor for missing telemetry */
+    uint32_t id;       /* the command's */
+    bool went_out;     /* for re-judging: the run sent it, whatever its preconditions say now */
+    bool was_in_force; /* for a guard, before a resume: no packet can show how things were before that */
 } JudgementSetup;
 
 Judgement *judgement_new(Judge *judge, const JudgementSetup *setup);

@@ -183,7 +183,8 @@ void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos no
     evidence->doubtful = evidence->silent = false;
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         EvidenceInput *input = &evidence->inputs[i];
-        input->settled_from = judge_settled_from(judge, input->link, input->parameter, full_settling(judgement));
+        Settling settling = judgement->setup.was_in_force ? SETTLING_NONE : full_settling(judgement);
+        input->settled_from = judge_settled_from(judge, input->link, input->parameter, settling);
         evidence->doubtful |= now < effects_due(evidence, input);
         evidence->silent |= input->stale_after && !input->baseline.from &&
                             i < criterion_subjects(evidence->criterion) &&

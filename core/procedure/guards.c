@@ -2,22 +2,29 @@
 
 #include "procedure/emit.h"
 
-void guards_add(Runner *runner, int row)
+static void add(Runner *runner, int row)
 {
     g_autoptr(GError) error = NULL;
-    if (tracker_has_guard(runner->tracker, row))
-        return;
-    if (tracker_add_guard(runner->tracker, row, runner->computing.variables, NULL, runner->now, &error))
+    if (tracker_add_guard(runner->tracker, row, runner->computing.variables, runner->position.guards_armed, NULL,
+                          runner->now, &error))
         emit(runner, &(Event){EVENT_GUARD, .guard = {row}});
     else if (!runner->stop_wanted)
         runner->stop_wanted =
             reason_add(NULL, CAUSE_GUARD_NOT_WORKED_OUT, runner->program->rows[row].label, error->message);
 }
 
+void guards_add(Runner *runner, int row)
+{
+    if (tracker_has_guard(runner->tracker, row))
+        return;
+    runner->position.guards_armed = false;
+    add(runner, row);
+}
+
 void guards_restore(Runner *runner, int row)
 {
     guint index = runner->tracker->guards->len;
-    guards_add(runner, row);
+    add(runner, row);
     if (index == runner->tracker->guards->len || !guard_is_relative(tracker_guard(runner->tracker, index)->guard))
         return;
     g_autofree char *name = g_strconcat("guard ", runner->program->rows[row].label, NULL);
@@ -42,6 +49,8 @@ void guards_arm(Runner *runner)
         if (!active->armed && (active->armed = judgement_has_evidence(guard_judgement(active->guard))))
             emit_note(runner, CAUSE_GUARD_IN_FORCE, runner->program->rows[active->row].label);
     }
+    runner->position.guards_armed =
+        runner->tracker->guards->len && (runner->position.guards_armed || guards_are_armed(runner));
 }
 
 bool guards_are_armed(const Runner *runner)

@@ -42,6 +42,12 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_unless_0(out, " failures=", position->failures);
     append_row(out, " limits=", program, position->limits);
     append_row(out, " lock=", program, position->lock);
+    append_unless_0(out, " guards_armed=", position->guards_armed);
+    for (int link = 0; link < SATELLITE_MAX_LINKS; link++)
+        if (position->delays[link]) {
+            append_number(out, " delay=", link);
+            append_number(out, ":", position->delays[link]);
+        }
     for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++) {
         append_row(out, " frame=", program, frame->row);
         append_number(out, ":", frame->round);
@@ -158,6 +164,25 @@ static bool read_owing_key(Reader *reader, Position *position)
     return true;
 }
 
+static bool read_watching_key(Reader *reader, Position *position, GArray *guards)
+{
+    if (take(reader, " limits=")) {
+        position->limits = read_row_of(reader, ACTION_LIMITS);
+    } else if (take(reader, " guard=")) {
+        int guard = read_row_of(reader, ACTION_GUARD);
+        if (guards)
+            g_array_append_val(guards, guard);
+    } else if (take(reader, " guards_armed=")) {
+        position->guards_armed = read_number(reader, 0, 1);
+    } else if (take(reader, " delay=")) {
+        int64_t link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
+        position->delays[link] = read_number(reader, 0, NANOS_NEVER / 2);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void read_key(Reader *reader, Position *position, GArray *guards)
 {
     if (take(reader, " shape=")) {
@@ -183,18 +208,12 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
         position->attempt = read_number(reader, 0, position->serial);
     } else if (take(reader, " failures=")) {
         position->failures = read_number(reader, 0, INT32_MAX);
-    } else if (take(reader, " limits=")) {
-        position->limits = read_row_of(reader, ACTION_LIMITS);
     } else if (take(reader, " lock=")) {
         position->lock = read_row_of(reader, ACTION_LOCK);
     } else if (position->depth < PROGRAM_MOST_DEPTH && take(reader, " frame=")) {
         read_frame(reader, &position->frames[position->depth++]);
-    } else if (take(reader, " guard=")) {
-        int guard = read_row_of(reader, ACTION_GUARD);
-        if (guards)
-            g_array_append_val(guards, guard);
-    } else {
-        reader->sound = read_owing_key(reader, position) && reader->sound;
+    } else if (!read_watching_key(reader, position, guards) && !read_owing_key(reader, position)) {
+        reader->sound = false;
     }
 }
 

@@ -39,14 +39,16 @@ typedef struct {
     Phase phase;
     Nanos until; /* at PHASE_DONE: when the row's delay ends, or 0 */
     bool stopped;
-    bool left_out;    /* the rest has its not_run results already */
-    bool stops_all;   /* the others must stop too, though they may not have heard yet */
-    int64_t serial;   /* the last number given to an attempt, a question or a request */
-    int64_t attempt;  /* the row's newest, unless it is PHASE_AT */
-    int64_t failed;   /* while an operator's command takes the row's place: the row's own attempt */
-    int64_t changes;  /* of variables; see saved_variables.h */
-    int failures;     /* in a row */
-    int limits, lock; /* the rows that are in force, or 0 */
+    bool left_out;                     /* the rest has its not_run results already */
+    bool stops_all;                    /* the others must stop too, though they may not have heard yet */
+    int64_t serial;                    /* the last number given to an attempt, a question or a request */
+    int64_t attempt;                   /* the row's newest, unless it is PHASE_AT */
+    int64_t failed;                    /* while an operator's command takes the row's place: the row's own attempt */
+    int64_t changes;                   /* of variables; see saved_variables.h */
+    int failures;                      /* in a row */
+    int limits, lock;                  /* the rows that are in force, or 0 */
+    bool guards_armed;                 /* each of its guards has been in force */
+    Nanos delays[SATELLITE_MAX_LINKS]; /* by link: the measured delay that has taken the place of `lag_s`, or 0 */
     int depth;
     Frame frames[PROGRAM_MOST_DEPTH];
     Detour detour;

@@ -77,21 +77,22 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
         position.frames[i].started = position.frames[i].started ? position.frames[i].started : now;
 
     Runner *runner = g_new(Runner, 1);
-    *runner = (Runner){.setup = *setup,
-                       .program = plan_program(setup->plan),
-                       .steps = steps_new(setup->plan, satellite, false),
-                       .tracker = tracker_new(setup->plan, satellite, setup->events, now, setup->position != NULL),
-                       .position = position,
-                       .state = flow_recover,
-                       .started = now,
-                       .now = now,
-                       .has_news = true,
-                       .finished = setup->finished,
-                       .death = setup->death,
-                       .delivery = DELIVERY_UNKNOWN,
-                       .position_text = g_string_new(NULL),
-                       .round = g_string_new(NULL),
-                       .reason = g_string_new(NULL)};
+    *runner =
+        (Runner){.setup = *setup,
+                 .program = plan_program(setup->plan),
+                 .steps = steps_new(setup->plan, satellite, false),
+                 .tracker = tracker_new(setup->plan, satellite, setup->events, now, setup->position ? &position : NULL),
+                 .position = position,
+                 .state = flow_recover,
+                 .started = now,
+                 .now = now,
+                 .has_news = true,
+                 .finished = setup->finished,
+                 .death = setup->death,
+                 .delivery = DELIVERY_UNKNOWN,
+                 .position_text = g_string_new(NULL),
+                 .round = g_string_new(NULL),
+                 .reason = g_string_new(NULL)};
     runner->live_values = live_values_new(runner->tracker->judge, runner->tracker->limits, setup->events);
     runner->client = satellite->equipment_count ? equipment_client_new(setup) : NULL;
     runner->service = satellite->is_equipment ? equipment_service_new(&runner->setup, runner->tracker->judge) : NULL;

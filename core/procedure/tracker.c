@@ -1,6 +1,6 @@
 #include "procedure/tracker.h"
 
-Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now, bool interrupted)
+Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now, const Position *resumed)
 {
     Tracker *tracker = g_new(Tracker, 1);
     *tracker = (Tracker){.plan = plan,
@@ -15,7 +15,10 @@ Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink eve
         tracker->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, events, (int)satellite->index,
                                              satellite->links[i].name, plan_campaign(plan)->satellite_count);
     tracker->health = link_health_new(tracker->judge, events);
-    if (interrupted)
+    for (int link = 0; resumed && link < (int)satellite->link_count; link++)
+        if (resumed->delays[link])
+            judge_note_delay(tracker->judge, link, resumed->delays[link]);
+    if (resumed)
         judge_note_command(tracker->judge, -1, now, now, false);
     return tracker;
 }
@@ -33,6 +36,14 @@ void tracker_free(Tracker *tracker)
     steps_free(tracker->steps);
     g_free(tracker->limits);
     g_free(tracker);
+}
+
+void tracker_save_delays(const Tracker *tracker, Position *position)
+{
+    for (int link = 0; link < (int)tracker->satellite->link_count; link++) {
+        Nanos lag = judge_lag(tracker->judge, link);
+        position->delays[link] = lag > tracker->satellite->links[link].lag ? lag : 0;
+    }
 }
 
 static CachedPacket *pass_on(Tracker *tracker, int link, CachedPacket *cached)
@@ -104,8 +115,8 @@ bool tracker_has_guard(const Tracker *tracker, int row)
     return false;
 }
 
-bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, const void *data, Nanos now,
-                       GError **error)
+bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
+                       Nanos now, GError **error)
 {
     VariableView view = {variables, NULL, variables_of_guard(&plan_program(tracker->plan)->rows[row])};
     const Step *step = variables_find_step(view, tracker->steps, row, error);
@@ -114,7 +125,8 @@ bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, co
         g_hash_table_insert(tracker->bound, GINT_TO_POINTER(row), room = bound_step_new());
     if (!step || !(step = variables_bind_step(view, step, room, false, error)))
         return false;
-    ActiveGuard added = {row, guard_new(tracker->judge, &step->judgement, tracker->events, now), false, data};
+    ActiveGuard added = {row, guard_new(tracker->judge, &step->judgement, was_armed, tracker->events, now), false,
+                         data};
     g_array_append_val(tracker->guards, added);
     return true;
 }

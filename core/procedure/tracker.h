@@ -5,6 +5,7 @@
 #include "judge/guard.h"
 #include "judge/limit_watch.h"
 #include "procedure/link_health.h"
+#include "procedure/position.h"
 #include "procedure/variables.h"
 
 typedef struct {
@@ -26,9 +27,12 @@ typedef struct {
     GHashTable *bound; /* a BoundStep for each row of a guard that has values */
 } Tracker;
 
-/* `interrupted` says that a command may have gone out just before `now`. */
-Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now, bool interrupted);
+/* `resumed` is NULL at the start of a run. Otherwise a command may have gone out just before `now`. */
+Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink events, Nanos now,
+                     const Position *resumed);
 void tracker_free(Tracker *tracker);
+/* Puts what the judge has measured into the position, for the next tracker. */
+void tracker_save_delays(const Tracker *tracker, Position *position);
 
 /* Returns the packet as judge_receive does. */
 CachedPacket *tracker_packet(Tracker *tracker, int link, uint32_t id, Bytes data, Nanos at);
@@ -45,9 +49,9 @@ const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now);
 void tracker_flush(Tracker *tracker);
 
 bool tracker_has_guard(const Tracker *tracker, int row);
-/* For one that is not in force. It takes the values that were kept for it, and fails if it lacks one. */
-bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, const void *data, Nanos now,
-                       GError **error);
+/* For one that it does not have. It takes the values that were kept for it, and fails if it lacks one. */
+bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
+                       Nanos now, GError **error);
 /* Each of these takes one guard out, for the caller to end with guard_end, and is false if there is none. */
 bool tracker_take_broken_guard(Tracker *tracker, Nanos now, ActiveGuard *taken);
 /* The newest that the `unguard` in `row` ends; with row 0, any. */

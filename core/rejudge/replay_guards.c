@@ -57,7 +57,7 @@ void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
 {
     if (!g_hash_table_contains(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by)) &&
         !tracker_has_guard(replay->tracker, entry->row) &&
-        !tracker_add_guard(replay->tracker, entry->row, replay->variables, entry, replay->now, NULL))
+        !tracker_add_guard(replay->tracker, entry->row, replay->variables, entry->was_armed, entry, replay->now, NULL))
         end_guard(replay, &(ActiveGuard){entry->row, .data = entry}, false, CAUSE_VALUES_NOT_RECORDED);
 }
 

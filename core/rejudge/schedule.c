@@ -1,6 +1,5 @@
 #include "rejudge/schedule.h"
 
-#include "procedure/position.h"
 #include "procedure/runner.h"
 
 enum { NO_ENTRY = -1 };
@@ -20,7 +19,8 @@ typedef struct {
     GArray *guards;                                           /* SetGuard */
     GArray *parts, *observations, *confirmations, *variables; /* sequence numbers */
     int limits;
-    bool has_position, stopped;
+    Position *position; /* the newest, or NULL */
+    bool stopped;
     int open; /* the entry of the attempt at hand */
     int64_t open_attempt;
     Event window;       /* that attempt's, if its `at` is set */
@@ -96,6 +96,7 @@ static void lifetime_free(void *object)
     WorkerLifetime *lifetime = object;
     g_array_unref(lifetime->entries);
     g_free(lifetime->addresses);
+    g_free(lifetime->resumed);
     g_free(lifetime);
 }
 
@@ -134,7 +135,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
                                       .entries = g_array_new(FALSE, FALSE, sizeof(ScheduleEntry)),
                                       .start = reader->event->at,
                                       .finish = own->finished ? reader->event->at : NANOS_NEVER,
-                                      .resumed = own->has_position};
+                                      .resumed = g_memdup2(own->position, sizeof *own->position)};
     g_ptr_array_add(capture->lifetimes, own->lifetime);
     own->capture = capture;
     own->deaths = start ? start->deaths : 0;
@@ -150,7 +151,9 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
         g_array_set_size(own->guards, 0);
     for (guint i = 0; i < own->guards->len; i++) {
         SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
-        guard->entry = add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by});
+        guard->entry = add_entry(
+            reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by,
+                                    .was_armed = own->position && own->position->guards_armed && !guard->broke});
     }
 }
 
@@ -386,7 +389,9 @@ static void take_position(Reader *reader)
     Position position;
     if (!position_read(reader->event->position, program_of(reader), &position, NULL, &reader->error))
         return;
-    reader->satellite->has_position = true;
+    if (!reader->satellite->position)
+        reader->satellite->position = g_new(Position, 1);
+    *reader->satellite->position = position;
     /* Format 1 tells of a check's window only with its result, but its entry must come before those of losses in it. */
     if (position.phase == PHASE_OPEN && position.attempt != reader->satellite->open_attempt)
         open_attempt(reader, position.attempt);
@@ -487,6 +492,7 @@ static bool read_events(Reader *reader, GError **error)
         g_array_unref(satellites[i].confirmations);
         g_array_unref(satellites[i].observations);
         g_array_unref(satellites[i].variables);
+        g_free(satellites[i].position);
     }
     if (reader->error)
         g_propagate_error(read ? error : NULL, reader->error);

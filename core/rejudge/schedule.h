@@ -2,6 +2,7 @@
 #pragma once
 
 #include "procedure/plan.h"
+#include "procedure/position.h"
 #include "record/reader.h"
 
 typedef enum {
@@ -35,9 +36,10 @@ typedef struct {
     int64_t kept_for;             /* see VariableView */
     Delivery delivery;
     bool safing, urgent;
-    bool stopped; /* a stop ended the window or the guard */
-    bool lost;    /* telemetry was lost, which over TCP a stall of the worker is enough for */
-    bool gave_up; /* it may have stopped waiting for its baselines */
+    bool was_armed; /* a guard, in the lifetime before */
+    bool stopped;   /* a stop ended the window or the guard */
+    bool lost;      /* telemetry was lost, which over TCP a stall of the worker is enough for */
+    bool gave_up;   /* it may have stopped waiting for its baselines */
 } ScheduleEntry;
 
 /* One satellite's time in one worker. */
@@ -48,9 +50,9 @@ typedef struct {
     const char **addresses; /* for each link, where commands went and where telemetry came; NULL for none */
     GArray *entries;
     Nanos start;
-    Nanos due;    /* a whole recording lasts until then at least */
-    Nanos finish; /* NANOS_NEVER if it did not */
-    bool resumed;
+    Nanos due;         /* a whole recording lasts until then at least */
+    Nanos finish;      /* NANOS_NEVER if it did not */
+    Position *resumed; /* from there, or NULL */
 } WorkerLifetime;
 
 /* One worker's capture. */

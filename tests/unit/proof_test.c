@@ -356,7 +356,36 @@ static void after_a_stop_no_row_waits_for_a_measured_delay(void)
     }
 }
 
-SUITE(TEST(a_stop_hurries_the_cleanup_row_at_hand), TEST(after_a_stop_no_row_waits_for_a_measured_delay),
+static void a_resume_keeps_the_measured_delay(void)
+{
+    const ScriptedResult *result =
+        RUN_SCRIPT("FIRST,level,eq,1\n"
+                   "GO,,none\n"
+                   "SECOND,accepted,inc,1",
+                   ROWS "send,FIRST\n"
+                        "wait,,,,,,,3\n"
+                        "send,GO\n"
+                        "send,SECOND",
+                   "FIRST+0.65 set level=1; 2 restart; GO+0.6 add accepted=1", .link = "lag_s: 0.1");
+    ASSERT_VERDICTS(result, "pass unjudged fail");
+}
+
+static void a_guard_stays_in_force_across_a_resume(void)
+{
+    const char *go = "GO,mode,eq,1", *link = "lag_s: 2";
+    ASSERT_VERDICTS(
+        RUN_SCRIPT(go, GUARDED("temp,lt,50"), "GO set mode=1; 1 restart; 1 set temp=90; 2 set temp=0", .link = link),
+        "pass fail");
+    ASSERT_VERDICTS(
+        RUN_SCRIPT(go, GUARDED("level,unchanged"), "GO set mode=1; 3 restart; 3.5 set level=1", .link = link),
+        "pass fail");
+    /* This one still waits for the command's effect. */
+    ASSERT_VERDICTS(RUN_SCRIPT(go, GUARDED("level,gt,0"), "GO set mode=1; 1 restart; 1.5 set level=1", .link = link),
+                    "pass");
+}
+
+SUITE(TEST(a_resume_keeps_the_measured_delay), TEST(a_guard_stays_in_force_across_a_resume),
+      TEST(a_stop_hurries_the_cleanup_row_at_hand), TEST(after_a_stop_no_row_waits_for_a_measured_delay),
       TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
       TEST(a_short_window_does_not_shorten_the_lag), TEST(a_slow_packet_gets_one_more_turn),
       TEST(the_rest_of_a_ramp_is_not_the_next_commands), TEST(never_and_unchanged_look_after_the_proof),
