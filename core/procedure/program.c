@@ -308,6 +308,21 @@ static void check_unguards(Input *input, const Program *program)
                        hint_among_keys(input, row->value, guards));
 }
 
+static void find_own_guards(Program *program)
+{
+    g_autoptr(GHashTable) guards = g_hash_table_new(g_str_hash, g_str_equal);
+    Instruction *rows = program->rows;
+    for (int first = 1; first <= program->count; first = rows[first].last + 1) {
+        g_hash_table_remove_all(guards);
+        for (int row = first; row < rows[first].last; row++)
+            if (rows[row].action == ACTION_GUARD)
+                g_hash_table_insert(guards, (char *)rows[row].label, GINT_TO_POINTER(row));
+        for (int row = first; row < rows[first].last; row++)
+            if (rows[row].action == ACTION_UNGUARD)
+                rows[row].own_guard = GPOINTER_TO_INT(g_hash_table_lookup(guards, rows[row].value));
+    }
+}
+
 static Program *finish(Loader *loader)
 {
     Program *program = input_own(loader->input, g_new0(Program, 1), g_free);
@@ -363,6 +378,7 @@ const Program *program_load(Input *input, const char *path, const Campaign *camp
     declarations_read(input, program, campaign);
     count_steps(program->rows, 1);
     check_unguards(input, program);
+    find_own_guards(program);
     return program;
 }
 

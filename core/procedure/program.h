@@ -80,6 +80,7 @@ typedef struct {
     /* Other instructions, by row; 0 for none. */
     int block;           /* the innermost loop or `if` around it */
     int target;          /* A loop, `if`, `else`: their `end`. `end`: what it ends. `call`: its file's first row. */
+    int own_guard;       /* of an `unguard`: one with that name in its own file */
     int otherwise;       /* an `if`'s `else` */
     int case_row;        /* the `case` of its file that it is, or belongs to */
     int cleanup;         /* its file's `cleanup` or, without one, `last` */
@@ -153,12 +154,14 @@ static inline int program_row_after(const Program *program, int row)
     return (action_opens_block(instruction->action) ? instruction->target : row) + 1;
 }
 
-/* Whether the `unguard` in `row` ends the guard in `guard_row`. Row 0 stands for all, and a guard's row for itself. */
+/* Whether the `unguard` in `row` ends the guard in `guard_row`. Row 0 stands for all, and a guard's row for itself.
+ * A file that ends its own guard leaves another file's of that name alone. */
 static inline bool program_ends_guard(const Program *program, int row, int guard_row)
 {
     const Instruction *rows = program->rows;
     return !row || row == guard_row ||
-           (rows[row].action == ACTION_UNGUARD && g_str_equal(rows[row].value, rows[guard_row].label));
+           (rows[row].action == ACTION_UNGUARD && g_str_equal(rows[row].value, rows[guard_row].label) &&
+            (!rows[row].own_guard || rows[row].file == rows[guard_row].file));
 }
 
 /* Whether a satellite that has set the guard is sure to end it in `row`, unless it stops. */
