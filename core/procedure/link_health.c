@@ -23,23 +23,28 @@ typedef struct {
     Nanos restart_told;
 } State;
 
+typedef struct {
+    size_t set;
+    Nanos span; /* for which it was in force, in all */
+} UsedSet;
+
 struct LinkHealth {
     const Judge *judge;
     const Satellite *satellite;
     EventSink sink;
     size_t limit_set;
+    Nanos set_since; /* or NANOS_NEVER, once the procedure is over */
     GArray *used_sets;
     Nanos due; /* nothing can go stale or be lost before this */
     State states[];
 };
 
-LinkHealth *link_health_new(const Judge *judge, EventSink sink)
+LinkHealth *link_health_new(const Judge *judge, EventSink sink, Nanos now)
 {
     const Satellite *satellite = judge_satellite(judge);
     LinkHealth *health = g_malloc(sizeof *health + satellite->link_count * sizeof(State));
-    *health = (LinkHealth){judge,      satellite, sink, LIMITS_DEFAULT_SET, g_array_new(FALSE, FALSE, sizeof(size_t)),
-                           NANOS_NEVER};
-    g_array_append_val(health->used_sets, health->limit_set);
+    *health = (LinkHealth){
+        judge, satellite, sink, LIMITS_DEFAULT_SET, now, g_array_new(FALSE, FALSE, sizeof(UsedSet)), NANOS_NEVER};
     for (size_t i = 0; i < satellite->link_count; i++)
         health->states[i] = (State){.lost_from = NANOS_NEVER,
                                     .heard_told = -NANOS_NEVER,
@@ -184,33 +189,54 @@ void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange 
     }
 }
 
-void link_health_choose_limits(LinkHealth *health, size_t set)
+static void end_set(LinkHealth *health, Nanos now)
 {
+    guint i = 0;
+    while (i < health->used_sets->len && g_array_index(health->used_sets, UsedSet, i).set != health->limit_set)
+        i++;
+    if (i == health->used_sets->len)
+        g_array_append_vals(health->used_sets, &(UsedSet){health->limit_set, 0}, 1);
+    g_array_index(health->used_sets, UsedSet, i).span += MAX(now - health->set_since, 0);
+}
+
+void link_health_choose_limits(LinkHealth *health, size_t set, Nanos now)
+{
+    end_set(health, now);
     health->limit_set = set;
+    health->set_since = now;
     health->due = -NANOS_NEVER;
-    for (guint i = 0; i < health->used_sets->len; i++)
-        if (g_array_index(health->used_sets, size_t, i) == set)
-            return;
-    g_array_append_val(health->used_sets, set);
 }
 
-static bool has_had_limits(const LinkHealth *health, const Packet *packet)
+void link_health_finish(LinkHealth *health, Nanos now)
 {
-    size_t count = 0;
-    for (guint i = 0; !count && i < health->used_sets->len; i++)
-        limits_of_packet(health->satellite->limits, g_array_index(health->used_sets, size_t, i), packet, &count);
-    return count;
+    end_set(health, now);
+    health->set_since = NANOS_NEVER;
 }
 
-static bool is_missing(const LinkHealth *health, const Packet *packet)
+/* For how long the packet had limits, or -1 if it never had. */
+static Nanos limited_for(const LinkHealth *health, const Packet *packet)
 {
-    bool periodic = false;
+    Nanos span = -1;
+    for (guint i = 0; i < health->used_sets->len; i++) {
+        const UsedSet *used = &g_array_index(health->used_sets, UsedSet, i);
+        size_t count;
+        limits_of_packet(health->satellite->limits, used->set, packet, &count);
+        span = count ? MAX(span, 0) + used->span : span;
+    }
+    return span;
+}
+
+/* Within what time it should have come. 0 if it has come, or is not periodic. */
+static Nanos awaited_within(const LinkHealth *health, const Packet *packet)
+{
+    Nanos longest = 0;
     for (int link = 0; link < (int)health->satellite->link_count; link++) {
         if (packet_cache_of(judge_cache(health->judge, link), packet))
-            return false;
-        periodic |= judge_stale_after(health->judge, link, packet) != 0;
+            return 0;
+        Nanos own = judge_stale_after(health->judge, link, packet);
+        longest = MAX(longest, own);
     }
-    return periodic;
+    return longest;
 }
 
 void link_health_name_missing(const LinkHealth *health, Nanos now)
@@ -219,9 +245,12 @@ void link_health_name_missing(const LinkHealth *health, Nanos now)
     g_autoptr(GString) reason = reason_add(NULL, CAUSE_NEVER_CAME);
     for (size_t i = 0; satellite->limits && i < satellite->telemetry->packet_count; i++) {
         const Packet *packet = satellite->telemetry->packets[i];
-        if (has_had_limits(health, packet) && is_missing(health, packet))
+        Nanos limited = limited_for(health, packet), within = awaited_within(health, packet);
+        /* A held packet comes only when it changes. */
+        AlarmLevel level = limited > within && packet->kind != PACKET_HELD ? LEVEL_ALARM : LEVEL_WARNING;
+        if (limited >= 0 && within)
             emit(health, (Event){EVENT_ALARM, .at = now,
-                                 .alarm = {SOURCE_STALE, packet->name, NULL, LEVEL_WARNING, reason_in(reason)}});
+                                 .alarm = {SOURCE_STALE, packet->name, NULL, level, reason_in(reason)}});
     }
 }
 

@@ -101,6 +101,8 @@ Runner *runner_new(const RunnerSetup *setup, Nanos now, GError **error)
     /* Packets can come before the first turn. */
     if (position.limits)
         flow_choose_limits(runner);
+    if (setup->finished)
+        tracker_finish(runner->tracker, now);
     for (guint i = 0; i < guards->len && !position.stopped && !setup->death.causes; i++)
         guards_restore(runner, g_array_index(guards, int, i));
     return runner;
@@ -414,7 +416,7 @@ bool runner_finished(const Runner *runner)
 
 void runner_end_watch(Runner *runner, Nanos now)
 {
-    tracker_flush(runner->tracker);
+    tracker_finish(runner->tracker, now);
     if (runner->finished || runner->service)
         link_health_name_missing(runner->tracker->health, now);
     runner->now = now;

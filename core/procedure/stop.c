@@ -65,7 +65,7 @@ bool stop_finish(Runner *runner, const char *owed)
 {
     guards_end(runner, 0);
     turns_release_lock(runner);
-    tracker_flush(runner->tracker);
+    tracker_finish(runner->tracker, runner->now);
     Ending ending = owed ? ENDING_UNSAFE : runner->position.stopped ? ENDING_STOPPED : ENDING_COMPLETE;
     emit_with_position(runner, &(Event){EVENT_FINISHED, .finished = {ending, owed}});
     runner->finished = true;

@@ -14,7 +14,7 @@ Tracker *tracker_new(const Plan *plan, const Satellite *satellite, EventSink eve
     for (size_t i = 0; i < satellite->link_count; i++)
         tracker->limits[i] = limit_watch_new(satellite->telemetry, satellite->limits, events, (int)satellite->index,
                                              satellite->links[i].name, plan_campaign(plan)->satellite_count);
-    tracker->health = link_health_new(tracker->judge, events);
+    tracker->health = link_health_new(tracker->judge, events, now);
     for (int link = 0; resumed && link < (int)satellite->link_count; link++)
         if (resumed->delays[link])
             judge_note_delay(tracker->judge, link, resumed->delays[link]);
@@ -97,7 +97,7 @@ const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now)
     size_t set = steps_get(tracker->steps, row)->limit_set;
     for (size_t link = 0; link < tracker->satellite->link_count; link++)
         limit_watch_choose_set(tracker->limits[link], set, now);
-    link_health_choose_limits(tracker->health, set);
+    link_health_choose_limits(tracker->health, set, now);
     return limits_set_name(tracker->satellite->limits, set);
 }
 
@@ -105,6 +105,12 @@ void tracker_flush(Tracker *tracker)
 {
     for (size_t link = 0; link < tracker->satellite->link_count; link++)
         limit_watch_flush(tracker->limits[link]);
+}
+
+void tracker_finish(Tracker *tracker, Nanos now)
+{
+    link_health_finish(tracker->health, now);
+    tracker_flush(tracker);
 }
 
 bool tracker_has_guard(const Tracker *tracker, int row)

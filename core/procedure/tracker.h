@@ -47,6 +47,8 @@ Nanos tracker_deadline(const Tracker *tracker);
 const char *tracker_choose_limits(Tracker *tracker, int row, Nanos now);
 /* Emits the limits' trends that are still open. */
 void tracker_flush(Tracker *tracker);
+/* The procedure is over, and only the limits are watched from now on. It flushes too. */
+void tracker_finish(Tracker *tracker, Nanos now);
 
 bool tracker_has_guard(const Tracker *tracker, int row);
 /* For one that it does not have. It takes the values that were kept for it, and fails if it lacks one. */

@@ -143,7 +143,7 @@ void replay_finish(Replay *replay)
         replay->now = MAX(replay->now, replay->setup.lifetime->finish);
     replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_END);
     replay_guards_cut(replay, CAUSE_NONE);
-    tracker_flush(replay->tracker);
+    tracker_finish(replay->tracker, replay->now);
     replay->finished = true;
 }
 

@@ -200,3 +200,23 @@ class FinishedSatellite(FleetCase):
                           'NOOP\n', tables={'limits': 'limits.csv'}).wait(0)
         self.assertEqual({alarm['name'] for alarm in events(run.folder, 'alarm')}, {'BATTERY'})
         self.assertRegex(run.stdout, 'BATTERY.*never came')
+
+    def test_limited_packet_that_was_overdue_all_along_is_an_alarm(self):
+        self.write('telemetry.csv', f'''
+            packet,packet_id,parameter,bit_offset,bit_length,type,stale_after_s
+            HK,{HOUSEKEEPING},count,0,8,counter,
+            HK,{HOUSEKEEPING},mode,8,8,uint,
+            BATTERY,99,temp,0,8,uint,0.3
+            ''')
+        self.write('limits.csv', 'parameter,red_high,set\ntemp,,\ntemp,50,on\n')
+        for chosen, status in ('on', 1), ('default', 0):
+            run = self.launch('action,command,value,delay_s\n'
+                              f'limits,,{chosen},\n'
+                              'wait,,,0.5\n'
+                              'limits,,default,\n'
+                              'send,NOOP,,\n', tables={'limits': 'limits.csv'}).wait(status)
+            again = self.folder / f'again-{chosen}'
+            self.satrun('rejudge', run.folder, '--out', again)
+            for folder in run.folder, again:
+                alarms = {alarm['name'] for alarm in events(folder, 'alarm') if alarm['status'] == 'alarm'}
+                self.assertEqual(alarms, {'BATTERY'} if status else set())
