@@ -36,6 +36,7 @@ struct LinkHealth {
     Nanos set_since; /* or NANOS_NEVER, once the procedure is over */
     GArray *used_sets;
     Nanos due; /* nothing can go stale or be lost before this */
+    unsigned restarts_told;
     State states[];
 };
 
@@ -43,8 +44,13 @@ LinkHealth *link_health_new(const Judge *judge, EventSink sink, Nanos now)
 {
     const Satellite *satellite = judge_satellite(judge);
     LinkHealth *health = g_malloc(sizeof *health + satellite->link_count * sizeof(State));
-    *health = (LinkHealth){
-        judge, satellite, sink, LIMITS_DEFAULT_SET, now, g_array_new(FALSE, FALSE, sizeof(UsedSet)), NANOS_NEVER};
+    *health = (LinkHealth){judge,
+                           satellite,
+                           sink,
+                           LIMITS_DEFAULT_SET,
+                           now,
+                           g_array_new(FALSE, FALSE, sizeof(UsedSet)),
+                           .due = NANOS_NEVER};
     for (size_t i = 0; i < satellite->link_count; i++)
         health->states[i] = (State){.lost_from = NANOS_NEVER,
                                     .heard_told = -NANOS_NEVER,
@@ -187,6 +193,12 @@ void link_health_stream(LinkHealth *health, int link, uint32_t id, StreamChange 
         g_autoptr(GString) note = reason_add(NULL, CAUSE_NEW_STREAM_FOLLOWED, name_of(health, link));
         emit(health, (Event){EVENT_NOTE, .at = at, .note = {reason_in(note)}});
     }
+    /* Between steps no verdict would tell of it, and playback beside a silent satellite looks the same. */
+    const Restarts *restarts = judge_restarts(health->judge);
+    if (restarts->count > MAX(health->restarts_told, restarts->expected))
+        emit_stream_alarm(health, link, "restart", LEVEL_WARNING,
+                          reason_add(NULL, CAUSE_RESTARTED_IN_STEP, name_of(health, link)), at);
+    health->restarts_told = restarts->count;
 }
 
 static void end_set(LinkHealth *health, Nanos now)

@@ -398,7 +398,20 @@ static void a_called_file_ends_its_own_guard_and_not_its_callers(void)
     ASSERT_VERDICTS(RUN_SCRIPT(NULL, procedure, "1 set temp=90"), "");
 }
 
-SUITE(TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
+static void a_restart_that_no_command_was_to_cause_is_a_warning(void)
+{
+    const char *procedure = ROWS "send,GO\n"
+                                 "wait,,,,,,,3",
+               *script = "1 reboot OBC; 1.5 reboot POWER";
+    const char *told =
+        strstr(RUN_SCRIPT("GO,,none", procedure, script, .link = "lag_s: 1")->log->str, "restart on main");
+    CU_ASSERT(told && !strstr(told + 1, "restart on main"));
+    CU_ASSERT_PTR_NULL(
+        strstr(RUN_SCRIPT("GO,,none,,,,,yes", procedure, script, .link = "lag_s: 1")->log->str, "restart on main"));
+}
+
+SUITE(TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
+      TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
       TEST(a_guard_stays_in_force_across_a_resume), TEST(a_stop_hurries_the_cleanup_row_at_hand),
       TEST(after_a_stop_no_row_waits_for_a_measured_delay), TEST(a_short_circuit_does_not_pass_on_its_way),
       TEST(a_measured_value_passes_once_it_has_settled), TEST(a_short_window_does_not_shorten_the_lag),
