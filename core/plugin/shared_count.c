@@ -40,6 +40,8 @@ static void choose_live(SharedCount *shared, const PacketMark *mark)
     if (!could_go_on_to(shared, &shared->live, mark)) {
         shared->left = shared->live;
         shared->chosen = mark->time;
+        for (CountRun *run = shared->others; run < shared->others + MOST_OTHER_RUNS; run++)
+            run->was_foreign = run->is_foreign;
     }
     /* The new run may come to the old one's counts. */
     if (is_known(shared))
@@ -126,10 +128,15 @@ static void begin_mixing(SharedCount *shared, Nanos at)
     memset(shared->others, 0, sizeof shared->others);
 }
 
-/* Two runs show as counts that come twice, or that jump to and fro. The one that lasts is live. */
+/* Two runs show as counts that come twice, or that jump to and fro. The one that lasts is live, unless it was known
+ * to be playback before a restart. */
 static void take_mixed(SharedCount *shared, uint32_t id, const PacketMark *mark)
 {
-    if (remember(shared, id, mark, LEAST_MIXED) || !is_near(shared, &shared->live, mark))
+    bool is_barred = shared->barred.mask && mark->time - shared->barred.time <= LEAST_MIXED &&
+                     is_near(shared, &shared->barred, mark);
+    if (is_barred)
+        shared->barred = *mark;
+    if (remember(shared, id, mark, LEAST_MIXED) || !is_near(shared, &shared->live, mark) || is_barred)
         begin_mixing(shared, mark->time);
     shared->live = *mark;
     shared->is_mixed = mark->time <= shared->mixed_until;
@@ -211,8 +218,10 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
     run->is_foreign |= run->overlaps >= ENOUGH_OVERLAPS && shared->live.time - run->began > MIN(shared->lag, LATEST);
     run->pause = MAX(run->pause, mark->time - run->newest.time);
     run->newest = *mark;
-    if (is_known(shared) && run->is_shared && has_claim(shared, run) && run->overlaps >= ENOUGH_OVERLAPS)
+    if (is_known(shared) && run->is_shared && has_claim(shared, run) && run->overlaps >= ENOUGH_OVERLAPS) {
+        shared->barred = run->was_foreign ? *mark : (PacketMark){0};
         begin_mixing(shared, mark->time);
+    }
 }
 
 void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark)

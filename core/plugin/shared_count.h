@@ -20,6 +20,7 @@ typedef struct {
     unsigned overlaps; /* how often the live run went on between two of its packets */
     bool is_shared;    /* it is not just the count of an id that has its own */
     bool is_foreign;   /* it has run beside the live one for longer than packets can be late */
+    bool was_foreign;  /* beside an earlier live one, too */
     bool resumes;      /* it goes on from the run that was given up, or one with as good a claim */
 } CountRun;
 
@@ -33,6 +34,7 @@ typedef struct {
     Stream pace;           /* of the live run */
     Nanos chosen;          /* when that became the live one */
     PacketMark left;       /* the end of the one before */
+    PacketMark barred;     /* while runs are mixed: the newest of one that does not become live by lasting */
     unsigned runs;
     CountRun others[MOST_OTHER_RUNS];
 

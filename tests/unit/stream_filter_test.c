@@ -301,6 +301,20 @@ static void playback_under_a_shared_count_is_set_aside_for_rare_ids_too(void)
     }
 }
 
+static void playback_does_not_become_live_by_outlasting_a_restart(void)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_auto(World) world = world_new(seed);
+        add_with_shared_count(&world, (Source){LIVE, OURS, .period = 40 * MS, .count = 5000, .packets = 600});
+        add_with_shared_count(
+            &world, (Source){FOREIGN, OURS, .start = 18010 * MS, .period = 40 * MS, .count = 9000, .packets = 400});
+        add_with_shared_count(
+            &world, (Source){REBOOTED, OURS, .start = 24000 * MS, .period = 40 * MS, .count = 1, .packets = 20});
+        play(&world);
+        HOLDS(world.passed[FOREIGN] <= 1); /* as above */
+    }
+}
+
 static void playback_that_overtakes_a_shared_count_is_unclear_until_it_ends(void)
 {
     for (unsigned seed = 0; seed < SEEDS; seed++) {
@@ -500,6 +514,7 @@ static void a_front_ends_new_numbers_are_one_restart(void)
 
 SUITE(TEST(a_late_copy_is_dropped_though_it_follows_another_ids_count),
       TEST(playback_under_a_shared_count_is_set_aside_for_rare_ids_too),
+      TEST(playback_does_not_become_live_by_outlasting_a_restart),
       TEST(playback_that_overtakes_a_shared_count_is_unclear_until_it_ends),
       TEST(an_id_may_have_its_own_count_beside_a_shared_one),
       TEST(counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one),
