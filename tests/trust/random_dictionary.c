@@ -97,8 +97,9 @@ static void random_state_effect(RandomRun *run, CommandTruth *command, GString *
     command->state = pick(run, STATES);
     command->value = 1 + pick(run, STATE_VALUES - 1);
     command->declared = pick(run, run->incomplete ? DECLARED_NOT + 1 : DECLARED_NOT);
+    /* A window that is shorter than the lag says that the value has settled by its end. */
     if (is_measured(command))
-        command->timeout = longest_timeout(run);
+        command->timeout = MAX(command->timeout, run->most_lag);
     const Slot *slot = &run->slots[command->state];
     if (command->declared == DECLARED_NOT)
         return;
