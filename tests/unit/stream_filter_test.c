@@ -28,7 +28,7 @@ typedef struct {
     Nanos now, first_passed[ORIGINS], longest_wait, last_wait;
     unsigned sent[ORIGINS], passed[ORIGINS], told[STREAM_RESTARTED + 1];
     unsigned untold, while_unclear, out_of_order, newest_serial[8];
-    bool unclear;
+    unsigned unclear; /* a bit for each id */
     StreamCounters counters;
 } World;
 
@@ -94,20 +94,20 @@ static void on_message(void *context, const SatrunMessage *message)
     if (!world->passed[data[0]]++)
         world->first_passed[data[0]] = world->now;
     world->untold += data[0] == REBOOTED && !world->told[STREAM_RESTARTED];
-    world->while_unclear += world->unclear;
+    world->while_unclear += world->unclear >> message->id & 1;
     world->out_of_order += data[1] <= world->newest_serial[message->id];
     world->newest_serial[message->id] = data[1];
     world->last_wait = world->now - message->time;
     world->longest_wait = MAX(world->longest_wait, world->last_wait);
 }
 
-static void on_changed(void *context, G_GNUC_UNUSED uint32_t satellite, G_GNUC_UNUSED uint32_t id, StreamChange change,
+static void on_changed(void *context, G_GNUC_UNUSED uint32_t satellite, uint32_t id, StreamChange change,
                        G_GNUC_UNUSED Nanos at)
 {
     World *world = context;
     world->told[change]++;
     if (change == STREAM_UNCLEAR || change == STREAM_CLEAR)
-        world->unclear = change == STREAM_UNCLEAR;
+        world->unclear = (world->unclear & ~(1U << id)) | (unsigned)(change == STREAM_UNCLEAR) << id;
 }
 
 static void on_lost(G_GNUC_UNUSED void *context, G_GNUC_UNUSED uint32_t satellite)
