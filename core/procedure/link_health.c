@@ -225,15 +225,26 @@ void link_health_finish(LinkHealth *health, Nanos now)
     health->set_since = NANOS_NEVER;
 }
 
+/* A row without bounds has lifted them. */
+static bool has_limits(const LinkHealth *health, size_t set, const Packet *packet)
+{
+    size_t count;
+    const Limit *const *limits = limits_of_packet(health->satellite->limits, set, packet, &count);
+    for (size_t i = 0; i < count; i++)
+        if (limits[i]->red_low.kind || limits[i]->yellow_low.kind || limits[i]->yellow_high.kind ||
+            limits[i]->red_high.kind)
+            return true;
+    return false;
+}
+
 /* For how long the packet had limits, or -1 if it never had. */
 static Nanos limited_for(const LinkHealth *health, const Packet *packet)
 {
     Nanos span = -1;
     for (guint i = 0; i < health->used_sets->len; i++) {
         const UsedSet *used = &g_array_index(health->used_sets, UsedSet, i);
-        size_t count;
-        limits_of_packet(health->satellite->limits, used->set, packet, &count);
-        span = count ? MAX(span, 0) + used->span : span;
+        if (has_limits(health, used->set, packet))
+            span = MAX(span, 0) + used->span;
     }
     return span;
 }
@@ -279,11 +290,10 @@ static void review_packets(LinkHealth *health, int link, Nanos now)
     State *state = &health->states[link];
     for (guint i = 0; i < state->periodic->len; i++) {
         Periodic *periodic = &g_array_index(state->periodic, Periodic, i);
-        size_t limits;
-        limits_of_packet(health->satellite->limits, health->limit_set, periodic->packet, &limits);
         Nanos stale_from = packet_cache_of(judge_cache(health->judge, link), periodic->packet)->at +
                            judge_stale_after(health->judge, link, periodic->packet) + 1;
-        if (limits && !periodic->stale && has_come(health, stale_from, now)) {
+        if (!periodic->stale && has_limits(health, health->limit_set, periodic->packet) &&
+            has_come(health, stale_from, now)) {
             state->stale_count++;
             emit_staleness(health, link, periodic->packet, periodic->stale = true, stale_from);
         }

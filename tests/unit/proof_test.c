@@ -410,7 +410,20 @@ static void a_restart_that_no_command_was_to_cause_is_a_warning(void)
         strstr(RUN_SCRIPT("GO,,none,,,,,yes", procedure, script, .link = "lag_s: 1")->log->str, "restart on main"));
 }
 
-SUITE(TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
+static void a_packet_whose_limits_are_lifted_may_stop(void)
+{
+    const char *limits = "parameter,red_high,set\n"
+                         "temp,50,\n"
+                         "temp,,off",
+               *const SETS[] = {"default", "off"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SETS); i++) {
+        g_autofree char *procedure = g_strconcat(ROWS "limits,,,,", SETS[i], "\nwait,,,,,,,20", NULL);
+        const ScriptedResult *result = RUN_SCRIPT(NULL, procedure, "1 mute POWER", .limits = limits);
+        CU_ASSERT_EQUAL(strstr(result->log->str, "POWER on main") != NULL, i == 0);
+    }
+}
+
+SUITE(TEST(a_packet_whose_limits_are_lifted_may_stop), TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
       TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
       TEST(a_guard_stays_in_force_across_a_resume), TEST(a_stop_hurries_the_cleanup_row_at_hand),
       TEST(after_a_stop_no_row_waits_for_a_measured_delay), TEST(a_short_circuit_does_not_pass_on_its_way),
