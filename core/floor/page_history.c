@@ -24,9 +24,18 @@ static HistoryPage begin(Request *request, const char *title, int64_t most)
                          .most_values = MOST_VALUES};
 }
 
+static void ask_for_serial(Request *request)
+{
+    g_autoptr(Rows) serials = sql_query(request->sql, "SELECT serial FROM satellites ORDER BY started DESC LIMIT 2000");
+    layout_suggest(request, _("Serial"), "serial", serials);
+    markup(request->out, "<button>%s</button></form>", _("Search"));
+}
+
 void show_history(Request *request)
 {
     HistoryPage page = begin(request, _("History"), UNITS_ON_A_PAGE);
+    markup(request->out, "<form id=\"search\" action=\"/history/unit\">");
+    ask_for_serial(request);
     if (!page.skip) {
         history_yield(&page);
         history_failures(&page);
@@ -37,7 +46,8 @@ void show_history(Request *request)
 
 void show_unit(Request *request)
 {
-    HistoryPage page = begin(request, request_text(request, "serial"), FIGURES_ON_A_PAGE);
+    const char *serial = request_text(request, "serial");
+    HistoryPage page = begin(request, *serial ? serial : _("History"), FIGURES_ON_A_PAGE);
     if (!page.skip) {
         history_units(&page);
         history_requirements(&page);
@@ -51,8 +61,7 @@ void show_measurements(Request *request)
     HistoryPage page = begin(request, _("History"), FIGURES_ON_A_PAGE);
     markup(request->out, "<form id=\"search\">");
     layout_input(request, _("Parameter, step or procedure"), "text", "search", false);
-    layout_input(request, _("Serial"), "serial", "search", false);
-    markup(request->out, "<button>%s</button></form>", _("Search"));
+    ask_for_serial(request);
     history_measurements(&page);
     layout_pager(request, page.more);
 }

@@ -38,6 +38,9 @@ void show_proposals(Request *request)
     layout_begin(request, _("Proposed criteria"));
     markup(request->out, _("<p>From <a href=\"/runs/%s\">%s</a>. A lead can put them in the command dictionary.</p>"),
            request->run[RUN_ID], request->run[RUN_PROCEDURE]);
+    markup(request->out, "<nav><a href=\"/runs/%s/report.html#proposals\">%s</a></nav><p class=\"note\">%s</p>",
+           request->run[RUN_ID], _("The evidence"),
+           _("A proposal says what the satellite did, which need not be what it should do."));
     markup(request->out, "<form id=\"proposals\" class=\"column\" method=\"post\">");
     const GPtrArray *all = proposals_commands(proposals);
     for (guint i = 0; i < all->len; i++)

@@ -24,7 +24,7 @@ static void write_units(Request *request)
         g_autofree char *serial = g_uri_escape_string(unit[1], NULL, false);
         markup(request->out, "<a class=\"tile\" href=\"/history/unit?serial=%s\"><b>%s</b> <small>%s</small><span>",
                serial, unit[0], g_str_equal(unit[0], unit[1]) ? "" : unit[1]);
-        history_badge(request->out, g_str_equal(request->run[RUN_OUTCOME], "running") ? "running" : unit[2]);
+        history_unit_badge(request->out, request->run[RUN_OUTCOME], unit[2]);
         markup(request->out, "</span></a>");
     }
     markup(request->out, "</div>");
@@ -41,7 +41,7 @@ static void write_resume(Request *request)
            "value=\"\">%s<option value=\"recorded\">%s<option "
            "value=\"current\">%s</select></label><button>%s</button><button name=\"cleanup\" value=\"yes\" "
            "class=\"plain\">%s</button></form>",
-           request->run[RUN_ID], _("If its files have changed"), _("do not resume"), _("use the recorded files"),
+           request->run[RUN_ID], _("If its files have changed"), _("tell me first"), _("use the recorded files"),
            _("use the current files"), _("Resume the run"), _("Run only the cleanup"));
 }
 

@@ -6,18 +6,35 @@
 #include "report/page_markup.h"
 
 enum { ROWS_ON_A_PAGE = 50 };
-enum { ID, STARTED, PROCEDURE, PHASE, OUTCOME, SIGNED, STATION, FOLDER, DIGEST, REMARK, SIMULATED, SERIAL, UNITS };
+enum {
+    ID,
+    STARTED,
+    PROCEDURE,
+    PHASE,
+    OUTCOME,
+    SIGNED,
+    STATION,
+    FOLDER,
+    DIGEST,
+    REMARK,
+    SIMULATED,
+    SERIAL,
+    UNIT_OUTCOME,
+    UNITS
+};
 
 #define HAS_SERIAL SQL_CONTAINS("serial || ' ' || satellite", "$1")
 #define HAS_PROCEDURE SQL_CONTAINS("procedure", "$2")
 #define HAS_PHASE SQL_CONTAINS("phase", "$3")
+/* The one that a row names: of those that were asked for, one that failed if there is any. */
+#define OF_NAMED_UNIT "FROM units WHERE run = id AND ($1 = '' OR " HAS_SERIAL ") ORDER BY outcome, serial LIMIT 1"
 
 static Rows *search(const Request *request)
 {
     return sql_query(
         request->sql,
         "SELECT id, started, procedure, phase, outcome, signed, station, folder, digest, remark, simulated, "
-        "(SELECT min(serial) FROM units WHERE run = id AND ($1 = '' OR " HAS_SERIAL ")), "
+        "(SELECT serial " OF_NAMED_UNIT "), (SELECT outcome " OF_NAMED_UNIT "), "
         "(SELECT count(*) FROM units WHERE run = id) FROM runs "
         "WHERE ($1 = '' OR id IN (SELECT run FROM units WHERE " HAS_SERIAL ")) AND ($2 = '' OR " HAS_PROCEDURE ") "
         "AND ($3 = '' OR " HAS_PHASE ") AND $4 IN ('', outcome) ORDER BY started DESC LIMIT $5 OFFSET $6",
@@ -45,6 +62,8 @@ void show_runs(Request *request)
         const char *const *run = rows_at(runs, i);
         markup(out, "<tr><td class=\"t\">%s<th><a href=\"/runs/%s\">%s</a><td>%s<td>%s",
                layout_time(sql_integer(run[STARTED])).text, run[ID], run[PROCEDURE], run[PHASE], run[SERIAL]);
+        if (g_str_equal(run[OUTCOME], "failed") && !g_str_equal(run[UNIT_OUTCOME], "failed"))
+            markup(out, " (%s)", history_word(run[UNIT_OUTCOME]));
         if (sql_integer(run[UNITS]) > 1)
             markup(out, " <small>%s</small>", phrase_format(_("and %d more"), (int)sql_integer(run[UNITS]) - 1).text);
         markup(out, "<td>");

@@ -29,6 +29,7 @@ typedef struct {
     double least, greatest; /* of the values */
     double low, high;       /* the newest limits */
     double margin, drift;   /* the least, and the greatest in size */
+    const char *margin_serial, *drift_serial;
     HistoryPage *page;
     int drawn;
 } Series;
@@ -61,7 +62,10 @@ static void take(Series *series, const char *const *row)
     series->low = sql_real(row[LOW]);
     series->high = sql_real(row[HIGH]);
     unit->margin = fmin(unit->margin, margin_of(value, series->low, series->high));
-    series->margin = fmin(series->margin, unit->margin);
+    if (!isnan(unit->margin) && !(series->margin <= unit->margin)) {
+        series->margin = unit->margin;
+        series->margin_serial = unit->serial;
+    }
     series->least = fmin(series->least, value);
     series->greatest = fmax(series->greatest, value);
 }
@@ -80,7 +84,7 @@ static double down(const Series *series, double value)
 {
     double least = fmin(series->least, fmin(series->low, series->high)) / 2;
     double range = fmax(series->greatest, fmax(series->low, series->high)) / 2 - least;
-    return BOTTOM - (range > 0 ? 0.1 + 0.8 * (value / 2 - least) / range : 0.5) * (BOTTOM - TOP);
+    return BOTTOM - (range > 0 ? 0.13 + 0.77 * (value / 2 - least) / range : 0.5) * (BOTTOM - TOP);
 }
 
 static gboolean draw_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
@@ -101,8 +105,10 @@ static gboolean draw_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
                down(series, sql_real(row[VALUE])));
     }
     markup(out, "\"/></g>");
-    if (unit->all->len > 1 && (isnan(series->drift) || fabs(unit->last - unit->first) > fabs(series->drift)))
+    if (unit->all->len > 1 && (isnan(series->drift) || fabs(unit->last - unit->first) > fabs(series->drift))) {
         series->drift = unit->last - unit->first;
+        series->drift_serial = unit->serial;
+    }
     return false;
 }
 
@@ -140,6 +146,15 @@ static Words words_or_dash(double number)
     return isnan(number) ? words_format("–") : words_number(number);
 }
 
+static void write_value(const HistoryPage *page, const char *const *row)
+{
+    history_open_link(page, row[RUN], row[FOLDER], row[SEQUENCE]);
+    markup(page->out,
+           margin_of(sql_real(row[VALUE]), sql_real(row[LOW]), sql_real(row[HIGH])) < 0 ? "<b class=\"bad\">%s</b></a>"
+                                                                                        : "%s</a>",
+           words_number(sql_real(row[VALUE])).text);
+}
+
 static gboolean list_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
 {
     Series *series = context;
@@ -147,12 +162,15 @@ static gboolean list_unit(G_GNUC_UNUSED void *serial, void *data, void *context)
     Draft *out = series->page->out;
     markup(out, "<tr><th class=\"t\"><i class=\"c%d\">●</i> %s", series->drawn++ % COLOURS, unit->serial);
     for (guint phase = 0; phase < series->phases->len; phase++) {
-        const char *const *row = row_of(unit, phase);
+        const char *const *row = row_of(unit, phase), *const *first = unit->all->pdata[0];
         markup(out, "<td class=\"n\">");
-        if (row) {
-            history_open_link(series->page, row[RUN], row[FOLDER], row[SEQUENCE]);
-            markup(out, "%s</a>", words_number(sql_real(row[VALUE])).text);
+        /* The drift starts from the first value, even after a retest. */
+        if (row && row != first && g_str_equal(row[PHASE], first[PHASE])) {
+            write_value(series->page, first);
+            markup(out, " → ");
         }
+        if (row)
+            write_value(series->page, row);
     }
     markup(out, "<td class=\"n\">%s<td class=\"n%s\">%s\n",
            words_or_dash(unit->all->len > 1 ? unit->last - unit->first : NAN).text, unit->margin < 0 ? " bad" : "",
@@ -193,16 +211,18 @@ static void write_series(HistoryPage *page, const char *const *about)
         return;
     g_autoptr(GPtrArray) phases = g_ptr_array_new();
     g_autoptr(GTree) units = g_tree_new_full(compare_names, NULL, NULL, unit_free);
-    Series series = {about[UNIT],     phases,        units,        .least = NAN,
-                     .greatest = NAN, .margin = NAN, .drift = NAN, .page = page};
+    Series series = {about[UNIT],        phases,        units,        .least = NAN,
+                     .greatest = NAN,    .margin = NAN, .drift = NAN, .margin_serial = "",
+                     .drift_serial = "", .page = page};
     for (size_t i = rows->count; i-- > 0;)
         take(&series, rows_at(rows, i));
     markup(page->out, "<figure><figcaption><b>%s</b> %s<br><small>%s, %s</small></figcaption>", about[PARAMETER],
            series.unit, about[PROCEDURE], about[STEP]);
     draw(&series, about[PARAMETER]);
-    markup(page->out, "<p>%s <b class=\"%s\">%s</b> · %s <b>%s</b>", _("Least margin"), series.margin < 0 ? "bad" : "",
-           words_or_dash(series.margin).text, _("Greatest drift"), words_or_dash(series.drift).text);
-    markup(page->out, " <small>%s</small></p>",
+    markup(page->out, "<p>%s <b class=\"%s\">%s</b> %s · %s <b>%s</b> %s", _("Least margin"),
+           series.margin < 0 ? "bad" : "", words_or_dash(series.margin).text, series.margin_serial, _("Greatest drift"),
+           words_or_dash(series.drift).text, series.drift_serial);
+    markup(page->out, " <small>· %s</small></p>",
            (int64_t)rows->count == page->most_values
                ? phrase_format(_("Only the newest %zu values count here."), rows->count).text
                : COUNTED("%s value", "%s values", rows->count).text);

@@ -11,20 +11,19 @@ enum { MOST_FAILING_STEPS = 15 };
 
 /* Outcomes, statuses, remarks, roles, decisions, meanings, kinds of claims, and the log's actions. */
 G_GNUC_UNUSED static const char *const KEYWORDS[] = {
-    NC_("floor", "passed"),        NC_("floor", "failed"),         NC_("floor", "retried"),
-    NC_("floor", "incomplete"),    NC_("floor", "running"),        NC_("floor", "interrupted"),
-    NC_("floor", "changed"),       NC_("floor", "verified"),       NC_("floor", "waived"),
-    NC_("floor", "open"),          NC_("floor", "simulated"),      NC_("floor", "judged again"),
-    NC_("floor", "some cases"),    NC_("floor", "viewer"),         NC_("floor", "operator"),
-    NC_("floor", "lead"),          NC_("floor", "closed"),         NC_("floor", "rework"),
-    NC_("floor", "retest"),        NC_("floor", "test fault"),     NC_("floor", "reviewed"),
-    NC_("floor", "approved"),      NC_("floor", "rejected"),       NC_("floor", "satellite"),
-    NC_("floor", "lock"),          NC_("floor", "equipment"),      NC_("floor", "sign in"),
-    NC_("floor", "sign out"),      NC_("floor", "wrong password"), NC_("floor", "make token"),
-    NC_("floor", "revoke token"),  NC_("floor", "set role"),       NC_("floor", "set password"),
-    NC_("floor", "start"),         NC_("floor", "resume"),         NC_("floor", "refused"),
-    NC_("floor", "disposition"),   NC_("floor", "signature"),      NC_("floor", "accept criteria"),
-    NC_("floor", "release claims")};
+    NC_("floor", "passed"),         NC_("floor", "failed"),          NC_("floor", "retried"),
+    NC_("floor", "incomplete"),     NC_("floor", "running"),         NC_("floor", "interrupted"),
+    NC_("floor", "changed"),        NC_("floor", "verified"),        NC_("floor", "waived"),
+    NC_("floor", "open"),           NC_("floor", "simulated"),       NC_("floor", "judged again"),
+    NC_("floor", "some cases"),     NC_("floor", "viewer"),          NC_("floor", "operator"),
+    NC_("floor", "lead"),           NC_("floor", "closed"),          NC_("floor", "rework"),
+    NC_("floor", "retest"),         NC_("floor", "test fault"),      NC_("floor", "reviewed"),
+    NC_("floor", "approved"),       NC_("floor", "rejected"),        NC_("floor", "unit"),
+    NC_("floor", "lock"),           NC_("floor", "sign in"),         NC_("floor", "sign out"),
+    NC_("floor", "wrong password"), NC_("floor", "make token"),      NC_("floor", "revoke token"),
+    NC_("floor", "set role"),       NC_("floor", "set password"),    NC_("floor", "start"),
+    NC_("floor", "resume"),         NC_("floor", "refused"),         NC_("floor", "disposition"),
+    NC_("floor", "signature"),      NC_("floor", "accept criteria"), NC_("floor", "release claims")};
 
 const char *history_word(const char *keyword)
 {
@@ -54,6 +53,13 @@ void history_badge(Draft *out, const char *word)
 {
     Mark mark = mark_of(word);
     markup(out, "<b class=\"badge %s\">%s %s</b>", mark_name(mark), page_sign(mark), history_word(word));
+}
+
+void history_unit_badge(Draft *out, const char *run_outcome, const char *unit_outcome)
+{
+    bool is_open = g_str_equal(run_outcome, "running") ||
+                   (g_str_equal(run_outcome, "interrupted") && g_str_equal(unit_outcome, "failed"));
+    history_badge(out, is_open ? run_outcome : unit_outcome);
 }
 
 /* Relative, so that the runs and their history can be moved together. */
@@ -113,7 +119,7 @@ void history_yield(HistoryPage *page)
     markup(out, "<section id=\"yield\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\">", _("First-pass yield"),
            _("The share of units that passed at their first run, with no step repeated. A clean run of only some cases "
              "does not count as the first."));
-    page_table(out, "", _("Procedure|Phase|First-pass yield|>Passed by now|>Runs"));
+    page_table(out, "", _("Procedure|Phase|First-pass yield|>Passed by now|>Unit runs"));
     for (size_t i = 0; i < rows->count; i++) {
         const char *const *row = rows_at(rows, i);
         int64_t units = sql_integer(row[2]);
@@ -160,7 +166,7 @@ static Rows *query_serials(const HistoryPage *page, const char *statement)
     return sql_query(page->sql, statement, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
 }
 
-enum { SERIAL, PHASE, PROCEDURE, RUN, FOLDER, OUTCOME, STARTED, WHOLE, HAS_OLDER };
+enum { SERIAL, PHASE, PROCEDURE, RUN, FOLDER, OUTCOME, STARTED, WHOLE, HAS_OLDER, IS_INCOMPLETE };
 
 /* The rows from `first` up to `end` are one unit's runs, by procedure. Each is a sign. */
 static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t first, size_t end, const char *phase)
@@ -178,18 +184,22 @@ static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t fi
         markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark),
                history_word(run[OUTCOME]), words_time(sql_integer(run[STARTED])).text, page_sign(mark),
                sql_integer(run[WHOLE]) ? "" : _("part"));
+        if (sql_integer(run[IS_INCOMPLETE]))
+            history_badge(page->out, "incomplete");
     }
 }
 
 static Rows *query_unit_runs(const HistoryPage *page, const char *serial_from, const char *serial_to)
 {
-    return sql_query(page->sql,
-                     "SELECT s.serial, s.phase, s.procedure, u.run, r.folder, u.outcome, u.started, u.whole, "
-                     "CASE WHEN s.recent > s.started THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
-                     "CROSS JOIN runs r WHERE s.serial BETWEEN $1 AND $2 AND u.serial = s.serial "
-                     "AND u.procedure = s.procedure AND u.phase = s.phase AND u.started >= s.recent AND u.counted = 1 "
-                     "AND r.id = u.run ORDER BY s.serial, s.started, s.procedure, u.started",
-                     serial_from, serial_to);
+    return sql_query(
+        page->sql,
+        "SELECT s.serial, s.phase, s.procedure, u.run, r.folder, u.outcome, u.started, u.whole, "
+        "CASE WHEN s.recent > s.started THEN 1 ELSE 0 END, CASE WHEN u.run = s.last_run AND s.last <> u.outcome "
+        "AND u.whole = 0 THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
+        "CROSS JOIN runs r WHERE s.serial BETWEEN $1 AND $2 AND u.serial = s.serial "
+        "AND u.procedure = s.procedure AND u.phase = s.phase AND u.started >= s.recent AND u.counted = 1 "
+        "AND r.id = u.run ORDER BY s.serial, s.started, s.procedure, u.started",
+        serial_from, serial_to);
 }
 
 void history_units(HistoryPage *page)
@@ -221,7 +231,7 @@ void history_units(HistoryPage *page)
             write_unit_runs(page, runs, first, end, rows_at(phases, i)[0]);
         }
     }
-    markup(out, "</table></div></section>\n");
+    markup(out, "</table></div>%s</section>\n", runs->count ? "" : _("No run counts yet. Simulated runs never do."));
 }
 
 void history_requirements(HistoryPage *page)

@@ -30,6 +30,8 @@ const char *history_word(const char *keyword);
 const char *history_step_name(const char *step);
 /* For an outcome or a requirement's status. */
 void history_badge(Draft *out, const char *word);
+/* For a unit's part in one run, where a run that is not over has not failed yet. */
+void history_unit_badge(Draft *out, const char *run_outcome, const char *unit_outcome);
 /* Opens a link to a run's report, at the evidence with this `sequence` (run_findings.h) unless that is "". */
 void history_open_link(const HistoryPage *page, const char *run, const char *folder, const char *sequence);
 /* Whether the row with this index is among the `most`, of a query that asked for one more. */

@@ -70,7 +70,7 @@ def time_pages(*options):
                              ('/runs?serial=1042&outcome=failed', 'SN-1042'), ('/runs?phase=none', 'No run'),
                              ('/runs/10000007' + UUID_END, 'why'), ('/history', 'SN-1042'),
                              ('/history/requirements', 'REQ-99'), ('/history/measurements', 'newest 200'),
-                             ('/history/unit?serial=SN-1042', '>10 values<'), ('/log', 'sign in')):
+                             ('/history/unit?serial=SN-1042', ' 10 values<'), ('/log', 'sign in')):
             times = []
             for _ in range(5):
                 start = time.monotonic()

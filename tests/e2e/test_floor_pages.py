@@ -131,6 +131,10 @@ class Roles(FloorCase):
             self.assertLessEqual(page.evaluate('document.documentElement.scrollWidth'), 360, path)
             self.assertEqual(page.evaluate("""[...document.querySelectorAll('input:not([type=checkbox]), select')]
                 .filter(field => field.checkVisibility() && field.offsetWidth < 80).map(field => field.name)"""), [])
+        page.visit(lead.address + 'history')
+        page.type('[name=serial]', 'SN-0102')
+        page.click('#search button')
+        page.wait_for_text('h1', 'SN-0102')
         self.assertEqual(page.errors(), [])
         demo.send_signal(signal.SIGINT)
         wait_until(lambda: not list(processes_in(self.folder)), "the demo's run to end with it")

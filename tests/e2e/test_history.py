@@ -49,12 +49,13 @@ class History(FloorCase):
         self.assertEqual(self.table('units.csv', 'serial', 'phase', 'runs', 'first', 'last'),
                          [('SN-A', 'ambient', '2', 'failed', 'passed'), ('SN-A', 'hot', '1', 'passed', 'passed')])
         self.assertEqual(re.findall(r'<b>(\d+)%', page), ['0', '100'])
-        self.assertRegex(page, r'margin <b class="bad">-5</b> · Greatest drift <b>-6</b>')
+        self.assertRegex(page, r'margin <b class="bad">-5</b> SN-A · Greatest drift <b>-6</b> SN-A')
+        self.assertRegex(page, r'"bad">25</b></a> → <a[^>]*>12</a><td[^>]*><a[^>]*>19</a>')
         self.assertEqual(re.search(r'class="dots" d="([^"]*)', page)[1].count('M'), 3)
         cells = re.findall(r'"runs">(.*?)(?=<td|</table)', page)
         self.assertEqual([re.findall(r'title="(\w+)', cell) for cell in cells], [['failed', 'passed'], ['passed']])
         self.assertRegex(page, r'<th>high check.*<b>1</b>')
-        self.assertEqual(self.check_links(page), 4)
+        self.assertEqual(self.check_links(page), 5)
 
     def test_a_copy_a_simulation_and_a_part_do_not_look_better(self):
         failed = self.measure(25, 'ambient')
@@ -87,7 +88,9 @@ class History(FloorCase):
                 (15, ['--case', 'alive'], 'failed', ['0'], 'failed'),
                 (15, ['--case', 'level'], 'passed', ['0'], 'verified')):
             self.measure(mode, 'ambient', *options)
-            self.assertEqual(re.findall(r'<b>(\d+)%', self.history()), shares)
+            page = self.history()
+            self.assertEqual(re.findall(r'<b>(\d+)%', page), shares)
+            self.assertEqual('incomplete' in page, bool(options) and last == 'failed')
             self.assertEqual(self.table('units.csv', 'last'), [(last,)], options)
             self.assertEqual(self.table('requirements.csv', 'status')[0], (status,), options)
 
@@ -159,6 +162,15 @@ class History(FloorCase):
             self.assertEqual(self.table('units.csv', 'runs', 'first', 'last'), [(str(count), 'failed', 'failed')])
             self.assertEqual(self.table('requirements.csv', 'status')[0], ('failed',))
 
+    def test_the_list_of_runs_does_not_blame_a_unit_that_passed(self):
+        self.add_satellite('B', lag_s=0.05)
+        self.write_campaign(PROCEDURE)
+        self.measure(15, 'ambient')
+        self.serve()
+        self.lead.wait_for_run('failed')
+        self.assertIn('<td>SN-B <small>and 1 more', self.lead.get('/runs').text)
+        self.assertIn('<td>SN-A (passed)', self.lead.get('/runs', serial='SN-A').text)
+
     def kill_between_two_checks(self):
         procedure = '''
             step,action,parameter,method,value,timeout_s,requirement,description
@@ -193,6 +205,13 @@ class History(FloorCase):
         self.kill_between_two_checks()
         self.measure(15, 'ambient', '--case', 'one')
         self.assertEqual(self.standing(), ('failed', 'open'))
+
+    def test_the_floor_names_the_satellite_of_an_interrupted_run(self):
+        self.kill_between_two_checks()
+        self.serve()
+        run = self.lead.wait_for_run('interrupted')['id']
+        self.assertRegex(self.lead.get('/idle').text, r'interrupted</b> <b>A</b>.*class="tile".*interrupted')
+        self.assertNotIn('failed', self.lead.get('/idle').text + self.lead.get(f'/runs/{run}').text)
 
     def test_a_late_resume_does_not_clear_a_newer_failure(self):
         killed = self.kill_between_two_checks()
