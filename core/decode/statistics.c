@@ -22,6 +22,7 @@ typedef struct {
     uint64_t count, numbers, outside;
     long double sum;
     Value exact_least, exact_greatest; /* of the values that had no estimate */
+    double rounded_least, rounded_greatest;
     /* A value that sits on a bound, or outside a table, is likely to come again. */
     uint64_t remembered_bits;
     Value remembered;
@@ -140,12 +141,17 @@ static void add_exact(Accumulator *series, Value value)
 {
     series->count++;
     series->outside += series->decoder.limit && limit_check(series->decoder.limit, value) != LIMIT_OK;
-    if (!value_is_number(value) || value_is_nan(value))
+    double number = value.kind == VALUE_REAL ? value.real : value_to_double(value);
+    if (isnan(number))
         return;
     series->numbers++;
-    series->sum += value_to_double(value);
+    series->sum += number;
+    if (number > series->rounded_least && number < series->rounded_greatest)
+        return;
     series->exact_least = outermost(series->exact_least, value, ORDER_LESS);
     series->exact_greatest = outermost(series->exact_greatest, value, ORDER_GREATER);
+    series->rounded_least = value_to_double(series->exact_least);
+    series->rounded_greatest = value_to_double(series->exact_greatest);
 }
 
 static Value exact_value(Accumulator *series, uint64_t bits)

@@ -52,7 +52,10 @@ static double without_rounding_errors(double number)
     double size = fabs(number);
     if (!(size >= 1e-14 && size < 1e9))
         return number;
-    const double *scale = powers;
+    /* The search starts just below its goal, as a bit is worth about 0.3 digits. */
+    int bits;
+    frexp(size, &bits);
+    const double *scale = powers + MAX(7 - bits * 3 / 10, 0);
     while (size * *scale < 1e8 && scale + 1 < powers + G_N_ELEMENTS(powers))
         scale++;
     double short_number = rint(number * *scale) / *scale;

@@ -1,4 +1,5 @@
 /* The conversion lua: an expression, or a script's function, of the raw value x. */
+#include "arithmetic.h"
 #include "formula.h"
 
 #include <math.h>
@@ -18,6 +19,7 @@ typedef struct {
 /* Telemetry seldom strays far from its last value, so most packets find their result without entering Lua. */
 typedef struct {
     Formula formula;
+    Arithmetic arithmetic;
     Result results[REMEMBERED]; /* by the low bits of a raw integer */
 } Conversion;
 
@@ -77,6 +79,8 @@ static SatrunStatus conversion_open(const SatrunHost *host, const char *setting,
         formula_free(formula);
         return SATRUN_FAILED;
     }
+    if (!formula->is_script)
+        arithmetic_compile(&conversion->arithmetic, formula->sandbox.lua, setting);
     *self = formula;
     return SATRUN_OK;
 }
@@ -97,6 +101,8 @@ static SatrunStatus convert_afresh(Formula *formula, const SatrunValue *raw, Sat
 static SatrunStatus conversion_convert(void *self, const SatrunValue *raw, SatrunValue *value)
 {
     Conversion *conversion = self;
+    if (!(raw->type == SATRUN_REAL && isnan(raw->number)) && arithmetic_calculate(&conversion->arithmetic, raw, value))
+        return SATRUN_OK;
     if (raw->type != SATRUN_INT && raw->type != SATRUN_UINT)
         return convert_afresh(&conversion->formula, raw, value);
     Result *result = &conversion->results[(uint64_t)raw->integer % REMEMBERED];

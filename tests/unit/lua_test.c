@@ -283,6 +283,52 @@ static void a_remembered_result_is_never_that_of_another_value(void)
     }
 }
 
+static void append_arithmetic(GString *text, GRand *random, int depth)
+{
+    static const char *const OPERANDS[] = {"x", "x", "raw", "0", "2", "3", "0.1", "1e3", "3000000000", "0x10"};
+    static const char *const OPENINGS[] = {"(", "(", "(", " -(", "ln(", "log10(", "exp(", "sqrt("};
+    for (int left = g_rand_int_range(random, 1, 4); left--;) {
+        g_string_append(text, g_rand_int_range(random, 0, 5) ? " " : " - ");
+        if (depth && !g_rand_int_range(random, 0, 3)) {
+            g_string_append(text, OPENINGS[g_rand_int_range(random, 0, G_N_ELEMENTS(OPENINGS))]);
+            append_arithmetic(text, random, depth - 1);
+            g_string_append_c(text, ')');
+        } else {
+            g_string_append(text, OPERANDS[g_rand_int_range(random, 0, G_N_ELEMENTS(OPERANDS))]);
+        }
+        if (left)
+            g_string_append_printf(text, " %c", "++--**/^"[g_rand_int_range(random, 0, 8)]);
+    }
+}
+
+/* Inside `select`, an expression is left to Lua. */
+static void plain_arithmetic_gives_what_lua_gives(void)
+{
+    const Value raws[] = {value_integer(0),         value_integer(-7),         value_integer(UINT32_MAX),
+                          value_integer(INT64_MAX), value_integer(UINT64_MAX), value_real(-2.5),
+                          value_real(1e300),        value_real(INFINITY),      value_real(NAN)};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_auto(PluginBench) bench = bench_start("[lua]");
+    PluginUse *uses[300][2];
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        g_autoptr(GString) text = g_string_new(i % 2 ? "x *" : "0 * x +");
+        append_arithmetic(text, random, 2);
+        uses[i][0] = host_use_conversion(bench.host, bench.place, "lua", g_intern_string(text->str));
+        g_string_append_c(g_string_prepend(text, "select(1, "), ')');
+        uses[i][1] = host_use_conversion(bench.host, bench.place, "lua", g_intern_string(text->str));
+    }
+    ASSERT_TEXT(bench_faults(&bench), "");
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
+        for (size_t r = 0; r < G_N_ELEMENTS(raws); r++) {
+            Value quick = value_none(), slow = value_none();
+            CU_ASSERT_EQUAL(plugin_convert(uses[i][0], raws[r], &quick, NULL),
+                            plugin_convert(uses[i][1], raws[r], &slow, NULL));
+            g_autofree char *got = value_to_text(quick), *wanted = value_to_text(slow);
+            ASSERT_TEXT(got, wanted);
+            CU_ASSERT_EQUAL(quick.kind, slow.kind);
+        }
+}
+
 static void bad_conversions_are_refused(void)
 {
     check_conversion("x > 9e9 and y or x", value_integer(1), "unknown name 'y'", true);
@@ -299,4 +345,4 @@ SUITE(TEST(expressions_judge_each_packet), TEST(not_a_number_satisfies_nothing),
       TEST(every_free_name_is_asked_for_even_in_a_dead_branch), TEST(scripts_keep_state_for_one_window),
       TEST(too_many_names_or_operators_are_refused), TEST(conversions_give_numbers),
       TEST(conversions_give_nan_outside_their_range), TEST(a_remembered_result_is_never_that_of_another_value),
-      TEST(bad_conversions_are_refused))
+      TEST(plain_arithmetic_gives_what_lua_gives), TEST(bad_conversions_are_refused))
