@@ -26,6 +26,10 @@ enum {
     LONGEST_WAIT_MICROSECONDS = 1000000,
     BYTES_WORTH_A_FRAME = 32 << 10,
     MOST_IN_A_FRAME = 128 << 10,
+    /* While this much waits, compressing would take the processor that the worker needs. */
+    BYTES_TO_HURRY = 512 << 10,
+    USUAL_LEVEL = 1,
+    HURRIED_LEVEL = -3,
     MOST_AT_THE_START = sizeof(FileHead) + GAP_RECORD_SIZE,
     /* Finding a time takes as long as reading one part. */
     MOST_IN_A_PART = 4 << 20,
@@ -81,7 +85,6 @@ TrafficStore *traffic_store_new(TrafficPolicy policy)
     store->sources = g_array_new(FALSE, FALSE, sizeof(Source));
     store->old_parts = g_array_new(FALSE, FALSE, sizeof(OldPart));
     store->context = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(store->context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(store->context, ZSTD_c_checksumFlag, 1);
     g_mutex_init(&store->mutex);
     g_cond_init(&store->wanted);
@@ -284,6 +287,9 @@ static void take_round(TrafficStore *store, bool all)
         bool overdue = all || now - source->emptied_at >= LONGEST_WAIT_MICROSECONDS;
         if (end - progress.taken >= BYTES_WORTH_A_FRAME)
             store->filled_at = now;
+        if (progress.taken < end)
+            ZSTD_CCtx_setParameter(store->context, ZSTD_c_compressionLevel,
+                                   end - progress.taken >= BYTES_TO_HURRY ? HURRIED_LEVEL : USUAL_LEVEL);
         while (progress.taken < end && (overdue || end - progress.taken >= BYTES_WORTH_A_FRAME))
             take_frame(store, source, &progress, end);
         if (progress.taken >= end)

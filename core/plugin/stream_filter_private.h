@@ -37,7 +37,7 @@ typedef struct {
     Stream live;
     Stream left;           /* the live stream as it was before the last takeover */
     Stream before_restart; /* likewise, before the last one that was a restart */
-    Rival *rivals;         /* NULL until there is one */
+    Rival *rivals;         /* NULL while there is none */
     int rival_count;       /* of places there, up to MOST_RIVALS */
     Nanos since;           /* its first packet */
     uint64_t live_packets;

@@ -344,8 +344,16 @@ void streams_review(StreamFilter *filter, IdStreams *streams, Nanos now)
         }
     }
     bool unclear = now <= streams->twice_again_until || filter->shared.is_mixed;
-    for (int i = 0; i < streams->rival_count; i++)
-        unclear |= makes_unclear(filter, streams, &streams->rivals[i], now);
+    bool has_rival = false;
+    FOR_EACH_RIVAL (rival, streams) {
+        unclear |= makes_unclear(filter, streams, rival, now);
+        has_rival |= rival->stream.packets != 0;
+    }
+    /* An id without rivals is not reviewed for each packet. */
+    if (!has_rival) {
+        g_clear_pointer(&streams->rivals, g_free);
+        streams->rival_count = 0;
+    }
     set_unclear(filter, streams, unclear, now);
     if (due == NANOS_NEVER)
         return;
