@@ -38,7 +38,11 @@ static void stop_running(lua_State *lua, lua_Debug *where)
 
 bool sandbox_open(Sandbox *sandbox)
 {
+#if LUA_VERSION_NUM >= 505
+    sandbox->lua = lua_newstate(allocate, sandbox, 0);
+#else
     sandbox->lua = lua_newstate(allocate, sandbox);
+#endif
     return sandbox->lua != NULL;
 }
 
@@ -110,12 +114,11 @@ static int function_log10(lua_State *lua)
 /* Halves go away from zero. A second argument gives the number of decimals. */
 static int function_round(lua_State *lua)
 {
-    lua_Integer whole;
     bool to_whole = lua_gettop(lua) == 1;
     double scale = pow(10, (double)luaL_optinteger(lua, 2, 0));
     double rounded = round(luaL_checknumber(lua, 1) * scale) / scale;
-    if (to_whole && lua_numbertointeger(rounded, &whole))
-        lua_pushinteger(lua, whole);
+    if (to_whole && rounded >= -0x1p63 && rounded < 0x1p63)
+        lua_pushinteger(lua, (lua_Integer)rounded);
     else
         lua_pushnumber(lua, rounded);
     return 1;

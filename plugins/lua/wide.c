@@ -146,7 +146,7 @@ static int calculate_slowly(lua_State *lua, int operation)
 {
     bool on_bits = operation >= LUA_OPBAND && operation != LUA_OPUNM;
     int count = operation >= LUA_OPUNM ? 1 : 2;
-    Exact numbers[2] = {0}, result;
+    Exact numbers[2] = {0}, result = 0;
     bool whole[2] = {true, true};
     lua_settop(lua, count);
     for (int i = 0; i < count; i++) {

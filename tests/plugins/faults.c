@@ -42,7 +42,7 @@ SatrunStatus fault_inject(const Fault *fault, const char *place)
         sleep(1);
     if (fault_is(fault, "stop", place))
         raise(SIGSTOP);
-    for (volatile unsigned turns = 0; fault_is(fault, "spin", place); turns++) {
+    for (volatile int spins = fault_is(fault, "spin", place); spins;) {
     }
     if (fault_is(fault, "leak", place) && (leaked = malloc(100)))
         leaked = NULL;
