@@ -19,7 +19,9 @@ enum {
     START_WAIT_MILLISECONDS = 15000,
     SHORT_WAIT_MILLISECONDS = 2000,
     CLEANUP_WAIT_MILLISECONDS = 500,
-    LOCK_PERIOD_MICROSECONDS = 100000
+    LOCK_PERIOD_MICROSECONDS = 100000,
+    /* Longer than a restart of the service. */
+    MOST_SILENT_PERIODS = 10 * G_USEC_PER_SEC / LOCK_PERIOD_MICROSECONDS
 };
 
 /* In a folder such as /tmp anybody can make the mark, so there it must be the user's or the folder's owner's. */
@@ -199,8 +201,10 @@ static void take_lock_answer(FloorClaims *claims)
     g_autoptr(json_t) locks = g_steal_pointer(&claims->question);
     g_autoptr(json_t) answer = json_loads(claims->answer->str, 0, NULL);
     g_autofree char *why = describe_refusal(answer);
-    if (json_object_get(answer, "taken"))
+    if (json_object_get(answer, "taken")) {
+        claims->silent_periods = 0;
         grant(claims, locks, json_object_get(answer, "taken"));
+    }
     if (!why)
         claims->held = g_steal_pointer(&locks);
     else if (json_object_size(locks))
@@ -214,6 +218,10 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what,
     Coordinator *coordinator = supervisor_coordinator(claims->supervisor);
     if (claims->question && read_answer(claims->asking, claims->answer))
         take_lock_answer(claims);
+    if (claims->silent_periods < MOST_SILENT_PERIODS)
+        claims->silent_periods++;
+    else if (coordinator)
+        coordinator_tell_of_silence(coordinator);
     if (!coordinator || claims->question)
         return;
     g_autoptr(GPtrArray) names = coordinator_floor_locks(coordinator);
@@ -221,6 +229,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what,
     for (guint i = 0; i < names->len; i++)
         json_object_set_new(locks, names->pdata[i], json_true());
     if (!claims->has_claims || json_equal(locks, claims->held)) {
+        claims->silent_periods = 0;
         grant(claims, locks, NULL);
     } else if ((claims->asking = ask(claims, NULL, locks)) >= 0) {
         g_clear_pointer(&claims->held, json_decref);

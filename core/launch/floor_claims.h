@@ -28,6 +28,7 @@ typedef struct {
     int asking;              /* the connection, while there is a `question` */
     json_t *question, *held; /* sets of locks; the last as the floor confirmed it in full */
     GString *answer;
+    int silent_periods; /* since it was last known who has the locks */
     char *said;
 } FloorClaims;
 

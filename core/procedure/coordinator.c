@@ -16,6 +16,7 @@ typedef struct {
     SyncPoint *sync_point; /* where it waits */
     const char *lock;      /* what it holds or wants */
     bool awaits_grant;     /* its turn at a lock of the floor has come */
+    bool knows_of_silence;
 } Participant;
 
 struct Coordinator {
@@ -71,6 +72,7 @@ static void let_proceed(const Coordinator *coordinator, Participant *participant
 
 static void pass_lock(const Coordinator *coordinator, Participant *participant)
 {
+    participant->knows_of_silence = false;
     participant->awaits_grant =
         campaign_is_floors(coordinator->campaign, participant->lock) &&
         !g_hash_table_contains(coordinator->granted, g_hash_table_lookup(coordinator->queues, participant->lock));
@@ -98,6 +100,18 @@ void coordinator_grant(Coordinator *coordinator, const char *lock)
     g_hash_table_add(coordinator->granted, queue);
     if (first->awaits_grant)
         pass_lock(coordinator, first);
+}
+
+void coordinator_tell_of_silence(Coordinator *coordinator)
+{
+    for (int i = 0; i < (int)coordinator->campaign->satellite_count; i++) {
+        Participant *participant = &coordinator->participants[i];
+        if (!participant->lock || !participant->awaits_grant || participant->knows_of_silence)
+            continue;
+        participant->knows_of_silence = true;
+        coordinator->give(coordinator->context, i,
+                          &(Order){ORDER_PROCEED, .question = participant->request, .choice = CHOICE_CLEANUP});
+    }
 }
 
 /* True if it now holds the lock. */

@@ -26,3 +26,6 @@ void coordinator_event(Coordinator *coordinator, const Event *event);
  * lists those that are held or wanted. */
 GPtrArray *coordinator_floor_locks(const Coordinator *coordinator);
 void coordinator_grant(Coordinator *coordinator, const char *lock);
+/* The floor does not answer. Those who await its grant get an ORDER_PROCEED with CHOICE_CLEANUP: a cleanup then waits
+ * only as long as after a stop. */
+void coordinator_tell_of_silence(Coordinator *coordinator);

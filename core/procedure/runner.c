@@ -272,7 +272,9 @@ void runner_order(Runner *runner, const Order *order, Nanos at)
         live_values_unwatch(runner->live_values, order->subject);
         break;
     case ORDER_PROCEED:
-        if (order->question == runner->request)
+        if (order->choice == CHOICE_CLEANUP)
+            runner->unanswered_request = order->question;
+        else if (order->question == runner->request)
             runner->request = 0;
         break;
     default:

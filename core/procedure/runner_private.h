@@ -60,6 +60,7 @@ struct Runner {
     bool has_news;      /* for the state */
     bool wants_packets; /* any packet is such news */
     bool paused, may_step, held, cut_off;
+    int64_t unanswered_request; /* for a lock of which the floor says nothing */
     bool abandoned;
     bool doubt_settled;   /* the operator has said where to go on */
     Reason death;         /* until a result has told of it */

@@ -44,7 +44,8 @@ static bool await_lock_briefly(Runner *runner)
 static bool await_turn(Runner *runner)
 {
     bool locks = runner_instruction(runner)->action == ACTION_LOCK;
-    if (runner->request && (runner->position.stopped || (runner->cut_off && runner_in_cleanup(runner))))
+    bool may_never_come = runner->cut_off || runner->request == runner->unanswered_request;
+    if (runner->request && (runner->position.stopped || (may_never_come && runner_in_cleanup(runner))))
         return await_lock_briefly(runner);
     runner->blocked_at = 0;
     if (runner->request)

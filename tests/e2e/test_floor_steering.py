@@ -1,5 +1,6 @@
 """Whatever else goes on at the service, an operator can still abort a run or send its cleanup."""
 import errno
+import json
 import os
 import select
 import socket
@@ -91,3 +92,30 @@ class Steering(FloorCase):
                     break
                 time.sleep(0.1)
         self.satellite.wait_for_commands()
+
+    def test_only_a_cleanup_goes_on_without_a_lock_of_which_the_floor_says_nothing(self):
+        other = self.add_satellite('B')
+        self.write_campaign('''
+            action,command,value,satellite,description
+            prompt,,,,Go on
+            lock,,oven,B,
+            send,NOOP,,B,
+            unlock,,oven,B,
+            cleanup,,,,
+            lock,,chamber,,
+            send,SAFE,,,
+            unlock,,chamber,,
+            ''', floor=['chamber', 'oven'])
+        self.lead.start(only=['A', 'B'])
+        questions = [self.lead.wait_for_question('prompt', name) for name in 'AB']
+        self.service.kill()
+        with closing(socket.socket(socket.AF_UNIX)) as control:
+            control.connect(str(self.folder / 'satrun-runs/one/control.sock'))
+            for _, question in questions:
+                control.sendall(json.dumps({'request': 'answer', 'choice': 'continue', **question}).encode() + b'\n')
+            self.satellite.wait_for_commands()
+        self.assertEqual((self.satellite.command_ids(), other.command_ids()), ([SAFE], []))
+        self.service.start()
+        other.wait_for_commands(2)
+        self.lead.wait_for_run('failed')
+        self.assertEqual((self.folder / 'satrun-runs/one/satrun.log').read_text().count('A alarm: cleanup goes on'), 1)
