@@ -8,6 +8,8 @@
 #include <openssl/ssl.h>
 
 #define DEFAULT_LISTEN "127.0.0.1:8640"
+/* For TLS 1.2: a key that is stolen later must not open recorded passwords. */
+#define FORWARD_SECRET_CIPHERS "ECDHE+AESGCM:ECDHE+CHACHA20"
 
 static bool load_certificate(Listener *listener, const FloorOptions *options, GError **error)
 {
@@ -17,6 +19,7 @@ static bool load_certificate(Listener *listener, const FloorOptions *options, GE
         return fail(error, "give both --certificate and --key");
     listener->tls = SSL_CTX_new(TLS_server_method());
     if (SSL_CTX_set_min_proto_version(listener->tls, TLS1_2_VERSION) &&
+        SSL_CTX_set_cipher_list(listener->tls, FORWARD_SECRET_CIPHERS) &&
         SSL_CTX_use_certificate_chain_file(listener->tls, options->certificate) &&
         SSL_CTX_use_PrivateKey_file(listener->tls, options->key, SSL_FILETYPE_PEM) &&
         SSL_CTX_check_private_key(listener->tls))

@@ -1,8 +1,8 @@
 #include "floor/routes.h"
 
+#include "floor/forwarding.h"
 #include "floor/layout.h"
 #include "floor/pages.h"
-#include "floor/run_console.h"
 #include "history/history_page.h"
 
 enum { THREADS = 8, URGENT_THREADS = 4, MOST_WAITING = 200 };
@@ -67,7 +67,6 @@ typedef struct {
     Request *request;
     const Route *route;
     char *run, *station; /* the last if it must go there */
-    RemoteCall *call;
 } Job;
 
 static GThreadPool *usual_pool, *urgent_pool;
@@ -77,55 +76,25 @@ static GThreadPool *pool_of(const Route *route)
     return route->flags & URGENT ? urgent_pool : usual_pool;
 }
 
-static void finish(G_GNUC_UNUSED Floor *floor, void *data)
+static void job_free(Job *job)
 {
-    Job *job = data;
-    g_clear_pointer(&job->call, remote_call_close);
-    job->request->finish(job->request);
     g_free(job->run);
     g_free(job->station);
     g_free(job);
 }
 
-static void on_forwarded_reply(void *data, const char *text)
+static void finish(G_GNUC_UNUSED Floor *floor, void *data)
 {
     Job *job = data;
-    Request *request = job->request;
-    remote_call_on_end(job->call, NULL, NULL);
-    Language before = language_use(request->language);
-    g_autoptr(json_t) reply = text ? json_loads(text, 0, NULL) : NULL;
-    if (reply) {
-        request->status = (int)json_integer_value(json_object_get(reply, "status"));
-        request->content = CLAMP(json_integer_value(json_object_get(reply, "content")), CONTENT_PAGE, CONTENT_REPORT);
-        request->location = g_strdup(json_string_value(json_object_get(reply, "location")));
-        g_string_assign(draft_text(request->out), message_text(reply, "body"));
-    } else {
-        layout_refuse(
-            request, STATUS_UNAVAILABLE,
-            request->is_post
-                ? N_("The station %s stopped answering. It may have done what you asked: look before you try again.")
-                : N_("The station %s stopped answering."),
-            job->station);
-    }
-    language_use(before);
-    floor_post(request->floor, finish, job);
+    job->request->finish(job->request);
+    job_free(job);
 }
 
-static void forward(Floor *floor, void *data)
+static void forward(G_GNUC_UNUSED Floor *floor, void *data)
 {
     Job *job = data;
-    Request *request = job->request;
-    if (!stations_is_fresh(floor->stations, job->station)) {
-        Language before = language_use(request->language);
-        layout_refuse(request, STATUS_UNAVAILABLE, "The station %s does not answer. Nothing was done.", job->station);
-        language_use(before);
-        finish(floor, job);
-        return;
-    }
-    json_t *question = json_pack("{s:o, s:b, s:O, s:s, s:i, s:s}", "path", message_new_text(request->path), "post",
-                                 request->is_post, "form", request->form, "account", request->visitor.name, "role",
-                                 (int)request->visitor.role, "language", language_tag(request->language));
-    job->call = remote_call_open(floor, job->station, question, on_forwarded_reply, job);
+    forwarding_ask(job->request, job->station);
+    job_free(job);
 }
 
 static void make_page(Job *job)
@@ -224,40 +193,9 @@ void routes_serve(Request *request)
     finish(request->floor, job);
 }
 
-static void answer_station(Request *request)
-{
-    g_autoptr(json_t) reply =
-        json_pack("{s:i, s:i, s:s*, s:o}", "status", request->status, "content", (int)request->content, "location",
-                  request->location, "body", message_new_text(draft_text(request->out)->str));
-    g_autofree char *text = message_print(reply);
-    remote_call_answer(request->origin, text);
-    remote_call_close(request->origin);
-    request_free(request);
-}
-
-/* Stations trust each other, as each can change the accounts in the database anyway. */
-static void on_question(Floor *floor, RemoteCall *call, const json_t *question)
-{
-    if (json_object_get(question, "console")) {
-        run_console_answer(floor, call, question);
-        return;
-    }
-    Request *request = request_new(floor, message_flag(question, "post"), message_text(question, "path"),
-                                   json_deep_copy(json_object_get(question, "form")));
-    g_strlcpy(request->visitor.name, message_text(question, "account"), sizeof request->visitor.name);
-    request->visitor.role = CLAMP(json_integer_value(json_object_get(question, "role")), ROLE_CLOSED, ROLE_LEAD);
-    request->language = language_among(message_text(question, "language"));
-    request->is_forwarded = true;
-    request->finish = answer_station;
-    request->origin = call;
-    Language before = language_use(request->language);
-    routes_serve(request);
-    language_use(before);
-}
-
 void routes_start(Floor *floor)
 {
     usual_pool = g_thread_pool_new(work, floor, THREADS, true, NULL);
     urgent_pool = g_thread_pool_new(work, floor, URGENT_THREADS, true, NULL);
-    remote_calls_start(floor, on_question);
+    forwarding_start(floor, routes_serve);
 }

@@ -109,6 +109,8 @@ class Access(FloorCase):
         self.lead.ask('POST', '/sign-out', status=403, Origin='http://127.0.0.1:1')
         self.lead.ask('POST', '/sign-out', status=403, Origin=None)
         self.lead.ask('POST', '/sign-in', status=413, **{'Content-Length': '70000'})
+        self.lead.ask('GET', '/', status=400, Long='a' * 16400)
+        self.lead.ask('POST', '/sign-in', 'a=&' * 5001, 400)
         self.lead.ask('GET', '/runs?serial=%ff%00', status=400)
         self.lead.get('/')
 
@@ -133,8 +135,8 @@ class Encryption(FloorCase):
         self.assertIn('--certificate', self.satrun('serve', '.', '--listen', '0.0.0.0:0', status=2).stderr)
         if not shutil.which('openssl'):
             self.skipTest('needs openssl')
-        self.spawn('openssl', 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj',
-                   '/CN=floor', '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', 'key', '-out', 'crt').wait(0)
+        self.spawn('openssl', 'req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=floor',
+                   '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', 'key', '-out', 'crt').wait(0)
         refused = self.satrun('serve', '.', '--listen', '0', '--certificate', 'crt', '--key', 'key', status=2)
         self.assertIn('runs can read the key', refused.stderr)
         (self.folder / 'key').rename(self.folder / '.key')
@@ -142,6 +144,10 @@ class Encryption(FloorCase):
         lead = service.first_lead(certificate=self.folder / 'crt')
         self.assertRegex(lead.headers['Cookie'], '^__Host-')
         self.assertRaises(ConnectionError, Visitor(service.address).get, '/')
+        for version, ciphers, status in (('-tls1_1', 'ALL:@SECLEVEL=0', 1), ('-tls1_2', 'kRSA', 1),
+                                         ('-tls1_2', 'ALL', 0)):
+            self.spawn('openssl', 's_client', '-connect', f'127.0.0.1:{service.port}', version, '-cipher',
+                       ciphers).wait(status)
         self.add_satellite()
         self.write_campaign(HOLD)
         lead.start()
