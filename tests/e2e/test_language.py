@@ -47,7 +47,7 @@ class Catalogue(Case):
 
     def test_each_message_is_a_whole_text_of_the_program(self):
         """One that a macro makes longer would never be found."""
-        built = b''.join(path.read_bytes() for path in [BUILD / 'bin/satrun', *BUILD.glob('lib/satrun/**/*.so')])
+        built = b''.join(path.read_bytes() for path in [BUILD / 'bin/satrun', *BUILD.glob('lib*/satrun/**/*.so')])
         ends = {text[-20:] for text in re.split(b'["\0]', built)}
         absent = [english for english in self.messages
                   if english.encode()[-20:] not in ends and english.encode() + b'\0' not in built]

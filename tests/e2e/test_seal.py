@@ -142,11 +142,11 @@ class Seal(FleetCase):
         """A second signal ends it while its cleanup waits."""
         run = self.launch('action,command,delay_s\nsend,NOOP\ncleanup\nwait,,2\nsend,SAFE\n')
         self.sat.wait_for_commands()
-        while run.status is None:
-            run.send_signal(signal.SIGINT)
-            with contextlib.suppress(AssertionError):
-                run.wait(patience_s=0.1)
-        return run
+        run.send_signal(signal.SIGINT)
+        run.wait_for_output('cleanup has started')
+        self.sat.wait_rounds(10)
+        run.send_signal(signal.SIGINT)
+        return run.wait(1)
 
     def test_a_resume_seals_again_and_keeps_the_earlier_digest(self):
         run = self.unsafe_run()

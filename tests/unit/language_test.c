@@ -49,7 +49,7 @@ static void a_cause_keeps_each_value_with_its_name(void)
 {
     use_chinese();
     assert_reason(reason_add(NULL, CAUSE_PACKET_TOO_OLD, "HK", "ttc", "9 s", "3 s"),
-                  "ttc 上最新的 HK 包已是 9 s 之前的，超过 3 s 即过期");
+                  "ttc 上最新的 HK 包已是 9 s 之前的，超过 3 s 即过期：如果它的周期比这更长，请加大 `stale_after_s`");
     assert_reason(reason_add(NULL, CAUSE_STEP_ENDED, "pass", "fail"), "步骤 pass 的结果为未通过");
     assert_reason(reason_add(NULL, CAUSE_LINK_DOWN, "ttc", "Connection refused"),
                   "未发送：链路 ttc 已断开：连接被拒绝");
