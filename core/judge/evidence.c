@@ -155,6 +155,12 @@ void evidence_take_baseline(Evidence *evidence, Nanos now, Settling settling)
         else if (present != input->baseline.from)
             kept_reading_set(&input->baseline, present, parameter_read_last(input->parameter, present->data));
     }
+    Value raw = evidence->restored;
+    if (raw.kind != VALUE_NONE && evidence->inputs->baseline.from) {
+        const Conversion *conversion = evidence->inputs->parameter->conversion;
+        evidence->inputs->baseline.reading =
+            (Reading){raw, conversion_apply(conversion, raw, NULL), .label = conversion_label(conversion, raw)};
+    }
 }
 
 bool evidence_has_baseline(const Evidence *evidence)

@@ -37,6 +37,7 @@ typedef struct {
     Nanos opened;
     double span; /* the window's length in seconds, or 0 */
 
+    Value restored; /* none, or the raw value that its first input's baseline had before a resume */
     Truth at_baseline, now;
     Nanos true_since; /* when it last became true; `opened` if it was so at the baseline */
     bool rule_saw_nan;

@@ -58,12 +58,46 @@ Judgement *guard_judgement(const Guard *guard)
     return guard->judgement;
 }
 
-bool guard_is_relative(const Guard *guard)
+/* A rule or an expression has more to remember than one number. */
+static bool can_save(const Criterion *criterion)
 {
-    for (size_t i = 0; i < guard->setup->criteria.count; i++)
-        if (criterion_is_relative(guard->setup->criteria.items[i]))
-            return true;
-    return false;
+    return criterion_is_relative(criterion) && !criterion->rule && !criterion->subject;
+}
+
+/* The files may have changed by the resume. */
+static uint32_t key_of(const Guard *guard, uint32_t identity, size_t index)
+{
+    const Criterion *criterion = guard->setup->criteria.items[index];
+    const Field *field = &criterion->inputs[0]->field;
+    const uint32_t parts[] = {index, g_str_hash(criterion->name), field->bit_offset, field->bit_length};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        identity = identity * UINT32_C(0x9E3779B1) + parts[i];
+    return identity;
+}
+
+void guard_save_baselines(const Guard *guard, uint32_t identity, GuardBaselines *saved)
+{
+    for (size_t i = 0; i < guard->setup->criteria.count && saved->count < MOST_SAVED_BASELINES; i++) {
+        Value raw =
+            can_save(guard->setup->criteria.items[i]) ? judgement_settled_baseline(guard->judgement, i) : value_none();
+        if (isfinite(value_to_double(raw)))
+            saved->items[saved->count++] = (SavedBaseline){key_of(guard, identity, i), raw};
+    }
+}
+
+bool guard_restore_baselines(Guard *guard, uint32_t identity, const GuardBaselines *saved)
+{
+    bool whole = true;
+    for (size_t i = 0; i < guard->setup->criteria.count; i++) {
+        const Criterion *criterion = guard->setup->criteria.items[i];
+        const SavedBaseline *found = saved->items, *end = found + (can_save(criterion) ? saved->count : 0);
+        while (found < end && found->key != key_of(guard, identity, i))
+            found++;
+        if (found < end)
+            judgement_restore_baseline(guard->judgement, i, found->raw);
+        whole &= found < end || !criterion_is_relative(criterion);
+    }
+    return whole;
 }
 
 void guard_packet(Guard *guard, int link, CachedPacket *cached)

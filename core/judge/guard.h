@@ -1,6 +1,7 @@
 /* One guard: its judgement, which opens at once, and the trends of its parameters. */
 #pragma once
 
+#include "judge/guard_baselines.h"
 #include "judge/judgement.h"
 
 typedef struct Guard Guard;
@@ -12,7 +13,11 @@ void guard_end(Guard *guard);
 void guard_free(Guard *guard);
 
 Judgement *guard_judgement(const Guard *guard);
-bool guard_is_relative(const Guard *guard);
+/* Adds those of its baselines that have settled and are numbers, while there is room. `identity` tells it from others.
+ */
+void guard_save_baselines(const Guard *guard, uint32_t identity, GuardBaselines *saved);
+/* For a new guard. False if one of its criteria must take a new baseline. */
+bool guard_restore_baselines(Guard *guard, uint32_t identity, const GuardBaselines *saved);
 void guard_packet(Guard *guard, int link, CachedPacket *cached);
 /* All that came before `now` has been fed. True if it has broken. */
 bool guard_advance(Guard *guard, Nanos now);

@@ -49,6 +49,9 @@ Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up)
 bool judgement_prepare(Judgement *judgement, Nanos now);
 /* The baseline of a criterion's first input, once it is prepared. It lasts as long as the judgement. */
 Reading judgement_baseline(const Judgement *judgement, size_t criterion);
+/* For a guard: the raw value of that baseline once it has settled, or none; and the same from before a resume. */
+Value judgement_settled_baseline(const Judgement *judgement, size_t criterion);
+void judgement_restore_baseline(Judgement *judgement, size_t criterion, Value raw);
 /* Opens the window. `sequence` is the command's, if there is one. */
 void judgement_open(Judgement *judgement, Nanos at, uint64_t sequence);
 /* Its command was handed over when the window opened, but left only now. */

@@ -1,4 +1,4 @@
-/* When each criterion of a guard comes into force. */
+/* When each criterion of a guard comes into force, and with which baseline. */
 #include "judge/judgement_private.h"
 
 /* A guard on an event has no packet to wait for. Nor has one that the last step's packets satisfied. */
@@ -27,7 +27,22 @@ bool judgement_takes_as_baseline(const Judgement *judgement, Evidence *evidence,
     evidence_take_baseline(evidence, cached->at, SETTLING_NONE);
     /* It is silence that must break it, where one of several packets never comes. */
     evidence_begin(evidence, evidence_has_baseline(evidence) ? cached->at : evidence->opened);
-    return true;
+    return evidence->restored.kind == VALUE_NONE;
+}
+
+Value judgement_settled_baseline(const Judgement *judgement, size_t criterion)
+{
+    const Evidence *evidence = &judgement->evidence[criterion];
+    const EvidenceInput *input = evidence->inputs;
+    return input->baseline.from && input->baseline.from->at >= input->settled_from ? input->baseline.reading.raw
+                                                                                   : evidence->restored;
+}
+
+void judgement_restore_baseline(Judgement *judgement, size_t criterion, Value raw)
+{
+    Evidence *evidence = &judgement->evidence[criterion];
+    evidence->restored = raw;
+    kept_reading_clear(&evidence->inputs->baseline);
 }
 
 /* Before a guard is first satisfied, a packet that has not settled may show how things were before the last command.

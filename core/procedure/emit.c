@@ -84,6 +84,7 @@ void emit(Runner *runner, Event *event)
 void emit_with_position(Runner *runner, Event *event)
 {
     tracker_save_delays(runner->tracker, &runner->position);
+    tracker_save_baselines(runner->tracker, &runner->position.baselines);
     position_write(runner->position_text, runner->program, &runner->position);
     for (guint i = 0; i < runner->tracker->guards->len; i++)
         position_write_guard(runner->position_text, runner->program, tracker_guard(runner->tracker, i)->row);

@@ -25,7 +25,8 @@ void guards_restore(Runner *runner, int row)
 {
     guint index = runner->tracker->guards->len;
     add(runner, row);
-    if (index == runner->tracker->guards->len || !guard_is_relative(tracker_guard(runner->tracker, index)->guard))
+    if (index == runner->tracker->guards->len ||
+        tracker_restore_baselines(runner->tracker, &runner->position.baselines))
         return;
     g_autofree char *name = g_strconcat("guard ", runner->program->rows[row].label, NULL);
     emit_alarm(runner, SOURCE_WORKER, name, LEVEL_ALARM, reason_add(NULL, CAUSE_GUARD_STARTS_ANEW));

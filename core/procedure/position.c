@@ -43,6 +43,10 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_row(out, " limits=", program, position->limits);
     append_row(out, " lock=", program, position->lock);
     append_unless_0(out, " guards_armed=", position->guards_armed);
+    for (int i = 0; i < position->baselines.count; i++) {
+        append_number(out, " baseline=", position->baselines.items[i].key);
+        value_append(g_string_append_c(out, ':'), position->baselines.items[i].raw);
+    }
     for (int link = 0; link < SATELLITE_MAX_LINKS; link++)
         if (position->delays[link]) {
             append_number(out, " delay=", link);
@@ -164,6 +168,14 @@ static bool read_owing_key(Reader *reader, Position *position)
     return true;
 }
 
+static void read_baseline(Reader *reader, SavedBaseline *baseline)
+{
+    baseline->key = read_number(reader, 0, UINT32_MAX);
+    g_autofree char *raw = g_strndup(reader->rest, strcspn(reader->rest, " "));
+    take(reader, raw);
+    reader->sound &= value_parse(raw, &baseline->raw);
+}
+
 static bool read_watching_key(Reader *reader, Position *position, GArray *guards)
 {
     if (take(reader, " limits=")) {
@@ -174,6 +186,8 @@ static bool read_watching_key(Reader *reader, Position *position, GArray *guards
             g_array_append_val(guards, guard);
     } else if (take(reader, " guards_armed=")) {
         position->guards_armed = read_number(reader, 0, 1);
+    } else if (position->baselines.count < MOST_SAVED_BASELINES && take(reader, " baseline=")) {
+        read_baseline(reader, &position->baselines.items[position->baselines.count++]);
     } else if (take(reader, " delay=")) {
         int64_t link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
         position->delays[link] = read_number(reader, 0, NANOS_NEVER / 2);

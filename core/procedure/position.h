@@ -1,6 +1,7 @@
 /* Where a satellite stands in its program: all that must survive the death of its process. */
 #pragma once
 
+#include "judge/guard_baselines.h"
 #include "procedure/program.h"
 
 typedef enum {
@@ -49,6 +50,7 @@ typedef struct {
     int limits, lock;                  /* the rows that are in force, or 0 */
     bool guards_armed;                 /* each of its guards has been in force */
     Nanos delays[SATELLITE_MAX_LINKS]; /* by link: the measured delay that has taken the place of `lag_s`, or 0 */
+    GuardBaselines baselines;
     int depth;
     Frame frames[PROGRAM_MOST_DEPTH];
     Detour detour;

@@ -137,6 +137,21 @@ bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bo
     return true;
 }
 
+bool tracker_restore_baselines(Tracker *tracker, const GuardBaselines *saved)
+{
+    const ActiveGuard *active = tracker_guard(tracker, tracker->guards->len - 1);
+    return guard_restore_baselines(active->guard, plan_program(tracker->plan)->rows[active->row].identity, saved);
+}
+
+void tracker_save_baselines(const Tracker *tracker, GuardBaselines *saved)
+{
+    saved->count = 0;
+    for (guint i = 0; i < tracker->guards->len; i++) {
+        const ActiveGuard *active = tracker_guard(tracker, i);
+        guard_save_baselines(active->guard, plan_program(tracker->plan)->rows[active->row].identity, saved);
+    }
+}
+
 static bool take(Tracker *tracker, guint index, ActiveGuard *taken)
 {
     *taken = *tracker_guard(tracker, index);

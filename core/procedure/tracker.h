@@ -54,6 +54,9 @@ bool tracker_has_guard(const Tracker *tracker, int row);
 /* For one that it does not have. It takes the values that were kept for it, and fails if it lacks one. */
 bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
                        Nanos now, GError **error);
+/* For the guard that was last added. False if it must take a new baseline. */
+bool tracker_restore_baselines(Tracker *tracker, const GuardBaselines *saved);
+void tracker_save_baselines(const Tracker *tracker, GuardBaselines *saved);
 /* Each of these takes one guard out, for the caller to end with guard_end, and is false if there is none. */
 bool tracker_take_broken_guard(Tracker *tracker, Nanos now, ActiveGuard *taken);
 /* The newest that the `unguard` in `row` ends; with row 0, any. */

@@ -20,6 +20,7 @@ typedef struct {
     Replay *replay;
     CommandCheck *command_check;
     const Program *program;
+    GuardBaselines baselines;
     bool last_step_is_clean, stop_is_lifted;
 } RejudgedSatellite;
 
@@ -156,10 +157,11 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         rejudged->lifetime = lifetime;
         rejudged->program = plan_program(plan);
         rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
-        rejudged->replay = replay_new(&(ReplaySetup){
-            lifetime, open->player, plan, recorded, rejudged->command_check, setup->record, setup->schedule->parts,
-            &setup->schedule->last_attempt[lifetime->recorded], setup->schedule->broken_guards,
-            setup->schedule->outdated_variables, (EventSink){emit, rejudged}, note_change, &driver->error});
+        rejudged->replay =
+            replay_new(&(ReplaySetup){lifetime, open->player, plan, recorded, rejudged->command_check, setup->record,
+                                      setup->schedule->parts, &setup->schedule->last_attempt[lifetime->recorded],
+                                      setup->schedule->broken_guards, setup->schedule->outdated_variables,
+                                      &rejudged->baselines, (EventSink){emit, rejudged}, note_change, &driver->error});
     }
 }
 

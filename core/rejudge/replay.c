@@ -142,6 +142,7 @@ void replay_finish(Replay *replay)
     if (replay->setup.lifetime->finish != NANOS_NEVER)
         replay->now = MAX(replay->now, replay->setup.lifetime->finish);
     replay_attempts_cut(replay, CAUSE_UNDECIDED_AT_END);
+    tracker_save_baselines(replay->tracker, replay->setup.baselines);
     replay_guards_cut(replay, CAUSE_NONE);
     tracker_finish(replay->tracker, replay->now);
     replay->finished = true;

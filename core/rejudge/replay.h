@@ -17,6 +17,7 @@ typedef struct {
     const GArray *parts;                            /* the schedule's */
     int64_t *last_attempt;                          /* for the results of guards that used to hold */
     GHashTable *broken_guards, *outdated_variables; /* the schedule's */
+    GuardBaselines *baselines; /* from one lifetime to the next: the run's own may be of another dictionary */
     EventSink events;
     /* Hears of each verdict that is not the recorded one. Its context is that of `events`. */
     void (*changed)(void *context, const StepRef *step, const char *was, const char *is);

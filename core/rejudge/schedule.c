@@ -152,7 +152,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
     for (guint i = 0; i < own->guards->len; i++) {
         SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
         guard->entry = add_entry(
-            reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by,
+            reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by, .is_restored = true,
                                     .was_armed = own->position && own->position->guards_armed && !guard->broke});
     }
 }

@@ -36,10 +36,10 @@ typedef struct {
     int64_t kept_for;             /* see VariableView */
     Delivery delivery;
     bool safing, urgent;
-    bool was_armed; /* a guard, in the lifetime before */
-    bool stopped;   /* a stop ended the window or the guard */
-    bool lost;      /* telemetry was lost, which over TCP a stall of the worker is enough for */
-    bool gave_up;   /* it may have stopped waiting for its baselines */
+    bool is_restored, was_armed; /* a guard from the lifetime before */
+    bool stopped;                /* a stop ended the window or the guard */
+    bool lost;                   /* telemetry was lost, which over TCP a stall of the worker is enough for */
+    bool gave_up;                /* it may have stopped waiting for its baselines */
 } ScheduleEntry;
 
 /* One satellite's time in one worker. */

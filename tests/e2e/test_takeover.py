@@ -131,10 +131,21 @@ class GuardsThroughAResume(FleetCase):
         resumed.send_signal(signal.SIGINT)
         return resumed.wait(1)
 
-    def test_new_baseline_raises_an_alarm(self):
+    def test_baseline_is_kept(self):
         run = self.resume_for_a_while(self.guarded('unchanged,'))
-        self.assertEqual([(alarm['name'], alarm['status']) for alarm in events(run.folder, 'alarm')],
-                         [('guard g', 'alarm')])
+        self.assertEqual((run.verdicts(), events(run.folder, 'alarm')), (['pass'], []))
+
+    def test_change_during_the_gap_breaks_it_when_judged_again_too(self):
+        run = self.guarded('unchanged,')
+        self.kill(run)
+        self.sat.put(HOUSEKEEPING, 1, bytes([200]))
+        self.sat.wait_rounds(2)
+        resumed = self.resume(run)
+        self.wait_for_events(run, 'result', 2)
+        resumed.send_signal(signal.SIGINT)
+        resumed.wait(1)
+        again = self.start_run('rejudge', run.folder).wait(1)
+        self.assertEqual([resumed.verdicts(), again.verdicts()], [['pass', 'fail']] * 2)
 
     def test_guard_that_has_broken_breaks_only_once_when_judged_again(self):
         run = self.guarded('lt,100')

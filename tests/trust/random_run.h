@@ -203,7 +203,7 @@ const char *supply_file(RandomRun *run, const char *name, const GString *text);
 void append_state(GString *out, const Slot *slot, int value);
 /* Long enough for any effect to show, in a healthy run. */
 Nanos random_timeout(const RandomRun *run);
-/* Long enough that a measured value gets the whole lag to settle. */
+/* More than any step takes once its window is open. */
 Nanos longest_timeout(const RandomRun *run);
 
 void random_satellite_start(RandomSatellite *sat);

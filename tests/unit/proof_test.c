@@ -423,7 +423,24 @@ static void a_packet_whose_limits_are_lifted_may_stop(void)
     }
 }
 
-SUITE(TEST(a_packet_whose_limits_are_lifted_may_stop), TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
+static void a_relative_guard_keeps_its_baseline_across_a_resume(void)
+{
+#define TWICE_RESUMED(change) \
+    "0 set volts=7 rate=0.1 heater=1; GO set mode=1; 1 mute; 1 restart; 1.1 " change "; 1.2 restart; 1.5 unmute"
+    const char *go = "GO,mode,eq,1";
+    const char *const PROCEDURES[] = {GUARDED("volts,unchanged"), GUARDED("rate,unchanged"),
+                                      GUARDED("heater,unchanged"), GUARDED("volts,dec_min,0.02,never")};
+    for (size_t i = 0; i < G_N_ELEMENTS(PROCEDURES); i++) {
+        ASSERT_VERDICTS(RUN_SCRIPT(go, PROCEDURES[i], TWICE_RESUMED("set volts=5 rate=0.2 heater=0")), "pass fail");
+        const ScriptedResult *result = RUN_SCRIPT(go, PROCEDURES[i], TWICE_RESUMED("set level=1"));
+        ASSERT_VERDICTS(result, "pass");
+        CU_ASSERT_PTR_NULL(strstr(result->log->str, "new baseline"));
+    }
+    ASSERT_LOGGED(RUN_SCRIPT(go, GUARDED("name,unchanged"), TWICE_RESUMED("set level=1")), "new baseline");
+}
+
+SUITE(TEST(a_relative_guard_keeps_its_baseline_across_a_resume), TEST(a_packet_whose_limits_are_lifted_may_stop),
+      TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
       TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
       TEST(a_guard_stays_in_force_across_a_resume), TEST(a_stop_hurries_the_cleanup_row_at_hand),
       TEST(after_a_stop_no_row_waits_for_a_measured_delay), TEST(a_short_circuit_does_not_pass_on_its_way),
