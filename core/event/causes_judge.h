@@ -33,6 +33,8 @@ CAUSE(PACKET_TOO_OLD, "the newest {packet} packet on {link} was {age} old, and s
                       "often than that, raise `stale_after_s`")
 CAUSE(PACKET_UNSETTLED, "no {packet} packet had come on {link} since the last command or restart had time to show: if "
                         "that packet is slow, raise `timeout_s`")
+CAUSE(PACKET_NOT_AWAITED, "no {packet} packet had come on {link} since the last command or restart had time to show, "
+                          "and cleanup hurries after a stop")
 CAUSE(VALUE_NOW, "{*}; {value} now")
 CAUSE(VALUE_BEFORE, "{*}; {value} before")
 CAUSE(VALUE_AFTER, "{*}; {value} after {delay}")

@@ -105,7 +105,7 @@ static void add_missing_baseline(GString *out, const Judgement *judgement, const
         reason_add(out, CAUSE_PACKET_TOO_OLD, packet, link, words_span(at - newest->at).text,
                    words_span(input->stale_after).text);
     else
-        reason_add(out, CAUSE_PACKET_UNSETTLED, packet, link);
+        reason_add(out, judgement->setup.urgent ? CAUSE_PACKET_NOT_AWAITED : CAUSE_PACKET_UNSETTLED, packet, link);
 }
 
 static void add_baseline(GString *out, const Judgement *judgement, const Evidence *evidence)

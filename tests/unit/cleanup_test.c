@@ -34,11 +34,12 @@ static void safing_waits_for_nothing_after_a_stop(void)
                         ",NOOP",
                         "", .link = "lag_s: 0.9"),
                     "fail pass pass");
-    ASSERT_VERDICTS(RUN(",BAD\n"
-                        "cleanup\n"
-                        ",NOOP",
-                        "", .link = "lag_s: 1.1"),
-                    "fail error");
+    result = RUN(",BAD\n"
+                 "cleanup\n"
+                 ",NOOP",
+                 "", .link = "lag_s: 1.1");
+    ASSERT_VERDICTS(result, "fail error");
+    ASSERT_LOGGED(result, "had time to show, and cleanup hurries after a stop");
     ASSERT_SENT(RUN(",BAD\n"
                     "cleanup\n"
                     ",COLD\n"
