@@ -175,8 +175,7 @@ class Rules(PluginCase):
 
 class Transforms(PluginCase):
     def assert_key_is_nowhere(self, run):
-        files = [path.read_bytes() for path in self.folder.glob('run-*/**/*') if path.is_file()]
-        for content in [(run.stdout + run.stderr).encode(), *files]:
+        for content in (run.stdout + run.stderr).encode(), run.everything_kept():
             for form in (KEY.encode(), KEY.upper().encode(), bytes.fromhex(KEY), bytes.fromhex(KEY).hex(' ').encode()):
                 self.assertNotIn(form, content)
 

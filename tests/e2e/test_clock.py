@@ -3,7 +3,7 @@ import os
 import struct
 import time
 
-from harness import BUILD
+from harness import BUILD, outlast
 from harness.fleet import HOUSEKEEPING, FleetCase, stalled
 
 DAY_S = 86400
@@ -39,21 +39,22 @@ class Steps(FleetCase):
                 self.assertLess(max(float(row['elapsed_ms']) for row in run.results()), 60000)
 
     def test_packets_that_wait_through_a_step_keep_their_times(self):
-        satellite = self.add_satellite()
-        for seconds, in_time in ((DAY_S, True), (-DAY_S, True), (DAY_S, False), (-DAY_S, False)):
-            with self.subTest(seconds=seconds, in_time=in_time):
-                satellite.commands.clear()
-                satellite.put(HOUSEKEEPING, 1, b'\0')
+        in_time, late = satellites = self.add_satellite('A'), self.add_satellite('B')
+        for seconds in (DAY_S, -DAY_S):
+            with self.subTest(seconds):
+                for satellite in satellites:
+                    satellite.commands.clear()
+                    satellite.put(HOUSEKEEPING, 1, b'\0')
                 run = self.launch_stepped('command,timeout_s\n'
-                                          'DEAD,4\n')
-                satellite.wait_for_commands()
-                window_ends = time.monotonic() + 4
-                satellite.wait_rounds(3)
+                                          'DEAD,5\n')
+                for satellite in satellites:
+                    satellite.wait_for_commands()
+                late.wait_rounds(3)
                 with stalled(run):
-                    satellite.put(HOUSEKEEPING, 1, bytes([77 * in_time]))
-                    satellite.wait_rounds(3)
+                    in_time.put(HOUSEKEEPING, 1, bytes([77]))
+                    in_time.wait_rounds(3)
                     self.set_clock(seconds)
-                    time.sleep(max(window_ends + 0.1 - time.monotonic(), 0))
-                    satellite.put(HOUSEKEEPING, 1, bytes([77]))
-                    satellite.wait_rounds(3)
-                self.assertEqual(run.wait().verdicts(), ['pass' if in_time else 'fail'])
+                    outlast(5)
+                    late.put(HOUSEKEEPING, 1, bytes([77]))
+                    late.wait_rounds(3)
+                self.assertEqual(run.wait().verdicts(), ['pass', 'fail'])

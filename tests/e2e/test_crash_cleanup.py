@@ -4,9 +4,8 @@ import os
 import signal
 import socket
 import threading
-import time
 
-from harness import BUILD, TIMEOUT_S, free_port, wait_until
+from harness import BUILD, TIMEOUT_S, free_port, outlast, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, state, stop
 
 PLUGINS = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
@@ -71,7 +70,7 @@ class CrashCleanup(FleetCase):
         satellite.wait_for_commands()
         worker = children(run.pid)[0]
         wait_until(lambda: state(worker) == 'T', 'the worker to stand still')
-        time.sleep(8)
+        outlast(8)  # a hang is 5 s, and is looked for once a second
         os.kill(worker, signal.SIGCONT)
         self.assertEqual(run.wait(0).verdicts(), ['pass', 'unjudged'])
 

@@ -30,7 +30,7 @@ class Runs(FleetCase):
                            plugins=('frame500', 'lua'), **options).wait(status)
 
     def test_a_verdict_is_judged_again_and_its_values_are_kept(self):
-        run = self.run_rows('send,LOAD,watts,eq,9.9,\n', '--record', status=0)
+        run = self.run_rows('send,LOAD,watts,eq,9.9,60\n', '--record', status=0)
         self.assertEqual(run.verdicts(), ['pass'])
         self.assertIn(',9.9,W', self.satrun('values', str(run.folder), 'watts', status=0).stdout)
         self.write('telemetry.csv', (self.folder / 'telemetry.csv').read_text().replace('* @amps', '* @amps * 2'))
@@ -41,7 +41,7 @@ class Runs(FleetCase):
 
     def test_a_guard_and_a_limit(self):
         self.write('limits.csv', 'parameter,red_high\nwatts,9\n')
-        run = self.run_rows('guard,,watts,lt,5,\nsend,LOAD,amps,eq,3,\nwait,,,,,,20\n', status=1,
+        run = self.run_rows('guard,,watts,lt,5,\nsend,LOAD,amps,eq,3,60\nwait,,,,,,600\n', status=1,
                             tables={'limits': 'limits.csv'})
         self.assertIn('fail', run.verdicts())
         self.assertRegex(run.stdout, r'(?i)alarm.*watts.*9\.9 W')

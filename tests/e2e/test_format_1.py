@@ -3,16 +3,11 @@ import contextlib
 import shutil
 import sqlite3
 
-from harness import SOURCE, campaign, read_csv
+from harness import SOURCE, campaign, query, read_csv
 from harness.fleet import MARK, SAFE, FleetCase, events
 
 FIXTURES = SOURCE / 'tests/e2e/format_1'
 VIEWS = ('results', 'sent', 'samples', 'alarms', 'log')
-
-
-def query(path, sql):
-    with contextlib.closing(sqlite3.connect(path)) as record:
-        return record.execute(sql).fetchall()
 
 
 class Format1(FleetCase):
@@ -26,11 +21,6 @@ class Format1(FleetCase):
         for path, content in query(self.record, 'SELECT path, bytes FROM inputs JOIN contents USING (sha256)'):
             self.write(path, content)
 
-    def correct(self, name, old, new):
-        text = (self.folder / name).read_text()
-        self.assertIn(old, text)
-        self.write(name, text.replace(old, new))
-
 
 class Whole(Format1):
     """It has guards that hold and break, a lock, limit sets, a proposal, and TCP telemetry that drops in a check."""
@@ -43,7 +33,7 @@ class Whole(Format1):
         self.assertEqual(self.record.read_bytes(), self.original)
         self.assertEqual([path.name for path in self.run_folder.glob('*.db*')], ['run.db'])
 
-    def rejudge(self, *arguments):
+    def rejudge_whole(self, *arguments):
         again = self.start_run('rejudge', 'whole', *arguments).wait(1)
         return again, {row['step']: row['verdict'] for row in again.results()}
 
@@ -70,7 +60,7 @@ class Whole(Format1):
                              {('failed', cases)})
 
     def test_rejudging_changes_nothing(self):
-        again, verdicts = self.rejudge()
+        again, verdicts = self.rejudge_whole()
         self.assertEqual(verdicts, {row['step']: row['verdict'] for row in read_csv(FIXTURES / 'whole/results.csv')})
         self.assertEqual(self.limit_alarms(again), ['alarm', 'cleared'])
         for view in VIEWS:
@@ -79,15 +69,15 @@ class Whole(Format1):
 
     def test_corrected_limit_clears_the_alarm_of_a_packet_named_like_a_link(self):
         self.correct('limits.csv', 'mode,8', 'mode,10')
-        self.assertEqual(self.limit_alarms(self.rejudge('--campaign', 'campaign.yaml')[0]), [])
+        self.assertEqual(self.limit_alarms(self.rejudge_whole('--campaign', 'campaign.yaml')[0]), [])
 
     def test_guard_that_broke_still_ends_at_its_unguard(self):
         self.correct('procedure.csv', 'count,lt,1', 'mode,lt,5')
-        self.assertNotIn('breaks', self.rejudge('--procedure', 'procedure.csv')[1])
+        self.assertNotIn('breaks', self.rejudge_whole('--procedure', 'procedure.csv')[1])
 
     def test_loss_in_a_checks_window_still_counts(self):
         self.correct('procedure.csv', 'count,eq,1,,,5', 'mode,eq,7,always,,0.6')
-        again, verdicts = self.rejudge('--procedure', 'procedure.csv')
+        again, verdicts = self.rejudge_whole('--procedure', 'procedure.csv')
         self.assertEqual(verdicts['radio'], 'error', again.transcript())
 
 

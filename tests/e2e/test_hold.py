@@ -3,9 +3,8 @@ import contextlib
 import os
 import signal
 import sqlite3
-import time
 
-from harness import wait_until
+from harness import outlast, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, events, is_alive, journal_of, stop
 
 HEATING = ('step,action,command,parameter,method,value,on_fail,delay_s\n'
@@ -22,10 +21,17 @@ class Heating(FleetCase):
         super().setUp()
         self.sat = self.add_satellite()
 
-    def heating(self, *arguments, on_fail='', wait=600, hold_s=600):
-        run = self.launch(HEATING.format(on_fail=on_fail, wait=wait), *arguments, tables={'hold_s': hold_s})
+    def heating(self, *arguments, on_fail='', hold_s=600):
+        run = self.launch(HEATING.format(on_fail=on_fail, wait=600), *arguments, tables={'hold_s': hold_s})
         self.sat.wait_for_commands()
         self.wait_for_events(run, 'result')
+        return run
+
+    def heating_without_effect(self, wait):
+        """Its first step stays open until the test adds to `count`."""
+        self.sat.on(NOOP)
+        run = self.launch(HEATING.format(on_fail='', wait=wait), tables={'hold_s': 600})
+        self.sat.wait_for_commands()
         return run
 
     def overheat(self):
@@ -55,9 +61,10 @@ class StalledSupervisor(Heating):
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
 
     def test_no_other_command_goes_out_while_no_pause_could_arrive(self):
-        run = self.heating(wait=5)
+        run = self.heating_without_effect(wait=2)
         stop(run.pid)
-        time.sleep(6)
+        self.sat.add(HOUSEKEEPING, 0)
+        outlast(3)
         self.assertEqual(self.sat.command_ids(), [NOOP])
         run.send_signal(signal.SIGCONT)
         run.wait(0)
@@ -96,9 +103,11 @@ class DeadSupervisor(Heating):
         self.assertFalse((run.folder / 'run.journal').exists())
 
     def test_no_row_runs_until_resume_takes_over(self):
-        run = self.heating(wait=3)
+        run = self.heating_without_effect(wait=0.1)
         workers = self.kill_supervisor(run)
-        time.sleep(4)
+        self.wait_for_hold()
+        self.sat.add(HOUSEKEEPING, 0)
+        outlast(1)
         self.assertEqual((self.sat.command_ids(), is_alive(workers[0])), ([NOOP], True))
         self.assertEqual(self.resume(run).wait(0).verdicts(), ['pass', 'unjudged', 'pass'])
         self.assertEqual(self.sat.command_ids(), [NOOP, MARK, SAFE])
@@ -119,9 +128,7 @@ class DeadSupervisor(Heating):
     def test_new_run_is_told_how_to_release_the_satellite(self):
         run = self.heating()
         self.kill_supervisor(run)
-        refusal = self.launch('command\n'
-                              'NOOP\n').wait(2).stderr
-        self.assertRegex(refusal, f"satrun resume '{run.folder}' --cleanup")
+        self.assertRegex(self.wait_for_hold(), f"satrun resume '{run.folder}' --cleanup")
         self.resume(run, '--cleanup').wait(1)
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
 
@@ -143,7 +150,7 @@ class DeadSupervisor(Heating):
     def test_crash_in_a_hold_runs_the_cleanup(self):
         run = self.heating()
         worker, = self.kill_supervisor(run)
-        self.assertIn('is held', self.launch('command\nNOOP\n').wait(2).stderr)
+        self.wait_for_hold()
         os.kill(worker, signal.SIGSEGV)
         self.wait_for_end([worker])
         self.assertEqual((self.sat.command_ids(), run.verdicts()[:2]), ([NOOP, SAFE], ['pass', 'not_run']))

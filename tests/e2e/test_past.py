@@ -60,7 +60,7 @@ class Values(PastCase):
 
     def test_satellites_of_several_workers_are_in_the_order_of_time(self):
         self.add_satellite('B')
-        run = self.launch('action,delay_s\nwait,0.3\n').wait(0)
+        run = self.launch('action,parameter,method,value,delay_s\ncheck,count,ge,0,0.3\n').wait(0)
         rows = self.rows(run, 'count')
         self.assertEqual({row['satellite'] for row in rows}, {'A', 'B'})
         self.assertEqual([row['utc'] for row in rows], sorted(row['utc'] for row in rows))

@@ -14,9 +14,6 @@ FAULTY = ('frame500', BUILD / 'tests' / 'plugins' / 'faulty.so')
 
 
 class Rejudging:
-    def rejudge(self, run, *arguments, status=None, **options):
-        return self.start_run('rejudge', run.folder, *arguments, **options).wait(status)
-
     def assert_same(self, run, *arguments):
         def rows(process):
             return [[row[key] for key in ('satellite', 'step', 'command', 'verdict', 'delivery')]
@@ -30,11 +27,6 @@ class Rejudging:
         self.assertEqual(alarms(again), alarms(run))
         self.assertIn('No verdict has changed', again.stdout)
         return again
-
-    def correct(self, name, old, new):
-        text = (self.folder / name).read_text()
-        self.assertIn(old, text)
-        self.write(name, text.replace(old, new))
 
 
 class Recorded(Rejudging, FleetCase):
@@ -208,7 +200,7 @@ class Corrected(Recorded):
         for rest, status in ((',,\n', 0), (',,\n,cleanup\n,check,,mode,lt,5\n', 0), (',9,\n', 1),
                              (',,\n,wait,,,,,,,9\n', 1)):
             with self.subTest(rest):
-                run = self.record('s,check,,mode,eq,77,,0.3' + rest).wait(1)
+                run = self.record('s,check,,mode,eq,77,before,' + rest).wait(1)
                 self.correct('procedure.csv', 'eq,77', 'ne,77')
                 again = self.rejudge(run, '--procedure', 'procedure.csv', status=status)
                 self.assertEqual(set(again.verdicts()), {'pass'})

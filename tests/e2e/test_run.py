@@ -4,9 +4,8 @@ import os
 import resource
 import signal
 import termios
-import time
 
-from harness import campaign, read_csv, wait_until
+from harness import campaign, outlast, read_csv, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, limited, stalled
 
 WAITS_THEN_SAFE = ('action,command,delay_s\n'
@@ -247,7 +246,7 @@ class Stopping(FleetCase):
         self.sat.wait_for_commands()
         with stalled(run):
             self.sat.put(HOUSEKEEPING, 1, bytes([77]))
-            time.sleep(6)
+            outlast(6)  # a hang is 5 s
         self.assertEqual(run.wait(0).verdicts(), ['pass', 'pass'])
 
     def test_killed_worker_is_replaced_for_the_cleanup(self):

@@ -6,10 +6,10 @@ import shutil
 import signal
 import sqlite3
 
-from harness import read_csv
+from harness import query, read_csv
 from harness.fleet import HOUSEKEEPING, FleetCase
 
-FAILING = 'action,command,parameter,method,value,timeout_s\nsend,NOOP\ncheck,,mode,eq,5,0.1\n'
+FAILING = 'action,command,parameter,method,value,when\nsend,NOOP\ncheck,,mode,eq,5,before\n'
 CHINESE = {'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'}
 ENDLESS = 'action,command,delay_s\nsend,NOOP\nwait,,600\ncleanup\nsend,SAFE\n'
 
@@ -17,11 +17,6 @@ ENDLESS = 'action,command,delay_s\nsend,NOOP\nwait,,600\ncleanup\nsend,SAFE\n'
 def change(folder, statements):
     with contextlib.closing(sqlite3.connect(folder / 'run.db')) as record:
         record.executescript(statements)
-
-
-def query(folder, statement):
-    with contextlib.closing(sqlite3.connect(folder / 'run.db')) as record:
-        return record.execute(statement).fetchall()
 
 
 def digest_in(process):
@@ -46,8 +41,8 @@ class Seal(FleetCase):
         self.satrun('verify', copy, '--digest', digest[:8], status=2)
         self.satrun('verify', 'nowhere', status=2)
         pages = bytearray((copy / 'run.db').read_bytes())
-        (own, size), = query(copy, 'SELECT rootpage, page_size FROM sqlite_master, pragma_page_size '
-                                   "WHERE name = 'seal'")
+        (own, size), = query(copy / 'run.db', 'SELECT rootpage, page_size FROM sqlite_master, pragma_page_size '
+                                              "WHERE name = 'seal'")
         for start, end in (18, 20), (24, 28), (40, 44), (92, 100), ((own - 1) * size, own * size):
             pages[start:end] = bytes(end - start)
         self.assertEqual(hashlib.sha256(pages).hexdigest(), digest)
@@ -94,7 +89,7 @@ class Seal(FleetCase):
             run.send_signal(signal.SIGINT)
             run.wait(1)
             self.satrun('verify', run.folder, status=0)
-        query(run.folder, 'SELECT * FROM run')
+        query(run.folder / 'run.db', 'SELECT * FROM run')
         self.assertEqual(digest_in(self.satrun('verify', run.folder, status=0)), digest_in(run))
 
     def test_changed_reports_are_named_and_can_be_written_again(self):
@@ -136,7 +131,7 @@ class Seal(FleetCase):
         self.assertIn('Not sealed', self.satrun('report', run.folder, status=1).stdout)
         resumed = self.resume(run, '--cleanup').wait(1)
         self.assertEqual(digest_in(self.satrun('verify', run.folder, status=0)), digest_in(resumed))
-        self.assertEqual(query(run.folder, 'SELECT phase FROM run'), [('热真空',)])
+        self.assertEqual(query(run.folder / 'run.db', 'SELECT phase FROM run'), [('热真空',)])
 
     def unsafe_run(self):
         """A second signal ends it while its cleanup waits."""
@@ -153,7 +148,7 @@ class Seal(FleetCase):
         resumed = self.resume(run, '--cleanup').wait()
         self.assertNotEqual(digest_in(resumed), digest_in(run))
         self.satrun('verify', run.folder, '--digest', digest_in(resumed), status=0)
-        self.assertEqual(query(run.folder, 'SELECT digest FROM earlier_seals'), [(digest_in(run),)])
+        self.assertEqual(query(run.folder / 'run.db', 'SELECT digest FROM earlier_seals'), [(digest_in(run),)])
 
     def test_a_changed_record_still_gets_its_cleanup_but_no_new_seal(self):
         run = self.unsafe_run()

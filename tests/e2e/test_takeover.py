@@ -68,7 +68,7 @@ class Takeover(FleetCase):
         run = self.launch(HEATING.replace('600', '1'), tables={'hold_s': 600})
         self.sat.wait_for_commands()
         self.kill_supervisor(run)
-        self.sat.wait_rounds(25)
+        self.wait_for_hold()
         self.sat.add(HOUSEKEEPING, 0)
         self.sat.wait_for_commands(2)
         self.assertEqual(self.resume(run).wait(0).verdicts(), ['pass', 'pass'])
@@ -87,23 +87,24 @@ class CleanupWithALock(FleetCase):
     def setUp(self):
         super().setUp()
         self.sat = self.add_satellite()
-        self.process = self.launch('action,command,value,delay_s\n'
-                                   ',NOOP,,\n'
-                                   'wait,,,3\n'
-                                   'cleanup,,,\n'
-                                   'lock,,supply,\n'
-                                   ',SAFE,,\n'
-                                   'unlock,,supply,\n', tables={'hold_s': 600})
+        self.sat.on(NOOP)
+        self.process = self.launch('action,command,value\n'
+                                   ',NOOP,\n'
+                                   'cleanup,,\n'
+                                   'lock,,supply\n'
+                                   ',SAFE,\n'
+                                   'unlock,,supply\n', tables={'hold_s': 600})
         self.sat.wait_for_commands()
-        self.wait_for_events(self.process, 'result')
 
     def test_it_waits_for_no_dead_supervisor(self):
         self.kill_supervisor(self.process)
+        self.sat.add(HOUSEKEEPING, 0)
         self.sat.wait_for_commands(2)
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
 
     def test_it_waits_for_no_stalled_supervisor(self):
         stop(self.process.pid)
+        self.sat.add(HOUSEKEEPING, 0)
         self.sat.wait_for_commands(2)
         self.process.send_signal(signal.SIGCONT)
         self.assertEqual(self.process.wait().verdicts(), ['pass', 'pass'])

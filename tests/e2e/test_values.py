@@ -54,9 +54,6 @@ class ValuesCase(ConsoleCase):
     def run_it(self, *arguments, status):
         return self.run_procedure('campaign.yaml', 'procedure.csv', *arguments, status=status)
 
-    def rejudge(self, run, *arguments, status):
-        return self.start_run('rejudge', run.folder, *arguments).wait(status)
-
 
 UPLOAD = """
     action,command,arguments,parameter,method,value,requirement
@@ -123,7 +120,7 @@ class Records(ValuesCase):
 
     def test_long_bytes_name_their_first_difference(self):
         self.prepare('action,parameter,method,value,timeout_s\n'
-                     'check,dump,eq,file(table.bin),0.3\n', 'A')
+                     'check,dump,eq,file(table.bin),2\n', 'A')
         self.write('table.bin', bytes(33) + b'\7' + bytes(6))
         reason = self.run_it(status=1).results()[0]['reason']
         self.assertIn('the first difference is at offset 33', reason)

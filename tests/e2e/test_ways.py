@@ -7,9 +7,8 @@ import select
 import signal
 import socket
 import termios
-import time
 
-from harness import TIMEOUT_S, campaign, free_port, wait_until
+from harness import TIMEOUT_S, campaign, free_port, outlast, wait_until
 from harness.fleet import DEAD, MARK, NOOP, SAFE, FleetCase, children, events, is_alive
 from harness.frame500 import FRAME_SIZE, messages
 from harness.ways import Answerer, Caller, SerialDevice
@@ -62,7 +61,7 @@ class EveryWay:
         self.sat.wait_for_commands(2)
         self.assertIn('another run', self.launch(WITH_CLEANUP).wait(2).stderr)
         workers = self.kill_supervisor(run)
-        wait_until(lambda: 'is held' in self.launch(WITH_CLEANUP).wait(2).stderr, 'the hold')
+        self.wait_for_hold()
         self.assertTrue(all(map(is_alive, workers)))
         self.assert_cleaned_up(self.resume(run).wait())
 
@@ -186,7 +185,7 @@ class Serial(EveryStream, FleetCase):
     def interrupt(self, run):
         self.front.unplug()
         self.wait_for_events(run, 'result')
-        time.sleep(0.5)  # so that some attempts find no port
+        outlast(0.5)  # so that some attempts find no port
         self.front.plug_in()
 
     def move_away(self, settings):

@@ -44,8 +44,7 @@ class Http(ConsoleCase):
         self.assertEqual(reply.status, 200)
         self.run_process.wait()
         self.assertEqual(self.operator_actions(), [('abort', 'li (web, 127.0.0.1)', None)])
-        for path in self.run_process.folder.rglob('*.*'):
-            self.assertNotRegex(path.read_bytes(), f'{self.acting}|{self.watching}'.encode())
+        self.assertNotRegex(self.run_process.everything_kept(), f'{self.acting}|{self.watching}'.encode())
 
     def test_an_answer_needs_a_name_and_a_scripted_run_ends_by_itself(self):
         self.write('procedure.csv', 'command\nFIRE\n')

@@ -294,7 +294,7 @@ class Page(ConsoleCase):
         names = [f'Constellation-plane-{number}-flight-model-after-vibration' for number in (7, 8)]
         self.prepare('action,parameter,method,value,timeout_s,on_fail,description\n'
                      f'fail,,,,,warn,{reason}\n'
-                     'check,volts,eq,28,0.2,pause,\n'
+                     'check,volts,eq,28,2,pause,\n'
                      'prompt,,,,,,"First line\nSecond line"\n', names[0])
         self.set_volts(names[0], 210)
         page = self.open()

@@ -11,12 +11,12 @@
             self.assertEqual(run.verdicts(), ['pass'])
 """
 from .case import Case
-from .files import campaign, read_csv
+from .files import campaign, query, read_csv
 from .frame500 import Message, frames
 from .front_end import FrontEnd, Satellite
 from .ports import free_port
 from .program import BUILD, PROGRAM, SANITIZED, SOURCE, Process
-from .waiting import TIMEOUT_S, wait_until
+from .waiting import TIMEOUT_S, outlast, wait_until
 
 __all__ = ['BUILD', 'Case', 'FrontEnd', 'Message', 'TIMEOUT_S', 'PROGRAM', 'Process', 'SANITIZED', 'SOURCE',
-           'Satellite', 'campaign', 'frames', 'free_port', 'read_csv', 'wait_until']
+           'Satellite', 'campaign', 'frames', 'free_port', 'outlast', 'query', 'read_csv', 'wait_until']

@@ -30,6 +30,11 @@ class Case(unittest.TestCase):
         path.write_bytes(content)
         return path
 
+    def correct(self, name, old, new):
+        text = (self.folder / name).read_text(encoding='utf-8')
+        self.assertIn(old, text)
+        self.write(name, text.replace(old, new))
+
     def copy_examples(self):
         """Copies configs/ and procedures/ here."""
         for name in ('configs', 'procedures'):
@@ -63,6 +68,9 @@ class Case(unittest.TestCase):
 
     def run_procedure(self, campaign, procedure, *arguments, status=None, **options):
         return self.start_run('run', campaign, procedure, *arguments, **options).wait(status)
+
+    def rejudge(self, run, *arguments, status=None, **options):
+        return self.start_run('rejudge', run.folder, *arguments, **options).wait(status)
 
     def simulator(self, campaign, *arguments):
         """Starts `satrun sim`, and returns once it listens."""

@@ -1,6 +1,8 @@
 """Making satrun's input and reading its output."""
+import contextlib
 import csv
 import json
+import sqlite3
 
 
 def campaign(links, plugins=('frame500',), hold_s=None, **keys):
@@ -19,3 +21,8 @@ def read_csv(path):
     """The rows, each a dict by header."""
     with open(path, encoding='utf-8-sig', newline='') as file:
         return list(csv.DictReader(file))
+
+
+def query(database, statement):
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        return connection.execute(statement).fetchall()

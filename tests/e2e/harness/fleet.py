@@ -119,5 +119,12 @@ class FleetCase(Case):
         run.wait()
         return workers
 
+    def wait_for_hold(self):
+        """Until the workers of a killed supervisor hold their satellites. Gives what a new run is then told."""
+        def refusal():
+            said = self.run_procedure('campaign.yaml', 'procedure.csv', status=2).stderr
+            return 'is held' in said and said
+        return wait_until(refusal, 'the hold')
+
     def resume(self, run, *arguments, **options):
         return self.start('resume', run.folder, *arguments, folder=run.folder, **options)

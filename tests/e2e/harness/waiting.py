@@ -1,4 +1,4 @@
-"""Tests wait for conditions, never for fixed times, so that a loaded machine only makes them slower."""
+"""Tests wait for conditions, so that a loaded machine only makes them slower."""
 import time
 
 TIMEOUT_S = 120
@@ -14,3 +14,8 @@ def wait_until(condition, what='the condition', patience_s=TIMEOUT_S):
         if time.monotonic() > deadline:
             raise AssertionError(f'waited {patience_s} s in vain for {what}')
         time.sleep(0.01)
+
+
+def outlast(seconds):
+    """Lets one of satrun's own times run out, in which it must not act. Any longer wait must give the same result."""
+    time.sleep(seconds)

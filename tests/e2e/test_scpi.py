@@ -1,69 +1,11 @@
-"""The adapters scpi and modbus, and polls. Each instrument is a satellite's only link here."""
-import os
+"""The adapter scpi, and polls."""
 import signal
-import struct
 import threading
-import time
 
-from harness import BUILD, Case, free_port, read_csv, wait_until
-from harness.instruments import Chamber, Supply, with_crc
-
-LINE_ERROR = BUILD / 'tests' / 'plugins' / 'line_error.so'
-HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
-
-
-class InstrumentCase(Case):
-    serial = False
-
-    def describe(self, address, keys=''):
-        for name in ('commands', 'arguments', 'telemetry'):
-            self.write(f'{name}.csv', getattr(self, name.upper()))
-        self.write('campaign.yaml', f'''
-            plugins: [{self.ADAPTER}]
-            satellites:
-              - id: A
-                commands: commands.csv
-                arguments: arguments.csv
-                telemetry: telemetry.csv
-                links:
-                  lan: {{adapter: {self.ADAPTER}, lag_s: 0, command: '{address}', telemetry: '{address}', {keys}}}
-            ''')
-
-    def begin(self, *rows):
-        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
-        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record')
-
-    def begin_with_line_errors(self, procedure):
-        """Returns the run, and a file: its port reports a parity error for each byte of that."""
-        errors = self.write('errors', b'old')
-        self.write('procedure.csv', procedure)
-        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
-                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
-        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload), errors
-
-    def expect(self, verdicts, *rows):
-        """Runs the rows, and judges the run again."""
-        run = self.begin(*rows).wait()
-        self.assertTrue((run.folder / 'results.csv').exists(), run.transcript())
-        self.assertEqual(run.verdicts(), verdicts.split(), run.transcript())
-        again = self.start_run('rejudge', run.folder).wait()
-        self.assertEqual(again.verdicts(), verdicts.split(), again.transcript())
-        return run
-
-    def refused(self, words, *rows):
-        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
-        self.assertIn(words, self.satrun('check', 'campaign.yaml', 'procedure.csv', status=2).stderr)
-
-    def simulated_address(self):
-        return f'serial://{self.folder}/port?baud=9600' if self.serial else f'tcp://127.0.0.1:{free_port()}'
-
-    def delay_first(self, instrument, slow, until):
-        """Answers the first `slow` only after `until` is set."""
-        def before(request):
-            if request == slow and instrument.heard.count(slow) == 1:
-                until.wait(60)
-        instrument.before = before
-        self.addCleanup(until.set)
+from harness import outlast, query, wait_until
+from harness.fleet import events
+from harness.instruments import Supply
+from instrument_case import HEAD, InstrumentCase
 
 
 class Scpi(InstrumentCase):
@@ -110,9 +52,7 @@ class Scpi(InstrumentCase):
         decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
         self.assertEqual((decoded.count('HEAT'), decoded.count('CURRENT')), (2, 1), decoded)
         self.assertIn('27.5', decoded)
-        identities = self.spawn('python3', '-c', 'import sqlite3,sys; print(*sqlite3.connect(sys.argv[1]).execute('
-                                '"SELECT text FROM event_identity"))', run.folder / 'run.db').wait(0)
-        self.assertEqual(identities.stdout, "('ACME,PS30,A1207,1.04',)\n")
+        self.assertEqual(query(run.folder / 'run.db', 'SELECT text FROM event_identity'), [('ACME,PS30,A1207,1.04',)])
 
     def test_an_error_is_that_of_its_own_command(self):
         supply = self.supply()
@@ -135,9 +75,8 @@ class Scpi(InstrumentCase):
         supply.answers['TEMP?'] = '0.5'
         supply.answers['MEAS:CURR?'] = '7'
         run = self.begin('send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS,,,,,3,,warn')
-        run.wait_for_output('TEMP')
         wait_until(lambda: 'TEMP?' in supply.heard, 'the query')
-        time.sleep(1)
+        wait_until(lambda: len(events(run.folder, 'intent')) == 3, 'the next command')
         over.set()
         self.assertEqual(run.wait().verdicts(), ['pass', 'error', 'fail'])
         self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['pass', 'error', 'fail'])
@@ -151,7 +90,7 @@ class Scpi(InstrumentCase):
         supply = self.supply()
         supply.before = lambda line: b'' if line == 'MEAS:CURR?' and supply.heard.count(line) > 1 else None
         self.write('commands.csv', self.COMMANDS.replace('current,eq,0.5', ',none,'))
-        check = 'check,,,current,eq,0.5,0.2'
+        check = 'check,,,current,eq,0.5,1'
         self.expect('unjudged pass error error', 'send,AMPS', check, 'send,AMPS,,,,,0.3,,warn', check)
 
     def test_a_lost_answer_is_asked_for_again_before_its_packet_is_stale(self):
@@ -194,7 +133,7 @@ class Scpi(InstrumentCase):
         supply = self.supply('')
         for answer in ('9.91E37', 'OVLD', '21.5', '21 C'):
             supply.answers['TEMP?'] = answer
-            run = self.expect('pass fail', 'send,WHO', 'send,TEMP,,,,,0.5')
+            run = self.expect('pass fail', 'send,WHO', 'send,TEMP,,,,,1.5')
             self.assertIn('not a number', run.results()[1]['reason'])
 
     def test_polls_do_not_pile_up_nor_hold_back_cleanup(self):
@@ -204,7 +143,7 @@ class Scpi(InstrumentCase):
                    .replace('CURR?,,,none', 'CURR?,600,,none').replace('yes', ''))
         run = self.begin('wait,,,,,,,600', 'cleanup', 'send,OFF,,,,,0.2')
         wait_until(lambda: len(supply.heard) == 5, 'the poll that gets no answer')
-        time.sleep(0.3)
+        outlast(0.3)  # many periods of the poll
         run.send_signal(signal.SIGINT)
         run.wait()
         self.assertEqual(supply.heard[5:7], ['OUTP OFF', 'SYST:ERR?'])
@@ -299,95 +238,3 @@ class ScpiInput(InstrumentCase):
         monitor = self.start('monitor', 'campaign.yaml')
         monitor.wait_for_output('monitor sends the poll READ every')
         wait_until(lambda: supply.heard.count('MEAS:VOLT?;:MEAS:CURR?') > 2, 'polls')
-
-
-class Modbus(InstrumentCase):
-    ADAPTER = 'modbus'
-    COMMANDS = '''
-        command,command_id,data,parameter,method,value
-        READ,1,03 00 64 00 01,,none,
-        SET,2,06 01 2C 00 00,temp,eq,$celsius
-        NOWHERE,3,06 7F 00 00 01,,none,
-        DAMP,4,03 00 65 00 01,humidity,eq,55
-        COILS,5,01 00 00 00 0A,lamp,eq,1
-        LAMP,6,05 00 09 FF 00,,none,
-        BOTH,7,10 01 2C 00 02 04 00 0A 00 14,temp,eq,1
-        '''
-    ARGUMENTS = '''
-        command,argument,bit_offset,bit_length,type,conversion
-        SET,celsius,24,16,int,poly(0|0.1)
-        '''
-    TELEMETRY = '''
-        packet,packet_id,kind,parameter,bit_offset,bit_length,type,byte_order,conversion
-        AIR,1,,temp,0,16,int,,poly(0|0.1)
-        WATER,4,answer,humidity,0,16,,,
-        SWITCHES,5,answer,lamp,9,1,,le,
-        '''
-    KEYS = 'poll: {READ: 0.02}, options: {unit: 7}'
-    STEPS = ('send,SET,celsius=-20', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,DAMP', 'check,,,temp,eq,-20')
-
-    def test_reads_writes_and_exceptions(self):
-        chamber = Chamber(self, self.serial)
-        self.describe(chamber.address, self.KEYS)
-        run = self.expect('pass pass error pass pass', *self.STEPS)
-        self.assertIn('code 2 (illegal data address)', run.results()[2]['reason'])
-        decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
-        self.assertEqual(decoded.count('WATER'), 2, decoded)
-        self.assertEqual(chamber.heard.count((7, 6, 300, -200)), 1)
-
-    def test_a_late_answer_is_not_the_next_reads(self):
-        chamber = Chamber(self, self.serial)
-        chamber.registers.update({100: 55, 101: 99})
-        self.delay_first(chamber, (1, 3, 100, 1), over := threading.Event())
-        self.describe(chamber.address, 'options: {answer_s: 0.3}')
-        run = self.begin('send,NOWHERE,,,,,,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
-        wait_until(lambda: (1, 3, 100, 1) in chamber.heard, 'the read')
-        time.sleep(1)
-        over.set()
-        self.assertEqual(run.wait().verdicts()[1:], ['error', 'fail'], run.transcript())
-        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts()[1:], ['error', 'fail'])
-
-    def test_a_dead_unit_does_not_stop_the_others(self):
-        chamber = Chamber(self, self.serial)
-        chamber.before = lambda request: b'' if request[0] == 8 else None
-        self.describe(chamber.address, self.KEYS)
-        text = (self.folder / 'campaign.yaml').read_text()
-        dead = text[text.index('  - id'):].replace('id: A', 'id: B').replace('unit: 7', 'unit: 8, answer_s: 0.1')
-        self.write('campaign.yaml', text + dead)
-        run = self.begin('send,DAMP,,,,,3', 'send,SET,celsius=3').wait()
-        self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass', 'pass'], ['error', 'not_run']))
-
-    def test_the_simulator_plays_it(self):
-        self.describe(self.simulated_address(), self.KEYS)
-        self.simulator('campaign.yaml', '--refuse', 'NOWHERE')
-        self.expect('pass pass error pass pass pass', *self.STEPS, 'send,COILS')
-
-    def test_against_libmodbus(self):
-        peer = self.spawn(BUILD / 'tests' / 'modbus_peer', 'rtu' if self.serial else free_port())
-        peer.wait_for_output('\n')
-        self.describe(peer.stdout.strip(), self.KEYS)
-        run = self.expect('pass pass error pass pass unjudged pass pass', *self.STEPS, 'send,LAMP', 'send,COILS',
-                          'send,BOTH')
-        self.assertEqual(read_csv(run.folder / 'results.csv')[2]['delivery'], 'refused')
-
-
-class ModbusOnSerialLine(Modbus):
-    serial = True
-
-    def test_the_echo_of_a_write_is_not_its_answer(self):
-        chamber = Chamber(self, serial=True)
-        chamber.before = lambda request: with_crc(struct.pack('>BBHh', *request)) + chamber.execute(request)
-        self.describe(chamber.address, self.KEYS)
-        run = self.expect('pass error pass', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,SET,celsius=3')
-        self.assertEqual([row['delivery'] for row in run.results()], ['accepted', 'refused', 'accepted'])
-
-    def test_a_parity_error_is_lost_telemetry(self):
-        chamber = Chamber(self, serial=True)
-        self.describe(chamber.address, self.KEYS)
-        run, errors = self.begin_with_line_errors('action,parameter,method,value,when,timeout_s\n'
-                                                  'check,temp,eq,22,,\n'
-                                                  'check,temp,eq,22,always,60\n')
-        run.wait_for_output('pass')
-        errors.write_bytes(b'old, new')
-        self.assertIn('lost', run.wait().results()[1]['reason'])
-        self.assertIn('lost', self.start_run('rejudge', run.folder).wait().results()[1]['reason'])

@@ -1,0 +1,61 @@
+"""What the tests of scpi and modbus share. Each instrument is a satellite's only link here."""
+import os
+
+from harness import BUILD, Case, free_port
+
+LINE_ERROR = BUILD / 'tests' / 'plugins' / 'line_error.so'
+HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
+
+
+class InstrumentCase(Case):
+    serial = False
+
+    def describe(self, address, keys=''):
+        for name in ('commands', 'arguments', 'telemetry'):
+            self.write(f'{name}.csv', getattr(self, name.upper()))
+        self.write('campaign.yaml', f'''
+            plugins: [{self.ADAPTER}]
+            satellites:
+              - id: A
+                commands: commands.csv
+                arguments: arguments.csv
+                telemetry: telemetry.csv
+                links:
+                  lan: {{adapter: {self.ADAPTER}, lag_s: 0, command: '{address}', telemetry: '{address}', {keys}}}
+            ''')
+
+    def begin(self, *rows):
+        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
+        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record')
+
+    def begin_with_line_errors(self, procedure):
+        """Returns the run, and a file: its port reports a parity error for each byte of that."""
+        errors = self.write('errors', b'old')
+        self.write('procedure.csv', procedure)
+        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
+                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
+        return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload), errors
+
+    def expect(self, verdicts, *rows):
+        """Runs the rows, and judges the run again."""
+        run = self.begin(*rows).wait()
+        self.assertTrue((run.folder / 'results.csv').exists(), run.transcript())
+        self.assertEqual(run.verdicts(), verdicts.split(), run.transcript())
+        again = self.start_run('rejudge', run.folder).wait()
+        self.assertEqual(again.verdicts(), verdicts.split(), again.transcript())
+        return run
+
+    def refused(self, words, *rows):
+        self.write('procedure.csv', HEAD + ''.join(row + '\n' for row in rows))
+        self.assertIn(words, self.satrun('check', 'campaign.yaml', 'procedure.csv', status=2).stderr)
+
+    def simulated_address(self):
+        return f'serial://{self.folder}/port?baud=9600' if self.serial else f'tcp://127.0.0.1:{free_port()}'
+
+    def delay_first(self, instrument, slow, until):
+        """Answers the first `slow` only after `until` is set."""
+        def before(request):
+            if request == slow and instrument.heard.count(slow) == 1:
+                until.wait(60)
+        instrument.before = before
+        self.addCleanup(until.set)

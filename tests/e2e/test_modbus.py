@@ -1,0 +1,100 @@
+"""The adapter modbus."""
+import struct
+import threading
+
+from harness import BUILD, free_port, read_csv, wait_until
+from harness.fleet import events
+from harness.instruments import Chamber, with_crc
+from instrument_case import InstrumentCase
+
+
+class Modbus(InstrumentCase):
+    ADAPTER = 'modbus'
+    COMMANDS = '''
+        command,command_id,data,parameter,method,value
+        READ,1,03 00 64 00 01,,none,
+        SET,2,06 01 2C 00 00,temp,eq,$celsius
+        NOWHERE,3,06 7F 00 00 01,,none,
+        DAMP,4,03 00 65 00 01,humidity,eq,55
+        COILS,5,01 00 00 00 0A,lamp,eq,1
+        LAMP,6,05 00 09 FF 00,,none,
+        BOTH,7,10 01 2C 00 02 04 00 0A 00 14,temp,eq,1
+        '''
+    ARGUMENTS = '''
+        command,argument,bit_offset,bit_length,type,conversion
+        SET,celsius,24,16,int,poly(0|0.1)
+        '''
+    TELEMETRY = '''
+        packet,packet_id,kind,parameter,bit_offset,bit_length,type,byte_order,conversion
+        AIR,1,,temp,0,16,int,,poly(0|0.1)
+        WATER,4,answer,humidity,0,16,,,
+        SWITCHES,5,answer,lamp,9,1,,le,
+        '''
+    KEYS = 'poll: {READ: 0.02}, options: {unit: 7}'
+    STEPS = ('send,SET,celsius=-20', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,DAMP', 'check,,,temp,eq,-20')
+
+    def test_reads_writes_and_exceptions(self):
+        chamber = Chamber(self, self.serial)
+        self.describe(chamber.address, self.KEYS)
+        run = self.expect('pass pass error pass pass', *self.STEPS)
+        self.assertIn('code 2 (illegal data address)', run.results()[2]['reason'])
+        decoded = self.satrun('decode', 'campaign.yaml', run.folder / 'traffic' / 'A.pcap', status=0).stdout
+        self.assertEqual(decoded.count('WATER'), 2, decoded)
+        self.assertEqual(chamber.heard.count((7, 6, 300, -200)), 1)
+
+    def test_a_late_answer_is_not_the_next_reads(self):
+        chamber = Chamber(self, self.serial)
+        chamber.registers.update({100: 55, 101: 99})
+        self.delay_first(chamber, (1, 3, 100, 1), over := threading.Event())
+        self.describe(chamber.address, 'options: {answer_s: 0.3}')
+        run = self.begin('send,NOWHERE,,,,,,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
+        wait_until(lambda: (1, 3, 100, 1) in chamber.heard, 'the read')
+        wait_until(lambda: len(events(run.folder, 'intent')) == 3, 'the next command')
+        over.set()
+        self.assertEqual(run.wait().verdicts()[1:], ['error', 'fail'], run.transcript())
+        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts()[1:], ['error', 'fail'])
+
+    def test_a_dead_unit_does_not_stop_the_others(self):
+        chamber = Chamber(self, self.serial)
+        chamber.before = lambda request: b'' if request[0] == 8 else None
+        self.describe(chamber.address, self.KEYS)
+        text = (self.folder / 'campaign.yaml').read_text()
+        dead = text[text.index('  - id'):].replace('id: A', 'id: B').replace('unit: 7', 'unit: 8, answer_s: 0.1')
+        self.write('campaign.yaml', text + dead)
+        run = self.begin('send,DAMP,,,,,3', 'send,SET,celsius=3').wait()
+        self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass', 'pass'], ['error', 'not_run']))
+
+    def test_the_simulator_plays_it(self):
+        self.describe(self.simulated_address(), self.KEYS)
+        self.simulator('campaign.yaml', '--refuse', 'NOWHERE')
+        self.expect('pass pass error pass pass pass', *self.STEPS, 'send,COILS')
+
+    def test_against_libmodbus(self):
+        peer = self.spawn(BUILD / 'tests' / 'modbus_peer', 'rtu' if self.serial else free_port())
+        peer.wait_for_output('\n')
+        self.describe(peer.stdout.strip(), self.KEYS)
+        run = self.expect('pass pass error pass pass unjudged pass pass', *self.STEPS, 'send,LAMP', 'send,COILS',
+                          'send,BOTH')
+        self.assertEqual(read_csv(run.folder / 'results.csv')[2]['delivery'], 'refused')
+
+
+class ModbusOnSerialLine(Modbus):
+    serial = True
+
+    def test_the_echo_of_a_write_is_not_its_answer(self):
+        chamber = Chamber(self, serial=True)
+        chamber.before = lambda request: with_crc(struct.pack('>BBHh', *request)) + chamber.execute(request)
+        self.describe(chamber.address, self.KEYS)
+        run = self.expect('pass error pass', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,SET,celsius=3')
+        self.assertEqual([row['delivery'] for row in run.results()], ['accepted', 'refused', 'accepted'])
+
+    def test_a_parity_error_is_lost_telemetry(self):
+        chamber = Chamber(self, serial=True)
+        self.describe(chamber.address, self.KEYS)
+        run, errors = self.begin_with_line_errors('action,parameter,method,value,when,timeout_s\n'
+                                                  'check,temp,eq,22,,\n'
+                                                  'check,temp,eq,22,always,60\n')
+        run.wait_for_output('pass')
+        errors.write_bytes(b'old, new')
+        self.assertIn('lost', run.wait().results()[1]['reason'])
+        self.assertIn('lost', self.start_run('rejudge', run.folder).wait().results()[1]['reason'])
