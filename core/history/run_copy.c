@@ -15,7 +15,7 @@ typedef struct {
     const RunCopy *copy;
     Record *record;
     const char *id, *phase, *procedure;
-    Nanos started, ended;
+    Nanos started;
     bool counted;
 } Copying;
 
@@ -116,9 +116,9 @@ static void store_run(const Copying *run, const char *outcome, const char *meani
 {
     sql_run(run->sql, "DELETE FROM runs WHERE id = $1", run->id);
     run_forget_folder(run->sql, run->copy->station, run->copy->folder);
-    sql_run(run->sql, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)", run->id,
+    sql_run(run->sql, "INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)", run->id,
             run->copy->station, run->copy->folder, run->copy->stamp, SQL_INTEGER(record_last_sequence(run->record)),
-            run->procedure, run->phase, SQL_INTEGER(run->started), SQL_INTEGER(run->ended), outcome,
+            run->procedure, run->phase, SQL_INTEGER(run->started), outcome,
             SQL_INTEGER(record_facts(run->record)->simulated), record_digest(run->record), meaning,
             remark_on(run->record));
 }
@@ -321,7 +321,6 @@ static CopyResult copy_ended(Copying *run, GError **error)
     if (!summary)
         return COPY_UNREADABLE;
     run->started = summary->start;
-    run->ended = summary->end;
     run->counted = has_results(summary) && (!facts->simulated || run->copy->counts_simulated) &&
                    !facts->rejudged_from && !procedure_is_typed(run->procedure);
     g_autoptr(GArray) units =

@@ -4,7 +4,7 @@
 static const char *const STATEMENTS[] = {
     /* Copied from the runs' folders. */
     "CREATE TABLE runs (id TEXT PRIMARY KEY, station TEXT, folder TEXT, stamp TEXT, sequence BIGINT, procedure TEXT, "
-    "phase TEXT, started BIGINT, ended BIGINT, outcome TEXT, simulated INTEGER, digest TEXT, signed TEXT, remark TEXT)",
+    "phase TEXT, started BIGINT, outcome TEXT, simulated INTEGER, digest TEXT, signed TEXT, remark TEXT)",
     "CREATE INDEX runs_by_folder ON runs (folder)",
     "CREATE INDEX runs_by_time ON runs (started)",
     "CREATE INDEX runs_by_outcome ON runs (outcome, started)",

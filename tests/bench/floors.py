@@ -20,7 +20,7 @@ FILL = '''
         SELECT i FROM c;
     CREATE TEMP TABLE s AS SELECT i FROM n WHERE i < {series};
     INSERT INTO runs SELECT (10000000 + i) || '{uuid_end}', '{station}', './runs/' || i, '{stamp}', i, 'test.csv',
-        'phase ' || (i / {units} % {phases}), i * 1000000000000, 0, CASE i % 7 WHEN 0 THEN 'failed' ELSE 'passed' END,
+        'phase ' || (i / {units} % {phases}), i * 1000000000000, CASE i % 7 WHEN 0 THEN 'failed' ELSE 'passed' END,
         0, '', '', '' FROM n WHERE i < {runs};
     INSERT INTO units SELECT id, 'A', 'SN-' || (1000 + sequence % {units}), procedure, phase, started, outcome, 1, 1,
         started FROM runs;
