@@ -225,6 +225,15 @@ static bool choose_interface(int socket, const ResolvedEndpoint *resolved)
 }
 
 /* It stays unconnected, so that it takes replies from any port. */
+void socket_hear_only(int socket, const char *host)
+{
+    ResolvedEndpoint from;
+    endpoint_spell_out(&from, &(Endpoint){.host = host, .text = host});
+    /* Port 0 stands for any. */
+    if (from.count && from.addresses[0].any.sa_family == socket_local_address(socket).any.sa_family)
+        (void)connect(socket, &from.addresses[0].any, sizeof(Address));
+}
+
 int socket_sender(const ResolvedEndpoint *resolved, GError **error)
 {
     int socket = open_socket(resolved->addresses[0].any.sa_family, SOCK_DGRAM);

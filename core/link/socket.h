@@ -36,6 +36,8 @@ size_t socket_raise_limit(void);
 /* UDP: a socket that receives what is sent to the endpoint. TCP: one that listens there. After a failure errno has the
  * cause too. */
 int socket_listen(const ResolvedEndpoint *resolved, GError **error);
+/* Asks the kernel to keep the datagrams of other hosts from such a UDP socket. It may not, as without a route. */
+void socket_hear_only(int socket, const char *host);
 /* A UDP socket from which to send to the endpoint. */
 int socket_sender(const ResolvedEndpoint *resolved, GError **error);
 /* Gives such a socket its port now, and room for the telemetry that comes back to it. */

@@ -84,6 +84,8 @@ static bool open_socket(ChannelSpec *channel, GError **error)
         return true;
     channel->socket =
         channel_spec_listens(channel) ? listen_when_free(resolved, error) : socket_sender(resolved, error);
+    if (channel->socket >= 0 && channel->role == CHANNEL_LISTENS && resolved->one_to_many && channel->from)
+        socket_hear_only(channel->socket, channel->from);
     return channel->socket >= 0 && (!channel->answered || socket_take_answers(channel->socket, resolved, error));
 }
 

@@ -143,8 +143,13 @@ static void add_links(const Builder *builder, WorkerSpec *spec)
             LinkSpec link_spec = {.satellite = satellite, .link = (int)l};
             link_spec.command = find_channel(builder, spec, known, command_endpoint(builder, link), CHANNEL_SENDS);
             bool answered = is_answered(builder, link);
+            int fresh = (int)spec->channels->len;
             link_spec.telemetry = find_channel(builder, spec, known, telemetry_endpoint(link),
                                                answered ? CHANNEL_SENDS : CHANNEL_LISTENS);
+            if (link_spec.telemetry != NO_CHANNEL) {
+                const char **from = &worker_spec_channel(spec, link_spec.telemetry)->from;
+                *from = link_spec.telemetry == fresh || g_strcmp0(*from, link->from) == 0 ? link->from : NULL;
+            }
             if (answered)
                 worker_spec_channel(spec, link_spec.telemetry)->answered = true;
             g_array_append_val(spec->links, link_spec);

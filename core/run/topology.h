@@ -13,6 +13,7 @@ typedef struct {
     ChannelRole role;
     const ResolvedEndpoint *resolved;
     int socket;       /* for UDP and tcp-listen://, after claims_take; otherwise -1 */
+    const char *from; /* the host that all its telemetry is to come from, or NULL */
     size_t group;     /* the lowest index among the channels that one adapter serves together with this one */
     uint32_t channel; /* that adapter's number for it */
     bool answered;    /* it sends, and telemetry comes back to it */

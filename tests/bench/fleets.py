@@ -42,7 +42,7 @@ class Site:
 
     def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False, limits=False):
         self.port = write_site(random, satellites, front_ends, packets, broadcast, limits)
-        self._job = helper('front_end', self.port, front_ends, satellites, packets, period_ms, int(broadcast),
+        self._job = helper('front_end', self.port, front_ends, satellites, packets, period_ms, int(bool(broadcast)),
                            'payloads.bin', stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def __enter__(self):
@@ -127,6 +127,7 @@ def broadcast(scale, random):
     for name, satellites, front_ends in (('50 satellites on 5 front ends', 50 * scale, 5),
                                          ('5 satellites, each with its own', 5 * scale, 5 * scale)):
         yield f'CPU for {name}, s', paced_run(random, satellites, front_ends, 30, broadcast=True)[0].cpu_s
+        yield f'{name}, with `from`, s', paced_run(random, satellites, front_ends, 30, broadcast='named')[0].cpu_s
 
 
 def upload(scale, random):

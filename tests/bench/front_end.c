@@ -12,6 +12,7 @@ enum { IDLE_PERIOD_MS = 50, LONGEST_WAIT_US = 1000000, MOST_EVENTS = 256, BACKLO
 
 typedef struct {
     struct sockaddr_in listener;
+    int out;
     unsigned commands, messages;
     int64_t news_at; /* when the newest count first went out, or 0 */
 } Satellite;
@@ -25,7 +26,7 @@ typedef struct Peer {
 
 static struct {
     long satellite_count, packets, period_ms, commands, timed;
-    int poll, out;
+    int poll;
     Satellite *satellites;
     SatrunBytes payloads;
     unsigned waits[LONGEST_WAIT_US + 1]; /* how often each came */
@@ -49,9 +50,9 @@ static void send_packet(long index, unsigned id)
     finish_frame(frame, (Header){TELEMETRY, index + 1, id, ++satellite->messages, FRAME_ROOM});
     if (id == 1 && !satellite->news_at)
         satellite->news_at = microseconds();
-    checked(
-        sendto(state.out, frame, FRAME_SIZE, 0, (struct sockaddr *)&satellite->listener, sizeof satellite->listener),
-        "send");
+    checked(sendto(satellite->out, frame, FRAME_SIZE, 0, (struct sockaddr *)&satellite->listener,
+                   sizeof satellite->listener),
+            "send");
 }
 
 static void execute(int socket, const uint8_t *command)
@@ -120,6 +121,16 @@ static void open_front_end(struct sockaddr_in address)
     watch(listener, serve_listener);
 }
 
+/* Broadcasts come from the front end's own address, and the rest from 127.0.0.1. */
+static int open_sender(bool broadcasts, long front_end)
+{
+    int out = open_socket(SOCK_DGRAM, SOL_SOCKET, SO_BROADCAST, 1);
+    struct sockaddr_in own = loopback(front_end, 0);
+    if (broadcasts)
+        checked(bind(out, (struct sockaddr *)&own, sizeof own), "bind");
+    return out;
+}
+
 /* The satellites are spread evenly over the milliseconds of a period. */
 static void send_periodic(long millisecond)
 {
@@ -140,10 +151,12 @@ int main(int argc, char **argv)
     state.period_ms = number(argv[5]);
     state.payloads = map_file(argv[7]);
     state.poll = checked(epoll_create1(0), "epoll_create1");
-    state.out = open_socket(SOCK_DGRAM, SOL_SOCKET, SO_BROADCAST, 1);
     state.satellites = zeroed(state.satellite_count, sizeof *state.satellites);
-    for (long i = 0; i < state.satellite_count; i++)
-        state.satellites[i].listener = loopback(number(argv[6]) ? EVERYONE : i % front_ends, port);
+    bool broadcasts = number(argv[6]);
+    for (long i = 0; i < state.satellite_count; i++) {
+        state.satellites[i].listener = loopback(broadcasts ? EVERYONE : i % front_ends, port);
+        state.satellites[i].out = i < front_ends ? open_sender(broadcasts, i) : state.satellites[i % front_ends].out;
+    }
     for (long i = 0; i < front_ends; i++)
         open_front_end(loopback(i, port));
     watch(STDIN_FILENO, serve_question);

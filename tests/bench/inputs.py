@@ -93,10 +93,11 @@ def write_campaign(links, plugins=('frame500',), **keys):
 
 
 def frame500_links(port, satellites, front_ends=1, broadcast=False):
-    """To the addresses of front_end.c."""
+    """To the addresses of front_end.c. `broadcast` may be 'named', for links that have `from`."""
     places = [f'127.0.{number >> 8}.{number & 255}:{port}' for number in range(1, front_ends + 1)]
     return [{'adapter': 'frame500', 'command': f'tcp://{places[index % front_ends]}',
              'telemetry': f'udp://127.255.255.255:{port}' if broadcast else f'udp://{places[index % front_ends]}',
+             **({'from': places[index % front_ends].split(':')[0]} if broadcast == 'named' else {}),
              'options': {'satellite': index + 1}} for index in range(satellites)]
 
 

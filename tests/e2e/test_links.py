@@ -28,12 +28,12 @@ def counter(run, name):
 
 
 class Kinds(FleetCase):
-    def one_to_many(self, host, suffix=''):
+    def one_to_many(self, host, suffix='', **link):
         """Two satellites, each in its own worker, hear the same datagrams. Only the first obeys."""
         fronts = [self.front_end(telemetry_host=host) for _ in range(2)]
         fronts[1].telemetry_port = fronts[0].telemetry_port
         address = f'udp://{host}:{fronts[0].telemetry_port}{suffix}'
-        self.add_satellite('A', fronts[0], telemetry=address)
+        self.add_satellite('A', fronts[0], telemetry=address, **link)
         deaf = self.add_satellite('B', fronts[1], telemetry=address)
         deaf.on(NOOP)
         run = self.launch('satellite,command,timeout_s\n'
@@ -48,6 +48,20 @@ class Kinds(FleetCase):
 
     def test_multicast(self):
         self.one_to_many('239.255.77.1', '?interface=127.0.0.1')
+
+    def test_broadcast_from_a_named_host(self):
+        self.one_to_many('127.255.255.255', **{'from': '127.0.0.1'})
+
+    def test_multicast_from_a_named_host(self):
+        self.one_to_many('239.255.77.1', '?interface=127.0.0.1', **{'from': '127.0.0.1'})
+
+    def test_satellites_on_one_broadcast_socket_may_name_different_hosts(self):
+        front = self.front_end(telemetry_host='127.255.255.255')
+        for name, host in ('A', '127.0.0.9'), ('B', '127.0.0.1'), ('C', '127.0.0.9'):
+            self.add_satellite(name, front, **{'from': host})
+        run = self.launch('satellite,action,parameter,method,value,timeout_s\n'
+                          'B,check,mode,eq,0,60\n').wait()
+        self.assertEqual(run.verdicts('B'), ['pass'])
 
     def test_unknown_interface_is_refused(self):
         self.add_satellite(telemetry=f'udp://239.255.77.1:{free_port()}?interface=127.9.9.9')
