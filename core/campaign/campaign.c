@@ -3,6 +3,7 @@
 #include "campaign/campaign_defaults.h"
 #include "campaign/equipment.h"
 #include "campaign/link_ties.h"
+#include "campaign/links_read.h"
 #include "campaign/own_bytes.h"
 #include "campaign/polls.h"
 #include "input/text.h"
@@ -15,149 +16,14 @@ static const char *const SATELLITE_KEYS[] = {"id",    "commands", "arguments", "
                                              "links", "vars",     "serial",    "equipment", NULL};
 static const char *const EQUIPMENT_KEYS[] = {"id",    "commands", "arguments",       "telemetry", "limits",
                                              "links", "serial",   "calibration_due", NULL};
-static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "from", "stale_after_s",
-                                        "lag_s",   "options", "layers",    "poll", NULL};
 
 typedef struct {
     Input *input;
     Campaign *campaign;
     GHashTable *command_files, *telemetry_files, *limits_files; /* by path; NULL where unreadable */
-    GHashTable *listeners;                                      /* the first Link on each UDP port */
-    GHashTable *addresses;                                      /* the first Endpoint with each text */
+    LinkReader links;
     const Node **nodes; /* of each of the campaign's satellites, with the defaults */
 } Loader;
-
-static bool is_null(const Node *node)
-{
-    return !node || (node->kind == NODE_SCALAR && !node->text[0]);
-}
-
-/* In the form that the cells of CSV files have. A path stays as it is written. */
-static const char *keep_name(Input *input, const char *name)
-{
-    g_autofree char *composed = text_compose(name);
-    return input_intern(input, composed);
-}
-
-static void read_positive_time(Cell cell, Nanos *time)
-{
-    if (cell_seconds(cell, time) && *time == 0)
-        cell_fault(cell, "must be more than 0");
-}
-
-/* The host sees to links with equal addresses. One on every address would also hear, or lose, another's packets. */
-static void check_listener(Loader *loader, const Link *link)
-{
-    if (link->telemetry.transport != TRANSPORT_UDP || endpoints_are_one_udp(&link->command, &link->telemetry))
-        return;
-    const Link *first = g_hash_table_lookup(loader->listeners, GUINT_TO_POINTER(link->telemetry.port));
-    if (!first)
-        g_hash_table_insert(loader->listeners, GUINT_TO_POINTER(link->telemetry.port), (Link *)link);
-    else if (!g_str_equal(first->telemetry.host, link->telemetry.host) &&
-             (endpoint_is_every_address(&first->telemetry) || endpoint_is_every_address(&link->telemetry)))
-        input_fault(loader->input, link->place,
-                    "telemetry '%s': overlaps '%s' on line %u; write one address for both, or use another port",
-                    link->telemetry.text, first->telemetry.text, first->place.line);
-}
-
-/* Equal addresses get one socket or port, which can be set up in only one way. */
-static void check_settings(Loader *loader, const Link *link, const Endpoint *endpoint)
-{
-    if (endpoint->transport == TRANSPORT_NONE)
-        return;
-    const Endpoint *first = g_hash_table_lookup(loader->addresses, endpoint->text);
-    if (!first)
-        g_hash_table_insert(loader->addresses, (char *)endpoint->text, (Endpoint *)endpoint);
-    else if (g_strcmp0(first->interface, endpoint->interface) != 0)
-        input_fault(loader->input, link->place,
-                    "interface '%s': another link has %s with %s; give both the same, or use another port",
-                    endpoint->interface ? endpoint->interface : "", endpoint->text,
-                    first->interface ? first->interface : "none");
-    else if (g_strcmp0(first->caller, endpoint->caller) != 0)
-        input_fault(loader->input, link->place,
-                    "link '%s': another link has %s with another 'from'; give both the same", link->name,
-                    endpoint->text);
-    else if (memcmp(&first->line, &endpoint->line, sizeof first->line) != 0)
-        input_fault(loader->input, link->place,
-                    "link '%s': %s is also written with another baud, parity, stop_bits or flow; give both the same",
-                    link->name, endpoint->text);
-}
-
-static bool is_loopback(const char *host)
-{
-    return g_hostname_is_ip_address(host) && (g_str_has_prefix(host, "127.") || g_str_equal(host, "::1"));
-}
-
-/* Whoever connects gets the commands and gives the evidence, so not just any host of a network may. */
-static void set_caller(Cell address, Cell from, const Link *link, Endpoint *endpoint)
-{
-    if (endpoint->transport != TRANSPORT_TCP_LISTEN)
-        return;
-    endpoint->caller = link->from;
-    if (!cell_given(from) && !is_loopback(endpoint->host))
-        cell_fault(address, "any host could connect here; give the link 'from', with the front end's IP address");
-}
-
-static void read_link(Loader *loader, const Node *node, Link *link)
-{
-    Input *input = loader->input;
-    link->stale_after = 10 * NANOS_PER_SECOND;
-    link->lag = 2 * NANOS_PER_SECOND;
-    if (!node_expect(input, node, link->name, NODE_MAP))
-        return;
-    node_check_keys(input, node, LINK_KEYS);
-    read_positive_time(node_cell(input, node, "stale_after_s"), &link->stale_after);
-    cell_seconds(node_cell(input, node, "lag_s"), &link->lag);
-
-    Cell command = node_cell(input, node, "command"), telemetry = node_cell(input, node, "telemetry");
-    endpoint_read(command, false, &link->command);
-    endpoint_read(telemetry, g_strcmp0(command.text, telemetry.text) != 0, &link->telemetry);
-    if (!cell_given(command) && !cell_given(telemetry))
-        input_fault(input, link->place, "link '%s': needs a command address, a telemetry address or both", link->name);
-    Cell from = node_cell(input, node, "from");
-    if (cell_given(from) && link->telemetry.transport != TRANSPORT_UDP &&
-        link->telemetry.transport != TRANSPORT_TCP_LISTEN && link->command.transport != TRANSPORT_TCP_LISTEN)
-        cell_fault(from, "is for a link with udp:// telemetry or a tcp-listen:// address");
-    else if (cell_given(from))
-        link->from = endpoint_read_sender(from);
-    set_caller(command, from, link, &link->command);
-    set_caller(telemetry, from, link, &link->telemetry);
-    check_listener(loader, link);
-    check_settings(loader, link, &link->command);
-    check_settings(loader, link, &link->telemetry);
-
-    link->has_layers = !is_null(node_get(node, "layers"));
-    link->poll_node = is_null(node_get(node, "poll")) ? NULL : node_get(node, "poll");
-    Cell adapter = node_cell(input, node, "adapter");
-    const Node *options = node_get(node, "options");
-    AdapterSetup setup = {
-        is_null(options) ? NULL : options, link->command.text, link->telemetry.text, link->stale_after, link->lag,
-        node_get(node, "layers")};
-    bool has_usable_options = !setup.options || node_expect(input, options, "options", NODE_MAP);
-    if (cell_require(adapter) && has_usable_options && (link->command.text || link->telemetry.text))
-        link->adapter = host_use_adapter(loader->campaign->host, link->place, adapter.text, setup);
-}
-
-/* `own` is the satellite as it is written, without the defaults. */
-static void read_links(Loader *loader, const Node *node, const Node *own, Satellite *satellite)
-{
-    const Node *links = node_get(node, "links"), *own_links = node_get(own, "links");
-    if (!is_null(links) && !node_expect(loader->input, links, "links", NODE_MAP))
-        return;
-    satellite->links = input_own(loader->input, g_new0(Link, links ? links->count : 0), g_free);
-    for (size_t i = 0; links && i < MIN(links->count, SATELLITE_MAX_LINKS); i++) {
-        /* This is how a satellite goes without one of the default links. */
-        if (is_null(links->items[i]))
-            continue;
-        Link *link = &satellite->links[satellite->link_count++];
-        link->name = keep_name(loader->input, links->keys[i]->text);
-        link->place = node_get(own_links, links->keys[i]->text) ? links->items[i]->place : satellite->place;
-        read_link(loader, links->items[i], link);
-    }
-    if (satellite->link_count == 0 || links->count > SATELLITE_MAX_LINKS)
-        input_fault(loader->input, satellite->place, "links: satellite '%s' needs from 1 to %d", satellite->id,
-                    SATELLITE_MAX_LINKS);
-}
 
 /* NULL if the key is absent. */
 static const char *path_in(Cell cell)
@@ -213,7 +79,7 @@ static const char *add_to_roster(Loader *loader, const Node *node, const char *l
     Cell id = node_cell(loader->input, node, "id");
     if (!cell_require(id))
         return NULL;
-    id.text = keep_name(loader->input, id.text);
+    id.text = name_keep(loader->input, id.text);
     g_autofree char *safe = text_safe(id.text);
     if (strchr(id.text, '|') || !g_str_equal(safe, id.text))
         cell_fault(id, "an id cannot hold | or a control character");
@@ -236,10 +102,10 @@ static void read_satellite(Loader *loader, const Node *node, const Node *own, Sa
         cell_fault(serial, "its $ names none of the satellite's vars");
     satellite.index = campaign->satellite_count;
     satellite.place = node->place;
-    satellite.serial = cell_given(serial) ? keep_name(loader->input, serial.text) : NULL;
+    satellite.serial = cell_given(serial) ? name_keep(loader->input, serial.text) : NULL;
     satellite.vars = vars && vars->kind == NODE_MAP ? vars : NULL;
     satellite.calibration_due = equipment_read_date(node_cell(loader->input, node, "calibration_due"));
-    read_links(loader, node, own, &satellite);
+    links_read(&loader->links, node, own, &satellite);
     if (!is_wanted)
         return;
 
@@ -309,7 +175,7 @@ static void read_satellites(Loader *loader, const Node *list, const Node *equipm
 static const Node *read_defaults(Input *input, const Node *root)
 {
     const Node *defaults = node_get(root, "defaults");
-    if (is_null(defaults) || !node_expect(input, defaults, "defaults", NODE_MAP))
+    if (node_is_null(defaults) || !node_expect(input, defaults, "defaults", NODE_MAP))
         return NULL;
     if (node_get(defaults, "id"))
         cell_fault(node_cell(input, defaults, "id"), "each satellite needs its own, so it cannot be a default");
@@ -319,7 +185,7 @@ static const Node *read_defaults(Input *input, const Node *root)
 static const Node *read_satellite_list(Input *input, const Node *root)
 {
     const Node *list = node_get(root, "satellites");
-    if (!is_null(list) && !node_expect(input, list, "satellites", NODE_LIST))
+    if (!node_is_null(list) && !node_expect(input, list, "satellites", NODE_LIST))
         return NULL;
     if (list && list->count >= 1 && list->count <= CAMPAIGN_MAX_SATELLITES)
         return list;
@@ -331,7 +197,7 @@ static const Node *read_satellite_list(Input *input, const Node *root)
 static const Node *read_equipment_list(Input *input, const Node *root)
 {
     const Node *list = node_get(root, "equipment");
-    if (is_null(list) || !node_expect(input, list, "equipment", NODE_LIST))
+    if (node_is_null(list) || !node_expect(input, list, "equipment", NODE_LIST))
         return NULL;
     if (list->count <= CAMPAIGN_MAX_EQUIPMENT)
         return list;
@@ -341,7 +207,7 @@ static const Node *read_equipment_list(Input *input, const Node *root)
 
 static const char **read_floor(Input *input, const Node *list)
 {
-    if (is_null(list) || !node_expect(input, list, "floor", NODE_LIST) || !list->count)
+    if (node_is_null(list) || !node_expect(input, list, "floor", NODE_LIST) || !list->count)
         return NULL;
     const char **names = input_own(input, g_new0(const char *, list->count + 1), g_free);
     for (size_t i = 0; i < list->count; i++) {
@@ -368,7 +234,7 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     if (chosen.tolerate_crashes)
         host_tolerate_crashes(host);
     const Node *plugins = node_get(root, "plugins");
-    host_load_list(host, is_null(plugins) ? NULL : plugins);
+    host_load_list(host, node_is_null(plugins) ? NULL : plugins);
 
     Defaults defaults = {.input = input, .defaults = read_defaults(input, root)};
     const Node *list = read_satellite_list(input, root);
@@ -380,13 +246,14 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     campaign->inputs_may_be_open = chosen.inputs_may_be_open;
     campaign->floor = read_floor(input, node_get(root, "floor"));
     campaign->hold = 300 * NANOS_PER_SECOND;
-    read_positive_time(node_cell(input, root, "hold_s"), &campaign->hold);
+    cell_positive_seconds(node_cell(input, root, "hold_s"), &campaign->hold);
     g_autoptr(GHashTable) command_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) telemetry_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) limits_files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) listeners = g_hash_table_new(g_direct_hash, g_direct_equal);
     g_autoptr(GHashTable) addresses = g_hash_table_new(g_str_hash, g_str_equal);
-    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, listeners, addresses, NULL};
+    Loader loader = {input, campaign, command_files, telemetry_files, limits_files, {input, host, listeners, addresses},
+                     NULL};
     read_satellites(&loader, list, read_equipment_list(input, root), &defaults, chosen.only);
     return campaign;
 }

@@ -111,13 +111,12 @@ static void borrow_links(Input *input, Satellite *satellite, const EquipmentUse 
 
 void equipment_attach(Input *input, Joiner *joiner, Campaign *campaign, Satellite *satellite, const Node *map)
 {
-    if (!map || (map->kind == NODE_SCALAR && !*map->text) || !node_expect(input, map, "equipment", NODE_MAP))
+    if (node_is_null(map) || !node_expect(input, map, "equipment", NODE_MAP))
         return;
     EquipmentUse *uses = input_own(input, g_new(EquipmentUse, map->count + 1), g_free);
     satellite->equipment = uses;
     for (size_t i = 0; i < MIN(map->count, SATELLITE_MAX_LINKS); i++) {
-        g_autofree char *composed = text_compose(map->keys[i]->text);
-        const char *alias = input_intern(input, composed);
+        const char *alias = name_keep(input, map->keys[i]->text);
         Cell id = node_cell(input, map, map->keys[i]->text);
         /* This is how a satellite goes without equipment that the defaults give. */
         if (!cell_given(id) || !check_alias(satellite, (Cell){input, map->keys[i]->place, "equipment", alias, false}))

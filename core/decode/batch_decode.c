@@ -1,7 +1,7 @@
-/* A quick decoder's steps for a batch of packets, four at a time. The one source is compiled for each instruction set.
- */
+/* Four packets at a time. The one source is compiled for each instruction set. */
+#include "decode/batch_decode.h"
+
 #include "dictionary/conversion_private.h"
-#include "dictionary/quick_decode.h"
 
 enum { LANES = 4, VECTORS = BATCH_SIZE / LANES };
 

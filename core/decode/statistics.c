@@ -1,7 +1,8 @@
 /* Packets of one kind are gathered in batches, turned so that each window's words lie side by side. A batch that a
  * quick decoder cannot settle is taken again value by value, and only the doubtful values are converted exactly. */
 #include "decode/statistics.h"
-#include "dictionary/quick_decode.h"
+
+#include "decode/batch_decode.h"
 
 /* Rows that are a power of two apart would compete for a few places in the cache. */
 enum { ROW_SIZE = BATCH_SIZE + 8 };

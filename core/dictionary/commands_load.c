@@ -89,9 +89,7 @@ static void read_command_row(CommandFiles *files, const Row *row)
     cell_hex(row_cell(row, COLUMN_DATA), &read->data);
     read->text = cell_with(row_cell(row, COLUMN_TEXT), input_intern(files->input, row->texts[COLUMN_TEXT]));
     read->links = link_names_read(row_cell(row, COLUMN_LINK));
-    if (cell_seconds(row_cell(row, COLUMN_TIMEOUT), &read->timeout) && read->timeout == 0)
-        cell_fault(row_cell(row, COLUMN_TIMEOUT), "must be more than 0");
-
+    cell_positive_seconds(row_cell(row, COLUMN_TIMEOUT), &read->timeout);
     Cell hazard = row_cell(row, COLUMN_HAZARDOUS);
     bool needs_two = cell_find_keyword(hazard, (const char *const[]){"two", NULL}) == 0, hazardous = needs_two;
     if (!needs_two && cell_given(hazard) && !cell_find_yes_no(hazard, &hazardous))

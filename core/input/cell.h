@@ -48,6 +48,8 @@ bool cell_number(Cell cell, double *value);
 bool cell_value(Cell cell, bool whole, Value *value);
 /* Seconds, or a number with a unit, such as 500 ms or 2 h. Not negative. */
 bool cell_seconds(Cell cell, Nanos *value);
+/* The same, and not 0. */
+bool cell_positive_seconds(Cell cell, Nanos *value);
 /* The same for a number that is in no cell. */
 bool seconds_from_value(Value seconds, Nanos *value, GError **error);
 

@@ -216,3 +216,8 @@ bool cell_seconds(Cell cell, Nanos *value)
     return cell_value(cell_with(cell, text), false, &number) &&
            (seconds_from_value(value_multiply(number, unit), value, &error) || cell_fault(cell, "%s", error->message));
 }
+
+bool cell_positive_seconds(Cell cell, Nanos *value)
+{
+    return cell_seconds(cell, value) && (!cell_given(cell) || *value || cell_fault(cell, "must be more than 0"));
+}

@@ -276,6 +276,17 @@ size_t node_weight(const Node *node)
     return 1 + strlen(node->text) / YAML_NODE_BYTES;
 }
 
+bool node_is_null(const Node *node)
+{
+    return !node || (node->kind == NODE_SCALAR && !node->text[0]);
+}
+
+const char *name_keep(Input *input, const char *name)
+{
+    g_autofree char *composed = text_compose(name);
+    return input_intern(input, composed);
+}
+
 const Node *node_get(const Node *map, const char *key)
 {
     for (size_t i = 0; map && map->kind == NODE_MAP && i < map->count; i++)

@@ -22,6 +22,11 @@ const Node *node_load(Input *input, Place from, const char *path);
 
 /* What a node counts towards YAML_MAX_NODES, without its children: long text counts as several. */
 size_t node_weight(const Node *node);
+/* True for NULL too. */
+bool node_is_null(const Node *node);
+/* A name in the form that the cells of CSV files have, interned. A path must stay as it is written. */
+const char *name_keep(Input *input, const char *name);
+
 /* NULL if `map` is NULL, is no map or lacks the key. */
 const Node *node_get(const Node *map, const char *key);
 /* Whether `node`, the value of `key`, is of that kind. If not, a fault. */

@@ -216,7 +216,7 @@ Cell host_item_name(Host *host, const Node *item, const char *list)
 
 void host_load_list(Host *host, const Node *list)
 {
-    if (!list || (list->kind == NODE_SCALAR && !list->text[0]) || !node_expect(host->input, list, "plugins", NODE_LIST))
+    if (node_is_null(list) || !node_expect(host->input, list, "plugins", NODE_LIST))
         return;
     for (size_t i = 0; i < list->count; i++) {
         Cell name = host_item_name(host, list->items[i], "plugins");

@@ -186,7 +186,7 @@ static const char *claim_address(Host *host, Place place, PluginUse *use, const 
 /* False after a fault. */
 static bool use_layers(Host *host, const Node *list, GPtrArray *layers)
 {
-    if (!list || (list->kind == NODE_SCALAR && !list->text[0]))
+    if (node_is_null(list))
         return true;
     if (!node_expect(host->input, list, "layers", NODE_LIST))
         return false;

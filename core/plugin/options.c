@@ -27,7 +27,7 @@ static void fill(Host *host, PlacedOption *placed, const Node *node, const char 
 const SatrunOption *options_from_node(Host *host, Place place, const Node *node)
 {
     static const Node empty = {.kind = NODE_MAP, .text = ""};
-    bool blank = !node || (node->kind == NODE_SCALAR && !node->text[0]);
+    bool blank = node_is_null(node);
     bool usable = !blank && node->kind == NODE_MAP;
     /* The text is not repeated, as it may be a key. */
     if (!blank && !usable)

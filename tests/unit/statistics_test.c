@@ -1,6 +1,6 @@
 /* The quick decoder must give the answers of the exact one, on random layouts and on values that crowd the bounds. */
+#include "decode/batch_decode.h"
 #include "decode/statistics.h"
-#include "dictionary/quick_decode.h"
 #include "support/from_text.h"
 #include "support/suite.h"
 
