@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import inputs
+from equipment import Instruments
 from fleets import Site, demand_passes, start_run
 from links import recorded_packets
 from programs import cost, demand, helper, satrun
@@ -71,15 +72,23 @@ def past(scale, random):
 
 
 def soak(scale, random):
-    """memory and descriptors through 100,000 steps and 2 million packets, with limits and a guard"""
-    steps, rounds = 100_000 * scale, 1000 * scale
+    """memory and descriptors through 100,000 steps and 2 million packets, with limits, guards, meters and variables"""
+    blocks = round(100 * scale)
+    steps, pings = blocks * 10 * SATELLITES, blocks * 9 * SATELLITES
     inputs.write_procedure({'action': 'guard', 'parameter': 'k1_p1', 'method': 'between', 'value': '-5000|5000'},
-                           *inputs.pings(rounds), {'action': 'sync'}, inputs.wait(1))
+                           {'action': 'guard', 'parameter': 'meter.volts', 'method': 'lt', 'value': 30},
+                           {'action': 'set', 'arguments': 'sum=0'},
+                           {'action': 'for', 'arguments': 'n', 'value': f'range(1|{blocks})'},
+                           {'command': 'meter.READ'}, {'action': 'set', 'arguments': 'sum=$sum+@meter.volts*$n'},
+                           *inputs.pings(9), {'action': 'end'}, {'action': 'sync'}, inputs.wait(1))
     samples = []
-    # A command takes a period, in which each satellite sends 20 packets.
-    with Site(random, SATELLITES, 4, packets=20, period_ms=20, limits=True) as site, start_run() as run:
+    with contextlib.ExitStack() as stack:
+        # A command takes a period, in which each satellite sends 20 packets.
+        site = stack.enter_context(Site(random, SATELLITES, 4, packets=20, period_ms=20, limits=True))
+        stack.enter_context(Instruments(SATELLITES)).add_to_campaign(poll={'READ': 0.5}, lag_s=0)
+        run = stack.enter_context(start_run())
         for tenths in range(2, 11):
-            run.wait_until(lambda: site.heard().commands >= steps * tenths // 10)
+            run.wait_until(lambda: site.heard().commands >= pings * tenths // 10)
             samples.append((run.memory_kb() / 1000, run.descriptors()))
         run.finish()
     demand_passes(steps)
