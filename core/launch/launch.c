@@ -150,7 +150,8 @@ static int carry_out(Start *start, UnrecordedCommands *unrecorded)
                     launch->title ? launch->title : launch->procedure);
     simulator_watch_start(&start->simulator, start->supervisor, start->record);
     g_autoptr(GError) error = NULL;
-    if (!supervisor_keep_record(start->supervisor, start->record, start->folder, unrecorded->text, &error)) {
+    EarlierLook look = {unrecorded->text, unrecorded->event_count};
+    if (!supervisor_keep_record(start->supervisor, start->record, start->folder, look, &error)) {
         consoles_detach(launch->consoles);
         record_close(start->record, NULL);
         return print_error(EXIT_REFUSED, "%s", error->message);

@@ -44,6 +44,7 @@ void unrecorded_find(UnrecordedCommands *unrecorded, const char *folder, const R
 {
     g_autofree char *present_boot = record_boot_id();
     const char *mark = unrecorded->mark = g_build_filename(folder, MARK_FILE, NULL);
+    unrecorded->event_count = record_last_sequence(record);
     bool marked = g_file_test(mark, G_FILE_TEST_EXISTS);
     if (!marked && g_strcmp0(present_boot, record_last_sitting(record)->boot_id) == 0 &&
         !record_may_lack_commands(record, progress->ended)) {

@@ -15,6 +15,7 @@ typedef struct {
     GString *text;         /* which steps are in doubt */
     GHashTable *unsettled; /* the satellites that have such steps, as GINT_TO_POINTER; NULL if there is no doubt */
     char *mark;
+    int64_t event_count;
 
 } UnrecordedCommands;
 

@@ -62,9 +62,14 @@ void supervisor_observe(Supervisor *supervisor, EventSink observer);
  */
 void supervisor_order(Supervisor *supervisor, int satellite, const Order *order);
 
+/* What a resume found before it had the record to itself. */
+typedef struct {
+    bool in_doubt;       /* commands may be missing */
+    int64_t event_count; /* with those in the journal */
+} EarlierLook;
 /* `record` is that in `folder`, and stays the caller's to close. For a resume, this ends the earlier workers and
  * records their last events. Unless `in_doubt`, it then fails if commands are missing from those. */
-bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, bool in_doubt,
+bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, EarlierLook look,
                             GError **error);
 /* Emits EVENT_RUN_STARTED or EVENT_RUN_RESUMED. */
 void supervisor_begin(Supervisor *supervisor);

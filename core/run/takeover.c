@@ -47,14 +47,14 @@ static void record_tail(Supervisor *supervisor, const GPtrArray *tail)
     g_array_set_size(supervisor->intents, 0);
 }
 
-static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt, GPtrArray *tail, GError **error)
+static bool take_over(Supervisor *supervisor, const char *folder, EarlierLook look, GPtrArray *tail, GError **error)
 {
     const RunFacts *run = supervisor->setup.resumed;
     if (!journal_take_over(run, error) || !takeover_claim(supervisor, true, error))
         return false;
     int64_t before = record_sequence(supervisor->record);
     TailState state = journal_tail_read(folder, run, before, tail);
-    if (state == TAIL_INCOMPLETE && !in_doubt)
+    if ((state == TAIL_INCOMPLETE || before + tail->len < look.event_count) && !look.in_doubt)
         return fail(error, "the run's last commands were lost just now; resume it again to say how to go on");
     record_tail(supervisor, tail);
     if (state == TAIL_WHOLE && record_sequence(supervisor->record) > before)
@@ -62,18 +62,18 @@ static bool take_over(Supervisor *supervisor, const char *folder, bool in_doubt,
     return true;
 }
 
-bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, bool in_doubt,
+bool supervisor_keep_record(Supervisor *supervisor, RecordWriter *record, const char *folder, EarlierLook look,
                             GError **error)
 {
     supervisor->record = record;
     int64_t before = record_sequence(record);
     g_autoptr(GPtrArray) tail = g_ptr_array_new_with_free_func(g_free);
-    if (supervisor->setup.resumed && !take_over(supervisor, folder, in_doubt, tail, error))
+    if (supervisor->setup.resumed && !take_over(supervisor, folder, look, tail, error))
         return false;
     /* After a failure the run goes on to its cleanup, of which only the journal will know. */
     bool committed = record_commit(record, NULL);
     if (!committed)
-        journal_carry(supervisor->journal, tail, in_doubt);
+        journal_carry(supervisor->journal, tail, look.in_doubt);
     return journal_install(supervisor->journal, record_run_id(record), folder,
                            committed ? record_sequence(record) : before, error);
 }

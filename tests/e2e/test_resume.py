@@ -1,9 +1,11 @@
 """Killing a run, and carrying it on."""
 import contextlib
 import os
+import re
 import resource
 import signal
 import sqlite3
+from pathlib import Path
 
 from console_case import ControlClient
 from harness import wait_until
@@ -135,6 +137,37 @@ class Resuming(FleetCase):
         journal_of(run.folder).unlink()
         self.assertIn('In doubt', self.resume(run).wait(2).stderr)
 
+    def killed_in_a_held_cleanup(self):
+        """Only the journal knows that MARK and DEAD have gone out."""
+        run = self.launch('action,command,delay_s\n'
+                          ',NOOP,\n'
+                          'wait,,600\n'
+                          'cleanup,,\n'
+                          ',MARK,\n'
+                          ',DEAD,\n'
+                          ',SAFE,\n')
+        self.sat.wait_for_commands()
+        self.wait_for_events(run, 'result')
+        worker, = self.kill_supervisor(run)
+        os.kill(worker, signal.SIGTERM)
+        self.sat.wait_for_commands(3)
+        self.kill(run)
+        wait_until(lambda: not is_alive(worker), 'the worker to end')
+        return run
+
+    def test_journal_that_goes_while_resume_starts_sends_nothing_again(self):
+        run = self.killed_in_a_held_cleanup()
+        journal = journal_of(run.folder)
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None)) as record:
+            record.execute('BEGIN IMMEDIATE')
+            resumed = self.resume(run, '--cleanup')
+            lock = rf'FLOCK.*WRITE {resumed.pid} \S+:{run.folder.stat().st_ino} '
+            wait_until(lambda: re.search(lock, Path('/proc/locks').read_text()), 'its lock on the folder')
+            journal.unlink()
+        wait_until(lambda: resumed.status is not None or len(self.sat.commands) > 3, 'its end')
+        self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD])
+        self.assertIn('lost just now', resumed.wait(2).stderr)
+
     def test_commands_that_only_the_journal_knows_are_reported_and_not_repeated(self):
         run = self.launch('action,command,on_fail\n'
                           ',DEAD,\n'
@@ -201,21 +234,7 @@ class Resuming(FleetCase):
         self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
 
     def test_cleanup_needs_no_room_on_the_disk(self):
-        run = self.launch('action,command,delay_s\n'
-                          ',NOOP,\n'
-                          'wait,,600\n'
-                          'cleanup,,\n'
-                          ',MARK,\n'
-                          ',DEAD,\n'
-                          ',SAFE,\n')
-        self.sat.wait_for_commands()
-        self.wait_for_events(run, 'result')
-        worker, = self.kill_supervisor(run)
-        os.kill(worker, signal.SIGTERM)
-        self.sat.wait_for_commands(3)
-        self.kill(run)
-        wait_until(lambda: not is_alive(worker), 'the worker to end')
-        # Only the journal knows of MARK and DEAD.
+        run = self.killed_in_a_held_cleanup()
         full = limited(resource.RLIMIT_FSIZE, 100_000, 100_000)
         self.assertRegex(self.resume(run, **full).wait(2).stderr, '(?is)file too large.*--cleanup')
         for _ in range(2):
