@@ -21,7 +21,9 @@ foreach(source ${scenarios})
   cmake_path(GET source STEM name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900
+  # Large files start first, so that the run does not end with one of them alone.
+  file(SIZE ${source} size)
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 900 COST ${size}
     ENVIRONMENT "LANGUAGE=en;SATRUN_BUILD=${CMAKE_BINARY_DIR};SATRUN_SANITIZE=$<BOOL:${SATRUN_SANITIZE}>")
 endforeach()
 # It compiles the program once more, so only CI runs it. It also configures this folder again, under any other test.
