@@ -223,9 +223,9 @@ static void an_alarm_has_its_worst_value_with_no_console_open(void)
     start();
     g_autoptr(GString) cold = reason_add(NULL, CAUSE_BELOW_RED, "3 V", "3.2 V");
     APPLY(EVENT_ALARM, 0, .at = 100, .alarm = {SOURCE_LIMIT, "volts", NULL, LEVEL_ALARM, reason_in(cold)});
-    APPLY(EVENT_TREND, 0, .at = 10, .trend = {"volts", "V", 20, 1, 4, 4});
+    APPLY(EVENT_TREND, 0, .at = 10, .trend = {"volts", "V", 20, .low = 1, .high = 4, .last = 4});
     APPLY(EVENT_ALARM, 0, .at = 200, .alarm.name = "volts", .alarm.level = LEVEL_CLEARED);
-    APPLY(EVENT_TREND, 0, .at = 90, .trend = {"volts", "V", 150, 2.5, 4, 4});
+    APPLY(EVENT_TREND, 0, .at = 90, .trend = {"volts", "V", 150, .low = 2.5, .high = 4, .last = 4});
     ASSERT_TEXT(message_text(json_array_get(alarms(), 0), "course"), "Lowest 2.5 V.");
     finish();
 }
