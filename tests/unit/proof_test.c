@@ -439,8 +439,18 @@ static void a_relative_guard_keeps_its_baseline_across_a_resume(void)
     ASSERT_LOGGED(RUN_SCRIPT(go, GUARDED("name,unchanged"), TWICE_RESUMED("set level=1")), "new baseline");
 }
 
-SUITE(TEST(a_relative_guard_keeps_its_baseline_across_a_resume), TEST(a_packet_whose_limits_are_lifted_may_stop),
-      TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
+static void each_criterion_takes_only_its_own_links_packets(void)
+{
+    const char *procedure = "action,command,parameter,method,value,judge_link\n"
+                            "send,GO\n"
+                            "and,,level,eq,1,relay";
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,heater,eq,ON", procedure, "GO set heater=1 level=1", .relay = true), "fail");
+    ASSERT_VERDICTS(RUN_SCRIPT("GO,heater,eq,ON", procedure, "GO set heater=1 level=1; GO+0.3 relay", .relay = true),
+                    "pass");
+}
+
+SUITE(TEST(each_criterion_takes_only_its_own_links_packets), TEST(a_relative_guard_keeps_its_baseline_across_a_resume),
+      TEST(a_packet_whose_limits_are_lifted_may_stop), TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
       TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
       TEST(a_guard_stays_in_force_across_a_resume), TEST(a_stop_hurries_the_cleanup_row_at_hand),
       TEST(after_a_stop_no_row_waits_for_a_measured_delay), TEST(a_short_circuit_does_not_pass_on_its_way),
