@@ -42,6 +42,16 @@ static bool is_usable(const Runner *runner, int link)
            (link != runner->failed_send.link || runner->now >= runner->failed_send.retry_at);
 }
 
+/* Returns how many it has copied. */
+static int copy_owed_but(const Position *position, int left_out, OwedRow *rows)
+{
+    int count = 0;
+    for (int i = 0; i < position->owed_count; i++)
+        if (i != left_out)
+            rows[count++] = position->owed[i];
+    return count;
+}
+
 static bool has_owed(const Position *position, int link)
 {
     for (int i = 0; i < position->owed_count; i++)
@@ -80,8 +90,10 @@ static void owe_row(Runner *runner, int link)
     const Step *step = steps_get(runner->steps, position->row);
     int64_t kept_for = step && step->values ? ++position->serial : 0;
     position_append_round(g_string_truncate(runner->round, 0), position, runner->program);
-    position->owed[position->owed_count++] =
-        (OwedRow){position->row, link, kept_for, g_intern_string(runner->round->str)};
+    OwedRow rows[POSITION_MOST_OWED];
+    int count = copy_owed_but(position, -1, rows);
+    rows[count] = (OwedRow){position->row, link, kept_for, g_intern_string(runner->round->str)};
+    position_set_owed(position, rows, count + 1);
     if (kept_for)
         computing_stage_copies(runner, kept_for);
 }
@@ -122,9 +134,9 @@ bool owed_end_row(Runner *runner)
 {
     Position *position = &runner->position;
     int at_hand = position_owed_at_hand(position);
+    OwedRow rows[POSITION_MOST_OWED];
     if (at_hand >= 0)
-        memmove(&position->owed[at_hand], &position->owed[at_hand + 1],
-                (--position->owed_count - at_hand) * sizeof(OwedRow));
+        position_set_owed(position, rows, copy_owed_but(position, at_hand, rows));
     if (runner->owing_until && !position->owed_count) {
         runner->owing_until = 0;
         emit_alarm(runner, SOURCE_SAFING, OWED_ALARM, LEVEL_CLEARED, reason_add(NULL, CAUSE_CLEANUP_GOES_ON));

@@ -8,6 +8,19 @@
 enum { VERSION = 2 };
 static const char *const PHASE_NAMES[] = {"at", "open", "failed", "done", NULL};
 
+void position_set_owed(Position *position, const OwedRow *rows, int count)
+{
+    static GMutex mutex;
+    static GHashTable *lists;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    lists = lists ? lists : g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GBytes) list = g_bytes_new(rows, count * sizeof *rows);
+    if (!g_hash_table_contains(lists, list))
+        g_hash_table_add(lists, g_bytes_ref(list));
+    position->owed = g_bytes_get_data(g_hash_table_lookup(lists, list), NULL);
+    position->owed_count = count;
+}
+
 static void append_number(GString *out, const char *before, int64_t number)
 {
     value_append(g_string_append(out, before), value_integer(number));
@@ -59,7 +72,8 @@ void position_write(GString *out, const Program *program, const Position *positi
         if (program->rows[frame->row].rounds == ROUNDS_UNKNOWN)
             append_number(out, " rounds=", frame->rounds);
     }
-    for (const OwedRow *owed = position->owed; owed < position->owed + position->owed_count; owed++) {
+    for (int i = 0; i < position->owed_count; i++) {
+        const OwedRow *owed = &position->owed[i];
         append_row(out, " owed=", program, owed->row);
         append_number(out, ":", owed->link);
         append_unless_0(out, " kept_for=", owed->kept_for);
@@ -83,6 +97,7 @@ typedef struct {
     const Program *program;
     bool has_shape; /* it comes from format 1, whose rows have no identities */
     bool sound;
+    OwedRow *owed; /* room for POSITION_MOST_OWED */
 } Reader;
 
 static bool take(Reader *reader, const char *text)
@@ -148,7 +163,7 @@ static Phase read_phase(Reader *reader)
 static bool read_owing_key(Reader *reader, Position *position)
 {
     if (position->owed_count < POSITION_MOST_OWED && take(reader, " owed=")) {
-        OwedRow *owed = &position->owed[position->owed_count++];
+        OwedRow *owed = &reader->owed[position->owed_count++];
         owed->row = read_row(reader);
         owed->link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
         owed->kept_for = take(reader, " kept_for=") ? read_number(reader, 0, INT64_MAX) : 0;
@@ -236,11 +251,16 @@ bool position_read(const char *text, const Program *program, Position *position,
     *position = POSITION_START;
     if (!text)
         return true;
-    Reader reader = {text, program, .sound = true};
+    OwedRow owed[POSITION_MOST_OWED];
+    Reader reader = {text, program, .sound = true, .owed = owed};
+    position->owed = owed;
     take(&reader, "version=");
     read_number(&reader, VERSION, VERSION);
     while (reader.sound && *reader.rest)
         read_key(&reader, position, guards);
+    position->owed = NULL;
+    if (position->owed_count)
+        position_set_owed(position, owed, position->owed_count);
     return reader.sound || fail(error, "the procedure's rows or commands are no longer those that the run stood in");
 }
 

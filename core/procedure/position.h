@@ -55,10 +55,13 @@ typedef struct {
     Frame frames[PROGRAM_MOST_DEPTH];
     Detour detour;
     int owed_count;
-    OwedRow owed[POSITION_MOST_OWED];
+    const OwedRow *owed; /* see position_set_owed */
 } Position;
 
 #define POSITION_START ((Position){.row = 1})
+
+/* Few satellites ever owe a row, so a position has no room for them. Each list is kept once, for good. */
+void position_set_owed(Position *position, const OwedRow *rows, int count);
 
 /* Replaces the text of `out` with keys and values, in which each row has its identity:
  *     version=2 row=7:2841 phase=open serial=12 attempt=12 frame=3:9120:2 guard=1:5577
