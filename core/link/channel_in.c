@@ -5,29 +5,33 @@
 
 #include <errno.h>
 #include <linux/sock_diag.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
-/* Buffers that are a power of two apart would compete for a few places in the cache. */
-enum { STAGGER = 576 };
+/* Most datagrams are no larger than this. */
+enum { SMALL = 1472 };
 
-/* One for all channels. Only the pages that data has reached take memory. */
+/* One for all channels. Only the pages that data has reached take memory, so a datagram's start goes to `small`, where
+ * several share a page, and only its rest to `large`. */
 static struct {
     struct mmsghdr messages[BATCH];
-    struct iovec vectors[BATCH];
+    struct iovec vectors[BATCH][2];
     Address senders[BATCH];
     StampSpace stamps[BATCH];
-    uint8_t data[BATCH][LARGEST_DATAGRAM + STAGGER];
+    uint8_t small[BATCH][SMALL];
+    uint8_t large[BATCH][LARGEST_DATAGRAM];
 } space;
 
 static struct msghdr *prepare(int slot)
 {
-    space.vectors[slot] = (struct iovec){space.data[slot], LARGEST_DATAGRAM};
+    space.vectors[slot][0] = (struct iovec){space.small[slot], SMALL};
+    space.vectors[slot][1] = (struct iovec){space.large[slot] + SMALL, LARGEST_DATAGRAM - SMALL};
     space.messages[slot].msg_hdr = (struct msghdr){.msg_name = &space.senders[slot],
                                                    .msg_namelen = sizeof(Address),
-                                                   .msg_iov = &space.vectors[slot],
-                                                   .msg_iovlen = 1,
+                                                   .msg_iov = space.vectors[slot],
+                                                   .msg_iovlen = 2,
                                                    .msg_control = &space.stamps[slot],
                                                    .msg_controllen = sizeof(StampSpace)};
     return &space.messages[slot].msg_hdr;
@@ -50,7 +54,7 @@ static Nanos arrival(Channel *channel, Stamps stamps, ClockReading reading)
 
 static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
 {
-    Bytes bytes = {space.data[slot], size};
+    Bytes bytes = {size <= SMALL ? space.small[slot] : memcpy(space.large[slot], space.small[slot], SMALL), size};
     CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
     if (!channel->stream)
         channel->heard = space.senders[slot];
@@ -61,16 +65,17 @@ static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
     channel->events->received(channel->context, bytes, channel->stream ? 0 : host_number(from), at);
 }
 
-/* As recvmsg, without a stamp. A serial port gives at most 4 kB at a time, however much waits. */
+/* As recvmsg for the first slot, without a stamp. A serial port gives at most 4 kB at a time, however much waits. */
 static ssize_t read_port(int port, struct msghdr *message)
 {
     message->msg_controllen = 0;
     size_t total = 0;
     ssize_t size;
     do {
-        size = read(port, (uint8_t *)message->msg_iov->iov_base + total, message->msg_iov->iov_len - total);
+        size = total < SMALL ? read(port, space.small[0] + total, SMALL - total)
+                             : read(port, space.large[0] + total, LARGEST_DATAGRAM - total);
         total += MAX(size, 0);
-    } while (size > 0 && total < message->msg_iov->iov_len);
+    } while (size > 0 && total < LARGEST_DATAGRAM);
     return total ? (ssize_t)total : size;
 }
 

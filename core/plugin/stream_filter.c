@@ -27,10 +27,12 @@ void stream_filter_free(StreamFilter *filter)
 {
     for (size_t i = 0; i < filter->ids.capacity; i++) {
         IdStreams *streams = filter->ids.slots[i].block;
-        for (int k = 0; streams && k < streams->rival_count; k++)
-            g_queue_clear_full(&streams->rivals[k].held, g_free);
-        if (streams)
-            g_free(streams->rivals);
+        if (!streams)
+            continue;
+        FOR_EACH_RIVAL (rival, streams)
+            g_queue_clear_full(&rival->held, g_free);
+        g_free(streams->rivals);
+        g_free(streams->given_up);
     }
     satrun_map_clear(&filter->ids);
     g_ptr_array_unref(filter->waiting);
@@ -200,7 +202,9 @@ static void give_to_rival(StreamFilter *filter, IdStreams *streams, Rival *rival
     }
     if (!rival) {
         rival = new_rival(filter, streams);
-        rival->has_claim = resumes_left(filter, &streams->left, mark) || undoes_restart(&streams->before_restart, mark);
+        const GivenUp *old = streams->given_up;
+        rival->has_claim =
+            old && (resumes_left(filter, &old->left, mark) || undoes_restart(&old->before_restart, mark));
     }
     if (rival->live_seen != streams->live_packets && !rival_is_just_ahead(streams, rival)) {
         rival->overlaps++;

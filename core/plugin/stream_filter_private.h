@@ -31,15 +31,19 @@ typedef struct {
     bool dropped;           /* there was no room to hold all its packets */
 } Rival;
 
+typedef struct {
+    Stream left;           /* the live stream as it was before the last takeover */
+    Stream before_restart; /* likewise, before the last one that was a restart */
+} GivenUp;
+
 /* The streams of one packet id. */
 typedef struct {
     uint32_t id;
     Stream live;
-    Stream left;           /* the live stream as it was before the last takeover */
-    Stream before_restart; /* likewise, before the last one that was a restart */
-    Rival *rivals;         /* NULL while there is none */
-    int rival_count;       /* of places there, up to MOST_RIVALS */
-    Nanos since;           /* its first packet */
+    GivenUp *given_up; /* NULL before the first takeover */
+    Rival *rivals;     /* NULL while there is none */
+    int rival_count;   /* of places there, up to MOST_RIVALS */
+    Nanos since;       /* its first packet */
     uint64_t live_packets;
     IdCount count;
     Nanos twice_until, twice_again_until; /* after one count has come with two contents; after another has */

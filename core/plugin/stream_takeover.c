@@ -232,9 +232,11 @@ static void take_over(StreamFilter *filter, IdStreams *streams, Rival *rival, Na
     }
     streams->restart_told = false;
     /* If the old stream goes on after all, the takeover was a mistake. */
-    streams->left = old;
+    if (!streams->given_up)
+        streams->given_up = g_new0(GivenUp, 1);
+    streams->given_up->left = old;
     if (!skip)
-        streams->before_restart = old;
+        streams->given_up->before_restart = old;
     *rival = (Rival){0};
 }
 
