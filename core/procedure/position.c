@@ -12,13 +12,14 @@ void position_set_owed(Position *position, const OwedRow *rows, int count)
 {
     static GMutex mutex;
     static GHashTable *lists;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    g_mutex_lock(&mutex);
     lists = lists ? lists : g_hash_table_new(g_bytes_hash, g_bytes_equal);
     g_autoptr(GBytes) list = g_bytes_new(rows, count * sizeof *rows);
     if (!g_hash_table_contains(lists, list))
         g_hash_table_add(lists, g_bytes_ref(list));
     position->owed = g_bytes_get_data(g_hash_table_lookup(lists, list), NULL);
     position->owed_count = count;
+    g_mutex_unlock(&mutex);
 }
 
 static void append_number(GString *out, const char *before, int64_t number)
