@@ -260,7 +260,9 @@ class Corrected(Recorded):
         run = self.record(',check,,count,lt,5,,,,\n'
                           ',check,,count,eq,0,,,,\n', plugins=FAULTY).wait(0)
         self.correct('procedure.csv', 'eq,0', 'faulty,exit in sample')
-        self.assertIn('called exit', self.rejudge(run, '--procedure', 'procedure.csv', status=1).stderr)
+        # The exit leaves a capture open, and LeakSanitizer cannot see what such a stream still holds.
+        again = self.rejudge(run, '--procedure', 'procedure.csv', status=1, env={'ASAN_OPTIONS': 'detect_leaks=0'})
+        self.assertIn('called exit', again.stderr)
 
 
 class Damaged(Recorded):
