@@ -212,7 +212,7 @@ static const char **read_floor(Input *input, const Node *list)
     const char **names = input_own(input, g_new0(const char *, list->count + 1), g_free);
     for (size_t i = 0; i < list->count; i++) {
         node_expect(input, list->items[i], _("a name in floor"), NODE_SCALAR);
-        names[i] = list->items[i]->text;
+        names[i] = name_keep(input, list->items[i]->text);
     }
     return names;
 }

@@ -3,6 +3,7 @@
 #include "input/exit_status.h"
 #include "input/text.h"
 #include "launch/check_outline.h"
+#include "launch/floor_claims_check.h"
 
 #include <stdio.h>
 
@@ -39,6 +40,8 @@ int launch_check(const char *path, const char *procedure, const CampaignOptions 
     g_autoptr(Input) input = input_new();
     const Campaign *campaign = campaign_load(input, path, chosen);
     g_autoptr(Plan) plan = campaign ? plan_load(input, campaign, procedure) : NULL;
+    if (plan)
+        floor_claims_check(input, campaign, plan_program(plan));
     if (!input_report(input) || !campaign)
         return EXIT_REFUSED;
     if (as_json)

@@ -2,6 +2,7 @@
 
 #include "input/exit_status.h"
 #include "launch/case_choice.h"
+#include "launch/floor_claims_check.h"
 
 void launch_clear(Launch *launch)
 {
@@ -172,6 +173,9 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
 
     launch_read(launch, campaign, procedure, earlier);
     if (launch->plan) {
+        /* A resume may owe safing. */
+        if (!launch->progress)
+            floor_claims_check(launch->input, launch->campaign, plan_program(launch->plan));
         launch->cases = case_choice_sets(options, launch->plan, launch->input);
         bool sound = input_fault_count(launch->input) == 0; /* or else its rows cannot be followed */
         launch->needs =

@@ -395,6 +395,20 @@ class Runs(FloorCase):
         self.start_run('run', 'campaign.yaml', 'procedure.csv', '--only', 'A', '--no-claims')
         self.satellite.wait_for_commands(2)
 
+    def test_a_misspelt_name_in_the_list_of_the_floor_is_refused(self):
+        for name in ('chamer', 'Chamber'):
+            self.write_campaign(LOCKED, floor=['oven', name])
+            for command in ('check', 'run'):
+                self.assertRegex(self.satrun(command, 'campaign.yaml', 'procedure.csv', status=2).stderr,
+                                 f"campaign.yaml:1: floor '{name}'.*did you mean 'chamber'")
+        self.assertEqual(self.satellite.command_ids(), [])
+        self.write_campaign(LOCKED, floor=['tvac'])
+        self.assertRegex(self.satrun('check', 'campaign.yaml', 'procedure.csv', status=0).stderr,
+                         "warning: floor 'tvac' claims nothing.*'chamber' at procedure.csv:2")
+        for procedure in (LOCKED, HOLD):
+            self.write_campaign(procedure, floor=['chamber', 'chamber2', 'A'])
+            self.assertEqual(self.satrun('check', 'campaign.yaml', 'procedure.csv', status=0).stderr, '')
+
     def test_a_resume_is_refused_if_its_lock_has_gone_to_another_run(self):
         other = self.add_satellite('B')
         self.write_campaign(LOCKED, floor=['chamber'])
