@@ -200,7 +200,7 @@ static void list_units(Series *series)
 
 static void write_series(HistoryPage *page, const char *const *about)
 {
-    enum { ID, PROCEDURE, STEP, PARAMETER, UNIT, OLDEST, NEWEST };
+    enum { ID, PROCEDURE, STEP, PARAMETER, UNIT, OLDEST, NEWEST, MARGIN, MARGIN_SERIAL };
     Words most = words_integer(page->most_values);
 
     g_autoptr(Rows) rows = *page->serial ? sql_query(page->sql, VALUES_OF("u.serial = $4", " + 0"), about[ID],
@@ -216,6 +216,10 @@ static void write_series(HistoryPage *page, const char *const *about)
                      .drift_serial = "", .page = page};
     for (size_t i = rows->count; i-- > 0;)
         take(&series, rows_at(rows, i));
+    if (!*page->serial && *about[MARGIN]) {
+        series.margin = sql_real(about[MARGIN]);
+        series.margin_serial = about[MARGIN_SERIAL];
+    }
     markup(page->out, "<figure><figcaption><b>%s</b> %s<br><small>%s, %s</small></figcaption>", about[PARAMETER],
            series.unit, about[PROCEDURE], about[STEP]);
     draw(&series, about[PARAMETER]);
@@ -224,7 +228,10 @@ static void write_series(HistoryPage *page, const char *const *about)
            words_or_dash(series.drift).text, series.drift_serial);
     markup(page->out, " <small>· %s</small></p>",
            (int64_t)rows->count == page->most_values
-               ? phrase_format(_("Only the newest %zu values count here."), rows->count).text
+               ? phrase_format(*page->serial ? _("Only the newest %zu values count here.")
+                                             : _("This margin is of all values. The rest is of the newest %zu."),
+                               rows->count)
+                     .text
                : COUNTED("%s value", "%s values", rows->count).text);
     list_units(&series);
     markup(page->out, "</figure>\n");
@@ -234,12 +241,14 @@ static void write_series(HistoryPage *page, const char *const *about)
 
 void history_measurements(HistoryPage *page)
 {
-    g_autoptr(Rows) all = sql_query(page->sql,
-                                    "SELECT id, procedure, step, parameter, unit, oldest, newest FROM series "
-                                    "WHERE ($1 = '' OR " HAS_TEXT ") "
-                                    "AND ($2 = '' OR procedure IN (SELECT procedure FROM standings WHERE serial = $2)) "
-                                    "ORDER BY room, procedure, step, parameter LIMIT $3 OFFSET $4",
-                                    page->text, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
+    g_autoptr(Rows) all =
+        sql_query(page->sql,
+                  "SELECT id, procedure, step, parameter, unit, oldest, newest, margin, margin_serial "
+                  "FROM series "
+                  "WHERE ($1 = '' OR " HAS_TEXT ") "
+                  "AND ($2 = '' OR procedure IN (SELECT procedure FROM standings WHERE serial = $2)) "
+                  "ORDER BY room, procedure, step, parameter LIMIT $3 OFFSET $4",
+                  page->text, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
     markup(page->out, "<section id=\"measurements\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"plots\">",
            _("Measurements"),
            _("Those that came nearest to a limit are first. Each line is a unit. Drift is its last value less its "

@@ -1,20 +1,21 @@
 #include "history/run_copy.h"
 
 #include "history/margin.h"
+#include "history/procedure_names.h"
+#include "history/procedure_steps.h"
 #include "history/run_findings.h"
 #include "history/schema.h"
+#include "history/series.h"
 #include "history/standings.h"
 #include "record/progress.h"
 #include "report/review_file.h"
-
-/* Sorts after every measurement that has a limit. */
-#define NO_LIMIT 1e300
 
 typedef struct {
     Sql *sql;
     const RunCopy *copy;
     Record *record;
-    const char *id, *phase, *procedure;
+    const char *id, *phase, *version;
+    char *procedure;
     Nanos started;
     bool counted;
 } Copying;
@@ -90,15 +91,16 @@ void run_distrust_folder(Sql *sql, const char *station, const char *folder)
     if (!runs->count)
         return;
     const char *id = rows_at(runs, 0)[0];
+    schema_take_turn(sql, "copies");
     sql_run(sql, "UPDATE runs SET outcome = 'changed', signed = '', stamp = 'unreadable' WHERE id = $1", id);
-    sql_run(sql, "UPDATE units SET outcome = 'failed' WHERE run = $1", id);
+    sql_run(sql, "UPDATE units SET outcome = 'failed', passes = NULL WHERE run = $1", id);
     sql_run(sql, "UPDATE cases SET passed = 0 WHERE run = $1", id);
     sql_run(
         sql,
         "INSERT INTO cases SELECT serial, procedure, phase, '', at, run, 0 FROM units WHERE run = $1 AND counted = 1",
         id);
     sql_run(sql, "DELETE FROM measurements WHERE run = $1", id);
-    schema_take_turn(sql, "copies");
+    series_forget_run(sql, id);
     reopen_requirements(sql, id);
     standings_sum_up(sql, id);
 }
@@ -112,6 +114,26 @@ static const char *remark_on(const Record *record)
                                                  : "";
 }
 
+/* A station's folder stands for that of any other. The caller frees it. */
+static char *procedure_path(const Copying *run, const Sitting *sitting)
+{
+    g_autofree char *path = g_canonicalize_filename(sitting->procedure, sitting->folder);
+    g_autofree char *here = g_get_current_dir(), *floor = g_strconcat(here, "/", NULL);
+    return run->copy->has_log && g_str_has_prefix(path, floor) ? g_strconcat("./", path + strlen(floor), NULL)
+                                                               : g_steal_pointer(&path);
+}
+
+/* Only a run that counts may link two procedures. Others keep the name of their file. */
+static void name_procedure(Copying *run)
+{
+    const Sitting *first = record_sittings(run->record, &(size_t){0});
+    if (!run->counted || !first->procedure || !first->folder || !g_path_is_absolute(first->folder))
+        return;
+    g_autofree char *path = procedure_path(run, first);
+    g_free(run->procedure);
+    run->procedure = procedure_names_enter(run->sql, path, run->version);
+}
+
 static void store_run(const Copying *run, const char *outcome, const char *meaning)
 {
     sql_run(run->sql, "DELETE FROM runs WHERE id = $1", run->id);
@@ -123,25 +145,22 @@ static void store_run(const Copying *run, const char *outcome, const char *meani
             remark_on(run->record));
 }
 
-static void store_unit(const Copying *run, const char *id, const char *serial, const char *outcome, Nanos at)
+static void store_unit(const Copying *run, const UnitFindings *unit)
 {
-    sql_run(run->sql, "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
-            run->id, id, serial, run->procedure, run->phase, SQL_INTEGER(run->started), outcome,
-            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted), SQL_INTEGER(at));
-}
-
-/* The same on every station. */
-static int64_t series_id(const Copying *run, const char *name)
-{
-    g_autofree char *whole = g_strconcat(run->procedure, "\n", name, NULL);
-    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)whole, strlen(whole)});
-    hash[15] = '\0';
-    return g_ascii_strtoll(hash, NULL, 16);
+    int64_t passes = run->counted ? schema_id_of(unit->passes) : 0;
+    if (run->counted)
+        sql_run(run->sql, "INSERT INTO passes VALUES ($1, $2) ON CONFLICT DO NOTHING", SQL_INTEGER(passes),
+                unit->passes);
+    sql_run(run->sql,
+            "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
+            run->id, unit->id, unit->serial, run->procedure, run->phase, SQL_INTEGER(run->started), unit->outcome,
+            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted), SQL_INTEGER(unit->at), run->version,
+            SQL_INTEGER(passes));
 }
 
 static void store_findings(const Copying *run, const UnitFindings *unit)
 {
-    store_unit(run, unit->id, unit->serial, unit->outcome, unit->at);
+    store_unit(run, unit);
     GHashTableIter each;
     g_hash_table_iter_init(&each, unit->cases);
     /* A run of all cases makes all before it void, so its passes need no rows. */
@@ -150,52 +169,26 @@ static void store_findings(const Copying *run, const UnitFindings *unit)
             sql_run(run->sql, "INSERT INTO cases VALUES ($1, $2, $3, $4, $5, $6, $7)", unit->serial, run->procedure,
                     run->phase, name, SQL_INTEGER(passed ? run->started : unit->at), run->id, passed ? "1" : "0");
     const FailureFinding *failure;
-    SqlBatch failures = {run->sql, "INSERT INTO failures", .tail = ""},
-             values = {run->sql, "INSERT INTO measurements", .tail = ""};
+    SqlBatch failures = {run->sql, "INSERT INTO failures", .tail = ""};
     for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
         sql_batch_add(&failures, run->id, SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure,
                       failure->step, failure->verdict, failure->reason, SQL_INTEGER(failure->times),
-                      SQL_INTEGER(run->counted));
+                      SQL_INTEGER(run->counted), failure->mark, failure->case_name);
+    sql_batch_send(&failures);
+}
+
+static void store_values(const Copying *run, const UnitFindings *unit)
+{
+    SqlBatch values = {run->sql, "INSERT INTO measurements", .tail = ""};
+    GHashTableIter each;
     const ValueFinding *value;
     g_hash_table_iter_init(&each, unit->values);
     for (void *name; run->counted && g_hash_table_iter_next(&each, &name, (void **)&value);)
-        sql_batch_add(&values, run->id, SQL_INTEGER(series_id(run, name)), unit->id, SQL_REAL(value->value),
+        sql_batch_add(&values, run->id, SQL_INTEGER(schema_id_of(name)), unit->id, SQL_REAL(value->value),
                       SQL_REAL(value->low), SQL_REAL(value->high),
-                      value->sequence ? SQL_INTEGER(value->sequence) : NULL);
-    sql_batch_send(&failures);
+                      value->sequence ? SQL_INTEGER(value->sequence) : NULL,
+                      SQL_REAL(margin_of(value->value, value->low, value->high)));
     sql_batch_send(&values);
-}
-
-/* The margin as a share of the range, or else of the value and its limit, so that measurements can be sorted. */
-static double room_of(const ValueFinding *value)
-{
-    double margin = margin_of(value->value, value->low, value->high), range = value->high - value->low;
-    double room = margin / (isnan(range) ? fabs(value->value) + fabs(fmin(value->low, value->high)) : range);
-    return margin == 0 ? 0 : isfinite(room) ? room : NO_LIMIT;
-}
-
-static void sum_up_series(const Copying *run, const GArray *units)
-{
-    g_autoptr(GHashTable) nearest = g_hash_table_new(g_str_hash, g_str_equal);
-    GHashTableIter each;
-    void *name, *value;
-    for (guint i = 0; i < units->len; i++)
-        for (g_hash_table_iter_init(&each, g_array_index(units, UnitFindings, i).values);
-             g_hash_table_iter_next(&each, &name, &value);)
-            if (!g_hash_table_contains(nearest, name) || room_of(value) < room_of(g_hash_table_lookup(nearest, name)))
-                g_hash_table_insert(nearest, name, value);
-    SqlBatch series = {
-        run->sql, "INSERT INTO series",
-        .tail = "ON CONFLICT (id) DO UPDATE SET "
-                "room = CASE WHEN excluded.room < series.room THEN excluded.room ELSE series.room END, "
-                "oldest = CASE WHEN excluded.oldest < series.oldest THEN excluded.oldest ELSE series.oldest END, "
-                "newest = CASE WHEN excluded.newest > series.newest THEN excluded.newest ELSE series.newest END"};
-    for (g_hash_table_iter_init(&each, nearest); g_hash_table_iter_next(&each, &name, &value);) {
-        const ValueFinding *found = value;
-        sql_batch_add(&series, SQL_INTEGER(series_id(run, name)), run->procedure, found->step, found->parameter,
-                      found->unit, SQL_REAL(room_of(found)), SQL_INTEGER(run->started), SQL_INTEGER(run->started));
-    }
-    sql_batch_send(&series);
 }
 
 static void store_part(const Copying *run, SqlBatch *parts, const char *serial, const char *requirement,
@@ -214,11 +207,7 @@ static void store_requirements(const Copying *run, const UnitFindings *unit)
 {
     GHashTableIter each, cases;
     const RequirementFinding *requirement;
-    SqlBatch parts = {
-        run->sql, "INSERT INTO requirement_cases",
-        .tail = "ON CONFLICT (serial, requirement, part) DO UPDATE SET severity = excluded.severity, "
-                "status = excluded.status, at = excluded.at, run = excluded.run, sequence = excluded.sequence "
-                "WHERE excluded.at >= requirement_cases.at"};
+    SqlBatch parts = {run->sql, "INSERT INTO requirement_cases", .tail = KEEP_NEWER_PART};
     g_hash_table_iter_init(&each, unit->requirements);
     for (void *name; g_hash_table_iter_next(&each, &name, (void **)&requirement);) {
         /* An interrupted run may not have reached all cases that have the requirement. */
@@ -226,7 +215,7 @@ static void store_requirements(const Copying *run, const UnitFindings *unit)
             store_part(run, &parts, unit->serial, name, "", requirement->at, &(CaseFinding){0});
         g_hash_table_iter_init(&cases, requirement->cases);
         for (void *case_name, *found; g_hash_table_iter_next(&cases, &case_name, &found);) {
-            g_autofree char *part = g_strconcat(run->procedure, "/", case_name, NULL);
+            g_autofree char *part = g_strconcat(run->procedure, "\n", case_name, NULL);
             store_part(run, &parts, unit->serial, name, part, requirement->at, found);
         }
     }
@@ -242,19 +231,25 @@ static void store_last_run(const Copying *run, const UnitFindings *unit)
         unit->serial, unit->id, run->id, SQL_INTEGER(run->started));
 }
 
-static void store_ended(const Copying *run, const GArray *units, const char *outcome, const char *meaning)
+static void store_ended(Copying *run, const GArray *units, const char *outcome, const char *meaning)
 {
+    /* The bulk comes before the turn, for which other stations wait. */
+    sql_run(run->sql, "DELETE FROM measurements WHERE run = $1", run->id);
+    for (guint i = 0; i < units->len; i++)
+        store_values(run, &g_array_index(units, UnitFindings, i));
+    schema_take_turn(run->sql, "copies");
+    name_procedure(run);
     store_run(run, outcome, meaning);
     sql_run(run->sql, "DELETE FROM units WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM cases WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM failures WHERE run = $1", run->id);
-    sql_run(run->sql, "DELETE FROM measurements WHERE run = $1", run->id);
     for (guint i = 0; i < units->len; i++)
         store_findings(run, &g_array_index(units, UnitFindings, i));
-    schema_take_turn(run->sql, "copies");
     reopen_requirements(run->sql, run->id);
+    if (g_str_equal(outcome, "changed"))
+        series_forget_run(run->sql, run->id);
     if (run->counted)
-        sum_up_series(run, units);
+        series_sum_up(run->sql, run->procedure, run->id, run->started, units);
     for (guint i = 0; i < units->len; i++) {
         if (run->counted)
             store_requirements(run, &g_array_index(units, UnitFindings, i));
@@ -295,7 +290,8 @@ static CopyResult copy_live(Copying *run, GError **error)
     store_run(run, "running", "");
     for (const RecordedSatellite *one = facts->satellites; one < facts->satellites + facts->satellite_count; one++)
         if (!one->left_out && !one->equipment)
-            store_unit(run, one->id, one->serial ? one->serial : one->id, "running", run->started);
+            store_unit(run,
+                       &(UnitFindings){one->id, one->serial ? one->serial : one->id, "running", .at = run->started});
     return sql_commit(run->sql, error) ? COPY_NOT_COUNTED : COPY_NOT_STORED;
 }
 
@@ -353,9 +349,17 @@ CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error)
         fail(error, "the record in %s is damaged: its run's id is no UUID", copy->folder);
         return COPY_UNREADABLE;
     }
-    g_autofree char *procedure = run_procedure_name(record);
-    Copying run = {sql, copy, record, facts->id, facts->phase ? facts->phase : "", .procedure = procedure};
-    return is_spare(&run)           ? COPY_NOT_COUNTED
-           : record_is_live(record) ? copy_live(&run, error)
-                                    : copy_ended(&run, error);
+    g_autofree char *version = procedure_version(record_last_sitting(record));
+    Copying run = {sql,
+                   copy,
+                   record,
+                   facts->id,
+                   facts->phase ? facts->phase : "",
+                   version,
+                   .procedure = run_procedure_name(record)};
+    CopyResult result = is_spare(&run)           ? COPY_NOT_COUNTED
+                        : record_is_live(record) ? copy_live(&run, error)
+                                                 : copy_ended(&run, error);
+    g_free(run.procedure);
+    return result;
 }

@@ -12,7 +12,8 @@ typedef struct {
     /* Gets each measurement of a run that counts; may be NULL. */
     MeasurementVisitor visit;
     void *context;
-    bool has_log; /* the database is a floor's, whose log decides what was waived and signed */
+    bool
+        has_log; /* the database is that of the floor in the working folder, whose log decides waivers and signatures */
 } RunCopy;
 
 typedef enum {

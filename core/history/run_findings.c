@@ -1,6 +1,7 @@
 #include "history/run_findings.h"
 
 #include "history/margin.h"
+#include "history/procedure_steps.h"
 #include "record/progress.h"
 #include "report/page.h"
 #include "report/review_file.h"
@@ -21,6 +22,8 @@ typedef struct {
     guint next_attempt;
     GPtrArray *unplaced;  /* the values that wait for their result's sequence number */
     GHashTable *criteria; /* for each step and parameter of this satellite, a list of what was wanted of it */
+    ProcedureSteps *steps;
+    GHashTable *passed; /* for each name of this satellite's judged steps, whether all with that name passed */
 } Reading;
 
 static const char *keep(const Reading *reading, const char *text)
@@ -28,11 +31,74 @@ static const char *keep(const Reading *reading, const char *text)
     return g_string_chunk_insert_const(reading->summary->texts, text ? text : "");
 }
 
-/* A step without a label goes by its place, whose folder depends on where the run was started. */
-static const char *step_name(const char *label, const char *place)
+static bool has_label(const char *label, const char *place)
 {
-    const char *slash = label && g_strcmp0(label, place) == 0 ? strrchr(label, '/') : NULL;
-    return slash ? slash + 1 : label ? label : "";
+    return label && g_strcmp0(label, place) != 0;
+}
+
+static const char *step_name(const Reading *reading, const char *label, const char *place)
+{
+    return has_label(label, place) ? label : procedure_steps_at(reading->steps, place)->name;
+}
+
+/* The caller frees it. */
+static char *failing_step(const Reading *reading, const StepRef *step)
+{
+    const char *name = step_name(reading, step->label, step->place);
+    return has_label(step->label, step->place) || !*name
+               ? g_strstrip(g_strjoin(" ", name, step_ref_subject(step), NULL))
+               : g_strdup(name);
+}
+
+/* A row's name is its own only within its case. The caller frees it. */
+static char *row_key(const StepRef *step, const char *name)
+{
+    return g_strjoin("\n", step->case_name ? step->case_name : "", name, NULL);
+}
+
+static void append_mark(GString *marks, const char *key)
+{
+    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)key, strlen(key)});
+    g_string_append_printf(marks, "%.16s ", hash);
+}
+
+static const char *mark_of(const Reading *reading, const StepRef *step)
+{
+    g_autofree char *name = failing_step(reading, step);
+    g_autofree char *key = has_label(step->label, step->place) ? g_strdup(name) : row_key(step, name);
+    g_autoptr(GString) mark = g_string_new(NULL);
+    append_mark(mark, key);
+    return keep(reading, mark->str);
+}
+
+static void note_verdict(const Reading *reading, char *key, bool passed)
+{
+    if (!passed || !g_hash_table_contains(reading->passed, key))
+        g_hash_table_insert(reading->passed, key, GINT_TO_POINTER(passed));
+    else
+        g_free(key);
+}
+
+/* Under all its names: in the version that failed, it may have had no label, or other rows beside it. */
+static void note_judged(const Reading *reading, const Result *result)
+{
+    const StepRef *step = &result->step;
+    const RowNames *row = procedure_steps_at(reading->steps, step->place);
+    for (size_t i = 0; i < ROW_NAME_COUNT; i++)
+        note_verdict(reading, row_key(step, row->names[i]), result->verdict == VERDICT_PASS);
+    if (has_label(step->label, step->place))
+        note_verdict(reading, failing_step(reading, step), result->verdict == VERDICT_PASS);
+}
+
+static const char *list_passes(const Reading *reading)
+{
+    g_autoptr(GString) marks = g_string_new(NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, reading->passed);
+    for (void *key, *passed; g_hash_table_iter_next(&each, &key, &passed);)
+        if (passed)
+            append_mark(marks, key);
+    return keep(reading, marks->str);
 }
 
 static double number_of(const char *cell)
@@ -62,7 +128,7 @@ static guint criterion_number(const Reading *reading, const char *name, const Fi
 static char *measured_step(const Reading *reading, const Measurement *measurement)
 {
     const char *const *cells = measurement->cells;
-    const char *step = step_name(cells[MEASUREMENT_STEP], cells[MEASUREMENT_PLACE]);
+    const char *step = step_name(reading, cells[MEASUREMENT_STEP], cells[MEASUREMENT_PLACE]);
     g_autofree char *in_case = g_strjoin(": ", cells[MEASUREMENT_CASE] ? cells[MEASUREMENT_CASE] : step,
                                          cells[MEASUREMENT_CASE] ? step : NULL, NULL);
     g_autofree char *name = g_strjoin("\n", in_case, cells[MEASUREMENT_PARAMETER], NULL);
@@ -115,15 +181,13 @@ static void take_measurement(void *data, const Measurement *measurement)
 }
 
 /* A real failure takes the place of a pass at a later attempt. */
-static const FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence, const char *verdict)
+static FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence, const char *verdict)
 {
-    g_autofree char *step =
-        g_strjoin(" ", step_name(result->step.label, result->step.place), step_ref_subject(&result->step), NULL);
+    g_autofree char *step = failing_step(reading, &result->step);
     g_autofree char *name = g_strconcat(step, "\n", result->step.place, NULL);
     FailureFinding *failure = g_hash_table_lookup(reading->unit.failures, name);
     if (!failure || (g_str_equal(failure->verdict, RETRIED) && verdict_is_failure(result->verdict))) {
-        FailureFinding first = {sequence, keep(reading, g_strstrip(step)), verdict,
-                                .reason = keep(reading, result->reason.causes)};
+        FailureFinding first = {sequence, keep(reading, step), verdict, .reason = keep(reading, result->reason.causes)};
         g_hash_table_insert(reading->unit.failures, g_steal_pointer(&name), failure = g_memdup2(&first, sizeof first));
     }
     failure->times += verdict_is_failure(result->verdict);
@@ -136,9 +200,15 @@ static RequirementStatus status_of(Reading *reading, const Result *result, int64
         return result->verdict == VERDICT_PASS       ? REQUIREMENT_VERIFIED
                : result->verdict == VERDICT_UNJUDGED ? REQUIREMENT_UNJUDGED
                                                      : REQUIREMENT_OPEN;
-    const FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
+    FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
     const char *digest = record_digest(reading->summary->record);
     const ReviewEntry *entry = digest ? review_disposition(reading->review, failure->sequence, digest) : NULL;
+    bool can_pass = result->step.action <= ACTION_CHECK || result->step.action == ACTION_ASK;
+    bool is_put_aside = entry && (entry->decision == DECISION_WAIVED || entry->decision == DECISION_TEST_FAULT);
+    if (result->verdict == VERDICT_FAIL && can_pass && !is_put_aside && !failure->mark) {
+        failure->mark = mark_of(reading, &result->step);
+        failure->case_name = keep(reading, result->step.case_name);
+    }
     return entry && entry->decision == DECISION_WAIVED ? REQUIREMENT_WAIVED : REQUIREMENT_FAILED;
 }
 
@@ -186,6 +256,8 @@ static void take_result(void *data, const Event *event)
 
     if (event->result.verdict == VERDICT_FAIL)
         reading->unit.at = event->at;
+    if (event->result.verdict == VERDICT_PASS || verdict_is_failure(event->result.verdict))
+        note_judged(reading, &event->result);
     if (attempt_is_retried(attempt))
         note_failure(reading, &event->result, run_summary_key(attempt), RETRIED);
     RequirementStatus status = status_of(reading, &event->result, run_summary_key(attempt));
@@ -233,11 +305,12 @@ static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_rep
     if (!outcome_is_clean(&own))
         fail_cases(reading->unit.cases, reading->unit.is_listed && !shared_alarms ? to_repeat : NULL);
     if (own.alarms) {
-        FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", own.alarms};
+        FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", .times = own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
     }
     if (!reading->unit.is_listed)
         g_hash_table_foreach(reading->unit.requirements, leave_open, NULL);
+    reading->unit.passes = trusted ? list_passes(reading) : "";
     if (!trusted)
         g_hash_table_remove_all(reading->unit.values);
 }
@@ -270,7 +343,11 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
     g_autoptr(GHashTable) criteria = table_new((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_serial = table_new((GDestroyNotify)g_hash_table_unref);
-    Reading reading = {summary, review, trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria};
+    g_autoptr(GHashTable) passed = table_new(NULL);
+    g_autoptr(ProcedureSteps) steps = procedure_steps_new(summary->record);
+    Reading reading = {
+        summary,        review,          trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria,
+        .steps = steps, .passed = passed};
     g_autoptr(MeasurementReader) reader = measurement_reader_new(summary, take_measurement, &reading);
     int64_t shared_alarms = alarms_of_the_run(summary);
     for (size_t i = 0; i < summary->satellite_count; i++) {
@@ -289,6 +366,7 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
                            .values = table_new(g_free)};
         reading.next_attempt = 0;
         g_hash_table_remove_all(criteria);
+        g_hash_table_remove_all(passed);
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
         conclude(&reading, shared_alarms, reached->cases_to_repeat, trusted);
         g_array_append_val(units, reading.unit);

@@ -1,5 +1,7 @@
 #include "history/schema.h"
 
+#include "record/facts.h"
+
 /* Times are nanoseconds since 1970, and yes and no are 1 and 0. */
 static const char *const STATEMENTS[] = {
     /* Copied from the runs' folders. */
@@ -9,21 +11,27 @@ static const char *const STATEMENTS[] = {
     "CREATE INDEX runs_by_time ON runs (started)",
     "CREATE INDEX runs_by_outcome ON runs (outcome, started)",
     "CREATE TABLE units (run TEXT, satellite TEXT, serial TEXT, procedure TEXT, phase TEXT, started BIGINT, "
-    "outcome TEXT, whole INTEGER, counted INTEGER, at BIGINT, PRIMARY KEY (run, satellite))",
+    "outcome TEXT, whole INTEGER, counted INTEGER, at BIGINT, version TEXT, passes BIGINT, PRIMARY KEY (run, "
+    "satellite))",
     "CREATE INDEX units_by_serial ON units (serial, procedure, phase, started)",
     "CREATE INDEX units_by_time ON units (procedure, started)",
+    /* The marks of the steps that passed, which many units' runs share. */
+    "CREATE TABLE passes (id BIGINT PRIMARY KEY, marks TEXT)",
+    /* A `mark` is a path or a version. */
+    "CREATE TABLE procedures (file TEXT, mark TEXT, name TEXT, PRIMARY KEY (file, mark))",
     "CREATE TABLE cases (serial TEXT, procedure TEXT, phase TEXT, name TEXT, at BIGINT, run TEXT, passed INTEGER)",
     "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, at)",
     "CREATE INDEX cases_by_run ON cases (run)",
     "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
-    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, PRIMARY KEY (run, sequence))",
+    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, mark TEXT, case_name TEXT, PRIMARY KEY (run, sequence))",
     "CREATE INDEX failures_by_step ON failures (counted, procedure, step, serial)",
     "CREATE TABLE measurements (run TEXT, series BIGINT, satellite TEXT, value DOUBLE PRECISION, low DOUBLE PRECISION, "
-    "high DOUBLE PRECISION, sequence BIGINT, PRIMARY KEY (run, series, satellite))",
+    "high DOUBLE PRECISION, sequence BIGINT, margin DOUBLE PRECISION, PRIMARY KEY (run, series, satellite))",
 
     /* Summed up with each copy, so that no page reads every run. A unit's last ten runs start from `recent`. */
-    "CREATE TABLE series (id BIGINT PRIMARY KEY, procedure TEXT, step TEXT, parameter TEXT, unit TEXT, "
-    "room DOUBLE PRECISION, oldest BIGINT, newest BIGINT)",
+    "CREATE TABLE series (id BIGINT, procedure TEXT, step TEXT, parameter TEXT, unit TEXT, "
+    "room DOUBLE PRECISION, oldest BIGINT, newest BIGINT, margin DOUBLE PRECISION, margin_serial TEXT, "
+    "margin_run TEXT, PRIMARY KEY (procedure, id))",
     "CREATE TABLE standings (serial TEXT, procedure TEXT, phase TEXT, runs BIGINT, started BIGINT, first TEXT, "
     "last TEXT, last_run TEXT, last_whole INTEGER, recent BIGINT, PRIMARY KEY (serial, procedure, phase))",
     "CREATE TABLE requirements (serial TEXT, requirement TEXT, status TEXT, run TEXT, sequence BIGINT, "
@@ -71,4 +79,11 @@ bool schema_prepare(Sql *sql, GError **error)
 void schema_take_turn(Sql *sql, const char *counter)
 {
     sql_run(sql, "UPDATE counters SET value = value + 1 WHERE name = $1", counter);
+}
+
+int64_t schema_id_of(const char *text)
+{
+    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)text, strlen(text)});
+    hash[15] = '\0';
+    return g_ascii_strtoll(hash, NULL, 16);
 }

@@ -9,9 +9,19 @@
 #define FIRST_OUTCOME \
     "coalesce((SELECT outcome " OF_RUNS " AND (whole = 1 OR outcome <> 'passed') ORDER BY started, " WORST_FIRST \
     " LIMIT 1), 'incomplete')"
-/* After such a run, it has passed once each case that failed since its last run of all cases has passed again. */
+/* An edit may have taken out the step that failed. It needs a later run that passed it, or that passed its case in the
+ * same version, where the step may stand in a branch that was not taken. */
+#define HAS_UNREPEATED_FAILURE \
+    "EXISTS (SELECT 1 FROM (SELECT * " OF_RUNS " AND outcome = 'failed') old CROSS JOIN failures f " \
+    "WHERE f.run = old.run AND f.satellite = old.satellite AND f.mark <> '' AND NOT EXISTS (SELECT 1 " OF_RUNS \
+    " AND started > old.at AND (version = old.version AND (whole = 1 AND outcome <> 'failed' OR EXISTS " \
+    "(SELECT 1 FROM cases c WHERE c.run = units.run AND c.serial = $1 AND c.name = f.case_name AND c.passed = 1)) " \
+    "OR EXISTS (SELECT 1 FROM passes p WHERE p.id = units.passes AND replace(p.marks, f.mark, '') <> p.marks))))"
+/* After a run of some cases, it has passed once each case that failed since its last run of all cases has
+ * passed again. */
 #define LAST_OUTCOME \
-    "CASE WHEN whole = 1 OR outcome = 'failed' THEN outcome WHEN EXISTS (SELECT 1 FROM cases c " OF_UNIT \
+    "CASE WHEN outcome = 'failed' OR " HAS_UNREPEATED_FAILURE " THEN 'failed' WHEN whole = 1 THEN outcome " \
+    "WHEN EXISTS (SELECT 1 FROM cases c " OF_UNIT \
     " AND passed = 0 AND at >= (SELECT coalesce(max(started + 0), 0) " OF_RUNS " AND whole = 1) " \
     "AND NOT EXISTS (SELECT 1 FROM cases " OF_UNIT " AND name = c.name AND at > c.at)) THEN 'failed' " \
     "WHEN EXISTS (SELECT 1 " OF_RUNS " AND whole = 1) THEN outcome ELSE 'incomplete' END"
@@ -43,12 +53,33 @@ static void sum_up_requirements(Sql *sql, const char *serial)
             serial);
 }
 
-void standings_sum_up(Sql *sql, const char *run)
+static void sum_up_units(Sql *sql, const Rows *units)
 {
-    g_autoptr(Rows) units = sql_query(sql, "SELECT DISTINCT serial, procedure, phase FROM units WHERE run = $1", run);
     for (size_t i = 0; i < units->count; i++) {
         const char *const *unit = rows_at(units, i);
         sum_up_runs(sql, unit[0], unit[1], unit[2]);
         sum_up_requirements(sql, unit[0]);
     }
+}
+
+void standings_sum_up(Sql *sql, const char *run)
+{
+    g_autoptr(Rows) units = sql_query(sql, "SELECT DISTINCT serial, procedure, phase FROM units WHERE run = $1", run);
+    sum_up_units(sql, units);
+}
+
+#define OF_PROCEDURE "FROM requirement_cases WHERE substr(part, 1, length($1)) = $1"
+
+void standings_rename(Sql *sql, const char *from, const char *to)
+{
+    g_autofree char *old = g_strconcat(from, "\n", NULL), *new = g_strconcat(to, "\n", NULL);
+    sql_run(sql,
+            "INSERT INTO requirement_cases SELECT serial, requirement, $2 || substr(part, length($1) + 1), severity, "
+            "status, at, run, sequence " OF_PROCEDURE " " KEEP_NEWER_PART,
+            old, new);
+    sql_run(sql, "DELETE " OF_PROCEDURE, old);
+    sql_run(sql, "DELETE FROM standings WHERE procedure = $1", from);
+    g_autoptr(Rows) units =
+        sql_query(sql, "SELECT DISTINCT serial, procedure, phase FROM units WHERE procedure = $1", to);
+    sum_up_units(sql, units);
 }

@@ -1,4 +1,5 @@
 """`satrun history`: what counts, and that nothing looks better than it was."""
+import itertools
 import re
 import shutil
 import sqlite3
@@ -6,8 +7,9 @@ from contextlib import closing
 from urllib.parse import unquote
 
 from floor_case import MARKUP, FloorCase
-from harness import read_csv
+from harness import read_csv, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP
+from harness.workbook import workbook
 
 PROCEDURE = '''
     step,action,command,parameter,method,value,timeout_s,requirement
@@ -93,6 +95,100 @@ class History(FloorCase):
             self.assertEqual('incomplete' in page, bool(options) and last == 'failed')
             self.assertEqual(self.table('units.csv', 'last'), [(last,)], options)
             self.assertEqual(self.table('requirements.csv', 'status')[0], (status,), options)
+
+    def check_in(self, path, mode, *rows, header='step,action,command,parameter,method,value,timeout_s\n'):
+        self.write(path, header + ''.join(f'{row},0.5\n' for row in rows))
+        self.satellite.put(HOUSEKEEPING, 1, bytes([mode]))
+        return self.run_procedure('campaign.yaml', path)
+
+    def units(self):
+        self.history()
+        return sorted(self.table('units.csv', 'procedure', 'runs', 'last'))
+
+    def test_procedures_with_one_file_name_stay_apart(self):
+        self.check_in('power/tests/functional.csv', 25, ',check,,mode,between,10|20')
+        self.check_in('camera/tests/functional.csv', 25, ',check,,mode,between,20|30')
+        self.assertEqual(self.units(), [('camera/tests/functional.csv', '1', 'passed'),
+                                        ('power/tests/functional.csv', '1', 'failed')])
+        self.assertEqual(self.history().count('<figure'), 2)
+
+    def test_procedures_that_call_different_files_stay_apart(self):
+        for folder, limits in (('power', '10|20'), ('camera', '20|30')):
+            self.write(f'{folder}/steps.csv', f'action,parameter,method,value,timeout_s\ncheck,mode,between,{limits},1')
+            self.check_in(f'{folder}/all.csv', 25, header='action,value\ncall,steps.csv\n')
+        self.assertEqual(self.units(), [('camera/all.csv', '1', 'passed'), ('power/all.csv', '1', 'failed')])
+        self.assertIn('<th>steps.csv: check mode<', self.history())
+
+    def test_an_edit_and_a_copy_are_the_same_procedure_in_any_order(self):
+        old, new = ',check,,mode,between,10|20', ',check,,mode,between,10|30'
+        runs = [self.check_in(f'{folder}/test.csv', mode, row)
+                for folder, mode, row in (('east', 25, old), ('west', 24, new), ('east', 22, new))]
+        for order in itertools.permutations(run.folder for run in runs):
+            self.satrun('history', *order, '--out', 'history', status=0)
+            self.assertEqual(self.table('units.csv', 'procedure', 'runs', 'first', 'last'),
+                             [('test.csv', '3', 'failed', 'passed')])
+            self.assertRegex((self.folder / 'history/index.html').read_text(),
+                             r'margin <b class="bad">-5</b> SN-A · Greatest drift <b>-3</b>.*3 values')
+
+    def test_a_failure_stays_until_its_step_has_passed(self):
+        low, high = ',check,,mode,gt,10', ',check,,mode,lt,20'
+        for mode, rows, last in ((25, [low, high], 'failed'), (25, [low], 'failed'), (25, [low, low], 'failed'),
+                                 (15, [',send,NOOP,,,', 'named' + high], 'passed'), (25, [low], 'passed'),
+                                 (25, ['named' + high], 'failed'), (25, ['other' + low], 'failed'),
+                                 (25, ['named,check,,mode,lt,30'], 'passed')):
+            self.check_in('test.csv', mode, *rows)
+            self.assertEqual(self.units()[0][2], last, rows)
+
+    def test_a_lead_can_put_aside_the_failure_of_a_step_that_was_taken_out(self):
+        self.check_in('test.csv', 25, 'wrong,check,,mode,lt,20')
+        self.check_in('test.csv', 25, 'right,check,,mode,gt,20')
+        self.serve()
+        self.lead.wait_for_run('passed')
+        path = f'/runs/{self.lead.wait_for_run("failed")["id"]}'
+        self.assertIn('incomplete', self.lead.get('/history').text)
+        self.lead.post(path + '/disposition', **{**dict(self.lead.get(path).fields()), 'decision': 'test fault',
+                                                 'reference': 'NCR-1', 'reason': 'Not for this model'})
+        wait_until(lambda: 'incomplete' not in self.lead.get('/history').text, 'the disposition to count')
+        self.assertEqual(self.units(), [('test.csv', '2', 'passed')])
+
+    def test_steps_without_a_label_keep_their_measurements_through_an_edit(self):
+        low, high = ',check,,mode,ge,10', ',check,,mode,le,20'
+        self.check_in('procedure.csv', 12, low, high)
+        self.check_in('procedure.csv', 13, ',send,NOOP,,,', high, low)
+        self.assertEqual(self.figures(), [('', 'check mode ge 10', '2', '1'), ('', 'check mode le 20', '7', '1')])
+
+    def test_alike_steps_go_by_the_command_before_them(self):
+        row = ',check,,mode,ge,10'
+        self.check_in('procedure.csv', 12, row, ',send,NOOP,,,', row)
+        self.check_in('procedure.csv', 13, row, row, ',send,NOOP,,,', row)
+        self.assertEqual([(step, drift) for _, step, _, drift in self.figures()], [
+            ('check mode ge 10', '–'), ('check mode ge 10 (1/2)', '–'), ('check mode ge 10 (2/2)', '–'),
+            ('check mode ge 10 after NOOP', '1')])
+
+    def test_steps_are_named_in_a_workbook_and_in_another_encoding(self):
+        rows = [['action', 'parameter', 'method', 'value', 'description'], ['check', 'mode', 'ge', '10', '模式']]
+        self.write_campaign(PROCEDURE, encoding='GBK')
+        self.write('book.xlsx', workbook({'Steps': rows}))
+        self.write('plain.csv', '\n'.join(map(','.join, rows)).encode('gbk'))
+        self.satellite.put(HOUSEKEEPING, 1, bytes([12]))
+        for path in ('book.xlsx', 'book.xlsx#Steps', 'plain.csv'):
+            self.run_procedure('campaign.yaml', path, status=0)
+        self.assertEqual(re.findall(r'<small>[^<]*, ([^<]*)</small></figcaption', self.history()), ['check mode'] * 3)
+
+    def test_the_least_margin_on_the_floor_is_of_all_values(self):
+        record = self.measure(11, 'ambient').folder / 'run.db'
+        for number in range(200):
+            self.add_satellite(f'S{number}', lag_s=0.05).put(HOUSEKEEPING, 1, bytes([14]))
+        del self.links['A']
+        self.write_campaign(PROCEDURE.replace('0.5', '30').split('alive')[0])
+        self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
+        self.serve()
+        wait_until(lambda: len(self.lead.runs()) == 2, 'both runs')
+        self.assertRegex(self.lead.get('/history/measurements').text, r'margin <b class="">1</b> SN-A.*newest 200')
+        record.chmod(0o644)
+        record.write_text('no record')
+        self.lead.wait_for_run('changed')
+        self.assertRegex(self.lead.get('/history/measurements').text, r'margin <b class="">4</b> SN-S')
 
     def test_a_pass_after_a_resend_is_no_first_pass(self):
         self.write('commands.csv', f'''

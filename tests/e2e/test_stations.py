@@ -101,6 +101,21 @@ class Stations(FloorCase):
         self.satellites['east'].wait_for_commands(2)
         self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
 
+    def test_the_stations_agree_on_which_procedure_is_which(self):
+        for station, folder, limits, status in (('east', 'power', '90|99', 1), ('west', 'camera', '0|20', 0),
+                                                ('west', 'power', '0|30', 0), ('east', 'camera', '80|99', 1)):
+            self.write(f'{station}/{folder}/test.csv', SHORT.replace('0|20', limits))
+            self.run_at(station, f'{folder}/test.csv', '--no-claims').wait(status)
+        wait_until(lambda: sorted(run['procedure'] for run in self.east.runs()) ==
+                   ['camera/test.csv'] * 2 + ['power/test.csv'] * 2, 'all four runs')
+        page = self.west.get('/history').text
+        self.assertEqual(re.findall(r'<tr><th>(\w+)/test.csv.*<b>(\d+)%.*"n">(\d) of 1', page),
+                         [('power', '0', '1'), ('camera', '100', '0')])
+        record = next((self.folder / 'east').glob('**/run.db'))
+        record.chmod(0o644)
+        record.write_text('no record')
+        self.west.wait_for_run('changed')
+
     def test_a_lock_and_equipment_have_one_holder(self):
         campaigns = {}
         for name in ('east', 'west'):
@@ -127,6 +142,8 @@ class Stations(FloorCase):
             self.write_campaign(HOLD, 'oven')
             oven, = json.loads((self.folder / 'oven/campaign.yaml').read_text())['satellites']
             campaign['satellites'][0]['equipment'] = {'oven': 'OVEN'}
+            self.write(f'{name}/campaign.yaml', json.dumps({**campaign, 'floor': ['OVN'], 'equipment': [oven]}))
+            self.assertIn("did you mean 'OVEN'", self.run_at(name, 'short.csv').wait(2).stderr)
             self.write(f'{name}/campaign.yaml', json.dumps({**campaign, 'floor': ['OVEN'], 'equipment': [oven]}))
         self.wait_until_fresh()
         self.run_at('east', 'procedure.csv')
