@@ -3,6 +3,7 @@
 
 #include "dictionary/text_answer.h"
 
+#include <satrun/bytes.h>
 #include <string.h>
 
 /* Numbers of bits, and counts, are negative where the packet does not give them. */
@@ -16,10 +17,23 @@ typedef struct {
     int64_t end, value;
 } BaseField;
 
-static int64_t work_out(const Amount *amount, const BaseField *bases, Bytes data)
+/* Of a space packet's primary header. */
+enum { HEADER_BYTES = 6, LENGTH_BIT = 32, SECONDARY_FLAG = 0x0800, FIRST_SEGMENT = 1 };
+
+/* A first segment does not show where its packet ends. It is known by its header, with the packet's id and its own
+ * size, because recordings and equipment pass on nothing but a packet's bytes. */
+static int64_t end_of(const Packet *packet, Bytes data)
+{
+    bool is_first_segment = data.size > HEADER_BYTES && data.data[2] >> 6 == FIRST_SEGMENT &&
+                            (satrun_get_be(data.data, 2) & ~SECONDARY_FLAG) == packet->id &&
+                            satrun_get_be(data.data + LENGTH_BIT / 8, 2) == data.size - HEADER_BYTES - 1;
+    return is_first_segment ? UNKNOWN : 8 * (int64_t)data.size;
+}
+
+static int64_t work_out(const Amount *amount, const BaseField *bases, int64_t end)
 {
     int64_t origin = amount->origin == FROM_ZERO         ? 0
-                     : amount->origin == FROM_PACKET_END ? 8 * (int64_t)data.size
+                     : amount->origin == FROM_PACKET_END ? end
                      : amount->origin == FROM_BASE_END   ? bases[amount->base].end
                                                          : bases[amount->base].value;
     Wide result = (Wide)origin * amount->factor + amount->constant;
@@ -35,13 +49,13 @@ static int64_t terminated_length(const Layout *layout, int64_t start, Bytes data
     return end < 0 ? UNKNOWN : 8 * (end + (int64_t)text_form_terminator(layout->form).size);
 }
 
-static bool find_extent(const Layout *layout, const BaseField *bases, Bytes data, Extent *extent)
+static bool find_extent(const Layout *layout, const BaseField *bases, Bytes data, int64_t end, Extent *extent)
 {
-    int64_t start = work_out(&layout->offset, bases, data);
+    int64_t start = work_out(&layout->offset, bases, end);
     *extent = (Extent){start,
                        layout->length.origin == FROM_TERMINATOR ? terminated_length(layout, start, data)
-                                                                : work_out(&layout->length, bases, data),
-                       work_out(&layout->count, bases, data)};
+                                                                : work_out(&layout->length, bases, end),
+                       work_out(&layout->count, bases, end)};
     if (layout->length.origin == FROM_PACKET_END)
         extent->length -= extent->start;
     if (extent->start < 0 || extent->length < 0 || extent->count < 0 ||
@@ -76,13 +90,14 @@ static Field field_of(const Layout *layout, Extent extent, size_t nth)
     return (Field){start_of(layout, extent, (int64_t)nth), extent.length, layout->field.type, layout->field.order};
 }
 
-static BaseField find_base(const Layout *layout, const BaseField *before, Bytes data)
+static BaseField find_base(const Layout *layout, const BaseField *before, Bytes data, int64_t end)
 {
     Extent extent;
-    if (!find_extent(layout, before, data, &extent))
+    if (!find_extent(layout, before, data, end, &extent))
         return (BaseField){UNKNOWN, UNKNOWN};
     BaseField base = {start_of(layout, extent, extent.count - 1) + extent.length, UNKNOWN};
-    if (field_is_integer(&layout->field) && count_held(layout, extent, data)) {
+    bool is_segments_length = end == UNKNOWN && extent.start >= LENGTH_BIT && extent.start < 8 * HEADER_BYTES;
+    if (field_is_integer(&layout->field) && !is_segments_length && count_held(layout, extent, data)) {
         Field field = field_of(layout, extent, 0);
         Wide value = field_read(&field, data).integer;
         base.value = value > INT64_MAX ? UNKNOWN : (int64_t)value;
@@ -90,10 +105,10 @@ static BaseField find_base(const Layout *layout, const BaseField *before, Bytes 
     return base;
 }
 
-static void find_bases(const Placement *placement, Bytes data, BaseField *bases)
+static void find_bases(const Placement *placement, Bytes data, int64_t end, BaseField *bases)
 {
     for (uint32_t i = 0; i < placement->base_count; i++)
-        bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data);
+        bases[i] = find_base(&g_array_index(placement->bases, Layout, i), bases, data, end);
 }
 
 /* Returns how many values the packet holds. If `nth` is one of them, `field` is where it stands. */
@@ -109,9 +124,10 @@ static size_t locate(const Parameter *parameter, Bytes data, size_t nth, Field *
         return parameter->part || derived_has_inputs(parameter, data);
     }
     BaseField bases[MOST_BASE_FIELDS];
-    find_bases(placement, data, bases);
+    int64_t end = end_of(parameter->packet, data);
+    find_bases(placement, data, end, bases);
     Extent extent;
-    if (!find_extent(&placement->layout, bases, data, &extent))
+    if (!find_extent(&placement->layout, bases, data, end, &extent))
         return 0;
     size_t count = count_held(&placement->layout, extent, data);
     if (nth < count)
@@ -149,8 +165,9 @@ static void replace_terminated(const Placement *placement, const GByteArray *tex
 {
     Bytes data = {packet->data, packet->len};
     BaseField bases[MOST_BASE_FIELDS];
-    find_bases(placement, data, bases);
-    int64_t start = work_out(&placement->layout.offset, bases, data);
+    int64_t bits = 8 * (int64_t)data.size;
+    find_bases(placement, data, bits, bases);
+    int64_t start = work_out(&placement->layout.offset, bases, bits);
     int64_t length = terminated_length(&placement->layout, start, data);
     size_t end = start / 8 + (length < 0 ? text_form_terminator(placement->layout.form).size : (size_t)length / 8);
     if (start < 0 || end > data.size)

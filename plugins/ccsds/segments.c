@@ -75,6 +75,8 @@ static void start(Segments *segments, Unfinished *packet, const SatrunMessage *s
 static void deliver(Segments *segments, Unfinished *packet, SatrunMessage message)
 {
     const SatrunHost *host = segments->host;
+    /* With a first segment's flags, it could be taken for one. */
+    satrun_put_be(packet->data + 2, 2, STARTS_PACKET | ENDS_PACKET | packet->first_count);
     message.sequence = packet->first_count;
     message.time = packet->first_time;
     message.data = (SatrunBytes){packet->data, packet->size};

@@ -1,4 +1,5 @@
 """`satrun decode` on captures that are built here, byte by byte."""
+import binascii
 import csv
 import io
 import random
@@ -182,6 +183,36 @@ class Decode(Case):
         capture += packet(b'1', count=4, flags=1)
         self.assertEqual(self.raws(capture, '--option', 'join_segments=true'), [258, 7])
         self.assertRegex(self.last.stderr, r'^[^\n]*lack a part: 1\n$')
+
+    def test_a_first_segment_does_not_show_where_its_packet_ends(self):
+        telemetry = '''
+            packet,packet_id,parameter,bit_offset,bit_length,type
+            DUMP,5,length,32,16,uint
+            DUMP,5,size,48,8,uint
+            DUMP,5,sized,56,8*size,bytes
+            DUMP,5,last,end-8,8,uint
+            DUMP,5,rest,56,,bytes
+            DUMP,5,most,56,end-8,bytes
+            DUMP,5,after_most,after(most),8,uint
+            DUMP,5,body,56,8*length-8,bytes
+            DUMP,5,after_body,after(body),8,uint
+        '''
+
+        def values(capture, *options):
+            return {row['parameter']: row['raw'] for row in self.decode(capture, *options, telemetry=telemetry)}
+
+        whole = values(packet(b'\1abc'))
+        self.assertEqual([whole[name] for name in ('last', 'after_most', 'after_body')], ['99'] * 3)
+        self.assertEqual(values(packet(b'\1abc', flags=1)), {name: whole[name] for name in ('length', 'size', 'sized')})
+
+        def with_crc(data, **header):
+            body = packet(data + bytes(2), **header)[:-2]
+            return body + struct.pack('>H', binascii.crc_hqx(body, 0xFFFF))
+
+        # Without its CRCs, this joined packet is just as long as its first segment was.
+        joined = values(with_crc(b'\1abc', flags=1) + with_crc(b'de', count=1, flags=2),
+                        '--option', 'join_segments=true', '--option', 'telemetry_crc=true')
+        self.assertEqual(joined['last'], '101')
 
     def test_a_file_named_after_a_satellite_is_read_as_its_own(self):
         self.write('telemetry.csv', TELEMETRY)

@@ -1,6 +1,9 @@
 #include "support/adapter_bench.h"
 #include "support/suite.h"
 
+#include <satrun/bytes.h>
+#include <satrun/crc.h>
+
 #define FIRST "\x08\x10\xC0\x01\x00\x01\xAA\xBB"
 #define SECOND "\x08\x11\xC0\x01\x00\x00\xCC"
 #define IDLE "\x07\xFF\xC0\x00\x00\x00\x55"
@@ -156,6 +159,23 @@ static void options_change_what_counts(void)
                 "T0 id=16 seq=1 size=8 t=0;");
 }
 
+static void a_damaged_packet_is_a_loss_only_by_its_count(void)
+{
+    for (int gap_free = 0; gap_free <= 1; gap_free++) {
+        g_auto(AdapterBench) bench = adapter_bench_open(
+            "ccsds", SATRUN_GROUND, gap_free ? "[{telemetry_crc: true, gap_free: true}]" : "[telemetry_crc: true]");
+        bool lost = false;
+        for (uint8_t count = 1; count <= 9; count++, bench.now += NANOS_PER_SECOND) {
+            uint8_t bytes[] = {0x08, 0x10, 0xC0, count, 0, 1, 0, 0};
+            satrun_put_be(bytes + 6, 2, satrun_crc16(bytes, 6) ^ (count == 6));
+            const char *seen = adapter_bench_datagram(&bench, TELEMETRY_CHANNEL, (Bytes){bytes, sizeof bytes});
+            CU_ASSERT_EQUAL(strchr(seen, 'T') != NULL, count != 6);
+            lost |= strstr(seen, "lost 0;") != NULL;
+        }
+        CU_ASSERT_EQUAL(lost, gap_free);
+    }
+}
+
 static void a_recording_counts_every_packet(void)
 {
     g_auto(AdapterBench) bench = adapter_bench_open("ccsds", SATRUN_RECORDING, "[{}]");
@@ -177,4 +197,5 @@ SUITE(TEST(commands_get_their_headers), TEST(a_command_that_does_not_fit_is_refu
       TEST(copies_of_the_first_packet_are_no_news_until_the_count_proves_constant), TEST(wrapping_counts_are_news),
       TEST(a_later_segment_uses_a_count_and_is_no_packet), TEST(options_change_what_counts),
       TEST(segments_are_joined_only_without_a_gap), TEST(commands_can_be_counted_for_each_apid),
-      TEST(a_recording_counts_every_packet), TEST(a_front_end_gives_back_the_dictionarys_data))
+      TEST(a_damaged_packet_is_a_loss_only_by_its_count), TEST(a_recording_counts_every_packet),
+      TEST(a_front_end_gives_back_the_dictionarys_data))
