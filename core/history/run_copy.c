@@ -173,7 +173,7 @@ static void store_findings(const Copying *run, const UnitFindings *unit)
     for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
         sql_batch_add(&failures, run->id, SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure,
                       failure->step, failure->verdict, failure->reason, SQL_INTEGER(failure->times),
-                      SQL_INTEGER(run->counted), failure->mark, failure->case_name);
+                      SQL_INTEGER(run->counted), failure->mark, failure->other_mark, failure->case_name);
     sql_batch_send(&failures);
 }
 

@@ -50,10 +50,10 @@ static char *failing_step(const Reading *reading, const StepRef *step)
                : g_strdup(name);
 }
 
-/* A row's name is its own only within its case. The caller frees it. */
+/* A row's name is its own only within its case. The case of a silent pass is not known. The caller frees it. */
 static char *row_key(const StepRef *step, const char *name)
 {
-    return g_strjoin("\n", step->case_name ? step->case_name : "", name, NULL);
+    return g_strjoin("\n", step->case_name && !action_passes_silently(step->action) ? step->case_name : "", name, NULL);
 }
 
 static void append_mark(GString *marks, const char *key)
@@ -62,13 +62,28 @@ static void append_mark(GString *marks, const char *key)
     g_string_append_printf(marks, "%.16s ", hash);
 }
 
-static const char *mark_of(const Reading *reading, const StepRef *step)
+/* A label alone is not enough, as an edit may give it to another step. The caller frees it. */
+static char *label_key(const StepRef *step, const RowNames *row)
 {
-    g_autofree char *name = failing_step(reading, step);
-    g_autofree char *key = has_label(step->label, step->place) ? g_strdup(name) : row_key(step, name);
+    return g_strjoin("\t", step->label, row->names[ROW_DOES], NULL);
+}
+
+static const char *mark_of(const Reading *reading, const char *key)
+{
     g_autoptr(GString) mark = g_string_new(NULL);
     append_mark(mark, key);
     return keep(reading, mark->str);
+}
+
+/* With its label it may pass under new limits, and with its limits under a new label. */
+static void mark_failure(const Reading *reading, FailureFinding *failure, const StepRef *step)
+{
+    const RowNames *row = procedure_steps_at(reading->steps, step->place);
+    g_autofree char *key = has_label(step->label, step->place) ? label_key(step, row) : row_key(step, row->name);
+    g_autofree char *other = row_key(step, row->name == row->names[ROW_DOES] ? row->names[ROW_WANTS] : row->name);
+    failure->mark = mark_of(reading, key);
+    failure->other_mark = mark_of(reading, other);
+    failure->case_name = keep(reading, step->case_name);
 }
 
 static void note_verdict(const Reading *reading, char *key, bool passed)
@@ -80,14 +95,21 @@ static void note_verdict(const Reading *reading, char *key, bool passed)
 }
 
 /* Under all its names: in the version that failed, it may have had no label, or other rows beside it. */
-static void note_judged(const Reading *reading, const Result *result)
+static void note_judged(const Reading *reading, const StepRef *step, const RowNames *row, bool passed)
 {
-    const StepRef *step = &result->step;
-    const RowNames *row = procedure_steps_at(reading->steps, step->place);
     for (size_t i = 0; i < ROW_NAME_COUNT; i++)
-        note_verdict(reading, row_key(step, row->names[i]), result->verdict == VERDICT_PASS);
+        note_verdict(reading, row_key(step, row->names[i]), passed);
     if (has_label(step->label, step->place))
-        note_verdict(reading, failing_step(reading, step), result->verdict == VERDICT_PASS);
+        note_verdict(reading, label_key(step, row), passed);
+}
+
+static void note_silent_passes(const Reading *reading)
+{
+    const GArray *rows = procedure_steps_silent(reading->steps);
+    for (guint i = 0; i < rows->len; i++) {
+        const RowNames *row = &g_array_index(rows, RowNames, i);
+        note_judged(reading, &(StepRef){.place = "", .label = row->label}, row, true);
+    }
 }
 
 static const char *list_passes(const Reading *reading)
@@ -203,12 +225,11 @@ static RequirementStatus status_of(Reading *reading, const Result *result, int64
     FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
     const char *digest = record_digest(reading->summary->record);
     const ReviewEntry *entry = digest ? review_disposition(reading->review, failure->sequence, digest) : NULL;
-    bool can_pass = result->step.action <= ACTION_CHECK || result->step.action == ACTION_ASK;
+    Action action = result->step.action;
+    bool can_pass = action <= ACTION_CHECK || action == ACTION_ASK || action_passes_silently(action);
     bool is_put_aside = entry && (entry->decision == DECISION_WAIVED || entry->decision == DECISION_TEST_FAULT);
-    if (result->verdict == VERDICT_FAIL && can_pass && !is_put_aside && !failure->mark) {
-        failure->mark = mark_of(reading, &result->step);
-        failure->case_name = keep(reading, result->step.case_name);
-    }
+    if (result->verdict == VERDICT_FAIL && can_pass && !is_put_aside && !failure->mark)
+        mark_failure(reading, failure, &result->step);
     return entry && entry->decision == DECISION_WAIVED ? REQUIREMENT_WAIVED : REQUIREMENT_FAILED;
 }
 
@@ -257,7 +278,8 @@ static void take_result(void *data, const Event *event)
     if (event->result.verdict == VERDICT_FAIL)
         reading->unit.at = event->at;
     if (event->result.verdict == VERDICT_PASS || verdict_is_failure(event->result.verdict))
-        note_judged(reading, &event->result);
+        note_judged(reading, &event->result.step, procedure_steps_at(reading->steps, event->result.step.place),
+                    event->result.verdict == VERDICT_PASS);
     if (attempt_is_retried(attempt))
         note_failure(reading, &event->result, run_summary_key(attempt), RETRIED);
     RequirementStatus status = status_of(reading, &event->result, run_summary_key(attempt));
@@ -304,6 +326,8 @@ static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_rep
     reading->unit.outcome = !outcome_is_clean(&own) ? "failed" : satellite->retried ? RETRIED : "passed";
     if (!outcome_is_clean(&own))
         fail_cases(reading->unit.cases, reading->unit.is_listed && !shared_alarms ? to_repeat : NULL);
+    else
+        note_silent_passes(reading);
     if (own.alarms) {
         FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", .times = own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));

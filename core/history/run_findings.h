@@ -39,9 +39,9 @@ typedef struct {
     const char *step, *verdict;
     const char *reason; /* its causes, as words would fix the language */
     int64_t times;
-    /* What a later run's `passes` must have, to clear it. NULL if it was no `fail` of a step that can pass, or if a
-     * lead has put it aside. */
-    const char *mark, *case_name;
+    /* A later run's `passes` must have one of them, to clear it. NULL if it was no `fail` of a step that can pass, or
+     * if a lead has put it aside. */
+    const char *mark, *other_mark, *case_name;
 } FailureFinding;
 
 /* Of a step's values for one criterion, the one nearest to a limit; or else the last. */

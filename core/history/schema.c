@@ -23,7 +23,8 @@ static const char *const STATEMENTS[] = {
     "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, at)",
     "CREATE INDEX cases_by_run ON cases (run)",
     "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
-    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, mark TEXT, case_name TEXT, PRIMARY KEY (run, sequence))",
+    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, mark TEXT, other_mark TEXT, case_name TEXT, PRIMARY KEY "
+    "(run, sequence))",
     "CREATE INDEX failures_by_step ON failures (counted, procedure, step, serial)",
     "CREATE TABLE measurements (run TEXT, series BIGINT, satellite TEXT, value DOUBLE PRECISION, low DOUBLE PRECISION, "
     "high DOUBLE PRECISION, sequence BIGINT, margin DOUBLE PRECISION, PRIMARY KEY (run, series, satellite))",

@@ -16,7 +16,8 @@
     "WHERE f.run = old.run AND f.satellite = old.satellite AND f.mark <> '' AND NOT EXISTS (SELECT 1 " OF_RUNS \
     " AND started > old.at AND (version = old.version AND (whole = 1 AND outcome <> 'failed' OR EXISTS " \
     "(SELECT 1 FROM cases c WHERE c.run = units.run AND c.serial = $1 AND c.name = f.case_name AND c.passed = 1)) " \
-    "OR EXISTS (SELECT 1 FROM passes p WHERE p.id = units.passes AND replace(p.marks, f.mark, '') <> p.marks))))"
+    "OR EXISTS (SELECT 1 FROM passes p WHERE p.id = units.passes " \
+    "AND replace(replace(p.marks, f.mark, ''), f.other_mark, '') <> p.marks))))"
 /* After a run of some cases, it has passed once each case that failed since its last run of all cases has
  * passed again. */
 #define LAST_OUTCOME \

@@ -135,9 +135,19 @@ class History(FloorCase):
         for mode, rows, last in ((25, [low, high], 'failed'), (25, [low], 'failed'), (25, [low, low], 'failed'),
                                  (15, [',send,NOOP,,,', 'named' + high], 'passed'), (25, [low], 'passed'),
                                  (25, ['named' + high], 'failed'), (25, ['other' + low], 'failed'),
-                                 (25, ['named,check,,mode,lt,30'], 'passed')):
+                                 (25, ['named,check,,count,ge,0'], 'failed'),
+                                 (25, ['named,check,,mode,lt,30'], 'passed'),
+                                 (25, ['named' + high], 'failed'), (15, ['renamed' + high], 'passed')):
             self.check_in('test.csv', mode, *rows)
             self.assertEqual(self.units()[0][2], last, rows)
+
+    def test_a_failure_of_a_row_that_passes_silently_stays_until_it_has_held(self):
+        header = 'step,action,parameter,method,value,timeout_s,description\n'
+        self.write('sub/guards.csv', header + 'hot,guard,mode,lt,20\n')
+        for rows in (',guard,mode,lt,20\n', ',call,,,guards.csv\n', ',if,mode,gt,20,30\n,fail,,,,,Too hot\n,end\n'):
+            for mode, above, limit, last in ((25, rows, 1, 'failed'), (25, '', 2, 'failed'), (15, rows, 3, 'passed')):
+                self.check_in('sub/test.csv', mode, f',check,mode,gt,{limit}', header=header + above)
+                self.assertEqual(self.units()[0][2], last, rows)
 
     def test_a_lead_can_put_aside_the_failure_of_a_step_that_was_taken_out(self):
         self.check_in('test.csv', 25, 'wrong,check,,mode,lt,20')
