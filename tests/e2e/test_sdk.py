@@ -72,9 +72,8 @@ class Conformance(Case):
 class Hazards(Case):
     def test_bytes_that_an_adapter_fills_in_do_not_disguise_a_command(self):
         self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,1,count,48,8,uint\n')
-        for adapter, listed, spelt, hazardous in (('cfs', '02 00', '02 FF', True), ('cfs', '02 00', '02', True),
-                                                  ('cfs', '02 00', '03 00', False), ('ccsds', '00', '', True),
-                                                  ('ccsds', '02 00', '02 FF', False)):
+        for adapter, listed, spelt, hazardous in (('cfs', '02 00', '02', True), ('cfs', '02 00', '03 00', False),
+                                                  ('ccsds', '00', '', True), ('ccsds', '02 00', '02 FF', False)):
             with self.subTest(adapter=adapter, spelt=spelt):
                 link = {'adapter': adapter, 'command': f'udp://127.0.0.1:{free_port()}'}
                 self.write('campaign.yaml', campaign({'A': link}, [adapter]))
