@@ -195,7 +195,7 @@ static Rows *query_unit_runs(const HistoryPage *page, const char *serial_from, c
         page->sql,
         "SELECT s.serial, s.phase, s.procedure, u.run, r.folder, u.outcome, u.started, u.whole, "
         "CASE WHEN s.recent > s.started THEN 1 ELSE 0 END, CASE WHEN u.run = s.last_run AND s.last <> u.outcome "
-        "THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
+        "AND u.whole = 0 THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
         "CROSS JOIN runs r WHERE s.serial BETWEEN $1 AND $2 AND u.serial = s.serial "
         "AND u.procedure = s.procedure AND u.phase = s.phase AND u.started >= s.recent AND u.counted = 1 "
         "AND r.id = u.run ORDER BY s.serial, s.started, s.procedure, u.started",

@@ -7,16 +7,17 @@ struct ProcedureSteps {
     Record *record;
     GStringChunk *texts;
     GHashTable *files;  /* that were read */
-    GHashTable *places; /* RowNames; without a name where the sittings have different rows there */
-    GArray *silent;
-    GQueue called; /* the files that those call, until they are read */
+    GHashTable *places; /* the name of each row; NULL where the sittings have different rows there */
 };
 
+enum { ROW_NAME_COUNT = 4 };
+
 typedef struct {
-    RowNames names;
+    /* Each says more: what the row does; its criterion; the command before it; its place among the rows that are alike
+     * in all that. */
+    const char *names[ROW_NAME_COUNT];
+    const char *name; /* the first that no other row of its case has */
     unsigned line, case_line;
-    Action action;
-    const char *called; /* the path, which lives as long as the Input */
 } NamedRow;
 
 static const RecordedInput *input_named(const Sitting *sitting, const char *path)
@@ -41,8 +42,7 @@ ProcedureSteps *procedure_steps_new(Record *record)
 {
     return g_memdup2(&(ProcedureSteps){record, g_string_chunk_new(4096),
                                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                                       g_array_new(false, false, sizeof(RowNames)), G_QUEUE_INIT},
+                                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)},
                      sizeof(ProcedureSteps));
 }
 
@@ -51,8 +51,6 @@ void procedure_steps_free(ProcedureSteps *steps)
     g_string_chunk_free(steps->texts);
     g_hash_table_unref(steps->files);
     g_hash_table_unref(steps->places);
-    g_array_unref(steps->silent);
-    g_queue_clear(&steps->called);
     g_free(steps);
 }
 
@@ -96,11 +94,7 @@ static GArray *read_rows(const ProcedureSteps *steps, Table *table, const char *
         const char *wants = JOIN(steps, does, criterion.spec.method, step.value, criterion.spec.tolerance,
                                  criterion.spec.when, step.link, step.judge_link, cell_named(row, "satellite"));
         NamedRow named = {
-            {{does, wants, JOIN(steps, wants, sent ? "after" : NULL, sent)}, .label = JOIN(steps, step.label)},
-            row->place.line,
-            case_line,
-            step.action,
-            step.action == ACTION_CALL ? input_path(row->input, row->place, step.value) : NULL};
+            {does, wants, JOIN(steps, wants, sent ? "after" : NULL, sent)}, NULL, row->place.line, case_line};
         g_array_append_val(rows, named);
         sent = step.action == ACTION_SEND ? subject : sent;
     }
@@ -109,7 +103,7 @@ static GArray *read_rows(const ProcedureSteps *steps, Table *table, const char *
 
 static int count_name(GHashTable *counts, const NamedRow *row, int level, int added)
 {
-    char *key = g_strdup_printf("%u %d %s", row->case_line, level, row->names.names[level]);
+    char *key = g_strdup_printf("%u %d %s", row->case_line, level, row->names[level]);
     int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, key)) + added;
     g_hash_table_insert(counts, key, GINT_TO_POINTER(count));
     return count;
@@ -128,11 +122,11 @@ static void choose_names(const ProcedureSteps *steps, GArray *rows)
         NamedRow *row = &g_array_index(rows, NamedRow, i);
         Words place =
             words_format("(%d/%d)", count_name(passed, row, LAST - 1, 1), count_name(counts, row, LAST - 1, 0));
-        row->names.names[LAST] = JOIN(steps, row->names.names[LAST - 1], place.text);
+        row->names[LAST] = JOIN(steps, row->names[LAST - 1], place.text);
         int level = 0;
         while (level < LAST && count_name(counts, row, level, 0) > 1)
             level++;
-        row->names.name = row->names.names[level];
+        row->name = row->names[level];
     }
 }
 
@@ -151,22 +145,10 @@ static void set_encoding(Record *record, const Sitting *sitting, Input *input)
 }
 
 /* A place has its file's path from the procedure's folder, if it lies below that. */
-static size_t folder_length(const char *top)
+static void read_file(const ProcedureSteps *steps, const Sitting *sitting, const char *name)
 {
-    const char *slash = strrchr(top, '/');
-    return slash ? (size_t)(slash + 1 - top) : 0;
-}
-
-static void note_file(ProcedureSteps *steps, const char *top, const char *path)
-{
-    size_t length = folder_length(top);
-    g_queue_push_tail(&steps->called, (char *)JOIN(steps, strncmp(path, top, length) == 0 ? path + length : path));
-}
-
-static void read_file(ProcedureSteps *steps, const Sitting *sitting, const char *name)
-{
-    const char *top = sitting->procedure ? sitting->procedure : "";
-    g_autofree char *below = g_strdup_printf("%.*s%s", (int)folder_length(top), top, name);
+    const char *top = sitting->procedure ? sitting->procedure : "", *slash = strrchr(top, '/');
+    g_autofree char *below = g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - top) : 0, top, name);
     const RecordedInput *file = input_named(sitting, input_named(sitting, below) ? below : name);
     g_autoptr(Input) input = input_new();
     input_forbid_disk(input);
@@ -180,55 +162,32 @@ static void read_file(ProcedureSteps *steps, const Sitting *sitting, const char 
     choose_names(steps, rows);
     for (guint i = 0; i < rows->len; i++) {
         const NamedRow *row = &g_array_index(rows, NamedRow, i);
-        if (row->called)
-            note_file(steps, top, row->called);
-        if (action_passes_silently(row->action))
-            g_array_append_val(steps->silent, row->names);
-        g_autofree char *place = g_strdup_printf("%s:%u", name, row->line);
-        RowNames *known = g_hash_table_lookup(steps->places, place);
-        if (!known)
-            g_hash_table_insert(steps->places, g_steal_pointer(&place), g_memdup2(&row->names, sizeof row->names));
-        else if (known->name != row->names.name)
-            known->name = NULL;
+        char *place = g_strdup_printf("%s:%u", name, row->line);
+        void *known;
+        bool differs = g_hash_table_lookup_extended(steps->places, place, NULL, &known) && known != row->name;
+        g_hash_table_insert(steps->places, place, differs ? NULL : (char *)row->name);
     }
 }
 
-static void read_once(ProcedureSteps *steps, const char *file)
+const char *procedure_steps_name(ProcedureSteps *steps, const char *place)
 {
+    place = place ? place : "";
+    const char *found = g_hash_table_lookup(steps->places, place);
+    if (found)
+        return found;
+    const char *colon = strrchr(place, ':');
+    g_autofree char *file = g_strndup(place, colon ? colon - place : 0);
     size_t count;
     const Sitting *sittings = record_sittings(steps->record, &count);
     if (g_hash_table_add(steps->files, g_strdup(file)))
         for (size_t i = 0; i < count; i++)
             read_file(steps, &sittings[i], file);
-}
-
-const GArray *procedure_steps_silent(ProcedureSteps *steps)
-{
-    const char *top = record_last_sitting(steps->record)->procedure;
-    if (top)
-        note_file(steps, top, top);
-    for (const char *file; (file = g_queue_pop_head(&steps->called));)
-        read_once(steps, file);
-    return steps->silent;
-}
-
-const RowNames *procedure_steps_at(ProcedureSteps *steps, const char *place)
-{
-    place = place ? place : "";
-    RowNames *found = g_hash_table_lookup(steps->places, place);
-    if (found && found->name)
-        return found;
-    const char *colon = strrchr(place, ':');
-    g_autofree char *file = g_strndup(place, colon ? colon - place : 0);
-    read_once(steps, file);
     found = g_hash_table_lookup(steps->places, place);
-    if (found && found->name)
+    if (found)
         return found;
     /* All that is left is its line, which means something only in this version. */
-    g_autofree char *version = procedure_version(record_last_sitting(steps->record)),
-                    *base = g_path_get_basename(place);
-    const char *name = colon ? JOIN(steps, base, words_format("(%.8s)", version).text) : JOIN(steps, place);
-    found = g_memdup2(&(RowNames){{name, name, name, name}, name, ""}, sizeof *found);
-    g_hash_table_insert(steps->places, g_strdup(place), found);
+    g_autofree char *version = procedure_version(&sittings[count - 1]), *base = g_path_get_basename(place);
+    found = colon ? JOIN(steps, base, words_format("(%.8s)", version).text) : JOIN(steps, place);
+    g_hash_table_insert(steps->places, g_strdup(place), (char *)found);
     return found;
 }

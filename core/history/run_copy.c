@@ -14,7 +14,7 @@ typedef struct {
     Sql *sql;
     const RunCopy *copy;
     Record *record;
-    const char *id, *phase, *version;
+    const char *id, *phase;
     char *procedure;
     Nanos started;
     bool counted;
@@ -93,7 +93,7 @@ void run_distrust_folder(Sql *sql, const char *station, const char *folder)
     const char *id = rows_at(runs, 0)[0];
     schema_take_turn(sql, "copies");
     sql_run(sql, "UPDATE runs SET outcome = 'changed', signed = '', stamp = 'unreadable' WHERE id = $1", id);
-    sql_run(sql, "UPDATE units SET outcome = 'failed', passes = NULL WHERE run = $1", id);
+    sql_run(sql, "UPDATE units SET outcome = 'failed' WHERE run = $1", id);
     sql_run(sql, "UPDATE cases SET passed = 0 WHERE run = $1", id);
     sql_run(
         sql,
@@ -129,9 +129,9 @@ static void name_procedure(Copying *run)
     const Sitting *first = record_sittings(run->record, &(size_t){0});
     if (!run->counted || !first->procedure || !first->folder || !g_path_is_absolute(first->folder))
         return;
-    g_autofree char *path = procedure_path(run, first);
+    g_autofree char *path = procedure_path(run, first), *version = procedure_version(record_last_sitting(run->record));
     g_free(run->procedure);
-    run->procedure = procedure_names_enter(run->sql, path, run->version);
+    run->procedure = procedure_names_enter(run->sql, path, version);
 }
 
 static void store_run(const Copying *run, const char *outcome, const char *meaning)
@@ -147,15 +147,9 @@ static void store_run(const Copying *run, const char *outcome, const char *meani
 
 static void store_unit(const Copying *run, const UnitFindings *unit)
 {
-    int64_t passes = run->counted ? schema_id_of(unit->passes) : 0;
-    if (run->counted)
-        sql_run(run->sql, "INSERT INTO passes VALUES ($1, $2) ON CONFLICT DO NOTHING", SQL_INTEGER(passes),
-                unit->passes);
-    sql_run(run->sql,
-            "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
+    sql_run(run->sql, "INSERT INTO units VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
             run->id, unit->id, unit->serial, run->procedure, run->phase, SQL_INTEGER(run->started), unit->outcome,
-            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted), SQL_INTEGER(unit->at), run->version,
-            SQL_INTEGER(passes));
+            SQL_INTEGER(has_all_cases(run->record)), SQL_INTEGER(run->counted), SQL_INTEGER(unit->at));
 }
 
 static void store_findings(const Copying *run, const UnitFindings *unit)
@@ -173,7 +167,7 @@ static void store_findings(const Copying *run, const UnitFindings *unit)
     for (g_hash_table_iter_init(&each, unit->failures); g_hash_table_iter_next(&each, NULL, (void **)&failure);)
         sql_batch_add(&failures, run->id, SQL_INTEGER(failure->sequence), unit->id, unit->serial, run->procedure,
                       failure->step, failure->verdict, failure->reason, SQL_INTEGER(failure->times),
-                      SQL_INTEGER(run->counted), failure->mark, failure->other_mark, failure->case_name);
+                      SQL_INTEGER(run->counted));
     sql_batch_send(&failures);
 }
 
@@ -349,14 +343,8 @@ CopyResult run_copy(Sql *sql, const RunCopy *copy, GError **error)
         fail(error, "the record in %s is damaged: its run's id is no UUID", copy->folder);
         return COPY_UNREADABLE;
     }
-    g_autofree char *version = procedure_version(record_last_sitting(record));
-    Copying run = {sql,
-                   copy,
-                   record,
-                   facts->id,
-                   facts->phase ? facts->phase : "",
-                   version,
-                   .procedure = run_procedure_name(record)};
+    Copying run = {
+        sql, copy, record, facts->id, facts->phase ? facts->phase : "", .procedure = run_procedure_name(record)};
     CopyResult result = is_spare(&run)           ? COPY_NOT_COUNTED
                         : record_is_live(record) ? copy_live(&run, error)
                                                  : copy_ended(&run, error);

@@ -23,7 +23,6 @@ typedef struct {
     GPtrArray *unplaced;  /* the values that wait for their result's sequence number */
     GHashTable *criteria; /* for each step and parameter of this satellite, a list of what was wanted of it */
     ProcedureSteps *steps;
-    GHashTable *passed; /* for each name of this satellite's judged steps, whether all with that name passed */
 } Reading;
 
 static const char *keep(const Reading *reading, const char *text)
@@ -38,7 +37,7 @@ static bool has_label(const char *label, const char *place)
 
 static const char *step_name(const Reading *reading, const char *label, const char *place)
 {
-    return has_label(label, place) ? label : procedure_steps_at(reading->steps, place)->name;
+    return has_label(label, place) ? label : procedure_steps_name(reading->steps, place);
 }
 
 /* The caller frees it. */
@@ -48,79 +47,6 @@ static char *failing_step(const Reading *reading, const StepRef *step)
     return has_label(step->label, step->place) || !*name
                ? g_strstrip(g_strjoin(" ", name, step_ref_subject(step), NULL))
                : g_strdup(name);
-}
-
-/* A row's name is its own only within its case. The case of a silent pass is not known. The caller frees it. */
-static char *row_key(const StepRef *step, const char *name)
-{
-    return g_strjoin("\n", step->case_name && !action_passes_silently(step->action) ? step->case_name : "", name, NULL);
-}
-
-static void append_mark(GString *marks, const char *key)
-{
-    g_autofree char *hash = record_hash((Bytes){(const uint8_t *)key, strlen(key)});
-    g_string_append_printf(marks, "%.16s ", hash);
-}
-
-/* A label alone is not enough, as an edit may give it to another step. The caller frees it. */
-static char *label_key(const StepRef *step, const RowNames *row)
-{
-    return g_strjoin("\t", step->label, row->names[ROW_DOES], NULL);
-}
-
-static const char *mark_of(const Reading *reading, const char *key)
-{
-    g_autoptr(GString) mark = g_string_new(NULL);
-    append_mark(mark, key);
-    return keep(reading, mark->str);
-}
-
-/* With its label it may pass under new limits, and with its limits under a new label. */
-static void mark_failure(const Reading *reading, FailureFinding *failure, const StepRef *step)
-{
-    const RowNames *row = procedure_steps_at(reading->steps, step->place);
-    g_autofree char *key = has_label(step->label, step->place) ? label_key(step, row) : row_key(step, row->name);
-    g_autofree char *other = row_key(step, row->name == row->names[ROW_DOES] ? row->names[ROW_WANTS] : row->name);
-    failure->mark = mark_of(reading, key);
-    failure->other_mark = mark_of(reading, other);
-    failure->case_name = keep(reading, step->case_name);
-}
-
-static void note_verdict(const Reading *reading, char *key, bool passed)
-{
-    if (!passed || !g_hash_table_contains(reading->passed, key))
-        g_hash_table_insert(reading->passed, key, GINT_TO_POINTER(passed));
-    else
-        g_free(key);
-}
-
-/* Under all its names: in the version that failed, it may have had no label, or other rows beside it. */
-static void note_judged(const Reading *reading, const StepRef *step, const RowNames *row, bool passed)
-{
-    for (size_t i = 0; i < ROW_NAME_COUNT; i++)
-        note_verdict(reading, row_key(step, row->names[i]), passed);
-    if (has_label(step->label, step->place))
-        note_verdict(reading, label_key(step, row), passed);
-}
-
-static void note_silent_passes(const Reading *reading)
-{
-    const GArray *rows = procedure_steps_silent(reading->steps);
-    for (guint i = 0; i < rows->len; i++) {
-        const RowNames *row = &g_array_index(rows, RowNames, i);
-        note_judged(reading, &(StepRef){.place = "", .label = row->label}, row, true);
-    }
-}
-
-static const char *list_passes(const Reading *reading)
-{
-    g_autoptr(GString) marks = g_string_new(NULL);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, reading->passed);
-    for (void *key, *passed; g_hash_table_iter_next(&each, &key, &passed);)
-        if (passed)
-            append_mark(marks, key);
-    return keep(reading, marks->str);
 }
 
 static double number_of(const char *cell)
@@ -203,7 +129,7 @@ static void take_measurement(void *data, const Measurement *measurement)
 }
 
 /* A real failure takes the place of a pass at a later attempt. */
-static FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence, const char *verdict)
+static const FailureFinding *note_failure(Reading *reading, const Result *result, int64_t sequence, const char *verdict)
 {
     g_autofree char *step = failing_step(reading, &result->step);
     g_autofree char *name = g_strconcat(step, "\n", result->step.place, NULL);
@@ -222,14 +148,9 @@ static RequirementStatus status_of(Reading *reading, const Result *result, int64
         return result->verdict == VERDICT_PASS       ? REQUIREMENT_VERIFIED
                : result->verdict == VERDICT_UNJUDGED ? REQUIREMENT_UNJUDGED
                                                      : REQUIREMENT_OPEN;
-    FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
+    const FailureFinding *failure = note_failure(reading, result, sequence, VERDICT_NAMES[result->verdict]);
     const char *digest = record_digest(reading->summary->record);
     const ReviewEntry *entry = digest ? review_disposition(reading->review, failure->sequence, digest) : NULL;
-    Action action = result->step.action;
-    bool can_pass = action <= ACTION_CHECK || action == ACTION_ASK || action_passes_silently(action);
-    bool is_put_aside = entry && (entry->decision == DECISION_WAIVED || entry->decision == DECISION_TEST_FAULT);
-    if (result->verdict == VERDICT_FAIL && can_pass && !is_put_aside && !failure->mark)
-        mark_failure(reading, failure, &result->step);
     return entry && entry->decision == DECISION_WAIVED ? REQUIREMENT_WAIVED : REQUIREMENT_FAILED;
 }
 
@@ -277,9 +198,6 @@ static void take_result(void *data, const Event *event)
 
     if (event->result.verdict == VERDICT_FAIL)
         reading->unit.at = event->at;
-    if (event->result.verdict == VERDICT_PASS || verdict_is_failure(event->result.verdict))
-        note_judged(reading, &event->result.step, procedure_steps_at(reading->steps, event->result.step.place),
-                    event->result.verdict == VERDICT_PASS);
     if (attempt_is_retried(attempt))
         note_failure(reading, &event->result, run_summary_key(attempt), RETRIED);
     RequirementStatus status = status_of(reading, &event->result, run_summary_key(attempt));
@@ -326,15 +244,12 @@ static void conclude(Reading *reading, int64_t shared_alarms, GHashTable *to_rep
     reading->unit.outcome = !outcome_is_clean(&own) ? "failed" : satellite->retried ? RETRIED : "passed";
     if (!outcome_is_clean(&own))
         fail_cases(reading->unit.cases, reading->unit.is_listed && !shared_alarms ? to_repeat : NULL);
-    else
-        note_silent_passes(reading);
     if (own.alarms) {
         FailureFinding alarms = {-1 - satellite->index, ALARMS_STEP, "alarm", "", .times = own.alarms};
         g_hash_table_insert(reading->unit.failures, g_strdup(""), g_memdup2(&alarms, sizeof alarms));
     }
     if (!reading->unit.is_listed)
         g_hash_table_foreach(reading->unit.requirements, leave_open, NULL);
-    reading->unit.passes = trusted ? list_passes(reading) : "";
     if (!trusted)
         g_hash_table_remove_all(reading->unit.values);
 }
@@ -367,11 +282,9 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     g_autoptr(GPtrArray) unplaced = g_ptr_array_new();
     g_autoptr(GHashTable) criteria = table_new((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_serial = table_new((GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) passed = table_new(NULL);
     g_autoptr(ProcedureSteps) steps = procedure_steps_new(summary->record);
     Reading reading = {
-        summary,        review,          trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria,
-        .steps = steps, .passed = passed};
+        summary, review, trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria, .steps = steps};
     g_autoptr(MeasurementReader) reader = measurement_reader_new(summary, take_measurement, &reading);
     int64_t shared_alarms = alarms_of_the_run(summary);
     for (size_t i = 0; i < summary->satellite_count; i++) {
@@ -390,7 +303,6 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
                            .values = table_new(g_free)};
         reading.next_attempt = 0;
         g_hash_table_remove_all(criteria);
-        g_hash_table_remove_all(passed);
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
         conclude(&reading, shared_alarms, reached->cases_to_repeat, trusted);
         g_array_append_val(units, reading.unit);

@@ -39,9 +39,6 @@ typedef struct {
     const char *step, *verdict;
     const char *reason; /* its causes, as words would fix the language */
     int64_t times;
-    /* A later run's `passes` must have one of them, to clear it. NULL if it was no `fail` of a step that can pass, or
-     * if a lead has put it aside. */
-    const char *mark, *other_mark, *case_name;
 } FailureFinding;
 
 /* Of a step's values for one criterion, the one nearest to a limit; or else the last. */
@@ -59,7 +56,6 @@ typedef struct {
     /* Whether each case passed, as a pointer. The case "" has failed if only a run of all cases can clear the unit. */
     GHashTable *cases;
     GHashTable *requirements, *failures, *values; /* by name */
-    const char *passes;                           /* the marks of the steps that passed and never failed */
 } UnitFindings;
 
 /* `review` has the run's ReviewEntry list. `visit` gets each measurement, and may be NULL. A record that is not

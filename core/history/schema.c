@@ -11,20 +11,16 @@ static const char *const STATEMENTS[] = {
     "CREATE INDEX runs_by_time ON runs (started)",
     "CREATE INDEX runs_by_outcome ON runs (outcome, started)",
     "CREATE TABLE units (run TEXT, satellite TEXT, serial TEXT, procedure TEXT, phase TEXT, started BIGINT, "
-    "outcome TEXT, whole INTEGER, counted INTEGER, at BIGINT, version TEXT, passes BIGINT, PRIMARY KEY (run, "
-    "satellite))",
+    "outcome TEXT, whole INTEGER, counted INTEGER, at BIGINT, PRIMARY KEY (run, satellite))",
     "CREATE INDEX units_by_serial ON units (serial, procedure, phase, started)",
     "CREATE INDEX units_by_time ON units (procedure, started)",
-    /* The marks of the steps that passed, which many units' runs share. */
-    "CREATE TABLE passes (id BIGINT PRIMARY KEY, marks TEXT)",
     /* A `mark` is a path or a version. */
     "CREATE TABLE procedures (file TEXT, mark TEXT, name TEXT, PRIMARY KEY (file, mark))",
     "CREATE TABLE cases (serial TEXT, procedure TEXT, phase TEXT, name TEXT, at BIGINT, run TEXT, passed INTEGER)",
     "CREATE INDEX cases_by_serial ON cases (serial, procedure, phase, name, at)",
     "CREATE INDEX cases_by_run ON cases (run)",
     "CREATE TABLE failures (run TEXT, sequence BIGINT, satellite TEXT, serial TEXT, procedure TEXT, step TEXT, "
-    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, mark TEXT, other_mark TEXT, case_name TEXT, PRIMARY KEY "
-    "(run, sequence))",
+    "verdict TEXT, reason TEXT, times BIGINT, counted INTEGER, PRIMARY KEY (run, sequence))",
     "CREATE INDEX failures_by_step ON failures (counted, procedure, step, serial)",
     "CREATE TABLE measurements (run TEXT, series BIGINT, satellite TEXT, value DOUBLE PRECISION, low DOUBLE PRECISION, "
     "high DOUBLE PRECISION, sequence BIGINT, margin DOUBLE PRECISION, PRIMARY KEY (run, series, satellite))",

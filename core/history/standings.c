@@ -9,19 +9,10 @@
 #define FIRST_OUTCOME \
     "coalesce((SELECT outcome " OF_RUNS " AND (whole = 1 OR outcome <> 'passed') ORDER BY started, " WORST_FIRST \
     " LIMIT 1), 'incomplete')"
-/* An edit may have taken out the step that failed. It needs a later run that passed it, or that passed its case in the
- * same version, where the step may stand in a branch that was not taken. */
-#define HAS_UNREPEATED_FAILURE \
-    "EXISTS (SELECT 1 FROM (SELECT * " OF_RUNS " AND outcome = 'failed') old CROSS JOIN failures f " \
-    "WHERE f.run = old.run AND f.satellite = old.satellite AND f.mark <> '' AND NOT EXISTS (SELECT 1 " OF_RUNS \
-    " AND started > old.at AND (version = old.version AND (whole = 1 AND outcome <> 'failed' OR EXISTS " \
-    "(SELECT 1 FROM cases c WHERE c.run = units.run AND c.serial = $1 AND c.name = f.case_name AND c.passed = 1)) " \
-    "OR EXISTS (SELECT 1 FROM passes p WHERE p.id = units.passes " \
-    "AND replace(replace(p.marks, f.mark, ''), f.other_mark, '') <> p.marks))))"
 /* After a run of some cases, it has passed once each case that failed since its last run of all cases has
  * passed again. */
 #define LAST_OUTCOME \
-    "CASE WHEN outcome = 'failed' OR " HAS_UNREPEATED_FAILURE " THEN 'failed' WHEN whole = 1 THEN outcome " \
+    "CASE WHEN outcome = 'failed' OR whole = 1 THEN outcome " \
     "WHEN EXISTS (SELECT 1 FROM cases c " OF_UNIT \
     " AND passed = 0 AND at >= (SELECT coalesce(max(started + 0), 0) " OF_RUNS " AND whole = 1) " \
     "AND NOT EXISTS (SELECT 1 FROM cases " OF_UNIT " AND name = c.name AND at > c.at)) THEN 'failed' " \

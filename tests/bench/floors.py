@@ -23,9 +23,9 @@ FILL = '''
         'phase ' || (i / {units} % {phases}), i * 1000000000000, CASE i % 7 WHEN 0 THEN 'failed' ELSE 'passed' END,
         0, '', '', '' FROM n WHERE i < {runs};
     INSERT INTO units SELECT id, 'A', 'SN-' || (1000 + sequence % {units}), procedure, phase, started, outcome, 1, 1,
-        started, '', 0 FROM runs;
+        started FROM runs;
     INSERT INTO failures SELECT run, i, 'A', serial, procedure, 'step ' || ((started / 1000000000000 + i) % 200),
-        'fail', 'why', 1, 1, '', '', '' FROM units, s WHERE outcome = 'failed' AND i < 5;
+        'fail', 'why', 1, 1 FROM units, s WHERE outcome = 'failed' AND i < 5;
     INSERT INTO measurements SELECT id, i, 'A', 4 + (sequence * i) % 1999 / 1e3, 3, 7, i, 1 FROM runs CROSS JOIN s;
     INSERT INTO series SELECT i, 'test.csv', 'step ' || i, 'volts', 'V', i * 37 % 100, 0, 1e18, 1, 'SN-1000', ''
         FROM s;

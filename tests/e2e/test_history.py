@@ -130,36 +130,11 @@ class History(FloorCase):
             self.assertRegex((self.folder / 'history/index.html').read_text(),
                              r'margin <b class="bad">-5</b> SN-A · Greatest drift <b>-3</b>.*3 values')
 
-    def test_a_failure_stays_until_its_step_has_passed(self):
-        low, high = ',check,,mode,gt,10', ',check,,mode,lt,20'
-        for mode, rows, last in ((25, [low, high], 'failed'), (25, [low], 'failed'), (25, [low, low], 'failed'),
-                                 (15, [',send,NOOP,,,', 'named' + high], 'passed'), (25, [low], 'passed'),
-                                 (25, ['named' + high], 'failed'), (25, ['other' + low], 'failed'),
-                                 (25, ['named,check,,count,ge,0'], 'failed'),
-                                 (25, ['named,check,,mode,lt,30'], 'passed'),
-                                 (25, ['named' + high], 'failed'), (15, ['renamed' + high], 'passed')):
-            self.check_in('test.csv', mode, *rows)
-            self.assertEqual(self.units()[0][2], last, rows)
-
-    def test_a_failure_of_a_row_that_passes_silently_stays_until_it_has_held(self):
-        header = 'step,action,parameter,method,value,timeout_s,description\n'
-        self.write('sub/guards.csv', header + 'hot,guard,mode,lt,20\n')
-        for rows in (',guard,mode,lt,20\n', ',call,,,guards.csv\n', ',if,mode,gt,20,30\n,fail,,,,,Too hot\n,end\n'):
-            for mode, above, limit, last in ((25, rows, 1, 'failed'), (25, '', 2, 'failed'), (15, rows, 3, 'passed')):
-                self.check_in('sub/test.csv', mode, f',check,mode,gt,{limit}', header=header + above)
-                self.assertEqual(self.units()[0][2], last, rows)
-
-    def test_a_lead_can_put_aside_the_failure_of_a_step_that_was_taken_out(self):
+    def test_a_corrected_procedure_can_pass_a_unit_but_not_mend_its_first_run(self):
         self.check_in('test.csv', 25, 'wrong,check,,mode,lt,20')
         self.check_in('test.csv', 25, 'right,check,,mode,gt,20')
-        self.serve()
-        self.lead.wait_for_run('passed')
-        path = f'/runs/{self.lead.wait_for_run("failed")["id"]}'
-        self.assertIn('incomplete', self.lead.get('/history').text)
-        self.lead.post(path + '/disposition', **{**dict(self.lead.get(path).fields()), 'decision': 'test fault',
-                                                 'reference': 'NCR-1', 'reason': 'Not for this model'})
-        wait_until(lambda: 'incomplete' not in self.lead.get('/history').text, 'the disposition to count')
-        self.assertEqual(self.units(), [('test.csv', '2', 'passed')])
+        self.assertIn('<th>wrong check<', self.history())
+        self.assertEqual(self.table('units.csv', 'runs', 'first', 'last'), [('2', 'failed', 'passed')])
 
     def test_steps_without_a_label_keep_their_measurements_through_an_edit(self):
         low, high = ',check,,mode,ge,10', ',check,,mode,le,20'
