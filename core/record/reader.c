@@ -16,7 +16,7 @@
 
 /* Events are read in spans of this many: an open transaction keeps the writer's log from being emptied, and a span
  * that fits SQLite's cache is counted and read for the price of one. */
-enum { SPAN = 2048 };
+enum { SPAN = 2048, BLOCK = 8 * SPAN };
 enum { MOST_KEPT_BYTES = 64 << 20 };
 
 struct Record {
@@ -231,13 +231,13 @@ bool record_supply(Record *record, const RecordedInput *file, Input *input, GErr
 }
 
 /* Sequence numbers have no gaps, so a record with one has lost events or was edited. */
-static bool check_span(Record *record, int64_t first, int64_t last, GError **error)
+static bool check_span(sqlite3 *database, int64_t first, int64_t last, GError **error)
 {
     g_autofree char *sql =
         g_strdup_printf("SELECT count(*) FROM events WHERE sequence BETWEEN %" PRId64 " AND %" PRId64, first, last);
     int64_t count = 0;
-    return database_number(record->database, sql, &count, error) &&
-           (count == last - first + 1 || database_fail_damaged(record->database, _("events are missing"), error));
+    return database_number(database, sql, &count, error) &&
+           (count == last - first + 1 || database_fail_damaged(database, _("events are missing"), error));
 }
 
 static void visit_tail(const Record *record, EventKinds kinds, EventVisitor visit, void *context)
@@ -282,15 +282,77 @@ static bool find_kept(const Record *record, int64_t sequence, Event *event)
     return at && event_unpack((Bytes){record->kept->data + (at - 1), record->kept->len - (at - 1)}, event) > 0;
 }
 
+/* Reads up to BLOCK events from `first` on. */
+static bool read_block(sqlite3 *database, EventSelector *selector, int64_t first, int64_t end, EventVisitor visit,
+                       void *context, GError **error)
+{
+    end = MIN(first + BLOCK - 1, end);
+    for (; first <= end; first += SPAN) {
+        int64_t last = MIN(first + SPAN - 1, end);
+        if (!check_span(database, first, last, error) || !event_select(selector, first, last, visit, context, error))
+            return false;
+    }
+    return true;
+}
+
+/* A second thread reads every other block of a large record. */
+typedef struct {
+    sqlite3 *database;
+    EventSelector *selector;
+    int64_t first, end;
+    GByteArray *events; /* each packed, after its sequence number */
+} Helper;
+
+static void pack_numbered(void *events, int64_t sequence, const Event *event)
+{
+    event_pack(g_byte_array_append(events, (const uint8_t *)&sequence, sizeof sequence), event);
+}
+
+/* NULL after a failure, which the first thread then meets for itself. */
+static void *help(void *context)
+{
+    Helper *helper = context;
+    g_byte_array_set_size(helper->events, 0);
+    return read_block(helper->database, helper->selector, helper->first, helper->end, pack_numbered, helper->events,
+                      NULL)
+               ? helper
+               : NULL;
+}
+
+static void visit_packed(const GByteArray *events, EventVisitor visit, void *context)
+{
+    for (size_t at = 0; at < events->len;) {
+        int64_t sequence;
+        Event event;
+        memcpy(&sequence, events->data + at, sizeof sequence);
+        at += sizeof sequence;
+        ssize_t size = event_unpack((Bytes){events->data + at, events->len - at}, &event);
+        g_assert(size > 0);
+        at += size;
+        visit(context, sequence, &event);
+    }
+}
+
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error)
 {
-    g_autoptr(EventSelector) selector =
-        event_selector_new(record->database, kinds, record->facts.run->satellite_count, error);
+    size_t satellites = record->facts.run->satellite_count;
+    int64_t end = record->last_sequence;
+    g_autoptr(EventSelector) selector = event_selector_new(record->database, kinds, satellites, error);
+    /* Only a sealed record is sure to look the same through a second connection. */
+    bool is_helped = record->kept && record_digest(record) && record->format > 1 && end > BLOCK;
+    g_autoptr(sqlite3) second = is_helped ? open_for_reading(record->folder, NULL) : NULL;
+    g_autoptr(EventSelector) its_selector = second ? event_selector_new(second, kinds, satellites, NULL) : NULL;
+    g_autoptr(GByteArray) events = g_byte_array_new();
+    Keeper keeper = {record, visit, context};
     bool read = selector != NULL;
-    for (int64_t first = 1; read && first <= record->last_sequence; first += SPAN) {
-        int64_t last = MIN(first + SPAN - 1, record->last_sequence);
-        read = check_span(record, first, last, error) &&
-               event_select(selector, first, last, keep_and_visit, &(Keeper){record, visit, context}, error);
+    for (int64_t first = 1; read && first <= end; first += BLOCK) {
+        Helper helper = {second, its_selector, first + BLOCK, end, events};
+        GThread *thread = its_selector ? g_thread_try_new("reader", help, &helper, NULL) : NULL;
+        read = read_block(record->database, selector, first, end, keep_and_visit, &keeper, error);
+        if (thread && g_thread_join(thread) && read) {
+            visit_packed(events, keep_and_visit, &keeper);
+            first += BLOCK;
+        }
     }
     if (read)
         visit_tail(record, kinds, visit, context);

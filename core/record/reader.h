@@ -53,7 +53,8 @@ bool record_supply(Record *record, const RecordedInput *file, Input *input, GErr
 bool record_each(Record *record, EventKinds kinds, EventVisitor visit, void *context, GError **error);
 /* The same for one kind that has a table, in a time that depends only on how many there are of it. */
 bool record_each_rare(Record *record, EventKind kind, EventVisitor visit, void *context, GError **error);
-/* From now on record_each keeps events of these kinds, up to 64 MiB, since picking them from the file is slow. */
+/* From now on record_each keeps events of these kinds, up to 64 MiB, since picking them from the file is slow.
+ * It also reads a large sealed record with two threads. */
 void record_keep(Record *record, EventKinds kinds);
 /* Visits the events with these sequence numbers, in the order given. */
 bool record_pick(Record *record, const int64_t *sequences, size_t count, EventVisitor visit, void *context,

@@ -141,6 +141,41 @@ static void recorded_events_come_back(void)
     CU_ASSERT(record_each(record, ALL_EVENTS, expect_random, random, NULL));
 }
 
+typedef struct {
+    int64_t next;
+    GPtrArray *copies;
+} Copying;
+
+static void copy_in_order(void *context, int64_t sequence, const Event *event)
+{
+    Copying *copying = context;
+    CU_ASSERT_EQUAL(sequence, copying->next++);
+    g_ptr_array_add(copying->copies, event_copy(event));
+}
+
+static void expect_copy(void *copies, int64_t sequence, const Event *event)
+{
+    CU_ASSERT(same_event(((GPtrArray *)copies)->pdata[sequence - 1], event));
+}
+
+/* So many events are read by two threads, and the results are then picked from memory. */
+static void a_large_record_reads_the_same_when_events_are_kept(void)
+{
+    MadeUpRecord made_up = made_up_record_begin("large", 2);
+    for (int i = 0; i < 20000; i++)
+        made_up_record_step(&made_up, (MadeUpStep){i % 2, 1 + i % 7, "ON", VERDICT_PASS, .volts = i});
+    made_up_record_end(&made_up);
+    g_autoptr(Record) kept = record_open(made_up.folder, NULL), plain = record_open(made_up.folder, NULL);
+    CU_ASSERT_FATAL(kept && record_digest(kept) && record_last_sequence(kept) > 50000);
+    record_keep(kept, EVENT_BIT(EVENT_RESULT));
+    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
+    CU_ASSERT_FATAL(record_each(kept, ALL_EVENTS, copy_in_order, &(Copying){1, copies}, NULL));
+    CU_ASSERT_EQUAL_FATAL(copies->len, record_last_sequence(plain));
+    CU_ASSERT(record_each(plain, ALL_EVENTS, expect_copy, copies, NULL));
+    for (int64_t sequence = copies->len; sequence > 0; sequence -= 97)
+        CU_ASSERT(record_pick(kept, &sequence, 1, expect_copy, copies, NULL));
+}
+
 static void facts_come_back(void)
 {
     const char *folder = scratch_path("facts");
@@ -311,6 +346,7 @@ static void other_files_are_refused(void)
 SUITE(TEST(the_manual_gives_every_table_and_column), TEST(a_reason_is_made_of_its_causes_when_shown),
       TEST(columns_that_came_later_are_added), TEST(packed_events_come_back_and_cut_ones_wait),
       TEST(spoilt_packing_is_refused), TEST(recorded_events_come_back), TEST(facts_come_back),
-      TEST(a_live_record_is_read_and_has_one_writer), TEST(a_killed_writer_loses_nothing_that_it_committed),
+      TEST(a_large_record_reads_the_same_when_events_are_kept), TEST(a_live_record_is_read_and_has_one_writer),
+      TEST(a_killed_writer_loses_nothing_that_it_committed),
       TEST(a_failure_names_its_cause_and_keeps_what_was_committed), TEST(the_log_stays_short_under_constant_writes),
       TEST(other_files_are_refused))
