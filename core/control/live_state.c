@@ -9,6 +9,7 @@ LiveState *live_state_new(const Campaign *campaign, const char *title)
 {
     size_t count = campaign->satellite_count;
     LiveState *live = g_new0(LiveState, 1);
+    pages_keep_from_children(live, sizeof *live);
     live->campaign = campaign;
     live->title = g_strdup(title);
 

@@ -64,7 +64,8 @@ static char *gist_of(const char *id)
         else if (g_unichar_isalnum(g_utf8_get_char(at)))
             g_string_append_unichar(gist, g_unichar_tolower(g_utf8_get_char(at)));
     }
-    return g_string_free(gist, FALSE);
+    size_t size = gist->len + 1;
+    return g_realloc(g_string_free(gist, FALSE), size);
 }
 
 bool roster_add(Roster *roster, const char *id)

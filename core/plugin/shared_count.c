@@ -61,19 +61,20 @@ static void add_to_live(SharedCount *shared, const PacketMark *mark)
     }
 }
 
-static uint32_t round_of(uint64_t count)
+static uint16_t round_of(uint64_t count)
 {
-    return count / REMEMBERED_COUNTS & 0xFFFFF;
+    return (uint16_t)(count / REMEMBERED_COUNTS);
 }
 
 /* True if the count has come within `span`, with other contents. */
-static bool remember(SharedCount *shared, uint32_t id, const PacketMark *mark, Nanos span)
+static bool remember(SharedCount *shared, uint16_t id, const PacketMark *mark, Nanos span)
 {
     size_t slot = mark->count % REMEMBERED_COUNTS;
     bool twice = shared->seen[slot].hash && shared->seen[slot].round == round_of(mark->count) &&
                  (shared->seen[slot].id != id || shared->seen[slot].hash != mark->hash);
-    twice &= mark->time / NANOS_PER_MILLI - shared->seen[slot].millis <= span / NANOS_PER_MILLI;
-    shared->seen[slot].millis = mark->time / NANOS_PER_MILLI;
+    uint32_t millis = (uint32_t)(mark->time / NANOS_PER_MILLI), age = millis - shared->seen[slot].millis;
+    twice &= MIN(age, -age) <= span / NANOS_PER_MILLI;
+    shared->seen[slot].millis = millis;
     shared->seen[slot].round = round_of(mark->count);
     shared->seen[slot].id = id;
     shared->seen[slot].hash = mark->hash;
@@ -87,14 +88,14 @@ static int64_t id_with_count(const SharedCount *shared, uint64_t count)
     return shared->seen[slot].hash && shared->seen[slot].round == round_of(count) ? (int64_t)shared->seen[slot].id : -1;
 }
 
-static bool is_of_another_id(const SharedCount *shared, uint32_t id, uint64_t count)
+static bool is_of_another_id(const SharedCount *shared, uint16_t id, uint64_t count)
 {
     int64_t owner = id_with_count(shared, count);
     return owner >= 0 && owner != id;
 }
 
 /* Counts that each id has for itself are either far apart, or soon give one number twice. */
-static void learn(SharedCount *shared, uint32_t id, IdCount *own, const PacketMark *mark)
+static void learn(SharedCount *shared, uint16_t id, IdCount *own, const PacketMark *mark)
 {
     if (remember(shared, id, mark, NANOS_NEVER)) {
         shared->signs = 0;
@@ -108,7 +109,7 @@ static void learn(SharedCount *shared, uint32_t id, IdCount *own, const PacketMa
 
 /* A packet's count may just follow that of its id's last packet, though the link's count has gone on meanwhile. Then
  * the id has a count of its own. One that jumps to the link's count shares it. */
-static void note_id(const SharedCount *shared, uint32_t id, IdCount *own, const PacketMark *mark, bool is_beside)
+static void note_id(const SharedCount *shared, uint16_t id, IdCount *own, const PacketMark *mark, bool is_beside)
 {
     bool is_near_live = is_near(shared, &shared->live, mark), is_taken = is_of_another_id(shared, id, mark->count);
     if (is_beside && !is_near_live)
@@ -130,7 +131,7 @@ static void begin_mixing(SharedCount *shared, Nanos at)
 
 /* Two runs show as counts that come twice, or that jump to and fro. The one that lasts is live, unless it was known
  * to be playback before a restart. */
-static void take_mixed(SharedCount *shared, uint32_t id, const PacketMark *mark)
+static void take_mixed(SharedCount *shared, uint16_t id, const PacketMark *mark)
 {
     bool is_barred = shared->barred.mask && mark->time - shared->barred.time <= LEAST_MIXED &&
                      is_near(shared, &shared->barred, mark);
@@ -146,7 +147,7 @@ static void take_mixed(SharedCount *shared, uint32_t id, const PacketMark *mark)
     }
 }
 
-static void take_live(SharedCount *shared, uint32_t id, const PacketMark *mark)
+static void take_live(SharedCount *shared, uint16_t id, const PacketMark *mark)
 {
     /* An id with a count of its own may have been just ahead, and left a row of them. */
     uint32_t earlier_id = shared->seen[mark->count % REMEMBERED_COUNTS].id;
@@ -224,7 +225,7 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
     }
 }
 
-void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark)
+void shared_count_take(SharedCount *shared, uint16_t id, IdCount *own, PacketMark *mark)
 {
     if (!shared->live.mask)
         choose_live(shared, mark);

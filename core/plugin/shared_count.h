@@ -42,14 +42,14 @@ typedef struct {
     Nanos mixed_until;
     Nanos twice_until; /* after a count has come with two contents */
     struct {
-        uint32_t id, hash;
-        uint64_t round : 20; /* of the count, through these slots */
-        int64_t millis : 44;
+        uint32_t hash, millis; /* the time goes round in 49 days */
+        uint16_t id, round;    /* of the count, through these slots */
     } seen[REMEMBERED_COUNTS];
 } SharedCount;
 
-/* For each packet as it comes. Sets `mark->run`, and may change `is_mixed`. */
-void shared_count_take(SharedCount *shared, uint32_t id, IdCount *own, PacketMark *mark);
+/* For each packet as it comes. Sets `mark->run`, and may change `is_mixed`. `id` is any number that stands for its id.
+ */
+void shared_count_take(SharedCount *shared, uint16_t id, IdCount *own, PacketMark *mark);
 /* For each packet that is handed on as live. */
 void shared_count_follow(SharedCount *shared, const IdCount *own, const PacketMark *mark);
 

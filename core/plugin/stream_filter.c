@@ -343,6 +343,7 @@ static IdStreams *streams_of(StreamFilter *filter, const SatrunMessage *message)
         !(streams = satrun_map_add(&filter->ids, message->id, sizeof *streams)))
         return streams;
     streams->id = message->id;
+    streams->number = (uint16_t)(filter->ids.count - 1);
     streams->since = message->time;
     streams->twice_until = streams->twice_again_until = INT64_MIN;
     return streams;
@@ -354,7 +355,7 @@ static bool place_in_shared_count(StreamFilter *filter, IdStreams *streams, Pack
     bool was_mixed = filter->shared.is_mixed;
     bool is_from_live_host = !filter->newest_of || mark->sender == filter->newest.sender;
     if (mark->mask && is_from_live_host && !(filter->setup.flags & SATRUN_KEEPS_COPIES))
-        shared_count_take(&filter->shared, streams->id, &streams->count, mark);
+        shared_count_take(&filter->shared, streams->number, &streams->count, mark);
     for (size_t i = 0; was_mixed != filter->shared.is_mixed && i < filter->ids.capacity; i++) {
         IdStreams *each = filter->ids.slots[i].block;
         for (int k = 0; each && k < each->rival_count; k++) {

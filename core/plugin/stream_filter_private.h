@@ -39,6 +39,7 @@ typedef struct {
 /* The streams of one packet id. */
 typedef struct {
     uint32_t id;
+    uint16_t number; /* among the link's ids */
     Stream live;
     GivenUp *given_up; /* NULL before the first takeover */
     Rival *rivals;     /* NULL while there is none */

@@ -70,7 +70,7 @@ static bool begin_sitting(RecordWriter *writer, GError **error)
 {
     /* Appending needs few pages at hand. */
     return database_run(writer->database,
-                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; BEGIN", error);
+                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -256; BEGIN", error);
 }
 
 static bool prepare_statements(RecordWriter *writer, GError **error)

@@ -28,10 +28,13 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #define BEAT_PERIOD NANOS_PER_SECOND
 #define COUNTER_PERIOD (60 * NANOS_PER_SECOND)
+/* By then the first packets, which may be held for their sender's sake, have been freed. */
+enum { SHRINKS_BEFORE_TRIM = 2 };
 /* libevent may take no more ready sockets than this in one pass. */
 enum { SOCKETS_IN_A_PASS = 32 };
 
@@ -149,6 +152,7 @@ static void serve(Worker *worker)
 {
     SharedState *shared = worker->setup->shared;
 
+    uint64_t shrinks = 0;
     for (Nanos shrunk_at = clock_now(), count_at = shrunk_at + COUNTER_PERIOD;; shared->beats++) {
         Nanos now = clock_now(), due = now + BEAT_PERIOD;
         const Nanos times[] = {worker_links_tick(worker->links, now), worker_hold_advance(worker, now),
@@ -166,6 +170,8 @@ static void serve(Worker *worker)
         if (now >= shrunk_at + BEAT_PERIOD && worker->setup->spool) {
             shrunk_at = now;
             spool_shrink(worker->setup->spool);
+            if (++shrinks == SHRINKS_BEFORE_TRIM)
+                malloc_trim(0);
         }
         if (now >= count_at) {
             count_at = now + COUNTER_PERIOD;
