@@ -141,7 +141,11 @@ static void packets_of_any_size_pass_a_small_spool(void)
 static void add_pieces(Spool *spool, uint32_t first, uint32_t count)
 {
     pid_t child = fork();
-    for (uint32_t i = first; !child; i++) {
+    if (child) {
+        waitpid(child, NULL, 0);
+        return;
+    }
+    for (uint32_t i = first;; i++) {
         uint8_t piece[3000];
         memset(piece, (uint8_t)i, sizeof piece);
         if (i == first + count || !spool_add(spool, (Bytes){piece, sizeof piece}, (Bytes){0}))
@@ -150,7 +154,6 @@ static void add_pieces(Spool *spool, uint32_t first, uint32_t count)
             spool_set_progress(spool, (SpoolProgress){.taken = (i - 9) * sizeof piece});
         spool_shrink(spool);
     }
-    waitpid(child, NULL, 0);
 }
 
 static void what_waits_in_a_spool_outlives_shrinking_and_its_adder(void)
