@@ -224,7 +224,6 @@ static bool choose_interface(int socket, const ResolvedEndpoint *resolved)
     return setsockopt(socket, IPPROTO_IP, IP_MULTICAST_IF, &request, sizeof request) == 0;
 }
 
-/* It stays unconnected, so that it takes replies from any port. */
 void socket_hear_only(int socket, const char *host)
 {
     ResolvedEndpoint from;
@@ -234,6 +233,7 @@ void socket_hear_only(int socket, const char *host)
         (void)connect(socket, &from.addresses[0].any, sizeof(Address));
 }
 
+/* It stays unconnected, so that it takes replies from any port. */
 int socket_sender(const ResolvedEndpoint *resolved, GError **error)
 {
     int socket = open_socket(resolved->addresses[0].any.sa_family, SOCK_DGRAM);
