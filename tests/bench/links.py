@@ -1,5 +1,6 @@
 """Measures of one busy link."""
 import contextlib
+import shutil
 import signal
 import socket
 import sqlite3
@@ -41,54 +42,59 @@ def recorded_packets():
                               "AND name = 'packets' GROUP BY satellite)").fetchone()[0]
 
 
-class Flood:
-    def __init__(self, port, size):
-        self.port, self.size, self.sent = port, size, 0
+def flood(receiver, port, size, rate):
+    """The rate that the sender reached, the receiver's CPU time for a packet and their number; or None if the kernel
+    dropped any."""
+    receiver.wait_until(lambda: dropped(port) is not None)
+    time.sleep(0.3)
+    count, cpu_s = round(rate * TRIAL_S / ROUND) * ROUND, receiver.cpu_s()
+    cost(helper('flood', 'flood.bin', size, port, int(rate), count, output='rate'))
+    if dropped(port):
+        return None
+    return float(Path('rate').read_text()), (receiver.cpu_s() - cpu_s) / count * 1e9, count
 
-    def lossless_rate(self, rate):
-        """The rate that the sender reached, or 0 if a datagram was lost."""
-        count, before = round(rate * TRIAL_S / ROUND) * ROUND, dropped(self.port)
-        cost(helper('flood', 'flood.bin', self.size, self.port, int(rate), count, output='rate'))
-        self.sent += count
-        return float(Path('rate').read_text()) if dropped(self.port) == before else 0
 
-    def search(self, receiver):
-        """The highest lossless rate, by bisection, and the receiver's CPU time for a packet at that rate."""
-        receiver.wait_until(lambda: dropped(self.port) is not None)
-        time.sleep(0.5)
-        low, high, best = 100_000, 12_800_000, None
-        while high / low > 1.05:
-            rate = (low * high)**0.5
-            # A second try forgives one stall of the machine.
-            for _ in range(2):
-                cpu_s, sent = receiver.cpu_s(), self.sent
-                if reached := self.lossless_rate(rate):
-                    best = max(best or (), (reached, (receiver.cpu_s() - cpu_s) / (self.sent - sent) * 1e9))
-                    break
-            low, high = (rate, high) if reached > 0.97 * rate else (low, rate)
-        demand(best, f'datagrams were lost even at {high:,.0f} a second')
-        return best
+def flood_bare(port, size, rate):
+    with helper('bare', 'receive', port) as bare:
+        return flood(bare, port, size, rate)
+
+
+def flood_run(port, size, rate):
+    """Each trial has its own run: after a loss at such a rate, the counts do not show which stream is live."""
+    shutil.rmtree('out', ignore_errors=True)
+    with start_run() as run:
+        result = flood(run, port, size, rate)
+        time.sleep(0.1)
+        run.process.send_signal(signal.SIGINT)
+        run.finish(status=1)
+    return result if result and recorded_packets() == result[2] else None
+
+
+def search(trial, port, size):
+    """The highest lossless rate, by bisection, and the receiver's CPU time for a packet at that rate."""
+    low, high, best = 100_000, 12_800_000, ()
+    while high / low > 1.05:
+        rate = (low * high)**0.5
+        # A second try forgives one stall of the machine.
+        result = trial(port, size, rate) or trial(port, size, rate) or ()
+        best = max(best, result)
+        low, high = (rate, high) if result and result[0] > 0.97 * rate else (low, rate)
+    demand(best, f'packets were lost even at {high:,.0f} a second')
+    return best[:2]
 
 
 def link(scale, random):
     """the highest rate that one UDP link takes without loss: one kind of packet, with 50 limits"""
     inputs.write_procedure(inputs.wait(600))
-    size, port = write_flood(random, 'ccsds', scale), free_port()
-    with helper('bare', 'receive', port) as bare:
-        bare_rate, bare_ns = Flood(port, size).search(bare)
+    port = free_port()
+    bare_rate, bare_ns = search(flood_bare, port, write_flood(random, 'ccsds', scale))
     yield 'bare recvmmsg loop, packets a second', bare_rate
     yield 'bare recvmmsg loop, CPU for a packet, ns', bare_ns
     for adapter, options in ('ccsds', {}), ('frame500', {'satellite': 1}):
-        flood = Flood(port, write_flood(random, adapter, scale))
+        size = write_flood(random, adapter, scale)
         inputs.write_campaign([{'adapter': adapter, 'telemetry': f'udp://127.0.0.1:{port}', 'options': options}],
                               [adapter], limits='limits.csv')
-        with start_run() as run:
-            rate, cpu_ns = flood.search(run)
-            arrived = flood.sent - dropped(port)
-            run.process.send_signal(signal.SIGINT)
-            run.finish(status=1)
-        # After a hole, or where a trial starts the round again, a few packets look like late copies.
-        demand(recorded_packets() > 0.98 * arrived, f'{recorded_packets()} of {arrived} packets were taken')
+        rate, cpu_ns = search(flood_run, port, size)
         yield f'{adapter}, packets a second', rate
         yield f'{adapter}, CPU for a packet, ns', cpu_ns
         yield f'{adapter}, % of the bare rate', rate / bare_rate * 100
