@@ -99,8 +99,9 @@ void sql_batch_send(SqlBatch *batch)
     if (!words)
         return;
     GString *statement = g_string_new(batch->head);
-    for (guint i = 0; i < words->len; i++)
-        g_string_append_printf(statement, "%s$%u", !i ? " VALUES (" : i % batch->width ? ", " : "), (", i + 1);
+    for (size_t row = 0; row < words->len; row += batch->width)
+        for (size_t i = 0; i < batch->width; i++)
+            g_string_append_printf(statement, "%s$%zu", i ? ", " : row ? "), (" : " VALUES (", row + i + 1);
     g_string_append_printf(statement, ") %s", batch->tail);
     g_ptr_array_insert(words, 0, g_string_free(statement, false));
     rows_free(sql_execute(batch->sql, (const char *const *)words->pdata, words->len));
