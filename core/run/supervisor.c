@@ -3,6 +3,7 @@
 #include "run/supervisor_private.h"
 
 #include <event2/event.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* For the record, the consoles and their clients, and the loops themselves. */
@@ -291,8 +292,17 @@ void supervisor_cancel(Supervisor *supervisor, const char *why)
     end_run(supervisor);
 }
 
+enum { RUN_NICENESS = -5 };
+
+/* So that other programs do not delay a guard. The workers inherit it. A priority that the user chose stays. */
+static bool raise_priority(void)
+{
+    return getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, RUN_NICENESS) == 0;
+}
+
 bool supervisor_run(Supervisor *supervisor, GError **error)
 {
+    bool raised = raise_priority();
     relay_settle(supervisor);
     supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
     for (size_t i = 0; i < satellite_count(supervisor) - supervisor->setup.campaign->equipment_count; i++) {
@@ -316,6 +326,8 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
     while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);
+    if (raised)
+        setpriority(PRIO_PROCESS, 0, 0);
     end_run(supervisor);
 
     if (supervisor->record_failure)

@@ -3,6 +3,7 @@ import fcntl
 import os
 import resource
 import signal
+import subprocess
 import termios
 
 from harness import campaign, outlast, read_csv, wait_until
@@ -69,6 +70,18 @@ class Starting(FleetCase):
         self.launch('command\n'
                     'MARK\n').wait(0)
         self.assertEqual((satellite.command_ids(), neighbour.command_ids()), ([DEAD, MARK], [MARK, MARK]))
+
+    def test_a_run_raises_its_priority_unless_the_user_chose_one(self):
+        own = os.getpriority(os.PRIO_PROCESS, 0)
+        allowed = own == 0 and subprocess.run(['nice', '-n', '-5', 'nice'], capture_output=True).stdout == b'-5\n'
+        self.add_satellite('A')
+        for added, wanted in (0, -5 if allowed else own), (3, min(own + 3, 19)):
+            run = self.launch(WAITS_THEN_SAFE, preexec_fn=lambda: os.nice(added))
+            run.wait_for_output('pass')
+            family = [run.pid, *children(run.pid)]
+            self.assertEqual([os.getpriority(os.PRIO_PROCESS, pid) for pid in family], [wanted] * 2)
+            run.send_signal(signal.SIGINT)
+            run.wait(1)
 
     def test_too_few_descriptors(self):
         satellites = [self.add_satellite(f'S{i}') for i in range(12)]
