@@ -346,6 +346,9 @@ static void close_attempt(Reader *reader, const Result *result)
     }
     entry->kind = satellite->window.window.reopened ? ENTRY_REOPEN : ENTRY_WINDOW;
     entry->at = satellite->window.at;
+    /* A window opens after the newest packet, which may be ahead of the runner's clock, and so of its own result. */
+    entry->ended = MAX(entry->ended, entry->at);
+    satellite->floor = MAX(satellite->floor, entry->ended + 1);
     entry->urgent = satellite->urgent_window;
     entry->stopped = result->cut_off;
     entry->gave_up = result->verdict == VERDICT_ERROR;

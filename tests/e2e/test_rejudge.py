@@ -206,6 +206,16 @@ class Corrected(Recorded):
                 self.assertEqual(set(again.verdicts()), {'pass'})
                 self.assertEqual('Cut short' in again.stdout, status == 1)
 
+    def test_a_result_that_is_dated_before_its_window_is_judged_again(self):
+        run = self.record('s,check,,mode,eq,77,before,,,\n').wait(1)
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute('PRAGMA journal_mode = WAL')
+            record.execute('UPDATE seal SET digest = ?', ('-' * 64,))
+            record.execute("UPDATE events SET at = (SELECT at - 1000 FROM events WHERE kind = 'window') "
+                           "WHERE kind IN ('finding', 'result', 'stopped', 'position', 'finished')")
+        self.correct('procedure.csv', 'eq,77', 'ne,77')
+        self.assertEqual(self.rejudge(run, '--procedure', 'procedure.csv').verdicts(), ['pass'])
+
     def test_evidence_ends_at_the_next_command(self):
         self.correct('commands.csv', 'DEAD,', '*,,,,count,inc,1,\nDEAD,')
         self.sat.on(SAFE, lambda _: (self.sat.put(HOUSEKEEPING, 1, b'\x09'), self.sat.add(HOUSEKEEPING, 0)))
