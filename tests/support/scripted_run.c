@@ -85,14 +85,15 @@ static void write_values(const ScriptedSatellite *scripted, uint8_t packets[PACK
         const Parameter *parameter = telemetry_parameter(scripted->worker->satellite->telemetry, pair[0]);
         Value value = value_real(NAN);
         if (!parameter) {
+            ASSERT_TEXT(pair[0], "cut");
             *size = strtoul(pair[1], NULL, 10);
             continue;
         }
         uint8_t *data = packets[parameter->packet->id];
         if (parameter->field.type == FIELD_STRING)
             value = value_text(pair[1], strlen(pair[1]));
-        else
-            value_parse(pair[1], &value);
+        else if (!value_parse(pair[1], &value))
+            ASSERT_TEXT(pair[1], "nan");
         if (add)
             value.integer = (value.integer + field_read(&parameter->field, (Bytes){data, PACKET_SIZE}).integer) & 0xFF;
         field_write(&parameter->field, value, data);
@@ -280,6 +281,7 @@ const ScriptedResult *run_script(ScriptedRun setup)
         GString **texts[] = {&result->verdicts, &result->deliveries, &result->sent, &result->log};
         for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
             *texts[i] = *texts[i] ? g_string_truncate(*texts[i], 0) : g_string_new(NULL);
+        result->last_sent = result->finished = NAN;
     }
     g_autoptr(Input) input = input_new();
     const Campaign *campaign = campaign_load(input, write_files(setup),
@@ -287,9 +289,11 @@ const ScriptedResult *run_script(ScriptedRun setup)
     g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", setup.procedure));
     g_autofree char *messages = input_messages(input);
     g_string_append(results->log, messages);
-    if (input_fault_count(input))
+    if (input_fault_count(input)) {
         g_string_append(results->verdicts, "refused");
-    else
+        g_string_append(results->sent, "refused");
+    } else {
         run(plan, &setup);
+    }
     return results;
 }

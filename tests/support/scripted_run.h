@@ -17,8 +17,8 @@
 #include "procedure/runner.h"
 
 typedef struct {
-    const char
-        *commands; /* lines of command,parameter,method,value,when,tolerance,hazardous,restarts; timeouts are 1 s */
+    /* Lines of command,parameter,method,value,when,tolerance,hazardous,restarts. Timeouts are 1 s. */
+    const char *commands;
     const char *procedure; /* with its header */
     const char *script;
     const char *link;   /* YAML for the link's times; NULL for "lag_s: 0" */
@@ -40,10 +40,11 @@ enum { SCRIPTED_MOST_SATELLITES = 3 };
 typedef struct {
     GString *verdicts, *deliveries, *sent; /* with spaces between; a command with data is sent as NAME:FIRST_BYTE */
     GString *log;                          /* a line for each result, alarm, question, sample and command */
-    double last_sent, finished;            /* in seconds */
+    double last_sent, finished;            /* in seconds, or NaN */
 } ScriptedResult;
 
-/* What each satellite did. It lasts until the next call. Input that is refused leaves its messages in the first log. */
+/* What each satellite did. It lasts until the next call. If the input is refused, the first has the
+ * messages in its log, and "refused" as its verdicts and as what it sent. */
 const ScriptedResult *run_script(ScriptedRun setup);
 
 #define RUN_SCRIPT(commands, procedure, ...) run_script((ScriptedRun){commands, procedure, .script = __VA_ARGS__})

@@ -244,14 +244,14 @@ const GArray *simulated_run_outcomes(const SimulatedRun *run)
     return run->outcomes;
 }
 
-const Outcome *simulated_run_find(const SimulatedRun *run, int satellite, const char *step)
+Outcome simulated_run_outcome(const SimulatedRun *run, int satellite, const char *step)
 {
     for (guint i = 0; i < run->outcomes->len; i++) {
         const Outcome *outcome = &g_array_index(run->outcomes, Outcome, i);
         if (outcome->satellite == satellite && g_str_equal(outcome->step, step))
-            return outcome;
+            return *outcome;
     }
-    return NULL;
+    g_error("satellite %d has no outcome of step %s", satellite, step);
 }
 
 const char *simulated_run_verdicts(const SimulatedRun *run, int satellite)

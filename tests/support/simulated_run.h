@@ -38,8 +38,8 @@ VirtualGround *simulated_run_ground(const SimulatedRun *run);
 Nanos simulated_run_elapsed(const SimulatedRun *run);
 /* Each Outcome so far, in order. */
 const GArray *simulated_run_outcomes(const SimulatedRun *run);
-/* A satellite's first outcome of that step, or NULL. */
-const Outcome *simulated_run_find(const SimulatedRun *run, int satellite, const char *step);
+/* A satellite's first outcome of that step, which it must have. */
+Outcome simulated_run_outcome(const SimulatedRun *run, int satellite, const char *step);
 /* These two are lists with spaces between, which last as long as the simulated run: a satellite's verdicts, and the
  * commands that left for it ("?" for one that the dictionary lacks). */
 const char *simulated_run_verdicts(const SimulatedRun *run, int satellite);

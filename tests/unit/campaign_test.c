@@ -1,4 +1,5 @@
 #include "campaign/campaign.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #define DEFAULTS \
@@ -26,11 +27,6 @@ static const Campaign *load(Input *input, const char *text, const CampaignOption
     if (campaign)
         host_verify(campaign->host);
     return campaign;
-}
-
-static const char *messages_of(Input *input)
-{
-    return input_own(input, input_messages(input), g_free);
 }
 
 static void a_roster_takes_a_line_for_each_satellite(void)

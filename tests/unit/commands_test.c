@@ -1,5 +1,6 @@
 #include "dictionary/commands.h"
 #include "input/text.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #define ARGUMENTS_HEADER \
@@ -15,11 +16,6 @@ static CommandFiles *load(Input *input, const char *commands, const char *argume
     input_supply(input, "c", (Bytes){(const uint8_t *)commands, strlen(commands)});
     input_supply(input, "a", (Bytes){(const uint8_t *)with_header, strlen(with_header)});
     return command_files_load(input, NOWHERE, "c", "a", roster, NULL);
-}
-
-static const char *messages_of(Input *input)
-{
-    return input_own(input, input_messages(input), g_free);
 }
 
 static Cell cell_of(Input *input, const char *text)
@@ -244,7 +240,7 @@ static void faults_in_groups_and_texts(void)
         {"C,n,8,8,uint\nC,a,16,8,uint,,,,,,,,n\nC,b,24,8,uint\nC,c,32,8,uint,,,,,,,,n\n", "must stand together"},
         {"C,a,0,8,uint,,,,,,,,*\n", "must start after the command's data"},
         {"C,a,8,8,uint,,,,,,,,*\nC,b,16,8,uint,,,,,$a\n", "only a default in its own group"},
-        {"C,a,8,8,uint,,,,,,,yes\n", "default"},
+        {"C,a,8,8,uint,,,,,,,yes\n", "a:2: default: a value is needed"},
         {"C,a,8,8,uint,,,,,,,,,GB18030\n", "only a string"},
         {"C,a,8,8,string,,,,,,,,,Klingon\n", "unknown character set"},
         {"C,a,8,16,string,,,,,,,,,UTF-16\n", "does not say the byte order"},
@@ -281,7 +277,8 @@ static void bytes_spell_out_commands(void)
         cell_hex(cell_of(input, CASES[i].data), &data);
         g_autoptr(GPtrArray) hazards = g_ptr_array_new();
         commands_find_hazards(commands, CASES[i].id, data, hazards);
-        ASSERT_TEXT(hazards->len == 1 ? ((Command *)hazards->pdata[0])->name : "", CASES[i].hazard);
+        CU_ASSERT(hazards->len <= 1);
+        ASSERT_TEXT(hazards->len ? ((Command *)hazards->pdata[0])->name : "", CASES[i].hazard);
         const Command *command = commands_identify_on(commands, NULL, CASES[i].id, data);
         ASSERT_TEXT(command ? command->name : "", CASES[i].command);
     }

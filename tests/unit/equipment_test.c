@@ -73,13 +73,6 @@ static SimulatedRun *run_whole(const char *procedure, const char *scenario)
     return run;
 }
 
-static Outcome outcome_of(const SimulatedRun *run, int satellite, const char *step)
-{
-    const Outcome *outcome = simulated_run_find(run, satellite, step);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(outcome);
-    return outcome ? *outcome : (Outcome){0};
-}
-
 static VirtualWorker *worker_of(const SimulatedRun *run, int satellite)
 {
     return virtual_ground_worker(simulated_run_ground(run), satellite);
@@ -124,7 +117,7 @@ static void the_equipments_packets_do_not_hide_a_silent_satellite(void)
         run_whole(HEAD "set,,A,psu.SET,level=4,,mode,eq,7,never,,,\n", "satellite,command,action\n"
                                                                        "A,psu.SET,silence\n");
     ASSERT_TEXT(simulated_run_verdicts(run, A), "error");
-    ASSERT_CONTAINS(outcome_of(run, A, "set").reason, "came on main");
+    ASSERT_CONTAINS(simulated_run_outcome(run, A, "set").reason, "came on main");
 }
 
 static void an_and_row_is_judged_on_its_own_link(void)
@@ -142,7 +135,7 @@ static void an_and_row_is_judged_on_its_own_link(void)
         runner_loss(worker_of(run, A)->runner, link, virtual_ground_now(simulated_run_ground(run)));
         CU_ASSERT(simulated_run_run(run, 60 * SECOND));
         g_autofree char *lost = g_strconcat("lost on ", LINKS[link], NULL);
-        ASSERT_CONTAINS(outcome_of(run, A, "both").reason, lost);
+        ASSERT_CONTAINS(simulated_run_outcome(run, A, "both").reason, lost);
     }
 }
 
@@ -179,7 +172,8 @@ static void together_waits_for_those_that_have_the_row_and_have_not_stopped(void
     ASSERT_TEXT(simulated_run_verdicts(run, A), "pass pass");
     ASSERT_TEXT(simulated_run_verdicts(run, B), "pass");
     ASSERT_TEXT(simulated_run_verdicts(run, C), "fail not_run");
-    CU_ASSERT(outcome_of(run, A, "cold").at > 40 * SECOND && outcome_of(run, A, "alone").at < 50 * SECOND);
+    CU_ASSERT(simulated_run_outcome(run, A, "cold").at > 40 * SECOND &&
+              simulated_run_outcome(run, A, "alone").at < 50 * SECOND);
 }
 
 static void together_with_different_values_sends_nothing(void)
@@ -187,7 +181,7 @@ static void together_with_different_values_sends_nothing(void)
     g_autoptr(SimulatedRun) run = run_whole(HEAD "set,,,oven.SET,level=$n,yes,,,,,,,\n", NULL);
     ASSERT_TEXT(simulated_run_sent(run, OVEN), "");
     for (int satellite = A; satellite <= C; satellite++)
-        ASSERT_CONTAINS(outcome_of(run, satellite, "set").reason, "different values");
+        ASSERT_CONTAINS(simulated_run_outcome(run, satellite, "set").reason, "different values");
 }
 
 static void ones_precondition_holds_together_back_for_all(void)
@@ -197,7 +191,7 @@ static void ones_precondition_holds_together_back_for_all(void)
                                             NULL);
     ASSERT_TEXT(simulated_run_sent(run, OVEN), "");
     ASSERT_TEXT(simulated_run_verdicts(run, B), "pass fail");
-    ASSERT_CONTAINS(outcome_of(run, A, "on").reason, "the preconditions of B hold it back");
+    ASSERT_CONTAINS(simulated_run_outcome(run, A, "on").reason, "the preconditions of B hold it back");
 }
 
 static void a_pause_holds_together_back_but_not_the_turn(void)
@@ -223,8 +217,9 @@ static void in_cleanup_the_last_one_sends_and_none_waits(void)
                                                  "safe,,,SAFE,,,,,,,,,\n",
                                             NULL);
     ASSERT_TEXT(simulated_run_sent(run, OVEN), "VENT");
-    CU_ASSERT(outcome_of(run, A, "safe").at < 5 * SECOND && outcome_of(run, B, "vent").at > 100 * SECOND);
-    ASSERT_CONTAINS(outcome_of(run, A, "vent").reason, "Left to the last");
+    CU_ASSERT(simulated_run_outcome(run, A, "safe").at < 5 * SECOND &&
+              simulated_run_outcome(run, B, "vent").at > 100 * SECOND);
+    ASSERT_CONTAINS(simulated_run_outcome(run, A, "vent").reason, "Left to the last");
 }
 
 static void cleanup_that_all_owe_goes_out_once_when_the_link_is_back(void)
@@ -236,7 +231,8 @@ static void cleanup_that_all_owe_goes_out_once_when_the_link_is_back(void)
                                             "satellite,delay_s,action,duration_s\n"
                                             "OVEN,1,disconnect,12\n");
     ASSERT_TEXT(simulated_run_sent(run, OVEN), "VENT");
-    CU_ASSERT(outcome_of(run, A, "safe").at < 8 * SECOND && outcome_of(run, A, "vent").at > 13 * SECOND);
+    CU_ASSERT(simulated_run_outcome(run, A, "safe").at < 8 * SECOND &&
+              simulated_run_outcome(run, A, "vent").at > 13 * SECOND);
 }
 
 static void each_urgent_cleanup_gets_its_command_out(void)

@@ -48,13 +48,6 @@ static size_t count_passes(const SimulatedRun *run, int satellite)
     return passes;
 }
 
-static Outcome outcome_of(const SimulatedRun *run, int satellite, const char *step)
-{
-    const Outcome *outcome = simulated_run_find(run, satellite, step);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(outcome);
-    return outcome ? *outcome : (Outcome){0};
-}
-
 static void a_healthy_battery_cycles_in_eight_hours(void)
 {
     g_autoptr(SimulatedRun) run = cycle_battery(NULL);
@@ -69,14 +62,14 @@ static void a_healthy_battery_cycles_in_eight_hours(void)
 static void a_weak_cell_cuts_the_discharge_off(void)
 {
     g_autoptr(SimulatedRun) run = cycle_battery(DEMO "weak-cell.sim.csv");
-    Outcome guard = outcome_of(run, SAT_B, "cell3"), off = outcome_of(run, SAT_B, "load-off");
+    Outcome guard = simulated_run_outcome(run, SAT_B, "cell3"), off = simulated_run_outcome(run, SAT_B, "load-off");
     CU_ASSERT_EQUAL(guard.verdict, VERDICT_FAIL);
     ASSERT_CONTAINS(guard.reason, "2.99");
     /* From 4.1 V to 2.5 V in 9,000 s passes 3 V after about 6,190 s. */
-    CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - outcome_of(run, SAT_B, "discharge").at) / SECOND, 6190, 30);
+    CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - simulated_run_outcome(run, SAT_B, "discharge").at) / SECOND, 6190, 30);
     ASSERT_CONTAINS(off.reason, "ON before; OFF after");
     CU_ASSERT(off.at - guard.at < 3 * SECOND);
-    CU_ASSERT_EQUAL(outcome_of(run, SAT_B, "recharge").verdict, VERDICT_NOT_RUN);
+    CU_ASSERT_EQUAL(simulated_run_outcome(run, SAT_B, "recharge").verdict, VERDICT_NOT_RUN);
     ASSERT_TEXT(simulated_run_sent(run, SAT_B), CUT_SHORT);
     CU_ASSERT_EQUAL(count_passes(run, SAT_A), 16);
 }
@@ -85,12 +78,12 @@ static void lost_telemetry_cuts_the_discharge_off(void)
 {
     g_autoptr(SimulatedRun) run = cycle_battery(scratch_file("lost.csv", "satellite,command,delay_s,action\n"
                                                                          "SAT-C,load.ON,3600,silence\n"));
-    Outcome guard = outcome_of(run, SAT_C, "cell1");
+    Outcome guard = simulated_run_outcome(run, SAT_C, "cell1");
     CU_ASSERT_EQUAL(guard.verdict, VERDICT_FAIL);
-    CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - outcome_of(run, SAT_C, "discharge").at) / SECOND, 3608, 3);
+    CU_ASSERT_DOUBLE_EQUAL((double)(guard.at - simulated_run_outcome(run, SAT_C, "discharge").at) / SECOND, 3608, 3);
     ASSERT_TEXT(simulated_run_sent(run, SAT_C), CUT_SHORT);
-    CU_ASSERT(verdict_is_clean(outcome_of(run, SAT_C, "load-off").verdict));
-    CU_ASSERT_EQUAL(outcome_of(run, SAT_C, "relay-off").verdict, VERDICT_ERROR);
+    CU_ASSERT(verdict_is_clean(simulated_run_outcome(run, SAT_C, "load-off").verdict));
+    CU_ASSERT_EQUAL(simulated_run_outcome(run, SAT_C, "relay-off").verdict, VERDICT_ERROR);
     CU_ASSERT_EQUAL(count_passes(run, SAT_B), 16);
 }
 
@@ -103,7 +96,7 @@ static void the_health_check_repeats_until_the_chamber_overheats(void)
     SimulatedRunSetup setup = {
         .campaign = DEMO "campaign.yaml", .procedure = PROCEDURES "thermal-vacuum.csv", .scenario = scenario};
     g_autoptr(SimulatedRun) run = simulate(setup, 2 * SECOND, 11 * HOUR);
-    CU_ASSERT_EQUAL(outcome_of(run, SAT_B, "battery").verdict, VERDICT_FAIL);
+    CU_ASSERT_EQUAL(simulated_run_outcome(run, SAT_B, "battery").verdict, VERDICT_FAIL);
     /* A round every 15 minutes for 10 hours, and one more at the second temperature; the cold camera runs only in the
      * first four. */
     g_auto(GStrv) rounds = g_strsplit(simulated_run_sent(run, SAT_C), "RUN_SELF_TEST", -1);
@@ -126,10 +119,10 @@ static void the_batch_shares_its_power_meter(void)
     g_autoptr(SimulatedRun) run = simulate(setup, SECOND, HOUR);
     for (int satellite = 0; satellite < 20; satellite++) {
         CU_ASSERT_EQUAL(count_passes(run, satellite), 15);
-        Nanos on = outcome_of(run, satellite, "transmitter-on").at;
-        Nanos off = outcome_of(run, satellite, "transmitter-off").at;
+        Nanos on = simulated_run_outcome(run, satellite, "transmitter-on").at;
+        Nanos off = simulated_run_outcome(run, satellite, "transmitter-off").at;
         for (int other = 0; other < 20; other++) {
-            Nanos other_on = outcome_of(run, other, "transmitter-on").at;
+            Nanos other_on = simulated_run_outcome(run, other, "transmitter-on").at;
             CU_ASSERT(other == satellite || other_on < on || other_on > off);
         }
     }

@@ -256,7 +256,7 @@ static void fragments_may_count_from_one_and_be_short(void)
                            "[protocol: {frame: [{field: sequence, bits: 8}, {field: index, bits: 2, first: 1}, "
                            "{field: count, bits: 2}, {field: length, bits: 4}, {field: data, max_bytes: 2}]}]");
     ASSERT_TEXT(adapter_bench_encode(&bench, 0, LITERAL("abc")), "01 62 61 62 01 A1 63");
-    ASSERT_CONTAINS(adapter_bench_encode(&bench, 0, LITERAL("abcdefg")), "6");
+    ASSERT_CONTAINS(adapter_bench_encode(&bench, 0, LITERAL("abcdefg")), "up to 6 bytes, not 7");
     ASSERT_TEXT(adapter_bench_stream(&bench, TELEMETRY_CHANNEL, LITERAL("\x01\xA1z\x01\x62xy")),
                 "T0 id=0 seq=1 size=3 t=0;");
     CU_ASSERT(bench.data->len == 3 && memcmp(bench.data->data, "xyz", 3) == 0);

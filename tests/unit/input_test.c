@@ -1,14 +1,10 @@
 #include "input/input.h"
 #include "input/text.h"
 #include "input/yaml_tree.h"
+#include "support/from_text.h"
 #include "support/suite.h"
 
 #include <unistd.h>
-
-static const char *messages_of(Input *input)
-{
-    return input_own(input, input_messages(input), g_free);
-}
 
 static void messages_are_sorted_and_said_once(void)
 {

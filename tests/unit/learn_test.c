@@ -196,7 +196,7 @@ static int count_changes(size_t values, double step, double slope, double wander
     Trace trace = {telemetry_parameter(telemetry_for(telemetry_from(input, text), NULL), "volts"), values,
                    .count = 2 * values};
     int found = 0;
-    for (int judgement = 0; judgement < 2000; judgement++) {
+    for (int nth = 0; nth < 2000; nth++) {
         double level = 0;
         for (size_t i = 0; i < trace.count; i++) {
             level += slope + wander * gaussian(random) + (i == values + values / 5 ? step : 0);

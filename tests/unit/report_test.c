@@ -217,12 +217,12 @@ static char *summary_with(const char *name, MadeUpStep usual, MadeUpStep last)
 {
     MadeUpRecord made_up = made_up_record_begin(name, 3);
     for (int satellite = 0; satellite < 3; satellite++) {
-        MadeUpStep scene = satellite == 2 ? last : usual;
-        scene.satellite = satellite;
-        scene.row = 1;
-        scene.command = "ON";
-        scene.volts += 0.01 * satellite;
-        made_up_record_step(&made_up, scene);
+        MadeUpStep step = satellite == 2 ? last : usual;
+        step.satellite = satellite;
+        step.row = 1;
+        step.command = "ON";
+        step.volts += 0.01 * satellite;
+        made_up_record_step(&made_up, step);
     }
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT(outcome_is_clean(&reports.outcome));

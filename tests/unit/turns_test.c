@@ -63,7 +63,7 @@ static void abort_all_outlives_a_kill(void)
                                                          "cleanup\n"
                                                          ",SAFE,,,,,,B",
                                                   script, .satellites = 2, .record_delay = 10 * NANOS_PER_MILLI);
-        CU_ASSERT_PTR_NULL(strstr(result[1].sent->str, "NOOP"));
+        ASSERT_SENT(&result[1], "SAFE");
     }
 }
 

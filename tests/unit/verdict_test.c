@@ -13,7 +13,7 @@
     "SECOND,warn"
 #define CHECK "action,command,parameter,method,value,when,timeout_s,on_fail\n"
 
-static void a_reason_tells_the_whole_made_up_record(void)
+static void a_reason_tells_what_was_wanted_and_what_came(void)
 {
     const ScriptedResult *result = RUN_SCRIPT("GO,volts,gt,3.3", GO, "0 set volts=2; GO+0.5 set volts=291");
     ASSERT_CONTAINS(result->log->str,
@@ -353,7 +353,7 @@ static void common_criteria_join_the_others(void)
 }
 
 SUITE(TEST(a_command_that_was_sent_may_still_be_refused_while_its_step_is_open),
-      TEST(a_reason_tells_the_whole_made_up_record), TEST(a_pass_ends_the_step_at_once),
+      TEST(a_reason_tells_what_was_wanted_and_what_came), TEST(a_pass_ends_the_step_at_once),
       TEST(the_window_ends_at_its_timeout), TEST(a_cached_value_is_no_evidence),
       TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
       TEST(once_needs_one_packet_that_meets_all), TEST(always_lasts_the_window_and_needs_unbroken_telemetry),
