@@ -28,6 +28,11 @@ endforeach()
 add_executable(satrun ${cli_sources})
 target_link_libraries(satrun PRIVATE satrun_core)
 set_target_properties(satrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+# A worker wakes with cold branch predictors, so each call that is saved counts. The tests link the plain code.
+if(SATRUN_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT SATRUN_SANITIZE)
+  target_compile_options(satrun_core PRIVATE -flto -ffat-lto-objects -fno-plt)
+  target_link_options(satrun_core INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,satrun>,-flto=auto,-fno-lto>)
+endif()
 install(TARGETS satrun)
 add_subdirectory(po)
 

@@ -3,6 +3,7 @@
 
 #include "dictionary/command_text.h"
 
+#include <satrun/bytes.h>
 #include <string.h>
 
 /* Whether `data` is the command, as it stands or as an adapter pads it. */
@@ -44,7 +45,7 @@ static void add_once(GPtrArray *found, const Command *command)
 
 static unsigned word_at(Bytes data, size_t at)
 {
-    return data.data[at] << 8 | data.data[at + 1];
+    return satrun_get_be(data.data + at, 2);
 }
 
 /* Modbus writes a coil or a register alone, or as one of several. This tries each of them in both forms. */

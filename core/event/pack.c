@@ -12,7 +12,7 @@ typedef struct {
     Nanos at;
 } Head;
 
-enum { MOST_SIZE = 1 << 30, MOST_FIELDS = 32 };
+enum { MOST_SIZE = 1 << 30, ROOM_AHEAD = 512 };
 
 static const EventField POSITION = {"position", MEMBER_TEXT, offsetof(Event, position), NULL, NULL};
 
@@ -27,38 +27,55 @@ static size_t fixed_size(MemberType type)
     return SIZES[type];
 }
 
-static Bytes content_of(const Event *event, const EventField *field)
+static Bytes varying_content(const Event *event, const EventField *field)
 {
-    if (fixed_size(field->type))
-        return (Bytes){&EVENT_MEMBER(uint8_t, event, field), fixed_size(field->type)};
     if (field->type == MEMBER_BYTES)
         return EVENT_MEMBER(Bytes, event, field);
     const char *text = EVENT_MEMBER(const char *, event, field);
     return (Bytes){(const uint8_t *)text, text ? strlen(text) + 1 : 0};
 }
 
-static uint8_t *put(uint8_t *next, const EventField *field, Bytes content)
+/* `out` ends with room that is still unused, from `used` on. */
+static uint8_t *make_room(GByteArray *out, size_t used, size_t size)
 {
-    if (!fixed_size(field->type))
-        next = mempcpy(next, &(uint32_t){content.size}, sizeof(uint32_t));
-    return content.size ? mempcpy(next, content.data, content.size) : next;
+    if (used + size > out->len)
+        g_byte_array_set_size(out, used + size + ROOM_AHEAD);
+    return out->data + used;
+}
+
+/* Returns where the field ends. A copy of a constant size costs no call. */
+static inline size_t put(GByteArray *out, size_t used, const Event *event, const EventField *field)
+{
+    const uint8_t *member = &EVENT_MEMBER(uint8_t, event, field);
+    uint8_t *next = make_room(out, used, sizeof(int64_t));
+    switch (fixed_size(field->type)) {
+    case sizeof(int64_t):
+        memcpy(next, member, sizeof(int64_t));
+        return used + sizeof(int64_t);
+    case sizeof(unsigned):
+        memcpy(next, member, sizeof(unsigned));
+        return used + sizeof(unsigned);
+    case sizeof(bool):
+        *next = *member;
+        return used + sizeof(bool);
+    default:
+        break;
+    }
+    Bytes content = varying_content(event, field);
+    memcpy(next, &(uint32_t){content.size}, sizeof(uint32_t));
+    used += sizeof(uint32_t);
+    if (content.size)
+        memcpy(make_room(out, used, content.size), content.data, content.size);
+    return used + content.size;
 }
 
 void event_pack(GByteArray *out, const Event *event)
 {
-    const EventField *fields = EVENT_TYPES[event->kind].fields;
-    Bytes position = content_of(event, &POSITION), contents[MOST_FIELDS];
-    Head head = {sizeof head + sizeof(uint32_t) + position.size, event->kind, event->satellite, event->at};
-    size_t count = 0;
-    for (; fields[count].column; count++) {
-        g_assert(count < MOST_FIELDS);
-        contents[count] = content_of(event, &fields[count]);
-        head.size += contents[count].size + (fixed_size(fields[count].type) ? 0 : sizeof(uint32_t));
-    }
-    g_byte_array_set_size(out, out->len + head.size);
-    uint8_t *next = put(mempcpy(out->data + out->len - head.size, &head, sizeof head), &POSITION, position);
-    for (size_t i = 0; i < count; i++)
-        next = put(next, &fields[i], contents[i]);
+    size_t start = out->len, end = put(out, start + sizeof(Head), event, &POSITION);
+    FOR_EACH_FIELD (field, event->kind)
+        end = put(out, end, event, field);
+    memcpy(out->data + start, &(Head){end - start, event->kind, event->satellite, event->at}, sizeof(Head));
+    g_byte_array_set_size(out, end);
 }
 
 static bool take(Bytes *rest, void *into, size_t size)
@@ -135,7 +152,7 @@ Event *event_copy(const Event *event)
     GByteArray *block = g_byte_array_set_size(g_byte_array_new(), sizeof(Event));
     event_pack(block, event);
     size_t size = block->len - sizeof(Event);
-    Event *copy = (Event *)g_byte_array_free(block, FALSE);
+    Event *copy = g_realloc(g_byte_array_free(block, FALSE), sizeof(Event) + size);
     event_unpack((Bytes){(const uint8_t *)(copy + 1), size}, copy);
     return copy;
 }

@@ -39,6 +39,9 @@ char *evidence_describe(const Evidence *evidence, const KeptReading *kept)
     bool is_label = datum.text && value_is_number(datum.value) && !cell_is_numeric((Cell){.text = datum.text});
     if (is_label)
         return datum_to_text(datum);
+    /* Only a real number is rounded, and may then seem to be on the wrong side of a bound. */
+    if (datum.value.kind != VALUE_REAL)
+        return parameter_describe_value(criterion_parameter(evidence->criterion), datum.value);
     double baseline = value_to_double(evidence_value(evidence, &evidence->inputs->baseline));
     double bounds[] = {NAN, NAN, NAN};
     /* A change must show, however small. */

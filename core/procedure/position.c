@@ -22,9 +22,13 @@ void position_set_owed(Position *position, const OwedRow *rows, int count)
     g_mutex_unlock(&mutex);
 }
 
-static void append_number(GString *out, const char *before, int64_t number)
+static void append_number(GString *out, const char *key, int64_t number)
 {
-    value_append(g_string_append(out, before), value_integer(number));
+    char text[sizeof " guards_armed=" + VALUE_NUMBER_SIZE];
+    size_t length = strlen(key);
+    g_assert(length + VALUE_NUMBER_SIZE <= sizeof text);
+    length += value_format_integer(number, mempcpy(text, key, length));
+    g_string_append_len(out, text, (gssize)length);
 }
 
 static void append_unless_0(GString *out, const char *key, int64_t number)

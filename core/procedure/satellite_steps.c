@@ -16,6 +16,9 @@ struct SatelliteSteps {
     Input *older;      /* of the batch before `recent` */
     GHashTable *named; /* by the row and its names; NULL for none */
     Input *faults;     /* during the check at load, or NULL */
+    /* A runner asks for its present step dozens of times. */
+    int last_row;
+    const Step *last;
 };
 
 SatelliteSteps *steps_new(const Plan *plan, const Satellite *satellite, bool keep_all)
@@ -69,7 +72,7 @@ static const Step *compile(const SatelliteSteps *steps, Batch *batch, int row)
     return step;
 }
 
-const Step *steps_get(SatelliteSteps *steps, int row)
+static const Step *find_or_compile(SatelliteSteps *steps, int row)
 {
     const Step *step = g_hash_table_lookup(steps->lasting.by_row, GINT_TO_POINTER(row));
     step = step ? step : plan_shared_step(steps->plan, steps->satellite->index, row);
@@ -87,6 +90,15 @@ const Step *steps_get(SatelliteSteps *steps, int row)
     }
     step = compile(steps, &steps->recent, row);
     return step->unconfigured ? compile(steps, &steps->lasting, row) : step;
+}
+
+const Step *steps_get(SatelliteSteps *steps, int row)
+{
+    if (row != steps->last_row || !steps->last) {
+        steps->last = find_or_compile(steps, row);
+        steps->last_row = row;
+    }
+    return steps->last;
 }
 
 static const Step *compile_named(SatelliteSteps *steps, const Instruction *instruction, const GPtrArray *names)
@@ -136,4 +148,5 @@ const Step *steps_get_named(SatelliteSteps *steps, int row, const Evaluation *ev
 void steps_replace(SatelliteSteps *steps, int row, const Step *step)
 {
     g_hash_table_insert(steps->lasting.by_row, GINT_TO_POINTER(row), (Step *)step);
+    steps->last = NULL;
 }
