@@ -22,6 +22,7 @@ enum {
 /* The supervisor's own view of a ring, as a plugin may write over the shared one. */
 typedef struct {
     uint64_t start, capacity, read;
+    uint64_t committing; /* `read` when the last commit began */
     GByteArray *partial; /* the start of an event whose end is still to come */
 } Ring;
 
@@ -196,8 +197,15 @@ bool journal_reset(Journal *journal, size_t ring)
     bool lacks_safing = shared->lacks_safing;
     if (lacks_safing)
         journal->head->lacks_commands = true;
+    own->read -= own->partial->len;
     g_byte_array_set_size(own->partial, 0);
+    /* Once `claimed` has gone back, it no longer shows that unrecorded events were written over. */
+    for (size_t slot = 0; slot < G_N_ELEMENTS(shared->recorded); slot++)
+        if (shared->recorded[slot] != own->read && shared->claimed - shared->recorded[slot] > own->capacity)
+            journal->head->sequence[slot] = NO_SEQUENCE;
     shared->claimed = shared->written = own->read;
+    own->committing = MIN(own->committing, own->read);
+    shared->released = MIN(shared->released, own->committing);
     shared->lacks_safing = false;
     shared->start = own->start;
     shared->capacity = own->capacity;
@@ -207,9 +215,12 @@ bool journal_reset(Journal *journal, size_t ring)
 void journal_begin_commit(Journal *journal, int64_t sequence)
 {
     int next = !journal->slot;
-    for (size_t i = 0; i < journal->ring_count; i++)
-        atomic_store_explicit(&journal->head->rings[i].recorded[next],
-                              journal->rings[i].read - journal->rings[i].partial->len, memory_order_relaxed);
+    for (size_t i = 0; i < journal->ring_count; i++) {
+        Ring *own = &journal->rings[i];
+        own->committing = own->read;
+        atomic_store_explicit(&journal->head->rings[i].recorded[next], own->read - own->partial->len,
+                              memory_order_relaxed);
+    }
     journal->head->sequence[next] = sequence;
 }
 
@@ -218,5 +229,5 @@ void journal_end_commit(Journal *journal, bool committed)
     journal->slot ^= committed;
     journal->head->sequence[!journal->slot] = NO_SEQUENCE;
     for (size_t i = 0; i < journal->ring_count; i++)
-        atomic_store_explicit(&journal->head->rings[i].released, journal->rings[i].read, memory_order_release);
+        atomic_store_explicit(&journal->head->rings[i].released, journal->rings[i].committing, memory_order_release);
 }

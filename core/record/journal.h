@@ -31,10 +31,11 @@ int journal_descriptor(const Journal *journal);
 /* Emits the ring's new events. False if it holds something else. */
 bool journal_read(Journal *journal, size_t ring, EventSink sink);
 /* For a ring whose worker has died: drops what is left of its events. False if a cleanup command's intent was among
- * them. A commit must follow before a new worker starts. */
+ * them. */
 bool journal_reset(Journal *journal, size_t ring);
 
-/* These enclose each commit of all that was read. After it, the record will end at `sequence`. */
+/* These enclose each commit of all that was read before it began. After it, the record will end at `sequence`. Reading
+ * and resetting may go on meanwhile. */
 void journal_begin_commit(Journal *journal, int64_t sequence);
 /* Frees the rings' room even if the commit failed, as the cleanup's events must still get through. */
 void journal_end_commit(Journal *journal, bool committed);

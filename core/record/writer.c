@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ struct RecordWriter {
     EventInserter *inserter; /* NULL if the sitting could not be started */
     int64_t found_sequence;
     bool in_group;
+    _Atomic bool owes_mark;
     GError *failure;
 };
 
@@ -201,12 +203,18 @@ int64_t record_append(RecordWriter *writer, const Event *event)
 
 void record_mark_simulated(RecordWriter *writer)
 {
-    if (!writer->failure)
-        database_run(writer->database, "UPDATE run SET simulated = 1", &writer->failure);
+    writer->owes_mark = true;
+}
+
+bool record_is_committed(const RecordWriter *writer)
+{
+    return !writer->in_group && !writer->owes_mark && !writer->failure;
 }
 
 bool record_commit(RecordWriter *writer, GError **error)
 {
+    if (atomic_exchange(&writer->owes_mark, false) && !writer->failure)
+        database_run(writer->database, "UPDATE run SET simulated = 1", &writer->failure);
     if (writer->in_group) {
         execute(writer, writer->commit);
         writer->in_group = false;

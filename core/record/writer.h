@@ -23,8 +23,10 @@ int64_t record_sequence(const RecordWriter *writer);
 /* Adds an event to the open group, and returns its sequence number: 1 for the run's first, rising by one. Ignores, and
  * returns 0 for, the kinds that are not recorded. A failure shows at the next commit. */
 int64_t record_append(RecordWriter *writer, const Event *event);
-/* For good: with the open group, or at once if there is none. A failure shows at the next commit. */
+/* For good, from the next commit on. Any thread may call it. */
 void record_mark_simulated(RecordWriter *writer);
+/* Whether a commit would have nothing to write, and no failure to tell of. */
+bool record_is_committed(const RecordWriter *writer);
 /* Brings the group to the disk, all of it or none, and waits for that. Nearly free if the group is empty.
  * After one failure nothing more is written and every commit fails with the first cause, so a record has no holes. */
 bool record_commit(RecordWriter *writer, GError **error);

@@ -93,15 +93,20 @@ void relay_take(void *context, const Event *event)
                                event);
         return;
     }
-    if (supervisor->record)
+    EventGroup *group = &supervisor->open;
+    event_pack(group->events, event);
+    if (supervisor->committer) {
+        group->to_append += event_is_recorded(event->kind);
+    } else if (supervisor->record) {
         record_append(supervisor->record, event);
-    event_pack(supervisor->taken, event);
+        group->appended = group->events->len;
+    }
     event_active(supervisor->settle_soon, 0, 0);
     relay_note_progress(supervisor, event);
     supervisor->has_news |= event->kind != EVENT_HEARD;
-    supervisor->has_verdict |= (EVENT_BIT(event->kind) & VERDICT_EVENTS) != 0;
+    group->has_verdict |= (EVENT_BIT(event->kind) & VERDICT_EVENTS) != 0;
     if (event->kind == EVENT_INTENT && intent_awaits_disk(&event->intent))
-        g_array_append_val(supervisor->intents, event->satellite);
+        g_array_append_val(group->intents, event->satellite);
     if (event->kind == EVENT_FINISHED && !supervisor->progress[event->satellite].finished)
         note_finish(supervisor, event);
 }
@@ -130,19 +135,10 @@ void relay_note_stop(Supervisor *supervisor, Reason why)
         supervisor->stopped = reason_append(NULL, why);
 }
 
-static void commit(Supervisor *supervisor)
+static void stop_for_record(Supervisor *supervisor, GError *failure)
 {
-    bool failed_before = supervisor->record_failure;
-    journal_begin_commit(supervisor->journal,
-                         supervisor->record && !failed_before ? record_sequence(supervisor->record) : NO_SEQUENCE);
-    Language language = language_use(LANGUAGE_ENGLISH);
-    if (supervisor->record && !failed_before)
-        record_commit(supervisor->record, &supervisor->record_failure);
-    language_use(language);
-    journal_end_commit(supervisor->journal, !supervisor->record_failure);
-    if (failed_before || !supervisor->record_failure)
-        return;
-    g_autoptr(GString) why = reason_add(NULL, CAUSE_SAID, supervisor->record_failure->message);
+    supervisor->record_failure = failure;
+    g_autoptr(GString) why = reason_add(NULL, CAUSE_SAID, failure->message);
     relay_note_stop(supervisor, reason_in(why));
     relay_announce(supervisor,
                    (Event){EVENT_ALARM, .alarm = {SOURCE_RECORD, "record", NULL, LEVEL_ALARM, reason_in(why)}});
@@ -167,28 +163,90 @@ static void send_posted(Supervisor *supervisor)
     g_ptr_array_set_size(supervisor->posted, 0);
 }
 
-void relay_settle(void *context)
+/* For the closed group, once its commit has ended. Takes the failure, which may be NULL. */
+static void answer_and_show(Supervisor *supervisor, GError *failure)
 {
-    Supervisor *supervisor = context;
-    /* An abort must not wait for the disk. */
-    send_posted(supervisor);
-    if (supervisor->traffic && supervisor->has_verdict)
-        traffic_secure(supervisor->traffic);
-    supervisor->has_verdict = false;
-    commit(supervisor);
-    g_autoptr(GString) failure =
+    EventGroup *group = &supervisor->closed;
+    journal_end_commit(supervisor->journal, !failure && !supervisor->record_failure);
+    if (failure)
+        stop_for_record(supervisor, failure);
+    g_autoptr(GString) why =
         supervisor->record_failure ? reason_add(NULL, CAUSE_SAID, supervisor->record_failure->message) : NULL;
-    Event answer = {EVENT_COMMITTED, .committed = {reason_in(failure)}};
-    for (size_t i = 0; i < supervisor->intents->len; i++) {
-        answer.satellite = g_array_index(supervisor->intents, int, i);
+    Event answer = {EVENT_COMMITTED, .committed = {reason_in(why)}};
+    for (size_t i = 0; i < group->intents->len; i++) {
+        answer.satellite = g_array_index(group->intents, int, i);
         post(supervisor, &answer);
     }
-    g_array_set_size(supervisor->intents, 0);
     send_posted(supervisor);
-
     /* Observers give orders, which make more events. */
-    GByteArray *committed = supervisor->taken;
-    supervisor->taken = supervisor->showing;
-    supervisor->showing = committed;
-    event_unpack_all(committed, (EventSink){show, supervisor});
+    event_unpack_all(group->events, (EventSink){show, supervisor});
+    *group = (EventGroup){group->events, .intents = g_array_set_size(group->intents, 0)};
+}
+
+static GError *commit_now(RecordWriter *record)
+{
+    GError *failure = NULL;
+    Language language = language_use(LANGUAGE_ENGLISH);
+    record_commit(record, &failure);
+    language_use(language);
+    return failure;
+}
+
+void relay_settle(Supervisor *supervisor)
+{
+    /* An abort must not wait for the disk. */
+    send_posted(supervisor);
+    if (supervisor->is_committing)
+        return;
+    EventGroup group = supervisor->open;
+    supervisor->open = supervisor->closed;
+    supervisor->closed = group;
+    if (supervisor->traffic && group.has_verdict)
+        traffic_secure(supervisor->traffic);
+    RecordWriter *record = supervisor->record_failure ? NULL : supervisor->record;
+    journal_begin_commit(supervisor->journal, record ? record_sequence(record) + group.to_append : NO_SEQUENCE);
+    bool writes = record && (group.to_append || !record_is_committed(record));
+    supervisor->is_committing = writes && supervisor->committer;
+    if (supervisor->is_committing)
+        committer_start(supervisor->committer,
+                        (Bytes){group.events->data + group.appended, group.events->len - group.appended});
+    else
+        answer_and_show(supervisor, writes ? commit_now(record) : NULL);
+}
+
+static void finish_commit(Supervisor *supervisor)
+{
+    if (!supervisor->is_committing)
+        return;
+    GError *failure = NULL;
+    committer_finish(supervisor->committer, &failure);
+    supervisor->is_committing = false;
+    answer_and_show(supervisor, failure);
+}
+
+static void on_committed(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *context)
+{
+    Supervisor *supervisor = context;
+    finish_commit(supervisor);
+    if (supervisor->open.events->len)
+        event_active(supervisor->settle_soon, 0, 0);
+}
+
+void relay_begin_background(Supervisor *supervisor)
+{
+    if (!supervisor->record || !(supervisor->committer = committer_new(supervisor->record)))
+        return;
+    supervisor->committed = event_new(supervisor->base, committer_descriptor(supervisor->committer),
+                                      EV_READ | EV_PERSIST, on_committed, supervisor);
+    event_add(supervisor->committed, NULL);
+}
+
+void relay_end_background(Supervisor *supervisor)
+{
+    while (supervisor->is_committing || supervisor->open.to_append) {
+        relay_settle(supervisor);
+        finish_commit(supervisor);
+    }
+    g_clear_pointer(&supervisor->committed, event_free);
+    g_clear_pointer(&supervisor->committer, committer_free);
 }

@@ -99,7 +99,7 @@ static bool open_listeners(Supervisor *supervisor, GError **error)
 
 static void add_worker_managers(Supervisor *supervisor)
 {
-    supervisor->manager_events = (WorkerManagerEvents){supervisor, relay_take, relay_settle, on_worker_manager_done};
+    supervisor->manager_events = (WorkerManagerEvents){supervisor, relay_take, on_worker_manager_done};
     for (size_t i = 0; i < supervisor->topology->worker_spec_count; i++) {
         const WorkerSpec *spec = &supervisor->topology->worker_specs[i];
         WorkerSetup setup = {.run = &supervisor->setup,
@@ -126,6 +126,17 @@ static Journal *make_journal(const Topology *topology, GError **error)
     return journal_new(satellite_counts, topology->worker_spec_count, error);
 }
 
+static EventGroup group_new(void)
+{
+    return (EventGroup){g_byte_array_new(), .intents = g_array_new(false, false, sizeof(int))};
+}
+
+static void group_clear(EventGroup *group)
+{
+    g_byte_array_unref(group->events);
+    g_array_unref(group->intents);
+}
+
 Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
 {
     const Campaign *campaign = setup->campaign;
@@ -136,9 +147,8 @@ Supervisor *supervisor_new(const SupervisorSetup *setup, GError **error)
                                .manager_of = g_new(WorkerManager *, campaign->satellite_count),
                                .progress = g_new0(ResumePoint, campaign->satellite_count),
                                .observers = g_array_new(false, false, sizeof(EventSink)),
-                               .taken = g_byte_array_new(),
-                               .showing = g_byte_array_new(),
-                               .intents = g_array_new(false, false, sizeof(int)),
+                               .open = group_new(),
+                               .closed = group_new(),
                                .posted = g_ptr_array_new(),
                                .claims = claims_new(),
                                .listeners = g_new(MessageListener, campaign->satellite_count),
@@ -207,12 +217,11 @@ void supervisor_free(Supervisor *supervisor)
         g_string_free(supervisor->undone, true);
     g_clear_error(&supervisor->record_failure);
     g_array_unref(supervisor->observers);
-    g_array_unref(supervisor->intents);
     g_ptr_array_unref(supervisor->posted);
     g_free(supervisor->earlier);
     g_free(supervisor->listeners);
-    g_byte_array_unref(supervisor->taken);
-    g_byte_array_unref(supervisor->showing);
+    group_clear(&supervisor->open);
+    group_clear(&supervisor->closed);
     g_free(supervisor->manager_of);
     g_free(supervisor->progress);
     g_clear_pointer(&supervisor->stopped, reason_free);
@@ -324,8 +333,10 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
             coordinator_recall(supervisor->coordinator, (int)i, supervisor->progress[i].position->str);
     set_poll_period(supervisor, POLL_PERIOD);
     event_add(supervisor->watchdog, &(struct timeval){.tv_sec = 1});
+    relay_begin_background(supervisor);
     while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);
+    relay_end_background(supervisor);
     if (raised)
         setpriority(PRIO_PROCESS, 0, 0);
     end_run(supervisor);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "procedure/coordinator.h"
+#include "record/committer.h"
 #include "run/stop_signals.h"
 #include "run/traffic.h"
 #include "run/worker_manager.h"
@@ -16,6 +17,15 @@ typedef struct {
     bool aborted, aborted_before; /* the second: when the last sitting began */
     char *paused_by;              /* or NULL */
 } EarlierOrders;
+
+/* Events that share a commit. */
+typedef struct {
+    GByteArray *events;
+    size_t appended;   /* so many of those bytes are with the record's writer already */
+    int64_t to_append; /* the number of the others, of kinds that are recorded */
+    GArray *intents;   /* the satellites that wait for the commit */
+    bool has_verdict;
+} EventGroup;
 
 struct Supervisor {
     SupervisorSetup setup;
@@ -39,14 +49,14 @@ struct Supervisor {
 
     RecordWriter *record;
     GError *record_failure;
+    Committer *committer;    /* while there are workers, which may need the supervisor however long the disk takes */
+    struct event *committed; /* on its descriptor */
+    bool is_committing;
     Journal *journal;
     size_t unfinished; /* satellites, without equipment */
 
-    /* Since the last commit. */
-    GByteArray *taken, *showing;
-    GArray *intents;
+    EventGroup open, closed; /* the second is being committed, or is empty */
     GPtrArray *posted;
-    bool has_verdict;
 
     bool has_news; /* an event other than EVENT_HEARD has been taken */
     int quiet_looks;
@@ -78,7 +88,10 @@ void relay_announce(Supervisor *supervisor, Event event);
 void relay_order(void *context, int satellite, const Order *order);
 /* Sends the orders, commits the group, answers its intents, and shows it. The loop calls it after reading all the
  * workers that were ready, so that their intents share one commit. */
-void relay_settle(void *context);
+void relay_settle(Supervisor *supervisor);
+/* Between these, relay_settle waits for no disk: the loop does the rest when the commit has ended. The second waits. */
+void relay_begin_background(Supervisor *supervisor);
+void relay_end_background(Supervisor *supervisor);
 
 /* Keeps the satellite's ResumePoint up to date, but for `finished`. */
 void relay_note_progress(Supervisor *supervisor, const Event *event);

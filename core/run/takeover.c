@@ -44,7 +44,7 @@ static void record_tail(Supervisor *supervisor, const GPtrArray *tail)
         recall_end_and_time(supervisor, tail->pdata[i]);
     }
     /* The workers that waited for these answers have gone. */
-    g_array_set_size(supervisor->intents, 0);
+    g_array_set_size(supervisor->open.intents, 0);
 }
 
 static bool take_over(Supervisor *supervisor, const char *folder, EarlierLook look, GPtrArray *tail, GError **error)

@@ -29,6 +29,8 @@ struct WorkerManager {
     bool done, run_ended;
     GByteArray *outbox;
     bool flush_due;
+    /* Intents that await the disk. Answers come in their order, and one for a dead worker must not reach the next. */
+    size_t unanswered, unanswered_of_the_dead;
 
     /* Of the present worker. */
     pid_t pid; /* 0 if there is none */
@@ -111,8 +113,10 @@ static void on_event(void *context, const Event *event)
                                                          sizeof(void *), compare_satellite);
     if (manager->garbled)
         return;
-    if (event->kind == EVENT_INTENT)
+    if (event->kind == EVENT_INTENT) {
         manager->idle_deaths = 0;
+        manager->unanswered += intent_awaits_disk(&event->intent);
+    }
     manager->events->take(manager->events->context, event);
 }
 
@@ -178,7 +182,7 @@ static void on_worker_end(WorkerManager *manager, bool hung)
     if (manager->setup.culprit && manager->setup.deaths >= DEATHS_TO_PASS_OVER_A_ROW)
         manager->idle_deaths = 0;
     forget_worker(manager);
-    manager->events->settle(manager->events->context);
+    manager->unanswered_of_the_dead = manager->unanswered;
     g_byte_array_set_size(manager->outbox, 0);
 
     if (all_finished(manager) && status != 0)
@@ -244,6 +248,11 @@ bool worker_manager_post(WorkerManager *manager, const Event *message)
 {
     if (manager->done)
         return false;
+    manager->unanswered -= message->kind == EVENT_COMMITTED;
+    if (message->kind == EVENT_COMMITTED && manager->unanswered_of_the_dead) {
+        manager->unanswered_of_the_dead--;
+        return false;
+    }
     manager->run_ended |= message->kind == EVENT_RUN_ENDED;
     event_pack(manager->outbox, message);
     bool first = !manager->flush_due;

@@ -10,8 +10,6 @@ typedef struct {
     void *context;
     /* Takes an event, and must note it in the satellite's ResumePoint at once. */
     void (*take)(void *context, const Event *event);
-    /* Deals with all the events taken so far, so that nothing that is meant for a dead worker reaches the next. */
-    void (*settle)(void *context);
     /* The worker manager has no worker left, and will start none. */
     void (*done)(void *context);
 } WorkerManagerEvents;

@@ -5,7 +5,7 @@ import signal
 import sqlite3
 
 from harness import outlast, wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, events, is_alive, journal_of, stop
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of, stop
 
 HEATING = ('step,action,command,parameter,method,value,on_fail,delay_s\n'
            'hot,guard,,count,lt,100,{on_fail},\n'
@@ -87,6 +87,37 @@ class StalledSupervisor(Heating):
             self.assertEqual(run.wait(1).verdicts(), ['pass', 'fail', 'pass'])
         self.resume(run).wait(1)
         self.assertEqual((len(events(run.folder, 'result')), self.sat.command_ids()), (4, [NOOP, SAFE]))
+
+    def crash_while_a_commit_waits(self, run):
+        """Ends the first step, whose result the record cannot take yet. A commit fails after some seconds of that."""
+        self.wait_for_events(run, 'window')
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
+            record.execute('BEGIN IMMEDIATE')
+            self.sat.add(HOUSEKEEPING, 0)
+            self.sat.wait_rounds(15)
+            os.kill(children(run.pid)[0], signal.SIGSEGV)
+            self.sat.wait_for_commands(2)
+            return children(run.pid)
+
+    def test_worker_is_replaced_while_a_commit_waits(self):
+        run = self.heating_without_effect(wait=600)
+        self.crash_while_a_commit_waits(run)
+        self.assertNotIn('cannot write the record', run.wait(1).stderr)
+        self.assertEqual((self.sat.command_ids(), run.results()[-1]['delivery']), ([NOOP, SAFE], 'accepted'))
+
+    def test_answer_to_a_dead_workers_intent_does_not_reach_the_next(self):
+        self.write('commands.csv', 'command,command_id,timeout_s,parameter,method,value,hazardous\n'
+                                   f'NOOP,{NOOP},60,count,inc,1,\n'
+                                   f'MARK,{MARK},60,,none,,yes\n'
+                                   f'SAFE,{SAFE},60,mode,eq,9,\n')
+        self.sat.on(NOOP)
+        self.sat.on(SAFE)
+        run = self.launch(HEATING.format(on_fail='', wait=0.01), '--allow', 'MARK')
+        self.sat.wait_for_commands()
+        workers = self.crash_while_a_commit_waits(run)
+        self.wait_for_events(run, 'intent', 3)
+        self.sat.wait_rounds(5)
+        self.assertEqual((self.sat.command_ids(), children(run.pid)), ([NOOP, SAFE], workers))
 
 
 class DeadSupervisor(Heating):

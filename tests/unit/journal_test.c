@@ -151,6 +151,28 @@ static void a_worker_left_alone_saves_what_did_not_fit(void)
     CU_ASSERT_EQUAL(known_after_a_kill(&bench), -1);
 }
 
+static void a_new_worker_needs_no_commit_after_one_that_left_half_an_event(void)
+{
+    g_auto(Bench) bench = bench_new();
+    write_intent(&bench, 10, false);
+    write_intent(&bench, capacity(&bench), false);
+    read_ring(&bench);
+    journal_begin_commit(bench.journal, 1);
+    CU_ASSERT(journal_reset(bench.journal, 0));
+    journal_writer_free(bench.writer);
+    bench.writer = journal_writer_new(bench.journal, 0);
+    bench.written = 1;
+    write_intent(&bench, 10, true);
+    read_ring(&bench);
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
+    bench.recorded = 1;
+    journal_end_commit(bench.journal, true);
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
+    /* What was read during the commit still needs its room. */
+    write_intent(&bench, capacity(&bench), false);
+    CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
+}
+
 static void the_lag_counts_only_while_events_wait(void)
 {
     g_auto(Bench) bench = bench_new();
@@ -165,5 +187,5 @@ static void the_lag_counts_only_while_events_wait(void)
 
 SUITE(TEST(a_kill_at_any_moment_loses_no_command_unnoticed), TEST(a_record_that_has_lost_its_end_is_in_doubt),
       TEST(events_outlast_a_failed_record_until_the_ring_is_full), TEST(a_worker_left_alone_saves_what_did_not_fit),
-      TEST(the_lag_counts_only_while_events_wait),
+      TEST(the_lag_counts_only_while_events_wait), TEST(a_new_worker_needs_no_commit_after_one_that_left_half_an_event),
       TEST(a_resume_that_is_killed_around_its_first_commit_leaves_no_doubt))
