@@ -51,7 +51,7 @@ def share_browser(case, width=1400, height=900):
         tests.addClassCleanup(owner.doCleanups)
         tests._browser = open_browser(owner)
     browser = tests._browser
-    browser.resize(width, height)
+    browser.emulate(width, height)
     browser.errors()
     case.addCleanup(browser.leave)
     return browser
@@ -92,10 +92,6 @@ class Browser:
     def reload(self):
         self.command('POST', '/refresh')
 
-    def resize(self, width, height):
-        self.command('POST', '/goog/cdp/execute', cmd='Emulation.setDeviceMetricsOverride',
-                     params={'width': width, 'height': height, 'deviceScaleFactor': 1, 'mobile': False})
-
     def box(self, selector):
         """Where an element is in the window: `left`, `top`, `right`, `bottom`, `width` and `height`."""
         self.wait_for_text(selector)
@@ -113,8 +109,7 @@ class Browser:
         place = {'x': box['left'] + box['width'] / 2, 'y': box['top'] + box['height'] / 2, 'button': 'left'}
         for count in (1, 2):
             for kind in ('mousePressed', 'mouseReleased'):
-                self.command('POST', '/goog/cdp/execute', cmd='Input.dispatchMouseEvent',
-                             params={'type': kind, 'clickCount': count, **place})
+                self._devtools('Input.dispatchMouseEvent', type=kind, clickCount=count, **place)
             if count == 1:
                 between()
 
@@ -154,9 +149,6 @@ class Browser:
     def errors(self):
         """Script errors, failed loads and policy violations since the last call."""
         return [entry['message'] for entry in self.command('POST', '/se/log', type='browser')]
-
-    def screenshot(self, path):
-        Path(path).write_bytes(base64.b64decode(self.command('GET', '/screenshot')))
 
     def emulate(self, width, height, dark=False):
         """A screen of just this size, which a window cannot be if it is a phone's."""

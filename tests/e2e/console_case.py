@@ -17,6 +17,15 @@ HOLD = ('step,action,command,delay_s\n'
         'soak,wait,,3600\n'
         ',cleanup,,\n'
         'last,send,SAFE,\n')
+# Sends one request to the socket in the present folder, as the user and group that it is given.
+AS_ANOTHER = """
+import json, os, socket, sys
+os.setgroups([]), os.setgid(int(sys.argv[2])), os.setuid(int(sys.argv[1]))
+with socket.socket(socket.AF_UNIX) as run:
+    run.connect('control.sock')
+    run.sendall(sys.argv[3].encode() + b'\\n')
+    print(next(one for one in map(json.loads, run.makefile('rb')) if one['type'] == 'reply'))
+"""
 
 
 class ConsoleCase(Case):

@@ -1,9 +1,7 @@
 """What the tests of scpi and modbus share. Each instrument is a satellite's only link here."""
-import os
 
-from harness import BUILD, Case, free_port
+from harness import Case, free_port, preloading
 
-LINE_ERROR = BUILD / 'tests' / 'plugins' / 'line_error.so'
 HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
 
 
@@ -32,8 +30,7 @@ class InstrumentCase(Case):
         """Returns the run, and a file: its port reports a parity error for each byte of that."""
         errors = self.write('errors', b'old')
         self.write('procedure.csv', procedure)
-        preload = {'LD_PRELOAD': str(LINE_ERROR), 'LINE_ERRORS': str(errors),
-                   'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'}
+        preload = preloading('line_error.so', LINE_ERRORS=str(errors))
         return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload), errors
 
     def expect(self, verdicts, *rows):

@@ -1,5 +1,7 @@
 """A PostgreSQL of the test's own, on a private socket, and loopback cables to it that can be cut or stalled."""
+import atexit
 import contextlib
+import functools
 import os
 import pwd
 import selectors
@@ -20,17 +22,32 @@ def find_programs():
     return Path(found).resolve().parent if found and list(BUILD.glob('lib*/**/satrun/postgresql.so')) else None
 
 
+def new_folder():
+    """A folder, and the options that run a program in it as its owner. The server refuses to run as root."""
+    folder = Path(tempfile.mkdtemp(prefix='satrun-db-'))
+    options = {'cwd': folder, 'stdout': subprocess.DEVNULL, 'stderr': subprocess.DEVNULL}
+    if os.geteuid() == 0:
+        nobody = pwd.getpwnam('nobody')
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
+    return folder, options
+
+
+@functools.cache
+def empty_data():
+    """Made once, because a copy is much faster than initdb."""
+    folder, options = new_folder()
+    atexit.register(shutil.rmtree, folder)
+    subprocess.run([find_programs() / 'initdb', '-D', 'data', '-U', 'floor', '-A', 'trust', '-E', 'UTF8', '--no-sync',
+                    '--no-locale'], check=True, **options)
+    return folder / 'data'
+
+
 class PostgreSQL:
     def __init__(self):
         self._programs = find_programs()
-        self.folder = Path(tempfile.mkdtemp(prefix='satrun-db-'))
-        self._options = {'cwd': self.folder, 'stdout': subprocess.DEVNULL, 'stderr': subprocess.DEVNULL}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam('nobody')
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-            self._options.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
-        subprocess.run([self._programs / 'initdb', '-D', 'data', '-U', 'floor', '-A', 'trust', '-E', 'UTF8',
-                        '--no-sync', '--no-locale'], check=True, **self._options)
+        self.folder, self._options = new_folder()
+        subprocess.run(['cp', '-a', empty_data(), 'data'], check=True, **self._options)
         self.address = f'postgresql://floor@/postgres?host={self.folder}'
         self.start()
 

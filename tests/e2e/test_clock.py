@@ -1,9 +1,8 @@
 """Setting the machine's time changes no verdict. A preloaded library shows satrun the step."""
-import os
 import struct
 import time
 
-from harness import BUILD, outlast
+from harness import outlast, preloading
 from harness.fleet import HOUSEKEEPING, FleetCase, stalled
 
 DAY_S = 86400
@@ -16,10 +15,7 @@ class Steps(FleetCase):
 
     def launch_stepped(self, procedure):
         self.write('step', struct.pack('qq', 2**62, 0))
-        return self.launch(procedure, env={
-            'LD_PRELOAD': str(BUILD / 'tests' / 'plugins' / 'clock_step.so'),
-            'CLOCK_STEP_FILE': str(self.folder / 'step'),
-            'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0'})
+        return self.launch(procedure, env=preloading('clock_step.so', CLOCK_STEP_FILE=str(self.folder / 'step')))
 
     def test_no_window_ends_and_nothing_goes_stale(self):
         satellite = self.add_satellite()

@@ -82,6 +82,7 @@ class OwnSupply(Bench):
         self.overload()
         run.send_signal(signal.SIGCONT)
         run.wait(1)
+        self.assertEqual(self.psu.command_ids(), [ON, OFF])
 
     def test_resume_takes_held_equipment_over(self):
         run = self.powered()

@@ -4,11 +4,10 @@ import json
 import os
 import select
 import socket
-import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from floor_case import HOLD, FloorCase, Visitor, kill_runs_in
-from harness import wait_until
+from harness import TIMEOUT_S, wait_until
 from harness.fleet import NOOP, SAFE
 
 CHECK = '/start?campaign=campaign.yaml&procedure=slow.csv'
@@ -60,7 +59,7 @@ class Steering(FloorCase):
         stream, = self.watch(self.lead, run, 1)
         idle = []
         for _ in range(520):
-            idle.append(socket.create_connection(('127.0.0.1', self.service.port)))
+            idle.append(socket.create_connection(('127.0.0.1', self.service.port), TIMEOUT_S))
             self.addCleanup(idle[-1].close)
         self.lead.order(run, 'abort')
         self.assertEqual(idle[0].recv(1), b'')
@@ -85,12 +84,12 @@ class Steering(FloorCase):
         with closing(socket.socket(socket.AF_UNIX)) as slow:
             slow.connect(str(self.folder / '.satrun-floor/claims.sock'))
             run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
-            while not self.satellite.commands and run.status is None:
-                try:
+
+            def drip():
+                with suppress(OSError):
                     slow.send(b' ')
-                except OSError:
-                    break
-                time.sleep(0.1)
+                return self.satellite.commands or run.status is not None
+            wait_until(drip, 'the first command')
         self.satellite.wait_for_commands()
 
     def test_only_a_cleanup_goes_on_without_a_lock_of_which_the_floor_says_nothing(self):

@@ -8,10 +8,10 @@ import signal
 import sys
 import unittest
 
+from console_case import AS_ANOTHER
 from floor_case import HOLD, PASSWORD, FloorCase, Service
 from harness import PROGRAM, SOURCE, wait_until
 from harness.fleet import NOOP, SAFE
-from test_two_people import AS_ANOTHER
 
 
 @unittest.skipUnless(os.geteuid() == 0 and shutil.which('systemd-tmpfiles'), 'needs root and systemd-tmpfiles')

@@ -63,7 +63,10 @@ class History(FloorCase):
         failed = self.measure(25, 'ambient')
         shutil.copytree(failed.folder, self.folder / 'backup')
         self.measure(25, 'ambient', '--case', 'alive')
-        self.satrun('demo', '--out', 'simulated', status=0)
+        self.satrun('init', 'place', status=0)
+        self.move_to_free_ports('place/campaign.yaml')
+        self.simulator('place/campaign.yaml')
+        self.run_procedure('place/campaign.yaml', 'place/procedure.csv', status=0)
         self.history()
         self.assertEqual(self.table('units.csv', 'runs', 'first', 'last', 'last_cases'),
                          [('2', 'failed', 'failed', 'some')])

@@ -1,58 +1,9 @@
 """`satrun import`. What it writes is tried on packets with `satrun decode`."""
-import csv
-import io
 import struct
 
-from harness import SOURCE, Case, read_csv
+from import_case import SEEDS, Importing, packet, xtce
 
-SEEDS = SOURCE / 'tests/fuzz/seeds'
-HEADER = '''
-    <SequenceContainer name="P"><EntryList>
-      <ParameterRefEntry parameterRef="flags"/><ParameterRefEntry parameterRef="apid"/>
-      <ParameterRefEntry parameterRef="rest"/>{entries}
-    </EntryList></SequenceContainer>
-'''
 HOUSEKEEPING = 'TELEMETRY T P BIG_ENDIAN\nID_ITEM APID 5 11 UINT 1\nITEM MODE 48 8 UINT\n'
-
-
-def packet(apid, data):
-    return struct.pack('>HHH', 0x0800 | apid, 0xC000, len(data) - 1) + data
-
-
-def xtce(encodings, entries=None, types='', containers=''):
-    """One packet without an APID, which has a parameter for each encoding."""
-    sizes = {'flags': 5, 'apid': 11, 'rest': 32}
-    every = {**{name: f'<IntegerDataEncoding sizeInBits="{bits}"/>' for name, bits in sizes.items()}, **encodings}
-    types += ''.join(f'<FloatParameterType name="{name}">{text}</FloatParameterType>' for name, text in every.items())
-    parameters = ''.join(f'<Parameter name="{name}" parameterTypeRef="{name}"/>' for name in every)
-    entries = entries or ''.join(f'<ParameterRefEntry parameterRef="{name}"/>' for name in encodings)
-    return (f'<SpaceSystem name="S"><TelemetryMetaData><ParameterTypeSet>{types}</ParameterTypeSet>'
-            f'<ParameterSet>{parameters}</ParameterSet><ContainerSet>{HEADER.format(entries=entries)}{containers}'
-            '</ContainerSet></TelemetryMetaData></SpaceSystem>')
-
-
-class Importing(Case):
-    def convert(self, kind, path, *options, status=0):
-        return self.satrun('import', kind, str(path), '--out', 'out', *options, status=status)
-
-    def table(self, name, *columns):
-        return [tuple(row[column] for column in columns) for row in read_csv(self.folder / 'out' / f'{name}.csv')]
-
-    def decoded(self, data):
-        self.write('packets.bin', data)
-        values = {}
-        for row in csv.DictReader(io.StringIO(self.satrun('decode', 'out/telemetry.csv', 'packets.bin',
-                                                          status=0).stdout)):
-            values.setdefault(f"{row['packet']}.{row['parameter']}", []).append(row['value'])
-        return {name: ' '.join(each) for name, each in values.items()}
-
-    def assert_values(self, data, wanted):
-        values = self.decoded(data)
-        self.assertEqual({name: values.get(name) for name in wanted}, wanted)
-
-    def assert_refused(self, kind, name, text, message):
-        self.assertIn(message, self.convert(kind, self.write(name, text), status=2).stderr)
-        self.assertFalse((self.folder / 'out').exists())
 
 
 class Xtce(Importing):
@@ -306,34 +257,28 @@ class Mib(Importing):
 
 
 class MibRules(Importing):
-    def convert_tables(self, **tables):
-        """Rows end with a semicolon, and their fields with a comma."""
-        for name, rows in {'pid': '0,0,9,0,0,1,,,1,6', **tables}.items():
-            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
-        return self.convert('mib', 'mib')
-
     def test_padding_comes_before_the_value(self):
-        self.convert_tables(pcf='N,,,,3,4,16;V,,,,3,0,8;DEDUCED,,,,11,0,8;LAST,,,,3,4',
-                            vpd='1,1,N,1;1,2,V;1,3,DEDUCED;1,4,LAST')
+        self.convert_mib(pcf='N,,,,3,4,16;V,,,,3,0,8;DEDUCED,,,,11,0,8;LAST,,,,3,4',
+                         vpd='1,1,N,1;1,2,V;1,3,DEDUCED;1,4,LAST')
         self.assert_values(packet(9, bytes.fromhex('FF02 F1 F2 FF 07')),
                            {'SPID_1.N': '2', 'SPID_1.V': '1 2', 'SPID_1.LAST': '7'})
 
     def test_the_curve_says_whether_it_is_extended(self):
-        self.convert_tables(pcf='A,,,,3,4,,,,N,R,OPEN,F;B,,,,3,4,,,,N,R,SHUT,P;C,,,,3,4,,,,N,R,OLD,P',
-                            plf='A,1,6,0;B,1,6,0;C,1,6,0', caf='OPEN,,R,U,D,,2,P;SHUT,,R,U,D,,2,;OLD,,R,U,D,,2',
-                            cap='OPEN,0,0;OPEN,1,2;SHUT,0,0;SHUT,1,2;OLD,0,0;OLD,1,2')
+        self.convert_mib(pcf='A,,,,3,4,,,,N,R,OPEN,F;B,,,,3,4,,,,N,R,SHUT,P;C,,,,3,4,,,,N,R,OLD,P',
+                         plf='A,1,6,0;B,1,6,0;C,1,6,0', caf='OPEN,,R,U,D,,2,P;SHUT,,R,U,D,,2,;OLD,,R,U,D,,2',
+                         cap='OPEN,0,0;OPEN,1,2;SHUT,0,0;SHUT,1,2;OLD,0,0;OLD,1,2')
         self.assert_values(packet(9, b'\x05'), {'SPID_1.A': '10', 'SPID_1.B': 'nan', 'SPID_1.C': '10'})
 
     def test_expected_states(self):
-        run = self.convert_tables(pcf='A,,,,2,8,,,,S,R,T;B,,,,2,8,,,,S,R,T', plf='A,1,6,0;B,1,6,0', txf='T,,U,3',
-                                  txp='T,0,0,OFF;T,1,3,WARM;T,4,4,ON', ocf='A,1,3,C,A;B,1,2,C,A',
-                                  ocp='A,1,H,ON,0;A,2,H,OFF;A,3,H,WARM;B,1,H,OFF;B,2,H,ON')
+        run = self.convert_mib(pcf='A,,,,2,8,,,,S,R,T;B,,,,2,8,,,,S,R,T', plf='A,1,6,0;B,1,6,0', txf='T,,U,3',
+                               txp='T,0,0,OFF;T,1,3,WARM;T,4,4,ON', ocf='A,1,3,C,A;B,1,2,C,A',
+                               ocp='A,1,H,ON,0;A,2,H,OFF;A,3,H,WARM;B,1,H,OFF;B,2,H,ON')
         self.assertEqual(self.table('limits', 'parameter', 'red_low', 'red_high'), [('SPID_1.A', '0', '4')])
         self.assertIn('ocp.dat:1: OCP_HVALU is left out', run.stderr)
         self.assertIn('the hard check of B is left out', run.stderr)
 
     def test_command_elements_follow_each_other(self):
-        run = self.convert_tables(ccf='GO,,,,N', cpc='P,,3,12,U,D,,N', cdf='GO,F,,8,0,0,P,R,258;GO,A,,8,32,0,,R,FF')
+        run = self.convert_mib(ccf='GO,,,,N', cpc='P,,3,12,U,D,,N', cdf='GO,F,,8,0,0,P,R,258;GO,A,,8,32,0,,R,FF')
         self.assertEqual(self.table('commands', 'data'), [('01 02 FF',)])
         self.assertIn('cdf.dat:1: P has the length of its type', run.stderr)
         self.assertIn('cdf.dat:2: this element follows', run.stderr)

@@ -4,9 +4,9 @@ import io
 import re
 import socket
 
-from harness import SOURCE, Case, campaign, read_csv
+from harness import campaign, read_csv
+from import_case import SEEDS, Importing
 
-SEEDS = SOURCE / 'tests/fuzz/seeds'
 TABLES = {'commands': 'out/commands.csv', 'arguments': 'out/arguments.csv', 'telemetry': 'out/telemetry.csv'}
 
 
@@ -18,10 +18,7 @@ def cfs_command(name, function, hazardous=False, checksum_first=False, stream=0x
                       *(reversed(codes) if checksum_first else codes), 'APPEND_PARAMETER HOW 8 UINT 0 9 1', ''])
 
 
-class Imported(Case):
-    def convert(self, kind, path):
-        return self.satrun('import', kind, str(path), '--out', 'out', status=0)
-
+class Imported(Importing):
     def procedure(self, steps):
         """Each step is a command, a space and its arguments."""
         text = io.StringIO()
@@ -151,9 +148,7 @@ class Bytes(Imported):
     def test_a_time_in_a_mib_takes_the_number_that_goes_out(self):
         tables = {'pid': '', 'ccf': 'AT,,,,N;NOW,,,,N', 'cpc': 'T,,9,17,A,D,,N',
                   'cdf': 'AT,E,,48,0,0,T,R;NOW,F,,48,0,0,T,R,258'}
-        for name, rows in tables.items():
-            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
-        self.assertIn('T is now T_raw', self.convert('mib', 'mib').stderr)
+        self.assertIn('T is now T_raw', self.convert_mib(**tables).stderr)
         self.assert_refuses({'AT T=1.5': "no argument 'T'"})
         self.assert_sends({'AT T_raw=0x18000': '00 00 00 01 80 00', 'NOW': '00 00 00 00 01 02'})
 
@@ -190,9 +185,7 @@ class Bytes(Imported):
         tables = {'pid': '', 'ccf': 'GO,,,,N', 'cpc': 'N,,3,4,U,D,,N;M,,3,4,U,D,,N;V,,3,12,U,D,,N',
                   'cdf': 'GO,E,,8,0,3,N,R,1;GO,A,,8,8,0,,R,AA;'
                          'GO,E,,8,16,1,M,R,1;GO,E,,16,24,0,V,R,5;GO,A,,8,40,0,,R,EE'}
-        for name, rows in tables.items():
-            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
-        self.convert('mib', 'mib')
+        self.convert_mib(**tables)
         self.assert_sends({'GO': '01 AA 01 00 05 EE', 'GO V=6': '01 AA 01 00 06 EE',
                            'GO M[0]=0|V[1][1]=7': '02 AA 00 AA 02 00 05 00 07 EE'})
 

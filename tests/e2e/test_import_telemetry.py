@@ -1,7 +1,7 @@
 """`satrun import`: embedded Ruby, formulas, strings, alarms given as conditions, and packets without one APID."""
 import os
 
-from test_import import Importing, packet, xtce
+from import_case import Importing, packet, xtce
 
 START = 'TELEMETRY T P BIG_ENDIAN\nID_ITEM APID 5 11 UINT 1\nITEM A 48 8 INT\nITEM B 56 8 UINT\n'
 HALVED = ('<DefaultCalibrator><PolynomialCalibrator><Term coefficient="0.5" exponent="1"/></PolynomialCalibrator>'
@@ -149,9 +149,7 @@ class MibFormulas(Listing):
         tables = {'pid': '0,0,9,0,0,1,,,-1,6;0,0,8,0,0,2,,,-1,6', 'plf': 'V,1,6,0;I,1,7,0;FAR,2,6,0', 'mcf': 'M,,0,0.1',
                   'pcf': 'V,,,,3,4,,,,N,R,M;I,,,,3,4;FAR,,,,3,4' +
                          ''.join(f';{name},,,,5,2,,,,N,D' for name in formulas)}
-        for name, rows in tables.items():
-            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
-        self.convert('mib', 'mib')
+        self.convert_mib(**tables)
         self.assert_values(packet(9, bytes([33, 3])), {'SPID_1.W': '9.9', 'SPID_1.TWICE': '52.8', 'SPID_1.BARE': None})
         self.assert_listed('BARE is left out: it reads V', 'APART is left out: no packet', 'CHOICE is left out',
                            'HALF is left out')
@@ -160,9 +158,7 @@ class MibFormulas(Listing):
         tables = {'pid': '0,0,9,0,0,1,,,-1,6', 'plf': 'TURNS,1,6,0;FALLS,1,7,0', 'mcf': 'T,,0,200,-1;F,,0,-1,-1',
                   'pcf': 'TURNS,,,,3,4,,,,N,R,T;FALLS,,,,3,4,,,,N,R,F', 'ocf': 'TURNS,1,1,U,I;FALLS,1,1,U,I',
                   'ocp': 'TURNS,1,H,10,20;FALLS,1,H,10,20'}
-        for name, rows in tables.items():
-            self.write(f'mib/{name}.dat', rows.replace(',', '\t').replace(';', '\n'))
-        self.assertNotIn('FALLS', self.convert('mib', 'mib').stderr)
+        self.assertNotIn('FALLS', self.convert_mib(**tables).stderr)
         self.assert_listed('these raw limits of TURNS')
         self.assertIn(('SPID_1.FALLS', '-420', '', '', '-110'), self.limits())
 

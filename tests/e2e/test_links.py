@@ -1,6 +1,7 @@
 """Links of every kind, and what goes wrong on them."""
 import contextlib
 import ctypes
+import itertools
 import select
 import signal
 import socket
@@ -108,17 +109,25 @@ class Kinds(FleetCase):
         uplink = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
         self.addCleanup(uplink.close)
         uplink.bind(('::1', 0))
-        uplink.settimeout(TIMEOUT_S)
         downlink = free_port()
         self.links['A'] = {'adapter': 'ccsds', 'command': f'udp://[::1]:{uplink.getsockname()[1]}',
                            'telemetry': f'udp://[::1]:{downlink}', 'stale_after_s': 60}
         self.write('telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,type\nHK,16,mode,48,8,uint\n')
-        self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value,when\n'
-                                   'GO,5,AB,60,mode,eq,9,once\n')
+        self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value\n'
+                                   'GO,5,AB,60,mode,eq,9\n')
         run = self.launch('command\n'
                           'GO\n', plugins=['ccsds'])
+        counts = itertools.count()
+
+        def send(mode):
+            uplink.sendto(struct.pack('>HHHB', 16, 0xC000 | next(counts), 0, mode), ('::1', downlink))
+
+        def has_command():
+            send(0)
+            return select.select([uplink], [], [], 0.05)[0]
+        wait_until(has_command, 'the command')
         self.assertEqual(uplink.recv(100)[6:], b'\xAB')
-        uplink.sendto(struct.pack('>HHHB', 16, 0xC000, 0, 9), ('::1', downlink))
+        send(9)
         self.assertEqual([(row['verdict'], row['delivery']) for row in run.wait(0).results()], [('pass', 'sent')])
 
     def test_satellites_share_a_worker_only_when_they_share_a_socket(self):

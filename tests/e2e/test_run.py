@@ -2,11 +2,12 @@
 import fcntl
 import os
 import resource
+import select
 import signal
 import subprocess
 import termios
 
-from harness import campaign, outlast, read_csv, wait_until
+from harness import TIMEOUT_S, campaign, outlast, read_csv, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, limited, stalled
 
 WAITS_THEN_SAFE = ('action,command,delay_s\n'
@@ -160,6 +161,7 @@ class Approving(FleetCase):
         os.close(terminal)
         shown = b''
         while b'Allow it' not in shown:
+            self.assertTrue(select.select([keyboard], [], [], TIMEOUT_S)[0], shown)
             shown += os.read(keyboard, 4096)
         self.assertEqual([satellite.front.connections_seen for satellite in self.satellites], [0, 0])
         return run, keyboard

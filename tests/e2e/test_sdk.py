@@ -110,11 +110,13 @@ class Abi(Case):
         self.assertEqual(current, frozen)
 
     def test_each_header_stands_alone_in_c99_and_cxx(self):
-        languages = [('cc', 'c', 'c99')] + ([('c++', 'c++', 'c++11')] if shutil.which('c++') else [])
+        languages = [('cc', 'c', 'c99'), ('c++', 'c++', 'c++11')]
         for header in sorted((SOURCE / 'sdk/include/satrun').glob('*.h')):
             source = self.write('user.c', f'#include <satrun/{header.name}>\n')
             for compiler, language, standard in languages:
                 with self.subTest(header=header.name, language=language):
+                    if not shutil.which(compiler):
+                        self.skipTest(f'needs {compiler}')
                     self.spawn(compiler, '-x', language, f'-std={standard}', '-pedantic', '-Wall', '-Wextra', '-Werror',
                                '-fsyntax-only', f'-I{SOURCE}/sdk/include', source).wait(0)
 

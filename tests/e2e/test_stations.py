@@ -1,53 +1,18 @@
-"""Two stations on a real PostgreSQL, with each part killed, cut off or stalled in turn."""
+"""Two stations that share their runs, accounts and claims."""
 import json
 import os
 import re
 import signal
-import unittest
 from contextlib import closing
 
-from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in, processes_in
+from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor
 from harness import PROGRAM, wait_until
-from harness.fleet import NOOP, SAFE, events
-from postgresql import Cable, PostgreSQL, find_programs
-
-SHORT = '''
-    step,action,command,parameter,method,value,requirement
-    ping,send,NOOP,,,,REQ-1
-    level,check,,mode,between,0|20,REQ-2
-    '''
+from harness.fleet import NOOP, SAFE
+from postgresql import find_programs
+from station_case import SHORT, StationCase
 
 
-@unittest.skipUnless(find_programs(), 'needs PostgreSQL and libpq: packaging/bootstrap install build test')
-class Stations(FloorCase):
-    """Each station has a front end of its own, on which the satellite has the same serial."""
-
-    def setUp(self):
-        super().setUp()
-        self.database = PostgreSQL()
-        self.addCleanup(self.database.close)
-        self.satellites, self.cables, self.services, self.people = {}, {}, {}, {}
-        for name in ('east', 'west'):
-            self.links = {}
-            self.satellites[name] = self.add_satellite(lag_s=0.05)
-            self.write_campaign(HOLD, name)
-            self.write(f'{name}/short.csv', SHORT)
-            self.cables[name] = Cable(self.database)
-            self.addCleanup(self.cables[name].close)
-            self.services[name] = Service(self, self.folder / name, '--database', self.cables[name].address,
-                                          '--station', name)
-        self.services['east'].first_lead().save_account('kim', 'lead', PASSWORD)
-        self.east, self.west = (Visitor(service.address).sign_in('kim') for service in self.services.values())
-        self.wait_until_fresh()
-
-    def wait_until_fresh(self):
-        for person in (self.east, self.west):
-            wait_until(lambda: [one['stale_s'] for one in person.get('/api/floor').json()['stations']] == [0, 0]
-                       and person.get('/runs', None).status == 200, 'both stations')
-
-    def run_at(self, station, procedure, *options):
-        return self.start('run', 'campaign.yaml', procedure, *options, cwd=self.folder / station)
-
+class Stations(StationCase):
     def test_one_station_starts_steers_and_signs_a_run_of_the_other(self):
         self.assertIn('short.csv', self.west.get('/start', station='east').text)
         self.west.start(station='east', phase=MARKUP)
@@ -104,7 +69,9 @@ class Stations(FloorCase):
     def test_the_stations_agree_on_which_procedure_is_which(self):
         for station, folder, limits, status in (('east', 'power', '90|99', 1), ('west', 'camera', '0|20', 0),
                                                 ('west', 'power', '0|30', 0), ('east', 'camera', '80|99', 1)):
-            self.write(f'{station}/{folder}/test.csv', SHORT.replace('0|20', limits))
+            text = SHORT.replace('0|20', limits)
+            # A check that fails takes its whole time.
+            self.write(f'{station}/{folder}/test.csv', text.replace(',60', ',1') if status else text)
             self.run_at(station, f'{folder}/test.csv', '--no-claims').wait(status)
         wait_until(lambda: sorted(run['procedure'] for run in self.east.runs()) ==
                    ['camera/test.csv'] * 2 + ['power/test.csv'] * 2, 'all four runs')
@@ -158,10 +125,11 @@ class Stations(FloorCase):
             (west / 'copied/.satrun-floor').mkdir(parents=True)
             self.write_campaign(SHORT, 'west/copied')
             self.assertIn('SN-A is held', self.run_at('west/copied', 'procedure.csv').wait(2).stderr)
-        if os.geteuid() == 0:
-            with self.subTest('where the service is neither the folder\'s owner nor the user'):
-                os.chown(west / '.satrun-floor', 54321, -1)
-                self.assertIn('SN-A is held', self.run_at('west', 'short.csv').wait(2).stderr)
+        with self.subTest("where the service is neither the folder's owner nor the user"):
+            if os.geteuid() != 0:
+                self.skipTest('only root can give a folder away')
+            os.chown(west / '.satrun-floor', 54321, -1)
+            self.assertIn('SN-A is held', self.run_at('west', 'short.csv').wait(2).stderr)
         with self.subTest('with its id in the list of the floor'):
             self.write_campaign(SHORT, 'west', floor=['A'])
             self.assertIn('SN-A is held', self.run_at('west', 'procedure.csv').wait(2).stderr)
@@ -172,6 +140,7 @@ class Stations(FloorCase):
         for service, sign_ins in ((self.services['east'], 6), (self.services['west'], 3)):
             for _ in range(sign_ins):
                 for stream in self.watch(Visitor(service.address).sign_in('kim'), run, 16):
+                    # Waits until the watcher is either served or refused.
                     any(b'"snapshot"' in line for line in stream)
         self.east.order(run, 'abort')
         self.satellites['east'].wait_for_commands(2)
@@ -214,66 +183,6 @@ class Stations(FloorCase):
         self.assertIn('SSL was required', refused.stderr)
         Service(self, self.folder / 'north', '--database', address + '&sslmode=disable', '--station', 'north')
 
-    def test_a_claim_outlasts_its_station_and_its_run(self):
-        self.east.start()
-        run = self.west.wait_for_step('soak')
-        self.services['east'].kill()
-        kill_runs_in(self.folder)
-        wait_until(lambda: 'The station east has not answered' in self.west.get('/live').text, 'the notice')
-        self.west.order(run, 'abort', 503)
-        self.west.post(f'/runs/{run}/resume', 503)
-        self.run_at('west', 'short.csv').wait(2)
-        self.services['east'].start()
-        self.west.wait_for_run('interrupted')
-        self.run_at('west', 'short.csv').wait(2)
-        self.west.post('/release', holder='east', folder='./satrun-runs/one', reason='It has moved')
-        holder = self.run_at('west', 'procedure.csv')
-        self.satellites['west'].wait_for_commands()
-        self.wait_until_fresh()
-        self.assertIn('on the station west', self.west.post(f'/runs/{run}/resume', 409).text)
-        holder.send_signal(signal.SIGINT)
-        holder.wait(1)
-        self.west.post(f'/runs/{run}/resume', cleanup='yes')
-        self.satellites['east'].wait_for_commands(2)
-        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
-
-    def test_runs_go_on_through_each_outage_and_are_copied_once(self):
-        cable = self.cables['east']
-        outages = {'cut': (lambda: setattr(cable, 'state', 'cut'), lambda: setattr(cable, 'state', 'whole')),
-                   'stalled': (lambda: setattr(cable, 'state', 'stalled'), lambda: setattr(cable, 'state', 'whole')),
-                   'crashed': (self.database.crash, self.database.start)}
-        for name, (begin, end) in outages.items():
-            self.east.start(name, phase=name)
-            run = self.east.wait_for_step('soak')
-            begin()
-            wait_until(lambda: 'The database has not answered' in self.east.get('/').text, 'the notice')
-            wait_until(lambda: 'stale' in self.west.get('/live').text, "the other station's notice")
-            self.east.order(run, 'abort')
-            wait_until(lambda: not list(processes_in(self.folder)), 'the run to end')
-            self.assertIn('--no-claims', self.run_at('east', 'short.csv').wait(2).stderr)
-            end()
-            self.west.wait_for_run('failed', phase=name)
-            self.wait_until_fresh()
-        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE] * 3)
-        self.assertEqual(self.database.query('SELECT count(*), sum(runs) FROM standings').stdout, '3|3\n')
-        wait_until(lambda: 'Claims' not in self.west.get('/idle').text, 'the claim to end')
-        self.run_at('west', 'short.csv').wait(0)
-
-    def test_a_stalled_database_holds_back_no_cleanup_and_revives_no_sign_in(self):
-        self.east.start()
-        self.west.wait_for_step('soak')
-        kill_runs_in(self.folder)
-        self.cables['east'].state = 'stalled'
-        resumed = self.start('resume', 'east/satrun-runs/one', '--cleanup').wait(1)
-        self.assertIn('claims could not be checked', resumed.stdout)
-        self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
-        self.cables['east'].state = 'cut'
-        self.east.post('/sign-out')
-        self.services['east'].kill()
-        self.cables['east'].state = 'whole'
-        self.services['east'].start()
-        self.east.get('/', 401)
-
     def test_a_floor_that_becomes_a_station_keeps_its_signatures(self):
         self.write_campaign(SHORT, 'north')
         alone = Service(self, self.folder / 'north')
@@ -285,18 +194,6 @@ class Stations(FloorCase):
         alone.kill()
         Service(self, self.folder / 'north', '--database', self.database.address, '--station', 'north')
         self.assertEqual(self.west.wait_for_run('passed')['signed'], 'approved')
-
-    def test_an_order_that_was_held_up_is_dropped(self):
-        self.east.start()
-        run = self.west.wait_for_step('soak')
-        self.cables['east'].state = 'stalled'
-        self.west.order(run, 'abort', 503)
-        wait_until(lambda: self.east.get('/api/floor').json()['database_stale_s'] > 6, 'the order to be late')
-        self.cables['east'].state = 'whole'
-        self.wait_until_fresh()
-        self.west.order(run, 'pause')
-        orders = wait_until(lambda: events(self.folder / 'east/satrun-runs/one', 'order'), 'the order')
-        self.assertEqual([one['status'] for one in orders], ['pause'])
 
 
 class PlainProgram(FloorCase):

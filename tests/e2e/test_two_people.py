@@ -11,20 +11,11 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from console_case import FIRE, HOLD, PING, ConsoleCase
+from console_case import AS_ANOTHER, FIRE, HOLD, PING, ConsoleCase
 
 IN_CLEANUP = HOLD.replace('SAFE', 'FIRE')
 LOGIN = Path('/proc/self/loginuid')
 IS_PLAIN_ROOT = os.geteuid() == 0 and LOGIN.exists() and int(LOGIN.read_text()) == 2 ** 32 - 1
-# Sends one request to the socket in the present folder, as the user and group that it is given.
-AS_ANOTHER = """
-import json, os, socket, sys
-os.setgroups([]), os.setgid(int(sys.argv[2])), os.setuid(int(sys.argv[1]))
-with socket.socket(socket.AF_UNIX) as run:
-    run.connect('control.sock')
-    run.sendall(sys.argv[3].encode() + b'\\n')
-    print(next(one for one in map(json.loads, run.makefile('rb')) if one['type'] == 'reply'))
-"""
 
 
 class OnePerson(ConsoleCase):

@@ -298,7 +298,7 @@ class Page(ConsoleCase):
                      'prompt,,,,,,"First line\nSecond line"\n', names[0])
         self.set_volts(names[0], 210)
         page = self.open()
-        page.resize(390, 760)
+        page.emulate(390, 760)
         page.wait_for_text('#failures', reason)
         page.wait_for_text('#questions', 'did not pass')
         self.assertLess(page.box('#failures li')['top'], 700)

@@ -15,8 +15,8 @@ from .files import campaign, query, read_csv
 from .frame500 import Message, frames
 from .front_end import FrontEnd, Satellite
 from .ports import free_port
-from .program import BUILD, PROGRAM, SANITIZED, SOURCE, Process
+from .program import BUILD, PROGRAM, SANITIZED, SOURCE, Process, preloading
 from .waiting import TIMEOUT_S, outlast, wait_until
 
 __all__ = ['BUILD', 'Case', 'FrontEnd', 'Message', 'TIMEOUT_S', 'PROGRAM', 'Process', 'SANITIZED', 'SOURCE',
-           'Satellite', 'campaign', 'frames', 'free_port', 'outlast', 'query', 'read_csv', 'wait_until']
+           'Satellite', 'campaign', 'frames', 'free_port', 'outlast', 'preloading', 'query', 'read_csv', 'wait_until']

@@ -15,6 +15,12 @@ PROGRAM = BUILD / 'bin' / 'satrun'
 SANITIZED = os.environ.get('SATRUN_SANITIZE') == '1'
 
 
+def preloading(library, **variables):
+    """The environment that loads a library of tests/plugins into a program."""
+    return {'LD_PRELOAD': str(BUILD / 'tests' / 'plugins' / library),
+            'ASAN_OPTIONS': os.environ.get('ASAN_OPTIONS', '') + ':verify_asan_link_order=0', **variables}
+
+
 class Process:
     """A program in a session of its own, hence with no terminal. `folder` is its run's folder, if it makes one."""
 
