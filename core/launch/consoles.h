@@ -18,14 +18,13 @@
 typedef struct Consoles Consoles;
 typedef struct Supervisor Supervisor;
 
-/* Zero is the default. It owns its text: declare it with g_auto. */
+/* Zero is the default. It owns its text. */
 typedef struct {
     gboolean web, verbose, attended;
     char *web_listen, *operators;
 } ConsoleOptions;
 
 void console_options_clear(ConsoleOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
 
 /* Entries for a subcommand's GOptionEntry array; `options` points to its ConsoleOptions. */
 /* clang-format off */
@@ -43,7 +42,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ConsoleOptions, console_options_clear)
 Consoles *consoles_new(const ConsoleOptions *options, GError **error);
 /* After consoles_conclude, it first keeps the web console up for its operator; see launch/last_page.h. */
 void consoles_free(Consoles *consoles);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Consoles, consoles_free)
 
 /* Whether someone can answer questions: standard input and output are a terminal, or an option says so. */
 bool consoles_attended(const Consoles *consoles);

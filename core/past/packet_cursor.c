@@ -72,11 +72,6 @@ bool packet_cursor_next(PacketCursor *cursor)
         if (packet->time > cursor->to + LONGEST_DELAY)
             break;
     }
-    packet_cursor_clear(cursor);
-    return false;
-}
-
-void packet_cursor_clear(PacketCursor *cursor)
-{
     g_clear_pointer(&cursor->reader, capture_reader_free);
+    return false;
 }

@@ -18,6 +18,6 @@ typedef struct {
     bool started, in_gap;
 } PacketCursor;
 
-/* Set the first five members and zero the rest. False at the end. The packet is valid until the next call. */
+/* Set the first five members and zero the rest. Call it until it is false, which closes the last part. The packet is
+ * valid until the next call. */
 bool packet_cursor_next(PacketCursor *cursor);
-void packet_cursor_clear(PacketCursor *cursor);

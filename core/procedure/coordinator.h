@@ -11,7 +11,6 @@ typedef struct Coordinator Coordinator;
 Coordinator *coordinator_new(const Plan *plan, void (*give)(void *context, int satellite, const Order *order),
                              void *context);
 void coordinator_free(Coordinator *coordinator);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coordinator, coordinator_free)
 
 /* Enters a satellite that takes part, with its RunnerSetup.position. Enter all of them before the first event, and on
  * a resume leave out those that had finished. */

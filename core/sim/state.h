@@ -10,7 +10,6 @@ State *state_new(const Telemetry *telemetry);
 /* The same values, at rest and without noise. */
 State *state_copy(const State *state);
 void state_free(State *state);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 
 /* The true value, without noise. Text and bytes last until the next change. */
 Value state_get(State *state, const Parameter *parameter, Nanos now);
