@@ -183,7 +183,7 @@ void evidence_begin(Evidence *evidence, Nanos opened)
         kept_reading_set(&input->newest, input->baseline.from, input->baseline.reading);
         note_fault(evidence, input->baseline.reading.fault);
         input->heard = NOT_HEARD;
-        input->changed = false;
+        input->changed = input->in_doubt = false;
         input->series.count = 0;
         input->moves[0] = input->moves[1] = 0;
     }

@@ -14,6 +14,7 @@ typedef struct {
     KeptReading baseline;
     KeptReading newest; /* the baseline until there is evidence */
     Nanos heard;        /* when its newest evidence came; NOT_HEARD before any */
+    bool in_doubt;      /* a damaged frame in the window may have been one of its packets */
     bool changed;       /* the evidence showed it change */
     bool wrapped;       /* a counter that did so on the way to `newest` */
     double moves[2];    /* from value to value: the newest, and the one before it */

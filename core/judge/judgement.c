@@ -1,8 +1,6 @@
 /* A judgement's life: its window opens, evidence and the delivery come in, and it ends. */
 #include "judge/judgement_private.h"
 
-#define STALL (100 * NANOS_PER_MILLI)
-
 static bool counts_together(const Evidence *first, const Evidence *second)
 {
     When when = first->criterion->when;
@@ -224,14 +222,6 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
     }
 }
 
-/* Bytes that wait in a stream get the time of the newest, or later. So when a window is found still open well after its
- * end, a packet that seems to be from later may have come within it. */
-static bool may_be_misdated(const Judgement *judgement, const CachedPacket *cached)
-{
-    const Link *link = &judge_satellite(judgement->judge)->links[cached->link];
-    return endpoint_is_stream(&link->telemetry) && cached->at - STALL > judgement->closes;
-}
-
 void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
 {
     if (judgement->stage != STAGE_OPEN || judgement->decided || !judgement_reads_link(judgement, link))
@@ -240,9 +230,7 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
         take_late_baseline(judgement, cached);
         return;
     }
-    if (!judgement->overtime && may_be_misdated(judgement, cached))
-        judgement_loss(judgement, link, judgement->closes);
-    judgement_pass_time(judgement, cached->at);
+    judgement_reach(judgement, link, cached->at);
     if (judgement->decided)
         return;
     judgement->heard = MAX(judgement->heard, cached->at);
@@ -254,36 +242,13 @@ void judgement_packet(Judgement *judgement, int link, CachedPacket *cached)
         judgement->interval = cached->packet->stale_after == 0 ? 0 : cached->interval;
 }
 
-static bool reads_link(const Evidence *evidence, int link)
-{
-    for (size_t i = 0; i < evidence->criterion->input_count; i++)
-        if (evidence->inputs[i].link == link)
-            return true;
-    return false;
-}
-
-void judgement_loss(Judgement *judgement, int link, Nanos at)
-{
-    if (judgement->stage != STAGE_OPEN || judgement->decided || !judgement_reads_link(judgement, link) ||
-        at < judgement->opened || at > judgement->closes)
-        return;
-    judgement->lost = MAX(judgement->lost, at);
-    judgement->lost_link = link;
-    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
-        if (!reads_link(evidence, link))
-            continue;
-        /* A packet that seemed not to come may have been held up on the way. */
-        evidence->silent &= evidence->packets > 0;
-        if (!evidence->proven)
-            evidence_gap(evidence, at);
-        if (needs_unbroken_telemetry(evidence) || evidence->fault)
-            judgement_decide(judgement, VERDICT_ERROR, at, CAUSE_NONE);
-    }
-}
-
 /* The news comes some packets after the change, so it overrules what was decided on those. */
 void judgement_stream(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at)
 {
+    if (stream_change_is_of_damage(change)) {
+        judgement_damage(judgement, link, id, change, at);
+        return;
+    }
     if (judgement->stage != STAGE_OPEN || (at > judgement->closes && !judgement->overtime) ||
         (judgement->decided &&
          (at > judgement->decided_at || judgement->verdict == VERDICT_ERROR || judgement->verdict == VERDICT_UNJUDGED)))

@@ -1,5 +1,5 @@
-/* A judgement's insides, shared by the files that prepare, decide and word it. judgement.c calls judgement_time.c and
- * judgement_baseline.c, which call judgement_rules.c, which calls judgement_guard.c. */
+/* A judgement's insides, shared by the files that prepare, decide and word it. judgement.c calls judgement_loss.c,
+ * judgement_time.c and judgement_baseline.c, which call judgement_rules.c, which calls judgement_guard.c. */
 #pragma once
 
 #include "judge/evidence.h"
@@ -114,6 +114,13 @@ void judgement_start_evidence(Judgement *judgement, Evidence *evidence, Nanos no
 Nanos judgement_next_time(const Judgement *judgement);
 /* All that came before `now` has been fed. */
 void judgement_pass_time(Judgement *judgement, Nanos now);
+/* The same, for something that came on the link at `at`. */
+void judgement_reach(Judgement *judgement, int link, Nanos at);
+
+/* judgement_stream, for the changes that are about damaged frames. */
+void judgement_damage(Judgement *judgement, int link, uint32_t id, StreamChange change, Nanos at);
+/* An input whose count must still show that no packet of it was damaged, before the criterion can pass; or NULL. */
+const EvidenceInput *judgement_doubted_input(const Evidence *evidence);
 
 /* For a guard. */
 bool judgement_starts_in_force(const Judgement *judgement, const Evidence *evidence);

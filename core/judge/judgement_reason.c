@@ -182,7 +182,10 @@ static void add_timing_hint(GString *out, const Judgement *judgement, const Evid
     Words delay = words_span(settles - judgement->sent);
     if (must_settle && evidence->now == TRUTH_FALSE && evidence->true_from < settles)
         reason_add(out, CAUSE_ONLY_PASSED_BY, delay.text);
-    if (!judgement->overtime || judgement->verdict != VERDICT_ERROR ||
+    const EvidenceInput *doubted = judgement_doubted_input(evidence);
+    if (doubted && judgement->overtime && judgement->verdict == VERDICT_ERROR)
+        reason_add(out, CAUSE_TELEMETRY_LOST, link_name(judgement, doubted->link));
+    if (doubted || !judgement->overtime || judgement->verdict != VERDICT_ERROR ||
         !judgement_awaits_packet(judgement, evidence, judgement->closes))
         return;
     if (must_settle && evidence_heard_periodic(evidence) < settles)

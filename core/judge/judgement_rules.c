@@ -180,6 +180,8 @@ bool judgement_takes_overtime(const Judgement *judgement, const Evidence *eviden
 bool judgement_awaits_packet(const Judgement *judgement, const Evidence *evidence, Nanos at)
 {
     Nanos heard = evidence_heard_periodic(evidence);
+    if (judgement_doubted_input(evidence))
+        return true;
     if (evidence->blind || !judgement_takes_overtime(judgement, evidence))
         return false;
     if (judgement_must_settle(judgement, evidence) &&

@@ -74,6 +74,13 @@ static Nanos silent_from(const Judgement *judgement)
     return MAX(from, judgement->hurried);
 }
 
+/* An event or a held packet need not come again, but a count that all ids share may come with any. */
+static Nanos doubt_ends(const Judgement *judgement, const EvidenceInput *input)
+{
+    Nanos for_events = judgement->setup.safing ? 0 : judge_satellite(judgement->judge)->links[input->link].stale_after;
+    return judgement->closes + (input->stale_after ? input->stale_after : for_events) + 1;
+}
+
 /* When it gives up on a packet that it awaits after its window. Safing waits less long. */
 static Nanos overtime_ends(const Judgement *judgement)
 {
@@ -81,6 +88,9 @@ static Nanos overtime_ends(const Judgement *judgement)
     for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
          evidence++) {
         Nanos own = judgement->setup.safing ? overdue_from(evidence) : evidence_stale_from(evidence);
+        const EvidenceInput *doubted = judgement_doubted_input(evidence);
+        if (doubted)
+            own = MIN(own, doubt_ends(judgement, doubted));
         if (judgement_awaits_packet(judgement, evidence, judgement->closes))
             ends = MIN(ends, own);
     }

@@ -310,6 +310,7 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
     AdapterChannel *stream = channel_at(adapter, channel);
     adapter->sender = sender;
     stream->heard_at = time;
+    stream->damage_told = false;
     if (!start_listening(adapter, channel, time) || !bytes.size)
         return stop_listening(adapter, error);
     if (is_foreign(adapter, channel, sender)) {
@@ -326,7 +327,7 @@ bool adapter_receive_from(Adapter *adapter, uint32_t channel, Sender sender, boo
     if (datagram && taken < bytes.size && layers_read_first(adapter))
         layers_lose(adapter, 0);
     if (datagram)
-        adapter->counters.junk_bytes += bytes.size - taken;
+        adapter_note_rest(adapter, bytes, taken, time);
     else if (taken < bytes.size)
         channel_keep(stream, (Bytes){bytes.data + taken, bytes.size - taken}, time);
     return stop_listening(adapter, error);
@@ -365,7 +366,7 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
     channel_drop(stream, adapter_leftover(adapter, channel));
     stream->up = up;
     stream->changed_at = time;
-    stream->logged_in = false;
+    stream->logged_in = stream->has_had_frame = stream->in_junk = false;
     start_listening(adapter, SATRUN_NO_CHANNEL, time);
     layers_connected(adapter, channel, up, time);
     if (!adapter->fault && adapter->calls->connected)

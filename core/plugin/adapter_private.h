@@ -30,6 +30,9 @@ typedef struct {
     ArrivalTime arrivals[MOST_ARRIVAL_TIMES];
     size_t arrival_count;
     Nanos changed_at, heard_at, commanded_at;
+    /* See adapter_damage.c. */
+    bool has_had_frame, in_junk, damage_told;
+    uint8_t first_junk;
 } AdapterChannel;
 
 typedef struct {
@@ -80,6 +83,11 @@ struct Adapter {
 void adapter_offer_services(SatrunHost *services);
 /* The filter between the plugin and the caller, for a link that is being added. */
 StreamFilter *adapter_new_filter(Adapter *adapter, uint32_t satellite, const AdapterSetup *link, uint32_t flags);
+
+/* The adapter has taken so many bytes from the start of `input`, as junk or as a good frame. */
+void adapter_note_taken(Adapter *adapter, const SatrunInput *input, size_t size, bool is_junk);
+/* It has left all but `taken` bytes of a datagram, or of a layer's frame. */
+void adapter_note_rest(Adapter *adapter, Bytes datagram, size_t taken, Nanos time);
 
 void adapter_note_command(Adapter *adapter, const SatrunMessage *command, const Frames *frames, bool acknowledged);
 void adapter_note_reply(Adapter *adapter, const SatrunMessage *reply);

@@ -89,6 +89,7 @@ size_t layers_receive(Adapter *adapter, size_t depth, SatrunInput *input)
     Instance *instance = layer ? &layer->instance : &adapter->instance;
     bool *after_loss = layer ? &layer->after_loss : &adapter->after_loss;
     size_t consumed = 0, size = input->bytes.size;
+    uint64_t junk_before = adapter->counters.junk_bytes;
     input->after_loss = *after_loss;
     *after_loss = false;
     if (layer)
@@ -102,6 +103,8 @@ size_t layers_receive(Adapter *adapter, size_t depth, SatrunInput *input)
         instance_violation(instance,
                            consumed ? N_("consumed more bytes than it was given") : N_("never consumes its input"),
                            FIRST_FAULT(adapter));
+    if (!layer && consumed && !adapter->fault)
+        adapter_note_taken(adapter, input, consumed, adapter->counters.junk_bytes != junk_before);
     return adapter->fault ? size : consumed;
 }
 
@@ -136,7 +139,7 @@ void layers_pass(Layer *layer, Bytes bytes, Nanos time)
     uint32_t outer = active_plugin_enter(NULL);
     for (size_t taken; input.bytes.size && !adapter->fault && (taken = layers_receive(adapter, depth, &input));)
         input.bytes = (SatrunBytes){input.bytes.data + taken, input.bytes.size - taken};
-    adapter->counters.junk_bytes += input.bytes.size;
+    adapter_note_rest(adapter, bytes, bytes.size - input.bytes.size, time);
     /* What follows a good packet may be fill. */
     if (bytes.size && input.bytes.size == bytes.size)
         layers_lose(adapter, depth);

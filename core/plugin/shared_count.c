@@ -7,7 +7,7 @@ enum { ENOUGH_SIGNS = 6, ENOUGH_OVERLAPS = 3, LEAST_REACH = 12 };
 #define LATEST (500 * NANOS_PER_MILLI)
 #define LEAST_MIXED (1200 * NANOS_PER_MILLI)
 
-static bool is_known(const SharedCount *shared)
+bool shared_count_is_known(const SharedCount *shared)
 {
     return shared->signs >= ENOUGH_SIGNS;
 }
@@ -44,7 +44,7 @@ static void choose_live(SharedCount *shared, const PacketMark *mark)
             run->was_foreign = run->is_foreign;
     }
     /* The new run may come to the old one's counts. */
-    if (is_known(shared))
+    if (shared_count_is_known(shared))
         memset(shared->seen, 0, sizeof shared->seen);
     shared->live = shared->earlier[0] = shared->earlier[1] = shared->pace.newest = *mark;
 }
@@ -116,7 +116,7 @@ static void note_id(const SharedCount *shared, uint16_t id, IdCount *own, const 
         return;
     if (own->has_come && mark->count == ((own->last + 1) & mark->mask))
         own->shares &= is_near_live && !is_taken;
-    else if (is_known(shared) && is_near_live && !is_taken)
+    else if (shared_count_is_known(shared) && is_near_live && !is_taken)
         own->shares = true;
     if (is_near_live || !own->shares)
         own->last = mark->count;
@@ -152,7 +152,7 @@ static void take_live(SharedCount *shared, uint16_t id, const PacketMark *mark)
     /* An id with a count of its own may have been just ahead, and left a row of them. */
     uint32_t earlier_id = shared->seen[mark->count % REMEMBERED_COUNTS].id;
     bool is_in_row = earlier_id != id && id_with_count(shared, (mark->count + 1) & mark->mask) == earlier_id;
-    if (is_known(shared) && remember(shared, id, mark, LONGEST_DROPOUT) && !is_in_row) {
+    if (shared_count_is_known(shared) && remember(shared, id, mark, LONGEST_DROPOUT) && !is_in_row) {
         if (mark->time <= shared->twice_until)
             begin_mixing(shared, mark->time);
         shared->twice_until = mark->time + LEAST_MIXED;
@@ -219,7 +219,7 @@ static void take_other(SharedCount *shared, CountRun *run, const IdCount *own, P
     run->is_foreign |= run->overlaps >= ENOUGH_OVERLAPS && shared->live.time - run->began > MIN(shared->lag, LATEST);
     run->pause = MAX(run->pause, mark->time - run->newest.time);
     run->newest = *mark;
-    if (is_known(shared) && run->is_shared && has_claim(shared, run) && run->overlaps >= ENOUGH_OVERLAPS) {
+    if (shared_count_is_known(shared) && run->is_shared && has_claim(shared, run) && run->overlaps >= ENOUGH_OVERLAPS) {
         shared->barred = run->was_foreign ? *mark : (PacketMark){0};
         begin_mixing(shared, mark->time);
     }
@@ -231,20 +231,20 @@ void shared_count_take(SharedCount *shared, uint16_t id, IdCount *own, PacketMar
         choose_live(shared, mark);
     if (mark->sender != shared->live.sender || mark->mask != shared->live.mask)
         return;
-    if (!is_known(shared))
+    if (!shared_count_is_known(shared))
         learn(shared, id, own, mark);
     CountRun *run = find_run(shared, own, mark);
-    bool is_beside = is_known(shared) && run && run->is_shared;
+    bool is_beside = shared_count_is_known(shared) && run && run->is_shared;
     note_id(shared, id, own, mark, is_beside);
     if (shared->is_mixed) {
         if (own->shares)
             take_mixed(shared, id, mark);
     } else if (!is_near(shared, &shared->live, mark)) {
-        if (own->shares || is_beside || !own->has_come || !is_known(shared))
+        if (own->shares || is_beside || !own->has_come || !shared_count_is_known(shared))
             take_other(shared, run ? run : new_run(shared, mark), own, mark);
     } else if (is_beside && run->is_foreign && mark->time - run->newest.time <= longest_silence(run)) {
         begin_mixing(shared, mark->time);
-    } else if (own->shares || !is_known(shared)) {
+    } else if (own->shares || !shared_count_is_known(shared)) {
         take_live(shared, id, mark);
     }
     own->has_come = true;
@@ -264,14 +264,14 @@ void shared_count_follow(SharedCount *shared, const IdCount *own, const PacketMa
     if (run) {
         choose_live(shared, &run->newest);
         shared->others[run - shared->others].number = 0;
-    } else if (mark->mask && mark->sender != shared->live.sender && (own->shares || !is_known(shared))) {
+    } else if (mark->mask && mark->sender != shared->live.sender && (own->shares || !shared_count_is_known(shared))) {
         choose_live(shared, mark);
     }
 }
 
 bool shared_count_is_other(const SharedCount *shared, const PacketMark *mark)
 {
-    return is_known(shared) && run_of(shared, mark);
+    return shared_count_is_known(shared) && run_of(shared, mark);
 }
 
 bool shared_count_is_outlived(const SharedCount *shared, const PacketMark *mark)

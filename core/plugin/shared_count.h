@@ -53,6 +53,7 @@ void shared_count_take(SharedCount *shared, uint16_t id, IdCount *own, PacketMar
 /* For each packet that is handed on as live. */
 void shared_count_follow(SharedCount *shared, const IdCount *own, const PacketMark *mark);
 
+bool shared_count_is_known(const SharedCount *shared);
 /* Whether the count is known to be shared, and the packet is of another run than the live one. */
 bool shared_count_is_other(const SharedCount *shared, const PacketMark *mark);
 /* Whether, besides, the live run has gone on after it. */

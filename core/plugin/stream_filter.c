@@ -85,6 +85,10 @@ void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *
     const StreamFilterSetup *setup = &filter->setup;
     if (setup->flags & SATRUN_GAP_FREE && streams->live.packets && counts_between(&streams->live.newest, mark) > 1)
         setup->lost(setup->context, setup->satellite);
+    if (filter->damages)
+        filter_account_for_damage(filter, streams, mark);
+    if (streams->count.shares)
+        filter->newest_sharing = *mark;
     add_to_live(streams, mark);
     shared_count_follow(&filter->shared, &streams->count, mark);
     if (streams->unclear) {
@@ -94,6 +98,7 @@ void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *
     /* Held packets are handed on one id at a time, which says nothing of the order in which they were counted. */
     if (filter->newest_of != streams && mark->time >= filter->newest.time)
         filter->sharing = CLAMP(filter->sharing + (follows_other_id(filter, streams, mark) ? 1 : -2), 0, MOST_SHARING);
+    filter->has_several_hosts |= filter->newest_of && mark->sender != filter->newest.sender;
     filter->newest = *mark;
     filter->newest_of = streams;
     if (!message->later_segment)
@@ -247,7 +252,7 @@ static bool take_repeated_count(StreamFilter *filter, IdStreams *streams, const 
 }
 
 /* For an id's first packet. Another host's waits, in case the command's host sends that id too. */
-static bool is_trusted(const StreamFilter *filter, Sender sender)
+bool filter_trusts(const StreamFilter *filter, Sender sender)
 {
     if (filter->choice.only || sender == filter->choice.preferred || sender == SENDER_UNKNOWN)
         return true;
@@ -260,7 +265,7 @@ static bool live_expects(const StreamFilter *filter, const IdStreams *streams, c
     if (shared_count_is_other(&filter->shared, mark))
         return false;
     if (!live->packets)
-        return is_trusted(filter, mark->sender) && mark->time > filter->restart_due;
+        return filter_trusts(filter, mark->sender) && mark->time > filter->restart_due;
     if (mark->sender != live->newest.sender)
         return false;
     if (filter->setup.flags & SATRUN_KEEPS_COPIES)

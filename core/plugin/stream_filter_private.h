@@ -1,4 +1,5 @@
-/* For stream_filter.c, which finds each packet's stream, and stream_takeover.c, which decides which one is live. */
+/* For stream_filter.c, which finds each packet's stream, stream_takeover.c, which decides which one is live, and
+ * stream_damage.c. */
 #pragma once
 
 #include "plugin/shared_count.h"
@@ -46,6 +47,7 @@ typedef struct {
     int rival_count;   /* of places there, up to MOST_RIVALS */
     Nanos since;       /* its first packet */
     uint64_t live_packets;
+    uint64_t damages_accounted; /* how many of the link's its own count has answered for */
     IdCount count;
     Nanos twice_until, twice_again_until; /* after one count has come with two contents; after another has */
     uint64_t twice_count;
@@ -76,18 +78,28 @@ struct StreamFilter {
 
     SharedCount shared;
 
+    /* Damaged frames. */
+    uint64_t damages, damages_accounted; /* so far; and those that the shared count has answered for */
+    Nanos damaged_at;                    /* the newest */
+    PacketMark newest_sharing;           /* the newest live packet with that count */
+    bool has_several_hosts;              /* live packets have come from more than one */
+
     Sender neighbour;  /* the last host that was set aside beside a live one */
     Nanos restart_due; /* when a stream that is held will take over, unless the live one goes on */
     Nanos other_until; /* another stream is sending on the link */
 };
 
 void filter_tell(const StreamFilter *filter, const IdStreams *streams, StreamChange change, Nanos at);
+/* Whether the host may be taken for the satellite's, where no stream says more. */
+bool filter_trusts(const StreamFilter *filter, Sender sender);
 /* Whether it is a copy of a live packet, or a live packet that later ones have overtaken. */
 bool streams_is_late(const IdStreams *streams, const PacketMark *mark);
 /* Counts a packet that is no evidence. */
 void filter_set_aside(StreamFilter *filter, IdStreams *streams, const PacketMark *mark, bool late);
 /* Adds a packet to the live stream, and hands it on. */
 void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *message, const PacketMark *mark);
+/* Before that: tells what the packet's count shows of the damaged frames before it. */
+void filter_account_for_damage(StreamFilter *filter, IdStreams *streams, const PacketMark *mark);
 
 /* Gives a packet to the live stream or to a rival. */
 void filter_sort(StreamFilter *filter, IdStreams *streams, const SatrunMessage *message, const PacketMark *mark);

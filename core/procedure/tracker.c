@@ -76,6 +76,8 @@ void tracker_loss(Tracker *tracker, int link, Nanos at)
 
 void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at)
 {
+    if (stream_change_is_of_damage(change))
+        return;
     judge_note_stream(tracker->judge, link, id, change, at);
     link_health_stream(tracker->health, link, id, change, at);
     for (guint i = 0; i < tracker->guards->len; i++)

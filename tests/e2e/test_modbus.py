@@ -88,6 +88,18 @@ class ModbusOnSerialLine(Modbus):
         run = self.expect('pass error pass', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,SET,celsius=3')
         self.assertEqual([row['delivery'] for row in run.results()], ['accepted', 'refused', 'accepted'])
 
+    def test_nothing_holds_across_a_damaged_answer(self):
+        chamber = Chamber(self, serial=True)
+        self.describe(chamber.address, 'poll: {READ: 0.02}, options: {answer_s: 0.1}')
+        self.write('procedure.csv', 'action,parameter,method,value,when,timeout_s\n'
+                                    'check,temp,eq,22,,\n'
+                                    'check,temp,eq,22,always,60\n')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        run.wait_for_output('pass')
+        chamber.before = lambda request: chamber.execute(request)[:-1] + b'?'
+        for each in (run.wait(), self.rejudge(run)):
+            self.assertIn('Telemetry was lost', each.results()[1]['reason'])
+
     def test_a_parity_error_is_lost_telemetry(self):
         chamber = Chamber(self, serial=True)
         self.describe(chamber.address, self.KEYS)

@@ -1,0 +1,60 @@
+/* Tells the stream filters of junk that may have been a frame. Fill is not: one byte over and over, or a short trailer
+ * after a datagram's frames. Nor is the start of a stream, which may begin in the middle of a frame. */
+#include "plugin/adapter_private.h"
+
+enum { LONGEST_TRAILER = 4 };
+
+static AdapterChannel *receiving_channel(const Adapter *adapter)
+{
+    bool has_telemetry = adapter->role != SATRUN_FRONT_END && !adapter->overhears;
+    return has_telemetry && adapter->receiving < adapter->channels->len
+               ? &g_array_index(adapter->channels, AdapterChannel, adapter->receiving)
+               : NULL;
+}
+
+static bool is_only(Bytes bytes, uint8_t fill)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] != fill)
+            return false;
+    return true;
+}
+
+static void take_junk(Adapter *adapter, AdapterChannel *channel, Bytes junk, Nanos time)
+{
+    if (!channel->in_junk)
+        channel->first_junk = junk.data[0];
+    channel->in_junk = true;
+    if (channel->damage_told || is_only(junk, channel->first_junk))
+        return;
+    channel->damage_told = true;
+    for (guint i = 0; i < adapter->links->len; i++) {
+        const AdapterLink *link = &g_array_index(adapter->links, AdapterLink, i);
+        if (link->telemetry_channel == adapter->receiving)
+            stream_filter_note_damage(link->filter, adapter->sender, time);
+    }
+}
+
+void adapter_note_taken(Adapter *adapter, const SatrunInput *input, size_t size, bool is_junk)
+{
+    AdapterChannel *channel = receiving_channel(adapter);
+    if (!channel)
+        return;
+    if (!is_junk) {
+        channel->has_had_frame = true;
+        channel->in_junk = channel->damage_told = false;
+    } else if (input->datagram || channel->has_had_frame) {
+        take_junk(adapter, channel, (Bytes){input->bytes.data, size}, input->time);
+    }
+}
+
+void adapter_note_rest(Adapter *adapter, Bytes datagram, size_t taken, Nanos time)
+{
+    AdapterChannel *channel = receiving_channel(adapter);
+    adapter->counters.junk_bytes += datagram.size - taken;
+    if (!channel)
+        return;
+    if (datagram.size - taken > (taken && !channel->in_junk ? LONGEST_TRAILER : 0))
+        take_junk(adapter, channel, (Bytes){datagram.data + taken, datagram.size - taken}, time);
+    channel->in_junk = false;
+}

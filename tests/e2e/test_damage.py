@@ -1,0 +1,130 @@
+"""Nothing is claimed to have held across a damaged frame, unless the counts show that it was not the satellite's."""
+import binascii
+import itertools
+import socket
+import struct
+
+from harness import Case, campaign
+from harness.frame500 import TELEMETRY, Message, frames
+
+HK, SLOW, EVENT = 1, 2, 3
+NEIGHBOUR = '127.0.0.3'
+WATCHES = ('ALWAYS', 'NEVER', 'KEPT', 'QUIET', 'SUMMED')
+
+
+def damaged(frame):
+    return frame[:-1] + bytes([frame[-1] ^ 1])
+
+
+class SharedCount(Case):
+    """frame500, whose count serves all ids. Each command first does `self.upset()`, then raises `count`."""
+    OFFSET = 0
+
+    def setUp(self):
+        super().setUp()
+        self.front = self.front_end(period_s=0.02)
+        self.sat = self.front.satellite(1, {HK: bytes(1), SLOW: bytes(1)})
+        self.write('telemetry.csv', f'''
+            packet,packet_id,kind,parameter,bit_offset,bit_length,type
+            HK,{HK},,faults,{self.OFFSET},8,uint
+            SLOW,{SLOW},,count,{self.OFFSET},8,counter
+            EVENT,{EVENT},event,code,{self.OFFSET},8,uint
+            ''')
+        self.write('commands.csv', '''
+            command,command_id,timeout_s,parameter,method,value,when
+            ALWAYS,1,1.5,faults,eq,0,always
+            ALWAYS,,,count,inc,1,
+            NEVER,2,60,faults,eq,1,never
+            NEVER,,,count,inc,1,
+            KEPT,3,60,faults,unchanged,,
+            KEPT,,,count,inc,1,
+            QUIET,4,1.5,code,eq,1,never
+            QUIET,,,count,inc,1,
+            SUMMED,5,1.5,faults,integral,0..1,
+            SUMMED,,,count,inc,1,
+            PLAIN,6,60,count,inc,1,
+            ''')
+        for command in range(1, 7):
+            self.sat.on(command, lambda _: (self.upset(), self.sat.add(SLOW, 0)))
+
+    def frame(self, packet_id):
+        """The satellite's next frame of that id, with the value 1."""
+        return frames(Message(TELEMETRY, 1, packet_id, next(self.sat._numbers), b'\1'))[0]
+
+    def links(self):
+        return {'A': self.front.link(1, stale_after_s=4)}
+
+    def judge(self, commands, verdicts):
+        """Runs them beside a guard, which must not break, and judges them again."""
+        self.write('campaign.yaml', campaign(self.links(), ('frame500', 'ccsds', 'signal')))
+        self.write('procedure.csv', 'action,command,parameter,method,value,delay_s,on_fail\n'
+                   'guard,,faults,eq,0,,\n'
+                   'wait,,,,,0.5,\n' + ''.join(f',{command},,,,,warn\n' for command in commands))
+        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts(), verdicts.split(), each.transcript())
+            for result in each.results():
+                self.assertEqual('Telemetry was lost' in result['reason'], result['verdict'] == 'error', result)
+
+    def test_its_own_damaged_packet_may_have_broken_the_criterion(self):
+        ids = iter((HK, HK, HK, EVENT, HK, HK))
+        self.upset = lambda: self.front.send_datagram(damaged(self.frame(next(ids))))
+        self.judge((*WATCHES, 'PLAIN'), 'error error error error error pass')
+
+    def test_a_frame_that_is_cut_short_counts_too(self):
+        self.upset = lambda: self.front.send_datagram(self.frame(HK)[:-1])
+        self.judge(['ALWAYS'], 'error')
+
+    def test_junk_is_harmless_where_the_counts_go_on(self):
+        self.upset = lambda: self.front.send_datagram(b'a foreign datagram')
+        self.judge(WATCHES, 'pass pass pass pass pass')
+
+    def test_another_hosts_junk_and_fill_are_harmless_whatever_the_counts(self):
+        def upset():
+            self.frame(HK)  # filtered on board
+            self.front.send_datagram(bytes(30))
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+                sender.bind((NEIGHBOUR, 0))
+                sender.sendto(b'a foreign datagram', ('127.0.0.1', self.front.telemetry_port))
+        self.upset = upset
+        self.judge(('ALWAYS', 'QUIET'), 'pass pass')
+
+    def test_a_step_waits_for_the_count_after_its_window(self):
+        def upset():
+            self.sat.add(SLOW, 0)
+            self.sat._tick()
+            self.sat._tick()
+            self.front.send_datagram(next(junk)())
+            self.sat.silent = True
+            self.front.later(1.7, lambda: setattr(self.sat, 'silent', False))
+        junk = iter((lambda: b'a foreign datagram', lambda: damaged(self.frame(HK))))
+        self.sat.on(1, lambda _: upset())
+        self.judge(('ALWAYS', 'ALWAYS'), 'pass error')
+
+
+class OwnCounts(SharedCount):
+    """Space packets, with a count for each id. Commands go by frame500, on another link."""
+    OFFSET = 48
+
+    def setUp(self):
+        super().setUp()
+        self.counts = {HK: itertools.count(1), SLOW: itertools.count(5000), EVENT: itertools.count(9000)}
+        self.sat.emit = lambda packet_id: self.front.send_datagram(self.frame(packet_id, self.sat.packets[packet_id]))
+        for name, link in (('telemetry.csv', 'down'), ('commands.csv', 'up')):
+            head, *rows = (self.folder / name).read_text().split()
+            self.write(name, '\n'.join([f'link,{head}', *(f'{link},{row}' for row in rows)]))
+
+    def frame(self, packet_id, data=b'\1'):
+        packet = struct.pack('>HHH', packet_id, 0xC000 | next(self.counts[packet_id]), 2) + data
+        return packet + binascii.crc_hqx(packet, 0xFFFF).to_bytes(2, 'big')
+
+    def links(self):
+        link = self.front.link(1, stale_after_s=4)
+        return {'A': {'down': {'adapter': 'ccsds', 'telemetry': link.pop('telemetry'), 'stale_after_s': 4, 'lag_s': 0.2,
+                               'options': {'telemetry_crc': True}},
+                      'up': link}}
+
+    def test_junk_is_harmless_where_the_counts_go_on(self):
+        """No count follows an event that may have been damaged."""
+        self.upset = lambda: self.front.send_datagram(b'a foreign datagram')
+        self.judge(WATCHES, 'pass pass pass error pass')
