@@ -2,6 +2,7 @@
 
 #include "event/pack.h"
 #include "record/facts.h"
+#include "record/journal_trim.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,32 +36,6 @@ struct Journal {
     size_t ring_count;
     Ring rings[];
 };
-
-static void remove_if_abandoned(const char *path)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (file < 0)
-        return;
-    JournalHead head;
-    if (read(file, &head, sizeof head) == sizeof head && head.signature == journal_signature() &&
-        flock(file, LOCK_EX | LOCK_NB) == 0) {
-        head.folder[PATH_MAX - 1] = '\0';
-        if (access(head.folder, F_OK) != 0 && errno == ENOENT)
-            unlink(path);
-    }
-    close(file);
-}
-
-static void remove_abandoned(void)
-{
-    g_autofree char *prefix = journal_name_prefix();
-    g_autoptr(GDir) folder = g_dir_open(JOURNAL_FOLDER, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(JOURNAL_FOLDER, name, NULL);
-        if (g_str_has_prefix(name, prefix))
-            remove_if_abandoned(path);
-    }
-}
 
 /* Memory that is not reserved now could be missing when safing needs it. */
 static bool reserve(Journal *journal, const size_t *satellite_counts, int halvings)
@@ -99,7 +74,7 @@ static bool map(Journal *journal, const size_t *satellite_counts)
 Journal *journal_new(const size_t *satellite_counts, size_t ring_count, GError **error)
 {
     signal(SIGXFSZ, SIG_IGN);
-    remove_abandoned();
+    journal_trim_abandoned();
     Journal *journal = g_malloc0(sizeof *journal + ring_count * sizeof(Ring));
     journal->ring_count = ring_count;
     for (size_t i = 0; i < ring_count; i++)

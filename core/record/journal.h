@@ -14,7 +14,7 @@
 
 typedef struct Journal Journal;
 
-/* Each ring serves so many satellites. It also removes this user's journals of runs whose folders have gone. */
+/* Each ring serves so many satellites. It also trims the journals of this user's killed runs. */
 Journal *journal_new(const size_t *satellite_counts, size_t ring_count, GError **error);
 /* Before journal_install, if the record could not take the earlier journal's events: they come before this one's. */
 void journal_carry(Journal *journal, const GPtrArray *events, bool lacks_commands);

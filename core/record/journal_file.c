@@ -35,6 +35,16 @@ uint64_t journal_signature(void)
     return (uint64_t)layout->len << 32 | g_string_hash(layout);
 }
 
+const JournalHead *journal_head_in(GMappedFile *file, uint64_t signature)
+{
+    const JournalHead *head = (const JournalHead *)g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file);
+    return size >= sizeof *head && head->signature == signature &&
+                   head->ring_count <= (size - sizeof *head) / sizeof(RingHead)
+               ? head
+               : NULL;
+}
+
 void ring_copy_out(GByteArray *out, const uint8_t *bytes, uint64_t capacity, uint64_t from, uint64_t to)
 {
     uint64_t at = from % capacity, first = MIN(to - from, capacity - at);

@@ -48,5 +48,7 @@ char *journal_path(const char *run_id);
 struct flock journal_lock_for(const char *name);
 /* Differs between builds that cannot read each other's journals. */
 uint64_t journal_signature(void);
+/* NULL unless the file starts with all the heads of a journal that has this signature. */
+const JournalHead *journal_head_in(GMappedFile *file, uint64_t signature);
 /* Appends the stream's bytes from one offset to another. They must fit the ring, whose memory is `bytes`. */
 void ring_copy_out(GByteArray *out, const uint8_t *bytes, uint64_t capacity, uint64_t from, uint64_t to);

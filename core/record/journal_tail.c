@@ -75,12 +75,12 @@ static bool read_carried(Bytes file, const JournalHead *head, Reading reading)
            reading.sound;
 }
 
-static bool read_rings(Bytes file, int64_t sequence, Reading reading)
+static bool read_rings(GMappedFile *mapped, int64_t sequence, Reading reading)
 {
-    const JournalHead *head = (const JournalHead *)file.data;
-    if (file.size < sizeof *head || head->signature != journal_signature() ||
-        head->ring_count > (file.size - sizeof *head) / sizeof(RingHead))
+    const JournalHead *head = journal_head_in(mapped, journal_signature());
+    if (!head)
         return false;
+    Bytes file = {(const uint8_t *)head, g_mapped_file_get_length(mapped)};
     if (head->emptied_at == sequence)
         return true;
     int slot = head->sequence[1] == sequence;
@@ -99,11 +99,7 @@ TailState journal_tail_read(const char *folder, const RunFacts *run, int64_t seq
         return TAIL_NO_JOURNAL;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, false, NULL);
     close(file);
-    return mapped && read_rings(
-                         (Bytes){(const uint8_t *)g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped)},
-                         sequence, (Reading){run, events, true})
-               ? TAIL_WHOLE
-               : TAIL_INCOMPLETE;
+    return mapped && read_rings(mapped, sequence, (Reading){run, events, true}) ? TAIL_WHOLE : TAIL_INCOMPLETE;
 }
 
 void journal_tail_retire(const char *folder, const RunFacts *run, int64_t sequence)

@@ -168,6 +168,15 @@ class Resuming(FleetCase):
         self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD])
         self.assertIn('lost just now', resumed.wait(2).stderr)
 
+    def test_journal_outlasts_a_run_that_cannot_see_its_folder(self):
+        run = self.killed_in_a_held_cleanup()
+        hidden = run.folder.rename(self.folder / 'hidden')
+        self.launch('action,delay_s\nwait,0.01\n').wait(0)
+        hidden.rename(run.folder)
+        self.assertLess(journal_of(run.folder).stat().st_blocks * 512, 100_000)
+        self.resume(run, '--inputs', 'recorded').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD, SAFE])
+
     def test_commands_that_only_the_journal_knows_are_reported_and_not_repeated(self):
         run = self.launch('action,command,on_fail\n'
                           ',DEAD,\n'

@@ -1,9 +1,11 @@
 /* Whenever a run is killed, its record and its journal together hold each event once, or the loss is told. */
 #include "record/journal_tail.h"
+#include "record/journal_trim.h"
 #include "record/journal_writer.h"
 #include "support/suite.h"
 
 #include <glib/gstdio.h>
+#include <sys/file.h>
 
 typedef struct {
     RunFacts run;
@@ -173,6 +175,24 @@ static void a_new_worker_needs_no_commit_after_one_that_left_half_an_event(void)
     CU_ASSERT_EQUAL(known_after_a_kill(&bench), 2);
 }
 
+static void trimming_keeps_the_unrecorded_events_wherever_they_lie_in_the_ring(void)
+{
+    for (size_t fifths = 0; fifths < 5; fifths++) {
+        g_auto(Bench) bench = bench_new();
+        write_intent(&bench, capacity(&bench) * fifths / 5, false);
+        read_ring(&bench);
+        commit(&bench, true);
+        write_intent(&bench, capacity(&bench) / 4, false);
+        write_intent(&bench, 10, true);
+        flock(journal_descriptor(bench.journal), LOCK_UN);
+        journal_trim_abandoned();
+        CU_ASSERT_EQUAL(known_after_a_kill(&bench), 3);
+        struct stat status;
+        CU_ASSERT(fstat(journal_descriptor(bench.journal), &status) == 0 &&
+                  status.st_blocks * S_BLKSIZE < status.st_size / 3);
+    }
+}
+
 static void the_lag_counts_only_while_events_wait(void)
 {
     g_auto(Bench) bench = bench_new();
@@ -187,5 +207,7 @@ static void the_lag_counts_only_while_events_wait(void)
 
 SUITE(TEST(a_kill_at_any_moment_loses_no_command_unnoticed), TEST(a_record_that_has_lost_its_end_is_in_doubt),
       TEST(events_outlast_a_failed_record_until_the_ring_is_full), TEST(a_worker_left_alone_saves_what_did_not_fit),
-      TEST(the_lag_counts_only_while_events_wait), TEST(a_new_worker_needs_no_commit_after_one_that_left_half_an_event),
+      TEST(the_lag_counts_only_while_events_wait),
+      TEST(trimming_keeps_the_unrecorded_events_wherever_they_lie_in_the_ring),
+      TEST(a_new_worker_needs_no_commit_after_one_that_left_half_an_event),
       TEST(a_resume_that_is_killed_around_its_first_commit_leaves_no_doubt))

@@ -1,5 +1,7 @@
 """The base of end-to-end tests: a scratch folder, and processes and front ends that end with the test."""
+import contextlib
 import itertools
+import os
 import re
 import shutil
 import tempfile
@@ -19,7 +21,15 @@ class Case(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory(prefix='satrun-test-')
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
+        self.addCleanup(self._remove_journals)
         self._run_numbers = itertools.count(1)
+
+    def _remove_journals(self):
+        """Those of the runs that the test has killed. Each names its run's folder near its start."""
+        for path in Path('/dev/shm').glob(f'satrun-{os.geteuid()}-*'):
+            with contextlib.suppress(OSError), open(path, 'rb') as journal:
+                if os.fsencode(self.folder) in journal.read(4096):
+                    path.unlink()
 
     def write(self, name, content):
         """Writes bytes as they are, or text as UTF-8 without its indentation and leading line break."""
