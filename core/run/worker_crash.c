@@ -6,13 +6,16 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const int FATAL_SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGALRM};
 
 static char folder[PATH_MAX];
+static const JournalHead *own_journal;
 static const RingHead *own_ring;
 static volatile pid_t watched; /* a plugin's child process is not */
+static volatile pid_t standby;
 
 void worker_close_output(void)
 {
@@ -22,11 +25,19 @@ void worker_close_output(void)
     close(nothing);
 }
 
+void worker_crash_end_standby(void)
+{
+    if (standby > 0 && kill(standby, SIGKILL) == 0)
+        waitpid(standby, NULL, 0);
+    standby = 0;
+}
+
 void worker_crash_resume(void)
 {
     /* A resume would repeat a cleanup command that the journal lacks. */
-    if (watched != getpid() || !*folder || own_ring->lacks_safing)
+    if (watched != getpid() || !*folder || own_ring->lacks_safing || own_journal->taken_over)
         return;
+    worker_crash_end_standby();
     worker_close_output();
     /* These would outlast the exec. Ignoring a signal drops one that is pending. */
     prctl(PR_SET_PDEATHSIG, 0);
@@ -51,7 +62,8 @@ void worker_crash_prepare(const Journal *journal, size_t ring)
     static char stack[64 << 10]; /* its own may have overflowed */
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     g_strlcpy(folder, journal_head(journal)->folder, sizeof folder);
-    own_ring = &journal_head(journal)->rings[ring];
+    own_journal = journal_head(journal);
+    own_ring = &own_journal->rings[ring];
     atexit(worker_crash_resume);
 }
 
@@ -61,4 +73,27 @@ void worker_crash_watch(void)
         sigaction(FATAL_SIGNALS[i], &(struct sigaction){.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK}, NULL);
     watched = watched ? watched : getpid();
     alarm(LONGEST_SILENCE_S);
+}
+
+/* It keeps none of the worker's descriptors, so that a resume finds the satellites free. */
+G_NORETURN static void stand_by(pid_t worker)
+{
+    closefrom(STDERR_FILENO + 1);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    while (getppid() == worker)
+        sigwaitinfo(&all, NULL);
+    watched = getpid();
+    worker_crash_resume();
+    _exit(EXIT_FAILURE);
+}
+
+void worker_crash_start_standby(void)
+{
+    pid_t worker = getpid();
+    /* Not fork, which would run the plugins' handlers. */
+    if (standby <= 0 && *folder && (standby = _Fork()) == 0)
+        stand_by(worker);
 }

@@ -145,6 +145,7 @@ void worker_exit(Worker *worker, int status)
         traffic_store_finish(worker->store);
     if (status != EXIT_SUCCESS)
         worker_crash_resume();
+    worker_crash_end_standby();
     _exit(status);
 }
 

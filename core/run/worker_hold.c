@@ -13,6 +13,8 @@
 
 /* A supervisor that is well gives the order within this time, and has it recorded with its user. */
 #define TIME_FOR_THE_SUPERVISOR (NANOS_PER_SECOND / 2)
+/* Whoever kills all of a run's processes, one by one, must not miss one that has started meanwhile. */
+#define TIME_BEFORE_A_STANDBY NANOS_PER_SECOND
 #define LOOK_EVERY (20 * NANOS_PER_MILLI)
 #define REVIEW_EVERY NANOS_PER_SECOND
 
@@ -86,6 +88,7 @@ void worker_hold_begin(Worker *worker)
 {
     Nanos hold = worker->setup->run->campaign->hold;
     worker->alone = true;
+    worker->alone_since = clock_now();
     event_del(worker->from_supervisor);
     worker_crash_watch();
     worker_close_output();
@@ -100,7 +103,7 @@ void worker_hold_begin(Worker *worker)
         if (needs_holding(own))
             satellite_emit(own, (Event){EVENT_NOTE, .note = {reason_in(note)}});
     }
-    plan_stop(worker, clock_now() + hold, reason_add(NULL, CAUSE_NOBODY_RESUMED, words_span(hold).text));
+    plan_stop(worker, worker->alone_since + hold, reason_add(NULL, CAUSE_NOBODY_RESUMED, words_span(hold).text));
     claims_answer(worker->setup->claims, worker->setup->spec, worker->base, journal_of(worker)->folder);
 }
 
@@ -169,5 +172,7 @@ Nanos worker_hold_advance(Worker *worker, Nanos now)
         worker->reviewed_connections = worker->connection_count;
     }
     worker->ending |= journal_of(worker)->taken_over;
+    if (!worker->ending && now >= worker->alone_since + TIME_BEFORE_A_STANDBY)
+        worker_crash_start_standby();
     return MIN(worker->stop_at, now + LOOK_EVERY);
 }

@@ -50,7 +50,8 @@ struct Worker {
     size_t connection_count;
 
     /* worker_hold.c */
-    bool alone;         /* the supervisor has died */
+    bool alone; /* the supervisor has died */
+    Nanos alone_since;
     Nanos stop_at;      /* when the worker stops its satellites by itself */
     GString *stop_for;  /* why */
     Nanos signalled_at; /* first, or 0 */

@@ -187,6 +187,34 @@ class DeadSupervisor(Heating):
         self.assertEqual((self.sat.command_ids(), run.verdicts()[:2]), ([NOOP, SAFE], ['pass', 'not_run']))
         self.assertIn('a worker crashed', events(run.folder, 'stopped')[0]['text'])
 
+    def held_with_a_standby(self):
+        run = self.heating()
+        worker, = self.kill_supervisor(run)
+        standby, = wait_until(lambda: children(worker), 'the standby')
+        return run, worker, standby
+
+    def test_cleanup_runs_once_when_a_holding_worker_is_killed_or_crashes_later(self):
+        for number in signal.SIGKILL, signal.SIGSEGV:
+            with self.subTest(number):
+                self.sat.commands.clear()
+                run, worker, standby = self.held_with_a_standby()
+                os.kill(worker, number)
+                self.wait_for_end([worker, standby])
+                self.assertEqual((self.sat.command_ids(), len(events(run.folder, 'run_resumed'))), ([NOOP, SAFE], 1))
+
+    def test_standby_ends_with_a_worker_that_is_taken_over_or_has_done_its_cleanup(self):
+        run, worker, standby = self.held_with_a_standby()
+        stop(worker)
+        resumed = self.resume(run)
+        self.wait_for_end([worker, standby])
+        self.wait_for_events(run, 'link', 2)
+        self.assertEqual(self.sat.command_ids(), [NOOP])
+        worker, = self.kill_supervisor(resumed)
+        standby, = wait_until(lambda: children(worker), 'the standby')
+        self.overheat()
+        self.wait_for_end([worker, standby])
+        self.assertEqual((self.sat.command_ids(), len(events(run.folder, 'run_resumed'))), ([NOOP, SAFE], 1))
+
     def test_worker_with_nothing_to_hold_ends(self):
         run = self.launch('command\n'
                           'DEAD\n'
