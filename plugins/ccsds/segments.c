@@ -1,6 +1,7 @@
 #include "segments.h"
 
 #include <satrun/bytes.h>
+#include <satrun/crc.h>
 #include <stdbool.h>
 
 enum { MOST_STREAMS = 4096 };
@@ -38,9 +39,9 @@ static bool append(Segments *segments, Unfinished *packet, const SatrunMessage *
 {
     size_t size = segment->data.size - from;
     size -= segment->data.size >= HEADER + segments->trailer ? segments->trailer : 0;
-    if (size > SATRUN_MAX_MESSAGE - segments->held)
+    if (size + segments->trailer > SATRUN_MAX_MESSAGE - segments->held)
         return false;
-    if (!packet->data || packet->size + size > packet->capacity) {
+    if (!packet->data || packet->size + size + segments->trailer > packet->capacity) {
         size_t capacity = 2 * (packet->size + size) + HEADER;
         uint8_t *larger = realloc(packet->data, capacity);
         if (!larger)
@@ -72,14 +73,23 @@ static void start(Segments *segments, Unfinished *packet, const SatrunMessage *s
     packet->first_time = segment->time;
 }
 
+/* Makes it the packet that it would have been without segments, and returns its size. */
+static size_t finish(const Segments *segments, const Unfinished *packet)
+{
+    size_t size = packet->size + segments->trailer, length = size - HEADER - 1;
+    satrun_put_be(packet->data + 2, 2, STARTS_PACKET | ENDS_PACKET | packet->first_count);
+    satrun_put_be(packet->data + 4, 2, length < UINT16_MAX ? length : UINT16_MAX);
+    if (segments->trailer)
+        satrun_put_be(packet->data + packet->size, segments->trailer, satrun_crc16(packet->data, packet->size));
+    return size;
+}
+
 static void deliver(Segments *segments, Unfinished *packet, SatrunMessage message)
 {
     const SatrunHost *host = segments->host;
-    /* With a first segment's flags, it could be taken for one. */
-    satrun_put_be(packet->data + 2, 2, STARTS_PACKET | ENDS_PACKET | packet->first_count);
     message.sequence = packet->first_count;
     message.time = packet->first_time;
-    message.data = (SatrunBytes){packet->data, packet->size};
+    message.data = (SatrunBytes){packet->data, finish(segments, packet)};
     message.later_segment = 0;
     host->deliver(host, &message);
     message.data.size = 0;

@@ -10,7 +10,7 @@ enum { HEADER = 6, COUNT_BITS = 14, COUNT_MASK = (1 << COUNT_BITS) - 1, STARTS_P
 typedef struct {
     const SatrunHost *host;
     int64_t stale_after;
-    size_t trailer; /* bytes at the end of each segment that are no data */
+    size_t trailer; /* the size of the CRC that ends each segment, or 0 */
     SatrunMap unfinished;
     size_t held;
 } Segments;

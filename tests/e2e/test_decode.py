@@ -184,7 +184,7 @@ class Decode(Case):
         self.assertEqual(self.raws(capture, '--option', 'join_segments=true'), [258, 7])
         self.assertRegex(self.last.stderr, r'^[^\n]*lack a part: 1\n$')
 
-    def test_a_first_segment_does_not_show_where_its_packet_ends(self):
+    def test_a_packets_end_shows_only_when_its_segments_are_joined(self):
         telemetry = '''
             packet,packet_id,parameter,bit_offset,bit_length,type
             DUMP,5,length,32,16,uint
@@ -209,10 +209,11 @@ class Decode(Case):
             body = packet(data + bytes(2), **header)[:-2]
             return body + struct.pack('>H', binascii.crc_hqx(body, 0xFFFF))
 
-        # Without its CRCs, this joined packet is just as long as its first segment was.
-        joined = values(with_crc(b'\1abc', flags=1) + with_crc(b'de', count=1, flags=2),
-                        '--option', 'join_segments=true', '--option', 'telemetry_crc=true')
-        self.assertEqual(joined['last'], '101')
+        for make, crc in ((packet, 'false'), (with_crc, 'true')):
+            options = ('--option', 'join_segments=true', '--option', f'telemetry_crc={crc}')
+            joined = values(make(b'\1abc', count=0, flags=1) + make(b'de', count=1, flags=2), *options)
+            self.assertEqual(joined, values(make(b'\1abcde', count=0), *options))
+            self.assertEqual(len(joined), len(whole))
 
     def test_a_file_named_after_a_satellite_is_read_as_its_own(self):
         self.write('telemetry.csv', TELEMETRY)
