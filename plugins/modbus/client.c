@@ -4,6 +4,7 @@
  * - An answer is counted against the oldest request with its function. Those before it will never be answered.
  * - It is known to be the last request's only if that leaves none that may still be answered.
  * - A request whose function is in doubt first waits for a probe: a read of one item, with another function.
+ * - A copy of a write is its answer only once the line is known not to echo. A probe after it shows that.
  * A safing command waits for no probe, and on TCP for nothing. Two talkers on a serial line would destroy it. */
 #include "modbus.h"
 
@@ -87,9 +88,8 @@ static bool fits(SatrunBytes request, SatrunBytes answer)
     return !echo || (answer.size == echo && memcmp(answer.data, request.data, echo) == 0);
 }
 
-static void take_answer(Modbus *modbus, const Unit *unit, SatrunBytes answer, int64_t time)
+static void take_answer(Modbus *modbus, const Unit *unit, const Request *request, SatrunBytes answer, int64_t time)
 {
-    const Request *request = &unit->last;
     SatrunBytes head = {request->head, REQUEST_HEAD};
     SatrunMessage reply = {sizeof reply, SATRUN_REPLY, index_of(modbus, unit), .sequence = request->sequence,
                            .time = time};
@@ -118,6 +118,34 @@ static void take_answer(Modbus *modbus, const Unit *unit, SatrunBytes answer, in
         deliver_reply(modbus);
 }
 
+/* Once it is known whether the line echoes. True while any copy is still unclear. */
+static bool settle_copies(Modbus *modbus)
+{
+    bool unclear = false;
+    for (Unit *unit = modbus->units; unit < modbus->units + modbus->unit_count; unit++) {
+        if (unit->copy.size && modbus->echo.state == ECHO_NONE)
+            take_answer(modbus, unit, &unit->unclear, (SatrunBytes){unit->copy.bytes, unit->copy.size},
+                        modbus->host->now(modbus->host));
+        if (modbus->echo.state != ECHO_UNKNOWN)
+            unit->copy.size = 0;
+        unclear |= unit->copy.size != 0;
+    }
+    return unclear;
+}
+
+bool client_take_copy(Modbus *modbus, SatrunBytes bytes, size_t *consumed)
+{
+    Copy copy = echo_take(&modbus->echo, bytes, consumed);
+    Unit *unit = modbus->asked;
+    if (copy == COPY_UNCLEAR && unit) {
+        unit->unclear = unit->last;
+        unit->copy.size = *consumed - UNIT_AND_CRC;
+        memcpy(unit->copy.bytes, bytes.data + 1, unit->copy.size);
+        modbus->host->set_timer(modbus->host, modbus->free_from);
+    }
+    return copy != COPY_NONE;
+}
+
 void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
 {
     size_t index = find_due(unit, answer->pdu.data[0]);
@@ -132,11 +160,15 @@ void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
         return;
     }
     if (modbus->asked == unit) {
-        echo_note_answer(&modbus->echo);
+        /* An answer after a copy of the same request shows that the copy was an echo. */
+        if (unit->copy.size && unit->unclear.time == unit->last.time)
+            modbus->echo.state = ECHO_SEEN;
+        echo_note_end(&modbus->echo);
+        settle_copies(modbus);
         modbus->asked = NULL;
         modbus->free_from = modbus->host->now(modbus->host) + modbus->gap;
     }
-    take_answer(modbus, unit, answer->pdu, time);
+    take_answer(modbus, unit, &unit->last, answer->pdu, time);
 }
 
 /* It takes the function whose answer settles the most, and the last one again if that settles all before it. */
@@ -225,6 +257,8 @@ SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t
     if (modbus->echo.state == ECHO_NONE)
         modbus->echo.state = ECHO_UNKNOWN;
     modbus->silent_from = 0;
+    for (Unit *unit = modbus->units; unit < modbus->units + modbus->unit_count; unit++)
+        unit->copy.size = 0;
     for (Unit *unit = modbus->units; up && unit < modbus->units + modbus->unit_count; unit++) {
         if (modbus->rtu) {
             modbus->quiet_from = later(modbus->quiet_from, time + unit->patience);
@@ -236,12 +270,30 @@ SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t
     return SATRUN_OK;
 }
 
+/* The line has been silent since a copy came, or since the probe after it. True while any copy is still unclear. */
+static bool look_for_echo(Modbus *modbus, int64_t now)
+{
+    bool unclear = settle_copies(modbus);
+    if (!unclear || now < modbus->free_from)
+        return unclear;
+    echo_note_end(&modbus->echo);
+    if (!settle_copies(modbus) || modbus->role != SATRUN_GROUND)
+        return false;
+    Unit *unit = modbus->units;
+    while (!unit->copy.size)
+        unit++;
+    probe(modbus, unit, now);
+    return true;
+}
+
 SatrunStatus client_tick(void *self, int64_t time, int64_t *next)
 {
     Modbus *modbus = self;
+    if (look_for_echo(modbus, time))
+        *next = modbus->free_from;
     if (time >= modbus->reply_at)
         deliver_reply(modbus);
-    else
+    else if (modbus->reply_at < *next)
         *next = modbus->reply_at;
     return SATRUN_OK;
 }

@@ -4,6 +4,8 @@
 
 #include "pdu.h"
 
+enum { UNIT_AND_CRC = 3 };
+
 typedef struct {
     uint8_t bytes[LONGEST_FRAME];
     size_t size;
@@ -15,7 +17,14 @@ typedef struct {
     Sent due; /* the last RTU request, until its echo or its answer has come */
 } Echo;
 
-/* True if the bytes start with the echo, or may. `consumed` is then its size, or 0 while more must come. */
-bool echo_take(Echo *echo, SatrunBytes bytes, size_t *consumed);
-/* The last request has been answered. */
-void echo_note_answer(Echo *echo);
+typedef enum {
+    COPY_NONE,
+    COPY_ECHO,   /* or its start, if nothing was consumed */
+    COPY_UNCLEAR /* the echo or the answer: it is not known yet whether the line echoes */
+} Copy;
+
+/* Whether the bytes start with a copy of the request, or may. `consumed` is then its size, or 0 while more must come.
+ */
+Copy echo_take(Echo *echo, SatrunBytes bytes, size_t *consumed);
+/* The last request has been answered, or has had its time. */
+void echo_note_end(Echo *echo);

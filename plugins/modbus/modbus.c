@@ -88,7 +88,7 @@ static SatrunStatus modbus_receive(void *self, const SatrunInput *input, size_t 
     Modbus *modbus = self;
     const SatrunHost *host = modbus->host;
     bool is_request = modbus->role == SATRUN_FRONT_END || input->outgoing;
-    if (!is_request && echo_take(&modbus->echo, input->bytes, consumed))
+    if (!is_request && client_take_copy(modbus, input->bytes, consumed))
         return SATRUN_OK;
     Frame frame;
     size_t size = 0;

@@ -30,6 +30,8 @@ typedef struct {
     Request last;      /* that left */
     Due due[MOST_DUE]; /* that may still be answered, the oldest first */
     size_t due_count;
+    Request unclear;     /* a write whose copy may have been its echo or its answer */
+    Sent copy;           /* that copy's PDU; empty for none */
     int64_t rests_until; /* it did not answer, and other units get the line first */
 } Unit;
 
@@ -62,6 +64,8 @@ SatrunStatus client_encode(Modbus *modbus, SatrunMessage *message);
 /* Whether an answer with this function code is due from the unit. */
 bool client_expects(const Unit *unit, uint8_t function);
 void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time);
+/* True if the input starts with a copy of the last request, or may; as echo_take. */
+bool client_take_copy(Modbus *modbus, SatrunBytes bytes, size_t *consumed);
 void client_overhear(Modbus *modbus, Unit *unit, const Frame *request, int64_t time);
 SatrunStatus client_connected(void *self, uint32_t channel, uint32_t up, int64_t time);
 SatrunStatus client_tick(void *self, int64_t time, int64_t *next);

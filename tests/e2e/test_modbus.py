@@ -19,6 +19,7 @@ class Modbus(InstrumentCase):
         COILS,5,01 00 00 00 0A,lamp,eq,1
         LAMP,6,05 00 09 FF 00,,none,
         BOTH,7,10 01 2C 00 02 04 00 0A 00 14,temp,eq,1
+        MARK,8,06 01 2C 00 01,,none,
         '''
     ARGUMENTS = '''
         command,argument,bit_offset,bit_length,type,conversion
@@ -87,6 +88,24 @@ class ModbusOnSerialLine(Modbus):
         self.describe(chamber.address, self.KEYS)
         run = self.expect('pass error pass', 'send,DAMP', 'send,NOWHERE,,,,,,,warn', 'send,SET,celsius=3')
         self.assertEqual([row['delivery'] for row in run.results()], ['accepted', 'refused', 'accepted'])
+
+    def test_a_first_write_is_accepted_only_if_a_device_answers(self):
+        def echo(request):
+            return with_crc(struct.pack('>BBHh', *request))
+        lines = {'an echo alone': (echo, 'unknown'),
+                 'an echo and a device': (lambda request: echo(request) + chamber.execute(request), 'accepted'),
+                 'a device': (lambda request: None, 'accepted'),
+                 'a device that ignores the probe': (lambda request: b'' if request[1] != 6 else None, 'accepted')}
+        for name, (line, delivery) in lines.items():
+            for head in ([], ['cleanup']):
+                with self.subTest(name, cleanup=bool(head)):
+                    chamber = Chamber(self, serial=True)
+                    chamber.before = line
+                    self.describe(chamber.address, 'options: {answer_s: 0.3}')
+                    run = self.expect('unjudged' if delivery == 'accepted' else 'error', *head,
+                                      f'send,MARK,,,,,{60 if delivery == "accepted" else 1.5}')
+                    self.assertEqual(run.results()[0]['delivery'], delivery)
+                    self.assertEqual(chamber.heard.count((1, 6, 300, 1)), 1)
 
     def test_nothing_holds_across_a_damaged_answer(self):
         chamber = Chamber(self, serial=True)
