@@ -6,6 +6,8 @@
 #include "run/worker_events.h"
 #include "run/worker_turns.h"
 
+#include <satrun/layer.h>
+
 #define RUNNER_GOES_FIRST (100 * NANOS_PER_MILLI)
 
 static Runner *runner_of(const WorkerLink *link)
@@ -17,14 +19,18 @@ static void take_reply(WorkerLink *link, const SatrunMessage *reply)
 {
     if (reply->id != 0 && reply->id != link->id)
         return;
-    g_autofree char *text = !reply->refusal  ? NULL
-                            : !reply->reason ? g_strdup_printf(_("code %u"), reply->refusal)
+    /* From an adapter, that number is a front end's code like any other. */
+    bool unsure = reply->refusal == SATRUN_PERHAPS_ACCEPTED &&
+                  !(adapter_link_traits(link->adapter->adapter, reply->satellite)->flags & SATRUN_REPLIES);
+    Delivery taken = unsure ? DELIVERY_SENT : DELIVERY_ACCEPTED;
+    g_autofree char *text = !reply->refusal || unsure ? NULL
+                            : !reply->reason          ? g_strdup_printf(_("code %u"), reply->refusal)
                             : reply->refusal == SATRUN_REFUSED_IN_WORDS
                                 ? g_utf8_make_valid(reply->reason, -1)
                                 : g_strdup_printf(_("code %u (%s)"), reply->refusal, reply->reason);
     if (!worker_turns_take_reply(link, reply->sequence, text))
-        runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : DELIVERY_ACCEPTED,
-                         text, reply->time);
+        runner_delivered(runner_of(link), link->index, reply->sequence, text ? DELIVERY_REFUSED : taken, text,
+                         reply->time);
 }
 
 static void take_identity(const WorkerLink *link, const SatrunMessage *identity)

@@ -5,7 +5,8 @@
  *   only when the CLCW shows that no numbered copy was taken, and none can be.
  * - Nothing leaves after the step. Each copy goes through the host, which refuses it then.
  * - One frame's acknowledgement is not taken for another's. The number of a frame that got none is used again only
- *   when a CLCW from a whole round trip later still expects it.
+ *   when a CLCW from a whole round trip later still expects it. The old frame may come later still, so the
+ *   acknowledgement of that number does not say that the new one was accepted.
  * - Safing never waits. If anything is wrong with the FARM, or unknown about it, safing goes as a bypass frame. */
 #include "fop.h"
 
@@ -67,14 +68,16 @@ SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output)
                    SATRUN_MESSAGE("the CLCW shows lockout, so an Unlock frame goes before the command"));
         emit(fop, UNLOCK);
     }
-    fop->command = (FopCommand){FOP_FRAMED,
-                                message->sequence,
-                                message->id,
-                                fop->clcw.expected,
-                                .safing = message->safing,
-                                .may_repeat = true,
-                                .alone = !fop->clcw.retransmit,
-                                .size = output->bytes.size};
+    fop->command = (FopCommand){
+        FOP_FRAMED,
+        message->sequence,
+        message->id,
+        fop->clcw.expected,
+        .safing = message->safing,
+        .may_repeat = true,
+        .alone = !fop->clcw.retransmit,
+        .shares_number = fop->unanswered && (fop->doubtful_number < 0 || fop->doubtful_number == fop->clcw.expected),
+        .size = output->bytes.size};
     memcpy(fop->command.data, output->bytes.data, output->bytes.size);
     output->acknowledges = 1;
     emit(fop, (TcFrame){TC_NUMBERED, fop->command.number, output->bytes});
@@ -83,8 +86,10 @@ SatrunStatus fop_wrap(Fop *fop, SatrunOutput *output)
 
 static void acknowledge(Fop *fop, int64_t time)
 {
-    const SatrunMessage reply = {sizeof reply, SATRUN_REPLY, 0, fop->command.id, fop->command.sequence, .time = time};
+    SatrunMessage reply = {sizeof reply, SATRUN_REPLY, 0, fop->command.id, fop->command.sequence, .time = time};
+    reply.refusal = fop->command.shares_number ? SATRUN_PERHAPS_ACCEPTED : 0;
     fop->distrusted = fop->command.state == FOP_BYPASSED;
+    fop->unanswered = false;
     fop->command.state = FOP_IDLE;
     fop->host->deliver(fop->host, &reply);
 }
@@ -167,7 +172,7 @@ void fop_command_changed(Fop *fop, const SatrunCommandChange *change)
     }
     /* One that expired before any was framed here is from before a resume. */
     if (open ? change->state != SATRUN_WITHDRAWN : change->state == SATRUN_EXPIRED && !command->size) {
-        fop->in_doubt = fop->distrusted = true;
+        fop->in_doubt = fop->distrusted = fop->unanswered = true;
         fop->doubtful_number = open ? command->number : -1;
         fop->doubt_until = change->time + fop->round_trip;
     }

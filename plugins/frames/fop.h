@@ -18,7 +18,8 @@ typedef struct {
     uint32_t id;
     uint8_t number, bypass_count;
     bool safing, may_repeat;
-    bool alone; /* it left once, and no earlier frame had set the FARM's retransmit flag */
+    bool alone;         /* it left once, and no earlier frame had set the FARM's retransmit flag */
+    bool shares_number; /* with an earlier frame that was never acknowledged */
     int64_t last_copy;
     size_t size;
     uint8_t data[MOST_TC_FRAME];
@@ -36,6 +37,7 @@ typedef struct {
     Clcw clcw;
     int64_t clcw_time;
     bool in_doubt;       /* a frame that was never acknowledged may still be on its way */
+    bool unanswered;     /* no frame has been acknowledged since that one */
     int doubtful_number; /* or -1 */
     int64_t doubt_until;
     bool distrusted; /* no frame was acknowledged since a failure, a restart, or safing by bypass */

@@ -121,7 +121,7 @@ class Cop1(Layered):
             PING,2,warn
             SAFE,,
             ''', None, deaf=lambda frames: frames[-1][-1] == 1)
-        self.assertEqual((deliveries, farm.taken), (['unknown', 'accepted'], [2]))
+        self.assertEqual((deliveries, farm.taken), (['unknown', 'sent'], [2]))
 
     def test_commands_take_turns_with_polls_that_keep_the_link_full(self):
         farm, _, deliveries = self.run_against('command\n' + 'PING\n' * 3, 0, poll={'ASK': 0.01},
@@ -149,7 +149,7 @@ class Cop1(Layered):
         setup['satellites'][0]['equipment'] = {'radio': 'R'}
         self.write('campaign.yaml', json.dumps(setup))
         run = self.run_procedure('campaign.yaml', 'procedure.csv')
-        self.assertEqual(([row['delivery'] for row in run.results()], farm.taken), (['unknown', 'accepted'], [3]))
+        self.assertEqual(([row['delivery'] for row in run.results()], farm.taken), (['unknown', 'sent'], [3]))
 
     def test_a_resume_does_not_send_the_open_command_again(self):
         farm = Farm(deaf=lambda frames: True)

@@ -2,6 +2,7 @@
 
 #include "input/text.h"
 
+#include <satrun/layer.h>
 #include <stdlib.h>
 
 enum { PRIMARY_HEADER = 6 };
@@ -22,7 +23,8 @@ static void on_message(void *log, const SatrunMessage *message)
         g_strdup_printf("%s %u: ", message->kind == SATRUN_COMMAND ? "command" : "packet", message->id);
     layer_bench_last_time = message->time;
     if (message->kind == SATRUN_REPLY)
-        g_string_append_printf(log, "accepted %u;", (unsigned)message->sequence);
+        g_string_append_printf(log, "%s %u;", message->refusal == SATRUN_PERHAPS_ACCEPTED ? "perhaps" : "accepted",
+                               (unsigned)message->sequence);
     else
         note(log, what, (Bytes){message->data.data + header, message->data.size - header});
 }

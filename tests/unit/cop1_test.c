@@ -112,6 +112,25 @@ static void the_number_of_an_unanswered_frame_waits_for_a_round_trip(void)
     ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("06", "04"));
 }
 
+static void a_reused_numbers_acknowledgement_may_be_the_old_frames(void)
+{
+    g_auto(AdapterBench) bench = open_ground(LAYERS(""));
+    clcw(&bench, 100, 0, 5);
+    send_command(&bench, ORDINARY);
+    end_step(&bench);
+    clcw(&bench, 2000, 0, 5);
+    ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("05", "02"));
+    ASSERT_TEXT(clcw(&bench, 100, 0, 6), "perhaps 2;");
+    send_command(&bench, ORDINARY);
+    ASSERT_TEXT(clcw(&bench, 100, 0, 7), "accepted 3;");
+    /* A late acknowledgement that comes before the next command leaves no doubt. */
+    send_command(&bench, ORDINARY);
+    end_step(&bench);
+    clcw(&bench, 3000, 0, 8);
+    send_command(&bench, ORDINARY);
+    ASSERT_TEXT(clcw(&bench, 100, 0, 9), "accepted 5;");
+}
+
 static void so_does_the_first_number_after_a_resume(void)
 {
     g_auto(AdapterBench) bench = open_ground(LAYERS(""));
@@ -121,6 +140,7 @@ static void so_does_the_first_number_after_a_resume(void)
     CU_ASSERT(adapter_holds_commands(bench.adapter));
     clcw(&bench, 1, 0, 6);
     ASSERT_TEXT(send_command(&bench, ORDINARY), NUMBERED("06", "09"));
+    ASSERT_TEXT(clcw(&bench, 100, 0, 7), "perhaps 9;");
 }
 
 /* It took frame 0, which made it start again, and so it expects frame 0. */
@@ -315,7 +335,8 @@ static void the_simulated_farm_takes_each_number_once_and_can_lock_out(void)
     ASSERT_TEXT(uplink(&bench, "30 2A 00 07 00 82 00 77 " NUMBERED("77", "01")), "command 1: AB;");
 }
 
-SUITE(TEST(numbers_start_from_the_clcw_and_go_round), TEST(a_frame_is_repeated_only_while_its_step_is_open),
+SUITE(TEST(a_reused_numbers_acknowledgement_may_be_the_old_frames), TEST(numbers_start_from_the_clcw_and_go_round),
+      TEST(a_frame_is_repeated_only_while_its_step_is_open),
       TEST(a_frame_that_never_left_is_neither_repeated_nor_accepted),
       TEST(the_number_of_an_unanswered_frame_waits_for_a_round_trip), TEST(so_does_the_first_number_after_a_resume),
       TEST(nothing_is_repeated_to_a_satellite_that_may_have_started_again),

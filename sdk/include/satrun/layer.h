@@ -22,6 +22,10 @@ extern "C" {
 
 enum { SATRUN_SIMULATED_BYTES = 256 };
 
+/* As the `refusal` of a layer's reply: an acknowledgement came that may be an earlier command's. The command counts as
+ * sent, not as accepted. */
+#define SATRUN_PERHAPS_ACCEPTED (UINT32_MAX - 1)
+
 /* It lives for the call of `open`, but what it points to lives until `close`. */
 typedef struct {
     uint32_t struct_size;
