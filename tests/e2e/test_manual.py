@@ -1,11 +1,10 @@
 """The manual page and the completion say what the program's help does, the tutorials work, and links lead somewhere."""
-import os
 import re
 import shutil
-import subprocess
 import unittest
 
 from harness import BUILD, PROGRAM, SOURCE, Case, wait_until
+from tmux import Tmux
 
 
 class Help(Case):
@@ -55,22 +54,18 @@ class Help(Case):
 
 class Tutorial(Case):
     def follow(self, name):
-        """Types each `sh` block of the page into one shell, and compares what it prints with the block that follows."""
+        """Types each `sh` block of the page into one terminal, and compares what it prints with the block that follows."""
         page = (SOURCE / 'docs' / name).read_text(encoding='utf-8')
         steps = re.findall(r'(?s)```sh\n(.*?)```\n\n```text\n(.*?)```', page)
         self.assertEqual(len(steps), page.count('```sh'))
-        typed, keyboard = os.pipe()
-        self.addCleanup(os.close, keyboard)
-        self.addCleanup(os.close, typed)
-        shell = self.spawn('sh', stdin=typed, stderr=subprocess.STDOUT,
-                           env={'PATH': f'{PROGRAM.parent}:{os.environ["PATH"]}', 'LC_ALL': 'C.UTF-8'})
+        terminal = Tmux(self, width=250, height=150)
         for number, (commands, shown) in enumerate(steps):
-            start, mark = len(shell.stdout), f'[step {number} is done]\n'
-            os.write(keyboard, f'{commands}echo "{mark.strip()}"\n'.encode())
-            shell.wait_for_output(mark)
+            mark = f'[step {number} is done]'
+            terminal.enter(f'PS1=; clear; . {self.write(f"step-{number}", f"{commands}echo {mark!r}")}')
+            terminal.wait_for(mark)
             if commands.endswith('&\n'):
-                wait_until(lambda: shell.stdout[start:].replace(mark, '').endswith('\n'), 'the simulator')
-            self.assertRegex(shell.stdout[start:].replace(mark, ''), pattern_of(shown), commands)
+                wait_until(lambda: printed(terminal), 'the simulator')
+            self.assertRegex(printed(terminal), pattern_of(shown), commands)
             if number == 0:
                 self.move_to_free_ports('first-test/campaign.yaml')
         files = [path.read_text(encoding='utf-8') for path in self.folder.glob('first-test/*.csv')]
@@ -82,6 +77,11 @@ class Tutorial(Case):
 
     def test_chinese(self):
         self.follow('tutorial.zh-CN.md')
+
+
+def printed(terminal):
+    """Without empty lines, and those in brackets: the test's marks, and the shell's notes on its jobs."""
+    return ''.join(f'{line}\n' for line in terminal.text().splitlines() if line and line[0] != '[')
 
 
 def pattern_of(shown):
