@@ -4,17 +4,25 @@
 
 #define SHORTEST_PERIOD NANOS_PER_MILLI
 
-static bool counts(const CriterionSpec *specs, size_t count)
+static bool wants_change(const CriterionSpec *spec)
 {
     static const char *const METHODS[] = {"inc", "dec", "inc_min", "dec_min", "changed", NULL};
-    for (size_t i = 0; i < count; i++)
-        if (cell_find_keyword((Cell){.text = specs[i].method}, METHODS) >= 0)
+    return cell_find_keyword((Cell){.text = spec->method}, METHODS) >= 0;
+}
+
+static bool leaves_unchanged(const Command *command, const Telemetry *telemetry, const char *parameter)
+{
+    static const char *const METHODS[] = {"unchanged", NULL};
+    for (const CriterionSpec *spec = command->criteria; spec < command->criteria + command->criterion_count; spec++)
+        if (cell_find_keyword((Cell){.text = spec->method}, METHODS) >= 0 &&
+            telemetry_parameter(telemetry, spec->parameter) == telemetry_parameter(telemetry, parameter))
             return true;
     return false;
 }
 
-static bool is_harmless(Cell name, const Commands *commands, const Poll *poll)
+static bool is_harmless(Cell name, const Satellite *satellite, const Poll *poll)
 {
+    const Commands *commands = satellite->commands;
     const Command *command = poll->command;
     g_autoptr(GPtrArray) hazards = g_ptr_array_new();
     commands_find_hazards(commands, command->id, poll->data, hazards);
@@ -22,13 +30,18 @@ static bool is_harmless(Cell name, const Commands *commands, const Poll *poll)
         return cell_fault(name, "a poll goes out unasked, so it cannot be hazardous or restart anything");
     if (hazards->len)
         return cell_fault(name, "it spells out the hazardous command %s", ((const Command *)hazards->pdata[0])->name);
-    if (counts(command->criteria, command->criterion_count))
-        return cell_fault(name, "its criteria say that it changes a value, and that change could pass for the proof "
-                                "of a step; poll a command that only reads");
-    if (counts(commands->common, commands->common_count))
-        input_warning(name.input, name.place,
-                      "poll '%s': if it moves the counter in the rows of *, a command that was lost can still pass",
-                      name.text);
+    for (size_t i = 0; i < command->criterion_count; i++)
+        if (wants_change(&command->criteria[i]))
+            return cell_fault(name, "its criteria say that it changes a value, and that change could pass for the "
+                                    "proof of a step; poll a command that only reads");
+    for (size_t i = 0; satellite->telemetry && i < commands->common_count; i++) {
+        const CriterionSpec *common = &commands->common[i];
+        if (wants_change(common) && !leaves_unchanged(command, satellite->telemetry, common->parameter))
+            return cell_fault(name,
+                              "the rows of * say that every command moves %s, so this poll could make a lost command "
+                              "pass. If the poll does not move it, give it the criterion %s unchanged",
+                              common->parameter, common->parameter);
+    }
     return true;
 }
 
@@ -63,8 +76,7 @@ static bool read_poll(Cell name, Cell period, const Satellite *satellite, const 
     if (other && !poll_sends(other, poll->data))
         return cell_fault(name, "it has the command_id of the poll %s, so their answers would be mixed up",
                           other->command->name);
-    return (!encoded.failure || cell_fault(name, "%s", encoded.failure)) &&
-           is_harmless(name, satellite->commands, poll);
+    return (!encoded.failure || cell_fault(name, "%s", encoded.failure)) && is_harmless(name, satellite, poll);
 }
 
 static void read_polls(Input *input, const Satellite *satellite, Link *link)

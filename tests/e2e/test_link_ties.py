@@ -55,3 +55,15 @@ class LinkTies(Case):
         run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record')
         self.assertEqual(run.verdicts(), ['unproven'], run.transcript())
         self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['unproven'])
+
+    def test_a_poll_must_say_that_it_leaves_the_common_counter_alone(self):
+        def describe(criterion):
+            self.describe(f',*,,,,accepted,inc,1\nmain,ASK,2,00,,{criterion}\nmain,PING,1,00,0.5,accepted,inc,1\n',
+                          'main,HK,9,,valve,48,8\nmain,HK,9,,accepted,56,8\n', keys='poll: {ASK: 0.2},')
+
+        for criterion in (',none,', ',,', 'valve,eq,0', 'valve,unchanged,'):
+            describe(criterion)
+            self.assertIn('give it the criterion accepted unchanged', self.faults('command\nPING\n'), criterion)
+        describe('HK.accepted,unchanged,')
+        self.simulator('campaign.yaml')
+        self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
