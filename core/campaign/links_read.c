@@ -1,5 +1,6 @@
 #include "campaign/links_read.h"
 
+#include "campaign/loopback.h"
 #include <string.h>
 
 static const char *const LINK_KEYS[] = {"adapter", "command", "telemetry", "from", "stale_after_s",
@@ -43,18 +44,13 @@ static void check_settings(const LinkReader *reader, const Link *link, const End
                     link->name, endpoint->text);
 }
 
-static bool is_loopback(const char *host)
-{
-    return g_hostname_is_ip_address(host) && (g_str_has_prefix(host, "127.") || g_str_equal(host, "::1"));
-}
-
 /* Whoever connects gets the commands and gives the evidence, so not just any host of a network may. */
 static void set_caller(Cell address, Cell from, const Link *link, Endpoint *endpoint)
 {
     if (endpoint->transport != TRANSPORT_TCP_LISTEN)
         return;
     endpoint->caller = link->from;
-    if (!cell_given(from) && !is_loopback(endpoint->host))
+    if (!cell_given(from) && !host_is_loopback(endpoint->host))
         cell_fault(address, "any host could connect here; give the link 'from', with the front end's IP address");
 }
 

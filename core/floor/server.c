@@ -1,5 +1,6 @@
 #include "floor/server.h"
 
+#include "campaign/loopback.h"
 #include "floor/routes.h"
 #include "floor/run_console.h"
 #include "link/socket.h"
@@ -39,8 +40,8 @@ static char *cookie_of(const Server *server, struct evhttp_request *http)
 static bool is_own_site(const Server *server, struct evhttp_request *http)
 {
     const char *host = header(http, "Host"), *origin = header(http, "Origin");
-    if (!server->listener->tls &&
-        !g_regex_match_simple("^(localhost|127(\\.\\d+){3}|\\[::1\\])(:\\d+)?$", host, G_REGEX_RAW, 0))
+    g_autofree char *name = http_host_name(host);
+    if (!server->listener->tls && !host_is_loopback(name))
         return false;
     g_autofree char *cookie = cookie_of(server, http);
     if (!*origin)

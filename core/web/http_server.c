@@ -85,3 +85,9 @@ void http_server_stop(HttpServer *server)
     release_closed(-1, 0, server);
     g_clear_pointer(&server->sweep, event_free);
 }
+
+char *http_host_name(const char *host)
+{
+    const char *colon = strrchr(host, ':');
+    return g_ascii_strdown(host, colon && !strchr(colon, ']') ? colon - host : -1);
+}

@@ -20,3 +20,5 @@ typedef struct {
 void http_server_start(HttpServer *server, struct event_base *base);
 /* Gives the browsers a moment to take their last update, and closes the port. */
 void http_server_stop(HttpServer *server);
+/* The value of a header Host without its port, in lower case. The caller frees it. */
+char *http_host_name(const char *host);

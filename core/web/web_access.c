@@ -1,6 +1,8 @@
 #include "web/web_access.h"
 
+#include "campaign/loopback.h"
 #include "link/socket.h"
+#include "web/http_server.h"
 
 #include <errno.h>
 #include <event2/bufferevent.h>
@@ -65,13 +67,11 @@ bool web_access_open(WebAccess *access, const char *listen, GError **error)
 /* Any port will do, since a tunnel may change it. The name gives away a site that resolves to this machine. */
 static bool is_own_host(const WebAccess *access, struct evhttp_request *request, const char *host)
 {
-    const char *colon = strrchr(host, ':');
-    g_autofree char *name = g_ascii_strdown(host, colon && !strchr(colon, ']') ? colon - host : -1);
+    g_autofree char *name = http_host_name(host);
     int port;
     struct bufferevent *connection = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     g_autofree char *address = local_address(bufferevent_getfd(connection), &port);
-    const char *const names[] = {"localhost", "127.0.0.1", "[::1]", access->host, address, NULL};
-    return g_strv_contains(names, name);
+    return host_is_loopback(name) || g_str_equal(name, access->host) || g_str_equal(name, address);
 }
 
 bool web_access_admits(const WebAccess *access, struct evhttp_request *request)

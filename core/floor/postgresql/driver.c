@@ -1,4 +1,5 @@
 /* The module that speaks to PostgreSQL. No call waits for a silent server for longer than SILENCE_MILLISECONDS. */
+#include "campaign/loopback.h"
 #include "codec/said.h"
 #include "history/sql_driver.h"
 
@@ -58,22 +59,28 @@ static void ignore_notice(G_GNUC_UNUSED void *unused, G_GNUC_UNUSED const char *
 {
 }
 
-static bool names_other_machine(const PQconninfoOption *option)
+/* A service stands for a host that only libpq looks up. A path, or no host at all, is a Unix socket. */
+static bool may_name_other_machine(const PQconninfoOption *option)
 {
     const char *value = option->val ? option->val : option->envvar ? getenv(option->envvar) : NULL;
-    return g_str_has_prefix(option->keyword, "host") && value &&
-           !g_regex_match_simple("^((localhost|127(\\.\\d+){3}|::1|[/@][^,]*|)(,|$))*$", value, G_REGEX_RAW, 0);
+    if (!value || !g_str_has_prefix(option->keyword, "host"))
+        return value && g_str_equal(option->keyword, "service");
+    g_auto(GStrv) hosts = g_strsplit(value, ",", -1);
+    for (char **host = hosts; *host; host++)
+        if (**host && !strchr("/@", **host) && !host_is_loopback(*host))
+            return true;
+    return false;
 }
 
-/* libpq's own default goes on without TLS, and whoever can change that traffic can steer every run. */
+/* libpq's own default takes any server, even without TLS, and whoever poses as the database can steer every run. */
 static const char *default_ssl_mode(const char *address)
 {
     PQconninfoOption *options = PQconninfoParse(address, NULL);
     bool is_far = false;
     for (const PQconninfoOption *option = options; option && option->keyword; option++)
-        is_far |= names_other_machine(option);
+        is_far |= may_name_other_machine(option);
     PQconninfoFree(options);
-    return is_far && !getenv("PGSSLMODE") ? "require" : NULL;
+    return is_far && !getenv("PGSSLMODE") ? "verify-full" : NULL;
 }
 
 static void *open_connection(const char *address, GError **error)
