@@ -13,6 +13,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#define MOST_CLOCK_ERROR (30 * NANOS_PER_SECOND)
+
 enum { REVIEW_MILLISECONDS = 5000, LOOK_MILLISECONDS = 250, LONGEST_QUESTION = 4 << 20 };
 
 typedef struct {
@@ -77,6 +79,16 @@ static void take_each(const Floor *floor, Sql *sql, const char *kind, json_t *na
         take(floor, sql, kind, json_object_iter_key(at), folder, process, taken);
 }
 
+/* The history orders a unit's runs by their stations' clocks, so a wrong one could put a failure before an older pass.
+ */
+static bool has_wrong_clock(Sql *sql)
+{
+    Nanos before = floor_utc();
+    g_autoptr(Rows) clock = sql_query(sql, sql_driver(sql)->clock);
+    Nanos shared = clock->count ? sql_integer(rows_at(clock, 0)[0]) : before;
+    return shared < before - MOST_CLOCK_ERROR || shared > floor_utc() + MOST_CLOCK_ERROR;
+}
+
 static json_t *decide(Floor *floor, const char *folder, pid_t process, const json_t *question)
 {
     json_t *locks = json_object_get(question, "locks"), *units = json_object_get(question, "units");
@@ -86,6 +98,11 @@ static json_t *decide(Floor *floor, const char *folder, pid_t process, const jso
     if (g_atomic_int_get(&floor->database_is_down))
         return json_pack("{s:s}", "error", N_("the floor's database does not answer"));
     Sql *sql = floor_borrow(floor);
+    if (json_is_true(json_object_get(question, "is_new")) && has_wrong_clock(sql)) {
+        floor_give_back(floor, sql);
+        return json_pack("{s:s}", "error",
+                         N_("this station's clock differs from the database's by more than 30 s; set both right"));
+    }
     g_autoptr(json_t) taken = json_object();
     if (!under_way)
         release_ended(floor, sql, units ? 0 : process);

@@ -67,8 +67,8 @@ static int ask(const FloorClaims *claims, json_t *units, json_t *locks)
         return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" FLOOR_SOCKET, floor);
-    g_autoptr(json_t) question =
-        json_pack("{s:o, s:O*, s:O*}", "folder", message_new_text(claims->folder), "units", units, "locks", locks);
+    g_autoptr(json_t) question = json_pack("{s:o, s:O*, s:O*, s:b}", "folder", message_new_text(claims->folder),
+                                           "units", units, "locks", locks, "is_new", units && !claims->resumes);
     /* Two runs that took the same names in different orders would wait for each other. */
     g_autofree char *text = json_dumps(question, JSON_SORT_KEYS);
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -162,6 +162,7 @@ static json_t *locks_held(const Launch *launch, const char *folder)
 bool floor_claims_take(FloorClaims *claims, const Launch *launch, const char *folder, bool resumes, GError **error)
 {
     claims->launch = launch;
+    claims->resumes = resumes;
     claims->folder = realpath(folder, NULL);
     claims->floor = find_floor(folder, launch->campaign->path);
     g_autoptr(json_t) units = units_of(claims);

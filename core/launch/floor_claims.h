@@ -21,7 +21,7 @@
 typedef struct {
     const Launch *launch;
     char *floor, *folder; /* absolute; `floor` is NULL if the run is on none */
-    bool has_claims;
+    bool has_claims, resumes;
 
     Supervisor *supervisor;
     struct event *timer;

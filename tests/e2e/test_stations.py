@@ -3,10 +3,12 @@ import json
 import os
 import re
 import signal
+import socket
+import struct
 from contextlib import closing
 
 from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor
-from harness import PROGRAM, wait_until
+from harness import PROGRAM, TIMEOUT_S, preloading, wait_until
 from harness.fleet import NOOP, SAFE
 from postgresql import find_programs
 from station_case import SHORT, StationCase
@@ -182,6 +184,32 @@ class Stations(StationCase):
         refused = self.satrun('serve', 'north', '--listen', '0', '--database', address, status=2)
         self.assertIn('SSL was required', refused.stderr)
         Service(self, self.folder / 'north', '--database', address + '&sslmode=disable', '--station', 'north')
+
+    def test_a_database_on_another_machine_must_prove_whose_it_is(self):
+        """The server offers TLS, and satrun has nothing to check its certificate against."""
+        (self.folder / 'north').mkdir()
+        with socket.create_server(('127.0.0.1', 0)) as server:
+            server.settimeout(TIMEOUT_S)
+            far = f'host=db.invalid\nhostaddr=127.0.0.1\nport={server.getsockname()[1]}\n'
+            env = {'PGSERVICEFILE': str(self.write('services', f'[far]\n{far}')), 'PGSSLROOTCERT': 'absent.crt'}
+            for query in ('&'.join(far.split()), 'service=far'):
+                service = self.start('serve', 'north', '--listen', '0', '--database', f'postgresql://?{query}', env=env)
+                with server.accept()[0] as connection:
+                    connection.recv(8)
+                    connection.sendall(b'S')
+                    self.assertIn('absent.crt', service.wait(2).stderr)
+
+    def test_a_station_with_a_wrong_clock_starts_no_run(self):
+        """Its failure would count as older than a pass at another station."""
+        self.services['west'].kill()
+        step = self.write('step', struct.pack('qq', 0, -3600))
+        Service(self, self.folder / 'west', *self.services['west'].options,
+                env=preloading('clock_step.so', CLOCK_STEP_FILE=str(step)))
+        self.assertIn("clock differs from the database's", self.run_at('west', 'short.csv').wait(2).stderr)
+        self.assertEqual(self.satellites['west'].command_ids(), [])
+        with open(step, 'r+b') as file:
+            file.write(struct.pack('qq', 0, -5))
+        self.run_at('west', 'short.csv').wait(0)
 
     def test_a_floor_that_becomes_a_station_keeps_its_signatures(self):
         self.write_campaign(SHORT, 'north')
