@@ -19,19 +19,21 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 }
 
-static void copy_site(void *text, void *site, void *sites)
-{
-    g_hash_table_insert(sites, text, g_memdup2(site, sizeof(ResolvedEndpoint)));
-}
+/* ResolvedEndpoints by their text, so that no address is looked up twice. */
+typedef struct {
+    GHashTable *known; /* the caller's, or NULL */
+    GHashTable *own;
+} Sites;
 
-/* `sites` keeps each address from being looked up twice. One that cannot be looked up gets no name. */
-static void add_name(GArray *names, GHashTable *sites, const Endpoint *endpoint, const char *suffix)
+/* An address that cannot be looked up gets no name. */
+static void add_name(GArray *names, const Sites *sites, const Endpoint *endpoint, const char *suffix)
 {
     if (endpoint->transport == TRANSPORT_NONE)
         return;
-    ResolvedEndpoint *site = g_hash_table_lookup(sites, endpoint->text);
+    ResolvedEndpoint *site = sites->known ? g_hash_table_lookup(sites->known, endpoint->text) : NULL;
+    site = site ? site : g_hash_table_lookup(sites->own, endpoint->text);
     if (!site) {
-        g_hash_table_insert(sites, (char *)endpoint->text, site = g_new0(ResolvedEndpoint, 1));
+        g_hash_table_insert(sites->own, (char *)endpoint->text, site = g_new0(ResolvedEndpoint, 1));
         endpoint_resolve(site, endpoint, NULL);
     }
     if (!site->count)
@@ -43,7 +45,7 @@ static void add_name(GArray *names, GHashTable *sites, const Endpoint *endpoint,
     g_array_append_val(names, name);
 }
 
-static GArray *names_of(const Satellite *satellite, GHashTable *sites)
+static GArray *names_of(const Satellite *satellite, const Sites *sites)
 {
     GArray *names = g_array_new(FALSE, FALSE, sizeof(struct sockaddr_un));
     for (const Link *link = satellite->links; link < satellite->links + satellite_own_links(satellite); link++) {
@@ -65,11 +67,9 @@ SimulatorMarks *simulator_marks_new(const Campaign *campaign, GHashTable *known,
     SimulatorMarks *marks = g_new(SimulatorMarks, 1);
     *marks = (SimulatorMarks){g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                               g_array_new(FALSE, FALSE, sizeof(int)), probe};
-    g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    if (known)
-        g_hash_table_foreach(known, copy_site, sites);
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (size_t i = 0; i < campaign->satellite_count; i++)
-        g_ptr_array_add(marks->names, names_of(&campaign->satellites[i], sites));
+        g_ptr_array_add(marks->names, names_of(&campaign->satellites[i], &(Sites){known, own}));
     return marks;
 }
 
