@@ -15,7 +15,7 @@ typedef struct {
     int *earlier; /* for each satellite of `after`, its index in `before` or NO_SATELLITE */
     double threshold;
     GHashTable *old_texts, *new_texts;
-    GString *verdicts, *moves, *doubtful, *texts;
+    GString *verdicts, *moves, *doubtful, *texts, *alarms;
     int64_t results, measures, changed, moved, set_aside, texts_compared, texts_changed;
     bool worse;
 } Comparison;
@@ -214,6 +214,33 @@ static void compare_all_steps(Comparison *comparison)
     }
 }
 
+static int64_t alarms_of(const RunSummary *summary, int index)
+{
+    for (size_t i = 0; i < summary->satellite_count; i++)
+        if (summary->satellites[i].index == index)
+            return summary->satellites[i].alarms;
+    return 0;
+}
+
+static void compare_alarm_counts(Comparison *comparison, const char *whose, int64_t was, int64_t is)
+{
+    if (was || !is)
+        return;
+    comparison->worse = true;
+    words_append_line(comparison->alarms, "  %s: %s", whose, words_count(is).text);
+}
+
+/* An alarm fails a run in which no verdict has changed. */
+static void compare_alarms(Comparison *comparison)
+{
+    const RunSummary *before = comparison->before, *after = comparison->after;
+    for (const SatelliteSummary *one = after->satellites; one < after->satellites + after->satellite_count; one++)
+        if (comparison->earlier[one->index] != NO_SATELLITE)
+            compare_alarm_counts(comparison, one->id, alarms_of(before, comparison->earlier[one->index]), one->alarms);
+    compare_alarm_counts(comparison, _("equipment and the run itself"), run_summary_shared_alarms(before),
+                         run_summary_shared_alarms(after));
+}
+
 static void describe_run(GString *out, const char *role, const char *folder, const RunSummary *summary, size_t paired)
 {
     g_autofree char *counts = concerns_counts(&summary->outcome);
@@ -234,6 +261,7 @@ static void write_list(GString *out, const char *title, const GString *lines)
 static void write_findings(GString *out, const Comparison *comparison)
 {
     write_list(out, _("Verdicts that changed:"), comparison->verdicts);
+    write_list(out, _("Alarms where there were none:"), comparison->alarms);
     write_list(out, _("Texts that changed:"), comparison->texts);
     write_list(out, _("Not failed, but moved:"), comparison->moves);
     write_list(out, _("Beyond the threshold, but possibly noise:"), comparison->doubtful);
@@ -267,15 +295,17 @@ char *compare_runs(const char *before, const char *after, double threshold, bool
     g_autoptr(GString) moves = g_string_new(NULL);
     g_autoptr(GString) doubtful = g_string_new(NULL);
     g_autoptr(GString) texts = g_string_new(NULL);
+    g_autoptr(GString) alarms = g_string_new(NULL);
     g_autoptr(GHashTable) old_texts = seen_texts_read(old);
     g_autoptr(GHashTable) new_texts = seen_texts_read(new);
     if (!run_summary_check(old, error) || !run_summary_check(new, error))
         return NULL;
-    Comparison comparison = {old,       new,      earlier, threshold, old_texts,
-                             new_texts, verdicts, moves,   doubtful,  .texts = texts};
+    Comparison comparison = {old,      new,   earlier,  threshold, old_texts,       new_texts,
+                             verdicts, moves, doubtful, texts,     .alarms = alarms};
     size_t paired = pair_satellites(&comparison);
     compare_serials(&comparison);
     compare_all_steps(&comparison);
+    compare_alarms(&comparison);
     if (!comparison.results && !comparison.measures && !comparison.texts_compared) {
         if (paired)
             fail(error, "%s and %s have no step in common", before, after);

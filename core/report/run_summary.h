@@ -122,6 +122,8 @@ void run_summary_count(const StepSummary *step, int64_t verdicts[VERDICT_COUNT])
 char *run_summary_step_name(const StepSummary *step);
 /* "" for NO_SATELLITE. */
 const char *run_summary_id(const RunSummary *summary, int satellite);
+/* The alarms of equipment, and of the run as a whole. */
+int64_t run_summary_shared_alarms(const RunSummary *summary);
 /* The sequence number that stands for an attempt. */
 int64_t run_summary_key(const AttemptSummary *attempt);
 /* The result that the event with that number stands for. */

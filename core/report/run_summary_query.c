@@ -84,3 +84,11 @@ bool run_summary_check(const RunSummary *summary, GError **error)
 {
     return !summary->error || fail(error, "%s", summary->error->message);
 }
+
+int64_t run_summary_shared_alarms(const RunSummary *summary)
+{
+    int64_t count = summary->outcome.alarms;
+    for (size_t i = 0; i < summary->satellite_count; i++)
+        count -= summary->satellites[i].alarms;
+    return count;
+}

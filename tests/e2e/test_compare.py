@@ -60,3 +60,16 @@ class Compare(FleetCase):
         self.assertIn('HK.name "0102" -> "102"', found)
         self.assertNotIn('but moved', found)
         self.assertIn('0 texts changed', self.satrun('compare', before, before, status=0).stdout)
+
+    def test_a_new_alarm_is_worse(self):
+        self.write('limits.csv', 'parameter,red_high\nboard,6000\n')
+        runs = []
+        for board in (5001, 7000):
+            self.sat.put(HOUSEKEEPING, 4, board.to_bytes(2, 'big'))
+            self.sat.wait_rounds(2)
+            runs.append(self.launch('command\nNOOP\n', tables={'limits': 'limits.csv'}).wait().folder)
+        clean, alarmed = runs
+        found = self.satrun('compare', clean, alarmed, status=1).stdout
+        self.assertIn('Alarms where there were none:\n  A: 1\n', found)
+        for pair in ((alarmed, clean), (alarmed, alarmed)):
+            self.assertNotIn('Alarms where', self.satrun('compare', *pair, status=0).stdout)
