@@ -1,6 +1,7 @@
 #include "campaign/campaign.h"
 
 #include "campaign/campaign_defaults.h"
+#include "campaign/encoding.h"
 #include "campaign/equipment.h"
 #include "campaign/link_ties.h"
 #include "campaign/links_read.h"
@@ -224,11 +225,7 @@ Campaign *campaign_load(Input *input, const char *path, const CampaignOptions *o
     if (!root || !node_expect(input, root, _("the campaign"), NODE_MAP))
         return NULL;
     node_check_keys(input, root, CAMPAIGN_KEYS);
-    Cell encoding = node_cell(input, root, "encoding");
-    if (chosen.encoding)
-        input_set_encoding(input, NOWHERE, chosen.encoding);
-    else if (cell_given(encoding))
-        input_set_encoding(input, encoding.place, encoding.text);
+    campaign_set_encoding(input, root, chosen.encoding);
 
     Host *host = host_new(input);
     if (chosen.tolerate_crashes)

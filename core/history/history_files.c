@@ -11,7 +11,9 @@
 #include "report/page_markup.h"
 #include "report/review_file.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* On the page. The CSV files have all. */
 enum { MOST_UNITS = 1000, MOST_MEASUREMENTS = 200, MOST_VALUES = 1000 };
@@ -54,6 +56,10 @@ static void note_run(void *data, const char *folder)
     g_autoptr(GError) error = NULL;
     g_autoptr(Record) record = record_open_unchecked(folder, &error);
     if (!record) {
+        if (access(folder, R_OK | X_OK) != 0) {
+            g_clear_error(&error);
+            fail(&error, "cannot read %s: %s", folder, translate_errno(EACCES));
+        }
         note_fault(history, error);
         return;
     }
@@ -203,10 +209,12 @@ int history_write(char *const *folders, const char *out)
     g_autofree char *page = g_build_filename(out, "index.html", NULL);
     if (!schema_prepare(sql, &error) || !copy_runs(&history, &error) ||
         !write_table(
-            &history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run",
+            &history, "units.csv", "serial,procedure,phase,runs,first,last,last_cases,last_run,versions",
             "SELECT serial, s.procedure, s.phase, runs, CASE first WHEN 'passed' THEN first ELSE 'failed' END, "
             "CASE WHEN last IN ('passed', 'retried') THEN 'passed' ELSE 'failed' END, "
-            "CASE last_whole WHEN 1 THEN 'all' ELSE 'some' END, folder "
+            "CASE last_whole WHEN 1 THEN 'all' ELSE 'some' END, folder, "
+            "(SELECT count(DISTINCT files) FROM units u JOIN versions USING (run) WHERE u.serial = s.serial "
+            "AND u.procedure = s.procedure AND u.phase = s.phase AND counted = 1) "
             "FROM standings s JOIN runs ON id = last_run ORDER BY serial, s.started",
             &error) ||
         !write_table(&history, "requirements.csv", "requirement,serial,status,run,phase",

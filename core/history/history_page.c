@@ -166,19 +166,22 @@ static Rows *query_serials(const HistoryPage *page, const char *statement)
     return sql_query(page->sql, statement, page->serial, SQL_INTEGER(page->most + 1), SQL_INTEGER(page->skip));
 }
 
-enum { SERIAL, PHASE, PROCEDURE, RUN, FOLDER, OUTCOME, STARTED, WHOLE, HAS_OLDER, IS_INCOMPLETE };
+enum { SERIAL, PHASE, PROCEDURE, RUN, FOLDER, OUTCOME, STARTED, WHOLE, HAS_OLDER, IS_INCOMPLETE, FILES };
 
 /* The rows from `first` up to `end` are one unit's runs, by procedure. Each is a sign. */
 static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t first, size_t end, const char *phase)
 {
-    const char *procedure = NULL;
+    const char *procedure = NULL, *files = "";
     for (size_t i = first; i < end; i++) {
         const char *const *run = rows_at(runs, i);
         if (!g_str_equal(run[PHASE], phase))
             continue;
         if (g_strcmp0(procedure, run[PROCEDURE]) != 0)
             markup(page->out, "<small>%s</small> %s", run[PROCEDURE], sql_integer(run[HAS_OLDER]) ? "… " : "");
+        else if (*files && *run[FILES] && !g_str_equal(files, run[FILES]))
+            markup(page->out, "<small>%s</small> ", _("edited"));
         procedure = run[PROCEDURE];
+        files = run[FILES];
         Mark mark = mark_of(run[OUTCOME]);
         history_open_link(page, run[RUN], run[FOLDER], "");
         markup(page->out, "<b class=\"badge %s\" title=\"%s, %s UTC\">%s %s</b></a> ", mark_name(mark),
@@ -195,7 +198,8 @@ static Rows *query_unit_runs(const HistoryPage *page, const char *serial_from, c
         page->sql,
         "SELECT s.serial, s.phase, s.procedure, u.run, r.folder, u.outcome, u.started, u.whole, "
         "CASE WHEN s.recent > s.started THEN 1 ELSE 0 END, CASE WHEN u.run = s.last_run AND s.last <> u.outcome "
-        "AND u.whole = 0 THEN 1 ELSE 0 END FROM standings s CROSS JOIN units u "
+        "AND u.whole = 0 THEN 1 ELSE 0 END, (SELECT files FROM versions v WHERE v.run = u.run) "
+        "FROM standings s CROSS JOIN units u "
         "CROSS JOIN runs r WHERE s.serial BETWEEN $1 AND $2 AND u.serial = s.serial "
         "AND u.procedure = s.procedure AND u.phase = s.phase AND u.started >= s.recent AND u.counted = 1 "
         "AND r.id = u.run ORDER BY s.serial, s.started, s.procedure, u.started",
@@ -211,7 +215,9 @@ void history_units(HistoryPage *page)
     Draft *out = page->out;
     markup(out, "<section id=\"units\"><h2>%s</h2><p class=\"note\">%s</p><div class=\"wide\"><table><thead><tr><th>%s",
            _("Units by phase"),
-           _("Each sign is a run, the oldest first. One that is marked “part” ran only some cases."), _("Serial"));
+           _("Each sign is a run, the oldest first. One that is marked “part” ran only some cases. At “edited”, the "
+             "procedure, a dictionary or the limits changed."),
+           _("Serial"));
     for (size_t i = 0; i < phases->count; i++)
         markup(out, "<th>%s", history_phase_name(rows_at(phases, i)[0]));
     markup(out, "</thead>\n");

@@ -1,7 +1,8 @@
 #include "history/procedure_steps.h"
 
-#include "input/yaml_tree.h"
+#include "campaign/encoding.h"
 #include "procedure/instruction.h"
+#include "record/sitting.h"
 
 struct ProcedureSteps {
     Record *record;
@@ -20,22 +21,24 @@ typedef struct {
     unsigned line, case_line;
 } NamedRow;
 
-static const RecordedInput *input_named(const Sitting *sitting, const char *path)
+static char *hash_of_inputs(const Sitting *sitting, const RecordedInput *first)
 {
-    for (size_t i = 0; path && i < sitting->input_count; i++)
-        if (g_str_equal(sitting->inputs[i].path, path))
-            return &sitting->inputs[i];
-    return NULL;
+    g_autoptr(GString) hashes = g_string_new(NULL);
+    for (size_t i = first ? (size_t)(first - sitting->inputs) : 0; i < sitting->input_count; i++)
+        g_string_append(hashes, sitting->inputs[i].sha256);
+    return record_hash((Bytes){(const uint8_t *)hashes->str, hashes->len});
 }
 
 /* A procedure's files are read after all of the campaign's. */
 char *procedure_version(const Sitting *sitting)
 {
-    const RecordedInput *top = input_named(sitting, sitting->procedure);
-    g_autoptr(GString) hashes = g_string_new(NULL);
-    for (size_t i = top ? (size_t)(top - sitting->inputs) : 0; i < sitting->input_count; i++)
-        g_string_append(hashes, sitting->inputs[i].sha256);
-    return record_hash((Bytes){(const uint8_t *)hashes->str, hashes->len});
+    return hash_of_inputs(sitting, sitting_input(sitting, sitting->procedure));
+}
+
+char *procedure_version_with_dictionaries(const Sitting *sitting)
+{
+    const RecordedInput *campaign = sitting_input(sitting, sitting->campaign);
+    return hash_of_inputs(sitting, campaign ? campaign + 1 : NULL);
 }
 
 ProcedureSteps *procedure_steps_new(Record *record)
@@ -130,18 +133,14 @@ static void choose_names(const ProcedureSteps *steps, GArray *rows)
     }
 }
 
+/* Loading the whole campaign would need its plugins, which the history's machine may lack, and would run them. */
 static void set_encoding(Record *record, const Sitting *sitting, Input *input)
 {
-    const RecordedInput *campaign = input_named(sitting, sitting->campaign);
+    const RecordedInput *campaign = sitting_input(sitting, sitting->campaign);
     const Node *root =
         campaign && record_supply(record, campaign, input, NULL) ? node_load(input, NOWHERE, campaign->path) : NULL;
-    const Node *given = node_get(root, "encoding");
-    const char *encoding = node_is_null(given) ? NULL : given->text;
-    for (const char *const *option = sitting->options; option && *option; option++)
-        if (g_str_has_prefix(*option, "--encoding="))
-            encoding = strchr(*option, '=') + 1;
-    if (encoding)
-        input_set_encoding(input, NOWHERE, encoding);
+    if (root)
+        campaign_set_encoding(input, root, sitting_encoding(sitting));
 }
 
 /* A place has its file's path from the procedure's folder, if it lies below that. */
@@ -149,7 +148,7 @@ static void read_file(const ProcedureSteps *steps, const Sitting *sitting, const
 {
     const char *top = sitting->procedure ? sitting->procedure : "", *slash = strrchr(top, '/');
     g_autofree char *below = g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - top) : 0, top, name);
-    const RecordedInput *file = input_named(sitting, input_named(sitting, below) ? below : name);
+    const RecordedInput *file = sitting_input(sitting, sitting_input(sitting, below) ? below : name);
     g_autoptr(Input) input = input_new();
     input_forbid_disk(input);
     if (!file || !record_supply(steps->record, file, input, NULL))

@@ -6,6 +6,8 @@
 
 /* Changes with any byte of the procedure or the files that it calls, but not with their folder. The caller frees it. */
 char *procedure_version(const Sitting *sitting);
+/* Also changes with the dictionaries and limits, but not with the campaign file, which has each station's addresses. */
+char *procedure_version_with_dictionaries(const Sitting *sitting);
 
 typedef struct ProcedureSteps ProcedureSteps;
 

@@ -234,6 +234,9 @@ static void store_ended(Copying *run, const GArray *units, const char *outcome, 
     schema_take_turn(run->sql, "copies");
     name_procedure(run);
     store_run(run, outcome, meaning);
+    g_autofree char *files = procedure_version_with_dictionaries(record_last_sitting(run->record));
+    sql_run(run->sql, "INSERT INTO versions VALUES ($1, $2) ON CONFLICT (run) DO UPDATE SET files = $2", run->id,
+            files);
     sql_run(run->sql, "DELETE FROM units WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM cases WHERE run = $1", run->id);
     sql_run(run->sql, "DELETE FROM failures WHERE run = $1", run->id);

@@ -214,14 +214,6 @@ static void leave_open(G_GNUC_UNUSED void *name, void *requirement, G_GNUC_UNUSE
         found->status = MAX(found->status, REQUIREMENT_OPEN);
 }
 
-static int64_t alarms_of_the_run(const RunSummary *summary)
-{
-    int64_t count = summary->outcome.alarms;
-    for (size_t i = 0; i < summary->satellite_count; i++)
-        count -= summary->satellites[i].alarms;
-    return count;
-}
-
 /* `to_repeat` has the cases that `--failed` would run. It is NULL if those would not cover all that went wrong. */
 static void fail_cases(GHashTable *cases, GHashTable *to_repeat)
 {
@@ -286,7 +278,7 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
     Reading reading = {
         summary, review, trusted ? visit : NULL, context, .unplaced = unplaced, .criteria = criteria, .steps = steps};
     g_autoptr(MeasurementReader) reader = measurement_reader_new(summary, take_measurement, &reading);
-    int64_t shared_alarms = alarms_of_the_run(summary);
+    int64_t shared_alarms = run_summary_shared_alarms(summary);
     for (size_t i = 0; i < summary->satellite_count; i++) {
         const SatelliteSummary *satellite = reading.satellite = &summary->satellites[i];
         const char *serial = summary->facts->satellites[satellite->index].serial;

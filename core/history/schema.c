@@ -67,6 +67,9 @@ bool schema_prepare(Sql *sql, GError **error)
         sql_run(sql, "INSERT INTO counters VALUES ('format', $1), ('copies', 0), ('accounts', 0), ('log', 0)",
                 SQL_INTEGER(SCHEMA_FORMAT));
     }
+    /* A database of this format may be older than this table, and a run that was copied then has no row. */
+    if (!format->count || sql_integer(rows_at(format, 0)[0]) == SCHEMA_FORMAT)
+        sql_run(sql, "CREATE TABLE IF NOT EXISTS versions (run TEXT PRIMARY KEY, files TEXT)");
     return sql_commit(sql, error) &&
            (!format->count || sql_integer(rows_at(format, 0)[0]) == SCHEMA_FORMAT ||
             fail(error, "the database has format %s, and this satrun knows format %d: upgrade satrun",

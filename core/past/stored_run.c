@@ -1,7 +1,8 @@
 #include "past/stored_run.h"
 
+#include "record/sitting.h"
+
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -93,15 +94,6 @@ void stored_run_free(StoredRun *run)
     g_free(run);
 }
 
-static const char *encoding_of(const Sitting *sitting)
-{
-    static const char OPTION[] = "--encoding=";
-    for (const char *const *option = sitting->options; option && *option; option++)
-        if (g_str_has_prefix(*option, OPTION))
-            return *option + strlen(OPTION);
-    return NULL;
-}
-
 const Campaign *stored_run_campaign(StoredRun *run, size_t index, char **only, GError **error)
 {
     size_t count;
@@ -117,7 +109,7 @@ const Campaign *stored_run_campaign(StoredRun *run, size_t index, char **only, G
     bool moved = chdir(sitting->folder) == 0;
     const Campaign *campaign = campaign_load(
         input, input_keep(input, sitting->campaign),
-        &(CampaignOptions){.only = only, .encoding = (char *)encoding_of(sitting), .tolerate_crashes = true});
+        &(CampaignOptions){.only = only, .encoding = (char *)sitting_encoding(sitting), .tolerate_crashes = true});
     g_autofree char *messages = input_fault_count(input) ? g_strchomp(input_messages(input)) : NULL;
     if (moved && chdir(home) != 0)
         fail(error, "cannot go back to %s: %s", home, translate_errno(errno));

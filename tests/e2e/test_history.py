@@ -1,5 +1,6 @@
 """`satrun history`: what counts, and that nothing looks better than it was."""
 import itertools
+import os
 import re
 import shutil
 import sqlite3
@@ -7,7 +8,7 @@ from contextlib import closing
 from urllib.parse import unquote
 
 from floor_case import MARKUP, FloorCase
-from harness import read_csv, wait_until
+from harness import PROGRAM, read_csv, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP
 from harness.workbook import workbook
 
@@ -138,6 +139,35 @@ class History(FloorCase):
         self.check_in('test.csv', 25, 'right,check,,mode,gt,20')
         self.assertIn('<th>wrong check<', self.history())
         self.assertEqual(self.table('units.csv', 'runs', 'first', 'last'), [('2', 'failed', 'passed')])
+
+    def test_an_edit_between_two_runs_shows(self):
+        self.check_in('test.csv', 25, ',check,,mode,lt,20')
+        self.write_campaign(PROCEDURE, hold_s=100)
+        self.check_in('test.csv', 25, ',check,,mode,lt,20')
+        self.check_in('test.csv', 25, ',check,,mode,lt,30')
+        self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('inc,1', 'inc_min,1'))
+        self.check_in('test.csv', 25, ',check,,mode,lt,30')
+        signs = re.search(r'"runs">(.*?)</table', self.history())[1]
+        self.assertEqual(re.findall(r'failed|passed|edited', signs),
+                         ['failed', 'failed', 'edited', 'passed', 'edited', 'passed'])
+        self.assertEqual(self.table('units.csv', 'runs', 'versions'), [('4', '3')])
+
+    def test_a_folder_that_cannot_be_read_is_named(self):
+        stranger = {'user': 54321, 'group': 54321, 'extra_groups': []} if os.geteuid() == 0 else {}
+        if stranger and not all(folder.stat().st_mode & 1 for folder in PROGRAM.parents):
+            self.skipTest('other users cannot reach the build')
+        self.folder.chmod(0o777)
+        self.measure(15, 'ambient')
+        failed = self.measure(25, 'ambient').folder
+        (self.folder / 'lost+found').mkdir(0)
+        self.addCleanup((self.folder / 'lost+found').rmdir)
+        self.addCleanup(failed.chmod, 0o755)
+        for mode in (0, 0o444, 0o111):
+            failed.chmod(mode)
+            history = self.start('history', '.', '--out', 'history', **stranger).wait(0 if mode == 0o111 else 1)
+            self.assertEqual(history.stderr.count(failed.name), history.status, history.stderr)
+            self.assertNotIn('lost+found', history.stderr)
+        self.assertEqual(self.table('units.csv', 'last'), [('failed',)])
 
     def test_steps_without_a_label_keep_their_measurements_through_an_edit(self):
         low, high = ',check,,mode,ge,10', ',check,,mode,le,20'
