@@ -54,7 +54,7 @@ class Help(Case):
 
 class Tutorial(Case):
     def follow(self, name):
-        """Types each `sh` block of the page into one terminal, and compares what it prints with the block that follows."""
+        """Types each `sh` block of the page into a terminal, and compares what it prints with the next block."""
         page = (SOURCE / 'docs' / name).read_text(encoding='utf-8')
         steps = re.findall(r'(?s)```sh\n(.*?)```\n\n```text\n(.*?)```', page)
         self.assertEqual(len(steps), page.count('```sh'))
