@@ -179,7 +179,7 @@ static void write_unit_runs(const HistoryPage *page, const Rows *runs, size_t fi
         if (g_strcmp0(procedure, run[PROCEDURE]) != 0)
             markup(page->out, "<small>%s</small> %s", run[PROCEDURE], sql_integer(run[HAS_OLDER]) ? "… " : "");
         else if (*files && *run[FILES] && !g_str_equal(files, run[FILES]))
-            markup(page->out, "<small>%s</small> ", _("edited"));
+            markup(page->out, "<i>%s</i> ", _("edited"));
         procedure = run[PROCEDURE];
         files = run[FILES];
         Mark mark = mark_of(run[OUTCOME]);
