@@ -5,6 +5,7 @@ import socket
 import struct
 
 from harness import Case, campaign
+from harness.fleet import HOUSEKEEPING, MARK, FleetCase
 from harness.frame500 import TELEMETRY, Message, frames
 
 HK, SLOW, EVENT = 1, 2, 3
@@ -128,3 +129,25 @@ class OwnCounts(SharedCount):
         """No count follows an event that may have been damaged."""
         self.upset = lambda: self.front.send_datagram(b'a foreign datagram')
         self.judge(WATCHES, 'pass pass pass error pass')
+
+
+class Held(FleetCase):
+    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self):
+        sat = self.add_satellite(stale_after_s=1)
+        sat.packets[SLOW] = bytearray(1)
+        self.write('telemetry.csv', f'''
+            packet,packet_id,kind,parameter,bit_offset,bit_length,type
+            HK,{HOUSEKEEPING},,count,0,8,counter
+            HK,{HOUSEKEEPING},,mode,8,8,uint
+            VALVE,{EVENT},held,valve,0,8,uint
+            ''')
+
+        def junk_then_damage(_):
+            sat.emit(EVENT, b'\0')
+            frame = frames(Message(TELEMETRY, 1, EVENT, next(sat._numbers), b'\1'))[0] if sat.commands[1:] else b'junk'
+            sat.front.send_datagram(damaged(frame))
+        sat.on(MARK, junk_then_damage)
+        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s\n' +
+                          'wait,,,,,,0.5\n,MARK\nwait,,,,,,1.2\ncheck,,valve,eq,0,1\n' * 2).wait()
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], each.transcript())
