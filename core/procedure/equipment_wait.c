@@ -1,6 +1,6 @@
 #include "procedure/equipment_wait.h"
 
-#include "procedure/course.h"
+#include "procedure/cleanup_ahead.h"
 #include "procedure/emit.h"
 
 /* A new worker's links take a moment to connect. */
@@ -51,20 +51,13 @@ bool equipment_awaits_others(Runner *runner)
     return runner->client->turn.stage == TURN_READY;
 }
 
-typedef struct {
-    const Runner *runner;
-    bool found;
-} Search;
-
-static void find_equipment_command(void *context, const CourseRow *row)
+static bool is_equipment_owed(const Runner *runner)
 {
-    Search *search = context;
-    const RunnerSetup *setup = &search->runner->setup;
-    if (!row->safing || search->runner->program->rows[row->row].action != ACTION_SEND)
-        return;
-    const char *name = plan_outline(setup->plan, setup->satellite->index, row->row).link;
-    int link = name ? satellite_find_link(setup->satellite, name) : -1;
-    search->found |= link >= 0 && setup->satellite->links[link].borrowed;
+    LinkSet links = cleanup_ahead(runner, NULL);
+    for (size_t link = 0; link < runner->setup.satellite->link_count; link++)
+        if (links & LINK_BIT(link) && runner->setup.satellite->links[link].borrowed)
+            return true;
+    return false;
 }
 
 Nanos equipment_due_despite_dead_link(const Runner *runner, int link, Nanos since)
@@ -72,8 +65,7 @@ Nanos equipment_due_despite_dead_link(const Runner *runner, int link, Nanos sinc
     const Satellite *satellite = runner->setup.satellite;
     if (!runner->client || !runner->position.stopped || satellite->links[link].borrowed)
         return NANOS_NEVER;
-    Search search = {runner, false};
-    course_walk_to_end(&(Course){runner->program, satellite->id, runner->setup.cases, find_equipment_command, &search},
-                       &runner->position);
-    return search.found ? since + MAX(satellite->links[link].lag, LEAST_WAIT_FOR_A_LINK) : NANOS_NEVER;
+    Nanos due = since + MAX(satellite->links[link].lag, LEAST_WAIT_FOR_A_LINK);
+    /* Only a row that has waited so long pays for the walk. */
+    return runner->now < due || is_equipment_owed(runner) ? due : NANOS_NEVER;
 }

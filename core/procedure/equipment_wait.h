@@ -18,5 +18,6 @@ TurnOutcome equipment_await_turn(Runner *runner);
 bool equipment_awaits_others(Runner *runner);
 
 /* For a cleanup row on one of the satellite's own links, which has given no sign of life since `since`: when the row
- * must make way for a later command to equipment, such as a supply's OFF. NANOS_NEVER if it need not. */
+ * must make way for a later command to equipment, such as a supply's OFF. If there is none, the answer turns to
+ * NANOS_NEVER at that time. */
 Nanos equipment_due_despite_dead_link(const Runner *runner, int link, Nanos since);

@@ -7,8 +7,8 @@
  * - A row stays among the owed ones until it is done, so that a resumed run neither loses nor repeats it. */
 #include "procedure/owed.h"
 
+#include "procedure/cleanup_ahead.h"
 #include "procedure/computing.h"
-#include "procedure/course.h"
 #include "procedure/emit.h"
 #include "procedure/equipment_wait.h"
 #include "procedure/not_run.h"
@@ -16,7 +16,7 @@
 #include "procedure/stop.h"
 
 #define OWED_ALARM "safing"
-enum { NO_LINK = -1, MOST_NAMED = 50 };
+enum { NO_LINK = -1 };
 
 /* Variables in its names can choose its link, and the row's values are not worked out yet. */
 static const Step *named_step(const Runner *runner)
@@ -144,48 +144,15 @@ bool owed_end_row(Runner *runner)
     return position->detour.row && turn_back(runner);
 }
 
-typedef struct {
-    const Runner *runner;
-    const char *link;
-    GString *commands;
-    size_t count;
-    bool uses_another_link;
-} Ahead;
-
-static void note_command(void *context, const CourseRow *row)
-{
-    Ahead *ahead = context;
-    const RunnerSetup *setup = &ahead->runner->setup;
-    if (!row->safing || ahead->runner->program->rows[row->row].action != ACTION_SEND)
-        return;
-    StepOutline outline = plan_outline(setup->plan, setup->satellite->index, row->row);
-    /* The link of a command with a variable in its name is not known yet. */
-    ahead->uses_another_link |= g_strcmp0(outline.link, ahead->link) != 0 || strchr(outline.command, '$');
-    if (++ahead->count <= MOST_NAMED + 1)
-        g_string_append_printf(ahead->commands, "%s%s", ahead->count > 1 ? ", " : "",
-                               ahead->count > MOST_NAMED ? "..." : outline.command);
-}
-
-static char *look_ahead(const Runner *runner, const char *link, bool *uses_another_link)
-{
-    Ahead ahead = {runner, link, .commands = g_string_new(NULL)};
-    Course course = {runner->program, runner->setup.satellite->id, runner->setup.cases, note_command, &ahead};
-    course_walk_to_end(&course, &runner->position);
-    *uses_another_link = ahead.uses_another_link;
-    return g_string_free(ahead.commands, !ahead.count);
-}
-
 char *owed_commands(const Runner *runner)
 {
-    return look_ahead(runner, NULL, &(bool){false});
+    GString *names = g_string_new(NULL);
+    return g_string_free(names, !cleanup_ahead(runner, names));
 }
 
 static bool has_rows_for_another_link(const Runner *runner, int link)
 {
-    bool found = false;
-    if (runner->setup.satellite->link_count > 1)
-        g_free(look_ahead(runner, runner->setup.satellite->links[link].name, &found));
-    return found;
+    return runner->setup.satellite->link_count > 1 && cleanup_ahead(runner, NULL) & ~LINK_BIT(link);
 }
 
 bool owed_give_up(Runner *runner)
@@ -248,7 +215,7 @@ bool owed_wait(Runner *runner)
     if (!runner->blocked_at)
         runner->blocked_at = runner->now;
     Nanos until = is_at_end(runner) ? runner->started + NANOS_PER_SECOND : runner->blocked_at + timeout;
-    if (link != NO_LINK)
+    if (link != NO_LINK && runner->now < until)
         until = MIN(until, equipment_due_despite_dead_link(runner, link, runner->blocked_at));
     if (runner->now < until)
         return await_link(runner, until);

@@ -14,6 +14,7 @@
  *     result, not_run           results
  *     stop, learning, operator_command
  *     guards, turns, equipment_wait   the last two wait for other satellites
+ *     cleanup_ahead             what is left of the safing
  *     question, emit            events
  *     equipment_client, equipment_service   the two sides of a borrowed link
  *
