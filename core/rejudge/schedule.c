@@ -1,48 +1,4 @@
-#include "rejudge/schedule.h"
-
-#include "procedure/runner.h"
-
-enum { NO_ENTRY = -1 };
-
-/* A guard that has been set and not ended. One that broke in the run may hold now, so it lasts until its own end. */
-typedef struct {
-    int row, entry;
-    bool broke;
-    int64_t set_by;
-} SetGuard;
-
-/* Where the reading of one satellite stands. */
-typedef struct {
-    WorkerLifetime *lifetime;
-    const CaptureFile *capture;
-    int64_t deaths;
-    GArray *guards;                                           /* SetGuard */
-    GArray *parts, *observations, *confirmations, *variables; /* sequence numbers */
-    int limits;
-    Position *position; /* the newest, or NULL */
-    bool stopped;
-    int open; /* the entry of the attempt at hand */
-    int64_t open_attempt;
-    Event window;       /* that attempt's, if its `at` is set */
-    bool urgent_window; /* it opened after a stop */
-    int sample;         /* the entry of the event before, if that was a sample */
-    Nanos floor;        /* just after the last result */
-    bool finished;      /* later workers only watch its limits */
-} SatelliteReader;
-
-typedef struct {
-    Schedule *schedule;
-    Record *record;
-    const Plan *const *plans;
-    size_t sitting;
-    SatelliteReader *satellites;
-    GHashTable *captures; /* by file */
-    GError *error;
-    /* The event at hand. */
-    int64_t sequence;
-    const Event *event;
-    SatelliteReader *satellite;
-} Reader;
+#include "rejudge/schedule_private.h"
 
 /* Whether it follows from the dictionaries and the procedure, as opposed to being a fact of the run. */
 static bool is_raised_anew(AlarmSource source)
@@ -60,35 +16,6 @@ bool schedule_keeps(const Event *event)
     /* The new record has no traffic, and the replay tells of new streams itself. */
     Cause cause = reason_cause(event->note.reason);
     return cause != CAUSE_TRAFFIC_KEPT && cause != CAUSE_NEW_STREAM_FOLLOWED;
-}
-
-static const Program *program_of(const Reader *reader)
-{
-    return plan_program(reader->plans[reader->sitting]);
-}
-
-static ScheduleEntry *entry_at(const SatelliteReader *satellite, int index)
-{
-    return &g_array_index(satellite->lifetime->entries, ScheduleEntry, index);
-}
-
-/* At the event's time. A runner's clock can lag behind the packet that decided its last step. */
-static int add_entry(const Reader *reader, ScheduleEntry entry)
-{
-    GArray *entries = reader->satellite->lifetime->entries;
-    entry.at = MAX(reader->event->at, reader->satellite->floor);
-    g_array_append_val(entries, entry);
-    return (int)entries->len - 1;
-}
-
-static bool require_row(Reader *reader, int64_t row)
-{
-    const Satellite *satellite = reader->satellite->lifetime->satellite;
-    if (row > 0 && row <= program_of(reader)->count &&
-        plan_has_step(reader->plans[reader->sitting], satellite->index, row))
-        return true;
-    return fail(reader->error ? NULL : &reader->error, "the procedure no longer has for %s the rows that it ran",
-                satellite->id);
 }
 
 static void lifetime_free(void *object)
@@ -146,15 +73,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
         add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = g_array_index(own->confirmations, int64_t, i)});
     for (guint i = 0; i < own->variables->len; i++)
         add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = g_array_index(own->variables, int64_t, i)});
-    /* After a worker's death, only cleanup runs. */
-    if (own->deaths)
-        g_array_set_size(own->guards, 0);
-    for (guint i = 0; i < own->guards->len; i++) {
-        SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
-        guard->entry = add_entry(
-            reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by, .is_restored = true,
-                                    .was_armed = own->position && own->position->guards_armed && !guard->broke});
-    }
+    schedule_restore_guards(reader);
 }
 
 static void take_capture(Reader *reader)
@@ -208,45 +127,6 @@ static void take_limits(Reader *reader)
                   (ScheduleEntry){ENTRY_LIMITS, .row = reader->satellite->limits = (int)reader->event->limits.row});
 }
 
-static SetGuard *find_guard(const SatelliteReader *satellite, int64_t row)
-{
-    for (guint i = 0; i < satellite->guards->len; i++)
-        if (g_array_index(satellite->guards, SetGuard, i).row == row)
-            return &g_array_index(satellite->guards, SetGuard, i);
-    return NULL;
-}
-
-static void take_guard(Reader *reader)
-{
-    int row = (int)reader->event->guard.row;
-    SetGuard *guard = find_guard(reader->satellite, row);
-    if ((guard && !guard->broke) || !require_row(reader, row))
-        return;
-    if (guard) /* a loop has set it again */
-        add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = row});
-    SetGuard set = {row, add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = row, .set_by = reader->sequence}), false,
-                    reader->sequence};
-    if (guard)
-        *guard = set;
-    else
-        g_array_append_val(reader->satellite->guards, set);
-}
-
-static void take_unguard(Reader *reader)
-{
-    const Program *program = program_of(reader);
-    GArray *guards = reader->satellite->guards;
-    int64_t row = reader->event->unguard.row;
-    if (row && (row < 0 || row > program->count ||
-                (program->rows[row].action != ACTION_UNGUARD && program->rows[row].action != ACTION_GUARD) ||
-                !scope_includes(program->rows[row].scope, reader->satellite->lifetime->satellite->id)))
-        return;
-    add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = (int)row, .stopped = reader->satellite->stopped});
-    for (guint i = guards->len; i-- > 0;)
-        if (program_ends_guard(program, (int)row, g_array_index(guards, SetGuard, i).row))
-            g_array_remove_index(guards, i);
-}
-
 /* The stop comes just after the EVENT_UNGUARD that it caused. */
 static void take_stop(Reader *reader)
 {
@@ -267,126 +147,6 @@ static void take_finish(Reader *reader)
     lifetime->due = MAX(lifetime->due, reader->event->at);
 }
 
-static ScheduleEntry *open_attempt(Reader *reader, int64_t attempt)
-{
-    SatelliteReader *satellite = reader->satellite;
-    if (satellite->open == NO_ENTRY || satellite->open_attempt != attempt) {
-        satellite->open = add_entry(reader, (ScheduleEntry){.kind = ENTRY_NOTHING});
-        satellite->open_attempt = attempt;
-        satellite->window.at = 0;
-    }
-    return entry_at(satellite, satellite->open);
-}
-
-static void take_intent(Reader *reader)
-{
-    const Intent *intent = &reader->event->intent;
-    /* An operator's command has no row, and keeps its verdict. */
-    if (intent->step.row && !require_row(reader, intent->step.row))
-        return;
-    int link = satellite_find_link(reader->satellite->lifetime->satellite, intent->step.link ? intent->step.link : "");
-    reader->satellite->open = NO_ENTRY; /* an attempt whose command could not leave gives its intent again */
-    ScheduleEntry *entry = open_attempt(reader, intent->attempt);
-    *entry = (ScheduleEntry){ENTRY_COMMAND,
-                             (int)intent->step.row,
-                             MAX(link, 0),
-                             .at = entry->at,
-                             .intent = reader->sequence,
-                             .sequence = intent->command_number,
-                             .safing = intent->safing,
-                             .urgent = reader->satellite->stopped};
-}
-
-static void take_window(Reader *reader)
-{
-    open_attempt(reader, reader->event->window.attempt);
-    reader->satellite->window = (Event){.at = reader->event->at, .window = reader->event->window};
-    reader->satellite->urgent_window = reader->satellite->stopped;
-}
-
-static void take_part(Reader *reader)
-{
-    g_array_append_val(reader->satellite->parts, reader->sequence);
-}
-
-static void take_observation(Reader *reader)
-{
-    take_part(reader);
-    g_array_append_val(reader->satellite->observations, reader->sequence);
-}
-
-/* Whether a judgement gave the result, in a window that another can take over. */
-static bool was_judged(const SatelliteReader *satellite, const Result *result)
-{
-    if (!satellite->window.at || !result->step.row || result->verdict == VERDICT_NOT_RUN ||
-        result->verdict == VERDICT_SKIPPED || satellite->deaths >= DEATHS_TO_IGNORE_TELEMETRY)
-        return false;
-    if (result->step.action == ACTION_SEND)
-        return result->delivery != DELIVERY_NOT_SENT;
-    return result->step.action == ACTION_CHECK || result->step.action == ACTION_ASK || result->verdict == VERDICT_PASS;
-}
-
-static void close_attempt(Reader *reader, const Result *result)
-{
-    SatelliteReader *satellite = reader->satellite;
-    ScheduleEntry *entry = open_attempt(reader, result->attempt);
-    bool judged = was_judged(satellite, result) && require_row(reader, result->step.row);
-    const GArray *parts = judged ? satellite->observations : satellite->parts;
-    satellite->open = NO_ENTRY;
-    entry->event = reader->sequence;
-    entry->row = (int)result->step.row;
-    entry->delivery = result->delivery;
-    entry->ended = reader->event->at;
-    entry->first_part = reader->schedule->parts->len;
-    entry->part_count = parts->len;
-    g_array_append_vals(reader->schedule->parts, parts->data, parts->len);
-    if (!judged) {
-        entry->kind = entry->intent && entry->delivery != DELIVERY_NOT_SENT ? ENTRY_COMMAND : ENTRY_CARRY;
-        return;
-    }
-    entry->kind = satellite->window.window.reopened ? ENTRY_REOPEN : ENTRY_WINDOW;
-    entry->at = satellite->window.at;
-    /* A window opens after the newest packet, which may be ahead of the runner's clock, and so of its own result. */
-    entry->ended = MAX(entry->ended, entry->at);
-    satellite->floor = MAX(satellite->floor, entry->ended + 1);
-    entry->urgent = satellite->urgent_window;
-    entry->stopped = result->cut_off;
-    entry->gave_up = result->verdict == VERDICT_ERROR;
-    entry->lost = entry->gave_up && result->telemetry_lost;
-    satellite->lifetime->due = MAX(satellite->lifetime->due, entry->ended);
-}
-
-static void take_result(Reader *reader)
-{
-    SatelliteReader *satellite = reader->satellite;
-    const Result *result = &reader->event->result;
-    SetGuard *guard = satellite->parts->len ? find_guard(satellite, result->step.row) : NULL;
-    if (guard) {
-        guard->broke = true;
-        entry_at(satellite, guard->entry)->event = reader->sequence;
-        satellite->lifetime->due = MAX(satellite->lifetime->due, reader->event->at);
-    } else {
-        close_attempt(reader, result);
-    }
-    satellite->floor = MAX(satellite->floor, reader->event->at + 1);
-    g_array_set_size(satellite->parts, 0);
-    g_array_set_size(satellite->observations, 0);
-}
-
-static void take_sample(Reader *reader)
-{
-    int64_t row = reader->event->sample.step.row;
-    if (reader->satellite->sample == NO_ENTRY && require_row(reader, row))
-        reader->satellite->sample =
-            add_entry(reader, (ScheduleEntry){ENTRY_SAMPLE, (int)row, .event = reader->sequence});
-}
-
-static void take_alarm(Reader *reader)
-{
-    if (reader->event->alarm.source == SOURCE_SAMPLE && reader->satellite->sample != NO_ENTRY)
-        entry_at(reader->satellite, reader->satellite->sample)->gave_up = true;
-}
-
 static void take_position(Reader *reader)
 {
     Position position;
@@ -397,7 +157,7 @@ static void take_position(Reader *reader)
     *reader->satellite->position = position;
     /* Format 1 tells of a check's window only with its result, but its entry must come before those of losses in it. */
     if (position.phase == PHASE_OPEN && position.attempt != reader->satellite->open_attempt)
-        open_attempt(reader, position.attempt);
+        schedule_open_attempt(reader, position.attempt);
     int owed = position_owed_at_hand(&position);
     if (owed >= 0 && position.phase == PHASE_OPEN && reader->satellite->open != NO_ENTRY)
         entry_at(reader->satellite, reader->satellite->open)->kept_for = position.owed[owed].kept_for;
@@ -414,22 +174,22 @@ static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
     [EVENT_CONFIRMED] = take_confirmation,
     [EVENT_LOSS] = take_loss,
     [EVENT_LIMITS] = take_limits,
-    [EVENT_GUARD] = take_guard,
-    [EVENT_UNGUARD] = take_unguard,
+    [EVENT_GUARD] = schedule_take_guard,
+    [EVENT_UNGUARD] = schedule_take_unguard,
     [EVENT_STOPPED] = take_stop,
     [EVENT_FINISHED] = take_finish,
-    [EVENT_INTENT] = take_intent,
-    [EVENT_WINDOW] = take_window,
-    [EVENT_FINDING] = take_part,
-    [EVENT_PACKET] = take_part,
-    [EVENT_SERIES] = take_part,
-    [EVENT_OBSERVED] = take_observation,
-    [EVENT_COMPARISON] = take_observation,
-    [EVENT_PROPOSAL] = take_observation,
-    [EVENT_RESULT] = take_result,
-    [EVENT_SAMPLE] = take_sample,
+    [EVENT_INTENT] = schedule_take_intent,
+    [EVENT_WINDOW] = schedule_take_window,
+    [EVENT_FINDING] = schedule_take_part,
+    [EVENT_PACKET] = schedule_take_part,
+    [EVENT_SERIES] = schedule_take_part,
+    [EVENT_OBSERVED] = schedule_take_observation,
+    [EVENT_COMPARISON] = schedule_take_observation,
+    [EVENT_PROPOSAL] = schedule_take_observation,
+    [EVENT_RESULT] = schedule_take_result,
+    [EVENT_SAMPLE] = schedule_take_sample,
     [EVENT_NOTE] = take_note,
-    [EVENT_ALARM] = take_alarm,
+    [EVENT_ALARM] = schedule_take_alarm,
     [EVENT_VARIABLE] = take_variable,
 };
 
