@@ -62,6 +62,9 @@ typedef struct {
     const char *phase; /* of the test campaign, or NULL */
 } RunFacts;
 
+/* Whether it is equipment that the satellite with this id has, or may have had. */
+bool recorded_equipment_serves(const RecordedSatellite *recorded, const char *id);
+
 /* As lower-case hex. The caller frees it. */
 char *record_hash(Bytes bytes);
 /* Differs after each reboot; "" if the system does not tell. The caller frees it. */

@@ -3,9 +3,16 @@
 #include "event/pack.h"
 
 typedef struct {
+    Nanos at;
+    char *name;
+} CaseStart;
+
+typedef struct {
     GHashTable *unclean; /* attempt -> its case's name, or NULL */
     GHashTable *cases, *cut_cases;
-    char *last_case; /* that has begun, or NULL */
+    GArray *starts;     /* CaseStart */
+    GArray *red_limits; /* when each broke */
+    Nanos finished_at;  /* or 0 */
     bool stopped, repeats_all;
 } Trail;
 
@@ -55,10 +62,12 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
         note_run(reading, event);
         return;
     }
-    if (reading->facts->satellites[event->satellite].equipment)
-        return;
     SatelliteProgress *satellite = &progress->satellites[event->satellite];
     Trail *trail = &reading->trails[event->satellite];
+    if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LIMIT && event->alarm.level == LEVEL_ALARM)
+        g_array_append_val(trail->red_limits, event->at);
+    if (reading->facts->satellites[event->satellite].equipment)
+        return;
     if (event->position) {
         g_free(satellite->position);
         satellite->position = g_strdup(event->position);
@@ -72,18 +81,42 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
         note_attempt(progress, trail, event->result.attempt, &event->result.step,
                      verdict_is_clean(event->result.verdict));
     } else if (event->kind == EVENT_CASE && event->test_case.name) {
-        g_hash_table_add(trail->cases, trail->last_case = keep(progress, event->test_case.name));
+        CaseStart start = {event->at, keep(progress, event->test_case.name)};
+        g_array_append_val(trail->starts, start);
+        g_hash_table_add(trail->cases, start.name);
         if (event->test_case.stopped)
-            g_hash_table_add(trail->cut_cases, keep(progress, event->test_case.name));
-    } else if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LIMIT && event->alarm.level == LEVEL_ALARM) {
-        /* A repeat without the case that broke a limit would clear the satellite. */
-        if (trail->last_case)
-            g_hash_table_add(trail->cut_cases, trail->last_case);
-        trail->repeats_all |= !trail->last_case;
+            g_hash_table_add(trail->cut_cases, start.name);
     } else if (event->kind == EVENT_FINISHED) {
         satellite->finished = event->finished.ending != ENDING_UNSAFE;
         trail->stopped = event->finished.ending != ENDING_COMPLETE;
+        trail->finished_at = event->at;
     }
+}
+
+/* A repeat without the case that broke a limit would clear the satellite. Times decide which that was, as the record's
+ * order holds only within one worker. */
+static void blame_cases(Trail *trail, const GArray *red_limits, Nanos until)
+{
+    guint begun = 0;
+    for (guint i = 0; i < red_limits->len && g_array_index(red_limits, Nanos, i) <= until; i++) {
+        while (begun < trail->starts->len &&
+               g_array_index(trail->starts, CaseStart, begun).at <= g_array_index(red_limits, Nanos, i))
+            begun++;
+        if (begun)
+            g_hash_table_add(trail->cut_cases, g_array_index(trail->starts, CaseStart, begun - 1).name);
+        trail->repeats_all |= !begun;
+    }
+}
+
+static void take_red_limits(const RunFacts *facts, Trail *trails, size_t owner)
+{
+    const RecordedSatellite *recorded = &facts->satellites[owner];
+    const GArray *red_limits = trails[owner].red_limits;
+    if (!recorded->equipment)
+        blame_cases(&trails[owner], red_limits, NANOS_NEVER);
+    for (size_t i = 0; recorded->equipment && red_limits->len && i < facts->satellite_count; i++)
+        if (recorded_equipment_serves(recorded, facts->satellites[i].id))
+            blame_cases(&trails[i], red_limits, trails[i].finished_at);
 }
 
 /* A failure outside the cases may rest on what any of them did, so all are repeated. */
@@ -116,15 +149,21 @@ RunProgress *run_progress_read(Record *record, GError **error)
     for (size_t i = 0; i < count; i++)
         trails[i] = (Trail){.unclean = g_hash_table_new(NULL, NULL),
                             .cases = g_hash_table_new(NULL, NULL),
-                            .cut_cases = g_hash_table_new(NULL, NULL)};
+                            .cut_cases = g_hash_table_new(NULL, NULL),
+                            .starts = g_array_new(false, false, sizeof(CaseStart)),
+                            .red_limits = g_array_new(false, false, sizeof(Nanos))};
     bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note,
                             &(Reading){record_facts(record), progress, .trails = trails}, error);
+    for (size_t i = 0; i < count; i++)
+        take_red_limits(record_facts(record), trails, i);
     for (size_t i = 0; i < count; i++) {
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
         progress->satellites[i].finished |= record_facts(record)->satellites[i].equipment;
         g_hash_table_unref(trails[i].unclean);
         g_hash_table_unref(trails[i].cases);
         g_hash_table_unref(trails[i].cut_cases);
+        g_array_unref(trails[i].starts);
+        g_array_unref(trails[i].red_limits);
     }
     return read ? g_steal_pointer(&progress) : NULL;
 }

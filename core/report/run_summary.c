@@ -246,9 +246,7 @@ static bool is_covered(const RunSummary *summary, int index)
     const RecordedSatellite *recorded = &summary->facts->satellites[index];
     if (summary->only == NO_SATELLITE || summary->only == index)
         return !recorded->left_out;
-    g_auto(GStrv) users = recorded->users ? g_strsplit(recorded->users, "|", -1) : NULL;
-    return recorded->equipment &&
-           (!users || g_strv_contains((const char *const *)users, run_summary_id(summary, summary->only)));
+    return recorded_equipment_serves(recorded, run_summary_id(summary, summary->only));
 }
 
 static void start_tracks(Pass *pass)

@@ -7,7 +7,7 @@ from harness.fleet import FleetCase, children
 
 STATE = 1
 ON, OFF, SET, SLOW, VENT = 1, 2, 3, 4, 5
-HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail,description\n'
+HEAD = 'action,satellite,command,arguments,together,parameter,method,value,delay_s,timeout_s,on_fail,description,step\n'
 
 
 def row(command='', **cells):
