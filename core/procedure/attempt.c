@@ -100,6 +100,7 @@ static bool conclude_judgement(Runner *runner)
     if (fault)
         reason_add(runner->reason, CAUSE_CRITERION_NOT_WORKED_OUT, fault);
     judgement_report(runner->judgement, runner->setup.events, &event, runner->reason);
+    event.at = MAX(event.at, runner->window_at);
     if (is_blind(runner) || fault)
         event.result.verdict = VERDICT_ERROR;
     if (runner->unreachable && event.result.delivery == DELIVERY_REFUSED && runner_in_cleanup(runner)) {

@@ -60,10 +60,16 @@ const char *emit_requirement(Runner *runner, int row)
     return list->len ? list->str : NULL;
 }
 
+/* A window opens after the newest packet, or when its command leaves. Either may be ahead of the runner's time. */
+static Nanos present_time(const Runner *runner)
+{
+    return MAX(runner->now, runner->window_at);
+}
+
 Event emit_blank_result(Runner *runner, int row)
 {
-    Event event =
-        step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner), runner->now);
+    Event event = step_blank_result(runner->setup.plan, row, runner->setup.satellite, present_round(runner),
+                                    present_time(runner));
     Result *result = &event.result;
     const Step *step = sending(runner, row);
     const char *own = emit_prose(runner, row), *general = step && step->definition ? step->definition->description : "";
@@ -77,7 +83,9 @@ Event emit_blank_result(Runner *runner, int row)
 void emit(Runner *runner, Event *event)
 {
     event->satellite = (int)runner->setup.satellite->index;
-    event->at = event->at ? event->at : runner->now;
+    event->at = event->at ? event->at : present_time(runner);
+    if (event->kind == EVENT_WINDOW)
+        runner->window_at = event->at;
     sink_emit(runner->setup.events, event);
 }
 

@@ -73,6 +73,7 @@ struct Runner {
     int64_t replaces;
     uint64_t sequence;
     Nanos sent_at;
+    Nanos window_at;   /* of the newest EVENT_WINDOW */
     Nanos give_up;     /* when waiting for the link and the baselines ends */
     int uncommitted;   /* intents that have no answer yet */
     bool unreachable;  /* see runner_unreachable */
