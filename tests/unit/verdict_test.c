@@ -352,7 +352,49 @@ static void common_criteria_join_the_others(void)
                     "fail pass unjudged");
 }
 
-SUITE(TEST(a_command_that_was_sent_may_still_be_refused_while_its_step_is_open),
+static void a_common_precondition_holds_back_a_command_that_is_not_judged(void)
+{
+    const char *commands = "*,volts,gt,3,before\n"
+                           "*,accepted,inc,1\n"
+                           "GO,,none\n"
+                           "FIRST";
+    const ScriptedResult *result = RUN_SCRIPT(commands, GO, "0 set volts=2");
+    ASSERT_VERDICTS(result, "fail");
+    ASSERT_SENT(result, "");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "0 set volts=301"), "unjudged");
+    ASSERT_SENT(RUN_SCRIPT(commands, "command\nFIRST", "0 set volts=2", .policy = {.learn = true}), "");
+    ASSERT_SENT(RUN_SCRIPT(commands, "command\nFIRST", "0 set volts=301", .policy = {.learn = true}), "FIRST");
+}
+
+typedef struct {
+    Nanos window;
+    int early, results;
+} Dates;
+
+static void note_date(void *context, const Event *event)
+{
+    Dates *dates = context;
+    if (event->kind == EVENT_WINDOW)
+        dates->window = event->at;
+    if (event->kind == EVENT_RESULT || event->kind == EVENT_FINISHED)
+        dates->early += event->at < dates->window;
+    dates->results += event->kind == EVENT_RESULT;
+}
+
+static void no_result_is_dated_before_its_window(void)
+{
+    Dates dates = {0};
+    RUN_SCRIPT(NULL,
+               "action,parameter,method,value,when,delay_s\n"
+               "wait,,,,,0.25\n"
+               "check,level,eq,1,before",
+               "0.24 emit+0.05 POWER", .events = {note_date, &dates});
+    CU_ASSERT(dates.window && dates.results == 1);
+    CU_ASSERT_EQUAL(dates.early, 0);
+}
+
+SUITE(TEST(no_result_is_dated_before_its_window), TEST(a_common_precondition_holds_back_a_command_that_is_not_judged),
+      TEST(a_command_that_was_sent_may_still_be_refused_while_its_step_is_open),
       TEST(a_reason_tells_what_was_wanted_and_what_came), TEST(a_pass_ends_the_step_at_once),
       TEST(the_window_ends_at_its_timeout), TEST(a_cached_value_is_no_evidence),
       TEST(what_was_already_true_is_unproven), TEST(after_criteria_hold_together),
