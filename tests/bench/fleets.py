@@ -27,11 +27,11 @@ class Heard(NamedTuple):
     longest_us: int
 
 
-def write_site(random, satellites, front_ends, packets, broadcast=False, limits=False):
+def write_site(random, satellites, front_ends, packets, broadcast=False, limits=False, **link):
     """A campaign with packets of 200 parameters, of which 50 may have limits. Returns its port."""
     port, fields = free_port(), inputs.layout(random)
     inputs.write_dictionary([fields] * max(packets, 1), counter=True)
-    inputs.write_campaign(inputs.frame500_links(port, satellites, front_ends, broadcast),
+    inputs.write_campaign([{**own, **link} for own in inputs.frame500_links(port, satellites, front_ends, broadcast)],
                           **{'limits': 'limits.csv'} if limits else {})
     Path('payloads.bin').write_bytes(b''.join(inputs.payload(fields, random, healthy=True)[:500] for _ in range(101)))
     return port
@@ -40,8 +40,9 @@ def write_site(random, satellites, front_ends, packets, broadcast=False, limits=
 class Site:
     """A campaign, and its front ends for the length of a `with` block."""
 
-    def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False, limits=False):
-        self.port = write_site(random, satellites, front_ends, packets, broadcast, limits)
+    def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False, limits=False,
+                 **link):
+        self.port = write_site(random, satellites, front_ends, packets, broadcast, limits, **link)
         self._job = helper('front_end', self.port, front_ends, satellites, packets, period_ms, int(bool(broadcast)),
                            'payloads.bin', stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
@@ -145,8 +146,7 @@ def learning(scale, random):
     """`run --learn`: 8 commands among 600 noisy parameters, each sent 50 times a second"""
     inputs.write_procedure(*[{'command': f'NEW_{number}', 'command_id': number, 'timeout_s': 0.3}
                              for number in range(2, 10)])
-    with Site(random, packets=3 * scale, period_ms=20) as site:
-        inputs.write_campaign([{**link, 'lag_s': 0.1} for link in inputs.frame500_links(site.port, 1)])
+    with Site(random, packets=3 * scale, period_ms=20, lag_s=0.1):
         spent = cost(start_run('--learn'))
     demand('commands' in Path('out/proposals.csv').read_text(), 'the command counter was not proposed')
     yield 'CPU, ms', spent.cpu_s * 1000

@@ -83,8 +83,8 @@ def soak(scale, random):
                            *inputs.pings(9), {'action': 'end'}, {'action': 'sync'}, inputs.wait(1))
     samples = []
     with contextlib.ExitStack() as stack:
-        # A command takes a period, in which each satellite sends 20 packets.
-        site = stack.enter_context(Site(random, SATELLITES, 4, packets=20, period_ms=20, limits=True))
+        # A command takes a period, in which each satellite sends 20 packets. After the meter, it also waits a lag.
+        site = stack.enter_context(Site(random, SATELLITES, 4, packets=20, period_ms=20, limits=True, lag_s=0.02))
         stack.enter_context(Instruments(SATELLITES)).add_to_campaign(poll={'READ': 0.5}, lag_s=0)
         run = stack.enter_context(start_run())
         for tenths in range(2, 11):
