@@ -68,6 +68,7 @@ transforms.
 %package floor
 Summary:        The satrun test floor as a service, on one station or many
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       procps-ng
 %{?systemd_ordering}
 %{?sysusers_requires_compat}
 

@@ -42,7 +42,6 @@ typedef struct {
 
 LiveState *live_state_new(const Campaign *campaign, const char *title);
 void live_state_free(LiveState *live);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LiveState, live_state_free)
 
 /* The event's satellite is one of the live state's, or NO_SATELLITE. */
 void live_state_apply(LiveState *live, const Event *event);

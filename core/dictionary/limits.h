@@ -9,6 +9,12 @@ typedef struct {
     Value red_low, yellow_low, yellow_high, red_high; /* no value where blank */
 } Limit;
 
+/* A row without bounds has lifted them. */
+static inline bool limit_has_bounds(const Limit *limit)
+{
+    return limit->red_low.kind || limit->yellow_low.kind || limit->yellow_high.kind || limit->red_high.kind;
+}
+
 typedef enum { LIMIT_OK, LIMIT_WARNING, LIMIT_ALARM, LIMIT_STATES } LimitState;
 
 /* "ok", "warning", "alarm" */

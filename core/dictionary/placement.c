@@ -141,6 +141,11 @@ size_t parameter_count(const Parameter *parameter, Bytes data)
     return locate(parameter, data, 0, &field);
 }
 
+bool parameter_may_be_empty(const Parameter *parameter)
+{
+    return parameter->placement && parameter->placement->layout.count.origin != FROM_ZERO;
+}
+
 bool parameter_field(const Parameter *parameter, Bytes data, size_t nth, Field *field)
 {
     return nth < locate(parameter, data, nth, field) && field->bit_length;

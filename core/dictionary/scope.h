@@ -25,7 +25,6 @@ typedef struct ScopedRows ScopedRows;
 
 ScopedRows *scoped_rows_new(Roster *roster);
 void scoped_rows_free(ScopedRows *rows);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScopedRows, scoped_rows_free)
 
 /* Borrows `row`, which is the caller's own type. False, with the row left out, after a fault in the cell.
  * An id that the roster lacks gets a warning, or is a fault if it looks like a slip for one that it has. */

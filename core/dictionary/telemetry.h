@@ -102,6 +102,8 @@ typedef struct {
 
 /* How many values of the parameter these bytes hold: 0 in a short packet, more than 1 only with a placement. */
 size_t parameter_count(const Parameter *parameter, Bytes data);
+/* Whether it is a list whose packet gives the number of values, which may be 0. */
+bool parameter_may_be_empty(const Parameter *parameter);
 /* Its value number `nth`, from 0. */
 Reading parameter_read(const Parameter *parameter, Bytes data, size_t nth);
 /* Its last value, which is the newest. */

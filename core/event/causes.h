@@ -76,6 +76,8 @@ CAUSE(CLEANUP_GOES_ON, "cleanup is going out again")
 CAUSE(LOCK_PASSED_OVER, "cleanup goes on without the lock {lock}, which did not come free in {span}")
 CAUSE(NEVER_CAME, "this packet never came, so its limits were not watched: if it should come, check its `packet_id` "
                   "and the link's `telemetry` address")
+CAUSE(NOT_IN_PACKETS, "its packets do not hold it, so its limits are not watched: check its `bit_offset` and "
+                      "`bit_length`")
 CAUSE(SAMPLE_MISSING, "a value to record did not come")
 
 /* Notes. */

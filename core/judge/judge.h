@@ -21,7 +21,6 @@ typedef enum {
 Judge *judge_new(const Satellite *satellite, Nanos now);
 /* Its judgements must have been freed. */
 void judge_free(Judge *judge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
 const Satellite *judge_satellite(const Judge *judge);
 const PacketCache *judge_cache(const Judge *judge, int link);

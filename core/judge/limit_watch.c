@@ -7,6 +7,13 @@
  * trend's span before its state falls. A rise is never held back. */
 enum { PROMPT_RISES = 8 };
 
+/* Of a parameter whose packets come, but do not hold it. */
+typedef struct {
+    Nanos since; /* the first such packet in a row */
+    bool lasts, was_present;
+    uint8_t raised; /* a LimitState */
+} Absence;
+
 typedef struct {
     QuickDecoder decoder;
     Trend trend;
@@ -16,6 +23,7 @@ typedef struct {
     uint32_t rises;
     Nanos upheld; /* when a packet last bore out `raised` */
     LimitState raised, seen;
+    Absence absence;
     bool quick, repeatable;
 } WatchedParameter;
 
@@ -206,7 +214,38 @@ static bool see_exactly(const LimitWatch *watch, WatchedParameter *item, Bytes d
     return count;
 }
 
-bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time)
+static void raise_absence(const LimitWatch *watch, WatchedParameter *item, LimitState state, Cause cause, Nanos time)
+{
+    if (state == item->absence.raised)
+        return;
+    item->absence.raised = state;
+    g_autofree char *parameter = parameter_full_name(item->decoder.parameter);
+    g_autofree char *name = g_strconcat(parameter, " on ", watch->link, NULL);
+    g_autoptr(GString) reason = reason_add(NULL, cause);
+    Alarm alarm = {SOURCE_STALE, name, watch->link, level_of(state), reason_in(reason)};
+    sink_emit(watch->feed.sink, &(Event){EVENT_ALARM, watch->feed.satellite, time, .alarm = alarm});
+}
+
+static void follow_absence(const LimitWatch *watch, WatchedParameter *item, Nanos time, Nanos stale_after)
+{
+    Absence *absence = &item->absence;
+    if (!limit_has_bounds(item->decoder.limit) || parameter_may_be_empty(item->decoder.parameter))
+        return;
+    absence->since = absence->lasts ? absence->since : time;
+    absence->lasts = true;
+    if (stale_after && time - absence->since > stale_after)
+        raise_absence(watch, item, LIMIT_ALARM, CAUSE_NOT_IN_PACKETS, time);
+    else if (!absence->was_present && !absence->raised)
+        raise_absence(watch, item, LIMIT_WARNING, CAUSE_NOT_IN_PACKETS, time);
+}
+
+static void end_absence(const LimitWatch *watch, WatchedParameter *item, Cause cause, Nanos time)
+{
+    item->absence.lasts = false;
+    raise_absence(watch, item, LIMIT_OK, cause, time);
+}
+
+bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time, Nanos stale_after)
 {
     if (!watch)
         return false;
@@ -220,7 +259,14 @@ bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nan
     bool alarm = false;
     for (WatchedParameter *item = watched->items, *end = item + watched->count; item < end; item++) {
         bool seen = item->quick ? see_by_quick_decoder(watch, item, data, time) : see_exactly(watch, item, data, time);
-        if (seen && (item->seen | item->raised | item->runs[LIMIT_WARNING]))
+        if (!seen) {
+            follow_absence(watch, item, time, stale_after);
+            continue;
+        }
+        item->absence.was_present = true;
+        if (item->absence.lasts)
+            end_absence(watch, item, CAUSE_CAME_AGAIN, time);
+        if (item->seen | item->raised | item->runs[LIMIT_WARNING])
             alarm |= follow(watch, item, data, time);
     }
     return alarm;
@@ -235,8 +281,11 @@ static void carry_over(const LimitWatch *watch, WatchedParameter *before, Watche
         return;
     }
     trend_flush(&before->trend, &watch->feed, before->decoder.parameter);
+    if (!after || !limit_has_bounds(after->decoder.limit))
+        end_absence(watch, before, CAUSE_NO_LIMITS_NOW, time);
     if (after) {
         after->raised = before->raised;
+        after->absence = before->absence;
     } else if (before->raised != LIMIT_OK) {
         before->raised = LIMIT_OK;
         g_autoptr(GString) reason = reason_add(NULL, CAUSE_NO_LIMITS_NOW);

@@ -13,8 +13,9 @@ LimitWatch *limit_watch_new(const Telemetry *telemetry, const Limits *limits, Ev
 void limit_watch_free(LimitWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LimitWatch, limit_watch_free)
 
-/* Judges a packet that came at `time`. True if it raised an alarm, which a warning is not. */
-bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time);
+/* Judges a packet that came at `time`. True if a value raised an alarm, which a warning is not. A parameter that its
+ * packets lack for longer than `stale_after`, unless that is 0, is an alarm too. */
+bool limit_watch_packet(LimitWatch *watch, const Packet *packet, Bytes data, Nanos time, Nanos stale_after);
 /* Judges later packets by another set (see limits_require_set). */
 void limit_watch_choose_set(LimitWatch *watch, size_t set, Nanos time);
 /* What stands raised for the parameter. False if it has no limits in the present set. */

@@ -225,14 +225,12 @@ void link_health_finish(LinkHealth *health, Nanos now)
     health->set_since = NANOS_NEVER;
 }
 
-/* A row without bounds has lifted them. */
 static bool has_limits(const LinkHealth *health, size_t set, const Packet *packet)
 {
     size_t count;
     const Limit *const *limits = limits_of_packet(health->satellite->limits, set, packet, &count);
     for (size_t i = 0; i < count; i++)
-        if (limits[i]->red_low.kind || limits[i]->yellow_low.kind || limits[i]->yellow_high.kind ||
-            limits[i]->red_high.kind)
+        if (limit_has_bounds(limits[i]))
             return true;
     return false;
 }

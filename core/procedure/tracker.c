@@ -52,7 +52,8 @@ static CachedPacket *pass_on(Tracker *tracker, int link, CachedPacket *cached)
         return NULL;
     for (guint i = 0; i < tracker->guards->len; i++)
         guard_packet(tracker_guard(tracker, i)->guard, link, cached);
-    limit_watch_packet(tracker->limits[link], cached->packet, cached->data, cached->at);
+    limit_watch_packet(tracker->limits[link], cached->packet, cached->data, cached->at,
+                       judge_stale_after(tracker->judge, link, cached->packet));
     link_health_packet(tracker->health, link, cached);
     return cached;
 }

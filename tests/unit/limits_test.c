@@ -5,10 +5,12 @@
 #include "support/suite.h"
 
 #define HEADER "parameter,red_low,yellow_low,yellow_high,red_high,persistence,set,satellite\n"
+#define LACKED "its packets do not hold it"
 
 static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion,unit,count\n"
                                 "P,1,volts,0,8,uint,poly(0|0.1),V\nP,1,gauge,8,8,uint,table(0=0|10=1)\n"
-                                "P,1,cells,16,8,uint,,,3\nP,1,single,0,32,float\nP,1,name,0,8,string\n";
+                                "P,1,cells,16,8,uint,,,3\nP,1,single,0,32,float\nP,1,name,0,8,string\n"
+                                "P,1,size,0,8,uint\nP,1,listed,8,8,uint,,,size\n";
 
 typedef struct {
     Input *input;
@@ -53,8 +55,8 @@ static const char *feed(Bench *bench, Bytes data)
 {
     g_string_truncate(bench->alarms, 0);
     bench->time += NANOS_PER_SECOND / 10;
-    bool alarm = limit_watch_packet(bench->watch, bench->telemetry->packets[0], data, bench->time);
-    CU_ASSERT_EQUAL(alarm, g_str_has_prefix(bench->alarms->str, "alarm"));
+    bool alarm = limit_watch_packet(bench->watch, bench->telemetry->packets[0], data, bench->time, NANOS_PER_SECOND);
+    CU_ASSERT_EQUAL(alarm, g_regex_match_simple("^alarm \\S+: ", bench->alarms->str, G_REGEX_MULTILINE, 0));
     return bench->alarms->str;
 }
 
@@ -70,6 +72,28 @@ static void a_bound_itself_is_within_limits(void)
     ASSERT_TEXT(feed(&bench, BYTES(2)), "");
     ASSERT_TEXT(feed(&bench, BYTES(10)), "cleared P.volts: 1 V is within limits again\n");
     ASSERT_CONTAINS(feed(&bench, BYTES(2)), "alarm");
+}
+
+static void a_parameter_that_its_packets_lack_is_named(void)
+{
+    g_auto(Bench) bench;
+    bench_start(&bench, HEADER "gauge,,,,1\nlisted,,,,200\ngauge,,,,,,off\n");
+    ASSERT_CONTAINS(feed(&bench, BYTES(0)), "warning P.gauge on main: " LACKED);
+    CU_ASSERT_PTR_NULL(strstr(bench.alarms->str, "listed"));
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 10 + round; i++)
+            ASSERT_TEXT(feed(&bench, BYTES(0)), "");
+        ASSERT_CONTAINS(feed(&bench, BYTES(0)), "alarm P.gauge on main: " LACKED);
+        ASSERT_TEXT(feed(&bench, BYTES(0)), "");
+        if (round == 0)
+            ASSERT_CONTAINS(feed(&bench, BYTES(0, 5)), "cleared P.gauge");
+    }
+    size_t off;
+    CU_ASSERT_FATAL(limits_find_set(bench.limits, "off", &off));
+    limit_watch_choose_set(bench.watch, off, bench.time);
+    ASSERT_TEXT(bench.alarms->str, "cleared P.gauge on main: it has no limits in the new set\n");
+    for (int i = 0; i < 20; i++)
+        ASSERT_TEXT(feed(&bench, BYTES(0)), "");
 }
 
 static void a_float_is_the_decimal_that_it_stands_for(void)
@@ -160,7 +184,7 @@ static void a_spike_survives_a_day_of_thinning(void)
     bench_start(&bench, HEADER "volts,,,,99\ngauge,,,,99\n");
     for (int i = 1; i <= DAY; i++)
         limit_watch_packet(bench.watch, bench.telemetry->packets[0], BYTES(i == SPIKE ? 200 : 30 + i % 3, 5),
-                           i * NANOS_PER_SECOND / 10);
+                           i * NANOS_PER_SECOND / 10, 0);
     limit_watch_flush(bench.watch);
     int spikes = 0, steady = 0;
     for (guint i = 0; i < bench.trends->len; i++) {
@@ -186,7 +210,7 @@ static void spans_end_at_a_jump_and_at_a_silence(void)
         for (int i = 1; i <= 6000; i++) {
             if (i < 4000 || i >= 4050)
                 limit_watch_packet(bench.watch, bench.telemetry->packets[0], BYTES((i < 2503 ? 40 : 31) + i % noise),
-                                   i * NANOS_PER_SECOND / 10);
+                                   i * NANOS_PER_SECOND / 10, 0);
         }
         limit_watch_flush(bench.watch);
         int drops = 0, breaks = 0;
@@ -238,9 +262,9 @@ static void faults_name_their_line_column_and_value(void)
     }
 }
 
-SUITE(TEST(a_bound_itself_is_within_limits), TEST(a_float_is_the_decimal_that_it_stands_for),
-      TEST(persistence_counts_packets_in_a_row), TEST(every_value_in_a_packet_is_seen),
-      TEST(sets_and_satellites_inherit), TEST(another_set_judges_from_the_next_packet),
-      TEST(a_hovering_value_does_not_fill_the_record), TEST(a_spike_survives_a_day_of_thinning),
-      TEST(spans_end_at_a_jump_and_at_a_silence), TEST(first_spans_of_a_fleet_end_at_different_times),
-      TEST(faults_name_their_line_column_and_value))
+SUITE(TEST(a_bound_itself_is_within_limits), TEST(a_parameter_that_its_packets_lack_is_named),
+      TEST(a_float_is_the_decimal_that_it_stands_for), TEST(persistence_counts_packets_in_a_row),
+      TEST(every_value_in_a_packet_is_seen), TEST(sets_and_satellites_inherit),
+      TEST(another_set_judges_from_the_next_packet), TEST(a_hovering_value_does_not_fill_the_record),
+      TEST(a_spike_survives_a_day_of_thinning), TEST(spans_end_at_a_jump_and_at_a_silence),
+      TEST(first_spans_of_a_fleet_end_at_different_times), TEST(faults_name_their_line_column_and_value))
