@@ -1,6 +1,8 @@
 """`satrun console` and `satrun monitor`."""
+import contextlib
 import getpass
 import signal
+import sqlite3
 import unicodedata
 
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
@@ -73,6 +75,18 @@ class Console(ConsoleCase):
         other = self.attach()
         self.assertIsNone(other.request('abort', satellite=None))
         self.assertEqual(other.wait_until(lambda: other.view['run']['outcome'])['headline'], 'Incomplete')
+
+    def test_abort_waits_for_no_commit(self):
+        self.prepare(HOLD, 'A')
+        run = self.start_procedure('--attended')
+        script = self.attach()
+        self.satellites['A'].wait_for_commands()
+        with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
+            record.execute('BEGIN IMMEDIATE')
+            self.assertIsNone(script.request('pause', satellite='A'))
+            self.assertIsNone(script.request('abort', satellite='A'))
+            self.satellites['A'].wait_for_commands(2)
+        self.assertNotIn('cannot write the record', run.wait(1).stderr)
 
     def test_aborting_one_satellite_and_then_all(self):
         self.prepare(HOLD, 'A', 'B')
