@@ -194,10 +194,9 @@ Criteria criteria_compile(const CriterionScope *scope, const Commands *commands,
     Criteria *criteria = &gathered.criteria;
     size_t own = criteria->count;
     CriterionScope shared = *scope;
-    for (size_t i = 0; i < common; i++) {
+    shared.only_preconditions |= !gathered.judged;
+    for (size_t i = 0; i < common && !gathered.has_none; i++) {
         size_t last = criteria->count;
-        /* Preconditions hold for a command that is not judged too. */
-        shared.only_preconditions |= !gathered.judged || gathered.has_none;
         gather_of_dictionary(&shared, &commands->common[i], &gathered);
         for (size_t mine = 0; mine < own && last < criteria->count; mine++)
             if (replaces(criteria->items[mine], criteria->items[last]))

@@ -295,7 +295,9 @@ static void prepare_learning(const StepScope *scope, CriterionScope criteria, St
     g_autofree CriterionSpec *specs = g_new(CriterionSpec, commands->common_count + 1);
     size_t count = 0;
     for (size_t i = 0; i < commands->common_count; i++)
-        if (!names_missing_argument(criteria.command, commands->common[i].value))
+        if (!names_missing_argument(criteria.command, commands->common[i].value) &&
+            /* The step has the preconditions already. */
+            cell_find_keyword(CRITERION_CELL(scope->input, &commands->common[i], when), WHEN_NAMES) != WHEN_BEFORE)
             specs[count++] = commands->common[i];
     step->common = criteria_compile(&criteria, NULL, specs, count, NULL);
 }

@@ -352,16 +352,14 @@ static void common_criteria_join_the_others(void)
                     "fail pass unjudged");
 }
 
-static void a_common_precondition_holds_back_a_command_that_is_not_judged(void)
+static void a_common_precondition_holds_back_an_unconfigured_command_but_not_a_none(void)
 {
     const char *commands = "*,volts,gt,3,before\n"
                            "*,accepted,inc,1\n"
                            "GO,,none\n"
                            "FIRST";
-    const ScriptedResult *result = RUN_SCRIPT(commands, GO, "0 set volts=2");
-    ASSERT_VERDICTS(result, "fail");
-    ASSERT_SENT(result, "");
-    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "0 set volts=301"), "unjudged");
+    ASSERT_VERDICTS(RUN_SCRIPT(commands, GO, "0 set volts=2"), "unjudged");
+    ASSERT_SENT(RUN_SCRIPT(commands, "action,command\ncleanup,\nsend,GO", "0 set volts=2"), "GO");
     ASSERT_SENT(RUN_SCRIPT(commands, "command\nFIRST", "0 set volts=2", .policy = {.learn = true}), "");
     ASSERT_SENT(RUN_SCRIPT(commands, "command\nFIRST", "0 set volts=301", .policy = {.learn = true}), "FIRST");
 }
@@ -393,7 +391,8 @@ static void no_result_is_dated_before_its_window(void)
     CU_ASSERT_EQUAL(dates.early, 0);
 }
 
-SUITE(TEST(no_result_is_dated_before_its_window), TEST(a_common_precondition_holds_back_a_command_that_is_not_judged),
+SUITE(TEST(no_result_is_dated_before_its_window),
+      TEST(a_common_precondition_holds_back_an_unconfigured_command_but_not_a_none),
       TEST(a_command_that_was_sent_may_still_be_refused_while_its_step_is_open),
       TEST(a_reason_tells_what_was_wanted_and_what_came), TEST(a_pass_ends_the_step_at_once),
       TEST(the_window_ends_at_its_timeout), TEST(a_cached_value_is_no_evidence),
