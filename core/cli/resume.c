@@ -2,6 +2,8 @@
 #include "cli/cli.h"
 #include "run/worker_crash.h"
 
+#include <sys/prctl.h>
+
 static const char *const INPUT_CHOICES[] = {"recorded", "current", NULL};
 
 /* The index of an option's word, or -1 if it was not given. */
@@ -37,6 +39,9 @@ static int resume_main(const Subcommand *self, char ***arguments)
     if (!choose("--inputs", inputs_word, INPUT_CHOICES, &inputs, &error) ||
         !choose("--after-reboot", reboot_word, REBOOT_CHOICES, &reboot, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
+    /* The kernel has named it after /proc/self/exe, but a shutdown waits only for processes called satrun. */
+    if (options.worker_crashed)
+        prctl(PR_SET_NAME, "satrun");
     if (cleanup || options.worker_crashed) {
         reboot = REBOOT_CLEANUP;
         /* A file that has changed must not hold up safing. */

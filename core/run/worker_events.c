@@ -133,7 +133,7 @@ void worker_store_traffic(Worker *worker)
 
 void worker_exit(Worker *worker, int status)
 {
-    while (getppid() == worker->setup->supervisor && journal_writer_flush(worker->journal)) {
+    while (!worker->alone && getppid() == worker->setup->supervisor && journal_writer_flush(worker->journal)) {
         wake_supervisor(worker);
         g_usleep(RETRY_AFTER / 1000);
     }

@@ -9,6 +9,7 @@
 #include <event2/event.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* A supervisor that is well gives the order within this time, and has it recorded with its user. */
@@ -54,15 +55,20 @@ static void on_signal(evutil_socket_t signals, G_GNUC_UNUSED short what, void *c
     worker->ending |= worker->alone && now - worker->signalled_at > SIGNAL_ECHO;
 }
 
-/* The worker may be hanging already, and so never see that its socket has closed. */
+static int supervisor_socket;
+
+/* The worker may be hanging already, and so never see that its socket has closed. Nor does that close by itself while
+ * one of the supervisor's threads waits for the disk. */
 static void on_supervisor_death(G_GNUC_UNUSED int number)
 {
+    shutdown(supervisor_socket, SHUT_RD);
     worker_crash_watch();
 }
 
 void worker_hold_prepare(Worker *worker)
 {
     worker->stop_at = NANOS_NEVER;
+    supervisor_socket = worker->socket;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_supervisor_death, .sa_flags = SA_RESTART}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGUSR1);
     journal_writer_mark(worker->journal, "worker");

@@ -3,6 +3,7 @@ import contextlib
 import os
 import signal
 import sqlite3
+from pathlib import Path
 
 from harness import outlast, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of, stop
@@ -201,6 +202,29 @@ class DeadSupervisor(Heating):
                 os.kill(worker, number)
                 self.wait_for_end([worker, standby])
                 self.assertEqual((self.sat.command_ids(), len(events(run.folder, 'run_resumed'))), ([NOOP, SAFE], 1))
+
+    def test_hold_begins_although_a_thread_of_the_killed_supervisor_keeps_its_sockets_open(self):
+        """No kill ends a thread that waits for the disk. The worker then gets only its parent's death signal."""
+        run = self.heating()
+        worker, = children(run.pid)
+        stop(run.pid)
+        os.kill(worker, signal.SIGUSR1)
+        standby, = wait_until(lambda: children(worker), 'the standby')
+        self.overheat()
+        self.wait_for_end([worker, standby])
+        self.kill_supervisor(run)
+        self.resume(run).wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
+
+    def test_cleanup_after_a_killed_worker_goes_by_the_name_that_a_shutdown_waits_for(self):
+        self.sat.on(SAFE)
+        run, worker, standby = self.held_with_a_standby()
+        os.kill(worker, signal.SIGKILL)
+        self.sat.wait_for_commands(2)
+        name = Path(f'/proc/{standby}/comm').read_text()
+        self.sat.put(HOUSEKEEPING, 1, b'\x09')
+        self.wait_for_end([standby])
+        self.assertEqual(name, 'satrun\n')
 
     def test_standby_ends_with_a_worker_that_is_taken_over_or_has_done_its_cleanup(self):
         run, worker, standby = self.held_with_a_standby()
