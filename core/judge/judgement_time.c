@@ -77,6 +77,8 @@ static Nanos silent_from(const Judgement *judgement)
 /* An event or a held packet need not come again, but a count that all ids share may come with any. */
 static Nanos doubt_ends(const Judgement *judgement, const EvidenceInput *input)
 {
+    if (judgement->setup.urgent)
+        return MAX(judgement->closes + 1, judgement->hurried);
     Nanos for_events = judgement->setup.safing ? 0 : judge_satellite(judgement->judge)->links[input->link].stale_after;
     return judgement->closes + (input->stale_after ? input->stale_after : for_events) + 1;
 }

@@ -366,7 +366,7 @@ bool adapter_connected(Adapter *adapter, uint32_t channel, bool up, Nanos time, 
     channel_drop(stream, adapter_leftover(adapter, channel));
     stream->up = up;
     stream->changed_at = time;
-    stream->logged_in = stream->has_had_frame = stream->in_junk = false;
+    stream->logged_in = stream->has_had_frame = false;
     start_listening(adapter, SATRUN_NO_CHANNEL, time);
     layers_connected(adapter, channel, up, time);
     if (!adapter->fault && adapter->calls->connected)

@@ -1,5 +1,6 @@
-/* Tells the stream filters of junk that may have been a frame. Fill is not: one byte over and over, or a short trailer
- * after a datagram's frames. Nor is the start of a stream, which may begin in the middle of a frame. */
+/* Tells the stream filters of junk that may have been a frame. Fill is not: the same two bytes over and over, such as
+ * line ends, or a short trailer after a datagram's frames. Nor is the start of a stream, which may begin in the middle
+ * of a frame. */
 #include "plugin/adapter_private.h"
 
 enum { LONGEST_TRAILER = 4 };
@@ -12,20 +13,22 @@ static AdapterChannel *receiving_channel(const Adapter *adapter)
                : NULL;
 }
 
-static bool is_only(Bytes bytes, uint8_t fill)
+/* True if all of it goes on as the junk began. */
+static bool add_junk(AdapterChannel *channel, Bytes junk)
 {
-    for (size_t i = 0; i < bytes.size; i++)
-        if (bytes.data[i] != fill)
-            return false;
-    return true;
+    bool is_fill = true;
+    for (size_t i = 0, at = channel->junk_size; is_fill && i < junk.size; i++, at++) {
+        if (at < sizeof channel->fill)
+            channel->fill[at] = junk.data[i];
+        is_fill = junk.data[i] == channel->fill[at % sizeof channel->fill];
+    }
+    channel->junk_size += junk.size;
+    return is_fill;
 }
 
 static void take_junk(Adapter *adapter, AdapterChannel *channel, Bytes junk, Nanos time)
 {
-    if (!channel->in_junk)
-        channel->first_junk = junk.data[0];
-    channel->in_junk = true;
-    if (channel->damage_told || is_only(junk, channel->first_junk))
+    if (add_junk(channel, junk) || channel->damage_told)
         return;
     channel->damage_told = true;
     for (guint i = 0; i < adapter->links->len; i++) {
@@ -42,7 +45,8 @@ void adapter_note_taken(Adapter *adapter, const SatrunInput *input, size_t size,
         return;
     if (!is_junk) {
         channel->has_had_frame = true;
-        channel->in_junk = channel->damage_told = false;
+        channel->damage_told = false;
+        channel->junk_size = 0;
     } else if (input->datagram || channel->has_had_frame) {
         take_junk(adapter, channel, (Bytes){input->bytes.data, size}, input->time);
     }
@@ -54,7 +58,7 @@ void adapter_note_rest(Adapter *adapter, Bytes datagram, size_t taken, Nanos tim
     adapter->counters.junk_bytes += datagram.size - taken;
     if (!channel)
         return;
-    if (datagram.size - taken > (taken && !channel->in_junk ? LONGEST_TRAILER : 0))
+    if (datagram.size - taken > (taken && !channel->junk_size ? LONGEST_TRAILER : 0))
         take_junk(adapter, channel, (Bytes){datagram.data + taken, datagram.size - taken}, time);
-    channel->in_junk = false;
+    channel->junk_size = 0;
 }

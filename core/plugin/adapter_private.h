@@ -31,8 +31,9 @@ typedef struct {
     size_t arrival_count;
     Nanos changed_at, heard_at, commanded_at;
     /* See adapter_damage.c. */
-    bool has_had_frame, in_junk, damage_told;
-    uint8_t first_junk;
+    bool has_had_frame, damage_told;
+    size_t junk_size; /* since the last good frame */
+    uint8_t fill[2];  /* how that junk began */
 } AdapterChannel;
 
 typedef struct {

@@ -6,6 +6,13 @@ static void tell_every_id(const StreamFilter *filter, StreamChange change, Nanos
     filter->setup.changed(filter->setup.context, filter->setup.satellite, STREAM_EVERY_ID, change, at);
 }
 
+/* The highest id stays in doubt, as news of it would be taken for news of every id. */
+static void tell_id(const StreamFilter *filter, const IdStreams *streams, StreamChange change, Nanos at)
+{
+    if (streams->id != STREAM_EVERY_ID)
+        filter_tell(filter, streams, change, at);
+}
+
 static bool may_be_live_host(const StreamFilter *filter, Sender sender)
 {
     if (filter->choice.only && sender != SENDER_UNKNOWN)
@@ -36,34 +43,44 @@ static bool is_next(const Stream *live, const PacketMark *mark)
     return live->packets && !live->stands && ahead && (ahead == 1 || (steps_evenly && ahead == live->step));
 }
 
+/* A link's first packet follows no other, and its id may never come again. */
+static bool shares_count(const IdStreams *streams)
+{
+    return streams->count.shares || (streams->live_packets == 1 && streams->was_followed);
+}
+
 /* The shared count speaks for ids that have not come yet too, unless some id is seen to have its own. */
-static void tell_sharing_ids(const StreamFilter *filter, StreamChange change, Nanos at)
+static void tell_sharing_ids_whole(const StreamFilter *filter, Nanos at)
 {
     bool all_share = true;
     for (size_t i = 0; i < filter->ids.capacity; i++) {
         const IdStreams *streams = filter->ids.slots[i].block;
-        if (streams && streams->count.shares)
-            filter_tell(filter, streams, change, at);
+        if (streams && shares_count(streams))
+            tell_id(filter, streams, STREAM_WHOLE, at);
         else if (streams)
             all_share = false;
     }
     if (all_share)
-        tell_every_id(filter, change, at);
+        tell_every_id(filter, STREAM_WHOLE, at);
 }
 
 void filter_account_for_damage(StreamFilter *filter, IdStreams *streams, const PacketMark *mark)
 {
     bool shares = streams->count.shares && shared_count_is_known(&filter->shared);
     uint64_t *accounted = shares ? &filter->damages_accounted : &streams->damages_accounted;
-    bool whole = shares ? counts_between(&filter->newest_sharing, mark) == 1 : is_next(&streams->live, mark);
+    bool goes_on = counts_between(&filter->newest_sharing, mark) == 1;
+    bool whole = shares ? goes_on : is_next(&streams->live, mark);
     /* A packet that began before the damage can show a gap, but not that there is none. */
     bool is_later = mark->time >= filter->damaged_at;
     if (*accounted == filter->damages || (whole && !is_later))
         return;
     if (is_later)
         *accounted = filter->damages;
-    if (shares)
-        tell_sharing_ids(filter, whole ? STREAM_WHOLE : STREAM_GAP, mark->time);
+    /* Any id may be what is missing, even from a count that so far only seems to be shared. */
+    if (!whole && !goes_on && streams->count.shares && filter->newest_sharing.mask)
+        tell_every_id(filter, STREAM_GAP, mark->time);
+    else if (shares && whole)
+        tell_sharing_ids_whole(filter, mark->time);
     else
-        filter_tell(filter, streams, whole ? STREAM_WHOLE : STREAM_GAP, mark->time);
+        tell_id(filter, streams, whole ? STREAM_WHOLE : STREAM_GAP, mark->time);
 }

@@ -87,8 +87,11 @@ void filter_pass(StreamFilter *filter, IdStreams *streams, const SatrunMessage *
         setup->lost(setup->context, setup->satellite);
     if (filter->damages)
         filter_account_for_damage(filter, streams, mark);
-    if (streams->count.shares)
+    if (streams->count.shares) {
         filter->newest_sharing = *mark;
+        if (filter->newest_of && counts_between(&filter->newest, mark) == 1)
+            filter->newest_of->was_followed = true;
+    }
     add_to_live(streams, mark);
     shared_count_follow(&filter->shared, &streams->count, mark);
     if (streams->unclear) {

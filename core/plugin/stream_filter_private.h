@@ -49,6 +49,7 @@ typedef struct {
     uint64_t live_packets;
     uint64_t damages_accounted; /* how many of the link's its own count has answered for */
     IdCount count;
+    bool was_followed;                    /* the shared count has gone on from one of its packets */
     Nanos twice_until, twice_again_until; /* after one count has come with two contents; after another has */
     uint64_t twice_count;
     bool other_told, unclear;
@@ -73,8 +74,8 @@ struct StreamFilter {
 
     /* The newest live packet of any id. */
     PacketMark newest;
-    const IdStreams *newest_of; /* NULL before the first */
-    int sharing;                /* rises while one count seems to serve all ids */
+    IdStreams *newest_of; /* NULL before the first */
+    int sharing;          /* rises while one count seems to serve all ids */
 
     SharedCount shared;
 

@@ -5,7 +5,7 @@ import socket
 import struct
 
 from harness import Case, campaign
-from harness.fleet import HOUSEKEEPING, MARK, FleetCase
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase
 from harness.frame500 import TELEMETRY, Message, frames
 
 HK, SLOW, EVENT = 1, 2, 3
@@ -83,7 +83,8 @@ class SharedCount(Case):
     def test_another_hosts_junk_and_fill_are_harmless_whatever_the_counts(self):
         def upset():
             self.frame(HK)  # filtered on board
-            self.front.send_datagram(bytes(30))
+            for fill in (bytes(30), b'\r\n', b'\xaa\x55' * 20):
+                self.front.send_datagram(fill)
             with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
                 sender.bind((NEIGHBOUR, 0))
                 sender.sendto(b'a foreign datagram', ('127.0.0.1', self.front.telemetry_port))
@@ -130,17 +131,65 @@ class OwnCounts(SharedCount):
         self.upset = lambda: self.front.send_datagram(b'a foreign datagram')
         self.judge(WATCHES, 'pass pass pass error pass')
 
+    def test_cleanup_after_a_stop_does_not_wait_for_a_count(self):
+        links = self.links()
+        links['A']['down']['stale_after_s'] = 600
+        self.write('campaign.yaml', campaign(links, ('frame500', 'ccsds', 'signal')))
+        self.write('procedure.csv', '''
+            action,command,parameter,method,value,when,timeout_s
+            check,,faults,eq,9,,0.3
+            cleanup
+            check,,code,eq,1,never,1
+            ,PLAIN
+            ''')
+        emit = self.sat.emit
+        self.sat.emit = lambda packet_id: (self.front.send_datagram(b'a foreign datagram'), emit(packet_id))
+        self.upset = lambda: None
+        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts()[:2], ['fail', 'error'], each.transcript())
+            self.assertIn('Telemetry was lost', each.results()[1]['reason'])
+        self.assertEqual(len(self.sat.commands), 1)
+
 
 class Held(FleetCase):
-    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self):
-        sat = self.add_satellite(stale_after_s=1)
-        sat.packets[SLOW] = bytearray(1)
+    def setUp(self):
+        super().setUp()
+        self.sat = self.add_satellite(stale_after_s=1)
+        self.sat.packets[SLOW] = bytearray(1)
         self.write('telemetry.csv', f'''
             packet,packet_id,kind,parameter,bit_offset,bit_length,type
             HK,{HOUSEKEEPING},,count,0,8,counter
             HK,{HOUSEKEEPING},,mode,8,8,uint
             VALVE,{EVENT},held,valve,0,8,uint
             ''')
+
+    def test_the_shared_count_speaks_for_a_held_packet_that_came_first_of_all(self):
+        sat = self.sat
+        sat.silent = True
+        self.write('commands.csv', f'''
+            command,command_id,timeout_s,parameter,method,value,when
+            START,{MARK},60,,none,,
+            JUNK,{NOOP},1.5,valve,eq,0,always
+            JUNK,,,mode,eq,1,
+            DAMAGE,{DEAD},60,,none,,
+            ''')
+        sat.on(MARK, lambda _: (sat.emit(EVENT, b'\0'), setattr(sat, 'silent', False)))
+        sat.on(NOOP, lambda _: (sat.front.send_datagram(b'junk'), sat.put(HOUSEKEEPING, 1, b'\1')))
+        sat.on(DEAD, lambda _: sat.front.send_datagram(
+            damaged(frames(Message(TELEMETRY, 1, EVENT, next(sat._numbers), b'\1'))[0])))
+        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n'
+                          ',START\nwait,,,,,,1\n,JUNK,,,,,,warn\n,DAMAGE\nwait,,,,,,1.2\ncheck,,valve,eq,0,1\n').wait()
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], each.transcript())
+
+    def test_a_single_periodic_packet_shows_the_gap_too(self):
+        """Its ids take turns too seldom for the count to be known as shared."""
+        del self.sat.packets[SLOW]
+        self.test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged()
+
+    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self):
+        sat = self.sat
 
         def junk_then_damage(_):
             sat.emit(EVENT, b'\0')

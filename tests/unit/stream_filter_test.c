@@ -117,8 +117,38 @@ static void counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one(v
     }
 }
 
-SUITE(TEST(a_healthy_stream_passes_whole), TEST(a_fast_stream_loses_only_what_did_not_come),
-      TEST(one_count_may_serve_all_ids), TEST(a_shared_count_is_learnt_though_the_first_packets_were_held),
+static void ignore_message(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const SatrunMessage *message)
+{
+}
+
+static void count_whole(void *whole, G_GNUC_UNUSED uint32_t satellite, uint32_t id, StreamChange change,
+                        G_GNUC_UNUSED Nanos at)
+{
+    ((unsigned *)whole)[id == STREAM_EVERY_ID] += change == STREAM_WHOLE;
+}
+
+static void the_highest_ids_count_does_not_speak_for_every_id(void)
+{
+    unsigned whole[2] = {0};
+    StreamCounters counters = {0};
+    StreamFilter *filter = stream_filter_new(
+        &(StreamFilterSetup){ignore_message, count_whole, NULL, whole, &counters, .stale_after = 10000 * MS});
+    for (int turn = 1; turn <= 10; turn++) {
+        SatrunMessage message = {.id = UINT32_MAX, .sequence = turn, .time = turn * 100 * MS, .sequence_bits = 16};
+        if (turn == 10)
+            stream_filter_note_damage(filter, OURS, message.time);
+        stream_filter_take(filter, &message, OURS);
+        message.id = 1;
+        message.sequence += 5000;
+        stream_filter_take(filter, &message, OURS);
+    }
+    stream_filter_free(filter);
+    CU_ASSERT(whole[0] == 1 && whole[1] == 0);
+}
+
+SUITE(TEST(the_highest_ids_count_does_not_speak_for_every_id), TEST(a_healthy_stream_passes_whole),
+      TEST(a_fast_stream_loses_only_what_did_not_come), TEST(one_count_may_serve_all_ids),
+      TEST(a_shared_count_is_learnt_though_the_first_packets_were_held),
       TEST(a_late_copy_is_dropped_though_it_follows_another_ids_count),
       TEST(an_id_may_have_its_own_count_beside_a_shared_one),
       TEST(counts_that_ids_have_for_themselves_are_not_taken_for_a_shared_one))
