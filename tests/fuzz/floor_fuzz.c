@@ -4,6 +4,7 @@
 #include "floor/serve.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <event2/event.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -47,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
     g_string_replace(text, "VIEWER", token, 0);
     int fd = socket(AF_INET, SOCK_STREAM, 0);
-    g_assert(connect(fd, (const struct sockaddr *)&port, sizeof port) == 0);
+    g_assert(TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)&port, sizeof port)) == 0);
     send(fd, text->str, text->len, MSG_DONTWAIT);
     char reply[1 << 16];
     ssize_t got = -1;

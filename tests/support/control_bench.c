@@ -4,8 +4,10 @@
 #include "support/made_up_event.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <event2/event.h>
 #include <signal.h>
+#include <unistd.h>
 
 static void write_down(void *context, int satellite, const Order *order)
 {
@@ -77,8 +79,9 @@ int control_bench_browse(const Web *web)
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     /* Closing resets the connection, so that used ports do not pile up. */
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
-    if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
-        g_error("cannot reach the web console");
+    /* libFuzzer's timer may interrupt it. */
+    if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address)) < 0)
+        g_error("cannot reach the web console: %s", g_strerror(errno));
     evutil_make_socket_nonblocking(fd);
     return fd;
 }
