@@ -4,7 +4,8 @@
  * - An answer is counted against the oldest request with its function. Those before it will never be answered.
  * - It is known to be the last request's only if that leaves none that may still be answered.
  * - A request whose function is in doubt first waits for a probe: a read of one item, with another function.
- * - A copy of a write is its answer only once the line is known not to echo. A probe after it shows that.
+ * - A copy of a write is its answer only once the line is known not to echo. A probe shows that: before the write, or
+ *   after one that may not wait.
  * A safing command waits for no probe, and on TCP for nothing. Two talkers on a serial line would destroy it. */
 #include "modbus.h"
 
@@ -205,7 +206,11 @@ SatrunStatus client_turn(void *self, uint32_t satellite, uint32_t *go)
         from = modbus->rtu ? modbus->free_from : now;
     else
         from = later(from, unit->rests_until);
-    bool in_doubt = modbus->rtu && unit->resync && client_expects(unit, unit->framed.head[0]);
+    if (now >= modbus->free_from && modbus->echo.state == ECHO_UNKNOWN)
+        echo_note_end(&modbus->echo);
+    bool in_doubt =
+        modbus->rtu && unit->resync &&
+        (client_expects(unit, unit->framed.head[0]) || echo_would_be_unclear(&modbus->echo, &unit->framed_bytes));
     *go = now >= from && (unit->framed_safing || !in_doubt);
     if (now >= from && !*go)
         probe(modbus, unit, now);

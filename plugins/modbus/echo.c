@@ -24,6 +24,11 @@ Copy echo_take(Echo *echo, SatrunBytes bytes, size_t *consumed)
     return echo->state == ECHO_SEEN ? COPY_ECHO : COPY_UNCLEAR;
 }
 
+bool echo_would_be_unclear(const Echo *echo, const Sent *request)
+{
+    return echo->state == ECHO_UNKNOWN && equals_its_answer(request);
+}
+
 void echo_note_end(Echo *echo)
 {
     if (echo->due.size && !equals_its_answer(&echo->due))

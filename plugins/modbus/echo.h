@@ -26,5 +26,7 @@ typedef enum {
 /* Whether the bytes start with a copy of the request, or may. `consumed` is then its size, or 0 while more must come.
  */
 Copy echo_take(Echo *echo, SatrunBytes bytes, size_t *consumed);
+/* Whether a copy of this request would be COPY_UNCLEAR. */
+bool echo_would_be_unclear(const Echo *echo, const Sent *request);
 /* The last request has been answered, or has had its time. */
 void echo_note_end(Echo *echo);

@@ -106,6 +106,7 @@ class ModbusOnSerialLine(Modbus):
                                       f'send,MARK,,,,,{60 if delivery == "accepted" else 1.5}')
                     self.assertEqual(run.results()[0]['delivery'], delivery)
                     self.assertEqual(chamber.heard.count((1, 6, 300, 1)), 1)
+                    self.assertEqual(chamber.heard.index((1, 6, 300, 1)), 0 if head else 1)
 
     def test_nothing_holds_across_a_damaged_answer(self):
         chamber = Chamber(self, serial=True)
