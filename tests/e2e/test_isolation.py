@@ -27,7 +27,9 @@ class Isolation(Case):
                                 f'BAD,GO,{step}\n')
 
     def assert_only_bad_suffers(self, *words):
-        run = self.run_procedure('campaign.yaml', 'steps.csv', status=1)
+        # At a worker's exit, LeakSanitizer would count what the main process's other threads held when it forked.
+        env = {'ASAN_OPTIONS': 'detect_leaks=0'} if 'exit(0)' in words else None
+        run = self.run_procedure('campaign.yaml', 'steps.csv', status=1, env=env)
         self.assertEqual((run.verdicts('GOOD'), run.verdicts('BAD')[:1]), (['pass'], ['error']), run.transcript())
         for word in words:
             self.assertIn(word, run.results('BAD')[0]['reason'])
