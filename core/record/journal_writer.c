@@ -15,6 +15,7 @@ struct JournalWriter {
     uint64_t safing_ends; /* where the last intent of cleanup does in the stream */
     uint64_t awaited;     /* `written` when the supervisor was last seen to have caught up */
     Nanos awaited_since;
+    uint64_t asks_from; /* it does not ask for room again before so much is released */
 };
 
 JournalWriter *journal_writer_new(const Journal *journal, size_t ring)
@@ -74,6 +75,15 @@ void journal_write(JournalWriter *writer, const Event *event)
 bool journal_writer_has_filled(const JournalWriter *writer, unsigned part)
 {
     return writer->rest->len || writer->written - writer->head->released > writer->capacity / part;
+}
+
+bool journal_writer_asks_for_room(JournalWriter *writer)
+{
+    uint64_t released = writer->head->released;
+    if (released < writer->asks_from || !journal_writer_has_filled(writer, 4))
+        return false;
+    writer->asks_from = released + 1;
+    return true;
 }
 
 Nanos journal_writer_lag(JournalWriter *writer, Nanos now)

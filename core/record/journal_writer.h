@@ -15,6 +15,8 @@ void journal_write(JournalWriter *writer, const Event *event);
 size_t journal_writer_flush(JournalWriter *writer);
 /* Whether the supervisor has yet to record more than one such part of the ring: 2 for a half. */
 bool journal_writer_has_filled(const JournalWriter *writer, unsigned part);
+/* Whether to wake the supervisor, as the ring is filling. True once for each commit: asking again would not help. */
+bool journal_writer_asks_for_room(JournalWriter *writer);
 /* For how long the supervisor has recorded nothing that was waiting, as far as the calls of this show. */
 Nanos journal_writer_lag(JournalWriter *writer, Nanos now);
 

@@ -1,9 +1,9 @@
 #include "codec/pages.h"
 #include "link/clock.h"
+#include "run/priority.h"
 #include "run/supervisor_private.h"
 
 #include <event2/event.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* For the record, the consoles and their clients, and the loops themselves. */
@@ -301,17 +301,9 @@ void supervisor_cancel(Supervisor *supervisor, const char *why)
     end_run(supervisor);
 }
 
-enum { RUN_NICENESS = -5 };
-
-/* So that other programs do not delay a guard. The workers inherit it. A priority that the user chose stays. */
-static bool raise_priority(void)
-{
-    return getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, RUN_NICENESS) == 0;
-}
-
 bool supervisor_run(Supervisor *supervisor, GError **error)
 {
-    bool raised = raise_priority();
+    priority_raise_for_run();
     relay_settle(supervisor);
     supervisor->coordinator = coordinator_new(supervisor->setup.plan, relay_order, supervisor);
     for (size_t i = 0; i < satellite_count(supervisor) - supervisor->setup.campaign->equipment_count; i++) {
@@ -337,8 +329,7 @@ bool supervisor_run(Supervisor *supervisor, GError **error)
     while (supervisor->busy_managers > 0)
         event_base_loop(supervisor->base, EVLOOP_ONCE);
     relay_end_background(supervisor);
-    if (raised)
-        setpriority(PRIO_PROCESS, 0, 0);
+    priority_restore();
     end_run(supervisor);
 
     if (supervisor->record_failure)

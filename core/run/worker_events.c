@@ -100,11 +100,9 @@ Nanos worker_events_advance(Worker *worker, Nanos now)
     size_t outside = journal_writer_flush(worker->journal);
     if (worker->alone)
         return NANOS_NEVER;
-    bool filling = journal_writer_has_filled(worker->journal, 4) && now >= worker->woke_supervisor_at + RETRY_AFTER;
-    if (worker->has_urgent_event || filling) {
+    if (journal_writer_asks_for_room(worker->journal) || worker->has_urgent_event) {
         wake_supervisor(worker);
         worker->has_urgent_event = false;
-        worker->woke_supervisor_at = now;
     }
     bool answering = may_send(worker, now) && worker->has_unanswered;
     bool congested = outside > MOST_BYTES_OUTSIDE_THE_RING;

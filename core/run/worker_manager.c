@@ -3,6 +3,7 @@
 #include "event/pack.h"
 #include "link/clock.h"
 #include "run/hang_check.h"
+#include "run/priority.h"
 #include "run/stop_signals.h"
 
 #include <errno.h>
@@ -294,6 +295,7 @@ G_NORETURN static void become_worker(const WorkerManager *manager, int socket, s
     pthread_sigmask(SIG_SETMASK, mask, NULL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     close_all_but(&manager->setup, socket);
+    priority_raise_for_worker();
     worker_main(&manager->setup, socket);
 }
 

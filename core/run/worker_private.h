@@ -42,7 +42,6 @@ struct Worker {
     /* worker_events.c */
     JournalWriter *journal;
     bool has_urgent_event, has_unanswered, is_congested, is_cut_off;
-    Nanos woke_supervisor_at;
 
     /* worker_equipment.c */
     GPtrArray *unflushed; /* MessageSocket */

@@ -74,13 +74,17 @@ class Starting(FleetCase):
 
     def test_a_run_raises_its_priority_unless_the_user_chose_one(self):
         own = os.getpriority(os.PRIO_PROCESS, 0)
-        allowed = own == 0 and subprocess.run(['nice', '-n', '-5', 'nice'], capture_output=True).stdout == b'-5\n'
+
+        def allowed(level, otherwise):
+            reached = subprocess.run(['nice', '-n', str(level), 'nice'], capture_output=True).stdout
+            return level if own == 0 and int(reached) == level else otherwise
+        raised = allowed(-5, own)
         self.add_satellite('A')
-        for added, wanted in (0, -5 if allowed else own), (3, min(own + 3, 19)):
+        for added, wanted in (0, [raised, allowed(-10, raised)]), (3, [min(own + 3, 19)] * 2):
             run = self.launch(WAITS_THEN_SAFE, preexec_fn=lambda: os.nice(added))
             run.wait_for_output('pass')
             family = [run.pid, *children(run.pid)]
-            self.assertEqual([os.getpriority(os.PRIO_PROCESS, pid) for pid in family], [wanted] * 2)
+            self.assertEqual([os.getpriority(os.PRIO_PROCESS, pid) for pid in family], wanted)
             run.send_signal(signal.SIGINT)
             run.wait(1)
 

@@ -140,6 +140,22 @@ static void events_outlast_a_failed_record_until_the_ring_is_full(void)
     CU_ASSERT_EQUAL(bench.read, 4);
 }
 
+static void a_filling_ring_asks_for_room_once_for_each_commit(void)
+{
+    g_auto(Bench) bench = bench_new();
+    write_intent(&bench, 10, false);
+    CU_ASSERT_FALSE(journal_writer_asks_for_room(bench.writer));
+    read_ring(&bench);
+    write_intent(&bench, capacity(&bench) / 3, false);
+    for (int commits = 0; commits < 2; commits++) {
+        CU_ASSERT(journal_writer_asks_for_room(bench.writer));
+        CU_ASSERT_FALSE(journal_writer_asks_for_room(bench.writer));
+        commit(&bench, true);
+        read_ring(&bench);
+    }
+    CU_ASSERT_FALSE(journal_writer_asks_for_room(bench.writer));
+}
+
 static void a_worker_left_alone_saves_what_did_not_fit(void)
 {
     g_auto(Bench) bench = bench_new();
@@ -207,7 +223,7 @@ static void the_lag_counts_only_while_events_wait(void)
 
 SUITE(TEST(a_kill_at_any_moment_loses_no_command_unnoticed), TEST(a_record_that_has_lost_its_end_is_in_doubt),
       TEST(events_outlast_a_failed_record_until_the_ring_is_full), TEST(a_worker_left_alone_saves_what_did_not_fit),
-      TEST(the_lag_counts_only_while_events_wait),
+      TEST(the_lag_counts_only_while_events_wait), TEST(a_filling_ring_asks_for_room_once_for_each_commit),
       TEST(trimming_keeps_the_unrecorded_events_wherever_they_lie_in_the_ring),
       TEST(a_new_worker_needs_no_commit_after_one_that_left_half_an_event),
       TEST(a_resume_that_is_killed_around_its_first_commit_leaves_no_doubt))
