@@ -10,16 +10,17 @@ static void settle_names(Import *import, const GPtrArray *definitions)
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < definitions->len; i++) {
-        char *name = (char *)((const Definition *)definitions->pdata[i])->name;
-        if (!g_hash_table_add(taken, name))
-            g_hash_table_add(shared, name);
+        Definition *definition = definitions->pdata[i];
+        definition->name = import_name_as_read(import, definition->name);
+        if (!g_hash_table_add(taken, (char *)definition->name))
+            g_hash_table_add(shared, (char *)definition->name);
     }
     for (guint i = 0; i < definitions->len; i++) {
         Definition *definition = definitions->pdata[i];
         const char *given = definition->name;
         if (!g_hash_table_contains(shared, given) && given[0] && !command_name_is_common(given))
             continue;
-        definition->name = import_text(import, "%s_%s", definition->scope, given);
+        definition->name = import_name_as_read(import, import_text(import, "%s_%s", definition->scope, given));
         while (!g_hash_table_add(taken, (char *)definition->name))
             definition->name = import_text(import, "%s_%u", definition->name, i + 1);
         import_lose(import, definition->place, "%s is renamed to %s, as its name is taken", given, definition->name);

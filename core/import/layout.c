@@ -132,13 +132,13 @@ const char *item_flaw(Import *import, Item *item)
 void item_settle_name(Import *import, Item *item, GHashTable *taken)
 {
     static const char MARKS[] = "|=<>!()*";
-    const char *given = item->name;
+    const char *given = item->name = import_name_as_read(import, item->name);
     if (strpbrk(given, MARKS) || g_ascii_strcasecmp(given, "end") == 0 || !given[0])
         item->name =
             g_strdelimit((char *)import_text(import, "%s%s", given, strpbrk(given, MARKS) ? "" : "_"), MARKS, '_');
     const Item *other = g_hash_table_lookup(taken, item->name);
     if (other && item->scope && g_strcmp0(item->scope, other->scope) != 0)
-        item->name = import_text(import, "%s.%s", item->scope, item->name);
+        item->name = import_name_as_read(import, import_text(import, "%s.%s", item->scope, item->name));
     /* Starting at the table's size keeps a long run of one name from taking quadratic time. */
     const char *stem = item->name;
     for (guint n = 2; g_hash_table_contains(taken, item->name);

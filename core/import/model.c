@@ -93,6 +93,15 @@ const char *import_text(Import *import, const char *format, ...)
     return import_copy(import, text, strlen(text));
 }
 
+const char *import_name_as_read(Import *import, const char *name)
+{
+    if (!*name || (g_ascii_isgraph(*name) && g_ascii_isgraph(name[strlen(name) - 1]) && !text_may_compose(name)))
+        return name;
+    g_autofree char *composed = text_compose(name);
+    const char *trimmed = text_trim(composed, strlen(composed));
+    return import_copy(import, trimmed, strlen(trimmed));
+}
+
 const char *import_number(Import *import, Value number)
 {
     char text[VALUE_NUMBER_SIZE];

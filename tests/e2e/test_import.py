@@ -197,6 +197,17 @@ class Cosmos(Importing):
         self.convert('cosmos', 'T/cmd_tlm')
         self.assertEqual(self.table('commands', 'command', 'hazardous'), [('T_＊', 'yes')])
 
+    def test_names_that_a_cell_would_make_one_stay_apart(self):
+        items = ('\ufeff', 'A', 'A\u200b', '\u00e9', 'e\u0301')
+        self.write('T/cmd_tlm/a.txt', 'TELEMETRY T P BIG_ENDIAN\nID_ITEM APID 5 11 UINT 1\n'
+                   + ''.join(f'ITEM {name} {48 + 8 * i} 8 UINT\n' for i, name in enumerate(items))
+                   + ''.join(f'COMMAND T {name} BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT {i} {i} {i}\n'
+                             for i, name in enumerate(('GO', 'GO\u200b'), 1)))
+        self.convert('cosmos', 'T/cmd_tlm')
+        self.assertEqual([name for name, in self.table('telemetry', 'parameter')],
+                         ['APID', '_', 'A', 'A_2', '\u00e9', '\u00e9_2'])
+        self.assertEqual(self.table('commands', 'command'), [('T_GO',), ('T_GO_2',)])
+
     def test_folders_too_deep_to_read_are_refused(self):
         self.write('T/cmd_tlm/a.txt', 'COMMAND T C BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1')
         self.write('T/cmd_tlm/' + 'site/' * 9 + 'a.txt', 'SELECT_COMMAND T C\nHAZARDOUS')

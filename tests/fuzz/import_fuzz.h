@@ -22,8 +22,7 @@ static void read_back(const char *folder)
     command_files_for(command_files_load(input, campaign, input_path(input, campaign, "commands.csv"),
                                          input_path(input, campaign, "arguments.csv"), NULL, NULL),
                       NULL);
-    if (input_fault_count(input) && !input_report(input))
-        g_error("what was written is refused");
+    g_assert(!input_fault_count(input) || input_report(input));
 }
 
 static void remove_folder(const char *folder)
