@@ -5,7 +5,7 @@
  * - It is known to be the last request's only if that leaves none that may still be answered.
  * - A request whose function is in doubt first waits for a probe: a read of one item, with another function.
  * - A copy of a write is its answer only once the line is known not to echo. A probe shows that: before the write, or
- *   after one that may not wait.
+ *   after one that may not wait. Silence shows it only after the copy.
  * A safing command waits for no probe, and on TCP for nothing. Two talkers on a serial line would destroy it. */
 #include "modbus.h"
 
@@ -69,8 +69,11 @@ void client_overhear(Modbus *modbus, Unit *unit, const Frame *request, int64_t t
     Request heard = request_of(request, time);
     heard.has_id = modbus->host->identify(modbus->host, index_of(modbus, unit), request->pdu, &heard.id);
     note_request(modbus, unit, heard);
-    if (modbus->rtu)
-        modbus->echo.due.size = frame_write(request, true, modbus->echo.due.bytes);
+    if (modbus->rtu) {
+        Sent sent;
+        sent.size = frame_write(request, true, sent.bytes);
+        echo_expect(&modbus->echo, &sent);
+    }
 }
 
 static void deliver_reply(Modbus *modbus)
@@ -164,7 +167,7 @@ void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
         /* An answer after a copy of the same request shows that the copy was an echo. */
         if (unit->copy.size && unit->unclear.time == unit->last.time)
             modbus->echo.state = ECHO_SEEN;
-        echo_note_end(&modbus->echo);
+        echo_note_answer(&modbus->echo);
         settle_copies(modbus);
         modbus->asked = NULL;
         modbus->free_from = modbus->host->now(modbus->host) + modbus->gap;
@@ -176,7 +179,7 @@ void client_hear(Modbus *modbus, Unit *unit, const Frame *answer, int64_t time)
 static void probe(Modbus *modbus, Unit *unit, int64_t now)
 {
     static const uint8_t READS[] = {1, 2, 4, 3};
-    uint8_t pdu[] = {0, 0, 0, 0, 1}, bytes[LONGEST_FRAME];
+    uint8_t pdu[] = {READS[0], 0, 0, 0, 1}, bytes[LONGEST_FRAME];
     size_t best = 0;
     for (size_t i = 0; i < sizeof READS; i++) {
         size_t index = find_due(unit, READS[i]);
@@ -206,11 +209,9 @@ SatrunStatus client_turn(void *self, uint32_t satellite, uint32_t *go)
         from = modbus->rtu ? modbus->free_from : now;
     else
         from = later(from, unit->rests_until);
-    if (now >= modbus->free_from && modbus->echo.state == ECHO_UNKNOWN)
-        echo_note_end(&modbus->echo);
     bool in_doubt =
         modbus->rtu && unit->resync &&
-        (client_expects(unit, unit->framed.head[0]) || echo_would_be_unclear(&modbus->echo, &unit->framed_bytes));
+        (client_expects(unit, unit->framed.head[0]) || echo_wants_probe(&modbus->echo, &unit->framed_bytes));
     *go = now >= from && (unit->framed_safing || !in_doubt);
     if (now >= from && !*go)
         probe(modbus, unit, now);
@@ -246,7 +247,7 @@ SatrunStatus client_command_changed(void *self, const SatrunCommandChange *chang
         unit->framed.time = change->time;
         note_request(modbus, unit, unit->framed);
         if (modbus->rtu)
-            modbus->echo.due = unit->framed_bytes;
+            echo_expect(&modbus->echo, &unit->framed_bytes);
     }
     /* Many a step ends before the unit has had its time. */
     bool long_silent =
@@ -281,7 +282,7 @@ static bool look_for_echo(Modbus *modbus, int64_t now)
     bool unclear = settle_copies(modbus);
     if (!unclear || now < modbus->free_from)
         return unclear;
-    echo_note_end(&modbus->echo);
+    echo_note_timeout(&modbus->echo);
     if (!settle_copies(modbus) || modbus->role != SATRUN_GROUND)
         return false;
     Unit *unit = modbus->units;

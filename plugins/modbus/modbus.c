@@ -97,6 +97,7 @@ static SatrunStatus modbus_receive(void *self, const SatrunInput *input, size_t 
         (!modbus->rtu || (is_request ? find_unit(modbus, input->bytes.data[0]) != NULL : may_be_answer(modbus, input))))
         return SATRUN_OK;
     *consumed = state == FRAME_FOUND ? size : 1;
+    modbus->echo.junk += state != FRAME_FOUND;
     Unit *unit = state == FRAME_FOUND ? find_unit(modbus, frame.unit) : NULL;
     if (state != FRAME_FOUND)
         host->count(host, SATRUN_JUNK_BYTES, 1);

@@ -92,6 +92,7 @@ class ModbusOnSerialLine(Modbus):
     def test_a_first_write_is_accepted_only_if_a_device_answers(self):
         def echo(request):
             return with_crc(struct.pack('>BBHh', *request))
+        probe, write = (1, 1, 0, 1), (1, 6, 300, 1)
         lines = {'an echo alone': (echo, 'unknown'),
                  'an echo and a device': (lambda request: echo(request) + chamber.execute(request), 'accepted'),
                  'a device': (lambda request: None, 'accepted'),
@@ -105,8 +106,37 @@ class ModbusOnSerialLine(Modbus):
                     run = self.expect('unjudged' if delivery == 'accepted' else 'error', *head,
                                       f'send,MARK,,,,,{60 if delivery == "accepted" else 1.5}')
                     self.assertEqual(run.results()[0]['delivery'], delivery)
-                    self.assertEqual(chamber.heard.count((1, 6, 300, 1)), 1)
-                    self.assertEqual(chamber.heard.index((1, 6, 300, 1)), 0 if head else 1)
+                    self.assertEqual(chamber.heard.count(write), 1)
+                    self.assertEqual(chamber.heard[0], write if head else probe)
+
+    def test_one_missing_echo_does_not_make_echoes_answers(self):
+        def echo(request):
+            return with_crc(struct.pack('>BBHh', *request))
+
+        def damaged(request):
+            return echo(request)[:-1] + b'?'
+
+        def answered(request):
+            return echo(request) + chamber.execute(request)
+
+        def damaged_and_answered(request):
+            return damaged(request) + chamber.execute(request)
+        # After what is listed, the line only echoes.
+        cases = {'a silent line at the probe': ([lambda request: b''], []),
+                 'a silent line at a read': ([lambda request: b''], ['send,READ,,,,,0.8,,warn']),
+                 'a damaged echo of the probe': ([damaged], []),
+                 'one like the start of a long answer': ([lambda request: b'\1\1\x80' + echo(request)[3:]], []),
+                 'a damaged echo before an answer': ([damaged_and_answered], []),
+                 'the same after a good one': ([answered, damaged_and_answered], ['send,READ', 'send,READ,,,,,,,warn']),
+                 'a damaged echo after the write': ([echo, damaged], ['cleanup'])}
+        for name, (replies, head) in cases.items():
+            with self.subTest(name):
+                chamber = Chamber(self, serial=True)
+                chamber.before = lambda request, replies=replies: (replies.pop(0) if replies else echo)(request)
+                self.describe(chamber.address, 'options: {answer_s: 0.3}')
+                run = self.begin(*head, 'send,MARK,,,,,2').wait()
+                self.assertEqual(run.results()[-1]['delivery'], 'unknown')
+                self.assertEqual(chamber.heard.count((1, 6, 300, 1)), 1)
 
     def test_nothing_holds_across_a_damaged_answer(self):
         chamber = Chamber(self, serial=True)
