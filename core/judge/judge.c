@@ -30,6 +30,12 @@ typedef struct {
 /* Repeating a held packet more often than this would only cost time. */
 #define HELD_EVERY (20 * NANOS_PER_MILLI)
 
+/* A held packet that has come. */
+typedef struct {
+    const Packet *packet;
+    bool in_doubt; /* a frame was damaged since, and no count has shown that it was another's */
+} HeldState;
+
 typedef struct {
     PacketCache *cache;
     Nanos quiet_from;     /* when the lag of every command so far has passed */
@@ -41,9 +47,10 @@ typedef struct {
     GHashTable *streams;  /* from a packet id to its StreamNews */
     AnswerState *answers; /* by packet index; NULL if the dictionary has no answers */
     Nanos answers_due;    /* for all of them */
-    GPtrArray *held;      /* each held Packet that has come */
+    GArray *held;         /* HeldState */
     guint next_held;      /* to repeat */
     Nanos heard, lost;    /* when a packet last came, and when some were last lost */
+    Nanos damaged;        /* when a damaged frame last came */
 } LinkState;
 
 typedef struct {
@@ -97,7 +104,7 @@ Judge *judge_new(const Satellite *satellite, Nanos now)
                                       -NANOS_NEVER,
                                       now,
                                       .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                      .held = g_ptr_array_new()};
+                                      .held = g_array_new(FALSE, FALSE, sizeof(HeldState))};
     for (size_t i = 0; i < satellite->link_count; i++)
         prepare_answers(&judge->links[i], satellite, &satellite->links[i], now);
     return judge;
@@ -110,7 +117,7 @@ void judge_free(Judge *judge)
         packet_cache_free(judge->links[i].cache);
         g_hash_table_unref(judge->links[i].due);
         g_hash_table_unref(judge->links[i].streams);
-        g_ptr_array_unref(judge->links[i].held);
+        g_array_unref(judge->links[i].held);
         g_free(judge->links[i].answers);
     }
     for (size_t i = 0; i < SPARE_RULES; i++)
@@ -137,6 +144,16 @@ static CachedPacket *store(const Judge *judge, int link, const Packet *packet, B
     return cached;
 }
 
+/* The stream filter may have kept it waiting, while a later frame was damaged. */
+static void note_held(LinkState *state, const Packet *packet, Nanos at)
+{
+    guint index = 0;
+    while (index < state->held->len && g_array_index(state->held, HeldState, index).packet != packet)
+        index++;
+    g_array_set_size(state->held, MAX(state->held->len, index + 1));
+    g_array_index(state->held, HeldState, index) = (HeldState){packet, at < state->damaged};
+}
+
 CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
 {
     const Link *own = &judge->satellite->links[link];
@@ -148,8 +165,8 @@ CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nan
     judge->newest = MAX(judge->newest, at);
     state->heard = at;
     state->next_held = 0;
-    if (packet && packet->kind == PACKET_HELD && !g_ptr_array_find(state->held, packet, NULL))
-        g_ptr_array_add(state->held, (Packet *)packet);
+    if (packet && packet->kind == PACKET_HELD)
+        note_held(state, packet, at);
     if (packet && packet->kind == PACKET_ANSWER && own->poll_count && !own->asks) {
         AnswerState *answer = &state->answers[packet->index];
         answer->polled |= !answer->awaited && at > answer->due;
@@ -204,8 +221,9 @@ CachedPacket *judge_repeat_held(Judge *judge, int link)
 {
     LinkState *state = &judge->links[link];
     while (state->next_held < state->held->len) {
-        CachedPacket *held = packet_cache_of(state->cache, state->held->pdata[state->next_held++]);
-        if (state->heard - held->at < HELD_EVERY || !is_unchanged(judge, link, held))
+        HeldState next = g_array_index(state->held, HeldState, state->next_held++);
+        CachedPacket *held = packet_cache_of(state->cache, next.packet);
+        if (next.in_doubt || state->heard - held->at < HELD_EVERY || !is_unchanged(judge, link, held))
             continue;
         cached_packet_release(judge->received);
         held->references++; /* the store may drop it before it has been copied */
@@ -322,6 +340,20 @@ void judge_note_loss(Judge *judge, int link, Nanos at)
 {
     judge->links[link].listening = MAX(judge->links[link].listening, at);
     judge->links[link].lost = MAX(judge->links[link].lost, at);
+}
+
+void judge_note_damage(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at)
+{
+    LinkState *state = &judge->links[link];
+    if (change == STREAM_DAMAGED)
+        state->damaged = at;
+    if (change == STREAM_GAP && id == STREAM_EVERY_ID)
+        judge_note_loss(judge, link, at);
+    for (guint i = 0; change != STREAM_GAP && i < state->held->len; i++) {
+        HeldState *held = &g_array_index(state->held, HeldState, i);
+        if (id == STREAM_EVERY_ID || id == held->packet->id)
+            held->in_doubt = change == STREAM_DAMAGED;
+    }
 }
 
 /* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */

@@ -46,6 +46,8 @@ Nanos judge_silent_from(const Judge *judge, int link, const Parameter *parameter
 Nanos judge_fresh_from(const Judge *judge, int link, Settling settling);
 
 void judge_note_loss(Judge *judge, int link, Nanos at);
+/* For a change that is of damage. A held packet is not repeated until the counts show that it was not hit. */
+void judge_note_damage(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at);
 void judge_note_stream(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at);
 bool judge_is_unclear(const Judge *judge, int link, const Packet *packet);
 

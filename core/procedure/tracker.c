@@ -78,10 +78,10 @@ void tracker_loss(Tracker *tracker, int link, Nanos at)
 void tracker_stream(Tracker *tracker, int link, uint32_t id, StreamChange change, Nanos at)
 {
     /* Guards go on, but a held packet's change may be what is missing. */
-    if (change == STREAM_GAP && id == STREAM_EVERY_ID)
-        judge_note_loss(tracker->judge, link, at);
-    if (stream_change_is_of_damage(change))
+    if (stream_change_is_of_damage(change)) {
+        judge_note_damage(tracker->judge, link, id, change, at);
         return;
+    }
     judge_note_stream(tracker->judge, link, id, change, at);
     link_health_stream(tracker->health, link, id, change, at);
     for (guint i = 0; i < tracker->guards->len; i++)
