@@ -1,6 +1,6 @@
 # The check section fails if these or the version differ from the program's.
 %global abi_major 1
-%global abi_minor 1
+%global abi_minor 2
 
 Name:           satrun
 Version:        0.2.0

@@ -1,5 +1,6 @@
 /* The conformance checks of adapters, and of layers beneath one. */
 #include "conformance/check_link.h"
+#include "plugin/signature.h"
 
 enum {
     MESSAGE_ID = 1,
@@ -158,6 +159,17 @@ static bool check_arrival(const End *receiver, const SatrunMessage *sent, GError
            fail(error, "a %s of %zu bytes is delivered with other data", kind, sent->data.size);
 }
 
+static bool check_signature(const CheckedLink *link, const Frames *frames, GError **error)
+{
+    SatrunSignature signature = adapter_link_traits(link->ground.adapter, 0)->signature;
+    const uint8_t *frame = frames->bytes.data;
+    for (size_t i = 0; i < frames->count; frame += frames->sizes[i++])
+        if (frames->sizes[i] == signature.frame_size &&
+            (!signature_is_usable(signature) || signature_read(signature, frame) != signature.value))
+            return fail(error, "a telemetry frame lacks its satellite's signature, so a broadcast port would drop it");
+    return true;
+}
+
 /* Sends a message across, in pieces of which the first ends at `cut`, or frame by frame if that is 0.
  * `size` is what it took on the wire; 0 if the adapter refused it. */
 static bool carry(CheckedLink *link, SatrunMessage *message, size_t cut, size_t *size, GError **error)
@@ -168,6 +180,8 @@ static bool carry(CheckedLink *link, SatrunMessage *message, size_t cut, size_t 
     *size = 0;
     if (!adapter_encode(checked_link_sender(link, message->kind)->adapter, message, &frames, &refusal))
         return check_refused_properly(refusal, error);
+    if (message->kind == SATRUN_TELEMETRY && !check_signature(link, &frames, error))
+        return false;
     *size = frames.bytes.size;
     cut = MIN(cut, *size);
     if (message->kind == SATRUN_COMMAND) {

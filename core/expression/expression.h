@@ -14,8 +14,7 @@ typedef enum {
     REFERENCE_ARGUMENT = 2,
     REFERENCE_SEQUENCE = 4,
     REFERENCE_PARAMETER = 8,
-    REFERENCE_NOW = 16,
-    REFERENCE_ANY = 31
+    REFERENCE_NOW = 16
 } ReferenceKind;
 
 /* Something that an expression reads when it is evaluated. */

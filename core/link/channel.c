@@ -260,8 +260,17 @@ Channel *channel_datagrams(struct event_base *base, int socket, const ResolvedEn
 {
     Channel *channel = channel_new(base, to, events, context);
     adopt(channel, socket);
+    /* A worker that died may have left one, whose drops would count as lost. */
+    neighbour_filter_detach(socket);
     channel_forget_overflow(channel);
     return channel;
+}
+
+void channel_expect_frames(Channel *channel, SatrunSignature signature)
+{
+    if (!channel->filter)
+        channel->filter = neighbour_filter_new(channel->socket);
+    neighbour_filter_expect(channel->filter, signature);
 }
 
 void channel_free(Channel *channel)
@@ -279,6 +288,7 @@ void channel_free(Channel *channel)
         close(listener);
     }
     event_free(channel->timer);
+    g_clear_pointer(&channel->filter, neighbour_filter_free);
     g_free(channel->sent);
     g_free(channel);
 }

@@ -5,6 +5,8 @@
 #include "event/event.h"
 #include "link/socket.h"
 
+#include <satrun/plugin.h>
+
 struct event_base;
 
 typedef struct Channel Channel;
@@ -53,6 +55,8 @@ void channel_free(Channel *channel);
 /* For a socket from socket_sender: a message that the network reports as unreachable gets DELIVERY_REFUSED, perhaps
  * after DELIVERY_SENT, unless it has been withdrawn. */
 void channel_report_unreachable(Channel *channel);
+/* For each link on a broadcast or multicast socket, so that the kernel can drop the frames of other satellites. */
+void channel_expect_frames(Channel *channel, SatrunSignature signature);
 /* From now on all that passes is also written there, with secrets hidden. An empty datagram from port 0 stands for
  * dropped ones. */
 void channel_record(Channel *channel, CaptureWriter *writer);

@@ -12,6 +12,8 @@
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
 /* Most datagrams are no larger than this. */
 enum { SMALL = 1472 };
+/* About what such a datagram takes of a socket's buffer. */
+enum { ROOM_FOR_A_DATAGRAM = 2048 };
 
 /* One for all channels. Only the pages that data has reached take memory, so a datagram's start goes to `small`, where
  * several share a page, and only its rest to `large`. */
@@ -58,6 +60,8 @@ static void hand_on(Channel *channel, int slot, size_t size, Nanos at)
     CaptureEnd from = channel->stream ? channel->there : capture_end(&space.senders[slot].any);
     if (!channel->stream)
         channel->heard = space.senders[slot];
+    if (channel->filter)
+        neighbour_filter_note(channel->filter, bytes, &channel->heard);
     if (channel->capture && size > 0) {
         CaptureKind kind = channel->stream ? CAPTURE_STREAM : CAPTURE_DATAGRAM;
         channel_capture(channel, (CaptureItem){kind, at, from, channel->here, bytes, false});
@@ -81,6 +85,9 @@ static ssize_t read_port(int port, struct msghdr *message)
 
 static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
 {
+    /* Linux counts what a filter drops too. Nothing was lost while the buffer had room. */
+    if (channel->filter && neighbour_filter_has_begun(channel->filter) && !channel->was_nearly_full)
+        channel->drops = drops;
     int32_t more = (int32_t)(drops - channel->drops);
     if (more <= 0)
         return;
@@ -123,11 +130,30 @@ void channel_read_stream(Channel *channel)
     }
 }
 
+typedef struct {
+    uint32_t counts[SK_MEMINFO_VARS];
+} SocketMemory;
+
+static SocketMemory socket_memory(int socket)
+{
+    SocketMemory memory = {0};
+    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, memory.counts, &(socklen_t){sizeof memory.counts});
+    return memory;
+}
+
 static uint32_t count_drops(int socket)
 {
-    uint32_t counts[SK_MEMINFO_VARS] = {0};
-    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, counts, &(socklen_t){sizeof counts});
-    return counts[SK_MEMINFO_DROPS];
+    return socket_memory(socket).counts[SK_MEMINFO_DROPS];
+}
+
+/* `taken` datagrams have just been read. */
+static void look_at_buffer(Channel *channel, int taken)
+{
+    if (!channel->filter)
+        return;
+    SocketMemory memory = socket_memory(channel->socket);
+    channel->was_nearly_full |=
+        memory.counts[SK_MEMINFO_RMEM_ALLOC] + taken * ROOM_FOR_A_DATAGRAM > memory.counts[SK_MEMINFO_RCVBUF] / 4 * 3;
 }
 
 void channel_read_datagrams(Channel *channel)
@@ -135,7 +161,11 @@ void channel_read_datagrams(Channel *channel)
     ClockReading start = clock_read(), reading;
     int count, total = 0;
     do {
+        look_at_buffer(channel, 0);
         count = receive_batch(channel);
+        /* It may have filled between the two calls. */
+        if (count > 1)
+            look_at_buffer(channel, count);
         reading = clock_read();
         for (int slot = 0; slot < count; slot++, total++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
@@ -150,6 +180,7 @@ void channel_read_datagrams(Channel *channel)
     /* Only a later datagram would bring news of drops at the end of a backlog, and none may come. */
     if (total > 1)
         notice_drops(channel, count_drops(channel->socket), channel->arrivals.not_before, reading.now);
+    channel->was_nearly_full = false;
     arrivals_idle(&channel->arrivals, start);
 }
 

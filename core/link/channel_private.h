@@ -3,6 +3,7 @@
 
 #include "link/channel.h"
 #include "link/clock.h"
+#include "link/neighbour_filter.h"
 
 #include <event2/event.h>
 
@@ -25,6 +26,9 @@ struct Channel {
 
     Arrivals arrivals;
     uint32_t drops; /* the socket's own count, when last seen */
+
+    NeighbourFilter *filter; /* NULL without channel_expect_frames */
+    bool was_nearly_full;    /* the socket's buffer, since it was last empty; known only with a filter */
 
     GQueue waiting; /* messages that have not wholly left */
     size_t backlog; /* the bytes of them that have not */

@@ -145,6 +145,9 @@ bool adapter_add(Adapter *adapter, const PluginUse *use, uint32_t command_channe
         return false;
     if (satellite.index && !(link.traits.flags & SATRUN_TELLS_APART))
         return refuse_sharing(use, use->label, error);
+    /* The adapter's frames are then not what is on the wire. */
+    if (adapter->layer_count)
+        link.traits.signature = (SatrunSignature){0};
     const char *stream = stream_address(use), *needy = layers_need_datagrams(adapter, link.traits.flags);
     link.traits.flags = (link.traits.flags & ~SATRUN_NEEDS_DATAGRAMS) | (needy ? SATRUN_NEEDS_DATAGRAMS : 0);
     if (stream && needy)

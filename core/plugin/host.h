@@ -85,7 +85,7 @@ typedef struct {
 typedef struct {
     bool verified;
     /* An adapter */
-    bool tells_apart, replies, logs_in, needs_datagrams, has_front_end, asks;
+    bool replies, logs_in, needs_datagrams, has_front_end, asks;
     uint32_t max_id, max_data;
     Padding padding;
     uint64_t own_bytes; /* as in SatrunLinkTraits */

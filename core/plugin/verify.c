@@ -226,8 +226,7 @@ static void take_result(Input *input, PluginUse *use, GVariant *result)
                              refusal);
     } else if (use->kind == PLUGIN_ADAPTER) {
         use->traits =
-            (PluginTraits){.tells_apart = flags & SATRUN_TELLS_APART,
-                           .replies = flags & SATRUN_REPLIES,
+            (PluginTraits){.replies = flags & SATRUN_REPLIES,
                            .asks = flags & SATRUN_ASKS,
                            .logs_in = flags & SATRUN_LOGS_IN,
                            .needs_datagrams = flags & SATRUN_NEEDS_DATAGRAMS,

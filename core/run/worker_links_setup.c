@@ -92,6 +92,9 @@ static void open_channels(WorkerAdapter *adapter)
     }
     for (size_t i = 0; i < adapter->links->len; i++) {
         WorkerLink *link = adapter->links->pdata[i];
+        if (link->telemetry && link->telemetry->spec->resolved->one_to_many)
+            channel_expect_frames(link->telemetry->channel,
+                                  adapter_link_traits(adapter->adapter, link->number)->signature);
         if (link->command && (logs_in || worker->setup->deaths < DEATHS_TO_IGNORE_REPLIES))
             link->command->ignores_input = false;
         else /* the next safing command must not wait for a reply that nobody reads */

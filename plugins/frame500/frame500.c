@@ -52,6 +52,7 @@ static SatrunStatus frame500_add_satellite(void *self, const SatrunSatellite *sa
         return SATRUN_FAILED;
     traits->flags = SATRUN_TELLS_APART | SATRUN_REPLIES;
     traits->identity = identity;
+    traits->signature = (SatrunSignature){FRAME_SIZE, SATELLITE, 0xFFFF0000, identity << 16};
     traits->max_id = UINT16_MAX;
     traits->max_data = DATA_SIZE * UINT16_MAX;
     return satrun_messages_add(messages, satellite, identity);

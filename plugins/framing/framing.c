@@ -144,6 +144,7 @@ static SatrunStatus framing_add_satellite(void *self, const SatrunSatellite *sat
     for (unsigned kind = FIRST_KIND; kind <= LAST_KIND; kind++)
         traits->flags |= layout_needs_datagrams(&layouts[kind]) ? SATRUN_NEEDS_DATAGRAMS : 0;
     traits->identity = identity;
+    traits->signature = layout_signature(&layouts[SATRUN_TELEMETRY], identity);
     traits->max_id = command->slots[ID].mask | layouts[SATRUN_TELEMETRY].slots[ID].mask;
     traits->max_data = capacity(command);
     if (command->padded && !layout_has(command, LENGTH)) {

@@ -51,6 +51,23 @@ bool layouts_differ(const Layout *one, const Layout *other)
     return false;
 }
 
+/* The four bytes from the satellite field on, with nothing else in them. */
+static uint32_t satellite_word(const Layout *layout, uint64_t identity)
+{
+    uint8_t bytes[MAX_OVERHEAD + 4] = {0};
+    slot_write(&layout->slots[SATELLITE], bytes, identity);
+    return satrun_get_be(bytes + layout->slots[SATELLITE].byte, 4);
+}
+
+SatrunSignature layout_signature(const Layout *layout, uint64_t identity)
+{
+    uint32_t size = layout->header_size + layout->max_data + layout->trailer_size;
+    uint32_t offset = layout->slots[SATELLITE].byte + displacement(layout, SATELLITE, layout->max_data);
+    if (!layout->padded || !layout_has(layout, SATELLITE) || offset + 4 > size)
+        return (SatrunSignature){0};
+    return (SatrunSignature){size, offset, satellite_word(layout, UINT64_MAX), satellite_word(layout, identity)};
+}
+
 /* Where 0 is not the status that accepts, it needs another code, because a refusal of 0 means none. */
 static uint32_t refusal_of(const Layout *layout, uint64_t status)
 {

@@ -51,6 +51,9 @@ void slot_write(const Slot *slot, uint8_t *bytes, uint64_t value);
 /* Whether some constant in their headers keeps any frame from being both. */
 bool layouts_differ(const Layout *one, const Layout *other);
 
+/* Empty unless its frames have one size, and a satellite field. */
+SatrunSignature layout_signature(const Layout *layout, uint64_t identity);
+
 typedef enum { FRAME_WRONG, FRAME_SHORT, FRAME_GOOD } FrameState;
 
 /* Reads the frame at the start of `bytes`. If it is good, sets `size` and all of `frame` but its kind. */

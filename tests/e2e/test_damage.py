@@ -5,7 +5,7 @@ import socket
 import struct
 
 from harness import Case, campaign
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, events
 from harness.frame500 import TELEMETRY, Message, frames
 
 HK, SLOW, EVENT = 1, 2, 3
@@ -131,6 +131,18 @@ class OwnCounts(SharedCount):
         self.upset = lambda: self.front.send_datagram(b'a foreign datagram')
         self.judge(WATCHES, 'pass pass pass error pass')
 
+    def test_a_held_value_is_in_doubt_until_it_comes_again(self):
+        table = (self.folder / 'telemetry.csv').read_text()
+        self.write('telemetry.csv', table.replace(',event,', ',held,'))
+        self.write('campaign.yaml', campaign(self.links(), ('frame500', 'ccsds', 'signal')))
+        changes = iter((self.frame(EVENT, b'\0'), damaged(self.frame(EVENT)), self.frame(EVENT)))
+        self.upset = lambda: self.front.send_datagram(next(changes))
+        self.write('procedure.csv', 'action,command,parameter,method,value,timeout_s,on_fail\n' + ''.join(
+            f',PLAIN\ncheck,,code,eq,{value},{timeout_s},warn\n' for value, timeout_s in ((0, 60), (0, 1), (1, 60))))
+        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts()[1::2], ['pass', 'error', 'pass'], each.transcript())
+
     def test_cleanup_after_a_stop_does_not_wait_for_a_count(self):
         links = self.links()
         links['A']['down']['stale_after_s'] = 600
@@ -150,6 +162,39 @@ class OwnCounts(SharedCount):
             self.assertEqual(each.verdicts()[:2], ['fail', 'error'], each.transcript())
             self.assertIn('Telemetry was lost', each.results()[1]['reason'])
         self.assertEqual(len(self.sat.commands), 1)
+
+
+class Broadcast(FleetCase):
+    def test_neighbours_are_not_read_and_damage_to_the_satellites_number_is_seen(self):
+        fronts = [self.front_end(period_s=0.02, telemetry_host='127.255.255.255') for _ in range(2)]
+        fronts[1].telemetry_port = fronts[0].telemetry_port
+        sat, neighbour = self.add_satellite('A', fronts[0]), self.add_satellite('B', fronts[1])
+        neighbour.silent = True
+
+        def crowd(_):
+            for _ in range(50):
+                neighbour.emit(HOUSEKEEPING)
+            sat.add(HOUSEKEEPING, 0)
+
+        def damage(_):
+            frame = frames(Message(TELEMETRY, 1, HOUSEKEEPING, next(sat._numbers), b'\0\1'))[0]
+            sat.front.send_datagram(frame[:5] + bytes([neighbour.number]) + frame[6:])
+            sat.add(HOUSEKEEPING, 0)
+        sat.on(NOOP, crowd)
+        sat.on(MARK, damage)
+        self.write('commands.csv', f'''
+            command,command_id,timeout_s,parameter,method,value,when
+            CROWD,{NOOP},60,count,inc,1,
+            CROWD,,,mode,eq,1,never
+            DAMAGE,{MARK},60,count,inc,1,
+            DAMAGE,,,mode,eq,1,never
+            ''')
+        run = self.launch('satellite,command\n' + 'A,CROWD\n' * 10 + 'A,DAMAGE\n').wait(1)
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts('A'), ['pass'] * 10 + ['error'], each.transcript())
+        strays = [event['number'] for event in events(run.folder, 'counter')
+                  if (event['satellite'], event['name']) == ('A', 'stray frames')]
+        self.assertTrue(100 <= strays[-1] <= 150, strays)
 
 
 class Held(FleetCase):
@@ -184,11 +229,11 @@ class Held(FleetCase):
             self.assertEqual(each.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], each.transcript())
 
     def test_a_single_periodic_packet_shows_the_gap_too(self):
-        """Its ids take turns too seldom for the count to be known as shared."""
+        """Its ids take turns too seldom for the count to be known as shared, so junk leaves a doubt as well."""
         del self.sat.packets[SLOW]
-        self.test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged()
+        self.test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged('error')
 
-    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self):
+    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self, after_junk='pass'):
         sat = self.sat
 
         def junk_then_damage(_):
@@ -196,7 +241,7 @@ class Held(FleetCase):
             frame = frames(Message(TELEMETRY, 1, EVENT, next(sat._numbers), b'\1'))[0] if sat.commands[1:] else b'junk'
             sat.front.send_datagram(damaged(frame))
         sat.on(MARK, junk_then_damage)
-        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s\n' +
-                          'wait,,,,,,0.5\n,MARK\nwait,,,,,,1.2\ncheck,,valve,eq,0,1\n' * 2).wait()
+        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n' +
+                          'wait,,,,,,0.5\n,MARK\nwait,,,,,,1.2\ncheck,,valve,eq,0,1,,warn\n' * 2).wait()
         for each in (run, self.rejudge(run)):
-            self.assertEqual(each.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], each.transcript())
+            self.assertEqual(each.verdicts(), ['unjudged', after_junk, 'unjudged', 'error'], each.transcript())

@@ -36,6 +36,7 @@ class Conformance(Case):
             'fault: overread in receive': 'adapter faulty: (streams|junk).*(SIGSEGV|exit|more bytes)',
             'fault: hurry in receive': 'adapter faulty: streams cut at every byte: cut after byte 1, ',
             'fault: lie in receive': 'adapter faulty: round trips: a reply that refuses',
+            'fault: lie in traits': "adapter faulty: round trips: a telemetry frame lacks its satellite's signature",
             'fault: exit in encode': r'adapter faulty: round trips: called exit\(',
             'fault: nonsense in tick': 'adapter faulty: life cycle: .*not in the future',
             'lie in begin': 'rule faulty: missing and odd values: it says TRUE',

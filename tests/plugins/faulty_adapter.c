@@ -42,6 +42,10 @@ static SatrunStatus add_satellite(void *self, const SatrunSatellite *satellite, 
     traits->flags = SATRUN_REPLIES | (logs_in(link) ? SATRUN_LOGS_IN : 0) |
                     (fault_is(self, "datagrams", "traits") ? SATRUN_NEEDS_DATAGRAMS : 0);
     traits->max_id = traits->max_data = UINT8_MAX;
+#if SATRUN_ABI_MINOR >= 2
+    if (fault_is(self, "lie", "traits"))
+        traits->signature = (SatrunSignature){DATA, KIND, 0xFF000000, 0};
+#endif
     return status;
 }
 

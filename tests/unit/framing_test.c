@@ -48,6 +48,10 @@ static void encode_alike(AdapterBench *ours, AdapterBench *theirs, uint32_t kind
                     adapter_encode(theirs->adapter, &message, &other, NULL));
     CU_ASSERT_FATAL(one.count == other.count && one.bytes.size == other.bytes.size && one.sequence == other.sequence);
     CU_ASSERT_EQUAL(memcmp(one.bytes.data, other.bytes.data, one.bytes.size), 0);
+    CU_ASSERT_EQUAL(memcmp(&adapter_link_traits(ours->adapter, message.satellite)->signature,
+                           &adapter_link_traits(theirs->adapter, message.satellite)->signature,
+                           sizeof(SatrunSignature)),
+                    0);
     for (size_t i = 0; i < one.count; i++)
         g_ptr_array_add(sent, g_bytes_new(one.bytes.data + i * 520, 520));
 }

@@ -88,8 +88,7 @@ static void traits_are_learnt_without_loading_the_plugin(void)
     ASSERT_TEXT(traits->inputs[1], "spare");
     ASSERT_TEXT(traits->labels[1], "OFF");
     traits = plugin_use_traits(link);
-    CU_ASSERT(traits->tells_apart && traits->replies && traits->has_front_end && traits->identity == 10 &&
-              traits->max_id == 0xFFFF);
+    CU_ASSERT(traits->replies && traits->has_front_end && traits->identity == 10 && traits->max_id == 0xFFFF);
     CU_ASSERT_EQUAL(host_plugins(loaded.host)->len, 2);
     CU_ASSERT_PTR_NULL(dlopen(FAULTY, RTLD_NOW | RTLD_NOLOAD));
 }

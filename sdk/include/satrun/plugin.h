@@ -24,7 +24,7 @@ extern "C" {
 
 /* satrun loads a plugin that has its major number, and a minor number no higher than its own. */
 #define SATRUN_ABI_MAJOR 1
-#define SATRUN_ABI_MINOR 1
+#define SATRUN_ABI_MINOR 2
 
 typedef int32_t SatrunStatus;
 enum { SATRUN_OK = 0, SATRUN_FAILED = 1 };
@@ -226,6 +226,13 @@ enum {
     SATRUN_ASKS = 256
 };
 
+/* Since 1.2. A telemetry datagram of `frame_size` bytes is one frame, and it can be this satellite's only if its four
+ * bytes from `offset` on, read as a big-endian number and ANDed with `mask`, give `value`. */
+typedef struct {
+    uint32_t frame_size; /* 0 if there is no such rule */
+    uint32_t offset, mask, value;
+} SatrunSignature;
+
 /* satrun makes it, with no flags and the widest limits, and the adapter amends it. */
 typedef struct {
     uint32_t struct_size;
@@ -238,6 +245,8 @@ typedef struct {
     uint64_t own_bytes;  /* bit n is set if `encode` overwrites byte n of a command's data */
     uint32_t least_data; /* `encode` pads a command's data to this size */
     uint8_t pad;         /* with this byte */
+    /* Since 1.2, and optional: on a broadcast port, satrun then need not read other satellites' frames. */
+    SatrunSignature signature;
 } SatrunLinkTraits;
 
 typedef struct {

@@ -1,0 +1,22 @@
+/* Has the kernel drop other satellites' frames at a broadcast or multicast socket, so that they wake nobody.
+ *
+ * A frame is dropped only if it has no signature that is expected, and no such frame has come from its sender. The
+ * damage in a frame may be in its signature, so all that the satellites' own senders send is kept. */
+#pragma once
+
+#include "link/socket.h"
+
+#include <satrun/plugin.h>
+
+typedef struct NeighbourFilter NeighbourFilter;
+
+NeighbourFilter *neighbour_filter_new(int socket);
+void neighbour_filter_free(NeighbourFilter *filter);
+/* Takes the kernel's program off a socket, if it has one. */
+void neighbour_filter_detach(int socket);
+/* For each link on the socket, before any datagram. Nothing is dropped unless their frames are laid out alike. */
+void neighbour_filter_expect(NeighbourFilter *filter, SatrunSignature signature);
+/* For each datagram that was received. */
+void neighbour_filter_note(NeighbourFilter *filter, Bytes datagram, const Address *sender);
+/* Whether the socket's count of drops may include the filter's. */
+bool neighbour_filter_has_begun(const NeighbourFilter *filter);

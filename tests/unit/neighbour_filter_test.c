@@ -1,0 +1,183 @@
+/* On loopback, a datagram has been queued or dropped by the time that it is sent. */
+#include "link/channel.h"
+#include "support/suite.h"
+
+#include <event2/event.h>
+#include <satrun/bytes.h>
+#include <unistd.h>
+
+enum { FRAME = 40, OWN = 0x0102, ALSO_OWN = 7, OTHER = 0x0201, SHOWN = 100, SENDERS = 70 };
+
+typedef struct {
+    struct event_base *base;
+    ResolvedEndpoint endpoint;
+    int socket, senders[SENDERS];
+    Channel *channel;
+    unsigned received, losses;
+} Port;
+
+static void on_received(void *port, G_GNUC_UNUSED Bytes bytes, G_GNUC_UNUSED uint64_t sender, G_GNUC_UNUSED Nanos at)
+{
+    ((Port *)port)->received++;
+}
+
+static void on_changed(G_GNUC_UNUSED void *port, bool up, G_GNUC_UNUSED const char *why, G_GNUC_UNUSED Nanos at)
+{
+    CU_ASSERT(up);
+}
+
+static void on_lost(void *port, G_GNUC_UNUSED Nanos from, G_GNUC_UNUSED Nanos to)
+{
+    ((Port *)port)->losses++;
+}
+
+static SatrunSignature signature_of(uint32_t satellite)
+{
+    return (SatrunSignature){FRAME, 3, 0x00FFFF00, satellite << 8};
+}
+
+static void open_channel(Port *port, SatrunSignature second)
+{
+    static const ChannelEvents EVENTS = {on_received, on_changed, .lost = on_lost};
+    port->channel = channel_datagrams(port->base, dup(port->socket), NULL, &EVENTS, port);
+    channel_expect_frames(port->channel, signature_of(OWN));
+    channel_expect_frames(port->channel, second);
+}
+
+/* False if the machine lacks that address. */
+static bool open_port(Port *port, const char *host, SatrunSignature second)
+{
+    *port = (Port){0};
+    endpoint_spell_out(&port->endpoint, &(Endpoint){.transport = TRANSPORT_UDP, .host = host, .text = host});
+    if ((port->socket = socket_listen(&port->endpoint, NULL)) < 0)
+        return false;
+    port->endpoint.addresses[0] = socket_local_address(port->socket);
+    for (int i = 0; i < SENDERS; i++)
+        port->senders[i] = socket_sender(&port->endpoint, NULL);
+    port->base = event_base_new();
+    open_channel(port, second);
+    return true;
+}
+
+static void close_port(Port *port)
+{
+    channel_free(port->channel);
+    event_base_free(port->base);
+    close(port->socket);
+    for (int i = 0; i < SENDERS; i++)
+        close(port->senders[i]);
+}
+
+static void send_frames(const Port *port, int sender, uint32_t satellite, size_t size, int count)
+{
+    g_autofree uint8_t *frame = memset(g_malloc(size), 0xEE, size);
+    satrun_put_be(frame + 4, 2, satellite);
+    for (int i = 0; i < count; i++)
+        CU_ASSERT(sendto(port->senders[sender], frame, size, 0, &port->endpoint.addresses[0].any, sizeof(Address)) > 0);
+}
+
+/* How many datagrams waited. */
+static unsigned read_all(Port *port)
+{
+    port->received = 0;
+    event_base_loop(port->base, EVLOOP_NONBLOCK);
+    return port->received;
+}
+
+static unsigned received_of(Port *port, int sender, uint32_t satellite, size_t size, int count)
+{
+    send_frames(port, sender, satellite, size, count);
+    return read_all(port);
+}
+
+/* Sender 0 is the satellite's, and 1 a neighbour's. */
+static void hear_both(Port *port)
+{
+    CU_ASSERT_EQUAL(received_of(port, 0, OWN, FRAME, 3), 3);
+    for (int i = 0; i < SHOWN; i++)
+        CU_ASSERT_EQUAL(received_of(port, 1, OTHER, FRAME, 1), 1);
+}
+
+static void only_whole_frames_of_others_from_their_own_senders_are_dropped(void)
+{
+    const char *const hosts[] = {"127.0.0.1", "::1"};
+    Port port;
+    for (size_t i = 0; i < G_N_ELEMENTS(hosts) && open_port(&port, hosts[i], signature_of(ALSO_OWN)); i++) {
+        hear_both(&port);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 500), 0);
+        CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 40), 40);
+        CU_ASSERT_EQUAL(received_of(&port, 0, OTHER, FRAME, 2), 2);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME - 1, 2), 2);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME + FRAME, 2), 2);
+        CU_ASSERT_EQUAL(received_of(&port, 2, OTHER, FRAME, 2), 0);
+
+        CU_ASSERT_EQUAL(received_of(&port, 2, ALSO_OWN, FRAME, 1), 1);
+        CU_ASSERT_EQUAL(received_of(&port, 2, OTHER, FRAME, 2), 2);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 0);
+        CU_ASSERT_EQUAL(port.losses, 0);
+        close_port(&port);
+    }
+}
+
+static void a_full_buffer_is_still_a_loss(void)
+{
+    const size_t sizes[] = {FRAME, 60000};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        Port port;
+        CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+        setsockopt(port.socket, SOL_SOCKET, SO_RCVBUF, &(int){200000}, sizeof(int));
+        hear_both(&port);
+        CU_ASSERT(received_of(&port, 0, OWN, sizes[i], 1000) < 1000);
+        CU_ASSERT(port.losses > 0);
+
+        port.losses = 0;
+        send_frames(&port, 1, OTHER, FRAME, 5);
+        CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 2), 2);
+        CU_ASSERT_EQUAL(port.losses, 0);
+        close_port(&port);
+    }
+}
+
+static void with_too_many_senders_all_is_received(void)
+{
+    Port port;
+    CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+    hear_both(&port);
+    for (int sender = 2; sender < SENDERS; sender++) {
+        send_frames(&port, 1, OTHER, FRAME, 1);
+        CU_ASSERT(received_of(&port, sender, OWN, FRAME, 1) >= 1);
+    }
+    CU_ASSERT_EQUAL(received_of(&port, SENDERS - 1, OTHER, FRAME, 2), 2);
+    CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 2);
+    CU_ASSERT_EQUAL(port.losses, 0);
+    close_port(&port);
+}
+
+static void one_link_with_another_layout_keeps_all(void)
+{
+    const SatrunSignature others[] = {{0}, {FRAME + 1, 3, 0xFFFF00, 0}, {FRAME, 4, 0xFFFF00, 0}, {FRAME, 3, 0xFF00, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        Port port;
+        CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", others[i]));
+        hear_both(&port);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 2);
+        close_port(&port);
+    }
+}
+
+static void the_next_worker_on_the_socket_sees_no_loss(void)
+{
+    Port port;
+    CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+    hear_both(&port);
+    CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 0);
+    channel_free(port.channel);
+    open_channel(&port, signature_of(ALSO_OWN));
+    hear_both(&port);
+    CU_ASSERT_EQUAL(port.losses, 0);
+    close_port(&port);
+}
+
+SUITE(TEST(only_whole_frames_of_others_from_their_own_senders_are_dropped), TEST(a_full_buffer_is_still_a_loss),
+      TEST(with_too_many_senders_all_is_received), TEST(one_link_with_another_layout_keeps_all),
+      TEST(the_next_worker_on_the_socket_sees_no_loss))
