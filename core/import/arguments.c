@@ -3,13 +3,26 @@
 
 #include <string.h>
 
+/* NULL unless a reader would compose the string into other bytes. */
+static const char *string_as_hex(Import *import, const Item *item)
+{
+    if (item->type != FIELD_STRING || import_composed(import, item->fallback) == item->fallback)
+        return NULL;
+    size_t size;
+    g_autofree char *bytes = g_convert(item->fallback, -1, item->encoding ?: "UTF-8", "UTF-8", NULL, &size, NULL);
+    return bytes ? import_hex(import, (Bytes){(const uint8_t *)bytes, size}) : NULL;
+}
+
 /* In double quotes, unless nothing in it could be trimmed or taken for an expression. */
 static const char *literal_cell(Import *import, const Item *item)
 {
     static const char PLAIN[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_./:- ";
     const char *text = item->fallback;
-    if (!text || item->fallback_is_hex)
-        return text ? import_text(import, "hex(%s)", text) : NULL;
+    if (!text)
+        return NULL;
+    const char *hex = item->fallback_is_hex ? text : string_as_hex(import, item);
+    if (hex)
+        return import_text(import, "hex(%s)", hex);
     bool is_plain = item->type == FIELD_STRING
                         ? !text[strspn(text, PLAIN)] && text[0] != ' ' && !g_str_has_suffix(text, " ")
                         : !strpbrk(text, "$\"");

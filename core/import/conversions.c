@@ -244,11 +244,23 @@ static void add_other(GArray *states, const State *other, Wide low, Wide high)
         g_array_append_vals(states, &(State){low, high, other->label, other->level, other->place}, 1);
 }
 
+/* Labels that a reader would compose into one must stay two. `given` has each label so far, by how it is read. */
+static void settle_label(Import *import, State *state, GHashTable *given)
+{
+    const char *label = state->label, *other;
+    while ((other = g_hash_table_lookup(given, import_composed(import, state->label))) && !g_str_equal(other, label))
+        state->label = import_text(import, "%s_%u", state->label, g_hash_table_size(given) + 1);
+    g_hash_table_insert(given, (char *)import_composed(import, state->label), (char *)label);
+    if (state->label != label)
+        import_lose(import, state->place, "%s is renamed to %s, as its name is taken", label, state->label);
+}
+
 /* In order and without overlaps, with `other` in the gaps. */
 static GArray *tidy_states(Import *import, const Item *item, GArray *states, const State *other)
 {
     g_array_sort(states, state_compare);
     GArray *tidy = g_array_new(FALSE, FALSE, sizeof(State));
+    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
     Wide next = item->type == FIELD_UINT ? 0 : INT64_MIN;
     for (guint i = 0; i < states->len; i++) {
         State state = g_array_index(states, State, i);
@@ -258,6 +270,7 @@ static GArray *tidy_states(Import *import, const Item *item, GArray *states, con
             continue;
         }
         add_other(tidy, other, next, state.low - 1);
+        settle_label(import, &state, given);
         g_array_append_val(tidy, state);
         next = state.high + 1;
     }

@@ -30,7 +30,7 @@ const char *expectation_flaw(Import *import, const Expectation *expectation)
     Field field = item_field(item);
     bool sound;
     if (!item_is_number(item))
-        sound = is_equality && item_raw(import, item, text).kind != VALUE_NONE;
+        sound = is_equality && import_composed(import, text) == text && item_raw(import, item, text).kind != VALUE_NONE;
     else if (!value_parse(text, &value))
         sound = is_equality && conversion_find_label(item->parsed, text);
     else if (is_equality && !item_is_calibrated(item) && !expectation->tolerance)

@@ -93,13 +93,17 @@ const char *import_text(Import *import, const char *format, ...)
     return import_copy(import, text, strlen(text));
 }
 
+const char *import_composed(Import *import, const char *text)
+{
+    g_autofree char *composed = text_may_compose(text) ? text_compose(text) : NULL;
+    return !composed || g_str_equal(composed, text) ? text : import_copy(import, composed, strlen(composed));
+}
+
 const char *import_name_as_read(Import *import, const char *name)
 {
-    if (!*name || (g_ascii_isgraph(*name) && g_ascii_isgraph(name[strlen(name) - 1]) && !text_may_compose(name)))
-        return name;
-    g_autofree char *composed = text_compose(name);
-    const char *trimmed = text_trim(composed, strlen(composed));
-    return import_copy(import, trimmed, strlen(trimmed));
+    if (*name && (text_is_space(name) || text_is_space(g_utf8_prev_char(name + strlen(name)))))
+        name = text_trim((char *)import_copy(import, name, strlen(name)), strlen(name));
+    return import_composed(import, name);
 }
 
 const char *import_number(Import *import, Value number)

@@ -137,7 +137,9 @@ void *import_alloc(Import *import, size_t size);
 const char *import_text(Import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *import_copy(Import *import, const char *text, size_t length);
 const char *import_number(Import *import, Value number);
-/* What a reader will make of it in a cell. Names that differ only before that are one name. */
+/* With its accents as a reader will compose them, even between quotes. `text` itself if that changes nothing. */
+const char *import_composed(Import *import, const char *text);
+/* Trimmed too. Names that differ only before that are one name in a cell, but two where the source refers to them. */
 const char *import_name_as_read(Import *import, const char *name);
 /* Lists what was left out or changed; once, however often it is said. */
 void import_lose(Import *import, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);

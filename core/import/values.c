@@ -16,6 +16,8 @@ void item_add_bounds(Import *import, Item *item, Place place, Bounds bounds)
     const char *flaw = item->unconverted      ? _("its conversion is lost")
                        : item_is_number(item) ? NULL
                                               : _("it is not a number");
+    if (bounds.set && !*import_name_as_read(import, bounds.set))
+        flaw = _("their set has no name");
     Value below = value_none();
     for (int i = 0; i < BOUND_COUNT; i++) {
         if (value_compare(bounds.values[i], below) == ORDER_LESS || value_is_nan(bounds.values[i]))

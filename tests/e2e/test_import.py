@@ -208,6 +208,11 @@ class Cosmos(Importing):
                          ['APID', '_', 'A', 'A_2', '\u00e9', '\u00e9_2'])
         self.assertEqual(self.table('commands', 'command'), [('T_GO',), ('T_GO_2',)])
 
+    def test_a_limit_set_without_a_name_is_not_the_default_set(self):
+        run = self.convert('cosmos', self.write('t.txt', HOUSEKEEPING + 'LIMITS \u200b 1 ENABLED 1 5 20 30'))
+        self.assertIn('the limits of MODE are left out: their set has no name', run.stderr)
+        self.assertEqual(self.table('limits', 'parameter'), [])
+
     def test_folders_too_deep_to_read_are_refused(self):
         self.write('T/cmd_tlm/a.txt', 'COMMAND T C BIG_ENDIAN\nAPPEND_ID_PARAMETER ID 8 UINT 1 1 1')
         self.write('T/cmd_tlm/' + 'site/' * 9 + 'a.txt', 'SELECT_COMMAND T C\nHAZARDOUS')

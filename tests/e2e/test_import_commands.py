@@ -168,6 +168,20 @@ class Bytes(Imported):
         self.assertEqual(re.findall(r'c.txt:(\d+): satrun reads this line by itself', run.stderr), ['31'])
         self.assert_sends({'WHOLE': '00 03 00 07', 'LITERAL': '30 78 34 31', 'JOINED': '61 0A 62'})
 
+    def test_text_that_a_cell_would_compose(self):
+        commands = {'TEXT': 'APPEND_PARAMETER A 32 STRING "e\u0301"',
+                    'LABEL': 'APPEND_PARAMETER A 8 UINT 0 9 2\nSTATE \u00e9 1\nSTATE e\u0301 2',
+                    'CHOICE': 'APPEND_PARAMETER A 32 STRING "a"\nSTATE ON "e\u0301"'}
+        run = self.convert('cosmos', self.write('c.txt', ''.join(
+            f'COMMAND T {name} BIG_ENDIAN\n{lines}\n' for name, lines in commands.items())))
+        self.assert_sends({'TEXT': '65 CC 81 00', 'LABEL': '02', 'LABEL A=\u00e9': '01'})
+        self.assert_left_out(run, 'CHOICE')
+
+    def test_such_text_keeps_its_encoding(self):
+        self.write('c.txt', 'COMMAND T TEXT BIG_ENDIAN\nAPPEND_PARAMETER A 24 STRING "\uf92c"'.encode('gbk'))
+        self.convert('cosmos', 'c.txt', '--encoding', 'GBK')
+        self.assert_sends({'TEXT': 'FD 9C 00'})
+
     def test_a_command_for_each_apid(self):
         self.write('c.txt', '''COMMAND T PING BIG_ENDIAN
             APPEND_PARAMETER FLAGS 5 UINT 0 3 3

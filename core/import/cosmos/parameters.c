@@ -41,12 +41,15 @@ static void add_choices(Import *import, const GArray *texts, Item *item)
     /* Backwards, since a state replaces an earlier one of its name, and satrun takes the first. */
     for (guint i = texts->len; i--;) {
         TextChoice choice = g_array_index(texts, TextChoice, i);
-        if (item->type != FIELD_STRING || strpbrk(choice.label, "|=()\""))
+        if (item->type != FIELD_STRING || strpbrk(choice.label, "|=()\"") ||
+            import_composed(import, choice.text) != choice.text)
             item->flaw = _("satrun cannot follow its states");
         if (!named && item->fallback && !item->fallback_is_hex && g_ascii_strcasecmp(item->fallback, choice.label) == 0)
             named = choice.text;
         cell_append_pair(pairs, choice.label, choice.text);
     }
+    if (item->fallback && import_composed(import, item->fallback) != item->fallback)
+        item->flaw = _("satrun cannot follow its states");
     if (item->fixed)
         item->fallback = named ? named : item->fallback;
     else
