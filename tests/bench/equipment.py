@@ -2,39 +2,23 @@
 import contextlib
 import json
 import statistics
-import subprocess
 import time
 from pathlib import Path
 
 import inputs
 from fleets import Site, demand_passes, start_run
 from harness import free_port
-from programs import cost, demand, helper
+from programs import Player, cost, helper
 
 SPAN_S = 5
 
 
-class Instruments:
-    """Plays `count` instruments for the length of a `with` block."""
+class Instruments(Player):
+    """`heard` gives how many queries have come, and the median of the microseconds from an answer to the next."""
 
     def __init__(self, count):
         self.port, self.count = free_port(), count
-        self._job = helper('instrument', 'serve', self.port, count, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                           bufsize=0)
-
-    def __enter__(self):
-        self.heard()
-        return self
-
-    def __exit__(self, *_):
-        self._job.__exit__()
-
-    def heard(self):
-        """How many queries have come, and the median of the microseconds from an answer to the next query."""
-        self._job.process.stdin.write(b'\n')
-        answer = self._job.process.stdout.readline()
-        demand(answer, 'the instruments have ended')
-        return [int(word) for word in answer.split()]
+        super().__init__('instrument', 'serve', self.port, count)
 
     def add_to_campaign(self, **link):
         """The first satellites get one each."""

@@ -2,6 +2,7 @@
 import csv
 import math
 import struct
+import subprocess
 from pathlib import Path
 
 import foreign
@@ -74,6 +75,11 @@ def csv_output(scale, random):
     Path('packets.pcap').write_bytes(struct.pack('<IHH4I', 0xA1B2C3D4, 2, 4, 0, 0, 65535, raw_ip)
                                      + b''.join(map(pcap_record, packets)) * (count // len(packets)))
     for name, path in ('a raw stream', 'packets.bin'), ('a pcap file', 'packets.pcap'):
+        with satrun('decode', 'telemetry.csv', path, stdout=subprocess.PIPE) as job:
+            lines = sum(block.count(b'\n') for block in iter(lambda: job.process.stdout.read(1 << 20), b''))
+            job.finish()
+        demand(lines == 200 * count + 1, f'{path} gave {lines} lines')
+        # A run of its own, as a pipe would add to the time.
         yield f'CPU from {name}, ms', cost(satrun('decode', 'telemetry.csv', path)).cpu_s * 1000
 
 
@@ -81,11 +87,15 @@ def start_check():
     return satrun('check', 'campaign.yaml', 'procedure.csv')
 
 
-def load(scale, random):
-    """`check` of a dictionary with limits: 50,000 parameters"""
+def write_large_dictionary(scale, random):
     inputs.write_dictionary([inputs.layout(random) for _ in range(250 * scale)], counter=True)
     inputs.write_campaign(inputs.frame500_links(7001, 1), limits='limits.csv')
     inputs.write_procedure(*inputs.pings(1))
+
+
+def load(scale, random):
+    """`check` of a dictionary with limits: 50,000 parameters"""
+    write_large_dictionary(scale, random)
     own, bare = median_cpu_ms(start_check, lambda: helper('bare', 'split', 'table.csv'), rounds=5)
     yield 'CPU, ms', own
     yield 'times an unchecked split', own / bare
@@ -93,9 +103,7 @@ def load(scale, random):
 
 def sheets(scale, random):
     """`check` of the dictionary of `load`, as two sheets of a workbook"""
-    inputs.write_dictionary([inputs.layout(random) for _ in range(250 * scale)], counter=True)
-    inputs.write_campaign(inputs.frame500_links(7001, 1), limits='limits.csv')
-    inputs.write_procedure(*inputs.pings(1))
+    write_large_dictionary(scale, random)
     from_csv = median_cpu_ms(start_check)[0]
     tables, text = {}, Path('campaign.yaml').read_text()
     for name in 'telemetry', 'limits':

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import inputs
 from harness import free_port
-from programs import cost, demand, helper, satrun
+from programs import Player, cost, demand, helper, satrun
 
 ROUNDS = 80
 LEAST_S = ROUNDS * 0.1
@@ -37,27 +37,17 @@ def write_site(random, satellites, front_ends, packets, broadcast=False, limits=
     return port
 
 
-class Site:
-    """A campaign, and its front ends for the length of a `with` block."""
+class Site(Player):
+    """A campaign, and its front ends."""
 
     def __init__(self, random, satellites=1, front_ends=1, packets=1, period_ms=0, broadcast=False, limits=False,
                  **link):
         self.port = write_site(random, satellites, front_ends, packets, broadcast, limits, **link)
-        self._job = helper('front_end', self.port, front_ends, satellites, packets, period_ms, int(bool(broadcast)),
-                           'payloads.bin', stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-
-    def __enter__(self):
-        self.heard()
-        return self
-
-    def __exit__(self, *_):
-        self._job.__exit__()
+        super().__init__('front_end', self.port, front_ends, satellites, packets, period_ms, int(bool(broadcast)),
+                         'payloads.bin')
 
     def heard(self):
-        self._job.process.stdin.write(b'\n')
-        answer = self._job.process.stdout.readline()
-        demand(answer, 'the front end has ended')
-        return Heard(*map(int, answer.split()))
+        return Heard(*super().heard())
 
 
 def start_run(*options, **popen):
@@ -69,6 +59,22 @@ def demand_passes(count, folder='out'):
     with open(Path(folder, 'results.csv'), 'rb') as results:
         passes = sum(b',pass,' in line for line in results)
     demand(passes == count, f'{passes} steps passed, not {count}')
+
+
+def guard_to_cleanup_us(random, rows):
+    """The first command's own count breaks the guard, so the front end times one wait in each run. That needs a free
+    core: after the cleanup's command, the worker is busy recording the rows that it left out."""
+    inputs.write_procedure({'action': 'guard', 'parameter': 'commands', 'method': 'unchanged'},
+                           {'command': 'PING'}, *[{'command': 'PING'}] * rows, {'action': 'cleanup'},
+                           {'command': 'PING'})
+    waits = []
+    for _ in range(9):
+        with Site(random) as site, start_run() as run:
+            run.finish(status=1)
+            heard = site.heard()
+        demand(heard.commands == 2, f'{heard.commands} commands came, not the first and that of the cleanup')
+        waits.append(heard.median_us)
+    return statistics.median(waits)
 
 
 def turnaround(scale, random):
@@ -88,6 +94,9 @@ def turnaround(scale, random):
         yield f'{name}, µs', own
         yield f'{name}, times a bare client', own / bare
     yield 'longest, µs', statistics.median(own.longest_us for own, _ in rounds)
+    own = guard_to_cleanup_us(random, 5 * count)
+    yield 'broken guard to cleanup, 5,000 rows left out, µs', own
+    yield 'that, times a bare client', own / statistics.median(bare.median_us for _, bare in rounds)
 
 
 def paced_run(random, satellites, front_ends, rounds=ROUNDS, **site_options):

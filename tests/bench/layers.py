@@ -53,10 +53,11 @@ def framed(scale, random):
     for name, telemetry in ('plain frames', PLAIN), ('with marker, randomiser and CRC', CODED):
         Path('frames.bin').write_bytes(b''.join(tm_frames(packets, telemetry is CODED)))
         write_campaign(telemetry)
-        bare, own = median_cpu_ms(lambda: satrun('decode', 'bare.yaml', 'packets.bin', '--stats'),
+        bare, own = median_cpu_ms(lambda: satrun('decode', 'bare.yaml', 'packets.bin', '--stats', output='bare.csv'),
                                   lambda: satrun('decode', 'campaign.yaml', 'frames.bin', '--stats', output='own.csv'),
                                   rounds=5)
-        demand(int(read_csv('own.csv')[0]['count']) >= count - 3, 'packets are missing')
+        for path in 'bare.csv', 'own.csv':
+            demand(int(read_csv(path)[0]['count']) >= count - 3, f'packets are missing from {path}')
         yield name, bare / own * 100
 
 

@@ -1,6 +1,5 @@
 """Measures of one busy link."""
 import contextlib
-import shutil
 import signal
 import socket
 import sqlite3
@@ -49,6 +48,7 @@ def flood(receiver, port, size, rate):
     time.sleep(0.3)
     count, cpu_s = round(rate * TRIAL_S / ROUND) * ROUND, receiver.cpu_s()
     cost(helper('flood', 'flood.bin', size, port, int(rate), count, output='rate'))
+    time.sleep(0.1)  # for what is still in the receiver's buffer
     if dropped(port):
         return None
     return float(Path('rate').read_text()), (receiver.cpu_s() - cpu_s) / count * 1e9, count
@@ -61,10 +61,8 @@ def flood_bare(port, size, rate):
 
 def flood_run(port, size, rate):
     """Each trial has its own run: after a loss at such a rate, the counts do not show which stream is live."""
-    shutil.rmtree('out', ignore_errors=True)
     with start_run() as run:
         result = flood(run, port, size, rate)
-        time.sleep(0.1)
         run.process.send_signal(signal.SIGINT)
         run.finish(status=1)
     return result if result and recorded_packets() == result[2] else None

@@ -66,14 +66,14 @@ def past(scale, random):
         times = '--from', f'@{first}', '--to', f'@{first + 60}'
         costs.append(cost(satrun('values', 'out', 'k1_p1', *times, output='values.csv')))
         demand(len(Path('values.csv').read_text().splitlines()) == 602, 'the minute lacks values')
-    yield 'CPU for one minute of it, ms', statistics.median(own[0] for own in costs) * 1000
-    yield 'time for that, ms', statistics.median(own[1] for own in costs) * 1000
+    yield 'CPU for one minute of it, ms', statistics.median(own.cpu_s for own in costs) * 1000
+    yield 'time for that, ms', statistics.median(own.wall_s for own in costs) * 1000
     yield 'CPU for a plot of all of it, s', cost(satrun('values', 'out', 'k1_p1', '--json')).cpu_s
 
 
 def soak(scale, random):
     """memory and descriptors through 100,000 steps and 2 million packets, with limits, guards, meters and variables"""
-    blocks = round(100 * scale)
+    blocks = 100 * scale
     steps, pings = blocks * 10 * SATELLITES, blocks * 9 * SATELLITES
     inputs.write_procedure({'action': 'guard', 'parameter': 'k1_p1', 'method': 'between', 'value': '-5000|5000'},
                            {'action': 'guard', 'parameter': 'meter.volts', 'method': 'lt', 'value': 30},

@@ -31,7 +31,7 @@ class Job:
     """A program with its children. Leaving the `with` block ends them."""
 
     def __init__(self, *command, output=os.devnull, **popen):
-        self._errors = Path(f'errors-{id(self)}')
+        self._errors = Path(f'errors-{id(self)}').resolve()
         self._start = time.monotonic()
         with open(output, 'wb') as stdout, open(self._errors, 'wb') as stderr:
             self.process = subprocess.Popen([str(word) for word in command], start_new_session=True, **{
@@ -62,6 +62,7 @@ class Job:
             time.sleep(0.02)
 
     def _total(self, read):
+        self._demand_status(None)
         own = Path(f'/proc/{self.process.pid}')
         children = (own / 'task' / own.name / 'children').read_text().split()
         total = 0
@@ -91,6 +92,27 @@ def satrun(*arguments, **options):
 
 def helper(name, *arguments, **options):
     return Job(HELPERS / name, *arguments, **options)
+
+
+class Player:
+    """A helper that plays satrun's peers for the length of a `with` block, and says what it has heard."""
+
+    def __init__(self, name, *arguments):
+        self._name = name
+        self._job = helper(name, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+
+    def __enter__(self):
+        self.heard()
+        return self
+
+    def __exit__(self, *_):
+        self._job.__exit__()
+
+    def heard(self):
+        self._job.process.stdin.write(b'\n')
+        answer = self._job.process.stdout.readline()
+        demand(answer, f'the helper {self._name} has ended')
+        return [int(word) for word in answer.split()]
 
 
 def cost(job):
