@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     const Packet *packet;
     bool in_doubt; /* a frame was damaged since, and no count has shown that it was another's */
+    bool has_gap;  /* its id's count has skipped since, so news of later damage cannot end the doubt */
 } HeldState;
 
 typedef struct {
@@ -151,7 +152,7 @@ static void note_held(LinkState *state, const Packet *packet, Nanos at)
     while (index < state->held->len && g_array_index(state->held, HeldState, index).packet != packet)
         index++;
     g_array_set_size(state->held, MAX(state->held->len, index + 1));
-    g_array_index(state->held, HeldState, index) = (HeldState){packet, at < state->damaged};
+    g_array_index(state->held, HeldState, index) = (HeldState){packet, .in_doubt = at < state->damaged};
 }
 
 CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
@@ -349,10 +350,13 @@ void judge_note_damage(Judge *judge, int link, uint32_t id, StreamChange change,
         state->damaged = at;
     if (change == STREAM_GAP && id == STREAM_EVERY_ID)
         judge_note_loss(judge, link, at);
-    for (guint i = 0; change != STREAM_GAP && i < state->held->len; i++) {
+    for (guint i = 0; i < state->held->len; i++) {
         HeldState *held = &g_array_index(state->held, HeldState, i);
-        if (id == STREAM_EVERY_ID || id == held->packet->id)
-            held->in_doubt = change == STREAM_DAMAGED;
+        if (id != STREAM_EVERY_ID && id != held->packet->id)
+            continue;
+        held->has_gap |= change == STREAM_GAP && held->in_doubt;
+        if (change != STREAM_GAP)
+            held->in_doubt = change == STREAM_DAMAGED || held->has_gap;
     }
 }
 

@@ -143,6 +143,25 @@ class OwnCounts(SharedCount):
         for each in (run, self.rejudge(run)):
             self.assertEqual(each.verdicts()[1::2], ['pass', 'error', 'pass'], each.transcript())
 
+    def test_harmless_junk_does_not_bring_back_a_held_value_whose_change_was_missed(self):
+        """The held packet has the id, and so the count, of a periodic one."""
+        self.write('telemetry.csv', f'''
+            link,packet,packet_id,kind,match,parameter,bit_offset,bit_length,type
+            down,HK,{HK},,,faults,48,8,uint
+            down,SLOW,{SLOW},,,count,48,8,counter
+            down,VALVE,{HK},held,code>7,code,48,8,uint
+            ''')
+        self.write('commands.csv', 'link,command,command_id,timeout_s,parameter,method,value\n'
+                   'up,PLAIN,6,60,count,inc,1')
+        self.write('campaign.yaml', campaign(self.links(), ('frame500', 'ccsds', 'signal')))
+        changes = iter((lambda: self.frame(HK, b'\x08'), lambda: damaged(self.frame(HK, b'\x09')), lambda: b'junk!'))
+        self.upset = lambda: self.front.send_datagram(next(changes)())
+        self.write('procedure.csv', 'action,command,parameter,method,value,timeout_s,delay_s,on_fail\n' +
+                   'wait,,,,,,0.5\n,PLAIN\n' * 3 + 'wait,,,,,,0.5\ncheck,,code,eq,8,1\n')
+        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for each in (run, self.rejudge(run)):
+            self.assertEqual(each.verdicts(), ['pass'] * 3 + ['error'], each.transcript())
+
     def test_cleanup_after_a_stop_does_not_wait_for_a_count(self):
         links = self.links()
         links['A']['down']['stale_after_s'] = 600
