@@ -12,7 +12,7 @@
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
 /* Most datagrams are no larger than this. */
 enum { SMALL = 1472 };
-/* About what such a datagram takes of a socket's buffer. */
+/* About what such a datagram takes of a socket's buffer. A larger one takes up to twice its size. */
 enum { ROOM_FOR_A_DATAGRAM = 2048 };
 
 /* One for all channels. Only the pages that data has reached take memory, so a datagram's start goes to `small`, where
@@ -146,26 +146,28 @@ static uint32_t count_drops(int socket)
     return socket_memory(socket).counts[SK_MEMINFO_DROPS];
 }
 
-/* `taken` datagrams have just been read. */
-static void look_at_buffer(Channel *channel, int taken)
+/* `count` datagrams have just been read. Gives the socket's count of drops. */
+static uint32_t look_at_buffer(Channel *channel, int count)
 {
-    if (!channel->filter)
-        return;
     SocketMemory memory = socket_memory(channel->socket);
-    channel->was_nearly_full |=
-        memory.counts[SK_MEMINFO_RMEM_ALLOC] + taken * ROOM_FOR_A_DATAGRAM > memory.counts[SK_MEMINFO_RCVBUF] / 4 * 3;
+    size_t used = memory.counts[SK_MEMINFO_RMEM_ALLOC];
+    for (int slot = 0; slot < count; slot++)
+        used += MAX(ROOM_FOR_A_DATAGRAM, 2 * space.messages[slot].msg_len);
+    channel->was_nearly_full |= used > (size_t)memory.counts[SK_MEMINFO_RCVBUF] / 4 * 3;
+    return memory.counts[SK_MEMINFO_DROPS];
 }
 
 void channel_read_datagrams(Channel *channel)
 {
     ClockReading start = clock_read(), reading;
     int count, total = 0;
+    uint32_t drops;
     do {
-        look_at_buffer(channel, 0);
+        if (channel->filter)
+            look_at_buffer(channel, 0);
         count = receive_batch(channel);
-        /* It may have filled between the two calls. */
-        if (count > 1)
-            look_at_buffer(channel, count);
+        /* It may have filled between the two calls. What is dropped after `reading` is for the next call to place. */
+        drops = total + count > 1 || channel->was_nearly_full ? look_at_buffer(channel, count) : 0;
         reading = clock_read();
         for (int slot = 0; slot < count; slot++, total++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
@@ -174,12 +176,15 @@ void channel_read_datagrams(Channel *channel)
                 notice_drops(channel, stamps.drops, previous, at);
             hand_on(channel, slot, space.messages[slot].msg_len, at);
         }
+        /* After a long backlog, its first drops would count as lost. */
+        if (channel->filter && !channel->was_nearly_full)
+            neighbour_filter_update(channel->filter);
     } while (count == BATCH && channel->arrivals.not_before <= start.now);
     if (count == BATCH)
         return;
     /* Only a later datagram would bring news of drops at the end of a backlog, and none may come. */
-    if (total > 1)
-        notice_drops(channel, count_drops(channel->socket), channel->arrivals.not_before, reading.now);
+    if (drops)
+        notice_drops(channel, drops, channel->arrivals.not_before, reading.now);
     channel->was_nearly_full = false;
     arrivals_idle(&channel->arrivals, start);
 }

@@ -1,7 +1,7 @@
 /* Has the kernel drop other satellites' frames at a broadcast or multicast socket, so that they wake nobody.
  *
- * A frame is dropped only if it has no signature that is expected, and no such frame has come from its sender. The
- * damage in a frame may be in its signature, so all that the satellites' own senders send is kept. */
+ * A frame is dropped only if it has no signature that is expected, and its sender is known to send only such frames.
+ * The damage in a frame may be in its signature, so all that new senders and the satellites' own send is kept. */
 #pragma once
 
 #include "link/socket.h"
@@ -18,5 +18,7 @@ void neighbour_filter_detach(int socket);
 void neighbour_filter_expect(NeighbourFilter *filter, SatrunSignature signature);
 /* For each datagram that was received. */
 void neighbour_filter_note(NeighbourFilter *filter, Bytes datagram, const Address *sender);
+/* Has the kernel drop the frames of senders that were noted since, if it is time to. */
+void neighbour_filter_update(NeighbourFilter *filter);
 /* Whether the socket's count of drops may include the filter's. */
 bool neighbour_filter_has_begun(const NeighbourFilter *filter);

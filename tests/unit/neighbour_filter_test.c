@@ -1,24 +1,31 @@
 /* On loopback, a datagram has been queued or dropped by the time that it is sent. */
 #include "link/channel.h"
+#include "link/clock.h"
 #include "support/suite.h"
 
 #include <event2/event.h>
+#include <linux/sock_diag.h>
 #include <satrun/bytes.h>
 #include <unistd.h>
 
 enum { FRAME = 40, OWN = 0x0102, ALSO_OWN = 7, OTHER = 0x0201, SHOWN = 100, SENDERS = 70 };
 
-typedef struct {
+typedef struct Port {
     struct event_base *base;
     ResolvedEndpoint endpoint;
     int socket, senders[SENDERS];
     Channel *channel;
     unsigned received, losses;
+    Nanos lost_until;
+    void (*meanwhile)(struct Port *port); /* after each datagram */
 } Port;
 
-static void on_received(void *port, G_GNUC_UNUSED Bytes bytes, G_GNUC_UNUSED uint64_t sender, G_GNUC_UNUSED Nanos at)
+static void on_received(void *context, G_GNUC_UNUSED Bytes bytes, G_GNUC_UNUSED uint64_t sender, G_GNUC_UNUSED Nanos at)
 {
-    ((Port *)port)->received++;
+    Port *port = context;
+    port->received++;
+    if (port->meanwhile)
+        port->meanwhile(port);
 }
 
 static void on_changed(G_GNUC_UNUSED void *port, bool up, G_GNUC_UNUSED const char *why, G_GNUC_UNUSED Nanos at)
@@ -26,8 +33,9 @@ static void on_changed(G_GNUC_UNUSED void *port, bool up, G_GNUC_UNUSED const ch
     CU_ASSERT(up);
 }
 
-static void on_lost(void *port, G_GNUC_UNUSED Nanos from, G_GNUC_UNUSED Nanos to)
+static void on_lost(void *port, G_GNUC_UNUSED Nanos from, Nanos to)
 {
+    ((Port *)port)->lost_until = to;
     ((Port *)port)->losses++;
 }
 
@@ -109,6 +117,8 @@ static void only_whole_frames_of_others_from_their_own_senders_are_dropped(void)
         CU_ASSERT_EQUAL(received_of(&port, 0, OTHER, FRAME, 2), 2);
         CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME - 1, 2), 2);
         CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME + FRAME, 2), 2);
+        /* A new sender may be the satellite's, with damage in its first frame. */
+        CU_ASSERT_EQUAL(received_of(&port, 2, OTHER, FRAME, SHOWN), SHOWN);
         CU_ASSERT_EQUAL(received_of(&port, 2, OTHER, FRAME, 2), 0);
 
         CU_ASSERT_EQUAL(received_of(&port, 2, ALSO_OWN, FRAME, 1), 1);
@@ -136,6 +146,68 @@ static void a_full_buffer_is_still_a_loss(void)
         CU_ASSERT_EQUAL(port.losses, 0);
         close_port(&port);
     }
+}
+
+static void nothing_is_dropped_before_the_satellite_is_heard(void)
+{
+    Port port;
+    CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+    for (int i = 0; i < 3; i++)
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, SHOWN), SHOWN);
+    close_port(&port);
+}
+
+static void overflow(Port *port)
+{
+    port->meanwhile = NULL;
+    send_frames(port, 0, OWN, FRAME, 1000);
+}
+
+static void a_loss_while_the_worker_is_busy_has_its_true_time(void)
+{
+    for (int filtered = 0; filtered < 2; filtered++) {
+        Port port;
+        CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", filtered ? signature_of(ALSO_OWN) : (SatrunSignature){0}));
+        setsockopt(port.socket, SOL_SOCKET, SO_RCVBUF, &(int){200000}, sizeof(int));
+        hear_both(&port);
+        send_frames(&port, 0, OWN, FRAME, 2);
+        port.meanwhile = overflow;
+        event_base_loop(port.base, EVLOOP_ONCE);
+        Nanos after = clock_now();
+        CU_ASSERT(read_all(&port) < 1000);
+        CU_ASSERT(port.lost_until >= after);
+        close_port(&port);
+    }
+}
+
+static bool is_seven_eighths_full(const Port *port)
+{
+    uint32_t counts[SK_MEMINFO_VARS];
+    CU_ASSERT_FATAL(getsockopt(port->socket, SOL_SOCKET, SO_MEMINFO, counts, &(socklen_t){sizeof counts}) == 0);
+    return counts[SK_MEMINFO_RMEM_ALLOC] > counts[SK_MEMINFO_RCVBUF] / 8 * 7;
+}
+
+static void neighbour_goes_on(Port *port)
+{
+    if (port->received % 50 == 0)
+        send_frames(port, 1, OTHER, FRAME, 1);
+}
+
+static void a_long_backlog_at_the_start_is_no_loss(void)
+{
+    Port port;
+    CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+    setsockopt(port.socket, SOL_SOCKET, SO_RCVBUF, &(int){200000}, sizeof(int));
+    send_frames(&port, 0, OWN, FRAME, 1);
+    for (int i = 0; i < 2000 && !is_seven_eighths_full(&port); i++)
+        send_frames(&port, 1, OTHER, FRAME, 1);
+    port.meanwhile = neighbour_goes_on;
+    CU_ASSERT(read_all(&port) > 2 * SHOWN);
+    port.meanwhile = NULL;
+    received_of(&port, 1, OTHER, FRAME, SHOWN);
+    CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 0);
+    CU_ASSERT_EQUAL(port.losses, 0);
+    close_port(&port);
 }
 
 static void with_too_many_senders_all_is_received(void)
@@ -179,5 +251,6 @@ static void the_next_worker_on_the_socket_sees_no_loss(void)
 }
 
 SUITE(TEST(only_whole_frames_of_others_from_their_own_senders_are_dropped), TEST(a_full_buffer_is_still_a_loss),
-      TEST(with_too_many_senders_all_is_received), TEST(one_link_with_another_layout_keeps_all),
-      TEST(the_next_worker_on_the_socket_sees_no_loss))
+      TEST(nothing_is_dropped_before_the_satellite_is_heard), TEST(a_loss_while_the_worker_is_busy_has_its_true_time),
+      TEST(a_long_backlog_at_the_start_is_no_loss), TEST(with_too_many_senders_all_is_received),
+      TEST(one_link_with_another_layout_keeps_all), TEST(the_next_worker_on_the_socket_sees_no_loss))
