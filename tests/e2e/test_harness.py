@@ -2,7 +2,7 @@
 import io
 import socket
 
-from harness import Case, Message, TIMEOUT_S, frames, free_port
+from harness import Case, Message, TIMEOUT_S, frames, free_port, outlast
 from harness.frame500 import COMMAND, REPLY, messages
 
 
@@ -34,6 +34,15 @@ class Harness(Case):
             telemetry.bind(('127.0.0.1', front.telemetry_port))
             self.assertEqual(next(messages(telemetry.recv)).data, b'\x00\x2A')
         self.assertEqual(satellite.command_ids(), [5])
+
+    def test_a_stall_of_the_front_end_brings_a_longer_window(self):
+        front, tried = self.front_end(), []
+        for window_s in self.windows(0.5):
+            if not tried:
+                with front.lock:
+                    outlast(window_s / 2)
+            tried.append(window_s)
+        self.assertEqual(tried[:2], [0.5, 1])
 
     def test_a_front_end_can_go_away(self):
         front = self.front_end()

@@ -12,6 +12,7 @@ from pathlib import Path
 from .front_end import FrontEnd
 from .ports import free_port
 from .program import PROGRAM, SOURCE, Process
+from .waiting import WINDOWS_S
 
 
 class Case(unittest.TestCase):
@@ -23,6 +24,7 @@ class Case(unittest.TestCase):
         self.folder = Path(scratch.name)
         self.addCleanup(self._remove_journals)
         self._run_numbers = itertools.count(1)
+        self._front_ends = []
 
     def _remove_journals(self):
         """Those of the runs that the test has killed. Each names its run's folder near its start."""
@@ -91,4 +93,22 @@ class Case(unittest.TestCase):
     def front_end(self, **options):
         front = FrontEnd(**options)
         self.addCleanup(front.close)
+        self._front_ends.append(front)
         return front
+
+    def windows(self, shortest_s=1):
+        """For a run with a step that lasts its window, and needs packets or a reply within it.
+
+            for window_s in self.windows():
+                run = ...   # to its end, on new satellites; assert after the loop
+
+        If a front end has stalled for a quarter of the window, the loop goes round again with a longer one. What the
+        run made of it plays no part, so a wrong verdict gets no second chance.
+        """
+        def longest_stall():
+            return max([front.take_longest_stall() for front in self._front_ends], default=0)
+        longest_stall()
+        for window_s in WINDOWS_S[WINDOWS_S.index(shortest_s):]:
+            yield window_s
+            if longest_stall() < window_s / 4:
+                return

@@ -38,7 +38,7 @@ def stalled(process):
     family = [process.pid, *children(process.pid)]
     os.killpg(process.pid, signal.SIGSTOP)
     try:
-        wait_until(lambda: all(state(pid) == 'T' for pid in family), 'the run to stop')
+        wait_until(lambda: all(state(pid) == 'T' or not is_alive(pid) for pid in family), 'the run to stop')
         yield
     finally:
         os.killpg(process.pid, signal.SIGCONT)

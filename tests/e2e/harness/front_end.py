@@ -2,11 +2,18 @@
 import contextlib
 import itertools
 import socket
+import struct
 import threading
+import time
 
 from .frame500 import REPLY, TELEMETRY, Message, frames, messages
 from .ports import free_port
 from .waiting import wait_until
+
+
+def _seconds_since_data_came(connection):
+    """By the kernel: tcpi_last_data_recv."""
+    return struct.unpack('52xI', connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 56))[0] / 1000
 
 
 class Satellite:
@@ -81,6 +88,7 @@ class FrontEnd:
         self._faults = []
         self._threads = []
         self._listener = None
+        self._round_due, self._longest_stall_s = time.monotonic() + period_s, 0
         self._closing = threading.Event()
         self._udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._udp.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
@@ -108,6 +116,13 @@ class FrontEnd:
                 with self.lock:
                     action()
         self._background(delayed)
+
+    def take_longest_stall(self):
+        """The most seconds by which a round of telemetry or a reply has been late since the last call."""
+        with self.lock:
+            self._note_stall(time.monotonic() - self._round_due)
+            longest_s, self._longest_stall_s = self._longest_stall_s, 0
+        return longest_s
 
     def send_datagram(self, data):
         self._udp.sendto(data, (self.telemetry_host, self.telemetry_port))
@@ -161,11 +176,17 @@ class FrontEnd:
         thread.start()
         self._threads.append(thread)
 
+    def _note_stall(self, seconds):
+        self._longest_stall_s = max(self._longest_stall_s, seconds)
+
     def _broadcast(self, period_s):
         while not self._closing.wait(period_s):
             with self.lock:
                 for satellite in self._satellites.values():
                     satellite._tick()
+                now = time.monotonic()
+                self._note_stall(now - self._round_due)
+                self._round_due = now + period_s
 
     def _accept(self, listener):
         with listener, contextlib.suppress(OSError):
@@ -185,5 +206,6 @@ class FrontEnd:
                 for command in messages(stream.read):
                     with self.lock:
                         self._satellites[command.satellite]._take(command)
+                        self._note_stall(_seconds_since_data_came(connection))
             with self.lock:
                 self._connections.remove(connection)

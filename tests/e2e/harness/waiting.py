@@ -2,6 +2,8 @@
 import time
 
 TIMEOUT_S = 120
+# For a step that has to last its window: each is tried only if a stall has spoilt the one before.
+WINDOWS_S = (0.5, 1, 4, 16, 32)
 
 
 def wait_until(condition, what='the condition', patience_s=TIMEOUT_S):
