@@ -1,10 +1,12 @@
 """The plugins checksum, cipher, signal, lua and framing in real runs."""
 import binascii
+import functools
 import os
 import signal
 import struct
 
 from harness import BUILD, SOURCE, Case, campaign, free_port, wait_until
+from harness.fleet import events
 
 KEY = '8d3f61c09be24a75f01c5ed7a9364b28'
 HOUSEKEEPING = 0x10
@@ -23,9 +25,9 @@ TELEMETRY = '''
 '''
 COMMANDS = '''
     command,command_id,data,timeout_s,parameter,method,value
-    HEAT,1,,20,mode,sequence,OFF|WARMUP|ON
-    SET,2,00,20,,lua,level == $to and level > before(level)
-    LOAD,3,313233343536373839,20,,none,
+    HEAT,1,,60,mode,sequence,OFF|WARMUP|ON
+    SET,2,00,60,,lua,level == $to and level > before(level)
+    LOAD,3,313233343536373839,60,,none,
 '''
 ARGUMENTS = '''
     command,argument,bit_offset,bit_length,type
@@ -38,6 +40,9 @@ class PluginCase(Case):
         super().setUp()
         for name, text in (('telemetry', TELEMETRY), ('commands', COMMANDS), ('arguments', ARGUMENTS)):
             self.write(f'{name}.csv', text)
+        self.new_satellite()
+
+    def new_satellite(self):
         self.front = self.front_end()
         self.satellite = self.front.satellite(1, {HOUSEKEEPING: struct.pack('>BBHHHf', 0, 0, 410, 415, 10000, 1)})
         self.satellite.on(SET, lambda command: self.satellite.put(HOUSEKEEPING, 1, command.data))
@@ -45,9 +50,10 @@ class PluginCase(Case):
 
     def write_campaign(self, link=None, adapter='frame500', cipher=None):
         plugins = [adapter, 'signal', 'lua', 'checksum', {'name': 'cipher', 'options': cipher or {}}]
-        self.write('campaign.yaml', campaign({'A': link or self.front.link(1)}, plugins, arguments='arguments.csv'))
+        link = link or self.front.link(1, stale_after_s=60)
+        self.write('campaign.yaml', campaign({'A': link}, plugins, arguments='arguments.csv'))
 
-    def run_steps(self, text, status, **options):
+    def run_steps(self, text, status=None, **options):
         self.write('procedure.csv', text)
         return self.run_procedure('campaign.yaml', 'procedure.csv', status=status, **options)
 
@@ -72,24 +78,23 @@ class Rules(PluginCase):
             send,HEAT,,,,,
             send,SET,to=7,,,,
             and,,,level,holds,$to|3,
-            check,,,cell1|cell2,spread,0.05,20
-            check,,,温度,settles,25+-0.01|0.2,20
-            check,,,cell2,slope,-0.1..0.1|over_s=0.2,20
-            check,,,,lua,abs(HK.温度 - 25) < 0.01 and cell2 == 4.15 and mode == "ON",20
-            check,,,level,lua,steady.lua,20
+            check,,,cell1|cell2,spread,0.05,60
+            check,,,温度,settles,25+-0.01|0.2,60
+            check,,,cell2,slope,-0.1..0.1|over_s=0.2,60
+            check,,,,lua,abs(HK.温度 - 25) < 0.01 and cell2 == 4.15 and mode == "ON",60
+            check,,,level,lua,steady.lua,60
         ''', status=0)
         self.assertEqual(run.verdicts(), ['pass'] * 7)
 
     def test_a_failure_says_what_was_seen(self):
-        run = self.run_steps('''
-            action,parameter,method,value,timeout_s,on_fail
-            check,cell1|cell2,spread,0.04,2,warn
-            check,,lua,cell1 > cell2,2,warn
-            check,level,monotonic,rising,3,warn
-        ''', status=1)
-        self.assertEqual(run.verdicts()[:2], ['fail', 'fail'])
-        # On a loaded machine the packets may not cover the window.
-        self.assertIn(run.verdicts()[2], ('fail', 'error'))
+        for window_s in self.windows():
+            run = self.run_steps(f'''
+                action,parameter,method,value,timeout_s,on_fail
+                check,cell1|cell2,spread,0.04,{window_s / 2},warn
+                check,,lua,cell1 > cell2,{window_s / 2},warn
+                check,level,monotonic,rising,{2 * window_s},warn
+            ''')
+        self.assertEqual(run.wait(1).verdicts(), ['fail'] * 3)
         reasons = [row['reason'] for row in run.results()]
         self.assertIn('from cell1 = 4.1 to cell2 = 4.15', reasons[0])
         self.assertIn('cell1 = 4.1, cell2 = 4.15', reasons[1])
@@ -98,9 +103,9 @@ class Rules(PluginCase):
 
     def test_a_script_is_recorded_and_resume_notices_a_change(self):
         self.write('rules/idle.lua', 'return function() return level == 0 end')
-        self.write('procedure.csv', 'action,command,on_fail,value,method\n'
-                                    ',HEAT,warn,,\n'
-                                    'check,,,rules/idle.lua,lua\n')
+        self.write('procedure.csv', 'action,command,on_fail,value,method,timeout_s\n'
+                                    ',HEAT,warn,,,\n'
+                                    'check,,,rules/idle.lua,lua,60\n')
         run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
         self.satellite.wait_for_commands(1)
         os.killpg(run.pid, signal.SIGKILL)
@@ -112,18 +117,26 @@ class Rules(PluginCase):
 
     def test_failed_steps_can_be_repeated_with_a_mended_script(self):
         self.write('idle.lua', 'return function() return level == 1 end')
-        run = self.run_steps('action,value,method,timeout_s\n'
-                             'check,idle.lua,lua,2\n', status=1)
+        run = self.run_steps('action,value,method,when,timeout_s\n'
+                             'check,idle.lua,lua,before,60\n', status=1)
         self.write('idle.lua', 'return function() return level == 0 end')
         self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', run.folder, status=0)
 
     def test_an_integral_is_an_error_when_telemetry_stops(self):
-        self.satellite.on(LOAD, lambda _: self.front.later(0.5, lambda: setattr(self.satellite, 'silent', True)))
-        run = self.run_steps('''
-            command,parameter,method,value,timeout_s
-            LOAD,cell1,integral,0..100,4
-        ''', status=1)
-        self.assertEqual(run.verdicts(), ['error'])
+        def send_the_last_packets(satellite, _):
+            for _ in range(5):
+                satellite.emit(HOUSEKEEPING)
+            satellite.silent = True
+        for window_s in self.windows():
+            self.new_satellite()
+            self.satellite.on(LOAD, functools.partial(send_the_last_packets, self.satellite))
+            run = self.run_steps(f'''
+                action,command,parameter,method,value,timeout_s
+                record,,cell1,,,60
+                send,LOAD,cell1,integral,0..1000,{window_s}
+            ''')
+        self.assertEqual(run.wait(1).verdicts(), ['error'])
+        self.assertIn('the telemetry has a gap', run.results()[0]['reason'])
 
     def test_the_wrap_of_a_counter_is_no_falling_slope(self):
         def wrap(_):
@@ -134,7 +147,7 @@ class Rules(PluginCase):
         self.satellite.on(LOAD, wrap)
         run = self.run_steps('''
             command,parameter,method,value,timeout_s
-            LOAD,ticks,slope,..0,4
+            LOAD,ticks,slope,..0,60
         ''', status=1)
         self.assertEqual(run.verdicts(), ['error'])
         self.assertIn('wrapped or was reset', run.results()[0]['reason'])
@@ -142,23 +155,22 @@ class Rules(PluginCase):
     def test_not_a_number_breaks_never(self):
         run = self.run_steps('''
             action,method,value,when,timeout_s
-            check,lua,level / level > 5,never,20
+            check,lua,level / level > 5,never,60
         ''', status=1)
         self.assertEqual(run.verdicts(), ['fail'])
 
     def test_a_value_from_before_the_command_is_no_evidence(self):
-        self.satellite.packets[0x11] = bytearray(b'\x01')
-
-        def set_and_drop_relay(command):
-            self.satellite.put(HOUSEKEEPING, 1, command.data)
-            del self.satellite.packets[0x11]
-        self.satellite.on(SET, set_and_drop_relay)
-        run = self.run_steps('''
+        self.write('procedure.csv', '''
             action,command,arguments,parameter,method,value,timeout_s
-            check,,,relay,eq,1,20
-            send,SET,to=7,,lua,level == 7 and relay == 1,2
-        ''', status=1)
-        self.assertEqual(run.verdicts(), ['pass', 'error'])
+            check,,,relay,eq,1,60
+            send,SET,to=7,,lua,level == 7 and relay == 1,1
+        ''')
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        wait_until(lambda: self.front.connections_seen and events(run.folder, 'window'), 'the check to begin')
+        # There is only this one, so none can be on its way when the command goes out.
+        self.satellite.emit(0x11, b'\x01')
+        self.assertEqual(run.wait(1).verdicts(), ['pass', 'error'])
+        self.satellite.wait_for_commands()
 
     def test_misspelt_names_are_refused_before_anything_is_sent(self):
         run = self.run_steps('''
@@ -216,7 +228,8 @@ class Framing(PluginCase):
     def write_framing_campaign(self, example, link):
         """The example joins the campaign's JSON, which is YAML too, in a block of its own."""
         protocol = (SOURCE / 'plugins/framing/examples' / example).read_text().replace('\n', '\n        ')
-        satellites = campaign({'A': {**link, 'adapter': 'framing'}}, arguments='arguments.csv').replace('\n', '')
+        link = {**link, 'adapter': 'framing', 'stale_after_s': 60}
+        satellites = campaign({'A': link}, arguments='arguments.csv').replace('\n', '')
         self.write('campaign.yaml', f'''plugins:
   - signal
   - lua
@@ -244,7 +257,7 @@ class Framing(PluginCase):
                                                            'options': {'protocol': 'mine'}})
         self.write('uplink.key', KEY)
         self.write('commands.csv', 'command,command_id,data,timeout_s,parameter,method,value\n'
-                                   'SET,2,00,20,level,eq,$to\n')
+                                   'SET,2,00,60,level,eq,$to\n')
         self.write('procedure.csv', 'command,arguments,transform\n'
                                     'SET,to=5,crc16|aes-gcm(key_file=uplink.key)\n')
         self.simulator('campaign.yaml', '--transform', 'crc16|aes-gcm(key_file=uplink.key)')

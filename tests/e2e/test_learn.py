@@ -1,13 +1,17 @@
 """Learning criteria in a run, and `satrun learn`."""
 import os
+import re
 import signal
 
-from harness import read_csv
+from harness import campaign, read_csv, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, FleetCase, children
 from tmux import Tmux
 
 HEAT = 7
 PLAIN = f'command,command_id,timeout_s\nHEAT,{HEAT},1\n'
+OBSERVED = ('action,command,parameter,method,value,timeout_s\n'
+            'check,,count,ge,0,60\n'
+            ',HEAT,,,,{window_s}\n')
 
 
 class Learning(FleetCase):
@@ -31,9 +35,12 @@ class Learning(FleetCase):
         satellite.on(HEAT, heat)
         return satellite
 
-    def observe(self, procedure='action,command,parameter,method,value\ncheck,,count,ge,0\n,HEAT,,,\n', *arguments):
-        self.heated()
-        return self.launch(procedure, '--learn', *arguments).wait(0)
+    def observe(self, procedure=OBSERVED, *arguments):
+        """The procedure has `{window_s}` for each command that is to be observed."""
+        for window_s in self.windows(0.5):
+            self.heated()
+            run = self.launch(procedure.format(window_s=window_s), '--learn', *arguments).wait()
+        return run.wait(0)
 
     def timeout(self, run):
         return read_csv(run.folder / 'proposals.csv')[0]['timeout_s']
@@ -72,12 +79,12 @@ class WritingBack(Learning):
         before = head + f'HEAT;weiß;{HEAT};0,5;yes;count;lt;200;before\n;;\n{other}\nHEAT;;;0,5'
         after = (head + f'HEAT;weiß;{HEAT};T;yes;count;lt;200;before\nHEAT;;;T;;HK.heater;eq;ON;\n'
                  f'HEAT;;;;;HK.count;inc;1;\n;;\n{other}\nHEAT;;;T;;;;;').replace(';T;', f';{self.timeout(run)};')
-        campaign = (self.folder / 'campaign.yaml').read_text()
+        original = (self.folder / 'campaign.yaml').read_text()
         for name, codec, mark, end in (('UTF-8', 'utf-8', '\ufeff', '\r\n'), ('CP1252', 'cp1252', '', '\r'),
                                        ('UTF-16', 'utf-16-be', '\ufeff', '\r\n'), ('GB18030', 'gb18030', '', '\n'),
                                        ('UTF-16', 'utf-16-le', '\ufeff', '\n')):
             with self.subTest(codec):
-                self.write('moved.yaml', campaign.replace('{', f'{{"encoding": "{name}",', 1))
+                self.write('moved.yaml', original.replace('{', f'{{"encoding": "{name}",', 1))
                 self.write('telemetry.csv', (mark + telemetry).encode(codec))
                 self.write('commands.csv', (mark + before.replace('\n', end)).encode(codec))
                 self.satrun('learn', run.folder, '--campaign', 'moved.yaml', '--accept', 'HEAT', status=0)
@@ -87,15 +94,15 @@ class WritingBack(Learning):
         self.write('commands.csv', 'satellite,command,command_id,timeout_s,hazardous\n'
                    f',HEAT,{HEAT},1,yes\nB,HEAT,{NOOP},1,\n')
         self.add_satellite('B', lag_s=0)
-        self.accept(self.observe('command\n'
-                                 'HEAT\n', '--allow', 'HEAT'))
+        self.accept(self.observe(OBSERVED, '--allow', 'HEAT'))
         self.assertEqual([(row['satellite'], row['hazardous'], row['parameter']) for row in read_csv(self.dictionary)],
                          [('', 'yes', 'HK.heater'), ('', '', 'HK.count'), ('B', '', 'HK.count')])
 
     def test_a_command_that_was_spelled_out_is_added_for_those_that_got_it(self):
         self.add_satellite('B')
-        run = self.observe('satellite,command,command_id,data,timeout_s\n'
-                           f'A,WARM,{HEAT},AB,1\n')
+        run = self.observe('satellite,action,command,command_id,data,timeout_s,parameter\n'
+                           'A,record,,,,60,count\n'
+                           f'A,send,WARM,{HEAT},AB,{{window_s}},\n')
         self.accept(run, command='WARM')
         for path, first in ((run.folder / 'proposals.csv', 0), (self.dictionary, 1)):
             row = read_csv(path)[first]
@@ -128,16 +135,18 @@ class AtATerminal(Learning):
         self.assertEqual(self.dictionary.read_text().splitlines()[1:], [f'HEAT;{HEAT};2,5;HK.heater;ne;OFF'])
 
     def test_what_is_confirmed_in_a_run_still_judges_after_a_resume(self):
-        satellite = self.heated()
-        self.launch('action,delay_s\n'
-                    'wait,0.01\n').wait(0)
-        self.write('procedure.csv', 'action,command,timeout_s,description\n'
-                                    ',HEAT,,\n'
-                                    'prompt,,,Go on?\n'
-                                    ',HEAT,60,\n')
-        folder = self.folder / 'run'
-        terminal = Tmux(self, 120, 40)
-        terminal.enter('satrun run campaign.yaml procedure.csv --out run --learn; echo "status $?"')
+        for window_s in self.windows(0.5):
+            satellite = self.heated()
+            self.write('campaign.yaml', campaign(self.links))
+            self.write('procedure.csv', 'action,command,parameter,timeout_s,description\n'
+                                        'record,,count,60,\n'
+                                        f',HEAT,,{window_s},\n'
+                                        'prompt,,,,Go on?\n'
+                                        ',HEAT,,60,\n')
+            folder = self.folder / f'run-{window_s}'
+            terminal = Tmux(self, 120, 40)
+            terminal.enter(f'satrun run campaign.yaml procedure.csv --out {folder.name} --learn; echo "status $?"')
+            wait_until(lambda: re.search(r'Type|status \d', terminal.text()), 'a question or the end')
         terminal.wait_for('Judge HEAT in the rest of this run by HK.heater eq ON; HK.count inc 1', 'Type accept')
         terminal.enter('accept')
         terminal.wait_for('Go on?')
@@ -145,7 +154,7 @@ class AtATerminal(Learning):
         os.kill(children(int(shell))[0], signal.SIGKILL)
         terminal.wait_for('status 137')
         terminal = Tmux(self, 120, 40)  # the old screen still shows the question
-        terminal.enter('satrun resume run; echo "resumed $?"')
+        terminal.enter(f'satrun resume {folder.name}; echo "resumed $?"')
         terminal.wait_for('Go on?', 'Type')
         terminal.enter('continue')
         terminal.wait_for('resumed 0')

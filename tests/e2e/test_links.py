@@ -7,10 +7,11 @@ import signal
 import socket
 import struct
 import threading
+from pathlib import Path
 
 from harness import TIMEOUT_S, Message, frames, free_port, wait_until
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, stalled, stop
-from harness.frame500 import TELEMETRY
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, children, events, journal_of, stalled, stop
+from harness.frame500 import COMMAND, TELEMETRY
 
 TWO_NOOPS = ('command\n'
              'NOOP\n'
@@ -24,6 +25,11 @@ def has_ipv6():
     return False
 
 
+def is_connected_to(port):
+    """Whether the kernel still has a TCP socket, in any state, whose peer is this port."""
+    return any(line.split()[2].endswith(f':{port:04X}') for line in Path('/proc/net/tcp').read_text().splitlines())
+
+
 def counter(run, name):
     return [event['number'] for event in events(run.folder, 'counter') if event['name'] == name][-1]
 
@@ -34,13 +40,19 @@ class Kinds(FleetCase):
         fronts = [self.front_end(telemetry_host=host) for _ in range(2)]
         fronts[1].telemetry_port = fronts[0].telemetry_port
         address = f'udp://{host}:{fronts[0].telemetry_port}{suffix}'
-        self.add_satellite('A', fronts[0], telemetry=address, **link)
+        obedient = self.add_satellite('A', fronts[0], telemetry=address, **link)
         deaf = self.add_satellite('B', fronts[1], telemetry=address)
-        deaf.on(NOOP)
-        run = self.launch('satellite,command,timeout_s\n'
-                          'A,NOOP,\n'
-                          'B,NOOP,3\n')
-        deaf.wait_for_commands()
+        for satellite in obedient, deaf:
+            satellite.on(NOOP)
+        run = self.launch('satellite,command,parameter,method\n'
+                          'A,NOOP,,\n'
+                          'B,NOOP,mode,unchanged\n')
+        for satellite in obedient, deaf:
+            satellite.wait_for_commands()
+        # A's effect comes within B's window, which then ends by a change of B's mode.
+        obedient.add(HOUSEKEEPING, 0)
+        obedient.wait_rounds(3)
+        deaf.put(HOUSEKEEPING, 1, b'\x01')
         run.wait(1)
         self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass'], ['fail']))
 
@@ -167,9 +179,9 @@ class Faults(FleetCase):
     def test_front_end_that_restarts_gets_nothing_twice(self):
         satellite = self.add_satellite()
         satellite.on(DEAD, lambda command: satellite.front.stop_listening(), status=None)
-        run = self.launch('command,timeout_s,on_fail\n'
-                          'DEAD,3,warn\n'
-                          'NOOP,,\n')
+        run = self.launch('command,on_fail\n'
+                          'DEAD,warn\n'
+                          'NOOP,\n')
         satellite.wait_for_commands()
         self.wait_for_events(run, 'result')
         satellite.front.listen()
@@ -184,13 +196,17 @@ class Faults(FleetCase):
         listener.bind(('127.0.0.1', free_port()))
         listener.listen()
         listener.settimeout(TIMEOUT_S)
-        self.add_satellite(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+        satellite = self.add_satellite(command=f'tcp://127.0.0.1:{listener.getsockname()[1]}')
+        satellite.silent = True
         size = 1_000_000
-        self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{"A5" * size},3,none\n')
-        run = self.launch('action,command,on_fail,delay_s\n'
-                          'send,LOAD,warn,\n'
-                          'wait,,,600\n')
+        self.write('commands.csv', f'command,command_id,data,timeout_s,method\nLOAD,{MARK},{"A5" * size},1,none\n')
+        # The guard holds LOAD back until the connection is made, which could take longer than its window.
+        run = self.launch('action,command,on_fail,delay_s,parameter,method,value\n'
+                          'guard,,,,mode,eq,0\n'
+                          'send,LOAD,warn,,,,\n'
+                          'wait,,,600,,,\n')
         with listener.accept()[0] as connection:
+            satellite.silent = False
             hang_up = select.poll()
             hang_up.register(connection, select.POLLHUP)
             self.assertTrue(hang_up.poll(TIMEOUT_S * 1000))
@@ -218,8 +234,9 @@ class Faults(FleetCase):
                 satellite.put(HOUSEKEEPING, 1, b'\x01')
                 self.assertEqual(run.wait(1).results()[1]['delivery'], 'unknown')
                 connection.setsockopt(socket.SOL_SOCKET, detach_filter, 0)
-                connection.settimeout(5)
-                with self.assertRaises((socket.timeout, ConnectionResetError)):
+                wait_until(lambda: not is_connected_to(listener.getsockname()[1]), "the end of satrun's socket")
+                connection.setblocking(False)
+                with self.assertRaises((BlockingIOError, ConnectionResetError)):
                     connection.recv(1000)
 
     def test_link_lost_between_the_intent_and_the_send_is_no_error(self):
@@ -234,11 +251,13 @@ class Faults(FleetCase):
                           'DEAD\n'
                           'MARK\n', '--allow', 'MARK')
         satellite.wait_for_commands()
+        journal = journal_of(run.folder)
         stop(run.pid)
         satellite.put(HOUSEKEEPING, 1, bytes([77]))
-        satellite.wait_rounds(25)
+        header = frames(Message(COMMAND, satellite.number, MARK, 0))[0][:8]
+        wait_until(lambda: header in journal.read_bytes(), 'the intent')
         satellite.front.stop_listening()
-        satellite.wait_rounds(10)
+        wait_until(lambda: not is_connected_to(satellite.front.command_port), 'the worker to close its socket')
         run.send_signal(signal.SIGCONT)
         self.wait_for_events(run, 'link', 2)
         satellite.front.listen()
@@ -254,9 +273,10 @@ class Faults(FleetCase):
         self.assertEqual((first.front.connections_seen, run.folder.exists()), (0, False))
 
     def test_always_does_not_hold_across_drops_at_the_end_of_a_backlog(self):
-        satellite = self.add_satellite()
-        run = self.launch('command,parameter,method,value,when,timeout_s\n'
-                          'NOOP,mode,eq,0,always,8\n')
+        # Only the drops may make it an error, and not the silence after them.
+        satellite = self.add_satellite(stale_after_s=600)
+        run = self.launch('command,parameter,method,value,when\n'
+                          'NOOP,mode,eq,0,always\n')
         satellite.wait_for_commands()
         satellite.wait_rounds(3)
         with stalled(run):

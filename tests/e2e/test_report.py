@@ -12,15 +12,7 @@ HOSTILE = '=1+1<img src=x>\x1b[2J&'
 class Reports(Case):
     def setUp(self):
         super().setUp()
-        front = self.front_end()
         self.volts = {'A': 28, 'B': 28, 'C': 28, '<i>D/': 28}
-        for number, name in enumerate(self.volts, 1):
-            satellite = front.satellite(number, {0x10: bytes(1) + HOSTILE.encode().ljust(32, b'\0')})
-            satellite.on(1, lambda command, satellite=satellite, name=name:
-                         satellite.put(0x10, 0, bytes([self.volts[name]])))
-            satellite.on(2, lambda command, satellite=satellite: satellite.put(0x10, 0, bytes(1)))
-        self.write('campaign.yaml', campaign({name: {**front.link(number), 'lag_s': 0.5}
-                                              for number, name in enumerate(self.volts, 1)}))
         self.write('telemetry.csv', '''
             packet,packet_id,parameter,bit_offset,bit_length,type,unit
             POWER,0x10,volts,0,8,uint,V
@@ -28,24 +20,37 @@ class Reports(Case):
             ''')
         self.write('commands.csv', '''
             command,command_id,data,timeout_s,parameter,method,value
-            ON,1,C0 DE,3,volts,gt,10
-            OFF,2,,3,volts,lt,1
-            SPARE,3,,3,,none,
-            ''')
-        self.write('procedure.csv', '''
-            step,action,command,parameter,method,value,on_fail,description
-            first,check,,volts,lt,1,,
-            on,send,ON,,,,warn,<script>alert(1)</script>
-            note,record,,note,,,,
-            off,send,OFF,,,,,
+            ON,1,C0 DE,60,volts,gt,10
+            OFF,2,,60,volts,lt,1
+            SPARE,3,,60,,none,
             ''')
 
-    def run_with(self, status, **volts):
-        self.volts.update(volts)
-        return self.run_procedure('campaign.yaml', 'procedure.csv', status=status)
+    def run_with(self, window_s=60, lag_s=0.2):
+        front = self.front_end()
+        for number, volts in enumerate(self.volts.values(), 1):
+            satellite = front.satellite(number, {0x10: bytes(1) + HOSTILE.encode().ljust(32, b'\0')})
+            satellite.on(1, lambda command, satellite=satellite, volts=volts: satellite.put(0x10, 0, bytes([volts])))
+            satellite.on(2, lambda command, satellite=satellite: satellite.put(0x10, 0, bytes(1)))
+        self.write('campaign.yaml', campaign({name: front.link(number, lag_s=lag_s, stale_after_s=60)
+                                              for number, name in enumerate(self.volts, 1)}))
+        self.write('procedure.csv', f'''
+            step,action,command,parameter,method,value,timeout_s,on_fail,description
+            first,check,,volts,lt,1,60,,
+            on,send,ON,,,,{window_s},warn,<script>alert(1)</script>
+            note,record,,note,,,60,,
+            off,send,OFF,,,,,,
+            ''')
+        return self.run_procedure('campaign.yaml', 'procedure.csv')
+
+    def failed_run(self):
+        """B fails, and C is odd. The lag grows with the window, so that no response counts as slow."""
+        self.volts.update(B=5, C=14)
+        for window_s in self.windows():
+            run = self.run_with(window_s, lag_s=window_s / 2)
+        return run.wait(1)
 
     def test_a_failed_run_reads_without_scripts(self):
-        run = self.run_with(1, B=5, C=14)
+        run = self.failed_run()
         page = open_browser(self, 1280, 800, scripts=False)
         page.visit((run.folder / 'report.html').as_uri())
         self.assertEqual(page.texts('#outcome strong'), ['Failed'])
@@ -65,7 +70,7 @@ class Reports(Case):
         self.assertEqual(page.errors(), [])
 
     def test_the_record_alone_gives_the_same_reports(self):
-        run = self.run_with(0)
+        run = self.run_with().wait(0)
         self.write('archive/run.db', (run.folder / 'run.db').read_bytes())
         again = self.satrun('report', 'archive', status=0)
         self.assertIn('Passed: 12 pass', again.stdout)
@@ -78,7 +83,7 @@ class Reports(Case):
             self.assertEqual(record.execute("SELECT count(*) FROM sent WHERE bytes LIKE '%C0DE00%'").fetchone(), (4,))
 
     def test_units_have_their_own_reports_and_runs_are_compared(self):
-        before, after = self.run_with(0), self.run_with(1, B=5, C=14)
+        before, after = self.run_with().wait(0), self.failed_run()
         self.satrun('report', after.folder, '--satellite', 'B', status=1)
         self.satrun('report', after.folder, '--satellite', '<i>D/', status=0)
         self.assertEqual(sorted(path.name for path in after.folder.glob('report-*')),

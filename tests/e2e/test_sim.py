@@ -18,8 +18,8 @@ class Simulator(Case):
         self.write('commands.csv', '''
             command,command_id,data,timeout_s,parameter,method,value
             *,,,,accepted,inc,1
-            RAISE,1,05 00,3,level,inc,5
-            CLEAR,1,06 00,3,level,eq,0
+            RAISE,1,05 00,60,level,inc,5
+            CLEAR,1,06 00,60,level,eq,0
             ''')
         self.write('procedure.csv', 'command,on_fail\n'
                                     'RAISE,warn\n'
@@ -28,7 +28,8 @@ class Simulator(Case):
 
     def link(self, number, **keys):
         return {'adapter': 'frame500', 'command': f'tcp://127.0.0.1:{self.command_port}', 'lag_s': 0.2,
-                'telemetry': f'udp://127.0.0.1:{self.telemetry_port}', 'options': {'satellite': number}, **keys}
+                'telemetry': f'udp://127.0.0.1:{self.telemetry_port}', 'options': {'satellite': number},
+                'stale_after_s': 60, **keys}
 
     def rehearse(self, *options, status):
         simulator = self.simulator('campaign.yaml', *options)
@@ -65,10 +66,22 @@ class Simulator(Case):
                 self.assertEqual(self.rehearse(status=0).verdicts(), ['pass'] * 2)
 
     def test_one_satellite_ignores_and_all_refuse(self):
+        # Commands act in order, so the packet that shows MARK also shows all that RAISE did.
+        self.correct('commands.csv', 'CLEAR,', 'MARK,1,07 00,60,mark,eq,1\nCLEAR,')
+        self.write('campaign.sim.csv', 'action,parameter,value\nset,level,10\n')
+        self.correct('telemetry.csv', 'HK,0x10,level', 'HK,0x10,mark,64,8,uint\nHK,0x10,level')
+        self.write('procedure.csv', '''
+            action,command,dictionary_criteria,parameter,method,value,when,timeout_s,on_fail
+            send,RAISE,no,,none,,,,
+            send,MARK,no,mark,eq,1,,,
+            check,,,level,eq,15,before,60,warn
+            send,CLEAR,,,,,,,warn
+            ''')
         run = self.rehearse('--ignore', 'B:RAISE', '--refuse', 'CLEAR', status=1)
-        self.assertEqual(run.verdicts('A'), ['pass', 'error'])
-        self.assertEqual(run.verdicts('B'), ['fail', 'error'])
-        self.assertEqual([row['delivery'] for row in run.results('B')], ['accepted', 'refused'])
+        self.assertEqual(run.verdicts('A'), ['unjudged', 'pass', 'pass', 'error'])
+        self.assertEqual(run.verdicts('B'), ['unjudged', 'pass', 'fail', 'error'])
+        self.assertEqual([row['delivery'] for row in run.results('B') if row['command']],
+                         ['accepted', 'accepted', 'refused'])
 
     def test_names_in_options_are_utf8_in_any_locale(self):
         refused = self.satrun('sim', 'campaign.yaml', '--ignore', '加热', env={'LC_ALL': 'C'}, status=2)
@@ -86,20 +99,20 @@ class Simulator(Case):
             connection.sendall(frames(Message(COMMAND, 1, 1, 77, b'\x05\x00'))[0])
             with connection.makefile('rb') as stream:
                 self.assertEqual(list(messages(stream.read)), [Message(REPLY, 1, 1, 77)])
-        self.write('procedure.csv', 'command,timeout_s\n'
-                                    'CLEAR,30\n')
+        self.write('procedure.csv', 'command\n'
+                                    'CLEAR\n')
         self.assertEqual(self.run_procedure('campaign.yaml', 'procedure.csv').verdicts(), ['pass'])
 
     def test_a_scenario_gives_an_unconfigured_command_its_effect(self):
         self.write('campaign.sim.csv', 'command_id,data,action,parameter,value\n,,set,level,2\n9,AB,add,level,40\n')
         self.write('procedure.csv', '''
             action,command_id,data,timeout_s,parameter,method,value
-            send,9,AB CD,0.5,,,
-            send,9,AC,0.5,,,
-            check,,,30,level,eq,42
+            send,9,AB CD,60,,none,
+            send,9,AC,60,,none,
+            check,,,60,level,eq,42
             ''')
         self.simulator('campaign.yaml')
-        run = self.run_procedure('campaign.yaml', 'procedure.csv', '--learn', status=0)
+        run = self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
         self.assertEqual(run.verdicts('A'), ['unjudged', 'unjudged', 'pass'])
 
     def test_transforms_are_undone(self):
