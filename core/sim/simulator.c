@@ -30,7 +30,7 @@ struct SimSatellite {
 struct Simulator {
     SimulatorSettings settings;
     struct event_base *base;
-    GHashTable *front_ends; /* by their endpoints' text */
+    GHashTable *front_ends; /* by their endpoints' text; a broadcast one's is followed by its command address */
     GPtrArray *satellites, *signals;
     GByteArray *plain; /* a command with its transforms undone */
     GError *failure;
@@ -156,7 +156,10 @@ static FrontEndSlot take_slot(Simulator *simulator, Input *input, const Link *li
 {
     if (endpoint->transport == TRANSPORT_NONE)
         return (FrontEndSlot){0};
+    /* Each command address broadcasts from a socket of its own, as real front ends do. */
+    g_autofree char *sender = g_strjoin(" ", endpoint->text, link->command.text, NULL);
     FrontEnd *front_end = g_hash_table_lookup(simulator->front_ends, endpoint->text);
+    front_end = front_end ? front_end : g_hash_table_lookup(simulator->front_ends, sender);
     if (!front_end) {
         g_autoptr(GError) error = NULL;
         ResolvedEndpoint resolved = {0};
@@ -169,7 +172,8 @@ static FrontEndSlot take_slot(Simulator *simulator, Input *input, const Link *li
                         endpoint->text);
         front_end =
             front_end_new(simulator->base, &resolved, (FrontEndEvents){on_command, is_off, on_failure, simulator});
-        g_hash_table_insert(simulator->front_ends, (char *)endpoint->text, front_end);
+        g_hash_table_insert(simulator->front_ends,
+                            g_strdup(resolved.one_to_many && link->command.text ? sender : endpoint->text), front_end);
     }
     return front_end_add(front_end, link, sim_link);
 }
@@ -232,13 +236,13 @@ Simulator *simulator_open(Input *input, const Campaign *campaign, const Scenario
 {
     socket_raise_limit();
     g_autoptr(Simulator) simulator = g_new(Simulator, 1);
-    *simulator =
-        (Simulator){.settings = settings,
-                    .base = clock_new_loop(),
-                    .front_ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)front_end_free),
-                    .satellites = g_ptr_array_new_with_free_func(satellite_free),
-                    .signals = g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
-                    .plain = g_byte_array_new()};
+    *simulator = (Simulator){.settings = settings,
+                             .base = clock_new_loop(),
+                             .front_ends =
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)front_end_free),
+                             .satellites = g_ptr_array_new_with_free_func(satellite_free),
+                             .signals = g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
+                             .plain = g_byte_array_new()};
     size_t faults = input_fault_count(input);
     Nanos now = clock_now();
     for (size_t i = 0; i < campaign->satellite_count; i++)
