@@ -1,4 +1,5 @@
 """`satrun sim` on real sockets."""
+import io
 import signal
 import socket
 
@@ -64,6 +65,21 @@ class Simulator(Case):
             with self.subTest(link=link):
                 self.write('campaign.yaml', campaign({'A': link}, plugins=[link['adapter']]))
                 self.assertEqual(self.rehearse(status=0).verdicts(), ['pass'] * 2)
+
+    def test_each_front_end_broadcasts_from_its_own_socket(self):
+        address, second = ('127.255.255.255', self.telemetry_port), f'tcp://127.0.0.1:{free_port()}'
+        to_all = {'telemetry': 'udp://{}:{}'.format(*address)}
+        self.write('campaign.yaml', campaign({'A': self.link(1, **to_all), 'B': self.link(2, **to_all),
+                                              'C': self.link(3, command=second, **to_all)}))
+        senders = {}
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as telemetry:
+            telemetry.settimeout(TIMEOUT_S)
+            telemetry.bind(address)
+            self.simulator('campaign.yaml', '--period', '0.01')
+            while len(senders) < 3:
+                frame, sender = telemetry.recvfrom(1000)
+                senders[next(messages(io.BytesIO(frame).read)).satellite] = sender
+        self.assertTrue(senders[1] == senders[2] != senders[3], senders)
 
     def test_one_satellite_ignores_and_all_refuse(self):
         # Commands act in order, so the packet that shows MARK also shows all that RAISE did.
