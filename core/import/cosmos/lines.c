@@ -49,7 +49,7 @@ static bool read_joined(CosmosFile *file, GString *joined, Place *place)
                         file->loose_end);
         *place = joined->len ? *place : file->place;
         g_string_append(joined, in_string ? g_utf8_next_char(text) : text);
-        size_t end = joined->len - 1;
+        size_t end = MAX(joined->len, 1) - 1;
         while (end > 0 && g_ascii_isspace(joined->str[end - 1]))
             end--;
         in_string = (last == '+' || last == '\\') && end > 0 && strchr("\"'", joined->str[end - 1]);
