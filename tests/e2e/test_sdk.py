@@ -63,7 +63,7 @@ class Conformance(Case):
             self.assertRegex(tested.stdout, f'FAILED +adapter faulty: {check}')
 
     def test_what_cannot_load_or_is_asked_wrongly_is_no_success(self):
-        self.assertIn('ABI 2.', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)
+        self.assertIn('ABI 2.2', self.satrun('plugin', 'test', PLUGINS / 'next_major.so', status=1).stderr)
         self.assertIn('absent.so', self.satrun('plugin', 'test', 'absent.so', status=2).stderr)
         self.assertIn('acme=1', self.satrun('plugin', 'test', 'cfs', '--example', 'acme=1', status=2).stderr)
         self.satrun('plugin', 'test', 'frame500', '--example', 'frame500=satellite: x', status=1)
