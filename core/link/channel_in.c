@@ -85,9 +85,6 @@ static ssize_t read_port(int port, struct msghdr *message)
 
 static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
 {
-    /* Linux counts what a filter drops too. Nothing was lost while the buffer had room. */
-    if (channel->filter && neighbour_filter_has_begun(channel->filter) && !channel->was_nearly_full)
-        channel->drops = drops;
     int32_t more = (int32_t)(drops - channel->drops);
     if (more <= 0)
         return;
@@ -159,6 +156,8 @@ static uint32_t look_at_buffer(Channel *channel, int count)
 
 void channel_read_datagrams(Channel *channel)
 {
+    if (channel->filter && neighbour_filter_has_ended(channel->filter))
+        g_clear_pointer(&channel->filter, neighbour_filter_free);
     ClockReading start = clock_read(), reading;
     int count, total = 0;
     uint32_t drops;
@@ -167,7 +166,10 @@ void channel_read_datagrams(Channel *channel)
             look_at_buffer(channel, 0);
         count = receive_batch(channel);
         /* It may have filled between the two calls. What is dropped after `reading` is for the next call to place. */
-        drops = total + count > 1 || channel->was_nearly_full ? look_at_buffer(channel, count) : 0;
+        drops = channel->filter || total + count > 1 || channel->was_nearly_full ? look_at_buffer(channel, count) : 0;
+        if (channel->filter && drops != channel->drops && !channel->was_nearly_full &&
+            neighbour_filter_explains_drops(channel->filter))
+            channel->drops = drops;
         reading = clock_read();
         for (int slot = 0; slot < count; slot++, total++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);

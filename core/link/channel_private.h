@@ -27,7 +27,7 @@ struct Channel {
     Arrivals arrivals;
     uint32_t drops; /* the socket's own count, when last seen */
 
-    NeighbourFilter *filter; /* NULL without channel_expect_frames */
+    NeighbourFilter *filter; /* NULL without channel_expect_frames, and once it has ended */
     bool was_nearly_full;    /* the socket's buffer, since it was last empty; certain only with a filter */
 
     GQueue waiting; /* messages that have not wholly left */

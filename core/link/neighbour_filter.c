@@ -1,5 +1,6 @@
 #include "link/neighbour_filter.h"
 
+#include "link/udp_errors.h"
 #include "plugin/signature.h"
 
 #include <linux/filter.h>
@@ -9,11 +10,13 @@
 
 /* The first frames of others are received, so that the counters and the traffic show a wrong satellite number. As many
  * more come before each new program, which takes the kernel a while to compile. */
-enum { SHOWN_FRAMES = 100, MOST_SENDERS = 64, MOST_NEIGHBOURS = 256 };
+enum { SHOWN_FRAMES = 100 };
+/* A satellite with more senders than this keeps changing its port, and may come to use that of a neighbour. */
+enum { MOST_SENDERS = 64, MOST_NEIGHBOURS = 256 };
 
 struct NeighbourFilter {
     int socket;
-    sa_family_t family;
+    sa_family_t family; /* of the datagrams */
     bool is_off, has_begun, has_new_neighbours;
     SatrunSignature place; /* its value is not used */
     GArray *values;
@@ -24,8 +27,9 @@ struct NeighbourFilter {
 NeighbourFilter *neighbour_filter_new(int socket)
 {
     NeighbourFilter *filter = g_new(NeighbourFilter, 1);
-    *filter = (NeighbourFilter){socket, socket_local_address(socket).any.sa_family,
-                                .values = g_array_new(false, false, sizeof(uint32_t)),
+    Address local = socket_local_address(socket);
+    bool v6 = local.any.sa_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&local.v6.sin6_addr);
+    *filter = (NeighbourFilter){socket, v6 ? AF_INET6 : AF_INET, .values = g_array_new(false, false, sizeof(uint32_t)),
                                 .neighbours = g_array_new(false, false, sizeof(uint32_t)),
                                 .senders = g_array_new(false, false, sizeof(uint32_t))};
     return filter;
@@ -53,12 +57,28 @@ void neighbour_filter_expect(NeighbourFilter *filter, SatrunSignature signature)
     g_array_append_val(filter->values, signature.value);
 }
 
-bool neighbour_filter_has_begun(const NeighbourFilter *filter)
+/* Returns false, and ends the filter, once the machine has had an error that the socket would count as a drop. */
+static bool check_for_errors(NeighbourFilter *filter)
 {
-    return filter->has_begun;
+    if (udp_is_free_of_errors(filter->family))
+        return true;
+    neighbour_filter_detach(filter->socket);
+    filter->is_off = true;
+    filter->has_begun = false;
+    return false;
 }
 
-/* The port and the address's last four bytes. Two senders with one key are both kept. */
+bool neighbour_filter_explains_drops(NeighbourFilter *filter)
+{
+    return filter->has_begun && check_for_errors(filter);
+}
+
+bool neighbour_filter_has_ended(const NeighbourFilter *filter)
+{
+    return filter->is_off && !filter->has_begun;
+}
+
+/* The port and the address's last four bytes. Two senders with one key count as one. */
 static uint32_t sender_key(const Address *sender)
 {
     bool v4 = sender->any.sa_family == AF_INET;
@@ -155,6 +175,7 @@ void neighbour_filter_note(NeighbourFilter *filter, Bytes datagram, const Addres
 /* Until a satellite is heard, any of the neighbours may be its own front end. */
 void neighbour_filter_update(NeighbourFilter *filter)
 {
-    if (filter->has_new_neighbours && filter->others_frames >= SHOWN_FRAMES && filter->senders->len)
+    if (filter->has_new_neighbours && filter->others_frames >= SHOWN_FRAMES && filter->senders->len &&
+        check_for_errors(filter))
         attach(filter);
 }

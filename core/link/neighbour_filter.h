@@ -20,5 +20,8 @@ void neighbour_filter_expect(NeighbourFilter *filter, SatrunSignature signature)
 void neighbour_filter_note(NeighbourFilter *filter, Bytes datagram, const Address *sender);
 /* Has the kernel drop the frames of senders that were noted since, if it is time to. */
 void neighbour_filter_update(NeighbourFilter *filter);
-/* Whether the socket's count of drops may include the filter's. */
-bool neighbour_filter_has_begun(const NeighbourFilter *filter);
+/* Linux counts the frames that a filter drops together with lost ones. This says whether the socket's drops until now
+ * were all the filter's, if its buffer had room. Where that cannot be told, the filter ends. */
+bool neighbour_filter_explains_drops(NeighbourFilter *filter);
+/* Whether it will drop nothing more, and explain nothing. */
+bool neighbour_filter_has_ended(const NeighbourFilter *filter);

@@ -1,20 +1,25 @@
 /* On loopback, a datagram has been queued or dropped by the time that it is sent. */
 #include "link/channel.h"
 #include "link/clock.h"
+#include "support/own_network.h"
 #include "support/suite.h"
 
 #include <event2/event.h>
 #include <linux/sock_diag.h>
+#include <netinet/udp.h>
 #include <satrun/bytes.h>
 #include <unistd.h>
 
 enum { FRAME = 40, OWN = 0x0102, ALSO_OWN = 7, OTHER = 0x0201, SHOWN = 100, SENDERS = 70 };
+
+static const char *const HOSTS[] = {"127.0.0.1", "::1", "::ffff:127.0.0.1"};
 
 typedef struct Port {
     struct event_base *base;
     ResolvedEndpoint endpoint;
     int socket, senders[SENDERS];
     Channel *channel;
+    bool has_own_network;
     unsigned received, losses;
     Nanos lost_until;
     void (*meanwhile)(struct Port *port); /* after each datagram */
@@ -55,7 +60,8 @@ static void open_channel(Port *port, SatrunSignature second)
 /* False if the machine lacks that address. */
 static bool open_port(Port *port, const char *host, SatrunSignature second)
 {
-    *port = (Port){0};
+    /* The filter depends on counters that all of a network's sockets share. */
+    *port = (Port){.has_own_network = own_network_enter()};
     endpoint_spell_out(&port->endpoint, &(Endpoint){.transport = TRANSPORT_UDP, .host = host, .text = host});
     if ((port->socket = socket_listen(&port->endpoint, NULL)) < 0)
         return false;
@@ -108,9 +114,8 @@ static void hear_both(Port *port)
 
 static void only_whole_frames_of_others_from_their_own_senders_are_dropped(void)
 {
-    const char *const hosts[] = {"127.0.0.1", "::1"};
     Port port;
-    for (size_t i = 0; i < G_N_ELEMENTS(hosts) && open_port(&port, hosts[i], signature_of(ALSO_OWN)); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(HOSTS) && open_port(&port, HOSTS[i], signature_of(ALSO_OWN)); i++) {
         hear_both(&port);
         CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 500), 0);
         CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 40), 40);
@@ -146,6 +151,62 @@ static void a_full_buffer_is_still_a_loss(void)
         CU_ASSERT_EQUAL(port.losses, 0);
         close_port(&port);
     }
+}
+
+/* False without a network of the test's own: the machine's counters must stay as they are. */
+static bool send_with_wrong_checksum(const Port *port)
+{
+    if (!port->has_own_network) {
+        printf("left out: a wrong checksum needs a network namespace\n");
+        return false;
+    }
+    Address to = port->endpoint.addresses[0];
+    struct {
+        struct udphdr header;
+        uint8_t data[500]; /* Linux checks a short datagram before it looks for its socket */
+    } datagram = {{.source = htons(1), .dest = to.v4.sin_port, .len = htons(sizeof datagram), .check = 1}, {0}};
+    if (to.any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&to.v6.sin6_addr))
+        to.v4 = (struct sockaddr_in){AF_INET, .sin_addr = {to.v6.sin6_addr.s6_addr32[3]}};
+    to.v4.sin_port = 0;
+    int raw = socket(to.any.sa_family, SOCK_RAW, IPPROTO_UDP);
+    CU_ASSERT_EQUAL(sendto(raw, &datagram, sizeof datagram, 0, &to.any, sizeof to), sizeof datagram);
+    close(raw);
+    return true;
+}
+
+static void a_wrong_checksum_is_still_a_loss_and_ends_the_filter(void)
+{
+    Port port;
+    for (size_t i = 0; i < G_N_ELEMENTS(HOSTS) && open_port(&port, HOSTS[i], signature_of(ALSO_OWN)); i++) {
+        hear_both(&port);
+        CU_ASSERT_EQUAL(received_of(&port, 1, OTHER, FRAME, 2), 0);
+        CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 1), 1);
+        CU_ASSERT_EQUAL(port.losses, 0);
+        if (send_with_wrong_checksum(&port)) {
+            CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 1), 1);
+            CU_ASSERT_EQUAL(port.losses, 1);
+            hear_both(&port);
+            hear_both(&port);
+            CU_ASSERT_EQUAL(port.losses, 1);
+            send_with_wrong_checksum(&port);
+            CU_ASSERT_EQUAL(read_all(&port), 0); /* without a filter, Linux checks it only now */
+            CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 1), 1);
+            CU_ASSERT_EQUAL(port.losses, 2);
+        }
+        close_port(&port);
+    }
+}
+
+static void after_a_wrong_checksum_no_filter_begins(void)
+{
+    Port port;
+    CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", signature_of(ALSO_OWN)));
+    if (send_with_wrong_checksum(&port)) {
+        hear_both(&port);
+        hear_both(&port);
+        CU_ASSERT_EQUAL(channel_counters(port.channel).dropped, 1);
+    }
+    close_port(&port);
 }
 
 static void nothing_is_dropped_before_the_satellite_is_heard(void)
@@ -251,6 +312,7 @@ static void the_next_worker_on_the_socket_sees_no_loss(void)
 }
 
 SUITE(TEST(only_whole_frames_of_others_from_their_own_senders_are_dropped), TEST(a_full_buffer_is_still_a_loss),
+      TEST(a_wrong_checksum_is_still_a_loss_and_ends_the_filter), TEST(after_a_wrong_checksum_no_filter_begins),
       TEST(nothing_is_dropped_before_the_satellite_is_heard), TEST(a_loss_while_the_worker_is_busy_has_its_true_time),
       TEST(a_long_backlog_at_the_start_is_no_loss), TEST(with_too_many_senders_all_is_received),
       TEST(one_link_with_another_layout_keeps_all), TEST(the_next_worker_on_the_socket_sees_no_loss))
