@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include "campaign/polls.h"
+#include "judge/held_packets.h"
 
 enum { SPARE_RULES = 8, REMEMBERED_PACKETS = 4 };
 
@@ -27,16 +28,6 @@ typedef struct {
     Nanos current_from; /* when a command last asked for it */
 } AnswerState;
 
-/* Repeating a held packet more often than this would only cost time. */
-#define HELD_EVERY (20 * NANOS_PER_MILLI)
-
-/* A held packet that has come. */
-typedef struct {
-    const Packet *packet;
-    bool in_doubt; /* a frame was damaged since, and no count has shown that it was another's */
-    bool has_gap;  /* its id's count has skipped since, so news of later damage cannot end the doubt */
-} HeldState;
-
 typedef struct {
     PacketCache *cache;
     Nanos quiet_from;     /* when the lag of every command so far has passed */
@@ -48,10 +39,7 @@ typedef struct {
     GHashTable *streams;  /* from a packet id to its StreamNews */
     AnswerState *answers; /* by packet index; NULL if the dictionary has no answers */
     Nanos answers_due;    /* for all of them */
-    GArray *held;         /* HeldState */
-    guint next_held;      /* to repeat */
-    Nanos heard, lost;    /* when a packet last came, and when some were last lost */
-    Nanos damaged;        /* when a damaged frame last came */
+    HeldPackets held;
 } LinkState;
 
 typedef struct {
@@ -105,7 +93,7 @@ Judge *judge_new(const Satellite *satellite, Nanos now)
                                       -NANOS_NEVER,
                                       now,
                                       .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                      .held = g_array_new(FALSE, FALSE, sizeof(HeldState))};
+                                      .held = held_packets_make()};
     for (size_t i = 0; i < satellite->link_count; i++)
         prepare_answers(&judge->links[i], satellite, &satellite->links[i], now);
     return judge;
@@ -118,7 +106,7 @@ void judge_free(Judge *judge)
         packet_cache_free(judge->links[i].cache);
         g_hash_table_unref(judge->links[i].due);
         g_hash_table_unref(judge->links[i].streams);
-        g_array_unref(judge->links[i].held);
+        held_packets_clear(&judge->links[i].held);
         g_free(judge->links[i].answers);
     }
     for (size_t i = 0; i < SPARE_RULES; i++)
@@ -145,16 +133,6 @@ static CachedPacket *store(const Judge *judge, int link, const Packet *packet, B
     return cached;
 }
 
-/* The stream filter may have kept it waiting, while a later frame was damaged. */
-static void note_held(LinkState *state, const Packet *packet, Nanos at)
-{
-    guint index = 0;
-    while (index < state->held->len && g_array_index(state->held, HeldState, index).packet != packet)
-        index++;
-    g_array_set_size(state->held, MAX(state->held->len, index + 1));
-    g_array_index(state->held, HeldState, index) = (HeldState){packet, .in_doubt = at < state->damaged};
-}
-
 CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nanos at)
 {
     const Link *own = &judge->satellite->links[link];
@@ -164,10 +142,7 @@ CachedPacket *judge_receive(Judge *judge, int link, uint32_t id, Bytes data, Nan
     cached_packet_release(judge->received);
     judge->received = packet ? store(judge, link, packet, data, at) : NULL;
     judge->newest = MAX(judge->newest, at);
-    state->heard = at;
-    state->next_held = 0;
-    if (packet && packet->kind == PACKET_HELD)
-        note_held(state, packet, at);
+    held_packets_note(&state->held, packet, at);
     if (packet && packet->kind == PACKET_ANSWER && own->poll_count && !own->asks) {
         AnswerState *answer = &state->answers[packet->index];
         answer->polled |= !answer->awaited && at > answer->due;
@@ -208,27 +183,24 @@ bool judge_is_unclear(const Judge *judge, int link, const Packet *packet)
     return stream && stream->unclear;
 }
 
-/* A change may have been missed in a loss or a restart, and then only the packet itself can tell. */
-static bool is_unchanged(const Judge *judge, int link, const CachedPacket *held)
+/* Whether it came in the stream that is now known to be the live one. */
+static bool is_of_live_stream(const Judge *judge, int link, const CachedPacket *cached)
 {
-    const LinkState *state = &judge->links[link];
-    const StreamNews *stream = stream_of(judge, link, held->packet->id);
-    return held->at >= state->lost && held->at >= judge->earliest[SETTLING_NONE] &&
-           state->heard - held->at <= judge_stale_after(judge, link, held->packet) &&
-           !(stream && (stream->unclear || held->at < stream->clear_from));
+    const StreamNews *stream = stream_of(judge, link, cached->packet->id);
+    return !stream || (!stream->unclear && cached->at >= stream->clear_from);
 }
 
 CachedPacket *judge_repeat_held(Judge *judge, int link)
 {
     LinkState *state = &judge->links[link];
-    while (state->next_held < state->held->len) {
-        HeldState next = g_array_index(state->held, HeldState, state->next_held++);
-        CachedPacket *held = packet_cache_of(state->cache, next.packet);
-        if (next.in_doubt || state->heard - held->at < HELD_EVERY || !is_unchanged(judge, link, held))
+    for (CachedPacket *held; (held = held_packets_next(&state->held, state->cache));) {
+        /* A change may have been missed in a restart or a silence, and then only the packet itself can tell. */
+        if (held->at < judge->earliest[SETTLING_NONE] || !is_of_live_stream(judge, link, held) ||
+            state->held.heard - held->at > judge_stale_after(judge, link, held->packet))
             continue;
         cached_packet_release(judge->received);
         held->references++; /* the store may drop it before it has been copied */
-        judge->received = store(judge, link, held->packet, held->data, state->heard);
+        judge->received = store(judge, link, held->packet, held->data, state->held.heard);
         cached_packet_release(held);
         return judge->received;
     }
@@ -244,10 +216,7 @@ CachedPacket *judge_present(const Judge *judge, int link, const Parameter *param
         cached =
             cached && cached->at >= judge->links[link].answers[parameter->packet->index].current_from ? cached : NULL;
     }
-    if (!cached || stale_after == 0 || now - cached->at > stale_after)
-        return NULL;
-    const StreamNews *stream = stream_of(judge, link, parameter->packet->id);
-    if (stream && (stream->unclear || cached->at < stream->clear_from))
+    if (!cached || stale_after == 0 || now - cached->at > stale_after || !is_of_live_stream(judge, link, cached))
         return NULL;
     return cached->at >= judge_settled_from(judge, link, parameter, settling) ? cached : NULL;
 }
@@ -340,24 +309,14 @@ void judge_note_other_command(Judge *judge, Nanos ended)
 void judge_note_loss(Judge *judge, int link, Nanos at)
 {
     judge->links[link].listening = MAX(judge->links[link].listening, at);
-    judge->links[link].lost = MAX(judge->links[link].lost, at);
+    held_packets_note_loss(&judge->links[link].held, at);
 }
 
 void judge_note_damage(Judge *judge, int link, uint32_t id, StreamChange change, Nanos at)
 {
-    LinkState *state = &judge->links[link];
-    if (change == STREAM_DAMAGED)
-        state->damaged = at;
     if (change == STREAM_GAP && id == STREAM_EVERY_ID)
         judge_note_loss(judge, link, at);
-    for (guint i = 0; i < state->held->len; i++) {
-        HeldState *held = &g_array_index(state->held, HeldState, i);
-        if (id != STREAM_EVERY_ID && id != held->packet->id)
-            continue;
-        held->has_gap |= change == STREAM_GAP && held->in_doubt;
-        if (change != STREAM_GAP)
-            held->in_doubt = change == STREAM_DAMAGED || held->has_gap;
-    }
+    held_packets_note_damage(&judge->links[link].held, id, change, at);
 }
 
 /* A slow packet shows a restart long after a fast one has. It is the same restart if its old stream ended by then. */
