@@ -89,11 +89,6 @@ char *parameter_full_name(const Parameter *parameter);
 /* NULL for a packet that the dictionary does not know on that link. A NULL link is any. */
 const Packet *telemetry_identify_on(const Telemetry *telemetry, const char *link, uint32_t id, Bytes data);
 
-static inline const Packet *telemetry_identify(const Telemetry *telemetry, uint32_t id, Bytes data)
-{
-    return telemetry_identify_on(telemetry, NULL, id, data);
-}
-
 typedef struct {
     Value raw, value;  /* both none if the packet does not hold it; text and bytes point into the packet */
     const char *label; /* NULL, or an enum's label; `value` is then the raw number */

@@ -45,9 +45,9 @@ typedef struct {
     bool decimal_comma;
     const char *line_end; /* the header's */
     unsigned header_line;
-    size_t header_start, header_end; /* as in Row */
-    size_t field_count;              /* in the header */
-    const int *column_of_field;      /* index in `columns`, or -1 for a note or a nameless field */
+    size_t header_end;          /* as in Row */
+    size_t field_count;         /* in the header */
+    const int *column_of_field; /* index in `columns`, or -1 for a note or a nameless field */
 } TableLayout;
 
 const TableLayout *table_layout(const Table *table);

@@ -190,7 +190,6 @@ static void describe_header(Table *table, char separator)
     TableLayout *layout = &table->layout;
     layout->separator = separator;
     layout->header_line = table->records.line;
-    layout->header_start = table->records.start;
     layout->header_end = table->records.end;
     layout->field_count = table->records.count;
     layout->column_of_field = table->column_of_field;

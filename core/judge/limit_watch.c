@@ -128,11 +128,17 @@ static void add_breach(GString *reason, const WatchedParameter *item, Value valu
     reason_add(reason, CAUSES[below][red], described, bound);
 }
 
+static void emit_alarm(const LimitWatch *watch, AlarmSource source, const char *name, LimitState state, Nanos time,
+                       const GString *reason)
+{
+    Alarm alarm = {source, name, watch->link, level_of(state), reason_in(reason)};
+    sink_emit(watch->feed.sink, &(Event){EVENT_ALARM, watch->feed.satellite, time, .alarm = alarm});
+}
+
 static void emit_state(const LimitWatch *watch, const WatchedParameter *item, Nanos time, const GString *reason)
 {
     g_autofree char *name = parameter_full_name(item->decoder.parameter);
-    Alarm alarm = {SOURCE_LIMIT, name, watch->link, level_of(item->raised), reason_in(reason)};
-    sink_emit(watch->feed.sink, &(Event){EVENT_ALARM, watch->feed.satellite, time, .alarm = alarm});
+    emit_alarm(watch, SOURCE_LIMIT, name, item->raised, time, reason);
 }
 
 static void announce(const LimitWatch *watch, const WatchedParameter *item, Bytes data, Nanos time)
@@ -222,8 +228,7 @@ static void raise_absence(const LimitWatch *watch, WatchedParameter *item, Limit
     g_autofree char *parameter = parameter_full_name(item->decoder.parameter);
     g_autofree char *name = g_strconcat(parameter, " on ", watch->link, NULL);
     g_autoptr(GString) reason = reason_add(NULL, cause);
-    Alarm alarm = {SOURCE_STALE, name, watch->link, level_of(state), reason_in(reason)};
-    sink_emit(watch->feed.sink, &(Event){EVENT_ALARM, watch->feed.satellite, time, .alarm = alarm});
+    emit_alarm(watch, SOURCE_STALE, name, state, time, reason);
 }
 
 static void follow_absence(const LimitWatch *watch, WatchedParameter *item, Nanos time, Nanos stale_after)

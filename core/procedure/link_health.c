@@ -122,16 +122,24 @@ void link_health_set(LinkHealth *health, int link, bool up, const char *why, Nan
     state->told = true;
 }
 
+/* Takes the reason. */
+static void emit_stream_alarm(const LinkHealth *health, int link, const char *what, AlarmLevel level, GString *reason,
+                              Nanos at)
+{
+    g_autofree char *name = g_strconcat(what, " on ", name_of(health, link), NULL);
+    emit(health, (Event){EVENT_ALARM, .at = at,
+                         .alarm = {SOURCE_STALE, name, name_of(health, link), level, reason_in(reason)}});
+    reason_free(reason);
+}
+
 /* With no packet, it is about all of them. */
 static void emit_staleness(const LinkHealth *health, int link, const Packet *packet, bool stale, Nanos at)
 {
-    g_autofree char *name = g_strconcat(packet ? packet->name : "telemetry", " on ", name_of(health, link), NULL);
-    g_autoptr(GString) reason =
-        stale && packet
-            ? reason_add(NULL, CAUSE_PACKET_STALE, words_span(judge_stale_after(health->judge, link, packet)).text)
-            : reason_add(NULL, stale ? CAUSE_ALL_STALE : CAUSE_CAME_AGAIN);
-    Alarm alarm = {SOURCE_STALE, name, name_of(health, link), stale ? LEVEL_ALARM : LEVEL_CLEARED, reason_in(reason)};
-    emit(health, (Event){EVENT_ALARM, .at = at, .alarm = alarm});
+    GString *reason = stale && packet ? reason_add(NULL, CAUSE_PACKET_STALE,
+                                                   words_span(judge_stale_after(health->judge, link, packet)).text)
+                                      : reason_add(NULL, stale ? CAUSE_ALL_STALE : CAUSE_CAME_AGAIN);
+    emit_stream_alarm(health, link, packet ? packet->name : "telemetry", stale ? LEVEL_ALARM : LEVEL_CLEARED, reason,
+                      at);
 }
 
 void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached)
@@ -159,15 +167,6 @@ void link_health_packet(LinkHealth *health, int link, const CachedPacket *cached
             emit_staleness(health, link, periodic->packet, periodic->stale = false, cached->at);
         }
     }
-}
-
-static void emit_stream_alarm(const LinkHealth *health, int link, const char *what, AlarmLevel level, GString *reason,
-                              Nanos at)
-{
-    g_autofree char *name = g_strconcat(what, " on ", name_of(health, link), NULL);
-    emit(health, (Event){EVENT_ALARM, .at = at,
-                         .alarm = {SOURCE_STALE, name, name_of(health, link), level, reason_in(reason)}});
-    reason_free(reason);
 }
 
 static GString *advise(const LinkHealth *health, int link, GString *reason)

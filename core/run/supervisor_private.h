@@ -18,7 +18,8 @@ typedef struct {
     char *paused_by;              /* or NULL */
 } EarlierOrders;
 
-/* Events that share a commit. */
+/* Events that share a commit. Without a committer they are appended at once, since a resume must commit those of the
+ * journal's tail before there is anyone to show them to. */
 typedef struct {
     GByteArray *events;
     size_t appended;   /* so many of those bytes are with the record's writer already */

@@ -44,7 +44,7 @@ static void use(const Telemetry *telemetry, const Limits *limits, Bytes data)
             continue;
         g_autofree uint8_t *blank = g_malloc0(packet->size);
         packet_write_match(packet, blank, packet->size);
-        telemetry_identify(telemetry, packet->id, data);
+        telemetry_identify_on(telemetry, NULL, packet->id, data);
         limit_watch_packet(watch, packet, data, 0, 0);
         const size_t packets = data.size % 2 ? 1 : 130; /* enough for a whole batch after the first */
         for (size_t n = 0; n < packets; n++)

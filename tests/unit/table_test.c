@@ -113,7 +113,7 @@ static void layout_gives_each_rows_bytes(void)
     g_autoptr(Table) table = table_open(input, NOWHERE, path, COLUMNS, G_N_ELEMENTS(COLUMNS));
     const TableLayout *layout = table_layout(table);
     CU_ASSERT(layout->separator == ';' && layout->decimal_comma && layout->field_count == 2);
-    CU_ASSERT(layout->header_start == 7 && layout->header_end == 19);
+    CU_ASSERT(layout->header_line == 2 && layout->header_end == 19);
     CU_ASSERT(layout->column_of_field[0] == -1 && layout->column_of_field[1] == NAME);
     ASSERT_TEXT(layout->line_end, "\r\n");
     const Row *row = table_next(table);

@@ -56,7 +56,7 @@ static void names_may_be_short_full_or_dotted(void)
 
 static const char *identified(const Telemetry *telemetry, uint32_t id, Bytes data)
 {
-    const Packet *packet = telemetry_identify(telemetry, id, data);
+    const Packet *packet = telemetry_identify_on(telemetry, NULL, id, data);
     return packet ? packet->name : "unknown";
 }
 
@@ -80,7 +80,7 @@ static void the_narrowest_match_wins(void)
         const Packet *packet = telemetry->packets[i];
         uint8_t data[2] = {0};
         packet_write_match(packet, data, packet->size);
-        CU_ASSERT_PTR_EQUAL(telemetry_identify(telemetry, packet->id, (Bytes){data, packet->size}), packet);
+        CU_ASSERT_PTR_EQUAL(telemetry_identify_on(telemetry, NULL, packet->id, (Bytes){data, packet->size}), packet);
     }
 }
 
@@ -152,7 +152,7 @@ static void own_rows_replace_blank_ones(void)
     ASSERT_TEXT(values_of(input, b, BYTES(1, 2, 3)), "volts=129 next=3");
     CU_ASSERT_EQUAL(b->packets[0]->stale_after, 0);
     CU_ASSERT_EQUAL(b->packets[1]->stale_after, STALE_AFTER_LINK);
-    CU_ASSERT_PTR_EQUAL(telemetry_identify(b, 1, BYTES(0, 1)), b->packets[0]);
+    CU_ASSERT_PTR_EQUAL(telemetry_identify_on(b, NULL, 1, BYTES(0, 1)), b->packets[0]);
     ASSERT_TEXT(identified(b, 1, BYTES(0, 0)), "unknown");
     ASSERT_TEXT(identified(a, 3, BYTES(0)), "unknown");
     ASSERT_TEXT(identified(d, 3, BYTES(0)), "R");
