@@ -2,6 +2,7 @@
 #include "link/channel_private.h"
 
 #include "link/serial_port.h"
+#include "link/udp_errors.h"
 
 #include <errno.h>
 #include <linux/sock_diag.h>
@@ -83,6 +84,16 @@ static ssize_t read_port(int port, struct msghdr *message)
     return total ? (ssize_t)total : size;
 }
 
+static void tell_loss(Channel *channel, Nanos from, Nanos to)
+{
+    CaptureEnd end = channel->serial ? channel->there : channel->here, nobody = end;
+    nobody.port = 0;
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, end, {0}, false});
+    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, end, {0}, false});
+    if (channel->events->lost)
+        channel->events->lost(channel->context, from, to);
+}
+
 static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
 {
     int32_t more = (int32_t)(drops - channel->drops);
@@ -90,12 +101,7 @@ static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
         return;
     channel->drops = drops;
     channel->counters.dropped += more;
-    CaptureEnd end = channel->serial ? channel->there : channel->here, nobody = end;
-    nobody.port = 0;
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, end, {0}, false});
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, end, {0}, false});
-    if (channel->events->lost)
-        channel->events->lost(channel->context, from, to);
+    tell_loss(channel, from, to);
 }
 
 void channel_read_stream(Channel *channel)
@@ -154,28 +160,38 @@ static uint32_t look_at_buffer(Channel *channel, int count)
     return memory.counts[SK_MEMINFO_DROPS];
 }
 
+/* An IPv6 socket may take IPv4 datagrams too. */
+static bool may_have_had_errors(int socket)
+{
+    return !udp_is_free_of_errors(AF_INET) ||
+           (socket_local_address(socket).any.sa_family == AF_INET6 && !udp_is_free_of_errors(AF_INET6));
+}
+
 void channel_read_datagrams(Channel *channel)
 {
     if (channel->filter && neighbour_filter_has_ended(channel->filter))
         g_clear_pointer(&channel->filter, neighbour_filter_free);
     ClockReading start = clock_read(), reading;
-    int count, total = 0;
+    int count;
     uint32_t drops;
     do {
-        if (channel->filter)
-            look_at_buffer(channel, 0);
+        uint32_t drops_before = look_at_buffer(channel, 0);
         count = receive_batch(channel);
         /* It may have filled between the two calls. What is dropped after `reading` is for the next call to place. */
-        drops = channel->filter || total + count > 1 || channel->was_nearly_full ? look_at_buffer(channel, count) : 0;
+        drops = look_at_buffer(channel, count);
         if (channel->filter && drops != channel->drops && !channel->was_nearly_full &&
             neighbour_filter_explains_drops(channel->filter))
             channel->drops = drops;
+        /* Without a filter, Linux may find a wrong checksum only as it is read, and does not say where in the batch. */
+        bool lost_anywhere = drops != drops_before && drops != channel->drops && may_have_had_errors(channel->socket);
         reading = clock_read();
-        for (int slot = 0; slot < count; slot++, total++) {
+        for (int slot = 0; slot < count; slot++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
             Nanos previous = channel->arrivals.not_before, at = arrival(channel, stamps, reading);
             if (stamps.drops)
                 notice_drops(channel, stamps.drops, previous, at);
+            if (lost_anywhere)
+                tell_loss(channel, previous, at);
             hand_on(channel, slot, space.messages[slot].msg_len, at);
         }
         /* After a long backlog, its first drops would count as lost. */
@@ -185,8 +201,7 @@ void channel_read_datagrams(Channel *channel)
     if (count == BATCH)
         return;
     /* Only a later datagram would bring news of drops at the end of a backlog, and none may come. */
-    if (drops)
-        notice_drops(channel, drops, channel->arrivals.not_before, reading.now);
+    notice_drops(channel, drops, channel->arrivals.not_before, reading.now);
     channel->was_nearly_full = false;
     arrivals_idle(&channel->arrivals, start);
 }

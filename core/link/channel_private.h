@@ -28,7 +28,7 @@ struct Channel {
     uint32_t drops; /* the socket's own count, when last seen */
 
     NeighbourFilter *filter; /* NULL without channel_expect_frames, and once it has ended */
-    bool was_nearly_full;    /* the socket's buffer, since it was last empty; certain only with a filter */
+    bool was_nearly_full;    /* the socket's buffer, since it was last empty */
 
     GQueue waiting; /* messages that have not wholly left */
     size_t backlog; /* the bytes of them that have not */

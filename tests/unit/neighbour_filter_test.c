@@ -22,6 +22,8 @@ typedef struct Port {
     bool has_own_network;
     unsigned received, losses;
     Nanos lost_until;
+    Nanos watched;                        /* a time that a loss should cover */
+    int received_before_watched;          /* when such a loss was first told, or -1 */
     void (*meanwhile)(struct Port *port); /* after each datagram */
 } Port;
 
@@ -38,10 +40,13 @@ static void on_changed(G_GNUC_UNUSED void *port, bool up, G_GNUC_UNUSED const ch
     CU_ASSERT(up);
 }
 
-static void on_lost(void *port, G_GNUC_UNUSED Nanos from, Nanos to)
+static void on_lost(void *context, Nanos from, Nanos to)
 {
-    ((Port *)port)->lost_until = to;
-    ((Port *)port)->losses++;
+    Port *port = context;
+    port->lost_until = to;
+    port->losses++;
+    if (port->received_before_watched < 0 && from <= port->watched && port->watched <= to)
+        port->received_before_watched = (int)port->received;
 }
 
 static SatrunSignature signature_of(uint32_t satellite)
@@ -189,12 +194,36 @@ static void a_wrong_checksum_is_still_a_loss_and_ends_the_filter(void)
             hear_both(&port);
             CU_ASSERT_EQUAL(port.losses, 1);
             send_with_wrong_checksum(&port);
-            CU_ASSERT_EQUAL(read_all(&port), 0); /* without a filter, Linux checks it only now */
-            CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, 1), 1);
+            CU_ASSERT_EQUAL(read_all(&port), 0);
             CU_ASSERT_EQUAL(port.losses, 2);
         }
         close_port(&port);
     }
+}
+
+static void a_wrong_checksum_in_a_backlog_is_told_before_what_came_later(void)
+{
+    static const struct {
+        int before, after;
+    } BACKLOGS[] = {{0, 0}, {1, 0}, {0, 1}, {3, 3}, {31, 1}, {32, 0}, {40, 40}};
+    int stamps = socket_hold_stamps();
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(BACKLOGS); i++) {
+        Port port;
+        CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", i % 2 ? signature_of(ALSO_OWN) : (SatrunSignature){0}));
+        hear_both(&port);
+        int before = BACKLOGS[i / 2].before, after = BACKLOGS[i / 2].after;
+        send_frames(&port, 0, OWN, FRAME, before);
+        /* Nothing wakes a filtered port for it alone. */
+        if ((before + after > 0 || i % 2 == 0) && send_with_wrong_checksum(&port)) {
+            port.watched = clock_now();
+            port.received_before_watched = -1;
+            CU_ASSERT_EQUAL(received_of(&port, 0, OWN, FRAME, after), (unsigned)(before + after));
+            CU_ASSERT_EQUAL(port.received_before_watched, before);
+            CU_ASSERT_EQUAL(channel_counters(port.channel).dropped, 1);
+        }
+        close_port(&port);
+    }
+    close(stamps);
 }
 
 static void after_a_wrong_checksum_no_filter_begins(void)
@@ -313,6 +342,7 @@ static void the_next_worker_on_the_socket_sees_no_loss(void)
 
 SUITE(TEST(only_whole_frames_of_others_from_their_own_senders_are_dropped), TEST(a_full_buffer_is_still_a_loss),
       TEST(a_wrong_checksum_is_still_a_loss_and_ends_the_filter), TEST(after_a_wrong_checksum_no_filter_begins),
+      TEST(a_wrong_checksum_in_a_backlog_is_told_before_what_came_later),
       TEST(nothing_is_dropped_before_the_satellite_is_heard), TEST(a_loss_while_the_worker_is_busy_has_its_true_time),
       TEST(a_long_backlog_at_the_start_is_no_loss), TEST(with_too_many_senders_all_is_received),
       TEST(one_link_with_another_layout_keeps_all), TEST(the_next_worker_on_the_socket_sees_no_loss))
