@@ -273,6 +273,12 @@ void channel_expect_frames(Channel *channel, SatrunSignature signature)
     neighbour_filter_expect(channel->filter, signature);
 }
 
+void channel_look_for_drops(Channel *channel)
+{
+    if (channel && channel->up && channel->filter)
+        event_active(channel->readable, EV_READ, 0);
+}
+
 void channel_free(Channel *channel)
 {
     if (!channel)

@@ -57,6 +57,8 @@ void channel_free(Channel *channel);
 void channel_report_unreachable(Channel *channel);
 /* For each link on a broadcast or multicast socket, so that the kernel can drop the frames of other satellites. */
 void channel_expect_frames(Channel *channel, SatrunSignature signature);
+/* A drop at such a socket wakes nobody. This has the loop look for one on its next pass. `channel` may be NULL. */
+void channel_look_for_drops(Channel *channel);
 /* From now on all that passes is also written there, with secrets hidden. An empty datagram from port 0 stands for
  * dropped ones. */
 void channel_record(Channel *channel, CaptureWriter *writer);

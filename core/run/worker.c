@@ -130,6 +130,8 @@ static void sleep_until(Worker *worker, Nanos due, Nanos now)
 /* Feeds in all that came before `now`, then advances the runners that are due. */
 static void take_turn(Worker *worker, Nanos now)
 {
+    for (size_t i = 0; i < worker->links->channel_count; i++)
+        channel_look_for_drops(worker->links->channels[i].channel);
     for (size_t pass = 0;
          pass <= (worker->setup->spec->channels->len + worker->connection_count + 1) / SOCKETS_IN_A_PASS; pass++)
         event_base_loop(worker->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
