@@ -51,10 +51,53 @@ void computing_free(Runner *runner)
     g_string_free(computing->requirement, TRUE);
 }
 
+GArray *computing_slots_read(Runner *runner, int row)
+{
+    const Instruction *instruction = &runner->program->rows[row];
+    const Step *step = row == runner->position.row ? runner->computing.planned : steps_get(runner->steps, row);
+    g_autoptr(GPtrArray) references = g_ptr_array_new();
+    if (step && step->values)
+        g_ptr_array_extend(references, step->values->references, NULL, NULL);
+    if (instruction->loop)
+        loop_list_references(instruction->loop, references);
+    for (size_t i = 0; i < instruction->template_count; i++)
+        expression_list_references(instruction->templates[i].expression, references);
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < references->len; i++) {
+        const Reference *reference = references->pdata[i];
+        if (reference->kind == REFERENCE_VARIABLE && reference->index >= runner->program->own.variable_count)
+            g_array_append_val(slots, reference->index);
+    }
+    return slots;
+}
+
+static bool is_in_doubt(const Runner *runner, int slot)
+{
+    return variables_get(runner->computing.variables, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value.kind !=
+           VALUE_NONE;
+}
+
+bool computing_reads_doubt(Runner *runner)
+{
+    g_autoptr(GArray) slots = runner_in_cleanup(runner) ? computing_slots_read(runner, runner->position.row) : NULL;
+    for (guint i = 0; slots && i < slots->len; i++)
+        if (is_in_doubt(runner, g_array_index(slots, int, i)))
+            return true;
+    return false;
+}
+
+void computing_stage_doubt(Runner *runner, int slot, bool in_doubt)
+{
+    Change change = {{slot, VARIABLES_IN_DOUBT}, {.value = in_doubt ? value_integer(1) : (Value){0}}, NULL};
+    if (in_doubt != is_in_doubt(runner, slot))
+        g_array_append_val(runner->computing.staged, change);
+}
+
 void computing_stage(Runner *runner, int slot, Datum datum)
 {
     Change change = {{slot, 0}, datum_keep(datum, runner->computing.scratch), NULL};
     g_array_append_val(runner->computing.staged, change);
+    computing_stage_doubt(runner, slot, computing_reads_doubt(runner));
 }
 
 static void drop_staged(Runner *runner)
@@ -98,7 +141,7 @@ static Datum read_staged(void *context, const Reference *reference)
         const Change *change = &g_array_index(staged, Change, i);
         if (change->forgotten == runner->program->variables[reference->index].file)
             return (Datum){0};
-        if (!change->forgotten && change->place.slot == reference->index)
+        if (!change->forgotten && !change->place.kept_for && change->place.slot == reference->index)
             return change->datum;
     }
     VariableView view = runner_variables(runner);

@@ -22,10 +22,17 @@ bool computing_stage_values(Runner *runner, GError **error); /* of a `set` or a 
 bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error);
 void computing_stage_round(Runner *runner, const Frame *loop);
 void computing_stage(Runner *runner, int slot, Datum datum);
+/* A variable is in doubt if an undecided `if` might have set it otherwise, or if it was worked out from such a one. */
+void computing_stage_doubt(Runner *runner, int slot, bool in_doubt);
 /* Copies of the present file's variables, for a guard or an owed row. */
 void computing_stage_copies(Runner *runner, int64_t kept_for);
 /* `row` is the one that made them. False if nothing was staged. */
 bool computing_commit(Runner *runner, int row);
+
+/* The slots of the variables that a row reads, but for the satellite's own. */
+GArray *computing_slots_read(Runner *runner, int row);
+/* Whether the row at hand reads a variable that is in doubt. */
+bool computing_reads_doubt(Runner *runner);
 
 /* The variables that the row was to set have no value from now on. */
 void computing_drop_values(Runner *runner);

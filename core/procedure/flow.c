@@ -15,6 +15,7 @@
 #include "procedure/retry.h"
 #include "procedure/stop.h"
 #include "procedure/turns.h"
+#include "procedure/undecided.h"
 
 static bool go_to(Runner *runner, int row)
 {
@@ -66,6 +67,8 @@ static bool run_loop(Runner *runner)
     int64_t rounds;
     if (!computing_count_rounds(runner, &rounds, &error))
         return computing_fail(runner, error);
+    /* No guess may keep safing out of a loop. */
+    rounds = rounds ? rounds : computing_reads_doubt(runner);
     push_frame(runner, rounds);
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
 }
@@ -84,6 +87,16 @@ static bool leave_loop(Runner *runner)
 {
     runner->position.depth--;
     return go_on(runner);
+}
+
+/* Goes on below an `if` or a `call` that is over. */
+static bool go_past(Runner *runner, int opener)
+{
+    if (undecided_is_marked(runner, opener)) {
+        undecided_end(runner, opener);
+        runner->position_is_news = true;
+    }
+    return go_into(runner, opener, program_row_after(runner->program, opener));
 }
 
 static bool run_break(Runner *runner)
@@ -107,7 +120,7 @@ static bool run_end(Runner *runner)
 {
     const Instruction *end = runner_instruction(runner);
     if (runner->program->rows[end->target].action == ACTION_IF)
-        return go_on(runner);
+        return go_past(runner, end->target);
 
     return end->criterion_count ? attempt_begin(runner) : next_round(runner);
 }
@@ -118,8 +131,13 @@ static bool take_branch(Runner *runner, bool truth)
     runner->position_is_news = true;
     runner->position.phase = PHASE_AT;
     runner->may_step = false;
+    bool in_doubt = computing_reads_doubt(runner);
     if (instruction->action == ACTION_END)
-        return truth ? leave_loop(runner) : next_round(runner);
+        return truth && !in_doubt ? leave_loop(runner) : next_round(runner);
+    if (in_doubt) {
+        emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
+        return go_to(runner, undecided_choose_branch(runner, !truth));
+    }
     emit_note(runner, truth ? CAUSE_IF_TRUE : CAUSE_IF_FALSE, instruction->label);
     if (truth)
         return go_on(runner);
@@ -128,7 +146,7 @@ static bool take_branch(Runner *runner, bool truth)
 
 static bool run_else(Runner *runner)
 {
-    return go_to(runner, runner_instruction(runner)->target + 1);
+    return go_past(runner, runner_instruction(runner)->block);
 }
 
 static bool run_call(Runner *runner)
@@ -198,7 +216,7 @@ static bool run_cleanup(Runner *runner)
 static bool run_end_of_file(Runner *runner)
 {
     if (runner->position.depth)
-        return go_to(runner, runner->position.frames[--runner->position.depth].row + 1);
+        return go_past(runner, runner->position.frames[--runner->position.depth].row);
     if (runner->setup.policy->endless && !runner->position.stopped)
         return emit_waiting(runner, ACTIVITY_WATCHING, NANOS_NEVER);
     return stop_finish(runner, NULL);
@@ -300,21 +318,8 @@ static const RunnerState RUN[ACTION_COUNT] = {
     [ACTION_END_OF_FILE] = run_end_of_file,
 };
 
-/* An `if` in cleanup that has no value must not cost the safing inside it. */
-static int row_after(const Runner *runner)
-{
-    int row = runner->position.row;
-    const Instruction *opener = runner_instruction(runner);
-    const char *id = runner->setup.satellite->id;
-    if (opener->action != ACTION_IF || !runner_in_cleanup(runner) ||
-        !program_has_command(runner->program, row + 1, opener->target, id))
-        return program_row_after(runner->program, row);
-    return opener->otherwise && !program_has_command(runner->program, row + 1, opener->otherwise, id)
-               ? opener->otherwise + 1
-               : row + 1;
-}
-
-/* Nor must a `call` or a loop. What they could not work out stays without a value, for the rows that need it. */
+/* A `call` or a loop in cleanup must not cost the safing inside it. What it could not work out stays without a value.
+ */
 static bool enter_after_error(Runner *runner)
 {
     const Instruction *opener = runner_instruction(runner);
@@ -343,7 +348,9 @@ static bool await_delay(Runner *runner)
     if (instruction->action == ACTION_RETURN)
         return leave_file(runner);
     runner->position_is_news |= instruction->delay || instruction->computed_delay || instruction->action > ACTION_CHECK;
-    return owed_end_row(runner) || go_to(runner, row_after(runner));
+    if (instruction->action == ACTION_IF && runner_in_cleanup(runner))
+        return go_to(runner, undecided_choose_branch(runner, false));
+    return owed_end_row(runner) || go_to(runner, program_row_after(runner->program, runner->position.row));
 }
 
 static bool end_row(Runner *runner)
@@ -412,6 +419,9 @@ static bool report_death(Runner *runner)
 static bool run_row(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
+    int undecided = action == ACTION_BREAK || action == ACTION_RETURN ? undecided_limit_exit(runner) : 0;
+    if (undecided)
+        return go_past(runner, undecided);
     if (action == ACTION_ASK && !runner->computing.is_answered)
         return asking_begin(runner);
     if (computing_is_due(runner) && (action != ACTION_CALL || cases_is_chosen(runner)))

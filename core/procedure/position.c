@@ -57,6 +57,7 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_unless_0(out, " attempt=", position->attempt);
     append_unless_0(out, " failed=", position->failed);
     append_unless_0(out, " changes=", position->changes);
+    append_unless_0(out, " undecided=", position->undecided);
     append_unless_0(out, " failures=", position->failures);
     append_row(out, " limits=", program, position->limits);
     append_row(out, " lock=", program, position->lock);
@@ -74,7 +75,7 @@ void position_write(GString *out, const Program *program, const Position *positi
         append_row(out, " frame=", program, frame->row);
         append_number(out, ":", frame->round);
         append_unless_0(out, " started=", program->rows[frame->row].delay ? frame->started : 0);
-        if (program->rows[frame->row].rounds == ROUNDS_UNKNOWN)
+        if (program->rows[frame->row].rounds != frame->rounds)
             append_number(out, " rounds=", frame->rounds);
     }
     for (int i = 0; i < position->owed_count; i++) {
@@ -165,7 +166,7 @@ static Phase read_phase(Reader *reader)
     return PHASE_AT;
 }
 
-static bool read_owing_key(Reader *reader, Position *position)
+static bool read_cleanup_key(Reader *reader, Position *position)
 {
     if (position->owed_count < POSITION_MOST_OWED && take(reader, " owed=")) {
         OwedRow *owed = &reader->owed[position->owed_count++];
@@ -180,6 +181,8 @@ static bool read_owing_key(Reader *reader, Position *position)
         position->detour.until = read_number(reader, 0, INT64_MAX);
         position->detour.link = read_number(reader, 0, SATELLITE_MAX_LINKS - 1);
         position->detour.phase = read_phase(reader);
+    } else if (take(reader, " undecided=")) {
+        position->undecided = read_number(reader, 0, INT64_MAX);
     } else if (take(reader, " left_out=")) {
         position->left_out = read_number(reader, 0, 1);
     } else {
@@ -246,7 +249,7 @@ static void read_key(Reader *reader, Position *position, GArray *guards)
         position->lock = read_row_of(reader, ACTION_LOCK);
     } else if (position->depth < PROGRAM_MOST_DEPTH && take(reader, " frame=")) {
         read_frame(reader, &position->frames[position->depth++]);
-    } else if (!read_watching_key(reader, position, guards) && !read_owing_key(reader, position)) {
+    } else if (!read_watching_key(reader, position, guards) && !read_cleanup_key(reader, position)) {
         reader->sound = false;
     }
 }

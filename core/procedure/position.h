@@ -46,6 +46,7 @@ typedef struct {
     int64_t attempt;                   /* the row's newest, unless it is PHASE_AT */
     int64_t failed;                    /* while an operator's command takes the row's place: the row's own attempt */
     int64_t changes;                   /* of variables; see saved_variables.h */
+    int64_t undecided;                 /* a bit for each block or call around the row; see undecided.c */
     int failures;                      /* in a row */
     int limits, lock;                  /* the rows that are in force, or 0 */
     bool guards_armed;                 /* each of its guards has been in force */

@@ -8,6 +8,7 @@
  *
  *     flow                      from row to row
  *     approval, retry, asking   waiting for the operator
+ *     undecided                 an `if` in cleanup that has no value
  *     owed, cases               rows that cannot run yet, or need not
  *     attempt                   a row that sends or judges
  *     computing                 values and variables

@@ -145,7 +145,66 @@ static void cleanup_gets_its_usual_window_if_its_own_comes_to_nothing(void)
     ASSERT_LOGGED(result, "its delay_s or timeout_s has no value");
 }
 
-SUITE(TEST(cleanup_gets_its_usual_window_if_its_own_comes_to_nothing),
+/* The second argument is more of the script. */
+#define BLIND(cleanup, script) RUN("cleanup\n" cleanup, "0 mute POWER;" script)
+#define IF_UNREAD "if,,,level,eq,0\n"
+
+static void a_guessed_break_withholds_no_command_and_repeats_none(void)
+{
+#define RETRY "repeat,,,,,3\n" IF_UNREAD ",NOOP\nwait,,,,,,,,5\nbreak\nend\n,SAFE\nend"
+    ASSERT_SENT(BLIND(RETRY, ""), "NOOP SAFE");
+    ASSERT_SENT(BLIND(RETRY, "NOOP+2 restart"), "NOOP SAFE");
+    ASSERT_SENT(BLIND(RETRY, "SAFE restart"), "NOOP SAFE");
+    ASSERT_SENT(BLIND(RETRY, "0.5 abort"), "NOOP SAFE");
+    ASSERT_SENT(RUN("cleanup\n" RETRY, ""), "NOOP");
+    ASSERT_SENT(BLIND("set,,n=0|to=4\nrepeat,,,,,3\nset,,n=$n+1\n" IF_UNREAD ",PUT,to=$to\nbreak\nend\nend", ""),
+                "PUT:4");
+    ASSERT_SENT(BLIND("for,,n,,,1|2\n" IF_UNREAD ",PUT,to=$n\nbreak\nend\nend", ""), "PUT:1 PUT:2");
+    ASSERT_SENT(BLIND("repeat,,,,,3\n" IF_UNREAD "else\n,NOOP\nif,,,mode,eq,0\nbreak\nend\n,BAD\nend\n,SAFE\nend", ""),
+                "NOOP SAFE");
+}
+
+static void a_break_that_is_no_guess_still_leaves_its_loop(void)
+{
+    ASSERT_SENT(BLIND(IF_UNREAD "repeat,,,,,3\n,NOOP\nbreak\n,BAD\nend\n,SAFE\nend", ""), "NOOP SAFE");
+    ASSERT_SENT(BLIND("repeat,,,,,3\n" IF_UNREAD ",NOOP\nend\nif,,,mode,eq,0\nbreak\nend\n,BAD\nend", ""), "NOOP");
+}
+
+static void a_guessed_return_withholds_no_command(void)
+{
+    scratch_file("safe.csv", HEADER "repeat,,,,,3\n" IF_UNREAD "repeat,,,,,2\n,NOOP\nreturn\nend\nend\nend\n,SAFE");
+    ASSERT_SENT(BLIND("call,,,,,safe.csv\n,PUT,to=1", ""), "NOOP SAFE PUT:1");
+    ASSERT_SENT(RUN("cleanup\ncall,,,,,safe.csv\n,PUT,to=1", ""), "NOOP PUT:1");
+}
+
+static void a_variable_that_depends_on_a_guess_withholds_no_command(void)
+{
+#define FLAG "set,,on=0\n" IF_UNREAD "set,,on=1\nend\nwait,,,,,,,,5\n"
+#define SAFE_IF_ON "if,,,$on,eq,1\n,SAFE\nend\n"
+    ASSERT_SENT(BLIND(FLAG SAFE_IF_ON ",PUT,to=$on", ""), "SAFE PUT:0");
+    ASSERT_SENT(BLIND(FLAG SAFE_IF_ON, "4 restart"), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "set,,copy=$on|on=$copy\n" SAFE_IF_ON, ""), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,$on\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,1|2\n,PUT,to=$n\nend,,,$on,eq,0", ""), "PUT:1 PUT:2");
+    ASSERT_SENT(BLIND(FLAG "if,,,$on,eq,1\n,BAD\nelse\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "set,,on=0\n" SAFE_IF_ON, ""), "");
+    ASSERT_SENT(BLIND("set,,on=1\n" IF_UNREAD ",NOOP\nset,,on=0\nend\n" SAFE_IF_ON, ""), "NOOP SAFE");
+    scratch_file("look.csv", HEADER IF_UNREAD "return,,on=1\nend\nreturn,,on=0");
+    ASSERT_SENT(BLIND("call,,,,,look.csv\n" SAFE_IF_ON, ""), "SAFE");
+    ASSERT_SENT(RUN("cleanup\ncall,,,,,look.csv\n" SAFE_IF_ON, "0 set level=1"), "");
+}
+
+static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
+{
+    const ScriptedResult *result = BLIND(IF_UNREAD ",NOOP\nelse\n,SAFE\nend", "");
+    ASSERT_SENT(result, "NOOP");
+    ASSERT_LOGGED(result, "Cleanup could not do procedure.csv:5");
+}
+
+SUITE(TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
+      TEST(a_guessed_return_withholds_no_command), TEST(a_variable_that_depends_on_a_guess_withholds_no_command),
+      TEST(the_branch_that_a_guess_leaves_out_raises_an_alarm),
+      TEST(cleanup_gets_its_usual_window_if_its_own_comes_to_nothing),
       TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),
       TEST(cleanup_goes_out_though_its_criterion_has_no_value),
       TEST(a_call_or_a_loop_without_its_value_withholds_no_safing),

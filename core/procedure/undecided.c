@@ -1,0 +1,141 @@
+/* What must hold:
+ * - A bit of the position's `undecided` is set only while the position is inside that `if` or `call`. So every way out
+ *   of an `if` that has its bit leads over its `else` or its `end`.
+ * - A variable in doubt keeps its value, which a command may need. Only conditions distrust it. */
+#include "procedure/undecided.h"
+
+#include "procedure/computing.h"
+#include "procedure/declarations.h"
+#include "procedure/emit.h"
+
+static int blocks_around(const Instruction *rows, int row)
+{
+    int count = 0;
+    while ((row = rows[row].block))
+        count++;
+    return count;
+}
+
+/* For a row of the present file: one bit for each depth of blocks and calls. */
+static int64_t bit_of(const Runner *runner, int row)
+{
+    const Instruction *rows = runner->program->rows;
+    const Position *position = &runner->position;
+    int depth = blocks_around(rows, row);
+    for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++)
+        if (rows[frame->row].action == ACTION_CALL)
+            depth += blocks_around(rows, frame->row) + 1;
+    return INT64_C(1) << depth;
+}
+
+bool undecided_is_marked(const Runner *runner, int row)
+{
+    return runner->position.undecided && runner->position.undecided & bit_of(runner, row);
+}
+
+int undecided_choose_branch(Runner *runner, bool prefers_else)
+{
+    const Instruction *opener = runner_instruction(runner);
+    const int starts[] = {runner->position.row, opener->otherwise ? opener->otherwise : opener->target, opener->target};
+    bool sends[2];
+    for (int i = 0; i < 2; i++)
+        sends[i] = program_has_command(runner->program, starts[i] + 1, starts[i + 1], runner->setup.satellite->id);
+    runner->position.undecided |= bit_of(runner, starts[0]);
+    /* One branch may undo what the other does, so both cannot run. */
+    if (sends[0] && sends[1])
+        emit_alarm(runner, SOURCE_SAFING, opener->label, LEVEL_ALARM,
+                   reason_add(NULL, CAUSE_CLEANUP_NOT_WORKED_OUT, runner->program->rows[starts[!prefers_else]].label,
+                              _("the if could not be decided, and its other branch ran")));
+    bool takes_else = sends[prefers_else] ? prefers_else : !prefers_else;
+    return sends[takes_else] ? starts[takes_else] + 1 : opener->target;
+}
+
+/* The variables of `file` that a `set` or a `return` gives values. */
+static void add_assigned(Runner *runner, int row, const ProgramFile *file, GHashTable *slots)
+{
+    const Step *step = steps_get(runner->steps, row);
+    for (size_t i = 0; step && step->values && i < step->values->assigned_count; i++)
+        g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, step->values->assigned[i].name)));
+}
+
+/* A set of the slots that the row, with all that is inside it, can change. */
+static GHashTable *slots_set_by(Runner *runner, int opener)
+{
+    const Instruction *rows = runner->program->rows;
+    const ProgramFile *file = rows[opener].file;
+    GHashTable *slots = g_hash_table_new(NULL, NULL);
+    for (int row = opener; row < program_row_after(runner->program, opener); row++) {
+        Action action = rows[row].action;
+        const GArray *returns = action == ACTION_CALL ? rows[rows[row].target].file->returns : NULL;
+        for (guint i = 0; returns && i < returns->len; i++)
+            add_assigned(runner, g_array_index(returns, int, i), file, slots);
+        for (size_t i = 0; action == ACTION_FOR && i < rows[row].loop->name_count; i++)
+            g_hash_table_add(slots, GINT_TO_POINTER(rows[row].loop->slots[i]));
+        if (action == ACTION_SET)
+            add_assigned(runner, row, file, slots);
+        else if (action == ACTION_ASK)
+            g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, rows[row].arguments)));
+    }
+    return slots;
+}
+
+static bool has_return(const Program *program, int opener)
+{
+    for (int row = opener; row < program_row_after(program, opener); row++)
+        if (program->rows[row].action == ACTION_RETURN)
+            return true;
+    return false;
+}
+
+void undecided_end(Runner *runner, int row)
+{
+    int64_t bit = bit_of(runner, row);
+    runner->position.undecided &= ~bit;
+    /* What the file returns is a guess too. The bit of its `call` is just outside its blocks. */
+    if (has_return(runner->program, row))
+        runner->position.undecided |= bit >> (blocks_around(runner->program->rows, row) + 1);
+    g_autoptr(GHashTable) slots = slots_set_by(runner, row);
+    const ProgramFile *file = runner->program->rows[row].file;
+    for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++)
+        if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)))
+            computing_stage_doubt(runner, slot, true);
+}
+
+/* Whether the loop's later rounds could send other commands than the present one. */
+static bool rounds_differ(Runner *runner, int opener)
+{
+    const Instruction *rows = runner->program->rows;
+    g_autoptr(GHashTable) slots = slots_set_by(runner, opener);
+    for (int row = opener + 1; row < rows[opener].target; row++) {
+        Action action = rows[row].action;
+        if (action != ACTION_SEND && action != ACTION_CALL && !action_opens_block(action))
+            continue;
+        g_autoptr(GArray) read = computing_slots_read(runner, row);
+        for (guint i = 0; i < read->len; i++)
+            if (g_hash_table_contains(slots, GINT_TO_POINTER(g_array_index(read, int, i))))
+                return true;
+    }
+    return false;
+}
+
+int undecided_limit_exit(Runner *runner)
+{
+    const Instruction *rows = runner->program->rows;
+    Position *position = &runner->position;
+    bool returns = rows[position->row].action == ACTION_RETURN;
+    int block = rows[position->row].block, inner_loops = 0;
+    for (; block && !undecided_is_marked(runner, block); block = rows[block].block)
+        inner_loops += action_is_loop(rows[block].action);
+    if (!block || (inner_loops && !returns))
+        return 0;
+    position->depth -= inner_loops;
+    /* More rounds of the same would repeat a command that was meant to go out once. */
+    for (int level = position->depth; level-- > 0 && action_is_loop(rows[position->frames[level].row].action);) {
+        Frame *loop = &position->frames[level];
+        if (!rounds_differ(runner, loop->row))
+            loop->rounds = loop->round;
+        if (!returns)
+            break;
+    }
+    return block;
+}

@@ -1,0 +1,15 @@
+/* An `if` in cleanup that cannot be decided. Which branch runs is then a guess, and no guess may cost a later command.
+ */
+#pragma once
+
+#include "procedure/runner_private.h"
+
+/* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. */
+int undecided_choose_branch(Runner *runner, bool prefers_else);
+/* Whether the `if` or `call` in `row`, which the position is at or inside, is undecided. */
+bool undecided_is_marked(const Runner *runner, int row);
+/* For such a row, when it is over. The caller commits the variables that this stages. */
+void undecided_end(Runner *runner, int row);
+/* For a `break` or a `return` that only a guess has led to: moves the position's loops, and gives the row of the
+ * undecided `if`, which is all that it leaves. Otherwise 0. */
+int undecided_limit_exit(Runner *runner);
