@@ -274,6 +274,40 @@ bool evidence_observe(Evidence *evidence, CachedPacket *cached, size_t nth)
     return true;
 }
 
+static void swap_newest_and_baselines(Evidence *evidence)
+{
+    for (EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+         input++) {
+        KeptReading newest = input->newest;
+        input->newest = input->baseline;
+        input->baseline = newest;
+    }
+}
+
+/* The values may be part of the subject. */
+static void compute_baseline_again(Evidence *evidence)
+{
+    size_t packets = evidence->packets;
+    evidence->packets = 0;
+    swap_newest_and_baselines(evidence);
+    method_truth(evidence, evidence->opened);
+    swap_newest_and_baselines(evidence);
+    evidence->packets = packets;
+}
+
+Truth evidence_use(Evidence *evidence, const Criterion *criterion)
+{
+    evidence->criterion = criterion;
+    if (criterion->method == METHOD_RULE)
+        return evidence->now;
+    if (criterion->subject)
+        compute_baseline_again(evidence);
+    Nanos at = evidence->opened;
+    for (size_t i = 0; i < criterion_subjects(criterion); i++)
+        at = MAX(at, evidence->inputs[i].heard);
+    return method_truth(evidence, at);
+}
+
 void evidence_gap(Evidence *evidence, Nanos at)
 {
     if (rule_can_run(evidence))

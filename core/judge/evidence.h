@@ -60,6 +60,8 @@ typedef struct {
     bool false_when_fresh;   /* on packets from `fresh_from` on, so that no earlier command can have made it true */
     Nanos true_from;         /* when it first became true after that, or NANOS_NEVER */
     bool in_force;           /* for a guard */
+    const Criterion *next;   /* NULL, or a guard's criterion with new values, until those are in force */
+    Nanos next_from;         /* packets from then on put them in force, even if they do not satisfy them */
     bool tried, met, proven; /* for `once`: there was evidence; some met it; that is proof */
     bool broken;
     Nanos fresh_from;     /* when the last step had ended, and earlier commands' effects on its inputs had all shown */
@@ -83,6 +85,9 @@ size_t evidence_values_in(const Evidence *evidence, const CachedPacket *cached);
 /* Judges the packet's values number `nth`. True if they were evidence, or changed what the evidence is compared with.
  */
 bool evidence_observe(Evidence *evidence, CachedPacket *cached, size_t nth);
+/* Goes on with the same criterion under other values, and with all that it has seen. Returns what that makes of the
+ * newest evidence, and leaves `now` as it is. */
+Truth evidence_use(Evidence *evidence, const Criterion *criterion);
 /* Telemetry was lost. */
 void evidence_gap(Evidence *evidence, Nanos at);
 void evidence_end(Evidence *evidence, Nanos at);

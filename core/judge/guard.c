@@ -26,6 +26,13 @@ static TrendLimits limits_of(const Criterion *criterion)
     return limits;
 }
 
+static void use_setup(Guard *guard, const JudgementSetup *setup)
+{
+    guard->setup = setup;
+    for (size_t i = 0; i < setup->criteria.count; i++)
+        guard->trends[i].limits = limits_of(setup->criteria.items[i]);
+}
+
 Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, EventSink sink, Nanos now)
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
@@ -33,8 +40,7 @@ Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, E
     JudgementSetup own = *setup;
     own.was_in_force = was_in_force;
     *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, &own), feed};
-    for (size_t i = 0; i < setup->criteria.count; i++)
-        guard->trends[i].limits = limits_of(setup->criteria.items[i]);
+    use_setup(guard, setup);
     if (judgement_prepare(guard->judgement, now))
         judgement_open(guard->judgement, judge_next_instant(judge, now), 0);
     return guard;
@@ -46,10 +52,22 @@ void guard_free(Guard *guard)
     g_free(guard);
 }
 
-void guard_end(Guard *guard)
+static void flush_trends(Guard *guard)
 {
     for (size_t i = 0; i < guard->setup->criteria.count; i++)
         trend_flush(&guard->trends[i], &guard->feed, guard->setup->criteria.items[i]->inputs[0]);
+}
+
+void guard_renew(Guard *guard, const JudgementSetup *setup, Nanos at)
+{
+    flush_trends(guard);
+    use_setup(guard, setup);
+    judgement_renew(guard->judgement, setup->criteria, at);
+}
+
+void guard_end(Guard *guard)
+{
+    flush_trends(guard);
     guard_free(guard);
 }
 

@@ -8,6 +8,8 @@ typedef struct Guard Guard;
 
 /* It borrows `setup`. The trends go to `sink`. See JudgementSetup for `was_in_force`. */
 Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, EventSink sink, Nanos now);
+/* As judgement_renew. */
+void guard_renew(Guard *guard, const JudgementSetup *setup, Nanos at);
 /* Emits the trends that are still open, and frees it. */
 void guard_end(Guard *guard);
 void guard_free(Guard *guard);

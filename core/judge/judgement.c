@@ -214,6 +214,8 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
                               evidence_observe(evidence, cached, nth);
             evidence->in_packet |= evidence->fresh;
         }
+        if (judgement->setup.kind == JUDGEMENT_GUARD)
+            judgement_take_new_values(judgement);
         judgement_apply_whens(judgement);
         for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
              evidence++)
@@ -375,7 +377,7 @@ bool judgement_has_evidence(const Judgement *judgement)
             if (evidence->inputs[i].stale_after && evidence->inputs[i].heard == NOT_HEARD)
                 return false;
     for (size_t i = 0; i < judgement->count && judgement->setup.kind == JUDGEMENT_GUARD; i++)
-        if (!judgement->evidence[i].in_force)
+        if (!judgement->evidence[i].in_force || judgement->evidence[i].next)
             return false;
     return judgement->was_opened;
 }

@@ -16,6 +16,7 @@ struct Judgement {
     Nanos lag;             /* as it was known when the command went out */
     Nanos hurried;         /* see judgement_hurry; or 0 */
     Nanos proven_at;       /* since when its effects are satisfied and proven, or NANOS_NEVER */
+    Nanos renewed;         /* see judgement_renew */
     bool event_settles;    /* an event is to be judged at judgement_lag_ends, as no packet need come then */
     bool overtime;         /* it awaits a packet after `closes` */
     unsigned restarts;     /* the judge's count when it first opened */
@@ -126,5 +127,7 @@ const EvidenceInput *judgement_doubted_input(const Evidence *evidence);
 bool judgement_starts_in_force(const Judgement *judgement, const Evidence *evidence);
 /* True if the packet is no evidence for it yet. Never so in a step. */
 bool judgement_takes_as_baseline(const Judgement *judgement, Evidence *evidence, const CachedPacket *cached);
+/* Puts in force the new values that the fresh evidence allows. */
+void judgement_take_new_values(Judgement *judgement);
 /* Whether it is in force, after evidence that satisfied it or not. Always so in a step. */
 bool judgement_can_break(const Judgement *judgement, Evidence *evidence, bool satisfied);

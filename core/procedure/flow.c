@@ -233,15 +233,13 @@ static bool run_wait(Runner *runner)
 static bool run_guard(Runner *runner)
 {
     int row = runner->position.row;
-    /* It keeps the values that it starts with. Met again, it starts again with the present ones. */
+    /* It keeps these values until it is met again. */
     if (runner->computing.planned) {
-        if (tracker_has_guard(runner->tracker, row))
-            guards_end(runner, row);
         computing_stage_copies(runner, variables_of_guard(runner_instruction(runner)));
         computing_commit(runner, row);
     }
     if (!runner->position.stopped)
-        guards_add(runner, row);
+        guards_set(runner, row);
     return go_on_for_good(runner);
 }
 

@@ -2,10 +2,10 @@
 
 #include "procedure/emit.h"
 
-static void add(Runner *runner, int row)
+static void set(Runner *runner, int row)
 {
     g_autoptr(GError) error = NULL;
-    if (tracker_add_guard(runner->tracker, row, runner->computing.variables, runner->position.guards_armed, NULL,
+    if (tracker_set_guard(runner->tracker, row, runner->computing.variables, runner->position.guards_armed, NULL,
                           runner->now, &error))
         emit(runner, &(Event){EVENT_GUARD, .guard = {row}});
     else if (!runner->stop_wanted)
@@ -13,18 +13,19 @@ static void add(Runner *runner, int row)
             reason_add(NULL, CAUSE_GUARD_NOT_WORKED_OUT, runner->program->rows[row].label, error->message);
 }
 
-void guards_add(Runner *runner, int row)
+void guards_set(Runner *runner, int row)
 {
-    if (tracker_has_guard(runner->tracker, row))
+    if (!tracker_has_guard(runner->tracker, row))
+        runner->position.guards_armed = false;
+    else if (!runner->computing.planned)
         return;
-    runner->position.guards_armed = false;
-    add(runner, row);
+    set(runner, row);
 }
 
 void guards_restore(Runner *runner, int row)
 {
     guint index = runner->tracker->guards->len;
-    add(runner, row);
+    set(runner, row);
     if (index == runner->tracker->guards->len ||
         tracker_restore_baselines(runner->tracker, &runner->position.baselines))
         return;

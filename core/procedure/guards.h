@@ -3,8 +3,8 @@
 
 #include "procedure/runner_private.h"
 
-/* If it lacks a value, the satellite stops. */
-void guards_add(Runner *runner, int row);
+/* For the row at hand. A guard that is on already takes the new values. If it lacks one, the satellite stops. */
+void guards_set(Runner *runner, int row);
 /* For a guard of an earlier runner, whose baseline has gone with it. */
 void guards_restore(Runner *runner, int row);
 /* Ends those that the `unguard` in `row` names, or with 0 all. */

@@ -119,27 +119,56 @@ void tracker_finish(Tracker *tracker, Nanos now)
     tracker_flush(tracker);
 }
 
-bool tracker_has_guard(const Tracker *tracker, int row)
+static ActiveGuard *find_guard(const Tracker *tracker, int row)
 {
     for (guint i = 0; i < tracker->guards->len; i++)
         if (tracker_guard(tracker, i)->row == row)
-            return true;
-    return false;
+            return tracker_guard(tracker, i);
+    return NULL;
 }
 
-bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
+bool tracker_has_guard(const Tracker *tracker, int row)
+{
+    return find_guard(tracker, row) != NULL;
+}
+
+/* The guard may still judge by the room before this one. */
+static void keep_room(Tracker *tracker, int row, BoundStep *room)
+{
+    void *old;
+    if (g_hash_table_steal_extended(tracker->bound, GINT_TO_POINTER(row), NULL, &old))
+        g_hash_table_insert(tracker->bound, GINT_TO_POINTER(-row), old);
+    g_hash_table_insert(tracker->bound, GINT_TO_POINTER(row), room);
+}
+
+bool tracker_set_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
                        Nanos now, GError **error)
 {
     VariableView view = {variables, NULL, variables_of_guard(&plan_program(tracker->plan)->rows[row])};
-    const Step *step = variables_find_step(view, tracker->steps, row, error);
-    BoundStep *room = g_hash_table_lookup(tracker->bound, GINT_TO_POINTER(row));
-    if (step && step->values && !room)
-        g_hash_table_insert(tracker->bound, GINT_TO_POINTER(row), room = bound_step_new());
-    if (!step || !(step = variables_bind_step(view, step, room, false, error)))
+    const Step *planned = variables_find_step(view, tracker->steps, row, error);
+    ActiveGuard *active = find_guard(tracker, row);
+    if (!planned)
         return false;
-    ActiveGuard added = {row, guard_new(tracker->judge, &step->judgement, was_armed, tracker->events, now), false,
-                         data};
-    g_array_append_val(tracker->guards, added);
+    if (active && active->planned != planned)
+        return fail(error, "this guard is met again with another parameter, and would stop watching the first: write a "
+                           "guard row for each, or unguard it before it is met again");
+    BoundStep *room = planned->values ? bound_step_new() : NULL;
+    const Step *step = variables_bind_step(view, planned, room, false, error);
+    if (!step) {
+        bound_step_free(room);
+        return false;
+    }
+    Guard *guard =
+        active ? active->guard : guard_new(tracker->judge, &step->judgement, was_armed, tracker->events, now);
+    ActiveGuard set = {row, guard, false, data, planned};
+    if (active) {
+        guard_renew(guard, &step->judgement, judge_next_instant(tracker->judge, now));
+        *active = set;
+    } else {
+        g_array_append_val(tracker->guards, set);
+    }
+    if (room)
+        keep_room(tracker, row, room);
     return true;
 }
 

@@ -11,8 +11,9 @@
 typedef struct {
     int row;
     Guard *guard;
-    bool armed;       /* its owner's: it has seen its first packet */
-    const void *data; /* its owner's */
+    bool armed;          /* its owner's: it has seen its first packet */
+    const void *data;    /* its owner's */
+    const Step *planned; /* before its values went in */
 } ActiveGuard;
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
     LimitWatch **limits; /* by link */
     LinkHealth *health;
     GArray *guards;    /* ActiveGuard, the oldest first */
-    GHashTable *bound; /* a BoundStep for each row of a guard that has values */
+    GHashTable *bound; /* a BoundStep by the row of each guard that has values; that of its old ones by -row */
 } Tracker;
 
 /* `resumed` is NULL at the start of a run. Otherwise a command may have gone out just before `now`. */
@@ -51,8 +52,8 @@ void tracker_flush(Tracker *tracker);
 void tracker_finish(Tracker *tracker, Nanos now);
 
 bool tracker_has_guard(const Tracker *tracker, int row);
-/* For one that it does not have. It takes the values that were kept for it, and fails if it lacks one. */
-bool tracker_add_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
+/* It takes the values that were kept for it, and fails if it lacks one. One that is on already goes on with them. */
+bool tracker_set_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
                        Nanos now, GError **error);
 /* For the guard that was last added. False if it must take a new baseline. */
 bool tracker_restore_baselines(Tracker *tracker, const GuardBaselines *saved);

@@ -55,13 +55,17 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
 
 void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
 {
-    if (g_hash_table_contains(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by)) ||
-        tracker_has_guard(replay->tracker, entry->row))
+    if (g_hash_table_contains(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by)))
         return;
-    if (!tracker_add_guard(replay->tracker, entry->row, replay->variables, entry->was_armed, entry, replay->now, NULL))
-        end_guard(replay, &(ActiveGuard){entry->row, .data = entry}, false, CAUSE_VALUES_NOT_RECORDED);
-    else if (entry->is_restored)
+    if (!tracker_set_guard(replay->tracker, entry->row, replay->variables, entry->was_armed, entry, replay->now,
+                           NULL)) {
+        ActiveGuard active = {.row = entry->row};
+        tracker_take_guard(replay->tracker, entry->row, &active);
+        active.data = entry;
+        end_guard(replay, &active, false, CAUSE_VALUES_NOT_RECORDED);
+    } else if (entry->is_restored) {
         tracker_restore_baselines(replay->tracker, replay->setup.baselines);
+    }
 }
 
 void replay_guards_end(Replay *replay, const ScheduleEntry *entry)

@@ -13,12 +13,16 @@ void schedule_take_guard(Reader *reader)
 {
     int row = (int)reader->event->guard.row;
     SetGuard *guard = find_guard(reader->satellite, row);
-    if ((guard && !guard->broke) || !require_row(reader, row))
+    if (guard && guard->is_restored && !guard->broke) {
+        guard->is_restored = false;
         return;
-    if (guard) /* a loop has set it again */
+    }
+    if (!require_row(reader, row))
+        return;
+    if (guard && guard->broke) /* a loop has set it again */
         add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = row});
     SetGuard set = {row, add_entry(reader, (ScheduleEntry){ENTRY_GUARD, .row = row, .set_by = reader->sequence}), false,
-                    reader->sequence};
+                    reader->sequence, false};
     if (guard)
         *guard = set;
     else
@@ -30,8 +34,8 @@ void schedule_take_unguard(Reader *reader)
     const Program *program = program_of(reader);
     GArray *guards = reader->satellite->guards;
     int64_t row = reader->event->unguard.row;
-    if (row && (row < 0 || row > program->count ||
-                (program->rows[row].action != ACTION_UNGUARD && program->rows[row].action != ACTION_GUARD) ||
+    /* Older records name a guard's own row before it takes new values. That does not end it. */
+    if (row && (row < 0 || row > program->count || program->rows[row].action != ACTION_UNGUARD ||
                 !scope_includes(program->rows[row].scope, reader->satellite->lifetime->satellite->id)))
         return;
     add_entry(reader, (ScheduleEntry){ENTRY_UNGUARD, .row = (int)row, .stopped = reader->satellite->stopped});
@@ -48,6 +52,7 @@ void schedule_restore_guards(Reader *reader)
         g_array_set_size(own->guards, 0);
     for (guint i = 0; i < own->guards->len; i++) {
         SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
+        guard->is_restored = true;
         guard->entry = add_entry(
             reader, (ScheduleEntry){ENTRY_GUARD, .row = guard->row, .set_by = guard->set_by, .is_restored = true,
                                     .was_armed = own->position && own->position->guards_armed && !guard->broke});

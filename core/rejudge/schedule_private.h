@@ -10,6 +10,7 @@ typedef struct {
     int row, entry;
     bool broke;
     int64_t set_by;
+    bool is_restored; /* its next event only says that the new worker has it too */
 } SetGuard;
 
 /* Where the reading of one satellite stands. */

@@ -19,6 +19,68 @@ static void a_guard_keeps_its_values_until_it_is_met_again(void)
                     "fail");
 }
 
+/* The guard is met again just after GO, whose effect may take 2 s to show. */
+#define WATCHED(rows, script) \
+    RUN_SCRIPT("GO,,none", \
+               "action,command,arguments,parameter,method,value,when,delay_s\n" \
+               "wait,,,,,,,3\n" rows "\nwait,,,,,,,5", \
+               script, .link = "lag_s: 2")
+#define ROUNDS(values, guard, script) WATCHED("for,,x,,," values "\n" guard "\n,GO\nend", script)
+#define SPIKE "GO set temp=45; GO+1 set temp=0"
+#define BELOW_X "guard,,,temp,lt,$x"
+
+static bool broke(const ScriptedResult *result)
+{
+    CU_ASSERT_STRING_NOT_EQUAL(result->verdicts->str, "refused");
+    return strstr(result->log->str, "The guard broke");
+}
+
+static void assert_broke_before_round_2(const ScriptedResult *result, const char *wanted)
+{
+    ASSERT_LOGGED(result, wanted);
+    ASSERT_SENT(result, "GO");
+}
+
+static void old_values_hold_until_the_new_ones_are_in_force(void)
+{
+    assert_broke_before_round_2(ROUNDS("31|32", BELOW_X, SPIKE), "always < 31");
+    assert_broke_before_round_2(ROUNDS("31|32", "guard,,,@temp-$x,lt,0", SPIKE), "always < 0");
+    assert_broke_before_round_2(ROUNDS("31|32", BELOW_X, SPIKE "; GO+0.01 restart"), "always < 32");
+    CU_ASSERT_FALSE(broke(ROUNDS("30|50", BELOW_X, "GO set temp=45")));
+    /* A tighter bound gets the time that a new guard would, and no more. */
+    CU_ASSERT_FALSE(broke(ROUNDS("50|30", BELOW_X, "0 set temp=45; GO+1 set temp=0")));
+    assert_broke_before_round_2(ROUNDS("50|30", BELOW_X, "0 set temp=45"), "always < 30");
+    CU_ASSERT(broke(ROUNDS("50|30", BELOW_X, "0 set temp=45; 3.5 set temp=0; 4 set temp=45; 4.3 set temp=0")));
+}
+
+static void a_guard_that_is_met_again_keeps_its_baseline(void)
+{
+#define AND_BELOW_X "\nand,,,temp,lt,$x"
+    CU_ASSERT(broke(ROUNDS("31|32", "guard,,,mode,unchanged" AND_BELOW_X, "GO+0.5 set mode=1")));
+    CU_ASSERT(broke(ROUNDS("31|32", "guard,,,mode,unchanged" AND_BELOW_X, "4 restart; 4 set mode=1")));
+    CU_ASSERT(broke(ROUNDS("31|32", "guard,,,@mode+$x,unchanged", "GO+0.5 set mode=1")));
+    CU_ASSERT_FALSE(broke(ROUNDS("31|32|33|34", "guard,,,@mode+$x,unchanged", "")));
+}
+
+static void a_second_call_gives_a_guard_new_values(void)
+{
+#define CALLS "call,,x=30,,,watch.csv\n,GO\ncall,,x=45,,,watch.csv"
+    scratch_file("watch.csv", HEADER "input,,x\n" BELOW_X);
+    CU_ASSERT_FALSE(broke(WATCHED(CALLS, "6 set temp=35")));
+    ASSERT_LOGGED(WATCHED(CALLS, "6 set temp=45"), "always < 45");
+    ASSERT_LOGGED(WATCHED(CALLS, "GO set temp=50; GO+1 set temp=0"), "always < 30");
+}
+
+static void a_never_guard_takes_new_values(void)
+{
+#define HOT_AT_LEVEL_0 "guard,,,level,eq,0,never\nand,,,temp,gt,$x,never"
+    assert_broke_before_round_2(ROUNDS("30|40", HOT_AT_LEVEL_0, SPIKE), "never > 30");
+    CU_ASSERT_FALSE(broke(ROUNDS("30|40", HOT_AT_LEVEL_0, "GO set temp=35")));
+    CU_ASSERT_FALSE(broke(ROUNDS("30|40", HOT_AT_LEVEL_0, "GO set temp=45 level=1")));
+    CU_ASSERT(broke(ROUNDS("30|40", "guard,,,code,eq,$x,never", "4 emit EVENT code=40")));
+    CU_ASSERT_FALSE(broke(ROUNDS("30|40", "guard,,,code,eq,$x,never", "4 emit EVENT code=30")));
+}
+
 static void a_record_takes_expressions(void)
 {
     const ScriptedResult *result = RUN("set,,base=4|none=@mode\n"
@@ -143,7 +205,9 @@ static void without_the_dictionarys_criteria_its_preconditions_stay(void)
     ASSERT_SENT(RUN_SCRIPT(HEAT, REJECTED, "0 set temp=20"), "");
 }
 
-SUITE(TEST(a_guard_keeps_its_values_until_it_is_met_again), TEST(a_record_takes_expressions),
+SUITE(TEST(old_values_hold_until_the_new_ones_are_in_force), TEST(a_guard_that_is_met_again_keeps_its_baseline),
+      TEST(a_second_call_gives_a_guard_new_values), TEST(a_never_guard_takes_new_values),
+      TEST(a_guard_keeps_its_values_until_it_is_met_again), TEST(a_record_takes_expressions),
       TEST(learning_follows_computed_arguments), TEST(a_result_has_the_requirements_of_all_around_it),
       TEST(reasons_say_what_went_wrong), TEST(a_computed_criterion_never_passes_without_a_value),
       TEST(a_computed_value_that_held_before_proves_nothing), TEST(a_condition_on_variables_needs_no_telemetry),

@@ -10,10 +10,10 @@
 #define PERIOD (100 * NANOS_PER_MILLI)
 #define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail,arguments\n"
 
-enum { PING = 1, SAFE, DEAD, DROP, TELEMETRY_PORT = 2 };
+enum { PING = 1, SAFE, DEAD, DROP, KICK, TELEMETRY_PORT = 2 };
 
 /* The satellite sends `count` and `mode` every 0.1 s. PING raises `count`, SAFE sets `mode` to 9, and 0.3 s after DROP
- * some telemetry is lost. The packet's name is like that of a link's alarm. */
+ * some telemetry is lost. KICK sets `mode` to 9 for 0.5 s. The packet's name is like that of a link's alarm. */
 static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type\n"
                                 "link status,1,count,48,8,counter\n"
                                 "link status,1,mode,56,8,uint\n";
@@ -21,7 +21,8 @@ static const char COMMANDS[] = "command,command_id,timeout_s,parameter,method,va
                                "PING,1,1,count,inc,1\n"
                                "SAFE,2,1,mode,eq,9\n"
                                "DEAD,3,1,mode,eq,77\n"
-                               "DROP,4,1,,none,\n";
+                               "DROP,4,1,,none,\n"
+                               "KICK,5,1,,none,\n";
 static const char LIMITS[] = "parameter,red_high,set\n"
                              "mode,100,\n"
                              "mode,200,hot\n";
@@ -107,11 +108,18 @@ static void abort_run(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
     runner_order(worker->runner, &(Order){.kind = ORDER_ABORT}, virtual_ground_now(worker->ground));
 }
 
+static void end_kick(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    ((Recording *)worker->context)->mode = 0;
+}
+
 static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED Bytes data)
 {
     Recording *recording = worker->context;
     recording->count += id == PING;
-    recording->mode = id == SAFE ? 9 : recording->mode;
+    recording->mode = id == SAFE || id == KICK ? 9 : recording->mode;
+    if (id == KICK)
+        virtual_ground_schedule(worker, 5 * PERIOD, end_kick, (Bytes){0});
     if (id == DROP)
         virtual_ground_schedule(worker, 3 * PERIOD, lose_telemetry, (Bytes){0});
     virtual_ground_reply(worker, NANOS_PER_MILLI, link, DELIVERY_SENT);
@@ -271,6 +279,21 @@ static void a_guard_is_judged_from_its_row_to_its_unguard(void)
 #undef ROWS
 }
 
+static void a_guard_takes_new_values_as_in_the_run(void)
+{
+#define ROUNDS(values) \
+    REJUDGE(",for,,,," values ",,,,x\n" \
+            "g,guard,,mode,lt,$x,,,warn\n" \
+            "k,,KICK,,,,,,\n" \
+            ",end,,,,,,,\n" \
+            ",wait,,,,,,1,\n", \
+            .in_run = {"lag_s: 0", "lag_s: 2"}, .afterwards = {"lag_s: 0", "lag_s: 2"})
+    ASSERT_TEXT(ROUNDS("5|6"), "k:unjudged g:fail k:unjudged | k:unjudged g:fail k:unjudged");
+    ASSERT_TEXT(ROUNDS("5|10"), "k:unjudged k:unjudged | k:unjudged k:unjudged");
+    ASSERT_TEXT(ROUNDS("10|5"), "k:unjudged k:unjudged g:fail | k:unjudged k:unjudged g:fail");
+#undef ROUNDS
+}
+
 static void limits_are_judged_again_in_their_sets(void)
 {
 #define ROWS \
@@ -340,6 +363,6 @@ SUITE(TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run), TEST(the_cases
       TEST(a_variable_that_corrected_files_would_change_is_not_used), TEST(the_same_files_give_the_same_verdicts),
       TEST(a_corrected_criterion_passes_and_the_course_stands),
       TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
-      TEST(other_bytes_are_no_pass), TEST(a_guard_is_judged_from_its_row_to_its_unguard),
-      TEST(limits_are_judged_again_in_their_sets), TEST(a_loss_in_the_window_still_counts),
-      TEST(nothing_passes_after_the_recording_ends))
+      TEST(other_bytes_are_no_pass), TEST(a_guard_takes_new_values_as_in_the_run),
+      TEST(a_guard_is_judged_from_its_row_to_its_unguard), TEST(limits_are_judged_again_in_their_sets),
+      TEST(a_loss_in_the_window_still_counts), TEST(nothing_passes_after_the_recording_ends))
