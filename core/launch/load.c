@@ -3,6 +3,7 @@
 #include "input/exit_status.h"
 #include "launch/case_choice.h"
 #include "launch/floor_claims_check.h"
+#include "procedure/case_check.h"
 
 void launch_clear(Launch *launch)
 {
@@ -119,6 +120,13 @@ static void check_same_settings(const Launch *launch, const Record *earlier)
     }
 }
 
+static void check_cases(const Launch *launch)
+{
+    const Campaign *campaign = launch->campaign;
+    for (size_t i = 0; i < campaign->satellite_count - campaign->equipment_count; i++)
+        case_check(launch->input, plan_program(launch->plan), campaign->satellites[i].id, launch->cases->pdata[i]);
+}
+
 static void load_plan(Launch *launch, const Record *earlier)
 {
     if (launch->supply_procedure)
@@ -178,6 +186,8 @@ bool launch_load(Launch *launch, const char *campaign, const char *procedure)
             floor_claims_check(launch->input, launch->campaign, plan_program(launch->plan));
         launch->cases = case_choice_sets(options, launch->plan, launch->input);
         bool sound = input_fault_count(launch->input) == 0; /* or else its rows cannot be followed */
+        if (sound && launch->cases && !launch->progress)
+            check_cases(launch);
         launch->needs =
             operator_needs_find(launch->plan, sound && launch->cases ? (GHashTable **)launch->cases->pdata : NULL,
                                 sound ? launch->progress : NULL, options->only_cleanup);

@@ -7,11 +7,17 @@ typedef struct {
     char *name;
 } CaseStart;
 
+/* A time in which no case can be cleared: an alarm stood, or a guard had broken and watched no more. */
+typedef struct {
+    Nanos from, until;
+} Trouble;
+
 typedef struct {
     GHashTable *unclean; /* attempt -> its case's name, or NULL */
     GHashTable *cases, *cut_cases;
     GArray *starts;     /* CaseStart */
-    GArray *red_limits; /* when each broke */
+    GArray *troubles;   /* Trouble, as they began */
+    GHashTable *alarms; /* the index of its trouble, for each that stands */
     Nanos finished_at;  /* or 0 */
     bool stopped, repeats_all;
 } Trail;
@@ -39,6 +45,28 @@ static void note_attempt(RunProgress *progress, Trail *trail, int64_t attempt, c
         trail->repeats_all |= !step->case_name;
 }
 
+static void note_trouble(Trail *trail, const Event *event)
+{
+    Trouble trouble = {event->at, NANOS_NEVER};
+    const Result *result = event->kind == EVENT_RESULT ? &event->result : NULL;
+    if (result && result->step.action == ACTION_GUARD && verdict_is_failure(result->verdict))
+        g_array_append_val(trail->troubles, trouble);
+    /* A step's alarm only repeats its result. */
+    if (event->kind != EVENT_ALARM || event->alarm.source == SOURCE_STEP)
+        return;
+    const Alarm *alarm = &event->alarm;
+    g_autofree char *key = g_strjoin("\n", SOURCE_NAMES[alarm->source], alarm->name, alarm->link, NULL);
+    void *index;
+    if (g_hash_table_lookup_extended(trail->alarms, key, NULL, &index)) {
+        g_array_index(trail->troubles, Trouble, GPOINTER_TO_UINT(index)).until = event->at;
+        g_hash_table_remove(trail->alarms, key);
+    }
+    if (alarm->level == LEVEL_ALARM) {
+        g_hash_table_insert(trail->alarms, g_steal_pointer(&key), GUINT_TO_POINTER(trail->troubles->len));
+        g_array_append_val(trail->troubles, trouble);
+    }
+}
+
 static void note_run(Reading *reading, const Event *event)
 {
     RunProgress *progress = reading->progress;
@@ -64,8 +92,7 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
     }
     SatelliteProgress *satellite = &progress->satellites[event->satellite];
     Trail *trail = &reading->trails[event->satellite];
-    if (event->kind == EVENT_ALARM && event->alarm.source == SOURCE_LIMIT && event->alarm.level == LEVEL_ALARM)
-        g_array_append_val(trail->red_limits, event->at);
+    note_trouble(trail, event);
     if (reading->facts->satellites[event->satellite].equipment)
         return;
     if (event->position) {
@@ -93,30 +120,32 @@ static void note(void *context, G_GNUC_UNUSED int64_t sequence, const Event *eve
     }
 }
 
-/* A repeat without the case that broke a limit would clear the satellite. Times decide which that was, as the record's
- * order holds only within one worker. */
-static void blame_cases(Trail *trail, const GArray *red_limits, Nanos until)
+/* A repeat without these cases would clear the satellite. Times decide which they were, as the record's order holds
+ * only within one worker. */
+static void blame_cases(Trail *trail, const GArray *troubles, Nanos finished_at)
 {
-    guint begun = 0;
-    for (guint i = 0; i < red_limits->len && g_array_index(red_limits, Nanos, i) <= until; i++) {
-        while (begun < trail->starts->len &&
-               g_array_index(trail->starts, CaseStart, begun).at <= g_array_index(red_limits, Nanos, i))
+    const CaseStart *starts = (const CaseStart *)trail->starts->data;
+    guint begun = 0, blamed = 0;
+    for (guint i = 0; i < troubles->len && g_array_index(troubles, Trouble, i).from <= finished_at; i++) {
+        Trouble trouble = g_array_index(troubles, Trouble, i);
+        while (begun < trail->starts->len && starts[begun].at <= trouble.from)
             begun++;
-        if (begun)
-            g_hash_table_add(trail->cut_cases, g_array_index(trail->starts, CaseStart, begun - 1).name);
         trail->repeats_all |= !begun;
+        blamed = MAX(blamed + 1, begun) - 1;
+        while (blamed < begun || (blamed < trail->starts->len && starts[blamed].at < trouble.until))
+            g_hash_table_add(trail->cut_cases, starts[blamed++].name);
     }
 }
 
-static void take_red_limits(const RunFacts *facts, Trail *trails, size_t owner)
+static void take_troubles(const RunFacts *facts, Trail *trails, size_t owner)
 {
     const RecordedSatellite *recorded = &facts->satellites[owner];
-    const GArray *red_limits = trails[owner].red_limits;
+    const GArray *troubles = trails[owner].troubles;
     if (!recorded->equipment)
-        blame_cases(&trails[owner], red_limits, NANOS_NEVER);
-    for (size_t i = 0; recorded->equipment && red_limits->len && i < facts->satellite_count; i++)
+        blame_cases(&trails[owner], troubles, NANOS_NEVER);
+    for (size_t i = 0; recorded->equipment && troubles->len && i < facts->satellite_count; i++)
         if (recorded_equipment_serves(recorded, facts->satellites[i].id))
-            blame_cases(&trails[i], red_limits, trails[i].finished_at);
+            blame_cases(&trails[i], troubles, trails[i].finished_at);
 }
 
 /* A failure outside the cases may rest on what any of them did, so all are repeated. */
@@ -151,11 +180,12 @@ RunProgress *run_progress_read(Record *record, GError **error)
                             .cases = g_hash_table_new(NULL, NULL),
                             .cut_cases = g_hash_table_new(NULL, NULL),
                             .starts = g_array_new(false, false, sizeof(CaseStart)),
-                            .red_limits = g_array_new(false, false, sizeof(Nanos))};
+                            .troubles = g_array_new(false, false, sizeof(Trouble)),
+                            .alarms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     bool read = record_each(record, ALL_EVENTS & ~DETAIL_EVENTS, note,
                             &(Reading){record_facts(record), progress, .trails = trails}, error);
     for (size_t i = 0; i < count; i++)
-        take_red_limits(record_facts(record), trails, i);
+        take_troubles(record_facts(record), trails, i);
     for (size_t i = 0; i < count; i++) {
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
         progress->satellites[i].finished |= record_facts(record)->satellites[i].equipment;
@@ -163,7 +193,8 @@ RunProgress *run_progress_read(Record *record, GError **error)
         g_hash_table_unref(trails[i].cases);
         g_hash_table_unref(trails[i].cut_cases);
         g_array_unref(trails[i].starts);
-        g_array_unref(trails[i].red_limits);
+        g_array_unref(trails[i].troubles);
+        g_hash_table_unref(trails[i].alarms);
     }
     return read ? g_steal_pointer(&progress) : NULL;
 }

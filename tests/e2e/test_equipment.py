@@ -138,7 +138,7 @@ class OwnSupply(Bench):
         self.assertEqual(run.wait(1).results()[2]['delivery'], 'unknown')
         self.assertEqual(self.psu.command_ids(), [ON, OFF])
 
-    def test_failed_repeats_the_case_in_which_the_equipments_red_limit_broke(self):
+    def test_failed_repeats_the_cases_in_which_the_equipments_limit_was_red(self):
         self.write('bench-limits.csv', 'parameter,red_high\namps,5\n')
         self.equipment[0]['limits'] = 'bench-limits.csv'
         self.add_satellite('B')
@@ -148,7 +148,8 @@ class OwnSupply(Bench):
                            row(action='case', step='rest'), row('NOOP')).wait(1)
         self.assertEqual(set(first.verdicts()), {'pass'})
         again = self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', first.folder)
-        self.assertEqual({(result['satellite'], result['case']) for result in again.results()}, {('A', 'load')})
+        self.assertEqual({(result['satellite'], result['case']) for result in again.results()},
+                         {('A', 'load'), ('A', 'rest')})
 
     def test_equipments_limits_are_watched_and_the_report_names_it(self):
         self.write('bench-limits.csv', 'parameter,red_high\namps,5\n')

@@ -1,5 +1,6 @@
 #include "support/scripted_run.h"
 
+#include "procedure/case_check.h"
 #include "support/made_up_event.h"
 #include "support/suite.h"
 #include "support/virtual_ground.h"
@@ -257,12 +258,9 @@ static const char *write_files(ScriptedRun setup)
     return scratch_file("campaign.yaml", campaign->str);
 }
 
-static void run(const Plan *plan, const ScriptedRun *setup)
+static void run(const Plan *plan, const ScriptedRun *setup, GHashTable *only)
 {
     g_auto(GStrv) statements = g_strsplit(setup->script ? setup->script : "", ";", -1);
-    g_autoptr(GHashTable) only = setup->only_case ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
-    if (only)
-        g_hash_table_add(only, (char *)setup->only_case);
     g_autoptr(VirtualGround) ground = virtual_ground_new(&(VirtualGroundSetup){
         plan, &setup->policy, only, setup->record_delay, transmit, take_event, .withdrawn = withdrawn});
     ScriptedSatellite satellites[SCRIPTED_MOST_SATELLITES];
@@ -287,13 +285,18 @@ const ScriptedResult *run_script(ScriptedRun setup)
     const Campaign *campaign = campaign_load(input, write_files(setup),
                                              &(CampaignOptions){.settings = (char *[]){(char *)setup.setting, NULL}});
     g_autoptr(Plan) plan = plan_load(input, campaign, scratch_file("procedure.csv", setup.procedure));
+    g_autoptr(GHashTable) only = setup.only_case ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    if (only && !input_fault_count(input)) {
+        g_hash_table_add(only, (char *)setup.only_case);
+        case_check(input, plan_program(plan), "A", only);
+    }
     g_autofree char *messages = input_messages(input);
     g_string_append(results->log, messages);
     if (input_fault_count(input)) {
         g_string_append(results->verdicts, "refused");
         g_string_append(results->sent, "refused");
     } else {
-        run(plan, &setup);
+        run(plan, &setup, only);
     }
     return results;
 }
