@@ -124,6 +124,7 @@ CAUSE(ASK_REVIEW, "Review them one by one, continue and so perhaps send them aga
 /* Re-judging. */
 CAUSE(RUN_SAID, "The run said {verdict}")
 CAUSE(OTHER_BYTES, "These inputs would send other bytes than the run did")
+CAUSE(OTHER_BRANCH, "With these inputs the run would have gone the other way here")
 CAUSE(WOULD_HOLD_BACK, "It went out, though these inputs would have held it back")
 CAUSE(NOTHING_TO_REOPEN, "Its command had no window to open again")
 CAUSE(UNDECIDED_AT_RETRY, "Not decided when the operator had it judged again")

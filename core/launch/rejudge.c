@@ -177,6 +177,7 @@ static bool same_row(const Instruction *now, const Instruction *then, const Camp
 {
     bool same = now->action == then->action && g_strcmp0(now->command, then->command) == 0 &&
                 now->rounds == then->rounds && now->delay == then->delay && sets_the_same(now, then) &&
+                (now->action != ACTION_END || !now->criterion_count == !then->criterion_count) &&
                 (now->action != ACTION_UNGUARD || g_str_equal(now->value, then->value));
     for (size_t i = 0; (now->scope || then->scope) && i < campaign->satellite_count; i++) {
         const char *id = campaign->satellites[i].id;

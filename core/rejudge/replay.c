@@ -2,22 +2,6 @@
 #include "rejudge/replay_guards.h"
 #include "rejudge/replay_variables.h"
 
-Replay *replay_new(const ReplaySetup *setup)
-{
-    const Satellite *satellite = setup->lifetime->satellite;
-    Replay *replay = g_new(Replay, 1);
-    *replay = (Replay){
-        .setup = *setup,
-        .program = plan_program(setup->plan),
-        .steps = steps_new(setup->plan, satellite, true),
-        .confirmed = confirmed_new(satellite),
-        .tracker = tracker_new(setup->plan, satellite, setup->events, setup->lifetime->start, setup->lifetime->resumed),
-        .variables = variables_new(setup->plan, satellite),
-        .news_due = NANOS_NEVER,
-        .reason = g_string_new(NULL)};
-    return replay;
-}
-
 static void choose_limits(Replay *replay, const ScheduleEntry *entry)
 {
     tracker_choose_limits(replay->tracker, entry->row, replay->now);
@@ -49,6 +33,13 @@ static void note_other_command(Replay *replay, const ScheduleEntry *entry)
     judge_note_other_command(replay->tracker->judge, entry->ended);
 }
 
+/* The run's own inputs cannot have gone another way. */
+static void judge_branch(Replay *replay, const ScheduleEntry *entry)
+{
+    if (replay->setup.plan != replay->setup.recorded_plan)
+        replay_attempts_begin(replay, entry);
+}
+
 static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) = {
     [ENTRY_COMMAND] = replay_attempts_begin, [ENTRY_WINDOW] = replay_attempts_begin,
     [ENTRY_REOPEN] = replay_attempts_begin,  [ENTRY_CARRY] = replay_attempts_begin,
@@ -56,13 +47,41 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
     [ENTRY_VARIABLE] = replay_variables_set, [ENTRY_OTHER_COMMAND] = note_other_command,
-    [ENTRY_STOP] = replay_attempts_hurry,
+    [ENTRY_STOP] = replay_attempts_hurry,    [ENTRY_BRANCH] = judge_branch,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)
 {
     const GArray *entries = replay->setup.lifetime->entries;
     return replay->next_entry < entries->len ? &g_array_index(entries, ScheduleEntry, replay->next_entry) : NULL;
+}
+
+static void follow_next_entry(Replay *replay)
+{
+    const ScheduleEntry *entry = next_entry(replay);
+    replay->next_entry++;
+    if (FOLLOW[entry->kind])
+        FOLLOW[entry->kind](replay, entry);
+}
+
+Replay *replay_new(const ReplaySetup *setup)
+{
+    const Satellite *satellite = setup->lifetime->satellite;
+    Replay *replay = g_new(Replay, 1);
+    *replay = (Replay){
+        .setup = *setup,
+        .program = plan_program(setup->plan),
+        .steps = steps_new(setup->plan, satellite, true),
+        .confirmed = confirmed_new(satellite),
+        .tracker = tracker_new(setup->plan, satellite, setup->events, setup->lifetime->start, setup->lifetime->resumed),
+        .variables = variables_new(setup->plan, satellite),
+        .now = setup->lifetime->start,
+        .news_due = NANOS_NEVER,
+        .reason = g_string_new(NULL)};
+    /* A socket may have held packets since before the start. */
+    while (replay->next_entry < setup->lifetime->restored)
+        follow_next_entry(replay);
+    return replay;
 }
 
 /* Whether the recording lacks a part of what the run judged, as opposed to ending when the run was killed. */
@@ -124,12 +143,8 @@ void replay_advance(Replay *replay, Nanos now)
         settle(replay);
         if (!replay->silent && replay->now >= silent_from(replay))
             fall_silent(replay);
-        const ScheduleEntry *entry = next_entry(replay);
-        if (entry && entry->at <= replay->now) {
-            replay->next_entry++;
-            if (FOLLOW[entry->kind])
-                FOLLOW[entry->kind](replay, entry);
-        }
+        if (next_entry(replay) && next_entry(replay)->at <= replay->now)
+            follow_next_entry(replay);
         settle(replay);
     }
 }

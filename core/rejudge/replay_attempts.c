@@ -1,6 +1,8 @@
 /* A step that takes longer to decide than it did in the run goes on beside the checks that followed it. */
 #include "rejudge/replay_attempts.h"
 
+#include "rejudge/replay_branches.h"
+
 typedef struct {
     Replay *replay;
     const ScheduleEntry *entry;
@@ -104,6 +106,8 @@ static void emit_attempt(Replay *replay, ReplayAttempt *attempt)
     for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
         replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
     replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? emit_samples : emit_result, attempt);
+    if (entry->kind == ENTRY_BRANCH)
+        replay_branches_compare(replay, entry, attempt->judgement, attempt->cut);
     if (is_command(attempt)) {
         g_clear_pointer(&replay->last_command, judgement_free);
         replay->last_command = g_steal_pointer(&attempt->judgement);

@@ -67,13 +67,18 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
     own->capture = capture;
     own->deaths = start ? start->deaths : 0;
     own->open = own->sample = NO_ENTRY;
-    if (own->limits)
-        add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = own->limits});
+    if (own->position && own->position->limits)
+        add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = own->position->limits});
     for (guint i = 0; i < own->confirmations->len; i++)
         add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = g_array_index(own->confirmations, int64_t, i)});
     for (guint i = 0; i < own->variables->len; i++)
         add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = g_array_index(own->variables, int64_t, i)});
     schedule_restore_guards(reader);
+    own->lifetime->restored = own->lifetime->entries->len;
+    g_clear_pointer(&own->steps, steps_free);
+    own->steps = steps_new(reader->plans[reader->sitting], satellite, false);
+    own->moved.to = own->position ? *own->position : POSITION_START;
+    schedule_note_progress(reader);
 }
 
 static void take_capture(Reader *reader)
@@ -123,8 +128,7 @@ static void take_note(Reader *reader)
 static void take_limits(Reader *reader)
 {
     if (require_row(reader, reader->event->limits.row))
-        add_entry(reader,
-                  (ScheduleEntry){ENTRY_LIMITS, .row = reader->satellite->limits = (int)reader->event->limits.row});
+        add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = (int)reader->event->limits.row});
 }
 
 /* The stop comes just after the EVENT_UNGUARD that it caused. */
@@ -167,6 +171,7 @@ static void take_position(Reader *reader)
             position_in_cleanup(&position, program_of(reader));
     int64_t *last = &reader->schedule->last_attempt[reader->event->satellite];
     *last = MAX(*last, position.serial);
+    schedule_take_move(reader);
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
@@ -193,12 +198,23 @@ static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
     [EVENT_VARIABLE] = take_variable,
 };
 
+/* Rows may have moved in the procedure with which a run was resumed. */
+static void renumber(Reader *reader, Position *position, const Program *before)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    position_write(text, before, position);
+    position_read(text->str, program_of(reader), position, NULL, reader->error ? NULL : &reader->error);
+}
+
 static void begin_sitting(Reader *reader)
 {
+    const Program *before = program_of(reader);
     size_t count;
     record_sittings(reader->record, &count);
     reader->sitting = MIN(reader->sitting + 1, count - 1);
     for (size_t i = 0; i < record_facts(reader->record)->satellite_count; i++) {
+        if (reader->satellites[i].position)
+            renumber(reader, reader->satellites[i].position, before);
         reader->satellites[i].lifetime = NULL;
         g_array_set_size(reader->satellites[i].parts, 0);
         g_array_set_size(reader->satellites[i].observations, 0);
@@ -255,6 +271,7 @@ static bool read_events(Reader *reader, GError **error)
         g_array_unref(satellites[i].confirmations);
         g_array_unref(satellites[i].observations);
         g_array_unref(satellites[i].variables);
+        g_clear_pointer(&satellites[i].steps, steps_free);
         g_free(satellites[i].position);
     }
     if (reader->error)

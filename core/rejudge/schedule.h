@@ -12,6 +12,7 @@ typedef enum {
     ENTRY_REOPEN,  /* the same, where the operator had the last command judged again */
     ENTRY_CARRY,   /* a result that no judgement can change */
     ENTRY_SAMPLE,  /* a `record` row */
+    ENTRY_BRANCH,  /* an `if`, or the criterion of an `end`, that gave no result */
     ENTRY_GUARD,
     ENTRY_UNGUARD,
     ENTRY_LIMITS,
@@ -34,6 +35,8 @@ typedef struct {
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
     int64_t kept_for;             /* see VariableView */
+    const char *position;         /* of a branch */
+    bool was_true;                /* likewise */
     Delivery delivery;
     bool safing, urgent;
     bool is_restored, was_armed; /* a guard from the lifetime before */
@@ -49,6 +52,7 @@ typedef struct {
     const RunFacts *facts;
     const char **addresses; /* for each link, where commands went and where telemetry came; NULL for none */
     GArray *entries;
+    guint restored; /* so many of the first come from the lifetimes before, and hold from its first packet on */
     Nanos start;
     Nanos due;         /* a whole recording lasts until then at least */
     Nanos finish;      /* NANOS_NEVER if it did not */

@@ -108,6 +108,7 @@ void schedule_take_sample(Reader *reader)
     if (reader->satellite->sample == NO_ENTRY && require_row(reader, row))
         reader->satellite->sample =
             add_entry(reader, (ScheduleEntry){ENTRY_SAMPLE, (int)row, .event = reader->sequence});
+    schedule_note_progress(reader);
 }
 
 void schedule_take_alarm(Reader *reader)

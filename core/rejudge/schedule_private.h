@@ -1,6 +1,7 @@
 /* The reading of a record into a schedule, for the files that make it up. A `take` is for the event at hand. */
 #pragma once
 
+#include "procedure/satellite_steps.h"
 #include "rejudge/schedule.h"
 
 enum { NO_ENTRY = -1 };
@@ -13,15 +14,23 @@ typedef struct {
     bool is_restored; /* its next event only says that the new worker has it too */
 } SetGuard;
 
+/* The satellite's newest move in its procedure. */
+typedef struct {
+    Position to;
+    Nanos free_at; /* when it could go on from there */
+    guint entries; /* how many its lifetime had then */
+} LastMove;
+
 /* Where the reading of one satellite stands. */
 typedef struct {
     WorkerLifetime *lifetime;
+    SatelliteSteps *steps; /* of that lifetime */
+    LastMove moved;
     const CaptureFile *capture;
     int64_t deaths;
     GArray *guards;                                           /* SetGuard */
     GArray *parts, *observations, *confirmations, *variables; /* sequence numbers */
-    int limits;
-    Position *position; /* the newest, or NULL */
+    Position *position;                                       /* the newest, or NULL */
     bool stopped;
     int open; /* the entry of the attempt at hand */
     int64_t open_attempt;
@@ -82,6 +91,12 @@ void schedule_take_unguard(Reader *reader);
 void schedule_restore_guards(Reader *reader);
 /* False if the result is not that of a guard. */
 bool schedule_take_guards_result(Reader *reader);
+
+/* schedule_branches.c */
+/* For each event that has a position, once that is read. */
+void schedule_take_move(Reader *reader);
+/* For what takes time and has no position. */
+void schedule_note_progress(Reader *reader);
 
 /* schedule_attempts.c */
 ScheduleEntry *schedule_open_attempt(Reader *reader, int64_t attempt);

@@ -8,13 +8,14 @@
 #include <glib/gstdio.h>
 
 #define PERIOD (100 * NANOS_PER_MILLI)
-#define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail,arguments\n"
+#define COLUMNS "step,action,command,parameter,method,value,when,delay_s,on_fail,arguments,description\n"
 
-enum { PING = 1, SAFE, DEAD, DROP, KICK, TELEMETRY_PORT = 2 };
+enum { PING = 1, SAFE, DEAD, DROP, KICK, LATE, TELEMETRY_PORT = 2 };
 
 /* The satellite sends `count` and `mode` every 0.1 s. PING raises `count`, SAFE sets `mode` to 9, and 0.3 s after DROP
- * some telemetry is lost. KICK sets `mode` to 9 for 0.5 s. The packet's name is like that of a link's alarm. */
-static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type\n"
+ * some telemetry is lost. KICK sets `mode` to 9 for 0.5 s, and LATE does so after 0.5 s. The packet's name is like that
+ * of a link's alarm. */
+static const char TELEMETRY[] = "packet,packet_id,parameter,bit_offset,bit_length,type,conversion\n"
                                 "link status,1,count,48,8,counter\n"
                                 "link status,1,mode,56,8,uint\n";
 static const char COMMANDS[] = "command,command_id,timeout_s,parameter,method,value\n"
@@ -22,7 +23,8 @@ static const char COMMANDS[] = "command,command_id,timeout_s,parameter,method,va
                                "SAFE,2,1,mode,eq,9\n"
                                "DEAD,3,1,mode,eq,77\n"
                                "DROP,4,1,,none,\n"
-                               "KICK,5,1,,none,\n";
+                               "KICK,5,1,,none,\n"
+                               "LATE,6,1,,none,\n";
 static const char LIMITS[] = "parameter,red_high,set\n"
                              "mode,100,\n"
                              "mode,200,hot\n";
@@ -43,12 +45,13 @@ typedef struct {
     Edit in_run, afterwards;
     double recorded_until; /* in seconds; 0 for the whole run */
     double aborted_at;     /* likewise */
+    double resumed_at;     /* likewise */
 } Setup;
 
 typedef struct {
     const Setup *setup;
     RecordWriter *record;
-    CaptureWriter *capture;
+    StoredCapture capture;
     uint16_t sent;
     uint8_t count, mode;
 } Recording;
@@ -84,7 +87,7 @@ static void keep(const Recording *recording, Nanos now, uint16_t port, Bytes dat
     CaptureEnd end = {{[10] = 0xFF, 0xFF, 127, 0, 0, 1}, port};
     double until = recording->setup->recorded_until;
     if (!until || (double)(now - VIRTUAL_GROUND_START) < until * NANOS_PER_SECOND)
-        capture_write(recording->capture, &(CaptureItem){CAPTURE_DATAGRAM, now, end, end, .data = datagram});
+        capture_write(recording->capture.writer, &(CaptureItem){CAPTURE_DATAGRAM, now, end, end, .data = datagram});
 }
 
 static void send_packet(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
@@ -103,6 +106,11 @@ static void lose_telemetry(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
     runner_loss(worker->runner, 0, arrival(worker));
 }
 
+static void become_safe(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
+{
+    ((Recording *)worker->context)->mode = 9;
+}
+
 static void abort_run(VirtualWorker *worker, G_GNUC_UNUSED Bytes nothing)
 {
     runner_order(worker->runner, &(Order){.kind = ORDER_ABORT}, virtual_ground_now(worker->ground));
@@ -118,8 +126,8 @@ static void transmit(VirtualWorker *worker, int link, uint32_t id, G_GNUC_UNUSED
     Recording *recording = worker->context;
     recording->count += id == PING;
     recording->mode = id == SAFE || id == KICK ? 9 : recording->mode;
-    if (id == KICK)
-        virtual_ground_schedule(worker, 5 * PERIOD, end_kick, (Bytes){0});
+    if (id == KICK || id == LATE)
+        virtual_ground_schedule(worker, 5 * PERIOD, id == KICK ? end_kick : become_safe, (Bytes){0});
     if (id == DROP)
         virtual_ground_schedule(worker, 3 * PERIOD, lose_telemetry, (Bytes){0});
     virtual_ground_reply(worker, NANOS_PER_MILLI, link, DELIVERY_SENT);
@@ -139,14 +147,37 @@ static RecordWriter *create_record(const char *folder)
     return writer;
 }
 
+static void begin_capture(Recording *recording, const char *file, Nanos now)
+{
+    record_append(recording->record,
+                  &(Event){EVENT_CAPTURE, 0, now, .capture = {"main", file, "127.0.0.1:1", "127.0.0.1:2", 0}});
+}
+
+/* A worker ends its capture with a mark, which shows how long it listened. */
+static void end_capture(Recording *recording, Nanos now)
+{
+    keep(recording, now + 1, 0, (Bytes){0});
+}
+
+/* A packet is waiting in the socket when the new worker starts. */
+static void resume_run(VirtualWorker *worker, Bytes nothing)
+{
+    Recording *recording = worker->context;
+    Nanos now = virtual_ground_now(worker->ground);
+    end_capture(recording, now);
+    record_append(recording->record, &(Event){EVENT_RUN_RESUMED, NO_SATELLITE, .at = now});
+    capture_writer_free(recording->capture.writer);
+    recording->capture.writer = capture_writer_new(spools_get(recording->capture.spools, 0), 2);
+    begin_capture(recording, "A.2.pcap", now);
+    virtual_ground_resume(worker->ground);
+    send_packet(worker, nothing);
+}
+
 static void record_run(const Setup *setup, const Plan *plan, const char *folder)
 {
-
     Recording recording = {setup, .record = create_record(folder)};
-    StoredCapture stored = stored_capture_begin((TrafficPolicy){folder, 0}, 64 << 20);
-    recording.capture = stored.writer;
-    record_append(recording.record, &(Event){EVENT_CAPTURE, 0, VIRTUAL_GROUND_START,
-                                             .capture = {"main", "A.pcap", "127.0.0.1:1", "127.0.0.1:2", 0}});
+    recording.capture = stored_capture_begin((TrafficPolicy){folder, 0}, 64 << 20);
+    begin_capture(&recording, "A.pcap", VIRTUAL_GROUND_START);
     g_autoptr(VirtualGround) ground = virtual_ground_new(
         &(VirtualGroundSetup){plan, &(RunnerPolicy){0}, .transmit = transmit, .emitted = record_event});
     VirtualWorker *worker = virtual_ground_worker(ground, 0);
@@ -154,10 +185,11 @@ static void record_run(const Setup *setup, const Plan *plan, const char *folder)
     virtual_ground_schedule(worker, PERIOD / 2, send_packet, (Bytes){0});
     if (setup->aborted_at)
         virtual_ground_schedule(worker, (Nanos)(setup->aborted_at * NANOS_PER_SECOND), abort_run, (Bytes){0});
+    if (setup->resumed_at)
+        virtual_ground_schedule(worker, (Nanos)(setup->resumed_at * NANOS_PER_SECOND), resume_run, (Bytes){0});
     CU_ASSERT(virtual_ground_run(ground, 600 * NANOS_PER_SECOND));
-    /* A worker ends its capture with a mark, which shows how long it listened. */
-    keep(&recording, virtual_ground_now(ground) + 1, 0, (Bytes){0});
-    stored_capture_end(&stored);
+    end_capture(&recording, virtual_ground_now(ground));
+    stored_capture_end(&recording.capture);
     CU_ASSERT(record_close(recording.record, NULL));
 }
 
@@ -307,6 +339,15 @@ static void limits_are_judged_again_in_their_sets(void)
 #undef ROWS
 }
 
+static void the_limit_set_holds_for_the_first_packet_after_a_resume(void)
+{
+    Edit lower_default = {"mode,100", "mode,8"};
+    ASSERT_TEXT(REJUDGE(",limits,,,,hot\n"
+                        "s,,SAFE,,,,,2\n",
+                        .in_run = lower_default, .afterwards = lower_default, .resumed_at = 1),
+                "s:pass | s:pass");
+}
+
 static void a_loss_in_the_window_still_counts(void)
 {
     ASSERT_TEXT(REJUDGE("d,,DROP,,,,,,\n"
@@ -359,9 +400,86 @@ static void a_stop_hurries_the_cleanup_step_as_it_did_in_the_run(void)
                 "s:pass t:unproven p:pass | s:pass t:unproven p:pass");
 }
 
-SUITE(TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run), TEST(the_cases_are_carried_over_for_a_repeat),
-      TEST(a_variable_that_corrected_files_would_change_is_not_used), TEST(the_same_files_give_the_same_verdicts),
-      TEST(a_corrected_criterion_passes_and_the_course_stands),
+static void a_branch_that_would_go_the_other_way_is_an_error(void)
+{
+#define ROWS \
+    "p,,PING\n" \
+    "hot,if,,mode,gt,5\n" \
+    "f,fail,,,,,,,,,too hot\n" \
+    ",end\n" \
+    "one,if,,count,eq,1\n" \
+    ",wait,,,,,,1\n" \
+    ",end\n" \
+    "two,if,,count,eq,2\n" \
+    ",else\n" \
+    "q,,PING\n" \
+    ",end\n"
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,gt,5", "mode,gt,0"}), "p:pass q:pass | p:pass q:pass");
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,gt,5", "mode,lt,5"}), "p:pass q:pass | p:pass hot:error q:pass");
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"count,48,8,counter", "count,48,8,counter,poly(1|1)"}),
+                "p:pass q:pass | p:pass one:error two:error q:pass");
+#undef ROWS
+    ASSERT_CONTAINS(REJUDGE(",set,,,,,,,,old=@mode\n"
+                            "i,if,,$old,eq,0\n"
+                            "p,,PING\n"
+                            ",end\n",
+                            .afterwards = {"mode,56", "mode,40"}),
+                    "| i:error p:pass");
+}
+
+static void a_loops_end_is_judged_in_each_round(void)
+{
+#define ROWS(loop, value) loop "\np,,PING\ne,end,,count,ge," value "\nq,,PING\n"
+#define RUN "p:pass p:pass p:pass q:pass"
+    ASSERT_TEXT(REJUDGE(ROWS(",repeat,,,,5,,1", "3"), .afterwards = {"ge,3", "eq,3"}), RUN " | " RUN);
+    ASSERT_TEXT(REJUDGE(ROWS(",repeat,,,,5,,1", "3"), .afterwards = {"ge,3", "ge,9"}),
+                RUN " | p:pass p:pass p:pass e:error q:pass");
+    ASSERT_TEXT(REJUDGE(ROWS(",repeat,,,,5", "3"), .afterwards = {"ge,3", "ge,2"}),
+                RUN " | p:pass p:pass e:error p:pass q:pass");
+    /* With the next round's value, the second would be true. */
+    ASSERT_TEXT(REJUDGE(ROWS(",for,,,,9|8|1|0,,,,n", "$n"), .recorded_until = 0), RUN " | " RUN);
+#undef RUN
+#undef ROWS
+    /* It is true when the period is over, but was false when the run looked. */
+    ASSERT_TEXT(REJUDGE("s,,LATE\n"
+                        ",repeat,,,,5,,1\n"
+                        "e,end,,mode,eq,9\n",
+                        .recorded_until = 0),
+                "s:unjudged | s:unjudged");
+}
+
+/* Each of these rows would go the other way, had the run come to it. */
+static void a_branch_that_the_run_passed_over_is_not_judged(void)
+{
+    ASSERT_TEXT(REJUDGE(",repeat,,,,5\n"
+                        ",if,,count,eq,1\n"
+                        ",break\n"
+                        ",end\n"
+                        "p,,PING\n"
+                        ",end,,count,eq,7\n"
+                        ",if,,count,eq,1\n"
+                        ",return\n"
+                        ",end\n"
+                        ",if,,count,eq,1\n"
+                        ",end\n"
+                        ",cleanup\n"
+                        "s,,SAFE\n",
+                        .recorded_until = 0),
+                "p:pass s:pass | p:pass s:pass");
+    ASSERT_TEXT(REJUDGE("d,,DEAD\n"
+                        ",if,,count,eq,0\n"
+                        ",end\n"
+                        ",cleanup\n"
+                        "s,,SAFE\n",
+                        .recorded_until = 0),
+                "d:fail s:pass | d:fail s:pass");
+}
+
+SUITE(TEST(the_limit_set_holds_for_the_first_packet_after_a_resume),
+      TEST(a_branch_that_would_go_the_other_way_is_an_error), TEST(a_loops_end_is_judged_in_each_round),
+      TEST(a_branch_that_the_run_passed_over_is_not_judged), TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run),
+      TEST(the_cases_are_carried_over_for_a_repeat), TEST(a_variable_that_corrected_files_would_change_is_not_used),
+      TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
       TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
       TEST(other_bytes_are_no_pass), TEST(a_guard_takes_new_values_as_in_the_run),
       TEST(a_guard_is_judged_from_its_row_to_its_unguard), TEST(limits_are_judged_again_in_their_sets),

@@ -1,0 +1,130 @@
+/* Which way each `if` and each criterion on an `end` went. Neither has a result, but a runner records its position as
+ * soon as it has taken a branch, and the row above that position tells which one it was. */
+#include "rejudge/schedule_private.h"
+
+/* The round of the loop at `start` in which the satellite was at `before`, or the first if it was still to come. */
+static int64_t round_at(const Position *before, const Position *start)
+{
+    bool is_inside = before->depth > start->depth && position_compare(before, start) > 0;
+    return is_inside ? before->frames[start->depth].round : 1;
+}
+
+/* Turns a position into that of the row that can lead there, and gives the truth that does so. TRUTH_UNKNOWN for none.
+ */
+static Truth step_back(const Program *program, const Position *before, Position *position)
+{
+    int row = position->row - 1;
+    if (row < 1)
+        return TRUTH_UNKNOWN;
+    const Instruction *above = &program->rows[row];
+    if (above->action == ACTION_IF) {
+        position->row = row;
+        return TRUTH_TRUE;
+    }
+    if (above->action == ACTION_ELSE) {
+        position->row = program->rows[above->target].target;
+        return TRUTH_FALSE;
+    }
+    if (action_is_loop(above->action) && position->depth) {
+        position->row = above->target;
+        return --position->frames[position->depth - 1].round ? TRUTH_FALSE : TRUTH_UNKNOWN;
+    }
+    if (above->action != ACTION_END || position->depth == PROGRAM_MOST_DEPTH)
+        return TRUTH_UNKNOWN;
+    position->row = above->target;
+    const Instruction *opener = &program->rows[above->target];
+    if (opener->action == ACTION_IF)
+        return opener->otherwise ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    Frame loop = {.row = above->target, .round = round_at(before, position)};
+    position->frames[position->depth++] = loop;
+    position->row = row;
+    return TRUTH_TRUE;
+}
+
+/* Whether a `break` or a `return` lay on the way from `before` to the row. */
+static bool jumped_over(const Program *program, const Position *before, int to, const char *satellite)
+{
+    const Instruction *rows = program->rows;
+    int row = before->row;
+    for (int level = before->depth; rows[row].file != rows[to].file && level > 0;)
+        row = before->frames[--level].row;
+    while (row < to && rows[row].file == rows[to].file) {
+        Action action = rows[row].action;
+        if ((action == ACTION_BREAK || action == ACTION_RETURN) && scope_includes(rows[row].scope, satellite))
+            return true;
+        row = (action_opens_block(action) || action == ACTION_ELSE ? rows[row].target : row) + 1;
+    }
+    return false;
+}
+
+/* Whether the satellite judged the row of `branch` since its last move, and got no result for it. */
+static bool came_through(const Reader *reader, const Position *branch)
+{
+    const Program *program = program_of(reader);
+    const Position *before = &reader->satellite->moved.to;
+    const Satellite *satellite = reader->satellite->lifetime->satellite;
+    int order = position_compare(before, branch);
+    return program->rows[branch->row].criterion_count && position_is_for(branch, program, satellite->id) &&
+           (order < 0 || (order == 0 && before->phase != PHASE_DONE)) &&
+           (!branch->stopped || position_in_cleanup(branch, program)) &&
+           !jumped_over(program, before, branch->row, satellite->id);
+}
+
+/* A rule may take several packets to decide. */
+static bool has_rule(const Step *step)
+{
+    for (size_t i = 0; step && i < step->judgement.criteria.count; i++)
+        if (step->judgement.criteria.items[i]->rule)
+            return true;
+    return false;
+}
+
+static void add_branch(Reader *reader, const Position *branch, bool was_true)
+{
+    SatelliteReader *own = reader->satellite;
+    const Program *program = program_of(reader);
+    const Instruction *row = &program->rows[branch->row];
+    bool waited_for_round = row->action == ACTION_END && !was_true && program->rows[row->target].delay;
+    Nanos at =
+        waited_for_round || has_rule(steps_get(own->steps, branch->row)) ? own->moved.free_at : reader->event->at;
+    g_autoptr(GString) text = g_string_new(NULL);
+    position_write(text, program, branch);
+    ScheduleEntry entry = {ENTRY_BRANCH,
+                           branch->row,
+                           .at = MAX(at, own->floor),
+                           .ended = reader->event->at,
+                           .position = g_string_chunk_insert(reader->schedule->texts, text->str),
+                           .was_true = was_true,
+                           .urgent = own->stopped};
+    /* The next round's variables are in the record before its position is. */
+    int index = (int)own->lifetime->entries->len;
+    while (index > (int)own->moved.entries &&
+           (entry_at(own, index - 1)->kind == ENTRY_VARIABLE || entry_at(own, index - 1)->at > entry.at))
+        index--;
+    g_array_insert_val(own->lifetime->entries, index, entry);
+}
+
+void schedule_note_progress(Reader *reader)
+{
+    LastMove *moved = &reader->satellite->moved;
+    moved->free_at = MAX(reader->event->at, moved->to.until);
+    moved->entries = reader->satellite->lifetime->entries->len;
+}
+
+void schedule_take_move(Reader *reader)
+{
+    const Event *event = reader->event;
+    const Program *program = program_of(reader);
+    SatelliteReader *own = reader->satellite;
+    Position branch = *own->position;
+    /* A guard's result and an owed row come in between, wherever the procedure stands. */
+    if (branch.detour.row || (event->kind == EVENT_RESULT && event->result.step.action == ACTION_GUARD))
+        return;
+    bool is_arrival =
+        event->kind == EVENT_POSITION || (event->kind == EVENT_VARIABLE && event->variable.step.action == ACTION_FOR);
+    Truth truth = is_arrival && branch.phase == PHASE_AT ? step_back(program, &own->moved.to, &branch) : TRUTH_UNKNOWN;
+    if (truth != TRUTH_UNKNOWN && came_through(reader, &branch))
+        add_branch(reader, &branch, truth == TRUTH_TRUE);
+    own->moved.to = *own->position;
+    schedule_note_progress(reader);
+}
