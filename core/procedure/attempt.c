@@ -286,17 +286,13 @@ static bool is_urgent(const Runner *runner)
     return runner->position.stopped && is_send(runner);
 }
 
-static bool await_turn(Runner *runner)
+bool attempt_await_turn(Runner *runner, RunnerState next)
 {
-    if (runner_is_paused(runner) || !link_health_is_up(runner->tracker->health, runner_step(runner)->judgement.link)) {
-        equipment_client_release(runner->client);
-        return runner_turn_to(runner, await_readiness);
-    }
     const Turn *turn = &runner->client->turn;
     runner->give_up = NANOS_NEVER;
     switch (equipment_await_turn(runner)) {
     case TURN_TAKEN:
-        return runner_turn_to(runner, await_lag);
+        return runner_turn_to(runner, next);
     case TURN_LEFT_TO_OTHER:
         return result_conclude_as(runner, VERDICT_UNJUDGED, DELIVERY_NOT_SENT,
                                   reason_add(NULL, CAUSE_LEFT_TO_LAST, turn->use->equipment->id, turn->other));
@@ -305,6 +301,15 @@ static bool await_turn(Runner *runner)
     default:
         return false;
     }
+}
+
+static bool await_turn(Runner *runner)
+{
+    if (runner_is_paused(runner) || !link_health_is_up(runner->tracker->health, runner_step(runner)->judgement.link)) {
+        equipment_client_release(runner->client);
+        return runner_turn_to(runner, await_readiness);
+    }
+    return attempt_await_turn(runner, await_lag);
 }
 
 static bool must_wait_for_link(const Runner *runner)

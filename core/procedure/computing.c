@@ -227,9 +227,14 @@ void computing_stage_round(Runner *runner, const Frame *frame)
 
 void computing_stage_copies(Runner *runner, int64_t kept_for)
 {
+    computing_stage_copies_of(runner, runner->computing.variables, kept_for);
+}
+
+void computing_stage_copies_of(Runner *runner, const Variables *from, int64_t kept_for)
+{
     const ProgramFile *file = runner_instruction(runner)->file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
-        Change change = {{slot, kept_for}, variables_get(runner->computing.variables, (VariablePlace){slot, 0}), NULL};
+        Change change = {{slot, kept_for}, variables_get(from, (VariablePlace){slot, 0}), NULL};
         if (change.datum.value.kind != VALUE_NONE)
             g_array_append_val(runner->computing.staged, change);
     }
@@ -310,11 +315,19 @@ static bool bind(Runner *runner, GError **error)
     return bound;
 }
 
-static bool bind_and_go_on(Runner *runner)
+bool computing_bind(Runner *runner, bool may_borrow)
 {
     GError *error = NULL;
     runner->shown = ACTIVITY_STARTING; /* consoles are to hear of the values */
-    return bind(runner, &error) ? runner_hand_back(runner) : computing_fail(runner, error);
+    if (bind(runner, may_borrow ? NULL : &error) || may_borrow)
+        return true;
+    computing_fail(runner, error);
+    return false;
+}
+
+static bool bind_and_go_on(Runner *runner)
+{
+    return !computing_bind(runner, runner_shares_cleanup(runner)) || runner_hand_back(runner);
 }
 
 bool computing_refresh(Runner *runner)

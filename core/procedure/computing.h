@@ -8,11 +8,14 @@ void computing_restore(Runner *runner);
 void computing_free(Runner *runner);
 
 /* Whether the row has values that are not worked out yet. computing_begin then comes before the row's own state: it
- * hands back with the row's step ready, or with an error as its result. */
+ * hands back with the row's step ready, or with an error as its result. Only the step of a row that may still borrow
+ * values (left_values.h) is handed back unbound. */
 bool computing_is_due(const Runner *runner);
 bool computing_begin(Runner *runner);
 /* Reads the clock again for a command that is about to go out. False if the row has got an error. */
 bool computing_refresh(Runner *runner);
+/* The last part of computing_begin. False if the row has got an error, which it does not while it `may_borrow`. */
+bool computing_bind(Runner *runner, bool may_borrow);
 /* Ends the row with an error, and frees that. */
 bool computing_fail(Runner *runner, GError *error);
 
@@ -26,6 +29,7 @@ void computing_stage(Runner *runner, int slot, Datum datum);
 void computing_stage_doubt(Runner *runner, int slot, bool in_doubt);
 /* Copies of the present file's variables, for a guard or an owed row. */
 void computing_stage_copies(Runner *runner, int64_t kept_for);
+void computing_stage_copies_of(Runner *runner, const Variables *from, int64_t kept_for);
 /* `row` is the one that made them. False if nothing was staged. */
 bool computing_commit(Runner *runner, int row);
 

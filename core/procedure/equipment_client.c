@@ -130,6 +130,8 @@ static void take_answer(Turn *turn, const EquipmentMessage *message)
 {
     if (message->kind == MESSAGE_REVOKE) {
         turn->stage = TURN_NONE;
+    } else if (message->kind == MESSAGE_VALUES) {
+        turn->left_values = g_intern_string(equipment_message_text(message));
     } else if (message->kind == MESSAGE_GO) {
         turn->stage = TURN_MAY_SEND;
     } else {

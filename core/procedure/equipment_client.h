@@ -13,7 +13,8 @@ typedef struct {
     TurnNeed need;
     bool with_others; /* `together`, outside cleanup */
     Nanos urgent_since;
-    const char *other; /* with TURN_PASSED: a satellite that is still to come */
+    const char *other;       /* with TURN_PASSED: a satellite that is still to come */
+    const char *left_values; /* from MESSAGE_VALUES, or NULL */
 } Turn;
 
 typedef struct {

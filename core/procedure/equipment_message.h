@@ -24,6 +24,7 @@ typedef enum {
     MESSAGE_GRANT,  /* With `data`, that one has used the equipment since, until `at`. With `detail`, it still did. */
     MESSAGE_GO,     /* all who send together are ready */
     MESSAGE_PASS,   /* that one will send this cleanup command */
+    MESSAGE_VALUES, /* before a grant; its `data` is what one of them has left for this row: see left_values.h */
     MESSAGE_REVOKE, /* that one's cleanup has taken the turn */
 
     /* From a user. */

@@ -238,12 +238,28 @@ static User *next_in_line(EquipmentTurns *turns)
     return best;
 }
 
+static void tell_left_values(const EquipmentTurns *turns, const User *last)
+{
+    int row = last->position->row;
+    for (const User *other = turns->users; other < turns->users + turns->count; other++) {
+        g_autofree char *values = has_row(turns, other, &(Position){.row = row})
+                                      ? position_left_values(other->position, &plan_program(turns->plan)->rows[row])
+                                      : NULL;
+        if (values) {
+            tell(turns, last, (EquipmentMessage){MESSAGE_VALUES, .data = equipment_message_data(values)});
+            return;
+        }
+    }
+}
+
 static void grant(EquipmentTurns *turns, User *user, bool by_force, Nanos now)
 {
     bool is_news = user->seen_use != turns->use;
     user->stage = sends_with_others(user) ? GRANTED : MAY_SEND;
     user->seen_use = turns->use;
     user->since = now;
+    if (user->together && !sends_with_others(user))
+        tell_left_values(turns, user);
     tell(turns, user,
          (EquipmentMessage){MESSAGE_GRANT, .detail = by_force, .at = turns->used_until,
                             .data = equipment_message_data(is_news ? turns->used_by->satellite->id : NULL)});

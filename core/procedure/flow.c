@@ -7,6 +7,7 @@
 #include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/guards.h"
+#include "procedure/left_values.h"
 #include "procedure/not_run.h"
 #include "procedure/operator_command.h"
 #include "procedure/owed.h"
@@ -222,6 +223,11 @@ static bool run_end_of_file(Runner *runner)
     return stop_finish(runner, NULL);
 }
 
+static bool run_send(Runner *runner)
+{
+    return runner_shares_cleanup(runner) ? left_values_begin_send(runner) : approval_begin_send(runner);
+}
+
 static bool run_wait(Runner *runner)
 {
     runner_mark_done(runner);
@@ -287,33 +293,15 @@ static bool run_prompt(Runner *runner)
 }
 
 static const RunnerState RUN[ACTION_COUNT] = {
-    [ACTION_SEND] = approval_begin_send,
-    [ACTION_CHECK] = attempt_begin,
-    [ACTION_IF] = attempt_begin,
-    [ACTION_RECORD] = attempt_begin,
-    [ACTION_WAIT] = run_wait,
-    [ACTION_GUARD] = run_guard,
-    [ACTION_UNGUARD] = run_unguard,
-    [ACTION_PROMPT] = run_prompt,
-    [ACTION_LIMITS] = run_limits,
-    [ACTION_SYNC] = turns_sync,
-    [ACTION_LOCK] = turns_lock,
-    [ACTION_UNLOCK] = turns_unlock,
-    [ACTION_REPEAT] = run_loop,
-    [ACTION_FOR] = run_loop,
-    [ACTION_RETURN] = run_return,
-    [ACTION_INPUT] = go_on,
-    [ACTION_SET] = run_set,
-    [ACTION_NOTE] = run_note,
-    [ACTION_ASK] = attempt_begin,
-    [ACTION_FAIL] = run_fail,
-    [ACTION_END] = run_end,
-    [ACTION_ELSE] = run_else,
-    [ACTION_CALL] = run_call,
-    [ACTION_CLEANUP] = run_cleanup,
-    [ACTION_CASE] = run_case,
-    [ACTION_BREAK] = run_break,
-    [ACTION_END_OF_FILE] = run_end_of_file,
+    [ACTION_SEND] = run_send,        [ACTION_CHECK] = attempt_begin, [ACTION_IF] = attempt_begin,
+    [ACTION_RECORD] = attempt_begin, [ACTION_WAIT] = run_wait,       [ACTION_GUARD] = run_guard,
+    [ACTION_UNGUARD] = run_unguard,  [ACTION_PROMPT] = run_prompt,   [ACTION_LIMITS] = run_limits,
+    [ACTION_SYNC] = turns_sync,      [ACTION_LOCK] = turns_lock,     [ACTION_UNLOCK] = turns_unlock,
+    [ACTION_REPEAT] = run_loop,      [ACTION_FOR] = run_loop,        [ACTION_RETURN] = run_return,
+    [ACTION_INPUT] = go_on,          [ACTION_SET] = run_set,         [ACTION_NOTE] = run_note,
+    [ACTION_ASK] = attempt_begin,    [ACTION_FAIL] = run_fail,       [ACTION_END] = run_end,
+    [ACTION_ELSE] = run_else,        [ACTION_CALL] = run_call,       [ACTION_CLEANUP] = run_cleanup,
+    [ACTION_CASE] = run_case,        [ACTION_BREAK] = run_break,     [ACTION_END_OF_FILE] = run_end_of_file,
 };
 
 /* A `call` or a loop in cleanup must not cost the safing inside it. What it could not work out stays without a value.

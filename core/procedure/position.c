@@ -22,6 +22,24 @@ void position_set_owed(Position *position, const OwedRow *rows, int count)
     g_mutex_unlock(&mutex);
 }
 
+/* The list is ",IDENTITY:VALUES" for each row. */
+char *position_left_values(const Position *position, const Instruction *row)
+{
+    g_autofree char *key = g_strdup_printf(",%u:", row->identity);
+    const char *found = position->left_values ? strstr(position->left_values, key) : NULL;
+    return found ? g_strndup(found + strlen(key), strcspn(found + strlen(key), ",")) : NULL;
+}
+
+void position_leave_values(Position *position, const Instruction *row, const char *values)
+{
+    g_autofree char *earlier = position_left_values(position, row);
+    if (earlier)
+        return;
+    g_autofree char *list =
+        g_strdup_printf("%s,%u:%s", position->left_values ? position->left_values : "", row->identity, values);
+    position->left_values = g_intern_string(list);
+}
+
 static void append_number(GString *out, const char *key, int64_t number)
 {
     char text[sizeof " guards_armed=" + VALUE_NUMBER_SIZE];
@@ -58,6 +76,9 @@ void position_write(GString *out, const Program *program, const Position *positi
     append_unless_0(out, " failed=", position->failed);
     append_unless_0(out, " changes=", position->changes);
     append_unless_0(out, " undecided=", position->undecided);
+    append_unless_0(out, " borrowed=", position->borrowed);
+    if (position->left_values)
+        g_string_append(g_string_append(out, " left_values="), position->left_values);
     append_unless_0(out, " failures=", position->failures);
     append_row(out, " limits=", program, position->limits);
     append_row(out, " lock=", program, position->lock);
@@ -183,6 +204,12 @@ static bool read_cleanup_key(Reader *reader, Position *position)
         position->detour.phase = read_phase(reader);
     } else if (take(reader, " undecided=")) {
         position->undecided = read_number(reader, 0, INT64_MAX);
+    } else if (take(reader, " borrowed=")) {
+        position->borrowed = read_number(reader, 0, INT64_MAX);
+    } else if (take(reader, " left_values=")) {
+        g_autofree char *list = g_strndup(reader->rest, strcspn(reader->rest, " "));
+        take(reader, list);
+        position->left_values = g_intern_string(list);
     } else if (take(reader, " left_out=")) {
         position->left_out = read_number(reader, 0, 1);
     } else {
@@ -335,6 +362,12 @@ int position_owed_at_hand(const Position *position)
         if (position->owed[i].link == position->detour.link)
             return i;
     return -1;
+}
+
+int64_t position_kept_for(const Position *position)
+{
+    int owed = position_owed_at_hand(position);
+    return position->borrowed || owed < 0 ? position->borrowed : position->owed[owed].kept_for;
 }
 
 void position_append_round(GString *out, const Position *position, const Program *program)

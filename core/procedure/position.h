@@ -47,6 +47,8 @@ typedef struct {
     int64_t failed;                    /* while an operator's command takes the row's place: the row's own attempt */
     int64_t changes;                   /* of variables; see saved_variables.h */
     int64_t undecided;                 /* a bit for each block or call around the row; see undecided.c */
+    const char *left_values;           /* see position_leave_values; from g_intern_string, or NULL */
+    int64_t borrowed;                  /* the number of the row's copies of another's left values, or 0 */
     int failures;                      /* in a row */
     int limits, lock;                  /* the rows that are in force, or 0 */
     bool guards_armed;                 /* each of its guards has been in force */
@@ -63,6 +65,11 @@ typedef struct {
 
 /* Few satellites ever owe a row, so a position has no room for them. Each list is kept once, for good. */
 void position_set_owed(Position *position, const OwedRow *rows, int count);
+
+/* For left_values.h. `values` is one word without a comma. A row keeps the first that it is given. */
+void position_leave_values(Position *position, const Instruction *row, const char *values);
+/* Those of the row, or NULL. */
+char *position_left_values(const Position *position, const Instruction *row);
 
 /* Replaces the text of `out` with keys and values, in which each row has its identity:
  *     version=2 row=7:2841 phase=open serial=12 attempt=12 frame=3:9120:2 guard=1:5577
@@ -87,6 +94,8 @@ const char *position_case(const Position *position, const Program *program);
 const Frame *position_loop(const Position *position, const Program *program);
 /* An index into `owed`, or -1. */
 int position_owed_at_hand(const Position *position);
+/* The number of the copies of variables that the row at hand reads, or 0. */
+int64_t position_kept_for(const Position *position);
 /* Appends the rounds of its loops, as "3.2". */
 void position_append_round(GString *out, const Position *position, const Program *program);
 /* How much of the program lies behind it, from 0 to 1. */

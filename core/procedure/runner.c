@@ -7,6 +7,7 @@
  * This file takes what the driver feeds it, and runs the states. Each of the others calls only those below it:
  *
  *     flow                      from row to row
+ *     left_values               the values for a `together` in cleanup
  *     approval, retry, asking   waiting for the operator
  *     undecided                 an `if` in cleanup that has no value
  *     owed, cases               rows that cannot run yet, or need not
@@ -191,7 +192,8 @@ void runner_link(Runner *runner, int link, bool up, const char *why, Nanos at)
     pass_on(runner,
             (EquipmentMessage){MESSAGE_LINK, link, .detail = up, .at = at, .data = equipment_message_data(why)});
     const EquipmentUse *use = runner->setup.satellite->links[link].borrowed;
-    if (!up && use && runner_sends_on(runner, link))
+    bool awaits_values = use && !runner->judgement && runner->client->turn.use == use;
+    if (!up && use && (runner_sends_on(runner, link) || awaits_values))
         equipment_client_release(runner->client);
     /* Of a command that is still on its way to it, equipment will say that it was not sent. */
     if (!up && !runner->service && !(use && equipment_client_awaits_departure(runner->client)))

@@ -131,9 +131,7 @@ static inline bool runner_sends_on(const Runner *runner, int link)
 /* As the present row sees them. */
 static inline VariableView runner_variables(const Runner *runner)
 {
-    int owed = position_owed_at_hand(&runner->position);
-    return (VariableView){runner->computing.variables, runner->computing.planned,
-                          owed < 0 ? 0 : runner->position.owed[owed].kept_for};
+    return (VariableView){runner->computing.variables, runner->computing.planned, position_kept_for(&runner->position)};
 }
 
 /* The row's values are worked out anew when it next begins. */
@@ -147,6 +145,13 @@ static inline void runner_forget_values(Runner *runner)
 static inline bool runner_in_cleanup(const Runner *runner)
 {
     return position_in_cleanup(&runner->position, runner->program);
+}
+
+/* Whether the row is a `together` in cleanup, on equipment that has other users. */
+static inline bool runner_shares_cleanup(const Runner *runner)
+{
+    return runner_instruction(runner)->together && runner_in_cleanup(runner) &&
+           runner->setup.satellite->links[runner_step(runner)->judgement.link].borrowed->equipment->user_count > 1;
 }
 
 /* A wait starts even in a hold, which would otherwise be added to the time for which a load stays on. */
@@ -165,7 +170,7 @@ static inline void runner_move_to(Runner *runner, int row)
     runner->position.row = row;
     runner->position.phase = PHASE_AT;
     runner->position.until = runner->blocked_at = 0;
-    runner->replaces = 0;
+    runner->position.borrowed = runner->replaces = 0;
     runner->condition = TRUTH_UNKNOWN;
     runner->shown = ACTIVITY_STARTING;
 }

@@ -10,6 +10,7 @@ typedef struct Variables Variables;
 /* It starts with the satellite's own: $id, $serial and its `vars`. */
 Variables *variables_new(const Plan *plan, const Satellite *satellite);
 void variables_free(Variables *variables);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
 /* Where a value is. A guard and an owed row keep copies of theirs, under a number of their own. */
 typedef struct {
@@ -51,3 +52,7 @@ const Step *variables_bind_step(VariableView view, const Step *planned, BoundSte
 void variables_describe(Variables *variables, Datum datum, Assignment *assignment);
 /* Does what the event says. A variable that the program no longer has is passed over. */
 void variables_take(Variables *variables, const Assignment *assignment);
+
+/* The same for some variables of the top file, as one word. NULL text has none. */
+char *variables_to_text(Variables *variables, int64_t kept_for, const GArray *slots);
+void variables_take_text(Variables *variables, const char *text);

@@ -162,9 +162,8 @@ static void take_position(Reader *reader)
     /* Format 1 tells of a check's window only with its result, but its entry must come before those of losses in it. */
     if (position.phase == PHASE_OPEN && position.attempt != reader->satellite->open_attempt)
         schedule_open_attempt(reader, position.attempt);
-    int owed = position_owed_at_hand(&position);
-    if (owed >= 0 && position.phase == PHASE_OPEN && reader->satellite->open != NO_ENTRY)
-        entry_at(reader->satellite, reader->satellite->open)->kept_for = position.owed[owed].kept_for;
+    if (position.phase == PHASE_OPEN && reader->satellite->open != NO_ENTRY)
+        entry_at(reader->satellite, reader->satellite->open)->kept_for = position_kept_for(&position);
     /* Format 1 did not say so of a called file's cleanup. */
     if (reader->event->kind == EVENT_INTENT)
         entry_at(reader->satellite, reader->satellite->open)->safing |=

@@ -222,6 +222,62 @@ static void in_cleanup_the_last_one_sends_and_none_waits(void)
     ASSERT_CONTAINS(simulated_run_outcome(run, A, "vent").reason, "Left to the last");
 }
 
+/* The users in `late` stop before their `set`, and get to the cleanup last. */
+#define RESTORES(late) \
+    HEAD ",check," late ",,,,mode,eq,77,,,30,\n" \
+         ",set,,,old=@oven.level|data=hex(A5 01)|word=ab,,,,,,,,\n" \
+         ",,A,oven.SET,level=5,,,,,,,,\n" \
+         ",cleanup,,,,,,,,,,,\n" \
+         "restore,,,oven.SET,level=$old*size($data)/size($word),yes,,,,,,,\n"
+#define OVEN_AT_7 "satellite,action,parameter,value\nOVEN,set,level,7\n"
+
+static void assert_restored_by(const SimulatedRun *run, int satellite, const char *verdict)
+{
+    Outcome outcome = simulated_run_outcome(run, satellite, "restore");
+    ASSERT_TEXT(simulated_run_sent(run, OVEN), "SET SET");
+    ASSERT_TEXT(VERDICT_NAMES[outcome.verdict], verdict);
+    ASSERT_CONTAINS(outcome.reason, "wanted = 7");
+}
+
+static void in_cleanup_the_last_one_borrows_the_values_that_it_lacks(void)
+{
+    g_autoptr(SimulatedRun) run = run_whole(RESTORES("B|C") "own,,B|C,psu.SET,level=$old,,,,,,,,\n", OVEN_AT_7);
+    assert_restored_by(run, C, "pass");
+    ASSERT_CONTAINS(simulated_run_outcome(run, B, "restore").reason, "Left to the last");
+    ASSERT_CONTAINS(simulated_run_outcome(run, C, "own").reason, "$old has no value");
+    ASSERT_TEXT(simulated_run_sent(run, PSU_C), "");
+
+    g_autoptr(SimulatedRun) nobody = run_whole(RESTORES("A|B|C"), OVEN_AT_7);
+    ASSERT_TEXT(simulated_run_sent(nobody, OVEN), "");
+    ASSERT_CONTAINS(simulated_run_outcome(nobody, C, "restore").reason, "$old has no value");
+    CU_ASSERT_EQUAL(simulated_run_alarms(nobody, C), 1);
+}
+
+static void left_values_outlive_their_satellite_and_every_process(void)
+{
+    for (int victim = 0; victim < 3; victim++) {
+        g_autoptr(SimulatedRun) run = start(RESTORES("B"), OVEN_AT_7);
+        CU_ASSERT_FALSE(simulated_run_run(run, 20 * SECOND));
+        CU_ASSERT(runner_finished(worker_of(run, A)->runner));
+        if (victim)
+            virtual_ground_kill_worker(worker_of(run, victim == 1 ? OVEN : B), "it crashed");
+        else
+            virtual_ground_resume(simulated_run_ground(run));
+        CU_ASSERT(simulated_run_run(run, 100 * SECOND));
+        /* A new worker of its own has no baseline yet. */
+        assert_restored_by(run, B, victim == 1 ? "pass" : "unproven");
+    }
+}
+
+static void one_that_owes_the_row_still_borrows(void)
+{
+    g_autoptr(SimulatedRun) run =
+        run_whole(RESTORES("B") ",,,SAFE,,,,,,,,,\n", "satellite,action,parameter,value,delay_s,duration_s\n"
+                                                      "OVEN,set,level,7,,\n"
+                                                      "OVEN,disconnect,,,25,15\n");
+    assert_restored_by(run, B, "pass");
+}
+
 static void cleanup_that_all_owe_goes_out_once_when_the_link_is_back(void)
 {
     g_autoptr(SimulatedRun) run = run_whole(HEAD ",wait,,,,,,,,,2,,\n"
@@ -323,6 +379,25 @@ static void whatever_happens_together_goes_out_at_most_once_and_the_run_ends(voi
     }
 }
 
+static void whatever_happens_borrowed_values_go_out_at_most_once(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(19);
+    for (int round = 0; round < 60; round++) {
+        g_autoptr(SimulatedRun) run = start(RESTORES("B|C"), OVEN_AT_7);
+        simulated_run_run(run, 3 * SECOND);
+        order(run, B, ORDER_ABORT);
+        order(run, C, ORDER_ABORT);
+        bool may_be_lost = false;
+        for (int n = 0; n < 3; n++)
+            if (!simulated_run_run(run, simulated_run_elapsed(run) + g_rand_int_range(random, 0, 12) * NANOS_PER_MILLI))
+                may_be_lost |= disturb(run, random);
+        virtual_ground_set_link(worker_of(run, OVEN), 0, true, NULL);
+        CU_ASSERT(simulated_run_run(run, 100 * SECOND));
+        if (!may_be_lost || !g_str_equal(simulated_run_sent(run, OVEN), "SET"))
+            ASSERT_TEXT(simulated_run_sent(run, OVEN), "SET SET");
+    }
+}
+
 static void assert_refused(const char *campaign_text, const char *procedure, const char *words)
 {
     g_autoptr(Input) input = input_new();
@@ -408,7 +483,10 @@ static void a_command_named_by_a_variable_waits_only_for_its_own_link(void)
     ASSERT_TEXT(simulated_run_sent(run, PSU_A), "ON OFF");
 }
 
-SUITE(TEST(a_command_named_by_a_variable_waits_only_for_its_own_link),
+SUITE(TEST(whatever_happens_borrowed_values_go_out_at_most_once),
+      TEST(in_cleanup_the_last_one_borrows_the_values_that_it_lacks), TEST(one_that_owes_the_row_still_borrows),
+      TEST(left_values_outlive_their_satellite_and_every_process),
+      TEST(a_command_named_by_a_variable_waits_only_for_its_own_link),
       TEST(each_has_its_own_supply_though_the_ids_are_the_same), TEST(a_supply_powers_its_simulated_satellite),
       TEST(the_equipments_packets_do_not_hide_a_silent_satellite), TEST(an_and_row_is_judged_on_its_own_link),
       TEST(anothers_late_effect_is_no_proof), TEST(an_answer_is_only_for_the_one_that_asked),
