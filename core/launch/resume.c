@@ -3,6 +3,7 @@
 #include "input/exit_status.h"
 #include "input/sheet.h"
 #include "launch/launch.h"
+#include "launch/passed_rows.h"
 #include "record/journal_tail.h"
 
 #include <errno.h>
@@ -74,7 +75,7 @@ static bool check_fit(const InterruptedRun *run, const Launch *launch, GError **
             !runner_position_fits(launch->plan, &campaign->satellites[i], progress->position, error))
             return false;
     }
-    return true;
+    return run->inputs != INPUTS_CURRENT || passed_rows_are_unchanged(launch, run->record, error);
 }
 
 static bool find_unrecorded(const InterruptedRun *run, const Launch *launch, UnrecordedCommands *unrecorded,

@@ -147,6 +147,7 @@ class OwnSupply(Bench):
                            row(action='case', step='load'), row('psu.ON', satellite='A'), row('NOOP'),
                            row(action='case', step='rest'), row('NOOP')).wait(1)
         self.assertEqual(set(first.verdicts()), {'pass'})
+        self.psu.put(STATE, 0, bytes(3))
         again = self.run_procedure('campaign.yaml', 'procedure.csv', '--failed', first.folder)
         self.assertEqual({(result['satellite'], result['case']) for result in again.results()},
                          {('A', 'load'), ('A', 'rest')})

@@ -5,6 +5,7 @@ import zlib
 
 from browser import open_browser
 from console_case import MARKUP, ConsoleCase
+from harness.fleet import FleetCase
 from tmux import Tmux
 
 PUT, LOAD, SUM, FIRE, DEAD = 1, 2, 3, 4, 5
@@ -125,6 +126,44 @@ class Records(ValuesCase):
         reason = self.run_it(status=1).results()[0]['reason']
         self.assertIn('the first difference is at offset 33', reason)
         self.assertNotIn('00' * 30, reason.replace(' ', ''))
+
+
+class Resuming(ValuesCase):
+    kill, resume = FleetCase.kill, FleetCase.resume
+
+    def test_resume_refuses_a_change_to_what_the_run_has_used(self):
+        files = {'procedure.csv': 'action,command,arguments,value,on_fail\n'
+                                  ',PUT,to=1,,\n'
+                                  'for,,row,rows(table.csv),\n'
+                                  'for,,part,chunks(image.bin|$size),\n'
+                                  ',LOAD,at=$row.at+$part.offset|bytes=$part,,warn\n'
+                                  'end,,,,\n'
+                                  'end,,,,\n'
+                                  ',LOAD,at=8|bytes=file(later.bin),,\n',
+                 'table.csv': 'at\n0\n9\n', 'image.bin': 'abcd', 'later.bin': 'x'}
+        self.prepare(files['procedure.csv'], 'A')
+        campaign = (self.folder / 'campaign.yaml').read_text()
+        files['campaign.yaml'] = campaign.replace('"limits":', '"vars": {"size": 2}, "limits":')
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
+        self.satellite.on(LOAD, lambda _: None)
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        self.satellite.wait_for_commands(2)
+        self.kill(run)
+        self.satellite.on(LOAD, self.load)
+        for name, old, new, place in (('image.bin', 'ab', 'AB', 'image.bin'),
+                                      ('table.csv', '0', '7\n0', 'procedure.csv:3: rows(table.csv)'),
+                                      ('procedure.csv', 'to=1', 'to=2', 'procedure.csv:2'),
+                                      ('procedure.csv', '$size', '1', 'procedure.csv:4'),
+                                      ('campaign.yaml', '"size": 2', '"size": 1', 'size')):
+            (self.folder / name).write_text(files[name].replace(old, new))
+            self.assertIn(f'{place} has changed', self.resume(run, '--inputs', 'current').wait(2).stderr)
+            (self.folder / name).write_text(files[name])
+        (self.folder / 'table.csv').write_text('at\n0\n4\n')
+        (self.folder / 'later.bin').write_text('y')
+        self.resume(run, '--inputs', 'current').wait(1)
+        self.assertEqual([(command.data[3], command.data[4:]) for command in self.satellite.commands[1:]],
+                         [(0, b'ab'), (2, b'cd'), (4, b'ab'), (6, b'cd'), (8, b'y')])
 
 
 OPERATE = """
