@@ -192,6 +192,8 @@ static void a_variable_that_depends_on_a_guess_withholds_no_command(void)
     scratch_file("look.csv", HEADER IF_UNREAD "return,,on=1\nend\nreturn,,on=0");
     ASSERT_SENT(BLIND("call,,,,,look.csv\n" SAFE_IF_ON, ""), "SAFE");
     ASSERT_SENT(RUN("cleanup\ncall,,,,,look.csv\n" SAFE_IF_ON, "0 set level=1"), "");
+    scratch_file("look.csv", HEADER "return,,on=@level");
+    assert_refused(BLIND("set,,on=0\ncall,,,,,look.csv\n" SAFE_IF_ON, ""), "$on may have no value");
 }
 
 static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
