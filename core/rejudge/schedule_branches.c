@@ -117,13 +117,14 @@ void schedule_take_move(Reader *reader)
     const Program *program = program_of(reader);
     SatelliteReader *own = reader->satellite;
     Position branch = *own->position;
+    own->moved.guessed |= branch.undecided != 0;
     /* A guard's result and an owed row come in between, wherever the procedure stands. */
     if (branch.detour.row || (event->kind == EVENT_RESULT && event->result.step.action == ACTION_GUARD))
         return;
     bool is_arrival =
         event->kind == EVENT_POSITION || (event->kind == EVENT_VARIABLE && event->variable.step.action == ACTION_FOR);
     Truth truth = is_arrival && branch.phase == PHASE_AT ? step_back(program, &own->moved.to, &branch) : TRUTH_UNKNOWN;
-    if (truth != TRUTH_UNKNOWN && came_through(reader, &branch))
+    if (truth != TRUTH_UNKNOWN && !own->moved.guessed && came_through(reader, &branch))
         add_branch(reader, &branch, truth == TRUTH_TRUE);
     own->moved.to = *own->position;
     schedule_note_progress(reader);

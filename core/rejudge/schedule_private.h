@@ -19,6 +19,7 @@ typedef struct {
     Position to;
     Nanos free_at; /* when it could go on from there */
     guint entries; /* how many its lifetime had then */
+    bool guessed;  /* an `if` in cleanup has had no value, after which a branch may be taken against its criteria */
 } LastMove;
 
 /* Where the reading of one satellite stands. */
