@@ -6,9 +6,6 @@
 #include "report/page.h"
 #include "report/review_file.h"
 
-/* Limits are written with fewer digits than they were judged with. */
-#define ROUNDING 1e-6
-
 /* Of one step and parameter. Any further ones are taken together. */
 enum { MOST_CRITERIA = 100 };
 
@@ -84,15 +81,10 @@ static char *measured_step(const Reading *reading, const Measurement *measuremen
     return number > 1 ? g_strdup_printf("%s #%u", in_case, number) : g_steal_pointer(&in_case);
 }
 
+/* Labels and exact values have none. */
 static bool has_drift(const Measurement *measurement, const ValueFinding *found)
 {
-    double margin = margin_of(found->value, found->low, found->high);
-    /* Labels and exact values have none. */
-    if (isnan(found->value) || (isnan(margin) && measurement->finding))
-        return false;
-    /* The range of `ne` with a tolerance is where a value must not be, so it gives no margin. */
-    return !measurement->finding || measurement->finding->truth != (margin < 0 ? TRUTH_TRUE : TRUTH_FALSE) ||
-           fabs(margin) <= ROUNDING * fabs(found->value);
+    return !isnan(found->value) && !(measurement->finding && isnan(margin_of(found->value, found->low, found->high)));
 }
 
 static void take_measurement(void *data, const Measurement *measurement)

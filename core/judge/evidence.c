@@ -36,6 +36,7 @@ void evidence_clear(Evidence *evidence)
         series_clear(&evidence->inputs[i].series);
     }
     kept_reading_clear(&evidence->deciding);
+    kept_reading_clear(&evidence->worst.kept);
     if (evidence->rule)
         judge_return_rule(evidence->judge, evidence->criterion->rule, evidence->rule);
     g_clear_pointer(&evidence->scratch, g_ptr_array_unref);
@@ -174,6 +175,7 @@ bool evidence_has_baseline(const Evidence *evidence)
 void evidence_begin(Evidence *evidence, Nanos opened)
 {
     evidence->opened = evidence->true_since = opened;
+    kept_reading_clear(&evidence->worst.kept);
     evidence->packets = 0;
     evidence->now = TRUTH_UNKNOWN;
     if (evidence->rule || evidence->criterion->method != METHOD_RULE)

@@ -26,6 +26,19 @@ typedef struct {
     Scratch *scratch; /* NULL until it is needed */
 } KeptDatum;
 
+/* The least and the greatest value that pass, or NaN. */
+typedef struct {
+    double low, high;
+} Bounds;
+
+/* Of the values that must all pass, the one with the least margin, and the bounds as they then stood. */
+typedef struct {
+    KeptReading kept;
+    Value value; /* what was judged, which is a number */
+    Bounds bounds;
+    double margin;
+} WorstValue;
+
 #define NOT_HEARD (-NANOS_NEVER)
 
 typedef struct {
@@ -67,6 +80,7 @@ typedef struct {
     Nanos fresh_from;     /* when the last step had ended, and earlier commands' effects on its inputs had all shown */
     bool doubtful;        /* it started while such an effect was due, so what it sees may be their doing */
     KeptReading deciding; /* for `once`: the evidence that met it */
+    WorstValue worst;     /* for a step's `always` and `never` */
 } Evidence;
 
 /* `link` is for the inputs that it carries, unless the criterion names another. */
@@ -112,7 +126,7 @@ bool evidence_is_answer(const Evidence *evidence, const Command *command);
 /* Takes answers that are still readable as its evidence. False if it has none. */
 bool evidence_reread(Evidence *evidence);
 
-/* The least and the greatest value that satisfy it, or NaN. */
+/* The values at which its method turns from true to false, or NaN. */
 void evidence_thresholds(const Evidence *evidence, Nanos at, double baseline, double *low, double *high);
 /* The operands as they stand at `at`. False if one has no value. */
 bool evidence_operands(const Evidence *evidence, Nanos at, Operand operands[2]);

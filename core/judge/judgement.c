@@ -216,6 +216,8 @@ static void take_evidence(Judgement *judgement, CachedPacket *cached)
         }
         if (judgement->setup.kind == JUDGEMENT_GUARD)
             judgement_take_new_values(judgement);
+        else
+            judgement_note_worst(judgement, cached->at);
         judgement_apply_whens(judgement);
         for (const Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count;
              evidence++)

@@ -36,10 +36,18 @@ static double met_after(const Evidence *evidence, const Finding *finding)
            NANOS_PER_SECOND;
 }
 
+/* A criterion that held on every packet is as good as its worst value. */
+static const KeptReading *reported(const Evidence *evidence)
+{
+    return evidence->worst.kept.from && !evidence->broken ? &evidence->worst.kept : evidence_shown(evidence);
+}
+
 static void emit_finding(const Judgement *judgement, const Evidence *evidence, EventSink sink, const Event *result)
 {
     const EvidenceInput *input = evidence->inputs;
-    const KeptReading *shown = evidence_shown(evidence);
+    const KeptReading *shown = reported(evidence);
+    bool is_worst = shown == &evidence->worst.kept;
+    Bounds bounds = is_worst ? evidence->worst.bounds : judgement_bounds(judgement, evidence, judgement->decided_at);
     g_autofree char *baseline = evidence_describe(evidence, &input->baseline),
                     *observed = evidence_describe(evidence, shown);
     Finding finding = {
@@ -53,18 +61,18 @@ static void emit_finding(const Judgement *judgement, const Evidence *evidence, E
         .baseline_value =
             input->baseline.reading.label ? NAN : value_to_double(evidence_value(evidence, &input->baseline)),
         .value = value_to_double(evidence_value(evidence, shown)),
+        .low = bounds.low,
+        .high = bounds.high,
         .delay = shown && shown != &input->baseline ? MAX(shown->from->at - judgement->opened, -1) : -1,
         .comparable = is_comparable(evidence->criterion),
         .by_change = is_comparable_by_change(evidence->criterion),
         /* One jump is no movement. */
-        .movement = shown && shown->from == input->newest.from && !evidence->criterion->subject
+        .movement = shown && (is_worst || shown->from == input->newest.from) && !evidence->criterion->subject
                         ? MIN(input->moves[0], input->moves[1])
                         : NAN,
         .resolution = resolution_of(evidence, shown),
     };
     finding.met_after = met_after(evidence, &finding);
-    evidence_thresholds(evidence, judgement->decided_at, value_to_double(evidence_value(evidence, &input->baseline)),
-                        &finding.low, &finding.high);
     sink_emit(sink, &(Event){EVENT_FINDING, result->satellite, judgement->ended, .finding = finding});
 }
 
@@ -73,7 +81,7 @@ static void emit_packets(const Judgement *judgement, const Evidence *evidence, E
 
     for (size_t i = 0; i < evidence->criterion->input_count; i++) {
         const EvidenceInput *input = &evidence->inputs[i];
-        const KeptReading *deciding = i == 0 ? evidence_shown(evidence) : &input->newest;
+        const KeptReading *deciding = i == 0 ? reported(evidence) : &input->newest;
         if (input->baseline.from)
             judge_emit_packet(judgement->judge, sink, attempt, PACKET_BASELINE, input->link, input->baseline.from);
         if (deciding && deciding->from && deciding->from != input->baseline.from)

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Bounds are less exact than what was judged. */
+#define ROUNDING 1e-6
+
 const char *const MEASUREMENT_COLUMNS[] = {"satellite", "serial",       "case",     "step",    "round", "requirement",
                                            "parameter", "value",        "unit",     "low",     "high",  "verdict",
                                            "utc",       "step_verdict", "baseline", "command", "place"};
@@ -64,6 +67,15 @@ static Words threshold(double number)
     return isnan(number) ? (Words){0} : is_whole ? words_integer((Wide)number) : words_format("%.15g", number);
 }
 
+/* Whether the value is on the side of its bounds that its truth says. That is not so of a counter's range that goes
+ * round its end, nor of `never` and `ne` in older records. */
+static bool bounds_fit(const Finding *finding)
+{
+    double margin = fmin(finding->value - finding->low, finding->high - finding->value);
+    double noise = ROUNDING * fmax(fabs(finding->value), fabs(finding->baseline_value));
+    return !(finding->truth == TRUTH_TRUE && margin < -noise) && !(finding->truth == TRUTH_FALSE && margin > noise);
+}
+
 static void hand_on(const MeasurementReader *reader, const StepRef *step, const char *observed, Measurement *row)
 {
     const RecordedSatellite *satellite = &reader->summary->facts->satellites[row->satellite];
@@ -86,7 +98,8 @@ static void take_finding(const MeasurementReader *reader, const Finding *finding
     const Result *result = &event->result;
     /* Only in a step that was judged to its end can one criterion be called better than the whole. */
     Verdict verdict = result->verdict == VERDICT_FAIL && finding->truth == TRUTH_TRUE ? VERDICT_PASS : result->verdict;
-    Words low = threshold(finding->low), high = threshold(finding->high);
+    bool fit = bounds_fit(finding);
+    Words low = threshold(fit ? finding->low : NAN), high = threshold(fit ? finding->high : NAN);
     g_autofree char *baseline = bare_value(finding->baseline, finding->unit, finding->baseline_value);
     Nanos at = finding->delay < 0 ? event->at : MIN(event->at - result->elapsed + finding->delay, event->at);
     hand_on(reader, &result->step, finding->observed,

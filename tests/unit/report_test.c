@@ -372,7 +372,23 @@ static void two_runs_are_compared(void)
     CU_ASSERT(worse);
 }
 
-SUITE(TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page),
+static void bounds_that_contradict_the_verdict_are_left_out(void)
+{
+    MadeUpRecord made_up = made_up_record_begin("bounds", 1);
+    made_up_record_step(&made_up, (MadeUpStep){.row = 1, .verdict = VERDICT_PASS, .volts = 25});
+    made_up_record_step(&made_up, (MadeUpStep){.row = 2, .verdict = VERDICT_PASS, .volts = 40});
+    made_up_record_step(&made_up, (MadeUpStep){.row = 3, .verdict = VERDICT_FAIL, .volts = 25});
+    made_up_record_step(&made_up, (MadeUpStep){.row = 4, .verdict = VERDICT_FAIL, .volts = 40});
+    g_auto(Reports) reports = end_and_report(&made_up);
+    g_autofree char *csv = read_file(&made_up, "measurements.csv");
+    ASSERT_CONTAINS(csv, ",25,V,20,30,pass,");
+    ASSERT_CONTAINS(csv, ",40,V,,,pass,");
+    ASSERT_CONTAINS(csv, ",25,V,,,fail,");
+    ASSERT_CONTAINS(csv, ",40,V,20,30,fail,");
+}
+
+SUITE(TEST(bounds_that_contradict_the_verdict_are_left_out),
+      TEST(rows_are_grouped_by_satellite_and_replaced_attempts_stay_in_the_page),
       TEST(steps_are_in_the_order_of_the_procedure), TEST(each_verdict_gives_its_exit_status),
       TEST(an_alarm_is_never_clean_and_a_warning_is), TEST(a_run_that_was_cut_short_is_never_clean),
       TEST(an_intent_without_a_result_is_an_error_until_it_gets_one), TEST(text_stays_text_in_every_field),
