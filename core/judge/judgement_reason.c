@@ -21,7 +21,7 @@ const KeptReading *evidence_shown(const Evidence *evidence)
 
 static Datum datum_at(const Evidence *evidence, const KeptReading *kept)
 {
-    if (kept == &evidence->worst.kept)
+    if (kept && kept == &evidence->worst.kept)
         return (Datum){.value = evidence->worst.value};
     if (kept && evidence->criterion->subject)
         return kept == &evidence->inputs->baseline ? evidence->computed_baseline.datum : evidence->computed.datum;

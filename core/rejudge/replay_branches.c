@@ -27,7 +27,9 @@ void replay_branches_compare(Replay *replay, const ScheduleEntry *entry, const J
         judgement_report(judgement, replay->setup.events, &event, reason);
     else
         reason_add(reason, cut);
-    const char *was = entry->was_true ? "true" : "false";
+    const char *was = entry->kind == ENTRY_ROUNDS ? VERDICT_NAMES[VERDICT_UNJUDGED]
+                      : entry->was_true           ? "true"
+                                                  : "false";
     event.result.verdict = VERDICT_ERROR;
     event.result.reason = reason_in(reason_add(reason, CAUSE_RUN_SAID, was));
     replay->setup.changed(replay->setup.events.context, &event.result.step, was, VERDICT_NAMES[VERDICT_ERROR]);

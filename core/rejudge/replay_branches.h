@@ -3,6 +3,6 @@
 
 #include "rejudge/replay_private.h"
 
-/* Emits an `error`, unless the judgement goes the way that the run went. `cut` is why it never opened, or CAUSE_NONE.
- */
+/* Emits an `error`, unless the judgement goes the way that the run went. With a `cut`, which says why nothing could be
+ * judged, the judgement may be NULL. */
 void replay_branches_compare(Replay *replay, const ScheduleEntry *entry, const Judgement *judgement, Cause cut);

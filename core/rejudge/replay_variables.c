@@ -91,6 +91,14 @@ static bool input_differs(const Replay *replay, const ProgramFile *file, const c
     return differs;
 }
 
+bool replay_variables_change_loop(const Replay *replay, const Loop *loop)
+{
+    for (size_t i = 0; i < loop->part_count; i++)
+        if (expression_differs(replay, NULL, loop->parts[i]))
+            return true;
+    return false;
+}
+
 static bool assignment_differs(const Replay *replay, const Assignment *assignment)
 {
     const ProgramFile *file = assignment->file ? g_hash_table_lookup(replay->program->files, assignment->file) : NULL;
@@ -100,9 +108,8 @@ static bool assignment_differs(const Replay *replay, const Assignment *assignmen
     if (assignment->kept_for)
         return variable_differs(replay, slot);
     const Instruction *row = &replay->program->rows[assignment->step.row];
-    for (size_t i = 0; row->loop && i < row->loop->part_count; i++)
-        if (expression_differs(replay, NULL, row->loop->parts[i]))
-            return true;
+    if (row->loop && replay_variables_change_loop(replay, row->loop))
+        return true;
     if (!action_assigns(row->action))
         return false;
     const Step *step = row->action == ACTION_INPUT ? NULL : steps_get(replay->steps, (int)assignment->step.row);

@@ -13,6 +13,7 @@ typedef enum {
     ENTRY_CARRY,   /* a result that no judgement can change */
     ENTRY_SAMPLE,  /* a `record` row */
     ENTRY_BRANCH,  /* an `if`, or the criterion of an `end`, that gave no result */
+    ENTRY_ROUNDS,  /* a loop that worked out how many rounds it has */
     ENTRY_GUARD,
     ENTRY_UNGUARD,
     ENTRY_LIMITS,
@@ -35,8 +36,8 @@ typedef struct {
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
     int64_t kept_for;             /* see VariableView */
-    const char *position;         /* of a branch */
-    bool was_true;                /* likewise */
+    const char *position;         /* of a branch, or of a loop */
+    bool was_true;                /* of a branch */
     Delivery delivery;
     bool safing, urgent;
     bool is_restored, was_armed; /* a guard from the lifetime before */

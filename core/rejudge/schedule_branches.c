@@ -79,29 +79,47 @@ static bool has_rule(const Step *step)
     return false;
 }
 
-static void add_branch(Reader *reader, const Position *branch, bool was_true)
+/* For a row that lay between the last move and this one. */
+static void insert_entry(Reader *reader, const Position *position, ScheduleEntry entry)
 {
     SatelliteReader *own = reader->satellite;
-    const Program *program = program_of(reader);
-    const Instruction *row = &program->rows[branch->row];
-    bool waited_for_round = row->action == ACTION_END && !was_true && program->rows[row->target].delay;
-    Nanos at =
-        waited_for_round || has_rule(steps_get(own->steps, branch->row)) ? own->moved.free_at : reader->event->at;
     g_autoptr(GString) text = g_string_new(NULL);
-    position_write(text, program, branch);
-    ScheduleEntry entry = {ENTRY_BRANCH,
-                           branch->row,
-                           .at = MAX(at, own->floor),
-                           .ended = reader->event->at,
-                           .position = g_string_chunk_insert(reader->schedule->texts, text->str),
-                           .was_true = was_true,
-                           .urgent = own->stopped};
-    /* The next round's variables are in the record before its position is. */
+    position_write(text, program_of(reader), position);
+    entry.position = g_string_chunk_insert(reader->schedule->texts, text->str);
+    entry.row = position->row;
+    entry.at = MAX(entry.at, own->floor);
+    /* The variables that change with a move are in the record before its position is. */
     int index = (int)own->lifetime->entries->len;
     while (index > (int)own->moved.entries &&
            (entry_at(own, index - 1)->kind == ENTRY_VARIABLE || entry_at(own, index - 1)->at > entry.at))
         index--;
     g_array_insert_val(own->lifetime->entries, index, entry);
+}
+
+static void add_branch(Reader *reader, const Position *branch, bool was_true)
+{
+    const SatelliteReader *own = reader->satellite;
+    const Instruction *rows = program_of(reader)->rows, *row = &rows[branch->row];
+    bool waited_for_round = row->action == ACTION_END && !was_true && rows[row->target].delay;
+    bool began_earlier = waited_for_round || has_rule(steps_get(own->steps, branch->row));
+    insert_entry(reader, branch,
+                 (ScheduleEntry){ENTRY_BRANCH, .at = began_earlier ? own->moved.free_at : reader->event->at,
+                                 .ended = reader->event->at, .was_true = was_true, .urgent = own->stopped});
+}
+
+static void add_loops_entered(Reader *reader)
+{
+    const SatelliteReader *own = reader->satellite;
+    for (int level = 0; level < own->position->depth; level++) {
+        int row = own->position->frames[level].row;
+        if (program_of(reader)->rows[row].rounds != ROUNDS_UNKNOWN)
+            continue;
+        Position start = *own->position;
+        start.row = row;
+        start.depth = level;
+        if (position_compare(&own->moved.to, &start) <= 0)
+            insert_entry(reader, &start, (ScheduleEntry){ENTRY_ROUNDS, .at = own->moved.free_at});
+    }
 }
 
 void schedule_note_progress(Reader *reader)
@@ -126,6 +144,7 @@ void schedule_take_move(Reader *reader)
     Truth truth = is_arrival && branch.phase == PHASE_AT ? step_back(program, &own->moved.to, &branch) : TRUTH_UNKNOWN;
     if (truth != TRUTH_UNKNOWN && !own->moved.guessed && came_through(reader, &branch))
         add_branch(reader, &branch, truth == TRUTH_TRUE);
+    add_loops_entered(reader);
     own->moved.to = *own->position;
     schedule_note_progress(reader);
 }

@@ -448,6 +448,18 @@ static void a_loops_end_is_judged_in_each_round(void)
                 "s:unjudged | s:unjudged");
 }
 
+static void rounds_that_were_counted_by_a_corrected_parameter_are_an_error(void)
+{
+#define ROWS \
+    ",set,,,,,,,,n=@mode+2\n" \
+    "r,repeat,,,,$n\n" \
+    "p,,PING\n" \
+    ",end\n"
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,56", "mode,40"}), "p:pass p:pass | r:error p:pass p:pass");
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,100", "mode,99"}), "p:pass p:pass | p:pass p:pass");
+#undef ROWS
+}
+
 /* Each of these rows would go the other way, had the run come to it. */
 static void a_branch_that_the_run_passed_over_is_not_judged(void)
 {
@@ -475,7 +487,8 @@ static void a_branch_that_the_run_passed_over_is_not_judged(void)
                 "d:fail s:pass | d:fail s:pass");
 }
 
-SUITE(TEST(the_limit_set_holds_for_the_first_packet_after_a_resume),
+SUITE(TEST(rounds_that_were_counted_by_a_corrected_parameter_are_an_error),
+      TEST(the_limit_set_holds_for_the_first_packet_after_a_resume),
       TEST(a_branch_that_would_go_the_other_way_is_an_error), TEST(a_loops_end_is_judged_in_each_round),
       TEST(a_branch_that_the_run_passed_over_is_not_judged), TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run),
       TEST(the_cases_are_carried_over_for_a_repeat), TEST(a_variable_that_corrected_files_would_change_is_not_used),
