@@ -71,6 +71,7 @@ static bool run_loop(Runner *runner)
     /* No guess may keep safing out of a loop. */
     rounds = rounds ? rounds : computing_reads_doubt(runner);
     push_frame(runner, rounds);
+    runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
 }
 

@@ -34,21 +34,15 @@ static void note_other_command(Replay *replay, const ScheduleEntry *entry)
     judge_note_other_command(replay->tracker->judge, entry->ended);
 }
 
-/* The run's own inputs cannot have gone another way. */
-static bool is_corrected(const Replay *replay)
-{
-    return replay->setup.plan != replay->setup.recorded_plan;
-}
-
 static void judge_branch(Replay *replay, const ScheduleEntry *entry)
 {
-    if (is_corrected(replay))
+    if (replay_is_corrected(replay))
         replay_attempts_begin(replay, entry);
 }
 
-static void check_rounds(Replay *replay, const ScheduleEntry *entry)
+static void check_length(Replay *replay, const ScheduleEntry *entry)
 {
-    if (is_corrected(replay) && replay_variables_change_loop(replay, replay->program->rows[entry->row].loop))
+    if (replay_variables_change_length(replay, entry->row))
         replay_branches_compare(replay, entry, NULL, CAUSE_VALUES_NOT_RECORDED);
 }
 
@@ -60,7 +54,7 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
     [ENTRY_VARIABLE] = replay_variables_set, [ENTRY_OTHER_COMMAND] = note_other_command,
     [ENTRY_STOP] = replay_attempts_hurry,    [ENTRY_BRANCH] = judge_branch,
-    [ENTRY_ROUNDS] = check_rounds,
+    [ENTRY_LENGTH] = check_length,
 };
 
 static const ScheduleEntry *next_entry(const Replay *replay)

@@ -2,6 +2,7 @@
 #include "rejudge/replay_attempts.h"
 
 #include "rejudge/replay_branches.h"
+#include "rejudge/replay_variables.h"
 
 typedef struct {
     Replay *replay;
@@ -236,7 +237,8 @@ static bool find_step(Replay *replay, ReplayAttempt *attempt)
     const Step *step = variables_find_step(view, replay->steps, entry->row, NULL);
     step = step ? confirmed_step(replay->confirmed, step, &replay->program->rows[entry->row]) : NULL;
     attempt->room = step && step->values ? bound_step_new() : NULL;
-    if (step && (attempt->step = variables_bind_step(view, step, attempt->room, entry->safing, NULL)))
+    bool other_delay = !entry->kept_for && replay_variables_change_length(replay, entry->row);
+    if (step && !other_delay && (attempt->step = variables_bind_step(view, step, attempt->room, entry->safing, NULL)))
         return true;
     attempt->step = &NO_STEP;
     attempt->judgement = judgement_new(replay->tracker->judge, &NO_STEP.judgement);

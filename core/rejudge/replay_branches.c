@@ -27,7 +27,7 @@ void replay_branches_compare(Replay *replay, const ScheduleEntry *entry, const J
         judgement_report(judgement, replay->setup.events, &event, reason);
     else
         reason_add(reason, cut);
-    const char *was = entry->kind == ENTRY_ROUNDS ? VERDICT_NAMES[VERDICT_UNJUDGED]
+    const char *was = entry->kind == ENTRY_LENGTH ? VERDICT_NAMES[VERDICT_UNJUDGED]
                       : entry->was_true           ? "true"
                                                   : "false";
     event.result.verdict = VERDICT_ERROR;

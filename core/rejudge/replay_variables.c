@@ -91,12 +91,23 @@ static bool input_differs(const Replay *replay, const ProgramFile *file, const c
     return differs;
 }
 
-bool replay_variables_change_loop(const Replay *replay, const Loop *loop)
+static bool loop_differs(const Replay *replay, const Loop *loop)
 {
     for (size_t i = 0; i < loop->part_count; i++)
         if (expression_differs(replay, NULL, loop->parts[i]))
             return true;
     return false;
+}
+
+bool replay_variables_change_length(const Replay *replay, int row)
+{
+    const Instruction *instruction = &replay->program->rows[row];
+    if (!replay_is_corrected(replay))
+        return false;
+    if (instruction->loop)
+        return loop_differs(replay, instruction->loop);
+    const Step *step = instruction->computed_delay ? steps_get(replay->steps, row) : NULL;
+    return step && step->values && expression_differs(replay, step, step->values->delay);
 }
 
 static bool assignment_differs(const Replay *replay, const Assignment *assignment)
@@ -108,7 +119,7 @@ static bool assignment_differs(const Replay *replay, const Assignment *assignmen
     if (assignment->kept_for)
         return variable_differs(replay, slot);
     const Instruction *row = &replay->program->rows[assignment->step.row];
-    if (row->loop && replay_variables_change_loop(replay, row->loop))
+    if (row->loop && loop_differs(replay, row->loop))
         return true;
     if (!action_assigns(row->action))
         return false;

@@ -4,5 +4,5 @@
 #include "rejudge/replay_private.h"
 
 void replay_variables_set(Replay *replay, const ScheduleEntry *entry);
-/* Whether the loop goes by a value that corrected inputs would change. */
-bool replay_variables_change_loop(const Replay *replay, const Loop *loop);
+/* Whether the rounds or the delay of the row go by a value that corrected inputs would change. */
+bool replay_variables_change_length(const Replay *replay, int row);

@@ -13,7 +13,7 @@ typedef enum {
     ENTRY_CARRY,   /* a result that no judgement can change */
     ENTRY_SAMPLE,  /* a `record` row */
     ENTRY_BRANCH,  /* an `if`, or the criterion of an `end`, that gave no result */
-    ENTRY_ROUNDS,  /* a loop that worked out how many rounds it has */
+    ENTRY_LENGTH,  /* a loop that worked out its rounds, or a `wait` its time */
     ENTRY_GUARD,
     ENTRY_UNGUARD,
     ENTRY_LIMITS,
@@ -36,7 +36,7 @@ typedef struct {
     guint first_part, part_count; /* in Schedule.parts */
     uint64_t sequence;            /* $sequence */
     int64_t kept_for;             /* see VariableView */
-    const char *position;         /* of a branch, or of a loop */
+    const char *position;         /* of a branch or a length */
     bool was_true;                /* of a branch */
     Delivery delivery;
     bool safing, urgent;

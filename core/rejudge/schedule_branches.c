@@ -14,7 +14,8 @@ static int64_t round_at(const Position *before, const Position *start)
 static Truth step_back(const Program *program, const Position *before, Position *position)
 {
     int row = position->row - 1;
-    if (row < 1)
+    const Frame *loop_around = position_loop(position, program);
+    if (row < 1 || (loop_around && !loop_around->rounds))
         return TRUTH_UNKNOWN;
     const Instruction *above = &program->rows[row];
     if (above->action == ACTION_IF) {
@@ -41,20 +42,45 @@ static Truth step_back(const Program *program, const Position *before, Position 
     return TRUTH_TRUE;
 }
 
-/* Whether a `break` or a `return` lay on the way from `before` to the row. */
-static bool jumped_over(const Program *program, const Position *before, int to, const char *satellite)
+/* The row from which the satellite went straight down the file of `to`, on its way there from `before`. */
+static int straight_from(const Program *program, const Position *before, const Position *to)
 {
     const Instruction *rows = program->rows;
-    int row = before->row;
-    for (int level = before->depth; rows[row].file != rows[to].file && level > 0;)
-        row = before->frames[--level].row;
-    while (row < to && rows[row].file == rows[to].file) {
-        Action action = rows[row].action;
-        if ((action == ACTION_BREAK || action == ACTION_RETURN) && scope_includes(rows[row].scope, satellite))
+    int shared = 0, row = before->row;
+    while (shared < MIN(before->depth, to->depth) && before->frames[shared].row == to->frames[shared].row &&
+           before->frames[shared].round == to->frames[shared].round)
+        shared++;
+    for (int level = before->depth; level-- > shared;)
+        if (rows[before->frames[level].row].action == ACTION_CALL)
+            row = before->frames[level].row;
+    for (int level = shared; level < to->depth; level++) {
+        int opener = to->frames[level].row;
+        row = rows[opener].action == ACTION_CALL ? rows[opener].target : MIN(row, opener);
+    }
+    return row;
+}
+
+/* Whether a `break` or a `return` lay on that way. An `if` on it was not entered, as that would have been a move. */
+static bool jumped_over(const Program *program, const Position *before, const Position *to, const char *satellite)
+{
+    for (int row = straight_from(program, before, to); row < to->row; row++) {
+        const Instruction *passed = &program->rows[row];
+        Action action = passed->action;
+        bool is_own = scope_includes(passed->scope, satellite);
+        if (is_own && (action == ACTION_BREAK || action == ACTION_RETURN))
             return true;
-        row = (action_opens_block(action) || action == ACTION_ELSE ? rows[row].target : row) + 1;
+        if (action == ACTION_IF || action == ACTION_ELSE || (action_is_loop(action) && !is_own))
+            row = passed->target;
     }
     return false;
+}
+
+/* Whether the row at `position` was still to be done at the last move. */
+static bool lay_ahead(const Reader *reader, const Position *position)
+{
+    const Position *before = &reader->satellite->moved.to;
+    int order = position_compare(before, position);
+    return order < 0 || (order == 0 && before->phase != PHASE_DONE);
 }
 
 /* Whether the satellite judged the row of `branch` since its last move, and got no result for it. */
@@ -63,11 +89,9 @@ static bool came_through(const Reader *reader, const Position *branch)
     const Program *program = program_of(reader);
     const Position *before = &reader->satellite->moved.to;
     const Satellite *satellite = reader->satellite->lifetime->satellite;
-    int order = position_compare(before, branch);
     return program->rows[branch->row].criterion_count && position_is_for(branch, program, satellite->id) &&
-           (order < 0 || (order == 0 && before->phase != PHASE_DONE)) &&
-           (!branch->stopped || position_in_cleanup(branch, program)) &&
-           !jumped_over(program, before, branch->row, satellite->id);
+           lay_ahead(reader, branch) && (!branch->stopped || position_in_cleanup(branch, program)) &&
+           !jumped_over(program, before, branch, satellite->id);
 }
 
 /* A rule may take several packets to decide. */
@@ -94,6 +118,12 @@ static void insert_entry(Reader *reader, const Position *position, ScheduleEntry
            (entry_at(own, index - 1)->kind == ENTRY_VARIABLE || entry_at(own, index - 1)->at > entry.at))
         index--;
     g_array_insert_val(own->lifetime->entries, index, entry);
+    own->open += own->open >= index;
+    own->sample += own->sample >= index;
+    for (guint i = 0; i < own->guards->len; i++) {
+        SetGuard *guard = &g_array_index(own->guards, SetGuard, i);
+        guard->entry += guard->entry >= index;
+    }
 }
 
 static void add_branch(Reader *reader, const Position *branch, bool was_true)
@@ -107,7 +137,8 @@ static void add_branch(Reader *reader, const Position *branch, bool was_true)
                                  .ended = reader->event->at, .was_true = was_true, .urgent = own->stopped});
 }
 
-static void add_loops_entered(Reader *reader)
+/* For the loops that the satellite has entered, and the `wait` that it has begun. */
+static void add_lengths(Reader *reader)
 {
     const SatelliteReader *own = reader->satellite;
     for (int level = 0; level < own->position->depth; level++) {
@@ -117,9 +148,13 @@ static void add_loops_entered(Reader *reader)
         Position start = *own->position;
         start.row = row;
         start.depth = level;
-        if (position_compare(&own->moved.to, &start) <= 0)
-            insert_entry(reader, &start, (ScheduleEntry){ENTRY_ROUNDS, .at = own->moved.free_at});
+        if (lay_ahead(reader, &start))
+            insert_entry(reader, &start, (ScheduleEntry){ENTRY_LENGTH, .at = own->moved.free_at});
     }
+    const Instruction *row = &program_of(reader)->rows[own->position->row];
+    if (row->action == ACTION_WAIT && row->computed_delay && reader->event->kind == EVENT_POSITION &&
+        own->position->phase == PHASE_DONE && lay_ahead(reader, own->position))
+        insert_entry(reader, own->position, (ScheduleEntry){ENTRY_LENGTH, .at = reader->event->at});
 }
 
 void schedule_note_progress(Reader *reader)
@@ -144,7 +179,7 @@ void schedule_take_move(Reader *reader)
     Truth truth = is_arrival && branch.phase == PHASE_AT ? step_back(program, &own->moved.to, &branch) : TRUTH_UNKNOWN;
     if (truth != TRUTH_UNKNOWN && !own->moved.guessed && came_through(reader, &branch))
         add_branch(reader, &branch, truth == TRUTH_TRUE);
-    add_loops_entered(reader);
+    add_lengths(reader);
     own->moved.to = *own->position;
     schedule_note_progress(reader);
 }

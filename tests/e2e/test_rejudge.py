@@ -310,6 +310,15 @@ class Damaged(Recorded):
         self.write('other.yaml', campaign({'Z': self.links['A']}))
         self.assertIn("'A'", self.rejudge(run, '--campaign', 'other.yaml', status=2).stderr)
 
+    def test_an_end_can_neither_gain_nor_lose_its_criterion(self):
+        run = self.record(',repeat,,,,1,,,,\n,,NOOP,,,,,,,\nplain,end,,,,,,,,\n'
+                          ',repeat,,,,1,,,,\nuntil,end,,mode,ne,99,,,,\n').wait(0)
+        procedure = (self.folder / 'procedure.csv').read_text()
+        for old, new, line in ('plain,end,,,,', 'plain,end,,mode,eq,99', 4), ('mode,ne,99', ',,', 6):
+            (self.folder / 'procedure.csv').write_text(procedure.replace(old, new))
+            self.assertIn(f'procedure.csv:{line}: this is not what the run did',
+                          self.rejudge(run, '--procedure', 'procedure.csv', status=2).stderr)
+
     def test_decode_reads_the_capture(self):
         run = self.record(',,SAFE,,,,,,,\n').wait(0)
         decoded = self.satrun('decode', 'telemetry.csv', run.folder / 'traffic' / 'A.pcap', '--adapter', 'frame500',

@@ -460,6 +460,42 @@ static void rounds_that_were_counted_by_a_corrected_parameter_are_an_error(void)
 #undef ROWS
 }
 
+static void a_loop_without_rounds_is_an_error_if_a_corrected_parameter_counted_them(void)
+{
+#define ROWS \
+    ",set,,,,,,,,n=@mode\n" \
+    "r,repeat,,,,$n\n" \
+    "i,if,,count,eq,0\n" \
+    "f,fail,,,,,,,,,it ran\n" \
+    ",end\n" \
+    ",end\n" \
+    "p,,PING\n"
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,56", "mode,40"}), "p:pass | r:error p:pass");
+    ASSERT_TEXT(REJUDGE(ROWS, .afterwards = {"mode,100", "mode,99"}), "p:pass | p:pass");
+#undef ROWS
+}
+
+static void the_first_row_of_a_counted_loop_keeps_its_verdict(void)
+{
+#define ROWS(first) ",set,,,,,,,,n=2\nc,check,,mode,eq,0\n,repeat,,,,$n\n" first ",end\n"
+    ASSERT_TEXT(REJUDGE(ROWS("p,,PING\n"), .recorded_until = 0), "c:pass p:pass p:pass | c:pass p:pass p:pass");
+    ASSERT_TEXT(REJUDGE(ROWS("g,guard,,mode,lt,5,,,warn\ns,,SAFE,,,,,1\n,break\n"), .recorded_until = 0),
+                "c:pass g:fail s:pass | c:pass g:fail s:pass");
+#undef ROWS
+}
+
+static void a_delay_from_a_corrected_value_is_an_error(void)
+{
+#define ROWS(delay) ",set,,,,,,,,n=@mode+2\nw,wait,,,,,," delay "\np,,PING,,,,," delay "\nq,,PING\n"
+    const char *error = "p:pass q:pass | w:error p:error q:pass", *same = "p:pass q:pass | p:pass q:pass";
+    ASSERT_TEXT(REJUDGE(ROWS("$n"), .afterwards = {"mode,56", "mode,40"}), error);
+    ASSERT_TEXT(REJUDGE(ROWS("@mode+1"), .afterwards = {"mode,56", "mode,40"}), error);
+    ASSERT_TEXT(REJUDGE(ROWS("$most"), .afterwards = {"most: 20", "most: 30"}), error);
+    ASSERT_TEXT(REJUDGE(ROWS("$n"), .afterwards = {"most: 20", "most: 30"}), same);
+    ASSERT_TEXT(REJUDGE(ROWS("$most+@mode"), .afterwards = {"mode,100", "mode,99"}), same);
+#undef ROWS
+}
+
 /* Each of these rows would go the other way, had the run come to it. */
 static void a_branch_that_the_run_passed_over_is_not_judged(void)
 {
@@ -485,9 +521,20 @@ static void a_branch_that_the_run_passed_over_is_not_judged(void)
                         "s,,SAFE\n",
                         .recorded_until = 0),
                 "d:fail s:pass | d:fail s:pass");
+    ASSERT_TEXT(REJUDGE(",repeat,,,,2\n"
+                        ",repeat,,,,5\n"
+                        ",break\n"
+                        ",end,,count,eq,7\n"
+                        "p,,PING\n"
+                        ",end\n",
+                        .recorded_until = 0),
+                "p:pass p:pass | p:pass p:pass");
 }
 
-SUITE(TEST(rounds_that_were_counted_by_a_corrected_parameter_are_an_error),
+SUITE(TEST(the_first_row_of_a_counted_loop_keeps_its_verdict),
+      TEST(a_loop_without_rounds_is_an_error_if_a_corrected_parameter_counted_them),
+      TEST(a_delay_from_a_corrected_value_is_an_error),
+      TEST(rounds_that_were_counted_by_a_corrected_parameter_are_an_error),
       TEST(the_limit_set_holds_for_the_first_packet_after_a_resume),
       TEST(a_branch_that_would_go_the_other_way_is_an_error), TEST(a_loops_end_is_judged_in_each_round),
       TEST(a_branch_that_the_run_passed_over_is_not_judged), TEST(a_stop_hurries_the_cleanup_step_as_it_did_in_the_run),
