@@ -37,9 +37,9 @@ Guard *guard_new(Judge *judge, const JudgementSetup *setup, bool was_in_force, E
 {
     Guard *guard = g_malloc0(sizeof *guard + setup->criteria.count * sizeof(Trend));
     TrendFeed feed = {sink, (int)judge_satellite(judge)->index, now, setup->criteria.count, 0};
-    JudgementSetup own = *setup;
-    own.was_in_force = was_in_force;
-    *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, &own), feed};
+    *guard = (Guard){judge_satellite(judge), setup, judgement_new(judge, setup), feed};
+    if (was_in_force)
+        judgement_note_was_in_force(guard->judgement);
     use_setup(guard, setup);
     if (judgement_prepare(guard->judgement, now))
         judgement_open(guard->judgement, judge_next_instant(judge, now), 0);

@@ -52,6 +52,8 @@ Reading judgement_baseline(const Judgement *judgement, size_t criterion);
 /* For a guard: the raw value of that baseline once it has settled, or none; and the same from before a resume. */
 Value judgement_settled_baseline(const Judgement *judgement, size_t criterion);
 void judgement_restore_baseline(Judgement *judgement, size_t criterion, Value raw);
+/* For a guard that has no evidence yet: sets its `was_in_force`. */
+void judgement_note_was_in_force(Judgement *judgement);
 /* For a guard: the same criteria with other values. Each comes into force as a new guard's would, and its old values
  * hold until then. Those must last until the next call has returned. */
 void judgement_renew(Judgement *judgement, Criteria criteria, Nanos at);

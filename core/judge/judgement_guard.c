@@ -54,6 +54,15 @@ void judgement_restore_baseline(Judgement *judgement, size_t criterion, Value ra
     kept_reading_clear(&evidence->inputs->baseline);
 }
 
+void judgement_note_was_in_force(Judgement *judgement)
+{
+    judgement->setup.was_in_force = true;
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++)
+        for (EvidenceInput *input = evidence->inputs; input < evidence->inputs + evidence->criterion->input_count;
+             input++)
+            input->settled_from = judge_settled_from(judgement->judge, input->link, input->parameter, SETTLING_NONE);
+}
+
 /* Before a guard is first satisfied, a packet that has not settled may show how things were before the last command.
  * A value that is missing gets until it would be stale. */
 bool judgement_can_break(const Judgement *judgement, Evidence *evidence, bool satisfied)

@@ -51,8 +51,10 @@ void guards_arm(Runner *runner)
         if (!active->armed && (active->armed = judgement_has_evidence(guard_judgement(active->guard))))
             emit_note(runner, CAUSE_GUARD_IN_FORCE, runner->program->rows[active->row].label);
     }
-    runner->position.guards_armed =
-        runner->tracker->guards->len && (runner->position.guards_armed || guards_are_armed(runner));
+    bool were_armed = runner->position.guards_armed;
+    runner->position.guards_armed = runner->tracker->guards->len && (were_armed || guards_are_armed(runner));
+    /* The next row may be a long time in coming, or in giving a position. */
+    runner->position_is_news |= runner->position.guards_armed && !were_armed;
 }
 
 bool guards_are_armed(const Runner *runner)

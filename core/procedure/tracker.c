@@ -175,6 +175,9 @@ bool tracker_set_guard(Tracker *tracker, int row, const Variables *variables, bo
 bool tracker_restore_baselines(Tracker *tracker, const GuardBaselines *saved)
 {
     const ActiveGuard *active = tracker_guard(tracker, tracker->guards->len - 1);
+    /* No row starts before the guards are in force, so only the newest may not have been. */
+    if (tracker->guards->len > 1)
+        judgement_note_was_in_force(guard_judgement(tracker_guard(tracker, tracker->guards->len - 2)->guard));
     return guard_restore_baselines(active->guard, plan_program(tracker->plan)->rows[active->row].identity, saved);
 }
 

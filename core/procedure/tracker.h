@@ -55,7 +55,7 @@ bool tracker_has_guard(const Tracker *tracker, int row);
 /* It takes the values that were kept for it, and fails if it lacks one. One that is on already goes on with them. */
 bool tracker_set_guard(Tracker *tracker, int row, const Variables *variables, bool was_armed, const void *data,
                        Nanos now, GError **error);
-/* For the guard that was last added. False if it must take a new baseline. */
+/* After a resume, for each guard as it is added, the oldest first. False if it must take a new baseline. */
 bool tracker_restore_baselines(Tracker *tracker, const GuardBaselines *saved);
 void tracker_save_baselines(const Tracker *tracker, GuardBaselines *saved);
 /* Each of these takes one guard out, for the caller to end with guard_end, and is false if there is none. */

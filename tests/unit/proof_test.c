@@ -384,6 +384,20 @@ static void a_guard_stays_in_force_across_a_resume(void)
                     "pass");
 }
 
+static void a_resume_knows_which_guards_were_in_force(void)
+{
+    const char *go = "GO,mode,eq,1", *link = "lag_s: 2";
+    const char *two = ROWS "guard,,temp,lt,50\nsend,GO\nguard,,level,gt,0\nwait,,,,,,,3";
+#define RESUMED "GO set mode=1; 1 restart; 1.5 set level=1"
+    ASSERT_VERDICTS(RUN_SCRIPT(go, two, RESUMED, .link = link), "pass");
+    ASSERT_VERDICTS(RUN_SCRIPT(go, two, RESUMED "; 1 set temp=90; 2 set temp=0", .link = link), "pass fail");
+    /* No row has ended since the guard came into force. */
+    ASSERT_VERDICTS(RUN_SCRIPT(go, ROWS "guard,,temp,lt,50\nsend,GO",
+                               "0 pause; 0.01 step; 1 restart; 1 set temp=90; 2 set temp=0; GO set mode=1",
+                               .link = link),
+                    "fail not_run");
+}
+
 static void a_called_file_ends_its_own_guard_and_not_its_callers(void)
 {
 #define NAMED "step,action,parameter,method,value,delay_s\n"
@@ -452,14 +466,15 @@ static void each_criterion_takes_only_its_own_links_packets(void)
 SUITE(TEST(each_criterion_takes_only_its_own_links_packets), TEST(a_relative_guard_keeps_its_baseline_across_a_resume),
       TEST(a_packet_whose_limits_are_lifted_may_stop), TEST(a_restart_that_no_command_was_to_cause_is_a_warning),
       TEST(a_called_file_ends_its_own_guard_and_not_its_callers), TEST(a_resume_keeps_the_measured_delay),
-      TEST(a_guard_stays_in_force_across_a_resume), TEST(a_stop_hurries_the_cleanup_row_at_hand),
-      TEST(after_a_stop_no_row_waits_for_a_measured_delay), TEST(a_short_circuit_does_not_pass_on_its_way),
-      TEST(a_measured_value_passes_once_it_has_settled), TEST(a_short_window_does_not_shorten_the_lag),
-      TEST(a_slow_packet_gets_one_more_turn), TEST(the_rest_of_a_ramp_is_not_the_next_commands),
-      TEST(never_and_unchanged_look_after_the_proof), TEST(never_needs_its_own_packet_without_a_gap),
-      TEST(proof_starts_from_a_packet_after_the_last_step), TEST(one_fresh_criterion_is_enough_to_start),
-      TEST(a_command_that_starts_telemetry_passes), TEST(a_measured_delay_takes_the_place_of_the_lag),
-      TEST(a_guard_is_in_force_once_it_is_satisfied), TEST(an_unclear_stream_is_an_error),
-      TEST(a_restart_is_no_proof_unless_it_is_the_commands_job), TEST(no_baseline_outlives_a_restart),
-      TEST(one_restart_counts_once), TEST(only_a_settled_packet_holds_safing_back),
-      TEST(safing_after_a_stop_waits_for_no_proof), TEST(safing_without_telemetry_ends_after_the_lag))
+      TEST(a_guard_stays_in_force_across_a_resume), TEST(a_resume_knows_which_guards_were_in_force),
+      TEST(a_stop_hurries_the_cleanup_row_at_hand), TEST(after_a_stop_no_row_waits_for_a_measured_delay),
+      TEST(a_short_circuit_does_not_pass_on_its_way), TEST(a_measured_value_passes_once_it_has_settled),
+      TEST(a_short_window_does_not_shorten_the_lag), TEST(a_slow_packet_gets_one_more_turn),
+      TEST(the_rest_of_a_ramp_is_not_the_next_commands), TEST(never_and_unchanged_look_after_the_proof),
+      TEST(never_needs_its_own_packet_without_a_gap), TEST(proof_starts_from_a_packet_after_the_last_step),
+      TEST(one_fresh_criterion_is_enough_to_start), TEST(a_command_that_starts_telemetry_passes),
+      TEST(a_measured_delay_takes_the_place_of_the_lag), TEST(a_guard_is_in_force_once_it_is_satisfied),
+      TEST(an_unclear_stream_is_an_error), TEST(a_restart_is_no_proof_unless_it_is_the_commands_job),
+      TEST(no_baseline_outlives_a_restart), TEST(one_restart_counts_once),
+      TEST(only_a_settled_packet_holds_safing_back), TEST(safing_after_a_stop_waits_for_no_proof),
+      TEST(safing_without_telemetry_ends_after_the_lag))
