@@ -37,7 +37,8 @@ void position_leave_values(Position *position, const Instruction *row, const cha
         return;
     g_autofree char *list =
         g_strdup_printf("%s,%u:%s", position->left_values ? position->left_values : "", row->identity, values);
-    position->left_values = g_intern_string(list);
+    if (strlen(list) <= POSITION_MOST_LEFT_BYTES)
+        position->left_values = g_intern_string(list);
 }
 
 static void append_number(GString *out, const char *key, int64_t number)

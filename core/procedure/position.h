@@ -51,7 +51,7 @@ typedef struct {
     int64_t borrowed;                  /* the number of the row's copies of another's left values, or 0 */
     int failures;                      /* in a row */
     int limits, lock;                  /* the rows that are in force, or 0 */
-    bool guards_armed;                 /* each of its guards has been in force */
+    bool guards_armed;                 /* its newest guard has been in force, as the others always have */
     Nanos delays[SATELLITE_MAX_LINKS]; /* by link: the measured delay that has taken the place of `lag_s`, or 0 */
     GuardBaselines baselines;
     int depth;
@@ -66,7 +66,9 @@ typedef struct {
 /* Few satellites ever owe a row, so a position has no room for them. Each list is kept once, for good. */
 void position_set_owed(Position *position, const OwedRow *rows, int count);
 
-/* For left_values.h. `values` is one word without a comma. A row keeps the first that it is given. */
+/* For left_values.h. `values` is one word without a comma. A row keeps the first that it is given. Every later position
+ * has them all, and a flood of those would cut the equipment off, so a row whose values do not fit leaves none. */
+enum { POSITION_MOST_LEFT_BYTES = 32768 };
 void position_leave_values(Position *position, const Instruction *row, const char *values);
 /* Those of the row, or NULL. */
 char *position_left_values(const Position *position, const Instruction *row);

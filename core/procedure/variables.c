@@ -204,7 +204,7 @@ void variables_take(Variables *variables, const Assignment *assignment)
 }
 
 /* Positions in the record hold this form: for each variable these fields, in base64 and with a colon after each. */
-enum { PART_NAME, PART_NUMBER, PART_TEXT, PART_BYTES, PART_COUNT };
+enum { PART_NAME, PART_NUMBER, PART_TEXT, PART_SOURCE, PART_OFFSET, PART_SIZE, PART_BYTES, PART_COUNT };
 
 static void append_field(GString *out, const void *data, size_t size)
 {
@@ -217,13 +217,17 @@ char *variables_to_text(Variables *variables, int64_t kept_for, const GArray *sl
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < slots->len; i++) {
         int slot = g_array_index(slots, int, i);
-        Datum datum = variables_get(variables, (VariablePlace){slot, kept_for});
-        datum.lasting = false; /* for the bytes themselves */
         Assignment assignment = {0};
-        variables_describe(variables, datum, &assignment);
+        variables_describe(variables, variables_get(variables, (VariablePlace){slot, kept_for}), &assignment);
         if (!assignment.value)
             continue;
-        const char *texts[] = {variables->program->variables[slot].name, assignment.number, assignment.text};
+        Words offset = words_integer(assignment.offset), size = words_integer(assignment.size);
+        const char *texts[] = {variables->program->variables[slot].name,
+                               assignment.number,
+                               assignment.text,
+                               assignment.source,
+                               offset.text,
+                               size.text};
         for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
             append_field(out, texts[k], texts[k] ? strlen(texts[k]) + 1 : 0);
         append_field(out, assignment.bytes.data, assignment.bytes.size);
@@ -242,12 +246,15 @@ void variables_take_text(Variables *variables, const char *text)
             const char *part = scratch_own(scratch, g_base64_decode(fields[first + k], &size));
             parts[k] = k == PART_BYTES || (size && !part[size - 1]) ? part : NULL;
         }
-        if (parts[PART_NAME])
+        if (parts[PART_NAME] && parts[PART_OFFSET] && parts[PART_SIZE])
             variables_take(variables, &(Assignment){.file = PROGRAM_TOP_FILE,
                                                     .name = parts[PART_NAME],
                                                     .value = "",
                                                     .number = parts[PART_NUMBER],
                                                     .text = parts[PART_TEXT],
+                                                    .source = parts[PART_SOURCE],
+                                                    .offset = g_ascii_strtoll(parts[PART_OFFSET], NULL, 10),
+                                                    .size = g_ascii_strtoll(parts[PART_SIZE], NULL, 10),
                                                     .bytes = {(const uint8_t *)parts[PART_BYTES], size}});
     }
 }

@@ -269,6 +269,33 @@ static void left_values_outlive_their_satellite_and_every_process(void)
     }
 }
 
+static void keep_longest_position(void *longest, const Event *event)
+{
+    *(size_t *)longest = MAX(*(size_t *)longest, event->position ? strlen(event->position) : 0);
+}
+
+static void left_values_keep_positions_short(void)
+{
+    g_autofree char *image = g_strnfill(70000, 'x');
+    scratch_file("image.bin", image);
+    size_t longest = 0;
+    const char *procedure = HEAD ",check,B,,,,mode,eq,77,,,30,\n"
+                                 ",set,,,old=@oven.level|data=slice(file(image.bin)|1|50000),,,,,,,,\n"
+                                 ",set,,,text=a${data},,,,,,,,\n"
+                                 ",,A,oven.SET,level=5,,,,,,,,\n"
+                                 ",cleanup,,,,,,,,,,,\n"
+                                 "restore,,,oven.SET,level=$old*size($data)/50000,yes,,,,,,,\n"
+                                 "large,,,oven.SET,level=size($text)%7,yes,,,,,,,\n";
+    SimulatedRunSetup setup = {write_campaign(CAMPAIGN), scratch_file("procedure.csv", procedure),
+                               scratch_file("scenario.csv", OVEN_AT_7), .events = {keep_longest_position, &longest}};
+    g_autoptr(SimulatedRun) run = simulated_run_new(&setup);
+    CU_ASSERT_PTR_NOT_NULL_FATAL(run);
+    CU_ASSERT(simulated_run_run(run, 100 * SECOND));
+    assert_restored_by(run, B, "pass");
+    ASSERT_CONTAINS(simulated_run_outcome(run, B, "large").reason, "$text has no value");
+    CU_ASSERT(longest < 1000);
+}
+
 static void one_that_owes_the_row_still_borrows(void)
 {
     g_autoptr(SimulatedRun) run =
@@ -485,7 +512,7 @@ static void a_command_named_by_a_variable_waits_only_for_its_own_link(void)
 
 SUITE(TEST(whatever_happens_borrowed_values_go_out_at_most_once),
       TEST(in_cleanup_the_last_one_borrows_the_values_that_it_lacks), TEST(one_that_owes_the_row_still_borrows),
-      TEST(left_values_outlive_their_satellite_and_every_process),
+      TEST(left_values_keep_positions_short), TEST(left_values_outlive_their_satellite_and_every_process),
       TEST(a_command_named_by_a_variable_waits_only_for_its_own_link),
       TEST(each_has_its_own_supply_though_the_ids_are_the_same), TEST(a_supply_powers_its_simulated_satellite),
       TEST(the_equipments_packets_do_not_hide_a_silent_satellite), TEST(an_and_row_is_judged_on_its_own_link),
