@@ -54,7 +54,9 @@ void computing_free(Runner *runner)
 GArray *computing_slots_read(Runner *runner, int row)
 {
     const Instruction *instruction = &runner->program->rows[row];
-    const Step *step = row == runner->position.row ? runner->computing.planned : steps_get(runner->steps, row);
+    const Step *step = row == runner->position.row
+                           ? runner->computing.planned
+                           : variables_find_step(runner_variables(runner), runner->steps, row, NULL);
     g_autoptr(GPtrArray) references = g_ptr_array_new();
     if (step && step->values)
         g_ptr_array_extend(references, step->values->references, NULL, NULL);
@@ -71,10 +73,24 @@ GArray *computing_slots_read(Runner *runner, int row)
     return slots;
 }
 
+/* As it will be after the commit. */
+static Datum staged_value(const Runner *runner, VariablePlace place)
+{
+    const GArray *staged = runner->computing.staged;
+    for (guint i = staged->len; i-- > 0;) {
+        const Change *change = &g_array_index(staged, Change, i);
+        if (!place.kept_for && change->forgotten == runner->program->variables[place.slot].file)
+            return (Datum){0};
+        if (!change->forgotten && change->place.kept_for == place.kept_for && change->place.slot == place.slot)
+            return change->datum;
+    }
+    return variables_get(runner->computing.variables, place);
+}
+
 static bool is_in_doubt(const Runner *runner, int slot)
 {
-    return variables_get(runner->computing.variables, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value.kind !=
-           VALUE_NONE;
+    return slot >= runner->program->own.variable_count &&
+           staged_value(runner, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value.kind != VALUE_NONE;
 }
 
 bool computing_reads_doubt(Runner *runner)
@@ -93,11 +109,24 @@ void computing_stage_doubt(Runner *runner, int slot, bool in_doubt)
         g_array_append_val(runner->computing.staged, change);
 }
 
-void computing_stage(Runner *runner, int slot, Datum datum)
+static void keep(Runner *runner, int slot, Datum datum, bool in_doubt)
 {
     Change change = {{slot, 0}, datum_keep(datum, runner->computing.scratch), NULL};
     g_array_append_val(runner->computing.staged, change);
-    computing_stage_doubt(runner, slot, computing_reads_doubt(runner));
+    computing_stage_doubt(runner, slot, in_doubt);
+}
+
+void computing_stage(Runner *runner, int slot, Datum datum)
+{
+    keep(runner, slot, datum, false);
+}
+
+/* For what an evaluation has just given. */
+static void stage(void *context, int slot, Datum datum)
+{
+    Runner *runner = context;
+    keep(runner, slot, datum, runner->computing.has_read_doubt);
+    runner->computing.has_read_doubt = false;
 }
 
 static void drop_staged(Runner *runner)
@@ -135,27 +164,23 @@ bool computing_commit(Runner *runner, int row)
 
 static Datum read_staged(void *context, const Reference *reference)
 {
-    const Runner *runner = context;
-    const GArray *staged = runner->computing.staged;
-    for (guint i = staged->len; reference->kind == REFERENCE_VARIABLE && i-- > 0;) {
-        const Change *change = &g_array_index(staged, Change, i);
-        if (change->forgotten == runner->program->variables[reference->index].file)
-            return (Datum){0};
-        if (!change->forgotten && !change->place.kept_for && change->place.slot == reference->index)
-            return change->datum;
-    }
+    Runner *runner = context;
     VariableView view = runner_variables(runner);
-    return variables_read(&view, reference);
+    if (reference->kind != REFERENCE_VARIABLE)
+        return variables_read(&view, reference);
+    runner->computing.has_read_doubt |= is_in_doubt(runner, reference->index);
+    return staged_value(runner, (VariablePlace){reference->index, view.kept_for});
 }
 
-static Evaluation evaluation_of(Runner *runner)
+static Evaluation begin_evaluation(Runner *runner)
 {
+    runner->computing.has_read_doubt = false;
     return (Evaluation){read_staged, runner, runner->computing.scratch};
 }
 
 static bool evaluate(void *runner, const Expression *expression, Datum *datum, GError **error)
 {
-    Evaluation evaluation = evaluation_of(runner);
+    Evaluation evaluation = begin_evaluation(runner);
     return expression_evaluate(expression, &evaluation, datum, error);
 }
 
@@ -167,11 +192,6 @@ static bool evaluate_if_possible(void *runner, const Expression *expression, Dat
     return true;
 }
 
-static void stage(void *runner, int slot, Datum datum)
-{
-    computing_stage(runner, slot, datum);
-}
-
 static bool lack(G_GNUC_UNUSED void *runner, G_GNUC_UNUSED const Instruction *call,
                  G_GNUC_UNUSED const Instruction *input, const NamedValue *value, GError **error)
 {
@@ -180,6 +200,7 @@ static bool lack(G_GNUC_UNUSED void *runner, G_GNUC_UNUSED const Instruction *ca
 
 static Assigner assigner_of(Runner *runner)
 {
+    runner->computing.has_read_doubt = false;
     return (Assigner){runner->setup.plan, runner->setup.satellite, runner->steps, runner, evaluate, stage, lack};
 }
 
@@ -212,7 +233,7 @@ bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error)
 bool computing_count_rounds(Runner *runner, int64_t *rounds, GError **error)
 {
     const Instruction *opener = runner_instruction(runner);
-    Evaluation evaluation = evaluation_of(runner);
+    Evaluation evaluation = begin_evaluation(runner);
     *rounds = opener->rounds;
     return *rounds != ROUNDS_UNKNOWN || loop_count_rounds(opener->loop, &evaluation, rounds, error);
 }
@@ -220,9 +241,9 @@ bool computing_count_rounds(Runner *runner, int64_t *rounds, GError **error)
 void computing_stage_round(Runner *runner, const Frame *frame)
 {
     const Loop *loop = runner->program->rows[frame->row].loop;
-    Evaluation evaluation = evaluation_of(runner);
+    Evaluation evaluation = begin_evaluation(runner);
     for (size_t i = 0; loop && i < loop->name_count; i++)
-        computing_stage(runner, loop->slots[i], loop_value(loop, &evaluation, frame->round, i));
+        stage(runner, loop->slots[i], loop_value(loop, &evaluation, frame->round, i));
 }
 
 void computing_stage_copies(Runner *runner, int64_t kept_for)
@@ -235,7 +256,8 @@ void computing_stage_copies_of(Runner *runner, const Variables *from, int64_t ke
     const ProgramFile *file = runner_instruction(runner)->file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
         Change change = {{slot, kept_for}, variables_get(from, (VariablePlace){slot, 0}), NULL};
-        if (change.datum.value.kind != VALUE_NONE)
+        /* A guard that is met again must not keep an older copy. */
+        if (change.datum.value.kind != VALUE_NONE || staged_value(runner, change.place).value.kind != VALUE_NONE)
             g_array_append_val(runner->computing.staged, change);
     }
 }
@@ -396,7 +418,7 @@ bool computing_begin(Runner *runner)
 {
     Computing *computing = &runner->computing;
     GError *error = NULL;
-    Evaluation evaluation = evaluation_of(runner);
+    Evaluation evaluation = begin_evaluation(runner);
     const Step *step =
         runner->extra ? runner->extra->step : steps_get_named(runner->steps, runner->position.row, &evaluation, &error);
     drop_staged(runner);

@@ -98,11 +98,15 @@ static bool go_past(Runner *runner, int opener)
         undecided_end(runner, opener);
         runner->position_is_news = true;
     }
-    return go_into(runner, opener, program_row_after(runner->program, opener));
+    bool has_returned = runner_instruction(runner)->action == ACTION_RETURN;
+    return go_into(runner, has_returned ? runner->position.row : opener, program_row_after(runner->program, opener));
 }
 
 static bool run_break(Runner *runner)
 {
+    int undecided = undecided_limit_exit(runner);
+    if (undecided)
+        return go_past(runner, undecided);
     runner->position.row = runner->program->rows[top_frame(runner)->row].target;
     runner->position_is_news = true;
     return leave_loop(runner);
@@ -138,7 +142,7 @@ static bool take_branch(Runner *runner, bool truth)
         return truth && !in_doubt ? leave_loop(runner) : next_round(runner);
     if (in_doubt) {
         emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
-        return go_to(runner, undecided_choose_branch(runner, !truth));
+        return go_to(runner, undecided_choose_branch(runner, runner->condition));
     }
     emit_note(runner, truth ? CAUSE_IF_TRUE : CAUSE_IF_FALSE, instruction->label);
     if (truth)
@@ -163,6 +167,9 @@ static bool run_call(Runner *runner)
 
 static bool leave_file(Runner *runner)
 {
+    int undecided = undecided_limit_exit(runner);
+    if (undecided)
+        return go_past(runner, undecided);
     while (position_loop(&runner->position, runner->program))
         runner->position.depth--;
     runner->position_is_news = true;
@@ -336,7 +343,7 @@ static bool await_delay(Runner *runner)
         return leave_file(runner);
     runner->position_is_news |= instruction->delay || instruction->computed_delay || instruction->action > ACTION_CHECK;
     if (instruction->action == ACTION_IF && runner_in_cleanup(runner))
-        return go_to(runner, undecided_choose_branch(runner, false));
+        return go_to(runner, undecided_choose_branch(runner, TRUTH_UNKNOWN));
     return owed_end_row(runner) || go_to(runner, program_row_after(runner->program, runner->position.row));
 }
 
@@ -406,9 +413,6 @@ static bool report_death(Runner *runner)
 static bool run_row(Runner *runner)
 {
     Action action = runner_instruction(runner)->action;
-    int undecided = action == ACTION_BREAK || action == ACTION_RETURN ? undecided_limit_exit(runner) : 0;
-    if (undecided)
-        return go_past(runner, undecided);
     if (action == ACTION_ASK && !runner->computing.is_answered)
         return asking_begin(runner);
     if (computing_is_due(runner) && (action != ACTION_CALL || cases_is_chosen(runner)))

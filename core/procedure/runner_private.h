@@ -24,8 +24,9 @@ typedef struct {
     BoundStep *room; /* NULL until it is needed */
     /* The present row's: `planned` is set once its values are worked out, and `step` from the first try on. */
     const Step *planned, *step;
-    bool was_shown;   /* the operator has seen these values */
-    bool is_answered; /* the present `ask` */
+    bool was_shown;      /* the operator has seen these values */
+    bool is_answered;    /* the present `ask` */
+    bool has_read_doubt; /* the expression at hand; see undecided.c */
 } Computing;
 
 /* See operator_command.h. */

@@ -33,11 +33,11 @@ bool undecided_is_marked(const Runner *runner, int row)
     return runner->position.undecided && runner->position.undecided & bit_of(runner, row);
 }
 
-int undecided_choose_branch(Runner *runner, bool prefers_else)
+int undecided_choose_branch(Runner *runner, Truth guess)
 {
     const Instruction *opener = runner_instruction(runner);
     const int starts[] = {runner->position.row, opener->otherwise ? opener->otherwise : opener->target, opener->target};
-    bool sends[2];
+    bool sends[2], prefers_else = guess == TRUTH_FALSE;
     for (int i = 0; i < 2; i++)
         sends[i] = program_has_command(runner->program, starts[i] + 1, starts[i + 1], runner->setup.satellite->id);
     runner->position.undecided |= bit_of(runner, starts[0]);
@@ -46,8 +46,10 @@ int undecided_choose_branch(Runner *runner, bool prefers_else)
         emit_alarm(runner, SOURCE_SAFING, opener->label, LEVEL_ALARM,
                    reason_add(NULL, CAUSE_CLEANUP_NOT_WORKED_OUT, runner->program->rows[starts[!prefers_else]].label,
                               _("the if could not be decided, and its other branch ran")));
-    bool takes_else = sends[prefers_else] ? prefers_else : !prefers_else;
-    return sends[takes_else] ? starts[takes_else] + 1 : opener->target;
+    if (!sends[0] && !sends[1] && guess == TRUTH_UNKNOWN)
+        return opener->target;
+    bool takes_else = sends[0] == sends[1] ? prefers_else : sends[1];
+    return MIN(starts[takes_else] + 1, opener->target);
 }
 
 /* The variables of `file` that a `set` or a `return` gives values. */
@@ -129,6 +131,8 @@ int undecided_limit_exit(Runner *runner)
     if (!block || (inner_loops && !returns))
         return 0;
     position->depth -= inner_loops;
+    if (!program_has_command(runner->program, block + 1, rows[block].target, runner->setup.satellite->id))
+        return block;
     /* More rounds of the same would repeat a command that was meant to go out once. */
     for (int level = position->depth; level-- > 0 && action_is_loop(rows[position->frames[level].row].action);) {
         Frame *loop = &position->frames[level];

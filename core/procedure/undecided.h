@@ -4,8 +4,9 @@
 
 #include "procedure/runner_private.h"
 
-/* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. */
-int undecided_choose_branch(Runner *runner, bool prefers_else);
+/* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. `guess` is what variables
+ * in doubt make of it, or TRUTH_UNKNOWN. */
+int undecided_choose_branch(Runner *runner, Truth guess);
 /* Whether the `if` or `call` in `row`, which the position is at or inside, is undecided. */
 bool undecided_is_marked(const Runner *runner, int row);
 /* For such a row, when it is over. The caller commits the variables that this stages. */

@@ -160,6 +160,7 @@ static void a_guessed_break_withholds_no_command_and_repeats_none(void)
     ASSERT_SENT(BLIND("set,,n=0|to=4\nrepeat,,,,,3\nset,,n=$n+1\n" IF_UNREAD ",PUT,to=$to\nbreak\nend\nend", ""),
                 "PUT:4");
     ASSERT_SENT(BLIND("for,,n,,,1|2\n" IF_UNREAD ",PUT,to=$n\nbreak\nend\nend", ""), "PUT:1 PUT:2");
+    ASSERT_SENT(BLIND("set,,name=PUT\nfor,,n,,,1|2\n" IF_UNREAD ",$name,to=$n\nbreak\nend\nend", ""), "PUT:1 PUT:2");
     ASSERT_SENT(BLIND("repeat,,,,,3\n" IF_UNREAD "else\n,NOOP\nif,,,mode,eq,0\nbreak\nend\n,BAD\nend\n,SAFE\nend", ""),
                 "NOOP SAFE");
 }
@@ -196,6 +197,22 @@ static void a_variable_that_depends_on_a_guess_withholds_no_command(void)
     assert_refused(BLIND("set,,on=0\ncall,,,,,look.csv\n" SAFE_IF_ON, ""), "$on may have no value");
 }
 
+static void doubt_spreads_only_to_what_is_worked_out_from_it(void)
+{
+    scratch_file("part.csv", HEADER "input,,on|bad\nif,,,$bad,eq,1\n,BAD\nend\n" SAFE_IF_ON);
+    ASSERT_SENT(BLIND(FLAG "call,,on=$on|bad=0,,,part.csv", ""), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "set,,copy=$on|on=0\n" SAFE_IF_ON ",PUT,to=$copy", ""), "PUT:0");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,0|$on\nif,,,$n,eq,1\n,SAFE\nend\n,NOOP\nend", ""), "NOOP SAFE NOOP");
+}
+
+static void a_guess_still_gives_commands_their_values(void)
+{
+    ASSERT_SENT(BLIND("set,,to=1\n" FLAG "if,,,$on,eq,1\nset,,to=5\nelse\nset,,to=6\nend\n,PUT,to=$to", ""), "PUT:6");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,2\nif,,,$on,eq,0\nbreak\nend\n,SAFE\nend", ""), "SAFE SAFE");
+    scratch_file("part.csv", HEADER IF_UNREAD ",NOOP\nreturn,,on=2\nend\n,PUT,to=7");
+    ASSERT_SENT(BLIND("set,,on=9\ncall,,,,,part.csv\n,PUT,to=$on\n" SAFE_IF_ON, ""), "NOOP PUT:7 PUT:2 SAFE");
+}
+
 static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
 {
     const ScriptedResult *result = BLIND(IF_UNREAD ",NOOP\nelse\n,SAFE\nend", "");
@@ -205,6 +222,7 @@ static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
 
 SUITE(TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
       TEST(a_guessed_return_withholds_no_command), TEST(a_variable_that_depends_on_a_guess_withholds_no_command),
+      TEST(doubt_spreads_only_to_what_is_worked_out_from_it), TEST(a_guess_still_gives_commands_their_values),
       TEST(the_branch_that_a_guess_leaves_out_raises_an_alarm),
       TEST(cleanup_gets_its_usual_window_if_its_own_comes_to_nothing),
       TEST(a_saved_value_is_restored_however_the_run_ends), TEST(cleanup_without_its_value_raises_an_alarm_and_goes_on),

@@ -71,6 +71,39 @@ static void a_second_call_gives_a_guard_new_values(void)
     ASSERT_LOGGED(WATCHED(CALLS, "GO set temp=50; GO+1 set temp=0"), "always < 30");
 }
 
+/* The check at load follows the guard of only one branch. */
+static void a_guard_that_is_met_with_another_parameter_stops_the_satellite(void)
+{
+#define EITHER \
+    "if,,,mode,eq,1\ncall,,name=level,,,watch.csv\nelse\ncall,,name=temp,,,watch.csv\nend\n" \
+    "call,,name=temp,,,watch.csv\n,NOOP\ncleanup\n,SAFE"
+    scratch_file("watch.csv", HEADER "input,,name\nguard,,,${name},lt,100");
+    ASSERT_SENT(RUN(EITHER, ""), "NOOP SAFE");
+    ASSERT_LOGGED(RUN(EITHER, "0 set mode=1"), "met again with another parameter");
+    const ScriptedResult *result = RUN(EITHER, "0 set mode=1");
+    ASSERT_SENT(result, "SAFE");
+    ASSERT_VERDICTS(result, "not_run pass");
+}
+
+static void a_guard_that_is_met_without_its_value_takes_no_older_one(void)
+{
+    scratch_file("watch.csv", HEADER "input,,x\nguard,,,temp,lt,$x,,,,g\nunguard,,,,,g");
+    ASSERT_LOGGED(RUN("set,,zero=@level\ncleanup\ncall,,x=30,,,watch.csv\ncall,,x=1/$zero,,,watch.csv", ""),
+                  "$x has no value");
+}
+
+static void a_guard_takes_new_values_after_it_broke(void)
+{
+    const ScriptedResult *result = ROUNDS("31|32|33|34|35", BELOW_X "\nand,,,name,ne,x${x}", "");
+    CU_ASSERT_FALSE(broke(result));
+    result =
+        RUN("for,,x,,,31|32|33|34|35\nguard,,,temp,lt,$x,warn\nwait,,,,,,,,1\nend", "1.7 set temp=32; 3.8 set temp=35");
+    ASSERT_VERDICTS(result, "fail fail fail");
+    ASSERT_LOGGED(result, "always < 32");
+    ASSERT_LOGGED(result, "always < 34");
+    ASSERT_LOGGED(result, "always < 35");
+}
+
 static void a_never_guard_takes_new_values(void)
 {
 #define HOT_AT_LEVEL_0 "guard,,,level,eq,0,never\nand,,,temp,gt,$x,never"
@@ -207,6 +240,9 @@ static void without_the_dictionarys_criteria_its_preconditions_stay(void)
 
 SUITE(TEST(old_values_hold_until_the_new_ones_are_in_force), TEST(a_guard_that_is_met_again_keeps_its_baseline),
       TEST(a_second_call_gives_a_guard_new_values), TEST(a_never_guard_takes_new_values),
+      TEST(a_guard_takes_new_values_after_it_broke),
+      TEST(a_guard_that_is_met_with_another_parameter_stops_the_satellite),
+      TEST(a_guard_that_is_met_without_its_value_takes_no_older_one),
       TEST(a_guard_keeps_its_values_until_it_is_met_again), TEST(a_record_takes_expressions),
       TEST(learning_follows_computed_arguments), TEST(a_result_has_the_requirements_of_all_around_it),
       TEST(reasons_say_what_went_wrong), TEST(a_computed_criterion_never_passes_without_a_value),
