@@ -1,10 +1,10 @@
 #include "procedure/asking.h"
 
 #include "procedure/answer.h"
-#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/question.h"
 #include "procedure/result.h"
+#include "procedure/staging.h"
 #include "procedure/stop.h"
 
 static bool put_question(Runner *runner, GString *slip);
@@ -16,11 +16,11 @@ static int slot_of(const Runner *runner)
 
 static bool take(Runner *runner, Datum answer)
 {
-    computing_stage(runner, slot_of(runner), answer);
+    staging_add(runner, slot_of(runner), answer);
     runner->computing.is_answered = true;
     if (!runner_instruction(runner)->criterion_count)
         runner_mark_done(runner);
-    computing_commit(runner, runner->position.row);
+    staging_commit(runner, runner->position.row);
     return runner_hand_back(runner);
 }
 

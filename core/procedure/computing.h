@@ -1,4 +1,4 @@
-/* Works out a row's values when its turn comes, and gives variables theirs. */
+/* Works out a row's values when its turn comes. */
 #pragma once
 
 #include "procedure/runner_private.h"
@@ -19,27 +19,5 @@ bool computing_bind(Runner *runner, bool may_borrow);
 /* Ends the row with an error, and frees that. */
 bool computing_fail(Runner *runner, GError *error);
 
-/* These stage changes of variables. computing_commit makes them, once the position has moved on. */
-bool computing_stage_values(Runner *runner, GError **error); /* of a `set` or a `return` */
-/* Without `error`, an input that cannot be worked out is left without a value. */
-bool computing_stage_inputs(Runner *runner, bool of_top_file, GError **error);
-void computing_stage_round(Runner *runner, const Frame *loop);
-void computing_stage(Runner *runner, int slot, Datum datum);
-/* A variable is in doubt if an undecided `if` might have set it otherwise, or if it was worked out from such a one. */
-void computing_stage_doubt(Runner *runner, int slot, bool in_doubt);
-/* Copies of the present file's variables, for a guard or an owed row. */
-void computing_stage_copies(Runner *runner, int64_t kept_for);
-void computing_stage_copies_of(Runner *runner, const Variables *from, int64_t kept_for);
-/* `row` is the one that made them. False if nothing was staged. */
-bool computing_commit(Runner *runner, int row);
-
 /* The slots of the variables that a row reads, but for the satellite's own. */
 GArray *computing_slots_read(Runner *runner, int row);
-/* Whether the row at hand reads a variable that is in doubt. */
-bool computing_reads_doubt(Runner *runner);
-
-/* The variables that the row was to set have no value from now on. */
-void computing_drop_values(Runner *runner);
-/* After a stop: stages the `set` rows that need no telemetry and stand before the file's first command. */
-void computing_catch_up(Runner *runner);
-bool computing_count_rounds(Runner *runner, int64_t *rounds, GError **error);

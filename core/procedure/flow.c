@@ -1,4 +1,4 @@
-#include "procedure/flow.h"
+#include "procedure/flow_private.h"
 
 #include "procedure/approval.h"
 #include "procedure/asking.h"
@@ -14,20 +14,10 @@
 #include "procedure/question.h"
 #include "procedure/result.h"
 #include "procedure/retry.h"
+#include "procedure/staging.h"
 #include "procedure/stop.h"
 #include "procedure/turns.h"
 #include "procedure/undecided.h"
-
-static bool go_to(Runner *runner, int row)
-{
-    runner_move_to(runner, row);
-    return runner_turn_to(runner, flow_begin_row);
-}
-
-static bool go_on(Runner *runner)
-{
-    return go_to(runner, runner->position.row + 1);
-}
 
 /* For a row that must not be done twice, and that has no result to say so. */
 static bool go_on_for_good(Runner *runner)
@@ -37,158 +27,13 @@ static bool go_on_for_good(Runner *runner)
     return go_on(runner);
 }
 
-static Frame *top_frame(Runner *runner)
-{
-    return &runner->position.frames[runner->position.depth - 1];
-}
-
-/* The variables that `opener` has staged change with this move. */
-static bool go_into(Runner *runner, int opener, int row)
-{
-    go_to(runner, row);
-    computing_commit(runner, opener);
-    return true;
-}
-
-static void push_frame(Runner *runner, int64_t rounds)
-{
-    runner->position.frames[runner->position.depth++] = (Frame){runner->position.row, 1, runner->now, rounds};
-}
-
-static bool begin_round(Runner *runner)
-{
-    const Frame *loop = top_frame(runner);
-    computing_stage_round(runner, loop);
-    return go_into(runner, loop->row, loop->row + 1);
-}
-
-static bool run_loop(Runner *runner)
-{
-    GError *error = NULL;
-    int64_t rounds;
-    if (!computing_count_rounds(runner, &rounds, &error))
-        return computing_fail(runner, error);
-    /* No guess may keep safing out of a loop. */
-    rounds = rounds ? rounds : computing_reads_doubt(runner);
-    push_frame(runner, rounds);
-    runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
-    return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
-}
-
-static bool await_next_round(Runner *runner)
-{
-    if (runner->now < runner->until && !runner->death.causes)
-        return emit_waiting(runner, ACTIVITY_WAITING, runner->until);
-    Frame *loop = top_frame(runner);
-    loop->round++;
-    loop->started = runner->until;
-    return begin_round(runner);
-}
-
-static bool leave_loop(Runner *runner)
-{
-    runner->position.depth--;
-    return go_on(runner);
-}
-
-/* Goes on below an `if` or a `call` that is over. */
-static bool go_past(Runner *runner, int opener)
-{
-    if (undecided_is_marked(runner, opener)) {
-        undecided_end(runner, opener);
-        runner->position_is_news = true;
-    }
-    bool has_returned = runner_instruction(runner)->action == ACTION_RETURN;
-    return go_into(runner, has_returned ? runner->position.row : opener, program_row_after(runner->program, opener));
-}
-
-static bool run_break(Runner *runner)
-{
-    int undecided = undecided_limit_exit(runner);
-    if (undecided)
-        return go_past(runner, undecided);
-    runner->position.row = runner->program->rows[top_frame(runner)->row].target;
-    runner->position_is_news = true;
-    return leave_loop(runner);
-}
-
-/* Rounds keep to their rate while they can. One that is late starts at once, and the rate counts from there. */
-static bool next_round(Runner *runner)
-{
-    const Frame *loop = top_frame(runner);
-    if (runner_in_last_round(runner))
-        return leave_loop(runner);
-    runner->until = MAX(runner->now, loop->started + runner->program->rows[loop->row].delay);
-    return runner_turn_to(runner, await_next_round);
-}
-
-static bool run_end(Runner *runner)
-{
-    const Instruction *end = runner_instruction(runner);
-    if (runner->program->rows[end->target].action == ACTION_IF)
-        return go_past(runner, end->target);
-
-    return end->criterion_count ? attempt_begin(runner) : next_round(runner);
-}
-
-static bool take_branch(Runner *runner, bool truth)
-{
-    const Instruction *instruction = runner_instruction(runner);
-    runner->position_is_news = true;
-    runner->position.phase = PHASE_AT;
-    runner->may_step = false;
-    bool in_doubt = computing_reads_doubt(runner);
-    if (instruction->action == ACTION_END)
-        return truth && !in_doubt ? leave_loop(runner) : next_round(runner);
-    if (in_doubt) {
-        emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
-        return go_to(runner, undecided_choose_branch(runner, runner->condition));
-    }
-    emit_note(runner, truth ? CAUSE_IF_TRUE : CAUSE_IF_FALSE, instruction->label);
-    if (truth)
-        return go_on(runner);
-    return go_to(runner, (instruction->otherwise ? instruction->otherwise : instruction->target) + 1);
-}
-
-static bool run_else(Runner *runner)
-{
-    return go_past(runner, runner_instruction(runner)->block);
-}
-
-static bool run_call(Runner *runner)
-{
-    /* A case that is not chosen is walked only for its guards and limits. */
-    GError *error = NULL;
-    if (!computing_stage_inputs(runner, false, cases_is_chosen(runner) ? &error : NULL) && error)
-        return computing_fail(runner, error);
-    push_frame(runner, 0);
-    return go_into(runner, runner->position.row, runner_instruction(runner)->target);
-}
-
-static bool leave_file(Runner *runner)
-{
-    int undecided = undecided_limit_exit(runner);
-    if (undecided)
-        return go_past(runner, undecided);
-    while (position_loop(&runner->position, runner->program))
-        runner->position.depth--;
-    runner->position_is_news = true;
-    return go_into(runner, runner->position.row, runner_instruction(runner)->cleanup);
-}
-
-static bool run_return(Runner *runner)
-{
-    GError *error = NULL;
-    return computing_stage_values(runner, &error) ? leave_file(runner) : computing_fail(runner, error);
-}
-
 static bool run_set(Runner *runner)
 {
     GError *error = NULL;
-    if (!computing_stage_values(runner, &error))
+    if (!staging_add_values(runner, &error))
         return computing_fail(runner, error);
     runner_mark_done(runner);
-    computing_commit(runner, runner->position.row);
+    staging_commit(runner, runner->position.row);
     /* It has a result only to replace its error. */
     return runner->replaces
                ? result_conclude_as(runner, VERDICT_PASS, DELIVERY_NOT_SENT, reason_add(NULL, CAUSE_VALUES_SET))
@@ -225,7 +70,7 @@ static bool run_cleanup(Runner *runner)
 static bool run_end_of_file(Runner *runner)
 {
     if (runner->position.depth)
-        return go_past(runner, runner->position.frames[--runner->position.depth].row);
+        return flow_end_call(runner);
     if (runner->setup.policy->endless && !runner->position.stopped)
         return emit_waiting(runner, ACTIVITY_WATCHING, NANOS_NEVER);
     return stop_finish(runner, NULL);
@@ -249,8 +94,8 @@ static bool run_guard(Runner *runner)
     int row = runner->position.row;
     /* It keeps these values until it is met again. */
     if (runner->computing.planned) {
-        computing_stage_copies(runner, variables_of_guard(runner_instruction(runner)));
-        computing_commit(runner, row);
+        staging_add_copies(runner, runner->computing.variables, variables_of_guard(runner_instruction(runner)));
+        staging_commit(runner, row);
     }
     if (!runner->position.stopped)
         guards_set(runner, row);
@@ -301,31 +146,16 @@ static bool run_prompt(Runner *runner)
 }
 
 static const RunnerState RUN[ACTION_COUNT] = {
-    [ACTION_SEND] = run_send,        [ACTION_CHECK] = attempt_begin, [ACTION_IF] = attempt_begin,
-    [ACTION_RECORD] = attempt_begin, [ACTION_WAIT] = run_wait,       [ACTION_GUARD] = run_guard,
-    [ACTION_UNGUARD] = run_unguard,  [ACTION_PROMPT] = run_prompt,   [ACTION_LIMITS] = run_limits,
-    [ACTION_SYNC] = turns_sync,      [ACTION_LOCK] = turns_lock,     [ACTION_UNLOCK] = turns_unlock,
-    [ACTION_REPEAT] = run_loop,      [ACTION_FOR] = run_loop,        [ACTION_RETURN] = run_return,
-    [ACTION_INPUT] = go_on,          [ACTION_SET] = run_set,         [ACTION_NOTE] = run_note,
-    [ACTION_ASK] = attempt_begin,    [ACTION_FAIL] = run_fail,       [ACTION_END] = run_end,
-    [ACTION_ELSE] = run_else,        [ACTION_CALL] = run_call,       [ACTION_CLEANUP] = run_cleanup,
-    [ACTION_CASE] = run_case,        [ACTION_BREAK] = run_break,     [ACTION_END_OF_FILE] = run_end_of_file,
+    [ACTION_SEND] = run_send,        [ACTION_CHECK] = attempt_begin,  [ACTION_IF] = attempt_begin,
+    [ACTION_RECORD] = attempt_begin, [ACTION_WAIT] = run_wait,        [ACTION_GUARD] = run_guard,
+    [ACTION_UNGUARD] = run_unguard,  [ACTION_PROMPT] = run_prompt,    [ACTION_LIMITS] = run_limits,
+    [ACTION_SYNC] = turns_sync,      [ACTION_LOCK] = turns_lock,      [ACTION_UNLOCK] = turns_unlock,
+    [ACTION_REPEAT] = flow_run_loop, [ACTION_FOR] = flow_run_loop,    [ACTION_RETURN] = flow_run_return,
+    [ACTION_INPUT] = go_on,          [ACTION_SET] = run_set,          [ACTION_NOTE] = run_note,
+    [ACTION_ASK] = attempt_begin,    [ACTION_FAIL] = run_fail,        [ACTION_END] = flow_run_end,
+    [ACTION_ELSE] = flow_run_else,   [ACTION_CALL] = flow_run_call,   [ACTION_CLEANUP] = run_cleanup,
+    [ACTION_CASE] = run_case,        [ACTION_BREAK] = flow_run_break, [ACTION_END_OF_FILE] = run_end_of_file,
 };
-
-/* A `call` or a loop in cleanup must not cost the safing inside it. What it could not work out stays without a value.
- */
-static bool enter_after_error(Runner *runner)
-{
-    const Instruction *opener = runner_instruction(runner);
-    runner->position_is_news = true;
-    if (opener->action != ACTION_CALL) {
-        push_frame(runner, opener->loop->kind == LOOP_LIST ? (int64_t)opener->loop->part_count : 1);
-        return begin_round(runner);
-    }
-    computing_stage_inputs(runner, false, NULL);
-    push_frame(runner, 0);
-    return go_into(runner, runner->position.row, opener->target);
-}
 
 static bool await_delay(Runner *runner)
 {
@@ -334,13 +164,13 @@ static bool await_delay(Runner *runner)
     if (left_out)
         return runner_turn_to(runner, flow_begin_row);
     if (runner_in_cleanup(runner) && (instruction->action == ACTION_CALL || action_is_loop(instruction->action)))
-        return enter_after_error(runner);
+        return flow_enter_after_error(runner);
     if (runner->now < runner->position.until && !runner->death.causes)
         return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
     if (instruction->action == ACTION_END)
-        return next_round(runner);
+        return flow_next_round(runner);
     if (instruction->action == ACTION_RETURN)
-        return leave_file(runner);
+        return flow_leave_file(runner);
     runner->position_is_news |= instruction->delay || instruction->computed_delay || instruction->action > ACTION_CHECK;
     if (instruction->action == ACTION_IF && runner_in_cleanup(runner))
         return go_to(runner, undecided_choose_branch(runner, TRUTH_UNKNOWN));
@@ -423,9 +253,9 @@ static bool run_row(Runner *runner)
 static bool leave_out_rest(Runner *runner)
 {
     int row = runner->position.row;
-    computing_catch_up(runner);
+    staging_catch_up(runner);
     not_run_rest(runner);
-    computing_commit(runner, row);
+    staging_commit(runner, row);
     return true;
 }
 
@@ -458,7 +288,7 @@ bool flow_continue(Runner *runner)
         operator_command_free(runner);
     Phase phase = runner->position.phase;
     if (runner->condition != TRUTH_UNKNOWN)
-        return take_branch(runner, runner->condition == TRUTH_TRUE);
+        return flow_take_branch(runner, runner->condition == TRUTH_TRUE);
     if (runner->abandoned && !runner->death.causes && runner_in_cleanup(runner))
         return owed_give_up(runner);
     if (phase == PHASE_FAILED)
@@ -469,10 +299,10 @@ bool flow_continue(Runner *runner)
 static void take_inputs(Runner *runner)
 {
     g_autoptr(GError) error = NULL;
-    if (!computing_stage_inputs(runner, true, &error) && !runner->stop_wanted)
+    if (!staging_add_inputs(runner, true, &error) && !runner->stop_wanted)
         runner->stop_wanted = reason_add(NULL, CAUSE_NOT_WORKED_OUT, error->message);
     const GArray *inputs = runner->program->rows[1].file->inputs;
-    computing_commit(runner, inputs->len ? g_array_index(inputs, int, 0) : 1);
+    staging_commit(runner, inputs->len ? g_array_index(inputs, int, 0) : 1);
 }
 
 bool flow_recover(Runner *runner)

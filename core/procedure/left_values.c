@@ -7,6 +7,7 @@
 #include "procedure/approval.h"
 #include "procedure/attempt.h"
 #include "procedure/computing.h"
+#include "procedure/staging.h"
 
 static void leave_values(Runner *runner)
 {
@@ -23,8 +24,8 @@ static void borrow_values(Runner *runner, const char *values)
     g_autoptr(Variables) theirs = variables_new(runner->setup.plan, runner->setup.satellite);
     variables_take_text(theirs, values);
     runner->position.borrowed = ++runner->position.serial;
-    computing_stage_copies_of(runner, theirs, runner->position.borrowed);
-    computing_commit(runner, runner->position.row);
+    staging_add_copies(runner, theirs, runner->position.borrowed);
+    staging_commit(runner, runner->position.row);
 }
 
 static bool send_as_last(Runner *runner)

@@ -8,11 +8,11 @@
 #include "procedure/owed.h"
 
 #include "procedure/cleanup_ahead.h"
-#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/equipment_wait.h"
 #include "procedure/not_run.h"
 #include "procedure/result.h"
+#include "procedure/staging.h"
 #include "procedure/stop.h"
 
 #define OWED_ALARM "safing"
@@ -95,7 +95,7 @@ static void owe_row(Runner *runner, int link)
     rows[count] = (OwedRow){position->row, link, kept_for, g_intern_string(runner->round->str)};
     position_set_owed(position, rows, count + 1);
     if (kept_for)
-        computing_stage_copies(runner, kept_for);
+        staging_add_copies(runner, runner->computing.variables, kept_for);
 }
 
 void owed_note_wait(Runner *runner)
@@ -104,7 +104,7 @@ void owed_note_wait(Runner *runner)
     for (int link = 0; !position->detour.row && link < (int)runner->setup.satellite->link_count; link++)
         if (has_owed(position, link))
             owe_row(runner, link);
-    computing_commit(runner, position->row);
+    staging_commit(runner, position->row);
 }
 
 bool owed_take_up(Runner *runner)
@@ -183,7 +183,7 @@ static bool put_off(Runner *runner, int link)
     owe_row(runner, link);
     position->phase = PHASE_DONE;
     position->until = runner->now;
-    computing_commit(runner, position->row);
+    staging_commit(runner, position->row);
     if (!position_in_last_cleanup(position, runner->program))
         stop_satellite_for(runner, CAUSE_CLEANUP_PUT_OFF);
     emit_position(runner);

@@ -2,11 +2,11 @@
 
 #include "procedure/approval.h"
 #include "procedure/attempt.h"
-#include "procedure/computing.h"
 #include "procedure/emit.h"
 #include "procedure/operator_command.h"
 #include "procedure/question.h"
 #include "procedure/result.h"
+#include "procedure/staging.h"
 #include "procedure/stop.h"
 
 static bool take_command(Runner *runner)
@@ -46,7 +46,7 @@ static bool await_decision(Runner *runner)
         return take_command(runner);
     runner->replaces = runner->position.attempt;
     if (runner->answer == CHOICE_SKIP) {
-        computing_drop_values(runner);
+        staging_commit_no_values(runner);
         return result_conclude_as(runner, VERDICT_SKIPPED, runner->delivery,
                                   reason_append(reason_add(NULL, CAUSE_OPERATOR_SKIPPED), reason_in(runner->reason)));
     }

@@ -6,13 +6,14 @@
  *
  * This file takes what the driver feeds it, and runs the states. Each of the others calls only those below it:
  *
- *     flow                      from row to row
+ *     flow, flow_blocks         from row to row
  *     left_values               the values for a `together` in cleanup
  *     approval, retry, asking   waiting for the operator
  *     undecided                 an `if` in cleanup that has no value
  *     owed, cases               rows that cannot run yet, or need not
  *     attempt                   a row that sends or judges
- *     computing                 values and variables
+ *     computing                 the values of a row
+ *     staging                   changes of variables
  *     result, not_run           results
  *     stop, learning, operator_command
  *     guards, turns, equipment_wait   the last two wait for other satellites

@@ -7,6 +7,7 @@
 #include "procedure/computing.h"
 #include "procedure/declarations.h"
 #include "procedure/emit.h"
+#include "procedure/staging.h"
 
 static int blocks_around(const Instruction *rows, int row)
 {
@@ -26,6 +27,15 @@ static int64_t bit_of(const Runner *runner, int row)
         if (rows[frame->row].action == ACTION_CALL)
             depth += blocks_around(rows, frame->row) + 1;
     return INT64_C(1) << depth;
+}
+
+bool undecided_reads_doubt(Runner *runner)
+{
+    g_autoptr(GArray) slots = runner_in_cleanup(runner) ? computing_slots_read(runner, runner->position.row) : NULL;
+    for (guint i = 0; slots && i < slots->len; i++)
+        if (staging_is_in_doubt(runner, g_array_index(slots, int, i)))
+            return true;
+    return false;
 }
 
 bool undecided_is_marked(const Runner *runner, int row)
@@ -100,7 +110,7 @@ void undecided_end(Runner *runner, int row)
     const ProgramFile *file = runner->program->rows[row].file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++)
         if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)))
-            computing_stage_doubt(runner, slot, true);
+            staging_add_doubt(runner, slot, true);
 }
 
 /* Whether the loop's later rounds could send other commands than the present one. */

@@ -4,6 +4,8 @@
 
 #include "procedure/runner_private.h"
 
+/* Whether the row at hand is in cleanup, and reads a variable that is in doubt. */
+bool undecided_reads_doubt(Runner *runner);
 /* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. `guess` is what variables
  * in doubt make of it, or TRUTH_UNKNOWN. */
 int undecided_choose_branch(Runner *runner, Truth guess);

@@ -1,0 +1,213 @@
+#include "procedure/staging.h"
+
+#include "procedure/assigner.h"
+#include "procedure/emit.h"
+
+typedef struct {
+    VariablePlace place;
+    Datum datum;
+    const ProgramFile *forgotten; /* in place of those: all of this file's variables lose their values */
+} Change;
+
+GArray *staging_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(Change));
+}
+
+/* As it will be after the commit. */
+static Datum staged_value(const Runner *runner, VariablePlace place)
+{
+    const GArray *staged = runner->computing.staged;
+    for (guint i = staged->len; i-- > 0;) {
+        const Change *change = &g_array_index(staged, Change, i);
+        if (!place.kept_for && change->forgotten == runner->program->variables[place.slot].file)
+            return (Datum){0};
+        if (!change->forgotten && change->place.kept_for == place.kept_for && change->place.slot == place.slot)
+            return change->datum;
+    }
+    return variables_get(runner->computing.variables, place);
+}
+
+bool staging_is_in_doubt(const Runner *runner, int slot)
+{
+    return slot >= runner->program->own.variable_count &&
+           staged_value(runner, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value.kind != VALUE_NONE;
+}
+
+void staging_add_doubt(Runner *runner, int slot, bool in_doubt)
+{
+    Change change = {{slot, VARIABLES_IN_DOUBT}, {.value = in_doubt ? value_integer(1) : (Value){0}}, NULL};
+    if (in_doubt != staging_is_in_doubt(runner, slot))
+        g_array_append_val(runner->computing.staged, change);
+}
+
+static void keep(Runner *runner, int slot, Datum datum, bool in_doubt)
+{
+    Change change = {{slot, 0}, datum_keep(datum, runner->computing.scratch), NULL};
+    g_array_append_val(runner->computing.staged, change);
+    staging_add_doubt(runner, slot, in_doubt);
+}
+
+void staging_add(Runner *runner, int slot, Datum datum)
+{
+    keep(runner, slot, datum, false);
+}
+
+/* For what an evaluation has just given. */
+static void stage(void *context, int slot, Datum datum)
+{
+    Runner *runner = context;
+    keep(runner, slot, datum, runner->computing.has_read_doubt);
+    runner->computing.has_read_doubt = false;
+}
+
+void staging_discard(Runner *runner)
+{
+    g_array_set_size(runner->computing.staged, 0);
+    g_ptr_array_set_size(runner->computing.scratch, 0);
+}
+
+bool staging_commit(Runner *runner, int row)
+{
+    Computing *computing = &runner->computing;
+    guint count = computing->staged->len;
+    if (!count)
+        return false;
+    Event blank = {EVENT_VARIABLE, .variable = {emit_step_ref(runner, row), .change = ++runner->position.changes}};
+    for (guint i = 0; i < count; i++) {
+        const Change *change = &g_array_index(computing->staged, Change, i);
+        const Variable *variable = &runner->program->variables[change->place.slot];
+        Event event = blank;
+        event.variable.file = change->forgotten ? change->forgotten->label : variable->file->label;
+        if (change->forgotten) {
+            variables_forget(computing->variables, change->forgotten);
+        } else {
+            event.variable.name = variable->name;
+            event.variable.kept_for = change->place.kept_for;
+            variables_set(computing->variables, change->place, change->datum);
+            variables_describe(computing->variables, variables_get(computing->variables, change->place),
+                               &event.variable);
+        }
+        (i + 1 < count ? emit : emit_with_position)(runner, &event);
+    }
+    staging_discard(runner);
+    return true;
+}
+
+static Datum read_staged(void *context, const Reference *reference)
+{
+    Runner *runner = context;
+    VariableView view = runner_variables(runner);
+    if (reference->kind != REFERENCE_VARIABLE)
+        return variables_read(&view, reference);
+    runner->computing.has_read_doubt |= staging_is_in_doubt(runner, reference->index);
+    return staged_value(runner, (VariablePlace){reference->index, view.kept_for});
+}
+
+Evaluation staging_begin_evaluation(Runner *runner)
+{
+    runner->computing.has_read_doubt = false;
+    return (Evaluation){read_staged, runner, runner->computing.scratch};
+}
+
+static bool evaluate(void *runner, const Expression *expression, Datum *datum, GError **error)
+{
+    Evaluation evaluation = staging_begin_evaluation(runner);
+    return expression_evaluate(expression, &evaluation, datum, error);
+}
+
+/* Leaves without a value what cannot be worked out. */
+static bool evaluate_if_possible(void *runner, const Expression *expression, Datum *datum, G_GNUC_UNUSED GError **error)
+{
+    if (!evaluate(runner, expression, datum, NULL))
+        *datum = (Datum){0};
+    return true;
+}
+
+static bool lack(G_GNUC_UNUSED void *runner, G_GNUC_UNUSED const Instruction *call,
+                 G_GNUC_UNUSED const Instruction *input, const NamedValue *value, GError **error)
+{
+    return fail(error, "the input '%s' has no value", value->name);
+}
+
+static Assigner assigner_of(Runner *runner)
+{
+    runner->computing.has_read_doubt = false;
+    return (Assigner){runner->setup.plan, runner->setup.satellite, runner->steps, runner, evaluate, stage, lack};
+}
+
+static const ProgramFile *caller_of(const Runner *runner)
+{
+    const Position *position = &runner->position;
+    for (int level = position->depth; runner_instruction(runner)->action == ACTION_RETURN && level-- > 0;)
+        if (runner->program->rows[position->frames[level].row].action == ACTION_CALL)
+            return runner->program->rows[position->frames[level].row].file;
+    return NULL;
+}
+
+bool staging_add_values(Runner *runner, GError **error)
+{
+    Assigner assigner = assigner_of(runner);
+    return !runner_step(runner) || assign_values(&assigner, runner_step(runner), caller_of(runner), error);
+}
+
+bool staging_add_inputs(Runner *runner, bool of_top_file, GError **error)
+{
+    const Instruction *call = of_top_file ? NULL : runner_instruction(runner);
+    const ProgramFile *file = runner->program->rows[of_top_file ? 1 : call->target].file;
+    if (call && variables_has_any(runner->computing.variables, file))
+        g_array_append_vals(runner->computing.staged, &(Change){.forgotten = file}, 1);
+    Assigner assigner = assigner_of(runner);
+    assigner.evaluate = error ? evaluate : evaluate_if_possible;
+    return assign_inputs(&assigner, call, call ? runner_step(runner) : NULL, error);
+}
+
+bool staging_count_rounds(Runner *runner, int64_t *rounds, GError **error)
+{
+    const Instruction *opener = runner_instruction(runner);
+    Evaluation evaluation = staging_begin_evaluation(runner);
+    *rounds = opener->rounds;
+    return *rounds != ROUNDS_UNKNOWN || loop_count_rounds(opener->loop, &evaluation, rounds, error);
+}
+
+void staging_add_round(Runner *runner, const Frame *frame)
+{
+    const Loop *loop = runner->program->rows[frame->row].loop;
+    Evaluation evaluation = staging_begin_evaluation(runner);
+    for (size_t i = 0; loop && i < loop->name_count; i++)
+        stage(runner, loop->slots[i], loop_value(loop, &evaluation, frame->round, i));
+}
+
+void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for)
+{
+    const ProgramFile *file = runner_instruction(runner)->file;
+    for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
+        Change change = {{slot, kept_for}, variables_get(from, (VariablePlace){slot, 0}), NULL};
+        /* A guard that is met again must not keep an older copy. */
+        if (change.datum.value.kind != VALUE_NONE || staged_value(runner, change.place).value.kind != VALUE_NONE)
+            g_array_append_val(runner->computing.staged, change);
+    }
+}
+
+void staging_commit_no_values(Runner *runner)
+{
+    const Instruction *instruction = runner_instruction(runner);
+    const StepValues *values = instruction->action == ACTION_SET ? runner_step(runner)->values : NULL;
+    for (size_t i = 0; values && i < values->assigned_count; i++)
+        staging_add(runner, values->assigned[i].slot, (Datum){0});
+    staging_commit(runner, runner->position.row);
+}
+
+void staging_catch_up(Runner *runner)
+{
+    const Instruction *rows = runner->program->rows;
+    int row = runner->position.row, end = rows[row].cleanup;
+    if (end == rows[row].last || !rows[row].file->variable_count)
+        return;
+    Assigner assigner = assigner_of(runner);
+    for (row += runner->position.phase != PHASE_AT; row < MIN(end, rows[row].file->first_command); row++) {
+        const Step *step = rows[row].action == ACTION_SET && !rows[row].block ? steps_get(runner->steps, row) : NULL;
+        if (step && !step->values->readings.count && !step->values->reads_clock)
+            assign_values(&assigner, step, NULL, NULL);
+    }
+}

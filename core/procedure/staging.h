@@ -1,0 +1,31 @@
+/* Gives variables their values. A row's changes are first staged, and then made together with its move, so that they
+ * and the position always fit each other; see saved_variables.h. */
+#pragma once
+
+#include "procedure/runner_private.h"
+
+/* For the runner's `staged`. */
+GArray *staging_new(void);
+/* Reads the variables as they will be after the commit. */
+Evaluation staging_begin_evaluation(Runner *runner);
+bool staging_count_rounds(Runner *runner, int64_t *rounds, GError **error);
+
+void staging_add(Runner *runner, int slot, Datum datum);
+bool staging_add_values(Runner *runner, GError **error); /* of a `set` or a `return` */
+/* Without `error`, an input that cannot be worked out is left without a value. */
+bool staging_add_inputs(Runner *runner, bool of_top_file, GError **error);
+void staging_add_round(Runner *runner, const Frame *loop);
+/* Copies of the present file's variables, for a guard or a cleanup row. */
+void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for);
+/* After a stop: stages the `set` rows that need no telemetry and stand before the file's first command. */
+void staging_catch_up(Runner *runner);
+
+/* A variable is in doubt if an undecided `if` might have set it otherwise, or if it was worked out from such a one. */
+void staging_add_doubt(Runner *runner, int slot, bool in_doubt);
+bool staging_is_in_doubt(const Runner *runner, int slot);
+
+/* For when the position has moved on. `row` is the one that made the changes. False if nothing was staged. */
+bool staging_commit(Runner *runner, int row);
+void staging_discard(Runner *runner);
+/* The variables that the row was to set have no value from now on. */
+void staging_commit_no_values(Runner *runner);
