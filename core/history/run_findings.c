@@ -172,6 +172,11 @@ static void note_requirement(const Reading *reading, const char *name, const Eve
         g_hash_table_insert(requirement->cases, g_strdup(case_name), g_memdup2(&finding, sizeof finding));
 }
 
+static void pass_case(void *name, G_GNUC_UNUSED void *unused, void *cases)
+{
+    g_hash_table_insert(cases, g_strdup(name), GINT_TO_POINTER(true));
+}
+
 /* Results come in the order of the satellite's attempts. */
 static void take_result(void *data, const Event *event)
 {
@@ -182,8 +187,9 @@ static void take_result(void *data, const Event *event)
     while (attempt->replaced);
     int64_t sequence =
         page_always_shows(reading->summary, attempt) ? run_summary_key(attempt) : -1 - (int64_t)attempt->step->index;
+    /* Format 1 names a case only in its results. */
     if (event->result.step.case_name)
-        g_hash_table_insert(reading->unit.cases, g_strdup(event->result.step.case_name), GINT_TO_POINTER(true));
+        pass_case((char *)event->result.step.case_name, NULL, reading->unit.cases);
     for (guint i = 0; i < reading->unplaced->len; i++)
         ((ValueFinding *)reading->unplaced->pdata[i])->sequence = sequence;
     g_ptr_array_set_size(reading->unplaced, 0);
@@ -288,6 +294,7 @@ GArray *run_findings_read(RunSummary *summary, const GArray *review, bool truste
         reading.next_attempt = 0;
         g_hash_table_remove_all(criteria);
         measurement_reader_read(reader, satellite, (EventSink){take_result, &reading});
+        g_hash_table_foreach(reached->cases, pass_case, reading.unit.cases);
         conclude(&reading, shared_alarms, reached->cases_to_repeat, trusted);
         g_array_append_val(units, reading.unit);
     }

@@ -190,7 +190,7 @@ RunProgress *run_progress_read(Record *record, GError **error)
         progress->satellites[i].cases_to_repeat = cases_to_repeat(&trails[i]);
         progress->satellites[i].finished |= record_facts(record)->satellites[i].equipment;
         g_hash_table_unref(trails[i].unclean);
-        g_hash_table_unref(trails[i].cases);
+        progress->satellites[i].cases = trails[i].cases;
         g_hash_table_unref(trails[i].cut_cases);
         g_array_unref(trails[i].starts);
         g_array_unref(trails[i].troubles);
@@ -206,6 +206,7 @@ void run_progress_free(RunProgress *progress)
     for (size_t i = 0; i < progress->satellite_count; i++) {
         g_free(progress->satellites[i].position);
         g_free(progress->satellites[i].last_intent);
+        g_hash_table_unref(progress->satellites[i].cases);
         g_clear_pointer(&progress->satellites[i].cases_to_repeat, g_hash_table_unref);
     }
     g_ptr_array_unref(progress->approved);

@@ -7,7 +7,8 @@ typedef struct {
     char *position;     /* the newest, or NULL */
     Event *last_intent; /* or NULL */
     bool finished;      /* with no cleanup owed; always so for equipment */
-    /* The set of the cases' names; NULL if nothing is to be repeated. It is empty for a procedure without cases. */
+    GHashTable *cases;  /* the set of the names of those that it came to */
+    /* Likewise; NULL if nothing is to be repeated. It is empty for a procedure without cases. */
     GHashTable *cases_to_repeat;
 } SatelliteProgress;
 

@@ -100,6 +100,17 @@ class History(FloorCase):
             self.assertEqual(self.table('units.csv', 'last'), [(last,)], options)
             self.assertEqual(self.table('requirements.csv', 'status')[0], (status,), options)
 
+    def test_the_cases_after_a_broken_guard_are_owed_until_they_are_repeated(self):
+        self.write_campaign('step,action,command,parameter,method,value,delay_s,on_fail,requirement\n'
+                            'low,guard,,mode,lt,20,,warn,\nfirst,case,,,,,,,\n,,NOOP,,,,,,\n'
+                            'soak,case,,,,,,,\n,wait,,,,,0.01,,\nlast,case,,,,,,,REQ-1\n,,NOOP,,,,,,\n')
+        broken = self.measure(25, 'ambient')
+        for options, last in (('--case', 'first'), 'failed'), (('--failed', broken.folder), 'passed'):
+            self.measure(15, 'ambient', *options)
+            self.assertEqual(re.findall(r'<b>(\d+)%', self.history()), ['0'])
+            self.assertEqual(self.table('units.csv', 'last'), [(last,)])
+            self.assertEqual(self.table('requirements.csv', 'status'), [('verified',)])
+
     def check_in(self, path, mode, *rows, header='step,action,command,parameter,method,value,timeout_s\n'):
         self.write(path, header + ''.join(f'{row},0.5\n' for row in rows))
         self.satellite.put(HOUSEKEEPING, 1, bytes([mode]))
