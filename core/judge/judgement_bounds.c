@@ -31,8 +31,8 @@ static bool counts_with_others(const Judgement *judgement, const Evidence *evide
 Bounds judgement_bounds(const Judgement *judgement, const Evidence *evidence, Nanos at)
 {
     const Criterion *criterion = evidence->criterion;
-    bool never = criterion->when == WHEN_NEVER;
-    if (never && counts_with_others(judgement, evidence))
+    bool never = criterion->when == WHEN_NEVER, unmet = judgement_truth(judgement, evidence, at) == TRUTH_FALSE;
+    if (never && !unmet && counts_with_others(judgement, evidence))
         return NO_BOUNDS;
     Bounds bounds;
     Value baseline = subject_of(evidence, &evidence->computed_baseline, &evidence->inputs->baseline);
@@ -41,8 +41,8 @@ Bounds judgement_bounds(const Judgement *judgement, const Evidence *evidence, Na
         bounds = wrapped(criterion_parameter(criterion), bounds);
     if (never == (criterion->method == METHOD_NE))
         return bounds;
-    /* The thresholds are those of what must not be. */
-    return isnan(bounds.low) || isnan(bounds.high) ? (Bounds){bounds.high, bounds.low} : NO_BOUNDS;
+    /* The thresholds are those of what must not be. A failure's plot needs them even where they leave no range. */
+    return isnan(bounds.low) || isnan(bounds.high) ? (Bounds){bounds.high, bounds.low} : unmet ? bounds : NO_BOUNDS;
 }
 
 void judgement_note_worst(Judgement *judgement, Nanos at)

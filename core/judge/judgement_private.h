@@ -123,7 +123,8 @@ void judgement_damage(Judgement *judgement, int link, uint32_t id, StreamChange 
 /* An input whose count must still show that no packet of it was damaged, before the criterion can pass; or NULL. */
 const EvidenceInput *judgement_doubted_input(const Evidence *evidence);
 
-/* The range in which a value must lie at `at`. It has no ends where what passes is no such range. */
+/* The range in which a value must lie at `at`. Where what passes is no such range, it has no ends; or, for a
+ * criterion that is unmet, it is the range in which the value must not lie. */
 Bounds judgement_bounds(const Judgement *judgement, const Evidence *evidence, Nanos at);
 /* Keeps each evidence's `worst` up to date, while they are fresh. */
 void judgement_note_worst(Judgement *judgement, Nanos at);

@@ -68,12 +68,14 @@ static Words threshold(double number)
 }
 
 /* Whether the value is on the side of its bounds that its truth says. That is not so of a counter's range that goes
- * round its end, nor of `never` and `ne` in older records. */
+ * round its end, of the range that a failed `ne` or `never` forbids, nor of any `never` in older records. */
 static bool bounds_fit(const Finding *finding)
 {
     double margin = fmin(finding->value - finding->low, finding->high - finding->value);
     double noise = ROUNDING * fmax(fabs(finding->value), fabs(finding->baseline_value));
-    return !(finding->truth == TRUTH_TRUE && margin < -noise) && !(finding->truth == TRUTH_FALSE && margin > noise);
+    /* A range with two ends includes them. */
+    bool is_inside = margin > noise || (margin >= 0 && !isnan(finding->low) && !isnan(finding->high));
+    return !(finding->truth == TRUTH_TRUE && margin < -noise) && !(finding->truth == TRUTH_FALSE && is_inside);
 }
 
 static void hand_on(const MeasurementReader *reader, const StepRef *step, const char *observed, Measurement *row)

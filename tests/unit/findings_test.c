@@ -43,6 +43,15 @@ static void bounds_are_those_of_what_passes(void)
                 "pass: 20 in nan..nan 0 in nan..nan");
 }
 
+static void a_failure_keeps_the_thresholds_for_its_plot(void)
+{
+    ASSERT_TEXT(findings(NULL, CHECK "level,ne,20,,1,1", "0 set level=20"), "fail: 20 in 19..21");
+    ASSERT_TEXT(findings(NULL, CHECK "level,eq,44,never,,1", SPIKES), "fail: 44 in 44..44");
+    ASSERT_TEXT(findings(NULL, CHECK "level,between,40|60,never,,1", SPIKES), "fail: 44 in 40..60");
+    ASSERT_TEXT(findings(NULL, CHECK "level,gt,30,never,,1\nand,temp,lt,10,never", SPIKES),
+                "fail: 44 in nan..30 0 in 10..nan");
+}
+
 static void a_counters_bounds_wrap_with_it(void)
 {
 #define GO "action,command,delay_s\nwait,,0.2\nsend,GO"
@@ -53,5 +62,5 @@ static void a_counters_bounds_wrap_with_it(void)
 #undef GO
 }
 
-SUITE(TEST(what_must_hold_throughout_gives_its_worst_value), TEST(bounds_are_those_of_what_passes),
-      TEST(a_counters_bounds_wrap_with_it))
+SUITE(TEST(a_failure_keeps_the_thresholds_for_its_plot), TEST(what_must_hold_throughout_gives_its_worst_value),
+      TEST(bounds_are_those_of_what_passes), TEST(a_counters_bounds_wrap_with_it))

@@ -379,12 +379,14 @@ static void bounds_that_contradict_the_verdict_are_left_out(void)
     made_up_record_step(&made_up, (MadeUpStep){.row = 2, .verdict = VERDICT_PASS, .volts = 40});
     made_up_record_step(&made_up, (MadeUpStep){.row = 3, .verdict = VERDICT_FAIL, .volts = 25});
     made_up_record_step(&made_up, (MadeUpStep){.row = 4, .verdict = VERDICT_FAIL, .volts = 40});
+    made_up_record_step(&made_up, (MadeUpStep){.row = 5, .verdict = VERDICT_FAIL, .volts = 30});
     g_auto(Reports) reports = end_and_report(&made_up);
     CU_ASSERT_FALSE(outcome_is_clean(&reports.outcome));
     g_autofree char *csv = read_file(&made_up, "measurements.csv");
     ASSERT_CONTAINS(csv, ",25,V,20,30,pass,");
     ASSERT_CONTAINS(csv, ",40,V,,,pass,");
     ASSERT_CONTAINS(csv, ",25,V,,,fail,");
+    ASSERT_CONTAINS(csv, ",30,V,,,fail,");
     ASSERT_CONTAINS(csv, ",40,V,20,30,fail,");
 }
 
