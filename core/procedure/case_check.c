@@ -31,6 +31,7 @@ typedef struct {
     Watch limits;
     const char *limit_set; /* the last that was not in doubt; NULL if only the run can tell */
     int limit_set_level;
+    GHashTable *idle_calls; /* the describe_call of each that changed nothing */
 } Check;
 
 typedef struct {
@@ -138,6 +139,36 @@ static void walk_file(Check *check, Context at, int first)
     walk_rows(check, at, top->cleanup, top->last);
 }
 
+static void describe_watch(GString *out, const Watch *watch)
+{
+    g_string_append_printf(out, " %d %d %d %d %p", watch->guard, watch->is_set, watch->level, watch->doubt.row,
+                           (const void *)watch->doubt.case_name);
+}
+
+/* All that the walk of the file depends on, and all that it can change. */
+static char *describe_call(const Check *check, Context at, int first)
+{
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "%d %d %p %p %d %p %d", first, level_of(at), (const void *)at.case_name,
+                    (const void *)at.undecided, at.in_cleanup, (const void *)check->limit_set, check->limit_set_level);
+    describe_watch(out, &check->limits);
+    for (guint i = 0; i < check->guards->len; i++)
+        describe_watch(out, guard_at(check, i));
+    return g_string_free(out, FALSE);
+}
+
+/* Files that each call the next twice would otherwise double the work with each level. */
+static void walk_call(Check *check, Context at, int first)
+{
+    g_autofree char *before = describe_call(check, at, first);
+    if (g_hash_table_contains(check->idle_calls, before))
+        return;
+    walk_file(check, at, first);
+    g_autofree char *after = describe_call(check, at, first);
+    if (g_str_equal(before, after))
+        g_hash_table_add(check->idle_calls, g_steal_pointer(&before));
+}
+
 static void walk_block(Check *check, Context outside, int row, const char *left_out)
 {
     const Instruction *opener = &check->program->rows[row];
@@ -175,7 +206,7 @@ static void walk_row(Check *check, Context at, int row)
     else if (action == ACTION_LIMITS)
         take_limits(check, instruction->value, level_of(at), doubt);
     else if (action == ACTION_CALL)
-        walk_file(check, at, instruction->target);
+        walk_call(check, at, instruction->target);
     else if (action == ACTION_CASE && level_of(at) && left_out == instruction->label)
         check->limit_set = NULL; /* a loop around its file may come here with another set each time */
     else if (!left_out && action != ACTION_CASE && action != ACTION_CLEANUP && action != ACTION_INPUT)
@@ -202,6 +233,8 @@ static void walk_rows(Check *check, Context at, int row, int end)
 void case_check(Input *input, const Program *program, const char *satellite, GHashTable *cases)
 {
     g_autoptr(GArray) guards = g_array_new(FALSE, FALSE, sizeof(Watch));
+    g_autoptr(GHashTable) idle_calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (cases)
-        walk_file(&(Check){input, program, satellite, cases, guards, .limit_set = ""}, (Context){0}, 1);
+        walk_file(&(Check){input, program, satellite, cases, guards, .limit_set = "", .idle_calls = idle_calls},
+                  (Context){0}, 1);
 }

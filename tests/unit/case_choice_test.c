@@ -59,6 +59,10 @@ static void calls_and_returns_are_followed(void)
     ASSERT_RUNS(FIRST CALL SECOND);
     scratch_file("inner.csv", HEADER SECOND ",NOOP\n" FIRST IF GUARD END);
     ASSERT_REFUSED(LOOP CALL END UNGUARD, "inner.csv:6: action 'guard'");
+    /* A call that changed nothing before may change something now. */
+    scratch_file("inner.csv", HEADER IF USUAL END);
+    ASSERT_RUNS(FIRST CALL CALL CALL SECOND);
+    ASSERT_REFUSED(FIRST CALL CALL HOT CALL SECOND, "inner.csv:3: action 'limits'");
 }
 
 /* Of the cases a to d. One event comes in b, and the other in c. */
