@@ -13,6 +13,7 @@ typedef struct {
 
     const Satellite *satellite;
     bool only_cleanup; /* other rows do not count */
+    bool only_safing;  /* is left to run, so a file or a value matters only if a loop or a call still has it */
     bool *searched;    /* by recorded row, for this satellite */
     GError **error;
 } Comparison;
@@ -146,7 +147,7 @@ static bool rows_are_unchanged(Comparison *comparison, int then_end, int now_end
         if (counts(comparison, &then[then_end - back]) &&
             !same_row(&then[then_end - back], &now[now_end - back], comparison->satellite->id))
             return refuse(comparison, now[now_end - back].place, NULL);
-    return read_nothing_changed(comparison, then_end - count, then_end);
+    return comparison->only_safing || read_nothing_changed(comparison, then_end - count, then_end);
 }
 
 static bool frame_is_unchanged(Comparison *comparison, const Frame *then, const Frame *now)
@@ -161,6 +162,8 @@ static bool frame_is_unchanged(Comparison *comparison, const Frame *then, const 
     }
     if (opener->action == ACTION_FOR && !has_items(opener) && !same_rounds(opener->loop, current->loop, then->round))
         return refuse(comparison, current->place, current->value);
+    if (comparison->only_safing)
+        return !has_items(opener) || names_nothing_changed(comparison, opener->value);
     return then->round == 1 || read_nothing_changed(comparison, then->row, opener->target);
 }
 
@@ -177,7 +180,8 @@ static bool satellite_is_unchanged(Comparison *comparison, const char *position)
         !position_read(position, comparison->now, &now, NULL, NULL))
         return true;
     /* What is not going to run must not hold up safing. */
-    comparison->only_cleanup = then.stopped || comparison->launch->options->only_cleanup;
+    comparison->only_cleanup = comparison->only_safing =
+        then.stopped || comparison->launch->options->only_cleanup || position_in_last_cleanup(&then, comparison->then);
     for (char **word = comparison->launch->options->settings; !comparison->only_cleanup && word && *word; word++)
         if (!names_no_changed_file(comparison, *word))
             return false;
@@ -212,9 +216,11 @@ bool passed_rows_are_unchanged(const Launch *launch, Record *record, GError **er
     if (!changed->len)
         return true;
     g_autoptr(Input) recorded = input_new();
+    /* With a damaged record, the current files are the only way to safing. */
+    bool safes = launch->options->only_cleanup;
     for (size_t i = 0; i < last->input_count; i++)
-        if (!record_supply(record, &last->inputs[i], recorded, error))
-            return false;
+        if (!record_supply(record, &last->inputs[i], recorded, safes ? NULL : error))
+            return safes;
     input_set_encoding(recorded, NOWHERE, input_encoding(launch->input));
     const Program *then = program_load(recorded, last->procedure, launch->campaign);
     Comparison comparison = {launch, last, recorded, then, plan_program(launch->plan), changed, .error = error};

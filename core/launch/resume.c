@@ -45,7 +45,7 @@ static void check_unchanged(Input *input, const char *path, const char *recorded
 }
 
 /* Unless the current files are wanted, the run reads the record's copies, which cannot change under it. */
-static bool supply_inputs(const InterruptedRun *run, Input *input, GError **error)
+static bool supply_inputs(const InterruptedRun *run, bool only_cleanup, Input *input, GError **error)
 {
     for (size_t i = 0; i < run->last->input_count; i++) {
         const RecordedInput *file = &run->last->inputs[i];
@@ -57,7 +57,8 @@ static bool supply_inputs(const InterruptedRun *run, Input *input, GError **erro
         if (!record_supply(run->record, file, input, error))
             return false;
     }
-    for (size_t i = 0; run->inputs != INPUTS_CURRENT && i < run->last->plugin_count; i++)
+    /* The record has no copy of a plugin, and safing must go out even if the current files no longer fit. */
+    for (size_t i = 0; run->inputs != INPUTS_CURRENT && !only_cleanup && i < run->last->plugin_count; i++)
         check_unchanged(input, run->last->plugins[i].path, run->last->plugins[i].sha256, _("give --inputs current"));
     return true;
 }
@@ -134,7 +135,7 @@ int launch_resume(LaunchOptions *options, const char *name, InputChoice inputs, 
     InterruptedRun run = {name, folder, record, record_last_sitting(record), progress, inputs};
     g_auto(Launch) launch = {.options = options, .input = input_new(), .progress = progress};
     if (!check_interrupted(&run, &error) || !launch_options_restore(options, run.last->options, &error) ||
-        !enter_folder(&run, &error) || !supply_inputs(&run, launch.input, &error))
+        !enter_folder(&run, &error) || !supply_inputs(&run, reboot == REBOOT_CLEANUP, launch.input, &error))
         return print_error(EXIT_REFUSED, "%s", error->message);
     options->only_cleanup |= reboot == REBOOT_CLEANUP;
     if (!launch_load(&launch, input_keep(launch.input, run.last->campaign), run.last->procedure))

@@ -3,12 +3,13 @@ import contextlib
 import os
 import re
 import resource
+import shutil
 import signal
 import sqlite3
 from pathlib import Path
 
 from console_case import ControlClient
-from harness import wait_until
+from harness import BUILD, wait_until
 from harness.fleet import (DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of,
                            limited, stop)
 
@@ -25,8 +26,8 @@ class Resuming(FleetCase):
         super().setUp()
         self.sat = self.add_satellite()
 
-    def killed_run(self):
-        run = self.launch(CUT_OFF)
+    def killed_run(self, **options):
+        run = self.launch(CUT_OFF, **options)
         self.sat.wait_for_commands(2)
         self.wait_for_events(run, 'window', 2)
         self.kill(run)
@@ -70,6 +71,15 @@ class Resuming(FleetCase):
         # With a row put in above, the run would go on at a command that it has already sent.
         self.resume(run, '--inputs', 'current').wait(2)
         self.assert_carried_on(self.resume(run, '--inputs', 'recorded'))
+
+    def test_changed_plugin_does_not_hold_up_cleanup(self):
+        plugin = Path(shutil.copy(next(BUILD.glob('lib*/satrun/plugins/frame500.so')), self.folder))
+        run = self.killed_run(plugins=(plugin,))
+        with open(plugin, 'ab') as file:
+            file.write(b'\0')
+        self.assertIn('frame500.so: has changed', self.resume(run, '--inputs', 'recorded').wait(2).stderr)
+        self.resume(run, '--cleanup').wait(1)
+        self.assertEqual(self.sat.command_ids(), [NOOP, DEAD, SAFE])
 
     def test_corrected_dictionary_can_be_used(self):
         run = self.killed_run()

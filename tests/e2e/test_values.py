@@ -1,7 +1,9 @@
 """Values over real sockets: files, the record, re-judging, and the operator's values and commands in each console."""
 import hashlib
 import re
+import sqlite3
 import zlib
+from contextlib import closing
 
 from browser import open_browser
 from console_case import MARKUP, ConsoleCase
@@ -164,6 +166,30 @@ class Resuming(ValuesCase):
         self.resume(run, '--inputs', 'current').wait(1)
         self.assertEqual([(command.data[3], command.data[4:]) for command in self.satellite.commands[1:]],
                          [(0, b'ab'), (2, b'cd'), (4, b'ab'), (6, b'cd'), (8, b'y')])
+
+    def killed_in_cleanup(self):
+        self.prepare('action,command,arguments\n,PUT,to=1\ncleanup,,\n'
+                     ',LOAD,at=0|bytes=file(safe.bin)\n,PUT,to=0\n', 'A')
+        self.write('safe.bin', 'a')
+        self.satellite.on(LOAD, lambda _: None)
+        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+        self.satellite.wait_for_commands(2)
+        self.kill(run)
+        self.write('safe.bin', 'b')
+        return run
+
+    def test_a_change_that_cannot_affect_the_rest_of_the_cleanup_does_not_hold_it_up(self):
+        run = self.killed_in_cleanup()
+        self.write('procedure.csv', (self.folder / 'procedure.csv').read_text().replace('to=1', 'to=2'))
+        self.resume(run, '--inputs', 'current').wait(1)
+        self.assertEqual(self.satellite.command_ids(), [PUT, LOAD, PUT])
+
+    def test_a_record_that_has_lost_its_inputs_does_not_hold_up_cleanup(self):
+        run = self.killed_in_cleanup()
+        with closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
+            record.execute('DELETE FROM contents')
+        self.resume(run, '--inputs', 'current', '--cleanup').wait(1)
+        self.assertEqual(self.satellite.command_ids(), [PUT, LOAD, PUT])
 
 
 OPERATE = """
