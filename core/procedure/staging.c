@@ -183,8 +183,7 @@ void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for)
     const ProgramFile *file = runner_instruction(runner)->file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
         Change change = {{slot, kept_for}, variables_get(from, (VariablePlace){slot, 0}), NULL};
-        /* A guard that is met again must not keep an older copy. */
-        if (change.datum.value.kind != VALUE_NONE || staged_value(runner, change.place).value.kind != VALUE_NONE)
+        if (change.datum.value.kind != VALUE_NONE)
             g_array_append_val(runner->computing.staged, change);
     }
 }
