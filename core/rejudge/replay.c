@@ -1,5 +1,6 @@
 #include "rejudge/replay_attempts.h"
 #include "rejudge/replay_branches.h"
+#include "rejudge/replay_changes.h"
 #include "rejudge/replay_guards.h"
 #include "rejudge/replay_variables.h"
 
@@ -42,7 +43,7 @@ static void judge_branch(Replay *replay, const ScheduleEntry *entry)
 
 static void check_length(Replay *replay, const ScheduleEntry *entry)
 {
-    if (replay_variables_change_length(replay, entry->row))
+    if (replay_changes_length(replay, entry->row))
         replay_branches_compare(replay, entry, NULL, CAUSE_VALUES_NOT_RECORDED);
 }
 

@@ -2,7 +2,7 @@
 #include "rejudge/replay_attempts.h"
 
 #include "rejudge/replay_branches.h"
-#include "rejudge/replay_variables.h"
+#include "rejudge/replay_changes.h"
 
 typedef struct {
     Replay *replay;
@@ -18,6 +18,7 @@ typedef struct {
     Cause cut;     /* why it never opened, or CAUSE_NONE */
     bool other_bytes;
     bool took_end;
+    bool stands; /* a branch, whatever its judgement says */
 } ReplayAttempt;
 
 static bool is_command(const ReplayAttempt *attempt)
@@ -107,7 +108,7 @@ static void emit_attempt(Replay *replay, ReplayAttempt *attempt)
     for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
         replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
     replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? emit_samples : emit_result, attempt);
-    if (entry->kind == ENTRY_BRANCH)
+    if (entry->kind == ENTRY_BRANCH && !attempt->stands)
         replay_branches_compare(replay, entry, attempt->judgement, attempt->cut);
     if (is_command(attempt)) {
         g_clear_pointer(&replay->last_command, judgement_free);
@@ -237,7 +238,7 @@ static bool find_step(Replay *replay, ReplayAttempt *attempt)
     const Step *step = variables_find_step(view, replay->steps, entry->row, NULL);
     step = step ? confirmed_step(replay->confirmed, step, &replay->program->rows[entry->row]) : NULL;
     attempt->room = step && step->values ? bound_step_new() : NULL;
-    bool other_delay = !entry->kept_for && replay_variables_change_length(replay, entry->row);
+    bool other_delay = !entry->kept_for && replay_changes_length(replay, entry->row);
     if (step && !other_delay && (attempt->step = variables_bind_step(view, step, attempt->room, entry->safing, NULL)))
         return true;
     attempt->step = &NO_STEP;
@@ -342,6 +343,8 @@ static void advance(Replay *replay, ReplayAttempt *attempt)
         replay_pick(replay, attempt->entry->event, take_reply, attempt);
     }
     attempt->over = judgement_advance(live_judgement(attempt), replay->now);
+    if (attempt->over && attempt->entry->kind == ENTRY_BRANCH)
+        attempt->stands = replay_branches_saw_other_packet(replay, attempt->entry, attempt->judgement);
 }
 
 void replay_attempts_advance(Replay *replay)

@@ -1,5 +1,5 @@
 /* A replay's state, for the files that make it up: replay.c, which follows the schedule and the time, and
- * replay_attempts.c, replay_branches.c, replay_guards.c and replay_variables.c below it. */
+ * replay_attempts.c, replay_branches.c, replay_changes.c, replay_guards.c and replay_variables.c below it. */
 #pragma once
 
 #include "procedure/confirmed_criteria.h"

@@ -1,132 +1,7 @@
 /* A value that was read by a wrong conversion must not be compared with one that is read by the right one. */
 #include "rejudge/replay_variables.h"
 
-#include "procedure/declarations.h"
-
-/* Stands in for a packet that the run had a moment sooner than the replay has it. */
-static Bytes sample_packet(void)
-{
-    static uint8_t bytes[UINT16_MAX];
-    if (!bytes[0])
-        for (size_t i = 0; i < sizeof bytes; i++)
-            bytes[i] = 1 + i % 61;
-    return (Bytes){bytes, sizeof bytes};
-}
-
-/* NULL if the run's plan can no longer be loaded. */
-static const Satellite *recorded_satellite(const Replay *replay)
-{
-    const Plan *plan = replay->setup.recorded_plan;
-    return plan ? campaign_find(plan_campaign(plan), replay->tracker->satellite->id) : NULL;
-}
-
-static bool reading_differs(const Replay *replay, const Step *step, const Criterion *reading)
-{
-    const Satellite *recorded = recorded_satellite(replay);
-    const Parameter *now = reading->inputs[0];
-    const Parameter *then = recorded ? telemetry_parameter(recorded->telemetry, reading->name) : NULL;
-    int link = criterion_input_link(reading, 0, replay->tracker->satellite, step->judgement.judge_link);
-    if (!then || link < 0 || then->packet->id != now->packet->id)
-        return true;
-    const CachedPacket *cached = packet_cache_of(judge_cache(replay->tracker->judge, link), now->packet);
-    Bytes data = cached ? cached->data : sample_packet();
-    Reading is = parameter_read_last(now, data), was = parameter_read_last(then, data);
-    return !value_same(is.value, was.value) || g_strcmp0(is.label, was.label) != 0;
-}
-
-static Datum own_value(const Plan *plan, const Satellite *satellite, const char *name)
-{
-    int slot = declarations_find(&plan_program(plan)->own, name);
-    return slot < 0 ? (Datum){0} : settings_own(plan_settings(plan), satellite->index, slot);
-}
-
-/* For one of the satellite's `vars`, or a name that is none. */
-static bool own_differs(const Replay *replay, const char *name)
-{
-    const Satellite *recorded = recorded_satellite(replay);
-    Datum then = recorded ? own_value(replay->setup.recorded_plan, recorded, name) : (Datum){0};
-    return !value_same(own_value(replay->setup.plan, replay->tracker->satellite, name).value, then.value);
-}
-
-static bool variable_differs(const Replay *replay, int slot)
-{
-    if (slot < replay->program->own.variable_count)
-        return own_differs(replay, replay->program->variables[slot].name);
-    return variables_get(replay->variables, (VariablePlace){slot, 0}).value.kind == VALUE_NONE;
-}
-
-/* `step` may be NULL if the expression reads no parameter. */
-static bool expression_differs(const Replay *replay, const Step *step, const Expression *expression)
-{
-    g_autoptr(GPtrArray) references = g_ptr_array_new();
-    expression_list_references(expression, references);
-    for (guint i = 0; i < references->len; i++) {
-        const Reference *reference = references->pdata[i];
-        if (reference->kind == REFERENCE_VARIABLE && variable_differs(replay, reference->index))
-            return true;
-        if (reference->kind == REFERENCE_PARAMETER && step &&
-            reading_differs(replay, step, step->values->readings.items[reference->index]))
-            return true;
-    }
-    return false;
-}
-
-/* NULL if the step, which may be NULL, has none for this name. */
-static const Expression *expression_for(const Step *step, const char *name)
-{
-    for (size_t i = 0; step && step->values && i < step->values->assigned_count; i++)
-        if (g_str_equal(step->values->assigned[i].name, name))
-            return step->values->assigned[i].expression;
-    return NULL;
-}
-
-/* For an input that no `call` gives. */
-static bool input_differs(const Replay *replay, const ProgramFile *file, const char *name)
-{
-    bool differs = own_differs(replay, name);
-    for (guint i = 0; i < file->inputs->len && !differs; i++) {
-        const Step *input = steps_get(replay->steps, g_array_index(file->inputs, int, i));
-        differs = expression_differs(replay, NULL, expression_for(input, name));
-    }
-    return differs;
-}
-
-static bool loop_differs(const Replay *replay, const Loop *loop)
-{
-    for (size_t i = 0; i < loop->part_count; i++)
-        if (expression_differs(replay, NULL, loop->parts[i]))
-            return true;
-    return false;
-}
-
-bool replay_variables_change_length(const Replay *replay, int row)
-{
-    const Instruction *instruction = &replay->program->rows[row];
-    if (!replay_is_corrected(replay))
-        return false;
-    if (instruction->loop)
-        return loop_differs(replay, instruction->loop);
-    const Step *step = instruction->computed_delay ? steps_get(replay->steps, row) : NULL;
-    return step && step->values && expression_differs(replay, step, step->values->delay);
-}
-
-static bool assignment_differs(const Replay *replay, const Assignment *assignment)
-{
-    const ProgramFile *file = assignment->file ? g_hash_table_lookup(replay->program->files, assignment->file) : NULL;
-    int slot = file && assignment->name ? declarations_find(file, assignment->name) : -1;
-    if (slot < 0 || assignment->step.row < 1 || assignment->step.row > replay->program->count)
-        return false;
-    if (assignment->kept_for)
-        return variable_differs(replay, slot);
-    const Instruction *row = &replay->program->rows[assignment->step.row];
-    if (row->loop && loop_differs(replay, row->loop))
-        return true;
-    if (!action_assigns(row->action))
-        return false;
-    const Step *step = row->action == ACTION_INPUT ? NULL : steps_get(replay->steps, (int)assignment->step.row);
-    const Expression *expression = expression_for(step, assignment->name);
-    return expression ? expression_differs(replay, step, expression) : input_differs(replay, file, assignment->name);
-}
+#include "rejudge/replay_changes.h"
 
 static void take_variable(void *context, int64_t sequence, const Event *event)
 {
@@ -134,7 +9,7 @@ static void take_variable(void *context, int64_t sequence, const Event *event)
     const Assignment *recorded = &event->variable;
     if (replay->setup.command_check) {
         command_check_take_variable(replay->setup.command_check, recorded);
-        if (assignment_differs(replay, recorded))
+        if (replay_changes_assignment(replay, recorded))
             g_hash_table_add(replay->setup.outdated_variables, GSIZE_TO_POINTER(sequence));
     }
     Assignment none = {.file = recorded->file, .name = recorded->name, .kept_for = recorded->kept_for};

@@ -46,6 +46,7 @@ typedef struct {
     double recorded_until; /* in seconds; 0 for the whole run */
     double aborted_at;     /* likewise */
     double resumed_at;     /* likewise */
+    Nanos read_after;      /* how long each packet waits in the socket, beyond a microsecond */
 } Setup;
 
 typedef struct {
@@ -79,7 +80,7 @@ static Plan *load(Input *input, const char *procedure, Edit edit)
 /* As on a socket, something has come a little before it is read. */
 static Nanos arrival(const VirtualWorker *worker)
 {
-    return virtual_ground_now(worker->ground) - 1000;
+    return virtual_ground_now(worker->ground) - 1000 - ((const Recording *)worker->context)->setup->read_after;
 }
 
 static void keep(const Recording *recording, Nanos now, uint16_t port, Bytes datagram)
@@ -496,6 +497,18 @@ static void a_delay_from_a_corrected_value_is_an_error(void)
 #undef ROWS
 }
 
+/* The packet with the new `mode` comes at 0.53 s, and is read at 0.55 s. */
+static void a_packet_that_the_run_had_not_read_yet_turns_no_branch(void)
+{
+#define ROWS(value) "s,,LATE\n,wait,,,,,,0.54\ni,if,,mode,ge," value "\nf,fail,,,,,,,,,too late\n,end\n,wait,,,,,,1\n"
+#define SLOW .read_after = (20 * NANOS_PER_MILLI)
+    ASSERT_TEXT(REJUDGE(ROWS("5"), SLOW, .afterwards = {"mode,100", "mode,99"}), "s:unjudged | s:unjudged");
+    ASSERT_TEXT(REJUDGE(ROWS("$most-15"), SLOW), "s:unjudged | s:unjudged");
+    ASSERT_TEXT(REJUDGE(ROWS("$most"), SLOW, .afterwards = {"most: 20", "most: 0"}), "s:unjudged | s:unjudged i:error");
+#undef SLOW
+#undef ROWS
+}
+
 /* Each of these rows would go the other way, had the run come to it. */
 static void a_branch_that_the_run_passed_over_is_not_judged(void)
 {
@@ -531,7 +544,8 @@ static void a_branch_that_the_run_passed_over_is_not_judged(void)
                 "p:pass p:pass | p:pass p:pass");
 }
 
-SUITE(TEST(the_first_row_of_a_counted_loop_keeps_its_verdict),
+SUITE(TEST(a_packet_that_the_run_had_not_read_yet_turns_no_branch),
+      TEST(the_first_row_of_a_counted_loop_keeps_its_verdict),
       TEST(a_loop_without_rounds_is_an_error_if_a_corrected_parameter_counted_them),
       TEST(a_delay_from_a_corrected_value_is_an_error),
       TEST(rounds_that_were_counted_by_a_corrected_parameter_are_an_error),
