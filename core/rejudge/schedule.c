@@ -195,6 +195,7 @@ static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
     [EVENT_NOTE] = take_note,
     [EVENT_ALARM] = schedule_take_alarm,
     [EVENT_VARIABLE] = take_variable,
+    [EVENT_CASE] = schedule_take_case,
 };
 
 /* Rows may have moved in the procedure with which a run was resumed. */

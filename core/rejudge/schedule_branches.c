@@ -60,19 +60,21 @@ static int straight_from(const Program *program, const Position *before, const P
     return row;
 }
 
-/* Whether a `break` or a `return` lay on that way. An `if` on it was not entered, as that would have been a move. */
-static bool jumped_over(const Program *program, const Position *before, const Position *to, const char *satellite)
+/* Whether a `break` or a `return` lay on that way. An `if` on it was not entered, as that would have been a move. One
+ * above a case that has begun was in a case that was left out. */
+static bool jumped_over(const Program *program, const LastMove *moved, const Position *to, const char *satellite)
 {
-    for (int row = straight_from(program, before, to); row < to->row; row++) {
+    bool jumped = false;
+    for (int row = straight_from(program, &moved->to, to); row < to->row; row++) {
         const Instruction *passed = &program->rows[row];
         Action action = passed->action;
         bool is_own = scope_includes(passed->scope, satellite);
-        if (is_own && (action == ACTION_BREAK || action == ACTION_RETURN))
-            return true;
+        jumped |= is_own && (action == ACTION_BREAK || action == ACTION_RETURN);
+        jumped &= action != ACTION_CASE || g_strcmp0(passed->label, moved->case_begun) != 0;
         if (action == ACTION_IF || action == ACTION_ELSE || (action_is_loop(action) && !is_own))
             row = passed->target;
     }
-    return false;
+    return jumped;
 }
 
 /* Whether the row at `position` was still to be done at the last move. */
@@ -87,11 +89,10 @@ static bool lay_ahead(const Reader *reader, const Position *position)
 static bool came_through(const Reader *reader, const Position *branch)
 {
     const Program *program = program_of(reader);
-    const Position *before = &reader->satellite->moved.to;
     const Satellite *satellite = reader->satellite->lifetime->satellite;
     return program->rows[branch->row].criterion_count && position_is_for(branch, program, satellite->id) &&
            lay_ahead(reader, branch) && (!branch->stopped || position_in_cleanup(branch, program)) &&
-           !jumped_over(program, before, branch, satellite->id);
+           !jumped_over(program, &reader->satellite->moved, branch, satellite->id);
 }
 
 /* A rule may take several packets to decide. */
@@ -164,6 +165,13 @@ void schedule_note_progress(Reader *reader)
     moved->entries = reader->satellite->lifetime->entries->len;
 }
 
+void schedule_take_case(Reader *reader)
+{
+    const char *name = reader->event->test_case.name;
+    if (name && !reader->event->test_case.stopped)
+        reader->satellite->moved.case_begun = g_string_chunk_insert_const(reader->schedule->texts, name);
+}
+
 void schedule_take_move(Reader *reader)
 {
     const Event *event = reader->event;
@@ -181,5 +189,6 @@ void schedule_take_move(Reader *reader)
         add_branch(reader, &branch, truth == TRUTH_TRUE);
     add_lengths(reader);
     own->moved.to = *own->position;
+    own->moved.case_begun = NULL;
     schedule_note_progress(reader);
 }

@@ -17,9 +17,10 @@ typedef struct {
 /* The satellite's newest move in its procedure. */
 typedef struct {
     Position to;
-    Nanos free_at; /* when it could go on from there */
-    guint entries; /* how many its lifetime had then */
-    bool guessed;  /* an `if` in cleanup has had no value, after which a branch may be taken against its criteria */
+    const char *case_begun; /* the newest since then, or NULL */
+    Nanos free_at;          /* when it could go on from there */
+    guint entries;          /* how many its lifetime had then */
+    bool guessed; /* an `if` in cleanup has had no value, after which a branch may be taken against its criteria */
 } LastMove;
 
 /* Where the reading of one satellite stands. */
@@ -96,6 +97,7 @@ bool schedule_take_guards_result(Reader *reader);
 /* schedule_branches.c */
 /* For each event that has a position, once that is read. */
 void schedule_take_move(Reader *reader);
+void schedule_take_case(Reader *reader);
 /* For what takes time and has no position. */
 void schedule_note_progress(Reader *reader);
 

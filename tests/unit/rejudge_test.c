@@ -46,7 +46,8 @@ typedef struct {
     double recorded_until; /* in seconds; 0 for the whole run */
     double aborted_at;     /* likewise */
     double resumed_at;     /* likewise */
-    Nanos read_after;      /* how long each packet waits in the socket, beyond a microsecond */
+    const char *only_case;
+    Nanos read_after; /* how long each packet waits in the socket, beyond a microsecond */
 } Setup;
 
 typedef struct {
@@ -179,8 +180,11 @@ static void record_run(const Setup *setup, const Plan *plan, const char *folder)
     Recording recording = {setup, .record = create_record(folder)};
     recording.capture = stored_capture_begin((TrafficPolicy){folder, 0}, 64 << 20);
     begin_capture(&recording, "A.pcap", VIRTUAL_GROUND_START);
+    g_autoptr(GHashTable) cases = setup->only_case ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    if (cases)
+        g_hash_table_add(cases, (char *)setup->only_case);
     g_autoptr(VirtualGround) ground = virtual_ground_new(
-        &(VirtualGroundSetup){plan, &(RunnerPolicy){0}, .transmit = transmit, .emitted = record_event});
+        &(VirtualGroundSetup){plan, &(RunnerPolicy){0}, cases, .transmit = transmit, .emitted = record_event});
     VirtualWorker *worker = virtual_ground_worker(ground, 0);
     worker->context = &recording;
     virtual_ground_schedule(worker, PERIOD / 2, send_packet, (Bytes){0});
@@ -509,6 +513,13 @@ static void a_packet_that_the_run_had_not_read_yet_turns_no_branch(void)
 #undef ROWS
 }
 
+static void a_return_in_a_case_that_was_left_out_hides_no_branch(void)
+{
+    ASSERT_TEXT(REJUDGE("one,case\n,return\ntwo,case\ni,if,,mode,gt,5\n,end\n", .only_case = "two",
+                        .afterwards = {"mode,gt", "mode,lt"}),
+                "[two] | [two] i:error");
+}
+
 /* Each of these rows would go the other way, had the run come to it. */
 static void a_branch_that_the_run_passed_over_is_not_judged(void)
 {
@@ -544,7 +555,8 @@ static void a_branch_that_the_run_passed_over_is_not_judged(void)
                 "p:pass p:pass | p:pass p:pass");
 }
 
-SUITE(TEST(a_packet_that_the_run_had_not_read_yet_turns_no_branch),
+SUITE(TEST(a_return_in_a_case_that_was_left_out_hides_no_branch),
+      TEST(a_packet_that_the_run_had_not_read_yet_turns_no_branch),
       TEST(the_first_row_of_a_counted_loop_keeps_its_verdict),
       TEST(a_loop_without_rounds_is_an_error_if_a_corrected_parameter_counted_them),
       TEST(a_delay_from_a_corrected_value_is_an_error),
