@@ -175,10 +175,10 @@ void channel_read_datagrams(Channel *channel)
     int count;
     uint32_t drops;
     do {
-        uint32_t drops_before = look_at_buffer(channel, 0);
+        uint32_t drops_before = channel->filter ? look_at_buffer(channel, 0) : channel->drops_at_last_read;
         count = receive_batch(channel);
         /* It may have filled between the two calls. What is dropped after `reading` is for the next call to place. */
-        drops = look_at_buffer(channel, count);
+        drops = channel->drops_at_last_read = look_at_buffer(channel, count);
         if (channel->filter && drops != channel->drops && !channel->was_nearly_full &&
             neighbour_filter_explains_drops(channel->filter))
             channel->drops = drops;

@@ -25,10 +25,11 @@ struct Channel {
     size_t attempt;      /* the index of the address being tried */
 
     Arrivals arrivals;
-    uint32_t drops; /* the socket's own count, when last seen */
+    uint32_t drops; /* the socket's own count, as far as it has been told of */
+    uint32_t drops_at_last_read;
 
     NeighbourFilter *filter; /* NULL without channel_expect_frames, and once it has ended */
-    bool was_nearly_full;    /* the socket's buffer, since it was last empty */
+    bool was_nearly_full;    /* the socket's buffer, since it was last empty; certain only with a filter */
 
     GQueue waiting; /* messages that have not wholly left */
     size_t backlog; /* the bytes of them that have not */
