@@ -17,7 +17,7 @@ static const char *const HOSTS[] = {"127.0.0.1", "::1", "::ffff:127.0.0.1"};
 typedef struct Port {
     struct event_base *base;
     ResolvedEndpoint endpoint;
-    int socket, senders[SENDERS];
+    int socket, stamps, senders[SENDERS];
     Channel *channel;
     bool has_own_network;
     unsigned received, losses;
@@ -73,6 +73,7 @@ static bool open_port(Port *port, const char *host, SatrunSignature second)
     port->endpoint.addresses[0] = socket_local_address(port->socket);
     for (int i = 0; i < SENDERS; i++)
         port->senders[i] = socket_sender(&port->endpoint, NULL);
+    port->stamps = socket_hold_stamps();
     port->base = event_base_new();
     open_channel(port, second);
     return true;
@@ -83,6 +84,7 @@ static void close_port(Port *port)
     channel_free(port->channel);
     event_base_free(port->base);
     close(port->socket);
+    close(port->stamps);
     for (int i = 0; i < SENDERS; i++)
         close(port->senders[i]);
 }
@@ -206,7 +208,6 @@ static void a_wrong_checksum_in_a_backlog_is_told_before_what_came_later(void)
     static const struct {
         int before, after;
     } BACKLOGS[] = {{0, 0}, {1, 0}, {0, 1}, {3, 3}, {31, 1}, {32, 0}, {40, 40}};
-    int stamps = socket_hold_stamps();
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(BACKLOGS); i++) {
         Port port;
         CU_ASSERT_FATAL(open_port(&port, "127.0.0.1", i % 2 ? signature_of(ALSO_OWN) : (SatrunSignature){0}));
@@ -223,7 +224,6 @@ static void a_wrong_checksum_in_a_backlog_is_told_before_what_came_later(void)
         }
         close_port(&port);
     }
-    close(stamps);
 }
 
 static void after_a_wrong_checksum_no_filter_begins(void)
