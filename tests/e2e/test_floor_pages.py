@@ -53,7 +53,7 @@ class Roles(FloorCase):
         page.wait_for_text('#start', 'hazardous FIRE')
         page.click('#start button')
         page.wait_for_text('body', 'is hazardous')
-        run = self.lead.live()[0]
+        run, question = self.lead.wait_for_question('hazardous')
 
         self.enter(page, 'vi')
         self.assertEqual(page.texts('#menu > a'), ['Floor', 'Runs', 'History', 'Log'])
@@ -65,8 +65,7 @@ class Roles(FloorCase):
         self.assertEqual(satellite.command_ids(), [])
 
         self.enter(page, 'ann')
-        _, question = self.lead.wait_for_question(run['questions'][0]['kind'])
-        Visitor(self.service.address).sign_in('ann').order(run['id'], 'answer', choice='yes', **question)
+        Visitor(self.service.address).sign_in('ann').order(run, 'answer', choice='yes', **question)
         page.wait_for_text('#idle .tile', 'failed')
         page.click('#idle .tile')
         page.wait_for_text('.failure', '5')
@@ -74,7 +73,7 @@ class Roles(FloorCase):
         self.assertEqual(satellite.command_ids(), [NOOP])
 
         self.enter(page, 'kim')
-        page.visit(f'{self.service.address}runs/{run["id"]}')
+        page.visit(f'{self.service.address}runs/{run}')
         page.type('[name=reference]', 'NCR-1')
         page.type('.failure [name=reason]', MARKUP)
         page.click('.failure button')
@@ -97,7 +96,7 @@ class Roles(FloorCase):
             page.wait_for_text('.notice', f'needs the role {role}')
         page.click('#who button')
         page.wait_for_text('#sign-in')
-        page.visit(f'{self.service.address}runs/{run["id"]}')
+        page.visit(f'{self.service.address}runs/{run}')
         page.type('[name=name]', 'vi')
         page.type('[name=password]', PASSWORD)
         page.click('#sign-in button')
