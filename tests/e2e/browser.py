@@ -143,6 +143,16 @@ class Browser:
         self.evaluate("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", selector)
         self.command('POST', element + '/click')
 
+    def click_place(self, selector):
+        """Clicks where an element is, as a person does. For one that the page may replace with its like."""
+        box = self.box(selector)
+        self.mouse((box['left'] + box['width'] / 2, box['top'] + box['height'] / 2), 'down', 'up')
+
+    def paste(self, selector, text):
+        """Unlike `type`, it never shows the page a part of the text."""
+        self.type(selector, '')
+        self._devtools('Input.insertText', text=text)
+
     def type(self, selector, text):
         self.command('POST', self._element(selector) + '/value', text=text)
 

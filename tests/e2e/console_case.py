@@ -33,14 +33,15 @@ class ConsoleCase(Case):
 
     HAZARD = 'yes'
 
-    def prepare(self, procedure, *names):
+    def prepare(self, procedure, *names, **link):
         self.front = self.front_end(period_s=0.05 if len(names) < 10 else 0.5)
         self.satellites = {}
         for number, name in enumerate(names, 1):
             satellite = self.satellites[name] = self.front.satellite(number, {0x10: bytes([0, 28]) + bytes(64)})
             for command in (FIRE, PING, SAFE):
                 satellite.on(command, lambda _, satellite=satellite: satellite.add(0x10, 0))
-        links = {name: self.front.link(each.number, stale_after_s=600) for name, each in self.satellites.items()}
+        links = {name: self.front.link(each.number, stale_after_s=600, **link)
+                 for name, each in self.satellites.items()}
         self.write('campaign.yaml', campaign(links, limits='limits.csv'))
         self.write('telemetry.csv', '''
             packet,packet_id,parameter,bit_offset,bit_length,type,unit

@@ -145,13 +145,18 @@ def processes_in(folder):
             pass
 
 
+def wait_for_no_runs_in(folder):
+    """The floor has a run's outcome before that run has let go of its satellites, or written all its output."""
+    wait_until(lambda: not list(processes_in(folder)), 'the runs to end')
+
+
 def kill_runs_in(folder):
     for pid in list(processes_in(folder)):
         try:
             os.kill(pid, signal.SIGKILL)
         except ProcessLookupError:
             pass
-    wait_until(lambda: not list(processes_in(folder)), 'the runs to end')
+    wait_for_no_runs_in(folder)
 
 
 class FloorCase(FleetCase):

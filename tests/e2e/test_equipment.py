@@ -53,6 +53,7 @@ class OwnSupply(Bench):
         self.sat.silent = True
         self.overload()
         safe, = (result for result in run.wait(1).results() if result['command'] == 'SAFE')
+        self.sat.wait_for_commands()
         self.assertEqual((safe['verdict'], safe['delivery'], self.sat.command_ids()), ('error', 'unknown', [SAFE]))
         self.assertIn('equipment could not wait', safe['reason'])
         self.assertEqual(self.start_run('rejudge', run.folder).wait(1).verdicts(), run.verdicts())
@@ -189,6 +190,7 @@ class InTheConsole(Bench):
         page.wait_for_text('#questions', 'Two people must say yes')
         page.click('[data-order=pause]')
         page.wait_for_text('#satellites', 'pause pending')
+        page.wait_for_text('#equipment tr', 'watching')
         self.assertRegex(page.texts('#equipment tr')[0], r'PSU\s+watching\s+Equipment')
         self.assertIn('1 of 1', page.texts('#totals')[0])
         self.assertEqual(page.evaluate("[...document.querySelector('#target').options].map(one => one.value)"),

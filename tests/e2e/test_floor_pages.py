@@ -4,18 +4,18 @@ import re
 import signal
 
 from browser import open_browser
-from floor_case import MARKUP, PASSWORD, FloorCase, Visitor, processes_in
+from floor_case import MARKUP, PASSWORD, FloorCase, Visitor, wait_for_no_runs_in
 from harness import wait_until
 from harness.fleet import NOOP
 
 PROCEDURE = '''
-    step,action,command,arguments,parameter,method,value,timeout_s
+    step,action,command,arguments,parameter,method,value,timeout_s,when
     ,input,,least=1,,,,
     skipped,case,,,,,,
     other,send,NOOP,,,,,
     chosen,case,,,,,,
     fire,send,FIRE,,,,,
-    level,check,,,mode,ge,$least,0.3
+    level,check,,,mode,ge,$least,60,before
     '''
 
 
@@ -52,22 +52,22 @@ class Roles(FloorCase):
         page.click('#choices > button')
         page.wait_for_text('#start', 'hazardous FIRE')
         page.click('#start button')
-        page.wait_for_text('body', 'is hazardous')
+        page.wait_for_text('#questions', 'is hazardous')
         run, question = self.lead.wait_for_question('hazardous')
 
         self.enter(page, 'vi')
         self.assertEqual(page.texts('#menu > a'), ['Floor', 'Runs', 'History', 'Log'])
         page.wait_for_text('.tile', MARKUP)
         page.wait_for_text('.call', 'FIRE')
-        page.click('.call')
-        page.wait_for_text('body', 'is hazardous')
+        page.click_place('.call')
+        page.wait_for_text('#questions', 'is hazardous')
         self.assertEqual([text for text in page.texts('button') if re.search('(?i)yes|abort|pause', text)], [])
         self.assertEqual(satellite.command_ids(), [])
 
         self.enter(page, 'ann')
         Visitor(self.service.address).sign_in('ann').order(run, 'answer', choice='yes', **question)
         page.wait_for_text('#idle .tile', 'failed')
-        page.click('#idle .tile')
+        page.click_place('#idle .tile')
         page.wait_for_text('.failure', '5')
         self.assertEqual(page.texts('main form'), [])
         self.assertEqual(satellite.command_ids(), [NOOP])
@@ -136,13 +136,13 @@ class Roles(FloorCase):
         page.wait_for_text('h1', 'SN-0102')
         self.assertEqual(page.errors(), [])
         demo.send_signal(signal.SIGINT)
-        wait_until(lambda: not list(processes_in(self.folder)), "the demo's run to end with it")
+        wait_for_no_runs_in(self.folder)
 
     def test_no_english_is_left_on_a_chinese_page(self):
         self.add_satellite(lag_s=0.05)
         self.write_campaign('''
-            step,action,command,parameter,method,value,timeout_s,on_fail,requirement,description
-            S1,check,,mode,between,5|9,0.3,warn,R1,
+            step,action,command,parameter,method,value,timeout_s,on_fail,requirement,description,when
+            S1,check,,mode,between,5|9,60,warn,R1,,before
             S2,prompt,,,,,,,,请确认
             ''')
         self.serve()

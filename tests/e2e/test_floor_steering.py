@@ -6,7 +6,7 @@ import select
 import socket
 from contextlib import closing, suppress
 
-from floor_case import HOLD, FloorCase, Visitor, kill_runs_in
+from floor_case import HOLD, FloorCase, Visitor, kill_runs_in, wait_for_no_runs_in
 from harness import TIMEOUT_S, wait_until
 from harness.fleet import NOOP, SAFE
 
@@ -117,4 +117,5 @@ class Steering(FloorCase):
         self.service.start()
         other.wait_for_commands(2)
         self.lead.wait_for_run('failed')
+        wait_for_no_runs_in(self.folder)
         self.assertEqual((self.folder / 'satrun-runs/one/satrun.log').read_text().count('A alarm: cleanup goes on'), 1)

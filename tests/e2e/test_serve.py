@@ -10,13 +10,13 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
-from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in
+from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, kill_runs_in, wait_for_no_runs_in
 from harness import SOURCE, read_csv, wait_until
 from harness.fleet import NOOP, SAFE, events
 
 FAILING = '''
-    step,action,command,parameter,method,value,timeout_s,requirement
-    level,check,,mode,between,10|20,0.3,REQ-1
+    step,action,command,parameter,method,value,timeout_s,requirement,when
+    level,check,,mode,between,10|20,60,REQ-1,before
     '''
 
 
@@ -348,6 +348,7 @@ class Runs(FloorCase):
         kim.post(f'/runs/{run["id"]}/sign', digest=run['digest'], meaning='approved', password=PASSWORD)
         command = re.search(r'^umask.*\nsqlite3 .*', (SOURCE / 'docs/floor-admin.md').read_text(), re.M)[0]
         self.spawn('sh', '-ec', command.replace('/var/lib/satrun', '.').replace('/backup/', '.')).wait(0)
+        wait_for_no_runs_in(self.folder)
         self.lead.start('two', phase='after')
         self.lead.wait_for_run('passed', phase='after')
         self.service.kill()
@@ -366,11 +367,18 @@ class Runs(FloorCase):
         self.assertIn('run.db', Service(self, self.folder / place).first_lead().start('n' * 100, 409).text)
 
     def test_a_lead_accepts_learnt_criteria(self):
-        self.write('commands.csv', f'command,command_id,timeout_s,parameter,method,value\nSAFE,{SAFE},1,,,\n')
-        self.write_campaign('action,command\nsend,SAFE\n')
-        self.lead.start(learn='on')
-        run = wait_until(lambda: [run for run in self.lead.live() if run.get('questions')], 'the question')[0]
-        self.lead.order(run['id'], 'answer', satellite='A', question=run['questions'][0]['question'], choice='later')
+        for window_s in self.windows():
+            kill_runs_in(self.folder)
+            self.add_satellite(lag_s=0.05)
+            self.write('commands.csv',
+                       f'command,command_id,timeout_s,parameter,method,value\nSAFE,{SAFE},{window_s},,,\n')
+            self.write_campaign('action,command\nsend,SAFE\n')
+            run = self.lead.start(window_s, learn='on').headers['Location'].split('/')[2]
+            folder = self.folder / f'satrun-runs/{window_s}'
+            wait_until(lambda: events(folder, 'question') or events(folder, 'run_ended'), 'a question or the end')
+        question, = wait_until(lambda: [question for one in self.lead.live() if one['id'] == run
+                                        for question in one.get('questions', [])], 'the question')
+        self.lead.order(run, 'answer', satellite='A', question=question['question'], choice='later')
         path = f'/runs/{self.lead.wait_for_run("passed")["id"]}/learn'
         self.assertRegex(self.lead.get(path).text, 'mode eq 9')
         self.lead.post(path, 200, accept='SAFE')

@@ -1,7 +1,7 @@
 """Two stations, with each part killed, cut off or stalled in turn."""
 import signal
 
-from floor_case import kill_runs_in, processes_in
+from floor_case import kill_runs_in, wait_for_no_runs_in
 from harness import wait_until
 from harness.fleet import NOOP, SAFE, events
 from station_case import StationCase
@@ -43,7 +43,7 @@ class Outages(StationCase):
             wait_until(lambda: 'The database has not answered' in self.east.get('/').text, 'the notice')
             wait_until(lambda: 'stale' in self.west.get('/live').text, "the other station's notice")
             self.east.order(run, 'abort')
-            wait_until(lambda: not list(processes_in(self.folder)), 'the run to end')
+            wait_for_no_runs_in(self.folder)
             self.assertIn('--no-claims', self.run_at('east', 'short.csv').wait(2).stderr)
             end()
             self.west.wait_for_run('failed', phase=name)

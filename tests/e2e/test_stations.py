@@ -7,7 +7,7 @@ import socket
 import struct
 from contextlib import closing
 
-from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor
+from floor_case import HOLD, LOCKED, MARKUP, PASSWORD, FloorCase, Service, Visitor, wait_for_no_runs_in
 from harness import PROGRAM, TIMEOUT_S, preloading, wait_until
 from harness.fleet import NOOP, SAFE
 from postgresql import find_programs
@@ -33,6 +33,7 @@ class Stations(StationCase):
         self.assertEqual(self.satellites['east'].command_ids(), [NOOP, SAFE])
         self.assertEqual(self.satellites['west'].command_ids(), [])
 
+        wait_for_no_runs_in(self.folder)
         self.run_at('west', 'short.csv').wait(0)
         self.east.wait_for_run('passed', serial='sn-a')
         for path in ('/idle', '/history', '/history/unit', '/history/requirements', '/history/measurements'):
@@ -75,8 +76,9 @@ class Stations(StationCase):
             # A check that fails takes its whole time.
             self.write(f'{station}/{folder}/test.csv', text.replace(',60', ',1') if status else text)
             self.run_at(station, f'{folder}/test.csv', '--no-claims').wait(status)
-        wait_until(lambda: sorted(run['procedure'] for run in self.east.runs()) ==
-                   ['camera/test.csv'] * 2 + ['power/test.csv'] * 2, 'all four runs')
+        wait_until(lambda: sorted((run['procedure'], run['outcome']) for run in self.east.runs()) ==
+                   [(f'{folder}/test.csv', outcome) for folder in ('camera', 'power')
+                    for outcome in ('failed', 'passed')], 'the end of all four runs')
         page = self.west.get('/history').text
         self.assertEqual(re.findall(r'<tr><th>(\w+)/test.csv.*<b>(\d+)%.*"n">(\d) of 1', page),
                          [('power', '0', '1'), ('camera', '100', '0')])

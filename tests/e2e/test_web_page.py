@@ -4,7 +4,7 @@ import re
 
 from browser import share_browser
 from console_case import FIRE, HOLD, MARKUP, PING, SAFE, ConsoleCase
-from harness import wait_until
+from harness import LONG_LAG_S, wait_until
 from tunnel import Tunnel
 
 POINT_ALONG_THE_LAST_ROW = """(m = document.querySelector('#matrix'), r = m.getBoundingClientRect(),
@@ -35,8 +35,8 @@ class Page(ConsoleCase):
         self.page.click('#questions button:enabled')
         self.choose(choice)
 
-    def plot(self, name):
-        self.page.type('#search', name)
+    def plot(self, name, words=None):
+        self.page.paste('#search', words or name)
         wait_until(lambda: self.page.texts('#found button') == [name], 'the search')
         self.page.click('#found button')
 
@@ -54,6 +54,7 @@ class Page(ConsoleCase):
         page.reload()
         page.wait_for_text('#headline', 'Failed')
         self.assertEqual(page.texts('#status'), ['Failed'])
+        page.wait_for_text('#totals', 'failed')  # drawn with the rows, a frame later
         self.assertNotIn('complete', page.texts('#satellites')[0])
         self.assertEqual(page.texts('[data-order]'), [])
         report = page.evaluate("fetch(document.querySelector('#report').href).then(reply => reply.text())")
@@ -78,7 +79,7 @@ class Page(ConsoleCase):
         demo.wait()
 
     def test_a_stall_is_shown_and_an_abort_gets_through_once(self):
-        self.prepare(HOLD, 'A')
+        self.prepare(HOLD, 'A', lag_s=LONG_LAG_S)
         self.serve()
         tunnel, page = Tunnel(self, self.port), self.page
         self.visit(self.acting, tunnel.port)
@@ -120,6 +121,7 @@ class Page(ConsoleCase):
         page.wait_for_text('#notices', 'Continue all satellites: NOT DONE: A was told to pause after what you saw')
         page.wait_for_text('#actions', 'door is open')
         page.click('#acknowledge')
+        page.wait_for_text('#actions', 'acknowledge')
         page.click('[data-order=continue]')
         page.wait_for_text('#actions', 'continue')
         self.assertEqual(self.orders(), ['pause', 'acknowledge', 'continue'])
@@ -183,6 +185,7 @@ class Page(ConsoleCase):
         page = self.open()
         page.wait_for_text('#satellites', 'soak')
         page.hold_enter('[data-order=step]')
+        page.wait_for_text('#actions', 'step')
         page.click('[data-order=continue]')
         page.wait_for_text('#actions', 'continue')
         self.assertEqual(self.orders(), ['step', 'continue'])
@@ -245,7 +248,7 @@ class Page(ConsoleCase):
         page = self.open()
         self.plot('HK.volts')
         page.wait_for_text('.readings tr:last-child', '77 V')
-        self.assertEqual(page.texts('.readings td:first-child'), names)
+        wait_until(lambda: page.texts('.readings td:first-child') == names, 'a row for each satellite')
         self.set_volts('SAT-8', 93)
         page.wait_for_text('.readings tr:last-child', '93 V')
         self.set_volts('SAT-8', 50)
@@ -264,6 +267,8 @@ class Page(ConsoleCase):
         page.evaluate("document.querySelector('figure').scrollIntoView({block: 'end'})")
         box = page.box('figure canvas')
         places = [(x, box['top'] + 25) for x in range(int(box['right']) - 2, int(box['left']), -6)]
+        page.mouse(places[0])
+        page.wait_for_text('.readings th', 'At ')
         wait_until(lambda: any(page.mouse(place) or '\t93' in page.texts('.readings tr')[-1] for place in places), '93')
         self.assertRegex(page.texts('.readings th')[1], r'At \d\d:\d\d:\d\d\.\d')
         page.mouse(places[0], 'down', places[3], 'up', (5, 5))
@@ -324,7 +329,7 @@ class Page(ConsoleCase):
         self.visit(self.acting)
         page.type('#user', '李')
         page.wait_for_text('#questions', 'and 1 more')
-        page.click('#questions button')
+        page.click('#questions button:enabled')
         page.type('#reason', 'all clear\n')
         page.type('#whom', 'All')
         self.assertEqual(self.satellites['A'].commands, [])
@@ -347,8 +352,8 @@ class Page(ConsoleCase):
         self.assertEqual(page.errors(), [])
 
     def test_alarms_failures_and_plots_with_markup_as_text(self):
-        self.prepare('step,action,command,on_fail,delay_s\n'
-                     f'{MARKUP},send,DEAD,warn,\n'
+        self.prepare('step,action,command,on_fail,delay_s,timeout_s,parameter,method,value,when\n'
+                     f'{MARKUP},send,DEAD,warn,,60,volts,lt,1,before\n'
                      'soak,wait,,,3600\n', '<b>A</b>')
         self.satellites['<b>A</b>'].put(0x10, 2, MARKUP.encode())
         self.set_volts('<b>A</b>', 250)
@@ -360,9 +365,7 @@ class Page(ConsoleCase):
         page.click('#alarms button:enabled')
         page.wait_for_text('#alarms', 'acknowledged')
         for words, name, reading in (('hk VOL', 'HK.volts', '250 V'), ('note', 'HK.note', MARKUP)):
-            page.type('#search', words)
-            wait_until(lambda: page.texts('#found button') == [name], 'the search')
-            page.click('#found button')
+            self.plot(name, words)
             page.wait_for_text('.readings', reading)
         self.set_volts('<b>A</b>', 77)
         page.wait_for_text('.readings', '77 V')
@@ -371,8 +374,8 @@ class Page(ConsoleCase):
         self.assertEqual(page.errors(), [])
 
     def test_each_console_has_its_own_language(self):
-        self.prepare('step,action,command,on_fail,delay_s\n'
-                     '一,send,DEAD,warn,\n'
+        self.prepare('step,action,command,on_fail,timeout_s,parameter,method,value,when\n'
+                     '一,send,DEAD,warn,60,volts,lt,1,before\n'
                      '二,send,FIRE,,\n', 'A')
         self.set_volts('A', 250)
         self.page.ask_for('zh-CN,zh,en')
@@ -392,7 +395,7 @@ class Page(ConsoleCase):
         # All else is the user's own text.
         own = r'satrun|procedure|csv|DEAD|FIRE|HK|volts|count|out/report\.html|' + getpass.getuser()
         self.assertEqual(re.findall('[A-Za-z]{2,}', re.sub(own, '', page.texts('body')[0])), [])
-        self.assertIn('answer: no', self.run_process.stdout)
+        self.run_process.wait_for_output('answer: no')
         page.ask_for('en')
         page.reload()
         page.wait_for_text('#headline', 'Failed')

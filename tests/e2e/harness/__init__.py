@@ -16,7 +16,8 @@ from .frame500 import Message, frames
 from .front_end import FrontEnd, Satellite
 from .ports import free_port
 from .program import BUILD, PROGRAM, SANITIZED, SOURCE, Process, preloading
-from .waiting import TIMEOUT_S, outlast, wait_until
+from .waiting import LONG_LAG_S, TIMEOUT_S, outlast, wait_until
 
-__all__ = ['BUILD', 'Case', 'FrontEnd', 'Message', 'TIMEOUT_S', 'PROGRAM', 'Process', 'SANITIZED', 'SOURCE',
-           'Satellite', 'campaign', 'frames', 'free_port', 'outlast', 'preloading', 'query', 'read_csv', 'wait_until']
+__all__ = ['BUILD', 'Case', 'FrontEnd', 'LONG_LAG_S', 'Message', 'TIMEOUT_S', 'PROGRAM', 'Process', 'SANITIZED',
+           'SOURCE', 'Satellite', 'campaign', 'frames', 'free_port', 'outlast', 'preloading', 'query', 'read_csv',
+           'wait_until']

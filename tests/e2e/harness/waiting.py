@@ -4,6 +4,8 @@ import time
 TIMEOUT_S = 120
 # For a step that has to last its window: each is tried only if a stall has spoilt the one before.
 WINDOWS_S = (0.5, 1, 4, 16, 32)
+# After a stop, a cleanup step waits for telemetry only as long as the lag. This one is for tests of that step.
+LONG_LAG_S = 60
 
 
 def wait_until(condition, what='the condition', patience_s=TIMEOUT_S):
