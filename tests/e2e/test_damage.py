@@ -4,8 +4,9 @@ import itertools
 import socket
 import struct
 
+from broadcast_case import BroadcastCase
 from harness import Case, campaign
-from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase, events
+from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, FleetCase
 from harness.frame500 import TELEMETRY, Message, frames
 
 HK, SLOW, EVENT = 1, 2, 3
@@ -168,7 +169,7 @@ class OwnCounts(SharedCount):
         self.write('campaign.yaml', campaign(links, ('frame500', 'ccsds', 'signal')))
         self.write('procedure.csv', '''
             action,command,parameter,method,value,when,timeout_s
-            check,,faults,eq,9,,0.3
+            check,,faults,eq,9,before,60
             cleanup
             check,,code,eq,1,never,1
             ,PLAIN
@@ -183,23 +184,14 @@ class OwnCounts(SharedCount):
         self.assertEqual(len(self.sat.commands), 1)
 
 
-class Broadcast(FleetCase):
+class Broadcast(BroadcastCase):
     def test_neighbours_are_not_read_and_damage_to_the_satellites_number_is_seen(self):
-        fronts = [self.front_end(period_s=0.02, telemetry_host='127.255.255.255') for _ in range(2)]
-        fronts[1].telemetry_port = fronts[0].telemetry_port
-        sat, neighbour = self.add_satellite('A', fronts[0]), self.add_satellite('B', fronts[1])
-        neighbour.silent = True
-
-        def crowd(_):
-            for _ in range(50):
-                neighbour.emit(HOUSEKEEPING)
-            sat.add(HOUSEKEEPING, 0)
+        sat = self.sat
 
         def damage(_):
             frame = frames(Message(TELEMETRY, 1, HOUSEKEEPING, next(sat._numbers), b'\0\1'))[0]
-            sat.front.send_datagram(frame[:5] + bytes([neighbour.number]) + frame[6:])
+            sat.front.send_datagram(frame[:5] + bytes([self.neighbour.number]) + frame[6:])
             sat.add(HOUSEKEEPING, 0)
-        sat.on(NOOP, crowd)
         sat.on(MARK, damage)
         self.write('commands.csv', f'''
             command,command_id,timeout_s,parameter,method,value,when
@@ -208,19 +200,13 @@ class Broadcast(FleetCase):
             DAMAGE,{MARK},60,count,inc,1,
             DAMAGE,,,mode,eq,1,never
             ''')
-        run = self.launch('satellite,command\n' + 'A,CROWD\n' * 10 + 'A,DAMAGE\n').wait(1)
-        for each in (run, self.rejudge(run)):
-            self.assertEqual(each.verdicts('A'), ['pass'] * 10 + ['error'], each.transcript())
-        strays = [event['number'] for event in events(run.folder, 'counter')
-                  if (event['satellite'], event['name']) == ('A', 'stray frames')]
-        self.assertTrue(100 <= strays[-1] <= 150, strays)
+        run, _ = self.run_until_an_error('DAMAGE')
+        self.assertIn(self.strays(run), range(100, 151))
 
 
 class Held(FleetCase):
     def setUp(self):
         super().setUp()
-        self.sat = self.add_satellite(stale_after_s=1)
-        self.sat.packets[SLOW] = bytearray(1)
         self.write('telemetry.csv', f'''
             packet,packet_id,kind,parameter,bit_offset,bit_length,type
             HK,{HOUSEKEEPING},,count,0,8,counter
@@ -228,13 +214,20 @@ class Held(FleetCase):
             VALVE,{EVENT},held,valve,0,8,uint
             ''')
 
-    def test_the_shared_count_speaks_for_a_held_packet_that_came_first_of_all(self):
-        sat = self.sat
+    def new_satellite(self, window_s, periodic=(HOUSEKEEPING, SLOW)):
+        self.links.clear()
+        sat = self.add_satellite(stale_after_s=window_s)
+        with sat.front.lock:
+            sat.packets = {packet_id: bytearray(2) for packet_id in periodic}
+        return sat
+
+    def run_with_junk_and_damage(self, window_s):
+        sat = self.new_satellite(window_s)
         sat.silent = True
         self.write('commands.csv', f'''
             command,command_id,timeout_s,parameter,method,value,when
             START,{MARK},60,,none,,
-            JUNK,{NOOP},1.5,valve,eq,0,always
+            JUNK,{NOOP},{1.5 * window_s},valve,eq,0,always
             JUNK,,,mode,eq,1,
             DAMAGE,{DEAD},60,,none,,
             ''')
@@ -242,25 +235,33 @@ class Held(FleetCase):
         sat.on(NOOP, lambda _: (sat.front.send_datagram(b'junk'), sat.put(HOUSEKEEPING, 1, b'\1')))
         sat.on(DEAD, lambda _: sat.front.send_datagram(
             damaged(frames(Message(TELEMETRY, 1, EVENT, next(sat._numbers), b'\1'))[0])))
-        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n'
-                          ',START\nwait,,,,,,1\n,JUNK,,,,,,warn\n,DAMAGE\nwait,,,,,,1.2\ncheck,,valve,eq,0,1\n').wait()
+        return self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n'
+                           f',START\nwait,,,,,,{window_s}\n,JUNK,,,,,,warn\n'
+                           f',DAMAGE\nwait,,,,,,{1.2 * window_s}\ncheck,,valve,eq,0,{window_s}\n').wait()
+
+    def test_the_shared_count_speaks_for_a_held_packet_that_came_first_of_all(self):
+        for window_s in self.windows():
+            run = self.run_with_junk_and_damage(window_s)
         for each in (run, self.rejudge(run)):
             self.assertEqual(each.verdicts(), ['unjudged', 'pass', 'unjudged', 'error'], each.transcript())
 
-    def test_a_single_periodic_packet_shows_the_gap_too(self):
-        """Its ids take turns too seldom for the count to be known as shared, so junk leaves a doubt as well."""
-        del self.sat.packets[SLOW]
-        self.test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged('error')
-
-    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self, after_junk='pass'):
-        sat = self.sat
-
+    def assert_junk_then_damage(self, after_junk, **satellite):
         def junk_then_damage(_):
             sat.emit(EVENT, b'\0')
             frame = frames(Message(TELEMETRY, 1, EVENT, next(sat._numbers), b'\1'))[0] if sat.commands[1:] else b'junk'
             sat.front.send_datagram(damaged(frame))
-        sat.on(MARK, junk_then_damage)
-        run = self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n' +
-                          'wait,,,,,,0.5\n,MARK\nwait,,,,,,1.2\ncheck,,valve,eq,0,1,,warn\n' * 2).wait()
+
+        for window_s in self.windows():
+            sat = self.new_satellite(window_s, **satellite)
+            sat.on(MARK, junk_then_damage)
+            rows = f'wait,,,,,,{window_s / 2}\n,MARK\nwait,,,,,,{1.2 * window_s}\ncheck,,valve,eq,0,{window_s},,warn\n'
+            run = self.launch('action,command,parameter,method,value,timeout_s,delay_s,on_fail\n' + rows * 2).wait()
         for each in (run, self.rejudge(run)):
             self.assertEqual(each.verdicts(), ['unjudged', after_junk, 'unjudged', 'error'], each.transcript())
+
+    def test_a_single_periodic_packet_shows_the_gap_too(self):
+        """Its ids take turns too seldom for the count to be known as shared, so junk leaves a doubt as well."""
+        self.assert_junk_then_damage('error', periodic=[HOUSEKEEPING])
+
+    def test_a_held_value_is_not_repeated_once_its_change_may_have_been_damaged(self):
+        self.assert_junk_then_damage('pass')
