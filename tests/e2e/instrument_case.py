@@ -8,6 +8,14 @@ HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fai
 class InstrumentCase(Case):
     serial = False
 
+    def answer_times(self, shortest_s=1):
+        """As `windows`, for an `answer_s` within which an instrument must answer. Gives that, and the window.
+
+        A serial line tells no times, so an idle front end beside the instrument shows the stalls.
+        """
+        self.front_end(listening=False)
+        return ((0.3 * window_s, window_s) for window_s in self.windows(shortest_s))
+
     def describe(self, address, keys=''):
         for name in ('commands', 'arguments', 'telemetry'):
             self.write(f'{name}.csv', getattr(self, name.upper()))
@@ -34,8 +42,10 @@ class InstrumentCase(Case):
         return self.start_run('run', 'campaign.yaml', 'procedure.csv', '--record', env=preload), errors
 
     def expect(self, verdicts, *rows):
-        """Runs the rows, and judges the run again."""
-        run = self.begin(*rows).wait()
+        return self.assert_verdicts(self.begin(*rows).wait(), verdicts)
+
+    def assert_verdicts(self, run, verdicts):
+        """Also when it is judged again."""
         self.assertTrue((run.folder / 'results.csv').exists(), run.transcript())
         self.assertEqual(run.verdicts(), verdicts.split(), run.transcript())
         again = self.start_run('rejudge', run.folder).wait()

@@ -21,6 +21,9 @@ class Runs(FleetCase):
             HK,{HOUSEKEEPING},ohms,,,,@volts / @amps,ohm
             ''')
         self.write('commands.csv', f'command,command_id,timeout_s\nLOAD,{LOAD},1\n')
+        self.new_satellite()
+
+    def new_satellite(self):
         satellite = self.add_satellite(lag_s=0)
         satellite.put(HOUSEKEEPING, 0, b'\x21\x00')
         satellite.on(LOAD, lambda command: satellite.put(HOUSEKEEPING, 1, b'\x03'))
@@ -54,7 +57,10 @@ class Runs(FleetCase):
         client.wait_until(lambda: [one for one in client.view.get('values', []) if one['value'] == 9.9])
 
     def test_learn_proposes_it(self):
-        run = self.run_rows('check,,volts,gt,0,\nsend,LOAD,,,,\n', '--learn', status=0)
+        for window_s in self.windows():
+            self.new_satellite()
+            run = self.run_rows(f'check,,volts,gt,0,\nsend,LOAD,,,,{window_s}\n', '--learn', status=None)
+        run.wait(0)
         self.assertIn('watts', ' '.join(row['parameter'] for row in read_csv(run.folder / 'proposals.csv')))
 
 

@@ -12,10 +12,11 @@ from harness import PROGRAM, read_csv, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP
 from harness.workbook import workbook
 
+# With `before`, the first packet decides a check, so one that fails need not last its window.
 PROCEDURE = '''
-    step,action,command,parameter,method,value,timeout_s,requirement
+    step,action,command,parameter,method,value,timeout_s,requirement,when
     level,case,,,,,,REQ-1
-    high,check,,mode,between,10|20,0.5,
+    high,check,,mode,between,10|20,60,,before
     alive,case,,,,,,REQ-2
     ping,send,NOOP,,,,,
     '''
@@ -111,8 +112,9 @@ class History(FloorCase):
             self.assertEqual(self.table('units.csv', 'last'), [(last,)])
             self.assertEqual(self.table('requirements.csv', 'status'), [('verified',)])
 
-    def check_in(self, path, mode, *rows, header='step,action,command,parameter,method,value,timeout_s\n'):
-        self.write(path, header + ''.join(f'{row},0.5\n' for row in rows))
+    def check_in(self, path, mode, *rows, when='before',
+                 header='step,action,command,parameter,method,value,timeout_s,when\n'):
+        self.write(path, header + ''.join(f'{row},60,{when}\n' for row in rows))
         self.satellite.put(HOUSEKEEPING, 1, bytes([mode]))
         return self.run_procedure('campaign.yaml', path)
 
@@ -129,7 +131,7 @@ class History(FloorCase):
 
     def test_procedures_that_call_different_files_stay_apart(self):
         for folder, limits in (('power', '10|20'), ('camera', '20|30')):
-            self.write(f'{folder}/steps.csv', f'action,parameter,method,value,timeout_s\ncheck,mode,between,{limits},1')
+            self.write(f'{folder}/steps.csv', f'action,parameter,method,value,when\ncheck,mode,between,{limits},before')
             self.check_in(f'{folder}/all.csv', 25, header='action,value\ncall,steps.csv\n')
         self.assertEqual(self.units(), [('camera/all.csv', '1', 'passed'), ('power/all.csv', '1', 'failed')])
         self.assertIn('<th>steps.csv: check mode<', self.history())
@@ -182,14 +184,14 @@ class History(FloorCase):
 
     def test_steps_without_a_label_keep_their_measurements_through_an_edit(self):
         low, high = ',check,,mode,ge,10', ',check,,mode,le,20'
-        self.check_in('procedure.csv', 12, low, high)
-        self.check_in('procedure.csv', 13, ',send,NOOP,,,', high, low)
+        self.check_in('procedure.csv', 12, low, high, when='')
+        self.check_in('procedure.csv', 13, ',send,NOOP,,,', high, low, when='')
         self.assertEqual(self.figures(), [('', 'check mode ge 10', '2', '1'), ('', 'check mode le 20', '7', '1')])
 
     def test_alike_steps_go_by_the_command_before_them(self):
         row = ',check,,mode,ge,10'
-        self.check_in('procedure.csv', 12, row, ',send,NOOP,,,', row)
-        self.check_in('procedure.csv', 13, row, row, ',send,NOOP,,,', row)
+        self.check_in('procedure.csv', 12, row, ',send,NOOP,,,', row, when='')
+        self.check_in('procedure.csv', 13, row, row, ',send,NOOP,,,', row, when='')
         self.assertEqual([(step, drift) for _, step, _, drift in self.figures()], [
             ('check mode ge 10', '–'), ('check mode ge 10 (1/2)', '–'), ('check mode ge 10 (2/2)', '–'),
             ('check mode ge 10 after NOOP', '1')])
@@ -209,7 +211,7 @@ class History(FloorCase):
         for number in range(200):
             self.add_satellite(f'S{number}', lag_s=0.05).put(HOUSEKEEPING, 1, bytes([14]))
         del self.links['A']
-        self.write_campaign(PROCEDURE.replace('0.5', '30').split('alive')[0])
+        self.write_campaign(PROCEDURE.split('alive')[0])
         self.run_procedure('campaign.yaml', 'procedure.csv', status=0)
         self.serve()
         wait_until(lambda: len(self.lead.runs()) == 2, 'both runs')
@@ -222,13 +224,14 @@ class History(FloorCase):
     def test_a_pass_after_a_resend_is_no_first_pass(self):
         self.write('commands.csv', f'''
             command,command_id,data,timeout_s,parameter,method,value
-            NOOP,{NOOP},0x00,0.5,mode,eq,7
+            NOOP,{NOOP},0x00,60,mode,eq,7
+            NOOP,,,,count,unchanged,
             ''')
         self.write_campaign('step,action,command,on_fail\nping,send,NOOP,pause\n')
         self.serve()
         self.lead.start()
         run, question = self.lead.wait_for_question('pause')
-        self.satellite.put(HOUSEKEEPING, 1, bytes([7]))
+        self.satellite.on(NOOP, lambda _: self.satellite.put(HOUSEKEEPING, 1, bytes([7])))
         self.lead.order(run, 'answer', choice='resend', **question)
         self.lead.wait_for_run('passed')
         self.assertRegex(self.history(), r'<b>0%</b>.*>1 of 1<(?s:.*)<th>ping NOOP(?s:.*)badge retried')
@@ -298,12 +301,12 @@ class History(FloorCase):
 
     def kill_between_two_checks(self):
         procedure = '''
-            step,action,parameter,method,value,timeout_s,requirement,description
+            step,action,parameter,method,value,timeout_s,requirement,description,when
             one,case,,,,,REQ-1,
-            before,check,mode,lt,20,0.5,,
+            before,check,mode,lt,20,60,,,before
             ,prompt,,,,,,Go on?
             two,case,,,,,REQ-1,
-            after,check,mode,gt,10,0.5,,
+            after,check,mode,gt,10,60,,,before
             '''
         self.write_campaign(procedure)
         self.satellite.put(HOUSEKEEPING, 1, bytes([15]))
@@ -375,7 +378,7 @@ class History(FloorCase):
         self.assertRegex(self.lead.get('/history').text, r'<b>0%</b>.*>0 of 1<.*>0 of 1<')
 
     def test_a_forbidden_range_has_no_margin(self):
-        self.write_campaign('step,action,parameter,method,value,tolerance,timeout_s\noff,check,mode,ne,5,2,0.5\n')
+        self.write_campaign('step,action,parameter,method,value,tolerance,when\noff,check,mode,ne,5,2,before\n')
         for mode in (15, 5):
             self.measure(mode, 'ambient')
         self.assertNotIn('<figure', self.history())

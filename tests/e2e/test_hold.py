@@ -5,8 +5,9 @@ import signal
 import sqlite3
 from pathlib import Path
 
-from harness import outlast, wait_until
+from harness import LONG_LAG_S, Message, frames, outlast, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of, stop
+from harness.frame500 import COMMAND
 
 HEATING = ('step,action,command,parameter,method,value,on_fail,delay_s\n'
            'hot,guard,,count,lt,100,{on_fail},\n'
@@ -45,6 +46,7 @@ class Heating(FleetCase):
 
 class StalledSupervisor(Heating):
     def test_guard_acts(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.heating('--record')
         stop(run.pid)
         self.overheat()
@@ -81,6 +83,7 @@ class StalledSupervisor(Heating):
         self.assertEqual(other.command_ids(), [NOOP, SAFE])
 
     def test_lock_on_the_record_loses_no_result(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.heating()
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
             record.execute('BEGIN IMMEDIATE')
@@ -89,13 +92,14 @@ class StalledSupervisor(Heating):
         self.resume(run).wait(1)
         self.assertEqual((len(events(run.folder, 'result')), self.sat.command_ids()), (4, [NOOP, SAFE]))
 
-    def crash_while_a_commit_waits(self, run):
+    def crash_while_a_commit_waits(self, run, once_journalled=b''):
         """Ends the first step, whose result the record cannot take yet. A commit fails after some seconds of that."""
         self.wait_for_events(run, 'window')
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db', isolation_level=None, timeout=60)) as record:
             record.execute('BEGIN IMMEDIATE')
             self.sat.add(HOUSEKEEPING, 0)
             self.sat.wait_rounds(15)
+            wait_until(lambda: once_journalled in journal_of(run.folder).read_bytes(), 'the intent')
             os.kill(children(run.pid)[0], signal.SIGSEGV)
             self.sat.wait_for_commands(2)
             return children(run.pid)
@@ -107,6 +111,7 @@ class StalledSupervisor(Heating):
         self.assertEqual((self.sat.command_ids(), run.results()[-1]['delivery']), ([NOOP, SAFE], 'accepted'))
 
     def test_answer_to_a_dead_workers_intent_does_not_reach_the_next(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         self.write('commands.csv', 'command,command_id,timeout_s,parameter,method,value,hazardous\n'
                                    f'NOOP,{NOOP},60,count,inc,1,\n'
                                    f'MARK,{MARK},60,,none,,yes\n'
@@ -115,7 +120,8 @@ class StalledSupervisor(Heating):
         self.sat.on(SAFE)
         run = self.launch(HEATING.format(on_fail='', wait=0.01), '--allow', 'MARK')
         self.sat.wait_for_commands()
-        workers = self.crash_while_a_commit_waits(run)
+        header = frames(Message(COMMAND, self.sat.number, MARK, 0))[0][:8]
+        workers = self.crash_while_a_commit_waits(run, header)
         self.wait_for_events(run, 'intent', 3)
         self.sat.wait_rounds(5)
         self.assertEqual((self.sat.command_ids(), children(run.pid)), ([NOOP, SAFE], workers))
@@ -123,8 +129,10 @@ class StalledSupervisor(Heating):
 
 class DeadSupervisor(Heating):
     def test_any_guard_that_breaks_runs_the_cleanup_and_resume_records_it(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.heating('--record', on_fail='warn')
         workers = self.kill_supervisor(run)
+        self.wait_for_hold()
         self.overheat()
         self.wait_for_end(workers)
         self.assertEqual((journal_of(run.folder).exists(), (run.folder / 'run.journal').exists()), (False, True))
@@ -217,6 +225,7 @@ class DeadSupervisor(Heating):
         self.assertEqual(self.sat.command_ids(), [NOOP, SAFE])
 
     def test_cleanup_after_a_killed_worker_goes_by_the_name_that_a_shutdown_waits_for(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         self.sat.on(SAFE)
         run, worker, standby = self.held_with_a_standby()
         os.kill(worker, signal.SIGKILL)

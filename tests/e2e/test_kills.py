@@ -77,7 +77,10 @@ class RandomKills(Bench):
             if events(run.folder, 'run_ended'):
                 self.satrun('report', run.folder)
                 break
+            resumes = len(events(run.folder, 'run_resumed'))
             run = self.resume(run)
+            # A command of the killed run may come late, and would not show that this one has begun.
+            self.wait_for_events(run, 'run_resumed', resumes + 1)
         self.wait_a_while(run)
         run.send_signal(signal.SIGTERM)
         self.assert_accounted_for(run.wait(), steps)

@@ -70,8 +70,8 @@ class Locale(FleetCase):
 
     def test_the_record_is_in_english_and_is_reported_in_either_language(self):
         self.add_satellite()
-        run = self.launch('action,command,parameter,method,value,timeout_s,on_fail\nsend,NOOP\n'
-                          'check,,mode,eq,5,0.1,abort\nsend,NOOP\n', env=CHINESE).wait(1)
+        run = self.launch('action,command,parameter,method,value,when,on_fail\nsend,NOOP\n'
+                          'check,,mode,eq,5,before,abort\nsend,NOOP\n', env=CHINESE).wait(1)
         self.assertRegex(run.stdout, '未通过.*mode：期望')
         self.assertIn('mode: wanted', record_text(run))
         self.assertNotRegex(record_text(run), HAN)
@@ -84,10 +84,10 @@ class Locale(FleetCase):
         self.add_satellite().put(HOUSEKEEPING, 1, b'\x05')
         meanings = {'等于': eq, '不等于': ne, '大于 高于 多于 超过': gt, '小于 低于 少于': lt,
                     '大于等于 大于或等于 不小于 不低于 不少于': ge, '小于等于 小于或等于 不大于 不高于 不多于 不超过': le}
-        wanted = {f'{cells},0.05,warn': 'pass' if holds(5, value) else 'fail'
+        wanted = {f'{cells},before,warn': 'pass' if holds(5, value) else 'fail'
                   for words, holds in meanings.items() for word in words.split() for value in (4, 5, 6)
                   for cells in (f'{word},{value}', f',{word}{value}')}
-        run = self.launch('action,parameter,method,value,timeout_s,on_fail\ncheck,mode,eq,5,9,abort\n' +
+        run = self.launch('action,parameter,method,value,when,on_fail\ncheck,mode,eq,5,,abort\n' +
                           ''.join(f'check,mode,{cells}\n' for cells in wanted)).wait(1)
         self.assertEqual(dict(zip(wanted, run.verdicts()[1:])), wanted)
 

@@ -7,7 +7,7 @@ import socket
 import struct
 import threading
 
-from harness import BUILD, Case, campaign, free_port, wait_until
+from harness import BUILD, LONG_LAG_S, Case, campaign, free_port, wait_until
 
 PLUGINS = ('ccsds', 'frames', 'stuffing', 'framing', 'checksum')
 FAULTY_LAYER, FAULTY = (BUILD / 'tests/plugins' / name for name in ('faulty_layer.so', 'faulty.so'))
@@ -104,10 +104,10 @@ class Layered(Case):
 
 
 class Cop1(Layered):
-    def run_against(self, procedure, status, poll=None, **behaviour):
+    def run_against(self, procedure, status, poll=None, lag_s=0.5, **behaviour):
         farm = Farm(**behaviour)
         self.addCleanup(farm.close)
-        self.prepare({'A': {**farm.link, **({'poll': poll} if poll else {})}}, procedure)
+        self.prepare({'A': {**farm.link, 'lag_s': lag_s, **({'poll': poll} if poll else {})}}, procedure)
         run = self.run_procedure('campaign.yaml', 'procedure.csv', status=status)
         return farm, run, [row['delivery'] for row in run.results()]
 
@@ -135,7 +135,7 @@ class Cop1(Layered):
             send,PING
             cleanup,
             send,SAFE
-            ''', 1, lockout=True)
+            ''', 1, lag_s=LONG_LAG_S, lockout=True)
         self.assertEqual((run.verdicts(), deliveries, farm.taken), (['error', 'pass'], ['not_sent', 'sent'], [2]))
         self.assertIn('the CLCW shows lockout', run.results()[0]['reason'])
 
@@ -160,6 +160,7 @@ class Cop1(Layered):
         run.send_signal(signal.SIGKILL)
         run.wait()
         self.satrun('resume', run.folder, status=1)
+        wait_until(lambda: farm.taken, 'the cleanup')
         self.assertEqual((farm.taken, farm.frames[-1][-1]), ([2], 2))
 
 

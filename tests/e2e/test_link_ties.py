@@ -58,7 +58,7 @@ class LinkTies(Case):
 
     def test_a_poll_must_say_that_it_leaves_the_common_counter_alone(self):
         def describe(criterion):
-            self.describe(f',*,,,,accepted,inc,1\nmain,ASK,2,00,,{criterion}\nmain,PING,1,00,0.5,accepted,inc,1\n',
+            self.describe(f',*,,,,accepted,inc,1\nmain,ASK,2,00,,{criterion}\nmain,PING,1,00,60,accepted,inc,1\n',
                           'main,HK,9,,valve,48,8\nmain,HK,9,,accepted,56,8\n', keys='poll: {ASK: 0.2},')
 
         for criterion in (',none,', ',,', 'valve,eq,0', 'valve,unchanged,'):

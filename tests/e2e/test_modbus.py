@@ -100,11 +100,13 @@ class ModbusOnSerialLine(Modbus):
         for name, (line, delivery) in lines.items():
             for head in ([], ['cleanup']):
                 with self.subTest(name, cleanup=bool(head)):
-                    chamber = Chamber(self, serial=True)
-                    chamber.before = line
-                    self.describe(chamber.address, 'options: {answer_s: 0.3}')
-                    run = self.expect('unjudged' if delivery == 'accepted' else 'error', *head,
-                                      f'send,MARK,,,,,{60 if delivery == "accepted" else 1.5}')
+                    for answer_s, window_s in self.answer_times():
+                        chamber = Chamber(self, serial=True)
+                        chamber.before = line
+                        self.describe(chamber.address, f'options: {{answer_s: {answer_s}}}')
+                        timeout_s = 60 if delivery == 'accepted' else 1.5 * window_s
+                        run = self.begin(*head, f'send,MARK,,,,,{timeout_s}').wait()
+                    self.assert_verdicts(run, 'unjudged' if delivery == 'accepted' else 'error')
                     self.assertEqual(run.results()[0]['delivery'], delivery)
                     self.assertEqual(chamber.heard.count(write), 1)
                     self.assertEqual(chamber.heard[0], write if head else probe)
@@ -123,7 +125,7 @@ class ModbusOnSerialLine(Modbus):
             return damaged(request) + chamber.execute(request)
         # After what is listed, the line only echoes.
         cases = {'a silent line at the probe': ([lambda request: b''], []),
-                 'a silent line at a read': ([lambda request: b''], ['send,READ,,,,,0.8,,warn']),
+                 'a silent line at a read': ([lambda request: b''], ['send,READ,,,,,{},,warn']),
                  'a damaged echo of the probe': ([damaged], []),
                  'one like the start of a long answer': ([lambda request: b'\1\1\x80' + echo(request)[3:]], []),
                  'a damaged echo before an answer': ([damaged_and_answered], []),
@@ -131,10 +133,12 @@ class ModbusOnSerialLine(Modbus):
                  'a damaged echo after the write': ([echo, damaged], ['cleanup'])}
         for name, (replies, head) in cases.items():
             with self.subTest(name):
-                chamber = Chamber(self, serial=True)
-                chamber.before = lambda request, replies=replies: (replies.pop(0) if replies else echo)(request)
-                self.describe(chamber.address, 'options: {answer_s: 0.3}')
-                run = self.begin(*head, 'send,MARK,,,,,2').wait()
+                for answer_s, window_s in self.answer_times():
+                    chamber, left = Chamber(self, serial=True), list(replies)
+                    chamber.before = lambda request, left=left: (left.pop(0) if left else echo)(request)
+                    self.describe(chamber.address, f'options: {{answer_s: {answer_s}}}')
+                    rows = (row.format(0.8 * window_s) for row in head)
+                    run = self.begin(*rows, f'send,MARK,,,,,{2 * window_s}').wait()
                 self.assertEqual(run.results()[-1]['delivery'], 'unknown')
                 self.assertEqual(chamber.heard.count((1, 6, 300, 1)), 1)
 

@@ -3,7 +3,7 @@ import contextlib
 import socket
 import threading
 
-from harness import BUILD, wait_until
+from harness import BUILD, LONG_LAG_S, wait_until
 from harness.fleet import MARK, SAFE, FleetCase, events
 
 PLUGINS = BUILD / 'tests' / 'plugins'
@@ -98,7 +98,7 @@ class Secrets(FleetCase):
 
 class Reconnection(FleetCase):
     def test_cleanup_gets_a_new_connection_from_a_front_end_that_stopped_answering(self):
-        satellite = self.add_satellite()
+        satellite = self.add_satellite(lag_s=LONG_LAG_S)
         connections = []
         satellite.on(MARK, status=None)
         satellite.on(SAFE, lambda command: (connections.append(satellite.front.connections_seen),

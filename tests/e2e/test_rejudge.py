@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import sqlite3
+import struct
 
 from console_case import ConsoleCase
-from harness import BUILD, campaign
+from harness import BUILD, campaign, query
 from harness.fleet import DEAD, HOUSEKEEPING, NOOP, SAFE, FleetCase, events, stalled
 
 COLUMNS = 'step,action,command,parameter,method,value,when,timeout_s,delay_s,on_fail\n'
@@ -36,6 +37,13 @@ class Recorded(Rejudging, FleetCase):
 
     def record(self, rows, *arguments, **options):
         return self.launch(COLUMNS + rows.replace(' ', ''), '--record', *arguments, **options)
+
+    def record_in_a_window(self, rows, status, shortest_s=1):
+        """The rows have `{0}` for a window that needs packets, and `{1}` for half as long again."""
+        for window_s in self.windows(shortest_s):
+            self.sat = self.add_satellite()
+            run = self.record(rows.format(window_s, 1.5 * window_s)).wait()
+        return run.wait(status)
 
     def corrected(self, run, status):
         return self.rejudge(run, '--campaign', 'campaign.yaml', status=status)
@@ -187,8 +195,8 @@ class Operator(Rejudging, ConsoleCase):
 class Corrected(Recorded):
     def test_wrong_criterion_is_mended(self):
         self.correct('commands.csv', 'eq,9', 'eq,8')
-        run = self.record('s,,SAFE,,,,,1,,warn\n'
-                          ',,NOOP,,,,,,,\n').wait(1)
+        run = self.record_in_a_window('s,,SAFE,,,,,{0},,warn\n'
+                                      ',,NOOP,,,,,,,\n', 1)
         self.correct('commands.csv', 'eq,8', 'eq,9')
         self.write('procedure.csv', 'not this one')
         again = self.corrected(run, 0)
@@ -229,8 +237,8 @@ class Corrected(Recorded):
         self.assertIn('next command went out', again.results()[0]['reason'])
 
     def test_whole_window_can_fail(self):
-        run = self.record(',,SAFE,,,,,1,1.5,\n'
-                          ',,NOOP,,,,,,,\n').wait(0)
+        run = self.record_in_a_window(',,SAFE,,,,,{0},{1},\n'
+                                      ',,NOOP,,,,,,,\n', 0)
         self.correct('commands.csv', 'eq,9', 'eq,8')
         again = self.corrected(run, 1)
         self.assertEqual(again.verdicts(), ['fail', 'pass'])
@@ -277,18 +285,20 @@ class Corrected(Recorded):
 
 class Damaged(Recorded):
     def test_no_cut_of_the_capture_gives_a_pass_without_evidence(self):
-        run = self.record('g,guard,,mode,lt,5,,,,\n'
-                          ',,NOOP,,,,,,,\n'
-                          ',check,,mode,eq,3,never,0.5,,\n').wait(0)
+        run = self.record_in_a_window('g,guard,,mode,lt,5,,,,\n'
+                                      ',,NOOP,,,,,,,\n'
+                                      ',check,,mode,eq,3,never,{0},,\n', 0, shortest_s=0.5)
+        (check_opened,), = query(run.folder / 'run.db', "SELECT max(at) FROM events WHERE kind = 'window'")
         with contextlib.closing(sqlite3.connect(run.folder / 'run.db')) as record, record:
             record.execute('PRAGMA journal_mode = WAL')
             record.execute('UPDATE seal SET digest = ?', ('-' * 64,))  # as in a run that was killed
         path = run.folder / 'traffic' / 'A.pcap'
         self.spawn('zstd', '-d', '--rm', path.with_name('A-000001.pcap.zst'), '-o', path).wait(0)
-        whole, ends = path.read_bytes(), [24]
-        while ends[-1] < len(whole):
-            ends.append(ends[-1] + 16 + int.from_bytes(whole[ends[-1] + 8:ends[-1] + 12], 'little'))
-        for size in (0, 24, ends[-14], ends[-14] + 5):
+        whole, cut = path.read_bytes(), 24
+        while (head := struct.unpack_from('<3I', whole, cut))[:2] <= divmod(check_opened, 10**9):
+            cut += 16 + head[2]
+        cut += 16 + head[2]  # after the first record of the check's window
+        for size in (0, 24, cut, cut + 5):
             with self.subTest(size):
                 path.write_bytes(whole[:size])
                 verdicts = self.rejudge(run, status=1).verdicts()

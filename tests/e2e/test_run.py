@@ -7,7 +7,7 @@ import signal
 import subprocess
 import termios
 
-from harness import TIMEOUT_S, campaign, outlast, read_csv, wait_until
+from harness import LONG_LAG_S, TIMEOUT_S, campaign, outlast, read_csv, wait_until
 from harness.fleet import DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, limited, stalled
 
 WAITS_THEN_SAFE = ('action,command,delay_s\n'
@@ -222,6 +222,7 @@ class Stopping(FleetCase):
         self.sat = self.add_satellite()
 
     def test_signal_to_the_whole_group_runs_the_cleanup(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
             with self.subTest(number):
                 self.sat.commands.clear()
@@ -234,6 +235,7 @@ class Stopping(FleetCase):
                 self.assertEqual([junit.count(text) for text in ('<testcase', '<error', 'errors="1"')], [3, 1, 2])
 
     def test_second_signal_stops_at_once_and_says_what_is_undone(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.launch('action,command\n'
                           ',DEAD\n'
                           'cleanup,\n'

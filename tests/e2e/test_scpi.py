@@ -109,19 +109,31 @@ class Scpi(InstrumentCase):
         self.assertIn('goes stale between the polls', run.stderr)
 
     def test_another_instrument_gets_only_cleanup(self):
-        supply = self.supply('options: {answer_s: 0.1}')
-        del supply.answers['TEMP?']
-        supply.before = lambda line: supply.answers.update({'*IDN?': 'ACME,PS30,B9,1.04'}) if line == 'TEMP?' else None
-        run = self.begin('send,TEMP,,,,,1,,warn', 'send,SET,volts=28,,,,2,,warn', 'cleanup', 'send,OFF').wait(1)
+        def swap(line):
+            if line == 'TEMP?':
+                supply.answers['*IDN?'] = 'ACME,PS30,B9,1.04'
+
+        for answer_s, window_s in self.answer_times(0.5):
+            supply = self.supply(f'options: {{answer_s: {answer_s}}}')
+            del supply.answers['TEMP?']
+            supply.before = swap
+            run = self.begin(f'send,TEMP,,,,,{2 * window_s},,warn', f'send,SET,volts=28,,,,{4 * window_s},,warn',
+                             'cleanup', 'send,OFF').wait(1)
         self.assertEqual(run.verdicts(), ['error'] * 3)
         self.assertIn('another instrument', run.results()[2]['reason'])
+        wait_until(lambda: 'OUTP OFF' in supply.heard, 'the cleanup')
         self.assertEqual((supply.volts, supply.heard.count('OUTP OFF')), (0, 1))
 
     def test_the_first_instrument_is_taken_back(self):
-        supply = self.supply('options: {answer_s: 0.1}')
-        del supply.answers['TEMP?']
-        supply.before = lambda line: b'ACME,PS30,B9,1\n' if line == '*IDN?' and supply.heard.count(line) == 3 else None
-        self.expect('error pass', 'send,TEMP,,,,,1,,warn', 'send,AMPS,,,,,60')
+        def swap_once(line):
+            return b'ACME,PS30,B9,1\n' if line == '*IDN?' and supply.heard.count(line) == 3 else None
+
+        for answer_s, window_s in self.answer_times(0.5):
+            supply = self.supply(f'options: {{answer_s: {answer_s}}}')
+            del supply.answers['TEMP?']
+            supply.before = swap_once
+            run = self.begin(f'send,TEMP,,,,,{2 * window_s},,warn', 'send,AMPS,,,,,60').wait()
+        self.assert_verdicts(run, 'error pass')
 
     def test_a_part_of_an_answer_is_no_answer(self):
         supply = self.supply('')
@@ -146,6 +158,7 @@ class Scpi(InstrumentCase):
         outlast(0.3)  # many periods of the poll
         run.send_signal(signal.SIGINT)
         run.wait()
+        wait_until(lambda: len(supply.heard) >= 7, 'the cleanup')
         self.assertEqual(supply.heard[5:7], ['OUTP OFF', 'SYST:ERR?'])
 
     def test_the_simulator_plays_it(self):

@@ -171,15 +171,16 @@ class Measurements(FleetCase):
             HK,{HOUSEKEEPING},wide,24,64,uint,,
             HK,{HOUSEKEEPING},name,88,24,string,,
             ''')
-        run = self.launch('''
-            step,action,parameter,method,value,tolerance,timeout_s,requirement,on_fail
-            power,case,,,,,,EPS-1,
-            bus,check,volts,eq,3.2,0.1,60,,
-            both,check,volts,gt,3,,1,EPS-2,warn
-            ,and,mode,eq,SAFE,,,,
-            wide,record,wide,,,,,,
-            name,record,name,,,,,,
-            ''').wait(1)
+        for window_s in self.windows():
+            run = self.launch(f'''
+                step,action,parameter,method,value,tolerance,timeout_s,requirement,on_fail
+                power,case,,,,,,EPS-1,
+                bus,check,volts,eq,3.2,0.1,60,,
+                both,check,volts,gt,3,,{window_s},EPS-2,warn
+                ,and,mode,eq,SAFE,,,,
+                wide,record,wide,,,,,,
+                name,record,name,,,,,,
+                ''').wait(1)
         columns = 'case', 'step', 'requirement', 'parameter', 'value', 'unit', 'low', 'high', 'verdict', 'step_verdict'
         rows = [[row[name] for name in columns] for row in read_csv(run.folder / 'measurements.csv')]
         self.assertEqual(rows, [

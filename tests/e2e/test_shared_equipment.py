@@ -8,6 +8,7 @@ from bench_case import CLEANUP, OFF, ON, SET, SLOW, STATE, VENT, Bench, guard, r
 from harness import free_port, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, SAFE, children, events, is_alive
 from harness.instruments import Supply
+from harness.waiting import WINDOWS_S
 
 
 class SharedChamber(Bench):
@@ -150,31 +151,40 @@ class SharedMeter(Bench):
 
     def test_late_answer_does_not_go_to_the_next_user(self):
         self.meter.before = lambda line: self.goes_on.wait(60) and None if line == 'CH1?' else None
-        run = self.bench(row('meter.READ', arguments='n=2', satellite='B'), row(action='sync'),
-                         row('meter.READ', arguments='n=1', satellite='A', timeout_s=0.3, on_fail='warn'),
-                         row(action='sync'), row('meter.OFF', satellite='B', timeout_s=60),
-                         row(action='check', satellite='B', parameter='meter.value', method='eq', value=2))
-        wait_until(lambda: 'CH1?' in self.meter.heard, "A's query")
-        self.wait_for_events(run, 'intent', 3)
-        self.goes_on.set()
-        self.assertEqual(run.wait().verdicts('B'), ['unjudged', 'unjudged', 'pass'])
+        # A's query must get through the meter's worker within its window, or there is no late answer.
+        for window_s in WINDOWS_S:
+            self.goes_on.clear()
+            self.meter.heard.clear()
+            run = self.bench(row('meter.READ', arguments='n=2', satellite='B'), row(action='sync'),
+                             row('meter.READ', arguments='n=1', satellite='A', timeout_s=window_s, on_fail='warn'),
+                             row(action='sync'), row('meter.OFF', satellite='B', timeout_s=60),
+                             row(action='check', satellite='B', parameter='meter.value', method='eq', value=2))
+            wait_until(lambda: 'CH2?' in self.meter.heard, "B's query")
+            wait_until(lambda: [one['satellite'] for one in events(run.folder, 'intent')].count('B') == 2, "B's OFF")
+            self.goes_on.set()
+            run.wait()
+            if 'CH1?' in self.meter.heard:
+                break
+        self.assertIn('CH1?', self.meter.heard)
+        self.assertEqual(run.verdicts('B'), ['unjudged', 'unjudged', 'pass'])
 
-    def swap_during_a_step(self):
+    def swap_during_a_step(self, timeout_s=60):
         """The step on A stays open. The next one must not reach the other instrument."""
         self.meter.answers['*IDN?'] = 'ACME,PS30\tfirst,1,1'
         run = self.bench(row('meter.READ', arguments='n=1', satellite='A'),
                          row('NOOP', satellite='A', parameter='meter.value', method='eq', value=7, timeout_s=600,
                              on_fail='warn'),
-                         row('meter.READ', arguments='n=2', satellite='A', timeout_s=1))
+                         row('meter.READ', arguments='n=2', satellite='A', timeout_s=timeout_s))
         wait_until(lambda: 'CH1?' in self.meter.heard, 'the first query')
         self.wait_for_events(run, 'intent', 2)
         self.meter.answers['*IDN?'] = 'ACME,PS30,second,1'
         return run
 
     def test_identity_is_kept_across_a_new_worker_and_a_resume(self):
-        run = self.swap_during_a_step()
+        run = self.swap_during_a_step(timeout_s=1)
         os.kill(children(run.pid)[-1], signal.SIGKILL)
         self.wait_for_events(run, 'identity', 2)
+        self.wait_for_events(run, 'plugin_note')
         self.assertIn('in place of ACME,PS30', events(run.folder, 'plugin_note')[0]['text'])
         self.kill(run)
         self.assertEqual(self.resume(run).wait(1).verdicts('A')[-1], 'error')

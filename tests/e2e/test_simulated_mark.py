@@ -40,7 +40,7 @@ class SimulatedMark(FleetCase):
                           'check,,count,eq,1,60\n')
         run.wait_for_output('A pass')
         simulator = self.simulator('campaign.yaml', '--only', 'B')
-        self.wait_for_events(run, 'sync', 2)
+        run.wait_for_output('B pass')
         simulator.send_signal(signal.SIGTERM)
         simulator.wait(0)
         run.send_signal(signal.SIGINT)
@@ -63,12 +63,13 @@ class SimulatedMark(FleetCase):
         self.assert_marked(self.start_run('run', '--failed', run.folder).wait(0))
 
     def test_unproven_is_skipped_in_junit(self):
-        self.add_satellite()
-        run = self.launch('command,parameter,method,value,when,timeout_s\n'
-                          'NOOP,,,,,\n'
-                          'MARK,,,,,\n'
-                          'MARK,mode,eq,0,after,1\n').wait(0)
-        self.assertEqual(run.verdicts(), ['pass', 'unjudged', 'unproven'])
+        for window_s in self.windows():
+            self.add_satellite()
+            run = self.launch('command,parameter,method,value,when,timeout_s\n'
+                              'NOOP,,,,,\n'
+                              'MARK,,,,,\n'
+                              f'MARK,mode,eq,0,after,{window_s}\n').wait()
+        self.assertEqual(run.wait(0).verdicts(), ['pass', 'unjudged', 'unproven'])
         suite = ElementTree.parse(run.folder / 'junit.xml').find('testsuite')
         self.assertEqual([[child.tag for child in case] for case in suite], [[], ['system-out'], ['skipped']])
         self.assertEqual([suite.get(key) for key in ('tests', 'failures', 'errors', 'skipped')], ['3', '0', '0', '1'])

@@ -87,8 +87,8 @@ class Questions(ConsoleCase):
 
 class LiveLines(ConsoleCase):
     def test_failures_stay_above_the_live_lines_as_text(self):
-        self.prepare('step,action,parameter,method,value,timeout_s,on_fail,delay_s\n'
-                     'look,check,note,eq,fine,1,warn,\n'
+        self.prepare('step,action,parameter,method,value,when,on_fail,delay_s\n'
+                     'look,check,note,eq,fine,before,warn,\n'
                      'soak,wait,,,,,,3600\n', 'A')
         self.satellites['A'].put(0x10, 2, ESCAPE.encode())
         terminal = Tmux(self, 120)
@@ -129,9 +129,9 @@ class LiveLines(ConsoleCase):
 
 class PlainLines(ConsoleCase):
     def test_a_line_for_each_result_and_no_escapes(self):
-        self.prepare('step,action,command,parameter,method,value,timeout_s\n'
+        self.prepare('step,action,command,parameter,method,value,when\n'
                      'ping,send,PING,,,,\n'
-                     'look,check,,note,eq,fine,1\n', 'A')
+                     'look,check,,note,eq,fine,before\n', 'A')
         self.satellites['A'].put(0x10, 2, ESCAPE.encode())
         run = self.start_procedure().wait(1)
         self.assertRegex(run.stdout, r'(?m)^\d{4}-\d\d-\d\d [\d:.]{12} A pass ping PING$')

@@ -97,7 +97,9 @@ class TwoPeople(ConsoleCase):
 
     def test_a_resend_and_an_operators_command_need_two_as_well(self):
         self.prepare('command,timeout_s,on_fail,parameter,method,value\n'
-                     'FIRE,0.2,pause,volts,eq,1\n', 'A')
+                     'FIRE,60,pause,volts,unchanged,\n', 'A')
+        satellite = self.satellites['A']
+        satellite.on(FIRE, lambda _: (satellite.add(0x10, 0), satellite.add(0x10, 1)))
         self.become_the_service()
         self.start_procedure('--attended', '--allow', 'FIRE')
         control = self.attach()

@@ -8,7 +8,7 @@ import signal
 import socket
 import termios
 
-from harness import TIMEOUT_S, campaign, free_port, outlast, wait_until
+from harness import LONG_LAG_S, TIMEOUT_S, campaign, free_port, outlast, wait_until
 from harness.fleet import DEAD, MARK, NOOP, SAFE, FleetCase, children, events, is_alive
 from harness.frame500 import FRAME_SIZE, messages
 from harness.ways import Answerer, Caller, SerialDevice
@@ -57,6 +57,7 @@ class EveryWay:
         self.assertNotEqual(again.verdicts('A')[2], 'pass')
 
     def test_second_run_is_refused_and_a_held_one_is_resumed(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.launch(WITH_CLEANUP)
         self.sat.wait_for_commands(2)
         self.assertIn('another run', self.launch(WITH_CLEANUP).wait(2).stderr)
@@ -66,6 +67,7 @@ class EveryWay:
         self.assert_cleaned_up(self.resume(run).wait())
 
     def test_cleanup_follows_a_crash_of_the_worker(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.launch(WITH_CLEANUP)
         self.sat.wait_for_commands(2)
         os.kill(children(run.pid)[0], signal.SIGKILL)

@@ -196,10 +196,13 @@ class StoredRuns(Workbooks):
         self.assertEqual(self.sat.command_ids(), [DEAD, MARK])
 
     def test_learn_gives_rows_that_work_when_pasted(self):
-        self.use()
-        sheets = {'Commands': [['Notes', 'command', 'command_id', 'timeout_s'], ['', 'SAFE', SAFE, 1]],
-                  'Steps': ['action,command,parameter,method,value', 'check,,mode,ge,0', ',SAFE']}
-        run = self.start_book(sheets, '--learn').wait(0)
+        for window_s in self.windows():
+            self.add_satellite(lag_s=0)
+            self.use()
+            sheets = {'Commands': [['Notes', 'command', 'command_id', 'timeout_s'], ['', 'SAFE', SAFE, window_s]],
+                      'Steps': ['action,command,parameter,method,value', 'check,,mode,ge,0', ',SAFE']}
+            run = self.start_book(sheets, '--learn').wait()
+        run.wait(0)
         before = (self.folder / 'book.xlsx').read_bytes()
         said = self.satrun('learn', run.folder, '--accept', 'SAFE', status=0).stdout
         self.assertEqual([path.read_bytes() for path in self.folder.glob('book*')], [before])
@@ -226,11 +229,11 @@ class Words(Workbooks):
 
     def test_one_cell_may_hold_the_method_and_the_value(self):
         run = self.launch('''
-            action,parameter,method,value,timeout_s,on_fail
+            action,parameter,method,value,when,on_fail
             check,mode,,不小于0
             check,mode,不大于　0
             check,mode,,<=0
-            check,mode,,大于0,0.1,warn
+            check,mode,,大于0,before,warn
             ''')
         self.assertEqual(run.wait(1).verdicts(), ['pass'] * 3 + ['fail'])
         self.assertIn('without a comparison', self.check(['action,parameter,method,value', 'check,mode,eq,不小于0']))
