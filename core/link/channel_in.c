@@ -2,10 +2,8 @@
 #include "link/channel_private.h"
 
 #include "link/serial_port.h"
-#include "link/udp_errors.h"
 
 #include <errno.h>
-#include <linux/sock_diag.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -13,8 +11,6 @@
 enum { BATCH = 32, LARGEST_DATAGRAM = 1 << 16 };
 /* Most datagrams are no larger than this. */
 enum { SMALL = 1472 };
-/* About what such a datagram takes of a socket's buffer. A larger one takes up to twice its size. */
-enum { ROOM_FOR_A_DATAGRAM = 2048 };
 
 /* One for all channels. Only the pages that data has reached take memory, so a datagram's start goes to `small`, where
  * several share a page, and only its rest to `large`. */
@@ -84,26 +80,6 @@ static ssize_t read_port(int port, struct msghdr *message)
     return total ? (ssize_t)total : size;
 }
 
-static void tell_loss(Channel *channel, Nanos from, Nanos to)
-{
-    CaptureEnd end = channel->serial ? channel->there : channel->here, nobody = end;
-    nobody.port = 0;
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, from, nobody, end, {0}, false});
-    channel_capture(channel, (CaptureItem){CAPTURE_DATAGRAM, to, nobody, end, {0}, false});
-    if (channel->events->lost)
-        channel->events->lost(channel->context, from, to);
-}
-
-static void notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to)
-{
-    int32_t more = (int32_t)(drops - channel->drops);
-    if (more <= 0)
-        return;
-    channel->drops = drops;
-    channel->counters.dropped += more;
-    tell_loss(channel, from, to);
-}
-
 void channel_read_stream(Channel *channel)
 {
     ClockReading start = clock_read();
@@ -119,7 +95,7 @@ void channel_read_stream(Channel *channel)
         }
         Nanos at = arrival(channel, socket_stamps(message), clock_read());
         if (channel->serial)
-            notice_drops(channel, serial_port_losses(channel->socket), at, at);
+            channel_notice_drops(channel, serial_port_losses(channel->socket), at, at);
         hand_on(channel, 0, size, at);
         if (size < LARGEST_DATAGRAM) {
             arrivals_idle(&channel->arrivals, start);
@@ -133,65 +109,25 @@ void channel_read_stream(Channel *channel)
     }
 }
 
-typedef struct {
-    uint32_t counts[SK_MEMINFO_VARS];
-} SocketMemory;
-
-static SocketMemory socket_memory(int socket)
-{
-    SocketMemory memory = {0};
-    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, memory.counts, &(socklen_t){sizeof memory.counts});
-    return memory;
-}
-
-static uint32_t count_drops(int socket)
-{
-    return socket_memory(socket).counts[SK_MEMINFO_DROPS];
-}
-
-/* `count` datagrams have just been read. Gives the socket's count of drops. */
-static uint32_t look_at_buffer(Channel *channel, int count)
-{
-    SocketMemory memory = socket_memory(channel->socket);
-    size_t used = memory.counts[SK_MEMINFO_RMEM_ALLOC];
-    for (int slot = 0; slot < count; slot++)
-        used += MAX(ROOM_FOR_A_DATAGRAM, 2 * space.messages[slot].msg_len);
-    channel->was_nearly_full |= used > (size_t)memory.counts[SK_MEMINFO_RCVBUF] / 4 * 3;
-    return memory.counts[SK_MEMINFO_DROPS];
-}
-
-/* An IPv6 socket may take IPv4 datagrams too. */
-static bool may_have_had_errors(int socket)
-{
-    return !udp_is_free_of_errors(AF_INET) ||
-           (socket_local_address(socket).any.sa_family == AF_INET6 && !udp_is_free_of_errors(AF_INET6));
-}
-
 void channel_read_datagrams(Channel *channel)
 {
     if (channel->filter && neighbour_filter_has_ended(channel->filter))
         g_clear_pointer(&channel->filter, neighbour_filter_free);
     ClockReading start = clock_read(), reading;
     int count;
-    uint32_t drops;
     do {
-        uint32_t drops_before = channel->filter ? look_at_buffer(channel, 0) : channel->drops_at_last_read;
+        channel_look_before_read(channel);
         count = receive_batch(channel);
-        /* It may have filled between the two calls. What is dropped after `reading` is for the next call to place. */
-        drops = channel->drops_at_last_read = look_at_buffer(channel, count);
-        if (channel->filter && drops != channel->drops && !channel->was_nearly_full &&
-            neighbour_filter_explains_drops(channel->filter))
-            channel->drops = drops;
-        /* Without a filter, Linux may find a wrong checksum only as it is read, and does not say where in the batch. */
-        bool lost_anywhere = drops != drops_before && drops != channel->drops && may_have_had_errors(channel->socket);
+        /* What is dropped after `reading` is for the next call to place. */
+        bool lost_anywhere = channel_look_after_read(channel, space.messages, count);
         reading = clock_read();
         for (int slot = 0; slot < count; slot++) {
             Stamps stamps = socket_stamps(&space.messages[slot].msg_hdr);
             Nanos previous = channel->arrivals.not_before, at = arrival(channel, stamps, reading);
             if (stamps.drops)
-                notice_drops(channel, stamps.drops, previous, at);
+                channel_notice_drops(channel, stamps.drops, previous, at);
             if (lost_anywhere)
-                tell_loss(channel, previous, at);
+                channel_tell_loss(channel, previous, at);
             hand_on(channel, slot, space.messages[slot].msg_len, at);
         }
         /* After a long backlog, its first drops would count as lost. */
@@ -201,19 +137,19 @@ void channel_read_datagrams(Channel *channel)
     if (count == BATCH)
         return;
     /* Only a later datagram would bring news of drops at the end of a backlog, and none may come. */
-    notice_drops(channel, drops, channel->arrivals.not_before, reading.now);
+    channel_notice_drops(channel, channel->drops_at_last_look, channel->arrivals.not_before, reading.now);
     channel->was_nearly_full = false;
     arrivals_idle(&channel->arrivals, start);
 }
 
 void channel_forget_overflow(Channel *channel)
 {
-    if (count_drops(channel->socket) == 0)
+    if (channel_count_drops(channel) == 0)
         return;
     ClockReading start = clock_read();
     while (receive_batch(channel) == BATCH &&
            socket_stamps(&space.messages[BATCH - 1].msg_hdr).wall < start.now + start.lead) {
     }
-    channel->drops = count_drops(channel->socket);
+    channel->drops = channel_count_drops(channel);
     arrivals_idle(&channel->arrivals, start);
 }

@@ -26,7 +26,7 @@ struct Channel {
 
     Arrivals arrivals;
     uint32_t drops; /* the socket's own count, as far as it has been told of */
-    uint32_t drops_at_last_read;
+    uint32_t drops_at_last_look;
 
     NeighbourFilter *filter; /* NULL without channel_expect_frames, and once it has ended */
     bool was_nearly_full;    /* the socket's buffer, since it was last empty; certain only with a filter */
@@ -50,6 +50,15 @@ void channel_read_stream(Channel *channel);
 void channel_read_datagrams(Channel *channel);
 /* Empties a socket that overflowed before anyone read it. */
 void channel_forget_overflow(Channel *channel);
+
+uint32_t channel_count_drops(const Channel *channel);
+/* Around each read of datagrams, as the buffer may fill between the two. The second is true if something was lost at an
+ * unknown place among the messages. */
+void channel_look_before_read(Channel *channel);
+bool channel_look_after_read(Channel *channel, const struct mmsghdr *messages, int count);
+/* Tells of a loss between these times, if the count of drops has risen. */
+void channel_notice_drops(Channel *channel, uint32_t drops, Nanos from, Nanos to);
+void channel_tell_loss(Channel *channel, Nanos from, Nanos to);
 
 /* Sends what waits, as far as the socket takes it. */
 void channel_write(Channel *channel);
