@@ -9,6 +9,7 @@
 #include "procedure/learning.h"
 #include "procedure/result.h"
 #include "procedure/staging.h"
+#include "procedure/undecided.h"
 
 /* For a reading, since safing may stand below it. */
 #define LONGEST_WAIT_AFTER_STOP NANOS_PER_SECOND
@@ -67,7 +68,9 @@ GArray *computing_slots_read(Runner *runner, int row)
 static void prepare_failure(Runner *runner)
 {
     staging_discard(runner);
-    if (runner_instruction(runner)->on_fail > ON_FAIL_PAUSE || runner_in_cleanup(runner))
+    /* No guess may cost a later command its value. */
+    if ((runner_instruction(runner)->on_fail > ON_FAIL_PAUSE || runner_in_cleanup(runner)) &&
+        !undecided_only_sets_values(runner))
         staging_commit_no_values(runner);
 }
 

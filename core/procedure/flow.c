@@ -70,7 +70,7 @@ static bool run_cleanup(Runner *runner)
 static bool run_end_of_file(Runner *runner)
 {
     if (runner->position.depth)
-        return flow_end_call(runner);
+        return flow_leave_frame(runner);
     if (runner->setup.policy->endless && !runner->position.stopped)
         return emit_waiting(runner, ACTIVITY_WATCHING, NANOS_NEVER);
     return stop_finish(runner, NULL);

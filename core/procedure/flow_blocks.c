@@ -56,13 +56,7 @@ static bool await_next_round(Runner *runner)
     return begin_round(runner);
 }
 
-static bool leave_loop(Runner *runner)
-{
-    runner->position.depth--;
-    return go_on(runner);
-}
-
-/* Goes on below an `if` or a `call` that is over. */
+/* Goes on below a block or a `call` that is over. */
 static bool go_past(Runner *runner, int opener)
 {
     if (undecided_is_marked(runner, opener)) {
@@ -73,14 +67,18 @@ static bool go_past(Runner *runner, int opener)
     return go_into(runner, has_returned ? runner->position.row : opener, program_row_after(runner->program, opener));
 }
 
+bool flow_leave_frame(Runner *runner)
+{
+    return go_past(runner, runner->position.frames[--runner->position.depth].row);
+}
+
 bool flow_run_break(Runner *runner)
 {
     int undecided = undecided_limit_exit(runner);
     if (undecided)
         return go_past(runner, undecided);
-    runner->position.row = runner->program->rows[top_frame(runner)->row].target;
     runner->position_is_news = true;
-    return leave_loop(runner);
+    return flow_leave_frame(runner);
 }
 
 /* Rounds keep to their rate while they can. One that is late starts at once, and the rate counts from there. */
@@ -88,7 +86,7 @@ bool flow_next_round(Runner *runner)
 {
     const Frame *loop = top_frame(runner);
     if (runner_in_last_round(runner))
-        return leave_loop(runner);
+        return flow_leave_frame(runner);
     runner->until = MAX(runner->now, loop->started + runner->program->rows[loop->row].delay);
     return runner_turn_to(runner, await_next_round);
 }
@@ -110,7 +108,7 @@ bool flow_take_branch(Runner *runner, bool truth)
     runner->may_step = false;
     bool in_doubt = undecided_reads_doubt(runner);
     if (instruction->action == ACTION_END)
-        return truth && !in_doubt ? leave_loop(runner) : flow_next_round(runner);
+        return truth && !in_doubt ? flow_leave_frame(runner) : flow_next_round(runner);
     if (in_doubt) {
         emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
         return go_to(runner, undecided_choose_branch(runner, runner->condition));
@@ -166,9 +164,4 @@ bool flow_enter_after_error(Runner *runner)
     staging_add_inputs(runner, false, NULL);
     push_frame(runner, 0);
     return go_into(runner, runner->position.row, opener->target);
-}
-
-bool flow_end_call(Runner *runner)
-{
-    return go_past(runner, runner->position.frames[--runner->position.depth].row);
 }

@@ -27,5 +27,5 @@ bool flow_take_branch(Runner *runner, bool truth);
 bool flow_next_round(Runner *runner);
 bool flow_leave_file(Runner *runner);
 bool flow_enter_after_error(Runner *runner);
-/* At the end of a called file. */
-bool flow_end_call(Runner *runner);
+/* Out of the innermost loop, or the called file that has ended. */
+bool flow_leave_frame(Runner *runner);

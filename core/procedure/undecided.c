@@ -1,6 +1,6 @@
 /* What must hold:
- * - A bit of the position's `undecided` is set only while the position is inside that `if` or `call`. So every way out
- *   of an `if` that has its bit leads over its `else` or its `end`.
+ * - A bit of the position's `undecided` is set only while the position is inside that `if`, loop or `call`. So every
+ *   way out of a block that has its bit leads through undecided_end.
  * - A variable in doubt keeps its value, which a command may need. Only conditions distrust it. */
 #include "procedure/undecided.h"
 
@@ -29,18 +29,42 @@ static int64_t bit_of(const Runner *runner, int row)
     return INT64_C(1) << depth;
 }
 
+/* Whether the row reads one of a set of slots. NULL stands for all. */
+static bool reads_one_of(Runner *runner, int row, GHashTable *slots, bool only_in_doubt)
+{
+    g_autoptr(GArray) read = computing_slots_read(runner, row);
+    for (guint i = 0; i < read->len; i++) {
+        int slot = g_array_index(read, int, i);
+        if ((!slots || g_hash_table_contains(slots, GINT_TO_POINTER(slot))) &&
+            (!only_in_doubt || staging_is_in_doubt(runner, slot)))
+            return true;
+    }
+    return false;
+}
+
 bool undecided_reads_doubt(Runner *runner)
 {
-    g_autoptr(GArray) slots = runner_in_cleanup(runner) ? computing_slots_read(runner, runner->position.row) : NULL;
-    for (guint i = 0; slots && i < slots->len; i++)
-        if (staging_is_in_doubt(runner, g_array_index(slots, int, i)))
-            return true;
-    return false;
+    return runner_in_cleanup(runner) && reads_one_of(runner, runner->position.row, NULL, true);
+}
+
+static bool sends_inside(const Runner *runner, int block)
+{
+    return program_has_command(runner->program, block + 1, runner->program->rows[block].target,
+                               runner->setup.satellite->id);
 }
 
 bool undecided_is_marked(const Runner *runner, int row)
 {
     return runner->position.undecided && runner->position.undecided & bit_of(runner, row);
+}
+
+bool undecided_only_sets_values(const Runner *runner)
+{
+    const Instruction *rows = runner->program->rows;
+    for (int block = runner_instruction(runner)->block; block; block = rows[block].block)
+        if (undecided_is_marked(runner, block) && !sends_inside(runner, block))
+            return true;
+    return false;
 }
 
 int undecided_choose_branch(Runner *runner, Truth guess)
@@ -113,21 +137,28 @@ void undecided_end(Runner *runner, int row)
             staging_add_doubt(runner, slot, true);
 }
 
-/* Whether the loop's later rounds could send other commands than the present one. */
-static bool rounds_differ(Runner *runner, int opener)
+/* Whether the loop's later rounds, which change these slots, could send other commands than the present one. */
+static bool rounds_differ(Runner *runner, int opener, GHashTable *slots)
 {
     const Instruction *rows = runner->program->rows;
-    g_autoptr(GHashTable) slots = slots_set_by(runner, opener);
     for (int row = opener + 1; row < rows[opener].target; row++) {
         Action action = rows[row].action;
-        if (action != ACTION_SEND && action != ACTION_CALL && !action_opens_block(action))
-            continue;
-        g_autoptr(GArray) read = computing_slots_read(runner, row);
-        for (guint i = 0; i < read->len; i++)
-            if (g_hash_table_contains(slots, GINT_TO_POINTER(g_array_index(read, int, i))))
-                return true;
+        if ((action == ACTION_SEND || action == ACTION_CALL ||
+             (action_opens_block(action) && sends_inside(runner, row))) &&
+            reads_one_of(runner, row, slots, false))
+            return true;
     }
     return false;
+}
+
+/* More rounds of the same would repeat a command that was meant to go out once: one in the block that leaves the loop,
+ * or one that set the flag for it. */
+static void end_repeats(Runner *runner, Frame *loop, int block)
+{
+    g_autoptr(GHashTable) slots = slots_set_by(runner, loop->row);
+    if ((sends_inside(runner, block) || reads_one_of(runner, block, slots, true)) &&
+        !rounds_differ(runner, loop->row, slots))
+        loop->rounds = loop->round;
 }
 
 int undecided_limit_exit(Runner *runner)
@@ -135,21 +166,22 @@ int undecided_limit_exit(Runner *runner)
     const Instruction *rows = runner->program->rows;
     Position *position = &runner->position;
     bool returns = rows[position->row].action == ACTION_RETURN;
-    int block = rows[position->row].block, inner_loops = 0;
-    for (; block && !undecided_is_marked(runner, block); block = rows[block].block)
-        inner_loops += action_is_loop(rows[block].action);
-    if (!block || (inner_loops && !returns))
-        return 0;
-    position->depth -= inner_loops;
-    if (!program_has_command(runner->program, block + 1, rows[block].target, runner->setup.satellite->id))
-        return block;
-    /* More rounds of the same would repeat a command that was meant to go out once. */
-    for (int level = position->depth; level-- > 0 && action_is_loop(rows[position->frames[level].row].action);) {
-        Frame *loop = &position->frames[level];
-        if (!rounds_differ(runner, loop->row))
-            loop->rounds = loop->round;
-        if (!returns)
+    int block = rows[position->row].block, loops = 0;
+    for (; block; block = rows[block].block) {
+        loops += action_is_loop(rows[block].action);
+        if (undecided_is_marked(runner, block))
             break;
+    }
+    if (!block || (loops && !returns))
+        return 0;
+    position->depth -= loops;
+    for (int level = position->depth; level-- > 0 && action_is_loop(rows[position->frames[level].row].action);) {
+        end_repeats(runner, &position->frames[level], block);
+        if (!returns) {
+            /* The rest of this loop runs only by a guess. */
+            position->undecided |= bit_of(runner, position->frames[level].row);
+            break;
+        }
     }
     return block;
 }

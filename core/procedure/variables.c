@@ -203,62 +203,6 @@ void variables_take(Variables *variables, const Assignment *assignment)
         variables_set(variables, (VariablePlace){slot, assignment->kept_for}, datum_in(variables, assignment));
 }
 
-/* Positions in the record hold this form: for each variable these fields, in base64 and with a colon after each. */
-enum { PART_NAME, PART_NUMBER, PART_TEXT, PART_SOURCE, PART_OFFSET, PART_SIZE, PART_BYTES, PART_COUNT };
-
-static void append_field(GString *out, const void *data, size_t size)
-{
-    g_autofree char *field = g_base64_encode(data, size);
-    g_string_append_c(g_string_append(out, field), ':');
-}
-
-char *variables_to_text(Variables *variables, int64_t kept_for, const GArray *slots)
-{
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < slots->len; i++) {
-        int slot = g_array_index(slots, int, i);
-        Assignment assignment = {0};
-        variables_describe(variables, variables_get(variables, (VariablePlace){slot, kept_for}), &assignment);
-        if (!assignment.value)
-            continue;
-        Words offset = words_integer(assignment.offset), size = words_integer(assignment.size);
-        const char *texts[] = {variables->program->variables[slot].name,
-                               assignment.number,
-                               assignment.text,
-                               assignment.source,
-                               offset.text,
-                               size.text};
-        for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
-            append_field(out, texts[k], texts[k] ? strlen(texts[k]) + 1 : 0);
-        append_field(out, assignment.bytes.data, assignment.bytes.size);
-    }
-    return g_string_free(out, FALSE);
-}
-
-void variables_take_text(Variables *variables, const char *text)
-{
-    g_auto(GStrv) fields = g_strsplit(text ? text : "", ":", -1);
-    for (guint first = 0; first + PART_COUNT <= g_strv_length(fields); first += PART_COUNT) {
-        const char *parts[PART_COUNT];
-        gsize size = 0;
-        g_autoptr(GPtrArray) scratch = scratch_new();
-        for (int k = 0; k < PART_COUNT; k++) {
-            const char *part = scratch_own(scratch, g_base64_decode(fields[first + k], &size));
-            parts[k] = k == PART_BYTES || (size && !part[size - 1]) ? part : NULL;
-        }
-        if (parts[PART_NAME] && parts[PART_OFFSET] && parts[PART_SIZE])
-            variables_take(variables, &(Assignment){.file = PROGRAM_TOP_FILE,
-                                                    .name = parts[PART_NAME],
-                                                    .value = "",
-                                                    .number = parts[PART_NUMBER],
-                                                    .text = parts[PART_TEXT],
-                                                    .source = parts[PART_SOURCE],
-                                                    .offset = g_ascii_strtoll(parts[PART_OFFSET], NULL, 10),
-                                                    .size = g_ascii_strtoll(parts[PART_SIZE], NULL, 10),
-                                                    .bytes = {(const uint8_t *)parts[PART_BYTES], size}});
-    }
-}
-
 const Step *variables_bind_step(VariableView view, const Step *planned, BoundStep *room, bool safing, GError **error)
 {
     view.step = planned;

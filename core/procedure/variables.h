@@ -52,7 +52,3 @@ const Step *variables_bind_step(VariableView view, const Step *planned, BoundSte
 void variables_describe(Variables *variables, Datum datum, Assignment *assignment);
 /* Does what the event says. A variable that the program no longer has is passed over. */
 void variables_take(Variables *variables, const Assignment *assignment);
-
-/* The same for some variables of the top file, as one word. NULL text has none. */
-char *variables_to_text(Variables *variables, int64_t kept_for, const GArray *slots);
-void variables_take_text(Variables *variables, const char *text);

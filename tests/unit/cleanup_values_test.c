@@ -213,6 +213,32 @@ static void a_guess_still_gives_commands_their_values(void)
     ASSERT_SENT(BLIND("set,,on=9\ncall,,,,,part.csv\n,PUT,to=$on\n" SAFE_IF_ON, ""), "NOOP PUT:7 PUT:2 SAFE");
 }
 
+static void what_follows_a_guessed_break_in_its_loop_is_a_guess_too(void)
+{
+#define AFTER_BREAK(rows) "set,,on=1\nrepeat,,,,,1\n" IF_UNREAD ",NOOP\nbreak\nend\n" rows "\nend\n"
+    ASSERT_SENT(BLIND(AFTER_BREAK("set,,on=0") SAFE_IF_ON, ""), "NOOP SAFE");
+    ASSERT_SENT(BLIND(AFTER_BREAK("set,,on=0\nwait,,,,,,,,5\nbreak") SAFE_IF_ON, "NOOP+3 restart"), "NOOP SAFE");
+    ASSERT_SENT(RUN("cleanup\n" AFTER_BREAK("set,,on=0") SAFE_IF_ON, "0 set level=1"), "");
+    scratch_file("part.csv", HEADER AFTER_BREAK("return") ",PUT,to=$on");
+    ASSERT_SENT(BLIND("call,,,,,part.csv\n,SAFE", ""), "NOOP PUT:1 SAFE");
+}
+
+static void a_guessed_flag_that_ends_a_loop_repeats_no_command(void)
+{
+    ASSERT_SENT(
+        BLIND("set,,on=0\nrepeat,,,,,3\n" IF_UNREAD ",NOOP\nset,,on=1\nend\nif,,,$on,eq,1\nbreak\nend\n,SAFE\nend", ""),
+        "NOOP SAFE");
+}
+
+static void a_set_that_fails_in_a_guess_costs_no_later_command_its_value(void)
+{
+#define FAILS(rows) \
+    RUN("set,,to=15|zero=@mode\n,NOOP\ncleanup\n" FLAG "if,,,$on,eq,0\nset,,to=10/$zero\n" rows "end\n,PUT,to=$to", \
+        "0 mute POWER")
+    ASSERT_SENT(FAILS(""), "NOOP PUT:15");
+    ASSERT_SENT(FAILS(",PUT,to=$to+1\n"), "NOOP");
+}
+
 static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
 {
     const ScriptedResult *result = BLIND(IF_UNREAD ",NOOP\nelse\n,SAFE\nend", "");
@@ -220,7 +246,10 @@ static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
     ASSERT_LOGGED(result, "Cleanup could not do procedure.csv:5");
 }
 
-SUITE(TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
+SUITE(TEST(what_follows_a_guessed_break_in_its_loop_is_a_guess_too),
+      TEST(a_guessed_flag_that_ends_a_loop_repeats_no_command),
+      TEST(a_set_that_fails_in_a_guess_costs_no_later_command_its_value),
+      TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
       TEST(a_guessed_return_withholds_no_command), TEST(a_variable_that_depends_on_a_guess_withholds_no_command),
       TEST(doubt_spreads_only_to_what_is_worked_out_from_it), TEST(a_guess_still_gives_commands_their_values),
       TEST(the_branch_that_a_guess_leaves_out_raises_an_alarm),
