@@ -13,8 +13,8 @@ typedef struct {
 
     const Satellite *satellite;
     bool only_cleanup; /* other rows do not count */
-    bool only_safing;  /* is left to run, so a file or a value matters only if a loop or a call still has it */
     bool *searched;    /* by recorded row, for this satellite */
+    bool has_lost_variable;
     GError **error;
 } Comparison;
 
@@ -36,6 +36,8 @@ static bool is_in_word(char letter)
     return g_ascii_isalnum(letter) || letter == '_';
 }
 
+/* Cells are searched as text: only the recorded dictionaries could tell what they read, and those may no longer load.
+ * A word that only looks like a name errs on the safe side. */
 static bool has_word(const char *text, const char *word)
 {
     for (const char *found = text; *word && (found = strstr(found, word)); found++)
@@ -147,7 +149,7 @@ static bool rows_are_unchanged(Comparison *comparison, int then_end, int now_end
         if (counts(comparison, &then[then_end - back]) &&
             !same_row(&then[then_end - back], &now[now_end - back], comparison->satellite->id))
             return refuse(comparison, now[now_end - back].place, NULL);
-    return comparison->only_safing || read_nothing_changed(comparison, then_end - count, then_end);
+    return read_nothing_changed(comparison, then_end - count, then_end);
 }
 
 static bool frame_is_unchanged(Comparison *comparison, const Frame *then, const Frame *now)
@@ -162,8 +164,6 @@ static bool frame_is_unchanged(Comparison *comparison, const Frame *then, const 
     }
     if (opener->action == ACTION_FOR && !has_items(opener) && !same_rounds(opener->loop, current->loop, then->round))
         return refuse(comparison, current->place, current->value);
-    if (comparison->only_safing)
-        return !has_items(opener) || names_nothing_changed(comparison, opener->value);
     return then->round == 1 || read_nothing_changed(comparison, then->row, opener->target);
 }
 
@@ -180,7 +180,7 @@ static bool satellite_is_unchanged(Comparison *comparison, const char *position)
         !position_read(position, comparison->now, &now, NULL, NULL))
         return true;
     /* What is not going to run must not hold up safing. */
-    comparison->only_cleanup = comparison->only_safing =
+    comparison->only_cleanup =
         then.stopped || comparison->launch->options->only_cleanup || position_in_last_cleanup(&then, comparison->then);
     for (char **word = comparison->launch->options->settings; !comparison->only_cleanup && word && *word; word++)
         if (!names_no_changed_file(comparison, *word))
@@ -191,6 +191,18 @@ static bool satellite_is_unchanged(Comparison *comparison, const char *position)
         comparison->only_cleanup &= !comparison->then->rows[then.frames[level].row].in_cleanup;
     }
     return rows_are_unchanged(comparison, first_to_come(&then), first_to_come(&now));
+}
+
+/* Of a variable that holds a part of a file, the record has only the place. */
+static void check_variable(void *context, G_GNUC_UNUSED int64_t sequence, const Event *event)
+{
+    Comparison *comparison = context;
+    const Launch *launch = comparison->launch;
+    if (comparison->has_lost_variable || !event->variable.source || event->satellite == NO_SATELLITE ||
+        launch->progress->satellites[event->satellite].finished)
+        return;
+    comparison->satellite = &launch->campaign->satellites[event->satellite];
+    comparison->has_lost_variable = !names_no_changed_file(comparison, event->variable.source);
 }
 
 static GPtrArray *changed_files(const Launch *launch, const Sitting *last)
@@ -232,5 +244,7 @@ bool passed_rows_are_unchanged(const Launch *launch, Record *record, GError **er
         if (progress->position && !progress->finished && !satellite_is_unchanged(&comparison, progress->position))
             return false;
     }
-    return true;
+    /* The launch itself reports a record that cannot be read. */
+    record_each(record, EVENT_BIT(EVENT_VARIABLE), check_variable, &comparison, NULL);
+    return !comparison.has_lost_variable;
 }

@@ -168,21 +168,30 @@ class Resuming(ValuesCase):
                          [(0, b'ab'), (2, b'cd'), (4, b'ab'), (6, b'cd'), (8, b'y')])
 
     def killed_in_cleanup(self):
-        self.prepare('action,command,arguments\n,PUT,to=1\ncleanup,,\n'
-                     ',LOAD,at=0|bytes=file(safe.bin)\n,PUT,to=0\n', 'A')
-        self.write('safe.bin', 'a')
+        self.prepare('action,command,arguments\nset,,held=file(held.bin)\n,PUT,to=size(file(used.bin))\ncleanup,,\n'
+                     ',LOAD,at=0|bytes=file(safe.bin)\n,PUT,to=size($held)-1\n', 'A')
+        for name in 'held', 'used', 'safe':
+            self.write(f'{name}.bin', 'a')
         self.satellite.on(LOAD, lambda _: None)
         run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
         self.satellite.wait_for_commands(2)
         self.kill(run)
-        self.write('safe.bin', 'b')
+        self.write('used.bin', 'b')
         return run
 
     def test_a_change_that_cannot_affect_the_rest_of_the_cleanup_does_not_hold_it_up(self):
         run = self.killed_in_cleanup()
-        self.write('procedure.csv', (self.folder / 'procedure.csv').read_text().replace('to=1', 'to=2'))
+        self.write('procedure.csv', (self.folder / 'procedure.csv').read_text().replace('=size(f', '=1+size(f'))
         self.resume(run, '--inputs', 'current').wait(1)
         self.assertEqual(self.satellite.command_ids(), [PUT, LOAD, PUT])
+
+    def test_cleanup_does_not_go_on_with_another_file_than_it_began_with(self):
+        run = self.killed_in_cleanup()
+        for name in 'held.bin', 'safe.bin':
+            self.write(name, 'b')
+            self.assertIn(f'{name} has changed', self.resume(run, '--inputs', 'current').wait(2).stderr)
+            self.write(name, 'a')
+        self.assertEqual(self.satellite.command_ids(), [PUT, LOAD])
 
     def test_a_record_that_has_lost_its_inputs_does_not_hold_up_cleanup(self):
         run = self.killed_in_cleanup()
