@@ -64,6 +64,8 @@ typedef struct CaptureReader CaptureReader;
 /* Tells the format from the first bytes. `path` may be a pipe, "-" for standard input, or the name of a capture
  * that is stored in parts. */
 CaptureReader *capture_open(const char *path, GError **error);
+/* The same for one of many. `listed` is capture_parts_list of their folder. */
+CaptureReader *capture_open_listed(const char *path, GHashTable *listed, GError **error);
 void capture_reader_free(CaptureReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaptureReader, capture_reader_free)
 

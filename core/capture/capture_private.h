@@ -79,8 +79,9 @@ void put_gap_record(uint8_t record[GAP_RECORD_SIZE], Nanos time);
 
 /* Takes over a file that is compressed with zstd, and gives what it holds. Reading fails with ENODATA if it is cut. */
 FILE *unpack_file(FILE *file);
-/* The same for the parts of the capture that `path` names, as one file. NULL, with ENOENT, if it has none. */
-FILE *unpack_parts(const char *path);
+/* The same for the parts of the capture that `path` names, as one file. NULL, with ENOENT, if it has none.
+ * Without `listed`, it lists the folder itself. */
+FILE *unpack_parts(const char *path, GHashTable *listed);
 
 /* One direction of a conversation. It has no padding, so it can be hashed and compared as bytes. */
 typedef struct {

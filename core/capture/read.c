@@ -34,11 +34,11 @@ static uint32_t magic_of(FILE *file)
     return read_be32(start);
 }
 
-static FILE *open_unpacked(const char *path)
+static FILE *open_unpacked(const char *path, GHashTable *listed)
 {
     FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : fdopen(dup(STDIN_FILENO), "rb");
     if (!file)
-        return errno == ENOENT ? unpack_parts(path) : NULL;
+        return errno == ENOENT ? unpack_parts(path, listed) : NULL;
     return magic_of(file) == ZSTD_MAGIC ? unpack_file(file) : file;
 }
 
@@ -67,10 +67,15 @@ static bool open_pcap(CaptureReader *reader, GError **error)
 
 CaptureReader *capture_open(const char *path, GError **error)
 {
+    return capture_open_listed(path, NULL, error);
+}
+
+CaptureReader *capture_open_listed(const char *path, GHashTable *listed, GError **error)
+{
     g_autoptr(CaptureReader) reader = g_new(CaptureReader, 1);
     *reader = (CaptureReader){.path = g_strdup(path), .fragments = fragments_new(), .streams = streams_new()};
     reader->pieces = g_byte_array_new();
-    reader->file = open_unpacked(path);
+    reader->file = open_unpacked(path, listed);
     bool framed = reader->file && starts_like_pcap(reader->file);
     if (!reader->file || ferror(reader->file)) {
         fail(error, "%s: %s", path, translate_errno(errno));

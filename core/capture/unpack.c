@@ -111,10 +111,10 @@ FILE *unpack_file(FILE *file)
     return open_unpacker(file, NULL);
 }
 
-FILE *unpack_parts(const char *path)
+FILE *unpack_parts(const char *path, GHashTable *listed)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    g_autoptr(GHashTable) captures = capture_parts_list(folder);
+    g_autoptr(GHashTable) captures = listed ? g_hash_table_ref(listed) : capture_parts_list(folder);
     GArray *parts = g_hash_table_lookup(captures, name);
     errno = ENOENT;
     return parts ? open_unpacker(NULL, g_array_ref(parts)) : NULL;

@@ -24,7 +24,7 @@ typedef struct {
     Record *record;
     const Sitting *sittings;
     size_t count;
-    Inputs *recorded; /* for each sitting */
+    Inputs *recorded; /* for each sitting; one that read the same as the one before it has only its options */
     Inputs corrected; /* without a plan, unless there are corrections */
     const Plan **plans, **recorded_plans;
 } Job;
@@ -33,6 +33,13 @@ static void inputs_clear(Inputs *inputs)
 {
     launch_clear(&inputs->launch);
     launch_options_clear(&inputs->options);
+}
+
+static const Launch *recorded_launch(const Job *job, size_t sitting)
+{
+    while (!job->recorded[sitting].launch.input)
+        sitting--;
+    return &job->recorded[sitting].launch;
 }
 
 static void job_clear(Job *job)
@@ -91,17 +98,22 @@ static void visit_folder(const Sitting *sitting)
         g_debug("%s has gone", sitting->folder);
 }
 
+static void adapt_options(const Job *job, LaunchOptions *options)
+{
+    const RunFacts *facts = record_facts(job->record);
+    options->phase = g_strdup(facts->phase);
+    g_clear_pointer(&options->allow, g_strfreev);
+    g_strfreev(options->only);
+    options->only = g_new0(char *, facts->satellite_count + 1);
+    for (size_t i = 0; i < facts->satellite_count; i++)
+        options->only[i] = g_strdup(facts->satellites[i].id);
+}
+
 static void begin_inputs(const Job *job, Inputs *inputs)
 {
     const RunFacts *facts = record_facts(job->record);
     inputs->launch = (Launch){&inputs->options, input_new(), .simulated = facts->simulated, .demo = facts->demo,
                               .rejudged_from = facts->id};
-    inputs->options.phase = g_strdup(facts->phase);
-    g_clear_pointer(&inputs->options.allow, g_strfreev);
-    g_strfreev(inputs->options.only);
-    inputs->options.only = g_new0(char *, facts->satellite_count + 1);
-    for (size_t i = 0; i < facts->satellite_count; i++)
-        inputs->options.only[i] = g_strdup(facts->satellites[i].id);
 }
 
 static bool supply_all(const Job *job, const Sitting *sitting, Input *input, GError **error)
@@ -110,6 +122,26 @@ static bool supply_all(const Job *job, const Sitting *sitting, Input *input, GEr
         if (!record_supply(job->record, &sitting->inputs[i], input, error))
             return false;
     return true;
+}
+
+static bool same_words(char **one, char **other)
+{
+    return one && other ? g_strv_equal((const char *const *)one, (const char *const *)other) : one == other;
+}
+
+/* Most resumes change nothing, and a load costs as much as the procedure is long. */
+static bool read_the_same_as_before(const Job *job, size_t index)
+{
+    const Sitting *now = &job->sittings[index], *then = now - 1;
+    const LaunchOptions *options = &job->recorded[index].options, *earlier = &job->recorded[index - 1].options;
+    bool same = g_strcmp0(now->folder, then->folder) == 0 && g_strcmp0(now->campaign, then->campaign) == 0 &&
+                g_strcmp0(now->procedure, then->procedure) == 0 && now->input_count == then->input_count &&
+                g_strcmp0(options->encoding, earlier->encoding) == 0 &&
+                same_words(options->settings, earlier->settings);
+    for (size_t i = 0; same && i < now->input_count; i++)
+        same = g_str_equal(now->inputs[i].path, then->inputs[i].path) &&
+               g_str_equal(now->inputs[i].sha256, then->inputs[i].sha256);
+    return same;
 }
 
 static bool read_recorded(Job *job, size_t index, GError **error)
@@ -151,7 +183,7 @@ static bool supply_part(const Job *job, const Program *program, bool of_procedur
 static void supply_data_files(const Job *job)
 {
     const Sitting *last = &job->sittings[job->count - 1];
-    const Launch *then = &job->recorded[job->count - 1].launch;
+    const Launch *then = recorded_launch(job, job->count - 1);
     const GPtrArray *files = input_files(then->input);
     Input *input = job->corrected.launch.input;
     g_autoptr(GHashTable) procedure = procedure_files(last, plan_program(then->plan));
@@ -201,8 +233,9 @@ static void check_same_course(const Launch *launch, const Program *recorded)
 static bool read_corrected(Job *job, GError **error)
 {
     const Sitting *last = &job->sittings[job->count - 1];
-    const Program *program = plan_program(job->recorded[job->count - 1].launch.plan);
+    const Program *program = plan_program(recorded_launch(job, job->count - 1)->plan);
     Launch *launch = &job->corrected.launch;
+    adapt_options(job, &job->corrected.options);
     begin_inputs(job, &job->corrected);
     job->corrected.options.encoding = g_strdup(job->recorded[job->count - 1].options.encoding);
     if ((!job->procedure && !supply_part(job, program, true, error)) ||
@@ -230,6 +263,11 @@ static bool read_inputs(Job *job)
     bool corrects = job->campaign || job->procedure;
     for (size_t i = 0; i < job->count; i++) {
         const Launch *launch = &job->recorded[i].launch;
+        adapt_options(job, &job->recorded[i].options);
+        if (i > 0 && read_the_same_as_before(job, i)) {
+            job->plans[i] = job->recorded_plans[i] = job->plans[i - 1];
+            continue;
+        }
         if (!read_recorded(job, i, &error))
             return print_error(false, "%s", error->message);
         if ((!corrects || !launch->plan) && !input_report(launch->input))
@@ -246,8 +284,11 @@ static RecordWriter *create_record(const Job *job, GError **error)
     if (job->corrected.launch.plan)
         return launch_create_record(&job->corrected.launch, job->out, error);
     RecordWriter *writer = launch_create_record(&job->recorded->launch, job->out, error);
-    for (size_t i = 1; writer && i < job->count; i++)
-        writer = record_close(writer, error) ? launch_continue_record(&job->recorded[i].launch, job->out, error) : NULL;
+    for (size_t i = 1; writer && i < job->count; i++) {
+        Launch launch = *recorded_launch(job, i);
+        launch.options = &job->recorded[i].options;
+        writer = record_close(writer, error) ? launch_continue_record(&launch, job->out, error) : NULL;
+    }
     return writer;
 }
 
@@ -255,7 +296,7 @@ static int carry_out(Job *job)
 {
     active_plugin_guard_process(plan_campaign(job->plans[0])->host);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Schedule) schedule = schedule_read(job->record, job->plans, &error);
+    g_autoptr(Schedule) schedule = schedule_read(job->record, job->plans, job->corrected.launch.plan, &error);
     RecordWriter *writer = schedule && folder_make(job->out, &error) ? create_record(job, &error) : NULL;
     if (!writer)
         return print_error(EXIT_REFUSED, "%s", error->message);

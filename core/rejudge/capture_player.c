@@ -171,9 +171,9 @@ static bool open_adapters(CapturePlayer *player, GError **error)
 }
 
 /* Reads the file once, for what must be known before it is played. */
-static void survey(CapturePlayer *player, const char *path)
+static void survey(CapturePlayer *player, const char *path, GHashTable *listed)
 {
-    g_autoptr(CaptureReader) reader = capture_open(path, &player->damage);
+    g_autoptr(CaptureReader) reader = capture_open_listed(path, listed, &player->damage);
     if (!reader)
         return;
     for (CaptureItem item; !capture_is_raw(reader) && capture_next(reader, &item, &player->damage);) {
@@ -188,10 +188,11 @@ static void survey(CapturePlayer *player, const char *path)
         player->disorder = MAX(player->disorder, player->end - item.time);
         player->count++;
     }
-    player->reader = capture_open(path, NULL);
+    player->reader = capture_open_listed(path, listed, NULL);
 }
 
-CapturePlayer *capture_player_open(const char *folder, const CaptureFile *capture, CapturePlayerEvents events)
+CapturePlayer *capture_player_open(const char *folder, GHashTable *listed, const CaptureFile *capture,
+                                   CapturePlayerEvents events)
 {
     CapturePlayer *player = g_new(CapturePlayer, 1);
     *player = (CapturePlayer){.events = events,
@@ -202,7 +203,7 @@ CapturePlayer *capture_player_open(const char *folder, const CaptureFile *captur
                               .now = ((const WorkerLifetime *)capture->lifetimes->pdata[0])->start};
     if (capture->file) {
         g_autofree char *name = g_path_get_basename(capture->file), *path = g_build_filename(folder, name, NULL);
-        survey(player, path);
+        survey(player, path, listed);
     }
     lay_out(player, capture);
     GError *error = NULL;

@@ -14,8 +14,10 @@ typedef struct {
     void *context;
 } CapturePlayerEvents;
 
-/* Never NULL: a file that cannot be read gives a recording that ends before it starts. */
-CapturePlayer *capture_player_open(const char *folder, const CaptureFile *capture, CapturePlayerEvents events);
+/* Never NULL: a file that cannot be read gives a recording that ends before it starts. `listed` is as for
+ * capture_open_listed. */
+CapturePlayer *capture_player_open(const char *folder, GHashTable *listed, const CaptureFile *capture,
+                                   CapturePlayerEvents events);
 void capture_player_free(CapturePlayer *player);
 
 /* Hands on all that came before `until`. */

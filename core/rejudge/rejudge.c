@@ -2,6 +2,7 @@
  * that what is judged again takes its place among them. */
 #include "rejudge/rejudge.h"
 
+#include "capture/parts.h"
 #include "procedure/step_events.h"
 #include "rejudge/replay.h"
 #include "report/format.h"
@@ -36,6 +37,7 @@ struct Driver {
     const Rejudging *setup;
     RejudgedSatellite *satellites;
     size_t satellite_count;
+    GHashTable *listed; /* the traffic's files */
     guint next_capture_file;
     int64_t changes;
     GString *shown;
@@ -147,8 +149,8 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
     const Plan *plan = setup->plans[capture->sitting], *recorded = setup->recorded_plans[capture->sitting];
     OpenCapture *open = g_new(OpenCapture, 1);
     *open = (OpenCapture){driver, capture, NULL, capture->lifetimes->len};
-    open->player =
-        capture_player_open(setup->traffic, capture, (CapturePlayerEvents){on_packet, on_loss, on_stream, open});
+    open->player = capture_player_open(setup->traffic, driver->listed, capture,
+                                       (CapturePlayerEvents){on_packet, on_loss, on_stream, open});
     for (guint i = 0; i < capture->lifetimes->len; i++) {
         const WorkerLifetime *lifetime = capture->lifetimes->pdata[i];
         RejudgedSatellite *rejudged = satellite_in(open, i);
@@ -159,8 +161,7 @@ static void begin_capture_file(Driver *driver, const CaptureFile *capture)
         rejudged->command_check = plan == recorded ? NULL : command_check_new(plan, recorded, lifetime->satellite->id);
         rejudged->replay =
             replay_new(&(ReplaySetup){lifetime, open->player, plan, recorded, rejudged->command_check, setup->record,
-                                      setup->schedule->parts, &setup->schedule->last_attempt[lifetime->recorded],
-                                      setup->schedule->broken_guards, setup->schedule->outdated_variables,
+                                      setup->schedule, &setup->schedule->last_attempt[lifetime->recorded],
                                       &rejudged->baselines, (EventSink){emit, rejudged}, note_change, &driver->error});
     }
 }
@@ -222,7 +223,8 @@ bool rejudge_run(const Rejudging *rejudging, GString *summary, GError **error)
     const RunFacts *facts = record_facts(rejudging->record);
     g_autofree RejudgedSatellite *satellites = g_new(RejudgedSatellite, facts->satellite_count);
     g_autoptr(GString) shown = g_string_new(NULL);
-    Driver driver = {rejudging, satellites, facts->satellite_count, .shown = shown};
+    g_autoptr(GHashTable) listed = capture_parts_list(rejudging->traffic);
+    Driver driver = {rejudging, satellites, facts->satellite_count, listed, .shown = shown};
     for (size_t i = 0; i < facts->satellite_count; i++)
         satellites[i] = (RejudgedSatellite){
             &driver, .satellite = campaign_find(plan_campaign(rejudging->plans[0]), facts->satellites[i].id)};

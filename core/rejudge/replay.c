@@ -35,12 +35,6 @@ static void note_other_command(Replay *replay, const ScheduleEntry *entry)
     judge_note_other_command(replay->tracker->judge, entry->ended);
 }
 
-static void judge_branch(Replay *replay, const ScheduleEntry *entry)
-{
-    if (replay_is_corrected(replay))
-        replay_attempts_begin(replay, entry);
-}
-
 static void check_length(Replay *replay, const ScheduleEntry *entry)
 {
     if (replay_changes_length(replay, entry->row))
@@ -54,7 +48,7 @@ static void (*const FOLLOW[ENTRY_KIND_COUNT])(Replay *, const ScheduleEntry *) =
     [ENTRY_UNGUARD] = replay_guards_end,     [ENTRY_LIMITS] = choose_limits,
     [ENTRY_LOSS] = lose_connection,          [ENTRY_CONFIRM] = confirm_criteria,
     [ENTRY_VARIABLE] = replay_variables_set, [ENTRY_OTHER_COMMAND] = note_other_command,
-    [ENTRY_STOP] = replay_attempts_hurry,    [ENTRY_BRANCH] = judge_branch,
+    [ENTRY_STOP] = replay_attempts_hurry,    [ENTRY_BRANCH] = replay_attempts_begin,
     [ENTRY_LENGTH] = check_length,
 };
 

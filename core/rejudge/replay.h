@@ -14,9 +14,8 @@ typedef struct {
     const Plan *recorded_plan;   /* NULL if it can no longer be loaded */
     CommandCheck *command_check; /* NULL if the plan is the run's own */
     Record *record;
-    const GArray *parts;                            /* the schedule's */
-    int64_t *last_attempt;                          /* for the results of guards that used to hold */
-    GHashTable *broken_guards, *outdated_variables; /* the schedule's */
+    const Schedule *schedule;
+    int64_t *last_attempt;     /* for the results of guards that used to hold */
     GuardBaselines *baselines; /* from one lifetime to the next: the run's own may be of another dictionary */
     EventSink events;
     /* Hears of each verdict that is not the recorded one. Its context is that of `events`. */

@@ -106,7 +106,8 @@ static void emit_attempt(Replay *replay, ReplayAttempt *attempt)
     const ScheduleEntry *entry = attempt->entry;
     replay_pick(replay, entry->intent, emit_as_it_is, attempt);
     for (guint i = 0; i < entry->part_count && (!attempt->judgement || attempt->step->unconfigured); i++)
-        replay_pick(replay, g_array_index(replay->setup.parts, int64_t, entry->first_part + i), emit_as_it_is, attempt);
+        replay_pick(replay, g_array_index(replay->setup.schedule->parts, int64_t, entry->first_part + i), emit_as_it_is,
+                    attempt);
     replay_pick(replay, entry->event, entry->kind == ENTRY_SAMPLE ? emit_samples : emit_result, attempt);
     if (entry->kind == ENTRY_BRANCH && !attempt->stands)
         replay_branches_compare(replay, entry, attempt->judgement, attempt->cut);

@@ -6,7 +6,7 @@
 bool replay_branches_saw_other_packet(const Replay *replay, const ScheduleEntry *entry, const Judgement *judgement)
 {
     return judgement_verdict(judgement) == (entry->was_true ? VERDICT_FAIL : VERDICT_PASS) &&
-           !replay_changes_branch(replay, entry->row);
+           replay->now <= MAX(entry->at, entry->ended) && !replay_changes_branch(replay, entry->row);
 }
 
 void replay_branches_compare(Replay *replay, const ScheduleEntry *entry, const Judgement *judgement, Cause cut)

@@ -82,11 +82,11 @@ static bool expression_differs(const Replay *replay, const Step *step, const Exp
     return references_differ(replay, step, references);
 }
 
-/* What a plugin's rule does is not known. */
+/* What a plugin's rule does is not known, nor what a computed subject has taken from files. */
 static bool criterion_differs(const Replay *replay, const Step *step, const Criterion *now, const Criterion *then)
 {
     const Satellite *recorded = recorded_satellite(replay);
-    bool differs = now->rule || now->method != then->method || now->input_count != then->input_count ||
+    bool differs = now->rule || now->subject || now->method != then->method || now->input_count != then->input_count ||
                    !g_str_equal(now->spec.parameter, then->spec.parameter) ||
                    !g_str_equal(now->spec.value, then->spec.value) ||
                    !g_str_equal(now->spec.tolerance, then->spec.tolerance) || now->when != then->when;
@@ -155,12 +155,15 @@ static bool loop_differs(const Replay *replay, const Loop *loop)
 bool replay_changes_length(const Replay *replay, int row)
 {
     const Instruction *instruction = &replay->program->rows[row];
-    if (!replay_is_corrected(replay))
-        return false;
     if (instruction->loop)
         return loop_differs(replay, instruction->loop);
     const Step *step = instruction->computed_delay ? steps_get(replay->steps, row) : NULL;
     return step && step->values && expression_differs(replay, step, step->values->delay);
+}
+
+static gboolean has_name(G_GNUC_UNUSED void *sequence, void *name, void *wanted)
+{
+    return g_str_equal(name, wanted);
 }
 
 bool replay_changes_assignment(const Replay *replay, const Assignment *assignment)
@@ -169,9 +172,12 @@ bool replay_changes_assignment(const Replay *replay, const Assignment *assignmen
     int slot = file && assignment->name ? declarations_find(file, assignment->name) : -1;
     if (slot < 0 || assignment->step.row < 1 || assignment->step.row > replay->program->count)
         return false;
+    const Instruction *row = &replay->program->rows[assignment->step.row];
+    /* It may be borrowed, and the record does not say from whom. */
+    if (assignment->kept_for && row->together && g_str_equal(assignment->file, PROGRAM_TOP_FILE))
+        return g_hash_table_find(replay->setup.schedule->doubtful_loans, has_name, (char *)assignment->name);
     if (assignment->kept_for)
         return variable_differs(replay, slot);
-    const Instruction *row = &replay->program->rows[assignment->step.row];
     if (row->loop && loop_differs(replay, row->loop))
         return true;
     if (!action_assigns(row->action))

@@ -38,7 +38,7 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
     const ScheduleEntry *entry = active->data;
     GuardEnd end = {replay, active->guard, broke, unwatched, entry->event != 0};
     if (broke)
-        g_hash_table_add(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by));
+        g_hash_table_add(replay->setup.schedule->broken_guards, GSIZE_TO_POINTER(entry->set_by));
     if (end.had_result) {
         replay_pick(replay, entry->event, emit_result, &end);
     } else if (broke || unwatched != CAUSE_NONE) {
@@ -55,7 +55,7 @@ static void end_guard(Replay *replay, const ActiveGuard *active, bool broke, Cau
 
 void replay_guards_begin(Replay *replay, const ScheduleEntry *entry)
 {
-    if (g_hash_table_contains(replay->setup.broken_guards, GSIZE_TO_POINTER(entry->set_by)))
+    if (g_hash_table_contains(replay->setup.schedule->broken_guards, GSIZE_TO_POINTER(entry->set_by)))
         return;
     if (!tracker_set_guard(replay->tracker, entry->row, replay->variables, entry->was_armed, entry, replay->now,
                            NULL)) {

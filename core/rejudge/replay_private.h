@@ -28,12 +28,6 @@ struct Replay {
     bool finished; /* only the limits are watched now */
 };
 
-/* The run's own inputs cannot have gone another way. */
-static inline bool replay_is_corrected(const Replay *replay)
-{
-    return replay->setup.plan != replay->setup.recorded_plan;
-}
-
 /* Visits one event of the record, unless `sequence` is 0. */
 static inline void replay_pick(Replay *replay, int64_t sequence, EventVisitor visit, void *context)
 {

@@ -47,6 +47,19 @@ static CaptureFile *find_capture(Reader *reader, const char *file)
     return capture;
 }
 
+static int compare_sequences(const void *one, const void *other)
+{
+    return (one > other) - (one < other);
+}
+
+static void restore_variables(const Reader *reader)
+{
+    g_autoptr(GList) newest = g_list_sort(g_hash_table_get_values(reader->satellite->variables), compare_sequences);
+    for (const GList *each = newest; each; each = each->next)
+        add_entry(reader,
+                  (ScheduleEntry){ENTRY_VARIABLE, .event = (int64_t)GPOINTER_TO_SIZE(each->data), .is_restored = true});
+}
+
 /* `start` is NULL for a worker that kept no traffic. */
 static void begin_lifetime(Reader *reader, const CaptureStart *start)
 {
@@ -71,8 +84,7 @@ static void begin_lifetime(Reader *reader, const CaptureStart *start)
         add_entry(reader, (ScheduleEntry){ENTRY_LIMITS, .row = own->position->limits});
     for (guint i = 0; i < own->confirmations->len; i++)
         add_entry(reader, (ScheduleEntry){ENTRY_CONFIRM, .event = g_array_index(own->confirmations, int64_t, i)});
-    for (guint i = 0; i < own->variables->len; i++)
-        add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = g_array_index(own->variables, int64_t, i)});
+    restore_variables(reader);
     schedule_restore_guards(reader);
     own->lifetime->restored = own->lifetime->entries->len;
     g_clear_pointer(&own->steps, steps_free);
@@ -105,7 +117,14 @@ static void take_confirmation(Reader *reader)
 
 static void take_variable(Reader *reader)
 {
-    g_array_append_val(reader->satellite->variables, reader->sequence);
+    const Assignment *assignment = &reader->event->variable;
+    if (reader->corrected && program_of(reader)->has_together && assignment->name && assignment->value &&
+        !assignment->kept_for && g_strcmp0(assignment->file, PROGRAM_TOP_FILE) == 0)
+        g_hash_table_insert(reader->schedule->doubtful_loans, GSIZE_TO_POINTER(reader->sequence),
+                            g_string_chunk_insert_const(reader->schedule->texts, assignment->name));
+    char *place = g_strdup_printf("%" G_GINT64_FORMAT " %s %s", assignment->kept_for,
+                                  assignment->name ? assignment->name : "", assignment->file ? assignment->file : "");
+    g_hash_table_insert(reader->satellite->variables, place, GSIZE_TO_POINTER(reader->sequence));
     add_entry(reader, (ScheduleEntry){ENTRY_VARIABLE, .event = reader->sequence});
 }
 
@@ -170,7 +189,8 @@ static void take_position(Reader *reader)
             position_in_cleanup(&position, program_of(reader));
     int64_t *last = &reader->schedule->last_attempt[reader->event->satellite];
     *last = MAX(*last, position.serial);
-    schedule_take_move(reader);
+    if (reader->corrected)
+        schedule_take_move(reader);
 }
 
 static void (*const TAKERS[EVENT_KIND_COUNT])(Reader *) = {
@@ -262,7 +282,7 @@ static bool read_events(Reader *reader, GError **error)
         satellites[i] = (SatelliteReader){.guards = g_array_new(FALSE, FALSE, sizeof(SetGuard)),
                                           .parts = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                           .confirmations = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                                          .variables = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                          .variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                           .observations = g_array_new(FALSE, FALSE, sizeof(int64_t))};
     bool read = record_each(reader->record, ALL_EVENTS & ~EVENT_BIT(EVENT_TREND), take, reader, error);
     for (size_t i = 0; i < count; i++) {
@@ -270,7 +290,7 @@ static bool read_events(Reader *reader, GError **error)
         g_array_unref(satellites[i].parts);
         g_array_unref(satellites[i].confirmations);
         g_array_unref(satellites[i].observations);
-        g_array_unref(satellites[i].variables);
+        g_hash_table_unref(satellites[i].variables);
         g_clear_pointer(&satellites[i].steps, steps_free);
         g_free(satellites[i].position);
     }
@@ -279,7 +299,7 @@ static bool read_events(Reader *reader, GError **error)
     return read && !reader->error;
 }
 
-Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error)
+Schedule *schedule_read(Record *record, const Plan *const *plans, bool corrected, GError **error)
 {
     g_autoptr(Schedule) schedule = g_new(Schedule, 1);
     *schedule = (Schedule){g_ptr_array_new_with_free_func(capture_file_free),
@@ -287,9 +307,10 @@ Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error
                            g_new0(int64_t, record_facts(record)->satellite_count),
                            g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL),
                            g_string_chunk_new(256)};
     g_autoptr(GHashTable) captures = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!read_events(&(Reader){schedule, record, plans, .captures = captures}, error))
+    if (!read_events(&(Reader){schedule, record, plans, corrected, .captures = captures}, error))
         return NULL;
     for (guint i = 0; i < schedule->captures->len; i++) {
         const CaptureFile *capture = schedule->captures->pdata[i];
@@ -305,6 +326,7 @@ void schedule_free(Schedule *schedule)
     g_array_unref(schedule->parts);
     g_hash_table_unref(schedule->broken_guards);
     g_hash_table_unref(schedule->outdated_variables);
+    g_hash_table_unref(schedule->doubtful_loans);
     g_string_chunk_free(schedule->texts);
     g_free(schedule->last_attempt);
     g_free(schedule);

@@ -40,7 +40,7 @@ typedef struct {
     bool was_true;                /* of a branch */
     Delivery delivery;
     bool safing, urgent;
-    bool is_restored, was_armed; /* a guard from the lifetime before */
+    bool is_restored, was_armed; /* a guard or a variable from the lifetime before */
     bool stopped;                /* a stop ended the window or the guard */
     bool lost;                   /* telemetry was lost, which over TCP a stall of the worker is enough for */
     bool gave_up;                /* it may have stopped waiting for its baselines */
@@ -74,11 +74,14 @@ typedef struct {
     int64_t *last_attempt;          /* by the record's satellites */
     GHashTable *broken_guards;      /* the `set_by` of each guard that has broken when judged again */
     GHashTable *outdated_variables; /* the events that gave a variable what corrected inputs would not */
+    GHashTable
+        *doubtful_loans; /* by event, the names of the values that a `together` could lend, until found current */
     GStringChunk *texts;
 } Schedule;
 
-/* `plans` has one for each sitting. Fails if one does not fit the run. */
-Schedule *schedule_read(Record *record, const Plan *const *plans, GError **error);
+/* `plans` has one for each sitting. Fails if one does not fit the run. Unless they are `corrected`, no branch or length
+ * can differ, and those get no entries. */
+Schedule *schedule_read(Record *record, const Plan *const *plans, bool corrected, GError **error);
 void schedule_free(Schedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schedule, schedule_free)
 

@@ -1,5 +1,6 @@
 /* Which way each `if` and each criterion on an `end` went. Neither has a result, but a runner records its position as
- * soon as it has taken a branch, and the row above that position tells which one it was. */
+ * soon as it has taken a branch, and the row above that position tells which one it was. Stored runs have only that,
+ * so an event of its own would be a second way to the same fact. */
 #include "rejudge/schedule_private.h"
 
 /* The round of the loop at `start` in which the satellite was at `before`, or the first if it was still to come. */

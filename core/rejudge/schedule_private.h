@@ -30,9 +30,10 @@ typedef struct {
     LastMove moved;
     const CaptureFile *capture;
     int64_t deaths;
-    GArray *guards;                                           /* SetGuard */
-    GArray *parts, *observations, *confirmations, *variables; /* sequence numbers */
-    Position *position;                                       /* the newest, or NULL */
+    GArray *guards;                               /* SetGuard */
+    GArray *parts, *observations, *confirmations; /* sequence numbers */
+    GHashTable *variables;                        /* the same, of the newest event for each */
+    Position *position;                           /* the newest, or NULL */
     bool stopped;
     int open; /* the entry of the attempt at hand */
     int64_t open_attempt;
@@ -47,6 +48,7 @@ typedef struct {
     Schedule *schedule;
     Record *record;
     const Plan *const *plans;
+    bool corrected;
     size_t sitting;
     SatelliteReader *satellites;
     GHashTable *captures; /* by file */

@@ -116,6 +116,18 @@ class Unchanged(Recorded):
         self.assertEqual(sorted(resumed.verdicts()), ['error', 'fail', 'pass', 'pass', 'pass'])
         self.assert_same(resumed)
 
+    def test_each_sitting_is_judged_by_its_own_inputs(self):
+        run = self.record(',,DEAD,,,,,3600,,warn\n' * 3 + ',check,,mode,eq,5,,60,,\n')
+        for count, arguments in ((1, ()), (2, ('--inputs', 'current')), (3, ())):
+            self.sat.wait_for_commands(count)
+            self.kill(run)
+            if arguments:
+                procedure = self.folder / 'procedure.csv'
+                procedure.write_text(procedure.read_text().replace('eq,5', 'eq,0'))
+            run = self.resume(run, *arguments)
+        self.assertEqual(run.wait(1).verdicts(), ['error'] * 3 + ['pass'])
+        self.assert_same(run)
+
     def test_worker_that_died(self):
         run = self.launch('action,command,transform\n'
                           ',NOOP,\n'

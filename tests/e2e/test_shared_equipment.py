@@ -36,6 +36,24 @@ class SharedChamber(Bench):
         self.assertEqual([command.data[0] for command in self.oven.commands], [3, 4])
         self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
 
+    def test_a_borrowed_value_is_judged_again_unless_the_correction_bears_on_it(self):
+        self.oven.put(STATE, 1, b'\x07')
+        run = self.bench(row(action='check', parameter='mode', method='eq', value=77, timeout_s=3600, satellite='B'),
+                         row(action='check', parameter='oven.level', method='eq', value=7, timeout_s=60),
+                         row(action='set', arguments='old=@oven.level'), row('oven.SET', arguments='level=5'), CLEANUP,
+                         row('oven.SET', arguments='level=$old', together='yes'), row('SAFE'))
+        self.a.wait_for_commands()
+        run.send_signal(signal.SIGINT)
+        restored = run.wait(1).verdicts('B')[-2]
+        self.assertIn(restored, ('pass', 'unproven'))  # safing waits for no baseline
+        self.assertEqual([command.data[0] for command in self.oven.commands], [5, 7])
+        for name, conversion, verdict in (('amps', 'poly(1|1)', restored), ('level', 'poly(0|1.01)', 'error')):
+            self.write('bench-telemetry.csv', 'packet,packet_id,parameter,bit_offset,bit_length,conversion\n' + ''.join(
+                f'STATE,{STATE},{one},{8 * i},8,{conversion * (one == name)}\n'
+                for i, one in enumerate(('on', 'level', 'amps'))))
+            again = self.start_run('rejudge', run.folder, '--campaign', 'campaign.yaml').wait(1)
+            self.assertEqual(again.verdicts('B')[-2], verdict, again.transcript())
+
     def test_send_goes_out_once_for_each_piece_of_equipment(self):
         self.add_satellite('C')
         other = self.add_equipment('TVAC2', 'oven', 'C')
