@@ -5,6 +5,7 @@ option(SATRUN_TESTS "Build the tests" OFF)
 option(SATRUN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SATRUN_FUZZ "Build the fuzz targets for libFuzzer; needs Clang" OFF)
 option(SATRUN_LTO "With GCC, optimise the program across its files; linking then takes half a minute" ON)
+option(SATRUN_PROFILE "With SATRUN_LTO, also optimise it for what a run of the demo does; no two builds are then alike" ON)
 option(SATRUN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
