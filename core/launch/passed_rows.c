@@ -188,7 +188,8 @@ static bool satellite_is_unchanged(Comparison *comparison, const char *position)
     for (int level = 0; level < then.depth; level++) {
         if (!frame_is_unchanged(comparison, &then.frames[level], &now.frames[level]))
             return false;
-        comparison->only_cleanup &= !comparison->then->rows[then.frames[level].row].in_cleanup;
+        const Instruction *opener = &comparison->then->rows[then.frames[level].row];
+        comparison->only_cleanup &= opener->action != ACTION_CALL || !opener->in_cleanup;
     }
     return rows_are_unchanged(comparison, first_to_come(&then), first_to_come(&now));
 }

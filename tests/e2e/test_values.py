@@ -168,8 +168,8 @@ class Resuming(ValuesCase):
                          [(0, b'ab'), (2, b'cd'), (4, b'ab'), (6, b'cd'), (8, b'y')])
 
     def killed_in_cleanup(self):
-        self.prepare('action,command,arguments\nset,,held=file(held.bin)\n,PUT,to=size(file(used.bin))\ncleanup,,\n'
-                     ',LOAD,at=0|bytes=file(safe.bin)\n,PUT,to=size($held)-1\n', 'A')
+        self.prepare('action,command,arguments,value\nset,,held=file(held.bin)\n,PUT,to=size(file(used.bin))\n'
+                     'cleanup\nrepeat,,,1\n,LOAD,at=0|bytes=file(safe.bin)\nend\n,PUT,to=size($held)-1\n', 'A')
         for name in 'held', 'used', 'safe':
             self.write(f'{name}.bin', 'a')
         self.satellite.on(LOAD, lambda _: None)
