@@ -60,11 +60,16 @@ static bool run_case(Runner *runner)
 
 static bool run_cleanup(Runner *runner)
 {
+    int row = runner->position.row;
     if (runner->position.depth == 0) {
         guards_end(runner, 0);
         emit_note(runner, CAUSE_CLEANUP_STARTED);
+    } else {
+        undecided_end_body(runner);
     }
-    return go_on_for_good(runner);
+    go_on_for_good(runner);
+    staging_commit(runner, row);
+    return true;
 }
 
 static bool run_end_of_file(Runner *runner)
@@ -167,6 +172,8 @@ static bool await_delay(Runner *runner)
         return flow_enter_after_error(runner);
     if (runner->now < runner->position.until && !runner->death.causes)
         return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
+    if (instruction->action == ACTION_END && runner_in_cleanup(runner) && !runner_in_last_round(runner))
+        undecided_mark(runner, instruction->target);
     if (instruction->action == ACTION_END)
         return flow_next_round(runner);
     if (instruction->action == ACTION_RETURN)

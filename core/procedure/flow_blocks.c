@@ -40,7 +40,10 @@ bool flow_run_loop(Runner *runner)
     if (!staging_count_rounds(runner, &rounds, &error))
         return computing_fail(runner, error);
     /* No guess may keep safing out of a loop. */
-    rounds = rounds ? rounds : undecided_reads_doubt(runner);
+    if (undecided_reads_doubt(runner)) {
+        undecided_mark(runner, runner->position.row);
+        rounds = MAX(rounds, 1);
+    }
     push_frame(runner, rounds);
     runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
@@ -107,6 +110,8 @@ bool flow_take_branch(Runner *runner, bool truth)
     runner->position.phase = PHASE_AT;
     runner->may_step = false;
     bool in_doubt = undecided_reads_doubt(runner);
+    if (instruction->action == ACTION_END && in_doubt)
+        undecided_mark(runner, instruction->target);
     if (instruction->action == ACTION_END)
         return truth && !in_doubt ? flow_leave_frame(runner) : flow_next_round(runner);
     if (in_doubt) {

@@ -53,6 +53,11 @@ static bool sends_inside(const Runner *runner, int block)
                                runner->setup.satellite->id);
 }
 
+void undecided_mark(Runner *runner, int row)
+{
+    runner->position.undecided |= bit_of(runner, row);
+}
+
 bool undecided_is_marked(const Runner *runner, int row)
 {
     return runner->position.undecided && runner->position.undecided & bit_of(runner, row);
@@ -74,7 +79,7 @@ int undecided_choose_branch(Runner *runner, Truth guess)
     bool sends[2], prefers_else = guess == TRUTH_FALSE;
     for (int i = 0; i < 2; i++)
         sends[i] = program_has_command(runner->program, starts[i] + 1, starts[i + 1], runner->setup.satellite->id);
-    runner->position.undecided |= bit_of(runner, starts[0]);
+    undecided_mark(runner, starts[0]);
     /* One branch may undo what the other does, so both cannot run. */
     if (sends[0] && sends[1])
         emit_alarm(runner, SOURCE_SAFING, opener->label, LEVEL_ALARM,
@@ -94,57 +99,97 @@ static void add_assigned(Runner *runner, int row, const ProgramFile *file, GHash
         g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, step->values->assigned[i].name)));
 }
 
-/* A set of the slots that the row, with all that is inside it, can change. */
-static GHashTable *slots_set_by(Runner *runner, int opener)
+/* Adds the slots that the row itself can change. */
+static void add_set_by(Runner *runner, int row, GHashTable *slots)
 {
     const Instruction *rows = runner->program->rows;
-    const ProgramFile *file = rows[opener].file;
-    GHashTable *slots = g_hash_table_new(NULL, NULL);
-    for (int row = opener; row < program_row_after(runner->program, opener); row++) {
-        Action action = rows[row].action;
-        const GArray *returns = action == ACTION_CALL ? rows[rows[row].target].file->returns : NULL;
-        for (guint i = 0; returns && i < returns->len; i++)
-            add_assigned(runner, g_array_index(returns, int, i), file, slots);
-        for (size_t i = 0; action == ACTION_FOR && i < rows[row].loop->name_count; i++)
-            g_hash_table_add(slots, GINT_TO_POINTER(rows[row].loop->slots[i]));
-        if (action == ACTION_SET)
-            add_assigned(runner, row, file, slots);
-        else if (action == ACTION_ASK)
-            g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, rows[row].arguments)));
-    }
-    return slots;
+    const ProgramFile *file = rows[row].file;
+    Action action = rows[row].action;
+    const GArray *returns = action == ACTION_CALL ? rows[rows[row].target].file->returns : NULL;
+    for (guint i = 0; returns && i < returns->len; i++)
+        add_assigned(runner, g_array_index(returns, int, i), file, slots);
+    for (size_t i = 0; action == ACTION_FOR && i < rows[row].loop->name_count; i++)
+        g_hash_table_add(slots, GINT_TO_POINTER(rows[row].loop->slots[i]));
+    if (action == ACTION_SET)
+        add_assigned(runner, row, file, slots);
+    else if (action == ACTION_ASK)
+        g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, rows[row].arguments)));
 }
 
-static bool has_return(const Program *program, int opener)
+/* The first `return` from `row` up to `end`, or `break` out of a loop that began above `row`. Otherwise `end`. */
+static int find_exit(const Instruction *rows, int row, int end, Action action)
 {
-    for (int row = opener; row < program_row_after(program, opener); row++)
-        if (program->rows[row].action == ACTION_RETURN)
-            return true;
-    return false;
+    while (row < end && rows[row].action != action)
+        row = action == ACTION_BREAK && action_is_loop(rows[row].action) ? rows[row].target : row + 1;
+    return row;
 }
 
-void undecided_end(Runner *runner, int row)
+static bool sets_constants(Runner *runner, int row)
 {
-    int64_t bit = bit_of(runner, row);
-    runner->position.undecided &= ~bit;
-    /* What the file returns is a guess too. The bit of its `call` is just outside its blocks. */
-    if (has_return(runner->program, row))
-        runner->position.undecided |= bit >> (blocks_around(runner->program->rows, row) + 1);
-    g_autoptr(GHashTable) slots = slots_set_by(runner, row);
-    const ProgramFile *file = runner->program->rows[row].file;
+    const Step *step = runner->program->rows[row].action == ACTION_SET ? steps_get(runner->steps, row) : NULL;
+    return step && !step->values->references->len;
+}
+
+/* Doubts what the rows from `from` up to `end` can set. Those above `first_exit` have run at least once whatever the
+ * guess, if they stand in `block` itself. */
+static void doubt_rows(Runner *runner, int from, int end, int block, int first_exit)
+{
+    const Instruction *rows = runner->program->rows;
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    for (int row = from; row < end; row++)
+        if (row > first_exit || rows[row].block != block || !sets_constants(runner, row))
+            add_set_by(runner, row, slots);
+    const ProgramFile *file = rows[from].file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++)
         if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)))
             staging_add_doubt(runner, slot, true);
 }
 
-/* Whether the loop's later rounds, which change these slots, could send other commands than the present one. */
-static bool rounds_differ(Runner *runner, int opener, GHashTable *slots)
+/* The bit of the present file's `call` is just outside its blocks. */
+static int64_t bit_of_call(const Runner *runner, int row)
+{
+    return bit_of(runner, row) >> (blocks_around(runner->program->rows, row) + 1);
+}
+
+void undecided_end(Runner *runner, int row)
+{
+    const Instruction *rows = runner->program->rows;
+    int end = program_row_after(runner->program, row), loop = rows[row].block;
+    int breaks = find_exit(rows, row + 1, end, ACTION_BREAK), returns = find_exit(rows, row + 1, end, ACTION_RETURN);
+    bool is_loop = action_is_loop(rows[row].action);
+    runner->position.undecided &= ~bit_of(runner, row);
+    /* The rest of the file or of the loop runs only by a guess, whichever branch was taken. */
+    if (returns < end)
+        runner->position.undecided |= bit_of_call(runner, row);
+    while (loop && !action_is_loop(rows[loop].action))
+        loop = rows[loop].block;
+    if (breaks < end && !is_loop)
+        undecided_mark(runner, loop);
+    doubt_rows(runner, row, end, row, is_loop && rows[row].rounds != ROUNDS_UNKNOWN ? MIN(breaks, returns) : 0);
+}
+
+void undecided_end_body(Runner *runner)
+{
+    const Instruction *rows = runner->program->rows;
+    int cleanup = runner->position.row;
+    if (!(runner->position.undecided & bit_of_call(runner, cleanup)))
+        return;
+    int row =
+        find_exit(rows, rows[runner->position.frames[runner->position.depth - 1].row].target, cleanup, ACTION_RETURN);
+    while (rows[row].block)
+        row = rows[row].block;
+    doubt_rows(runner, row, cleanup, 0, 0);
+}
+
+/* Whether the loop's later rounds, which change these slots, could send other commands than the present one.
+ * `block` is the one that leaves it. */
+static bool rounds_differ(Runner *runner, int opener, GHashTable *slots, int block)
 {
     const Instruction *rows = runner->program->rows;
     for (int row = opener + 1; row < rows[opener].target; row++) {
         Action action = rows[row].action;
         if ((action == ACTION_SEND || action == ACTION_CALL ||
-             (action_opens_block(action) && sends_inside(runner, row))) &&
+             (action_opens_block(action) && (row != block || sends_inside(runner, row)))) &&
             reads_one_of(runner, row, slots, false))
             return true;
     }
@@ -155,9 +200,11 @@ static bool rounds_differ(Runner *runner, int opener, GHashTable *slots)
  * or one that set the flag for it. */
 static void end_repeats(Runner *runner, Frame *loop, int block)
 {
-    g_autoptr(GHashTable) slots = slots_set_by(runner, loop->row);
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    for (int row = loop->row; row < runner->program->rows[loop->row].target; row++)
+        add_set_by(runner, row, slots);
     if ((sends_inside(runner, block) || reads_one_of(runner, block, slots, true)) &&
-        !rounds_differ(runner, loop->row, slots))
+        !rounds_differ(runner, loop->row, slots, block))
         loop->rounds = loop->round;
 }
 
@@ -177,11 +224,8 @@ int undecided_limit_exit(Runner *runner)
     position->depth -= loops;
     for (int level = position->depth; level-- > 0 && action_is_loop(rows[position->frames[level].row].action);) {
         end_repeats(runner, &position->frames[level], block);
-        if (!returns) {
-            /* The rest of this loop runs only by a guess. */
-            position->undecided |= bit_of(runner, position->frames[level].row);
+        if (!returns)
             break;
-        }
     }
     return block;
 }
