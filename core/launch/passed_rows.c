@@ -245,7 +245,7 @@ bool passed_rows_are_unchanged(const Launch *launch, Record *record, GError **er
         if (progress->position && !progress->finished && !satellite_is_unchanged(&comparison, progress->position))
             return false;
     }
-    /* The launch itself reports a record that cannot be read. */
-    record_each(record, EVENT_BIT(EVENT_VARIABLE), check_variable, &comparison, NULL);
-    return !comparison.has_lost_variable;
+    g_autoptr(GError) damage = NULL;
+    bool read = record_each(record, EVENT_BIT(EVENT_VARIABLE), check_variable, &comparison, &damage);
+    return !comparison.has_lost_variable && (read || safes || fail(error, "%s", damage->message));
 }
