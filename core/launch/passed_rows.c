@@ -97,6 +97,8 @@ static bool counts(const Comparison *comparison, const Instruction *row)
     return scope_includes(row->scope, comparison->satellite->id) && (row->in_cleanup || !comparison->only_cleanup);
 }
 
+static bool called_nothing_changed(Comparison *comparison, const Instruction *call);
+
 /* Criteria may be corrected, so only what goes into commands counts. */
 static bool read_nothing_changed(Comparison *comparison, int row, int end)
 {
@@ -107,11 +109,20 @@ static bool read_nothing_changed(Comparison *comparison, int row, int end)
         comparison->searched[row] = true;
         if (!names_nothing_changed(comparison, then->arguments) || !names_nothing_changed(comparison, then->data) ||
             (has_items(then) && !names_nothing_changed(comparison, then->value)) ||
-            (then->action == ACTION_CALL &&
-             !read_nothing_changed(comparison, then->target, comparison->then->rows[then->target].last)))
+            (then->action == ACTION_CALL && !called_nothing_changed(comparison, then)))
             return false;
     }
     return true;
+}
+
+/* All of a file that cleanup calls is cleanup. */
+static bool called_nothing_changed(Comparison *comparison, const Instruction *call)
+{
+    bool only_cleanup = comparison->only_cleanup;
+    comparison->only_cleanup &= !call->in_cleanup;
+    bool unchanged = read_nothing_changed(comparison, call->target, comparison->then->rows[call->target].last);
+    comparison->only_cleanup = only_cleanup;
+    return unchanged;
 }
 
 static bool same_cell(Datum then, Datum now)

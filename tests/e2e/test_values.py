@@ -169,8 +169,10 @@ class Resuming(ValuesCase):
 
     def killed_in_cleanup(self):
         self.prepare('action,command,arguments,value\nset,,held=file(held.bin)\n,PUT,to=size(file(used.bin))\n'
-                     'cleanup\nrepeat,,,1\n,LOAD,at=0|bytes=file(safe.bin)\nend\n,PUT,to=size($held)-1\n', 'A')
-        for name in 'held', 'used', 'safe':
+                     'cleanup\ncall,,,called.csv\nrepeat,,,1\n,LOAD,at=0|bytes=file(safe.bin)\nend\n'
+                     ',PUT,to=size($held)-1\n', 'A')
+        self.write('called.csv', 'action,arguments\nreturn,length=size(file(called.bin))\n')
+        for name in 'held', 'used', 'safe', 'called':
             self.write(f'{name}.bin', 'a')
         self.satellite.on(LOAD, lambda _: None)
         run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
@@ -187,7 +189,7 @@ class Resuming(ValuesCase):
 
     def test_cleanup_does_not_go_on_with_another_file_than_it_began_with(self):
         run = self.killed_in_cleanup()
-        for name in 'held.bin', 'safe.bin':
+        for name in 'held.bin', 'safe.bin', 'called.bin':
             self.write(name, 'b')
             self.assertIn(f'{name} has changed', self.resume(run, '--inputs', 'current').wait(2).stderr)
             self.write(name, 'a')
