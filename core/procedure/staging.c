@@ -28,24 +28,33 @@ static Datum staged_value(const Runner *runner, VariablePlace place)
     return variables_get(runner->computing.variables, place);
 }
 
-bool staging_is_in_doubt(const Runner *runner, int slot)
+Certainty staging_certainty(const Runner *runner, int slot)
 {
-    return slot >= runner->program->own.variable_count &&
-           staged_value(runner, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value.kind != VALUE_NONE;
+    if (slot < runner->program->own.variable_count)
+        return VARIABLE_CERTAIN;
+    Value mark = staged_value(runner, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value;
+    return mark.kind == VALUE_NONE                     ? VARIABLE_CERTAIN
+           : mark.integer == VARIABLE_CHANGED_BY_GUESS ? VARIABLE_CHANGED_BY_GUESS
+                                                       : VARIABLE_IN_DOUBT;
 }
 
-void staging_add_doubt(Runner *runner, int slot, bool in_doubt)
+void staging_add_certainty(Runner *runner, int slot, Certainty certainty)
 {
-    Change change = {{slot, VARIABLES_IN_DOUBT}, {.value = in_doubt ? value_integer(1) : (Value){0}}, NULL};
-    if (in_doubt != staging_is_in_doubt(runner, slot))
+    Change change = {{slot, VARIABLES_IN_DOUBT}, {.value = certainty ? value_integer(certainty) : (Value){0}}, NULL};
+    if (certainty != staging_certainty(runner, slot))
         g_array_append_val(runner->computing.staged, change);
 }
 
 static void keep(Runner *runner, int slot, Datum datum, bool in_doubt)
 {
     Change change = {{slot, 0}, datum_keep(datum, runner->computing.scratch), NULL};
+    bool by_guess = runner->position.undecided && (staging_certainty(runner, slot) != VARIABLE_CERTAIN ||
+                                                   !value_same(staged_value(runner, change.place).value, datum.value));
     g_array_append_val(runner->computing.staged, change);
-    staging_add_doubt(runner, slot, in_doubt);
+    staging_add_certainty(runner, slot,
+                          in_doubt   ? VARIABLE_IN_DOUBT
+                          : by_guess ? VARIABLE_CHANGED_BY_GUESS
+                                     : VARIABLE_CERTAIN);
 }
 
 void staging_add(Runner *runner, int slot, Datum datum)
@@ -100,7 +109,7 @@ static Datum read_staged(void *context, const Reference *reference)
     VariableView view = runner_variables(runner);
     if (reference->kind != REFERENCE_VARIABLE)
         return variables_read(&view, reference);
-    runner->computing.has_read_doubt |= staging_is_in_doubt(runner, reference->index);
+    runner->computing.has_read_doubt |= staging_certainty(runner, reference->index) == VARIABLE_IN_DOUBT;
     return staged_value(runner, (VariablePlace){reference->index, view.kept_for});
 }
 

@@ -20,9 +20,11 @@ void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for)
 /* After a stop: stages the `set` rows that need no telemetry and stand before the file's first command. */
 void staging_catch_up(Runner *runner);
 
-/* A variable is in doubt if an undecided `if` might have set it otherwise, or if it was worked out from such a one. */
-void staging_add_doubt(Runner *runner, int slot, bool in_doubt);
-bool staging_is_in_doubt(const Runner *runner, int slot);
+/* A variable is in doubt if an undecided condition might have left it otherwise, or if it was worked out from such a
+ * one. One that a guess has changed holds until that guess is over. Records have these numbers. */
+typedef enum { VARIABLE_CERTAIN, VARIABLE_IN_DOUBT, VARIABLE_CHANGED_BY_GUESS } Certainty;
+void staging_add_certainty(Runner *runner, int slot, Certainty certainty);
+Certainty staging_certainty(const Runner *runner, int slot);
 
 /* For when the position has moved on. `row` is the one that made the changes. False if nothing was staged. */
 bool staging_commit(Runner *runner, int row);

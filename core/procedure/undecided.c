@@ -36,7 +36,7 @@ static bool reads_one_of(Runner *runner, int row, GHashTable *slots, bool only_i
     for (guint i = 0; i < read->len; i++) {
         int slot = g_array_index(read, int, i);
         if ((!slots || g_hash_table_contains(slots, GINT_TO_POINTER(slot))) &&
-            (!only_in_doubt || staging_is_in_doubt(runner, slot)))
+            (!only_in_doubt || staging_certainty(runner, slot) == VARIABLE_IN_DOUBT))
             return true;
     }
     return false;
@@ -131,7 +131,8 @@ static bool sets_constants(Runner *runner, int row)
 }
 
 /* Doubts what the rows from `from` up to `end` can set. Those above `first_exit` have run at least once whatever the
- * guess, if they stand in `block` itself. */
+ * guess, if they stand in `block` itself. With no exit, the guess has run all of them, and what it did not change
+ * holds. */
 static void doubt_rows(Runner *runner, int from, int end, int block, int first_exit)
 {
     const Instruction *rows = runner->program->rows;
@@ -141,8 +142,9 @@ static void doubt_rows(Runner *runner, int from, int end, int block, int first_e
             add_set_by(runner, row, slots);
     const ProgramFile *file = rows[from].file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++)
-        if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)))
-            staging_add_doubt(runner, slot, true);
+        if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)) &&
+            (first_exit < end || staging_certainty(runner, slot) != VARIABLE_CERTAIN))
+            staging_add_certainty(runner, slot, VARIABLE_IN_DOUBT);
 }
 
 /* The bit of the present file's `call` is just outside its blocks. */
@@ -181,6 +183,12 @@ void undecided_end_body(Runner *runner)
     doubt_rows(runner, row, cleanup, 0, 0);
 }
 
+static bool has_exit(const Instruction *rows, int block)
+{
+    int end = rows[block].target;
+    return find_exit(rows, block + 1, end, ACTION_BREAK) < end || find_exit(rows, block + 1, end, ACTION_RETURN) < end;
+}
+
 /* Whether the loop's later rounds, which change these slots, could send other commands than the present one.
  * `block` is the one that leaves it. */
 static bool rounds_differ(Runner *runner, int opener, GHashTable *slots, int block)
@@ -188,9 +196,9 @@ static bool rounds_differ(Runner *runner, int opener, GHashTable *slots, int blo
     const Instruction *rows = runner->program->rows;
     for (int row = opener + 1; row < rows[opener].target; row++) {
         Action action = rows[row].action;
-        if ((action == ACTION_SEND || action == ACTION_CALL ||
-             (action_opens_block(action) && (row != block || sends_inside(runner, row)))) &&
-            reads_one_of(runner, row, slots, false))
+        bool steers =
+            action_opens_block(action) && (sends_inside(runner, row) || (row != block && has_exit(rows, row)));
+        if ((action == ACTION_SEND || action == ACTION_CALL || steers) && reads_one_of(runner, row, slots, false))
             return true;
     }
     return false;

@@ -88,6 +88,15 @@ static void what_is_set_whatever_the_guess_repeats_no_command(void)
         "SAFE NOOP");
 }
 
+static void what_a_guessed_round_does_not_change_repeats_no_command(void)
+{
+    ASSERT_SENT(
+        BLIND("set,,on=1\nrepeat,,,,,2\nrepeat,,,,,2\nif,,,$on,eq,1\n,SAFE\nset,,on=0\nend\nend,,,level,eq,0\nend", ""),
+        "SAFE");
+    ASSERT_SENT(BLIND("for,,n,,,1|2|3\nif,,,$n,gt,1\nwait,,,,,,,,1\nend\n" IF_UNREAD ",NOOP\nbreak\nend\nend", ""),
+                "NOOP");
+}
+
 static void a_guessed_flag_that_ends_a_loop_repeats_no_command(void)
 {
     ASSERT_SENT(
@@ -186,7 +195,8 @@ static void blind_cleanup_sends_all_that_it_would_with_either_value(void)
     }
 }
 
-SUITE(TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
+SUITE(TEST(what_a_guessed_round_does_not_change_repeats_no_command),
+      TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
       TEST(a_guessed_return_withholds_no_command), TEST(a_variable_that_depends_on_a_guess_withholds_no_command),
       TEST(doubt_spreads_only_to_what_is_worked_out_from_it), TEST(a_guess_still_gives_commands_their_values),
       TEST(what_follows_a_guessed_break_in_its_loop_is_a_guess_too),
