@@ -155,6 +155,9 @@ static bool loop_differs(const Replay *replay, const Loop *loop)
 bool replay_changes_length(const Replay *replay, int row)
 {
     const Instruction *instruction = &replay->program->rows[row];
+    /* With the run's own inputs, a variable without a value had none in the run either. */
+    if (replay->setup.plan == replay->setup.recorded_plan)
+        return false;
     if (instruction->loop)
         return loop_differs(replay, instruction->loop);
     const Step *step = instruction->computed_delay ? steps_get(replay->steps, row) : NULL;

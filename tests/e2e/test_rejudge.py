@@ -128,6 +128,15 @@ class Unchanged(Recorded):
         self.assertEqual(run.wait(1).verdicts(), ['error'] * 3 + ['pass'])
         self.assert_same(run)
 
+    def test_cleanup_whose_delay_had_no_value(self):
+        run = self.launch('action,command,arguments,delay_s\n'
+                          'set,,zero=@mode\n'
+                          'set,,pause=1/$zero\n'
+                          'cleanup\n'
+                          ',MARK,,$pause\n').wait(1)
+        for each in (run, self.assert_same(run)):
+            self.assertIn('its delay_s or timeout_s has no value', each.results()[-1]['reason'])
+
     def test_worker_that_died(self):
         run = self.launch('action,command,transform\n'
                           ',NOOP,\n'
