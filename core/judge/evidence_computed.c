@@ -91,11 +91,23 @@ Truth evidence_judge_computed(Evidence *evidence, Nanos at, Operand operands[2],
     return compare(criterion, now, baseline, operands, evidence->scratch, error);
 }
 
-Truth criterion_judge_alone(const Criterion *criterion)
+static Truth judge_alone(const Criterion *criterion)
 {
+    if (!criterion->subject || criterion->input_count || criterion_reads(criterion))
+        return TRUTH_UNKNOWN;
     g_autoptr(GPtrArray) scratch = scratch_new();
     Operand operands[] = {criterion->operands[0], criterion->operands[1]};
     Datum now;
     expression_evaluate(criterion->subject, NULL, &now, NULL);
     return compare(criterion, now, value_none(), operands, scratch, NULL);
+}
+
+Truth criteria_judge_alone(Criteria criteria)
+{
+    Truth all = TRUTH_TRUE;
+    for (size_t i = 0; i < criteria.count && all != TRUTH_FALSE; i++) {
+        Truth truth = judge_alone(criteria.items[i]);
+        all = truth == TRUTH_TRUE ? all : truth;
+    }
+    return all;
 }

@@ -68,9 +68,8 @@ GArray *computing_slots_read(Runner *runner, int row)
 static void prepare_failure(Runner *runner)
 {
     staging_discard(runner);
-    /* No guess may cost a later command its value. */
-    if ((runner_instruction(runner)->on_fail > ON_FAIL_PAUSE || runner_in_cleanup(runner)) &&
-        !undecided_only_sets_values(runner))
+    bool goes_on = runner_instruction(runner)->on_fail > ON_FAIL_PAUSE || runner_in_cleanup(runner);
+    if (goes_on && !undecided_keep_values(runner))
         staging_commit_no_values(runner);
 }
 

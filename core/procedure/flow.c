@@ -172,15 +172,13 @@ static bool await_delay(Runner *runner)
         return flow_enter_after_error(runner);
     if (runner->now < runner->position.until && !runner->death.causes)
         return owed_take_up(runner) || emit_waiting(runner, ACTIVITY_WAITING, runner->position.until);
-    if (instruction->action == ACTION_END && runner_in_cleanup(runner) && !runner_in_last_round(runner))
-        undecided_mark(runner, instruction->target);
     if (instruction->action == ACTION_END)
-        return flow_next_round(runner);
+        return runner_in_cleanup(runner) ? flow_guess(runner, TRUTH_UNKNOWN) : flow_next_round(runner);
     if (instruction->action == ACTION_RETURN)
         return flow_leave_file(runner);
     runner->position_is_news |= instruction->delay || instruction->computed_delay || instruction->action > ACTION_CHECK;
     if (instruction->action == ACTION_IF && runner_in_cleanup(runner))
-        return go_to(runner, undecided_choose_branch(runner, TRUTH_UNKNOWN));
+        return flow_guess(runner, TRUTH_UNKNOWN);
     return owed_end_row(runner) || go_to(runner, program_row_after(runner->program, runner->position.row));
 }
 

@@ -40,10 +40,8 @@ bool flow_run_loop(Runner *runner)
     if (!staging_count_rounds(runner, &rounds, &error))
         return computing_fail(runner, error);
     /* No guess may keep safing out of a loop. */
-    if (undecided_reads_doubt(runner)) {
-        undecided_mark(runner, runner->position.row);
+    if (undecided_mark_count(runner))
         rounds = MAX(rounds, 1);
-    }
     push_frame(runner, rounds);
     runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
@@ -103,21 +101,29 @@ bool flow_run_end(Runner *runner)
     return end->criterion_count ? attempt_begin(runner) : flow_next_round(runner);
 }
 
+bool flow_guess(Runner *runner, Truth guess)
+{
+    int row = runner->position.row;
+    if (runner_instruction(runner)->action == ACTION_IF)
+        return go_into(runner, row, undecided_choose_branch(runner, guess));
+    undecided_end_round(runner, guess);
+    staging_commit(runner, row);
+    return flow_next_round(runner);
+}
+
 bool flow_take_branch(Runner *runner, bool truth)
 {
     const Instruction *instruction = runner_instruction(runner);
     runner->position_is_news = true;
     runner->position.phase = PHASE_AT;
     runner->may_step = false;
-    bool in_doubt = undecided_reads_doubt(runner);
-    if (instruction->action == ACTION_END && in_doubt)
-        undecided_mark(runner, instruction->target);
-    if (instruction->action == ACTION_END)
-        return truth && !in_doubt ? flow_leave_frame(runner) : flow_next_round(runner);
-    if (in_doubt) {
-        emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
-        return go_to(runner, undecided_choose_branch(runner, runner->condition));
+    if (undecided_is_guess(runner, truth)) {
+        if (instruction->action == ACTION_IF)
+            emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
+        return flow_guess(runner, runner->condition);
     }
+    if (instruction->action == ACTION_END)
+        return truth ? flow_leave_frame(runner) : flow_next_round(runner);
     emit_note(runner, truth ? CAUSE_IF_TRUE : CAUSE_IF_FALSE, instruction->label);
     if (truth)
         return go_on(runner);

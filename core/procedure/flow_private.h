@@ -24,6 +24,8 @@ bool flow_run_return(Runner *runner);
 
 /* For a row that has been judged, or has had its result. */
 bool flow_take_branch(Runner *runner, bool truth);
+/* The same for an `if` or an `end` in cleanup that cannot be decided; see undecided.h. */
+bool flow_guess(Runner *runner, Truth guess);
 bool flow_next_round(Runner *runner);
 bool flow_leave_file(Runner *runner);
 bool flow_enter_after_error(Runner *runner);

@@ -396,3 +396,11 @@ bool program_has_command(const Program *program, int from, int end, const char *
     }
     return false;
 }
+
+int program_find_jump(const Program *program, int row, int end, Action action)
+{
+    const Instruction *rows = program->rows;
+    while (row < end && rows[row].action != action)
+        row = action == ACTION_BREAK && action_is_loop(rows[row].action) ? rows[row].target : row + 1;
+    return MIN(row, end);
+}

@@ -115,6 +115,14 @@ static inline const char *program_case_of(const Program *program, int row)
 
 /* Whether one of the rows from `from` up to `end`, or a file that they call, has a command for the satellite. */
 bool program_has_command(const Program *program, int from, int end, const char *satellite);
+/* The first `return` from `row` up to `end`, or `break` out of a loop that began above `row`. Otherwise `end`. */
+int program_find_jump(const Program *program, int row, int end, Action action);
+
+/* The first of either kind. */
+static inline int program_find_exit(const Program *program, int row, int end)
+{
+    return program_find_jump(program, row, program_find_jump(program, row, end, ACTION_RETURN), ACTION_BREAK);
+}
 
 static inline bool action_is_loop(Action action)
 {

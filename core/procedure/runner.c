@@ -9,11 +9,11 @@
  *     flow, flow_blocks         from row to row
  *     left_values               the values for a `together` in cleanup
  *     approval, retry, asking   waiting for the operator
- *     undecided                 an `if` in cleanup that has no value
+ *     undecided, other_way      an `if` in cleanup that has no value
  *     owed, cases               rows that cannot run yet, or need not
  *     attempt                   a row that sends or judges
  *     computing                 the values of a row
- *     staging                   changes of variables
+ *     staging, doubt            changes of variables, and what else they may be; each calls the other
  *     result, not_run           results
  *     stop, learning, operator_command
  *     guards, turns, equipment_wait   the last two wait for other satellites

@@ -24,9 +24,9 @@ typedef struct {
     BoundStep *room; /* NULL until it is needed */
     /* The present row's: `planned` is set once its values are worked out, and `step` from the first try on. */
     const Step *planned, *step;
-    bool was_shown;      /* the operator has seen these values */
-    bool is_answered;    /* the present `ask` */
-    bool has_read_doubt; /* the expression at hand; see undecided.c */
+    bool was_shown;       /* the operator has seen these values */
+    bool is_answered;     /* the present `ask` */
+    const char *possible; /* what the expression at hand may give, if it has read a variable in doubt; see doubt.h */
 } Computing;
 
 /* See operator_command.h. */

@@ -1,6 +1,7 @@
 #include "procedure/staging.h"
 
 #include "procedure/assigner.h"
+#include "procedure/doubt.h"
 #include "procedure/emit.h"
 
 typedef struct {
@@ -14,8 +15,7 @@ GArray *staging_new(void)
     return g_array_new(FALSE, FALSE, sizeof(Change));
 }
 
-/* As it will be after the commit. */
-static Datum staged_value(const Runner *runner, VariablePlace place)
+Datum staging_get(const Runner *runner, VariablePlace place)
 {
     const GArray *staged = runner->computing.staged;
     for (guint i = staged->len; i-- > 0;) {
@@ -28,46 +28,24 @@ static Datum staged_value(const Runner *runner, VariablePlace place)
     return variables_get(runner->computing.variables, place);
 }
 
-Certainty staging_certainty(const Runner *runner, int slot)
+void staging_put(Runner *runner, VariablePlace place, Datum datum)
 {
-    if (slot < runner->program->own.variable_count)
-        return VARIABLE_CERTAIN;
-    Value mark = staged_value(runner, (VariablePlace){slot, VARIABLES_IN_DOUBT}).value;
-    return mark.kind == VALUE_NONE                     ? VARIABLE_CERTAIN
-           : mark.integer == VARIABLE_CHANGED_BY_GUESS ? VARIABLE_CHANGED_BY_GUESS
-                                                       : VARIABLE_IN_DOUBT;
-}
-
-void staging_add_certainty(Runner *runner, int slot, Certainty certainty)
-{
-    Change change = {{slot, VARIABLES_IN_DOUBT}, {.value = certainty ? value_integer(certainty) : (Value){0}}, NULL};
-    if (certainty != staging_certainty(runner, slot))
-        g_array_append_val(runner->computing.staged, change);
-}
-
-static void keep(Runner *runner, int slot, Datum datum, bool in_doubt)
-{
-    Change change = {{slot, 0}, datum_keep(datum, runner->computing.scratch), NULL};
-    bool by_guess = runner->position.undecided && (staging_certainty(runner, slot) != VARIABLE_CERTAIN ||
-                                                   !value_same(staged_value(runner, change.place).value, datum.value));
+    Change change = {place, datum_keep(datum, runner->computing.scratch), NULL};
     g_array_append_val(runner->computing.staged, change);
-    staging_add_certainty(runner, slot,
-                          in_doubt   ? VARIABLE_IN_DOUBT
-                          : by_guess ? VARIABLE_CHANGED_BY_GUESS
-                                     : VARIABLE_CERTAIN);
 }
 
 void staging_add(Runner *runner, int slot, Datum datum)
 {
-    keep(runner, slot, datum, false);
+    staging_put(runner, (VariablePlace){slot, 0}, datum);
+    doubt_set(runner, slot, NULL);
 }
 
 /* For what an evaluation has just given. */
 static void stage(void *context, int slot, Datum datum)
 {
     Runner *runner = context;
-    keep(runner, slot, datum, runner->computing.has_read_doubt);
-    runner->computing.has_read_doubt = false;
+    staging_put(runner, (VariablePlace){slot, 0}, datum);
+    doubt_set(runner, slot, g_steal_pointer(&runner->computing.possible));
 }
 
 void staging_discard(Runner *runner)
@@ -103,26 +81,39 @@ bool staging_commit(Runner *runner, int row)
     return true;
 }
 
+Datum staging_read(const Runner *runner, const Reference *reference)
+{
+    VariableView view = runner_variables(runner);
+    return reference->kind == REFERENCE_VARIABLE ? staging_get(runner, (VariablePlace){reference->index, view.kept_for})
+                                                 : variables_read(&view, reference);
+}
+
 static Datum read_staged(void *context, const Reference *reference)
 {
     Runner *runner = context;
-    VariableView view = runner_variables(runner);
-    if (reference->kind != REFERENCE_VARIABLE)
-        return variables_read(&view, reference);
-    runner->computing.has_read_doubt |= staging_certainty(runner, reference->index) == VARIABLE_IN_DOUBT;
-    return staged_value(runner, (VariablePlace){reference->index, view.kept_for});
+    if (reference->kind == REFERENCE_VARIABLE && doubt_has(runner, reference->index))
+        runner->computing.possible = VALUE_SET_ANY;
+    return staging_read(runner, reference);
 }
 
 Evaluation staging_begin_evaluation(Runner *runner)
 {
-    runner->computing.has_read_doubt = false;
+    runner->computing.possible = NULL;
     return (Evaluation){read_staged, runner, runner->computing.scratch};
 }
 
-static bool evaluate(void *runner, const Expression *expression, Datum *datum, GError **error)
+static bool evaluate(void *context, const Expression *expression, Datum *datum, GError **error)
 {
+    Runner *runner = context;
     Evaluation evaluation = staging_begin_evaluation(runner);
-    return expression_evaluate(expression, &evaluation, datum, error);
+    if (!expression_evaluate(expression, &evaluation, datum, error))
+        return false;
+    if (runner->computing.possible) {
+        GString *results = value_set_new();
+        doubt_add_results(runner, NULL, expression, results);
+        runner->computing.possible = scratch_own(evaluation.scratch, g_string_free(results, FALSE));
+    }
+    return true;
 }
 
 /* Leaves without a value what cannot be worked out. */
@@ -141,7 +132,7 @@ static bool lack(G_GNUC_UNUSED void *runner, G_GNUC_UNUSED const Instruction *ca
 
 static Assigner assigner_of(Runner *runner)
 {
-    runner->computing.has_read_doubt = false;
+    runner->computing.possible = NULL;
     return (Assigner){runner->setup.plan, runner->setup.satellite, runner->steps, runner, evaluate, stage, lack};
 }
 

@@ -6,11 +6,14 @@
 
 /* For the runner's `staged`. */
 GArray *staging_new(void);
-/* Reads the variables as they will be after the commit. */
+/* These three read the variables as they will be after the commit. */
+Datum staging_get(const Runner *runner, VariablePlace place);
+Datum staging_read(const Runner *runner, const Reference *reference);
 Evaluation staging_begin_evaluation(Runner *runner);
 bool staging_count_rounds(Runner *runner, int64_t *rounds, GError **error);
 
-void staging_add(Runner *runner, int slot, Datum datum);
+void staging_put(Runner *runner, VariablePlace place, Datum datum);
+void staging_add(Runner *runner, int slot, Datum datum); /* the same for a variable, which is then not in doubt */
 bool staging_add_values(Runner *runner, GError **error); /* of a `set` or a `return` */
 /* Without `error`, an input that cannot be worked out is left without a value. */
 bool staging_add_inputs(Runner *runner, bool of_top_file, GError **error);
@@ -19,12 +22,6 @@ void staging_add_round(Runner *runner, const Frame *loop);
 void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for);
 /* After a stop: stages the `set` rows that need no telemetry and stand before the file's first command. */
 void staging_catch_up(Runner *runner);
-
-/* A variable is in doubt if an undecided condition might have left it otherwise, or if it was worked out from such a
- * one. One that a guess has changed holds until that guess is over. Records have these numbers. */
-typedef enum { VARIABLE_CERTAIN, VARIABLE_IN_DOUBT, VARIABLE_CHANGED_BY_GUESS } Certainty;
-void staging_add_certainty(Runner *runner, int slot, Certainty certainty);
-Certainty staging_certainty(const Runner *runner, int slot);
 
 /* For when the position has moved on. `row` is the one that made the changes. False if nothing was staged. */
 bool staging_commit(Runner *runner, int row);

@@ -1,12 +1,13 @@
 /* What must hold:
  * - A bit of the position's `undecided` is set only while the position is inside that `if`, loop or `call`. So every
  *   way out of a block that has its bit leads through undecided_end.
+ * - Where a guess parts from another way, the variables of that way are kept for the depth whose bit it sets.
  * - A variable in doubt keeps its value, which a command may need. Only conditions distrust it. */
 #include "procedure/undecided.h"
 
 #include "procedure/computing.h"
-#include "procedure/declarations.h"
 #include "procedure/emit.h"
+#include "procedure/other_way.h"
 #include "procedure/staging.h"
 
 static int blocks_around(const Instruction *rows, int row)
@@ -17,8 +18,8 @@ static int blocks_around(const Instruction *rows, int row)
     return count;
 }
 
-/* For a row of the present file: one bit for each depth of blocks and calls. */
-static int64_t bit_of(const Runner *runner, int row)
+/* For a row of the present file: how many blocks and calls are around it. */
+static int depth_of(const Runner *runner, int row)
 {
     const Instruction *rows = runner->program->rows;
     const Position *position = &runner->position;
@@ -26,25 +27,41 @@ static int64_t bit_of(const Runner *runner, int row)
     for (const Frame *frame = position->frames; frame < position->frames + position->depth; frame++)
         if (rows[frame->row].action == ACTION_CALL)
             depth += blocks_around(rows, frame->row) + 1;
+    return depth;
+}
+
+/* That of the `call` of the row's file. */
+static int depth_of_call(const Runner *runner, int row)
+{
+    return depth_of(runner, row) - blocks_around(runner->program->rows, row) - 1;
+}
+
+static int64_t bit_of(int depth)
+{
     return INT64_C(1) << depth;
 }
 
-/* Whether the row reads one of a set of slots. NULL stands for all. */
-static bool reads_one_of(Runner *runner, int row, GHashTable *slots, bool only_in_doubt)
+/* Whether the row reads one of a way's slots. NULL stands for all. */
+static bool reads_one_of(Runner *runner, int row, OtherWay *slots, bool only_in_doubt)
 {
     g_autoptr(GArray) read = computing_slots_read(runner, row);
     for (guint i = 0; i < read->len; i++) {
         int slot = g_array_index(read, int, i);
         if ((!slots || g_hash_table_contains(slots, GINT_TO_POINTER(slot))) &&
-            (!only_in_doubt || staging_certainty(runner, slot) == VARIABLE_IN_DOUBT))
+            (!only_in_doubt || doubt_has(runner, slot)))
             return true;
     }
     return false;
 }
 
-bool undecided_reads_doubt(Runner *runner)
+static bool reads_doubt(Runner *runner)
 {
     return runner_in_cleanup(runner) && reads_one_of(runner, runner->position.row, NULL, true);
+}
+
+bool undecided_is_guess(Runner *runner, bool truth)
+{
+    return reads_doubt(runner) && doubt_allows(runner, truth ? TRUTH_FALSE : TRUTH_TRUE, NULL);
 }
 
 static bool sends_inside(const Runner *runner, int block)
@@ -53,23 +70,59 @@ static bool sends_inside(const Runner *runner, int block)
                                runner->setup.satellite->id);
 }
 
-void undecided_mark(Runner *runner, int row)
-{
-    runner->position.undecided |= bit_of(runner, row);
-}
-
 bool undecided_is_marked(const Runner *runner, int row)
 {
-    return runner->position.undecided && runner->position.undecided & bit_of(runner, row);
+    return runner->position.undecided && runner->position.undecided & bit_of(depth_of(runner, row));
 }
 
-bool undecided_only_sets_values(const Runner *runner)
+static void part_from(Runner *runner, OtherWay *way, int depth)
+{
+    runner->position.undecided |= bit_of(depth);
+    other_way_keep(runner, way, depth);
+}
+
+static void mark(Runner *runner, int from, int end, int depth)
+{
+    g_autoptr(GHashTable) way = other_way_from(runner, from, end);
+    part_from(runner, way, depth);
+}
+
+static void mark_round(Runner *runner, int loop)
+{
+    mark(runner, loop, runner->program->rows[loop].target, depth_of(runner, loop));
+}
+
+bool undecided_mark_count(Runner *runner)
+{
+    int loop = runner->position.row, end = runner_instruction(runner)->target;
+    if (runner_instruction(runner)->rounds != ROUNDS_UNKNOWN || !reads_doubt(runner))
+        return false;
+    mark_round(runner, loop);
+    g_autoptr(GHashTable) way = other_way_from(runner, loop, end);
+    other_way_follow(runner, way, loop, end, loop);
+    part_from(runner, way, depth_of(runner, loop));
+    return true;
+}
+
+/* As if the rows had run on another way that leads here. */
+static void doubt_rows(Runner *runner, int from, int end, int block)
+{
+    g_autoptr(GHashTable) way = other_way_from(runner, from, end);
+    other_way_follow(runner, way, from, end, block);
+    other_way_keep(runner, way, DOUBT_NOW);
+}
+
+bool undecided_keep_values(Runner *runner)
 {
     const Instruction *rows = runner->program->rows;
-    for (int block = runner_instruction(runner)->block; block; block = rows[block].block)
-        if (undecided_is_marked(runner, block) && !sends_inside(runner, block))
-            return true;
-    return false;
+    int row = runner->position.row, block = rows[row].block;
+    while (block && (!undecided_is_marked(runner, block) || sends_inside(runner, block)))
+        block = rows[block].block;
+    if (!block)
+        return false;
+    doubt_rows(runner, row, row + 1, block);
+    staging_commit(runner, row);
+    return true;
 }
 
 int undecided_choose_branch(Runner *runner, Truth guess)
@@ -79,141 +132,105 @@ int undecided_choose_branch(Runner *runner, Truth guess)
     bool sends[2], prefers_else = guess == TRUTH_FALSE;
     for (int i = 0; i < 2; i++)
         sends[i] = program_has_command(runner->program, starts[i] + 1, starts[i + 1], runner->setup.satellite->id);
-    undecided_mark(runner, starts[0]);
     /* One branch may undo what the other does, so both cannot run. */
     if (sends[0] && sends[1])
         emit_alarm(runner, SOURCE_SAFING, opener->label, LEVEL_ALARM,
                    reason_add(NULL, CAUSE_CLEANUP_NOT_WORKED_OUT, runner->program->rows[starts[!prefers_else]].label,
                               _("the if could not be decided, and its other branch ran")));
-    if (!sends[0] && !sends[1] && guess == TRUTH_UNKNOWN)
-        return opener->target;
+    bool takes_none = !sends[0] && !sends[1] && guess == TRUTH_UNKNOWN;
     bool takes_else = sends[0] == sends[1] ? prefers_else : sends[1];
-    return MIN(starts[takes_else] + 1, opener->target);
-}
-
-/* The variables of `file` that a `set` or a `return` gives values. */
-static void add_assigned(Runner *runner, int row, const ProgramFile *file, GHashTable *slots)
-{
-    const Step *step = steps_get(runner->steps, row);
-    for (size_t i = 0; step && step->values && i < step->values->assigned_count; i++)
-        g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, step->values->assigned[i].name)));
-}
-
-/* Adds the slots that the row itself can change. */
-static void add_set_by(Runner *runner, int row, GHashTable *slots)
-{
-    const Instruction *rows = runner->program->rows;
-    const ProgramFile *file = rows[row].file;
-    Action action = rows[row].action;
-    const GArray *returns = action == ACTION_CALL ? rows[rows[row].target].file->returns : NULL;
-    for (guint i = 0; returns && i < returns->len; i++)
-        add_assigned(runner, g_array_index(returns, int, i), file, slots);
-    for (size_t i = 0; action == ACTION_FOR && i < rows[row].loop->name_count; i++)
-        g_hash_table_add(slots, GINT_TO_POINTER(rows[row].loop->slots[i]));
-    if (action == ACTION_SET)
-        add_assigned(runner, row, file, slots);
-    else if (action == ACTION_ASK)
-        g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, rows[row].arguments)));
-}
-
-/* The first `return` from `row` up to `end`, or `break` out of a loop that began above `row`. Otherwise `end`. */
-static int find_exit(const Instruction *rows, int row, int end, Action action)
-{
-    while (row < end && rows[row].action != action)
-        row = action == ACTION_BREAK && action_is_loop(rows[row].action) ? rows[row].target : row + 1;
-    return row;
-}
-
-static bool sets_constants(Runner *runner, int row)
-{
-    const Step *step = runner->program->rows[row].action == ACTION_SET ? steps_get(runner->steps, row) : NULL;
-    return step && !step->values->references->len;
-}
-
-/* Doubts what the rows from `from` up to `end` can set. Those above `first_exit` have run at least once whatever the
- * guess, if they stand in `block` itself. With no exit, the guess has run all of them, and what it did not change
- * holds. */
-static void doubt_rows(Runner *runner, int from, int end, int block, int first_exit)
-{
-    const Instruction *rows = runner->program->rows;
-    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
-    for (int row = from; row < end; row++)
-        if (row > first_exit || rows[row].block != block || !sets_constants(runner, row))
-            add_set_by(runner, row, slots);
-    const ProgramFile *file = rows[from].file;
-    for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++)
-        if (g_hash_table_contains(slots, GINT_TO_POINTER(slot)) &&
-            (first_exit < end || staging_certainty(runner, slot) != VARIABLE_CERTAIN))
-            staging_add_certainty(runner, slot, VARIABLE_IN_DOUBT);
-}
-
-/* The bit of the present file's `call` is just outside its blocks. */
-static int64_t bit_of_call(const Runner *runner, int row)
-{
-    return bit_of(runner, row) >> (blocks_around(runner->program->rows, row) + 1);
+    for (int i = 0; i < 2; i++) {
+        if (i == takes_else && !takes_none)
+            continue;
+        g_autoptr(GHashTable) way = other_way_from(runner, starts[0], opener->target);
+        if (guess != TRUTH_UNKNOWN)
+            doubt_allows(runner, i ? TRUTH_FALSE : TRUTH_TRUE, way);
+        other_way_follow(runner, way, starts[i] + 1, starts[i + 1], starts[0]);
+        part_from(runner, way, depth_of(runner, starts[0]));
+    }
+    return takes_none ? opener->target : MIN(starts[takes_else] + 1, opener->target);
 }
 
 void undecided_end(Runner *runner, int row)
 {
     const Instruction *rows = runner->program->rows;
-    int end = program_row_after(runner->program, row), loop = rows[row].block;
-    int breaks = find_exit(rows, row + 1, end, ACTION_BREAK), returns = find_exit(rows, row + 1, end, ACTION_RETURN);
-    bool is_loop = action_is_loop(rows[row].action);
-    runner->position.undecided &= ~bit_of(runner, row);
+    int end = program_row_after(runner->program, row), depth = depth_of(runner, row);
+    int loop = 0, outermost = row;
+    runner->position.undecided &= ~bit_of(depth);
+    doubt_end_depth(runner, rows[row].file, depth);
+    if (rows[row].action == ACTION_CALL)
+        doubt_rows(runner, row, end, 0);
+    while (rows[outermost].block) {
+        outermost = rows[outermost].block;
+        loop = !loop && action_is_loop(rows[outermost].action) ? outermost : loop;
+    }
     /* The rest of the file or of the loop runs only by a guess, whichever branch was taken. */
-    if (returns < end)
-        runner->position.undecided |= bit_of_call(runner, row);
-    while (loop && !action_is_loop(rows[loop].action))
-        loop = rows[loop].block;
-    if (breaks < end && !is_loop)
-        undecided_mark(runner, loop);
-    doubt_rows(runner, row, end, row, is_loop && rows[row].rounds != ROUNDS_UNKNOWN ? MIN(breaks, returns) : 0);
+    if (program_find_jump(runner->program, row, end, ACTION_RETURN) < end)
+        mark(runner, outermost, rows[row].cleanup, depth_of_call(runner, row));
+    if (program_find_jump(runner->program, row, end, ACTION_BREAK) < end)
+        mark_round(runner, loop);
 }
 
 void undecided_end_body(Runner *runner)
 {
-    const Instruction *rows = runner->program->rows;
-    int cleanup = runner->position.row;
-    if (!(runner->position.undecided & bit_of_call(runner, cleanup)))
-        return;
-    int row =
-        find_exit(rows, rows[runner->position.frames[runner->position.depth - 1].row].target, cleanup, ACTION_RETURN);
-    while (rows[row].block)
-        row = rows[row].block;
-    doubt_rows(runner, row, cleanup, 0, 0);
+    int depth = depth_of_call(runner, runner->position.row);
+    if (runner->position.undecided & bit_of(depth))
+        doubt_end_depth(runner, runner_instruction(runner)->file, depth);
 }
 
-static bool has_exit(const Instruction *rows, int block)
+static bool has_exit(const Program *program, int block)
 {
-    int end = rows[block].target;
-    return find_exit(rows, block + 1, end, ACTION_BREAK) < end || find_exit(rows, block + 1, end, ACTION_RETURN) < end;
+    return program_find_exit(program, block + 1, program->rows[block].target) < program->rows[block].target;
 }
 
 /* Whether the loop's later rounds, which change these slots, could send other commands than the present one.
  * `block` is the one that leaves it. */
-static bool rounds_differ(Runner *runner, int opener, GHashTable *slots, int block)
+static bool rounds_differ(Runner *runner, int opener, OtherWay *slots, int block)
 {
     const Instruction *rows = runner->program->rows;
     for (int row = opener + 1; row < rows[opener].target; row++) {
         Action action = rows[row].action;
-        bool steers =
-            action_opens_block(action) && (sends_inside(runner, row) || (row != block && has_exit(rows, row)));
+        bool steers = action_opens_block(action) &&
+                      (sends_inside(runner, row) || (row != block && has_exit(runner->program, row)));
         if ((action == ACTION_SEND || action == ACTION_CALL || steers) && reads_one_of(runner, row, slots, false))
             return true;
     }
     return false;
 }
 
-/* More rounds of the same would repeat a command that was meant to go out once: one in the block that leaves the loop,
- * or one that set the flag for it. */
-static void end_repeats(Runner *runner, Frame *loop, int block)
+/* Whether a guess in the loop can send a command, and note that in a variable. */
+static bool may_guess_command(const Runner *runner, int opener)
 {
-    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
-    for (int row = loop->row; row < runner->program->rows[loop->row].target; row++)
-        add_set_by(runner, row, slots);
-    if ((sends_inside(runner, block) || reads_one_of(runner, block, slots, true)) &&
-        !rounds_differ(runner, loop->row, slots, block))
-        loop->rounds = loop->round;
+    const Instruction *rows = runner->program->rows;
+    for (int row = opener + 1; row < rows[opener].target; row++)
+        if ((rows[row].action == ACTION_IF || rows[row].action == ACTION_CALL) &&
+            program_has_command(runner->program, row, program_row_after(runner->program, row),
+                                runner->setup.satellite->id))
+            return true;
+    return false;
+}
+
+/* More rounds of the same would repeat a command that was meant to go out once: one in the `if` that leaves the loop,
+ * or one that set the flag for that `if` or for the `end`. */
+static void end_repeats(Runner *runner, Frame *loop, int leaver)
+{
+    int end = runner->program->rows[loop->row].target;
+    g_autoptr(GHashTable) slots = other_way_from(runner, loop->row, end);
+    bool repeats = sends_inside(runner, leaver) ||
+                   (reads_one_of(runner, leaver, slots, true) && may_guess_command(runner, loop->row));
+    if (!repeats || loop->round >= loop->rounds || rounds_differ(runner, loop->row, slots, leaver))
+        return;
+    loop->rounds = loop->round;
+    doubt_rows(runner, loop->row, end, loop->row);
+}
+
+void undecided_end_round(Runner *runner, Truth guess)
+{
+    Frame *loop = &runner->position.frames[runner->position.depth - 1];
+    if (guess == TRUTH_TRUE)
+        end_repeats(runner, loop, runner->position.row);
+    if (loop->round < loop->rounds)
+        mark_round(runner, loop->row);
 }
 
 int undecided_limit_exit(Runner *runner)

@@ -4,18 +4,24 @@
 
 #include "procedure/runner_private.h"
 
-/* Whether the row at hand is in cleanup, and reads a variable that is in doubt. */
-bool undecided_reads_doubt(Runner *runner);
+/* Whether variables in doubt could give the condition at hand the other truth. */
+bool undecided_is_guess(Runner *runner, bool truth);
+/* For a row that fails. In an undecided block without commands, what it was to set keeps its old value, in doubt, so
+ * that no later command lacks one. False elsewhere. */
+bool undecided_keep_values(Runner *runner);
+
+/* The caller commits the variables that each of the following stages. */
+
 /* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. `guess` is what variables
  * in doubt make of it, or TRUTH_UNKNOWN. */
 int undecided_choose_branch(Runner *runner, Truth guess);
-/* Whether the row at hand is in an undecided block without commands. */
-bool undecided_only_sets_values(const Runner *runner);
-/* For a loop whose rounds are a guess. */
-void undecided_mark(Runner *runner, int row);
+/* The same for the `end` at hand. The loop then goes on to its last round, which may now be this one. */
+void undecided_end_round(Runner *runner, Truth guess);
+/* For the loop at hand. False if its count is not in doubt. */
+bool undecided_mark_count(Runner *runner);
 /* Whether the `if`, loop or `call` in `row`, which the position is at or inside, is undecided. */
 bool undecided_is_marked(const Runner *runner, int row);
-/* For such a row, when it is over. The caller commits the variables that this stages. */
+/* For such a row, when it is over. */
 void undecided_end(Runner *runner, int row);
 /* The same at the `cleanup` row of a called file, to which a `return` leads. */
 void undecided_end_body(Runner *runner);

@@ -250,19 +250,15 @@ static void note_possible_hazards(ValueCheck *check, const Step *step, const Ins
 
 static Truth judge_known(const ValueCheck *check, const Step *planned, const Step *bound)
 {
-    Truth all = TRUTH_TRUE;
     JudgementKind kind = bound->judgement.kind;
     CriterionScope scope = {.input = check->setup.input, .kind = kind};
     for (size_t i = 0; i < bound->judgement.criteria.count; i++) {
         const Criterion *criterion = bound->judgement.criteria.items[i];
-        bool is_alone = criterion->subject && !criterion->input_count && !criterion_reads(criterion);
-        Truth truth = is_alone ? criterion_judge_alone(criterion) : TRUTH_UNKNOWN;
-        all = all == TRUTH_FALSE || truth == TRUTH_TRUE ? all : truth;
         if (criterion != planned->judgement.criteria.items[i] && !criterion->rule && kind != JUDGEMENT_PRESENT &&
             !check->doubtful)
             criterion_check_reach(&scope, criterion);
     }
-    return all;
+    return criteria_judge_alone(bound->judgement.criteria);
 }
 
 /* A label that the argument lacks would go by its number, and so as another label. */

@@ -18,7 +18,7 @@ typedef struct {
     int64_t kept_for; /* 0 for the variable itself */
 } VariablePlace;
 
-/* Under this number a variable has a value while it is in doubt; see undecided.h. No guard has it. */
+/* This number and those below it are for doubt.h. No guard has them. */
 #define VARIABLES_IN_DOUBT (-(INT64_C(1) << 33))
 
 static inline int64_t variables_of_guard(const Instruction *guard)

@@ -102,6 +102,62 @@ static void a_guessed_flag_that_ends_a_loop_repeats_no_command(void)
     ASSERT_SENT(
         BLIND("set,,on=0\nrepeat,,,,,3\n" IF_UNREAD ",NOOP\nset,,on=1\nend\nif,,,$on,eq,1\nbreak\nend\n,SAFE\nend", ""),
         "NOOP SAFE");
+    ASSERT_SENT(BLIND("set,,on=0\nrepeat,,,,,3\n" IF_UNREAD ",NOOP\nset,,on=1\nend\n,SAFE\nend,,,$on,eq,1", ""),
+                "NOOP SAFE");
+}
+
+#define COUNT_TO(rounds) "set,,n=0\nrepeat,,,,," #rounds "\nset,,n=$n+1\nend,,,level,eq,0\n"
+
+static void a_condition_that_all_possible_values_agree_on_is_no_guess(void)
+{
+    ASSERT_SENT(
+        BLIND("set,,n=0\nrepeat,,,,,2\nrepeat,,,,,2\nif,,,$n,eq,0\n,NOOP\nend\nset,,n=$n+1\nend,,,level,eq,0\nend", ""),
+        "NOOP");
+    ASSERT_SENT(BLIND(COUNT_TO(2) "repeat,,,,,3\n,SAFE\nif,,,$n,gt,5\n,BAD\nbreak\nend\nend", ""), "SAFE SAFE SAFE");
+    ASSERT_SENT(BLIND(COUNT_TO(2) "repeat,,,,,3\n,SAFE\nend,,,$n,ge,1", ""), "SAFE");
+    ASSERT_SENT(BLIND(COUNT_TO(2) "repeat,,,,,9\n,SAFE\nset,,n=$n+1\nif,,,$n,ge,4\nbreak\nend\nend", ""),
+                "SAFE SAFE SAFE");
+    ASSERT_SENT(BLIND(COUNT_TO(2) FLAG "if,,,$n+$on,gt,3\n,BAD\nend\nif,,,$n+$on,eq,1\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND(COUNT_TO(2) "if,,,$n,eq,1\nand,,,mode,eq,0\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND("set,,state=not yet\n" IF_UNREAD
+                      "set,,state=it's 100%\nend\nwait,,,,,,,,5\nif,,,$state,eq,not\n,BAD\nend\n"
+                      "if,,,$state,eq,it's 100%\n,SAFE\nend",
+                      "4 restart"),
+                "SAFE");
+}
+
+static void a_branch_that_is_left_out_gives_only_the_values_that_it_can(void)
+{
+#define FAILURES "set,,n=0\nrepeat,,,,,2\n" IF_UNREAD "set,,n=$n+1\nend\nend\n"
+    ASSERT_SENT(BLIND(FAILURES "if,,,$n,eq,2\n,SAFE\nend\nif,,,$n,eq,3\n,BAD\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND("set,,n=0\n" IF_UNREAD ",NOOP\nset,,n=1\nelse\nset,,n=2\nend\nif,,,$n,eq,0\n,BAD\nend", ""),
+                "NOOP");
+    ASSERT_SENT(BLIND("set,,on=0\n" IF_UNREAD "set,,on=now()\nend\n" SAFE_IF_ON, ""), "SAFE");
+    ASSERT_SENT(BLIND("set,,on=-2\n" IF_UNREAD "repeat,,,,,3\nset,,on=$on+1\nend\nend\n" SAFE_IF_ON, ""), "SAFE");
+    ASSERT_SENT(
+        BLIND("set,,on=0\n" IF_UNREAD "set,,on=1\nend\nrepeat,,,,,3\nif,,,$on,eq,1\n,SAFE\nset,,on=0\nend\nend", ""),
+        "SAFE");
+}
+
+static void rounds_that_are_left_out_might_have_counted_on(void)
+{
+    scratch_file("part.csv", HEADER "set,,n=0\nrepeat,,,,,3\nset,,n=$n+1\n" IF_UNREAD
+                                    ",NOOP\nreturn\nend\nend\nif,,,$n,eq,3\n,SAFE\nend");
+    ASSERT_SENT(BLIND("call,,,,,part.csv", ""), "NOOP SAFE");
+    ASSERT_SENT(BLIND(FLAG "set,,n=0\nrepeat,,,,,1+2*$on\nset,,n=$n+1\nend\nif,,,$n,eq,3\n,SAFE\nend", ""), "SAFE");
+}
+
+static void too_many_values_stand_for_any(void)
+{
+/* A division by zero leaves the `end` undecided, and takes no time. */
+#define SAFE_IF_ZERO(rounds, sum) \
+    RUN("set,,zero=@mode|n=0\ncleanup\nrepeat,,,,," #rounds \
+        "\nset,,n=$n+1\nend,,,1/$zero,eq,0\nset,,copy=$n\nif,,," sum ",eq,0\n,SAFE\nend", \
+        "")
+    ASSERT_SENT(SAFE_IF_ZERO(1000, "$n"), "");
+    ASSERT_SENT(SAFE_IF_ZERO(1100, "$n"), "SAFE");
+    ASSERT_SENT(SAFE_IF_ZERO(64, "$n+$copy"), "");
+    ASSERT_SENT(SAFE_IF_ZERO(65, "$n+$copy"), "SAFE");
 }
 
 static void a_set_that_fails_in_a_guess_costs_no_later_command_its_value(void)
@@ -110,6 +166,7 @@ static void a_set_that_fails_in_a_guess_costs_no_later_command_its_value(void)
     RUN("set,,to=15|zero=@mode\n,NOOP\ncleanup\n" FLAG "if,,,$on,eq,0\nset,,to=10/$zero\n" rows "end\n,PUT,to=$to", \
         "0 mute POWER")
     ASSERT_SENT(FAILS(""), "NOOP PUT:15");
+    ASSERT_SENT(FAILS("end\nif,,,$to,eq,7\n,SAFE\n"), "NOOP SAFE PUT:15");
     ASSERT_SENT(FAILS(",PUT,to=$to+1\n"), "NOOP");
 }
 
@@ -195,7 +252,68 @@ static void blind_cleanup_sends_all_that_it_would_with_either_value(void)
     }
 }
 
-SUITE(TEST(what_a_guessed_round_does_not_change_repeats_no_command),
+/* Random rows that change $n, which stays below VALUES. Bit `after` of `to[before]` is set if they can do that. */
+enum { VALUES = 12 };
+typedef struct {
+    unsigned to[VALUES];
+} Outcomes;
+
+static Outcomes one_after_other(Outcomes first, Outcomes second)
+{
+    Outcomes both = {0};
+    for (int before = 0; before < VALUES; before++)
+        for (int between = 0; between < VALUES; between++)
+            both.to[before] |= first.to[before] >> between & 1 ? second.to[between] : 0;
+    return both;
+}
+
+static Outcomes add_counting(Drawn *drawn, int depth)
+{
+    Outcomes outcomes;
+    int kind = draw(drawn, depth < 3 ? 7 : 3), number = draw(drawn, VALUES);
+    if (kind < 3) {
+        g_string_append_printf(drawn->text, "set,,n=(%d*$n+%d)%%%d\n", kind, number, VALUES);
+        for (int before = 0; before < VALUES; before++)
+            outcomes.to[before] = 1U << (kind * before + number) % VALUES;
+    } else if (kind < 5) {
+        Outcomes first = add_counting(drawn, depth + 1);
+        outcomes = one_after_other(first, add_counting(drawn, depth + 1));
+    } else {
+        bool is_loop = kind == 5;
+        g_string_append(drawn->text, is_loop ? "repeat,,,,,2\n" : IF_UNREAD ",TRY,to=1\n");
+        outcomes = add_counting(drawn, depth + 1);
+        g_string_append(drawn->text, is_loop ? "end,,,level,eq,0\n" : "end\n");
+        Outcomes twice = one_after_other(outcomes, outcomes);
+        for (int before = 0; before < VALUES; before++)
+            outcomes.to[before] |= is_loop ? twice.to[before] : 1U << before;
+    }
+    return outcomes;
+}
+
+static void blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_other(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autoptr(GString) text = g_string_new(HEADER "cleanup\nset,,n=0\n"), wanted = g_string_new("NOOP");
+        Drawn drawn = {text, random, 0};
+        Outcomes first = add_counting(&drawn, 0), all = one_after_other(first, add_counting(&drawn, 0));
+        g_string_append(text, "wait,,,,,,,,9\n,NOOP\n");
+        for (int value = 0; value < VALUES; value++) {
+            g_string_append_printf(text, "if,,,$n,eq,%d\n,PUT,to=%d\nend\n", value, value);
+            if (all.to[0] >> value & 1)
+                g_string_append_printf(wanted, " PUT:%d", value);
+        }
+        Words script = words_format("0 mute POWER; %d.55 restart", draw(&drawn, 8));
+        const char *sent = RUN_SCRIPT(COMMANDS, text->str, script.text, .arguments = ARGUMENTS)->sent->str;
+        ASSERT_TEXT(strstr(sent, "NOOP"), wanted->str);
+    }
+}
+
+SUITE(TEST(a_condition_that_all_possible_values_agree_on_is_no_guess),
+      TEST(a_branch_that_is_left_out_gives_only_the_values_that_it_can),
+      TEST(rounds_that_are_left_out_might_have_counted_on), TEST(too_many_values_stand_for_any),
+      TEST(blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_other),
+      TEST(what_a_guessed_round_does_not_change_repeats_no_command),
       TEST(a_guessed_break_withholds_no_command_and_repeats_none), TEST(a_break_that_is_no_guess_still_leaves_its_loop),
       TEST(a_guessed_return_withholds_no_command), TEST(a_variable_that_depends_on_a_guess_withholds_no_command),
       TEST(doubt_spreads_only_to_what_is_worked_out_from_it), TEST(a_guess_still_gives_commands_their_values),

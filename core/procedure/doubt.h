@@ -1,0 +1,25 @@
+/* The values that a variable may have, when a guess in cleanup has chosen the way; see undecided.h. One that may have
+ * several is in doubt. All of it is staged and saved as the variables are. */
+#pragma once
+
+#include "procedure/runner_private.h"
+#include "procedure/value_set.h"
+
+bool doubt_has(const Runner *runner, int slot);
+/* A new value set: all that the variable may be. */
+GString *doubt_values(const Runner *runner, int slot);
+/* For a variable that has just been staged. `values` is a value set, or NULL. */
+void doubt_set(Runner *runner, int slot, const char *values);
+/* It may have these values too, from the end of the block or call of this depth on. */
+enum { DOUBT_NOW = -1 };
+void doubt_add(Runner *runner, int slot, int depth, const char *more);
+/* For that end. */
+void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth);
+
+/* The variables on a way that the runner does not take: a value set for each slot that may differ there. */
+typedef GHashTable OtherWay;
+/* Adds to a value set what the expression can give: on that way, or on the runner's for NULL. */
+void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expression, GString *results);
+/* Whether some values can give the condition at hand this truth. If it reads just one variable in doubt, `way` keeps
+ * only those values of it. `way` may be NULL. */
+bool doubt_allows(Runner *runner, Truth truth, OtherWay *way);
