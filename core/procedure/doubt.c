@@ -4,7 +4,7 @@
 #include "procedure/staging.h"
 
 /* With more combinations of values than this, any result is taken for possible. */
-enum { MOST_TRIALS = 4096 };
+enum { MOST_TRIALS = 1024 };
 
 static VariablePlace place_of(int slot, int depth)
 {
@@ -58,13 +58,12 @@ void doubt_add(Runner *runner, int slot, int depth, const char *more)
         keep_values(runner, slot, depth, values->str);
 }
 
-void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth)
+void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth, GHashTable *changeable)
 {
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
         const char *waiting = kept_values(runner, slot, depth);
-        if (!waiting)
-            continue;
-        doubt_add(runner, slot, DOUBT_NOW, waiting);
+        if (waiting || (changeable && g_hash_table_contains(changeable, GINT_TO_POINTER(slot))))
+            doubt_add(runner, slot, DOUBT_NOW, waiting ? waiting : VALUE_SET_ANY);
         keep_values(runner, slot, depth, NULL);
     }
 }
@@ -140,30 +139,41 @@ void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expressi
         value_set_join(results, VALUE_SET_ANY);
 }
 
-bool doubt_allows(Runner *runner, Truth truth, OtherWay *way)
+/* Whether the condition at hand may have this truth with the values of the present trial. */
+static bool may_be(Trials *trials, BoundStep *room, Truth truth)
 {
-    const Step *planned = runner->computing.planned;
-    if (!planned || !planned->values)
-        return true;
+    const Step *step = trials->runner->computing.planned;
+    if (step && step->values)
+        step = step_bind(room, step, &(Binding){trials->runner->setup.satellite, read_pick, trials, false}, NULL);
+    Truth found = step ? criteria_judge_alone(step->judgement.criteria) : TRUTH_UNKNOWN;
+    return found == truth || found == TRUTH_UNKNOWN;
+}
+
+bool doubt_allows(Runner *runner, Truth truth)
+{
+    g_auto(Trials) trials = trials_new(runner, NULL);
+    g_autoptr(BoundStep) room = bound_step_new();
+    while (!may_be(&trials, room, truth))
+        if (!next_trial(&trials))
+            return trials.is_open;
+    return true;
+}
+
+void doubt_narrow(Runner *runner, OtherWay *way, Truth truth)
+{
     g_auto(Trials) trials = trials_new(runner, NULL);
     g_autoptr(BoundStep) room = bound_step_new();
     g_autoptr(GString) allowed = value_set_new();
-    bool allows = false, reads_one = true;
-    int slot = -1;
+    Pick pick;
     do {
-        const Step *step =
-            step_bind(room, planned, &(Binding){runner->setup.satellite, read_pick, &trials, false}, NULL);
-        Truth found = step ? criteria_judge_alone(step->judgement.criteria) : TRUTH_UNKNOWN;
-        bool fits = found == truth || found == TRUTH_UNKNOWN;
-        allows |= fits;
-        reads_one &= trials.picks->len == 1;
-        if (reads_one && fits) {
-            slot = g_array_index(trials.picks, Pick, 0).slot;
-            value_set_add(allowed, g_array_index(trials.picks, Pick, 0).datum);
-        }
+        bool fits = may_be(&trials, room, truth);
+        if (trials.picks->len != 1)
+            return;
+        pick = g_array_index(trials.picks, Pick, 0);
+        if (fits)
+            value_set_add(allowed, pick.datum);
     } while (next_trial(&trials));
-    GString *on_way = way && reads_one && !trials.is_open ? g_hash_table_lookup(way, GINT_TO_POINTER(slot)) : NULL;
-    if (on_way)
-        g_string_assign(on_way, allowed->str);
-    return allows || trials.is_open;
+    GString *values = g_hash_table_lookup(way, GINT_TO_POINTER(pick.slot));
+    if (values && !trials.is_open)
+        g_string_assign(values, allowed->str);
 }

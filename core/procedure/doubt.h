@@ -13,13 +13,14 @@ void doubt_set(Runner *runner, int slot, const char *values);
 /* It may have these values too, from the end of the block or call of this depth on. */
 enum { DOUBT_NOW = -1 };
 void doubt_add(Runner *runner, int slot, int depth, const char *more);
-/* For that end. */
-void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth);
+/* For that end. A slot in `changeable` that got no values for it may have any. `changeable` may be NULL. */
+void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth, GHashTable *changeable);
 
 /* The variables on a way that the runner does not take: a value set for each slot that may differ there. */
 typedef GHashTable OtherWay;
 /* Adds to a value set what the expression can give: on that way, or on the runner's for NULL. */
 void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expression, GString *results);
-/* Whether some values can give the condition at hand this truth. If it reads just one variable in doubt, `way` keeps
- * only those values of it. `way` may be NULL. */
-bool doubt_allows(Runner *runner, Truth truth, OtherWay *way);
+/* Whether some values can give the condition at hand this truth. */
+bool doubt_allows(Runner *runner, Truth truth);
+/* If the condition reads just one variable in doubt, the way keeps only those values of it. */
+void doubt_narrow(Runner *runner, OtherWay *way, Truth truth);

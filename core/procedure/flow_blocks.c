@@ -106,7 +106,8 @@ bool flow_guess(Runner *runner, Truth guess)
     int row = runner->position.row;
     if (runner_instruction(runner)->action == ACTION_IF)
         return go_into(runner, row, undecided_choose_branch(runner, guess));
-    undecided_end_round(runner, guess);
+    if (!runner_in_last_round(runner))
+        undecided_mark_round(runner, runner_instruction(runner)->target);
     staging_commit(runner, row);
     return flow_next_round(runner);
 }

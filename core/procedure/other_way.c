@@ -2,32 +2,32 @@
 
 #include "procedure/declarations.h"
 
-static void add_assigned(Runner *runner, int row, const ProgramFile *file, GArray *slots)
+static void add_assigned(Runner *runner, int row, const ProgramFile *file, GHashTable *slots)
 {
     const Step *step = steps_get(runner->steps, row);
     for (size_t i = 0; step && step->values && i < step->values->assigned_count; i++) {
         int slot = declarations_find(file, step->values->assigned[i].name);
         if (slot >= 0)
-            g_array_append_val(slots, slot);
+            g_hash_table_add(slots, GINT_TO_POINTER(slot));
     }
 }
 
-static GArray *slots_set_by(Runner *runner, int from, int end)
+GHashTable *other_way_slots(Runner *runner, int from, int end)
 {
     const Instruction *rows = runner->program->rows;
-    GArray *slots = g_array_new(FALSE, FALSE, sizeof(int));
+    GHashTable *slots = g_hash_table_new(NULL, NULL);
     for (int row = from; row < end; row++) {
         const ProgramFile *file = rows[row].file;
         Action action = rows[row].action;
         const GArray *returns = action == ACTION_CALL ? rows[rows[row].target].file->returns : NULL;
         for (guint i = 0; returns && i < returns->len; i++)
             add_assigned(runner, g_array_index(returns, int, i), file, slots);
-        if (action == ACTION_FOR)
-            g_array_append_vals(slots, rows[row].loop->slots, rows[row].loop->name_count);
-        else if (action == ACTION_SET)
+        for (size_t i = 0; action == ACTION_FOR && i < rows[row].loop->name_count; i++)
+            g_hash_table_add(slots, GINT_TO_POINTER(rows[row].loop->slots[i]));
+        if (action == ACTION_SET)
             add_assigned(runner, row, file, slots);
         else if (action == ACTION_ASK)
-            g_array_append_vals(slots, &(int){declarations_find(file, rows[row].arguments)}, 1);
+            g_hash_table_add(slots, GINT_TO_POINTER(declarations_find(file, rows[row].arguments)));
     }
     return slots;
 }
@@ -37,14 +37,21 @@ static void values_free(void *values)
     g_string_free(values, TRUE);
 }
 
+/* Gives the slots that the rows can set their present values, or any. */
+static void fill(Runner *runner, OtherWay *way, int from, int end, bool with_any)
+{
+    g_autoptr(GHashTable) slots = other_way_slots(runner, from, end);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, slots);
+    for (void *slot; g_hash_table_iter_next(&each, &slot, NULL);)
+        g_hash_table_insert(way, slot,
+                            with_any ? g_string_new(VALUE_SET_ANY) : doubt_values(runner, GPOINTER_TO_INT(slot)));
+}
+
 OtherWay *other_way_from(Runner *runner, int from, int end)
 {
     OtherWay *way = g_hash_table_new_full(NULL, NULL, NULL, values_free);
-    g_autoptr(GArray) slots = slots_set_by(runner, from, end);
-    for (guint i = 0; i < slots->len; i++) {
-        int slot = g_array_index(slots, int, i);
-        g_hash_table_insert(way, GINT_TO_POINTER(slot), doubt_values(runner, slot));
-    }
+    fill(runner, way, from, end, false);
     return way;
 }
 
@@ -77,13 +84,6 @@ static void follow_set(Runner *runner, OtherWay *way, const StepValues *values, 
     }
 }
 
-static void allow_any_values(Runner *runner, OtherWay *way, int row)
-{
-    g_autoptr(GArray) slots = slots_set_by(runner, row, row + 1);
-    for (guint i = 0; i < slots->len; i++)
-        g_hash_table_insert(way, GINT_TO_POINTER(g_array_index(slots, int, i)), g_string_new(VALUE_SET_ANY));
-}
-
 void other_way_follow(Runner *runner, OtherWay *way, int from, int end, int block)
 {
     const Instruction *rows = runner->program->rows;
@@ -94,7 +94,7 @@ void other_way_follow(Runner *runner, OtherWay *way, int from, int end, int bloc
         if (values)
             follow_set(runner, way, values, rows[row].block == block && row < first_exit);
         else
-            allow_any_values(runner, way, row);
+            fill(runner, way, row, row + 1, true);
     }
 }
 

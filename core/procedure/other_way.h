@@ -3,7 +3,9 @@
 
 #include "procedure/doubt.h"
 
-/* Starts with the present values of the variables that the rows from `from` up to `end` can set. */
+/* The set of slots that the rows from `from` up to `end` can change. */
+GHashTable *other_way_slots(Runner *runner, int from, int end);
+/* Starts with the present values of those. */
 OtherWay *other_way_from(Runner *runner, int from, int end);
 /* Goes through some of those rows. The way is sure to enter `block`, and may or may not enter those inside it. */
 void other_way_follow(Runner *runner, OtherWay *way, int from, int end, int block);

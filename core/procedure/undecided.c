@@ -41,8 +41,8 @@ static int64_t bit_of(int depth)
     return INT64_C(1) << depth;
 }
 
-/* Whether the row reads one of a way's slots. NULL stands for all. */
-static bool reads_one_of(Runner *runner, int row, OtherWay *slots, bool only_in_doubt)
+/* Whether the row reads one of a set of slots. NULL stands for all. */
+static bool reads_one_of(Runner *runner, int row, GHashTable *slots, bool only_in_doubt)
 {
     g_autoptr(GArray) read = computing_slots_read(runner, row);
     for (guint i = 0; i < read->len; i++) {
@@ -61,7 +61,7 @@ static bool reads_doubt(Runner *runner)
 
 bool undecided_is_guess(Runner *runner, bool truth)
 {
-    return reads_doubt(runner) && doubt_allows(runner, truth ? TRUTH_FALSE : TRUTH_TRUE, NULL);
+    return reads_doubt(runner) && doubt_allows(runner, truth ? TRUTH_FALSE : TRUTH_TRUE);
 }
 
 static bool sends_inside(const Runner *runner, int block)
@@ -87,7 +87,7 @@ static void mark(Runner *runner, int from, int end, int depth)
     part_from(runner, way, depth);
 }
 
-static void mark_round(Runner *runner, int loop)
+void undecided_mark_round(Runner *runner, int loop)
 {
     mark(runner, loop, runner->program->rows[loop].target, depth_of(runner, loop));
 }
@@ -97,8 +97,9 @@ bool undecided_mark_count(Runner *runner)
     int loop = runner->position.row, end = runner_instruction(runner)->target;
     if (runner_instruction(runner)->rounds != ROUNDS_UNKNOWN || !reads_doubt(runner))
         return false;
-    mark_round(runner, loop);
+    /* It might have no round, or more than it gets. */
     g_autoptr(GHashTable) way = other_way_from(runner, loop, end);
+    part_from(runner, way, depth_of(runner, loop));
     other_way_follow(runner, way, loop, end, loop);
     part_from(runner, way, depth_of(runner, loop));
     return true;
@@ -144,7 +145,7 @@ int undecided_choose_branch(Runner *runner, Truth guess)
             continue;
         g_autoptr(GHashTable) way = other_way_from(runner, starts[0], opener->target);
         if (guess != TRUTH_UNKNOWN)
-            doubt_allows(runner, i ? TRUTH_FALSE : TRUTH_TRUE, way);
+            doubt_narrow(runner, way, i ? TRUTH_FALSE : TRUTH_TRUE);
         other_way_follow(runner, way, starts[i] + 1, starts[i + 1], starts[0]);
         part_from(runner, way, depth_of(runner, starts[0]));
     }
@@ -157,9 +158,11 @@ void undecided_end(Runner *runner, int row)
     int end = program_row_after(runner->program, row), depth = depth_of(runner, row);
     int loop = 0, outermost = row;
     runner->position.undecided &= ~bit_of(depth);
-    doubt_end_depth(runner, rows[row].file, depth);
+    g_autoptr(GHashTable) slots = other_way_slots(runner, row, end);
+    doubt_end_depth(runner, rows[row].file, depth, slots);
+    /* A file without a `cleanup` row would keep those values for its next call. */
     if (rows[row].action == ACTION_CALL)
-        doubt_rows(runner, row, end, 0);
+        doubt_end_depth(runner, rows[rows[row].target].file, depth, NULL);
     while (rows[outermost].block) {
         outermost = rows[outermost].block;
         loop = !loop && action_is_loop(rows[outermost].action) ? outermost : loop;
@@ -168,14 +171,14 @@ void undecided_end(Runner *runner, int row)
     if (program_find_jump(runner->program, row, end, ACTION_RETURN) < end)
         mark(runner, outermost, rows[row].cleanup, depth_of_call(runner, row));
     if (program_find_jump(runner->program, row, end, ACTION_BREAK) < end)
-        mark_round(runner, loop);
+        undecided_mark_round(runner, loop);
 }
 
 void undecided_end_body(Runner *runner)
 {
     int depth = depth_of_call(runner, runner->position.row);
     if (runner->position.undecided & bit_of(depth))
-        doubt_end_depth(runner, runner_instruction(runner)->file, depth);
+        doubt_end_depth(runner, runner_instruction(runner)->file, depth, NULL);
 }
 
 static bool has_exit(const Program *program, int block)
@@ -185,7 +188,7 @@ static bool has_exit(const Program *program, int block)
 
 /* Whether the loop's later rounds, which change these slots, could send other commands than the present one.
  * `block` is the one that leaves it. */
-static bool rounds_differ(Runner *runner, int opener, OtherWay *slots, int block)
+static bool rounds_differ(Runner *runner, int opener, GHashTable *slots, int block)
 {
     const Instruction *rows = runner->program->rows;
     for (int row = opener + 1; row < rows[opener].target; row++) {
@@ -211,26 +214,17 @@ static bool may_guess_command(const Runner *runner, int opener)
 }
 
 /* More rounds of the same would repeat a command that was meant to go out once: one in the `if` that leaves the loop,
- * or one that set the flag for that `if` or for the `end`. */
-static void end_repeats(Runner *runner, Frame *loop, int leaver)
+ * or one that set the flag for it. */
+static void end_repeats(Runner *runner, Frame *loop, int block)
 {
     int end = runner->program->rows[loop->row].target;
-    g_autoptr(GHashTable) slots = other_way_from(runner, loop->row, end);
-    bool repeats = sends_inside(runner, leaver) ||
-                   (reads_one_of(runner, leaver, slots, true) && may_guess_command(runner, loop->row));
-    if (!repeats || loop->round >= loop->rounds || rounds_differ(runner, loop->row, slots, leaver))
+    g_autoptr(GHashTable) slots = other_way_slots(runner, loop->row, end);
+    bool repeats = sends_inside(runner, block) ||
+                   (reads_one_of(runner, block, slots, true) && may_guess_command(runner, loop->row));
+    if (!repeats || loop->round >= loop->rounds || rounds_differ(runner, loop->row, slots, block))
         return;
     loop->rounds = loop->round;
     doubt_rows(runner, loop->row, end, loop->row);
-}
-
-void undecided_end_round(Runner *runner, Truth guess)
-{
-    Frame *loop = &runner->position.frames[runner->position.depth - 1];
-    if (guess == TRUTH_TRUE)
-        end_repeats(runner, loop, runner->position.row);
-    if (loop->round < loop->rounds)
-        mark_round(runner, loop->row);
 }
 
 int undecided_limit_exit(Runner *runner)

@@ -15,8 +15,8 @@ bool undecided_keep_values(Runner *runner);
 /* For the `if` at hand. Gives the first row of the branch to run, or its `end` for neither. `guess` is what variables
  * in doubt make of it, or TRUTH_UNKNOWN. */
 int undecided_choose_branch(Runner *runner, Truth guess);
-/* The same for the `end` at hand. The loop then goes on to its last round, which may now be this one. */
-void undecided_end_round(Runner *runner, Truth guess);
+/* For a loop that might have ended here. */
+void undecided_mark_round(Runner *runner, int loop);
 /* For the loop at hand. False if its count is not in doubt. */
 bool undecided_mark_count(Runner *runner);
 /* Whether the `if`, loop or `call` in `row`, which the position is at or inside, is undecided. */

@@ -3,13 +3,16 @@
 
 #include <string.h>
 
+/* Each change of a set goes into the record whole. */
+enum { MOST_BYTES = 1024 };
+
 /* `word` has both of its spaces. */
 static void add_word(GString *set, const char *word)
 {
     if (g_str_equal(set->str, VALUE_SET_ANY) || strstr(set->str, word))
         return;
     g_string_append(set, word + 1);
-    if (set->len > VALUE_SET_MOST_BYTES || g_str_equal(word, VALUE_SET_ANY))
+    if (set->len > MOST_BYTES || g_str_equal(word, VALUE_SET_ANY))
         g_string_assign(set, VALUE_SET_ANY);
 }
 

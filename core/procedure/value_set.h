@@ -3,8 +3,7 @@
 
 #include "expression/datum.h"
 
-/* A set that would be longer than this, or that would hold bytes or no value, stands for any value. */
-enum { VALUE_SET_MOST_BYTES = 4096 };
+/* For a set that would be too long, or that would hold bytes or no value. */
 #define VALUE_SET_ANY " * "
 
 static inline GString *value_set_new(void)

@@ -102,8 +102,19 @@ static void a_guessed_flag_that_ends_a_loop_repeats_no_command(void)
     ASSERT_SENT(
         BLIND("set,,on=0\nrepeat,,,,,3\n" IF_UNREAD ",NOOP\nset,,on=1\nend\nif,,,$on,eq,1\nbreak\nend\n,SAFE\nend", ""),
         "NOOP SAFE");
-    ASSERT_SENT(BLIND("set,,on=0\nrepeat,,,,,3\n" IF_UNREAD ",NOOP\nset,,on=1\nend\n,SAFE\nend,,,$on,eq,1", ""),
-                "NOOP SAFE");
+}
+
+static void a_guessed_flag_on_an_end_withholds_nothing_that_a_later_round_finds(void)
+{
+    ASSERT_SENT(BLIND("repeat,,,,,2\nif,,,mode,eq,7\n,SAFE\nend\n" FLAG "end,,,$on,eq,0", "3 set mode=7"), "SAFE");
+}
+
+static void a_guess_in_one_call_leaves_no_doubt_in_the_next(void)
+{
+    scratch_file("part.csv",
+                 HEADER "input,,to\nset,,on=0\n" IF_UNREAD
+                        "set,,on=0\nend\nif,,,$on,eq,1\n,BAD\nend\nset,,on=$to\n" IF_UNREAD "return\nend\nset,,on=0");
+    ASSERT_SENT(BLIND("repeat,,,,,1\ncall,,to=1,,,part.csv\nend\ncall,,to=0,,,part.csv\n,SAFE", ""), "SAFE");
 }
 
 #define COUNT_TO(rounds) "set,,n=0\nrepeat,,,,," #rounds "\nset,,n=$n+1\nend,,,level,eq,0\n"
@@ -154,10 +165,10 @@ static void too_many_values_stand_for_any(void)
     RUN("set,,zero=@mode|n=0\ncleanup\nrepeat,,,,," #rounds \
         "\nset,,n=$n+1\nend,,,1/$zero,eq,0\nset,,copy=$n\nif,,," sum ",eq,0\n,SAFE\nend", \
         "")
-    ASSERT_SENT(SAFE_IF_ZERO(1000, "$n"), "");
-    ASSERT_SENT(SAFE_IF_ZERO(1100, "$n"), "SAFE");
-    ASSERT_SENT(SAFE_IF_ZERO(64, "$n+$copy"), "");
-    ASSERT_SENT(SAFE_IF_ZERO(65, "$n+$copy"), "SAFE");
+    ASSERT_SENT(SAFE_IF_ZERO(280, "$n"), "");
+    ASSERT_SENT(SAFE_IF_ZERO(290, "$n"), "SAFE");
+    ASSERT_SENT(SAFE_IF_ZERO(32, "$n+$copy"), "");
+    ASSERT_SENT(SAFE_IF_ZERO(33, "$n+$copy"), "SAFE");
 }
 
 static void a_set_that_fails_in_a_guess_costs_no_later_command_its_value(void)
@@ -309,7 +320,9 @@ static void blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_
     }
 }
 
-SUITE(TEST(a_condition_that_all_possible_values_agree_on_is_no_guess),
+SUITE(TEST(a_guessed_flag_on_an_end_withholds_nothing_that_a_later_round_finds),
+      TEST(a_guess_in_one_call_leaves_no_doubt_in_the_next),
+      TEST(a_condition_that_all_possible_values_agree_on_is_no_guess),
       TEST(a_branch_that_is_left_out_gives_only_the_values_that_it_can),
       TEST(rounds_that_are_left_out_might_have_counted_on), TEST(too_many_values_stand_for_any),
       TEST(blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_other),
