@@ -1,6 +1,8 @@
 """What the tests of scpi and modbus share. Each instrument is a satellite's only link here."""
+import threading
 
-from harness import Case, free_port, preloading
+from harness import TIMEOUT_S, Case, free_port, preloading, wait_until
+from harness.fleet import events
 
 HEAD = 'action,command,arguments,parameter,method,value,timeout_s,delay_s,on_fail\n'
 
@@ -9,11 +11,7 @@ class InstrumentCase(Case):
     serial = False
 
     def answer_times(self, shortest_s=1):
-        """As `windows`, for an `answer_s` within which an instrument must answer. Gives that, and the window.
-
-        A serial line tells no times, so an idle front end beside the instrument shows the stalls.
-        """
-        self.front_end(listening=False)
+        """As `windows`, for an `answer_s` within which an instrument must answer. Gives that, and the window."""
         return ((0.3 * window_s, window_s) for window_s in self.windows(shortest_s))
 
     def describe(self, address, keys=''):
@@ -59,10 +57,17 @@ class InstrumentCase(Case):
     def simulated_address(self):
         return f'serial://{self.folder}/port?baud=9600' if self.serial else f'tcp://127.0.0.1:{free_port()}'
 
-    def delay_first(self, instrument, slow, until):
-        """Answers the first `slow` only after `until` is set."""
+    def run_with_a_late_answer(self, instrument, slow, *rows):
+        """Answers the first `slow` only once the last row's command is about to go out."""
+        over = threading.Event()
+
         def before(request):
             if request == slow and instrument.heard.count(slow) == 1:
-                until.wait(60)
+                over.wait(TIMEOUT_S)
         instrument.before = before
-        self.addCleanup(until.set)
+        self.addCleanup(over.set)
+        run = self.begin(*rows)
+        wait_until(lambda: run.status is not None or
+                   slow in instrument.heard and len(events(run.folder, 'intent')) == len(rows), 'the last command')
+        over.set()
+        return run.wait()

@@ -160,15 +160,18 @@ class Rules(PluginCase):
         self.assertEqual(run.verdicts(), ['fail'])
 
     def test_a_value_from_before_the_command_is_no_evidence(self):
-        self.write('procedure.csv', '''
-            action,command,arguments,parameter,method,value,timeout_s
-            check,,,relay,eq,1,60
-            send,SET,to=7,,lua,level == 7 and relay == 1,1
-        ''')
-        run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
-        wait_until(lambda: self.front.connections_seen and events(run.folder, 'window'), 'the check to begin')
-        # There is only this one, so none can be on its way when the command goes out.
-        self.satellite.emit(0x11, b'\x01')
+        for window_s in self.windows():
+            self.new_satellite()
+            self.write('procedure.csv', f'''
+                action,command,arguments,parameter,method,value,timeout_s
+                check,,,relay,eq,1,60
+                send,SET,to=7,,lua,level == 7 and relay == 1,{window_s}
+            ''')
+            run = self.start_run('run', 'campaign.yaml', 'procedure.csv')
+            wait_until(lambda: self.front.connections_seen and events(run.folder, 'window'), 'the check to begin')
+            # There is only this one, so none can be on its way when the command goes out.
+            self.satellite.emit(0x11, b'\x01')
+            run.wait()
         self.assertEqual(run.wait(1).verdicts(), ['pass', 'error'])
         self.satellite.wait_for_commands()
 

@@ -6,7 +6,7 @@ import sqlite3
 import unicodedata
 
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
-from harness import PROGRAM
+from harness import LONG_LAG_S, PROGRAM
 from tmux import Tmux
 
 
@@ -147,7 +147,7 @@ class Console(ConsoleCase):
         console.wait_for('The connection is lost')
 
     def test_a_fleet_scrolls_and_the_window_can_be_resized(self):
-        self.prepare(HOLD, *(f'S{number:03}' for number in range(200)))
+        self.prepare(HOLD, *(f'S{number:03}' for number in range(200)), lag_s=LONG_LAG_S)
         self.start_procedure()
         console = self.open_console()
         self.assertNotIn('S199', console.wait_for('S000', 'of 200]'))

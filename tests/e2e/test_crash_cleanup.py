@@ -123,6 +123,7 @@ class CrashCleanup(FleetCase):
                     {crashing},,SAFE,faulty(crash in apply),
                     ,,MARK,,3
                     ''', 'SIGSEGV')
+                wait_until(lambda: all(satellite.commands for satellite in satellites), 'the front end to read them')
                 self.assertEqual([satellite.command_ids() for satellite in satellites], [[MARK]] * 3)
 
     def with_adapter(self, fault, word):

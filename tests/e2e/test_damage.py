@@ -26,51 +26,60 @@ class SharedCount(Case):
         super().setUp()
         self.front = self.front_end(period_s=0.02)
         self.sat = self.front.satellite(1, {HK: bytes(1), SLOW: bytes(1)})
-        self.write('telemetry.csv', f'''
+        self.write_table('telemetry.csv', 'down', f'''
             packet,packet_id,kind,parameter,bit_offset,bit_length,type
             HK,{HK},,faults,{self.OFFSET},8,uint
             SLOW,{SLOW},,count,{self.OFFSET},8,counter
             EVENT,{EVENT},event,code,{self.OFFSET},8,uint
             ''')
-        self.write('commands.csv', '''
+        self.write_commands(1)
+        for command in range(1, 7):
+            self.sat.on(command, lambda _: (self.upset(), self.sat.add(SLOW, 0)))
+
+    def write_table(self, name, link, text):
+        self.write(name, text)
+
+    def write_commands(self, window_s):
+        self.write_table('commands.csv', 'up', f'''
             command,command_id,timeout_s,parameter,method,value,when
-            ALWAYS,1,1.5,faults,eq,0,always
+            ALWAYS,1,{window_s},faults,eq,0,always
             ALWAYS,,,count,inc,1,
             NEVER,2,60,faults,eq,1,never
             NEVER,,,count,inc,1,
             KEPT,3,60,faults,unchanged,,
             KEPT,,,count,inc,1,
-            QUIET,4,1.5,code,eq,1,never
+            QUIET,4,{window_s},code,eq,1,never
             QUIET,,,count,inc,1,
-            SUMMED,5,1.5,faults,integral,0..1,
+            SUMMED,5,{1.5 * window_s},faults,integral,0..1,
             SUMMED,,,count,inc,1,
             PLAIN,6,60,count,inc,1,
             ''')
-        for command in range(1, 7):
-            self.sat.on(command, lambda _: (self.upset(), self.sat.add(SLOW, 0)))
 
     def frame(self, packet_id):
         """The satellite's next frame of that id, with the value 1."""
         return frames(Message(TELEMETRY, 1, packet_id, next(self.sat._numbers), b'\1'))[0]
 
-    def links(self):
-        return {'A': self.front.link(1, stale_after_s=4)}
+    def links(self, stale_after_s):
+        return {'A': self.front.link(1, stale_after_s=stale_after_s)}
 
     def judge(self, commands, verdicts):
         """Runs them beside a guard, which must not break, and judges them again."""
-        self.write('campaign.yaml', campaign(self.links(), ('frame500', 'ccsds', 'signal')))
-        self.write('procedure.csv', 'action,command,parameter,method,value,delay_s,on_fail\n'
-                   'guard,,faults,eq,0,,\n'
-                   'wait,,,,,0.5,\n' + ''.join(f',{command},,,,,warn\n' for command in commands))
-        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for self.window_s in self.windows():
+            self.sat.commands.clear()
+            self.write_commands(self.window_s)
+            self.write('campaign.yaml', campaign(self.links(2 * self.window_s), ('frame500', 'ccsds', 'signal')))
+            self.write('procedure.csv', 'action,command,parameter,method,value,delay_s,on_fail\n'
+                       'guard,,faults,eq,0,,\n'
+                       f'wait,,,,,{self.window_s / 2},\n' + ''.join(f',{command},,,,,warn\n' for command in commands))
+            run = self.run_procedure('campaign.yaml', 'procedure.csv')
         for each in (run, self.rejudge(run)):
             self.assertEqual(each.verdicts(), verdicts.split(), each.transcript())
             for result in each.results():
                 self.assertEqual('Telemetry was lost' in result['reason'], result['verdict'] == 'error', result)
 
     def test_its_own_damaged_packet_may_have_broken_the_criterion(self):
-        ids = iter((HK, HK, HK, EVENT, HK, HK))
-        self.upset = lambda: self.front.send_datagram(damaged(self.frame(next(ids))))
+        ids = HK, HK, HK, EVENT, HK, HK
+        self.upset = lambda: self.front.send_datagram(damaged(self.frame(ids[self.sat.commands[-1].id - 1])))
         self.judge((*WATCHES, 'PLAIN'), 'error error error error error pass')
 
     def test_a_frame_that_is_cut_short_counts_too(self):
@@ -97,10 +106,9 @@ class SharedCount(Case):
             self.sat.add(SLOW, 0)
             self.sat._tick()
             self.sat._tick()
-            self.front.send_datagram(next(junk)())
+            self.front.send_datagram(damaged(self.frame(HK)) if self.sat.commands[1:] else b'a foreign datagram')
             self.sat.silent = True
-            self.front.later(1.7, lambda: setattr(self.sat, 'silent', False))
-        junk = iter((lambda: b'a foreign datagram', lambda: damaged(self.frame(HK))))
+            self.front.later(1.2 * self.window_s, lambda: setattr(self.sat, 'silent', False))
         self.sat.on(1, lambda _: upset())
         self.judge(('ALWAYS', 'ALWAYS'), 'pass error')
 
@@ -113,18 +121,19 @@ class OwnCounts(SharedCount):
         super().setUp()
         self.counts = {HK: itertools.count(1), SLOW: itertools.count(5000), EVENT: itertools.count(9000)}
         self.sat.emit = lambda packet_id: self.front.send_datagram(self.frame(packet_id, self.sat.packets[packet_id]))
-        for name, link in (('telemetry.csv', 'down'), ('commands.csv', 'up')):
-            head, *rows = (self.folder / name).read_text().split()
-            self.write(name, '\n'.join([f'link,{head}', *(f'{link},{row}' for row in rows)]))
+
+    def write_table(self, name, link, text):
+        head, *rows = text.split()
+        self.write(name, '\n'.join([f'link,{head}', *(f'{link},{row}' for row in rows)]))
 
     def frame(self, packet_id, data=b'\1'):
         packet = struct.pack('>HHH', packet_id, 0xC000 | next(self.counts[packet_id]), 2) + data
         return packet + binascii.crc_hqx(packet, 0xFFFF).to_bytes(2, 'big')
 
-    def links(self):
-        link = self.front.link(1, stale_after_s=4)
-        return {'A': {'down': {'adapter': 'ccsds', 'telemetry': link.pop('telemetry'), 'stale_after_s': 4, 'lag_s': 0.2,
-                               'options': {'telemetry_crc': True}},
+    def links(self, stale_after_s=4, lag_s=0.2):
+        link = self.front.link(1, stale_after_s=stale_after_s)
+        return {'A': {'down': {'adapter': 'ccsds', 'telemetry': link.pop('telemetry'), 'stale_after_s': stale_after_s,
+                               'lag_s': lag_s, 'options': {'telemetry_crc': True}},
                       'up': link}}
 
     def test_junk_is_harmless_where_the_counts_go_on(self):
@@ -164,20 +173,20 @@ class OwnCounts(SharedCount):
             self.assertEqual(each.verdicts(), ['pass'] * 3 + ['error'], each.transcript())
 
     def test_cleanup_after_a_stop_does_not_wait_for_a_count(self):
-        links = self.links()
-        links['A']['down']['stale_after_s'] = 600
-        self.write('campaign.yaml', campaign(links, ('frame500', 'ccsds', 'signal')))
-        self.write('procedure.csv', '''
-            action,command,parameter,method,value,when,timeout_s
-            check,,faults,eq,9,before,60
-            cleanup
-            check,,code,eq,1,never,1
-            ,PLAIN
-            ''')
         emit = self.sat.emit
         self.sat.emit = lambda packet_id: (self.front.send_datagram(b'a foreign datagram'), emit(packet_id))
         self.upset = lambda: None
-        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for window_s in self.windows():
+            self.sat.commands.clear()
+            self.write('campaign.yaml', campaign(self.links(600, window_s / 2), ('frame500', 'ccsds', 'signal')))
+            self.write('procedure.csv', f'''
+                action,command,parameter,method,value,when,timeout_s
+                check,,faults,eq,9,before,60
+                cleanup
+                check,,code,eq,1,never,{window_s}
+                ,PLAIN
+                ''')
+            run = self.run_procedure('campaign.yaml', 'procedure.csv')
         for each in (run, self.rejudge(run)):
             self.assertEqual(each.verdicts()[:2], ['fail', 'error'], each.transcript())
             self.assertIn('Telemetry was lost', each.results()[1]['reason'])

@@ -3,6 +3,7 @@ import io
 import socket
 
 from harness import Case, Message, TIMEOUT_S, frames, free_port, outlast
+from harness.fleet import stalled
 from harness.frame500 import COMMAND, REPLY, messages
 
 
@@ -41,6 +42,17 @@ class Harness(Case):
             if not tried:
                 with front.lock:
                     outlast(window_s / 2)
+            tried.append(window_s)
+        self.assertEqual(tried[:2], [0.5, 1])
+
+    def test_a_stall_of_satrun_brings_a_longer_window(self):
+        self.copy_examples()
+        self.move_to_free_ports('configs/demo/campaign.yaml')
+        simulator, tried = self.simulator('configs/demo/campaign.yaml'), []
+        for window_s in self.windows(0.5):
+            if not tried:
+                with stalled(simulator):
+                    outlast(window_s)
             tried.append(window_s)
         self.assertEqual(tried[:2], [0.5, 1])
 

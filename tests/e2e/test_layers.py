@@ -220,12 +220,12 @@ class Stacks(Layered):
         with socket.socket(type=socket.SOCK_DGRAM) as front:
             front.bind(('127.0.0.1', 0))
             layers = ['hdlc', {'name': 'frames', 'options': {'command': {'spacecraft': 1, 'cltu': True}}}]
-            self.prepare({'A': {'adapter': 'repeating', 'layers': layers,
-                                'command': f'udp://127.0.0.1:{front.getsockname()[1]}'}},
-                         'command_id,method,timeout_s\n1,none,0.3\n',
-                         (BUILD / 'tests/plugins/repeating.so', 'stuffing', 'frames'))
-            run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record', status=1,
-                                     env={'REPEATING_PASSWORD': 'Q~' * 10})
+            link = {'adapter': 'repeating', 'layers': layers, 'command': f'udp://127.0.0.1:{front.getsockname()[1]}'}
+            for window_s in self.windows():
+                self.prepare({'A': link}, f'command_id,method,timeout_s\n1,none,{0.3 * window_s}\n',
+                             (BUILD / 'tests/plugins/repeating.so', 'stuffing', 'frames'))
+                run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record', status=1,
+                                         env={'REPEATING_PASSWORD': 'Q~' * 10})
             self.assertIn(b'Q}^Q}^', front.recv(2000, socket.MSG_DONTWAIT))
         self.assertIn(b'*' * 20, run.everything_kept())
         self.assertNotIn(b'Q}^Q}^', run.everything_kept())

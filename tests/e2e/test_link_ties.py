@@ -48,11 +48,12 @@ class LinkTies(Case):
 
     def test_an_answer_that_a_poll_brings_is_no_proof(self):
         self.describe('main,ASK,2,00,,valve,eq,7\n'
-                      'main,OPEN,1,00,1,valve,eq,7\n',
+                      'main,OPEN,1,00,,valve,eq,7\n',
                       'main,HK,9,answer,valve,48,8\n', keys='poll: {ASK: 0.05},')
         self.simulator('campaign.yaml', '--ignore', 'OPEN')
-        self.write('procedure.csv', 'command\nOPEN\n')
-        run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record')
+        for window_s in self.windows():
+            self.write('procedure.csv', f'command,timeout_s\nOPEN,{window_s}\n')
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record')
         self.assertEqual(run.verdicts(), ['unproven'], run.transcript())
         self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['unproven'])
 

@@ -1,9 +1,7 @@
 """The adapter modbus."""
 import struct
-import threading
 
-from harness import BUILD, free_port, read_csv, wait_until
-from harness.fleet import events
+from harness import BUILD, free_port, read_csv
 from harness.instruments import Chamber, with_crc
 from instrument_case import InstrumentCase
 
@@ -44,16 +42,15 @@ class Modbus(InstrumentCase):
         self.assertEqual(chamber.heard.count((7, 6, 300, -200)), 1)
 
     def test_a_late_answer_is_not_the_next_reads(self):
-        chamber = Chamber(self, self.serial)
-        chamber.registers.update({100: 55, 101: 99})
-        self.delay_first(chamber, (1, 3, 100, 1), over := threading.Event())
-        self.describe(chamber.address, 'options: {answer_s: 0.3}')
-        run = self.begin('send,NOWHERE,,,,,,,warn', 'send,READ,,,,,0.2,,warn', 'send,DAMP,,,,,3,,warn')
-        wait_until(lambda: (1, 3, 100, 1) in chamber.heard, 'the read')
-        wait_until(lambda: len(events(run.folder, 'intent')) == 3, 'the next command')
-        over.set()
-        self.assertEqual(run.wait().verdicts()[1:], ['error', 'fail'], run.transcript())
-        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts()[1:], ['error', 'fail'])
+        for window_s in self.windows():
+            chamber = Chamber(self, self.serial)
+            chamber.registers.update({100: 55, 101: 99})
+            self.describe(chamber.address, f'options: {{answer_s: {0.45 * window_s}}}')
+            run = self.run_with_a_late_answer(chamber, (1, 3, 100, 1), 'send,NOWHERE,,,,,,,warn',
+                                              f'send,READ,,,,,{0.3 * window_s},,warn',
+                                              f'send,DAMP,,,,,{2 * window_s},,warn')
+        self.assertIn((1, 3, 100, 1), chamber.heard)
+        self.assert_verdicts(run, 'error error fail')
 
     def test_a_dead_unit_does_not_stop_the_others(self):
         chamber = Chamber(self, self.serial)
@@ -62,7 +59,9 @@ class Modbus(InstrumentCase):
         text = (self.folder / 'campaign.yaml').read_text()
         dead = text[text.index('  - id'):].replace('id: A', 'id: B').replace('unit: 7', 'unit: 8, answer_s: 0.1')
         self.write('campaign.yaml', text + dead)
-        run = self.begin('send,DAMP,,,,,3', 'send,SET,celsius=3').wait()
+        for window_s in self.windows():
+            chamber.registers[100] = 220
+            run = self.begin(f'send,DAMP,,,,,{3 * window_s}', 'send,SET,celsius=3').wait()
         self.assertEqual((run.verdicts('A'), run.verdicts('B')), (['pass', 'pass'], ['error', 'not_run']))
 
     def test_the_simulator_plays_it(self):

@@ -142,6 +142,8 @@ class Traffic(PastCase):
             self.send(10 * sent[-1])
             return any('being deleted' in note['text'] for note in events(run.folder, 'note'))
         wait_until(flood, 'old traffic to go')
+        # After a stall, the whole flood may have come at once and be gone.
+        wait_until(lambda: self.send(65530) or '6553' in self.values(run, 'volts'), 'a value after the flood')
         run.send_signal(signal.SIGINT)
         run.wait(1)
         self.assertLessEqual(sum(path.stat().st_size for path in (run.folder / 'traffic').iterdir()), 10**6)

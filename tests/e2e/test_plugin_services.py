@@ -39,10 +39,11 @@ class LineFrontEnd:
 
 class Repeats(FleetCase):
     def check_nothing_leaves_after_the_step(self, plugin, by):
-        front = LineFrontEnd(self, lambda lines: False, by=by)
-        run = self.launch('action,command,timeout_s,on_fail,delay_s\n'
-                          ',MARK,1,warn,\n'
-                          'wait,,,,0.5\n', plugins=[PLUGINS / plugin]).wait()
+        for window_s in self.windows():
+            front = LineFrontEnd(self, lambda lines: False, by=by)
+            run = self.launch('action,command,timeout_s,on_fail,delay_s\n'
+                              f',MARK,{window_s / 2},warn,\n'
+                              f'wait,,,,{window_s / 2}\n', plugins=[PLUGINS / plugin]).wait()
         result, repeats = events(run.folder, 'result')[0], events(run.folder, 'repeat')
         during = [repeat for repeat in repeats if repeat['sequence'] < result['sequence']]
         self.assertEqual((result['status'], result['delivery']), ('error', 'unknown'))
@@ -98,14 +99,14 @@ class Secrets(FleetCase):
 
 class Reconnection(FleetCase):
     def test_cleanup_gets_a_new_connection_from_a_front_end_that_stopped_answering(self):
-        satellite = self.add_satellite(lag_s=LONG_LAG_S)
-        connections = []
-        satellite.on(MARK, status=None)
-        satellite.on(SAFE, lambda command: (connections.append(satellite.front.connections_seen),
-                                            satellite.put(0x10, 1, b'\x09')))
-        run = self.launch('action,command,timeout_s\n'
-                          ',MARK,1\n'
-                          'cleanup,,\n'
-                          ',SAFE,\n').wait()
+        for window_s in self.windows():
+            satellite, connections = self.add_satellite(lag_s=LONG_LAG_S), []
+            satellite.on(MARK, status=None)
+            satellite.on(SAFE, lambda command: (connections.append(satellite.front.connections_seen),
+                                                satellite.put(0x10, 1, b'\x09')))
+            run = self.launch('action,command,timeout_s\n'
+                              f',MARK,{window_s}\n'
+                              'cleanup,,\n'
+                              ',SAFE,\n').wait()
         self.assertEqual((run.verdicts(), connections), (['error', 'pass'], [2]))
         self.assertIn('the front end has stopped answering', run.stdout)

@@ -91,14 +91,18 @@ class Unchanged(Recorded):
         self.assert_same(run, '--campaign', 'configs/demo/campaign.yaml')
 
     def test_step_cut_off_by_a_stop_stays_an_error(self):
-        run = self.record(',,DEAD,,,,,,,\n'
-                          ',,NOOP,,,,,,,\n'
-                          ',cleanup,,,,,,,,\n'
-                          ',check,,mode,eq,77,,,,\n')
-        self.sat.wait_for_commands(1)
-        run.send_signal(signal.SIGINT)
-        self.wait_for_events(run, 'stopped')
-        self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+        # The check waits the lag out, and after a stop it bears no longer a silence than that.
+        for window_s in self.windows(0.5):
+            self.sat = self.add_satellite(lag_s=window_s / 2)
+            run = self.record(',,DEAD,,,,,,,\n'
+                              ',,NOOP,,,,,,,\n'
+                              ',cleanup,,,,,,,,\n'
+                              ',check,,mode,eq,77,,60,,\n')
+            self.sat.wait_for_commands(1)
+            run.send_signal(signal.SIGINT)
+            self.wait_for_events(run, 'stopped')
+            self.sat.put(HOUSEKEEPING, 1, bytes([77]))
+            run.wait()
         self.assertEqual(run.wait(1).verdicts(), ['error', 'not_run', 'pass'])
         self.assert_same(run)
 
@@ -188,11 +192,15 @@ class Unchanged(Recorded):
 
 
 class Operator(Rejudging, ConsoleCase):
-    def test_retries_and_limits(self):
-        self.prepare('command,on_fail\n'
-                     'DEAD,pause\n'
-                     'PING,\n'
-                     'DEAD,pause\n', 'A')
+    def operate(self, lag_s):
+        """DEAD fails at once, by the note that it leaves."""
+        dead = ('send,DEAD,pause,count,inc,1,,60\n'
+                'and,,,note,eq,x,never,\n')
+        self.prepare(f'action,command,on_fail,parameter,method,value,when,timeout_s\n{dead}send,PING\n{dead}', 'A',
+                     lag_s=lag_s)
+        satellite = self.satellites['A']
+        satellite.on(4, lambda _: satellite.put(0x10, 2, b'x'))
+        shutil.rmtree(self.folder / 'out', ignore_errors=True)
         run = self.start_procedure('--record', '--web', '--web-listen', '127.0.0.1:0')
         client, asked = self.attach(), set()
         self.set_volts('A', 250)
@@ -201,9 +209,15 @@ class Operator(Rejudging, ConsoleCase):
             question = client.view['questions'][-1]
             asked.add(question['question'])
             if choice == 'judge':
-                self.satellites['A'].add(0x10, 0)
+                satellite.put(0x10, 2, b'\0')
+                satellite.add(0x10, 0)
             self.assertIsNone(client.request('answer', satellite='A', question=question['question'], choice=choice,
                                              reason='as agreed'))
+        return run.wait()
+
+    def test_retries_and_limits(self):
+        for window_s in self.windows():  # an effect that is slower than the lag would add an alarm
+            run = self.operate(lag_s=window_s / 4)
         self.assertIn('skipped', run.wait(1).verdicts())
         again = self.assert_same(run)
         self.assertEqual([answer['text'] for answer in events(again.folder, 'answer')], ['as agreed'] * 3)

@@ -187,7 +187,9 @@ class Resuming(FleetCase):
         self.resume(run, '--inputs', 'recorded').wait(1)
         self.assertEqual(self.sat.command_ids(), [NOOP, MARK, DEAD, SAFE])
 
-    def test_commands_that_only_the_journal_knows_are_reported_and_not_repeated(self):
+    def killed_ahead_of_its_record(self):
+        """None if NOOP was too late: a worker sends only cleanup once its supervisor is a second behind."""
+        self.sat = self.add_satellite()
         run = self.launch('action,command,on_fail\n'
                           ',DEAD,\n'
                           ',NOOP,\n'
@@ -196,8 +198,13 @@ class Resuming(FleetCase):
         self.wait_for_events(run, 'window')
         stop(run.pid)
         self.sat.put(HOUSEKEEPING, 1, bytes([77]))
-        self.sat.wait_for_commands(2)
+        too_late = self.sat.rounds + 100
+        wait_until(lambda: self.sat.commands[1:] or self.sat.rounds > too_late, 'NOOP')
         self.kill(run)
+        return run if self.sat.commands[1:] else None
+
+    def test_commands_that_only_the_journal_knows_are_reported_and_not_repeated(self):
+        run = wait_until(self.killed_ahead_of_its_record, 'a command that only the journal knows')
         self.satrun('report', run.folder)
         self.assertEqual([row['command'] for row in run.results()][:2], ['DEAD', 'NOOP'])
         self.resume(run).wait()

@@ -1,9 +1,7 @@
 """The adapter scpi, and polls."""
 import signal
-import threading
 
 from harness import outlast, query, wait_until
-from harness.fleet import events
 from harness.instruments import Supply
 from instrument_case import HEAD, InstrumentCase
 
@@ -70,16 +68,13 @@ class Scpi(InstrumentCase):
         self.expect('unjudged pass error', 'send,SET,volts=5', 'send,TEMP', 'send,OFF')
 
     def test_a_late_answer_is_not_the_next_querys(self):
-        supply = self.supply('')
-        self.delay_first(supply, 'TEMP?', over := threading.Event())
-        supply.answers['TEMP?'] = '0.5'
-        supply.answers['MEAS:CURR?'] = '7'
-        run = self.begin('send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS,,,,,3,,warn')
-        wait_until(lambda: 'TEMP?' in supply.heard, 'the query')
-        wait_until(lambda: len(events(run.folder, 'intent')) == 3, 'the next command')
-        over.set()
-        self.assertEqual(run.wait().verdicts(), ['pass', 'error', 'fail'])
-        self.assertEqual(self.start_run('rejudge', run.folder).wait().verdicts(), ['pass', 'error', 'fail'])
+        for window_s in self.windows():
+            supply = self.supply('')
+            supply.answers.update({'TEMP?': '0.5', 'MEAS:CURR?': '7'})
+            run = self.run_with_a_late_answer(supply, 'TEMP?', 'send,WHO', f'send,TEMP,,,,,{0.3 * window_s},,warn',
+                                              f'send,AMPS,,,,,{2 * window_s},,warn')
+        self.assertIn('TEMP?', supply.heard)
+        self.assert_verdicts(run, 'pass error fail')
 
     def test_a_query_without_an_answer_does_not_shift_the_others(self):
         supply = self.supply()
@@ -87,11 +82,13 @@ class Scpi(InstrumentCase):
         self.expect('pass error pass unjudged', 'send,WHO', 'send,TEMP,,,,,0.3,,warn', 'send,AMPS', 'send,OFF')
 
     def test_an_earlier_answer_does_not_stand_for_one_that_never_came(self):
-        supply = self.supply()
-        supply.before = lambda line: b'' if line == 'MEAS:CURR?' and supply.heard.count(line) > 1 else None
-        self.write('commands.csv', self.COMMANDS.replace('current,eq,0.5', ',none,'))
-        check = 'check,,,current,eq,0.5,1'
-        self.expect('unjudged pass error error', 'send,AMPS', check, 'send,AMPS,,,,,0.3,,warn', check)
+        for window_s in self.windows():
+            supply = self.supply()
+            supply.before = lambda line: b'' if line == 'MEAS:CURR?' and supply.heard.count(line) > 1 else None
+            self.write('commands.csv', self.COMMANDS.replace('current,eq,0.5', ',none,'))
+            run = self.begin('send,AMPS', 'check,,,current,eq,0.5,60', f'send,AMPS,,,,,{0.3 * window_s},,warn',
+                             'check,,,current,eq,0.5,1').wait()
+        self.assert_verdicts(run, 'unjudged pass error error')
 
     def test_a_lost_answer_is_asked_for_again_before_its_packet_is_stale(self):
         supply = self.supply('poll: {READ: 0.02}, stale_after_s: 6')
@@ -102,9 +99,11 @@ class Scpi(InstrumentCase):
         wait_until(lambda: supply.heard.count('MEAS:VOLT?;:MEAS:CURR?') > 3, 'the next poll')
 
     def test_silence_between_slow_polls_is_no_proof(self):
-        supply = self.supply('poll: {READ: 2}, stale_after_s: 0.2')
-        supply.volts = 5
-        run = self.begin('send,WHO', 'wait,,,,,,,0.3', 'send,VOLTS,volts=5,,,,3').wait()
+        # A poll's answer is awaited for a third of stale_after_s. The silence after a missed one would be real.
+        for window_s in self.windows():
+            supply = self.supply(f'poll: {{READ: {2 * window_s}}}, stale_after_s: {window_s}')
+            supply.volts = 5
+            run = self.begin('send,WHO', f'wait,,,,,,,{1.2 * window_s}', f'send,VOLTS,volts=5,,,,{3 * window_s}').wait()
         self.assertIn(run.verdicts()[1], ('unproven', 'error'))
         self.assertIn('goes stale between the polls', run.stderr)
 
@@ -136,28 +135,33 @@ class Scpi(InstrumentCase):
         self.assert_verdicts(run, 'error pass')
 
     def test_a_part_of_an_answer_is_no_answer(self):
-        supply = self.supply('')
-        supply.before = lambda line: b'0.5\n0.5\n' if ';' in line else None
-        supply.answers['MEAS:CURR?'] = '7'
-        self.expect('error fail', 'send,READ,,volts,eq,0.5,,,warn', 'send,AMPS,,,,,1,,warn')
+        for window_s in self.windows():
+            supply = self.supply('')
+            supply.before = lambda line: b'0.5\n0.5\n' if ';' in line else None
+            supply.answers['MEAS:CURR?'] = '7'
+            run = self.begin('send,READ,,volts,eq,0.5,,,warn', f'send,AMPS,,,,,{window_s},,warn').wait()
+        self.assert_verdicts(run, 'error fail')
 
     def test_what_is_no_number_passes_nothing(self):
         supply = self.supply('')
         for answer in ('9.91E37', 'OVLD', '21.5', '21 C'):
             supply.answers['TEMP?'] = answer
-            run = self.expect('pass fail', 'send,WHO', 'send,TEMP,,,,,1.5')
+            for window_s in self.windows(0.5):
+                run = self.begin('send,WHO', f'send,TEMP,,,,,{window_s}').wait()
+            self.assert_verdicts(run, 'pass fail')
             self.assertIn('not a number', run.results()[1]['reason'])
 
     def test_polls_do_not_pile_up_nor_hold_back_cleanup(self):
-        supply = self.supply('poll: {READ: 0.02}, stale_after_s: 600')
-        supply.before = lambda line: b'' if line != '*IDN?' and len(supply.heard) > 4 else None
-        self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('hazardous', 'timeout_s')
-                   .replace('CURR?,,,none', 'CURR?,600,,none').replace('yes', ''))
-        run = self.begin('wait,,,,,,,600', 'cleanup', 'send,OFF,,,,,0.2')
-        wait_until(lambda: len(supply.heard) == 5, 'the poll that gets no answer')
-        outlast(0.3)  # many periods of the poll
-        run.send_signal(signal.SIGINT)
-        run.wait()
+        for window_s in self.windows(0.5):
+            supply = self.supply('poll: {READ: 0.02}, stale_after_s: 600')
+            supply.before = lambda line: b'' if line != '*IDN?' and len(supply.heard) > 4 else None
+            self.write('commands.csv', (self.folder / 'commands.csv').read_text().replace('hazardous', 'timeout_s')
+                       .replace('CURR?,,,none', 'CURR?,600,,none').replace('yes', ''))
+            run = self.begin('wait,,,,,,,600', 'cleanup', f'send,OFF,,,,,{0.4 * window_s}')
+            wait_until(lambda: len(supply.heard) == 5, 'the poll that gets no answer')
+            outlast(0.3)  # many periods of the poll
+            run.send_signal(signal.SIGINT)
+            run.wait()
         wait_until(lambda: len(supply.heard) >= 7, 'the cleanup')
         self.assertEqual(supply.heard[5:7], ['OUTP OFF', 'SYST:ERR?'])
 

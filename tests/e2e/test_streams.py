@@ -67,10 +67,12 @@ class Streams(Case):
             ''')
 
     def judge(self, procedure, *verdicts, **link):
-        """Runs it, and judges it again from its capture, to the same verdicts."""
+        """Runs it, and judges its capture to the same verdicts. A `{}` is a window that needs packets."""
         self.describe(**link)
-        self.write('procedure.csv', procedure)
-        run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record')
+        for window_s in self.windows():
+            self.commands.clear()
+            self.write('procedure.csv', procedure.format(2 * window_s))
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', '--record')
         self.assertIn(run.verdicts(), verdicts, run.transcript())
         again = self.start_run('rejudge', run.folder).wait()
         self.assertEqual(again.verdicts(), run.verdicts(), again.transcript())
@@ -87,12 +89,12 @@ class Streams(Case):
 
         def tick(n):
             self.send(5000 + n, 0)
-            since.extend([n] * len(self.commands))
+            since[:] = (since or [n]) if self.commands else []
             if since and n > since[0] + 5:
                 self.send(1400 + n, 1)
 
         self.serve(tick)
-        run = self.judge(OPEN.format(2), ['fail'], ['error'])
+        run = self.judge(OPEN, ['fail'], ['error'])
         self.assertEqual(self.told(run, 'other streams on bus'), 1)
         self.assertIn('packets of other streams', (run.folder / 'report.html').read_text())
 
@@ -110,7 +112,7 @@ class Streams(Case):
 
     def test_two_streams_from_the_start_are_an_error(self):
         self.serve(lambda n: (self.send(5000 + n, 0), self.send(1400 + n, 0)))
-        run = self.judge(OPEN.format(2), ['error'])
+        run = self.judge(OPEN, ['error'])
         self.assertIn('live', run.results()[0]['reason'])
 
     def test_restart_is_no_proof(self):
@@ -125,17 +127,18 @@ class Streams(Case):
             command,action
             OPEN,reboot
             ''')
-        self.write('procedure.csv', '''
-            action,command,parameter,method,value,timeout_s,delay_s
-            wait,,,,,,1
-            send,OPEN,valve,eq,2,60,
-            ''')
         self.write('commands.csv', '''
             command,command_id,data,parameter,method,value
             OPEN,1,01,,none,
             ''')
         self.simulator('campaign.yaml', '--scenario', 'scenario.csv')
-        run = self.run_procedure('campaign.yaml', 'procedure.csv', status=1)
+        for window_s in self.windows():  # in which the counts rise far enough for a restart to show
+            self.write('procedure.csv', f'''
+                action,command,parameter,method,value,timeout_s,delay_s
+                wait,,,,,,{window_s}
+                send,OPEN,valve,eq,2,60,
+                ''')
+            run = self.run_procedure('campaign.yaml', 'procedure.csv', status=1)
         self.assertEqual((run.verdicts(), self.told(run, 'has restarted')), (['error'], 1))
 
     def test_unreachable_cleanup_stays_owed_in_its_order(self):

@@ -8,6 +8,7 @@ import signal
 from contextlib import closing
 
 from console_case import ESCAPE, FIRE, HOLD, PING, SAFE, ConsoleCase
+from harness import LONG_LAG_S
 from tmux import Tmux
 
 ASKING = ('step,command\n'
@@ -157,7 +158,7 @@ class PlainLines(ConsoleCase):
 
 class Scripts(ConsoleCase):
     def test_a_resumed_run_shows_its_earlier_results_and_alarms(self):
-        self.prepare(HOLD, 'A')
+        self.prepare(HOLD, 'A', lag_s=LONG_LAG_S)
         self.set_volts('A', 250)
         run = self.start_procedure()
         script = self.attach()

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from browser import open_browser
 from console_case import MARKUP, ConsoleCase
+from harness import LONG_LAG_S
 from harness.fleet import FleetCase
 from tmux import Tmux
 
@@ -15,10 +16,10 @@ HK = 0x10
 
 
 class ValuesCase(ConsoleCase):
-    """PUT sets HK.volts. LOAD writes to a memory, and SUM puts that memory's CRC in HK.crc."""
+    """PUT sets HK.volts. LOAD writes to a memory, and SUM puts that memory's CRC in HK.crc. DEAD is refused."""
 
-    def prepare(self, procedure, *names):
-        super().prepare(procedure, *names)
+    def prepare(self, procedure, *names, **link):
+        super().prepare(procedure, *names, **link)
         self.write('telemetry.csv', f"""
             packet,packet_id,parameter,bit_offset,bit_length,type,unit
             HK,{HK},count,0,8,counter,
@@ -32,7 +33,7 @@ class ValuesCase(ConsoleCase):
             LOAD,{LOAD},,60,count,inc,1
             SUM,{SUM},,60,crc,changed,
             FIRE,{FIRE},yes,60,count,inc,1
-            DEAD,{DEAD},,0.3,count,inc,1
+            DEAD,{DEAD},,60,count,inc,1
             """)
         self.write('arguments.csv', """
             command,argument,bit_offset,bit_length,type,max
@@ -49,6 +50,7 @@ class ValuesCase(ConsoleCase):
         satellite.on(LOAD, self.load)
         satellite.on(SUM, lambda _: satellite.put(HK, 2, zlib.crc32(self.memory).to_bytes(4, 'big')))
         satellite.on(FIRE, lambda _: satellite.add(HK, 0))
+        satellite.on(DEAD, status=5)
 
     def load(self, command):
         self.memory[int.from_bytes(command.data[:4], 'big'):] = command.data[4:]
@@ -96,7 +98,7 @@ class Records(ValuesCase):
             self.assertEqual(self.rejudge(run, *corrections, status=0).verdicts(), ['pass'] * 4)
 
     def test_corrected_criteria_get_the_values_of_the_run(self):
-        self.prepare(RAISE, 'A')
+        self.prepare(RAISE, 'A', lag_s=LONG_LAG_S)
         run = self.run_it('--record', status=0)
         self.assertEqual([row['arguments'] for row in run.results()], ['to=30', '', 'to=28'])
         for old, new, verdicts in (('eq,2', 'le,2', ['pass', 'pass', 'pass']),
@@ -122,8 +124,8 @@ class Records(ValuesCase):
         self.assertIn('had --set level=7', self.start_run('run', '--failed', run.folder).wait(2).stderr)
 
     def test_long_bytes_name_their_first_difference(self):
-        self.prepare('action,parameter,method,value,timeout_s\n'
-                     'check,dump,eq,file(table.bin),2\n', 'A')
+        self.prepare('action,parameter,method,value,when,timeout_s\n'
+                     'check,dump,eq,file(table.bin),before,60\n', 'A')
         self.write('table.bin', bytes(33) + b'\7' + bytes(6))
         reason = self.run_it(status=1).results()[0]['reason']
         self.assertIn('the first difference is at offset 33', reason)

@@ -12,6 +12,7 @@ from pathlib import Path
 from .front_end import FrontEnd
 from .ports import free_port
 from .program import PROGRAM, SOURCE, Process
+from .stalls import StallWatch
 from .waiting import WINDOWS_S
 
 
@@ -102,13 +103,15 @@ class Case(unittest.TestCase):
             for window_s in self.windows():
                 run = ...   # to its end, on new satellites; assert after the loop
 
-        If a front end has stalled for a quarter of the window, the loop goes round again with a longer one. What the
-        run made of it plays no part, so a wrong verdict gets no second chance.
+        If satrun, the test or a front end has stalled for a quarter of the window, the loop goes round again with a
+        longer one. What the run made of it plays no part, so a wrong verdict gets no second chance.
         """
         def longest_stall():
             return max([front.take_longest_stall() for front in self._front_ends], default=0)
         longest_stall()
         for window_s in WINDOWS_S[WINDOWS_S.index(shortest_s):]:
+            watch = StallWatch()
+            self.addCleanup(watch.close)
             yield window_s
-            if longest_stall() < window_s / 4:
+            if max(watch.close(), longest_stall()) < window_s / 4:
                 return

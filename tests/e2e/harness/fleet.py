@@ -8,17 +8,11 @@ from pathlib import Path
 
 from .case import Case
 from .files import campaign
+from .stalls import children
 from .waiting import wait_until
 
 HOUSEKEEPING = 0x10
 NOOP, SAFE, DEAD, MARK = 1, 2, 3, 4
-
-
-def children(pid):
-    """The processes that `pid` has started and not yet reaped."""
-    with contextlib.suppress(OSError):
-        return [int(word) for word in Path(f'/proc/{pid}/task/{pid}/children').read_text().split()]
-    return []
 
 
 def state(pid):

@@ -73,6 +73,7 @@ class SerialDevice(OneAddress):
 
     def __init__(self, path):
         self.path, self._far = path, None
+        self._ports = []  # kept open, or another test could get a name that this run still claims
         super().__init__()
         self.address = f'serial://{path}?baud=115200'
         self.plug_in()
@@ -80,6 +81,7 @@ class SerialDevice(OneAddress):
     def plug_in(self):
         with self.lock:
             self._far, self.port = pty.openpty()
+            self._ports.append(self.port)
             tty.setraw(self.port)
             os.set_blocking(self._far, False)
             self.path.symlink_to(os.ttyname(self.port))
@@ -89,7 +91,6 @@ class SerialDevice(OneAddress):
         with self.lock:
             self.path.unlink()
             os.close(self._far)
-            os.close(self.port)
             self._far = None
 
     def send_stream(self, data):
@@ -99,6 +100,8 @@ class SerialDevice(OneAddress):
 
     def close(self):
         self.unplug()
+        for port in self._ports:
+            os.close(port)
         super().close()
 
     def _read(self, size):
