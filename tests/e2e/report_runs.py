@@ -121,7 +121,8 @@ def cold_then_hot(case):
     return case.run_procedure('campaign.yaml', 'procedure.csv', '--phase', MARKUP, status=1)
 
 
-def resent_and_resumed(case):
+@in_windows(status=0)
+def resent_and_resumed(case, window_s):
     """Seven commands go out: one fails and is sent again, and the run is killed before the last three."""
     _, (satellite,) = prepare(case, ['A'], '''
         command,command_id,timeout_s,parameter,method,value
@@ -137,7 +138,7 @@ def resent_and_resumed(case):
         three,send,PING,,
         four,send,PING,,
         five,send,PING,,
-        ''', 'parameter,red_low\ncell,3.0\n')
+        ''', 'parameter,red_low\ncell,3.0\n', lag_s=0.3 * window_s)
     react(satellite, 1)
     satellite.on(2, lambda _: satellite.add(HK, TEMP))  # which fails DEAF at once, in place of a window's end
 
@@ -160,7 +161,7 @@ def resent_and_resumed(case):
     satellite.wait_rounds(20)
     resumed = case.start('resume', run.folder, '--attended', folder=run.folder)
     await_question(resumed, 'continue')()
-    return resumed.wait(0)
+    return resumed.wait()
 
 
 @in_windows(status=0)

@@ -60,7 +60,7 @@ class Console(ConsoleCase):
         self.assertIn('all good', run.stdout)
 
     def test_a_script_gets_english_from_a_chinese_run_unless_it_asks(self):
-        self.prepare(HOLD.replace('PING', 'FIRE'), 'A')
+        self.prepare(HOLD.replace('PING', 'FIRE'), 'A', lag_s=LONG_LAG_S)
         run = self.start_procedure('--attended', env={'LANGUAGE': 'zh_CN', 'LC_ALL': 'C.UTF-8'})
         script = self.attach()
         script.wait_until(lambda: script.view['questions'])
@@ -128,7 +128,7 @@ class Console(ConsoleCase):
         self.assertEqual([action[0] for action in self.operator_actions()], ['pause', 'yes', 'step', 'continue'])
 
     def test_an_alarm_is_latched_until_acknowledged(self):
-        self.prepare(HOLD, 'A', 'B')
+        self.prepare(HOLD, 'A', 'B', lag_s=LONG_LAG_S)
         run = self.start_procedure()
         console = self.open_console()
         self.set_volts('B', 250)

@@ -107,6 +107,7 @@ class CrashCleanup(FleetCase):
             ,SAFE,faulty(crash in apply),
             ,MARK,,3
             ''', 'SIGSEGV')
+        satellite.wait_for_commands(2)
         self.assertEqual(satellite.command_ids(), [NOOP, MARK])
 
     def test_neighbours_in_the_worker_lose_no_cleanup_command(self):

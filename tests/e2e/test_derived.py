@@ -20,7 +20,7 @@ class Runs(FleetCase):
             HK,{HOUSEKEEPING},watts,,,,@volts * @amps,W
             HK,{HOUSEKEEPING},ohms,,,,@volts / @amps,ohm
             ''')
-        self.write('commands.csv', f'command,command_id,timeout_s\nLOAD,{LOAD},1\n')
+        self.write('commands.csv', f'command,command_id,timeout_s\nLOAD,{LOAD},60\n')
         self.new_satellite()
 
     def new_satellite(self):

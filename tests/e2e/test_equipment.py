@@ -27,13 +27,20 @@ class OwnSupply(Bench):
         wait_until(lambda: OFF in self.psu.command_ids(), 'OFF')
 
     def test_step_is_judged_on_both_and_again(self):
-        self.psu.on(SET,
-                    lambda command: (self.psu.put(STATE, 1, command.data[:1]), self.sat.put(HOUSEKEEPING, 1, b'\x07')))
-        run = self.bench(row('psu.SET', arguments='level=7'),
-                         row(action='and', parameter='mode', method='eq', value='@psu.level'),
-                         row('NOOP'), row('psu.SET', arguments='level=@count+@psu.level'),
-                         row(action='check', parameter='mode', method='eq', value='@psu.level', timeout_s=2),
-                         arguments=['--record']).wait(1)
+        def set_both(command):
+            self.psu.put(STATE, 1, command.data[:1])
+            self.sat.put(HOUSEKEEPING, 1, b'\x07')
+
+        for window_s in self.windows():
+            self.equipment.clear()
+            self.sat, self.psu = self.add_satellite(lag_s=window_s / 4), self.add_equipment('PSU', 'psu', 'A')
+            self.equipment[0]['links']['lan']['lag_s'] = window_s / 4
+            self.psu.on(SET, set_both)
+            run = self.bench(row('psu.SET', arguments='level=7'),
+                             row(action='and', parameter='mode', method='eq', value='@psu.level'),
+                             row('NOOP'), row('psu.SET', arguments='level=@count+@psu.level'),
+                             row(action='check', parameter='mode', method='eq', value='@psu.level', timeout_s=window_s),
+                             arguments=['--record']).wait(1)
         self.assertEqual(run.verdicts(), ['pass', 'pass', 'pass', 'fail'])
         self.assertIn('psu.level', run.results()[3]['reason'])
         self.assertEqual((self.psu.command_ids(), self.sat.command_ids()), ([SET, SET], [NOOP]))
@@ -65,6 +72,7 @@ class OwnSupply(Bench):
         self.wait_for_hold()
         os.kill(worker, signal.SIGABRT)
         wait_until(lambda: not is_alive(worker), 'the cleanup to end')
+        self.sat.wait_for_commands()
         self.assertEqual((self.psu.command_ids(), self.sat.command_ids()), ([ON, OFF], [SAFE]))
 
     def test_off_needs_no_supervisor(self):

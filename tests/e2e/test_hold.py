@@ -292,6 +292,7 @@ class FinishedSatellite(FleetCase):
         self.assert_alarm_is_raised_and_rejudged(self.resume(run))
 
     def test_limited_packet_that_never_came_is_named(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         with open(self.folder / 'telemetry.csv', 'a') as telemetry:
             telemetry.write('BATTERY,99,temp,0,8,uint\n')
         self.write('limits.csv', 'parameter,red_high\nmode,100\ntemp,50\n')

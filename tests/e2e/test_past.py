@@ -9,7 +9,7 @@ import signal
 import unittest
 from datetime import datetime, timedelta, timezone
 
-from harness import wait_until
+from harness import LONG_LAG_S, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, FleetCase, events
 
 ENDLESS = 'action,command,delay_s\nsend,NOOP\nwait,,600\ncleanup\nsend,SAFE\n'
@@ -156,15 +156,14 @@ class Traffic(PastCase):
         self.satrun('verify', run.folder, status=0)
 
     def test_traffic_that_cannot_be_written_fails_only_a_run_that_wanted_all(self):
+        self.links['A']['lag_s'] = LONG_LAG_S
         for arguments, level, status in ((), 'warning', 0), (('--record',), 'alarm', 1):
             del self.sat.commands[:]
             self.sat.put(HOUSEKEEPING, 1, b'\0')
-            run = self.launch('action,command,parameter,method,value,timeout_s\n'
-                              'send,NOOP\n'
-                              'check,,mode,eq,5,60\n', *arguments)
-            self.sat.wait_for_commands()
+            run = self.launch('command\nNOOP\nDEAD\n', *arguments)
+            self.sat.wait_for_commands(2)
             os.rename(run.folder / 'traffic', run.folder / 'gone')
-            self.sat.put(HOUSEKEEPING, 1, b'\5')
+            self.sat.put(HOUSEKEEPING, 1, bytes([77]))
             self.assertEqual(run.wait(status).verdicts(), ['pass', 'pass'])
             self.assertEqual([(alarm['name'], alarm['status']) for alarm in events(run.folder, 'alarm')],
                              [('traffic', level)])

@@ -9,7 +9,7 @@ import sqlite3
 from pathlib import Path
 
 from console_case import ControlClient
-from harness import BUILD, wait_until
+from harness import BUILD, LONG_LAG_S, wait_until
 from harness.fleet import (DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of,
                            limited, stop)
 
@@ -149,6 +149,7 @@ class Resuming(FleetCase):
 
     def killed_in_a_held_cleanup(self):
         """Only the journal knows that MARK and DEAD have gone out."""
+        self.links['A']['lag_s'] = LONG_LAG_S
         run = self.launch('action,command,delay_s\n'
                           ',NOOP,\n'
                           'wait,,600\n'

@@ -5,7 +5,7 @@ import signal
 import threading
 
 from bench_case import CLEANUP, OFF, ON, SET, SLOW, STATE, VENT, Bench, guard, row, wait
-from harness import free_port, wait_until
+from harness import LONG_LAG_S, free_port, wait_until
 from harness.fleet import HOUSEKEEPING, NOOP, SAFE, children, events, is_alive
 from harness.instruments import Supply
 from harness.waiting import WINDOWS_S
@@ -37,6 +37,7 @@ class SharedChamber(Bench):
         self.assertIn('No verdict has changed', self.start_run('rejudge', run.folder).wait(0).stdout)
 
     def test_a_borrowed_value_is_judged_again_unless_the_correction_bears_on_it(self):
+        self.equipment[0]['links']['lan']['lag_s'] = LONG_LAG_S
         self.oven.put(STATE, 1, b'\x07')
         run = self.bench(row(action='check', parameter='mode', method='eq', value=77, timeout_s=3600, satellite='B'),
                          row(action='check', parameter='oven.level', method='eq', value=7, timeout_s=60),

@@ -124,16 +124,18 @@ class GuardsThroughAResume(FleetCase):
         self.wait_for_events(run, 'result')
         return run
 
-    def resume_for_a_while(self, run):
+    def resume_for_a_while(self, run, window_s=1):
         self.kill(run)
         resumed = self.resume(run)
         self.wait_for_events(run, 'link', 2)
-        self.sat.wait_rounds(30)
+        self.sat.wait_rounds(30 * window_s)
         resumed.send_signal(signal.SIGINT)
         return resumed.wait(1)
 
     def test_baseline_is_kept(self):
-        run = self.resume_for_a_while(self.guarded('unchanged,'))
+        for window_s in self.windows():  # an effect that is slower than the lag would add an alarm
+            self.sat = self.add_satellite(lag_s=window_s / 4)
+            run = self.resume_for_a_while(self.guarded('unchanged,'), window_s)
         self.assertEqual((run.verdicts(), events(run.folder, 'alarm')), (['pass'], []))
 
     def test_change_during_the_gap_breaks_it_when_judged_again_too(self):

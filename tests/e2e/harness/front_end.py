@@ -120,7 +120,9 @@ class FrontEnd:
     def take_longest_stall(self):
         """The most seconds by which a round of telemetry or a reply has been late since the last call."""
         with self.lock:
-            self._note_stall(time.monotonic() - self._round_due)
+            now = time.monotonic()
+            self._note_stall(now - self._round_due)
+            self._round_due = max(self._round_due, now)  # or the next call would tell of it again
             longest_s, self._longest_stall_s = self._longest_stall_s, 0
         return longest_s
 
