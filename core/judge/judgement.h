@@ -47,6 +47,8 @@ Nanos judgement_give_up_at(const Judgement *judgement, Nanos now);
 Nanos judgement_ready_from(const Judgement *judgement, Nanos now, Nanos give_up);
 /* Takes the baselines; a later call takes them again. False if that ends the judgement, so that nothing may be sent. */
 bool judgement_prepare(Judgement *judgement, Nanos now);
+/* For safing that this has ended: it is WAITING again, and the preconditions that were false count as missing. */
+void judgement_waive_preconditions(Judgement *judgement);
 /* The baseline of a criterion's first input, once it is prepared. It lasts as long as the judgement. */
 Reading judgement_baseline(const Judgement *judgement, size_t criterion);
 /* For a guard: the raw value of that baseline once it has settled, or none; and the same from before a resume. */

@@ -241,6 +241,18 @@ bool judgement_prepare(Judgement *judgement, Nanos now)
     return false;
 }
 
+void judgement_waive_preconditions(Judgement *judgement)
+{
+    g_assert(judgement->setup.safing && !judgement->was_opened);
+    for (Evidence *evidence = judgement->evidence; evidence < judgement->evidence + judgement->count; evidence++) {
+        evidence->blind |= evidence->broken;
+        evidence->broken = false;
+    }
+    judgement->stage = STAGE_WAITING;
+    judgement->decided = false;
+    judgement->was_waived = true;
+}
+
 Reading judgement_baseline(const Judgement *judgement, size_t criterion)
 {
     return judgement->evidence[criterion].inputs->baseline.reading;

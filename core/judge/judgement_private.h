@@ -11,7 +11,7 @@ struct Judgement {
     Judge *judge;
     JudgementSetup setup;
     Stage stage;
-    bool was_opened, reopened;
+    bool was_opened, reopened, was_waived;
     Nanos sent, opened, closes, ended;
     Nanos lag;             /* as it was known when the command went out */
     Nanos hurried;         /* see judgement_hurry; or 0 */

@@ -126,7 +126,8 @@ static void add_baseline(GString *out, const Judgement *judgement, const Evidenc
     if (value && (!evidence->criterion->rule || criterion_subjects(evidence->criterion) == 1)) {
         bool is_present = judgement->setup.kind != JUDGEMENT_SEND && judges_baseline(evidence);
         reason_add(out, is_present ? CAUSE_VALUE_NOW : CAUSE_VALUE_BEFORE, value);
-        if (evidence->blind && evidence->at_baseline == TRUTH_FALSE && judgement->setup.safing)
+        if (evidence->blind && evidence->at_baseline == TRUTH_FALSE && judgement->setup.safing &&
+            !judgement->was_waived)
             reason_add(out, CAUSE_NOT_CONFIRMED_FALSE);
     }
 }

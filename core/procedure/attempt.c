@@ -20,6 +20,7 @@
 #include "procedure/guards.h"
 #include "procedure/learning.h"
 #include "procedure/result.h"
+#include "procedure/undecided.h"
 
 /* For a cleanup command that the system would not take. */
 #define RETRY_AFTER (2 * NANOS_PER_SECOND)
@@ -120,6 +121,17 @@ static bool conclude_judgement(Runner *runner)
     return runner_hand_back(runner);
 }
 
+/* A guess at a variable must not hold safing back. */
+static bool preconditions_allow(Runner *runner)
+{
+    if (judgement_prepare(runner->judgement, runner->now))
+        return true;
+    if (!undecided_is_guess(runner, false))
+        return false;
+    judgement_waive_preconditions(runner->judgement);
+    return true;
+}
+
 /* Its preconditions do not let the command go. */
 static bool hold_back(Runner *runner)
 {
@@ -188,7 +200,7 @@ static bool await_commit(Runner *runner)
     if (runner->uncommitted && !runner_in_cleanup(runner))
         return false;
     /* Packets have come while the intent was written, and they may hold the command back. */
-    if (!judgement_prepare(runner->judgement, runner->now))
+    if (!preconditions_allow(runner))
         return hold_back(runner);
     g_assert(runner->position.phase == PHASE_OPEN && !judgement_can_reopen(runner->judgement));
     runner->early_delivery.known = runner->unreachable = false;
@@ -263,7 +275,7 @@ static bool begin_send(Runner *runner)
                                              link_health_why(health, link)));
     if (!computing_refresh(runner))
         return true;
-    return judgement_prepare(runner->judgement, runner->now) ? announce_intent(runner) : hold_back(runner);
+    return preconditions_allow(runner) ? announce_intent(runner) : hold_back(runner);
 }
 
 static bool begin_reading(Runner *runner)

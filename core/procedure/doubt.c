@@ -1,27 +1,28 @@
 #include "procedure/doubt.h"
 
-#include "judge/evidence_computed.h"
 #include "procedure/staging.h"
 
 /* With more combinations of values than this, any result is taken for possible. */
 enum { MOST_TRIALS = 1024 };
 
-static VariablePlace place_of(int slot, int depth)
+static VariablePlace place_of(const Runner *runner, int slot, int depth)
 {
-    return (VariablePlace){slot, VARIABLES_IN_DOUBT + DOUBT_NOW - depth};
+    return depth == DOUBT_NOW ? variables_doubt_of((VariablePlace){slot, position_kept_for(&runner->position)})
+                              : (VariablePlace){slot, VARIABLES_IN_DOUBT - 1 - depth};
 }
 
 /* NULL for none. It lasts until the next commit. */
 static const char *kept_values(const Runner *runner, int slot, int depth)
 {
-    Datum kept = slot < runner->program->own.variable_count ? (Datum){0} : staging_get(runner, place_of(slot, depth));
+    Datum kept =
+        slot < runner->program->own.variable_count ? (Datum){0} : staging_get(runner, place_of(runner, slot, depth));
     return kept.value.kind == VALUE_NONE ? NULL : kept.value.kind == VALUE_TEXT ? kept.text : VALUE_SET_ANY;
 }
 
 static void keep_values(Runner *runner, int slot, int depth, const char *values)
 {
     if (g_strcmp0(values, kept_values(runner, slot, depth)) != 0)
-        staging_put(runner, place_of(slot, depth),
+        staging_put(runner, place_of(runner, slot, depth),
                     values ? (Datum){value_text(values, strlen(values)), .text = values} : (Datum){0});
 }
 
@@ -139,14 +140,22 @@ void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expressi
         value_set_join(results, VALUE_SET_ANY);
 }
 
-/* Whether the condition at hand may have this truth with the values of the present trial. */
+/* Whether the condition at hand may have this truth with the values of the present trial, and the present telemetry. */
 static bool may_be(Trials *trials, BoundStep *room, Truth truth)
 {
-    const Step *step = trials->runner->computing.planned;
-    if (step && step->values)
-        step = step_bind(room, step, &(Binding){trials->runner->setup.satellite, read_pick, trials, false}, NULL);
-    Truth found = step ? criteria_judge_alone(step->judgement.criteria) : TRUTH_UNKNOWN;
-    return found == truth || found == TRUTH_UNKNOWN;
+    const Runner *runner = trials->runner;
+    Step planned = *runner->computing.planned;
+    planned.encoded = runner_step(runner)->encoded; /* a command keeps its arguments */
+    Binding binding = {runner->setup.satellite, read_pick, trials, planned.judgement.kind == JUDGEMENT_SEND};
+    const Step *step = planned.values ? step_bind(room, &planned, &binding, NULL) : &planned;
+    if (!step)
+        return true;
+    JudgementSetup setup = step->judgement;
+    setup.safing = binding.safing;
+    g_autoptr(Judgement) judgement = judgement_new(runner->tracker->judge, &setup);
+    if (judgement_prepare(judgement, runner->now))
+        return truth == TRUTH_TRUE;
+    return truth == TRUTH_FALSE || judgement_verdict(judgement) == VERDICT_ERROR;
 }
 
 bool doubt_allows(Runner *runner, Truth truth)
@@ -176,4 +185,22 @@ void doubt_narrow(Runner *runner, OtherWay *way, Truth truth)
     GString *values = g_hash_table_lookup(way, GINT_TO_POINTER(pick.slot));
     if (values && !trials.is_open)
         g_string_assign(values, allowed->str);
+}
+
+bool doubt_choose_most_rounds(Runner *runner, int64_t *rounds)
+{
+    g_auto(Trials) trials = trials_new(runner, NULL);
+    do {
+        int64_t count;
+        Evaluation evaluation = {read_pick, &trials, trials.scratch};
+        if (!loop_count_rounds(runner_instruction(runner)->loop, &evaluation, &count, NULL) || trials.is_open ||
+            count <= *rounds)
+            continue;
+        *rounds = count;
+        for (guint i = 0; i < trials.picks->len; i++) {
+            const Pick *pick = &g_array_index(trials.picks, Pick, i);
+            staging_put(runner, (VariablePlace){pick->slot, 0}, pick->datum);
+        }
+    } while (next_trial(&trials));
+    return !trials.is_open;
 }

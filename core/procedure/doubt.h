@@ -20,7 +20,10 @@ void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth, GHashTa
 typedef GHashTable OtherWay;
 /* Adds to a value set what the expression can give: on that way, or on the runner's for NULL. */
 void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expression, GString *results);
-/* Whether some values can give the condition at hand this truth. */
+/* Whether some values can give the condition at hand this truth. That of a command is its `before` criteria. */
 bool doubt_allows(Runner *runner, Truth truth);
 /* If the condition reads just one variable in doubt, the way keeps only those values of it. */
 void doubt_narrow(Runner *runner, OtherWay *way, Truth truth);
+/* If other values give the loop at hand more `rounds`, its variables get those that give the most. False if there are
+ * too many to try. */
+bool doubt_choose_most_rounds(Runner *runner, int64_t *rounds);

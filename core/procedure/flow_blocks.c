@@ -39,9 +39,7 @@ bool flow_run_loop(Runner *runner)
     int64_t rounds;
     if (!staging_count_rounds(runner, &rounds, &error))
         return computing_fail(runner, error);
-    /* No guess may keep safing out of a loop. */
-    if (undecided_mark_count(runner))
-        rounds = MAX(rounds, 1);
+    rounds = undecided_choose_rounds(runner, rounds);
     push_frame(runner, rounds);
     runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);
@@ -119,8 +117,7 @@ bool flow_take_branch(Runner *runner, bool truth)
     runner->position.phase = PHASE_AT;
     runner->may_step = false;
     if (undecided_is_guess(runner, truth)) {
-        if (instruction->action == ACTION_IF)
-            emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
+        emit_note(runner, CAUSE_CLEANUP_LACKS_VALUE, instruction->label, _("it depends on an if that had none"));
         return flow_guess(runner, runner->condition);
     }
     if (instruction->action == ACTION_END)

@@ -34,18 +34,18 @@ void staging_put(Runner *runner, VariablePlace place, Datum datum)
     g_array_append_val(runner->computing.staged, change);
 }
 
-void staging_add(Runner *runner, int slot, Datum datum)
-{
-    staging_put(runner, (VariablePlace){slot, 0}, datum);
-    doubt_set(runner, slot, NULL);
-}
-
 /* For what an evaluation has just given. */
 static void stage(void *context, int slot, Datum datum)
 {
     Runner *runner = context;
     staging_put(runner, (VariablePlace){slot, 0}, datum);
     doubt_set(runner, slot, g_steal_pointer(&runner->computing.possible));
+}
+
+void staging_add(Runner *runner, int slot, Datum datum)
+{
+    runner->computing.possible = NULL;
+    stage(runner, slot, datum);
 }
 
 void staging_discard(Runner *runner)
@@ -178,13 +178,19 @@ void staging_add_round(Runner *runner, const Frame *frame)
         stage(runner, loop->slots[i], loop_value(loop, &evaluation, frame->round, i));
 }
 
+static void add_copy(Runner *runner, VariablePlace place, Datum datum)
+{
+    if (datum.value.kind != VALUE_NONE)
+        g_array_append_vals(runner->computing.staged, &(Change){place, datum, NULL}, 1);
+}
+
 void staging_add_copies(Runner *runner, const Variables *from, int64_t kept_for)
 {
     const ProgramFile *file = runner_instruction(runner)->file;
     for (int slot = file->first_variable; slot < file->first_variable + file->variable_count; slot++) {
-        Change change = {{slot, kept_for}, variables_get(from, (VariablePlace){slot, 0}), NULL};
-        if (change.datum.value.kind != VALUE_NONE)
-            g_array_append_val(runner->computing.staged, change);
+        VariablePlace own = {slot, 0}, copy = {slot, kept_for};
+        add_copy(runner, copy, variables_get(from, own));
+        add_copy(runner, variables_doubt_of(copy), variables_get(from, variables_doubt_of(own)));
     }
 }
 

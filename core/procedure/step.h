@@ -10,7 +10,7 @@ typedef struct {
     size_t limit_set;
     const StepValues *values;    /* NULL unless it needs step_bind */
     Nanos delay;                 /* once it is bound, if the row's is computed */
-    const char *criterion_fault; /* NULL, or why this cleanup command cannot be judged as it should */
+    const char *criterion_fault; /* NULL, or why it cannot be judged as it should */
     bool faulty;
 
     /* A send */

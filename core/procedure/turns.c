@@ -1,6 +1,7 @@
 #include "procedure/turns.h"
 
 #include "procedure/emit.h"
+#include "procedure/undecided.h"
 
 /* Others get their turn if they are quick, but safing does not wait for a whole test. */
 #define LONGEST_LOCK_WAIT (2 * NANOS_PER_SECOND)
@@ -80,7 +81,7 @@ bool turns_lock(Runner *runner)
 
 bool turns_unlock(Runner *runner)
 {
-    if (holds(runner, runner_instruction(runner)->value))
+    if (holds(runner, runner_instruction(runner)->value) && !undecided_keeps_lock(runner))
         turns_release_lock(runner);
     return end_row(runner);
 }

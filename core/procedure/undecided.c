@@ -92,17 +92,20 @@ void undecided_mark_round(Runner *runner, int loop)
     mark(runner, loop, runner->program->rows[loop].target, depth_of(runner, loop));
 }
 
-bool undecided_mark_count(Runner *runner)
+int64_t undecided_choose_rounds(Runner *runner, int64_t rounds)
 {
     int loop = runner->position.row, end = runner_instruction(runner)->target;
     if (runner_instruction(runner)->rounds != ROUNDS_UNKNOWN || !reads_doubt(runner))
-        return false;
+        return rounds;
+    bool is_most = doubt_choose_most_rounds(runner, &rounds);
+    if (is_most && !rounds)
+        return 0;
     /* It might have no round, or more than it gets. */
     g_autoptr(GHashTable) way = other_way_from(runner, loop, end);
     part_from(runner, way, depth_of(runner, loop));
     other_way_follow(runner, way, loop, end, loop);
     part_from(runner, way, depth_of(runner, loop));
-    return true;
+    return MAX(rounds, 1);
 }
 
 /* As if the rows had run on another way that leads here. */
@@ -225,6 +228,18 @@ static void end_repeats(Runner *runner, Frame *loop, int block)
         return;
     loop->rounds = loop->round;
     doubt_rows(runner, loop->row, end, loop->row);
+}
+
+bool undecided_keeps_lock(const Runner *runner)
+{
+    const Instruction *rows = runner->program->rows;
+    int row = runner->position.row, lock = runner->position.lock;
+    for (int block = rows[row].block; block && (lock < block || lock > rows[block].target); block = rows[block].block) {
+        int end = row < rows[block].otherwise ? rows[block].otherwise : rows[block].target;
+        if (undecided_is_marked(runner, block) && program_find_exit(runner->program, row, end) < end)
+            return true;
+    }
+    return false;
 }
 
 int undecided_limit_exit(Runner *runner)

@@ -4,8 +4,10 @@
 
 #include "procedure/runner_private.h"
 
-/* Whether variables in doubt could give the condition at hand the other truth. */
+/* Whether variables in doubt could give the condition at hand the other truth; see doubt_allows. */
 bool undecided_is_guess(Runner *runner, bool truth);
+/* For an `unlock`: whether a guessed `break` or `return` below it will lead back to rows that need the lock. */
+bool undecided_keeps_lock(const Runner *runner);
 /* For a row that fails. In an undecided block without commands, what it was to set keeps its old value, in doubt, so
  * that no later command lacks one. False elsewhere. */
 bool undecided_keep_values(Runner *runner);
@@ -17,8 +19,8 @@ bool undecided_keep_values(Runner *runner);
 int undecided_choose_branch(Runner *runner, Truth guess);
 /* For a loop that might have ended here. */
 void undecided_mark_round(Runner *runner, int loop);
-/* For the loop at hand. False if its count is not in doubt. */
-bool undecided_mark_count(Runner *runner);
+/* For the loop at hand, whose count is `rounds` but may be in doubt. No guess may keep safing out of a loop. */
+int64_t undecided_choose_rounds(Runner *runner, int64_t rounds);
 /* Whether the `if`, loop or `call` in `row`, which the position is at or inside, is undecided. */
 bool undecided_is_marked(const Runner *runner, int row);
 /* For such a row, when it is over. */

@@ -1,5 +1,6 @@
 #include "procedure/variables.h"
 
+#include "judge/criterion_bind.h"
 #include "procedure/declarations.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ struct Variables {
     const Program *program;
     Holder *slots;
     GHashTable *others; /* of Holder: readings by their names, and copies by "slot kept_for" */
+    bool has_had_doubt;
     GString *shown;
     char number[VALUE_NUMBER_SIZE];
 };
@@ -88,6 +90,7 @@ Datum variables_get(const Variables *variables, VariablePlace place)
 
 void variables_set(Variables *variables, VariablePlace place, Datum datum)
 {
+    variables->has_had_doubt |= place.kept_for <= VARIABLES_IN_DOUBT;
     if (place.kept_for)
         variables_set_reading(variables, key_of(place).text, datum);
     else
@@ -203,12 +206,33 @@ void variables_take(Variables *variables, const Assignment *assignment)
         variables_set(variables, (VariablePlace){slot, assignment->kept_for}, datum_in(variables, assignment));
 }
 
+static bool criteria_read_doubt(VariableView view, Criteria criteria)
+{
+    g_autoptr(GPtrArray) references = g_ptr_array_new();
+    for (size_t i = 0; i < criteria.count; i++)
+        criterion_list_references(criteria.items[i], references);
+    for (guint i = 0; i < references->len; i++) {
+        const Reference *reference = references->pdata[i];
+        VariablePlace place = variables_doubt_of((VariablePlace){reference->index, view.kept_for});
+        if (reference->kind == REFERENCE_VARIABLE && place.slot >= view.variables->program->own.variable_count &&
+            variables_get(view.variables, place).value.kind != VALUE_NONE)
+            return true;
+    }
+    return false;
+}
+
 const Step *variables_bind_step(VariableView view, const Step *planned, BoundStep *room, bool safing, GError **error)
 {
+    if (!planned->values)
+        return planned;
     view.step = planned;
-    return planned->values
-               ? step_bind(room, planned, &(Binding){view.variables->satellite, variables_read, &view, safing}, error)
-               : planned;
+    Binding binding = {view.variables->satellite, variables_read, &view, safing};
+    if (!view.variables->has_had_doubt || planned->judgement.kind == JUDGEMENT_PRESENT ||
+        !criteria_read_doubt(view, planned->judgement.criteria))
+        return step_bind(room, planned, &binding, error);
+    Step doubted = *planned;
+    doubted.criterion_fault = _("it reads a variable that depends on a condition without a value");
+    return step_bind(room, &doubted, &binding, error);
 }
 
 const Step *variables_find_step(VariableView view, SatelliteSteps *steps, int row, GError **error)

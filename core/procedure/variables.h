@@ -21,6 +21,12 @@ typedef struct {
 /* This number and those below it are for doubt.h. No guard has them. */
 #define VARIABLES_IN_DOUBT (-(INT64_C(1) << 33))
 
+/* Where the values are that a variable or a copy may have. Nothing is there unless it is in doubt. */
+static inline VariablePlace variables_doubt_of(VariablePlace place)
+{
+    return (VariablePlace){place.slot, place.kept_for ? 4 * VARIABLES_IN_DOUBT + place.kept_for : VARIABLES_IN_DOUBT};
+}
+
 static inline int64_t variables_of_guard(const Instruction *guard)
 {
     return -1 - (int64_t)guard->identity;
@@ -44,7 +50,8 @@ typedef struct {
     int64_t kept_for;
 } VariableView;
 Datum variables_read(void *view, const Reference *reference);
-/* steps_get_named and step_bind with these values. A step that has none to work out stays as it is. */
+/* steps_get_named and step_bind with these values. A step that has none to work out stays as it is. One whose verdict
+ * would rest on a variable in doubt gets a `criterion_fault`. */
 const Step *variables_find_step(VariableView view, SatelliteSteps *steps, int row, GError **error);
 const Step *variables_bind_step(VariableView view, const Step *planned, BoundStep *room, bool safing, GError **error);
 

@@ -105,7 +105,7 @@ static LogWeight word_variable(GString *out, const Event *event)
 {
     const Assignment *variable = &event->variable;
     Action action = variable->step.action;
-    if (!variable->file || !variable->value || (action != ACTION_SET && action != ACTION_RETURN))
+    if (!variable->file || !variable->value || variable->kept_for || (action != ACTION_SET && action != ACTION_RETURN))
         return LOG_NOTHING;
     add_format(out, _(" set %s"), variable->name);
     add(out, ": ", variable->value);

@@ -116,11 +116,9 @@ class Cop1(Layered):
         self.assertEqual((deliveries, farm.taken, farm.frames[:3]), (['accepted'] * 2, [1, 1], farm.frames[:1] * 3))
 
     def test_the_command_after_an_unanswered_one_takes_its_number(self):
-        farm, _, deliveries = self.run_against('''
-            command,timeout_s,on_fail
-            PING,2,warn
-            SAFE,,
-            ''', None, deaf=lambda frames: frames[-1][-1] == 1)
+        for window_s in self.windows():
+            farm, _, deliveries = self.run_against(f'command,timeout_s,on_fail\nPING,{2 * window_s},warn\nSAFE,,\n', None,
+                                                   lag_s=window_s, deaf=lambda frames: frames[-1][-1] == 1)
         self.assertEqual((deliveries, farm.taken), (['unknown', 'sent'], [2]))
 
     def test_commands_take_turns_with_polls_that_keep_the_link_full(self):

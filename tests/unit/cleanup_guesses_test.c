@@ -181,6 +181,78 @@ static void a_set_that_fails_in_a_guess_costs_no_later_command_its_value(void)
     ASSERT_SENT(FAILS(",PUT,to=$to+1\n"), "NOOP");
 }
 
+static void telemetry_can_decide_a_condition_on_a_variable_in_doubt(void)
+{
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,3\n,NOOP\nend,,,mode,le,$on", ""), "NOOP");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,3\n,NOOP\nif,,,mode,gt,$on\n,BAD\nbreak\nend\nend", ""), "NOOP NOOP NOOP");
+    ASSERT_SENT(BLIND(FLAG "if,,,$on,eq,1\nand,,,mode,eq,7\n,BAD\nend", ""), "");
+    ASSERT_SENT(BLIND(FLAG "if,,,$on,lt,2\nand,,,mode,eq,0\nelse\n,BAD\nend", ""), "");
+    ASSERT_SENT(BLIND(FLAG "if,,,mode,eq,$on\n,SAFE\nend", "0 set mode=1"), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,3\n,NOOP\nend,,,mode,eq,$on", ""), "NOOP NOOP NOOP");
+}
+
+static void no_verdict_rests_on_a_variable_in_doubt(void)
+{
+    ASSERT_VERDICTS(BLIND(FLAG "check,,,$on,eq,0\ncheck,,,mode,eq,$on\ncheck,,,mode,eq,0", ""),
+                    "error error error pass");
+    ASSERT_VERDICTS(BLIND(FLAG ",TRY,to=1,mode,eq,$on+9\nset,,on=0\ncheck,,,$on,eq,0", "TRY set mode=9"),
+                    "error error pass");
+#define OWED_PUT(rows) \
+    RUN("cleanup\n" rows ",TRY,to=1,mode,eq,$on+9,,,,,relay\nset,,on=0\n,NOOP", \
+        "0 mute POWER; 0 down relay; 20 up relay; TRY set mode=9; TRY+0.2 set mode=9", .relay = true)
+    ASSERT_LOGGED(OWED_PUT(FLAG), "depends on a condition without a value");
+}
+
+/* $on is 0, and may be 1. The satellite's `mode` is 0. */
+#define SAFE_IF(criterion) \
+    RUN_SCRIPT(COMMANDS, \
+               "action,command,arguments,parameter,method,value,when\ncleanup\nset,,on=0\n" IF_UNREAD \
+               "set,,on=1\nend\n,SAFE\nand,,," criterion ",before", \
+               WORKS "0 mute POWER", .arguments = ARGUMENTS)
+
+static void a_precondition_holds_safing_back_only_if_no_possible_value_meets_it(void)
+{
+    ASSERT_SENT(SAFE_IF("$on,eq,1"), "SAFE");
+    ASSERT_SENT(SAFE_IF("$on,eq,0"), "SAFE");
+    ASSERT_SENT(SAFE_IF("$on,eq,2"), "");
+    ASSERT_SENT(SAFE_IF("mode,lt,$on"), "SAFE");
+    ASSERT_SENT(SAFE_IF("mode,gt,$on"), "");
+    ASSERT_SENT(SAFE_IF("$on,eq,1,before\nand,,,mode,eq,7"), "");
+    ASSERT_VERDICTS(SAFE_IF("mode,lt,$on"), "error error");
+}
+
+static void a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent(void)
+{
+    ASSERT_SENT(RUN_SCRIPT(COMMANDS ",mode,lt,$to,before", HEADER "cleanup\n" FLAG ",TRY,to=$on\n,TRY,to=$on+1",
+                           "0 mute POWER", .arguments = ARGUMENTS),
+                "TRY:1");
+}
+
+static void a_loop_whose_count_is_in_doubt_gets_the_most_rounds(void)
+{
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range($on|1|-1)\n,PUT,to=$n\nend", ""), "PUT:1");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range(1|1+2*$on)\n,PUT,to=$n\nend", ""), "PUT:1 PUT:2 PUT:3");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range(2|$on)\n,PUT,to=$n\nend", ""), "");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range(1|2*$on)\n,PUT,to=$n\nwait,,,,,,,,5\nend", "PUT+3 restart"), "PUT:1 PUT:2");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,$on\nend\nif,,,$on,eq,0\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND("set,,on=0\n" IF_UNREAD "set,,on=now()\nend\nrepeat,,,,,$on\n,SAFE\nend", ""), "SAFE");
+}
+
+static void rows_after_a_guessed_exit_still_have_their_lock(void)
+{
+#define LOCKED(exit) "lock,,,,,rf\n" IF_UNREAD ",NOOP\nunlock\n" exit "\nend\nwait,,,,,,,,20\n,SAFE\nunlock\n"
+    const ScriptedResult *result =
+        RUN("cleanup\nrepeat,,,,,1\n" LOCKED("break") "end\nwait,,,,,,,,100", "0 mute POWER", .satellites = 2);
+    ASSERT_SENT(&result[1], "NOOP SAFE");
+    CU_ASSERT(result[1].last_sent > result[0].last_sent + 20 && result[1].last_sent < result[0].finished);
+    scratch_file("part.csv", HEADER LOCKED("return"));
+    result = RUN("cleanup\ncall,,,,,part.csv\nwait,,,,,,,,100", "0 mute POWER", .satellites = 2);
+    CU_ASSERT(result[1].last_sent > result[0].last_sent + 20 && result[1].last_sent < result[0].finished);
+    result = RUN("cleanup\nrepeat,,,,,1\n" IF_UNREAD "lock,,,,,rf\n,NOOP\nunlock\nbreak\nend\nend\nwait,,,,,,,,100",
+                 "0 mute POWER", .satellites = 2);
+    CU_ASSERT(result[1].last_sent < result[0].last_sent + 20);
+}
+
 static void the_branch_that_a_guess_leaves_out_raises_an_alarm(void)
 {
     const ScriptedResult *result = BLIND(IF_UNREAD ",NOOP\nelse\n,SAFE\nend", "");
@@ -204,8 +276,8 @@ static void add_rows(Drawn *drawn, int depth, bool in_loop, bool may_send);
 
 static void add_block(Drawn *drawn, int depth, bool in_loop, bool may_send)
 {
-    static const char *const OPENERS[] = {IF_UNREAD,        IF_UNREAD,        "if,,,$a,eq,1\n",
-                                          "if,,,$b,ne,0\n", "repeat,,,,,2\n", "for,,a,,,0|1\n"};
+    static const char *const OPENERS[] = {IF_UNREAD,           IF_UNREAD,        "if,,,$a,eq,1\n",
+                                          "if,,,mode,ne,$b\n", "repeat,,,,,2\n", "for,,a,,,0|1\n"};
     static const char *const ENDS[] = {"end\n", "end\n", "end,,,$b,eq,1\n", "end,,,level,eq,0\n"};
     int kind = draw(drawn, G_N_ELEMENTS(OPENERS));
     bool is_loop = kind >= 4;
@@ -320,7 +392,11 @@ static void blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_
     }
 }
 
-SUITE(TEST(a_guessed_flag_on_an_end_withholds_nothing_that_a_later_round_finds),
+SUITE(TEST(telemetry_can_decide_a_condition_on_a_variable_in_doubt), TEST(no_verdict_rests_on_a_variable_in_doubt),
+      TEST(a_precondition_holds_safing_back_only_if_no_possible_value_meets_it),
+      TEST(a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent),
+      TEST(a_loop_whose_count_is_in_doubt_gets_the_most_rounds), TEST(rows_after_a_guessed_exit_still_have_their_lock),
+      TEST(a_guessed_flag_on_an_end_withholds_nothing_that_a_later_round_finds),
       TEST(a_guess_in_one_call_leaves_no_doubt_in_the_next),
       TEST(a_condition_that_all_possible_values_agree_on_is_no_guess),
       TEST(a_branch_that_is_left_out_gives_only_the_values_that_it_can),

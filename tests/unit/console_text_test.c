@@ -113,6 +113,16 @@ static void a_log_line_is_one_safe_line(void)
     ASSERT_TEXT(line->str, "1970-01-02 00:00:01.045 A fail s1 ON, round 2: saw \\x1B[2J\\x0A");
 }
 
+static void the_log_shows_a_variable_and_none_of_its_copies(void)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    Event event = {EVENT_VARIABLE, .variable = {.step.action = ACTION_SET, .file = "p.csv", .name = "n", .value = "3"}};
+    CU_ASSERT_EQUAL(log_line(line, &event, "A"), LOG_ROUTINE);
+    ASSERT_CONTAINS(line->str, "set n: 3");
+    event.variable.kept_for = 7;
+    CU_ASSERT_EQUAL(log_line(line, &event, "A"), LOG_NOTHING);
+}
+
 static void *read_all(void *fd)
 {
     GString *text = g_string_new(NULL);
@@ -150,4 +160,5 @@ static void a_stalled_reader_loses_spare_lines_and_is_told(void)
 
 SUITE(TEST(keys_before_the_question_is_shown_only_put_it_off), TEST(an_answer_is_a_choice_spelt_out),
       TEST(all_leaves_out_one_that_asked_during_the_typing), TEST(everything_fits_any_window),
-      TEST(a_log_line_is_one_safe_line), TEST(a_stalled_reader_loses_spare_lines_and_is_told))
+      TEST(a_log_line_is_one_safe_line), TEST(the_log_shows_a_variable_and_none_of_its_copies),
+      TEST(a_stalled_reader_loses_spare_lines_and_is_told))

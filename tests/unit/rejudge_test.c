@@ -159,7 +159,25 @@ static void a_stop_hurries_the_cleanup_step_as_it_did_in_the_run(void)
                 "s:pass t:unproven p:pass | s:pass t:unproven p:pass");
 }
 
-SUITE(TEST(the_same_files_give_the_same_verdicts), TEST(a_corrected_criterion_passes_and_the_course_stands),
+static void a_variable_in_doubt_gives_no_verdict_the_second_time_either(void)
+{
+    ASSERT_TEXT(REJUDGE(",set,,,,,,,,on=0\n"
+                        ",cleanup\n"
+                        "i,if,,1/@mode,eq,0\n"
+                        ",set,,,,,,,,on=1\n"
+                        ",end\n"
+                        "c,check,,mode,eq,$on\n"
+                        "s,,SAFE\n"
+                        ",and,,mode,lt,$on,before\n"
+                        ",for,,,,range(1|2*$on),,,,n\n"
+                        "p,,PING\n"
+                        ",end\n",
+                        .recorded_until = 0),
+                "i:error c:error s:error p:pass p:pass | i:error c:error s:error p:pass p:pass");
+}
+
+SUITE(TEST(a_variable_in_doubt_gives_no_verdict_the_second_time_either), TEST(the_same_files_give_the_same_verdicts),
+      TEST(a_corrected_criterion_passes_and_the_course_stands),
       TEST(a_tighter_criterion_fails_only_on_its_whole_window), TEST(the_next_commands_effect_is_no_evidence),
       TEST(other_bytes_are_no_pass), TEST(a_guard_is_judged_from_its_row_to_its_unguard),
       TEST(a_guard_takes_new_values_as_in_the_run), TEST(limits_are_judged_again_in_their_sets),
