@@ -117,8 +117,11 @@ class Cop1(Layered):
 
     def test_the_command_after_an_unanswered_one_takes_its_number(self):
         for window_s in self.windows():
-            farm, _, deliveries = self.run_against(f'command,timeout_s,on_fail\nPING,{2 * window_s},warn\nSAFE,,\n', None,
-                                                   lag_s=window_s, deaf=lambda frames: frames[-1][-1] == 1)
+            farm, _, deliveries = self.run_against(f'''
+                command,timeout_s,on_fail
+                PING,{2 * window_s},warn
+                SAFE,,
+                ''', None, lag_s=window_s, deaf=lambda frames: frames[-1][-1] == 1)
         self.assertEqual((deliveries, farm.taken), (['unknown', 'sent'], [2]))
 
     def test_commands_take_turns_with_polls_that_keep_the_link_full(self):
@@ -138,15 +141,17 @@ class Cop1(Layered):
         self.assertIn('the CLCW shows lockout', run.results()[0]['reason'])
 
     def test_a_command_to_equipment_waits_for_its_layer_too(self):
-        farm = Farm(deaf=lambda frames: frames[-1][-1] == 1)
-        self.addCleanup(farm.close)
-        self.prepare({'A': {'adapter': 'ccsds', 'telemetry': f'udp://127.0.0.1:{free_port()}'}},
-                     'command,timeout_s,on_fail\nradio.PING,2,warn\nradio.ASK,,\n')
-        setup = json.loads((self.folder / 'campaign.yaml').read_text())
-        setup['equipment'] = [{**setup['satellites'][0], 'id': 'R', 'links': {'bus': farm.link}}]
-        setup['satellites'][0]['equipment'] = {'radio': 'R'}
-        self.write('campaign.yaml', json.dumps(setup))
-        run = self.run_procedure('campaign.yaml', 'procedure.csv')
+        for window_s in self.windows():
+            farm = Farm(deaf=lambda frames: frames[-1][-1] == 1)
+            self.addCleanup(farm.close)
+            self.prepare({'A': {'adapter': 'ccsds', 'telemetry': f'udp://127.0.0.1:{free_port()}'}},
+                         f'command,timeout_s,on_fail\nradio.PING,{2 * window_s},warn\nradio.ASK,,\n')
+            link = {**farm.link, 'lag_s': window_s}
+            setup = json.loads((self.folder / 'campaign.yaml').read_text())
+            setup['equipment'] = [{**setup['satellites'][0], 'id': 'R', 'links': {'bus': link}}]
+            setup['satellites'][0]['equipment'] = {'radio': 'R'}
+            self.write('campaign.yaml', json.dumps(setup))
+            run = self.run_procedure('campaign.yaml', 'procedure.csv')
         self.assertEqual(([row['delivery'] for row in run.results()], farm.taken), (['unknown', 'sent'], [3]))
 
     def test_a_resume_does_not_send_the_open_command_again(self):
