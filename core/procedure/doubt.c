@@ -146,8 +146,9 @@ static bool may_be(Trials *trials, BoundStep *room, Truth truth)
     const Runner *runner = trials->runner;
     Step planned = *runner->computing.planned;
     planned.encoded = runner_step(runner)->encoded; /* a command keeps its arguments */
+    planned.values = &(StepValues){0};              /* its times have no say */
     Binding binding = {runner->setup.satellite, read_pick, trials, planned.judgement.kind == JUDGEMENT_SEND};
-    const Step *step = planned.values ? step_bind(room, &planned, &binding, NULL) : &planned;
+    const Step *step = step_bind(room, &planned, &binding, NULL);
     if (!step)
         return true;
     JudgementSetup setup = step->judgement;
@@ -162,9 +163,11 @@ bool doubt_allows(Runner *runner, Truth truth)
 {
     g_auto(Trials) trials = trials_new(runner, NULL);
     g_autoptr(BoundStep) room = bound_step_new();
-    while (!may_be(&trials, room, truth))
+    while (!may_be(&trials, room, truth)) {
+        trials.is_open = false; /* a criterion on any value was left out, so the others said no */
         if (!next_trial(&trials))
             return trials.is_open;
+    }
     return true;
 }
 
@@ -187,20 +190,29 @@ void doubt_narrow(Runner *runner, OtherWay *way, Truth truth)
         g_string_assign(values, allowed->str);
 }
 
-bool doubt_choose_most_rounds(Runner *runner, int64_t *rounds)
+static int64_t count_rounds(Trials *trials, const Loop *loop)
+{
+    int64_t rounds;
+    return loop_count_rounds(loop, &(Evaluation){read_pick, trials, trials->scratch}, &rounds, NULL) ? rounds : 0;
+}
+
+bool doubt_count_most_rounds(Runner *runner, int64_t *rounds)
 {
     g_auto(Trials) trials = trials_new(runner, NULL);
     do {
-        int64_t count;
-        Evaluation evaluation = {read_pick, &trials, trials.scratch};
-        if (!loop_count_rounds(runner_instruction(runner)->loop, &evaluation, &count, NULL) || trials.is_open ||
-            count <= *rounds)
-            continue;
-        *rounds = count;
-        for (guint i = 0; i < trials.picks->len; i++) {
-            const Pick *pick = &g_array_index(trials.picks, Pick, i);
-            staging_put(runner, (VariablePlace){pick->slot, 0}, pick->datum);
-        }
+        int64_t count = count_rounds(&trials, runner_instruction(runner)->loop);
+        *rounds = MAX(*rounds, count);
     } while (next_trial(&trials));
     return !trials.is_open;
+}
+
+void doubt_find_loop_value(Runner *runner, const Frame *frame, size_t index, Datum *datum)
+{
+    const Loop *loop = runner->program->rows[frame->row].loop;
+    g_auto(Trials) trials = trials_new(runner, NULL);
+    while (count_rounds(&trials, loop) != frame->rounds)
+        if (!next_trial(&trials))
+            return;
+    Datum found = loop_value(loop, &(Evaluation){read_pick, &trials, trials.scratch}, frame->round, index);
+    *datum = datum_keep(found, runner->computing.scratch);
 }

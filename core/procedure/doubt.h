@@ -24,6 +24,7 @@ void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expressi
 bool doubt_allows(Runner *runner, Truth truth);
 /* If the condition reads just one variable in doubt, the way keeps only those values of it. */
 void doubt_narrow(Runner *runner, OtherWay *way, Truth truth);
-/* If other values give the loop at hand more `rounds`, its variables get those that give the most. False if there are
- * too many to try. */
-bool doubt_choose_most_rounds(Runner *runner, int64_t *rounds);
+/* Raises `rounds` to the most that some values give the loop at hand. False if there are too many to try. */
+bool doubt_count_most_rounds(Runner *runner, int64_t *rounds);
+/* As loop_value, with values that give the frame's number of rounds. If none do, `datum` stays. */
+void doubt_find_loop_value(Runner *runner, const Frame *frame, size_t index, Datum *datum);

@@ -174,8 +174,14 @@ void staging_add_round(Runner *runner, const Frame *frame)
 {
     const Loop *loop = runner->program->rows[frame->row].loop;
     Evaluation evaluation = staging_begin_evaluation(runner);
-    for (size_t i = 0; loop && i < loop->name_count; i++)
-        stage(runner, loop->slots[i], loop_value(loop, &evaluation, frame->round, i));
+    for (size_t i = 0; loop && i < loop->name_count; i++) {
+        Datum datum = loop_value(loop, &evaluation, frame->round, i);
+        int64_t guessed;
+        if (runner->computing.possible && loop_count_rounds(loop, &evaluation, &guessed, NULL) &&
+            guessed < frame->rounds)
+            doubt_find_loop_value(runner, frame, i, &datum);
+        stage(runner, loop->slots[i], datum);
+    }
 }
 
 static void add_copy(Runner *runner, VariablePlace place, Datum datum)

@@ -97,7 +97,7 @@ int64_t undecided_choose_rounds(Runner *runner, int64_t rounds)
     int loop = runner->position.row, end = runner_instruction(runner)->target;
     if (runner_instruction(runner)->rounds != ROUNDS_UNKNOWN || !reads_doubt(runner))
         return rounds;
-    bool is_most = doubt_choose_most_rounds(runner, &rounds);
+    bool is_most = doubt_count_most_rounds(runner, &rounds);
     if (is_most && !rounds)
         return 0;
     /* It might have no round, or more than it gets. */

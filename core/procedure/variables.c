@@ -206,11 +206,13 @@ void variables_take(Variables *variables, const Assignment *assignment)
         variables_set(variables, (VariablePlace){slot, assignment->kept_for}, datum_in(variables, assignment));
 }
 
-static bool criteria_read_doubt(VariableView view, Criteria criteria)
+static bool verdict_reads_doubt(VariableView view, const Step *planned)
 {
     g_autoptr(GPtrArray) references = g_ptr_array_new();
-    for (size_t i = 0; i < criteria.count; i++)
-        criterion_list_references(criteria.items[i], references);
+    for (size_t i = 0; i < planned->judgement.criteria.count; i++)
+        criterion_list_references(planned->judgement.criteria.items[i], references);
+    if (planned->values->timeout)
+        expression_list_references(planned->values->timeout, references);
     for (guint i = 0; i < references->len; i++) {
         const Reference *reference = references->pdata[i];
         VariablePlace place = variables_doubt_of((VariablePlace){reference->index, view.kept_for});
@@ -228,7 +230,7 @@ const Step *variables_bind_step(VariableView view, const Step *planned, BoundSte
     view.step = planned;
     Binding binding = {view.variables->satellite, variables_read, &view, safing};
     if (!view.variables->has_had_doubt || planned->judgement.kind == JUDGEMENT_PRESENT ||
-        !criteria_read_doubt(view, planned->judgement.criteria))
+        !verdict_reads_doubt(view, planned))
         return step_bind(room, planned, &binding, error);
     Step doubted = *planned;
     doubted.criterion_fault = _("it reads a variable that depends on a condition without a value");

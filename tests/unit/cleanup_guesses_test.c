@@ -191,27 +191,30 @@ static void telemetry_can_decide_a_condition_on_a_variable_in_doubt(void)
     ASSERT_SENT(BLIND(FLAG "repeat,,,,,3\n,NOOP\nend,,,mode,eq,$on", ""), "NOOP NOOP NOOP");
 }
 
+/* As BLIND, with other columns. $on is 0, and may be `other`. The satellite's `mode` is 0. */
+#define IF_ON_MAY_BE(other, rows) \
+    RUN_SCRIPT( \
+        COMMANDS, \
+        "action,command,arguments,parameter,method,value,when,timeout_s,delay_s\ncleanup\nset,,on=0\n" IF_UNREAD \
+        "set,,on=" other "\nend\n" rows, \
+        WORKS "0 mute POWER", .arguments = ARGUMENTS)
+
 static void no_verdict_rests_on_a_variable_in_doubt(void)
 {
     ASSERT_VERDICTS(BLIND(FLAG "check,,,$on,eq,0\ncheck,,,mode,eq,$on\ncheck,,,mode,eq,0", ""),
                     "error error error pass");
     ASSERT_VERDICTS(BLIND(FLAG ",TRY,to=1,mode,eq,$on+9\nset,,on=0\ncheck,,,$on,eq,0", "TRY set mode=9"),
                     "error error pass");
+    ASSERT_VERDICTS(IF_ON_MAY_BE("1", "check,,,mode,eq,0,always,1+20*$on"), "error error");
 #define OWED_PUT(rows) \
     RUN("cleanup\n" rows ",TRY,to=1,mode,eq,$on+9,,,,,relay\nset,,on=0\n,NOOP", \
         "0 mute POWER; 0 down relay; 20 up relay; TRY set mode=9; TRY+0.2 set mode=9", .relay = true)
     ASSERT_LOGGED(OWED_PUT(FLAG), "depends on a condition without a value");
 }
 
-/* $on is 0, and may be 1. The satellite's `mode` is 0. */
-#define SAFE_IF(criterion) \
-    RUN_SCRIPT(COMMANDS, \
-               "action,command,arguments,parameter,method,value,when\ncleanup\nset,,on=0\n" IF_UNREAD \
-               "set,,on=1\nend\n,SAFE\nand,,," criterion ",before", \
-               WORKS "0 mute POWER", .arguments = ARGUMENTS)
-
 static void a_precondition_holds_safing_back_only_if_no_possible_value_meets_it(void)
 {
+#define SAFE_IF(criterion) IF_ON_MAY_BE("1", ",SAFE\nand,,," criterion ",before")
     ASSERT_SENT(SAFE_IF("$on,eq,1"), "SAFE");
     ASSERT_SENT(SAFE_IF("$on,eq,0"), "SAFE");
     ASSERT_SENT(SAFE_IF("$on,eq,2"), "");
@@ -219,6 +222,23 @@ static void a_precondition_holds_safing_back_only_if_no_possible_value_meets_it(
     ASSERT_SENT(SAFE_IF("mode,gt,$on"), "");
     ASSERT_SENT(SAFE_IF("$on,eq,1,before\nand,,,mode,eq,7"), "");
     ASSERT_VERDICTS(SAFE_IF("mode,lt,$on"), "error error");
+}
+
+static void a_false_precondition_holds_whatever_else_may_have_any_value(void)
+{
+#define IN_MODE(mode, rest) IF_ON_MAY_BE("now()", ",NOOP,,mode,eq," #mode ",before" rest)
+    ASSERT_SENT(IN_MODE(7, ",1+$on"), "");
+    ASSERT_SENT(IN_MODE(7, ",,$on"), "");
+    ASSERT_SENT(IN_MODE(7, "\nand,,,mode,ge,$on"), "");
+    ASSERT_SENT(IN_MODE(7, "\nand,,,$on,eq,0,before"), "");
+    ASSERT_SENT(IN_MODE(0, "\nand,,,$on,eq,0,before"), "NOOP");
+}
+
+static void the_most_rounds_change_no_value_of_the_guess(void)
+{
+#define BOTH "set,,a=1|b=1\n" IF_UNREAD "set,,a=3|b=3\nend\n"
+    ASSERT_SENT(BLIND(BOTH "repeat,,,,,$a\nend\n,PUT,to=$b-$a", ""), "PUT:0");
+    ASSERT_SENT(BLIND(BOTH "for,,n,,,range($a|2|-1)\n,PUT,to=$n+$b-$a\nend\n,PUT,to=$a", ""), "PUT:3 PUT:2 PUT:1");
 }
 
 static void a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent(void)
@@ -394,6 +414,8 @@ static void blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_
 
 SUITE(TEST(telemetry_can_decide_a_condition_on_a_variable_in_doubt), TEST(no_verdict_rests_on_a_variable_in_doubt),
       TEST(a_precondition_holds_safing_back_only_if_no_possible_value_meets_it),
+      TEST(a_false_precondition_holds_whatever_else_may_have_any_value),
+      TEST(the_most_rounds_change_no_value_of_the_guess),
       TEST(a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent),
       TEST(a_loop_whose_count_is_in_doubt_gets_the_most_rounds), TEST(rows_after_a_guessed_exit_still_have_their_lock),
       TEST(a_guessed_flag_on_an_end_withholds_nothing_that_a_later_round_finds),
