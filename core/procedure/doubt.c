@@ -145,17 +145,20 @@ static bool may_be(Trials *trials, BoundStep *room, Truth truth)
 {
     const Runner *runner = trials->runner;
     Step planned = *runner->computing.planned;
+    g_autoptr(GPtrArray) before = g_ptr_array_new();
+    for (size_t i = 0; i < planned.judgement.criteria.count; i++)
+        if (planned.judgement.criteria.items[i]->when == WHEN_BEFORE)
+            g_ptr_array_add(before, (void *)planned.judgement.criteria.items[i]);
+    planned.judgement.criteria = (Criteria){(const Criterion **)before->pdata, before->len};
     planned.encoded = runner_step(runner)->encoded; /* a command keeps its arguments */
     planned.values = &(StepValues){0};              /* its times have no say */
-    Binding binding = {runner->setup.satellite, read_pick, trials, planned.judgement.kind == JUDGEMENT_SEND};
-    const Step *step = step_bind(room, &planned, &binding, NULL);
-    if (!step)
-        return true;
+    /* Bound as safing is, it loses a criterion on any value. The others can still be false. */
+    const Step *step = step_bind(room, &planned, &(Binding){runner->setup.satellite, read_pick, trials, true}, NULL);
     JudgementSetup setup = step->judgement;
-    setup.safing = binding.safing;
+    setup.safing = setup.kind == JUDGEMENT_SEND;
     g_autoptr(Judgement) judgement = judgement_new(runner->tracker->judge, &setup);
     if (judgement_prepare(judgement, runner->now))
-        return truth == TRUTH_TRUE;
+        return truth == TRUTH_TRUE || step->criterion_fault;
     return truth == TRUTH_FALSE || judgement_verdict(judgement) == VERDICT_ERROR;
 }
 
@@ -164,11 +167,11 @@ bool doubt_allows(Runner *runner, Truth truth)
     g_auto(Trials) trials = trials_new(runner, NULL);
     g_autoptr(BoundStep) room = bound_step_new();
     while (!may_be(&trials, room, truth)) {
-        trials.is_open = false; /* a criterion on any value was left out, so the others said no */
+        trials.is_open = false; /* no value could change that */
         if (!next_trial(&trials))
             return trials.is_open;
     }
-    return true;
+    return trials.picks->len;
 }
 
 void doubt_narrow(Runner *runner, OtherWay *way, Truth truth)
@@ -206,13 +209,21 @@ bool doubt_count_most_rounds(Runner *runner, int64_t *rounds)
     return !trials.is_open;
 }
 
-void doubt_find_loop_value(Runner *runner, const Frame *frame, size_t index, Datum *datum)
+Datum doubt_add_loop_values(Runner *runner, const Frame *frame, size_t index, GString *values)
 {
     const Loop *loop = runner->program->rows[frame->row].loop;
     g_auto(Trials) trials = trials_new(runner, NULL);
-    while (count_rounds(&trials, loop) != frame->rounds)
-        if (!next_trial(&trials))
-            return;
-    Datum found = loop_value(loop, &(Evaluation){read_pick, &trials, trials.scratch}, frame->round, index);
-    *datum = datum_keep(found, runner->computing.scratch);
+    Datum found = {0};
+    do {
+        int64_t rounds = count_rounds(&trials, loop);
+        if (rounds < frame->round)
+            continue;
+        Datum datum = loop_value(loop, &(Evaluation){read_pick, &trials, trials.scratch}, frame->round, index);
+        value_set_add(values, datum);
+        if (rounds == frame->rounds && found.value.kind == VALUE_NONE)
+            found = datum_keep(datum, runner->computing.scratch);
+    } while (next_trial(&trials));
+    if (trials.is_open || found.value.kind == VALUE_NONE)
+        value_set_join(values, VALUE_SET_ANY);
+    return found;
 }

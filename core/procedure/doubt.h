@@ -20,11 +20,12 @@ void doubt_end_depth(Runner *runner, const ProgramFile *file, int depth, GHashTa
 typedef GHashTable OtherWay;
 /* Adds to a value set what the expression can give: on that way, or on the runner's for NULL. */
 void doubt_add_results(Runner *runner, OtherWay *way, const Expression *expression, GString *results);
-/* Whether some values can give the condition at hand this truth. That of a command is its `before` criteria. */
+/* Whether values in doubt can give the condition at hand this truth. That of a command is its `before` criteria. */
 bool doubt_allows(Runner *runner, Truth truth);
 /* If the condition reads just one variable in doubt, the way keeps only those values of it. */
 void doubt_narrow(Runner *runner, OtherWay *way, Truth truth);
 /* Raises `rounds` to the most that some values give the loop at hand. False if there are too many to try. */
 bool doubt_count_most_rounds(Runner *runner, int64_t *rounds);
-/* As loop_value, with values that give the frame's number of rounds. If none do, `datum` stays. */
-void doubt_find_loop_value(Runner *runner, const Frame *frame, size_t index, Datum *datum);
+/* Adds to a value set what loop_value can give in this round. Returns that of a loop with the frame's rounds, or none.
+ */
+Datum doubt_add_loop_values(Runner *runner, const Frame *frame, size_t index, GString *values);

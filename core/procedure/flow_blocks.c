@@ -35,11 +35,11 @@ static bool begin_round(Runner *runner)
 
 bool flow_run_loop(Runner *runner)
 {
-    GError *error = NULL;
+    g_autoptr(GError) error = NULL;
     int64_t rounds;
-    if (!staging_count_rounds(runner, &rounds, &error))
-        return computing_fail(runner, error);
-    rounds = undecided_choose_rounds(runner, rounds);
+    rounds = undecided_choose_rounds(runner, staging_count_rounds(runner, &rounds, &error) ? rounds : 0);
+    if (error && !rounds)
+        return computing_fail(runner, g_steal_pointer(&error));
     push_frame(runner, rounds);
     runner->position_is_news |= !rounds; /* nothing else would tell `rejudge` of this loop */
     return rounds ? begin_round(runner) : go_to(runner, runner_instruction(runner)->target);

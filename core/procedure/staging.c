@@ -176,10 +176,14 @@ void staging_add_round(Runner *runner, const Frame *frame)
     Evaluation evaluation = staging_begin_evaluation(runner);
     for (size_t i = 0; loop && i < loop->name_count; i++) {
         Datum datum = loop_value(loop, &evaluation, frame->round, i);
-        int64_t guessed;
-        if (runner->computing.possible && loop_count_rounds(loop, &evaluation, &guessed, NULL) &&
-            guessed < frame->rounds)
-            doubt_find_loop_value(runner, frame, i, &datum);
+        if (runner->computing.possible) {
+            int64_t guessed;
+            bool is_whole = loop_count_rounds(loop, &evaluation, &guessed, NULL) && guessed == frame->rounds;
+            GString *values = value_set_new();
+            Datum other = doubt_add_loop_values(runner, frame, i, values);
+            datum = is_whole || other.value.kind == VALUE_NONE ? datum : other;
+            runner->computing.possible = scratch_own(evaluation.scratch, g_string_free(values, FALSE));
+        }
         stage(runner, loop->slots[i], datum);
     }
 }

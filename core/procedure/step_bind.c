@@ -85,7 +85,7 @@ static bool bind_criteria(BoundStep *bound, Criteria *criteria, size_t first, co
     Criteria kept = {(const Criterion **)bound->items->pdata + first, 0};
     for (size_t i = 0; i < criteria->count; i++) {
         const Criterion *planned = kept.items[kept.count++] = criteria->items[i];
-        if (!criterion_waits(planned) && !(planned->rule && bound->step.encoded == &bound->encoded))
+        if (!criterion_waits(planned) && !(planned->rule && bound->step.encoded))
             continue;
         g_autoptr(GError) fault = NULL;
         Criterion *own = &g_array_index(bound->criteria, Criterion, first + i);

@@ -232,6 +232,9 @@ static void a_false_precondition_holds_whatever_else_may_have_any_value(void)
     ASSERT_SENT(IN_MODE(7, "\nand,,,mode,ge,$on"), "");
     ASSERT_SENT(IN_MODE(7, "\nand,,,$on,eq,0,before"), "");
     ASSERT_SENT(IN_MODE(0, "\nand,,,$on,eq,0,before"), "NOOP");
+    ASSERT_SENT(IF_ON_MAY_BE("now()", "if,,,mode,eq,7\nand,,,$on,eq,1\n,BAD\nend"), "");
+    ASSERT_SENT(IF_ON_MAY_BE("now()", "if,,,mode,eq,0\nand,,,$on,eq,1\n,SAFE\nend"), "SAFE");
+    ASSERT_SENT(IF_ON_MAY_BE("1", COUNT_TO(40) "set,,m=$n\n,NOOP,,mode,eq,7,before\nand,,,mode,le,$n+$m"), "");
 }
 
 static void the_most_rounds_change_no_value_of_the_guess(void)
@@ -246,6 +249,14 @@ static void a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent(vo
     ASSERT_SENT(RUN_SCRIPT(COMMANDS ",mode,lt,$to,before", HEADER "cleanup\n" FLAG ",TRY,to=$on\n,TRY,to=$on+1",
                            "0 mute POWER", .arguments = ARGUMENTS),
                 "TRY:1");
+#define IN_MODE_50(rows) \
+    RUN_SCRIPT(COMMANDS ",mode,holds,$to|1,before", \
+               "action,command,arguments,parameter,method,value,when\ncleanup\n" \
+               "set,,on=0|to=50\n" IF_UNREAD "set,,on=1\nend\n" rows, \
+               "0 mute POWER; 0 set mode=50", .arguments = ARGUMENTS)
+    ASSERT_SENT(IN_MODE_50(",TRY,to=$to\nand,,,$on,eq,1,before"), "TRY:50");
+    ASSERT_SENT(IN_MODE_50(",TRY,to=$on\nand,,,$on,eq,1,before"), "");
+    ASSERT_SENT(IN_MODE_50(",TRY,to=$on"), "");
 }
 
 static void a_loop_whose_count_is_in_doubt_gets_the_most_rounds(void)
@@ -254,8 +265,20 @@ static void a_loop_whose_count_is_in_doubt_gets_the_most_rounds(void)
     ASSERT_SENT(BLIND(FLAG "for,,n,,,range(1|1+2*$on)\n,PUT,to=$n\nend", ""), "PUT:1 PUT:2 PUT:3");
     ASSERT_SENT(BLIND(FLAG "for,,n,,,range(2|$on)\n,PUT,to=$n\nend", ""), "");
     ASSERT_SENT(BLIND(FLAG "for,,n,,,range(1|2*$on)\n,PUT,to=$n\nwait,,,,,,,,5\nend", "PUT+3 restart"), "PUT:1 PUT:2");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range(1|3|$on)\n,PUT,to=$n\nend", ""), "PUT:1 PUT:2 PUT:3");
+    ASSERT_SENT(BLIND(FLAG "repeat,,,,,4*$on-1\n,NOOP\nend", ""), "NOOP NOOP NOOP");
     ASSERT_SENT(BLIND(FLAG "repeat,,,,,$on\nend\nif,,,$on,eq,0\n,SAFE\nend", ""), "SAFE");
     ASSERT_SENT(BLIND("set,,on=0\n" IF_UNREAD "set,,on=now()\nend\nrepeat,,,,,$on\n,SAFE\nend", ""), "SAFE");
+}
+
+static void the_variable_of_a_loop_in_doubt_has_only_the_values_of_its_round(void)
+{
+#define UP_TO_THREE(rows) FLAG "for,,n,,,range(1|1+2*$on)\n" rows "end\n"
+    ASSERT_SENT(BLIND(UP_TO_THREE("if,,,$n,eq,3\n,SAFE\nend\n"), ""), "SAFE");
+    ASSERT_SENT(BLIND(UP_TO_THREE("for,,m,,,range(5|$n)\n,BAD\nend\n"), ""), "");
+    ASSERT_SENT(BLIND("set,,n=0\n" UP_TO_THREE("") "if,,,$n,eq,1\n,SAFE\nend", ""), "SAFE");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,$on\nrepeat,,,,,3*$n\n,NOOP\nend\nend", ""), "NOOP NOOP NOOP");
+    ASSERT_SENT(BLIND(FLAG "for,,n,,,range($on|1)\nif,,,$n,eq,1\n,PUT,to=$n\nend\nend", ""), "PUT:0 PUT:1");
 }
 
 static void rows_after_a_guessed_exit_still_have_their_lock(void)
@@ -415,6 +438,7 @@ static void blind_cleanup_sends_once_for_each_count_that_is_possible_and_for_no_
 SUITE(TEST(telemetry_can_decide_a_condition_on_a_variable_in_doubt), TEST(no_verdict_rests_on_a_variable_in_doubt),
       TEST(a_precondition_holds_safing_back_only_if_no_possible_value_meets_it),
       TEST(a_false_precondition_holds_whatever_else_may_have_any_value),
+      TEST(the_variable_of_a_loop_in_doubt_has_only_the_values_of_its_round),
       TEST(the_most_rounds_change_no_value_of_the_guess),
       TEST(a_precondition_on_an_argument_is_judged_by_the_value_that_is_sent),
       TEST(a_loop_whose_count_is_in_doubt_gets_the_most_rounds), TEST(rows_after_a_guessed_exit_still_have_their_lock),

@@ -171,9 +171,12 @@ static void a_variable_in_doubt_gives_no_verdict_the_second_time_either(void)
                         ",and,,mode,lt,$on,before\n"
                         ",for,,,,range(1|2*$on),,,,n\n"
                         "p,,PING\n"
+                        ",end\n"
+                        ",repeat,,,,2*$on-1\n"
+                        "q,,PING\n"
                         ",end\n",
                         .recorded_until = 0),
-                "i:error c:error s:error p:pass p:pass | i:error c:error s:error p:pass p:pass");
+                "i:error c:error s:error p:pass p:pass q:pass | i:error c:error s:error p:pass p:pass q:pass");
 }
 
 SUITE(TEST(a_variable_in_doubt_gives_no_verdict_the_second_time_either), TEST(the_same_files_give_the_same_verdicts),
