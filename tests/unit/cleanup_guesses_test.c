@@ -322,9 +322,12 @@ static void add_block(Drawn *drawn, int depth, bool in_loop, bool may_send)
     static const char *const OPENERS[] = {IF_UNREAD,           IF_UNREAD,        "if,,,$a,eq,1\n",
                                           "if,,,mode,ne,$b\n", "repeat,,,,,2\n", "for,,a,,,0|1\n"};
     static const char *const ENDS[] = {"end\n", "end\n", "end,,,$b,eq,1\n", "end,,,level,eq,0\n"};
-    int kind = draw(drawn, G_N_ELEMENTS(OPENERS));
+    int kind = draw(drawn, G_N_ELEMENTS(OPENERS) + 1);
     bool is_loop = kind >= 4;
-    g_string_append(drawn->text, OPENERS[kind]);
+    if (kind == G_N_ELEMENTS(OPENERS))
+        g_string_append_printf(drawn->text, "set,,last%d=$b%%3\nfor,,a,,,range(1|$last%d)\n", depth, depth);
+    else
+        g_string_append(drawn->text, OPENERS[kind]);
     add_rows(drawn, depth + 1, in_loop || is_loop, may_send);
     if (!is_loop && !draw(drawn, 3)) {
         g_string_append(drawn->text, "else\n");
