@@ -6,6 +6,7 @@
 #include "tui/output.h"
 #include "tui/prompt.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 static json_t *question(const char *satellite, const char *text)
@@ -138,6 +139,10 @@ static void a_stalled_reader_loses_spare_lines_and_is_told(void)
     int ends[2];
     CU_ASSERT_FATAL(pipe(ends) == 0);
     Output *output = output_new(ends[1]);
+    /* More than the pipe holds: once any of it is there, the writer takes nothing else. */
+    g_autofree char *first = g_strnfill(OUTPUT_MOST_WAITING, '.');
+    output_write(output, first);
+    CU_ASSERT_FATAL(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 100000) == 1);
     g_autofree char *line = g_strnfill(LINE_SIZE, 'x');
     for (int i = 0; i < LINES; i++)
         output_offer(output, line);
