@@ -52,7 +52,7 @@ class Seal(FleetCase):
         for statements in ("UPDATE event_result SET verdict = 'pass'", 'DELETE FROM seal', 'DROP TABLE seal',
                            "UPDATE seal SET digest = ''", 'DROP VIEW results', "UPDATE run SET phase = 'other'",
                            'DROP TABLE seal; DROP TABLE traffic_files', f"UPDATE seal SET digest = '{'-' * 64}'",
-                           'DROP TABLE seal; DROP TABLE traffic_files; ALTER TABLE run DROP COLUMN phase'):
+                           'DROP TABLE seal; DROP TABLE traffic_files; ALTER TABLE run RENAME phase TO other'):
             change(self.copy(run), statements)
             self.assertIn('has changed since it was sealed', self.satrun('verify', 'copy', status=1).stdout)
             self.assertEqual(self.satrun('report', 'copy', status=2).stdout, '')
