@@ -150,8 +150,9 @@ class Traffic(PastCase):
         kept = self.satrun('values', run.folder, 'volts', status=0)
         self.assertIn('Values are missing', kept.stderr)
         self.assertNotIn('1', self.values(run, 'volts'))
-        last = self.rows(run, 'volts')[-1]
-        self.assertEqual(self.rows(run, 'volts', '--from', last['utc']), [last])
+        rows = self.rows(run, 'volts')
+        last = rows[-1]['utc']
+        self.assertEqual(self.rows(run, 'volts', '--from', last), [row for row in rows if row['utc'] == last])
         self.assertNotIn('pass', self.start_run('rejudge', run.folder).wait(1).verdicts())
         self.satrun('verify', run.folder, status=0)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from console_case import ControlClient
 from harness import BUILD, LONG_LAG_S, wait_until
+from harness.files import query
 from harness.fleet import (DEAD, HOUSEKEEPING, MARK, NOOP, SAFE, FleetCase, children, events, is_alive, journal_of,
                            limited, stop)
 
@@ -299,4 +300,7 @@ class Resuming(FleetCase):
         run = self.killed_run()
         self.change_record(run, f'UPDATE events SET at = at + {3600 * 10**9}')
         self.assert_carried_on(self.resume(run))
-        self.assertGreater(events(run.folder, 'run_resumed')[0]['utc'], events(run.folder, 'intent')[1]['utc'])
+        # The log's milliseconds are too coarse: the clock goes on from just after the last event.
+        at = dict(query(run.folder / 'run.db', 'SELECT sequence, at FROM events'))
+        self.assertGreater(at[events(run.folder, 'run_resumed')[0]['sequence']],
+                           at[events(run.folder, 'intent')[1]['sequence']])
